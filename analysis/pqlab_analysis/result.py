@@ -1,0 +1,125 @@
+"""What a leakage assessment found: the input of plots, reports and JSON output."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """The least and greatest t in each of equal bins of cycles, so no spike is averaged away."""
+
+    start: int
+    """The first cycle of the first bin."""
+    width: int
+    """Cycles per bin."""
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome of one family of t-tests."""
+
+    leak: bool
+    """Whether any test falls below the Sidak level, or passes the user's threshold."""
+    max_abs_t: float
+    peak_index: int
+    threshold: float
+    """The |t| that the criterion demands at the peak sample's degrees of freedom."""
+    alpha: float | None
+    """The family-wise false alarm rate; None if the user set the threshold."""
+    tests: int
+    leaking_samples: int
+    classic_hits: int
+    """Samples past 4.5 with one sign in both halves."""
+    smallest_effect: float
+    """The least difference of means, in standard deviations, found 9 times out of 10."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """An instruction of the firmware."""
+
+    function: str
+    file: str
+    line: int
+    address: int
+    instruction: str
+
+
+@dataclass(frozen=True)
+class Leak:
+    """All leaking samples of one instruction and term; t, cycle and stage are the strongest's."""
+
+    place: Place
+    term: str
+    t: float
+    cycle: int
+    stage: str
+    samples: int
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """An instruction at which traces disagree on the `path`, an `address` or the `latency`."""
+
+    place: Place
+    kind: str
+    t: float
+    leak: bool
+    """Whether the disagreement tells the classes apart."""
+
+
+@dataclass(frozen=True)
+class StageRun:
+    """One run of a stage, over the cycles start <= cycle < end."""
+
+    name: str
+    start: int
+    end: int
+    max_abs_t: float
+    leak: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    """One campaign, assessed."""
+
+    experiment: str
+    variant: str
+    """For example "masked", "masks off" or "unmasked"."""
+    description: str
+    """What is fixed, what varies and why."""
+    simulated: bool
+    model: str
+    leak: bool
+    """The overall answer: `verdict.leak`, a class-dependent divergence, or a recurring hit."""
+    verdict: Verdict
+    class_names: tuple[str, str]
+    class_traces: tuple[int, int]
+    cycles: int
+    """Traced cycles per trace."""
+    cycles_covered: int
+    """Those of `cycles` that enough traces of both classes reached to be tested."""
+    peak_cycle: int
+    envelope: Envelope
+    history: list[tuple[int, float]]
+    """(traces, peak |t|), rising in traces."""
+    stages: list[StageRun] = field(default_factory=list)
+    leaks: list[Leak] = field(default_factory=list)
+    """Strongest first."""
+    divergences: list[Divergence] = field(default_factory=list)
+    classic_recurred: bool | None = None
+    """Whether a hit of the classic test alone came back with a fresh seed; None if not needed."""
+    setup: dict[str, str] = field(default_factory=dict)
+    """Label and value: firmware identity, seed, settings."""
+    command: str = ""
+    """The command line that reproduces the campaign."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def traces(self) -> int:
+        """Traces of both classes."""
+        return sum(self.class_traces)

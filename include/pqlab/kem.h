@@ -1,0 +1,63 @@
+/* Key encapsulation, unmasked.
+ *
+ * What may leak: no branch or address depends on a secret, but power and EM emissions do.
+ * What may alias: nothing. Buffers need no alignment.
+ */
+#ifndef PQLAB_KEM_H
+#define PQLAB_KEM_H
+
+#include <pqlab/random.h>
+#include <pqlab/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PQLAB_KEM_SHARED_SECRET_BYTES 32
+
+/* One parameter set. Sizes are in bytes. */
+typedef struct pqlab_kem {
+    const char *name;
+    size_t public_key_bytes;
+    size_t secret_key_bytes;
+    size_t ciphertext_bytes;
+    size_t keygen_random_bytes;
+    size_t encaps_random_bytes;
+    /* Private to the library. */
+    const struct pqlab_kem_family *family;
+    const void *parameters;
+} pqlab_kem;
+
+extern const pqlab_kem pqlab_lightsaber;
+extern const pqlab_kem pqlab_saber;
+extern const pqlab_kem pqlab_firesaber;
+
+/* The parameter sets of this build, from index 0; null past the last. */
+const pqlab_kem *pqlab_kem_at(size_t index);
+
+/* The parameter set with this name, such as "saber"; null if there is none. */
+const pqlab_kem *pqlab_kem_find(const char *name);
+
+/* Makes a key pair. Each length must be the one that `kem` gives. */
+pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t public_key_bytes,
+                              uint8_t *secret_key, size_t secret_key_bytes,
+                              const pqlab_random *random);
+
+/* Makes a shared secret and the ciphertext that carries it. */
+pqlab_status pqlab_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext, size_t ciphertext_bytes,
+                              uint8_t shared_secret[PQLAB_KEM_SHARED_SECRET_BYTES],
+                              const uint8_t *public_key, size_t public_key_bytes,
+                              const pqlab_random *random);
+
+/* Recovers the shared secret. A bad ciphertext of the right length gives a pseudorandom secret
+ * and PQLAB_OK. */
+pqlab_status pqlab_kem_decaps(const pqlab_kem *kem,
+                              uint8_t shared_secret[PQLAB_KEM_SHARED_SECRET_BYTES],
+                              const uint8_t *ciphertext, size_t ciphertext_bytes,
+                              const uint8_t *secret_key, size_t secret_key_bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,12 @@
+/* What every pqlab function returns. The numbers never change. */
+#ifndef PQLAB_STATUS_H
+#define PQLAB_STATUS_H
+
+typedef enum {
+    PQLAB_OK = 0,
+    PQLAB_ERROR_ARGUMENT = 1, /* a null pointer or a wrong length */
+    PQLAB_ERROR_RANDOM = 2,   /* the caller's random source failed; outputs are zeroed */
+    PQLAB_ERROR_KEY = 3,      /* the key is malformed; outputs are zeroed */
+} pqlab_status;
+
+#endif
