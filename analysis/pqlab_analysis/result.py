@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+CLASSIC_THRESHOLD = 4.5
+"""The |t| of the classic test, which a sample must pass in both halves of a campaign."""
+
 
 @dataclass(frozen=True)
 class Envelope:
@@ -16,6 +19,8 @@ class Envelope:
     """Cycles per bin."""
     low: NDArray[np.float64]
     high: NDArray[np.float64]
+    on_scale: tuple[NDArray[np.float64], NDArray[np.float64]] | None = None
+    """`low` and `high` without the samples at +-1e9, which would hide the rest of their bin."""
 
 
 @dataclass(frozen=True)

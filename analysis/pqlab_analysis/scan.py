@@ -1,0 +1,135 @@
+"""The verdict over a family of t-tests that arrives in chunks, in constant memory."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pqlab_analysis import significance
+from pqlab_analysis.envelope import EnvelopeBuilder
+from pqlab_analysis.moments import CERTAIN, Floats, Moments, degrees_of_freedom, welch
+from pqlab_analysis.result import CLASSIC_THRESHOLD, Verdict
+
+__all__ = ["Criteria", "EnvelopeBuilder", "Found", "Scan"]
+
+_LEAST_ALPHA = 1e-100  # Leaves room for the Sidak level within the range of a double.
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """What counts as a leak."""
+
+    alpha: float = 1e-5
+    """The chance of a false alarm anywhere in the family of tests."""
+    threshold: float | None = None
+    """If set, a leak is any |t| above it, and `alpha` is not used."""
+
+    def __post_init__(self) -> None:
+        if not _LEAST_ALPHA <= self.alpha < 1:
+            raise ValueError(f"alpha must be at least {_LEAST_ALPHA} and below 1, not {self.alpha}")
+        if self.threshold is not None and not 0 < self.threshold < CERTAIN:
+            raise ValueError(f"the threshold must be above 0 and below 1e9, not {self.threshold}")
+
+
+@dataclass(frozen=True)
+class Found:
+    """The tests of one chunk, with one entry for each sample."""
+
+    t: Floats
+    leaking: NDArray[np.bool_]
+    classic: NDArray[np.int8]
+    """The sign of t where both halves pass 4.5 with that sign; elsewhere 0."""
+
+
+class Scan:
+    """Tests samples chunk by chunk and keeps only what the verdict needs.
+
+    `tests` is the size of the whole family, which sets the Sidak level.
+    """
+
+    def __init__(self, criteria: Criteria, tests: int) -> None:
+        if tests < 0:
+            raise ValueError(f"the number of tests must not be negative, but is {tests}")
+        self._criteria = criteria
+        self._tests = int(tests)
+        self._level = significance.sidak_level(criteria.alpha, self._tests)
+        self._peak = 0.0
+        self._peak_index = 0
+        self._peak_freedom: float | None = None
+        self._leaking = 0
+        self._classic = 0
+
+    def add(self, first_index: int, halves: Sequence[Sequence[Moments]]) -> Found:
+        """Test the samples from `first_index` on, given as `halves[class][half]`."""
+        (early0, late0), (early1, late1) = halves
+        group0, group1 = early0.merge(late0), early1.merge(late1)
+        t = welch(group0, group1)
+        magnitude = np.abs(t)
+        found = Found(t, self._leaks(magnitude, group0, group1), _classic(halves))
+        self._leaking += int(np.count_nonzero(found.leaking))
+        self._classic += int(np.count_nonzero(found.classic))
+        if len(t):
+            at = np.array([magnitude.argmax()])
+            peak, index = float(magnitude[at[0]]), int(first_index) + int(at[0])
+            # Of equal peaks the first wins, in whatever order the chunks come.
+            if peak > 0 and (peak, -index) > (self._peak, -self._peak_index):
+                self._peak, self._peak_index = peak, index
+                self._peak_freedom = float(degrees_of_freedom(group0.take(at), group1.take(at))[0])
+        return found
+
+    def verdict(self, class_traces: tuple[int, int]) -> Verdict:
+        """The outcome of the chunks added so far.
+
+        A peak of 0 or `CERTAIN` has no degrees of freedom of its own. Its threshold is the one
+        for equal variances, as is the threshold behind the smallest effect.
+        """
+        count0, count1 = class_traces
+        constant = np.zeros(1)
+        freedom = float(
+            degrees_of_freedom(
+                Moments(count0, constant, constant), Moments(count1, constant, constant)
+            )[0]
+        )
+        effect = math.inf
+        if min(count0, count1) >= 2:
+            shift = significance.detectable_shift(self._threshold(freedom), freedom)
+            effect = shift * math.sqrt(1 / count0 + 1 / count1)
+        return Verdict(
+            leak=self._leaking > 0,
+            max_abs_t=self._peak,
+            peak_index=self._peak_index,
+            threshold=self._threshold(self._peak_freedom or freedom),
+            alpha=self._criteria.alpha if self._criteria.threshold is None else None,
+            tests=self._tests,
+            leaking_samples=self._leaking,
+            classic_hits=self._classic,
+            smallest_effect=effect,
+        )
+
+    def _threshold(self, freedom: float) -> float:
+        if self._criteria.threshold is not None:
+            return float(self._criteria.threshold)
+        return significance.critical_t(self._level, freedom)
+
+    def _leaks(self, magnitude: Floats, group0: Moments, group1: Moments) -> NDArray[np.bool_]:
+        if self._criteria.threshold is not None:
+            return magnitude > self._criteria.threshold
+        leaking = magnitude > significance.least_critical_t(self._level)
+        suspects = np.flatnonzero(leaking)
+        if len(suspects):
+            freedom = degrees_of_freedom(group0.take(suspects), group1.take(suspects))
+            leaking[suspects] = significance.significant(magnitude[suspects], freedom, self._level)
+        return leaking
+
+
+def _classic(halves: Sequence[Sequence[Moments]]) -> NDArray[np.int8]:
+    early = _side(welch(halves[0][0], halves[1][0]))
+    if early.any():
+        early *= early == _side(welch(halves[0][1], halves[1][1]))
+    return early
+
+
+def _side(t: Floats) -> NDArray[np.int8]:
+    return (t > CLASSIC_THRESHOLD).view(np.int8) - (t < -CLASSIC_THRESHOLD).view(np.int8)
