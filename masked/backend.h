@@ -1,0 +1,15 @@
+/* Masked code needs the Cortex-M4 back end. Every masked header includes this one.
+ *
+ * A compiler may put two shares of a value in one register in turn, or on one bus, and so unmask
+ * it. The portable twins compute the same results and protect nothing: they exist for tests.
+ */
+#ifndef PQLAB_MASKED_BACKEND_H
+#define PQLAB_MASKED_BACKEND_H
+
+#if !defined(PQLAB_BACKEND_CORTEX_M4) && !defined(PQLAB_LAB)
+#error "masking needs PQLAB_BACKEND_CORTEX_M4: a compiler lets shares meet, so portable C leaks"
+#endif
+
+#include "kernels/backend.h"
+
+#endif

@@ -1,0 +1,39 @@
+/* Clearing between shares.
+ *
+ * C code may run on one share at a time: all of share 0, clear, all of share 1, clear. The work on
+ * a share must be a call that is not inlined, so that it leaves nothing in the caller's registers.
+ * If that call may keep data on the stack, clear the stack first and then the core:
+ *
+ *     work(share);
+ *     pqlab_masked_clear_stack(WORK_STACK_BYTES);
+ *     pqlab_masked_clear();
+ *
+ * What may leak: the length. What may alias: nothing.
+ */
+#ifndef PQLAB_MASKED_GADGETS_CLEAR_H
+#define PQLAB_MASKED_GADGETS_CLEAR_H
+
+#include <stddef.h>
+
+#include "masked/backend.h"
+
+#ifdef PQLAB_BACKEND_CORTEX_M4
+
+/* Zeroes r0-r3, r12, s0-s15 and the flags, and drives every operand path and bus with zero. */
+void pqlab_masked_clear(void);
+
+/* Zeroes `bytes` of dead stack below the caller, rounded up to a multiple of 32. Do not make it a
+ * function's last call: as a tail call it would count from the frame above. */
+void pqlab_masked_clear_stack(size_t bytes);
+
+#else
+
+/* C can name neither registers nor dead stack, so the portable twins leave both as they are. */
+static inline void pqlab_masked_clear(void) {}
+static inline void pqlab_masked_clear_stack(size_t bytes) {
+    (void)bytes;
+}
+
+#endif
+
+#endif
