@@ -1,0 +1,103 @@
+"""What a device says about itself: the records of DESCRIBE."""
+
+from dataclasses import dataclass, field
+
+from pqlab_capture import protocol
+from pqlab_capture.errors import TargetError
+
+_OPERATION_MASKED = 1
+_BUFFER_INPUT = 1
+_BUFFER_OUTPUT = 2
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """A word-aligned input or output in the device's RAM."""
+
+    name: str
+    address: int
+    size: int
+    is_input: bool
+    is_output: bool = False
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Something the device can run. A shared value is two buffers, "NAME.0" and "NAME.1"."""
+
+    scheme: str
+    name: str
+    masked: bool
+    buffers: dict[str, Buffer] = field(hash=False)
+    index: int = 0
+
+    def __str__(self) -> str:
+        return f"{'masked ' if self.masked else ''}{self.scheme}.{self.name}"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The device record."""
+
+    operation_count: int
+    clock_hz: int
+    marker_address: int
+    log_capacity: int
+    identity: str
+
+
+class _Fields:
+    """Reads a record from the front. Later firmware may add fields at the end."""
+
+    def __init__(self, record: bytes) -> None:
+        self._rest = record
+
+    def take(self, size: int) -> bytes:
+        if size > len(self._rest):
+            raise TargetError("the target's description is cut short; flash pqlab's firmware")
+        taken, self._rest = self._rest[:size], self._rest[size:]
+        return taken
+
+    def number(self, size: int) -> int:
+        return int.from_bytes(self.take(size), "little")
+
+    def text(self) -> str:
+        return self.take(self.number(1)).decode("utf-8", "replace")
+
+
+def parse_summary(record: bytes) -> Summary:
+    """Parse the device record, and refuse a protocol that this client does not speak."""
+    fields = _Fields(record)
+    version = fields.number(1)
+    if version != protocol.VERSION:
+        raise TargetError(
+            f"the target speaks protocol {version} and this pqlab speaks {protocol.VERSION}; "
+            "flash the firmware of this pqlab release"
+        )
+    return Summary(
+        operation_count=fields.number(2),
+        clock_hz=fields.number(4),
+        marker_address=fields.number(4),
+        log_capacity=fields.number(2),
+        identity=fields.text(),
+    )
+
+
+def parse_stages(record: bytes) -> list[str]:
+    """Parse the stage record into names by number."""
+    fields = _Fields(record)
+    return [fields.text() for _ in range(fields.number(1))]
+
+
+def parse_operation(index: int, record: bytes) -> Operation:
+    """Parse the record of operation number `index`."""
+    fields = _Fields(record)
+    scheme, name, flags = fields.text(), fields.text(), fields.number(1)
+    buffers = [_parse_buffer(fields) for _ in range(fields.number(1))]
+    by_name = {buffer.name: buffer for buffer in buffers}
+    return Operation(scheme, name, bool(flags & _OPERATION_MASKED), by_name, index)
+
+
+def _parse_buffer(fields: _Fields) -> Buffer:
+    name, flags, address, size = fields.text(), fields.number(1), fields.number(4), fields.number(4)
+    return Buffer(name, address, size, bool(flags & _BUFFER_INPUT), bool(flags & _BUFFER_OUTPUT))

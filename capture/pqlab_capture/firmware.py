@@ -1,0 +1,130 @@
+"""Builds the bare-metal firmware with arm-none-eabi-gcc alone, and caches it."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from filelock import FileLock
+
+from pqlab_capture.errors import TargetError
+
+COMPILER = "arm-none-eabi-gcc"
+CPU_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
+
+_FOLDERS = ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal")
+_COMPILED = (".c", ".S")
+_INCLUDED = (".h", ".inc", ".ld")
+_LINKER_SCRIPT = "app/baremetal/stm32f405.ld"
+_COMPILE_FLAGS = (
+    *CPU_FLAGS,
+    *("-I", "include", "-I", ".", "-DPQLAB_BACKEND_CORTEX_M4", "-DPQLAB_LAB"),
+    *("-std=c11", "-O2", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections"),
+)
+_LINK_FLAGS = (*CPU_FLAGS, "-nostdlib", "-T", _LINKER_SCRIPT, "-Wl,--gc-sections")
+
+
+def source_root() -> Path:
+    """Return the folder that the paths in the firmware's debug information are relative to."""
+    package = Path(__file__).resolve().parent
+    packaged = package / "firmware_src"
+    return packaged if packaged.is_dir() else package.parents[1]
+
+
+def cache_directory() -> Path:
+    """Return $PQLAB_CACHE, or else pqlab's folder in the user's cache."""
+    if chosen := os.environ.get("PQLAB_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "pqlab"
+
+
+def find_compiler() -> str:
+    """Return the cross compiler's path, or raise `TargetError` that says what to install."""
+    compiler = shutil.which(COMPILER)
+    if compiler is None:
+        raise TargetError(
+            f"{COMPILER} is not on the PATH; install it with `sudo apt install gcc-arm-none-eabi` "
+            "(Debian, Ubuntu), `sudo dnf install arm-none-eabi-gcc-cs` (Fedora) or "
+            "`brew install --cask gcc-arm-embedded` (macOS)"
+        )
+    return str(Path(compiler).absolute())
+
+
+def build_firmware(root: Path | None = None) -> Path:
+    """Return the ELF built from the sources under `root`, by default pqlab's own.
+
+    The build identity is a hash of the sources, the flags and the compiler's version. It names
+    the cache entry, and the firmware reports it. The same identity gives the same bytes.
+    """
+    compiler = find_compiler()
+    sources = _read_sources(root or source_root())
+    identity = _identity(sources, _call([compiler, "--version"]))
+    image = cache_directory() / "firmware" / f"pqlab-{identity}.elf"
+    try:
+        if not image.exists():
+            image.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(image.with_suffix(".lock")):
+                if not image.exists():
+                    with tempfile.TemporaryDirectory(dir=image.parent) as scratch:
+                        _build(compiler, sources, identity, Path(scratch).resolve()).replace(image)
+    except OSError as error:
+        raise TargetError(
+            f"cannot write the firmware to {image.parent} ({error.strerror}); "
+            "set PQLAB_CACHE to a writable folder"
+        ) from error
+    return image
+
+
+def _read_sources(root: Path) -> dict[str, bytes]:
+    if not (root / _LINKER_SCRIPT).is_file():
+        raise TargetError(f"the firmware's sources are not in {root}; reinstall pqlab")
+    paths = (path for folder in _FOLDERS for path in (root / folder).rglob("[!.]*"))
+    wanted = (path for path in paths if path.suffix in _COMPILED + _INCLUDED)
+    return dict(sorted((path.relative_to(root).as_posix(), path.read_bytes()) for path in wanted))
+
+
+def _identity(sources: Mapping[str, bytes], compiler_version: str) -> str:
+    hashes = [(name, hashlib.sha256(text).hexdigest()) for name, text in sources.items()]
+    recipe = (compiler_version.splitlines()[:1], _COMPILE_FLAGS, _LINK_FLAGS, hashes)
+    return hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+
+
+def _build(compiler: str, sources: Mapping[str, bytes], identity: str, scratch: Path) -> Path:
+    """Compile a copy of exactly the bytes that were hashed, so an edit meanwhile does no harm."""
+    for name, text in sources.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).write_bytes(text)
+    flags = [*_COMPILE_FLAGS, f'-DPQLAB_BUILD_IDENTITY="{identity}"']
+    flags.append(f"-fdebug-prefix-map={scratch}=.")
+
+    def compile_one(name: str) -> str:
+        _call([compiler, *flags, "-c", name, "-o", f"{name}.o"], scratch)
+        return f"{name}.o"
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = list(pool.map(compile_one, [n for n in sources if n.endswith(_COMPILED)]))
+    _call([compiler, *_LINK_FLAGS, *objects, "-lgcc", "-o", "firmware.elf"], scratch)
+    return scratch / "firmware.elf"
+
+
+def _call(command: list[str], folder: Path | None = None) -> str:
+    environment = {**os.environ, "LC_ALL": "C"}
+    try:
+        done = subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace"
+        )
+    except OSError as error:
+        raise TargetError(f"cannot run {command[0]} ({error.strerror}); reinstall it") from error
+    if done.returncode != 0:
+        lines = done.stderr.splitlines() or [f"exit status {done.returncode}"]
+        signs = ("error", "undefined reference", "multiple definition", "overflow")
+        causes = [line for line in lines if any(sign in line.lower() for sign in signs)]
+        raise TargetError(
+            f"the firmware does not build: {(causes or lines)[0].strip()}; "
+            f"fix the source or check {COMPILER}"
+        )
+    return done.stdout

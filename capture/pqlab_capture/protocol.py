@@ -1,0 +1,88 @@
+"""The numbers of the command protocol; app/src/protocol.h is the firmware's copy."""
+
+from enum import IntEnum, IntFlag
+
+VERSION = 1
+MAX_REPLY = 116
+"""The longest reply payload: with its status it fits the smallest ChipWhisperer buffer."""
+
+DATA_FRAME = ord("r")
+STATUS_FRAME = ord("e")
+
+
+class Command(IntEnum):
+    """The first byte of a request."""
+
+    VERSION = ord("v")
+    LIST = ord("w")
+    ECHO = ord("y")
+    DESCRIBE = ord("d")
+    WRITE = ord("i")
+    READ = ord("o")
+    PREPARE = ord("a")
+    RUN = ord("g")
+    STACK = ord("s")
+    LOG = ord("l")
+
+
+class Record(IntEnum):
+    """What DESCRIBE is asked about."""
+
+    DEVICE = 0
+    STAGES = 1
+    OPERATION = 2
+
+
+class Option(IntFlag):
+    """The options of PREPARE."""
+
+    MASKS_OFF = 1
+    TRNG_COINS = 2
+    STAGE_TRIGGER = 4
+    LOG_STAGES = 8
+
+
+class Status(IntEnum):
+    """The byte that ends every exchange."""
+
+    OK = 0
+    COMMAND = 1
+    CRC = 2
+    LENGTH = 4
+    STRAY_ZERO = 5
+    INDEX = 0x10
+    RANGE = 0x11
+    OPTION = 0x12
+    ORDER = 0x13
+    STAGE = 0x14
+    COINS = 0x15
+    MEMORY = 0x16
+    ARGUMENT = 0x21
+    RANDOM = 0x22
+    KEY = 0x23
+
+
+_LINE = "check the cable and the baud rate"
+_MISMATCH = "flash the firmware of this pqlab release"
+_EXPLANATIONS: dict[int, str] = {
+    Status.COMMAND: f"it does not know the command; {_MISMATCH}",
+    Status.CRC: f"the request arrived with a wrong CRC; {_LINE}",
+    Status.LENGTH: f"the request arrived with a wrong length; {_LINE}",
+    Status.STRAY_ZERO: f"the request arrived cut short; {_LINE}",
+    Status.INDEX: "it has no such operation, buffer or stage; use those that it lists",
+    Status.RANGE: "the bytes lie outside the buffer; keep to the size that it lists",
+    Status.OPTION: f"it does not know an option; {_MISMATCH}",
+    Status.ORDER: "the request came out of order; load, prepare, run, then read",
+    Status.STAGE: "the chosen run of the stage never happened; choose an earlier one",
+    Status.COINS: "the operation did not use exactly the injected coins; fix its table row",
+    Status.MEMORY: "the operation's buffers do not fit; raise SESSION_ARENA_BYTES in the firmware",
+    Status.ARGUMENT: "the library refused an argument; fix the operation's table row",
+    Status.RANDOM: "the random number generator failed its health checks; "
+    "try again, then check its clock",
+    Status.KEY: "the key is malformed; use a key of this scheme",
+}
+
+
+def explain(status: int) -> str:
+    """Return the cause and the remedy for an error status."""
+    return _EXPLANATIONS.get(status, f"status {status:#04x} is unknown; upgrade pqlab")
