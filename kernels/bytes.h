@@ -1,0 +1,31 @@
+/* Little-endian words at any alignment, and copying without a C library. */
+#ifndef PQLAB_KERNELS_BYTES_H
+#define PQLAB_KERNELS_BYTES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "pqlab needs a little-endian target"
+#endif
+
+static inline uint32_t pqlab_load32(const uint8_t *in) {
+    uint32_t word;
+    __builtin_memcpy(&word, in, sizeof word);
+    return word;
+}
+
+static inline void pqlab_store32(uint8_t *out, uint32_t word) {
+    __builtin_memcpy(out, &word, sizeof word);
+}
+
+static inline void pqlab_copy(uint8_t *out, const uint8_t *in, size_t length) {
+    for (; length >= 4; length -= 4, in += 4, out += 4) {
+        pqlab_store32(out, pqlab_load32(in));
+    }
+    for (size_t i = 0; i < length; i++) {
+        out[i] = in[i];
+    }
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* The constant-time vocabulary. A mask is 0 or 0xffffffff.
+ *
+ * What may leak: lengths. No branch or address depends on the data.
+ * What may alias: nothing.
+ */
+#ifndef PQLAB_KERNELS_CT_H
+#define PQLAB_KERNELS_CT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns `value`, but the compiler cannot know it, so it cannot turn a mask into a branch. */
+static inline uint32_t pqlab_ct_barrier(uint32_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+
+/* The mask of value != 0. */
+static inline uint32_t pqlab_ct_nonzero(uint32_t value) {
+    return pqlab_ct_barrier(0U - (pqlab_ct_barrier(value | (0U - value)) >> 31));
+}
+
+/* The mask of "a and b differ in some byte". */
+uint32_t pqlab_ct_differ(const uint8_t *a, const uint8_t *b, size_t length);
+
+/* Copies `in` over `out` if `mask` is set; rewrites `out` unchanged if not. */
+void pqlab_ct_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t mask);
+
+/* Zeroes `out` if `mask` is set; rewrites it unchanged if not. */
+void pqlab_ct_zero_if(uint8_t *out, size_t length, uint32_t mask);
+
+/* Zeroes memory, even if nothing reads it again. Any alignment. */
+void pqlab_wipe(void *memory, size_t length);
+
+/* Zeroes the stack just below the caller's frame, where the kernels that it called saved and
+ * spilled registers. It does not reach their large buffers: each function wipes its own. */
+void pqlab_wipe_stack(void);
+
+#endif

@@ -1,0 +1,79 @@
+"""A writer of Thumb-2 assembly for the Cortex-M4.
+
+>>> asm = Assembly()
+>>> with asm.function("pqlab_double_m4"):
+...     asm("add", "r0", "r0", "r0")
+...     asm("bx", "lr")
+>>> "    add.w r0, r0, r0" in asm.text()
+True
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+# Mnemonics that also have a 16-bit encoding. They are written wide, so that every instruction stays
+# word-aligned: a run of misaligned wide instructions costs a cycle. Ask for "add.n" to override.
+_HAS_NARROW_FORM = frozenset(
+    """adc adcs add adds and ands asr asrs b beq bne bcc bcs bmi bpl bhi bls bge blt bgt ble bic
+    bics cmn cmp eor eors ldm ldr ldrb ldrh ldrsb ldrsh lsl lsls lsr lsrs mov movs mvn mvns nop orr
+    orrs pop push rev rev16 ror rors rsb rsbs sbc sbcs stm str strb strh sub subs sxtb sxth tst uxtb
+    uxth""".split()  # noqa: SIM905
+)
+
+
+def at(base: str, offset: int = 0) -> str:
+    """The memory operand `offset` bytes past the address in `base`."""
+    return f"[{base}, #{offset}]" if offset else f"[{base}]"
+
+
+class Assembly:
+    """One assembly file. Calling it appends an instruction; integer operands are immediates."""
+
+    def __init__(self) -> None:
+        self._lines = ["    .syntax unified", "    .thumb"]
+
+    def __call__(self, mnemonic: str, *operands: str | int) -> None:
+        suffix = ".w" if mnemonic in _HAS_NARROW_FORM else ""
+        text = ", ".join(f"#{item}" if isinstance(item, int) else item for item in operands)
+        self._lines.append(f"    {mnemonic}{suffix} {text}".rstrip())
+
+    def comment(self, text: str) -> None:
+        self._lines.append(f"    /* {text} */")
+
+    def label(self, name: str) -> None:
+        self._lines.append(f"{name}:")
+
+    def constant(self, register: str, value: int | str) -> None:
+        """Load a 32-bit number or the address of a symbol, without a literal pool."""
+        if isinstance(value, str):
+            self("movw", register, f"#:lower16:{value}")
+            self("movt", register, f"#:upper16:{value}")
+            return
+        high, low = divmod(value % 2**32, 2**16)
+        self("movw", register, low)
+        if high:
+            self("movt", register, high)
+
+    @contextmanager
+    def function(self, name: str, *, exported: bool = True) -> Iterator[None]:
+        """A word-aligned function in a section of its own. The body must return by itself."""
+        self._begin(name, f'.text.{name}, "ax"', "function", exported)
+        yield
+        self._lines.append(f"    .size {name}, . - {name}")
+
+    def words(self, name: str, values: Iterable[int], *, exported: bool = False) -> None:
+        """A read-only table of 32-bit words in a section of its own."""
+        self._begin(name, f'.rodata.{name}, "a"', "object", exported)
+        words = [f"0x{value % 2**32:08x}" for value in values]
+        for start in range(0, len(words), 7):
+            self._lines.append(f"    .word {', '.join(words[start : start + 7])}")
+        self._lines.append(f"    .size {name}, . - {name}")
+
+    def text(self) -> str:
+        return "\n".join(self._lines) + "\n"
+
+    def _begin(self, name: str, section: str, kind: str, exported: bool) -> None:
+        self._lines += ["", f"    .section {section}, %progbits", "    .balign 4"]
+        if exported:
+            self._lines.append(f"    .global {name}")
+        self._lines += [f"    .type {name}, %{kind}", f"{name}:"]
