@@ -1,0 +1,36 @@
+/* The parts of app/src/port.h that name the core's registers. */
+    .syntax unified
+    .thumb
+
+    .section .text.port_call_isolated, "ax", %progbits
+    .balign 4
+    .global port_call_isolated
+    .type port_call_isolated, %function
+port_call_isolated:
+    mrs r1, primask
+    cpsid i
+    push {r1, r4-r11, lr}
+    vpush {s16-s31}
+    mov lr, r0
+    .irp reg, r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r10, r11, r12
+    mov \reg, #0
+    .endr
+    .irp pair, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    vmov d\pair, r0, r1
+    .endr
+    msr APSR_nzcvqg, r0
+    blx lr
+    vpop {s16-s31}
+    pop {r1, r4-r11, lr}
+    msr primask, r1
+    bx lr
+    .size port_call_isolated, . - port_call_isolated
+
+    .section .text.port_stack_pointer, "ax", %progbits
+    .balign 4
+    .global port_stack_pointer
+    .type port_stack_pointer, %function
+port_stack_pointer:
+    mov r0, sp
+    bx lr
+    .size port_stack_pointer, . - port_stack_pointer

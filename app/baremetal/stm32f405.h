@@ -1,0 +1,80 @@
+/* The clocks of this port, and the registers that it uses (ST's RM0090 and PM0214). */
+#ifndef PQLAB_APP_BAREMETAL_STM32F405_H
+#define PQLAB_APP_BAREMETAL_STM32F405_H
+
+/* The PLL takes 2 MHz in (1 to 2 allowed) and runs at 192 MHz (100 to 432 allowed). */
+#define HSI_HZ 16000000
+#define PLL_M 8
+#define PLL_N 96
+#define PLL_P 8
+#define PLL_Q 4
+#define PLL_HZ (HSI_HZ / PLL_M * PLL_N)
+#define CORE_HZ (PLL_HZ / PLL_P) /* 24 MHz: flash needs no wait state up to 30, from 2.7 V */
+#define RNG_HZ (PLL_HZ / PLL_Q)  /* 48 MHz, the most allowed */
+
+#define RNG_BASE 0x50060800
+#define RNG_SR_OFFSET 4
+#define RNG_DR_OFFSET 8
+#define RNG_SR_DRDY 1
+
+#ifndef __ASSEMBLER__
+
+#include <stdint.h>
+
+#define REGISTER(address) (*(volatile uint32_t *)(uintptr_t)(address))
+
+#define RCC_CR REGISTER(0x40023800)
+#define RCC_CR_PLLON (1U << 24)
+#define RCC_CR_PLLRDY (1U << 25)
+#define RCC_PLLCFGR REGISTER(0x40023804)
+#define RCC_PLLCFGR_FIELDS 0x0f437fffU /* Q, source, P, N and M; the other bits are reserved */
+#define RCC_CFGR REGISTER(0x40023808)
+#define RCC_CFGR_SW_PLL 2U
+#define RCC_CFGR_SWS (3U << 2)
+#define RCC_CFGR_SWS_PLL (2U << 2)
+#define RCC_AHB1ENR REGISTER(0x40023830)
+#define RCC_AHB1ENR_GPIOA (1U << 0)
+#define RCC_AHB2ENR REGISTER(0x40023834)
+#define RCC_AHB2ENR_RNG (1U << 6)
+#define RCC_APB2ENR REGISTER(0x40023844)
+#define RCC_APB2ENR_USART1 (1U << 4)
+
+#define FLASH_ACR REGISTER(0x40023c00)
+
+#define GPIOA_MODER REGISTER(0x40020000)
+#define GPIO_MODE_OUTPUT 1U
+#define GPIO_MODE_ALTERNATE 2U
+#define GPIOA_OSPEEDR REGISTER(0x40020008)
+#define GPIO_SPEED_HIGH 2U
+#define GPIOA_PUPDR REGISTER(0x4002000c)
+#define GPIO_PULL_UP 1U
+#define GPIOA_BSRR REGISTER(0x40020018)
+#define GPIOA_AFRH REGISTER(0x40020024)
+#define GPIO_AF_USART1 7U
+
+#define USART1_SR REGISTER(0x40011000)
+#define USART_SR_RXNE (1U << 5)
+#define USART_SR_TXE (1U << 7)
+#define USART1_DR REGISTER(0x40011004)
+#define USART1_BRR REGISTER(0x40011008)
+#define USART1_CR1 REGISTER(0x4001100c)
+#define USART_CR1_RE (1U << 2)
+#define USART_CR1_TE (1U << 3)
+#define USART_CR1_UE (1U << 13)
+
+#define RNG_CR REGISTER(RNG_BASE)
+#define RNG_CR_RNGEN (1U << 2)
+#define RNG_SR REGISTER(RNG_BASE + RNG_SR_OFFSET)
+
+#define DWT_CTRL REGISTER(0xe0001000)
+#define DWT_CTRL_CYCCNTENA 1U
+#define DWT_CYCCNT REGISTER(0xe0001004)
+#define SCB_VTOR REGISTER(0xe000ed08)
+#define SCB_CPACR REGISTER(0xe000ed88)
+#define SCB_CPACR_FPU (0xfU << 20)
+#define DEMCR REGISTER(0xe000edfc)
+#define DEMCR_TRCENA (1U << 24)
+
+#endif
+
+#endif

@@ -1,0 +1,49 @@
+/* STM32F405/407/415: 1 MB of flash and 128 KB of SRAM. The core-coupled RAM is not used. */
+MEMORY
+{
+    FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 1024K
+    SRAM (rw) : ORIGIN = 0x20000000, LENGTH = 128K
+}
+
+STACK_BYTES = 32K;
+
+ENTRY(reset_handler)
+
+SECTIONS
+{
+    .text :
+    {
+        KEEP(*(.vectors))
+        *(.text .text.*)
+        *(.rodata .rodata.*)
+        . = ALIGN(4);
+    } > FLASH
+
+    .ARM.exidx : { *(.ARM.exidx .ARM.exidx.*) } > FLASH
+
+    /* First in SRAM: nothing is mapped below it, so an overflow faults and corrupts no data. */
+    .stack (NOLOAD) :
+    {
+        stack_limit = .;
+        . += STACK_BYTES;
+        stack_top = .;
+    } > SRAM
+
+    .data : ALIGN(4)
+    {
+        data_start = .;
+        *(.data .data.*)
+        . = ALIGN(4);
+        data_end = .;
+    } > SRAM AT > FLASH
+    data_image = LOADADDR(.data);
+
+    /* AT keeps its load address out of flash, where loaders would take it for part of the image. */
+    .bss (NOLOAD) : ALIGN(4)
+    {
+        bss_start = .;
+        *(.bss .bss.* COMMON)
+        . = ALIGN(4);
+        bss_end = .;
+    } > SRAM AT > SRAM
+}

@@ -1,0 +1,9 @@
+/* The records in which the device describes itself. Fields may be added only at a record's end. */
+#ifndef PQLAB_APP_DESCRIBE_H
+#define PQLAB_APP_DESCRIBE_H
+
+#include "app/src/frame.h"
+
+server_status handle_describe(request *from);
+
+#endif

@@ -1,0 +1,45 @@
+#include "app/src/operations.h"
+
+static const operation_group *const groups[] = {
+    &kem_operations,
+    &saber_operations,
+    &keccak_operations,
+    NULL,
+};
+
+static size_t group_size(const operation_group *group) {
+    size_t schemes = 0;
+    while (group->scheme_at(schemes).name != NULL) {
+        schemes++;
+    }
+    return schemes * group->row_count;
+}
+
+bool operation_at(size_t index, operation *out) {
+    for (const operation_group *const *group = groups; *group != NULL; group++) {
+        const size_t rows = (*group)->row_count;
+        out->scheme = (*group)->scheme_at(index / rows);
+        if (out->scheme.name != NULL) {
+            out->row = &(*group)->rows[index % rows];
+            return true;
+        }
+        index -= group_size(*group);
+    }
+    return false;
+}
+
+size_t operation_count(void) {
+    size_t count = 0;
+    for (const operation_group *const *group = groups; *group != NULL; group++) {
+        count += group_size(*group);
+    }
+    return count;
+}
+
+size_t operation_buffer_count(const operation_row *row) {
+    size_t count = 0;
+    while (count < MAX_BUFFERS && row->buffers[count].name != NULL) {
+        count++;
+    }
+    return count;
+}

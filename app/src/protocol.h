@@ -1,0 +1,59 @@
+/* The numbers of the command protocol (docs/protocol.md). Once released, none changes. */
+#ifndef PQLAB_APP_PROTOCOL_H
+#define PQLAB_APP_PROTOCOL_H
+
+enum {
+    PROTOCOL_VERSION = 1,
+    SIMPLESERIAL_VERSION = 3, /* v2.1 */
+    MAX_REQUEST_BYTES = 249,
+    MAX_REPLY_BYTES = 116, /* with its status, a reply fits the smallest ChipWhisperer buffer */
+};
+
+enum {
+    COMMAND_VERSION = 'v',
+    COMMAND_LIST = 'w',
+    COMMAND_ECHO = 'y',
+    COMMAND_DESCRIBE = 'd',
+    COMMAND_WRITE = 'i',
+    COMMAND_READ = 'o',
+    COMMAND_PREPARE = 'a',
+    COMMAND_RUN = 'g',
+    COMMAND_STACK = 's',
+    COMMAND_LOG = 'l',
+};
+
+enum { RECORD_DEVICE = 0, RECORD_STAGES = 1, RECORD_OPERATION = 2 };
+
+enum { OPERATION_MASKED = 1 };
+
+enum { BUFFER_INPUT = 1, BUFFER_OUTPUT = 2, BUFFER_COINS = 4 };
+
+enum {
+    OPTION_MASKS_OFF = 1,
+    OPTION_TRNG_COINS = 2,
+    OPTION_STAGE_TRIGGER = 4,
+    OPTION_LOG_STAGES = 8,
+    OPTIONS_KNOWN = OPTION_MASKS_OFF | OPTION_TRNG_COINS | OPTION_STAGE_TRIGGER | OPTION_LOG_STAGES,
+};
+
+typedef enum {
+    STATUS_OK = 0,
+    STATUS_COMMAND = 1,
+    STATUS_CRC = 2,
+    STATUS_LENGTH = 4,
+    STATUS_STRAY_ZERO = 5,
+    STATUS_INDEX = 0x10,
+    STATUS_RANGE = 0x11,
+    STATUS_OPTION = 0x12,
+    STATUS_ORDER = 0x13,
+    STATUS_STAGE = 0x14,
+    STATUS_COINS = 0x15,
+    STATUS_MEMORY = 0x16,
+    /* STATUS_LIBRARY plus a pqlab_status. */
+    STATUS_LIBRARY = 0x20,
+    STATUS_ARGUMENT = 0x21,
+    STATUS_RANDOM = 0x22,
+    STATUS_KEY = 0x23,
+} server_status;
+
+#endif

@@ -1,0 +1,74 @@
+#include "app/src/randomness.h"
+
+#include "app/src/port.h"
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+
+static struct {
+    uint32_t bytes_drawn;
+    uint32_t mask_bits;
+    const uint8_t *coins;
+    size_t coins_left;
+    bool coins_ran_out;
+    bool needs_trng;
+} state;
+
+/* Masks on and off run the same instructions, and no random word passes through C. */
+static int fill_masks(void *context, uint8_t *out, size_t length) {
+    (void)context;
+    state.bytes_drawn += (uint32_t)length;
+    return port_random(out, length, state.mask_bits);
+}
+
+static int fill_trng_coins(void *context, uint8_t *out, size_t length) {
+    (void)context;
+    state.bytes_drawn += (uint32_t)length;
+    return port_random(out, length, UINT32_MAX);
+}
+
+static int fill_injected_coins(void *context, uint8_t *out, size_t length) {
+    (void)context;
+    if (length > state.coins_left) {
+        state.coins_ran_out = true;
+        return 1;
+    }
+    pqlab_copy(out, state.coins, length);
+    state.coins += length;
+    state.coins_left -= length;
+    state.bytes_drawn += (uint32_t)length;
+    return 0;
+}
+
+void randomness_prepare(const operation_row *row, operation_call *call, uint32_t options) {
+    const bool trng_coins = (options & OPTION_TRNG_COINS) != 0;
+    pqlab_wipe(&state, sizeof state);
+    state.mask_bits = (options & OPTION_MASKS_OFF) != 0 ? 0 : UINT32_MAX;
+    state.needs_trng = (row->flags & OPERATION_MASKED) != 0;
+    for (size_t i = 0; i < operation_buffer_count(row); i++) {
+        if ((row->buffers[i].flags & BUFFER_COINS) != 0) {
+            state.needs_trng |= trng_coins;
+            state.coins = call->buffer[i];
+            state.coins_left = trng_coins ? 0 : call->bytes[i];
+        }
+    }
+    call->coins.fill = trng_coins ? fill_trng_coins : fill_injected_coins;
+    call->masks.fill = fill_masks;
+    port_random_restart();
+}
+
+bool randomness_begin(void) {
+    uint32_t zero;
+    return !state.needs_trng || port_random((uint8_t *)&zero, sizeof zero, 0) == 0;
+}
+
+uint32_t randomness_bytes_drawn(void) {
+    return state.bytes_drawn;
+}
+
+bool randomness_coins_ran_out(void) {
+    return state.coins_ran_out;
+}
+
+bool randomness_coins_left(void) {
+    return state.coins_left > 0;
+}

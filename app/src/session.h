@@ -1,0 +1,36 @@
+/* The selected operation and its buffers. All operations share one arena, so selecting another
+ * operation zeroes it. */
+#ifndef PQLAB_APP_SESSION_H
+#define PQLAB_APP_SESSION_H
+
+#include "app/src/frame.h"
+#include "app/src/operations.h"
+
+#ifndef SESSION_ARENA_BYTES
+#define SESSION_ARENA_BYTES 8192
+#endif
+
+typedef enum { PHASE_LOADING, PHASE_PREPARED, PHASE_FINISHED } session_phase;
+
+typedef struct {
+    const operation_row *row; /* null until an operation is selected */
+    size_t index;
+    session_phase phase;
+    operation_call call;
+} session_state;
+
+extern session_state session;
+
+/* Finds operation number `index`, and gives its buffers their places in the arena. */
+server_status session_lay_out(size_t index, operation *found, operation_call *call);
+
+/* Makes `index` the selected operation. Changes nothing if it already is, or on an error. */
+server_status session_select(size_t index);
+
+/* Zeroes every buffer of the selected operation that is not an input. */
+void session_clear_outputs(void);
+
+server_status handle_write(request *from);
+server_status handle_read(request *from);
+
+#endif
