@@ -64,10 +64,14 @@ class Scan:
     def add(self, first_index: int, halves: Sequence[Sequence[Moments]]) -> Found:
         """Test the samples from `first_index` on, given as `halves[class][half]`."""
         (early0, late0), (early1, late1) = halves
+        early0, late0, early1, late1 = map(_uniform, (early0, late0, early1, late1))
         group0, group1 = early0.merge(late0), early1.merge(late1)
         t = welch(group0, group1)
         magnitude = np.abs(t)
-        found = Found(t, self._leaks(magnitude, group0, group1), _classic(halves))
+        classic = _side(welch(early0, early1))
+        if classic.any():
+            classic *= classic == _side(welch(late0, late1))
+        found = Found(t, self._leaks(magnitude, group0, group1), classic)
         self._leaking += int(np.count_nonzero(found.leaking))
         self._classic += int(np.count_nonzero(found.classic))
         if len(t):
@@ -117,18 +121,24 @@ class Scan:
         if self._criteria.threshold is not None:
             return magnitude > self._criteria.threshold
         leaking = magnitude > significance.least_critical_t(self._level)
-        suspects = np.flatnonzero(leaking)
-        if len(suspects):
-            freedom = degrees_of_freedom(group0.take(suspects), group1.take(suspects))
-            leaking[suspects] = significance.significant(magnitude[suspects], freedom, self._level)
+        if not leaking.any():
+            return leaking
+        # Welch's degrees of freedom are at least those of the smaller class.
+        smaller = np.minimum(group0.count, group1.count)
+        fewest = int((smaller[leaking] if smaller.ndim else smaller).min())
+        beyond_doubt = significance.greatest_critical_t(self._level, fewest - 1)
+        doubtful = np.flatnonzero(leaking & (magnitude <= beyond_doubt))
+        freedom = degrees_of_freedom(group0.take(doubtful), group1.take(doubtful))
+        leaking[doubtful] = significance.significant(magnitude[doubtful], freedom, self._level)
         return leaking
 
 
-def _classic(halves: Sequence[Sequence[Moments]]) -> NDArray[np.int8]:
-    early = _side(welch(halves[0][0], halves[1][0]))
-    if early.any():
-        early *= early == _side(welch(halves[0][1], halves[1][1]))
-    return early
+def _uniform(moments: Moments) -> Moments:
+    """The same moments with one count if all samples share it, which halves the arithmetic."""
+    count = moments.count
+    if isinstance(count, np.ndarray) and count.size and count.min() == count.max():
+        return Moments(int(count.flat[0]), moments.mean, moments.m2)
+    return moments
 
 
 def _side(t: Floats) -> NDArray[np.int8]:

@@ -12,7 +12,7 @@ from pqlab_analysis.moments import CERTAIN, Floats
 POWER = 0.9
 """The chance of detection at which the smallest effect is stated."""
 
-_STEPS_PER_OCTAVE = 32
+_STEPS_PER_OCTAVE = 128
 _OCTAVES = 20
 _MARGIN = 1e-6  # Wider than the error of SciPy's quantiles, so no verdict rests on that error.
 
@@ -30,6 +30,11 @@ def critical_t(level: float, freedom: float) -> float:
 def least_critical_t(level: float) -> float:
     """A bound below `critical_t` at any degrees of freedom."""
     return -float(special.ndtri(level / 2)) * (1 - _MARGIN)
+
+
+def greatest_critical_t(level: float, freedom: float) -> float:
+    """A bound above `critical_t` at `freedom` or more degrees of freedom."""
+    return critical_t(level, freedom) * (1 + _MARGIN)
 
 
 @lru_cache(maxsize=8)

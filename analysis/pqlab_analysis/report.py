@@ -1,0 +1,144 @@
+"""Write the HTML report of a campaign or of a study, with its plots and its table of leaks."""
+
+import base64
+import csv
+import io
+import os
+import re
+import uuid
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from pqlab_analysis import plots, summary
+from pqlab_analysis.moments import CERTAIN
+from pqlab_analysis.result import CLASSIC_THRESHOLD, Place, Result
+from pqlab_analysis.study import Study
+
+_CSV_COLUMNS = "function file line address instruction term t cycle stage samples"
+_SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+
+
+def write_report(result: Result, directory: str | os.PathLike[str]) -> Path:
+    """Write report.html, t.png, history.png and leaks.csv. Returns the path of report.html."""
+    files = {"t.png": plots.t_plot(result), "history.png": plots.history_plot(result)}
+    files["leaks.csv"] = _leaks_csv(result)
+    return _publish(Path(directory), files, "report.html", result=result)
+
+
+def write_study(study: Study, directory: str | os.PathLike[str]) -> Path:
+    """Write report.html, and SLUG-t.png and SLUG-history.png for each panel.
+
+    The t-plots of a comparison share one scale. Returns the path of report.html.
+    """
+    _check_slugs([panel.slug for panel in study.panels])
+    files = {}
+    for comparison in study.comparisons:
+        limit = plots.reach([panel.result for panel in comparison.panels])
+        width = {1: plots.PAGE, 2: plots.HALF}.get(len(comparison.panels), plots.THIRD)
+        for panel in comparison.panels:
+            files[f"{panel.slug}-t.png"] = plots.t_plot(panel.result, width, limit)
+            files[f"{panel.slug}-history.png"] = plots.history_plot(panel.result, width)
+    return _publish(Path(directory), files, "study.html", study=study)
+
+
+def _check_slugs(slugs: list[str]) -> None:
+    seen = set()
+    for slug in slugs:
+        if not _SLUG.fullmatch(slug):
+            raise ValueError(
+                f"the slug {slug!r} cannot name a file: start with a letter or digit, "
+                "and use only those and . _ -"
+            )
+        if slug.lower() in seen:
+            raise ValueError(f"two panels have the slug {slug!r}")
+        seen.add(slug.lower())
+
+
+def _publish(directory: Path, files: dict[str, bytes], template: str, **subject: object) -> Path:
+    """Write `files`, then the page. Nothing is touched until all of them are ready."""
+    page = _environment().get_template(template).render(files=files, **subject)
+    directory.mkdir(parents=True, exist_ok=True)
+    for name, content in {**files, "report.html": _encode(page)}.items():
+        _write_atomically(directory / name, content)
+    return directory / "report.html"
+
+
+def _write_atomically(path: Path, content: bytes) -> None:
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # File names may hold undecodable bytes.
+
+
+def _leaks_csv(result: Result) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_CSV_COLUMNS.split())
+    cell = cache(_text_cell)
+    writer.writerows(
+        (
+            cell(leak.place.function),
+            cell(leak.place.file),
+            leak.place.line,
+            _address(leak.place.address),
+            cell(leak.place.instruction),
+            cell(leak.term),
+            f"{leak.t:.10g}",
+            leak.cycle,
+            cell(leak.stage),
+            leak.samples,
+        )
+        for leak in result.leaks
+    )
+    return _encode(text.getvalue())
+
+
+def _text_cell(text: str) -> str:
+    """`text`, with an apostrophe first if a spreadsheet would take it for a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _address(address: int) -> str:
+    return f"0x{address:08x}"
+
+
+def _t_value(t: float) -> str:
+    size = abs(t)
+    digits = "1e9" if size >= CERTAIN else f"{size:,.{2 if size < 100 else 0}f}"
+    return f"\N{MINUS SIGN}{digits}" if t < 0 else digits
+
+
+def _source(place: Place) -> str:
+    """The file with its own directory, and the line; empty without debug information."""
+    name = "/".join(place.file.split("/")[-2:])
+    return f"{name}:{place.line}" if name and place.line else name
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("pqlab_analysis"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(summary=summary, CLASSIC=CLASSIC_THRESHOLD, CERTAIN=CERTAIN)
+    environment.filters.update(
+        address=_address,
+        t=_t_value,
+        rate=lambda alpha: f"{alpha:g}".replace("e-0", "e-"),
+        source=_source,
+        n=lambda count: f"{count:,}",
+        of=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
+        data_uri=lambda png: f"data:image/png;base64,{base64.b64encode(png).decode()}",
+    )
+    return environment
