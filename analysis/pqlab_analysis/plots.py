@@ -32,7 +32,8 @@ PAGE, HALF, THIRD = 9.0, 5.2, 4.2
 """Figure widths in inches, at which text stays legible across a page or a part of it."""
 
 _DPI = 170
-_HEAD, _FOOT, _RIGHT, _LANE = 0.56, 0.46, 0.24, 0.155  # inches
+_HEAD, _FOOT, _RIGHT, _LANE = 0.56, 0.46, 0.32, 0.155  # inches
+_LETTER = 0.066  # inches, in a tick label
 _LINEAR = 10  # An axis that must reach past 3 times this is logarithmic beyond it.
 _MOST_LANES = 14
 _MOST_BOUNDARIES = 12
@@ -53,7 +54,7 @@ def reach(results: Sequence[Result]) -> float:
 def t_plot(result: Result, width: float = PAGE, limit: float | None = None) -> bytes:
     """t against cycles, over one lane for each stage. `limit` is a `reach` shared with others."""
     lanes = _lanes(result)
-    left = max([0.72, *(0.16 + 0.066 * len(name) for name, _ in lanes)])
+    left = max([0.72, *(0.16 + _LETTER * len(name) for name, _ in lanes)])
     below = _FOOT + (len(lanes) * _LANE + 0.06 if lanes else 0)
     height = 2.5 if width >= PAGE else 2.0
     envelope = result.envelope
@@ -75,7 +76,8 @@ def t_plot(result: Result, width: float = PAGE, limit: float | None = None) -> b
                 cycles = sorted({cycle for run in result.stages for cycle in (run.start, run.end)})
                 axes.vlines(cycles, -top, top, colors=_STAGE, linewidths=0.4, zorder=1.5)
         lowest.set_xlim(edges[0] - margin, edges[-1] + margin)
-        lowest.xaxis.set_major_locator(MaxNLocator(int(width) + 1, integer=True, steps=[1, 2, 5]))
+        room = int((width - left - _RIGHT) / (0.15 + _LETTER * len(_tick(edges[-1]))))
+        lowest.xaxis.set_major_locator(MaxNLocator(max(room, 3), integer=True, steps=[1, 2, 5]))
         lowest.xaxis.set_major_formatter(FuncFormatter(_tick))
         lowest.set_xlabel("cycle (modelled)" if result.simulated else "cycle")
         return _png(figure, axes)
@@ -93,6 +95,7 @@ def history_plot(result: Result, width: float = PAGE) -> bytes:
         figure = _figure(result, width, _HEAD + height + _FOOT)
         axes = _axes(figure, 0.72, _FOOT, height)
         needed = max(result.verdict.threshold, peaks[~certain].max(initial=CLASSIC_THRESHOLD))
+        needed *= 1.5 if certain.any() else 1  # Keeps the marks well clear of the threshold.
         top = _scale_t(axes, needed, "peak |t|", signed=False)
         span = traces.min() / 1.3, traces.max() * 1.3
         axes.set_xscale("log")

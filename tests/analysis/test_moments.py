@@ -28,12 +28,12 @@ def repeated(*histogram):
     return Moments.from_sums(count, [total], [squares])
 
 
-@pytest.mark.filterwarnings("ignore:Precision loss")  # SciPy's, when two values are equal.
 @pytest.mark.parametrize("sizes", [(2, 2), (3, 40), (5000, 4000)])
 def test_t_and_freedom_equal_scipy(sizes):
     random = np.random.default_rng(1)
     group0 = random.integers(-4096, -3000, (sizes[0], 60))
     group1 = random.integers(-3600, -3500, (sizes[1], 60))
+    group0[0], group1[0] = -2999, -3499  # SciPy warns of constant samples.
     expected = stats.ttest_ind(group1, group0, equal_var=False)
     moments = summed(group0), summed(group1)
     np.testing.assert_allclose(welch(*moments), expected.statistic, rtol=0, atol=1e-9)
