@@ -4,8 +4,8 @@
  * What may alias: as in keccak.h. The one-call function reads all its input first, so its outputs
  * may overlap its inputs.
  *
- * Stages: init marks SHARE_STATE and wipe marks WIPE. The others mark ABSORB or SQUEEZE, and
- * PERMUTE around each permutation.
+ * Stages: init marks SHARE_STATE, absorbs mark ABSORB, squeezes SQUEEZE and wipe marks WIPE. Each
+ * permutation within them is a stage PERMUTE.
  */
 #ifndef PQLAB_MASKED_GADGETS_SHA3_H
 #define PQLAB_MASKED_GADGETS_SHA3_H
