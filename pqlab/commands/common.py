@@ -1,0 +1,106 @@
+"""Options and output that the commands share."""
+
+import enum
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+
+from pqlab_capture.errors import InputError
+
+if TYPE_CHECKING:
+    from pqlab_capture.targets import Target
+
+# Names from users' files are printed as they are, never read as markup.
+stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+stderr = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+class ExitStatus(enum.IntEnum):
+    """What the process returns."""
+
+    FINE = 0
+    FOUND = 1
+    """A leak or a wrong answer."""
+    BAD_INPUT = 2
+    TARGET_FAILED = 3
+    INTERRUPTED = 130
+
+
+TargetOption = Annotated[str, typer.Option("--target", help="Where to run: sim.")]
+ImageOption = Annotated[
+    Path | None,
+    typer.Option("--image", metavar="ELF", help="Firmware to run instead of the default build."),
+]
+CpuOption = Annotated[str, typer.Option("--cpu", help="The core to build for: cortex-m4.")]
+ProfileOption = Annotated[str, typer.Option("--profile", help="The build profile: speed.")]
+SeedOption = Annotated[
+    int, typer.Option("--seed", min=0, max=2**64 - 1, help="Fixes every random choice.")
+]
+JobsOption = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=1, help="Threads; by default one for each core.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
+
+
+def check_build(cpu: str, profile: str) -> None:
+    """Refuse a core or a profile that there is no firmware for."""
+    if cpu != "cortex-m4":
+        raise InputError(f"this release has no firmware for the CPU {cpu!r}; use 'cortex-m4'")
+    if profile != "speed":
+        raise InputError(f"this release has no profile {profile!r}; use 'speed'")
+
+
+def open_target(
+    target: str = "sim",
+    image: Path | None = None,
+    cpu: str = "cortex-m4",
+    profile: str = "speed",
+    seed: int = 0,
+) -> "Target":
+    """Connect as the shared options say."""
+    from pqlab_capture.targets import connect
+
+    check_build(cpu, profile)
+    return connect(target, image=image, seed=seed)
+
+
+def emit_json(value: object) -> None:
+    """Print one JSON value on standard output."""
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[..., None]]:
+    """Show progress on standard error. Yields `update(done, note="")`.
+
+    A terminal gets a bar. A log gets a line every ten seconds.
+    """
+    if stderr.is_terminal:
+        from rich import progress as rich
+
+        columns = (
+            rich.TextColumn("{task.description}", markup=False),
+            rich.BarColumn(),
+            rich.MofNCompleteColumn(),
+            rich.TimeRemainingColumn(),
+            rich.TextColumn("{task.fields[note]}", markup=False),
+        )
+        with rich.Progress(*columns, console=stderr, transient=True) as bar:
+            task = bar.add_task(label, total=total, note="")
+            yield lambda done, note="": bar.update(task, completed=done, note=note)
+        return
+
+    last = stderr.get_time()
+
+    def log(done: int, note: str = "") -> None:
+        nonlocal last
+        if stderr.get_time() - last >= 10:
+            last = stderr.get_time()
+            stderr.print(f"{label}: {done}/{total} {note}".rstrip())
+
+    yield log

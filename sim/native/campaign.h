@@ -1,0 +1,101 @@
+// Many traces from one snapshot.
+#pragma once
+
+#include <atomic>
+
+#include "machine.h"
+
+namespace pqlab {
+
+constexpr u32 kNoStage = ~u32{0};
+
+struct Script {
+    // Trace a function from its entry to its return. Otherwise trace while the trigger is high;
+    // the run then ends at the first byte that the firmware transmits.
+    bool is_call = false;
+    u64 window_start = 0;
+    u64 window_end = 0;
+    u64 max_cycles = 0;
+    std::vector<Region> inputs;
+    std::vector<Region> outputs; // without any, a run ends with its window
+};
+
+// Some traces of one group. Each pointer is to `size` rows.
+struct Task {
+    Mode mode = Mode::Silent;
+    u64 seed = 0;
+    std::size_t size = 0;
+    const u64 *indices = nullptr;
+    const u8 *inputs = nullptr;
+    u8 *outputs = nullptr;
+    i16 *traces = nullptr; // optional
+    Accumulators into;
+    int lanes = kLanes;
+};
+
+class Campaign {
+public:
+    const Core<1> snapshot;
+    const Script script;
+    const std::vector<i16> noise_levels;
+    Layout layout;
+    Locks locks;
+    std::atomic<bool> cancelled{false};
+
+    Campaign(const Machine &machine, Script its_script, std::vector<i16> its_noise_levels)
+        : snapshot(machine.core), script(std::move(its_script)),
+          noise_levels(std::move(its_noise_levels)) {}
+
+    std::size_t samples(Mode mode) const {
+        return mode == Mode::Power ? layout.cycles : layout.term.size();
+    }
+};
+
+std::size_t total_size(const std::vector<Region> &regions);
+
+// One thread's cores. A survey extends the layout, so nothing else may run beside it.
+class Worker {
+public:
+    explicit Worker(Campaign &campaign);
+
+    const Campaign &campaign() const { return campaign_; }
+
+    // Returns the sparse counts of the task's traces.
+    std::unordered_map<u64, i64> run(const Task &task);
+
+private:
+    template <int W>
+    struct Bench {
+        Core<W> core;
+        Probe<W> probe;
+
+        explicit Bench(const Core<1> &snapshot) : core(snapshot.ram.extra()), probe(core.lanes) {
+            core.ram.fill(snapshot.ram);
+        }
+    };
+
+    // How far a trace has come through the script.
+    struct Progress {
+        enum { Before, Triggered, After } phase = Before;
+        u64 triggered_at = 0;
+        u32 stage = kNoStage;
+        std::map<u32, u32> runs; // of each stage
+    };
+
+    template <int W>
+    void run_batch(Bench<W> &bench, const Task &task, std::size_t first, int count,
+                   Collector &collector);
+    template <int W>
+    void advance(Bench<W> &bench, const Task &task, Progress &progress);
+    template <int W>
+    u64 follow_window(Bench<W> &bench, const Task &task, Progress &progress);
+    template <int W>
+    void read_outputs(const Core<W> &core, int lane, const Task &task, std::size_t row) const;
+    void finish_alone(int lane, const Task &task, std::size_t row, Progress progress);
+
+    Campaign &campaign_;
+    Bench<1> narrow_;
+    std::unique_ptr<Bench<kLanes>> wide_;
+};
+
+} // namespace pqlab

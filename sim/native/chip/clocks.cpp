@@ -1,0 +1,125 @@
+#include "chip/clocks.h"
+
+#include "fault.h"
+
+namespace pqlab {
+namespace {
+
+constexpr u32 kHsiHz = 16'000'000;
+constexpr u32 kHsiOn = 1U << 0;
+constexpr u32 kHseOn = 1U << 16;
+constexpr u32 kPllOn = 1U << 24;
+constexpr u32 kPllFromHse = 1U << 22;
+constexpr u32 kHzPerWaitState = 30'000'000; // at 2.7 to 3.6 V
+constexpr u32 kMostHz = 168'000'000;
+
+} // namespace
+
+void Access::unmodelled() const {
+    throw Fault(std::string(is_write ? "write to " : "read of ") + hex(address) +
+                ", a register that the simulator does not model");
+}
+
+u32 Clocks::rcc(const Access &access) {
+    const u32 offset = access.offset();
+    switch (offset) {
+    case 0x00: // each ready flag sits just above its on bit
+        access.plain(cr_, 0x010d00f9);
+        check();
+        return cr_ | (cr_ & (kHsiOn | kHseOn | kPllOn)) << 1;
+    case 0x04:
+        if (access.is_write && (cr_ & kPllOn) != 0) {
+            throw Fault("RCC_PLLCFGR is written while the PLL runs");
+        }
+        return access.plain(pllcfgr_, 0x0f437fff);
+    case 0x08:
+        access.plain(cfgr_, ~0xcU);
+        check();
+        return cfgr_ | (cfgr_ & 3) << 2;
+    case 0x0c:
+        return access.plain(cir_, 0x3f00);
+    case 0x10:
+    case 0x14:
+    case 0x18:
+    case 0x20:
+    case 0x24:
+        return access.plain(reset_.at((offset - 0x10) / 4));
+    case 0x30:
+    case 0x34:
+    case 0x38:
+    case 0x40:
+    case 0x44:
+        return access.plain(enable_.at((offset - 0x30) / 4));
+    case 0x74:
+        if (access.is_write && (access.value & access.mask & 1U << 24) != 0) {
+            csr_ &= 0x00ffffff;
+        }
+        access.plain(csr_, 1);
+        return csr_ | (csr_ & 1) << 1;
+    default:
+        access.unmodelled();
+    }
+}
+
+u32 Clocks::flash_interface(const Access &access) {
+    if (access.offset() != 0) {
+        access.unmodelled();
+    }
+    access.plain(flash_acr_, 0x1f07);
+    check();
+    return flash_acr_;
+}
+
+u32 Clocks::power(const Access &access) {
+    if (access.offset() == 0) {
+        return access.plain(pwr_cr_, 0x43f3);
+    }
+    if (access.offset() != 4 || access.is_write) {
+        access.unmodelled();
+    }
+    return 0x4000; // VOSRDY
+}
+
+u64 Clocks::vco_hz() const {
+    const u64 input = (pllcfgr_ & kPllFromHse) != 0 ? hse_hz : kHsiHz;
+    return input * ((pllcfgr_ >> 6) & 0x1ff) / (pllcfgr_ & 0x3f);
+}
+
+u32 Clocks::core_hz() const {
+    constexpr u32 kShifts[8] = {1, 2, 3, 4, 6, 7, 8, 9};
+    u64 hz = (cfgr_ & 3) == 0 ? kHsiHz : hse_hz;
+    if ((cfgr_ & 3) == 2) {
+        hz = vco_hz() / (2 + 2 * ((pllcfgr_ >> 16) & 3));
+    }
+    return static_cast<u32>((cfgr_ & 0x80) != 0 ? hz >> kShifts[(cfgr_ >> 4) & 7] : hz);
+}
+
+u32 Clocks::bus_divider(ClockGate::Bus bus) const {
+    const u32 code = (cfgr_ >> (bus == ClockGate::Apb1 ? 10 : 13)) & 7;
+    return code < 4 ? 1 : 2U << (code - 4);
+}
+
+u32 Clocks::rng_hz() const {
+    return (cr_ & kPllOn) != 0 ? static_cast<u32>(vco_hz() / ((pllcfgr_ >> 24) & 15)) : 0;
+}
+
+void Clocks::check() const {
+    if ((cr_ & kPllOn) != 0) {
+        if ((pllcfgr_ & 0x3f) < 2 || ((pllcfgr_ >> 24) & 15) < 2 || vco_hz() == 0) {
+            throw Fault("the PLL is started with a forbidden M, N or Q");
+        }
+        if ((cr_ & ((pllcfgr_ & kPllFromHse) != 0 ? kHseOn : kHsiOn)) == 0) {
+            throw Fault("the PLL runs without its source oscillator");
+        }
+    }
+    constexpr u32 kSources[4] = {kHsiOn, kHseOn, kPllOn, 0};
+    if ((cr_ & kSources[cfgr_ & 3]) == 0) {
+        throw Fault("the system clock's source is off");
+    }
+    if (core_hz() > kMostHz || core_hz() > kHzPerWaitState * (wait_states() + 1)) {
+        throw Fault("a core clock of " + std::to_string(core_hz()) + " Hz is too fast for " +
+                    std::to_string(wait_states()) + " flash wait states");
+    }
+}
+
+} // namespace pqlab

@@ -1,0 +1,62 @@
+// Everything of the STM32F405/407 that is not core or memory. Lanes share one copy: they run the
+// same instruction at the same time, and must agree on whatever they write here.
+#pragma once
+
+#include <array>
+
+#include "chip/clocks.h"
+#include "chip/gpio.h"
+#include "chip/rng.h"
+#include "chip/system.h"
+#include "chip/usart.h"
+
+namespace pqlab {
+
+// Reasons to stop a run, as bits.
+enum Event : u32 {
+    kTriggerRose = 1 << 0,
+    kTriggerFell = 1 << 1,
+    kTransmitted = 1 << 2,
+    kInputDrained = 1 << 3,
+    kStageMarked = 1 << 4,
+    kReturned = 1 << 5,
+};
+
+class Peripherals {
+public:
+    static constexpr u32 kRngBase = 0x50060800;
+
+    Clocks clocks;
+    Rng rng;
+    System system;
+    u32 events = 0;
+
+    Peripherals();
+
+    static bool contains(u32 address) {
+        return address - 0x40000000 < 0x20000000 || address >= 0xe0000000;
+    }
+
+    u32 access(const Access &access);
+    std::optional<u32> take_random(u64 now);
+
+    // The host is wired to the first USART that the firmware enables.
+    Usart &console() { return usart_; }
+    // 0 until then.
+    u32 baud() const;
+
+private:
+    static constexpr u32 kGpioPorts = 9;
+    static constexpr u32 kTriggerPin = 12; // PA12, as on the CW308
+
+    void require(ClockGate gate, const char *name, u32 address) const;
+    u32 access_gpio(const Access &access, u32 port);
+    u32 access_usart(const Access &access, int instance);
+    u32 access_rcc(const Access &access);
+
+    std::array<Gpio, kGpioPorts> gpio_;
+    Usart usart_;
+    int usart_instance_ = -1;
+};
+
+} // namespace pqlab

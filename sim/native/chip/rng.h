@@ -1,0 +1,97 @@
+// The random number generator's registers and timing (RM0090, chapter 24). Its words differ by
+// lane, so this class hands out their numbers and the core turns those into words.
+#pragma once
+
+#include <optional>
+
+#include "chip/clocks.h"
+#include "fault.h"
+#include "stream.h"
+
+namespace pqlab {
+
+enum class RngFailure : u8 { None, Seed, Clock, Stuck };
+
+class Rng {
+public:
+    static constexpr u32 kDataOffset = 8;
+
+    u32 jitter_clocks = 0; // each word takes up to this many more clocks
+
+    // `kind` strikes once `words` more words have been read.
+    void fail(RngFailure kind, u32 words) {
+        failure_ = kind;
+        words_to_failure_ = words;
+    }
+
+    void rewind() { next_word_ = 0; }
+    void reset() { control_ = latched_ = 0; }
+
+    u32 access(const Access &access, const Clocks &clocks) {
+        const u32 errors = current_errors(clocks);
+        latched_ |= errors << 4; // CEIS and SEIS remember CECS and SECS
+        if (access.offset() == 0) {
+            const bool was_on = on();
+            access.plain(control_, 0xc);
+            if (on() && !was_on) {
+                schedule(access.now, clocks);
+            }
+            return control_;
+        }
+        if (access.offset() != 4) {
+            access.unmodelled();
+        }
+        if (access.is_write) {
+            latched_ &= access.value | ~access.mask;
+        }
+        return latched_ | errors | (ready(access.now, clocks) ? 1 : 0);
+    }
+
+    // A read of the data register: the word's number, or nothing (the chip reads 0) if none is
+    // ready.
+    std::optional<u32> take(u64 now, const Clocks &clocks) {
+        if (!ready(now, clocks)) {
+            return std::nullopt;
+        }
+        next_word_ += failing(RngFailure::Stuck) ? 0 : 1;
+        words_to_failure_ -= words_to_failure_ > 0 ? 1 : 0;
+        schedule(now, clocks);
+        return next_word_;
+    }
+
+private:
+    static constexpr u64 kClocksPerWord = 40;
+
+    bool on() const { return (control_ & 4) != 0; }
+    bool failing(RngFailure kind) const { return failure_ == kind && words_to_failure_ == 0; }
+    bool ready(u64 now, const Clocks &clocks) const {
+        return on() && current_errors(clocks) == 0 && now >= ready_at_;
+    }
+
+    u32 current_errors(const Clocks &clocks) const {
+        const bool too_slow = u64{clocks.rng_hz()} * 16 < clocks.core_hz();
+        return !on() ? 0
+                     : (too_slow || failing(RngFailure::Clock) ? 2 : 0) |
+                           (failing(RngFailure::Seed) ? 4 : 0);
+    }
+
+    void schedule(u64 now, const Clocks &clocks) {
+        const u64 hz = clocks.rng_hz();
+        if (hz > 48'000'000) {
+            throw Fault("the RNG's clock of " + std::to_string(hz) + " Hz is above 48 MHz");
+        }
+        Vec<1> chance;
+        Stream<1>().words(chance, static_cast<u32>(now));
+        const u64 delay = kClocksPerWord + chance[0] % (u64{jitter_clocks} + 1);
+        ready_at_ = hz == 0 ? now : now + (delay * clocks.core_hz() + hz - 1) / hz;
+    }
+
+    u32 control_ = 0;
+    u32 latched_ = 0;
+    u64 ready_at_ = 0;
+    u32 next_word_ = 0;
+    RngFailure failure_ = RngFailure::None;
+    u32 words_to_failure_ = 0;
+};
+
+} // namespace pqlab

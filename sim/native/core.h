@@ -1,0 +1,324 @@
+// A Cortex-M4 that runs W traces at once.
+//
+// Each instruction goes in two phases. `resolve` finds everything that the lanes must agree on, and
+// throws Divergence if they do not; it changes nothing. `execute` then does the work.
+#pragma once
+
+#include <memory>
+
+#include "arithmetic.h"
+#include "chip/peripherals.h"
+#include "flash.h"
+#include "ram.h"
+#include "timing.h"
+#include "trace/probe.h"
+
+namespace pqlab {
+
+// Where a function that the host has called returns to: system memory, which holds no code of ours.
+constexpr u32 kHostAddress = 0x1fff0000;
+
+// What all lanes share.
+struct CoreState {
+    std::shared_ptr<const Flash> flash;
+    Peripherals io;
+    Timing timing;
+    u64 cycles = 0;
+    u64 instructions = 0;
+    u32 pc = 0;
+    u8 it_state = 0;
+    u8 primask = 0;
+    u8 faultmask = 0;
+    u8 basepri = 0;
+    u8 control = 0;
+    bool exclusive = false;
+    u32 marker_address = 1; // a word stored here names the next stage; 1 is no word's address
+    u32 marked_stage = 0;
+};
+
+template <int W>
+class Core : public CoreState {
+public:
+    using V = Vec<W>;
+
+    // Beyond the register file, so that one loop copies them all.
+    static constexpr int kApsr = kRegisters;
+    static constexpr int kFpscr = kRegisters + 1;
+    static constexpr int kOtherSp = kRegisters + 2; // the one of MSP and PSP that is not in use
+    static constexpr int kVectors = kRegisters + 3;
+
+    V r[kVectors]{};
+    Ram<W> ram;
+    Stream<W> random;
+    LaneSet<W> lanes;
+    Probe<W> *probe = nullptr;
+
+    explicit Core(Region extra_ram) : ram(extra_ram) {}
+
+    // Runs until the cycle count reaches `until`, or an event of `stop_on`, which it returns.
+    u32 run(u64 until, u32 stop_on) {
+        try {
+            while (cycles < until) {
+                step();
+                if (io.events != 0 && (io.events &= stop_on) != 0) {
+                    return std::exchange(io.events, 0);
+                }
+            }
+            return 0;
+        } catch (Fault &fault) {
+            locate(fault);
+            throw;
+        }
+    }
+
+    void locate(Fault &fault) const {
+        fault.pc = pc;
+        fault.lr = lanes.first(r[kLr]);
+    }
+
+    [[gnu::always_inline]] inline void step();
+
+private:
+    const Instruction &fetch(u32 address);
+    void condition_mask(V &out, u32 condition) const;
+    bool condition_holds(u32 condition);
+    void resolve(const Instruction &in, Outcome &outcome);
+    void jump(Outcome &outcome, u32 target, bool interworking);
+    [[gnu::always_inline]] inline void execute_arithmetic(const Instruction &in,
+                                                          const V *predicate);
+    void write_register(u8 number, const V &value);
+
+    // core_memory.h
+    void resolve_memory(const Instruction &in, Outcome &outcome);
+    void execute_memory(const Instruction &in);
+    void require_alignment(const Instruction &in, u32 low_bits) const;
+    u32 peek(u32 address, int lane) const;
+    u32 peek_agreed(const Address<W> &at, u32 bytes);
+    const V &read_word(const Address<W> &at);
+    void write_word(const Address<W> &at, const V &value, u32 mask);
+    void load(const Instruction &in, u8 rd, u32 bytes);
+    void store(u8 rd, u32 bytes);
+
+    // core_system.h
+    void execute_control(const Instruction &in);
+    void read_special(V &out, u32 number) const;
+    void write_special(const Instruction &in);
+    bool privileged() const { return (control & 1) == 0; }
+
+    Arithmetic<W> alu_;
+    Address<W> address_{}; // of the running instruction, or the latency of a division
+    u32 offset_ = 0;       // of that address within its word
+    V condition_{};
+    V bus_{};
+    V value_{};
+    Instruction in_ram_;
+};
+
+template <int W>
+const Instruction &Core<W>::fetch(u32 address) {
+    if (ram.index(address) == Ram<W>::kAbsent) {
+        throw Fault("execution reaches " + hex(address) + ", where there is no code");
+    }
+    if (kCcm.contains(address)) {
+        throw Fault("execution reaches " + hex(address) + ", but the CCM cannot hold code");
+    }
+    Address<W> at{{}, address, true};
+    const auto first = static_cast<u16>(peek_agreed(at, 2));
+    at.advance(2);
+    in_ram_ = decode(first, is_wide(first) ? peek_agreed(at, 2) : 0);
+    return in_ram_;
+}
+
+template <int W>
+void Core<W>::condition_mask(V &out, u32 condition) const {
+    // Bit NZCV of each entry says whether the condition holds (A7.3).
+    constexpr u16 kHolds[16] = {0xf0f0, 0x0f0f, 0xcccc, 0x3333, 0xff00, 0x00ff, 0xaaaa, 0x5555,
+                                0x0c0c, 0xf3f3, 0xaa55, 0x55aa, 0x0a05, 0xf5fa, 0xffff, 0xffff};
+    apply(
+        out, [table = u32{kHolds[condition]}](u32 f) { return -((table >> (f >> 28)) & 1); },
+        r[kApsr]);
+}
+
+template <int W>
+bool Core<W>::condition_holds(u32 condition) {
+    if (condition == kAlways) {
+        return true;
+    }
+    condition_mask(condition_, condition);
+    return lanes.agree(condition_) != 0;
+}
+
+template <int W>
+void Core<W>::jump(Outcome &outcome, u32 target, bool interworking) {
+    if (interworking && (target & 1) == 0) {
+        throw Fault("branch to " + hex(target) + ", which lacks the Thumb bit");
+    }
+    outcome.jumps = true;
+    outcome.target = target & ~1U;
+    const Instruction *next = flash->instruction(outcome.target);
+    if (next == nullptr && outcome.target != kHostAddress && ram.index(target) == Ram<W>::kAbsent) {
+        throw Fault("branch to " + hex(outcome.target) + ", where there is no code");
+    }
+    outcome.awkward_target = (target & 2) != 0 && next != nullptr && next->size == 4;
+}
+
+template <int W>
+void Core<W>::resolve(const Instruction &in, Outcome &outcome) {
+    if (in.is_memory()) {
+        return resolve_memory(in, outcome);
+    }
+    switch (in.op) {
+    case Op::Divide:
+        for (int i = 0; i < W; i++) {
+            if (r[in.rm][i] == 0 && io.system.traps_zero_divisor() && lanes.has(i)) {
+                throw Fault("division by zero");
+            }
+            value_[i] =
+                division_cycles(alu_.magnitude(in, r[in.rn][i]), alu_.magnitude(in, r[in.rm][i]));
+        }
+        outcome.data_cycles = address_.common = lanes.agree(value_);
+        address_.uniform = true;
+        break;
+    case Op::Branch:
+    case Op::BranchLink:
+        if (in.op == Op::Branch && in.imm == static_cast<u32>(-4) && condition_holds(in.kind)) {
+            throw Fault("endless loop: a branch to itself");
+        }
+        if (condition_holds(in.kind)) {
+            jump(outcome, pc + 4 + in.imm, false);
+        }
+        break;
+    case Op::CompareBranch:
+        apply(
+            value_, [](u32 x) { return x != 0; }, r[in.rn]);
+        if ((lanes.agree(value_) != 0) == in.has(kNonZero)) {
+            jump(outcome, pc + 4 + in.imm, false);
+        }
+        break;
+    case Op::BranchExchange:
+        jump(outcome, lanes.agree(r[in.rm]), true);
+        break;
+    case Op::BranchRegister:
+        jump(outcome, lanes.agree(r[in.rm]) + (in.rn == kPc ? pc + 4 : 0), false);
+        break;
+    case Op::WriteSpecial:
+        if (in.imm >= 16) { // the masks and CONTROL are shared
+            lanes.agree(r[in.rn]);
+        }
+        break;
+    default:
+        break;
+    }
+}
+
+template <int W>
+void Core<W>::write_register(u8 number, const V &value) {
+    if (probe != nullptr) {
+        probe->write_back(r[number], value);
+    }
+    apply(
+        r[number], [keep = number == kSp ? ~3U : ~0U](u32 x) { return x & keep; }, value);
+}
+
+template <int W>
+void Core<W>::execute_arithmetic(const Instruction &in, const V *predicate) {
+    const bool set_flags =
+        in.flags == SetsFlags::Always || (in.flags == SetsFlags::OutsideIt && it_state == 0);
+    const bool new_flags = alu_.run(in, r, r[kApsr], set_flags);
+    if (probe != nullptr) {
+        probe->predicate = predicate;
+        const std::pair<u8, Path> operands[] = {
+            {in.rn, Path::A}, {in.rm, Path::B}, {in.ra, Path::C}, {in.ra2, Path::C}};
+        for (const auto &[number, path] : operands) {
+            if (number != kNone) {
+                probe->operand(path, r[number]);
+            }
+        }
+    }
+    const auto deliver = [&](u8 number, V &value) {
+        if (probe != nullptr) {
+            probe->result(value);
+        }
+        if (number != kNone) {
+            if (predicate != nullptr) {
+                apply(value, blend, *predicate, value, r[number]);
+            }
+            write_register(number, value);
+        }
+    };
+    deliver(in.rd, alu_.low);
+    if (in.rd2 != kNone) {
+        deliver(in.rd2, alu_.high);
+    }
+    if (new_flags) {
+        if (predicate != nullptr) {
+            apply(alu_.flags, blend, *predicate, alu_.flags, r[kApsr]);
+        }
+        if (probe != nullptr) {
+            probe->flags(r[kApsr], alu_.flags);
+        }
+        copy(r[kApsr], alu_.flags);
+    }
+    if (probe != nullptr) {
+        probe->predicate = nullptr;
+    }
+}
+
+template <int W>
+void Core<W>::step() {
+    const Instruction *in_flash = flash->instruction(pc);
+    const Instruction &in = in_flash != nullptr ? *in_flash : fetch(pc);
+    Outcome outcome;
+    const V *predicate = nullptr;
+    if (it_state != 0 && in.is_predicable()) {
+        condition_mask(condition_, it_state >> 4);
+        predicate = &condition_;
+    } else if (it_state != 0) {
+        outcome.skipped = !condition_holds(it_state >> 4);
+    }
+    if (in.has(kReadsPc)) {
+        r[kPc] = V::all((pc + 4) & (in.has(kAlignPc) ? ~3U : ~0U));
+    }
+    if (in.has(kFpu) && !outcome.skipped && !io.system.fpu_enabled()) {
+        throw Fault("an FPU instruction runs while the FPU is off (CPACR)");
+    }
+    const bool resolves = !in.is_predicable() && !outcome.skipped;
+    if (resolves) {
+        resolve(in, outcome);
+    }
+
+    const u32 cost = timing.charge(in, pc, outcome);
+    if (probe != nullptr) {
+        const bool split =
+            resolves && in.is_memory() && in.kind <= 4 && offset_ != 0 && offset_ + in.kind > 4;
+        probe->recorder.begin_step(
+            pc | (outcome.skipped ? kSiteSkipped : 0) | (split ? kSiteSplit : 0), cost);
+        if (resolves && (in.is_memory() || in.op == Op::Divide)) {
+            probe->recorder.decide(address_);
+        }
+    }
+    if (outcome.skipped) {
+        // Nothing is driven.
+    } else if (in.is_arithmetic()) {
+        execute_arithmetic(in, predicate);
+    } else if (in.is_memory()) {
+        execute_memory(in);
+    } else {
+        execute_control(in);
+    }
+
+    if (it_state != 0 && in.op != Op::IfThen) { // ITAdvance (A7.3.2)
+        it_state = (it_state & 7) == 0 ? 0 : (it_state & 0xe0) | ((it_state << 1) & 0x1f);
+    }
+    cycles += cost;
+    instructions++;
+    pc = outcome.jumps ? outcome.target : pc + in.size;
+    if (outcome.jumps && pc == kHostAddress) {
+        io.events |= kReturned;
+    }
+}
+
+} // namespace pqlab
+
+#include "core_memory.h"
+#include "core_system.h"

@@ -1,0 +1,276 @@
+// The core's loads and stores.
+#pragma once
+
+#include "core.h"
+
+namespace pqlab {
+
+inline Fault no_memory(const char *verb, u32 address) {
+    const bool below_sram = kSram.base - address <= 0x10000 || kCcm.base - address <= 0x10000;
+    return Fault(std::string(verb) + " " + hex(address) +
+                 (Flash::contains(address) ? ", which is flash" : ", where there is no memory") +
+                 (below_sram ? " (a stack overflow?)" : ""));
+}
+
+// One lane's aligned word of RAM or flash.
+template <int W>
+u32 Core<W>::peek(u32 address, int lane) const {
+    const u32 index = ram.index(address);
+    if (index != Ram<W>::kAbsent) {
+        return ram.word(index)[lane];
+    }
+    if (!Flash::contains(address)) {
+        throw no_memory("read of", address);
+    }
+    return flash->word(address);
+}
+
+// A value within one word that decides where execution goes.
+template <int W>
+u32 Core<W>::peek_agreed(const Address<W> &at, u32 bytes) {
+    const u32 mask = ~u32{0} >> (32 - 8 * bytes);
+    if (at.uniform && ram.index(at.common) != Ram<W>::kAbsent) {
+        apply(
+            value_, [=, k = 8 * (at.common & 3)](u32 x) { return x >> k & mask; },
+            ram.word(ram.index(at.common)));
+    } else {
+        for (int i = 0; i < W; i++) {
+            value_[i] = lanes.has(i) ? peek(at.at(i), i) >> (8 * (at.at(i) & 3)) & mask : 0;
+        }
+    }
+    return lanes.agree(value_);
+}
+
+template <int W>
+void Core<W>::require_alignment(const Instruction &in, u32 low_bits) const {
+    const bool multiple = in.op == Op::LoadWords || in.op == Op::StoreWords;
+    const bool may_be_unaligned = (in.op == Op::Load || in.op == Op::Store) && !in.loads_pc() &&
+                                  !io.system.traps_unaligned() &&
+                                  !Peripherals::contains(address_.common);
+    if (!may_be_unaligned && (low_bits & (multiple ? 3 : in.kind - 1)) != 0) {
+        throw Fault("misaligned access to " + hex(address_.common));
+    }
+}
+
+template <int W>
+void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
+    if (in.rm == kNone && lanes.uniform(r[in.rn])) {
+        address_.common = lanes.first(r[in.rn]) + in.imm;
+        address_.uniform = true;
+    } else {
+        if (in.rm == kNone) {
+            apply(
+                address_.lanes, [k = in.imm](u32 x) { return x + k; }, r[in.rn]);
+        } else {
+            apply(
+                address_.lanes, [k = in.amount](u32 x, u32 y) { return x + (y << k); }, r[in.rn],
+                r[in.rm]);
+        }
+        address_.common = lanes.first(address_.lanes);
+        address_.uniform = lanes.uniform(address_.lanes);
+    }
+    const bool multiple = in.op == Op::LoadWords || in.op == Op::StoreWords;
+    if (!address_.uniform) {
+        // Lanes may use different cells, but not different registers or different alignments.
+        apply(
+            value_,
+            [low_bits = multiple || in.kind > 1 ? 3U : 0U](u32 x) {
+                return Peripherals::contains(x) ? x : x & low_bits;
+            },
+            address_.lanes);
+        lanes.agree(value_);
+    }
+    offset_ = address_.common & 3;
+    if (offset_ != 0) {
+        require_alignment(in, offset_);
+        outcome.data_cycles = unaligned_cycles(offset_, in.kind);
+    }
+
+    const bool stores =
+        in.op == Op::Store || in.op == Op::StoreWords || in.op == Op::StoreExclusive;
+    if (stores && (Peripherals::contains(address_.common) || address_.common == marker_address)) {
+        for (u8 number = 0; number < kRegisters; number++) {
+            if (number == in.rd || number == in.rd2 || ((in.list >> number) & 1) != 0) {
+                lanes.agree(r[number]);
+            }
+        }
+    } else if (in.op == Op::TableBranch) {
+        jump(outcome, pc + 4 + 2 * peek_agreed(address_, in.kind), false);
+    } else if (in.loads_pc()) {
+        const u32 last = multiple ? 4 * (in.kind - 1) : 0;
+        address_.advance(last);
+        const u32 target = peek_agreed(address_, 4);
+        address_.advance(-last);
+        jump(outcome, target, true);
+    }
+}
+
+// The aligned word that holds each lane's address.
+template <int W>
+const Vec<W> &Core<W>::read_word(const Address<W> &at) {
+    const u32 index = ram.index(at.common);
+    const V *word = &bus_;
+    if (!at.uniform) {
+        for (int i = 0; i < W; i++) {
+            bus_[i] = lanes.has(i) ? peek(at.lanes[i], i) : 0;
+        }
+    } else if (index != Ram<W>::kAbsent) {
+        word = &ram.word(index);
+    } else if ((at.common & ~3U) == Peripherals::kRngBase + Rng::kDataOffset) {
+        bus_ = V{};
+        if (const auto number = io.take_random(cycles)) {
+            random.words(bus_, *number);
+        }
+    } else {
+        const u32 value = Peripherals::contains(at.common)
+                              ? io.access({at.common & ~3U, false, 0, 0, cycles})
+                              : peek(at.common, 0);
+        apply(bus_, [value] { return value; });
+    }
+    if (probe != nullptr) {
+        probe->address(at);
+        probe->load(*word);
+    }
+    return *word;
+}
+
+// `value` is already in place within the word. With addresses that differ, `mask` moves by lane.
+template <int W>
+void Core<W>::write_word(const Address<W> &at, const V &value, u32 mask) {
+    const u32 index = ram.index(at.common);
+    if (probe != nullptr) {
+        probe->address(at);
+    }
+    if (at.uniform && index != Ram<W>::kAbsent) {
+        V &cell = ram.writable(index);
+        if (mask != ~u32{0}) {
+            apply(
+                bus_, [mask](u32 x, u32 old) { return blend(mask, x, old); }, value, cell);
+        }
+        const V &word = mask != ~u32{0} ? bus_ : value;
+        if (probe != nullptr) {
+            probe->store(cell, word);
+        }
+        copy(cell, word);
+        if (at.common == marker_address) {
+            marked_stage = lanes.first(word);
+            io.events |= kStageMarked;
+        }
+        return;
+    }
+    V old{};
+    if (at.uniform && Peripherals::contains(at.common)) {
+        bus_ = V::all(lanes.first(value) & mask);
+        io.access({at.common & ~3U, true, bus_[0], mask, cycles});
+    } else {
+        for (int i = 0; i < W; i++) {
+            if (!lanes.has(i)) {
+                continue;
+            }
+            if (ram.index(at.at(i)) == Ram<W>::kAbsent) {
+                throw no_memory("write to", at.at(i));
+            }
+            const u32 turn = 8 * (at.common - at.at(i));
+            u32 &cell = ram.writable(ram.index(at.at(i)))[i];
+            old[i] = cell;
+            bus_[i] = cell = blend(rotate_right(mask, turn), rotate_right(value[i], turn), cell);
+        }
+    }
+    if (probe != nullptr) {
+        probe->store(old, bus_);
+    }
+}
+
+template <int W>
+void Core<W>::load(const Instruction &in, u8 rd, u32 bytes) {
+    const V *value = &read_word(address_);
+    if (bytes != 4 || offset_ != 0) {
+        if (address_.uniform) {
+            apply(
+                value_, [k = 8 * offset_](u32 x) { return x >> k; }, *value);
+        } else {
+            apply(
+                value_, [](u32 x, u32 at) { return x >> (8 * (at & 3)); }, *value, address_.lanes);
+        }
+        if (offset_ + bytes > 4) {
+            address_.advance(4 - offset_);
+            apply(
+                value_, [k = 32 - 8 * offset_](u32 x, u32 y) { return x | y << k; }, value_,
+                read_word(address_));
+        }
+        const u32 keep = in.has(kSigned) ? ~u32{0} : ~u32{0} >> (32 - 8 * bytes);
+        apply(
+            value_, [=](u32 x) { return sign_extend(x, 8 * bytes) & keep; }, value_);
+        value = &value_;
+    }
+    if (probe != nullptr) {
+        probe->loaded_result(*value);
+    }
+    if (rd != kPc && rd != kNone) {
+        write_register(rd, *value);
+    }
+}
+
+template <int W>
+void Core<W>::store(u8 rd, u32 bytes) {
+    if (probe != nullptr) {
+        probe->operand(Path::C, r[rd]);
+    }
+    const u32 mask = ~u32{0} >> (32 - 8 * bytes);
+    if (offset_ == 0) {
+        return write_word(address_, r[rd], mask);
+    }
+    const u32 k = 8 * offset_;
+    apply(
+        value_, [k](u32 x) { return rotate_right(x, 32 - k); }, r[rd]);
+    write_word(address_, value_, mask << k);
+    if (offset_ + bytes > 4) {
+        address_.advance(4 - offset_);
+        write_word(address_, value_, mask >> (32 - k));
+    }
+}
+
+template <int W>
+void Core<W>::execute_memory(const Instruction &in) {
+    switch (in.op) {
+    case Op::LoadExclusive:
+        exclusive = true;
+        [[fallthrough]];
+    case Op::Load:
+    case Op::TableBranch:
+        load(in, in.rd, in.kind);
+        break;
+    case Op::Store:
+        store(in.rd, in.kind);
+        break;
+    case Op::StoreExclusive:
+        if (exclusive) {
+            store(in.rd, in.kind);
+        }
+        write_register(in.rd2, V::all(exclusive ? 0 : 1));
+        exclusive = false;
+        break;
+    default: {
+        u64 list = in.list;
+        for (u32 word = 0; word < in.kind; word++, list &= list - 1) {
+            const u8 number = in.list != 0 ? __builtin_ctzll(list) : word == 0 ? in.rd : in.rd2;
+            if (probe != nullptr) {
+                probe->recorder.next_cycle();
+            }
+            in.op == Op::LoadWords ? load(in, number, 4) : store(number, 4);
+            address_.advance(4);
+        }
+    }
+    }
+    if (in.has(kWriteBack)) {
+        const u32 keep = in.rn == kSp ? ~3U : ~0U;
+        apply(
+            value_, [keep, k = in.step](u32 x) { return (x + k) & keep; }, r[in.rn]);
+        if (probe != nullptr) {
+            probe->overwrite(r[in.rn], value_);
+        }
+        copy(r[in.rn], value_);
+    }
+}
+
+} // namespace pqlab

@@ -1,0 +1,148 @@
+// The core's control instructions and special registers (B5.2).
+#pragma once
+
+#include "core.h"
+
+namespace pqlab {
+
+enum SpecialRegister : u32 {
+    kMsp = 8,
+    kPsp = 9,
+    kPrimask = 16,
+    kBasepri = 17,
+    kBasepriMax = 18,
+    kFaultmask = 19,
+    kControl = 20,
+};
+
+constexpr u8 kUsesPsp = 2; // CONTROL.SPSEL
+
+template <int W>
+void Core<W>::read_special(V &out, u32 number) const {
+    if (number < kMsp) {
+        out = number < 4 ? r[kApsr] : V{};
+    } else if (number == kControl) {
+        out = V::all(control);
+    } else if (!privileged()) {
+        out = V{};
+    } else if (number <= kPsp) {
+        out = r[(number == kPsp) == ((control & kUsesPsp) != 0) ? kSp : kOtherSp];
+    } else if (number >= kPrimask && number <= kFaultmask) {
+        out = V::all(number == kPrimask ? primask : number == kFaultmask ? faultmask : basepri);
+    } else {
+        throw Fault("MRS of an unknown special register");
+    }
+}
+
+template <int W>
+void Core<W>::write_special(const Instruction &in) {
+    const V &source = r[in.rn];
+    if (in.imm < kMsp) {
+        const u32 mask = in.imm >= 4 ? 0
+                                     : ((in.kind & 2) != 0 ? kFlagsNzcv | kFlagQ : 0) |
+                                           ((in.kind & 1) != 0 ? kFlagsGe : 0);
+        apply(
+            value_, [mask](u32 x, u32 f) { return blend(mask, x, f); }, source, r[kApsr]);
+        if (probe != nullptr) {
+            probe->flags(r[kApsr], value_);
+        }
+        r[kApsr] = value_;
+        return;
+    }
+    if (!privileged()) {
+        return;
+    }
+    const auto value = static_cast<u8>(lanes.first(source));
+    const auto priority = static_cast<u8>(value & 0xf0); // the STM32F4 has four priority bits
+    switch (in.imm) {
+    case kMsp:
+    case kPsp:
+        apply(
+            r[(in.imm == kPsp) == ((control & kUsesPsp) != 0) ? kSp : kOtherSp],
+            [](u32 x) { return x & ~3U; }, source);
+        break;
+    case kPrimask:
+        primask = value & 1;
+        break;
+    case kBasepri:
+        basepri = priority;
+        break;
+    case kBasepriMax:
+        basepri = priority != 0 && (priority < basepri || basepri == 0) ? priority : basepri;
+        break;
+    case kFaultmask:
+        faultmask = value & 1;
+        break;
+    case kControl:
+        if (((value ^ control) & kUsesPsp) != 0) {
+            std::swap(r[kSp], r[kOtherSp]);
+        }
+        control = value & 7;
+        break;
+    default:
+        throw Fault("MSR to an unknown special register");
+    }
+}
+
+template <int W>
+void Core<W>::execute_control(const Instruction &in) {
+    constexpr u32 kFpscrBits = 0xf7c0009f;
+    const bool reads_rn =
+        in.op == Op::CompareBranch || in.op == Op::WriteSpecial || in.op == Op::WriteFpscr;
+    if (probe != nullptr && reads_rn) {
+        probe->operand(Path::A, r[in.rn]);
+    }
+    if (in.op == Op::BranchLink || in.has(kLink)) {
+        value_ = V::all((pc + in.size) | 1);
+        if (probe != nullptr) {
+            probe->overwrite(r[kLr], value_);
+        }
+        r[kLr] = value_;
+    }
+    switch (in.op) {
+    case Op::IfThen:
+        it_state = static_cast<u8>(in.imm);
+        break;
+    case Op::ClearExclusive:
+        exclusive = false;
+        break;
+    case Op::ReadSpecial:
+        read_special(value_, in.imm);
+        write_register(in.rd, value_);
+        break;
+    case Op::WriteSpecial:
+        write_special(in);
+        break;
+    case Op::ChangeInterruptMask:
+        primask = privileged() && (in.imm & 2) != 0 ? in.imm >> 4 : primask;
+        faultmask = privileged() && (in.imm & 1) != 0 ? in.imm >> 4 : faultmask;
+        break;
+    case Op::ReadFpscr:
+        if (in.rd != kNone) {
+            write_register(in.rd, r[kFpscr]);
+        } else {
+            apply(
+                r[kApsr], [](u32 x, u32 f) { return blend(kFlagsNzcv, x, f); }, r[kFpscr],
+                r[kApsr]);
+        }
+        break;
+    case Op::WriteFpscr:
+        apply(
+            r[kFpscr], [](u32 x) { return x & kFpscrBits; }, r[in.rn]);
+        break;
+    case Op::Wait:
+        throw Fault("WFI waits for an interrupt, and the simulator models none");
+    case Op::SupervisorCall:
+        throw Fault("SVC raises an exception, and the simulator models none");
+    case Op::Breakpoint:
+        throw Fault("a breakpoint is hit");
+    case Op::FloatingPoint:
+        throw Fault("floating-point arithmetic is not modelled, only FPU moves, loads and stores");
+    case Op::Undefined:
+        throw Fault("undefined or unpredictable instruction");
+    default:
+        break;
+    }
+}
+
+} // namespace pqlab

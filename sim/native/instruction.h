@@ -1,0 +1,153 @@
+// A decoded ARMv7E-M instruction. Encodings with one meaning share one Op.
+#pragma once
+
+#include "lanes.h"
+
+namespace pqlab {
+
+// Core registers are 0 to 15; the FPU's s0 to s31 follow them in the same file.
+constexpr u8 kSp = 13;
+constexpr u8 kLr = 14;
+constexpr u8 kPc = 15;
+constexpr u8 kS0 = 16;
+constexpr u8 kRegisters = 48;
+constexpr u8 kNone = 63;
+
+constexpr u8 kAlways = 14; // the condition code AL
+
+// The order matters: see the range tests in Instruction.
+enum class Op : u8 {
+    // Data processing: rd = rn op (imm, or rm shifted by `amount`). Compares have no rd.
+    And,
+    Eor,
+    Orr,
+    Orn,
+    Bic,
+    Mov,
+    Mvn,
+    Add,
+    Adc,
+    Sub,
+    Sbc,
+    Rsb,
+    // Other one-cycle operations.
+    ShiftByRegister,
+    MoveTop,
+    ExtractSigned,
+    ExtractUnsigned,
+    Insert,
+    Pack,
+    Extend,
+    Reverse,
+    CountZeros,
+    Select,
+    Saturate,
+    SaturateHalves,
+    SaturatingAdd,
+    Parallel,
+    SumOfDifferences,
+    Multiply,
+    MultiplyHalves,
+    MultiplyDual,
+    MultiplyWordByHalf,
+    MultiplyHigh,
+    MultiplyLong,
+    MultiplyLongHalves,
+    MultiplyLongDual,
+    MultiplyAddAdd,
+    // Operations that take longer.
+    MovePair,
+    Divide,
+    // Memory: the address is rn + imm, or rn + (rm << amount); write-back adds `step` to rn.
+    Load,
+    Store,
+    LoadExclusive,
+    StoreExclusive,
+    LoadWords,
+    StoreWords,
+    TableBranch,
+    // Control.
+    Branch,
+    BranchLink,
+    CompareBranch,
+    BranchExchange,
+    BranchRegister,
+    IfThen,
+    Nop,
+    Wait,
+    ClearExclusive,
+    ReadSpecial,
+    WriteSpecial,
+    ChangeInterruptMask,
+    ReadFpscr,
+    WriteFpscr,
+    SupervisorCall,
+    Breakpoint,
+    FloatingPoint,
+    Undefined,
+};
+
+enum class Shift : u8 { Lsl, Lsr, Asr, Ror, Rrx };
+enum class SetsFlags : u8 { Never, Always, OutsideIt };
+
+// Bits of Instruction::options.
+enum Option : u16 {
+    kSigned = 1 << 0,
+    kSubtract = 1 << 1,
+    kTopN = 1 << 2,    // take rn's upper half
+    kTopM = 1 << 3,    // take rm's upper half; in dual multiplies, swap its halves
+    kRound = 1 << 4,   // SMMULR and its kin
+    kDouble = 1 << 5,  // QDADD, QDSUB
+    kRotated = 1 << 6, // the immediate was rotated, so its top bit is the carry
+    kWriteBack = 1 << 7,
+    kFpu = 1 << 8, // needs the FPU
+    kReadsPc = 1 << 9,
+    kAlignPc = 1 << 10, // reads the PC rounded down to a word
+    kNonZero = 1 << 11, // CBNZ
+    kLink = 1 << 12,    // BLX
+};
+
+// Values of Instruction::kind.
+enum ExtendKind : u8 { kExtendByte, kExtendHalf, kExtendTwoBytes };
+enum ReverseKind : u8 { kReverseBytes, kReverseInHalves, kReverseBits, kReverseLowHalf };
+// Op::Parallel: bits 22 to 20 of the encoding are `kind`, and bits 5 to 4 are `amount`.
+enum ParallelKind : u8 { kAdd8, kAdd16, kAddSubtract, kSub8 = 4, kSub16, kSubtractAdd };
+enum ParallelMode : u8 { kWrapping, kSaturating, kHalving };
+
+struct Instruction {
+    Op op = Op::Undefined;
+    u8 size = 2;
+    u8 rd = kNone;  // destination, or the register that a store reads
+    u8 rd2 = kNone; // the high word, the second of a pair, or STREX's status
+    u8 rn = kNone;  // drives operand path A, unless it is an address
+    u8 rm = kNone;  // drives operand path B, unless it is an address
+    u8 ra = kNone;  // ra, then ra2, drive the accumulate path
+    u8 ra2 = kNone;
+    Shift shift = Shift::Lsl;
+    u8 amount = 0;
+    u8 kind = 0; // by op: a kind above, a width in bits or bytes, a word count, a condition
+    SetsFlags flags = SetsFlags::Never;
+    u16 options = 0;
+    i16 step = 0;
+    u32 imm = 0;
+    u64 list = 0; // LoadWords and StoreWords, unless rd and rd2 name a pair
+
+    bool has(Option option) const { return (options & option) != 0; }
+    bool is_data_processing() const { return op <= Op::Rsb; }
+    // Takes one cycle whether its condition holds or not, so lanes need not agree on that.
+    bool is_predicable() const { return op <= Op::MultiplyAddAdd; }
+    bool is_arithmetic() const { return op <= Op::Divide; }
+    bool is_memory() const { return op >= Op::Load && op <= Op::TableBranch; }
+    bool loads_pc() const {
+        return (op == Op::Load && rd == kPc) || (op == Op::LoadWords && ((list >> kPc) & 1) != 0);
+    }
+};
+
+// `second` is ignored when `first` is a whole instruction.
+Instruction decode(u16 first, u16 second);
+
+constexpr bool is_wide(u16 first) {
+    return first >= 0xe800;
+}
+
+} // namespace pqlab

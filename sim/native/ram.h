@@ -1,0 +1,91 @@
+// RAM with one word per lane. It remembers what was written, so a reset costs only that much.
+#pragma once
+
+#include <vector>
+
+#include "lanes.h"
+
+namespace pqlab {
+
+struct Region {
+    u32 base = 0;
+    u32 size = 0;
+
+    bool contains(u32 address) const { return address - base < size; }
+};
+
+constexpr Region kSram{0x20000000, 128 << 10};
+constexpr Region kCcm{0x10000000, 64 << 10};
+
+template <int W>
+class Ram {
+public:
+    static constexpr u32 kAbsent = ~u32{0};
+
+    // `extra` holds the data of a function that was not linked for this chip.
+    explicit Ram(Region extra)
+        : extra_(extra), words_((kSram.size + kCcm.size + extra.size) / 4 + kPageWords),
+          dirty_(words_.size() / kPageWords + 1) {}
+
+    Region extra() const { return extra_; }
+
+    // The index of the word that holds `address`, or kAbsent.
+    u32 index(u32 address) const {
+        if (kSram.contains(address)) {
+            return (address - kSram.base) / 4;
+        }
+        if (kCcm.contains(address)) {
+            return (kSram.size + address - kCcm.base) / 4;
+        }
+        if (extra_.contains(address)) {
+            return (kSram.size + kCcm.size + address - extra_.base) / 4;
+        }
+        return kAbsent;
+    }
+
+    const Vec<W> &word(u32 index) const { return words_[index]; }
+
+    Vec<W> &writable(u32 index) {
+        const u32 page = index / kPageWords;
+        if (dirty_[page] == 0) {
+            dirty_[page] = 1;
+            dirty_pages_.push_back(page);
+        }
+        return words_[index];
+    }
+
+    // Makes every lane equal to `origin`.
+    void fill(const Ram<1> &origin) {
+        for (u32 i = 0; i < words_.size(); i++) {
+            words_[i] = Vec<W>::all(origin.word(i)[0]);
+        }
+    }
+
+    // The same, for a RAM that was filled from `origin` before.
+    void revert(const Ram<1> &origin) {
+        for_each_written([&](u32 i) { words_[i] = Vec<W>::all(origin.word(i)[0]); });
+        for (const u32 page : dirty_pages_) {
+            dirty_[page] = 0;
+        }
+        dirty_pages_.clear();
+    }
+
+    template <class F>
+    void for_each_written(F visit) const {
+        for (const u32 page : dirty_pages_) {
+            for (u32 i = page * kPageWords; i < (page + 1) * kPageWords; i++) {
+                visit(i);
+            }
+        }
+    }
+
+private:
+    static constexpr u32 kPageWords = 16;
+
+    Region extra_;
+    std::vector<Vec<W>> words_;
+    std::vector<u8> dirty_;
+    std::vector<u32> dirty_pages_;
+};
+
+} // namespace pqlab

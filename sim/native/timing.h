@@ -1,0 +1,123 @@
+// The Cortex-M4 cycle model, at zero flash wait states. Rule numbers are those of docs/timing.md.
+#pragma once
+
+#include <algorithm>
+
+#include "instruction.h"
+
+namespace pqlab {
+
+// What an instruction's cost depends on beyond its encoding. All lanes agree on it.
+struct Outcome {
+    bool skipped = false;
+    bool jumps = false;
+    bool awkward_target = false; // the target is wide and misaligned
+    u32 target = 0;
+    u32 data_cycles = 0; // the extra cycles of an unaligned access or a division
+};
+
+// Rule 9.
+constexpr u32 unaligned_cycles(u32 address, u32 bytes) {
+    if (bytes == 4) {
+        return (address & 1) != 0 ? 2 : (address >> 1) & 1;
+    }
+    return bytes == 2 ? address & 1 : 0;
+}
+
+// Rule 11. Arm gives only the range, 2 to 12 cycles, and says that the division ends early by the
+// operands' leading zeros. Four quotient bits a cycle spans that range; this returns cycles - 1.
+inline u32 division_cycles(u32 dividend, u32 divisor) {
+    if (divisor == 0 || dividend == 0 || __builtin_clz(dividend) > __builtin_clz(divisor)) {
+        return 1;
+    }
+    return 4 + static_cast<u32>(__builtin_clz(divisor) - __builtin_clz(dividend)) / 4;
+}
+
+class Timing {
+public:
+    bool slow_sram = false; // rule 10
+
+    // The cost of `in` at `pc`, which then becomes the previous instruction.
+    [[gnu::always_inline]] u32 charge(const Instruction &in, u32 pc, const Outcome &outcome) {
+        u32 cycles = 1; // rules 1 and 7
+        Previous now = Previous::Other;
+        u64 written = 0;
+        if (!outcome.skipped) {
+            if (in.is_arithmetic()) {
+                cycles += outcome.data_cycles + (in.op == Op::MovePair ? 1 : 0);
+                now = Previous::Arithmetic;
+                written = mask(in.rd) | mask(in.rd2);
+            } else if (in.is_memory()) {
+                cycles = memory_cycles(in) + outcome.data_cycles;
+                now = classify(in);
+                written = mask(in.rd) | (in.has(kWriteBack) ? mask(in.rn) : 0);
+            } else if (in.op == Op::IfThen && previous_narrow_) {
+                cycles = 0; // rule 7
+            }
+        }
+        misaligned_run_ = in.size == 4 && (pc & 2) != 0 ? std::min(misaligned_run_ + 1, 4U) : 0;
+        cycles += misaligned_run_ == 3 ? 1 : 0; // rule 8
+        previous_ = now;
+        previous_written_ = written & ~mask(kNone);
+        previous_narrow_ = in.size == 2;
+        if (outcome.jumps) {
+            cycles += jump_cycles(in) + (outcome.awkward_target ? 1 : 0);
+            flush();
+        }
+        return cycles;
+    }
+
+    // Forgets the previous instruction, as a taken branch does.
+    void flush() {
+        previous_ = Previous::Other;
+        previous_narrow_ = false;
+        misaligned_run_ = 0;
+    }
+
+private:
+    enum class Previous : u8 { Other, Arithmetic, SingleLoad, ImmediateStore, OtherTransfer };
+
+    static u64 mask(u8 number) { return u64{1} << number; }
+    static bool is_single_load(const Instruction &in) {
+        return in.op == Op::Load || in.op == Op::LoadExclusive;
+    }
+
+    static Previous classify(const Instruction &in) {
+        if (is_single_load(in)) {
+            return Previous::SingleLoad;
+        }
+        if (in.op == Op::Store && in.rm == kNone) {
+            return Previous::ImmediateStore;
+        }
+        return in.has(kFpu) ? Previous::Other : Previous::OtherTransfer;
+    }
+
+    u32 memory_cycles(const Instruction &in) const {
+        const bool depends = ((mask(in.rn) | mask(in.rm)) & previous_written_) != 0;
+        const bool overlaps = previous_ == Previous::SingleLoad && !depends;
+        u32 cycles = previous_ == Previous::Arithmetic && depends ? 1 : 0; // rule 5
+        if (is_single_load(in)) {                                          // rule 2
+            cycles += overlaps ? 1 : previous_ == Previous::ImmediateStore ? 3 : 2;
+        } else if (in.op == Op::Store) { // rule 3
+            cycles += (in.rm == kNone ? 1 : 2) - (overlaps ? 1 : 0);
+        } else if (in.op == Op::LoadWords || in.op == Op::StoreWords) { // rule 4
+            cycles += 1 + in.kind;
+        } else { // STREX; TBB and TBH before their jump
+            cycles += in.op == Op::TableBranch ? 3 : 2;
+        }
+        const bool integer_load = is_single_load(in) || (in.op == Op::LoadWords && !in.has(kFpu));
+        return cycles + (slow_sram && integer_load && previous_ <= Previous::Arithmetic ? 1 : 0);
+    }
+
+    // Rule 6.
+    static u32 jump_cycles(const Instruction &in) {
+        return in.op == Op::Branch || in.op == Op::BranchLink || in.op == Op::CompareBranch ? 1 : 2;
+    }
+
+    Previous previous_ = Previous::Other;
+    bool previous_narrow_ = false;
+    u32 misaligned_run_ = 0;
+    u64 previous_written_ = 0;
+};
+
+} // namespace pqlab

@@ -1,0 +1,243 @@
+// Turns the distances that the probe reports into samples, and puts each where the layout says.
+#pragma once
+
+#include <algorithm>
+
+#include "stream.h"
+#include "trace/collector.h"
+#include "trace/layout.h"
+
+namespace pqlab {
+
+enum class Mode : u8 {
+    Silent,   // outside the window
+    Survey,   // a pilot, which extends the layout
+    Standard, // one sample for each term of each step
+    Power,    // one sample a cycle
+};
+
+// Power samples are clipped to this, which bounds every accumulator.
+constexpr i32 kPowerLimit = 4095;
+constexpr u32 kNoiseLevels = 1 << 16;
+
+// The part of a recorder that does not depend on the lane.
+struct RecorderState {
+    Mode mode = Mode::Silent;
+    Layout *layout = nullptr;
+    Collector *collector = nullptr;
+    const i16 *noise_levels = nullptr; // equally likely; null for no noise
+    Cursor cursor;
+    bool first_here = false; // survey: no pilot was in this segment before
+    bool new_step = false;   // survey: nor at this step
+    u32 step = kNoStep;
+    u32 sample = 0;
+    u32 end_sample = 0;
+    u32 cycle = 0;      // in the segment, after the current step
+    u32 open_cycle = 0; // power: the cycle that is being summed
+    u32 open_constant = 0;
+    u32 length = 0;
+};
+
+template <int W>
+class Recorder : public RecorderState {
+public:
+    using V = Vec<W>;
+
+    Stream<W> noise;
+    std::array<i16 *, W> rows{}; // where each lane's samples are kept, if they are
+
+    explicit Recorder(const LaneSet<W> &lanes) : lanes_(lanes) {}
+
+    void take_lane(const Recorder<kLanes> &batch, int lane) {
+        RecorderState::operator=(batch);
+        noise = batch.noise.of_lane(lane);
+        rows[0] = batch.rows[lane];
+        open_bytes_[0] = batch.open_bytes_[lane];
+    }
+
+    void enter_segment(u32 stage, u32 occurrence) {
+        close_cycles(cycle);
+        Segment *segment = layout->find(stage, occurrence);
+        first_here = mode == Mode::Survey && segment == nullptr;
+        cursor.enter(first_here ? &layout->add_segment(stage, occurrence) : segment);
+        cycle = open_cycle = 0;
+    }
+
+    void stop() {
+        close_cycles(cycle);
+        if (mode >= Mode::Standard) {
+            steps_.close(*collector, Count::StepEdge);
+            cycles_.close(*collector, Count::CycleEdge);
+            collector->count(Count::Length, length, lanes_.count());
+        }
+        mode = Mode::Silent;
+        open_bytes_ = V{};
+    }
+
+    [[gnu::always_inline]] void begin_step(u32 site, u32 cost) {
+        if (mode == Mode::Silent) {
+            return;
+        }
+        if (mode == Mode::Survey) {
+            survey(site, cost);
+        } else {
+            if (!cursor.follows(*layout, site, step)) {
+                leave_main_path(site);
+            }
+            sample = end_sample = 0;
+            if (step != kNoStep) {
+                steps_.visit(*collector, Count::StepEdge, step, lanes_.count());
+                sample = layout->first_sample[step];
+                end_sample = layout->first_sample[step + 1];
+            }
+            if (cost != 0) { // a step that costs nothing shares the cycle before it
+                close_cycles(cycle);
+            }
+        }
+        cycle += cost;
+        length += cost;
+    }
+
+    // The next word of a multiple transfer moves in the next cycle.
+    void next_cycle() { close_cycles(std::min(open_cycle + 1, cycle - 1)); }
+
+    // An address or a latency, which constant-time code has the same in every trace.
+    void decide(const Address<W> &value) {
+        if (mode == Mode::Survey && new_step) {
+            layout->decision[step] = value.common;
+        } else if (mode >= Mode::Standard && step != kNoStep) {
+            const u32 usual = layout->decision[step];
+            const u64 others = !value.uniform          ? lanes_.unequal(value.lanes, usual)
+                               : value.common != usual ? lanes_.bits()
+                                                       : 0;
+            if (others != 0) {
+                collector->count(Count::OtherData, step, __builtin_popcountll(others));
+            }
+        }
+    }
+
+    [[gnu::noinline]] void distance(Term term, const V &a, const V &b) {
+        if (mode == Mode::Power) {
+            add_distance(open_bytes_, a, b);
+        } else if (mode != Mode::Standard) {
+            note(term);
+        } else if (sample < end_sample && lanes_.full() && rows[0] == nullptr) {
+            collector->add(sample++, distance_sums(a, b));
+        } else if (sample < end_sample) {
+            emit_distance(a, b);
+        }
+    }
+
+    // A distance that is the same in every lane.
+    void constant(Term term, u32 value) {
+        if (mode == Mode::Power) {
+            open_constant += value;
+        } else if (mode != Mode::Standard) {
+            note(term);
+        } else if (sample < end_sample) {
+            emit_constant(sample++, value);
+        }
+    }
+
+private:
+    template <int>
+    friend class Recorder;
+
+    void note(Term term) {
+        if (mode == Mode::Survey && new_step) {
+            layout->add_sample(term);
+        }
+    }
+
+    void survey(u32 site, u32 cost) {
+        if (step != kNoStep && layout->successor[step] == kNoStep) {
+            layout->successor[step] = site & ~kSiteSplit;
+        }
+        if (first_here) {
+            step = kNoStep;
+        } else if (!cursor.follows(*layout, site, step)) {
+            step = cursor.search(*layout, site);
+        }
+        Segment &segment = *cursor.segment();
+        new_step = step == kNoStep;
+        if (new_step) {
+            step = layout->add_step(segment, first_here, site, cycle, cost);
+        }
+        segment.cycles = std::max(segment.cycles, cycle + cost);
+    }
+
+    [[gnu::noinline]] void leave_main_path(u32 site) {
+        if (step != kNoStep && layout->successor[step] != (site & ~kSiteSplit)) {
+            collector->count(Count::OtherPath, step, lanes_.count());
+        }
+        step = cursor.search(*layout, site);
+    }
+
+    [[gnu::noinline]] void emit_distance(const V &a, const V &b) {
+        V values;
+        apply(
+            values, [](u32 x, u32 y) { return weight(x ^ y); }, a, b);
+        emit(sample++, values);
+    }
+
+    void emit(u32 index, const V &values) {
+        Sums sums{};
+        for (int i = 0; i < W; i++) {
+            const auto value = static_cast<i32>(values[i] & lanes_.words()[i]);
+            sums.total += value;
+            sums.squares += value * value;
+        }
+        collector->add(index, sums);
+        for (int i = 0; rows[0] != nullptr && i < W; i++) {
+            if (lanes_.has(i)) {
+                rows[i][index] = static_cast<i16>(values[i]);
+            }
+        }
+    }
+
+    void emit_constant(u32 index, u32 value) {
+        if (rows[0] != nullptr) {
+            return emit(index, V::all(value));
+        }
+        const i32 total = static_cast<i32>(value) * lanes_.count();
+        collector->add(index, {total, total * static_cast<i32>(value)});
+    }
+
+    void add_noise(V &values, u32 index) const {
+        V chance;
+        noise.words(chance, index);
+        apply(
+            values,
+            [levels = noise_levels](u32 x, u32 word) {
+                return std::clamp(static_cast<i32>(x) + levels[word % kNoiseLevels], -kPowerLimit,
+                                  kPowerLimit);
+            },
+            values, chance);
+    }
+
+    void close_cycles(u32 until) {
+        const Segment *segment = cursor.segment();
+        for (; mode == Mode::Power && open_cycle < until; open_cycle++) {
+            if (segment != nullptr && open_cycle < segment->cycles) {
+                const u32 index = segment->first_cycle + open_cycle;
+                V values;
+                apply(
+                    values, [k = open_constant](u32 x) { return byte_sum(x) + k; }, open_bytes_);
+                if (noise_levels != nullptr) {
+                    add_noise(values, index);
+                }
+                emit(index, values);
+                cycles_.visit(*collector, Count::CycleEdge, index, lanes_.count());
+            }
+            apply(open_bytes_, [] { return 0; });
+            open_constant = 0;
+        }
+    }
+
+    const LaneSet<W> &lanes_;
+    V open_bytes_{};
+    Visits steps_;
+    Visits cycles_;
+};
+
+} // namespace pqlab

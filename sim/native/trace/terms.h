@@ -1,0 +1,37 @@
+// The terms of the leakage model. docs/leakage.md defines each.
+#pragma once
+
+#include <array>
+
+#include "lanes.h"
+
+namespace pqlab {
+
+enum Term : u8 {
+    kWeightA,
+    kWeightB,
+    kWeightC,
+    kWeightResult,
+    kRegisterOverwrite,
+    kLatchA,
+    kLatchB,
+    kLatchC,
+    kResultBus,
+    kWriteBackBus,
+    kLoadBus,
+    kStoreBus,
+    kDataBus,
+    kMemoryOverwrite,
+    kAddressBus,
+    kFlags,
+    kTerms,
+};
+
+constexpr std::array<const char *, kTerms> kTermNames{
+    "weight-a",           "weight-b",         "weight-c",    "weight-result",
+    "register-overwrite", "latch-a",          "latch-b",     "latch-c",
+    "result-bus",         "write-back-bus",   "load-bus",    "store-bus",
+    "data-bus",           "memory-overwrite", "address-bus", "flags",
+};
+
+} // namespace pqlab

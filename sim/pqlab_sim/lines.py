@@ -1,0 +1,59 @@
+"""DWARF line tables: from an address to a file and a line."""
+
+import bisect
+import contextlib
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+
+from elftools.elf.elffile import ELFFile
+
+_Row = tuple[int, int, str, int]
+"""First address, end address, file, line."""
+
+
+class LineTable:
+    """All line information of an image. Damaged or absent information gives unknown lines."""
+
+    def __init__(self, elf: ELFFile) -> None:
+        self._rows: list[_Row] = []
+        with contextlib.suppress(Exception):  # pyelftools raises many kinds on damaged DWARF
+            if elf.has_dwarf_info(strict=True):
+                dwarf = elf.get_dwarf_info()
+                for unit in dwarf.iter_CUs():
+                    if program := dwarf.line_program_for_CU(unit):
+                        self._rows.extend(_rows(program))
+        self._rows.sort()
+
+    def find(self, address: int) -> tuple[str, int]:
+        """Return the file and line, or ("", 0)."""
+        index = bisect.bisect_right(self._rows, address, key=lambda row: row[0]) - 1
+        if index >= 0 and address < self._rows[index][1]:
+            return self._rows[index][2:]
+        return "", 0
+
+
+def _file_names(program: Any) -> list[str]:
+    """Paths as the compiler was given them, so relative to where it ran."""
+    # Before DWARF 5, files and directories count from 1. Directory 0 is always the compiler's own.
+    old = program["version"] < 5
+    directories = [b"", *program["include_directory"][0 if old else 1 :]]
+    names = [""] if old else []
+    for entry in program["file_entry"]:
+        path = posixpath.join(directories[entry.dir_index], entry.name)
+        names.append(posixpath.normpath(path).decode(errors="replace"))
+    return names
+
+
+def _rows(program: Any) -> Iterator[_Row]:
+    names = _file_names(program)
+    previous = None
+    discarded = False
+    for entry in program.get_entries():
+        if (state := entry.state) is None:
+            continue
+        if previous is None:
+            discarded = state.address == 0  # where the linker leaves the functions it dropped
+        elif state.address > previous.address and not discarded:
+            yield previous.address, state.address, names[previous.file], previous.line
+        previous = None if state.end_sequence else state

@@ -1,0 +1,225 @@
+"""One simulated chip."""
+
+import enum
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from pqlab_sim import memory_map
+from pqlab_sim.errors import FaultError, ImageError
+from pqlab_sim.image import Image
+from pqlab_sim.native import core
+
+MAX_CYCLES = 200_000_000
+"""A call that runs longer than this is taken for an endless loop, unless told otherwise."""
+
+_HOST_ADDRESS = 0x1FFF_0000
+_SP, _LR, _PC = 13, 14, 15
+_RNG_FAILURES = {None: 0, "seed": 1, "clock": 2, "stuck": 3}
+
+
+class Event(enum.IntFlag):
+    """Reasons for `Machine.run` to stop early."""
+
+    NONE = 0
+    TRIGGER_ROSE = 1
+    TRIGGER_FELL = 2
+    TRANSMITTED = 4
+    INPUT_DRAINED = 8
+    """The firmware has read the last byte that the host sent."""
+    STAGE_MARKED = 16
+    RETURNED = 32
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function's r0 and modelled cost, from its first instruction to its return inclusive."""
+
+    value: int
+    cycles: int
+    instructions: int
+
+
+def _place(image: Image, pc: int, lr: int) -> str:
+    here = image.locate(pc)
+    caller = image.function_at(lr & ~1) if here.function == "?" else "?"
+    return f"in {here}" + (f", reached from {caller}" if caller != "?" else "")
+
+
+@contextmanager
+def located_faults(image: Image) -> Iterator[None]:
+    """Turn the native core's faults into FaultErrors that name the function and line."""
+    try:
+        yield
+    except core.Fault as fault:
+        cause, pc, lr = fault.args
+        raise FaultError(f"the target stopped {_place(image, pc, lr)}: {cause}") from None
+
+
+class Machine:
+    """An STM32F405 with `image` in its flash.
+
+    With `boot`, it starts from the reset vector. Without, it is ready for `call`: data is in
+    place, the FPU is on and the stack starts at the top of SRAM. `seed` fixes the RNG's words.
+    `slow_sram` selects the timing of parts whose loads take a cycle more.
+    """
+
+    def __init__(
+        self,
+        image: Image,
+        *,
+        boot: bool = True,
+        seed: int = 0,
+        hse_hz: int = 8_000_000,
+        slow_sram: bool = False,
+    ) -> None:
+        self.image = image
+        placed = memory_map.place_for_boot(image) if boot else memory_map.place_for_calls(image)
+        self.extra_ram = placed.extra_ram
+        self.native = core.Machine(placed.flash, self.extra_ram.start, len(self.extra_ram), hse_hz)
+        self.native.set_slow_sram(slow_sram)
+        self.seed_rng(seed)
+        for address, data in placed.ram:
+            self.native.write(address, data)
+        if boot:
+            self._reset()
+        else:
+            self.native.enable_fpu()
+            self._stack_top = memory_map.SRAM.stop
+
+    def _reset(self) -> None:
+        vectors = self.read(memory_map.FLASH.start, 8)
+        stack, entry = (int.from_bytes(vectors[i : i + 4], "little") for i in (0, 4))
+        in_ram = stack - 1 in memory_map.SRAM or stack - 1 in memory_map.CCM
+        if not in_ram or not entry & 1 or not self.image.bytes_at(entry & ~1, 2):
+            raise ImageError(
+                f"{self.image.path} cannot boot, as it has no STM32F405 vector table at "
+                f"{memory_map.FLASH.start:#010x}; add one, or call a single function instead"
+            )
+        self._stack_top = stack & ~3
+        self.native.set_register(_SP, self._stack_top)
+        self.native.set_register(_LR, 0xFFFF_FFFF)
+        self.native.jump(entry)
+
+    @property
+    def cycles(self) -> int:
+        """Modelled cycles since reset. They are valid only while `wait_states` is 0."""
+        return self.native.cycles
+
+    @property
+    def instructions(self) -> int:
+        """Instructions since reset, those skipped in IT blocks included."""
+        return self.native.instructions
+
+    @property
+    def window(self) -> tuple[int, int]:
+        """Cycles and instructions of the last time that the trigger (PA12) was high."""
+        return self.native.window
+
+    @property
+    def clock_hz(self) -> int:
+        """The core clock that the firmware has set up."""
+        return self.native.clock_hz
+
+    @property
+    def wait_states(self) -> int:
+        """The flash wait states that the firmware has set. The cycle model covers only 0."""
+        return self.native.wait_states
+
+    @property
+    def baud(self) -> int:
+        """The rate of the firmware's USART; 0 until it enables one."""
+        return self.native.baud
+
+    @property
+    def idle_polls(self) -> int:
+        """How often the firmware has looked at its USART and found nothing to do."""
+        return self.native.idle_polls
+
+    def whereabouts(self) -> str:
+        """Say where the core is, as "in main (main.c:12, 0x08000204)"."""
+        return _place(self.image, self.native.register(_PC), self.native.register(_LR))
+
+    def _address(self, where: int | str) -> int:
+        return self.image.symbol(where).address if isinstance(where, str) else where
+
+    def read(self, where: int | str, size: int) -> bytes:
+        """Read RAM or flash at an address or a symbol."""
+        try:
+            return self.native.read(self._address(where), size)
+        except IndexError as error:
+            raise ImageError(f"cannot read {where!r}: {error}") from None
+
+    def write(self, where: int | str, data: bytes) -> None:
+        """Write RAM at an address or a symbol."""
+        try:
+            self.native.write(self._address(where), bytes(data))
+        except IndexError as error:
+            raise ImageError(f"cannot write {where!r}: {error}") from None
+
+    def uart_write(self, data: bytes) -> None:
+        """Send bytes to the firmware. They arrive at the line's speed as the machine runs."""
+        self.native.uart_write(bytes(data))
+
+    def uart_read(self) -> bytes:
+        """Take the bytes that the firmware has transmitted."""
+        return self.native.uart_read()
+
+    def seed_rng(self, seed: int, trace: int = 0) -> None:
+        """Restart the RNG with the words that trace number `trace` of a campaign gets."""
+        self.native.seed_rng(seed % 2**64, trace)
+
+    def fail_rng(self, kind: Literal["seed", "clock", "stuck"] | None, after: int = 0) -> None:
+        """Make the RNG fail once `after` more words have been read; None mends it."""
+        self.native.fail_rng(_RNG_FAILURES[kind], after)
+
+    def rng_jitter(self, max_extra_clocks: int) -> None:
+        """Delay each random word by up to this many more cycles of the RNG's clock."""
+        self.native.set_rng_jitter(max_extra_clocks)
+
+    def run(self, cycles: int, stop_on: Event = Event.NONE) -> Event:
+        """Run for `cycles`, or until one of the events `stop_on`, which is then returned."""
+        with located_faults(self.image):
+            return Event(self.native.run(self.cycles + cycles, stop_on))
+
+    def enter(self, function: str, *arguments: int | str) -> None:
+        """Set the core at the start of a call. A string argument is that symbol's address."""
+        words = [self._address(argument) % 2**32 for argument in arguments]
+        on_stack = b"".join(word.to_bytes(4, "little") for word in words[4:])
+        stack = self._stack_top - len(on_stack) & ~7
+        self.write(stack, on_stack)
+        for number, word in enumerate(words[:4]):
+            self.native.set_register(number, word)
+        self.native.set_register(_SP, stack)
+        self.native.set_register(_LR, _HOST_ADDRESS | 1)
+        self.native.jump(self.image.function(function).address)
+
+    def call(self, function: str, *arguments: int | str, max_cycles: int = MAX_CYCLES) -> Call:
+        """Run one function to its return."""
+        self.enter(function, *arguments)
+        cycles, instructions = self.cycles, self.instructions
+        self.run(max_cycles, Event.RETURNED)
+        self._require_return(max_cycles)
+        return Call(self.native.register(0), self.cycles - cycles, self.instructions - instructions)
+
+    def profile(
+        self, function: str, *arguments: int | str, max_cycles: int = MAX_CYCLES
+    ) -> dict[str, int]:
+        """Run one function and return the modelled cycles in each function, most first."""
+        self.enter(function, *arguments)
+        with located_faults(self.image):
+            by_address = self.native.profile(self.cycles + max_cycles)
+        self._require_return(max_cycles)
+        spent: Counter[str] = Counter()
+        for address, cycles in by_address.items():
+            spent[self.image.function_at(address)] += cycles
+        return dict(spent.most_common())
+
+    def _require_return(self, max_cycles: int) -> None:
+        if self.native.register(_PC) != _HOST_ADDRESS:
+            raise FaultError(
+                f"the target stopped {self.whereabouts()}: "
+                f"endless loop? Still running after {max_cycles} cycles"
+            )

@@ -1,0 +1,77 @@
+"""Places an image in the STM32F405/407's memories."""
+
+from dataclasses import dataclass
+
+from pqlab_sim.errors import ImageError
+from pqlab_sim.image import Image
+
+FLASH = range(0x0800_0000, 0x0810_0000)
+FLASH_ALIAS = range(len(FLASH))
+SRAM = range(0x2000_0000, 0x2002_0000)
+CCM = range(0x1000_0000, 0x1001_0000)
+
+_MOST_EXTRA_RAM = 1 << 20
+
+
+@dataclass(frozen=True)
+class Placement:
+    """What the memories hold before the first instruction."""
+
+    flash: bytes
+    ram: list[tuple[int, bytes]]
+    extra_ram: range
+    """Writable data outside the chip's RAM, as a default linker script leaves it."""
+
+
+def _within(memory: range, address: int, size: int) -> bool:
+    return address in memory and address + size <= memory.stop
+
+
+def _in_ram(address: int, size: int) -> bool:
+    return _within(SRAM, address, size) or _within(CCM, address, size)
+
+
+def _program(flash: bytearray, address: int, data: bytes) -> bool:
+    if not (_within(FLASH, address, len(data)) or _within(FLASH_ALIAS, address, len(data))):
+        return False
+    offset = address % len(FLASH)
+    flash.extend(b"\xff" * (offset + len(data) - len(flash)))
+    flash[offset : offset + len(data)] = data
+    return True
+
+
+def _misplaced(image: Image, address: int) -> ImageError:
+    return ImageError(
+        f"{image.path} has a segment at {address:#010x} that does not fit the STM32F405; link it "
+        f"for 1 MB of flash at {FLASH.start:#010x} and 128 KB of RAM at {SRAM.start:#010x}"
+    )
+
+
+def place_for_boot(image: Image) -> Placement:
+    """Program the flash, as a programmer would. The start-up code does the rest."""
+    flash = bytearray()
+    for segment in image.segments:
+        if segment.data and not _program(flash, segment.load_address, segment.data):
+            raise _misplaced(image, segment.load_address)
+    return Placement(bytes(flash), [], range(0))
+
+
+def place_for_calls(image: Image) -> Placement:
+    """Put every segment where it is used, as if start-up code had run."""
+    flash = bytearray()
+    ram = []
+    strays = []
+    for segment in image.segments:
+        in_ram = _in_ram(segment.address, segment.size)
+        if in_ram or segment.writable:
+            ram.append((segment.address, segment.data))
+        if segment.writable and not in_ram:
+            strays += [segment.address, segment.address + segment.size]
+        if not _program(flash, segment.load_address, segment.data) and not (
+            in_ram or segment.writable
+        ):
+            raise _misplaced(image, segment.load_address)
+    extra = range(min(strays) & ~3, max(strays) + 3 & ~3) if strays else range(0)
+    if len(extra) > _MOST_EXTRA_RAM or extra.stop > CCM.start:
+        raise _misplaced(image, extra.start)
+    return Placement(bytes(flash), ram, extra)

@@ -1,0 +1,40 @@
+"""Builds loose C and assembly files into an image whose functions the simulator can call."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from pqlab_sim.errors import ToolchainError
+
+COMPILER = "arm-none-eabi-gcc"
+CPU_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
+
+_SUPPORT = Path(__file__).parent / "support"
+
+
+def compile_firmware(
+    sources: Iterable[str | os.PathLike[str]],
+    output: str | os.PathLike[str],
+    flags: Iterable[str] = (),
+) -> Path:
+    """Compile and link `sources` for the STM32F405, keeping every symbol.
+
+    The image has no start-up code, and of the C library only memcpy and memset.
+    """
+    if shutil.which(COMPILER) is None:
+        raise ToolchainError(f"{COMPILER} is missing; install it (Debian: gcc-arm-none-eabi)")
+    command = [
+        COMPILER,
+        *CPU_FLAGS,
+        *("-O2", "-g", "-ffreestanding", "-nostdlib", "-T", _SUPPORT / "calls.ld"),
+        *flags,
+        *sources,
+        _SUPPORT / "memory.S",
+        *("-lgcc", "-o", output),
+    ]
+    done = subprocess.run(list(map(os.fspath, command)), capture_output=True, text=True)
+    if done.returncode:
+        raise ToolchainError(f"{COMPILER} failed: {done.stderr.strip()}")
+    return Path(output)
