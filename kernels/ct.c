@@ -47,7 +47,7 @@ void pqlab_wipe(void *memory, size_t length) {
     }
 }
 
-__attribute__((noinline)) void pqlab_wipe_stack(void) {
-    uint32_t frames[96];
+__attribute__((noinline)) void pqlab_wipe_next_frame(void) {
+    uint32_t frames[128];
     pqlab_wipe(frames, sizeof frames);
 }

@@ -34,6 +34,10 @@ void pqlab_wipe(void *memory, size_t length);
 
 /* Zeroes the stack just below the caller's frame, where the kernels that it called saved and
  * spilled registers. It does not reach their large buffers: each function wipes its own. */
-void pqlab_wipe_stack(void);
+void pqlab_wipe_next_frame(void);
+static inline __attribute__((always_inline)) void pqlab_wipe_stack(void) {
+    pqlab_wipe_next_frame();
+    __asm__ volatile(""); /* a tail call would start one frame too high */
+}
 
 #endif

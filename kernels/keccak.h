@@ -22,6 +22,9 @@
 /* Iota's constants: for each round the even word, then the odd word. */
 extern const uint32_t pqlab_keccak_round_constants[2 * PQLAB_KECCAK_ROUNDS];
 
+/* How far rho rotates each lane to the left. */
+extern const uint8_t pqlab_keccak_rho_offsets[PQLAB_KECCAK_LANES];
+
 /* The permutation, in place. */
 PQLAB_DECLARE_M4(void, pqlab_keccak_f1600, (uint32_t state[PQLAB_KECCAK_WORDS]));
 #define pqlab_keccak_f1600 PQLAB_CHOOSE_M4(pqlab_keccak_f1600)

@@ -1,0 +1,47 @@
+/* Exact sums of up to four products in Z[x]/(x^256 + 1), by an NTT on 32-bit words.
+ *
+ * Transform the operands with `forward`, gather the products in a zeroed array with `multiply_add`,
+ * and call `inverse`. Six layers leave 64 blocks of four words: block i is the polynomial modulo
+ * x^4 - root^(2 rev6(i) + 1). There are two moduli, with these bounds on absolute values:
+ *
+ *          Q             into forward   out of forward   added by a product   true result
+ *   ntt25  3329 * 7681   4096           4 Q              Q                    3 * 2^22
+ *   ntt30  590560769     512            2 Q / 3          3 Q / 4              2^28
+ *
+ * forward(a)               transforms a in place.
+ * multiply_add(sum, a, b)  adds a b / 2^32 mod Q to sum.
+ * inverse(out, sum)        writes the true result mod 2^16, and overwrites sum.
+ *
+ * Twins agree mod Q and keep the bounds, but may pick different representatives. If the true result
+ * exceeds its bound, `out` is meaningless, and nothing else goes wrong.
+ *
+ * What may leak: nothing through branches or addresses. The portable twins use 64-bit products,
+ * whose time depends on the operands on some cores, such as the Cortex-M3.
+ * What may alias: nothing.
+ */
+#ifndef PQLAB_KERNELS_NTT32_H
+#define PQLAB_KERNELS_NTT32_H
+
+#include <stdint.h>
+
+#include "kernels/backend.h"
+
+/* For a 13-bit polynomial times a small one. */
+PQLAB_DECLARE_M4(void, pqlab_ntt25_forward, (int32_t a[256]));
+PQLAB_DECLARE_M4(void, pqlab_ntt25_multiply_add,
+                 (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
+PQLAB_DECLARE_M4(void, pqlab_ntt25_inverse, (uint16_t out[256], int32_t sum[256]));
+#define pqlab_ntt25_forward PQLAB_CHOOSE_M4(pqlab_ntt25_forward)
+#define pqlab_ntt25_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt25_multiply_add)
+#define pqlab_ntt25_inverse PQLAB_CHOOSE_M4(pqlab_ntt25_inverse)
+
+/* For any two 10-bit polynomials. */
+PQLAB_DECLARE_M4(void, pqlab_ntt30_forward, (int32_t a[256]));
+PQLAB_DECLARE_M4(void, pqlab_ntt30_multiply_add,
+                 (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
+PQLAB_DECLARE_M4(void, pqlab_ntt30_inverse, (uint16_t out[256], int32_t sum[256]));
+#define pqlab_ntt30_forward PQLAB_CHOOSE_M4(pqlab_ntt30_forward)
+#define pqlab_ntt30_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt30_multiply_add)
+#define pqlab_ntt30_inverse PQLAB_CHOOSE_M4(pqlab_ntt30_inverse)
+
+#endif

@@ -1,0 +1,101 @@
+/* Every layer reduces all its results to below 2 Q / 3, which suits both moduli. */
+#include "kernels/ntt32.h"
+
+#include <stddef.h>
+
+#include "kernels/portable/ntt32_rings.h"
+
+enum { N = 256, BLOCK = 4, BLOCKS = N / BLOCK };
+
+/* value / 2^32 mod Q, at most |value| / 2^32 + Q / 2. */
+static int32_t montgomery(const pqlab_ntt32_ring *ring, int64_t value) {
+    const int32_t multiple = (int32_t)((uint32_t)value * ring->negated_inverse);
+    return (int32_t)((value + (int64_t)multiple * ring->modulus) >> 32);
+}
+
+static int32_t multiply(const pqlab_ntt32_ring *ring, int32_t a, int32_t b) {
+    return montgomery(ring, (int64_t)a * b);
+}
+
+/* value mod Q, below 2 Q / 3. */
+static int32_t reduce(const pqlab_ntt32_ring *ring, int32_t value) {
+    const int64_t quotient = ((int64_t)value * ring->reciprocal + ((int64_t)1 << 31)) >> 32;
+    return (int32_t)(value - quotient * ring->modulus);
+}
+
+static void forward(const pqlab_ntt32_ring *ring, int32_t a[N]) {
+    size_t node = 1;
+    for (size_t half = N / 2; half >= BLOCK; half /= 2) {
+        for (size_t start = 0; start < N; start += 2 * half) {
+            const int32_t twiddle = ring->twiddles[node++];
+            for (size_t i = start; i < start + half; i++) {
+                const int32_t product = multiply(ring, a[i + half], twiddle);
+                a[i + half] = reduce(ring, a[i] - product);
+                a[i] = reduce(ring, a[i] + product);
+            }
+        }
+    }
+}
+
+static void multiply_add(const pqlab_ntt32_ring *ring, int32_t *sum, const int32_t *a,
+                         const int32_t *b) {
+    for (size_t block = 0; block < BLOCKS; block++, sum += BLOCK, a += BLOCK, b += BLOCK) {
+        const int32_t twiddle = ring->twiddles[(BLOCKS + block) / 2];
+        const int32_t zeta = block % 2 ? -twiddle : twiddle;
+        for (size_t k = 0; k < BLOCK; k++) {
+            int64_t total = 0;
+            for (size_t i = 0; i < BLOCK; i++) {
+                total +=
+                    (int64_t)a[i] * (i <= k ? b[k - i] : multiply(ring, b[BLOCK + k - i], zeta));
+            }
+            sum[k] += montgomery(ring, total);
+        }
+    }
+}
+
+static void inverse(const pqlab_ntt32_ring *ring, uint16_t out[N], int32_t a[N]) {
+    for (size_t i = 0; i < N; i++) {
+        a[i] = reduce(ring, a[i]);
+    }
+    /* Read backwards, a layer's twiddles are its negated inverses. */
+    size_t node = BLOCKS;
+    for (size_t half = BLOCK; half < N; half *= 2) {
+        for (size_t start = 0; start < N; start += 2 * half) {
+            const int32_t twiddle = ring->twiddles[--node];
+            for (size_t i = start; i < start + half; i++) {
+                const int32_t difference = a[i + half] - a[i];
+                a[i] = reduce(ring, a[i] + a[i + half]);
+                a[i + half] = multiply(ring, difference, twiddle);
+            }
+        }
+    }
+    for (size_t i = 0; i < N; i++) {
+        out[i] = (uint16_t)reduce(ring, multiply(ring, a[i], ring->scale));
+    }
+}
+
+void pqlab_ntt25_forward_portable(int32_t a[256]) {
+    forward(&pqlab_ntt25_ring, a);
+}
+
+void pqlab_ntt25_multiply_add_portable(int32_t sum[256], const int32_t a[256],
+                                       const int32_t b[256]) {
+    multiply_add(&pqlab_ntt25_ring, sum, a, b);
+}
+
+void pqlab_ntt25_inverse_portable(uint16_t out[256], int32_t sum[256]) {
+    inverse(&pqlab_ntt25_ring, out, sum);
+}
+
+void pqlab_ntt30_forward_portable(int32_t a[256]) {
+    forward(&pqlab_ntt30_ring, a);
+}
+
+void pqlab_ntt30_multiply_add_portable(int32_t sum[256], const int32_t a[256],
+                                       const int32_t b[256]) {
+    multiply_add(&pqlab_ntt30_ring, sum, a, b);
+}
+
+void pqlab_ntt30_inverse_portable(uint16_t out[256], int32_t sum[256]) {
+    inverse(&pqlab_ntt30_ring, out, sum);
+}

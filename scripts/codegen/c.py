@@ -1,0 +1,15 @@
+"""A writer of C tables."""
+
+import textwrap
+from collections.abc import Iterable
+
+
+def table(declaration: str, values: Iterable[int | str]) -> str:
+    """An initialised array. Versions of clang-format lay tables out differently, so it opts out."""
+    body = textwrap.fill(
+        " ".join(f"{value}," for value in values),
+        width=100,
+        initial_indent="    ",
+        subsequent_indent="    ",
+    )
+    return f"/* clang-format off */\n{declaration} = {{\n{body}\n}};\n/* clang-format on */\n"
