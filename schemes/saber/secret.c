@@ -1,0 +1,63 @@
+#include "schemes/saber/secret.h"
+
+#include "kernels/bits.h"
+#include "kernels/ct.h"
+
+/* Takes `group` coefficients at once, side by side in a word. */
+PQLAB_TEMPLATE void binomial(int32_t *restrict out, const uint8_t *restrict in, unsigned mu,
+                             unsigned group) {
+    const unsigned half = mu / 2;
+    const size_t groups = PQLAB_BITS_RUN / group;
+    uint32_t ones = 0; /* the lowest bit of each coefficient's field */
+    PQLAB_UNROLLED
+    for (unsigned k = 0; k < group; k++) {
+        ones |= 1U << (k * mu);
+    }
+    const uint32_t low_halves = ones * ((1U << half) - 1);
+    PQLAB_ROLLED
+    for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, in += (size_t)4 * mu) {
+        PQLAB_UNROLLED
+        for (size_t i = 0; i < groups; i++) {
+            const uint32_t bits = pqlab_bits_field(in, i, group * mu);
+            uint32_t weights = 0;
+            PQLAB_UNROLLED
+            for (unsigned bit = 0; bit < half; bit++) {
+                weights += (bits >> bit) & (ones | ones << half);
+            }
+            /* The top bit of each field stops borrows; the bits below it are the difference. */
+            const uint32_t differences =
+                ((weights & low_halves) | ones << (mu - 1)) - (weights >> half & low_halves);
+            PQLAB_UNROLLED
+            for (unsigned k = 0; k < group; k++) {
+                *out++ = (int32_t)(differences << (33 - (k + 1) * mu)) >> (33 - mu);
+            }
+        }
+    }
+}
+
+void pqlab_saber_binomial(int32_t out[PQLAB_SABER_N], const uint8_t *in, unsigned mu) {
+    if (mu == 6) {
+        binomial(out, in, 6, 4);
+    } else if (mu == 8) {
+        binomial(out, in, 8, 4);
+    } else {
+        binomial(out, in, 10, 2);
+    }
+}
+
+uint32_t pqlab_saber_secret_is_malformed(const pqlab_saber_parameters *set,
+                                         const uint8_t *packed_secret) {
+    const uint32_t mu = set->mu;
+    uint32_t borrows = 0;
+    PQLAB_ROLLED
+    for (size_t run = 0; run < set->l * PQLAB_BITS_RUNS; run++) {
+        PQLAB_UNROLLED
+        for (size_t i = 0; i < PQLAB_BITS_RUN; i++) {
+            const uint32_t field = pqlab_bits_field(packed_secret, i, PQLAB_SABER_Q_BITS);
+            const uint32_t raised = (field + mu / 2) & ((1U << PQLAB_SABER_Q_BITS) - 1);
+            borrows = pqlab_ct_barrier(borrows | (mu - raised));
+        }
+        packed_secret += (size_t)4 * PQLAB_SABER_Q_BITS;
+    }
+    return pqlab_ct_nonzero(borrows >> 31);
+}
