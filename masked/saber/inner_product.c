@@ -1,0 +1,61 @@
+/* The product is linear in the key, so each share goes through it alone. A share is not small, but
+ * only the result mod 2^10 counts: with both operands centred mod 2^10, the integer result is at
+ * most 2^28, and one 30-bit prime holds it exactly. */
+#include "masked/saber/inner_product.h"
+
+#include <pqlab/lab.h>
+
+#include "kernels/ct.h"
+#include "kernels/ntt32.h"
+#include "masked/gadgets/clear.h"
+#include "schemes/saber/pack.h"
+
+/* Covers the frames of multiply_share, of its kernels and of the stage hook. */
+enum { SHARE_STACK_BYTES = 384 };
+
+typedef struct {
+    int32_t b_prime[PQLAB_SABER_MAX_L][PQLAB_SABER_N]; /* transformed */
+    int32_t share[PQLAB_SABER_N];
+    int32_t sum[PQLAB_SABER_N];
+} workspace;
+
+/* Takes `work->sum` zeroed, and leaves it so. As a real call it hands r4-r11 back to its caller
+ * holding what they held before, which is never a share. */
+__attribute__((noinline)) static void
+multiply_share(uint16_t out[PQLAB_SABER_N], const uint8_t *share, size_t l, workspace *work) {
+    for (size_t j = 0; j < l; j++) {
+        PQLAB_STAGE(NTT_SECRET);
+        pqlab_saber_unpack_q_mod_p(work->share, share + j * PQLAB_SABER_POLY_Q_BYTES);
+        pqlab_ntt30_forward(work->share);
+        PQLAB_STAGE(BASE_MUL);
+        pqlab_ntt30_multiply_add(work->sum, work->b_prime[j], work->share);
+    }
+    PQLAB_STAGE(INVERSE_NTT);
+    pqlab_ntt30_inverse(out, work->sum);
+    pqlab_saber_reduce_p(out);
+    PQLAB_STAGE(WIPE);
+    pqlab_wipe(work->share, sizeof work->share);
+    pqlab_wipe(work->sum, sizeof work->sum);
+}
+
+void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
+                                      uint16_t out1[PQLAB_SABER_N], const uint8_t *share0,
+                                      const uint8_t *share1, const uint8_t *ciphertext) {
+    const size_t l = pqlab_saber_parameters_of(kem)->l;
+    workspace work;
+
+    PQLAB_STAGE(NTT_PUBLIC);
+    pqlab_wipe(work.sum, sizeof work.sum);
+    for (size_t j = 0; j < l; j++) {
+        pqlab_saber_unpack_p(work.b_prime[j], ciphertext + j * PQLAB_SABER_POLY_P_BYTES);
+        pqlab_ntt30_forward(work.b_prime[j]);
+    }
+
+    multiply_share(out0, share0, l, &work);
+    pqlab_masked_clear_stack(SHARE_STACK_BYTES);
+    pqlab_masked_clear();
+
+    multiply_share(out1, share1, l, &work);
+    pqlab_masked_clear_stack(SHARE_STACK_BYTES);
+    pqlab_masked_clear();
+}

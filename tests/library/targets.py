@@ -1,0 +1,117 @@
+"""The library on the host, under the sanitizers, and on the simulated Cortex-M4.
+
+Both have `call(function, *arguments)`. An argument is an int, a str (the address of that symbol), a
+NumPy array (aligned, updated in place), a bytearray (misaligned, updated in place) or bytes
+(misaligned, and must come back unchanged).
+"""
+
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from pqlab_sim import Image, Machine, compile_firmware
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+FLAGS = [f"-I{ROOT / 'include'}", f"-I{ROOT}", "-std=c11", "-Wall", "-Wextra", "-Werror"]
+ARGUMENTS = 7
+
+
+def sources(suffixes):
+    folders = ("kernels", "schemes", "masked/saber")
+    paths = [path for folder in folders for path in (ROOT / folder).rglob("*")]
+    paths += [ROOT / "masked/gadgets/clear.S", HERE / "support.c"]
+    return sorted(path for path in paths if path.suffix in suffixes)
+
+
+def is_buffer(argument):
+    return isinstance(argument, bytes | bytearray | np.ndarray)
+
+
+def misalignment(buffer):
+    return 0 if isinstance(buffer, np.ndarray) else 1
+
+
+def write_back(buffer, data):
+    if isinstance(buffer, bytes):
+        assert data == buffer, "the call changed an input"
+    else:
+        memoryview(buffer).cast("B")[:] = data
+
+
+class Host:
+    suffix = "_portable"
+
+    def __init__(self, folder):
+        program = folder / "library"
+        sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+        options = ["-O1", "-g", "-DPQLAB_LAB", "-rdynamic", "-o", program]
+        files = [*sources({".c"}), HERE / "host_main.c"]
+        subprocess.run(["cc", *FLAGS, *sanitizers, *options, *files, "-ldl"], check=True)
+        self.process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def call(self, *items):
+        headers, payload = b"", b""
+        for item in (*items, *[0] * (1 + ARGUMENTS - len(items))):
+            if is_buffer(item):
+                kind, value, data = 2, misalignment(item), bytes(item)
+            elif isinstance(item, str):
+                kind, value, data = 1, 0, item.encode() + b"\0"
+            else:
+                kind, value, data = 0, item, b""
+            headers += struct.pack("<3Q", kind, value, len(data))
+            payload += data
+        self.process.stdin.write(headers + payload)
+        self.process.stdin.flush()
+        result = self.process.stdout.read(4)
+        assert result, f"{items[0]} stopped the program: see its standard error"
+        for buffer in filter(is_buffer, items):
+            write_back(buffer, self.process.stdout.read(memoryview(buffer).nbytes))
+        return int.from_bytes(result, "little")
+
+    def close(self):
+        self.process.communicate()
+        assert self.process.returncode == 0
+
+
+class CortexM4:
+    suffix = "_m4"
+    REQUEST = 0x20008000
+    STACK, STACK_BYTES = 0x2001C000, 0x4000
+    GUARD = b"\xa5" * 16
+
+    def __init__(self, folder, optimisation="-O2"):
+        flags = [*FLAGS, optimisation, "-DPQLAB_BACKEND_CORTEX_M4"]
+        self.image = Image(compile_firmware(sources({".c", ".S"}), folder / "m4.elf", flags=flags))
+        self.machine = Machine(self.image, boot=False)
+        self.cycles = None
+
+    def call(self, function, *arguments):
+        words, buffers = [self.image.symbol(function).address | 1], []
+        free = self.REQUEST + 4 * (1 + ARGUMENTS)
+        for item in (*arguments, *[0] * (ARGUMENTS - len(arguments))):
+            if is_buffer(item):
+                start = (free + 3) // 4 * 4 + misalignment(item)
+                guarded = self.GUARD + bytes(item) + self.GUARD
+                self.machine.write(start, guarded)
+                buffers.append((item, start, len(guarded)))
+                words.append(start + len(self.GUARD))
+                free = start + len(guarded)
+            else:
+                words.append(self.image.symbol(item).address if isinstance(item, str) else item)
+        self.machine.write(self.REQUEST, struct.pack("<8I", *words))
+        result = self.machine.call("support_call", self.REQUEST)
+        self.cycles = result.cycles
+        for buffer, start, size in buffers:
+            data, edge = bytes(self.machine.read(start, size)), len(self.GUARD)
+            assert data[:edge] == data[-edge:] == self.GUARD, f"{function} overran a buffer"
+            write_back(buffer, data[edge:-edge])
+        return result.value
+
+    def stack_after(self, operation):
+        """The stack once `operation` has run on a painted one, from the deepest byte it changed."""
+        self.machine.write(self.STACK, b"\xa5" * self.STACK_BYTES)
+        operation()
+        return bytes(self.machine.read(self.STACK, self.STACK_BYTES)).lstrip(b"\xa5")

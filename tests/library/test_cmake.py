@@ -1,0 +1,70 @@
+"""The library as a user's CMake project builds it."""
+
+import re
+import subprocess
+
+import pytest
+
+from library.targets import HERE, ROOT
+from pqlab_sim import Image, Machine
+
+CORTEX_M4 = [
+    "-DCMAKE_SYSTEM_NAME=Generic",
+    "-DCMAKE_C_COMPILER=arm-none-eabi-gcc",
+    "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
+    "-DCMAKE_C_FLAGS=-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -ffreestanding",
+    "-DCMAKE_EXE_LINKER_FLAGS=-nostdlib -Wl,--gc-sections,-e,main,-Ttext=0x08000000",
+]
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def build(folder, *options):
+    output_of("cmake", "-S", HERE / "consumer", "-B", folder, *options)
+    output_of("cmake", "--build", folder)
+    return folder / "consumer", folder / "pqlab" / "libpqlab.a"
+
+
+def test_host_build_is_portable_and_unmasked(tmp_path):
+    program, archive = build(tmp_path)
+    assert subprocess.run([program]).returncode == 0
+    symbols = output_of("nm", archive)
+    assert "pqlab_keccak_f1600_portable" in symbols
+    assert not re.search(r"_m4\b|pqlab_masked|pqlab_lab_stage", symbols)
+
+
+def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
+    program, archive = build(tmp_path, *CORTEX_M4, "-DCMAKE_BUILD_TYPE=MinSizeRel")
+    assert Machine(Image(program), boot=False).call("main").value == 0
+    linked = output_of("arm-none-eabi-nm", program)
+    assert "pqlab_keccak_f1600_m4" in linked
+    assert "_portable" not in linked
+    symbols = output_of("arm-none-eabi-nm", archive)
+    assert "pqlab_masked_saber_inner_product" in symbols
+    assert not re.search(r" [bBdDC] |pqlab_lab_stage", symbols)
+    assert not re.search(r"\t[su]div", output_of("arm-none-eabi-objdump", "-d", archive))
+
+
+def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
+    output_of("cmake", "-S", ROOT, "-B", tmp_path, "-DPQLAB_LAB=ON")
+    output_of("cmake", "--build", tmp_path)
+    symbols = output_of("nm", tmp_path / "libpqlab.a")
+    assert "pqlab_lab_stage" in symbols
+    assert "pqlab_masked_saber_inner_product" in symbols
+
+
+@pytest.mark.parametrize(
+    ("option", "reason"),
+    [
+        ("-DPQLAB_MASKED=ON", "a C compiler lets shares meet"),
+        ("-DPQLAB_BACKEND=cortex-m4", "needs a compiler for a Cortex-M4"),
+        ("-DPQLAB_BACKEND=riscv", "must be portable or cortex-m4"),
+    ],
+)
+def test_impossible_configuration_says_why(tmp_path, option, reason):
+    command = ["cmake", "-S", ROOT, "-B", tmp_path, option]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert reason in " ".join(result.stderr.split())

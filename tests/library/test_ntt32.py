@@ -1,0 +1,94 @@
+"""Both twins of each NTT kernel against the definition, each other and schoolbook products."""
+
+import numpy as np
+import pytest
+
+from codegen.ntt32_rings import MAX_TERMS, NTT25, NTT30, RINGS
+from library.polynomials import inner_product
+
+each_ring = pytest.mark.parametrize("ring", RINGS, ids=lambda ring: ring.name)
+
+
+def run(target, ring, kernel, *arrays):
+    """Returns the kernel's first argument."""
+    arrays = [array if array.dtype == np.uint16 else array.astype(np.int32) for array in arrays]
+    target.call(f"pqlab_{ring.name}_{kernel}{target.suffix}", *arrays)
+    return arrays[0].astype(np.int64)
+
+
+def inverse(target, ring, total):
+    return run(target, ring, "inverse", np.zeros(256, np.uint16), total)
+
+
+def product(target, ring, left, right):
+    total = np.zeros(256)
+    for pair in zip(left, right, strict=True):
+        transformed = [run(target, ring, "forward", operand) for operand in pair]
+        total = run(target, ring, "multiply_add", total, *transformed)
+    return inverse(target, ring, total)
+
+
+def extremes(rng, bound):
+    """Constant, alternating and random signs at the bound; then values within it."""
+    signs = [np.ones(256), -np.ones(256), (-1) ** np.arange(256), *rng.choice([-1, 1], (4, 256))]
+    within = rng.integers(-bound, bound + 1, (3, 256))
+    return [*(bound * sign.astype(np.int64) for sign in signs), *within]
+
+
+def block_roots(ring):
+    return [pow(ring.root, 2 * int(f"{i:06b}"[::-1], 2) + 1, ring.modulus) for i in range(64)]
+
+
+def residues(ring, polynomial):
+    """The definition of the transform, in Python's integers."""
+    powers = [[pow(zeta, n, ring.modulus) for n in range(64)] for zeta in block_roots(ring)]
+    blocks = np.array(powers, object) @ polynomial.astype(object).reshape(64, 4)
+    return (blocks.ravel() % ring.modulus).astype(np.int64)
+
+
+@each_ring
+def test_forward_meets_its_definition_and_bound(host, m4, ring, rng):
+    for polynomial in extremes(rng, ring.input_bound):
+        expected = residues(ring, polynomial)
+        for target in (host, m4):
+            result = run(target, ring, "forward", polynomial)
+            np.testing.assert_array_equal(result % ring.modulus, expected)
+            assert int(np.abs(result).max()) <= ring.forward_bound * ring.modulus
+
+
+@each_ring
+def test_base_multiplication_twins_agree_within_the_bound(host, m4, ring, rng):
+    operands = extremes(rng, int(ring.forward_bound * ring.modulus))
+    sums = extremes(rng, int((MAX_TERMS - 1) * ring.product_bound * ring.modulus))
+    for total, a in zip(sums, operands, strict=True):
+        for b in (a, -a, operands[-1]):
+            portable, tuned = (
+                run(target, ring, "multiply_add", total, a, b) for target in (host, m4)
+            )
+            np.testing.assert_array_equal(tuned, portable)
+            assert int(np.abs(tuned - total).max()) <= ring.product_bound * ring.modulus
+
+
+@each_ring
+def test_inverse_is_exact_for_the_largest_results_and_representatives(target, ring, rng):
+    q, bound = ring.modulus, int(MAX_TERMS * ring.product_bound * ring.modulus)
+    results = extremes(rng, ring.result_bound)
+    for result, pull in zip(results, extremes(rng, bound), strict=True):
+        total = residues(ring, result) * pow(2**32, -1, q) % q
+        # The representative nearest to `pull` on the side of zero.
+        total = np.where(pull > 0, pull - (pull - total) % q, pull + (total - pull) % q)
+        np.testing.assert_array_equal(inverse(target, ring, total), result % 2**16)
+
+
+@pytest.mark.parametrize(
+    ("ring", "terms", "small"),
+    [(NTT25, 2, 5), (NTT25, 3, 4), (NTT25, 4, 3), (NTT30, 4, 512)],
+    ids=["lightsaber", "saber", "firesaber", "shares"],
+)
+def test_products_equal_schoolbook(target, rng, ring, terms, small):
+    """Two constant operands reach the ring's largest result in coefficient 255."""
+    lefts, rights = extremes(rng, ring.input_bound), extremes(rng, small)
+    for a, b in [*zip(lefts, rights, strict=True), (lefts[1], rights[0])]:
+        left, right = [a] * terms, [b] * terms
+        expected = inner_product(left, right) % 2**16
+        np.testing.assert_array_equal(product(target, ring, left, right), expected)
