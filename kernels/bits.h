@@ -20,16 +20,20 @@ enum { PQLAB_BITS_RUN = 32, PQLAB_BITS_RUNS = 256 / PQLAB_BITS_RUN };
 #define PQLAB_ROLLED _Pragma("GCC unroll 1")
 #define PQLAB_UNROLLED _Pragma("GCC unroll 32")
 
-/* Field `index` of `in` in the low `width` bits; the bits above are arbitrary. Reads only the
- * 32-bit words, counted from `in`, that the field touches. */
-PQLAB_TEMPLATE uint32_t pqlab_bits_field(const uint8_t *in, size_t index, unsigned width) {
-    const uint8_t *word = in + 4 * (index * width / 32);
-    const unsigned shift = index * width % 32;
-    uint32_t field = pqlab_load32(word) >> shift;
-    if (shift + width > 32) {
-        field |= pqlab_load32(word + 4) << (32 - shift);
+/* Reads the `width` words of a run. Taken all at once they stay in registers; taken field by field,
+ * each would be loaded again after every store that might alias it. */
+PQLAB_TEMPLATE void pqlab_bits_load(uint32_t *words, const uint8_t *in, unsigned width) {
+    PQLAB_UNROLLED
+    for (size_t i = 0; i < width; i++) {
+        words[i] = pqlab_load32(in + 4 * i);
     }
-    return field;
+}
+
+/* Field `index` of a run in the low `width` bits; the bits above are arbitrary. */
+PQLAB_TEMPLATE uint32_t pqlab_bits_field(const uint32_t *words, size_t index, unsigned width) {
+    const uint32_t *word = words + index * width / 32;
+    const unsigned shift = index * width % 32;
+    return word[0] >> shift | (shift + width > 32 ? word[1] << (32 - shift) : 0);
 }
 
 /* Writes the low `width` bits of `value` as field `index` of `out`. Call it for a whole run, in

@@ -1464,6 +1464,8 @@ pqlab_keccak_f1600_m4:
     movt r2, #:upper16:pqlab_keccak_round_constants + 192
     cmp.w r1, r2
     bne.w 1b
+    /* Overwrite the spilled words with constants. */
+    vldmdb r2!, {s0-s14}
     vpop {s16-s23}
     pop.w {r4-r11, pc}
     .size pqlab_keccak_f1600_m4, . - pqlab_keccak_f1600_m4

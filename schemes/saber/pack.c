@@ -10,13 +10,14 @@ enum {
 };
 
 /* Each value is the low `keep` bits of its field, in two's complement. */
-PQLAB_TEMPLATE void unpack(int32_t *restrict out, const uint8_t *restrict in, unsigned width,
-                           unsigned keep) {
+PQLAB_TEMPLATE void unpack(int32_t *out, const uint8_t *in, unsigned width, unsigned keep) {
     PQLAB_ROLLED
     for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, out += RUN, in += (size_t)4 * width) {
+        uint32_t words[Q_BITS];
+        pqlab_bits_load(words, in, width);
         PQLAB_UNROLLED
         for (size_t i = 0; i < RUN; i++) {
-            out[i] = (int32_t)(pqlab_bits_field(in, i, width) << (32 - keep)) >> (32 - keep);
+            out[i] = (int32_t)(pqlab_bits_field(words, i, width) << (32 - keep)) >> (32 - keep);
         }
     }
 }

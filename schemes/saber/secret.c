@@ -4,8 +4,7 @@
 #include "kernels/ct.h"
 
 /* Takes `group` coefficients at once, side by side in a word. */
-PQLAB_TEMPLATE void binomial(int32_t *restrict out, const uint8_t *restrict in, unsigned mu,
-                             unsigned group) {
+PQLAB_TEMPLATE void binomial(int32_t *out, const uint8_t *in, unsigned mu, unsigned group) {
     const unsigned half = mu / 2;
     const size_t groups = PQLAB_BITS_RUN / group;
     uint32_t ones = 0; /* the lowest bit of each coefficient's field */
@@ -16,9 +15,11 @@ PQLAB_TEMPLATE void binomial(int32_t *restrict out, const uint8_t *restrict in, 
     const uint32_t low_halves = ones * ((1U << half) - 1);
     PQLAB_ROLLED
     for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, in += (size_t)4 * mu) {
+        uint32_t words[PQLAB_SABER_MAX_MU];
+        pqlab_bits_load(words, in, mu);
         PQLAB_UNROLLED
         for (size_t i = 0; i < groups; i++) {
-            const uint32_t bits = pqlab_bits_field(in, i, group * mu);
+            const uint32_t bits = pqlab_bits_field(words, i, group * mu);
             uint32_t weights = 0;
             PQLAB_UNROLLED
             for (unsigned bit = 0; bit < half; bit++) {
@@ -51,9 +52,11 @@ uint32_t pqlab_saber_secret_is_malformed(const pqlab_saber_parameters *set,
     uint32_t borrows = 0;
     PQLAB_ROLLED
     for (size_t run = 0; run < set->l * PQLAB_BITS_RUNS; run++) {
+        uint32_t words[PQLAB_SABER_Q_BITS];
+        pqlab_bits_load(words, packed_secret, PQLAB_SABER_Q_BITS);
         PQLAB_UNROLLED
         for (size_t i = 0; i < PQLAB_BITS_RUN; i++) {
-            const uint32_t field = pqlab_bits_field(packed_secret, i, PQLAB_SABER_Q_BITS);
+            const uint32_t field = pqlab_bits_field(words, i, PQLAB_SABER_Q_BITS);
             const uint32_t raised = (field + mu / 2) & ((1U << PQLAB_SABER_Q_BITS) - 1);
             borrows = pqlab_ct_barrier(borrows | (mu - raised));
         }

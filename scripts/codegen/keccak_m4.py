@@ -1,9 +1,9 @@
 """Keccak-f[1600] for the Cortex-M4: bit-interleaved, in place, with lazy rotations.
 
 Rho is never executed. Each word carries the rotation that it is still owed, and EOR and BIC make up
-the difference between their operands in the barrel shifter (Adomnicai, ePrint 2023/773). Pi is not
-executed either: a row of chi overwrites the words that it read, and after four rounds every word is
-back in its place. The fourth round settles the rotations, so four rounds make the loop.
+the difference between their operands in the barrel shifter (an idea of Adomnicai's, 2023). Pi is
+not executed either: a row of chi overwrites the words that it read, and after four rounds every
+word is back in its place. The fourth round settles the rotations, so four rounds make the loop.
 
 The other three rounds add chi's results to the next round's column parities while they are still in
 registers, which saves loading the state a second time.
@@ -179,6 +179,8 @@ def outputs() -> dict[str, str]:
         asm.constant("r2", f"pqlab_keccak_round_constants + {8 * ROUNDS}")
         asm("cmp", "r1", "r2")
         asm("bne", "1b")
+        asm.comment("Overwrite the spilled words with constants.")
+        asm("vldmdb", "r2!", f"{{{spill_space[0]}-{spill_space[-1]}}}")
         asm("vpop", iota_registers)
         asm("pop", "{r4-r11, pc}")
     return {"kernels/cortex_m4/keccak_f1600.S": asm.text()}
