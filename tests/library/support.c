@@ -84,6 +84,12 @@ void support_leave_residue(const uint8_t *secret) {
     }
 }
 
+#ifdef PQLAB_BACKEND_CORTEX_M4
+void support_read_fpu(uint32_t out[32]) {
+    __asm__ volatile("vstm %0, {s0-s31}" : : "r"(out) : "memory");
+}
+#endif
+
 #ifdef PQLAB_LAB
 void pqlab_lab_stage(pqlab_stage stage) {
     (void)stage;

@@ -115,3 +115,7 @@ class CortexM4:
         self.machine.write(self.STACK, b"\xa5" * self.STACK_BYTES)
         operation()
         return bytes(self.machine.read(self.STACK, self.STACK_BYTES)).lstrip(b"\xa5")
+
+    def fpu_registers(self):
+        self.machine.call("support_read_fpu", self.REQUEST)
+        return bytes(self.machine.read(self.REQUEST, 128))
