@@ -3,10 +3,10 @@
 #include "app/baremetal/stm32f405.h"
 
 /* A word takes at most 40 RNG clocks. The rest is a margin for crossing between the two clocks. */
-#define WAIT_RNG_CLOCKS 48
+#define WAIT_RNG_CLOCKS 46
 #define WAIT_CYCLES ((WAIT_RNG_CLOCKS * (CORE_HZ / 1000) + RNG_HZ / 1000 - 1) / (RNG_HZ / 1000))
-/* The fewest cycles from one read of DR to the next of SR, besides the delay. */
-#define LOOP_CYCLES 13
+/* Cycles from the start of one load of DR to that of the next of SR, besides the delay. */
+#define LOOP_CYCLES 12
 #define DELAY_CYCLES (WAIT_CYCLES - LOOP_CYCLES)
 
     .syntax unified
