@@ -1,0 +1,117 @@
+"""Reads known-answer files: `SCHEME.OPERATION.jsonl`, with one JSON object a line."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from pqlab_capture.errors import InputError
+
+# Anything may follow the operation, such as the " (1)" of a second download.
+_FILE_NAME = re.compile(r"([a-z0-9-]+)\.([a-z0-9]+(?:-[a-z0-9]+)*).*\.(?:jsonl|ndjson|json)")
+_LINE_END = re.compile(r"\r*\n|\r")
+
+
+@dataclass(frozen=True)
+class Case:
+    """One line of a file. `place` is "FILE:LINE"."""
+
+    name: str
+    place: str
+    fields: Mapping[str, object]
+
+    def value(self, field: str, size: int) -> bytes:
+        """Return a field of `size` bytes, written as hex or as a list of hex strings."""
+        if field not in self.fields:
+            raise InputError(
+                f"{self.place}: the field {field!r} is missing; "
+                "add it, or correct the operation in the file's name"
+            )
+        written = self.fields[field]
+        parts = written if isinstance(written, list) else [written]
+        value = b"".join(self._from_hex(field, part) for part in parts)
+        if len(value) != size:
+            raise InputError(
+                f"{self.place}: {field!r} has {len(value)} bytes, not {size}; "
+                "correct it, or the scheme in the file's name"
+            )
+        return value
+
+    def _from_hex(self, field: str, text: object) -> bytes:
+        if isinstance(text, str):
+            digits = "".join(text.lower().split()).removeprefix("0x")
+            if re.fullmatch("(?:[0-9a-f]{2})*", digits):
+                return bytes.fromhex(digits)
+        raise InputError(f"{self.place}: {field!r} is not hex; write two digits a byte, in quotes")
+
+
+@dataclass(frozen=True)
+class VectorFile:
+    """The cases of one operation of one scheme."""
+
+    path: Path
+    scheme: str
+    operation: str
+    cases: list[Case]
+
+
+def expand_folders(paths: Iterable[Path]) -> list[Path]:
+    """Replace each folder by the vector files in it."""
+    files = []
+    for path in paths:
+        found = sorted(path.glob("[!.]*.jsonl")) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"the folder {path} has no .jsonl files; name a vector file")
+        files += found
+    return files
+
+
+def read_vectors(path: Path) -> VectorFile:
+    """Read a file in UTF-8, UTF-16 or UTF-32, with any line ends; ignore blank lines."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}); name a vector file") from error
+    name = _FILE_NAME.fullmatch(path.name.lower())
+    if name is None:
+        raise InputError(
+            f"{path}: the name gives no scheme and operation; name it like saber.decaps.jsonl"
+        )
+    # Files that were joined together may have a byte order mark on any line.
+    lines = (line.lstrip("\ufeff").strip() for line in _LINE_END.split(_decode(data)))
+    cases = [_parse(line, path, number) for number, line in enumerate(lines, 1) if line]
+    if not cases:
+        raise InputError(f"{path} has no cases; write one JSON object a line")
+    return VectorFile(path, name[1], name[2], cases)
+
+
+def _decode(data: bytes) -> str:
+    """Decode as JSON's own rules say. Only labels can be other than ASCII, so none is fatal."""
+    return codecs.decode(data, json.detect_encoding(data), "replace")
+
+
+def _parse(line: str, path: Path, number: int) -> Case:
+    place = f"{path}:{number}"
+
+    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        fields: dict[str, object] = {}
+        for key, value in pairs:
+            if fields.setdefault(key, value) != value:
+                raise InputError(f"{place}: {key!r} has two values; remove one")
+        return fields
+
+    remedy = "write one whole JSON object a line"
+    try:
+        # Hex without quotes can be a number with more digits than int() takes.
+        fields = json.loads(line, object_pairs_hook=without_repeats, parse_int=Decimal)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise InputError(f"{place}: not JSON ({cause}); {remedy}") from None
+    except RecursionError:
+        raise InputError(f"{place}: nested too deeply; {remedy}") from None
+    if not isinstance(fields, dict):
+        raise InputError(f"{place}: not a JSON object; {remedy}")
+    return Case(str(fields.get("id", f"line {number}")), place, fields)

@@ -1,0 +1,70 @@
+"""`pqlab kat`: known answers on the target."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pqlab.commands import common
+from pqlab_capture.errors import InputError
+
+if TYPE_CHECKING:
+    from pqlab_capture.kat import FileResult
+
+
+def kat(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="Files named SCHEME.OPERATION.jsonl, or folders of them."
+        ),
+    ],
+    masked: Annotated[bool, typer.Option("--masked", help="Run the masked operations.")] = False,
+    target: common.TargetOption = "sim",
+    image: common.ImageOption = None,
+    cpu: common.CpuOption = "cortex-m4",
+    profile: common.ProfileOption = "speed",
+    seed: common.SeedOption = 0,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Check the firmware against known answers.
+
+    Cases that the firmware has no operation for are skipped. If all are, the exit status is 2.
+    """
+    from pqlab_capture.kat import run_known_answers
+    from pqlab_capture.vectors import expand_folders, read_vectors
+
+    vectors = [read_vectors(path) for path in expand_folders(files)]
+    bench = common.open_target(target, image, cpu, profile, seed)
+    with common.progress("cases", sum(len(file.cases) for file in vectors)) as update:
+        results = run_known_answers(bench.device, vectors, masked=masked, seed=seed, report=update)
+    totals = {
+        "passed": sum(result.passed for result in results),
+        "failed": sum(result.failed for result in results),
+        "skipped": sum(result.skipped for result in results),
+    }
+    if as_json:
+        details = [asdict(result) | {"failed": result.failed} for result in results]
+        origin = {"masked": masked, "simulated": bench.simulated, "firmware": bench.device.identity}
+        common.emit_json(totals | origin | {"files": details})
+    else:
+        _print_files(results)
+        counts = ", ".join(f"{count} {name}" for name, count in totals.items())
+        where = "the simulator" if bench.simulated else "the board"
+        common.stdout.print(f"{counts} on {where}, with firmware {bench.device.identity}")
+    if totals["failed"]:
+        raise typer.Exit(common.ExitStatus.FOUND)
+    if not totals["passed"]:
+        raise InputError(f"nothing was checked: {results[0].skip_reason}")
+
+
+def _print_files(results: Sequence["FileResult"]) -> None:
+    for result in results:
+        if result.skipped:
+            common.stdout.print(f"{result.file}: {result.skipped} skipped: {result.skip_reason}")
+        else:
+            common.stdout.print(f"{result.file}: {result.passed} passed, {result.failed} failed")
+        for failure in result.failures:
+            common.stdout.print(f"  {failure.place}: {failure.case!r} failed: {failure.reason}")
