@@ -1,0 +1,83 @@
+"""Known answers through the whole path: command, client, UART, simulated M4."""
+
+import hashlib
+import json
+
+import pytest
+
+from library.test_saber_answers import DIGESTS, VECTORS, CtrDrbg
+from pqlab.cli import run
+
+
+def kat(capsys, *arguments):
+    status = run(["kat", "--json", *map(str, arguments)])
+    out, err = capsys.readouterr()
+    return status, json.loads(out) if out else None, err
+
+
+def counts(report):
+    return report["passed"], report["failed"], report["skipped"]
+
+
+@pytest.fixture
+def sha3_file(tmp_path):
+    messages = [bytes([index]) * 64 for index in range(3)]
+    cases = [{"input": m.hex(), "output": hashlib.sha3_512(m).hexdigest()} for m in messages]
+    path = tmp_path / "keccak.sha3-512.jsonl"
+    path.write_text("".join(json.dumps(case) + "\n" for case in cases))
+    return path
+
+
+@pytest.mark.parametrize("scheme", DIGESTS)
+def test_published_digest(target, scheme):
+    def operate(name, **inputs):
+        return target.device.run(target.device.find(scheme, name), inputs).outputs
+
+    seed = CtrDrbg(bytes(range(48))).draw(48)
+    drbg = CtrDrbg(seed)
+    keys = operate("keygen", coins=b"".join(drbg.draw(32) for _ in range(3)))
+    sent = operate("encaps", pk=keys["pk"], coins=drbg.draw(32))
+    assert operate("decaps", sk=keys["sk"], ct=sent["ct"])["ss"] == sent["ss"]
+    lines = [f"{name} = {value.hex().upper()}" for name, value in (keys | sent).items()]
+    text = "\n".join(["count = 0", f"seed = {seed.hex().upper()}", *lines, ""])
+    assert hashlib.sha256(text.encode()).hexdigest() == DIGESTS[scheme]
+
+
+@pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
+def test_every_saber_file_passes(capsys):
+    files = sorted(VECTORS.glob("*saber.*.jsonl"))
+    assert len(files) == 9
+    status, report, _ = kat(capsys, *files)
+    cases = sum(len(file.read_text().splitlines()) for file in files)
+    assert (status, counts(report)) == (0, (cases, 0, 0))
+
+
+@pytest.mark.parametrize("flags", [[], ["--masked"]])
+def test_a_wrong_answer_fails_and_is_named(capsys, sha3_file, flags):
+    status, report, _ = kat(capsys, sha3_file, *flags)
+    assert (status, counts(report)) == (0, (3, 0, 0))
+    with sha3_file.open("a") as file:
+        wrong = hashlib.sha3_512(bytes(64)).digest()[:63] + b"?"
+        print(json.dumps({"id": "[b]", "input": "00" * 64, "output": wrong.hex()}), file=file)
+    status, report, _ = kat(capsys, sha3_file, *flags)
+    assert (status, counts(report)) == (1, (3, 1, 0))
+    assert run(["kat", str(sha3_file), *flags]) == 1
+    assert f"{sha3_file}:4: '[b]' failed: byte 63 of output" in capsys.readouterr().out
+
+
+def test_what_the_firmware_lacks_is_skipped_and_never_a_pass(capsys, sha3_file):
+    unknown = sha3_file.with_name("rot13.keygen.jsonl")
+    unknown.write_text("{}\n{}\n")
+    status, report, _ = kat(capsys, sha3_file.parent)
+    assert (status, counts(report)) == (0, (3, 0, 2))
+    assert "no scheme 'rot13'" in report["files"][1]["skip_reason"]
+    status, report, message = kat(capsys, unknown.rename(unknown.with_stem("keccak.x")), "--masked")
+    assert (status, counts(report)) == (2, (0, 0, 2))
+    assert "nothing was checked: the firmware has no masked keccak.x" in message
+
+
+def test_a_case_without_its_answer_is_bad_input(capsys, sha3_file):
+    sha3_file.write_text(sha3_file.read_text() + json.dumps({"input": "00" * 64}))
+    status, report, message = kat(capsys, sha3_file)
+    assert (status, report) == (2, None)
+    assert f"{sha3_file}:4: the field 'output' is missing" in message
