@@ -1,0 +1,47 @@
+"""Post-quantum firmware for Cortex-M, and the lab that shows whether it leaks.
+
+Names are imported when first used, so that the command line starts quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pqlab.leakage import tvla
+    from pqlab_analysis.result import Result
+    from pqlab_analysis.ttest import TTest
+    from pqlab_capture.errors import InputError, TargetError
+    from pqlab_capture.targets import connect
+    from pqlab_sim.errors import FaultError, ImageError
+
+__all__ = [
+    "FaultError",
+    "ImageError",
+    "InputError",
+    "Result",
+    "TTest",
+    "TargetError",
+    "connect",
+    "tvla",
+]
+
+_HOMES = {
+    "FaultError": "pqlab_sim.errors",
+    "ImageError": "pqlab_sim.errors",
+    "InputError": "pqlab_capture.errors",
+    "Result": "pqlab_analysis.result",
+    "TTest": "pqlab_analysis.ttest",
+    "TargetError": "pqlab_capture.errors",
+    "connect": "pqlab_capture.targets",
+    "tvla": "pqlab.leakage",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pqlab' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

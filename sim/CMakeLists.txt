@@ -26,6 +26,8 @@ function(add_core name)
     nanobind_add_module(${name} NOMINSIZE NB_DOMAIN ${name} ${core_sources})
     target_include_directories(${name} PRIVATE native)
     target_compile_options(${name} PRIVATE -Wall -Wextra -fno-stack-protector ${ARGN})
+    # GCC would turn the copy of a vector into a call of memcpy.
+    target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
     install(TARGETS ${name} LIBRARY DESTINATION pqlab_sim)
 endfunction()
 

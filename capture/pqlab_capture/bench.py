@@ -9,8 +9,9 @@ import numpy as np
 
 from pqlab_capture.device import Device, Operation
 from pqlab_capture.errors import InputError
+from pqlab_capture.reference import saber_inner_product
 from pqlab_capture.targets import Target
-from pqlab_capture.values import pack, run_on_values, unpack, value_sizes
+from pqlab_capture.values import run_on_values, value_sizes
 
 
 class WrongAnswerError(Exception):
@@ -93,18 +94,8 @@ def _kem_round(runner: _Runner) -> None:
     if operation := runner.wanted.get("inner-product"):
         secret = keys["sk"][: value_sizes(operation)[0]["s"]]
         product = runner.run("inner-product", s=secret, ct=sent["ct"])["v"]
-        expected = _saber_inner_product(secret, sent["ct"])
+        expected = saber_inner_product(secret, sent["ct"])
         runner.expect("inner-product", product, expected, "schoolbook multiplication")
-
-
-def _saber_inner_product(packed_secret: bytes, ciphertext: bytes) -> bytes:
-    """Multiply in Z[x] / (x^256 + 1), modulo 2^10."""
-    secret = unpack(packed_secret, 13).reshape(-1, 256)
-    public = unpack(ciphertext[: secret.size * 10 // 8], 10).reshape(-1, 256)
-    product = np.zeros(512, np.int64)
-    for left, right in zip(secret, public, strict=True):
-        product[:511] += np.convolve(left, right)
-    return pack((product[:256] - product[256:]) % 1024, 16)
 
 
 def _keccak_round(runner: _Runner) -> None:

@@ -62,6 +62,12 @@ class Target:
         return None if self.machine.wait_states else "modelled"
 
 
+def check_target(target: str) -> None:
+    """Refuse a target that there is no driver for."""
+    if target != "sim":
+        raise InputError(f"this release cannot drive the target {target!r}; use 'sim'")
+
+
 def connect(
     target: str = "sim", *, image: str | os.PathLike[str] | None = None, seed: int = 0
 ) -> Target:
@@ -75,8 +81,7 @@ def connect(
         >>> device.run(operation, {"input": bytes(64)}).outputs["output"][:4].hex()
         '243d92f5'
     """
-    if target != "sim":
-        raise InputError(f"this release cannot drive the target {target!r}; use 'sim'")
+    check_target(target)
     machine = Machine(Image(build_firmware() if image is None else image), seed=seed)
     machine.run(round(_BOOT_SECONDS * machine.clock_hz))
     link = SimulatedLink(machine)

@@ -4,40 +4,17 @@ For known answers and benchmarks only: the device sees shares, but the host reco
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture.device import Device, Operation, RunResult
+from pqlab_capture.sharing import sharing_of
 
 
-def unpack(data: bytes, width: int) -> NDArray[np.int64]:
-    """Return the numbers of `width` bits in `data`, lowest bit first."""
-    bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little").reshape(-1, width)
-    return bits @ (1 << np.arange(width, dtype=np.int64))
-
-
-def pack(numbers: NDArray[np.int64], width: int) -> bytes:
-    """Return the low `width` bits of each number, lowest bit first."""
-    bits = (numbers[:, None] >> np.arange(width)) & 1
-    return np.packbits(bits.astype(np.uint8), bitorder="little").tobytes()
-
-
-@dataclass(frozen=True)
-class _Sharing:
-    """Fields of `width` bits whose shares add up modulo 2^`bits`."""
-
-    width: int
-    bits: int
-
-    def add(self, first: bytes, second: bytes, sign: int = 1) -> bytes:
-        total = unpack(first, self.width) + sign * unpack(second, self.width)
-        return pack(total % (1 << self.bits), self.width)
-
-
-_BOOLEAN = _Sharing(1, 1)
-_ARITHMETIC = {("inner-product", "s"): _Sharing(13, 13), ("inner-product", "v"): _Sharing(16, 10)}
+def _row(data: bytes) -> NDArray[np.uint8]:
+    return np.frombuffer(data, np.uint8).reshape(1, -1)
 
 
 def value_sizes(operation: Operation) -> tuple[dict[str, int], dict[str, int]]:
@@ -62,21 +39,18 @@ def run_on_values(
     trng_coins: bool = False,
 ) -> RunResult:
     """Share the inputs as the operation needs, run it, and recombine its outputs."""
-
-    def sharing(name: str) -> _Sharing:
-        return _ARITHMETIC.get((operation.name, name), _BOOLEAN)
-
     loaded: dict[str, bytes] = {}
     for name, value in inputs.items():
         if f"{name}.0" in operation.buffers:
             mask = generator.bytes(len(value))
-            loaded |= {f"{name}.0": sharing(name).add(value, mask, -1), f"{name}.1": mask}
+            share = sharing_of(operation.name, name).first_share(_row(value), _row(mask))
+            loaded |= {f"{name}.0": share.tobytes(), f"{name}.1": mask}
         else:
             loaded[name] = value
     result = device.run(operation, loaded, trng_coins=trng_coins)
-    raw = result.outputs
-    outputs = {
-        name: raw[name] if name in raw else sharing(name).add(raw[f"{name}.0"], raw[f"{name}.1"])
-        for name in value_sizes(operation)[1]
-    }
+    outputs = dict(result.outputs)
+    for name in value_sizes(operation)[1]:
+        if name not in outputs:
+            shares = (_row(outputs.pop(f"{name}.{number}")) for number in (0, 1))
+            outputs[name] = sharing_of(operation.name, name).join(*shares).tobytes()
     return replace(result, outputs=outputs)

@@ -44,6 +44,16 @@ SeedOption = Annotated[
 JobsOption = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Threads; by default one for each core.")
 ]
+ArgumentsOption = Annotated[
+    list[str] | None,
+    typer.Option("--arg", metavar="N|SYM", help="With --call: the next argument of the function."),
+]
+MaxCyclesOption = Annotated[
+    int,
+    typer.Option(
+        "--max-cycles", min=1, max=2**32 - 1, help="Take a longer run for an endless loop."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
 
 
@@ -67,6 +77,26 @@ def open_target(
 
     check_build(cpu, profile)
     return connect(target, image=image, seed=seed)
+
+
+def parse_arguments(words: list[str] | None) -> list[int | str]:
+    """Read each --arg as a number if it is one, and else leave it as a symbol's name."""
+
+    def parse(word: str) -> int | str:
+        try:
+            return int(word, 10 if word.isdecimal() else 0)
+        except ValueError:
+            return word
+
+    return [parse(word) for word in words or []]
+
+
+def make_directory(path: Path) -> None:
+    """Create an output folder before the work that is to fill it."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot use {path}: {error.strerror}; choose another --out") from None
 
 
 def emit_json(value: object) -> None:

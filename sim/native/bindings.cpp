@@ -119,6 +119,7 @@ void bind_machine(nb::module_ &module) {
         .def_prop_ro("clock_hz", [](const Machine &m) { return m.core.io.clocks.core_hz(); })
         .def_prop_ro("wait_states", [](const Machine &m) { return m.core.io.clocks.wait_states(); })
         .def_prop_ro("baud", [](const Machine &m) { return m.core.io.baud(); })
+        .def_prop_ro("uart_drained", [](Machine &m) { return m.core.io.console().drained(); })
         .def_prop_ro("idle_polls", [](Machine &m) { return m.core.io.console().idle_polls(); });
 }
 
@@ -164,7 +165,7 @@ void bind_campaign(nb::module_ &module) {
 // Checks every shape, as the worker trusts them.
 std::unordered_map<u64, i64>
 run_task(Worker &worker, u8 mode, u64 seed, int lanes, const Array<const u64, 1> &indices,
-         const Array<const u8, 2> &inputs, const Array<u8, 2> &outputs,
+         const Array<const u8, 2> &inputs, const std::optional<Array<u8, 2>> &outputs,
          const std::optional<nb::ndarray<nb::shape<-1, 2>, nb::c_contig>> &sums,
          const std::optional<Array<i16, 2>> &traces) {
     const Campaign &campaign = worker.campaign();
@@ -173,7 +174,7 @@ run_task(Worker &worker, u8 mode, u64 seed, int lanes, const Array<const u64, 1>
               indices.size(),
               indices.data(),
               inputs.data(),
-              outputs.data(),
+              nullptr,
               nullptr,
               {},
               lanes};
@@ -183,9 +184,12 @@ run_task(Worker &worker, u8 mode, u64 seed, int lanes, const Array<const u64, 1>
             "wrong number of lanes");
     require(inputs.shape(0) == task.size && inputs.shape(1) == total_size(campaign.script.inputs),
             "the inputs have the wrong shape");
-    require(outputs.shape(0) == task.size &&
-                outputs.shape(1) == total_size(campaign.script.outputs),
-            "the outputs have the wrong shape");
+    if (outputs) {
+        require(outputs->shape(0) == task.size &&
+                    outputs->shape(1) == total_size(campaign.script.outputs),
+                "the outputs have the wrong shape");
+        task.outputs = outputs->data();
+    }
     if (sums) {
         const bool narrow = sums->dtype() == nb::dtype<i32>();
         require(sums->shape(0) == samples && (narrow || sums->dtype() == nb::dtype<i64>()),
@@ -217,7 +221,8 @@ void bind(nb::module_ &module) {
     nb::class_<Worker>(module, "Worker")
         .def(nb::init<Campaign &>(), nb::keep_alive<1, 2>())
         .def("run", run_task, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg().noconvert(), nb::arg().noconvert().none(), nb::arg().noconvert().none());
+             nb::arg().noconvert().none(), nb::arg().noconvert().none(),
+             nb::arg().noconvert().none());
     module.def("has_avx2", has_avx2);
     module.attr("TERMS") = std::vector<const char *>(kTermNames.begin(), kTermNames.end());
 }

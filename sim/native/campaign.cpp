@@ -155,7 +155,7 @@ void Worker::advance(Bench<W> &bench, const Task &task, Progress &progress) {
         last_event | kStageMarked | (script.is_call ? 0 : kTriggerRose | kTriggerFell);
     for (bool ended = false;;) {
         const u64 next_look = follow_window(bench, task, progress);
-        if (ended || (progress.phase == Progress::After && script.outputs.empty())) {
+        if (ended || (progress.phase == Progress::After && task.outputs == nullptr)) {
             return;
         }
         if (campaign_.cancelled) {
@@ -163,7 +163,7 @@ void Worker::advance(Bench<W> &bench, const Task &task, Progress &progress) {
         }
         if (core.cycles >= deadline) {
             Fault fault("endless loop? Still running after " + std::to_string(script.max_cycles) +
-                        " cycles");
+                        " cycles; if that is right, raise --max-cycles");
             core.locate(fault);
             throw Fault(fault);
         }
@@ -189,6 +189,9 @@ void Worker::advance(Bench<W> &bench, const Task &task, Progress &progress) {
 
 template <int W>
 void Worker::read_outputs(const Core<W> &core, int lane, const Task &task, std::size_t row) const {
+    if (task.outputs == nullptr) {
+        return;
+    }
     u8 *out = task.outputs + row * total_size(campaign_.script.outputs);
     for (const Region &region : campaign_.script.outputs) {
         read_bytes(core, lane, region.base, out, region.size);

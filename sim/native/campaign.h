@@ -17,7 +17,7 @@ struct Script {
     u64 window_end = 0;
     u64 max_cycles = 0;
     std::vector<Region> inputs;
-    std::vector<Region> outputs; // without any, a run ends with its window
+    std::vector<Region> outputs;
 };
 
 // Some traces of one group. Each pointer is to `size` rows.
@@ -27,7 +27,7 @@ struct Task {
     std::size_t size = 0;
     const u64 *indices = nullptr;
     const u8 *inputs = nullptr;
-    u8 *outputs = nullptr;
+    u8 *outputs = nullptr; // optional; without it, a run ends with its window
     i16 *traces = nullptr; // optional
     Accumulators into;
     int lanes = kLanes;

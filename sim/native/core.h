@@ -87,6 +87,10 @@ private:
     [[gnu::always_inline]] inline void execute_arithmetic(const Instruction &in,
                                                           const V *predicate);
     void write_register(u8 number, const V &value);
+    void set_register(u8 number, const V &value) {
+        apply(
+            r[number], [keep = number == kSp ? ~3U : ~0U](u32 x) { return x & keep; }, value);
+    }
 
     // core_memory.h
     void resolve_memory(const Instruction &in, Outcome &outcome);
@@ -211,13 +215,13 @@ void Core<W>::resolve(const Instruction &in, Outcome &outcome) {
     }
 }
 
+// For a value that does not come from the ALU.
 template <int W>
 void Core<W>::write_register(u8 number, const V &value) {
     if (probe != nullptr) {
-        probe->write_back(r[number], value);
+        probe->write_back(number, r[number], value);
     }
-    apply(
-        r[number], [keep = number == kSp ? ~3U : ~0U](u32 x) { return x & keep; }, value);
+    set_register(number, value);
 }
 
 template <int W>
@@ -231,19 +235,19 @@ void Core<W>::execute_arithmetic(const Instruction &in, const V *predicate) {
             {in.rn, Path::A}, {in.rm, Path::B}, {in.ra, Path::C}, {in.ra2, Path::C}};
         for (const auto &[number, path] : operands) {
             if (number != kNone) {
-                probe->operand(path, r[number]);
+                probe->operand(path, number, r[number]);
             }
         }
     }
     const auto deliver = [&](u8 number, V &value) {
+        if (number != kNone && predicate != nullptr) {
+            apply(value, blend, *predicate, value, r[number]);
+        }
         if (probe != nullptr) {
-            probe->result(value);
+            number == kNone ? probe->comparison(value) : probe->result(number, r[number], value);
         }
         if (number != kNone) {
-            if (predicate != nullptr) {
-                apply(value, blend, *predicate, value, r[number]);
-            }
-            write_register(number, value);
+            set_register(number, value);
         }
     };
     deliver(in.rd, alu_.low);

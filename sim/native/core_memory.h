@@ -203,9 +203,6 @@ void Core<W>::load(const Instruction &in, u8 rd, u32 bytes) {
             value_, [=](u32 x) { return sign_extend(x, 8 * bytes) & keep; }, value_);
         value = &value_;
     }
-    if (probe != nullptr) {
-        probe->loaded_result(*value);
-    }
     if (rd != kPc && rd != kNone) {
         write_register(rd, *value);
     }
@@ -214,7 +211,7 @@ void Core<W>::load(const Instruction &in, u8 rd, u32 bytes) {
 template <int W>
 void Core<W>::store(u8 rd, u32 bytes) {
     if (probe != nullptr) {
-        probe->operand(Path::C, r[rd]);
+        probe->operand(Path::C, rd, r[rd]);
     }
     const u32 mask = ~u32{0} >> (32 - 8 * bytes);
     if (offset_ == 0) {
@@ -267,7 +264,7 @@ void Core<W>::execute_memory(const Instruction &in) {
         apply(
             value_, [keep, k = in.step](u32 x) { return (x + k) & keep; }, r[in.rn]);
         if (probe != nullptr) {
-            probe->overwrite(r[in.rn], value_);
+            probe->overwrite_only(in.rn, r[in.rn], value_);
         }
         copy(r[in.rn], value_);
     }

@@ -90,12 +90,12 @@ void Core<W>::execute_control(const Instruction &in) {
     const bool reads_rn =
         in.op == Op::CompareBranch || in.op == Op::WriteSpecial || in.op == Op::WriteFpscr;
     if (probe != nullptr && reads_rn) {
-        probe->operand(Path::A, r[in.rn]);
+        probe->operand(Path::A, in.rn, r[in.rn]);
     }
     if (in.op == Op::BranchLink || in.has(kLink)) {
         value_ = V::all((pc + in.size) | 1);
         if (probe != nullptr) {
-            probe->overwrite(r[kLr], value_);
+            probe->overwrite_only(kLr, r[kLr], value_);
         }
         r[kLr] = value_;
     }

@@ -35,6 +35,7 @@ class Machine:
     wait_states: int
     baud: int
     idle_polls: int
+    uart_drained: bool
 
 class Campaign:
     def __init__(
@@ -68,7 +69,7 @@ class Worker:
         lanes: int,
         indices: NDArray[np.uint64],
         inputs: NDArray[np.uint8],
-        outputs: NDArray[np.uint8],
+        outputs: NDArray[np.uint8] | None,
         sums: NDArray[np.int32] | NDArray[np.int64] | None,
         traces: NDArray[np.int16] | None,
         /,

@@ -138,6 +138,11 @@ class Machine:
         """How often the firmware has looked at its USART and found nothing to do."""
         return self.native.idle_polls
 
+    @property
+    def uart_drained(self) -> bool:
+        """Whether the firmware has read, or lost, every byte sent to it."""
+        return self.native.uart_drained
+
     def whereabouts(self) -> str:
         """Say where the core is, as "in main (main.c:12, 0x08000204)"."""
         return _place(self.image, self.native.register(_PC), self.native.register(_LR))
@@ -179,6 +184,10 @@ class Machine:
         """Delay each random word by up to this many more cycles of the RNG's clock."""
         self.native.set_rng_jitter(max_extra_clocks)
 
+    def watch_stages(self, address: int) -> None:
+        """Take each word that the firmware stores at `address` as the start of that stage."""
+        self.native.watch_stages(address)
+
     def run(self, cycles: int, stop_on: Event = Event.NONE) -> Event:
         """Run for `cycles`, or until one of the events `stop_on`, which is then returned."""
         with located_faults(self.image):
@@ -219,7 +228,12 @@ class Machine:
 
     def _require_return(self, max_cycles: int) -> None:
         if self.native.register(_PC) != _HOST_ADDRESS:
-            raise FaultError(
-                f"the target stopped {self.whereabouts()}: "
-                f"endless loop? Still running after {max_cycles} cycles"
-            )
+            raise self.endless_loop(max_cycles)
+
+    def endless_loop(self, cycles: int) -> FaultError:
+        """The error for code that has run for too long."""
+        return FaultError(
+            f"the target stopped {self.whereabouts()}: "
+            f"endless loop? Still running after {cycles} cycles; "
+            "if that is right, raise --max-cycles"
+        )

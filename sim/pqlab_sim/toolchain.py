@@ -25,7 +25,7 @@ def compile_firmware(
     """
     if shutil.which(COMPILER) is None:
         raise ToolchainError(f"{COMPILER} is missing; install it (Debian: gcc-arm-none-eabi)")
-    command = [
+    command: list[str | os.PathLike[str]] = [
         COMPILER,
         *CPU_FLAGS,
         *("-O2", "-g", "-ffreestanding", "-nostdlib", "-T", _SUPPORT / "calls.ld"),
@@ -34,7 +34,7 @@ def compile_firmware(
         _SUPPORT / "memory.S",
         *("-lgcc", "-o", output),
     ]
-    done = subprocess.run(list(map(os.fspath, command)), capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise ToolchainError(f"{COMPILER} failed: {done.stderr.strip()}")
     return Path(output)

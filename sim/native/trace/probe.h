@@ -1,6 +1,7 @@
 // The leakage model: the latches and buses of the core, and what each kind of activity shows.
 #pragma once
 
+#include "instruction.h"
 #include "trace/recorder.h"
 
 namespace pqlab {
@@ -19,7 +20,10 @@ public:
     explicit Probe(const LaneSet<W> &lanes) : recorder(lanes) {}
 
     void reset() {
-        std::fill(std::begin(latches_), std::end(latches_), V{});
+        latches_.fill(V{});
+        weights_.fill(kUnknownSums);
+        write_back_bus_ = kOtherWrite;
+        data_bus_ = kLoad;
         address_.uniform = true;
         address_.common = 0;
         predicate = nullptr;
@@ -31,30 +35,72 @@ public:
         for (int i = 0; i < kLatches; i++) {
             latches_[i][0] = batch.latches_[i][lane];
         }
+        write_back_bus_ = batch.write_back_bus_;
+        data_bus_ = batch.data_bus_;
         address_.common = batch.address_.at(lane);
     }
 
-    void operand(Path path, const V &value) {
-        show_weight(static_cast<Term>(kWeightA + static_cast<int>(path)), value);
-        drive(static_cast<Term>(kLatchA + static_cast<int>(path)), value);
+    // Register `number` is read onto a path.
+    void operand(Path path, u8 number, const V &value) {
+        const int index = static_cast<int>(path);
+        const auto weight = static_cast<Term>(kWeightA + index);
+        const auto latch = static_cast<Term>(kLatchA + index);
+        if (predicate != nullptr) {
+            weigh_predicated(weight, value);
+            drive_predicated(latch, index, value);
+        } else if (recorder.repeat(weights_[number])) {
+            recorder.measure(drive(latch, index, value));
+        } else {
+            recorder.measure(weigh(weight, value), drive(latch, index, value));
+        }
     }
 
-    void result(const V &value) {
-        show_weight(kWeightResult, value);
-        drive(kResultBus, value);
+    // A result of the ALU or the multiplier, which replaces `old` in register `number`.
+    void result(u8 number, const V &old, const V &value) {
+        const auto weight = weigh(kWeightResult, value);
+        const auto overwrite = compare(kRegisterOverwrite, old, value);
+        if (predicate != nullptr) {
+            comparison(value);
+            drive_predicated(kWriteBackBus, kOtherWrite, value);
+            return overwrite_only(number, old, value);
+        }
+        if (write_back_bus_ == kResult) {
+            remember(number,
+                     recorder.measure(weight, drive<2>(kResultBus, kResult, value), overwrite));
+        } else {
+            remember(number, recorder.measure(weight, drive(kResultBus, kResult, value),
+                                              compare(kWriteBackBus, latches_[kOtherWrite], value),
+                                              overwrite));
+        }
+        write_back_bus_ = kResult;
     }
 
-    void loaded_result(const V &value) { show_weight(kWeightResult, value); }
-
-    void write_back(const V &old, const V &value) {
-        drive(kWriteBackBus, value);
-        overwrite(old, value);
+    // A result that only sets the flags.
+    void comparison(const V &value) {
+        if (write_back_bus_ == kResult) {
+            copy(latches_[kOtherWrite], latches_[kResult]);
+            write_back_bus_ = kOtherWrite;
+        }
+        weigh_predicated(kWeightResult, value);
+        drive_predicated(kResultBus, kResult, value);
     }
 
-    void overwrite(const V &old, const V &value) {
-        recorder.distance(kRegisterOverwrite, old, value);
+    // A value that reaches a register past the ALU, as a loaded one does.
+    void write_back(u8 number, const V &old, const V &value) {
+        const Relaying<W> bus{latches_[write_back_bus_], latches_[kOtherWrite], value};
+        remember(number,
+                 recorder.measure(weigh(kWeightResult, value), sample_of(kWriteBackBus, bus),
+                                  compare(kRegisterOverwrite, old, value)));
+        write_back_bus_ = kOtherWrite;
     }
-    void flags(const V &old, const V &value) { recorder.distance(kFlags, old, value); }
+
+    // A change of a register that crosses no data bus: a base's write-back, or a return address.
+    void overwrite_only(u8 number, const V &old, const V &value) {
+        recorder.measure(compare(kRegisterOverwrite, old, value));
+        remember(number, kUnknownSums);
+    }
+
+    void flags(const V &old, const V &value) { recorder.measure(compare(kFlags, old, value)); }
 
     void address(const Address<W> &next) {
         if (next.uniform && address_.uniform) {
@@ -62,7 +108,7 @@ public:
         } else {
             const V before = address_.uniform ? V::all(address_.common) : address_.lanes;
             address_.lanes = next.uniform ? V::all(next.common) : next.lanes;
-            recorder.distance(kAddressBus, before, address_.lanes);
+            recorder.measure(compare(kAddressBus, before, address_.lanes));
         }
         address_.common = next.common;
         address_.uniform = next.uniform;
@@ -70,44 +116,72 @@ public:
 
     // These take the whole aligned word, whatever the width of the access.
     void load(const V &word) {
-        drive(kLoadBus, word);
-        drive(kDataBus, word);
+        if (data_bus_ == kLoad) {
+            recorder.measure(drive<2>(kLoadBus, kLoad, word));
+        } else {
+            recorder.measure(drive(kLoadBus, kLoad, word),
+                             compare(kDataBus, latches_[kStore], word));
+        }
+        data_bus_ = kLoad;
     }
 
     void store(const V &old, const V &word) {
-        drive(kStoreBus, word);
-        drive(kDataBus, word);
-        recorder.distance(kMemoryOverwrite, old, word);
+        const auto overwrite = compare(kMemoryOverwrite, old, word);
+        if (data_bus_ == kStore) {
+            recorder.measure(drive<2>(kDataBus, kStore, word), overwrite);
+        } else {
+            recorder.measure(compare(kDataBus, latches_[kLoad], word),
+                             drive(kStoreBus, kStore, word), overwrite);
+        }
+        data_bus_ = kStore;
     }
 
 private:
     template <int>
     friend class Probe;
 
-    // The terms from kLatchA to kDataBus each have a latch.
-    static constexpr int kLatches = kDataBus - kLatchA + 1;
-    static constexpr V kZero{};
+    // After the three operand paths.
+    static constexpr int kResult = 3;
+    static constexpr int kOtherWrite = 4;
+    static constexpr int kLoad = 5;
+    static constexpr int kStore = 6;
+    static constexpr int kLatches = 7;
 
-    void show_weight(Term term, const V &value) {
-        if (predicate == nullptr) {
-            return recorder.distance(term, value, kZero);
-        }
-        apply(
-            scratch_, [](u32 x, u32 executes) { return x & executes; }, value, *predicate);
-        recorder.distance(term, scratch_, kZero);
+    // These three describe a sample. Nothing happens until the recorder takes it.
+    static auto weigh(Term term, const V &value) { return sample_of(term, WeightOf<W>{value}); }
+    static auto compare(Term term, const V &a, const V &b) {
+        return sample_of(term, Between<W>{a, b});
+    }
+    template <int Times = 1>
+    auto drive(Term term, int latch, const V &value) {
+        return sample_of<Times>(term, Driving<W>{latches_[latch], value});
     }
 
-    void drive(Term term, const V &value) {
-        V &latch = latches_[term - kLatchA];
+    void weigh_predicated(Term term, const V &value) {
         if (predicate != nullptr) {
-            apply(scratch_, blend, *predicate, value, latch);
+            apply(
+                scratch_, [](u32 x, u32 executes) { return x & executes; }, value, *predicate);
         }
-        const V &next = predicate != nullptr ? scratch_ : value;
-        recorder.distance(term, latch, next);
-        copy(latch, next);
+        recorder.measure(weigh(term, predicate != nullptr ? scratch_ : value));
     }
 
-    V latches_[kLatches]{};
+    void drive_predicated(Term term, int latch, const V &value) {
+        if (predicate != nullptr) {
+            apply(scratch_, blend, *predicate, value, latches_[latch]);
+        }
+        recorder.measure(drive(term, latch, predicate != nullptr ? scratch_ : value));
+    }
+
+    // Every change of a register comes here. SP is left out, as its low bits are dropped.
+    void remember(u8 number, Sums weight) {
+        weights_[number] = number == kSp ? kUnknownSums : weight;
+    }
+
+    std::array<V, kLatches> latches_{};
+    // Each of these buses carries what one of two latches took last, so it needs none of its own.
+    int write_back_bus_ = kOtherWrite;
+    int data_bus_ = kLoad;
+    std::array<Sums, kRegisters> weights_{}; // of each register's value, where known
     V scratch_{};
     Address<W> address_{};
 };

@@ -1,4 +1,4 @@
-// Turns the distances that the probe reports into samples, and puts each where the layout says.
+// Turns the bits that the probe reports into samples, and puts each where the layout says.
 #pragma once
 
 #include <algorithm>
@@ -19,6 +19,7 @@ enum class Mode : u8 {
 // Power samples are clipped to this, which bounds every accumulator.
 constexpr i32 kPowerLimit = 4095;
 constexpr u32 kNoiseLevels = 1 << 16;
+constexpr Sums kUnknownSums{-1, -1};
 
 // The part of a recorder that does not depend on the lane.
 struct RecorderState {
@@ -116,16 +117,25 @@ public:
         }
     }
 
-    [[gnu::noinline]] void distance(Term term, const V &a, const V &b) {
+    // Takes the samples in order. Returns the sums of the first, if `repeat` can use them.
+    template <class First, class... Others>
+    [[gnu::always_inline]] Sums measure(First first, Others... others) {
         if (mode == Mode::Power) {
-            add_distance(open_bytes_, a, b);
-        } else if (mode != Mode::Standard) {
-            note(term);
-        } else if (sample < end_sample && lanes_.full() && rows[0] == nullptr) {
-            collector->add(sample++, distance_sums(a, b));
-        } else if (sample < end_sample) {
-            emit_distance(a, b);
+            Weigher<W>::add(open_bytes_, first, others...);
+            return kUnknownSums;
         }
+        const Sums sums = measure_one<First::kTimes>(first.term, first.bits);
+        (measure_one<Others::kTimes>(others.term, others.bits), ...);
+        return sums;
+    }
+
+    // Makes a sample that equals an earlier one, if that is possible.
+    bool repeat(Sums sums) {
+        if (sums.total == kUnknownSums.total || !sums_suffice() || sample >= end_sample) {
+            return false;
+        }
+        collector->add(sample++, sums);
+        return true;
     }
 
     // A distance that is the same in every lane.
@@ -173,11 +183,33 @@ private:
         step = cursor.search(*layout, site);
     }
 
-    [[gnu::noinline]] void emit_distance(const V &a, const V &b) {
+    bool sums_suffice() const {
+        return mode >= Mode::Standard && lanes_.full() && rows[0] == nullptr;
+    }
+
+    template <int Times, class Bits>
+    [[gnu::noinline]] Sums measure_one(Term term, Bits bits) {
+        if (!sums_suffice() || sample + Times > end_sample) {
+            measure_by_lane(term, Times, bits);
+            return kUnknownSums;
+        }
+        const Sums sums = Weigher<W>::sums(bits);
+        for (int i = 0; i < Times; i++) {
+            collector->add(sample++, sums);
+        }
+        return sums;
+    }
+
+    template <class Bits>
+    [[gnu::noinline]] void measure_by_lane(Term term, int times, Bits bits) {
         V values;
-        apply(
-            values, [](u32 x, u32 y) { return weight(x ^ y); }, a, b);
-        emit(sample++, values);
+        lane_weights(values, bits);
+        for (int i = 0; i < times; i++) {
+            note(static_cast<Term>(term + i));
+            if (mode == Mode::Standard && sample < end_sample) {
+                emit(sample++, values);
+            }
+        }
     }
 
     void emit(u32 index, const V &values) {
@@ -215,19 +247,26 @@ private:
             values, chance);
     }
 
+    void emit_cycle(u32 index) {
+        if (sums_suffice() && noise_levels == nullptr) {
+            return collector->add(index, Weigher<W>::sums_of_bytes(open_bytes_, open_constant));
+        }
+        V values;
+        apply(
+            values, [k = open_constant](u32 x) { return byte_sum(x) + k; }, open_bytes_);
+        if (noise_levels != nullptr) {
+            add_noise(values, index);
+        }
+        emit(index, values);
+    }
+
     void close_cycles(u32 until) {
         const Segment *segment = cursor.segment();
         for (; mode == Mode::Power && open_cycle < until; open_cycle++) {
             if (segment != nullptr && open_cycle < segment->cycles) {
-                const u32 index = segment->first_cycle + open_cycle;
-                V values;
-                apply(
-                    values, [k = open_constant](u32 x) { return byte_sum(x) + k; }, open_bytes_);
-                if (noise_levels != nullptr) {
-                    add_noise(values, index);
-                }
-                emit(index, values);
-                cycles_.visit(*collector, Count::CycleEdge, index, lanes_.count());
+                emit_cycle(segment->first_cycle + open_cycle);
+                cycles_.visit(*collector, Count::CycleEdge, segment->first_cycle + open_cycle,
+                              lanes_.count());
             }
             apply(open_bytes_, [] { return 0; });
             open_constant = 0;

@@ -7,6 +7,7 @@
 
 namespace pqlab {
 
+// Terms that often measure the same transition are neighbours: see Sample.
 enum Term : u8 {
     kWeightA,
     kWeightB,
@@ -19,8 +20,8 @@ enum Term : u8 {
     kResultBus,
     kWriteBackBus,
     kLoadBus,
-    kStoreBus,
     kDataBus,
+    kStoreBus,
     kMemoryOverwrite,
     kAddressBus,
     kFlags,
@@ -30,8 +31,8 @@ enum Term : u8 {
 constexpr std::array<const char *, kTerms> kTermNames{
     "weight-a",           "weight-b",         "weight-c",    "weight-result",
     "register-overwrite", "latch-a",          "latch-b",     "latch-c",
-    "result-bus",         "write-back-bus",   "load-bus",    "store-bus",
-    "data-bus",           "memory-overwrite", "address-bus", "flags",
+    "result-bus",         "write-back-bus",   "load-bus",    "data-bus",
+    "store-bus",          "memory-overwrite", "address-bus", "flags",
 };
 
 } // namespace pqlab

@@ -5,7 +5,7 @@
 #include <immintrin.h>
 #endif
 
-#include "lanes.h"
+#include "trace/terms.h"
 
 namespace pqlab {
 
@@ -31,80 +31,205 @@ constexpr u32 weight(u32 x) {
     return byte_sum(byte_weights(x));
 }
 
-// Adds the distance between a and b to `bytes`, byte by byte. 31 distances fit.
+// The sources of a sample's bits. Each gives them for element i of the lanes, seen as an
+// array of T: a single lane, or a whole vector.
 template <int W>
-void add_distance(Vec<W> &bytes, const Vec<W> &a, const Vec<W> &b) {
-    apply(
-        bytes, [](u32 sum, u32 x, u32 y) { return sum + byte_weights(x ^ y); }, bytes, a, b);
+struct WeightOf {
+    const Vec<W> &value;
+
+    template <class T>
+    T take(int i) const {
+        return reinterpret_cast<const T *>(value.lane)[i];
+    }
+};
+
+template <int W>
+struct Between {
+    const Vec<W> &a;
+    const Vec<W> &b;
+
+    template <class T>
+    T take(int i) const {
+        return reinterpret_cast<const T *>(a.lane)[i] ^ reinterpret_cast<const T *>(b.lane)[i];
+    }
+};
+
+// The latch takes the value as it goes.
+template <int W>
+struct Driving {
+    Vec<W> &latch;
+    const Vec<W> &value;
+
+    template <class T>
+    T take(int i) const {
+        const T next = reinterpret_cast<const T *>(value.lane)[i];
+        const T flips = reinterpret_cast<T *>(latch.lane)[i] ^ next;
+        reinterpret_cast<T *>(latch.lane)[i] = next;
+        return flips;
+    }
+};
+
+// The same for a bus whose last value may lie in another latch.
+template <int W>
+struct Relaying {
+    const Vec<W> &last;
+    Vec<W> &latch;
+    const Vec<W> &value;
+
+    template <class T>
+    T take(int i) const {
+        const T flips = Between<W>{last, value}.template take<T>(i);
+        reinterpret_cast<T *>(latch.lane)[i] = WeightOf<W>{value}.template take<T>(i);
+        return flips;
+    }
+};
+
+// The number of ones among `bits` is a sample of `term`, and of the next term too if Times is 2.
+template <class Bits, int Times>
+struct Sample {
+    static constexpr int kTimes = Times;
+    Term term;
+    Bits bits;
+};
+
+template <int Times = 1, class Bits>
+Sample<Bits, Times> sample_of(Term term, Bits bits) {
+    return {term, bits};
+}
+
+template <int W, class Bits>
+void lane_weights(Vec<W> &out, Bits bits) {
+#pragma GCC ivdep
+    for (int i = 0; i < W; i++) {
+        out[i] = weight(bits.template take<u32>(i));
+    }
 }
 
 template <int W>
-Sums distance_sums(const Vec<W> &a, const Vec<W> &b) {
-    Sums sums{};
-    for (int i = 0; i < W; i++) {
-        const auto distance = static_cast<i16>(weight(a[i] ^ b[i]));
-        sums.total += distance;
-        sums.squares += distance * distance;
+struct Weigher {
+    // Adds the samples to `bytes`, byte by byte, in one pass. 31 words' worth fit.
+    template <class... Samples>
+    static void add(Vec<W> &bytes, Samples... samples) {
+#pragma GCC ivdep
+        for (int i = 0; i < W; i++) {
+            u32 sum = bytes[i];
+            ((sum += Samples::kTimes * byte_weights(samples.bits.template take<u32>(i))), ...);
+            bytes[i] = sum;
+        }
     }
-    return sums;
-}
+
+    template <class Bits>
+    static Sums sums(Bits bits) {
+        Vec<W> weights;
+        lane_weights(weights, bits);
+        return sums_of(weights);
+    }
+
+    // Of each lane's four bytes plus `offset`.
+    static Sums sums_of_bytes(const Vec<W> &bytes, u32 offset) {
+        Vec<W> values;
+        apply(
+            values, [offset](u32 x) { return byte_sum(x) + offset; }, bytes);
+        return sums_of(values);
+    }
+
+private:
+    static Sums sums_of(const Vec<W> &values) {
+        Sums sums{};
+        for (int i = 0; i < W; i++) {
+            const auto value = static_cast<i16>(values[i]);
+            sums.total += value;
+            sums.squares += value * value;
+        }
+        return sums;
+    }
+};
 
 #ifdef __AVX2__
-namespace avx2 {
-
-inline __m256i load(const Vec<kLanes> &v, int chunk) {
-    return _mm256_load_si256(reinterpret_cast<const __m256i *>(v.lane) + chunk);
-}
-
-inline __m256i byte_distances(const Vec<kLanes> &a, const Vec<kLanes> &b, int chunk) {
-    const __m256i table =
-        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
-    const __m256i nibble = _mm256_set1_epi8(15);
-    const __m256i x = load(a, chunk) ^ load(b, chunk);
-    return _mm256_add_epi8(_mm256_shuffle_epi8(table, x & nibble),
-                           _mm256_shuffle_epi8(table, _mm256_srli_epi16(x, 4) & nibble));
-}
-
-// Adds neighbouring bytes and packs both inputs into one vector. Lane order is lost.
-inline __m256i fold(__m256i x, __m256i y) {
-    const __m256i ones = _mm256_set1_epi8(1);
-    return _mm256_packus_epi16(_mm256_maddubs_epi16(x, ones), _mm256_maddubs_epi16(y, ones));
-}
-
-// One byte for each of 32 lanes.
-inline __m256i distances(const Vec<kLanes> &a, const Vec<kLanes> &b, int chunk) {
-    return fold(fold(byte_distances(a, b, chunk), byte_distances(a, b, chunk + 1)),
-                fold(byte_distances(a, b, chunk + 2), byte_distances(a, b, chunk + 3)));
-}
-
-} // namespace avx2
-
 template <>
-inline void add_distance(Vec<kLanes> &bytes, const Vec<kLanes> &a, const Vec<kLanes> &b) {
+struct Weigher<kLanes> {
+    using V = Vec<kLanes>;
+    using Chunk = u32 __attribute__((vector_size(32))); // aliases u32 and nothing else
+
+    template <class... Samples>
+    [[gnu::always_inline]] static void add(V &bytes, Samples... samples) {
+        auto *out = reinterpret_cast<Chunk *>(bytes.lane);
 #pragma GCC unroll 8
-    for (int chunk = 0; chunk < kLanes / 8; chunk++) {
-        _mm256_store_si256(
-            reinterpret_cast<__m256i *>(bytes.lane) + chunk,
-            _mm256_add_epi8(avx2::load(bytes, chunk), avx2::byte_distances(a, b, chunk)));
+        for (int i = 0; i < kLanes / 8; i++) {
+            Chunk sum = out[i];
+            ((sum += reinterpret_cast<Chunk>(weights<Samples::kTimes>(samples.bits, i))), ...);
+            out[i] = sum;
+        }
     }
-}
 
-template <>
-[[gnu::always_inline]] inline Sums distance_sums(const Vec<kLanes> &a, const Vec<kLanes> &b) {
-    const __m256i x = avx2::distances(a, b, 0);
-    const __m256i y = avx2::distances(a, b, 4);
-    const __m256i totals = _mm256_sad_epu8(_mm256_add_epi8(x, y), _mm256_setzero_si256());
-    const __m256i squares =
-        _mm256_madd_epi16(_mm256_add_epi16(_mm256_maddubs_epi16(x, x), _mm256_maddubs_epi16(y, y)),
-                          _mm256_set1_epi16(1));
-    // Each 64-bit element gets its total in the low half and its squares in the high half.
-    const __m256i pairs =
-        _mm256_blend_epi32(totals, _mm256_add_epi32(squares, _mm256_slli_epi64(squares, 32)), 0xaa);
-    const __m128i two =
-        _mm_add_epi32(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
-    const i64 one = _mm_cvtsi128_si64(_mm_add_epi32(two, _mm_unpackhi_epi64(two, two)));
-    return {static_cast<i32>(one), static_cast<i32>(one >> 32)};
-}
+    template <class Bits>
+    [[gnu::always_inline]] static Sums sums(Bits bits) {
+        const __m256i x = half_of_lanes(bits, 0);
+        const __m256i y = half_of_lanes(bits, 4);
+        const __m256i squares =
+            _mm256_add_epi16(_mm256_maddubs_epi16(x, x), _mm256_maddubs_epi16(y, y));
+        return reduce(_mm256_sad_epu8(_mm256_add_epi8(x, y), _mm256_setzero_si256()),
+                      widen(squares));
+    }
+
+    [[gnu::always_inline]] static Sums sums_of_bytes(const V &bytes, u32 offset) {
+        const auto *in = reinterpret_cast<const __m256i *>(bytes.lane);
+        __m256i totals = _mm256_setzero_si256();
+        __m256i squares = totals;
+#pragma GCC unroll 4
+        for (int i = 0; i < kLanes / 8; i += 2) {
+            const __m256i x = _mm256_add_epi16(
+                _mm256_packus_epi32(widen(add_neighbours(in[i])), widen(add_neighbours(in[i + 1]))),
+                _mm256_set1_epi16(static_cast<i16>(offset)));
+            totals = _mm256_add_epi16(totals, x);
+            squares = _mm256_add_epi32(squares, _mm256_madd_epi16(x, x));
+        }
+        totals = widen(totals);
+        return reduce(_mm256_add_epi32(totals, _mm256_srli_epi64(totals, 32)), squares);
+    }
+
+private:
+    static __m256i add_neighbours(__m256i bytes) {
+        return _mm256_maddubs_epi16(bytes, _mm256_set1_epi8(1));
+    }
+    static __m256i widen(__m256i halves) {
+        return _mm256_madd_epi16(halves, _mm256_set1_epi16(1));
+    }
+
+    // By a table look-up for each nibble.
+    template <int T, class Bits>
+    [[gnu::always_inline]] static __m256i weights(Bits bits, int i) {
+        const __m256i table =
+            _mm256_setr_epi8(0, T, T, 2 * T, T, 2 * T, 2 * T, 3 * T, T, 2 * T, 2 * T, 3 * T, 2 * T,
+                             3 * T, 3 * T, 4 * T, 0, T, T, 2 * T, T, 2 * T, 2 * T, 3 * T, T, 2 * T,
+                             2 * T, 3 * T, 2 * T, 3 * T, 3 * T, 4 * T);
+        const __m256i nibble = _mm256_set1_epi8(15);
+        const auto x = reinterpret_cast<__m256i>(bits.template take<Chunk>(i));
+        return _mm256_add_epi8(_mm256_shuffle_epi8(table, x & nibble),
+                               _mm256_shuffle_epi8(table, _mm256_srli_epi16(x, 4) & nibble));
+    }
+
+    static __m256i fold(__m256i x, __m256i y) {
+        return _mm256_packus_epi16(add_neighbours(x), add_neighbours(y));
+    }
+
+    // One byte for each of 32 lanes, in no useful order.
+    template <class Bits>
+    [[gnu::always_inline]] static __m256i half_of_lanes(Bits bits, int i) {
+        return fold(fold(weights<1>(bits, i), weights<1>(bits, i + 1)),
+                    fold(weights<1>(bits, i + 2), weights<1>(bits, i + 3)));
+    }
+
+    // `totals` has its terms in the even elements, `squares` in all.
+    static Sums reduce(__m256i totals, __m256i squares) {
+        const __m256i pairs = _mm256_blend_epi32(
+            totals, _mm256_add_epi32(squares, _mm256_slli_epi64(squares, 32)), 0xaa);
+        const __m128i two =
+            _mm_add_epi32(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
+        const i64 one = _mm_cvtsi128_si64(_mm_add_epi32(two, _mm_unpackhi_epi64(two, two)));
+        return __builtin_bit_cast(Sums, one);
+    }
+};
 #endif
 
 } // namespace pqlab

@@ -1,0 +1,177 @@
+"""A whole simulated campaign: survey, run, test, and confirm a doubtful hit."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pqlab_analysis.result import Result
+from pqlab_analysis.scan import Criteria
+from pqlab_capture import draws
+from pqlab_capture.assessment import Assessment
+from pqlab_capture.findings import Findings
+from pqlab_capture.keep_traces import keep_traces
+from pqlab_capture.runner import CHECKED_EVERY, Runner, survey
+from pqlab_capture.store import Store, open_store
+from pqlab_capture.subject import Subject
+from pqlab_capture.totals import Totals
+from pqlab_sim.lockstep import MODEL_VERSION, Recording
+
+Progress = Callable[[str, int, float | None], None]
+"""Called with the phase, its traces done and the latest peak |t|."""
+
+
+def available_cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to test a subject."""
+
+    traces: int
+    directory: Path
+    seed: int = 0
+    recording: Recording = field(default_factory=Recording)
+    criteria: Criteria = field(default_factory=Criteria)
+    jobs: int = field(default_factory=available_cores)
+    keep_traces: bool = False
+    restart: bool = False
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """What else was chosen for the subject; a stored campaign must match it."""
+
+
+class Campaign:
+    """One subject under one plan."""
+
+    def __init__(self, subject: Subject, plan: Plan, progress: Progress | None = None) -> None:
+        self._subject = subject
+        self._plan = plan
+        self._progress = progress or (lambda _phase, _done, _peak: None)
+        self._lockstep = survey(subject, plan.recording, plan.seed)
+
+    def _settings(self, seed: int) -> dict[str, Any]:
+        """Everything that decides the traces. The first difference is the one reported."""
+        subject, recording = self._subject, self._plan.recording
+        return {
+            "experiment": subject.feed.experiment.name,
+            "variant": subject.variant,
+            "model": recording.model,
+            "noise": float(recording.noise),
+            "window": list(recording.window) if recording.window else None,
+            "seed": seed,
+            "stage": None,
+            "classes": None,
+            **self._plan.choices,
+            "firmware_identity": subject.identity,
+            "firmware_sha256": subject.machine.image.sha256,
+            "fixed_sha256": hashlib.sha256(subject.feed.inputs.fixed_bytes()).hexdigest(),
+            "model_version": MODEL_VERSION,
+            "layout": self._lockstep.layout.fingerprint,
+        }
+
+    def _findings(self) -> Findings:
+        return Findings(self._lockstep.layout, self._lockstep.image, self._subject.stages)
+
+    def _collect(self, store: Store, seed: int, phase: str, pool: ThreadPoolExecutor) -> Totals:
+        totals = Totals(self._lockstep, store)
+        runner = Runner(self._lockstep, self._subject.feed, totals, seed, pool, self._plan.jobs)
+        runner.extend(self._plan.traces, lambda done, peak: self._progress(phase, done, peak))
+        return totals
+
+    def _recurs(self, assessment: Assessment, pool: ThreadPoolExecutor) -> bool:
+        plan = self._plan
+        seed = draws.derive_seed(plan.seed, "confirmation")
+        with open_store(plan.directory / "confirmation.zarr", self._settings(seed), True) as store:
+            totals = self._collect(store, seed, "fresh seed", pool)
+            return assessment.add_recurring(Assessment(totals, self._findings(), plan.criteria))
+
+    def run(self, finish: Callable[[Result], Result] = lambda result: result) -> Result:
+        """Begin, resume or extend the campaign. `finish` runs while its folder is still locked."""
+        plan = self._plan
+        settings = self._settings(plan.seed)
+        with (
+            open_store(plan.directory / "campaign.zarr", settings, plan.restart) as store,
+            ThreadPoolExecutor(plan.jobs) as pool,
+        ):
+            totals = self._collect(store, plan.seed, "traces", pool)
+            if plan.keep_traces:
+                keep_traces(
+                    self._lockstep,
+                    self._subject.feed,
+                    plan.seed,
+                    store,
+                    plan.traces,
+                    pool,
+                    plan.jobs,
+                    lambda done, peak: self._progress("storing", done, peak),
+                )
+            findings = self._findings()
+            assessment = Assessment(totals, findings, plan.criteria, plan.directory / "t.npy")
+            doubtful = assessment.classic_hits and not assessment.leak
+            recurred = None
+            if doubtful and plan.criteria.threshold is None:
+                recurred = self._recurs(assessment, pool)
+            return finish(self._result(totals, findings, assessment, recurred))
+
+    def _result(
+        self, totals: Totals, findings: Findings, assessment: Assessment, recurred: bool | None
+    ) -> Result:
+        subject, plan, layout = self._subject, self._plan, self._lockstep.layout
+        experiment = subject.feed.experiment
+        warnings = list(subject.warnings)
+        shortest, longest = assessment.lengths
+        if shortest != longest:
+            warnings.append(
+                f"Traces take from {shortest:,} to {longest:,} cycles. They are compared stage by "
+                "stage, and only as far as the pilot traces went."
+            )
+        identical = "classes" in plan.choices
+        tested = experiment.tested
+        leaks = assessment.disagreements.leaks + findings.leaks()
+        history = [point for point in totals.history if point[0] < plan.traces]
+        return Result(
+            experiment=experiment.name,
+            variant=subject.variant + (", identical classes" if identical else ""),
+            description=experiment.description
+            + (f" As a control, the {tested} is random in both classes here." if identical else ""),
+            simulated=True,
+            model=plan.recording.model,
+            leak=assessment.leak or bool(recurred),
+            verdict=assessment.verdict,
+            class_names=(f"{'random' if identical else 'fixed'} {tested}", f"random {tested}"),
+            class_traces=totals.class_traces,
+            cycles=layout.cycles,
+            cycles_covered=totals.cycles_covered(),
+            peak_cycle=assessment.peak_cycle,
+            envelope=assessment.envelope,
+            history=[*history, (plan.traces, assessment.verdict.max_abs_t)],
+            stages=findings.stages(),
+            leaks=sorted(leaks, key=lambda leak: -abs(leak.t)),
+            divergences=assessment.disagreements.divergences,
+            classic_recurred=recurred,
+            setup=self._setup(),
+            warnings=warnings,
+        )
+
+    def _setup(self) -> dict[str, str]:
+        subject, plan = self._subject, self._plan
+        recording, image = plan.recording, subject.machine.image
+        noise = f"Gaussian noise of {recording.noise:g}" if recording.noise else "no noise"
+        setup = {
+            "Target": "simulated STM32F405 (Cortex-M4)",
+            "Firmware": f"build {subject.identity}" if subject.identity else image.path.name,
+            "Image SHA-256": image.sha256,
+            "Leakage model": f"{recording.model}, version {MODEL_VERSION}, {noise}",
+            "Seed": str(plan.seed),
+            "Outputs checked": f"one trace in {CHECKED_EVERY:,}"
+            if subject.feed.experiment.expect
+            else "none",
+        }
+        if recording.window:
+            setup["Window"] = "cycles {} to {}".format(*recording.window)
+        return setup | {name.capitalize(): value for name, value in plan.choices.items()}

@@ -1,0 +1,188 @@
+"""Runs a simulated campaign's traces on threads, with checkpoints."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+
+import numpy as np
+
+from pqlab_analysis.moments import welch
+from pqlab_capture import draws
+from pqlab_capture.draws import GROUPS
+from pqlab_capture.errors import InputError
+from pqlab_capture.interrupts import deferred_interrupts
+from pqlab_capture.subject import Feed, Subject, regions
+from pqlab_capture.totals import Totals
+from pqlab_sim.lockstep import LANES, Lockstep, Recording, Sums
+
+Progress = Callable[[int, float | None], None]
+"""Called with the traces done and the latest peak |t|."""
+
+CHECKED_EVERY = 1024
+"""The outputs of each group's first trace are checked, and then one in this many."""
+
+MEMORY_BYTES = 2 << 30
+"""Groups take turns when their accumulators together would need more than this."""
+CHECKPOINT_SECONDS = 30.0
+
+_PILOT_CYCLES = 1_000_000
+_MOST_PILOTS = 64
+_PILOTS_IF_PATHS_DIFFER = 16
+_TASK_CYCLES = 64_000_000
+_TASK_BYTES = 4 << 20
+_MOST_BATCHES = 256
+
+
+def survey(subject: Subject, recording: Recording, seed: int) -> Lockstep:
+    """Fix the layout with pilot traces of both classes: more if they are short or differ."""
+    feed = subject.feed
+    lockstep = Lockstep(
+        subject.machine,
+        regions(feed.input_slots),
+        regions(feed.output_slots),
+        is_call=subject.is_call,
+        recording=recording,
+    )
+    seed = draws.derive_seed(seed, "pilots")
+    lead = max(subject.lead_cycles, recording.window[0] if recording.window else 0)
+    first = 0
+    for pilot in range(_MOST_PILOTS):
+        group, ranks = pilot % 2, range(pilot // 2, pilot // 2 + 1)
+        rows = feed.draw(seed, group, ranks)[1]
+        steps = lockstep.survey(seed, draws.trace_numbers(group, ranks), rows)
+        first = first or steps
+        wanted = 2 if steps == first else _PILOTS_IF_PATHS_DIFFER
+        if pilot + 1 >= wanted and (pilot + 1) * max(steps, lead) >= _PILOT_CYCLES:
+            break
+    if not lockstep.layout.samples or not lockstep.layout.cycles:
+        if recording.window:
+            raise InputError("nothing runs in that window; choose cycles within the operation")
+        raise InputError("the code handles no data, so there is nothing to test")
+    return lockstep
+
+
+class Runner:
+    """Adds traces to `totals`."""
+
+    def __init__(
+        self, lockstep: Lockstep, feed: Feed, totals: Totals, seed: int, pool: Executor, jobs: int
+    ) -> None:
+        self._lockstep = lockstep
+        self._feed = feed
+        self._totals = totals
+        self._seed = seed
+        self._pool = pool
+        self._jobs = jobs
+        self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+        layout = lockstep.layout
+        row_bytes = sum(size for _, size in regions(feed.input_slots))
+        batches = min(_TASK_CYCLES // (layout.start + layout.cycles), _TASK_BYTES // row_bytes)
+        self._task_traces = LANES * min(max(batches // LANES, 1), _MOST_BATCHES)
+        group_bytes = lockstep.new_sums().nbytes
+        at_once = next((n for n in (4, 2) if n * group_bytes <= MEMORY_BYTES), 1)
+        self._turns = [GROUPS[first : first + at_once] for first in GROUPS[::at_once]]
+
+    def extend(self, traces: int, progress: Progress) -> None:
+        """Bring the campaign to `traces` traces. Ctrl-C saves it first."""
+        totals = self._totals
+        sizes = draws.group_sizes(self._seed, traces)
+        if any(group.traces > size for group, size in zip(totals.groups, sizes, strict=True)):
+            raise InputError(
+                f"the campaign is past {traces} traces, with {sum(totals.class_traces)} so far; "
+                "ask for more, or use another --out or --restart"
+            )
+        with deferred_interrupts() as interrupted:
+            for goal in self._milestones(sizes):
+                for turn in self._turns:
+                    self._reach(goal, turn, progress, interrupted)
+                if interrupted.is_set():
+                    break
+                if goal != sizes and all(count < sum(goal) for count, _ in totals.history):
+                    totals.history.append((sum(totals.class_traces), self._peak()))
+            self._checkpoint()
+
+    def _milestones(self, sizes: list[int]) -> Iterator[list[int]]:
+        """Group sizes at which the peak is noted. Whole batches, so that no lane idles."""
+        doubling = len(self._turns) > 1
+        batches = 1
+        while batches * LANES < 0.9 * min(sizes):
+            if batches * LANES >= max(group.traces for group in self._totals.groups):
+                yield [batches * LANES for _ in GROUPS]
+            # 1, 2, 3, 4, 6, 8, 12, ...
+            batches += batches if doubling else max(1 << batches.bit_length() >> 2, 1)
+        yield sizes
+
+    def _reach(
+        self, goal: list[int], turn: Sequence[int], progress: Progress, interrupted: threading.Event
+    ) -> None:
+        groups = self._totals.groups
+        while not interrupted.is_set() and any(groups[g].traces < goal[g] for g in turn):
+            room = [group.saved_traces + self._lockstep.capacity for group in groups]
+            self._run(self._tasks(turn, list(map(min, goal, room))), progress, interrupted)
+            full = any(group.traces == most for group, most in zip(groups, room, strict=True))
+            if full or len(self._turns) > 1 or time.monotonic() >= self._checkpoint_due:
+                self._checkpoint()
+
+    def _tasks(self, turn: Sequence[int], goal: list[int]) -> Iterator[tuple[int, range]]:
+        reached = {group: self._totals.groups[group].traces for group in turn}
+        while left := sum(goal[group] - reached[group] for group in turn):
+            group = min((g for g in turn if reached[g] < goal[g]), key=reached.__getitem__)
+            # Tasks shrink toward the end, so that the threads finish together.
+            size = min(self._task_traces, LANES * max(left // (2 * self._jobs * LANES), 1))
+            ranks = range(reached[group], min(reached[group] + size, goal[group]))
+            reached[group] = ranks.stop
+            yield group, ranks
+
+    def _run(
+        self, tasks: Iterator[tuple[int, range]], progress: Progress, interrupted: threading.Event
+    ) -> None:
+        """Run tasks until none is left or it is time to stop. Every task begun is finished."""
+        totals = self._totals
+        running: deque[tuple[int, range, Future[dict[int, int]]]] = deque()
+
+        def collect() -> None:
+            group, ranks, future = running.popleft()
+            totals.groups[group].tally.add(future.result())
+            totals.groups[group].traces = ranks.stop
+            progress(sum(totals.class_traces), totals.history[-1][1] if totals.history else None)
+
+        try:
+            for group, ranks in tasks:
+                sums = totals.accumulators(group)
+                running.append((group, ranks, self._pool.submit(self._task, group, ranks, sums)))
+                if len(running) >= 2 * self._jobs:
+                    collect()
+                if interrupted.is_set() or time.monotonic() >= self._checkpoint_due:
+                    break
+            while running:
+                collect()
+        except BaseException:
+            self._lockstep.cancel()
+            raise
+
+    def _task(self, group: int, ranks: range, sums: Sums) -> dict[int, int]:
+        values, rows = self._feed.draw(self._seed, group, ranks)
+        checked = range(-ranks.start % CHECKED_EVERY, len(ranks), CHECKED_EVERY)
+        numbers = draws.trace_numbers(group, ranks)
+        batch = self._lockstep.run(self._seed, numbers, rows, sums, keep_outputs=bool(checked))
+        if batch.outputs is not None:
+            for row in checked:
+                self._feed.check(values, batch.outputs, row)
+        return batch.counts
+
+    def _checkpoint(self) -> None:
+        began = time.monotonic()
+        self._totals.checkpoint(self._pool)
+        ended = time.monotonic()
+        self._checkpoint_due = ended + max(CHECKPOINT_SECONDS, 20 * (ended - began))
+
+    def _peak(self) -> float:
+        def of_chunk(start: int) -> float:
+            return max(
+                float(np.abs(welch(piece.moments(0, 2), piece.moments(1, 3))).max())
+                for piece in self._totals.pieces(start)
+            )
+
+        return max(self._pool.map(of_chunk, self._totals.chunk_starts))

@@ -1,0 +1,45 @@
+"""`pqlab list`: what the firmware offers."""
+
+import textwrap
+
+from pqlab.commands import common
+from pqlab.commands.common import stdout
+
+
+def listing(
+    target: common.TargetOption = "sim",
+    image: common.ImageOption = None,
+    cpu: common.CpuOption = "cortex-m4",
+    profile: common.ProfileOption = "speed",
+    as_json: common.JsonOption = False,
+) -> None:
+    """List the firmware's schemes, experiments and stages."""
+    from pqlab_capture.catalogue import EXPERIMENTS
+
+    device = common.open_target(target, image, cpu, profile).device
+    variants: dict[tuple[str, str], list[str]] = {}
+    for operation in device.operations:
+        variant = "masked" if operation.masked else "unmasked"
+        variants.setdefault((operation.scheme, operation.name), []).append(variant)
+    experiments = [e for e in EXPERIMENTS.values() if (e.scheme, e.operation) in variants]
+    if as_json:
+        common.emit_json(
+            {
+                "schemes": device.schemes,
+                "experiments": [experiment.name for experiment in experiments],
+                "stages": device.stages,
+                "variants": {e.name: variants[e.scheme, e.operation] for e in experiments},
+                "firmware": device.identity,
+            }
+        )
+        return
+    stdout.print("Schemes", style="bold")
+    for scheme in device.schemes:
+        stdout.print(f"  {scheme:<12}{', '.join(name for s, name in variants if s == scheme)}")
+    stdout.print("Experiments", style="bold")
+    for e in experiments:
+        stdout.print(f"  {e.name:<38}{e.summary} ({', '.join(variants[e.scheme, e.operation])})")
+    stdout.print("Stages", style="bold")
+    stdout.print(
+        textwrap.indent(textwrap.fill(", ".join(device.stages), 96, break_on_hyphens=False), "  ")
+    )

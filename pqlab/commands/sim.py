@@ -1,0 +1,77 @@
+"""`pqlab sim`: boot an image, or time one of its functions."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pqlab.commands import common
+from pqlab.commands.common import stderr, stdout
+from pqlab_capture.errors import InputError
+from pqlab_sim.image import Image
+from pqlab_sim.machine import MAX_CYCLES, Machine
+
+
+def _boot(machine: Machine, pty: bool, as_json: bool, max_cycles: int) -> dict[str, object]:
+    from pqlab_sim import console
+
+    heard = bytearray()
+    try:
+        if pty:
+            with console.pseudo_terminal() as (descriptor, name):
+                stderr.print(f"The UART is on {name}. Ctrl-C stops the simulator.")
+                console.serve(machine, descriptor, console.writer(descriptor), max_cycles)
+        else:
+            output = heard.extend if as_json else console.writer(sys.stdout.fileno())
+            with console.keystrokes(sys.stdin.fileno()):
+                console.serve(machine, sys.stdin.fileno(), output, max_cycles)
+    except KeyboardInterrupt:
+        pass  # the way to end a console
+    return {"uart": heard.decode(errors="replace")}
+
+
+def sim(
+    elf: Annotated[Path, typer.Argument(metavar="ELF", help="An image for the STM32F405/407.")],
+    call: Annotated[
+        str | None, typer.Option(metavar="FUNCTION", help="Time this function instead of booting.")
+    ] = None,
+    argument: common.ArgumentsOption = None,
+    pty: Annotated[bool, typer.Option("--pty", help="Put the UART on a pseudo-terminal.")] = False,
+    hse: Annotated[
+        int, typer.Option(min=1_000_000, max=50_000_000, help="The external clock, in Hz.")
+    ] = 8_000_000,
+    max_cycles: common.MaxCyclesOption = MAX_CYCLES,
+    cpu: common.CpuOption = "cortex-m4",
+    seed: common.SeedOption = 0,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Boot an image in the simulator with its UART on the terminal, or time one function."""
+    common.check_build(cpu, "speed")
+    if call is None and argument:
+        raise InputError("--arg gives a function's arguments; add --call")
+    if call is not None and pty:
+        raise InputError("a called function has no console; give either --call or --pty")
+    machine = Machine(Image(elf), boot=call is None, seed=seed, hse_hz=hse)
+    if call is None:
+        extra = _boot(machine, pty, as_json, max_cycles)
+    else:
+        arguments = common.parse_arguments(argument)
+        extra = {"r0": machine.call(call, *arguments, max_cycles=max_cycles).value}
+    cycles = None if machine.wait_states else machine.cycles
+    if as_json:
+        timing = None if cycles is None else "modelled"
+        common.emit_json(
+            {"cycles": cycles, "instructions": machine.instructions, "timing": timing, **extra}
+        )
+        return
+    cost = (
+        "cycles not modelled with flash wait states"
+        if cycles is None
+        else f"{cycles:,} modelled cycles"
+    )
+    line = f"{cost}, {machine.instructions:,} instructions"
+    if call is None:
+        stderr.print(f"\n{line}")
+    else:
+        stdout.print(f"{call}: {line}, r0 = {extra['r0']:#x}")

@@ -1,0 +1,176 @@
+"""`pqlab tvla`: a leakage campaign and its report."""
+
+import enum
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pqlab.commands import common
+from pqlab.commands.common import ExitStatus, stderr, stdout
+from pqlab_capture.errors import InputError
+from pqlab_sim.machine import MAX_CYCLES
+
+if TYPE_CHECKING:
+    from pqlab_analysis.result import Result
+    from pqlab_capture.campaign import Progress
+
+_SHOWN_LEAKS = 8
+
+
+class _Switch(enum.StrEnum):
+    ON = "on"
+    OFF = "off"
+
+
+def _parse_window(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d*):(\d*)", re.sub(r"[\s_,]", "", text))
+    if not match:
+        raise InputError(f"{text!r} is no window; write START:END in cycles, such as 1000:5000")
+    return int(match[1] or 0), int(match[2] or 2**32 - 1)
+
+
+@contextmanager
+def campaign_progress(label: str, traces: int) -> Iterator["Progress"]:
+    """Show a campaign's traces and peak |t| as it runs."""
+    with common.progress(label, traces) as update:
+
+        def show(phase: str, done: int, peak: float | None) -> None:
+            update(done, phase if peak is None else f"{phase}, peak |t| {peak:.3g}")
+
+        yield show
+
+
+def _print_result(result: "Result") -> None:
+    from pqlab_analysis.summary import headline, sensitivity
+
+    verdict = result.verdict
+    level = "set by you" if verdict.alpha is None else f"alpha {verdict.alpha:g}"
+    stdout.print(f"{result.experiment}, {result.variant}: {headline(result)}", style="bold")
+    stdout.print(
+        f"{result.traces:,} simulated traces, {result.model} model; "
+        f"{result.cycles_covered:,} of {result.cycles:,} modelled cycles covered"
+    )
+    stdout.print(
+        f"Peak |t| {verdict.max_abs_t:.4g} at cycle {result.peak_cycle:,}; threshold "
+        f"{verdict.threshold:.3g} ({level}, {verdict.tests:,} tests); "
+        f"classic test: {verdict.classic_hits:,} hits"
+    )
+    if not result.leak:
+        stdout.print(sensitivity(result))
+    for leak in result.leaks[:_SHOWN_LEAKS]:
+        place = leak.place
+        source = f"{place.file}:{place.line}" if place.file else f"{place.address:#010x}"
+        what = f"t = {leak.t:<10.4g} {leak.term:<18}"
+        stdout.print(f"  {what} {place.function} ({source}): {place.instruction}")
+    if len(result.leaks) > _SHOWN_LEAKS:
+        stdout.print(f"  and {len(result.leaks) - _SHOWN_LEAKS:,} more")
+    if harmless := [place for place in result.divergences if not place.leak]:
+        names = ", ".join(sorted({divergence.place.function for divergence in harmless}))
+        stdout.print(f"Traces disagree on a path or an address, in both classes alike, in: {names}")
+
+
+def _symbols(name: str, text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(name, metavar="SYM", help=f"With --elf: {text}")
+    return option
+
+
+def tvla(
+    experiment: Annotated[str | None, typer.Argument(help="A name from `pqlab list`.")] = None,
+    traces: Annotated[int, typer.Option(help="Traces of both classes together.")] = 10_000,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where the report goes. A campaign there is continued."),
+    ] = None,
+    unmasked: Annotated[bool, typer.Option("--unmasked", help="Test the unmasked code.")] = False,
+    masks: Annotated[_Switch, typer.Option(help="Off sets every mask to zero.")] = _Switch.ON,
+    identical: Annotated[
+        bool, typer.Option("--identical", help="Make both classes random: a control.")
+    ] = False,
+    stage: Annotated[
+        str | None, typer.Option(metavar="NAME[:K]", help="Trace only run K (from 0) of a stage.")
+    ] = None,
+    window: Annotated[
+        str | None, typer.Option(metavar="START:END", help="Trace only these cycles.")
+    ] = None,
+    fixed: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The fixed value, raw or in hex.")
+    ] = None,
+    model: Annotated[str, typer.Option(help="The leakage model: standard or power.")] = "standard",
+    noise: Annotated[float, typer.Option(help="The power model's noise, in bit flips.")] = 0.0,
+    alpha: Annotated[float, typer.Option(help="The chance of any false alarm.")] = 1e-5,
+    threshold: Annotated[float | None, typer.Option(help="Call any |t| above this a leak.")] = None,
+    elf: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own linked code.")] = None,
+    call: Annotated[
+        str | None, typer.Option(metavar="FUNCTION", help="With --elf: the function to trace.")
+    ] = None,
+    secret: Annotated[list[str] | None, _symbols("--secret", "a clear secret.")] = None,
+    shared: Annotated[list[str] | None, _symbols("--shared", "two Boolean shares.")] = None,
+    random: Annotated[list[str] | None, _symbols("--random", "fresh random bytes.")] = None,
+    argument: common.ArgumentsOption = None,
+    store: Annotated[bool, typer.Option("--store", help="Keep the power model's traces.")] = False,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Discard a campaign that is in --out.")
+    ] = False,
+    max_cycles: common.MaxCyclesOption = MAX_CYCLES,
+    target: common.TargetOption = "sim",
+    image: common.ImageOption = None,
+    cpu: common.CpuOption = "cortex-m4",
+    profile: common.ProfileOption = "speed",
+    seed: common.SeedOption = 0,
+    jobs: common.JobsOption = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Test an experiment, or a function of your own, for first-order leakage."""
+    from pqlab import leakage
+    from pqlab_analysis.summary import to_json, warnings_for
+    from pqlab_capture.targets import check_target
+
+    check_target(target)
+    common.check_build(cpu, profile)
+    try:
+        with campaign_progress(experiment or call or "", traces) as progress:
+            result = leakage.tvla(
+                experiment,
+                traces=traces,
+                out=out,
+                unmasked=unmasked,
+                masks=masks is _Switch.ON,
+                identical=identical,
+                stage=stage,
+                window=None if window is None else _parse_window(window),
+                fixed=fixed,
+                model=model,
+                noise=noise,
+                alpha=alpha,
+                threshold=threshold,
+                image=image,
+                elf=elf,
+                call=call,
+                secret=secret or (),
+                shared=shared or (),
+                random=random or (),
+                arguments=common.parse_arguments(argument),
+                seed=seed,
+                jobs=jobs,
+                store=store,
+                restart=restart,
+                max_cycles=max_cycles,
+                progress=progress,
+            )
+    except KeyboardInterrupt:
+        remedy = "; run it again" + (" without --restart" if restart else "") + " to continue"
+        stderr.print("pqlab: interrupted" + (remedy if out else ""))
+        raise typer.Exit(ExitStatus.INTERRUPTED) from None
+    for warning in warnings_for(result):
+        stderr.print(f"Warning: {warning}")
+    if as_json:
+        common.emit_json(to_json(result))
+    else:
+        _print_result(result)
+        if out is not None:
+            stdout.print(f"Report: {out / 'report.html'}")
+    raise typer.Exit(ExitStatus.FOUND if result.leak else ExitStatus.FINE)

@@ -1,0 +1,143 @@
+"""The demo's study: the three comparisons of the paper on multi-moduli NTTs for Saber.
+
+What the text says about a campaign's outcome is computed from that campaign.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pqlab_analysis.result import Result
+from pqlab_analysis.study import Comparison, Panel, Study
+from pqlab_analysis.summary import stage_totals
+
+
+@dataclass(frozen=True)
+class Run:
+    """One campaign of the study."""
+
+    slug: str
+    label: str
+    experiment: str
+    expected_leak: bool
+    unmasked: bool = False
+    masks: bool = True
+    remark: str = ""
+    """Follows the verdict in a one-line summary."""
+
+
+_CIPHERTEXT = "saber.inner-product.ciphertext"
+_KEY = "saber.inner-product"
+_KECCAK = "keccak.sha3-512"
+_PUBLIC = ", from public data"
+
+_INTRODUCTION = [
+    "This study repeats, on a simulated STM32F405, the leakage evaluation of Abdulrahman et al., "
+    '"Multi-moduli NTTs for Saber on Cortex-M3 and Cortex-M4" (TCHES 2022, section 5.2, figures 3 '
+    "to 5), with pqlab's own code. Its subjects are the first step of Saber's decapsulation, the "
+    "inner product of the ciphertext and the secret key, and the hash that follows it.",
+    "Each campaign splits its traces at random into two classes that differ in one input. A t-test "
+    "then compares the classes at every register, latch and bus that each instruction touches, one "
+    "at a time and without noise. That is far more sensitive than a power measurement, so the t "
+    "values are much larger than the paper's.",
+]
+
+_CLOSING = [
+    "Only these two parts of Saber are masked so far; a whole decapsulation is not. First-order "
+    "masking does not stop attacks that combine both shares, single-trace attacks or faults.",
+    "No board was measured. A pass says that the code does not leak in this model, at first order, "
+    "with this many traces.",
+]
+
+
+def _where(result: Result) -> str:
+    stages = [stage for stage in stage_totals(result) if stage.name != "start"]
+    leaking = ", ".join(stage.name for stage in stages if stage.leaking_runs)
+    quiet = ", ".join(stage.name for stage in stages if not stage.leaking_runs)
+    if not leaking:
+        return f"No stage leaks: {quiet}."
+    return f"Spikes in {leaking}" + (f"; none in {quiet}." if quiet else ".")
+
+
+def _compare_with_control(masked: Result, control: Result) -> str:
+    def leaking(result: Result) -> set[tuple[str, int]]:
+        return {(run.name, run.start) for run in result.stages if run.leak}
+
+    if extra := sorted({name for name, _ in leaking(masked) - leaking(control)}):
+        return f"Here the control does not account for the spikes in {', '.join(extra)}."
+    return (
+        f"Here each of the {len(leaking(masked))} stage runs in which the masked code has spikes "
+        "has them in the control too."
+    )
+
+
+def saber_study(measure: Callable[[Run], Result]) -> Study:
+    """Run every campaign through `measure`, and explain the results."""
+
+    def panels(*runs: Run) -> list[Panel]:
+        results = [(run, measure(run)) for run in runs]
+        return [
+            Panel(run.slug, run.label, result, run.expected_leak, _where(result))
+            for run, result in results
+        ]
+
+    ciphertext = panels(
+        Run("ciphertext-unmasked", "Unprotected", _CIPHERTEXT, True, unmasked=True),
+        Run("ciphertext-masked", "Masked: public data only", _CIPHERTEXT, True, remark=_PUBLIC),
+        Run(
+            "ciphertext-control",
+            "Control: masked, no fixed key",
+            f"{_KEY}.public",
+            True,
+            remark=_PUBLIC,
+        ),
+    )
+    key = panels(
+        Run("key-unmasked", "Unprotected", _KEY, True, unmasked=True),
+        Run("key-masked", "Masked", _KEY, False),
+    )
+    keccak = panels(
+        Run("keccak-masks-off", "Masks off", _KECCAK, True, masks=False),
+        Run("keccak-masked", "Masks on", _KECCAK, False),
+    )
+    comparisons = [
+        Comparison(
+            "Fixed against random ciphertext",
+            [
+                "The paper's figure 3. The key is the same in every trace, and the ciphertext is "
+                "fixed in one class and random in the other. The ciphertext is public, so it is "
+                "never masked, and any code that handles it shows spikes. They are not a flaw.",
+                "Spikes from public data are those in ntt-public, which transforms the "
+                "ciphertext; in base-mul, where it is one factor of every product; and at the "
+                "very start of an ntt-secret that follows, as registers and buses still hold it. "
+                "The stage to watch is inverse-ntt. It works on the product of ciphertext and "
+                "key, which gives the key away when unprotected, and is two random shares when "
+                "masked.",
+                "The control draws a fresh key for every trace, so there is no key to learn and "
+                "all its spikes come from public data. "
+                + _compare_with_control(ciphertext[1].result, ciphertext[2].result),
+            ],
+            ciphertext,
+        ),
+        Comparison(
+            "Fixed against random key",
+            [
+                "The paper's figure 4. The ciphertext is the same in every trace, so public data "
+                "cannot cause a spike: every spike is the key's. The unprotected code should leak "
+                "from the moment it reads the key, even in a later ntt-public, which overwrites "
+                "what the key left in registers and buffers. The masked code gets the key in two "
+                "fresh shares, takes one after the other, and should leak nowhere."
+            ],
+            key,
+        ),
+        Comparison(
+            "Keccak with masks off and on",
+            [
+                "The paper's figure 5, which shows the start of SHA3-512; here it is the whole "
+                "hash. The input stands for the decrypted message: a secret, fixed in one class "
+                "and random in the other. Both campaigns run the same instructions. With masks off "
+                "every mask is zero, which shows that the test would find a leak in this code."
+            ],
+            keccak,
+        ),
+    ]
+    return Study("Unmasked Saber leaks; does masked Saber?", _INTRODUCTION, comparisons, _CLOSING)

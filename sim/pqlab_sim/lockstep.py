@@ -1,0 +1,177 @@
+"""Runs many traces from one snapshot, 64 at a time, and sums their leakage."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pqlab_sim.layout import Layout
+from pqlab_sim.machine import MAX_CYCLES, Machine, located_faults
+from pqlab_sim.native import core
+
+LANES = 64
+MODELS = ("standard", "power")
+MODEL_VERSION = 1
+"""Rises with any change to the timing, the leakage terms or the random streams."""
+MAX_NOISE = 500.0
+ABSENT = -(2**15)
+"""In a kept trace: a sample that this trace did not reach."""
+
+_SILENT, _SURVEY, _STANDARD, _POWER = range(4)
+_NOISE_LEVELS = 2**16
+_LARGEST_SAMPLE = {"standard": 32, "power": 4095}
+
+Sums = NDArray[np.int32] | NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """How traces are taken."""
+
+    model: str = "standard"
+    noise: float = 0.0
+    """The standard deviation of the power model's Gaussian noise, in bit flips."""
+    window: tuple[int, int] | None = None
+    """Record only instructions that start in these cycles after the trigger."""
+    max_cycles: int = MAX_CYCLES
+
+    def __post_init__(self) -> None:
+        if self.model not in MODELS:
+            raise ValueError(f"there is no model {self.model!r}; choose from {', '.join(MODELS)}")
+        if not 0 <= self.noise <= MAX_NOISE:
+            raise ValueError(f"the noise must be from 0 to {MAX_NOISE:g}, not {self.noise}")
+        if self.noise and self.model != "power":
+            raise ValueError(f"the {self.model} model has no noise; use the power model")
+        if self.window and not 0 <= self.window[0] < self.window[1] < 2**32:
+            raise ValueError("the window must have 0 <= START < END < 2^32")
+        if not 0 < self.max_cycles < 2**32:
+            raise ValueError("the cycle limit must be above 0 and below 2^32")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What a run gives besides its sums. Each array has a row for each trace."""
+
+    counts: dict[int, int]
+    """For a `Tally`."""
+    outputs: Bytes | None
+    traces: NDArray[np.int16] | None
+
+
+def _noise_levels(sigma: float) -> list[int]:
+    """Equally likely quantiles of the normal distribution, rounded as an ADC would."""
+    if not sigma:
+        return []
+    from scipy.special import ndtri
+
+    quantiles = ndtri((np.arange(_NOISE_LEVELS) + 0.5) / _NOISE_LEVELS)
+    return list(map(int, np.rint(sigma * quantiles)))
+
+
+class Lockstep:
+    """Traces that all start from `machine` as it is now.
+
+    With `is_call`, the machine has entered a function, which is traced to its return. Otherwise
+    the trigger frames the trace, and a run ends when the firmware transmits. `inputs` and
+    `outputs` are (address, size): a trace's row of bytes covers them in order.
+
+    Call `survey` with some pilot traces, then `run` from any number of threads.
+    """
+
+    def __init__(
+        self,
+        machine: Machine,
+        inputs: Sequence[tuple[int, int]],
+        outputs: Sequence[tuple[int, int]] = (),
+        *,
+        is_call: bool,
+        recording: Recording,
+    ) -> None:
+        self.image = machine.image
+        self.recording = recording
+        self._mode = _POWER if recording.model == "power" else _STANDARD
+        self._output_size = sum(size for _, size in outputs)
+        self._native = core.Campaign(
+            machine.native,
+            is_call,
+            recording.window or (0, 2**32),
+            recording.max_cycles,
+            inputs,
+            outputs,
+            _noise_levels(recording.noise),
+        )
+        self._threads = threading.local()
+
+    def survey(self, seed: int, numbers: NDArray[np.uint64], inputs: Bytes) -> int:
+        """Extend the layout with pilot traces, and return its number of steps."""
+        if "layout" in vars(self):
+            raise RuntimeError("the layout is in use and cannot grow")
+        # An endless loop must be found before it fills the memory with steps.
+        self._call(_SILENT, seed, 1, numbers, inputs, None, None, None)
+        self._call(_SURVEY, seed, 1, numbers, inputs, None, None, None)
+        return len(self._native.site)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The layout of the pilots so far, which this makes final."""
+        self._native.finish_layout()
+        return Layout(self._native, per_cycle=self._mode == _POWER)
+
+    def new_sums(self) -> Sums:
+        """Zeroed accumulators: for each sample, the total and the total of squares."""
+        if self._mode == _POWER:
+            return np.zeros((self.layout.samples, 2), np.int64)
+        return np.zeros((self.layout.samples, 2), np.int32)
+
+    @property
+    def capacity(self) -> int:
+        """How many traces the accumulators of `new_sums` hold without overflow, at worst."""
+        largest = 2**63 - 1 if self._mode == _POWER else 2**31 - 1
+        return largest // _LARGEST_SAMPLE[self.recording.model] ** 2
+
+    def run(
+        self,
+        seed: int,
+        numbers: NDArray[np.uint64],
+        inputs: Bytes,
+        sums: Sums | None = None,
+        *,
+        lanes: int = LANES,
+        keep_outputs: bool = False,
+        keep_traces: bool = False,
+    ) -> Batch:
+        """Run one trace for each row of `inputs`, and add the samples to `sums`.
+
+        A trace's random words and noise follow from `seed` and its entry of `numbers`.
+        Threads may share `sums`. Nothing depends on `lanes` but the speed.
+        """
+        rows, samples = len(numbers), self.layout.samples
+        outputs = np.empty((rows, self._output_size), np.uint8) if keep_outputs else None
+        traces = np.full((rows, samples), ABSENT, np.int16) if keep_traces else None
+        counts = self._call(self._mode, seed, lanes, numbers, inputs, outputs, sums, traces)
+        return Batch(counts, outputs, traces)
+
+    def cancel(self) -> None:
+        """Make every run, now and later, end at once with a RuntimeError."""
+        self._native.set_cancelled(True)
+
+    def _call(
+        self,
+        mode: int,
+        seed: int,
+        lanes: int,
+        numbers: NDArray[np.uint64],
+        inputs: Bytes,
+        outputs: Bytes | None,
+        sums: Sums | None,
+        traces: NDArray[np.int16] | None,
+    ) -> dict[int, int]:
+        if not hasattr(self._threads, "worker"):
+            self._threads.worker = core.Worker(self._native)
+        worker: core.Worker = self._threads.worker
+        with located_faults(self.image):
+            return worker.run(mode, seed, lanes, numbers, inputs, outputs, sums, traces)
