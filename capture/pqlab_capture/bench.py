@@ -73,7 +73,7 @@ class _Runner:
         operation = self.wanted.get(name) or device.find(self._scheme, name)
         result = run_on_values(device, operation, inputs, self.generator, trng_coins=True)
         if name in self.wanted:
-            instructions = target.machine.window[1] if target.simulated else 0
+            instructions = target.machine.window[1] if target.machine else 0
             sample = _Sample(result.cycles, instructions, device.stack_bytes(), result.random_bytes)
             self.samples.setdefault(operation, []).append(sample)
         return result.outputs

@@ -1,12 +1,19 @@
-"""Connects to a target. So far that is the simulator."""
+"""Connects to a target: the simulator, a board on a ChipWhisperer, or one on a serial port."""
 
 import os
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware
+from pqlab_capture.hardware.closing import Closing
+from pqlab_capture.hardware.errors import ConnectionLost
+from pqlab_capture.hardware.identity import image_identity
+from pqlab_capture.hardware.scope import CLOCK_HZ, Scope
+from pqlab_capture.hardware.scope_link import ScopeLink
+from pqlab_capture.hardware.serial_link import SerialLink
 from pqlab_sim import Event, Image, Machine
 
 BAUD = 230_400
@@ -16,19 +23,19 @@ _SLICE_CYCLES = 10_000_000  # between two looks at Ctrl-C
 _BYTES_PER_READ = 8
 
 
-class SimulatedLink:
+class SimulatedLink(Closing):
     """The host's end of the simulated UART. Time passes only while the host waits in `read`."""
 
     def __init__(self, machine: Machine) -> None:
-        self._machine = machine
+        self.machine = machine
 
     def write(self, data: bytes) -> None:
         """Send bytes."""
-        self._machine.uart_write(data)
+        self.machine.uart_write(data)
 
     def read(self, timeout: float) -> bytes:
         """Return what has arrived, waiting up to `timeout` simulated seconds for a byte."""
-        machine = self._machine
+        machine = self.machine
         deadline = machine.cycles + round(timeout * machine.clock_hz)
         arrived = machine.uart_read()
         while not arrived and machine.cycles < deadline:
@@ -44,36 +51,148 @@ class SimulatedLink:
 
     def whereabouts(self) -> str:
         """Say where the core is."""
-        return self._machine.whereabouts()
+        return self.machine.whereabouts()
+
+    def close(self) -> None:
+        """The simulator holds nothing."""
 
 
-@dataclass(frozen=True)
-class Target:
-    """A running command server and what it runs on."""
+OpenLink = SimulatedLink | ScopeLink | SerialLink
+
+
+@dataclass
+class Target(Closing):
+    """A running command server and what it runs on. Close it, or use it in a `with`.
+
+    Attributes:
+        machine: The simulated chip; None on hardware.
+        scope: The ChipWhisperer; None without one. To capture, take it from `require_scope`.
+        seed: That of the simulated RNG.
+    """
 
     device: Device
-    link: SimulatedLink
-    machine: Machine
+    link: OpenLink
+    machine: Machine | None = None
     simulated: bool = True
+    scope: Scope | None = None
+    seed: int = 0
 
     @property
-    def timing(self) -> Literal["modelled"] | None:
+    def timing(self) -> Literal["modelled", "measured"] | None:
         """Where cycle counts come from; None with flash wait states, which are not modelled."""
-        return None if self.machine.wait_states else "modelled"
+        if not self.simulated:
+            return "measured"
+        return None if self.require_machine().wait_states else "modelled"
+
+    def require_machine(self) -> Machine:
+        """Return the simulated chip, or raise `InputError`."""
+        if self.machine is None:
+            raise InputError("this works only on the simulator; use --target sim")
+        return self.machine
+
+    def require_scope(self) -> Scope:
+        """Return the scope, or raise the error that says why this target gives no traces."""
+        if self.scope is None:
+            raise InputError("this target has no scope; use --target chipwhisperer")
+        if not self.scope.runs_at(self.device.clock_hz):
+            raise TargetError(
+                f"the firmware runs at {self.device.clock_hz} Hz and the scope's clock at "
+                f"{self.scope.clock_hz} Hz, so samples would not line up with cycles; "
+                "flash the image for the board cw308_stm32f4, which takes the scope's clock"
+            )
+        return self.scope
+
+    def reset(self) -> None:
+        """Restart the firmware and greet it anew, which replaces `device`. Inputs are lost.
+
+        A scope pulses nRST and the simulator boots a new `machine`. A serial port has no reset
+        line, so its firmware is only greeted.
+        """
+        if isinstance(self.link, ScopeLink):
+            self.link.reset()
+        elif isinstance(self.link, SimulatedLink):
+            self.machine = self.link.machine = _boot(self.link.machine.image, self.seed)
+        device = _greet(self.link)
+        if device.identity != self.device.identity:
+            raise TargetError(
+                f"the firmware changed from build {self.device.identity} to {device.identity} "
+                "while in use; flash the first one again, or start afresh"
+            )
+        self.device = device
+
+    def close(self) -> None:
+        """Let go of the port or the scope."""
+        self.link.close()
+
+
+def target_kind(target: str) -> Literal["sim", "chipwhisperer", "serial"]:
+    """Say what a --target names, without touching it."""
+    if target == "sim":
+        return "sim"
+    if target == "chipwhisperer":
+        return "chipwhisperer"
+    if re.search(r"[/\\]|^COM\d+$", target, re.IGNORECASE):
+        return "serial"
+    raise InputError(
+        f"there is no target {target!r}; use 'sim', 'chipwhisperer' or a serial port "
+        "such as /dev/ttyUSB0 or COM3"
+    )
 
 
 def check_target(target: str) -> None:
-    """Refuse a target that there is no driver for."""
-    if target != "sim":
-        raise InputError(f"this release cannot drive the target {target!r}; use 'sim'")
+    """Refuse any target but the simulator."""
+    if target_kind(target) != "sim":
+        raise InputError(f"this cannot run on the target {target!r}; use 'sim'")
+
+
+def open_link(
+    target: str = "sim",
+    *,
+    image: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    serial_number: str | None = None,
+    clock_hz: int = CLOCK_HZ,
+    samples_per_cycle: int = 4,
+) -> OpenLink:
+    """Open the target's UART and send nothing. Close the link, or use it in a `with`.
+
+    The arguments are those of `connect`, but only the simulator looks at `image`. The simulator
+    and a board on a scope have just booted, and what they printed is there to read.
+    """
+    kind = target_kind(target)
+    if serial_number is not None and kind != "chipwhisperer":
+        raise InputError("--serial-number chooses a scope; add --target chipwhisperer")
+    if kind == "sim":
+        return SimulatedLink(_boot(Image(build_firmware() if image is None else image), seed))
+    if kind == "serial":
+        return SerialLink(target, BAUD)
+    scope = Scope(serial_number, clock_hz, samples_per_cycle)
+    try:
+        return ScopeLink(scope)
+    except BaseException:
+        scope.close()
+        raise
 
 
 def connect(
-    target: str = "sim", *, image: str | os.PathLike[str] | None = None, seed: int = 0
+    target: str = "sim",
+    *,
+    image: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    serial_number: str | None = None,
+    clock_hz: int = CLOCK_HZ,
+    samples_per_cycle: int = 4,
 ) -> Target:
-    """Boot `image`, by default the bare-metal firmware, and greet its command server.
+    """Open a target and greet its command server.
 
-    `seed` fixes the words of the simulated RNG.
+    Args:
+        target: "sim", "chipwhisperer" or the name of a serial port.
+        image: The ELF that the simulator boots, by default the bare-metal firmware. A board
+            must already run this build; it is never flashed from here.
+        seed: Fixes the words of the simulated RNG.
+        serial_number: Picks one of several scopes.
+        clock_hz: The clock that the scope gives the board.
+        samples_per_cycle: The scope's sampling rate: 1 or 4, and others on a Husky.
 
     Example:
         >>> device = connect().device
@@ -81,8 +200,49 @@ def connect(
         >>> device.run(operation, {"input": bytes(64)}).outputs["output"][:4].hex()
         '243d92f5'
     """
-    check_target(target)
-    machine = Machine(Image(build_firmware() if image is None else image), seed=seed)
+    simulated = target_kind(target) == "sim"
+    expected = None if simulated or image is None else image_identity(image)
+    link = open_link(
+        target,
+        image=image,
+        seed=seed,
+        serial_number=serial_number,
+        clock_hz=clock_hz,
+        samples_per_cycle=samples_per_cycle,
+    )
+    try:
+        device = _greet(link)
+        if expected not in (None, device.identity):
+            raise TargetError(
+                f"the board runs build {device.identity}, but {image} is build {expected}; "
+                "flash it with `west flash` from its build folder, or leave out --image"
+            )
+    except BaseException:
+        link.close()
+        raise
+    machine = link.machine if isinstance(link, SimulatedLink) else None
+    scope = link.scope if isinstance(link, ScopeLink) else None
+    return Target(device, link, machine, simulated, scope, seed)
+
+
+def _boot(image: Image, seed: int) -> Machine:
+    machine = Machine(image, seed=seed)
     machine.run(round(_BOOT_SECONDS * machine.clock_hz))
-    link = SimulatedLink(machine)
-    return Target(Device(link), link, machine)
+    return machine
+
+
+def _greet(link: OpenLink) -> Device:
+    try:
+        return Device(link)
+    except TargetError as error:
+        if isinstance(link, SimulatedLink) or isinstance(error, ConnectionLost):
+            raise
+        if isinstance(link, ScopeLink):
+            wiring = f"the 20-pin cable, and that it is built for {link.scope.clock_hz} Hz"
+        else:
+            wiring = "that its TX goes to the adapter's RX, RX to TX and ground to ground"
+        cause = str(error).partition(";")[0]
+        raise TargetError(
+            f"{cause}; flash pqlab's firmware with `west flash`, and check the board's power, "
+            f"{wiring}"
+        ) from None

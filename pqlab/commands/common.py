@@ -31,10 +31,17 @@ class ExitStatus(enum.IntEnum):
     INTERRUPTED = 130
 
 
-TargetOption = Annotated[str, typer.Option("--target", help="Where to run: sim.")]
+TargetOption = Annotated[
+    str, typer.Option("--target", help="Where to run: sim, chipwhisperer or a serial port.")
+]
+SerialNumberOption = Annotated[
+    str | None, typer.Option("--serial-number", help="Which ChipWhisperer, if there are several.")
+]
 ImageOption = Annotated[
     Path | None,
-    typer.Option("--image", metavar="ELF", help="Firmware to run instead of the default build."),
+    typer.Option(
+        "--image", metavar="ELF", help="Firmware to simulate, or that the board must be running."
+    ),
 ]
 CpuOption = Annotated[str, typer.Option("--cpu", help="The core to build for: cortex-m4.")]
 ProfileOption = Annotated[str, typer.Option("--profile", help="The build profile: speed.")]
@@ -71,12 +78,13 @@ def open_target(
     cpu: str = "cortex-m4",
     profile: str = "speed",
     seed: int = 0,
+    serial_number: str | None = None,
 ) -> "Target":
-    """Connect as the shared options say."""
+    """Connect as the shared options say. Use the result in a `with`."""
     from pqlab_capture.targets import connect
 
     check_build(cpu, profile)
-    return connect(target, image=image, seed=seed)
+    return connect(target, image=image, seed=seed, serial_number=serial_number)
 
 
 def parse_arguments(words: list[str] | None) -> list[int | str]:

@@ -1,0 +1,1 @@
+"""Real benches: serial ports, ChipWhisperer scopes, and programming through them."""
