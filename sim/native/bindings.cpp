@@ -76,6 +76,7 @@ void bind_machine(nb::module_ &module) {
              [](Machine &m, u32 address) {
                  m.core.pc = address & ~1U;
                  m.core.it_state = 0;
+                 m.core.sleeping = false;
                  m.core.timing.flush();
              })
         .def("read",
@@ -92,6 +93,7 @@ void bind_machine(nb::module_ &module) {
         .def("uart_write",
              [](Machine &m, const nb::bytes &bytes) {
                  m.core.io.console().send({bytes.c_str(), bytes.size()}, m.core.cycles);
+                 m.core.io.attention = 0;
              })
         .def("uart_read",
              [](Machine &m) {
@@ -112,6 +114,7 @@ void bind_machine(nb::module_ &module) {
         .def("watch_stages", [](Machine &m, u32 address) { m.core.marker_address = address; })
         .def("enable_fpu", [](Machine &m) { m.core.io.system.enable_fpu(); })
         .def_prop_ro("cycles", [](const Machine &m) { return m.core.cycles; })
+        .def_prop_ro("slept", [](const Machine &m) { return m.core.slept; })
         .def_prop_ro("instructions", [](const Machine &m) { return m.core.instructions; })
         .def_prop_ro(
             "window",

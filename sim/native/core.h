@@ -18,6 +18,8 @@ namespace pqlab {
 // Where a function that the host has called returns to: system memory, which holds no code of ours.
 constexpr u32 kHostAddress = 0x1fff0000;
 
+constexpr u32 kFirstExceptionReturn = 0xf0000000;
+
 // What all lanes share.
 struct CoreState {
     std::shared_ptr<const Flash> flash;
@@ -32,6 +34,8 @@ struct CoreState {
     u8 basepri = 0;
     u8 control = 0;
     bool exclusive = false;
+    bool sleeping = false;
+    u64 slept = 0;          // cycles in WFI
     u32 marker_address = 1; // a word stored here names the next stage; 1 is no word's address
     u32 marked_stage = 0;
 };
@@ -59,6 +63,10 @@ public:
     u32 run(u64 until, u32 stop_on) {
         try {
             while (cycles < until) {
+                if (cycles >= io.attention) {
+                    attend(until);
+                    continue;
+                }
                 step();
                 if (io.events != 0 && (io.events &= stop_on) != 0) {
                     return std::exchange(io.events, 0);
@@ -96,6 +104,7 @@ private:
     void resolve_memory(const Instruction &in, Outcome &outcome);
     void execute_memory(const Instruction &in);
     void require_alignment(const Instruction &in, u32 low_bits) const;
+    void require_permission(const Address<W> &at, Use use) const;
     u32 peek(u32 address, int lane) const;
     u32 peek_agreed(const Address<W> &at, u32 bytes);
     const V &read_word(const Address<W> &at);
@@ -107,7 +116,18 @@ private:
     void execute_control(const Instruction &in);
     void read_special(V &out, u32 number) const;
     void write_special(const Instruction &in);
-    bool privileged() const { return (control & 1) == 0; }
+    bool privileged() const { return (control & 1) == 0 || io.system.nvic.current != 0; }
+
+    // core_exceptions.h
+    [[gnu::noinline]] void attend(u64 until);
+    int execution_priority(bool with_primask) const;
+    void enter_exception(u32 number);
+    void return_from_exception();
+    void begin_frame(u32 site, u32 address, u32 cost);
+    void move_frame(std::initializer_list<u8> numbers, bool loads);
+    void move_fpu_frame(u32 address, bool loads);
+    void use_fpu();
+    const V &quiet_word(u32 address) const;
 
     Arithmetic<W> alu_;
     Address<W> address_{}; // of the running instruction, or the latency of a division
@@ -127,6 +147,7 @@ const Instruction &Core<W>::fetch(u32 address) {
         throw Fault("execution reaches " + hex(address) + ", but the CCM cannot hold code");
     }
     Address<W> at{{}, address, true};
+    require_permission(at, Use::Execute);
     const auto first = static_cast<u16>(peek_agreed(at, 2));
     at.advance(2);
     in_ram_ = decode(first, is_wide(first) ? peek_agreed(at, 2) : 0);
@@ -159,6 +180,10 @@ void Core<W>::jump(Outcome &outcome, u32 target, bool interworking) {
     }
     outcome.jumps = true;
     outcome.target = target & ~1U;
+    if (interworking && target >= kFirstExceptionReturn && io.system.nvic.current != 0) {
+        io.attention = 0;
+        return;
+    }
     const Instruction *next = flash->instruction(outcome.target);
     if (next == nullptr && outcome.target != kHostAddress && ram.index(target) == Ram<W>::kAbsent) {
         throw Fault("branch to " + hex(outcome.target) + ", where there is no code");
@@ -185,7 +210,8 @@ void Core<W>::resolve(const Instruction &in, Outcome &outcome) {
         break;
     case Op::Branch:
     case Op::BranchLink:
-        if (in.op == Op::Branch && in.imm == static_cast<u32>(-4) && condition_holds(in.kind)) {
+        if (in.op == Op::Branch && in.imm == static_cast<u32>(-4) && condition_holds(in.kind) &&
+            (execution_priority(true) <= 0 || !io.may_interrupt())) {
             throw Fault("endless loop: a branch to itself");
         }
         if (condition_holds(in.kind)) {
@@ -283,8 +309,8 @@ void Core<W>::step() {
     if (in.has(kReadsPc)) {
         r[kPc] = V::all((pc + 4) & (in.has(kAlignPc) ? ~3U : ~0U));
     }
-    if (in.has(kFpu) && !outcome.skipped && !io.system.fpu_enabled()) {
-        throw Fault("an FPU instruction runs while the FPU is off (CPACR)");
+    if (in.has(kFpu) && !outcome.skipped) {
+        use_fpu();
     }
     const bool resolves = !in.is_predicable() && !outcome.skipped;
     if (resolves) {
@@ -326,3 +352,5 @@ void Core<W>::step() {
 
 #include "core_memory.h"
 #include "core_system.h"
+// It uses the constants of the two above.
+#include "core_exceptions.h"

@@ -12,6 +12,25 @@ inline Fault no_memory(const char *verb, u32 address) {
                  (below_sram ? " (a stack overflow?)" : ""));
 }
 
+template <int W>
+void Core<W>::require_permission(const Address<W> &at, Use use) const {
+    if (!io.system.mpu.enabled() && privileged()) {
+        return;
+    }
+    for (int i = 0; i < (at.uniform ? 1 : W); i++) {
+        const bool allowed =
+            at.at(i) >= 0xe0000000
+                ? privileged()
+                : !io.system.mpu.enabled() || io.system.mpu.allows(at.at(i), use, privileged());
+        if (!allowed && (at.uniform || lanes.has(i))) {
+            const bool near_stack =
+                at.at(i) - lanes.first(r[kSp]) + 256 < 0x10000 && use == Use::Write;
+            throw Fault("memory protection forbids this access to " + hex(at.at(i)) +
+                        (near_stack ? " (a stack overflow?)" : ""));
+        }
+    }
+}
+
 // One lane's aligned word of RAM or flash.
 template <int W>
 u32 Core<W>::peek(u32 address, int lane) const {
@@ -108,6 +127,7 @@ void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
 // The aligned word that holds each lane's address.
 template <int W>
 const Vec<W> &Core<W>::read_word(const Address<W> &at) {
+    require_permission(at, Use::Read);
     const u32 index = ram.index(at.common);
     const V *word = &bus_;
     if (!at.uniform) {
@@ -137,6 +157,7 @@ const Vec<W> &Core<W>::read_word(const Address<W> &at) {
 // `value` is already in place within the word. With addresses that differ, `mask` moves by lane.
 template <int W>
 void Core<W>::write_word(const Address<W> &at, const V &value, u32 mask) {
+    require_permission(at, Use::Write);
     const u32 index = ram.index(at.common);
     if (probe != nullptr) {
         probe->address(at);

@@ -20,7 +20,9 @@ constexpr u8 kUsesPsp = 2; // CONTROL.SPSEL
 template <int W>
 void Core<W>::read_special(V &out, u32 number) const {
     if (number < kMsp) {
-        out = number < 4 ? r[kApsr] : V{};
+        const u32 ipsr = (number & 1) != 0 ? io.system.nvic.current : 0;
+        apply(
+            out, [=](u32 flags) { return (number < 4 ? flags : 0) | ipsr; }, r[kApsr]);
     } else if (number == kControl) {
         out = V::all(control);
     } else if (!privileged()) {
@@ -52,7 +54,8 @@ void Core<W>::write_special(const Instruction &in) {
     if (!privileged()) {
         return;
     }
-    const auto value = static_cast<u8>(lanes.first(source));
+    io.attention = 0;
+    auto value = static_cast<u8>(lanes.first(source));
     const auto priority = static_cast<u8>(value & 0xf0); // the STM32F4 has four priority bits
     switch (in.imm) {
     case kMsp:
@@ -74,6 +77,7 @@ void Core<W>::write_special(const Instruction &in) {
         faultmask = value & 1;
         break;
     case kControl:
+        value &= io.system.nvic.current != 0 ? ~kUsesPsp : 0xff; // handlers stay on the MSP
         if (((value ^ control) & kUsesPsp) != 0) {
             std::swap(r[kSp], r[kOtherSp]);
         }
@@ -114,6 +118,7 @@ void Core<W>::execute_control(const Instruction &in) {
         write_special(in);
         break;
     case Op::ChangeInterruptMask:
+        io.attention = 0;
         primask = privileged() && (in.imm & 2) != 0 ? in.imm >> 4 : primask;
         faultmask = privileged() && (in.imm & 1) != 0 ? in.imm >> 4 : faultmask;
         break;
@@ -131,9 +136,19 @@ void Core<W>::execute_control(const Instruction &in) {
             r[kFpscr], [](u32 x) { return x & kFpscrBits; }, r[in.rn]);
         break;
     case Op::Wait:
-        throw Fault("WFI waits for an interrupt, and the simulator models none");
+        if (!io.may_interrupt()) {
+            throw Fault("endless sleep: WFI with no interrupt enabled");
+        }
+        sleeping = true;
+        io.attention = 0;
+        break;
     case Op::SupervisorCall:
-        throw Fault("SVC raises an exception, and the simulator models none");
+        if (io.system.nvic.preemption(kSvCall) >= execution_priority(true)) {
+            throw Fault("SVC runs while its exception is masked");
+        }
+        io.system.nvic.pending[kSvCall] = true;
+        io.attention = 0;
+        break;
     case Op::Breakpoint:
         throw Fault("a breakpoint is hit");
     case Op::FloatingPoint:

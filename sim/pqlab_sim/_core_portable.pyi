@@ -29,6 +29,7 @@ class Machine:
     def watch_stages(self, address: int, /) -> None: ...
     def enable_fpu(self) -> None: ...
     cycles: int
+    slept: int
     instructions: int
     window: tuple[int, int]
     clock_hz: int

@@ -109,6 +109,11 @@ class Machine:
         return self.native.cycles
 
     @property
+    def slept(self) -> int:
+        """Those of `cycles` that were spent in WFI."""
+        return self.native.slept
+
+    @property
     def instructions(self) -> int:
         """Instructions since reset, those skipped in IT blocks included."""
         return self.native.instructions

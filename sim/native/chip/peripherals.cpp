@@ -15,17 +15,19 @@ struct UsartInstance {
     const char *name;
     u32 base;
     ClockGate gate;
+    u32 irq;
     u32 function;
     std::array<Pin, 3> tx_pins;
 };
 
 constexpr std::array<UsartInstance, 4> kUsarts{{
-    {"USART1", 0x40011000, {ClockGate::Apb2, 4}, 7, {{{0, 9}, {1, 6}, {1, 6}}}},
-    {"USART2", 0x40004400, {ClockGate::Apb1, 17}, 7, {{{0, 2}, {3, 5}, {3, 5}}}},
-    {"USART3", 0x40004800, {ClockGate::Apb1, 18}, 7, {{{1, 10}, {2, 10}, {3, 8}}}},
-    {"USART6", 0x40011400, {ClockGate::Apb2, 5}, 8, {{{2, 6}, {2, 6}, {2, 6}}}},
+    {"USART1", 0x40011000, {ClockGate::Apb2, 4}, 37, 7, {{{0, 9}, {1, 6}, {1, 6}}}},
+    {"USART2", 0x40004400, {ClockGate::Apb1, 17}, 38, 7, {{{0, 2}, {3, 5}, {3, 5}}}},
+    {"USART3", 0x40004800, {ClockGate::Apb1, 18}, 39, 7, {{{1, 10}, {2, 10}, {3, 8}}}},
+    {"USART6", 0x40011400, {ClockGate::Apb2, 5}, 71, 8, {{{2, 6}, {2, 6}, {2, 6}}}},
 }};
 
+constexpr u32 kBitBand = 0x42000000; // a word for each bit of the peripherals
 constexpr u32 kGpioBase = 0x40020000;
 constexpr ClockGate kRngGate{ClockGate::Ahb2, 6};
 
@@ -51,7 +53,11 @@ void Peripherals::require(ClockGate gate, const char *name, u32 address) const {
 u32 Peripherals::access(const Access &access) {
     const u32 base = access.address - access.offset();
     if (base >= 0xe0000000) {
+        attention = 0;
         return system.access(access);
+    }
+    if (base - kBitBand < 0x02000000) {
+        return access_bit(access);
     }
     for (int i = 0; i < static_cast<int>(kUsarts.size()); i++) {
         if (base == kUsarts.at(i).base) {
@@ -80,6 +86,25 @@ u32 Peripherals::access(const Access &access) {
 std::optional<u32> Peripherals::take_random(u64 now) {
     require(kRngGate, "RNG", kRngBase + Rng::kDataOffset);
     return rng.take(now, clocks);
+}
+
+u64 Peripherals::update_interrupts(u64 now) {
+    system.advance_systick(now);
+    if (usart_.requests_interrupt(now)) {
+        const u32 number = kFirstIrq + kUsarts.at(usart_instance_).irq;
+        system.nvic.pending[number] = system.nvic.pending[number] || !system.nvic.active[number];
+    }
+    return std::min(system.systick.next_interrupt(), usart_.next_change(now));
+}
+
+u32 Peripherals::access_bit(const Access &alias) {
+    const u32 bit = (alias.address >> 2) & 31;
+    const u32 address = 0x40000000 + (alias.address - kBitBand) / 128 * 4;
+    const u32 word = access({address, false, 0, 0, alias.now});
+    if (alias.is_write) {
+        access({address, true, blend(1U << bit, alias.value << bit, word), ~u32{0}, alias.now});
+    }
+    return (word >> bit) & 1;
 }
 
 u32 Peripherals::access_rcc(const Access &access) {
@@ -124,6 +149,7 @@ u32 Peripherals::access_usart(const Access &access, int instance) {
                     (access.is_write ? "TX" : "RX") + " function");
     }
     const u32 value = usart_.access(access, clocks.bus_divider(info.gate.bus));
+    attention = usart_.has_interrupts() ? 0 : attention;
     if (is_data && access.is_write) {
         events |= kTransmitted;
     } else if (is_data && !was_drained && usart_.drained()) {

@@ -30,6 +30,7 @@ public:
     Rng rng;
     System system;
     u32 events = 0;
+    u64 attention = 0; // the cycle at which the core next looks for an exception
 
     Peripherals();
 
@@ -39,6 +40,13 @@ public:
 
     u32 access(const Access &access);
     std::optional<u32> take_random(u64 now);
+
+    // Makes pending what asks to be. Returns the next cycle at which that may change by itself.
+    u64 update_interrupts(u64 now);
+    bool may_interrupt() const {
+        return system.nvic.any_irq_enabled() || system.nvic.most_urgent() != 0 ||
+               system.systick.next_interrupt() != kNever;
+    }
 
     // The host is wired to the first USART that the firmware enables.
     Usart &console() { return usart_; }
@@ -52,6 +60,7 @@ private:
     void require(ClockGate gate, const char *name, u32 address) const;
     u32 access_gpio(const Access &access, u32 port);
     u32 access_usart(const Access &access, int instance);
+    u32 access_bit(const Access &alias);
     u32 access_rcc(const Access &access);
 
     std::array<Gpio, kGpioPorts> gpio_;

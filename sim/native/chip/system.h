@@ -1,19 +1,53 @@
-// The core's own registers at 0xe0000000: the cycle counter and the system control block.
+// The core's own registers at 0xe0000000: cycle counter, SysTick, NVIC, system control and MPU.
 #pragma once
 
-#include "chip/clocks.h"
+#include "chip/mpu.h"
+#include "chip/nvic.h"
+#include "chip/systick.h"
 #include "fault.h"
 
 namespace pqlab {
 
 class System {
 public:
+    // Bits of FPCCR.
+    static constexpr u32 kAutomaticState = 1U << 31;
+    static constexpr u32 kLazyState = 1U << 30;
+    static constexpr u32 kLazyPending = 1;
+
+    Nvic nvic;
+    SysTick systick;
+    Mpu mpu;
+    u32 fpccr = kAutomaticState | kLazyState;
+    u32 fpcar = 0;
+    u32 fpdscr = 0;
+
+    u32 vector_table() const { return vtor_; }
     bool fpu_enabled() const { return (cpacr_ & kFpuAccess) == kFpuAccess; }
     void enable_fpu() { cpacr_ = kFpuAccess; }
     bool traps_unaligned() const { return (ccr_ & 8) != 0; }
     bool traps_zero_divisor() const { return (ccr_ & 16) != 0; }
 
+    void advance_systick(u64 now) {
+        if (systick.advance(now)) {
+            nvic.pending[kSysTick] = true;
+        }
+    }
+
     u32 access(const Access &access) {
+        advance_systick(access.now);
+        if (access.address - 0xe000e010 < 0x10) {
+            return systick.access(access);
+        }
+        if (access.address - 0xe000e100 < 0x400) {
+            return nvic.access(access);
+        }
+        if (access.address - 0xe000ed18 < 12) {
+            return nvic.priorities(access, 4 + access.address - 0xe000ed18);
+        }
+        if (access.address - 0xe000ed90 < 0x2c) {
+            return mpu.access(access);
+        }
         switch (access.address) {
         case 0xe0001000:
             count_until(access.now);
@@ -26,12 +60,27 @@ public:
             return access.plain(demcr_, kTraceEnable);
         case 0xe000ed00:
             return 0x410fc241; // CPUID: Cortex-M4 r0p1
+        case 0xe000ed04:
+            return nvic.control_and_state(access);
         case 0xe000ed08:
             return access.plain(vtor_, 0x3fffff80);
         case 0xe000ed0c:
             return application_control(access);
         case 0xe000ed14:
             return access.plain(ccr_, 0x31b);
+        case 0xe000ed10:
+            return access.plain(scr_, 0x14);
+        case 0xe000ed24:
+            return access.plain(shcsr_, 0x70000);
+        case 0xe000ed28: // CFSR and HFSR stay clear, since a fault stops the simulator
+        case 0xe000ed2c:
+            return 0;
+        case 0xe000ef34:
+            return access.plain(fpccr, kAutomaticState | kLazyState | kLazyPending);
+        case 0xe000ef38:
+            return access.plain(fpcar, ~7U);
+        case 0xe000ef3c:
+            return access.plain(fpdscr, 0x07c00000);
         case 0xe000ed88:
             return access.plain(cpacr_, kFpuAccess);
         default:
@@ -57,9 +106,9 @@ private:
             if ((access.value & 4) != 0) {
                 throw Fault("the firmware asks for a system reset");
             }
-            access.plain(aircr_, 0x700);
+            nvic.grouping = (access.value >> 8) & 7;
         }
-        return aircr_;
+        return 0xfa050000 | nvic.grouping << 8;
     }
 
     u32 dwt_control_ = 0x40000000;
@@ -67,7 +116,8 @@ private:
     u64 counted_until_ = 0;
     u32 demcr_ = 0;
     u32 vtor_ = 0;
-    u32 aircr_ = 0xfa050000;
+    u32 scr_ = 0;
+    u32 shcsr_ = 0;
     u32 ccr_ = 0x200;
     u32 cpacr_ = 0;
 };

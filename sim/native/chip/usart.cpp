@@ -44,8 +44,19 @@ void Usart::transmit(u8 byte, u64 now) {
     output_.push_back(static_cast<char>(byte));
 }
 
-u32 Usart::status(u64 now) {
-    idle_polls_ += drained() && now >= complete_at_ ? 1 : 0;
+bool Usart::requests_interrupt(u64 now) {
+    receive_until(now);
+    return has_interrupts() && (status(now) & cr1_ & kInterrupts) != 0;
+}
+
+u64 Usart::next_change(u64 now) const {
+    const u64 arrival =
+        is_on(kReceive) && sent_ < input_.size() ? frame_start_ + frame_cycles_ : kNever;
+    const u64 departure = empty_at_ > now ? empty_at_ : complete_at_ > now ? complete_at_ : kNever;
+    return has_interrupts() ? std::min(arrival, departure) : kNever;
+}
+
+u32 Usart::status(u64 now) const {
     return (now >= empty_at_ ? 0x80 : 0) | (now >= complete_at_ ? 0x40 : 0) | (full_ ? 0x20 : 0) |
            (overrun_ ? 0x08 : 0);
 }
@@ -56,6 +67,7 @@ u32 Usart::access(const Access &access, u32 divider) {
     switch (access.offset()) {
     case 0x00:
         full_ &= !access.is_write || (access.value & 0x20) != 0;
+        idle_polls_ += drained() && access.now >= complete_at_ ? 1 : 0;
         return status(access.now);
     case 0x04:
         if (access.is_write) {

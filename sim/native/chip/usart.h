@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "chip/clocks.h"
+#include "chip/systick.h"
 
 namespace pqlab {
 
@@ -14,6 +14,11 @@ public:
 
     bool enabled() const { return (cr1_ & kEnable) != 0; }
     u32 bus_cycles_per_bit() const;
+
+    bool has_interrupts() const { return enabled() && (cr1_ & kInterrupts) != 0; }
+    bool requests_interrupt(u64 now);
+    // When that may next change by itself.
+    u64 next_change(u64 now) const;
 
     // The host sends at full line speed, from when the receiver is on.
     void send(const std::string &bytes, u64 now);
@@ -26,13 +31,14 @@ public:
 
 private:
     static constexpr u32 kEnable = 1U << 13;
+    static constexpr u32 kInterrupts = 0xe0; // TXE, TC and RXNE: the same bits in CR1 and SR
     static constexpr u32 kTransmit = 1U << 3;
     static constexpr u32 kReceive = 1U << 2;
 
     bool is_on(u32 direction) const { return enabled() && (cr1_ & direction) != 0; }
     void receive_until(u64 now);
     void transmit(u8 byte, u64 now);
-    u32 status(u64 now);
+    u32 status(u64 now) const;
 
     u32 brr_ = 0;
     u32 cr1_ = 0;

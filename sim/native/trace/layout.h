@@ -18,6 +18,7 @@ namespace pqlab {
 // A site is an instruction's address, with these bits for its variants that have other samples.
 constexpr u32 kSiteSkipped = 1;
 constexpr u32 kSiteSplit = 1U << 31; // an unaligned access that touches two words
+// Both bits together: an exception's entry or return at that address.
 
 constexpr u32 kNoStep = ~u32{0};
 

@@ -21,13 +21,16 @@ public:
 
     void reset() {
         latches_.fill(V{});
-        weights_.fill(kUnknownSums);
+        forget_weights();
         write_back_bus_ = kOtherWrite;
         data_bus_ = kLoad;
         address_.uniform = true;
         address_.common = 0;
         predicate = nullptr;
     }
+
+    // For when registers change behind the probe's back.
+    void forget_weights() { weights_.fill(kUnknownSums); }
 
     void take_lane(const Probe<kLanes> &batch, int lane) {
         reset();
@@ -172,7 +175,7 @@ private:
         recorder.measure(drive(term, latch, predicate != nullptr ? scratch_ : value));
     }
 
-    // Every change of a register comes here. SP is left out, as its low bits are dropped.
+    // Every change of a register comes here. SP is left out, as exceptions change it too.
     void remember(u8 number, Sums weight) {
         weights_[number] = number == kSp ? kUnknownSums : weight;
     }
