@@ -6,6 +6,17 @@
 
 enum { BAUD = 230400, PIN_TX = 9, PIN_RX = 10, PIN_TRIGGER = 12 };
 
+/* With EXTERNAL_CLOCK_HZ the core runs straight from a clock on PH0, as a scope gives it. The RNG
+ * stays on the PLL, and random.S's wait, counted for CORE_HZ, only gets longer. */
+#ifdef EXTERNAL_CLOCK_HZ
+_Static_assert(EXTERNAL_CLOCK_HZ <= CORE_HZ,
+               "a faster core would not wait long enough for the RNG");
+enum { CLOCK_HZ = EXTERNAL_CLOCK_HZ, CLOCK_SOURCE = 1, CLOCK_STATUS = 1 << 2 };
+enum { RCC_CR_HSEON = 1 << 16, RCC_CR_HSERDY = 1 << 17, RCC_CR_HSEBYP = 1 << 18 };
+#else
+enum { CLOCK_HZ = CORE_HZ, CLOCK_SOURCE = RCC_CFGR_SW_PLL, CLOCK_STATUS = RCC_CFGR_SWS_PLL };
+#endif
+
 /* The last TRNG word, for random.S. */
 uint32_t random_last_word;
 
@@ -16,8 +27,14 @@ static void start_clocks(void) {
     RCC_CR |= RCC_CR_PLLON;
     while ((RCC_CR & RCC_CR_PLLRDY) == 0) {
     }
-    RCC_CFGR = RCC_CFGR_SW_PLL; /* and every bus undivided */
-    while ((RCC_CFGR & RCC_CFGR_SWS) != RCC_CFGR_SWS_PLL) {
+#ifdef EXTERNAL_CLOCK_HZ
+    RCC_CR |= RCC_CR_HSEBYP; /* it can be written only while HSE is off */
+    RCC_CR |= RCC_CR_HSEON;
+    while ((RCC_CR & RCC_CR_HSERDY) == 0) {
+    }
+#endif
+    RCC_CFGR = CLOCK_SOURCE; /* and every bus undivided */
+    while ((RCC_CFGR & RCC_CFGR_SWS) != CLOCK_STATUS) {
     }
     RCC_AHB1ENR |= RCC_AHB1ENR_GPIOA;
     RCC_AHB2ENR |= RCC_AHB2ENR_RNG;
@@ -32,7 +49,7 @@ static void set_field(volatile uint32_t *reg, unsigned bits, unsigned index, uin
 }
 
 static void start_uart(void) {
-    USART1_BRR = (CORE_HZ + BAUD / 2) / BAUD; /* 104, which is 0.16% fast */
+    USART1_BRR = (CLOCK_HZ + BAUD / 2) / BAUD; /* at 24 MHz 104, which is 0.16% fast */
     USART1_CR1 = USART_CR1_UE | USART_CR1_TE | USART_CR1_RE;
     set_field(&GPIOA_PUPDR, 2, PIN_RX, GPIO_PULL_UP);
     for (unsigned pin = PIN_TX; pin <= PIN_RX; pin++) {
@@ -70,7 +87,7 @@ void port_trigger(bool high) {
 }
 
 uint32_t port_clock_hz(void) {
-    return CORE_HZ;
+    return CLOCK_HZ;
 }
 
 void port_cycles_restart(void) {

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -54,15 +54,19 @@ def find_compiler() -> str:
     return str(Path(compiler).absolute())
 
 
-def build_firmware(root: Path | None = None) -> Path:
+def build_firmware(root: Path | None = None, *, external_clock_hz: int | None = None) -> Path:
     """Return the ELF built from the sources under `root`, by default pqlab's own.
 
     The build identity is a hash of the sources, the flags and the compiler's version. It names
     the cache entry, and the firmware reports it. The same identity gives the same bytes.
+    With `external_clock_hz` the core runs from a clock of that frequency, such as a scope's.
     """
     compiler = find_compiler()
     sources = _read_sources(root or source_root())
-    identity = _identity(sources, _call([compiler, "--version"]))
+    flags: tuple[str, ...] = _COMPILE_FLAGS
+    if external_clock_hz is not None:
+        flags = (*flags, f"-DEXTERNAL_CLOCK_HZ={external_clock_hz:d}")
+    identity = _identity(sources, flags, _call([compiler, "--version"]))
     image = cache_directory() / "firmware" / f"pqlab-{identity}.elf"
     try:
         if not image.exists():
@@ -70,7 +74,8 @@ def build_firmware(root: Path | None = None) -> Path:
             with FileLock(image.with_suffix(".lock")):
                 if not image.exists():
                     with tempfile.TemporaryDirectory(dir=image.parent) as scratch:
-                        _build(compiler, sources, identity, Path(scratch).resolve()).replace(image)
+                        folder = Path(scratch).resolve()
+                        _build(compiler, sources, flags, identity, folder).replace(image)
     except OSError as error:
         raise TargetError(
             f"cannot write the firmware to {image.parent} ({error.strerror}); "
@@ -87,18 +92,20 @@ def _read_sources(root: Path) -> dict[str, bytes]:
     return dict(sorted((path.relative_to(root).as_posix(), path.read_bytes()) for path in wanted))
 
 
-def _identity(sources: Mapping[str, bytes], compiler_version: str) -> str:
+def _identity(sources: Mapping[str, bytes], flags: Sequence[str], compiler_version: str) -> str:
     hashes = [(name, hashlib.sha256(text).hexdigest()) for name, text in sources.items()]
-    recipe = (compiler_version.splitlines()[:1], _COMPILE_FLAGS, _LINK_FLAGS, hashes)
+    recipe = (compiler_version.splitlines()[:1], flags, _LINK_FLAGS, hashes)
     return hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
 
 
-def _build(compiler: str, sources: Mapping[str, bytes], identity: str, scratch: Path) -> Path:
+def _build(
+    compiler: str, sources: Mapping[str, bytes], flags: Sequence[str], identity: str, scratch: Path
+) -> Path:
     """Compile a copy of exactly the bytes that were hashed, so an edit meanwhile does no harm."""
     for name, text in sources.items():
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / name).write_bytes(text)
-    flags = [*_COMPILE_FLAGS, f'-DPQLAB_BUILD_IDENTITY="{identity}"']
+    flags = [*flags, f'-DPQLAB_BUILD_IDENTITY="{identity}"']
     flags.append(f"-fdebug-prefix-map={scratch}=.")
 
     def compile_one(name: str) -> str:
