@@ -7,9 +7,16 @@
 #include "schemes/kem_family.h"
 
 static const pqlab_kem *const kems[] = {
+#ifndef PQLAB_WITHOUT_LIGHTSABER
     &pqlab_lightsaber,
+#endif
+#ifndef PQLAB_WITHOUT_SABER
     &pqlab_saber,
+#endif
+#ifndef PQLAB_WITHOUT_FIRESABER
     &pqlab_firesaber,
+#endif
+    NULL,
 };
 
 const pqlab_kem *pqlab_kem_at(size_t index) {

@@ -8,6 +8,8 @@
 #define PQLAB_BUILD_IDENTITY "unknown"
 #endif
 
+const char pqlab_build_identity[] = PQLAB_BUILD_IDENTITY;
+
 static void reply_address(const volatile void *address) {
     reply_number((uint32_t)(uintptr_t)address, 4);
 }
@@ -18,7 +20,7 @@ static server_status describe_device(void) {
     reply_number(port_clock_hz(), 4);
     reply_address(&stage_marker);
     reply_number(STAGE_LOG_CAPACITY, 2);
-    reply_text(PQLAB_BUILD_IDENTITY);
+    reply_text(pqlab_build_identity);
     return STATUS_OK;
 }
 

@@ -4,6 +4,9 @@
 
 #include "app/src/frame.h"
 
+/* What the device record reports. Tools read it from the ELF, by this name. */
+extern const char pqlab_build_identity[];
+
 server_status handle_describe(request *from);
 
 #endif

@@ -2,7 +2,9 @@
 
 static const operation_group *const groups[] = {
     &kem_operations,
+#ifndef PQLAB_WITHOUT_SABER_FAMILY
     &saber_operations,
+#endif
     &keccak_operations,
     NULL,
 };

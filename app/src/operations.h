@@ -31,6 +31,8 @@ typedef struct {
     const char *name;
     uint8_t flags; /* OPERATION_* */
     pqlab_status (*run)(const operation_call *call);
+    /* Adds share 1 of an output to its share 0, in place, for the shell. Null means XOR. */
+    void (*join)(void *share0, const void *share1, size_t bytes);
     buffer_row buffers[MAX_BUFFERS];
 } operation_row;
 

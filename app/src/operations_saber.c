@@ -1,10 +1,22 @@
 /* The inner product of Saber's decryption, unmasked and masked, for each parameter set. */
 #include "app/src/operations.h"
-#include "masked/saber/inner_product.h"
 #include "schemes/saber/inner_product.h"
+#ifndef PQLAB_WITHOUT_MASKED
+#include "masked/saber/inner_product.h"
+#endif
 
 static operation_scheme scheme_at(size_t index) {
-    static const pqlab_kem *const sets[] = {&pqlab_lightsaber, &pqlab_saber, &pqlab_firesaber};
+    static const pqlab_kem *const sets[] = {
+#ifndef PQLAB_WITHOUT_LIGHTSABER
+        &pqlab_lightsaber,
+#endif
+#ifndef PQLAB_WITHOUT_SABER
+        &pqlab_saber,
+#endif
+#ifndef PQLAB_WITHOUT_FIRESABER
+        &pqlab_firesaber,
+#endif
+    };
     if (index >= sizeof sets / sizeof sets[0]) {
         return (operation_scheme){NULL, NULL};
     }
@@ -30,6 +42,7 @@ static pqlab_status inner_product(const operation_call *call) {
     return PQLAB_OK;
 }
 
+#ifndef PQLAB_WITHOUT_MASKED
 static pqlab_status masked_inner_product(const operation_call *call) {
     enum { S0, S1, CT, V0, V1 };
     pqlab_masked_saber_inner_product(call->parameters, call->buffer[V0], call->buffer[V1],
@@ -37,20 +50,32 @@ static pqlab_status masked_inner_product(const operation_call *call) {
     return PQLAB_OK;
 }
 
+static void add_mod_p(void *share0, const void *share1, size_t bytes) {
+    uint16_t *sum = share0;
+    const uint16_t *addend = share1;
+    for (size_t i = 0; i < bytes / sizeof *sum; i++) {
+        sum[i] = (uint16_t)((sum[i] + addend[i]) & ((1 << PQLAB_SABER_P_BITS) - 1));
+    }
+}
+#endif
+
 static const operation_row rows[] = {
     {.name = "inner-product",
      .run = inner_product,
      .buffers = {{"s", BUFFER_INPUT, secret_bytes},
                  {"ct", BUFFER_INPUT, ct_bytes},
                  {"v", BUFFER_OUTPUT, product_bytes}}},
+#ifndef PQLAB_WITHOUT_MASKED
     {.name = "inner-product",
      .flags = OPERATION_MASKED,
      .run = masked_inner_product,
+     .join = add_mod_p,
      .buffers = {{"s.0", BUFFER_INPUT, secret_bytes},
                  {"s.1", BUFFER_INPUT, secret_bytes},
                  {"ct", BUFFER_INPUT, ct_bytes},
                  {"v.0", BUFFER_OUTPUT, product_bytes},
                  {"v.1", BUFFER_OUTPUT, product_bytes}}},
+#endif
 };
 
 const operation_group saber_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};

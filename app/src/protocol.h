@@ -20,6 +20,7 @@ enum {
     COMMAND_RUN = 'g',
     COMMAND_STACK = 's',
     COMMAND_LOG = 'l',
+    COMMAND_EXIT = 'x',
 };
 
 enum { RECORD_DEVICE = 0, RECORD_STAGES = 1, RECORD_OPERATION = 2 };
@@ -49,6 +50,7 @@ typedef enum {
     STATUS_STAGE = 0x14,
     STATUS_COINS = 0x15,
     STATUS_MEMORY = 0x16,
+    STATUS_NO_SHELL = 0x17,
     /* STATUS_LIBRARY plus a pqlab_status. */
     STATUS_LIBRARY = 0x20,
     STATUS_ARGUMENT = 0x21,

@@ -61,16 +61,11 @@ static void paint_stack(void) {
     }
 }
 
-server_status handle_prepare(request *from) {
-    const size_t index = request_take(from, 2);
-    const uint32_t options = request_take(from, 2);
-    stage_plan plan = {.trigger = (options & OPTION_STAGE_TRIGGER) != 0,
-                       .log = (options & OPTION_LOG_STAGES) != 0,
-                       .call_cycles = harness.call_cycles,
-                       .watch_cycles = harness.watch_cycles};
-    plan.stage = request_take(from, 1);
-    plan.stage_run = request_take(from, 4);
-    plan.first_logged = request_take(from, 4);
+server_status run_prepare(size_t index, uint32_t options, stage_plan plan) {
+    plan.trigger = (options & OPTION_STAGE_TRIGGER) != 0;
+    plan.log = (options & OPTION_LOG_STAGES) != 0;
+    plan.call_cycles = harness.call_cycles;
+    plan.watch_cycles = harness.watch_cycles;
     if ((options & ~(uint32_t)OPTIONS_KNOWN) != 0) {
         return STATUS_OPTION;
     }
@@ -105,8 +100,7 @@ static server_status verdict(void) {
     return randomness_coins_left() ? STATUS_COINS : STATUS_OK;
 }
 
-server_status handle_run(request *from) {
-    (void)from;
+server_status run_execute(void) {
     if (session.phase != PHASE_PREPARED) {
         return STATUS_ORDER;
     }
@@ -116,9 +110,6 @@ server_status handle_run(request *from) {
     }
     port_call_isolated(trigger_and_time);
     session.phase = PHASE_FINISHED;
-    reply_number(stages_net_cycles(run.counter), 4);
-    reply_number(randomness_bytes_drawn(), 4);
-    reply_number(stages_runs_seen(), 4);
     const server_status status = verdict();
     if (status != STATUS_OK) {
         session_clear_outputs();
@@ -127,16 +118,45 @@ server_status handle_run(request *from) {
     return stages_triggered() ? STATUS_OK : STATUS_STAGE;
 }
 
+uint32_t run_cycles(void) {
+    return stages_net_cycles(run.counter);
+}
+
+uint32_t run_stack_bytes(void) {
+    const uint32_t *word = port_stack_limit();
+    while (word < run.stack_top && *word == STACK_PAINT) {
+        word++;
+    }
+    return (uint32_t)((size_t)(run.stack_top - word) * sizeof *word);
+}
+
+server_status handle_prepare(request *from) {
+    const size_t index = request_take(from, 2);
+    const uint32_t options = request_take(from, 2);
+    stage_plan plan = {0};
+    plan.stage = request_take(from, 1);
+    plan.stage_run = request_take(from, 4);
+    plan.first_logged = request_take(from, 4);
+    return run_prepare(index, options, plan);
+}
+
+server_status handle_run(request *from) {
+    (void)from;
+    const server_status status = run_execute();
+    if (status != STATUS_ORDER && session.phase == PHASE_FINISHED) {
+        reply_number(run_cycles(), 4);
+        reply_number(randomness_bytes_drawn(), 4);
+        reply_number(stages_runs_seen(), 4);
+    }
+    return status;
+}
+
 server_status handle_stack(request *from) {
     (void)from;
     if (session.phase != PHASE_FINISHED) {
         return STATUS_ORDER;
     }
-    const uint32_t *word = port_stack_limit();
-    while (word < run.stack_top && *word == STACK_PAINT) {
-        word++;
-    }
-    reply_number((uint32_t)((size_t)(run.stack_top - word) * sizeof *word), 4);
+    reply_number(run_stack_bytes(), 4);
     return STATUS_OK;
 }
 

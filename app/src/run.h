@@ -8,9 +8,19 @@
 #define PQLAB_APP_RUN_H
 
 #include "app/src/frame.h"
+#include "app/src/stages.h"
 
 /* Times the harness, so that runs can leave it out. The trigger stays low. */
 void run_calibrate(void);
+
+/* What PREPARE, RUN and STACK do, for callers on the device. `options` are OPTION_* bits, and
+ * `plan` need only name the stage, its run and the first logged. */
+server_status run_prepare(size_t index, uint32_t options, stage_plan plan);
+server_status run_execute(void);
+
+/* The figures of the last run, which must have finished. */
+uint32_t run_cycles(void);
+uint32_t run_stack_bytes(void);
 
 server_status handle_prepare(request *from);
 server_status handle_run(request *from);

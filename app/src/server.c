@@ -15,6 +15,22 @@ static server_status handle_echo(request *from) {
     return STATUS_OK;
 }
 
+static void (*leave_to_shell)(void);
+
+void server_on_exit(void (*leave)(void)) {
+    leave_to_shell = leave;
+}
+
+static server_status handle_exit(request *from) {
+    (void)from;
+    if (leave_to_shell == NULL) {
+        return STATUS_NO_SHELL;
+    }
+    session_close();
+    leave_to_shell();
+    return STATUS_OK;
+}
+
 static server_status handle_list(request *from);
 
 static const struct {
@@ -34,6 +50,7 @@ static const struct {
     {COMMAND_ECHO, false, 0, MAX_REPLY_BYTES, handle_echo},
     {COMMAND_VERSION, false, 0, 0, handle_version},
     {COMMAND_LIST, false, 0, 0, handle_list},
+    {COMMAND_EXIT, false, 0, 0, handle_exit},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };

@@ -11,4 +11,7 @@ void server_start(void);
  * before this returns. Call it from one thread, on the stack that port_stack_limit bounds. */
 void server_receive(uint8_t byte);
 
+/* For a port with a shell: EXIT calls `leave` and is then answered. Without this it is refused. */
+void server_on_exit(void (*leave)(void));
+
 #endif

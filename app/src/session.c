@@ -49,6 +49,11 @@ server_status session_select(size_t index) {
     return status;
 }
 
+void session_close(void) {
+    pqlab_wipe(arena, sizeof arena);
+    session = (session_state){.row = NULL, .phase = PHASE_LOADING};
+}
+
 void session_clear_outputs(void) {
     for (size_t i = 0; i < operation_buffer_count(session.row); i++) {
         if ((session.row->buffers[i].flags & BUFFER_INPUT) == 0) {

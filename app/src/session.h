@@ -27,6 +27,9 @@ server_status session_lay_out(size_t index, operation *found, operation_call *ca
 /* Makes `index` the selected operation. Changes nothing if it already is, or on an error. */
 server_status session_select(size_t index);
 
+/* Zeroes the arena and selects nothing. */
+void session_close(void);
+
 /* Zeroes every buffer of the selected operation that is not an input. */
 void session_clear_outputs(void);
 

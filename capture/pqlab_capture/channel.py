@@ -75,6 +75,10 @@ class Channel:
         self._in_step = payload[0] not in _FRAMING_STATUSES and not self._received
         return Reply(payload[0], data)
 
+    def forget(self) -> None:
+        """Make the next request resynchronise first, as others may use the line meanwhile."""
+        self._in_step = False
+
     def _next_frame(self, request: str, timeout: float) -> bytes:
         while b"\0" not in self._received:
             if len(self._received) > _MAX_NOISE_BYTES:

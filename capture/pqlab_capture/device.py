@@ -249,6 +249,15 @@ class Device:
             seen[stage] += 1
         return log
 
+    def exit(self) -> None:
+        """Zero the buffers and give the UART back to the shell, which is silent until typed at.
+
+        Any later request takes the UART again. Raises `StatusError` if the firmware has no shell.
+        """
+        self._channel.request(Command.EXIT)
+        self._channel.forget()
+        self._plan = None
+
     def _prepare(self, plan: _Plan) -> None:
         fields = (plan.operation.index, plan.options, plan.stage, plan.stage_run, plan.first_logged)
         self._channel.request(Command.PREPARE, 0, struct.pack("<HHBII", *fields))

@@ -23,6 +23,7 @@ class Command(IntEnum):
     RUN = ord("g")
     STACK = ord("s")
     LOG = ord("l")
+    EXIT = ord("x")
 
 
 class Record(IntEnum):
@@ -57,6 +58,7 @@ class Status(IntEnum):
     STAGE = 0x14
     COINS = 0x15
     MEMORY = 0x16
+    NO_SHELL = 0x17
     ARGUMENT = 0x21
     RANDOM = 0x22
     KEY = 0x23
@@ -76,6 +78,7 @@ _EXPLANATIONS: dict[int, str] = {
     Status.STAGE: "the chosen run of the stage never happened; choose an earlier one",
     Status.COINS: "the operation did not use exactly the injected coins; fix its table row",
     Status.MEMORY: "the operation's buffers do not fit; raise SESSION_ARENA_BYTES in the firmware",
+    Status.NO_SHELL: "this firmware has no shell; use the Zephyr image (docs/zephyr.md)",
     Status.ARGUMENT: "the library refused an argument; fix the operation's table row",
     Status.RANDOM: "the random number generator failed its health checks; "
     "try again, then check its clock",

@@ -127,6 +127,12 @@ static const struct pqlab_kem_family family = {keygen, encaps, decaps};
         .family = &family, .parameters = &(const pqlab_saber_parameters){(l), (mu), (t_bits)},     \
     }
 
+#ifndef PQLAB_WITHOUT_LIGHTSABER
 const pqlab_kem pqlab_lightsaber = SABER("lightsaber", 2, 10, 3);
+#endif
+#ifndef PQLAB_WITHOUT_SABER
 const pqlab_kem pqlab_saber = SABER("saber", 3, 8, 4);
+#endif
+#ifndef PQLAB_WITHOUT_FIRESABER
 const pqlab_kem pqlab_firesaber = SABER("firesaber", 4, 6, 6);
+#endif
