@@ -16,7 +16,10 @@ _NO_ACCESS = (
     "it, and on Linux install NewAE's udev rule 50-newae.rules, join the group that it names "
     "and plug the scope in again"
 )
-_NO_LIBUSB = "libusb cannot be loaded; install it (`sudo apt install libusb-1.0-0`)"
+_NO_LIBUSB = (
+    "no ChipWhisperer can be found, as libusb is missing; install it "
+    "(`sudo apt install libusb-1.0-0`) and plug in a Lite, Pro or Husky, or use --target sim"
+)
 
 
 @cache

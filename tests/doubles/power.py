@@ -1,0 +1,109 @@
+"""One run of the firmware as a scope sees it: the trigger, and the simulator's power model."""
+
+import struct
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from pqlab_capture.device import Device
+from pqlab_capture.protocol import Command
+from pqlab_capture.targets import SimulatedLink
+from pqlab_sim import Event, Machine
+from pqlab_sim.lockstep import ABSENT, Lockstep, Recording
+
+IDLE = 40
+"""The level outside the trigger, in bit flips, and the middle of the ADC's range."""
+
+_MARGIN = 64  # cycles before a window: more than the longest instruction and the longest delay
+
+
+@dataclass(frozen=True)
+class Window:
+    """Samples, at `rate` a second from a scope whose clock is `clock_hz`."""
+
+    offset: int
+    samples: int
+    clock_hz: int
+    rate: int
+
+
+@lru_cache(maxsize=8)
+def _operations(image, clock_hz):
+    """Ask a second chip where the buffers are, so that the log owes nothing to the host."""
+    machine = Machine(image, hse_hz=clock_hz)
+    machine.run(machine.clock_hz // 50)
+    return Device(SimulatedLink(machine)).operations
+
+
+def _uncobs(frame):
+    decoded = b""
+    while frame:
+        decoded += frame[1 : frame[0]] + b"\0"
+        frame = frame[frame[0] :]
+    return decoded[:-1]
+
+
+class Run:
+    """Made as the firmware has read the last byte of RUN."""
+
+    def __init__(self, machine, prepare_frame, window, seed, number):
+        self.machine, self.window = machine, window
+        self.operation, self.options, self.inputs = "", 0, {}
+        self.fault = ""
+        self.delay = 0
+        self.rose_at = self.length = None
+        self._seed, self._number = seed, number
+        self._read_inputs(_uncobs(prepare_frame))
+        machine.seed_rng(seed, number)  # the chip and its traced copy draw the same words
+        first, last = self._cycles_of(np.array([0, window.samples - 1]))
+        self._span = (max(int(first) - _MARGIN, 0), int(last) + 1)
+        recording = Recording("power", window=self._span)
+        self._copy = Lockstep(machine, [], is_call=False, recording=recording)
+
+    def _read_inputs(self, request):
+        if len(request) < 7 or request[0] != Command.PREPARE:
+            return
+        index, self.options = struct.unpack_from("<HH", request, 3)
+        operations = _operations(self.machine.image, self.window.clock_hz)
+        if index < len(operations):
+            self.operation = str(operations[index])
+            for name, buffer in operations[index].buffers.items():
+                if buffer.is_input:
+                    self.inputs[name] = self.machine.read(buffer.address, buffer.size)
+
+    def _cycles_of(self, samples):
+        return (samples + self.window.offset) * self.machine.clock_hz // self.window.rate
+
+    def note(self, edge):
+        """Follow the first pulse of the trigger."""
+        if Event.TRIGGER_ROSE in edge and self.rose_at is None:
+            self.rose_at = self.machine.cycles
+        if Event.TRIGGER_FELL in edge and self.rose_at is not None and self.length is None:
+            self.length = self.machine.window[0]
+
+    @property
+    def triggered(self):
+        return self.rose_at is not None and self.fault != "missed_trigger"
+
+    @property
+    def trigger_samples(self):
+        """So far, while the trigger is still high."""
+        if not self.triggered:
+            return 0
+        cycles = self.machine.cycles - self.rose_at if self.length is None else self.length
+        return (cycles + self.delay) * self.window.rate // self.machine.clock_hz
+
+    def power(self):
+        """The window's samples, in bit flips, without noise."""
+        power = np.full(self.window.samples, IDLE)
+        if self.length is not None and self.length <= self._span[0] + _MARGIN // 2:
+            return power
+        numbers, no_inputs = np.array([self._number], np.uint64), np.empty((1, 0), np.uint8)
+        if not self._copy.survey(self._seed, numbers, no_inputs):
+            return power
+        trace = self._copy.run(self._seed, numbers, no_inputs, lanes=1, keep_traces=True).traces[0]
+        places = self._cycles_of(np.arange(len(power))) - self.delay - self._copy.layout.start
+        inside = (places >= 0) & (places < len(trace))
+        power[inside] = trace[places[inside]]
+        return np.where(power == ABSENT, IDLE, power)
