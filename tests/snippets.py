@@ -1,0 +1,88 @@
+"""Small assembly programs for the simulator's tests."""
+
+import hashlib
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from pqlab_sim import Image, Machine, compile_firmware
+from pqlab_sim.layout import TERMS
+from pqlab_sim.lockstep import Lockstep, Recording
+
+_FOLDER = tempfile.TemporaryDirectory()
+
+# `f` is word-aligned. Statements may be separated by semicolons.
+_TEMPLATE = """\
+.syntax unified
+.thumb
+.macro array name, bytes
+.bss
+.balign 4
+.global \\name
+\\name: .space \\bytes
+.size \\name, \\bytes
+.endm
+array in, {size}
+array out, 256
+array scratch, 256
+.text
+{before}
+.balign 4
+.global f
+.type f, %function
+f:
+{body}
+bx lr
+.size f, . - f
+.ltorg
+{after}
+"""
+FIRST_LINE = _TEMPLATE.splitlines().index("{body}") + 1
+
+
+@cache
+def assemble(body, size=64, before="", after=""):
+    """An ELF with the function `f` and the arrays `in`, `out` and `scratch`."""
+    text = _TEMPLATE.format(body=body, size=size, before=before, after=after)
+    source = Path(_FOLDER.name) / f"{hashlib.sha256(text.encode()).hexdigest()[:12]}.S"
+    source.write_text(text)
+    return compile_firmware([source], source.with_suffix(".elf"))
+
+
+def machine_for(body, **options):
+    return Machine(Image(assemble(body)), boot=False, **options)
+
+
+def lockstep_for(body, inputs, *, pilots=1, **recording):
+    """`f(in, out, scratch)`, with the first rows of `inputs` as its pilots."""
+    machine = machine_for(body)
+    machine.enter("f", "in", "out", "scratch")
+    symbol = machine.image.symbol
+    lockstep = Lockstep(
+        machine,
+        [(symbol("in").address, inputs.shape[1])],
+        [(symbol("out").address, 256)],
+        is_call=True,
+        recording=Recording(**recording),
+    )
+    lockstep.survey(0, numbers(pilots), inputs[:pilots])
+    return lockstep
+
+
+def numbers(count):
+    return np.arange(count, dtype=np.uint64)
+
+
+def samples_by_line(body, words):
+    """For one trace: {(line of the body from 0, term): [samples]}."""
+    inputs = np.array([words], "<u4").view(np.uint8)
+    lockstep = lockstep_for(body, inputs)
+    trace = lockstep.run(0, numbers(1), inputs, keep_traces=True).traces[0]
+    steps, terms, _ = lockstep.layout.describe(0, lockstep.layout.samples)
+    found = {}
+    for address, term, value in zip(lockstep.layout.address_of(steps), terms, trace, strict=True):
+        line = lockstep.image.locate(int(address)).line - FIRST_LINE
+        found.setdefault((line, TERMS[term]), []).append(int(value))
+    return found
