@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pqlab.commands import bench, demo, kat, listing, sim, tvla
+from pqlab.commands import bench, demo, kat, keys, listing, shell, sim, tvla
 from pqlab.commands.common import ExitStatus, stderr
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_sim.errors import FaultError, ImageError, ToolchainError
@@ -20,6 +20,10 @@ app.command("kat")(kat.kat)
 app.command("bench")(bench.bench)
 app.command("tvla")(tvla.tvla)
 app.command("sim")(sim.sim)
+app.command("shell")(shell.shell)
+app.command("keygen")(keys.keygen)
+app.command("encaps")(keys.encaps)
+app.command("decaps")(keys.decaps)
 
 
 def _print_version(wanted: bool) -> None:

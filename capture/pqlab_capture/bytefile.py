@@ -3,43 +3,105 @@
 import codecs
 import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from pqlab_capture.errors import InputError
 
 _LARGEST_FILE = 1 << 24
-_SEPARATORS = re.compile(r"[\s,;:\"'\ufeff\u200b\x1a]+")
+_WORD = re.compile(r"[^\s,;:\-\"'\u2018\u2019\u201c\u201d\[\]{}\ufeff\u200b\x1a]+")
+_NOT_HEX = re.compile("[^0-9a-fA-F]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
+# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+# Fewer raw bytes than this may look like hex by chance.
+_FEW_BYTES = 8
 
 
-def _digits(content: bytes) -> str | None:
-    """The hex digits, if the file is text that holds nothing else but separators."""
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if wide else "utf-8")
-    except UnicodeDecodeError:
+def _encodings(content: bytes) -> list[str]:
+    for mark, encoding in _MARKS.items():
+        if content.startswith(mark):
+            return [encoding]
+    if not any(content[1::2]):
+        return ["utf-16-le", "utf-8"]
+    return ["utf-8", "cp1252"] if any(content[::2]) else ["utf-16-be", "utf-8"]
+
+
+def _text(content: bytes) -> str | None:
+    """The file's text, unless it is binary."""
+    for encoding in _encodings(content):
+        with suppress(UnicodeDecodeError):
+            text = content.decode(encoding)
+            return None if _CONTROL.search(text) else text
+    return None
+
+
+def _digits(text: str) -> str:
+    """What is left without separators and prefixes. A prefixed number is whole bytes."""
+    words = _WORD.findall(re.sub(r"\\x(?=[0-9a-fA-F]{2})", " ", text))
+    return "".join(re.sub("^0[xX](?=.)", "0" * (len(word) % 2), word) for word in words)
+
+
+class ByteFile:
+    """The content of a file that holds one value, whose size says whether it is raw or hex.
+
+    Hex may have any letter case, spacing, line ends and common encoding; commas, colons, hyphens,
+    quotes and brackets; and the prefixes 0x and \\x.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = path
+        try:
+            with Path(path).open("rb") as file:
+                self._content = file.read(_LARGEST_FILE + 1)
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        if len(self._content) > _LARGEST_FILE:
+            raise InputError(f"{path} is over {_LARGEST_FILE >> 20} MB; give a file of one value")
+        self._text = _text(self._content)
+        digits = _digits(self._text or "")
+        self._digits = "" if _NOT_HEX.search(digits) else digits
+
+    def value(self, size: int, what: str, others: Mapping[str, int] | None = None) -> bytes:
+        """Return the `size` bytes, which messages call `what`.
+
+        `others` has the sizes of values that the user may have given by mistake, by description.
+        """
+        if (value := self._as_size(size)) is not None:
+            return value
+        fitting = [name for name, other in (others or {}).items() if self._as_size(other)]
+        raise InputError(
+            f"{self.path} {self._describe()}; "
+            f"{what} needs {size} raw bytes or {2 * size} hex digits"
+            + (f", and this would fit {' or '.join(fitting)}" if fitting else "")
+        )
+
+    def _as_size(self, size: int) -> bytes | None:
+        if len(self._digits) == 2 * size:
+            return bytes.fromhex(self._digits)
+        # Many bytes that look like hex are no raw value, but hex of half the size.
+        if len(self._content) == size and (not self._digits or size < _FEW_BYTES):
+            return self._content
         return None
-    words = [re.sub("^0[xX](?=.)", "0" * (len(w) % 2), w) for w in _SEPARATORS.split(text)]
-    digits = "".join(words)
-    return digits if re.fullmatch("[0-9a-fA-F]+", digits) else None
+
+    def _describe(self) -> str:
+        if digits := len(self._digits):
+            return f"holds {digits} hex digits" + ("" if digits % 2 else f" ({digits // 2} bytes)")
+        if not self._content:
+            return "is empty"
+        found = f"holds {len(self._content)} bytes that are not hex"
+        for number, line in enumerate((self._text or "").splitlines(), 1):
+            if stray := _NOT_HEX.search(_digits(line)):
+                return f"{found} (line {number} has {stray[0]!r})"
+        return found
 
 
 def read_bytes(path: str | os.PathLike[str], size: int, what: str) -> bytes:
-    """Return the `size` bytes that `path` holds. Messages call them `what`.
-
-    Hex may have any letter case, spacing, line ends, commas, colons and 0x prefixes.
-    """
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(_LARGEST_FILE)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    digits = _digits(content)
-    if digits is not None and len(digits) == 2 * size:
-        return bytes.fromhex(digits)
-    # A few raw bytes may look like hex by chance, but not many: those are a value of half the size.
-    if len(content) == size and (digits is None or size < 8):
-        return content
-    holds = f"{len(digits)} hex digits" if digits else f"{len(content)} bytes that are not hex"
-    raise InputError(
-        f"{path} holds {holds}; {what} needs {size} raw bytes or {2 * size} hex digits"
-    )
+    """Return the `size` bytes that `path` holds, raw or in hex. Messages call them `what`."""
+    return ByteFile(path).value(size, what)

@@ -1,0 +1,87 @@
+"""Runs one operation on real secrets: with coins that nobody can guess, leaving nothing behind."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pqlab_capture.device import Device, Operation
+from pqlab_capture.errors import TargetError
+from pqlab_capture.targets import Target
+
+CoinSource = Literal["system", "trng", "seed"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run's outputs and cost. `coins` is None for an operation that draws none."""
+
+    operation: Operation
+    outputs: Mapping[str, bytes] = field(repr=False)
+    cycles: int | None
+    timing: str | None
+    stack_bytes: int
+    coins: CoinSource | None
+    simulated: bool
+    firmware: str
+
+
+def run_once(
+    target: Target,
+    operation: Operation,
+    inputs: Mapping[str, bytes],
+    *,
+    port: str,
+    seed: int | None,
+    warn: Callable[[str], None],
+) -> Outcome:
+    """Run `operation`, then clear the target's buffers and stack, whether it succeeded or not.
+
+    The simulator's RNG is a predictable stream, so there the coins come from the operating system.
+    They do too if `port`, the name that the target was opened by, is a pseudo-terminal, behind
+    which a simulator passes for a board. With a `seed` they come from that, and `warn` is told
+    that the results are not secret.
+    """
+    device = target.device
+    source = _coin_source(target, port, seed) if "coins" in operation.buffers else None
+    loaded = dict(inputs)
+    if source == "system":
+        loaded["coins"] = os.urandom(operation.buffers["coins"].size)
+    elif source == "seed":
+        warn("results made with --seed are NOT SECRET: anyone can repeat them. Use them for tests")
+        stream = hashlib.shake_256(f"pqlab {operation.scheme}.{operation.name} {seed}".encode())
+        loaded["coins"] = stream.digest(operation.buffers["coins"].size)
+    try:
+        result = device.run(operation, loaded, trng_coins=source == "trng")
+        stack_bytes = device.stack_bytes()
+    finally:
+        try:
+            _wipe(device, operation)
+        except TargetError:
+            if not target.simulated:
+                warn("the board may still hold secrets, as it could not be wiped; switch it off")
+    cycles = result.cycles if target.timing else None
+    return Outcome(
+        operation,
+        result.outputs,
+        cycles,
+        target.timing,
+        stack_bytes,
+        source,
+        target.simulated,
+        device.identity,
+    )
+
+
+def _coin_source(target: Target, port: str, seed: int | None) -> CoinSource:
+    if seed is not None:
+        return "seed"
+    pseudo_terminal = re.match(r"/dev/(pts/|ttys\d)", os.path.realpath(port))
+    return "system" if target.simulated or pseudo_terminal else "trng"
+
+
+def _wipe(device: Device, used: Operation) -> None:
+    """Preparing any other operation zeroes every buffer and paints over the stack."""
+    device.prepare(next(other for other in device.operations if other.index != used.index))
