@@ -167,9 +167,15 @@ static void break_trng(void) {
     board_reset_random(take_near(2));
 }
 
+static void leave_to_shell(void) {}
+
+static void remove_shell(void) {
+    server_on_exit(NULL);
+}
+
 static void (*const steps[])(void) = {
-    send_raw,      send_frame,   send_bare_command, send_write, send_read,
-    send_describe, send_prepare, send_log,          send_run,   break_trng,
+    send_raw,     send_frame, send_bare_command, send_write, send_read,    send_describe,
+    send_prepare, send_log,   send_run,          break_trng, remove_shell,
 };
 
 /* Whatever came before, a write and a read of it succeed; the model checks the bytes. */
@@ -209,6 +215,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     input.run_steps = 0;
     model_reset();
     board_reset_random(SIZE_MAX);
+    server_on_exit(leave_to_shell);
     while (input.left > 0) {
         steps[take() % (sizeof steps / sizeof steps[0])]();
     }

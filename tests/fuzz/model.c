@@ -64,6 +64,9 @@ static void expect_success(request asked, const line_reply *reply) {
     commands_seen[asked.command] = true;
     if (asked.command == COMMAND_ECHO) {
         require(replied(reply, asked.payload, asked.length), "ECHO returns its payload");
+    } else if (asked.command == COMMAND_EXIT) {
+        require(session.row == NULL, "EXIT leaves nothing selected");
+        memset(expected, 0, sizeof expected);
     } else if (asked.command == COMMAND_PREPARE) {
         expect_selected(request_take(&asked, 2));
         expect_outputs(false);
