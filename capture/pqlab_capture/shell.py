@@ -15,8 +15,9 @@ from pqlab_capture.errors import TargetError
 from pqlab_capture.hardware import package
 from pqlab_capture.hardware.errors import ConnectionLost
 from pqlab_capture.hardware.scope_link import ScopeLink
+from pqlab_capture.hardware.serial_link import SerialLink
 from pqlab_capture.protocol import Status
-from pqlab_capture.targets import OpenLink, SimulatedLink
+from pqlab_capture.targets import OpenLink
 
 ESCAPE_SEQUENCE = re.compile(rb"\x1b(?:\[[0-9;?]*[@-~]|[0-Z\\-~])")
 
@@ -56,7 +57,8 @@ class _RingWatch:
 
     def __init__(self, link: ScopeLink) -> None:
         with package.usb():
-            self._usable = 199 if link.scope.driver.check_feature("SERIAL_200_BUFFER") else 127
+            recent = link.scope.driver._getNAEUSB().check_feature("SERIAL_200_BUFFER")
+        self._usable = 199 if recent else 127
         self._last = 0
 
     def may_have_overflowed(self, count: int) -> bool:
@@ -74,6 +76,7 @@ class Shell:
 
     Attributes:
         may_have_lost: Whether `on_loss` was ever called.
+        silent_seconds: How long `poll` has waited since the last byte in either direction.
     """
 
     def __init__(
@@ -87,18 +90,13 @@ class Shell:
         self._wait = _Wait.NOTHING
         self._tail = self._prompt = b""
         self._loss_told = self.may_have_lost = False
+        self.silent_seconds = 0.0
         self._greet()
-        self._active_at = self._now()
 
     @property
     def idle(self) -> bool:
         """Whether every key is sent, and the shell has dealt with the last."""
         return not self._keys and self._wait is _Wait.NOTHING
-
-    @property
-    def silent_seconds(self) -> float:
-        """How long it is since the last byte in either direction."""
-        return self._now() - self._active_at
 
     def type(self, keys: bytes) -> None:
         """Queue keys. Ctrl-C goes out at once and drops those that are waiting."""
@@ -119,9 +117,13 @@ class Shell:
         """Send the next key if it is due, and show what arrives. False if nothing did."""
         if self._keys and self._wait is _Wait.NOTHING:
             self._send(self._keys.popleft())
+        started = time.monotonic()
         arrived = self._link.read(_QUIET_SECONDS)
+        # A serial port waits longer than it is asked to, for its adapter.
+        overstays = isinstance(self._link, SerialLink)
+        self.silent_seconds += time.monotonic() - started if overstays else _QUIET_SECONDS
         if arrived:
-            self._active_at = self._now()
+            self.silent_seconds = 0.0
             self._tail = (self._tail + arrived)[-_TAIL_BYTES:]
             self._show(arrived)
         if self._ring and self._ring.may_have_overflowed(len(arrived)) and not self._loss_told:
@@ -133,7 +135,7 @@ class Shell:
 
     def _send(self, key: bytes) -> None:
         self._link.write(key)
-        self._active_at = self._now()
+        self.silent_seconds = 0.0
         if key == _ENTER:
             self._wait, self._tail, self._loss_told = _Wait.PROMPT, b"", False
         else:
@@ -147,16 +149,11 @@ class Shell:
         if self._loss_told and self.silent_seconds >= _GREETING_SECONDS and not self._at_prompt():
             # The prompt may be among the lost bytes. An empty line brings another.
             self._link.write(_ENTER)
-            self._active_at, self._loss_told = self._now(), False
+            self.silent_seconds, self._loss_told = 0.0, False
         return self._at_prompt()
 
     def _at_prompt(self) -> bool:
         return ESCAPE_SEQUENCE.sub(b"", self._tail).endswith(self._prompt)
-
-    def _now(self) -> float:
-        if isinstance(self._link, SimulatedLink):
-            return self._link.machine.cycles / self._link.machine.clock_hz
-        return time.monotonic()
 
     def _greet(self) -> None:
         banner = self._listen(_ECHO_SECONDS)

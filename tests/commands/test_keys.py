@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from doubles import Bench
 from pqlab.cli import run
 from pqlab.commands import common
 from pqlab_capture.firmware import cache_directory
@@ -97,6 +98,16 @@ def test_standard_streams_carry_the_value_alone(pqlab):
     done = subprocess.run(command, input=piped, capture_output=True, check=True, env=home)
     assert done.stdout.decode() == content("ss").hex() + "\n"
     assert b"modelled cycles" in done.stderr
+
+
+def test_a_key_from_a_boards_trng_works_with_the_simulator(pqlab):
+    with Bench() as bench:
+        out, _ = pqlab(f"{KEYGEN} --target chipwhisperer")
+        pqlab(ENCAPS)
+        pqlab(f"{DECAPS} --target chipwhisperer")
+    assert "measured cycles" in out and "coins from the board's TRNG" in out
+    assert content("ss") == content("ss2")
+    assert (bench.connections, bench.overruns) == (0, 0)
 
 
 def test_force_replaces_and_makes_private(pqlab):
