@@ -1,4 +1,5 @@
-/* The parts of app/src/port.h that name the core's registers. */
+/* The parts of app/src/port.h that name the core's registers. The Zephyr port uses them too. There
+ * the callers hold irq_lock, and PRIMASK stays clear so that the shell keeps receiving. */
     .syntax unified
     .thumb
 
@@ -8,7 +9,9 @@
     .type port_call_isolated, %function
 port_call_isolated:
     mrs r1, primask
+#ifndef __ZEPHYR__
     cpsid i
+#endif
     push {r1, r4-r11, lr}
     vpush {s16-s31}
     mov lr, r0

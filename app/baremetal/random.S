@@ -1,6 +1,16 @@
 /* port_random of app/src/port.h. It is assembly for two reasons: the wait for a word is a counted
- * number of cycles, and a compiler could leave a mask in a register or on the stack. */
+ * number of cycles, and a compiler could leave a mask in a register or on the stack. The Zephyr
+ * port uses it too. Either header gives CORE_HZ and RNG_HZ. */
+#ifdef __ZEPHYR__
+#include "app/zephyr/clocks.h"
+#else
 #include "app/baremetal/stm32f405.h"
+#endif
+
+#define RNG_BASE 0x50060800
+#define RNG_SR_OFFSET 4
+#define RNG_DR_OFFSET 8
+#define RNG_SR_DRDY 1
 
 /* A word takes at most 40 RNG clocks. The rest is a margin for crossing between the two clocks. */
 #define WAIT_RNG_CLOCKS 46

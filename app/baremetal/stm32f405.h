@@ -12,11 +12,6 @@
 #define CORE_HZ (PLL_HZ / PLL_P) /* 24 MHz: flash needs no wait state up to 30, from 2.7 V */
 #define RNG_HZ (PLL_HZ / PLL_Q)  /* 48 MHz, the most allowed */
 
-#define RNG_BASE 0x50060800
-#define RNG_SR_OFFSET 4
-#define RNG_DR_OFFSET 8
-#define RNG_SR_DRDY 1
-
 #ifndef __ASSEMBLER__
 
 #include <stdint.h>
@@ -62,9 +57,9 @@
 #define USART_CR1_TE (1U << 3)
 #define USART_CR1_UE (1U << 13)
 
-#define RNG_CR REGISTER(RNG_BASE)
+#define RNG_CR REGISTER(0x50060800)
 #define RNG_CR_RNGEN (1U << 2)
-#define RNG_SR REGISTER(RNG_BASE + RNG_SR_OFFSET)
+#define RNG_SR REGISTER(0x50060804)
 
 #define DWT_CTRL REGISTER(0xe0001000)
 #define DWT_CTRL_CYCCNTENA 1U

@@ -1,0 +1,3 @@
+name: pqlab-168mhz
+append:
+  EXTRA_DTC_OVERLAY_FILE: clock.overlay

@@ -1,0 +1,30 @@
+# Writes the build identity to HEADER: a hash of the sources under ROOT, of Zephyr's version, Kconfig
+# and devicetree in BUILD, of the extra FLAGS and of the version of COMPILER. Paths play no part.
+cmake_minimum_required(VERSION 3.20)
+
+execute_process(COMMAND ${COMPILER} --version OUTPUT_VARIABLE recipe COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE "\n.*" "\n${FLAGS}\n" recipe "${recipe}")
+
+file(READ ${BUILD}/zephyr.dts devicetree)
+string(REGEX REPLACE "/\\*[^*]*\\*/" "" devicetree "${devicetree}")
+string(REGEX REPLACE "[ \t\n]+" " " devicetree "${devicetree}")
+file(STRINGS ${BUILD}/.config options REGEX "^CONFIG_")
+file(READ ${BUILD}/include/generated/zephyr/version.h version)
+string(APPEND recipe "${devicetree}\n${options}\n${version}")
+
+set(patterns)
+foreach(folder include kernels schemes masked app/src app/baremetal app/zephyr)
+  foreach(suffix c h S inc ld)
+    list(APPEND patterns "${ROOT}/${folder}/*.${suffix}")
+  endforeach()
+endforeach()
+file(GLOB_RECURSE sources RELATIVE ${ROOT} ${patterns})
+list(SORT sources)
+foreach(source IN LISTS sources ITEMS app/CMakeLists.txt zephyr/CMakeLists.txt)
+  file(SHA256 ${ROOT}/${source} digest)
+  string(APPEND recipe "${source} ${digest}\n")
+endforeach()
+
+string(SHA256 identity "${recipe}")
+string(SUBSTRING ${identity} 0 16 identity)
+file(CONFIGURE OUTPUT ${HEADER} CONTENT "#define PQLAB_BUILD_IDENTITY \"@identity@\"\n" @ONLY)
