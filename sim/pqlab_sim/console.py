@@ -23,21 +23,24 @@ def serve(
     """
     ended = False
     resting = False
+    listening = False  # until then, input would overrun a firmware that is still starting
     active_at = machine.cycles
     while not (ended and resting):
-        if not ended and select.select([source], [], [], _REST_SECONDS if resting else 0)[0]:
+        patience = _REST_SECONDS if resting else 0
+        if listening and not ended and select.select([source], [], [], patience)[0]:
             data = os.read(source, 4096)
             ended = not data
             machine.uart_write(data)
-        polls = machine.idle_polls
+        polls, slept = machine.idle_polls, machine.slept
         try:
             machine.run(_SLICE_CYCLES)
         finally:
             if sent := machine.uart_read():
                 output(sent)
-        polls = machine.idle_polls - polls
-        resting = not sent and polls * _CYCLES_PER_POLL >= _SLICE_CYCLES and machine.uart_drained
-        if sent or polls:
+        polls, slept = machine.idle_polls - polls, machine.slept - slept
+        waiting = polls * _CYCLES_PER_POLL >= _SLICE_CYCLES or slept == _SLICE_CYCLES
+        resting = not sent and waiting and machine.uart_drained
+        if sent or polls or (slept and machine.uart_drained):
             active_at = machine.cycles
         elif machine.cycles - active_at >= max_cycles:
             raise machine.endless_loop(max_cycles)
