@@ -39,8 +39,14 @@ def sim(
     argument: common.ArgumentsOption = None,
     pty: Annotated[bool, typer.Option("--pty", help="Put the UART on a pseudo-terminal.")] = False,
     hse: Annotated[
-        int, typer.Option(min=1_000_000, max=50_000_000, help="The external clock, in Hz.")
-    ] = 8_000_000,
+        int | None,
+        typer.Option(
+            min=1_000_000,
+            max=50_000_000,
+            help="The external clock, in Hz.",
+            show_default="a Zephyr image's own, or else 8000000",
+        ),
+    ] = None,
     max_cycles: common.MaxCyclesOption = MAX_CYCLES,
     cpu: common.CpuOption = "cortex-m4",
     seed: common.SeedOption = 0,

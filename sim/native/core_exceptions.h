@@ -95,7 +95,7 @@ void Core<W>::move_fpu_frame(u32 address, bool loads) {
 template <int W>
 void Core<W>::use_fpu() {
     System &system = io.system;
-    if (!system.fpu_enabled()) {
+    if (!system.fpu_enabled(privileged())) {
         throw Fault("an FPU instruction runs while the FPU is off (CPACR)");
     }
     if ((system.fpccr & System::kLazyPending) != 0) {

@@ -73,6 +73,7 @@ class Image:
             self._elf = ELFFile(io.BytesIO(content))
             self._require_arm_executable()
             self.segments = self._read_segments()
+            self._constants: dict[str, int] = {}
             self._symbols = self._read_symbols()
         except ImageError:
             raise
@@ -92,6 +93,8 @@ class Image:
             data = header.data()
             if len(data) != header["p_filesz"]:
                 raise ImageError(f"{self.path} is cut short; copy or link it again")
+            if len(data) > header["p_memsz"]:
+                raise ImageError(f"{self.path} is a damaged ELF file; link it again")
             if header["p_memsz"]:
                 writable = bool(header["p_flags"] & _WRITABLE)
                 segments.append(
@@ -109,7 +112,9 @@ class Image:
         symbols = []
         for entry in table.iter_symbols():
             kind, section = entry["st_info"]["type"], entry["st_shndx"]
-            if isinstance(section, int) and entry.name and not entry.name.startswith("$"):
+            if section == "SHN_ABS":
+                self._constants[entry.name] = entry["st_value"]
+            elif isinstance(section, int) and entry.name and not entry.name.startswith("$"):
                 is_code = kind == "STT_FUNC" or (kind == "STT_NOTYPE" and executable[section])
                 address = entry["st_value"] & ~1 if is_code else entry["st_value"]
                 symbols.append(Symbol(entry.name, address, entry["st_size"], is_code))
@@ -128,6 +133,10 @@ class Image:
         else:
             remedy = "it is stripped, so link it again with its symbols"
         raise ImageError(f"{self.path} has no symbol {name!r}; {remedy}")
+
+    def constant(self, name: str) -> int | None:
+        """Return the value of an absolute symbol, as Zephyr has for each Kconfig option."""
+        return self._constants.get(name)
 
     def function(self, name: str) -> Symbol:
         """Look up a symbol that must be code."""

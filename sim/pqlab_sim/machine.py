@@ -15,6 +15,7 @@ from pqlab_sim.native import core
 MAX_CYCLES = 200_000_000
 """A call that runs longer than this is taken for an endless loop, unless told otherwise."""
 
+_DEFAULT_HSE_HZ = 8_000_000
 _HOST_ADDRESS = 0x1FFF_0000
 _SP, _LR, _PC = 13, 14, 15
 _RNG_FAILURES = {None: 0, "seed": 1, "clock": 2, "stuck": 3}
@@ -63,7 +64,8 @@ class Machine:
 
     With `boot`, it starts from the reset vector. Without, it is ready for `call`: data is in
     place, the FPU is on and the stack starts at the top of SRAM. `seed` fixes the RNG's words.
-    `slow_sram` selects the timing of parts whose loads take a cycle more.
+    `slow_sram` selects the timing of parts whose loads take a cycle more. The external clock
+    `hse_hz` is by default the one that a Zephyr image was built for, or else 8 MHz.
     """
 
     def __init__(
@@ -72,12 +74,13 @@ class Machine:
         *,
         boot: bool = True,
         seed: int = 0,
-        hse_hz: int = 8_000_000,
+        hse_hz: int | None = None,
         slow_sram: bool = False,
     ) -> None:
         self.image = image
         placed = memory_map.place_for_boot(image) if boot else memory_map.place_for_calls(image)
         self.extra_ram = placed.extra_ram
+        hse_hz = hse_hz or image.constant("CONFIG_CLOCK_STM32_HSE_CLOCK") or _DEFAULT_HSE_HZ
         self.native = core.Machine(placed.flash, self.extra_ram.start, len(self.extra_ram), hse_hz)
         self.native.set_slow_sram(slow_sram)
         self.seed_rng(seed)

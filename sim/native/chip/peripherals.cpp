@@ -30,6 +30,7 @@ constexpr std::array<UsartInstance, 4> kUsarts{{
 constexpr u32 kBitBand = 0x42000000; // a word for each bit of the peripherals
 constexpr u32 kGpioBase = 0x40020000;
 constexpr ClockGate kRngGate{ClockGate::Ahb2, 6};
+constexpr u32 kRngIrq = 80;
 
 ClockGate gpio_gate(u32 port) {
     return {ClockGate::Ahb1, static_cast<u8>(port)};
@@ -76,8 +77,7 @@ u32 Peripherals::access(const Access &access) {
         require({ClockGate::Apb1, 28}, "PWR", access.address);
         return clocks.power(access);
     case kRngBase:
-        require(kRngGate, "RNG", access.address);
-        return rng.access(access, clocks);
+        return access_rng(access);
     default:
         access.unmodelled();
     }
@@ -85,16 +85,31 @@ u32 Peripherals::access(const Access &access) {
 
 std::optional<u32> Peripherals::take_random(u64 now) {
     require(kRngGate, "RNG", kRngBase + Rng::kDataOffset);
+    attention = rng.has_interrupts() ? 0 : attention;
     return rng.take(now, clocks);
 }
 
 u64 Peripherals::update_interrupts(u64 now) {
     system.advance_systick(now);
-    if (usart_.requests_interrupt(now)) {
-        const u32 number = kFirstIrq + kUsarts.at(usart_instance_).irq;
+    const auto assert_line = [this](u32 irq) {
+        const u32 number = kFirstIrq + irq;
         system.nvic.pending[number] = system.nvic.pending[number] || !system.nvic.active[number];
+    };
+    if (usart_.requests_interrupt(now)) {
+        assert_line(kUsarts.at(usart_instance_).irq);
     }
-    return std::min(system.systick.next_interrupt(), usart_.next_change(now));
+    if (rng.requests_interrupt(now, clocks)) {
+        assert_line(kRngIrq);
+    }
+    return std::min(
+        {system.systick.next_interrupt(), usart_.next_change(now), rng.next_change(now)});
+}
+
+u32 Peripherals::access_rng(const Access &access) {
+    require(kRngGate, "RNG", access.address);
+    const u32 value = rng.access(access, clocks);
+    attention = rng.has_interrupts() ? 0 : attention;
+    return value;
 }
 
 u32 Peripherals::access_bit(const Access &alias) {

@@ -61,6 +61,7 @@ private:
     u32 access_gpio(const Access &access, u32 port);
     u32 access_usart(const Access &access, int instance);
     u32 access_bit(const Access &alias);
+    u32 access_rng(const Access &access);
     u32 access_rcc(const Access &access);
 
     std::array<Gpio, kGpioPorts> gpio_;

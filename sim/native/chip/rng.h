@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "chip/clocks.h"
+#include "chip/systick.h"
 #include "fault.h"
 #include "stream.h"
 
@@ -26,6 +27,16 @@ public:
 
     void rewind() { next_word_ = 0; }
     void reset() { control_ = latched_ = 0; }
+
+    // With IE, a ready word or an error asks for the interrupt (RM0090, 24.4.1).
+    bool has_interrupts() const { return (control_ & 8) != 0; }
+    bool requests_interrupt(u64 now, const Clocks &clocks) const {
+        return has_interrupts() &&
+               (latched_ != 0 || current_errors(clocks) != 0 || ready(now, clocks));
+    }
+    u64 next_change(u64 now) const {
+        return has_interrupts() && on() && ready_at_ > now ? ready_at_ : kNever;
+    }
 
     u32 access(const Access &access, const Clocks &clocks) {
         const u32 errors = current_errors(clocks);

@@ -23,7 +23,10 @@ public:
     u32 fpdscr = 0;
 
     u32 vector_table() const { return vtor_; }
-    bool fpu_enabled() const { return (cpacr_ & kFpuAccess) == kFpuAccess; }
+    // CPACR's two fields: 1 admits privileged code, and 3 all code (ARMv7-M, B3.2.20).
+    bool fpu_enabled(bool privileged) const {
+        return cpacr_ == kFpuAccess || (privileged && cpacr_ == kPrivilegedFpuAccess);
+    }
     void enable_fpu() { cpacr_ = kFpuAccess; }
     bool traps_unaligned() const { return (ccr_ & 8) != 0; }
     bool traps_zero_divisor() const { return (ccr_ & 16) != 0; }
@@ -83,6 +86,8 @@ public:
             return access.plain(fpdscr, 0x07c00000);
         case 0xe000ed88:
             return access.plain(cpacr_, kFpuAccess);
+        case 0xe0042004: // DBGMCU_CR (RM0090, 38.16.3), which matters only to a debugger
+            return access.plain(debug_control_, 0xe7);
         default:
             access.unmodelled();
         }
@@ -90,6 +95,7 @@ public:
 
 private:
     static constexpr u32 kFpuAccess = 0xf << 20;
+    static constexpr u32 kPrivilegedFpuAccess = 0x5 << 20;
     static constexpr u32 kTraceEnable = 1U << 24;
 
     bool tracing() const { return (demcr_ & kTraceEnable) != 0; }
@@ -120,6 +126,7 @@ private:
     u32 shcsr_ = 0;
     u32 ccr_ = 0x200;
     u32 cpacr_ = 0;
+    u32 debug_control_ = 0;
 };
 
 } // namespace pqlab
