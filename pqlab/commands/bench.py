@@ -33,6 +33,7 @@ def bench(
     cpu: common.CpuOption = "cortex-m4",
     profile: common.ProfileOption = "speed",
     seed: common.SeedOption = 0,
+    serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """Count the cycles, RAM and random bytes of each operation, and check its outputs."""
@@ -40,16 +41,16 @@ def bench(
 
     if as_json + as_csv + as_markdown > 1:
         raise InputError("--json, --csv and --markdown all use standard output; give only one")
-    opened = common.open_target(target, image, cpu, profile, seed)
-    chosen = choose_schemes(opened.device, schemes or [], masked)
-    try:
-        with common.progress("runs", len(chosen) * runs) as update:
-            rows = run_benchmarks(
-                opened, chosen, masked=masked, runs=runs, seed=seed, report=update
-            )
-    except WrongAnswerError as error:
-        common.stderr.print(f"pqlab: {error}")
-        raise typer.Exit(common.ExitStatus.FOUND) from None
+    with common.open_target(target, image, cpu, profile, seed, serial_number) as opened:
+        chosen = choose_schemes(opened.device, schemes or [], masked)
+        try:
+            with common.progress("runs", len(chosen) * runs) as update:
+                rows = run_benchmarks(
+                    opened, chosen, masked=masked, runs=runs, seed=seed, report=update
+                )
+        except WrongAnswerError as error:
+            common.stderr.print(f"pqlab: {error}")
+            raise typer.Exit(common.ExitStatus.FOUND) from None
     if as_json:
         common.emit_json([asdict(row) for row in rows])
     elif as_csv:

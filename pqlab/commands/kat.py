@@ -27,6 +27,7 @@ def kat(
     cpu: common.CpuOption = "cortex-m4",
     profile: common.ProfileOption = "speed",
     seed: common.SeedOption = 0,
+    serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """Check the firmware against known answers.
@@ -37,8 +38,10 @@ def kat(
     from pqlab_capture.vectors import expand_folders, read_vectors
 
     vectors = [read_vectors(path) for path in expand_folders(files)]
-    bench = common.open_target(target, image, cpu, profile, seed)
-    with common.progress("cases", sum(len(file.cases) for file in vectors)) as update:
+    with (
+        common.open_target(target, image, cpu, profile, seed, serial_number) as bench,
+        common.progress("cases", sum(len(file.cases) for file in vectors)) as update,
+    ):
         results = run_known_answers(bench.device, vectors, masked=masked, seed=seed, report=update)
     totals = {
         "passed": sum(result.passed for result in results),

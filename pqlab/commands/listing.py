@@ -11,12 +11,14 @@ def listing(
     image: common.ImageOption = None,
     cpu: common.CpuOption = "cortex-m4",
     profile: common.ProfileOption = "speed",
+    serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """List the firmware's schemes, experiments and stages."""
     from pqlab_capture.catalogue import EXPERIMENTS
 
-    device = common.open_target(target, image, cpu, profile).device
+    with common.open_target(target, image, cpu, profile, serial_number=serial_number) as opened:
+        device = opened.device
     variants: dict[tuple[str, str], list[str]] = {}
     for operation in device.operations:
         variant = "masked" if operation.masked else "unmasked"

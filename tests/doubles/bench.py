@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import subprocess
 import sys
 from contextlib import ExitStack
 from functools import cache
@@ -18,6 +19,8 @@ from doubles.scope import MODELS, Driver
 from doubles.usb import Usb
 from pqlab_capture.firmware import build_firmware
 
+_CLOCK_HZ = 7_372_800
+
 # These wait for the bench, so their `time` becomes the bench's: the target runs as they sleep.
 _WAITING_MODULES = (
     "chipwhisperer.capture.targets.SimpleSerial2",
@@ -31,7 +34,15 @@ _WAITING_MODULES = (
 @cache
 def synchronous_image():
     """The bare-metal firmware, built to run from the scope's clock."""
-    return build_firmware(external_clock_hz=7_372_800)
+    built = build_firmware(external_clock_hz=_CLOCK_HZ)
+    image = built.with_suffix(".cw308.elf")
+    if not image.exists():
+        # With the symbol that a Zephyr image has, `--target sim` gives it the same clock.
+        symbol = f"--add-symbol=CONFIG_CLOCK_STM32_HSE_CLOCK={_CLOCK_HZ},global"
+        draft = image.with_suffix(f".{os.getpid()}")
+        subprocess.run(["arm-none-eabi-objcopy", symbol, built, draft], check=True)
+        draft.replace(image)
+    return image
 
 
 def command(*options):

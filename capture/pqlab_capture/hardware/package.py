@@ -57,10 +57,11 @@ def find_scope(serial_number: str | None) -> Any:
             else "several ChipWhisperers are attached"
         )
         raise TargetError(f"{cause}; give --serial-number for one of: {attached}") from None
-    except (*usb_failures(), AttributeError) as error:
+    except usb_failures() as error:
+        raise TargetError(_explain(error)) from None
+    except AttributeError as error:
         # After a failed connection the package resets a device that it may never have opened.
-        cause = error.__context__ if isinstance(error, AttributeError) else error
-        raise TargetError(_explain(cause or error)) from None
+        raise TargetError(_explain(error.__context__ or error)) from None
 
 
 def _explain(error: BaseException) -> str:
