@@ -38,6 +38,7 @@ def serve(
             if sent := machine.uart_read():
                 output(sent)
         polls, slept = machine.idle_polls - polls, machine.slept - slept
+        listening = listening or bool(polls or slept)
         waiting = polls * _CYCLES_PER_POLL >= _SLICE_CYCLES or slept == _SLICE_CYCLES
         resting = not sent and waiting and machine.uart_drained
         if sent or polls or (slept and machine.uart_drained):
