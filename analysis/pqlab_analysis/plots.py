@@ -79,7 +79,7 @@ def t_plot(result: Result, width: float = PAGE, limit: float | None = None) -> b
         room = int((width - left - _RIGHT) / (0.15 + _LETTER * len(_tick(edges[-1]))))
         lowest.xaxis.set_major_locator(MaxNLocator(max(room, 3), integer=True, steps=[1, 2, 5]))
         lowest.xaxis.set_major_formatter(FuncFormatter(_tick))
-        lowest.set_xlabel("cycle (modelled)" if result.simulated else "cycle")
+        lowest.set_xlabel("cycle (modelled)" if result.simulated else "cycle (measured)")
         return _png(figure, axes)
 
 

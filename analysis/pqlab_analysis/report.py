@@ -13,7 +13,7 @@ import jinja2
 
 from pqlab_analysis import plots, summary
 from pqlab_analysis.moments import CERTAIN
-from pqlab_analysis.result import CLASSIC_THRESHOLD, Place, Result
+from pqlab_analysis.result import CLASSIC_THRESHOLD, NOWHERE, Place, Result
 from pqlab_analysis.study import Study
 
 _CSV_COLUMNS = "function file line address instruction term t cycle stage samples"
@@ -87,8 +87,8 @@ def _leaks_csv(result: Result) -> bytes:
         (
             cell(leak.place.function),
             cell(leak.place.file),
-            leak.place.line,
-            _address(leak.place.address),
+            "" if leak.place == NOWHERE else leak.place.line,
+            "" if leak.place == NOWHERE else _address(leak.place.address),
             cell(leak.place.instruction),
             cell(leak.term),
             f"{leak.t:.10g}",
@@ -131,7 +131,9 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(summary=summary, CLASSIC=CLASSIC_THRESHOLD, CERTAIN=CERTAIN)
+    environment.globals.update(
+        summary=summary, CLASSIC=CLASSIC_THRESHOLD, CERTAIN=CERTAIN, NOWHERE=NOWHERE
+    )
     environment.filters.update(
         address=_address,
         t=_t_value,

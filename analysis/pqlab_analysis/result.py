@@ -54,9 +54,16 @@ class Place:
     instruction: str
 
 
+NOWHERE = Place("", "", 0, 0, "")
+"""The place of a finding in measured traces, where no instruction is known."""
+
+
 @dataclass(frozen=True)
 class Leak:
-    """All leaking samples of one instruction and term; t, cycle and stage are the strongest's."""
+    """All leaking samples of one instruction and term; t, cycle and stage are the strongest's.
+
+    In measured traces it is the leaking samples of one cycle.
+    """
 
     place: Place
     term: str
@@ -123,6 +130,18 @@ class Result:
     command: str = ""
     """The command line that reproduces the campaign."""
     warnings: list[str] = field(default_factory=list)
+    defects: list[str] = field(default_factory=list)
+    """Sentences on what is wrong with the traces and could hide a leak. Any rules out a pass."""
+
+    @property
+    def passed(self) -> bool:
+        """Whether no leak was found, in traces that could have shown one."""
+        return not self.leak and not self.defects
+
+    @property
+    def inconclusive(self) -> bool:
+        """Whether no leak was found, but in traces that could hide one."""
+        return not self.leak and not self.passed
 
     @property
     def traces(self) -> int:

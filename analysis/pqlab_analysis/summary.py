@@ -39,6 +39,8 @@ def headline(result: Result) -> str:
     """The verdict in one line, without a full stop."""
     if result.leak:
         return "Leakage detected"
+    if result.inconclusive:
+        return "No verdict: the traces could hide a leak"
     return f"No leakage detected with {result.traces:,} traces"
 
 
@@ -55,8 +57,8 @@ def sensitivity(result: Result) -> str:
 
 
 def warnings_for(result: Result) -> list[str]:
-    """The result's own warnings, then those that follow from its figures."""
-    warnings = list(result.warnings)
+    """The result's own defects and warnings, then those that follow from its figures."""
+    warnings = [*result.defects, *result.warnings]
     if min(result.class_traces) < 2:
         warnings.append("A class has fewer than 2 traces, so nothing was tested. Use more traces.")
     elif result.traces < FEW_TRACES:
@@ -67,7 +69,7 @@ def warnings_for(result: Result) -> list[str]:
     if result.verdict.classic_hits and not result.leak and result.classic_recurred is None:
         warnings.append(
             f"The classic test alone passed {CLASSIC_THRESHOLD} in both halves, and the hit was "
-            "not checked. Repeat the campaign with a fresh seed."
+            "not checked, so it is unconfirmed. Repeat the campaign with a fresh seed."
         )
     return warnings
 
@@ -121,7 +123,8 @@ def to_json(result: Result) -> dict[str, Any]:
             "variant": result.variant,
             "model": result.model,
             "simulated": result.simulated,
-            "leak": result.leak,
+            "leak": None if result.inconclusive else result.leak,
+            "passed": result.passed,
             "headline": headline(result),
             "traces": result.traces,
             "class_names": result.class_names,
