@@ -151,7 +151,7 @@ static row_outcome selftest_row(const struct shell *sh, size_t index, const oper
             return ROW_FAILED;
         }
     }
-    shell_print(sh, known ? " ok" : " ran, but has no known answer");
+    shell_print(sh, " %s", known ? "ok" : "ran, but has no known answer");
     return known ? ROW_PASSED : ROW_UNCHECKED;
 }
 

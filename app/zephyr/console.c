@@ -5,6 +5,7 @@
 #include <zephyr/sys/printk-hooks.h>
 
 #include "app/src/port.h"
+#include "app/src/session.h"
 #include "app/zephyr/line.h"
 
 enum { CONTROL_C = 3, LOG_QUEUE_BYTES = 512, LOG_TIMEOUT_MS = 100 };
@@ -51,6 +52,7 @@ static bool next_key(uint8_t *key) {
     state.muted = false;
     if (line_take(key)) {
         if (*key == 0) {
+            session_close(); /* the arena may hold the last key that the shell used */
             line_serve();
             state.muted = true; /* a prompt right after EXIT's status would look like a frame */
             *key = CONTROL_C;

@@ -1,0 +1,87 @@
+"""What `west build` makes."""
+
+import re
+
+import pytest
+from elftools.elf.elffile import ELFFile
+
+from pqlab_sim import Image, Machine, memory_map
+from zephyr.images import APPS, build
+from zephyr.terminal import PROMPT, Terminal
+
+
+def identity_in(elf):
+    image = Image(elf)
+    symbol = image.symbol("pqlab_build_identity")
+    text = image.bytes_at(symbol.address, symbol.size)
+    assert text.endswith(b"\0")
+    return text[:-1].decode()
+
+
+@pytest.mark.parametrize("name", [*APPS, "sample"])
+def test_builds_without_a_warning(name):
+    log = build(name).log
+    assert "Memory region" in log
+    assert [line for line in log.splitlines() if "warning" in line.lower()] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "hz", "wait_states"),
+    [
+        ("cw308", 7_372_800, 0),
+        ("cw308-f415", 7_372_800, 0),
+        ("disco", 24_000_000, 0),
+        ("disco-168", 168_000_000, 5),
+    ],
+)
+def test_clock_baud_rate_and_identity(name, hz, wait_states):
+    elf = build(name).elf
+    terminal = Terminal(elf)
+    assert terminal.greeting.endswith(PROMPT)
+    assert "0 failed" in terminal.run("pq selftest keccak")
+    machine, device = terminal.machine, terminal.connect()
+    assert (machine.clock_hz, device.clock_hz, machine.wait_states) == (hz, hz, wait_states)
+    assert machine.baud == pytest.approx(230_400, rel=0.002)
+    assert device.identity == identity_in(elf)
+
+
+def test_board_and_kconfig_change_the_identity():
+    assert len({identity_in(build(name).elf) for name in APPS}) == len(APPS)
+
+
+@pytest.mark.parametrize(
+    ("name", "runner"),
+    [("cw308", "chipwhisperer"), ("cw308-f415", "chipwhisperer"), ("disco", "stm32cubeprogrammer")],
+)
+def test_default_flasher(name, runner):
+    runners = (build(name).directory / "zephyr" / "runners.yaml").read_text()
+    assert re.search(rf"^flash-runner: {runner}$", runners, re.MULTILINE)
+
+
+def test_the_hex_file_holds_flash_alone():
+    made = build("cw308")
+    records = [bytes.fromhex(line[1:]) for line in made.hex.read_text().split()]
+    pages = {int.from_bytes(record[4:6]) << 16 for record in records if record[3] == 4}
+    assert pages
+    assert all(page in memory_map.FLASH for page in pages)
+
+
+def test_options_leave_code_out():
+    terminal = Terminal(build("small").elf)
+    assert {(scheme, masked) for scheme, _, masked in terminal.rows("pq list")} == {
+        ("saber", False),
+        ("keccak", False),
+    }
+    assert "this firmware has no masked operation" in terminal.run("pq bench --masked")
+    assert terminal.connect().schemes == ["saber", "keccak"]
+
+
+def test_the_sample_exchanges_a_key_without_lab_or_masked_code():
+    elf = build("sample").elf
+    machine = Machine(Image(elf))
+    machine.run(5_000_000)
+    assert b"the secrets match" in machine.uart_read()
+    with elf.open("rb") as file:
+        names = {s.name for s in ELFFile(file).get_section_by_name(".symtab").iter_symbols()}
+    assert {"pqlab_keccak_f1600_m4", "CONFIG_FPU_SHARING"} <= names
+    assert not [name for name in names if re.match("pqlab_(lab|masked|firesaber)", name)]

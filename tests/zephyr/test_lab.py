@@ -1,0 +1,96 @@
+"""The Zephyr images as the lab uses them."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from campaigns.uart_path import assert_snapshot_equals_uart
+from pqlab_capture.channel import StatusError
+from pqlab_capture.targets import connect
+from pqlab_sim import Event
+from zephyr.images import build
+from zephyr_builds import ROOT
+
+VECTORS = ROOT.parent / "shared" / "vectors"
+SHARES = {"input.0": bytes(64), "input.1": bytes(64)}
+
+
+def pqlab(*arguments):
+    command = [sys.executable, "-m", "pqlab", *map(str, arguments), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def test_known_answers(elf):
+    files = sorted(VECTORS.glob("*saber.*.jsonl"))
+    if not files:
+        pytest.skip(f"no test vectors in {VECTORS}")
+    cases = sum(len(file.read_text().splitlines()) for file in files)
+    result = pqlab("kat", *files, "--image", elf)
+    assert (result["passed"], result["failed"], result["skipped"]) == (cases, 0, 0)
+
+
+@pytest.mark.parametrize("masks", ["on", "off"])
+@pytest.mark.parametrize("experiment", ["keccak.sha3-512", "saber.inner-product"])
+def test_leakage_verdicts_are_those_of_bare_metal(tmp_path, experiment, masks):
+    images = {name: ["--image", build(name).elf] for name in ("cw308", "disco")} | {"bare": []}
+    campaign = ["tvla", experiment, "--masks", masks, "--traces", 2000]
+    leaks = {
+        name: pqlab(*campaign, "--out", tmp_path / name, *image)["leak"]
+        for name, image in images.items()
+    }
+    assert leaks == dict.fromkeys(images, masks == "off")
+
+
+@pytest.mark.parametrize("stage", [None, ("permute", 0)])
+def test_the_snapshot_path_equals_the_uart_path(elf, stage):
+    assert_snapshot_equals_uart(elf, stage=stage)
+
+
+@pytest.mark.parametrize("name", ["cw308", "disco", "disco-168"])
+def test_rng_jitter_never_changes_the_window(name):
+    target = connect(image=build(name).elf)
+    operation = target.device.find("keccak", "sha3-512", masked=True)
+    windows = set()
+    for jitter in (0, 1, 3, 6):
+        target.machine.rng_jitter(jitter)
+        target.device.run(operation, SHARES)
+        windows.add(target.machine.window)
+    assert len(windows) == 1
+    # A word that is later than the driver's margin fails the run, and is not waited for.
+    target.machine.rng_jitter(400)
+    with pytest.raises(StatusError, match="health checks"):
+        target.device.run(operation, SHARES)
+
+
+@pytest.mark.parametrize("kind", ["seed", "clock", "stuck"])
+def test_rng_errors_fail_closed(elf, kind):
+    target = connect(image=elf)
+    device, keygen = target.device, target.device.find("saber", "keygen")
+    target.machine.fail_rng(kind, after=12)
+    with pytest.raises(StatusError, match="health checks"):
+        device.run(keygen, {}, trng_coins=True)
+    assert not any(device.read(keygen, "sk") + device.read(keygen, "pk"))
+    target.machine.fail_rng(None)
+    assert any(device.run(keygen, {}, trng_coins=True).outputs["sk"])
+
+
+def test_neither_the_tick_nor_a_stray_byte_enters_the_window(elf):
+    target = connect(image=elf)
+    device, machine = target.device, target.machine
+    keygen = device.find("firesaber", "keygen")
+    started, windows = machine.cycles, set()
+    while machine.cycles - started < 2**24:  # the longest that SysTick can count
+        device.prepare(keygen)
+        device.start()
+        device.finish()
+        windows.add(machine.window)
+    device.prepare(keygen)
+    device.start()
+    assert machine.run(1_000_000, Event.TRIGGER_ROSE)
+    machine.uart_write(b"noise")
+    device.finish()
+    assert windows == {machine.window}

@@ -1,0 +1,152 @@
+"""The `pq` commands."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from pqlab_capture.targets import connect
+from pqlab_sim import Image
+from zephyr.images import build
+from zephyr.terminal import PROMPT, Terminal, plain
+
+
+def values(shown):
+    return {name: bytes.fromhex(text) for name, text in re.findall(r"^(\w+): (\w+)", shown, re.M)}
+
+
+def figures(shown):
+    return tuple(map(int, re.search(r"(\d+) cycles, (\d+) bytes of stack", shown).groups()))
+
+
+def test_a_piped_session_in_pqlab_sim(elf):
+    script = "".join(f"pq {name} saber\n" for name in ("keygen", "encaps", "decaps"))
+    command = [sys.executable, "-m", "pqlab", "sim", elf, "--json"]
+    done = subprocess.run(command, input=script, capture_output=True, text=True, check=True)
+    shown = plain(json.loads(done.stdout)["uart"].encode())
+    assert shown.count("bytes of stack") == 3
+    assert "(matches encaps)" in shown
+
+
+@pytest.mark.parametrize("scheme", ["lightsaber", "saber", "firesaber"])
+def test_printed_values_and_figures_are_the_protocols(elf, scheme):
+    terminal = Terminal(elf)
+    keys = values(terminal.run(f"pq keygen {scheme} --full"))
+    sent = values(terminal.run(f"pq encaps {scheme} --full"))
+    shown = terminal.run(f"pq decaps {scheme}")
+    assert "(matches encaps)" in shown
+    device = terminal.connect()
+    result = device.run(device.find(scheme, "decaps"), {"sk": keys["sk"], "ct": sent["ct"]})
+    assert result.outputs["ss"] == sent["ss"] == values(shown)["ss"]
+    assert figures(shown) == (result.cycles, device.stack_bytes())
+
+
+def test_keys_are_fresh_and_outdate_the_ciphertext(terminal):
+    first = values(terminal.run("pq keygen saber"))
+    terminal.run("pq encaps saber")
+    assert values(terminal.run("pq keygen saber"))["pk"] != first["pk"]
+    assert "no ct for saber; run `pq encaps saber` first" in terminal.run("pq decaps saber")
+    assert "no pk for lightsaber" in terminal.run("pq encaps lightsaber")
+
+
+def test_bench_selftest_and_a_host_leave_the_keys_alone(terminal):
+    terminal.run("pq keygen saber")
+    sent = values(terminal.run("pq encaps saber"))
+    terminal.run("pq bench saber")
+    terminal.run("pq selftest saber")
+    terminal.connect().exit()
+    assert values(terminal.run("pq decaps saber"))["ss"] == sent["ss"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("pq keygen", "choose from: lightsaber saber firesaber\n"),
+        ("pq keygen keccak", "keygen needs a scheme that has it"),
+        ("pq bench kyber", "no scheme 'kyber'"),
+        ("pq keygen saber saber", "unexpected 'saber'"),
+        ("pq list --full", "unexpected '--full'"),
+        ("pq decaps saber --masked", "no masked saber decaps"),
+        ("pq encaps saber", "run `pq keygen saber` first"),
+        ("pq sing", "no command 'sing'"),
+    ],
+)
+def test_a_mistake_is_named(terminal, command, message):
+    assert message in terminal.run(command)
+    assert int(terminal.run("retval")) < 0
+
+
+def test_help(terminal):
+    names = re.findall(r"^  (\w+) +:", terminal.run("pq"), re.M)
+    assert names == ["list", "keygen", "encaps", "decaps", "bench", "selftest"]
+    assert "keygen SCHEME [--masked] [--full]" in terminal.run("pq keygen -h")
+
+
+def test_completion(terminal):
+    assert terminal.type("pq k\tf\t--m\t--\t") == "pq keygen firesaber --masked --full "
+    assert "keccak" not in terminal.type("\x03pq decaps \t")
+    assert "keccak" in terminal.type("\x03pq bench \t")
+
+
+def test_list_and_bench_follow_the_table(elf):
+    terminal = Terminal(elf)
+    listed, timed = terminal.rows("pq list"), terminal.rows("pq bench")
+    masked = terminal.rows("pq bench saber --masked")
+    assert masked == {key: row for key, row in timed.items() if key[0] == "saber" and key[2]}
+    device = connect().device
+    assert set(listed) == set(timed) == {(o.scheme, o.name, o.masked) for o in device.operations}
+    for operation in device.operations:
+        key = operation.scheme, operation.name, operation.masked
+        assert [word for word in listed[key] if word != "->"] == list(operation.buffers)
+        inputs = {name: bytes(b.size) for name, b in operation.buffers.items() if b.is_input}
+        bare = device.run(operation, inputs, trng_coins=True)
+        cycles, stack, random_bytes = map(int, timed[key])
+        # The CW308's slow core need not wait for its random words.
+        assert cycles == pytest.approx(bare.cycles, rel=0.02)
+        assert stack == pytest.approx(device.stack_bytes(), abs=32)
+        assert random_bytes == bare.random_bytes
+
+
+def test_selftest_passes(elf):
+    terminal = Terminal(elf)
+    count = len(terminal.rows("pq list"))
+    assert terminal.run("pq selftest").endswith(f"{count + 1} passed, 0 failed, 0 unchecked\n")
+    assert int(terminal.run("retval")) == 0
+
+
+def with_a_wrong_instruction(elf, function, folder):
+    """A copy in which the function's first EOR of two registers is an ORR."""
+    image = Image(elf)
+    symbol = image.function(function)
+    code = image.bytes_at(symbol.address, symbol.size)
+    at = next(i for i in range(0, len(code), 2) if code[i + 1] == 0xEA and code[i] >> 4 == 8)
+    broken = code[:at] + bytes([code[at] ^ 0xC0]) + code[at + 1 :]
+    (folder / "broken.elf").write_bytes(elf.read_bytes().replace(code, broken))
+    return folder / "broken.elf"
+
+
+def test_selftest_finds_a_wrong_instruction(tmp_path):
+    terminal = Terminal(
+        with_a_wrong_instruction(build("disco").elf, "pqlab_keccak_f1600_m4", tmp_path)
+    )
+    rows = terminal.rows("pq selftest")
+    assert int(terminal.run("retval")) < 0
+    assert rows["keccak", "f1600", False] == ["FAILED:", "wrong", "answer"]
+    assert rows["saber", "keygen", False][0] == "FAILED:"
+    assert rows["keccak", "f1600", True] == ["ok"]
+
+
+@pytest.mark.parametrize("kind", ["seed", "clock", "stuck"])
+def test_a_failed_rng_gives_no_key_and_fails_the_selftest(terminal, kind):
+    terminal.run("pq keygen saber")
+    terminal.machine.fail_rng(kind, after=10)
+    shown = terminal.run("pq keygen saber")
+    assert "failed its health checks" in shown
+    assert "pk:" not in shown
+    assert re.search(r"^rng .* FAILED", terminal.run("pq selftest saber"), re.M)
+    terminal.machine.fail_rng(None)
+    terminal.run("pq encaps saber")
+    assert terminal.type("pq decaps saber\r").count("(matches encaps)") == 1
+    assert terminal.type("\r").endswith(PROMPT)
