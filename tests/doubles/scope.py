@@ -76,6 +76,8 @@ class Driver(Strict):
         adc, board = self.adc, self._bench.board
         if (adc.decimate, adc.presamples) != (1, 0):
             raise NotImplementedError("decimation and presamples are not imitated")
+        if self._window:  # arming is a level: it does not restart a capture that is under way
+            return
         self._window = Window(adc.offset, adc.samples, self.clock._hz, self.clock._rate)
         board.window, board.run = self._window, None
 
@@ -90,7 +92,7 @@ class Driver(Strict):
         if bench.dice.strikes("unlock", inputs):
             self.clock._locked = False
         fault, failed = self._acquire(run, window, poll_done)
-        bench.board.window = None
+        bench.board.window = self._window = None
         if run and self._last is not None:
             trace = self._last.astype(np.int16)
             bench.record(Capture(run.operation, run.options, inputs, window.offset, trace, fault))

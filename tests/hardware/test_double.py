@@ -1,13 +1,17 @@
 """The double itself: other tests mean nothing unless it is strict and its traces are right."""
 
+import importlib
+import inspect
 import json
+import re
 import subprocess
 
 import numpy as np
 import pytest
 
-from doubles import Bench, Faults, command, environment, read_log, synchronous_image
+from doubles import Bench, Faults, command, environment, read_log, settings, synchronous_image
 from doubles.power import IDLE
+from doubles.scope import Driver
 from hardware.test_scope import shoot
 from pqlab_capture.device import Device
 from pqlab_capture.errors import TargetError
@@ -98,6 +102,25 @@ def test_unknown_names_raise():
                 setattr(part, name, 1)
             with pytest.raises(AttributeError):
                 getattr(part, name)
+
+
+@pytest.mark.parametrize(
+    ("imitation", "module", "real"),
+    [
+        (settings.HuskyAdc, "_OpenADCInterface", "TriggerSettings"),
+        (settings.Gain, "_OpenADCInterface", "GainSettings"),
+        (settings.LiteClock, "_OpenADCInterface", "ClockSettings"),
+        (settings.HuskyClock, "cwhardware.ChipWhispererHuskyClock", "ChipWhispererHuskyClock"),
+        (settings.Io, "cwhardware.ChipWhispererExtra", "GPIOSettings"),
+        (Driver, "OpenADC", "OpenADC"),
+    ],
+)
+def test_every_imitated_name_is_the_real_one(imitation, module, real):
+    real = getattr(importlib.import_module(f"chipwhisperer.capture.scopes.{module}"), real)
+    names = {name for name in dir(imitation) if not name.startswith("_")}
+    set_on_instances = set(re.findall(r"self\.(\w+) = ", inspect.getsource(real)))
+    assert names
+    assert names <= {*dir(real), *set_on_instances}
 
 
 def test_it_serves_another_process():

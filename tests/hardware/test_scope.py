@@ -1,7 +1,10 @@
 """The scope class, over the double."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
+from chipwhisperer.capture.scopes import CWNano
 
 from doubles import MODELS, Bench, Faults
 from doubles.settings import HuskyAdc
@@ -100,6 +103,26 @@ def test_one_trace_for_each_arm():
     with Bench(), connect("chipwhisperer") as target:
         assert shoot(target) is not None
         assert target.scope.capture(0.1) is None
+
+
+def test_an_abandoned_capture_is_not_taken_for_the_next():
+    with Bench(noise=0), connect("chipwhisperer") as target:
+        expected = shoot(target, bytes(range(200)))
+        target.scope.arm()
+        target.device.run(target.device.find("keccak", "f1600"), {"input": bytes(200)})
+        assert np.array_equal(shoot(target, bytes(range(200))), expected)
+
+
+def test_a_missing_trigger_length_is_an_error(monkeypatch):
+    monkeypatch.setattr("doubles.settings.Adc.trig_count", -1)
+    with Bench(), Scope() as scope, pytest.raises(TargetError, match="trigger's length"):
+        scope.trigger_samples()
+
+
+def test_a_nano_is_refused(monkeypatch):
+    monkeypatch.setattr("chipwhisperer.scope", lambda sn: mock.create_autospec(CWNano)())
+    with pytest.raises(TargetError, match="plug in a Lite, Pro or Husky"):
+        Scope()
 
 
 def test_a_husky_flag_fails_the_capture(monkeypatch):

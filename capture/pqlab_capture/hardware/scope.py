@@ -33,18 +33,19 @@ _HARMLESS_FLAGS = ("ADC clipped", "gain too low error")
 
 @dataclass(frozen=True)
 class _Model:
+    max_samples: int
     bits: int
     gain_range: tuple[float, float]
     max_rate: int
-    streams: bool
+    streams: bool = True
     husky: bool = False
 
 
 _MODELS = {
-    "ChipWhisperer Lite": _Model(10, (-6.5, 56.0), 105_000_000, streams=False),
-    "ChipWhisperer Pro": _Model(10, (-6.5, 56.0), 105_000_000, streams=True),
-    "ChipWhisperer Husky": _Model(12, (-15.0, 65.0), 200_000_000, streams=True, husky=True),
-    "ChipWhisperer Husky Plus": _Model(12, (-15.0, 65.0), 250_000_000, streams=True, husky=True),
+    "ChipWhisperer Lite": _Model(24_400, 10, (-6.5, 56.0), 105_000_000, streams=False),
+    "ChipWhisperer Pro": _Model(96_000, 10, (-6.5, 56.0), 105_000_000),
+    "ChipWhisperer Husky": _Model(131_070, 12, (-15.0, 65.0), 200_000_000, husky=True),
+    "ChipWhisperer Husky Plus": _Model(327_828, 12, (-15.0, 65.0), 250_000_000, husky=True),
 }
 
 
@@ -90,9 +91,10 @@ class Scope(Closing):
             raise
 
     def _identify(self) -> None:
-        self.name: str = self.driver.get_name()
+        # The Nano's class has no `get_name`.
+        self.name: str = self.driver.get_name() if hasattr(self.driver, "get_name") else ""
         if self.name not in _MODELS:
-            raise TargetError(f"pqlab cannot use a {self.name}; plug in a Lite, Pro or Husky")
+            raise TargetError("pqlab cannot use this ChipWhisperer; plug in a Lite, Pro or Husky")
         self._model = model = _MODELS[self.name]
         most = model.max_rate // self._wanted_hz
         choices = range(1, most + 1) if model.husky else [n for n in (1, 4) if n <= most]
@@ -103,7 +105,7 @@ class Scope(Closing):
                 f"{self._wanted_hz} Hz; choose {offered}"
             )
         self.serial_number: str = self.driver.sn
-        self.max_samples = int(self.driver.adc.oa.hwMaxSamples)
+        self.max_samples = min(int(self.driver.adc.oa.hwMaxSamples), model.max_samples)
         self.can_stream = model.streams and self._wanted_hz * self.samples_per_cycle <= _STREAM_RATE
         self.bits = model.bits
         self.gain_range = model.gain_range
@@ -154,7 +156,7 @@ class Scope(Closing):
                 if not self.locked:
                     continue
                 self.clock_hz = round(self.driver.clock.clkgen_freq)
-                rate = self.driver.clock.adc_freq
+                rate = self.driver.clock.adc_freq or 0.0
                 if self.runs_at(self._wanted_hz) and self.runs_at(rate / self.samples_per_cycle):
                     return
         if not self.locked:
@@ -205,7 +207,7 @@ class Scope(Closing):
                 f"a {self.name} holds {self.max_samples} samples, not {samples}; "
                 "use shorter windows"
             )
-        self._armed = False
+        self._disarm()
         with package.usb():
             if self._model.streams:
                 self.driver.adc.stream_mode = bool(stream)
@@ -219,6 +221,7 @@ class Scope(Closing):
 
     def arm(self) -> None:
         """Make the next rising edge of the trigger start a capture."""
+        self._disarm()
         with package.usb():
             if self._model.husky:
                 self.driver.adc.errors = False
@@ -226,6 +229,11 @@ class Scope(Closing):
                 self.driver.adc.timeout = _STREAM_PATIENCE_SECONDS + self._window_seconds()
             self.driver.arm()
         self._armed = True
+
+    def _disarm(self) -> None:
+        """Drop a capture that was never fetched: arming an armed scope would keep its trace."""
+        if self._armed:
+            self.capture(0.0)
 
     def capture(self, seconds: float) -> NDArray[np.int16] | None:
         """Wait up to `seconds` for the trigger and return the window, once for each `arm`.
@@ -265,7 +273,13 @@ class Scope(Closing):
     def trigger_samples(self) -> int:
         """How long the trigger was high, in samples. Valid only after the run's reply."""
         with package.usb():
-            return int(self.driver.adc.trig_count)
+            count = int(self.driver.adc.trig_count)
+        if count < 0:
+            raise TargetError(
+                f"the {self.name} does not report the trigger's length; "
+                "unplug it and plug it in again, so that the package loads its own bitstream"
+            )
+        return count
 
     def clipped(self, trace: NDArray[np.int16]) -> bool:
         """Whether any sample is at either end of the ADC's range."""
