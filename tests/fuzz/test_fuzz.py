@@ -54,7 +54,8 @@ def objects(tmp_path_factory):
 
 def fuzz(objects, folder):
     program = fuzzer.link(objects.values(), folder / "fuzzer")
-    command = [program, *fuzzer.OPTIONS, "-seed=1", f"-runs={RUNS}"]
+    # Compared values include addresses, which differ between runs whatever the seed.
+    command = [program, *fuzzer.OPTIONS, "-use_cmp=0", "-seed=1", f"-runs={RUNS}"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
 
 
