@@ -26,6 +26,7 @@ class Run:
 
 
 _CIPHERTEXT = "saber.inner-product.ciphertext"
+_CONTROL = "saber.inner-product.public"
 _KEY = "saber.inner-product"
 _KECCAK = "keccak.sha3-512"
 _PUBLIC = ", from public data"
@@ -86,7 +87,7 @@ def saber_study(measure: Callable[[Run], Result]) -> Study:
         Run(
             "ciphertext-control",
             "Control: masked, no fixed key",
-            f"{_KEY}.public",
+            _CONTROL,
             True,
             remark=_PUBLIC,
         ),

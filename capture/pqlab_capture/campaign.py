@@ -127,8 +127,13 @@ class Campaign:
         shortest, longest = assessment.lengths
         if shortest != longest:
             warnings.append(
-                f"Traces take from {shortest:,} to {longest:,} cycles. They are compared stage by "
-                "stage, and only as far as the pilot traces went."
+                f"Traces take from {shortest:,} to {longest:,} cycles. "
+                "They are compared stage by stage."
+            )
+        if share := totals.unaligned_share():
+            warnings.append(
+                f"{100 * share:.2g}% of the traced cycles lie on paths that none of the pilot "
+                "traces took. They are not tested; the decisions that lead there are."
             )
         identical = "classes" in plan.choices
         tested = experiment.tested
@@ -145,7 +150,7 @@ class Campaign:
             verdict=assessment.verdict,
             class_names=(f"{'random' if identical else 'fixed'} {tested}", f"random {tested}"),
             class_traces=totals.class_traces,
-            cycles=layout.cycles,
+            cycles=max(layout.cycles, longest),
             cycles_covered=totals.cycles_covered(),
             peak_cycle=assessment.peak_cycle,
             envelope=assessment.envelope,

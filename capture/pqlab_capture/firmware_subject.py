@@ -48,7 +48,7 @@ def send_run(
     target.device.load(operation, inputs)
     target.device.prepare(operation, masks=masks, stage=stage)
     target.device.start()
-    if not target.machine.run(_REQUEST_CYCLES, Event.INPUT_DRAINED):
+    if not target.require_machine().run(_REQUEST_CYCLES, Event.INPUT_DRAINED):
         raise TargetError(f"the target does not read its UART; it is {target.link.whereabouts()}")
 
 
@@ -72,7 +72,8 @@ def prepare_operation(
     send_run(target, operation, rows.tobytes(), masks, stage)
     cycles = target.device.finish().cycles
     send_run(target, operation, bytes(rows.size), masks, stage)
-    target.machine.watch_stages(target.device.marker_address)
+    machine = target.require_machine()
+    machine.watch_stages(target.device.marker_address)
     variant = "unmasked" if not masked else "masked" if masks else "masks off"
     warnings = []
     if target.timing is None:
@@ -81,6 +82,4 @@ def prepare_operation(
             "Cycles here only number the samples."
         )
     device = target.device
-    return Subject(
-        target.machine, False, feed, variant, device.identity, cycles, device.stages, warnings
-    )
+    return Subject(machine, False, feed, variant, device.identity, cycles, device.stages, warnings)

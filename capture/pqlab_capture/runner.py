@@ -26,6 +26,8 @@ CHECKED_EVERY = 1024
 MEMORY_BYTES = 2 << 30
 """Groups take turns when their accumulators together would need more than this."""
 CHECKPOINT_SECONDS = 30.0
+CHECKPOINT_SHARE = 0.05
+"""Checkpoints come less often if they would take more than this part of the time."""
 
 _PILOT_CYCLES = 1_000_000
 _MOST_PILOTS = 64
@@ -176,7 +178,7 @@ class Runner:
         began = time.monotonic()
         self._totals.checkpoint(self._pool)
         ended = time.monotonic()
-        self._checkpoint_due = ended + max(CHECKPOINT_SECONDS, 20 * (ended - began))
+        self._checkpoint_due = ended + max(CHECKPOINT_SECONDS, (ended - began) / CHECKPOINT_SHARE)
 
     def _peak(self) -> float:
         def of_chunk(start: int) -> float:

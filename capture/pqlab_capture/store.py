@@ -69,6 +69,8 @@ class Store:
             if not traces:
                 return Saved(0, None, np.zeros((0, 2), np.int64))
             tally = np.asarray(self._array(f"tally-{group}-{traces}")[:])
+            if not tally[:, 1].all():
+                raise ValueError(f"a chunk of tally-{group}-{traces} is missing")
             return Saved(traces, self._array(f"sums-{group}-{traces}"), tally)
         except (KeyError, ValueError, RuntimeError) as error:
             raise self.damaged(error) from error
@@ -135,8 +137,6 @@ class Store:
 
 
 def _require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-    if stored.get("format") != FORMAT:
-        raise InputError(f"{path} is not a pqlab campaign; use another --out")
     if stored.get("format_version") != FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {stored.get('format_version')}, and this pqlab reads "
@@ -154,13 +154,16 @@ def _open_root(path: Path, settings: Mapping[str, Any], restart: bool) -> zarr.G
     begun = (path / "zarr.json").exists()
     if not begun and any(file.suffix != ".partial" for file in path.glob("*")):
         raise InputError(f"{path} is not a pqlab campaign; use another --out")
-    if begun and not restart:
+    if begun:
         try:
             root = zarr.open_group(path, mode="r+")
         except ValueError as error:
-            raise InputError(f"{path} is damaged; use another --out, or --restart") from error
-        _require_same(path, root.attrs.asdict(), settings)
-        return root
+            raise InputError(f"{path} is damaged; remove it, or use another --out") from error
+        if root.attrs.get("format") != FORMAT:
+            raise InputError(f"{path} is not a pqlab campaign; use another --out")
+        if not restart:
+            _require_same(path, root.attrs.asdict(), settings)
+            return root
     attributes = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,

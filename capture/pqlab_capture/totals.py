@@ -136,7 +136,17 @@ class Totals:
                 for at in range(0, self._places, CHUNK)
             ]
         )
-        return int(tested.sum()) if self.layout.per_cycle else self.layout.cycles_spanned(tested)
+        if self.layout.per_cycle:
+            return int(tested.sum())
+        missed = self.layout.cycles_spanned(~tested) & ~self.layout.cycles_spanned(tested)
+        return self.layout.cycles - int(missed.sum())
+
+    def unaligned_share(self) -> float:
+        """The part of all traces' cycles that lies outside the layout, and so is not tested."""
+        outside = sum(int(group.tally.entries(Kind.UNALIGNED)[1].sum()) for group in self.groups)
+        return outside / sum(
+            int(np.dot(*group.tally.entries(Kind.LENGTH))) for group in self.groups
+        )
 
     def pieces(self, chunk_start: int) -> Iterator[Piece]:
         """The totals of one stored chunk, a little at a time."""

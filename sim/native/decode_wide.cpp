@@ -52,7 +52,9 @@ Instruction exclusive_or_table(u32 w) {
     in.rd2 = load ? kNone : status;
     const bool bad_status =
         load ? status != 15 : status == kPc || status == in.rn || status == in.rd;
-    return bad_status || in.rd == kPc || in.rn == kPc ? Instruction{} : in;
+    return bad_status || status == kSp || in.rd == kSp || in.rd == kPc || in.rn == kPc
+               ? Instruction{}
+               : in;
 }
 
 Instruction single(u32 w) {
@@ -78,7 +80,9 @@ Instruction single(u32 w) {
         return {};
     }
     if (in.rd == kPc && !(load && size == 2)) {
-        return load && !in.has(kWriteBack) ? make(Op::Nop) : Instruction{}; // PLD, PLI
+        const bool unprivileged = !bit(w, 23) && in.rn != kPc && bits(w, 11, 8) == 14;
+        const bool is_hint = load && !in.has(kWriteBack) && !unprivileged; // PLD, PLI
+        return is_hint ? make(Op::Nop) : Instruction{};
     }
     return in;
 }

@@ -95,13 +95,13 @@ class Layout:
             np.repeat(self.cycle_of(steps), sizes),
         )
 
-    def cycles_spanned(self, steps: NDArray[np.bool_]) -> int:
-        """How many cycles have one of the chosen steps running."""
+    def cycles_spanned(self, steps: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """For each cycle, whether one of the chosen steps runs in it."""
         starts = self._cycle[steps].astype(np.int64)
         ends = np.minimum(starts + self._cost[steps], self.cycles)
         edges = np.bincount(starts, minlength=self.cycles + 1)
         edges -= np.bincount(ends, minlength=self.cycles + 1)
-        return int(np.count_nonzero(np.cumsum(edges)))
+        return np.cumsum(edges[:-1]) > 0
 
     @cached_property
     def _main_path(self) -> tuple[Indices, Indices]:

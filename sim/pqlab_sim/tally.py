@@ -23,6 +23,8 @@ class Kind(enum.IntEnum):
     """By step: traces whose address, or whose division's latency, was not the pilot's."""
     LENGTH = 4
     """By cycles: traces of that length."""
+    UNALIGNED = 5
+    """At index 0: cycles, over all traces, that have no samples as no pilot ran them."""
 
 
 class Tally:

@@ -16,10 +16,14 @@ SEED = 11
 def assert_snapshot_equals_uart(image=None, name="keccak.sha3-512", masked=True, stage=None):
     experiment = find_experiment(name)
     inputs = Inputs(experiment, SEED, None, False)
-    subject = prepare_operation(experiment, inputs, masked=masked, masks=True, stage=stage, image=image)
+    subject = prepare_operation(
+        experiment, inputs, masked=masked, masks=True, stage=stage, image=image
+    )
     rows = subject.feed.draw(SEED, 1, range(3))[1]
     numbers = draws.trace_numbers(1, range(3))
-    fast = survey(subject, Recording(), SEED).run(SEED, numbers, rows, keep_outputs=True, keep_traces=True)
+    fast = survey(subject, Recording(), SEED).run(
+        SEED, numbers, rows, keep_outputs=True, keep_traces=True
+    )
     assert not np.array_equal(fast.traces[0], fast.traces[1])
 
     # One session takes every trace in turn, as a board would.

@@ -17,6 +17,7 @@ enum class Count : u64 {
     OtherPath, // traces that left this step for another site than the pilot did
     OtherData, // traces whose address or latency here was not the pilot's
     Length,    // traces of this many cycles
+    Unaligned, // at index 0: cycles, over all traces, that have no place in the layout
 };
 
 // Pairs of (total, total of squares) by sample. Exactly one pointer is set.

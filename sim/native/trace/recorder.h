@@ -37,6 +37,7 @@ struct RecorderState {
     u32 open_cycle = 0; // power: the cycle that is being summed
     u32 open_constant = 0;
     u32 length = 0;
+    u32 unaligned = 0; // those cycles of `length` that have no samples
 };
 
 template <int W>
@@ -70,6 +71,7 @@ public:
             steps_.close(*collector, Count::StepEdge);
             cycles_.close(*collector, Count::CycleEdge);
             collector->count(Count::Length, length, lanes_.count());
+            collector->count(Count::Unaligned, 0, i64{unaligned} * lanes_.count());
         }
         mode = Mode::Silent;
         open_bytes_ = V{};
@@ -90,6 +92,8 @@ public:
                 steps_.visit(*collector, Count::StepEdge, step, lanes_.count());
                 sample = layout->first_sample[step];
                 end_sample = layout->first_sample[step + 1];
+            } else if (mode == Mode::Standard) {
+                unaligned += cost;
             }
             if (cost != 0) { // a step that costs nothing shares the cycle before it
                 close_cycles(cycle);
@@ -267,6 +271,8 @@ private:
                 emit_cycle(segment->first_cycle + open_cycle);
                 cycles_.visit(*collector, Count::CycleEdge, segment->first_cycle + open_cycle,
                               lanes_.count());
+            } else {
+                unaligned++;
             }
             apply(open_bytes_, [] { return 0; });
             open_constant = 0;

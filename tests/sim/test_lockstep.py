@@ -1,0 +1,163 @@
+"""Lanes that disagree go on correctly, and nothing depends on how traces are batched."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pqlab_sim import FaultError, native
+from pqlab_sim.lockstep import ABSENT
+from pqlab_sim.tally import Kind, Tally
+from snippets import lockstep_for, machine_for, numbers
+
+ROUTINES = {
+    "straight": "ldm r0, {r2, r3}; umull r2, r3, r2, r3; cmp r2, r3; eor r3, r2; stm r1, {r2, r3}",
+    "predicated": "ldm r0, {r2, r3}; cmp r2, r3; ite lo; movlo r2, r3; addshs r2, r3; stm r1, {r2}",
+    "conditional store": "ldr r2, [r0]; cmp r2, #0; it mi; strmi r2, [r1]; str r2, [r1, #4]",
+    "branch": "ldr r2, [r0]; cmp r2, #0; bmi 1f; mvns r2, r2; 1: str r2, [r1]",
+    "rare branch": "ldrb r2, [r0]; cmp r2, #8; bhs 1f; mvns r2, r2; 1: str r2, [r1]",
+    "loop": "ldrb r2, [r0]; lsrs r2, #4; 1: add r3, r3, r2; subs r2, #1; bpl 1b; str r3, [r1]",
+    "table": "ldrb r2, [r0]; and r2, #15; ldrb r3, [r0, r2]; strb r3, [r1, r2]; ldr r3, [r1]",
+    "table in flash": "ldrb r2, [r0]; and r2, #7; adr r3, f; ldrb r3, [r3, r2]; str r3, [r1]",
+    "unaligned": "ldrb r2, [r0]; and r2, #7; ldr r3, [r0, r2]; strh r3, [r1, r2]",
+    "multiple": "ldrb r2, [r0]; and r2, #12; add r1, r2; ldm r0, {r2, r3}; stm r1, {r2, r3}",
+    "division": "ldr r2, [r0]; ldrb r3, [r0, #4]; lsr r2, r2, r3; udiv r2, r2, r3; str r2, [r1]",
+    "TBB": "ldrb r2, [r0]; and r2, #1; tbb [pc, r2]; .byte 1, 2; adds r2, #7; str r2, [r1]",
+    "return address": (
+        "ldrb r2, [r0]; and r2, #2; adr r3, 1f; add r3, r2; adds r3, #1; push {r3}; pop {pc}; "
+        ".balign 4; 1: adds r2, #7; str r2, [r1]"
+    ),
+}
+TRACES = 200
+
+
+def random_inputs(rows=TRACES):
+    return np.random.default_rng(5).integers(0, 256, (rows, 16), np.uint8)
+
+
+@pytest.mark.parametrize("name", ROUTINES)
+def test_every_lane_computes_what_it_would_alone(name):
+    inputs = random_inputs()
+    outputs = (
+        lockstep_for(ROUTINES[name], inputs)
+        .run(0, numbers(TRACES), inputs, keep_outputs=True)
+        .outputs
+    )
+    for row, output in zip(inputs, outputs, strict=True):
+        machine = machine_for(ROUTINES[name])
+        machine.write("in", row.tobytes())
+        machine.call("f", "in", "out", "scratch")
+        assert machine.read("out", 256) == output.tobytes()
+
+
+def summed(lockstep, inputs, lanes):
+    sums, tally = lockstep.new_sums(), Tally()
+    tally.add(lockstep.run(3, numbers(len(inputs)), inputs, sums, lanes=lanes).counts)
+    return sums.tolist(), tally.rows().tolist()
+
+
+@pytest.mark.parametrize(
+    "recording", [{}, {"model": "power"}, {"model": "power", "noise": 3.0}], ids=str
+)
+@pytest.mark.parametrize("name", ROUTINES)
+def test_sums_are_those_of_the_traces_at_any_width(name, recording):
+    inputs = random_inputs()
+    lockstep = lockstep_for(ROUTINES[name], inputs, pilots=8, **recording)
+    alone = summed(lockstep, inputs, 1)
+    assert summed(lockstep, inputs, 64) == summed(lockstep, inputs, 7) == alone
+
+    traces = lockstep.run(3, numbers(TRACES), inputs, keep_traces=True).traces.astype(np.int64)
+    present = traces != ABSENT
+    assert (
+        alone[0] == np.stack([(traces * present).sum(0), (traces**2 * present).sum(0)], 1).tolist()
+    )
+    layout, tally = lockstep.layout, Tally.from_rows(np.array(alone[1]))
+    if layout.per_cycle:
+        visits = tally.visits(Kind.CYCLE_EDGE, np.arange(layout.samples))
+    else:
+        visits = tally.visits(Kind.STEP_EDGE, layout.describe(0, layout.samples)[0])
+    assert visits.tolist() == present.sum(0).tolist()
+
+
+def test_threads_share_accumulators():
+    inputs = random_inputs(64 * 40)
+    body = "ldr r2, [r0]; mov r3, #300; 1: eor r2, r3, r2, ror #3; subs r3, #1; bne 1b"
+    lockstep = lockstep_for(body, inputs)
+    sums = lockstep.new_sums()
+    parts = [slice(start, start + 64) for start in range(0, len(inputs), 64)]
+    with ThreadPoolExecutor(4) as pool:
+        list(
+            pool.map(
+                lambda part: lockstep.run(3, numbers(len(inputs))[part], inputs[part], sums), parts
+            )
+        )
+    assert sums.tolist() == summed(lockstep, inputs, 64)[0]
+
+
+def fingerprint():
+    inputs = random_inputs()
+    recordings = ({}, {"model": "power"}, {"model": "power", "noise": 3.0})
+    return [
+        summed(lockstep_for(body, inputs, **r), inputs, 64)
+        for body in ROUTINES.values()
+        for r in recordings
+    ]
+
+
+def test_the_portable_core_gives_the_same_sums():
+    if native.core.__name__.endswith("portable"):
+        pytest.skip("this CPU has no AVX2, so there is only one core")
+    script = "from sim.test_lockstep import *; print(native.core.__name__, fingerprint())"
+    environment = {**os.environ, "PQLAB_PORTABLE": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=Path(__file__).parents[1],
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert done.stdout.strip() == f"pqlab_sim._core_portable {fingerprint()}"
+
+
+def test_traces_line_up_again_where_branches_join():
+    inputs = random_inputs()
+    lockstep = lockstep_for(ROUTINES["branch"], inputs, pilots=8)
+    traces = lockstep.run(0, numbers(TRACES), inputs, keep_traces=True).traces
+    steps = lockstep.layout.describe(0, lockstep.layout.samples)[0]
+    texts = np.array(
+        [lockstep.image.disassemble(int(a)) for a in lockstep.layout.address_of(steps)]
+    )
+    negative = inputs[:, 3] >= 0x80
+    assert ((traces[:, texts == "mvns r2, r2"] == ABSENT).all(axis=1) == negative).all()
+    assert (traces[:, texts != "mvns r2, r2"] != ABSENT).all()
+
+
+def test_accumulators_hold_their_capacity_of_the_largest_sample():
+    inputs = np.full((64, 4), 0xFF, np.uint8)
+    lockstep = lockstep_for("ldr r2, [r0]", inputs)
+    sums = lockstep.new_sums()
+    lockstep.run(0, numbers(64), inputs, sums)
+    assert int(sums.max()) // 64 * lockstep.capacity <= np.iinfo(sums.dtype).max
+    assert int(sums.max()) // 64 * (lockstep.capacity + 1) > np.iinfo(sums.dtype).max
+
+
+def test_a_fault_in_one_lane_is_located():
+    inputs = np.zeros((64, 4), np.uint8)
+    inputs[37, 3] = 0x10
+    lockstep = lockstep_for("ldr r2, [r0]\nldr r3, [r1, r2]", inputs)
+    with pytest.raises(FaultError, match=r"in f \(.*\.S:\d+.*read of 0x3000"):
+        lockstep.run(0, numbers(64), inputs)
+
+
+def test_wrong_shapes_are_refused():
+    inputs = random_inputs(4)
+    lockstep = lockstep_for(ROUTINES["straight"], inputs)
+    with pytest.raises(ValueError, match="inputs"):
+        lockstep.run(0, numbers(5), inputs)
+    with pytest.raises(ValueError, match="sums"):
+        lockstep.run(0, numbers(4), inputs, np.zeros((3, 2), np.int32))
