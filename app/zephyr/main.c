@@ -9,8 +9,8 @@
 #include "app/zephyr/port.h"
 
 /* A host sees silence and times out, as with the bare-metal port; a person sees the cause. */
-void k_sys_fatal_error_handler(unsigned int reason, const struct arch_esf *frame) {
-    (void)frame;
+void k_sys_fatal_error_handler(unsigned int reason, const struct arch_esf *esf) {
+    (void)esf;
     port_trigger(false);
     LOG_PANIC();
     if (reason == K_ERR_STACK_CHK_FAIL) {

@@ -16,9 +16,13 @@ APPS = {
     "disco-168": ("stm32f4_disco", "-S", "pqlab-168mhz"),
     "small": ("cw308_stm32f4", "--", *SMALL),
 }
+SAMPLES = {
+    "sample": ("cw308_stm32f4",),
+    "sample-no-fpu": ("cw308_stm32f4", "--", "-DCONFIG_FPU=n"),
+}
 
 
 def build(name):
-    if name == "sample":
-        return west_build("cw308_stm32f4", source="samples/kem")
+    if name in SAMPLES:
+        return west_build(*SAMPLES[name], source="samples/kem")
     return west_build(*APPS[name])

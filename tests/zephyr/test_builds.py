@@ -6,7 +6,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from pqlab_sim import Image, Machine, memory_map
-from zephyr.images import APPS, build
+from zephyr.images import APPS, SAMPLES, build
 from zephyr.terminal import PROMPT, Terminal
 
 
@@ -18,7 +18,7 @@ def identity_in(elf):
     return text[:-1].decode()
 
 
-@pytest.mark.parametrize("name", [*APPS, "sample"])
+@pytest.mark.parametrize("name", [*APPS, *SAMPLES])
 def test_builds_without_a_warning(name):
     log = build(name).log
     assert "Memory region" in log
@@ -76,12 +76,19 @@ def test_options_leave_code_out():
     assert terminal.connect().schemes == ["saber", "keccak"]
 
 
-def test_the_sample_exchanges_a_key_without_lab_or_masked_code():
-    elf = build("sample").elf
+@pytest.mark.parametrize(
+    ("name", "linked"),
+    [
+        ("sample", {"pqlab_keccak_f1600_m4", "CONFIG_FPU_SHARING"}),
+        ("sample-no-fpu", {"pqlab_keccak_f1600_portable"}),
+    ],
+)
+def test_the_sample_exchanges_a_key_without_lab_or_masked_code(name, linked):
+    elf = build(name).elf
     machine = Machine(Image(elf))
-    machine.run(5_000_000)
+    machine.run(20_000_000)
     assert b"the secrets match" in machine.uart_read()
     with elf.open("rb") as file:
         names = {s.name for s in ELFFile(file).get_section_by_name(".symtab").iter_symbols()}
-    assert {"pqlab_keccak_f1600_m4", "CONFIG_FPU_SHARING"} <= names
-    assert not [name for name in names if re.match("pqlab_(lab|masked|firesaber)", name)]
+    assert linked <= names
+    assert not [n for n in names if re.match("pqlab_(lab|masked|firesaber)", n)]

@@ -18,7 +18,7 @@ QUEUE_BYTES = 4096
 def test_a_paste_is_kept_while_operations_run_and_spoils_no_figure(elf):
     terminal = Terminal(elf)
     calm = re.search(r"saber keygen, .*", terminal.run("pq keygen saber")).group()
-    words = [f"word{number:03}" + "x" * 50 for number in range(68)]
+    words = [f"word{number:03}" + "x" * 50 for number in range(70)]
     paste = "pq keygen saber\r" + "".join(f"{word}\r" for word in words)
     assert QUEUE_BYTES - 100 < len(paste) <= QUEUE_BYTES
     shown = terminal.type(paste)

@@ -21,7 +21,8 @@ def clang_flags(command):
     flags = [*TARGET, "-ffreestanding"]
     for word in words:
         if word in ("-imacros", "-isystem"):
-            flags += [word, next(words)]
+            path = next(words)
+            flags += [] if "/lib/gcc/" in path else [word, path]  # Clang has its own
         elif word.startswith("-I") and not Path(word[2:]).resolve().is_relative_to(ROOT):
             flags += ["-isystem", word[2:]]
         elif word.startswith(("-I", "-D", "-std=")):
