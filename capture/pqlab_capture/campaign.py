@@ -136,19 +136,17 @@ class Campaign:
                 "traces took. They are not tested; the decisions that lead there are."
             )
         identical = "classes" in plan.choices
-        tested = experiment.tested
         leaks = assessment.disagreements.leaks + findings.leaks()
         history = [point for point in totals.history if point[0] < plan.traces]
         return Result(
             experiment=experiment.name,
             variant=subject.variant + (", identical classes" if identical else ""),
-            description=experiment.description
-            + (f" As a control, the {tested} is random in both classes here." if identical else ""),
+            description=experiment.describe(identical),
             simulated=True,
             model=plan.recording.model,
             leak=assessment.leak or bool(recurred),
             verdict=assessment.verdict,
-            class_names=(f"{'random' if identical else 'fixed'} {tested}", f"random {tested}"),
+            class_names=experiment.class_names(identical),
             class_traces=totals.class_traces,
             cycles=max(layout.cycles, longest),
             cycles_covered=totals.cycles_covered(),

@@ -53,7 +53,9 @@ def _saber_experiments(saber: _Saber) -> Iterator[Experiment]:
     def inner_product(design: str, tested: str, key: Role, ct: Role, why: str) -> Experiment:
         name = f"{saber.name}.inner-product{design}"
         parts = (saber.secret("s", key), saber.ciphertext(ct))
-        return Experiment(name, saber.name, "inner-product", why, tested, parts, _inner_product)
+        return Experiment(
+            name, saber.name, "inner-product", why, tested, parts, _inner_product, "base-mul"
+        )
 
     yield inner_product(
         "",
@@ -95,6 +97,7 @@ def _saber_experiments(saber: _Saber) -> Iterator[Experiment]:
             saber.ciphertext(Role.FIXED),
         ),
         lambda inputs: {"ss": reference.saber_rejection(inputs["sk"], inputs["ct"])},
+        "base-mul",
     )
 
 
@@ -113,6 +116,7 @@ def _all() -> Iterator[Experiment]:
         "state",
         (Part("input", 200, Role.TESTED),),
         lambda inputs: {"output": reference.keccak_f1600(inputs["input"])},
+        "permute",
     )
     yield Experiment(
         "keccak.sha3-512",
@@ -123,6 +127,7 @@ def _all() -> Iterator[Experiment]:
         "input",
         (Part("input", 64, Role.TESTED),),
         lambda inputs: {"output": hashlib.sha3_512(inputs["input"]).digest()},
+        "permute",
     )
 
 

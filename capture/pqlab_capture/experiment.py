@@ -50,6 +50,8 @@ class Experiment:
     parts: tuple[Part, ...]
     expect: Callable[[Values], Values] | None = None
     """The outputs for given inputs, where the design lets them be known."""
+    scope_stage: str | None = None
+    """The stage that a scope measures unless told otherwise: a short one that handles secrets."""
 
     @property
     def summary(self) -> str:
@@ -61,6 +63,15 @@ class Experiment:
     def tested_size(self) -> int:
         """Bytes of the fixed value."""
         return sum(part.size for part in self.parts if part.role is Role.TESTED)
+
+    def describe(self, identical: bool) -> str:
+        """The design, for a report. With `identical`, class 0 is random too."""
+        control = f" As a control, the {self.tested} is random in both classes here."
+        return self.description + (control if identical else "")
+
+    def class_names(self, identical: bool) -> tuple[str, str]:
+        """What classes 0 and 1 are called."""
+        return f"{'random' if identical else 'fixed'} {self.tested}", f"random {self.tested}"
 
 
 class Inputs:

@@ -2,7 +2,7 @@
 
 import os
 
-from pqlab_capture.device import Operation
+from pqlab_capture.device import Device, Operation
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.experiment import Experiment, Inputs
 from pqlab_capture.sharing import sharing_of
@@ -37,15 +37,37 @@ def _find(target: Target, experiment: Experiment, masked: bool) -> Operation:
     return target.device.find(*key, masked)
 
 
-def send_run(
-    target: Target, operation: Operation, row: bytes, masks: bool, stage: tuple[str, int] | None
-) -> None:
-    """Load one trace's inputs over the UART, and stop as the firmware has read all of RUN."""
+def find_feed(
+    target: Target, experiment: Experiment, inputs: Inputs, *, masked: bool, masks: bool
+) -> tuple[Operation, Feed]:
+    """The firmware's operation for an experiment, and what fills and checks its buffers."""
+    operation = _find(target, experiment, masked)
+    feed = Feed(experiment, inputs, _slots(operation, True), _slots(operation, False), masks)
+    values = inputs.draw(0, 0, range(1))
+    if any(values[slot.value].shape[1] != slot.size for slot in feed.input_slots):
+        raise TargetError(f"the inputs of {operation} have other sizes than expected; rebuild it")
+    return operation, feed
+
+
+def variant_name(masked: bool, masks: bool) -> str:
+    """What a report calls the code under test."""
+    return "unmasked" if not masked else "masked" if masks else "masks off"
+
+
+def load_row(device: Device, operation: Operation, row: bytes) -> None:
+    """Write one trace's inputs, given end to end, over the UART."""
     inputs = {}
     for name, buffer in operation.buffers.items():
         if buffer.is_input:
             inputs[name], row = row[: buffer.size], row[buffer.size :]
-    target.device.load(operation, inputs)
+    device.load(operation, inputs)
+
+
+def send_run(
+    target: Target, operation: Operation, row: bytes, masks: bool, stage: tuple[str, int] | None
+) -> None:
+    """Load one trace's inputs over the UART, and stop as the firmware has read all of RUN."""
+    load_row(target.device, operation, row)
     target.device.prepare(operation, masks=masks, stage=stage)
     target.device.start()
     if not target.require_machine().run(_REQUEST_CYCLES, Event.INPUT_DRAINED):
@@ -63,18 +85,15 @@ def prepare_operation(
 ) -> Subject:
     """Boot the firmware, run the operation once over the UART, and stop as the next run starts."""
     target = connect(image=image)
-    operation = _find(target, experiment, masked)
-    feed = Feed(experiment, inputs, _slots(operation, True), _slots(operation, False), masks)
-    values, rows = feed.draw(0, 0, range(1))
-    if any(values[slot.value].shape[1] != slot.size for slot in feed.input_slots):
-        raise TargetError(f"the inputs of {operation} have other sizes than expected; rebuild it")
+    operation, feed = find_feed(target, experiment, inputs, masked=masked, masks=masks)
+    rows = feed.draw(0, 0, range(1))[1]
     # The first run shows that the firmware accepts these inputs and has that stage.
     send_run(target, operation, rows.tobytes(), masks, stage)
     cycles = target.device.finish().cycles
     send_run(target, operation, bytes(rows.size), masks, stage)
     machine = target.require_machine()
     machine.watch_stages(target.device.marker_address)
-    variant = "unmasked" if not masked else "masked" if masks else "masks off"
+    variant = variant_name(masked, masks)
     warnings = []
     if target.timing is None:
         warnings.append(

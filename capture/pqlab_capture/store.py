@@ -136,7 +136,8 @@ class Store:
         self._root.update_attributes({"kept_traces": traces})
 
 
-def _require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+def require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    """Refuse to continue a campaign, whose attributes are `stored`, with other settings."""
     if stored.get("format_version") != FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {stored.get('format_version')}, and this pqlab reads "
@@ -150,20 +151,34 @@ def _require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, 
             )
 
 
-def _open_root(path: Path, settings: Mapping[str, Any], restart: bool) -> zarr.Group:
-    begun = (path / "zarr.json").exists()
-    if not begun and any(file.suffix != ".partial" for file in path.glob("*")):
+def stored_attributes(path: Path) -> dict[str, Any] | None:
+    """The attributes of the campaign at `path`; None if none has begun."""
+    if not (path / "zarr.json").exists():
+        return None
+    try:
+        stored = zarr.open_group(path, mode="r").attrs.asdict()
+    except ValueError as error:
+        raise InputError(f"{path} is damaged; remove it, or use another --out") from error
+    if stored.get("format") != FORMAT:
         raise InputError(f"{path} is not a pqlab campaign; use another --out")
-    if begun:
-        try:
-            root = zarr.open_group(path, mode="r+")
-        except ValueError as error:
-            raise InputError(f"{path} is damaged; remove it, or use another --out") from error
-        if root.attrs.get("format") != FORMAT:
-            raise InputError(f"{path} is not a pqlab campaign; use another --out")
-        if not restart:
-            _require_same(path, root.attrs.asdict(), settings)
-            return root
+    return stored
+
+
+def holds_measurements(path: Path) -> bool:
+    """Whether the campaign at `path` has traces from a scope, which no seed brings back."""
+    stored = stored_attributes(path) or {}
+    return not stored.get("simulated") and bool(stored.get("kept_traces"))
+
+
+def _open_root(path: Path, settings: Mapping[str, Any], restart: bool) -> zarr.Group:
+    if holds_measurements(path):
+        raise InputError(
+            f"{path} holds measured traces, which a simulated campaign never replaces; "
+            "use another --out, or add --target chipwhisperer to continue it"
+        )
+    if not restart and (stored := stored_attributes(path)) is not None:
+        require_same(path, stored, settings)
+        return zarr.open_group(path, mode="r+")
     attributes = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -177,8 +192,8 @@ def _open_root(path: Path, settings: Mapping[str, Any], restart: bool) -> zarr.G
 
 
 @contextmanager
-def open_store(path: Path, settings: Mapping[str, Any], restart: bool) -> Iterator[Store]:
-    """Open the campaign at `path`, which must have these settings, or begin it."""
+def lock_store(path: Path) -> Iterator[None]:
+    """Keep other processes from `path`, which must be a campaign or free for one."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
@@ -191,4 +206,14 @@ def open_store(path: Path, settings: Mapping[str, Any], restart: bool) -> Iterat
             f"cannot use {path.parent}: {error.strerror}; choose another --out"
         ) from None
     with lock:
+        begun = (path / "zarr.json").exists()
+        if not begun and any(file.suffix != ".partial" for file in path.glob("*")):
+            raise InputError(f"{path} is not a pqlab campaign; use another --out")
+        yield
+
+
+@contextmanager
+def open_store(path: Path, settings: Mapping[str, Any], restart: bool) -> Iterator[Store]:
+    """Open the campaign at `path`, which must have these settings, or begin it."""
+    with lock_store(path):
         yield Store(path, _open_root(path, settings, restart))

@@ -43,6 +43,10 @@ class Feed:
     def draw(self, seed: int, group: int, ranks: range) -> tuple[dict[str, Bytes], Bytes]:
         """The plain values of some traces, and the rows for the target, freshly shared."""
         values = self.inputs.draw(seed, group, ranks)
+        return values, self.share(values, seed, group, ranks)
+
+    def share(self, values: dict[str, Bytes], seed: int, group: int, ranks: range) -> Bytes:
+        """The rows for the target: these values under the masks of these ranks."""
         columns = []
         for slot in self.input_slots:
             if slot.is_mask:
@@ -52,7 +56,7 @@ class Feed:
             else:
                 mask = self._mask(seed, group, ranks, slot)
                 columns += [slot.sharing.first_share(values[slot.value], mask), mask]
-        return values, np.ascontiguousarray(np.hstack(columns))
+        return np.ascontiguousarray(np.hstack(columns))
 
     def _mask(self, seed: int, group: int, ranks: range, slot: Slot) -> Bytes:
         if not self.masks:
