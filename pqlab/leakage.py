@@ -1,70 +1,44 @@
 """`pqlab.tvla`: one call from an experiment's name to its report."""
 
 import json
-import os
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from pqlab.scope_options import ScopeOptions
+from pqlab.tvla_options import Classes, PathName, option_words, parse_stage, refuse
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.summary import to_json
-from pqlab_capture.bytefile import read_bytes
 from pqlab_capture.campaign import Campaign, Plan, Progress, available_cores
 from pqlab_capture.catalogue import find_experiment
-from pqlab_capture.errors import InputError
-from pqlab_capture.experiment import Experiment, Inputs
+from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware_subject import prepare_operation
 from pqlab_capture.function_subject import Function, describe_function, prepare_function
 from pqlab_capture.subject import Subject
+from pqlab_capture.targets import target_kind
 from pqlab_sim.lockstep import Recording
 from pqlab_sim.machine import MAX_CYCLES
-
-PathName = str | os.PathLike[str]
 
 MAX_TRACES = 10**9
 """The statistics are exact up to here."""
 
 
-@dataclass(frozen=True)
-class _Classes:
-    """How the two classes are chosen."""
+class InconclusiveError(TargetError):
+    """No leak was found, but in traces that could hide one. The report is that of `result`."""
 
-    seed: int
-    fixed: bytes | PathName | None
-    identical: bool
-
-    def inputs(self, experiment: Experiment, default: bytes | None) -> Inputs:
-        fixed = default if self.fixed is None else self.fixed
-        if fixed is not None and not isinstance(fixed, bytes):
-            fixed = read_bytes(fixed, experiment.tested_size, "the fixed value")
-        return Inputs(experiment, self.seed, fixed, self.identical)
+    def __init__(self, result: Result) -> None:
+        super().__init__(" ".join(result.defects))
+        self.result = result
 
 
-def _parse_stage(text: str) -> tuple[str, int]:
-    name, colon, run = text.partition(":")
-    if colon and not run.isdecimal():
-        raise InputError(f"{text!r} is no stage; write NAME, or NAME:K with K from 0")
-    return name, int(run or 0)
-
-
-def _function_subject(function: Function, classes: _Classes, masks: bool) -> Subject:
+def _function_subject(function: Function, classes: Classes, masks: bool) -> Subject:
     machine, experiment, slots = describe_function(function)
     inputs = classes.inputs(experiment, bytes(experiment.tested_size))
     return prepare_function(machine, experiment, slots, inputs, masks)
-
-
-def _words(options: dict[str, object]) -> list[str]:
-    """Command-line words for options: True is a flag, and a list repeats its option."""
-    words = []
-    for name, value in options.items():
-        for item in value if isinstance(value, list) else [value]:
-            if item is not None and item is not False:
-                words += [f"--{name}"] if item is True else [f"--{name}", str(item)]
-    return words
 
 
 def _write_outputs(result: Result, directory: Path) -> None:
@@ -87,7 +61,7 @@ def tvla(
     stage: str | None = None,
     window: tuple[int, int] | None = None,
     fixed: bytes | PathName | None = None,
-    model: str = "standard",
+    model: str | None = None,
     noise: float = 0.0,
     alpha: float = Criteria.alpha,
     threshold: float | None = None,
@@ -104,16 +78,25 @@ def tvla(
     restart: bool = False,
     max_cycles: int = MAX_CYCLES,
     progress: Progress | None = None,
+    target: str = "sim",
+    samples_per_cycle: int | None = None,
+    gain: float | None = None,
+    clock: int | None = None,
+    serial_number: str | None = None,
+    yes: bool = False,
+    notify: Callable[[str], None] | None = None,
 ) -> Result:
-    """Run a fixed-against-random campaign on the simulator and test it with Welch's t.
+    """Run a fixed-against-random campaign and test it with Welch's t.
 
     Name an `experiment` of the firmware, or give `elf` and `call` for a function of your own.
-    The other arguments are the options of `pqlab tvla` (docs/campaigns.md). With `out`, the
-    report goes there, and a campaign that is already there is resumed or extended.
+    The other arguments are the options of `pqlab tvla` (docs/campaigns.md, and docs/bench.md for
+    the target "chipwhisperer"). With `out`, the report goes there, and a campaign that is already
+    there is resumed or extended. `notify` gets a measured campaign's estimate, and other news.
 
     Raises:
         InputError, ImageError: for wrong arguments or files.
-        TargetError, FaultError: if the firmware fails.
+        TargetError, FaultError: if the firmware or the bench fails.
+        InconclusiveError: if measured traces show no leak but are misaligned, clipped or faint.
 
     Example:
         >>> tvla("keccak.sha3-512", traces=500, masks=False).leak
@@ -128,16 +111,13 @@ def tvla(
         raise InputError("the seed must be from 0 to 2^64 - 1, and the jobs at least 1")
     if unmasked and not masks:
         raise InputError("unmasked code has no masks; give either --unmasked or --masks off")
-    if store and (out is None or model != "power"):
-        raise InputError("--store keeps the power model's traces; add --model power and --out")
-    try:
-        recording = Recording(model, noise, window, max_cycles)
-        criteria = Criteria(alpha, threshold)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-
-    classes = _Classes(seed, fixed, identical)
-    choices = {"classes": "identical"} if identical else {}
+    kind = target_kind(target)
+    if kind == "serial":
+        raise InputError(
+            f"{target} has no scope to measure with; use --target chipwhisperer or sim"
+        )
+    scope = ScopeOptions(samples_per_cycle, gain, clock, serial_number)
+    scope.require_scope(target)
     own: dict[str, object] = {
         "elf": elf,
         "call": call,
@@ -146,28 +126,26 @@ def tvla(
         "random": random,
         "arg": list(arguments),
     }
-    if experiment is not None:
-        if extra := _words(own):
-            raise InputError(
-                f"{extra[0]} is for your own code; leave out either it or the experiment"
-            )
-        found = find_experiment(experiment)
-        run = None if stage is None else _parse_stage(stage)
-        choices |= {"stage": "{}:{}".format(*run)} if run else {}
-        inputs = classes.inputs(found, None)
-        subject = prepare_operation(
-            found, inputs, masked=not unmasked, masks=masks, stage=run, image=image
-        )
-    elif elf is None or call is None:
-        raise InputError("name an experiment from `pqlab list`, or give both --elf and --call")
-    elif extra := _words({"unmasked": unmasked, "stage": stage, "image": image}):
-        raise InputError(f"{extra[0]} is for the firmware's experiments; leave it out with --elf")
-    else:
-        function = Function(elf, call, secret, shared, random, arguments)
-        choices["inputs"] = shlex.join(_words(own | {"elf": None, "call": None}))
-        subject = _function_subject(function, classes, masks)
+    modelling: dict[str, object] = {
+        "model": model,
+        "noise": noise or None,
+        "max-cycles": None if max_cycles == MAX_CYCLES else max_cycles,
+    }
+    if kind == "chipwhisperer":
+        simulator_only = own | modelling | {"jobs": jobs}
+        refuse(simulator_only, "is for the simulator; leave it out, or use --target sim")
+    elif store and (out is None or model != "power"):
+        raise InputError("--store keeps the power model's traces; add --model power and --out")
+    try:
+        recording = Recording("standard" if model is None else model, noise, window, max_cycles)
+        criteria = Criteria(alpha, threshold)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    classes = Classes(seed, fixed, identical)
 
-    options = own | {
+    options = {
+        "target": None if kind == "sim" else target,
+        **own,
         "traces": traces,
         "unmasked": unmasked,
         "masks": None if masks else "off",
@@ -175,23 +153,68 @@ def tvla(
         "stage": stage,
         "window": window and "{}:{}".format(*window),
         "fixed": "FILE" if isinstance(fixed, bytes) else fixed,
+        **modelling,
         "model": None if model == "standard" else model,
-        "noise": noise or None,
+        **scope.by_name(),
         "alpha": None if alpha == Criteria.alpha else alpha,
         "threshold": threshold,
         "image": image,
-        "max-cycles": None if max_cycles == MAX_CYCLES else max_cycles,
         "seed": seed,
         "store": store,
         "out": out,
     }
-    command = shlex.join(["pqlab", "tvla", *filter(None, [experiment]), *_words(options)])
 
     def finish(result: Result) -> Result:
+        # A scope's default stage is spelt out, so that the command means the same in any release.
+        words = option_words(
+            options | ({} if result.simulated else {"stage": result.setup["Stage"]})
+        )
+        command = shlex.join(["pqlab", "tvla", *filter(None, [experiment]), *words])
         result = replace(result, command=command)
         if out is not None:
             _write_outputs(result, Path(out))
+        if result.inconclusive:
+            raise InconclusiveError(result)
         return result
+
+    if kind == "chipwhisperer":
+        from pqlab.measurement import Measurement
+
+        if experiment is None:
+            raise InputError("name an experiment from `pqlab list`")
+        return Measurement(
+            experiment=find_experiment(experiment),
+            classes=classes,
+            masked=not unmasked,
+            masks=masks,
+            stage=stage,
+            window=window,
+            traces=traces,
+            criteria=criteria,
+            out=out,
+            image=image,
+            scope=scope,
+            restart=restart,
+            yes=yes,
+        ).run(finish, progress, notify)
+
+    choices = {"classes": "identical"} if identical else {}
+    if experiment is not None:
+        refuse(own, "is for your own code; leave out either it or the experiment")
+        found = find_experiment(experiment)
+        run = parse_stage(stage)
+        choices |= {"stage": "{}:{}".format(*run)} if run else {}
+        subject = prepare_operation(
+            found, classes.inputs(found), masked=not unmasked, masks=masks, stage=run, image=image
+        )
+    elif elf is None or call is None:
+        raise InputError("name an experiment from `pqlab list`, or give both --elf and --call")
+    else:
+        firmware_only = {"unmasked": unmasked, "stage": stage, "image": image}
+        refuse(firmware_only, "is for the firmware's experiments; leave it out with --elf")
+        function = Function(elf, call, secret, shared, random, arguments)
+        choices["inputs"] = shlex.join(option_words(own | {"elf": None, "call": None}))
+        subject = _function_subject(function, classes, masks)
 
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out

@@ -11,11 +11,12 @@ import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import ExitStatus, stderr, stdout
+from pqlab.commands.scope_options import ClockOption, GainOption, SamplesPerCycleOption
 from pqlab_capture.errors import InputError
 from pqlab_sim.machine import MAX_CYCLES
 
 if TYPE_CHECKING:
-    from pqlab_analysis.result import Result
+    from pqlab_analysis.result import Leak, Result
     from pqlab_capture.campaign import Progress
 
 _SHOWN_LEAKS = 8
@@ -44,31 +45,45 @@ def campaign_progress(label: str, traces: int) -> Iterator["Progress"]:
         yield show
 
 
+def _whereabouts(leak: "Leak") -> str:
+    from pqlab_analysis.result import NOWHERE
+
+    place = leak.place
+    if place == NOWHERE:
+        return f"{leak.stage}, cycle {leak.cycle:,}" if leak.stage else "of the trigger"
+    source = f"{place.file}:{place.line}" if place.file else f"{place.address:#010x}"
+    return f"{place.function} ({source}): {place.instruction}"
+
+
 def _print_result(result: "Result") -> None:
     from pqlab_analysis.summary import headline, sensitivity
 
     verdict = result.verdict
     level = "set by you" if verdict.alpha is None else f"alpha {verdict.alpha:g}"
     stdout.print(f"{result.experiment}, {result.variant}: {headline(result)}", style="bold")
-    stdout.print(
-        f"{result.traces:,} simulated traces, {result.model} model; "
-        f"{result.cycles_covered:,} of {result.cycles:,} modelled cycles covered"
-    )
+    if result.simulated:
+        stdout.print(
+            f"{result.traces:,} simulated traces, {result.model} model; "
+            f"{result.cycles_covered:,} of {result.cycles:,} modelled cycles covered"
+        )
+    else:
+        stdout.print(
+            f"{result.traces:,} measured traces of {result.cycles:,} cycles, "
+            f"stage {result.setup['Stage']}; retries: {result.setup['Retries']}"
+        )
     stdout.print(
         f"Peak |t| {verdict.max_abs_t:.4g} at cycle {result.peak_cycle:,}; threshold "
         f"{verdict.threshold:.3g} ({level}, {verdict.tests:,} tests); "
         f"classic test: {verdict.classic_hits:,} hits"
     )
-    if not result.leak:
+    if result.passed:
         stdout.print(sensitivity(result))
     for leak in result.leaks[:_SHOWN_LEAKS]:
-        place = leak.place
-        source = f"{place.file}:{place.line}" if place.file else f"{place.address:#010x}"
-        what = f"t = {leak.t:<10.4g} {leak.term:<18}"
-        stdout.print(f"  {what} {place.function} ({source}): {place.instruction}")
+        stdout.print(f"  t = {leak.t:<10.4g} {leak.term:<18} {_whereabouts(leak)}")
     if len(result.leaks) > _SHOWN_LEAKS:
         stdout.print(f"  and {len(result.leaks) - _SHOWN_LEAKS:,} more")
-    if harmless := [place for place in result.divergences if not place.leak]:
+    harmless = [place for place in result.divergences if not place.leak]
+    if harmless and result.simulated:
         names = ", ".join(sorted({divergence.place.function for divergence in harmless}))
         stdout.print(f"Traces disagree on a path or an address, in both classes alike, in: {names}")
 
@@ -91,7 +106,12 @@ def tvla(
         bool, typer.Option("--identical", help="Make both classes random: a control.")
     ] = False,
     stage: Annotated[
-        str | None, typer.Option(metavar="NAME[:K]", help="Trace only run K (from 0) of a stage.")
+        str | None,
+        typer.Option(
+            metavar="NAME[:K]",
+            help="Trace only run K (from 0) of a stage, or `all`. "
+            "By default the simulator traces all, and a scope one stage.",
+        ),
     ] = None,
     window: Annotated[
         str | None, typer.Option(metavar="START:END", help="Trace only these cycles.")
@@ -99,7 +119,9 @@ def tvla(
     fixed: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The fixed value, raw or in hex.")
     ] = None,
-    model: Annotated[str, typer.Option(help="The leakage model: standard or power.")] = "standard",
+    model: Annotated[
+        str | None, typer.Option(help="The leakage model: standard (the default) or power.")
+    ] = None,
     noise: Annotated[float, typer.Option(help="The power model's noise, in bit flips.")] = 0.0,
     alpha: Annotated[float, typer.Option(help="The chance of any false alarm.")] = 1e-5,
     threshold: Annotated[float | None, typer.Option(help="Call any |t| above this a leak.")] = None,
@@ -116,7 +138,19 @@ def tvla(
         bool, typer.Option("--restart", help="Discard a campaign that is in --out.")
     ] = False,
     max_cycles: common.MaxCyclesOption = MAX_CYCLES,
-    target: common.TargetOption = "sim",
+    target: Annotated[str, typer.Option(help="Where to run: sim or chipwhisperer.")] = "sim",
+    samples_per_cycle: SamplesPerCycleOption = None,
+    gain: GainOption = None,
+    clock: ClockOption = None,
+    serial_number: common.SerialNumberOption = None,
+    yes: Annotated[
+        bool,
+        typer.Option(
+            "--yes",
+            help="On a scope: allow a run of over 12 hours or beyond the free space, "
+            "and let --restart discard measured traces.",
+        ),
+    ] = False,
     image: common.ImageOption = None,
     cpu: common.CpuOption = "cortex-m4",
     profile: common.ProfileOption = "speed",
@@ -127,9 +161,7 @@ def tvla(
     """Test an experiment, or a function of your own, for first-order leakage."""
     from pqlab import leakage
     from pqlab_analysis.summary import to_json, warnings_for
-    from pqlab_capture.targets import check_target
 
-    check_target(target)
     common.check_build(cpu, profile)
     try:
         with campaign_progress(experiment or call or "", traces) as progress:
@@ -160,7 +192,16 @@ def tvla(
                 restart=restart,
                 max_cycles=max_cycles,
                 progress=progress,
+                target=target,
+                samples_per_cycle=samples_per_cycle,
+                gain=gain,
+                clock=clock,
+                serial_number=serial_number,
+                yes=yes,
+                notify=stderr.print,
             )
+    except leakage.InconclusiveError as error:
+        result = error.result
     except KeyboardInterrupt:
         remedy = "; run it again" + (" without --restart" if restart else "") + " to continue"
         stderr.print("pqlab: interrupted" + (remedy if out else ""))
@@ -173,4 +214,6 @@ def tvla(
         _print_result(result)
         if out is not None:
             stdout.print(f"Report: {out / 'report.html'}")
+    if result.inconclusive:
+        raise typer.Exit(ExitStatus.TARGET_FAILED)
     raise typer.Exit(ExitStatus.FOUND if result.leak else ExitStatus.FINE)

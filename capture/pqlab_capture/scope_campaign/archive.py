@@ -1,0 +1,128 @@
+"""A measured campaign on disk. The format is in docs/bench.md.
+
+Rows are written first, and then `kept_traces` is raised by one rename. Rows beyond it mean
+nothing and are captured again, so a kill or a full disk at any point leaves a sound campaign.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import zarr
+from zarr.core.buffer import Buffer
+from zarr.storage import LocalStore
+
+from pqlab_capture import draws
+from pqlab_capture.errors import InputError
+from pqlab_capture.scope_campaign.calibration import Calibration
+from pqlab_capture.scope_campaign.sums import Trace
+from pqlab_capture.store import FORMAT, FORMAT_VERSION, Store
+from pqlab_sim.lockstep import ABSENT
+
+_CHUNK_SAMPLES = 1 << 19
+_MOST_CHUNK_ROWS = 256
+_CHUNK_FACTS = 1 << 14
+
+
+class _DurableStore(LocalStore):
+    """Has each file on the disk before the next is written, as a power cut demands."""
+
+    async def set(self, key: str, value: Buffer) -> None:
+        await super().set(key, value)
+        with (self.root / key).open("rb+") as file:
+            os.fsync(file.fileno())
+
+
+def discard(path: Path) -> None:
+    """Remove a campaign, so that a kill leaves all of it or nothing."""
+    doomed = path.with_name(f".{path.name}.discarded")
+    shutil.rmtree(doomed, ignore_errors=True)
+    if path.exists():
+        shutil.rmtree(path.replace(doomed))
+
+
+class Archive(Store):
+    """The traces of one campaign. The caller holds the folder's lock.
+
+    Attributes:
+        saved: The traces that are safely on disk.
+        chunk_rows: How many traces are best written at a time.
+    """
+
+    def __init__(self, path: Path) -> None:
+        """Open a campaign whose attributes have been checked."""
+        super().__init__(path, zarr.open_group(_DurableStore(path), mode="r+"))
+        try:
+            self.calibration = Calibration.from_json(self._attribute("calibration"))
+            self.retries: dict[str, int] = dict(self._attribute("retries"))
+            self.saved = self.kept_traces
+        except (KeyError, TypeError, ValueError) as error:
+            raise self.damaged(f"its attributes lack {error}") from error
+        samples = self.calibration.coverage.samples
+        self.chunk_rows = min(max(_CHUNK_SAMPLES // samples, 1), _MOST_CHUNK_ROWS)
+
+    @classmethod
+    def create(cls, path: Path, settings: Mapping[str, Any], calibration: Calibration) -> Self:
+        """Begin a campaign where there is none."""
+        attributes = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "simulated": False,
+            "settings": dict(settings),
+            "calibration": calibration.to_json(),
+            "kept_traces": 0,
+            "retries": {},
+        }
+        zarr.create_group(_DurableStore(path), attributes=attributes, overwrite=True)
+        return cls(path)
+
+    def damaged(self, cause: object) -> InputError:
+        """The error for a campaign that cannot be read."""
+        return InputError(f"{self.path} is damaged ({cause}); restore it, or use another --out")
+
+    def read(self) -> Iterator[Trace]:
+        """The saved traces, in order."""
+        seed = self._attribute("settings")["seed"]
+        for start in range(0, self.saved, self.chunk_rows):
+            rows = range(start, min(start + self.chunk_rows, self.saved))
+            try:
+                samples, groups, triggers, clipped = (
+                    np.asarray(self._array(name)[rows.start : rows.stop])
+                    for name in ("traces", "groups", "trigger_samples", "clipped")
+                )
+            except (KeyError, ValueError, RuntimeError) as error:
+                raise self.damaged(error) from error
+            # Zarr reads a lost chunk as the fill value.
+            if len(samples) != len(rows) or samples.min() == ABSENT or triggers.min() < 0:
+                raise self.damaged(f"traces from number {start} are missing")
+            if not np.array_equal(groups, draws.classes(seed, rows)):
+                raise self.damaged("its groups are not those of its seed")
+            yield from map(Trace, samples, groups.tolist(), triggers, clipped.tolist())
+
+    def reserve(self, traces: int) -> None:
+        """Give the arrays `traces` rows, and clear away what a kill left behind."""
+        for partial in self.path.rglob("*.partial"):
+            partial.unlink()
+        coverage = self.calibration.coverage
+        windows = len(coverage.windows)
+        self.trace_arrays(traces, coverage.samples, self.chunk_rows, ABSENT)
+        if not self.saved:
+            chunks = (_CHUNK_FACTS // windows, windows)
+            self._create("trigger_samples", (0, windows), chunks, "int64", -1)
+            self._create("clipped", (0,), (_CHUNK_FACTS,), "uint8", 0)
+        self._array("trigger_samples").resize((traces, windows))
+        self._array("clipped").resize((traces,))
+
+    def write(self, first: int, traces: Sequence[Trace], retries: Mapping[str, int]) -> None:
+        """Save the traces from number `first` on. Repeating the call does no harm."""
+        rows = slice(first, first + len(traces))
+        if traces:
+            self._array("traces")[rows] = np.stack([trace.samples for trace in traces])
+            self._array("groups")[rows] = np.array([trace.klass for trace in traces])
+            self._array("trigger_samples")[rows] = np.stack([t.trigger_samples for t in traces])
+            self._array("clipped")[rows] = np.array([trace.clipped for trace in traces], np.uint8)
+        self._root.update_attributes({"kept_traces": rows.stop, "retries": dict(retries)})
+        self.saved, self.retries = rows.stop, dict(retries)

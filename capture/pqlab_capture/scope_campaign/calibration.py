@@ -1,0 +1,170 @@
+"""Pilot executions that fix a campaign's windows and gain before its first trace."""
+
+import itertools
+import statistics
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from pqlab_capture.errors import InputError, TargetError
+from pqlab_capture.scope_campaign import gain, waveform
+from pqlab_capture.scope_campaign.coverage import (
+    Coverage,
+    Span,
+    Window,
+    find_run,
+    place_stages,
+    split,
+)
+from pqlab_capture.scope_campaign.rig import Rig, Shot
+from pqlab_capture.scope_campaign.waveform import Samples
+from pqlab_capture.scope_campaign.workload import Job, Stage
+
+HARNESS_CYCLES = 200
+"""The trigger is high for less than this beyond the cycles that the device counts."""
+
+_TRIGGER_PILOTS = 3
+_GAIN_PILOTS = 4
+_LEVEL_CYCLES = 1000
+_FAINT = 1 / 3
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What a campaign keeps from its pilots. A resumed one uses the same."""
+
+    coverage: Coverage
+    trigger_samples: int
+    """The length that every trace's trigger is compared with."""
+    gain_db: float
+    automatic_gain: bool
+    level: float
+    """The standard deviation of a trace's first cycles, in ADC codes."""
+    shift: int
+    """The samples by which two pilots were apart; 0 on a sound bench."""
+
+    def is_faint(self, trace: Samples) -> bool:
+        """Whether a trace has lost its signal, as when a cable comes off. A short one never has."""
+        opening = _LEVEL_CYCLES * self.coverage.samples_per_cycle
+        return len(trace) >= opening and float(trace[:opening].std()) < _FAINT * self.level
+
+    def to_json(self) -> dict[str, Any]:
+        """For the store's attributes."""
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        """The inverse of `to_json`."""
+        lists = {
+            "windows": [Window(*window) for window in stored["coverage"]["windows"]],
+            "stages": [Span(*span) for span in stored["coverage"]["stages"]],
+        }
+        return cls(**{**stored, "coverage": Coverage(**stored["coverage"] | lists)})
+
+
+class Pilots:
+    """Runs the pilots of one workload.
+
+    `stage` is what the trigger surrounds, by default the whole operation. With `optional`, the
+    whole operation also stands in for a stage that it does not have.
+    """
+
+    def __init__(self, rig: Rig, seed: int, stage: Stage | None, optional: bool = False) -> None:
+        self._rig = rig
+        self._seed = seed
+        self._numbers = itertools.count()
+        self._seconds: list[float] = []
+        log = rig.stage_log(self._job())
+        if optional and stage not in [(run.name, run.index) for run in log]:
+            stage = None
+        self.stage = stage
+        self._runs = log if stage is None else [find_run(log, stage, rig.workload.operation)]
+        self.cycles = self._runs[-1].end - self._runs[0].start
+        """What the device counts inside the trigger."""
+
+    def _job(self) -> Job:
+        return self._rig.workload.pilot(self._seed, next(self._numbers))
+
+    def _shoot(self, window: Window) -> Shot:
+        began = time.monotonic()
+        shot = self._rig.capture(self._job(), self.stage, window)
+        self._seconds.append(time.monotonic() - began)
+        return shot
+
+    def _opening(self, first_cycle: int, cycles: int) -> Window:
+        scope = self._rig.scope
+        per_cycle = scope.samples_per_cycle
+        return Window(
+            first_cycle * per_cycle, min(cycles, scope.max_samples // per_cycle) * per_cycle
+        )
+
+    def trigger_lengths(self, count: int = _TRIGGER_PILOTS) -> list[int]:
+        """The trigger's length in some executions, in samples; their median fits the device's."""
+        window = self._opening(0, _LEVEL_CYCLES)
+        lengths = [self._shoot(window).trigger_samples for _ in range(count)]
+        cycles = statistics.median_low(lengths) // self._rig.scope.samples_per_cycle
+        if not self.cycles <= cycles < self.cycles + HARNESS_CYCLES:
+            raise TargetError(
+                f"the trigger is high for {cycles:,} of the scope's cycles while the target counts "
+                f"{self.cycles:,}; check that the target takes the scope's clock (HS2) and that "
+                "nothing else drives the trigger line"
+            )
+        return lengths
+
+    def survey(self, window: tuple[int, int] | None) -> tuple[Coverage, int]:
+        """The coverage of these cycles, by default all, and the trigger's usual length."""
+        scope = self._rig.scope
+        per_cycle = scope.samples_per_cycle
+        trigger_samples = statistics.median_low(self.trigger_lengths())
+        cycles = trigger_samples // per_cycle
+        start, end = (0, cycles) if window is None else (window[0], min(window[1], cycles))
+        if start >= end:
+            raise InputError(f"nothing runs in that window; choose cycles below {cycles:,}")
+        most = scope.max_samples - scope.max_samples % per_cycle
+        windows = split(start * per_cycle, (end - start) * per_cycle, most, scope.can_stream)
+        stages = place_stages(self._runs, cycles, start, end)
+        return Coverage(start, end, per_cycle, windows, stages), trigger_samples
+
+    def seconds_each(self, coverage: Coverage) -> float:
+        """How long an execution takes, with its inputs, its outputs and a full window."""
+        for _ in range(_TRIGGER_PILOTS):
+            self._shoot(coverage.windows[0])
+        return statistics.median(self._seconds[-_TRIGGER_PILOTS:])
+
+    def set_gain(self, coverage: Coverage, chosen: float | None) -> float:
+        """Set and return the gain: `chosen`, or one that suits every window in both classes."""
+        scope = self._rig.scope
+        # A short window is judged with its surroundings: alone it may well be flat.
+        first = self._opening(coverage.start, max(coverage.end - coverage.start, _LEVEL_CYCLES))
+
+        def capture(windows: list[Window], times: int) -> list[Samples]:
+            return [self._shoot(window).samples for window in windows for _ in range(times)]
+
+        if chosen is not None:
+            scope.gain_db = chosen
+            gain.require_signal(scope, capture([first], 2), chosen)
+            return chosen
+        found = gain.find_gain(scope, lambda: capture([first], _GAIN_PILOTS), None)
+        if coverage.samples > first.samples:
+            found = gain.find_gain(scope, lambda: capture(coverage.windows, 2), found)
+        return found
+
+    def level(self, coverage: Coverage) -> float:
+        """The standard deviation of a trace's first cycles, in the livelier class."""
+        window = self._opening(coverage.start, _LEVEL_CYCLES)
+        return max(float(self._shoot(window).samples.std()) for _ in range(2))
+
+    def shift(self, coverage: Coverage) -> int:
+        """The samples by which two executions are apart."""
+        window = self._opening(coverage.start, coverage.end - coverage.start)
+        first, second = (self._shoot(window).samples for _ in range(2))
+        return waveform.shift(first, second, coverage.samples_per_cycle)
+
+    def calibrate(
+        self, coverage: Coverage, trigger_samples: int, chosen: float | None
+    ) -> Calibration:
+        """Set the gain, and note what later traces are compared with."""
+        gain_db = self.set_gain(coverage, chosen)
+        level, shift = self.level(coverage), self.shift(coverage)
+        return Calibration(coverage, trigger_samples, gain_db, chosen is None, level, shift)

@@ -1,0 +1,178 @@
+"""A whole measured campaign: survey, estimate, capture, test, and confirm a doubtful hit."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pqlab_analysis.result import Result
+from pqlab_capture import draws
+from pqlab_capture.campaign import Progress
+from pqlab_capture.errors import InputError
+from pqlab_capture.scope_campaign import cost, gain
+from pqlab_capture.scope_campaign.archive import Archive, discard
+from pqlab_capture.scope_campaign.assessment import Assessment
+from pqlab_capture.scope_campaign.calibration import Pilots
+from pqlab_capture.scope_campaign.coverage import Coverage
+from pqlab_capture.scope_campaign.outcome import measured_result
+from pqlab_capture.scope_campaign.plan import ScopePlan
+from pqlab_capture.scope_campaign.recorder import Recorder
+from pqlab_capture.scope_campaign.rig import Rig
+from pqlab_capture.scope_campaign.sums import Sums
+from pqlab_capture.store import holds_measurements, lock_store, require_same, stored_attributes
+
+Notify = Callable[[str], None]
+"""Called with a line for the user, such as the estimate."""
+
+
+class ScopeCampaign:
+    """One workload on one bench, under one plan."""
+
+    def __init__(
+        self,
+        rig: Rig,
+        plan: ScopePlan,
+        progress: Progress | None = None,
+        notify: Notify | None = None,
+    ) -> None:
+        self._rig = rig
+        self._plan = plan
+        self._progress = progress or (lambda _phase, _done, _peak: None)
+        self._notify = notify or (lambda _line: None)
+        self._path = plan.directory / "campaign.zarr"
+        self._second_path = plan.directory / "confirmation.zarr"
+        self._pilots = Pilots(rig, plan.seed, plan.stage, plan.stage_is_default)
+        self._seconds_each = 0.0
+
+    def _settings(self, seed: int) -> dict[str, Any]:
+        """Everything that decides the traces. The first difference is the one reported."""
+        plan, scope, workload = self._plan, self._rig.scope, self._rig.workload
+        stage = self._pilots.stage
+        return {
+            "experiment": workload.feed.experiment.name,
+            "variant": workload.variant,
+            "window": list(plan.window) if plan.window else None,
+            "seed": seed,
+            "stage": "{}:{}".format(*stage) if stage else None,
+            "classes": "identical" if plan.identical else None,
+            "firmware_identity": self._rig.target.device.identity,
+            "fixed_sha256": hashlib.sha256(workload.feed.inputs.fixed_bytes()).hexdigest(),
+            "scope": scope.name,
+            "serial_number": scope.serial_number,
+            "clock_hz": scope.clock_hz,
+            "samples_per_cycle": scope.samples_per_cycle,
+            "bits": scope.bits,
+        }
+
+    def run(self, finish: Callable[[Result], Result] = lambda result: result) -> Result:
+        """Begin, resume or extend the campaign. `finish` runs while its folder is still locked."""
+        plan = self._plan
+        with lock_store(self._path):
+            archive = None if plan.restart else self._open(self._path, plan.seed)
+            if archive is None:
+                archive = self._begin()
+            else:
+                self._resume(archive)
+            sums, assessment = self._collect(archive, plan.seed, "traces")
+            _save_t(assessment, plan.directory / "t.npy")
+            recurred = None
+            doubtful = assessment.verdict.classic_hits and not assessment.leak
+            if doubtful and plan.criteria.threshold is None:
+                recurred = self._recurs(archive, assessment)
+            workload, settings = self._rig.workload, self._settings(plan.seed)
+            return finish(measured_result(workload, settings, archive, sums, assessment, recurred))
+
+    def _open(self, path: Path, seed: int) -> Archive | None:
+        """The campaign at `path`, which must have our settings; None if there is none yet."""
+        stored = stored_attributes(path)
+        if stored is None:
+            return None
+        if stored.get("simulated"):
+            raise InputError(
+                f"{path} holds a simulated campaign; use another --out, or --restart to discard it"
+            )
+        require_same(path, stored, self._settings(seed))
+        return Archive(path)
+
+    def _begin(self) -> Archive:
+        plan, pilots = self._plan, self._pilots
+        for path in (self._path, self._second_path):
+            if holds_measurements(path) and not (plan.restart and plan.consent):
+                raise InputError(
+                    f"{path} holds measured traces; use another --out, "
+                    "or give both --restart and --yes to discard them"
+                )
+        coverage, trigger_samples = pilots.survey(plan.window)
+        self._ask(coverage, plan.traces)
+        calibration = pilots.calibrate(coverage, trigger_samples, plan.gain_db)
+        self._notify(f"Gain: {calibration.gain_db:g} dB")
+        # Only now, with a bench that is known to work.
+        discard(self._second_path)
+        discard(self._path)
+        return Archive.create(self._path, self._settings(plan.seed), calibration)
+
+    def _resume(self, archive: Archive) -> None:
+        plan, calibration = self._plan, archive.calibration
+        if plan.gain_db not in (None, calibration.gain_db):
+            raise InputError(
+                f"{archive.path} holds a campaign with a gain of {calibration.gain_db:g} dB, not "
+                f"{plan.gain_db:g}; leave out --gain, or use another --out"
+            )
+        if archive.saved > plan.traces:
+            raise InputError(
+                f"the campaign is past {plan.traces} traces, with {archive.saved} so far; "
+                "ask for that many or more, or use another --out"
+            )
+        self._notify(f"Continuing from {archive.saved:,} traces, at {calibration.gain_db:g} dB")
+        self._rig.scope.gain_db = calibration.gain_db
+        gain.require_same_level(self._pilots.level(calibration.coverage), calibration.level)
+        self._ask(calibration.coverage, plan.traces - archive.saved)
+
+    def _cost(self, coverage: Coverage, traces: int) -> cost.Cost:
+        windows, folder = len(coverage.windows), self._plan.directory
+        return cost.estimate(traces, windows, coverage.samples, self._seconds_each, folder)
+
+    def _ask(self, coverage: Coverage, traces: int) -> None:
+        """Tell the user what these traces cost, and stop if that needs consent."""
+        self._seconds_each = self._pilots.seconds_each(coverage)
+        if not traces:
+            return
+        estimate, stage = self._cost(coverage, traces), self._pilots.stage
+        what = "stage {}:{}".format(*stage) if stage else "the whole operation"
+        self._notify(f"Measuring cycles {coverage.start:,} to {coverage.end:,} of {what}")
+        self._notify(f"Estimate for {estimate}")
+        if estimate.objection and not self._plan.consent:
+            raise InputError(
+                f"the campaign would {estimate.objection}; "
+                "choose fewer --traces, one --stage or a --window, or add --yes"
+            )
+
+    def _collect(self, archive: Archive, seed: int, phase: str) -> tuple[Sums, Assessment]:
+        plan = self._plan
+        recorder = Recorder(self._rig, self._pilots.stage, archive, seed)
+        sums = recorder.extend(plan.traces, lambda done, peak: self._progress(phase, done, peak))
+        return sums, Assessment(sums, archive.calibration.coverage, plan.criteria)
+
+    def _recurs(self, archive: Archive, assessment: Assessment) -> bool | None:
+        """Whether a classic hit comes back with a fresh seed; None if that costs too much."""
+        plan, calibration = self._plan, archive.calibration
+        seed = draws.derive_seed(plan.seed, "confirmation")
+        second = self._open(self._second_path, seed)
+        estimate = self._cost(calibration.coverage, plan.traces - (second.saved if second else 0))
+        if estimate.objection:
+            self._notify(
+                f"A classic hit stays unconfirmed: a second run would {estimate.objection}"
+            )
+            return None
+        self._notify(f"Confirming a classic hit with a fresh seed, {estimate}")
+        second = second or Archive.create(self._second_path, self._settings(seed), calibration)
+        return assessment.add_recurring(self._collect(second, seed, "fresh seed")[1])
+
+
+def _save_t(assessment: Assessment, path: Path) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        np.save(file, assessment.t)
+    partial.replace(path)

@@ -1,0 +1,136 @@
+"""The result of a measured campaign: its verdict, its set-up, and what speaks against it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pqlab_analysis.result import Result
+from pqlab_capture.scope_campaign.archive import Archive
+from pqlab_capture.scope_campaign.assessment import Assessment
+from pqlab_capture.scope_campaign.calibration import Calibration
+from pqlab_capture.scope_campaign.rig import WRONG_OUTPUT
+from pqlab_capture.scope_campaign.sums import Sums
+from pqlab_capture.scope_campaign.workload import Workload
+
+TOLERATED = 0.01
+"""Above this share of misaligned, of clipped or of faint traces, a campaign cannot pass."""
+
+_MANY_RETRIES = 0.05
+
+
+def defects(sums: Sums, calibration: Calibration) -> list[str]:
+    """Why these traces could hide a leak."""
+    found = []
+    counts = list(zip(sums.mismatches, sums.class_traces, strict=True))
+    if any(wrong > TOLERATED * traces for wrong, traces in counts):
+        found.append(
+            "The trigger's length differs from the first in {:,} of {:,} traces of class 0 and "
+            "{:,} of {:,} of class 1. ".format(*counts[0], *counts[1])
+            + f"Above {TOLERATED:.0%} there is no pass, since misaligned traces hide leaks. Either "
+            "the code is not constant-time or the clock or trigger is unsteady: run `pqlab check`."
+        )
+    if sums.clipped > TOLERATED * sums.traces:
+        found.append(
+            f"{sums.clipped:,} of {sums.traces:,} traces clip at {calibration.gain_db:g} dB. Above "
+            f"{TOLERATED:.0%} there is no pass, since a clipped sample hides its leak. Repeat the "
+            "campaign with a lower --gain."
+        )
+    if sums.faint > TOLERATED * sums.traces:
+        found.append(
+            f"{sums.faint:,} of {sums.traces:,} traces have lost their signal. Above "
+            f"{TOLERATED:.0%} there is no pass. Check the SMA cable, and add more traces."
+        )
+    return found
+
+
+def _warnings(sums: Sums, archive: Archive) -> list[str]:
+    warnings = []
+    calibration, retries = archive.calibration, archive.retries
+    if calibration.shift:
+        warnings.append(
+            f"Two pilot traces were {abs(calibration.shift)} samples apart, and misaligned traces "
+            "hide leaks. Run `pqlab check`."
+        )
+    if wrong := retries.get(WRONG_OUTPUT):
+        warnings.append(
+            f"The output was wrong in {wrong:,} of the executions, which were repeated. Check the "
+            "target's supply and clock, and the firmware with `pqlab kat`."
+        )
+    if sum(retries.values()) > _MANY_RETRIES * sums.traces * len(calibration.coverage.windows):
+        warnings.append(f"Over {_MANY_RETRIES:.0%} of the executions failed. Run `pqlab check`.")
+    return warnings
+
+
+def _windows(calibration: Calibration, workload: Workload) -> str:
+    coverage = calibration.coverage
+    first, *others = coverage.windows
+    cycles = f"cycles {coverage.start:,} to {coverage.end:,} after the trigger"
+    if not others:
+        return f"{cycles}, in one {'streamed ' if first.stream else ''}window"
+    masks = " and fresh masks" if workload.operation.masked and workload.feed.masks else ""
+    return (
+        f"{cycles}, stitched from {len(coverage.windows):,} windows of up to "
+        f"{first.samples // coverage.samples_per_cycle:,} cycles. Each window is an execution of "
+        f"its own, with the same inputs{masks}, so samples of different windows must not be "
+        "combined"
+    )
+
+
+def _setup(
+    workload: Workload, settings: Mapping[str, Any], archive: Archive, sums: Sums
+) -> dict[str, str]:
+    calibration = archive.calibration
+    retries = ", ".join(f"{kind}: {count:,}" for kind, count in sorted(archive.retries.items()))
+    return {
+        "Target": "board on a {scope}, serial number {serial_number}".format_map(settings),
+        "Firmware": f"build {settings['firmware_identity']}",
+        "Clock": f"{settings['clock_hz']:,} Hz, from the scope",
+        "Sampling": "{samples_per_cycle} per cycle, {bits} bits".format_map(settings),
+        "Gain": f"{calibration.gain_db:g} dB, "
+        + ("automatic" if calibration.automatic_gain else "set by the user"),
+        "Stage": settings["stage"] or "all",
+        "Window": _windows(calibration, workload),
+        "Seed": str(settings["seed"]),
+        "Outputs checked": "every execution" if workload.feed.experiment.expect else "none",
+        "Retries": retries or "none",
+        "Trigger length": "{:,} samples; mismatches: {:,} in class 0, {:,} in class 1".format(
+            calibration.trigger_samples, *sums.mismatches
+        ),
+        "Signal": f"{sums.clipped:,} traces clipped, {sums.faint:,} faint",
+    }
+
+
+def measured_result(
+    workload: Workload,
+    settings: Mapping[str, Any],
+    archive: Archive,
+    sums: Sums,
+    assessment: Assessment,
+    recurred: bool | None,
+) -> Result:
+    """Everything that the report shows."""
+    coverage = archive.calibration.coverage
+    experiment, identical = workload.feed.experiment, bool(settings["classes"])
+    history = [point for point in sums.history if point[0] < sums.traces]
+    return Result(
+        experiment=experiment.name,
+        variant=settings["variant"] + (", identical classes" if identical else ""),
+        description=experiment.describe(identical),
+        simulated=False,
+        model="measured",
+        leak=assessment.leak,
+        verdict=assessment.verdict,
+        class_names=experiment.class_names(identical),
+        class_traces=sums.class_traces,
+        cycles=coverage.end - coverage.start,
+        cycles_covered=coverage.end - coverage.start if min(sums.class_traces) > 1 else 0,
+        peak_cycle=assessment.peak_cycle,
+        envelope=assessment.envelope,
+        history=[*history, (sums.traces, assessment.verdict.max_abs_t)],
+        stages=assessment.stages(),
+        leaks=assessment.leaks(),
+        divergences=assessment.divergences,
+        classic_recurred=recurred,
+        setup=_setup(workload, settings, archive, sums),
+        warnings=_warnings(sums, archive),
+        defects=defects(sums, archive.calibration),
+    )
