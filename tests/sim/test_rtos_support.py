@@ -27,6 +27,19 @@ def test_the_fpu_can_be_opened_to_privileged_code_alone():
         machine_for(f"{poke((CPACR, 0x5 << 20))}; {UNPRIVILEGED}; {use}").call("f", 7)
 
 
+def test_the_audio_pll_locks_and_is_then_fixed():
+    start = poke((RCC + 0x84, 2 << 28 | 271 << 6), (RCC, 0x81 | 1 << 26))
+    assert machine_for(peek(RCC + 0x84)).call("f").value == 0x20003000
+    assert machine_for(f"{start}; {peek(RCC)}").call("f").value >> 26 == 3
+    with pytest.raises(FaultError, match="while the PLLI2S runs"):
+        machine_for(f"{start}; {poke((RCC + 0x84, 0))}").call("f")
+
+
+def test_the_running_plls_settings_may_be_written_back_unchanged():
+    body = f"{poke((RCC, 0x01000081), (RCC + 4, 0x24003010))}; {peek(RCC + 4)}"
+    assert machine_for(body).call("f").value == 0x24003010
+
+
 def test_dbgmcu_control_keeps_its_defined_bits():
     assert machine_for(peek(DBGMCU_CR)).call("f").value == 0
     assert machine_for(f"{poke((DBGMCU_CR, 0xFFFF))}; {peek(DBGMCU_CR)}").call("f").value == 0xE7

@@ -9,6 +9,7 @@ constexpr u32 kHsiHz = 16'000'000;
 constexpr u32 kHsiOn = 1U << 0;
 constexpr u32 kHseOn = 1U << 16;
 constexpr u32 kPllOn = 1U << 24;
+constexpr u32 kAudioPllOn = 1U << 26;
 constexpr u32 kPllFromHse = 1U << 22;
 constexpr u32 kHzPerWaitState = 30'000'000; // at 2.7 to 3.6 V
 constexpr u32 kMostHz = 168'000'000;
@@ -24,14 +25,16 @@ u32 Clocks::rcc(const Access &access) {
     const u32 offset = access.offset();
     switch (offset) {
     case 0x00: // each ready flag sits just above its on bit
-        access.plain(cr_, 0x010d00f9);
+        access.plain(cr_, 0x050d00f9);
         check();
-        return cr_ | (cr_ & (kHsiOn | kHseOn | kPllOn)) << 1;
-    case 0x04:
-        if (access.is_write && (cr_ & kPllOn) != 0) {
-            throw Fault("RCC_PLLCFGR is written while the PLL runs");
+        return cr_ | (cr_ & (kHsiOn | kHseOn | kPllOn | kAudioPllOn)) << 1;
+    case 0x04: { // ST's LL writes back the same value when it sets up the PLLI2S
+        const u32 before = pllcfgr_;
+        if (access.plain(pllcfgr_, 0x0f437fff) != before && (cr_ & kPllOn) != 0) {
+            throw Fault("RCC_PLLCFGR is changed while the PLL runs");
         }
-        return access.plain(pllcfgr_, 0x0f437fff);
+        return pllcfgr_;
+    }
     case 0x08:
         access.plain(cfgr_, ~0xcU);
         check();
@@ -56,6 +59,11 @@ u32 Clocks::rcc(const Access &access) {
         }
         access.plain(csr_, 1);
         return csr_ | (csr_ & 1) << 1;
+    case 0x84: // PLLI2S clocks nothing that is modelled
+        if (access.is_write && (cr_ & kAudioPllOn) != 0) {
+            throw Fault("RCC_PLLI2SCFGR is written while the PLLI2S runs");
+        }
+        return access.plain(plli2scfgr_, 0x70007fc0);
     default:
         access.unmodelled();
     }

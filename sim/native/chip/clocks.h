@@ -58,6 +58,7 @@ private:
 
     u32 cr_ = 0x81;
     u32 pllcfgr_ = 0x24003010;
+    u32 plli2scfgr_ = 0x20003000;
     u32 cfgr_ = 0;
     u32 cir_ = 0;
     u32 csr_ = 0x0e000000;
