@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pqlab.leakage import tvla
+    from pqlab.leakage import InconclusiveError, tvla
     from pqlab_analysis.result import Result
     from pqlab_analysis.ttest import TTest
     from pqlab_capture.errors import InputError, TargetError
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "FaultError",
     "ImageError",
+    "InconclusiveError",
     "InputError",
     "Result",
     "TTest",
@@ -28,6 +29,7 @@ __all__ = [
 _HOMES = {
     "FaultError": "pqlab_sim.errors",
     "ImageError": "pqlab_sim.errors",
+    "InconclusiveError": "pqlab.leakage",
     "InputError": "pqlab_capture.errors",
     "Result": "pqlab_analysis.result",
     "TTest": "pqlab_analysis.ttest",

@@ -3,7 +3,9 @@
 import gc
 import os
 import sys
+import traceback
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -71,6 +73,12 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return _fail(f"{where}{error.strerror or error}", ExitStatus.TARGET_FAILED)
+    except Exception as error:  # Python would exit with 1, which here means a leak
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}:{frame.lineno}"
+        return _fail(
+            f"internal error at {place}: {error!r}; please report it", ExitStatus.TARGET_FAILED
+        )
 
 
 def main() -> None:

@@ -77,6 +77,7 @@ def tvla(
     store: bool = False,
     restart: bool = False,
     max_cycles: int = MAX_CYCLES,
+    scouts: int | None = None,
     progress: Progress | None = None,
     target: str = "sim",
     samples_per_cycle: int | None = None,
@@ -96,7 +97,7 @@ def tvla(
     Raises:
         InputError, ImageError: for wrong arguments or files.
         TargetError, FaultError: if the firmware or the bench fails.
-        InconclusiveError: if measured traces show no leak but are misaligned, clipped or faint.
+        InconclusiveError: if no leak shows, but the traces could hide one.
 
     Example:
         >>> tvla("keccak.sha3-512", traces=500, masks=False).leak
@@ -107,8 +108,8 @@ def tvla(
     )
     if not 4 <= traces <= MAX_TRACES:
         raise InputError(f"the number of traces must be from 4 to {MAX_TRACES:,}, not {traces}")
-    if not 0 <= seed < 2**64 or (jobs is not None and jobs < 1):
-        raise InputError("the seed must be from 0 to 2^64 - 1, and the jobs at least 1")
+    if not 0 <= seed < 2**64 or any(count is not None and count < 1 for count in (jobs, scouts)):
+        raise InputError("the seed must be from 0 to 2^64 - 1, and the jobs and scouts at least 1")
     if unmasked and not masks:
         raise InputError("unmasked code has no masks; give either --unmasked or --masks off")
     kind = target_kind(target)
@@ -130,6 +131,7 @@ def tvla(
         "model": model,
         "noise": noise or None,
         "max-cycles": None if max_cycles == MAX_CYCLES else max_cycles,
+        "scouts": scouts,
     }
     if kind == "chipwhisperer":
         simulator_only = own | modelling | {"jobs": jobs}
@@ -219,5 +221,7 @@ def tvla(
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
         jobs = jobs or available_cores()
-        plan = Plan(traces, Path(folder), seed, recording, criteria, jobs, store, restart, choices)
+        plan = Plan(
+            traces, Path(folder), seed, recording, criteria, jobs, store, restart, choices, scouts
+        )
         return Campaign(subject, plan, progress).run(finish)

@@ -4,7 +4,7 @@ What the text says about a campaign's outcome is computed from that campaign.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pqlab_analysis.result import Result
 from pqlab_analysis.study import Comparison, Panel, Study
@@ -21,15 +21,13 @@ class Run:
     expected_leak: bool
     unmasked: bool = False
     masks: bool = True
-    remark: str = ""
-    """Follows the verdict in a one-line summary."""
 
 
 _CIPHERTEXT = "saber.inner-product.ciphertext"
 _CONTROL = "saber.inner-product.public"
 _KEY = "saber.inner-product"
+_PRODUCT = "inverse-ntt"
 _KECCAK = "keccak.sha3-512"
-_PUBLIC = ", from public data"
 
 _INTRODUCTION = [
     "This study repeats, on a simulated STM32F405, the leakage evaluation of Abdulrahman et al., "
@@ -59,15 +57,18 @@ def _where(result: Result) -> str:
     return f"Spikes in {leaking}" + (f"; none in {quiet}." if quiet else ".")
 
 
-def _compare_with_control(masked: Result, control: Result) -> str:
-    def leaking(result: Result) -> set[tuple[str, int]]:
-        return {(run.name, run.start) for run in result.stages if run.leak}
+def _unexplained(masked: Result, control: Result) -> list[str]:
+    """The stages whose spikes the control lacks, and the inverse NTT if it has any."""
+    public = {(run.name, run.start) for run in control.stages if run.leak and run.name != _PRODUCT}
+    return sorted({r.name for r in masked.stages if r.leak and (r.name, r.start) not in public})
 
-    if extra := sorted({name for name, _ in leaking(masked) - leaking(control)}):
-        return f"Here the control does not account for the spikes in {', '.join(extra)}."
+
+def _compare_with_control(masked: Result, control: Result) -> str:
+    if extra := _unexplained(masked, control):
+        return f"Here public data does not account for the spikes in {', '.join(extra)}."
     return (
-        f"Here each of the {len(leaking(masked))} stage runs in which the masked code has spikes "
-        "has them in the control too."
+        f"Here each of the {sum(run.leak for run in masked.stages)} stage runs in which the masked "
+        "code has spikes has them in the control too."
     )
 
 
@@ -83,15 +84,11 @@ def saber_study(measure: Callable[[Run], Result]) -> Study:
 
     ciphertext = panels(
         Run("ciphertext-unmasked", "Unprotected", _CIPHERTEXT, True, unmasked=True),
-        Run("ciphertext-masked", "Masked: public data only", _CIPHERTEXT, True, remark=_PUBLIC),
-        Run(
-            "ciphertext-control",
-            "Control: masked, no fixed key",
-            _CONTROL,
-            True,
-            remark=_PUBLIC,
-        ),
+        Run("ciphertext-masked", "Masked; the ciphertext is public", _CIPHERTEXT, True),
+        Run("ciphertext-control", "Control: masked, no fixed key", _CONTROL, True),
     )
+    unexplained = _unexplained(ciphertext[1].result, ciphertext[2].result)
+    ciphertext[1] = replace(ciphertext[1], as_explained=not unexplained)
     key = panels(
         Run("key-unmasked", "Unprotected", _KEY, True, unmasked=True),
         Run("key-masked", "Masked", _KEY, False),

@@ -15,11 +15,13 @@ class Panel:
     result: Result
     expected_leak: bool
     note: str = ""
+    as_explained: bool = True
+    """False if the spikes are not where the study's text says that they should be."""
 
     @property
     def as_expected(self) -> bool:
         """Whether the verdict is the expected one."""
-        return self.result.leak == self.expected_leak
+        return self.result.leak == self.expected_leak and self.as_explained
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reads a campaign's totals once, and tests every sample."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pqlab_capture.findings import Findings
 from pqlab_capture.totals import Piece, Totals
 
 _MOST_CLASSIC_HITS = 100_000  # so many cannot all stay below the Sidak level
+_write_header: Callable[..., None] = np.lib.format.write_array_header_1_0
 
 
 class Assessment:
@@ -36,7 +38,7 @@ class Assessment:
                 stack.callback(partial.unlink, missing_ok=True)
                 output = stack.enter_context(partial.open("wb"))
                 header = {"descr": "<f8", "fortran_order": False, "shape": (layout.samples,)}
-                np.lib.format.write_array_header_1_0(output, header)
+                _write_header(output, header)
             for start in totals.chunk_starts:
                 for piece in totals.pieces(start):
                     halves = [[piece.moments(k), piece.moments(k + 2)] for k in (0, 1)]

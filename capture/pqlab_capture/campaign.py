@@ -12,11 +12,13 @@ from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
 from pqlab_capture import draws
 from pqlab_capture.assessment import Assessment
+from pqlab_capture.caveats import find_caveats, unread_secrets
 from pqlab_capture.findings import Findings
 from pqlab_capture.keep_traces import keep_traces
-from pqlab_capture.runner import CHECKED_EVERY, Runner, survey
+from pqlab_capture.runner import CHECKED_EVERY, Runner
 from pqlab_capture.store import Store, open_store
 from pqlab_capture.subject import Subject
+from pqlab_capture.survey import survey
 from pqlab_capture.totals import Totals
 from pqlab_sim.lockstep import MODEL_VERSION, Recording
 
@@ -43,6 +45,7 @@ class Plan:
     restart: bool = False
     choices: Mapping[str, str] = field(default_factory=dict)
     """What else was chosen for the subject; a stored campaign must match it."""
+    scouts: int | None = None
 
 
 class Campaign:
@@ -52,7 +55,8 @@ class Campaign:
         self._subject = subject
         self._plan = plan
         self._progress = progress or (lambda _phase, _done, _peak: None)
-        self._lockstep = survey(subject, plan.recording, plan.seed)
+        self._lockstep = survey(subject, plan.recording, plan.seed, plan.scouts)
+        self._warnings = subject.warnings + unread_secrets(subject, self._lockstep)
 
     def _settings(self, seed: int) -> dict[str, Any]:
         """Everything that decides the traces. The first difference is the one reported."""
@@ -66,6 +70,7 @@ class Campaign:
             "seed": seed,
             "stage": None,
             "classes": None,
+            "scouts": self._plan.scouts,
             **self._plan.choices,
             "firmware_identity": subject.identity,
             "firmware_sha256": subject.machine.image.sha256,
@@ -123,18 +128,7 @@ class Campaign:
     ) -> Result:
         subject, plan, layout = self._subject, self._plan, self._lockstep.layout
         experiment = subject.feed.experiment
-        warnings = list(subject.warnings)
-        shortest, longest = assessment.lengths
-        if shortest != longest:
-            warnings.append(
-                f"Traces take from {shortest:,} to {longest:,} cycles. "
-                "They are compared stage by stage."
-            )
-        if share := totals.unaligned_share():
-            warnings.append(
-                f"{100 * share:.2g}% of the traced cycles lie on paths that none of the pilot "
-                "traces took. They are not tested; the decisions that lead there are."
-            )
+        caveats = find_caveats(self._lockstep, totals, assessment)
         identical = "classes" in plan.choices
         leaks = assessment.disagreements.leaks + findings.leaks()
         history = [point for point in totals.history if point[0] < plan.traces]
@@ -148,7 +142,7 @@ class Campaign:
             verdict=assessment.verdict,
             class_names=experiment.class_names(identical),
             class_traces=totals.class_traces,
-            cycles=max(layout.cycles, longest),
+            cycles=max(layout.cycles, *assessment.lengths),
             cycles_covered=totals.cycles_covered(),
             peak_cycle=assessment.peak_cycle,
             envelope=assessment.envelope,
@@ -158,7 +152,8 @@ class Campaign:
             divergences=assessment.disagreements.divergences,
             classic_recurred=recurred,
             setup=self._setup(),
-            warnings=warnings,
+            warnings=self._warnings + caveats.warnings,
+            defects=caveats.defects,
         )
 
     def _setup(self) -> dict[str, str]:

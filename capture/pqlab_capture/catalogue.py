@@ -29,8 +29,14 @@ class _Saber:
         half = (1 << self.mu // 2) - 1
         return pack(_WEIGHTS[coins & half] - _WEIGHTS[coins >> 5 & half], 13)
 
+    def out_of_range(self, packed: bytes) -> str | None:
+        most = self.mu // 2
+        if np.all((unpack(np.frombuffer(packed, np.uint8)[None], 13) + most) % 8192 <= 2 * most):
+            return None
+        return f"s needs 13-bit coefficients from -{most} to {most}; take it from a secret key"
+
     def secret(self, value: str, role: Role) -> Part:
-        return Part(value, 416 * self.rank, role, self.binomial)
+        return Part(value, 416 * self.rank, role, self.binomial, self.out_of_range)
 
     def ciphertext(self, role: Role) -> Part:
         return Part("ct", 320 * self.rank + 32 * self.message_bits, role)

@@ -24,6 +24,10 @@ class StatusError(TargetError):
         self.status = status
 
 
+class CorruptReplyError(TargetError):
+    """A reply arrived, but not intact."""
+
+
 @dataclass(frozen=True)
 class Reply:
     """The answer to one request."""
@@ -67,7 +71,7 @@ class Channel:
             if kind != STATUS_FRAME or len(payload) != 1:
                 raise FrameError("no status")
         except FrameError as error:
-            raise TargetError(
+            raise CorruptReplyError(
                 f"the reply to {request} is corrupt ({error}); "
                 "check the cable, the baud rate and that the target runs pqlab's firmware"
             ) from None

@@ -2,6 +2,7 @@
 
 Wherever some trace did otherwise than the pilot, "did otherwise" is one more sample, 0 or 1, and
 gets the same t-test as the rest. A difference that does not depend on the class is no leak.
+The length is tested by its mean and by its histogram, since one cycle count is one measurement.
 """
 
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from pqlab_capture.findings import Findings
 from pqlab_capture.totals import Totals
 from pqlab_sim.layout import Indices
 from pqlab_sim.tally import Kind
+
+_LENGTH_BINS = 64
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,9 @@ class DivergenceTests:
         self._totals = totals
         self._steps = {kind: self._indices(kind) for kind in (Kind.OTHER_PATH, Kind.OTHER_DATA)}
         self.lengths = self._indices(Kind.LENGTH)
-        self.count = sum(map(len, self._steps.values())) + (len(self.lengths) > 1)
+        self._length_tests = self._length_moments() if len(self.lengths) > 1 else []
+        self.count = sum(map(len, self._steps.values()))
+        self.count += len(self._length_tests[0].mean) if self._length_tests else 0
 
     def _indices(self, kind: Kind) -> Indices:
         return np.unique(np.hstack([group.tally.entries(kind)[0] for group in self._totals.groups]))
@@ -47,13 +52,23 @@ class DivergenceTests:
         return [Moments.from_sums(n, k, k) for n, k in zip(visits, others, strict=True)]
 
     def _length_moments(self) -> list[Moments]:
+        """Whether the length is each of the commonest, or below each quantile; and itself."""
+        groups = self._totals.groups
+        counts = np.array([group.tally.lookup(Kind.LENGTH, self.lengths) for group in groups])
+        pooled = counts.sum(axis=0)
+        commonest = np.argsort(-pooled, kind="stable")[:_LENGTH_BINS]
+        levels = pooled.sum() * np.arange(1, _LENGTH_BINS) / _LENGTH_BINS
+        quantiles = np.unique(np.searchsorted(np.cumsum(pooled), levels))
+        excess = (self.lengths - self.lengths[0]).astype(float)
         moments = []
-        for group in self._totals.groups:
-            lengths, counts = group.tally.entries(Kind.LENGTH)
-            excess = (lengths - self.lengths[0]).astype(float)
-            mean = excess @ counts / max(group.traces, 1)
-            m2 = (excess - mean) ** 2 @ counts
-            moments.append(Moments(group.traces, np.array([mean]), np.array([m2])))
+        for group, histogram in zip(groups, counts, strict=True):
+            hits = np.hstack([histogram[commonest], np.cumsum(histogram)[quantiles]])
+            bins = Moments.from_sums(group.traces, hits, hits)
+            mean = excess @ histogram / max(group.traces, 1)
+            m2 = (excess - mean) ** 2 @ histogram
+            moments.append(
+                Moments(group.traces, np.append(bins.mean, mean), np.append(bins.m2, m2))
+            )
         return moments
 
     def run(self, criteria: Criteria, tests: int, findings: Findings) -> Disagreements:
@@ -84,12 +99,12 @@ class DivergenceTests:
                 found = scan.add(0, (groups[0::2], groups[1::2]))
                 for step, t, leaks in zip(self._steps[kind], found.t, found.leaking, strict=True):
                     note(int(step), name, float(t), bool(leaks))
-        if len(self.lengths) > 1:
-            groups = self._length_moments()
+        if groups := self._length_tests:
             found = scan.add(0, (groups[0::2], groups[1::2]))
             # The length has no place of its own: name the first at which it can change.
             causes = [*self._steps[Kind.OTHER_PATH], *self._steps[Kind.OTHER_DATA], 0]
-            note(int(causes[0]), "length", float(found.t[0]), bool(found.leaking[0]))
+            best = np.lexsort((np.abs(found.t), found.leaking))[-1]
+            note(int(causes[0]), "length", float(found.t[best]), bool(found.leaking[best]))
 
         rows = sorted(strongest.items(), key=lambda row: (-row[1][0], -abs(row[1][1]), row[1][2]))
         return Disagreements(

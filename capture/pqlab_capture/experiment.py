@@ -30,6 +30,8 @@ class Part:
     role: Role
     shape: Callable[[Bytes], Bytes] | None = None
     """Turns rows of `size` uniform bytes into valid inputs. By default any bytes are valid."""
+    objection: Callable[[bytes], str | None] | None = None
+    """Says what is wrong with a value that the user gives, if anything."""
 
     def draw(self, seed: int, label: str, rows: range) -> Bytes:
         """Random valid inputs."""
@@ -94,6 +96,8 @@ class Inputs:
         self._fixed = []
         for number, part in enumerate(self._parts):
             if fixed is not None and part.role is Role.TESTED:
+                if part.objection and (cause := part.objection(fixed[: part.size])):
+                    raise InputError(f"the fixed value is not valid: {cause}")
                 self._fixed.append(np.frombuffer(fixed[: part.size], np.uint8))
                 fixed = fixed[part.size :]
             else:

@@ -13,9 +13,9 @@ from pqlab_capture import draws
 from pqlab_capture.draws import GROUPS
 from pqlab_capture.errors import InputError
 from pqlab_capture.interrupts import deferred_interrupts
-from pqlab_capture.subject import Feed, Subject, regions
+from pqlab_capture.subject import Feed, regions
 from pqlab_capture.totals import Totals
-from pqlab_sim.lockstep import LANES, Lockstep, Recording, Sums
+from pqlab_sim.lockstep import LANES, Lockstep, Sums
 
 Progress = Callable[[int, float | None], None]
 """Called with the traces done and the latest peak |t|."""
@@ -29,40 +29,9 @@ CHECKPOINT_SECONDS = 30.0
 CHECKPOINT_SHARE = 0.05
 """Checkpoints come less often if they would take more than this part of the time."""
 
-_PILOT_CYCLES = 1_000_000
-_MOST_PILOTS = 64
-_PILOTS_IF_PATHS_DIFFER = 16
 _TASK_CYCLES = 64_000_000
 _TASK_BYTES = 4 << 20
 _MOST_BATCHES = 256
-
-
-def survey(subject: Subject, recording: Recording, seed: int) -> Lockstep:
-    """Fix the layout with pilot traces of both classes: more if they are short or differ."""
-    feed = subject.feed
-    lockstep = Lockstep(
-        subject.machine,
-        regions(feed.input_slots),
-        regions(feed.output_slots),
-        is_call=subject.is_call,
-        recording=recording,
-    )
-    seed = draws.derive_seed(seed, "pilots")
-    lead = max(subject.lead_cycles, recording.window[0] if recording.window else 0)
-    first = 0
-    for pilot in range(_MOST_PILOTS):
-        group, ranks = pilot % 2, range(pilot // 2, pilot // 2 + 1)
-        rows = feed.draw(seed, group, ranks)[1]
-        steps = lockstep.survey(seed, draws.trace_numbers(group, ranks), rows)
-        first = first or steps
-        wanted = 2 if steps == first else _PILOTS_IF_PATHS_DIFFER
-        if pilot + 1 >= wanted and (pilot + 1) * max(steps, lead) >= _PILOT_CYCLES:
-            break
-    if not lockstep.layout.samples or not lockstep.layout.cycles:
-        if recording.window:
-            raise InputError("nothing runs in that window; choose cycles within the operation")
-        raise InputError("the code handles no data, so there is nothing to test")
-    return lockstep
 
 
 class Runner:

@@ -136,6 +136,12 @@ class Store:
         self._root.update_attributes({"kept_traces": traces})
 
 
+def _shown(setting: object) -> str:
+    if isinstance(setting, list):
+        return ":".join(map(str, setting))
+    return "the default" if setting is None else str(setting)
+
+
 def require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
     """Refuse to continue a campaign, whose attributes are `stored`, with other settings."""
     if stored.get("format_version") != FORMAT_VERSION:
@@ -146,7 +152,7 @@ def require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, A
     for name, value in settings.items():
         if (before := stored.get("settings", {}).get(name)) != value:
             raise InputError(
-                f"{path} holds a campaign with {name} = {before}, not {value}; "
+                f"{path} holds a campaign with {name} = {_shown(before)}, not {_shown(value)}; "
                 "use another --out, or --restart to discard it"
             )
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from pqlab_capture.channel import CorruptReplyError, StatusError
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware
@@ -139,12 +140,6 @@ def target_kind(target: str) -> Literal["sim", "chipwhisperer", "serial"]:
     )
 
 
-def check_target(target: str) -> None:
-    """Refuse any target but the simulator."""
-    if target_kind(target) != "sim":
-        raise InputError(f"this cannot run on the target {target!r}; use 'sim'")
-
-
 def open_link(
     target: str = "sim",
     *,
@@ -231,14 +226,23 @@ def _boot(image: Image, seed: int) -> Machine:
     return machine
 
 
-def _greet(link: OpenLink) -> Device:
+def _describe(link: OpenLink) -> Device:
+    """The greeting is some thirty exchanges, so one corrupt frame gets it a second try."""
     try:
         return Device(link)
+    except (CorruptReplyError, StatusError):
+        return Device(link)
+
+
+def _greet(link: OpenLink) -> Device:
+    try:
+        return _describe(link)
     except TargetError as error:
         if isinstance(link, SimulatedLink) or isinstance(error, ConnectionLost):
             raise
         if isinstance(link, ScopeLink):
-            wiring = f"the 20-pin cable, and that it is built for {link.scope.clock_hz} Hz"
+            megahertz = link.scope.clock_hz / 1e6
+            wiring = f"the 20-pin cable, and that it is built for about {megahertz:.1f} MHz"
         else:
             wiring = "that its TX goes to the adapter's RX, RX to TX and ground to ground"
         cause = str(error).partition(";")[0]

@@ -96,7 +96,11 @@ def parse_arguments(words: list[str] | None) -> list[int | str]:
         except ValueError:
             return word
 
-    return [parse(word) for word in words or []]
+    arguments = [parse(word) for word in words or []]
+    for argument in arguments:
+        if isinstance(argument, int) and not -(2**31) <= argument < 2**32:
+            raise InputError(f"--arg {argument} does not fit a register; give at most 32 bits")
+    return arguments
 
 
 def make_directory(path: Path) -> None:

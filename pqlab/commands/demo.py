@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pqlab.commands import common
-from pqlab.commands.common import ExitStatus, stderr, stdout
+from pqlab.commands.common import ExitStatus, stdout
 from pqlab.commands.tvla import campaign_progress
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def demo(
 
     def measure(run: "Run") -> "Result":
         with campaign_progress(run.slug, traces) as progress:
-            result = tvla(
+            return tvla(
                 run.experiment,
                 traces=traces,
                 unmasked=run.unmasked,
@@ -40,12 +40,6 @@ def demo(
                 jobs=jobs,
                 progress=progress,
             )
-        remark = "as expected" if result.leak == run.expected_leak else "NOT AS EXPECTED"
-        (stderr if as_json else stdout).print(
-            f"{run.experiment:<32}{result.variant:<11}peak |t| {result.verdict.max_abs_t:<8.4g}"
-            f"{headline(result)}{run.remark} ({remark})"
-        )
-        return result
 
     common.make_directory(out)
     study = saber_study(measure)
@@ -60,5 +54,11 @@ def demo(
             {"as_expected": as_expected, "report": str(report), "campaigns": campaigns}
         )
     else:
+        for comparison in study.comparisons:
+            stdout.print(comparison.title, style="bold")
+            for panel in comparison.panels:
+                remark = "as expected" if panel.as_expected else "NOT AS EXPECTED"
+                peak = f"peak |t| {panel.result.verdict.max_abs_t:<6.4g}"
+                stdout.print(f"  {panel.label:<34}{peak} {headline(panel.result)} ({remark})")
         stdout.print(f"All traces are simulated. Report: {report}")
     raise typer.Exit(ExitStatus.FINE if as_expected else ExitStatus.FOUND)

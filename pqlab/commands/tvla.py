@@ -65,6 +65,11 @@ def _print_result(result: "Result") -> None:
         stdout.print(
             f"{result.traces:,} simulated traces, {result.model} model; "
             f"{result.cycles_covered:,} of {result.cycles:,} modelled cycles covered"
+            + "".join(
+                f"; {key.lower()} {result.setup[key]}"
+                for key in ("Stage", "Window")
+                if key in result.setup
+            )
         )
     else:
         stdout.print(
@@ -82,10 +87,9 @@ def _print_result(result: "Result") -> None:
         stdout.print(f"  t = {leak.t:<10.4g} {leak.term:<18} {_whereabouts(leak)}")
     if len(result.leaks) > _SHOWN_LEAKS:
         stdout.print(f"  and {len(result.leaks) - _SHOWN_LEAKS:,} more")
-    harmless = [place for place in result.divergences if not place.leak]
-    if harmless and result.simulated:
-        names = ", ".join(sorted({divergence.place.function for divergence in harmless}))
-        stdout.print(f"Traces disagree on a path or an address, in both classes alike, in: {names}")
+    if result.divergences and result.simulated and not result.leak:
+        names = ", ".join(sorted({divergence.place.function for divergence in result.divergences}))
+        stdout.print(f"Paths or addresses vary in {names}; no dependence on the class was found")
 
 
 def _symbols(name: str, text: str) -> typer.models.OptionInfo:
@@ -138,6 +142,9 @@ def tvla(
         bool, typer.Option("--restart", help="Discard a campaign that is in --out.")
     ] = False,
     max_cycles: common.MaxCyclesOption = MAX_CYCLES,
+    scouts: Annotated[
+        int | None, typer.Option(help="Traces that look for rare paths before the campaign.")
+    ] = None,
     target: Annotated[str, typer.Option(help="Where to run: sim or chipwhisperer.")] = "sim",
     samples_per_cycle: SamplesPerCycleOption = None,
     gain: GainOption = None,
@@ -191,6 +198,7 @@ def tvla(
                 store=store,
                 restart=restart,
                 max_cycles=max_cycles,
+                scouts=scouts,
                 progress=progress,
                 target=target,
                 samples_per_cycle=samples_per_cycle,

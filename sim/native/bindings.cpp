@@ -150,6 +150,7 @@ void bind_campaign(nb::module_ &module) {
         .def("finish_layout", [](Campaign &c) { c.layout.finish(); })
         .def("set_cancelled", [](Campaign &c, bool cancelled) { c.cancelled = cancelled; })
         .def_prop_ro("site", column(&Layout::site))
+        .def_prop_ro("decision", column(&Layout::decision))
         .def_prop_ro("cycle", column(&Layout::cycle))
         .def_prop_ro("cost", column(&Layout::cost))
         .def_prop_ro("first_sample", column(&Layout::first_sample))

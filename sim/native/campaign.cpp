@@ -55,6 +55,7 @@ void Worker::run_batch(Bench<W> &bench, const Task &task, std::size_t first, int
     static_cast<RecorderState &>(recorder) = {};
     recorder.layout = &campaign_.layout;
     recorder.collector = &collector;
+    recorder.row = static_cast<u32>(first);
     recorder.noise_levels =
         campaign_.noise_levels.empty() ? nullptr : campaign_.noise_levels.data();
 

@@ -250,6 +250,9 @@ void Core<W>::store(u8 rd, u32 bytes) {
 
 template <int W>
 void Core<W>::execute_memory(const Instruction &in) {
+    if (probe != nullptr && in.rm != kNone) { // an index is read through the same port as any Rm
+        probe->operand(Path::B, in.rm, r[in.rm]);
+    }
     switch (in.op) {
     case Op::LoadExclusive:
         exclusive = true;

@@ -120,7 +120,7 @@ struct Instruction {
     u8 rd = kNone;  // destination, or the register that a store reads
     u8 rd2 = kNone; // the high word, the second of a pair, or STREX's status
     u8 rn = kNone;  // drives operand path A, unless it is an address
-    u8 rm = kNone;  // drives operand path B, unless it is an address
+    u8 rm = kNone;  // drives operand path B
     u8 ra = kNone;  // ra, then ra2, drive the accumulate path
     u8 ra2 = kNone;
     Shift shift = Shift::Lsl;

@@ -53,6 +53,7 @@ class Campaign:
     def finish_layout(self) -> None: ...
     def set_cancelled(self, cancelled: bool, /) -> None: ...
     site: NDArray[np.uint32]
+    decision: NDArray[np.uint32]
     cycle: NDArray[np.uint32]
     cost: NDArray[np.uint8]
     first_sample: NDArray[np.uint32]

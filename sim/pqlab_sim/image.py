@@ -39,6 +39,8 @@ class Symbol:
     address: int
     size: int
     is_code: bool
+    is_arm_mode: bool = False
+    """A function in the 32-bit Arm instruction set, which no Cortex-M has."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,8 @@ class Image:
             elif isinstance(section, int) and entry.name and not entry.name.startswith("$"):
                 is_code = kind == "STT_FUNC" or (kind == "STT_NOTYPE" and executable[section])
                 address = entry["st_value"] & ~1 if is_code else entry["st_value"]
-                symbols.append(Symbol(entry.name, address, entry["st_size"], is_code))
+                arm_mode = kind == "STT_FUNC" and not entry["st_value"] & 1
+                symbols.append(Symbol(entry.name, address, entry["st_size"], is_code, arm_mode))
         return symbols
 
     def symbol(self, name: str) -> Symbol:
@@ -143,6 +146,10 @@ class Image:
         symbol = self.symbol(name)
         if not symbol.is_code:
             raise ImageError(f"{name!r} in {self.path} is data; name a function")
+        if symbol.is_arm_mode:
+            raise ImageError(
+                f"{name!r} in {self.path} is not Thumb code; compile with -mcpu=cortex-m4 -mthumb"
+            )
         return symbol
 
     @cached_property

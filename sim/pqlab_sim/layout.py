@@ -47,6 +47,7 @@ class Layout:
             if cycles
         ]
         self._site = campaign.site
+        self._decision = campaign.decision
         self._cycle = campaign.cycle
         self._cost = campaign.cost
         self._first_sample = campaign.first_sample
@@ -66,11 +67,20 @@ class Layout:
     def addresses(self) -> Indices:
         """Those of all instructions that run, in rising order."""
         parts = [np.unique(self._site[i : i + 2**20]) for i in range(0, self.steps, 2**20)]
-        return np.unique(np.concatenate(parts) & _ADDRESS_BITS)
+        return np.asarray(np.unique(np.concatenate(parts) & _ADDRESS_BITS))
 
     def address_of(self, steps: Indices) -> Indices:
         """The address of each step's instruction."""
-        return self._site[steps] & _ADDRESS_BITS
+        addresses: Indices = self._site[steps] & _ADDRESS_BITS
+        return addresses
+
+    def touches(self, address: int, size: int) -> bool:
+        """Whether a pilot may have accessed these bytes. A step moves at most a word a cycle."""
+        near = np.flatnonzero(
+            (self._decision < address + size) & (self._decision >= max(address - 256, 16))
+        )
+        words = np.maximum(self._cost[near].astype(np.int64) - 1, 1)
+        return bool(np.any(self._decision[near] + 4 * words > address))
 
     def cycle_of(self, steps: Indices) -> Indices:
         """The first cycle of each step."""
@@ -101,7 +111,7 @@ class Layout:
         ends = np.minimum(starts + self._cost[steps], self.cycles)
         edges = np.bincount(starts, minlength=self.cycles + 1)
         edges -= np.bincount(ends, minlength=self.cycles + 1)
-        return np.cumsum(edges[:-1]) > 0
+        return np.asarray(np.cumsum(edges[:-1]), np.bool_)
 
     @cached_property
     def _main_path(self) -> tuple[Indices, Indices]:

@@ -20,7 +20,7 @@ MAX_NOISE = 500.0
 ABSENT = -(2**15)
 """In a kept trace: a sample that this trace did not reach."""
 
-_SILENT, _SURVEY, _STANDARD, _POWER = range(4)
+_SILENT, _SURVEY, _SCOUT, _STANDARD, _POWER = range(5)
 _NOISE_LEVELS = 2**16
 _LARGEST_SAMPLE = {"standard": 32, "power": 4095}
 
@@ -114,6 +114,11 @@ class Lockstep:
         self._call(_SILENT, seed, 1, numbers, inputs, None, None, None)
         self._call(_SURVEY, seed, 1, numbers, inputs, None, None, None)
         return len(self._native.site)
+
+    def scout(self, seed: int, numbers: NDArray[np.uint64], inputs: Bytes) -> list[int]:
+        """The rows of those traces that would extend the layout. Much faster than `survey`."""
+        counts = self._call(_SCOUT, seed, LANES, numbers, inputs, None, None, None)
+        return sorted(key % 2**32 for key in counts)
 
     @cached_property
     def layout(self) -> Layout:

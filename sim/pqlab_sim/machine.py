@@ -1,6 +1,7 @@
 """One simulated chip."""
 
 import enum
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -156,7 +157,12 @@ class Machine:
         return _place(self.image, self.native.register(_PC), self.native.register(_LR))
 
     def _address(self, where: int | str) -> int:
-        return self.image.symbol(where).address if isinstance(where, str) else where
+        if not isinstance(where, str):
+            return where
+        offset = re.fullmatch(r"(.+)\+(0x[0-9a-fA-F]+|0|[1-9][0-9]*)", where)
+        if offset:
+            return self.image.symbol(offset[1]).address + int(offset[2], 0)
+        return self.image.symbol(where).address
 
     def read(self, where: int | str, size: int) -> bytes:
         """Read RAM or flash at an address or a symbol."""
@@ -202,7 +208,7 @@ class Machine:
             return Event(self.native.run(self.cycles + cycles, stop_on))
 
     def enter(self, function: str, *arguments: int | str) -> None:
-        """Set the core at the start of a call. A string argument is that symbol's address."""
+        """Set the core at the start of a call. A string, "SYMBOL[+BYTES]", is an address."""
         words = [self._address(argument) % 2**32 for argument in arguments]
         on_stack = b"".join(word.to_bytes(4, "little") for word in words[4:])
         stack = self._stack_top - len(on_stack) & ~7

@@ -25,6 +25,8 @@ class Kind(enum.IntEnum):
     """By cycles: traces of that length."""
     UNALIGNED = 5
     """At index 0: cycles, over all traces, that have no samples as no pilot ran them."""
+    NEW_CODE = 6
+    """By address: traces for which this was the first instruction that no pilot ran."""
 
 
 class Tally:

@@ -112,6 +112,8 @@ BAD_INPUT = {
     "array too small": (lambda: [*own(), "--secret", "in:65"], "only 64 bytes"),
     "odd shares": (lambda: [*own(), "--shared", "in:7"], "two shares"),
     "array twice": (lambda: [*own(), "--shared", "in", "--random", "in"], "overlap"),
+    "not read": (lambda: [*own("ldr r2, [r1]"), "--secret", "in"], "never reads 'in'"),
+    "wide argument": (lambda: [*own(), "--secret", "in", "--arg", 2**32], "32 bits"),
     "no data": (lambda: [*own("nop"), "--secret", "in"], "handles no data"),
 }
 TARGET_FAILURES = {
@@ -147,6 +149,25 @@ def test_an_error_is_one_line_with_its_cause(pqlab, name):
     assert err.count("\n") == 1
     if name in TARGET_FAILURES:
         assert re.search(rf"in f \(\S+\.S:{FIRST_LINE}, 0x", err)
+
+
+def test_an_internal_error_does_not_look_like_a_leak(pqlab, monkeypatch):
+    monkeypatch.setattr("pqlab.leakage.tvla", lambda *_, **__: 1 / 0)
+    status, _, err = pqlab(*KECCAK)
+    assert status == 3
+    assert "internal error" in err
+
+
+def test_a_fixed_key_out_of_range_is_bad_input(pqlab, tmp_path):
+    (tmp_path / "key").write_bytes(b"\x90" * 1248)
+    status, _, err = pqlab("tvla", "saber.inner-product", "--unmasked", "--fixed", tmp_path / "key")
+    assert status == 2
+    assert "from -4 to 4" in err
+
+
+def test_an_argument_may_point_into_an_array(pqlab):
+    arguments = ("--call", "f", "--arg", "in+0x14", "--arg", "in", "--json")
+    assert json.loads(pqlab("sim", assemble("subs r0, r1"), *arguments)[1])["r0"] == 20
 
 
 def test_sim_times_a_function(pqlab):

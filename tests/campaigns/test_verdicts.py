@@ -6,10 +6,11 @@ import zarr
 from scipy import stats
 
 import pqlab
-from pqlab_capture import draws, runner
+from pqlab_capture import draws
 from pqlab_capture.experiment import Inputs
 from pqlab_capture.function_subject import Function, describe_function, prepare_function
 from pqlab_capture.keep_traces import simulate_traces
+from pqlab_capture.survey import survey
 from pqlab_sim.lockstep import ABSENT, Recording
 from snippets import FIRST_LINE, assemble
 
@@ -21,6 +22,16 @@ def run(body, **options):
     """`in` is a clear secret and `out` is random, unless the options say otherwise."""
     options = {"secret": "in:8", "random": "out:8", "traces": 2000} | options
     return pqlab.tvla(elf=assemble(body), call="f", arguments=["in", "out", "scratch"], **options)
+
+
+def run_shared(body, **options):
+    """`in` is two shares."""
+    return run(body, secret=(), shared="in:8", **options)
+
+
+def run_decision(body, on_secret, **options):
+    """A routine that decides by `out` alone must still read the secret: it reads one share."""
+    return run(body, **options) if on_secret else run_shared(f"{body}; ldr r2, [r0]", **options)
 
 
 def scipy_t(traces, groups):
@@ -43,7 +54,7 @@ def test_standard_t_values_equal_scipy(tmp_path, body):
     subject = prepare_function(
         machine, experiment, slots, Inputs(experiment, 4, bytes(8), False), True
     )
-    lockstep = runner.survey(subject, Recording(), 4)
+    lockstep = survey(subject, Recording(), 4)
     traces, groups = simulate_traces(lockstep, subject.feed, 4, range(1501))
     t = np.load(tmp_path / "t.npy")
     np.testing.assert_allclose(t, scipy_t(traces, groups), rtol=0, atol=1e-9)
@@ -88,7 +99,7 @@ DECISIONS = {
 @pytest.mark.parametrize("kind", DECISIONS)
 def test_a_decision_leaks_only_if_it_depends_on_the_class(kind, model):
     for pointer, leak in (("r0", True), ("r1", False)):
-        result = run(DECISIONS[kind].format(p=pointer), model=model)
+        result = run_decision(DECISIONS[kind].format(p=pointer), leak, model=model)
         found = [d for d in result.divergences if d.kind == kind]
         assert [(d.place.line - FIRST_LINE, d.leak) for d in found] == [(1, leak)]
         assert result.leak == leak
@@ -98,7 +109,7 @@ def test_a_decision_leaks_only_if_it_depends_on_the_class(kind, model):
 def test_a_secret_length_leaks_and_a_random_one_does_not():
     loop = "ldrb r2, [{p}]; lsrs r2, #5; 1: subs r2, #1; bpl 1b"
     assert "length" in {leak.term for leak in run(loop.format(p="r0")).leaks}
-    result = run(loop.format(p="r1"))
+    result = run_decision(loop.format(p="r1"), False)
     assert not result.leak
     assert any("Traces take from" in warning for warning in result.warnings)
 
@@ -110,19 +121,50 @@ def test_a_leak_behind_a_random_delay_is_still_found():
 
 def test_cycles_that_few_traces_reach_are_not_counted_as_covered():
     body = "ldrb r2, [r1]; cmp r2, #16; bhs 1f; .rept 50; adds r2, r2; .endr; 1:"
-    few, many = run(body, traces=300), run(body, traces=4000)
+    few, many = (run_decision(body, False, traces=traces) for traces in (300, 4000))
     assert few.cycles == many.cycles == many.cycles_covered > 50
     assert few.cycles_covered < 20
     assert not few.leak
     assert not many.leak
 
 
+RECOMBINE = "ldr r2, [r0]; ldr r3, [r0, #4]; eors r2, r3"
+RARELY = "ldr r2, [r0]; ldrh r2, [r1]; cmp r2, #{odds}; bhs 1f\n" + RECOMBINE + "\n1:"
+
+
+def test_scouts_find_a_leak_on_a_rare_path():
+    result = run_shared(RARELY.format(odds=128), traces=60_000)
+    assert {leak.place.line - FIRST_LINE for leak in result.leaks} == {1}
+
+
 @pytest.mark.parametrize("model", ["standard", "power"])
-def test_a_path_that_no_pilot_took_is_reported_as_untested(model):
-    body = "ldrh r2, [r1]; cmp r2, #32; bhs 1f; .rept 50; adds r2, r2; .endr; 1:"
-    result = run(body, traces=40_000, model=model)
-    assert result.cycles_covered < 20 < 50 < result.cycles
-    assert any("none of the pilot traces took" in warning for warning in result.warnings)
+def test_code_that_no_pilot_reached_rules_out_a_pass(model):
+    body = RARELY.format(odds=128).replace(RECOMBINE, "nop; adds r2, r2")
+    with pytest.raises(pqlab.InconclusiveError, match=rf"f \(.*S:{FIRST_LINE + 1},.*--scouts"):
+        run_shared(body, traces=60_000, model=model, scouts=2)
+    assert run_shared(body, traces=60_000, model=model).passed
+
+
+def test_a_length_with_one_mean_and_two_distributions_leaks():
+    """One branch on each share: equal shares give the two outer lengths, unequal the middle."""
+    branch = "ldr r2, [r0, #{}]; lsls r2, #31; bmi 1f; nop; nop; nop; 1: movs r2, #0; ldr r3, [r1]"
+    result = run_shared(f"{branch.format(0)}; cmp r2, r2; {branch.format(4)}", traces=2000)
+    assert {leak.term for leak in result.leaks} == {"length"}
+
+
+def test_a_secret_that_is_never_read_is_refused():
+    with pytest.raises(pqlab.InputError, match=r"never reads 'in'.*--arg"):
+        run("ldr r2, [r1]")
+    assert any("never reads share 1" in w for w in run_shared("ldr r2, [r0]").warnings)
+    assert not run_shared("ldm r0, {r2, r3}").warnings
+
+
+def test_a_vacuous_test_says_so():
+    assert any(
+        "Every t is 0" in w for w in run("movs r2, #1; ldr r2, [r0]", window=(0, 1)).warnings
+    )
+    with pytest.raises(pqlab.InconclusiveError, match="too small"):
+        run_shared("ldr r2, [r0]", traces=7)
 
 
 def test_the_threshold_and_alpha_override_the_level():

@@ -6,7 +6,7 @@ from pqlab_capture import draws
 from pqlab_capture.catalogue import find_experiment
 from pqlab_capture.experiment import Inputs
 from pqlab_capture.firmware_subject import prepare_operation, send_run
-from pqlab_capture.runner import survey
+from pqlab_capture.survey import survey
 from pqlab_capture.targets import connect
 from pqlab_sim.lockstep import Lockstep, Recording
 

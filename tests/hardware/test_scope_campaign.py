@@ -23,7 +23,7 @@ from pqlab import InputError, TargetError, TTest
 from pqlab.leakage import InconclusiveError
 from pqlab_analysis.summary import to_json, warnings_for
 from pqlab_capture.catalogue import EXPERIMENTS
-from pqlab_capture.hardware.scope import CLOCK_HZ, Scope
+from pqlab_capture.hardware.scope import Scope
 from pqlab_capture.hardware.scope_link import ScopeLink
 from pqlab_capture.scope_campaign import cost, outcome
 from pqlab_capture.scope_campaign.rig import Rig
@@ -34,9 +34,7 @@ ON_SCOPE = ("tvla", EXPERIMENT, "--target", "chipwhisperer", "--stage", "absorb"
 
 def simulate(out, traces, **options):
     """The image that the bench runs, on the simulator with the scope's clock."""
-    with mock.patch("pqlab_sim.machine._DEFAULT_HSE_HZ", CLOCK_HZ):
-        image = synchronous_image()
-        return measure(out, traces, target="sim", model="power", image=image, **options)
+    return measure(out, traces, target="sim", model="power", image=synchronous_image(), **options)
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,12 @@ def test_missing_symbols(tmp_path):
         Image(gcc(tmp_path, "-s")).symbol("add")
 
 
+def test_arm_mode_code_is_refused(tmp_path):
+    image = Image(gcc(tmp_path, "-mcpu=arm7tdmi", "-marm", "-mfloat-abi=soft"))
+    with pytest.raises(ImageError, match="-mthumb"):
+        image.function("add")
+
+
 def test_an_image_without_vectors_cannot_boot():
     with pytest.raises(ImageError, match="vector table"):
         Machine(Image(assemble("nop")))

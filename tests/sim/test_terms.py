@@ -37,7 +37,8 @@ ROUTINES = {
         "lsls r5, r3, #1",
     ),
     "address-bus": (
-        "and r4, r2, #28; add r5, r12, #0; and r5, r3, #28; mov r6, r12; ldr r6, [r1, r4]",
+        "and r4, r2, #28; add r5, r12, #0; and r5, r3, #28; mov r6, r12; ldr r6, [r1, r4]; "
+        "mov r6, r12",
         "ldr r6, [r1]",
         "ldr r6, [r1, r5]",
     ),
@@ -83,6 +84,11 @@ def test_a_recombined_secret_leaks_its_weight(term):
 @pytest.mark.parametrize("second", ["ldm r0, {r4, r5}", "ldrd r4, r5, [r0]", "vldm r0, {s0, s1}"])
 def test_one_multiple_load_of_both_shares_leaks(second):
     assert (0, "load-bus") in leaks(second)
+
+
+def test_an_index_register_drives_path_b():
+    narrow = f"and r2, #28; {CLEAR}; and r3, #28; {CLEAR}"
+    assert leaks(f"{LOAD}; {narrow}", "add r4, r1, r2", "ldr r5, [r1, r3]") == {(2, "latch-b")}
 
 
 def test_fpu_registers_are_overwritten_like_the_others():

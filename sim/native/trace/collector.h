@@ -18,6 +18,8 @@ enum class Count : u64 {
     OtherData, // traces whose address or latency here was not the pilot's
     Length,    // traces of this many cycles
     Unaligned, // at index 0: cycles, over all traces, that have no place in the layout
+    NewCode,   // by address: traces for which this was the first instruction that no pilot ran
+    Stray,     // a scout, by its row, that the layout does not cover
 };
 
 // Pairs of (total, total of squares) by sample. Exactly one pointer is set.

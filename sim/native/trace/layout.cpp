@@ -21,6 +21,15 @@ u32 Layout::find(Segment &segment, u32 at_site, u32 execution) const {
                : kNoStep;
 }
 
+bool Layout::has_site(u32 at_site) {
+    std::call_once(sites_gathered_, [&] {
+        for (const u32 known : site) {
+            sites_.insert(known);
+        }
+    });
+    return sites_.count(at_site) != 0;
+}
+
 Segment &Layout::add_segment(u32 stage, u32 occurrence) {
     Segment &segment = segments.emplace_back();
     segment.stage = stage;

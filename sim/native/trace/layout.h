@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -53,6 +54,9 @@ public:
     Segment *find(u32 stage, u32 occurrence) const;
     u32 find(Segment &segment, u32 at_site, u32 execution) const;
 
+    // Whether any pilot ran `at_site`, anywhere. Only for a finished layout.
+    bool has_site(u32 at_site);
+
     Segment &add_segment(u32 stage, u32 occurrence);
     u32 add_step(Segment &segment, bool on_main_path, u32 at_site, u32 at_cycle, u32 its_cost);
     void add_sample(Term its_term);
@@ -61,6 +65,8 @@ public:
 
 private:
     std::map<std::pair<u32, u32>, Segment *> by_stage_;
+    std::unordered_set<u32> sites_;
+    std::once_flag sites_gathered_;
 };
 
 // One trace's position in the layout, or that of the lanes of one batch.

@@ -12,6 +12,7 @@ namespace pqlab {
 enum class Mode : u8 {
     Silent,   // outside the window
     Survey,   // a pilot, which extends the layout
+    Scout,    // only finds out whether the layout has a place for every step
     Standard, // one sample for each term of each step
     Power,    // one sample a cycle
 };
@@ -37,6 +38,8 @@ struct RecorderState {
     u32 open_cycle = 0; // power: the cycle that is being summed
     u32 open_constant = 0;
     u32 length = 0;
+    u32 row = 0; // of lane 0, in its task
+    bool met_new_code = false;
     u32 unaligned = 0; // those cycles of `length` that have no samples
 };
 
@@ -53,6 +56,7 @@ public:
     void take_lane(const Recorder<kLanes> &batch, int lane) {
         RecorderState::operator=(batch);
         noise = batch.noise.of_lane(lane);
+        row += lane;
         rows[0] = batch.rows[lane];
         open_bytes_[0] = batch.open_bytes_[lane];
     }
@@ -73,6 +77,9 @@ public:
             collector->count(Count::Length, length, lanes_.count());
             collector->count(Count::Unaligned, 0, i64{unaligned} * lanes_.count());
         }
+        for (int i = 0; mode == Mode::Scout && unaligned != 0 && i < W; i++) {
+            collector->count(Count::Stray, row + i, lanes_.has(i) ? 1 : 0);
+        }
         mode = Mode::Silent;
         open_bytes_ = V{};
     }
@@ -83,6 +90,8 @@ public:
         }
         if (mode == Mode::Survey) {
             survey(site, cost);
+        } else if (mode == Mode::Scout) {
+            scout(site, cost);
         } else {
             if (!cursor.follows(*layout, site, step)) {
                 leave_main_path(site);
@@ -126,6 +135,9 @@ public:
     [[gnu::always_inline]] Sums measure(First first, Others... others) {
         if (mode == Mode::Power) {
             Weigher<W>::add(open_bytes_, first, others...);
+            return kUnknownSums;
+        }
+        if (mode == Mode::Scout) {
             return kUnknownSums;
         }
         const Sums sums = measure_one<First::kTimes>(first.term, first.bits);
@@ -185,6 +197,17 @@ private:
             collector->count(Count::OtherPath, step, lanes_.count());
         }
         step = cursor.search(*layout, site);
+        if (step == kNoStep && !met_new_code && !layout->has_site(site)) {
+            met_new_code = true;
+            collector->count(Count::NewCode, site & ~(kSiteSkipped | kSiteSplit), lanes_.count());
+        }
+    }
+
+    void scout(u32 site, u32 cost) {
+        if (!cursor.follows(*layout, site, step)) {
+            step = cursor.search(*layout, site);
+        }
+        unaligned += step == kNoStep || cycle + cost > cursor.segment()->cycles ? 1 : 0;
     }
 
     bool sums_suffice() const {

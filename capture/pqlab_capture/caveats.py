@@ -1,0 +1,78 @@
+"""What a simulated campaign did not test: said as a warning, or grave enough to rule out a pass."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from pqlab_capture.assessment import Assessment
+from pqlab_capture.errors import InputError
+from pqlab_capture.subject import Subject
+from pqlab_capture.totals import FEWEST_VISITS, Totals
+from pqlab_sim.lockstep import Lockstep
+from pqlab_sim.tally import Kind
+
+
+@dataclass
+class Caveats:
+    """Sentences for a report."""
+
+    warnings: list[str] = field(default_factory=list)
+    defects: list[str] = field(default_factory=list)
+
+
+def unread_secrets(subject: Subject, lockstep: Lockstep) -> list[str]:
+    """Warn of a function's secret arrays that it never touches; refuse if that is all of them."""
+    if not subject.is_call or lockstep.recording.window:
+        return []
+    shares = {
+        f"share {number} of {slot.value!r}" if slot.sharing else repr(slot.value): (at, slot.size)
+        for slot in subject.feed.input_slots
+        for number, at in enumerate(slot.addresses)
+        if not slot.is_mask
+    }
+    unread = [name for name, region in shares.items() if not lockstep.layout.touches(*region)]
+    if len(unread) == len(shares):
+        raise InputError(
+            f"{subject.feed.experiment.name} never reads {' or '.join(unread)}, so a pass would "
+            "mean nothing; check the name, and give any pointer that it takes with --arg"
+        )
+    return [f"The function never reads {name}. Is an --arg missing?" for name in unread]
+
+
+def find_caveats(lockstep: Lockstep, totals: Totals, assessment: Assessment) -> Caveats:
+    """Look over a finished campaign."""
+    caveats = Caveats()
+    if min(totals.class_traces) < 2:
+        caveats.defects.append("A class is too small to test.")
+    elif assessment.verdict.max_abs_t == 0 and not assessment.disagreements.divergences:
+        caveats.warnings.append(
+            "Every t is 0, as when the traced cycles handle nothing that varies. "
+            "A pass then says nothing of the masking."
+        )
+    shortest, longest = assessment.lengths
+    if shortest != longest:
+        caveats.warnings.append(f"Traces take from {shortest:,} to {longest:,} cycles.")
+    if lockstep.layout.per_cycle and any(
+        d.kind == "path" for d in assessment.disagreements.divergences
+    ):
+        caveats.warnings.append(
+            "Traces take different paths, and the power model names the instruction that one of "
+            "them ran in each cycle. The standard model names the exact one."
+        )
+    if share := totals.unaligned_share():
+        caveats.warnings.append(
+            f"{100 * share:.2g}% of the traced cycles lie beyond what the pilot traces ran, and "
+            "are not tested; the decisions that lead there are."
+        )
+
+    strays: Counter[int] = Counter()
+    for group in totals.groups:
+        addresses, counts = group.tally.entries(Kind.NEW_CODE)
+        strays.update(dict(zip(addresses.tolist(), counts.tolist(), strict=True)))
+    if strays:
+        place = lockstep.image.locate(strays.most_common(1)[0][0])
+        enough_to_test = strays.total() >= 2 * FEWEST_VISITS
+        (caveats.defects if enough_to_test else caveats.warnings).append(
+            f"{strays.total():,} of the traces ran code that no pilot trace reached, such as "
+            f"{place}. It is not tested; begin again with --scouts {sum(totals.class_traces)}."
+        )
+    return caveats

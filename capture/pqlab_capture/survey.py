@@ -1,0 +1,58 @@
+"""Finds the paths that the code takes, which fixes the samples of a simulated campaign.
+
+Two pilot traces make the layout. Many scouts then run quickly against it, and each that goes where
+no pilot went becomes a pilot too. None of these traces counts in the statistics.
+"""
+
+import numpy as np
+
+from pqlab_capture import draws
+from pqlab_capture.errors import InputError
+from pqlab_capture.subject import Subject, regions
+from pqlab_sim.lockstep import LANES, Lockstep, Recording
+
+_SCOUT_CYCLES = 64_000_000
+_FEWEST_SCOUTS = 2 * LANES
+_MOST_SCOUTS = 16_384
+_SCOUT_BYTES = 16 << 20  # of inputs at a time
+_PILOT_CYCLES = 16_000_000
+_FEWEST_PILOTS = 16
+
+
+def survey(
+    subject: Subject, recording: Recording, seed: int, scouts: int | None = None
+) -> Lockstep:
+    """Prepare the subject's traces. By default there are more `scouts` the shorter the code is."""
+    feed = subject.feed
+    inputs = regions(feed.input_slots)
+    lockstep = Lockstep(
+        subject.machine,
+        inputs,
+        regions(feed.output_slots),
+        is_call=subject.is_call,
+        recording=recording,
+    )
+    seed = draws.derive_seed(seed, "pilots")
+    for group in (0, 1):
+        rows = feed.draw(seed, group, range(1))[1]
+        steps = lockstep.survey(seed, draws.trace_numbers(group, range(1)), rows)
+    if not steps:
+        raise InputError("nothing runs in that window; choose cycles within the operation")
+
+    cycles = max(steps, subject.lead_cycles, recording.window[0] if recording.window else 0)
+    scouts = scouts or min(max(_SCOUT_CYCLES // cycles, _FEWEST_SCOUTS), _MOST_SCOUTS)
+    pilots = max(_PILOT_CYCLES // cycles, _FEWEST_PILOTS, scouts // LANES)
+    per_class = -(-scouts // 2)
+    at_once = max(_SCOUT_BYTES // sum(size for _, size in inputs), LANES)
+    for first in range(0, per_class, at_once):
+        ranks = range(first, min(first + at_once, per_class))
+        numbers = np.hstack([draws.trace_numbers(group, ranks) for group in (0, 1)])
+        rows = np.vstack([feed.draw(seed, group, ranks)[1] for group in (0, 1)])
+        while pilots > 0 and len(strays := lockstep.scout(seed, numbers, rows)):
+            # The last is of the random class, if any is.
+            lockstep.survey(seed, numbers[strays[-1:]], rows[strays[-1:]])
+            numbers, rows = numbers[strays[:-1]], rows[strays[:-1]]
+            pilots -= 1
+    if not lockstep.layout.samples or not lockstep.layout.cycles:
+        raise InputError("the code handles no data, so there is nothing to test")
+    return lockstep
