@@ -64,8 +64,7 @@ void board_start(void) {
     port_trigger(false);
     set_field(&GPIOA_OSPEEDR, 2, PIN_TRIGGER, GPIO_SPEED_HIGH);
     set_field(&GPIOA_MODER, 2, PIN_TRIGGER, GPIO_MODE_OUTPUT);
-    DEMCR |= DEMCR_TRCENA;
-    DWT_CTRL |= DWT_CTRL_CYCCNTENA;
+    port_cycles_enable();
 }
 
 /* Reading the status and then the data also clears an overrun; the frame's CRC shows the loss. */
@@ -88,6 +87,11 @@ void port_trigger(bool high) {
 
 uint32_t port_clock_hz(void) {
     return CLOCK_HZ;
+}
+
+void port_cycles_enable(void) {
+    DEMCR |= DEMCR_TRCENA;
+    DWT_CTRL |= DWT_CTRL_CYCCNTENA;
 }
 
 void port_cycles_restart(void) {

@@ -15,6 +15,9 @@ void port_trigger(bool high);
 /* The core clock. */
 uint32_t port_clock_hz(void);
 
+/* Makes the cycle counter run. A debug probe may stop it at any time, as some do on detaching. */
+void port_cycles_enable(void);
+
 /* Sets the cycle counter to zero; reads it. Each takes the same time on every call. */
 void port_cycles_restart(void);
 uint32_t port_cycles(void);

@@ -48,6 +48,7 @@ static uint32_t time_probe(pqlab_status (*body)(const operation_call *call), boo
 }
 
 void run_calibrate(void) {
+    port_cycles_enable();
     harness.call_cycles = time_probe(do_nothing, false);
     harness.watch_cycles = time_probe(mark_once, true) - time_probe(mark_once, false);
 }
@@ -76,6 +77,7 @@ server_status run_prepare(size_t index, uint32_t options, stage_plan plan) {
     if (status != STATUS_OK) {
         return status;
     }
+    port_cycles_enable();
     session_clear_outputs();
     randomness_prepare(session.row, &session.call, options);
     stages_prepare(&plan);

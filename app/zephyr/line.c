@@ -117,13 +117,18 @@ uint32_t line_interrupts(void) {
     return queue.interrupts;
 }
 
+static uint32_t now(void) {
+    port_cycles_enable();
+    return port_cycles();
+}
+
 void line_await_quiet(void) {
     uint32_t seen = queue.interrupts;
-    uint32_t since = port_cycles();
-    while (port_cycles() - since < QUIET_CYCLES && !queue.claimed) {
+    uint32_t since = now();
+    while (now() - since < QUIET_CYCLES && !queue.claimed) {
         if (seen != queue.interrupts) {
             seen = queue.interrupts;
-            since = port_cycles();
+            since = now();
         }
     }
 }
@@ -136,8 +141,8 @@ void port_send(uint8_t byte) {
 
 static void keep_to_output_rate(void) {
 #if CONFIG_PQLAB_APP_OUTPUT_RATE > 0
-    const uint32_t since = port_cycles();
-    while (port_cycles() - since < CORE_HZ / CONFIG_PQLAB_APP_OUTPUT_RATE) {
+    const uint32_t since = now();
+    while (now() - since < CORE_HZ / CONFIG_PQLAB_APP_OUTPUT_RATE) {
     }
 #endif
 }

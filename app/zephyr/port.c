@@ -43,8 +43,6 @@ int port_start(void) {
     LL_GPIO_SetPinSpeed(TRIGGER_PORT, TRIGGER_PIN, LL_GPIO_SPEED_FREQ_HIGH);
     set_flash_accelerator();
     LL_AHB2_GRP1_EnableClock(LL_AHB2_GRP1_PERIPH_RNG);
-    DCB->DEMCR |= DCB_DEMCR_TRCENA_Msk;
-    DWT->CTRL |= DWT_CTRL_CYCCNTENA_Msk;
     return 0;
 }
 
@@ -58,6 +56,11 @@ void port_trigger(bool high) {
 
 uint32_t port_clock_hz(void) {
     return CORE_HZ;
+}
+
+void port_cycles_enable(void) {
+    DCB->DEMCR |= DCB_DEMCR_TRCENA_Msk;
+    DWT->CTRL |= DWT_CTRL_CYCCNTENA_Msk;
 }
 
 void port_cycles_restart(void) {

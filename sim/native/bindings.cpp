@@ -90,6 +90,10 @@ void bind_machine(nb::module_ &module) {
              [](Machine &m, u32 address, const nb::bytes &bytes) {
                  write_bytes(m.core, 0, address, data_of(bytes), bytes.size());
              })
+        .def("write_peripheral",
+             [](Machine &m, u32 address, u32 value) {
+                 m.core.io.access({address, true, value, ~u32{0}, m.core.cycles});
+             })
         .def("uart_write",
              [](Machine &m, const nb::bytes &bytes) {
                  m.core.io.console().send({bytes.c_str(), bytes.size()}, m.core.cycles);

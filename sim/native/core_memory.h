@@ -17,7 +17,7 @@ void Core<W>::require_permission(const Address<W> &at, Use use) const {
     if (!io.system.mpu.enabled() && privileged()) {
         return;
     }
-    for (int i = 0; i < (at.uniform ? 1 : W); i++) {
+    for (int i = 0; i < W && (i == 0 || !at.uniform); i++) {
         const bool allowed =
             at.at(i) >= 0xe0000000
                 ? privileged()

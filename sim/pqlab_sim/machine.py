@@ -178,6 +178,11 @@ class Machine:
         except IndexError as error:
             raise ImageError(f"cannot write {where!r}: {error}") from None
 
+    def write_peripheral(self, address: int, value: int) -> None:
+        """Write a peripheral's register, as a debug probe would."""
+        with located_faults(self.image):
+            self.native.write_peripheral(address, value)
+
     def uart_write(self, data: bytes) -> None:
         """Send bytes to the firmware. They arrive at the line's speed as the machine runs."""
         self.native.uart_write(bytes(data))

@@ -11,6 +11,10 @@ In a test::
 In another process, with `environment()`: `python -m doubles.run [options] -- pqlab-arguments`.
 """
 
+import pytest
+
+pytest.importorskip("chipwhisperer", reason="the chipwhisperer package needs Python 3.12 or older")
+
 from doubles.bench import Bench, command, environment, synchronous_image
 from doubles.faults import Faults
 from doubles.log import read_log

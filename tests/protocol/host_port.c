@@ -27,6 +27,8 @@ uint32_t port_clock_hz(void) {
     return 1;
 }
 
+void port_cycles_enable(void) {}
+
 void port_cycles_restart(void) {
     cycles = 0;
 }

@@ -170,3 +170,10 @@ def test_a_log_of_any_length_can_be_read(odd, marks):
     expected = [divmod(index, len(odd.stages)) for index in range(marks + 1)]
     for _ in range(2):
         assert [(run.index, odd.stages.index(run.name)) for run in odd.stage_log()] == expected
+
+
+def test_cycles_are_right_after_a_probe_has_stopped_the_counter(target):
+    operation = target.device.find("keccak", "sha3-512")
+    before = target.device.run(operation, {"input": bytes(64)}).cycles
+    target.machine.write_peripheral(0xE000_EDFC, 0)  # DEMCR
+    assert target.device.run(operation, {"input": bytes(64)}).cycles == before

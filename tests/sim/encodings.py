@@ -27,6 +27,7 @@ _WIDE = """
 1111 0011 1010 1111 1000 0000 0000 0x00
 1111 100x xxxx rrrr rrrr xxxx xxxx xxxx
 1111 100x 0xxx xxxx xxxx 1xxx xxxx xxxx
+1111 100x 0xxx xxxx xxxx 1110 xxxx xxxx
 1111 100x 0xxx xxxx rrrr 0000 00xx xxxx
 1111 1010 0xxx xxxx 1111 xxxx 0000 xxxx
 1111 1010 0xxx rrrr 1111 xxxx 10xx xxxx
@@ -35,6 +36,7 @@ _WIDE = """
 1111 1010 1xxx xxxx 1111 xxxx 0xxx xxxx
 1111 1010 10xx xxxx 1111 xxxx 10xx xxxx
 1111 1010 10x1 0011 1111 xxxx 10xx 0011
+1111 1011 0xxx xxxx 1111 xxxx 000x xxxx
 1111 1011 0xxx xxxx rrrr xxxx 00xx xxxx
 1111 1011 0xxx xxxx rrrr xxxx 00xx xxxx
 1111 1011 1xxx xxxx xxxx xxxx xxxx xxxx

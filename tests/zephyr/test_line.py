@@ -97,3 +97,10 @@ def test_the_bare_metal_firmware_refuses_exit():
     with pytest.raises(StatusError, match="has no shell"):
         device.exit()
     assert device.run(device.find("keccak", "sha3-512"), {"input": bytes(64)}).cycles > 0
+
+
+def test_the_shell_outlives_a_probe_that_stops_the_cycle_counter(elf):
+    terminal = Terminal(elf)
+    figures = re.search(r"saber keygen, .*", terminal.run("pq keygen saber")).group()
+    terminal.machine.write_peripheral(0xE000_EDFC, 0)  # DEMCR
+    assert figures in terminal.run("pq keygen saber")

@@ -180,11 +180,11 @@ private:
         weights_[number] = number == kSp ? kUnknownSums : weight;
     }
 
-    std::array<V, kLatches> latches_{};
     // Each of these buses carries what one of two latches took last, so it needs none of its own.
     int write_back_bus_ = kOtherWrite;
     int data_bus_ = kLoad;
     std::array<Sums, kRegisters> weights_{}; // of each register's value, where known
+    std::array<V, kLatches> latches_{};
     V scratch_{};
     Address<W> address_{};
 };
