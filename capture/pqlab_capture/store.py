@@ -7,7 +7,7 @@ The format is in docs/campaigns.md.
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,9 @@ FORMAT = "pqlab-campaign"
 FORMAT_VERSION = 1
 CHUNK = 1 << 18
 """Samples in one stored chunk of sums."""
+
+# The verdict comes first, in case of a kill.
+_RESULTS = ("result.json", "report.html", "leaks.csv", "t.png", "history.png", "t.npy")
 
 Array = zarr.Array[Any]
 
@@ -149,11 +152,12 @@ def require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, A
             f"{path} has format version {stored.get('format_version')}, and this pqlab reads "
             f"{FORMAT_VERSION}; upgrade pqlab"
         )
+    restart = "--restart --yes" if _is_measured(stored) else "--restart"
     for name, value in settings.items():
         if (before := stored.get("settings", {}).get(name)) != value:
             raise InputError(
                 f"{path} holds a campaign with {name} = {_shown(before)}, not {_shown(value)}; "
-                "use another --out, or --restart to discard it"
+                f"use another --out, or {restart} to discard it"
             )
 
 
@@ -172,8 +176,26 @@ def stored_attributes(path: Path) -> dict[str, Any] | None:
 
 def holds_measurements(path: Path) -> bool:
     """Whether the campaign at `path` has traces from a scope, which no seed brings back."""
-    stored = stored_attributes(path) or {}
+    return _is_measured(stored_attributes(path) or {})
+
+
+def _is_measured(stored: Mapping[str, Any]) -> bool:
     return not stored.get("simulated") and bool(stored.get("kept_traces"))
+
+
+def remove_results(path: Path) -> None:
+    """Remove what pqlab wrote beside the campaign at `path`, which is about to be discarded."""
+    if (path / "zarr.json").exists():
+        for name in _RESULTS:
+            path.with_name(name).unlink(missing_ok=True)
+
+
+def _remove_derived(path: Path) -> None:
+    remove_results(path)
+    second = path.with_name("confirmation.zarr")
+    with suppress(InputError):  # what cannot be read as a campaign may be the user's
+        if (stored_attributes(second) or {}).get("simulated"):
+            shutil.rmtree(second)
 
 
 def _open_root(path: Path, settings: Mapping[str, Any], restart: bool) -> zarr.Group:
@@ -185,6 +207,8 @@ def _open_root(path: Path, settings: Mapping[str, Any], restart: bool) -> zarr.G
     if not restart and (stored := stored_attributes(path)) is not None:
         require_same(path, stored, settings)
         return zarr.open_group(path, mode="r+")
+    if path.name == "campaign.zarr":  # a confirmation has no results of its own
+        _remove_derived(path)
     attributes = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,

@@ -8,6 +8,7 @@ import zarr
 
 import pqlab
 from doubles import Bench, Faults, read_log
+from doubles.power import IDLE
 from pqlab import cli
 from pqlab_capture import draws
 
@@ -20,6 +21,11 @@ def measure(out, traces=12, experiment=EXPERIMENT, **options):
     options = {"stage": "absorb", "fixed": FIXED, "target": "chipwhisperer"} | options
     with mock.patch("pqlab_analysis.report.write_report"):
         return pqlab.tvla(experiment, traces=traces, out=out, **options)
+
+
+def without_cable():
+    """Inside this `with`, the scope sees only its own noise."""
+    return mock.patch("doubles.power.Run.power", lambda run: np.full(run.window.samples, IDLE))
 
 
 def run_command(capsys, *words):

@@ -86,7 +86,8 @@ def test_scope_options_need_a_scope(capsys):
         ({}, ("--gain", 50), "gain", "clips at 50 dB"),
         ({}, ("--gain", -6), "gain", "spans only"),
         ({"noise": 1e5}, (), "gain", "clips even at -6.5 dB"),
-        ({"noise": 500}, ("--traces", 60), "control", "no leak in 60 measured traces"),
+        ({"noise": 2000}, (), "gain", "only noise"),
+        ({"noise": 60}, ("--traces", 60), "control", "no leak in 60 measured traces"),
     ],
 )
 def test_a_faulty_bench_fails_one_check_and_skips_the_rest(check, bench, words, name, phrase):

@@ -2,8 +2,8 @@
 
 import csv
 import shlex
+from contextlib import ExitStack
 from types import SimpleNamespace
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,6 +18,7 @@ from hardware.campaign_tools import (
     run_command,
     secret_of,
     stored,
+    without_cable,
 )
 from pqlab import InputError, TargetError, TTest
 from pqlab.leakage import InconclusiveError
@@ -73,9 +74,9 @@ def test_stitched_windows_find_the_simulators_leak_and_pass_masked_code(
 def test_a_scope_streams_when_the_rate_allows(tmp_path):
     with Bench("pro"):
         options = {"experiment": "saber.inner-product", "fixed": None, "stage": "all"}
-        result = measure(tmp_path, 4, samples_per_cycle=1, **options)
+        result = measure(tmp_path, 8, samples_per_cycle=1, **options)
     assert result.cycles > 96_000 and "one streamed window" in result.setup["Window"]
-    assert stored(tmp_path)["traces"].shape == (4, result.cycles)
+    assert stored(tmp_path)["traces"].shape == (8, result.cycles)
 
 
 def test_the_command_reports_what_the_store_holds(tmp_path, capsys):
@@ -153,9 +154,9 @@ def test_every_default_stage_is_one_that_its_operation_runs():
 
 def test_the_default_is_one_stage_unless_there_is_none_or_a_window(tmp_path):
     with Bench("husky"):
-        staged = measure(tmp_path / "a", 4, stage=None)
-        plain = measure(tmp_path / "b", 4, stage=None, unmasked=True)
-        windowed = measure(tmp_path / "c", 4, stage=None, window=(100, 110))
+        staged = measure(tmp_path / "a", 8, stage=None)
+        plain = measure(tmp_path / "b", 8, stage=None, unmasked=True)
+        windowed = measure(tmp_path / "c", 8, stage=None, window=(100, 110))
     assert [run.name for run in staged.stages] == ["permute"]
     assert "--stage permute:0" in staged.command
     assert plain.setup["Stage"] == windowed.setup["Stage"] == "all"
@@ -200,7 +201,7 @@ def test_a_length_that_depends_on_the_class_is_a_leak(tmp_path):
     assert "length" in [leak.term for leak in result.leaks]
 
 
-@pytest.mark.parametrize("noise", [0.5, 150])
+@pytest.mark.parametrize("noise", [0.5, 60])
 def test_automatic_gain_fills_the_range_without_clipping(tmp_path, noise):
     with Bench(noise=noise):
         measure(tmp_path)
@@ -219,20 +220,48 @@ def test_clipped_or_flat_traces_cannot_pass(tmp_path, monkeypatch):
             measure(tmp_path / "unplugged")
 
 
-def test_a_signal_that_fades_stops_the_campaign_and_cannot_pass(tmp_path):
-    with Bench() as bench, mock.patch("doubles.power.Run.power", autospec=True) as power:
-        power.side_effect = lambda run: np.resize([20, 60], run.window.samples)
+@pytest.mark.parametrize("options", [{}, {"gain": 56.0}, {"window": (100, 110)}])
+def test_amplified_noise_is_no_signal(tmp_path, options):
+    with Bench(), without_cable(), pytest.raises(TargetError, match=r"only noise.*SMA cable"):
+        measure(tmp_path, masks=False, **options)
+    assert not (tmp_path / "campaign.zarr").exists()
 
-        def pull_cable(_phase, done, _peak):
-            if done == 3:
-                power.side_effect = lambda run: np.full(run.window.samples, 40)
 
-        with pytest.raises(TargetError, match=r"signal is gone.*SMA cable.*35 traces are saved"):
-            measure(tmp_path, 100, progress=pull_cable)
-        power.side_effect = lambda run: np.resize([20, 60], run.window.samples)
+def test_a_campaign_does_not_continue_on_noise_of_the_same_level(tmp_path):
+    with Bench(noise=40):
+        assert measure(tmp_path).passed
+        with without_cable(), pytest.raises(TargetError, match="only noise"):
+            measure(tmp_path, 20)
+
+
+@pytest.mark.parametrize("window", [None, (0, 900), (1370, 1372)])
+def test_a_signal_that_fades_stops_the_campaign_and_cannot_pass(tmp_path, window):
+    with Bench() as bench:
+        with ExitStack() as cable:
+
+            def pull_cable(_phase, done, _peak):
+                if done == 3:
+                    cable.enter_context(without_cable())
+
+            with pytest.raises(TargetError, match=r"is gone.*SMA cable.*35 traces are saved"):
+                measure(tmp_path, 100, window=window, progress=pull_cable)
         with pytest.raises(InconclusiveError, match="32 of 40 traces have lost their signal"):
-            measure(tmp_path, 40)
+            measure(tmp_path, 40, window=window)
     assert bench.connections == 0
+
+
+def test_a_short_window_is_cut_from_the_right_cycles(tmp_path):
+    with Bench(noise=0.3):
+        for name, window in (("whole", None), ("part", (1200, 1300))):
+            measure(tmp_path / name, masks=False, gain=25.0, window=window)
+    whole, part = (stored(tmp_path / name)["traces"][:] for name in ("whole", "part"))
+    assert np.abs(whole[:, 4800:5200] - part).max() <= 3 < part.std()
+
+
+def test_a_campaign_that_tests_nothing_has_no_verdict(tmp_path):
+    with Bench(), pytest.raises(InconclusiveError, match="too small to test") as raised:
+        measure(tmp_path, 4, masks=False)
+    assert raised.value.result.class_traces == (0, 4)
 
 
 @pytest.fixture
@@ -266,12 +295,18 @@ def test_a_classic_hit_alone_counts_only_if_it_recurs(tmp_path, classic_hit_alon
     assert second["groups"][:].tolist() != stored(tmp_path)["groups"][:].tolist()
 
 
-def test_a_costly_confirmation_is_left_undone(tmp_path, classic_hit_alone, monkeypatch):
-    monkeypatch.setattr(cost, "LONG_SECONDS", 0)
+def test_a_costly_confirmation_needs_yes(tmp_path, classic_hit_alone, monkeypatch):
+    def slow_down(*_):
+        monkeypatch.setattr(cost, "LONG_SECONDS", 0)
+
+    options, lines = {"alpha": 1e-100, "window": (0, 3)}, []
     with Bench():
-        result = measure(tmp_path, 40, alpha=1e-100, window=(0, 3), yes=True)
-    assert result.classic_recurred is None and not (tmp_path / "confirmation.zarr").exists()
-    assert any("unconfirmed" in warning for warning in warnings_for(result))
+        result = measure(tmp_path, 40, progress=slow_down, notify=lines.append, **options)
+        assert result.classic_recurred is None and not (tmp_path / "confirmation.zarr").exists()
+        assert any("unconfirmed" in warning for warning in warnings_for(result))
+        assert "with --yes" in lines[-1]
+        confirmed = measure(tmp_path, 40, yes=True, **options)
+    assert confirmed.classic_recurred and confirmed.leak
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import pqlab
 from doubles import Bench, Faults, read_log, synchronous_image
 from doubles.flash import flash_of
 from hardware.campaign_tools import (
@@ -214,7 +215,7 @@ def other_firmware():
         ({"serial_number": "7"}, {}, "serial_number"),
         ({}, {"samples_per_cycle": 1}, "samples_per_cycle = 4, not 1"),
         ({}, {"gain": 20.0}, "a gain of .* dB, not 20"),
-        ({}, {"seed": 1}, "seed"),
+        ({}, {"seed": 1}, "seed.* --restart --yes to discard"),
         ({}, {"masks": False}, "variant"),
         ({}, {"identical": True}, "classes"),
         ({}, {"stage": "squeeze"}, "stage"),
@@ -242,13 +243,28 @@ def test_a_campaign_does_not_continue_on_a_changed_signal(campaign):
 
 def test_restart_needs_yes_only_for_measured_traces(campaign, tmp_path):
     with Bench():
-        assert measure(campaign, 6, seed=1, restart=True, yes=True).traces == 6
+        assert measure(campaign, 10, seed=1, restart=True, yes=True).traces == 10
         measure(tmp_path / "sim", target="sim")
         with pytest.raises(InputError, match="holds a simulated campaign"):
             measure(tmp_path / "sim")
         measure(tmp_path / "sim", restart=True)
-    assert stored(campaign)["traces"].shape[0] == 6
+    assert stored(campaign)["traces"].shape[0] == 10
     assert not list((tmp_path / "sim").rglob("sums-*"))
+
+
+@pytest.mark.parametrize("target", ["chipwhisperer", "sim"])
+def test_a_restart_that_is_cut_short_leaves_no_old_result(tmp_path, target):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with Bench():
+        pqlab.tvla(EXPERIMENT, stage="absorb", traces=12, out=tmp_path, target=target)
+        assert {"result.json", "report.html", "t.npy"} < {p.name for p in tmp_path.iterdir()}
+        shutil.copytree(tmp_path / "campaign.zarr", tmp_path / "confirmation.zarr")
+        (tmp_path / "mine.png").touch()
+        with pytest.raises(KeyboardInterrupt):
+            measure(tmp_path, target=target, restart=True, yes=True, progress=interrupt)
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {"campaign.zarr", "mine.png"}
 
 
 @pytest.mark.parametrize("chunk", ["traces/c/0/0", "groups/c/0", "trigger_samples/c/0/0"])
@@ -268,8 +284,8 @@ def test_a_very_long_run_needs_yes(tmp_path, capsys, monkeypatch):
         assert news.index("Estimate for 1,000,000,000 traces of 5 windows") < news.index("pqlab:")
         assert not (tmp_path / "campaign.zarr").exists()
         monkeypatch.setattr(cost, "LONG_SECONDS", 0)
-        assert run_command(capsys, *words, "--traces", 4)[0] == 2
-        assert run_command(capsys, *words, "--traces", 4, "--yes")[0] == 0
+        assert run_command(capsys, *words, "--traces", 8)[0] == 2
+        assert run_command(capsys, *words, "--traces", 8, "--yes")[0] == 0
 
 
 def test_a_run_beyond_the_free_space_needs_yes(campaign, monkeypatch):

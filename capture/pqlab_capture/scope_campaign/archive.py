@@ -25,6 +25,7 @@ from pqlab_sim.lockstep import ABSENT
 _CHUNK_SAMPLES = 1 << 19
 _MOST_CHUNK_ROWS = 256
 _CHUNK_FACTS = 1 << 14
+_FLAGS = ("clipped", "faint")
 
 
 class _DurableStore(LocalStore):
@@ -89,9 +90,9 @@ class Archive(Store):
         for start in range(0, self.saved, self.chunk_rows):
             rows = range(start, min(start + self.chunk_rows, self.saved))
             try:
-                samples, groups, triggers, clipped = (
+                samples, groups, triggers, clipped, faint = (
                     np.asarray(self._array(name)[rows.start : rows.stop])
-                    for name in ("traces", "groups", "trigger_samples", "clipped")
+                    for name in ("traces", "groups", "trigger_samples", *_FLAGS)
                 )
             except (KeyError, ValueError, RuntimeError) as error:
                 raise self.damaged(error) from error
@@ -100,7 +101,9 @@ class Archive(Store):
                 raise self.damaged(f"traces from number {start} are missing")
             if not np.array_equal(groups, draws.classes(seed, rows)):
                 raise self.damaged("its groups are not those of its seed")
-            yield from map(Trace, samples, groups.tolist(), triggers, clipped.tolist())
+            yield from map(
+                Trace, samples, groups.tolist(), triggers, clipped.tolist(), faint.tolist()
+            )
 
     def reserve(self, traces: int) -> None:
         """Give the arrays `traces` rows, and clear away what a kill left behind."""
@@ -112,9 +115,11 @@ class Archive(Store):
         if not self.saved:
             chunks = (_CHUNK_FACTS // windows, windows)
             self._create("trigger_samples", (0, windows), chunks, "int64", -1)
-            self._create("clipped", (0,), (_CHUNK_FACTS,), "uint8", 0)
+            for flag in _FLAGS:
+                self._create(flag, (0,), (_CHUNK_FACTS,), "uint8", 0)
         self._array("trigger_samples").resize((traces, windows))
-        self._array("clipped").resize((traces,))
+        for flag in _FLAGS:
+            self._array(flag).resize((traces,))
 
     def write(self, first: int, traces: Sequence[Trace], retries: Mapping[str, int]) -> None:
         """Save the traces from number `first` on. Repeating the call does no harm."""
@@ -124,5 +129,6 @@ class Archive(Store):
             self._array("groups")[rows] = np.array([trace.klass for trace in traces])
             self._array("trigger_samples")[rows] = np.stack([t.trigger_samples for t in traces])
             self._array("clipped")[rows] = np.array([trace.clipped for trace in traces], np.uint8)
+            self._array("faint")[rows] = np.array([trace.faint for trace in traces], np.uint8)
         self._root.update_attributes({"kept_traces": rows.stop, "retries": dict(retries)})
         self.saved, self.retries = rows.stop, dict(retries)

@@ -30,6 +30,13 @@ _LEVEL_CYCLES = 1000
 _FAINT = 1 / 3
 
 
+def _level_window(coverage: Coverage, trigger_samples: int) -> Window:
+    """Where the signal is judged: a trace's first cycles, or the cycles around a short trace."""
+    per_cycle = coverage.samples_per_cycle
+    start = max(min(coverage.start, trigger_samples // per_cycle - _LEVEL_CYCLES), 0)
+    return Window(start * per_cycle, _LEVEL_CYCLES * per_cycle)
+
+
 @dataclass(frozen=True)
 class Calibration:
     """What a campaign keeps from its pilots. A resumed one uses the same."""
@@ -40,14 +47,18 @@ class Calibration:
     gain_db: float
     automatic_gain: bool
     level: float
-    """The standard deviation of a trace's first cycles, in ADC codes."""
+    """The standard deviation in `level_window`, in ADC codes."""
     shift: int
     """The samples by which two pilots were apart; 0 on a sound bench."""
 
-    def is_faint(self, trace: Samples) -> bool:
-        """Whether a trace has lost its signal, as when a cable comes off. A short one never has."""
-        opening = _LEVEL_CYCLES * self.coverage.samples_per_cycle
-        return len(trace) >= opening and float(trace[:opening].std()) < _FAINT * self.level
+    @property
+    def level_window(self) -> Window:
+        """A trace that is shorter than this is cut from it, as alone it may well be flat."""
+        return _level_window(self.coverage, self.trigger_samples)
+
+    def is_faint(self, captured: Samples) -> bool:
+        """Whether samples that begin with `level_window` have lost their signal."""
+        return float(captured[: self.level_window.samples].std()) < _FAINT * self.level
 
     def to_json(self) -> dict[str, Any]:
         """For the store's attributes."""
@@ -132,11 +143,13 @@ class Pilots:
             self._shoot(coverage.windows[0])
         return statistics.median(self._seconds[-_TRIGGER_PILOTS:])
 
-    def set_gain(self, coverage: Coverage, chosen: float | None) -> float:
+    def set_gain(self, coverage: Coverage, surroundings: Window, chosen: float | None) -> float:
         """Set and return the gain: `chosen`, or one that suits every window in both classes."""
         scope = self._rig.scope
         # A short window is judged with its surroundings: alone it may well be flat.
-        first = self._opening(coverage.start, max(coverage.end - coverage.start, _LEVEL_CYCLES))
+        first = surroundings
+        if coverage.samples > surroundings.samples:
+            first = self._opening(coverage.start, coverage.end - coverage.start)
 
         def capture(windows: list[Window], times: int) -> list[Samples]:
             return [self._shoot(window).samples for window in windows for _ in range(times)]
@@ -150,10 +163,10 @@ class Pilots:
             found = gain.find_gain(scope, lambda: capture(coverage.windows, 2), found)
         return found
 
-    def level(self, coverage: Coverage) -> float:
-        """The standard deviation of a trace's first cycles, in the livelier class."""
-        window = self._opening(coverage.start, _LEVEL_CYCLES)
-        return max(float(self._shoot(window).samples.std()) for _ in range(2))
+    def level(self, window: Window) -> float:
+        """The standard deviation in the livelier class, of a signal that must follow the code."""
+        pilots = gain.require_activity(self._rig.scope, lambda: self._shoot(window).samples)
+        return max(float(pilot.std()) for pilot in pilots)
 
     def shift(self, coverage: Coverage) -> int:
         """The samples by which two executions are apart."""
@@ -165,6 +178,7 @@ class Pilots:
         self, coverage: Coverage, trigger_samples: int, chosen: float | None
     ) -> Calibration:
         """Set the gain, and note what later traces are compared with."""
-        gain_db = self.set_gain(coverage, chosen)
-        level, shift = self.level(coverage), self.shift(coverage)
+        window = _level_window(coverage, trigger_samples)
+        gain_db = self.set_gain(coverage, window, chosen)
+        level, shift = self.level(window), self.shift(coverage)
         return Calibration(coverage, trigger_samples, gain_db, chosen is None, level, shift)

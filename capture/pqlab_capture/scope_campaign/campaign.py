@@ -21,7 +21,13 @@ from pqlab_capture.scope_campaign.plan import ScopePlan
 from pqlab_capture.scope_campaign.recorder import Recorder
 from pqlab_capture.scope_campaign.rig import Rig
 from pqlab_capture.scope_campaign.sums import Sums
-from pqlab_capture.store import holds_measurements, lock_store, require_same, stored_attributes
+from pqlab_capture.store import (
+    holds_measurements,
+    lock_store,
+    remove_results,
+    require_same,
+    stored_attributes,
+)
 
 Notify = Callable[[str], None]
 """Called with a line for the user, such as the estimate."""
@@ -109,6 +115,7 @@ class ScopeCampaign:
         calibration = pilots.calibrate(coverage, trigger_samples, plan.gain_db)
         self._notify(f"Gain: {calibration.gain_db:g} dB")
         # Only now, with a bench that is known to work.
+        remove_results(self._path)
         discard(self._second_path)
         discard(self._path)
         return Archive.create(self._path, self._settings(plan.seed), calibration)
@@ -127,7 +134,7 @@ class ScopeCampaign:
             )
         self._notify(f"Continuing from {archive.saved:,} traces, at {calibration.gain_db:g} dB")
         self._rig.scope.gain_db = calibration.gain_db
-        gain.require_same_level(self._pilots.level(calibration.coverage), calibration.level)
+        gain.require_same_level(self._pilots.level(calibration.level_window), calibration.level)
         self._ask(calibration.coverage, plan.traces - archive.saved)
 
     def _cost(self, coverage: Coverage, traces: int) -> cost.Cost:
@@ -156,14 +163,15 @@ class ScopeCampaign:
         return sums, Assessment(sums, archive.calibration.coverage, plan.criteria)
 
     def _recurs(self, archive: Archive, assessment: Assessment) -> bool | None:
-        """Whether a classic hit comes back with a fresh seed; None if that costs too much."""
+        """Whether a classic hit comes back with a fresh seed; None if that lacks consent."""
         plan, calibration = self._plan, archive.calibration
         seed = draws.derive_seed(plan.seed, "confirmation")
         second = self._open(self._second_path, seed)
         estimate = self._cost(calibration.coverage, plan.traces - (second.saved if second else 0))
-        if estimate.objection:
+        if estimate.objection and not plan.consent:
             self._notify(
-                f"A classic hit stays unconfirmed: a second run would {estimate.objection}"
+                f"A classic hit stays unconfirmed: a second run would {estimate.objection}; "
+                "repeat the command with --yes to allow it"
             )
             return None
         self._notify(f"Confirming a classic hit with a fresh seed, {estimate}")

@@ -5,20 +5,24 @@ from collections.abc import Callable, Sequence
 
 from pqlab_capture.errors import TargetError
 from pqlab_capture.hardware.scope import Scope
-from pqlab_capture.scope_campaign.waveform import Samples, swing
+from pqlab_capture.scope_campaign.waveform import Samples, likeness, swing
 
 AIM = 0.6
 """The swing of the pilots. The rest is room for the rarer peaks of a long campaign."""
 LEAST_SWING = 0.05
 """Below this, a trace has too few codes to show much."""
+LEAST_LIKENESS = 0.3
+"""Over 1,000 cycles of independent noise, a correlation has a standard error of about 0.03."""
 
+_GROUPS = 4  # with two, hum at a random phase would often pass
+_GROUP_SIZES = (1, 4, 16)
 _FIRST_DB = 25.0
 _CLIPPED_STEP_DB = -10.0
 _GREATEST_STEP_DB = 20.0
 _CLOSE_DB = 1.0
 _MOST_STEPS = 8
 
-NO_SIGNAL = "check the SMA cable from the target's measuring output to the scope's MEASURE input"
+NO_SIGNAL = "check the SMA cable from the target's measuring output to the scope's signal input"
 
 
 def find_gain(scope: Scope, pilots: Callable[[], Sequence[Samples]], first: float | None) -> float:
@@ -53,6 +57,24 @@ def require_signal(scope: Scope, traces: Sequence[Samples], gain: float) -> None
         raise TargetError(
             f"the signal spans only {codes} of {2**scope.bits} codes at {gain:g} dB; {remedy}"
         )
+
+
+def require_activity(scope: Scope, pilot: Callable[[], Samples]) -> list[Samples]:
+    """Refuse a signal that does not follow the code, and return the pilots that this took.
+
+    Enough gain makes noise fill the ADC, but only the target draws one pattern in every execution.
+    A noisy bench gets further tries, with means of more pilots.
+    """
+    traces: list[Samples] = []
+    for size in _GROUP_SIZES:
+        traces += [pilot() for _ in range(_GROUPS * size - len(traces))]
+        groups = [traces[at : at + size] for at in range(0, len(traces), size)]
+        if (found := likeness(groups, scope.samples_per_cycle)) >= LEAST_LIKENESS:
+            return traces
+    raise TargetError(
+        f"the signal is only noise at {scope.gain_db:g} dB: means of {size} executions correlate "
+        f"by {found:.2f}, and need {LEAST_LIKENESS}; {NO_SIGNAL}"
+    )
 
 
 def require_same_level(level: float, before: float) -> None:

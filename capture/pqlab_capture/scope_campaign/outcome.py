@@ -20,6 +20,8 @@ _MANY_RETRIES = 0.05
 def defects(sums: Sums, calibration: Calibration) -> list[str]:
     """Why these traces could hide a leak."""
     found = []
+    if min(sums.class_traces) < 2:
+        found.append("A class is too small to test.")
     counts = list(zip(sums.mismatches, sums.class_traces, strict=True))
     if any(wrong > TOLERATED * traces for wrong, traces in counts):
         found.append(

@@ -33,7 +33,9 @@ def capture_traces(
     stop: threading.Event | None = None,
 ) -> Iterator[Trace]:
     """The traces of these numbers. Once `stop` is set, a trace that is half done is dropped."""
-    windows = calibration.coverage.windows
+    coverage, around = calibration.coverage, calibration.level_window
+    windows = [around] if coverage.samples < around.samples else coverage.windows
+    lead = coverage.windows[0].offset - windows[0].offset
     dealer = Dealer(seed, numbers.start)
     for _ in numbers:
         klass, jobs = rig.workload.jobs(seed, dealer, len(windows))
@@ -42,9 +44,12 @@ def capture_traces(
             if stop is not None and stop.is_set():
                 return
             shots.append(rig.capture(job, stage, window))
-        samples = np.concatenate([shot.samples for shot in shots])
+        captured = np.concatenate([shot.samples for shot in shots])
+        samples = captured[lead : lead + coverage.samples]
         triggers = np.array([shot.trigger_samples for shot in shots], np.int64)
-        yield Trace(samples, klass, triggers, rig.scope.clipped(samples))
+        yield Trace(
+            samples, klass, triggers, rig.scope.clipped(samples), calibration.is_faint(captured)
+        )
 
 
 class Recorder:

@@ -25,6 +25,7 @@ class Trace:
     trigger_samples: NDArray[np.int64]
     """How long the trigger was high, in each window's execution."""
     clipped: bool
+    faint: bool
 
 
 class Sums:
@@ -71,9 +72,8 @@ class Sums:
         self.lengths[group] = self.lengths[group].merge(one)
         self.mismatches[trace.klass] += bool(excess.any())
         self.clipped += trace.clipped
-        faint = calibration.is_faint(trace.samples)
-        self.faint += faint
-        self.faint_in_a_row = self.faint_in_a_row + 1 if faint else 0
+        self.faint += trace.faint
+        self.faint_in_a_row = self.faint_in_a_row + 1 if trace.faint else 0
         if self.traces == self._milestone:
             self.history.append((self.traces, self.peak()))
             self._milestone += self._milestone // 2
