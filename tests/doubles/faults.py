@@ -26,6 +26,8 @@ class Faults:
     # For each capture:
     stale_trace: When = 0.0
     """The previous trace stays. A Lite or Pro reports failure; a Husky only logs it."""
+    short_stream: When = 0.0
+    """A stream's last block is lost. A Husky reports failure; a Pro gives zeros and no warning."""
     unlock: When = 0.0
     """The ADC's clock unlocks: captures succeed, and hold noise, until the clocks are reset."""
     unplug: When = 0.0

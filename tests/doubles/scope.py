@@ -1,5 +1,6 @@
 """What `chipwhisperer.scope()` returns: real serial and programmer classes, imitated capture."""
 
+import math
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ from doubles.power import IDLE, Window
 from doubles.settings import Adc, Gain, HuskyAdc, HuskyClock, Io, LiteClock, Strict
 
 _STREAM_RATE = 10_000_000
+_BLOCK_BYTES = 4096  # of a stream: a sync byte, then three samples in every four bytes
 _STEP_SECONDS = 0.001
 _UNITY_GAIN_DB = 25  # where one bit flip is 1/1024 of the ADC's range
 
@@ -119,7 +121,14 @@ class Driver(Strict):
         if not self.clock.adc_locked:
             self._digitise(idle)
             return "unlock", False
-        self._digitise(run.power())
+        self._digitise(run.power() if self.clock._aligned else np.roll(run.power(), 1))
+        if adc.stream_mode:
+            blocks = math.ceil(window.samples * 4 / 3 / (_BLOCK_BYTES - 1))
+            adc._stream_bytes = blocks * _BLOCK_BYTES
+            if bench.dice.strikes("short_stream", run.inputs):
+                adc._stream_bytes -= _BLOCK_BYTES
+                self._last[(blocks - 1) * (_BLOCK_BYTES - 1) * 3 // 4 :] = 0
+                return "short_stream", self._model.husky
         return run.fault, False
 
     def _wait_for_trigger(self, run):

@@ -72,6 +72,7 @@ class Gain(Strict):
 class Clock(Strict):
     _hz = 0
     _locked = False
+    _aligned = True
     _changed_at = 0.0
     _reading = None
 
@@ -118,7 +119,16 @@ class LiteClock(Clock):
 
 class HuskyClock(Clock):
     clkgen_src = Setting("system", lambda _, source: source == "system")
-    adc_mul = Setting(4, _whole(1, 255))
+
+    def _align(self):
+        self._aligned = True
+
+    adc_mul = Setting(4, _whole(1, 255), _align)
+
+    def reset_dcms(self):
+        """The ADC is left out of step with the target, until `adc_mul` is set."""
+        super().reset_dcms()
+        self._aligned = False
 
     @property
     def _rate(self):
@@ -132,6 +142,7 @@ class HuskyClock(Clock):
 class Adc(Strict):
     """As on the real one, `samples` has no upper check. Settings start as someone left them."""
 
+    _stream_bytes = 0
     samples = Setting(5000, _whole(0, 2**32 - 1))
     offset = Setting(0, _whole(0, 2**32 - 1))
     decimate = Setting(2, _whole(1, 65535))
@@ -141,7 +152,9 @@ class Adc(Strict):
 
     @property
     def oa(self):
-        return SimpleNamespace(hwMaxSamples=self._model.max_samples)
+        return SimpleNamespace(
+            hwMaxSamples=self._model.max_samples, _stream_rx_bytes=self._stream_bytes
+        )
 
     @property
     def trig_count(self):

@@ -4,7 +4,6 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from chipwhisperer.capture.scopes import CWNano
 
 from doubles import MODELS, Bench, Faults
 from doubles.settings import HuskyAdc
@@ -120,6 +119,8 @@ def test_a_missing_trigger_length_is_an_error(monkeypatch):
 
 
 def test_a_nano_is_refused(monkeypatch):
+    from chipwhisperer.capture.scopes import CWNano
+
     monkeypatch.setattr("chipwhisperer.scope", lambda sn: mock.create_autospec(CWNano)())
     with pytest.raises(TargetError, match="plug in a Lite, Pro or Husky"):
         Scope()
@@ -204,3 +205,23 @@ def test_an_unplugged_cable(model):
         bench.plug_in()
         with connect("chipwhisperer") as target:
             assert shoot(target) is not None
+
+
+@pytest.mark.parametrize("model", ["pro", "husky"])
+def test_a_short_stream_gives_no_trace(model):
+    faults = Faults(short_stream={0})
+    with Bench(model, faults=faults), connect("chipwhisperer", samples_per_cycle=1) as target:
+        target.scope.set_window(0, 100_000, stream=True)
+        assert shoot(target) is None
+        assert model == "husky" or "ended early" in target.scope.failure
+        assert not target.scope.driver.get_last_trace(as_int=True)[-100:].any()
+        assert shoot(target).all()
+
+
+def test_a_huskys_samples_stay_in_step_with_the_targets_cycles():
+    with Bench("husky", noise=0), connect("chipwhisperer") as target:
+        aligned = shoot(target).reshape(-1, 4)
+        target.scope.driver.clock.reset_dcms()
+        target.reset()
+        astray = shoot(target).reshape(-1, 4)
+    assert not np.ptp(aligned, axis=1).any() and np.ptp(astray, axis=1).any()

@@ -4,6 +4,7 @@ For each trace: load and prepare the device, `arm()`, `device.start()`, `capture
 `device.finish()`, and only then `trigger_samples()`.
 """
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ CLOCK_TOLERANCE = 0.01
 
 _CLOCK_RANGE = (4_000_000, 50_000_000)  # the STM32F4's external clock, as far as scopes go
 _STREAM_RATE = 10_000_000
+_STREAM_BLOCK = 4096
 _SETTLE_SECONDS = 0.5  # an earlier reading of the ADC's frequency is wrong, and stays cached
 _LOCK_ATTEMPTS = 4
 _STREAM_PATIENCE_SECONDS = 10.0
@@ -170,6 +172,7 @@ class Scope(Closing):
     def _start_clocks(self) -> None:
         clock = self.driver.clock
         if self._model.husky:
+            clock.reset_dcms()  # a bare reset of the PLL: only the setters align its outputs again
             clock.clkgen_src = "system"
             clock.adc_mul = 1  # the old multiple of the new frequency may be out of range
             clock.clkgen_freq = self._wanted_hz
@@ -177,7 +180,7 @@ class Scope(Closing):
         else:
             clock.adc_src = f"clkgen_x{self.samples_per_cycle}"
             clock.clkgen_freq = self._wanted_hz  # this also drops the cached ADC frequency
-        clock.reset_dcms()
+            clock.reset_dcms()
         time.sleep(_SETTLE_SECONDS)
 
     def _unlocked(self) -> TargetError:
@@ -264,11 +267,19 @@ class Scope(Closing):
                 return "the scope saw no trigger"
             if failed or complaints:
                 return complaints[0] if complaints else "the scope reported a failed capture"
+            if self._stream and not husky and self._stream_is_short():
+                return "the scope's stream ended early"
             flags = (self.driver.adc.errors or "") if husky else ""
         faults = [flag for flag in map(str.strip, flags.split(",")) if flag]
         if faults := [flag for flag in faults if flag not in _HARMLESS_FLAGS]:
             return f"the scope reported: {', '.join(faults)}"
         return "" if self.locked else "the scope's clock lost its lock"
+
+    def _stream_is_short(self) -> bool:
+        """The package pads a Pro's short stream with zeros, and only its byte count shows that."""
+        payload = math.ceil(self._samples * 4 / 3)  # three samples in a word
+        sync_bytes = math.ceil(payload / _STREAM_BLOCK)
+        return int(self.driver.adc.oa._stream_rx_bytes) < payload + sync_bytes
 
     def trigger_samples(self) -> int:
         """How long the trigger was high, in samples. Valid only after the run's reply."""
