@@ -12,7 +12,8 @@ from pqlab_capture.firmware import build_firmware
 from pqlab_capture.hardware.closing import Closing
 from pqlab_capture.hardware.errors import ConnectionLost
 from pqlab_capture.hardware.identity import image_identity
-from pqlab_capture.hardware.scope import CLOCK_HZ, Scope
+from pqlab_capture.hardware.image_clock import scope_clock
+from pqlab_capture.hardware.scope import Scope
 from pqlab_capture.hardware.scope_link import ScopeLink
 from pqlab_capture.hardware.serial_link import SerialLink
 from pqlab_sim import Event, Image, Machine
@@ -146,13 +147,13 @@ def open_link(
     image: str | os.PathLike[str] | None = None,
     seed: int = 0,
     serial_number: str | None = None,
-    clock_hz: int = CLOCK_HZ,
+    clock_hz: int | None = None,
     samples_per_cycle: int = 4,
 ) -> OpenLink:
     """Open the target's UART and send nothing. Close the link, or use it in a `with`.
 
-    The arguments are those of `connect`, but only the simulator looks at `image`. The simulator
-    and a board on a scope have just booted, and what they printed is there to read.
+    The arguments are those of `connect`, but a board's build is not compared with `image`. The
+    simulator and a board on a scope have just booted, and what they printed is there to read.
     """
     kind = target_kind(target)
     if serial_number is not None and kind != "chipwhisperer":
@@ -161,7 +162,7 @@ def open_link(
         return SimulatedLink(_boot(Image(build_firmware() if image is None else image), seed))
     if kind == "serial":
         return SerialLink(target, BAUD)
-    scope = Scope(serial_number, clock_hz, samples_per_cycle)
+    scope = Scope(serial_number, scope_clock(image, clock_hz), samples_per_cycle)
     try:
         return ScopeLink(scope)
     except BaseException:
@@ -175,7 +176,7 @@ def connect(
     image: str | os.PathLike[str] | None = None,
     seed: int = 0,
     serial_number: str | None = None,
-    clock_hz: int = CLOCK_HZ,
+    clock_hz: int | None = None,
     samples_per_cycle: int = 4,
 ) -> Target:
     """Open a target and greet its command server.
@@ -186,7 +187,8 @@ def connect(
             must already run this build; it is never flashed from here.
         seed: Fixes the words of the simulated RNG.
         serial_number: Picks one of several scopes.
-        clock_hz: The clock that the scope gives the board.
+        clock_hz: The clock that the scope gives the board; by default the one that `image` is
+            built for, and otherwise 7.3728 MHz.
         samples_per_cycle: The scope's sampling rate: 1 or 4, and others on a Husky.
 
     Example:

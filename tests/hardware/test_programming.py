@@ -6,6 +6,7 @@ import pytest
 
 from doubles import Bench, Faults, synchronous_image
 from doubles.flash import flash_of
+from hardware.campaign_tools import measure, run_command
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.hardware.errors import ConnectionLost
@@ -35,6 +36,31 @@ def test_what_is_programmed_boots(files, capsys):
         with connect("chipwhisperer") as target:
             assert target.device.identity == identity != image_identity(build_firmware())
     assert capsys.readouterr().out == ""
+
+
+def test_an_application_without_an_identity_is_programmed_unconfirmed(files, tmp_path):
+    elf, lines = objcopy(files[1], tmp_path / "own.elf", "-Npqlab_build_identity"), []
+    with Bench(image=b"") as bench:
+        assert program(files[0], elf, report=lines.append) is None
+        assert bench.board.flash.startswith(flash_of(files[1]))
+        assert bench.board.machine is not None and not bench.board.boot0
+        with pytest.raises(InputError, match="no board can be checked against it"):
+            connect("chipwhisperer", image=elf)
+    assert "identity was not confirmed" in lines[-1]
+
+
+def test_the_scope_gives_the_clock_that_the_image_is_built_for(tmp_path, capsys):
+    symbol = "--add-symbol=CONFIG_CLOCK_STM32_HSE_CLOCK=8000000,global"
+    elf = objcopy(build_firmware(external_clock_hz=8_000_000), tmp_path / "8mhz.elf", symbol)
+    with Bench(image=b"") as bench:
+        program(objcopy(elf, tmp_path / "8mhz.hex", "-Oihex"), elf)
+        assert bench.board.clock_hz == 8_000_000
+        with connect("chipwhisperer", image=elf) as target:
+            assert target.require_scope().clock_hz == 8_000_000
+        assert measure(tmp_path / "out", image=elf).setup["Clock"].startswith("8,000,000 Hz")
+        words = ("check", "--target", "chipwhisperer", "--image", elf, "--traces", 4)
+        assert "locked at 8,000,000 Hz" in run_command(capsys, *words)[1]
+        assert "built for about 7.4 MHz" in run_command(capsys, *words, "--clock", 7_372_800)[1]
 
 
 def test_refused_writes_start_the_whole_call_again(files):
@@ -132,7 +158,6 @@ def test_bad_arguments_leave_the_chip_alone(files, tmp_path):
         for arguments, options, message in (
             ((tmp_path / "absent.hex", elf), {}, "cannot read"),
             ((hex_file, build_firmware()), {}, "does not hold the build identity"),
-            ((hex_file, objcopy(elf, tmp_path / "bare.elf", "-S")), {}, "not stripped"),
             (files, {"baud": 230_400}, "choose from 1200 to 115200"),
         ):
             with pytest.raises(InputError, match=message):

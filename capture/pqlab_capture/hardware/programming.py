@@ -10,7 +10,8 @@ from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.hardware import package
 from pqlab_capture.hardware.errors import ConnectionLost, one_line
 from pqlab_capture.hardware.hexfile import read_flash_contents
-from pqlab_capture.hardware.identity import image_identity
+from pqlab_capture.hardware.identity import SYMBOL, find_identity
+from pqlab_capture.hardware.image_clock import scope_clock
 from pqlab_capture.hardware.scope import Scope
 from pqlab_capture.hardware.scope_link import ScopeLink
 
@@ -29,11 +30,12 @@ def program(
     serial_number: str | None = None,
     baud: int = BAUD,
     report: Callable[[str], None] = lambda line: None,
-) -> str:
+) -> str | None:
     """Replace the firmware with `hex_file`, and leave the board just reset.
 
     Both files are checked before the erase. Afterwards the firmware must report the build
-    identity of `elf_file`, which is returned. `report` is told of each step.
+    identity of `elf_file`, which is returned; an application without one is not asked, and gives
+    None. The scope gives the clock that `elf_file` is built for. `report` is told of each step.
     """
     if not _BAUD_RANGE[0] <= baud <= _BAUD_RANGE[1]:
         raise InputError(
@@ -41,16 +43,20 @@ def program(
             f"choose from {_BAUD_RANGE[0]} to {_BAUD_RANGE[1]}"
         )
     contents = read_flash_contents(hex_file)
-    identity = image_identity(elf_file)
-    if identity.encode() + b"\0" not in contents:
+    identity = find_identity(elf_file)
+    if identity is not None and identity.encode() + b"\0" not in contents:
         raise InputError(
             f"{hex_file} does not hold the build identity {identity} of {elf_file}; "
             "build again, so that both come from one build"
         )
-    with Scope(serial_number) as scope:
+    with Scope(serial_number, scope_clock(elf_file), samples_per_cycle=1) as scope:
         report(f"Programming {len(contents):,} bytes through the {scope.name}")
         _write_with_retries(scope, hex_file, baud, report)
-        _confirm(ScopeLink(scope), identity)
+        link = ScopeLink(scope)  # which resets the board
+        if identity is None:
+            report(f"Programmed, but the build identity was not confirmed: the ELF has no {SYMBOL}")
+            return None
+        _confirm(link, identity)
     report(f"The board runs build {identity}")
     return identity
 
