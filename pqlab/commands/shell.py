@@ -78,13 +78,15 @@ def _open(target: str, image: Path | None, serial_number: str | None, seed: int)
 
 
 def _no_shell(simulated: bool) -> Exception:
-    cause = "this firmware has no shell, which only the Zephyr image has; in a west workspace, run"
+    cause = "this firmware has no shell, which only the Zephyr image has"
     if simulated:
         return InputError(
-            f"{cause} `west build -b stm32f4_disco app` and add --image build/zephyr/zephyr.elf"
+            f"{cause}; in the folder pqlab of a west workspace, run "
+            "`west build -b stm32f4_disco app` and add --image build/zephyr/zephyr.elf"
         )
     return TargetError(
-        f"{cause} `west build -b cw308_stm32f4 app` (or -b stm32f4_disco) and `west flash`"
+        f"{cause}; in a west workspace, run "
+        "`west build -b cw308_stm32f4 pqlab/app` (or -b stm32f4_disco) and `west flash`"
     )
 
 
