@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from pqlab.scope_options import ScopeOptions
@@ -13,7 +13,6 @@ from pqlab_capture.campaign import Progress
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.experiment import Experiment
 from pqlab_capture.firmware_subject import find_feed
-from pqlab_capture.hardware.image_clock import scope_clock
 from pqlab_capture.scope_campaign.campaign import Notify, ScopeCampaign
 from pqlab_capture.scope_campaign.plan import ScopePlan
 from pqlab_capture.scope_campaign.rig import Rig
@@ -60,11 +59,10 @@ class Measurement:
 
     def _connect(self) -> Target:
         """A corrupt frame in the greeting must not stop a campaign that would retry any other."""
-        scope = replace(self.scope, clock=scope_clock(self.image, self.scope.clock))
         for _ in range(_CONNECTION_ATTEMPTS - 1):
             with suppress(TargetError):
-                return scope.connect("chipwhisperer", self.image)
-        return scope.connect("chipwhisperer", self.image)
+                return self.scope.connect("chipwhisperer", self.image)
+        return self.scope.connect("chipwhisperer", self.image)
 
     def run(
         self, finish: Callable[[Result], Result], progress: Progress | None, notify: Notify | None

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from pqlab.tvla_options import PathName, refuse
-from pqlab_capture.hardware.scope import CLOCK_HZ
 from pqlab_capture.targets import Target, connect, target_kind
 
 SAMPLES_PER_CYCLE = 4
@@ -36,7 +35,7 @@ class ScopeOptions:
             image=image,
             seed=seed,
             serial_number=self.serial_number,
-            clock_hz=CLOCK_HZ if self.clock is None else self.clock,
+            clock_hz=self.clock,
             samples_per_cycle=per_cycle,
         )
         if connected.scope is not None and self.gain is not None:

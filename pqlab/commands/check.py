@@ -62,10 +62,7 @@ def check(
 ) -> None:
     """Test a bench: UART, clock, masks, trigger, gain, alignment and a control that must leak."""
     from pqlab.scope_options import ScopeOptions
-    from pqlab_capture.hardware.image_clock import scope_clock
 
-    if target == "chipwhisperer":
-        clock = scope_clock(image, clock)
     scope = ScopeOptions(samples_per_cycle, gain, clock, serial_number)
     outcomes = []
     for outcome in _outcomes(target, image, scope, seed, traces):

@@ -15,5 +15,7 @@ GainOption = Annotated[
 ]
 ClockOption = Annotated[
     int | None,
-    typer.Option("--clock", metavar="HZ", help="On a scope: the target's, 7372800 by default."),
+    typer.Option(
+        "--clock", metavar="HZ", help="On a scope: by default --image's, or else 7372800."
+    ),
 ]

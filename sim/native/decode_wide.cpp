@@ -10,7 +10,7 @@ Instruction multiple(u32 w) {
     const u8 rn = field(w, 19, 16);
     const bool write_back = bit(w, 21);
     if (mode == 0 || mode == 3 || rn == kPc || bit(w, kSp) || (!load && bit(w, kPc)) ||
-        (write_back && bit(w, rn))) {
+        (write_back && bit(w, rn)) || __builtin_popcount(w & 0xffff) < 2) {
         return {};
     }
     return make_multiple(load, rn, w & 0xffff, mode == 2, write_back);

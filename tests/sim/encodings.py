@@ -45,6 +45,7 @@ _WIDE = """
 1111 1011 1110 xxxx xxxx xxxx 0110 xxxx
 1111 1011 10x1 xxxx 1111 xxxx 1111 xxxx
 1110 110x xxxx rrrr xxxx 101x 000x xxxx
+1110 1101 0x1x xxxx xxxx 1010 0000 0xxx
 1110 110x xx1x 1101 xxxx 101x 0000 xxxx
 1110 1101 xx0x rrrr xxxx 101x xxxx xxxx
 1110 1100 010x xxxx xxxx 101x 00x1 xxxx

@@ -57,7 +57,7 @@ def new_unicorn(flash):
     emulator.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
     emulator.mem_map(FLASH.start, len(FLASH), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
     emulator.mem_map(SRAM.start, len(SRAM), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
-    emulator.mem_write(FLASH.start, flash)
+    emulator.mem_write(FLASH.start, flash.ljust(len(FLASH), b"\xff"))
     return emulator
 
 
