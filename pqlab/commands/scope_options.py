@@ -16,6 +16,6 @@ GainOption = Annotated[
 ClockOption = Annotated[
     int | None,
     typer.Option(
-        "--clock", metavar="HZ", help="On a scope: by default --image's, or else 7372800."
+        "--clock", metavar="HZ", help="On a scope: by default --image's, or 7372800."
     ),
 ]
