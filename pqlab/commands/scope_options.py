@@ -15,7 +15,5 @@ GainOption = Annotated[
 ]
 ClockOption = Annotated[
     int | None,
-    typer.Option(
-        "--clock", metavar="HZ", help="On a scope: by default --image's, or 7372800."
-    ),
+    typer.Option("--clock", metavar="HZ", help="On a scope: by default --image's, or 7372800."),
 ]
