@@ -53,7 +53,7 @@ def _where(result: Result) -> str:
     leaking = ", ".join(stage.name for stage in stages if stage.leaking_runs)
     quiet = ", ".join(stage.name for stage in stages if not stage.leaking_runs)
     if not leaking:
-        return f"No stage leaks: {quiet}."
+        return "No spike in any stage."
     return f"Spikes in {leaking}" + (f"; none in {quiet}." if quiet else ".")
 
 

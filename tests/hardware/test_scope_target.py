@@ -7,7 +7,6 @@ import sys
 from unittest import mock
 
 import pytest
-import usb1
 
 from doubles import Bench, Faults, synchronous_image
 from hardware.test_scope import shoot
@@ -16,6 +15,8 @@ from pqlab_capture.errors import TargetError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.hardware.identity import image_identity
 from pqlab_capture.targets import connect, open_link
+
+usb1 = pytest.importorskip("usb1")  # comes with the chipwhisperer package
 
 ON_SCOPE = ["--target", "chipwhisperer"]
 
