@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pqlab.scope_options import ScopeOptions
 from pqlab.tvla_options import Classes, PathName, option_words, parse_stage, refuse
+from pqlab_analysis.files import replacing
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.summary import to_json
@@ -45,9 +46,8 @@ def _write_outputs(result: Result, directory: Path) -> None:
     from pqlab_analysis.report import write_report
 
     write_report(result, directory)
-    partial = directory / ".result.json.partial"
-    partial.write_text(json.dumps(to_json(result), indent=2) + "\n")
-    partial.replace(directory / "result.json")
+    with replacing(directory / "result.json") as file:
+        file.write(json.dumps(to_json(result), indent=2).encode() + b"\n")
 
 
 def tvla(

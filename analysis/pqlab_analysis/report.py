@@ -12,6 +12,7 @@ from pathlib import Path
 import jinja2
 
 from pqlab_analysis import plots, summary
+from pqlab_analysis.files import replacing
 from pqlab_analysis.moments import CERTAIN
 from pqlab_analysis.result import CLASSIC_THRESHOLD, NOWHERE, Place, Result
 from pqlab_analysis.study import Study
@@ -61,17 +62,9 @@ def _publish(directory: Path, files: dict[str, bytes], template: str, **subject:
     page = _environment().get_template(template).render(files=files, **subject)
     directory.mkdir(parents=True, exist_ok=True)
     for name, content in {**files, "report.html": _encode(page)}.items():
-        _write_atomically(directory / name, content)
+        with replacing(directory / name, uuid.uuid4().hex) as file:
+            file.write(content)
     return directory / "report.html"
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _encode(text: str) -> bytes:

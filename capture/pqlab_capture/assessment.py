@@ -1,11 +1,12 @@
 """Reads a campaign's totals once, and tests every sample."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 
+from pqlab_analysis.files import replacing
 from pqlab_analysis.moments import Floats
 from pqlab_analysis.scan import Criteria, EnvelopeBuilder, Found, Scan
 from pqlab_capture.divergence import DivergenceTests
@@ -31,12 +32,8 @@ class Assessment:
         divergence = DivergenceTests(totals)
         tests = layout.samples + divergence.count
         scan = Scan(criteria, tests)
-        with ExitStack() as stack:
-            output = None
-            if t_file is not None:
-                partial = t_file.with_name(f".{t_file.name}.partial")
-                stack.callback(partial.unlink, missing_ok=True)
-                output = stack.enter_context(partial.open("wb"))
+        with nullcontext() if t_file is None else replacing(t_file) as output:
+            if output is not None:
                 header = {"descr": "<f8", "fortran_order": False, "shape": (layout.samples,)}
                 _write_header(output, header)
             for start in totals.chunk_starts:
@@ -46,9 +43,6 @@ class Assessment:
                     self._note(piece, found)
                     if output is not None:
                         output.write(found.t.astype("<f8", copy=False).data)
-            if output is not None and t_file is not None:
-                output.close()
-                partial.replace(t_file)
 
         self.verdict = scan.verdict(totals.class_traces)
         self.envelope = self._envelope.finish()

@@ -1,6 +1,5 @@
 """A whole simulated campaign: survey, run, test, and confirm a doubtful hit."""
 
-import hashlib
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -74,7 +73,7 @@ class Campaign:
             **self._plan.choices,
             "firmware_identity": subject.identity,
             "firmware_sha256": subject.machine.image.sha256,
-            "fixed_sha256": hashlib.sha256(subject.feed.inputs.fixed_bytes()).hexdigest(),
+            "fixed_sha256": subject.feed.inputs.fixed_sha256(),
             "model_version": MODEL_VERSION,
             "layout": self._lockstep.layout.fingerprint,
         }

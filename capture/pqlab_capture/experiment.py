@@ -1,6 +1,7 @@
 """An experiment as data: what is fixed, what varies, and what the answer must be."""
 
 import enum
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -103,9 +104,9 @@ class Inputs:
             else:
                 self._fixed.append(part.draw(seed, f"fixed/{number}", range(1))[0])
 
-    def fixed_bytes(self) -> bytes:
-        """The fixed value of every part, end to end."""
-        return b"".join(part.tobytes() for part in self._fixed)
+    def fixed_sha256(self) -> str:
+        """The digest of every part's fixed value, end to end, by which a campaign knows them."""
+        return hashlib.sha256(b"".join(part.tobytes() for part in self._fixed)).hexdigest()
 
     def draw(self, seed: int, group: int, ranks: range) -> dict[str, Bytes]:
         """Each value by name, with a row for each trace."""

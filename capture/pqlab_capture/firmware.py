@@ -12,9 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from pqlab_capture.errors import TargetError
-
-COMPILER = "arm-none-eabi-gcc"
-CPU_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
+from pqlab_sim.toolchain import COMPILER, CPU_FLAGS
 
 _FOLDERS = ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal")
 _COMPILED = (".c", ".S")

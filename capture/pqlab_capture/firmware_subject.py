@@ -6,7 +6,7 @@ from pqlab_capture.device import Device, Operation
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.experiment import Experiment, Inputs
 from pqlab_capture.sharing import sharing_of
-from pqlab_capture.subject import Feed, Slot, Subject
+from pqlab_capture.subject import Feed, Slot, Subject, variant_name
 from pqlab_capture.targets import Target, connect
 from pqlab_sim import Event
 
@@ -47,11 +47,6 @@ def find_feed(
     if any(values[slot.value].shape[1] != slot.size for slot in feed.input_slots):
         raise TargetError(f"the inputs of {operation} have other sizes than expected; rebuild it")
     return operation, feed
-
-
-def variant_name(masked: bool, masks: bool) -> str:
-    """What a report calls the code under test."""
-    return "unmasked" if not masked else "masked" if masks else "masks off"
 
 
 def load_row(device: Device, operation: Operation, row: bytes) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pqlab_capture.errors import InputError
 from pqlab_capture.experiment import Experiment, Inputs, Part, Role
 from pqlab_capture.sharing import BOOLEAN
-from pqlab_capture.subject import Feed, Slot, Subject, regions
+from pqlab_capture.subject import Feed, Slot, Subject, regions, variant_name
 from pqlab_sim import Image, ImageError, Machine
 
 
@@ -88,7 +88,7 @@ def prepare_function(
     masked = any(slot.sharing or slot.is_mask for slot in slots)
     if not masked and not masks:
         raise InputError("there are no masks to switch off; give --shared or --random")
-    variant = "unmasked" if not masked else "masked" if masks else "masks off"
+    variant = variant_name(masked, masks)
     warnings = []
     if machine.extra_ram:
         warnings.append(

@@ -25,6 +25,11 @@ class Slot:
     """Fresh random bytes for the masking, which are zero when masks are off."""
 
 
+def variant_name(masked: bool, masks: bool) -> str:
+    """What a report calls the code under test."""
+    return "unmasked" if not masked else "masked" if masks else "masks off"
+
+
 def regions(slots: Sequence[Slot]) -> list[tuple[int, int]]:
     """(address, size) of every buffer, in the order of a trace's row of bytes."""
     return [(address, slot.size) for slot in slots for address in slot.addresses]

@@ -12,7 +12,6 @@ from pqlab_sim.native import core
 
 POWER_TERM = len(core.TERMS)
 TERMS = (*core.TERMS, "power")
-NO_STAGE = 2**32 - 1
 
 _ADDRESS_BITS = 0x7FFF_FFFE  # of a site; the others tell its variants apart
 

@@ -1,5 +1,6 @@
 import base64
 import csv
+import io
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -139,12 +140,12 @@ def test_a_failed_write_leaves_the_earlier_report_whole(make_result, tmp_path, m
     write_report(make_result(), tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
-    def fill_the_disk(path, content):
-        with path.open("wb") as file:
-            file.write(content[:10])
-        raise OSError("No space left on device")
+    class FullDisk(io.FileIO):
+        def write(self, content):
+            super().write(content[:10])
+            raise OSError("No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    monkeypatch.setattr(Path, "open", lambda path, mode: FullDisk(path, mode))
     with pytest.raises(OSError, match="No space"):
         write_report(make_result([9]), tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,12 +1,12 @@
 """A whole measured campaign: survey, estimate, capture, test, and confirm a doubtful hit."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pqlab_analysis.files import replacing
 from pqlab_analysis.result import Result
 from pqlab_capture import draws
 from pqlab_capture.campaign import Progress
@@ -64,7 +64,7 @@ class ScopeCampaign:
             "stage": "{}:{}".format(*stage) if stage else None,
             "classes": "identical" if plan.identical else None,
             "firmware_identity": self._rig.target.device.identity,
-            "fixed_sha256": hashlib.sha256(workload.feed.inputs.fixed_bytes()).hexdigest(),
+            "fixed_sha256": workload.feed.inputs.fixed_sha256(),
             "scope": scope.name,
             "serial_number": scope.serial_number,
             "clock_hz": scope.clock_hz,
@@ -82,7 +82,8 @@ class ScopeCampaign:
             else:
                 self._resume(archive)
             sums, assessment = self._collect(archive, plan.seed, "traces")
-            _save_t(assessment, plan.directory / "t.npy")
+            with replacing(plan.directory / "t.npy") as file:
+                np.save(file, assessment.t)
             recurred = None
             doubtful = assessment.verdict.classic_hits and not assessment.leak
             if doubtful and plan.criteria.threshold is None:
@@ -177,10 +178,3 @@ class ScopeCampaign:
         self._notify(f"Confirming a classic hit with a fresh seed, {estimate}")
         second = second or Archive.create(self._second_path, self._settings(seed), calibration)
         return assessment.add_recurring(self._collect(second, seed, "fresh seed")[1])
-
-
-def _save_t(assessment: Assessment, path: Path) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        np.save(file, assessment.t)
-    partial.replace(path)

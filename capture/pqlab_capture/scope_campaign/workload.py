@@ -8,8 +8,8 @@ import numpy as np
 from pqlab_capture import draws
 from pqlab_capture.device import Device, Operation
 from pqlab_capture.draws import Bytes
-from pqlab_capture.firmware_subject import load_row, variant_name
-from pqlab_capture.subject import Feed
+from pqlab_capture.firmware_subject import load_row
+from pqlab_capture.subject import Feed, variant_name
 
 Stage = tuple[str, int]
 
