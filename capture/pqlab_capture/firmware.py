@@ -14,6 +14,8 @@ from filelock import FileLock
 from pqlab_capture.errors import TargetError
 from pqlab_sim.toolchain import COMPILER, CPU_FLAGS
 
+PROFILE_FLAGS = {"speed": (), "stack": ("-DPQLAB_PROFILE_STACK",)}
+
 _FOLDERS = ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal")
 _COMPILED = (".c", ".S")
 _INCLUDED = (".h", ".inc", ".ld")
@@ -21,7 +23,7 @@ _LINKER_SCRIPT = "app/baremetal/stm32f405.ld"
 _COMPILE_FLAGS = (
     *CPU_FLAGS,
     *("-I", "include", "-I", ".", "-DPQLAB_BACKEND_CORTEX_M4", "-DPQLAB_LAB"),
-    *("-std=c11", "-O2", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections"),
+    *("-std=c11", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections"),
 )
 _LINK_FLAGS = (*CPU_FLAGS, "-nostdlib", "-T", _LINKER_SCRIPT, "-Wl,--gc-sections")
 
@@ -52,7 +54,13 @@ def find_compiler() -> str:
     return str(Path(compiler).absolute())
 
 
-def build_firmware(root: Path | None = None, *, external_clock_hz: int | None = None) -> Path:
+def build_firmware(
+    root: Path | None = None,
+    *,
+    external_clock_hz: int | None = None,
+    profile: str = "speed",
+    optimisation: str = "-O2",
+) -> Path:
     """Return the ELF built from the sources under `root`, by default pqlab's own.
 
     The build identity is a hash of the sources, the flags and the compiler's version. It names
@@ -61,7 +69,7 @@ def build_firmware(root: Path | None = None, *, external_clock_hz: int | None = 
     """
     compiler = find_compiler()
     sources = _read_sources(root or source_root())
-    flags: tuple[str, ...] = _COMPILE_FLAGS
+    flags: tuple[str, ...] = (*_COMPILE_FLAGS, optimisation, *PROFILE_FLAGS[profile])
     if external_clock_hz is not None:
         flags = (*flags, f"-DEXTERNAL_CLOCK_HZ={external_clock_hz:d}")
     identity = _identity(sources, flags, _call([compiler, "--version"]))

@@ -31,6 +31,12 @@ typedef struct pqlab_kem {
 extern const pqlab_kem pqlab_lightsaber;
 extern const pqlab_kem pqlab_saber;
 extern const pqlab_kem pqlab_firesaber;
+extern const pqlab_kem pqlab_ml_kem_512;
+extern const pqlab_kem pqlab_ml_kem_768;
+extern const pqlab_kem pqlab_ml_kem_1024;
+extern const pqlab_kem pqlab_kyber512;
+extern const pqlab_kem pqlab_kyber768;
+extern const pqlab_kem pqlab_kyber1024;
 
 /* The parameter sets of this build, from index 0; null past the last. */
 const pqlab_kem *pqlab_kem_at(size_t index);
@@ -42,6 +48,14 @@ const pqlab_kem *pqlab_kem_find(const char *name);
 pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t public_key_bytes,
                               uint8_t *secret_key, size_t secret_key_bytes,
                               const pqlab_random *random);
+
+/* Whether a key is well formed: PQLAB_OK or PQLAB_ERROR_KEY. For ML-KEM these are the input checks
+ * of FIPS 203, sections 7.2 and 7.3. Encapsulation makes the first by itself. Decapsulation does
+ * not make the second, which hashes the public key: call it once, when a key is imported. */
+pqlab_status pqlab_kem_check_public_key(const pqlab_kem *kem, const uint8_t *public_key,
+                                        size_t public_key_bytes);
+pqlab_status pqlab_kem_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key,
+                                        size_t secret_key_bytes);
 
 /* Makes a shared secret and the ciphertext that carries it. */
 pqlab_status pqlab_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext, size_t ciphertext_bytes,

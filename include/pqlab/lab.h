@@ -22,7 +22,13 @@
     X(ABSORB, "absorb")                                                                            \
     X(PERMUTE, "permute")                                                                          \
     X(SQUEEZE, "squeeze")                                                                          \
-    X(WIPE, "wipe")
+    X(WIPE, "wipe")                                                                                \
+    X(UNPACK, "unpack")                                                                            \
+    X(ATTEMPT, "attempt")                                                                          \
+    X(DECOMPOSE, "decompose")                                                                      \
+    X(CHALLENGE, "challenge")                                                                      \
+    X(RESPONSE, "response")                                                                        \
+    X(HINT, "hint")
 
 #define PQLAB_STAGE_ENUMERATOR(identifier, name) PQLAB_STAGE_##identifier,
 typedef enum { PQLAB_STAGES(PQLAB_STAGE_ENUMERATOR) PQLAB_STAGE_COUNT } pqlab_stage;

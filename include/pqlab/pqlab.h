@@ -4,6 +4,7 @@
 
 #include <pqlab/kem.h>
 #include <pqlab/random.h>
+#include <pqlab/sig.h>
 #include <pqlab/status.h>
 
 #endif

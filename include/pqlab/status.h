@@ -4,9 +4,10 @@
 
 typedef enum {
     PQLAB_OK = 0,
-    PQLAB_ERROR_ARGUMENT = 1, /* a null pointer or a wrong length */
-    PQLAB_ERROR_RANDOM = 2,   /* the caller's random source failed; outputs are zeroed */
-    PQLAB_ERROR_KEY = 3,      /* the key is malformed; outputs are zeroed */
+    PQLAB_ERROR_ARGUMENT = 1,  /* a null pointer or a wrong length */
+    PQLAB_ERROR_RANDOM = 2,    /* the caller's random source failed; outputs are zeroed */
+    PQLAB_ERROR_KEY = 3,       /* the key is malformed; outputs are zeroed */
+    PQLAB_ERROR_SIGNATURE = 4, /* the signature is not valid */
 } pqlab_status;
 
 #endif

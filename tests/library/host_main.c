@@ -1,7 +1,7 @@
 /* Serves calls into the library over standard input and output, so that it can run under the
  * sanitizers while the tests stay in Python. Every buffer is a heap block that ends where it does.
  *
- * Request: eight headers, for the function and its arguments, then `size` bytes for each.
+ * Request: twelve headers, for the function and its arguments, then `size` bytes for each.
  * Reply: the result, then the bytes of each buffer.
  */
 #include <dlfcn.h>
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum { NUMBER, SYMBOL, BUFFER };
-enum { ITEMS = 8 };
+enum { ITEMS = 12 };
 
 typedef struct {
     uint64_t kind;

@@ -5,12 +5,13 @@
 #include "kernels/sha3.h"
 
 typedef uintptr_t word;
-typedef word (*any_function)(word, word, word, word, word, word, word);
+typedef word (*any_function)(word, word, word, word, word, word, word, word, word, word, word);
 
-/* Calls request[0] with the seven arguments after it. */
+/* Calls request[0] with the eleven arguments after it. */
 word support_call(const word *request) {
     const word *a = request + 1;
-    return ((any_function)request[0])(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+    return ((any_function)request[0])(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9],
+                                      a[10]);
 }
 
 /* A random source that serves given bytes and notes each request. */

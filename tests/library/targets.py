@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from pqlab_capture.firmware import PROFILE_FLAGS
 from pqlab_sim import Image, Machine, compile_firmware
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 FLAGS = [f"-I{ROOT / 'include'}", f"-I{ROOT}", "-std=c11", "-Wall", "-Wextra", "-Werror"]
-ARGUMENTS = 7
+ARGUMENTS = 11
 
 
 def sources(suffixes):
@@ -44,10 +45,11 @@ def write_back(buffer, data):
 class Host:
     suffix = "_portable"
 
-    def __init__(self, folder):
+    def __init__(self, folder, profile="speed"):
+        self.profile = profile
         program = folder / "library"
         sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-        options = ["-O1", "-g", "-DPQLAB_LAB", "-rdynamic", "-o", program]
+        options = ["-O1", "-g", "-DPQLAB_LAB", *PROFILE_FLAGS[profile], "-rdynamic", "-o", program]
         files = [*sources({".c"}), HERE / "host_main.c"]
         subprocess.run(["cc", *FLAGS, *sanitizers, *options, *files, "-ldl"], check=True)
         self.process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -78,12 +80,13 @@ class Host:
 
 class CortexM4:
     suffix = "_m4"
-    REQUEST = 0x20008000
-    STACK, STACK_BYTES = 0x2001C000, 0x4000
+    REQUEST = 0x10000000  # core-coupled RAM, so that all of SRAM can be stack
+    STACK, STACK_BYTES = 0x20000000, 0x20000
     GUARD = b"\xa5" * 16
 
-    def __init__(self, folder, optimisation="-O2"):
-        flags = [*FLAGS, optimisation, "-DPQLAB_BACKEND_CORTEX_M4"]
+    def __init__(self, folder, optimisation="-O2", profile="speed"):
+        self.profile = profile
+        flags = [*FLAGS, optimisation, *PROFILE_FLAGS[profile], "-DPQLAB_BACKEND_CORTEX_M4"]
         self.image = Image(compile_firmware(sources({".c", ".S"}), folder / "m4.elf", flags=flags))
         self.machine = Machine(self.image, boot=False)
         self.cycles = None
@@ -101,7 +104,7 @@ class CortexM4:
                 free = start + len(guarded)
             else:
                 words.append(self.image.symbol(item).address if isinstance(item, str) else item)
-        self.machine.write(self.REQUEST, struct.pack("<8I", *words))
+        self.machine.write(self.REQUEST, struct.pack(f"<{len(words)}I", *words))
         result = self.machine.call("support_call", self.REQUEST)
         self.cycles = result.cycles
         for buffer, start, size in buffers:

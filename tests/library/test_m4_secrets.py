@@ -69,7 +69,7 @@ def test_masked_inner_product(m4, saber, rng):
 
 def test_share_0_is_gone_from_registers_and_stack_before_share_1_arrives(m4, saber, rng):
     ct, share0, other0, share1, other1 = (rng.bytes(416 * saber.rank) for _ in range(5))
-    out0, out1, *inputs = range(0x20010000, 0x20012800, 0x800)
+    out0, out1, *inputs = range(0x10008000, 0x1000A800, 0x800)
 
     def state_at(cycle, *shares):
         machine = m4.machine

@@ -1,0 +1,104 @@
+/* Digital signatures, unmasked: ML-DSA (FIPS 204) and round-3 Dilithium.
+ *
+ * What may leak: the decisions of kernels/public.h, such as which attempts are rejected. No other
+ * branch or address depends on a secret, but power and EM emissions do.
+ * What may alias: nothing. Buffers need no alignment. A buffer of length 0 may be null.
+ */
+#ifndef PQLAB_SIG_H
+#define PQLAB_SIG_H
+
+#include <pqlab/random.h>
+#include <pqlab/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The hash of a public key and a message, which is all that signing needs of the message. */
+#define PQLAB_SIG_MU_BYTES 64
+
+/* One parameter set. Sizes are in bytes. */
+typedef struct pqlab_sig {
+    const char *name;
+    size_t public_key_bytes;
+    size_t secret_key_bytes;
+    size_t signature_bytes;
+    size_t max_context_bytes; /* 255 for ML-DSA; Dilithium has no context */
+    size_t keygen_random_bytes;
+    size_t sign_random_bytes; /* unless it signs deterministically */
+    /* Private to the library. */
+    const struct pqlab_sig_family *family;
+    const void *parameters;
+} pqlab_sig;
+
+extern const pqlab_sig pqlab_ml_dsa_44;
+extern const pqlab_sig pqlab_ml_dsa_65;
+extern const pqlab_sig pqlab_ml_dsa_87;
+extern const pqlab_sig pqlab_dilithium2;
+extern const pqlab_sig pqlab_dilithium3;
+extern const pqlab_sig pqlab_dilithium5;
+
+/* Pass its address as a signing function's `random` for the deterministic variant. Nothing else
+ * accepts it. */
+extern const pqlab_random pqlab_deterministic;
+
+/* The parameter sets of this build, from index 0; null past the last. */
+const pqlab_sig *pqlab_sig_at(size_t index);
+
+/* The parameter set with this name, such as "ml-dsa-65"; null if there is none. */
+const pqlab_sig *pqlab_sig_find(const char *name);
+
+/* Makes a key pair. Each length must be the one that `sig` gives. */
+pqlab_status pqlab_sig_keygen(const pqlab_sig *sig, uint8_t *public_key, size_t public_key_bytes,
+                              uint8_t *secret_key, size_t secret_key_bytes,
+                              const pqlab_random *random);
+
+/* ML-DSA.Sign (FIPS 204, algorithm 2). */
+pqlab_status pqlab_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
+                            const uint8_t *message, size_t message_bytes, const uint8_t *context,
+                            size_t context_bytes, const uint8_t *secret_key,
+                            size_t secret_key_bytes, const pqlab_random *random);
+
+/* ML-DSA.Verify (algorithm 3). PQLAB_OK means valid. Any other signature, even one of the wrong
+ * length, gives PQLAB_ERROR_SIGNATURE. */
+pqlab_status pqlab_sig_verify(const pqlab_sig *sig, const uint8_t *signature,
+                              size_t signature_bytes, const uint8_t *message, size_t message_bytes,
+                              const uint8_t *context, size_t context_bytes,
+                              const uint8_t *public_key, size_t public_key_bytes);
+
+/* The same two on a mu that was computed elsewhere, or piece by piece as below. */
+pqlab_status pqlab_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
+                               const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *secret_key,
+                               size_t secret_key_bytes, const pqlab_random *random);
+pqlab_status pqlab_sig_verify_mu(const pqlab_sig *sig, const uint8_t *signature,
+                                 size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
+                                 const uint8_t *public_key, size_t public_key_bytes);
+
+/* Computes mu from a message in pieces: start, any number of updates, finish. It holds no secret.
+ * Its contents are private to the library. */
+typedef struct {
+    uint32_t state[50];
+    size_t rate;
+    size_t position;
+} pqlab_sig_hash;
+
+/* `key` is the public key or the secret key, told apart by its length; both give the same mu. */
+pqlab_status pqlab_sig_hash_start(const pqlab_sig *sig, pqlab_sig_hash *hash,
+                                  const uint8_t *context, size_t context_bytes, const uint8_t *key,
+                                  size_t key_bytes);
+
+/* For a message that is already M', as in Sign_internal (algorithm 7): adds no prefix. With it a
+ * caller can build HashML-DSA. For Dilithium it is the same as a start with no context. */
+pqlab_status pqlab_sig_hash_start_internal(const pqlab_sig *sig, pqlab_sig_hash *hash,
+                                           const uint8_t *key, size_t key_bytes);
+
+pqlab_status pqlab_sig_hash_update(pqlab_sig_hash *hash, const uint8_t *piece, size_t piece_bytes);
+
+/* After this, `hash` must be started again. */
+pqlab_status pqlab_sig_hash_finish(pqlab_sig_hash *hash, uint8_t mu[PQLAB_SIG_MU_BYTES]);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
