@@ -1,5 +1,6 @@
 """The library as a user's CMake project builds it."""
 
+import os
 import re
 import subprocess
 
@@ -23,7 +24,7 @@ def output_of(*command):
 
 def build(folder, *options):
     output_of("cmake", "-S", HERE / "consumer", "-B", folder, *options)
-    output_of("cmake", "--build", folder)
+    output_of("cmake", "--build", folder, "--parallel", str(os.cpu_count()))
     return folder / "consumer", folder / "pqlab" / "libpqlab.a"
 
 
@@ -49,7 +50,7 @@ def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
 
 def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
     output_of("cmake", "-S", ROOT, "-B", tmp_path, "-DPQLAB_LAB=ON")
-    output_of("cmake", "--build", tmp_path)
+    output_of("cmake", "--build", tmp_path, "--parallel", str(os.cpu_count()))
     symbols = output_of("nm", tmp_path / "libpqlab.a")
     assert "pqlab_lab_stage" in symbols
     assert "pqlab_masked_saber_inner_product" in symbols
@@ -61,6 +62,7 @@ def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
         ("-DPQLAB_MASKED=ON", "a C compiler lets shares meet"),
         ("-DPQLAB_BACKEND=cortex-m4", "needs a compiler for a Cortex-M4"),
         ("-DPQLAB_BACKEND=riscv", "must be portable or cortex-m4"),
+        ("-DPQLAB_PROFILE=size", "must be speed or stack"),
     ],
 )
 def test_impossible_configuration_says_why(tmp_path, option, reason):
