@@ -1,25 +1,85 @@
+"""Tests of a scheme take `host`, `m4`, `target` or `optimised_m4`, and run in both profiles.
+
+Tests of code that is the same in both take `kernel_host`, `kernel_m4` or `kernel_target`.
+"""
+
+import os
+from functools import cache
+
 import numpy as np
 import pytest
 
 from library.saber_calls import SETS
 from library.targets import CortexM4, Host
+from pqlab_capture.firmware import PROFILE_FLAGS
 
 
 @pytest.fixture(scope="session")
-def host(tmp_path_factory):
-    target = Host(tmp_path_factory.mktemp("host"))
-    yield target
-    target.close()
+def build_folder(tmp_path_factory):
+    """One folder for the whole run, whichever worker asks."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "library"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture(scope="session")
-def m4(tmp_path_factory):
-    return CortexM4(tmp_path_factory.mktemp("m4"))
+def host_for(build_folder):
+    started = {}
+
+    def start(profile):
+        if profile not in started:
+            started[profile] = Host(build_folder, profile)
+        return started[profile]
+
+    yield start
+    for target in started.values():
+        target.close()
+
+
+@pytest.fixture(scope="session")
+def m4_for(build_folder):
+    return cache(lambda profile, optimisation="-O2": CortexM4(build_folder, optimisation, profile))
+
+
+@pytest.fixture(params=PROFILE_FLAGS)
+def profile(request):
+    return request.param
+
+
+@pytest.fixture
+def host(host_for, profile):
+    return host_for(profile)
+
+
+@pytest.fixture
+def m4(m4_for, profile):
+    return m4_for(profile)
 
 
 @pytest.fixture(params=["host", "m4"])
-def target(request):
-    return request.getfixturevalue(request.param)
+def target(request, profile):
+    return request.getfixturevalue(f"{request.param}_for")(profile)
+
+
+@pytest.fixture(params=["-O2", "-O3", "-Os"])
+def optimised_m4(request, m4_for, profile):
+    return m4_for(profile, request.param)
+
+
+@pytest.fixture
+def kernel_host(host_for):
+    return host_for("speed")
+
+
+@pytest.fixture
+def kernel_m4(m4_for):
+    return m4_for("speed")
+
+
+@pytest.fixture(params=["host", "m4"])
+def kernel_target(request):
+    return request.getfixturevalue(f"kernel_{request.param}")
 
 
 @pytest.fixture(params=SETS, ids=lambda saber: saber.name)

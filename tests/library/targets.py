@@ -7,24 +7,15 @@ NumPy array (aligned, updated in place), a bytearray (misaligned, updated in pla
 
 import struct
 import subprocess
-from pathlib import Path
 
 import numpy as np
 
-from pqlab_capture.firmware import PROFILE_FLAGS
-from pqlab_sim import Image, Machine, compile_firmware
+from library.builds import HERE, ROOT, host_program, m4_image
+from pqlab_sim import Image, Machine
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-FLAGS = [f"-I{ROOT / 'include'}", f"-I{ROOT}", "-std=c11", "-Wall", "-Wextra", "-Werror"]
+__all__ = ["HERE", "ROOT", "CortexM4", "Host"]
+
 ARGUMENTS = 11
-
-
-def sources(suffixes):
-    folders = ("kernels", "schemes", "masked/saber")
-    paths = [path for folder in folders for path in (ROOT / folder).rglob("*")]
-    paths += [ROOT / "masked/gadgets/clear.S", HERE / "support.c"]
-    return sorted(path for path in paths if path.suffix in suffixes)
 
 
 def is_buffer(argument):
@@ -47,11 +38,7 @@ class Host:
 
     def __init__(self, folder, profile="speed"):
         self.profile = profile
-        program = folder / "library"
-        sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-        options = ["-O1", "-g", "-DPQLAB_LAB", *PROFILE_FLAGS[profile], "-rdynamic", "-o", program]
-        files = [*sources({".c"}), HERE / "host_main.c"]
-        subprocess.run(["cc", *FLAGS, *sanitizers, *options, *files, "-ldl"], check=True)
+        program = host_program(folder, profile)
         self.process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def call(self, *items):
@@ -86,8 +73,7 @@ class CortexM4:
 
     def __init__(self, folder, optimisation="-O2", profile="speed"):
         self.profile = profile
-        flags = [*FLAGS, optimisation, *PROFILE_FLAGS[profile], "-DPQLAB_BACKEND_CORTEX_M4"]
-        self.image = Image(compile_firmware(sources({".c", ".S"}), folder / "m4.elf", flags=flags))
+        self.image = Image(m4_image(folder, optimisation, profile))
         self.machine = Machine(self.image, boot=False)
         self.cycles = None
 

@@ -8,17 +8,17 @@ from library.targets import ROOT
 BUFFERS = (0x20010000, 0x20010400, 0x20010800)
 
 
-def test_documented_kernel_cycles_are_current(m4):
+def test_documented_kernel_cycles_are_current(kernel_m4):
     page = (ROOT / "docs" / "library.md").read_text()
     rows = re.findall(r"^\| `(pqlab_\w+_m4)`(?:, (\d+) lanes)? \| ([\d,]+) \|$", page, re.MULTILINE)
     assert rows
     for kernel, lanes, documented in rows:
-        result = m4.machine.call(kernel, *BUFFERS[:2], int(lanes) if lanes else BUFFERS[2])
+        result = kernel_m4.machine.call(kernel, *BUFFERS[:2], int(lanes) if lanes else BUFFERS[2])
         assert f"{result.cycles:,}" == documented, kernel
 
 
-def test_saber_is_within_its_budget(m4, rng):
-    saber = SETS[1]
+def test_saber_is_within_its_budget(m4_for, rng):
+    m4, saber = m4_for("speed"), SETS[1]
     pk, sk = saber.keygen(m4, Tape(rng.bytes(96)))
     assert m4.cycles <= 561_000
     ct, _ = saber.encaps(m4, pk, Tape(rng.bytes(32)))

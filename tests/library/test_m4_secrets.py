@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 from library.saber_calls import ERROR_KEY, ERROR_RANDOM, Tape
-from library.targets import CortexM4
 from pqlab_sim import Event
 
 
-@pytest.fixture(scope="module", params=["-O2", "-O3", "-Os"])
-def m4(request, tmp_path_factory):
-    return CortexM4(tmp_path_factory.mktemp("m4"), request.param)
+@pytest.fixture
+def m4(optimised_m4):
+    return optimised_m4
 
 
 def observe(m4, operations):

@@ -47,37 +47,38 @@ def residues(ring, polynomial):
 
 
 @each_ring
-def test_forward_meets_its_definition_and_bound(host, m4, ring, rng):
+def test_forward_meets_its_definition_and_bound(kernel_host, kernel_m4, ring, rng):
     for polynomial in extremes(rng, ring.input_bound):
         expected = residues(ring, polynomial)
-        for target in (host, m4):
-            result = run(target, ring, "forward", polynomial)
+        for kernel_target in (kernel_host, kernel_m4):
+            result = run(kernel_target, ring, "forward", polynomial)
             np.testing.assert_array_equal(result % ring.modulus, expected)
             assert int(np.abs(result).max()) <= ring.forward_bound * ring.modulus
 
 
 @each_ring
-def test_base_multiplication_twins_agree_within_the_bound(host, m4, ring, rng):
+def test_base_multiplication_twins_agree_within_the_bound(kernel_host, kernel_m4, ring, rng):
     operands = extremes(rng, int(ring.forward_bound * ring.modulus))
     sums = extremes(rng, int((MAX_TERMS - 1) * ring.product_bound * ring.modulus))
     for total, a in zip(sums, operands, strict=True):
         for b in (a, -a, operands[-1]):
             portable, tuned = (
-                run(target, ring, "multiply_add", total, a, b) for target in (host, m4)
+                run(kernel_target, ring, "multiply_add", total, a, b)
+                for kernel_target in (kernel_host, kernel_m4)
             )
             np.testing.assert_array_equal(tuned, portable)
             assert int(np.abs(tuned - total).max()) <= ring.product_bound * ring.modulus
 
 
 @each_ring
-def test_inverse_is_exact_for_the_largest_results_and_representatives(target, ring, rng):
+def test_inverse_is_exact_for_the_largest_results_and_representatives(kernel_target, ring, rng):
     q, bound = ring.modulus, int(MAX_TERMS * ring.product_bound * ring.modulus)
     results = extremes(rng, ring.result_bound)
     for result, pull in zip(results, extremes(rng, bound), strict=True):
         total = residues(ring, result) * pow(2**32, -1, q) % q
         # The representative nearest to `pull` on the side of zero.
         total = np.where(pull > 0, pull - (pull - total) % q, pull + (total - pull) % q)
-        np.testing.assert_array_equal(inverse(target, ring, total), result % 2**16)
+        np.testing.assert_array_equal(inverse(kernel_target, ring, total), result % 2**16)
 
 
 @pytest.mark.parametrize(
@@ -85,10 +86,10 @@ def test_inverse_is_exact_for_the_largest_results_and_representatives(target, ri
     [(NTT25, 2, 5), (NTT25, 3, 4), (NTT25, 4, 3), (NTT30, 4, 512)],
     ids=["lightsaber", "saber", "firesaber", "shares"],
 )
-def test_products_equal_schoolbook(target, rng, ring, terms, small):
+def test_products_equal_schoolbook(kernel_target, rng, ring, terms, small):
     """Two constant operands reach the ring's largest result in coefficient 255."""
     lefts, rights = extremes(rng, ring.input_bound), extremes(rng, small)
     for a, b in [*zip(lefts, rights, strict=True), (lefts[1], rights[0])]:
         left, right = [a] * terms, [b] * terms
         expected = inner_product(left, right) % 2**16
-        np.testing.assert_array_equal(product(target, ring, left, right), expected)
+        np.testing.assert_array_equal(product(kernel_target, ring, left, right), expected)
