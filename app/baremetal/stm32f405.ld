@@ -5,7 +5,7 @@ MEMORY
     SRAM (rw) : ORIGIN = 0x20000000, LENGTH = 128K
 }
 
-STACK_BYTES = 32K;
+STACK_BYTES = 100K;
 
 ENTRY(reset_handler)
 

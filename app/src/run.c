@@ -9,6 +9,8 @@
 /* Neither zero, which wiping writes, nor an address or a small number. */
 #define STACK_PAINT UINT32_C(0xc5ac96e3)
 
+enum { PAINT_BLOCK_WORDS = 32 };
+
 static struct {
     uint32_t call_cycles;
     uint32_t watch_cycles;
@@ -57,6 +59,12 @@ static void paint_stack(void) {
     /* Volatile, or the loop could become a call, whose frame it would paint over. */
     volatile uint32_t *word = port_stack_limit();
     const uint32_t *top = port_stack_pointer();
+    for (; top - word >= PAINT_BLOCK_WORDS; word += PAINT_BLOCK_WORDS) {
+#pragma GCC unroll 32
+        for (size_t i = 0; i < PAINT_BLOCK_WORDS; i++) {
+            word[i] = STACK_PAINT;
+        }
+    }
     while (word < top) {
         *word++ = STACK_PAINT;
     }

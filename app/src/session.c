@@ -7,22 +7,27 @@ session_state session;
 
 static uint32_t arena[SESSION_ARENA_BYTES / sizeof(uint32_t)];
 
-server_status session_lay_out(size_t index, operation *found, operation_call *call) {
-    if (!operation_at(index, found)) {
-        return STATUS_INDEX;
-    }
+const void *session_arena(void) {
+    return arena;
+}
+
+server_status session_place(const operation *of, operation_call *call) {
     pqlab_wipe(call, sizeof *call);
-    call->parameters = found->scheme.parameters;
+    call->parameters = of->scheme.parameters;
     size_t words = 0;
-    for (size_t i = 0; i < operation_buffer_count(found->row); i++) {
+    for (size_t i = 0; i < operation_buffer_count(of->row); i++) {
         call->buffer[i] = arena + words;
-        call->bytes[i] = found->row->buffers[i].bytes(call->parameters);
+        call->bytes[i] = of->row->buffers[i].bytes(call->parameters);
         words += (call->bytes[i] + sizeof arena[0] - 1) / sizeof arena[0];
         if (words > sizeof arena / sizeof arena[0]) {
             return STATUS_MEMORY;
         }
     }
     return STATUS_OK;
+}
+
+server_status session_lay_out(size_t index, operation *found, operation_call *call) {
+    return operation_at(index, found) ? session_place(found, call) : STATUS_INDEX;
 }
 
 static bool is_selected(size_t index) {

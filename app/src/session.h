@@ -7,7 +7,7 @@
 #include "app/src/operations.h"
 
 #ifndef SESSION_ARENA_BYTES
-#define SESSION_ARENA_BYTES 8192
+#define SESSION_ARENA_BYTES 24576
 #endif
 
 typedef enum { PHASE_LOADING, PHASE_PREPARED, PHASE_FINISHED } session_phase;
@@ -21,7 +21,13 @@ typedef struct {
 
 extern session_state session;
 
-/* Finds operation number `index`, and gives its buffers their places in the arena. */
+/* The first word of the arena. */
+const void *session_arena(void);
+
+/* Gives an operation's buffers their places in the arena: in order, each at the next whole word. */
+server_status session_place(const operation *of, operation_call *call);
+
+/* Finds operation number `index`, and places its buffers. */
 server_status session_lay_out(size_t index, operation *found, operation_call *call);
 
 /* Makes `index` the selected operation. Changes nothing if it already is, or on an error. */
