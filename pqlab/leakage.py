@@ -66,6 +66,7 @@ def tvla(
     alpha: float = Criteria.alpha,
     threshold: float | None = None,
     image: PathName | None = None,
+    profile: str | None = None,
     elf: PathName | None = None,
     call: str | None = None,
     secret: Sequence[str] = (),
@@ -161,6 +162,7 @@ def tvla(
         "alpha": None if alpha == Criteria.alpha else alpha,
         "threshold": threshold,
         "image": image,
+        "profile": profile,
         "seed": seed,
         "store": store,
         "out": out,
@@ -195,6 +197,7 @@ def tvla(
             criteria=criteria,
             out=out,
             image=image,
+            profile=profile,
             scope=scope,
             restart=restart,
             yes=yes,
@@ -207,12 +210,25 @@ def tvla(
         run = parse_stage(stage)
         choices |= {"stage": "{}:{}".format(*run)} if run else {}
         subject = prepare_operation(
-            found, classes.inputs(found), masked=not unmasked, masks=masks, stage=run, image=image
+            found,
+            classes.inputs(found),
+            masked=not unmasked,
+            masks=masks,
+            stage=run,
+            image=image,
+            profile=profile,
         )
     elif elf is None or call is None:
         raise InputError("name an experiment from `pqlab list`, or give both --elf and --call")
     else:
-        firmware_only = {"unmasked": unmasked, "stage": stage, "image": image}
+        # Your own code is built already, so it takes only the default profile.
+        built_with = None if profile == "speed" else profile
+        firmware_only = {
+            "unmasked": unmasked,
+            "stage": stage,
+            "image": image,
+            "profile": built_with,
+        }
         refuse(firmware_only, "is for the firmware's experiments; leave it out with --elf")
         function = Function(elf, call, secret, shared, random, arguments)
         choices["inputs"] = shlex.join(option_words(own | {"elf": None, "call": None}))

@@ -36,6 +36,7 @@ class Measurement:
     criteria: Criteria
     out: PathName | None
     image: PathName | None
+    profile: str | None
     scope: ScopeOptions
     restart: bool
     yes: bool
@@ -61,8 +62,8 @@ class Measurement:
         """A corrupt frame in the greeting must not stop a campaign that would retry any other."""
         for _ in range(_CONNECTION_ATTEMPTS - 1):
             with suppress(TargetError):
-                return self.scope.connect("chipwhisperer", self.image)
-        return self.scope.connect("chipwhisperer", self.image)
+                return self.scope.connect("chipwhisperer", self.image, profile=self.profile)
+        return self.scope.connect("chipwhisperer", self.image, profile=self.profile)
 
     def run(
         self, finish: Callable[[Result], Result], progress: Progress | None, notify: Notify | None

@@ -26,7 +26,9 @@ class ScopeOptions:
         if target_kind(target) != "chipwhisperer":
             refuse(self.by_name(), "sets up a scope; leave it out, or add --target chipwhisperer")
 
-    def connect(self, target: str, image: PathName | None, seed: int = 0) -> Target:
+    def connect(
+        self, target: str, image: PathName | None, seed: int = 0, profile: str | None = None
+    ) -> Target:
         """Open the target. Use the result in a `with`."""
         self.require_scope(target)
         per_cycle = SAMPLES_PER_CYCLE if self.samples_per_cycle is None else self.samples_per_cycle
@@ -37,6 +39,7 @@ class ScopeOptions:
             serial_number=self.serial_number,
             clock_hz=self.clock,
             samples_per_cycle=per_cycle,
+            profile=profile,
         )
         if connected.scope is not None and self.gain is not None:
             try:

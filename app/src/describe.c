@@ -10,6 +10,14 @@
 
 const char pqlab_build_identity[] = PQLAB_BUILD_IDENTITY;
 
+#ifdef PQLAB_PROFILE_STACK
+const char build_profile[] = "stack";
+#else
+const char build_profile[] = "speed";
+#endif
+
+_Static_assert(SESSION_ARENA_BYTES <= UINT16_MAX, "a group record has two bytes for each size");
+
 static void reply_address(const volatile void *address) {
     reply_number((uint32_t)(uintptr_t)address, 4);
 }
@@ -21,6 +29,8 @@ static server_status describe_device(void) {
     reply_address(&stage_marker);
     reply_number(STAGE_LOG_CAPACITY, 2);
     reply_text(pqlab_build_identity);
+    reply_text(build_profile);
+    reply_address(session_arena());
     return STATUS_OK;
 }
 
@@ -55,6 +65,45 @@ static server_status describe_operation(size_t index) {
     return STATUS_OK;
 }
 
+static void describe_row(const operation_row *row) {
+    const size_t buffers = operation_buffer_count(row);
+    reply_text(row->name);
+    reply_number(row->flags, 1);
+    reply_number((uint32_t)buffers, 1);
+    for (size_t i = 0; i < buffers; i++) {
+        reply_text(row->buffers[i].name);
+        reply_number(row->buffers[i].flags, 1);
+    }
+}
+
+/* Describes each row once, and then only the sizes for each scheme. */
+static server_status describe_group(const operation_group *group) {
+    if (group == NULL) {
+        return STATUS_INDEX;
+    }
+    reply_number((uint32_t)group->row_count, 1);
+    for (size_t i = 0; i < group->row_count; i++) {
+        describe_row(&group->rows[i]);
+    }
+    const size_t schemes = operation_scheme_count(group);
+    reply_number((uint32_t)schemes, 1);
+    for (size_t scheme = 0; scheme < schemes; scheme++) {
+        operation each = {group->scheme_at(scheme), group->rows};
+        reply_text(each.scheme.name);
+        for (; each.row < group->rows + group->row_count; each.row++) {
+            operation_call call;
+            if (session_place(&each, &call) != STATUS_OK) {
+                reply_discard();
+                return STATUS_MEMORY;
+            }
+            for (size_t i = 0; i < operation_buffer_count(each.row); i++) {
+                reply_number((uint32_t)call.bytes[i], 2);
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
 server_status handle_describe(request *from) {
     const size_t index = request_take(from, 2);
     reply_skip(request_take(from, 2));
@@ -65,6 +114,8 @@ server_status handle_describe(request *from) {
         return index == 0 ? describe_stages() : STATUS_INDEX;
     case RECORD_OPERATION:
         return describe_operation(index);
+    case RECORD_GROUP:
+        return describe_group(operation_group_at(index));
     default:
         return STATUS_INDEX;
     }

@@ -125,6 +125,10 @@ void reply_text(const char *text) {
     reply_bytes((const uint8_t *)text, length);
 }
 
+void reply_discard(void) {
+    outgoing.length = 0;
+}
+
 /* Sends the first `payload_bytes` of the reply's payload as one frame. */
 static void send_frame(uint8_t command, size_t payload_bytes) {
     uint8_t *bytes = outgoing.bytes;

@@ -33,6 +33,9 @@ void reply_bytes(const uint8_t *bytes, size_t length);
 void reply_number(uint32_t value, size_t bytes);
 void reply_text(const char *text);
 
+/* Empties the reply. */
+void reply_discard(void);
+
 /* Sends the reply, if it has any bytes, and the status. Then wipes request and reply. */
 void frame_answer(server_status status);
 

@@ -9,12 +9,20 @@ static const operation_group *const groups[] = {
     NULL,
 };
 
-static size_t group_size(const operation_group *group) {
+const operation_group *operation_group_at(size_t index) {
+    return index < sizeof groups / sizeof groups[0] ? groups[index] : NULL;
+}
+
+size_t operation_scheme_count(const operation_group *group) {
     size_t schemes = 0;
     while (group->scheme_at(schemes).name != NULL) {
         schemes++;
     }
-    return schemes * group->row_count;
+    return schemes;
+}
+
+static size_t group_size(const operation_group *group) {
+    return operation_scheme_count(group) * group->row_count;
 }
 
 bool operation_at(size_t index, operation *out) {

@@ -61,6 +61,11 @@ bool operation_at(size_t index, operation *out);
 
 size_t operation_count(void);
 
+/* Group number `index`; null past the last. Operations are numbered by group, scheme and row. */
+const operation_group *operation_group_at(size_t index);
+
+size_t operation_scheme_count(const operation_group *group);
+
 size_t operation_buffer_count(const operation_row *row);
 
 #endif

@@ -1,6 +1,6 @@
 """What a device says about itself: the records of DESCRIBE."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pqlab_capture import protocol
 from pqlab_capture.errors import TargetError
@@ -8,6 +8,7 @@ from pqlab_capture.errors import TargetError
 _OPERATION_MASKED = 1
 _BUFFER_INPUT = 1
 _BUFFER_OUTPUT = 2
+_WORD = 4
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,15 @@ class Operation:
 
 @dataclass(frozen=True)
 class Summary:
-    """The device record."""
+    """The device record. Firmware that gives no `arena_address` has no group records."""
 
     operation_count: int
     clock_hz: int
     marker_address: int
     log_capacity: int
     identity: str
+    profile: str = "speed"
+    arena_address: int | None = None
 
 
 class _Fields:
@@ -51,6 +54,10 @@ class _Fields:
 
     def __init__(self, record: bytes) -> None:
         self._rest = record
+
+    @property
+    def ended(self) -> bool:
+        return not self._rest
 
     def take(self, size: int) -> bytes:
         if size > len(self._rest):
@@ -74,13 +81,16 @@ def parse_summary(record: bytes) -> Summary:
             f"the target speaks protocol {version} and this pqlab speaks {protocol.VERSION}; "
             "flash the firmware of this pqlab release"
         )
-    return Summary(
+    summary = Summary(
         operation_count=fields.number(2),
         clock_hz=fields.number(4),
         marker_address=fields.number(4),
         log_capacity=fields.number(2),
         identity=fields.text(),
     )
+    if fields.ended:
+        return summary
+    return replace(summary, profile=fields.text(), arena_address=fields.number(4))
 
 
 def parse_stages(record: bytes) -> list[str]:
@@ -98,6 +108,32 @@ def parse_operation(index: int, record: bytes) -> Operation:
     return Operation(scheme, name, bool(flags & _OPERATION_MASKED), by_name, index)
 
 
+def parse_group(first_index: int, arena_address: int, record: bytes) -> list[Operation]:
+    """Parse a group's record into its operations, which are numbered from `first_index`."""
+    fields = _Fields(record)
+    rows = [_parse_row(fields) for _ in range(fields.number(1))]
+    operations: list[Operation] = []
+    for _ in range(fields.number(1)):
+        scheme = fields.text()
+        for name, masked, flags_by_name in rows:
+            buffers, address = {}, arena_address
+            for buffer, flags in flags_by_name.items():
+                size = fields.number(2)
+                buffers[buffer] = _buffer(buffer, flags, address, size)
+                address += -(-size // _WORD) * _WORD
+            index = first_index + len(operations)
+            operations.append(Operation(scheme, name, masked, buffers, index))
+    return operations
+
+
+def _parse_row(fields: _Fields) -> tuple[str, bool, dict[str, int]]:
+    name, masked = fields.text(), bool(fields.number(1) & _OPERATION_MASKED)
+    return name, masked, {fields.text(): fields.number(1) for _ in range(fields.number(1))}
+
+
 def _parse_buffer(fields: _Fields) -> Buffer:
-    name, flags, address, size = fields.text(), fields.number(1), fields.number(4), fields.number(4)
+    return _buffer(fields.text(), fields.number(1), fields.number(4), fields.number(4))
+
+
+def _buffer(name: str, flags: int, address: int, size: int) -> Buffer:
     return Buffer(name, address, size, bool(flags & _BUFFER_INPUT), bool(flags & _BUFFER_OUTPUT))

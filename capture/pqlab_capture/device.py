@@ -6,6 +6,7 @@ Example:
     >>> device.run(operation, {"input": bytes(64)}).outputs["output"]
 """
 
+import itertools
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,8 @@ from pqlab_capture.channel import Channel, StatusError
 from pqlab_capture.description import (
     Buffer,
     Operation,
+    Summary,
+    parse_group,
     parse_operation,
     parse_stages,
     parse_summary,
@@ -65,6 +68,7 @@ class Device:
 
     Attributes:
         identity: The firmware's build identity.
+        profile: That of its library: "speed" or "stack".
         clock_hz: The core clock.
         stages: Stage names by number.
         marker_address: Where the firmware stores the running stage's number, as one word.
@@ -78,13 +82,11 @@ class Device:
         summary = parse_summary(self._describe(Record.DEVICE))
         self._log_capacity = summary.log_capacity
         self.identity = summary.identity
+        self.profile = summary.profile
         self.clock_hz = summary.clock_hz
         self.marker_address = summary.marker_address
         self.stages = parse_stages(self._describe(Record.STAGES))
-        self.operations = [
-            parse_operation(index, self._describe(Record.OPERATION, index))
-            for index in range(summary.operation_count)
-        ]
+        self.operations = self._describe_operations(summary)
 
     @property
     def schemes(self) -> list[str]:
@@ -271,6 +273,19 @@ class Device:
                 f"{plan.operation} took another time when run again for the rest of its "
                 "stage log; inject its coins"
             )
+
+    def _describe_operations(self, summary: Summary) -> list[Operation]:
+        if summary.arena_address is None:
+            return [
+                parse_operation(index, self._describe(Record.OPERATION, index))
+                for index in range(summary.operation_count)
+            ]
+        operations: list[Operation] = []
+        groups = itertools.count()
+        while len(operations) < summary.operation_count:
+            record = self._describe(Record.GROUP, next(groups))
+            operations += parse_group(len(operations), summary.arena_address, record)
+        return operations
 
     def _describe(self, kind: Record, index: int = 0) -> bytes:
         record = b""

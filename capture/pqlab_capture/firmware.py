@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pqlab_capture.errors import TargetError
+from pqlab_capture.errors import InputError, TargetError
 from pqlab_sim.toolchain import COMPILER, CPU_FLAGS
 
 PROFILE_FLAGS = {"speed": (), "stack": ("-DPQLAB_PROFILE_STACK",)}
@@ -54,6 +54,12 @@ def find_compiler() -> str:
     return str(Path(compiler).absolute())
 
 
+def check_profile(profile: str | None) -> None:
+    """Raise `InputError` for a profile that does not exist. None stands for any."""
+    if profile is not None and profile not in PROFILE_FLAGS:
+        raise InputError(f"there is no profile {profile!r}; use {' or '.join(PROFILE_FLAGS)}")
+
+
 def build_firmware(
     root: Path | None = None,
     *,
@@ -67,6 +73,7 @@ def build_firmware(
     the cache entry, and the firmware reports it. The same identity gives the same bytes.
     With `external_clock_hz` the core runs from a clock of that frequency, such as a scope's.
     """
+    check_profile(profile)
     compiler = find_compiler()
     sources = _read_sources(root or source_root())
     flags: tuple[str, ...] = (*_COMPILE_FLAGS, optimisation, *PROFILE_FLAGS[profile])

@@ -77,9 +77,10 @@ def prepare_operation(
     masks: bool,
     stage: tuple[str, int] | None,
     image: str | os.PathLike[str] | None,
+    profile: str | None = None,
 ) -> Subject:
     """Boot the firmware, run the operation once over the UART, and stop as the next run starts."""
-    target = connect(image=image)
+    target = connect(image=image, profile=profile)
     operation, feed = find_feed(target, experiment, inputs, masked=masked, masks=masks)
     rows = feed.draw(0, 0, range(1))[1]
     # The first run shows that the firmware accepts these inputs and has that stage.

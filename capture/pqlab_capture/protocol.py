@@ -32,6 +32,7 @@ class Record(IntEnum):
     DEVICE = 0
     STAGES = 1
     OPERATION = 2
+    GROUP = 3
 
 
 class Option(IntFlag):

@@ -8,7 +8,7 @@ from typing import Literal
 from pqlab_capture.channel import CorruptReplyError, StatusError
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_capture.firmware import build_firmware
+from pqlab_capture.firmware import build_firmware, check_profile
 from pqlab_capture.hardware.closing import Closing
 from pqlab_capture.hardware.errors import ConnectionLost
 from pqlab_capture.hardware.identity import image_identity
@@ -149,17 +149,21 @@ def open_link(
     serial_number: str | None = None,
     clock_hz: int | None = None,
     samples_per_cycle: int = 4,
+    profile: str | None = None,
 ) -> OpenLink:
     """Open the target's UART and send nothing. Close the link, or use it in a `with`.
 
-    The arguments are those of `connect`, but a board's build is not compared with `image`. The
-    simulator and a board on a scope have just booted, and what they printed is there to read.
+    The arguments are those of `connect`, but the firmware is not compared with `image` or
+    `profile`. The simulator and a board on a scope have just booted, and what they printed is
+    there to read.
     """
     kind = target_kind(target)
     if serial_number is not None and kind != "chipwhisperer":
         raise InputError("--serial-number chooses a scope; add --target chipwhisperer")
+    check_profile(profile)
     if kind == "sim":
-        return SimulatedLink(_boot(Image(build_firmware() if image is None else image), seed))
+        elf = build_firmware(profile=profile or "speed") if image is None else image
+        return SimulatedLink(_boot(Image(elf), seed))
     if kind == "serial":
         return SerialLink(target, BAUD)
     scope = Scope(serial_number, scope_clock(image, clock_hz), samples_per_cycle)
@@ -178,6 +182,7 @@ def connect(
     serial_number: str | None = None,
     clock_hz: int | None = None,
     samples_per_cycle: int = 4,
+    profile: str | None = None,
 ) -> Target:
     """Open a target and greet its command server.
 
@@ -190,6 +195,8 @@ def connect(
         clock_hz: The clock that the scope gives the board; by default the one that `image` is
             built for, and otherwise 7.3728 MHz.
         samples_per_cycle: The scope's sampling rate: 1 or 4, and others on a Husky.
+        profile: "speed" or "stack". The simulator's own firmware is built with it, by default
+            for speed. An `image` or a board must already have it, and by default may have either.
 
     Example:
         >>> device = connect().device
@@ -206,6 +213,7 @@ def connect(
         serial_number=serial_number,
         clock_hz=clock_hz,
         samples_per_cycle=samples_per_cycle,
+        profile=profile,
     )
     try:
         device = _greet(link)
@@ -213,6 +221,12 @@ def connect(
             raise TargetError(
                 f"the board runs build {device.identity}, but {image} is build {expected}; "
                 "flash it with `west flash` from its build folder, or leave out --image"
+            )
+        if profile is not None and profile != device.profile:
+            holder = "the board's firmware" if image is None else image
+            raise InputError(
+                f"{holder} is built with the profile {device.profile!r}, not {profile!r}; "
+                f"leave out --profile, or use a build with CONFIG_PQLAB_PROFILE_{profile.upper()}=y"
             )
     except BaseException:
         link.close()

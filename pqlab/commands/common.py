@@ -44,7 +44,12 @@ ImageOption = Annotated[
     ),
 ]
 CpuOption = Annotated[str, typer.Option("--cpu", help="The core to build for: cortex-m4.")]
-ProfileOption = Annotated[str, typer.Option("--profile", help="The build profile: speed.")]
+ProfileOption = Annotated[
+    str | None,
+    typer.Option(
+        "--profile", help="speed or stack. By default speed, or that of --image or the board."
+    ),
+]
 SeedOption = Annotated[
     int, typer.Option("--seed", min=0, max=2**64 - 1, help="Fixes every random choice.")
 ]
@@ -64,19 +69,20 @@ MaxCyclesOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
 
 
-def check_build(cpu: str, profile: str) -> None:
+def check_build(cpu: str, profile: str | None = None) -> None:
     """Refuse a core or a profile that there is no firmware for."""
+    from pqlab_capture.firmware import check_profile
+
     if cpu != "cortex-m4":
         raise InputError(f"this release has no firmware for the CPU {cpu!r}; use 'cortex-m4'")
-    if profile != "speed":
-        raise InputError(f"this release has no profile {profile!r}; use 'speed'")
+    check_profile(profile)
 
 
 def open_target(
     target: str = "sim",
     image: Path | None = None,
     cpu: str = "cortex-m4",
-    profile: str = "speed",
+    profile: str | None = None,
     seed: int = 0,
     serial_number: str | None = None,
 ) -> "Target":
@@ -84,7 +90,7 @@ def open_target(
     from pqlab_capture.targets import connect
 
     check_build(cpu, profile)
-    return connect(target, image=image, seed=seed, serial_number=serial_number)
+    return connect(target, image=image, seed=seed, serial_number=serial_number, profile=profile)
 
 
 def parse_arguments(words: list[str] | None) -> list[int | str]:

@@ -25,7 +25,7 @@ def kat(
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     cpu: common.CpuOption = "cortex-m4",
-    profile: common.ProfileOption = "speed",
+    profile: common.ProfileOption = None,
     seed: common.SeedOption = 0,
     serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,

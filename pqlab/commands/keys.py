@@ -49,7 +49,7 @@ class _Options:
     image: Path | None
     serial_number: str | None
     cpu: str
-    profile: str
+    profile: str | None
     seed: int | None
     as_json: bool
 
@@ -64,7 +64,7 @@ def keygen(
     image: common.ImageOption = None,
     serial_number: common.SerialNumberOption = None,
     cpu: common.CpuOption = "cortex-m4",
-    profile: common.ProfileOption = "speed",
+    profile: common.ProfileOption = None,
     seed: TestSeedOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
@@ -84,7 +84,7 @@ def encaps(
     image: common.ImageOption = None,
     serial_number: common.SerialNumberOption = None,
     cpu: common.CpuOption = "cortex-m4",
-    profile: common.ProfileOption = "speed",
+    profile: common.ProfileOption = None,
     seed: TestSeedOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
@@ -104,7 +104,7 @@ def decaps(
     image: common.ImageOption = None,
     serial_number: common.SerialNumberOption = None,
     cpu: common.CpuOption = "cortex-m4",
-    profile: common.ProfileOption = "speed",
+    profile: common.ProfileOption = None,
     seed: TestSeedOption = None,
     as_json: common.JsonOption = False,
 ) -> None:

@@ -10,7 +10,7 @@ def listing(
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     cpu: common.CpuOption = "cortex-m4",
-    profile: common.ProfileOption = "speed",
+    profile: common.ProfileOption = None,
     serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
@@ -32,6 +32,7 @@ def listing(
                 "stages": device.stages,
                 "variants": {e.name: variants[e.scheme, e.operation] for e in experiments},
                 "firmware": device.identity,
+                "profile": device.profile,
             }
         )
         return

@@ -139,7 +139,7 @@ static void send_read(void) {
 static void send_describe(void) {
     put(take_operation(), 2);
     put(take_near(MAX_REPLY_BYTES), 2);
-    send_payload(COMMAND_DESCRIBE, take_up_to(RECORD_OPERATION + 1));
+    send_payload(COMMAND_DESCRIBE, take_up_to(RECORD_GROUP + 1));
 }
 
 static void send_prepare(void) {

@@ -53,7 +53,7 @@ BAD = {
     "payload too long": (Status.LENGTH, [encode_request(Command.ECHO, 0, bytes(MAX_REPLY + 1))]),
     "lone zero": (Status.STRAY_ZERO, [b"\0"]),
     "COBS code past the end": (Status.STRAY_ZERO, [b"\x09abc\0"]),
-    "unknown record": (Status.INDEX, [describe(3, 0)]),
+    "unknown record": (Status.INDEX, [describe(9, 0)]),
     "second device": (Status.INDEX, [describe(0, 1)]),
     "describe no operation": (Status.INDEX, [describe(2, 0xFFFF)]),
     "write no operation": (Status.INDEX, [write(operation=999)]),
