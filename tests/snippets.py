@@ -51,13 +51,13 @@ def assemble(body, size=64, before="", after=""):
     return compile_firmware([source], source.with_suffix(".elf"))
 
 
-def machine_for(body, **options):
-    return Machine(Image(assemble(body)), boot=False, **options)
+def machine_for(body, size=64, **options):
+    return Machine(Image(assemble(body, size)), boot=False, **options)
 
 
-def lockstep_for(body, inputs, *, pilots=1, **recording):
+def lockstep_for(body, inputs, *, pilots=1, size=64, centred=True, **recording):
     """`f(in, out, scratch)`, with the first rows of `inputs` as its pilots."""
-    machine = machine_for(body)
+    machine = machine_for(body, size)
     machine.enter("f", "in", "out", "scratch")
     symbol = machine.image.symbol
     lockstep = Lockstep(
@@ -68,6 +68,8 @@ def lockstep_for(body, inputs, *, pilots=1, **recording):
         recording=Recording(**recording),
     )
     lockstep.survey(0, numbers(pilots), inputs[:pilots])
+    if centred:
+        lockstep.centre(0, numbers(len(inputs)), inputs)
     return lockstep
 
 
@@ -75,10 +77,10 @@ def numbers(count):
     return np.arange(count, dtype=np.uint64)
 
 
-def samples_by_line(body, words):
+def samples_by_line(body, words, **recording):
     """For one trace: {(line of the body from 0, term): [samples]}."""
     inputs = np.array([words], "<u4").view(np.uint8)
-    lockstep = lockstep_for(body, inputs)
+    lockstep = lockstep_for(body, inputs, **recording)
     trace = lockstep.run(0, numbers(1), inputs, keep_traces=True).traces[0]
     steps, terms, _ = lockstep.layout.describe(0, lockstep.layout.samples)
     found = {}

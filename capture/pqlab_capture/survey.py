@@ -1,15 +1,17 @@
 """Finds the paths that the code takes, which fixes the samples of a simulated campaign.
 
 Two pilot traces make the layout. Many scouts then run quickly against it, and each that goes where
-no pilot went becomes a pilot too. None of these traces counts in the statistics.
+no pilot went becomes a pilot too. The pairing model takes its centres from some more traces. None
+of all these counts in the statistics.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pqlab_capture import draws
 from pqlab_capture.errors import InputError
-from pqlab_capture.subject import Subject, regions
-from pqlab_sim.lockstep import LANES, Lockstep, Recording
+from pqlab_capture.subject import Feed, Subject, regions
+from pqlab_sim.lockstep import LANES, Bytes, Lockstep, Recording
 
 _SCOUT_CYCLES = 64_000_000
 _FEWEST_SCOUTS = 2 * LANES
@@ -17,6 +19,13 @@ _MOST_SCOUTS = 16_384
 _SCOUT_BYTES = 16 << 20  # of inputs at a time
 _PILOT_CYCLES = 16_000_000
 _FEWEST_PILOTS = 16
+_CENTRING_TRACES = LANES  # of each class
+
+
+def _both_classes(feed: Feed, seed: int, ranks: range) -> tuple[NDArray[np.uint64], Bytes]:
+    """The numbers and the inputs of these traces of each class."""
+    numbers = np.hstack([draws.trace_numbers(group, ranks) for group in (0, 1)])
+    return numbers, np.vstack([feed.draw(seed, group, ranks)[1] for group in (0, 1)])
 
 
 def survey(
@@ -45,9 +54,7 @@ def survey(
     per_class = -(-scouts // 2)
     at_once = max(_SCOUT_BYTES // sum(size for _, size in inputs), LANES)
     for first in range(0, per_class, at_once):
-        ranks = range(first, min(first + at_once, per_class))
-        numbers = np.hstack([draws.trace_numbers(group, ranks) for group in (0, 1)])
-        rows = np.vstack([feed.draw(seed, group, ranks)[1] for group in (0, 1)])
+        numbers, rows = _both_classes(feed, seed, range(first, min(first + at_once, per_class)))
         while pilots > 0 and len(strays := lockstep.scout(seed, numbers, rows)):
             # The last is of the random class, if any is.
             lockstep.survey(seed, numbers[strays[-1:]], rows[strays[-1:]])
@@ -55,4 +62,6 @@ def survey(
             pilots -= 1
     if not lockstep.layout.samples or not lockstep.layout.cycles:
         raise InputError("the code handles no data, so there is nothing to test")
+    if recording.model == "pairing":
+        lockstep.centre(seed, *_both_classes(feed, seed, range(_CENTRING_TRACES)))
     return lockstep

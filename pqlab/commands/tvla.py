@@ -124,7 +124,8 @@ def tvla(
         Path | None, typer.Option(metavar="FILE", help="The fixed value, raw or in hex.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(help="The leakage model: standard (the default) or power.")
+        str | None,
+        typer.Option(help="The leakage model: standard (the default), strict, pairing or power."),
     ] = None,
     noise: Annotated[float, typer.Option(help="The power model's noise, in bit flips.")] = 0.0,
     alpha: Annotated[float, typer.Option(help="The chance of any false alarm.")] = 1e-5,

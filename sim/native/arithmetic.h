@@ -45,6 +45,28 @@ public:
         return other(in, n, m, a, apsr, set_flags);
     }
 
+    // What the barrel shifter gives, or null if the instruction has no use for it.
+    const V *shifter_output(const Instruction &in, const V *r, const V &apsr) {
+        if (in.op == Op::ShiftByRegister) {
+            shift_by_register(in.shift, r[in.rn], r[in.rm], apsr);
+            return &low;
+        }
+        if (in.rm == kNone || in.amount == 0 || in.op == Op::Parallel) {
+            return nullptr;
+        }
+        if (in.op < Op::ExtractSigned || in.op == Op::Pack || in.op == Op::Saturate) {
+            return &shift(in, r[in.rm], apsr);
+        }
+        // A bit field, or an extension's byte or halfword, is rotated into place.
+        apply(
+            shifted_,
+            [k = in.op == Op::Insert ? 32U - in.amount : in.amount](u32 x) {
+                return rotate_right(x, k);
+            },
+            r[in.rm]);
+        return &shifted_;
+    }
+
     static u32 magnitude(const Instruction &in, u32 x) {
         return in.has(kSigned) && static_cast<i32>(x) < 0 ? -x : x;
     }

@@ -143,15 +143,24 @@ void bind_campaign(nb::module_ &module) {
     nb::class_<Campaign>(module, "Campaign")
         .def("__init__",
              [](Campaign *self, const Machine &machine, bool is_call, std::pair<u64, u64> window,
-                u64 max_cycles, const Spans &inputs, const Spans &outputs, std::vector<i16> noise) {
+                u64 max_cycles, const Spans &inputs, const Spans &outputs, std::vector<i16> noise,
+                u8 model) {
+                 require(static_cast<Model>(model) <= Model::Pairing, "no such model");
                  require(noise.empty() || noise.size() == kNoiseLevels,
                          "wrong number of noise levels");
                  new (self) Campaign(machine,
                                      {is_call, window.first, window.second, max_cycles,
-                                      regions(inputs), regions(outputs)},
+                                      regions(inputs), regions(outputs), static_cast<Model>(model)},
                                      std::move(noise));
              })
         .def("finish_layout", [](Campaign &c) { c.layout.finish(); })
+        .def("set_centres",
+             [](Campaign &c, const Array<const u8, 2> &centres) {
+                 require(centres.shape(0) == c.layout.term.size() && centres.shape(1) == 2,
+                         "the centres have the wrong shape");
+                 const auto *pairs = reinterpret_cast<const Centres *>(centres.data());
+                 c.centres.assign(pairs, pairs + centres.shape(0));
+             })
         .def("set_cancelled", [](Campaign &c, bool cancelled) { c.cancelled = cancelled; })
         .def_prop_ro("site", column(&Layout::site))
         .def_prop_ro("decision", column(&Layout::decision))

@@ -53,6 +53,8 @@ void Worker::run_batch(Bench<W> &bench, const Task &task, std::size_t first, int
     core.probe = task.mode == Mode::Silent ? nullptr : &bench.probe;
     bench.probe.reset();
     static_cast<RecorderState &>(recorder) = {};
+    recorder.model = script.model;
+    recorder.centres = campaign_.centres.empty() ? nullptr : campaign_.centres.data();
     recorder.layout = &campaign_.layout;
     recorder.collector = &collector;
     recorder.row = static_cast<u32>(first);

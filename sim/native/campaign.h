@@ -18,6 +18,7 @@ struct Script {
     u64 max_cycles = 0;
     std::vector<Region> inputs;
     std::vector<Region> outputs;
+    Model model = Model::Standard;
 };
 
 // Some traces of one group. Each pointer is to `size` rows.
@@ -39,6 +40,7 @@ public:
     const Script script;
     const std::vector<i16> noise_levels;
     Layout layout;
+    std::vector<Centres> centres; // pairing: by sample, once they are known
     Locks locks;
     std::atomic<bool> cancelled{false};
 

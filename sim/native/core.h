@@ -94,6 +94,8 @@ private:
     void jump(Outcome &outcome, u32 target, bool interworking);
     [[gnu::always_inline]] inline void execute_arithmetic(const Instruction &in,
                                                           const V *predicate);
+    [[gnu::noinline]] void probe_strictly(const Instruction &in, const Outcome &outcome,
+                                          const V *predicate);
     void write_register(u8 number, const V &value);
     void set_register(u8 number, const V &value) {
         apply(
@@ -294,6 +296,21 @@ void Core<W>::execute_arithmetic(const Instruction &in, const V *predicate) {
     }
 }
 
+// The strict model's further terms. The instruction has changed nothing yet.
+template <int W>
+void Core<W>::probe_strictly(const Instruction &in, const Outcome &outcome, const V *predicate) {
+    StrictProbe<W> &strict = probe->strict;
+    strict.decode(&in, r);
+    if (outcome.skipped) {
+        return;
+    }
+    const V *shifted = in.is_arithmetic() ? alu_.shifter_output(in, r, r[kApsr]) : nullptr;
+    strict.operands(in, r, shifted, probe->last_written(), predicate);
+    if (in.may_jump()) {
+        strict.decode(outcome.jumps ? flash->instruction(pc + in.size) : nullptr, r);
+    }
+}
+
 template <int W>
 void Core<W>::step() {
     const Instruction *in_flash = flash->instruction(pc);
@@ -325,6 +342,9 @@ void Core<W>::step() {
             pc | (outcome.skipped ? kSiteSkipped : 0) | (split ? kSiteSplit : 0), cost);
         if (resolves && (in.is_memory() || in.op == Op::Divide)) {
             probe->recorder.decide(address_);
+        }
+        if (probe->recorder.model == Model::Strict) {
+            probe_strictly(in, outcome, predicate);
         }
     }
     if (outcome.skipped) {

@@ -105,9 +105,8 @@ void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
         outcome.data_cycles = unaligned_cycles(offset_, in.kind);
     }
 
-    const bool stores =
-        in.op == Op::Store || in.op == Op::StoreWords || in.op == Op::StoreExclusive;
-    if (stores && (Peripherals::contains(address_.common) || address_.common == marker_address)) {
+    if (in.stores() &&
+        (Peripherals::contains(address_.common) || address_.common == marker_address)) {
         for (u8 number = 0; number < kRegisters; number++) {
             if (number == in.rd || number == in.rd2 || ((in.list >> number) & 1) != 0) {
                 lanes.agree(r[number]);
@@ -271,17 +270,14 @@ void Core<W>::execute_memory(const Instruction &in) {
         write_register(in.rd2, V::all(exclusive ? 0 : 1));
         exclusive = false;
         break;
-    default: {
-        u64 list = in.list;
-        for (u32 word = 0; word < in.kind; word++, list &= list - 1) {
-            const u8 number = in.list != 0 ? __builtin_ctzll(list) : word == 0 ? in.rd : in.rd2;
+    default:
+        in.for_each_word([&](u8 number) {
             if (probe != nullptr) {
                 probe->recorder.next_cycle();
             }
             in.op == Op::LoadWords ? load(in, number, 4) : store(number, 4);
             address_.advance(4);
-        }
-    }
+        });
     }
     if (in.has(kWriteBack)) {
         const u32 keep = in.rn == kSp ? ~3U : ~0U;

@@ -130,6 +130,25 @@ Instruction branch_or_control(u32 w) {
     return in;
 }
 
+// Where most encodings have Rn, Rm, and Ra or Rt. A 16-bit one has those places in three layouts.
+void name_fields(Instruction &in, u32 first, u32 second) {
+    const auto name = [&in](u32 a, u32 b, u32 c) {
+        in.fields[0] = static_cast<u8>(a);
+        in.fields[1] = static_cast<u8>(b);
+        in.fields[2] = static_cast<u8>(c);
+    };
+    const u32 group = bits(first, 15, 12);
+    if (is_wide(first)) {
+        name(bits(first, 3, 0), bits(second, 3, 0), bits(second, 15, 12));
+    } else if (bits(first, 15, 10) == 0x11) { // the high registers
+        name(bits(first, 6, 3), bits(first, 8, 6), bits(first, 7, 7) << 3 | bits(first, 2, 0));
+    } else {
+        const bool upper = group == 2 || group == 3 || bits(first, 15, 11) == 9 || group == 9 ||
+                           group == 10 || group == 12;
+        name(bits(first, 5, 3), bits(first, 8, 6), upper ? bits(first, 10, 8) : bits(first, 2, 0));
+    }
+}
+
 } // namespace
 
 Instruction decode_wide(u32 w) {
@@ -161,6 +180,7 @@ Instruction decode(u16 first, u16 second) {
     Instruction in = is_wide(first) ? decode_wide(u32{first} << 16 | second) : decode_narrow(first);
     in.size = is_wide(first) ? 4 : 2;
     in.options |= option_if(in.rn == kPc || in.rm == kPc, kReadsPc);
+    name_fields(in, first, second);
     return in;
 }
 

@@ -130,7 +130,8 @@ struct Instruction {
     u16 options = 0;
     i16 step = 0;
     u32 imm = 0;
-    u64 list = 0; // LoadWords and StoreWords, unless rd and rd2 name a pair
+    u8 fields[3] = {}; // the registers that the encoding's fields name, whether it uses them or not
+    u64 list = 0;      // LoadWords and StoreWords, unless rd and rd2 name a pair
 
     bool has(Option option) const { return (options & option) != 0; }
     bool is_data_processing() const { return op <= Op::Rsb; }
@@ -138,6 +139,20 @@ struct Instruction {
     bool is_predicable() const { return op <= Op::MultiplyAddAdd; }
     bool is_arithmetic() const { return op <= Op::Divide; }
     bool is_memory() const { return op >= Op::Load && op <= Op::TableBranch; }
+    bool stores() const {
+        return op == Op::Store || op == Op::StoreWords || op == Op::StoreExclusive;
+    }
+    bool may_jump() const {
+        return (op >= Op::TableBranch && op <= Op::BranchRegister) || loads_pc();
+    }
+    // Of LoadWords and StoreWords: calls `visit` with each register, by rising address.
+    template <class F>
+    void for_each_word(F visit) const {
+        u64 rest = list;
+        for (u32 word = 0; word < kind; word++, rest &= rest - 1) {
+            visit(list != 0 ? static_cast<u8>(__builtin_ctzll(rest)) : word == 0 ? rd : rd2);
+        }
+    }
     bool loads_pc() const {
         return (op == Op::Load && rd == kPc) || (op == Op::LoadWords && ((list >> kPc) & 1) != 0);
     }

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from pqlab_sim.layout import Layout
 from pqlab_sim.machine import MAX_CYCLES, Machine, located_faults
 from pqlab_sim.native import core
+from pqlab_sim.tally import Kind, Tally
 
 LANES = 64
-MODELS = ("standard", "power")
+MODELS = ("standard", "strict", "pairing", "power")
 MODEL_VERSION = 1
 """Rises with any change to the timing, the leakage terms or the random streams."""
 MAX_NOISE = 500.0
@@ -22,7 +23,9 @@ ABSENT = -(2**15)
 
 _SILENT, _SURVEY, _SCOUT, _STANDARD, _POWER = range(5)
 _NOISE_LEVELS = 2**16
-_LARGEST_SAMPLE = {"standard": 32, "power": 4095}
+_LARGEST_SAMPLE = {"standard": 32, "strict": 32, "pairing": 32 * 32, "power": 4095}
+_NATIVE_MODEL = {"standard": 0, "strict": 1, "pairing": 2, "power": 0}
+_PIECE = 1 << 20  # samples that are centred at a time
 
 Sums = NDArray[np.int32] | NDArray[np.int64]
 Bytes = NDArray[np.uint8]
@@ -79,7 +82,7 @@ class Lockstep:
     the trigger frames the trace, and a run ends when the firmware transmits. `inputs` and
     `outputs` are (address, size): a trace's row of bytes covers them in order.
 
-    Call `survey` with some pilot traces, then `run` from any number of threads.
+    Call `survey` with some pilot traces, then `centre`, then `run` from any number of threads.
     """
 
     def __init__(
@@ -103,7 +106,10 @@ class Lockstep:
             inputs,
             outputs,
             _noise_levels(recording.noise),
+            _NATIVE_MODEL[recording.model],
         )
+        self._lacks_centres = recording.model == "pairing"
+        self._sum_type = np.int32 if _LARGEST_SAMPLE[recording.model] <= 32 else np.int64
         self._threads = threading.local()
 
     def survey(self, seed: int, numbers: NDArray[np.uint64], inputs: Bytes) -> int:
@@ -126,17 +132,34 @@ class Lockstep:
         self._native.finish_layout()
         return Layout(self._native, per_cycle=self._mode == _POWER)
 
+    def centre(self, seed: int, numbers: NDArray[np.uint64], inputs: Bytes) -> None:
+        """Centre each weight of the pairing model on its rounded mean over these traces.
+
+        A weight that none of them reaches is centred on 16. Other models have no centres.
+        """
+        if not self._lacks_centres:
+            return
+        layout, tally = self.layout, Tally()
+        weights = np.zeros((layout.samples, 2), np.int32)
+        tally.add(self._call(_STANDARD, seed, LANES, numbers, inputs, None, weights, None))
+        centres = np.empty(weights.shape, np.uint8)
+        for start in range(0, layout.samples, _PIECE):
+            stop = min(start + _PIECE, layout.samples)
+            visits = tally.visits(Kind.STEP_EDGE, layout.describe(start, stop)[0])[:, None]
+            means = (weights[start:stop] + visits // 2) // np.maximum(visits, 1)
+            centres[start:stop] = np.where(visits > 0, means, 16)
+        self._native.set_centres(centres)
+        self._lacks_centres = False
+
     def new_sums(self) -> Sums:
         """Zeroed accumulators: for each sample, the total and the total of squares."""
-        if self._mode == _POWER:
-            return np.zeros((self.layout.samples, 2), np.int64)
-        return np.zeros((self.layout.samples, 2), np.int32)
+        sums: Sums = np.zeros((self.layout.samples, 2), self._sum_type)
+        return sums
 
     @property
     def capacity(self) -> int:
         """How many traces the accumulators of `new_sums` hold without overflow, at worst."""
-        largest = 2**63 - 1 if self._mode == _POWER else 2**31 - 1
-        return largest // _LARGEST_SAMPLE[self.recording.model] ** 2
+        return int(np.iinfo(self._sum_type).max) // _LARGEST_SAMPLE[self.recording.model] ** 2
 
     def run(
         self,
@@ -154,6 +177,8 @@ class Lockstep:
         A trace's random words and noise follow from `seed` and its entry of `numbers`.
         Threads may share `sums`. Nothing depends on `lanes` but the speed.
         """
+        if self._lacks_centres:
+            raise RuntimeError("the pairing model has no centres yet; call `centre` first")
         rows, samples = len(numbers), self.layout.samples
         outputs = np.empty((rows, self._output_size), np.uint8) if keep_outputs else None
         traces = np.full((rows, samples), ABSENT, np.int16) if keep_traces else None

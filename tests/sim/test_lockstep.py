@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from pqlab_sim import FaultError, native
-from pqlab_sim.lockstep import ABSENT
+from pqlab_sim.lockstep import ABSENT, MODELS
 from pqlab_sim.tally import Kind, Tally
 from snippets import lockstep_for, machine_for, numbers
 
@@ -33,6 +33,7 @@ ROUTINES = {
     ),
 }
 TRACES = 200
+RECORDINGS = [*({"model": model} for model in MODELS), {"model": "power", "noise": 3.0}]
 
 
 def random_inputs(rows=TRACES):
@@ -60,9 +61,7 @@ def summed(lockstep, inputs, lanes):
     return sums.tolist(), tally.rows().tolist()
 
 
-@pytest.mark.parametrize(
-    "recording", [{}, {"model": "power"}, {"model": "power", "noise": 3.0}], ids=str
-)
+@pytest.mark.parametrize("recording", RECORDINGS, ids=str)
 @pytest.mark.parametrize("name", ROUTINES)
 def test_sums_are_those_of_the_traces_at_any_width(name, recording):
     inputs = random_inputs()
@@ -100,11 +99,10 @@ def test_threads_share_accumulators():
 
 def fingerprint():
     inputs = random_inputs()
-    recordings = ({}, {"model": "power"}, {"model": "power", "noise": 3.0})
     return [
         summed(lockstep_for(body, inputs, **r), inputs, 64)
         for body in ROUTINES.values()
-        for r in recordings
+        for r in RECORDINGS
     ]
 
 
@@ -137,9 +135,10 @@ def test_traces_line_up_again_where_branches_join():
     assert (traces[:, texts != "mvns r2, r2"] != ABSENT).all()
 
 
-def test_accumulators_hold_their_capacity_of_the_largest_sample():
+@pytest.mark.parametrize("model", ["standard", "strict", "pairing"])
+def test_accumulators_hold_their_capacity_of_the_largest_sample(model):
     inputs = np.full((64, 4), 0xFF, np.uint8)
-    lockstep = lockstep_for("ldr r2, [r0]", inputs)
+    lockstep = lockstep_for("ldr r2, [r0]", ~inputs, model=model)  # centred on a weight of 0
     sums = lockstep.new_sums()
     lockstep.run(0, numbers(64), inputs, sums)
     assert int(sums.max()) // 64 * lockstep.capacity <= np.iinfo(sums.dtype).max

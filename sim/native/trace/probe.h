@@ -3,6 +3,7 @@
 
 #include "instruction.h"
 #include "trace/recorder.h"
+#include "trace/strict_probe.h"
 
 namespace pqlab {
 
@@ -14,6 +15,7 @@ public:
     using V = Vec<W>;
 
     Recorder<W> recorder;
+    StrictProbe<W> strict{recorder};
     // Inside an IT block: all ones in the lanes that execute. The others drive nothing.
     const V *predicate = nullptr;
 
@@ -21,6 +23,7 @@ public:
 
     void reset() {
         latches_.fill(V{});
+        strict.reset();
         forget_weights();
         write_back_bus_ = kOtherWrite;
         data_bus_ = kLoad;
@@ -35,6 +38,7 @@ public:
     void take_lane(const Probe<kLanes> &batch, int lane) {
         reset();
         recorder.take_lane(batch.recorder, lane);
+        strict.take_lane(batch.strict, lane);
         for (int i = 0; i < kLatches; i++) {
             latches_[i][0] = batch.latches_[i][lane];
         }
@@ -42,6 +46,8 @@ public:
         data_bus_ = batch.data_bus_;
         address_.common = batch.address_.at(lane);
     }
+
+    const V &last_written() const { return latches_[write_back_bus_]; }
 
     // Register `number` is read onto a path.
     void operand(Path path, u8 number, const V &value) {
@@ -126,6 +132,7 @@ public:
                              compare(kDataBus, latches_[kStore], word));
         }
         data_bus_ = kLoad;
+        square_bus(word);
     }
 
     void store(const V &old, const V &word) {
@@ -137,6 +144,7 @@ public:
                              drive(kStoreBus, kStore, word), overwrite);
         }
         data_bus_ = kStore;
+        square_bus(word);
     }
 
 private:
@@ -158,6 +166,12 @@ private:
     template <int Times = 1>
     auto drive(Term term, int latch, const V &value) {
         return sample_of<Times>(term, Driving<W>{latches_[latch], value});
+    }
+
+    void square_bus(const V &word) {
+        if (recorder.model == Model::Pairing) {
+            recorder.pair(kSquareBus, word, word);
+        }
     }
 
     void weigh_predicated(Term term, const V &value) {

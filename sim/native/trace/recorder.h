@@ -25,15 +25,19 @@ constexpr Sums kUnknownSums{-1, -1};
 // The part of a recorder that does not depend on the lane.
 struct RecorderState {
     Mode mode = Mode::Silent;
+    Model model = Model::Standard;
     Layout *layout = nullptr;
     Collector *collector = nullptr;
     const i16 *noise_levels = nullptr; // equally likely; null for no noise
+    // Pairing, by sample. While it is null, a sample's two sums are those of its two weights.
+    const Centres *centres = nullptr;
     Cursor cursor;
     bool first_here = false; // survey: no pilot was in this segment before
     bool new_step = false;   // survey: nor at this step
     u32 step = kNoStep;
     u32 sample = 0;
     u32 end_sample = 0;
+    u32 end_quick = 0;  // end_sample if the sums of the distances over all lanes will do; else 0
     u32 cycle = 0;      // in the segment, after the current step
     u32 open_cycle = 0; // power: the cycle that is being summed
     u32 open_constant = 0;
@@ -81,6 +85,7 @@ public:
             collector->count(Count::Stray, row + i, lanes_.has(i) ? 1 : 0);
         }
         mode = Mode::Silent;
+        end_quick = 0;
         open_bytes_ = V{};
     }
 
@@ -104,6 +109,7 @@ public:
             } else if (mode == Mode::Standard) {
                 unaligned += cost;
             }
+            end_quick = sums_suffice() && model != Model::Pairing ? end_sample : 0;
             if (cost != 0) { // a step that costs nothing shares the cycle before it
                 close_cycles(cycle);
             }
@@ -147,7 +153,7 @@ public:
 
     // Makes a sample that equals an earlier one, if that is possible.
     bool repeat(Sums sums) {
-        if (sums.total == kUnknownSums.total || !sums_suffice() || sample >= end_sample) {
+        if (sums.total == kUnknownSums.total || sample >= end_quick) {
             return false;
         }
         collector->add(sample++, sums);
@@ -158,10 +164,30 @@ public:
     void constant(Term term, u32 value) {
         if (mode == Mode::Power) {
             open_constant += value;
+        } else if (model == Model::Pairing) {
+            // It has no such term.
         } else if (mode != Mode::Standard) {
             note(term);
         } else if (sample < end_sample) {
             emit_constant(sample++, value);
+        }
+    }
+
+    // A sample of the pairing model.
+    [[gnu::noinline]] void pair(Term term, const V &before, const V &after) {
+        note(term);
+        if (mode != Mode::Standard || sample >= end_sample) {
+            return;
+        }
+        const u32 index = sample++;
+        if (centres == nullptr) {
+            collector->add(index, {total_weight(before), total_weight(after)});
+        } else if (sums_suffice()) {
+            collector->add(index, Weigher<W>::sums_of_products(before, after, centres[index]));
+        } else {
+            V products;
+            centred_products(products, before, after, centres[index]);
+            emit(index, products);
         }
     }
 
@@ -216,7 +242,7 @@ private:
 
     template <int Times, class Bits>
     [[gnu::noinline]] Sums measure_one(Term term, Bits bits) {
-        if (!sums_suffice() || sample + Times > end_sample) {
+        if (sample + Times > end_quick) {
             measure_by_lane(term, Times, bits);
             return kUnknownSums;
         }
@@ -229,14 +255,30 @@ private:
 
     template <class Bits>
     [[gnu::noinline]] void measure_by_lane(Term term, int times, Bits bits) {
-        V values;
-        lane_weights(values, bits);
-        for (int i = 0; i < times; i++) {
-            note(static_cast<Term>(term + i));
-            if (mode == Mode::Standard && sample < end_sample) {
+        if (mode == Mode::Standard && model != Model::Pairing) {
+            V values;
+            lane_weights(values, bits);
+            for (int i = 0; i < times && sample < end_sample; i++) {
                 emit(sample++, values);
             }
+            return;
         }
+        for (int each = term; each < term + times && mode != Mode::Silent; each++) {
+            if (model != Model::Pairing) {
+                note(static_cast<Term>(each));
+            } else if (each <= kMemoryOverwrite) {
+                pair(static_cast<Term>(kFirstPaired + each), bits.before(), bits.after());
+            }
+        }
+        settle<W>(bits);
+    }
+
+    i32 total_weight(const V &value) const {
+        u32 total = 0;
+        for (int i = 0; i < W; i++) {
+            total += weight(value[i] & lanes_.words()[i]);
+        }
+        return static_cast<i32>(total);
     }
 
     void emit(u32 index, const V &values) {

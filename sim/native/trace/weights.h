@@ -32,10 +32,14 @@ constexpr u32 weight(u32 x) {
 }
 
 // The sources of a sample's bits. Each gives them for element i of the lanes, seen as an
-// array of T: a single lane, or a whole vector.
+// array of T: a single lane, or a whole vector. Until then, `before` and `after` are the two values
+// that the pairing model weighs.
 template <int W>
 struct WeightOf {
     const Vec<W> &value;
+
+    const Vec<W> &before() const { return value; }
+    const Vec<W> &after() const { return value; }
 
     template <class T>
     T take(int i) const {
@@ -48,6 +52,9 @@ struct Between {
     const Vec<W> &a;
     const Vec<W> &b;
 
+    const Vec<W> &before() const { return a; }
+    const Vec<W> &after() const { return b; }
+
     template <class T>
     T take(int i) const {
         return reinterpret_cast<const T *>(a.lane)[i] ^ reinterpret_cast<const T *>(b.lane)[i];
@@ -59,6 +66,9 @@ template <int W>
 struct Driving {
     Vec<W> &latch;
     const Vec<W> &value;
+
+    const Vec<W> &before() const { return latch; }
+    const Vec<W> &after() const { return value; }
 
     template <class T>
     T take(int i) const {
@@ -75,6 +85,9 @@ struct Relaying {
     const Vec<W> &last;
     Vec<W> &latch;
     const Vec<W> &value;
+
+    const Vec<W> &before() const { return last; }
+    const Vec<W> &after() const { return value; }
 
     template <class T>
     T take(int i) const {
@@ -105,6 +118,30 @@ void lane_weights(Vec<W> &out, Bits bits) {
     }
 }
 
+// Drives the latch, if there is one, and weighs nothing.
+template <int W, class Bits>
+void settle(Bits bits) {
+#pragma GCC ivdep
+    for (int i = 0; i < W; i++) {
+        bits.template take<u32>(i);
+    }
+}
+
+// What a sample of the pairing model subtracts from its two weights: each from 0 to 32.
+struct Centres {
+    u8 before;
+    u8 after;
+};
+
+// Each lies within +-1024, so the squares of 64 fit in Sums.
+template <int W>
+void centred_products(Vec<W> &out, const Vec<W> &before, const Vec<W> &after, Centres centres) {
+    apply(
+        out,
+        [=](u32 x, u32 y) { return (weight(x) - centres.before) * (weight(y) - centres.after); },
+        before, after);
+}
+
 template <int W>
 struct Weigher {
     // Adds the samples to `bytes`, byte by byte, in one pass. 31 words' worth fit.
@@ -131,6 +168,12 @@ struct Weigher {
         apply(
             values, [offset](u32 x) { return byte_sum(x) + offset; }, bytes);
         return sums_of(values);
+    }
+
+    static Sums sums_of_products(const Vec<W> &before, const Vec<W> &after, Centres centres) {
+        Vec<W> products;
+        centred_products(products, before, after, centres);
+        return sums_of(products);
     }
 
 private:
@@ -183,6 +226,30 @@ struct Weigher<kLanes> {
                 _mm256_set1_epi16(static_cast<i16>(offset)));
             totals = _mm256_add_epi16(totals, x);
             squares = _mm256_add_epi32(squares, _mm256_madd_epi16(x, x));
+        }
+        totals = widen(totals);
+        return reduce(_mm256_add_epi32(totals, _mm256_srli_epi64(totals, 32)), squares);
+    }
+
+    static Sums sums_of_products(const V &before, const V &after, Centres centres) {
+        const auto centred = [](const V &value, u8 centre, int i) {
+            return _mm256_sub_epi8(half_of_lanes(WeightOf<kLanes>{value}, i),
+                                   _mm256_set1_epi8(static_cast<char>(centre)));
+        };
+        __m256i totals = _mm256_setzero_si256();
+        __m256i squares = totals;
+        for (const int i : {0, 4}) {
+            const __m256i x = centred(before, centres.before, i);
+            const __m256i y = centred(after, centres.after, i);
+            // The multiplier takes one unsigned byte, so the other gets both signs.
+            const __m256i magnitudes = _mm256_abs_epi8(x);
+            const __m256i factors = _mm256_sign_epi8(y, x);
+            const __m256i both = _mm256_maddubs_epi16(magnitudes, factors);
+            const __m256i even = _mm256_maddubs_epi16(magnitudes & _mm256_set1_epi16(255), factors);
+            const __m256i odd = _mm256_sub_epi16(both, even);
+            totals = _mm256_add_epi16(totals, both);
+            squares = _mm256_add_epi32(squares, _mm256_add_epi32(_mm256_madd_epi16(even, even),
+                                                                 _mm256_madd_epi16(odd, odd)));
         }
         totals = widen(totals);
         return reduce(_mm256_add_epi32(totals, _mm256_srli_epi64(totals, 32)), squares);
