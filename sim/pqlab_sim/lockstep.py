@@ -109,7 +109,7 @@ class Lockstep:
             _NATIVE_MODEL[recording.model],
         )
         self._lacks_centres = recording.model == "pairing"
-        self._sum_type = np.int32 if _LARGEST_SAMPLE[recording.model] <= 32 else np.int64
+        self._wide_sums = _LARGEST_SAMPLE[recording.model] > 32
         self._threads = threading.local()
 
     def survey(self, seed: int, numbers: NDArray[np.uint64], inputs: Bytes) -> int:
@@ -153,13 +153,15 @@ class Lockstep:
 
     def new_sums(self) -> Sums:
         """Zeroed accumulators: for each sample, the total and the total of squares."""
-        sums: Sums = np.zeros((self.layout.samples, 2), self._sum_type)
-        return sums
+        if self._wide_sums:
+            return np.zeros((self.layout.samples, 2), np.int64)
+        return np.zeros((self.layout.samples, 2), np.int32)
 
     @property
     def capacity(self) -> int:
         """How many traces the accumulators of `new_sums` hold without overflow, at worst."""
-        return int(np.iinfo(self._sum_type).max) // _LARGEST_SAMPLE[self.recording.model] ** 2
+        largest = 2**63 - 1 if self._wide_sums else 2**31 - 1
+        return largest // _LARGEST_SAMPLE[self.recording.model] ** 2
 
     def run(
         self,

@@ -56,7 +56,7 @@ def test_samples_are_products_of_centred_weights():
     x, y = (weights - np.floor(weights.mean(axis=0) + 0.5).astype(int)).T
     second = traces[:, lockstep.layout.describe(0, lockstep.layout.samples)[0] == 1]
     # Two buses, the square of the word, that of the result, the write-back bus and the register.
-    assert (second.T == [x * y, x * y, y * y, y * y, x * y, x * y]).all()
+    assert np.array_equal(second.T, [x * y, x * y, y * y, y * y, x * y, x * y])
 
 
 @pytest.mark.parametrize("sizes", [(100, 100), (80, 120)])

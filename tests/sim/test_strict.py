@@ -23,7 +23,7 @@ ROUTINES = {
     "shifter-in-out": (
         f"uxth.w r4, r2; {CLEAR}; lsl.w r3, r3, #16; {CLEAR}; orr.w r4, r4, r3; {CLEAR}",
         f"uxth.w r4, r4; {CLEAR}",
-        f"ror.w r5, r4, #16; {CLEAR}",
+        f"ror.w r5, r4, #16; {CLEAR}; mov.w r5, #0",
     ),
     "shifter-output": (
         f"{TURN}; and.w r4, r12, r2, ror #9; mov.w r5, r12",
