@@ -47,7 +47,8 @@ void pqlab_wipe(void *memory, size_t length) {
     }
 }
 
-__attribute__((noinline)) void pqlab_wipe_next_frame(void) {
-    uint32_t frames[128];
+__attribute__((noinline)) void pqlab_wipe_frames_portable(size_t bytes) {
+    (void)bytes;
+    uint32_t frames[PQLAB_WIPE_STACK_BYTES / 4];
     pqlab_wipe(frames, sizeof frames);
 }

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/backend.h"
+
 /* Returns `value`, but the compiler cannot know it, so it cannot turn a mask into a branch. */
 static inline uint32_t pqlab_ct_barrier(uint32_t value) {
     __asm__("" : "+r"(value));
@@ -32,12 +34,22 @@ void pqlab_ct_zero_if(uint8_t *out, size_t length, uint32_t mask);
 /* Zeroes memory, even if nothing reads it again. Any alignment. */
 void pqlab_wipe(void *memory, size_t length);
 
+enum { PQLAB_WIPE_STACK_BYTES = 512 };
+
+/* The Cortex-M4 rounds `bytes` up to a multiple of 16. C cannot size a frame at run time, so the
+ * portable twin always takes PQLAB_WIPE_STACK_BYTES. */
+PQLAB_DECLARE_M4(void, pqlab_wipe_frames, (size_t bytes));
+
 /* Zeroes the stack just below the caller's frame, where the kernels that it called saved and
- * spilled registers. It does not reach their large buffers: each function wipes its own. */
-void pqlab_wipe_next_frame(void);
-static inline __attribute__((always_inline)) void pqlab_wipe_stack(void) {
-    pqlab_wipe_next_frame();
+ * spilled registers. It does not reach their large buffers: each function wipes its own.
+ * `bytes` is 1 to PQLAB_WIPE_STACK_BYTES, and counts towards the peak stack. */
+static inline __attribute__((always_inline)) void pqlab_wipe_stack_bytes(size_t bytes) {
+    PQLAB_CHOOSE_M4(pqlab_wipe_frames)(bytes);
     __asm__ volatile(""); /* a tail call would start one frame too high */
+}
+
+static inline __attribute__((always_inline)) void pqlab_wipe_stack(void) {
+    pqlab_wipe_stack_bytes(PQLAB_WIPE_STACK_BYTES);
 }
 
 #endif
