@@ -5,23 +5,25 @@
  * x^4 - root^(2 rev6(i) + 1). There are two moduli, with these bounds on absolute values:
  *
  *          Q             into forward   out of forward   added by a product   true result
- *   ntt25  3329 * 7681   4096           4 Q              Q                    3 * 2^22
+ *   ntt25  3329 * 7681   4096           4 Q              2 Q                  3 * 2^22
  *   ntt30  590560769     512            2 Q / 3          3 Q / 4              2^28
  *
  * forward(a)               transforms a in place.
  * multiply_add(sum, a, b)  adds a b / 2^32 mod Q to sum.
- * inverse(out, sum)        writes the true result mod 2^16, and overwrites sum.
+ * inverse(out, sum)        writes the true result mod 2^16, and overwrites sum. `out` may start
+ *                          where `sum` does.
  *
  * Twins agree mod Q and keep the bounds, but may pick different representatives. If the true result
  * exceeds its bound, `out` is meaningless, and nothing else goes wrong.
  *
  * What may leak: nothing through branches or addresses. The portable twins use 64-bit products,
  * whose time depends on the operands on some cores, such as the Cortex-M3.
- * What may alias: nothing.
+ * What may alias: nothing, except where stated.
  */
 #ifndef PQLAB_KERNELS_NTT32_H
 #define PQLAB_KERNELS_NTT32_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "kernels/backend.h"
@@ -34,6 +36,16 @@ PQLAB_DECLARE_M4(void, pqlab_ntt25_inverse, (uint16_t out[256], int32_t sum[256]
 #define pqlab_ntt25_forward PQLAB_CHOOSE_M4(pqlab_ntt25_forward)
 #define pqlab_ntt25_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt25_multiply_add)
 #define pqlab_ntt25_inverse PQLAB_CHOOSE_M4(pqlab_ntt25_inverse)
+
+/* The same for a small operand that is too large to keep transformed. Quarter q, 0 to 3, is words
+ * 64 q to 64 q + 63 of a transform. Coefficient i + 64 k of `small` lies in -8..7, and is nibble k
+ * of its halfword i. forward_quarter gives at most 15 Q, and that is allowed for `b`. */
+PQLAB_DECLARE_M4(void, pqlab_ntt25_forward_quarter,
+                 (int32_t out[64], const uint32_t small[32], size_t quarter));
+PQLAB_DECLARE_M4(void, pqlab_ntt25_multiply_add_quarter,
+                 (int32_t sum[64], const int32_t a[64], const int32_t b[64], size_t quarter));
+#define pqlab_ntt25_forward_quarter PQLAB_CHOOSE_M4(pqlab_ntt25_forward_quarter)
+#define pqlab_ntt25_multiply_add_quarter PQLAB_CHOOSE_M4(pqlab_ntt25_multiply_add_quarter)
 
 /* For any two 10-bit polynomials. */
 PQLAB_DECLARE_M4(void, pqlab_ntt30_forward, (int32_t a[256]));

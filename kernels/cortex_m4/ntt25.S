@@ -1015,3 +1015,592 @@ pqlab_ntt25_inverse_m4_table:
     .word 0x346f84a3, 0x0000351f, 0x0022daae, 0xff59255b, 0x9285bdae, 0xffc0535a, 0xd638b1a7
     .word 0xff8aaac7, 0xb303bf75
     .size pqlab_ntt25_inverse_m4_table, . - pqlab_ntt25_inverse_m4_table
+
+    .section .text.pqlab_ntt25_forward_quarter_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_ntt25_forward_quarter_m4
+    .type pqlab_ntt25_forward_quarter_m4, %function
+pqlab_ntt25_forward_quarter_m4:
+    push.w {r4-r11, lr}
+    movw r3, #:lower16:pqlab_ntt25_forward_quarter_m4_table
+    movt r3, #:upper16:pqlab_ntt25_forward_quarter_m4_table
+    mov.w r4, #132
+    mla r3, r2, r4, r3
+    movw r12, #11009
+    movt r12, #390
+    ldm.w r3!, {r6-r8}
+    vmov s0, r3
+    mov.w lr, #8
+1:
+    ldm.w r1!, {r2, r9-r11}
+    sbfx r4, r2, #0, #4
+    sbfx r3, r2, #4, #4
+    mla r4, r3, r6, r4
+    sbfx r3, r2, #8, #4
+    mla r4, r3, r7, r4
+    sbfx r3, r2, #12, #4
+    mla r4, r3, r8, r4
+    str.w r4, [r0], #4
+    sbfx r5, r2, #16, #4
+    sbfx r3, r2, #20, #4
+    mla r5, r3, r6, r5
+    sbfx r3, r2, #24, #4
+    mla r5, r3, r7, r5
+    sbfx r3, r2, #28, #4
+    mla r5, r3, r8, r5
+    str.w r5, [r0], #4
+    sbfx r4, r9, #0, #4
+    sbfx r3, r9, #4, #4
+    mla r4, r3, r6, r4
+    sbfx r3, r9, #8, #4
+    mla r4, r3, r7, r4
+    sbfx r3, r9, #12, #4
+    mla r4, r3, r8, r4
+    str.w r4, [r0], #4
+    sbfx r5, r9, #16, #4
+    sbfx r3, r9, #20, #4
+    mla r5, r3, r6, r5
+    sbfx r3, r9, #24, #4
+    mla r5, r3, r7, r5
+    sbfx r3, r9, #28, #4
+    mla r5, r3, r8, r5
+    str.w r5, [r0], #4
+    sbfx r4, r10, #0, #4
+    sbfx r3, r10, #4, #4
+    mla r4, r3, r6, r4
+    sbfx r3, r10, #8, #4
+    mla r4, r3, r7, r4
+    sbfx r3, r10, #12, #4
+    mla r4, r3, r8, r4
+    str.w r4, [r0], #4
+    sbfx r5, r10, #16, #4
+    sbfx r3, r10, #20, #4
+    mla r5, r3, r6, r5
+    sbfx r3, r10, #24, #4
+    mla r5, r3, r7, r5
+    sbfx r3, r10, #28, #4
+    mla r5, r3, r8, r5
+    str.w r5, [r0], #4
+    sbfx r4, r11, #0, #4
+    sbfx r3, r11, #4, #4
+    mla r4, r3, r6, r4
+    sbfx r3, r11, #8, #4
+    mla r4, r3, r7, r4
+    sbfx r3, r11, #12, #4
+    mla r4, r3, r8, r4
+    str.w r4, [r0], #4
+    sbfx r5, r11, #16, #4
+    sbfx r3, r11, #20, #4
+    mla r5, r3, r6, r5
+    sbfx r3, r11, #24, #4
+    mla r5, r3, r7, r5
+    sbfx r3, r11, #28, #4
+    mla r5, r3, r8, r5
+    str.w r5, [r0], #4
+    subs.w lr, lr, #1
+    bne.w 1b
+    sub.w r0, r0, #256
+    mov.w lr, #4
+1:
+    vmov r1, s0
+    ldm.w r1!, {r6-r11}
+    vmov s0, r1
+2:
+    ldr.w r1, [r0]
+    ldr.w r2, [r0, #64]
+    ldr.w r3, [r0, #128]
+    ldr.w r4, [r0, #192]
+    smmulr r5, r3, r7
+    mla r3, r3, r6, r1
+    mls r3, r5, r12, r3
+    rsb.w r1, r3, r1, lsl #1
+    smmulr r5, r4, r7
+    mla r4, r4, r6, r2
+    mls r4, r5, r12, r4
+    rsb.w r2, r4, r2, lsl #1
+    smmulr r5, r4, r9
+    mla r4, r4, r8, r3
+    mls r4, r5, r12, r4
+    rsb.w r3, r4, r3, lsl #1
+    str.w r4, [r0]
+    str.w r3, [r0, #64]
+    smmulr r5, r2, r11
+    mla r2, r2, r10, r1
+    mls r2, r5, r12, r2
+    str.w r2, [r0, #128]
+    rsb.w r1, r2, r1, lsl #1
+    ldr.w r5, [r0, #4]
+    ldr.w r4, [r0, #68]
+    ldr.w r3, [r0, #132]
+    ldr.w r2, [r0, #196]
+    str.w r1, [r0, #192]
+    smmulr r1, r3, r7
+    mla r3, r3, r6, r5
+    mls r3, r1, r12, r3
+    rsb.w r5, r3, r5, lsl #1
+    smmulr r1, r2, r7
+    mla r2, r2, r6, r4
+    mls r2, r1, r12, r2
+    rsb.w r4, r2, r4, lsl #1
+    smmulr r1, r2, r9
+    mla r2, r2, r8, r3
+    mls r2, r1, r12, r2
+    rsb.w r3, r2, r3, lsl #1
+    str.w r2, [r0, #4]
+    str.w r3, [r0, #68]
+    smmulr r1, r4, r11
+    mla r4, r4, r10, r5
+    mls r4, r1, r12, r4
+    str.w r4, [r0, #132]
+    rsb.w r5, r4, r5, lsl #1
+    ldr.w r1, [r0, #8]
+    ldr.w r2, [r0, #72]
+    ldr.w r3, [r0, #136]
+    ldr.w r4, [r0, #200]
+    str.w r5, [r0, #196]
+    smmulr r5, r3, r7
+    mla r3, r3, r6, r1
+    mls r3, r5, r12, r3
+    rsb.w r1, r3, r1, lsl #1
+    smmulr r5, r4, r7
+    mla r4, r4, r6, r2
+    mls r4, r5, r12, r4
+    rsb.w r2, r4, r2, lsl #1
+    smmulr r5, r4, r9
+    mla r4, r4, r8, r3
+    mls r4, r5, r12, r4
+    rsb.w r3, r4, r3, lsl #1
+    str.w r4, [r0, #8]
+    str.w r3, [r0, #72]
+    smmulr r5, r2, r11
+    mla r2, r2, r10, r1
+    mls r2, r5, r12, r2
+    str.w r2, [r0, #136]
+    rsb.w r1, r2, r1, lsl #1
+    ldr.w r5, [r0, #12]
+    ldr.w r4, [r0, #76]
+    ldr.w r3, [r0, #140]
+    ldr.w r2, [r0, #204]
+    str.w r1, [r0, #200]
+    smmulr r1, r3, r7
+    mla r3, r3, r6, r5
+    mls r3, r1, r12, r3
+    rsb.w r5, r3, r5, lsl #1
+    smmulr r1, r2, r7
+    mla r2, r2, r6, r4
+    mls r2, r1, r12, r2
+    rsb.w r4, r2, r4, lsl #1
+    smmulr r1, r2, r9
+    mla r2, r2, r8, r3
+    mls r2, r1, r12, r2
+    rsb.w r3, r2, r3, lsl #1
+    str.w r2, [r0, #12]
+    str.w r3, [r0, #76]
+    smmulr r1, r4, r11
+    mla r4, r4, r10, r5
+    mls r4, r1, r12, r4
+    str.w r4, [r0, #140]
+    rsb.w r5, r4, r5, lsl #1
+    str.w r5, [r0, #204]
+    add.w r0, r0, #16
+    subs.w lr, lr, #1
+    bne.w 2b
+    sub.w r0, r0, #64
+    mov.w lr, #4
+1:
+    vmov r1, s0
+    ldm.w r1!, {r6-r11}
+    vmov s0, r1
+2:
+    ldr.w r1, [r0]
+    ldr.w r2, [r0, #16]
+    ldr.w r3, [r0, #32]
+    ldr.w r4, [r0, #48]
+    smmulr r5, r3, r7
+    mla r3, r3, r6, r1
+    mls r3, r5, r12, r3
+    rsb.w r1, r3, r1, lsl #1
+    smmulr r5, r4, r7
+    mla r4, r4, r6, r2
+    mls r4, r5, r12, r4
+    rsb.w r2, r4, r2, lsl #1
+    smmulr r5, r4, r9
+    mla r4, r4, r8, r3
+    mls r4, r5, r12, r4
+    rsb.w r3, r4, r3, lsl #1
+    str.w r4, [r0]
+    str.w r3, [r0, #16]
+    smmulr r5, r2, r11
+    mla r2, r2, r10, r1
+    mls r2, r5, r12, r2
+    str.w r2, [r0, #32]
+    rsb.w r1, r2, r1, lsl #1
+    ldr.w r5, [r0, #4]
+    ldr.w r4, [r0, #20]
+    ldr.w r3, [r0, #36]
+    ldr.w r2, [r0, #52]
+    str.w r1, [r0, #48]
+    smmulr r1, r3, r7
+    mla r3, r3, r6, r5
+    mls r3, r1, r12, r3
+    rsb.w r5, r3, r5, lsl #1
+    smmulr r1, r2, r7
+    mla r2, r2, r6, r4
+    mls r2, r1, r12, r2
+    rsb.w r4, r2, r4, lsl #1
+    smmulr r1, r2, r9
+    mla r2, r2, r8, r3
+    mls r2, r1, r12, r2
+    rsb.w r3, r2, r3, lsl #1
+    str.w r2, [r0, #4]
+    str.w r3, [r0, #20]
+    smmulr r1, r4, r11
+    mla r4, r4, r10, r5
+    mls r4, r1, r12, r4
+    str.w r4, [r0, #36]
+    rsb.w r5, r4, r5, lsl #1
+    ldr.w r1, [r0, #8]
+    ldr.w r2, [r0, #24]
+    ldr.w r3, [r0, #40]
+    ldr.w r4, [r0, #56]
+    str.w r5, [r0, #52]
+    smmulr r5, r3, r7
+    mla r3, r3, r6, r1
+    mls r3, r5, r12, r3
+    rsb.w r1, r3, r1, lsl #1
+    smmulr r5, r4, r7
+    mla r4, r4, r6, r2
+    mls r4, r5, r12, r4
+    rsb.w r2, r4, r2, lsl #1
+    smmulr r5, r4, r9
+    mla r4, r4, r8, r3
+    mls r4, r5, r12, r4
+    rsb.w r3, r4, r3, lsl #1
+    str.w r4, [r0, #8]
+    str.w r3, [r0, #24]
+    smmulr r5, r2, r11
+    mla r2, r2, r10, r1
+    mls r2, r5, r12, r2
+    str.w r2, [r0, #40]
+    rsb.w r1, r2, r1, lsl #1
+    ldr.w r5, [r0, #12]
+    ldr.w r4, [r0, #28]
+    ldr.w r3, [r0, #44]
+    ldr.w r2, [r0, #60]
+    str.w r1, [r0, #56]
+    smmulr r1, r3, r7
+    mla r3, r3, r6, r5
+    mls r3, r1, r12, r3
+    rsb.w r5, r3, r5, lsl #1
+    smmulr r1, r2, r7
+    mla r2, r2, r6, r4
+    mls r2, r1, r12, r2
+    rsb.w r4, r2, r4, lsl #1
+    smmulr r1, r2, r9
+    mla r2, r2, r8, r3
+    mls r2, r1, r12, r2
+    rsb.w r3, r2, r3, lsl #1
+    str.w r2, [r0, #12]
+    str.w r3, [r0, #28]
+    smmulr r1, r4, r11
+    mla r4, r4, r10, r5
+    mls r4, r1, r12, r4
+    str.w r4, [r0, #44]
+    rsb.w r5, r4, r5, lsl #1
+    str.w r5, [r0, #60]
+    add.w r0, r0, #64
+    subs.w lr, lr, #1
+    bne.w 1b
+    sub.w r0, r0, #256
+    pop.w {r4-r11, pc}
+    .size pqlab_ntt25_forward_quarter_m4, . - pqlab_ntt25_forward_quarter_m4
+
+    .section .rodata.pqlab_ntt25_forward_quarter_m4_table, "a", %progbits
+    .balign 4
+    .type pqlab_ntt25_forward_quarter_m4_table, %object
+pqlab_ntt25_forward_quarter_m4_table:
+    .word 0x000d9ff9, 0x007d5764, 0xff78bac1, 0x008580ba, 0x57984b8a, 0x00ab1467, 0x704007c0
+    .word 0x0098fca7, 0x646102d5, 0x00a3eb63, 0x6b8d568a, 0x0000178a, 0x000f71d3, 0xffc5e058
+    .word 0xd9dd0bd4, 0x0075b0f2, 0x4d386f14, 0x00a85468, 0x6e721e75, 0xffb0ee33, 0xcc1ecb82
+    .word 0xffae15e8, 0xca40f11a, 0xffd9b836, 0xe6e21666, 0xfff05546, 0xf5b87391, 0xffb21843
+    .word 0xcce25cac, 0x003249bd, 0x20fed0c9, 0x00a87c25, 0x6e8c313e, 0xfff26007, 0x007d5764
+    .word 0x0087453f, 0xffc82f64, 0xdb60d931, 0x0085e0ca, 0x57d75307, 0x000c12c8, 0x07ebf270
+    .word 0xffa76e6b, 0xc5e33c6e, 0x00667034, 0x43366cb3, 0xffbc40cb, 0xd38ca477, 0x000be8ae
+    .word 0x07d052b1, 0xff89eed0, 0xb2886b40, 0x00b6d916, 0x77f8bc3a, 0xff8334d9, 0xae1e9718
+    .word 0xff4447b5, 0x84d4f00f, 0x00b704c7, 0x78156704, 0x004926c8, 0x2fff28ab, 0xff754534
+    .word 0xa4f9c290, 0x007e7a6f, 0x52fc62a6, 0xff78bac1, 0xff82a89c, 0x000d9ff9, 0xff6dbe71
+    .word 0xa0098ef2, 0xff633720, 0x99211637, 0xffdc1876, 0xe8712d59, 0x002f67da, 0x1f1aaaee
+    .word 0xff81727a, 0xacf716db, 0xff89bb5a, 0xb266a76d, 0xff80e084, 0xac9751fe, 0xffca2701
+    .word 0xdcab4872, 0xffab2ed1, 0xc8596148, 0x00c1d340, 0x7f2c8fc4, 0x0022f006, 0x16ec6bc8
+    .word 0xffe42714, 0xedba846d, 0x00079cd4, 0x04feae15, 0xff67b081, 0x9c1099ff, 0xffb10d66
+    .word 0xcc334400, 0x0087453f, 0xff82a89c, 0xfff26007, 0xff54a43b, 0x8f9124cc, 0xff6bd5ba
+    .word 0x9ec8e629, 0xff8428bf, 0xaebe9e64, 0xff98e6e5, 0xbc5ac0ff, 0x003f9aa8, 0x29bb803a
+    .word 0xff70a3d3, 0xa1f00009, 0xff79903b, 0xa7cadcbb, 0xff53aece, 0x8ef01cf4, 0xff59c3d2
+    .word 0x92edb6cf, 0x0090f767, 0x5f1dd125, 0xff8678aa, 0xb042fe12, 0xff81c8ea, 0xad2fcda6
+    .word 0x009fe635, 0x68ea1097, 0xffed80c7, 0xf3dd16eb, 0xff5defec, 0x95aa866a
+    .size pqlab_ntt25_forward_quarter_m4_table, . - pqlab_ntt25_forward_quarter_m4_table
+
+    .section .text.pqlab_ntt25_multiply_add_quarter_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_ntt25_multiply_add_quarter_m4
+    .type pqlab_ntt25_multiply_add_quarter_m4, %function
+pqlab_ntt25_multiply_add_quarter_m4:
+    push.w {r4-r11, lr}
+    movw r12, #11009
+    movt r12, #390
+    movw lr, #11007
+    movt lr, #35149
+    movw r4, #:lower16:pqlab_ntt25_multiply_add_quarter_m4_table
+    movt r4, #:upper16:pqlab_ntt25_multiply_add_quarter_m4_table
+    add.w r3, r4, r3, lsl #6
+    add.w r4, r0, #256
+    vmov s7, r4
+    mov.w r9, #0
+1:
+    vmov s4, r1
+    vmov s5, r2
+    vldm r3!, {s0-s3}
+    vmov s6, r3
+    vmov r4, s4
+    vmov r8, s5
+    ldr.w r1, [r4]
+    ldr.w r2, [r4, #4]
+    ldr.w r3, [r4, #8]
+    ldr.w r4, [r4, #12]
+    ldr.w r5, [r8]
+    ldr.w r6, [r8, #4]
+    ldr.w r7, [r8, #8]
+    ldr.w r8, [r8, #12]
+    ldr.w r11, [r0, #12]
+    smlal r9, r11, r1, r8
+    smlal r9, r11, r2, r7
+    smlal r9, r11, r3, r6
+    smlal r9, r11, r4, r5
+    mul r10, r9, lr
+    smlal r9, r11, r10, r12
+    ldr.w r10, [r0, #8]
+    str.w r11, [r0, #12]
+    vmov r11, s0
+    smull r9, r8, r8, r11
+    mul r11, r9, lr
+    smlal r9, r8, r11, r12
+    smlal r9, r10, r1, r7
+    smlal r9, r10, r2, r6
+    smlal r9, r10, r3, r5
+    smlal r9, r10, r4, r8
+    mul r11, r9, lr
+    smlal r9, r10, r11, r12
+    ldr.w r11, [r0, #4]
+    str.w r10, [r0, #8]
+    vmov r10, s0
+    smull r9, r7, r7, r10
+    mul r10, r9, lr
+    smlal r9, r7, r10, r12
+    smlal r9, r11, r1, r6
+    smlal r9, r11, r2, r5
+    smlal r9, r11, r3, r8
+    smlal r9, r11, r4, r7
+    mul r10, r9, lr
+    smlal r9, r11, r10, r12
+    ldr.w r10, [r0]
+    str.w r11, [r0, #4]
+    vmov r11, s0
+    smull r9, r6, r6, r11
+    mul r11, r9, lr
+    smlal r9, r6, r11, r12
+    smlal r9, r10, r1, r5
+    smlal r9, r10, r2, r8
+    smlal r9, r10, r3, r7
+    smlal r9, r10, r4, r6
+    mul r11, r9, lr
+    smlal r9, r10, r11, r12
+    vmov r4, s4
+    vmov r8, s5
+    ldr.w r1, [r4, #16]
+    ldr.w r2, [r4, #20]
+    ldr.w r3, [r4, #24]
+    ldr.w r4, [r4, #28]
+    ldr.w r5, [r8, #16]
+    ldr.w r6, [r8, #20]
+    ldr.w r7, [r8, #24]
+    ldr.w r8, [r8, #28]
+    ldr.w r11, [r0, #28]
+    str.w r10, [r0]
+    smlal r9, r11, r1, r8
+    smlal r9, r11, r2, r7
+    smlal r9, r11, r3, r6
+    smlal r9, r11, r4, r5
+    mul r10, r9, lr
+    smlal r9, r11, r10, r12
+    ldr.w r10, [r0, #24]
+    str.w r11, [r0, #28]
+    vmov r11, s1
+    smull r9, r8, r8, r11
+    mul r11, r9, lr
+    smlal r9, r8, r11, r12
+    smlal r9, r10, r1, r7
+    smlal r9, r10, r2, r6
+    smlal r9, r10, r3, r5
+    smlal r9, r10, r4, r8
+    mul r11, r9, lr
+    smlal r9, r10, r11, r12
+    ldr.w r11, [r0, #20]
+    str.w r10, [r0, #24]
+    vmov r10, s1
+    smull r9, r7, r7, r10
+    mul r10, r9, lr
+    smlal r9, r7, r10, r12
+    smlal r9, r11, r1, r6
+    smlal r9, r11, r2, r5
+    smlal r9, r11, r3, r8
+    smlal r9, r11, r4, r7
+    mul r10, r9, lr
+    smlal r9, r11, r10, r12
+    ldr.w r10, [r0, #16]
+    str.w r11, [r0, #20]
+    vmov r11, s1
+    smull r9, r6, r6, r11
+    mul r11, r9, lr
+    smlal r9, r6, r11, r12
+    smlal r9, r10, r1, r5
+    smlal r9, r10, r2, r8
+    smlal r9, r10, r3, r7
+    smlal r9, r10, r4, r6
+    mul r11, r9, lr
+    smlal r9, r10, r11, r12
+    vmov r4, s4
+    vmov r8, s5
+    ldr.w r1, [r4, #32]
+    ldr.w r2, [r4, #36]
+    ldr.w r3, [r4, #40]
+    ldr.w r4, [r4, #44]
+    ldr.w r5, [r8, #32]
+    ldr.w r6, [r8, #36]
+    ldr.w r7, [r8, #40]
+    ldr.w r8, [r8, #44]
+    ldr.w r11, [r0, #44]
+    str.w r10, [r0, #16]
+    smlal r9, r11, r1, r8
+    smlal r9, r11, r2, r7
+    smlal r9, r11, r3, r6
+    smlal r9, r11, r4, r5
+    mul r10, r9, lr
+    smlal r9, r11, r10, r12
+    ldr.w r10, [r0, #40]
+    str.w r11, [r0, #44]
+    vmov r11, s2
+    smull r9, r8, r8, r11
+    mul r11, r9, lr
+    smlal r9, r8, r11, r12
+    smlal r9, r10, r1, r7
+    smlal r9, r10, r2, r6
+    smlal r9, r10, r3, r5
+    smlal r9, r10, r4, r8
+    mul r11, r9, lr
+    smlal r9, r10, r11, r12
+    ldr.w r11, [r0, #36]
+    str.w r10, [r0, #40]
+    vmov r10, s2
+    smull r9, r7, r7, r10
+    mul r10, r9, lr
+    smlal r9, r7, r10, r12
+    smlal r9, r11, r1, r6
+    smlal r9, r11, r2, r5
+    smlal r9, r11, r3, r8
+    smlal r9, r11, r4, r7
+    mul r10, r9, lr
+    smlal r9, r11, r10, r12
+    ldr.w r10, [r0, #32]
+    str.w r11, [r0, #36]
+    vmov r11, s2
+    smull r9, r6, r6, r11
+    mul r11, r9, lr
+    smlal r9, r6, r11, r12
+    smlal r9, r10, r1, r5
+    smlal r9, r10, r2, r8
+    smlal r9, r10, r3, r7
+    smlal r9, r10, r4, r6
+    mul r11, r9, lr
+    smlal r9, r10, r11, r12
+    vmov r4, s4
+    vmov r8, s5
+    ldr.w r1, [r4, #48]
+    ldr.w r2, [r4, #52]
+    ldr.w r3, [r4, #56]
+    ldr.w r4, [r4, #60]
+    ldr.w r5, [r8, #48]
+    ldr.w r6, [r8, #52]
+    ldr.w r7, [r8, #56]
+    ldr.w r8, [r8, #60]
+    ldr.w r11, [r0, #60]
+    str.w r10, [r0, #32]
+    smlal r9, r11, r1, r8
+    smlal r9, r11, r2, r7
+    smlal r9, r11, r3, r6
+    smlal r9, r11, r4, r5
+    mul r10, r9, lr
+    smlal r9, r11, r10, r12
+    ldr.w r10, [r0, #56]
+    str.w r11, [r0, #60]
+    vmov r11, s3
+    smull r9, r8, r8, r11
+    mul r11, r9, lr
+    smlal r9, r8, r11, r12
+    smlal r9, r10, r1, r7
+    smlal r9, r10, r2, r6
+    smlal r9, r10, r3, r5
+    smlal r9, r10, r4, r8
+    mul r11, r9, lr
+    smlal r9, r10, r11, r12
+    ldr.w r11, [r0, #52]
+    str.w r10, [r0, #56]
+    vmov r10, s3
+    smull r9, r7, r7, r10
+    mul r10, r9, lr
+    smlal r9, r7, r10, r12
+    smlal r9, r11, r1, r6
+    smlal r9, r11, r2, r5
+    smlal r9, r11, r3, r8
+    smlal r9, r11, r4, r7
+    mul r10, r9, lr
+    smlal r9, r11, r10, r12
+    ldr.w r10, [r0, #48]
+    str.w r11, [r0, #52]
+    vmov r11, s3
+    smull r9, r6, r6, r11
+    mul r11, r9, lr
+    smlal r9, r6, r11, r12
+    smlal r9, r10, r1, r5
+    smlal r9, r10, r2, r8
+    smlal r9, r10, r3, r7
+    smlal r9, r10, r4, r6
+    mul r11, r9, lr
+    smlal r9, r10, r11, r12
+    str.w r10, [r0, #48]
+    vmov r1, s4
+    vmov r2, s5
+    vmov r3, s6
+    vmov r4, s7
+    add.w r0, r0, #64
+    add.w r1, r1, #64
+    add.w r2, r2, #64
+    cmp.w r0, r4
+    bne.w 1b
+    pop.w {r4-r11, pc}
+    .size pqlab_ntt25_multiply_add_quarter_m4, . - pqlab_ntt25_multiply_add_quarter_m4
+
+    .section .rodata.pqlab_ntt25_multiply_add_quarter_m4_table, "a", %progbits
+    .balign 4
+    .type pqlab_ntt25_multiply_add_quarter_m4_table, %object
+pqlab_ntt25_multiply_add_quarter_m4_table:
+    .word 0x00601d2d, 0xff9fe2d3, 0x002e582c, 0xffd1a7d4, 0x00323a8b, 0xffcdc575, 0xffa65e7e
+    .word 0x0059a182, 0xfff6c79a, 0x00093866, 0xfff8316f, 0x0007ce91, 0xffb96c37, 0x004693c9
+    .word 0x00ba64c2, 0xff459b3e, 0xffd5824d, 0x002a7db3, 0xff895e89, 0x0076a177, 0xfff3d4c0
+    .word 0x000c2b40, 0x000d85c6, 0xfff27a3a, 0xfffe8af1, 0x0001750f, 0xff84ecfc, 0x007b1304
+    .word 0xfff80d70, 0x0007f290, 0xff8dbb5a, 0x007244a6, 0x00902025, 0xff6fdfdb, 0xff6c0993
+    .word 0x0093f66d, 0x007d918e, 0xff826e72, 0x009f86b8, 0xff607948, 0x0048fc38, 0xffb703c8
+    .word 0xfff92c93, 0x0006d36d, 0xff979101, 0x00686eff, 0xff60bc00, 0x009f4400, 0xff5ec1c6
+    .word 0x00a13e3a, 0x00587cf7, 0xffa78309, 0x007ae70c, 0xff8518f4, 0x00038431, 0xfffc7bcf
+    .word 0xffa3fbee, 0x005c0412, 0x0061505a, 0xff9eafa6, 0xff477015, 0x00b88feb, 0x0045ab96
+    .word 0xffba546a
+    .size pqlab_ntt25_multiply_add_quarter_m4_table, . - pqlab_ntt25_multiply_add_quarter_m4_table

@@ -1,11 +1,9 @@
 /* Every layer reduces all its results to below 2 Q / 3, which suits both moduli. */
 #include "kernels/ntt32.h"
 
-#include <stddef.h>
-
 #include "kernels/portable/ntt32_rings.h"
 
-enum { N = 256, BLOCK = 4, BLOCKS = N / BLOCK };
+enum { N = 256, BLOCK = 4, BLOCKS = N / BLOCK, QUARTERS = 4, QUARTER = N / QUARTERS };
 
 /* value / 2^32 mod Q, at most |value| / 2^32 + Q / 2. */
 static int32_t montgomery(const pqlab_ntt32_ring *ring, int64_t value) {
@@ -23,10 +21,11 @@ static int32_t reduce(const pqlab_ntt32_ring *ring, int32_t value) {
     return (int32_t)(value - quotient * ring->modulus);
 }
 
-static void forward(const pqlab_ntt32_ring *ring, int32_t a[N]) {
-    size_t node = 1;
-    for (size_t half = N / 2; half >= BLOCK; half /= 2) {
-        for (size_t start = 0; start < N; start += 2 * half) {
+/* The layers below `root`, which is node 1 for a whole polynomial. */
+static void forward(const pqlab_ntt32_ring *ring, int32_t *a, size_t words, size_t root) {
+    for (size_t half = words / 2; half >= BLOCK; half /= 2, root *= 2) {
+        size_t node = root;
+        for (size_t start = 0; start < words; start += 2 * half) {
             const int32_t twiddle = ring->twiddles[node++];
             for (size_t i = start; i < start + half; i++) {
                 const int32_t product = multiply(ring, a[i + half], twiddle);
@@ -38,8 +37,9 @@ static void forward(const pqlab_ntt32_ring *ring, int32_t a[N]) {
 }
 
 static void multiply_add(const pqlab_ntt32_ring *ring, int32_t *sum, const int32_t *a,
-                         const int32_t *b) {
-    for (size_t block = 0; block < BLOCKS; block++, sum += BLOCK, a += BLOCK, b += BLOCK) {
+                         const int32_t *b, size_t first, size_t blocks) {
+    for (size_t block = first; block < first + blocks;
+         block++, sum += BLOCK, a += BLOCK, b += BLOCK) {
         const int32_t twiddle = ring->twiddles[(BLOCKS + block) / 2];
         const int32_t zeta = block % 2 ? -twiddle : twiddle;
         for (size_t k = 0; k < BLOCK; k++) {
@@ -70,30 +70,51 @@ static void inverse(const pqlab_ntt32_ring *ring, uint16_t out[N], int32_t a[N])
         }
     }
     for (size_t i = 0; i < N; i++) {
-        out[i] = (uint16_t)reduce(ring, multiply(ring, a[i], ring->scale));
+        const uint16_t value = (uint16_t)reduce(ring, multiply(ring, a[i], ring->scale));
+        __builtin_memcpy(&out[i], &value, sizeof value); /* `out` may lie over `a` */
     }
 }
 
 void pqlab_ntt25_forward_portable(int32_t a[256]) {
-    forward(&pqlab_ntt25_ring, a);
+    forward(&pqlab_ntt25_ring, a, N, 1);
 }
 
 void pqlab_ntt25_multiply_add_portable(int32_t sum[256], const int32_t a[256],
                                        const int32_t b[256]) {
-    multiply_add(&pqlab_ntt25_ring, sum, a, b);
+    multiply_add(&pqlab_ntt25_ring, sum, a, b, 0, BLOCKS);
 }
 
 void pqlab_ntt25_inverse_portable(uint16_t out[256], int32_t sum[256]) {
     inverse(&pqlab_ntt25_ring, out, sum);
 }
 
+void pqlab_ntt25_forward_quarter_portable(int32_t out[64], const uint32_t small[32],
+                                          size_t quarter) {
+    const pqlab_ntt32_ring *ring = &pqlab_ntt25_ring;
+    const int32_t twiddle = ring->twiddles[(QUARTERS + quarter) / 2];
+    const int32_t root = quarter % 2 ? -twiddle : twiddle; /* the value of x^64 */
+    for (size_t i = 0; i < QUARTER; i++) {
+        uint32_t nibbles = small[i / 2] << (i % 2 ? 0 : 16);
+        out[i] = 0;
+        for (size_t k = 0; k < QUARTERS; k++, nibbles <<= 4) {
+            out[i] = multiply(ring, out[i], root) + ((int32_t)nibbles >> 28);
+        }
+    }
+    forward(ring, out, QUARTER, QUARTERS + quarter);
+}
+
+void pqlab_ntt25_multiply_add_quarter_portable(int32_t sum[64], const int32_t a[64],
+                                               const int32_t b[64], size_t quarter) {
+    multiply_add(&pqlab_ntt25_ring, sum, a, b, quarter * (BLOCKS / QUARTERS), BLOCKS / QUARTERS);
+}
+
 void pqlab_ntt30_forward_portable(int32_t a[256]) {
-    forward(&pqlab_ntt30_ring, a);
+    forward(&pqlab_ntt30_ring, a, N, 1);
 }
 
 void pqlab_ntt30_multiply_add_portable(int32_t sum[256], const int32_t a[256],
                                        const int32_t b[256]) {
-    multiply_add(&pqlab_ntt30_ring, sum, a, b);
+    multiply_add(&pqlab_ntt30_ring, sum, a, b, 0, BLOCKS);
 }
 
 void pqlab_ntt30_inverse_portable(uint16_t out[256], int32_t sum[256]) {

@@ -15,7 +15,7 @@ from fractions import Fraction
 
 from codegen.asm import Assembly, at
 from codegen.ntt32_multiply_m4 import multiply_add
-from codegen.ntt32_rings import BLOCKS, MAX_TERMS, RINGS, Ring
+from codegen.ntt32_rings import BLOCKS, MAX_TERMS, QUARTERS, RINGS, SMALL_BOUND, Ring
 
 INT32_MAX = 2**31 - 1
 DATA, MODULUS, COUNTER = "r0", "r12", "lr"
@@ -69,6 +69,7 @@ class Writer:
     table: list[int] = field(default_factory=list)
     free: list[str] = field(default_factory=lambda: list(WORK))
     worst: Fraction = Fraction(0)  # of what the current pass stores
+    parts: int = 1  # a call does one of so many parts of each pass
 
     def begin(self, name: str) -> None:
         self.asm("push", "{r4-r11, lr}")
@@ -145,12 +146,12 @@ class Writer:
 
     def merged_layers(self, layers: Pass, bound: Fraction, limit: Fraction) -> Fraction:
         """Writes a pass over words within `bound`, and returns the new bound, at most `limit`."""
-        asm, sets = self.asm, len(layers.twiddle_sets)
-        steps_per_set = STEPS // sets
+        asm, steps, sets = self.asm, STEPS // self.parts, len(layers.twiddle_sets) // self.parts
+        steps_per_set = steps // sets
         for twiddles in layers.twiddle_sets:
             for factor in twiddles:
                 self.add_constant(factor)
-        asm("mov", COUNTER, STEPS)
+        asm("mov", COUNTER, steps)
         asm.label("1")
         asm("vmov", WORK[0], TABLE)
         asm("ldm", f"{WORK[0]}!", "{r6-r11}")
@@ -159,8 +160,8 @@ class Writer:
         self.worst = Fraction(0)
         self.step(layers, bound, limit)
         assert self.worst <= limit
-        asm("add", DATA, DATA, 4 * (layers.step_distance if sets < STEPS else layers.set_distance))
-        if 1 < sets < STEPS:
+        asm("add", DATA, DATA, 4 * (layers.step_distance if sets < steps else layers.set_distance))
+        if 1 < sets < steps:
             asm("sub", COUNTER, COUNTER, 1)
             asm("tst", COUNTER, steps_per_set - 1)
             asm("bne", "2b")
@@ -169,7 +170,7 @@ class Writer:
         else:
             asm("subs", COUNTER, COUNTER, 1)
         asm("bne", "1b" if sets > 1 else "2b")
-        travelled = sets * layers.set_distance if sets > 1 else STEPS * layers.step_distance
+        travelled = sets * layers.set_distance if sets > 1 else steps * layers.step_distance
         asm("sub", DATA, DATA, 4 * travelled)
         return self.worst
 
@@ -214,6 +215,56 @@ def forward(asm: Assembly, ring: Ring) -> None:
     asm.words(f"{name}_table", writer.table)
 
 
+def forward_quarter(asm: Assembly, ring: Ring) -> None:
+    """The first two layers of a small polynomial are three products that need no reduction."""
+    name, writer = f"pqlab_{ring.name}_forward_quarter_m4", Writer(asm, ring, parts=QUARTERS)
+    _, *passes = forward_passes(ring)
+    factors = quarter_factors(ring)
+    row_words = 3 + sum(6 * len(layers.twiddle_sets) for layers in passes) // QUARTERS
+    small, packed, nibble, total, held = "r1", "r2", "r3", "r4", "r5"
+    with asm.function(name):
+        asm("push", "{r4-r11, lr}")
+        asm.constant("r3", f"{name}_table")
+        asm("mov", "r4", 4 * row_words)
+        asm("mla", "r3", "r2", "r4", "r3")
+        asm.constant(MODULUS, ring.modulus)
+        asm("ldm", "r3!", "{r6-r8}")
+        asm("vmov", TABLE, "r3")
+        asm("mov", COUNTER, 8)
+        asm.label("1")
+        asm("ldm", f"{small}!", f"{{{packed}, r9-r11}}")
+        for word in (packed, "r9", "r10", "r11"):
+            for low, result in ((0, total), (16, held)):
+                asm("sbfx", result, word, low, 4)
+                for k in (1, 2, 3):
+                    asm("sbfx", nibble, word, low + 4 * k, 4)
+                    asm("mla", result, nibble, f"r{5 + k}", result)
+                asm("str", result, at(DATA), 4)
+        asm("subs", COUNTER, COUNTER, 1)
+        asm("bne", "1b")
+        asm("sub", DATA, DATA, 4 * 64)
+        bound = Fraction(SMALL_BOUND * (1 + max(sum(map(abs, row)) for row in factors)))
+        tables = [[factor for row in factors for factor in row]]
+        for layers in passes:
+            writer.table = []
+            bound = writer.merged_layers(layers, bound, Fraction(INT32_MAX))
+            tables.append(writer.table)
+        assert bound <= ring.quarter_bound * ring.modulus
+        asm("pop", "{r4-r11, pc}")
+    rows = [
+        table[len(table) * quarter // QUARTERS : len(table) * (quarter + 1) // QUARTERS]
+        for quarter in range(QUARTERS)
+        for table in tables
+    ]
+    asm.words(f"{name}_table", [word for row in rows for word in row])
+
+
+def quarter_factors(ring: Ring) -> list[list[int]]:
+    """Quarter q is the polynomial at x^64 = w: for each, w and its square and cube."""
+    roots = [sign * ring.twiddle(node) for node in (2, 3) for sign in (1, -1)]
+    return [[ring.centre(root**k) for k in (1, 2, 3)] for root in roots]
+
+
 def inverse(asm: Assembly, ring: Ring) -> None:
     name, writer = f"pqlab_{ring.name}_inverse_m4", Writer(asm, ring)
     with asm.function(name):
@@ -235,5 +286,8 @@ def outputs() -> dict[str, str]:
         forward(asm, ring)
         multiply_add(asm, ring)
         inverse(asm, ring)
+        if ring.quarter_bound:
+            forward_quarter(asm, ring)
+            multiply_add(asm, ring, quarter=True)
         files[f"kernels/cortex_m4/{ring.name}.S"] = asm.text()
     return files

@@ -8,7 +8,7 @@ twiddles wait in the FPU's.
 from fractions import Fraction
 
 from codegen.asm import Assembly, at
-from codegen.ntt32_rings import BLOCKS, MAX_TERMS, R, Ring
+from codegen.ntt32_rings import BLOCKS, MAX_TERMS, QUARTERS, R, Ring
 
 SUM, MODULUS, NEGATED_INVERSE, LOW = "r0", "r12", "lr", "r9"
 A, B = ("r1", "r2", "r3", "r4"), ("r5", "r6", "r7", "r8")
@@ -19,9 +19,10 @@ STEP_BYTES = 16 * len(ZETAS)
 
 
 def check_ranges(ring: Ring) -> None:
-    operand = ring.forward_bound * ring.modulus
-    assert ring.montgomery_bound(operand * Fraction(ring.modulus, 2)) <= operand  # b * zeta
-    assert ring.montgomery_bound(4 * operand**2) <= ring.product_bound * ring.modulus
+    a = ring.forward_bound * ring.modulus
+    b = max(a, Fraction(ring.quarter_bound * ring.modulus))
+    assert ring.montgomery_bound(b * Fraction(ring.modulus, 2)) <= b  # b * zeta
+    assert ring.montgomery_bound(4 * a * b) <= ring.product_bound * ring.modulus
     assert MAX_TERMS * ring.product_bound * ring.modulus < 2**31
 
 
@@ -50,15 +51,19 @@ def block(asm: Assembly, index: int) -> None:
         asm("smlal", LOW, high, spare, MODULUS)
 
 
-def multiply_add(asm: Assembly, ring: Ring) -> None:
+def multiply_add(asm: Assembly, ring: Ring, *, quarter: bool = False) -> None:
+    """With `quarter`, r3 says which quarter of the blocks the three operands are."""
     check_ranges(ring)
-    name = f"pqlab_{ring.name}_multiply_add_m4"
+    name = f"pqlab_{ring.name}_multiply_add{'_quarter' if quarter else ''}_m4"
+    blocks = BLOCKS // QUARTERS if quarter else BLOCKS
     with asm.function(name):
         asm("push", "{r4-r11, lr}")
         asm.constant(MODULUS, ring.modulus)
         asm.constant(NEGATED_INVERSE, ring.negated_inverse)
-        asm.constant("r3", f"{name}_table")
-        asm("add", "r4", SUM, 16 * BLOCKS)
+        asm.constant("r4" if quarter else "r3", f"{name}_table")
+        if quarter:
+            asm("add", "r3", "r4", "r3", f"lsl #{(4 * blocks).bit_length() - 1}")
+        asm("add", "r4", SUM, 16 * blocks)
         asm("vmov", END, "r4")
         asm("mov", LOW, 0)  # every Montgomery reduction makes it zero again
         asm.label("1")

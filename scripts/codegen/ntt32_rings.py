@@ -8,6 +8,8 @@ from codegen.c import table
 R = 2**32  # Montgomery's and Barrett's radix
 BLOCKS = 64  # six layers leave 64 blocks of four coefficients
 MAX_TERMS = 4  # products in one sum
+QUARTERS = 4
+SMALL_BOUND = 8  # of a coefficient that fits four bits
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Ring:
     forward_bound: Fraction  # out of it, in units of Q
     product_bound: Fraction  # of what one product adds to a sum, in units of Q
     result_bound: int  # of the integer result
+    quarter_bound: int = 0  # out of forward_quarter, in units of Q, if the ring has that kernel
 
     def __post_init__(self) -> None:
         assert pow(self.root, BLOCKS, self.modulus) == self.modulus - 1
@@ -66,8 +69,9 @@ NTT25 = Ring(
     root=6026,
     input_bound=4096,
     forward_bound=Fraction(4),
-    product_bound=Fraction(1),
+    product_bound=Fraction(2),
     result_bound=256 * 4096 * 12,
+    quarter_bound=15,
 )
 
 # Any two 10-bit polynomials. The prime is the first above 1.1 * 2^29 with a 128th root of unity:

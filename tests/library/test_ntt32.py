@@ -93,3 +93,30 @@ def test_products_equal_schoolbook(kernel_target, rng, ring, terms, small):
         left, right = [a] * terms, [b] * terms
         expected = inner_product(left, right) % 2**16
         np.testing.assert_array_equal(product(kernel_target, ring, left, right), expected)
+
+
+def nibbles(small):
+    halfwords = ((small.reshape(4, 64) & 15) << 4 * np.arange(4)[:, None]).sum(axis=0)
+    return halfwords.astype(np.uint16)
+
+
+def test_quarters_make_the_transform_of_a_small_polynomial(kernel_target, rng):
+    kernel = f"pqlab_ntt25_forward_quarter{kernel_target.suffix}"
+    for small in extremes(rng, 8):
+        small, quarters = small.clip(-8, 7), np.zeros((4, 64), np.int32)
+        for number, quarter in enumerate(quarters):
+            kernel_target.call(kernel, quarter, nibbles(small), number)
+        np.testing.assert_array_equal(quarters.ravel() % NTT25.modulus, residues(NTT25, small))
+        assert np.abs(quarters).max() <= NTT25.quarter_bound * NTT25.modulus
+
+
+def test_quarters_of_the_base_multiplication_make_the_whole(kernel_host, kernel_target, rng):
+    kernel, q = f"pqlab_ntt25_multiply_add_quarter{kernel_target.suffix}", NTT25.modulus
+    bounds = ((MAX_TERMS - 1) * NTT25.product_bound, NTT25.forward_bound, NTT25.quarter_bound)
+    for total, a, b in zip(*(extremes(rng, int(bound * q)) for bound in bounds), strict=True):
+        quarters = np.array([total, a, b], np.int32).reshape(3, 4, 64)
+        for number in range(4):
+            kernel_target.call(kernel, *quarters[:, number], number)
+        result = quarters[0].ravel()
+        np.testing.assert_array_equal(result, run(kernel_host, NTT25, "multiply_add", total, a, b))
+        assert int(np.abs(result - total).max()) <= NTT25.product_bound * q
