@@ -4,32 +4,36 @@
 
 #include "kernels/ct.h"
 #include "kernels/ntt32.h"
+#include "schemes/saber/factor.h"
 #include "schemes/saber/pack.h"
 
-/* Not inlined even across files, so that its buffers never add to those of re-encryption. */
-__attribute__((noinline)) void pqlab_saber_inner_product(const pqlab_kem *kem,
-                                                         uint16_t out[PQLAB_SABER_N],
-                                                         const uint8_t *packed_secret,
-                                                         const uint8_t *ciphertext) {
-    int32_t b_prime[PQLAB_SABER_N];
-    int32_t secret[PQLAB_SABER_N];
+void pqlab_saber_inner_product_using(const pqlab_kem *kem, uint16_t out[PQLAB_SABER_N],
+                                     const uint8_t *packed_secret, const uint8_t *ciphertext,
+                                     int32_t spare[PQLAB_SABER_N]) {
+    pqlab_saber_factor secret;
     int32_t sum[PQLAB_SABER_N];
     pqlab_wipe(sum, sizeof sum);
     for (size_t j = 0; j < pqlab_saber_parameters_of(kem)->l; j++) {
-        PQLAB_STAGE(NTT_PUBLIC);
-        pqlab_saber_unpack_p(b_prime, ciphertext + j * PQLAB_SABER_POLY_P_BYTES);
-        pqlab_ntt25_forward(b_prime);
         PQLAB_STAGE(NTT_SECRET);
-        pqlab_saber_unpack_q(secret, packed_secret + j * PQLAB_SABER_POLY_Q_BYTES);
-        pqlab_ntt25_forward(secret);
-        PQLAB_STAGE(BASE_MUL);
-        pqlab_ntt25_multiply_add(sum, b_prime, secret);
+        int32_t *coefficients = pqlab_saber_factor_input(&secret, spare);
+        pqlab_saber_unpack_q(coefficients, packed_secret + j * PQLAB_SABER_POLY_Q_BYTES);
+        pqlab_saber_factor_set(&secret, coefficients);
+        PQLAB_STAGE(NTT_PUBLIC);
+        pqlab_saber_unpack_p(spare, ciphertext + j * PQLAB_SABER_POLY_P_BYTES);
+        pqlab_ntt25_forward(spare);
+        pqlab_saber_add_product(sum, spare, &secret);
     }
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_ntt25_inverse(out, sum);
     pqlab_saber_reduce_p(out);
     PQLAB_STAGE(WIPE);
-    pqlab_wipe(secret, sizeof secret);
+    pqlab_wipe(&secret, sizeof secret);
     pqlab_wipe(sum, sizeof sum);
-    pqlab_wipe_stack();
+    pqlab_wipe_stack_bytes(PQLAB_SABER_CALLEE_STACK_BYTES);
+}
+
+void pqlab_saber_inner_product(const pqlab_kem *kem, uint16_t out[PQLAB_SABER_N],
+                               const uint8_t *packed_secret, const uint8_t *ciphertext) {
+    int32_t spare[PQLAB_SABER_N];
+    pqlab_saber_inner_product_using(kem, out, packed_secret, ciphertext, spare);
 }

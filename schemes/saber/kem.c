@@ -27,26 +27,38 @@ static key_layout layout_of(const pqlab_kem *kem) {
     return (key_layout){z - SEED_BYTES - kem->public_key_bytes, z - SEED_BYTES, z};
 }
 
-/* The input and the output of SHA3-512. */
-typedef struct {
-    uint8_t message_and_hash[2 * SEED_BYTES]; /* m || SHA3-256(public key) */
-    uint8_t key_and_seed[2 * SEED_BYTES];     /* the pre-key, then the seed of s' */
-} transcript;
-
-static void derive_and_encrypt(const pqlab_kem *kem, uint8_t *ciphertext, transcript *secrets,
-                               const uint8_t *public_key) {
-    pqlab_sha3_512(secrets->key_and_seed, secrets->message_and_hash,
-                   sizeof secrets->message_and_hash);
-    pqlab_saber_pke_encrypt(kem, ciphertext, public_key, secrets->message_and_hash,
-                            secrets->key_and_seed + SEED_BYTES);
+static void prepare(pqlab_saber_encryption *job, const pqlab_kem *kem, const uint8_t *public_key,
+                    uint8_t *ciphertext, const uint8_t *expected) {
+    job->set = pqlab_saber_parameters_of(kem);
+    job->public_key = public_key;
+    job->ciphertext = ciphertext;
+    job->expected = expected;
+    job->differs = 0;
 }
 
-/* SHA3-256(pre-key || SHA3-256(ciphertext)). */
-static void derive_shared_secret(const pqlab_kem *kem, uint8_t *shared_secret, transcript *secrets,
-                                 const uint8_t *ciphertext) {
+/* SHA3-512(message || key hash) is the pre-key, then the seed of s'. The pre-key waits in the
+ * shared secret's place, and neither function is inlined: both spare the stack of encryption. */
+__attribute__((noinline)) static void derive_key_and_seed(uint8_t pre_key[SEED_BYTES],
+                                                          pqlab_saber_encryption *job,
+                                                          const uint8_t key_hash[SEED_BYTES]) {
+    uint8_t pair[2 * SEED_BYTES];
+    pqlab_copy(pair, job->message, SEED_BYTES);
+    pqlab_copy(pair + SEED_BYTES, key_hash, SEED_BYTES);
+    pqlab_sha3_512(pair, pair, sizeof pair);
+    pqlab_copy(pre_key, pair, SEED_BYTES);
+    pqlab_copy(job->secret_seed, pair + SEED_BYTES, SEED_BYTES);
+    pqlab_wipe(pair, sizeof pair);
+}
+
+/* Turns the pre-key into SHA3-256(pre-key || SHA3-256(ciphertext)). */
+__attribute__((noinline)) static void
+derive_shared_secret(const pqlab_kem *kem, uint8_t key[SEED_BYTES], const uint8_t *ciphertext) {
+    uint8_t pair[2 * SEED_BYTES];
     PQLAB_STAGE(HASH);
-    pqlab_sha3_256(secrets->key_and_seed + SEED_BYTES, ciphertext, kem->ciphertext_bytes);
-    pqlab_sha3_256(shared_secret, secrets->key_and_seed, sizeof secrets->key_and_seed);
+    pqlab_copy(pair, key, SEED_BYTES);
+    pqlab_sha3_256(pair + SEED_BYTES, ciphertext, kem->ciphertext_bytes);
+    pqlab_sha3_256(key, pair, sizeof pair);
+    pqlab_wipe(pair, sizeof pair);
 }
 
 static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *secret_key,
@@ -58,7 +70,12 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
     if (random->fill(random->context, matrix_coins, SEED_BYTES) == 0 &&
         random->fill(random->context, secret_seed, SEED_BYTES) == 0 &&
         random->fill(random->context, secret_key + layout.z, SEED_BYTES) == 0) {
-        pqlab_saber_pke_keygen(kem, public_key, secret_key, matrix_coins, secret_seed);
+        const pqlab_saber_key_generation job = {pqlab_saber_parameters_of(kem), public_key,
+                                                secret_key, secret_seed};
+        PQLAB_STAGE(HASH);
+        pqlab_shake128(public_key + kem->public_key_bytes - SEED_BYTES, SEED_BYTES, matrix_coins,
+                       SEED_BYTES);
+        pqlab_saber_pke_keygen(&job);
         PQLAB_STAGE(HASH);
         pqlab_copy(secret_key + layout.public_key, public_key, kem->public_key_bytes);
         pqlab_sha3_256(secret_key + layout.public_key_hash, public_key, kem->public_key_bytes);
@@ -73,19 +90,20 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
 
 static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *shared_secret,
                            const uint8_t *public_key, const pqlab_random *random) {
-    transcript secrets;
-    uint8_t *message = secrets.message_and_hash;
+    pqlab_saber_encryption job;
     pqlab_status status = PQLAB_ERROR_RANDOM;
-    if (random->fill(random->context, message, SEED_BYTES) == 0) {
+    if (random->fill(random->context, job.message, SEED_BYTES) == 0) {
         PQLAB_STAGE(HASH);
-        pqlab_sha3_256(message, message, SEED_BYTES);
-        pqlab_sha3_256(message + SEED_BYTES, public_key, kem->public_key_bytes);
-        derive_and_encrypt(kem, ciphertext, &secrets, public_key);
-        derive_shared_secret(kem, shared_secret, &secrets, ciphertext);
+        prepare(&job, kem, public_key, ciphertext, NULL);
+        pqlab_sha3_256(job.message, job.message, SEED_BYTES);
+        pqlab_sha3_256(job.secret_seed, public_key, kem->public_key_bytes);
+        derive_key_and_seed(shared_secret, &job, job.secret_seed);
+        pqlab_saber_pke_encrypt(&job);
+        derive_shared_secret(kem, shared_secret, ciphertext);
         status = PQLAB_OK;
     }
     PQLAB_STAGE(WIPE);
-    pqlab_wipe(&secrets, sizeof secrets);
+    pqlab_wipe(&job, sizeof job);
     pqlab_wipe_stack();
     return status;
 }
@@ -93,26 +111,23 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
     const key_layout layout = layout_of(kem);
-    transcript secrets;
-    uint8_t expected[CIPHERTEXT_BYTES(PQLAB_SABER_MAX_L, PQLAB_SABER_MAX_T_BITS)];
+    pqlab_saber_encryption job;
 
-    pqlab_saber_pke_decrypt(kem, secrets.message_and_hash, secret_key, ciphertext);
+    prepare(&job, kem, secret_key + layout.public_key, NULL, ciphertext);
+    pqlab_saber_pke_decrypt(kem, job.message, secret_key, ciphertext);
     PQLAB_STAGE(HASH);
-    pqlab_copy(secrets.message_and_hash + SEED_BYTES, secret_key + layout.public_key_hash,
-               SEED_BYTES);
-    derive_and_encrypt(kem, expected, &secrets, secret_key + layout.public_key);
+    derive_key_and_seed(shared_secret, &job, secret_key + layout.public_key_hash);
+    pqlab_saber_pke_encrypt(&job);
 
     PQLAB_STAGE(COMPARE);
-    pqlab_ct_copy_if(secrets.key_and_seed, secret_key + layout.z, SEED_BYTES,
-                     pqlab_ct_differ(expected, ciphertext, kem->ciphertext_bytes));
+    pqlab_ct_copy_if(shared_secret, secret_key + layout.z, SEED_BYTES, job.differs);
     const uint32_t malformed =
         pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
-    derive_shared_secret(kem, shared_secret, &secrets, ciphertext);
+    derive_shared_secret(kem, shared_secret, ciphertext);
     pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
 
     PQLAB_STAGE(WIPE);
-    pqlab_wipe(&secrets, sizeof secrets);
-    pqlab_wipe(expected, kem->ciphertext_bytes);
+    pqlab_wipe(&job, sizeof job);
     pqlab_wipe_stack();
     return (pqlab_status)(malformed & PQLAB_ERROR_KEY);
 }

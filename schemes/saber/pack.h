@@ -1,14 +1,14 @@
 /* Saber's polynomials as bytes. kernels/bits.h defines Pack_w.
  *
  * What may leak: the parameter set. No branch or address depends on the data.
- * What may alias: nothing. Byte buffers need no alignment.
+ * What may alias: nothing, except where stated. Byte buffers need no alignment.
  */
 #ifndef PQLAB_SCHEMES_SABER_PACK_H
 #define PQLAB_SCHEMES_SABER_PACK_H
 
 #include "schemes/saber/params.h"
 
-/* Reads Pack_13 as values in -4096..4095. */
+/* Reads Pack_13 as values in -4096..4095. `in` may be the last bytes of `out`. */
 void pqlab_saber_unpack_q(int32_t out[PQLAB_SABER_N], const uint8_t in[PQLAB_SABER_POLY_Q_BYTES]);
 
 /* Reads Pack_10 as values in -512..511. */

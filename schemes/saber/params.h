@@ -13,7 +13,6 @@ enum {
     PQLAB_SABER_N = 256,
     PQLAB_SABER_MAX_L = 4,
     PQLAB_SABER_MAX_MU = 10,
-    PQLAB_SABER_MAX_T_BITS = 6,
     PQLAB_SABER_Q_BITS = 13,
     PQLAB_SABER_P_BITS = 10,
     PQLAB_SABER_SEED_BYTES = 32,    /* seeds, messages, hashes and z alike */

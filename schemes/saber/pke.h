@@ -8,14 +8,28 @@
 
 #include "schemes/saber/params.h"
 
-/* Writes the public key and Pack_13(s). The matrix seed is SHAKE128 of `matrix_coins`. */
-void pqlab_saber_pke_keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *packed_secret,
-                            const uint8_t matrix_coins[PQLAB_SABER_SEED_BYTES],
-                            const uint8_t secret_seed[PQLAB_SABER_SEED_BYTES]);
+typedef struct {
+    const pqlab_saber_parameters *set;
+    uint8_t *public_key; /* the matrix seed is already in its place */
+    uint8_t *secret_key; /* the KEM's: all of it but z may serve as working space */
+    const uint8_t *secret_seed;
+} pqlab_saber_key_generation;
 
-void pqlab_saber_pke_encrypt(const pqlab_kem *kem, uint8_t *ciphertext, const uint8_t *public_key,
-                             const uint8_t message[PQLAB_SABER_SEED_BYTES],
-                             const uint8_t secret_seed[PQLAB_SABER_SEED_BYTES]);
+/* Writes Pack_10(b) and Pack_13(s). */
+void pqlab_saber_pke_keygen(const pqlab_saber_key_generation *job);
+
+typedef struct {
+    const pqlab_saber_parameters *set;
+    const uint8_t *public_key;
+    uint8_t *ciphertext;     /* where to write the result, or NULL to compare it instead */
+    const uint8_t *expected; /* what to compare it with */
+    uint32_t differs;        /* gains the mask of "they differ" */
+    uint8_t message[PQLAB_SABER_SEED_BYTES];
+    uint8_t secret_seed[PQLAB_SABER_SEED_BYTES];
+} pqlab_saber_encryption;
+
+/* The caller wipes `job`. */
+void pqlab_saber_pke_encrypt(pqlab_saber_encryption *job);
 
 void pqlab_saber_pke_decrypt(const pqlab_kem *kem, uint8_t message[PQLAB_SABER_SEED_BYTES],
                              const uint8_t *packed_secret, const uint8_t *ciphertext);

@@ -46,6 +46,32 @@ void pqlab_saber_binomial(int32_t out[PQLAB_SABER_N], const uint8_t *in, unsigne
     }
 }
 
+/* Which coefficient is nibble `k` of word `i`. */
+static inline size_t nibble_place(size_t i, size_t k) {
+    return 2 * i + k / 4 + k % 4 * (PQLAB_SABER_N / 4);
+}
+
+void pqlab_saber_to_nibbles(uint32_t out[PQLAB_SABER_N / 8], const int32_t in[PQLAB_SABER_N]) {
+    for (size_t i = 0; i < PQLAB_SABER_N / 8; i++) {
+        uint32_t word = 0;
+        PQLAB_UNROLLED
+        for (size_t k = 0; k < 8; k++) {
+            word = word >> 4 | (uint32_t)in[nibble_place(i, k)] << 28;
+        }
+        out[i] = word;
+    }
+}
+
+void pqlab_saber_from_nibbles(int32_t out[PQLAB_SABER_N], const uint32_t in[PQLAB_SABER_N / 8]) {
+    for (size_t i = 0; i < PQLAB_SABER_N / 8; i++) {
+        const uint32_t word = in[i];
+        PQLAB_UNROLLED
+        for (size_t k = 0; k < 8; k++) {
+            out[nibble_place(i, k)] = (int32_t)(word << (28 - 4 * k)) >> 28;
+        }
+    }
+}
+
 uint32_t pqlab_saber_secret_is_malformed(const pqlab_saber_parameters *set,
                                          const uint8_t *packed_secret) {
     const uint32_t mu = set->mu;
