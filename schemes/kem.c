@@ -16,6 +16,26 @@ static const pqlab_kem *const kems[] = {
 #ifndef PQLAB_WITHOUT_FIRESABER
     &pqlab_firesaber,
 #endif
+#ifndef PQLAB_WITHOUT_MLKEM_FAMILY
+#ifndef PQLAB_WITHOUT_ML_KEM_512
+    &pqlab_ml_kem_512,
+#endif
+#ifndef PQLAB_WITHOUT_ML_KEM_768
+    &pqlab_ml_kem_768,
+#endif
+#ifndef PQLAB_WITHOUT_ML_KEM_1024
+    &pqlab_ml_kem_1024,
+#endif
+#ifndef PQLAB_WITHOUT_KYBER512
+    &pqlab_kyber512,
+#endif
+#ifndef PQLAB_WITHOUT_KYBER768
+    &pqlab_kyber768,
+#endif
+#ifndef PQLAB_WITHOUT_KYBER1024
+    &pqlab_kyber1024,
+#endif
+#endif
     NULL,
 };
 
@@ -51,6 +71,23 @@ pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t 
         pqlab_wipe(secret_key, secret_key_bytes);
     }
     return status;
+}
+
+pqlab_status pqlab_kem_check_public_key(const pqlab_kem *kem, const uint8_t *public_key,
+                                        size_t public_key_bytes) {
+    if (!kem || !public_key || public_key_bytes != kem->public_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return kem->family->check_public_key ? kem->family->check_public_key(kem, public_key)
+                                         : PQLAB_OK;
+}
+
+pqlab_status pqlab_kem_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key,
+                                        size_t secret_key_bytes) {
+    if (!kem || !secret_key || secret_key_bytes != kem->secret_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return kem->family->check_secret_key(kem, secret_key);
 }
 
 pqlab_status pqlab_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext, size_t ciphertext_bytes,

@@ -14,6 +14,9 @@ struct pqlab_kem_family {
     /* Its status depends on the key, so nothing may branch on it: it zeroes its own output. */
     pqlab_status (*decaps)(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key);
+    /* PQLAB_OK or PQLAB_ERROR_KEY. The first is null if any bytes are a public key. */
+    pqlab_status (*check_public_key)(const pqlab_kem *kem, const uint8_t *public_key);
+    pqlab_status (*check_secret_key)(const pqlab_kem *kem, const uint8_t *secret_key);
 };
 
 #endif

@@ -32,7 +32,7 @@ zephyr_library_compile_options(-O2)
 
 zephyr_compile_definitions_ifdef(CONFIG_PQLAB_BACKEND_CORTEX_M4 PQLAB_BACKEND_CORTEX_M4)
 zephyr_compile_definitions_ifdef(CONFIG_PQLAB_LAB PQLAB_LAB)
-foreach(part LIGHTSABER SABER FIRESABER SABER_FAMILY MASKED)
+foreach(part LIGHTSABER SABER FIRESABER SABER_FAMILY MLKEM_FAMILY MASKED)
   if(NOT CONFIG_PQLAB_${part})
     zephyr_compile_definitions(PQLAB_WITHOUT_${part})
   endif()

@@ -51,7 +51,9 @@ pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t 
 
 /* Whether a key is well formed: PQLAB_OK or PQLAB_ERROR_KEY. For ML-KEM these are the input checks
  * of FIPS 203, sections 7.2 and 7.3. Encapsulation makes the first by itself. Decapsulation does
- * not make the second, which hashes the public key: call it once, when a key is imported. */
+ * not make the second, which hashes the public key: call it once, when a key is imported.
+ * Any bytes are a public key of Kyber or Saber. Kyber's secret key gets ML-KEM's check, and Saber's
+ * must have its coefficients in range. */
 pqlab_status pqlab_kem_check_public_key(const pqlab_kem *kem, const uint8_t *public_key,
                                         size_t public_key_bytes);
 pqlab_status pqlab_kem_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key,

@@ -132,7 +132,14 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     return (pqlab_status)(malformed & PQLAB_ERROR_KEY);
 }
 
-static const struct pqlab_kem_family family = {keygen, encaps, decaps};
+static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key) {
+    const uint32_t malformed =
+        pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
+    pqlab_wipe_stack();
+    return (pqlab_status)(malformed & PQLAB_ERROR_KEY);
+}
+
+static const struct pqlab_kem_family family = {keygen, encaps, decaps, NULL, check_secret_key};
 
 #define SABER(set_name, l, mu, t_bits)                                                             \
     {                                                                                              \

@@ -1,0 +1,53 @@
+#include "kernels/q3329_sample.h"
+
+#include "kernels/keccak.h"
+#include "kernels/q3329_pack.h"
+
+size_t pqlab_q3329_accept_portable(int16_t out[], size_t wanted, const uint32_t *lanes,
+                                   size_t groups) {
+    size_t count = 0;
+    do {
+        uint8_t bytes[4 * PQLAB_Q3329_GROUP_WORDS];
+        int16_t candidates[PQLAB_Q3329_GROUP_CANDIDATES];
+        pqlab_keccak_extract_lanes(bytes, lanes, PQLAB_Q3329_GROUP_WORDS / 2);
+        pqlab_q3329_unpack_portable(candidates, bytes, PQLAB_Q3329_GROUP_CANDIDATES);
+        for (size_t i = 0; i < PQLAB_Q3329_GROUP_CANDIDATES; i++) {
+            if (candidates[i] < PQLAB_Q3329) {
+                out[count++] = candidates[i];
+            }
+        }
+        lanes += PQLAB_Q3329_GROUP_WORDS;
+    } while (--groups > 0 && count < wanted);
+    return count;
+}
+
+/* Bit `index` of the bytes that the lanes stand for. */
+static int32_t bit(const uint32_t *lanes, size_t index) {
+    return (int32_t)(lanes[index / 64 * 2 + index % 2] >> (index % 64 / 2) & 1);
+}
+
+static inline int16_t binomial(const uint32_t *lanes, size_t index, size_t eta) {
+    int32_t value = 0;
+    for (size_t i = 2 * eta * index; i < 2 * eta * index + eta; i++) {
+        value += bit(lanes, i) - bit(lanes, i + eta);
+    }
+    return (int16_t)value;
+}
+
+void pqlab_q3329_binomial2_portable(int16_t out[256], const uint32_t lanes[32]) {
+    for (size_t i = 0; i < PQLAB_Q3329_N; i++) {
+        out[i] = binomial(lanes, i, 2);
+    }
+}
+
+void pqlab_q3329_add_binomial2_portable(int16_t a[256], const uint32_t lanes[32]) {
+    for (size_t i = 0; i < PQLAB_Q3329_N; i++) {
+        a[i] = (int16_t)(a[i] + binomial(lanes, i, 2));
+    }
+}
+
+void pqlab_q3329_binomial3_portable(int16_t out[256], const uint32_t lanes[48]) {
+    for (size_t i = 0; i < PQLAB_Q3329_N; i++) {
+        out[i] = binomial(lanes, i, 3);
+    }
+}

@@ -1,0 +1,34 @@
+/* ML-KEM's samplers (FIPS 203, section 4.2.2), on the bit-interleaved lanes of kernels/keccak.h.
+ *
+ * What may leak: everything that `accept` reads. No branch or address of the binomial samplers
+ * depends on the data.
+ * What may alias: nothing.
+ */
+#ifndef PQLAB_KERNELS_Q3329_SAMPLE_H
+#define PQLAB_KERNELS_Q3329_SAMPLE_H
+
+#include "kernels/q3329.h"
+
+/* A group is three lanes, which hold 16 candidates of 12 bits. */
+enum { PQLAB_Q3329_GROUP_WORDS = 6, PQLAB_Q3329_GROUP_CANDIDATES = 16 };
+
+/* Algorithm 7. Writes the candidates below q to `out`, a group at a time, and returns how many.
+ * It stops after `groups` groups, at least one, or once it has `wanted` values. So `out` needs room
+ * for 16 groups values, or for wanted + 15 if that is less. */
+PQLAB_DECLARE_M4(size_t, pqlab_q3329_accept,
+                 (int16_t out[], size_t wanted, const uint32_t *lanes, size_t groups));
+#define pqlab_q3329_accept pqlab_q3329_accept_portable
+
+/* Algorithm 8 with eta = 2, on 16 lanes. Out: -2..2. */
+PQLAB_DECLARE_M4(void, pqlab_q3329_binomial2, (int16_t out[256], const uint32_t lanes[32]));
+#define pqlab_q3329_binomial2 pqlab_q3329_binomial2_portable
+
+/* The same, added to `a`. The results must fit in 16 bits. */
+PQLAB_DECLARE_M4(void, pqlab_q3329_add_binomial2, (int16_t a[256], const uint32_t lanes[32]));
+#define pqlab_q3329_add_binomial2 pqlab_q3329_add_binomial2_portable
+
+/* Algorithm 8 with eta = 3, on 24 lanes. Out: -3..3. */
+PQLAB_DECLARE_M4(void, pqlab_q3329_binomial3, (int16_t out[256], const uint32_t lanes[48]));
+#define pqlab_q3329_binomial3 pqlab_q3329_binomial3_portable
+
+#endif

@@ -1,0 +1,92 @@
+#include "schemes/mlkem/pke.h"
+
+#include <pqlab/lab.h>
+
+#include "kernels/ct.h"
+#include "kernels/q3329_pack.h"
+#include "schemes/mlkem/product.h"
+
+static void transformed_noise(pqlab_mlkem_workspace *space, int16_t *out, size_t nonce) {
+    PQLAB_STAGE(SAMPLE_SECRET);
+    pqlab_mlkem_sample_noise(out, space->sponge.state, &space->noise_seed, nonce, space->set->eta1);
+    PQLAB_STAGE(NTT_SECRET);
+    pqlab_q3329_forward(out);
+}
+
+/* Takes the matrix seed from the public key, and fills the vector with s or y. */
+static void prepare(pqlab_mlkem_workspace *space, const uint8_t *public_key) {
+    pqlab_mlkem_seed_from_bytes(&space->matrix_seed,
+                                public_key + pqlab_mlkem_vector_bytes(space->set));
+    for (size_t i = 0; i < space->set->k; i++) {
+        transformed_noise(space, pqlab_mlkem_element(space, i), i);
+    }
+}
+
+void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
+                            uint8_t *packed_secret) {
+    prepare(space, public_key);
+    for (size_t i = 0; i < space->set->k; i++) {
+        const size_t offset = i * PQLAB_MLKEM_POLY_BYTES;
+        transformed_noise(space, space->sum, space->set->k + i);
+        pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_ADD_ROW, i);
+        PQLAB_STAGE(PACK);
+        pqlab_q3329_pack(public_key + offset, space->sum, PQLAB_Q3329_UNSCALE);
+        pqlab_q3329_pack(packed_secret + offset, pqlab_mlkem_element(space, i), PQLAB_Q3329_ONE);
+    }
+}
+
+uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
+                                 const uint8_t *received, const uint8_t *public_key) {
+    const pqlab_mlkem_parameters *set = space->set;
+    uint32_t differs = 0;
+    prepare(space, public_key);
+    /* The k polynomials of u, then v. */
+    for (size_t i = 0; i <= set->k; i++) {
+        if (i < set->k) {
+            pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_COLUMN, i);
+        } else {
+            pqlab_mlkem_times_packed(space, public_key);
+        }
+        PQLAB_STAGE(INVERSE_NTT);
+        pqlab_q3329_inverse(space->sum);
+        PQLAB_STAGE(SAMPLE_SECRET);
+        pqlab_mlkem_add_noise(space->sum, space->sponge.state, &space->noise_seed, set->k + i);
+
+        PQLAB_STAGE(PACK);
+        unsigned d = set->du;
+        const size_t offset = i * pqlab_mlkem_compressed_bytes(d);
+        if (i == set->k) {
+            d = set->dv;
+            pqlab_q3329_decompress(space->vector, space->message, 1);
+            pqlab_q3329_add(space->sum, space->vector);
+        }
+        if (ciphertext) {
+            pqlab_q3329_compress(ciphertext + offset, space->sum, d);
+        } else {
+            uint8_t *expected = (uint8_t *)space->sum;
+            pqlab_q3329_compress(expected, space->sum, d);
+            PQLAB_STAGE(COMPARE);
+            differs |=
+                pqlab_ct_differ(expected, received + offset, pqlab_mlkem_compressed_bytes(d));
+        }
+    }
+    return differs;
+}
+
+void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed_secret,
+                             const uint8_t *ciphertext) {
+    const pqlab_mlkem_parameters *set = space->set;
+    PQLAB_STAGE(NTT_PUBLIC);
+    for (size_t i = 0; i < set->k; i++) {
+        pqlab_q3329_decompress(pqlab_mlkem_element(space, i), ciphertext, set->du);
+        pqlab_q3329_forward(pqlab_mlkem_element(space, i));
+        ciphertext += pqlab_mlkem_compressed_bytes(set->du);
+    }
+    pqlab_mlkem_times_packed(space, packed_secret);
+    PQLAB_STAGE(INVERSE_NTT);
+    pqlab_q3329_inverse(space->sum);
+    PQLAB_STAGE(PACK);
+    pqlab_q3329_decompress(space->vector, ciphertext, set->dv);
+    pqlab_q3329_subtract(space->vector, space->sum);
+    pqlab_q3329_compress(space->message, space->vector, 1);
+}

@@ -1,0 +1,89 @@
+#include "schemes/mlkem/sample.h"
+
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+
+enum { SEED_WORDS = PQLAB_MLKEM_SEED_WORDS, NOISE_BLOCK_WORDS = PQLAB_SHAKE256_RATE / 4 };
+
+void pqlab_mlkem_seed_from_bytes(pqlab_mlkem_seed *seed,
+                                 const uint8_t bytes[PQLAB_MLKEM_SEED_BYTES]) {
+    pqlab_wipe(seed, sizeof *seed);
+    pqlab_keccak_xor_lanes(seed->words, bytes, SEED_WORDS / 2);
+}
+
+/* Bits 0 and 2 of a number below 16, side by side. */
+static uint32_t even_bits(size_t nibble) {
+    return (uint32_t)((nibble & 1) | (nibble >> 1 & 2));
+}
+
+/* A state that holds the seed, then the lane with these even and odd bits, and zeros. */
+static void start(uint32_t *state, const pqlab_mlkem_seed *seed, uint32_t even, uint32_t odd) {
+    /* The barrier keeps the loop from becoming a call to a bytewise memset. */
+    const uint32_t zero = pqlab_ct_barrier(0);
+    *(pqlab_mlkem_seed *)state = *seed;
+    state[SEED_WORDS] = even;
+    state[SEED_WORDS + 1] = odd;
+#pragma GCC unroll 40
+    for (size_t i = SEED_WORDS + 2; i < PQLAB_KECCAK_WORDS; i++) {
+        state[i] = zero;
+    }
+}
+
+/* SHAKE's suffix 0x1f has the even bits 7 and the odd bits 3. The padding ends in the top bit of
+ * the block's last word. */
+enum { SUFFIX_EVEN = 7, SUFFIX_ODD = 3 };
+#define LAST_BIT (UINT32_C(1) << 31)
+
+void pqlab_mlkem_start_entry(uint32_t state[PQLAB_KECCAK_WORDS], const pqlab_mlkem_seed *seed,
+                             size_t row, size_t column) {
+    /* Both indices are below 4: one even bit and one odd bit each. */
+    const uint32_t indices = (uint32_t)(column | row << 4);
+    start(state, seed, (indices & 0x11) | SUFFIX_EVEN << 8,
+          (indices >> 1 & 0x11) | SUFFIX_ODD << 8);
+    state[PQLAB_SHAKE128_RATE / 4 - 1] = LAST_BIT;
+}
+
+void pqlab_mlkem_sample_entry(int16_t out[PQLAB_MLKEM_N + PQLAB_MLKEM_ENTRY_SLACK],
+                              uint32_t state[PQLAB_KECCAK_WORDS], const pqlab_mlkem_seed *seed,
+                              size_t row, size_t column) {
+    pqlab_mlkem_start_entry(state, seed, row, column);
+    for (size_t count = 0; count < PQLAB_MLKEM_N;) {
+        pqlab_keccak_f1600(state);
+        count +=
+            pqlab_q3329_accept(out + count, PQLAB_MLKEM_N - count, state, PQLAB_MLKEM_BLOCK_GROUPS);
+    }
+}
+
+static void first_noise_block(uint32_t *state, const pqlab_mlkem_seed *seed, size_t nonce) {
+    start(state, seed, even_bits(nonce) | SUFFIX_EVEN << 4,
+          even_bits(nonce >> 1) | SUFFIX_ODD << 4);
+    state[NOISE_BLOCK_WORDS - 1] = LAST_BIT;
+    pqlab_keccak_f1600(state);
+}
+
+/* With eta = 3 the noise takes seven lanes of a second block. */
+__attribute__((noinline)) static void wide_noise(int16_t *out, uint32_t *state) {
+    uint32_t lanes[48];
+    pqlab_copy((uint8_t *)lanes, (const uint8_t *)state, PQLAB_SHAKE256_RATE);
+    pqlab_keccak_f1600(state);
+    pqlab_copy((uint8_t *)(lanes + NOISE_BLOCK_WORDS), (const uint8_t *)state,
+               sizeof lanes - PQLAB_SHAKE256_RATE);
+    pqlab_q3329_binomial3(out, lanes);
+    pqlab_wipe(lanes, sizeof lanes);
+}
+
+void pqlab_mlkem_sample_noise(int16_t out[PQLAB_MLKEM_N], uint32_t state[PQLAB_KECCAK_WORDS],
+                              const pqlab_mlkem_seed *seed, size_t nonce, unsigned eta) {
+    first_noise_block(state, seed, nonce);
+    if (eta == 2) {
+        pqlab_q3329_binomial2(out, state);
+    } else {
+        wide_noise(out, state);
+    }
+}
+
+void pqlab_mlkem_add_noise(int16_t a[PQLAB_MLKEM_N], uint32_t state[PQLAB_KECCAK_WORDS],
+                           const pqlab_mlkem_seed *seed, size_t nonce) {
+    first_noise_block(state, seed, nonce);
+    pqlab_q3329_add_binomial2(a, state);
+}

@@ -1,0 +1,26 @@
+#include "schemes/mlkem/workspace.h"
+
+#include <pqlab/lab.h>
+
+#include "kernels/ct.h"
+
+#define WORKSPACE_BYTES(k)                                                                         \
+    (sizeof(pqlab_mlkem_workspace) +                                                               \
+     sizeof(int16_t) * ((k)*PQLAB_MLKEM_N + PQLAB_MLKEM_OPERAND_LENGTH(k)))
+
+#define RUN(k)                                                                                     \
+    void pqlab_mlkem_run_##k(const pqlab_mlkem_job *job) {                                         \
+        union {                                                                                    \
+            pqlab_mlkem_workspace space;                                                           \
+            uint8_t bytes[WORKSPACE_BYTES(k)];                                                     \
+        } memory;                                                                                  \
+        memory.space.set = pqlab_mlkem_parameters_of(job->kem);                                    \
+        job->work(&memory.space, job);                                                             \
+        PQLAB_STAGE(WIPE);                                                                         \
+        pqlab_wipe(&memory, sizeof memory);                                                        \
+        pqlab_wipe_stack();                                                                        \
+    }
+
+RUN(2)
+RUN(3)
+RUN(4)
