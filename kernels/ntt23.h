@@ -1,0 +1,59 @@
+/* Sums of products in Z_Q[x]/(x^256 + 1) for ML-DSA's 23-bit Q, by the NTT of FIPS 204,
+ * section 7.5.
+ *
+ * Every function takes any residue, signed or not. The bounds are on absolute values:
+ *
+ *                                                                 in                out
+ * forward(a)               transforms a in place.                 Q                 TRANSFORMED
+ * dot(out, a, b, terms)    writes the sum of a[j] b[j] / 2^32     TRANSFORMED       PRODUCT
+ *                          for j < terms, 1 to MAX_TERMS.
+ * multiply_add(sum, a, b)  adds a b / 2^32 to sum.                TRANSFORMED       adds PRODUCT
+ * inverse(a)               transforms 2^32 a back, in place.      SUM               RESULT
+ *
+ * A true result smaller than Q - RESULT therefore comes out as itself. Twins agree mod Q and keep
+ * the bounds, but may pick different representatives.
+ *
+ * What may leak: `terms`. The portable twins use 64-bit products, whose time depends on the
+ * operands on some cores, such as the Cortex-M3.
+ * What may alias: the `out` of dot may be its a[0] or b[0].
+ */
+#ifndef PQLAB_KERNELS_NTT23_H
+#define PQLAB_KERNELS_NTT23_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "kernels/backend.h"
+
+enum {
+    PQLAB_NTT23_Q = 8380417,
+    PQLAB_NTT23_MAX_TERMS = 7,
+    PQLAB_NTT23_TRANSFORMED = 6 * PQLAB_NTT23_Q,
+    PQLAB_NTT23_PRODUCT = PQLAB_NTT23_Q,
+    PQLAB_NTT23_SUM = 16 * PQLAB_NTT23_Q,
+    PQLAB_NTT23_RESULT = 3 * PQLAB_NTT23_Q / 4,
+};
+
+/* x / 2^32 mod Q, at most |x| / 2^32 + Q / 2 in size. */
+static inline int32_t pqlab_ntt23_montgomery(int64_t x) {
+    const uint32_t minus_q_inverse = 4236238847U; /* -1 / Q mod 2^32 */
+    const int32_t multiple = (int32_t)((uint32_t)x * minus_q_inverse);
+    return (int32_t)((x + (int64_t)multiple * PQLAB_NTT23_Q) >> 32);
+}
+
+/* The `a` and `b` of dot are `terms` polynomials, one after the other. */
+PQLAB_DECLARE_M4(void, pqlab_ntt23_forward, (int32_t a[256]));
+PQLAB_DECLARE_M4(void, pqlab_ntt23_dot,
+                 (int32_t out[256], const int32_t *a, const int32_t *b, size_t terms));
+PQLAB_DECLARE_M4(void, pqlab_ntt23_multiply_add,
+                 (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
+PQLAB_DECLARE_M4(void, pqlab_ntt23_inverse, (int32_t a[256]));
+#define pqlab_ntt23_forward pqlab_ntt23_forward_portable
+#define pqlab_ntt23_dot pqlab_ntt23_dot_portable
+#define pqlab_ntt23_multiply_add pqlab_ntt23_multiply_add_portable
+#define pqlab_ntt23_inverse pqlab_ntt23_inverse_portable
+
+/* For the portable twins: entry i is 1753^rev8(i) 2^32 mod Q, centred. */
+extern const int32_t pqlab_ntt23_roots[256];
+
+#endif

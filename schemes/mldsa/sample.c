@@ -1,0 +1,83 @@
+#include "schemes/mldsa/sample.h"
+
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+#include "kernels/public.h"
+#include "kernels/uniform23.h"
+
+enum { N = PQLAB_MLDSA_N, LANE_BYTES = 8 };
+
+/* Absorbs a seed of whole lanes and a 16-bit nonce, and pads. */
+static void start(pqlab_sponge *sponge, size_t rate, const uint8_t *seed, size_t lanes,
+                  size_t nonce) {
+    uint8_t last[LANE_BYTES];
+    pqlab_store32(last, (uint32_t)nonce | PQLAB_SHAKE_SUFFIX << 16);
+    pqlab_store32(last + 4, 0);
+    pqlab_sponge_init(sponge, rate);
+    pqlab_keccak_xor_lanes(sponge->state, seed, lanes);
+    pqlab_keccak_xor_lanes(sponge->state + 2 * lanes, last, 1);
+    sponge->state[rate / 4 - 1] = UINT32_C(1) << 31;
+    sponge->position = rate;
+}
+
+void pqlab_mldsa_start_matrix(pqlab_sponge *sponge, const uint8_t rho[PQLAB_MLDSA_SEED_BYTES],
+                              size_t row, size_t column) {
+    start(sponge, PQLAB_SHAKE128_RATE, rho, PQLAB_MLDSA_SEED_BYTES / LANE_BYTES, row << 8 | column);
+}
+
+void pqlab_mldsa_sample_matrix(pqlab_sponge *sponge, pqlab_mldsa_poly out,
+                               const uint8_t rho[PQLAB_MLDSA_SEED_BYTES], size_t row,
+                               size_t column) {
+    pqlab_mldsa_start_matrix(sponge, rho, row, column);
+    for (size_t count = 0; count < N;) {
+        pqlab_keccak_f1600(sponge->state);
+        count += pqlab_uniform23(out + count, N - count, sponge->state);
+    }
+}
+
+void pqlab_mldsa_start_secret(pqlab_sponge *sponge, const uint8_t seed[PQLAB_MLDSA_WIDE_SEED_BYTES],
+                              size_t nonce) {
+    start(sponge, PQLAB_SHAKE256_RATE, seed, PQLAB_MLDSA_WIDE_SEED_BYTES / LANE_BYTES, nonce);
+}
+
+void pqlab_mldsa_sample_short(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                              pqlab_mldsa_poly out, const uint8_t seed[PQLAB_MLDSA_WIDE_SEED_BYTES],
+                              size_t index) {
+    uint8_t lane[LANE_BYTES];
+    pqlab_mldsa_start_secret(sponge, seed, index);
+    for (size_t count = 0; count < N;) {
+        pqlab_sponge_squeeze(sponge, lane, sizeof lane);
+        for (size_t i = 0; i < 2 * sizeof lane && count < N; i++) {
+            const int32_t nibble = lane[i / 2] >> 4 * (i % 2) & 15;
+            if (PQLAB_PUBLIC_WORD(SHORT_SAMPLE,
+                                  (uint32_t)(nibble - (p->eta == 2 ? 15 : 9)) >> 31)) {
+                out[count++] = p->eta == 2 ? 2 - nibble + 5 * (13 * nibble >> 6) : 4 - nibble;
+            }
+        }
+    }
+    pqlab_wipe(lane, sizeof lane);
+}
+
+void pqlab_mldsa_sample_challenge(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                                  pqlab_mldsa_poly out, const uint8_t *commitment) {
+    uint8_t bytes[4 * LANE_BYTES];
+    pqlab_sponge_init(sponge, PQLAB_SHAKE256_RATE);
+    pqlab_sponge_absorb(sponge, commitment, p->commitment_bytes);
+    pqlab_sponge_finish(sponge, PQLAB_SHAKE_SUFFIX);
+    pqlab_sponge_squeeze(sponge, bytes, sizeof bytes);
+    uint64_t signs = pqlab_load32(bytes) | (uint64_t)pqlab_load32(bytes + 4) << 32;
+    pqlab_wipe(out, sizeof(pqlab_mldsa_poly));
+    for (size_t i = N - p->tau, used = sizeof signs; i < N;) {
+        if (used == sizeof bytes) {
+            pqlab_sponge_squeeze(sponge, bytes, sizeof bytes);
+            used = 0;
+        }
+        const size_t j = bytes[used++];
+        if (j <= i) {
+            out[i++] = out[j];
+            out[j] = 1 - 2 * (int32_t)(signs & 1);
+            signs >>= 1;
+        }
+    }
+    pqlab_wipe(bytes, sizeof bytes);
+}

@@ -1,0 +1,68 @@
+/* Verification that keeps z and c transformed, and samples the matrix a row at a time. */
+#include <pqlab/lab.h>
+
+#include "kernels/ct.h"
+#include "kernels/round23.h"
+#include "schemes/mldsa/hint.h"
+#include "schemes/mldsa/pack.h"
+#include "schemes/mldsa/row.h"
+#include "schemes/mldsa/strategy.h"
+
+enum { N = PQLAB_MLDSA_N };
+
+#define WORDS(l) ((size_t)((l) + 1 + PQLAB_MLDSA_ROW_POLYS((l) + 1)) * N)
+
+static __attribute__((noinline)) bool verify(const pqlab_mldsa_parameters *p,
+                                             const uint8_t *signature, const uint8_t *mu,
+                                             const uint8_t *public_key, int32_t *workspace) {
+    int32_t *z = workspace;
+    int32_t *c = z + (size_t)p->l * N;
+    int32_t *w = c + N;
+    uint8_t *bytes = (uint8_t *)(w + N);
+    pqlab_sponge sponge;
+    pqlab_sponge commitment;
+    PQLAB_STAGE(NTT_PUBLIC);
+    for (size_t column = 0; column < p->l; column++) {
+        pqlab_mldsa_unpack_z(p, z + column * N, signature + pqlab_mldsa_z_at(p, column));
+        if (pqlab_round23_exceeds(z + column * N, p->gamma1 - pqlab_mldsa_beta(p))) {
+            return false;
+        }
+        pqlab_ntt23_forward(z + column * N);
+    }
+    PQLAB_STAGE(CHALLENGE);
+    pqlab_mldsa_sample_challenge(p, &sponge, c, signature);
+    pqlab_ntt23_forward(c);
+    pqlab_sponge_init(&commitment, PQLAB_SHAKE256_RATE);
+    pqlab_sponge_absorb(&commitment, mu, PQLAB_SIG_MU_BYTES);
+    for (size_t row = 0; row < p->k; row++) {
+        pqlab_mldsa_row_product(p, &sponge, w, public_key, row, z,
+                                public_key + pqlab_mldsa_t1_at(row));
+        PQLAB_STAGE(HINT);
+        pqlab_mldsa_use_hints(p, w, signature + pqlab_mldsa_hints_at(p), row);
+        pqlab_round23_pack_high(bytes, w, p->gamma2);
+        PQLAB_STAGE(HASH);
+        pqlab_sponge_absorb(&commitment, bytes, p->w1_bytes);
+    }
+    pqlab_sponge_finish(&commitment, PQLAB_SHAKE_SUFFIX);
+    pqlab_sponge_squeeze(&commitment, bytes, p->commitment_bytes);
+    PQLAB_STAGE(COMPARE);
+    return pqlab_ct_differ(bytes, signature, p->commitment_bytes) == 0;
+}
+
+/* Each size has a frame of its own, so that a small set does not pay for a large one. */
+#define WITH_WORKSPACE(name, l)                                                                    \
+    static __attribute__((noinline)) bool name(const pqlab_mldsa_parameters *p,                    \
+                                               const uint8_t *signature, const uint8_t *mu,        \
+                                               const uint8_t *public_key) {                        \
+        int32_t workspace[WORDS(l)];                                                               \
+        return verify(p, signature, mu, public_key, workspace);                                    \
+    }
+
+WITH_WORKSPACE(verify_4, 4)
+WITH_WORKSPACE(verify_5, 5)
+WITH_WORKSPACE(verify_7, 7)
+
+bool pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signature,
+                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key) {
+    return (p->l == 4 ? verify_4 : p->l == 5 ? verify_5 : verify_7)(p, signature, mu, public_key);
+}

@@ -1,0 +1,245 @@
+/* The table of signature schemes, and the checks and the message hash that all of them share. */
+#include <pqlab/lab.h>
+
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+#include "schemes/sig_family.h"
+
+const pqlab_random pqlab_deterministic = {NULL, NULL};
+
+static const pqlab_sig *const sigs[] = {
+#ifndef PQLAB_WITHOUT_MLDSA_FAMILY
+#ifndef PQLAB_WITHOUT_ML_DSA_44
+    &pqlab_ml_dsa_44,
+#endif
+#ifndef PQLAB_WITHOUT_ML_DSA_65
+    &pqlab_ml_dsa_65,
+#endif
+#ifndef PQLAB_WITHOUT_ML_DSA_87
+    &pqlab_ml_dsa_87,
+#endif
+#ifndef PQLAB_WITHOUT_DILITHIUM2
+    &pqlab_dilithium2,
+#endif
+#ifndef PQLAB_WITHOUT_DILITHIUM3
+    &pqlab_dilithium3,
+#endif
+#ifndef PQLAB_WITHOUT_DILITHIUM5
+    &pqlab_dilithium5,
+#endif
+#endif
+    NULL,
+};
+
+const pqlab_sig *pqlab_sig_at(size_t index) {
+    return index < sizeof sigs / sizeof sigs[0] ? sigs[index] : NULL;
+}
+
+static bool same_name(const char *a, const char *b) {
+    for (; *a != '\0' && *a == *b; a++, b++) {
+    }
+    return *a == *b;
+}
+
+const pqlab_sig *pqlab_sig_find(const char *name) {
+    for (size_t i = 0; name && pqlab_sig_at(i); i++) {
+        if (same_name(name, sigs[i]->name)) {
+            return sigs[i];
+        }
+    }
+    return NULL;
+}
+
+static bool is_buffer(const uint8_t *bytes, size_t length) {
+    return bytes || length == 0;
+}
+
+static bool is_context(const pqlab_sig *sig, const uint8_t *context, size_t context_bytes) {
+    return is_buffer(context, context_bytes) && context_bytes <= sig->max_context_bytes;
+}
+
+static bool is_key(const pqlab_sig *sig, const uint8_t *key, size_t key_bytes) {
+    return key && (key_bytes == sig->public_key_bytes || key_bytes == sig->secret_key_bytes);
+}
+
+static bool can_sign(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,
+                     const uint8_t *secret_key, size_t secret_key_bytes,
+                     const pqlab_random *random) {
+    return sig && signature && secret_key && signature_bytes == sig->signature_bytes &&
+           secret_key_bytes == sig->secret_key_bytes && random &&
+           (random->fill || random == &pqlab_deterministic);
+}
+
+static bool can_verify(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,
+                       const uint8_t *public_key, size_t public_key_bytes) {
+    return sig && is_buffer(signature, signature_bytes) && public_key &&
+           public_key_bytes == sig->public_key_bytes;
+}
+
+static void start_mu(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *key,
+                     size_t key_bytes) {
+    PQLAB_STAGE(HASH);
+    sig->family->start_mu(sig, sponge, key, key_bytes == sig->secret_key_bytes);
+}
+
+/* What M' holds before the message (FIPS 204, algorithm 2, line 10). */
+static void absorb_context(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *context,
+                           size_t context_bytes) {
+    if (sig->max_context_bytes > 0) {
+        const uint8_t prefix[2] = {0, (uint8_t)context_bytes};
+        pqlab_sponge_absorb(sponge, prefix, sizeof prefix);
+        pqlab_sponge_absorb(sponge, context, context_bytes);
+    }
+}
+
+static void finish_mu(pqlab_sponge *sponge, uint8_t *mu) {
+    pqlab_sponge_finish(sponge, PQLAB_SHAKE_SUFFIX);
+    pqlab_sponge_squeeze(sponge, mu, PQLAB_SIG_MU_BYTES);
+}
+
+/* Not inlined, so that its sponge has left the stack before the operation starts. */
+static __attribute__((noinline)) void compute_mu(const pqlab_sig *sig, uint8_t *mu,
+                                                 const uint8_t *message, size_t message_bytes,
+                                                 const uint8_t *context, size_t context_bytes,
+                                                 const uint8_t *key, size_t key_bytes) {
+    pqlab_sponge sponge;
+    start_mu(sig, &sponge, key, key_bytes);
+    absorb_context(sig, &sponge, context, context_bytes);
+    pqlab_sponge_absorb(&sponge, message, message_bytes);
+    finish_mu(&sponge, mu);
+}
+
+static pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
+                         const uint8_t *secret_key, const pqlab_random *random) {
+    const pqlab_status status =
+        sig->family->sign(sig, signature, mu, secret_key, random->fill ? random : NULL);
+    if (status != PQLAB_OK) {
+        pqlab_wipe(signature, sig->signature_bytes);
+    }
+    return status;
+}
+
+static pqlab_status verify(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,
+                           const uint8_t *mu, const uint8_t *public_key) {
+    const bool valid = signature_bytes == sig->signature_bytes &&
+                       sig->family->verify(sig, signature, mu, public_key);
+    return valid ? PQLAB_OK : PQLAB_ERROR_SIGNATURE;
+}
+
+pqlab_status pqlab_sig_keygen(const pqlab_sig *sig, uint8_t *public_key, size_t public_key_bytes,
+                              uint8_t *secret_key, size_t secret_key_bytes,
+                              const pqlab_random *random) {
+    if (!sig || !public_key || !secret_key || !random || !random->fill ||
+        public_key_bytes != sig->public_key_bytes || secret_key_bytes != sig->secret_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    const pqlab_status status = sig->family->keygen(sig, public_key, secret_key, random);
+    if (status != PQLAB_OK) {
+        pqlab_wipe(public_key, public_key_bytes);
+        pqlab_wipe(secret_key, secret_key_bytes);
+    }
+    return status;
+}
+
+pqlab_status pqlab_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
+                            const uint8_t *message, size_t message_bytes, const uint8_t *context,
+                            size_t context_bytes, const uint8_t *secret_key,
+                            size_t secret_key_bytes, const pqlab_random *random) {
+    if (!can_sign(sig, signature, signature_bytes, secret_key, secret_key_bytes, random) ||
+        !is_buffer(message, message_bytes) || !is_context(sig, context, context_bytes)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    uint8_t mu[PQLAB_SIG_MU_BYTES];
+    compute_mu(sig, mu, message, message_bytes, context, context_bytes, secret_key,
+               secret_key_bytes);
+    return sign(sig, signature, mu, secret_key, random);
+}
+
+pqlab_status pqlab_sig_verify(const pqlab_sig *sig, const uint8_t *signature,
+                              size_t signature_bytes, const uint8_t *message, size_t message_bytes,
+                              const uint8_t *context, size_t context_bytes,
+                              const uint8_t *public_key, size_t public_key_bytes) {
+    if (!can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
+        !is_buffer(message, message_bytes) || !is_context(sig, context, context_bytes)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    uint8_t mu[PQLAB_SIG_MU_BYTES];
+    compute_mu(sig, mu, message, message_bytes, context, context_bytes, public_key,
+               public_key_bytes);
+    return verify(sig, signature, signature_bytes, mu, public_key);
+}
+
+pqlab_status pqlab_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
+                               const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *secret_key,
+                               size_t secret_key_bytes, const pqlab_random *random) {
+    if (!can_sign(sig, signature, signature_bytes, secret_key, secret_key_bytes, random) || !mu) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return sign(sig, signature, mu, secret_key, random);
+}
+
+pqlab_status pqlab_sig_verify_mu(const pqlab_sig *sig, const uint8_t *signature,
+                                 size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
+                                 const uint8_t *public_key, size_t public_key_bytes) {
+    if (!can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) || !mu) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return verify(sig, signature, signature_bytes, mu, public_key);
+}
+
+/* The public header cannot name the sponge, so a hash is a copy of one. */
+_Static_assert(sizeof(pqlab_sig_hash) == sizeof(pqlab_sponge), "a hash holds a sponge");
+
+static void suspend(pqlab_sig_hash *hash, const pqlab_sponge *sponge) {
+    pqlab_copy((uint8_t *)hash, (const uint8_t *)sponge, sizeof *hash);
+}
+
+/* False if `hash` is not between a start and a finish. */
+static bool resume(pqlab_sponge *sponge, const pqlab_sig_hash *hash) {
+    pqlab_copy((uint8_t *)sponge, (const uint8_t *)hash, sizeof *sponge);
+    return sponge->rate == PQLAB_SHAKE256_RATE && sponge->position < sponge->rate;
+}
+
+pqlab_status pqlab_sig_hash_start(const pqlab_sig *sig, pqlab_sig_hash *hash,
+                                  const uint8_t *context, size_t context_bytes, const uint8_t *key,
+                                  size_t key_bytes) {
+    if (!sig || !hash || !is_context(sig, context, context_bytes) || !is_key(sig, key, key_bytes)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_sponge sponge;
+    start_mu(sig, &sponge, key, key_bytes);
+    absorb_context(sig, &sponge, context, context_bytes);
+    suspend(hash, &sponge);
+    return PQLAB_OK;
+}
+
+pqlab_status pqlab_sig_hash_start_internal(const pqlab_sig *sig, pqlab_sig_hash *hash,
+                                           const uint8_t *key, size_t key_bytes) {
+    if (!sig || !hash || !is_key(sig, key, key_bytes)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_sponge sponge;
+    start_mu(sig, &sponge, key, key_bytes);
+    suspend(hash, &sponge);
+    return PQLAB_OK;
+}
+
+pqlab_status pqlab_sig_hash_update(pqlab_sig_hash *hash, const uint8_t *piece, size_t piece_bytes) {
+    pqlab_sponge sponge;
+    if (!hash || !is_buffer(piece, piece_bytes) || !resume(&sponge, hash)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_sponge_absorb(&sponge, piece, piece_bytes);
+    suspend(hash, &sponge);
+    return PQLAB_OK;
+}
+
+pqlab_status pqlab_sig_hash_finish(pqlab_sig_hash *hash, uint8_t mu[PQLAB_SIG_MU_BYTES]) {
+    pqlab_sponge sponge;
+    if (!hash || !mu || !resume(&sponge, hash)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    finish_mu(&sponge, mu);
+    pqlab_wipe(hash, sizeof *hash);
+    return PQLAB_OK;
+}

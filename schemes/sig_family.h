@@ -1,0 +1,25 @@
+/* What a family of signature schemes supplies. schemes/sig.c has checked pointers and lengths
+ * before it calls, and zeroes the outputs of a call that fails.
+ */
+#ifndef PQLAB_SCHEMES_SIG_FAMILY_H
+#define PQLAB_SCHEMES_SIG_FAMILY_H
+
+#include <pqlab/sig.h>
+
+#include <stdbool.h>
+
+#include "kernels/sha3.h"
+
+struct pqlab_sig_family {
+    pqlab_status (*keygen)(const pqlab_sig *sig, uint8_t *public_key, uint8_t *secret_key,
+                           const pqlab_random *random);
+    /* Starts the SHAKE256 that gives mu, and absorbs the hash of the public key. */
+    void (*start_mu)(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *key, bool secret);
+    /* A null `random` asks for the deterministic variant. */
+    pqlab_status (*sign)(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
+                         const uint8_t *secret_key, const pqlab_random *random);
+    bool (*verify)(const pqlab_sig *sig, const uint8_t *signature, const uint8_t *mu,
+                   const uint8_t *public_key);
+};
+
+#endif
