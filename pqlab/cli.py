@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from pqlab.commands import bench, check, demo, kat, keys, listing, shell, sim, tvla
+from pqlab.commands import bench, check, demo, kat, keys, listing, profile, shell, sim, tvla
 from pqlab.commands.common import ExitStatus, stderr
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_sim.errors import FaultError, ImageError, ToolchainError
@@ -20,6 +20,7 @@ app.command("demo")(demo.demo)
 app.command("list")(listing.listing)
 app.command("kat")(kat.kat)
 app.command("bench")(bench.bench)
+app.command("profile")(profile.profile)
 app.command("tvla")(tvla.tvla)
 app.command("check")(check.check)
 app.command("sim")(sim.sim)

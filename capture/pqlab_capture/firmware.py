@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,7 +25,10 @@ _COMPILE_FLAGS = (
     *("-I", "include", "-I", ".", "-DPQLAB_BACKEND_CORTEX_M4", "-DPQLAB_LAB"),
     *("-std=c11", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections"),
 )
-_LINK_FLAGS = (*CPU_FLAGS, "-nostdlib", "-T", _LINKER_SCRIPT, "-Wl,--gc-sections")
+_LINK_FLAGS = (*CPU_FLAGS, "-nostdlib", "-T", _LINKER_SCRIPT)
+_DROP_UNUSED = "-Wl,--gc-sections"
+# Without --unique, static functions of one name would share a section, and be kept together.
+_LIBRARY_LINK_FLAGS = (*CPU_FLAGS, "-nostdlib", "-r", "-Wl,--unique")
 
 
 def source_root() -> Path:
@@ -66,21 +69,55 @@ def build_firmware(
     external_clock_hz: int | None = None,
     profile: str = "speed",
     optimisation: str = "-O2",
+    keep_unused: bool = False,
 ) -> Path:
     """Return the ELF built from the sources under `root`, by default pqlab's own.
 
     The build identity is a hash of the sources, the flags and the compiler's version. It names
     the cache entry, and the firmware reports it. The same identity gives the same bytes.
     With `external_clock_hz` the core runs from a clock of that frequency, such as a scope's.
+    `keep_unused` keeps what nothing calls, such as the kernels' portable twins.
     """
     check_profile(profile)
-    compiler = find_compiler()
     sources = _read_sources(root or source_root())
     flags: tuple[str, ...] = (*_COMPILE_FLAGS, optimisation, *PROFILE_FLAGS[profile])
     if external_clock_hz is not None:
         flags = (*flags, f"-DEXTERNAL_CLOCK_HZ={external_clock_hz:d}")
-    identity = _identity(sources, flags, _call([compiler, "--version"]))
-    image = cache_directory() / "firmware" / f"pqlab-{identity}.elf"
+    link_flags = _LINK_FLAGS if keep_unused else (*_LINK_FLAGS, _DROP_UNUSED)
+    return _cached_build(sources, flags, link_flags, ".elf")
+
+
+def build_library(profile: str = "speed") -> Path:
+    """Return the library as a product links it, without lab features, in one object file."""
+    check_profile(profile)
+    everything = _read_sources(source_root())
+    sources = {name: text for name, text in everything.items() if not name.startswith("app/")}
+    flags = [flag for flag in _COMPILE_FLAGS if flag not in ("-DPQLAB_LAB", "-g")]
+    flags += ["-O2", *PROFILE_FLAGS[profile]]
+    return _cached_build(sources, flags, _LIBRARY_LINK_FLAGS, ".o")
+
+
+def link_part(library: Path, symbols: Iterable[str]) -> bytes:
+    """Return an ELF with only what `symbols` need of `library`, and no C library."""
+    with tempfile.TemporaryDirectory() as scratch:
+        part = Path(scratch) / "part.elf"
+        flags = [*CPU_FLAGS, "-nostdlib", "-s", _DROP_UNUSED, "-Wl,-e,0"]
+        flags += ["-Wl,--unresolved-symbols=ignore-all", *(f"-Wl,-u,{name}" for name in symbols)]
+        _call([find_compiler(), *flags, str(library), "-lgcc", "-o", str(part)])
+        return part.read_bytes()
+
+
+def compiler_version() -> str:
+    """Return the cross compiler's version, such as "12.2.1"."""
+    return _call([find_compiler(), "-dumpfullversion"]).strip()
+
+
+def _cached_build(
+    sources: Mapping[str, bytes], flags: Sequence[str], link_flags: Sequence[str], suffix: str
+) -> Path:
+    compiler = find_compiler()
+    identity = _identity(sources, (*flags, *link_flags), _call([compiler, "--version"]))
+    image = cache_directory() / "firmware" / f"pqlab-{identity}{suffix}"
     try:
         if not image.exists():
             image.parent.mkdir(parents=True, exist_ok=True)
@@ -88,7 +125,8 @@ def build_firmware(
                 if not image.exists():
                     with tempfile.TemporaryDirectory(dir=image.parent) as scratch:
                         folder = Path(scratch).resolve()
-                        _build(compiler, sources, flags, identity, folder).replace(image)
+                        built = _build(compiler, sources, flags, link_flags, identity, folder)
+                        built.replace(image)
     except OSError as error:
         raise TargetError(
             f"cannot write the firmware to {image.parent} ({error.strerror}); "
@@ -107,12 +145,17 @@ def _read_sources(root: Path) -> dict[str, bytes]:
 
 def _identity(sources: Mapping[str, bytes], flags: Sequence[str], compiler_version: str) -> str:
     hashes = [(name, hashlib.sha256(text).hexdigest()) for name, text in sources.items()]
-    recipe = (compiler_version.splitlines()[:1], flags, _LINK_FLAGS, hashes)
+    recipe = (compiler_version.splitlines()[:1], flags, hashes)
     return hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
 
 
 def _build(
-    compiler: str, sources: Mapping[str, bytes], flags: Sequence[str], identity: str, scratch: Path
+    compiler: str,
+    sources: Mapping[str, bytes],
+    flags: Sequence[str],
+    link_flags: Sequence[str],
+    identity: str,
+    scratch: Path,
 ) -> Path:
     """Compile a copy of exactly the bytes that were hashed, so an edit meanwhile does no harm."""
     for name, text in sources.items():
@@ -127,7 +170,7 @@ def _build(
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_one, [n for n in sources if n.endswith(_COMPILED)]))
-    _call([compiler, *_LINK_FLAGS, *objects, "-lgcc", "-o", "firmware.elf"], scratch)
+    _call([compiler, *link_flags, *objects, "-lgcc", "-o", "firmware.elf"], scratch)
     return scratch / "firmware.elf"
 
 

@@ -1,8 +1,9 @@
-"""`pqlab bench`: cycles and memory."""
+"""`pqlab bench`: cycles, memory and code size."""
 
 import csv
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,9 +14,29 @@ from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
     from pqlab_capture.bench import Measurement
+    from pqlab_capture.bench.kernels import KernelCost
 
-_HEADINGS = ("scheme", "operation", "cycles", "instructions", "RAM bytes", "random bytes")
-_TEXT_COLUMNS = 2
+_DEFAULT_RUNS = 5
+
+
+def require_simulator(target: str, what: str) -> None:
+    """Refuse a board before it is opened."""
+    from pqlab_capture.targets import target_kind
+
+    if target_kind(target) != "sim":
+        raise InputError(f"{what} needs the simulator, which can follow calls; use --target sim")
+
+
+@contextmanager
+def checking_answers() -> Iterator[None]:
+    """End the command with status 1, and no figures, if an operation gives a wrong output."""
+    from pqlab_capture.bench import WrongAnswerError
+
+    try:
+        yield
+    except WrongAnswerError as error:
+        common.stderr.print(f"pqlab: {error}")
+        raise typer.Exit(common.ExitStatus.FOUND) from None
 
 
 def bench(
@@ -25,7 +46,12 @@ def bench(
     masked: Annotated[
         bool, typer.Option("--masked", help="Measure the masked operations.")
     ] = False,
-    runs: Annotated[int, typer.Option("--runs", min=1, help="Runs of each operation.")] = 5,
+    kernels: Annotated[
+        bool, typer.Option("--kernels", help="Measure the tuned kernels and their portable twins.")
+    ] = False,
+    runs: Annotated[
+        int | None, typer.Option("--runs", min=1, help="Runs of each operation; by default 5.")
+    ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
     target: common.TargetOption = "sim",
@@ -36,55 +62,51 @@ def bench(
     serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Count the cycles, RAM and random bytes of each operation, and check its outputs."""
-    from pqlab_capture.bench import WrongAnswerError, choose_schemes, run_benchmarks
+    """Count the cycles, RAM, flash and random bytes of each operation, and check its outputs."""
+    from pqlab_capture.bench import choose_schemes, listing, run_benchmarks
+    from pqlab_capture.bench.kernels import choose_rounds, measure_kernels
+    from pqlab_capture.firmware import build_firmware, build_library
 
     if as_json + as_csv + as_markdown > 1:
         raise InputError("--json, --csv and --markdown all use standard output; give only one")
-    with common.open_target(target, image, cpu, profile, seed, serial_number) as opened:
-        chosen = choose_schemes(opened.device, schemes or [], masked)
-        try:
+    common.check_build(cpu, profile)
+    own_build = target == "sim" and image is None
+    if kernels:
+        require_simulator(target, "--kernels")
+        if runs is not None:
+            raise InputError("--kernels takes its calls from one run; leave out --runs")
+        image = image or build_firmware(profile=profile or "speed", keep_unused=True)
+    schemes, runs = schemes or [], runs or _DEFAULT_RUNS
+    with (
+        checking_answers(),
+        common.open_target(target, image, cpu, profile, seed, serial_number) as opened,
+    ):
+        chosen = choose_schemes(opened.device, schemes, masked)
+        library = build_library(opened.device.profile) if own_build else None
+        rows: Sequence[Measurement] | Sequence[KernelCost]
+        if kernels:
+            with common.progress("schemes", len(choose_rounds(opened, schemes, masked))) as update:
+                rows = measure_kernels(
+                    opened, schemes, masked=masked, seed=seed, report=update, library=library
+                )
+            lines = listing.kernels(rows, opened.device, as_markdown)
+        else:
             with common.progress("runs", len(chosen) * runs) as update:
                 rows = run_benchmarks(
-                    opened, chosen, masked=masked, runs=runs, seed=seed, report=update
+                    opened,
+                    chosen,
+                    masked=masked,
+                    runs=runs,
+                    seed=seed,
+                    report=update,
+                    library=library,
                 )
-        except WrongAnswerError as error:
-            common.stderr.print(f"pqlab: {error}")
-            raise typer.Exit(common.ExitStatus.FOUND) from None
+            lines = listing.operations(rows, opened.device, as_markdown)
     if as_json:
         common.emit_json([asdict(row) for row in rows])
-    elif as_csv:
+    elif as_csv and rows:
         writer = csv.DictWriter(sys.stdout, list(asdict(rows[0])), lineterminator="\n")
         writer.writeheader()
         writer.writerows(asdict(row) for row in rows)
-    else:
-        for line in (*_table(rows, as_markdown), "", _method(rows[0], opened.device.identity)):
-            common.stdout.print(line)
-
-
-def _cells(row: "Measurement") -> list[str]:
-    numbers = (row.cycles, row.instructions, row.ram_bytes, row.random_bytes)
-    operation = f"{row.op} (masked)" if row.masked else row.op
-    return [row.scheme, operation, *("-" if n is None else f"{n:,}" for n in numbers)]
-
-
-def _table(rows: Sequence["Measurement"], markdown: bool) -> list[str]:
-    """Lay out the columns. Rich's tables would cut figures short on a narrow terminal."""
-    table = [list(_HEADINGS), *map(_cells, rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    if markdown:
-        rule = [("-" if i < _TEXT_COLUMNS else ":").rjust(w, "-") for i, w in enumerate(widths)]
-        table.insert(1, rule)
-    padded = [
-        [(str.ljust if i < _TEXT_COLUMNS else str.rjust)(c, widths[i]) for i, c in enumerate(cells)]
-        for cells in table
-    ]
-    return [f"| {' | '.join(cells)} |" if markdown else "  ".join(cells) for cells in padded]
-
-
-def _method(row: "Measurement", identity: str) -> str:
-    runs = f"Mean of {row.runs} run{'' if row.runs == 1 else 's'} of firmware {identity}"
-    if row.timing is None:
-        return f"{runs}. It sets flash wait states, for which cycles are not modelled."
-    clock = f"{row.clock_hz / 1e6:g} MHz"
-    return f"{runs}. Cycles are {row.timing}, at {clock}, and include waiting for the RNG."
+    elif not as_csv:
+        common.stdout.print("\n".join(lines))

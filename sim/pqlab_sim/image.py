@@ -153,7 +153,7 @@ class Image:
         return symbol
 
     @cached_property
-    def _functions(self) -> list[Symbol]:
+    def functions(self) -> list[Symbol]:
         """Code symbols by address, less the labels inside a function of known size."""
         kept: list[Symbol] = []
         for symbol in sorted(self._symbols, key=lambda s: (s.address, -s.size)):
@@ -171,10 +171,10 @@ class Image:
 
     def function_at(self, address: int) -> str:
         """Name the function that holds `address`; "?" if none does."""
-        index = bisect.bisect_right(self._functions, address, key=lambda s: s.address) - 1
+        index = bisect.bisect_right(self.functions, address, key=lambda s: s.address) - 1
         if index < 0 or not self.bytes_at(address, 1):
             return "?"
-        symbol = self._functions[index]
+        symbol = self.functions[index]
         return symbol.name if not symbol.size or address < symbol.address + symbol.size else "?"
 
     def locate(self, address: int) -> Location:

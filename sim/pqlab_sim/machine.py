@@ -16,8 +16,10 @@ from pqlab_sim.native import core
 MAX_CYCLES = 200_000_000
 """A call that runs longer than this is taken for an endless loop, unless told otherwise."""
 
+HOST_ADDRESS = 0x1FFF_0000
+"""A function that returns here ends the run, with `Event.RETURNED`."""
+
 _DEFAULT_HSE_HZ = 8_000_000
-_HOST_ADDRESS = 0x1FFF_0000
 _SP, _LR, _PC = 13, 14, 15
 _RNG_FAILURES = {None: 0, "seed": 1, "clock": 2, "stuck": 3}
 
@@ -221,7 +223,7 @@ class Machine:
         for number, word in enumerate(words[:4]):
             self.native.set_register(number, word)
         self.native.set_register(_SP, stack)
-        self.native.set_register(_LR, _HOST_ADDRESS | 1)
+        self.native.set_register(_LR, HOST_ADDRESS | 1)
         self.native.jump(self.image.function(function).address)
 
     def call(self, function: str, *arguments: int | str, max_cycles: int = MAX_CYCLES) -> Call:
@@ -246,7 +248,7 @@ class Machine:
         return dict(spent.most_common())
 
     def _require_return(self, max_cycles: int) -> None:
-        if self.native.register(_PC) != _HOST_ADDRESS:
+        if self.native.register(_PC) != HOST_ADDRESS:
             raise self.endless_loop(max_cycles)
 
     def endless_loop(self, cycles: int) -> FaultError:

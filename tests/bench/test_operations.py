@@ -42,7 +42,9 @@ def test_masked_figures_cover_what_is_masked(target):
 def test_every_format_has_the_same_figures(capsys):
     rows = json.loads(bench(capsys, "keccak", "--json"))
     from_csv = list(csv.DictReader(bench(capsys, "keccak", "--csv").splitlines()))
-    assert from_csv == [{key: str(value) for key, value in row.items()} for row in rows]
+    assert from_csv == [
+        {key: "" if value is None else str(value) for key, value in row.items()} for row in rows
+    ]
     text, markdown = bench(capsys, "keccak"), bench(capsys, "keccak", "--markdown").splitlines()
     assert "modelled, at 24 MHz" in text
     assert set(markdown[1]) == set("| -:")

@@ -1,0 +1,34 @@
+"""Code size: what the linker keeps of the library for a program that uses only some of it."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+from pqlab_capture.device import Device
+from pqlab_capture.firmware import link_part
+
+# By the operation that tells the kind of scheme.
+_INTERFACES = {
+    "decaps": ("pqlab_kem_keygen", "pqlab_kem_encaps", "pqlab_kem_decaps"),
+    "verify": ("pqlab_sig_keygen", "pqlab_sig_sign", "pqlab_sig_verify"),
+}
+
+
+def linked_bytes(library: Path, symbols: Iterable[str]) -> int:
+    """The code and constants that `symbols` need, without the C library's memcpy and memset."""
+    return sum(
+        section["sh_size"]
+        for section in ELFFile(io.BytesIO(link_part(library, symbols))).iter_sections()
+        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_type"] != "SHT_NOBITS"
+    )
+
+
+def scheme_symbols(device: Device, scheme: str) -> list[str]:
+    """What a program names to use the three operations of a parameter set; nothing for others."""
+    for operation in device.operations:
+        if operation.scheme == scheme and operation.name in _INTERFACES:
+            return [*_INTERFACES[operation.name], f"pqlab_{scheme.replace('-', '_')}"]
+    return []
