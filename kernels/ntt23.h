@@ -48,10 +48,10 @@ PQLAB_DECLARE_M4(void, pqlab_ntt23_dot,
 PQLAB_DECLARE_M4(void, pqlab_ntt23_multiply_add,
                  (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
 PQLAB_DECLARE_M4(void, pqlab_ntt23_inverse, (int32_t a[256]));
-#define pqlab_ntt23_forward pqlab_ntt23_forward_portable
-#define pqlab_ntt23_dot pqlab_ntt23_dot_portable
-#define pqlab_ntt23_multiply_add pqlab_ntt23_multiply_add_portable
-#define pqlab_ntt23_inverse pqlab_ntt23_inverse_portable
+#define pqlab_ntt23_forward PQLAB_CHOOSE_M4(pqlab_ntt23_forward)
+#define pqlab_ntt23_dot PQLAB_CHOOSE_M4(pqlab_ntt23_dot)
+#define pqlab_ntt23_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt23_multiply_add)
+#define pqlab_ntt23_inverse PQLAB_CHOOSE_M4(pqlab_ntt23_inverse)
 
 /* For the portable twins: entry i is 1753^rev8(i) 2^32 mod Q, centred. */
 extern const int32_t pqlab_ntt23_roots[256];

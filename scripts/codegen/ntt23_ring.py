@@ -26,6 +26,23 @@ def montgomery_form(value: int) -> int:
     return centred(value << 32)
 
 
+def barrett_pair(factor: int) -> list[int]:
+    """A centred factor, and factor 2^32 / Q rounded."""
+    return [factor, ((factor << 32) + Q // 2) // Q]
+
+
+def barrett_bound(limit: int) -> int:
+    """The size of a Barrett product, if the variable operand is at most `limit`."""
+    assert limit < 2**31
+    return Q // 2 + limit * Q // 2**33 + 2
+
+
+def montgomery_bound(limit: int) -> int:
+    """The size of a Montgomery reduction of at most `limit`."""
+    assert limit + 2**31 * Q < 2**63
+    return Q // 2 + limit // 2**32 + 2
+
+
 def outputs() -> dict[str, str]:
     roots = (montgomery_form(root(index)) for index in range(N))
     table = c.table("const int32_t pqlab_ntt23_roots[256]", roots)

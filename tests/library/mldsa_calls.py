@@ -23,6 +23,11 @@ def sized(data):
     return (data or 0, len(data))
 
 
+def kernel(target, name, *arguments):
+    """Calls the target's own version of a kernel."""
+    return target.call(f"pqlab_{name}{target.suffix}", *arguments)
+
+
 def new_hash():
     return np.zeros(27, np.uint64)
 
