@@ -36,36 +36,79 @@ class Program:
         self.steps.append(Step("str", None, (source,), address))
 
 
+@dataclass
+class Line:
+    """An instruction, and the registers that are free between its reading and its writing."""
+
+    mnemonic: str
+    result: list[str]
+    sources: list[str]
+    tail: str | int | None
+    free: set[str]
+
+
 class Allocator:
-    """Writes a program with real registers. `inputs` are values that start in FPU registers."""
+    """Writes steps with real registers. `inputs` says where values start, in either bank."""
 
     def __init__(
         self, asm: Assembly, core: Sequence[str], fpu: Sequence[str], inputs: Mapping[str, str]
     ) -> None:
         self._asm = asm
-        self._free_core = list(core)
-        self._free_fpu = list(fpu)
-        self._core: dict[str, str] = {}
-        self._fpu = dict(inputs)
+        self._bank = set(core)
+        self._free_core = [name for name in core if name not in inputs.values()]
+        self._free_fpu = [name for name in fpu if name not in inputs.values()]
+        self._core = {value: name for value, name in inputs.items() if name in core}
+        self._fpu = {value: name for value, name in inputs.items() if name not in core}
         self._uses: defaultdict[str, deque[int]] = defaultdict(deque)
+        self._lines: list[Line] = []
 
-    def write(self, program: Program) -> None:
-        steps = program.steps
+    def write(self, steps: Sequence[Step], outputs: Mapping[str, str]) -> None:
+        """`outputs` says where values must end."""
         for index, step in enumerate(steps):
             for source in step.sources:
                 self._uses[source].append(index)
+        for value, register in outputs.items():
+            self._uses[value].append(len(steps) + (register not in self._bank))
         for index, step in enumerate(steps):
             if step.mnemonic == "ldr":
                 self._make_room_for_loads(steps, index)
-            operands: list[str | int] = [self._fetch(source, step) for source in step.sources]
+            sources = [self._fetch(source, step.sources) for source in step.sources]
             for source in step.sources:
                 self._release(source)
+            result = []
             if step.result is not None:
                 assert self._uses[step.result], f"{step} is dead code"
-                operands.insert(0, self._claim(step.result, keep=()))
-            if step.tail is not None:
-                operands.append(step.tail)
-            self._asm(step.mnemonic, *operands)
+                result.append(self._claim(step.result, keep=()))
+            self._emit(step.mnemonic, result, sources, step.tail)
+        self._deliver(outputs)
+        for line in self._lines:
+            tail = [] if line.tail is None else [line.tail]
+            self._asm(line.mnemonic, *line.result, *line.sources, *tail)
+
+    def _emit(
+        self, mnemonic: str, result: list[str], sources: list[str], tail: str | int | None = None
+    ) -> None:
+        free = {*self._free_core, *self._free_fpu, *result}
+        self._lines.append(Line(mnemonic, result, sources, tail, free))
+
+    def _deliver(self, outputs: Mapping[str, str]) -> None:
+        """Needs no moves within a bank: two registers trade roles from where both were free."""
+        for value, wanted in outputs.items():
+            if wanted not in self._bank and value in self._core:
+                self._spill(value)
+        for value, wanted in outputs.items():
+            if wanted in self._bank:
+                self._fetch(value, keep=list(outputs))
+        for value, wanted in outputs.items():
+            places = self._core if wanted in self._bank else self._fpu
+            trade = {places[value]: wanted, wanted: places[value]}
+            start = max(i for i, line in enumerate(self._lines) if trade.keys() <= line.free)
+            for index, line in enumerate(self._lines[start:]):
+                line.result = [trade.get(name, name) for name in line.result]
+                line.free = {trade.get(name, name) for name in line.free}
+                if index:
+                    line.sources = [trade.get(name, name) for name in line.sources]
+            places.update({other: trade.get(name, name) for other, name in places.items()})
 
     def _make_room_for_loads(self, steps: Sequence[Step], start: int) -> None:
         """Spill ahead of a group of loads, since a spill inside it would split it."""
@@ -75,9 +118,9 @@ class Allocator:
         while len(self._free_core) < end - start:
             self._evict(keep=steps[end].sources)
 
-    def _fetch(self, value: str, step: Step) -> str:
+    def _fetch(self, value: str, keep: Sequence[str]) -> str:
         if value not in self._core:
-            self._asm("vmov", self._claim(value, keep=step.sources), self._fpu[value])
+            self._emit("vmov", [self._claim(value, keep)], [self._fpu[value]])
         return self._core[value]
 
     def _claim(self, value: str, keep: Sequence[str]) -> str:
@@ -96,9 +139,11 @@ class Allocator:
     def _evict(self, keep: Sequence[str]) -> None:
         """Belady's rule: evict the value that is needed last."""
         candidates = [value for value in self._core if value not in keep]
-        value = max(candidates, key=lambda candidate: self._uses[candidate][0])
+        self._spill(max(candidates, key=lambda candidate: self._uses[candidate][0]))
+
+    def _spill(self, value: str) -> None:
         register = self._core.pop(value)
+        self._free_core.append(register)
         if value not in self._fpu:
             self._fpu[value] = self._free_fpu.pop(0)
-            self._asm("vmov", self._fpu[value], register)
-        self._free_core.append(register)
+            self._emit("vmov", [self._fpu[value]], [register])

@@ -1,14 +1,17 @@
 """Keccak-f[1600] for the Cortex-M4: bit-interleaved, in place, with lazy rotations.
 
 Rho is never executed. Each word carries the rotation that it is still owed, and EOR and BIC make up
-the difference between their operands in the barrel shifter (an idea of Adomnicai's, 2023). Pi is
-not executed either: a row of chi overwrites the words that it read, and after four rounds every
-word is back in its place. The fourth round settles the rotations, so four rounds make the loop.
+the difference between their operands in the barrel shifter (an idea of Adomnicai's, 2023). A result
+may owe what either operand owes. Here the choices are made so that every round leaves the same
+debts, and only the last one settles them. Pi is not executed either: a row of chi overwrites the
+words that it read, and after four rounds every word is back in its place. So four rounds make the
+loop, with one before it and three after.
 
-The other three rounds add chi's results to the next round's column parities while they are still in
-registers, which saves loading the state a second time.
+Chi's results are added to the next round's column parities while they are still in registers, so a
+round loads and stores each word once.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations, product
@@ -17,12 +20,28 @@ from codegen.allocate import Allocator, Program
 from codegen.asm import Assembly, at
 from codegen.fips202 import ROUNDS, rho_offsets
 
-LOOP_ROUNDS = 4
+FIRST_ROUNDS, LOOP_ROUNDS, LAST_ROUNDS = 1, 4, 3
 RHO = rho_offsets()
 
-# Half-rows (y, half) in the order computed. One half goes first, so that five parities are open at
-# a time. Any order is correct; this one spilled least in a search.
-ROW_ORDER = [(y, 0) for y in (3, 4, 0, 1, 2)] + [(y, 1) for y in (3, 4, 2, 1, 0)]
+# Any order is correct; these spilled least in a search. One half goes first, so that five parities
+# are open at a time. ROWS gives y, the half, and three neighbouring inputs of chi to begin with.
+ROWS = [
+    *[(1, 1, "104"), (4, 1, "234"), (2, 1, "410"), (0, 1, "340"), (3, 1, "201")],
+    *[(2, 0, "021"), (0, 0, "034"), (1, 0, "231"), (3, 0, "043"), (4, 0, "210")],
+]
+THETA_ORDER = [(1, 0), (3, 0), (0, 0), (4, 1), (4, 0), (3, 1), (1, 1), (0, 1), (2, 0), (2, 1)]
+HELD = (2, 4, 0)  # the last row gives it and the first row needs it, so it is never stored
+
+# By half and x: what theta's words owe, and what the parities then can and must owe, so that the
+# next round's theta owes the same again.
+THETA_OWES = ((0, 31, 0, 22, 0), (6, 22, 0, 0, 31))
+PARITY_OWES = ((13, 3, 22, 27, 0), (31, 0, 30, 31, 6))
+
+CORE = [*(f"r{number}" for number in range(1, 13)), "lr"]
+SPILL_SPACE = [f"s{number}" for number in range(15)]
+TABLE = "s15"  # points to the next constants of iota, which go to s16 and up
+# Where the parities of both halves, the held word and the waiting store pass between the parts.
+HANDOVER = [*CORE[2:7], *SPILL_SPACE[:5], *CORE[7:9]]
 
 Position = tuple[int, int, int]  # x, y, half (0: even bits, 1: odd bits)
 Column = tuple[int, int]  # x, half
@@ -39,8 +58,10 @@ class Word:
         return replace(self, owed=(self.owed + amount) % 32)
 
 
-def home(x: int, y: int, half: int) -> Word:
-    return Word(at("r0", 8 * (x + 5 * y) + 4 * half))
+HOMES = {
+    (x, y, half): Word(at("r0", 8 * (x + 5 * y) + 4 * half))
+    for x, y, half in product(range(5), range(5), range(2))
+}
 
 
 def rotate_lane(half: int, amount: int) -> tuple[int, int]:
@@ -48,19 +69,51 @@ def rotate_lane(half: int, amount: int) -> tuple[int, int]:
     return (half + amount) % 2, (amount + 1 - half) // 2
 
 
+def rho_pi(x: int, y: int, half: int) -> tuple[Position, int]:
+    """Which word, rotated how far, becomes this input of chi."""
+    old_x = (x + 3 * y) % 5
+    source, amount = rotate_lane(half, RHO[old_x + 5 * x])
+    return (old_x, x, source), amount
+
+
+def fewest_to_settle(debts: Sequence[int]) -> tuple[int, ...]:
+    """Which inputs of chi to rotate: output x owes nothing if input x or x + 2 does."""
+    settled = {x for x in range(5) if not debts[x]}
+    return next(
+        extra
+        for count in range(4)
+        for extra in combinations(range(5), count)
+        if all({x, (x + 2) % 5} & settled.union(extra) for x in range(5))
+    )
+
+
 class Rounds:
-    """Builds the body of the loop."""
+    """Builds round after round."""
 
     def __init__(self) -> None:
         self.program = Program()
-        self._homes = {place: home(*place) for place in product(range(5), range(5), range(2))}
-        self._state: dict[Position, Word] = self._homes
+        self.state: dict[Position, Word] = dict(HOMES)
+        self._held: dict[str, str] = {}  # by cell
         self._pending: tuple[str, str] | None = None
-        parities = self._load_parities()
-        for number in range(LOOP_ROUNDS):
-            parities = self._round(number, self._theta(parities))
-        self._flush()
-        assert self._state == self._homes
+        self._parities = {
+            (x, half): reduce(self._xor, self._load(self.state[x, y, half] for y in range(5)))
+            for half, x in product((1, 0), range(5))
+        }
+
+    def live_values(self) -> list[str]:
+        """In the order of HANDOVER."""
+        assert self._pending
+        parities = [self._parities[x, half].name for half, x in product(range(2), range(5))]
+        return [*parities, *self._held.values(), self._pending[0]]
+
+    def round(self, number: int, *, last: bool) -> None:
+        """`number` counts from the start of this part."""
+        effects, old = self._theta(), dict(self.state)
+        self._parities = {}
+        for y, half, first in ROWS:
+            self._row(old, effects, y, half, [int(x) for x in first], number, last=last)
+        if last:
+            self._flush()
 
     def _combine(self, mnemonic: str, first: Word, second: Word) -> Word:
         """The result owes what `first` owes."""
@@ -68,119 +121,129 @@ class Rounds:
         shift = f"ror #{amount}" if amount else None
         return Word(self.program.compute(mnemonic, first.name, second.name, tail=shift), first.owed)
 
-    def _xor(self, first: Word, second: Word) -> Word:
-        """The result owes nothing if either operand owes nothing."""
-        return self._combine("eor", *sorted((first, second), key=lambda word: word.owed != 0))
+    def _xor(self, first: Word, second: Word, owed: int = 0) -> Word:
+        """The result owes `owed` if either operand does."""
+        return self._combine("eor", *sorted((first, second), key=lambda word: word.owed != owed))
 
-    def _load(self, cells: list[Word]) -> list[Word]:
+    def _rotate(self, word: Word, owed: int) -> Word:
+        amount = (owed - word.owed) % 32
+        return Word(self.program.compute("ror", word.name, tail=amount), owed) if amount else word
+
+    def _load(self, cells: Iterable[Word]) -> list[Word]:
         """A store is free after a load and slows a load after it, so one waits for each group."""
-        forwarded = {}
-        if self._pending and self._pending[1] in [cell.name for cell in cells]:
-            forwarded = {self._pending[1]: self._pending[0]}
-            self._pending = None
-        words = [
-            Word(forwarded.get(cell.name) or self.program.compute("ldr", tail=cell.name), cell.owed)
-            for cell in cells
-        ]
+        words = []
+        for cell in cells:
+            name = self._held.pop(cell.name, None) or self.program.compute("ldr", tail=cell.name)
+            words.append(Word(name, cell.owed))
         self._flush()
         return words
-
-    def _store(self, word: Word, cell: Word) -> Word:
-        self._flush()
-        self._pending = (word.name, cell.name)
-        return Word(cell.name, word.owed)
 
     def _flush(self) -> None:
         if self._pending:
             self.program.store(*self._pending)
         self._pending = None
 
-    def _load_parities(self) -> dict[Column, Word]:
-        return {
-            (x, half): reduce(self._xor, self._load([self._state[x, y, half] for y in range(5)]))
-            for x, half in product(range(5), range(2))
-        }
-
-    def _theta(self, parities: dict[Column, Word]) -> dict[Column, Word]:
-        """The words that theta adds to each column. In this order, each frees one parity."""
+    def _theta(self) -> dict[Column, Word]:
+        """The words that theta adds to each column. Only the first round has to rotate them."""
         effects = {}
-        for step in range(4, 14):
-            x, half = 2 * step % 5, step % 2
+        for x, half in THETA_ORDER:
             source, amount = rotate_lane(half, 1)
-            right = parities[(x + 1) % 5, source].rotated(amount)
-            effects[x, half] = self._xor(parities[(x - 1) % 5, half], right)
+            left, right = self._parities[(x - 1) % 5, half], self._parities[(x + 1) % 5, source]
+            owed = THETA_OWES[half][x]
+            effects[x, half] = self._rotate(self._xor(left, right.rotated(amount), owed), owed)
         return effects
 
-    def _round(self, number: int, effects: dict[Column, Word]) -> dict[Column, Word]:
-        """One round. Returns the new parities, unless it is the last of the loop."""
-        last = number == LOOP_ROUNDS - 1
-        state: dict[Position, Word] = {}
-        parities: dict[Column, Word] = {}
-        for y, half in ROW_ORDER:
-            row, cells = self._rho_pi(y, half, effects)
-            if last:
-                row = self._settle(row)
-            for x in range(5):
-                self._flush()
-                word = self._xor(row[x], self._combine("bic", row[(x + 2) % 5], row[(x + 1) % 5]))
-                if (x, y) == (0, 0):
-                    word = self._xor(word, Word(f"iota{2 * number + half}"))
-                state[x, y, half] = self._store(word, cells[x])
-                if not last:
-                    parity = parities.get((x, half))
-                    parities[x, half] = self._xor(parity, word) if parity else word
-        self._state = state
-        return parities
+    def _row(
+        self,
+        old: dict[Position, Word],
+        effects: dict[Column, Word],
+        y: int,
+        half: int,
+        first: Sequence[int],
+        number: int,
+        *,
+        last: bool,
+    ) -> None:
+        """A half-row, in an order that lets the inputs of chi arrive late and leave early."""
+        moves = [rho_pi(x, y, half) for x in range(5)]
+        cells = [old[place].rotated(amount) for place, amount in moves]
+        thetas = [effects[x, source].rotated(amount) for (x, _, source), amount in moves]
+        settle = fewest_to_settle([theta.owed for theta in thetas]) if last else ()
+        inputs: dict[int, Word] = {}
 
-    def _rho_pi(
-        self, y: int, half: int, effects: dict[Column, Word]
-    ) -> tuple[list[Word], list[Word]]:
-        """Chi's inputs for a half-row, and by column the cells that they leave free."""
-        lanes = [(x, (x + 2 * y) % 5) for x in range(5)]
-        moves = [rotate_lane(half, RHO[x + 5 * old_y]) for x, old_y in lanes]
-        cells = [self._state[x, old_y, moves[x][0]] for x, old_y in lanes]
-        row = {}
-        for (x, old_y), (source, amount), word in zip(lanes, moves, self._load(cells), strict=True):
-            row[old_y] = self._xor(word.rotated(amount), effects[x, source].rotated(amount))
-        return [row[x] for x in range(5)], cells
+        def add_theta(x: int, word: Word) -> None:
+            word = self._combine("eor", thetas[x], word)
+            inputs[x] = self._rotate(word, 0) if x in settle else word
 
-    def _settle(self, row: list[Word]) -> list[Word]:
-        """Rotate the fewest inputs of chi: output x owes nothing if input x or x + 2 does."""
-        settled = {x for x in range(5) if not row[x].owed}
-        chosen = next(
-            extra
-            for count in range(4)
-            for extra in combinations(range(5), count)
-            if all({x, (x + 2) % 5} & settled.union(extra) for x in range(5))
-        )
-        return [
-            Word(self.program.compute("ror", word.name, tail=32 - word.owed))
-            if x in chosen
-            else word
-            for x, word in enumerate(row)
-        ]
+        def conjunction(x: int) -> Word:
+            self._flush()
+            return self._combine("bic", inputs[(x + 2) % 5], inputs[(x + 1) % 5])
+
+        def finish(x: int, term: Word) -> None:
+            owed = 0 if last else PARITY_OWES[half][x]
+            word = self._xor(inputs[x], term, owed)
+            if (x, y) == (0, 0):
+                word = self._combine("eor", word, Word(f"iota{2 * number + half}"))
+            cell = cells[(x + 2 * y) % 5].name
+            self.state[x, y, half] = Word(cell, word.owed)
+            if (x, y, half) == HELD and not last:
+                self._held[cell] = word.name
+            else:
+                self._pending = (word.name, cell)
+            if not last:
+                parity = self._parities.get((x, half))
+                self._parities[x, half] = self._xor(parity, word, owed) if parity else word
+
+        start = next(x for x in first if (x + 2) % 5 in first)
+        a, b, c, d, e = ((start + step) % 5 for step in range(5))
+        assert {a, b, c} == set(first)
+        for x, word in zip(first, self._load(cells[x] for x in first), strict=True):
+            add_theta(x, word)
+        finish(a, conjunction(a))
+        fourth, fifth = self._load([cells[d], cells[e]])
+        add_theta(d, fourth)
+        finish(b, conjunction(b))
+        term = conjunction(e)
+        add_theta(e, fifth)
+        finish(e, term)
+        finish(c, conjunction(c))
+        finish(d, conjunction(d))
+
+
+def write_part(asm: Assembly, rounds: Rounds, count: int) -> None:
+    """Takes the address of the part's constants in r1."""
+    first, final = count == FIRST_ROUNDS, count == LAST_ROUNDS
+    start = 0 if first else len(rounds.program.steps)
+    inputs = {} if first else dict(zip(rounds.live_values(), HANDOVER, strict=True))
+    inputs |= {f"iota{index}": f"s{16 + index}" for index in range(2 * count)}
+    for number in range(count):
+        rounds.round(number, last=final and number == count - 1)
+    outputs = {} if final else dict(zip(rounds.live_values(), HANDOVER, strict=True))
+    asm("vldm", "r1!", f"{{s16-s{15 + 2 * count}}}")
+    asm("vmov", TABLE, "r1")
+    Allocator(asm, CORE, SPILL_SPACE, inputs).write(rounds.program.steps[start:], outputs)
+    asm("vmov", "r1", TABLE)
 
 
 def outputs() -> dict[str, str]:
-    asm = Assembly()
-    core = [f"r{number}" for number in range(1, 13)] + ["lr"]
-    spill_space = [f"s{number}" for number in range(15)]
-    iota = {f"iota{index}": f"s{16 + index}" for index in range(2 * LOOP_ROUNDS)}
-    iota_registers = f"{{s16-s{15 + len(iota)}}}"
+    asm, rounds = Assembly(), Rounds()
+    saved = f"{{s16-s{15 + 2 * LOOP_ROUNDS}}}"
     with asm.function("pqlab_keccak_f1600_m4"):
         asm("push", "{r4-r11, lr}")
-        asm("vpush", iota_registers)
+        asm("vpush", saved)
         asm.constant("r1", "pqlab_keccak_round_constants")
+        write_part(asm, rounds, FIRST_ROUNDS)
+        before = dict(rounds.state)
         asm.label("1")
-        asm("vldm", "r1!", iota_registers)
-        asm("vmov", "s15", "r1")
-        Allocator(asm, core, spill_space, iota).write(Rounds().program)
-        asm("vmov", "r1", "s15")
-        asm.constant("r2", f"pqlab_keccak_round_constants + {8 * ROUNDS}")
+        write_part(asm, rounds, LOOP_ROUNDS)
+        assert rounds.state == before
+        asm.constant("r2", f"pqlab_keccak_round_constants + {8 * (ROUNDS - LAST_ROUNDS)}")
         asm("cmp", "r1", "r2")
         asm("bne", "1b")
+        write_part(asm, rounds, LAST_ROUNDS)
+        assert rounds.state == HOMES
         asm.comment("Overwrite the spilled words with constants.")
-        asm("vldmdb", "r2!", f"{{{spill_space[0]}-{spill_space[-1]}}}")
-        asm("vpop", iota_registers)
+        asm("vldmdb", "r1!", f"{{{SPILL_SPACE[0]}-{SPILL_SPACE[-1]}}}")
+        asm("vpop", saved)
         asm("pop", "{r4-r11, pc}")
     return {"kernels/cortex_m4/keccak_f1600.S": asm.text()}
