@@ -1,12 +1,11 @@
 #include "app/src/operations.h"
 
 static const operation_group *const groups[] = {
-    &kem_operations,
+    &kem_operations,    &sig_operations,
 #ifndef PQLAB_WITHOUT_SABER_FAMILY
     &saber_operations,
 #endif
-    &keccak_operations,
-    NULL,
+    &keccak_operations, NULL,
 };
 
 const operation_group *operation_group_at(size_t index) {
@@ -52,4 +51,17 @@ size_t operation_buffer_count(const operation_row *row) {
         count++;
     }
     return count;
+}
+
+size_t operation_buffer_with(const operation_row *row, uint8_t flag) {
+    size_t number = 0;
+    while (number < MAX_BUFFERS && (row->buffers[number].flags & flag) == 0) {
+        number++;
+    }
+    return number;
+}
+
+size_t verdict_bytes(const void *parameters) {
+    (void)parameters;
+    return 1;
 }

@@ -9,8 +9,9 @@
 #include <pqlab/status.h>
 
 #include "app/src/protocol.h"
+#include "kernels/ct.h"
 
-enum { MAX_BUFFERS = 8 };
+enum { MAX_BUFFERS = 12 };
 
 /* What an operation runs on. Buffers are word-aligned and in the order of its row. */
 typedef struct {
@@ -19,20 +20,36 @@ typedef struct {
     size_t bytes[MAX_BUFFERS];
     pqlab_random coins;
     pqlab_random masks;
+    bool deterministic; /* a row that signs is to draw no coins */
 } operation_call;
 
+/* Adds share 1 of an output to its share 0, in place. */
+typedef void (*share_joiner)(void *share0, const void *share1, size_t bytes);
+
+/* Shares are named "NAME.0" and "NAME.1", and the second follows the first. */
 typedef struct {
     const char *name; /* null past the last buffer */
     uint8_t flags;    /* BUFFER_* */
     size_t (*bytes)(const void *parameters);
 } buffer_row;
 
+/* Tells the shell that `count` buffers, from number `first`, hold the value `name` between them:
+ * with shares joined, and end to end, they are its standard encoding. */
+typedef struct {
+    const char *name; /* null if the row has none */
+    uint8_t first;
+    uint8_t count;
+} split_value;
+
 typedef struct {
     const char *name;
     uint8_t flags; /* OPERATION_* */
     pqlab_status (*run)(const operation_call *call);
-    /* Adds share 1 of an output to its share 0, in place, for the shell. Null means XOR. */
-    void (*join)(void *share0, const void *share1, size_t bytes);
+    /* For the shell: joins the output whose share 0 is `joined`, or every output if that is null.
+     * Any other sharing is XOR. */
+    share_joiner join;
+    const char *joined;
+    split_value split; /* such as a secret key of which only some parts are in shares */
     buffer_row buffers[MAX_BUFFERS];
 } operation_row;
 
@@ -48,6 +65,7 @@ typedef struct {
 } operation_group;
 
 extern const operation_group kem_operations;
+extern const operation_group sig_operations;
 extern const operation_group saber_operations;
 extern const operation_group keccak_operations;
 
@@ -67,5 +85,21 @@ const operation_group *operation_group_at(size_t index);
 size_t operation_scheme_count(const operation_group *group);
 
 size_t operation_buffer_count(const operation_row *row);
+
+/* The number of the first buffer with this BUFFER_* flag; MAX_BUFFERS if there is none. */
+size_t operation_buffer_with(const operation_row *row, uint8_t flag);
+
+/* For a group's scheme_at: KEM number `index` of those whose name contains `part`. */
+operation_scheme kem_named_with(const char *part, size_t index);
+
+/* The size of a BUFFER_VERDICT. */
+size_t verdict_bytes(const void *parameters);
+
+/* Turns a check's status into its verdict, so that `refusal` is an answer and not a failed run.
+ * It does not branch on the status. */
+static inline pqlab_status give_verdict(uint8_t *valid, pqlab_status status, pqlab_status refusal) {
+    *valid = (uint8_t)(~pqlab_ct_nonzero(status) & 1);
+    return (pqlab_status)(status & pqlab_ct_nonzero(status ^ refusal));
+}
 
 #endif

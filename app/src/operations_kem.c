@@ -1,4 +1,4 @@
-/* Key generation, encapsulation and decapsulation, for every KEM of the library. */
+/* Key generation, encapsulation, decapsulation and the key checks, for every KEM of the library. */
 #include <pqlab/kem.h>
 
 #include "app/src/operations.h"
@@ -6,6 +6,28 @@
 static operation_scheme scheme_at(size_t index) {
     const pqlab_kem *kem = pqlab_kem_at(index);
     return (operation_scheme){kem != NULL ? kem->name : NULL, kem};
+}
+
+static bool contains(const char *text, const char *part) {
+    for (; *text != '\0'; text++) {
+        size_t same = 0;
+        while (part[same] != '\0' && part[same] == text[same]) {
+            same++;
+        }
+        if (part[same] == '\0') {
+            return true;
+        }
+    }
+    return false;
+}
+
+operation_scheme kem_named_with(const char *part, size_t index) {
+    for (size_t i = 0;; i++) {
+        const operation_scheme kem = scheme_at(i);
+        if (kem.name == NULL || (contains(kem.name, part) && index-- == 0)) {
+            return kem;
+        }
+    }
 }
 
 static size_t public_key_bytes(const void *kem) {
@@ -51,6 +73,20 @@ static pqlab_status decaps(const operation_call *call) {
                             call->buffer[SK], call->bytes[SK]);
 }
 
+static pqlab_status check_pk(const operation_call *call) {
+    enum { PK, VALID };
+    const pqlab_status status =
+        pqlab_kem_check_public_key(call->parameters, call->buffer[PK], call->bytes[PK]);
+    return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
+}
+
+static pqlab_status check_sk(const operation_call *call) {
+    enum { SK, VALID };
+    const pqlab_status status =
+        pqlab_kem_check_secret_key(call->parameters, call->buffer[SK], call->bytes[SK]);
+    return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
+}
+
 static const operation_row rows[] = {
     {.name = "keygen",
      .run = keygen,
@@ -68,6 +104,14 @@ static const operation_row rows[] = {
      .buffers = {{"sk", BUFFER_INPUT, secret_key_bytes},
                  {"ct", BUFFER_INPUT, ciphertext_bytes},
                  {"ss", BUFFER_OUTPUT, shared_secret_bytes}}},
+    {.name = "check-pk",
+     .run = check_pk,
+     .buffers = {{"pk", BUFFER_INPUT, public_key_bytes},
+                 {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
+    {.name = "check-sk",
+     .run = check_sk,
+     .buffers = {{"sk", BUFFER_INPUT, secret_key_bytes},
+                 {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
 };
 
 const operation_group kem_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};

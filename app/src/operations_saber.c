@@ -6,21 +6,7 @@
 #endif
 
 static operation_scheme scheme_at(size_t index) {
-    static const pqlab_kem *const sets[] = {
-#ifndef PQLAB_WITHOUT_LIGHTSABER
-        &pqlab_lightsaber,
-#endif
-#ifndef PQLAB_WITHOUT_SABER
-        &pqlab_saber,
-#endif
-#ifndef PQLAB_WITHOUT_FIRESABER
-        &pqlab_firesaber,
-#endif
-    };
-    if (index >= sizeof sets / sizeof sets[0]) {
-        return (operation_scheme){NULL, NULL};
-    }
-    return (operation_scheme){sets[index]->name, sets[index]};
+    return kem_named_with("saber", index);
 }
 
 static size_t secret_bytes(const void *kem) {

@@ -21,20 +21,34 @@ enum {
     COMMAND_STACK = 's',
     COMMAND_LOG = 'l',
     COMMAND_EXIT = 'x',
+    COMMAND_BEGIN = 'b',
+    COMMAND_PIECE = 'm',
+    COMMAND_FINISH = 'f',
 };
 
 enum { RECORD_DEVICE = 0, RECORD_STAGES = 1, RECORD_OPERATION = 2, RECORD_GROUP = 3 };
 
-enum { OPERATION_MASKED = 1 };
+enum { INTERFACE_PURE = 0, INTERFACE_INTERNAL = 1 };
 
-enum { BUFFER_INPUT = 1, BUFFER_OUTPUT = 2, BUFFER_COINS = 4 };
+enum { OPERATION_MASKED = 1, OPERATION_SIGNS = 2 };
+
+enum {
+    BUFFER_INPUT = 1,
+    BUFFER_OUTPUT = 2,
+    BUFFER_COINS = 4,
+    BUFFER_VERDICT = 8, /* one byte: 1 for valid, 0 for not */
+    BUFFER_LENGTH = 16, /* four bytes: the length of the value in the buffer before */
+    BUFFER_MU = 32,     /* a message can be hashed into it */
+};
 
 enum {
     OPTION_MASKS_OFF = 1,
     OPTION_TRNG_COINS = 2,
     OPTION_STAGE_TRIGGER = 4,
     OPTION_LOG_STAGES = 8,
-    OPTIONS_KNOWN = OPTION_MASKS_OFF | OPTION_TRNG_COINS | OPTION_STAGE_TRIGGER | OPTION_LOG_STAGES,
+    OPTION_DETERMINISTIC = 16,
+    OPTIONS_KNOWN = OPTION_MASKS_OFF | OPTION_TRNG_COINS | OPTION_STAGE_TRIGGER |
+                    OPTION_LOG_STAGES | OPTION_DETERMINISTIC,
 };
 
 typedef enum {
@@ -51,6 +65,8 @@ typedef enum {
     STATUS_COINS = 0x15,
     STATUS_MEMORY = 0x16,
     STATUS_NO_SHELL = 0x17,
+    STATUS_STREAM = 0x18,
+    STATUS_CONTEXT = 0x19,
     /* STATUS_LIBRARY plus a pqlab_status. */
     STATUS_LIBRARY = 0x20,
     STATUS_ARGUMENT = 0x21,

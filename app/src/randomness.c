@@ -44,12 +44,12 @@ void randomness_prepare(const operation_row *row, operation_call *call, uint32_t
     pqlab_wipe(&state, sizeof state);
     state.mask_bits = (options & OPTION_MASKS_OFF) != 0 ? 0 : UINT32_MAX;
     state.needs_trng = (row->flags & OPERATION_MASKED) != 0;
-    for (size_t i = 0; i < operation_buffer_count(row); i++) {
-        if ((row->buffers[i].flags & BUFFER_COINS) != 0) {
-            state.needs_trng |= trng_coins;
-            state.coins = call->buffer[i];
-            state.coins_left = trng_coins ? 0 : call->bytes[i];
-        }
+    call->deterministic = (options & OPTION_DETERMINISTIC) != 0;
+    const size_t coins = operation_buffer_with(row, BUFFER_COINS);
+    if (coins < MAX_BUFFERS && !call->deterministic) {
+        state.needs_trng |= trng_coins;
+        state.coins = call->buffer[coins];
+        state.coins_left = trng_coins ? 0 : call->bytes[coins];
     }
     call->coins.fill = trng_coins ? fill_trng_coins : fill_injected_coins;
     call->masks.fill = fill_masks;

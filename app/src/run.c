@@ -70,6 +70,18 @@ static void paint_stack(void) {
     }
 }
 
+static server_status check_readiness(size_t index, uint32_t options) {
+    operation found;
+    if (!operation_at(index, &found)) {
+        return STATUS_INDEX;
+    }
+    if ((options & OPTION_DETERMINISTIC) != 0 && (found.row->flags & OPERATION_SIGNS) == 0) {
+        return STATUS_OPTION;
+    }
+    /* Or a lost FINISH would have the operation run on a mu of zeros. */
+    return session.stream == STREAM_OPEN && session.index == index ? STATUS_ORDER : STATUS_OK;
+}
+
 server_status run_prepare(size_t index, uint32_t options, stage_plan plan) {
     plan.trigger = (options & OPTION_STAGE_TRIGGER) != 0;
     plan.log = (options & OPTION_LOG_STAGES) != 0;
@@ -81,7 +93,10 @@ server_status run_prepare(size_t index, uint32_t options, stage_plan plan) {
     if (plan.stage >= PQLAB_STAGE_COUNT) {
         return STATUS_INDEX;
     }
-    const server_status status = session_select(index);
+    server_status status = check_readiness(index, options);
+    if (status == STATUS_OK) {
+        status = session_select(index);
+    }
     if (status != STATUS_OK) {
         return status;
     }

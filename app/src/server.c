@@ -1,6 +1,7 @@
 #include "app/src/server.h"
 
 #include "app/src/describe.h"
+#include "app/src/message.h"
 #include "app/src/run.h"
 #include "app/src/session.h"
 
@@ -44,6 +45,9 @@ static const struct {
     {COMMAND_PREPARE, false, 13, 13, handle_prepare},
     {COMMAND_WRITE, true, 6, MAX_REQUEST_BYTES, handle_write},
     {COMMAND_READ, true, 7, 7, handle_read},
+    {COMMAND_BEGIN, true, 3, 3, handle_begin},
+    {COMMAND_PIECE, false, 9, MAX_REQUEST_BYTES, handle_piece},
+    {COMMAND_FINISH, false, 8, 8, handle_finish},
     {COMMAND_STACK, false, 0, 0, handle_stack},
     {COMMAND_LOG, false, 4, 4, handle_log},
     {COMMAND_DESCRIBE, true, 4, 4, handle_describe},

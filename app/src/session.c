@@ -5,6 +5,10 @@
 
 session_state session;
 
+/* A port may choose the arena's memory. It is zeroed before its first use. */
+#ifdef SESSION_ARENA_SECTION
+__attribute__((section(SESSION_ARENA_SECTION)))
+#endif
 static uint32_t arena[SESSION_ARENA_BYTES / sizeof(uint32_t)];
 
 const void *session_arena(void) {
@@ -40,6 +44,7 @@ static void select_laid_out(size_t index, const operation *found, const operatio
         session.row = found->row;
         session.index = index;
         session.phase = PHASE_LOADING;
+        session.stream = STREAM_NONE;
         session.call = *call;
     }
 }
@@ -52,6 +57,13 @@ server_status session_select(size_t index) {
         select_laid_out(index, &found, &call);
     }
     return status;
+}
+
+server_status session_require(size_t index) {
+    if (is_selected(index)) {
+        return STATUS_OK;
+    }
+    return index < operation_count() ? STATUS_ORDER : STATUS_INDEX;
 }
 
 void session_close(void) {
@@ -89,6 +101,7 @@ server_status handle_write(request *from) {
         return STATUS_RANGE;
     }
     select_laid_out(index, &found, &call);
+    session.stream = STREAM_NONE;
     pqlab_copy((uint8_t *)call.buffer[buffer] + offset, from->payload, from->length);
     return STATUS_OK;
 }
@@ -98,8 +111,9 @@ server_status handle_read(request *from) {
     const size_t index = request_take(from, 2);
     const size_t offset = request_take(from, 4);
     const size_t length = request_take(from, 1);
-    if (!is_selected(index)) {
-        return index < operation_count() ? STATUS_ORDER : STATUS_INDEX;
+    const server_status status = session_require(index);
+    if (status != STATUS_OK) {
+        return status;
     }
     if (buffer >= operation_buffer_count(session.row)) {
         return STATUS_INDEX;

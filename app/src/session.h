@@ -12,10 +12,14 @@
 
 typedef enum { PHASE_LOADING, PHASE_PREPARED, PHASE_FINISHED } session_phase;
 
+/* How far a message has come (message.h). A WRITE, or another operation, abandons it. */
+typedef enum { STREAM_NONE, STREAM_OPEN, STREAM_FINISHED } session_stream;
+
 typedef struct {
     const operation_row *row; /* null until an operation is selected */
     size_t index;
     session_phase phase;
+    session_stream stream;
     operation_call call;
 } session_state;
 
@@ -32,6 +36,9 @@ server_status session_lay_out(size_t index, operation *found, operation_call *ca
 
 /* Makes `index` the selected operation. Changes nothing if it already is, or on an error. */
 server_status session_select(size_t index);
+
+/* STATUS_OK if `index` is the selected operation, and else why a request for it is refused. */
+server_status session_require(size_t index);
 
 /* Zeroes the arena and selects nothing. */
 void session_close(void);

@@ -6,6 +6,7 @@ from pqlab_capture import protocol
 from pqlab_capture.errors import TargetError
 
 _OPERATION_MASKED = 1
+_OPERATION_SIGNS = 2
 _BUFFER_INPUT = 1
 _BUFFER_OUTPUT = 2
 _WORD = 4
@@ -31,6 +32,7 @@ class Operation:
     masked: bool
     buffers: dict[str, Buffer] = field(hash=False)
     index: int = 0
+    signs: bool = False
 
     def __str__(self) -> str:
         return f"{'masked ' if self.masked else ''}{self.scheme}.{self.name}"
@@ -105,7 +107,7 @@ def parse_operation(index: int, record: bytes) -> Operation:
     scheme, name, flags = fields.text(), fields.text(), fields.number(1)
     buffers = [_parse_buffer(fields) for _ in range(fields.number(1))]
     by_name = {buffer.name: buffer for buffer in buffers}
-    return Operation(scheme, name, bool(flags & _OPERATION_MASKED), by_name, index)
+    return _operation(scheme, name, flags, by_name, index)
 
 
 def parse_group(first_index: int, arena_address: int, record: bytes) -> list[Operation]:
@@ -115,20 +117,27 @@ def parse_group(first_index: int, arena_address: int, record: bytes) -> list[Ope
     operations: list[Operation] = []
     for _ in range(fields.number(1)):
         scheme = fields.text()
-        for name, masked, flags_by_name in rows:
+        for name, row_flags, flags_by_name in rows:
             buffers, address = {}, arena_address
             for buffer, flags in flags_by_name.items():
                 size = fields.number(2)
                 buffers[buffer] = _buffer(buffer, flags, address, size)
                 address += -(-size // _WORD) * _WORD
             index = first_index + len(operations)
-            operations.append(Operation(scheme, name, masked, buffers, index))
+            operations.append(_operation(scheme, name, row_flags, buffers, index))
     return operations
 
 
-def _parse_row(fields: _Fields) -> tuple[str, bool, dict[str, int]]:
-    name, masked = fields.text(), bool(fields.number(1) & _OPERATION_MASKED)
-    return name, masked, {fields.text(): fields.number(1) for _ in range(fields.number(1))}
+def _parse_row(fields: _Fields) -> tuple[str, int, dict[str, int]]:
+    name, flags = fields.text(), fields.number(1)
+    return name, flags, {fields.text(): fields.number(1) for _ in range(fields.number(1))}
+
+
+def _operation(
+    scheme: str, name: str, flags: int, buffers: dict[str, Buffer], index: int
+) -> Operation:
+    masked, signs = bool(flags & _OPERATION_MASKED), bool(flags & _OPERATION_SIGNS)
+    return Operation(scheme, name, masked, buffers, index, signs)
 
 
 def _parse_buffer(fields: _Fields) -> Buffer:

@@ -8,7 +8,7 @@ Example:
 
 import itertools
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from pqlab_capture.channel import Channel, StatusError
@@ -23,11 +23,13 @@ from pqlab_capture.description import (
 )
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.link import Link
+from pqlab_capture.message import stream_message
 from pqlab_capture.protocol import MAX_REPLY, Command, Option, Record, Status
 
-__all__ = ["Buffer", "Device", "Operation", "RunResult", "StageRun", "StatusError"]
+__all__ = ["Buffer", "Device", "Message", "Operation", "RunResult", "StageRun", "StatusError"]
 
 _RUN_SECONDS = 10.0
+_SIGNING_CYCLES = 2**31  # signing repeats a random number of times
 _WRITE_CHUNK = 240  # whole words, within a frame's 249 bytes after 6 of header
 _MAX_RECORD_BYTES = 4096
 _LOG_ENTRY = struct.Struct("<BI")
@@ -50,6 +52,21 @@ class StageRun:
     index: int
     start: int
     end: int
+
+
+@dataclass(frozen=True)
+class Message:
+    """What the device hashes, with the operation's key, into the input "mu".
+
+    Attributes:
+        content: The bytes, whole or in blocks of any size. Neither side stores the blocks.
+        context: ML-DSA's context string.
+        internal: Hash the content as it stands, as ML-DSA.Sign_internal does.
+    """
+
+    content: bytes | Iterable[bytes]
+    context: bytes = b""
+    internal: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,6 +144,15 @@ class Device:
                 place = struct.pack("<HI", operation.index, offset)
                 self._channel.request(Command.WRITE, number, place + chunk)
 
+    def load_message(self, operation: Operation, message: Message) -> None:
+        """Fill the input "mu" from a message. Load the key first."""
+        _buffer(operation, "mu")
+        content = message.content
+        blocks = (
+            [bytes(content)] if isinstance(content, bytes | bytearray | memoryview) else content
+        )
+        stream_message(self._channel, operation, blocks, message.context, message.internal)
+
     def prepare(
         self,
         operation: Operation,
@@ -135,6 +161,7 @@ class Device:
         stage: tuple[str, int] | None = None,
         trng_coins: bool = False,
         log_stages: bool = False,
+        deterministic: bool = False,
     ) -> None:
         """Choose the options of the next run, and put memory in its starting state.
 
@@ -145,8 +172,11 @@ class Device:
                 By default it surrounds the whole operation.
             trng_coins: Draw coins from the TRNG instead of the buffer "coins".
             log_stages: Keep the log that `stage_log` reads.
+            deterministic: Sign without coins.
         """
-        options = Option(0)
+        if deterministic and not operation.signs:
+            raise InputError(f"{operation} does not sign, so it has no deterministic variant")
+        options = Option.DETERMINISTIC if deterministic else Option(0)
         if not masks:
             options |= Option.MASKS_OFF
         if trng_coins:
@@ -168,9 +198,12 @@ class Device:
         """Send RUN and nothing else. Every run needs its own `prepare`."""
         self._channel.send(Command.RUN)
 
-    def finish(self, timeout: float = _RUN_SECONDS) -> RunResult:
+    def finish(self, timeout: float | None = None) -> RunResult:
         """Wait for the run that `start` began, for `timeout` of the target's seconds."""
         plan = self._plan
+        if timeout is None:
+            signs = plan is not None and plan.operation.signs
+            timeout = _SIGNING_CYCLES / self.clock_hz if signs else _RUN_SECONDS
         request = f"the run of {plan.operation}" if plan else "the run"
         reply = self._channel.receive(request, timeout)
         if plan is None or reply.status not in (Status.OK, Status.STAGE):
@@ -206,14 +239,27 @@ class Device:
         stage: tuple[str, int] | None = None,
         trng_coins: bool = False,
         log_stages: bool = False,
+        deterministic: bool = False,
+        message: Message | None = None,
     ) -> RunResult:
-        """Load every input, run with the options of `prepare`, and fetch every output."""
+        """Load every input, run with the options of `prepare`, and fetch every output.
+
+        A `message` takes the place of the input "mu".
+        """
+        spared = {"coins": trng_coins or deterministic, "mu": message is not None}
         for name, buffer in operation.buffers.items():
-            if buffer.is_input and name not in inputs and not (trng_coins and name == "coins"):
+            if buffer.is_input and name not in inputs and not spared.get(name):
                 raise InputError(f"{operation} needs the input {name!r}, of {buffer.size} bytes")
         self.load(operation, inputs)
+        if message is not None:
+            self.load_message(operation, message)
         self.prepare(
-            operation, masks=masks, stage=stage, trng_coins=trng_coins, log_stages=log_stages
+            operation,
+            masks=masks,
+            stage=stage,
+            trng_coins=trng_coins,
+            log_stages=log_stages,
+            deterministic=deterministic,
         )
         self.start()
         result = self.finish()

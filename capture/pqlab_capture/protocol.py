@@ -24,6 +24,9 @@ class Command(IntEnum):
     STACK = ord("s")
     LOG = ord("l")
     EXIT = ord("x")
+    BEGIN = ord("b")
+    PIECE = ord("m")
+    FINISH = ord("f")
 
 
 class Record(IntEnum):
@@ -42,6 +45,7 @@ class Option(IntFlag):
     TRNG_COINS = 2
     STAGE_TRIGGER = 4
     LOG_STAGES = 8
+    DETERMINISTIC = 16
 
 
 class Status(IntEnum):
@@ -60,6 +64,8 @@ class Status(IntEnum):
     COINS = 0x15
     MEMORY = 0x16
     NO_SHELL = 0x17
+    STREAM = 0x18
+    CONTEXT = 0x19
     ARGUMENT = 0x21
     RANDOM = 0x22
     KEY = 0x23
@@ -80,6 +86,8 @@ _EXPLANATIONS: dict[int, str] = {
     Status.COINS: "the operation did not use exactly the injected coins; fix its table row",
     Status.MEMORY: "the operation's buffers do not fit; raise SESSION_ARENA_BYTES in the firmware",
     Status.NO_SHELL: "this firmware has no shell; use the Zephyr image (docs/zephyr.md)",
+    Status.STREAM: f"a piece of the message was lost or damaged; {_LINE}",
+    Status.CONTEXT: "the scheme or the interface takes no such context; leave it out",
     Status.ARGUMENT: "the library refused an argument; fix the operation's table row",
     Status.RANDOM: "the random number generator failed its health checks; "
     "try again, then check its clock",

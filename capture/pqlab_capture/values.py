@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pqlab_capture.device import Device, Operation, RunResult
+from pqlab_capture.device import Device, Message, Operation, RunResult
 from pqlab_capture.sharing import sharing_of
 
 
@@ -30,6 +30,12 @@ def value_sizes(operation: Operation) -> tuple[dict[str, int], dict[str, int]]:
     )
 
 
+def signature_inputs(signature: bytes, size: int) -> dict[str, bytes]:
+    """The inputs of "verify-mu" for a signature of any length, whose buffer has `size` bytes."""
+    length = min(len(signature), 2**32 - 1).to_bytes(4, "little")
+    return {"sig": bytes(signature[:size]).ljust(size, b"\0"), "length": length}
+
+
 def run_on_values(
     device: Device,
     operation: Operation,
@@ -37,6 +43,8 @@ def run_on_values(
     generator: np.random.Generator,
     *,
     trng_coins: bool = False,
+    deterministic: bool = False,
+    message: Message | None = None,
 ) -> RunResult:
     """Share the inputs as the operation needs, run it, and recombine its outputs."""
     loaded: dict[str, bytes] = {}
@@ -47,7 +55,9 @@ def run_on_values(
             loaded |= {f"{name}.0": share.tobytes(), f"{name}.1": mask}
         else:
             loaded[name] = value
-    result = device.run(operation, loaded, trng_coins=trng_coins)
+    result = device.run(
+        operation, loaded, trng_coins=trng_coins, deterministic=deterministic, message=message
+    )
     outputs = dict(result.outputs)
     for name in value_sizes(operation)[1]:
         if name not in outputs:

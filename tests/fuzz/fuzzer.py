@@ -16,6 +16,12 @@ OPTIONS = ("-max_len=512", "-timeout=20", "-print_final_stats=1")
 _TREES = ("kernels", "schemes", "masked", SERVER, "tests/fuzz")
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 _FLAGS = ("-std=c11", "-O1", "-g", "-Wall", "-Wextra", "-Werror", "-Iinclude", "-I.", "-DPQLAB_LAB")
+# Every set of a family has the same rows, so the smallest will do, in a small arena.
+_LEFT_OUT = (
+    *("SABER", "FIRESABER", "ML_KEM_768", "ML_KEM_1024", "KYBER512", "KYBER768", "KYBER1024"),
+    *("ML_DSA_65", "ML_DSA_87", "DILITHIUM3", "DILITHIUM5"),
+)
+_SMALL = ("-DSESSION_ARENA_BYTES=8192", *(f"-DPQLAB_WITHOUT_{name}" for name in _LEFT_OUT))
 # Only the server steers the search. The library is constant-time, so its paths say nothing.
 _GUIDE = ("-fsanitize=fuzzer-no-link",)
 _COUNT_LINES = ("-fprofile-instr-generate", "-fcoverage-mapping")
@@ -36,7 +42,7 @@ def missing_tool() -> str | None:
 def compile_source(source: Path, output: Path, *, guides: bool, count_lines: bool = False) -> Path:
     """Compile one file under the sanitizers; if it `guides`, its coverage steers the search."""
     extra = (*_GUIDE, *(_COUNT_LINES if count_lines else ())) if guides else ()
-    command = ["clang", *_FLAGS, *_SANITIZE, *extra, "-c", str(source), "-o", str(output)]
+    command = ["clang", *_FLAGS, *_SMALL, *_SANITIZE, *extra, "-c", str(source), "-o", str(output)]
     subprocess.run(command, cwd=ROOT, check=True)
     return output
 

@@ -9,6 +9,7 @@
 #include "app/src/session.h"
 #include "tests/fuzz/board.h"
 #include "tests/fuzz/model.h"
+#include "tests/fuzz/stream_model.h"
 
 /* A run costs as much as a thousand other requests. */
 enum { MAX_RUN_STEPS = 2 };
@@ -163,6 +164,40 @@ static void send_run(void) {
     }
 }
 
+/* Selects an operation first, as BEGIN needs one. */
+static void send_begin(void) {
+    const size_t index = take_operation();
+    put(index, 2);
+    put(0, 4);
+    send_payload(COMMAND_WRITE, 0);
+    put(index, 2);
+    put(take_near(2), 1);
+    send_payload(COMMAND_BEGIN, take_up_to(INTERFACE_INTERNAL + 1));
+}
+
+/* A piece or FINISH: mostly sound, but also misplaced, with a wrong CRC, or sent twice. */
+static void send_message_step(void) {
+    enum { HEADER_BYTES = 8 };
+    const uint8_t command = take() % 2 == 0 ? COMMAND_PIECE : COMMAND_FINISH;
+    payload.length = HEADER_BYTES;
+    put_filling(command == COMMAND_PIECE ? take() : 0);
+    const uint8_t length = payload.length;
+    payload.length = 0;
+    put(stream_model_length() + take_near(0), 4);
+    put(stream_model_crc(payload.bytes + HEADER_BYTES, length - HEADER_BYTES) + take_near(0), 4);
+    for (int sends = 1 + take() % 2; sends > 0; sends--) {
+        payload.length = length;
+        send_payload(command, 0);
+    }
+}
+
+static void send_message(void) {
+    send_begin();
+    for (int count = take() % 4; count > 0; count--) {
+        send_message_step();
+    }
+}
+
 static void break_trng(void) {
     board_reset_random(take_near(2));
 }
@@ -174,8 +209,9 @@ static void remove_shell(void) {
 }
 
 static void (*const steps[])(void) = {
-    send_raw,     send_frame, send_bare_command, send_write, send_read,    send_describe,
-    send_prepare, send_log,   send_run,          break_trng, remove_shell,
+    send_raw,      send_frame,   send_bare_command, send_write, send_read,
+    send_describe, send_prepare, send_log,          send_run,   break_trng,
+    remove_shell,  send_message, send_message_step,
 };
 
 /* Whatever came before, a write and a read of it succeed; the model checks the bytes. */

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include <pqlab/sig.h>
+
 #include "app/src/session.h"
 #include "tests/fuzz/board.h"
+#include "tests/fuzz/stream_model.h"
 
 static uint8_t *arena;
 static uint8_t expected[SESSION_ARENA_BYTES];
@@ -19,6 +22,7 @@ void model_reset(void) {
     memset(arena, 0, sizeof expected);
     memset(expected, 0, sizeof expected);
     session = before = (session_state){0};
+    stream_model_reset();
 }
 
 static uint8_t *expected_buffer(size_t buffer) {
@@ -56,6 +60,25 @@ static void expect_outputs(bool computed) {
     }
 }
 
+static uint8_t *expected_mu(void) {
+    require(session.row != NULL, "a message is for a selected operation");
+    return expected_span(operation_buffer_with(session.row, BUFFER_MU), 0, PQLAB_SIG_MU_BYTES);
+}
+
+static void expect_message_step(request asked) {
+    if (asked.command == COMMAND_BEGIN) {
+        memset(expected_mu(), 0, PQLAB_SIG_MU_BYTES);
+        stream_model_begin(asked);
+        require(session.phase == PHASE_LOADING, "a new message needs a new PREPARE");
+    } else if (asked.command == COMMAND_PIECE) {
+        require(before.stream == STREAM_OPEN, "a piece follows BEGIN");
+        stream_model_piece(asked);
+    } else {
+        require(before.stream != STREAM_NONE, "FINISH follows BEGIN");
+        stream_model_finish(asked, expected_mu());
+    }
+}
+
 static bool replied(const line_reply *reply, const uint8_t *bytes, size_t length) {
     return reply->length == length && memcmp(reply->data, bytes, length) == 0;
 }
@@ -69,7 +92,11 @@ static void expect_success(request asked, const line_reply *reply) {
         memset(expected, 0, sizeof expected);
     } else if (asked.command == COMMAND_PREPARE) {
         expect_selected(request_take(&asked, 2));
+        require(session.stream != STREAM_OPEN, "nothing is prepared on half a message");
         expect_outputs(false);
+    } else if (asked.command == COMMAND_BEGIN || asked.command == COMMAND_PIECE ||
+               asked.command == COMMAND_FINISH) {
+        expect_message_step(asked);
     } else if (asked.command == COMMAND_WRITE) {
         expect_selected(request_take(&asked, 2));
         const size_t offset = request_take(&asked, 4);
@@ -99,7 +126,7 @@ static void expect_run(const line_reply *reply) {
 static void expect_refusal(const line_reply *reply) {
     require(reply->length == 0, "a refusal has no data");
     require(session.row == before.row && session.index == before.index &&
-                session.phase == before.phase,
+                session.phase == before.phase && session.stream == before.stream,
             "a refused request changes nothing");
 }
 

@@ -30,6 +30,12 @@ PLANTED = {
         "from->payload, from->length | 1);",
         "no other byte of the arena changes",
     ),
+    "a repeated piece is hashed again": (
+        "message.c",
+        "return STATUS_OK; /* the last piece again",
+        "absorb(from->payload, from->length); return STATUS_OK; /*",
+        "no other byte of the arena changes",
+    ),
     "second status": (
         "frame.c",
         "send_frame(STATUS_FRAME, 1);",
