@@ -1,15 +1,17 @@
-"""Runs known-answer files on a device. An operation's buffers name the fields that it needs."""
+"""Runs known-answer files on a device."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from pqlab_capture.device import Device, Operation, StatusError
+from pqlab_capture.device import Device, StatusError
 from pqlab_capture.errors import InputError
+from pqlab_capture.kat_cases import Check, decode_case, operations_for
+from pqlab_capture.key_faults import key_fault
 from pqlab_capture.protocol import Status
-from pqlab_capture.values import run_on_values, value_sizes
-from pqlab_capture.vectors import Case, VectorFile
+from pqlab_capture.values import run_on_values
+from pqlab_capture.vectors import VectorFile
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,6 @@ class FileResult:
     def failed(self) -> int:
         """How many cases had a wrong answer."""
         return len(self.failures)
-
-
-@dataclass(frozen=True)
-class _Check:
-    """A case, decoded for an operation."""
-
-    case: Case
-    operation: Operation
-    inputs: Mapping[str, bytes]
-    expected: Mapping[str, bytes]
 
 
 def run_known_answers(
@@ -75,30 +67,44 @@ def run_known_answers(
     return [result for result, _ in plans]
 
 
-def _plan(device: Device, file: VectorFile, masked: bool) -> tuple[FileResult, list[_Check]]:
+def _plan(device: Device, file: VectorFile, masked: bool) -> tuple[FileResult, list[Check]]:
     try:
-        operation = device.find(file.scheme, file.operation, masked)
+        names = operations_for(file.operation)
+        operations = {name: device.find(file.scheme, name, masked) for name in names}
     except InputError as absence:
         return FileResult(str(file.path), skipped=len(file.cases), skip_reason=str(absence)), []
-
-    def decode(case: Case, sizes: Mapping[str, int]) -> dict[str, bytes]:
-        return {name: case.value(name, size) for name, size in sizes.items()}
-
-    inputs, outputs = value_sizes(operation)
-    checks = [_Check(c, operation, decode(c, inputs), decode(c, outputs)) for c in file.cases]
-    return FileResult(str(file.path)), checks
+    return FileResult(str(file.path)), [decode_case(case, operations) for case in file.cases]
 
 
-def _fault(device: Device, check: _Check, generator: np.random.Generator) -> str | None:
+def _fault(device: Device, check: Check, generator: np.random.Generator) -> str | None:
     """Say what is wrong with the device's answer, if anything."""
     try:
-        outputs = run_on_values(device, check.operation, check.inputs, generator).outputs
+        outputs = run_on_values(
+            device,
+            check.operation,
+            check.inputs,
+            generator,
+            deterministic=check.deterministic,
+            message=check.message,
+        ).outputs
+    except InputError as error:
+        raise InputError(f"{check.case.place}: {error}") from None
     except StatusError as error:
         if error.status not in (Status.KEY, Status.COINS):
             raise
         return str(error)
+    if outputs.get("valid") != check.expected.get("valid"):
+        return _wrong_verdict(check, outputs["valid"] == b"\1")
     for name, expected in check.expected.items():
         for offset, (got, wanted) in enumerate(zip(outputs[name], expected, strict=True)):
             if got != wanted:
                 return f"byte {offset} of {name} is {got:02x}, not {wanted:02x}"
     return None
+
+
+def _wrong_verdict(check: Check, accepted: bool) -> str:
+    if accepted:
+        return "the firmware accepts it, but it is not valid"
+    verb, _, key = check.operation.name.partition("-")
+    why = f": {key_fault(check.operation.scheme, key)}" if verb == "check" else ""
+    return f"it is valid, but the firmware refuses it{why}"

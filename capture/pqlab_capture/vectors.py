@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -13,6 +13,7 @@ from pqlab_capture.errors import InputError
 # Anything may follow the operation, such as the " (1)" of a second download.
 _FILE_NAME = re.compile(r"([a-z0-9-]+)\.([a-z0-9]+(?:-[a-z0-9]+)*).*\.(?:jsonl|ndjson|json)")
 _LINE_END = re.compile(r"\r*\n|\r")
+_TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
 
 @dataclass(frozen=True)
@@ -23,22 +24,42 @@ class Case:
     place: str
     fields: Mapping[str, object]
 
-    def value(self, field: str, size: int) -> bytes:
-        """Return a field of `size` bytes, written as hex or as a list of hex strings."""
-        if field not in self.fields:
+    def has(self, field: str) -> bool:
+        """Whether the field is there, and not null."""
+        return self.fields.get(field) is not None
+
+    def word(self, field: str, choices: Collection[str]) -> str:
+        """Return which of the lower-case `choices` the field is."""
+        word = str(self._written(field)).strip().lower()
+        if word not in choices:
             raise InputError(
-                f"{self.place}: the field {field!r} is missing; "
-                "add it, or correct the operation in the file's name"
+                f"{self.place}: {field!r} is {word[:20]!r}; write one of {', '.join(choices)}"
             )
-        written = self.fields[field]
+        return word
+
+    def truth(self, field: str) -> bool:
+        """Return a field that is true or false."""
+        return _TRUTHS[self.word(field, _TRUTHS)]
+
+    def value(self, field: str, size: int | None = None) -> bytes:
+        """Return a field of `size` bytes or of any, written as hex or as a list of hex strings."""
+        written = self._written(field)
         parts = written if isinstance(written, list) else [written]
         value = b"".join(self._from_hex(field, part) for part in parts)
-        if len(value) != size:
+        if size is not None and len(value) != size:
             raise InputError(
                 f"{self.place}: {field!r} has {len(value)} bytes, not {size}; "
                 "correct it, or the scheme in the file's name"
             )
         return value
+
+    def _written(self, field: str) -> object:
+        if field not in self.fields:
+            raise InputError(
+                f"{self.place}: the field {field!r} is missing; "
+                "add it, or correct the operation in the file's name"
+            )
+        return self.fields[field]
 
     def _from_hex(self, field: str, text: object) -> bytes:
         if isinstance(text, str):
