@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pqlab.keys import decaps, encaps, keygen, sign, verify
     from pqlab.leakage import InconclusiveError, tvla
     from pqlab_analysis.result import Result
     from pqlab_analysis.ttest import TTest
@@ -23,7 +24,12 @@ __all__ = [
     "TTest",
     "TargetError",
     "connect",
+    "decaps",
+    "encaps",
+    "keygen",
+    "sign",
     "tvla",
+    "verify",
 ]
 
 _HOMES = {
@@ -35,7 +41,12 @@ _HOMES = {
     "TTest": "pqlab_analysis.ttest",
     "TargetError": "pqlab_capture.errors",
     "connect": "pqlab_capture.targets",
+    "decaps": "pqlab.keys",
+    "encaps": "pqlab.keys",
+    "keygen": "pqlab.keys",
+    "sign": "pqlab.keys",
     "tvla": "pqlab.leakage",
+    "verify": "pqlab.keys",
 }
 
 

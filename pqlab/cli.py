@@ -10,7 +10,19 @@ from typing import Annotated
 
 import typer
 
-from pqlab.commands import bench, check, demo, kat, keys, listing, profile, shell, sim, tvla
+from pqlab.commands import (
+    bench,
+    check,
+    demo,
+    kat,
+    keys,
+    listing,
+    profile,
+    shell,
+    signatures,
+    sim,
+    tvla,
+)
 from pqlab.commands.common import ExitStatus, stderr
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_sim.errors import FaultError, ImageError, ToolchainError
@@ -28,6 +40,8 @@ app.command("shell")(shell.shell)
 app.command("keygen")(keys.keygen)
 app.command("encaps")(keys.encaps)
 app.command("decaps")(keys.decaps)
+app.command("sign")(signatures.sign)
+app.command("verify")(signatures.verify)
 
 
 def _print_version(wanted: bool) -> None:

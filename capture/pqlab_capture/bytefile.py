@@ -1,4 +1,4 @@
-"""Reads a value of known size from a file, raw or in hex."""
+"""Reads a value from a file: of known size, raw or in hex; or of any size, in hex."""
 
 import codecs
 import os
@@ -42,10 +42,33 @@ def _text(content: bytes) -> str | None:
     return None
 
 
-def _digits(text: str) -> str:
-    """What is left without separators and prefixes. A prefixed number is whole bytes."""
+def _words(text: str) -> list[str]:
+    """What lies between separators, without prefixes. A prefixed number is whole bytes."""
     words = _WORD.findall(re.sub(r"\\x(?=[0-9a-fA-F]{2})", " ", text))
-    return "".join(re.sub("^0[xX](?=.)", "0" * (len(word) % 2), word) for word in words)
+    return [re.sub("^0[xX](?=.)", "0" * (len(word) % 2), word) for word in words]
+
+
+def _digits(text: str) -> str:
+    return "".join(_words(text))
+
+
+def parse_hex(text: str, source: object) -> bytes:
+    """Return the bytes of hex of any length, which messages say is from `source`.
+
+    With no size to check against, "1 2" could be one byte or two, so it is refused.
+    """
+    words = []
+    for number, line in enumerate(text.splitlines(), 1):
+        for word in _words(line):
+            if stray := _NOT_HEX.search(word):
+                raise InputError(f"{source} is not hex (line {number} has {stray[0]!r})")
+            if len(word) % 2:
+                raise InputError(
+                    f"{source} has an odd number of digits in line {number}, at {word[:16]!r}; "
+                    "write two hex digits for each byte"
+                )
+            words.append(word)
+    return bytes.fromhex("".join(words))
 
 
 class ByteFile:
@@ -81,6 +104,17 @@ class ByteFile:
             f"{what} needs {size} raw bytes or {2 * size} hex digits"
             + (f", and this would fit {' or '.join(fitting)}" if fitting else "")
         )
+
+    @property
+    def content(self) -> bytes:
+        """The file as it stands."""
+        return self._content
+
+    def hex_value(self) -> bytes:
+        """Return the bytes, however many, of a file that must be hex."""
+        if self._text is None:
+            raise InputError(f"{self.path} is binary, not hex")
+        return parse_hex(self._text, self.path)
 
     def _as_size(self, size: int) -> bytes | None:
         if len(self._digits) == 2 * size:

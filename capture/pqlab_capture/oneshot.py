@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pqlab_capture.device import Device, Operation
+from pqlab_capture.device import Device, Message, Operation, StatusError
 from pqlab_capture.errors import TargetError
+from pqlab_capture.protocol import Status
 from pqlab_capture.targets import Target
 
 CoinSource = Literal["system", "trng", "seed"]
@@ -28,6 +29,12 @@ class Outcome:
     firmware: str
 
 
+def find_for_keys(device: Device, scheme: str, name: str) -> Operation:
+    """The operation behind a key command. Signatures go through mu, for any length of message."""
+    operation = device.find(scheme.strip().lower(), name)
+    return device.find(operation.scheme, f"{name}-mu") if "msg" in operation.buffers else operation
+
+
 def run_once(
     target: Target,
     operation: Operation,
@@ -36,6 +43,8 @@ def run_once(
     port: str,
     seed: int | None,
     warn: Callable[[str], None],
+    deterministic: bool = False,
+    message: Message | None = None,
 ) -> Outcome:
     """Run `operation`, then clear the target's buffers and stack, whether it succeeded or not.
 
@@ -43,9 +52,12 @@ def run_once(
     They do too if `port`, the name that the target was opened by, is a pseudo-terminal, behind
     which a simulator passes for a board. With a `seed` they come from that, and `warn` is told
     that the results are not secret.
+
+    A secret key is checked before it decapsulates. A malformed key raises `StatusError`.
     """
     device = target.device
-    source = _coin_source(target, port, seed) if "coins" in operation.buffers else None
+    draws = "coins" in operation.buffers and not deterministic
+    source = _coin_source(target, port, seed) if draws else None
     loaded = dict(inputs)
     if source == "system":
         loaded["coins"] = os.urandom(operation.buffers["coins"].size)
@@ -54,7 +66,15 @@ def run_once(
         stream = hashlib.shake_256(f"pqlab {operation.scheme}.{operation.name} {seed}".encode())
         loaded["coins"] = stream.digest(operation.buffers["coins"].size)
     try:
-        result = device.run(operation, loaded, trng_coins=source == "trng")
+        if operation.name == "decaps" and "sk" in inputs:
+            _check_secret_key(device, operation.scheme, inputs["sk"])
+        result = device.run(
+            operation,
+            loaded,
+            trng_coins=source == "trng",
+            deterministic=deterministic,
+            message=message,
+        )
         stack_bytes = device.stack_bytes()
     finally:
         try:
@@ -73,6 +93,18 @@ def run_once(
         target.simulated,
         device.identity,
     )
+
+
+def _check_secret_key(device: Device, scheme: str, key: bytes) -> None:
+    """Firmware without the operation has only Saber, whose decapsulation checks its own key."""
+    for operation in device.operations:
+        is_check = (operation.scheme, operation.name, operation.masked) == (
+            scheme,
+            "check-sk",
+            False,
+        )
+        if is_check and device.run(operation, {"sk": key}).outputs["valid"] != b"\1":
+            raise StatusError("the secret key", Status.KEY)
 
 
 def _coin_source(target: Target, port: str, seed: int | None) -> CoinSource:

@@ -70,6 +70,7 @@ class Target(Closing):
         machine: The simulated chip; None on hardware.
         scope: The ChipWhisperer; None without one. To capture, take it from `require_scope`.
         seed: That of the simulated RNG.
+        name: What it was opened as: "sim", "chipwhisperer" or a serial port.
     """
 
     device: Device
@@ -78,6 +79,7 @@ class Target(Closing):
     simulated: bool = True
     scope: Scope | None = None
     seed: int = 0
+    name: str = "sim"
 
     @property
     def timing(self) -> Literal["modelled", "measured"] | None:
@@ -233,7 +235,7 @@ def connect(
         raise
     machine = link.machine if isinstance(link, SimulatedLink) else None
     scope = link.scope if isinstance(link, ScopeLink) else None
-    return Target(device, link, machine, simulated, scope, seed)
+    return Target(device, link, machine, simulated, scope, seed, target)
 
 
 def _boot(image: Image, seed: int) -> Machine:

@@ -123,7 +123,7 @@ def emit_json(value: object) -> None:
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[..., None]]:
+def progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
     """Show progress on standard error. Yields `update(done, note="")`.
 
     A terminal gets a bar. A log gets a line every ten seconds.
@@ -149,6 +149,6 @@ def progress(label: str, total: int) -> Iterator[Callable[..., None]]:
         nonlocal last
         if stderr.get_time() - last >= 10:
             last = stderr.get_time()
-            stderr.print(f"{label}: {done}/{total} {note}".rstrip())
+            stderr.print(f"{label}: {done}/{'?' if total is None else total} {note}".rstrip())
 
     yield log

@@ -37,8 +37,12 @@ def listing(
         )
         return
     stdout.print("Schemes", style="bold")
+    families: dict[str, list[str]] = {}
     for scheme in device.schemes:
-        stdout.print(f"  {scheme:<12}{', '.join(name for s, name in variants if s == scheme)}")
+        names = ", ".join(name for s, name in variants if s == scheme)
+        families.setdefault(names, []).append(scheme)
+    for names, schemes in families.items():
+        stdout.print(f"  {', '.join(schemes)}\n      {names}")
     stdout.print("Experiments", style="bold")
     for e in experiments:
         stdout.print(f"  {e.name:<38}{e.summary} ({', '.join(variants[e.scheme, e.operation])})")

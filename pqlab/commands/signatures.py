@@ -1,0 +1,118 @@
+"""`pqlab sign` and `verify`: one operation on the target, with files."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from pqlab.commands import common, key_files
+from pqlab.commands.key_files import READ, WRITE, Request, file_option
+from pqlab.commands.message_file import MessageFile
+from pqlab_capture.bytefile import parse_hex
+from pqlab_capture.errors import InputError
+
+MessageOption = Annotated[
+    str | None,
+    typer.Option("--msg", metavar="FILE", help="The message, byte for byte; - for standard input."),
+]
+MessageHexOption = Annotated[
+    bool, typer.Option("--msg-hex", help="The file of --msg holds the message in hex.")
+]
+MuOption = Annotated[
+    str | None,
+    typer.Option("--mu", metavar="FILE", help="Instead of --msg: its 64-byte hash, raw or hex."),
+]
+ContextOption = Annotated[
+    str | None, typer.Option("--context", metavar="TEXT", help="ML-DSA's context string.")
+]
+ContextHexOption = Annotated[
+    str | None, typer.Option("--context-hex", metavar="HEX", help="The same, in hex.")
+]
+InternalOption = Annotated[
+    bool, typer.Option("--internal", help="Hash the message as it stands, as Sign_internal does.")
+]
+
+
+def sign(
+    scheme: key_files.SchemeArgument,
+    sk: Annotated[str, file_option("sk", READ)],
+    sig: Annotated[str, file_option("sig", WRITE)],
+    msg: MessageOption = None,
+    msg_hex: MessageHexOption = False,
+    mu: MuOption = None,
+    context: ContextOption = None,
+    context_hex: ContextHexOption = None,
+    internal: InternalOption = False,
+    deterministic: Annotated[
+        bool, typer.Option("--deterministic", help="Draw no coins, so the signature repeats.")
+    ] = False,
+    as_hex: key_files.HexOption = False,
+    force: key_files.ForceOption = False,
+    target: common.TargetOption = "sim",
+    image: common.ImageOption = None,
+    serial_number: common.SerialNumberOption = None,
+    cpu: common.CpuOption = "cortex-m4",
+    profile: common.ProfileOption = None,
+    seed: key_files.TestSeedOption = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Sign a message of any length on the target."""
+    sources, message = _subject(msg, msg_hex, mu, _context(context, context_hex), internal)
+    request = Request(scheme, "sign", {"sk": sk, **sources}, {"sig": sig}, message, deterministic)
+    key_files.operate(
+        request,
+        key_files.Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json),
+    )
+
+
+def verify(
+    scheme: key_files.SchemeArgument,
+    pk: Annotated[str, file_option("pk", READ)],
+    sig: Annotated[str, file_option("sig", READ)],
+    msg: MessageOption = None,
+    msg_hex: MessageHexOption = False,
+    mu: MuOption = None,
+    context: ContextOption = None,
+    context_hex: ContextHexOption = None,
+    internal: InternalOption = False,
+    target: common.TargetOption = "sim",
+    image: common.ImageOption = None,
+    serial_number: common.SerialNumberOption = None,
+    cpu: common.CpuOption = "cortex-m4",
+    profile: common.ProfileOption = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Verify a signature on the target. The exit status is 1 if it is not valid."""
+    sources, message = _subject(msg, msg_hex, mu, _context(context, context_hex), internal)
+    key_files.operate(
+        Request(scheme, "verify", {"pk": pk, "sig": sig, **sources}, {}, message),
+        key_files.Options(False, False, target, image, serial_number, cpu, profile, None, as_json),
+    )
+
+
+def _context(text: str | None, digits: str | None) -> bytes:
+    from pqlab_capture.message import check_context
+
+    if text is not None and digits is not None:
+        raise InputError("--context and --context-hex both give the context; leave one out")
+    context = os.fsencode(text or "") if digits is None else parse_hex(digits, "--context-hex")
+    check_context(context)
+    return context
+
+
+def _subject(
+    msg: str | None, msg_hex: bool, mu: str | None, context: bytes, internal: bool
+) -> tuple[dict[str, str], MessageFile | None]:
+    """What is signed: either one more input file, or a message."""
+    if mu is None and msg is not None:
+        if context and internal:
+            raise InputError("--internal takes no context; leave one of them out")
+        return {}, MessageFile(msg, msg_hex, context, internal)
+    if mu is None or msg is not None:
+        raise InputError("give either --msg FILE or --mu FILE")
+    if context or internal or msg_hex:
+        raise InputError(
+            "--mu is the hash of a message and its context; "
+            "leave out --context, --context-hex, --internal and --msg-hex"
+        )
+    return {"mu": mu}, None
