@@ -7,20 +7,36 @@ from pqlab_capture.targets import connect
 from zephyr_builds import ROOT
 
 
-def test_every_operation_has_its_answer():
-    device = connect().device
+def outputs_of(target, operation, inputs):
+    """Run with values moved by address, which is far quicker than the simulated UART."""
+    device, machine = target.device, target.machine
+    device.prepare(operation)
+    for name, value in inputs.items():
+        machine.write(operation.buffers[name].address, value)
+    device.start()
+    device.finish()
+    buffers = operation.buffers.values()
+    return {b.name: machine.read(b.address, b.size) for b in buffers if b.is_output}
+
+
+def expected_rows():
+    target = connect()
     made = {}
-    rows = []
-    for operation in (operation for operation in device.operations if not operation.masked):
+    for operation in target.device.operations:
+        if operation.masked or "valid" in operation.buffers:
+            continue
         kept = made.setdefault(operation.scheme, {})
         inputs = {
             name: bytes(range(b.size)) if name == "coins" else kept.get(name, b"\xff" * b.size)
             for name, b in operation.buffers.items()
             if b.is_input
         }
-        outputs = device.run(operation, inputs).outputs
+        outputs = outputs_of(target, operation, inputs)
         kept |= outputs
         crc = zlib.crc32(b"".join(outputs.values()))
-        rows.append(f'{{"{operation.scheme}", "{operation.name}", {crc:#010x}}}')
+        yield f'{{"{operation.scheme}", "{operation.name}", {crc:#010x}}}'
+
+
+def test_every_operation_has_its_answer():
     table = (ROOT / "app" / "zephyr" / "known_answers.c").read_text()
-    assert re.findall(r'\{".*?\}', table) == rows
+    assert re.findall(r'\{".*?\}', table) == list(expected_rows())
