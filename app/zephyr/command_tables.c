@@ -23,7 +23,7 @@ typedef struct {
 } table;
 
 /* Not the shelf of `pq keygen`, so that a benchmark does not cost anyone their keys. */
-static shelf scratch;
+static __ccm_bss_section shelf scratch;
 
 static bool is_wanted(const operation *candidate, const arguments *given) {
     return is_of_scheme(candidate, given->scheme) && (!given->masked || is_masked(candidate));
@@ -50,7 +50,7 @@ static void print_scheme(const struct shell *sh, const table *kind, const argume
             outcomes[kind->finish_row(sh, i, &row)]++;
         } else if (kind->runs && is_of_scheme(&row, given->scheme)) {
             job_result unused;
-            job_run(i, kind->mode, &scratch, &unused);
+            job_run(i, &(job_settings){.mode = kind->mode}, &scratch, &unused);
         }
     }
     shelf_clear(&scratch);
@@ -59,7 +59,7 @@ static void print_scheme(const struct shell *sh, const table *kind, const argume
 static bool print_table(const struct shell *sh, size_t argc, char **argv, const table *kind,
                         unsigned outcomes[ROW_OUTCOMES]) {
     arguments given;
-    if (!arguments_parse(sh, argc, argv, false, &given)) {
+    if (!arguments_parse(sh, argc, argv, 0, &given)) {
         return false;
     }
     if (!any_wanted(&given)) {
@@ -67,7 +67,8 @@ static bool print_table(const struct shell *sh, size_t argc, char **argv, const 
                     given.scheme != NULL ? given.scheme : "this firmware");
         return false;
     }
-    shell_print(sh, "build %s, %u Hz", pqlab_build_identity, port_clock_hz());
+    shell_print(sh, "build %s, %u Hz, %s profile", pqlab_build_identity, port_clock_hz(),
+                build_profile);
     shell_print(sh, ROW_START "%s", "scheme", "operation", "kind", kind->heading);
     arguments one = given;
     for (size_t i = 0; (one.scheme = scheme_with(NULL, i)) != NULL; i++) {
@@ -98,13 +99,17 @@ int command_list(const struct shell *sh, size_t argc, char **argv) {
 
 static bool run_or_say_why(const struct shell *sh, size_t index, job_mode mode,
                            job_result *result) {
-    job_run(index, mode, &scratch, result);
+    job_run(index, &(job_settings){.mode = mode}, &scratch, result);
     if (result->status != STATUS_OK) {
         shell_error(sh, " FAILED: %s", job_error(result));
         return false;
     }
     if (!job_agrees(result)) {
         shell_error(sh, " FAILED: the two sides disagree");
+        return false;
+    }
+    if (result->has_verdict && result->valid == (mode == JOB_DAMAGED)) {
+        shell_error(sh, " FAILED: wrong verdict");
         return false;
     }
     return true;
@@ -137,16 +142,29 @@ static uint32_t crc_of_outputs(const job_result *result) {
     return crc;
 }
 
+static bool reads_signature(const operation_row *row) {
+    for (size_t i = 0; i < operation_buffer_count(row); i++) {
+        if ((row->buffers[i].flags & BUFFER_INPUT) != 0 &&
+            strcmp(row->buffers[i].name, "sig") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A verdict needs no stored answer: it is "valid", except for a damaged signature. */
 static row_outcome selftest_row(const struct shell *sh, size_t index, const operation *row) {
-    static const job_mode modes[] = {JOB_FIXED, JOB_FIXED_SWAPPED};
+    const job_mode modes[] = {JOB_FIXED, is_masked(row) ? JOB_FIXED_SWAPPED : JOB_DAMAGED};
     uint32_t expected;
-    const bool known = known_answer(row, &expected);
-    for (size_t i = 0; i < (is_masked(row) ? ARRAY_SIZE(modes) : 1); i++) {
+    const bool stored = known_answer(row, &expected);
+    const bool known = stored || operation_buffer_with(row->row, BUFFER_VERDICT) < MAX_BUFFERS;
+    for (size_t i = 0; i < (is_masked(row) || reads_signature(row->row) ? ARRAY_SIZE(modes) : 1);
+         i++) {
         job_result result;
         if (!run_or_say_why(sh, index, modes[i], &result)) {
             return ROW_FAILED;
         }
-        if (known && crc_of_outputs(&result) != expected) {
+        if (stored && crc_of_outputs(&result) != expected) {
             shell_error(sh, " FAILED: wrong answer");
             return ROW_FAILED;
         }

@@ -4,8 +4,12 @@
 
 #include <zephyr/shell/shell.h>
 
-/* command_operation.c: runs the operation that the command is named after. */
+/* command_operation.c: the first runs the operation that the command is named after. Decapsulation
+ * checks the key beforehand, and the last two hash a message. */
 int command_operation(const struct shell *sh, size_t argc, char **argv);
+int command_decaps(const struct shell *sh, size_t argc, char **argv);
+int command_sign(const struct shell *sh, size_t argc, char **argv);
+int command_verify(const struct shell *sh, size_t argc, char **argv);
 
 /* command_tables.c: each prints a line for every operation. */
 int command_list(const struct shell *sh, size_t argc, char **argv);

@@ -13,7 +13,15 @@ typedef enum {
     JOB_FRESH,         /* coins from the TRNG */
     JOB_FIXED,         /* coins that count up from 0 */
     JOB_FIXED_SWAPPED, /* the same, with inputs in share 1 and zeros in share 0 */
+    JOB_DAMAGED,       /* as JOB_FIXED, with one bit of the input `sig` flipped */
 } job_mode;
+
+typedef struct {
+    job_mode mode;
+    bool deterministic;
+    const char *message; /* unless null, the input `mu` is the hash of this text */
+    const char *context;
+} job_settings;
 
 typedef struct {
     shelf_value value; /* in the arena, until the next job */
@@ -30,13 +38,15 @@ typedef struct {
     uint32_t cycles;
     uint32_t stack_bytes;
     uint32_t random_bytes;
+    bool has_verdict; /* it is not among the outputs */
+    bool valid;
     size_t output_count;
     job_output outputs[MAX_BUFFERS];
 } job_result;
 
 /* Runs operation number `index`, which must exist. A run that input has interrupted is repeated, so
  * the figures are those of the operation alone. */
-void job_run(size_t index, job_mode mode, shelf *values, job_result *result);
+void job_run(size_t index, const job_settings *settings, shelf *values, job_result *result);
 
 /* Whether every output that could be compared agreed. */
 bool job_agrees(const job_result *result);

@@ -4,7 +4,8 @@
 
 #include "app/src/session.h"
 
-enum { SHELF_VALUES = 16 };
+/* Two shelves and the arena share the 64 KB of core-coupled RAM. */
+enum { SHELF_VALUES = 16, SHELF_BYTES = 19 * 1024 };
 
 typedef struct {
     const char *name;
@@ -17,7 +18,7 @@ typedef struct {
     const char *scheme;
     size_t count;
     shelf_value values[SHELF_VALUES];
-    uint8_t bytes[SESSION_ARENA_BYTES];
+    uint8_t bytes[SHELF_BYTES];
 } shelf;
 
 /* Zeroes everything on the shelf. */
