@@ -1,10 +1,13 @@
-/* Stage markers, compiled in only when PQLAB_LAB is defined.
+/* Stage markers and replay, compiled in only when PQLAB_LAB is defined.
  *
  * A marker ends the running stage and starts the next; stages do not nest. Markers stand between
  * gadgets and kernels, never inside one, so a lab build runs the same gadget code as any other.
  */
 #ifndef PQLAB_LAB_H
 #define PQLAB_LAB_H
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* X(identifier, name). New stages go at the end. */
 #define PQLAB_STAGES(X)                                                                            \
@@ -28,12 +31,31 @@
     X(DECOMPOSE, "decompose")                                                                      \
     X(CHALLENGE, "challenge")                                                                      \
     X(RESPONSE, "response")                                                                        \
-    X(HINT, "hint")
+    X(HINT, "hint")                                                                                \
+    X(REFRESH, "refresh")                                                                          \
+    X(CONVERT, "convert")                                                                          \
+    X(SELECT, "select")                                                                            \
+    X(RELEASE, "release")
 
 #define PQLAB_STAGE_ENUMERATOR(identifier, name) PQLAB_STAGE_##identifier,
 typedef enum { PQLAB_STAGES(PQLAB_STAGE_ENUMERATOR) PQLAB_STAGE_COUNT } pqlab_stage;
 
+/* Everything that masked code recombines: X(identifier, name, why it may). New tags go at the end.
+ */
+#define PQLAB_RELEASES(X)                                                                          \
+    X(MATRIX_SEED, "matrix-seed", "part of the public key, and hashed apart from every secret")    \
+    X(PUBLIC_KEY, "public-key", "once its noise is added, or its low bits are dropped")            \
+    X(CIPHERTEXT, "ciphertext", "encapsulation's result, once it is compressed")                   \
+    X(EXPORT, "export", "the caller asked for the secret in the clear")
+
+#define PQLAB_RELEASE_ENUMERATOR(identifier, name, reason) PQLAB_RELEASE_##identifier,
+typedef enum { PQLAB_RELEASES(PQLAB_RELEASE_ENUMERATOR) PQLAB_RELEASE_COUNT } pqlab_release;
+
 #ifdef PQLAB_LAB
+/* Asked before each recombination, which `caller` wants. An application that replays writes the
+ * value to `out` and returns true, and the shares then stay apart. By default it returns false. */
+bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length, const void *caller);
+
 /* Supplied by the application. */
 void pqlab_lab_stage(pqlab_stage stage);
 #define PQLAB_STAGE(identifier) pqlab_lab_stage(PQLAB_STAGE_##identifier)

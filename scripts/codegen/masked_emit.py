@@ -5,7 +5,7 @@ value must be independent of the secrets jointly with the one it follows. Where 
 does not see to that, the writer puts a public value in between.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from codegen.asm import Assembly, at
@@ -14,6 +14,7 @@ from codegen.masked_signals import PUBLIC, Signal, may_meet
 
 # A path of the core, a register or a cell.
 Place = str | Cell
+Rule = Callable[[Signal, Signal], bool]
 
 _ALU_PATHS = ("operand A", "operand B", "result bus", "write-back bus")
 _LOAD_PATHS = ("load bus", "data bus", "write-back bus")
@@ -26,15 +27,20 @@ class HazardError(Exception):
 
 
 def emit(
-    asm: Assembly, program: Program, registers: Sequence[str], pointer: str, home: Cell
+    asm: Assembly,
+    program: Program,
+    registers: Sequence[str],
+    pointer: str,
+    home: Cell,
+    rule: Rule = may_meet,
 ) -> None:
-    """Write `program`.
+    """Write `program`, so that only signals that `rule` allows meet.
 
     All paths and `registers` must hold public values at the start. The register `pointer` and the
     cell `home` must hold the same public value, which is what clears the paths.
     """
     steps = _without_reloads(program.steps, len(registers))
-    writer = _Writer(asm, registers, pointer, home)
+    writer = _Writer(asm, registers, pointer, home, rule)
     writer.last.update({cell: word.value.signal for cell, word in program.inputs.items()})
     for step, live in zip(steps, _live_after(steps), strict=True):
         writer.write(step, live)
@@ -88,7 +94,10 @@ def _drives(step: Step) -> dict[Place, Signal]:
 
 
 class _Writer:
-    def __init__(self, asm: Assembly, registers: Sequence[str], pointer: str, home: Cell) -> None:
+    def __init__(
+        self, asm: Assembly, registers: Sequence[str], pointer: str, home: Cell, rule: Rule
+    ) -> None:
+        self._may_meet = rule
         self.last: dict[Place, Signal] = {}
         self._asm = asm
         self._registers = registers
@@ -120,7 +129,7 @@ class _Writer:
         return [
             place
             for place, signal in drives.items()
-            if not may_meet(self.last.get(place, PUBLIC), signal)
+            if not self._may_meet(self.last.get(place, PUBLIC), signal)
         ]
 
     def _choose_target(self, signal: Signal, dying: list[str], operands: list[str]) -> str:
@@ -139,7 +148,7 @@ class _Writer:
     def _part_operands(self, step: Step) -> None:
         """Operands may also meet each other, and the result before them as it is forwarded."""
         signals = [source.signal for source in step.sources]
-        if not may_meet(signals[0], signals[-1]):
+        if not self._may_meet(signals[0], signals[-1]):
             raise HazardError(f"the operands of {step.mnemonic} reveal a secret")
         if any(self._hazards({"result bus": signal}) for signal in signals):
             self._clear(_ALU_PATHS, "orr", *[self._pointer] * 3)

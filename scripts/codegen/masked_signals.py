@@ -49,8 +49,8 @@ PUBLIC = Signal(None, 0)
 
 def share(group: Hashable, variable: int, index: int) -> Signal:
     """Share `index` of a group's secret number `variable`. Share 1 is the mask."""
-    mask = _column(variable)
-    return Signal(group, mask if index else mask ^ _column(VARIABLES + variable))
+    mask = column(variable)
+    return Signal(group, mask if index else mask ^ column(VARIABLES + variable))
 
 
 def may_meet(first: Signal, second: Signal) -> bool:
@@ -61,7 +61,8 @@ def may_meet(first: Signal, second: Signal) -> bool:
 
 
 @cache
-def _column(bit: int) -> int:
+def column(bit: int) -> int:
+    """The table of one bit of the row's number."""
     return sum(1 << row for row in range(_ROWS) if row >> bit & 1)
 
 

@@ -19,9 +19,9 @@ SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def sources(suffixes):
-    folders = ("kernels", "schemes", "masked/saber")
+    folders = ("kernels", "schemes", "masked")
     paths = [path for folder in folders for path in (ROOT / folder).rglob("*")]
-    paths += [ROOT / "masked/gadgets/clear.S", *HERE.glob("support*.c")]
+    paths += HERE.glob("support*.c")
     return sorted(path for path in paths if path.suffix in suffixes)
 
 

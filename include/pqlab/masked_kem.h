@@ -1,0 +1,71 @@
+/* Key encapsulation, masked to first order. Keys, ciphertexts and shared secrets are those of
+ * pqlab/kem.h. docs/security.md says what this protects against, and what it does not.
+ *
+ * Every function needs interrupts off: an exception would stack both shares of a value.
+ *
+ * What may leak: the parameter set, public keys and ciphertexts, and anything at second order.
+ * What may alias: nothing. A masked key must be word-aligned; other buffers need no alignment.
+ */
+#ifndef PQLAB_MASKED_KEM_H
+#define PQLAB_MASKED_KEM_H
+
+#include <pqlab/kem.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* 32 bytes as two shares, whose XOR they are. */
+typedef struct {
+    uint32_t share[2][PQLAB_KEM_SHARED_SECRET_BYTES / 4];
+} pqlab_masked_secret;
+
+/* Enough for the masked key of any set. */
+#define PQLAB_MASKED_KEM_MAX_KEY_BYTES 4736
+
+/* The size of a masked secret key, or 0 if this build cannot mask `kem`. It is a standard secret
+ * key that holds share 0 of s and of z, followed by share 1 of s and of z. The shares of z are
+ * Boolean; those of s add up modulo the scheme's q. */
+size_t pqlab_masked_kem_key_bytes(const pqlab_kem *kem);
+
+/* Below, `coins` decides the result and `masks` does not. They may be one source. Each secret is
+ * drawn as two shares, in two calls of `coins`, so it never exists whole. If either source fails,
+ * the result is PQLAB_ERROR_RANDOM, outputs are zeroed, and a key that was passed in still works.
+ */
+
+pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
+                                     size_t public_key_bytes, uint8_t *masked_key,
+                                     size_t masked_key_bytes, const pqlab_random *coins,
+                                     const pqlab_random *masks);
+
+pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
+                                     size_t ciphertext_bytes, pqlab_masked_secret *shared_secret,
+                                     const uint8_t *public_key, size_t public_key_bytes,
+                                     const pqlab_random *coins, const pqlab_random *masks);
+
+/* Shares the key afresh, in place, before it uses it. */
+pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *shared_secret,
+                                     const uint8_t *ciphertext, size_t ciphertext_bytes,
+                                     uint8_t *masked_key, size_t masked_key_bytes,
+                                     const pqlab_random *masks);
+
+/* The next three handle a secret in the clear, so they are not protected. */
+
+/* Checks a standard secret key as pqlab_kem_check_secret_key does, and shares it. */
+pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_key,
+                                         size_t masked_key_bytes, const uint8_t *secret_key,
+                                         size_t secret_key_bytes, const pqlab_random *masks);
+
+pqlab_status pqlab_masked_kem_export_key(const pqlab_kem *kem, uint8_t *secret_key,
+                                         size_t secret_key_bytes, const uint8_t *masked_key,
+                                         size_t masked_key_bytes, const pqlab_random *masks);
+
+pqlab_status pqlab_masked_secret_export(uint8_t out[PQLAB_KEM_SHARED_SECRET_BYTES],
+                                        const pqlab_masked_secret *secret,
+                                        const pqlab_random *masks);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

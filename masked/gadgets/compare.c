@@ -1,0 +1,95 @@
+#include "masked/gadgets/compare.h"
+
+#include "kernels/ct.h"
+#include "masked/gadgets/gates.h"
+
+enum {
+    EQUAL = PQLAB_SHARE_PLANES - 1, /* the plane where the gates find the equality */
+    OTHER = 0,
+    FOLDS = 8, /* halvings from 256 bits to one */
+};
+
+void pqlab_masked_compare_start(pqlab_masked_equality *equal) {
+    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+        equal->share[0][i] = UINT32_MAX;
+        equal->share[1][i] = 0;
+    }
+}
+
+PQLAB_PHASE void copy_plane(uint32_t *out, const uint32_t *in) {
+    pqlab_planes_copy(out, in, 1);
+}
+
+/* Leaves a one wherever a bit is the expected one. */
+PQLAB_PHASE void match(pqlab_share *share0, pqlab_share *scratch, const uint8_t *expected,
+                       unsigned width) {
+    pqlab_share_unpack(scratch, expected, width);
+    pqlab_share_to_planes(scratch, width);
+    for (size_t i = 0; i < (size_t)width * PQLAB_PLANE_WORDS; i++) {
+        share0->pair[i] ^= ~scratch->pair[i];
+    }
+}
+
+pqlab_status pqlab_masked_compare(pqlab_masked_equality *equal, pqlab_masked_poly *poly,
+                                  const uint8_t *expected, unsigned width,
+                                  const pqlab_random *masks) {
+    pqlab_share scratch; /* the expected planes, then a random plane for each gate */
+    pqlab_plane *plane = poly->share[0].plane;
+    PQLAB_RUN(match(&poly->share[0], &scratch, expected, width));
+    const pqlab_status status = pqlab_masked_draw(&scratch, width * sizeof *plane, masks);
+    if (status == PQLAB_OK) {
+        PQLAB_EACH_SHARE(i, copy_plane(poly->share[i].plane[EQUAL], equal->share[i]));
+        for (size_t bit = 0; bit < width; bit++) {
+            pqlab_masked_and(plane[EQUAL], plane[bit], scratch.plane[bit]);
+        }
+        PQLAB_EACH_SHARE(i, copy_plane(equal->share[i], poly->share[i].plane[EQUAL]));
+    }
+    pqlab_wipe(&scratch, sizeof scratch);
+    return status;
+}
+
+/* Copies the equality, moved by 2^fold bits within each word, or by whole words beyond that. */
+PQLAB_PHASE void turn(pqlab_share *share, size_t fold) {
+    const size_t words = ((size_t)1 << fold) / 32;
+    const size_t bits = ((size_t)1 << fold) % 32;
+    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+        const uint32_t word = share->plane[EQUAL][i ^ words];
+        share->plane[OTHER][i] = word >> bits | word << (32 - bits) % 32;
+    }
+}
+
+PQLAB_PHASE void xor_planes(uint32_t *out, const uint32_t *a, const uint32_t *b) {
+    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+        out[i] = a[i] ^ b[i];
+    }
+}
+
+/* After the folds, each of the 256 bits is the verdict under a mask of its own. */
+static void choose(pqlab_masked_poly *work, pqlab_masked_secret *secret,
+                   const pqlab_masked_secret *rejection, pqlab_plane *fresh) {
+    pqlab_plane *plane = work->share[0].plane;
+    for (size_t fold = 0; fold < FOLDS; fold++) {
+        PQLAB_RUN(turn(&work->share[0], fold));
+        PQLAB_RUN(turn(&work->share[1], fold));
+        pqlab_masked_and(plane[EQUAL], plane[OTHER], fresh[fold]);
+    }
+    PQLAB_EACH_SHARE(
+        i, xor_planes(work->share[i].plane[OTHER], secret->share[i], rejection->share[i]));
+    pqlab_masked_and(plane[EQUAL], plane[OTHER], fresh[FOLDS]);
+    PQLAB_EACH_SHARE(
+        i, xor_planes(secret->share[i], work->share[i].plane[EQUAL], rejection->share[i]));
+}
+
+pqlab_status pqlab_masked_select(pqlab_masked_secret *secret, const pqlab_masked_secret *rejection,
+                                 const pqlab_masked_equality *equal, const pqlab_random *masks) {
+    pqlab_masked_poly work;
+    pqlab_plane fresh[FOLDS + 1];
+    const pqlab_status status = pqlab_masked_draw(fresh, sizeof fresh, masks);
+    if (status == PQLAB_OK) {
+        PQLAB_EACH_SHARE(i, copy_plane(work.share[i].plane[EQUAL], equal->share[i]));
+        choose(&work, secret, rejection, fresh);
+    }
+    pqlab_wipe(&work, sizeof work);
+    pqlab_wipe(fresh, sizeof fresh);
+    return status;
+}

@@ -1,0 +1,81 @@
+#include "masked/gadgets/convert.h"
+
+#include "kernels/ct.h"
+#include "masked/gadgets/gates.h"
+#include "masked/gadgets/modular.h"
+
+enum {
+    MAX_BITS = 13,
+    CARRY = PQLAB_SHARE_PLANES - 1, /* a plane that no value reaches */
+    /* The true sum lies at least 1 / (2 * 3329), or 1.23 units of 2^-13, past where rounding
+     * changes. Cutting both shares short gives a whole number of units, at most 2.1 lower. */
+    FRACTION_BITS = 13,
+};
+
+/* Ripples through planes 0 to bits - 1. */
+static pqlab_status add_shares(pqlab_masked_poly *poly, unsigned bits, uint32_t *carry,
+                               const pqlab_random *masks) {
+    pqlab_plane fresh[MAX_BITS];
+    const pqlab_status status = pqlab_masked_draw(fresh, bits * sizeof *fresh, masks);
+    for (size_t bit = 0; bit < bits && status == PQLAB_OK; bit++) {
+        pqlab_masked_add_shares(poly->share[0].plane[bit], carry, fresh[bit]);
+    }
+    pqlab_wipe(fresh, bits * sizeof *fresh);
+    return status;
+}
+
+PQLAB_PHASE void start_sum(pqlab_share *share) {
+    pqlab_share_to_planes(share, PQLAB_SHARE_PLANES);
+    pqlab_wipe(share->plane[CARRY], sizeof(pqlab_plane));
+}
+
+PQLAB_PHASE void drop_planes(pqlab_share *share, unsigned dropped, unsigned kept) {
+    pqlab_planes_copy(share->plane[0], share->plane[dropped], kept);
+}
+
+pqlab_status pqlab_masked_truncate(pqlab_masked_poly *poly, unsigned bits, unsigned kept,
+                                   const pqlab_random *masks) {
+    PQLAB_RUN(start_sum(&poly->share[0]));
+    PQLAB_RUN(start_sum(&poly->share[1]));
+    PQLAB_TRY(add_shares(poly, bits, poly->share[0].plane[CARRY], masks));
+    PQLAB_RUN(drop_planes(&poly->share[0], bits - kept, kept));
+    PQLAB_RUN(drop_planes(&poly->share[1], bits - kept, kept));
+    return PQLAB_OK;
+}
+
+/* a / 3329 in units of 2^-31, too low by less than 2, plus `addend`. */
+static inline uint32_t quotient(uint32_t a, uint32_t addend) {
+    const uint32_t reciprocal = UINT32_C(2642262848); /* floor(2^43 / 3329) */
+    return (uint32_t)((uint64_t)(a << 20) * reciprocal >> 32) + addend;
+}
+
+/* Splits share * 2^kept / 3329 + halves / 2 into its whole part and its fraction, as planes. */
+PQLAB_PHASE void scale(pqlab_share *share, pqlab_share *fraction, unsigned kept, uint32_t halves) {
+    const unsigned shift = 31 - kept - FRACTION_BITS;
+    const uint32_t addend = halves << (30 - kept);
+    const uint32_t whole_bits = ((1U << kept) - 1) * PQLAB_BOTH;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
+        const uint32_t low = quotient(share->pair[i] & 0xffff, addend) >> shift;
+        const uint32_t high = quotient(share->pair[i] >> 16, addend) >> shift;
+        fraction->pair[i] = (low & 0xffff) | high << 16;
+        share->pair[i] = (low >> FRACTION_BITS | high >> FRACTION_BITS << 16) & whole_bits;
+    }
+    pqlab_share_to_planes(share, kept);
+    pqlab_share_to_planes(fraction, PQLAB_SHARE_PLANES);
+    pqlab_wipe(fraction->plane[CARRY], sizeof(pqlab_plane));
+}
+
+pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
+                                   const pqlab_random *masks) {
+    pqlab_masked_poly fraction;
+    uint32_t *carry = fraction.share[0].plane[CARRY];
+    PQLAB_RUN(scale(&poly->share[0], &fraction.share[0], kept, 1));
+    PQLAB_RUN(scale(&poly->share[1], &fraction.share[1], kept, 0));
+    pqlab_status status = add_shares(&fraction, FRACTION_BITS, carry, masks);
+    if (status == PQLAB_OK) {
+        status = add_shares(poly, kept, carry, masks);
+    }
+    pqlab_wipe(&fraction, sizeof fraction);
+    return status;
+}

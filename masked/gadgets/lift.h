@@ -1,0 +1,18 @@
+/* From a Boolean-shared bit to arithmetic shares (modular.h). It draws 512 bytes.
+ *
+ * What may leak: the constants, and anything at second order. What may alias: nothing.
+ */
+#ifndef PQLAB_MASKED_GADGETS_LIFT_H
+#define PQLAB_MASKED_GADGETS_LIFT_H
+
+#include "masked/gadgets/poly.h"
+
+/* A coefficient of share i is 2 a_i + b_i, where b_i is a bit. The result is
+ *
+ *     a_0 - a_1 + factor (b_0 ^ b_1) - offset.
+ *
+ * a_0, a_1 + offset and `factor` must be below the modulus. */
+pqlab_status pqlab_masked_lift(pqlab_masked_poly *poly, uint32_t factor, uint32_t offset,
+                               uint32_t modulus, const pqlab_random *masks);
+
+#endif

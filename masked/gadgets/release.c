@@ -1,0 +1,40 @@
+#include "masked/gadgets/release.h"
+
+#include "kernels/bytes.h"
+#include "masked/gadgets/modular.h"
+#include "masked/gadgets/refresh.h"
+
+#ifdef PQLAB_LAB
+__attribute__((weak)) bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length,
+                                            const void *caller) {
+    (void)tag;
+    (void)out;
+    (void)length;
+    (void)caller;
+    return false;
+}
+#endif
+
+PQLAB_PHASE void recombine(uint8_t *out, const uint8_t *share0, const uint8_t *share1,
+                           size_t length, uint32_t modulus) {
+    for (size_t i = 0; i < length; i += 4) {
+        const uint32_t a = pqlab_load32(share0 + i);
+        const uint32_t b = pqlab_load32(share1 + i);
+        pqlab_store32(out + i, modulus ? pqlab_pair_reduce(a + b, modulus) : a ^ b);
+    }
+}
+
+pqlab_status pqlab_masked_release(pqlab_release tag, void *out, void *share0, void *share1,
+                                  size_t length, uint32_t modulus, const pqlab_random *masks) {
+    PQLAB_TRY(modulus ? pqlab_masked_refresh(share0, modulus, masks)
+                      : pqlab_masked_refresh_bytes(share0, share1, length, masks));
+#ifdef PQLAB_LAB
+    if (pqlab_lab_replay(tag, out, length, __builtin_return_address(0))) {
+        return PQLAB_OK;
+    }
+#else
+    (void)tag;
+#endif
+    PQLAB_RUN(recombine(out, share0, share1, length, modulus));
+    return PQLAB_OK;
+}

@@ -1,0 +1,94 @@
+#include "masked/key.h"
+
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+#include "masked/gadgets/modular.h"
+#include "masked/gadgets/refresh.h"
+#include "masked/gadgets/release.h"
+
+enum { SEED_BYTES = PQLAB_MASKED_SEED_BYTES };
+
+void pqlab_masked_key_read_s(const pqlab_masked_kem *set, pqlab_masked_poly *out,
+                             const uint8_t *key, size_t index) {
+    pqlab_masked_unpack(out, key + pqlab_masked_key_s(set, 0, index),
+                        key + pqlab_masked_key_s(set, 1, index), set->bits);
+}
+
+void pqlab_masked_key_write_s(const pqlab_masked_kem *set, uint8_t *key, size_t index,
+                              const pqlab_masked_poly *in) {
+    pqlab_masked_pack(key + pqlab_masked_key_s(set, 0, index),
+                      key + pqlab_masked_key_s(set, 1, index), in, set->bits);
+}
+
+PQLAB_PHASE void copy_seed(uint32_t *out, const uint8_t *in) {
+    pqlab_copy((uint8_t *)out, in, SEED_BYTES);
+}
+
+void pqlab_masked_key_read_z(const pqlab_masked_kem *set, pqlab_masked_secret *out,
+                             const uint8_t *key) {
+    PQLAB_EACH_SHARE(share, copy_seed(out->share[share], key + pqlab_masked_key_z(set, share)));
+}
+
+pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_kem *set, uint8_t *key,
+                                     const pqlab_random *coins) {
+    PQLAB_TRY(pqlab_masked_draw(key + pqlab_masked_key_z(set, 0), SEED_BYTES, coins));
+    return pqlab_masked_draw(key + pqlab_masked_key_z(set, 1), SEED_BYTES, coins);
+}
+
+pqlab_status pqlab_masked_key_refresh(const pqlab_masked_kem *set, uint8_t *key,
+                                      const pqlab_random *masks) {
+    pqlab_masked_poly s;
+    PQLAB_STAGE(REFRESH);
+    pqlab_status status = pqlab_masked_refresh_bytes(
+        key + pqlab_masked_key_z(set, 0), key + pqlab_masked_key_z(set, 1), SEED_BYTES, masks);
+    for (size_t i = 0; i < set->rank && status == PQLAB_OK; i++) {
+        pqlab_masked_key_read_s(set, &s, key, i);
+        status = pqlab_masked_refresh(&s, set->modulus, masks);
+        pqlab_masked_key_write_s(set, key, i, &s);
+    }
+    pqlab_wipe(&s, sizeof s);
+    return status;
+}
+
+/* Twelve bits can hold more than ML-KEM's modulus, and a share must not. */
+PQLAB_PHASE void reduce_share(const pqlab_masked_kem *set, uint8_t *packed, pqlab_share *scratch) {
+    pqlab_share_unpack(scratch, packed, set->bits);
+    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
+        scratch->pair[i] = pqlab_pair_reduce(scratch->pair[i], set->modulus);
+    }
+    pqlab_share_pack(packed, scratch, set->bits);
+}
+
+pqlab_status pqlab_masked_key_import(const pqlab_masked_kem *set, uint8_t *key,
+                                     const uint8_t *secret_key, const pqlab_random *masks) {
+    pqlab_share scratch;
+    pqlab_wipe(key, pqlab_masked_key_bytes(set));
+    pqlab_copy(key, secret_key, set->kem->secret_key_bytes);
+    for (size_t i = 0; i < set->rank; i++) {
+        PQLAB_RUN(reduce_share(set, key + pqlab_masked_key_s(set, 0, i), &scratch));
+    }
+    pqlab_wipe(&scratch, sizeof scratch);
+    return pqlab_masked_key_refresh(set, key, masks);
+}
+
+pqlab_status pqlab_masked_key_export(const pqlab_masked_kem *set, uint8_t *secret_key,
+                                     const uint8_t *key, const pqlab_random *masks) {
+    const size_t public_part = pqlab_masked_key_public(set);
+    const size_t z_offset = pqlab_masked_key_z(set, 0);
+    pqlab_masked_secret z;
+    pqlab_masked_poly s;
+    pqlab_copy(secret_key + public_part, key + public_part, z_offset - public_part);
+    pqlab_masked_key_read_z(set, &z, key);
+    pqlab_status status = pqlab_masked_release(PQLAB_RELEASE_EXPORT, secret_key + z_offset,
+                                               z.share[0], z.share[1], SEED_BYTES, 0, masks);
+    for (size_t i = 0; i < set->rank && status == PQLAB_OK; i++) {
+        pqlab_masked_key_read_s(set, &s, key, i);
+        status = pqlab_masked_release(PQLAB_RELEASE_EXPORT, &s.share[0], &s.share[0], &s.share[1],
+                                      sizeof s.share[0], set->modulus, masks);
+        PQLAB_RUN(
+            pqlab_share_pack(secret_key + pqlab_masked_key_s(set, 0, i), &s.share[0], set->bits));
+    }
+    pqlab_wipe(&z, sizeof z);
+    pqlab_wipe(&s, sizeof s);
+    return status;
+}

@@ -1,0 +1,111 @@
+/* ML-KEM (FIPS 203, section 6) and round-3 Kyber in shares, and their parameter sets. */
+#include "masked/mlkem/linear.h"
+#include "masked/mlkem/pke.h"
+
+enum { SEED_BYTES = PQLAB_MASKED_SEED_BYTES };
+
+/* G(message || tail): its first half goes to `out`, and its second is the noise seed. */
+static pqlab_status derive(pqlab_masked_mlkem_workspace *space, pqlab_masked_secret *out,
+                           const uint8_t *tail, size_t tail_bytes) {
+    return pqlab_masked_hash(out, &space->noise_seed, PQLAB_HASH_SHA3_512, &space->message, tail,
+                             tail_bytes, space->masks);
+}
+
+/* Algorithm 16. The message's place holds d, and then the matrix seed. */
+static pqlab_status keygen_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
+    const uint8_t k = (uint8_t)space->set->k;
+    PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins));
+    PQLAB_TRY(pqlab_masked_key_draw_z(job->set, job->key_out, job->coins));
+    PQLAB_TRY(derive(space, &space->message, &k, space->set->round3 ? 0 : 1));
+    PQLAB_TRY(pqlab_masked_release_seed(job->public_out + pqlab_mlkem_vector_bytes(space->set),
+                                        &space->message, job->masks));
+    PQLAB_TRY(pqlab_masked_mlkem_pke_keygen(space, job->public_out));
+    pqlab_masked_mlkem_write_key(space, job->set, job->key_out);
+    return PQLAB_OK;
+}
+
+/* Algorithm 17. */
+static pqlab_status encaps_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
+    const pqlab_kem *kem = job->set->kem;
+    pqlab_masked_sink sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, NULL, NULL};
+    uint8_t key_hash[SEED_BYTES];
+    PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins));
+    if (space->set->round3) {
+        PQLAB_TRY(pqlab_masked_hash(&space->message, NULL, PQLAB_HASH_SHA3_256, &space->message,
+                                    NULL, 0, job->masks));
+    }
+    PQLAB_STAGE(HASH);
+    pqlab_sha3_256(key_hash, job->key, kem->public_key_bytes);
+    PQLAB_TRY(derive(space, job->secret_out, key_hash, SEED_BYTES));
+    PQLAB_TRY(pqlab_masked_mlkem_pke_encrypt(space, &sink, job->key));
+    if (space->set->round3) {
+        return pqlab_masked_bind_ciphertext(kem, job->secret_out, PQLAB_HASH_SHAKE256,
+                                            job->public_out, job->masks);
+    }
+    return PQLAB_OK;
+}
+
+/* Algorithm 18. After re-encryption the message's place holds z, and then the rejection secret. */
+static pqlab_status decaps_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
+    const pqlab_kem *kem = job->set->kem;
+    pqlab_masked_secret *rejection = &space->message;
+    pqlab_masked_sink sink = {NULL, PQLAB_RELEASE_CIPHERTEXT, job->ciphertext, &space->equal};
+
+    pqlab_masked_mlkem_read_key(space, job->set, job->key);
+    PQLAB_TRY(pqlab_masked_mlkem_pke_decrypt(space, job->ciphertext));
+    PQLAB_TRY(
+        derive(space, job->secret_out, job->key + pqlab_masked_key_hash(job->set), SEED_BYTES));
+    pqlab_masked_compare_start(&space->equal);
+    PQLAB_TRY(
+        pqlab_masked_mlkem_pke_encrypt(space, &sink, job->key + pqlab_masked_key_public(job->set)));
+
+    pqlab_masked_key_read_z(job->set, rejection, job->key);
+    if (!space->set->round3) {
+        PQLAB_TRY(pqlab_masked_hash(rejection, NULL, PQLAB_HASH_SHAKE256, rejection,
+                                    job->ciphertext, kem->ciphertext_bytes, job->masks));
+    }
+    PQLAB_STAGE(SELECT);
+    PQLAB_TRY(pqlab_masked_select(job->secret_out, rejection, &space->equal, job->masks));
+    if (space->set->round3) {
+        return pqlab_masked_bind_ciphertext(kem, job->secret_out, PQLAB_HASH_SHAKE256,
+                                            job->ciphertext, job->masks);
+    }
+    return PQLAB_OK;
+}
+
+static pqlab_status keygen(const pqlab_masked_job *job) {
+    return pqlab_masked_mlkem_run(keygen_work, job);
+}
+
+static pqlab_status encaps(const pqlab_masked_job *job) {
+    return pqlab_masked_mlkem_run(encaps_work, job);
+}
+
+static pqlab_status decaps(const pqlab_masked_job *job) {
+    return pqlab_masked_mlkem_run(decaps_work, job);
+}
+
+#define SET(set_kem, k)                                                                            \
+    { &(set_kem), k, 12, PQLAB_Q3329, keygen, encaps, decaps }
+
+const pqlab_masked_kem pqlab_masked_mlkem_sets[] = {
+#ifndef PQLAB_WITHOUT_ML_KEM_512
+    SET(pqlab_ml_kem_512, 2),
+#endif
+#ifndef PQLAB_WITHOUT_ML_KEM_768
+    SET(pqlab_ml_kem_768, 3),
+#endif
+#ifndef PQLAB_WITHOUT_ML_KEM_1024
+    SET(pqlab_ml_kem_1024, 4),
+#endif
+#ifndef PQLAB_WITHOUT_KYBER512
+    SET(pqlab_kyber512, 2),
+#endif
+#ifndef PQLAB_WITHOUT_KYBER768
+    SET(pqlab_kyber768, 3),
+#endif
+#ifndef PQLAB_WITHOUT_KYBER1024
+    SET(pqlab_kyber1024, 4),
+#endif
+    {0},
+};

@@ -1,0 +1,133 @@
+#include "masked/mlkem/linear.h"
+
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+#include "kernels/q3329_pack.h"
+
+enum { N = PQLAB_MLKEM_N };
+
+static int16_t *sum(pqlab_masked_mlkem_workspace *space, size_t share) {
+    return (int16_t *)space->sum.share[share].coefficient;
+}
+
+void pqlab_masked_mlkem_transform(pqlab_masked_mlkem_workspace *space) {
+    PQLAB_STAGE(NTT_SECRET);
+    PQLAB_EACH_SHARE(i, pqlab_q3329_forward(sum(space, i)));
+}
+
+PQLAB_PHASE void copy_share(int16_t *out, const pqlab_share *in) {
+    pqlab_copy((uint8_t *)out, (const uint8_t *)in, sizeof *in);
+}
+
+void pqlab_masked_mlkem_keep(pqlab_masked_mlkem_workspace *space, size_t index) {
+    PQLAB_EACH_SHARE(i, copy_share(space->vector[i] + index * N, &space->sum.share[i]));
+}
+
+/* The kernels take any values in `wide`, and small ones in `narrow`. */
+PQLAB_PHASE void multiply(int16_t *out, const int16_t *narrow, const int16_t *wide, int32_t weight,
+                          size_t count) {
+    if (count == 1) {
+        pqlab_q3329_multiply(out, narrow, wide, weight, 0, N);
+    } else {
+        pqlab_q3329_dot(out, narrow, wide, weight, count);
+    }
+}
+
+static size_t batch(const pqlab_masked_mlkem_workspace *space) {
+    (void)space;
+    return PQLAB_MASKED_MLKEM_BATCH(space->set->k);
+}
+
+/* Multiplies the operand by the vector from element `first` on. The operand is the narrow one,
+ * unless the vector comes from a key. */
+static void add_batch(pqlab_masked_mlkem_workspace *space, size_t first, int32_t first_weight,
+                      bool vector_is_narrow) {
+    const int32_t weight = first == 0 ? first_weight : PQLAB_Q3329_ADD_SCALED;
+    PQLAB_STAGE(BASE_MUL);
+    for (size_t i = 0; i < 2; i++) {
+        const int16_t *elements = space->vector[i] + first * N;
+        const int16_t *narrow = vector_is_narrow ? elements : space->operand;
+        const int16_t *wide = vector_is_narrow ? space->operand : elements;
+        PQLAB_RUN(multiply(sum(space, i), narrow, wide, weight, batch(space)));
+    }
+}
+
+/* Not inlined, so that its state does not add to the gadgets' buffers. */
+__attribute__((noinline)) void pqlab_masked_mlkem_times_matrix(pqlab_masked_mlkem_workspace *space,
+                                                               const uint8_t *seed,
+                                                               pqlab_mlkem_line line,
+                                                               size_t index) {
+    const bool is_row = line == PQLAB_MLKEM_ADD_ROW;
+    uint32_t state[PQLAB_KECCAK_WORDS];
+    pqlab_mlkem_seed lanes;
+    pqlab_mlkem_seed_from_bytes(&lanes, seed);
+    for (size_t first = 0; first < space->set->k; first += batch(space)) {
+        PQLAB_STAGE(SAMPLE_MATRIX);
+        for (size_t j = first; j < first + batch(space); j++) {
+            pqlab_mlkem_sample_entry(space->operand + (j - first) * N, state, &lanes,
+                                     is_row ? index : j, is_row ? j : index);
+        }
+        add_batch(space, first, is_row ? PQLAB_Q3329_ADD_PLAIN : PQLAB_Q3329_DISCARD, false);
+    }
+}
+
+void pqlab_masked_mlkem_times_packed(pqlab_masked_mlkem_workspace *space, const uint8_t *packed) {
+    for (size_t first = 0; first < space->set->k; first += batch(space)) {
+        PQLAB_STAGE(UNPACK);
+        pqlab_q3329_unpack(space->operand, packed + first * PQLAB_MLKEM_POLY_BYTES,
+                           batch(space) * N);
+        add_batch(space, first, PQLAB_Q3329_DISCARD, false);
+    }
+}
+
+void pqlab_masked_mlkem_times_u(pqlab_masked_mlkem_workspace *space, const uint8_t *ciphertext) {
+    for (size_t first = 0; first < space->set->k; first += batch(space)) {
+        PQLAB_STAGE(NTT_PUBLIC);
+        for (size_t j = 0; j < batch(space); j++) {
+            pqlab_q3329_decompress(space->operand + j * N, ciphertext, space->set->du);
+            pqlab_q3329_forward(space->operand + j * N);
+            ciphertext += pqlab_mlkem_compressed_bytes(space->set->du);
+        }
+        add_batch(space, first, PQLAB_Q3329_DISCARD, true);
+    }
+}
+
+void pqlab_masked_mlkem_untransform(pqlab_masked_mlkem_workspace *space) {
+    PQLAB_STAGE(INVERSE_NTT);
+    PQLAB_EACH_SHARE(i, pqlab_q3329_inverse(sum(space, i)));
+}
+
+void pqlab_masked_mlkem_add_noise(pqlab_masked_mlkem_workspace *space) {
+    PQLAB_EACH_SHARE(
+        i, pqlab_q3329_add(sum(space, i), (const int16_t *)space->noise->share[i].coefficient));
+    pqlab_wipe(space->noise, sizeof *space->noise);
+}
+
+void pqlab_masked_mlkem_subtract_v(pqlab_masked_mlkem_workspace *space, const uint8_t *ciphertext) {
+    const pqlab_mlkem_parameters *set = space->set;
+    PQLAB_STAGE(UNPACK);
+    pqlab_q3329_decompress(space->operand,
+                           ciphertext + set->k * pqlab_mlkem_compressed_bytes(set->du), set->dv);
+    PQLAB_RUN(pqlab_q3329_subtract(sum(space, 0), space->operand));
+}
+
+void pqlab_masked_mlkem_reduce(pqlab_masked_mlkem_workspace *space, uint32_t factor) {
+    PQLAB_STAGE(CONVERT);
+    PQLAB_EACH_SHARE(i, pqlab_q3329_reduce(sum(space, i), factor));
+}
+
+void pqlab_masked_mlkem_read_key(pqlab_masked_mlkem_workspace *space, const pqlab_masked_kem *set,
+                                 const uint8_t *key) {
+    PQLAB_STAGE(UNPACK);
+    PQLAB_EACH_SHARE(i, pqlab_q3329_unpack(space->vector[i], key + pqlab_masked_key_s(set, i, 0),
+                                           set->rank * N));
+}
+
+void pqlab_masked_mlkem_write_key(pqlab_masked_mlkem_workspace *space, const pqlab_masked_kem *set,
+                                  uint8_t *key) {
+    PQLAB_STAGE(PACK);
+    for (size_t j = 0; j < set->rank; j++) {
+        PQLAB_EACH_SHARE(i, pqlab_q3329_pack(key + pqlab_masked_key_s(set, i, j),
+                                             space->vector[i] + j * N, PQLAB_Q3329_ONE));
+    }
+}

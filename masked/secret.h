@@ -1,0 +1,57 @@
+/* What the KEMs do alike with secrets in shares: draw them, hash them, and release or compare what
+ * they have compressed.
+ *
+ * What may leak: public inputs, and anything at second order.
+ * What may alias: an output secret may be the input one.
+ */
+#ifndef PQLAB_MASKED_SECRET_H
+#define PQLAB_MASKED_SECRET_H
+
+#include "masked/gadgets/compare.h"
+#include "masked/gadgets/release.h"
+#include "masked/gadgets/sha3.h"
+
+/* A hash function, as its rate and its suffix. */
+typedef enum {
+    PQLAB_HASH_SHA3_256 = PQLAB_SHA3_256_RATE << 8 | PQLAB_SHA3_SUFFIX,
+    PQLAB_HASH_SHA3_512 = PQLAB_SHA3_512_RATE << 8 | PQLAB_SHA3_SUFFIX,
+    PQLAB_HASH_SHAKE128 = PQLAB_SHAKE128_RATE << 8 | PQLAB_SHAKE_SUFFIX,
+    PQLAB_HASH_SHAKE256 = PQLAB_SHAKE256_RATE << 8 | PQLAB_SHAKE_SUFFIX,
+} pqlab_hash;
+
+pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins);
+
+/* Leaves function(secret || tail) ready to squeeze. `tail` is public. The caller wipes `sponge`. */
+pqlab_status pqlab_masked_hash_start(pqlab_masked_sponge *sponge, pqlab_hash function,
+                                     const pqlab_masked_secret *secret, const uint8_t *tail,
+                                     size_t tail_bytes, const pqlab_random *masks);
+
+/* The first 32 bytes of the same hash, and unless `second` is null the next 32. */
+pqlab_status pqlab_masked_hash(pqlab_masked_secret *first, pqlab_masked_secret *second,
+                               pqlab_hash function, const pqlab_masked_secret *secret,
+                               const uint8_t *tail, size_t tail_bytes, const pqlab_random *masks);
+
+/* The last step of the round-3 KEMs: secret = function(secret || SHA3-256(ciphertext)). */
+pqlab_status pqlab_masked_bind_ciphertext(const pqlab_kem *kem, pqlab_masked_secret *secret,
+                                          pqlab_hash function, const uint8_t *ciphertext,
+                                          const pqlab_random *masks);
+
+/* Takes the matrix seed out of its shares. */
+pqlab_status pqlab_masked_release_seed(uint8_t out[32], pqlab_masked_secret *seed,
+                                       const pqlab_random *masks);
+
+/* Where compressed polynomials go, one after the other. With `out` they are released, under `tag`.
+ * With `expected` they stay in shares and are compared, into `equal`. */
+typedef struct {
+    uint8_t *out;
+    pqlab_release tag;
+    const uint8_t *expected;
+    pqlab_masked_equality *equal;
+} pqlab_masked_sink;
+
+/* Takes Boolean shares in planes 0 to width - 1, up to 11, and overwrites them.
+ * Stage: RELEASE or COMPARE. */
+pqlab_status pqlab_masked_sink_put(pqlab_masked_sink *sink, pqlab_masked_poly *poly, unsigned width,
+                                   const pqlab_random *masks);
+
+#endif
