@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -39,6 +40,17 @@ def checking_answers() -> Iterator[None]:
         raise typer.Exit(common.ExitStatus.FOUND) from None
 
 
+def _write_page(path: Path, runs: int | None) -> None:
+    from pqlab_capture.bench import page, record
+
+    page.read_page(path)  # to refuse a wrong file before minutes of work
+    jobs = record.plan_jobs(runs)
+    with checking_answers(), common.progress("runs", sum(job.runs for job in jobs)) as update:
+        figures = record.measure_record(jobs, update)
+    page.write_page(path, figures)
+    common.stdout.print(f"Wrote {path} and {page.record_path(path)}.")
+
+
 def bench(
     schemes: Annotated[
         list[str] | None, typer.Argument(metavar="[SCHEME]...", help="By default, all.")
@@ -54,6 +66,10 @@ def bench(
     ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
+    page: Annotated[
+        Path | None,
+        typer.Option("--page", metavar="FILE", help="Measure everything; rewrite FILE's tables."),
+    ] = None,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     cpu: common.CpuOption = "cortex-m4",
@@ -70,6 +86,12 @@ def bench(
     if as_json + as_csv + as_markdown > 1:
         raise InputError("--json, --csv and --markdown all use standard output; give only one")
     common.check_build(cpu, profile)
+    if page is not None:
+        others = (schemes, masked, kernels, as_csv, as_markdown, as_json, image, profile, seed)
+        if any((*others, serial_number, target != "sim")):
+            raise InputError("--page measures everything on the simulator; give it only --runs")
+        _write_page(page, runs)
+        return
     own_build = target == "sim" and image is None
     if kernels:
         require_simulator(target, "--kernels")

@@ -3,6 +3,9 @@ import json
 import pytest
 
 from pqlab.cli import run
+from pqlab_capture.bench.page import record_path
+from pqlab_capture.bench.record import Record
+from pqlab_capture.firmware import source_root
 from pqlab_capture.targets import connect
 
 
@@ -21,3 +24,14 @@ def as_json(capsys):
         return json.loads(capsys.readouterr().out)
 
     return command
+
+
+@pytest.fixture(scope="session")
+def page_path():
+    return source_root() / "docs" / "benchmarks.md"
+
+
+@pytest.fixture(scope="session")
+def record(page_path):
+    """The figures that `pqlab bench --page` last wrote."""
+    return Record.load(record_path(page_path))

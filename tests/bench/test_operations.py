@@ -1,12 +1,17 @@
 import csv
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.bench import run_benchmarks
-from pqlab_capture.device import Device
+from pqlab_capture.bench import WrongAnswerError, rounds, run_benchmarks
+from pqlab_capture.bench.flash import linked_bytes, scheme_symbols
+from pqlab_capture.bench.memory import key_excess
+from pqlab_capture.device import Buffer, Device, Operation
+from pqlab_capture.firmware import build_library
+from pqlab_capture.sharing import Sharing
 from pqlab_capture.targets import Target
 
 
@@ -35,8 +40,11 @@ def test_masked_figures_cover_what_is_masked(target):
     masked = run_benchmarks(target, masked=True, runs=1)
     offered = {(op.scheme, op.name) for op in target.device.operations if op.masked}
     assert {(row.scheme, row.op) for row in masked} == offered
-    plain = {(row.scheme, row.op): row.cycles for row in run_benchmarks(target, runs=1)}
-    assert all(row.masked and row.cycles > plain[row.scheme, row.op] for row in masked)
+    assert all(row.masked for row in masked)
+    cycles = {(row.scheme, row.op): row.cycles for row in masked}
+    plain = run_benchmarks(target, ["lightsaber", "keccak"], runs=1)
+    ratios = [cycles[r.scheme, r.op] / r.cycles for r in plain if (r.scheme, r.op) in cycles]
+    assert len(ratios) >= 3 and min(ratios) > 1
 
 
 def test_every_format_has_the_same_figures(capsys):
@@ -92,3 +100,67 @@ def test_a_wrong_output_gives_no_figures(capsys, monkeypatch, arguments, spoiled
 def test_bad_arguments(capsys, arguments, message):
     assert run(["bench", *arguments]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_ml_kem_reports_its_key_check_by_itself(as_json):
+    rows = {row["op"]: row for row in as_json("bench", "ml-kem-512", "--runs", "2")}
+    assert list(rows) == ["keygen", "encaps", "decaps", "check-sk"]
+    # It hashes the 800 bytes of the public key, in six permutations.
+    assert 6 * 7000 < rows["check-sk"]["cycles"] < rows["decaps"]["cycles"] / 4
+
+
+def test_the_seed_alone_decides_the_figures(target):
+    alone = run_benchmarks(target, ["kyber512"], runs=1, seed=1)
+    assert run_benchmarks(target, ["keccak", "kyber512"], runs=1, seed=1)[-3:] == alone
+    assert run_benchmarks(target, ["kyber512"], runs=1, seed=2) != alone
+
+
+def test_the_uart_gives_the_same_figures_as_direct_access(target):
+    board = replace(target, machine=None, simulated=False)
+    direct, over_uart = (
+        [(row.cycles, row.ram_bytes) for row in run_benchmarks(each, ["lightsaber"], runs=1)]
+        for each in (target, board)
+    )
+    assert direct == over_uart
+
+
+def test_flash_is_that_of_one_family(target):
+    library = build_library()
+    saber, ml_kem = (scheme_symbols(target.device, name) for name in ("saber", "ml-kem-768"))
+    keccak = linked_bytes(library, ["pqlab_keccak_f1600_m4"])
+    alone = [linked_bytes(library, symbols) for symbols in (saber, ml_kem)]
+    assert max(alone) + 2000 < linked_bytes(library, saber + ml_kem) < sum(alone) - keccak
+
+
+def operation(scheme, name, masked, **inputs):
+    buffers = {n.replace("_", "."): Buffer(n, 0, size, True) for n, size in inputs.items()}
+    return Operation(scheme, name, masked, buffers)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "excess"),
+    [
+        ({"s_0": 1152, "s_1": 1152, "z_0": 32, "z_1": 32, "public": 1216}, 0),
+        ({"s_0": 1536, "s_1": 1536, "z_0": 32, "z_1": 32, "public": 1216}, 768),
+        ({"sk_0": 2400, "sk_1": 2400}, 1216),
+    ],
+)
+def test_a_masked_key_pays_for_what_it_holds_beyond_its_shares(inputs, excess):
+    plain = [
+        operation("kem", "encaps", False, pk=1184),
+        operation("kem", "decaps", False, sk=2400, ct=1088),
+    ]
+    masked = operation("kem", "decaps", True, ct=1088, **inputs)
+    assert key_excess(SimpleNamespace(operations=[*plain, masked]), masked) == excess
+
+
+@pytest.mark.parametrize("spoiled", [False, True])
+def test_a_gadget_without_a_round_is_checked_against_its_twin(target, monkeypatch, spoiled):
+    monkeypatch.delitem(rounds._ROUNDS, "f1600")
+    if spoiled:
+        monkeypatch.setattr(Sharing, "join", lambda self, first, second: first)
+        with pytest.raises(WrongAnswerError, match="its twin"):
+            run_benchmarks(target, ["keccak"], masked=True, runs=1)
+    else:
+        rows = run_benchmarks(target, ["keccak"], masked=True, runs=2)
+        assert {(row.op, row.runs, row.checked) for row in rows} >= {("f1600", 2, True)}

@@ -1,0 +1,58 @@
+"""The recorded figures keep the library's promises. test_record.py ties them to the code."""
+
+import pytest
+
+from pqlab_capture.bench.published import KYBER_PAPER, PUBLISHED, SABER_PAPER
+
+OPERATIONS = (("keygen",), ("encaps", "sign"), ("decaps", "verify"))
+PAPERS = [p for p in PUBLISHED if p.source in (KYBER_PAPER, SABER_PAPER) and not p.masked]
+
+
+def figures(record, profile, scheme, key):
+    rows = [r for r in record.operations if (r.profile, r.scheme, r.masked) == (profile, scheme, 0)]
+    return [next(getattr(row, key) for row in rows if row.op in names) for names in OPERATIONS]
+
+
+def over(values, limits):
+    return [(value, limit) for value, limit in zip(values, limits, strict=True) if value > limit]
+
+
+@pytest.mark.parametrize(
+    ("profile", "scheme", "key", "limits"),
+    [
+        ("speed", "ml-kem-768", "cycles", (560_000, 580_000, 620_000)),
+        ("speed", "ml-dsa-65", "cycles", (2_250_000, 5_200_000, 2_150_000)),
+        ("speed", "saber", "cycles", (545_000, 690_000, 660_000)),
+        ("stack", "ml-kem-768", "ram_bytes", (2800, 2800, 2800)),
+        ("stack", "saber", "ram_bytes", (3900, 3300, 3300)),
+        ("stack", "saber", "cycles", (819_000, 1_063_000, 1_039_000)),
+        ("stack", "ml-dsa-65", "ram_bytes", (4400, 6600, 2700)),
+        ("stack", "ml-dsa-65", "cycles", (3_400_000, 23_000_000, 5_500_000)),
+    ],
+)
+def test_limits(record, profile, scheme, key, limits):
+    assert not over(figures(record, profile, scheme, key), limits)
+
+
+def test_ml_kem_saves_stack_for_at_most_5_percent(record):
+    speed, stack = (figures(record, name, "ml-kem-768", "cycles") for name in ("speed", "stack"))
+    assert not over(stack, [1.05 * cycles for cycles in speed])
+
+
+def test_the_signing_limit_rests_on_1000_messages(record):
+    assert figures(record, "speed", "ml-dsa-65", "runs")[1] >= 1000
+
+
+@pytest.mark.parametrize("paper", PAPERS, ids=lambda paper: f"{paper.scheme}-{paper.profile}")
+def test_faster_than_the_papers(record, paper):
+    cycles = figures(record, paper.profile, paper.scheme, "cycles")
+    # The papers round to thousands.
+    assert not over(cycles, [1000 * kilocycles - 500 for kilocycles in paper.kilocycles])
+
+
+@pytest.mark.parametrize(
+    "paper", [paper for paper in PAPERS if paper.profile == "stack"], ids=lambda paper: paper.scheme
+)
+def test_the_stack_profile_is_smaller_than_the_papers(record, paper):
+    ram_bytes = figures(record, "stack", paper.scheme, "ram_bytes")
+    assert not over(ram_bytes, [size - 1 for size in paper.stack_bytes])
