@@ -17,18 +17,18 @@ enum { PQLAB_Q3329_GROUP_WORDS = 6, PQLAB_Q3329_GROUP_CANDIDATES = 16 };
  * for 16 groups values, or for wanted + 15 if that is less. */
 PQLAB_DECLARE_M4(size_t, pqlab_q3329_accept,
                  (int16_t out[], size_t wanted, const uint32_t *lanes, size_t groups));
-#define pqlab_q3329_accept pqlab_q3329_accept_portable
+#define pqlab_q3329_accept PQLAB_CHOOSE_M4(pqlab_q3329_accept)
 
 /* Algorithm 8 with eta = 2, on 16 lanes. Out: -2..2. */
 PQLAB_DECLARE_M4(void, pqlab_q3329_binomial2, (int16_t out[256], const uint32_t lanes[32]));
-#define pqlab_q3329_binomial2 pqlab_q3329_binomial2_portable
+#define pqlab_q3329_binomial2 PQLAB_CHOOSE_M4(pqlab_q3329_binomial2)
 
 /* The same, added to `a`. The results must fit in 16 bits. */
 PQLAB_DECLARE_M4(void, pqlab_q3329_add_binomial2, (int16_t a[256], const uint32_t lanes[32]));
-#define pqlab_q3329_add_binomial2 pqlab_q3329_add_binomial2_portable
+#define pqlab_q3329_add_binomial2 PQLAB_CHOOSE_M4(pqlab_q3329_add_binomial2)
 
 /* Algorithm 8 with eta = 3, on 24 lanes. Out: -3..3. */
 PQLAB_DECLARE_M4(void, pqlab_q3329_binomial3, (int16_t out[256], const uint32_t lanes[48]));
-#define pqlab_q3329_binomial3 pqlab_q3329_binomial3_portable
+#define pqlab_q3329_binomial3 PQLAB_CHOOSE_M4(pqlab_q3329_binomial3)
 
 #endif

@@ -1,0 +1,128 @@
+"""ML-KEM's samplers for the Cortex-M4. They read a Keccak state's even and odd words directly."""
+
+from codegen.asm import Assembly, at
+from codegen.q3329 import Q
+from codegen.q3329_m4 import Cursor, Pool, kernel, until
+from codegen.q3329_pack_m4 import fields
+
+
+def load(asm: Assembly, pool: Pool, pointer: str, count: int) -> list[str]:
+    words, cursor = [pool.take() for _ in range(count)], Cursor(asm, pointer, 4 * count)
+    for index in reversed(range(count)):
+        cursor("ldr", words[index], 4 * index)
+    return words
+
+
+def lane_to_words(asm: Assembly, pool: Pool, even: str, odd: str) -> tuple[str, str]:
+    """Swaps the odd d-bit fields of one word with the even ones of the other, for d = 1 to 16."""
+    spare = pool.take()
+    for distance in (1, 2, 4, 8):
+        asm("eor", spare, odd, even, f"lsr #{distance}")
+        asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
+        asm("eor", odd, odd, spare)
+        asm("eor", even, even, spare, f"lsl #{distance}")
+    asm("pkhbt", spare, even, odd, "lsl #16")
+    asm("pkhtb", odd, odd, even, "asr #16")
+    pool.give(even)
+    return spare, odd
+
+
+def accept(asm: Assembly) -> None:
+    """An IT directly after a 16-bit instruction is free, so a candidate takes three cycles."""
+    out, full, lanes, end = "r0", "r1", "r2", "r3"
+    with kernel(asm, "accept", 4, count=13) as pool:
+        q = pool.constant(asm, Q)
+        asm("mov", start := pool.take(), out)
+        asm("add", end, end, end, "lsl #1")
+        asm("add", end, lanes, end, "lsl #3")
+        asm("add", full, out, full, "lsl #1")
+        asm.label("1")
+        group = load(asm, pool, lanes, 6)
+        words = [w for i in (0, 2, 4) for w in lane_to_words(asm, pool, group[i], group[i + 1])]
+        for candidate in fields(asm, pool, iter(words), 12, 16):
+            asm("cmp.n", candidate, q)
+            asm("it", "lo")
+            asm("strhlo", candidate, at(out), 2)
+            pool.give(candidate)
+        asm("cmp.n", out, full)
+        asm("it", "lo")
+        asm("cmplo.w", lanes, end)
+        asm("bcc", "1b")
+        asm("sub", out, out, start)
+        asm("lsr", out, out, 1)
+
+
+def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
+    """A coefficient owns two bits of each word: the lower counts up and the upper down."""
+    with kernel(asm, name, 2) as pool:
+        ones, threes, nibble, twos = (
+            pool.constant(asm, mask) for mask in (0x55555555, 0x33333333, 0x000F000F, 0x00020002)
+        )
+        asm("add", end := pool.take(), "r1", 128)
+        with until(asm, "r1", end):
+            even, odd = load(asm, pool, "r1", 2)
+            first, second = pool.take(), pool.take()
+            for word in (even, odd):  # each field becomes its two bits' difference, plus 1
+                asm("eor", word, word, "#0xaaaaaaaa")
+                asm("and", first, ones, word, "lsr #1")
+                asm("sub", word, word, first)
+            asm("and", first, threes, even)
+            asm("and", second, threes, odd)
+            asm("add", first, first, second)
+            asm("and", even, threes, even, "lsr #2")
+            asm("and", odd, threes, odd, "lsr #2")
+            asm("add", second, even, odd)
+            asm("pkhbt", even, first, second, "lsl #16")
+            asm("pkhtb", odd, second, first, "asr #16")
+            pool.give(second)
+            for pairs in (even, odd):
+                old = [pool.take() for _ in range(4 if add else 0)]
+                for index, register in enumerate(old):
+                    asm("ldr", register, at("r0", 4 * index))
+                for index in range(4):
+                    asm("and", first, nibble, pairs, f"lsr #{4 * index}" if index else "lsl #0")
+                    asm("usub16", first, first, twos)
+                    if add:
+                        asm("uadd16", first, first, old[index])
+                    asm("str", first, at("r0"), 4)
+                pool.give(*old)
+
+
+def binomial3(asm: Assembly) -> None:
+    """A coefficient owns three bits of each word: two even ones and an odd one count up."""
+    with kernel(asm, "binomial3", 2) as pool:
+        ones, sevens, threes = (pool.constant(asm, x) for x in (0o11111111, 0x70007, 0x30003))
+        asm("add", end := pool.take(), "r1", 192)
+        total, term = pool.take(), pool.take()
+        with until(asm, "r1", end):
+            words = load(asm, pool, "r1", 6)
+            for start in range(0, 96, 24):
+                lane, shift = divmod(start, 32)
+                for parity in (0, 1):
+                    word, base = words[2 * lane + parity], shift
+                    if shift > 8:  # the eight coefficients straddle two lanes
+                        asm("lsr", word, word, shift)
+                        asm("orr", word, word, words[2 * lane + 2 + parity], f"lsl #{32 - shift}")
+                        base = 0
+                    for bit in range(3):
+                        target = term if parity or bit else total
+                        place = f"lsr #{base + bit}" if base + bit else "lsl #0"
+                        asm("and" if 2 * bit + parity < 3 else "bic", target, ones, word, place)
+                        if target == term:
+                            asm("add", total, total, term)
+                for pair in range(4):
+                    if pair:
+                        asm("lsr", total, total, 6)
+                    asm("pkhbt", term, total, total, "lsl #13")
+                    asm("and", term, term, sevens)
+                    asm("usub16", term, term, threes)
+                    asm("str", term, at("r0"), 4)
+
+
+def outputs() -> dict[str, str]:
+    asm = Assembly()
+    accept(asm)
+    binomial2(asm, "binomial2", add=False)
+    binomial2(asm, "add_binomial2", add=True)
+    binomial3(asm)
+    return {"kernels/cortex_m4/q3329_sample.S": asm.text()}
