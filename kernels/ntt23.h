@@ -15,7 +15,7 @@
  *
  * What may leak: `terms`. The portable twins use 64-bit products, whose time depends on the
  * operands on some cores, such as the Cortex-M3.
- * What may alias: the `out` of dot may be its a[0] or b[0].
+ * What may alias: the `out` of dot may be its a[0] or b[0], and the `b` of combine its `a`.
  */
 #ifndef PQLAB_KERNELS_NTT23_H
 #define PQLAB_KERNELS_NTT23_H
@@ -52,6 +52,11 @@ PQLAB_DECLARE_M4(void, pqlab_ntt23_inverse, (int32_t a[256]));
 #define pqlab_ntt23_dot PQLAB_CHOOSE_M4(pqlab_ntt23_dot)
 #define pqlab_ntt23_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt23_multiply_add)
 #define pqlab_ntt23_inverse PQLAB_CHOOSE_M4(pqlab_ntt23_inverse)
+
+/* a = a_factor a + b_factor b over the integers. Each product and their sum must fit in 32 bits. */
+PQLAB_DECLARE_M4(void, pqlab_ntt23_combine,
+                 (int32_t a[256], const int32_t b[256], int32_t a_factor, int32_t b_factor));
+#define pqlab_ntt23_combine PQLAB_CHOOSE_M4(pqlab_ntt23_combine)
 
 /* For the portable twins: entry i is 1753^rev8(i) 2^32 mod Q, centred. */
 extern const int32_t pqlab_ntt23_roots[256];

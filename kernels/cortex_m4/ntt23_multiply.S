@@ -1050,3 +1050,62 @@ pqlab_ntt23_multiply_add_m4:
     bne.w 1b
     pop.w {r4-r11, pc}
     .size pqlab_ntt23_multiply_add_m4, . - pqlab_ntt23_multiply_add_m4
+
+    .section .text.pqlab_ntt23_combine_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_ntt23_combine_m4
+    .type pqlab_ntt23_combine_m4, %function
+pqlab_ntt23_combine_m4:
+    push.w {r4-r11, lr}
+    add.w r4, r0, #1024
+    vmov s0, r4
+1:
+    ldm.w r1!, {r8-r11}
+    ldm.w r0, {r4-r7}
+    mul r4, r4, r2
+    mla r4, r8, r3, r4
+    mul r5, r5, r2
+    mla r5, r9, r3, r5
+    mul r6, r6, r2
+    mla r6, r10, r3, r6
+    mul r7, r7, r2
+    mla r7, r11, r3, r7
+    stm.w r0!, {r4-r7}
+    ldm.w r1!, {r8-r11}
+    ldm.w r0, {r4-r7}
+    mul r4, r4, r2
+    mla r4, r8, r3, r4
+    mul r5, r5, r2
+    mla r5, r9, r3, r5
+    mul r6, r6, r2
+    mla r6, r10, r3, r6
+    mul r7, r7, r2
+    mla r7, r11, r3, r7
+    stm.w r0!, {r4-r7}
+    ldm.w r1!, {r8-r11}
+    ldm.w r0, {r4-r7}
+    mul r4, r4, r2
+    mla r4, r8, r3, r4
+    mul r5, r5, r2
+    mla r5, r9, r3, r5
+    mul r6, r6, r2
+    mla r6, r10, r3, r6
+    mul r7, r7, r2
+    mla r7, r11, r3, r7
+    stm.w r0!, {r4-r7}
+    ldm.w r1!, {r8-r11}
+    ldm.w r0, {r4-r7}
+    mul r4, r4, r2
+    mla r4, r8, r3, r4
+    mul r5, r5, r2
+    mla r5, r9, r3, r5
+    mul r6, r6, r2
+    mla r6, r10, r3, r6
+    mul r7, r7, r2
+    mla r7, r11, r3, r7
+    stm.w r0!, {r4-r7}
+    vmov r4, s0
+    cmp.w r0, r4
+    bne.w 1b
+    pop.w {r4-r11, pc}
+    .size pqlab_ntt23_combine_m4, . - pqlab_ntt23_combine_m4

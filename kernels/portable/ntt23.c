@@ -37,6 +37,13 @@ void pqlab_ntt23_multiply_add_portable(int32_t sum[256], const int32_t a[256],
     }
 }
 
+void pqlab_ntt23_combine_portable(int32_t a[256], const int32_t b[256], int32_t a_factor,
+                                  int32_t b_factor) {
+    for (size_t i = 0; i < N; i++) {
+        a[i] = a_factor * a[i] + b_factor * b[i];
+    }
+}
+
 /* Algorithm 42. Scaling comes first, so that eight layers of sums stay below 2^31. */
 void pqlab_ntt23_inverse_portable(int32_t a[256]) {
     const int32_t scale = 41978;  /* 2^64 / 256 mod Q */

@@ -35,7 +35,7 @@ static __attribute__((noinline)) void keygen(const pqlab_mldsa_parameters *p, ui
                            secret_key + pqlab_mldsa_t0_at(p, row), t);
     }
     PQLAB_STAGE(WIPE);
-    pqlab_wipe(workspace, ((size_t)p->l + 2) * sizeof(pqlab_mldsa_poly));
+    pqlab_wipe(workspace, WORDS(p->l) * sizeof *workspace);
     pqlab_wipe(&sponge, sizeof sponge);
     pqlab_wipe_stack();
 }

@@ -6,17 +6,6 @@
 
 enum { N = PQLAB_MLDSA_N };
 
-void pqlab_mldsa_add(pqlab_mldsa_poly a, const pqlab_mldsa_poly b) {
-    for (size_t i = 0; i < N; i += 4) {
-        const int32_t sums[4] = {a[i] + b[i], a[i + 1] + b[i + 1], a[i + 2] + b[i + 2],
-                                 a[i + 3] + b[i + 3]};
-        a[i] = sums[0];
-        a[i + 1] = sums[1];
-        a[i + 2] = sums[2];
-        a[i + 3] = sums[3];
-    }
-}
-
 /* Leaves the sum of terms `first` to `end` - 1 in scratch[0]. */
 static void partial_sum(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, int32_t *scratch,
                         const uint8_t *rho, size_t row, const int32_t *vector, const uint8_t *t1,

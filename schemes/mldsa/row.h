@@ -19,6 +19,8 @@ void pqlab_mldsa_row_product(const pqlab_mldsa_parameters *p, pqlab_sponge *spon
                              size_t row, const int32_t *vector, const uint8_t *t1);
 
 /* a += b. */
-void pqlab_mldsa_add(pqlab_mldsa_poly a, const pqlab_mldsa_poly b);
+static inline void pqlab_mldsa_add(pqlab_mldsa_poly a, const pqlab_mldsa_poly b) {
+    pqlab_ntt23_combine(a, b, 1, 1);
+}
 
 #endif

@@ -40,14 +40,12 @@ static void prepare_pairs(const signer *s, int32_t *pair, const uint8_t *packed,
     int32_t *second = s->scratch;
     for (size_t i = 0; i < count; i += 2, pair += N) {
         pqlab_mldsa_unpack_short(s->p, pair, packed + i * bytes);
-        if (i + 1 < count) {
+        const bool alone = i + 1 == count;
+        if (!alone) {
             pqlab_mldsa_unpack_short(s->p, second, packed + (i + 1) * bytes);
-        } else {
-            pqlab_wipe(second, sizeof(pqlab_mldsa_poly));
         }
-        for (size_t j = 0; j < N; j++) {
-            pair[j] = sign * (pair[j] + second[j] * (1 << PQLAB_ROUND23_PAIR_SHIFT));
-        }
+        pqlab_ntt23_combine(pair, alone ? pair : second, sign,
+                            alone ? 0 : sign * (1 << PQLAB_ROUND23_PAIR_SHIFT));
         pqlab_ntt23_forward(pair);
     }
 }

@@ -3,6 +3,7 @@
 from codegen import ntt23_ring as ring
 from codegen.asm import Assembly, at
 from codegen.ntt23_ring import N, Q
+from codegen.round23_m4 import DATA, RETURN, SAVE, load, loop
 
 OUT, LEFT, RIGHT, MODULUS, MINUS_Q_INVERSE = "r0", "r1", "r2", "r3", "r4"
 FAR_LEFT, FAR_RIGHT = "r12", "lr"  # an offset reaches only four polynomials
@@ -42,7 +43,7 @@ def load_term(asm: Assembly, term: int, registers: list[str]) -> None:
 
 
 def one_sum(asm: Assembly, terms: int, *, waiting: bool) -> None:
-    """Leaves the sum in RESULT. The one before is stored after the first loads, where it is free."""
+    """Leaves the sum in RESULT. The one before is stored for free, after the first loads."""
     free = [f"r{number}" for number in range(6, 12)] + [FAR_LEFT, FAR_RIGHT] * (terms <= 4)
     low, rest = free[0], list(range(terms))[::-1]
     while rest:
@@ -97,8 +98,24 @@ def multiply_add(asm: Assembly) -> None:
         repeat(asm)
 
 
+def combine(asm: Assembly) -> None:
+    a, b, a_factor, b_factor = "r0", "r1", "r2", "r3"
+    with asm.function("pqlab_ntt23_combine_m4"):
+        asm("push", SAVE)
+        with loop(asm, a):
+            for _ in range(4):
+                load(asm, b, DATA[4:])
+                asm("ldm", a, f"{{{DATA[0]}-{DATA[3]}}}")
+                for left, right in zip(DATA[:4], DATA[4:], strict=True):
+                    asm("mul", left, left, a_factor)
+                    asm("mla", left, right, b_factor, left)
+                asm("stm", f"{a}!", f"{{{DATA[0]}-{DATA[3]}}}")
+        asm("pop", RETURN)
+
+
 def outputs() -> dict[str, str]:
     asm = Assembly()
     dot(asm)
     multiply_add(asm)
+    combine(asm)
     return {"kernels/cortex_m4/ntt23_multiply.S": asm.text()}

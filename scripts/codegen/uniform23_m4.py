@@ -15,13 +15,18 @@ RATE = 168
 Half = tuple[str, bool]  # a register, and whether its top half is meant
 
 
+def exchange(asm: Assembly, even: str, odd: str, spare: str, distances: tuple[int, ...]) -> None:
+    """For each distance d, swap the odd d-bit fields of `even` with the even ones of `odd`."""
+    for distance in distances:
+        asm("eor", spare, odd, even, f"lsr #{distance}")
+        asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
+        asm("eor", odd, odd, spare)
+        asm("eor", even, even, spare, f"lsl #{distance}")
+
+
 def halfwords(asm: Assembly, even: str, odd: str) -> list[Half]:
     """Undo the interleaving down to halfwords, and say where the lane's four are."""
-    for distance in (1, 2, 4, 8):
-        asm("eor", SPARE, odd, even, f"lsr #{distance}")
-        asm("and", SPARE, SPARE, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
-        asm("eor", odd, odd, SPARE)
-        asm("eor", even, even, SPARE, f"lsl #{distance}")
+    exchange(asm, even, odd, SPARE, (1, 2, 4, 8))
     return [(even, False), (odd, False), (even, True), (odd, True)]
 
 

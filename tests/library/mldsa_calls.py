@@ -28,6 +28,11 @@ def kernel(target, name, *arguments):
     return target.call(f"pqlab_{name}{target.suffix}", *arguments)
 
 
+def packed(fields, width):
+    number = sum(int(field) << width * i for i, field in enumerate(fields))
+    return number.to_bytes(len(fields) * width // 8, "little")
+
+
 def new_hash():
     return np.zeros(27, np.uint64)
 

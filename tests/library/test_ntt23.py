@@ -66,6 +66,13 @@ def test_multiply_add(kernel_target, rng):
         assert np.abs(after - before).max() <= PRODUCT
 
 
+def test_combine(kernel_target, rng):
+    a, b = rng.integers(-(2**20), 2**20, (2, 256), np.int32)
+    out = a.copy()
+    kernel(kernel_target, "ntt23_combine", out, b, -3 % 2**32, 1024)
+    assert np.array_equal(out, 1024 * b - 3 * a)
+
+
 @pytest.mark.parametrize(
     ("write", "limit"),
     [(ntt23_m4.forward, 2 * Q), (ntt23_m4.inverse, 17 * Q), (ntt23_multiply_m4.dot, 7 * Q)],

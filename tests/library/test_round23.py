@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from library.mldsa_calls import Q, kernel
+from library.mldsa_calls import Q, kernel, packed
 
 INPUT = 7 * Q // 8
 each_gamma2 = pytest.mark.parametrize("gamma2", [(Q - 1) // 88, (Q - 1) // 32])
@@ -36,8 +36,7 @@ def test_pack_high(kernel_target, rng, gamma2):
     for w in polys(rng, [*around(gamma2, gamma2), *around(gamma2, 0)]):
         out = bytearray(32 * width)
         kernel(kernel_target, "round23_pack_high", out, w, gamma2)
-        fields = enumerate(decompose(w, gamma2)[0].tolist())
-        assert int.from_bytes(out, "little") == sum(high << width * i for i, high in fields)
+        assert out == packed(decompose(w, gamma2)[0], width)
 
 
 @pytest.mark.parametrize(
