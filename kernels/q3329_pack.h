@@ -30,4 +30,8 @@ PQLAB_DECLARE_M4(void, pqlab_q3329_compress, (uint8_t out[], const int16_t a[256
 PQLAB_DECLARE_M4(void, pqlab_q3329_decompress, (int16_t out[256], const uint8_t *in, unsigned d));
 #define pqlab_q3329_decompress PQLAB_CHOOSE_M4(pqlab_q3329_decompress)
 
+/* Adds Decompress_1 of a message to `a`. The results must fit in 16 bits. */
+PQLAB_DECLARE_M4(void, pqlab_q3329_add_message, (int16_t a[256], const uint8_t message[32]));
+#define pqlab_q3329_add_message PQLAB_CHOOSE_M4(pqlab_q3329_add_message)
+
 #endif

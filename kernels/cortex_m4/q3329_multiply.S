@@ -19,9 +19,10 @@ pqlab_q3329_multiply_m4:
     add.w r0, r0, r6, lsl #1
     add.w r2, r2, r6, lsl #1
     add.w r5, r5, r4
-    lsls.w r3, r3, #16
+    lsl.w r3, r3, #16
     orr.w r3, r3, #8
-    bne.w .Lmultiply_weighted
+    cmp.w r3, #8
+    bne.w 2f
 1:
     ldr.w r7, [r4], #4
     ldr.w r8, [r1], #4
@@ -52,8 +53,8 @@ pqlab_q3329_multiply_m4:
     str.w r6, [r0, #-4]
     cmp.w r4, r5
     bne.w 1b
-    pop.w {r4-r11, pc}
-.Lmultiply_weighted:
+    b.w 3f
+2:
 1:
     ldr.w r8, [r4], #4
     ldr.w r11, [r0]
@@ -90,6 +91,7 @@ pqlab_q3329_multiply_m4:
     str.w r6, [r0, #-4]
     cmp.w r4, r5
     bne.w 1b
+3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_multiply_m4, . - pqlab_q3329_multiply_m4
 

@@ -1237,3 +1237,61 @@ pqlab_q3329_decompress_m4:
     bne.w 1b
     pop.w {r4-r11, pc}
     .size pqlab_q3329_decompress_m4, . - pqlab_q3329_decompress_m4
+
+    .section .text.pqlab_q3329_add_message_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_q3329_add_message_m4
+    .type pqlab_q3329_add_message_m4, %function
+pqlab_q3329_add_message_m4:
+    push.w {r4-r11, lr}
+    movw r2, #1
+    movt r2, #1
+    movw r3, #1665
+    add.w r12, r1, #32
+1:
+    ldrh.w lr, [r1], #2
+    ldr.w r5, [r0]
+    ldr.w r6, [r0, #4]
+    ldr.w r7, [r0, #8]
+    ldr.w r8, [r0, #12]
+    pkhbt lr, lr, lr, lsl #15
+    and.w r4, r2, lr, lsl #0
+    mul r4, r4, r3
+    uadd16 r5, r5, r4
+    str.w r5, [r0], #4
+    and.w r4, r2, lr, lsr #2
+    mul r4, r4, r3
+    uadd16 r6, r6, r4
+    str.w r6, [r0], #4
+    and.w r4, r2, lr, lsr #4
+    mul r4, r4, r3
+    uadd16 r7, r7, r4
+    str.w r7, [r0], #4
+    and.w r4, r2, lr, lsr #6
+    mul r4, r4, r3
+    uadd16 r8, r8, r4
+    str.w r8, [r0], #4
+    ldr.w r5, [r0]
+    ldr.w r6, [r0, #4]
+    ldr.w r7, [r0, #8]
+    ldr.w r8, [r0, #12]
+    and.w r4, r2, lr, lsr #8
+    mul r4, r4, r3
+    uadd16 r5, r5, r4
+    str.w r5, [r0], #4
+    and.w r4, r2, lr, lsr #10
+    mul r4, r4, r3
+    uadd16 r6, r6, r4
+    str.w r6, [r0], #4
+    and.w r4, r2, lr, lsr #12
+    mul r4, r4, r3
+    uadd16 r7, r7, r4
+    str.w r7, [r0], #4
+    and.w r4, r2, lr, lsr #14
+    mul r4, r4, r3
+    uadd16 r8, r8, r4
+    str.w r8, [r0], #4
+    cmp.w r1, r12
+    bne.w 1b
+    pop.w {r4-r11, pc}
+    .size pqlab_q3329_add_message_m4, . - pqlab_q3329_add_message_m4

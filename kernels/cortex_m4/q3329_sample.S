@@ -151,6 +151,275 @@ pqlab_q3329_accept_m4:
     pop.w {r4-r10, pc}
     .size pqlab_q3329_accept_m4, . - pqlab_q3329_accept_m4
 
+    .section .text.pqlab_q3329_multiply_block_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_q3329_multiply_block_m4
+    .type pqlab_q3329_multiply_block_m4, %function
+pqlab_q3329_multiply_block_m4:
+    push.w {r4-r11, lr}
+    sub.w sp, sp, #40
+    movw r12, #3329
+    movw lr, #62209
+    movt lr, #27560
+    vmov s0, r3
+    add.w r6, r1, #168
+    vmov s2, r6
+    ldr.w r8, [r3, #4]
+    ldr.w r6, [r3, #8]
+    ldr.w r7, [r3, #12]
+    str.w r6, [sp]
+    str.w r7, [sp, #4]
+    ldr.w r3, [r3]
+    lsl.w r3, r3, #16
+    orr.w r3, r3, #8
+    and.w r5, r8, #3
+    lsl.w r5, r5, #1
+    bic.w r8, r8, #3
+    movw r4, #:lower16:pqlab_q3329_twiddles + 256
+    movt r4, #:upper16:pqlab_q3329_twiddles + 256
+    add.w r4, r4, r8
+    add.w r0, r0, r8, lsl #1
+    add.w r2, r2, r8, lsl #1
+    movw r6, #:lower16:pqlab_q3329_twiddles + 512
+    movt r6, #:upper16:pqlab_q3329_twiddles + 512
+    vmov s3, r6
+.Lnext_group:
+    add.w r5, sp, r5
+    ldr.w r8, [r1, #20]
+    ldr.w r7, [r1, #16]
+    ldr.w r6, [r1, #12]
+    ldr.w r11, [r1, #8]
+    ldr.w r10, [r1, #4]
+    ldr.w r9, [r1], #24
+    vmov s1, r1
+    eor.w r1, r10, r9, lsr #1
+    and.w r1, r1, #0x55555555
+    eor.w r10, r10, r1
+    eor.w r9, r9, r1, lsl #1
+    eor.w r1, r10, r9, lsr #2
+    and.w r1, r1, #0x33333333
+    eor.w r10, r10, r1
+    eor.w r9, r9, r1, lsl #2
+    eor.w r1, r10, r9, lsr #4
+    and.w r1, r1, #0x0f0f0f0f
+    eor.w r10, r10, r1
+    eor.w r9, r9, r1, lsl #4
+    eor.w r1, r10, r9, lsr #8
+    and.w r1, r1, #0x00ff00ff
+    eor.w r10, r10, r1
+    eor.w r9, r9, r1, lsl #8
+    pkhbt r1, r9, r10, lsl #16
+    pkhtb r10, r10, r9, asr #16
+    eor.w r9, r6, r11, lsr #1
+    and.w r9, r9, #0x55555555
+    eor.w r6, r6, r9
+    eor.w r11, r11, r9, lsl #1
+    eor.w r9, r6, r11, lsr #2
+    and.w r9, r9, #0x33333333
+    eor.w r6, r6, r9
+    eor.w r11, r11, r9, lsl #2
+    eor.w r9, r6, r11, lsr #4
+    and.w r9, r9, #0x0f0f0f0f
+    eor.w r6, r6, r9
+    eor.w r11, r11, r9, lsl #4
+    eor.w r9, r6, r11, lsr #8
+    and.w r9, r9, #0x00ff00ff
+    eor.w r6, r6, r9
+    eor.w r11, r11, r9, lsl #8
+    pkhbt r9, r11, r6, lsl #16
+    pkhtb r6, r6, r11, asr #16
+    eor.w r11, r8, r7, lsr #1
+    and.w r11, r11, #0x55555555
+    eor.w r8, r8, r11
+    eor.w r7, r7, r11, lsl #1
+    eor.w r11, r8, r7, lsr #2
+    and.w r11, r11, #0x33333333
+    eor.w r8, r8, r11
+    eor.w r7, r7, r11, lsl #2
+    eor.w r11, r8, r7, lsr #4
+    and.w r11, r11, #0x0f0f0f0f
+    eor.w r8, r8, r11
+    eor.w r7, r7, r11, lsl #4
+    eor.w r11, r8, r7, lsr #8
+    and.w r11, r11, #0x00ff00ff
+    eor.w r8, r8, r11
+    eor.w r7, r7, r11, lsl #8
+    pkhbt r11, r7, r8, lsl #16
+    pkhtb r8, r8, r7, asr #16
+    ubfx r7, r1, #0, #12
+    cmp.n r7, r12
+    it lo
+    strhlo r7, [r5], #2
+    ubfx r7, r1, #12, #12
+    cmp.n r7, r12
+    it lo
+    strhlo r7, [r5], #2
+    ubfx r7, r1, #24, #8
+    bfi r7, r10, #8, #4
+    cmp.n r7, r12
+    it lo
+    strhlo r7, [r5], #2
+    ubfx r1, r10, #4, #12
+    cmp.n r1, r12
+    it lo
+    strhlo r1, [r5], #2
+    ubfx r7, r10, #16, #12
+    cmp.n r7, r12
+    it lo
+    strhlo r7, [r5], #2
+    ubfx r1, r10, #28, #4
+    bfi r1, r9, #4, #8
+    cmp.n r1, r12
+    it lo
+    strhlo r1, [r5], #2
+    ubfx r7, r9, #8, #12
+    cmp.n r7, r12
+    it lo
+    strhlo r7, [r5], #2
+    ubfx r10, r9, #20, #12
+    cmp.n r10, r12
+    it lo
+    strhlo r10, [r5], #2
+    ubfx r1, r6, #0, #12
+    cmp.n r1, r12
+    it lo
+    strhlo r1, [r5], #2
+    ubfx r7, r6, #12, #12
+    cmp.n r7, r12
+    it lo
+    strhlo r7, [r5], #2
+    ubfx r9, r6, #24, #8
+    bfi r9, r11, #8, #4
+    cmp.n r9, r12
+    it lo
+    strhlo r9, [r5], #2
+    ubfx r10, r11, #4, #12
+    cmp.n r10, r12
+    it lo
+    strhlo r10, [r5], #2
+    ubfx r1, r11, #16, #12
+    cmp.n r1, r12
+    it lo
+    strhlo r1, [r5], #2
+    ubfx r7, r11, #28, #4
+    bfi r7, r8, #4, #8
+    cmp.n r7, r12
+    it lo
+    strhlo r7, [r5], #2
+    ubfx r6, r8, #8, #12
+    cmp.n r6, r12
+    it lo
+    strhlo r6, [r5], #2
+    ubfx r9, r8, #20, #12
+    cmp.n r9, r12
+    it lo
+    strhlo r9, [r5], #2
+    mov.w r1, sp
+    sub.w r5, r5, r1
+    and.w r6, r5, #6
+    vmov s4, r6
+    lsrs.w r5, r5, #3
+    beq.w 3f
+    add.w r5, r4, r5, lsl #2
+    vmov r6, s3
+    cmp.n r5, r6
+    itt hs
+    movhs.w r5, r6
+    vmovhs.f32 s2, s1
+    cmp.w r3, #8
+    bne.w 2f
+1:
+    ldr.w r10, [r4], #4
+    ldr.w r11, [r1], #4
+    ldr.w r7, [r2], #4
+    smlawt r9, r10, r7, r3
+    smulbb r9, r9, r12
+    pkhbt r9, r7, r9
+    smuadx r8, r11, r7
+    smuad r6, r11, r9
+    mul r6, r6, lr
+    smmulr r6, r6, r12
+    mul r8, r8, lr
+    smmulr r8, r8, r12
+    pkhbt r6, r6, r8, lsl #16
+    ldr.w r11, [r1], #4
+    ldr.w r7, [r2], #4
+    str.w r6, [r0], #8
+    smlawt r6, r10, r7, r3
+    smulbb r6, r6, r12
+    pkhbt r6, r7, r6
+    smuadx r8, r11, r7
+    smusd r9, r11, r6
+    mul r9, r9, lr
+    smmulr r9, r9, r12
+    mul r8, r8, lr
+    smmulr r8, r8, r12
+    pkhbt r9, r9, r8, lsl #16
+    str.w r9, [r0, #-4]
+    cmp.w r4, r5
+    bne.w 1b
+    b.w 3f
+2:
+1:
+    ldr.w r11, [r4], #4
+    ldr.w r8, [r0]
+    ldr.w r7, [r1], #4
+    ldr.w r6, [r2], #4
+    smlawt r9, r11, r6, r3
+    smulbb r9, r9, r12
+    pkhbt r9, r6, r9
+    smultt r10, r8, r3
+    smulbt r8, r8, r3
+    smladx r10, r7, r6, r10
+    smlad r8, r7, r9, r8
+    mul r8, r8, lr
+    smmulr r8, r8, r12
+    mul r10, r10, lr
+    smmulr r10, r10, r12
+    pkhbt r8, r8, r10, lsl #16
+    ldr.w r9, [r0, #4]
+    ldr.w r7, [r1], #4
+    ldr.w r6, [r2], #4
+    str.w r8, [r0], #8
+    smlawt r8, r11, r6, r3
+    smulbb r8, r8, r12
+    pkhbt r8, r6, r8
+    smultt r10, r9, r3
+    smulbt r9, r9, r3
+    smladx r10, r7, r6, r10
+    smlsd r9, r7, r8, r9
+    mul r9, r9, lr
+    smmulr r9, r9, r12
+    mul r10, r10, lr
+    smmulr r10, r10, r12
+    pkhbt r9, r9, r10, lsl #16
+    str.w r9, [r0, #-4]
+    cmp.w r4, r5
+    bne.w 1b
+3:
+    ldr.w r6, [r1]
+    ldr.w r7, [r1, #4]
+    str.w r6, [sp]
+    str.w r7, [sp, #4]
+    vmov r5, s4
+    vmov r1, s1
+    vmov r6, s2
+    cmp.w r1, r6
+    bne.w .Lnext_group
+    vmov r8, s0
+    movw r6, #:lower16:pqlab_q3329_twiddles + 256
+    movt r6, #:upper16:pqlab_q3329_twiddles + 256
+    sub.w r6, r4, r6
+    add.w r6, r6, r5, lsr #1
+    str.w r6, [r8, #4]
+    ldr.w r6, [sp]
+    ldr.w r7, [sp, #4]
+    str.w r6, [r8, #8]
+    str.w r7, [r8, #12]
+    add.w sp, sp, #40
+    pop.w {r4-r11, pc}
+    .size pqlab_q3329_multiply_block_m4, . - pqlab_q3329_multiply_block_m4
+
     .section .text.pqlab_q3329_binomial2_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_binomial2_m4
@@ -301,7 +570,8 @@ pqlab_q3329_binomial3_m4:
     movt r3, #7
     movw r12, #3
     movt r12, #3
-    add.w lr, r1, #192
+    add.w r1, r0, #320
+    add.w lr, r0, #512
 1:
     ldr.w r11, [r1, #20]
     ldr.w r10, [r1, #16]

@@ -1,5 +1,6 @@
 #include "kernels/q3329_pack.h"
 
+#include "kernels/ct.h"
 #include "kernels/portable/q3329_reduce.h"
 
 enum { N = PQLAB_Q3329_N, Q = PQLAB_Q3329 };
@@ -58,6 +59,15 @@ void pqlab_q3329_decompress_portable(int16_t out[256], const uint8_t *in, unsign
         for (; bits < d; bits += 8) {
             pending |= (uint32_t)*in++ << bits;
         }
-        out[i] = (int16_t)(((pending & ((1U << d) - 1)) * Q + (1U << d) / 2) >> d);
+        const uint32_t value = pqlab_ct_barrier(pending & ((1U << d) - 1));
+        out[i] = (int16_t)((value * Q + (1U << d) / 2) >> d);
+    }
+}
+
+/* Without the barrier, a compiler may turn a product with one bit into a branch. */
+void pqlab_q3329_add_message_portable(int16_t a[256], const uint8_t message[32]) {
+    for (size_t i = 0; i < N; i++) {
+        const uint32_t bit = pqlab_ct_barrier(message[i / 8] >> i % 8 & 1U);
+        a[i] = (int16_t)(a[i] + (int32_t)bit * ((Q + 1) / 2));
     }
 }

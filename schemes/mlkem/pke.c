@@ -13,10 +13,13 @@ static void transformed_noise(pqlab_mlkem_workspace *space, int16_t *out, size_t
     pqlab_q3329_forward(out);
 }
 
-/* Takes the matrix seed from the public key, and fills the vector with s or y. */
-static void prepare(pqlab_mlkem_workspace *space, const uint8_t *public_key) {
+static void take_matrix_seed(pqlab_mlkem_workspace *space, const uint8_t *public_key) {
     pqlab_mlkem_seed_from_bytes(&space->matrix_seed,
                                 public_key + pqlab_mlkem_vector_bytes(space->set));
+}
+
+/* Fills the vector with s or y. */
+static void sample_vector(pqlab_mlkem_workspace *space) {
     for (size_t i = 0; i < space->set->k; i++) {
         transformed_noise(space, pqlab_mlkem_element(space, i), i);
     }
@@ -24,7 +27,8 @@ static void prepare(pqlab_mlkem_workspace *space, const uint8_t *public_key) {
 
 void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
                             uint8_t *packed_secret) {
-    prepare(space, public_key);
+    take_matrix_seed(space, public_key);
+    sample_vector(space);
     for (size_t i = 0; i < space->set->k; i++) {
         const size_t offset = i * PQLAB_MLKEM_POLY_BYTES;
         transformed_noise(space, space->sum, space->set->k + i);
@@ -39,9 +43,9 @@ uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *cipherte
                                  const uint8_t *received, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
     uint32_t differs = 0;
-    prepare(space, public_key);
-    /* The k polynomials of u, then v. */
-    for (size_t i = 0; i <= set->k; i++) {
+    sample_vector(space);
+    /* First v, then the k polynomials of u. */
+    for (size_t i = set->k + 1; i-- > 0;) {
         if (i < set->k) {
             pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_COLUMN, i);
         } else {
@@ -57,8 +61,8 @@ uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *cipherte
         const size_t offset = i * pqlab_mlkem_compressed_bytes(d);
         if (i == set->k) {
             d = set->dv;
-            pqlab_q3329_decompress(space->vector, space->message, 1);
-            pqlab_q3329_add(space->sum, space->vector);
+            pqlab_q3329_add_message(space->sum, space->message);
+            take_matrix_seed(space, public_key);
         }
         if (ciphertext) {
             pqlab_q3329_compress(ciphertext + offset, space->sum, d);

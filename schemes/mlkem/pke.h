@@ -13,8 +13,8 @@
 void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
                             uint8_t *packed_secret);
 
-/* Algorithm 14, from the message and the noise seed. It writes `ciphertext` and returns 0; or, if
- * that is null, returns the mask of "the result differs from `received`". */
+/* Algorithm 14, from the noise seed and the message, which it uses up. It writes `ciphertext` and
+ * returns 0; or, if that is null, returns the mask of "the result differs from `received`". */
 uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
                                  const uint8_t *received, const uint8_t *public_key);
 

@@ -50,7 +50,7 @@ void pqlab_mlkem_sample_entry(int16_t out[PQLAB_MLKEM_N + PQLAB_MLKEM_ENTRY_SLAC
     for (size_t count = 0; count < PQLAB_MLKEM_N;) {
         pqlab_keccak_f1600(state);
         count +=
-            pqlab_q3329_accept(out + count, PQLAB_MLKEM_N - count, state, PQLAB_MLKEM_BLOCK_GROUPS);
+            pqlab_q3329_accept(out + count, PQLAB_MLKEM_N - count, state, PQLAB_Q3329_BLOCK_GROUPS);
     }
 }
 
@@ -62,14 +62,13 @@ static void first_noise_block(uint32_t *state, const pqlab_mlkem_seed *seed, siz
 }
 
 /* With eta = 3 the noise takes seven lanes of a second block. */
-__attribute__((noinline)) static void wide_noise(int16_t *out, uint32_t *state) {
-    uint32_t lanes[48];
-    pqlab_copy((uint8_t *)lanes, (const uint8_t *)state, PQLAB_SHAKE256_RATE);
+static void wide_noise(int16_t *out, uint32_t *state) {
+    enum { BYTES = 192 };
+    uint8_t *lanes = (uint8_t *)(out + PQLAB_MLKEM_N) - BYTES;
+    pqlab_copy(lanes, (const uint8_t *)state, PQLAB_SHAKE256_RATE);
     pqlab_keccak_f1600(state);
-    pqlab_copy((uint8_t *)(lanes + NOISE_BLOCK_WORDS), (const uint8_t *)state,
-               sizeof lanes - PQLAB_SHAKE256_RATE);
-    pqlab_q3329_binomial3(out, lanes);
-    pqlab_wipe(lanes, sizeof lanes);
+    pqlab_copy(lanes + PQLAB_SHAKE256_RATE, (const uint8_t *)state, BYTES - PQLAB_SHAKE256_RATE);
+    pqlab_q3329_binomial3(out);
 }
 
 void pqlab_mlkem_sample_noise(int16_t out[PQLAB_MLKEM_N], uint32_t state[PQLAB_KECCAK_WORDS],

@@ -4,6 +4,14 @@
 
 #include "kernels/ct.h"
 
+/* How far calls reach below the workspace. The wipe itself counts towards the peak, so the `stack`
+ * profile leaves little to spare; a test checks it at -O2, -O3 and -Os. */
+#ifdef PQLAB_PROFILE_STACK
+enum { DEEPEST_CALLS = 272 };
+#else
+enum { DEEPEST_CALLS = PQLAB_WIPE_STACK_BYTES };
+#endif
+
 #define WORKSPACE_BYTES(k)                                                                         \
     (sizeof(pqlab_mlkem_workspace) +                                                               \
      sizeof(int16_t) * ((k)*PQLAB_MLKEM_N + PQLAB_MLKEM_OPERAND_LENGTH(k)))
@@ -18,7 +26,7 @@
         job->work(&memory.space, job);                                                             \
         PQLAB_STAGE(WIPE);                                                                         \
         pqlab_wipe(&memory, sizeof memory);                                                        \
-        pqlab_wipe_stack();                                                                        \
+        pqlab_wipe_stack_bytes(DEEPEST_CALLS);                                                     \
     }
 
 RUN(2)

@@ -5,31 +5,30 @@
 
 #include "schemes/mlkem/sample.h"
 
-/* How many coefficients of a public operand are held at once, and how deep the calls below the
- * workspace go. */
+/* The `speed` profile holds a line of the matrix, or an unpacked vector, behind the vector. */
 #ifdef PQLAB_PROFILE_STACK
-#define PQLAB_MLKEM_PIECE 64
-#define PQLAB_MLKEM_OPERAND_LENGTH(k) (PQLAB_MLKEM_PIECE + 4)
+#define PQLAB_MLKEM_OPERAND_LENGTH(k) 0
 #else
 #define PQLAB_MLKEM_OPERAND_LENGTH(k) ((k)*PQLAB_MLKEM_N + PQLAB_MLKEM_ENTRY_SLACK)
 #endif
 
 typedef struct {
     const pqlab_mlkem_parameters *set;
-    pqlab_sponge sponge; /* for every hash and sampler in turn */
-    pqlab_mlkem_seed matrix_seed;
+    union {
+        pqlab_sponge sponge; /* for every hash and sampler in turn */
+        int16_t piece[64];   /* of a packed operand, in the `stack` profile */
+    };
+    union {
+        uint8_t message[PQLAB_MLKEM_SEED_BYTES];
+        pqlab_mlkem_seed matrix_seed; /* once the message is in v */
+    };
     pqlab_mlkem_seed noise_seed;
-    uint8_t message[PQLAB_MLKEM_SEED_BYTES];
     int16_t sum[PQLAB_MLKEM_N];
     int16_t vector[]; /* k polynomials in NTT form, then the operand that they are multiplied by */
 } pqlab_mlkem_workspace;
 
 static inline int16_t *pqlab_mlkem_element(pqlab_mlkem_workspace *space, size_t index) {
     return space->vector + index * PQLAB_MLKEM_N;
-}
-
-static inline int16_t *pqlab_mlkem_operand(pqlab_mlkem_workspace *space) {
-    return pqlab_mlkem_element(space, space->set->k);
 }
 
 /* An operation and its buffers. */

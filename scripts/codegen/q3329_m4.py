@@ -45,6 +45,11 @@ class Pool:
         return register
 
 
+def right(distance: int) -> str:
+    """An operand's shift to the right. "LSR #0" is no encoding."""
+    return f"lsr #{distance}" if distance else "lsl #0"
+
+
 def saved(count: int) -> str:
     """The callee-saved registers among the first `count`, for PUSH and POP."""
     return f"r4-r{count - 3}"

@@ -17,7 +17,8 @@ from codegen.q3329_m4 import (
     until,
 )
 
-SUM, A, B = "r0", "r1", "r2"
+SUM, A, B, WEIGHT = "r0", "r1", "r2", "r3"
+TWIDDLES = "pqlab_q3329_twiddles"
 ROOTS = "pqlab_q3329_dot_roots"
 POLY_BYTES = 512
 
@@ -118,33 +119,48 @@ def dot(asm: Assembly, operand: int = OPERAND) -> None:
     asm.words(ROOTS, [*roots[:-1], roots[-1] - Q])
 
 
-def multiply(asm: Assembly, operand: int = OPERAND) -> None:
-    """One product: w b1 first, so that each coefficient is one dual multiply."""
+def seek(asm: Assembly, twiddles: str, first: str) -> None:
+    """Point at coefficient `first`. Four coefficients share a twiddle of four bytes."""
+    asm.constant(twiddles, f"{TWIDDLES} + 256")
+    asm("add", twiddles, twiddles, first)
+    asm("add", SUM, SUM, first, "lsl #1")
+    asm("add", B, B, first, "lsl #1")
+
+
+def join_offset(asm: Assembly) -> None:
+    """One register holds the weight, above the offset of a product."""
     check_offset(CENTRED_OFFSET)
+    asm("lsl", WEIGHT, WEIGHT, 16)
+    asm("orr", WEIGHT, WEIGHT, CENTRED_OFFSET)
+
+
+def multiply(asm: Assembly) -> None:
     with kernel(asm, "multiply", 4) as pool:
-        reducer = Reducer(asm, pool, 1, operand)
-        twiddles, end, weight = pool.take(), pool.take(), "r3"
+        reducer = Reducer(asm, pool, 1, OPERAND)
+        twiddles, end = pool.take(), pool.take()
         asm("ldr", first := pool.take(), at("sp", 36))
         asm("ldr", end, at("sp", 40))
-        asm.constant(twiddles, "pqlab_q3329_twiddles + 256")
-        asm("add", twiddles, twiddles, first)
-        asm("add", SUM, SUM, first, "lsl #1")
-        asm("add", B, B, first, "lsl #1")
+        seek(asm, twiddles, first)
         asm("add", end, end, twiddles)
         pool.give(first)
-        asm("lsls", weight, weight, 16)
-        asm("orr", weight, weight, CENTRED_OFFSET)  # one register holds both
-        asm("bne", ".Lmultiply_weighted")
-        multiply_loop(asm, pool, reducer, (twiddles, end, weight), weighted=False)
-        leave(asm)
-        asm.label(".Lmultiply_weighted")
-        multiply_loop(asm, pool, reducer, (twiddles, end, weight), weighted=True)
+        join_offset(asm)
+        multiply_loops(asm, pool, reducer, twiddles, end)
+
+
+def multiply_loops(asm: Assembly, pool: Pool, reducer: Reducer, twiddles: str, end: str) -> None:
+    asm("cmp", WEIGHT, CENTRED_OFFSET)
+    asm("bne", "2f")
+    multiply_loop(asm, pool, reducer, twiddles, end, weighted=False)
+    asm("b", "3f")
+    asm.label("2")
+    multiply_loop(asm, pool, reducer, twiddles, end, weighted=True)
+    asm.label("3")
 
 
 def multiply_loop(
-    asm: Assembly, pool: Pool, reducer: Reducer, fixed: tuple[str, str, str], *, weighted: bool
+    asm: Assembly, pool: Pool, reducer: Reducer, twiddles: str, end: str, *, weighted: bool
 ) -> None:
-    twiddles, end, weight = fixed
+    """A single product takes w b1 first, so that each coefficient is one dual multiply."""
     root, result = pool.take(), None
     with until(asm, twiddles, end):
         asm("ldr", root, at(twiddles), 4)
@@ -158,12 +174,12 @@ def multiply_loop(
                 asm("str", result, at(SUM), 8)
                 pool.give(result)
             linear, turned = pool.take(), pool.take()
-            asm("smlawt", turned, root, b, weight)
+            asm("smlawt", turned, root, b, WEIGHT)
             asm("smulbb", turned, turned, reducer.q)
             asm("pkhbt", turned, b, turned)
             if weighted:
-                asm("smultt", linear, constant, weight)
-                asm("smulbt", constant, constant, weight)
+                asm("smultt", linear, constant, WEIGHT)
+                asm("smulbt", constant, constant, WEIGHT)
                 asm("smladx", linear, a, b, linear)
                 asm(f"sml{sign}d", constant, a, turned, constant)
             else:

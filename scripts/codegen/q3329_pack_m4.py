@@ -8,7 +8,16 @@ from fractions import Fraction
 
 from codegen.asm import Assembly, at
 from codegen.q3329 import CENTRED, HALFWORD, Q
-from codegen.q3329_m4 import CANONICAL_OFFSET, Cursor, Pool, check_offset, kernel, leave, until
+from codegen.q3329_m4 import (
+    CANONICAL_OFFSET,
+    Cursor,
+    Pool,
+    check_offset,
+    kernel,
+    leave,
+    right,
+    until,
+)
 
 WIDTHS = (10, 4, 1, 11, 5)
 FRACTION_BITS = 26
@@ -144,6 +153,25 @@ def decompress(asm: Assembly) -> None:
             decode(asm, pool, width, pair)
 
 
+def add_message(asm: Assembly) -> None:
+    with kernel(asm, "add_message", 2) as pool:
+        ones, half_q = pool.constant(asm, 0x00010001), pool.constant(asm, (Q + 1) // 2)
+        end, bits, term, *words = (pool.take() for _ in range(7))
+        asm("add", end, "r1", 32)
+        with until(asm, "r1", end):
+            asm("ldrh", bits, at("r1"), 2)
+            for first in (0, 4):
+                for index, word in enumerate(words):
+                    asm("ldr", word, at("r0", 4 * index))
+                if first == 0:
+                    asm("pkhbt", bits, bits, bits, "lsl #15")
+                for index, word in enumerate(words):
+                    asm("and", term, ones, bits, right(2 * (first + index)))
+                    asm("mul", term, term, half_q)
+                    asm("uadd16", word, word, term)
+                    asm("str", word, at("r0"), 4)
+
+
 def unreduced(asm: Assembly) -> None:
     """Adds 4096 - q to every field at once. A field of q or more loses its top bit."""
 
@@ -172,6 +200,6 @@ def unreduced(asm: Assembly) -> None:
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    for write in (pack, unpack, unreduced, compress, decompress):
+    for write in (pack, unpack, unreduced, compress, decompress, add_message):
         write(asm)
     return {"kernels/cortex_m4/q3329_pack.S": asm.text()}

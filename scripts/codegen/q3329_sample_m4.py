@@ -1,8 +1,17 @@
 """ML-KEM's samplers for the Cortex-M4. They read a Keccak state's even and odd words directly."""
 
 from codegen.asm import Assembly, at
-from codegen.q3329 import Q
-from codegen.q3329_m4 import Cursor, Pool, kernel, until
+from codegen.q3329 import OPERAND, Q
+from codegen.q3329_m4 import Cursor, Pool, kernel, right, until
+from codegen.q3329_multiply_m4 import (
+    TWIDDLES,
+    WEIGHT,
+    A,
+    Reducer,
+    join_offset,
+    multiply_loops,
+    seek,
+)
 from codegen.q3329_pack_m4 import fields
 
 
@@ -27,8 +36,17 @@ def lane_to_words(asm: Assembly, pool: Pool, even: str, odd: str) -> tuple[str, 
     return spare, odd
 
 
-def accept(asm: Assembly) -> None:
+def accept_group(asm: Assembly, pool: Pool, group: list[str], out: str, q: str) -> None:
     """An IT directly after a 16-bit instruction is free, so a candidate takes three cycles."""
+    words = [w for i in (0, 2, 4) for w in lane_to_words(asm, pool, group[i], group[i + 1])]
+    for candidate in fields(asm, pool, iter(words), 12, 16):
+        asm("cmp.n", candidate, q)
+        asm("it", "lo")
+        asm("strhlo", candidate, at(out), 2)
+        pool.give(candidate)
+
+
+def accept(asm: Assembly) -> None:
     out, full, lanes, end = "r0", "r1", "r2", "r3"
     with kernel(asm, "accept", 4, count=13) as pool:
         q = pool.constant(asm, Q)
@@ -37,19 +55,80 @@ def accept(asm: Assembly) -> None:
         asm("add", end, lanes, end, "lsl #3")
         asm("add", full, out, full, "lsl #1")
         asm.label("1")
-        group = load(asm, pool, lanes, 6)
-        words = [w for i in (0, 2, 4) for w in lane_to_words(asm, pool, group[i], group[i + 1])]
-        for candidate in fields(asm, pool, iter(words), 12, 16):
-            asm("cmp.n", candidate, q)
-            asm("it", "lo")
-            asm("strhlo", candidate, at(out), 2)
-            pool.give(candidate)
+        accept_group(asm, pool, load(asm, pool, lanes, 6), out, q)
         asm("cmp.n", out, full)
         asm("it", "lo")
         asm("cmplo.w", lanes, end)
         asm("bcc", "1b")
         asm("sub", out, out, start)
         asm("lsr", out, out, 1)
+
+
+def multiply_block(asm: Assembly) -> None:
+    """Samples a group into 20 halfwords of stack, and multiplies the whole fours among them."""
+    progress, lanes, lanes_end, last_twiddle, waiting = (f"s{number}" for number in range(5))
+    with kernel(asm, "multiply_block", 4) as pool:
+        asm("sub", "sp", "sp", 40)
+        reducer = Reducer(asm, pool, 1, OPERAND)
+        twiddles, out, x, y, z = (pool.take() for _ in range(5))
+
+        def move_four(target: str, to: int, source: str, start: int) -> None:
+            asm("ldr", x, at(source, start))
+            asm("ldr", y, at(source, start + 4))
+            asm("str", x, at(target, to))
+            asm("str", y, at(target, to + 4))
+
+        asm("vmov", progress, "r3")
+        asm("add", x, "r1", 168)
+        asm("vmov", lanes_end, x)
+        asm("ldr", z, at("r3", 4))
+        move_four("sp", 0, "r3", 8)
+        asm("ldr", WEIGHT, at("r3"))
+        join_offset(asm)
+        asm("and", out, z, 3)
+        asm("lsl", out, out, 1)
+        asm("bic", z, z, 3)
+        seek(asm, twiddles, z)
+        asm.constant(x, f"{TWIDDLES} + 512")
+        asm("vmov", last_twiddle, x)
+
+        asm.label(".Lnext_group")
+        asm("add", out, "sp", out)
+        pool.give(x, y, z)
+        group = load(asm, pool, "r1", 6)
+        asm("vmov", lanes, "r1")
+        pool.give("r1")
+        accept_group(asm, pool, group, out, reducer.q)
+        pool.free.remove(A)
+
+        end = out
+        asm("mov", A, "sp")
+        asm("sub", out, out, A)
+        asm("and", x, out, 6)
+        asm("vmov", waiting, x)
+        asm("lsrs", out, out, 3)
+        asm("beq", "3f")
+        asm("add", end, twiddles, out, "lsl #2")
+        asm("vmov", x, last_twiddle)
+        asm("cmp.n", end, x)
+        asm("itt", "hs")
+        asm("movhs.w", end, x)
+        asm("vmovhs.f32", lanes_end, lanes)  # this group completes the product
+        multiply_loops(asm, pool, reducer, twiddles, end)
+        move_four("sp", 0, A, 0)
+        asm("vmov", out, waiting)
+        asm("vmov", "r1", lanes)
+        asm("vmov", x, lanes_end)
+        asm("cmp", "r1", x)
+        asm("bne", ".Lnext_group")
+
+        asm("vmov", z, progress)
+        asm.constant(x, f"{TWIDDLES} + 256")
+        asm("sub", x, twiddles, x)
+        asm("add", x, x, out, "lsr #1")
+        asm("str", x, at(z, 4))
+        move_four(z, 8, "sp", 0)
+        asm("add", "sp", "sp", 40)
 
 
 def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
@@ -80,7 +159,7 @@ def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
                 for index, register in enumerate(old):
                     asm("ldr", register, at("r0", 4 * index))
                 for index in range(4):
-                    asm("and", first, nibble, pairs, f"lsr #{4 * index}" if index else "lsl #0")
+                    asm("and", first, nibble, pairs, right(4 * index))
                     asm("usub16", first, first, twos)
                     if add:
                         asm("uadd16", first, first, old[index])
@@ -92,7 +171,8 @@ def binomial3(asm: Assembly) -> None:
     """A coefficient owns three bits of each word: two even ones and an odd one count up."""
     with kernel(asm, "binomial3", 2) as pool:
         ones, sevens, threes = (pool.constant(asm, x) for x in (0o11111111, 0x70007, 0x30003))
-        asm("add", end := pool.take(), "r1", 192)
+        asm("add", "r1", "r0", 512 - 192)
+        asm("add", end := pool.take(), "r0", 512)
         total, term = pool.take(), pool.take()
         with until(asm, "r1", end):
             words = load(asm, pool, "r1", 6)
@@ -106,8 +186,13 @@ def binomial3(asm: Assembly) -> None:
                         base = 0
                     for bit in range(3):
                         target = term if parity or bit else total
-                        place = f"lsr #{base + bit}" if base + bit else "lsl #0"
-                        asm("and" if 2 * bit + parity < 3 else "bic", target, ones, word, place)
+                        asm(
+                            "and" if 2 * bit + parity < 3 else "bic",
+                            target,
+                            ones,
+                            word,
+                            right(base + bit),
+                        )
                         if target == term:
                             asm("add", total, total, term)
                 for pair in range(4):
@@ -122,6 +207,7 @@ def binomial3(asm: Assembly) -> None:
 def outputs() -> dict[str, str]:
     asm = Assembly()
     accept(asm)
+    multiply_block(asm)
     binomial2(asm, "binomial2", add=False)
     binomial2(asm, "add_binomial2", add=True)
     binomial3(asm)

@@ -150,6 +150,13 @@ def test_decompress_every_value(run, rng, d):
         assert np.array_equal(result, (Q * y + 2 ** (d - 1)) >> d)
 
 
+def test_add_message(run, rng):
+    for message in (bytes(32), b"\xff" * 32, rng.bytes(32)):
+        a = rng.integers(-2000, 2000, 256)
+        run("add_message", result := poly(a), message)
+        assert np.array_equal(result, a + 1665 * unpack(message, 1))
+
+
 def test_unpack_every_value(run, rng):
     for values in np.split(rng.permutation(4096), [32, 2048]):
         run("unpack", result := poly([0] * len(values)), pack(values, 12), len(values))
@@ -176,6 +183,21 @@ def test_accept(run, rng, wanted, groups):
         assert out[:count].tolist() == expected
 
 
+@pytest.mark.parametrize("weight", [DISCARD, ADD_SCALED])
+@pytest.mark.parametrize("acceptance", [0.05, 0.5, 0.81, 1])
+def test_product_with_a_polynomial_sampled_block_by_block(run, rng, acceptance, weight):
+    for b in extremes(rng, -(2**15), 2**15 - 1):
+        total, progress, accepted = poly(b[::-1]), np.array([weight, 0, -1, -1], np.int32), []
+        while len(accepted) < 256:
+            assert progress[1] == len(accepted)
+            block = np.where(rng.random(112) < acceptance, rng.integers(Q - 99, Q, 112), Q)
+            accepted += list(block[block < Q])
+            run("multiply_block", total, interleave(pack(block, 12)), poly(b), progress)
+        assert progress[1] >= 256
+        expected = SCALE * (weight * b[::-1] + pointwise(poly(accepted[:256]), b))
+        assert np.array_equal(total, centre(expected, Q))
+
+
 @pytest.mark.parametrize(
     ("name", "eta"), [("binomial2", 2), ("add_binomial2", 2), ("binomial3", 3)]
 )
@@ -184,7 +206,10 @@ def test_binomial(run, rng, name, eta):
         data = pack(patterns, 2 * eta)
         up, down = unpack(data, 1).reshape(256, 2, eta).sum(axis=2).T
         before = rng.integers(-30000, 30000, 256)
-        run(name, result := poly(before), interleave(data))
+        result, lanes = poly(before), interleave(data)
+        if eta == 3:
+            result[-96:] = lanes.view(np.int16)
+        run(name, result, *[lanes] * (eta == 2))
         assert np.array_equal(result, up - down + before * name.startswith("add"))
 
 
