@@ -6,6 +6,8 @@
 #include "schemes/mldsa/row.h"
 #include "schemes/mldsa/strategy.h"
 
+#ifndef PQLAB_PROFILE_STACK
+
 enum { N = PQLAB_MLDSA_N };
 
 #define WORDS(l) ((size_t)((l) + PQLAB_MLDSA_ROW_POLYS(l)) * N)
@@ -58,3 +60,5 @@ void pqlab_mldsa_keygen(const pqlab_mldsa_parameters *p, uint8_t *public_key, ui
                         const uint8_t short_seed[PQLAB_MLDSA_WIDE_SEED_BYTES]) {
     (p->l == 4 ? keygen_4 : p->l == 5 ? keygen_5 : keygen_7)(p, public_key, secret_key, short_seed);
 }
+
+#endif

@@ -14,6 +14,8 @@
 #include "schemes/mldsa/sample.h"
 #include "schemes/mldsa/strategy.h"
 
+#ifndef PQLAB_PROFILE_STACK
+
 enum { N = PQLAB_MLDSA_N };
 
 #define PAIRS(count) (((size_t)(count) + 1) / 2)
@@ -203,3 +205,5 @@ bool pqlab_mldsa_sign(const pqlab_mldsa_parameters *p, uint8_t *signature,
             : p->l == 5 ? sign_5
                         : sign_7)(p, signature, mu, secret_key, mask_seed);
 }
+
+#endif

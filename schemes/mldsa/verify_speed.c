@@ -8,6 +8,8 @@
 #include "schemes/mldsa/row.h"
 #include "schemes/mldsa/strategy.h"
 
+#ifndef PQLAB_PROFILE_STACK
+
 enum { N = PQLAB_MLDSA_N };
 
 #define WORDS(l) ((size_t)((l) + 1 + PQLAB_MLDSA_ROW_POLYS((l) + 1)) * N)
@@ -66,3 +68,5 @@ bool pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signatur
                         const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key) {
     return (p->l == 4 ? verify_4 : p->l == 5 ? verify_5 : verify_7)(p, signature, mu, public_key);
 }
+
+#endif
