@@ -8,7 +8,8 @@
  *     18, 20  gamma1  y and z
  *
  * What may leak: the width. No branch or address depends on the data.
- * What may alias: nothing. Byte buffers need no alignment.
+ * What may alias: the `in` of unpack may be the last bytes of its `a`. Byte buffers need no
+ * alignment.
  */
 #ifndef PQLAB_KERNELS_PACK23_H
 #define PQLAB_KERNELS_PACK23_H

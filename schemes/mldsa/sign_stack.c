@@ -116,9 +116,7 @@ static void multiply_pair(const signer *s, size_t index, size_t end, int32_t sig
     pqlab_mldsa_unpack_short(p, pair, s->secret_key + pqlab_mldsa_short_at(p, index));
     if (index + 1 < end) {
         pqlab_mldsa_unpack_short(p, next, s->secret_key + pqlab_mldsa_short_at(p, index + 1));
-        for (size_t i = 0; i < N; i++) {
-            pair[i] += next[i] * (1 << PQLAB_ROUND23_PAIR_SHIFT);
-        }
+        pqlab_ntt23_combine(pair, next, 1, 1 << PQLAB_ROUND23_PAIR_SHIFT);
     }
     multiply(s, sign);
 }
