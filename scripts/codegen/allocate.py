@@ -62,8 +62,11 @@ class Allocator:
         self._uses: defaultdict[str, deque[int]] = defaultdict(deque)
         self._lines: list[Line] = []
 
-    def write(self, steps: Sequence[Step], outputs: Mapping[str, str]) -> None:
-        """`outputs` says where values must end."""
+    def write(
+        self, program: Program, start: int = 0, outputs: Mapping[str, str] | None = None
+    ) -> None:
+        """Writes the steps from `start` on. `outputs` says where values must end."""
+        steps, outputs = program.steps[start:], outputs or {}
         for index, step in enumerate(steps):
             for source in step.sources:
                 self._uses[source].append(index)

@@ -221,7 +221,7 @@ def write_part(asm: Assembly, rounds: Rounds, count: int) -> None:
     outputs = {} if final else dict(zip(rounds.live_values(), HANDOVER, strict=True))
     asm("vldm", "r1!", f"{{s16-s{15 + 2 * count}}}")
     asm("vmov", TABLE, "r1")
-    Allocator(asm, CORE, SPILL_SPACE, inputs).write(rounds.program.steps[start:], outputs)
+    Allocator(asm, CORE, SPILL_SPACE, inputs).write(rounds.program, start, outputs)
     asm("vmov", "r1", TABLE)
 
 
