@@ -18,6 +18,8 @@ set(core_sources
     native/decode_wide.cpp
     native/decode_wide_data.cpp
     native/machine.cpp
+    native/taint/rules.cpp
+    native/taint/tracker.cpp
     native/trace/layout.cpp)
 
 # Each instruction set gets a whole module, chosen at import. In one module, the linker could hand

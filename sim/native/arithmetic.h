@@ -16,6 +16,15 @@ constexpr u32 kFlagQ = 1U << 27;
 constexpr u32 kFlagsGe = 15U << 16;
 constexpr u32 kFlagsNzcv = kFlagN | kFlagZ | kFlagC | kFlagV;
 
+// Bit NZCV of each entry says whether that condition holds (A7.3).
+constexpr u16 kConditionHolds[16] = {0xf0f0, 0x0f0f, 0xcccc, 0x3333, 0xff00, 0x00ff,
+                                     0xaaaa, 0x5555, 0x0c0c, 0xf3f3, 0xaa55, 0x55aa,
+                                     0x0a05, 0xf5fa, 0xffff, 0xffff};
+
+constexpr bool condition_holds_for(u32 condition, u32 nzcv) {
+    return ((kConditionHolds[condition] >> nzcv) & 1) != 0;
+}
+
 // Runs one instruction on the registers `r` and the flags `apsr`, changing neither.
 template <int W>
 class Arithmetic {

@@ -9,6 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "campaign.h"
+#include "taint/tracker.h"
 
 namespace nb = nanobind;
 using namespace pqlab;
@@ -223,6 +224,53 @@ run_task(Worker &worker, u8 mode, u64 seed, int lanes, const Array<const u64, 1>
     return worker.run(task);
 }
 
+u32 &taint_of(Tracker &tracker, int number) {
+    require(number >= 0 && number < Core<1>::kVectors, "no such register");
+    return tracker.register_taint(number);
+}
+
+void bind_tracker(nb::module_ &module) {
+    nb::class_<Tracker>(module, "Tracker")
+        .def(
+            "__init__",
+            [](Tracker *self, Machine &machine, const std::vector<std::tuple<u32, u8, u8>> &rows,
+               std::map<u32, u32> divisions) {
+                std::vector<Marker> markers;
+                for (const auto &[address, source, length] : rows) {
+                    require(source <= Core<1>::kApsr && (length < kRegisters || length == kNone),
+                            "no such register");
+                    markers.push_back({address, source, length});
+                }
+                for (const auto &[address, words] : divisions) {
+                    require(words <= 4, "too many arguments");
+                }
+                new (self) Tracker(machine, std::move(markers), std::move(divisions));
+            },
+            nb::keep_alive<1, 2>())
+        .def("clear", &Tracker::clear)
+        .def("step", &Tracker::step)
+        .def("run", &Tracker::run, nb::call_guard<nb::gil_scoped_release>())
+        .def("register", [](Tracker &t, int number) { return taint_of(t, number); })
+        .def("set_register", [](Tracker &t, int number, u32 taint) { taint_of(t, number) = taint; })
+        .def("read",
+             [](const Tracker &t, u32 address, u32 size) {
+                 require(size <= 2 * Flash::kSize, "no memory is that large");
+                 std::vector<u8> bytes(size);
+                 t.read_taint(address, bytes.data(), size);
+                 return nb::bytes(bytes.data(), size);
+             })
+        .def("write",
+             [](Tracker &t, u32 address, const nb::bytes &bytes) {
+                 t.write_taint(address, data_of(bytes), bytes.size());
+             })
+        .def("visited", &Tracker::visited)
+        .def("frontier", &Tracker::frontier)
+        .def_ro("findings", &Tracker::findings)
+        .def_ro("releases", &Tracker::releases)
+        .def_ro("secret_loads", &Tracker::secret_loads);
+    module.attr("HAZARDS") = std::vector<const char *>(kHazardNames.begin(), kHazardNames.end());
+}
+
 bool has_avx2() {
 #if defined(__x86_64__)
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
@@ -235,6 +283,7 @@ void bind(nb::module_ &module) {
     bind_faults(module);
     bind_machine(module);
     bind_campaign(module);
+    bind_tracker(module);
     nb::class_<Worker>(module, "Worker")
         .def(nb::init<Campaign &>(), nb::keep_alive<1, 2>())
         .def("run", run_task, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),

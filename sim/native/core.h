@@ -158,11 +158,9 @@ const Instruction &Core<W>::fetch(u32 address) {
 
 template <int W>
 void Core<W>::condition_mask(V &out, u32 condition) const {
-    // Bit NZCV of each entry says whether the condition holds (A7.3).
-    constexpr u16 kHolds[16] = {0xf0f0, 0x0f0f, 0xcccc, 0x3333, 0xff00, 0x00ff, 0xaaaa, 0x5555,
-                                0x0c0c, 0xf3f3, 0xaa55, 0x55aa, 0x0a05, 0xf5fa, 0xffff, 0xffff};
     apply(
-        out, [table = u32{kHolds[condition]}](u32 f) { return -((table >> (f >> 28)) & 1); },
+        out,
+        [table = u32{kConditionHolds[condition]}](u32 f) { return -((table >> (f >> 28)) & 1); },
         r[kApsr]);
 }
 
@@ -324,7 +322,7 @@ void Core<W>::step() {
         outcome.skipped = !condition_holds(it_state >> 4);
     }
     if (in.has(kReadsPc)) {
-        r[kPc] = V::all((pc + 4) & (in.has(kAlignPc) ? ~3U : ~0U));
+        r[kPc] = V::all(in.pc_operand(pc));
     }
     if (in.has(kFpu) && !outcome.skipped) {
         use_fpu();

@@ -17,6 +17,12 @@ enum SpecialRegister : u32 {
 
 constexpr u8 kUsesPsp = 2; // CONTROL.SPSEL
 
+inline u32 flags_written_by_msr(const Instruction &in) {
+    return in.imm >= 4 ? 0
+                       : ((in.kind & 2) != 0 ? kFlagsNzcv | kFlagQ : 0) |
+                             ((in.kind & 1) != 0 ? kFlagsGe : 0);
+}
+
 template <int W>
 void Core<W>::read_special(V &out, u32 number) const {
     if (number < kMsp) {
@@ -40,9 +46,7 @@ template <int W>
 void Core<W>::write_special(const Instruction &in) {
     const V &source = r[in.rn];
     if (in.imm < kMsp) {
-        const u32 mask = in.imm >= 4 ? 0
-                                     : ((in.kind & 2) != 0 ? kFlagsNzcv | kFlagQ : 0) |
-                                           ((in.kind & 1) != 0 ? kFlagsGe : 0);
+        const u32 mask = flags_written_by_msr(in);
         apply(
             value_, [mask](u32 x, u32 f) { return blend(mask, x, f); }, source, r[kApsr]);
         if (probe != nullptr) {

@@ -134,6 +134,7 @@ struct Instruction {
     u64 list = 0;      // LoadWords and StoreWords, unless rd and rd2 name a pair
 
     bool has(Option option) const { return (options & option) != 0; }
+    u32 pc_operand(u32 pc) const { return (pc + 4) & (has(kAlignPc) ? ~3U : ~0U); }
     bool is_data_processing() const { return op <= Op::Rsb; }
     // Takes one cycle whether its condition holds or not, so lanes need not agree on that.
     bool is_predicable() const { return op <= Op::MultiplyAddAdd; }

@@ -23,10 +23,10 @@ u32 Machine::run(u64 until, u32 stop_on) {
     }
 }
 
-void Machine::step() {
+u32 Machine::step() {
     try {
         core.step();
-        core.io.events = 0;
+        return std::exchange(core.io.events, 0);
     } catch (Fault &fault) {
         core.locate(fault);
         throw;

@@ -49,7 +49,8 @@ public:
     Machine(std::vector<u8> flash, Region extra_ram, u32 hse_hz);
 
     u32 run(u64 until, u32 stop_on);
-    void step();
+    // One instruction, and no exception. Returns its events.
+    u32 step();
     // Runs to the host's return address, or to `until`, and gives the cycles spent at each address.
     std::map<u32, u64> profile(u64 until);
 

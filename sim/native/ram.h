@@ -28,6 +28,7 @@ public:
           dirty_(words_.size() / kPageWords + 1) {}
 
     Region extra() const { return extra_; }
+    std::size_t words() const { return words_.size(); }
 
     // The index of the word that holds `address`, or kAbsent.
     u32 index(u32 address) const {

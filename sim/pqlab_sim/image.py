@@ -76,7 +76,7 @@ class Image:
             self._require_arm_executable()
             self.segments = self._read_segments()
             self._constants: dict[str, int] = {}
-            self._symbols = self._read_symbols()
+            self.symbols = self._read_symbols()
         except ImageError:
             raise
         except Exception as error:  # pyelftools raises many kinds on a damaged file
@@ -125,13 +125,13 @@ class Image:
 
     def symbol(self, name: str) -> Symbol:
         """Look up a symbol. Globals come last in an ELF, so they win over static namesakes."""
-        for symbol in reversed(self._symbols):
+        for symbol in reversed(self.symbols):
             if symbol.name == name:
                 return symbol
-        close = difflib.get_close_matches(name, [symbol.name for symbol in self._symbols], 1)
+        close = difflib.get_close_matches(name, [symbol.name for symbol in self.symbols], 1)
         if close:
             remedy = f"did you mean {close[0]!r}?"
-        elif self._symbols:
+        elif self.symbols:
             remedy = "check the name, and that the linker kept it"
         else:
             remedy = "it is stripped, so link it again with its symbols"
@@ -156,7 +156,7 @@ class Image:
     def functions(self) -> list[Symbol]:
         """Code symbols by address, less the labels inside a function of known size."""
         kept: list[Symbol] = []
-        for symbol in sorted(self._symbols, key=lambda s: (s.address, -s.size)):
+        for symbol in sorted(self.symbols, key=lambda s: (s.address, -s.size)):
             if symbol.is_code and (not kept or symbol.address >= kept[-1].address + kept[-1].size):
                 kept.append(symbol)
         return kept
