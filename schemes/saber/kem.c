@@ -3,6 +3,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
+#include "kernels/public.h"
 #include "kernels/sha3.h"
 #include "schemes/kem_family.h"
 #include "schemes/saber/pke.h"
@@ -129,14 +130,14 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     PQLAB_STAGE(WIPE);
     pqlab_wipe(&job, sizeof job);
     pqlab_wipe_stack();
-    return (pqlab_status)(malformed & PQLAB_ERROR_KEY);
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
 static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key) {
     const uint32_t malformed =
         pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
     pqlab_wipe_stack();
-    return (pqlab_status)(malformed & PQLAB_ERROR_KEY);
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
 static const struct pqlab_kem_family family = {keygen, encaps, decaps, NULL, check_secret_key};
