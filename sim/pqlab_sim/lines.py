@@ -13,24 +13,42 @@ _Row = tuple[int, int, str, int]
 
 
 class LineTable:
-    """All line information of an image. Damaged or absent information gives unknown lines."""
+    """The line information of an image. Damaged or absent information gives unknown lines.
+
+    Reading it is slow, so a compilation unit is read only when an address may lie in it.
+    """
 
     def __init__(self, elf: ELFFile) -> None:
         self._rows: list[_Row] = []
+        self._unread: dict[int, Any] = {}
+        self._ranges: list[Any] = []
         with contextlib.suppress(Exception):  # pyelftools raises many kinds on damaged DWARF
             if elf.has_dwarf_info(strict=True):
-                dwarf = elf.get_dwarf_info()
-                for unit in dwarf.iter_CUs():
-                    if program := dwarf.line_program_for_CU(unit):
-                        self._rows.extend(_rows(program))
-        self._rows.sort()
+                self._dwarf = elf.get_dwarf_info()
+                for unit in self._dwarf.iter_CUs():
+                    self._unread[unit.cu_offset] = unit
+                if ranges := self._dwarf.get_aranges():
+                    self._ranges = ranges.entries
 
     def find(self, address: int) -> tuple[str, int]:
         """Return the file and line, or ("", 0)."""
+        if self._unread:
+            holders = [
+                r.info_offset for r in self._ranges if 0 <= address - r.begin_addr < r.length
+            ]
+            if found := self._find_after_reading(holders, address):
+                return found
+        return self._find_after_reading(list(self._unread), address) or ("", 0)
+
+    def _find_after_reading(self, offsets: list[int], address: int) -> tuple[str, int] | None:
+        if units := [self._unread.pop(offset) for offset in offsets if offset in self._unread]:
+            for unit in units:
+                with contextlib.suppress(Exception):
+                    if program := self._dwarf.line_program_for_CU(unit):
+                        self._rows.extend(_rows(program))
+            self._rows.sort()
         index = bisect.bisect_right(self._rows, address, key=lambda row: row[0]) - 1
-        if index >= 0 and address < self._rows[index][1]:
-            return self._rows[index][2:]
-        return "", 0
+        return self._rows[index][2:] if index >= 0 and address < self._rows[index][1] else None
 
 
 def _file_names(program: Any) -> list[str]:
