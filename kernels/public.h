@@ -6,8 +6,10 @@
  *
  *     pqlab_public.DECISION.REGISTER.N            the word in that register
  *     pqlab_public.DECISION.ADDRESS.LENGTH.N      the bytes that those two registers name
+ *     pqlab_public.DECISION.z.N                   the Z flag, for assembly
  *
- * N only keeps the names apart. Assembly may place such symbols too. Elsewhere a marker is nothing.
+ * N only keeps the names apart. Assembly may place such a symbol on any instruction, which then
+ * runs after the release. Elsewhere a marker is nothing.
  */
 #ifndef PQLAB_KERNELS_PUBLIC_H
 #define PQLAB_KERNELS_PUBLIC_H
@@ -17,6 +19,7 @@
 
 /* X(decision, why it may be public). */
 #define PQLAB_PUBLIC_DECISIONS(X)                                                                  \
+    X(RNG_HEALTH, "whether a random word equals the one before, which fails the operation")        \
     X(MATRIX_SEED, "the seed of the matrix is part of the public key")                             \
     X(SHORT_SAMPLE, "which nibbles ExpandS rejects says nothing of those that it keeps")           \
     X(CHALLENGE, "an attempt's challenge is a hash of w1, which does not depend on s1 or s2")      \

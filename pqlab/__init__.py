@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pqlab.constant_time import timing
     from pqlab.keys import decaps, encaps, keygen, sign, verify
     from pqlab.leakage import InconclusiveError, tvla
     from pqlab_analysis.result import Result
@@ -28,6 +29,7 @@ __all__ = [
     "encaps",
     "keygen",
     "sign",
+    "timing",
     "tvla",
     "verify",
 ]
@@ -45,6 +47,7 @@ _HOMES = {
     "encaps": "pqlab.keys",
     "keygen": "pqlab.keys",
     "sign": "pqlab.keys",
+    "timing": "pqlab.constant_time",
     "tvla": "pqlab.leakage",
     "verify": "pqlab.keys",
 }

@@ -21,6 +21,7 @@ from pqlab.commands import (
     shell,
     signatures,
     sim,
+    timing,
     tvla,
 )
 from pqlab.commands.common import ExitStatus, stderr
@@ -34,6 +35,7 @@ app.command("kat")(kat.kat)
 app.command("bench")(bench.bench)
 app.command("profile")(profile.profile)
 app.command("tvla")(tvla.tvla)
+app.command("timing")(timing.timing)
 app.command("check")(check.check)
 app.command("sim")(sim.sim)
 app.command("shell")(shell.shell)

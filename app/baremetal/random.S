@@ -61,6 +61,7 @@ port_random:
     cmp scratch, #RNG_SR_DRDY   /* ready, and no error now or since the restart */
     bne .Lfail
     cmp word, last
+pqlab_public.RNG_HEALTH.z.0:
     beq .Lfail
     mov last, word
     ands word, keep

@@ -2,7 +2,7 @@
 
 import bisect
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,17 @@ from pqlab_sim import Image
 from pqlab_sim.layout import TERMS, Indices, Layout
 
 
+def place(image: Image, address: int) -> Place:
+    """An instruction's function, source line and text."""
+    where = image.locate(address)
+    return Place(where.function, where.file, where.line, address, image.disassemble(address))
+
+
 class Findings:
     """Collects t-values piece by piece. Its size depends on the code, not on the trace."""
 
     def __init__(self, layout: Layout, image: Image, stage_names: Sequence[str]) -> None:
         self._layout = layout
-        self._image = image
         self._names = [
             stage_names[segment.stage] if segment.stage < len(stage_names) else ""
             for segment in layout.segments
@@ -31,12 +36,7 @@ class Findings:
         self._peak = np.zeros(cells)
         self._t = np.zeros(cells)
         self._cycle = np.zeros(cells, np.int64)
-        self.place = cache(self._place)
-
-    def _place(self, address: int) -> Place:
-        where = self._image.locate(address)
-        text = self._image.disassemble(address)
-        return Place(where.function, where.file, where.line, address, text)
+        self.place = cache(partial(place, image))
 
     def _segment_at(self, cycle: int) -> int:
         return max(bisect.bisect_right(self._starts, cycle) - 1, 0)

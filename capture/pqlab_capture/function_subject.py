@@ -28,7 +28,8 @@ class Function:
     """A number, or a symbol that stands for its address."""
 
 
-def _array(machine: Machine, text: str) -> tuple[str, int, int]:
+def find_array(machine: Machine, text: str) -> tuple[str, int, int]:
+    """The name, address and size of an array in RAM, given as "SYMBOL" or "SYMBOL:BYTES"."""
     name, colon, count = text.partition(":")
     symbol = machine.image.symbol(name)
     if colon and not (count.isdecimal() and int(count) > 0):
@@ -50,17 +51,17 @@ def _array(machine: Machine, text: str) -> tuple[str, int, int]:
 def _slots(machine: Machine, function: Function) -> list[Slot]:
     slots = []
     for text in function.secret:
-        name, address, size = _array(machine, text)
+        name, address, size = find_array(machine, text)
         slots.append(Slot(name, size, (address,)))
     for text in function.shared:
-        name, address, size = _array(machine, text)
+        name, address, size = find_array(machine, text)
         if size % 2:
             raise InputError(f"{name!r} has {size} bytes, so it cannot be two shares of one size")
         slots.append(Slot(name, size // 2, (address, address + size // 2), BOOLEAN))
     if not slots:
         raise InputError("nothing would differ between the classes; give --secret or --shared")
     for text in function.random:
-        name, address, size = _array(machine, text)
+        name, address, size = find_array(machine, text)
         slots.append(Slot(name, size, (address,), is_mask=True))
     for (start, size), (following, _) in itertools.pairwise(sorted(regions(slots))):
         if following < start + size:

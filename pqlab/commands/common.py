@@ -69,6 +69,12 @@ MaxCyclesOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
 
 
+def symbols_option(name: str, text: str) -> typer.models.OptionInfo:
+    """An option that names arrays of a user's own ELF."""
+    option: typer.models.OptionInfo = typer.Option(name, metavar="SYM", help=f"With --elf: {text}")
+    return option
+
+
 def check_build(cpu: str, profile: str | None = None) -> None:
     """Refuse a core or a profile that there is no firmware for."""
     from pqlab_capture.firmware import check_profile

@@ -92,11 +92,6 @@ def _print_result(result: "Result") -> None:
         stdout.print(f"Paths or addresses vary in {names}; no dependence on the class was found")
 
 
-def _symbols(name: str, text: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(name, metavar="SYM", help=f"With --elf: {text}")
-    return option
-
-
 def tvla(
     experiment: Annotated[str | None, typer.Argument(help="A name from `pqlab list`.")] = None,
     traces: Annotated[int, typer.Option(help="Traces of both classes together.")] = 10_000,
@@ -134,9 +129,15 @@ def tvla(
     call: Annotated[
         str | None, typer.Option(metavar="FUNCTION", help="With --elf: the function to trace.")
     ] = None,
-    secret: Annotated[list[str] | None, _symbols("--secret", "a clear secret.")] = None,
-    shared: Annotated[list[str] | None, _symbols("--shared", "two Boolean shares.")] = None,
-    random: Annotated[list[str] | None, _symbols("--random", "fresh random bytes.")] = None,
+    secret: Annotated[
+        list[str] | None, common.symbols_option("--secret", "a clear secret.")
+    ] = None,
+    shared: Annotated[
+        list[str] | None, common.symbols_option("--shared", "two Boolean shares.")
+    ] = None,
+    random: Annotated[
+        list[str] | None, common.symbols_option("--random", "fresh random bytes.")
+    ] = None,
     argument: common.ArgumentsOption = None,
     store: Annotated[bool, typer.Option("--store", help="Keep the power model's traces.")] = False,
     restart: Annotated[

@@ -81,7 +81,7 @@ class Tracker:
             if names.fullmatch(symbol.name)
         }
         self.native = core.Tracker(
-            machine.native, [(marker.address, *rest) for marker, *rest in rows], divisions
+            machine.native, [(m.address, source, length) for m, source, length in rows], divisions
         )
 
     def follow(

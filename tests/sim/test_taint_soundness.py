@@ -4,7 +4,6 @@ import random
 from collections import Counter
 
 import numpy as np
-import pytest
 
 from pqlab_sim.memory_map import FLASH
 from pqlab_sim.native import core

@@ -169,6 +169,12 @@ const Instruction &Tracker::fetch() {
 void Tracker::follow_arithmetic(const Instruction &in, bool secret_condition) {
     const bool set_flags =
         in.flags == SetsFlags::Always || (in.flags == SetsFlags::OutsideIt && core_.it_state == 0);
+    const bool has_flags =
+        set_flags || in.op == Op::Adc || in.op == Op::Sbc || in.shift == Shift::Rrx;
+    if (in.is_data_processing() && !has_flags && !secret_condition &&
+        (taint(in.rn) | taint(in.rm)) == 0) {
+        return set_taint(in.rd, 0); // most of the work on public data
+    }
     if (time_depends_on_operands(in) && (taint(in.rn) | taint(in.rm)) != 0) {
         report(Hazard::Division);
     }

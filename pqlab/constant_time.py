@@ -1,0 +1,134 @@
+"""`pqlab.timing`: does any branch, address or division depend on a secret?"""
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from pqlab.tvla_options import refuse
+from pqlab_capture.campaign import available_cores
+from pqlab_capture.constant_time.decisions import documented_decisions
+from pqlab_capture.constant_time.firmware_check import FirmwareCheck
+from pqlab_capture.constant_time.function_check import check_function
+from pqlab_capture.constant_time.outcome import Outcome
+from pqlab_capture.errors import InputError
+from pqlab_capture.firmware import build_firmware
+from pqlab_capture.function_subject import Function
+from pqlab_sim.machine import MAX_CYCLES
+
+LEVELS = ("2", "3", "s")
+
+PathName = str | os.PathLike[str]
+Progress = Callable[[float, str], None]
+"""Called with the part of the work that is done, from 0 to 1, and what has just been checked."""
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def timing(
+    schemes: Sequence[str] = (),
+    *,
+    profile: str | None = None,
+    levels: Sequence[str] = (),
+    image: PathName | None = None,
+    elf: PathName | None = None,
+    call: str | None = None,
+    secret: Sequence[str] = (),
+    shared: Sequence[str] = (),
+    random: Sequence[str] = (),
+    public: Sequence[str] = (),
+    arguments: Sequence[int | str] = (),
+    decisions: Mapping[str, str] | None = None,
+    runs: int = 2,
+    seed: int = 0,
+    jobs: int | None = None,
+    max_cycles: int = MAX_CYCLES,
+    progress: Progress | None = None,
+) -> list[Outcome]:
+    """Follow the secrets through the firmware's operations, or through a function of your own.
+
+    The arguments are the options of `pqlab timing` (docs/constant-time.md); `levels` are those of
+    -O, and `decisions` gives the reasons for markers of your own. Each image gives an outcome.
+
+    Raises:
+        InputError, ImageError: for wrong arguments or files.
+        TargetError, FaultError: if the firmware does not build or run.
+
+    Example:
+        >>> [outcome.findings for outcome in timing("saber", levels="2")]
+        [[]]
+    """
+    schemes, levels, secret, shared, random, public = map(
+        _listed, (schemes, levels, secret, shared, random, public)
+    )
+    if runs < 1 or not 0 <= seed < 2**64 or (jobs is not None and jobs < 1):
+        raise InputError("the seed must be from 0 to 2^64 - 1, and the runs and jobs at least 1")
+    reasons = {**(decisions or {}), **documented_decisions()}
+    if elf is not None and call is not None:
+        if schemes:
+            raise InputError("--elf is for your own code; leave out either it or the schemes")
+        firmware_only = {"profile": profile, "optimisation": levels, "image": image}
+        refuse(firmware_only, "is for the firmware's schemes; leave it out with --elf")
+        function = Function(elf, call, secret, shared, random, arguments)
+        return [
+            check_function(function, public, reasons, runs=runs, seed=seed, max_cycles=max_cycles)
+        ]
+
+    own = {"elf": elf, "call": call, "secret": secret, "shared": shared, "random": random}
+    limit = None if max_cycles == MAX_CYCLES else max_cycles
+    refuse(
+        own | {"public": public, "arg": list(arguments), "max-cycles": limit},
+        "is for your own code; give both --elf and --call",
+    )
+    if image is not None:
+        refuse({"optimisation": levels}, "chooses a build; leave it out with --image")
+    elif unknown := [level for level in levels if level not in LEVELS]:
+        raise InputError(f"there is no level -O{unknown[0]}; choose from -O2, -O3 and -Os")
+
+    def boot(level: str | None) -> tuple[str, FirmwareCheck]:
+        if image is not None:
+            return Path(image).name, FirmwareCheck(image, profile, reasons, seed)
+        built = build_firmware(profile=profile or "speed", optimisation=f"-O{level}")
+        check = FirmwareCheck(built, profile, reasons, seed)
+        return f"{check.device.profile} -O{level}", check
+
+    builds: list[str | None] = [None] if image is not None else [*dict.fromkeys(levels or LEVELS)]
+    return _check_builds(boot, builds, schemes, runs, jobs or available_cores(), progress)
+
+
+def _check_builds(
+    boot: Callable[[str | None], tuple[str, FirmwareCheck]],
+    levels: Sequence[str | None],
+    schemes: Sequence[str],
+    runs: int,
+    jobs: int,
+    progress: Progress | None,
+) -> list[Outcome]:
+    """One thread to a build. If one fails, or at Ctrl-C, the others stop after their run."""
+    stopped = threading.Event()
+    done = dict.fromkeys(levels, 0.0)
+
+    def stop_if_asked() -> None:
+        if stopped.is_set():
+            raise InterruptedError
+
+    def check_build(level: str | None) -> Outcome:
+        stop_if_asked()
+        build, check = boot(level)
+        chosen = check.choose(schemes)
+        for scheme, operations in chosen.items():
+            for number in range(runs):
+                check.check(scheme, operations, number, stop_if_asked)
+                done[level] += 1 / (runs * len(chosen) * len(levels))
+                if progress is not None:
+                    progress(sum(done.values()), f"{scheme}, {build}")
+        return check.outcome(build)
+
+    with ThreadPoolExecutor(jobs) as pool:
+        try:
+            return list(pool.map(check_build, levels))
+        finally:
+            stopped.set()

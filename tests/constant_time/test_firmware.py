@@ -1,0 +1,92 @@
+"""The real binaries are clean, and what is planted in a copy of their sources is found."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import pqlab
+from pqlab_capture.constant_time.decisions import documented_decisions
+from pqlab_capture.firmware import build_firmware, source_root
+
+PLANTED = Path(__file__).with_name("planted.c")
+# Between them they have every sampler, width and rounding. `pqlab timing` runs all the others too.
+SCHEMES = [
+    *("lightsaber", "saber", "firesaber", "ml-kem-512", "kyber1024", "keccak"),
+    *("ml-dsa-44.keygen", "ml-dsa-44.sign", "dilithium3.keygen", "dilithium3.sign"),
+]
+SEED = 15  # few attempts, but both accepted and rejected ones
+WITHOUT_SECRETS = re.compile(r"\.(check-)")
+
+
+def check(schemes, **options):
+    (outcome,) = pqlab.timing(schemes, runs=1, seed=SEED, **options)
+    return outcome
+
+
+@pytest.mark.parametrize("level", ["2", "3", "s"])
+@pytest.mark.parametrize("profile", ["speed", "stack"])
+def test_the_binaries_are_clean(profile, level):
+    outcome = check(SCHEMES, profile=profile, levels=level)
+    assert outcome.build == f"{profile} -O{level}"
+    assert outcome.findings == []
+    blind = [o.operation for o in outcome.operations if not o.secret_loads]
+    assert all(WITHOUT_SECRETS.search(operation) for operation in blind)
+    used = {release.decision for release in outcome.releases if release.count}
+    assert used == documented_decisions().keys()
+
+
+def edit(path, pattern, replacement):
+    text, count = re.subn(pattern, replacement, path.read_text())
+    assert count == 1
+    path.write_text(text)
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    root = tmp_path_factory.mktemp("planted")
+    for folder in ("include", "kernels", "schemes", "masked", "app"):
+        shutil.copytree(source_root() / folder, root / folder)
+    shutil.copy(PLANTED, root / "schemes")
+    edit(root / "schemes/kem.c", r"pqlab_status pqlab_kem_decaps\(", "pqlab_status sound_decaps(")
+    edit(root / "schemes/sig.c", r"pqlab_status pqlab_sig_sign\(", "pqlab_status sound_sign(")
+    edit(root / "schemes/mlkem/kem.c", r"PQLAB_PUBLIC_BYTES\(MATRIX_SEED.*;", "")
+    return build_firmware(root)
+
+
+@pytest.mark.parametrize("scheme", ["saber", "kyber512", "ml-dsa-44", "dilithium2"])
+def test_what_is_planted_is_found_and_no_more(planted, scheme):
+    operation = "decaps" if scheme in ("saber", "kyber512") else "sign"
+    expected = {
+        ("schemes/planted.c", number, comment[1])
+        for number, line in enumerate(PLANTED.read_text().splitlines(), 1)
+        if (comment := re.search(rf"/\* {operation}: (\w+) \*/", line))
+    }
+    findings = check(f"{scheme}.{operation}", image=planted).findings
+    assert {(f.place.file, f.place.line, f.kind) for f in findings} == expected
+
+
+def test_a_marker_removed_from_the_source_gives_a_finding(planted):
+    findings = check("ml-kem-512.keygen", image=planted).findings
+    assert findings
+    assert check("ml-kem-512.keygen", levels="2").findings == []
+
+
+def rewritten(folder, *options):
+    image = folder / "rewritten.elf"
+    subprocess.run(["arm-none-eabi-objcopy", *options, build_firmware(), image], check=True)
+    return image
+
+
+def test_the_check_fails_without_the_markers_of_a_decision(tmp_path):
+    image = rewritten(tmp_path, "--wildcard", "--strip-symbol=pqlab_public.RNG_HEALTH.*")
+    findings = check("keccak.sha3-512", image=image).findings
+    assert {(f.kind, *f.operations) for f in findings} == {("branch", "masked keccak.sha3-512")}
+
+
+def test_an_unknown_decision_is_refused(tmp_path):
+    image = rewritten(tmp_path, "--add-symbol=pqlab_public.WHIM.r0.0=.text:0")
+    with pytest.raises(pqlab.InputError, match="unknown decision 'WHIM'"):
+        check("keccak", image=image)
