@@ -24,6 +24,20 @@ def chatty(tmp_path_factory):
 
 
 @pytest.fixture
+def pqlab(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder, checks its status and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        actual = run(line.split())
+        printed = capsys.readouterr()
+        assert actual == status, printed.err
+        return printed
+
+    return call
+
+
+@pytest.fixture
 def script(tmp_path, monkeypatch, capfd):
     """Runs `pqlab shell` on these bytes, checks its status and returns what it printed."""
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from doubles import Bench
-from pqlab.cli import run
 from pqlab.commands import common
 from pqlab_capture.firmware import cache_directory
 from pqlab_capture.targets import connect
@@ -17,20 +16,6 @@ from pqlab_capture.targets import connect
 KEYGEN = "keygen saber --pk pk --sk sk"
 ENCAPS = "encaps saber --pk pk --ct ct --ss ss"
 DECAPS = "decaps saber --sk sk --ct ct --ss ss2"
-
-
-@pytest.fixture
-def pqlab(tmp_path, monkeypatch, capsys):
-    """Runs a command line in an empty folder, checks its status and returns what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def call(line, status=0):
-        actual = run(line.split())
-        printed = capsys.readouterr()
-        assert actual == status, printed.err
-        return printed
-
-    return call
 
 
 def content(name):
@@ -166,13 +151,22 @@ def test_bad_files_are_refused_before_any_work(pqlab, monkeypatch, line, cause):
             "decaps saber --sk junk --ct ct --ss new",
             "junk has the right size but is no saber secret",
         ),
+        ("encaps ml-kem-512 --pk high --ct new --ss -", "not below 3329 (the modulus check"),
+        ("decaps ml-kem-512 --sk rehashed --ct short --ss new", "the hash check of FIPS 203"),
         ("keygen sabre --pk new --sk -", "no scheme 'sabre'; choose from lightsaber, saber"),
         ("keygen keccak --pk new --sk -", "no unmasked keccak.keygen"),
     ],
 )
 def test_a_wrong_value_or_scheme_is_named(pqlab, line, cause):
-    for name, size in (("pk", 992), ("ct", 1088), ("junk", 2304)):
+    for name, size in (
+        ("pk", 992),
+        ("ct", 1088),
+        ("junk", 2304),
+        ("rehashed", 1632),
+        ("short", 768),
+    ):
         Path(name).write_bytes(b"\x05\xaa" * (size // 2))
+    Path("high").write_bytes(b"\xff" * 800)
     before = listing()
     assert cause in pqlab(line, status=2).err
     assert listing() == before
