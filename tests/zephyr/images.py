@@ -2,12 +2,23 @@
 
 from zephyr_builds import west_build
 
+KEMS = [
+    *("lightsaber", "saber", "firesaber"),
+    *("ml-kem-512", "ml-kem-768", "ml-kem-1024", "kyber512", "kyber768", "kyber1024"),
+]
+SIGNATURES = ["ml-dsa-44", "ml-dsa-65", "ml-dsa-87", "dilithium2", "dilithium3", "dilithium5"]
+
+
+def only(scheme):
+    others = (other for other in KEMS + SIGNATURES if other != scheme)
+    return [f"-DCONFIG_PQLAB_{other.upper().replace('-', '_')}=n" for other in others]
+
+
 SMALL = (
-    "-DCONFIG_PQLAB_LIGHTSABER=n",
-    "-DCONFIG_PQLAB_FIRESABER=n",
+    *only("saber"),
     "-DCONFIG_PQLAB_MASKED=n",
     "-DCONFIG_LOG=y",
-    "-DCONFIG_SHELL_STACK_SIZE=9216",  # enough for Saber's keygen and encaps, but not its decaps
+    "-DCONFIG_SHELL_STACK_SIZE=3072",  # enough for the shell and Keccak, but not for Saber
 )
 APPS = {
     "cw308": ("cw308_stm32f4",),
@@ -15,6 +26,9 @@ APPS = {
     "cw308-f415": ("cw308_stm32f4hwc",),
     "disco-168": ("stm32f4_disco", "-S", "pqlab-168mhz"),
     "small": ("cw308_stm32f4", "--", *SMALL),
+    "stack": ("cw308_stm32f4", "--", "-DCONFIG_PQLAB_PROFILE_STACK=y"),
+    "kyber768": ("cw308_stm32f4", "--", *only("kyber768")),
+    "ml-dsa-65": ("cw308_stm32f4", "--", *only("ml-dsa-65")),
 }
 SAMPLES = {
     "sample": ("cw308_stm32f4",),

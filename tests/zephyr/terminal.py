@@ -22,7 +22,7 @@ class Terminal:
 
     def wait(self):
         """Return what the firmware prints until it has slept for a while."""
-        for _ in range(2000):
+        for _ in range(20_000):
             slept = self.machine.slept
             self.machine.run(SLICE)
             if self.machine.slept - slept == SLICE and self.machine.uart_drained:

@@ -8,6 +8,7 @@ from elftools.elf.elffile import ELFFile
 from pqlab_sim import Image, Machine, memory_map
 from zephyr.images import APPS, SAMPLES, build
 from zephyr.terminal import PROMPT, Terminal
+from zephyr_builds import ROOT
 
 
 def identity_in(elf):
@@ -66,6 +67,44 @@ def test_the_hex_file_holds_flash_alone():
     assert all(page in memory_map.FLASH for page in pages)
 
 
+def symbols_of(elf):
+    with elf.open("rb") as file:
+        return {s.name for s in ELFFile(file).get_section_by_name(".symtab").iter_symbols()}
+
+
+@pytest.mark.parametrize(
+    ("scheme", "absent"), [("kyber768", "saber|mldsa"), ("ml-dsa-65", "saber|mlkem")]
+)
+def test_one_scheme_links_and_runs_without_the_others(scheme, absent):
+    elf = build(scheme).elf
+    terminal = Terminal(elf)
+    assert " 0 failed" in terminal.run(f"pq selftest {scheme}")
+    assert terminal.connect().schemes == [scheme, "keccak"]
+    assert not [name for name in symbols_of(elf) if re.match(f"pqlab_({absent})", name)]
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("cw308", "`app` for `cw308_stm32f4`"),
+        ("disco", "`app` for `stm32f4_disco`"),
+        ("stack", "`app` for `cw308_stm32f4`, stack profile"),
+        ("sample", "`samples/kem` for `cw308_stm32f4`"),
+    ],
+)
+def test_the_documented_memory_use_is_within_one_percent(name, row):
+    units = {"B": 1, "KB": 1024, "GB": 0}  # the linker writes nothing as "0 GB"
+    used = {
+        region: int(number) * units[unit]
+        for region, number, unit in re.findall(r"(\w+): +(\d+) (\w?B) ", build(name).log)
+    }
+    built = [used[region] for region in ("FLASH", "RAM", "CCM")]
+    page = (ROOT / "docs" / "zephyr.md").read_text()
+    cells = re.search(rf"^\| {re.escape(row)} \|(.*)\|$", page, re.M)[1].split("|")
+    current = f"| {row} | {' | '.join(f'{size:,}' for size in built)} |"
+    assert [int(cell.replace(",", "")) for cell in cells] == pytest.approx(built, rel=0.01), current
+
+
 def test_options_leave_code_out():
     terminal = Terminal(build("small").elf)
     assert {(scheme, masked) for scheme, _, masked in terminal.rows("pq list")} == {
@@ -88,7 +127,6 @@ def test_the_sample_exchanges_a_key_without_lab_or_masked_code(name, linked):
     machine = Machine(Image(elf))
     machine.run(20_000_000)
     assert b"the secrets match" in machine.uart_read()
-    with elf.open("rb") as file:
-        names = {s.name for s in ELFFile(file).get_section_by_name(".symtab").iter_symbols()}
+    names = symbols_of(elf)
     assert linked <= names
-    assert not [n for n in names if re.match("pqlab_(lab|masked|firesaber)", n)]
+    assert not [n for n in names if re.match("pqlab_(lab|masked|firesaber|ml)", n)]

@@ -10,7 +10,7 @@ from campaigns.uart_path import assert_snapshot_equals_uart
 from pqlab_capture.channel import StatusError
 from pqlab_capture.targets import connect
 from pqlab_sim import Event
-from zephyr.images import build
+from zephyr.images import KEMS, SIGNATURES, build
 from zephyr_builds import ROOT
 
 VECTORS = ROOT.parent / "shared" / "vectors"
@@ -24,13 +24,29 @@ def pqlab(*arguments):
     return json.loads(done.stdout)
 
 
-def test_known_answers(elf):
-    files = sorted(VECTORS.glob("*saber.*.jsonl"))
-    if not files:
+def vector_files():
+    if not VECTORS.is_dir():
         pytest.skip(f"no test vectors in {VECTORS}")
+    files = [file for scheme in KEMS + SIGNATURES for file in VECTORS.glob(f"{scheme}.*.jsonl")]
+    assert len(files) == 3 * 15 + 3
+    return files
+
+
+def assert_all_pass(files, *options):
     cases = sum(len(file.read_text().splitlines()) for file in files)
-    result = pqlab("kat", *files, "--image", elf)
+    result = pqlab("kat", *files, *options)
     assert (result["passed"], result["failed"], result["skipped"]) == (cases, 0, 0)
+
+
+def test_known_answers(elf):
+    assert_all_pass(vector_files(), "--image", elf)
+
+
+def test_the_first_and_last_known_answers_in_the_stack_profile(tmp_path):
+    for file in vector_files():
+        first, *_, last = file.read_text().splitlines()
+        (tmp_path / file.name).write_text(f"{first}\n{last}\n")
+    assert_all_pass(list(tmp_path.iterdir()), "--image", build("stack").elf, "--profile", "stack")
 
 
 @pytest.mark.parametrize("masks", ["on", "off"])

@@ -19,10 +19,9 @@ def refused_address(fault):
 
 def test_too_small_a_stack_is_caught():
     terminal = Terminal(build("small").elf)
-    assert "bytes of stack" in terminal.run("pq keygen saber")
-    assert "bytes of stack" in terminal.run("pq encaps saber")
+    assert "0 failed" in terminal.run("pq selftest keccak")
     with pytest.raises(FaultError) as fault:
-        terminal.run("pq decaps saber")
+        terminal.run("pq keygen saber")
     assert refused_address(fault) < memory_map.SRAM.start + GUARD_BYTES
 
 
