@@ -26,7 +26,7 @@ typedef struct {
 /* Adds share 1 of an output to its share 0, in place. */
 typedef void (*share_joiner)(void *share0, const void *share1, size_t bytes);
 
-/* Shares are named "NAME.0" and "NAME.1", and the second follows the first. */
+/* Shares are named "NAME.0" and "NAME.1". */
 typedef struct {
     const char *name; /* null past the last buffer */
     uint8_t flags;    /* BUFFER_* */
@@ -34,7 +34,7 @@ typedef struct {
 } buffer_row;
 
 /* Tells the shell that `count` buffers, from number `first`, hold the value `name` between them:
- * with shares joined, and end to end, they are its standard encoding. */
+ * with each share 1 added to its share 0, the others, end to end, are its standard encoding. */
 typedef struct {
     const char *name; /* null if the row has none */
     uint8_t first;

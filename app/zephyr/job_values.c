@@ -10,6 +10,18 @@ static bool is_share(const char *buffer, char number) {
     return suffix[0] == '.' && suffix[1] == number;
 }
 
+/* The number of the buffer that holds share `which` of the same value as buffer `number`. */
+static size_t share_of(size_t number, char which) {
+    const buffer_row *buffers = session.row->buffers;
+    for (size_t i = 0; i < operation_buffer_count(session.row); i++) {
+        if (is_share(buffers[i].name, which) &&
+            same_plain_name(buffers[i].name, buffers[number].name)) {
+            return i;
+        }
+    }
+    return number;
+}
+
 static bool is_split(const operation_row *row, size_t number) {
     return number >= row->split.first && number - row->split.first < row->split.count;
 }
@@ -37,7 +49,7 @@ static const uint8_t *kept_bytes(const shelf *values, const char *scheme, size_t
     size_t offset = 0;
     if (is_split(row, number)) {
         size = split_bytes_before(operation_buffer_count(row));
-        offset = split_bytes_before(is_share(row->buffers[number].name, '1') ? number - 1 : number);
+        offset = split_bytes_before(share_of(number, '0'));
     }
     const shelf_value *kept = shelf_find(values, scheme, value_name(row, number), size);
     return kept != NULL ? kept->bytes + offset : NULL;
@@ -120,9 +132,6 @@ static void collect_output(size_t number, job_result *result) {
     const buffer_row *buffer = &row->buffers[number];
     uint8_t *bytes = session.call.buffer[number];
     const size_t size = session.call.bytes[number];
-    if (is_share(buffer->name, '0')) {
-        joiner_of(row, buffer->name)(bytes, session.call.buffer[number + 1], size);
-    }
     if ((buffer->flags & BUFFER_VERDICT) != 0) {
         result->has_verdict = true;
         result->valid = bytes[0] == 1;
@@ -139,6 +148,13 @@ static void collect_output(size_t number, job_result *result) {
 
 server_status job_keep_outputs(const char *scheme, shelf *values, job_result *result) {
     const operation_row *row = session.row;
+    const operation_call *call = &session.call;
+    for (size_t i = 0; i < operation_buffer_count(row); i++) {
+        const char *name = row->buffers[i].name;
+        if ((row->buffers[i].flags & BUFFER_OUTPUT) != 0 && is_share(name, '0')) {
+            joiner_of(row, name)(call->buffer[i], call->buffer[share_of(i, '1')], call->bytes[i]);
+        }
+    }
     for (size_t i = 0; i < operation_buffer_count(row); i++) {
         if ((row->buffers[i].flags & BUFFER_OUTPUT) != 0 && !is_share(row->buffers[i].name, '1')) {
             collect_output(i, result);

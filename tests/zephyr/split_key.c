@@ -32,7 +32,7 @@ static pqlab_status masked_keygen(const operation_call *call) {
 
 /* Outputs the parts of its key in reverse order. */
 static pqlab_status masked_decaps(const operation_call *call) {
-    enum { S0, S1, PUBLIC, Z0, Z1, SS };
+    enum { S0, PUBLIC, Z0, S1, Z1, SS };
     const uint8_t *const *in = (const uint8_t *const *)call->buffer;
     uint8_t *out = call->buffer[SS];
     for (size_t i = 0; i < 2; i++) {
@@ -67,9 +67,9 @@ static const operation_row rows[] = {
      .run = masked_decaps,
      .split = {"sk", 0, 5},
      .buffers = {{"s.0", BUFFER_INPUT, two},
-                 {"s.1", BUFFER_INPUT, two},
                  {"public", BUFFER_INPUT, two},
                  {"z.0", BUFFER_INPUT, two},
+                 {"s.1", BUFFER_INPUT, two},
                  {"z.1", BUFFER_INPUT, two},
                  {"ss", BUFFER_OUTPUT, six}}},
 };
