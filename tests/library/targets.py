@@ -67,8 +67,8 @@ class Host:
 
 class CortexM4:
     suffix = "_m4"
-    REQUEST = 0x10000000  # core-coupled RAM, so that all of SRAM can be stack
-    STACK, STACK_BYTES = 0x20000000, 0x20000
+    REQUEST = 0x10000000  # core-coupled RAM, so that SRAM is left for the stack
+    STACK, STACK_BYTES = 0x20000400, 0x1FC00  # below it lie the sources of masks and coins
     GUARD = b"\xa5" * 16
 
     def __init__(self, folder, optimisation="-O2", profile="speed"):
