@@ -2,10 +2,11 @@
  *
  * Transform the operands with `forward`, gather the products in a zeroed array with `multiply_add`,
  * and call `inverse`. Six layers leave 64 blocks of four words: block i is the polynomial modulo
- * x^4 - root^(2 rev6(i) + 1). There are two moduli, with these bounds on absolute values:
+ * x^4 - root^(2 rev6(i) + 1). There are three moduli, with these bounds on absolute values:
  *
  *          Q             into forward   out of forward   added by a product   true result
  *   ntt25  3329 * 7681   4096           4 Q              2 Q                  3 * 2^22
+ *   ntt26  67084289      2^26           5 Q              9 Q / 4              3 * 2^22
  *   ntt30  590560769     512            2 Q / 3          3 Q / 4              2^28
  *
  * forward(a)               transforms a in place.
@@ -46,6 +47,17 @@ PQLAB_DECLARE_M4(void, pqlab_ntt25_multiply_add_quarter,
                  (int32_t sum[64], const int32_t a[64], const int32_t b[64], size_t quarter));
 #define pqlab_ntt25_forward_quarter PQLAB_CHOOSE_M4(pqlab_ntt25_forward_quarter)
 #define pqlab_ntt25_multiply_add_quarter PQLAB_CHOOSE_M4(pqlab_ntt25_multiply_add_quarter)
+
+/* For a 13-bit polynomial times one share mod Q of a small one. Its inverse differs: if two sums
+ * add up to the true result x, then their outputs add up to 2 x or 2 x + 1, mod 2^14. */
+#define PQLAB_NTT26_MODULUS UINT32_C(67084289)
+PQLAB_DECLARE_M4(void, pqlab_ntt26_forward, (int32_t a[256]));
+PQLAB_DECLARE_M4(void, pqlab_ntt26_multiply_add,
+                 (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
+PQLAB_DECLARE_M4(void, pqlab_ntt26_inverse, (uint16_t out[256], int32_t sum[256]));
+#define pqlab_ntt26_forward PQLAB_CHOOSE_M4(pqlab_ntt26_forward)
+#define pqlab_ntt26_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt26_multiply_add)
+#define pqlab_ntt26_inverse PQLAB_CHOOSE_M4(pqlab_ntt26_inverse)
 
 /* For any two 10-bit polynomials. */
 PQLAB_DECLARE_M4(void, pqlab_ntt30_forward, (int32_t a[256]));

@@ -1,4 +1,4 @@
-/* Every layer reduces all its results to below 2 Q / 3, which suits both moduli. */
+/* Every layer reduces all its results to below 2 Q / 3, which suits every modulus. */
 #include "kernels/ntt32.h"
 
 #include "kernels/portable/ntt32_rings.h"
@@ -53,6 +53,13 @@ static void multiply_add(const pqlab_ntt32_ring *ring, int32_t *sum, const int32
     }
 }
 
+/* Twice a share, less the halves of Q in it. */
+static int32_t share_to_binary(const pqlab_ntt32_ring *ring, int32_t share) {
+    const int32_t biased = share + ring->share_bias;
+    return 2 * biased +
+           (int32_t)(((int64_t)biased * ring->negated_half + ((int64_t)1 << 31)) >> 32);
+}
+
 static void inverse(const pqlab_ntt32_ring *ring, uint16_t out[N], int32_t a[N]) {
     for (size_t i = 0; i < N; i++) {
         a[i] = reduce(ring, a[i]);
@@ -70,7 +77,9 @@ static void inverse(const pqlab_ntt32_ring *ring, uint16_t out[N], int32_t a[N])
         }
     }
     for (size_t i = 0; i < N; i++) {
-        const uint16_t value = (uint16_t)reduce(ring, multiply(ring, a[i], ring->scale));
+        const int32_t result = reduce(ring, multiply(ring, a[i], ring->scale));
+        const uint16_t value =
+            (uint16_t)(ring->share_bias ? share_to_binary(ring, result) : result);
         __builtin_memcpy(&out[i], &value, sizeof value); /* `out` may lie over `a` */
     }
 }
@@ -106,6 +115,19 @@ void pqlab_ntt25_forward_quarter_portable(int32_t out[64], const uint32_t small[
 void pqlab_ntt25_multiply_add_quarter_portable(int32_t sum[64], const int32_t a[64],
                                                const int32_t b[64], size_t quarter) {
     multiply_add(&pqlab_ntt25_ring, sum, a, b, quarter * (BLOCKS / QUARTERS), BLOCKS / QUARTERS);
+}
+
+void pqlab_ntt26_forward_portable(int32_t a[256]) {
+    forward(&pqlab_ntt26_ring, a, N, 1);
+}
+
+void pqlab_ntt26_multiply_add_portable(int32_t sum[256], const int32_t a[256],
+                                       const int32_t b[256]) {
+    multiply_add(&pqlab_ntt26_ring, sum, a, b, 0, BLOCKS);
+}
+
+void pqlab_ntt26_inverse_portable(uint16_t out[256], int32_t sum[256]) {
+    inverse(&pqlab_ntt26_ring, out, sum);
 }
 
 void pqlab_ntt30_forward_portable(int32_t a[256]) {

@@ -175,29 +175,42 @@ class Writer:
         return self.worst
 
     def untwist(self, bound: Fraction) -> None:
-        """Scales each block, centres it exactly and stores its low halves."""
+        """Scales each block, centres it exactly or counts its halves of Q, and stores it."""
         asm, ring = self.asm, self.ring
-        output, table, reciprocal, factor, quotient = "r6", "r7", "r8", "r9", "r10"
+        output, table, reciprocal, factor, quotient, bias = "r6", "r7", "r8", "r9", "r10", "r11"
         *words, spare = WORK
         factors = [ring.centre(ring.scale * ring.power(-block)) for block in range(BLOCKS)]
         for constant in factors:
             self.add_constant(constant)
         bound = max(ring.barrett_bound(bound, constant) for constant in factors)
-        # Two congruent numbers are equal if they are less than Q apart.
-        assert ring.barrett_bound(bound, 1) + ring.result_bound < ring.modulus
+        if ring.share_bias:
+            assert ring.shares_round_alike(bound)
+            asm.constant(bias, ring.share_bias % 2**32)
+        else:
+            # Two congruent numbers are equal if they are less than Q apart.
+            assert ring.barrett_bound(bound, 1) + ring.result_bound < ring.modulus
         asm("vmov", output, OUTPUT)
         asm("vmov", table, TABLE)
-        asm("mov", reciprocal, ring.quotient(1))
+        if ring.share_bias:
+            asm("mvn", reciprocal, ~ring.quotient(-2))
+        else:
+            asm("mov", reciprocal, ring.quotient(1))
         asm("mov", COUNTER, BLOCKS)
         asm.label("1")
         asm("ldm", f"{table}!", f"{{{factor}, {quotient}}}")
         asm("ldm", f"{DATA}!", f"{{{', '.join(words)}}}")
         for word in words:
             asm("smmulr", spare, word, quotient)
-            asm("mul", word, word, factor)
+            if ring.share_bias:
+                asm("mla", word, word, factor, bias)
+            else:
+                asm("mul", word, word, factor)
             asm("mls", word, spare, MODULUS, word)
             asm("smmulr", spare, word, reciprocal)
-            asm("mls", word, spare, MODULUS, word)
+            if ring.share_bias:
+                asm("add", word, spare, word, "lsl #1")
+            else:
+                asm("mls", word, spare, MODULUS, word)
             asm("strh", word, at(output), 2)
         asm("subs", COUNTER, COUNTER, 1)
         asm("bne", "1b")

@@ -24,10 +24,12 @@ class Ring:
     product_bound: Fraction  # of what one product adds to a sum, in units of Q
     result_bound: int  # of the integer result
     quarter_bound: int = 0  # out of forward_quarter, in units of Q, if the ring has that kernel
+    share_bias: int = 0  # about -Q / 8, if the operands are shares mod Q
 
     def __post_init__(self) -> None:
         assert pow(self.root, BLOCKS, self.modulus) == self.modulus - 1
         assert 2 * self.result_bound < self.modulus
+        assert not self.share_bias or (self.modulus % 2**13, self.share_bias % 2**13) == (1, 0)
 
     def centre(self, value: int) -> int:
         return (value + self.modulus // 2) % self.modulus - self.modulus // 2
@@ -51,6 +53,13 @@ class Ring:
     def montgomery_bound(self, bound: Fraction) -> Fraction:
         """Bounds the Montgomery reduction of a 64-bit value that is at most `bound`."""
         return bound / R + Fraction(self.modulus, 2)
+
+    def shares_round_alike(self, bound: Fraction) -> bool:
+        """Whether shares within `bound` that add up to x + k Q give halves that add up to -2 k or
+        1 - 2 k. A share v gives round(-2 (v + bias) / Q)."""
+        error = (bound - self.share_bias) / R
+        spread = Fraction(2 * self.result_bound, self.modulus) + error
+        return spread < Fraction(-4 * self.share_bias, self.modulus) < 1 - spread
 
     @property
     def negated_inverse(self) -> int:
@@ -86,12 +95,25 @@ NTT30 = Ring(
     result_bound=256 * 512 * 512 * MAX_TERMS,
 )
 
-RINGS = (NTT25, NTT30)
+# A 13-bit polynomial times a share mod Q of a Saber secret. The prime is 1 mod 2^13.
+NTT26 = Ring(
+    name="ntt26",
+    modulus=67084289,
+    root=10383090,
+    input_bound=2**26,
+    forward_bound=Fraction(5),
+    product_bound=Fraction(9, 4),
+    result_bound=NTT25.result_bound,
+    share_bias=-(2**23),
+)
+
+RINGS = (NTT25, NTT26, NTT30)
 
 
 def definition(ring: Ring) -> str:
     # The portable twins end with one plain reduction of a value below Q.
     assert ring.barrett_bound(Fraction(ring.modulus), 1) < ring.modulus - ring.result_bound
+    assert not ring.share_bias or ring.shares_round_alike(Fraction(ring.modulus))
     twiddles = [ring.centre(ring.twiddle(node) * R) for node in range(BLOCKS)]
     return (
         table(f"static const int32_t {ring.name}_twiddles[{BLOCKS}]", twiddles)
@@ -101,6 +123,8 @@ const pqlab_ntt32_ring pqlab_{ring.name}_ring = {{
     .negated_inverse = {ring.negated_inverse}U,
     .reciprocal = {ring.quotient(1)},
     .scale = {ring.centre(ring.scale * R)},
+    .share_bias = {ring.share_bias},
+    .negated_half = {ring.quotient(-2)},
     .twiddles = {ring.name}_twiddles,
 }};
 """

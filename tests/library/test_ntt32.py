@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from codegen.ntt32_rings import MAX_TERMS, NTT25, NTT30, RINGS
+from codegen.ntt32_rings import MAX_TERMS, NTT25, NTT26, NTT30, RINGS
 from library.polynomials import inner_product
 
 each_ring = pytest.mark.parametrize("ring", RINGS, ids=lambda ring: ring.name)
@@ -70,15 +70,33 @@ def test_base_multiplication_twins_agree_within_the_bound(kernel_host, kernel_m4
             assert int(np.abs(tuned - total).max()) <= ring.product_bound * ring.modulus
 
 
-@each_ring
+def sum_near(ring, result, pull):
+    """The representative of the result's sum that is nearest to `pull` on the side of zero."""
+    q = ring.modulus
+    total = residues(ring, result) * pow(2**32, -1, q) % q
+    return np.where(pull > 0, pull - (pull - total) % q, pull + (total - pull) % q)
+
+
+def results_and_pulls(rng, ring):
+    bound = int(MAX_TERMS * ring.product_bound * ring.modulus)
+    return zip(extremes(rng, ring.result_bound), extremes(rng, bound), strict=True)
+
+
+@pytest.mark.parametrize("ring", [NTT25, NTT30], ids=lambda ring: ring.name)
 def test_inverse_is_exact_for_the_largest_results_and_representatives(kernel_target, ring, rng):
-    q, bound = ring.modulus, int(MAX_TERMS * ring.product_bound * ring.modulus)
-    results = extremes(rng, ring.result_bound)
-    for result, pull in zip(results, extremes(rng, bound), strict=True):
-        total = residues(ring, result) * pow(2**32, -1, q) % q
-        # The representative nearest to `pull` on the side of zero.
-        total = np.where(pull > 0, pull - (pull - total) % q, pull + (total - pull) % q)
+    for result, pull in results_and_pulls(rng, ring):
+        total = sum_near(ring, result, pull)
         np.testing.assert_array_equal(inverse(kernel_target, ring, total), result % 2**16)
+
+
+def test_inverses_of_two_shares_add_up_to_twice_the_result(kernel_target, rng):
+    """The masks sweep the whole modulus, and so every place where a share rounds otherwise."""
+    step = NTT26.modulus // 256
+    for result, pull in results_and_pulls(rng, NTT26):
+        mask = step * np.arange(256) + rng.integers(step)
+        both = [sum_near(NTT26, share, pull) for share in (result - mask, mask)]
+        doubled = sum(inverse(kernel_target, NTT26, total) for total in both)
+        np.testing.assert_array_equal(doubled % 2**14 // 2, result % 2**13)
 
 
 @pytest.mark.parametrize(
