@@ -62,9 +62,11 @@ static void add_up(pqlab_plane *plane, size_t inputs, pqlab_plane *fresh) {
 }
 
 /* Not inlined, so that its buffer does not add to the lift's. */
-__attribute__((noinline)) static pqlab_status count(pqlab_masked_poly *poly, const uint8_t *in0,
-                                                    const uint8_t *in1, unsigned eta, size_t levels,
-                                                    const pqlab_random *masks) {
+__attribute__((noinline)) pqlab_status pqlab_masked_binomial_count(pqlab_masked_poly *poly,
+                                                                   const uint8_t *in0,
+                                                                   const uint8_t *in1, unsigned eta,
+                                                                   const pqlab_random *masks) {
+    const size_t levels = pqlab_binomial_levels(eta);
     size_t adders = 0;
     for (size_t level = 0; level < levels; level++) {
         adders += ((eta - 1) >> level) + 1;
@@ -85,10 +87,6 @@ __attribute__((noinline)) static pqlab_status count(pqlab_masked_poly *poly, con
 
 pqlab_status pqlab_masked_binomial(pqlab_masked_poly *out, const uint8_t *in0, const uint8_t *in1,
                                    unsigned eta, uint32_t modulus, const pqlab_random *masks) {
-    size_t levels = 1;
-    while (1U << levels < 2 * eta) {
-        levels++;
-    }
-    PQLAB_TRY(count(out, in0, in1, eta, levels, masks));
-    return pqlab_masked_lift(out, 1U << levels, eta, modulus, masks);
+    PQLAB_TRY(pqlab_masked_binomial_count(out, in0, in1, eta, masks));
+    return pqlab_masked_lift(out, 1U << pqlab_binomial_levels(eta), eta, modulus, masks);
 }

@@ -14,4 +14,15 @@ enum { PQLAB_BINOMIAL_MAX_ETA = 5 };
 pqlab_status pqlab_masked_binomial(pqlab_masked_poly *out, const uint8_t *in0, const uint8_t *in1,
                                    unsigned eta, uint32_t modulus, const pqlab_random *masks);
 
+/* The least k with 2^k >= 2 eta. */
+static inline unsigned pqlab_binomial_levels(unsigned eta) {
+    return eta > 4 ? 4 : eta > 2 ? 3 : 2;
+}
+
+/* The sampler's first half. It leaves coefficients below 2^(k + 1), which a lift (lift.h) with the
+ * factor 2^k and the offset eta turns into the samples. */
+pqlab_status pqlab_masked_binomial_count(pqlab_masked_poly *poly, const uint8_t *in0,
+                                         const uint8_t *in1, unsigned eta,
+                                         const pqlab_random *masks);
+
 #endif

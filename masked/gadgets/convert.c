@@ -5,7 +5,7 @@
 #include "masked/gadgets/modular.h"
 
 enum {
-    MAX_BITS = 13,
+    MAX_BITS = 14,
     CARRY = PQLAB_SHARE_PLANES - 1, /* a plane that no value reaches */
     /* The true sum lies at least 1 / (2 * 3329), or 1.23 units of 2^-13, past where rounding
      * changes. Cutting both shares short gives a whole number of units, at most 2.1 lower. */

@@ -8,7 +8,7 @@
 
 #include "masked/gadgets/poly.h"
 
-/* (x mod 2^bits) >> (bits - kept), for at most 13 bits. The shares' higher bits may be anything. */
+/* (x mod 2^bits) >> (bits - kept), for at most 14 bits. The shares' higher bits may be anything. */
 pqlab_status pqlab_masked_truncate(pqlab_masked_poly *poly, unsigned bits, unsigned kept,
                                    const pqlab_random *masks);
 

@@ -9,6 +9,7 @@ from library.saber_calls import ERROR_RANDOM, OK
 from library.shares import MASKS
 
 Q = 3329
+WIDE_Q = 67084289
 MODULI = [Q, 8192]
 
 
@@ -20,6 +21,10 @@ def target(kernel_target):
 
 def dirty_poly():
     return np.full((2, 256), 0xEEEE, np.uint16)
+
+
+def dirty_wide():
+    return np.full((2, 256), -0x11111112, np.int32)
 
 
 def in_polynomials(values):
@@ -127,6 +132,20 @@ def test_lift_of_every_pair_of_five_bit_shares(target, factor, offset, modulus, 
         assert (shares.arithmetic_value(poly, modulus) == expected % modulus).all()
 
 
+@pytest.mark.parametrize("modulus", [37, WIDE_Q])
+def test_wide_lift_of_every_pair_of_five_bit_shares(target, modulus):
+    """With the small modulus, masks often reach its ends."""
+    for pairs in in_polynomials(np.tile(np.arange(1024), 4)):
+        first, second = np.divmod(pairs, 32)
+        poly, wide = np.array([first, second], np.uint16), dirty_wide()
+        assert target.call("pqlab_masked_lift32", wide, poly, 16, 5, modulus, MASKS) == OK
+        expected = first // 2 - second // 2 + 16 * ((first ^ second) & 1) - 5
+        assert (wide.sum(axis=0) % modulus == expected % modulus).all()
+        hidden = wide[0] - first // 2
+        assert 0 <= hidden.min() < modulus / 16 < modulus * 15 / 16 < hidden.max() < modulus
+        assert np.abs(wide).max() <= modulus + 32
+
+
 @pytest.mark.parametrize("modulus", MODULI)
 @pytest.mark.parametrize("eta", [2, 3, 4, 5])
 def test_binomial_of_every_input(target, rng, eta, modulus):
@@ -139,7 +158,7 @@ def test_binomial_of_every_input(target, rng, eta, modulus):
         assert (shares.arithmetic_value(poly, modulus) == expected % modulus).all()
 
 
-@pytest.mark.parametrize(("bits", "kept"), [(13, 10), (10, 1), (10, 3), (10, 4), (10, 6), (13, 13)])
+@pytest.mark.parametrize(("bits", "kept"), [(14, 10), (10, 1), (11, 3), (11, 4), (11, 6), (13, 13)])
 def test_truncation_of_every_value(target, rng, bits, kept):
     for values in in_polynomials(np.arange(2**bits)):
         poly = shares.arithmetic(rng, values + (rng.integers(0, 8, 256) << bits), 2**16)
@@ -207,6 +226,7 @@ def gadget_calls(rng):
         ("pqlab_masked_refresh", poly(), Q),
         ("support_release", bytearray(352), shares.boolean(rng, rng.bytes(352)), 352, 0),
         ("pqlab_masked_lift", poly() % 32, 16, 5, Q),
+        ("pqlab_masked_lift32", dirty_wide(), poly() % 32, 16, 5, WIDE_Q),
         *[
             ("pqlab_masked_binomial", poly(), rng.bytes(64 * eta), rng.bytes(64 * eta), eta, Q)
             for eta in (2, 3, 4, 5)

@@ -1,0 +1,23 @@
+/* The lift of lift.h, for a modulus of up to 2^30. It draws 1,536 bytes: with 48 bits each, a mask
+ * is within modulus / 2^50 of uniform.
+ *
+ * What may leak: the constants, and anything at second order. What may alias: nothing.
+ */
+#ifndef PQLAB_MASKED_GADGETS_LIFT32_H
+#define PQLAB_MASKED_GADGETS_LIFT32_H
+
+#include "masked/gadgets/poly.h"
+
+/* A polynomial in two arithmetic shares, a word to a coefficient. */
+typedef struct {
+    int32_t share[2][2 * PQLAB_SHARE_PAIRS];
+} pqlab_masked_poly32;
+
+/* Takes the same inputs as pqlab_masked_lift, and leaves `in` as it is. The shares are not reduced:
+ * one may pass the modulus, in absolute value, by a_i + offset. Its range depends on its own input
+ * share alone, and so on no secret. */
+pqlab_status pqlab_masked_lift32(pqlab_masked_poly32 *out, const pqlab_masked_poly *in,
+                                 uint32_t factor, uint32_t offset, uint32_t modulus,
+                                 const pqlab_random *masks);
+
+#endif
