@@ -8,6 +8,9 @@
 #include "masked/secret.h"
 
 static const pqlab_masked_kem *const families[] = {
+#ifndef PQLAB_WITHOUT_SABER_FAMILY
+    pqlab_masked_saber_sets,
+#endif
 #ifndef PQLAB_WITHOUT_MLKEM_FAMILY
     pqlab_masked_mlkem_sets,
 #endif

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from library import mlkem_calls, shares
+from library import mlkem_calls, saber_calls, shares
 from library.saber_calls import OK, dirty
 from library.shares import MASKS
 
-SETS = (*mlkem_calls.ML_KEM, *mlkem_calls.KYBER)
+SETS = (*saber_calls.SETS, *mlkem_calls.ML_KEM, *mlkem_calls.KYBER)
 COINS = "support_coins"
 
 

@@ -1,0 +1,96 @@
+/* The inverse transform leaves shares of twice the sum, with a meaningless lowest bit. So constants
+ * are doubled here, and the adder takes one bit more than the modulus has. */
+#include "masked/saber/product.h"
+
+#include "kernels/ct.h"
+#include "kernels/ntt32.h"
+#include "masked/gadgets/convert.h"
+#include "masked/gadgets/modular.h"
+#include "masked/gadgets/refresh.h"
+#include "schemes/saber/pack.h"
+
+enum {
+    P_BITS = PQLAB_SABER_P_BITS,
+    DOUBLE_Q_BITS = PQLAB_SABER_Q_BITS + 1,
+    DOUBLE_P_BITS = P_BITS + 1,
+    DOUBLE_H1 = 2 * PQLAB_MASKED_SABER_H1,
+};
+
+void pqlab_masked_saber_start_matrix(const pqlab_masked_saber_workspace *space,
+                                     pqlab_sponge *matrix) {
+    PQLAB_STAGE(SAMPLE_MATRIX);
+    pqlab_shake128_start(matrix, space->task->public_key + space->set->l * PQLAB_SABER_POLY_P_BYTES,
+                         PQLAB_SABER_SEED_BYTES);
+}
+
+static void add_product(pqlab_masked_poly32 *sum, const pqlab_masked_poly32 *factor,
+                        int32_t *entry) {
+    PQLAB_STAGE(NTT_PUBLIC);
+    pqlab_ntt26_forward(entry);
+    PQLAB_STAGE(BASE_MUL);
+    PQLAB_EACH_SHARE(i, pqlab_ntt26_multiply_add(sum->share[i], entry, factor->share[i]));
+}
+
+void pqlab_masked_saber_add_entry(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
+                                  const pqlab_masked_poly32 *factor, pqlab_sponge *matrix) {
+    uint8_t *bytes = (uint8_t *)(space->entry + PQLAB_SABER_N) - PQLAB_SABER_POLY_Q_BYTES;
+    PQLAB_STAGE(SAMPLE_MATRIX);
+    pqlab_wipe(&space->poly, sizeof space->poly);
+    pqlab_sponge_squeeze(matrix, bytes, PQLAB_SABER_POLY_Q_BYTES);
+    pqlab_saber_unpack_q(space->entry, bytes);
+    add_product(sum, factor, space->entry);
+}
+
+void pqlab_masked_saber_add_packed(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
+                                   const pqlab_masked_poly32 *factor, const uint8_t *packed) {
+    PQLAB_STAGE(UNPACK);
+    pqlab_wipe(&space->poly, sizeof space->poly);
+    pqlab_saber_unpack_p(space->entry, packed);
+    add_product(sum, factor, space->entry);
+}
+
+static void untransform(pqlab_masked_poly *out, pqlab_masked_poly32 *sum) {
+    PQLAB_STAGE(INVERSE_NTT);
+    PQLAB_EACH_SHARE(i, pqlab_ntt26_inverse(out->share[i].coefficient, sum->share[i]));
+    PQLAB_STAGE(CONVERT);
+}
+
+PQLAB_PHASE void add_h1(pqlab_share *share) {
+    const uint32_t kept = ((1U << DOUBLE_Q_BITS) - 1) * PQLAB_BOTH;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
+        share->pair[i] = (share->pair[i] & kept) + DOUBLE_H1 * PQLAB_BOTH;
+    }
+}
+
+pqlab_status pqlab_masked_saber_put_rounded(pqlab_masked_saber_workspace *space,
+                                            pqlab_masked_poly32 *sum) {
+    untransform(&space->poly, sum);
+    PQLAB_RUN(add_h1(&space->poly.share[0]));
+    PQLAB_TRY(pqlab_masked_truncate(&space->poly, DOUBLE_Q_BITS, P_BITS, space->masks));
+    return pqlab_masked_sink_put(&space->task->sink, &space->poly, P_BITS, space->masks);
+}
+
+/* In the top bit, adding and subtracting are both XOR, so a Boolean share of m serves as it is. */
+PQLAB_PHASE void add_message(pqlab_share *share, const uint32_t *message, uint32_t constant) {
+    const uint32_t kept = ((1U << DOUBLE_P_BITS) - 1) * PQLAB_BOTH;
+    const uint32_t top = PQLAB_BOTH << P_BITS;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
+        const uint32_t two_bits = message[i / 16] >> i % 16 * 2 & 3;
+        const uint32_t spread = (two_bits << P_BITS | two_bits << (P_BITS + 15)) & top;
+        share->pair[i] = ((share->pair[i] & kept) + constant * PQLAB_BOTH + spread) & kept;
+    }
+}
+
+pqlab_status pqlab_masked_saber_put_message(pqlab_masked_saber_workspace *space,
+                                            pqlab_masked_poly32 *sum) {
+    const pqlab_masked_secret *message = space->task->message;
+    const unsigned t_bits = space->set->t_bits;
+    untransform(&space->poly, sum);
+    PQLAB_EACH_SHARE(i, add_message(&space->poly.share[i], message->share[i], i ? 0 : DOUBLE_H1));
+    /* A hostile b could leave the coefficients with few masks between them, or none. */
+    PQLAB_TRY(pqlab_masked_refresh(&space->poly, 1U << DOUBLE_P_BITS, space->masks));
+    PQLAB_TRY(pqlab_masked_truncate(&space->poly, DOUBLE_P_BITS, t_bits, space->masks));
+    return pqlab_masked_sink_put(&space->task->sink, &space->poly, t_bits, space->masks);
+}
