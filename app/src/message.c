@@ -3,6 +3,7 @@
 #include <pqlab/sig.h>
 
 #include "app/src/session.h"
+#include "app/src/stages.h"
 #include "kernels/ct.h"
 
 #define CRC32_POLYNOMIAL UINT32_C(0xedb88320)
@@ -48,6 +49,8 @@ static server_status begin(size_t interface, size_t context_bytes) {
         return STATUS_CONTEXT;
     }
     const uint8_t header[] = {(uint8_t)interface, (uint8_t)context_bytes};
+    /* The hash marks stages, which must not meet the trigger of an earlier PREPARE. */
+    stages_prepare(&(stage_plan){0});
     pqlab_wipe(&stream, sizeof stream);
     pqlab_wipe(call->buffer[mu], call->bytes[mu]);
     stream.mu = call->buffer[mu];

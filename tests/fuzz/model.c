@@ -75,7 +75,7 @@ static void expect_message_step(request asked) {
         stream_model_piece(asked);
     } else {
         require(before.stream != STREAM_NONE, "FINISH follows BEGIN");
-        stream_model_finish(asked, expected_mu());
+        stream_model_finish(asked, before.stream == STREAM_OPEN ? expected_mu() : NULL);
     }
 }
 

@@ -65,6 +65,9 @@ void stream_model_finish(request asked, uint8_t *expected_mu) {
     require(length == stream.length && request_take(&asked, 4) == stream.crc &&
                 length >= stream.context_bytes,
             "a finished stream is whole");
+    if (expected_mu == NULL) {
+        return;
+    }
     const operation_call *call = &session.call;
     pqlab_sig_hash hash;
     const pqlab_status started =

@@ -4,7 +4,8 @@
 
 #include "app/src/frame.h"
 
-/* Each takes a request that the server has accepted, and checks that it was right to. */
+/* Each takes a request that the server has accepted, and checks that it was right to.
+ * `expected_mu` is null for a repeated FINISH, which changes nothing. */
 void stream_model_begin(request asked);
 void stream_model_piece(request asked);
 void stream_model_finish(request asked, uint8_t *expected_mu);

@@ -13,6 +13,7 @@ from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.protocol import Command, Status
 from pqlab_capture.simpleserial import encode_request
 from pqlab_capture.values import signature_inputs
+from pqlab_sim import Event
 from protocol.exchanges import statuses
 from protocol.host_server import HostLink
 
@@ -107,6 +108,15 @@ def test_nothing_runs_on_a_stream_with_a_gap_or_without_its_end(link):
     assert send(Command.PIECE, 2, b"abcd", b"cd") == send(Command.FINISH, 4, b"abcd") == [Status.OK]
     assert device.read(operation, "mu") == mu_of(b"abcd")
     device.prepare(operation)
+
+
+def test_hashing_never_raises_the_trigger(target):
+    device = target.device
+    device.prepare(device.find("ml-dsa-44", "verify-mu"), stage=("hash", 0))
+    assert hashed(device, Message(b"hello")) == mu_of(b"hello")
+    device.prepare(device.find("keccak", "f1600"))
+    device.start()
+    assert target.machine.run(1_000_000, Event.TRIGGER_ROSE)
 
 
 def test_the_whole_calls_agree_with_dilithium_py(server):

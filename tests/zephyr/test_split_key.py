@@ -10,7 +10,7 @@ KEYGEN, MASKED_KEYGEN, MASKED_DECAPS = "012"
 FIXED, FIXED_SWAPPED = "12"
 SOURCES = [
     *("tests/zephyr/split_key.c", "app/zephyr/job_values.c", "app/zephyr/shelf.c"),
-    *("app/src/session.c", "app/src/message.c", "schemes/sig.c"),
+    *("app/src/session.c", "app/src/message.c", "app/src/stages.c", "schemes/sig.c"),
     *("kernels/ct.c", "kernels/sha3.c", "kernels/keccak.c", "kernels/keccak_tables.c"),
     "kernels/portable/keccak.c",
 ]
