@@ -7,13 +7,14 @@
     .global pqlab_keccak_xor_lanes_m4
     .type pqlab_keccak_xor_lanes_m4, %function
 pqlab_keccak_xor_lanes_m4:
-    cbz r2, 2f
-    push.n {r4-r6}
-1:
+    subs.n r2, #1
+    it cc
+    bxcc lr
+    push.n {r4-r6, lr}
     ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
     ldr.w r5, [r0]
     ldr.w r6, [r0, #4]
-    ldr.w r3, [r1], #8
     pkhbt r4, r3, r12, lsl #16
     pkhtb r12, r12, r3, asr #16
     eor.w r3, r12, r4, lsr #8
@@ -32,15 +33,154 @@ pqlab_keccak_xor_lanes_m4:
     and.w r3, r3, #0x55555555
     eor.w r12, r12, r3
     eor.w r4, r4, r3, lsl #1
-    eor.w r4, r4, r5
     eor.w r12, r12, r6
     str.w r12, [r0, #4]
-    str.w r4, [r0], #8
-    subs.n r2, #1
-    bne.n 1b
-    pop.n {r4-r6}
+    eor.w r4, r4, r5
+    subs.n r2, #4
+    bcs.n 3f
+1:
+    adds.n r2, #4
+    beq.n 4f
 2:
-    bx lr
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    ldr.w r5, [r0, #8]
+    ldr.w r6, [r0, #12]
+    str.w r4, [r0], #8
+    pkhbt r4, r3, r12, lsl #16
+    pkhtb r12, r12, r3, asr #16
+    eor.w r3, r12, r4, lsr #8
+    and.w r3, r3, #0x00ff00ff
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #8
+    eor.w r3, r12, r4, lsr #4
+    and.w r3, r3, #0x0f0f0f0f
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #4
+    eor.w r3, r12, r4, lsr #2
+    and.w r3, r3, #0x33333333
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #2
+    eor.w r3, r12, r4, lsr #1
+    and.w r3, r3, #0x55555555
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #1
+    eor.w r12, r12, r6
+    str.w r12, [r0, #4]
+    eor.w r4, r4, r5
+    subs.n r2, #1
+    bne.n 2b
+4:
+    str.n r4, [r0]
+    pop.n {r4-r6, pc}
+3:
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    ldr.w r5, [r0, #8]
+    ldr.w r6, [r0, #12]
+    str.w r4, [r0], #8
+    pkhbt r4, r3, r12, lsl #16
+    pkhtb r12, r12, r3, asr #16
+    eor.w r3, r12, r4, lsr #8
+    and.w r3, r3, #0x00ff00ff
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #8
+    eor.w r3, r12, r4, lsr #4
+    and.w r3, r3, #0x0f0f0f0f
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #4
+    eor.w r3, r12, r4, lsr #2
+    and.w r3, r3, #0x33333333
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #2
+    eor.w r3, r12, r4, lsr #1
+    and.w r3, r3, #0x55555555
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #1
+    eor.w r12, r12, r6
+    str.w r12, [r0, #4]
+    eor.w r4, r4, r5
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    ldr.w r5, [r0, #8]
+    ldr.w r6, [r0, #12]
+    str.w r4, [r0], #8
+    pkhbt r4, r3, r12, lsl #16
+    pkhtb r12, r12, r3, asr #16
+    eor.w r3, r12, r4, lsr #8
+    and.w r3, r3, #0x00ff00ff
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #8
+    eor.w r3, r12, r4, lsr #4
+    and.w r3, r3, #0x0f0f0f0f
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #4
+    eor.w r3, r12, r4, lsr #2
+    and.w r3, r3, #0x33333333
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #2
+    eor.w r3, r12, r4, lsr #1
+    and.w r3, r3, #0x55555555
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #1
+    eor.w r12, r12, r6
+    str.w r12, [r0, #4]
+    eor.w r4, r4, r5
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    ldr.w r5, [r0, #8]
+    ldr.w r6, [r0, #12]
+    str.w r4, [r0], #8
+    pkhbt r4, r3, r12, lsl #16
+    pkhtb r12, r12, r3, asr #16
+    eor.w r3, r12, r4, lsr #8
+    and.w r3, r3, #0x00ff00ff
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #8
+    eor.w r3, r12, r4, lsr #4
+    and.w r3, r3, #0x0f0f0f0f
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #4
+    eor.w r3, r12, r4, lsr #2
+    and.w r3, r3, #0x33333333
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #2
+    eor.w r3, r12, r4, lsr #1
+    and.w r3, r3, #0x55555555
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #1
+    eor.w r12, r12, r6
+    str.w r12, [r0, #4]
+    eor.w r4, r4, r5
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    ldr.w r5, [r0, #8]
+    ldr.w r6, [r0, #12]
+    str.w r4, [r0], #8
+    pkhbt r4, r3, r12, lsl #16
+    pkhtb r12, r12, r3, asr #16
+    eor.w r3, r12, r4, lsr #8
+    and.w r3, r3, #0x00ff00ff
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #8
+    eor.w r3, r12, r4, lsr #4
+    and.w r3, r3, #0x0f0f0f0f
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #4
+    eor.w r3, r12, r4, lsr #2
+    and.w r3, r3, #0x33333333
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #2
+    eor.w r3, r12, r4, lsr #1
+    and.w r3, r3, #0x55555555
+    eor.w r12, r12, r3
+    eor.w r4, r4, r3, lsl #1
+    eor.w r12, r12, r6
+    str.w r12, [r0, #4]
+    eor.w r4, r4, r5
+    subs.w r2, r2, #4
+    bcs.w 3b
+    b.w 1b
     .size pqlab_keccak_xor_lanes_m4, . - pqlab_keccak_xor_lanes_m4
 
     .section .text.pqlab_keccak_extract_lanes_m4, "ax", %progbits
@@ -48,9 +188,10 @@ pqlab_keccak_xor_lanes_m4:
     .global pqlab_keccak_extract_lanes_m4
     .type pqlab_keccak_extract_lanes_m4, %function
 pqlab_keccak_extract_lanes_m4:
-    cbz r2, 2f
-    push.n {r4-r6}
-1:
+    subs.n r2, #1
+    it cc
+    bxcc lr
+    push.n {r4, lr}
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     eor.w r4, r12, r3, lsr #1
@@ -69,13 +210,132 @@ pqlab_keccak_extract_lanes_m4:
     and.w r4, r4, #0x00ff00ff
     eor.w r12, r12, r4
     eor.w r3, r3, r4, lsl #8
+    pkhtb r4, r12, r3, asr #16
+    str.w r4, [r0, #4]
     pkhbt r4, r3, r12, lsl #16
-    pkhtb r12, r12, r3, asr #16
-    str.w r12, [r0, #4]
-    str.w r4, [r0], #8
-    subs.n r2, #1
-    bne.n 1b
-    pop.n {r4-r6}
+    subs.n r2, #4
+    bcs.n 3f
+1:
+    adds.n r2, #4
+    beq.n 4f
 2:
-    bx lr
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    str.w r4, [r0], #8
+    eor.w r4, r12, r3, lsr #1
+    and.w r4, r4, #0x55555555
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #1
+    eor.w r4, r12, r3, lsr #2
+    and.w r4, r4, #0x33333333
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #2
+    eor.w r4, r12, r3, lsr #4
+    and.w r4, r4, #0x0f0f0f0f
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #4
+    eor.w r4, r12, r3, lsr #8
+    and.w r4, r4, #0x00ff00ff
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #8
+    pkhtb r4, r12, r3, asr #16
+    str.w r4, [r0, #4]
+    pkhbt r4, r3, r12, lsl #16
+    subs.n r2, #1
+    bne.n 2b
+4:
+    str.n r4, [r0]
+    pop.n {r4, pc}
+3:
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    str.w r4, [r0], #8
+    eor.w r4, r12, r3, lsr #1
+    and.w r4, r4, #0x55555555
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #1
+    eor.w r4, r12, r3, lsr #2
+    and.w r4, r4, #0x33333333
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #2
+    eor.w r4, r12, r3, lsr #4
+    and.w r4, r4, #0x0f0f0f0f
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #4
+    eor.w r4, r12, r3, lsr #8
+    and.w r4, r4, #0x00ff00ff
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #8
+    pkhtb r4, r12, r3, asr #16
+    str.w r4, [r0, #4]
+    pkhbt r4, r3, r12, lsl #16
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    str.w r4, [r0], #8
+    eor.w r4, r12, r3, lsr #1
+    and.w r4, r4, #0x55555555
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #1
+    eor.w r4, r12, r3, lsr #2
+    and.w r4, r4, #0x33333333
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #2
+    eor.w r4, r12, r3, lsr #4
+    and.w r4, r4, #0x0f0f0f0f
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #4
+    eor.w r4, r12, r3, lsr #8
+    and.w r4, r4, #0x00ff00ff
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #8
+    pkhtb r4, r12, r3, asr #16
+    str.w r4, [r0, #4]
+    pkhbt r4, r3, r12, lsl #16
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    str.w r4, [r0], #8
+    eor.w r4, r12, r3, lsr #1
+    and.w r4, r4, #0x55555555
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #1
+    eor.w r4, r12, r3, lsr #2
+    and.w r4, r4, #0x33333333
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #2
+    eor.w r4, r12, r3, lsr #4
+    and.w r4, r4, #0x0f0f0f0f
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #4
+    eor.w r4, r12, r3, lsr #8
+    and.w r4, r4, #0x00ff00ff
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #8
+    pkhtb r4, r12, r3, asr #16
+    str.w r4, [r0, #4]
+    pkhbt r4, r3, r12, lsl #16
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    str.w r4, [r0], #8
+    eor.w r4, r12, r3, lsr #1
+    and.w r4, r4, #0x55555555
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #1
+    eor.w r4, r12, r3, lsr #2
+    and.w r4, r4, #0x33333333
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #2
+    eor.w r4, r12, r3, lsr #4
+    and.w r4, r4, #0x0f0f0f0f
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #4
+    eor.w r4, r12, r3, lsr #8
+    and.w r4, r4, #0x00ff00ff
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #8
+    pkhtb r4, r12, r3, asr #16
+    str.w r4, [r0, #4]
+    pkhbt r4, r3, r12, lsl #16
+    subs.w r2, r2, #4
+    bcs.w 3b
+    b.w 1b
     .size pqlab_keccak_extract_lanes_m4, . - pqlab_keccak_extract_lanes_m4

@@ -6,51 +6,84 @@ five exchanges of the bit that selects the word with another: 18 instructions a 
 
 from codegen.asm import Assembly, at
 
-DISTANCES = (16, 8, 4, 2, 1)
+DISTANCES = (8, 4, 2, 1)
 LOW, HIGH, SPARE = "r3", "r12", "r4"
+OLD_LOW, OLD_HIGH = "r5", "r6"
+UNROLL = 4
 
 
-def exchange(asm: Assembly, distances: tuple[int, ...]) -> tuple[str, str]:
-    """For each distance d, swap the odd d-bit fields of LOW with the even ones of HIGH.
-
-    Returns the registers that then hold the two words.
-    """
-    low, high, spare = LOW, HIGH, SPARE
+def exchange(asm: Assembly, low: str, spare: str, distances: tuple[int, ...]) -> None:
+    """For each distance d, swap the odd d-bit fields of `low` with the even ones of HIGH."""
     for distance in distances:
-        if distance == 16:
-            asm("pkhbt", spare, low, high, "lsl #16")
-            asm("pkhtb", high, high, low, "asr #16")
-            low, spare = spare, low
-        else:
-            asm("eor", spare, high, low, f"lsr #{distance}")
-            asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
-            asm("eor", high, high, spare)
-            asm("eor", low, low, spare, f"lsl #{distance}")
-    return low, high
+        asm("eor", spare, HIGH, low, f"lsr #{distance}")
+        asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
+        asm("eor", HIGH, HIGH, spare)
+        asm("eor", low, low, spare, f"lsl #{distance}")
+
+
+def load(asm: Assembly, *, absorb: bool, ahead: int) -> None:
+    """The next lane, whose destination lies `ahead` bytes past r0."""
+    asm("ldr", HIGH, at("r1", 4))
+    asm("ldr", LOW, at("r1"), 8)
+    if absorb:
+        asm("ldr", OLD_LOW, at("r0", ahead))
+        asm("ldr", OLD_HIGH, at("r0", ahead + 4))
+
+
+def lane(asm: Assembly, *, absorb: bool) -> None:
+    """Stores the second word of the result, and leaves the first in SPARE."""
+    if absorb:
+        asm("pkhbt", SPARE, LOW, HIGH, "lsl #16")
+        asm("pkhtb", HIGH, HIGH, LOW, "asr #16")
+        exchange(asm, SPARE, LOW, DISTANCES)
+        asm("eor", HIGH, HIGH, OLD_HIGH)
+        asm("str", HIGH, at("r0", 4))
+        asm("eor", SPARE, SPARE, OLD_LOW)
+    else:
+        exchange(asm, LOW, SPARE, DISTANCES[::-1])
+        asm("pkhtb", SPARE, HIGH, LOW, "asr #16")
+        asm("str", SPARE, at("r0", 4))
+        asm("pkhbt", SPARE, LOW, HIGH, "lsl #16")
 
 
 def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
-    """r0 is the destination, r1 the source and r2 the count. Bytes may be unaligned: no LDRD."""
+    """r0 is the destination, r1 the source and r2 the count. Bytes may be unaligned: no LDRD.
+
+    The first lane is loaded alone. From then on a store waits until it is free, after the next
+    lane's loads, and the lanes go UNROLL at a time while that many are left.
+    """
+
+    def next_lane() -> None:
+        load(asm, absorb=absorb, ahead=8)
+        asm("str", SPARE, at("r0"), 8)
+        lane(asm, absorb=absorb)
+
+    saved = "r4-r6" if absorb else "r4"
     with asm.function(name):
-        asm("cbz", "r2", "2f")
-        asm("push.n", "{r4-r6}")
-        asm.label("1")
-        asm("ldr", HIGH, at("r1", 4))
-        if absorb:
-            asm("ldr", "r5", at("r0"))
-            asm("ldr", "r6", at("r0", 4))
-        asm("ldr", LOW, at("r1"), 8)
-        low, high = exchange(asm, DISTANCES if absorb else DISTANCES[::-1])
-        if absorb:
-            asm("eor", low, low, "r5")
-            asm("eor", high, high, "r6")
-        asm("str", high, at("r0", 4))
-        asm("str", low, at("r0"), 8)
         asm("subs.n", "r2", 1)
-        asm("bne.n", "1b")
-        asm("pop.n", "{r4-r6}")
+        asm("it", "cc")
+        asm("bxcc", "lr")
+        asm("push.n", f"{{{saved}, lr}}")
+        load(asm, absorb=absorb, ahead=0)
+        lane(asm, absorb=absorb)
+        asm("subs.n", "r2", UNROLL)
+        asm("bcs.n", "3f")
+        asm.label("1")
+        asm("adds.n", "r2", UNROLL)
+        asm("beq.n", "4f")
         asm.label("2")
-        asm("bx", "lr")
+        next_lane()
+        asm("subs.n", "r2", 1)
+        asm("bne.n", "2b")
+        asm.label("4")
+        asm("str.n", SPARE, at("r0"))
+        asm("pop.n", f"{{{saved}, pc}}")
+        asm.label("3")
+        for _ in range(UNROLL):
+            next_lane()
+        asm("subs", "r2", "r2", UNROLL)
+        asm("bcs", "3b")
+        asm("b", "1b")
 
 
 def outputs() -> dict[str, str]:

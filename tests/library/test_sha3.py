@@ -50,7 +50,7 @@ def test_permutation_twins_agree(kernel_host, kernel_m4, rng):
         np.testing.assert_array_equal(tuned, portable)
 
 
-@pytest.mark.parametrize("lanes", [0, 1, 2, 25])
+@pytest.mark.parametrize("lanes", [0, 1, 2, 4, 5, 6, 9, 25])
 def test_lanes_split_into_even_and_odd_bits(kernel_target, rng, lanes):
     data = rng.bytes(8 * lanes)
     bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little").reshape(lanes, 32, 2)
