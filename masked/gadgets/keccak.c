@@ -3,12 +3,11 @@
 
 #include <pqlab/lab.h>
 
-#include "kernels/bytes.h"
 #include "kernels/ct.h"
+#include "kernels/keccak_bytes.h"
 #include "masked/gadgets/clear.h"
 
 enum {
-    LANE_BYTES = 8,
     /* The most stack that work on one share takes, with the kernels it calls, even at -O0. */
     SHARE_STACK_BYTES = 128,
 };
@@ -21,46 +20,15 @@ static inline __attribute__((always_inline)) void forget_share(void) {
     pqlab_masked_clear();
 }
 
-/* How many of `length` bytes at `offset` to move at once: whole lanes, or a part of one lane. */
-static size_t next_run(size_t offset, size_t length) {
-    const size_t room = LANE_BYTES - offset % LANE_BYTES;
-    if (length < room) {
-        return length;
-    }
-    return room < LANE_BYTES ? room : length - length % LANE_BYTES;
-}
-
 ONE_SHARE void xor_share(uint32_t *share, size_t offset, const uint8_t *in, size_t length) {
-    while (length > 0) {
-        const size_t run = next_run(offset, length);
-        uint32_t *words = share + 2 * (offset / LANE_BYTES);
-        if (run < LANE_BYTES) {
-            uint8_t lane[LANE_BYTES] = {0};
-            pqlab_copy(lane + offset % LANE_BYTES, in, run);
-            pqlab_keccak_xor_lanes(words, lane, 1);
-        } else {
-            pqlab_keccak_xor_lanes(words, in, run / LANE_BYTES);
-        }
-        offset += run;
-        in += run;
-        length -= run;
+    for (size_t done = 0; done < length;) {
+        done += pqlab_keccak_xor_run(share, offset + done, in + done, length - done);
     }
 }
 
 ONE_SHARE void extract_share(uint8_t *out, const uint32_t *share, size_t offset, size_t length) {
-    while (length > 0) {
-        const size_t run = next_run(offset, length);
-        const uint32_t *words = share + 2 * (offset / LANE_BYTES);
-        if (run < LANE_BYTES) {
-            uint8_t lane[LANE_BYTES];
-            pqlab_keccak_extract_lanes(lane, words, 1);
-            pqlab_copy(out, lane + offset % LANE_BYTES, run);
-        } else {
-            pqlab_keccak_extract_lanes(out, words, run / LANE_BYTES);
-        }
-        offset += run;
-        out += run;
-        length -= run;
+    for (size_t done = 0; done < length;) {
+        done += pqlab_keccak_extract_run(out + done, share, offset + done, length - done);
     }
 }
 
