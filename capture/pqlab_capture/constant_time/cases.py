@@ -28,7 +28,7 @@ def ordinary_case(operation: Operation, known: Mapping[str, bytes], rng: random.
             continue
         if name == "length" and "sig" in operation.buffers:
             inputs[name] = operation.buffers["sig"].size.to_bytes(buffer.size, "little")
-        elif name != "coins" and len(known.get(name, b"")) == buffer.size:
+        elif not name.startswith("coins") and len(known.get(name, b"")) == buffer.size:
             inputs[name] = known[name]
         else:
             inputs[name] = rng.randbytes(buffer.size)
@@ -54,7 +54,7 @@ def other_cases(operation: Operation, ordinary: Case, rng: random.Random) -> Ite
     def changed(name: str, buffer: str, value: bytes) -> Case:
         return Case(name, {**inputs, buffer: value})
 
-    if "coins" in inputs:
+    if "coins" in inputs or "coins.0" in inputs:
         yield replace(ordinary, name="coins from the TRNG", trng_coins=True)
     if "ct" in inputs:
         yield changed("ct with one bit flipped", "ct", _flipped(inputs["ct"], rng))

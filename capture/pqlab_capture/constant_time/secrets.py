@@ -24,7 +24,7 @@ def _secret_key_parts(scheme: str, size: int) -> list[range]:
 
 def secret_parts(scheme: str, buffer: Buffer) -> list[range]:
     """The secret bytes of an input, from its start."""
-    if buffer.name in _PUBLIC_BUFFERS:
+    if buffer.name in _PUBLIC_BUFFERS or buffer.name.endswith(":public"):
         return []
     return _secret_key_parts(scheme, buffer.size) if buffer.name == "sk" else [range(buffer.size)]
 
