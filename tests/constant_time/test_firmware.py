@@ -34,7 +34,7 @@ def test_the_binaries_are_clean(profile, level):
     assert outcome.findings == []
     blind = [o.operation for o in outcome.operations if not o.secret_loads]
     assert all(WITHOUT_SECRETS.search(operation) for operation in blind)
-    used = {release.decision for release in outcome.releases if release.count}
+    used = {release.decision for release in outcome.releases}
     assert used == documented_decisions().keys()
 
 

@@ -22,7 +22,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Release:
-    """A marker, and how often it released a secret."""
+    """A marker that released a secret, and how often."""
 
     decision: str
     reason: str
