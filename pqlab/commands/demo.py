@@ -1,5 +1,6 @@
 """`pqlab demo`: unprotected beside masked, in one report."""
 
+import enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,30 +11,48 @@ from pqlab.commands.common import ExitStatus, stdout
 from pqlab.commands.tvla import campaign_progress
 
 if TYPE_CHECKING:
-    from pqlab.saber_study import Run
+    from pqlab.studies.runs import Run
     from pqlab_analysis.result import Result
+
+
+class Subject(enum.StrEnum):
+    DECAPS = "decaps"
+    PAPER = "paper"
 
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")] = Path(
         "pqlab-demo"
     ),
-    traces: Annotated[int, typer.Option(min=200, help="Traces in each campaign.")] = 10_000,
+    subject: Annotated[
+        Subject,
+        typer.Option(
+            "--study",
+            help="Whole decapsulations, or the Saber paper's three comparisons.",
+        ),
+    ] = Subject.DECAPS,
+    traces: Annotated[
+        int | None,
+        typer.Option(min=200, help="Traces in each campaign: 4,000, or for the paper 10,000."),
+    ] = None,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Show unmasked Saber leaking and masked Saber not, on the simulator."""
+    """Show unmasked code leaking and masked code not, on the simulator."""
     from pqlab.leakage import tvla
-    from pqlab.saber_study import saber_study
+    from pqlab.studies import decapsulation, paper
     from pqlab_analysis.report import write_study
     from pqlab_analysis.summary import headline, to_json
 
+    chosen = paper if subject is Subject.PAPER else decapsulation
+    count = traces or chosen.TRACES
+
     def measure(run: "Run") -> "Result":
-        with campaign_progress(run.slug, traces) as progress:
+        with campaign_progress(run.slug, count) as progress:
             return tvla(
                 run.experiment,
-                traces=traces,
+                traces=count,
                 unmasked=run.unmasked,
                 masks=run.masks,
                 seed=seed,
@@ -42,7 +61,7 @@ def demo(
             )
 
     common.make_directory(out)
-    study = saber_study(measure)
+    study = chosen.study(measure)
     report = write_study(study, out)
     as_expected = all(panel.as_expected for panel in study.panels)
     if as_json:

@@ -11,7 +11,8 @@ import sys
 
 import pytest
 
-from pqlab import cli, saber_study
+from pqlab import cli
+from pqlab.studies import paper
 from pqlab_capture.firmware import build_firmware
 from snippets import FIRST_LINE, assemble
 
@@ -213,7 +214,19 @@ def test_sim_serves_a_pty():
 
 
 def test_demo(pqlab, tmp_path):
-    status, out, _ = pqlab("demo", "--out", tmp_path, "--traces", 600, "--json")
+    status, out, _ = pqlab("demo", "--out", tmp_path, "--traces", 200, "--json")
+    assert status == 0
+    assert [(campaign["name"], campaign["leak"]) for campaign in json.loads(out)["campaigns"]] == [
+        ("ml-kem-768-unmasked", True),
+        ("ml-kem-768-masked", False),
+        ("saber-unmasked", True),
+        ("saber-masked", False),
+    ]
+    assert "ML-KEM-768 decapsulation" in (tmp_path / "report.html").read_text()
+
+
+def test_demo_of_the_paper(pqlab, tmp_path):
+    status, out, _ = pqlab("demo", "--study", "paper", "--out", tmp_path, "--traces", 600, "--json")
     campaigns = {campaign["name"]: campaign for campaign in json.loads(out)["campaigns"]}
     assert status == 0
     assert {name for name, c in campaigns.items() if not c["leak"]} == {
@@ -233,7 +246,7 @@ def test_demo(pqlab, tmp_path):
 
 def test_demo_fails_when_a_verdict_is_not_the_expected_one(pqlab, tmp_path, monkeypatch):
     for name in ("_KEY", "_CONTROL", "_CIPHERTEXT"):  # masked, this shows no spike
-        monkeypatch.setattr(saber_study, name, "keccak.f1600")
-    status, out, _ = pqlab("demo", "--out", tmp_path, "--traces", 200)
+        monkeypatch.setattr(paper, name, "keccak.f1600")
+    status, out, _ = pqlab("demo", "--study", "paper", "--out", tmp_path, "--traces", 200)
     assert status == 1
     assert "NOT AS EXPECTED" in out

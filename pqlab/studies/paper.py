@@ -1,27 +1,12 @@
-"""The demo's study: the three comparisons of the paper on multi-moduli NTTs for Saber.
+"""The three comparisons of the paper on multi-moduli NTTs for Saber."""
 
-What the text says about a campaign's outcome is computed from that campaign.
-"""
+from dataclasses import replace
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-
+from pqlab.studies.runs import LIMITS, Measure, Run, panels
 from pqlab_analysis.result import Result
-from pqlab_analysis.study import Comparison, Panel, Study
-from pqlab_analysis.summary import stage_totals
+from pqlab_analysis.study import Comparison, Study
 
-
-@dataclass(frozen=True)
-class Run:
-    """One campaign of the study."""
-
-    slug: str
-    label: str
-    experiment: str
-    expected_leak: bool
-    unmasked: bool = False
-    masks: bool = True
-
+TRACES = 10_000
 
 _CIPHERTEXT = "saber.inner-product.ciphertext"
 _CONTROL = "saber.inner-product.public"
@@ -40,22 +25,6 @@ _INTRODUCTION = [
     "values are much larger than the paper's.",
 ]
 
-_CLOSING = [
-    "Only these two parts of Saber are masked so far; a whole decapsulation is not. First-order "
-    "masking does not stop attacks that combine both shares, single-trace attacks or faults.",
-    "No board was measured. A pass says that the code does not leak in this model, at first order, "
-    "with this many traces.",
-]
-
-
-def _where(result: Result) -> str:
-    stages = [stage for stage in stage_totals(result) if stage.name != "start"]
-    leaking = ", ".join(stage.name for stage in stages if stage.leaking_runs)
-    quiet = ", ".join(stage.name for stage in stages if not stage.leaking_runs)
-    if not leaking:
-        return "No spike in any stage."
-    return f"Spikes in {leaking}" + (f"; none in {quiet}." if quiet else ".")
-
 
 def _unexplained(masked: Result, control: Result) -> list[str]:
     """The stages whose spikes the control lacks, and the inverse NTT if it has any."""
@@ -72,17 +41,11 @@ def _compare_with_control(masked: Result, control: Result) -> str:
     )
 
 
-def saber_study(measure: Callable[[Run], Result]) -> Study:
+def study(measure: Measure) -> Study:
     """Run every campaign through `measure`, and explain the results."""
 
-    def panels(*runs: Run) -> list[Panel]:
-        results = [(run, measure(run)) for run in runs]
-        return [
-            Panel(run.slug, run.label, result, run.expected_leak, _where(result))
-            for run, result in results
-        ]
-
     ciphertext = panels(
+        measure,
         Run("ciphertext-unmasked", "Unprotected", _CIPHERTEXT, True, unmasked=True),
         Run("ciphertext-masked", "Masked; the ciphertext is public", _CIPHERTEXT, True),
         Run("ciphertext-control", "Control: masked, no fixed key", _CONTROL, True),
@@ -90,10 +53,12 @@ def saber_study(measure: Callable[[Run], Result]) -> Study:
     unexplained = _unexplained(ciphertext[1].result, ciphertext[2].result)
     ciphertext[1] = replace(ciphertext[1], as_explained=not unexplained)
     key = panels(
+        measure,
         Run("key-unmasked", "Unprotected", _KEY, True, unmasked=True),
         Run("key-masked", "Masked", _KEY, False),
     )
     keccak = panels(
+        measure,
         Run("keccak-masks-off", "Masks off", _KECCAK, True, masks=False),
         Run("keccak-masked", "Masks on", _KECCAK, False),
     )
@@ -138,4 +103,4 @@ def saber_study(measure: Callable[[Run], Result]) -> Study:
             keccak,
         ),
     ]
-    return Study("Unmasked Saber leaks; does masked Saber?", _INTRODUCTION, comparisons, _CLOSING)
+    return Study("Unmasked Saber leaks; does masked Saber?", _INTRODUCTION, comparisons, LIMITS)
