@@ -4,6 +4,7 @@
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/public.h"
+#include "masked/arguments.h"
 #include "masked/key.h"
 #include "masked/secret.h"
 
@@ -28,23 +29,11 @@ static const pqlab_masked_kem *find(const pqlab_kem *kem) {
     return NULL;
 }
 
-static bool is_source(const pqlab_random *source) {
-    return source && source->fill;
-}
-
 /* Null unless `key` can be a masked key of `kem`. */
 static const pqlab_masked_kem *find_for_key(const pqlab_kem *kem, const uint8_t *key,
                                             size_t bytes) {
     const pqlab_masked_kem *set = find(kem);
-    const bool aligned = key && (uintptr_t)key % sizeof(uint32_t) == 0;
-    return set && aligned && bytes == pqlab_masked_key_bytes(set) ? set : NULL;
-}
-
-static pqlab_status wipe_on_failure(pqlab_status status, void *output, size_t bytes) {
-    if (status != PQLAB_OK) {
-        pqlab_wipe(output, bytes);
-    }
-    return status;
+    return set && pqlab_is_aligned(key) && bytes == pqlab_masked_key_bytes(set) ? set : NULL;
 }
 
 size_t pqlab_masked_kem_key_bytes(const pqlab_kem *kem) {
@@ -57,8 +46,8 @@ pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
                                      size_t masked_key_bytes, const pqlab_random *coins,
                                      const pqlab_random *masks) {
     const pqlab_masked_kem *set = find_for_key(kem, masked_key, masked_key_bytes);
-    if (!set || !public_key || public_key_bytes != kem->public_key_bytes || !is_source(coins) ||
-        !is_source(masks)) {
+    if (!set || !public_key || public_key_bytes != kem->public_key_bytes ||
+        !pqlab_is_source(coins) || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     const pqlab_masked_job job = {set, coins, masks, .public_out = public_key,
@@ -69,8 +58,8 @@ pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
         pqlab_copy(masked_key + pqlab_masked_key_public(set), public_key, public_key_bytes);
         pqlab_sha3_256(masked_key + pqlab_masked_key_hash(set), public_key, public_key_bytes);
     }
-    wipe_on_failure(status, masked_key, masked_key_bytes);
-    return wipe_on_failure(status, public_key, public_key_bytes);
+    pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
+    return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
 }
 
 pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
@@ -79,8 +68,8 @@ pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
                                      const pqlab_random *coins, const pqlab_random *masks) {
     const pqlab_masked_kem *set = find(kem);
     if (!set || !ciphertext || ciphertext_bytes != kem->ciphertext_bytes || !shared_secret ||
-        !public_key || public_key_bytes != kem->public_key_bytes || !is_source(coins) ||
-        !is_source(masks)) {
+        !public_key || public_key_bytes != kem->public_key_bytes || !pqlab_is_source(coins) ||
+        !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_status status = pqlab_kem_check_public_key(kem, public_key, public_key_bytes);
@@ -89,8 +78,8 @@ pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
             set, coins, masks, public_key, .public_out = ciphertext, .secret_out = shared_secret};
         status = set->encaps(&job);
     }
-    wipe_on_failure(status, shared_secret, sizeof *shared_secret);
-    return wipe_on_failure(status, ciphertext, ciphertext_bytes);
+    pqlab_wipe_on_failure(status, shared_secret, sizeof *shared_secret);
+    return pqlab_wipe_on_failure(status, ciphertext, ciphertext_bytes);
 }
 
 pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *shared_secret,
@@ -99,7 +88,7 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
                                      const pqlab_random *masks) {
     const pqlab_masked_kem *set = find_for_key(kem, masked_key, masked_key_bytes);
     if (!set || !shared_secret || !ciphertext || ciphertext_bytes != kem->ciphertext_bytes ||
-        !is_source(masks)) {
+        !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_status status = pqlab_masked_key_refresh(set, masked_key, masks);
@@ -108,14 +97,15 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
                                       masked_key, ciphertext, .secret_out = shared_secret};
         status = set->decaps(&job);
     }
-    return wipe_on_failure(status, shared_secret, sizeof *shared_secret);
+    return pqlab_wipe_on_failure(status, shared_secret, sizeof *shared_secret);
 }
 
 pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,
                                          size_t secret_key_bytes, const pqlab_random *masks) {
     const pqlab_masked_kem *set = find_for_key(kem, masked_key, masked_key_bytes);
-    if (!set || !secret_key || secret_key_bytes != kem->secret_key_bytes || !is_source(masks)) {
+    if (!set || !secret_key || secret_key_bytes != kem->secret_key_bytes ||
+        !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_status status = (pqlab_status)PQLAB_PUBLIC_WORD(
@@ -123,35 +113,32 @@ pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_k
     if (status == PQLAB_OK) {
         status = pqlab_masked_key_import(set, masked_key, secret_key, masks);
     }
-    return wipe_on_failure(status, masked_key, masked_key_bytes);
+    return pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
 }
 
 pqlab_status pqlab_masked_kem_export_key(const pqlab_kem *kem, uint8_t *secret_key,
                                          size_t secret_key_bytes, const uint8_t *masked_key,
                                          size_t masked_key_bytes, const pqlab_random *masks) {
     const pqlab_masked_kem *set = find_for_key(kem, masked_key, masked_key_bytes);
-    if (!set || !secret_key || secret_key_bytes != kem->secret_key_bytes || !is_source(masks)) {
+    if (!set || !secret_key || secret_key_bytes != kem->secret_key_bytes ||
+        !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    return wipe_on_failure(pqlab_masked_key_export(set, secret_key, masked_key, masks), secret_key,
-                           secret_key_bytes);
-}
-
-PQLAB_PHASE void copy_share(uint32_t *out, const uint32_t *in) {
-    pqlab_planes_copy(out, in, 1);
+    return pqlab_wipe_on_failure(pqlab_masked_key_export(set, secret_key, masked_key, masks),
+                                 secret_key, secret_key_bytes);
 }
 
 pqlab_status pqlab_masked_secret_export(uint8_t out[PQLAB_KEM_SHARED_SECRET_BYTES],
                                         const pqlab_masked_secret *secret,
                                         const pqlab_random *masks) {
-    if (!out || !secret || !is_source(masks)) {
+    if (!out || !secret || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_masked_secret copy;
-    PQLAB_RUN(copy_share(copy.share[0], secret->share[0]));
-    PQLAB_RUN(copy_share(copy.share[1], secret->share[1]));
+    pqlab_masked_secret_read(&copy, (const uint8_t *)secret->share[0],
+                             (const uint8_t *)secret->share[1]);
     const pqlab_status status = pqlab_masked_release(PQLAB_RELEASE_EXPORT, out, copy.share[0],
                                                      copy.share[1], sizeof copy.share[0], 0, masks);
     pqlab_wipe(&copy, sizeof copy);
-    return wipe_on_failure(status, out, PQLAB_KEM_SHARED_SECRET_BYTES);
+    return pqlab_wipe_on_failure(status, out, PQLAB_KEM_SHARED_SECRET_BYTES);
 }

@@ -4,7 +4,7 @@
 #include "kernels/ct.h"
 #include "masked/gadgets/modular.h"
 #include "masked/gadgets/refresh.h"
-#include "masked/gadgets/release.h"
+#include "masked/secret.h"
 
 enum { SEED_BYTES = PQLAB_MASKED_SEED_BYTES };
 
@@ -20,13 +20,10 @@ void pqlab_masked_key_write_s(const pqlab_masked_kem *set, uint8_t *key, size_t 
                       key + pqlab_masked_key_s(set, 1, index), in, set->bits);
 }
 
-PQLAB_PHASE void copy_seed(uint32_t *out, const uint8_t *in) {
-    pqlab_copy((uint8_t *)out, in, SEED_BYTES);
-}
-
 void pqlab_masked_key_read_z(const pqlab_masked_kem *set, pqlab_masked_secret *out,
                              const uint8_t *key) {
-    PQLAB_EACH_SHARE(share, copy_seed(out->share[share], key + pqlab_masked_key_z(set, share)));
+    pqlab_masked_secret_read(out, key + pqlab_masked_key_z(set, 0),
+                             key + pqlab_masked_key_z(set, 1));
 }
 
 pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_kem *set, uint8_t *key,

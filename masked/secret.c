@@ -1,5 +1,6 @@
 #include "masked/secret.h"
 
+#include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/public.h"
 
@@ -10,12 +11,24 @@ pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_rand
     return pqlab_masked_draw(out->share[1], SECRET_BYTES, coins);
 }
 
-pqlab_status pqlab_masked_hash_start(pqlab_masked_sponge *sponge, pqlab_hash function,
-                                     const pqlab_masked_secret *secret, const uint8_t *tail,
-                                     size_t tail_bytes, const pqlab_random *masks) {
+PQLAB_PHASE void copy_share(uint32_t *out, const uint8_t *in) {
+    pqlab_copy((uint8_t *)out, in, SECRET_BYTES);
+}
+
+void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, const uint8_t *in1) {
+    PQLAB_RUN(copy_share(out->share[0], in0));
+    PQLAB_RUN(copy_share(out->share[1], in1));
+}
+
+pqlab_status pqlab_masked_hash_start_many(pqlab_masked_sponge *sponge, pqlab_hash function,
+                                          const pqlab_masked_secret *secrets, size_t count,
+                                          const uint8_t *tail, size_t tail_bytes,
+                                          const pqlab_random *masks) {
     PQLAB_TRY(pqlab_masked_sponge_init(sponge, (size_t)function >> 8, masks));
-    pqlab_masked_sponge_absorb(sponge, (const uint8_t *)secret->share[0],
-                               (const uint8_t *)secret->share[1], SECRET_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        pqlab_masked_sponge_absorb(sponge, (const uint8_t *)secrets[i].share[0],
+                                   (const uint8_t *)secrets[i].share[1], SECRET_BYTES);
+    }
     if (tail_bytes > 0) {
         pqlab_masked_sponge_absorb_public(sponge, tail, tail_bytes);
     }
@@ -23,7 +36,7 @@ pqlab_status pqlab_masked_hash_start(pqlab_masked_sponge *sponge, pqlab_hash fun
     return PQLAB_OK;
 }
 
-static void squeeze(pqlab_masked_sponge *sponge, pqlab_masked_secret *out) {
+void pqlab_masked_squeeze_secret(pqlab_masked_sponge *sponge, pqlab_masked_secret *out) {
     pqlab_masked_sponge_squeeze(sponge, (uint8_t *)out->share[0], (uint8_t *)out->share[1],
                                 SECRET_BYTES);
 }
@@ -33,9 +46,9 @@ pqlab_status pqlab_masked_hash(pqlab_masked_secret *first, pqlab_masked_secret *
                                const uint8_t *tail, size_t tail_bytes, const pqlab_random *masks) {
     pqlab_masked_sponge sponge;
     PQLAB_TRY(pqlab_masked_hash_start(&sponge, function, secret, tail, tail_bytes, masks));
-    squeeze(&sponge, first);
+    pqlab_masked_squeeze_secret(&sponge, first);
     if (second) {
-        squeeze(&sponge, second);
+        pqlab_masked_squeeze_secret(&sponge, second);
     }
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;

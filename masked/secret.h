@@ -1,5 +1,5 @@
-/* What the KEMs do alike with secrets in shares: draw them, hash them, and release or compare what
- * they have compressed.
+/* What the schemes do alike with secrets in shares: draw them, hash them, and release or compare
+ * what they have compressed.
  *
  * What may leak: public inputs, and anything at second order.
  * What may alias: an output secret may be the input one.
@@ -21,12 +21,25 @@ typedef enum {
 
 pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins);
 
-/* Leaves function(secret || tail) ready to squeeze. `tail` is public. The caller wipes `sponge`. */
-pqlab_status pqlab_masked_hash_start(pqlab_masked_sponge *sponge, pqlab_hash function,
-                                     const pqlab_masked_secret *secret, const uint8_t *tail,
-                                     size_t tail_bytes, const pqlab_random *masks);
+void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, const uint8_t *in1);
 
-/* The first 32 bytes of the same hash, and unless `second` is null the next 32. */
+/* Leaves function(secrets || tail) ready to squeeze. `tail` is public. The caller wipes `sponge`.
+ */
+pqlab_status pqlab_masked_hash_start_many(pqlab_masked_sponge *sponge, pqlab_hash function,
+                                          const pqlab_masked_secret *secrets, size_t count,
+                                          const uint8_t *tail, size_t tail_bytes,
+                                          const pqlab_random *masks);
+
+static inline pqlab_status pqlab_masked_hash_start(pqlab_masked_sponge *sponge, pqlab_hash function,
+                                                   const pqlab_masked_secret *secret,
+                                                   const uint8_t *tail, size_t tail_bytes,
+                                                   const pqlab_random *masks) {
+    return pqlab_masked_hash_start_many(sponge, function, secret, 1, tail, tail_bytes, masks);
+}
+
+void pqlab_masked_squeeze_secret(pqlab_masked_sponge *sponge, pqlab_masked_secret *out);
+
+/* The first 32 bytes of such a hash, and unless `second` is null the next 32. */
 pqlab_status pqlab_masked_hash(pqlab_masked_secret *first, pqlab_masked_secret *second,
                                pqlab_hash function, const pqlab_masked_secret *secret,
                                const uint8_t *tail, size_t tail_bytes, const pqlab_random *masks);

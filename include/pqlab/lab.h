@@ -46,7 +46,13 @@ typedef enum { PQLAB_STAGES(PQLAB_STAGE_ENUMERATOR) PQLAB_STAGE_COUNT } pqlab_st
     X(MATRIX_SEED, "matrix-seed", "part of the public key, and hashed apart from every secret")    \
     X(PUBLIC_KEY, "public-key", "once its noise is added, or its low bits are dropped")            \
     X(CIPHERTEXT, "ciphertext", "encapsulation's result, once it is compressed")                   \
-    X(EXPORT, "export", "the caller asked for the secret in the clear")
+    X(EXPORT, "export", "the caller asked for the secret in the clear")                            \
+    X(REJECTED_NIBBLES, "rejected-nibbles",                                                        \
+      "which nibbles ExpandS drops says nothing of the rest")                                      \
+    X(HIGH_BITS, "w1", "a verifier computes it; that of a rejected attempt is assumed harmless")   \
+    X(BOUND, "bound", "whether a polynomial is within its bound does not depend on s1 or s2")      \
+    X(RESPONSE, "z", "part of the signature, once every bound holds")                              \
+    X(LOW_BITS, "r0", "it follows from the signature and t0, once every bound holds")
 
 #define PQLAB_RELEASE_ENUMERATOR(identifier, name, reason) PQLAB_RELEASE_##identifier,
 typedef enum { PQLAB_RELEASES(PQLAB_RELEASE_ENUMERATOR) PQLAB_RELEASE_COUNT } pqlab_release;

@@ -64,30 +64,44 @@ PQLAB_PHASE void xor_planes(uint32_t *out, const uint32_t *a, const uint32_t *b)
     }
 }
 
-/* After the folds, each of the 256 bits is the verdict under a mask of its own. */
-static void choose(pqlab_masked_poly *work, pqlab_masked_secret *secret,
-                   const pqlab_masked_secret *rejection, pqlab_plane *fresh) {
+/* Leaves the verdict in plane EQUAL, 256 times over, each under a mask of its own. */
+static pqlab_status fold_into(pqlab_masked_poly *work, const pqlab_masked_equality *equal,
+                              const pqlab_random *masks) {
     pqlab_plane *plane = work->share[0].plane;
-    for (size_t fold = 0; fold < FOLDS; fold++) {
-        PQLAB_RUN(turn(&work->share[0], fold));
-        PQLAB_RUN(turn(&work->share[1], fold));
+    pqlab_plane fresh[FOLDS];
+    const pqlab_status status = pqlab_masked_draw(fresh, sizeof fresh, masks);
+    PQLAB_EACH_SHARE(i, copy_plane(work->share[i].plane[EQUAL], equal->share[i]));
+    for (size_t fold = 0; fold < FOLDS && status == PQLAB_OK; fold++) {
+        PQLAB_EACH_SHARE(i, turn(&work->share[i], fold));
         pqlab_masked_and(plane[EQUAL], plane[OTHER], fresh[fold]);
     }
-    PQLAB_EACH_SHARE(
-        i, xor_planes(work->share[i].plane[OTHER], secret->share[i], rejection->share[i]));
-    pqlab_masked_and(plane[EQUAL], plane[OTHER], fresh[FOLDS]);
-    PQLAB_EACH_SHARE(
-        i, xor_planes(secret->share[i], work->share[i].plane[EQUAL], rejection->share[i]));
+    pqlab_wipe(fresh, sizeof fresh);
+    return status;
+}
+
+pqlab_status pqlab_masked_fold(pqlab_masked_equality *equal, const pqlab_random *masks) {
+    pqlab_masked_poly work;
+    const pqlab_status status = fold_into(&work, equal, masks);
+    PQLAB_EACH_SHARE(i, copy_plane(equal->share[i], work.share[i].plane[EQUAL]));
+    pqlab_wipe(&work, sizeof work);
+    return status;
 }
 
 pqlab_status pqlab_masked_select(pqlab_masked_secret *secret, const pqlab_masked_secret *rejection,
                                  const pqlab_masked_equality *equal, const pqlab_random *masks) {
     pqlab_masked_poly work;
-    pqlab_plane fresh[FOLDS + 1];
-    const pqlab_status status = pqlab_masked_draw(fresh, sizeof fresh, masks);
+    pqlab_share *share = work.share;
+    pqlab_plane fresh;
+    pqlab_status status = fold_into(&work, equal, masks);
     if (status == PQLAB_OK) {
-        PQLAB_EACH_SHARE(i, copy_plane(work.share[i].plane[EQUAL], equal->share[i]));
-        choose(&work, secret, rejection, fresh);
+        status = pqlab_masked_draw(fresh, sizeof fresh, masks);
+    }
+    if (status == PQLAB_OK) {
+        PQLAB_EACH_SHARE(i,
+                         xor_planes(share[i].plane[OTHER], secret->share[i], rejection->share[i]));
+        pqlab_masked_and(share[0].plane[EQUAL], share[0].plane[OTHER], fresh);
+        PQLAB_EACH_SHARE(i,
+                         xor_planes(secret->share[i], share[i].plane[EQUAL], rejection->share[i]));
     }
     pqlab_wipe(&work, sizeof work);
     pqlab_wipe(fresh, sizeof fresh);

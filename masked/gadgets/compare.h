@@ -22,6 +22,9 @@ pqlab_status pqlab_masked_compare(pqlab_masked_equality *equal, pqlab_masked_pol
                                   const uint8_t *expected, unsigned width,
                                   const pqlab_random *masks);
 
+/* Makes every bit the AND of all 256. */
+pqlab_status pqlab_masked_fold(pqlab_masked_equality *equal, const pqlab_random *masks);
+
 /* Keeps `secret` if everything was equal, and otherwise replaces it by `rejection`. */
 pqlab_status pqlab_masked_select(pqlab_masked_secret *secret, const pqlab_masked_secret *rejection,
                                  const pqlab_masked_equality *equal, const pqlab_random *masks);

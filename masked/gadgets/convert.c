@@ -12,9 +12,8 @@ enum {
     FRACTION_BITS = 13,
 };
 
-/* Ripples through planes 0 to bits - 1. */
-static pqlab_status add_shares(pqlab_masked_poly *poly, unsigned bits, uint32_t *carry,
-                               const pqlab_random *masks) {
+pqlab_status pqlab_masked_ripple(pqlab_masked_poly *poly, unsigned bits, uint32_t *carry,
+                                 const pqlab_random *masks) {
     pqlab_plane fresh[MAX_BITS];
     const pqlab_status status = pqlab_masked_draw(fresh, bits * sizeof *fresh, masks);
     for (size_t bit = 0; bit < bits && status == PQLAB_OK; bit++) {
@@ -37,7 +36,7 @@ pqlab_status pqlab_masked_truncate(pqlab_masked_poly *poly, unsigned bits, unsig
                                    const pqlab_random *masks) {
     PQLAB_RUN(start_sum(&poly->share[0]));
     PQLAB_RUN(start_sum(&poly->share[1]));
-    PQLAB_TRY(add_shares(poly, bits, poly->share[0].plane[CARRY], masks));
+    PQLAB_TRY(pqlab_masked_ripple(poly, bits, poly->share[0].plane[CARRY], masks));
     PQLAB_RUN(drop_planes(&poly->share[0], bits - kept, kept));
     PQLAB_RUN(drop_planes(&poly->share[1], bits - kept, kept));
     return PQLAB_OK;
@@ -72,9 +71,9 @@ pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
     uint32_t *carry = fraction.share[0].plane[CARRY];
     PQLAB_RUN(scale(&poly->share[0], &fraction.share[0], kept, 1));
     PQLAB_RUN(scale(&poly->share[1], &fraction.share[1], kept, 0));
-    pqlab_status status = add_shares(&fraction, FRACTION_BITS, carry, masks);
+    pqlab_status status = pqlab_masked_ripple(&fraction, FRACTION_BITS, carry, masks);
     if (status == PQLAB_OK) {
-        status = add_shares(poly, kept, carry, masks);
+        status = pqlab_masked_ripple(poly, kept, carry, masks);
     }
     pqlab_wipe(&fraction, sizeof fraction);
     return status;

@@ -11,7 +11,7 @@
  *
  *     a_0 - a_1 + factor (b_0 ^ b_1) - offset.
  *
- * a_0, a_1 + offset and `factor` must be below the modulus. */
+ * a_0 and a_1 + offset are at most the modulus, and `factor` is below it. */
 pqlab_status pqlab_masked_lift(pqlab_masked_poly *poly, uint32_t factor, uint32_t offset,
                                uint32_t modulus, const pqlab_random *masks);
 

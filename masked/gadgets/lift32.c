@@ -6,11 +6,6 @@
 
 enum { N = 2 * PQLAB_SHARE_PAIRS };
 
-/* The random fraction high.low, times the modulus. */
-static inline uint32_t mask_of(uint32_t high, uint32_t low, uint32_t modulus) {
-    return (uint32_t)(((uint64_t)high * modulus + ((uint64_t)low * modulus >> 32)) >> 32);
-}
-
 /* From -modulus..modulus-1 to 0..modulus-1. */
 static inline int32_t unwrap(uint32_t value, uint32_t modulus) {
     return (int32_t)(value + pqlab_ct_barrier(value >> 31) * modulus);
@@ -26,8 +21,8 @@ PQLAB_PHASE void hide_bits(pqlab_masked_poly32 *out, const pqlab_share *share0, 
     for (size_t i = 0; i < N / 2; i++, hidden += 2, mask += 2) {
         const uint32_t lows = (uint32_t)out->share[0][N / 2 + i];
         const uint32_t pair = share0->pair[i];
-        const uint32_t first = mask_of((uint32_t)mask[0], lows << 16, modulus);
-        const uint32_t second = mask_of((uint32_t)mask[1], lows & 0xffff0000, modulus);
+        const uint32_t first = pqlab_word_mask((uint32_t)mask[0], lows << 16, modulus);
+        const uint32_t second = pqlab_word_mask((uint32_t)mask[1], lows & 0xffff0000, modulus);
         mask[0] = (int32_t)first;
         mask[1] = (int32_t)second;
         hidden[0] = unwrap(first - modulus + factor * pqlab_ct_barrier(pair & 1), modulus);

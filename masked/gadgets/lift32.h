@@ -13,6 +13,11 @@ typedef struct {
     int32_t share[2][2 * PQLAB_SHARE_PAIRS];
 } pqlab_masked_poly32;
 
+/* A mask: the random fraction high.low, times the modulus. */
+static inline uint32_t pqlab_word_mask(uint32_t high, uint32_t low, uint32_t modulus) {
+    return (uint32_t)(((uint64_t)high * modulus + ((uint64_t)low * modulus >> 32)) >> 32);
+}
+
 /* Takes the same inputs as pqlab_masked_lift, and leaves `in` as it is. The shares are not reduced:
  * one may pass the modulus, in absolute value, by a_i + offset. Its range depends on its own input
  * share alone, and so on no secret. */

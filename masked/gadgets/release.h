@@ -13,8 +13,9 @@
 
 /* Shares the value afresh, in place, and then writes it to `out`.
  *
- * With a modulus of 0 the shares are Boolean, and `length` is a multiple of 4. Otherwise they are
- * the two shares of one pqlab_masked_poly (modular.h), and `out` is a pqlab_share.
+ * With a modulus of 0 the shares are Boolean, and `length` is a multiple of 4. With ML-DSA's Q they
+ * are those of wide.h. Otherwise they are the two shares of one pqlab_masked_poly (modular.h). In
+ * each case `out` has the form of one share.
  *
  * In a lab build that replays, the shares stay apart and `out` comes from pqlab_lab_replay. */
 pqlab_status pqlab_masked_release(pqlab_release tag, void *out, void *share0, void *share1,

@@ -1,4 +1,4 @@
-"""The calls of pqlab/masked_kem.h on a target."""
+"""The calls of pqlab/masked_kem.h and pqlab/masked_sig.h on a target."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from library import mlkem_calls, saber_calls, shares
+from library.mldsa_calls import sized
 from library.saber_calls import OK, dirty
 from library.shares import MASKS
 
@@ -22,11 +23,10 @@ class Masked:
     kem: Any
     target: Any
     rng: Any
+    prefix = "pqlab_masked_kem"
 
     def call(self, function, *arguments, expect=OK):
-        status = self.target.call(
-            f"pqlab_masked_kem_{function}", self.kem.symbol, *arguments, MASKS
-        )
+        status = self.target.call(f"{self.prefix}_{function}", self.kem.symbol, *arguments, MASKS)
         assert status == expect
 
     @property
@@ -34,7 +34,7 @@ class Masked:
         return 96 if "saber" in self.kem.name else 64
 
     def dirty_key(self):
-        return dirty_words(self.target.call("pqlab_masked_kem_key_bytes", self.kem.symbol))
+        return dirty_words(self.target.call(f"{self.prefix}_key_bytes", self.kem.symbol))
 
     def give(self, coins):
         """Each seed of 32 bytes goes as two shares."""
@@ -68,3 +68,17 @@ class Masked:
         sk = dirty(self.kem.sk_bytes)
         self.call("export_key", sk, len(sk), key, len(key), expect=expect)
         return bytes(sk)
+
+
+class MaskedSig(Masked):
+    """Here `kem` is a signature set."""
+
+    prefix = "pqlab_masked_sig"
+
+    def sign(self, key, message, context=b"", coins=b"", expect=OK):
+        """Without coins it signs deterministically."""
+        signature = dirty(self.kem.sig_bytes)
+        self.give(coins)
+        buffers = (*sized(signature), *sized(message), *sized(context), key, len(key))
+        self.call("sign", *buffers, COINS if coins else "pqlab_deterministic", expect=expect)
+        return bytes(signature)

@@ -3,6 +3,7 @@
 import numpy as np
 
 MASKS = "support_masks"
+WIDE_Q = 8380417
 # The coefficient that each bit of a plane stands for.
 _WORD, _BIT = np.divmod(np.arange(256), 32)
 _ORDER = 2 * (_WORD + 8 * (_BIT % 16)) + _BIT // 16
@@ -18,7 +19,7 @@ def arithmetic(rng, values, modulus):
 
 
 def arithmetic_value(poly, modulus):
-    assert poly.max() < modulus
+    assert 0 <= poly.min() <= poly.max() < modulus
     return poly.sum(axis=0) % modulus
 
 
@@ -49,3 +50,15 @@ def in_planes(rng, values):
 
 def planes_value(poly, count):
     return from_planes(poly[0] ^ poly[1], count)
+
+
+def wide(rng, values):
+    """Shares mod ML-DSA's Q, as any representatives that a gadget must take."""
+    mask = rng.integers(0, WIDE_Q, 256)
+    shares = np.array([(values - mask) % WIDE_Q, mask]) + WIDE_Q * rng.integers(-128, 128, (2, 256))
+    return shares.astype(np.int32)
+
+
+def in_polynomials(values):
+    """Rows of 256, the last filled up from the start."""
+    return np.resize(values, -(-len(values) // 256) * 256).reshape(-1, 256)

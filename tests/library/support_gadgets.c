@@ -1,7 +1,11 @@
 /* Calls whose arguments lie within one buffer, and inline functions. */
+#include "masked/gadgets/bound.h"
 #include "masked/gadgets/gates.h"
+#include "masked/gadgets/high_bits.h"
+#include "masked/gadgets/lift32.h"
 #include "masked/gadgets/modular.h"
 #include "masked/gadgets/release.h"
+#include "masked/gadgets/widen.h"
 
 typedef void (*three_planes)(uint32_t *, const uint32_t *, const uint32_t *);
 typedef void (*four_planes)(uint32_t *, uint32_t *, const uint32_t *, const uint32_t *);
@@ -27,4 +31,27 @@ pqlab_status support_release(uint8_t *out, uint8_t *shares, size_t length, uint3
 
 uint32_t support_pair_mask(uint32_t random, uint32_t modulus) {
     return pqlab_pair_mask(random, modulus);
+}
+
+static pqlab_masked_wide wide(int32_t *shares) {
+    return (pqlab_masked_wide){{shares, shares + PQLAB_WIDE_N}};
+}
+
+pqlab_status support_widen(int32_t *out, const uint8_t *in0, const uint8_t *in1, unsigned width,
+                           const pqlab_random *masks) {
+    return pqlab_masked_widen(wide(out), in0, in1, width, masks);
+}
+
+pqlab_status support_high_bits(pqlab_masked_poly *out, int32_t *w, uint32_t steps,
+                               const pqlab_random *masks) {
+    return pqlab_masked_high_bits(out, wide(w), steps, masks);
+}
+
+pqlab_status support_within(pqlab_masked_equality *verdict, int32_t *poly, int32_t bound,
+                            const pqlab_random *masks) {
+    return pqlab_masked_within(verdict, wide(poly), bound, masks);
+}
+
+uint32_t support_wide_mask(uint32_t high, uint32_t low) {
+    return pqlab_word_mask(high, low << 16, PQLAB_WIDE_Q);
 }

@@ -5,8 +5,8 @@ import pytest
 
 from library import shares
 from library.polynomials import pack
-from library.saber_calls import ERROR_RANDOM, OK
-from library.shares import MASKS
+from library.saber_calls import OK
+from library.shares import MASKS, in_polynomials
 
 Q = 3329
 WIDE_Q = 67084289
@@ -25,10 +25,6 @@ def dirty_poly():
 
 def dirty_wide():
     return np.full((2, 256), -0x11111112, np.int32)
-
-
-def in_polynomials(values):
-    return np.resize(values, -(-len(values) // 256) * 256).reshape(-1, 256)
 
 
 def compress(values, bits):
@@ -211,52 +207,3 @@ def test_comparison_sees_a_flip_in_each_coefficient(target, rng):
     values = rng.integers(0, 8, 256)
     for place in np.identity(256, np.int64):
         assert not verdict(target, rng, [(values, values ^ place, 3)])
-
-
-def gadget_calls(rng):
-    """Each gadget on fresh inputs. Public inputs are the same every time."""
-
-    def poly():
-        return shares.arithmetic(rng, rng.integers(0, Q, 256), Q)
-
-    def secret():
-        return shares.boolean(rng, rng.bytes(32))
-
-    return [
-        ("pqlab_masked_refresh", poly(), Q),
-        ("support_release", bytearray(352), shares.boolean(rng, rng.bytes(352)), 352, 0),
-        ("pqlab_masked_lift", poly() % 32, 16, 5, Q),
-        ("pqlab_masked_lift32", dirty_wide(), poly() % 32, 16, 5, WIDE_Q),
-        *[
-            ("pqlab_masked_binomial", poly(), rng.bytes(64 * eta), rng.bytes(64 * eta), eta, Q)
-            for eta in (2, 3, 4, 5)
-        ],
-        ("pqlab_masked_truncate", poly(), 13, 10),
-        *[("pqlab_masked_compress", poly(), bits) for bits in (1, 5, 11)],
-        ("pqlab_masked_compare", secret(), poly(), bytes(352), 11),
-        ("pqlab_masked_select", secret(), secret(), secret()),
-    ]
-
-
-def test_a_gadget_stops_at_the_draw_that_fails(target, rng):
-    for call in gadget_calls(rng):
-        shares.start_masks(target)
-        target.call(*call, MASKS)
-        draws = target.call("support_masks_calls")
-        assert draws
-        for failing in range(1, draws + 1):
-            shares.start_masks(target, failing_call=failing)
-            assert target.call(*call, MASKS) == ERROR_RANDOM
-            assert target.call("support_masks_calls") == failing
-
-
-@pytest.mark.parametrize("optimisation", ["-O2", "-O3", "-Os"])
-def test_time_and_residue_depend_on_neither_shares_nor_masks(m4_for, rng, optimisation):
-    m4 = m4_for("speed", optimisation)
-
-    def observe(call, seed):
-        shares.start_masks(m4, seed)
-        return m4.stack_after(lambda: m4.call(*call, MASKS)), m4.cycles, m4.fpu_registers()
-
-    for first, second in zip(gadget_calls(rng), gadget_calls(rng), strict=True):
-        assert observe(first, 1) == observe(second, 2), first[0]

@@ -1,0 +1,63 @@
+/* Key generation and signing, masked to first order. Keys and signatures are those of pqlab/sig.h,
+ * which also verifies: that needs no secret. docs/security.md says what this protects against, and
+ * what it does not.
+ *
+ * Every function needs interrupts off: an exception would stack both shares of a value.
+ *
+ * What may leak: the parameter set, public keys, messages, t0, what PQLAB_RELEASES in pqlab/lab.h
+ * lists, and anything at second order.
+ * What may alias: nothing. A masked key must be word-aligned; other buffers need no alignment.
+ */
+#ifndef PQLAB_MASKED_SIG_H
+#define PQLAB_MASKED_SIG_H
+
+#include <pqlab/sig.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Enough for the masked key of any set. */
+#define PQLAB_MASKED_SIG_MAX_KEY_BYTES 6368
+
+/* The size of a masked secret key, or 0 if this build cannot mask `sig`. It is a standard secret
+ * key that holds share 0 of K, s1 and s2, followed by share 1 of the same. All shares are Boolean.
+ * Its first sig->secret_key_bytes may be given to pqlab_sig_hash_start, which reads only tr. */
+size_t pqlab_masked_sig_key_bytes(const pqlab_sig *sig);
+
+/* Below, `coins` decides the result and `masks` does not. They may be one source. Each 32 bytes of
+ * coins are drawn as two shares, in two calls. If either source fails, the result is
+ * PQLAB_ERROR_RANDOM, outputs are zeroed, and a key that was passed in still works. */
+
+pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
+                                     size_t public_key_bytes, uint8_t *masked_key,
+                                     size_t masked_key_bytes, const pqlab_random *coins,
+                                     const pqlab_random *masks);
+
+/* These share the key afresh, in place, before they use it. `coins` may be &pqlab_deterministic. */
+pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
+                                   const uint8_t *message, size_t message_bytes,
+                                   const uint8_t *context, size_t context_bytes,
+                                   uint8_t *masked_key, size_t masked_key_bytes,
+                                   const pqlab_random *coins, const pqlab_random *masks);
+pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
+                                      size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
+                                      uint8_t *masked_key, size_t masked_key_bytes,
+                                      const pqlab_random *coins, const pqlab_random *masks);
+
+/* The next two handle a secret in the clear, so they are not protected. */
+
+/* Shares a standard secret key. PQLAB_ERROR_KEY if s1 or s2 is out of range. */
+pqlab_status pqlab_masked_sig_import_key(const pqlab_sig *sig, uint8_t *masked_key,
+                                         size_t masked_key_bytes, const uint8_t *secret_key,
+                                         size_t secret_key_bytes, const pqlab_random *masks);
+
+pqlab_status pqlab_masked_sig_export_key(const pqlab_sig *sig, uint8_t *secret_key,
+                                         size_t secret_key_bytes, const uint8_t *masked_key,
+                                         size_t masked_key_bytes, const pqlab_random *masks);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

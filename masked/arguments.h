@@ -1,0 +1,28 @@
+/* What the public masked functions do alike with their arguments. */
+#ifndef PQLAB_MASKED_ARGUMENTS_H
+#define PQLAB_MASKED_ARGUMENTS_H
+
+#include <pqlab/random.h>
+#include <pqlab/status.h>
+
+#include <stdbool.h>
+
+#include "kernels/ct.h"
+
+static inline bool pqlab_is_source(const pqlab_random *source) {
+    return source && source->fill;
+}
+
+/* Null is not. */
+static inline bool pqlab_is_aligned(const uint8_t *key) {
+    return key && (uintptr_t)key % sizeof(uint32_t) == 0;
+}
+
+static inline pqlab_status pqlab_wipe_on_failure(pqlab_status status, void *output, size_t bytes) {
+    if (status != PQLAB_OK) {
+        pqlab_wipe(output, bytes);
+    }
+    return status;
+}
+
+#endif

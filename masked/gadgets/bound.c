@@ -1,0 +1,93 @@
+/* With u = a_0 + bound - 1 and v = -a_1, both mod Q, a coefficient is within the bound when u - v
+ * mod Q is below L = 2 bound - 1. That is
+ *
+ *     [u >= v] ^ [u >= (v + L) mod Q] ^ [v + L >= Q].
+ *
+ * Each of the first two is the last carry of u + ~v + 1, and the third needs share 1 alone. */
+#include "masked/gadgets/bound.h"
+
+#include "kernels/ct.h"
+#include "masked/gadgets/convert.h"
+
+enum {
+    N = PQLAB_WIDE_N,
+    LOW_BITS = 13,
+    HIGH_BITS = 10,
+    WRAPPED = HIGH_BITS, /* the plane of the third term */
+    CARRY = PQLAB_SHARE_PLANES - 1,
+};
+
+typedef struct {
+    pqlab_masked_poly low;
+    pqlab_masked_poly high;
+} digits;
+
+static inline void put(digits *out, size_t share, size_t i, uint32_t value) {
+    out->low.share[share].coefficient[i] = (uint16_t)value;
+    out->high.share[share].coefficient[i] = (uint16_t)(value >> LOW_BITS);
+}
+
+static void to_planes(digits *out, size_t share, uint32_t carry) {
+    pqlab_share_to_planes(&out->low.share[share], PQLAB_SHARE_PLANES);
+    pqlab_share_to_planes(&out->high.share[share], PQLAB_SHARE_PLANES);
+    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+        out->high.share[share].plane[CARRY][i] = carry;
+    }
+}
+
+PQLAB_PHASE void take_u(digits *out, const int32_t *share0, int32_t bound) {
+#pragma GCC unroll 2
+    for (size_t i = 0; i < N; i++) {
+        put(out, 0, i, (uint32_t)pqlab_wide_reduce(share0[i] + bound - 1));
+    }
+    to_planes(out, 0, UINT32_MAX);
+}
+
+/* The complement of (v + offset) mod Q in 23 bits, and above them whether that wrapped. */
+PQLAB_PHASE void take_v(digits *out, const int32_t *share1, int32_t offset) {
+#pragma GCC unroll 2
+    for (size_t i = 0; i < N; i++) {
+        const int32_t lowered = pqlab_wide_reduce(-share1[i]) + offset - PQLAB_WIDE_Q;
+        const uint32_t unwrapped = (uint32_t)lowered >> 31 << (LOW_BITS + HIGH_BITS);
+        put(out, 1, i, ~((uint32_t)pqlab_wide_raise(lowered) | unwrapped));
+    }
+    to_planes(out, 1, 0);
+}
+
+/* Share 0's plane WRAPPED is zero, and so is share 1's when the offset is. */
+PQLAB_PHASE void add_terms(uint32_t *verdict, const pqlab_share *high) {
+    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+        verdict[i] ^= high->plane[CARRY][i] ^ high->plane[WRAPPED][i];
+    }
+}
+
+static pqlab_status compare(pqlab_masked_equality *verdict, digits *work, pqlab_masked_wide poly,
+                            int32_t bound, int32_t offset, const pqlab_random *masks) {
+    uint32_t *carry = work->high.share[0].plane[CARRY];
+    PQLAB_RUN(take_u(work, poly.share[0], bound));
+    PQLAB_RUN(take_v(work, poly.share[1], offset));
+    PQLAB_TRY(pqlab_masked_ripple(&work->low, LOW_BITS, carry, masks));
+    PQLAB_TRY(pqlab_masked_ripple(&work->high, HIGH_BITS, carry, masks));
+    PQLAB_EACH_SHARE(i, add_terms(verdict->share[i], &work->high.share[i]));
+    return PQLAB_OK;
+}
+
+/* One bit for each coefficient. Not inlined, so that its buffers do not add to the fold's. */
+__attribute__((noinline)) static pqlab_status check_each(pqlab_masked_equality *verdict,
+                                                         pqlab_masked_wide poly, int32_t bound,
+                                                         const pqlab_random *masks) {
+    digits work;
+    pqlab_wipe(verdict, sizeof *verdict);
+    pqlab_status status = compare(verdict, &work, poly, bound, 0, masks);
+    if (status == PQLAB_OK) {
+        status = compare(verdict, &work, poly, bound, 2 * bound - 1, masks);
+    }
+    pqlab_wipe(&work, sizeof work);
+    return status;
+}
+
+pqlab_status pqlab_masked_within(pqlab_masked_equality *verdict, pqlab_masked_wide poly,
+                                 int32_t bound, const pqlab_random *masks) {
+    PQLAB_TRY(check_each(verdict, poly, bound, masks));
+    return pqlab_masked_fold(verdict, masks);
+}

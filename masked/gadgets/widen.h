@@ -1,0 +1,16 @@
+/* From Boolean shares of packed fields to arithmetic shares mod Q (wide.h).
+ *
+ * What may leak: the width, and anything at second order.
+ * What may alias: nothing. The two inputs must not touch the same aligned word.
+ */
+#ifndef PQLAB_MASKED_GADGETS_WIDEN_H
+#define PQLAB_MASKED_GADGETS_WIDEN_H
+
+#include "masked/gadgets/wide.h"
+
+/* pqlab_unpack23 of kernels/pack23.h, for a width of 3, 4, 18 or 20. It draws 64 bytes for each bit
+ * of the width, and 1,536 more. */
+pqlab_status pqlab_masked_widen(pqlab_masked_wide out, const uint8_t *in0, const uint8_t *in1,
+                                unsigned width, const pqlab_random *masks);
+
+#endif

@@ -1,0 +1,129 @@
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+#include "kernels/public.h"
+#include "masked/gadgets/short.h"
+#include "masked/mldsa/operations.h"
+#include "masked/mldsa/steps.h"
+#include "schemes/mldsa/pack.h"
+
+enum { N = PQLAB_MLDSA_N, SEED_BYTES = PQLAB_MLDSA_SEED_BYTES };
+
+typedef struct {
+    pqlab_masked_sponge sponge;
+    _Alignas(uint32_t) uint8_t nibbles[2][PQLAB_SHORT_INPUT_BYTES];
+    pqlab_masked_secret verdicts;
+    uint32_t rejected[N / 32];
+    pqlab_masked_poly candidates;
+    pqlab_masked_poly kept;
+} sampler;
+
+/* Appends the candidates that are not rejected to the first `count`. Returns the new count. */
+PQLAB_PHASE size_t keep_accepted(pqlab_share *kept, const pqlab_share *candidates,
+                                 const uint32_t *rejected, size_t count) {
+    for (size_t word = 0; word < N / 32; word++) {
+        for (uint32_t rest = ~rejected[word]; rest != 0 && count < N; rest &= rest - 1) {
+            kept->coefficient[count++] =
+                candidates->coefficient[32 * word + (size_t)__builtin_ctz(rest)];
+        }
+    }
+    return count;
+}
+
+/* Algorithm 31, into the key. It takes 256 nibbles at a time, and so may look at more than the
+ * standard does. */
+static pqlab_status expand_short(const pqlab_masked_mldsa_job *job, sampler *s, size_t index) {
+    const pqlab_mldsa_parameters *p = job->p;
+    PQLAB_TRY(pqlab_masked_mldsa_start_stream(job, &s->sponge, index));
+    for (size_t count = 0; count < N;) {
+        pqlab_masked_sponge_squeeze(&s->sponge, s->nibbles[0], s->nibbles[1],
+                                    PQLAB_SHORT_INPUT_BYTES);
+        PQLAB_STAGE(SAMPLE_SECRET);
+        PQLAB_TRY(pqlab_masked_short(&s->candidates, &s->verdicts, s->nibbles[0], s->nibbles[1],
+                                     p->eta, job->masks));
+        PQLAB_STAGE(RELEASE);
+        PQLAB_TRY(pqlab_masked_release(PQLAB_RELEASE_REJECTED_NIBBLES, s->rejected,
+                                       s->verdicts.share[0], s->verdicts.share[1],
+                                       sizeof s->rejected, 0, job->masks));
+        PQLAB_PUBLIC_BYTES(SHORT_SAMPLE, s->rejected, sizeof s->rejected);
+        PQLAB_STAGE(PACK);
+        const size_t before = count;
+        PQLAB_EACH_SHARE(i, count = keep_accepted(&s->kept.share[i], &s->candidates.share[i],
+                                                  s->rejected, before));
+    }
+    pqlab_masked_pack(job->key + pqlab_masked_mldsa_short_at(p, 0, index),
+                      job->key + pqlab_masked_mldsa_short_at(p, 1, index), &s->kept,
+                      p->short_bytes / 32U);
+    return PQLAB_OK;
+}
+
+/* Not inlined, so that its buffers do not add to the workspace. */
+__attribute__((noinline)) static pqlab_status expand_all(const pqlab_masked_mldsa_job *job) {
+    sampler s;
+    pqlab_status status = PQLAB_OK;
+    for (size_t i = 0; i < (size_t)job->p->k + job->p->l && status == PQLAB_OK; i++) {
+        status = expand_short(job, &s, i);
+    }
+    pqlab_wipe(&s, sizeof s);
+    return status;
+}
+
+/* t = A s1 + s2, a row at a time. */
+static pqlab_status compute_t(pqlab_masked_mldsa_workspace *space) {
+    const pqlab_masked_mldsa_job *job = &space->job;
+    const pqlab_mldsa_parameters *p = job->p;
+    const pqlab_masked_wide t = pqlab_masked_mldsa_row(space, 0);
+    const pqlab_masked_wide s2 = pqlab_masked_mldsa_scratch(space);
+    for (size_t column = 0; column < p->l; column++) {
+        PQLAB_TRY(
+            pqlab_masked_mldsa_read_short(job, pqlab_masked_mldsa_element(space, column), column));
+        pqlab_masked_mldsa_transform(pqlab_masked_mldsa_element(space, column));
+    }
+    for (size_t row = 0; row < p->k; row++) {
+        pqlab_masked_mldsa_times_row(space, t, row);
+        PQLAB_TRY(pqlab_masked_mldsa_read_short(job, s2, p->l + row));
+        PQLAB_EACH_SHARE(i, pqlab_ntt23_combine(t.share[i], s2.share[i], 1, 1));
+        PQLAB_TRY(pqlab_masked_mldsa_release(PQLAB_RELEASE_PUBLIC_KEY, t, job->masks));
+        PQLAB_STAGE(PACK);
+        pqlab_mldsa_pack_t(job->out + pqlab_mldsa_t1_at(row), job->key + pqlab_mldsa_t0_at(p, row),
+                           t.share[0]);
+    }
+    return PQLAB_OK;
+}
+
+/* rho into the public key, rho' into `seed` and K into the key. */
+__attribute__((noinline)) static pqlab_status derive_seeds(const pqlab_masked_mldsa_job *job,
+                                                           pqlab_masked_mldsa_seed *seed,
+                                                           const pqlab_random *coins) {
+    const pqlab_mldsa_parameters *p = job->p;
+    const uint8_t tail[2] = {p->k, p->l};
+    pqlab_masked_secret *first = &seed->half[0];
+    pqlab_masked_sponge sponge;
+    PQLAB_TRY(pqlab_masked_secret_draw(first, coins));
+    PQLAB_TRY(pqlab_masked_hash_start(&sponge, PQLAB_HASH_SHAKE256, first, tail,
+                                      p->round3 ? 0 : sizeof tail, job->masks));
+    pqlab_masked_squeeze_secret(&sponge, first);
+    const pqlab_status status = pqlab_masked_release_seed(job->out, first, job->masks);
+    pqlab_masked_squeeze_secret(&sponge, &seed->half[0]);
+    pqlab_masked_squeeze_secret(&sponge, &seed->half[1]);
+    pqlab_masked_sponge_squeeze(&sponge, job->key + pqlab_masked_mldsa_k_at(p, 0),
+                                job->key + pqlab_masked_mldsa_k_at(p, 1), SEED_BYTES);
+    pqlab_masked_sponge_wipe(&sponge);
+    return status;
+}
+
+pqlab_status pqlab_masked_mldsa_keygen(const pqlab_sig *sig, uint8_t *public_key, uint8_t *key,
+                                       const pqlab_random *coins, const pqlab_random *masks) {
+    pqlab_masked_mldsa_seed seed;
+    const pqlab_masked_mldsa_job job = {sig->parameters, masks, &seed, key, public_key, NULL, 0};
+    pqlab_status status = derive_seeds(&job, &seed, coins);
+    if (status == PQLAB_OK) {
+        status = expand_all(&job);
+    }
+    pqlab_wipe(&seed, sizeof seed);
+    PQLAB_TRY(status);
+    pqlab_copy(key, public_key, SEED_BYTES);
+    PQLAB_TRY(pqlab_masked_mldsa_run_keygen(compute_t, &job));
+    PQLAB_STAGE(HASH);
+    pqlab_shake256(key + PQLAB_MLDSA_TR_AT, job.p->tr_bytes, public_key, sig->public_key_bytes);
+    return PQLAB_OK;
+}

@@ -1,0 +1,92 @@
+/* The public functions of pqlab/masked_sig.h. Every signature set is of this family. */
+#include <pqlab/masked_sig.h>
+
+#include "masked/arguments.h"
+#include "masked/mldsa/operations.h"
+
+size_t pqlab_masked_sig_key_bytes(const pqlab_sig *sig) {
+    return sig ? pqlab_masked_mldsa_key_bytes(sig->parameters) : 0;
+}
+
+static bool can_use(const pqlab_sig *sig, const uint8_t *key, size_t key_bytes,
+                    const pqlab_random *masks) {
+    return sig && pqlab_is_aligned(key) && key_bytes == pqlab_masked_sig_key_bytes(sig) &&
+           pqlab_is_source(masks);
+}
+
+pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
+                                     size_t public_key_bytes, uint8_t *masked_key,
+                                     size_t masked_key_bytes, const pqlab_random *coins,
+                                     const pqlab_random *masks) {
+    if (!can_use(sig, masked_key, masked_key_bytes, masks) || !public_key ||
+        public_key_bytes != sig->public_key_bytes || !pqlab_is_source(coins)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    const pqlab_status status =
+        pqlab_masked_mldsa_keygen(sig, public_key, masked_key, coins, masks);
+    pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
+    return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
+}
+
+pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
+                                      size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
+                                      uint8_t *masked_key, size_t masked_key_bytes,
+                                      const pqlab_random *coins, const pqlab_random *masks) {
+    const bool deterministic = coins == &pqlab_deterministic;
+    if (!can_use(sig, masked_key, masked_key_bytes, masks) || !signature ||
+        signature_bytes != sig->signature_bytes || !mu ||
+        !(deterministic || pqlab_is_source(coins))) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return pqlab_wipe_on_failure(pqlab_masked_mldsa_sign(sig, signature, mu, masked_key,
+                                                         deterministic ? NULL : coins, masks),
+                                 signature, signature_bytes);
+}
+
+/* Not inlined, so that its hash has left the stack before signing starts. */
+__attribute__((noinline)) static pqlab_status
+compute_mu(const pqlab_sig *sig, uint8_t *mu, const uint8_t *message, size_t message_bytes,
+           const uint8_t *context, size_t context_bytes, const uint8_t *key) {
+    pqlab_sig_hash hash;
+    PQLAB_TRY(pqlab_sig_hash_start(sig, &hash, context, context_bytes, key, sig->secret_key_bytes));
+    PQLAB_TRY(pqlab_sig_hash_update(&hash, message, message_bytes));
+    return pqlab_sig_hash_finish(&hash, mu);
+}
+
+pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
+                                   const uint8_t *message, size_t message_bytes,
+                                   const uint8_t *context, size_t context_bytes,
+                                   uint8_t *masked_key, size_t masked_key_bytes,
+                                   const pqlab_random *coins, const pqlab_random *masks) {
+    if (!can_use(sig, masked_key, masked_key_bytes, masks)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    uint8_t mu[PQLAB_SIG_MU_BYTES];
+    PQLAB_TRY(compute_mu(sig, mu, message, message_bytes, context, context_bytes, masked_key));
+    return pqlab_masked_sig_sign_mu(sig, signature, signature_bytes, mu, masked_key,
+                                    masked_key_bytes, coins, masks);
+}
+
+pqlab_status pqlab_masked_sig_import_key(const pqlab_sig *sig, uint8_t *masked_key,
+                                         size_t masked_key_bytes, const uint8_t *secret_key,
+                                         size_t secret_key_bytes, const pqlab_random *masks) {
+    if (!can_use(sig, masked_key, masked_key_bytes, masks) || !secret_key ||
+        secret_key_bytes != sig->secret_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return pqlab_wipe_on_failure(
+        pqlab_masked_mldsa_import_key(sig->parameters, masked_key, secret_key, masks), masked_key,
+        masked_key_bytes);
+}
+
+pqlab_status pqlab_masked_sig_export_key(const pqlab_sig *sig, uint8_t *secret_key,
+                                         size_t secret_key_bytes, const uint8_t *masked_key,
+                                         size_t masked_key_bytes, const pqlab_random *masks) {
+    if (!can_use(sig, masked_key, masked_key_bytes, masks) || !secret_key ||
+        secret_key_bytes != sig->secret_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return pqlab_wipe_on_failure(
+        pqlab_masked_mldsa_export_key(sig->parameters, secret_key, masked_key, masks), secret_key,
+        secret_key_bytes);
+}

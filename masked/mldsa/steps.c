@@ -1,0 +1,77 @@
+#include "masked/mldsa/steps.h"
+
+#include "masked/gadgets/widen.h"
+#include "schemes/mldsa/sample.h"
+
+enum { N = PQLAB_MLDSA_N };
+
+pqlab_status pqlab_masked_mldsa_start_stream(const pqlab_masked_mldsa_job *job,
+                                             pqlab_masked_sponge *sponge, size_t nonce) {
+    const uint8_t tail[2] = {(uint8_t)nonce, (uint8_t)(nonce >> 8)};
+    return pqlab_masked_hash_start_many(sponge, PQLAB_HASH_SHAKE256, job->seed->half, 2, tail,
+                                        sizeof tail, job->masks);
+}
+
+pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
+                                           size_t index) {
+    PQLAB_STAGE(CONVERT);
+    return pqlab_masked_widen(out, job->key + pqlab_masked_mldsa_short_at(job->p, 0, index),
+                              job->key + pqlab_masked_mldsa_short_at(job->p, 1, index),
+                              job->p->short_bytes / 32U, job->masks);
+}
+
+void pqlab_masked_mldsa_transform(pqlab_masked_wide poly) {
+    PQLAB_STAGE(NTT_SECRET);
+    PQLAB_EACH_SHARE(i, pqlab_ntt23_forward(poly.share[i]));
+}
+
+void pqlab_masked_mldsa_untransform(pqlab_masked_wide poly) {
+    PQLAB_STAGE(INVERSE_NTT);
+    PQLAB_EACH_SHARE(i, pqlab_ntt23_inverse(poly.share[i]));
+}
+
+/* Not inlined, so that its sponge does not add to the gadgets' buffers. */
+__attribute__((noinline)) static void sample_entry(const pqlab_masked_mldsa_job *job, int32_t *out,
+                                                   size_t row, size_t column) {
+    pqlab_sponge sponge;
+    PQLAB_STAGE(SAMPLE_MATRIX);
+    pqlab_mldsa_sample_matrix(&sponge, out, job->key, row, column);
+}
+
+void pqlab_masked_mldsa_keep_matrix(pqlab_masked_mldsa_workspace *space) {
+    const pqlab_mldsa_parameters *p = space->job.p;
+    for (size_t row = 0; space->matrix && row < p->k; row++) {
+        for (size_t column = 0; column < p->l; column++) {
+            sample_entry(&space->job, space->matrix + (row * p->l + column) * N, row, column);
+        }
+    }
+}
+
+void pqlab_masked_mldsa_times_row(pqlab_masked_mldsa_workspace *space, pqlab_masked_wide out,
+                                  size_t row) {
+    const size_t l = space->job.p->l;
+    if (space->matrix) {
+        PQLAB_STAGE(BASE_MUL);
+        PQLAB_EACH_SHARE(
+            i, pqlab_ntt23_dot(out.share[i], space->matrix + row * l * N, space->polys[i], l));
+    }
+    for (size_t column = 0; !space->matrix && column < l; column++) {
+        const pqlab_masked_wide element = pqlab_masked_mldsa_element(space, column);
+        sample_entry(&space->job, space->public, row, column);
+        PQLAB_STAGE(BASE_MUL);
+        if (column == 0) {
+            PQLAB_EACH_SHARE(i, pqlab_ntt23_dot(out.share[i], space->public, element.share[i], 1));
+        } else {
+            PQLAB_EACH_SHARE(
+                i, pqlab_ntt23_multiply_add(out.share[i], space->public, element.share[i]));
+        }
+    }
+    pqlab_masked_mldsa_untransform(out);
+}
+
+pqlab_status pqlab_masked_mldsa_release(pqlab_release tag, pqlab_masked_wide poly,
+                                        const pqlab_random *masks) {
+    PQLAB_STAGE(RELEASE);
+    return pqlab_masked_release(tag, poly.share[0], poly.share[0], poly.share[1],
+                                sizeof(pqlab_mldsa_poly), PQLAB_MLDSA_Q, masks);
+}
