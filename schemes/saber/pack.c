@@ -65,17 +65,16 @@ void pqlab_saber_round(uint8_t out[PQLAB_SABER_POLY_P_BYTES], const uint16_t in[
     }
 }
 
-/* The last two run once an operation and eT varies, so they are plain loops. Eight coefficients of
- * c fill eT bytes, and go with one byte of the message. */
-
-void pqlab_saber_encode(uint8_t *c, const uint16_t v[PQLAB_SABER_N],
-                        const uint8_t message[PQLAB_SABER_SEED_BYTES], unsigned t_bits) {
+/* Eight coefficients of c fill eT bytes, and go with one byte of the message. */
+PQLAB_TEMPLATE void encode(uint8_t *c, const uint16_t *v, const uint8_t *message, unsigned t_bits) {
+    PQLAB_ROLLED
     for (size_t byte = 0; byte < PQLAB_SABER_SEED_BYTES; byte++) {
+        const uint32_t bits = message[byte];
         uint32_t pending = 0;
         unsigned held = 0;
         PQLAB_UNROLLED
         for (unsigned i = 0; i < 8; i++) {
-            const uint32_t value = *v++ + H1 - ((uint32_t)(message[byte] >> i) << (P_BITS - 1));
+            const uint32_t value = *v++ + H1 - (bits << (P_BITS - 1 - i) & 1U << (P_BITS - 1));
             pending |= (value << (32 - P_BITS) >> (32 - t_bits)) << held;
             held += t_bits;
             if (held >= 8) {
@@ -87,9 +86,20 @@ void pqlab_saber_encode(uint8_t *c, const uint16_t v[PQLAB_SABER_N],
     }
 }
 
-void pqlab_saber_decode(uint8_t message[PQLAB_SABER_SEED_BYTES], const uint16_t v[PQLAB_SABER_N],
-                        const uint8_t *c, unsigned t_bits) {
+void pqlab_saber_encode(uint8_t *c, const uint16_t v[PQLAB_SABER_N],
+                        const uint8_t message[PQLAB_SABER_SEED_BYTES], unsigned t_bits) {
+    if (t_bits == 3) {
+        encode(c, v, message, 3);
+    } else if (t_bits == 4) {
+        encode(c, v, message, 4);
+    } else {
+        encode(c, v, message, 6);
+    }
+}
+
+PQLAB_TEMPLATE void decode(uint8_t *message, const uint16_t *v, const uint8_t *c, unsigned t_bits) {
     const uint32_t h2 = (1U << (P_BITS - 2)) - (1U << (P_BITS - 1 - t_bits)) + H1;
+    PQLAB_ROLLED
     for (size_t byte = 0; byte < PQLAB_SABER_SEED_BYTES; byte++) {
         uint32_t pending = 0;
         unsigned held = 0;
@@ -107,5 +117,16 @@ void pqlab_saber_decode(uint8_t message[PQLAB_SABER_SEED_BYTES], const uint16_t 
             held -= t_bits;
         }
         message[byte] = (uint8_t)bits;
+    }
+}
+
+void pqlab_saber_decode(uint8_t message[PQLAB_SABER_SEED_BYTES], const uint16_t v[PQLAB_SABER_N],
+                        const uint8_t *c, unsigned t_bits) {
+    if (t_bits == 3) {
+        decode(message, v, c, 3);
+    } else if (t_bits == 4) {
+        decode(message, v, c, 4);
+    } else {
+        decode(message, v, c, 6);
     }
 }

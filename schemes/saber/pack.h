@@ -27,7 +27,7 @@ void pqlab_saber_pack_q(uint8_t out[PQLAB_SABER_POLY_Q_BYTES], const int32_t in[
 /* Rounds from q to p: writes Pack_10((in + h1) >> 3). */
 void pqlab_saber_round(uint8_t out[PQLAB_SABER_POLY_P_BYTES], const uint16_t in[PQLAB_SABER_N]);
 
-/* Writes c = Pack_eT((v + h1 - 512 m) >> (10 - eT)), 32 eT bytes. */
+/* Writes c = Pack_eT((v + h1 - 512 m) >> (10 - eT)), 32 eT bytes, for eT = 3, 4 or 6. */
 void pqlab_saber_encode(uint8_t *c, const uint16_t v[PQLAB_SABER_N],
                         const uint8_t message[PQLAB_SABER_SEED_BYTES], unsigned t_bits);
 
