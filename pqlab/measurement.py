@@ -73,6 +73,13 @@ class Measurement:
         with self._connect() as target:
             if self.out is None:
                 raise InputError("measured traces need a folder to stay in; add --out DIR")
-            found = find_feed(target, self.experiment, inputs, masked=self.masked, masks=self.masks)
+            found = find_feed(
+                target,
+                self.experiment,
+                inputs,
+                masked=self.masked,
+                masks=self.masks,
+                image=self.image,
+            )
             rig = Rig(target, Workload(*found))
             return ScopeCampaign(rig, self._plan(self.out), progress, notify).run(finish)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from pqlab_capture.bytefile import read_bytes
 from pqlab_capture.errors import InputError
@@ -12,6 +13,8 @@ PathName = str | os.PathLike[str]
 
 WHOLE = "all"
 """As a stage: the whole operation."""
+EXTREME = "extreme"
+"""As a fixed value, unless a file has this name: the experiment's own second one."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Classes:
     def inputs(self, experiment: Experiment, default: bytes | None = None) -> Inputs:
         """The experiment's inputs. Without a fixed value or a `default`, the seed gives one."""
         fixed = default if self.fixed is None else self.fixed
+        if str(fixed) == EXTREME and not Path(EXTREME).is_file():
+            fixed = experiment.extreme
         if fixed is not None and not isinstance(fixed, bytes):
             fixed = read_bytes(fixed, experiment.tested_size, "the fixed value")
         return Inputs(experiment, self.seed, fixed, self.identical)

@@ -1,11 +1,17 @@
 #include "app/src/operations.h"
 
 static const operation_group *const groups[] = {
-    &kem_operations,    &sig_operations,
+    &kem_operations,
+    &sig_operations,
 #ifndef PQLAB_WITHOUT_SABER_FAMILY
     &saber_operations,
 #endif
-    &keccak_operations, NULL,
+    &keccak_operations,
+#ifndef PQLAB_WITHOUT_MASKED
+    &masked_kem_operations,
+    &gadget_operations,
+#endif
+    NULL,
 };
 
 const operation_group *operation_group_at(size_t index) {

@@ -26,7 +26,9 @@ typedef struct {
 /* Adds share 1 of an output to its share 0, in place. */
 typedef void (*share_joiner)(void *share0, const void *share1, size_t bytes);
 
-/* Shares are named "NAME.0" and "NAME.1". */
+/* Shares are named "NAME.0" and "NAME.1", and the second comes later. Those of coins are
+ * neighbours. Part of a value is named "VALUE:PART". An input that a run changes is an output too.
+ */
 typedef struct {
     const char *name; /* null past the last buffer */
     uint8_t flags;    /* BUFFER_* */
@@ -68,6 +70,8 @@ extern const operation_group kem_operations;
 extern const operation_group sig_operations;
 extern const operation_group saber_operations;
 extern const operation_group keccak_operations;
+extern const operation_group masked_kem_operations;
+extern const operation_group gadget_operations; /* for the protocol only, not the shell */
 
 typedef struct {
     operation_scheme scheme;
@@ -91,6 +95,13 @@ size_t operation_buffer_with(const operation_row *row, uint8_t flag);
 
 /* For a group's scheme_at: KEM number `index` of those whose name contains `part`. */
 operation_scheme kem_named_with(const char *part, size_t index);
+
+/* The sizes of a KEM's buffers. */
+size_t kem_public_key_bytes(const void *kem);
+size_t kem_secret_key_bytes(const void *kem);
+size_t kem_ciphertext_bytes(const void *kem);
+size_t kem_keygen_coin_bytes(const void *kem);
+size_t kem_encaps_coin_bytes(const void *kem);
 
 /* The size of a BUFFER_VERDICT. */
 size_t verdict_bytes(const void *parameters);

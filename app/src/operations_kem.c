@@ -30,23 +30,23 @@ operation_scheme kem_named_with(const char *part, size_t index) {
     }
 }
 
-static size_t public_key_bytes(const void *kem) {
+size_t kem_public_key_bytes(const void *kem) {
     return ((const pqlab_kem *)kem)->public_key_bytes;
 }
 
-static size_t secret_key_bytes(const void *kem) {
+size_t kem_secret_key_bytes(const void *kem) {
     return ((const pqlab_kem *)kem)->secret_key_bytes;
 }
 
-static size_t ciphertext_bytes(const void *kem) {
+size_t kem_ciphertext_bytes(const void *kem) {
     return ((const pqlab_kem *)kem)->ciphertext_bytes;
 }
 
-static size_t keygen_coin_bytes(const void *kem) {
+size_t kem_keygen_coin_bytes(const void *kem) {
     return ((const pqlab_kem *)kem)->keygen_random_bytes;
 }
 
-static size_t encaps_coin_bytes(const void *kem) {
+size_t kem_encaps_coin_bytes(const void *kem) {
     return ((const pqlab_kem *)kem)->encaps_random_bytes;
 }
 
@@ -90,27 +90,27 @@ static pqlab_status check_sk(const operation_call *call) {
 static const operation_row rows[] = {
     {.name = "keygen",
      .run = keygen,
-     .buffers = {{"coins", BUFFER_INPUT | BUFFER_COINS, keygen_coin_bytes},
-                 {"pk", BUFFER_OUTPUT, public_key_bytes},
-                 {"sk", BUFFER_OUTPUT, secret_key_bytes}}},
+     .buffers = {{"coins", BUFFER_INPUT | BUFFER_COINS, kem_keygen_coin_bytes},
+                 {"pk", BUFFER_OUTPUT, kem_public_key_bytes},
+                 {"sk", BUFFER_OUTPUT, kem_secret_key_bytes}}},
     {.name = "encaps",
      .run = encaps,
-     .buffers = {{"pk", BUFFER_INPUT, public_key_bytes},
-                 {"coins", BUFFER_INPUT | BUFFER_COINS, encaps_coin_bytes},
-                 {"ct", BUFFER_OUTPUT, ciphertext_bytes},
+     .buffers = {{"pk", BUFFER_INPUT, kem_public_key_bytes},
+                 {"coins", BUFFER_INPUT | BUFFER_COINS, kem_encaps_coin_bytes},
+                 {"ct", BUFFER_OUTPUT, kem_ciphertext_bytes},
                  {"ss", BUFFER_OUTPUT, shared_secret_bytes}}},
     {.name = "decaps",
      .run = decaps,
-     .buffers = {{"sk", BUFFER_INPUT, secret_key_bytes},
-                 {"ct", BUFFER_INPUT, ciphertext_bytes},
+     .buffers = {{"sk", BUFFER_INPUT, kem_secret_key_bytes},
+                 {"ct", BUFFER_INPUT, kem_ciphertext_bytes},
                  {"ss", BUFFER_OUTPUT, shared_secret_bytes}}},
     {.name = "check-pk",
      .run = check_pk,
-     .buffers = {{"pk", BUFFER_INPUT, public_key_bytes},
+     .buffers = {{"pk", BUFFER_INPUT, kem_public_key_bytes},
                  {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
     {.name = "check-sk",
      .run = check_sk,
-     .buffers = {{"sk", BUFFER_INPUT, secret_key_bytes},
+     .buffers = {{"sk", BUFFER_INPUT, kem_secret_key_bytes},
                  {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
 };
 

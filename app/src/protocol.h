@@ -39,6 +39,7 @@ enum {
     BUFFER_VERDICT = 8, /* one byte: 1 for valid, 0 for not */
     BUFFER_LENGTH = 16, /* four bytes: the length of the value in the buffer before */
     BUFFER_MU = 32,     /* a message can be hashed into it */
+    BUFFER_REPLAY = 64, /* the script or the audit, which only a run that replays uses */
 };
 
 enum {
@@ -47,8 +48,9 @@ enum {
     OPTION_STAGE_TRIGGER = 4,
     OPTION_LOG_STAGES = 8,
     OPTION_DETERMINISTIC = 16,
+    OPTION_REPLAY = 32,
     OPTIONS_KNOWN = OPTION_MASKS_OFF | OPTION_TRNG_COINS | OPTION_STAGE_TRIGGER |
-                    OPTION_LOG_STAGES | OPTION_DETERMINISTIC,
+                    OPTION_LOG_STAGES | OPTION_DETERMINISTIC | OPTION_REPLAY,
 };
 
 typedef enum {

@@ -7,8 +7,11 @@
 static struct {
     uint32_t bytes_drawn;
     uint32_t mask_bits;
-    const uint8_t *coins;
-    size_t coins_left;
+    /* Shared coins serve the draws in turn: share 0 of a seed, then its share 1. */
+    const uint8_t *coins[2];
+    size_t coins_left[2];
+    size_t turn;
+    bool coins_are_shared;
     bool coins_ran_out;
     bool needs_trng;
 } state;
@@ -28,13 +31,14 @@ static int fill_trng_coins(void *context, uint8_t *out, size_t length) {
 
 static int fill_injected_coins(void *context, uint8_t *out, size_t length) {
     (void)context;
-    if (length > state.coins_left) {
+    if (length > state.coins_left[state.turn]) {
         state.coins_ran_out = true;
         return 1;
     }
-    pqlab_copy(out, state.coins, length);
-    state.coins += length;
-    state.coins_left -= length;
+    pqlab_copy(out, state.coins[state.turn], length);
+    state.coins[state.turn] += length;
+    state.coins_left[state.turn] -= length;
+    state.turn ^= state.coins_are_shared;
     state.bytes_drawn += (uint32_t)length;
     return 0;
 }
@@ -48,8 +52,12 @@ void randomness_prepare(const operation_row *row, operation_call *call, uint32_t
     const size_t coins = operation_buffer_with(row, BUFFER_COINS);
     if (coins < MAX_BUFFERS && !call->deterministic) {
         state.needs_trng |= trng_coins;
-        state.coins = call->buffer[coins];
-        state.coins_left = trng_coins ? 0 : call->bytes[coins];
+        state.coins_are_shared =
+            coins + 1 < MAX_BUFFERS && (row->buffers[coins + 1].flags & BUFFER_COINS) != 0;
+        for (size_t share = 0; share <= state.coins_are_shared; share++) {
+            state.coins[share] = call->buffer[coins + share];
+            state.coins_left[share] = trng_coins ? 0 : call->bytes[coins + share];
+        }
     }
     call->coins.fill = trng_coins ? fill_trng_coins : fill_injected_coins;
     call->masks.fill = fill_masks;
@@ -70,5 +78,5 @@ bool randomness_coins_ran_out(void) {
 }
 
 bool randomness_coins_left(void) {
-    return state.coins_left > 0;
+    return state.coins_left[0] + state.coins_left[1] > 0;
 }

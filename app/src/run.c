@@ -2,6 +2,7 @@
 
 #include "app/src/port.h"
 #include "app/src/randomness.h"
+#include "app/src/replay.h"
 #include "app/src/session.h"
 #include "app/src/stages.h"
 #include "kernels/ct.h"
@@ -78,6 +79,10 @@ static server_status check_readiness(size_t index, uint32_t options) {
     if ((options & OPTION_DETERMINISTIC) != 0 && (found.row->flags & OPERATION_SIGNS) == 0) {
         return STATUS_OPTION;
     }
+    if ((options & OPTION_REPLAY) != 0 &&
+        operation_buffer_with(found.row, BUFFER_REPLAY) == MAX_BUFFERS) {
+        return STATUS_OPTION;
+    }
     /* Or a lost FINISH would have the operation run on a mu of zeros. */
     return session.stream == STREAM_OPEN && session.index == index ? STATUS_ORDER : STATUS_OK;
 }
@@ -103,6 +108,7 @@ server_status run_prepare(size_t index, uint32_t options, stage_plan plan) {
     port_cycles_enable();
     session_clear_outputs();
     randomness_prepare(session.row, &session.call, options);
+    replay_prepare(session.row, &session.call, (options & OPTION_REPLAY) != 0);
     stages_prepare(&plan);
     pqlab_wipe(&run, sizeof run);
     run.body = session.row->run;
@@ -134,6 +140,7 @@ server_status run_execute(void) {
         return STATUS_RANDOM;
     }
     port_call_isolated(trigger_and_time);
+    replay_finish();
     session.phase = PHASE_FINISHED;
     const server_status status = verdict();
     if (status != STATUS_OK) {

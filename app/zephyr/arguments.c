@@ -34,6 +34,9 @@ static bool has_row(const operation_group *group, const char *name) {
  * null. Completion asks this often, so it goes by groups and not by operations. */
 static size_t first_group(const char *scheme, const char *name) {
     const operation_group *group;
+    if (strcmp(scheme, "gadget") == 0) {
+        return SIZE_MAX; /* its inputs come from a host */
+    }
     for (size_t number = 0; (group = operation_group_at(number)) != NULL; number++) {
         const char *other;
         for (size_t i = 0; (other = group->scheme_at(i).name) != NULL; i++) {

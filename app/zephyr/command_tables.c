@@ -82,9 +82,10 @@ static bool print_table(const struct shell *sh, size_t argc, char **argv, const 
 static row_outcome list_row(const struct shell *sh, size_t index, const operation *row) {
     (void)index;
     const buffer_row *buffers = row->row->buffers;
-    for (size_t i = 0; i < operation_buffer_count(row->row); i++) {
-        const bool first_output = (buffers[i].flags & BUFFER_OUTPUT) != 0 &&
-                                  (i == 0 || (buffers[i - 1].flags & BUFFER_OUTPUT) == 0);
+    for (size_t i = 0;
+         i < operation_buffer_count(row->row) && (buffers[i].flags & BUFFER_REPLAY) == 0; i++) {
+        const bool first_output = (buffers[i].flags & BUFFER_INPUT) == 0 &&
+                                  (i == 0 || (buffers[i - 1].flags & BUFFER_INPUT) != 0);
         shell_fprintf_normal(sh, "%s %s", first_output ? " ->" : "", buffers[i].name);
     }
     shell_fprintf_normal(sh, "\n");
@@ -152,12 +153,13 @@ static bool reads_signature(const operation_row *row) {
     return false;
 }
 
-/* A verdict needs no stored answer: it is "valid", except for a damaged signature. */
+/* A verdict needs no stored answer: it is "valid", except for a damaged signature. Nor does
+ * an output that was compared with an earlier one. */
 static row_outcome selftest_row(const struct shell *sh, size_t index, const operation *row) {
     const job_mode modes[] = {JOB_FIXED, is_masked(row) ? JOB_FIXED_SWAPPED : JOB_DAMAGED};
     uint32_t expected;
     const bool stored = known_answer(row, &expected);
-    const bool known = stored || operation_buffer_with(row->row, BUFFER_VERDICT) < MAX_BUFFERS;
+    bool known = stored || operation_buffer_with(row->row, BUFFER_VERDICT) < MAX_BUFFERS;
     for (size_t i = 0; i < (is_masked(row) || reads_signature(row->row) ? ARRAY_SIZE(modes) : 1);
          i++) {
         job_result result;
@@ -168,6 +170,7 @@ static row_outcome selftest_row(const struct shell *sh, size_t index, const oper
             shell_error(sh, " FAILED: wrong answer");
             return ROW_FAILED;
         }
+        known |= result.output_count > 0 && result.outputs[0].compared_with != NULL;
     }
     shell_print(sh, " %s", known ? "ok" : "ran, but has no known answer");
     return known ? ROW_PASSED : ROW_UNCHECKED;

@@ -22,6 +22,11 @@ static size_t share_of(size_t number, char which) {
     return number;
 }
 
+/* Not an input that the run shares afresh, and not replay's audit. */
+static bool is_result(const buffer_row *buffer) {
+    return (buffer->flags & (BUFFER_INPUT | BUFFER_OUTPUT | BUFFER_REPLAY)) == BUFFER_OUTPUT;
+}
+
 static bool is_split(const operation_row *row, size_t number) {
     return number >= row->split.first && number - row->split.first < row->split.count;
 }
@@ -63,7 +68,7 @@ static const char *maker_of(const char *scheme, const char *value) {
             continue;
         }
         for (size_t i = 0; i < operation_buffer_count(other.row); i++) {
-            if ((other.row->buffers[i].flags & BUFFER_OUTPUT) != 0 &&
+            if (is_result(&other.row->buffers[i]) &&
                 same_plain_name(value_name(other.row, i), value)) {
                 return other.row->name;
             }
@@ -151,12 +156,12 @@ server_status job_keep_outputs(const char *scheme, shelf *values, job_result *re
     const operation_call *call = &session.call;
     for (size_t i = 0; i < operation_buffer_count(row); i++) {
         const char *name = row->buffers[i].name;
-        if ((row->buffers[i].flags & BUFFER_OUTPUT) != 0 && is_share(name, '0')) {
+        if (is_result(&row->buffers[i]) && is_share(name, '0')) {
             joiner_of(row, name)(call->buffer[i], call->buffer[share_of(i, '1')], call->bytes[i]);
         }
     }
     for (size_t i = 0; i < operation_buffer_count(row); i++) {
-        if ((row->buffers[i].flags & BUFFER_OUTPUT) != 0 && !is_share(row->buffers[i].name, '1')) {
+        if (is_result(&row->buffers[i]) && !is_share(row->buffers[i].name, '1')) {
             collect_output(i, result);
         }
     }

@@ -169,6 +169,8 @@ class Campaign:
             if subject.feed.experiment.expect
             else "none",
         }
+        if script := subject.feed.script:
+            setup["Replayed"] = f"{len(script.releases)} releases, checked in every trace"
         if recording.window:
             setup["Window"] = "cycles {} to {}".format(*recording.window)
         return setup | {name.capitalize(): value for name, value in plan.choices.items()}

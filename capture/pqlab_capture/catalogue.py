@@ -3,62 +3,24 @@
 import difflib
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-
-import numpy as np
 
 from pqlab_capture import reference
-from pqlab_capture.draws import Bytes
 from pqlab_capture.errors import InputError
 from pqlab_capture.experiment import Experiment, Part, Role, Values
-from pqlab_capture.sharing import pack, unpack
-
-_WEIGHTS = np.array([number.bit_count() for number in range(32)], np.uint16)
-
-
-@dataclass(frozen=True)
-class _Saber:
-    name: str
-    rank: int
-    mu: int
-    message_bits: int
-
-    def binomial(self, uniform: Bytes) -> Bytes:
-        """Secrets as key generation draws them."""
-        coins = unpack(uniform, 13)
-        half = (1 << self.mu // 2) - 1
-        return pack(_WEIGHTS[coins & half] - _WEIGHTS[coins >> 5 & half], 13)
-
-    def out_of_range(self, packed: bytes) -> str | None:
-        most = self.mu // 2
-        if np.all((unpack(np.frombuffer(packed, np.uint8)[None], 13) + most) % 8192 <= 2 * most):
-            return None
-        return f"s needs 13-bit coefficients from -{most} to {most}; take it from a secret key"
-
-    def secret(self, value: str, role: Role) -> Part:
-        return Part(value, 416 * self.rank, role, self.binomial, self.out_of_range)
-
-    def ciphertext(self, role: Role) -> Part:
-        return Part("ct", 320 * self.rank + 32 * self.message_bits, role)
-
-    def public_key(self) -> Part:
-        """pk and H(pk), as the secret key holds them."""
-        return Part("sk", 320 * self.rank + 64, Role.FIXED, _end_with_hash)
-
-
-def _end_with_hash(uniform: Bytes) -> Bytes:
-    rows = [bytes(row[:-32]) + hashlib.sha3_256(bytes(row[:-32])).digest() for row in uniform]
-    return np.array([list(row) for row in rows], np.uint8)
+from pqlab_capture.gadget_experiments import gadget_experiments
+from pqlab_capture.kem_experiments import kem_experiments, secret_part
+from pqlab_capture.reference_mlkem import MLKEM_SETS
+from pqlab_capture.reference_saber import SABER_SETS, Saber
 
 
 def _inner_product(inputs: Values) -> Values:
     return {"v": reference.saber_inner_product(inputs["s"], inputs["ct"])}
 
 
-def _saber_experiments(saber: _Saber) -> Iterator[Experiment]:
+def _saber_experiments(saber: Saber) -> Iterator[Experiment]:
     def inner_product(design: str, tested: str, key: Role, ct: Role, why: str) -> Experiment:
         name = f"{saber.name}.inner-product{design}"
-        parts = (saber.secret("s", key), saber.ciphertext(ct))
+        parts = (secret_part(saber, "s", key), Part("ct", saber.ciphertext_bytes, ct))
         return Experiment(
             name, saber.name, "inner-product", why, tested, parts, _inner_product, "base-mul"
         )
@@ -89,31 +51,15 @@ def _saber_experiments(saber: _Saber) -> Iterator[Experiment]:
         "secret key in every trace. There is no key to learn, so every spike comes from public "
         "data: a control for the ciphertext design.",
     )
-    yield Experiment(
-        f"{saber.name}.decaps",
-        saber.name,
-        "decaps",
-        "A whole decapsulation, with fixed against random secrets s and z. The public key and "
-        "one random ciphertext are the same throughout, and both classes reject it.",
-        "key",
-        (
-            saber.secret("sk", Role.TESTED),
-            saber.public_key(),
-            Part("sk", 32, Role.TESTED),
-            saber.ciphertext(Role.FIXED),
-        ),
-        lambda inputs: {"ss": reference.saber_rejection(inputs["sk"], inputs["ct"])},
-        "base-mul",
-    )
 
 
 def _all() -> Iterator[Experiment]:
-    for saber in (
-        _Saber("lightsaber", 2, 10, 3),
-        _Saber("saber", 3, 8, 4),
-        _Saber("firesaber", 4, 6, 6),
-    ):
+    for saber in SABER_SETS:
         yield from _saber_experiments(saber)
+        yield from kem_experiments(saber)
+    for mlkem in MLKEM_SETS:
+        yield from kem_experiments(mlkem)
+    yield from gadget_experiments()
     yield Experiment(
         "keccak.f1600",
         "keccak",

@@ -9,6 +9,7 @@ _OPERATION_MASKED = 1
 _OPERATION_SIGNS = 2
 _BUFFER_INPUT = 1
 _BUFFER_OUTPUT = 2
+_BUFFER_REPLAY = 64
 _WORD = 4
 
 
@@ -21,6 +22,8 @@ class Buffer:
     size: int
     is_input: bool
     is_output: bool = False
+    is_replay: bool = False
+    """The script or the audit, which count as neither input nor output."""
 
 
 @dataclass(frozen=True)
@@ -145,4 +148,6 @@ def _parse_buffer(fields: _Fields) -> Buffer:
 
 
 def _buffer(name: str, flags: int, address: int, size: int) -> Buffer:
+    if flags & _BUFFER_REPLAY:
+        return Buffer(name, address, size, False, is_replay=True)
     return Buffer(name, address, size, bool(flags & _BUFFER_INPUT), bool(flags & _BUFFER_OUTPUT))

@@ -131,7 +131,7 @@ class Device:
         """Write some or all inputs. They stay until another operation is loaded or prepared."""
         for name, value in inputs.items():
             buffer = _buffer(operation, name)
-            if not buffer.is_input:
+            if not buffer.is_input and not buffer.is_replay:
                 raise InputError(f"{name!r} is an output of {operation}; load only its inputs")
             if len(value) != buffer.size:
                 raise InputError(
@@ -162,6 +162,7 @@ class Device:
         trng_coins: bool = False,
         log_stages: bool = False,
         deterministic: bool = False,
+        replay: bool = False,
     ) -> None:
         """Choose the options of the next run, and put memory in its starting state.
 
@@ -173,6 +174,7 @@ class Device:
             trng_coins: Draw coins from the TRNG instead of the buffer "coins".
             log_stages: Keep the log that `stage_log` reads.
             deterministic: Sign without coins.
+            replay: Take each released value from the buffer "script", and fill "audit".
         """
         if deterministic and not operation.signs:
             raise InputError(f"{operation} does not sign, so it has no deterministic variant")
@@ -181,6 +183,8 @@ class Device:
             options |= Option.MASKS_OFF
         if trng_coins:
             options |= Option.TRNG_COINS
+        if replay:
+            options |= Option.REPLAY
         if log_stages:
             options |= Option.LOG_STAGES
         if stage is None:
@@ -248,7 +252,7 @@ class Device:
         """
         spared = {"coins": trng_coins or deterministic, "mu": message is not None}
         for name, buffer in operation.buffers.items():
-            if buffer.is_input and name not in inputs and not spared.get(name):
+            if buffer.is_input and name not in inputs and not spared.get(name.split(".")[0]):
                 raise InputError(f"{operation} needs the input {name!r}, of {buffer.size} bytes")
         self.load(operation, inputs)
         if message is not None:

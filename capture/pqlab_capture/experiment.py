@@ -2,14 +2,16 @@
 
 import enum
 import hashlib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from pqlab_capture import draws
 from pqlab_capture.draws import Bytes
 from pqlab_capture.errors import InputError
+from pqlab_capture.replay import Release
 
 Values = Mapping[str, bytes]
 
@@ -33,11 +35,36 @@ class Part:
     """Turns rows of `size` uniform bytes into valid inputs. By default any bytes are valid."""
     objection: Callable[[bytes], str | None] | None = None
     """Says what is wrong with a value that the user gives, if anything."""
+    usual: bytes | None = None
+    """The fixed value by default, where one from the seed would not do."""
+    extreme: bytes | None = None
+    """The second fixed value of a tested part, where that is not zero."""
 
     def draw(self, seed: int, label: str, rows: range) -> Bytes:
         """Random valid inputs."""
         uniform = draws.random_rows(seed, label, rows, self.size)
         return uniform if self.shape is None else self.shape(uniform)
+
+
+@dataclass(frozen=True)
+class Derived:
+    """What follows from the fixed value. Keys are the numbers of parts."""
+
+    fixed: Mapping[int, bytes]
+    """Values for fixed parts."""
+    second_class: Mapping[int, bytes] = field(default_factory=dict)
+    """Values that class 1 has for tested parts, in place of random ones."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What masked code may release. It gets those values from the fixed input in both classes."""
+
+    releases: Callable[[Values], Sequence[Release]] = lambda _outputs: ()
+    """The public transcript, from the standard's outputs for the fixed input."""
+    outputs: Callable[[Values, Values, Values], Values] | None = None
+    """What replay makes of the outputs, given a trace's inputs, the standard's outputs for them,
+    and those for the fixed input. By default it changes none."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +79,20 @@ class Experiment:
     """What differs between the classes, such as "key"."""
     parts: tuple[Part, ...]
     expect: Callable[[Values], Values] | None = None
-    """The outputs for given inputs, where the design lets them be known."""
+    """The outputs for given inputs, or their first bytes, where the design lets them be known."""
     scope_stage: str | None = None
     """The stage that a scope measures unless told otherwise: a short one that handles secrets."""
+    replay: Replay | None = None
+    derive: Callable[[bytes, int], Derived] | None = None
+    """From the fixed value and a seed. Raises InputError if the design cannot use that value."""
+    classes: tuple[str, str] | None = None
+    """What the classes are, where "fixed" and "random" would say too little."""
 
     @property
     def summary(self) -> str:
         """The design in a few words."""
+        if self.classes:
+            return " against ".join(self.classes)
         fresh = any(part.role is Role.RANDOM for part in self.parts)
         return f"fixed against random {self.tested}" + (", fresh secrets" if fresh else "")
 
@@ -67,13 +101,23 @@ class Experiment:
         """Bytes of the fixed value."""
         return sum(part.size for part in self.parts if part.role is Role.TESTED)
 
+    @property
+    def extreme(self) -> bytes:
+        """A second fixed value: zero, or else the most extreme one that the design can use."""
+        tested = (part for part in self.parts if part.role is Role.TESTED)
+        return b"".join(part.extreme or bytes(part.size) for part in tested)
+
     def describe(self, identical: bool) -> str:
         """The design, for a report. With `identical`, class 0 is random too."""
         control = f" As a control, the {self.tested} is random in both classes here."
+        if self.classes:
+            control = f" As a control, both classes are the second here: {self.classes[1]}."
         return self.description + (control if identical else "")
 
     def class_names(self, identical: bool) -> tuple[str, str]:
         """What classes 0 and 1 are called."""
+        if self.classes:
+            return self.classes[identical], self.classes[1]
         return f"{'random' if identical else 'fixed'} {self.tested}", f"random {self.tested}"
 
 
@@ -92,6 +136,7 @@ class Inputs:
                 f"the fixed value has {len(fixed)} bytes; "
                 f"{experiment.name} needs {experiment.tested_size}"
             )
+        self._experiment = experiment
         self._parts = experiment.parts
         self._identical = identical
         self._fixed = []
@@ -101,19 +146,40 @@ class Inputs:
                     raise InputError(f"the fixed value is not valid: {cause}")
                 self._fixed.append(np.frombuffer(fixed[: part.size], np.uint8))
                 fixed = fixed[part.size :]
+            elif part.usual is not None:
+                self._fixed.append(np.frombuffer(part.usual, np.uint8))
             else:
                 self._fixed.append(part.draw(seed, f"fixed/{number}", range(1))[0])
+        self._second: dict[int, Bytes] = {}
+        if experiment.derive:
+            pairs = zip(self._parts, self._fixed, strict=True)
+            tested = b"".join(value.tobytes() for part, value in pairs if part.role is Role.TESTED)
+            derived = experiment.derive(tested, draws.derive_seed(seed, "derived"))
+            for number, value in derived.fixed.items():
+                self._fixed[number] = np.frombuffer(value, np.uint8)
+            self._second = {n: np.frombuffer(v, np.uint8) for n, v in derived.second_class.items()}
+
+    @cached_property
+    def fixed_outputs(self) -> Values:
+        """The standard's outputs for the fixed input."""
+        values: dict[str, bytes] = {}
+        for part, fixed in zip(self._parts, self._fixed, strict=True):
+            values[part.value] = values.get(part.value, b"") + fixed.tobytes()
+        return self._experiment.expect(values) if self._experiment.expect else {}
 
     def fixed_sha256(self) -> str:
         """The digest of every part's fixed value, end to end, by which a campaign knows them."""
-        return hashlib.sha256(b"".join(part.tobytes() for part in self._fixed)).hexdigest()
+        parts = [*self._fixed, *self._second.values()]
+        return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
 
     def draw(self, seed: int, group: int, ranks: range) -> dict[str, Bytes]:
         """Each value by name, with a row for each trace."""
         varies = {Role.TESTED: bool(group % 2) or self._identical, Role.RANDOM: True}
         columns: dict[str, list[Bytes]] = {}
         for number, (part, fixed) in enumerate(zip(self._parts, self._fixed, strict=True)):
-            if varies.get(part.role):
+            if varies.get(part.role) and number in self._second:
+                rows = np.broadcast_to(self._second[number], (len(ranks), part.size))
+            elif varies.get(part.role):
                 rows = part.draw(seed, f"input/{group}/{number}", ranks)
             else:
                 rows = np.broadcast_to(fixed, (len(ranks), part.size))

@@ -2,29 +2,19 @@
 
 import os
 
+import numpy as np
+
 from pqlab_capture.device import Device, Operation
+from pqlab_capture.draws import Bytes
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.experiment import Experiment, Inputs
-from pqlab_capture.sharing import sharing_of
-from pqlab_capture.subject import Feed, Slot, Subject, variant_name
+from pqlab_capture.replay import AUDIT, SCRIPT, Script
+from pqlab_capture.slots import Slot, buffer_names, regions, sizes_of, slots_of
+from pqlab_capture.subject import Feed, Subject, variant_name
 from pqlab_capture.targets import Target, connect
 from pqlab_sim import Event
 
 _REQUEST_CYCLES = 10_000_000  # ample for the few bytes of RUN
-
-
-def _slots(operation: Operation, inputs: bool) -> list[Slot]:
-    buffers = operation.buffers
-    slots = []
-    for name, buffer in buffers.items():
-        if (buffer.is_input if inputs else buffer.is_output) and not name.endswith(".1"):
-            value = name.removesuffix(".0")
-            if value == name:
-                slots.append(Slot(value, buffer.size, (buffer.address,)))
-            else:
-                addresses = (buffer.address, buffers[f"{value}.1"].address)
-                slots.append(Slot(value, buffer.size, addresses, sharing_of(operation.name, value)))
-    return slots
 
 
 def _find(target: Target, experiment: Experiment, masked: bool) -> Operation:
@@ -38,32 +28,61 @@ def _find(target: Target, experiment: Experiment, masked: bool) -> Operation:
 
 
 def find_feed(
-    target: Target, experiment: Experiment, inputs: Inputs, *, masked: bool, masks: bool
+    target: Target,
+    experiment: Experiment,
+    inputs: Inputs,
+    *,
+    masked: bool,
+    masks: bool,
+    image: str | os.PathLike[str] | None = None,
 ) -> tuple[Operation, Feed]:
-    """The firmware's operation for an experiment, and what fills and checks its buffers."""
+    """The firmware's operation for an experiment, and what fills and checks its buffers.
+
+    `image` is the ELF that a board runs, in which an error can then name a source line.
+    """
     operation = _find(target, experiment, masked)
-    feed = Feed(experiment, inputs, _slots(operation, True), _slots(operation, False), masks)
+    input_slots, output_slots = (slots_of(operation, outputs=which) for which in (False, True))
     values = inputs.draw(0, 0, range(1))
-    if any(values[slot.value].shape[1] != slot.size for slot in feed.input_slots):
+    if any(values[name].shape[1] != size for name, size in sizes_of(input_slots).items()):
         raise TargetError(f"the inputs of {operation} have other sizes than expected; rebuild it")
-    return operation, feed
+    script = None
+    if masked and experiment.replay:
+        if not {SCRIPT, AUDIT} <= operation.buffers.keys():
+            raise TargetError(f"this firmware cannot replay {operation}; rebuild it")
+        releases = experiment.replay.releases(inputs.fixed_outputs)
+        script = Script(operation, releases, target.machine.image if target.machine else image)
+        audit = operation.buffers[AUDIT]
+        output_slots.append(Slot(AUDIT, audit.size, (audit.address,), buffers=(AUDIT,)))
+    return operation, Feed(experiment, inputs, input_slots, output_slots, masks, script)
 
 
-def load_row(device: Device, operation: Operation, row: bytes) -> None:
-    """Write one trace's inputs, given end to end, over the UART."""
-    inputs = {}
-    for name, buffer in operation.buffers.items():
-        if buffer.is_input:
-            inputs[name], row = row[: buffer.size], row[buffer.size :]
+def load_row(device: Device, operation: Operation, feed: Feed, row: bytes) -> None:
+    """Write one trace's inputs, given end to end, and any script, over the UART."""
+    inputs = {SCRIPT: feed.script.encoded} if feed.script else {}
+    for name in buffer_names(feed.input_slots):
+        size = operation.buffers[name].size
+        inputs[name], row = row[:size], row[size:]
     device.load(operation, inputs)
 
 
+def read_row(device: Device, operation: Operation, feed: Feed) -> Bytes:
+    """The outputs of the last run, as one row."""
+    data = b"".join(device.read(operation, name) for name in buffer_names(feed.output_slots))
+    return np.frombuffer(data, np.uint8).reshape(1, -1)
+
+
 def send_run(
-    target: Target, operation: Operation, row: bytes, masks: bool, stage: tuple[str, int] | None
+    target: Target, operation: Operation, feed: Feed, row: bytes, stage: tuple[str, int] | None
 ) -> None:
     """Load one trace's inputs over the UART, and stop as the firmware has read all of RUN."""
-    load_row(target.device, operation, row)
-    target.device.prepare(operation, masks=masks, stage=stage)
+    load_row(target.device, operation, feed, row)
+    _start_run(target, operation, feed, stage)
+
+
+def _start_run(
+    target: Target, operation: Operation, feed: Feed, stage: tuple[str, int] | None
+) -> None:
+    target.device.prepare(operation, masks=feed.masks, stage=stage, replay=bool(feed.script))
     target.device.start()
     if not target.require_machine().run(_REQUEST_CYCLES, Event.INPUT_DRAINED):
         raise TargetError(f"the target does not read its UART; it is {target.link.whereabouts()}")
@@ -84,10 +103,14 @@ def prepare_operation(
     operation, feed = find_feed(target, experiment, inputs, masked=masked, masks=masks)
     rows = feed.draw(0, 0, range(1))[1]
     # The first run shows that the firmware accepts these inputs and has that stage.
-    send_run(target, operation, rows.tobytes(), masks, stage)
+    send_run(target, operation, feed, rows.tobytes(), stage)
     cycles = target.device.finish().cycles
-    send_run(target, operation, bytes(rows.size), masks, stage)
     machine = target.require_machine()
+    if feed.script:
+        feed.audit(np.frombuffer(target.device.read(operation, AUDIT), np.uint8)[None])
+    for address, size in regions(feed.input_slots):
+        machine.write(address, bytes(size))
+    _start_run(target, operation, feed, stage)
     machine.watch_stages(target.device.marker_address)
     variant = variant_name(masked, masks)
     warnings = []

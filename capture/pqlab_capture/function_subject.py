@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pqlab_capture.errors import InputError
 from pqlab_capture.experiment import Experiment, Inputs, Part, Role
 from pqlab_capture.sharing import BOOLEAN
-from pqlab_capture.subject import Feed, Slot, Subject, regions, variant_name
+from pqlab_capture.slots import Slot, regions
+from pqlab_capture.subject import Feed, Subject, variant_name
 from pqlab_sim import Image, ImageError, Machine
 
 

@@ -69,7 +69,7 @@ def run_known_answers(
 
 def _plan(device: Device, file: VectorFile, masked: bool) -> tuple[FileResult, list[Check]]:
     try:
-        names = operations_for(file.operation)
+        names = operations_for(file.operation, masked)
         operations = {name: device.find(file.scheme, name, masked) for name in names}
     except InputError as absence:
         return FileResult(str(file.path), skipped=len(file.cases), skip_reason=str(absence)), []
@@ -92,7 +92,11 @@ def _fault(device: Device, check: Check, generator: np.random.Generator) -> str 
     except StatusError as error:
         if error.status not in (Status.KEY, Status.COINS):
             raise
-        return str(error)
+        if error.status == Status.COINS or "valid" not in check.expected:
+            return str(error)
+        outputs = {"valid": b"\0"}
+    if "valid" in check.expected:  # an operation without a verdict accepts by running
+        outputs = {"valid": b"\1", **outputs}
     if outputs.get("valid") != check.expected.get("valid"):
         return _wrong_verdict(check, outputs["valid"] == b"\1")
     for name, expected in check.expected.items():
@@ -105,6 +109,6 @@ def _fault(device: Device, check: Check, generator: np.random.Generator) -> str 
 def _wrong_verdict(check: Check, accepted: bool) -> str:
     if accepted:
         return "the firmware accepts it, but it is not valid"
-    verb, _, key = check.operation.name.partition("-")
-    why = f": {key_fault(check.operation.scheme, key)}" if verb == "check" else ""
+    key = "pk" if "pk" in check.inputs else "sk"
+    why = "" if "sig" in check.inputs else f": {key_fault(check.operation.scheme, key)}"
     return f"it is valid, but the firmware refuses it{why}"

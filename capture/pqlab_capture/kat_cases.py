@@ -11,6 +11,8 @@ from pqlab_capture.vectors import Case
 
 _INTERFACES = ("pure", "internal", "mu")
 _OPERATIONS = {"keycheck": ("check-pk", "check-sk"), "sign": ("sign-mu",), "verify": ("verify-mu",)}
+# Masked code checks a public key as it encapsulates, and a secret key as it imports it.
+_MASKED_OPERATIONS = _OPERATIONS | {"keycheck": ("encaps", "import-key")}
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,9 @@ class Check:
     message: Message | None = None
 
 
-def operations_for(file_operation: str) -> tuple[str, ...]:
+def operations_for(file_operation: str, masked: bool = False) -> tuple[str, ...]:
     """The device's operations that run a file named after `file_operation`."""
-    return _OPERATIONS.get(file_operation, (file_operation,))
+    return (_MASKED_OPERATIONS if masked else _OPERATIONS).get(file_operation, (file_operation,))
 
 
 def decode_case(case: Case, operations: Mapping[str, Operation]) -> Check:
@@ -35,6 +37,9 @@ def decode_case(case: Case, operations: Mapping[str, Operation]) -> Check:
     operation = _choose(case, operations)
     sizes, output_sizes = value_sizes(operation)
     inputs: dict[str, bytes] = {}
+    if len(operations) > 1:
+        output_sizes = {"valid": 1}
+        inputs = {"coins": bytes(sizes["coins"])} if "coins" in sizes else {}
     message = _message(case) if "mu" in sizes else None
     deterministic = operation.signs and not case.value("coins")
     if message is not None:
@@ -57,7 +62,7 @@ def _choose(case: Case, operations: Mapping[str, Operation]) -> Operation:
     keys = [key for key in ("pk", "sk") if case.has(key)]
     if len(keys) != 1:
         raise InputError(f"{case.place}: a key check takes either 'pk' or 'sk'; give one of them")
-    return operations[f"check-{keys[0]}"]
+    return list(operations.values())[keys == ["sk"]]
 
 
 def _message(case: Case) -> Message | None:

@@ -46,6 +46,7 @@ class Option(IntFlag):
     STAGE_TRIGGER = 4
     LOG_STAGES = 8
     DETERMINISTIC = 16
+    REPLAY = 32
 
 
 class Status(IntEnum):

@@ -1,7 +1,5 @@
 """Plain, slow definitions that campaigns check the device's outputs against."""
 
-import hashlib
-
 import numpy as np
 
 from pqlab_capture.sharing import unpack
@@ -46,8 +44,3 @@ def saber_inner_product(secret: bytes, ciphertext: bytes) -> bytes:
     for left, right in zip(s.astype(np.int64), b.astype(np.int64), strict=True):
         product[:511] += np.convolve(left, right)
     return ((product[:256] - product[256:]) % 1024).astype("<u2").tobytes()
-
-
-def saber_rejection(secret_key: bytes, ciphertext: bytes) -> bytes:
-    """The shared secret of a ciphertext that decapsulation rejects: H(z || H(ct))."""
-    return hashlib.sha3_256(secret_key[-32:] + hashlib.sha3_256(ciphertext).digest()).digest()

@@ -13,7 +13,8 @@ from pqlab_capture import draws
 from pqlab_capture.draws import GROUPS
 from pqlab_capture.errors import InputError
 from pqlab_capture.interrupts import deferred_interrupts
-from pqlab_capture.subject import Feed, regions
+from pqlab_capture.slots import regions
+from pqlab_capture.subject import Feed
 from pqlab_capture.totals import Totals
 from pqlab_sim.lockstep import LANES, Lockstep, Sums
 
@@ -137,8 +138,10 @@ class Runner:
         values, rows = self._feed.draw(self._seed, group, ranks)
         checked = range(-ranks.start % CHECKED_EVERY, len(ranks), CHECKED_EVERY)
         numbers = draws.trace_numbers(group, ranks)
-        batch = self._lockstep.run(self._seed, numbers, rows, sums, keep_outputs=bool(checked))
+        keep_outputs = bool(checked) or self._feed.script is not None
+        batch = self._lockstep.run(self._seed, numbers, rows, sums, keep_outputs=keep_outputs)
         if batch.outputs is not None:
+            self._feed.audit(batch.outputs)
             for row in checked:
                 self._feed.check(values, batch.outputs, row)
         return batch.counts

@@ -40,31 +40,78 @@ def pack(numbers: Fields, width: int) -> Bytes:
 
 @dataclass(frozen=True)
 class Sharing:
-    """Fields of `width` bits whose shares add up modulo 2^`bits`. One bit is Boolean sharing."""
+    """Fields of `width` bits whose shares add up modulo `modulus`. One bit is Boolean sharing."""
 
     width: int
-    bits: int
+    modulus: int
+
+    @property
+    def _is_power_of_two(self) -> bool:
+        return self.modulus.bit_count() == 1
+
+    def random_bytes(self, size: int) -> int:
+        """How many uniform bytes `mask` takes for a value of `size` bytes."""
+        return size if self._is_power_of_two else 4 * (8 * size // self.width)
+
+    def mask(self, uniform: Bytes) -> Bytes:
+        """Second shares. For an odd modulus m, each field is within m / 2^34 of uniform."""
+        if self.modulus == 1 << self.width:
+            return uniform
+        if self._is_power_of_two:
+            return self._pack(self._unpack(uniform))
+        words = np.ascontiguousarray(uniform).view("<u4").astype(np.uint64)
+        return self._pack((words * self.modulus >> 32).astype(np.uint16))
 
     def first_share(self, value: Bytes, second_share: Bytes) -> Bytes:
         """The share that makes `value` together with `second_share`."""
         if self.width == 1:
             return value ^ second_share
-        return self._pack(unpack(value, self.width) - unpack(second_share, self.width))
+        return self._pack(self._unpack(value) + self.modulus - self._unpack(second_share))
 
     def join(self, first_share: Bytes, second_share: Bytes) -> Bytes:
         """The value that two shares make."""
         if self.width == 1:
             return first_share ^ second_share
-        return self._pack(unpack(first_share, self.width) + unpack(second_share, self.width))
+        return self._pack(self._unpack(first_share) + self._unpack(second_share))
+
+    def _unpack(self, rows: Bytes) -> Fields:
+        if self.width == 16:
+            return np.ascontiguousarray(rows).view("<u2")
+        return unpack(rows, self.width)
 
     def _pack(self, numbers: Fields) -> Bytes:
-        return pack(numbers & np.uint16((1 << self.bits) - 1), self.width)
+        modulus = np.uint16(self.modulus)
+        reduced = numbers - numbers // modulus * modulus  # NumPy vectorises // but not %
+        if self.width == 16:
+            return reduced.astype("<u2", order="C", copy=False).view(np.uint8)
+        return pack(reduced, self.width)
 
 
-BOOLEAN = Sharing(1, 1)
-_ARITHMETIC = {("inner-product", "s"): Sharing(13, 13), ("inner-product", "v"): Sharing(16, 10)}
+Q = 3329
+BOOLEAN = Sharing(1, 2)
+_MOD_Q, _MOD_POWER = Sharing(16, Q), Sharing(16, 1 << 13)
+_PACKED_MOD_Q, _PACKED_MOD_POWER = Sharing(12, Q), Sharing(13, 1 << 13)
+
+# By operation: how it takes its input and leaves its output, where either is not Boolean.
+_ARITHMETIC = {
+    "inner-product": (_PACKED_MOD_POWER, Sharing(16, 1 << 10)),
+    "refresh": (_MOD_Q, _MOD_Q),
+    "lift": (Sharing(16, 2), _MOD_Q),
+    "binomial-2": (BOOLEAN, _MOD_Q),
+    "binomial-3": (BOOLEAN, _MOD_Q),
+    "binomial-4": (BOOLEAN, _MOD_POWER),
+    "binomial-5": (BOOLEAN, _MOD_POWER),
+    "truncate": (_MOD_POWER, BOOLEAN),
+    "compress-1": (_MOD_Q, BOOLEAN),
+    "compress-10": (_MOD_Q, BOOLEAN),
+    "release": (_MOD_Q, _MOD_Q),
+    "pack": (_MOD_Q, _PACKED_MOD_Q),
+    "unpack": (_PACKED_MOD_Q, _MOD_Q),
+}
 
 
-def sharing_of(operation: str, value: str) -> Sharing:
-    """How a masked operation of the firmware holds one of its values."""
-    return _ARITHMETIC.get((operation, value), BOOLEAN)
+def sharing_of(scheme: str, operation: str, name: str, is_output: bool) -> Sharing:
+    """How a masked operation of the firmware holds the buffers `name`.0 and `name`.1."""
+    if name == "sk:s":
+        return _PACKED_MOD_POWER if "saber" in scheme else _PACKED_MOD_Q
+    return _ARITHMETIC.get(operation, (BOOLEAN, BOOLEAN))[is_output]

@@ -9,30 +9,15 @@ from pqlab_capture import draws
 from pqlab_capture.draws import Bytes
 from pqlab_capture.errors import TargetError
 from pqlab_capture.experiment import Experiment, Inputs
-from pqlab_capture.sharing import Sharing
+from pqlab_capture.replay import Script
+from pqlab_capture.sharing import BOOLEAN
+from pqlab_capture.slots import Slot, join_row
 from pqlab_sim import Machine
-
-
-@dataclass(frozen=True)
-class Slot:
-    """Where a value lies in the target's memory: at one address, or in two shares."""
-
-    value: str
-    size: int
-    addresses: tuple[int, ...]
-    sharing: Sharing | None = None
-    is_mask: bool = False
-    """Fresh random bytes for the masking, which are zero when masks are off."""
 
 
 def variant_name(masked: bool, masks: bool) -> str:
     """What a report calls the code under test."""
     return "unmasked" if not masked else "masked" if masks else "masks off"
-
-
-def regions(slots: Sequence[Slot]) -> list[tuple[int, int]]:
-    """(address, size) of every buffer, in the order of a trace's row of bytes."""
-    return [(address, slot.size) for slot in slots for address in slot.addresses]
 
 
 @dataclass(frozen=True)
@@ -44,6 +29,8 @@ class Feed:
     input_slots: Sequence[Slot]
     output_slots: Sequence[Slot]
     masks: bool
+    script: Script | None = None
+    """If the firmware replays. The last output slot is then its audit."""
 
     def draw(self, seed: int, group: int, ranks: range) -> tuple[dict[str, Bytes], Bytes]:
         """The plain values of some traces, and the rows for the target, freshly shared."""
@@ -57,29 +44,38 @@ class Feed:
             if slot.is_mask:
                 columns.append(self._mask(seed, group, ranks, slot))
             elif slot.sharing is None:
-                columns.append(values[slot.value])
+                columns.append(slot.part_of(values[slot.value]))
             else:
                 mask = self._mask(seed, group, ranks, slot)
-                columns += [slot.sharing.first_share(values[slot.value], mask), mask]
+                columns += [slot.sharing.first_share(slot.part_of(values[slot.value]), mask), mask]
         return np.ascontiguousarray(np.hstack(columns))
 
     def _mask(self, seed: int, group: int, ranks: range, slot: Slot) -> Bytes:
         if not self.masks:
             return np.zeros((len(ranks), slot.size), np.uint8)
-        return draws.random_rows(seed, f"mask/{group}/{slot.value}", ranks, slot.size)
+        label = f"mask/{group}/{slot.value}" + (f"/{slot.offset}" if slot.offset else "")
+        sharing = slot.sharing or BOOLEAN
+        return sharing.mask(draws.random_rows(seed, label, ranks, sharing.random_bytes(slot.size)))
+
+    def audit(self, outputs: Bytes) -> None:
+        """Raise ReplayError unless each of these traces released just what the script holds."""
+        if self.script is not None:
+            self.script.check(outputs[:, -self.output_slots[-1].size :])
 
     def check(self, values: dict[str, Bytes], outputs: Bytes, row: int) -> None:
-        """Raise TargetError unless one trace gave the right answer."""
-        if self.experiment.expect is None:
+        """Raise TargetError unless one trace kept to the script and gave the right answer."""
+        self.audit(outputs[row : row + 1])
+        experiment = self.experiment
+        if experiment.expect is None:
             return
-        expected = self.experiment.expect({name: bytes(rows[row]) for name, rows in values.items()})
-        rest = outputs[row]
-        for slot in self.output_slots:
-            shares, rest = np.split(rest, [slot.size * len(slot.addresses)])
-            value = slot.sharing.join(*shares.reshape(2, 1, -1)) if slot.sharing else shares
-            if slot.value in expected and value.tobytes() != expected[slot.value]:
+        plain = {name: bytes(rows[row]) for name, rows in values.items()}
+        expected = experiment.expect(plain)
+        if self.script is not None and experiment.replay and experiment.replay.outputs:
+            expected = experiment.replay.outputs(plain, expected, self.inputs.fixed_outputs)
+        for name, value in join_row(self.output_slots, outputs[row]).items():
+            if not value.startswith(expected.get(name, b"")):
                 raise TargetError(
-                    f"{self.experiment.name} gave a wrong {slot.value!r}, so its traces mean "
+                    f"{experiment.name} gave a wrong {name!r}, so its traces mean "
                     "nothing; check the firmware with `pqlab kat`"
                 )
 

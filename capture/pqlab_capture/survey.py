@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from pqlab_capture import draws
 from pqlab_capture.errors import InputError
-from pqlab_capture.subject import Feed, Subject, regions
+from pqlab_capture.slots import regions
+from pqlab_capture.subject import Feed, Subject
 from pqlab_sim.lockstep import LANES, Bytes, Lockstep, Recording
 
 _SCOUT_CYCLES = 64_000_000

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture.device import Device, Message, Operation, RunResult
-from pqlab_capture.sharing import sharing_of
+from pqlab_capture.errors import InputError
+from pqlab_capture.slots import buffer_names, join_row, sizes_of, slots_of
 
 
 def _row(data: bytes) -> NDArray[np.uint8]:
@@ -19,15 +20,30 @@ def _row(data: bytes) -> NDArray[np.uint8]:
 
 def value_sizes(operation: Operation) -> tuple[dict[str, int], dict[str, int]]:
     """Return the size of each input by name, and that of each output."""
-    buffers = {
-        name.removesuffix(".0"): buffer
-        for name, buffer in operation.buffers.items()
-        if not name.endswith(".1")
-    }
-    return (
-        {name: buffer.size for name, buffer in buffers.items() if buffer.is_input},
-        {name: buffer.size for name, buffer in buffers.items() if buffer.is_output},
-    )
+    inputs, outputs = (sizes_of(slots_of(operation, outputs=which)) for which in (False, True))
+    return inputs, outputs
+
+
+def share_inputs(
+    operation: Operation, inputs: Mapping[str, bytes], generator: np.random.Generator
+) -> dict[str, bytes]:
+    """The bytes for the operation's buffers, with each secret freshly shared."""
+    slots = slots_of(operation, outputs=False)
+    sizes = sizes_of(slots)
+    loaded = {name: value for name, value in inputs.items() if name not in sizes}
+    for slot in slots:
+        if (value := inputs.get(slot.value)) is None:
+            continue
+        if len(value) != sizes[slot.value]:
+            raise InputError(
+                f"{slot.value!r} has {len(value)} bytes; {operation} needs {sizes[slot.value]}"
+            )
+        shares = [slot.part_of(_row(value))]
+        if sharing := slot.sharing:
+            mask = sharing.mask(_row(generator.bytes(sharing.random_bytes(slot.size))))
+            shares = [sharing.first_share(shares[0], mask), mask]
+        loaded |= {name: s.tobytes() for name, s in zip(slot.buffers, shares, strict=True)}
+    return loaded
 
 
 def signature_inputs(signature: bytes, size: int) -> dict[str, bytes]:
@@ -47,20 +63,10 @@ def run_on_values(
     message: Message | None = None,
 ) -> RunResult:
     """Share the inputs as the operation needs, run it, and recombine its outputs."""
-    loaded: dict[str, bytes] = {}
-    for name, value in inputs.items():
-        if f"{name}.0" in operation.buffers:
-            mask = generator.bytes(len(value))
-            share = sharing_of(operation.name, name).first_share(_row(value), _row(mask))
-            loaded |= {f"{name}.0": share.tobytes(), f"{name}.1": mask}
-        else:
-            loaded[name] = value
+    loaded = share_inputs(operation, inputs, generator)
     result = device.run(
         operation, loaded, trng_coins=trng_coins, deterministic=deterministic, message=message
     )
-    outputs = dict(result.outputs)
-    for name in value_sizes(operation)[1]:
-        if name not in outputs:
-            shares = (_row(outputs.pop(f"{name}.{number}")) for number in (0, 1))
-            outputs[name] = sharing_of(operation.name, name).join(*shares).tobytes()
-    return replace(result, outputs=outputs)
+    slots = slots_of(operation, outputs=True)
+    row = b"".join(result.outputs[name] for name in buffer_names(slots))
+    return replace(result, outputs=join_row(slots, _row(row)[0]))

@@ -116,7 +116,8 @@ def tvla(
         str | None, typer.Option(metavar="START:END", help="Trace only these cycles.")
     ] = None,
     fixed: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The fixed value, raw or in hex.")
+        Path | None,
+        typer.Option(metavar="FILE", help="The fixed value, raw or in hex; or 'extreme'."),
     ] = None,
     model: Annotated[
         str | None,

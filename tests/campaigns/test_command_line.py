@@ -83,7 +83,7 @@ KECCAK = ["tvla", "keccak.sha3-512", "--traces", 300]
 BAD_INPUT = {
     "no experiment": (["tvla"], "name an experiment"),
     "unknown experiment": (["tvla", "saber.innerproduct"], "did you mean 'saber.inner-product'"),
-    "not masked yet": (["tvla", "saber.decaps"], "add --unmasked"),
+    "masked only": (["tvla", "gadget.and", "--unmasked"], "no unmasked gadget.and"),
     "no masks": ([*KECCAK, "--unmasked", "--masks", "off"], "either --unmasked or"),
     "few traces": ([*KECCAK, "--traces", 0], "number of traces"),
     "traces in words": ([*KECCAK, "--traces", "many"], "--traces"),

@@ -5,7 +5,7 @@ import numpy as np
 from pqlab_capture import draws
 from pqlab_capture.catalogue import find_experiment
 from pqlab_capture.experiment import Inputs
-from pqlab_capture.firmware_subject import prepare_operation, send_run
+from pqlab_capture.firmware_subject import prepare_operation, read_row, send_run
 from pqlab_capture.survey import survey
 from pqlab_capture.targets import connect
 from pqlab_sim.lockstep import Lockstep, Recording
@@ -32,7 +32,7 @@ def assert_snapshot_equals_uart(image=None, name="keccak.sha3-512", masked=True,
     target.machine.watch_stages(target.device.marker_address)
     nothing = np.zeros((1, 0), np.uint8)
     for trace, row in enumerate(rows):
-        send_run(target, operation, row.tobytes(), True, stage)
+        send_run(target, operation, subject.feed, row.tobytes(), stage)
         slow = Lockstep(target.machine, [], is_call=False, recording=Recording())
         number = numbers[trace : trace + 1]
         slow.survey(SEED, number, nothing)
@@ -42,6 +42,5 @@ def assert_snapshot_equals_uart(image=None, name="keccak.sha3-512", masked=True,
         target.machine.seed_rng(SEED, int(number[0]))
         target.device.finish()
         assert target.machine.window[0] == slow.layout.cycles
-        names = [name for name, buffer in operation.buffers.items() if buffer.is_output]
-        outputs = b"".join(target.device.read(operation, name) for name in names)
-        assert outputs == fast.outputs[trace].tobytes()
+        outputs = read_row(target.device, operation, subject.feed)
+        assert np.array_equal(outputs[0], fast.outputs[trace])

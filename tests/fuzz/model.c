@@ -119,6 +119,11 @@ static void expect_run(const line_reply *reply) {
             "each RUN has its own PREPARE");
     require(!computed || !board_random_failed(), "a run fails if its TRNG does");
     expect_outputs(computed);
+    for (size_t i = 0; i < operation_buffer_count(session.row); i++) {
+        if (is_input(i) && (session.row->buffers[i].flags & BUFFER_OUTPUT) != 0) {
+            memcpy(expected_buffer(i), session.call.buffer[i], session.call.bytes[i]);
+        }
+    }
     commands_seen[COMMAND_RUN] |= computed;
     operations_seen[session.index] |= computed;
 }

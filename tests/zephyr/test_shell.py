@@ -113,7 +113,7 @@ def test_bench_selftest_and_a_host_leave_the_keys_alone(terminal):
         ("pq bench kyber", "no scheme 'kyber'"),
         ("pq keygen saber saber", "unexpected 'saber'"),
         ("pq list --full", "unexpected '--full'"),
-        ("pq decaps saber --masked", "no masked saber decaps"),
+        ("pq keygen ml-dsa-44 --masked", "no masked ml-dsa-44 keygen"),
         ("pq encaps saber", "run `pq keygen saber` first"),
         ("pq sing", "no command 'sing'"),
     ],
@@ -142,10 +142,12 @@ def test_list_and_bench_follow_the_table(elf):
     masked = terminal.rows("pq bench saber --masked")
     assert masked == {key: row for key, row in timed.items() if key[0] == "saber" and key[2]}
     device = connect().device
-    assert set(listed) == set(timed) == {(o.scheme, o.name, o.masked) for o in device.operations}
-    for operation in device.operations:
+    offered = [operation for operation in device.operations if operation.scheme != "gadget"]
+    assert set(listed) == set(timed) == {(o.scheme, o.name, o.masked) for o in offered}
+    for operation in offered:
         key = operation.scheme, operation.name, operation.masked
-        assert [word for word in listed[key] if word != "->"] == list(operation.buffers)
+        names = [name for name, buffer in operation.buffers.items() if not buffer.is_replay]
+        assert [word for word in listed[key] if word != "->"] == names
         if operation.scheme not in ("saber", "keccak"):
             continue  # the others' cycles depend on their keys
         inputs = {name: bytes(b.size) for name, b in operation.buffers.items() if b.is_input}

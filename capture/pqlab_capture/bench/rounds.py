@@ -21,6 +21,10 @@ def _kem(runner: Runner) -> None:
     if runner.scheme.startswith("ml-kem") and "check-sk" in runner.wanted:
         valid = any(runner.run("check-sk", sk=keys["sk"])["valid"])
         runner.expect("check-sk", valid, True, "keygen")
+    if "import-key" in runner.wanted:
+        runner.expect("decaps", received["sk"], keys["sk"], "keygen")
+        for name in ("import-key", "export-key"):
+            runner.expect(name, runner.run(name, sk=keys["sk"])["sk"], keys["sk"], "keygen")
     if operation := runner.wanted.get("inner-product"):
         secret = keys["sk"][: value_sizes(operation)[0]["s"]]
         product = runner.run("inner-product", s=secret, ct=sent["ct"])["v"]

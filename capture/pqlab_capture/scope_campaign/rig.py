@@ -10,6 +10,7 @@ import numpy as np
 from pqlab_capture.device import StageRun
 from pqlab_capture.errors import TargetError
 from pqlab_capture.hardware.errors import ConnectionLost
+from pqlab_capture.replay import ReplayError
 from pqlab_capture.scope_campaign.coverage import Window
 from pqlab_capture.scope_campaign.waveform import Samples
 from pqlab_capture.scope_campaign.workload import Job, Stage, Workload
@@ -109,6 +110,8 @@ class Rig:
         outputs = self.workload.read_outputs(self.target.device)
         try:
             self.workload.feed.check(job.values, outputs, 0)
+        except ReplayError:
+            raise
         except TargetError as error:
             raise _Fault(WRONG_OUTPUT, str(error)) from None
 
@@ -118,7 +121,7 @@ class Rig:
                 if number:
                     self._recover()
                 return attempt()
-            except ConnectionLost:
+            except (ConnectionLost, ReplayError):
                 raise
             except TargetError as error:
                 self.retries[error.kind if isinstance(error, _Fault) else BAD_REPLY] += 1

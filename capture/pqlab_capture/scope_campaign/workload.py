@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from pqlab_capture import draws
 from pqlab_capture.device import Device, Operation
 from pqlab_capture.draws import Bytes
-from pqlab_capture.firmware_subject import load_row
+from pqlab_capture.firmware_subject import load_row, read_row
 from pqlab_capture.subject import Feed, variant_name
 
 Stage = tuple[str, int]
@@ -78,11 +76,13 @@ class Workload:
         self, device: Device, job: Job, stage: Stage | None, log_stages: bool = False
     ) -> None:
         """Send every input, changed or not, so that both classes cause the same traffic."""
-        load_row(device, self.operation, job.row)
-        device.prepare(self.operation, masks=self.feed.masks, stage=stage, log_stages=log_stages)
+        feed, operation = self.feed, self.operation
+        load_row(device, operation, feed, job.row)
+        replay = bool(feed.script)
+        device.prepare(
+            operation, masks=feed.masks, stage=stage, log_stages=log_stages, replay=replay
+        )
 
     def read_outputs(self, device: Device) -> Bytes:
         """Every output buffer of the last run, as one row."""
-        names = [name for name, buffer in self.operation.buffers.items() if buffer.is_output]
-        data = b"".join(device.read(self.operation, name) for name in names)
-        return np.frombuffer(data, np.uint8).reshape(1, -1)
+        return read_row(device, self.operation, self.feed)

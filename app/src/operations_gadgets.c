@@ -1,0 +1,180 @@
+/* Each gadget of masked/gadgets by itself, for leakage experiments. Most work in place. */
+#ifndef PQLAB_WITHOUT_MASKED
+#include "app/src/replay.h"
+#include "kernels/q3329.h"
+#include "masked/gadgets/binomial.h"
+#include "masked/gadgets/compare.h"
+#include "masked/gadgets/convert.h"
+#include "masked/gadgets/gates.h"
+#include "masked/gadgets/lift.h"
+#include "masked/gadgets/refresh.h"
+#include "masked/gadgets/release.h"
+
+enum { Q = PQLAB_Q3329, POWER_OF_TWO = 1 << 13, IN_PLACE = BUFFER_INPUT | BUFFER_OUTPUT };
+
+/* X is a pqlab_masked_poly, or two strings of bytes. Y follows it. */
+enum { X, X1, Y, Y1 };
+
+/* Defines bytes_N, the size of a buffer. */
+#define SIZE(count)                                                                                \
+    static size_t bytes_##count(const void *parameters) {                                          \
+        (void)parameters;                                                                          \
+        return count;                                                                              \
+    }
+SIZE(32)
+SIZE(128)
+SIZE(192)
+SIZE(256)
+SIZE(320)
+SIZE(324)
+SIZE(384)
+SIZE(512)
+SIZE(516)
+
+static operation_scheme scheme_at(size_t index) {
+    return (operation_scheme){index == 0 ? "gadget" : NULL, NULL};
+}
+
+typedef enum { AND, ADD, ADD_SHARES } gate_kind;
+
+/* The operands are the first planes of x, in the order of the gate's arguments. */
+static pqlab_status gate(const operation_call *call, gate_kind kind) {
+    pqlab_plane *plane = call->buffer[X];
+    pqlab_plane fresh;
+    const pqlab_status status = pqlab_masked_draw(fresh, sizeof fresh, &call->masks);
+    if (status == PQLAB_OK && kind == AND) {
+        pqlab_masked_and(plane[0], plane[1], fresh);
+    } else if (status == PQLAB_OK && kind == ADD) {
+        pqlab_masked_add(plane[0], plane[1], plane[2], fresh);
+    } else if (status == PQLAB_OK) {
+        pqlab_masked_add_shares(plane[0], plane[1], fresh);
+    }
+    pqlab_wipe(fresh, sizeof fresh);
+    return status;
+}
+
+static pqlab_status run_and(const operation_call *call) {
+    return gate(call, AND);
+}
+
+static pqlab_status run_add(const operation_call *call) {
+    return gate(call, ADD);
+}
+
+static pqlab_status run_add_shares(const operation_call *call) {
+    return gate(call, ADD_SHARES);
+}
+
+static pqlab_status refresh(const operation_call *call) {
+    return pqlab_masked_refresh(call->buffer[X], Q, &call->masks);
+}
+
+static pqlab_status refresh_bytes(const operation_call *call) {
+    return pqlab_masked_refresh_bytes(call->buffer[X], call->buffer[X1], call->bytes[X],
+                                      &call->masks);
+}
+
+static pqlab_status lift(const operation_call *call) {
+    return pqlab_masked_lift(call->buffer[X], (Q + 1) / 2, 0, Q, &call->masks);
+}
+
+static pqlab_status binomial(const operation_call *call, uint32_t modulus) {
+    return pqlab_masked_binomial(call->buffer[Y], call->buffer[X], call->buffer[X1],
+                                 (unsigned)(call->bytes[X] / 64), modulus, &call->masks);
+}
+
+static pqlab_status binomial_mod_q(const operation_call *call) {
+    return binomial(call, Q);
+}
+
+static pqlab_status binomial_mod_power(const operation_call *call) {
+    return binomial(call, POWER_OF_TWO);
+}
+
+static pqlab_status truncate_to_10(const operation_call *call) {
+    return pqlab_masked_truncate(call->buffer[X], 13, 10, &call->masks);
+}
+
+static pqlab_status compress_to_1(const operation_call *call) {
+    return pqlab_masked_compress(call->buffer[X], 1, &call->masks);
+}
+
+static pqlab_status compress_to_10(const operation_call *call) {
+    return pqlab_masked_compress(call->buffer[X], 10, &call->masks);
+}
+
+static pqlab_status compare(const operation_call *call) {
+    enum { EXPECTED = 2, EQUAL };
+    pqlab_masked_compare_start(call->buffer[EQUAL]);
+    return pqlab_masked_compare(call->buffer[EQUAL], call->buffer[X], call->buffer[EXPECTED], 10,
+                                &call->masks);
+}
+
+static pqlab_status select_secret(const operation_call *call) {
+    enum { EQUAL = 0, SECRET = 2, REJECTION = 4 };
+    return pqlab_masked_select(call->buffer[SECRET], call->buffer[REJECTION], call->buffer[EQUAL],
+                               &call->masks);
+}
+
+static pqlab_status release(const operation_call *call) {
+    return pqlab_masked_release(PQLAB_RELEASE_EXPORT, call->buffer[Y], call->buffer[X],
+                                call->buffer[X1], call->bytes[X], Q, &call->masks);
+}
+
+static pqlab_status release_bytes(const operation_call *call) {
+    return pqlab_masked_release(PQLAB_RELEASE_EXPORT, call->buffer[Y], call->buffer[X],
+                                call->buffer[X1], call->bytes[X], 0, &call->masks);
+}
+
+static pqlab_status pack(const operation_call *call) {
+    pqlab_masked_pack(call->buffer[Y], call->buffer[Y1], call->buffer[X], 12);
+    return PQLAB_OK;
+}
+
+static pqlab_status unpack(const operation_call *call) {
+    pqlab_masked_unpack(call->buffer[Y], call->buffer[X], call->buffer[X1], 12);
+    return PQLAB_OK;
+}
+
+static pqlab_status pack_planes(const operation_call *call) {
+    pqlab_masked_pack_planes(call->buffer[Y], call->buffer[Y1], call->buffer[X], 10);
+    return PQLAB_OK;
+}
+
+/* clang-format off */
+#define SHARED(name, flags, size) {name ".0", flags, bytes_##size}, {name ".1", flags, bytes_##size}
+#define POLY SHARED("x", IN_PLACE, 512)
+#define FROM(size) SHARED("x", BUFFER_INPUT, size)
+#define TO(size) SHARED("y", BUFFER_OUTPUT, size)
+#define ROW(row_name, function, ...)                                                               \
+    {.name = (row_name), .flags = OPERATION_MASKED, .run = (function), .buffers = {__VA_ARGS__}}
+/* clang-format on */
+
+static const operation_row rows[] = {
+    ROW("and", run_and, POLY),
+    ROW("add", run_add, POLY),
+    ROW("add-shares", run_add_shares, POLY),
+    ROW("refresh", refresh, POLY),
+    ROW("refresh-bytes", refresh_bytes, SHARED("x", IN_PLACE, 320)),
+    ROW("lift", lift, POLY),
+    ROW("binomial-2", binomial_mod_q, FROM(128), TO(512)),
+    ROW("binomial-3", binomial_mod_q, FROM(192), TO(512)),
+    ROW("binomial-4", binomial_mod_power, FROM(256), TO(512)),
+    ROW("binomial-5", binomial_mod_power, FROM(320), TO(512)),
+    ROW("truncate", truncate_to_10, POLY),
+    ROW("compress-1", compress_to_1, POLY),
+    ROW("compress-10", compress_to_10, POLY),
+    ROW("compare", compare, POLY, {"expected", BUFFER_INPUT, bytes_320},
+        SHARED("equal", BUFFER_OUTPUT, 32)),
+    ROW("select", select_secret, SHARED("equal", BUFFER_INPUT, 32), SHARED("secret", IN_PLACE, 32),
+        SHARED("rejection", BUFFER_INPUT, 32)),
+    ROW("release", release, POLY, {"y", BUFFER_OUTPUT, bytes_512}, REPLAY_BUFFERS(bytes_516)),
+    ROW("release-bytes", release_bytes, SHARED("x", IN_PLACE, 320), {"y", BUFFER_OUTPUT, bytes_320},
+        REPLAY_BUFFERS(bytes_324)),
+    ROW("pack", pack, FROM(512), TO(384)),
+    ROW("unpack", unpack, FROM(384), TO(512)),
+    ROW("pack-planes", pack_planes, POLY, TO(320)),
+};
+
+const operation_group gadget_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};
+#endif

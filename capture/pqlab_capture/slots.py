@@ -1,0 +1,75 @@
+"""Where an operation's values lie in the target's memory: whole, in parts or in shares."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pqlab_capture.description import Operation
+from pqlab_capture.draws import Bytes
+from pqlab_capture.sharing import Sharing, sharing_of
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Where a value, or a part of one, lies: at one address, or in two shares."""
+
+    value: str
+    size: int
+    addresses: tuple[int, ...]
+    sharing: Sharing | None = None
+    is_mask: bool = False
+    """Fresh random bytes for the masking, which are zero when masks are off."""
+    offset: int = 0
+    """Of this part, within the value."""
+    buffers: tuple[str, ...] = ()
+    """The protocol's names for the addresses."""
+
+    def part_of(self, values: Bytes) -> Bytes:
+        """This slot's columns of rows that hold the whole value."""
+        return values[:, self.offset : self.offset + self.size]
+
+
+def slots_of(operation: Operation, *, outputs: bool) -> list[Slot]:
+    """The inputs or the outputs. The buffer "sk:s.0" holds share 0 of a part of the value "sk"."""
+    slots = []
+    offsets: Counter[str] = Counter()
+    for name, buffer in operation.buffers.items():
+        if (buffer.is_output if outputs else buffer.is_input) and not name.endswith(".1"):
+            part = name.removesuffix(".0")
+            value = part.partition(":")[0]
+            names: tuple[str, ...] = (name,)
+            sharing = None
+            if part != name:
+                names = (name, f"{part}.1")
+                sharing = sharing_of(operation.scheme, operation.name, part, outputs)
+            addresses = tuple(operation.buffers[each].address for each in names)
+            slots.append(Slot(value, buffer.size, addresses, sharing, False, offsets[value], names))
+            offsets[value] += buffer.size
+    return slots
+
+
+def sizes_of(slots: Sequence[Slot]) -> dict[str, int]:
+    """The size of each whole value."""
+    return {slot.value: slot.offset + slot.size for slot in slots}
+
+
+def regions(slots: Sequence[Slot]) -> list[tuple[int, int]]:
+    """(address, size) of every buffer, in the order of a trace's row of bytes."""
+    return [(address, slot.size) for slot in slots for address in slot.addresses]
+
+
+def buffer_names(slots: Sequence[Slot]) -> list[str]:
+    """The name of every buffer, in the same order."""
+    return [name for slot in slots for name in slot.buffers]
+
+
+def join_row(slots: Sequence[Slot], row: Bytes) -> dict[str, bytes]:
+    """The plain values that one row of bytes holds."""
+    values = dict.fromkeys(sizes_of(slots), b"")
+    for slot in slots:
+        shares, row = np.split(row, [slot.size * len(slot.addresses)])
+        plain = slot.sharing.join(*shares.reshape(2, 1, -1)) if slot.sharing else shares
+        values[slot.value] += plain.tobytes()
+    return values
