@@ -175,26 +175,33 @@ static void send_begin(void) {
     send_payload(COMMAND_BEGIN, take_up_to(INTERFACE_INTERNAL + 1));
 }
 
-/* A piece or FINISH: mostly sound, but also misplaced, with a wrong CRC, or sent twice. */
-static void send_message_step(void) {
+/* A piece, or with no `bytes` FINISH: mostly sound, but also misplaced, with a wrong CRC, or sent
+ * twice. */
+static void send_stream_step(size_t bytes) {
     enum { HEADER_BYTES = 8 };
-    const uint8_t command = take() % 2 == 0 ? COMMAND_PIECE : COMMAND_FINISH;
     payload.length = HEADER_BYTES;
-    put_filling(command == COMMAND_PIECE ? take() : 0);
+    put_filling(bytes);
     const uint8_t length = payload.length;
     payload.length = 0;
     put(stream_model_length() + take_near(0), 4);
     put(stream_model_crc(payload.bytes + HEADER_BYTES, length - HEADER_BYTES) + take_near(0), 4);
-    for (int sends = 1 + take() % 2; sends > 0; sends--) {
+    for (int sends = 2 - take() % 2; sends > 0; sends--) {
         payload.length = length;
-        send_payload(command, 0);
+        send_payload(bytes > 0 ? COMMAND_PIECE : COMMAND_FINISH, 0);
     }
+}
+
+static void send_message_step(void) {
+    send_stream_step(take());
 }
 
 static void send_message(void) {
     send_begin();
-    for (int count = take() % 4; count > 0; count--) {
-        send_message_step();
+    for (int pieces = 1 + take() % 3; pieces > 0; pieces--) {
+        send_stream_step(1 + (size_t)take());
+    }
+    if (take() % 4 != 1) {
+        send_stream_step(0);
     }
 }
 
