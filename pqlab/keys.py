@@ -3,6 +3,7 @@
 Each takes the name of a scheme and these keywords (docs/keys.md):
 
     target: From `pqlab.connect`; by default a new simulator.
+    masked: Run the masked operation, on shares that the host makes. `verify` has none.
     seed: For tests, where the operation draws coins: repeatable results that are not secret.
     report: Is given the run's `Outcome`, with its cycles and stack use.
 
@@ -35,6 +36,7 @@ class Options(TypedDict, total=False):
     """The keywords that every function takes."""
 
     target: Target | None
+    masked: bool
     seed: int | None
     report: Callable[[Outcome], None]
 
@@ -120,7 +122,7 @@ def _run(
         raise TypeError(f"{name}() got an unexpected keyword argument {min(unknown)!r}")
     given = options.get("target")
     with connect() if given is None else nullcontext(given) as target:
-        operation = find_for_keys(target.device, scheme, name)
+        operation = find_for_keys(target.device, scheme, name, options.get("masked", False))
         if "sig" in inputs:
             inputs = inputs | signature_inputs(inputs["sig"], operation.buffers["sig"].size)
         try:

@@ -7,10 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from pqlab_capture.device import Device, Message, Operation, StatusError
 from pqlab_capture.errors import TargetError
 from pqlab_capture.protocol import Status
 from pqlab_capture.targets import Target
+from pqlab_capture.values import run_on_values, value_sizes
 
 CoinSource = Literal["system", "trng", "seed"]
 
@@ -29,10 +32,12 @@ class Outcome:
     firmware: str
 
 
-def find_for_keys(device: Device, scheme: str, name: str) -> Operation:
+def find_for_keys(device: Device, scheme: str, name: str, masked: bool = False) -> Operation:
     """The operation behind a key command. Signatures go through mu, for any length of message."""
-    operation = device.find(scheme.strip().lower(), name)
-    return device.find(operation.scheme, f"{name}-mu") if "msg" in operation.buffers else operation
+    operation = device.find(scheme.strip().lower(), name, masked)
+    if "msg" in operation.buffers:
+        return device.find(operation.scheme, f"{name}-mu", masked)
+    return operation
 
 
 def run_once(
@@ -53,24 +58,27 @@ def run_once(
     which a simulator passes for a board. With a `seed` they come from that, and `warn` is told
     that the results are not secret.
 
-    A secret key is checked before it decapsulates. A malformed key raises `StatusError`.
+    A malformed key raises `StatusError`. For a masked operation the host shares the inputs and
+    joins the outputs.
     """
     device = target.device
-    draws = "coins" in operation.buffers and not deterministic
-    source = _coin_source(target, port, seed) if draws else None
+    coin_bytes = 0 if deterministic else value_sizes(operation)[0].get("coins", 0)
+    source = _coin_source(target, port, seed) if coin_bytes else None
     loaded = dict(inputs)
     if source == "system":
-        loaded["coins"] = os.urandom(operation.buffers["coins"].size)
+        loaded["coins"] = os.urandom(coin_bytes)
     elif source == "seed":
         warn("results made with --seed are NOT SECRET: anyone can repeat them. Use them for tests")
         stream = hashlib.shake_256(f"pqlab {operation.scheme}.{operation.name} {seed}".encode())
-        loaded["coins"] = stream.digest(operation.buffers["coins"].size)
+        loaded["coins"] = stream.digest(coin_bytes)
     try:
-        if operation.name == "decaps" and "sk" in inputs:
-            _check_secret_key(device, operation.scheme, inputs["sk"])
-        result = device.run(
+        if "sk" in inputs:
+            _check_secret_key(device, operation, inputs["sk"])
+        result = run_on_values(
+            device,
             operation,
             loaded,
+            np.random.default_rng(),
             trng_coins=source == "trng",
             deterministic=deterministic,
             message=message,
@@ -95,15 +103,12 @@ def run_once(
     )
 
 
-def _check_secret_key(device: Device, scheme: str, key: bytes) -> None:
-    """Firmware without the operation has only Saber, whose decapsulation checks its own key."""
-    for operation in device.operations:
-        is_check = (operation.scheme, operation.name, operation.masked) == (
-            scheme,
-            "check-sk",
-            False,
-        )
-        if is_check and device.run(operation, {"sk": key}).outputs["valid"] != b"\1":
+def _check_secret_key(device: Device, user: Operation, key: bytes) -> None:
+    """An unmasked operation for which the firmware has no check makes its own."""
+    wanted = (user.scheme, "import-key" if user.masked else "check-sk", user.masked)
+    for check in device.operations:
+        is_check = (check.scheme, check.name, check.masked) == wanted
+        if is_check and device.run(check, {"sk": key}).outputs["valid"] != b"\1":
             raise StatusError("the secret key", Status.KEY)
 
 

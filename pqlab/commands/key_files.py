@@ -41,6 +41,9 @@ WRITE = "Where to write the {}; - prints it in hex."
 
 SchemeArgument = Annotated[str, typer.Argument(metavar="SCHEME", help="As in `pqlab list`.")]
 HexOption = Annotated[bool, typer.Option("--hex", help="Write files in hex instead of raw.")]
+MaskedOption = Annotated[
+    bool, typer.Option("--masked", help="Run the masked operation. The files are the same.")
+]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
 TestSeedOption = Annotated[
     int | None,
@@ -75,6 +78,7 @@ class Request:
     sinks: Mapping[str, str]
     message: MessageFile | None = None
     deterministic: bool = False
+    masked: bool = False
 
 
 def operate(request: Request, options: Options) -> None:
@@ -146,12 +150,12 @@ def _known_sizes(device: "Device") -> dict[str, int]:
 def _inputs(
     device: "Device", operation: "Operation", files: Mapping[str, ByteFile]
 ) -> dict[str, bytes]:
-    from pqlab_capture.values import signature_inputs
+    from pqlab_capture.values import signature_inputs, value_sizes
 
     known = _known_sizes(device)
     inputs = {}
     for name, file in files.items():
-        size = operation.buffers[name].size
+        size = value_sizes(operation)[0][name]
         try:
             inputs[name] = file.value(size, _title(operation.scheme, name), known)
         except InputError as error:
@@ -175,7 +179,7 @@ def _run(
     with common.open_target(
         options.target, options.image, options.cpu, options.profile, 0, options.serial_number
     ) as target:
-        operation = find_for_keys(target.device, request.scheme, request.op)
+        operation = find_for_keys(target.device, request.scheme, request.op, request.masked)
         try:
             return run_once(
                 target,
@@ -207,6 +211,7 @@ def _report(
             {
                 "scheme": operation.scheme,
                 "op": op,
+                "masked": operation.masked,
                 "cycles": outcome.cycles,
                 "timing": outcome.timing,
                 "stack_bytes": outcome.stack_bytes,
@@ -238,4 +243,5 @@ def _report(
     coins = f", coins from {origins[outcome.coins]}" if outcome.coins else ""
     start = " from mu" if "mu" in operation.buffers else ""
     stack = f"{outcome.stack_bytes:,} bytes of stack"
-    console.print(f"{operation.scheme}.{op}{start}: {cycles}, {stack}{coins}")
+    kind = ", masked" if operation.masked else ""
+    console.print(f"{operation.scheme}.{op}{start}{kind}: {cycles}, {stack}{coins}")

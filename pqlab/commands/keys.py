@@ -8,6 +8,7 @@ from pqlab.commands.key_files import (
     WRITE,
     ForceOption,
     HexOption,
+    MaskedOption,
     Options,
     Request,
     SchemeArgument,
@@ -21,6 +22,7 @@ def keygen(
     scheme: SchemeArgument,
     pk: Annotated[str, file_option("pk", WRITE)],
     sk: Annotated[str, file_option("sk", WRITE)],
+    masked: MaskedOption = False,
     as_hex: HexOption = False,
     force: ForceOption = False,
     target: common.TargetOption = "sim",
@@ -33,7 +35,7 @@ def keygen(
 ) -> None:
     """Make a key pair on the target, for a KEM or a signature scheme."""
     options = Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json)
-    operate(Request(scheme, "keygen", {}, {"pk": pk, "sk": sk}), options)
+    operate(Request(scheme, "keygen", {}, {"pk": pk, "sk": sk}, masked=masked), options)
 
 
 def encaps(
@@ -41,6 +43,7 @@ def encaps(
     pk: Annotated[str, file_option("pk", READ)],
     ct: Annotated[str, file_option("ct", WRITE)],
     ss: Annotated[str, file_option("ss", WRITE)],
+    masked: MaskedOption = False,
     as_hex: HexOption = False,
     force: ForceOption = False,
     target: common.TargetOption = "sim",
@@ -53,7 +56,7 @@ def encaps(
 ) -> None:
     """Make a shared secret and its ciphertext on the target."""
     options = Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json)
-    operate(Request(scheme, "encaps", {"pk": pk}, {"ct": ct, "ss": ss}), options)
+    operate(Request(scheme, "encaps", {"pk": pk}, {"ct": ct, "ss": ss}, masked=masked), options)
 
 
 def decaps(
@@ -61,6 +64,7 @@ def decaps(
     sk: Annotated[str, file_option("sk", READ)],
     ct: Annotated[str, file_option("ct", READ)],
     ss: Annotated[str, file_option("ss", WRITE)],
+    masked: MaskedOption = False,
     as_hex: HexOption = False,
     force: ForceOption = False,
     target: common.TargetOption = "sim",
@@ -76,4 +80,4 @@ def decaps(
     A damaged ciphertext, or one for another key, gives an unrelated secret and no error.
     """
     options = Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json)
-    operate(Request(scheme, "decaps", {"sk": sk, "ct": ct}, {"ss": ss}), options)
+    operate(Request(scheme, "decaps", {"sk": sk, "ct": ct}, {"ss": ss}, masked=masked), options)

@@ -46,6 +46,7 @@ def sign(
     deterministic: Annotated[
         bool, typer.Option("--deterministic", help="Draw no coins, so the signature repeats.")
     ] = False,
+    masked: key_files.MaskedOption = False,
     as_hex: key_files.HexOption = False,
     force: key_files.ForceOption = False,
     target: common.TargetOption = "sim",
@@ -58,7 +59,9 @@ def sign(
 ) -> None:
     """Sign a message of any length on the target."""
     sources, message = _subject(msg, msg_hex, mu, _context(context, context_hex), internal)
-    request = Request(scheme, "sign", {"sk": sk, **sources}, {"sig": sig}, message, deterministic)
+    request = Request(
+        scheme, "sign", {"sk": sk, **sources}, {"sig": sig}, message, deterministic, masked
+    )
     key_files.operate(
         request,
         key_files.Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json),

@@ -50,6 +50,7 @@ def test_json_gives_the_devices_own_figures(pqlab):
     assert report == {
         "scheme": "saber",
         "op": "decaps",
+        "masked": False,
         "cycles": result.cycles,
         "timing": "modelled",
         "stack_bytes": device.stack_bytes(),
