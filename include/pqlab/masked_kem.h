@@ -4,7 +4,8 @@
  * Every function needs interrupts off: an exception would stack both shares of a value.
  *
  * What may leak: the parameter set, public keys and ciphertexts, and anything at second order.
- * What may alias: nothing. A masked key must be word-aligned; other buffers need no alignment.
+ * What may alias: nothing, but `import_key` may work in place, and zeroes the key if it fails.
+ * A masked key must be word-aligned; other buffers need no alignment.
  */
 #ifndef PQLAB_MASKED_KEM_H
 #define PQLAB_MASKED_KEM_H
@@ -31,6 +32,10 @@ size_t pqlab_masked_kem_key_bytes(const pqlab_kem *kem);
 /* Below, `coins` decides the result and `masks` does not. They may be one source. Each secret is
  * drawn as two shares, in two calls of `coins`, so it never exists whole. If either source fails,
  * the result is PQLAB_ERROR_RANDOM, outputs are zeroed, and a key that was passed in still works.
+ *
+ * The secret is the XOR of those two draws. So a source that gives the same bytes twice gives the
+ * secret zero, and no error: supply a stored seed as two shares. A source must keep no copy of its
+ * output, since the next share would overwrite that copy and so leak the secret.
  */
 
 pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,

@@ -6,7 +6,8 @@
  *
  * What may leak: the parameter set, public keys, messages, t0, what PQLAB_RELEASES in pqlab/lab.h
  * lists, and anything at second order.
- * What may alias: nothing. A masked key must be word-aligned; other buffers need no alignment.
+ * What may alias: nothing, but `import_key` may work in place, and zeroes the key if it fails.
+ * A masked key must be word-aligned; other buffers need no alignment.
  */
 #ifndef PQLAB_MASKED_SIG_H
 #define PQLAB_MASKED_SIG_H
@@ -27,7 +28,12 @@ size_t pqlab_masked_sig_key_bytes(const pqlab_sig *sig);
 
 /* Below, `coins` decides the result and `masks` does not. They may be one source. Each 32 bytes of
  * coins are drawn as two shares, in two calls. If either source fails, the result is
- * PQLAB_ERROR_RANDOM, outputs are zeroed, and a key that was passed in still works. */
+ * PQLAB_ERROR_RANDOM, outputs are zeroed, and a key that was passed in still works.
+ *
+ * The secret is the XOR of those two draws. So a source that gives the same bytes twice gives the
+ * secret zero, and no error: supply a stored seed as two shares. A source must keep no copy of its
+ * output, since the next share would overwrite that copy and so leak the secret.
+ */
 
 pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
                                      size_t public_key_bytes, uint8_t *masked_key,

@@ -1,12 +1,4 @@
-/* Clearing between shares.
- *
- * C code may run on one share at a time: all of share 0, clear, all of share 1, clear. The work on
- * a share must be a call that is not inlined, so that it leaves nothing in the caller's registers.
- * If that call may keep data on the stack, clear the stack first and then the core:
- *
- *     work(share);
- *     pqlab_masked_clear_stack(WORK_STACK_BYTES);
- *     pqlab_masked_clear();
+/* Clearing between shares. phase.h says when.
  *
  * What may leak: the length. What may alias: nothing.
  */

@@ -27,7 +27,7 @@
 #ifdef __OPTIMIZE__
 #define PQLAB_PHASE_STACK_BYTES 160
 #else
-#define PQLAB_PHASE_STACK_BYTES 1024
+#define PQLAB_PHASE_STACK_BYTES 2048
 #endif
 
 /* Runs a phase that takes `extra_bytes` more stack than that. */

@@ -26,8 +26,9 @@ pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint
     if (PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed)) {
         return PQLAB_ERROR_KEY;
     }
-    pqlab_wipe(key, pqlab_masked_mldsa_key_bytes(p));
-    pqlab_copy(key, secret_key, pqlab_mldsa_t0_at(p, p->k));
+    const size_t plain_bytes = pqlab_mldsa_t0_at(p, p->k);
+    pqlab_copy(key, secret_key, plain_bytes);
+    pqlab_wipe(key + plain_bytes, pqlab_masked_mldsa_key_bytes(p) - plain_bytes);
     return pqlab_masked_mldsa_refresh_key(p, key, masks);
 }
 

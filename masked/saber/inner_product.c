@@ -7,11 +7,11 @@
 
 #include "kernels/ct.h"
 #include "kernels/ntt32.h"
-#include "masked/gadgets/clear.h"
+#include "masked/gadgets/phase.h"
 #include "schemes/saber/pack.h"
 
-/* Covers the frames of multiply_share, of its kernels and of the stage hook. */
-enum { SHARE_STACK_BYTES = 384 };
+/* Beyond a phase's usual stack, for the kernels and the stage hook. */
+enum { EXTRA_STACK_BYTES = 224 };
 
 typedef struct {
     int32_t b_prime[PQLAB_SABER_MAX_L][PQLAB_SABER_N]; /* transformed */
@@ -21,8 +21,8 @@ typedef struct {
 
 /* Takes `work->sum` zeroed, and leaves it so. As a real call it hands r4-r11 back to its caller
  * holding what they held before, which is never a share. */
-__attribute__((noinline)) static void
-multiply_share(uint16_t out[PQLAB_SABER_N], const uint8_t *share, size_t l, workspace *work) {
+PQLAB_PHASE void multiply_share(uint16_t out[PQLAB_SABER_N], const uint8_t *share, size_t l,
+                                workspace *work) {
     for (size_t j = 0; j < l; j++) {
         PQLAB_STAGE(NTT_SECRET);
         pqlab_saber_unpack_q_mod_p(work->share, share + j * PQLAB_SABER_POLY_Q_BYTES);
@@ -51,11 +51,6 @@ void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_
         pqlab_ntt30_forward(work.b_prime[j]);
     }
 
-    multiply_share(out0, share0, l, &work);
-    pqlab_masked_clear_stack(SHARE_STACK_BYTES);
-    pqlab_masked_clear();
-
-    multiply_share(out1, share1, l, &work);
-    pqlab_masked_clear_stack(SHARE_STACK_BYTES);
-    pqlab_masked_clear();
+    PQLAB_RUN_DEEP(multiply_share(out0, share0, l, &work), EXTRA_STACK_BYTES);
+    PQLAB_RUN_DEEP(multiply_share(out1, share1, l, &work), EXTRA_STACK_BYTES);
 }

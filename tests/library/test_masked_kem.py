@@ -103,6 +103,18 @@ def test_coins_that_fail_zero_the_outputs(masked, target, rng):
 
 
 @main_sets
+def test_a_key_can_be_imported_in_place(masked, kernel_m4, rng):
+    kem = masked(kernel_m4)
+    (_, sk), key, place = key_pair(kem, rng), kem.dirty_key(), 0x10008000
+    kernel_m4.machine.write(place, sk)
+    kem.call("import_key", place, len(key), place, len(sk))
+    assert (
+        kem.export_key(np.frombuffer(kernel_m4.machine.read(place, len(key)), np.uint8).copy())
+        == sk
+    )
+
+
+@main_sets
 def test_a_malformed_secret_key_is_not_imported(masked, kernel_target):
     kem = masked(kernel_target)
     assert not kem.import_key(b"\x55" * kem.kem.sk_bytes, ERROR_KEY).any()

@@ -90,6 +90,17 @@ def test_a_failed_draw_zeroes_the_outputs_and_keeps_the_key(masked, kernel_m4, d
     assert signer.sign(key, MESSAGE) == dsa.sign(m4, sk, MESSAGE)
 
 
+@each(ML_DSA[:1])
+def test_a_key_can_be_imported_in_place(masked, kernel_m4, dsa, rng):
+    signer, (_, sk), place = masked(kernel_m4), dsa.keygen(kernel_m4, rng.bytes(32)), 0x10008000
+    size = len(signer.dirty_key())
+    kernel_m4.machine.write(place, sk)
+    signer.call("import_key", place, size, place, len(sk))
+    assert (
+        signer.export_key(np.frombuffer(kernel_m4.machine.read(place, size), np.uint8).copy()) == sk
+    )
+
+
 @each(ML_DSA[:2])
 def test_a_malformed_key_is_not_imported(masked, kernel_target, dsa):
     assert not masked(kernel_target).import_key(b"\xff" * dsa.sk_bytes, ERROR_KEY).any()

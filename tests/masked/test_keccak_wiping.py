@@ -7,7 +7,7 @@ import pytest
 from masked.keccak_bench import M4, PERMUTE_BYTES, SHA3_512, Job
 from pqlab_sim.memory_map import SRAM
 
-STACK_BYTES = 2048
+STACK_BYTES = 4096
 PAINT = b"\xa5"
 STATE, BYTES0, BYTES1 = (SRAM.start + 0x8000 + 0x200 * i for i in range(3))
 
