@@ -17,6 +17,7 @@ from pqlab.commands import (
     kat,
     keys,
     listing,
+    matrix,
     profile,
     shell,
     signatures,
@@ -36,6 +37,7 @@ app.command("bench")(bench.bench)
 app.command("profile")(profile.profile)
 app.command("tvla")(tvla.tvla)
 app.command("timing")(timing.timing)
+app.command("matrix")(matrix.matrix)
 app.command("check")(check.check)
 app.command("sim")(sim.sim)
 app.command("shell")(shell.shell)

@@ -1,9 +1,11 @@
 """A whole simulated campaign: survey, run, test, and confirm a doubtful hit."""
 
 import os
+import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +47,10 @@ class Plan:
     choices: Mapping[str, str] = field(default_factory=dict)
     """What else was chosen for the subject; a stored campaign must match it."""
     scouts: int | None = None
+    verdict_only: bool = False
+    """Leave out what changes no test: the history of peaks, t.npy and the last checkpoint."""
+    stop: threading.Event | None = None
+    """Acts as Ctrl-C does, for a campaign that is not on the main thread."""
 
 
 class Campaign:
@@ -84,7 +90,8 @@ class Campaign:
     def _collect(self, store: Store, seed: int, phase: str, pool: ThreadPoolExecutor) -> Totals:
         totals = Totals(self._lockstep, store)
         runner = Runner(self._lockstep, self._subject.feed, totals, seed, pool, self._plan.jobs)
-        runner.extend(self._plan.traces, lambda done, peak: self._progress(phase, done, peak))
+        plan = self._plan
+        runner.extend(plan.traces, partial(self._progress, phase), plan.stop, plan.verdict_only)
         return totals
 
     def _recurs(self, assessment: Assessment, pool: ThreadPoolExecutor) -> bool:
@@ -115,7 +122,8 @@ class Campaign:
                     lambda done, peak: self._progress("storing", done, peak),
                 )
             findings = self._findings()
-            assessment = Assessment(totals, findings, plan.criteria, plan.directory / "t.npy")
+            t_file = None if plan.verdict_only else plan.directory / "t.npy"
+            assessment = Assessment(totals, findings, plan.criteria, t_file)
             doubtful = assessment.classic_hits and not assessment.leak
             recurred = None
             if doubtful and plan.criteria.threshold is None:

@@ -9,11 +9,16 @@ from typing import Any
 
 
 @contextmanager
-def deferred_interrupts() -> Iterator[threading.Event]:
-    """The first SIGINT or SIGTERM sets the event and is raised on leaving; a second, at once."""
-    requested = threading.Event()
+def deferred_interrupts(shared: threading.Event | None = None) -> Iterator[threading.Event]:
+    """The first SIGINT or SIGTERM sets the event and is raised on leaving; a second, at once.
+
+    Signals reach only the main thread. Another takes part through that thread's event, `shared`.
+    """
+    requested = shared or threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield requested
+        if requested.is_set():
+            raise KeyboardInterrupt
         return
 
     def handle(_number: int, _frame: FrameType | None) -> None:

@@ -56,8 +56,17 @@ class Runner:
         at_once = next((n for n in (4, 2) if n * group_bytes <= MEMORY_BYTES), 1)
         self._turns = [GROUPS[first : first + at_once] for first in GROUPS[::at_once]]
 
-    def extend(self, traces: int, progress: Progress) -> None:
-        """Bring the campaign to `traces` traces. Ctrl-C saves it first."""
+    def extend(
+        self,
+        traces: int,
+        progress: Progress,
+        stop: threading.Event | None = None,
+        verdict_only: bool = False,
+    ) -> None:
+        """Bring the campaign to `traces` traces. Ctrl-C, or `stop`, saves it first.
+
+        With `verdict_only`, no peaks are noted on the way and the finished sums are not saved.
+        """
         totals = self._totals
         sizes = draws.group_sizes(self._seed, traces)
         if any(group.traces > size for group, size in zip(totals.groups, sizes, strict=True)):
@@ -65,15 +74,16 @@ class Runner:
                 f"the campaign is past {traces} traces, with {sum(totals.class_traces)} so far; "
                 "ask for more, or use another --out or --restart"
             )
-        with deferred_interrupts() as interrupted:
-            for goal in self._milestones(sizes):
+        with deferred_interrupts(stop) as interrupted:
+            for goal in [sizes] if verdict_only else self._milestones(sizes):
                 for turn in self._turns:
                     self._reach(goal, turn, progress, interrupted)
                 if interrupted.is_set():
                     break
                 if goal != sizes and all(count < sum(goal) for count, _ in totals.history):
                     totals.history.append((sum(totals.class_traces), self._peak()))
-            self._checkpoint()
+            if interrupted.is_set() or not verdict_only:
+                self._checkpoint()
 
     def _milestones(self, sizes: list[int]) -> Iterator[list[int]]:
         """Group sizes at which the peak is noted. Whole batches, so that no lane idles."""
