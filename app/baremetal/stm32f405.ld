@@ -1,8 +1,9 @@
-/* STM32F405/407/415: 1 MB of flash and 128 KB of SRAM. The core-coupled RAM is not used. */
+/* STM32F405/407/415: 1 MB of flash, 128 KB of SRAM and 64 KB of core-coupled RAM. */
 MEMORY
 {
     FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 1024K
     SRAM (rw) : ORIGIN = 0x20000000, LENGTH = 128K
+    CCM (rw) : ORIGIN = 0x10000000, LENGTH = 64K
 }
 
 STACK_BYTES = 100K;
@@ -46,4 +47,7 @@ SECTIONS
         . = ALIGN(4);
         bss_end = .;
     } > SRAM AT > SRAM
+
+    /* The stack takes most of SRAM, so the buffers go here. */
+    .ccm_noinit (NOLOAD) : ALIGN(4) { *(.ccm_noinit) } > CCM AT > CCM
 }

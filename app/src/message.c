@@ -31,11 +31,17 @@ static uint32_t crc32_update(uint32_t crc, const uint8_t *bytes, size_t length) 
     return ~crc;
 }
 
+/* A masked key starts like a standard one, which is all that the hash reads. */
+static size_t key_bytes(void) {
+    const pqlab_sig *sig = session.call.parameters;
+    return session.row->split.name != NULL ? sig->secret_key_bytes : session.call.bytes[0];
+}
+
 /* With `begin`'s checks and a key buffer of the scheme's size, the library's hash cannot fail. */
 static void start_pure_hash(void) {
     const operation_call *call = &session.call;
     (void)pqlab_sig_hash_start(call->parameters, &stream.hash, stream.context, stream.context_bytes,
-                               call->buffer[0], call->bytes[0]);
+                               call->buffer[0], key_bytes());
 }
 
 static server_status begin(size_t interface, size_t context_bytes) {
@@ -57,7 +63,7 @@ static server_status begin(size_t interface, size_t context_bytes) {
     stream.crc = crc32_update(0, header, sizeof header);
     stream.context_bytes = context_bytes;
     if (interface == INTERFACE_INTERNAL) {
-        (void)pqlab_sig_hash_start_internal(sig, &stream.hash, call->buffer[0], call->bytes[0]);
+        (void)pqlab_sig_hash_start_internal(sig, &stream.hash, call->buffer[0], key_bytes());
     } else if (context_bytes == 0) {
         start_pure_hash();
     }

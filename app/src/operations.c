@@ -9,7 +9,9 @@ static const operation_group *const groups[] = {
     &keccak_operations,
 #ifndef PQLAB_WITHOUT_MASKED
     &masked_kem_operations,
+    &masked_sig_operations,
     &gadget_operations,
+    &wide_gadget_operations,
 #endif
     NULL,
 };

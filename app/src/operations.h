@@ -11,7 +11,7 @@
 #include "app/src/protocol.h"
 #include "kernels/ct.h"
 
-enum { MAX_BUFFERS = 12 };
+enum { MAX_BUFFERS = 13 };
 
 /* What an operation runs on. Buffers are word-aligned and in the order of its row. */
 typedef struct {
@@ -71,7 +71,10 @@ extern const operation_group sig_operations;
 extern const operation_group saber_operations;
 extern const operation_group keccak_operations;
 extern const operation_group masked_kem_operations;
-extern const operation_group gadget_operations; /* for the protocol only, not the shell */
+extern const operation_group masked_sig_operations;
+/* For the protocol only, not the shell. */
+extern const operation_group gadget_operations;
+extern const operation_group wide_gadget_operations;
 
 typedef struct {
     operation_scheme scheme;

@@ -1,6 +1,6 @@
 /* Each gadget of masked/gadgets by itself, for leakage experiments. Most work in place. */
 #ifndef PQLAB_WITHOUT_MASKED
-#include "app/src/replay.h"
+#include "app/src/gadget_rows.h"
 #include "kernels/q3329.h"
 #include "masked/gadgets/binomial.h"
 #include "masked/gadgets/compare.h"
@@ -10,17 +10,8 @@
 #include "masked/gadgets/refresh.h"
 #include "masked/gadgets/release.h"
 
-enum { Q = PQLAB_Q3329, POWER_OF_TWO = 1 << 13, IN_PLACE = BUFFER_INPUT | BUFFER_OUTPUT };
+enum { Q = PQLAB_Q3329, POWER_OF_TWO = 1 << 13 };
 
-/* X is a pqlab_masked_poly, or two strings of bytes. Y follows it. */
-enum { X, X1, Y, Y1 };
-
-/* Defines bytes_N, the size of a buffer. */
-#define SIZE(count)                                                                                \
-    static size_t bytes_##count(const void *parameters) {                                          \
-        (void)parameters;                                                                          \
-        return count;                                                                              \
-    }
 SIZE(32)
 SIZE(128)
 SIZE(192)
@@ -30,10 +21,6 @@ SIZE(324)
 SIZE(384)
 SIZE(512)
 SIZE(516)
-
-static operation_scheme scheme_at(size_t index) {
-    return (operation_scheme){index == 0 ? "gadget" : NULL, NULL};
-}
 
 typedef enum { AND, ADD, ADD_SHARES } gate_kind;
 
@@ -141,14 +128,7 @@ static pqlab_status pack_planes(const operation_call *call) {
     return PQLAB_OK;
 }
 
-/* clang-format off */
-#define SHARED(name, flags, size) {name ".0", flags, bytes_##size}, {name ".1", flags, bytes_##size}
 #define POLY SHARED("x", IN_PLACE, 512)
-#define FROM(size) SHARED("x", BUFFER_INPUT, size)
-#define TO(size) SHARED("y", BUFFER_OUTPUT, size)
-#define ROW(row_name, function, ...)                                                               \
-    {.name = (row_name), .flags = OPERATION_MASKED, .run = (function), .buffers = {__VA_ARGS__}}
-/* clang-format on */
 
 static const operation_row rows[] = {
     ROW("and", run_and, POLY),
@@ -176,5 +156,5 @@ static const operation_row rows[] = {
     ROW("pack-planes", pack_planes, POLY, TO(320)),
 };
 
-const operation_group gadget_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};
+const operation_group gadget_operations = {gadget_scheme_at, rows, sizeof rows / sizeof rows[0]};
 #endif

@@ -1,43 +1,44 @@
 /* Key generation, signing and verification, for every signature scheme of the library. */
+#include "app/src/operations_sig.h"
+
 #include <pqlab/sig.h>
 
-#include "app/src/operations.h"
 #include "kernels/bytes.h"
 
 /* The length that published benchmarks sign. Other messages reach `mu` through message.h. */
 enum { MESSAGE_BYTES = 59 };
 
-static operation_scheme scheme_at(size_t index) {
+operation_scheme sig_scheme_at(size_t index) {
     const pqlab_sig *sig = pqlab_sig_at(index);
     return (operation_scheme){sig != NULL ? sig->name : NULL, sig};
 }
 
-static size_t public_key_bytes(const void *sig) {
+size_t sig_public_key_bytes(const void *sig) {
     return ((const pqlab_sig *)sig)->public_key_bytes;
 }
 
-static size_t secret_key_bytes(const void *sig) {
+size_t sig_secret_key_bytes(const void *sig) {
     return ((const pqlab_sig *)sig)->secret_key_bytes;
 }
 
-static size_t signature_bytes(const void *sig) {
+size_t sig_signature_bytes(const void *sig) {
     return ((const pqlab_sig *)sig)->signature_bytes;
 }
 
-static size_t keygen_coin_bytes(const void *sig) {
+size_t sig_keygen_coin_bytes(const void *sig) {
     return ((const pqlab_sig *)sig)->keygen_random_bytes;
 }
 
-static size_t sign_coin_bytes(const void *sig) {
+size_t sig_sign_coin_bytes(const void *sig) {
     return ((const pqlab_sig *)sig)->sign_random_bytes;
 }
 
-static size_t message_bytes(const void *sig) {
+size_t sig_message_bytes(const void *sig) {
     (void)sig;
     return MESSAGE_BYTES;
 }
 
-static size_t mu_bytes(const void *sig) {
+size_t sig_mu_bytes(const void *sig) {
     (void)sig;
     return PQLAB_SIG_MU_BYTES;
 }
@@ -47,7 +48,7 @@ static size_t length_bytes(const void *sig) {
     return sizeof(uint32_t);
 }
 
-static const pqlab_random *signing_coins(const operation_call *call) {
+const pqlab_random *sig_signing_coins(const operation_call *call) {
     return call->deterministic ? &pqlab_deterministic : &call->coins;
 }
 
@@ -61,7 +62,7 @@ static pqlab_status sign(const operation_call *call) {
     enum { SK, MSG, COINS, SIG };
     return pqlab_sig_sign(call->parameters, call->buffer[SIG], call->bytes[SIG], call->buffer[MSG],
                           MESSAGE_BYTES, NULL, 0, call->buffer[SK], call->bytes[SK],
-                          signing_coins(call));
+                          sig_signing_coins(call));
 }
 
 static pqlab_status verify(const operation_call *call) {
@@ -76,7 +77,7 @@ static pqlab_status sign_mu(const operation_call *call) {
     enum { SK, MU, COINS, SIG };
     return pqlab_sig_sign_mu(call->parameters, call->buffer[SIG], call->bytes[SIG],
                              call->buffer[MU], call->buffer[SK], call->bytes[SK],
-                             signing_coins(call));
+                             sig_signing_coins(call));
 }
 
 /* The library judges the length too. A longer signature counts as one byte too long, and that byte
@@ -94,36 +95,36 @@ static pqlab_status verify_mu(const operation_call *call) {
 static const operation_row rows[] = {
     {.name = "keygen",
      .run = keygen,
-     .buffers = {{"coins", BUFFER_INPUT | BUFFER_COINS, keygen_coin_bytes},
-                 {"pk", BUFFER_OUTPUT, public_key_bytes},
-                 {"sk", BUFFER_OUTPUT, secret_key_bytes}}},
+     .buffers = {{"coins", BUFFER_INPUT | BUFFER_COINS, sig_keygen_coin_bytes},
+                 {"pk", BUFFER_OUTPUT, sig_public_key_bytes},
+                 {"sk", BUFFER_OUTPUT, sig_secret_key_bytes}}},
     {.name = "sign",
      .flags = OPERATION_SIGNS,
      .run = sign,
-     .buffers = {{"sk", BUFFER_INPUT, secret_key_bytes},
-                 {"msg", BUFFER_INPUT, message_bytes},
-                 {"coins", BUFFER_INPUT | BUFFER_COINS, sign_coin_bytes},
-                 {"sig", BUFFER_OUTPUT, signature_bytes}}},
+     .buffers = {{"sk", BUFFER_INPUT, sig_secret_key_bytes},
+                 {"msg", BUFFER_INPUT, sig_message_bytes},
+                 {"coins", BUFFER_INPUT | BUFFER_COINS, sig_sign_coin_bytes},
+                 {"sig", BUFFER_OUTPUT, sig_signature_bytes}}},
     {.name = "verify",
      .run = verify,
-     .buffers = {{"pk", BUFFER_INPUT, public_key_bytes},
-                 {"msg", BUFFER_INPUT, message_bytes},
-                 {"sig", BUFFER_INPUT, signature_bytes},
+     .buffers = {{"pk", BUFFER_INPUT, sig_public_key_bytes},
+                 {"msg", BUFFER_INPUT, sig_message_bytes},
+                 {"sig", BUFFER_INPUT, sig_signature_bytes},
                  {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
     {.name = "sign-mu",
      .flags = OPERATION_SIGNS,
      .run = sign_mu,
-     .buffers = {{"sk", BUFFER_INPUT, secret_key_bytes},
-                 {"mu", BUFFER_INPUT | BUFFER_MU, mu_bytes},
-                 {"coins", BUFFER_INPUT | BUFFER_COINS, sign_coin_bytes},
-                 {"sig", BUFFER_OUTPUT, signature_bytes}}},
+     .buffers = {{"sk", BUFFER_INPUT, sig_secret_key_bytes},
+                 {"mu", BUFFER_INPUT | BUFFER_MU, sig_mu_bytes},
+                 {"coins", BUFFER_INPUT | BUFFER_COINS, sig_sign_coin_bytes},
+                 {"sig", BUFFER_OUTPUT, sig_signature_bytes}}},
     {.name = "verify-mu",
      .run = verify_mu,
-     .buffers = {{"pk", BUFFER_INPUT, public_key_bytes},
-                 {"mu", BUFFER_INPUT | BUFFER_MU, mu_bytes},
-                 {"sig", BUFFER_INPUT, signature_bytes},
+     .buffers = {{"pk", BUFFER_INPUT, sig_public_key_bytes},
+                 {"mu", BUFFER_INPUT | BUFFER_MU, sig_mu_bytes},
+                 {"sig", BUFFER_INPUT, sig_signature_bytes},
                  {"length", BUFFER_INPUT | BUFFER_LENGTH, length_bytes},
                  {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
 };
 
-const operation_group sig_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};
+const operation_group sig_operations = {sig_scheme_at, rows, sizeof rows / sizeof rows[0]};

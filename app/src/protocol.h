@@ -30,7 +30,11 @@ enum { RECORD_DEVICE = 0, RECORD_STAGES = 1, RECORD_OPERATION = 2, RECORD_GROUP 
 
 enum { INTERFACE_PURE = 0, INTERFACE_INTERNAL = 1 };
 
-enum { OPERATION_MASKED = 1, OPERATION_SIGNS = 2 };
+enum {
+    OPERATION_MASKED = 1,
+    OPERATION_SIGNS = 2,
+    OPERATION_LAB = 4, /* a step of a scheme, for experiments: the shell leaves it out */
+};
 
 enum {
     BUFFER_INPUT = 1,

@@ -20,6 +20,7 @@ static struct {
     size_t left;
     audit *report;
     audit seen;
+    uint32_t asked;
 } state;
 
 size_t replay_audit_bytes(const void *parameters) {
@@ -46,6 +47,7 @@ static bool is_next(pqlab_release tag, size_t length) {
 /* An unexpected release gets zeros, and so does each after it. Nothing is ever recombined. */
 bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length, const void *caller) {
     audit *seen = &state.seen;
+    state.asked++;
     if (state.script == NULL) {
         return false;
     }
@@ -64,6 +66,10 @@ bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length, const void *c
     state.left -= REPLAY_HEADER_BYTES + length;
     seen->matched++;
     return true;
+}
+
+uint32_t replay_releases_asked(void) {
+    return state.asked;
 }
 
 void replay_finish(void) {

@@ -22,6 +22,9 @@ size_t replay_audit_bytes(const void *parameters);
 /* Forgets the last run. The next one replays if `wanted`, which needs a row that can. */
 void replay_prepare(const operation_row *row, const operation_call *call, bool wanted);
 
+/* How many releases this run has come to, whether it replays or not. */
+uint32_t replay_releases_asked(void);
+
 /* Writes the audit of a run that replayed. */
 void replay_finish(void);
 

@@ -7,7 +7,7 @@
 #include "app/src/operations.h"
 
 #ifndef SESSION_ARENA_BYTES
-#define SESSION_ARENA_BYTES 24576
+#define SESSION_ARENA_BYTES 36864
 #endif
 
 typedef enum { PHASE_LOADING, PHASE_PREPARED, PHASE_FINISHED } session_phase;

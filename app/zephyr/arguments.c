@@ -3,7 +3,8 @@
 #include <string.h>
 
 bool is_of_scheme(const operation *candidate, const char *scheme) {
-    return scheme == NULL || strcmp(candidate->scheme.name, scheme) == 0;
+    return (candidate->row->flags & OPERATION_LAB) == 0 &&
+           (scheme == NULL || strcmp(candidate->scheme.name, scheme) == 0);
 }
 
 bool is_masked(const operation *candidate) {

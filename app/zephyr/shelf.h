@@ -5,7 +5,7 @@
 #include "app/src/session.h"
 
 /* Two shelves and the arena share the 64 KB of core-coupled RAM. */
-enum { SHELF_VALUES = 16, SHELF_BYTES = 19 * 1024 };
+enum { SHELF_VALUES = 16, SHELF_BYTES = 13 * 1024 };
 
 typedef struct {
     const char *name;

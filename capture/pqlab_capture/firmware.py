@@ -24,6 +24,7 @@ _COMPILE_FLAGS = (
     *CPU_FLAGS,
     *("-I", "include", "-I", ".", "-DPQLAB_BACKEND_CORTEX_M4", "-DPQLAB_LAB"),
     *("-std=c11", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections"),
+    '-DSESSION_ARENA_SECTION=".ccm_noinit"',
 )
 _LINK_FLAGS = (*CPU_FLAGS, "-nostdlib", "-T", _LINKER_SCRIPT)
 _DROP_UNUSED = "-Wl,--gc-sections"

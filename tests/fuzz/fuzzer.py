@@ -21,7 +21,7 @@ _LEFT_OUT = (
     *("SABER", "FIRESABER", "ML_KEM_768", "ML_KEM_1024", "KYBER512", "KYBER768", "KYBER1024"),
     *("ML_DSA_65", "ML_DSA_87", "DILITHIUM3", "DILITHIUM5"),
 )
-_SMALL = ("-DSESSION_ARENA_BYTES=8192", *(f"-DPQLAB_WITHOUT_{name}" for name in _LEFT_OUT))
+_SMALL = ("-DSESSION_ARENA_BYTES=19456", *(f"-DPQLAB_WITHOUT_{name}" for name in _LEFT_OUT))
 # Only the server steers the search. The library is constant-time, so its paths say nothing.
 _GUIDE = ("-fsanitize=fuzzer-no-link",)
 _COUNT_LINES = ("-fprofile-instr-generate", "-fcoverage-mapping")

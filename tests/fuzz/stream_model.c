@@ -69,12 +69,14 @@ void stream_model_finish(request asked, uint8_t *expected_mu) {
         return;
     }
     const operation_call *call = &session.call;
+    const pqlab_sig *sig = call->parameters;
+    const bool masked = (session.row->flags & OPERATION_MASKED) != 0;
+    const size_t key_bytes = masked ? sig->secret_key_bytes : call->bytes[0];
     pqlab_sig_hash hash;
     const pqlab_status started =
-        stream.internal ? pqlab_sig_hash_start_internal(call->parameters, &hash, call->buffer[0],
-                                                        call->bytes[0])
-                        : pqlab_sig_hash_start(call->parameters, &hash, bytes, stream.context_bytes,
-                                               call->buffer[0], call->bytes[0]);
+        stream.internal ? pqlab_sig_hash_start_internal(sig, &hash, call->buffer[0], key_bytes)
+                        : pqlab_sig_hash_start(sig, &hash, bytes, stream.context_bytes,
+                                               call->buffer[0], key_bytes);
     require(started == PQLAB_OK && !(stream.internal && stream.context_bytes > 0) &&
                 pqlab_sig_hash_update(&hash, bytes + stream.context_bytes,
                                       length - stream.context_bytes) == PQLAB_OK &&
