@@ -9,8 +9,11 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.experiment import Experiment, Part, Role, Values
 from pqlab_capture.gadget_experiments import gadget_experiments
 from pqlab_capture.kem_experiments import kem_experiments, secret_part
+from pqlab_capture.reference_mldsa import MLDSA_SETS
 from pqlab_capture.reference_mlkem import MLKEM_SETS
 from pqlab_capture.reference_saber import SABER_SETS, Saber
+from pqlab_capture.sig_experiments import sig_experiments
+from pqlab_capture.wide_gadget_experiments import wide_gadget_experiments
 
 
 def _inner_product(inputs: Values) -> Values:
@@ -59,7 +62,10 @@ def _all() -> Iterator[Experiment]:
         yield from kem_experiments(saber)
     for mlkem in MLKEM_SETS:
         yield from kem_experiments(mlkem)
+    for mldsa in MLDSA_SETS:
+        yield from sig_experiments(mldsa)
     yield from gadget_experiments()
+    yield from wide_gadget_experiments()
     yield Experiment(
         "keccak.f1600",
         "keccak",

@@ -29,17 +29,20 @@ def _from_planes(planes: bytes, count: int) -> Numbers:
     return np.asarray(values[np.argsort(_PLANE_ORDER)])
 
 
-def _bytes(size: int, value: str = "x") -> Part:
+def bytes_part(size: int, value: str = "x") -> Part:
+    """Any bytes, under test."""
     return Part(value, size, Role.TESTED)
 
 
 def _planes(count: int) -> tuple[Part, Part]:
     """The first planes of a polynomial. The gadget does not read the others."""
     rest = _POLY_BYTES - count * _PLANE_BYTES
-    return _bytes(count * _PLANE_BYTES), Part("x", rest, Role.FIXED, usual=bytes(rest))
+    return bytes_part(count * _PLANE_BYTES), Part("x", rest, Role.FIXED, usual=bytes(rest))
 
 
-def _numbers(modulus: int, width: int = 16) -> Part:
+def numbers_part(modulus: int, width: int = 16) -> Part:
+    """A polynomial under test, with coefficients below `modulus`."""
+
     def shape(uniform: Bytes) -> Bytes:
         if width != 16:
             return pack(unpack(uniform, width) % np.uint16(modulus), width)
@@ -54,7 +57,8 @@ def _numbers(modulus: int, width: int = 16) -> Part:
     return Part("x", 32 * width, Role.TESTED, shape, objection)
 
 
-def _gadget(name: str, what: str, expect: Callable[[Values], Values], *parts: Part) -> Experiment:
+def gadget(name: str, what: str, expect: Callable[[Values], Values], *parts: Part) -> Experiment:
+    """The experiment on the row `name`, which does `what`."""
     description = f"{what}, with a fixed against a random secret input in uniform shares."
     return Experiment(
         f"gadget.{name}", "gadget", name, description, "input", parts, expect, "start"
@@ -94,8 +98,9 @@ def _select(inputs: Values) -> Values:
     return {"secret": inputs["secret" if inputs["equal"] == _ONES else "rejection"]}
 
 
-def _release(name: str, what: str, part: Part) -> Experiment:
-    experiment = _gadget(name, what, lambda inputs: {"x": inputs["x"], "y": inputs["x"]}, part)
+def release_gadget(name: str, what: str, part: Part) -> Experiment:
+    """The same for a row that releases its input, and replays."""
+    experiment = gadget(name, what, lambda inputs: {"x": inputs["x"], "y": inputs["x"]}, part)
     return replace(
         experiment,
         description=f"{experiment.description} The fixed value is replayed in both classes.",
@@ -107,28 +112,30 @@ def _release(name: str, what: str, part: Part) -> Experiment:
 
 
 def _conversions() -> Iterator[Experiment]:
-    yield _gadget(
+    yield gadget(
         "lift",
         "Turning 256 Boolean-shared message bits into shares modulo 3329",
         lambda inputs: {"x": encode(decode(inputs["x"], 16) * ((Q + 1) // 2), 16)},
-        _numbers(2),
+        numbers_part(2),
     )
     for eta, modulus in ((2, Q), (3, Q), (4, 2**13), (5, 2**13)):
         what = f"The binomial sampler for eta = {eta}, into shares modulo {modulus}"
-        yield _gadget(f"binomial-{eta}", what, partial(_binomial, eta, modulus), _bytes(64 * eta))
-    yield _gadget(
+        yield gadget(
+            f"binomial-{eta}", what, partial(_binomial, eta, modulus), bytes_part(64 * eta)
+        )
+    yield gadget(
         "truncate",
         "Saber's rounding from shares of 13 bits to Boolean shares of 10",
         lambda inputs: {"x": _to_planes(decode(inputs["x"], 16) >> 3, 10)},
-        _numbers(2**13),
+        numbers_part(2**13),
     )
     for bits in (1, 10):
         what = f"ML-KEM's compression with d = {bits}"
-        yield _gadget(f"compress-{bits}", what, partial(_compress, bits), _numbers(Q))
+        yield gadget(f"compress-{bits}", what, partial(_compress, bits), numbers_part(Q))
 
 
 def _verdicts() -> Iterator[Experiment]:
-    compare = _gadget(
+    compare = gadget(
         "compare",
         "Comparing a 10-bit polynomial with a public one that equals the fixed value",
         _compare,
@@ -140,31 +147,31 @@ def _verdicts() -> Iterator[Experiment]:
         derive=lambda tested, _seed: Derived({2: encode(_from_planes(tested, 10), 10)}),
         classes=("equal", "unequal"),
     )
-    select = _gadget(
+    select = gadget(
         "select",
         "Implicit rejection's choice between two secrets, which accepts only in the fixed class",
         _select,
         Part("equal", _PLANE_BYTES, Role.TESTED, usual=_ONES, extreme=_ONES),
-        _bytes(32, "secret"),
+        bytes_part(32, "secret"),
         Part("rejection", 32, Role.TESTED, extreme=_ONES),
     )
     yield replace(select, classes=("accept", "reject"))
 
 
 def _packing() -> Iterator[Experiment]:
-    yield _gadget(
+    yield gadget(
         "pack",
         "Packing shares modulo 3329 into 12 bits each",
         lambda inputs: {"y": encode(decode(inputs["x"], 16), 12)},
-        _numbers(Q),
+        numbers_part(Q),
     )
-    yield _gadget(
+    yield gadget(
         "unpack",
         "Unpacking shares modulo 3329 from 12 bits each",
         lambda inputs: {"y": encode(decode(inputs["x"], 12), 16)},
-        _numbers(Q, 12),
+        numbers_part(Q, 12),
     )
-    yield _gadget(
+    yield gadget(
         "pack-planes",
         "Transposing and packing 10 Boolean-shared planes",
         lambda inputs: {"y": encode(_from_planes(inputs["x"], 10), 10)},
@@ -174,13 +181,13 @@ def _packing() -> Iterator[Experiment]:
 
 def gadget_experiments() -> Iterator[Experiment]:
     """Every gadget but the two of Keccak, which have a scheme of their own."""
-    yield _gadget("and", "The AND gate on two planes", _and, *_planes(2))
-    yield _gadget("add", "The full adder on three planes", _add, *_planes(3))
-    yield _gadget("add-shares", "The adder of a plane's two shares", _add_shares, *_planes(2))
-    yield _gadget("refresh", "Sharing a polynomial modulo 3329 afresh", dict, _numbers(Q))
-    yield _gadget("refresh-bytes", "Sharing 320 bytes afresh", dict, _bytes(320))
+    yield gadget("and", "The AND gate on two planes", _and, *_planes(2))
+    yield gadget("add", "The full adder on three planes", _add, *_planes(3))
+    yield gadget("add-shares", "The adder of a plane's two shares", _add_shares, *_planes(2))
+    yield gadget("refresh", "Sharing a polynomial modulo 3329 afresh", dict, numbers_part(Q))
+    yield gadget("refresh-bytes", "Sharing 320 bytes afresh", dict, bytes_part(320))
     yield from _conversions()
     yield from _verdicts()
-    yield _release("release", "Releasing a polynomial modulo 3329", _numbers(Q))
-    yield _release("release-bytes", "Releasing 320 bytes", _bytes(320))
+    yield release_gadget("release", "Releasing a polynomial modulo 3329", numbers_part(Q))
+    yield release_gadget("release-bytes", "Releasing 320 bytes", bytes_part(320))
     yield from _packing()

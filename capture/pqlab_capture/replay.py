@@ -27,6 +27,11 @@ class Tag(enum.IntEnum):
     PUBLIC_KEY = 1
     CIPHERTEXT = 2
     EXPORT = 3
+    REJECTED_NIBBLES = 4
+    W1 = 5
+    BOUND = 6
+    Z = 7
+    R0 = 8
 
 
 @dataclass(frozen=True)

@@ -87,10 +87,38 @@ class Sharing:
         return pack(reduced, self.width)
 
 
+class WordSharing(Sharing):
+    """The same for 32-bit fields. A share that the device leaves may be any signed word."""
+
+    def random_bytes(self, size: int) -> int:
+        """How many uniform bytes `mask` takes for a value of `size` bytes."""
+        return 2 * size
+
+    def mask(self, uniform: Bytes) -> Bytes:
+        """Second shares. Each field is within modulus / 2^64 of uniform."""
+        return self._reduced(np.ascontiguousarray(uniform).view("<i8"))
+
+    def first_share(self, value: Bytes, second_share: Bytes) -> Bytes:
+        """The share that makes `value` together with `second_share`."""
+        return self._reduced(self._words(value) - self._words(second_share))
+
+    def join(self, first_share: Bytes, second_share: Bytes) -> Bytes:
+        """The value that two shares make."""
+        return self._reduced(self._words(first_share) + self._words(second_share))
+
+    def _words(self, rows: Bytes) -> NDArray[np.int64]:
+        return np.ascontiguousarray(rows).view("<i4").astype(np.int64)
+
+    def _reduced(self, numbers: NDArray[np.int64]) -> Bytes:
+        return (numbers % self.modulus).astype("<i4", order="C").view(np.uint8)
+
+
 Q = 3329
+SABER_NTT_MODULUS = 67084289
 BOOLEAN = Sharing(1, 2)
 _MOD_Q, _MOD_POWER = Sharing(16, Q), Sharing(16, 1 << 13)
 _PACKED_MOD_Q, _PACKED_MOD_POWER = Sharing(12, Q), Sharing(13, 1 << 13)
+_WIDE = WordSharing(32, 8380417)
 
 # By operation: how it takes its input and leaves its output, where either is not Boolean.
 _ARITHMETIC = {
@@ -107,6 +135,14 @@ _ARITHMETIC = {
     "release": (_MOD_Q, _MOD_Q),
     "pack": (_MOD_Q, _PACKED_MOD_Q),
     "unpack": (_PACKED_MOD_Q, _MOD_Q),
+    "widen-4": (BOOLEAN, _WIDE),
+    "widen-20": (BOOLEAN, _WIDE),
+    "high-bits-16": (_WIDE, Sharing(16, 16)),
+    "high-bits-44": (_WIDE, Sharing(16, 44)),
+    "within": (_WIDE, BOOLEAN),
+    "refresh-wide": (_WIDE, _WIDE),
+    "release-wide": (_WIDE, _WIDE),
+    "lift32": (Sharing(16, 2), WordSharing(32, SABER_NTT_MODULUS)),
 }
 
 
