@@ -7,6 +7,7 @@ from pqlab_capture.errors import TargetError
 
 _OPERATION_MASKED = 1
 _OPERATION_SIGNS = 2
+_OPERATION_LAB = 4
 _BUFFER_INPUT = 1
 _BUFFER_OUTPUT = 2
 _BUFFER_REPLAY = 64
@@ -36,6 +37,8 @@ class Operation:
     buffers: dict[str, Buffer] = field(hash=False)
     index: int = 0
     signs: bool = False
+    is_lab: bool = False
+    """A step of a scheme, which only experiments run."""
 
     def __str__(self) -> str:
         return f"{'masked ' if self.masked else ''}{self.scheme}.{self.name}"
@@ -140,7 +143,7 @@ def _operation(
     scheme: str, name: str, flags: int, buffers: dict[str, Buffer], index: int
 ) -> Operation:
     masked, signs = bool(flags & _OPERATION_MASKED), bool(flags & _OPERATION_SIGNS)
-    return Operation(scheme, name, masked, buffers, index, signs)
+    return Operation(scheme, name, masked, buffers, index, signs, bool(flags & _OPERATION_LAB))
 
 
 def _parse_buffer(fields: _Fields) -> Buffer:

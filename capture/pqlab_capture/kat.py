@@ -32,6 +32,7 @@ class FileResult:
     failures: list[Failure] = field(default_factory=list)
     skipped: int = 0
     skip_reason: str | None = None
+    note: str | None = None
 
     @property
     def failed(self) -> int:
@@ -68,12 +69,16 @@ def run_known_answers(
 
 
 def _plan(device: Device, file: VectorFile, masked: bool) -> tuple[FileResult, list[Check]]:
+    note = None
+    if masked and file.operation == "verify":
+        masked, note = False, "on the ordinary verify, which has no secret to mask"
     try:
         names = operations_for(file.operation, masked)
         operations = {name: device.find(file.scheme, name, masked) for name in names}
     except InputError as absence:
         return FileResult(str(file.path), skipped=len(file.cases), skip_reason=str(absence)), []
-    return FileResult(str(file.path)), [decode_case(case, operations) for case in file.cases]
+    checks = [decode_case(case, operations) for case in file.cases]
+    return FileResult(str(file.path), note=note), checks
 
 
 def _fault(device: Device, check: Check, generator: np.random.Generator) -> str | None:

@@ -68,6 +68,9 @@ def _print_files(results: Sequence["FileResult"]) -> None:
         if result.skipped:
             common.stdout.print(f"{result.file}: {result.skipped} skipped: {result.skip_reason}")
         else:
-            common.stdout.print(f"{result.file}: {result.passed} passed, {result.failed} failed")
+            counts = f"{result.passed} passed, {result.failed} failed"
+            common.stdout.print(
+                f"{result.file}: {counts}{f' {result.note}' if result.note else ''}"
+            )
         for failure in result.failures:
             common.stdout.print(f"  {failure.place}: {failure.case!r} failed: {failure.reason}")

@@ -13,8 +13,8 @@ def _input_bytes(operation: Operation) -> int:
 def key_excess(device: Device, operation: Operation) -> int:
     """What the inputs hold beyond the unmasked operation's, with each secret counted twice.
 
-    A KEM's secret key holds its public key and that key's hash, which need no shares. A gadget
-    with no unmasked form has no encoding to exceed.
+    A KEM's secret key holds its public key and that key's hash, which need no shares. Of a signing
+    key, K, s1 and s2 need them. A gadget with no unmasked form has no encoding to exceed.
     """
     plain = {
         op.name: op for op in device.operations if op.scheme == operation.scheme and not op.masked
@@ -26,4 +26,7 @@ def key_excess(device: Device, operation: Operation) -> int:
     secrets = {name: size for name, size in sizes.items() if f"{name}.0" in operation.buffers}
     if "sk" in sizes and "encaps" in plain:
         secrets["sk"] = sizes["sk"] - plain["encaps"].buffers["pk"].size - _KEY_HASH_BYTES
+    elif "sk" in sizes:
+        shares = (b for b in operation.buffers.values() if b.name.startswith("sk:"))
+        secrets["sk"] = sum(buffer.size for buffer in shares if buffer.name.endswith(".1"))
     return max(_input_bytes(operation) - _input_bytes(twin) - sum(secrets.values()), 0)

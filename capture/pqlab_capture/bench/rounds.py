@@ -12,6 +12,11 @@ from pqlab_capture.values import value_sizes
 _MESSAGE_BYTES = 59
 
 
+def _import_and_export(runner: Runner, key: bytes) -> None:
+    for name in ("import-key", "export-key"):
+        runner.expect(name, runner.run(name, sk=key)["sk"], key, "keygen")
+
+
 def _kem(runner: Runner) -> None:
     keys = runner.run("keygen")
     sent = runner.run("encaps", pk=keys["pk"])
@@ -23,8 +28,7 @@ def _kem(runner: Runner) -> None:
         runner.expect("check-sk", valid, True, "keygen")
     if "import-key" in runner.wanted:
         runner.expect("decaps", received["sk"], keys["sk"], "keygen")
-        for name in ("import-key", "export-key"):
-            runner.expect(name, runner.run(name, sk=keys["sk"])["sk"], keys["sk"], "keygen")
+        _import_and_export(runner, keys["sk"])
     if operation := runner.wanted.get("inner-product"):
         secret = keys["sk"][: value_sizes(operation)[0]["s"]]
         product = runner.run("inner-product", s=secret, ct=sent["ct"])["v"]
@@ -37,6 +41,8 @@ def _signature(runner: Runner) -> None:
     signature = runner.run("sign", sk=keys["sk"], msg=message)["sig"]
     valid = any(runner.run("verify", pk=keys["pk"], msg=message, sig=signature)["valid"])
     runner.expect("verify", valid, True, "sign")
+    if "import-key" in runner.wanted:
+        _import_and_export(runner, keys["sk"])
 
 
 def _keccak(runner: Runner) -> None:
@@ -71,7 +77,8 @@ _ROUNDS: dict[str, Callable[[Runner], None]] = {
 def run_round(runner: Runner) -> None:
     """Run each operation that is to be measured once, on fresh inputs.
 
-    Of those that the scheme's round leaves out, any with a masked form is taken for a gadget.
+    Of those that the scheme's round leaves out, any with a masked form is taken for a gadget,
+    unless it is another way to sign.
     """
     before = {operation: len(samples) for operation, samples in runner.samples.items()}
     names = {operation.name for operation in runner.operations}
@@ -80,7 +87,7 @@ def run_round(runner: Runner) -> None:
     for name, operation in runner.wanted.items():
         twin = next((op for op in runner.operations if op.name == name and op != operation), None)
         left_out = len(runner.samples.get(operation, ())) == before.get(operation, 0)
-        if left_out and (operation.masked or twin):
+        if left_out and (operation.masked or twin) and not (operation.signs or operation.is_lab):
             _gadget(runner, operation, twin)
 
 

@@ -2,7 +2,9 @@
 
 from pqlab_capture.description import Buffer, Operation
 
-_PUBLIC_BUFFERS = frozenset({"pk", "ct", "msg", "mu", "sig", "length", "sk:public", "expected"})
+_PUBLIC_BUFFERS = frozenset(
+    {"pk", "ct", "msg", "mu", "sig", "length", "sk:public", "sk:rho", "sk:tr", "expected"}
+)
 _SEED = 32
 _KEM_PUBLIC_KEY_BYTES = {
     **{"lightsaber": 672, "saber": 992, "firesaber": 1312},
