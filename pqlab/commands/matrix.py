@@ -44,7 +44,9 @@ def matrix(
     short: Annotated[bool, typer.Option("--short", help="A few rows, with few traces.")] = False,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="PATTERN", help="Only rows with such a name, as in 'saber.*'."),
+        typer.Option(
+            metavar="PATTERN", help="Only rows named as in 'saber.*'; or 'kem', or 'sig'."
+        ),
     ] = None,
     as_list: Annotated[bool, typer.Option("--list", help="Name the rows; run none.")] = False,
     restart: Annotated[bool, typer.Option("--restart", help="Discard earlier results.")] = False,

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 from pqlab_capture.catalogue import EXPERIMENTS
 from pqlab_capture.errors import InputError
+from pqlab_capture.reference_mldsa import MLDSA_SETS
 from pqlab_capture.reference_mlkem import MLKEM_SETS
 from pqlab_capture.reference_saber import SABER_SETS
+from pqlab_capture.wide_gadget_experiments import wide_gadget_experiments
 
 CONTROL_TRACES = 1000
 """With masks off, an experiment must leak within this many."""
@@ -21,7 +23,16 @@ _MAIN_SETS = ("saber", "ml-kem-768")
 _MAIN_DESIGNS = ("decaps", "decaps.accept")
 _DESIGNS = (*_MAIN_DESIGNS, "keygen", "encaps", "decaps.near-miss", "decaps.oracle")
 _RANKS = {kem.name: kem.rank for kem in (*SABER_SETS, *MLKEM_SETS)}
-_GADGETS = [name for name, e in EXPERIMENTS.items() if e.scheme in ("gadget", "keccak")]
+_SIG_DESIGNS = ("sign", "keygen", "sign.rejected")
+_SIG_ROWS = {scheme.name: scheme.rows for scheme in MLDSA_SETS}
+# Saber needs lift32 too.
+_SIG_GADGETS = [e.name for e in wide_gadget_experiments() if e.operation != "lift32"]
+_GADGETS = [
+    name
+    for name, e in EXPERIMENTS.items()
+    if e.scheme in ("gadget", "keccak") and name not in _SIG_GADGETS
+]
+_HALVES = ("kem", "sig")
 
 
 @dataclass(frozen=True)
@@ -51,16 +62,23 @@ class Row:
         """The verdict that it must have; None if it is only reported."""
         return None if self.model == "strict" else "no leak" if self.masks else "leak"
 
+    @property
+    def half(self) -> str:
+        """Whose claim it serves first: "kem" or "sig"."""
+        signs = self.experiment in _SIG_GADGETS or self.experiment.partition(".")[0] in _SIG_ROWS
+        return _HALVES[signs]
+
     def work(self, traces: int | None = None) -> int:
         """Its rough cost after so many traces, by default all, for estimates of time."""
-        rank = _RANKS.get(self.experiment.partition(".")[0])
+        scheme, _, design = self.experiment.partition(".")
+        rank = _RANKS.get(scheme) or _SIG_ROWS.get(scheme, 0) * (4 if design == "sign" else 2)
         if traces is None:
             traces = self.traces if self.masks else FEWEST_TRACES
         # Setting up and judging cost as much as some number of traces.
         return 450_000 * rank * (traces + 1500) if rank else 30_000 * (traces + 8000)
 
 
-def _kem_rows(sets: Iterable[str], designs: Sequence[str], traces: int) -> list[Row]:
+def _scheme_rows(sets: Iterable[str], designs: Sequence[str], traces: int) -> list[Row]:
     return [Row(f"{name}.{design}", traces) for design in designs for name in sets]
 
 
@@ -80,17 +98,39 @@ def _controls(rows: Iterable[Row]) -> list[Row]:
 
 
 def _full() -> Iterator[Row]:
-    main = _kem_rows(_MAIN_SETS, _MAIN_DESIGNS, 100_000)
-    second = _kem_rows(_MAIN_SETS, _DESIGNS[len(_MAIN_DESIGNS) :], 10_000)
-    second += _extreme(_kem_rows(_MAIN_SETS, _DESIGNS, 10_000))
+    main = _scheme_rows(_MAIN_SETS, _MAIN_DESIGNS, 100_000)
+    second = _scheme_rows(_MAIN_SETS, _DESIGNS[len(_MAIN_DESIGNS) :], 10_000)
+    second += _extreme(_scheme_rows(_MAIN_SETS, _DESIGNS, 10_000))
     gadgets = [Row(name, 100_000) for name in _GADGETS]
     gadgets += _extreme(gadgets)
     gadgets += _under("pairing", gadgets)
-    others = _kem_rows([name for name in _RANKS if name not in _MAIN_SETS], _DESIGNS, 2000)
-    stack = [replace(row, profile="stack") for row in _kem_rows(_RANKS, _DESIGNS, 2000)]
-    strict = [*(Row(name, 10_000) for name in _GADGETS), *_kem_rows(_MAIN_SETS, ["decaps"], 1000)]
+    others = _scheme_rows([name for name in _RANKS if name not in _MAIN_SETS], _DESIGNS, 2000)
+    stack = [replace(row, profile="stack") for row in _scheme_rows(_RANKS, _DESIGNS, 2000)]
+    strict = [
+        *(Row(name, 10_000) for name in _GADGETS),
+        *_scheme_rows(_MAIN_SETS, ["decaps"], 1000),
+    ]
     yield from (*main, *gadgets, *second, *_controls([*main, *gadgets, *second]))
     yield from (*_under("strict", strict), *others, *stack, *_controls([*others, *stack]))
+
+
+def _full_signatures() -> Iterator[Row]:
+    main = [Row("ml-dsa-65.sign", 100_000), *_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS[1:], 10_000)]
+    gadgets = [Row(name, 100_000) for name in _SIG_GADGETS]
+    gadgets += _extreme(gadgets)
+    gadgets += _under("pairing", gadgets)
+    second = _extreme(_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS, 2000))
+    others = _scheme_rows([name for name in _SIG_ROWS if name != "ml-dsa-65"], _SIG_DESIGNS, 2000)
+    stack = [replace(row, profile="stack") for row in _scheme_rows(_SIG_ROWS, _SIG_DESIGNS, 2000)]
+    strict = _under("strict", [Row(name, 10_000) for name in _SIG_GADGETS])
+    yield from (*main, *gadgets, *second, *_controls([*main, *gadgets, *second]))
+    yield from (*others, *stack, *_controls([*others, *stack]), *strict)
+
+
+def _short_signatures() -> Iterator[Row]:
+    gadgets = [Row(name, 500, extreme=True) for name in _SIG_GADGETS]
+    yield Row("ml-dsa-44.sign.rejected", FEWEST_TRACES, extreme=True)
+    yield from (*gadgets, *_controls(gadgets))
 
 
 def _short() -> Iterator[Row]:
@@ -103,15 +143,16 @@ def _short() -> Iterator[Row]:
 
 def matrix_rows(short: bool) -> list[Row]:
     """The whole matrix, or the short one that the tests run."""
-    return list(_short() if short else _full())
+    return [*_short(), *_short_signatures()] if short else [*_full(), *_full_signatures()]
 
 
 def choose_rows(rows: Sequence[Row], patterns: Sequence[str]) -> list[Row]:
-    """The rows whose name matches one of these shell patterns; with none, all."""
+    """The rows that match one of these shell patterns or halves; with none, all."""
     names = [row.name for row in rows]
     chosen = set() if patterns else set(names)
     for pattern in patterns:
-        if not (found := fnmatch.filter(names, pattern.lower())):
+        found = [row.name for row in rows if row.half == pattern.lower()]
+        if not (found := found or fnmatch.filter(names, pattern.lower())):
             raise InputError(f"no row matches {pattern!r}; --list shows their names")
         chosen.update(found)
     return [row for row in rows if row.name in chosen]
