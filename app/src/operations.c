@@ -9,9 +9,11 @@ static const operation_group *const groups[] = {
     &keccak_operations,
 #ifndef PQLAB_WITHOUT_MASKED
     &masked_kem_operations,
-    &masked_sig_operations,
     &gadget_operations,
+#ifndef PQLAB_WITHOUT_MLDSA_FAMILY
+    &masked_sig_operations,
     &wide_gadget_operations,
+#endif
 #endif
     NULL,
 };

@@ -1,12 +1,14 @@
 /* Each gadget of masked/gadgets by itself, for leakage experiments. Most work in place. */
 #ifndef PQLAB_WITHOUT_MASKED
 #include "app/src/gadget_rows.h"
+#include "kernels/ntt32.h"
 #include "kernels/q3329.h"
 #include "masked/gadgets/binomial.h"
 #include "masked/gadgets/compare.h"
 #include "masked/gadgets/convert.h"
 #include "masked/gadgets/gates.h"
 #include "masked/gadgets/lift.h"
+#include "masked/gadgets/lift32.h"
 #include "masked/gadgets/refresh.h"
 #include "masked/gadgets/release.h"
 
@@ -21,6 +23,7 @@ SIZE(324)
 SIZE(384)
 SIZE(512)
 SIZE(516)
+SIZE(1024)
 
 typedef enum { AND, ADD, ADD_SHARES } gate_kind;
 
@@ -63,6 +66,11 @@ static pqlab_status refresh_bytes(const operation_call *call) {
 
 static pqlab_status lift(const operation_call *call) {
     return pqlab_masked_lift(call->buffer[X], (Q + 1) / 2, 0, Q, &call->masks);
+}
+
+static pqlab_status lift32(const operation_call *call) {
+    return pqlab_masked_lift32(call->buffer[Y], call->buffer[X], 8, 4, PQLAB_NTT26_MODULUS,
+                               &call->masks);
 }
 
 static pqlab_status binomial(const operation_call *call, uint32_t modulus) {
@@ -137,6 +145,7 @@ static const operation_row rows[] = {
     ROW("refresh", refresh, POLY),
     ROW("refresh-bytes", refresh_bytes, SHARED("x", IN_PLACE, 320)),
     ROW("lift", lift, POLY),
+    ROW("lift32", lift32, FROM(512), TO(1024)),
     ROW("binomial-2", binomial_mod_q, FROM(128), TO(512)),
     ROW("binomial-3", binomial_mod_q, FROM(192), TO(512)),
     ROW("binomial-4", binomial_mod_power, FROM(256), TO(512)),

@@ -1,5 +1,5 @@
 /* The masked operations of every signature scheme. Verification has no secret to mask. */
-#ifndef PQLAB_WITHOUT_MASKED
+#if !defined(PQLAB_WITHOUT_MASKED) && !defined(PQLAB_WITHOUT_MLDSA_FAMILY)
 #include <pqlab/masked_sig.h>
 
 #include "app/src/operations_sig.h"

@@ -1,10 +1,8 @@
-/* Each gadget that ML-DSA adds, and masked Saber's lift to words, for leakage experiments. */
-#ifndef PQLAB_WITHOUT_MASKED
+/* Each gadget that ML-DSA adds, for leakage experiments. */
+#if !defined(PQLAB_WITHOUT_MASKED) && !defined(PQLAB_WITHOUT_MLDSA_FAMILY)
 #include "app/src/gadget_rows.h"
-#include "kernels/ntt32.h"
 #include "masked/gadgets/bound.h"
 #include "masked/gadgets/high_bits.h"
-#include "masked/gadgets/lift32.h"
 #include "masked/gadgets/release.h"
 #include "masked/gadgets/short.h"
 #include "masked/gadgets/widen.h"
@@ -67,11 +65,6 @@ static pqlab_status fold(const operation_call *call) {
     return pqlab_masked_fold(call->buffer[X], &call->masks);
 }
 
-static pqlab_status lift32(const operation_call *call) {
-    return pqlab_masked_lift32(call->buffer[Y], call->buffer[X], 8, 4, PQLAB_NTT26_MODULUS,
-                               &call->masks);
-}
-
 static const operation_row rows[] = {
     ROW("widen-4", widen, FROM(128), TO(1024)),
     ROW("widen-20", widen, FROM(640), TO(1024)),
@@ -84,7 +77,6 @@ static const operation_row rows[] = {
     ROW("release-wide", release, SHARED("x", IN_PLACE, 1024), {"y", BUFFER_OUTPUT, bytes_1024},
         REPLAY_BUFFERS(bytes_1028)),
     ROW("fold", fold, SHARED("x", IN_PLACE, 32)),
-    ROW("lift32", lift32, FROM(512), TO(1024)),
 };
 
 const operation_group wide_gadget_operations = {gadget_scheme_at, rows,

@@ -1,4 +1,4 @@
-"""One experiment for each row of app/src/operations_wide_gadgets.c."""
+"""One experiment for each row of app/src/operations_wide_gadgets.c, and for the lift to words."""
 
 from collections.abc import Iterator
 from dataclasses import replace
