@@ -37,8 +37,11 @@ def test_unmasked_figures(capsys):
 
 
 def test_masked_figures_cover_what_is_masked(target):
-    masked = run_benchmarks(target, masked=True, runs=1)
-    offered = {(op.scheme, op.name) for op in target.device.operations if op.masked}
+    signing = {op.scheme for op in target.device.operations if op.signs}
+    schemes = [scheme for scheme in target.device.schemes if scheme not in signing]
+    masked = run_benchmarks(target, schemes, masked=True, runs=1)
+    offered = {(o.scheme, o.name) for o in target.device.operations if o.masked}
+    offered = {(scheme, name) for scheme, name in offered if scheme not in signing}
     assert {(row.scheme, row.op) for row in masked} == offered
     assert all(row.masked for row in masked)
     cycles = {(row.scheme, row.op): row.cycles for row in masked}

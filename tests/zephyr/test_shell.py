@@ -113,7 +113,7 @@ def test_bench_selftest_and_a_host_leave_the_keys_alone(terminal):
         ("pq bench kyber", "no scheme 'kyber'"),
         ("pq keygen saber saber", "unexpected 'saber'"),
         ("pq list --full", "unexpected '--full'"),
-        ("pq keygen ml-dsa-44 --masked", "no masked ml-dsa-44 keygen"),
+        ("pq verify ml-dsa-44 --masked", "no masked ml-dsa-44 verify"),
         ("pq encaps saber", "run `pq keygen saber` first"),
         ("pq sing", "no command 'sing'"),
     ],
@@ -142,7 +142,7 @@ def test_list_and_bench_follow_the_table(elf):
     masked = terminal.rows("pq bench saber --masked")
     assert masked == {key: row for key, row in timed.items() if key[0] == "saber" and key[2]}
     device = connect().device
-    offered = [operation for operation in device.operations if operation.scheme != "gadget"]
+    offered = [o for o in device.operations if o.scheme != "gadget" and not o.is_lab]
     assert set(listed) == set(timed) == {(o.scheme, o.name, o.masked) for o in offered}
     for operation in offered:
         key = operation.scheme, operation.name, operation.masked
