@@ -17,6 +17,7 @@ from pqlab_capture.reference_mldsa import MLDSA_SETS, Q, from_bits, shake
 from pqlab_capture.replay import Tag
 from pqlab_capture.sharing import WordSharing
 from pqlab_capture.targets import connect
+from pqlab_capture.wide_gadget_experiments import wide_gadget_experiments
 
 each_set = pytest.mark.parametrize("scheme", MLDSA_SETS, ids=lambda scheme: scheme.name)
 each_fixed = pytest.mark.parametrize("fixed", [None, "extreme"])
@@ -105,9 +106,10 @@ def test_each_share_modulo_q_is_uniform_and_both_give_the_value():
     [
         *("ml-dsa-65.keygen", "dilithium2.keygen", "ml-dsa-87.sign", "dilithium2.sign"),
         "dilithium3.sign.rejected",
+        *(experiment.name for experiment in wide_gadget_experiments()),
     ],
 )
-def test_a_random_secret_keeps_to_the_fixed_ones_transcript(name):
+def test_a_random_secret_gives_what_the_design_expects(name):
     target, experiment = connect(), EXPERIMENTS[name]
     inputs = Inputs(experiment, 0, None, False)
     operation, feed = find_feed(target, experiment, inputs, masked=True, masks=True)

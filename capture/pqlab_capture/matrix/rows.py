@@ -128,7 +128,9 @@ def _full_signatures() -> Iterator[Row]:
 
 
 def _short_signatures() -> Iterator[Row]:
-    gadgets = [Row(name, 500, extreme=True) for name in _SIG_GADGETS]
+    """The attempt runs every other gadget."""
+    names = ("widen-4", "high-bits-16", "short-4")
+    gadgets = [Row(f"gadget.{name}", 500, extreme=True) for name in names]
     yield Row("ml-dsa-44.sign.rejected", FEWEST_TRACES, extreme=True)
     yield from (*gadgets, *_controls(gadgets))
 
