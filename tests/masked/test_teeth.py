@@ -1,0 +1,164 @@
+"""Faults planted in a copy of the masked code. The experiments must catch and locate each."""
+
+import io
+import shutil
+from pathlib import Path
+
+import pytest
+from elftools.elf.elffile import ELFFile
+
+import pqlab
+from pqlab_capture.firmware import build_firmware, source_root
+from pqlab_capture.replay import ReplayError
+from pqlab_sim import Image
+
+FAULTS = "SOUND FLAG FLAG_RELEASE Z Z_RELEASE REUSED_MASK ROTATED ONE_WORD RARE_RELEASE".split()
+KEM, COMPARE = "masked/mlkem/kem.c", "masked/gadgets/compare.c"
+REFRESH, GATES = "masked/gadgets/refresh.c", "masked/gadgets/gates_m4.S"
+PLANTS = "masked/plants.h"
+FLAG = "work.share[0].plane[EQUAL], work.share[1].plane[EQUAL]"
+NOP = bytes.fromhex("aff30080")
+
+# The file, some of its text, and what goes before that. A comment names each fault's line.
+INSERTIONS = [
+    (
+        COMPARE,
+        "    if (status == PQLAB_OK) {\n        status = pqlab_masked_draw(fresh",
+        f"if (planted == FLAG) RECOMBINE({FLAG}); /* FLAG */\n"
+        f"if (planted == FLAG_RELEASE) RELEASE({FLAG}, masks); /* FLAG_RELEASE */\n",
+    ),
+    (
+        KEM,
+        "    PQLAB_STAGE(SELECT);",
+        "pqlab_masked_secret z; pqlab_masked_key_read_z(job->set, &z, job->key);\n"
+        "if (planted == Z) RECOMBINE(z.share[0], z.share[1]); /* Z */\n"
+        "if (planted == Z_RELEASE) RELEASE(z.share[0], z.share[1], job->masks); /* Z_RELEASE */\n",
+    ),
+    (COMPARE, "bit]);\n        }\n        PQLAB_EACH_SHARE", "planted == REUSED_MASK ? 0 : "),
+    (
+        REFRESH,
+        "    uint32_t random[CHUNK_BYTES / 4];",
+        "mishandle(share0, share1);\n"
+        "if (planted == RARE_RELEASE && length > 4 && share1[0] == 0)\n"
+        "RELEASE(share0, share1, masks); /* RARE_RELEASE */\n",
+    ),
+    (GATES, "    orr.w r12, r12, r12\n    and.w r9, r4, r9\n", "clearing: /* CLEARING */\n"),
+]
+# ML-KEM-512 is enough, and builds in a fraction of the time.
+LEFT_OUT = """SABER_FAMILY LIGHTSABER SABER FIRESABER ML_KEM_768 ML_KEM_1024 KYBER512 KYBER768
+    KYBER1024 MLDSA_FAMILY ML_DSA_44 ML_DSA_65 ML_DSA_87 DILITHIUM2 DILITHIUM3 DILITHIUM5""".split()
+UNUSED = shutil.ignore_patterns("*saber*", "mldsa", "ntt[23]*.[cS]", "*23*.[cS]")
+
+
+class Planted:
+    def __init__(self, root):
+        self.root = root
+        for folder in ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal"):
+            shutil.copytree(source_root() / folder, root / folder, ignore=UNUSED)
+        shutil.copy(Path(__file__).with_name("plants.h"), root / PLANTS)
+        for name, anchor, fault in INSERTIONS:
+            text = (root / name).read_text()
+            assert anchor in text, f"{name} has changed; move the plant"
+            (root / name).write_text(text.replace(anchor, fault + anchor, 1))
+        defines = "".join(f"#define PQLAB_WITHOUT_{part}\n" for part in LEFT_OUT)
+        for path in root.rglob("*.c"):
+            plants = f'#include "{PLANTS}"\n' * (
+                path.relative_to(root).as_posix() in (KEM, COMPARE, REFRESH)
+            )
+            path.write_text(defines + plants + path.read_text())
+        self.image = Image(build_firmware(root))
+
+    def patched(self, symbol, data):
+        elf = self.image.path.read_bytes()
+        (at,) = ELFFile(io.BytesIO(elf)).address_offsets(self.image.symbol(symbol).address)
+        path = self.root / "patched.elf"
+        path.write_bytes(elf[:at] + data + elf[at + len(data) :])
+        return path
+
+    def run(self, fault, experiment, traces, **options):
+        if fault == "CLEARING":
+            image = self.patched("clearing", NOP)
+        else:
+            image = self.patched("planted", bytes([FAULTS.index(fault)]))
+        return pqlab.tvla(experiment, traces=traces, image=image, jobs=1, **options)
+
+    def line(self, file, fault):
+        lines = (self.root / file).read_text().splitlines()
+        return next(n for n, line in enumerate(lines, 1) if f"/* {fault} */" in line)
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    return Planted(tmp_path_factory.mktemp("planted"))
+
+
+def places(result):
+    return {(leak.place.function, leak.place.file, leak.place.line) for leak in result.leaks}
+
+
+@pytest.mark.parametrize(
+    ("experiment", "traces", "options"),
+    [
+        ("ml-kem-512.decaps.accept", 200, {}),
+        ("ml-kem-512.decaps", 200, {"fixed": "extreme"}),
+        ("gadget.compare", 2000, {"fixed": "extreme"}),
+        ("gadget.and", 2000, {"fixed": "extreme"}),
+        ("gadget.refresh-bytes", 4000, {"fixed": "extreme", "model": "pairing"}),
+        ("gadget.release-bytes", 4000, {}),
+    ],
+)
+def test_the_unplanted_twin_passes(planted, experiment, traces, options):
+    assert planted.run("SOUND", experiment, traces, **options).passed
+
+
+@pytest.mark.parametrize(
+    ("fault", "experiment", "fixed", "function", "file"),
+    [
+        ("FLAG", "ml-kem-512.decaps.accept", None, "pqlab_masked_select", COMPARE),
+        ("Z", "ml-kem-512.decaps", "extreme", "decaps_work", KEM),
+    ],
+)
+def test_a_direct_recombination_leaks_at_its_line(
+    planted, fault, experiment, fixed, function, file
+):
+    result = planted.run(fault, experiment, 200, fixed=fixed)
+    assert result.leak
+    assert (function, file, planted.line(file, fault)) in places(result)
+
+
+@pytest.mark.parametrize(
+    ("fault", "experiment", "function", "file"),
+    [
+        ("FLAG_RELEASE", "ml-kem-512.decaps.accept", "pqlab_masked_select", COMPARE),
+        ("Z_RELEASE", "ml-kem-512.decaps", "decaps_work", KEM),
+        # In one trace of 256, so neither in the first nor in one whose outputs are checked.
+        ("RARE_RELEASE", "gadget.release-bytes", "pqlab_masked_refresh_bytes", REFRESH),
+    ],
+)
+def test_an_extra_release_fails_at_its_line(planted, fault, experiment, function, file):
+    with pytest.raises(ReplayError) as caught:
+        planted.run(fault, experiment, 4000)
+    place = f"{function} ({file}:{planted.line(file, fault)},"
+    assert f"released 4 bytes tagged 'export' from {place}" in str(caught.value)
+
+
+def test_a_reused_mask_leaks_in_the_gate_that_gets_it(planted):
+    result = planted.run("REUSED_MASK", "gadget.compare", 2000, fixed="extreme")
+    assert result.leak
+    assert result.leaks[0].place.function == "pqlab_masked_and_m4"
+
+
+def test_a_removed_clearing_leaks_at_the_next_instruction(planted):
+    result = planted.run("CLEARING", "gadget.and", 2000, fixed="extreme")
+    assert result.leak
+    assert places(result) == {("pqlab_masked_and_m4", GATES, planted.line(GATES, "CLEARING") + 2)}
+
+
+@pytest.mark.parametrize(
+    ("fault", "function"), [("ROTATED", "load_in_turn"), ("ONE_WORD", "join_halves")]
+)
+def test_only_the_pairing_model_sees_shares_that_meet_out_of_line(planted, fault, function):
+    assert planted.run(fault, "gadget.refresh-bytes", 4000, fixed="extreme").passed
+    result = planted.run(fault, "gadget.refresh-bytes", 4000, fixed="extreme", model="pairing")
+    assert result.leak
+    assert (function, PLANTS, planted.line(PLANTS, fault)) in places(result)
