@@ -2,13 +2,13 @@
 
 import hashlib
 import shutil
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 
 from pqlab_analysis.files import replacing
 from pqlab_analysis.result import Result
@@ -61,7 +61,7 @@ class Matrix:
         self._all_rows = matrix_rows(plan.short)
         self.rows = choose_rows(self._all_rows, plan.only)
         self._campaigns = plan.folder / "campaigns"
-        self._stop = threading.Event()
+        self._stop = Event()
         self._traces: dict[Row, int] = {}
         self._resumed_from: dict[Row, int] = {}
 
