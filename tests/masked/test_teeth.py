@@ -12,7 +12,17 @@ from pqlab_capture.firmware import build_firmware, source_root
 from pqlab_capture.replay import ReplayError
 from pqlab_sim import Image
 
-FAULTS = "SOUND FLAG FLAG_RELEASE Z Z_RELEASE REUSED_MASK ROTATED ONE_WORD RARE_RELEASE".split()
+FAULTS = [
+    "SOUND",
+    "FLAG",
+    "FLAG_RELEASE",
+    "Z",
+    "Z_RELEASE",
+    "REUSED_MASK",
+    "ROTATED",
+    "ONE_WORD",
+    "RARE_RELEASE",
+]
 KEM, COMPARE = "masked/mlkem/kem.c", "masked/gadgets/compare.c"
 REFRESH, GATES = "masked/gadgets/refresh.c", "masked/gadgets/gates_m4.S"
 PLANTS = "masked/plants.h"
@@ -45,8 +55,24 @@ INSERTIONS = [
     (GATES, "    orr.w r12, r12, r12\n    and.w r9, r4, r9\n", "clearing: /* CLEARING */\n"),
 ]
 # ML-KEM-512 is enough, and builds in a fraction of the time.
-LEFT_OUT = """SABER_FAMILY LIGHTSABER SABER FIRESABER ML_KEM_768 ML_KEM_1024 KYBER512 KYBER768
-    KYBER1024 MLDSA_FAMILY ML_DSA_44 ML_DSA_65 ML_DSA_87 DILITHIUM2 DILITHIUM3 DILITHIUM5""".split()
+LEFT_OUT = [
+    "SABER_FAMILY",
+    "LIGHTSABER",
+    "SABER",
+    "FIRESABER",
+    "ML_KEM_768",
+    "ML_KEM_1024",
+    "KYBER512",
+    "KYBER768",
+    "KYBER1024",
+    "MLDSA_FAMILY",
+    "ML_DSA_44",
+    "ML_DSA_65",
+    "ML_DSA_87",
+    "DILITHIUM2",
+    "DILITHIUM3",
+    "DILITHIUM5",
+]
 UNUSED = shutil.ignore_patterns("*saber*", "mldsa", "ntt[23]*.[cS]", "*23*.[cS]")
 
 
