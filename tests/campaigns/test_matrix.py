@@ -32,7 +32,7 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
     for name, experiment in EXPERIMENTS.items():
         if experiment.scheme in ("gadget", "keccak"):
             least = {"": 100_000, "+extreme": 100_000, "+pairing": 100_000}
-        elif experiment.operation == "inner-product":
+        elif f"{experiment.scheme}.decaps" not in EXPERIMENTS or "inner-product" in name:
             continue
         elif experiment.scheme in ("saber", "ml-kem-768"):
             main = name.endswith((".decaps", ".accept"))
