@@ -32,11 +32,14 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
     for name, experiment in EXPERIMENTS.items():
         if experiment.scheme in ("gadget", "keccak"):
             least = {"": 100_000, "+extreme": 100_000, "+pairing": 100_000}
-        elif f"{experiment.scheme}.decaps" not in EXPERIMENTS or "inner-product" in name:
+        elif experiment.operation == "inner-product":
             continue
         elif experiment.scheme in ("saber", "ml-kem-768"):
             main = name.endswith((".decaps", ".accept"))
             least = {"": 100_000 if main else 10_000, "+extreme": 10_000, "+stack": 2000}
+        elif experiment.scheme == "ml-dsa-65":
+            main = name.endswith(".sign")
+            least = {"": 100_000 if main else 10_000, "+extreme": 2000, "+stack": 2000}
         else:
             least = {"": 2000, "+stack": 2000}
         for marks, traces in least.items():
