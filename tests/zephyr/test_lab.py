@@ -38,15 +38,19 @@ def assert_all_pass(files, *options):
     assert (result["passed"], result["failed"], result["skipped"]) == (cases, 0, 0)
 
 
-def test_known_answers(elf):
-    assert_all_pass(vector_files(), "--image", elf)
+@pytest.mark.parametrize("kind", [[], ["--masked"]], ids=["unmasked", "masked"])
+def test_known_answers(elf, kind):
+    assert_all_pass(vector_files(), "--image", elf, *kind)
 
 
-def test_the_first_and_last_known_answers_in_the_stack_profile(tmp_path):
+@pytest.mark.parametrize("kind", [[], ["--masked"]], ids=["unmasked", "masked"])
+def test_the_first_and_last_known_answers_in_the_stack_profile(tmp_path, kind):
     for file in vector_files():
         first, *_, last = file.read_text().splitlines()
         (tmp_path / file.name).write_text(f"{first}\n{last}\n")
-    assert_all_pass(list(tmp_path.iterdir()), "--image", build("stack").elf, "--profile", "stack")
+    assert_all_pass(
+        list(tmp_path.iterdir()), "--image", build("stack").elf, "--profile", "stack", *kind
+    )
 
 
 @pytest.mark.parametrize("masks", ["on", "off"])

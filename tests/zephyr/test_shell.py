@@ -45,15 +45,17 @@ def test_printed_values_and_figures_are_the_protocols(elf, scheme):
 
 
 @pytest.mark.parametrize("name", ["cw308", "disco", "stack"])
-def test_a_session_of_every_scheme(name):
+@pytest.mark.parametrize("kind", ["", "--masked"])
+def test_a_session_of_every_scheme(name, kind):
     terminal = Terminal(build(name).elf)
     for scheme in KEMS:
-        terminal.run(f"pq keygen {scheme}")
-        terminal.run(f"pq encaps {scheme}")
-        assert "(matches encaps)" in terminal.run(f"pq decaps {scheme}")
+        terminal.run(f"pq keygen {scheme} {kind}")
+        terminal.run(f"pq encaps {scheme} {kind}")
+        for decaps in (f"pq decaps {scheme} {kind}", f"pq decaps {scheme}"):
+            assert "(matches encaps)" in terminal.run(decaps)
     for scheme in SIGNATURES:
-        terminal.run(f"pq keygen {scheme}")
-        terminal.run(f"pq sign {scheme} hello")
+        terminal.run(f"pq keygen {scheme} {kind}")
+        assert (", masked: " in terminal.run(f"pq sign {scheme} hello {kind}")) == bool(kind)
         assert "the signature is valid" in terminal.run(f"pq verify {scheme} hello")
         assert "the signature is NOT VALID" in terminal.run(f"pq verify {scheme} hellO")
         assert int(terminal.run("retval")) < 0

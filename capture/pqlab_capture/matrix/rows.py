@@ -102,7 +102,7 @@ def _full() -> Iterator[Row]:
     second = _scheme_rows(_MAIN_SETS, _DESIGNS[len(_MAIN_DESIGNS) :], 10_000)
     second += _extreme(_scheme_rows(_MAIN_SETS, _DESIGNS, 10_000))
     gadgets = [Row(name, 100_000) for name in _GADGETS]
-    gadgets += _extreme(gadgets)
+    gadgets += [replace(row, traces=10_000) for row in _extreme(gadgets)]
     gadgets += _under("pairing", gadgets)
     others = _scheme_rows([name for name in _RANKS if name not in _MAIN_SETS], _DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_RANKS, _DESIGNS, 2000)]
@@ -117,7 +117,7 @@ def _full() -> Iterator[Row]:
 def _full_signatures() -> Iterator[Row]:
     main = [Row("ml-dsa-65.sign", 100_000), *_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS[1:], 10_000)]
     gadgets = [Row(name, 100_000) for name in _SIG_GADGETS]
-    gadgets += _extreme(gadgets)
+    gadgets += [replace(row, traces=10_000) for row in _extreme(gadgets)]
     gadgets += _under("pairing", gadgets)
     second = _extreme(_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS, 2000))
     others = _scheme_rows([name for name in _SIG_ROWS if name != "ml-dsa-65"], _SIG_DESIGNS, 2000)
