@@ -115,7 +115,8 @@ def test_ml_kem_reports_its_key_check_by_itself(as_json):
 def test_the_seed_alone_decides_the_figures(target):
     alone = run_benchmarks(target, ["kyber512"], runs=1, seed=1)
     assert run_benchmarks(target, ["keccak", "kyber512"], runs=1, seed=1)[-3:] == alone
-    assert run_benchmarks(target, ["kyber512"], runs=1, seed=2) != alone
+    # Two seeds may happen to reject as many candidates for the matrix.
+    assert any(run_benchmarks(target, ["kyber512"], runs=1, seed=s) != alone for s in range(2, 8))
 
 
 def test_the_uart_gives_the_same_figures_as_direct_access(target):

@@ -57,7 +57,8 @@ class Run:
         self._read_inputs(_uncobs(prepare_frame))
         machine.seed_rng(seed, number)  # the chip and its traced copy draw the same words
         first, last = self._cycles_of(np.array([0, window.samples - 1]))
-        self._span = (max(int(first) - _MARGIN, 0), int(last) + 1)
+        # One cycle more, since an instruction that costs none joins the cycle before it.
+        self._span = (max(int(first) - _MARGIN, 0), int(last) + 2)
         recording = Recording("power", window=self._span)
         self._copy = Lockstep(machine, [], is_call=False, recording=recording)
 

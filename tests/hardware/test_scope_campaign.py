@@ -53,7 +53,10 @@ def test_stitched_windows_find_the_simulators_leak_and_pass_masked_code(
         masked = measure(tmp_path / "on", 40, **options)
     assert bench.connections == 0
     assert leaking.leak and not leaking.simulated
-    assert (leaking.peak_cycle, leaking.cycles) == (simulated.peak_cycle, simulated.cycles)
+    assert leaking.peak_cycle == simulated.peak_cycle
+    # The simulator finishes an instruction that starts within the window; a scope cuts it off.
+    assert leaking.cycles == (window[1] - window[0] if window else simulated.cycles)
+    assert 0 <= simulated.cycles - leaking.cycles <= 2
     assert leaking.leaks[0].cycle == simulated.leaks[0].cycle
     assert leaking.leaks[0].stage == simulated.leaks[0].stage
     assert to_json(leaking).keys() == to_json(simulated).keys()
@@ -63,7 +66,7 @@ def test_stitched_windows_find_the_simulators_leak_and_pass_masked_code(
 
     t, expected = (np.load(tmp_path / name / "t.npy") for name in ("off", "sim"))
     (_, first, _), _second = stored(tmp_path / "off").attrs["calibration"]["coverage"]["windows"]
-    for part in (slice(None, first // per_cycle), slice(first // per_cycle, None)):
+    for part in (slice(first // per_cycle), slice(first // per_cycle, leaking.cycles)):
         assert np.corrcoef(t[::per_cycle][part], expected[part])[0, 1] > 0.8
     assert "stitched from 2 windows" in leaking.setup["Window"]
 

@@ -260,7 +260,9 @@ def test_a_restart_that_is_cut_short_leaves_no_old_result(tmp_path, target):
     with Bench():
         pqlab.tvla(EXPERIMENT, stage="absorb", traces=12, out=tmp_path, target=target)
         assert {"result.json", "report.html", "t.npy"} < {p.name for p in tmp_path.iterdir()}
-        shutil.copytree(tmp_path / "campaign.zarr", tmp_path / "confirmation.zarr")
+        shutil.copytree(
+            tmp_path / "campaign.zarr", tmp_path / "confirmation.zarr", dirs_exist_ok=True
+        )
         (tmp_path / "mine.png").touch()
         with pytest.raises(KeyboardInterrupt):
             measure(tmp_path, target=target, restart=True, yes=True, progress=interrupt)

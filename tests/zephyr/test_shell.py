@@ -13,6 +13,8 @@ from pqlab_sim import Image, memory_map
 from zephyr.images import KEMS, SIGNATURES, build
 from zephyr.terminal import PROMPT, Terminal, plain
 
+WAIT_CYCLES = 12  # for a random word, at 24 MHz
+
 
 def values(shown):
     return {name: bytes.fromhex(text) for name, text in re.findall(r"^(\w+): (\w+)", shown, re.M)}
@@ -156,7 +158,7 @@ def test_list_and_bench_follow_the_table(elf):
         bare = device.run(operation, inputs, trng_coins=True)
         cycles, stack, random_bytes = map(int, timed[key])
         # The CW308's slow core need not wait for its random words.
-        assert cycles == pytest.approx(bare.cycles, rel=0.02, abs=20)
+        assert -20 <= bare.cycles - cycles <= 20 + WAIT_CYCLES * random_bytes / 4
         assert stack == pytest.approx(device.stack_bytes(), abs=32)
         assert random_bytes == bare.random_bytes
 
