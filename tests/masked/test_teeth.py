@@ -1,35 +1,14 @@
 """Faults planted in a copy of the masked code. The experiments must catch and locate each."""
 
-import io
-import shutil
-from pathlib import Path
-
 import pytest
-from elftools.elf.elffile import ELFFile
 
-import pqlab
-from pqlab_capture.firmware import build_firmware, source_root
+from masked.planting import PLANTS, Planted, places
 from pqlab_capture.replay import ReplayError
-from pqlab_sim import Image
 
-FAULTS = [
-    "SOUND",
-    "FLAG",
-    "FLAG_RELEASE",
-    "Z",
-    "Z_RELEASE",
-    "REUSED_MASK",
-    "ROTATED",
-    "ONE_WORD",
-    "RARE_RELEASE",
-]
 KEM, COMPARE = "masked/mlkem/kem.c", "masked/gadgets/compare.c"
 REFRESH, GATES = "masked/gadgets/refresh.c", "masked/gadgets/gates_m4.S"
-PLANTS = "masked/plants.h"
 FLAG = "work.share[0].plane[EQUAL], work.share[1].plane[EQUAL]"
-NOP = bytes.fromhex("aff30080")
 
-# The file, some of its text, and what goes before that. A comment names each fault's line.
 INSERTIONS = [
     (
         COMPARE,
@@ -73,53 +52,12 @@ LEFT_OUT = [
     "DILITHIUM3",
     "DILITHIUM5",
 ]
-UNUSED = shutil.ignore_patterns("*saber*", "mldsa", "ntt[23]*.[cS]", "*23*.[cS]")
-
-
-class Planted:
-    def __init__(self, root):
-        self.root = root
-        for folder in ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal"):
-            shutil.copytree(source_root() / folder, root / folder, ignore=UNUSED)
-        shutil.copy(Path(__file__).with_name("plants.h"), root / PLANTS)
-        for name, anchor, fault in INSERTIONS:
-            text = (root / name).read_text()
-            assert anchor in text, f"{name} has changed; move the plant"
-            (root / name).write_text(text.replace(anchor, fault + anchor, 1))
-        defines = "".join(f"#define PQLAB_WITHOUT_{part}\n" for part in LEFT_OUT)
-        for path in root.rglob("*.c"):
-            plants = f'#include "{PLANTS}"\n' * (
-                path.relative_to(root).as_posix() in (KEM, COMPARE, REFRESH)
-            )
-            path.write_text(defines + plants + path.read_text())
-        self.image = Image(build_firmware(root))
-
-    def patched(self, symbol, data):
-        elf = self.image.path.read_bytes()
-        (at,) = ELFFile(io.BytesIO(elf)).address_offsets(self.image.symbol(symbol).address)
-        path = self.root / "patched.elf"
-        path.write_bytes(elf[:at] + data + elf[at + len(data) :])
-        return path
-
-    def run(self, fault, experiment, traces, **options):
-        if fault == "CLEARING":
-            image = self.patched("clearing", NOP)
-        else:
-            image = self.patched("planted", bytes([FAULTS.index(fault)]))
-        return pqlab.tvla(experiment, traces=traces, image=image, jobs=1, **options)
-
-    def line(self, file, fault):
-        lines = (self.root / file).read_text().splitlines()
-        return next(n for n, line in enumerate(lines, 1) if f"/* {fault} */" in line)
+UNUSED = ("*saber*", "mldsa", "ntt[23]*.[cS]", "*23*.[cS]")
 
 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
-    return Planted(tmp_path_factory.mktemp("planted"))
-
-
-def places(result):
-    return {(leak.place.function, leak.place.file, leak.place.line) for leak in result.leaks}
+    return Planted(tmp_path_factory.mktemp("planted"), INSERTIONS, LEFT_OUT, UNUSED)
 
 
 @pytest.mark.parametrize(
