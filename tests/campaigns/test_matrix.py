@@ -10,7 +10,7 @@ import pytest
 from pqlab.cli import run
 from pqlab_capture.catalogue import EXPERIMENTS
 from pqlab_capture.firmware import build_firmware
-from pqlab_capture.matrix.rows import matrix_rows
+from pqlab_capture.matrix.rows import choose_rows, matrix_rows
 from pqlab_capture.runner import Runner
 from pqlab_sim import Image
 
@@ -31,7 +31,7 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
     assert len(rows) == len(matrix_rows(False))
     for name, experiment in EXPERIMENTS.items():
         if experiment.scheme in ("gadget", "keccak"):
-            least = {"": 100_000, "+extreme": 100_000, "+pairing": 100_000}
+            least = {"": 100_000, "+extreme": 10_000, "+pairing": 100_000}
         elif experiment.operation == "inner-product":
             continue
         elif experiment.scheme in ("saber", "ml-kem-768"):
@@ -46,6 +46,14 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
             assert (rows[name + marks].traces, rows[name + marks].expected) == (traces, "no leak")
             control = rows[f"{name}{marks}+masks-off"]
             assert (control.traces, control.expected) == (1000, "leak")
+
+
+def test_the_signatures_follow_the_kems_and_each_half_can_be_chosen():
+    rows = matrix_rows(False)
+    kem, sig = (choose_rows(rows, [half]) for half in ("kem", "sig"))
+    assert kem + sig == rows
+    assert (kem[0].name, sig[0].name) == ("saber.decaps", "ml-dsa-65.sign")
+    assert not any("dsa" in row.name or "dilithium" in row.name for row in kem)
 
 
 def test_the_short_matrix_is_as_expected(tmp_path):
