@@ -44,7 +44,8 @@ static bool is_next(pqlab_release tag, size_t length) {
            pqlab_load32(state.script) == (length | (uint32_t)tag << 16 | UINT32_C(1) << 24);
 }
 
-/* An unexpected release gets zeros, and so does each after it. Nothing is ever recombined. */
+/* An unexpected release gets zeros, and so does each after it, except that every bound holds: else
+ * signing would use up its attempts and fail, with no audit. Nothing is ever recombined. */
 bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length, const void *caller) {
     audit *seen = &state.seen;
     state.asked++;
@@ -58,7 +59,9 @@ bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length, const void *c
         seen->unexpected = !is_next(tag, length);
     }
     if (seen->unexpected) {
-        pqlab_wipe(out, length);
+        for (size_t i = 0; i < length; i++) {
+            ((uint8_t *)out)[i] = tag == PQLAB_RELEASE_BOUND ? UINT8_MAX : 0;
+        }
         return true;
     }
     pqlab_copy(out, state.script + REPLAY_HEADER_BYTES, length);

@@ -3,6 +3,7 @@
 import pytest
 
 from masked.planting import Planted, places
+from pqlab_capture.replay import ReplayError
 
 ATTEMPT = "masked/mldsa/attempt.c"
 SIGN, TRACES = "ml-dsa-44.sign", 64
@@ -48,6 +49,15 @@ def test_a_direct_recombination_leaks_at_its_line_and_its_twin_passes(planted, f
     result = planted.run(fault, SIGN, TRACES, **options)
     assert result.leak
     assert (ATTEMPT, planted.line(ATTEMPT, fault)) in {place[1:] for place in places(result)}
+
+
+@each_fault
+def test_an_extra_release_fails_at_its_line(planted, fault):
+    with pytest.raises(ReplayError) as caught:
+        planted.run(f"{fault}_RELEASE", SIGN, TRACES)
+    message = str(caught.value)
+    assert f"released 1024 bytes tagged {FAULTS[fault][0]!r} from" in message
+    assert f"({ATTEMPT}:{planted.line(ATTEMPT, f'{fault}_RELEASE')}," in message
 
 
 def test_an_attempt_without_replay_leaks_with_masks_off(planted):
