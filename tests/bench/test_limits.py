@@ -8,9 +8,10 @@ OPERATIONS = (("keygen",), ("encaps", "sign"), ("decaps", "verify"))
 PAPERS = [p for p in PUBLISHED if p.source in (KYBER_PAPER, SABER_PAPER) and not p.masked]
 
 
-def figures(record, profile, scheme, key):
-    rows = [r for r in record.operations if (r.profile, r.scheme, r.masked) == (profile, scheme, 0)]
-    return [next(getattr(row, key) for row in rows if row.op in names) for names in OPERATIONS]
+def figures(record, profile, scheme, key, masked=False):
+    wanted = (profile, scheme, masked)
+    rows = [row for row in record.operations if (row.profile, row.scheme, row.masked) == wanted]
+    return [getattr(row, key) for names in OPERATIONS for row in rows if row.op in names]
 
 
 def over(values, limits):
@@ -32,6 +33,27 @@ def over(values, limits):
 )
 def test_limits(record, profile, scheme, key, limits):
     assert not over(figures(record, profile, scheme, key), limits)
+
+
+@pytest.mark.parametrize(
+    ("profile", "scheme", "cycles", "ram_bytes"),
+    [
+        ("speed", "saber", 2_000_000, 16_000),
+        ("stack", "saber", 2_800_000, 8400),
+        ("speed", "ml-kem-768", 2_500_000, 20_000),
+    ],
+)
+def test_masked_kem_limits(record, profile, scheme, cycles, ram_bytes):
+    keygen, encaps, _ = figures(record, profile, scheme, "cycles")
+    masked = figures(record, profile, scheme, "cycles", masked=True)
+    assert not over(masked, [2.8 * keygen, 2.8 * encaps, cycles])
+    assert figures(record, profile, scheme, "ram_bytes", masked=True)[2] <= ram_bytes
+
+
+def test_masked_ml_dsa_limits(record):
+    assert not over(figures(record, "speed", "ml-dsa-65", "cycles", masked=True), [6e6, 25e6])
+    for profile, limit in (("speed", 80_000), ("stack", 32_000)):
+        assert figures(record, profile, "ml-dsa-65", "ram_bytes", masked=True)[1] <= limit
 
 
 def test_ml_kem_saves_stack_for_at_most_5_percent(record):
