@@ -12,7 +12,7 @@ from pqlab_capture.catalogue import EXPERIMENTS
 MASKED = [
     "keccak.f1600",
     "keccak.sha3-512",
-    *(f"{s}saber.inner-product" for s in ("light", "", "fire")),
+    "saber.inner-product",
 ]
 
 

@@ -26,8 +26,10 @@ def check(schemes, **options):
     return outcome
 
 
-@pytest.mark.parametrize("level", ["2", "3", "s"])
-@pytest.mark.parametrize("profile", ["speed", "stack"])
+# Each takes a build. `pqlab timing --profile stack` has the other two levels.
+@pytest.mark.parametrize(
+    ("profile", "level"), [("speed", "2"), ("speed", "3"), ("speed", "s"), ("stack", "2")]
+)
 def test_the_binaries_are_clean(profile, level):
     outcome = check(SCHEMES, profile=profile, levels=level)
     assert outcome.build == f"{profile} -O{level}"

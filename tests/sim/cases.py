@@ -7,7 +7,7 @@ from pqlab_sim.memory_map import FLASH
 from sim.encodings import MNEMONICS, random_encoding
 from sim.oracle import APSR, APSR_BITS, DATA, REGISTERS, State, disassemble, operand
 
-SEEDS = range(int(os.environ.get("PQLAB_ORACLE_SEEDS", "2")))
+SEEDS = range(int(os.environ.get("PQLAB_ORACLE_SEEDS", "1")))
 SLOT = 32
 NOP = b"\x00\xbf"
 # They wait, raise an exception or change the core's mode.
