@@ -5,6 +5,7 @@ _RANGE = "a coefficient of its secret lies outside the scheme's range"
 _FAULTS = {
     ("ml-kem", "pk"): "a coefficient is not below 3329 (the modulus check of FIPS 203, 7.2)",
     ("ml-kem", "sk"): "its hash is not that of its public key (the hash check of FIPS 203, 7.3)",
+    ("kyber", "sk"): "its hash is not that of its public key",
     ("saber", "sk"): _RANGE,
     ("ml-dsa", "sk"): _RANGE,
     ("dilithium", "sk"): _RANGE,

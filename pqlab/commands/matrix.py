@@ -49,7 +49,10 @@ def matrix(
         ),
     ] = None,
     as_list: Annotated[bool, typer.Option("--list", help="Name the rows; run none.")] = False,
-    restart: Annotated[bool, typer.Option("--restart", help="Discard earlier results.")] = False,
+    restart: Annotated[
+        bool,
+        typer.Option("--restart", help="Discard earlier results; with --only, just those rows."),
+    ] = False,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
     as_json: common.JsonOption = False,

@@ -105,8 +105,28 @@ def test_another_image_or_seed_is_refused(tmp_path, capsys):
         assert matrix(tmp_path, *words, only=(ADD,)) == 2
         assert cause in capsys.readouterr().err
         assert stored(tmp_path) == before
-    assert matrix(tmp_path, "--image", other, "--restart", only=(ADD,)) == 0
+    assert matrix(tmp_path, "--image", other, "--restart", only=(ADD,)) == 2
+    assert matrix(tmp_path, "--image", other, "--restart") == 0
     assert [row["image_sha256"] for row in stored(tmp_path).values()] == [Image(other).sha256]
+
+
+def test_a_restart_of_some_rows_keeps_the_others(tmp_path):
+    assert matrix(tmp_path, only=(AND, ADD)) == 0
+    record = json.loads((tmp_path / "matrix.json").read_text())
+    for row in record["rows"]:
+        row["notes"] = ["old"]
+    (tmp_path / "matrix.json").write_text(json.dumps(record))
+    assert matrix(tmp_path, "--restart", only=(ADD,)) == 0
+    assert {name for name, row in stored(tmp_path).items() if row["notes"] == ["old"]} == {AND}
+
+
+def test_a_pass_with_too_few_traces_is_run_again(tmp_path):
+    assert matrix(tmp_path) == 0
+    path = tmp_path / "matrix.json"
+    path.write_text(path.read_text().replace('"traces": 2000', '"traces": 200'))
+    assert stored(tmp_path)[AND]["traces"] == 200
+    assert matrix(tmp_path) == 0
+    assert stored(tmp_path)[AND]["traces"] == 2000
 
 
 def test_an_unexpected_verdict_fails_and_an_error_is_tried_again(tmp_path, monkeypatch, capsys):

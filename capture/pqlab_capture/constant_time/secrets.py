@@ -1,26 +1,24 @@
 """Which bytes of an operation's inputs are secret. Whatever is not known to be public is."""
 
 from pqlab_capture.description import Buffer, Operation
+from pqlab_capture.reference_mldsa import MLDSA_SETS
+from pqlab_capture.reference_mlkem import MLKEM_SETS
+from pqlab_capture.reference_saber import SABER_SETS
 
 _PUBLIC_BUFFERS = frozenset(
     {"pk", "ct", "msg", "mu", "sig", "length", "sk:public", "sk:rho", "sk:tr", "expected"}
 )
 _SEED = 32
-_KEM_PUBLIC_KEY_BYTES = {
-    **{"lightsaber": 672, "saber": 992, "firesaber": 1312},
-    **{"ml-kem-512": 800, "ml-kem-768": 1184, "ml-kem-1024": 1568},
-    **{"kyber512": 800, "kyber768": 1184, "kyber1024": 1568},
-}
-_TR_BYTES = {"ml-dsa": 64, "dilithium": 32}
+_KEM_PUBLIC_KEY_BYTES = {kem.name: kem.public_key_bytes for kem in (*SABER_SETS, *MLKEM_SETS)}
+_TR_BYTES = {scheme.name: scheme.tr_bytes for scheme in MLDSA_SETS}
 
 
 def _secret_key_parts(scheme: str, size: int) -> list[range]:
     if scheme in _KEM_PUBLIC_KEY_BYTES:  # s, pk, H(pk), z
         s_bytes = size - _KEM_PUBLIC_KEY_BYTES[scheme] - 2 * _SEED
         return [range(s_bytes), range(size - _SEED, size)]
-    for family, tr_bytes in _TR_BYTES.items():
-        if scheme.startswith(family):  # rho, K, tr, s1, s2, t0
-            return [range(_SEED, 2 * _SEED), range(2 * _SEED + tr_bytes, size)]
+    if scheme in _TR_BYTES:  # rho, K, tr, s1, s2, t0
+        return [range(_SEED, 2 * _SEED), range(2 * _SEED + _TR_BYTES[scheme], size)]
     return [range(size)]
 
 

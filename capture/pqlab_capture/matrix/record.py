@@ -61,9 +61,11 @@ def make_entry(row: Row, seed: int, sha256: str, seconds: float, outcome: Result
     if isinstance(outcome, str):
         return Entry(**known, verdict=ERROR, notes=[outcome])
     known["traces"] = outcome.traces
+    whole = outcome.cycles_covered == outcome.cycles and outcome.verdict.max_abs_t > 0
+    passed = outcome.passed and whole
     return Entry(
         **known,
-        verdict="leak" if outcome.leak else "no leak" if outcome.passed else "inconclusive",
+        verdict="leak" if outcome.leak else "no leak" if passed else "inconclusive",
         max_abs_t=outcome.verdict.max_abs_t,
         threshold=outcome.verdict.threshold,
         cycles=outcome.cycles,
@@ -113,7 +115,7 @@ class Record:
         if before != now:
             raise InputError(
                 f"{self.path} holds results with {what} = {before}, not {now}; "
-                "use another --out, or --restart to discard them"
+                "use another --out, or --restart without --only to discard them all"
             )
 
     def use_image(self, profile: str, sha256: str, identity: str, origin: str) -> None:
@@ -123,8 +125,11 @@ class Record:
         self.images[profile] = {"sha256": sha256, "identity": identity, "origin": origin}
 
     def is_done(self, row: Row) -> bool:
-        """Whether the row has a verdict."""
-        return row.name in self.entries and self.entries[row.name].verdict != ERROR
+        """Whether the row has a verdict, and for a pass as many traces as it now asks for."""
+        entry = self.entries.get(row.name)
+        if entry is None or entry.verdict == ERROR:
+            return False
+        return entry.verdict == "leak" or entry.traces >= row.traces
 
     def _in_order(self) -> list[Entry]:
         return [self.entries[row.name] for row in self._rows if row.name in self.entries]

@@ -13,9 +13,6 @@ from pqlab_capture.wide_gadget_experiments import wide_gadget_experiments
 
 CONTROL_TRACES = 1000
 """With masks off, an experiment must leak within this many."""
-FAINT_CONTROL_TRACES = 10_000
-"""The same under `pairing` with a fixed value of zero. Unmasked weights of 0 and of about 16 lie
-equally far from their centre, so that model's products differ only through the variance."""
 FEWEST_TRACES = 200
 """A control tries this many first."""
 
@@ -91,19 +88,22 @@ def _under(model: str, rows: Iterable[Row]) -> list[Row]:
 
 
 def _controls(rows: Iterable[Row]) -> list[Row]:
-    def limit(row: Row) -> int:
-        return FAINT_CONTROL_TRACES if row.extreme and row.model == "pairing" else CONTROL_TRACES
+    return [replace(row, traces=CONTROL_TRACES, masks=False) for row in rows]
 
-    return [replace(row, traces=limit(row), masks=False) for row in rows]
+
+def _gadget_rows(names: Iterable[str]) -> list[Row]:
+    """No `pairing` with the extreme value: that model can barely tell a weight of 0 from one of
+    about 16, which lie equally far from its centre, so its control would not leak."""
+    rows = [Row(name, 100_000) for name in names]
+    extreme = [replace(row, traces=10_000) for row in _extreme(rows)]
+    return [*rows, *extreme, *_under("pairing", rows)]
 
 
 def _full() -> Iterator[Row]:
     main = _scheme_rows(_MAIN_SETS, _MAIN_DESIGNS, 100_000)
     second = _scheme_rows(_MAIN_SETS, _DESIGNS[len(_MAIN_DESIGNS) :], 10_000)
     second += _extreme(_scheme_rows(_MAIN_SETS, _DESIGNS, 10_000))
-    gadgets = [Row(name, 100_000) for name in _GADGETS]
-    gadgets += [replace(row, traces=10_000) for row in _extreme(gadgets)]
-    gadgets += _under("pairing", gadgets)
+    gadgets = _gadget_rows(_GADGETS)
     others = _scheme_rows([name for name in _RANKS if name not in _MAIN_SETS], _DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_RANKS, _DESIGNS, 2000)]
     strict = [
@@ -116,9 +116,7 @@ def _full() -> Iterator[Row]:
 
 def _full_signatures() -> Iterator[Row]:
     main = [Row("ml-dsa-65.sign", 100_000), *_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS[1:], 10_000)]
-    gadgets = [Row(name, 100_000) for name in _SIG_GADGETS]
-    gadgets += [replace(row, traces=10_000) for row in _extreme(gadgets)]
-    gadgets += _under("pairing", gadgets)
+    gadgets = _gadget_rows(_SIG_GADGETS)
     second = _extreme(_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS, 2000))
     others = _scheme_rows([name for name in _SIG_ROWS if name != "ml-dsa-65"], _SIG_DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_SIG_ROWS, _SIG_DESIGNS, 2000)]
@@ -139,8 +137,9 @@ def _short() -> Iterator[Row]:
     kems = [Row("lightsaber.decaps.accept", 256), Row("ml-kem-512.decaps.accept", 256)]
     kems += [Row("lightsaber.encaps", 256), Row("ml-kem-512.keygen", 256, extreme=True)]
     gadgets = [Row(name, 2000, extreme=True) for name in _GADGETS]
-    yield from (*kems, *gadgets, *_under("pairing", gadgets), *_controls([*kems[1:3], *gadgets]))
-    yield from (*_controls(_under("pairing", gadgets[:1])), *_under("strict", gadgets[:1]))
+    paired = [Row(name, 2000, "pairing") for name in _GADGETS]
+    yield from (*kems, *gadgets, *paired, *_controls([*kems[1:3], *gadgets]))
+    yield from (*_controls(paired[:1]), *_under("strict", gadgets[:1]))
 
 
 def matrix_rows(short: bool) -> list[Row]:

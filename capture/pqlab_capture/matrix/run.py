@@ -20,7 +20,7 @@ from pqlab_capture.firmware import build_firmware
 from pqlab_capture.firmware_subject import prepare_operation
 from pqlab_capture.interrupts import deferred_interrupts
 from pqlab_capture.matrix.record import Entry, Record, make_entry
-from pqlab_capture.matrix.rows import CONTROL_TRACES, FEWEST_TRACES, Row, choose_rows, matrix_rows
+from pqlab_capture.matrix.rows import FEWEST_TRACES, Row, choose_rows, matrix_rows
 from pqlab_capture.store import lock_store
 from pqlab_capture.targets import connect
 from pqlab_sim.errors import FaultError
@@ -70,12 +70,15 @@ class Matrix:
         plan = self._plan
         with lock_store(plan.folder / "matrix"):
             settings = {"short": plan.short, "seed": plan.seed, "model_version": MODEL_VERSION}
-            record = Record(plan.folder, self._all_rows, settings, plan.restart)
+            record = Record(plan.folder, self._all_rows, settings, plan.restart and not plan.only)
+            discarded = self.rows if plan.restart else []
+            for row in discarded:
+                record.entries.pop(row.name, None)
             pending = [row for row in self.rows if not record.is_done(row)]
             self._keep_images(record)
             # A folder of a finished row is left from a kill, and one of any row from --restart.
             for row in self._all_rows:
-                if plan.restart or record.is_done(row):
+                if row in discarded or record.is_done(row):
                     shutil.rmtree(self._campaigns / row.name, ignore_errors=True)
             record.save()
             with deferred_interrupts(self._stop):
@@ -173,7 +176,7 @@ class Matrix:
             stage=None,
             image=self._image(row.profile),
         )
-        steps = [row.traces] if row.masks else sorted({FEWEST_TRACES, CONTROL_TRACES, row.traces})
+        steps = [row.traces] if row.masks else [FEWEST_TRACES, row.traces]
         for traces in steps:
             plan = Plan(
                 traces,
