@@ -225,6 +225,7 @@ def test_demo(pqlab, tmp_path):
     assert "ML-KEM-768 decapsulation" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_demo_of_the_paper(pqlab, tmp_path):
     status, out, _ = pqlab("demo", "--study", "paper", "--out", tmp_path, "--traces", 600, "--json")
     campaigns = {campaign["name"]: campaign for campaign in json.loads(out)["campaigns"]}

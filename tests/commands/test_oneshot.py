@@ -21,7 +21,8 @@ def as_board(target):
 
 def remains(target, *secrets):
     """Whether RAM holds a piece of a secret."""
-    ram = target.machine.read(memory_map.SRAM.start, len(memory_map.SRAM))
+    memories = (memory_map.SRAM, memory_map.CCM)
+    ram = b"".join(target.machine.read(memory.start, len(memory)) for memory in memories)
     return any(secret[at : at + 16] in ram for secret in secrets for at in (0, len(secret) - 16))
 
 

@@ -101,6 +101,7 @@ def test_a_path_that_did_not_run_is_named_and_public_inputs_reach_it(timing, elf
     assert timing(*own(elf, "rare"), "--public", "guess", "--runs", 8)[0] == 1
 
 
+@pytest.mark.slow
 def test_a_scheme_is_checked_at_three_levels(timing):
     status, out, _ = timing("keccak", "--json")
     summary = json.loads(out)

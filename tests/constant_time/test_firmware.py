@@ -26,10 +26,8 @@ def check(schemes, **options):
     return outcome
 
 
-# Each takes a build. `pqlab timing --profile stack` has the other two levels.
-@pytest.mark.parametrize(
-    ("profile", "level"), [("speed", "2"), ("speed", "3"), ("speed", "s"), ("stack", "2")]
-)
+@pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=pytest.mark.slow) for n in "3s")])
+@pytest.mark.parametrize("profile", ["speed", "stack"])
 def test_the_binaries_are_clean(profile, level):
     outcome = check(SCHEMES, profile=profile, levels=level)
     assert outcome.build == f"{profile} -O{level}"

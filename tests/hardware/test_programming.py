@@ -49,6 +49,7 @@ def test_an_application_without_an_identity_is_programmed_unconfirmed(files, tmp
     assert "identity was not confirmed" in lines[-1]
 
 
+@pytest.mark.slow
 def test_the_scope_gives_the_clock_that_the_image_is_built_for(tmp_path, capsys):
     symbol = "--add-symbol=CONFIG_CLOCK_STM32_HSE_CLOCK=8000000,global"
     elf = objcopy(build_firmware(external_clock_hz=8_000_000), tmp_path / "8mhz.elf", symbol)

@@ -40,7 +40,11 @@ def simulate(out, traces, **options):
 
 @pytest.mark.parametrize(
     ("model", "per_cycle", "window"),
-    [("lite", 4, (1000, 9000)), ("pro", 4, None), ("husky", 8, (0, 20_000))],
+    [
+        ("lite", 4, (1000, 9000)),
+        pytest.param("pro", 4, None, marks=pytest.mark.slow),
+        pytest.param("husky", 8, (0, 20_000), marks=pytest.mark.slow),
+    ],
 )
 def test_stitched_windows_find_the_simulators_leak_and_pass_masked_code(
     tmp_path, model, per_cycle, window
@@ -145,6 +149,7 @@ def test_identical_classes_do_not_leak_with_masks_off(tmp_path):
     assert len(secrets) == 50
 
 
+@pytest.mark.slow
 def test_every_default_stage_is_one_that_its_operation_runs():
     device = connect().device
     for experiment in EXPERIMENTS.values():

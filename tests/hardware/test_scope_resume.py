@@ -65,6 +65,7 @@ def campaign(finished, tmp_path):
     return Path(shutil.copytree(finished, tmp_path / "out"))
 
 
+@pytest.mark.slow
 def test_twenty_kills_on_a_faulty_bench_lose_double_and_mislabel_nothing(tmp_path):
     out, log = tmp_path / "out", tmp_path / "log"
     context = multiprocessing.get_context("forkserver")

@@ -62,7 +62,9 @@ def target(request, profile):
     return request.getfixturevalue(f"{request.param}_for")(profile)
 
 
-@pytest.fixture(params=["-O2", "-O3", "-Os"])
+@pytest.fixture(
+    params=["-O2", *(pytest.param(level, marks=pytest.mark.slow) for level in ("-O3", "-Os"))]
+)
 def optimised_m4(request, m4_for, profile):
     return m4_for(profile, request.param)
 

@@ -36,6 +36,7 @@ def test_host_build_is_portable_and_unmasked(tmp_path):
     assert not re.search(r"_m4\b|pqlab_masked|pqlab_lab_stage", symbols)
 
 
+@pytest.mark.slow
 def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
     program, archive = build(tmp_path, *CORTEX_M4, "-DCMAKE_BUILD_TYPE=MinSizeRel")
     assert Machine(Image(program), boot=False).call("main").value == 0

@@ -1,7 +1,5 @@
 """Every gadget stops when its masks fail, takes constant time and leaves nothing behind."""
 
-import pytest
-
 from library import shares
 from library.saber_calls import ERROR_RANDOM
 from library.shares import MASKS, WIDE_Q
@@ -58,9 +56,8 @@ def test_a_gadget_stops_at_the_draw_that_fails(kernel_target, rng):
             assert target.call("support_masks_calls") == failing
 
 
-@pytest.mark.parametrize("optimisation", ["-O2", "-O3", "-Os"])
-def test_time_and_residue_depend_on_neither_shares_nor_masks(m4_for, rng, optimisation):
-    m4 = m4_for("speed", optimisation)
+def test_time_and_residue_depend_on_neither_shares_nor_masks(optimised_m4, rng):
+    m4 = optimised_m4
 
     def observe(call, seed):
         shares.start_masks(m4, seed)

@@ -42,12 +42,12 @@ def agrees(signer, rng):
         assert target.call("support_coins_left") == 0
 
 
-@each(SETS)
+@each([SETS[0], SETS[1], SETS[5]])
 def test_it_agrees_with_the_unmasked_code(masked, m4, rng):
     agrees(masked(m4), rng)
 
 
-@each([SETS[1], SETS[3], SETS[5]])
+@each(SETS[2:5])
 def test_it_agrees_under_the_sanitizers(masked, host, rng):
     agrees(masked(host), rng)
 
@@ -65,6 +65,7 @@ def test_each_use_shares_all_of_the_key_afresh(masked, kernel_m4, dsa, rng):
 
 
 @each(ML_DSA[:1])
+@pytest.mark.slow
 def test_a_failed_draw_zeroes_the_outputs_and_keeps_the_key(masked, kernel_m4, dsa, rng):
     m4, signer, coins = kernel_m4, masked(kernel_m4), rng.bytes(32)
     _, key = signer.keygen(coins)

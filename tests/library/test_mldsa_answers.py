@@ -38,8 +38,8 @@ def test_published_digest(target, dsa):
 def test_vector_files(target, dsa, operation):
     lines = (VECTORS / f"{dsa.name}.{operation}.jsonl").read_text().splitlines()
     assert lines
-    if (operation, target.profile, target.suffix) == ("sign", "stack", "_m4"):
-        lines = lines[::5]  # the slowest by far; `pqlab kat --profile stack` runs them all
+    if (operation, target.suffix) == ("sign", "_m4"):
+        lines = lines[::5]  # the slowest by far; `pqlab kat` runs them all
     for case in map(json.loads, lines):
         keys = ("pk", "sk", "sig", "msg", "ctx", "mu")
         pk, sk, sig, message, context, mu = (bytes.fromhex(case.get(key, "")) for key in keys)

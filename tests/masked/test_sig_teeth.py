@@ -5,6 +5,8 @@ import pytest
 from masked.planting import Planted, places
 from pqlab_capture.replay import ReplayError
 
+pytestmark = pytest.mark.slow
+
 ATTEMPT = "masked/mldsa/attempt.c"
 SIGN, TRACES = "ml-dsa-44.sign", 64
 

@@ -44,6 +44,7 @@ def test_published_digest(target, scheme):
 
 
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
+@pytest.mark.slow
 def test_every_saber_file_passes(capsys):
     files = sorted(VECTORS.glob("*saber.*.jsonl"))
     assert len(files) == 9

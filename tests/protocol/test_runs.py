@@ -10,6 +10,7 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware, source_root
 from pqlab_capture.targets import connect
 from pqlab_sim import Event, FaultError
+from pqlab_sim.memory_map import CCM
 from protocol.exchanges import assert_works, random_inputs
 
 SRAM_START, SRAM_BYTES = 0x2000_0000, 128 * 1024
@@ -46,7 +47,7 @@ def test_a_run_starts_from_the_same_state_whatever_ran_before():
         stack_top = machine.image.symbol("stack_top").address
         below = machine.read(SRAM_START, registers[13] - SRAM_START)
         above = machine.read(stack_top, SRAM_START + SRAM_BYTES - stack_top)
-        states.append((registers, below, above))
+        states.append((registers, below, above, machine.read(CCM.start, len(CCM))))
     assert states[0] == states[1]
 
 
@@ -54,12 +55,15 @@ def test_inputs_lie_only_in_their_buffers(target):
     operation = target.device.find("keccak", "f1600", True)
     inputs = random_inputs(operation)
     begin(target, operation, inputs)
-    ram = target.machine.read(SRAM_START, SRAM_BYTES)
+    sram, ccm = (
+        target.machine.read(SRAM_START, SRAM_BYTES),
+        target.machine.read(CCM.start, len(CCM)),
+    )
     for name, value in inputs.items():
         for offset in range(0, len(value), 4):
             word = value[offset : offset + 4]
-            assert ram.count(word) == 1
-            assert SRAM_START + ram.index(word) == operation.buffers[name].address + offset
+            assert (sram.count(word), ccm.count(word)) == (0, 1)
+            assert CCM.start + ccm.index(word) == operation.buffers[name].address + offset
 
 
 def test_buffers_can_be_used_by_address_and_the_stretch_is_short_and_constant(target):

@@ -118,7 +118,7 @@ def check(seed, weaken=lambda secret: secret, cases=CASES):
 
 def test_public_bits_do_not_depend_on_secret_ones():
     exercised = Counter()
-    for seed in SEEDS:
+    for seed in range(len(SEEDS) + 1):  # one seed would not reach every mnemonic
         wrong, counts = check(seed)
         assert not wrong, "\n".join(wrong[:40])
         exercised += counts

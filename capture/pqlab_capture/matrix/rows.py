@@ -135,11 +135,13 @@ def _short_signatures() -> Iterator[Row]:
 
 def _short() -> Iterator[Row]:
     kems = [Row("lightsaber.decaps.accept", 256), Row("ml-kem-512.decaps.accept", 256)]
-    kems += [Row("lightsaber.encaps", 256), Row("ml-kem-512.keygen", 256, extreme=True)]
+    kems += [Row("lightsaber.encaps", 256)]
     gadgets = [Row(name, 2000, extreme=True) for name in _GADGETS]
-    paired = [Row(name, 2000, "pairing") for name in _GADGETS]
-    yield from (*kems, *gadgets, *paired, *_controls([*kems[1:3], *gadgets]))
-    yield from (*_controls(paired[:1]), *_under("strict", gadgets[:1]))
+    names = ("and", "add", "add-shares", "lift", "select")  # the gates, and two users of phases
+    paired = [Row(f"gadget.{name}", 2000, "pairing") for name in names]
+    controlled = [row for row in gadgets if row.experiment.removeprefix("gadget.") in names]
+    yield from (*kems, *gadgets, *paired, *_controls([kems[1], *controlled, paired[0]]))
+    yield from _under("strict", gadgets[:1])
 
 
 def matrix_rows(short: bool) -> list[Row]:
