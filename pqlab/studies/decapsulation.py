@@ -11,7 +11,9 @@ _INTRODUCTION = [
     "register, latch and bus that each instruction touches, from the first cycle to the last, one "
     "at a time and without noise. That is far more sensitive than a power measurement.",
     "The public key and one random ciphertext are the same in every trace, and every key rejects "
-    "that ciphertext. So public data cannot cause a spike: every spike is the secret key's.",
+    "that ciphertext. So public data cannot cause a spike: every spike is the secret key's. "
+    "Gaps in a plot are public work, such as expanding the matrix, where t is 0. Unprotected, such "
+    "a stage still leaks at its start, as it overwrites what the stage before left behind.",
 ]
 
 _SCHEMES = {
@@ -31,8 +33,8 @@ _SCHEMES = {
 }
 
 _CLOSING = [
-    "`pqlab matrix` runs the longer campaigns, with key generation, encapsulation and chosen "
-    "ciphertexts. `pqlab demo --study paper` repeats a published evaluation of masked Saber.",
+    'The command "pqlab matrix" runs longer campaigns, with key generation, encapsulation and '
+    'chosen ciphertexts. "pqlab demo --study paper" repeats a published evaluation of Saber.',
     *LIMITS,
 ]
 
