@@ -19,7 +19,8 @@ from pqlab_capture.targets import connect
 
 _RUNS, _MASKED_RUNS = 20, 5
 _MESSAGES = {"speed": 40, "stack": 20}
-_HEADLINE, _HEADLINE_MESSAGES = ("speed", "ml-dsa-65"), 1000
+_HEADLINE = ("speed", "ml-dsa-65")
+_HEADLINE_MESSAGES, _HEADLINE_MASKED_MESSAGES = 1000, 300
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,10 @@ def plan_jobs(runs: int | None = None) -> list[Job]:
 
 
 def _runs(profile: str, scheme: str, masked: bool) -> int:
+    if (profile, scheme) == _HEADLINE:
+        return _HEADLINE_MASKED_MESSAGES if masked else _HEADLINE_MESSAGES
     if masked:
         return _MASKED_RUNS
-    if (profile, scheme) == _HEADLINE:
-        return _HEADLINE_MESSAGES
     return _MESSAGES[profile] if scheme in EXPECTED else _RUNS
 
 
