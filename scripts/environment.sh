@@ -59,7 +59,7 @@ need_tools() {
 # What the installed package was built from.
 build_stamp() {
     echo "$root"
-    (cd "$root" && find pyproject.toml sim/CMakeLists.txt sim/native -type f -exec cksum {} + | LC_ALL=C sort)
+    (cd "$root" && find pyproject.toml {sim,analysis}/{CMakeLists.txt,native} -type f -exec cksum {} + | LC_ALL=C sort)
 }
 
 # need_package [EXTRA...]: the checkout, installed in `venv` with these extras and those it had.

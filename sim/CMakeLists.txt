@@ -1,5 +1,5 @@
-# The Python distribution: the simulator's native core, and the firmware sources that pqlab builds
-# on demand.
+# The Python distribution: the simulator's native core, that of the statistics, and the firmware
+# sources that pqlab builds on demand.
 cmake_minimum_required(VERSION 3.20)
 project(pqlab_sim LANGUAGES CXX)
 
@@ -37,6 +37,8 @@ add_core(_core_portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_core(_core_avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mtune=haswell)
 endif()
+
+add_subdirectory(../analysis analysis)
 
 # An editable install uses the sources of the checkout instead.
 if(NOT SKBUILD_STATE STREQUAL "editable")

@@ -1,47 +1,32 @@
 """The streaming t-test on arrays of traces."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pqlab_analysis.moments import Floats, Moments, welch
-
-# Traces are converted to float64 one tile at a time; a tile fits the second-level cache.
-_TILE_VALUES = 1 << 16
-_TILE_SAMPLES = 1 << 10
-
-
-@dataclass(frozen=True)
-class _Group:
-    """The moments of one group's traces less an origin, which is the group's first trace.
-
-    A large offset then costs no precision, and a constant sample is exactly zero throughout.
-    """
-
-    origin: Floats
-    moments: Moments
-
-    def relative_to(self, origin: Floats) -> Moments:
-        return Moments(
-            self.moments.count, self.moments.mean + (self.origin - origin), self.moments.m2
-        )
+from pqlab_analysis.central import ORDERS, CentralSums, require_finite
+from pqlab_analysis.moments import Floats, welch
+from pqlab_analysis.workers import available_cores
 
 
 class TTest:
-    """Welch's t-test between two groups of traces, in one pass.
+    """Welch's t-test between two groups of traces, of orders 1 to 3, in one pass.
 
     For each sample, with the mean m, unbiased variance v and number of traces n of each group::
 
         t = (m1 - m0) / sqrt(v0 / n0 + v1 / n1)
 
-    A sample that is constant in both groups gives 0 if the constants are equal, and 1e9 with the
-    sign of their difference if not. No |t| is larger, and none is NaN. Memory does not grow with
-    the number of traces.
+    Order 1 applies that to the values x, order 2 to (x - mean)^2 and order 3 to
+    ((x - mean) / deviation)^3, each with its own group's mean and standard deviation.
+
+    At order 1, a sample that is constant in both groups gives 0 if the constants are equal, and
+    1e9 with the sign of their difference if not. No |t| is larger, and none is NaN. Memory does
+    not grow with the number of traces.
 
     Args:
-        order: The highest statistical moment to compare. It must be 1, the mean.
+        order: The highest order that `t` can give.
+        jobs: Threads for large batches; by default one for each core. No result depends on it.
 
     Example:
         Two batches of traces with three samples, of which the second leaks:
@@ -54,22 +39,26 @@ class TTest:
         [0.0, 7.07, 0.0]
     """
 
-    def __init__(self, order: int = 1) -> None:
-        _check_order(order)
-        self._groups: list[_Group | None] = [None, None]
+    def __init__(self, order: int = 1, *, jobs: int | None = None) -> None:
+        if order not in ORDERS:
+            raise ValueError(f"order {order!r} is not supported: choose 1, 2 or 3")
+        if jobs is not None and jobs < 1:
+            raise ValueError(f"the jobs must be at least 1, not {jobs}")
+        self._order = int(order)
+        self._jobs = jobs
+        self._groups: list[CentralSums] = []
 
     @property
     def counts(self) -> tuple[int, int]:
         """The number of traces so far in group 0 and in group 1."""
-        count0, count1 = (int(group.moments.count) if group else 0 for group in self._groups)
-        return count0, count1
+        return (self._groups[0].count, self._groups[1].count) if self._groups else (0, 0)
 
     def update(self, traces: ArrayLike, groups: ArrayLike) -> None:
         """Add a batch of traces.
 
         Args:
             traces: Shape (traces, samples), of any integer or floating-point type. It may be a
-                memory map: it is read in small pieces and never copied whole.
+                memory map: it is never copied whole.
             groups: Shape (traces,), 0 or 1 for each trace.
 
         Raises:
@@ -77,49 +66,54 @@ class TTest:
         """
         values = _as_traces(traces)
         labels = _as_labels(groups, len(values))
-        self._check_samples(values.shape[1])
-        with np.errstate(invalid="ignore", over="ignore"):  # Both end in a ValueError.
-            batch = [_measure(values, np.flatnonzero(labels == label)) for label in (0, 1)]
-        self._absorb(batch)
+        drafts = self._drafts(values.shape[1])
+        for label, draft in enumerate(drafts):
+            draft.add(values, np.flatnonzero(labels == label), self._jobs or available_cores())
+        if not all(np.isfinite(draft.values[0]).all() for draft in drafts):
+            require_finite(values)
+        self._keep(drafts)
 
     def merge(self, other: "TTest") -> None:
-        """Add all the traces that `other` has seen. `other` is unchanged."""
+        """Add all the traces that `other`, a test of the same order, has seen. It is unchanged."""
         if not isinstance(other, TTest):
             raise TypeError(f"a TTest merges with another TTest, not with {type(other).__name__}")
-        for group in filter(None, other._groups):
-            self._check_samples(len(group.origin))
-        self._absorb(other._groups)
+        if other._order != self._order:
+            raise ValueError(f"this test has order {self._order}, but the other has {other._order}")
+        if other._groups:
+            drafts = self._drafts(len(other._groups[0].origin))
+            for draft, group in zip(drafts, other._groups, strict=True):
+                draft.merge(group)
+            self._keep(drafts)
 
     def t(self, order: int = 1) -> Floats:
-        """The t-values, group 1 minus group 0, as float64 of shape (samples,).
+        """The t-values of one order, group 1 minus group 0, as float64 of shape (samples,).
 
         Raises:
-            ValueError: A group has fewer than two traces.
+            ValueError: A group has fewer than two traces, or the order is above the test's.
         """
-        _check_order(order)
-        group0, group1 = self._groups
-        if group0 is None or group1 is None or min(self.counts) < 2:
+        if order not in ORDERS[: self._order]:
+            raise ValueError(
+                f"order {order!r} is not available: this test was made with order={self._order}"
+            )
+        if min(self.counts) < 2:
             raise ValueError(
                 "a t-test needs at least 2 traces in each group, "
                 f"but group 0 has {self.counts[0]} and group 1 has {self.counts[1]}"
             )
-        return welch(group0.moments, group1.relative_to(group0.origin))
+        return welch(*(group.moments(int(order), self._groups[0].origin) for group in self._groups))
 
-    def _check_samples(self, samples: int) -> None:
-        for group in filter(None, self._groups):
-            if len(group.origin) != samples:
-                raise ValueError(
-                    f"these traces have {samples} samples, but earlier ones had {len(group.origin)}"
-                )
+    def _drafts(self, samples: int) -> list[CentralSums]:
+        if not self._groups:
+            return [CentralSums.empty(self._order, samples) for _ in range(2)]
+        if (earlier := len(self._groups[0].origin)) != samples:
+            raise ValueError(f"these traces have {samples} samples, but earlier ones had {earlier}")
+        return [group.copy() for group in self._groups]
 
-    def _absorb(self, groups: list[_Group | None]) -> None:
-        with np.errstate(invalid="ignore", over="ignore"):
-            self._groups = [_join(old, new) for old, new in zip(self._groups, groups, strict=True)]
-
-
-def _check_order(order: int) -> None:
-    if order != 1:
-        raise ValueError(f"order {order!r} is not supported: the t-test has order 1 only")
+    def _keep(self, drafts: list[CentralSums]) -> None:
+        for draft in drafts:
+            draft.require_finite()
+        if any(draft.count for draft in drafts):
+            self._groups = drafts
 
 
 def _as_traces(traces: ArrayLike) -> NDArray[Any]:
@@ -148,56 +142,3 @@ def _as_labels(groups: ArrayLike, traces: int) -> NDArray[Any]:
     if len(wrong):
         raise ValueError(f"groups must be 0 or 1, but trace {wrong[0]} has {labels[wrong[0]]}")
     return labels
-
-
-def _measure(traces: NDArray[Any], rows: NDArray[np.intp]) -> _Group | None:
-    """The moments of the traces in `rows`, by two passes over each tile."""
-    if not len(rows):
-        return None
-    origin = traces[rows[0]].astype(np.float64)
-    mean, m2 = np.empty_like(origin), np.empty_like(origin)
-    height = _TILE_VALUES // min(len(origin), _TILE_SAMPLES)
-    width = max(_TILE_VALUES // len(rows), _TILE_SAMPLES)
-    for left in range(0, len(origin), width):
-        columns = slice(left, left + width)
-        nothing = np.zeros_like(origin[columns])
-        strip = Moments(0, nothing, nothing)
-        for top in range(0, len(rows), height):
-            tile_rows = rows[top : top + height]
-            tile = _offsets(traces[tile_rows, columns], origin[columns])
-            tile_mean = tile.mean(axis=0)
-            if not np.isfinite(tile_mean).all():
-                _check_finite(traces[tile_rows, columns], tile_rows, left)
-            tile -= tile_mean
-            strip = strip.merge(Moments(len(tile), tile_mean, np.einsum("ij,ij->j", tile, tile)))
-        mean[columns], m2[columns] = strip.mean, strip.m2
-    return _Group(origin, Moments(len(rows), mean, m2))
-
-
-def _offsets(tile: NDArray[Any], origin: Floats) -> Floats:
-    """`tile - origin`, rounded to float64 only after the subtraction."""
-    if tile.dtype.kind in "iu" and tile.dtype.itemsize == 8:
-        low = tile & tile.dtype.type(0xFFFFFFFF)  # Each part of the word fits a float64.
-        return np.asarray((tile - low) - origin + low, np.float64)
-    return np.asarray(tile - origin, np.float64)
-
-
-def _check_finite(tile: NDArray[Any], rows: NDArray[np.intp], left: int) -> None:
-    wrong = np.argwhere(~np.isfinite(tile))
-    if len(wrong):
-        row, column = wrong[0]
-        raise ValueError(
-            f"traces must be finite, but sample {left + column} of trace {rows[row]} "
-            f"is {'NaN' if np.isnan(tile[row, column]) else 'infinite'}"
-        )
-
-
-def _join(old: _Group | None, new: _Group | None) -> _Group | None:
-    if new is None:
-        return old
-    if old is not None:
-        new = _Group(old.origin, old.moments.merge(new.relative_to(old.origin)))
-    overflow = np.flatnonzero(~np.isfinite(new.moments.m2))
-    if len(overflow):
-        raise ValueError(f"the variance of sample {overflow[0]} overflows: scale the traces down")
-    return new

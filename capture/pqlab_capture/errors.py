@@ -1,8 +1,8 @@
 """The two kinds of failure that users see. Each message is one line: cause, then remedy."""
 
+from pqlab_analysis.errors import InputError
 
-class InputError(ValueError):
-    """The user's arguments or files are wrong (exit status 2)."""
+__all__ = ["InputError", "TargetError"]
 
 
 class TargetError(RuntimeError):

@@ -141,8 +141,8 @@ def test_a_refused_update_names_the_cause_and_changes_nothing(traces, groups, me
 
 
 def test_misuse_is_named():
-    with pytest.raises(ValueError, match="order 2"):
-        TTest(order=2)
+    with pytest.raises(ValueError, match="order 4"):
+        TTest(order=4)
     with pytest.raises(ValueError, match="order 3"):
         fed(*campaign()).t(order=3)
     with pytest.raises(ValueError, match="group 0 has 2 and group 1 has 1"):

@@ -1,0 +1,109 @@
+// pqlab_analysis._native. Python checks what users pass; this checks only what keeps memory safe.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <stdexcept>
+#include <type_traits>
+
+#include "sums.h"
+
+namespace nb = nanobind;
+
+namespace pqlab {
+namespace {
+
+template <class T> using Matrix = nb::ndarray<T, nb::ndim<2>, nb::device::cpu>;
+template <class T> using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+void require(bool condition) {
+    if (!condition) {
+        throw std::invalid_argument("the arrays' shapes do not agree");
+    }
+}
+
+template <class T>
+Rows<T> rows_of(const Matrix<const T> &table, const Vector<std::int64_t> &chosen) {
+    require(table.shape(1) == 1 || table.stride(1) == 1);
+    const auto height = static_cast<std::int64_t>(table.shape(0));
+    require(std::all_of(chosen.data(), chosen.data() + chosen.size(),
+                        [height](std::int64_t row) { return 0 <= row && row < height; }));
+    return {table.data(), table.stride(0), chosen.data(), chosen.size(), table.shape(1)};
+}
+
+Central central_of(const Matrix<double> &values, double count, std::size_t width) {
+    require(values.shape(1) == width && (width == 1 || values.stride(1) == 1));
+    return {values.data(), values.stride(0), count};
+}
+
+template <class Function> void with_powers(std::size_t powers, const Function &function) {
+    require(powers == 2 || powers == 4 || powers == 6);
+    if (powers == 2) {
+        function(std::integral_constant<int, 2>());
+    } else if (powers == 4) {
+        function(std::integral_constant<int, 4>());
+    } else {
+        function(std::integral_constant<int, 6>());
+    }
+}
+
+#ifdef __x86_64__
+template <class T, int Powers>
+__attribute__((target("avx2"))) void add_rows_avx2(const Rows<T> &rows, const double *origin,
+                                                   const Central &into) {
+    add_rows<T, Powers>(rows, origin, into);
+}
+#endif
+
+template <class T>
+void add(const Matrix<double> &values, double count, const Vector<double> &origin,
+         const Matrix<const T> &table, const Vector<std::int64_t> &chosen,
+         [[maybe_unused]] bool portable) {
+    const Rows<T> rows = rows_of(table, chosen);
+    const Central into = central_of(values, count, rows.width);
+    require(origin.size() == rows.width);
+    const nb::gil_scoped_release release;
+    with_powers(values.shape(0), [&](auto powers) {
+#ifdef __x86_64__
+        if (!portable && __builtin_cpu_supports("avx2")) {
+            add_rows_avx2<T, powers>(rows, origin.data(), into);
+            return;
+        }
+#endif
+        add_rows<T, powers>(rows, origin.data(), into);
+    });
+}
+
+void merge_sums(const Matrix<double> &values, double count, const Matrix<double> &other,
+                double other_count, const Vector<double> &shift) {
+    const Central into = central_of(values, count, shift.size());
+    const Central from = central_of(other, other_count, shift.size());
+    require(values.shape(0) == other.shape(0));
+    const nb::gil_scoped_release release;
+    with_powers(values.shape(0),
+                [&](auto powers) { merge<powers>(into, from, shift.data(), shift.size()); });
+}
+
+template <class T>
+void count(const nb::ndarray<std::uint32_t, nb::ndim<2>, nb::c_contig, nb::device::cpu> &counts,
+           const Vector<double> &low, const Vector<double> &scale, const Matrix<const T> &table,
+           const Vector<std::int64_t> &chosen) {
+    const Rows<T> rows = rows_of(table, chosen);
+    require(low.size() == rows.width && scale.size() == rows.width);
+    require(counts.shape(0) == rows.width && counts.shape(1) > 0);
+    const nb::gil_scoped_release release;
+    count_rows(rows, low.data(), scale.data(), counts.shape(1), counts.data());
+}
+
+template <class... T> void define(nb::module_ &module) {
+    const auto exact = nb::arg().noconvert();
+    (module.def("add", add<T>, exact, nb::arg(), exact, exact, exact, nb::arg()), ...);
+    (module.def("count", count<T>, exact, exact, exact, exact, exact), ...);
+    module.def("merge", merge_sums, exact, nb::arg(), exact, nb::arg(), exact);
+}
+
+} // namespace
+} // namespace pqlab
+
+NB_MODULE(_native, module) { // NOLINT(performance-unnecessary-value-param): nanobind's signature
+    pqlab::define<std::int16_t, std::uint16_t, std::int8_t, std::uint8_t, float, double>(module);
+}

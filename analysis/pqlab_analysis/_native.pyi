@@ -1,0 +1,30 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def add(
+    values: NDArray[np.float64],
+    count: float,
+    origin: NDArray[np.float64],
+    table: NDArray[Any],
+    chosen: NDArray[np.int64],
+    portable: bool,
+    /,
+) -> None: ...
+def merge(
+    values: NDArray[np.float64],
+    count: float,
+    other: NDArray[np.float64],
+    other_count: float,
+    shift: NDArray[np.float64],
+    /,
+) -> None: ...
+def count(
+    counts: NDArray[np.uint32],
+    low: NDArray[np.float64],
+    scale: NDArray[np.float64],
+    table: NDArray[Any],
+    chosen: NDArray[np.int64],
+    /,
+) -> None: ...
