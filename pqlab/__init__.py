@@ -7,16 +7,21 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pqlab.analysis import analyze, export, open_traces
     from pqlab.constant_time import timing
     from pqlab.keys import decaps, encaps, keygen, sign, verify
-    from pqlab.leakage import InconclusiveError, tvla
+    from pqlab.leakage import tvla
+    from pqlab.results import InconclusiveError
+    from pqlab_analysis.errors import ClusterError
     from pqlab_analysis.result import Result
+    from pqlab_analysis.traces.trace_set import TraceSet
     from pqlab_analysis.ttest import TTest
     from pqlab_capture.errors import InputError, TargetError
     from pqlab_capture.targets import connect
     from pqlab_sim.errors import FaultError, ImageError
 
 __all__ = [
+    "ClusterError",
     "FaultError",
     "ImageError",
     "InconclusiveError",
@@ -24,10 +29,14 @@ __all__ = [
     "Result",
     "TTest",
     "TargetError",
+    "TraceSet",
+    "analyze",
     "connect",
     "decaps",
     "encaps",
+    "export",
     "keygen",
+    "open_traces",
     "sign",
     "timing",
     "tvla",
@@ -35,17 +44,22 @@ __all__ = [
 ]
 
 _HOMES = {
+    "ClusterError": "pqlab_analysis.errors",
     "FaultError": "pqlab_sim.errors",
     "ImageError": "pqlab_sim.errors",
-    "InconclusiveError": "pqlab.leakage",
+    "InconclusiveError": "pqlab.results",
     "InputError": "pqlab_capture.errors",
     "Result": "pqlab_analysis.result",
     "TTest": "pqlab_analysis.ttest",
     "TargetError": "pqlab_capture.errors",
+    "TraceSet": "pqlab_analysis.traces.trace_set",
+    "analyze": "pqlab.analysis",
     "connect": "pqlab_capture.targets",
     "decaps": "pqlab.keys",
     "encaps": "pqlab.keys",
+    "export": "pqlab.analysis",
     "keygen": "pqlab.keys",
+    "open_traces": "pqlab.analysis",
     "sign": "pqlab.keys",
     "timing": "pqlab.constant_time",
     "tvla": "pqlab.leakage",

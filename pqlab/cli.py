@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from pqlab.commands import (
+    analyze,
     bench,
     check,
     demo,
@@ -26,6 +27,7 @@ from pqlab.commands import (
     tvla,
 )
 from pqlab.commands.common import ExitStatus, stderr
+from pqlab_analysis.errors import ClusterError
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_sim.errors import FaultError, ImageError, ToolchainError
 
@@ -36,6 +38,8 @@ app.command("kat")(kat.kat)
 app.command("bench")(bench.bench)
 app.command("profile")(profile.profile)
 app.command("tvla")(tvla.tvla)
+app.command("analyze")(analyze.analyze)
+app.command("export")(analyze.export)
 app.command("timing")(timing.timing)
 app.command("matrix")(matrix.matrix)
 app.command("check")(check.check)
@@ -81,13 +85,14 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(f"{error.format_message().rstrip('.')}; see --help", ExitStatus.BAD_INPUT)
     except (InputError, ImageError) as error:
         return _fail(error, ExitStatus.BAD_INPUT)
-    except (TargetError, FaultError, ToolchainError) as error:
+    except (TargetError, ClusterError, FaultError, ToolchainError) as error:
         return _fail(error, ExitStatus.TARGET_FAILED)
     except (KeyboardInterrupt, typer.Abort):
         return _fail("interrupted", ExitStatus.INTERRUPTED)
     except MemoryError:
         return _fail(
-            "out of memory; trace less, with --stage or --window", ExitStatus.TARGET_FAILED
+            "out of memory; trace less, with --stage or --window, or use fewer --jobs",
+            ExitStatus.TARGET_FAILED,
         )
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

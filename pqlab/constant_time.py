@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pqlab.tvla_options import refuse
-from pqlab_capture.campaign import available_cores
+from pqlab_analysis.workers import available_cores
 from pqlab_capture.constant_time.decisions import documented_decisions
 from pqlab_capture.constant_time.firmware_check import FirmwareCheck
 from pqlab_capture.constant_time.function_check import check_function

@@ -1,6 +1,5 @@
 """`pqlab.tvla`: one call from an experiment's name to its report."""
 
-import json
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
@@ -8,46 +7,23 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from pqlab.results import InconclusiveError, write_outputs
 from pqlab.scope_options import ScopeOptions
 from pqlab.tvla_options import Classes, PathName, option_words, parse_stage, refuse
-from pqlab_analysis.files import replacing
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
-from pqlab_analysis.summary import to_json
-from pqlab_capture.campaign import Campaign, Plan, Progress, available_cores
+from pqlab_analysis.workers import available_cores, open_cluster
+from pqlab_capture.campaign import Campaign, Plan, Progress
 from pqlab_capture.catalogue import find_experiment
-from pqlab_capture.errors import InputError, TargetError
+from pqlab_capture.errors import InputError
 from pqlab_capture.firmware_subject import prepare_operation
-from pqlab_capture.function_subject import Function, describe_function, prepare_function
-from pqlab_capture.subject import Subject
+from pqlab_capture.function_subject import Function, function_subject
 from pqlab_capture.targets import target_kind
 from pqlab_sim.lockstep import Recording
 from pqlab_sim.machine import MAX_CYCLES
 
 MAX_TRACES = 10**9
 """The statistics are exact up to here."""
-
-
-class InconclusiveError(TargetError):
-    """No leak was found, but in traces that could hide one. The report is that of `result`."""
-
-    def __init__(self, result: Result) -> None:
-        super().__init__(" ".join(result.defects))
-        self.result = result
-
-
-def _function_subject(function: Function, classes: Classes, masks: bool) -> Subject:
-    machine, experiment, slots = describe_function(function)
-    inputs = classes.inputs(experiment, bytes(experiment.tested_size))
-    return prepare_function(machine, experiment, slots, inputs, masks)
-
-
-def _write_outputs(result: Result, directory: Path) -> None:
-    from pqlab_analysis.report import write_report
-
-    write_report(result, directory)
-    with replacing(directory / "result.json") as file:
-        file.write(json.dumps(to_json(result), indent=2).encode() + b"\n")
 
 
 def tvla(
@@ -87,6 +63,7 @@ def tvla(
     serial_number: str | None = None,
     yes: bool = False,
     notify: Callable[[str], None] | None = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Run a fixed-against-random campaign and test it with Welch's t.
 
@@ -98,6 +75,7 @@ def tvla(
     Raises:
         InputError, ImageError: for wrong arguments or files.
         TargetError, FaultError: if the firmware or the bench fails.
+        ClusterError: if the cluster at `scheduler` fails.
         InconclusiveError: if no leak shows, but the traces could hide one.
 
     Example:
@@ -135,7 +113,7 @@ def tvla(
         "scouts": scouts,
     }
     if kind == "chipwhisperer":
-        simulator_only = own | modelling | {"jobs": jobs}
+        simulator_only = own | modelling | {"jobs": jobs, "scheduler": scheduler}
         refuse(simulator_only, "is for the simulator; leave it out, or use --target sim")
     elif store and (out is None or model != "power"):
         raise InputError("--store keeps the power model's traces; add --model power and --out")
@@ -176,7 +154,7 @@ def tvla(
         command = shlex.join(["pqlab", "tvla", *filter(None, [experiment]), *words])
         result = replace(result, command=command)
         if out is not None:
-            _write_outputs(result, Path(out))
+            write_outputs(result, Path(out))
         if result.inconclusive:
             raise InconclusiveError(result)
         return result
@@ -232,7 +210,9 @@ def tvla(
         refuse(firmware_only, "is for the firmware's experiments; leave it out with --elf")
         function = Function(elf, call, secret, shared, random, arguments)
         choices["inputs"] = shlex.join(option_words(own | {"elf": None, "call": None}))
-        subject = _function_subject(function, classes, masks)
+        subject = function_subject(
+            function, lambda e: classes.inputs(e, bytes(e.tested_size)), masks
+        )
 
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
@@ -240,4 +220,5 @@ def tvla(
         plan = Plan(
             traces, Path(folder), seed, recording, criteria, jobs, store, restart, choices, scouts
         )
+        plan = replace(plan, cluster=stack.enter_context(open_cluster(scheduler)))
         return Campaign(subject, plan, progress).run(finish)

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from pqlab_analysis.moments import CERTAIN, Floats
 from pqlab_analysis.result import Envelope
 
+DETAIL_BINS = 1 << 17
+"""For a plot that can be zoomed."""
+
 
 class EnvelopeBuilder:
     """Collects the extremes of t over the cycles start <= cycle < end, in at most `bins` bins."""

@@ -1,38 +1,41 @@
 """The t-plot and the plot of peak |t| against the number of traces, as PNG."""
 
-import io
 import math
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import NDArray
 
+from pqlab_analysis.figures import (
+    FOOT,
+    HEAD,
+    INK,
+    LEAK,
+    OFF_SCALE,
+    RIGHT,
+    RULE,
+    STAGE,
+    TRACE,
+    new_figure,
+    place_axes,
+    shorten,
+    style,
+    tick,
+    to_png,
+)
 from pqlab_analysis.moments import CERTAIN, Floats
-from pqlab_analysis.result import CLASSIC_THRESHOLD, Envelope, Result, StageRun
+from pqlab_analysis.result import CLASSIC_THRESHOLD, Envelope, FurtherTest, Result, StageRun
 from pqlab_analysis.significance import critical_t, sidak_level
-from pqlab_analysis.summary import headline, stage_totals
-
-TRACE = "#33587a"
-LEAK = "#b3261e"
-OFF_SCALE = "#f3cdc9"
-_STAGE = "#8b9aa8"
-_INK = "#1d2329"
-_MUTED = "#5b6670"
-_RULE = "#dde1e5"
+from pqlab_analysis.summary import TEST_TITLES, headline, stage_totals
 
 PAGE, HALF, THIRD = 9.0, 5.2, 4.2
 """Figure widths in inches, at which text stays legible across a page or a part of it."""
 
-_DPI = 170
-_HEAD, _FOOT, _RIGHT, _LANE = 0.56, 0.46, 0.32, 0.155  # inches
+_LANE = 0.155  # inches
 _LETTER = 0.066  # inches, in a tick label
 _LINEAR = 10  # An axis that must reach past 3 times this is logarithmic beyond it.
 _MOST_LANES = 14
@@ -53,34 +56,53 @@ def reach(results: Sequence[Result]) -> float:
 
 def t_plot(result: Result, width: float = PAGE, limit: float | None = None) -> bytes:
     """t against cycles, over one lane for each stage. `limit` is a `reach` shared with others."""
+    return _series_plot(result, _subtitle(result), "t", width, limit)
+
+
+def further_plot(result: Result, test: FurtherTest) -> bytes:
+    """The same plot for a test beyond the first order."""
+    assert test.envelope is not None
+    verdict = replace(result.verdict, threshold=test.threshold)
+    shown = replace(result, verdict=verdict, envelope=test.envelope, stages=test.stages)
+    return _series_plot(shown, TEST_TITLES[test.name], test.statistic, PAGE, None)
+
+
+def _subtitle(result: Result) -> str:
+    return "First-order t-test" if result.further else headline(result)
+
+
+def _series_plot(
+    result: Result, subtitle: str, statistic: str, width: float, limit: float | None
+) -> bytes:
     lanes = _lanes(result)
     left = max([0.72, *(0.16 + _LETTER * len(name) for name, _ in lanes)])
-    below = _FOOT + (len(lanes) * _LANE + 0.06 if lanes else 0)
+    below = FOOT + (len(lanes) * _LANE + 0.06 if lanes else 0)
     height = 2.5 if width >= PAGE else 2.0
     envelope = result.envelope
     edges = envelope.start + envelope.width * np.arange(len(envelope.low) + 1, dtype=np.float64)
     margin = max(edges[-1] - edges[0], 1) * 0.006  # Keeps the first and last bins off the frame.
 
-    with _style():
-        figure = _figure(result, width, _HEAD + height + below)
-        axes = lowest = _axes(figure, left, below, height)
-        top = _scale_t(axes, limit or reach([result]), "t", signed=True)
+    with style():
+        figure = new_figure(result, width, HEAD + height + below, subtitle)
+        axes = lowest = place_axes(figure, left, below, height)
+        top = _scale_t(axes, limit or reach([result]), statistic, signed=statistic == "t")
         _draw_envelope(axes, result, edges, top)
-        _draw_thresholds(axes, result.verdict.threshold)
+        _draw_thresholds(axes, result.verdict.threshold, statistic == "t")
         if lanes:
             axes.set_xticks([])
             axes.set_xlim(edges[0] - margin, edges[-1] + margin)
-            lowest = _axes(figure, left, _FOOT, len(lanes) * _LANE)
+            lowest = place_axes(figure, left, FOOT, len(lanes) * _LANE)
             _draw_lanes(lowest, lanes)
             if len(result.stages) <= _MOST_BOUNDARIES:
                 cycles = sorted({cycle for run in result.stages for cycle in (run.start, run.end)})
-                axes.vlines(cycles, -top, top, colors=_STAGE, linewidths=0.4, zorder=1.5)
+                axes.vlines(cycles, -top, top, colors=STAGE, linewidths=0.4, zorder=1.5)
         lowest.set_xlim(edges[0] - margin, edges[-1] + margin)
-        room = int((width - left - _RIGHT) / (0.15 + _LETTER * len(_tick(edges[-1]))))
+        room = int((width - left - RIGHT) / (0.15 + _LETTER * len(tick(edges[-1]))))
         lowest.xaxis.set_major_locator(MaxNLocator(max(room, 3), integer=True, steps=[1, 2, 5]))
-        lowest.xaxis.set_major_formatter(FuncFormatter(_tick))
-        lowest.set_xlabel("cycle (modelled)" if result.simulated else "cycle (measured)")
-        return _png(figure, axes)
+        lowest.xaxis.set_major_formatter(FuncFormatter(tick))
+        cycle = "cycle (modelled)" if result.simulated else "cycle (measured)"
+        lowest.set_xlabel(cycle if result.unit == "cycle" else result.unit)
+        return to_png(figure, axes)
 
 
 def history_plot(result: Result, width: float = PAGE) -> bytes:
@@ -91,9 +113,9 @@ def history_plot(result: Result, width: float = PAGE) -> bytes:
     certain = peaks >= CERTAIN
     height = 1.6 if width >= PAGE else 1.35
 
-    with _style():
-        figure = _figure(result, width, _HEAD + height + _FOOT)
-        axes = _axes(figure, 0.72, _FOOT, height)
+    with style():
+        figure = new_figure(result, width, HEAD + height + FOOT, _subtitle(result))
+        axes = place_axes(figure, 0.72, FOOT, height)
         needed = max(result.verdict.threshold, peaks[~certain].max(initial=CLASSIC_THRESHOLD))
         needed *= 1.5 if certain.any() else 1  # Keeps the marks well clear of the threshold.
         top = _scale_t(axes, needed, "peak |t|", signed=False)
@@ -106,79 +128,18 @@ def history_plot(result: Result, width: float = PAGE) -> bytes:
             steps = (1, 2, 5) if span[1] / span[0] < 10 ** (width / 3) else (1,)
             axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=12))
         axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_formatter(FuncFormatter(_tick))
+        axes.xaxis.set_major_formatter(FuncFormatter(tick))
         axes.set_xlabel("traces")
 
         grid = np.geomspace(*span, 48)
-        axes.plot(grid, _threshold_curve(result, grid), "--", c=_INK, lw=0.8, label="threshold")
-        axes.axhline(CLASSIC_THRESHOLD, ls=":", c=_INK, lw=0.8, label=f"{CLASSIC_THRESHOLD}")
+        axes.plot(grid, _threshold_curve(result, grid), "--", c=INK, lw=0.8, label="threshold")
+        axes.axhline(CLASSIC_THRESHOLD, ls=":", c=INK, lw=0.8, label=f"{CLASSIC_THRESHOLD}")
         colour = LEAK if result.verdict.leak else TRACE
         axes.plot(traces, np.where(certain, np.nan, peaks), "o-", c=colour, lw=1.2, ms=3)
         if certain.any():
             axes.vlines(traces[certain], 0, top, colors=OFF_SCALE, linewidths=2, zorder=1)
             _mark_off_scale(axes, traces[certain], top, "1e9, off the scale")
-        return _png(figure, axes)
-
-
-@contextmanager
-def _style() -> Iterator[None]:
-    """Our own style, whatever the user's matplotlibrc says, with all text taken literally."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
-        matplotlib.rcdefaults()
-        matplotlib.rc("text", parse_math=False, color=_INK)
-        matplotlib.rc("font", size=8)
-        matplotlib.rc("axes", edgecolor=_MUTED, labelcolor=_MUTED, linewidth=0.6)
-        matplotlib.rc("axes.spines", top=False, right=False)
-        yield
-
-
-def _figure(result: Result, width: float, height: float) -> Figure:
-    figure = Figure((width, height), dpi=_DPI)
-    source = "simulated" if result.simulated else "measured"
-    name = _label(f"{result.experiment}, {result.variant}", int(width * 14) - 12)
-    figure.text(0.06 / width, 1 - 0.17 / height, f"{name} ({source})", fontweight="bold")
-    figure.text(0.06 / width, 1 - 0.32 / height, headline(result))
-    return figure
-
-
-def _axes(figure: Figure, left: float, bottom: float, height: float) -> Axes:
-    """Axes placed in inches; Matplotlib's layout engines would double the time to draw."""
-    across, down = figure.get_size_inches()
-    axes = figure.add_axes(
-        (left / across, bottom / down, (across - left - _RIGHT) / across, height / down)
-    )
-    axes.tick_params(colors=_MUTED, labelsize=7.5, width=0.6, length=2.5)
-    return axes
-
-
-def _png(figure: Figure, axes: Axes) -> bytes:
-    axes.legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=3,
-        handlelength=1.6,
-        frameon=False,
-        fontsize=7.5,
-        borderaxespad=0.2,
-        borderpad=0.1,
-        columnspacing=1.2,
-        handletextpad=0.5,
-    )
-    file = io.BytesIO()
-    FigureCanvasAgg(figure).print_png(file, metadata={"Software": None})  # type: ignore[no-untyped-call]
-    return file.getvalue()
-
-
-def _label(text: str, longest: int) -> str:
-    text = "".join(character if character.isprintable() else "?" for character in text)
-    if len(text) <= longest:
-        return text
-    return f"{text[: longest // 2]}\N{HORIZONTAL ELLIPSIS}{text[1 - longest // 2 :]}"
-
-
-def _tick(value: float, _position: int | None = None) -> str:
-    return f"{round(value):,}".replace("-", "\N{MINUS SIGN}")
+        return to_png(figure, axes)
 
 
 def _scale_t(axes: Axes, needed: float, name: str, *, signed: bool) -> float:
@@ -192,14 +153,14 @@ def _scale_t(axes: Axes, needed: float, name: str, *, signed: bool) -> float:
         top = needed * 10 ** (0.15 + 0.15 * decades)
         axes.set_yscale("symlog", linthresh=_LINEAR, linscale=max(1, decades / 2))
         ticks = [10.0**power for power in range(1, int(math.log10(top)) + 1, 1 + int(decades) // 4)]
-        axes.set_yticks([*(-tick for tick in ticks if signed), 0, *ticks])
+        axes.set_yticks([*(-value for value in ticks if signed), 0, *ticks])
         axes.yaxis.set_minor_locator(NullLocator())
         axes.set_ylabel(f"{name}, log beyond {_LINEAR}")
     axes.yaxis.set_major_formatter(
-        FuncFormatter(lambda t, _: _tick(t) if abs(t) < 1e4 else f"{t:.0e}".replace("+0", ""))
+        FuncFormatter(lambda t, _: tick(t) if abs(t) < 1e4 else f"{t:.0e}".replace("+0", ""))
     )
     axes.set_ylim(-top if signed else 0, top)
-    axes.grid(axis="y", color=_RULE, linewidth=0.5)
+    axes.grid(axis="y", color=RULE, linewidth=0.5)
     axes.set_axisbelow(True)
     return float(top)
 
@@ -272,14 +233,17 @@ def _mark_off_scale(axes: Axes, positions: Floats, edge: float, label: str | Non
     )
 
 
-def _draw_thresholds(axes: Axes, threshold: float) -> None:
+def _draw_thresholds(axes: Axes, threshold: float, is_t: bool) -> None:
     size = f"{threshold:.2f}" if threshold < 1000 else f"{threshold:,.0f}"
+    if not is_t:
+        axes.axhline(threshold, ls="--", c=INK, lw=0.8, zorder=3, label=f"threshold {size}")
+        return
     for level, line, label in (
         (threshold, "--", f"threshold ±{size}"),
         (CLASSIC_THRESHOLD, ":", f"±{CLASSIC_THRESHOLD}"),
     ):
-        axes.axhline(level, ls=line, c=_INK, lw=0.8, zorder=3, label=label)
-        axes.axhline(-level, ls=line, c=_INK, lw=0.8, zorder=3)
+        axes.axhline(level, ls=line, c=INK, lw=0.8, zorder=3, label=label)
+        axes.axhline(-level, ls=line, c=INK, lw=0.8, zorder=3)
 
 
 def _threshold_curve(result: Result, traces: Floats) -> list[float]:
@@ -301,12 +265,12 @@ def _lanes(result: Result) -> list[tuple[str, list[StageRun]]]:
     others: list[StageRun] = []
     for run in result.stages:
         runs.get(run.name, others).append(run)
-    lanes = [(_label(name, _LONGEST_NAME), group) for name, group in runs.items()]
+    lanes = [(shorten(name, _LONGEST_NAME), group) for name, group in runs.items()]
     return [*lanes, ("other stages", others)] if others else lanes
 
 
 def _draw_lanes(axes: Axes, lanes: list[tuple[str, list[StageRun]]]) -> None:
-    for leak, colour in ((False, _STAGE), (True, LEAK)):
+    for leak, colour in ((False, STAGE), (True, LEAK)):
         boxes = [
             np.column_stack(
                 (np.repeat([run.start, run.end], 2), row + np.array([-0.27, 0.27, 0.27, -0.27]))
@@ -317,8 +281,8 @@ def _draw_lanes(axes: Axes, lanes: list[tuple[str, list[StageRun]]]) -> None:
         ]
         _fill(axes, boxes, colour, 2)
     axes.set_ylim(len(lanes) - 0.4, -0.5)
-    axes.set_yticks(range(len(lanes)), [name for name, _ in lanes], color=_INK)
+    axes.set_yticks(range(len(lanes)), [name for name, _ in lanes], color=INK)
     axes.tick_params(axis="y", length=0)
-    axes.grid(axis="y", color=_RULE, linewidth=0.5)
+    axes.grid(axis="y", color=RULE, linewidth=0.5)
     axes.set_axisbelow(True)
     axes.spines["left"].set_visible(False)

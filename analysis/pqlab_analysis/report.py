@@ -11,7 +11,7 @@ from pathlib import Path
 
 import jinja2
 
-from pqlab_analysis import plots, summary
+from pqlab_analysis import pair_plot, plots, summary, zoom
 from pqlab_analysis.files import replacing
 from pqlab_analysis.moments import CERTAIN
 from pqlab_analysis.result import CLASSIC_THRESHOLD, NOWHERE, Place, Result
@@ -22,9 +22,17 @@ _SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
 
 def write_report(result: Result, directory: str | os.PathLike[str]) -> Path:
-    """Write report.html, t.png, history.png and leaks.csv. Returns the path of report.html."""
+    """Write report.html, t.png, history.png, leaks.csv and a plot for each further test.
+
+    Returns the path of report.html.
+    """
     files = {"t.png": plots.t_plot(result), "history.png": plots.history_plot(result)}
     files["leaks.csv"] = _leaks_csv(result)
+    for test in result.further:
+        if test.envelope:
+            files[f"{test.name}.png"] = plots.further_plot(result, test)
+        elif test.pairs:
+            files[f"{test.name}.png"] = pair_plot.pair_plot(result, test, test.pairs)
     return _publish(Path(directory), files, "report.html", result=result)
 
 
@@ -74,7 +82,7 @@ def _encode(text: str) -> bytes:
 def _leaks_csv(result: Result) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(_CSV_COLUMNS.split())
+    writer.writerow(_CSV_COLUMNS.replace("cycle", result.unit).split())
     cell = cache(_text_cell)
     writer.writerows(
         (
@@ -125,7 +133,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        summary=summary, CLASSIC=CLASSIC_THRESHOLD, CERTAIN=CERTAIN, NOWHERE=NOWHERE
+        summary=summary, zoom=zoom, CLASSIC=CLASSIC_THRESHOLD, CERTAIN=CERTAIN, NOWHERE=NOWHERE
     )
     environment.filters.update(
         address=_address,

@@ -96,18 +96,48 @@ class StageRun:
 
 
 @dataclass(frozen=True)
+class PairMap:
+    """The greatest |t| among the pairs of each cell, for a picture."""
+
+    samples: NDArray[np.int64]
+    """The first sample of each row, and of each column."""
+    cells: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class FurtherTest:
+    """A test beyond the first order. It is of the same family, and so has the same level."""
+
+    name: str
+    """One of "order-2", "order-3", "chi-square", "bivariate" and "shift"."""
+    statistic: str
+    """Either "t" or "-log10 p"."""
+    tests: int
+    leaking: int
+    peak: float
+    """The greatest magnitude of the statistic."""
+    peak_samples: tuple[int, ...]
+    threshold: float
+    stages: list[StageRun] = field(default_factory=list)
+    envelope: Envelope | None = None
+    detail: Envelope | None = None
+    pairs: PairMap | None = None
+
+
+@dataclass(frozen=True)
 class Result:
-    """One campaign, assessed."""
+    """One campaign or set of traces, assessed. Unless named otherwise, figures are first-order."""
 
     experiment: str
     variant: str
     """For example "masked", "masks off" or "unmasked"."""
     description: str
     """What is fixed, what varies and why."""
-    simulated: bool
+    simulated: bool | None
+    """None for traces from another tool."""
     model: str
     leak: bool
-    """The overall answer: `verdict.leak`, a class-dependent divergence, or a recurring hit."""
+    """The overall answer: `verdict.leak`, a further test, a divergence, or a recurring hit."""
     verdict: Verdict
     class_names: tuple[str, str]
     class_traces: tuple[int, int]
@@ -132,6 +162,11 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     defects: list[str] = field(default_factory=list)
     """Sentences on what is wrong with the traces and could hide a leak. Any rules out a pass."""
+    detail: Envelope | None = None
+    """A finer envelope, to zoom into."""
+    unit: str = "cycle"
+    """What the cycles here count: "cycle", or "sample" in an analysis of stored traces."""
+    further: list[FurtherTest] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

@@ -65,15 +65,19 @@ class Scan:
         """Test the samples from `first_index` on, given as `halves[class][half]`."""
         (early0, late0), (early1, late1) = halves
         early0, late0, early1, late1 = map(_uniform, (early0, late0, early1, late1))
-        group0, group1 = early0.merge(late0), early1.merge(late1)
-        t = welch(group0, group1)
-        magnitude = np.abs(t)
         classic = _side(welch(early0, early1))
         if classic.any():
             classic *= classic == _side(welch(late0, late1))
-        found = Found(t, self._leaks(magnitude, group0, group1), classic)
+        self._classic += int(np.count_nonzero(classic))
+        found = self.add_classes(first_index, early0.merge(late0), early1.merge(late1))
+        return Found(found.t, found.leaking, classic)
+
+    def add_classes(self, first_index: int, group0: Moments, group1: Moments) -> Found:
+        """As `add`, but for whole classes, and so without the classic test."""
+        t = welch(group0, group1)
+        magnitude = np.abs(t)
+        found = Found(t, self._leaks(magnitude, group0, group1), np.zeros(len(t), np.int8))
         self._leaking += int(np.count_nonzero(found.leaking))
-        self._classic += int(np.count_nonzero(found.classic))
         if len(t):
             at = np.array([magnitude.argmax()])
             peak, index = float(magnitude[at[0]]), int(first_index) + int(at[0])

@@ -6,11 +6,18 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from pqlab_analysis.result import CLASSIC_THRESHOLD, Divergence, Leak, Result
+from pqlab_analysis.result import CLASSIC_THRESHOLD, Divergence, FurtherTest, Leak, Result
 
 FEW_TRACES = 200
 """Below this many traces a result carries a warning."""
 JSON_LEAKS = 100
+TEST_TITLES = {
+    "order-2": "Second-order t-test",
+    "order-3": "Third-order t-test",
+    "chi-square": "Chi-square test",
+    "bivariate": "Bivariate second-order t-test",
+    "shift": "t-test on the alignment's shifts",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,12 @@ def headline(result: Result) -> str:
     return f"No leakage detected with {result.traces:,} traces"
 
 
+def peak_place(test: FurtherTest) -> str:
+    """Such as "samples 5 and 17"; empty for a test of whole traces."""
+    samples = " and ".join(f"{sample:,}" for sample in test.peak_samples)
+    return samples and f"sample{'s' * (len(test.peak_samples) > 1)} {samples}"
+
+
 def sensitivity(result: Result) -> str:
     """A sentence that gives the smallest effect the campaign could have seen."""
     effect = result.verdict.smallest_effect
@@ -69,7 +82,8 @@ def warnings_for(result: Result) -> list[str]:
     if result.verdict.classic_hits and not result.leak and result.classic_recurred is None:
         warnings.append(
             f"The classic test alone passed {CLASSIC_THRESHOLD} in both halves, and the hit was "
-            "not checked, so it is unconfirmed. Repeat the campaign with a fresh seed."
+            "not checked, so it is unconfirmed. Repeat the campaign with "
+            + ("a fresh seed." if result.unit == "cycle" else "fresh traces.")
         )
     return warnings
 
@@ -151,7 +165,23 @@ def to_json(result: Result) -> dict[str, Any]:
             "warnings": warnings_for(result),
         }
     )
+    if result.unit == "sample":
+        del document["peak_cycle"]
+        document["samples"] = document.pop("cycles")
+        document["samples_covered"] = document.pop("cycles_covered")
+        document["further"] = _plain({test.name: _further(test) for test in result.further})
+        for leak in document["leaks"]:
+            leak["sample"] = leak.pop("cycle")
     return document
+
+
+def _further(test: FurtherTest) -> dict[str, Any]:
+    keys = ("statistic", "tests", "leaking", "peak", "peak_samples", "threshold")
+    stages = [
+        {"name": r.name, "start": r.start, "end": r.end, "peak": r.max_abs_t, "leak": r.leak}
+        for r in test.stages
+    ]
+    return {"leak": test.leaking > 0, **{key: getattr(test, key) for key in keys}, "stages": stages}
 
 
 def _flat(finding: Leak | Divergence) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """Reads a campaign's totals once, and tests every sample."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 
+from pqlab_analysis.array_file import write_array_header
+from pqlab_analysis.envelope import DETAIL_BINS
 from pqlab_analysis.files import replacing
 from pqlab_analysis.moments import Floats
 from pqlab_analysis.scan import Criteria, EnvelopeBuilder, Found, Scan
@@ -14,18 +15,20 @@ from pqlab_capture.findings import Findings
 from pqlab_capture.totals import Piece, Totals
 
 _MOST_CLASSIC_HITS = 100_000  # so many cannot all stay below the Sidak level
-_write_header: Callable[..., None] = np.lib.format.write_array_header_1_0
 
 
 class Assessment:
-    """All tests of one campaign. With `t_file`, the t-values are written there as .npy."""
+    """All tests of one campaign. With `t_file`, the t-values are written there as .npy,
+    and there is a `detail` to zoom into."""
 
     def __init__(
         self, totals: Totals, findings: Findings, criteria: Criteria, t_file: Path | None = None
     ) -> None:
         self._layout = layout = totals.layout
         self._findings = findings
-        self._envelope = EnvelopeBuilder(layout.start, layout.start + layout.cycles)
+        cycles = layout.start, layout.start + layout.cycles
+        self._envelope = EnvelopeBuilder(*cycles)
+        self._detail = EnvelopeBuilder(*cycles, DETAIL_BINS) if t_file else None
         self.classic_hits: dict[int, float] = {}
         """Sample and t of the classic test's first hits."""
 
@@ -34,8 +37,7 @@ class Assessment:
         scan = Scan(criteria, tests)
         with nullcontext() if t_file is None else replacing(t_file) as output:
             if output is not None:
-                header = {"descr": "<f8", "fortran_order": False, "shape": (layout.samples,)}
-                _write_header(output, header)
+                write_array_header(output, (layout.samples,), np.dtype("<f8"))
             for start in totals.chunk_starts:
                 for piece in totals.pieces(start):
                     halves = [[piece.moments(k), piece.moments(k + 2)] for k in (0, 1)]
@@ -46,6 +48,7 @@ class Assessment:
 
         self.verdict = scan.verdict(totals.class_traces)
         self.envelope = self._envelope.finish()
+        self.detail = self._detail.finish() if self._detail else None
         self.disagreements = divergence.run(criteria, tests, findings)
         self.lengths = (int(divergence.lengths[0]), int(divergence.lengths[-1]))
         peak = self.verdict.peak_index
@@ -82,4 +85,6 @@ class Assessment:
             order = np.argsort(cycles, kind="stable")
             cycles, t = cycles[order], t[order]
         self._envelope.add(cycles, t)
+        if self._detail:
+            self._detail.add(cycles, t)
         self._findings.add_peaks(cycles, t)

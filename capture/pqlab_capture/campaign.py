@@ -1,6 +1,5 @@
 """A whole simulated campaign: survey, run, test, and confirm a doubtful hit."""
 
-import os
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -9,13 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pqlab_analysis.cluster import Cluster
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
+from pqlab_analysis.workers import available_cores
 from pqlab_capture import draws
 from pqlab_capture.assessment import Assessment
 from pqlab_capture.caveats import find_caveats, unread_secrets
 from pqlab_capture.findings import Findings
 from pqlab_capture.keep_traces import keep_traces
+from pqlab_capture.remote import Remote
 from pqlab_capture.runner import CHECKED_EVERY, Runner
 from pqlab_capture.store import Store, open_store
 from pqlab_capture.subject import Subject
@@ -25,11 +27,6 @@ from pqlab_sim.lockstep import MODEL_VERSION, Recording
 
 Progress = Callable[[str, int, float | None], None]
 """Called with the phase, its traces done and the latest peak |t|."""
-
-
-def available_cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -51,6 +48,8 @@ class Plan:
     """Leave out what changes no test: the history of peaks, t.npy and the last checkpoint."""
     stop: threading.Event | None = None
     """Acts as Ctrl-C does, for a campaign that is not on the main thread."""
+    cluster: Cluster | None = None
+    """Runs the traces. The survey, the tests and `keep_traces` stay on this machine."""
 
 
 class Campaign:
@@ -62,6 +61,9 @@ class Campaign:
         self._progress = progress or (lambda _phase, _done, _peak: None)
         self._lockstep = survey(subject, plan.recording, plan.seed, plan.scouts)
         self._warnings = subject.warnings + unread_secrets(subject, self._lockstep)
+        self._remote: Remote | None = None
+        if plan.cluster:
+            self._remote = Remote(plan.cluster, subject, self._lockstep, plan.seed, plan.scouts)
 
     def _settings(self, seed: int) -> dict[str, Any]:
         """Everything that decides the traces. The first difference is the one reported."""
@@ -89,8 +91,8 @@ class Campaign:
 
     def _collect(self, store: Store, seed: int, phase: str, pool: ThreadPoolExecutor) -> Totals:
         totals = Totals(self._lockstep, store)
-        runner = Runner(self._lockstep, self._subject.feed, totals, seed, pool, self._plan.jobs)
-        plan = self._plan
+        plan, feed = self._plan, self._subject.feed
+        runner = Runner(self._lockstep, feed, totals, seed, pool, plan.jobs, self._remote)
         runner.extend(plan.traces, partial(self._progress, phase), plan.stop, plan.verdict_only)
         return totals
 
@@ -110,7 +112,10 @@ class Campaign:
             ThreadPoolExecutor(plan.jobs) as pool,
         ):
             totals = self._collect(store, plan.seed, "traces", pool)
+            findings = self._findings()
             if plan.keep_traces:
+                stages = [(run.name, run.start, run.end) for run in findings.stages()]
+                store.describe_traces(self._lockstep.layout.start, stages, self._setup())
                 keep_traces(
                     self._lockstep,
                     self._subject.feed,
@@ -121,7 +126,6 @@ class Campaign:
                     plan.jobs,
                     lambda done, peak: self._progress("storing", done, peak),
                 )
-            findings = self._findings()
             t_file = None if plan.verdict_only else plan.directory / "t.npy"
             assessment = Assessment(totals, findings, plan.criteria, t_file)
             doubtful = assessment.classic_hits and not assessment.leak
@@ -153,6 +157,7 @@ class Campaign:
             cycles_covered=totals.cycles_covered(),
             peak_cycle=assessment.peak_cycle,
             envelope=assessment.envelope,
+            detail=assessment.detail,
             history=[*history, (plan.traces, assessment.verdict.max_abs_t)],
             stages=findings.stages(),
             leaks=sorted(leaks, key=lambda leak: -abs(leak.t)),

@@ -1,6 +1,7 @@
 """Prepares one operation of the command server for a campaign."""
 
 import os
+from functools import partial
 
 import numpy as np
 
@@ -120,4 +121,7 @@ def prepare_operation(
             "Cycles here only number the samples."
         )
     device = target.device
-    return Subject(machine, False, feed, variant, device.identity, cycles, device.stages, warnings)
+    again = partial(prepare_operation, experiment, inputs, masked=masked, masks=masks, stage=stage)
+    return Subject(
+        machine, False, feed, variant, device.identity, cycles, device.stages, warnings, again
+    )

@@ -2,8 +2,9 @@
 
 import itertools
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from pqlab_capture.errors import InputError
 from pqlab_capture.experiment import Experiment, Inputs, Part, Role
@@ -105,3 +106,16 @@ def prepare_function(
     ]
     feed = Feed(experiment, inputs, slots, (), masks)
     return Subject(machine, True, feed, variant, "", 0, (), warnings)
+
+
+def function_subject(
+    function: Function,
+    inputs_for: Callable[[Experiment], Inputs],
+    masks: bool,
+    image: str | os.PathLike[str] | None = None,
+) -> Subject:
+    """Both steps. `image` is a copy of the function's ELF to use instead."""
+    machine, experiment, slots = describe_function(replace(function, elf=image or function.elf))
+    inputs = inputs_for(experiment)
+    again = partial(function_subject, function, lambda _experiment: inputs, masks)
+    return replace(prepare_function(machine, experiment, slots, inputs, masks), prepare_again=again)

@@ -1,13 +1,15 @@
-"""Runs a simulated campaign's traces on threads, with checkpoints."""
+"""Runs a simulated campaign's traces on threads or on a cluster, with checkpoints."""
 
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pqlab_analysis.errors import ClusterError
 from pqlab_analysis.moments import welch
 from pqlab_capture import draws
 from pqlab_capture.draws import GROUPS
@@ -18,6 +20,11 @@ from pqlab_capture.subject import Feed
 from pqlab_capture.totals import Totals
 from pqlab_sim.lockstep import LANES, Lockstep, Sums
 
+if TYPE_CHECKING:
+    from pqlab_capture.remote import Remote
+
+Pending = Callable[[], dict[int, int]]
+"""Waits for a task, and returns its tally."""
 Progress = Callable[[int, float | None], None]
 """Called with the traces done and the latest peak |t|."""
 
@@ -35,23 +42,52 @@ _TASK_BYTES = 4 << 20
 _MOST_BATCHES = 256
 
 
+def batch_traces(lockstep: Lockstep, feed: Feed) -> int:
+    """How many traces are best run in one call."""
+    layout = lockstep.layout
+    row_bytes = sum(size for _, size in regions(feed.input_slots))
+    batches = min(_TASK_CYCLES // (layout.start + layout.cycles), _TASK_BYTES // row_bytes)
+    return LANES * min(max(batches // LANES, 1), _MOST_BATCHES)
+
+
+def run_traces(
+    lockstep: Lockstep, feed: Feed, seed: int, group: int, ranks: range, sums: Sums
+) -> dict[int, int]:
+    """Add some traces of one group to `sums`, check their outputs, and return their tally."""
+    values, rows = feed.draw(seed, group, ranks)
+    checked = range(-ranks.start % CHECKED_EVERY, len(ranks), CHECKED_EVERY)
+    numbers = draws.trace_numbers(group, ranks)
+    keep_outputs = bool(checked) or feed.script is not None
+    batch = lockstep.run(seed, numbers, rows, sums, keep_outputs=keep_outputs)
+    if batch.outputs is not None:
+        feed.audit(batch.outputs)
+        for row in checked:
+            feed.check(values, batch.outputs, row)
+    return batch.counts
+
+
 class Runner:
-    """Adds traces to `totals`."""
+    """Adds traces to `totals`. They run on `jobs` threads of `pool`, or else on `remote`."""
 
     def __init__(
-        self, lockstep: Lockstep, feed: Feed, totals: Totals, seed: int, pool: Executor, jobs: int
+        self,
+        lockstep: Lockstep,
+        feed: Feed,
+        totals: Totals,
+        seed: int,
+        pool: Executor,
+        jobs: int,
+        remote: "Remote | None" = None,
     ) -> None:
         self._lockstep = lockstep
         self._feed = feed
         self._totals = totals
         self._seed = seed
         self._pool = pool
-        self._jobs = jobs
+        self._remote = remote
+        self._jobs = remote.slots if remote else jobs
         self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
-        layout = lockstep.layout
-        row_bytes = sum(size for _, size in regions(feed.input_slots))
-        batches = min(_TASK_CYCLES // (layout.start + layout.cycles), _TASK_BYTES // row_bytes)
-        self._task_traces = LANES * min(max(batches // LANES, 1), _MOST_BATCHES)
+        self._task_traces = remote.task_traces if remote else batch_traces(lockstep, feed)
         group_bytes = lockstep.new_sums().nbytes
         at_once = next((n for n in (4, 2) if n * group_bytes <= MEMORY_BYTES), 1)
         self._turns = [GROUPS[first : first + at_once] for first in GROUPS[::at_once]]
@@ -122,39 +158,38 @@ class Runner:
     ) -> None:
         """Run tasks until none is left or it is time to stop. Every task begun is finished."""
         totals = self._totals
-        running: deque[tuple[int, range, Future[dict[int, int]]]] = deque()
+        running: deque[tuple[int, range, Pending]] = deque()
 
         def collect() -> None:
-            group, ranks, future = running.popleft()
-            totals.groups[group].tally.add(future.result())
+            group, ranks, pending = running.popleft()
+            totals.groups[group].tally.add(pending())
             totals.groups[group].traces = ranks.stop
             progress(sum(totals.class_traces), totals.history[-1][1] if totals.history else None)
 
         try:
             for group, ranks in tasks:
                 sums = totals.accumulators(group)
-                running.append((group, ranks, self._pool.submit(self._task, group, ranks, sums)))
+                running.append((group, ranks, self._begin(group, ranks, sums)))
                 if len(running) >= 2 * self._jobs:
                     collect()
                 if interrupted.is_set() or time.monotonic() >= self._checkpoint_due:
                     break
             while running:
                 collect()
+        except ClusterError:  # Tasks are collected in order, so the totals are sound.
+            self._checkpoint()
+            raise
         except BaseException:
             self._lockstep.cancel()
             raise
 
+    def _begin(self, group: int, ranks: range, sums: Sums) -> Pending:
+        if self._remote:
+            return self._remote.begin(self._seed, group, ranks, sums)
+        return self._pool.submit(self._task, group, ranks, sums).result
+
     def _task(self, group: int, ranks: range, sums: Sums) -> dict[int, int]:
-        values, rows = self._feed.draw(self._seed, group, ranks)
-        checked = range(-ranks.start % CHECKED_EVERY, len(ranks), CHECKED_EVERY)
-        numbers = draws.trace_numbers(group, ranks)
-        keep_outputs = bool(checked) or self._feed.script is not None
-        batch = self._lockstep.run(self._seed, numbers, rows, sums, keep_outputs=keep_outputs)
-        if batch.outputs is not None:
-            self._feed.audit(batch.outputs)
-            for row in checked:
-                self._feed.check(values, batch.outputs, row)
-        return batch.counts
+        return run_traces(self._lockstep, self._feed, self._seed, group, ranks, sums)
 
     def _checkpoint(self) -> None:
         began = time.monotonic()

@@ -134,6 +134,15 @@ class Store:
         groups.resize((traces,))
         return kept, groups
 
+    def describe_traces(
+        self, first_cycle: int, stages: Sequence[tuple[str, int, int]], setup: Mapping[str, str]
+    ) -> None:
+        """Record what an analysis of simulated traces needs to know without the firmware."""
+        runs = [list(run) for run in stages]
+        self._root.update_attributes(
+            {"first_cycle": first_cycle, "stages": runs, "setup": {**setup}}
+        )
+
     def commit_traces(self, traces: int) -> None:
         """Record that the first `traces` rows are complete."""
         self._root.update_attributes({"kept_traces": traces})

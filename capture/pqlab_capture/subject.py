@@ -1,6 +1,6 @@
 """The code under test, stopped in the simulator at the point where every trace starts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -95,3 +95,5 @@ class Subject:
     """About how long a trace runs before it is recorded, at most."""
     stages: Sequence[str] = ()
     warnings: list[str] = field(default_factory=list)
+    prepare_again: Callable[..., "Subject"] | None = None
+    """Makes this subject in another process, given the path of a copy of its `image`."""

@@ -56,6 +56,10 @@ SeedOption = Annotated[
 JobsOption = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Threads; by default one for each core.")
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."),
+]
 ArgumentsOption = Annotated[
     list[str] | None,
     typer.Option("--arg", metavar="N|SYM", help="With --call: the next argument of the function."),
@@ -113,14 +117,6 @@ def parse_arguments(words: list[str] | None) -> list[int | str]:
         if isinstance(argument, int) and not -(2**31) <= argument < 2**32:
             raise InputError(f"--arg {argument} does not fit a register; give at most 32 bits")
     return arguments
-
-
-def make_directory(path: Path) -> None:
-    """Create an output folder before the work that is to fill it."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot use {path}: {error.strerror}; choose another --out") from None
 
 
 def emit_json(value: object) -> None:

@@ -9,6 +9,7 @@ import typer
 from pqlab.commands import common
 from pqlab.commands.common import ExitStatus, stdout
 from pqlab.commands.tvla import campaign_progress
+from pqlab.results import make_directory
 
 if TYPE_CHECKING:
     from pqlab.studies.runs import Run
@@ -60,7 +61,7 @@ def demo(
                 progress=progress,
             )
 
-    common.make_directory(out)
+    make_directory(out)
     study = chosen.study(measure)
     report = write_study(study, out)
     as_expected = all(panel.as_expected for panel in study.panels)

@@ -55,10 +55,11 @@ def matrix(
     ] = False,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
+    scheduler: common.SchedulerOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """Run every leakage campaign of the masked code, and its controls, on the simulator."""
-    from pqlab_capture.campaign import available_cores
+    from pqlab_analysis.workers import available_cores
     from pqlab_capture.matrix.rows import choose_rows, matrix_rows
     from pqlab_capture.matrix.run import Matrix, MatrixPlan
 
@@ -73,7 +74,9 @@ def matrix(
         raise InputError("the matrix needs a folder for its results; add --out DIR")
     images = {"speed": image, "stack": stack_image}
     work = Matrix(
-        MatrixPlan(out, images, short, only or (), seed, jobs or available_cores(), restart)
+        MatrixPlan(
+            out, images, short, only or (), seed, jobs or available_cores(), restart, scheduler
+        )
     )
     try:
         with common.progress("rows", len(work.rows)) as update:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pqlab.commands import common
+from pqlab.commands import common, verdict
 from pqlab.commands.common import ExitStatus, stderr, stdout
 from pqlab.commands.scope_options import ClockOption, GainOption, SamplesPerCycleOption
 from pqlab_capture.errors import InputError
@@ -55,12 +55,9 @@ def _whereabouts(leak: "Leak") -> str:
     return f"{place.function} ({source}): {place.instruction}"
 
 
-def _print_result(result: "Result") -> None:
-    from pqlab_analysis.summary import headline, sensitivity
+def _print_details(result: "Result") -> None:
+    from pqlab_analysis.summary import sensitivity
 
-    verdict = result.verdict
-    level = "set by you" if verdict.alpha is None else f"alpha {verdict.alpha:g}"
-    stdout.print(f"{result.experiment}, {result.variant}: {headline(result)}", style="bold")
     if result.simulated:
         stdout.print(
             f"{result.traces:,} simulated traces, {result.model} model; "
@@ -76,11 +73,7 @@ def _print_result(result: "Result") -> None:
             f"{result.traces:,} measured traces of {result.cycles:,} cycles, "
             f"stage {result.setup['Stage']}; retries: {result.setup['Retries']}"
         )
-    stdout.print(
-        f"Peak |t| {verdict.max_abs_t:.4g} at cycle {result.peak_cycle:,}; threshold "
-        f"{verdict.threshold:.3g} ({level}, {verdict.tests:,} tests); "
-        f"classic test: {verdict.classic_hits:,} hits"
-    )
+    verdict.print_peak(result)
     if result.passed:
         stdout.print(sensitivity(result))
     for leak in result.leaks[:_SHOWN_LEAKS]:
@@ -124,8 +117,8 @@ def tvla(
         typer.Option(help="The leakage model: standard (the default), strict, pairing or power."),
     ] = None,
     noise: Annotated[float, typer.Option(help="The power model's noise, in bit flips.")] = 0.0,
-    alpha: Annotated[float, typer.Option(help="The chance of any false alarm.")] = 1e-5,
-    threshold: Annotated[float | None, typer.Option(help="Call any |t| above this a leak.")] = None,
+    alpha: verdict.AlphaOption = 1e-5,
+    threshold: verdict.ThresholdOption = None,
     elf: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own linked code.")] = None,
     call: Annotated[
         str | None, typer.Option(metavar="FUNCTION", help="With --elf: the function to trace.")
@@ -166,11 +159,12 @@ def tvla(
     profile: common.ProfileOption = None,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
+    scheduler: common.SchedulerOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """Test an experiment, or a function of your own, for first-order leakage."""
     from pqlab import leakage
-    from pqlab_analysis.summary import to_json, warnings_for
+    from pqlab.results import InconclusiveError
 
     common.check_build(cpu, profile)
     try:
@@ -211,21 +205,12 @@ def tvla(
                 serial_number=serial_number,
                 yes=yes,
                 notify=stderr.print,
+                scheduler=scheduler,
             )
-    except leakage.InconclusiveError as error:
+    except InconclusiveError as error:
         result = error.result
     except KeyboardInterrupt:
         remedy = "; run it again" + (" without --restart" if restart else "") + " to continue"
         stderr.print("pqlab: interrupted" + (remedy if out else ""))
         raise typer.Exit(ExitStatus.INTERRUPTED) from None
-    for warning in warnings_for(result):
-        stderr.print(f"Warning: {warning}")
-    if as_json:
-        common.emit_json(to_json(result))
-    else:
-        _print_result(result)
-        if out is not None:
-            stdout.print(f"Report: {out / 'report.html'}")
-    if result.inconclusive:
-        raise typer.Exit(ExitStatus.TARGET_FAILED)
-    raise typer.Exit(ExitStatus.FOUND if result.leak else ExitStatus.FINE)
+    verdict.conclude(result, out, as_json, _print_details)

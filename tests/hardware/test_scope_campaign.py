@@ -20,7 +20,7 @@ from hardware.campaign_tools import (
     stored,
     without_cable,
 )
-from pqlab import InputError, TargetError, TTest
+from pqlab import InputError, TargetError, TTest, analyze
 from pqlab.leakage import InconclusiveError
 from pqlab_analysis.summary import to_json, warnings_for
 from pqlab_capture.catalogue import EXPERIMENTS
@@ -73,6 +73,14 @@ def test_stitched_windows_find_the_simulators_leak_and_pass_masked_code(
     for part in (slice(first // per_cycle), slice(first // per_cycle, leaking.cycles)):
         assert np.corrcoef(t[::per_cycle][part], expected[part])[0, 1] > 0.8
     assert "stitched from 2 windows" in leaking.setup["Window"]
+
+    again = analyze(tmp_path / "off", out=tmp_path / "again", bivariate=[(first - 8, first)])
+    np.testing.assert_allclose(np.load(tmp_path / "again" / "t.npy"), t, rtol=1e-9, atol=1e-9)
+    assert again.simulated is False and again.setup["Firmware"] == leaking.setup["Firmware"]
+    assert [(s.name, s.leak) for s in again.stages] == [(s.name, s.leak) for s in leaking.stages]
+    for across in {"bivariate": [first - 1, first]}, {"align": (100, 200)}:
+        with pytest.raises(InputError, match="separate executions"):
+            analyze(tmp_path / "off", **across)
 
     assert masked.passed
     assert_sound(tmp_path / "on", tmp_path / "log", 40)
@@ -220,6 +228,8 @@ def test_clipped_or_flat_traces_cannot_pass(tmp_path, monkeypatch):
     with Bench():
         with pytest.raises(InconclusiveError, match="12 of 12 traces clip at 50 dB"):
             measure(tmp_path / "loud", gain=50)
+        with pytest.raises(InconclusiveError, match="12 of 12 traces clip at 50 dB"):
+            analyze(tmp_path / "loud")
         with pytest.raises(TargetError, match=r"spans only \d+ of 1024 codes at -6 dB"):
             measure(tmp_path / "quiet", gain=-6)
         capture = Scope.capture

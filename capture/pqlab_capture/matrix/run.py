@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
 
+from pqlab_analysis.cluster import Cluster
 from pqlab_analysis.files import replacing
 from pqlab_analysis.result import Result
+from pqlab_analysis.workers import open_cluster
 from pqlab_capture.campaign import Campaign, Plan
 from pqlab_capture.catalogue import find_experiment
 from pqlab_capture.errors import InputError, TargetError
@@ -41,6 +43,7 @@ class MatrixPlan:
     seed: int = 0
     jobs: int = 1
     restart: bool = False
+    scheduler: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,14 @@ class Matrix:
         self.rows = choose_rows(self._all_rows, plan.only)
         self._campaigns = plan.folder / "campaigns"
         self._stop = Event()
+        self._cluster: Cluster | None = None
         self._traces: dict[Row, int] = {}
         self._resumed_from: dict[Row, int] = {}
 
     def run(self, finished: Callable[[Entry], None], report: Callable[[Progress], None]) -> Record:
         """Begin or continue. Ctrl-C saves the rows under way first."""
         plan = self._plan
-        with lock_store(plan.folder / "matrix"):
+        with lock_store(plan.folder / "matrix"), open_cluster(plan.scheduler) as self._cluster:
             settings = {"short": plan.short, "seed": plan.seed, "model_version": MODEL_VERSION}
             record = Record(plan.folder, self._all_rows, settings, plan.restart and not plan.only)
             discarded = self.rows if plan.restart else []
@@ -187,6 +191,7 @@ class Matrix:
                 restart=not row.masks,
                 verdict_only=True,
                 stop=self._stop,
+                cluster=self._cluster,
             )
             if (result := Campaign(subject, plan, note).run()).leak:
                 break

@@ -5,6 +5,7 @@ import bisect
 import numpy as np
 from numpy.typing import NDArray
 
+from pqlab_analysis.envelope import DETAIL_BINS
 from pqlab_analysis.result import NOWHERE, Divergence, Leak, StageRun
 from pqlab_analysis.scan import Criteria, EnvelopeBuilder, Scan
 from pqlab_capture.scope_campaign.coverage import Coverage
@@ -21,6 +22,7 @@ class Assessment:
         tests = sums.samples + length_varies
         scan = Scan(criteria, tests)
         envelope = EnvelopeBuilder(coverage.start, coverage.end)
+        detail = EnvelopeBuilder(coverage.start, coverage.end, DETAIL_BINS)
         self.t = np.empty(sums.samples)
         self._leaking = np.empty(sums.samples, bool)
         self._classic = np.empty(sums.samples, np.int8)
@@ -30,9 +32,10 @@ class Assessment:
             piece = np.arange(start, start + len(found.t))
             self.t[piece], self._leaking[piece] = found.t, found.leaking
             self._classic[piece] = found.classic
-            envelope.add(coverage.start + piece // coverage.samples_per_cycle, found.t)
+            for builder in (envelope, detail):
+                builder.add(coverage.start + piece // coverage.samples_per_cycle, found.t)
         self.verdict = scan.verdict(sums.class_traces)
-        self.envelope = envelope.finish()
+        self.envelope, self.detail = envelope.finish(), detail.finish()
         self.peak_cycle = coverage.start + self.verdict.peak_index // coverage.samples_per_cycle
         self.divergences: list[Divergence] = []
         if length_varies:

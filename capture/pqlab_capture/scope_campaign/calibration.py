@@ -7,6 +7,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.scope_campaign import gain, waveform
 from pqlab_capture.scope_campaign.coverage import (
@@ -55,6 +58,11 @@ class Calibration:
     def level_window(self) -> Window:
         """A trace that is shorter than this is cut from it, as alone it may well be flat."""
         return _level_window(self.coverage, self.trigger_samples)
+
+    def excess_cycles(self, trigger_samples: NDArray[np.int64]) -> NDArray[np.float64]:
+        """By how many whole cycles each of these triggers is longer than the calibration's."""
+        longer = trigger_samples - self.trigger_samples
+        return np.asarray(np.trunc(longer / self.coverage.samples_per_cycle))
 
     def is_faint(self, captured: Samples) -> bool:
         """Whether samples that begin with `level_window` have lost their signal."""

@@ -1,7 +1,7 @@
 """The result of a measured campaign: its verdict, its set-up, and what speaks against it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from pqlab_analysis.result import Result
 from pqlab_capture.scope_campaign.archive import Archive
@@ -17,7 +17,22 @@ TOLERATED = 0.01
 _MANY_RETRIES = 0.05
 
 
-def defects(sums: Sums, calibration: Calibration) -> list[str]:
+class Faults(Protocol):
+    """Counts of traces, as `Sums` has them."""
+
+    @property
+    def traces(self) -> int: ...
+    @property
+    def class_traces(self) -> tuple[int, int]: ...
+    @property
+    def mismatches(self) -> list[int]: ...
+    @property
+    def clipped(self) -> int: ...
+    @property
+    def faint(self) -> int: ...
+
+
+def defects(sums: Faults, calibration: Calibration) -> list[str]:
     """Why these traces could hide a leak."""
     found = []
     if min(sums.class_traces) < 2:
@@ -77,11 +92,8 @@ def _windows(calibration: Calibration, workload: Workload) -> str:
     )
 
 
-def _setup(
-    workload: Workload, settings: Mapping[str, Any], archive: Archive, sums: Sums
-) -> dict[str, str]:
-    calibration = archive.calibration
-    retries = ", ".join(f"{kind}: {count:,}" for kind, count in sorted(archive.retries.items()))
+def scope_setup(settings: Mapping[str, Any], calibration: Calibration) -> dict[str, str]:
+    """The lines of a report on the bench."""
     return {
         "Target": "board on a {scope}, serial number {serial_number}".format_map(settings),
         "Firmware": f"build {settings['firmware_identity']}",
@@ -90,8 +102,18 @@ def _setup(
         "Gain": f"{calibration.gain_db:g} dB, "
         + ("automatic" if calibration.automatic_gain else "set by the user"),
         "Stage": settings["stage"] or "all",
-        "Window": _windows(calibration, workload),
         "Seed": str(settings["seed"]),
+    }
+
+
+def _setup(
+    workload: Workload, settings: Mapping[str, Any], archive: Archive, sums: Sums
+) -> dict[str, str]:
+    calibration = archive.calibration
+    retries = ", ".join(f"{kind}: {count:,}" for kind, count in sorted(archive.retries.items()))
+    return {
+        **scope_setup(settings, calibration),
+        "Window": _windows(calibration, workload),
         "Outputs checked": "every execution" if workload.feed.experiment.expect else "none",
         "Retries": retries or "none",
         "Trigger length": "{:,} samples; mismatches: {:,} in class 0, {:,} in class 1".format(
@@ -127,6 +149,7 @@ def measured_result(
         cycles_covered=coverage.end - coverage.start if min(sums.class_traces) > 1 else 0,
         peak_cycle=assessment.peak_cycle,
         envelope=assessment.envelope,
+        detail=assessment.detail,
         history=[*history, (sums.traces, assessment.verdict.max_abs_t)],
         stages=assessment.stages(),
         leaks=assessment.leaks(),

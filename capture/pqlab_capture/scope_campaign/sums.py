@@ -65,9 +65,7 @@ class Sums:
         self._sums[group, 0] += values
         self._sums[group, 1] += values * values
         self._counts[group] += 1
-        calibration = self._calibration
-        longer = trace.trigger_samples - calibration.trigger_samples
-        excess = np.trunc(longer / calibration.coverage.samples_per_cycle)
+        excess = self._calibration.excess_cycles(trace.trigger_samples)
         one = Moments(1, excess.sum(keepdims=True), np.zeros(1))
         self.lengths[group] = self.lengths[group].merge(one)
         self.mismatches[trace.klass] += bool(excess.any())

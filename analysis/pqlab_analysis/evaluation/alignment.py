@@ -1,0 +1,129 @@
+"""Static alignment: one shift for each trace, at which it correlates best with a pattern."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from pqlab_analysis.errors import InputError
+from pqlab_analysis.evaluation.segments import Material, Progress, Segment, Shifts
+from pqlab_analysis.moments import Floats
+from pqlab_analysis.traces.table import Block, spread_rows
+from pqlab_analysis.workers import Workers, in_order
+
+TOLERATED = 0.01
+"""Above this share of traces at the largest shift, there is no pass."""
+LEAST_CORRELATION = 0.5
+
+_SHORTEST, _LONGEST = 8, 1 << 20
+_PILOTS, _PILOT_VALUES = 256, 1 << 22
+_WORKING_BYTES = 32  # for each sample of a block
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """How far each trace lags behind the pattern, which lies over the samples `window`."""
+
+    window: range
+    limit: int
+    shifts: Shifts
+    correlation: float
+    """With the pattern, after shifting: the mean over the traces."""
+
+    def shared(self, samples: int) -> range:
+        """The samples that every trace still has."""
+        return range(max(-int(self.shifts.min()), 0), samples - max(int(self.shifts.max()), 0))
+
+    def describe(self) -> str:
+        """For a report's set-up."""
+        return (
+            f"on samples {self.window.start:,} to {self.window.stop:,}; shifts from "
+            f"{self.shifts.min():,} to {self.shifts.max():,} of at most {self.limit:,}; mean "
+            f"correlation {self.correlation:.2f}"
+        )
+
+    def defects(self) -> list[str]:
+        """Why the traces may still be misaligned, which hides leaks."""
+        found = []
+        at_limit = int(np.count_nonzero(np.abs(self.shifts) == self.limit))
+        if at_limit > TOLERATED * len(self.shifts):
+            found.append(
+                f"{at_limit:,} traces needed the largest shift, {self.limit:,} samples, and may "
+                f"need more. Above {TOLERATED:.0%} there is no pass; raise --max-shift."
+            )
+        if self.correlation < LEAST_CORRELATION:
+            found.append(
+                f"The traces correlate with the pattern by only {self.correlation:.2f}, so the "
+                f"shifts may follow noise. Below {LEAST_CORRELATION} there is no pass; choose a "
+                "distinct feature with --align."
+            )
+        return found
+
+
+def _match(block: Block, pattern: Floats) -> tuple[Shifts, Floats]:
+    """Where in each row the pattern fits best, and Pearson's correlation there."""
+    length, places = len(pattern), block.shape[1] - len(pattern) + 1
+    rows = block - block.mean(axis=1, keepdims=True, dtype=np.float64)
+    pattern = pattern - pattern.mean()
+    size = fft.next_fast_len(block.shape[1], real=True)
+    spectrum = fft.rfft(rows, size) * fft.rfft(pattern, size).conj()
+    products = fft.irfft(spectrum, size)[:, :places]
+
+    def windowed(values: Floats) -> Floats:
+        running = np.cumsum(np.pad(values, ((0, 0), (1, 0))), axis=1)
+        return np.asarray(running[:, length:] - running[:, :places])
+
+    squares = windowed(rows**2)
+    spread = squares - windowed(rows) ** 2 / length
+    flat = spread <= 1e-12 * squares.max(axis=1, keepdims=True)
+    scores = products / np.sqrt(np.where(flat, np.inf, spread)) / np.linalg.norm(pattern)
+    return scores.argmax(axis=1).astype(np.int32), scores.max(axis=1)
+
+
+def _pattern(pilots: Block, limit: int) -> Floats:
+    """The mean of the pilots, aligned with one another and placed where the median one is."""
+    values = np.nan_to_num(pilots.astype(np.float64), posinf=0, neginf=0)
+    windows = sliding_window_view(values, values.shape[1] - 2 * limit, axis=1)
+    varying = np.flatnonzero(np.ptp(windows[:, limit], axis=1))
+    if not len(varying):
+        raise InputError("the traces are flat where --align looks; choose a distinct feature")
+    pattern = windows[varying[0], limit]
+    for _ in range(3):
+        places = _match(values, pattern)[0]
+        places = np.clip(places - int(np.median(places)) + limit, 0, 2 * limit)
+        mean = windows[np.arange(len(values)), places].mean(axis=0)
+        pattern = mean if np.ptp(mean) else pattern
+    return np.array(pattern)
+
+
+def _align_segment(segment: Segment, reach: range, pattern: Floats) -> tuple[Shifts, float]:
+    width = len(reach) * _WORKING_BYTES // segment.table.dtype.itemsize
+    found = [_match(segment.read(rows, reach), pattern) for rows, _ in segment.spans(width)]
+    return np.concatenate([places for places, _ in found]), sum(fit.sum() for _, fit in found)
+
+
+def align(
+    material: Material, window: range, limit: int, workers: Workers, progress: Progress
+) -> Alignment:
+    """Find the shifts, without regard to the classes. The window shrinks to leave them room."""
+    traces, samples = material.table.shape
+    window = range(max(window.start, limit), min(window.stop, samples - limit))
+    reach = range(window.start - limit, window.stop + limit)
+    if len(window) < _SHORTEST:
+        raise InputError(
+            f"--align needs {_SHORTEST} samples that are at least {limit:,} from both ends of a "
+            "trace; choose others, or a smaller --max-shift"
+        )
+    if len(reach) > _LONGEST:
+        raise InputError(f"--align and --max-shift may span {_LONGEST:,} samples; choose fewer")
+    pilots = spread_rows(material.table, min(_PILOTS, _PILOT_VALUES // len(reach)), reach)
+    pattern = _pattern(pilots, limit)
+    tasks = (partial(_align_segment, s, reach, pattern) for s in material.segments(len(reach)))
+    shifts, done, total = np.empty(traces, np.int32), 0, 0.0
+    for places, fit in in_order(workers, tasks):
+        shifts[done : done + len(places)] = places - limit
+        done, total = done + len(places), total + fit
+        progress("aligning", done / traces)
+    return Alignment(window, limit, shifts, float(total / traces))

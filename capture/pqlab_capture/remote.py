@@ -1,0 +1,122 @@
+"""Runs a simulated campaign's traces on a Dask cluster.
+
+A worker gets the image and the design, and repeats the survey. The seed decides both that and each
+trace, and sums are integers, so a task gives the same sums wherever and however often it runs.
+"""
+
+import hashlib
+import tempfile
+import threading
+import uuid
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from pqlab_analysis.cluster import Cluster
+from pqlab_analysis.errors import ClusterError
+from pqlab_capture.errors import InputError
+from pqlab_capture.runner import Pending, batch_traces, run_traces
+from pqlab_capture.subject import Feed, Subject
+from pqlab_capture.survey import survey
+from pqlab_sim.lockstep import LANES, MODEL_VERSION, Lockstep, Recording, Sums
+from pqlab_sim.tally import Tally
+
+# A task's sums travel back, which costs as much as running some batches.
+_TASK_CYCLES = 2_000_000_000
+_FEWEST_BATCHES = 32
+_KEPT = 2  # campaigns that a worker stays ready for, as the matrix runs two at once
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """What a worker needs besides the image."""
+
+    prepare: Callable[..., Subject]
+    image_name: str
+    recording: Recording
+    seed: int
+    scouts: int | None
+    fingerprint: tuple[int, str]
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+_ready: OrderedDict[str, tuple[Lockstep, Feed]] = OrderedDict()
+_preparing = threading.Lock()
+
+
+def _fingerprint(lockstep: Lockstep) -> tuple[int, str]:
+    return MODEL_VERSION, lockstep.layout.fingerprint
+
+
+def _prepare(recipe: _Recipe, image: bytes) -> tuple[Lockstep, Feed]:
+    with _preparing:
+        if recipe.key not in _ready:
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, recipe.image_name)
+                path.write_bytes(image)
+                subject = recipe.prepare(image=path)
+            lockstep = survey(subject, recipe.recording, recipe.seed, recipe.scouts)
+            if _fingerprint(lockstep) != recipe.fingerprint:
+                raise ClusterError(
+                    "a worker's simulator differs from ours; install this pqlab there"
+                )
+            _ready[recipe.key] = lockstep, subject.feed
+            while len(_ready) > _KEPT:
+                _ready.popitem(last=False)
+        _ready.move_to_end(recipe.key)
+        return _ready[recipe.key]
+
+
+def _task(
+    recipe: _Recipe, seed: int, group: int, ranks: range, image: bytes
+) -> tuple[Sums, dict[int, int]]:
+    lockstep, feed = _prepare(recipe, image)
+    sums, tally, step = lockstep.new_sums(), Tally(), batch_traces(lockstep, feed)
+    for first in range(0, len(ranks), step):
+        tally.add(run_traces(lockstep, feed, seed, group, ranks[first : first + step], sums))
+    return sums, dict(tally.rows().tolist())
+
+
+class Remote:
+    """One subject on a cluster. `seed` and `scouts` are those of the survey behind `lockstep`.
+
+    Attributes:
+        slots: How many tasks run at a time.
+        task_traces: How many traces make a task.
+    """
+
+    def __init__(
+        self, cluster: Cluster, subject: Subject, lockstep: Lockstep, seed: int, scouts: int | None
+    ) -> None:
+        assert subject.prepare_again is not None
+        image, layout = subject.machine.image, lockstep.layout
+        content = image.path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != image.sha256:
+            raise InputError(f"{image.path} changed as the campaign began; run this again")
+        self._cluster = cluster
+        # As a task's result, the image is sent once, and comes back if its worker is lost.
+        self._image = cluster.submit(partial(bytes, content))
+        self._recipe = _Recipe(
+            subject.prepare_again,
+            image.path.name,
+            lockstep.recording,
+            seed,
+            scouts,
+            _fingerprint(lockstep),
+        )
+        self.slots = cluster.slots
+        batches = _TASK_CYCLES // (LANES * (layout.start + layout.cycles))
+        self.task_traces = LANES * max(batches, _FEWEST_BATCHES)
+
+    def begin(self, seed: int, group: int, ranks: range, sums: Sums) -> Pending:
+        """Start these traces. Calling the result waits for them, and adds them to `sums`."""
+        handle = self._cluster.submit(partial(_task, self._recipe, seed, group, ranks), self._image)
+
+        def finish() -> dict[int, int]:
+            theirs, counts = self._cluster.result(handle)
+            sums[...] += theirs
+            return dict(counts)
+
+        return finish

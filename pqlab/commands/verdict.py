@@ -1,0 +1,48 @@
+"""How `tvla` and `analyze` end."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from pqlab.commands.common import ExitStatus, emit_json, stderr, stdout
+
+if TYPE_CHECKING:
+    from pqlab_analysis.result import Result
+
+AlphaOption = Annotated[float, typer.Option("--alpha", help="The chance of any false alarm.")]
+ThresholdOption = Annotated[
+    float | None, typer.Option("--threshold", help="Call any |t| above this a leak.")
+]
+
+
+def print_peak(result: "Result") -> None:
+    """The first-order test's peak and criteria."""
+    verdict = result.verdict
+    level = "set by you" if verdict.alpha is None else f"alpha {verdict.alpha:g}"
+    stdout.print(
+        f"Peak |t| {verdict.max_abs_t:.4g} at {result.unit} {result.peak_cycle:,}; threshold "
+        f"{verdict.threshold:.3g} ({level}, {verdict.tests:,} tests); "
+        f"classic test: {verdict.classic_hits:,} hits"
+    )
+
+
+def conclude(
+    result: "Result", out: Path | None, as_json: bool, details: Callable[["Result"], None]
+) -> NoReturn:
+    """Print the result, and exit with its status."""
+    from pqlab_analysis.summary import headline, to_json, warnings_for
+
+    for warning in warnings_for(result):
+        stderr.print(f"Warning: {warning}")
+    if as_json:
+        emit_json(to_json(result))
+    else:
+        stdout.print(f"{result.experiment}, {result.variant}: {headline(result)}", style="bold")
+        details(result)
+        if out is not None:
+            stdout.print(f"Report: {out / 'report.html'}")
+    if result.inconclusive:
+        raise typer.Exit(ExitStatus.TARGET_FAILED)
+    raise typer.Exit(ExitStatus.FOUND if result.leak else ExitStatus.FINE)

@@ -1,0 +1,37 @@
+"""How a leakage assessment ends: in a folder of results, and perhaps without a verdict."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pqlab_analysis.files import replacing
+from pqlab_capture.errors import InputError, TargetError
+
+if TYPE_CHECKING:
+    from pqlab_analysis.result import Result
+
+
+class InconclusiveError(TargetError):
+    """No leak was found, but in traces that could hide one. The report is that of `result`."""
+
+    def __init__(self, result: "Result") -> None:
+        super().__init__(" ".join(result.defects))
+        self.result = result
+
+
+def make_directory(path: Path) -> None:
+    """Create an output folder before the work that is to fill it."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot use {path}: {error.strerror}; choose another --out") from None
+
+
+def write_outputs(result: "Result", directory: Path) -> None:
+    """Write the report with its plots, and result.json."""
+    from pqlab_analysis.report import write_report
+    from pqlab_analysis.summary import to_json
+
+    write_report(result, directory)
+    with replacing(directory / "result.json") as file:
+        file.write(json.dumps(to_json(result), indent=2).encode() + b"\n")
