@@ -12,8 +12,10 @@ namespace nb = nanobind;
 namespace pqlab {
 namespace {
 
-template <class T> using Matrix = nb::ndarray<T, nb::ndim<2>, nb::device::cpu>;
-template <class T> using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+template <class T>
+using Matrix = nb::ndarray<T, nb::ndim<2>, nb::device::cpu>;
+template <class T>
+using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 void require(bool condition) {
     if (!condition) {
@@ -35,7 +37,8 @@ Central central_of(const Matrix<double> &values, double count, std::size_t width
     return {values.data(), values.stride(0), count};
 }
 
-template <class Function> void with_powers(std::size_t powers, const Function &function) {
+template <class Function>
+void with_powers(std::size_t powers, const Function &function) {
     require(powers == 2 || powers == 4 || powers == 6);
     if (powers == 2) {
         function(std::integral_constant<int, 2>());
@@ -94,7 +97,8 @@ void count(const nb::ndarray<std::uint32_t, nb::ndim<2>, nb::c_contig, nb::devic
     count_rows(rows, low.data(), scale.data(), counts.shape(1), counts.data());
 }
 
-template <class... T> void define(nb::module_ &module) {
+template <class... T>
+void define(nb::module_ &module) {
     const auto exact = nb::arg().noconvert();
     (module.def("add", add<T>, exact, nb::arg(), exact, exact, exact, nb::arg()), ...);
     (module.def("count", count<T>, exact, exact, exact, exact, exact), ...);

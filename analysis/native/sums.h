@@ -14,7 +14,8 @@
 
 namespace pqlab {
 
-template <class T> struct Rows {
+template <class T>
+struct Rows {
     const T *table;
     std::ptrdiff_t stride;
     const std::int64_t *chosen;
@@ -34,7 +35,8 @@ struct Central {
 };
 
 // Turns the sums of x^0 to x^Powers into those of (x + step)^p: Pascal's triangle, in place.
-template <int Powers> PQLAB_INLINE void translate(double (&sums)[Powers + 1], double step) {
+template <int Powers>
+PQLAB_INLINE void translate(double (&sums)[Powers + 1], double step) {
 #pragma GCC unroll 8
     for (int pass = 1; pass <= Powers; pass++) {
 #pragma GCC unroll 8
