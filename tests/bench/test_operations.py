@@ -50,6 +50,7 @@ def test_masked_figures_cover_what_is_masked(target):
     assert len(ratios) >= 3 and min(ratios) > 1
 
 
+@pytest.mark.slow
 def test_every_format_has_the_same_figures(capsys):
     rows = json.loads(bench(capsys, "keccak", "--json"))
     from_csv = list(csv.DictReader(bench(capsys, "keccak", "--csv").splitlines()))

@@ -69,6 +69,7 @@ def test_calls_tail_calls_and_recursion(tmp_path):
     ("scheme", "operation", "options"),
     [("lightsaber", "keygen", []), ("keccak", "f1600", ["--masked", "--profile", "stack"])],
 )
+@pytest.mark.slow
 def test_the_functions_add_up_to_the_benchmark(as_json, scheme, operation, options):
     options = [*options, "--runs", "2", "--seed", "7"]
     profile = as_json("profile", scheme, operation, *options)

@@ -98,6 +98,7 @@ def test_own_code_keeps_its_traces_when_the_cluster_fails(client, tmp_path, monk
     assert_same(tmp_path, local, pqlab.tvla(**own), "t.npy")
 
 
+@pytest.mark.slow
 def test_the_matrix_runs_there(client, tmp_path, monkeypatch):
     monkeypatch.delattr(Runner, "_task")
     command = ["matrix", "--short", "--only", "gadget.and+extreme*", "--out", str(tmp_path)]

@@ -245,6 +245,7 @@ def test_demo_of_the_paper(pqlab, tmp_path):
     assert "has them in the control too" in report
 
 
+@pytest.mark.slow
 def test_demo_fails_when_a_verdict_is_not_the_expected_one(pqlab, tmp_path, monkeypatch):
     for name in ("_KEY", "_CONTROL", "_CIPHERTEXT"):  # masked, this shows no spike
         monkeypatch.setattr(paper, name, "keccak.f1600")

@@ -28,6 +28,7 @@ def test_masked_code_passes_and_leaks_with_masks_off(name):
 
 
 @pytest.mark.parametrize("name", ["keccak.sha3-512", "saber.inner-product"])
+@pytest.mark.slow
 def test_a_fixed_value_of_zero_passes_too(name):
     zero = bytes(EXPERIMENTS[name].tested_size)
     assert not pqlab.tvla(name, traces=4000, fixed=zero).leak

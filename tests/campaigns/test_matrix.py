@@ -110,6 +110,7 @@ def test_another_image_or_seed_is_refused(tmp_path, capsys):
     assert [row["image_sha256"] for row in stored(tmp_path).values()] == [Image(other).sha256]
 
 
+@pytest.mark.slow
 def test_a_restart_of_some_rows_keeps_the_others(tmp_path):
     assert matrix(tmp_path, only=(AND, ADD)) == 0
     record = json.loads((tmp_path / "matrix.json").read_text())

@@ -41,6 +41,7 @@ def test_the_tags_are_the_librarys():
 
 
 @pytest.mark.parametrize("masked", [True, False])
+@pytest.mark.slow
 def test_every_experiment_gives_the_references_outputs_in_both_classes(target, masked):
     device, machine = target.device, target.machine
     for experiment in EXPERIMENTS.values():
@@ -121,6 +122,7 @@ def test_the_snapshot_replays_as_the_uart_path_does():
     assert_snapshot_equals_uart(name="gadget.release")
 
 
+@pytest.mark.slow
 def test_a_scope_replays_and_does_not_retry_a_wrong_release(tmp_path, monkeypatch):
     options = {"experiment": GADGET, "stage": "all", "fixed": "extreme"}
     with Bench("lite", noise=0.1):

@@ -140,6 +140,7 @@ def test_an_interrupt_keeps_every_finished_trace(tmp_path, straight, number):
     assert outcome(tmp_path) == straight
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments(tmp_path, straight):
     script = (
         "import sys, pqlab.cli; from pqlab_capture import runner, totals; "

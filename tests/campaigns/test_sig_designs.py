@@ -67,6 +67,7 @@ def test_the_script_has_an_attempt_that_z_rejects_and_an_accepted_one(scheme, fi
 
 @each_set
 @each_fixed
+@pytest.mark.slow
 def test_every_key_rejects_at_the_last_check(scheme, fixed):
     name = f"{scheme.name}.sign.rejected"
     drawn = traces(name, fixed, 0) + traces(name, fixed, 1, 8)
@@ -109,6 +110,7 @@ def test_each_share_modulo_q_is_uniform_and_both_give_the_value():
         *(experiment.name for experiment in wide_gadget_experiments()),
     ],
 )
+@pytest.mark.slow
 def test_a_random_secret_gives_what_the_design_expects(name):
     target, experiment = connect(), EXPERIMENTS[name]
     inputs = Inputs(experiment, 0, None, False)

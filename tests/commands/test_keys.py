@@ -65,6 +65,7 @@ def test_json_gives_the_devices_own_figures(pqlab):
     ("line", "secret"),
     [("keygen saber --pk - --sk -", "sk"), ("encaps saber --pk pk --ct - --ss -", "ss")],
 )
+@pytest.mark.slow
 def test_results_repeat_only_with_a_seed_and_then_it_says_so(pqlab, line, secret):
     pqlab(KEYGEN)
     runs = [pqlab(f"{line} --json {seed}") for seed in ("", "", *["--seed 0"] * 2, "--seed 1")]

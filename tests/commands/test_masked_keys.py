@@ -24,6 +24,7 @@ from pqlab_capture.errors import InputError
         ("dilithium2", ["sign --sk sk --msg pk --sig sig --deterministic"]),
     ],
 )
+@pytest.mark.slow
 def test_the_files_are_those_of_the_unmasked_operations(pqlab, scheme, lines):
     def run(flags):
         commands = ["keygen --pk pk --sk sk --seed 1", *lines]

@@ -21,6 +21,7 @@ TRANSCRIPT = (
 SCOPE = ("--target", "chipwhisperer")
 
 
+@pytest.mark.slow
 def test_the_firmware_does_lose_input_that_is_not_paced(chatty):
     with open_link(image=chatty) as link:
         link.write(LONG.encode())
@@ -92,6 +93,7 @@ def test_the_terminal_is_restored_after_a_signal(chatty):
         assert keyboard.status() == 130
 
 
+@pytest.mark.slow
 def test_a_board_on_a_serial_port_is_found_in_any_state(chatty, script, serial_port):
     port = serial_port(chatty)
 

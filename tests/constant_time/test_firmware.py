@@ -27,7 +27,7 @@ def check(schemes, **options):
 
 
 @pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=pytest.mark.slow) for n in "3s")])
-@pytest.mark.parametrize("profile", ["speed", "stack"])
+@pytest.mark.parametrize("profile", ["speed", pytest.param("stack", marks=pytest.mark.slow)])
 def test_the_binaries_are_clean(profile, level):
     outcome = check(SCHEMES, profile=profile, levels=level)
     assert outcome.build == f"{profile} -O{level}"

@@ -82,6 +82,7 @@ def test_the_server_survives_and_every_handler_is_reached(objects, tmp_path):
 
 
 @pytest.mark.parametrize("bug", PLANTED)
+@pytest.mark.slow
 def test_a_planted_bug_is_found(objects, tmp_path, bug):
     name, sound, broken, report = PLANTED[bug]
     source = Path(fuzzer.SERVER, name)

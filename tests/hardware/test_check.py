@@ -90,6 +90,7 @@ def test_scope_options_need_a_scope(capsys):
         ({"noise": 60}, ("--traces", 60), "control", "no leak in 60 measured traces"),
     ],
 )
+@pytest.mark.slow
 def test_a_faulty_bench_fails_one_check_and_skips_the_rest(check, bench, words, name, phrase):
     with Bench(**{key: value() if callable(value) else value for key, value in bench.items()}):
         outcomes = check(*words)

@@ -92,6 +92,7 @@ def test_no_bootloader(files):
     ("old", "message"),
     [(build_firmware, "reports the build identity"), (bytes, "firmware does not answer")],
 )
+@pytest.mark.slow
 def test_a_chip_that_only_pretends(files, old, message):
     with Bench(image=old(), faults=Faults(stuck_flash=1.0)), pytest.raises(TargetError) as error:
         program(*files)

@@ -36,6 +36,7 @@ def shoot(target, state=bytes(200), masked=False):
         ("husky", ("ChipWhisperer Husky", 131_070, 12, (-15, 65), True)),
     ],
 )
+@pytest.mark.slow
 def test_what_each_model_can_do(model, facts):
     with Bench(model) as bench:
         with Scope(samples_per_cycle=1) as s:
@@ -84,6 +85,7 @@ def test_the_trigger_length_is_in_samples(model):
     ("fault", "reason"),
     [("missed_trigger", "no trigger"), ("stale_trace", "transfer"), ("unlock", "lock")],
 )
+@pytest.mark.slow
 def test_a_failed_capture_gives_no_trace(model, fault, reason):
     with Bench(model, faults=Faults(**{fault: {1}})) as bench, connect("chipwhisperer") as target:
         scope = target.scope

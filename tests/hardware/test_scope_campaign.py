@@ -86,6 +86,7 @@ def test_stitched_windows_find_the_simulators_leak_and_pass_masked_code(
     assert_sound(tmp_path / "on", tmp_path / "log", 40)
 
 
+@pytest.mark.slow
 def test_a_scope_streams_when_the_rate_allows(tmp_path):
     with Bench("pro"):
         options = {"experiment": "saber.inner-product", "fixed": None, "stage": "all"}
@@ -149,6 +150,7 @@ def test_both_classes_cause_the_same_traffic_and_send_no_secret(tmp_path, monkey
     assert any(FIXED[1:9] in b"".join(frames) for frames in traffic[-12:])
 
 
+@pytest.mark.slow
 def test_identical_classes_do_not_leak_with_masks_off(tmp_path):
     with Bench(log=tmp_path / "log"):
         assert measure(tmp_path / "control", 50, masks=False).leak
@@ -168,6 +170,7 @@ def test_every_default_stage_is_one_that_its_operation_runs():
         assert device.finish().cycles
 
 
+@pytest.mark.slow
 def test_the_default_is_one_stage_unless_there_is_none_or_a_window(tmp_path):
     with Bench("husky"):
         staged = measure(tmp_path / "a", 8, stage=None)
@@ -218,6 +221,7 @@ def test_a_length_that_depends_on_the_class_is_a_leak(tmp_path):
 
 
 @pytest.mark.parametrize("noise", [0.5, 60])
+@pytest.mark.slow
 def test_automatic_gain_fills_the_range_without_clipping(tmp_path, noise):
     with Bench(noise=noise):
         measure(tmp_path)
@@ -239,6 +243,7 @@ def test_clipped_or_flat_traces_cannot_pass(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("options", [{}, {"gain": 56.0}, {"window": (100, 110)}])
+@pytest.mark.slow
 def test_amplified_noise_is_no_signal(tmp_path, options):
     with Bench(), without_cable(), pytest.raises(TargetError, match=r"only noise.*SMA cable"):
         measure(tmp_path, masks=False, **options)
@@ -253,6 +258,7 @@ def test_a_campaign_does_not_continue_on_noise_of_the_same_level(tmp_path):
 
 
 @pytest.mark.parametrize("window", [None, (0, 900), (1370, 1372)])
+@pytest.mark.slow
 def test_a_signal_that_fades_stops_the_campaign_and_cannot_pass(tmp_path, window):
     with Bench() as bench:
         with ExitStack() as cable:
@@ -299,6 +305,7 @@ def classic_hit_alone(monkeypatch):
 
 
 @pytest.mark.parametrize("recurs", [True, False])
+@pytest.mark.slow
 def test_a_classic_hit_alone_counts_only_if_it_recurs(tmp_path, classic_hit_alone, recurs):
     def notify(line):
         if line.startswith("Confirming") and not recurs:
@@ -313,6 +320,7 @@ def test_a_classic_hit_alone_counts_only_if_it_recurs(tmp_path, classic_hit_alon
     assert second["groups"][:].tolist() != stored(tmp_path)["groups"][:].tolist()
 
 
+@pytest.mark.slow
 def test_a_costly_confirmation_needs_yes(tmp_path, classic_hit_alone, monkeypatch):
     def slow_down(*_):
         monkeypatch.setattr(cost, "LONG_SECONDS", 0)

@@ -143,6 +143,7 @@ def test_a_wrong_output_or_an_unreported_stale_trace_is_never_stored(tmp_path, m
     assert not any(np.array_equal(traces[-11], row) for row in stored(tmp_path)["traces"][:])
 
 
+@pytest.mark.slow
 def test_a_bench_that_keeps_failing_stops_and_keeps_its_traces(tmp_path):
     with Bench(log=tmp_path / "log") as bench:
         fail = at_trace(5, lambda: setattr(bench.faults, "missed_trigger", 1.0))
@@ -168,6 +169,7 @@ def test_an_unplugged_cable_and_ctrl_c_lose_no_trace(tmp_path):
 
 
 @pytest.mark.parametrize("writes", range(5))
+@pytest.mark.slow
 def test_a_disk_that_fills_at_any_write_of_a_save_loses_no_trace(tmp_path, monkeypatch, writes):
     room, write = [10**9], archive._DurableStore.set
 
@@ -229,6 +231,7 @@ def other_firmware():
         ({}, {"target": "sim", "restart": True, "yes": True}, "never replaces"),
     ],
 )
+@pytest.mark.slow
 def test_a_refused_campaign_leaves_the_stored_one_as_it_was(campaign, bench, options, message):
     before = files_of(campaign)
     bench = {name: value() if callable(value) else value for name, value in bench.items()}
@@ -254,6 +257,7 @@ def test_restart_needs_yes_only_for_measured_traces(campaign, tmp_path):
 
 
 @pytest.mark.parametrize("target", ["chipwhisperer", "sim"])
+@pytest.mark.slow
 def test_a_restart_that_is_cut_short_leaves_no_old_result(tmp_path, target):
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -272,12 +276,14 @@ def test_a_restart_that_is_cut_short_leaves_no_old_result(tmp_path, target):
 
 @pytest.mark.parametrize("chunk", ["traces/c/0/0", "groups/c/0", "trigger_samples/c/0/0"])
 @pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(b"")])
+@pytest.mark.slow
 def test_a_damaged_campaign_is_not_continued(campaign, chunk, harm):
     harm(campaign / "campaign.zarr" / chunk)
     with Bench(), pytest.raises(InputError, match="is damaged"):
         measure(campaign, 20)
 
 
+@pytest.mark.slow
 def test_a_very_long_run_needs_yes(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**18))
     words = ("tvla", EXPERIMENT, "--target", "chipwhisperer", "--out", tmp_path)

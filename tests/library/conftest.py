@@ -1,4 +1,5 @@
 """Tests of a scheme take `host`, `m4`, `target` or `optimised_m4`, and run in both profiles.
+Those of `stack` are slow ones; tests/bench/test_record.py always runs that firmware.
 
 Tests of code that is the same in both take `kernel_host`, `kernel_m4` or `kernel_target`.
 """
@@ -11,7 +12,6 @@ import pytest
 
 from library.saber_calls import SETS
 from library.targets import CortexM4, Host
-from pqlab_capture.firmware import PROFILE_FLAGS
 
 
 @pytest.fixture(scope="session")
@@ -42,7 +42,7 @@ def m4_for(build_folder):
     return cache(lambda profile, optimisation="-O2": CortexM4(build_folder, optimisation, profile))
 
 
-@pytest.fixture(params=PROFILE_FLAGS)
+@pytest.fixture(params=["speed", pytest.param("stack", marks=pytest.mark.slow)])
 def profile(request):
     return request.param
 

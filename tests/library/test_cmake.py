@@ -49,6 +49,7 @@ def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
     assert not re.search(r"\t[su]div", output_of("arm-none-eabi-objdump", "-d", archive))
 
 
+@pytest.mark.slow
 def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
     output_of("cmake", "-S", ROOT, "-B", tmp_path, "-DPQLAB_LAB=ON")
     output_of("cmake", "--build", tmp_path, "--parallel", str(os.cpu_count()))

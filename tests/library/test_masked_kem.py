@@ -46,6 +46,7 @@ def test_it_agrees_with_the_unmasked_code(masked, target, rng):
 
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
 @every_set
+@pytest.mark.slow
 def test_decapsulation_vectors(masked, m4, name):
     kem = masked(m4)
     for case in map(json.loads, (VECTORS / f"{name}.decaps.jsonl").read_text().splitlines()):

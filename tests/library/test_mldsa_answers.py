@@ -35,6 +35,7 @@ def test_published_digest(target, dsa):
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
 @pytest.mark.parametrize("operation", ["keygen", "sign", "verify"])
 @each(SETS)
+@pytest.mark.slow
 def test_vector_files(target, dsa, operation):
     lines = (VECTORS / f"{dsa.name}.{operation}.jsonl").read_text().splitlines()
     assert lines

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import count
 
 import numpy as np
+import pytest
 from kyber_py import kyber, ml_kem
 
 from library.mlkem_calls import KYBER, each
@@ -58,6 +59,7 @@ def test_matrix_entry_that_takes_a_fourth_block(target, kem):
 
 
 @each()
+@pytest.mark.slow
 def test_arbitrary_ciphertexts_and_secrets(target, kem, rng):
     _, sk, _, _ = exchange(target, kem, rng.bytes(64), rng.bytes(32))
     size = kem.vector_bytes
@@ -68,6 +70,7 @@ def test_arbitrary_ciphertexts_and_secrets(target, kem, rng):
 
 
 @each()
+@pytest.mark.slow
 def test_a_change_in_any_polynomial_of_the_ciphertext_is_rejected(target, kem, rng):
     _, sk, ct, ss = exchange(target, kem, rng.bytes(64), rng.bytes(32))
     step = 352 if kem.rank == 4 else 320

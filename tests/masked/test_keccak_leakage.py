@@ -19,11 +19,13 @@ def tvla(elf, traces, *options):
 
 
 @pytest.mark.parametrize("length", [3, 77])
+@pytest.mark.slow
 def test_the_sponge_does_not_leak(tmp_path, length):
     result = tvla(build_m4(tmp_path, "keccak_leakage.c", f"-DLENGTH={length}"), 4000)
     assert not result["leak"], result["leaks"]
 
 
+@pytest.mark.slow
 def test_the_sponge_leaks_with_masks_off(tmp_path):
     result = tvla(build_m4(tmp_path, "keccak_leakage.c"), 1000, "--masks", "off")
     assert result["leak"]

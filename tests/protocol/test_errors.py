@@ -80,6 +80,9 @@ BAD = {
 
 
 @pytest.mark.parametrize("case", BAD)
+@pytest.mark.parametrize(
+    "server", ["host", pytest.param("m4", marks=pytest.mark.slow)], indirect=True
+)
 def test_one_status_and_then_all_is_well(server, case):
     link, device = server
     status, (*good, bad) = BAD[case]

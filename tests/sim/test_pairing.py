@@ -83,6 +83,7 @@ def test_rare_large_samples_give_no_more_large_t_than_normal_ones(sizes):
 
 
 @pytest.mark.parametrize("model", ["pairing", "strict"])
+@pytest.mark.slow
 def test_a_resumed_campaign_equals_a_whole_one(model, tmp_path):
     def run(folder, traces, jobs):
         elf = assemble(f"{LOAD_ROTATED}; mov r2, r3", size=8)
