@@ -79,7 +79,7 @@ def test_one_scheme_links_and_runs_without_the_others(scheme, absent):
     elf = build(scheme).elf
     terminal = Terminal(elf)
     assert " 0 failed" in terminal.run(f"pq selftest {scheme}")
-    assert terminal.connect().schemes == [scheme, "keccak"]
+    assert terminal.connect().schemes == [scheme, "keccak", "gadget"]
     assert not [name for name in symbols_of(elf) if re.match(f"pqlab_({absent})", name)]
 
 
