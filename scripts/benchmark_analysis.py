@@ -100,28 +100,16 @@ def _analyze(folder: Path, options: list[str]) -> tuple[float, float]:
     return seconds, int(done.stderr.partition("VmHWM:")[2].split()[0]) * 1.024e-3
 
 
-def _read(path: Path) -> float:
-    """The seconds that reading the file takes by itself."""
-    began, buffer = time.perf_counter(), bytearray(8 << 20)
-    with path.open("rb", buffering=0) as file:
-        while file.readinto(buffer):
-            pass
-    return time.perf_counter() - began
-
-
 def _at_scale(random: np.random.Generator) -> None:
-    print("\n| Traces | File | Options | Time | Peak memory | Reading alone |")
-    print("|--:|--:|---|--:|--:|--:|")
+    print("\n| Traces | File | Options | Time | Peak memory |\n|--:|--:|---|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         for traces in (_TRACES, 10 * _TRACES):
             _write(Path(name), traces, random)
-            reading = _read(Path(name, "traces.npy"))
             for options in ("", "--order 3 --chi-square"):
                 seconds, megabytes = _analyze(Path(name), options.split())
                 size, shown = 2e-9 * traces * _FILE_SAMPLES, options and f"`{options}`"
                 print(
-                    f"| {traces:,} | {size:g} GB | {shown} | {seconds:.1f} s | {megabytes:.0f} MB "
-                    f"| {reading:.1f} s |"
+                    f"| {traces:,} | {size:g} GB | {shown} | {seconds:.1f} s | {megabytes:.0f} MB |"
                 )
 
 
