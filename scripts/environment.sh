@@ -79,7 +79,7 @@ need_package() {
     "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$python" -m venv "$venv" >&2 ||
         fail "cannot create $venv; name a writable folder in PQLAB_VENV"
     rm -f "$venv/pqlab-stamp"
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
         --editable "$root${extras:+[$extras]}" >&2 </dev/null ||
         fail "the installation failed; its output above gives the cause"
     echo "$extras" >"$venv/pqlab-extras"
