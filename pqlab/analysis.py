@@ -51,11 +51,10 @@ def open_traces(
         InputError: The file is missing, damaged or of no such format.
     """
     with reading():
-        folder = Path(path) if Path(path).is_dir() else None
-        if folder is not None:
+        if Path(path).is_dir():
             from pqlab_capture.stored_traces import find_campaign, open_campaign
 
-            if store := find_campaign(folder):
+            if store := find_campaign(Path(path)):
                 return open_campaign(store)
     return open_file(Path(path), dataset, decimal)
 

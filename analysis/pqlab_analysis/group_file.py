@@ -1,6 +1,5 @@
 """Reads a file that gives each trace's group, 0 or 1: text, CSV or .npy."""
 
-import itertools
 import re
 from array import array
 from collections.abc import Iterator
@@ -13,14 +12,13 @@ from pqlab_analysis.traces import npy
 from pqlab_analysis.traces.formats import first_bytes, reading
 from pqlab_analysis.traces.naming import names_groups
 from pqlab_analysis.traces.table import Table, Transposed
-from pqlab_analysis.traces.text_lines import Row, read_rows
+from pqlab_analysis.traces.text_lines import Row, read_rows, top_rows
 from pqlab_analysis.traces.text_numbers import is_number
 from pqlab_analysis.traces.trace_set import Labels
 
 _WORDS = {"0": 0, "1": 1, "false": 0, "true": 1}
 _DECIMAL = re.compile(r"[-+]?0*0([.,]0*)?(e[-+]?\d+)?|(\+?0*1([.,]0*)?(e[-+]?0+)?)")
 _NO_LABEL = 2
-_MOST_TITLES = 1000
 _FEW_VALUES = 8
 _WIDEST_TABLE = 256
 
@@ -126,10 +124,8 @@ class _Text:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._names: list[str] = []
-        rows = itertools.chain(itertools.islice(read_rows(path, _is_value), _MOST_TITLES), [None])
         last = None
-        for last, following in itertools.pairwise(rows):
-            assert last is not None
+        for last, following in top_rows(read_rows(path, _is_value)):
             headed = len(self._names) > 1 and any(map(names_groups, self._names))
             if (headed and any(map(_is_value, last.cells)) and not last.comment) or not _is_title(
                 last, following

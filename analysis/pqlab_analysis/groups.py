@@ -12,7 +12,7 @@ from pqlab_analysis.errors import InputError
 from pqlab_analysis.group_file import read_groups, require_count, table_labels
 from pqlab_analysis.traces.naming import listed, names_groups
 from pqlab_analysis.traces.table import Block, Memory, Table, spread_rows
-from pqlab_analysis.traces.trace_set import Labels, TraceSet
+from pqlab_analysis.traces.trace_set import PLAIN_NAMES, Labels, TraceSet
 
 _PILOTS = 4096
 _WIDEST_FIELD = 1 << 14  # bytes
@@ -33,9 +33,6 @@ class Groups:
         """The traces in each group."""
         ones = int(np.count_nonzero(self.labels))
         return len(self.labels) - ones, ones
-
-
-_PLAIN_NAMES = ("group 0", "group 1")
 
 
 def _records(block: Block) -> NDArray[np.void]:
@@ -71,7 +68,7 @@ def _equal_to(table: Table, name: str, value: bytes) -> Groups:
 
 
 def _as_flags(table: Table, name: str) -> Groups:
-    return Groups(table_labels(table, f"the field {name!r}"), _PLAIN_NAMES, f"the field {name}")
+    return Groups(table_labels(table, f"the field {name!r}"), PLAIN_NAMES, f"the field {name}")
 
 
 def _given_value(table: Table, name: str, text: str) -> bytes:
@@ -148,13 +145,13 @@ def find_groups(
     if groups is not None and group_by is not None:
         raise InputError("give either --groups or --group-by")
     if isinstance(groups, str | os.PathLike):
-        return Groups(read_groups(Path(groups), traces.shape), _PLAIN_NAMES, f"the file {groups}")
+        return Groups(read_groups(Path(groups), traces.shape), PLAIN_NAMES, f"the file {groups}")
     if groups is not None:
         labels = np.asarray(groups)
         if labels.ndim != 1:
             raise InputError(f"groups must have one dimension, not the shape {labels.shape}")
         require_count(len(labels), traces.shape, "`groups`")
-        return Groups(table_labels(Memory(labels), "`groups`"), _PLAIN_NAMES, "an array")
+        return Groups(table_labels(Memory(labels), "`groups`"), PLAIN_NAMES, "an array")
     if group_by is not None:
         return _by_field(traces, group_by)
     if traces.groups is not None:

@@ -66,16 +66,19 @@ class Evaluation:
         if len(self._points):
             self._setup["Bivariate samples"] = _spell(self._points)
         self._defects = list(traces.origin.defects)
-        self._tests = 0
+
+    @property
+    def _tests(self) -> int:
+        """The size of the family. Alignment changes it."""
+        each_sample = self._options.order + self._options.chi_square
+        aligned = self._material.shifts is not None
+        return len(self._tested) * each_sample + count_pairs(self._points) + aligned
 
     def run(self, workers: Workers, create: Create, progress: Progress) -> Result:
         """Align, test each sample, then test the pairs."""
-        options = self._options
         if self._pattern is not None:
             self._align(self._pattern, workers, progress)
         shifts = self._material.shifts
-        self._tests = len(self._tested) * (options.order + options.chi_square)
-        self._tests += count_pairs(self._points) + (shifts is not None)
         result = self._univariate(workers, create, progress)
         further = list(result.further)
         if len(self._points):

@@ -10,7 +10,7 @@ import numpy as np
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.traces.naming import listed, names_groups
 from pqlab_analysis.traces.table import Memory, Raw, Scratch
-from pqlab_analysis.traces.text_lines import Row, is_data, read_rows
+from pqlab_analysis.traces.text_lines import Row, is_data, read_rows, top_rows
 from pqlab_analysis.traces.text_numbers import (
     find_decimal,
     is_number,
@@ -23,7 +23,6 @@ _NUMBERING = re.compile(r"|index|id|no\.?|nr\.?|number|row|trace([ _]?(id|no|num
 _METADATA = re.compile(
     r"((plain|cipher)[ _]?text|key|input|output|text(in|out)|pt|ct)(s|[ _]?\d+)?"
 )
-_MOST_TITLES = 1000
 _FEWEST_NUMBERED = 4  # Fewer columns count up by chance.
 
 
@@ -60,9 +59,7 @@ class _Sheet:
         self._path, self._commas_split = path, commas_split
         self._header: list[str] = []
         self.titles = 0
-        rows = itertools.islice(read_rows(path, is_number, commas_split), _MOST_TITLES)
-        for first, following in itertools.pairwise(itertools.chain(rows, [None])):
-            assert first is not None
+        for first, following in top_rows(read_rows(path, is_number, commas_split)):
             if self._begins_data(first, following):
                 break
             self.titles += 1

@@ -12,6 +12,7 @@ from pqlab_analysis.errors import InputError
 
 _LONGEST_LINE = 1 << 25
 _MOST_CELLS = 1 << 22
+_MOST_TITLES = 1000
 _PROBE_LINES, _PROBE_CHARACTERS = 200, 1 << 20
 # Typographic minus signs, the brackets of a printed list, DOS's end of file and zero-width marks.
 _PLAIN = str.maketrans("\u2212\u2013[]", "--  ", "\x1a\ufeff\u200b")
@@ -98,6 +99,13 @@ def is_data(cells: list[str], is_value: IsValue) -> bool:
     """Whether a row is data, perhaps with a fault, rather than a title or the columns' names."""
     filled = [cell for cell in cells[:64] if cell.strip()]
     return 2 * sum(map(is_value, filled)) > len(filled)
+
+
+def top_rows(rows: Iterator[Row]) -> Iterator[tuple[Row, Row | None]]:
+    """The rows that could be titles, each with the next one."""
+    ours, following = itertools.tee(itertools.islice(rows, _MOST_TITLES))
+    next(following, None)
+    return itertools.zip_longest(ours, following)
 
 
 def read_rows(path: Path, is_value: IsValue, commas_split: bool = True) -> Iterator[Row]:

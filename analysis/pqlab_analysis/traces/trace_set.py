@@ -13,6 +13,8 @@ from pqlab_analysis.traces.table import Block, Table
 
 Labels = NDArray[np.uint8]
 
+PLAIN_NAMES = ("group 0", "group 1")
+
 
 class Stage(NamedTuple):
     """A named part of each trace: the samples start <= sample < end."""
@@ -31,7 +33,7 @@ class Origin:
     variant: str | None = None
     simulated: bool | None = None
     model: str = "unknown"
-    class_names: tuple[str, str] = ("group 0", "group 1")
+    class_names: tuple[str, str] = PLAIN_NAMES
     stages: tuple[Stage, ...] = ()
     seams: tuple[int, ...] = ()
     """The samples at which another execution begins, in a stitched trace."""
