@@ -1,19 +1,35 @@
 /* Back ends opt in function by function.
  *
- * A kernel `x` always has a portable twin `x_portable`. Where a tuned version exists, its header
- * declares both with PQLAB_DECLARE_M4 and defines `x` as PQLAB_CHOOSE_M4(x).
+ * A kernel `x` always has a portable twin `x_portable`. Its header declares it with PQLAB_KERNEL
+ * and defines `x` as PQLAB_CHOOSE(x). The Cortex-M4 has its own version of every kernel. Another
+ * back end lists those that it has in its choices.h, and gets the twins of the rest:
+ *
+ *     #define x_choice PQLAB_USE(x_m3)
  */
 #ifndef PQLAB_KERNELS_BACKEND_H
 #define PQLAB_KERNELS_BACKEND_H
 
-#define PQLAB_DECLARE_M4(result, name, parameters)                                                 \
+#define PQLAB_KERNEL(result, name, parameters)                                                     \
     result name##_portable parameters;                                                             \
-    result name##_m4 parameters
+    result name##_m4 parameters;                                                                   \
+    result name##_m3 parameters;                                                                   \
+    result name##_neon parameters
+
+/* A defined choice expands to two arguments, and so takes second place from the twin. */
+#define PQLAB_USE(function) ~, function
+#define PQLAB_SECOND(first, second, ...) second
+#define PQLAB_SECOND_EXPANDED(...) PQLAB_SECOND(__VA_ARGS__)
 
 #ifdef PQLAB_BACKEND_CORTEX_M4
-#define PQLAB_CHOOSE_M4(name) name##_m4
+#define PQLAB_CHOOSE(name) name##_m4
 #else
-#define PQLAB_CHOOSE_M4(name) name##_portable
+#define PQLAB_CHOOSE(name) PQLAB_SECOND_EXPANDED(name##_choice, name##_portable, ~)
+#endif
+
+#if defined(PQLAB_BACKEND_CORTEX_M3)
+#include "kernels/cortex_m3/choices.h"
+#elif defined(PQLAB_BACKEND_NEON)
+#include "kernels/neon/choices.h"
 #endif
 
 #endif

@@ -38,13 +38,13 @@ enum { PQLAB_WIPE_STACK_BYTES = 512 };
 
 /* The Cortex-M4 rounds `bytes` up to a multiple of 16. C cannot size a frame at run time, so the
  * portable twin always takes PQLAB_WIPE_STACK_BYTES. */
-PQLAB_DECLARE_M4(void, pqlab_wipe_frames, (size_t bytes));
+PQLAB_KERNEL(void, pqlab_wipe_frames, (size_t bytes));
 
 /* Zeroes the stack just below the caller's frame, where the kernels that it called saved and
  * spilled registers. It does not reach their large buffers: each function wipes its own.
  * `bytes` is 1 to PQLAB_WIPE_STACK_BYTES, and counts towards the peak stack. */
 static inline __attribute__((always_inline)) void pqlab_wipe_stack_bytes(size_t bytes) {
-    PQLAB_CHOOSE_M4(pqlab_wipe_frames)(bytes);
+    PQLAB_CHOOSE(pqlab_wipe_frames)(bytes);
     __asm__ volatile(""); /* a tail call would start one frame too high */
 }
 

@@ -26,17 +26,17 @@ extern const uint32_t pqlab_keccak_round_constants[2 * PQLAB_KECCAK_ROUNDS];
 extern const uint8_t pqlab_keccak_rho_offsets[PQLAB_KECCAK_LANES];
 
 /* The permutation, in place. */
-PQLAB_DECLARE_M4(void, pqlab_keccak_f1600, (uint32_t state[PQLAB_KECCAK_WORDS]));
-#define pqlab_keccak_f1600 PQLAB_CHOOSE_M4(pqlab_keccak_f1600)
+PQLAB_KERNEL(void, pqlab_keccak_f1600, (uint32_t state[PQLAB_KECCAK_WORDS]));
+#define pqlab_keccak_f1600 PQLAB_CHOOSE(pqlab_keccak_f1600)
 
 /* Interleaves 8 * lanes bytes and XORs them into 2 * lanes words. `lanes` may be 0. */
-PQLAB_DECLARE_M4(void, pqlab_keccak_xor_lanes, (uint32_t words[], const uint8_t *in, size_t lanes));
-#define pqlab_keccak_xor_lanes PQLAB_CHOOSE_M4(pqlab_keccak_xor_lanes)
+PQLAB_KERNEL(void, pqlab_keccak_xor_lanes, (uint32_t words[], const uint8_t *in, size_t lanes));
+#define pqlab_keccak_xor_lanes PQLAB_CHOOSE(pqlab_keccak_xor_lanes)
 
 /* Writes 2 * lanes words as 8 * lanes bytes in the standard's order. `lanes` may be 0. */
-PQLAB_DECLARE_M4(void, pqlab_keccak_extract_lanes,
-                 (uint8_t out[], const uint32_t *words, size_t lanes));
-#define pqlab_keccak_extract_lanes PQLAB_CHOOSE_M4(pqlab_keccak_extract_lanes)
+PQLAB_KERNEL(void, pqlab_keccak_extract_lanes,
+             (uint8_t out[], const uint32_t *words, size_t lanes));
+#define pqlab_keccak_extract_lanes PQLAB_CHOOSE(pqlab_keccak_extract_lanes)
 
 /* The permutation on a state in the standard's byte order. `out` may be `in`.
  * Stages: ABSORB, PERMUTE, SQUEEZE, WIPE. */

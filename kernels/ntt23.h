@@ -42,21 +42,21 @@ static inline int32_t pqlab_ntt23_montgomery(int64_t x) {
 }
 
 /* The `a` and `b` of dot are `terms` polynomials, one after the other. */
-PQLAB_DECLARE_M4(void, pqlab_ntt23_forward, (int32_t a[256]));
-PQLAB_DECLARE_M4(void, pqlab_ntt23_dot,
-                 (int32_t out[256], const int32_t *a, const int32_t *b, size_t terms));
-PQLAB_DECLARE_M4(void, pqlab_ntt23_multiply_add,
-                 (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
-PQLAB_DECLARE_M4(void, pqlab_ntt23_inverse, (int32_t a[256]));
-#define pqlab_ntt23_forward PQLAB_CHOOSE_M4(pqlab_ntt23_forward)
-#define pqlab_ntt23_dot PQLAB_CHOOSE_M4(pqlab_ntt23_dot)
-#define pqlab_ntt23_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt23_multiply_add)
-#define pqlab_ntt23_inverse PQLAB_CHOOSE_M4(pqlab_ntt23_inverse)
+PQLAB_KERNEL(void, pqlab_ntt23_forward, (int32_t a[256]));
+PQLAB_KERNEL(void, pqlab_ntt23_dot,
+             (int32_t out[256], const int32_t *a, const int32_t *b, size_t terms));
+PQLAB_KERNEL(void, pqlab_ntt23_multiply_add,
+             (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
+PQLAB_KERNEL(void, pqlab_ntt23_inverse, (int32_t a[256]));
+#define pqlab_ntt23_forward PQLAB_CHOOSE(pqlab_ntt23_forward)
+#define pqlab_ntt23_dot PQLAB_CHOOSE(pqlab_ntt23_dot)
+#define pqlab_ntt23_multiply_add PQLAB_CHOOSE(pqlab_ntt23_multiply_add)
+#define pqlab_ntt23_inverse PQLAB_CHOOSE(pqlab_ntt23_inverse)
 
 /* a = a_factor a + b_factor b over the integers. Each product and their sum must fit in 32 bits. */
-PQLAB_DECLARE_M4(void, pqlab_ntt23_combine,
-                 (int32_t a[256], const int32_t b[256], int32_t a_factor, int32_t b_factor));
-#define pqlab_ntt23_combine PQLAB_CHOOSE_M4(pqlab_ntt23_combine)
+PQLAB_KERNEL(void, pqlab_ntt23_combine,
+             (int32_t a[256], const int32_t b[256], int32_t a_factor, int32_t b_factor));
+#define pqlab_ntt23_combine PQLAB_CHOOSE(pqlab_ntt23_combine)
 
 /* For the portable twins: entry i is 1753^rev8(i) 2^32 mod Q, centred. */
 extern const int32_t pqlab_ntt23_roots[256];

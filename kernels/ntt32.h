@@ -30,42 +30,42 @@
 #include "kernels/backend.h"
 
 /* For a 13-bit polynomial times a small one. */
-PQLAB_DECLARE_M4(void, pqlab_ntt25_forward, (int32_t a[256]));
-PQLAB_DECLARE_M4(void, pqlab_ntt25_multiply_add,
-                 (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
-PQLAB_DECLARE_M4(void, pqlab_ntt25_inverse, (uint16_t out[256], int32_t sum[256]));
-#define pqlab_ntt25_forward PQLAB_CHOOSE_M4(pqlab_ntt25_forward)
-#define pqlab_ntt25_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt25_multiply_add)
-#define pqlab_ntt25_inverse PQLAB_CHOOSE_M4(pqlab_ntt25_inverse)
+PQLAB_KERNEL(void, pqlab_ntt25_forward, (int32_t a[256]));
+PQLAB_KERNEL(void, pqlab_ntt25_multiply_add,
+             (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
+PQLAB_KERNEL(void, pqlab_ntt25_inverse, (uint16_t out[256], int32_t sum[256]));
+#define pqlab_ntt25_forward PQLAB_CHOOSE(pqlab_ntt25_forward)
+#define pqlab_ntt25_multiply_add PQLAB_CHOOSE(pqlab_ntt25_multiply_add)
+#define pqlab_ntt25_inverse PQLAB_CHOOSE(pqlab_ntt25_inverse)
 
 /* The same for a small operand that is too large to keep transformed. Quarter q, 0 to 3, is words
  * 64 q to 64 q + 63 of a transform. Coefficient i + 64 k of `small` lies in -8..7, and is nibble k
  * of its halfword i. forward_quarter gives at most 15 Q, and that is allowed for `b`. */
-PQLAB_DECLARE_M4(void, pqlab_ntt25_forward_quarter,
-                 (int32_t out[64], const uint32_t small[32], size_t quarter));
-PQLAB_DECLARE_M4(void, pqlab_ntt25_multiply_add_quarter,
-                 (int32_t sum[64], const int32_t a[64], const int32_t b[64], size_t quarter));
-#define pqlab_ntt25_forward_quarter PQLAB_CHOOSE_M4(pqlab_ntt25_forward_quarter)
-#define pqlab_ntt25_multiply_add_quarter PQLAB_CHOOSE_M4(pqlab_ntt25_multiply_add_quarter)
+PQLAB_KERNEL(void, pqlab_ntt25_forward_quarter,
+             (int32_t out[64], const uint32_t small[32], size_t quarter));
+PQLAB_KERNEL(void, pqlab_ntt25_multiply_add_quarter,
+             (int32_t sum[64], const int32_t a[64], const int32_t b[64], size_t quarter));
+#define pqlab_ntt25_forward_quarter PQLAB_CHOOSE(pqlab_ntt25_forward_quarter)
+#define pqlab_ntt25_multiply_add_quarter PQLAB_CHOOSE(pqlab_ntt25_multiply_add_quarter)
 
 /* For a 13-bit polynomial times one share mod Q of a small one. Its inverse differs: if two sums
  * add up to the true result x, then their outputs add up to 2 x or 2 x + 1, mod 2^14. */
 #define PQLAB_NTT26_MODULUS UINT32_C(67084289)
-PQLAB_DECLARE_M4(void, pqlab_ntt26_forward, (int32_t a[256]));
-PQLAB_DECLARE_M4(void, pqlab_ntt26_multiply_add,
-                 (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
-PQLAB_DECLARE_M4(void, pqlab_ntt26_inverse, (uint16_t out[256], int32_t sum[256]));
-#define pqlab_ntt26_forward PQLAB_CHOOSE_M4(pqlab_ntt26_forward)
-#define pqlab_ntt26_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt26_multiply_add)
-#define pqlab_ntt26_inverse PQLAB_CHOOSE_M4(pqlab_ntt26_inverse)
+PQLAB_KERNEL(void, pqlab_ntt26_forward, (int32_t a[256]));
+PQLAB_KERNEL(void, pqlab_ntt26_multiply_add,
+             (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
+PQLAB_KERNEL(void, pqlab_ntt26_inverse, (uint16_t out[256], int32_t sum[256]));
+#define pqlab_ntt26_forward PQLAB_CHOOSE(pqlab_ntt26_forward)
+#define pqlab_ntt26_multiply_add PQLAB_CHOOSE(pqlab_ntt26_multiply_add)
+#define pqlab_ntt26_inverse PQLAB_CHOOSE(pqlab_ntt26_inverse)
 
 /* For any two 10-bit polynomials. */
-PQLAB_DECLARE_M4(void, pqlab_ntt30_forward, (int32_t a[256]));
-PQLAB_DECLARE_M4(void, pqlab_ntt30_multiply_add,
-                 (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
-PQLAB_DECLARE_M4(void, pqlab_ntt30_inverse, (uint16_t out[256], int32_t sum[256]));
-#define pqlab_ntt30_forward PQLAB_CHOOSE_M4(pqlab_ntt30_forward)
-#define pqlab_ntt30_multiply_add PQLAB_CHOOSE_M4(pqlab_ntt30_multiply_add)
-#define pqlab_ntt30_inverse PQLAB_CHOOSE_M4(pqlab_ntt30_inverse)
+PQLAB_KERNEL(void, pqlab_ntt30_forward, (int32_t a[256]));
+PQLAB_KERNEL(void, pqlab_ntt30_multiply_add,
+             (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
+PQLAB_KERNEL(void, pqlab_ntt30_inverse, (uint16_t out[256], int32_t sum[256]));
+#define pqlab_ntt30_forward PQLAB_CHOOSE(pqlab_ntt30_forward)
+#define pqlab_ntt30_multiply_add PQLAB_CHOOSE(pqlab_ntt30_multiply_add)
+#define pqlab_ntt30_inverse PQLAB_CHOOSE(pqlab_ntt30_inverse)
 
 #endif

@@ -17,14 +17,14 @@
 #include "kernels/ntt23.h"
 
 /* For s1, s2, y and z. A field that does not fit is cut to its low bits. */
-PQLAB_DECLARE_M4(void, pqlab_pack23, (uint8_t out[], const int32_t a[256], size_t width));
-#define pqlab_pack23 PQLAB_CHOOSE_M4(pqlab_pack23)
+PQLAB_KERNEL(void, pqlab_pack23, (uint8_t out[], const int32_t a[256], size_t width));
+#define pqlab_pack23 PQLAB_CHOOSE(pqlab_pack23)
 
-PQLAB_DECLARE_M4(void, pqlab_unpack23, (int32_t a[256], const uint8_t *in, size_t width));
-#define pqlab_unpack23 PQLAB_CHOOSE_M4(pqlab_unpack23)
+PQLAB_KERNEL(void, pqlab_unpack23, (int32_t a[256], const uint8_t *in, size_t width));
+#define pqlab_unpack23 PQLAB_CHOOSE(pqlab_unpack23)
 
 /* Power2Round (algorithm 35) of t mod Q, for |t| < Q: 320 bytes of t1 itself, and 416 of t0. */
-PQLAB_DECLARE_M4(void, pqlab_pack23_split, (uint8_t t1[], uint8_t t0[], const int32_t t[256]));
-#define pqlab_pack23_split PQLAB_CHOOSE_M4(pqlab_pack23_split)
+PQLAB_KERNEL(void, pqlab_pack23_split, (uint8_t t1[], uint8_t t0[], const int32_t t[256]));
+#define pqlab_pack23_split PQLAB_CHOOSE(pqlab_pack23_split)
 
 #endif

@@ -44,35 +44,34 @@ enum {
 extern const uint32_t pqlab_q3329_twiddles[128];
 
 /* Algorithm 9, in place. In: |a| <= OPERAND. Out: any 16-bit value. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_forward, (int16_t a[256]));
-#define pqlab_q3329_forward PQLAB_CHOOSE_M4(pqlab_q3329_forward)
+PQLAB_KERNEL(void, pqlab_q3329_forward, (int16_t a[256]));
+#define pqlab_q3329_forward PQLAB_CHOOSE(pqlab_q3329_forward)
 
 /* Algorithm 10 on a scaled polynomial, in place. In: centred. Out: centred and not scaled. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_inverse, (int16_t a[256]));
-#define pqlab_q3329_inverse PQLAB_CHOOSE_M4(pqlab_q3329_inverse)
+PQLAB_KERNEL(void, pqlab_q3329_inverse, (int16_t a[256]));
+#define pqlab_q3329_inverse PQLAB_CHOOSE(pqlab_q3329_inverse)
 
 /* Algorithm 11 on a part: sum = F (weight sum + a b) for coefficients first..first + length - 1.
  * `a` holds that part alone. Both numbers are multiples of 4, and `length` is not 0.
  * In: |a| <= OPERAND, any b and sum, a centred weight. Out: centred. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_multiply,
-                 (int16_t sum[256], const int16_t *a, const int16_t b[256], int32_t weight,
-                  size_t first, size_t length));
-#define pqlab_q3329_multiply PQLAB_CHOOSE_M4(pqlab_q3329_multiply)
+PQLAB_KERNEL(void, pqlab_q3329_multiply,
+             (int16_t sum[256], const int16_t *a, const int16_t b[256], int32_t weight,
+              size_t first, size_t length));
+#define pqlab_q3329_multiply PQLAB_CHOOSE(pqlab_q3329_multiply)
 
 /* sum = F (weight sum + a[0] b[0] + ...), for vectors of 2, 3 or 4 polynomials. Ranges as above. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_dot,
-                 (int16_t sum[256], const int16_t *a, const int16_t *b, int32_t weight,
-                  size_t rank));
-#define pqlab_q3329_dot PQLAB_CHOOSE_M4(pqlab_q3329_dot)
+PQLAB_KERNEL(void, pqlab_q3329_dot,
+             (int16_t sum[256], const int16_t *a, const int16_t *b, int32_t weight, size_t rank));
+#define pqlab_q3329_dot PQLAB_CHOOSE(pqlab_q3329_dot)
 
 /* Multiplies by a factor, in place. In: any. Out: 0..q-1. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_reduce, (int16_t a[256], uint32_t factor));
-#define pqlab_q3329_reduce PQLAB_CHOOSE_M4(pqlab_q3329_reduce)
+PQLAB_KERNEL(void, pqlab_q3329_reduce, (int16_t a[256], uint32_t factor));
+#define pqlab_q3329_reduce PQLAB_CHOOSE(pqlab_q3329_reduce)
 
 /* a += b and a -= b, without reduction. The results must fit in 16 bits. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_add, (int16_t a[256], const int16_t b[256]));
-PQLAB_DECLARE_M4(void, pqlab_q3329_subtract, (int16_t a[256], const int16_t b[256]));
-#define pqlab_q3329_add PQLAB_CHOOSE_M4(pqlab_q3329_add)
-#define pqlab_q3329_subtract PQLAB_CHOOSE_M4(pqlab_q3329_subtract)
+PQLAB_KERNEL(void, pqlab_q3329_add, (int16_t a[256], const int16_t b[256]));
+PQLAB_KERNEL(void, pqlab_q3329_subtract, (int16_t a[256], const int16_t b[256]));
+#define pqlab_q3329_add PQLAB_CHOOSE(pqlab_q3329_add)
+#define pqlab_q3329_subtract PQLAB_CHOOSE(pqlab_q3329_subtract)
 
 #endif

@@ -11,27 +11,27 @@
 enum { PQLAB_Q3329_PACKED_BYTES = 384 };
 
 /* Writes Pack_12(factor a mod q). In: any. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_pack, (uint8_t out[384], const int16_t a[256], uint32_t factor));
-#define pqlab_q3329_pack PQLAB_CHOOSE_M4(pqlab_q3329_pack)
+PQLAB_KERNEL(void, pqlab_q3329_pack, (uint8_t out[384], const int16_t a[256], uint32_t factor));
+#define pqlab_q3329_pack PQLAB_CHOOSE(pqlab_q3329_pack)
 
 /* Reads `length` values, a positive multiple of 32, without reducing them. Out: 0..4095. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_unpack, (int16_t out[], const uint8_t *in, size_t length));
-#define pqlab_q3329_unpack PQLAB_CHOOSE_M4(pqlab_q3329_unpack)
+PQLAB_KERNEL(void, pqlab_q3329_unpack, (int16_t out[], const uint8_t *in, size_t length));
+#define pqlab_q3329_unpack PQLAB_CHOOSE(pqlab_q3329_unpack)
 
 /* Not 0 if one of `length` packed values, a positive multiple of 32, is q or more. */
-PQLAB_DECLARE_M4(uint32_t, pqlab_q3329_unreduced, (const uint8_t in[], size_t length));
-#define pqlab_q3329_unreduced PQLAB_CHOOSE_M4(pqlab_q3329_unreduced)
+PQLAB_KERNEL(uint32_t, pqlab_q3329_unreduced, (const uint8_t in[], size_t length));
+#define pqlab_q3329_unreduced PQLAB_CHOOSE(pqlab_q3329_unreduced)
 
 /* Writes Pack_d(Compress_d(a mod q)) for d = 1, 4, 5, 10 or 11. In: any. `out` may be `a`. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_compress, (uint8_t out[], const int16_t a[256], unsigned d));
-#define pqlab_q3329_compress PQLAB_CHOOSE_M4(pqlab_q3329_compress)
+PQLAB_KERNEL(void, pqlab_q3329_compress, (uint8_t out[], const int16_t a[256], unsigned d));
+#define pqlab_q3329_compress PQLAB_CHOOSE(pqlab_q3329_compress)
 
 /* Reads 32 d bytes and applies Decompress_d, for the same widths. Out: 0..q-1. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_decompress, (int16_t out[256], const uint8_t *in, unsigned d));
-#define pqlab_q3329_decompress PQLAB_CHOOSE_M4(pqlab_q3329_decompress)
+PQLAB_KERNEL(void, pqlab_q3329_decompress, (int16_t out[256], const uint8_t *in, unsigned d));
+#define pqlab_q3329_decompress PQLAB_CHOOSE(pqlab_q3329_decompress)
 
 /* Adds Decompress_1 of a message to `a`. The results must fit in 16 bits. */
-PQLAB_DECLARE_M4(void, pqlab_q3329_add_message, (int16_t a[256], const uint8_t message[32]));
-#define pqlab_q3329_add_message PQLAB_CHOOSE_M4(pqlab_q3329_add_message)
+PQLAB_KERNEL(void, pqlab_q3329_add_message, (int16_t a[256], const uint8_t message[32]));
+#define pqlab_q3329_add_message PQLAB_CHOOSE(pqlab_q3329_add_message)
 
 #endif

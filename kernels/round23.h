@@ -42,29 +42,26 @@ static inline int32_t pqlab_round23_high(int32_t w, int32_t gamma2) {
 }
 
 /* w1Encode (algorithm 28) of the high parts: 192 or 128 bytes. */
-PQLAB_DECLARE_M4(void, pqlab_round23_pack_high,
-                 (uint8_t out[], const int32_t w[256], int32_t gamma2));
-#define pqlab_round23_pack_high PQLAB_CHOOSE_M4(pqlab_round23_pack_high)
+PQLAB_KERNEL(void, pqlab_round23_pack_high, (uint8_t out[], const int32_t w[256], int32_t gamma2));
+#define pqlab_round23_pack_high PQLAB_CHOOSE(pqlab_round23_pack_high)
 
 /* 1 if some |a[i]| is at least `bound`. Both are below 2^30, and `bound` is positive. */
-PQLAB_DECLARE_M4(uint32_t, pqlab_round23_exceeds, (const int32_t a[256], int32_t bound));
-#define pqlab_round23_exceeds PQLAB_CHOOSE_M4(pqlab_round23_exceeds)
+PQLAB_KERNEL(uint32_t, pqlab_round23_exceeds, (const int32_t a[256], int32_t bound));
+#define pqlab_round23_exceeds PQLAB_CHOOSE(pqlab_round23_exceeds)
 
 /* Adds the first (`half` 0) or second (1) number of each pair to a. */
-PQLAB_DECLARE_M4(void, pqlab_round23_add_half,
-                 (int32_t a[256], const int32_t pairs[256], size_t half));
-#define pqlab_round23_add_half PQLAB_CHOOSE_M4(pqlab_round23_add_half)
+PQLAB_KERNEL(void, pqlab_round23_add_half, (int32_t a[256], const int32_t pairs[256], size_t half));
+#define pqlab_round23_add_half PQLAB_CHOOSE(pqlab_round23_add_half)
 
 /* 1 if some low part is at least `bound` in size, which is 1 to gamma2 - 1. */
-PQLAB_DECLARE_M4(uint32_t, pqlab_round23_low_exceeds,
-                 (const int32_t w[256], int32_t gamma2, int32_t bound));
-#define pqlab_round23_low_exceeds PQLAB_CHOOSE_M4(pqlab_round23_low_exceeds)
+PQLAB_KERNEL(uint32_t, pqlab_round23_low_exceeds,
+             (const int32_t w[256], int32_t gamma2, int32_t bound));
+#define pqlab_round23_low_exceeds PQLAB_CHOOSE(pqlab_round23_low_exceeds)
 
 /* MakeHint (algorithm 39): bit i of `bits` tells whether w[i] + change[i] and w[i] differ in their
  * high parts. Both lie within the input bound, and |change[i]| is below 2^18. */
-PQLAB_DECLARE_M4(void, pqlab_round23_hints,
-                 (uint32_t bits[8], const int32_t w[256], const int32_t change[256],
-                  int32_t gamma2));
-#define pqlab_round23_hints PQLAB_CHOOSE_M4(pqlab_round23_hints)
+PQLAB_KERNEL(void, pqlab_round23_hints,
+             (uint32_t bits[8], const int32_t w[256], const int32_t change[256], int32_t gamma2));
+#define pqlab_round23_hints PQLAB_CHOOSE(pqlab_round23_hints)
 
 #endif

@@ -15,10 +15,10 @@ enum { PQLAB_SUM23_WIDTH = 3, PQLAB_SUM23_BYTES = 256 * PQLAB_SUM23_WIDTH };
 /* Samples a[i] as pqlab_uniform23 does, and adds a[i] b[i] / 2^32 to coefficient i of the sum, for
  * |b[i]| up to TRANSFORMED. Returns how many it added. It may rewrite the byte before `sum`
  * unchanged. */
-PQLAB_DECLARE_M4(size_t, pqlab_sum23_add_uniform,
-                 (uint8_t sum[], const int32_t b[], size_t wanted,
-                  const uint32_t state[PQLAB_KECCAK_WORDS]));
-#define pqlab_sum23_add_uniform PQLAB_CHOOSE_M4(pqlab_sum23_add_uniform)
+PQLAB_KERNEL(size_t, pqlab_sum23_add_uniform,
+             (uint8_t sum[], const int32_t b[], size_t wanted,
+              const uint32_t state[PQLAB_KECCAK_WORDS]));
+#define pqlab_sum23_add_uniform PQLAB_CHOOSE(pqlab_sum23_add_uniform)
 
 /* Starts a sum from |a[i]| up to Q. */
 void pqlab_sum23_pack(uint8_t sum[PQLAB_SUM23_BYTES], const int32_t a[256]);

@@ -12,8 +12,8 @@ enum { PQLAB_UNIFORM23_CANDIDATES = 56 };
 
 /* Writes the block's candidates that lie below Q, but no more than `wanted`, which is at least 1.
  * Returns how many it wrote. `state` is a Keccak state just after a permutation. */
-PQLAB_DECLARE_M4(size_t, pqlab_uniform23,
-                 (int32_t out[], size_t wanted, const uint32_t state[PQLAB_KECCAK_WORDS]));
-#define pqlab_uniform23 PQLAB_CHOOSE_M4(pqlab_uniform23)
+PQLAB_KERNEL(size_t, pqlab_uniform23,
+             (int32_t out[], size_t wanted, const uint32_t state[PQLAB_KECCAK_WORDS]));
+#define pqlab_uniform23 PQLAB_CHOOSE(pqlab_uniform23)
 
 #endif

@@ -13,17 +13,17 @@
 #include "masked/gadgets/poly.h"
 
 /* x &= y. */
-PQLAB_DECLARE_M4(void, pqlab_masked_and, (uint32_t x[], const uint32_t *y, const uint32_t *fresh));
-#define pqlab_masked_and PQLAB_CHOOSE_M4(pqlab_masked_and)
+PQLAB_KERNEL(void, pqlab_masked_and, (uint32_t x[], const uint32_t *y, const uint32_t *fresh));
+#define pqlab_masked_and PQLAB_CHOOSE(pqlab_masked_and)
 
 /* A full adder: x + y + carry, with the sum in x and the carry out in `carry`. */
-PQLAB_DECLARE_M4(void, pqlab_masked_add,
-                 (uint32_t x[], uint32_t carry[], const uint32_t *y, const uint32_t *fresh));
-#define pqlab_masked_add PQLAB_CHOOSE_M4(pqlab_masked_add)
+PQLAB_KERNEL(void, pqlab_masked_add,
+             (uint32_t x[], uint32_t carry[], const uint32_t *y, const uint32_t *fresh));
+#define pqlab_masked_add PQLAB_CHOOSE(pqlab_masked_add)
 
 /* The same, but the two addends are the two shares of x. */
-PQLAB_DECLARE_M4(void, pqlab_masked_add_shares,
-                 (uint32_t x[], uint32_t carry[], const uint32_t *fresh));
-#define pqlab_masked_add_shares PQLAB_CHOOSE_M4(pqlab_masked_add_shares)
+PQLAB_KERNEL(void, pqlab_masked_add_shares,
+             (uint32_t x[], uint32_t carry[], const uint32_t *fresh));
+#define pqlab_masked_add_shares PQLAB_CHOOSE(pqlab_masked_add_shares)
 
 #endif

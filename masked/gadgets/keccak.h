@@ -37,8 +37,8 @@ void pqlab_masked_keccak_extract(uint8_t *out0, uint8_t *out1, const pqlab_maske
                                  size_t offset, size_t length);
 
 /* The permutation, in place. Both twins give the same shares, bit for bit. */
-PQLAB_DECLARE_M4(void, pqlab_masked_keccak_f1600, (pqlab_masked_keccak * state));
-#define pqlab_masked_keccak_f1600 PQLAB_CHOOSE_M4(pqlab_masked_keccak_f1600)
+PQLAB_KERNEL(void, pqlab_masked_keccak_f1600, (pqlab_masked_keccak * state));
+#define pqlab_masked_keccak_f1600 PQLAB_CHOOSE(pqlab_masked_keccak_f1600)
 
 /* The permutation on shares in the standard's byte order, which it first shares afresh. An output
  * may be an input. If `masks` fails, zeroes the outputs and returns PQLAB_ERROR_RANDOM; a null

@@ -11,19 +11,19 @@
 #include "masked/gadgets/poly.h"
 
 /* Its own inverse. */
-PQLAB_DECLARE_M4(void, pqlab_planes_transpose16, (pqlab_share * share));
-#define pqlab_planes_transpose16 PQLAB_CHOOSE_M4(pqlab_planes_transpose16)
+PQLAB_KERNEL(void, pqlab_planes_transpose16, (pqlab_share * share));
+#define pqlab_planes_transpose16 PQLAB_CHOOSE(pqlab_planes_transpose16)
 
 /* These take coefficients below 2^4 or 2^8, and write only that many planes. */
-PQLAB_DECLARE_M4(void, pqlab_planes_gather4, (pqlab_share * share));
-PQLAB_DECLARE_M4(void, pqlab_planes_gather8, (pqlab_share * share));
-#define pqlab_planes_gather4 PQLAB_CHOOSE_M4(pqlab_planes_gather4)
-#define pqlab_planes_gather8 PQLAB_CHOOSE_M4(pqlab_planes_gather8)
+PQLAB_KERNEL(void, pqlab_planes_gather4, (pqlab_share * share));
+PQLAB_KERNEL(void, pqlab_planes_gather8, (pqlab_share * share));
+#define pqlab_planes_gather4 PQLAB_CHOOSE(pqlab_planes_gather4)
+#define pqlab_planes_gather8 PQLAB_CHOOSE(pqlab_planes_gather8)
 
 /* Their inverses, which read only that many planes. */
-PQLAB_DECLARE_M4(void, pqlab_planes_scatter4, (pqlab_share * share));
-PQLAB_DECLARE_M4(void, pqlab_planes_scatter8, (pqlab_share * share));
-#define pqlab_planes_scatter4 PQLAB_CHOOSE_M4(pqlab_planes_scatter4)
-#define pqlab_planes_scatter8 PQLAB_CHOOSE_M4(pqlab_planes_scatter8)
+PQLAB_KERNEL(void, pqlab_planes_scatter4, (pqlab_share * share));
+PQLAB_KERNEL(void, pqlab_planes_scatter8, (pqlab_share * share));
+#define pqlab_planes_scatter4 PQLAB_CHOOSE(pqlab_planes_scatter4)
+#define pqlab_planes_scatter8 PQLAB_CHOOSE(pqlab_planes_scatter8)
 
 #endif

@@ -38,7 +38,7 @@ def test_the_page_shows_the_record(page_path, record):
 
 
 def test_every_tuned_kernel_is_recorded(record):
-    declared = re.compile(r"^\s*\.globa?l\s+(\w+)_m4\b|^PQLAB_DECLARE_M4\([^,]+,\s*(\w+)", re.M)
+    declared = re.compile(r"^\s*\.globa?l\s+(\w+)_m4\b|^PQLAB_KERNEL\([^,]+,\s*(\w+)", re.M)
     kernels = {
         assembly or header
         for folder in ("kernels", "schemes", "masked")
