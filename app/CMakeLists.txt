@@ -13,8 +13,10 @@ if(NOT CONFIG_PQLAB_SABER_FAMILY)
 endif()
 target_sources(app PRIVATE ${sources} baremetal/core.S baremetal/random.S)
 target_include_directories(app PRIVATE ${pqlab_root})
-# The stack takes most of SRAM, so the buffers go to the core-coupled RAM.
-target_compile_definitions(app PRIVATE SESSION_ARENA_SECTION=".ccm_noinit")
+# The stack takes most of SRAM, so the buffers go to the core-coupled RAM if there is any.
+if(NOT CONFIG_SOC_SERIES_STM32F2X)
+  target_compile_definitions(app PRIVATE SESSION_ARENA_SECTION=".ccm_noinit")
+endif()
 zephyr_linker_sources(RAM_SECTIONS SORT_KEY 0 zephyr/stack.ld)
 
 # Runs at every build, so that no edit is missed, and touches the header only if it changes.

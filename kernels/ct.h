@@ -36,7 +36,7 @@ void pqlab_wipe(void *memory, size_t length);
 
 enum { PQLAB_WIPE_STACK_BYTES = 512 };
 
-/* The Cortex-M4 rounds `bytes` up to a multiple of 16. C cannot size a frame at run time, so the
+/* The Cortex-M rounds `bytes` up to a multiple of 16. C cannot size a frame at run time, so the
  * portable twin always takes PQLAB_WIPE_STACK_BYTES. */
 PQLAB_KERNEL(void, pqlab_wipe_frames, (size_t bytes));
 

@@ -23,10 +23,18 @@ enum {
 
 /* The high part before it is taken mod 44 or 16. The reciprocal errs low, which breaks the ties. */
 static inline int32_t pqlab_round23_quotient(int32_t w, int32_t gamma2) {
+#ifdef PQLAB_BACKEND_CORTEX_M3
+    /* No long product. With the ties moved to one side, no step falls within a run of 2^8. */
+    const int32_t scale = gamma2 == PQLAB_ROUND23_GAMMA2_88
+                              ? (int32_t)((INT64_C(1) << 32) / PQLAB_ROUND23_GAMMA2_88)
+                              : (int32_t)((INT64_C(1) << 32) / PQLAB_ROUND23_GAMMA2_32);
+    return ((1 << 24) - (scale >> 1) - (((w >> 31) - w) >> 8) * scale) >> 25;
+#else
     const int32_t reciprocal = gamma2 == PQLAB_ROUND23_GAMMA2_88
                                    ? (int32_t)((INT64_C(1) << 47) / PQLAB_ROUND23_GAMMA2_88)
                                    : (int32_t)((INT64_C(1) << 47) / PQLAB_ROUND23_GAMMA2_32);
     return ((int32_t)((int64_t)w * reciprocal >> 32) + (1 << 15)) >> 16;
+#endif
 }
 
 /* LowBits. Below zero, adding Q adds a whole number of steps and one. */

@@ -9,6 +9,7 @@
 #define PQLAB_KERNELS_SUM23_H
 
 #include "kernels/keccak.h"
+#include "kernels/ntt23.h"
 
 enum { PQLAB_SUM23_WIDTH = 3, PQLAB_SUM23_BYTES = 256 * PQLAB_SUM23_WIDTH };
 
@@ -19,6 +20,15 @@ PQLAB_KERNEL(size_t, pqlab_sum23_add_uniform,
              (uint8_t sum[], const int32_t b[], size_t wanted,
               const uint32_t state[PQLAB_KECCAK_WORDS]));
 #define pqlab_sum23_add_uniform PQLAB_CHOOSE(pqlab_sum23_add_uniform)
+
+/* For the kernel: takes a product below Q in size from the number at `bytes`. */
+static inline void pqlab_sum23_subtract(uint8_t bytes[PQLAB_SUM23_WIDTH], int32_t product) {
+    int32_t value = (bytes[0] | bytes[1] << 8 | bytes[2] << 16) - product;
+    value -= (value >> 23) * PQLAB_NTT23_Q;
+    for (size_t i = 0; i < PQLAB_SUM23_WIDTH; i++) {
+        bytes[i] = (uint8_t)(value >> 8 * i);
+    }
+}
 
 /* Starts a sum from |a[i]| up to Q. */
 void pqlab_sum23_pack(uint8_t sum[PQLAB_SUM23_BYTES], const int32_t a[256]);

@@ -1,4 +1,4 @@
-"""`pqlab.timing`: does any branch, address or division depend on a secret?"""
+"""`pqlab.timing`: does any branch, address or latency depend on a secret?"""
 
 import os
 import threading
@@ -12,6 +12,7 @@ from pqlab_capture.constant_time.decisions import documented_decisions
 from pqlab_capture.constant_time.firmware_check import FirmwareCheck
 from pqlab_capture.constant_time.function_check import check_function
 from pqlab_capture.constant_time.outcome import Outcome
+from pqlab_capture.cpus import simulated_cpu
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.function_subject import Function
@@ -43,6 +44,7 @@ def timing(
     arguments: Sequence[int | str] = (),
     decisions: Mapping[str, str] | None = None,
     runs: int = 2,
+    cpu: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
     max_cycles: int = MAX_CYCLES,
@@ -66,6 +68,7 @@ def timing(
     )
     if runs < 1 or not 0 <= seed < 2**64 or (jobs is not None and jobs < 1):
         raise InputError("the seed must be from 0 to 2^64 - 1, and the runs and jobs at least 1")
+    core = simulated_cpu(cpu, "following secrets")
     reasons = {**(decisions or {}), **documented_decisions()}
     if elf is not None and call is not None:
         if schemes:
@@ -74,7 +77,9 @@ def timing(
         refuse(firmware_only, "is for the firmware's schemes; leave it out with --elf")
         function = Function(elf, call, secret, shared, random, arguments)
         return [
-            check_function(function, public, reasons, runs=runs, seed=seed, max_cycles=max_cycles)
+            check_function(
+                function, public, reasons, runs=runs, seed=seed, max_cycles=max_cycles, cpu=core
+            )
         ]
 
     own = {"elf": elf, "call": call, "secret": secret, "shared": shared, "random": random}
@@ -90,8 +95,8 @@ def timing(
 
     def boot(level: str | None) -> tuple[str, FirmwareCheck]:
         if image is not None:
-            return Path(image).name, FirmwareCheck(image, profile, reasons, seed)
-        built = build_firmware(profile=profile or "speed", optimisation=f"-O{level}")
+            return Path(image).name, FirmwareCheck(image, profile, reasons, seed, core)
+        built = build_firmware(profile=profile or "speed", optimisation=f"-O{level}", cpu=core or "cortex-m4")
         check = FirmwareCheck(built, profile, reasons, seed)
         return f"{check.device.profile} -O{level}", check
 

@@ -7,12 +7,20 @@ set(CMAKE_CXX_STANDARD 17)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-set(core_sources
+function(set_core_options target)
+    target_include_directories(${target} PRIVATE native)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -fno-stack-protector ${ARGN})
+    # GCC would turn the copy of a vector into a call of memcpy.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+endfunction()
+
+# What runs no batch of lanes is compiled once.
+add_library(scalar_core OBJECT
     native/bindings.cpp
-    native/campaign.cpp
     native/chip/clocks.cpp
     native/chip/peripherals.cpp
     native/chip/usart.cpp
+    native/cortex_m3.cpp
     native/decode_fpu.cpp
     native/decode_narrow.cpp
     native/decode_wide.cpp
@@ -21,21 +29,26 @@ set(core_sources
     native/taint/rules.cpp
     native/taint/tracker.cpp
     native/trace/layout.cpp)
+set_core_options(scalar_core)
+set_target_properties(scalar_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 # Each instruction set gets a whole module, chosen at import. In one module, the linker could hand
 # an AVX2 copy of an inline function to the portable code.
 function(add_core name)
-    nanobind_add_module(${name} NOMINSIZE NB_DOMAIN ${name} ${core_sources})
-    target_include_directories(${name} PRIVATE native)
-    target_compile_options(${name} PRIVATE -Wall -Wextra -fno-stack-protector ${ARGN})
-    # GCC would turn the copy of a vector into a call of memcpy.
-    target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+    nanobind_add_module(${name} NOMINSIZE NB_DOMAIN ${name} native/campaign.cpp native/module.cpp)
+    target_link_libraries(${name} PRIVATE scalar_core)
+    target_compile_definitions(${name} PRIVATE PQLAB_MODULE=${name})
+    set_core_options(${name} ${ARGN})
     install(TARGETS ${name} LIBRARY DESTINATION pqlab_sim)
 endfunction()
 
 add_core(_core_portable)
+target_link_libraries(scalar_core PRIVATE nanobind-static)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    add_core(_core_avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mtune=haswell)
+    set(scalar_extensions -mbmi -mbmi2 -mpopcnt)
+    add_core(_core_avx2 -mavx2 ${scalar_extensions} -mtune=haswell)
+    add_core(_core_avx512 -mavx512bw -mavx512dq -mavx512vl ${scalar_extensions}
+        -mtune=skylake-avx512 -mprefer-vector-width=512)
 endif()
 
 add_subdirectory(../analysis analysis)

@@ -13,17 +13,24 @@ port_call_isolated:
     cpsid i
 #endif
     push {r1, r4-r11, lr}
+#ifdef __ARM_FP
     vpush {s16-s31}
+#endif
     mov lr, r0
     .irp reg, r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r10, r11, r12
     mov \reg, #0
     .endr
+#ifdef __ARM_FP
     .irp pair, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     vmov d\pair, r0, r1
     .endr
     msr APSR_nzcvqg, r0
     blx lr
     vpop {s16-s31}
+#else
+    msr APSR_nzcvq, r0
+    blx lr
+#endif
     pop {r1, r4-r11, lr}
     msr primask, r1
     bx lr

@@ -48,7 +48,9 @@ __attribute__((noinline, noreturn)) static void serve(void) {
 
 void reset_handler(void) {
     SCB_VTOR = (uint32_t)(uintptr_t)&vectors;
+#ifdef __ARM_FP
     SCB_CPACR |= SCB_CPACR_FPU;
+#endif
     __asm__ volatile("dsb\n\tisb" : : : "memory");
     serve();
 }

@@ -1,4 +1,5 @@
-/* The clocks of this port, and the registers that it uses (ST's RM0090 and PM0214). */
+/* The clocks of this port, and the registers that it uses (ST's RM0090 and PM0214). The STM32F207
+ * has the same, less those of the FPU (RM0033). */
 #ifndef PQLAB_APP_BAREMETAL_STM32F405_H
 #define PQLAB_APP_BAREMETAL_STM32F405_H
 

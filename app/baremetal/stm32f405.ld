@@ -1,4 +1,5 @@
-/* STM32F405/407/415: 1 MB of flash, 128 KB of SRAM and 64 KB of core-coupled RAM. */
+/* STM32F405/407/415: 1 MB of flash, 128 KB of SRAM and 64 KB of core-coupled RAM. The
+ * STM32F207 lacks the last, and its build puts nothing there. */
 MEMORY
 {
     FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 1024K

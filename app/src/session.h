@@ -6,7 +6,10 @@
 #include "app/src/frame.h"
 #include "app/src/operations.h"
 
-#ifndef SESSION_ARENA_BYTES
+/* The Cortex-M3's chips have less RAM, and no shares to hold. */
+#if !defined(SESSION_ARENA_BYTES) && defined(PQLAB_BACKEND_CORTEX_M3)
+#define SESSION_ARENA_BYTES 16384
+#elif !defined(SESSION_ARENA_BYTES)
 #define SESSION_ARENA_BYTES 36864
 #endif
 

@@ -6,7 +6,7 @@
 
 enum { SHORT_BYTES = 32, PREVIEW_BYTES = 16 };
 
-static __ccm_bss_section shelf kept_values;
+static SHELF_SECTION shelf kept_values;
 
 /* `name` is the command, and `row` the operation that it runs. */
 static bool find(const struct shell *sh, const char *name, const char *row, const arguments *given,

@@ -23,7 +23,7 @@ typedef struct {
 } table;
 
 /* Not the shelf of `pq keygen`, so that a benchmark does not cost anyone their keys. */
-static __ccm_bss_section shelf scratch;
+static SHELF_SECTION shelf scratch;
 
 static bool is_wanted(const operation *candidate, const arguments *given) {
     return is_of_scheme(candidate, given->scheme) && (!given->masked || is_masked(candidate));

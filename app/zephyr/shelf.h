@@ -4,7 +4,13 @@
 
 #include "app/src/session.h"
 
-/* Two shelves and the arena share the 64 KB of core-coupled RAM. */
+/* Two shelves and the arena share the 64 KB of core-coupled RAM, on a chip that has it. */
+#ifdef SESSION_ARENA_SECTION
+#define SHELF_SECTION __ccm_bss_section
+#else
+#define SHELF_SECTION
+#endif
+
 enum { SHELF_VALUES = 16, SHELF_BYTES = 13 * 1024 };
 
 typedef struct {

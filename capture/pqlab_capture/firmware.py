@@ -12,24 +12,31 @@ from pathlib import Path
 from filelock import FileLock
 
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_sim.toolchain import COMPILER, CPU_FLAGS
+from pqlab_sim.image import M3_SYMBOL, Cpu
+from pqlab_sim.toolchain import COMPILER, FLAGS_BY_CPU
 
 PROFILE_FLAGS = {"speed": (), "stack": ("-DPQLAB_PROFILE_STACK",)}
 
 _FOLDERS = ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal")
+_FOREIGN = {
+    "cortex-m4": ("kernels/cortex_m3/", "kernels/neon/"),
+    "cortex-m3": ("kernels/cortex_m4/", "kernels/neon/", "masked/"),
+}
 _COMPILED = (".c", ".S")
 _INCLUDED = (".h", ".inc", ".ld")
 _LINKER_SCRIPT = "app/baremetal/stm32f405.ld"
 _COMPILE_FLAGS = (
-    *CPU_FLAGS,
-    *("-I", "include", "-I", ".", "-DPQLAB_BACKEND_CORTEX_M4", "-DPQLAB_LAB"),
+    *("-I", "include", "-I", ".", "-DPQLAB_LAB"),
     *("-std=c11", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections"),
-    '-DSESSION_ARENA_SECTION=".ccm_noinit"',
 )
-_LINK_FLAGS = (*CPU_FLAGS, "-nostdlib", "-T", _LINKER_SCRIPT)
+_BACKEND_FLAGS = {
+    "cortex-m4": ("-DPQLAB_BACKEND_CORTEX_M4", '-DSESSION_ARENA_SECTION=".ccm_noinit"'),
+    "cortex-m3": ("-DPQLAB_BACKEND_CORTEX_M3", "-DPQLAB_WITHOUT_MASKED"),
+}
+_LINK_FLAGS = ("-nostdlib", "-T", _LINKER_SCRIPT)
 _DROP_UNUSED = "-Wl,--gc-sections"
 # Without --unique, static functions of one name would share a section, and be kept together.
-_LIBRARY_LINK_FLAGS = (*CPU_FLAGS, "-nostdlib", "-r", "-Wl,--unique")
+_LIBRARY_LINK_FLAGS = ("-nostdlib", "-r", "-Wl,--unique")
 
 
 def source_root() -> Path:
@@ -71,6 +78,7 @@ def build_firmware(
     profile: str = "speed",
     optimisation: str = "-O2",
     keep_unused: bool = False,
+    cpu: Cpu = "cortex-m4",
 ) -> Path:
     """Return the ELF built from the sources under `root`, by default pqlab's own.
 
@@ -78,31 +86,34 @@ def build_firmware(
     the cache entry, and the firmware reports it. The same identity gives the same bytes.
     With `external_clock_hz` the core runs from a clock of that frequency, such as a scope's.
     `keep_unused` keeps what nothing calls, such as the kernels' portable twins.
+    The Cortex-M3's firmware is unmasked, and for an STM32F207.
     """
     check_profile(profile)
-    sources = _read_sources(root or source_root())
-    flags: tuple[str, ...] = (*_COMPILE_FLAGS, optimisation, *PROFILE_FLAGS[profile])
+    sources = _read_sources(root or source_root(), cpu)
+    flags: tuple[str, ...] = (*_compile_flags(cpu), optimisation, *PROFILE_FLAGS[profile])
     if external_clock_hz is not None:
         flags = (*flags, f"-DEXTERNAL_CLOCK_HZ={external_clock_hz:d}")
-    link_flags = _LINK_FLAGS if keep_unused else (*_LINK_FLAGS, _DROP_UNUSED)
+    link_flags = [*FLAGS_BY_CPU[cpu], *_LINK_FLAGS, *[_DROP_UNUSED] * (not keep_unused)]
+    if cpu == "cortex-m3":
+        link_flags.append(f"-Wl,--defsym={M3_SYMBOL}=1")
     return _cached_build(sources, flags, link_flags, ".elf")
 
 
-def build_library(profile: str = "speed") -> Path:
+def build_library(profile: str = "speed", cpu: Cpu = "cortex-m4") -> Path:
     """Return the library as a product links it, without lab features, in one object file."""
     check_profile(profile)
-    everything = _read_sources(source_root())
+    everything = _read_sources(source_root(), cpu)
     sources = {name: text for name, text in everything.items() if not name.startswith("app/")}
-    flags = [flag for flag in _COMPILE_FLAGS if flag not in ("-DPQLAB_LAB", "-g")]
+    flags = [flag for flag in _compile_flags(cpu) if flag not in ("-DPQLAB_LAB", "-g")]
     flags += ["-O2", *PROFILE_FLAGS[profile]]
-    return _cached_build(sources, flags, _LIBRARY_LINK_FLAGS, ".o")
+    return _cached_build(sources, flags, (*FLAGS_BY_CPU[cpu], *_LIBRARY_LINK_FLAGS), ".o")
 
 
-def link_part(library: Path, symbols: Iterable[str]) -> bytes:
+def link_part(library: Path, symbols: Iterable[str], cpu: Cpu = "cortex-m4") -> bytes:
     """Return an ELF with only what `symbols` need of `library`, and no C library."""
     with tempfile.TemporaryDirectory() as scratch:
         part = Path(scratch) / "part.elf"
-        flags = [*CPU_FLAGS, "-nostdlib", "-s", _DROP_UNUSED, "-Wl,-e,0"]
+        flags = [*FLAGS_BY_CPU[cpu], "-nostdlib", "-s", _DROP_UNUSED, "-Wl,-e,0"]
         flags += ["-Wl,--unresolved-symbols=ignore-all", *(f"-Wl,-u,{name}" for name in symbols)]
         _call([find_compiler(), *flags, str(library), "-lgcc", "-o", str(part)])
         return part.read_bytes()
@@ -111,6 +122,10 @@ def link_part(library: Path, symbols: Iterable[str]) -> bytes:
 def compiler_version() -> str:
     """Return the cross compiler's version, such as "12.2.1"."""
     return _call([find_compiler(), "-dumpfullversion"]).strip()
+
+
+def _compile_flags(cpu: Cpu) -> tuple[str, ...]:
+    return (*FLAGS_BY_CPU[cpu], *_BACKEND_FLAGS[cpu], *_COMPILE_FLAGS)
 
 
 def _cached_build(
@@ -136,12 +151,12 @@ def _cached_build(
     return image
 
 
-def _read_sources(root: Path) -> dict[str, bytes]:
+def _read_sources(root: Path, cpu: Cpu) -> dict[str, bytes]:
     if not (root / _LINKER_SCRIPT).is_file():
         raise TargetError(f"the firmware's sources are not in {root}; reinstall pqlab")
     paths = (path for folder in _FOLDERS for path in (root / folder).rglob("[!.]*"))
-    wanted = (path for path in paths if path.suffix in _COMPILED + _INCLUDED)
-    return dict(sorted((path.relative_to(root).as_posix(), path.read_bytes()) for path in wanted))
+    names = (p.relative_to(root).as_posix() for p in paths if p.suffix in _COMPILED + _INCLUDED)
+    return {n: (root / n).read_bytes() for n in sorted(names) if not n.startswith(_FOREIGN[cpu])}
 
 
 def _identity(sources: Mapping[str, bytes], flags: Sequence[str], compiler_version: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pqlab_capture.channel import CorruptReplyError, StatusError
+from pqlab_capture.cpus import simulated_cpu
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware, check_profile
@@ -152,6 +153,7 @@ def open_link(
     clock_hz: int | None = None,
     samples_per_cycle: int = 4,
     profile: str | None = None,
+    cpu: str | None = None,
 ) -> OpenLink:
     """Open the target's UART and send nothing. Close the link, or use it in a `with`.
 
@@ -163,9 +165,11 @@ def open_link(
     if serial_number is not None and kind != "chipwhisperer":
         raise InputError("--serial-number chooses a scope; add --target chipwhisperer")
     check_profile(profile)
+    core = simulated_cpu(cpu, "this")
     if kind == "sim":
-        elf = build_firmware(profile=profile or "speed") if image is None else image
-        return SimulatedLink(_boot(Image(elf), seed))
+        if image is None:
+            image = build_firmware(profile=profile or "speed", cpu=core or "cortex-m4")
+        return SimulatedLink(_boot(Image(image, core), seed))
     if kind == "serial":
         return SerialLink(target, BAUD)
     scope = Scope(serial_number, scope_clock(image, clock_hz), samples_per_cycle)
@@ -185,6 +189,7 @@ def connect(
     clock_hz: int | None = None,
     samples_per_cycle: int = 4,
     profile: str | None = None,
+    cpu: str | None = None,
 ) -> Target:
     """Open a target and greet its command server.
 
@@ -199,6 +204,8 @@ def connect(
         samples_per_cycle: The scope's sampling rate: 1 or 4, and others on a Husky.
         profile: "speed" or "stack". The simulator's own firmware is built with it, by default
             for speed. An `image` or a board must already have it, and by default may have either.
+        cpu: "cortex-m4", "cortex-m3" or "neon": what the target "sim" builds for and runs on. By
+            default the Cortex-M4, or the core of `image`.
 
     Example:
         >>> device = connect().device
@@ -216,6 +223,7 @@ def connect(
         clock_hz=clock_hz,
         samples_per_cycle=samples_per_cycle,
         profile=profile,
+        cpu=cpu,
     )
     try:
         device = _greet(link)

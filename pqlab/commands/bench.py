@@ -72,7 +72,7 @@ def bench(
     ] = None,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
     seed: common.SeedOption = 0,
     serial_number: common.SerialNumberOption = None,
@@ -81,30 +81,32 @@ def bench(
     """Count the cycles, RAM, flash and random bytes of each operation, and check its outputs."""
     from pqlab_capture.bench import choose_schemes, listing, run_benchmarks
     from pqlab_capture.bench.kernels import choose_rounds, measure_kernels
+    from pqlab_capture.cpus import simulated_cpu
     from pqlab_capture.firmware import build_firmware, build_library
 
     if as_json + as_csv + as_markdown > 1:
         raise InputError("--json, --csv and --markdown all use standard output; give only one")
-    common.check_build(cpu, profile)
+    common.check_build(cpu, profile, masked)
     if page is not None:
         others = (schemes, masked, kernels, as_csv, as_markdown, as_json, image, profile, seed)
         if any((*others, serial_number, target != "sim")):
             raise InputError("--page measures everything on the simulator; give it only --runs")
         _write_page(page, runs)
         return
+    core = simulated_cpu(cpu, "this") or "cortex-m4"
     own_build = target == "sim" and image is None
     if kernels:
         require_simulator(target, "--kernels")
         if runs is not None:
             raise InputError("--kernels takes its calls from one run; leave out --runs")
-        image = image or build_firmware(profile=profile or "speed", keep_unused=True)
+        image = image or build_firmware(profile=profile or "speed", keep_unused=True, cpu=core)
     schemes, runs = schemes or [], runs or _DEFAULT_RUNS
     with (
         checking_answers(),
         common.open_target(target, image, cpu, profile, seed, serial_number) as opened,
     ):
         chosen = choose_schemes(opened.device, schemes, masked)
-        library = build_library(opened.device.profile) if own_build else None
+        library = build_library(opened.device.profile, core) if own_build else None
         rows: Sequence[Measurement] | Sequence[KernelCost]
         if kernels:
             with common.progress("schemes", len(choose_rounds(opened, schemes, masked))) as update:

@@ -43,7 +43,12 @@ ImageOption = Annotated[
         "--image", metavar="ELF", help="Firmware to simulate, or that the board must be running."
     ),
 ]
-CpuOption = Annotated[str, typer.Option("--cpu", help="The core to build for: cortex-m4.")]
+CpuOption = Annotated[
+    str | None,
+    typer.Option(
+        "--cpu", help="cortex-m4, cortex-m3 or neon. By default cortex-m4, or that of --image."
+    ),
+]
 ProfileOption = Annotated[
     str | None,
     typer.Option(
@@ -79,28 +84,33 @@ def symbols_option(name: str, text: str) -> typer.models.OptionInfo:
     return option
 
 
-def check_build(cpu: str, profile: str | None = None) -> None:
-    """Refuse a core or a profile that there is no firmware for."""
+def check_build(cpu: str | None, profile: str | None = None, masked: bool = False) -> None:
+    """Refuse what there is no firmware for."""
+    from pqlab_capture.cpus import check_cpu, require_masking
     from pqlab_capture.firmware import check_profile
 
-    if cpu != "cortex-m4":
-        raise InputError(f"this release has no firmware for the CPU {cpu!r}; use 'cortex-m4'")
+    check_cpu(cpu)
     check_profile(profile)
+    if masked:
+        require_masking(cpu)
 
 
 def open_target(
     target: str = "sim",
     image: Path | None = None,
-    cpu: str = "cortex-m4",
+    cpu: str | None = None,
     profile: str | None = None,
     seed: int = 0,
     serial_number: str | None = None,
+    masked: bool = False,
 ) -> "Target":
     """Connect as the shared options say. Use the result in a `with`."""
     from pqlab_capture.targets import connect
 
-    check_build(cpu, profile)
-    return connect(target, image=image, seed=seed, serial_number=serial_number, profile=profile)
+    check_build(cpu, profile, masked)
+    return connect(
+        target, image=image, seed=seed, serial_number=serial_number, profile=profile, cpu=cpu
+    )
 
 
 def parse_arguments(words: list[str] | None) -> list[int | str]:

@@ -24,7 +24,7 @@ def kat(
     masked: Annotated[bool, typer.Option("--masked", help="Run the masked operations.")] = False,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
     seed: common.SeedOption = 0,
     serial_number: common.SerialNumberOption = None,
@@ -39,7 +39,7 @@ def kat(
 
     vectors = [read_vectors(path) for path in expand_folders(files)]
     with (
-        common.open_target(target, image, cpu, profile, seed, serial_number) as bench,
+        common.open_target(target, image, cpu, profile, seed, serial_number, masked) as bench,
         common.progress("cases", sum(len(file.cases) for file in vectors)) as update,
     ):
         results = run_known_answers(bench.device, vectors, masked=masked, seed=seed, report=update)

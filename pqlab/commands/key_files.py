@@ -62,7 +62,7 @@ class Options:
     target: str
     image: Path | None
     serial_number: str | None
-    cpu: str
+    cpu: str | None
     profile: str | None
     seed: int | None
     as_json: bool
@@ -177,7 +177,7 @@ def _run(
     from pqlab_capture.protocol import Status
 
     with common.open_target(
-        options.target, options.image, options.cpu, options.profile, 0, options.serial_number
+        options.target, options.image, options.cpu, options.profile, 0, options.serial_number, request.masked
     ) as target:
         operation = find_for_keys(target.device, request.scheme, request.op, request.masked)
         try:

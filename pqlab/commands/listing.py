@@ -9,7 +9,7 @@ from pqlab.commands.common import stdout
 def listing(
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
     serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,

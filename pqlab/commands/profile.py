@@ -16,7 +16,7 @@ def profile(
     runs: Annotated[int, typer.Option("--runs", min=1, help="Runs to average.")] = 5,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     build_profile: common.ProfileOption = None,
     seed: common.SeedOption = 0,
     as_json: common.JsonOption = False,
@@ -24,11 +24,13 @@ def profile(
     """Show which functions an operation's modelled cycles are spent in."""
     from pqlab_capture.bench.functions import profile_operation
     from pqlab_capture.bench.table import lay_out
+    from pqlab_capture.cpus import simulated_cpu
 
     require_simulator(target, "a profile")
+    simulated_cpu(cpu, "a profile")
     with (
         checking_answers(),
-        common.open_target(target, image, cpu, build_profile, seed) as opened,
+        common.open_target(target, image, cpu, build_profile, seed, masked=masked) as opened,
         common.progress("runs", runs) as update,
     ):
         result = profile_operation(

@@ -52,7 +52,7 @@ def sign(
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     serial_number: common.SerialNumberOption = None,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
     seed: key_files.TestSeedOption = None,
     as_json: common.JsonOption = False,
@@ -81,7 +81,7 @@ def verify(
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     serial_number: common.SerialNumberOption = None,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
     as_json: common.JsonOption = False,
 ) -> None:

@@ -8,6 +8,7 @@ import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import stderr, stdout
+from pqlab_capture.cpus import simulated_cpu
 from pqlab_capture.errors import InputError
 from pqlab_sim.image import Image
 from pqlab_sim.machine import MAX_CYCLES, Machine
@@ -32,7 +33,7 @@ def _boot(machine: Machine, pty: bool, as_json: bool, max_cycles: int) -> dict[s
 
 
 def sim(
-    elf: Annotated[Path, typer.Argument(metavar="ELF", help="An image for the STM32F405/407.")],
+    elf: Annotated[Path, typer.Argument(metavar="ELF", help="An image for the STM32F405/407/207.")],
     call: Annotated[
         str | None, typer.Option(metavar="FUNCTION", help="Time this function instead of booting.")
     ] = None,
@@ -48,17 +49,17 @@ def sim(
         ),
     ] = None,
     max_cycles: common.MaxCyclesOption = MAX_CYCLES,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     seed: common.SeedOption = 0,
     as_json: common.JsonOption = False,
 ) -> None:
     """Boot an image in the simulator with its UART on the terminal, or time one function."""
-    common.check_build(cpu, "speed")
+    core = simulated_cpu(cpu, "pqlab sim")
     if call is None and argument:
         raise InputError("--arg gives a function's arguments; add --call")
     if call is not None and pty:
         raise InputError("a called function has no console; give either --call or --pty")
-    machine = Machine(Image(elf), boot=call is None, seed=seed, hse_hz=hse)
+    machine = Machine(Image(elf, core), boot=call is None, seed=seed, hse_hz=hse)
     if call is None:
         extra = _boot(machine, pty, as_json, max_cycles)
     else:

@@ -1,4 +1,4 @@
-"""`pqlab timing`: branches, addresses and divisions that depend on a secret."""
+"""`pqlab timing`: branches, addresses and variable-time instructions that depend on a secret."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -52,13 +52,13 @@ def timing(
         list[str] | None, typer.Option(metavar="NAME=WHY", help="Allow markers of this name.")
     ] = None,
     runs: Annotated[int, typer.Option(min=1, help="Random inputs of each kind.")] = 2,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
     max_cycles: common.MaxCyclesOption = 200_000_000,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Find branches, addresses and divisions that depend on a secret, in the ARM binaries."""
+    """Find branches, addresses and variable-time instructions that depend on a secret."""
     import pqlab
 
     common.check_build(cpu, profile)
@@ -77,6 +77,7 @@ def timing(
             arguments=common.parse_arguments(argument),
             decisions=_parse_decisions(decision or []),
             runs=runs,
+            cpu=cpu,
             seed=seed,
             jobs=jobs,
             max_cycles=max_cycles,
@@ -111,6 +112,7 @@ def _summary(outcomes: Sequence["Outcome"]) -> dict[str, object]:
         "builds": [
             {
                 "build": outcome.build,
+                "cpu": outcome.image.cpu,
                 "sha256": outcome.image.sha256,
                 "operations": list(map(asdict, outcome.operations)),
                 "distinct_instructions": outcome.distinct_instructions,
@@ -135,7 +137,7 @@ def _print_outcome(outcome: "Outcome") -> None:
     stdout.print(
         f"{outcome.build}: {_count(len(findings), 'finding') if findings else 'nothing found'} in "
         f"{_count(sum(o.runs for o in operations), 'simulated run')} of "
-        f"{_count(len(operations), 'operation')}"
+        f"{_count(len(operations), 'operation')}, on the {outcome.image.cpu.title()}"
     )
     for finding in findings[:_MOST_PRINTED]:
         others = len(finding.operations) - 1

@@ -155,7 +155,7 @@ def tvla(
         ),
     ] = False,
     image: common.ImageOption = None,
-    cpu: common.CpuOption = "cortex-m4",
+    cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
@@ -167,6 +167,8 @@ def tvla(
     from pqlab.results import InconclusiveError
 
     common.check_build(cpu, profile)
+    if cpu not in (None, "cortex-m4"):
+        raise InputError(f"the leakage models describe the Cortex-M4, not {cpu}; leave out --cpu")
     try:
         with campaign_progress(experiment or call or "", traces) as progress:
             result = leakage.tvla(

@@ -85,8 +85,11 @@ class Allocator:
             self._emit(step.mnemonic, result, sources, step.tail)
         self._deliver(outputs)
         for line in self._lines:
-            tail = [] if line.tail is None else [line.tail]
-            self._asm(line.mnemonic, *line.result, *line.sources, *tail)
+            self._print(line)
+
+    def _print(self, line: Line) -> None:
+        tail = [] if line.tail is None else [line.tail]
+        self._asm(line.mnemonic, *line.result, *line.sources, *tail)
 
     def _emit(
         self, mnemonic: str, result: list[str], sources: list[str], tail: str | int | None = None
@@ -105,13 +108,16 @@ class Allocator:
         for value, wanted in outputs.items():
             places = self._core if wanted in self._bank else self._fpu
             trade = {places[value]: wanted, wanted: places[value]}
-            start = max(i for i, line in enumerate(self._lines) if trade.keys() <= line.free)
-            for index, line in enumerate(self._lines[start:]):
-                line.result = [trade.get(name, name) for name in line.result]
-                line.free = {trade.get(name, name) for name in line.free}
-                if index:
-                    line.sources = [trade.get(name, name) for name in line.sources]
+            self._trade(trade)
             places.update({other: trade.get(name, name) for other, name in places.items()})
+
+    def _trade(self, trade: Mapping[str, str]) -> None:
+        start = max(i for i, line in enumerate(self._lines) if trade.keys() <= line.free)
+        for index, line in enumerate(self._lines[start:]):
+            line.result = [trade.get(name, name) for name in line.result]
+            line.free = {trade.get(name, name) for name in line.free}
+            if index:
+                line.sources = [trade.get(name, name) for name in line.sources]
 
     def _make_room_for_loads(self, steps: Sequence[Step], start: int) -> None:
         """Spill ahead of a group of loads, since a spill inside it would split it."""

@@ -1,4 +1,4 @@
-"""A writer of Thumb-2 assembly for the Cortex-M4.
+"""A writer of Thumb-2 assembly for the Cortex-M4 and M3.
 
 >>> asm = Assembly()
 >>> with asm.function("pqlab_double_m4"):
@@ -8,8 +8,9 @@
 True
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 # Mnemonics that also have a 16-bit encoding. They are written wide, so that every instruction stays
 # word-aligned: a run of misaligned wide instructions costs a cycle. Ask for "add.n" to override.
@@ -27,9 +28,13 @@ def at(base: str, offset: int = 0) -> str:
 
 
 class Assembly:
-    """One assembly file. Calling it appends an instruction; integer operands are immediates."""
+    """One assembly file. Calling it appends an instruction; integer operands are immediates.
 
-    def __init__(self) -> None:
+    `core` is the suffix of its kernels' names. Code for "m3" may use no DSP or FPU instruction.
+    """
+
+    def __init__(self, core: Literal["m4", "m3"] = "m4") -> None:
+        self.core = core
         self._lines = ["    .syntax unified", "    .thumb"]
 
     def __call__(self, mnemonic: str, *operands: str | int) -> None:
@@ -77,3 +82,9 @@ class Assembly:
         if exported:
             self._lines.append(f"    .global {name}")
         self._lines += [f"    .type {name}, %{kind}", f"{name}:"]
+
+
+def for_both_cores(stem: str, write: Callable[[Assembly], str]) -> dict[str, str]:
+    """The outputs of a generator that serves the Cortex-M4 and the Cortex-M3."""
+    files = (Assembly("m4"), Assembly("m3"))
+    return {f"kernels/cortex_{asm.core}/{stem}.S": write(asm) for asm in files}

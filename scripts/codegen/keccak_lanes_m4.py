@@ -1,10 +1,11 @@
-"""Conversion between 64-bit lanes and their even and odd bits, for the Cortex-M4.
+"""Conversion between 64-bit lanes and their even and odd bits, for the Cortex-M4 and M3.
 
 A bit's place in a pair of words is a 6-bit index. Interleaving rotates that index by one, which is
-five exchanges of the bit that selects the word with another: 18 instructions a lane.
+five exchanges of the bit that selects the word with another: 18 instructions a lane, or
+19 on the M3.
 """
 
-from codegen.asm import Assembly, at
+from codegen.asm import Assembly, at, for_both_cores
 
 DISTANCES = (8, 4, 2, 1)
 LOW, HIGH, SPARE = "r3", "r12", "r4"
@@ -21,6 +22,13 @@ def exchange(asm: Assembly, low: str, spare: str, distances: tuple[int, ...]) ->
         asm("eor", low, low, spare, f"lsl #{distance}")
 
 
+def swap_halves(asm: Assembly, low: str, high: str, spare: str) -> None:
+    """The exchange at distance 16, in place and without PKHBT."""
+    asm("lsr", spare, low, 16)
+    asm("bfi", low, high, 16, 16)
+    asm("bfi", high, spare, 0, 16)
+
+
 def load(asm: Assembly, *, absorb: bool, ahead: int) -> None:
     """The next lane, whose destination lies `ahead` bytes past r0."""
     asm("ldr", HIGH, at("r1", 4))
@@ -30,9 +38,26 @@ def load(asm: Assembly, *, absorb: bool, ahead: int) -> None:
         asm("ldr", OLD_HIGH, at("r0", ahead + 4))
 
 
+def lane_m3(asm: Assembly, *, absorb: bool) -> None:
+    if absorb:
+        swap_halves(asm, LOW, HIGH, SPARE)
+        exchange(asm, LOW, SPARE, DISTANCES)
+        asm("eor", HIGH, HIGH, OLD_HIGH)
+        asm("eor", SPARE, LOW, OLD_LOW)
+    else:
+        exchange(asm, LOW, SPARE, DISTANCES[::-1])
+        asm("mov", SPARE, LOW)
+        asm("lsr", LOW, LOW, 16)
+        asm("bfi", SPARE, HIGH, 16, 16)
+        asm("bfi", HIGH, LOW, 0, 16)
+    asm("str", HIGH, at("r0", 4))
+
+
 def lane(asm: Assembly, *, absorb: bool) -> None:
     """Stores the second word of the result, and leaves the first in SPARE."""
-    if absorb:
+    if asm.core == "m3":
+        lane_m3(asm, absorb=absorb)
+    elif absorb:
         asm("pkhbt", SPARE, LOW, HIGH, "lsl #16")
         asm("pkhtb", HIGH, HIGH, LOW, "asr #16")
         exchange(asm, SPARE, LOW, DISTANCES)
@@ -86,8 +111,11 @@ def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
         asm("b", "1b")
 
 
+def kernels(asm: Assembly) -> str:
+    convert(asm, f"pqlab_keccak_xor_lanes_{asm.core}", absorb=True)
+    convert(asm, f"pqlab_keccak_extract_lanes_{asm.core}", absorb=False)
+    return asm.text()
+
+
 def outputs() -> dict[str, str]:
-    asm = Assembly()
-    convert(asm, "pqlab_keccak_xor_lanes_m4", absorb=True)
-    convert(asm, "pqlab_keccak_extract_lanes_m4", absorb=False)
-    return {"kernels/cortex_m4/keccak_lanes.S": asm.text()}
+    return for_both_cores("keccak_lanes", kernels)

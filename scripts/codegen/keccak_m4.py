@@ -90,7 +90,8 @@ def fewest_to_settle(debts: Sequence[int]) -> tuple[int, ...]:
 class Rounds:
     """Builds round after round."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: Sequence[tuple[int, int, str]] = ROWS) -> None:
+        self._rows = rows
         self.program = Program()
         self.state: dict[Position, Word] = dict(HOMES)
         self._held: dict[str, str] = {}  # by cell
@@ -110,7 +111,7 @@ class Rounds:
         """`number` counts from the start of this part."""
         effects, old = self._theta(), dict(self.state)
         self._parities = {}
-        for y, half, first in ROWS:
+        for y, half, first in self._rows:
             self._row(old, effects, y, half, [int(x) for x in first], number, last=last)
         if last:
             self._flush()

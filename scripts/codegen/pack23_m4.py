@@ -1,8 +1,8 @@
-"""The kernels of kernels/pack23.h for the Cortex-M4. Bytes may be unaligned: no LDM there."""
+"""The kernels of kernels/pack23.h for the Cortex-M4 and M3. Bytes may be unaligned: no LDM there."""
 
 from collections.abc import Callable, Sequence
 
-from codegen.asm import Assembly, at
+from codegen.asm import Assembly, at, for_both_cores
 from codegen.ntt23_ring import Q
 from codegen.round23_m4 import DATA, RETURN, SAVE, load, loop
 
@@ -79,7 +79,7 @@ def split(asm: Assembly) -> None:
         asm("mvn", low, low)
         asm("str", low, at(low_out), 4)
 
-    with asm.function("pqlab_pack23_split_m4"):
+    with asm.function(f"pqlab_pack23_split_{asm.core}"):
         asm("push", SAVE)
         asm.constant(modulus, Q)
         with loop(asm, words):
@@ -96,9 +96,12 @@ def split(asm: Assembly) -> None:
         asm("pop", RETURN)
 
 
-def outputs() -> dict[str, str]:
-    asm = Assembly()
-    by_width(asm, "pqlab_pack23_m4", (3, 4, 18, 20), lambda width: pack(asm, width))
-    by_width(asm, "pqlab_unpack23_m4", (3, 20, 18, 13, 10, 4), lambda width: unpack(asm, width))
+def kernels(asm: Assembly) -> str:
+    by_width(asm, f"pqlab_pack23_{asm.core}", (3, 4, 18, 20), lambda width: pack(asm, width))
+    by_width(asm, f"pqlab_unpack23_{asm.core}", (3, 20, 18, 13, 10, 4), lambda width: unpack(asm, width))
     split(asm)
-    return {"kernels/cortex_m4/pack23.S": asm.text()}
+    return asm.text()
+
+
+def outputs() -> dict[str, str]:
+    return for_both_cores("pack23", kernels)

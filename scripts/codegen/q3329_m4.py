@@ -57,8 +57,8 @@ def saved(count: int) -> str:
 
 @contextmanager
 def kernel(asm: Assembly, name: str, arguments: int, count: int = len(REGISTERS)) -> Iterator[Pool]:
-    """The function pqlab_q3329_NAME_m4, which may use `count` registers."""
-    with asm.function(f"pqlab_q3329_{name}_m4"):
+    """The function pqlab_q3329_NAME of the core, which may use `count` registers."""
+    with asm.function(f"pqlab_q3329_{name}_{asm.core}"):
         asm("push", f"{{{saved(count)}, lr}}")
         yield Pool(arguments, count)
         leave(asm, count)

@@ -135,7 +135,8 @@ def compress(asm: Assembly, fraction_bits: int = FRACTION_BITS) -> None:
 def unpack(asm: Assembly) -> None:
     with kernel(asm, "unpack", 3, count=9) as pool:
         asm("add", "r2", "r0", "r2", "lsl #1")
-        decode(asm, pool, 12, lambda low, high: asm("pkhbt", low, low, high, "lsl #16"))
+        join = "pkhbt" if asm.core == "m4" else "orr"
+        decode(asm, pool, 12, lambda low, high: asm(join, low, low, high, "lsl #16"))
 
 
 def decompress(asm: Assembly) -> None:
@@ -145,7 +146,11 @@ def decompress(asm: Assembly) -> None:
         def pair(low: str, high: str) -> None:
             asm("mla", low, low, step, rounding)
             asm("mla", high, high, step, rounding)
-            asm("pkhtb", low, high, low, "asr #16")
+            if asm.core == "m4":
+                asm("pkhtb", low, high, low, "asr #16")
+            else:
+                asm("bfc", high, 0, 16)
+                asm("orr", low, high, low, "lsr #16")
 
         for width in each_width(asm, "decompress"):
             asm.constant(step, Q << 16 - width)

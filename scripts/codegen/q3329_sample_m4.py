@@ -1,6 +1,7 @@
 """ML-KEM's samplers for the Cortex-M4. They read a Keccak state's even and odd words directly."""
 
 from codegen.asm import Assembly, at
+from codegen.keccak_lanes_m4 import swap_halves
 from codegen.q3329 import OPERAND, Q
 from codegen.q3329_m4 import Cursor, Pool, kernel, right, until
 from codegen.q3329_multiply_m4 import (
@@ -30,6 +31,10 @@ def lane_to_words(asm: Assembly, pool: Pool, even: str, odd: str) -> tuple[str, 
         asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
         asm("eor", odd, odd, spare)
         asm("eor", even, even, spare, f"lsl #{distance}")
+    if asm.core == "m3":
+        swap_halves(asm, even, odd, spare)
+        pool.give(spare)
+        return even, odd
     asm("pkhbt", spare, even, odd, "lsl #16")
     asm("pkhtb", odd, odd, even, "asr #16")
     pool.give(even)
@@ -131,8 +136,27 @@ def multiply_block(asm: Assembly) -> None:
         asm("add", "sp", "sp", 40)
 
 
+def count_twos(
+    asm: Assembly, lane: tuple[str, str], out: tuple[str, str], ones: str, threes: str
+) -> None:
+    """A coefficient owns two bits of each word: the lower counts up and the upper down.
+
+    The nibbles of `out` get the lane's even and its odd coefficients, plus 2.
+    """
+    (even, odd), (first, second) = lane, out
+    for word in (even, odd):  # each field becomes its two bits' difference, plus 1
+        asm("eor", word, word, "#0xaaaaaaaa")
+        asm("and", first, ones, word, "lsr #1")
+        asm("sub", word, word, first)
+    asm("and", first, threes, even)
+    asm("and", second, threes, odd)
+    asm("add", first, first, second)
+    asm("and", even, threes, even, "lsr #2")
+    asm("and", odd, threes, odd, "lsr #2")
+    asm("add", second, even, odd)
+
+
 def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
-    """A coefficient owns two bits of each word: the lower counts up and the upper down."""
     with kernel(asm, name, 2) as pool:
         ones, threes, nibble, twos = (
             pool.constant(asm, mask) for mask in (0x55555555, 0x33333333, 0x000F000F, 0x00020002)
@@ -141,16 +165,7 @@ def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
         with until(asm, "r1", end):
             even, odd = load(asm, pool, "r1", 2)
             first, second = pool.take(), pool.take()
-            for word in (even, odd):  # each field becomes its two bits' difference, plus 1
-                asm("eor", word, word, "#0xaaaaaaaa")
-                asm("and", first, ones, word, "lsr #1")
-                asm("sub", word, word, first)
-            asm("and", first, threes, even)
-            asm("and", second, threes, odd)
-            asm("add", first, first, second)
-            asm("and", even, threes, even, "lsr #2")
-            asm("and", odd, threes, odd, "lsr #2")
-            asm("add", second, even, odd)
+            count_twos(asm, (even, odd), (first, second), ones, threes)
             asm("pkhbt", even, first, second, "lsl #16")
             asm("pkhtb", odd, second, first, "asr #16")
             pool.give(second)
@@ -167,8 +182,35 @@ def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
                 pool.give(*old)
 
 
+def count_threes(
+    asm: Assembly, words: list[str], start: int, out: tuple[str, str], ones: str
+) -> None:
+    """A coefficient owns three bits of each word: two even ones and an odd one count up.
+
+    The first of `out` gets the eight coefficients from bit `start`, plus 3, in three bits each.
+    """
+    total, term = out
+    lane, shift = divmod(start, 32)
+    for parity in (0, 1):
+        word, base = words[2 * lane + parity], shift
+        if shift > 8:  # the eight coefficients straddle two lanes
+            asm("lsr", word, word, shift)
+            asm("orr", word, word, words[2 * lane + 2 + parity], f"lsl #{32 - shift}")
+            base = 0
+        for bit in range(3):
+            target = term if parity or bit else total
+            asm(
+                "and" if 2 * bit + parity < 3 else "bic",
+                target,
+                ones,
+                word,
+                right(base + bit),
+            )
+            if target == term:
+                asm("add", total, total, term)
+
+
 def binomial3(asm: Assembly) -> None:
-    """A coefficient owns three bits of each word: two even ones and an odd one count up."""
     with kernel(asm, "binomial3", 2) as pool:
         ones, sevens, threes = (pool.constant(asm, x) for x in (0o11111111, 0x70007, 0x30003))
         asm("add", "r1", "r0", 512 - 192)
@@ -177,24 +219,7 @@ def binomial3(asm: Assembly) -> None:
         with until(asm, "r1", end):
             words = load(asm, pool, "r1", 6)
             for start in range(0, 96, 24):
-                lane, shift = divmod(start, 32)
-                for parity in (0, 1):
-                    word, base = words[2 * lane + parity], shift
-                    if shift > 8:  # the eight coefficients straddle two lanes
-                        asm("lsr", word, word, shift)
-                        asm("orr", word, word, words[2 * lane + 2 + parity], f"lsl #{32 - shift}")
-                        base = 0
-                    for bit in range(3):
-                        target = term if parity or bit else total
-                        asm(
-                            "and" if 2 * bit + parity < 3 else "bic",
-                            target,
-                            ones,
-                            word,
-                            right(base + bit),
-                        )
-                        if target == term:
-                            asm("add", total, total, term)
+                count_threes(asm, words, start, (total, term), ones)
                 for pair in range(4):
                     if pair:
                         asm("lsr", total, total, 6)

@@ -17,12 +17,15 @@ END = "s0"
 def loop(asm: Assembly, pointer: str, spare: str = DATA[0]) -> Iterator[None]:
     """Repeats until the body has moved `pointer` over a polynomial."""
     asm("add", spare, pointer, 4 * N)
-    asm("vmov", END, spare)
+    has_fpu = asm.core == "m4"
+    asm("vmov", END, spare) if has_fpu else asm("str", spare, at("sp", -4) + "!")
     asm.label("1")
     yield
-    asm("vmov", spare, END)
+    asm("vmov", spare, END) if has_fpu else asm("ldr", spare, at("sp"))
     asm("cmp", pointer, spare)
     asm("bne", "1b")
+    if not has_fpu:
+        asm("add", "sp", "sp", 4)
 
 
 def load(asm: Assembly, pointer: str, registers: list[str]) -> None:
@@ -103,7 +106,7 @@ def return_any(asm: Assembly, count: str) -> None:
 
 def exceeds(asm: Assembly) -> None:
     words, offset, limit, count = "r0", "r1", "r2", "r3"
-    with asm.function("pqlab_round23_exceeds_m4"):
+    with asm.function(f"pqlab_round23_exceeds_{asm.core}"):
         asm("push", SAVE)
         asm("sub", offset, offset, 1)
         asm("add", limit, offset, offset)
@@ -163,7 +166,7 @@ def low_exceeds(asm: Assembly) -> None:
 def add_half(asm: Assembly) -> None:
     words, pairs = "r0", "r1"
     values, small = DATA[:4], DATA[4:]
-    with asm.function("pqlab_round23_add_half_m4"):
+    with asm.function(f"pqlab_round23_add_half_{asm.core}"):
         asm("push", SAVE)
         asm("cmp", "r2", 0)
         asm("bne", "2f")

@@ -1,10 +1,10 @@
-"""ExpandS's rejection sampling for the Cortex-M4, straight from the interleaved Keccak state.
+"""ExpandS's rejection sampling for the Cortex-M4 and M3, straight from the interleaved Keccak state.
 
 Two exchanges turn a lane's even and odd bits into its even and odd nibbles. Eight nibbles at a time
 become signed coefficients and a mask of those that are rejected. Only that mask is released.
 """
 
-from codegen.asm import Assembly, at
+from codegen.asm import Assembly, at, for_both_cores
 from codegen.uniform23_m4 import exchange
 
 OUT, END, STATE, SPARE, LAST_FULL, STATE_END = "r0", "r1", "r2", "r3", "r12", "lr"
@@ -88,9 +88,8 @@ def block(asm: Assembly, eta: int) -> None:
     asm("b", "2b")
 
 
-def outputs() -> dict[str, str]:
-    asm = Assembly()
-    with asm.function("pqlab_short23_m4"):
+def kernels(asm: Assembly) -> str:
+    with asm.function(f"pqlab_short23_{asm.core}"):
         asm("push", "{r4-r10, lr}")
         asm("mov", START, OUT)
         asm("add", END, OUT, END, "lsl #2")
@@ -105,4 +104,8 @@ def outputs() -> dict[str, str]:
         asm("sub", "r0", OUT, START)
         asm("lsr", "r0", "r0", 2)
         asm("pop", "{r4-r10, pc}")
-    return {"kernels/cortex_m4/short23.S": asm.text()}
+    return asm.text()
+
+
+def outputs() -> dict[str, str]:
+    return for_both_cores("short23", kernels)

@@ -1,10 +1,10 @@
-"""ExpandA's rejection sampling for the Cortex-M4, straight from the interleaved Keccak state.
+"""ExpandA's rejection sampling for the Cortex-M4 and M3, straight from the interleaved Keccak state.
 
 Three lanes hold eight candidates. One candidate in a thousand is rejected, so all eight are tested
 under one branch and stored at once; only after a rejection, or at the end, do they go one by one.
 """
 
-from codegen.asm import Assembly, at
+from codegen.asm import Assembly, at, for_both_cores
 from codegen.ntt23_ring import Q
 
 OUT, WANTED, STATE, LARGEST, SPARE, END = "r0", "r1", "r2", "r3", "r12", "lr"
@@ -32,6 +32,12 @@ def halfwords(asm: Assembly, even: str, odd: str) -> list[Half]:
 
 def candidate(asm: Assembly, out: str, low: Half, high: Half, skipped: int) -> None:
     """23 bits of two halfwords, from bit `skipped` of the first."""
+    if asm.core == "m3" and (high[1] or not low[1]):
+        asm("ubfx", out, low[0], 16 * low[1] + skipped, 16 - skipped)
+        if high[1]:
+            asm("lsr", SPARE, high[0], 16)
+        asm("bfi", out, SPARE if high[1] else high[0], 16 - skipped, 7 + skipped)
+        return
     match low[1], high[1]:
         case True, False:
             asm("lsr", out, low[0], 16 + skipped)
@@ -55,14 +61,20 @@ def eight_candidates(asm: Assembly) -> None:
         candidate(asm, CANDIDATES[2 * pair + 1], b, c, 8)
     # The last two each need both registers that they replace.
     even, odd = LANES[-2:]
-    asm("pkhbt", SPARE, odd, even)
-    candidate(asm, odd, (even, True), (odd, True), 8)
+    if asm.core == "m3":
+        asm("mov", SPARE, even)
+        asm("bfi", SPARE, odd, 0, 16)
+        asm("ubfx", odd, odd, 16, 15)
+        asm("lsr", even, even, 24)
+        asm("orr", odd, even, odd, "lsl #8")
+    else:
+        asm("pkhbt", SPARE, odd, even)
+        candidate(asm, odd, (even, True), (odd, True), 8)
     asm("ubfx", even, SPARE, 0, 23)
 
 
-def outputs() -> dict[str, str]:
-    asm = Assembly()
-    with asm.function("pqlab_uniform23_m4"):
+def kernels(asm: Assembly) -> str:
+    with asm.function(f"pqlab_uniform23_{asm.core}"):
         asm("push", "{r1, r4-r11, lr}")
         asm.constant(LARGEST, Q - 1)
         asm("add", END, STATE, RATE)
@@ -94,4 +106,8 @@ def outputs() -> dict[str, str]:
             asm("beq.n", "2b")
             asm.label("5")
         asm("b.n", "4b")
-    return {"kernels/cortex_m4/uniform23.S": asm.text()}
+    return asm.text()
+
+
+def outputs() -> dict[str, str]:
+    return for_both_cores("uniform23", kernels)

@@ -62,10 +62,12 @@ void bind_machine(nb::module_ &module) {
     const auto unlocked = nb::call_guard<nb::gil_scoped_release>();
     nb::class_<Machine>(module, "Machine")
         .def("__init__",
-             [](Machine *self, const nb::bytes &flash, u32 extra_base, u32 extra_size, u32 hse_hz) {
+             [](Machine *self, const nb::bytes &flash, u32 extra_base, u32 extra_size, u32 hse_hz,
+                bool is_m3) {
                  require(extra_base % 4 == 0 && extra_size % 4 == 0, "RAM must be whole words");
                  new (self) Machine({data_of(flash), data_of(flash) + flash.size()},
-                                    {extra_base, extra_size}, hse_hz);
+                                    {extra_base, extra_size}, hse_hz,
+                                    is_m3 ? Cpu::CortexM3 : Cpu::CortexM4);
              })
         .def("run", &Machine::run, unlocked)
         .def("step", &Machine::step)
@@ -271,15 +273,24 @@ void bind_tracker(nb::module_ &module) {
     module.attr("HAZARDS") = std::vector<const char *>(kHazardNames.begin(), kHazardNames.end());
 }
 
-bool has_avx2() {
+// Those of the vector builds that this CPU can run, the fastest first.
+std::vector<const char *> usable_builds() {
+    std::vector<const char *> names;
 #if defined(__x86_64__)
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-#else
-    return false;
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl")) {
+        names.push_back("avx512");
+    }
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+        names.push_back("avx2");
+    }
 #endif
+    return names;
 }
 
-void bind(nb::module_ &module) {
+} // namespace
+
+void bind_core(nb::module_ &module) {
     bind_faults(module);
     bind_machine(module);
     bind_campaign(module);
@@ -289,18 +300,6 @@ void bind(nb::module_ &module) {
         .def("run", run_task, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().noconvert().none(), nb::arg().noconvert().none(),
              nb::arg().noconvert().none());
-    module.def("has_avx2", has_avx2);
+    module.def("usable_builds", usable_builds);
     module.attr("TERMS") = std::vector<const char *>(kTermNames.begin(), kTermNames.end());
 }
-
-} // namespace
-
-#ifdef __AVX2__
-NB_MODULE(_core_avx2, module) {
-    bind(module);
-} // NOLINT(performance-unnecessary-value-param)
-#else
-NB_MODULE(_core_portable, module) {
-    bind(module);
-} // NOLINT(performance-unnecessary-value-param)
-#endif

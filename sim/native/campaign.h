@@ -71,7 +71,7 @@ private:
         Core<W> core;
         Probe<W> probe;
 
-        explicit Bench(const Core<1> &snapshot) : core(snapshot.ram.extra()), probe(core.lanes) {
+        explicit Bench(const Core<1> &snapshot) : core(snapshot.ram.optional()), probe(core.lanes) {
             core.ram.fill(snapshot.ram);
         }
     };

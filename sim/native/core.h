@@ -1,4 +1,4 @@
-// A Cortex-M4 that runs W traces at once.
+// A Cortex-M4 or M3 that runs W traces at once.
 //
 // Each instruction goes in two phases. `resolve` finds everything that the lanes must agree on, and
 // throws Divergence if they do not; it changes nothing. `execute` then does the work.
@@ -57,7 +57,7 @@ public:
     LaneSet<W> lanes;
     Probe<W> *probe = nullptr;
 
-    explicit Core(Region extra_ram) : ram(extra_ram) {}
+    explicit Core(OptionalRam optional) : ram(optional) {}
 
     // Runs until the cycle count reaches `until`, or an event of `stop_on`, which it returns.
     u32 run(u64 until, u32 stop_on) {
@@ -132,7 +132,7 @@ private:
     const V &quiet_word(u32 address) const;
 
     Arithmetic<W> alu_;
-    Address<W> address_{}; // of the running instruction, or the latency of a division
+    Address<W> address_{}; // of the running instruction, or its latency if that varies
     u32 offset_ = 0;       // of that address within its word
     V condition_{};
     V bus_{};
@@ -152,7 +152,7 @@ const Instruction &Core<W>::fetch(u32 address) {
     require_permission(at, Use::Execute);
     const auto first = static_cast<u16>(peek_agreed(at, 2));
     at.advance(2);
-    in_ram_ = decode(first, is_wide(first) ? peek_agreed(at, 2) : 0);
+    in_ram_ = decode(io.system.cpu, first, is_wide(first) ? peek_agreed(at, 2) : 0);
     return in_ram_;
 }
 
@@ -205,6 +205,16 @@ void Core<W>::resolve(const Instruction &in, Outcome &outcome) {
             value_[i] =
                 division_cycles(alu_.magnitude(in, r[in.rn][i]), alu_.magnitude(in, r[in.rm][i]));
         }
+        outcome.data_cycles = address_.common = lanes.agree(value_);
+        address_.uniform = true;
+        break;
+    case Op::Multiply:
+        outcome.data_cycles = 1; // rule 13
+        break;
+    case Op::MultiplyLong:
+        apply(
+            value_, [&in](u32 x, u32 y) { return long_multiply_cycles(in, x, y); }, r[in.rn],
+            r[in.rm]);
         outcome.data_cycles = address_.common = lanes.agree(value_);
         address_.uniform = true;
         break;
@@ -338,7 +348,7 @@ void Core<W>::step() {
             resolves && in.is_memory() && in.kind <= 4 && offset_ != 0 && offset_ + in.kind > 4;
         probe->recorder.begin_step(
             pc | (outcome.skipped ? kSiteSkipped : 0) | (split ? kSiteSplit : 0), cost);
-        if (resolves && (in.is_memory() || in.op == Op::Divide)) {
+        if (resolves && (in.is_memory() || in.time_depends_on_operands())) {
             probe->recorder.decide(address_);
         }
         if (probe->recorder.model == Model::Strict) {

@@ -85,7 +85,7 @@ void Core<W>::write_special(const Instruction &in) {
         if (((value ^ control) & kUsesPsp) != 0) {
             std::swap(r[kSp], r[kOtherSp]);
         }
-        control = value & 7;
+        control = value & (io.system.cpu == Cpu::CortexM3 ? 3 : 7);
         break;
     default:
         throw Fault("MSR to an unknown special register");
@@ -157,6 +157,8 @@ void Core<W>::execute_control(const Instruction &in) {
         throw Fault("a breakpoint is hit");
     case Op::FloatingPoint:
         throw Fault("floating-point arithmetic is not modelled, only FPU moves, loads and stores");
+    case Op::NotOnM3:
+        throw Fault("the Cortex-M3 has no DSP or FPU instructions; compile with -mcpu=cortex-m3");
     case Op::Undefined:
         throw Fault("undefined or unpredictable instruction");
     default:

@@ -14,7 +14,7 @@ public:
     static constexpr u32 kBase = 0x08000000;
     static constexpr u32 kSize = 1 << 20;
 
-    explicit Flash(std::vector<u8> content) : bytes_(std::move(content)) {
+    Flash(std::vector<u8> content, Cpu cpu) : bytes_(std::move(content)) {
         if (bytes_.size() > kSize) {
             throw std::invalid_argument("the image is larger than the flash");
         }
@@ -22,7 +22,7 @@ public:
         bytes_.resize(kSize + 2, 0xff);
         decoded_.reserve(halfwords);
         for (std::size_t i = 0; i < halfwords; i++) {
-            decoded_.push_back(decode(read<u16>(2 * i), read<u16>(2 * i + 2)));
+            decoded_.push_back(decode(cpu, read<u16>(2 * i), read<u16>(2 * i + 2)));
         }
     }
 

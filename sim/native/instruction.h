@@ -13,6 +13,9 @@ constexpr u8 kS0 = 16;
 constexpr u8 kRegisters = 48;
 constexpr u8 kNone = 63;
 
+// The Cortex-M4 sits in an STM32F405/407, and the Cortex-M3 in an STM32F207.
+enum class Cpu : u8 { CortexM4, CortexM3 };
+
 constexpr u8 kAlways = 14; // the condition code AL
 
 // The order matters: see the range tests in Instruction.
@@ -84,6 +87,7 @@ enum class Op : u8 {
     SupervisorCall,
     Breakpoint,
     FloatingPoint,
+    NotOnM3,
     Undefined,
 };
 
@@ -102,9 +106,10 @@ enum Option : u16 {
     kWriteBack = 1 << 7,
     kFpu = 1 << 8, // needs the FPU
     kReadsPc = 1 << 9,
-    kAlignPc = 1 << 10, // reads the PC rounded down to a word
-    kNonZero = 1 << 11, // CBNZ
-    kLink = 1 << 12,    // BLX
+    kAlignPc = 1 << 10,      // reads the PC rounded down to a word
+    kNonZero = 1 << 11,      // CBNZ
+    kLink = 1 << 12,         // BLX
+    kSlowMultiply = 1 << 13, // it takes more than one cycle, as some do on the Cortex-M3
 };
 
 // Values of Instruction::kind.
@@ -137,7 +142,10 @@ struct Instruction {
     u32 pc_operand(u32 pc) const { return (pc + 4) & (has(kAlignPc) ? ~3U : ~0U); }
     bool is_data_processing() const { return op <= Op::Rsb; }
     // Takes one cycle whether its condition holds or not, so lanes need not agree on that.
-    bool is_predicable() const { return op <= Op::MultiplyAddAdd; }
+    bool is_predicable() const { return op <= Op::MultiplyAddAdd && !has(kSlowMultiply); }
+    bool time_depends_on_operands() const {
+        return op == Op::Divide || (op == Op::MultiplyLong && has(kSlowMultiply));
+    }
     bool is_arithmetic() const { return op <= Op::Divide; }
     bool is_memory() const { return op >= Op::Load && op <= Op::TableBranch; }
     bool stores() const {
@@ -161,6 +169,8 @@ struct Instruction {
 
 // `second` is ignored when `first` is a whole instruction.
 Instruction decode(u16 first, u16 second);
+// The same, as `cpu` takes it.
+Instruction decode(Cpu cpu, u16 first, u16 second);
 
 constexpr bool is_wide(u16 first) {
     return first >= 0xe800;

@@ -2,8 +2,10 @@
 
 namespace pqlab {
 
-Machine::Machine(std::vector<u8> flash, Region extra_ram, u32 hse_hz) : core(extra_ram) {
-    core.flash = std::make_shared<const Flash>(std::move(flash));
+Machine::Machine(std::vector<u8> flash, Region extra_ram, u32 hse_hz, Cpu cpu)
+    : core({extra_ram, cpu == Cpu::CortexM4}) {
+    core.flash = std::make_shared<const Flash>(std::move(flash), cpu);
+    core.io.system.cpu = core.io.clocks.cpu = core.timing.cpu = cpu;
     core.io.clocks.hse_hz = hse_hz;
 }
 

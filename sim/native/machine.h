@@ -46,7 +46,7 @@ public:
     u64 window_cycles = 0;
     u64 window_instructions = 0;
 
-    Machine(std::vector<u8> flash, Region extra_ram, u32 hse_hz);
+    Machine(std::vector<u8> flash, Region extra_ram, u32 hse_hz, Cpu cpu);
 
     u32 run(u64 until, u32 stop_on);
     // One instruction, and no exception. Returns its events.

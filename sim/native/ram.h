@@ -17,17 +17,23 @@ struct Region {
 constexpr Region kSram{0x20000000, 128 << 10};
 constexpr Region kCcm{0x10000000, 64 << 10};
 
+// The RAM beside SRAM. `extra` holds the data of a function that was not linked for this chip.
+struct OptionalRam {
+    Region extra;
+    bool has_ccm;
+};
+
 template <int W>
 class Ram {
 public:
     static constexpr u32 kAbsent = ~u32{0};
 
-    // `extra` holds the data of a function that was not linked for this chip.
-    explicit Ram(Region extra)
-        : extra_(extra), words_((kSram.size + kCcm.size + extra.size) / 4 + kPageWords),
+    explicit Ram(OptionalRam optional)
+        : optional_(optional),
+          words_((kSram.size + kCcm.size + optional.extra.size) / 4 + kPageWords),
           dirty_(words_.size() / kPageWords + 1) {}
 
-    Region extra() const { return extra_; }
+    OptionalRam optional() const { return optional_; }
     std::size_t words() const { return words_.size(); }
 
     // The index of the word that holds `address`, or kAbsent.
@@ -35,11 +41,11 @@ public:
         if (kSram.contains(address)) {
             return (address - kSram.base) / 4;
         }
-        if (kCcm.contains(address)) {
+        if (kCcm.contains(address) && optional_.has_ccm) {
             return (kSram.size + address - kCcm.base) / 4;
         }
-        if (extra_.contains(address)) {
-            return (kSram.size + kCcm.size + address - extra_.base) / 4;
+        if (optional_.extra.contains(address)) {
+            return (kSram.size + kCcm.size + address - optional_.extra.base) / 4;
         }
         return kAbsent;
     }
@@ -83,7 +89,7 @@ public:
 private:
     static constexpr u32 kPageWords = 16;
 
-    Region extra_;
+    OptionalRam optional_;
     std::vector<Vec<W>> words_;
     std::vector<u8> dirty_;
     std::vector<u32> dirty_pages_;

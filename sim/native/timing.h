@@ -1,4 +1,4 @@
-// The Cortex-M4 cycle model, at zero flash wait states. Rule numbers are those of docs/timing.md.
+// The cycle model, at zero flash wait states. Rule numbers are those of docs/timing.md.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,7 @@ struct Outcome {
     bool jumps = false;
     bool awkward_target = false; // the target is wide and misaligned
     u32 target = 0;
-    u32 data_cycles = 0; // the extra cycles of an unaligned access or a division
+    u32 data_cycles = 0; // the extra cycles of an unaligned access, a product or a division
 };
 
 // Rule 9.
@@ -33,8 +33,17 @@ inline u32 division_cycles(u32 dividend, u32 divisor) {
     return 4 + static_cast<u32>(__builtin_clz(divisor) - __builtin_clz(dividend)) / 4;
 }
 
+// Rule 14. Arm gives only the ranges, 3 to 5 cycles and 4 to 7 with accumulation, and says that the
+// multiplication ends early by the operands' size. This spans them, and returns cycles - 1.
+inline u32 long_multiply_cycles(const Instruction &in, u32 x, u32 y) {
+    const u32 offset = in.has(kSigned) ? 0x8000 : 0;
+    const u32 large = (x + offset > 0xffff ? 1 : 0) + (y + offset > 0xffff ? 1 : 0);
+    return in.ra == kNone ? 2 + large : 3 + large + large / 2;
+}
+
 class Timing {
 public:
+    Cpu cpu = Cpu::CortexM4;
     bool slow_sram = false; // rule 10
 
     // The cost of `in` at `pc`, which then becomes the previous instruction.
@@ -98,7 +107,8 @@ private:
         u32 cycles = previous_ == Previous::Arithmetic && depends ? 1 : 0; // rule 5
         if (is_single_load(in)) {                                          // rule 2
             cycles += overlaps ? 1 : previous_ == Previous::ImmediateStore ? 3 : 2;
-        } else if (in.op == Op::Store) { // rule 3
+            cycles += cpu == Cpu::CortexM3 && in.has(kWriteBack) ? 1 : 0; // rule 15
+        } else if (in.op == Op::Store) {                                  // rule 3
             cycles += (in.rm == kNone ? 1 : 2) - (overlaps ? 1 : 0);
         } else if (in.op == Op::LoadWords || in.op == Op::StoreWords) { // rule 4
             cycles += 1 + in.kind;

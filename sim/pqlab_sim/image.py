@@ -1,4 +1,4 @@
-"""An ELF file for the Cortex-M4: its contents, its symbols and the source line of an address."""
+"""An ELF file for a Cortex-M: its contents, its symbols and the source line of an address."""
 
 import bisect
 import difflib
@@ -8,6 +8,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import capstone
 from elftools.elf.elffile import ELFFile
@@ -15,6 +16,12 @@ from elftools.elf.sections import SymbolTableSection
 
 from pqlab_sim.errors import ImageError
 from pqlab_sim.lines import LineTable
+
+Cpu = Literal["cortex-m4", "cortex-m3"]
+"""The simulated cores: that of the STM32F405/407, and that of the STM32F207."""
+
+M3_SYMBOL = "CONFIG_CPU_CORTEX_M3"
+"""An absolute symbol of every Zephyr image for the Cortex-M3, and of pqlab's bare-metal one."""
 
 _WRITABLE = 2  # PF_W
 
@@ -58,9 +65,12 @@ class Location:
 
 
 class Image:
-    """A linked firmware image. Raises ImageError if `path` is not one."""
+    """A linked firmware image. Raises ImageError if `path` is not one.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    `cpu` is the core that runs it: by default the Cortex-M4, unless it has `M3_SYMBOL`.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], cpu: Cpu | None = None) -> None:
         self.path = Path(path)
         try:
             with self.path.open("rb") as file:
@@ -81,6 +91,7 @@ class Image:
             raise
         except Exception as error:  # pyelftools raises many kinds on a damaged file
             raise ImageError(f"{self.path} is a damaged ELF file; link it again") from error
+        self.cpu: Cpu = cpu or ("cortex-m3" if self.constant(M3_SYMBOL) else "cortex-m4")
 
     def _require_arm_executable(self) -> None:
         if self._elf["e_machine"] != "EM_ARM" or not self._elf.little_endian:

@@ -63,12 +63,12 @@ def located_faults(image: Image) -> Iterator[None]:
 
 
 class Machine:
-    """An STM32F405 with `image` in its flash.
+    """An STM32F405, or an STM32F207 if `image.cpu` is the Cortex-M3, with `image` in its flash.
 
     With `boot`, it starts from the reset vector. Without, it is ready for `call`: data is in
     place, the FPU is on and the stack starts at the top of SRAM. `seed` fixes the RNG's words.
-    `slow_sram` selects the timing of parts whose loads take a cycle more. The external clock
-    `hse_hz` is by default the one that a Zephyr image was built for, or else 8 MHz.
+    `slow_sram` selects the timing of parts whose loads take a cycle more, as the F207's always do.
+    The external clock `hse_hz` is by default that which a Zephyr image was built for, or 8 MHz.
     """
 
     def __init__(
@@ -84,8 +84,10 @@ class Machine:
         placed = memory_map.place_for_boot(image) if boot else memory_map.place_for_calls(image)
         self.extra_ram = placed.extra_ram
         hse_hz = hse_hz or image.constant("CONFIG_CLOCK_STM32_HSE_CLOCK") or _DEFAULT_HSE_HZ
-        self.native = core.Machine(placed.flash, self.extra_ram.start, len(self.extra_ram), hse_hz)
-        self.native.set_slow_sram(slow_sram)
+        is_m3 = image.cpu == "cortex-m3"
+        extra = self.extra_ram
+        self.native = core.Machine(placed.flash, extra.start, len(extra), hse_hz, is_m3)
+        self.native.set_slow_sram(slow_sram or is_m3)
         self.seed_rng(seed)
         for address, data in placed.ram:
             self.native.write(address, data)

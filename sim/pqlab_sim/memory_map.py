@@ -1,4 +1,4 @@
-"""Places an image in the STM32F405/407's memories."""
+"""Places an image in the memories of the STM32F405/407, which the STM32F207 has less the CCM."""
 
 from dataclasses import dataclass
 
@@ -47,8 +47,17 @@ def _misplaced(image: Image, address: int) -> ImageError:
     )
 
 
+def _require_ram(image: Image) -> None:
+    if image.cpu == "cortex-m3" and any(segment.address in CCM for segment in image.segments):
+        raise ImageError(
+            f"{image.path} uses the core-coupled RAM at {CCM.start:#010x}, which the Cortex-M3's "
+            "STM32F207 lacks; build it for that chip, or run it on the Cortex-M4"
+        )
+
+
 def place_for_boot(image: Image) -> Placement:
     """Program the flash, as a programmer would. The start-up code does the rest."""
+    _require_ram(image)
     flash = bytearray()
     for segment in image.segments:
         if segment.data and not _program(flash, segment.load_address, segment.data):
@@ -58,6 +67,7 @@ def place_for_boot(image: Image) -> Placement:
 
 def place_for_calls(image: Image) -> Placement:
     """Put every segment where it is used, as if start-up code had run."""
+    _require_ram(image)
     flash = bytearray()
     ram = []
     strays = []

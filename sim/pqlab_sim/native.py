@@ -1,4 +1,4 @@
-"""Chooses the build of the native core for this CPU. Both give the same results."""
+"""Chooses the build of the native core for this CPU. All give the same results."""
 
 import importlib
 import os
@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 
 from pqlab_sim import _core_portable
 
+BUILDS = [*_core_portable.usable_builds(), "portable"]
+"""Those that this CPU can run, the fastest first."""
+
 if TYPE_CHECKING:
     from pqlab_sim import _core_portable as core
-elif _core_portable.has_avx2() and os.environ.get("PQLAB_PORTABLE", "0") in ("", "0"):
-    core = importlib.import_module("pqlab_sim._core_avx2")
+elif os.environ.get("PQLAB_PORTABLE", "0") in ("", "0"):
+    core = importlib.import_module(f"pqlab_sim._core_{BUILDS[0]}")
 else:
     core = _core_portable
 
-__all__ = ["core"]
+__all__ = ["BUILDS", "core"]

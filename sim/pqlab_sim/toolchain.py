@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pqlab_sim.errors import ToolchainError
+from pqlab_sim.image import Cpu
 
 COMPILER = "arm-none-eabi-gcc"
 CPU_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
+FLAGS_BY_CPU = {"cortex-m4": CPU_FLAGS, "cortex-m3": ("-mcpu=cortex-m3", "-mthumb")}
 
 _SUPPORT = Path(__file__).parent / "support"
 
@@ -18,8 +20,9 @@ def compile_firmware(
     sources: Iterable[str | os.PathLike[str]],
     output: str | os.PathLike[str],
     flags: Iterable[str] = (),
+    cpu: Cpu = "cortex-m4",
 ) -> Path:
-    """Compile and link `sources` for the STM32F405, keeping every symbol.
+    """Compile and link `sources` for the chip of `cpu`, keeping every symbol.
 
     The image has no start-up code, and of the C library only memcpy and memset.
     """
@@ -27,7 +30,7 @@ def compile_firmware(
         raise ToolchainError(f"{COMPILER} is missing; install it (Debian: gcc-arm-none-eabi)")
     command: list[str | os.PathLike[str]] = [
         COMPILER,
-        *CPU_FLAGS,
+        *FLAGS_BY_CPU[cpu],
         *("-O2", "-g", "-ffreestanding", "-nostdlib", "-T", _SUPPORT / "calls.ld"),
         *flags,
         *sources,

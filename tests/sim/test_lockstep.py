@@ -106,10 +106,13 @@ def fingerprint():
     ]
 
 
-def test_the_portable_core_gives_the_same_sums():
-    if native.core.__name__.endswith("portable"):
-        pytest.skip("this CPU has no AVX2, so there is only one core")
+@pytest.mark.parametrize("build", native.BUILDS[1:])
+def test_every_build_of_the_core_gives_the_same_sums(build):
+    # Only the portable build can be asked for, so the others are put in its place.
+    swap = f"import sys, pqlab_sim._core_{build} as core, pqlab_sim; "
+    swap += "[setattr(m, 'core', core) for n, m in sys.modules.items() if n.startswith('pqlab_sim.')]; "
     script = "from sim.test_lockstep import *; print(native.core.__name__, fingerprint())"
+    script = script if build == "portable" else swap + script
     environment = {**os.environ, "PQLAB_PORTABLE": "1"}
     done = subprocess.run(
         [sys.executable, "-c", script],
@@ -119,7 +122,7 @@ def test_the_portable_core_gives_the_same_sums():
         text=True,
         check=True,
     )
-    assert done.stdout.strip() == f"pqlab_sim._core_portable {fingerprint()}"
+    assert done.stdout.strip() == f"pqlab_sim._core_{build} {fingerprint()}"
 
 
 def test_traces_line_up_again_where_branches_join():

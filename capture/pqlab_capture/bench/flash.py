@@ -9,6 +9,7 @@ from elftools.elf.elffile import ELFFile
 
 from pqlab_capture.device import Device
 from pqlab_capture.firmware import link_part
+from pqlab_sim.image import Cpu
 
 # By the operation that tells the kind of scheme.
 _INTERFACES = {
@@ -17,11 +18,11 @@ _INTERFACES = {
 }
 
 
-def linked_bytes(library: Path, symbols: Iterable[str]) -> int:
+def linked_bytes(library: Path, symbols: Iterable[str], cpu: Cpu = "cortex-m4") -> int:
     """The code and constants that `symbols` need, without the C library's memcpy and memset."""
     return sum(
         section["sh_size"]
-        for section in ELFFile(io.BytesIO(link_part(library, symbols))).iter_sections()
+        for section in ELFFile(io.BytesIO(link_part(library, symbols, cpu))).iter_sections()
         if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_type"] != "SHT_NOBITS"
     )
 

@@ -1,7 +1,7 @@
 """Each tuned kernel beside its portable twin, on the calls that real operations make.
 
-A kernel is a function whose name ends in _m4. When an operation calls one, the simulator runs it
-and its twin from the same state, so a new kernel needs nothing here.
+A kernel is a function whose name ends in _m4 or _m3. When an operation calls one, the simulator
+runs it and its twin from the same state, so a new kernel needs nothing here.
 """
 
 from collections import Counter
@@ -16,9 +16,11 @@ from pqlab_capture.bench.rounds import choose_schemes, measurable_schemes, run_r
 from pqlab_capture.bench.runner import Runner
 from pqlab_capture.targets import Target
 from pqlab_sim import Call, Machine, Symbol
+from pqlab_sim.image import Cpu
 from pqlab_sim.stepping import Stepper
 
-TUNED, PORTABLE = "_m4", "_portable"
+TUNED = {"cortex-m4": "_m4", "cortex-m3": "_m3"}
+PORTABLE = "_portable"
 _CALLS_PER_OPERATION = 4
 
 
@@ -28,7 +30,7 @@ class KernelCost:
 
     Attributes:
         scheme: The first that called it.
-        op: The kernel's name, without _m4.
+        op: The kernel's name, without its suffix.
         ram_bytes: Its peak stack.
         random_bytes: None; the operation's are counted, not a kernel's.
         code_bytes: With its tables and whatever it calls. None without the library.
@@ -66,18 +68,19 @@ class _Sampler:
     def __init__(self, machine: Machine) -> None:
         self.scheme = ""
         self.calls: dict[str, _Calls] = {}
+        self._tuned = TUNED[machine.image.cpu]
         self._functions = {function.name: function for function in machine.image.functions}
 
     def __call__(self, machine: Machine) -> None:
         stepper, caller = enter_operation(machine)
         seen: Counter[Symbol] = Counter()
         while (function := stepper.function) != caller:
-            if not function.name.endswith(TUNED) or stepper.pc != function.address:
+            if not function.name.endswith(self._tuned) or stepper.pc != function.address:
                 stepper.leave()
                 continue
             seen[function] += 1
             if seen[function] <= _CALLS_PER_OPERATION:
-                self._sample(stepper, function.name.removesuffix(TUNED))
+                self._sample(stepper, function.name.removesuffix(self._tuned))
             if seen[function] == 1:
                 stepper.leave()  # step by step, to find the kernels that this one calls
             else:
@@ -125,15 +128,15 @@ def measure_kernels(
         run_round(Runner(target, device, scheme, is_masked, seed, lambda operation: sampler))
         report(done)
     return [
-        _summarise(name, calls, device.profile, library)
+        _summarise(name, calls, device.profile, library, target.require_machine().image.cpu)
         for name, calls in sorted(sampler.calls.items())
     ]
 
 
-def _summarise(name: str, calls: _Calls, profile: str, library: Path | None) -> KernelCost:
+def _summarise(name: str, calls: _Calls, profile: str, library: Path | None, cpu: Cpu) -> KernelCost:
     def code_bytes(suffix: str) -> int | None:
         # A function that is private to its file cannot be linked alone, and comes out empty.
-        return flash.linked_bytes(library, [name + suffix]) or None if library else None
+        return flash.linked_bytes(library, [name + suffix], cpu) or None if library else None
 
     cycles, twin = [call.cycles for call in calls.tuned], calls.portable
     return KernelCost(
@@ -146,7 +149,7 @@ def _summarise(name: str, calls: _Calls, profile: str, library: Path | None) -> 
         instructions=round(fmean(call.instructions for call in calls.tuned)),
         ram_bytes=calls.stack_bytes,
         random_bytes=None,
-        code_bytes=code_bytes(TUNED),
+        code_bytes=code_bytes(TUNED[cpu]),
         portable_cycles=round(fmean(call.cycles for call in twin)) if twin else None,
         portable_instructions=round(fmean(call.instructions for call in twin)) if twin else None,
         portable_code_bytes=code_bytes(PORTABLE) if twin else None,

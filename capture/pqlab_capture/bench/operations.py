@@ -83,7 +83,9 @@ def run_benchmarks(
             report(position * runs + run + 1)
         _run_until_a_rejection(runner)
         symbols = [] if masked else flash.scheme_symbols(device, scheme)
-        code_bytes = flash.linked_bytes(library, symbols) if library and symbols else None
+        code_bytes = None
+        if library and symbols:
+            code_bytes = flash.linked_bytes(library, symbols, target.require_machine().image.cpu)
         measurements += [
             replace(_summarise(target, runner, operation), code_bytes=code_bytes)
             for operation in runner.samples

@@ -28,8 +28,9 @@ class FirmwareCheck:
         profile: str | None,
         reasons: Mapping[str, str],
         seed: int,
+        cpu: str | None = None,
     ) -> None:
-        target = connect(image=image, profile=profile, seed=seed)
+        target = connect(image=image, profile=profile, seed=seed, cpu=cpu)
         self.device = target.device
         self._machine = target.require_machine()
         self._tracker = Tracker(self._machine)

@@ -8,6 +8,7 @@ from pqlab_capture.constant_time.outcome import Collector, Outcome
 from pqlab_capture.errors import InputError
 from pqlab_capture.function_subject import Function, find_array
 from pqlab_sim import Event, Image, Machine
+from pqlab_sim.image import Cpu
 from pqlab_sim.taint import Tracker
 
 
@@ -19,6 +20,7 @@ def check_function(
     runs: int,
     seed: int,
     max_cycles: int,
+    cpu: Cpu | None = None,
 ) -> Outcome:
     """Call it with its secrets all zeros, all ones, and then random `runs` times.
 
@@ -27,7 +29,7 @@ def check_function(
     names = [*function.secret, *function.shared, *function.random]
     if not names:
         raise InputError("nothing is secret; give --secret, --shared or --random")
-    machine = Machine(Image(function.elf), boot=False, seed=seed)
+    machine = Machine(Image(function.elf, cpu), boot=False, seed=seed)
     secrets, others = ([find_array(machine, a)[1:] for a in arrays] for arrays in (names, public))
     tracker = Tracker(machine)
     require_documented(tracker.markers, reasons, machine.image.path)

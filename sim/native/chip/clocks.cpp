@@ -12,7 +12,8 @@ constexpr u32 kPllOn = 1U << 24;
 constexpr u32 kAudioPllOn = 1U << 26;
 constexpr u32 kPllFromHse = 1U << 22;
 constexpr u32 kHzPerWaitState = 30'000'000; // at 2.7 to 3.6 V
-constexpr u32 kMostHz = 168'000'000;
+constexpr u32 kMostHzF4 = 168'000'000;
+constexpr u32 kMostHzF2 = 120'000'000;
 
 } // namespace
 
@@ -124,7 +125,8 @@ void Clocks::check() const {
     if ((cr_ & kSources[cfgr_ & 3]) == 0) {
         throw Fault("the system clock's source is off");
     }
-    if (core_hz() > kMostHz || core_hz() > kHzPerWaitState * (wait_states() + 1)) {
+    const u32 most_hz = cpu == Cpu::CortexM3 ? kMostHzF2 : kMostHzF4;
+    if (core_hz() > most_hz || core_hz() > kHzPerWaitState * (wait_states() + 1)) {
         throw Fault("a core clock of " + std::to_string(core_hz()) + " Hz is too fast for " +
                     std::to_string(wait_states()) + " flash wait states");
     }

@@ -1,10 +1,11 @@
 // Reset and clock control, with the flash interface and power controller that constrain it
 // (RM0090, chapters 3, 5 and 7). Oscillators and the PLL are ready as soon as they are on.
+// The STM32F207 has the same registers (RM0033), and a lower top speed.
 #pragma once
 
 #include <array>
 
-#include "lanes.h"
+#include "instruction.h"
 
 namespace pqlab {
 
@@ -38,6 +39,7 @@ struct ClockGate {
 
 class Clocks {
 public:
+    Cpu cpu = Cpu::CortexM4;
     u32 hse_hz = 8'000'000;
 
     u32 rcc(const Access &access);

@@ -1,4 +1,4 @@
-// Everything of the STM32F405/407 that is not core or memory. Lanes share one copy: they run the
+// Everything of the chip that is not core or memory. Lanes share one copy: they run the
 // same instruction at the same time, and must agree on whatever they write here.
 #pragma once
 

@@ -5,6 +5,7 @@
 #include "chip/nvic.h"
 #include "chip/systick.h"
 #include "fault.h"
+#include "instruction.h"
 
 namespace pqlab {
 
@@ -15,6 +16,7 @@ public:
     static constexpr u32 kLazyState = 1U << 30;
     static constexpr u32 kLazyPending = 1;
 
+    Cpu cpu = Cpu::CortexM4;
     Nvic nvic;
     SysTick systick;
     Mpu mpu;
@@ -51,6 +53,9 @@ public:
         if (access.address - 0xe000ed90 < 0x2c) {
             return mpu.access(access);
         }
+        if (cpu == Cpu::CortexM3 && access.address - 0xe000ef34 < 12) { // the FPU's
+            access.unmodelled();
+        }
         switch (access.address) {
         case 0xe0001000:
             count_until(access.now);
@@ -62,7 +67,7 @@ public:
             count_until(access.now);
             return access.plain(demcr_, kTraceEnable);
         case 0xe000ed00:
-            return 0x410fc241; // CPUID: Cortex-M4 r0p1
+            return cpu == Cpu::CortexM3 ? 0x412fc230 : 0x410fc241; // CPUID: M3 r2p0, M4 r0p1
         case 0xe000ed04:
             return nvic.control_and_state(access);
         case 0xe000ed08:
@@ -85,7 +90,7 @@ public:
         case 0xe000ef3c:
             return access.plain(fpdscr, 0x07c00000);
         case 0xe000ed88:
-            return access.plain(cpacr_, kFpuAccess);
+            return access.plain(cpacr_, cpu == Cpu::CortexM3 ? 0 : kFpuAccess);
         case 0xe0042004: // DBGMCU_CR (RM0090, 38.16.3), which matters only to a debugger
             return access.plain(debug_control_, 0xe7);
         default:

@@ -3,11 +3,6 @@
 namespace pqlab {
 namespace {
 
-// On the Cortex-M4. A core whose long multiplications end early would add those.
-bool time_depends_on_operands(const Instruction &in) {
-    return in.op == Op::Divide;
-}
-
 constexpr u32 low_bytes(u32 bytes) {
     return ~u32{0} >> (32 - 8 * bytes);
 }
@@ -158,7 +153,7 @@ const Instruction &Tracker::fetch() {
         u16 halves[2] = {};
         read_bytes(core_, 0, pc, reinterpret_cast<u8 *>(halves), 2);
         read_bytes(core_, 0, pc, reinterpret_cast<u8 *>(halves), is_wide(halves[0]) ? 4 : 2);
-        in_ram_ = decode(halves[0], halves[1]);
+        in_ram_ = decode(core_.io.system.cpu, halves[0], halves[1]);
         if (load(pc, in_ram_.size) != 0) {
             report(Hazard::Branch);
         }
@@ -175,8 +170,9 @@ void Tracker::follow_arithmetic(const Instruction &in, bool secret_condition) {
         (taint(in.rn) | taint(in.rm)) == 0) {
         return set_taint(in.rd, 0); // most of the work on public data
     }
-    if (time_depends_on_operands(in) && (taint(in.rn) | taint(in.rm)) != 0) {
-        report(Hazard::Division);
+    if (in.time_depends_on_operands() &&
+        (taint(in.rn) | taint(in.rm) | taint(in.ra) | taint(in.ra2)) != 0) {
+        report(in.op == Op::Divide ? Hazard::Division : Hazard::Multiplication);
     }
     const ResultTaints out =
         secret_condition

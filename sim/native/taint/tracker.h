@@ -13,10 +13,10 @@
 namespace pqlab {
 
 // What depends on a secret. docs/constant-time.md defines each.
-enum class Hazard : u8 { Branch, Address, Division, Conditional, Device };
+enum class Hazard : u8 { Branch, Address, Division, Conditional, Device, Multiplication };
 
-constexpr std::array<const char *, 5> kHazardNames{"branch", "address", "division", "conditional",
-                                                   "device"};
+constexpr std::array<const char *, 6> kHazardNames{"branch",      "address", "division",
+                                                   "conditional", "device",  "multiplication"};
 
 // Makes something public when execution reaches `address`, before that instruction runs.
 struct Marker {

@@ -1,0 +1,54 @@
+/* The kernels that the Cortex-M3 has its own of (kernels/backend.h).
+ *
+ * Its long multiplications end early for small operands, so none of these uses one. Of the twins
+ * that do, only those for masking are left, which this back end does not offer.
+ */
+#ifndef PQLAB_KERNELS_CORTEX_M3_CHOICES_H
+#define PQLAB_KERNELS_CORTEX_M3_CHOICES_H
+
+#define pqlab_wipe_frames_choice PQLAB_USE(pqlab_wipe_frames_m3)
+#define pqlab_keccak_f1600_choice PQLAB_USE(pqlab_keccak_f1600_m3)
+#define pqlab_keccak_xor_lanes_choice PQLAB_USE(pqlab_keccak_xor_lanes_m3)
+#define pqlab_keccak_extract_lanes_choice PQLAB_USE(pqlab_keccak_extract_lanes_m3)
+
+#define pqlab_q3329_forward_choice PQLAB_USE(pqlab_q3329_forward_m3)
+#define pqlab_q3329_inverse_choice PQLAB_USE(pqlab_q3329_inverse_m3)
+#define pqlab_q3329_multiply_choice PQLAB_USE(pqlab_q3329_multiply_m3)
+#define pqlab_q3329_dot_choice PQLAB_USE(pqlab_q3329_dot_m3)
+#define pqlab_q3329_subtract_choice PQLAB_USE(pqlab_q3329_subtract_m3)
+#define pqlab_q3329_pack_choice PQLAB_USE(pqlab_q3329_pack_m3)
+#define pqlab_q3329_unpack_choice PQLAB_USE(pqlab_q3329_unpack_m3)
+#define pqlab_q3329_unreduced_choice PQLAB_USE(pqlab_q3329_unreduced_m3)
+#define pqlab_q3329_compress_choice PQLAB_USE(pqlab_q3329_compress_m3)
+#define pqlab_q3329_decompress_choice PQLAB_USE(pqlab_q3329_decompress_m3)
+#define pqlab_q3329_add_message_choice PQLAB_USE(pqlab_q3329_add_message_m3)
+#define pqlab_q3329_accept_choice PQLAB_USE(pqlab_q3329_accept_m3)
+#define pqlab_q3329_multiply_block_choice PQLAB_USE(pqlab_q3329_multiply_block_m3)
+#define pqlab_q3329_binomial2_choice PQLAB_USE(pqlab_q3329_binomial2_m3)
+#define pqlab_q3329_add_binomial2_choice PQLAB_USE(pqlab_q3329_add_binomial2_m3)
+#define pqlab_q3329_binomial3_choice PQLAB_USE(pqlab_q3329_binomial3_m3)
+
+#define pqlab_ntt25_forward_choice PQLAB_USE(pqlab_ntt25_forward_m3)
+#define pqlab_ntt25_multiply_add_choice PQLAB_USE(pqlab_ntt25_multiply_add_m3)
+#define pqlab_ntt25_inverse_choice PQLAB_USE(pqlab_ntt25_inverse_m3)
+#define pqlab_ntt25_forward_quarter_choice PQLAB_USE(pqlab_ntt25_forward_quarter_m3)
+#define pqlab_ntt25_multiply_add_quarter_choice PQLAB_USE(pqlab_ntt25_multiply_add_quarter_m3)
+
+#define pqlab_ntt23_forward_choice PQLAB_USE(pqlab_ntt23_forward_m3)
+#define pqlab_ntt23_dot_choice PQLAB_USE(pqlab_ntt23_dot_m3)
+#define pqlab_ntt23_multiply_add_choice PQLAB_USE(pqlab_ntt23_multiply_add_m3)
+#define pqlab_ntt23_inverse_choice PQLAB_USE(pqlab_ntt23_inverse_m3)
+#define pqlab_ntt23_combine_choice PQLAB_USE(pqlab_ntt23_combine_m3)
+#define pqlab_pack23_choice PQLAB_USE(pqlab_pack23_m3)
+#define pqlab_unpack23_choice PQLAB_USE(pqlab_unpack23_m3)
+#define pqlab_pack23_split_choice PQLAB_USE(pqlab_pack23_split_m3)
+#define pqlab_round23_pack_high_choice PQLAB_USE(pqlab_round23_pack_high_m3)
+#define pqlab_round23_exceeds_choice PQLAB_USE(pqlab_round23_exceeds_m3)
+#define pqlab_round23_add_half_choice PQLAB_USE(pqlab_round23_add_half_m3)
+#define pqlab_round23_low_exceeds_choice PQLAB_USE(pqlab_round23_low_exceeds_m3)
+#define pqlab_round23_hints_choice PQLAB_USE(pqlab_round23_hints_m3)
+#define pqlab_short23_choice PQLAB_USE(pqlab_short23_m3)
+#define pqlab_uniform23_choice PQLAB_USE(pqlab_uniform23_m3)
+#define pqlab_sum23_add_uniform_choice PQLAB_USE(pqlab_sum23_add_uniform_m3)
+
+#endif
