@@ -48,7 +48,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(scalar_extensions -mbmi -mbmi2 -mpopcnt)
     add_core(_core_avx2 -mavx2 ${scalar_extensions} -mtune=haswell)
     add_core(_core_avx512 -mavx512bw -mavx512dq -mavx512vl ${scalar_extensions}
-        -mtune=skylake-avx512 -mprefer-vector-width=512)
+        -mtune=skylake-avx512 -mprefer-vector-width=512
+        # GCC 12 warns of its own AVX-512 intrinsics.
+        "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 endif()
 
 add_subdirectory(../analysis analysis)

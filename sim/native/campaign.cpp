@@ -94,6 +94,7 @@ void Worker::run_batch(Bench<W> &bench, const Task &task, std::size_t first, int
                 finish_alone(lane, task, first + lane, progress);
             }
             core.lanes.assign(core.lanes.bits() ^ leaving);
+            bench.probe.forget_weights(); // they are sums over the lanes
         }
     }
     for (int lane = 0; lane < count; lane++) {

@@ -37,7 +37,7 @@ struct RecorderState {
     u32 step = kNoStep;
     u32 sample = 0;
     u32 end_sample = 0;
-    u32 end_quick = 0;  // end_sample if the sums of the distances over all lanes will do; else 0
+    u32 end_quick = 0;  // end_sample if the sums of the distances over the lanes will do; else 0
     u32 cycle = 0;      // in the segment, after the current step
     u32 open_cycle = 0; // power: the cycle that is being summed
     u32 open_constant = 0;
@@ -109,7 +109,7 @@ public:
             } else if (mode == Mode::Standard) {
                 unaligned += cost;
             }
-            end_quick = sums_suffice() && model != Model::Pairing ? end_sample : 0;
+            end_quick = rows[0] == nullptr && model != Model::Pairing ? end_sample : 0;
             if (cost != 0) { // a step that costs nothing shares the cycle before it
                 close_cycles(cycle);
             }
@@ -246,11 +246,16 @@ private:
             measure_by_lane(term, Times, bits);
             return kUnknownSums;
         }
-        const Sums sums = Weigher<W>::sums(bits);
+        const Sums sums = lanes_.full() ? Weigher<W>::sums(bits) : sums_of_live_lanes(bits);
         for (int i = 0; i < Times; i++) {
             collector->add(sample++, sums);
         }
         return sums;
+    }
+
+    template <class Bits>
+    [[gnu::noinline]] Sums sums_of_live_lanes(Bits bits) const {
+        return Weigher<W>::sums(OfLiveLanes<W, Bits>{bits, lanes_.words()});
     }
 
     template <class Bits>

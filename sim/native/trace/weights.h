@@ -93,6 +93,18 @@ struct Relaying {
     }
 };
 
+// Another source, with zeros in the lanes that hold no trace.
+template <int W, class Bits>
+struct OfLiveLanes {
+    Bits bits;
+    const Vec<W> &live;
+
+    template <class T>
+    T take(int i) const {
+        return bits.template take<T>(i) & WeightOf<W>{live}.template take<T>(i);
+    }
+};
+
 // The number of ones among `bits` is a sample of `term`, and of the next term too if Times is 2.
 template <class Bits, int Times>
 struct Sample {
