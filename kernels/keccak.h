@@ -1,7 +1,10 @@
-/* Keccak-f[1600] (FIPS 202, section 3) on a bit-interleaved state.
+/* Keccak-f[1600] (FIPS 202, section 3) on a state whose layout is the back end's.
  *
- * Lane (x, y) is number x + 5y. Word 2i of a state holds the even bits of lane i and word 2i + 1
- * its odd bits, lowest first, so a 64-bit rotation is two 32-bit ones.
+ * Lane (x, y) is number x + 5y, and lane i lies in words 2i and 2i + 1. By default it is
+ * bit-interleaved: the first word holds its even bits and the second its odd bits, lowest first, so
+ * a 64-bit rotation is two 32-bit ones. With PQLAB_KECCAK_PLAIN they are its low and high halves.
+ * Either way, bit 63 is the top bit of the second word. The portable twins of the three kernels
+ * that convert and permute always interleave, so twins agree on the bytes that come out.
  *
  * What may leak: lane counts. No branch or address depends on the data.
  * What may alias: nothing, except where stated. Byte buffers need no alignment.
@@ -19,6 +22,15 @@
 #define PQLAB_KECCAK_BYTES 200
 #define PQLAB_KECCAK_ROUNDS 24
 
+#ifndef PQLAB_KECCAK_PLAIN
+#define PQLAB_KECCAK_PLAIN 0
+#endif
+
+/* How many streams the schemes should draw at once: 1, or 2 with pqlab_keccak_f1600_pair. */
+#ifndef PQLAB_KECCAK_WAYS
+#define PQLAB_KECCAK_WAYS 1
+#endif
+
 /* Iota's constants: for each round the even word, then the odd word. */
 extern const uint32_t pqlab_keccak_round_constants[2 * PQLAB_KECCAK_ROUNDS];
 
@@ -29,7 +41,14 @@ extern const uint8_t pqlab_keccak_rho_offsets[PQLAB_KECCAK_LANES];
 PQLAB_KERNEL(void, pqlab_keccak_f1600, (uint32_t state[PQLAB_KECCAK_WORDS]));
 #define pqlab_keccak_f1600 PQLAB_CHOOSE(pqlab_keccak_f1600)
 
-/* Interleaves 8 * lanes bytes and XORs them into 2 * lanes words. `lanes` may be 0. */
+#if PQLAB_KECCAK_WAYS > 1
+/* The same on two states. */
+PQLAB_KERNEL(void, pqlab_keccak_f1600_pair,
+             (uint32_t first[PQLAB_KECCAK_WORDS], uint32_t second[PQLAB_KECCAK_WORDS]));
+#define pqlab_keccak_f1600_pair PQLAB_CHOOSE(pqlab_keccak_f1600_pair)
+#endif
+
+/* XORs 8 * lanes bytes in the standard's order into 2 * lanes words. `lanes` may be 0. */
 PQLAB_KERNEL(void, pqlab_keccak_xor_lanes, (uint32_t words[], const uint8_t *in, size_t lanes));
 #define pqlab_keccak_xor_lanes PQLAB_CHOOSE(pqlab_keccak_xor_lanes)
 

@@ -6,8 +6,11 @@
  * A product comes out *scaled*: multiplied by F = -1 / 2^32 mod q. `inverse` removes F by itself;
  * `reduce` and `pack` remove it when given PQLAB_Q3329_UNSCALE.
  *
- * Twins give the same numbers, except that those of `forward` agree only mod q. No kernel touches
- * s16-s31, or leaves data in any FPU register.
+ * Twins give the same numbers, except that those of `forward` agree only mod q. On the M4 no kernel
+ * touches s16-s31, or leaves data in any FPU register.
+ *
+ * Neon does not spend instructions on centring: there "centred" means within -q..q, for the
+ * products' outputs and the inverse's input and output, and those twins agree only mod q.
  *
  * What may leak: counts, offsets and whether a weight is 0. No branch or address depends on a
  * coefficient.

@@ -1,4 +1,4 @@
-/* ML-KEM's samplers (FIPS 203, section 4.2.2), on the bit-interleaved lanes of kernels/keccak.h.
+/* ML-KEM's samplers (FIPS 203, section 4.2.2), on lanes as kernels/keccak.h lays them out.
  *
  * What may leak: the lanes of `accept` and `multiply_block`. No branch or address of the binomial
  * samplers depends on the data. What may alias: nothing.
@@ -17,7 +17,7 @@ enum {
 
 /* Algorithm 7. Writes the candidates below q to `out`, a group at a time, and returns how many.
  * It stops after `groups` groups, at least one, or once it has `wanted` values. So `out` needs room
- * for 16 groups values, or for wanted + 15 if that is less. */
+ * for 16 groups values, or for wanted + 15 if that is less; all that room may be overwritten. */
 PQLAB_KERNEL(size_t, pqlab_q3329_accept,
              (int16_t out[], size_t wanted, const uint32_t *lanes, size_t groups));
 #define pqlab_q3329_accept PQLAB_CHOOSE(pqlab_q3329_accept)

@@ -1,6 +1,7 @@
 #include "kernels/sha3.h"
 
 #include "kernels/keccak_bytes.h"
+#include "kernels/keccak_layout.h"
 
 /* How many of `length` bytes lie in the current block. */
 PQLAB_TEMPLATE size_t within_block(const pqlab_sponge *sponge, size_t length) {
@@ -38,15 +39,8 @@ void pqlab_sponge_absorb(pqlab_sponge *sponge, const uint8_t *in, size_t length)
 }
 
 void pqlab_sponge_finish(pqlab_sponge *sponge, uint8_t suffix) {
-    /* The suffix's even bits gather in bits 0 to 3, and its odd bits in 8 to 11. */
-    uint32_t bits = (suffix | (uint32_t)suffix << 7) & 0x5555;
-    bits = (bits | bits >> 1) & 0x3333;
-    bits |= bits >> 2;
-    uint32_t *lane = sponge->state + 2 * (sponge->position / PQLAB_KECCAK_LANE_BYTES);
-    const size_t shift = 4 * (sponge->position % PQLAB_KECCAK_LANE_BYTES);
-    lane[0] ^= (bits & 15) << shift;
-    lane[1] ^= (bits >> 8 & 15) << shift;
-    /* The padding ends in bit 63 of the block's last lane: the top bit of its odd word. */
+    pqlab_keccak_xor_byte(sponge->state, sponge->position, suffix);
+    /* The padding ends in bit 63 of the block's last lane: the top bit of its second word. */
     sponge->state[sponge->rate / 4 - 1] ^= UINT32_C(1) << 31;
     sponge->position = sponge->rate;
 }

@@ -65,6 +65,14 @@ void pqlab_keccak_f1600_portable(uint32_t state[PQLAB_KECCAK_WORDS]) {
     pqlab_wipe(moved, sizeof moved);
 }
 
+#if PQLAB_KECCAK_WAYS > 1
+void pqlab_keccak_f1600_pair_portable(uint32_t first[PQLAB_KECCAK_WORDS],
+                                      uint32_t second[PQLAB_KECCAK_WORDS]) {
+    pqlab_keccak_f1600(first);
+    pqlab_keccak_f1600(second);
+}
+#endif
+
 /* Swaps the odd fields of 2^level bits in the first word with the even ones in the second. Levels
  * 4 down to 0 turn a lane's low and high words into its even and odd bits. */
 static lane exchange(lane a, unsigned level) {

@@ -2,7 +2,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
-#include "kernels/keccak.h"
+#include "kernels/keccak_layout.h"
 #include "kernels/q3329_pack.h"
 
 size_t pqlab_q3329_accept_portable(int16_t out[], size_t wanted, const uint32_t *lanes,
@@ -39,15 +39,10 @@ void pqlab_q3329_multiply_block_portable(int16_t sum[256], const uint32_t lanes[
     }
 }
 
-/* Bit `index` of the bytes that the lanes stand for. */
-static int32_t bit(const uint32_t *lanes, size_t index) {
-    return (int32_t)(lanes[index / 64 * 2 + index % 2] >> (index % 64 / 2) & 1);
-}
-
 static inline int16_t binomial(const uint32_t *lanes, size_t index, size_t eta) {
     int32_t value = 0;
     for (size_t i = 2 * eta * index; i < 2 * eta * index + eta; i++) {
-        value += bit(lanes, i) - bit(lanes, i + eta);
+        value += pqlab_keccak_bit(lanes, i) - pqlab_keccak_bit(lanes, i + eta);
     }
     return (int16_t)value;
 }

@@ -5,6 +5,7 @@
 #include "schemes/mldsa/pack.h"
 #include "schemes/mldsa/row.h"
 #include "schemes/mldsa/strategy.h"
+#include "schemes/mldsa/streams.h"
 
 #ifndef PQLAB_PROFILE_STACK
 
@@ -21,7 +22,7 @@ static __attribute__((noinline)) void keygen(const pqlab_mldsa_parameters *p, ui
     pqlab_sponge sponge;
     for (size_t column = 0; column < p->l; column++) {
         PQLAB_STAGE(SAMPLE_SECRET);
-        pqlab_mldsa_sample_short(p, &sponge, s1 + column * N, seed, column);
+        pqlab_mldsa_next_short(p, &sponge, s1 + column * N, seed, column);
         pqlab_mldsa_pack_short(p, secret_key + pqlab_mldsa_short_at(p, column), s1 + column * N);
         PQLAB_STAGE(NTT_SECRET);
         pqlab_ntt23_forward(s1 + column * N);

@@ -3,6 +3,7 @@
 #include <pqlab/lab.h>
 
 #include "schemes/mldsa/pack.h"
+#include "schemes/mldsa/streams.h"
 
 enum { N = PQLAB_MLDSA_N };
 
@@ -13,7 +14,7 @@ static void partial_sum(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, i
     int32_t *entry = scratch;
     PQLAB_STAGE(SAMPLE_MATRIX);
     for (size_t column = first; column < end && column < p->l; column++, entry += N) {
-        pqlab_mldsa_sample_matrix(sponge, entry, rho, row, column);
+        pqlab_mldsa_next_entry(sponge, entry, rho, row, first, column, end < p->l ? end : p->l);
     }
     if (end > p->l) {
         PQLAB_STAGE(NTT_PUBLIC);

@@ -13,6 +13,7 @@
 #include "schemes/mldsa/pack.h"
 #include "schemes/mldsa/sample.h"
 #include "schemes/mldsa/strategy.h"
+#include "schemes/mldsa/streams.h"
 
 #ifndef PQLAB_PROFILE_STACK
 
@@ -58,7 +59,7 @@ static void prepare(signer *s, const uint8_t *secret_key) {
     int32_t *entry = s->matrix;
     for (size_t row = 0; row < p->k; row++) {
         for (size_t column = 0; column < p->l; column++, entry += N) {
-            pqlab_mldsa_sample_matrix(&s->sponge, entry, secret_key, row, column);
+            pqlab_mldsa_next_entry(&s->sponge, entry, secret_key, row, 0, column, p->l);
         }
     }
     PQLAB_STAGE(NTT_SECRET);
@@ -70,8 +71,7 @@ static void prepare(signer *s, const uint8_t *secret_key) {
 static void commit(signer *s, const uint8_t *mu, const uint8_t *mask_seed, size_t attempt) {
     const pqlab_mldsa_parameters *p = s->p;
     for (size_t column = 0; column < p->l; column++) {
-        pqlab_mldsa_start_secret(&s->sponge, mask_seed, attempt * p->l + column);
-        pqlab_sponge_squeeze(&s->sponge, s->y + column * p->z_bytes, p->z_bytes);
+        pqlab_mldsa_next_mask(p, &s->sponge, &s->y, mask_seed, attempt, column);
     }
     PQLAB_STAGE(NTT_SECRET);
     for (size_t column = 0; column < p->l; column++) {

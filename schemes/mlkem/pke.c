@@ -5,10 +5,11 @@
 #include "kernels/ct.h"
 #include "kernels/q3329_pack.h"
 #include "schemes/mlkem/product.h"
+#include "schemes/mlkem/supply.h"
 
 static void transformed_noise(pqlab_mlkem_workspace *space, int16_t *out, size_t nonce) {
     PQLAB_STAGE(SAMPLE_SECRET);
-    pqlab_mlkem_sample_noise(out, space->sponge.state, &space->noise_seed, nonce, space->set->eta1);
+    pqlab_mlkem_take_noise(space, out, nonce);
     PQLAB_STAGE(NTT_SECRET);
     pqlab_q3329_forward(out);
 }
@@ -23,11 +24,14 @@ static void sample_vector(pqlab_mlkem_workspace *space) {
     for (size_t i = 0; i < space->set->k; i++) {
         transformed_noise(space, pqlab_mlkem_element(space, i), i);
     }
+    pqlab_mlkem_vector_is_ready(space);
 }
 
 void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
                             uint8_t *packed_secret) {
     take_matrix_seed(space, public_key);
+    pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_ADD_ROW);
+    pqlab_mlkem_expect_noise(space, 2 * space->set->k, 0);
     sample_vector(space);
     for (size_t i = 0; i < space->set->k; i++) {
         const size_t offset = i * PQLAB_MLKEM_POLY_BYTES;
@@ -43,6 +47,7 @@ uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *cipherte
                                  const uint8_t *received, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
     uint32_t differs = 0;
+    pqlab_mlkem_expect_noise(space, set->k, set->k + 1);
     sample_vector(space);
     /* First v, then the k polynomials of u. */
     for (size_t i = set->k + 1; i-- > 0;) {
@@ -54,7 +59,7 @@ uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *cipherte
         PQLAB_STAGE(INVERSE_NTT);
         pqlab_q3329_inverse(space->sum);
         PQLAB_STAGE(SAMPLE_SECRET);
-        pqlab_mlkem_add_noise(space->sum, space->sponge.state, &space->noise_seed, set->k + i);
+        pqlab_mlkem_add_noise_to_sum(space, set->k + i);
 
         PQLAB_STAGE(PACK);
         unsigned d = set->du;
@@ -63,6 +68,7 @@ uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *cipherte
             d = set->dv;
             pqlab_q3329_add_message(space->sum, space->message);
             take_matrix_seed(space, public_key);
+            pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_COLUMN);
         }
         if (ciphertext) {
             pqlab_q3329_compress(ciphertext + offset, space->sum, d);
@@ -86,6 +92,7 @@ void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed
         pqlab_q3329_forward(pqlab_mlkem_element(space, i));
         ciphertext += pqlab_mlkem_compressed_bytes(set->du);
     }
+    pqlab_mlkem_vector_is_ready(space);
     pqlab_mlkem_times_packed(space, packed_secret);
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_q3329_inverse(space->sum);

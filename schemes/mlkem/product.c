@@ -12,7 +12,19 @@ static int32_t first_weight(pqlab_mlkem_line line) {
 
 #ifndef PQLAB_PROFILE_STACK
 
+#if PQLAB_MLKEM_TWISTS
+#define TIMES_VECTOR(space, a, weight)                                                             \
+    pqlab_q3329_dot_twisted((space)->sum, a, (space)->vector, (space)->twisted, weight,            \
+                            (space)->set->k)
+#else
+#define TIMES_VECTOR(space, a, weight)                                                             \
+    pqlab_q3329_dot((space)->sum, a, (space)->vector, weight, (space)->set->k)
+#endif
+
 void pqlab_mlkem_times_matrix(pqlab_mlkem_workspace *space, pqlab_mlkem_line line, size_t index) {
+#if PQLAB_MLKEM_DRAWS_AHEAD
+    const int16_t *entries = pqlab_mlkem_element(space, space->set->k * (1 + index));
+#else
     const bool is_row = line == PQLAB_MLKEM_ADD_ROW;
     int16_t *entries = pqlab_mlkem_element(space, space->set->k);
     PQLAB_STAGE(SAMPLE_MATRIX);
@@ -20,8 +32,9 @@ void pqlab_mlkem_times_matrix(pqlab_mlkem_workspace *space, pqlab_mlkem_line lin
         pqlab_mlkem_sample_entry(entries + j * N, space->sponge.state, &space->matrix_seed,
                                  is_row ? index : j, is_row ? j : index);
     }
+#endif
     PQLAB_STAGE(BASE_MUL);
-    pqlab_q3329_dot(space->sum, entries, space->vector, first_weight(line), space->set->k);
+    TIMES_VECTOR(space, entries, first_weight(line));
 }
 
 void pqlab_mlkem_times_packed(pqlab_mlkem_workspace *space, const uint8_t *packed) {
@@ -29,7 +42,7 @@ void pqlab_mlkem_times_packed(pqlab_mlkem_workspace *space, const uint8_t *packe
     PQLAB_STAGE(UNPACK);
     pqlab_q3329_unpack(operand, packed, space->set->k * N);
     PQLAB_STAGE(BASE_MUL);
-    pqlab_q3329_dot(space->sum, operand, space->vector, PQLAB_Q3329_DISCARD, space->set->k);
+    TIMES_VECTOR(space, operand, PQLAB_Q3329_DISCARD);
 }
 
 #else

@@ -15,6 +15,14 @@
 /* Which line of the matrix: a row, added to the plain polynomial in the sum, or a column alone. */
 typedef enum { PQLAB_MLKEM_ADD_ROW, PQLAB_MLKEM_COLUMN } pqlab_mlkem_line;
 
+/* Call it between filling the vector and its first product. */
+#if PQLAB_MLKEM_TWISTS
+#define pqlab_mlkem_vector_is_ready(space)                                                         \
+    pqlab_q3329_twist((space)->twisted, (space)->vector, (space)->set->k)
+#else
+#define pqlab_mlkem_vector_is_ready(space) ((void)0)
+#endif
+
 void pqlab_mlkem_times_matrix(pqlab_mlkem_workspace *space, pqlab_mlkem_line line, size_t index);
 
 /* `packed` is Pack_12 of k polynomials, which need not be reduced. */

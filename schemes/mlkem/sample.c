@@ -2,6 +2,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
+#include "kernels/keccak_layout.h"
 
 enum { SEED_WORDS = PQLAB_MLKEM_SEED_WORDS, NOISE_BLOCK_WORDS = PQLAB_SHAKE256_RATE / 4 };
 
@@ -11,35 +12,26 @@ void pqlab_mlkem_seed_from_bytes(pqlab_mlkem_seed *seed,
     pqlab_keccak_xor_lanes(seed->words, bytes, SEED_WORDS / 2);
 }
 
-/* Bits 0 and 2 of a number below 16, side by side. */
-static uint32_t even_bits(size_t nibble) {
-    return (uint32_t)((nibble & 1) | (nibble >> 1 & 2));
-}
-
-/* A state that holds the seed, then the lane with these even and odd bits, and zeros. */
-static void start(uint32_t *state, const pqlab_mlkem_seed *seed, uint32_t even, uint32_t odd) {
+/* A state that holds the seed, then the lane with these two words, and zeros. */
+static void start(uint32_t *state, const pqlab_mlkem_seed *seed, uint32_t first, uint32_t second) {
     /* The barrier keeps the loop from becoming a call to a bytewise memset. */
     const uint32_t zero = pqlab_ct_barrier(0);
     *(pqlab_mlkem_seed *)state = *seed;
-    state[SEED_WORDS] = even;
-    state[SEED_WORDS + 1] = odd;
+    state[SEED_WORDS] = first;
+    state[SEED_WORDS + 1] = second;
 #pragma GCC unroll 40
     for (size_t i = SEED_WORDS + 2; i < PQLAB_KECCAK_WORDS; i++) {
         state[i] = zero;
     }
 }
 
-/* SHAKE's suffix 0x1f has the even bits 7 and the odd bits 3. The padding ends in the top bit of
- * the block's last word. */
-enum { SUFFIX_EVEN = 7, SUFFIX_ODD = 3 };
+/* The padding ends in the top bit of the block's last word. */
 #define LAST_BIT (UINT32_C(1) << 31)
 
 void pqlab_mlkem_start_entry(uint32_t state[PQLAB_KECCAK_WORDS], const pqlab_mlkem_seed *seed,
                              size_t row, size_t column) {
-    /* Both indices are below 4: one even bit and one odd bit each. */
-    const uint32_t indices = (uint32_t)(column | row << 4);
-    start(state, seed, (indices & 0x11) | SUFFIX_EVEN << 8,
-          (indices >> 1 & 0x11) | SUFFIX_ODD << 8);
+    start(state, seed, pqlab_keccak_indices_word(column, row, 0),
+          pqlab_keccak_indices_word(column, row, 1));
     state[PQLAB_SHAKE128_RATE / 4 - 1] = LAST_BIT;
 }
 
@@ -54,10 +46,20 @@ void pqlab_mlkem_sample_entry(int16_t out[PQLAB_MLKEM_N + PQLAB_MLKEM_ENTRY_SLAC
     }
 }
 
-static void first_noise_block(uint32_t *state, const pqlab_mlkem_seed *seed, size_t nonce) {
-    start(state, seed, even_bits(nonce) | SUFFIX_EVEN << 4,
-          even_bits(nonce >> 1) | SUFFIX_ODD << 4);
+PQLAB_TEMPLATE void start_noise(uint32_t *state, const pqlab_mlkem_seed *seed, size_t nonce) {
+    start(state, seed, pqlab_keccak_nonce_word(nonce, 0), pqlab_keccak_nonce_word(nonce, 1));
     state[NOISE_BLOCK_WORDS - 1] = LAST_BIT;
+}
+
+#if PQLAB_KECCAK_WAYS > 1
+void pqlab_mlkem_start_noise(uint32_t state[PQLAB_KECCAK_WORDS], const pqlab_mlkem_seed *seed,
+                             size_t nonce) {
+    start_noise(state, seed, nonce);
+}
+#endif
+
+static void first_noise_block(uint32_t *state, const pqlab_mlkem_seed *seed, size_t nonce) {
+    start_noise(state, seed, nonce);
     pqlab_keccak_f1600(state);
 }
 

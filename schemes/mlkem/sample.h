@@ -34,6 +34,12 @@ void pqlab_mlkem_sample_entry(int16_t out[PQLAB_MLKEM_N + PQLAB_MLKEM_ENTRY_SLAC
                               uint32_t state[PQLAB_KECCAK_WORDS], const pqlab_mlkem_seed *seed,
                               size_t row, size_t column);
 
+#if PQLAB_KECCAK_WAYS > 1
+/* Absorbs the input of noise polynomial number `nonce`, which is below 16. */
+void pqlab_mlkem_start_noise(uint32_t state[PQLAB_KECCAK_WORDS], const pqlab_mlkem_seed *seed,
+                             size_t nonce);
+#endif
+
 /* The noise polynomial number `nonce`, which is below 16, for eta = 2 or 3. */
 void pqlab_mlkem_sample_noise(int16_t out[PQLAB_MLKEM_N], uint32_t state[PQLAB_KECCAK_WORDS],
                               const pqlab_mlkem_seed *seed, size_t nonce, unsigned eta);

@@ -3,11 +3,29 @@
 #ifndef PQLAB_SCHEMES_MLKEM_WORKSPACE_H
 #define PQLAB_SCHEMES_MLKEM_WORKSPACE_H
 
+#include "kernels/asymmetric.h"
 #include "schemes/mlkem/sample.h"
 
-/* The `speed` profile holds a line of the matrix, or an unpacked vector, behind the vector. */
+/* Whether products with the vector are asymmetric ones. */
+#if PQLAB_ASYMMETRIC && !defined(PQLAB_PROFILE_STACK)
+#define PQLAB_MLKEM_TWISTS 1
+#else
+#define PQLAB_MLKEM_TWISTS 0
+#endif
+
+/* Whether an operation draws all its noise and the whole matrix at once; see supply.h. */
+#if PQLAB_KECCAK_WAYS > 1 && !defined(PQLAB_PROFILE_STACK)
+#define PQLAB_MLKEM_DRAWS_AHEAD 1
+#else
+#define PQLAB_MLKEM_DRAWS_AHEAD 0
+#endif
+
+/* The `speed` profile holds the matrix or a line of it, or an unpacked vector, behind the vector.
+ */
 #ifdef PQLAB_PROFILE_STACK
 #define PQLAB_MLKEM_OPERAND_LENGTH(k) 0
+#elif PQLAB_MLKEM_DRAWS_AHEAD
+#define PQLAB_MLKEM_OPERAND_LENGTH(k) ((k) * (k)*PQLAB_MLKEM_N + PQLAB_MLKEM_ENTRY_SLACK)
 #else
 #define PQLAB_MLKEM_OPERAND_LENGTH(k) ((k)*PQLAB_MLKEM_N + PQLAB_MLKEM_ENTRY_SLACK)
 #endif
@@ -23,6 +41,12 @@ typedef struct {
         pqlab_mlkem_seed matrix_seed; /* once the message is in v */
     };
     pqlab_mlkem_seed noise_seed;
+#if PQLAB_MLKEM_DRAWS_AHEAD
+    uint32_t noise[2 * PQLAB_MLKEM_MAX_K + 1][PQLAB_KECCAK_WORDS]; /* lanes, by nonce */
+#endif
+#if PQLAB_MLKEM_TWISTS
+    int16_t twisted[PQLAB_MLKEM_MAX_K * PQLAB_Q3329_TWISTED]; /* of the vector */
+#endif
     int16_t sum[PQLAB_MLKEM_N];
     int16_t vector[]; /* k polynomials in NTT form, then the operand that they are multiplied by */
 } pqlab_mlkem_workspace;

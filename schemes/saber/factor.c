@@ -26,6 +26,19 @@ __attribute__((noinline)) void pqlab_saber_add_product(int32_t sum[PQLAB_SABER_N
     }
 }
 
+#elif PQLAB_ASYMMETRIC
+
+void pqlab_saber_factor_set(pqlab_saber_factor *factor, int32_t input[PQLAB_SABER_N]) {
+    pqlab_ntt25_forward(input);
+    pqlab_ntt25_twist(factor->twisted, input);
+}
+
+void pqlab_saber_add_product(int32_t sum[PQLAB_SABER_N], const int32_t entry[PQLAB_SABER_N],
+                             const pqlab_saber_factor *factor) {
+    PQLAB_STAGE(BASE_MUL);
+    pqlab_ntt25_multiply_add_twisted(sum, entry, factor->transform, factor->twisted);
+}
+
 #else
 
 void pqlab_saber_factor_set(pqlab_saber_factor *factor, int32_t input[PQLAB_SABER_N]) {

@@ -7,6 +7,7 @@
 #ifndef PQLAB_SCHEMES_SABER_FACTOR_H
 #define PQLAB_SCHEMES_SABER_FACTOR_H
 
+#include "kernels/asymmetric.h"
 #include "schemes/saber/params.h"
 
 #ifdef PQLAB_PROFILE_STACK
@@ -16,6 +17,9 @@ typedef struct {
 #else
 typedef struct {
     int32_t transform[PQLAB_SABER_N];
+#if PQLAB_ASYMMETRIC
+    int32_t twisted[PQLAB_NTT25_TWISTED];
+#endif
 } pqlab_saber_factor;
 #endif
 

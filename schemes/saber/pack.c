@@ -1,6 +1,7 @@
 #include "schemes/saber/pack.h"
 
 #include "kernels/bits.h"
+#include "kernels/fields.h"
 
 enum {
     Q_BITS = PQLAB_SABER_Q_BITS,
@@ -11,6 +12,9 @@ enum {
 
 /* Each value is the low `keep` bits of its field, in two's complement. */
 PQLAB_TEMPLATE void unpack(int32_t *out, const uint8_t *in, unsigned width, unsigned keep) {
+#if PQLAB_VECTOR_FIELDS
+    pqlab_fields_unpack(out, in, width, keep);
+#else
     PQLAB_ROLLED
     for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, out += RUN, in += (size_t)4 * width) {
         uint32_t words[Q_BITS];
@@ -20,6 +24,7 @@ PQLAB_TEMPLATE void unpack(int32_t *out, const uint8_t *in, unsigned width, unsi
             out[i] = (int32_t)(pqlab_bits_field(words, i, width) << (32 - keep)) >> (32 - keep);
         }
     }
+#endif
 }
 
 void pqlab_saber_unpack_q(int32_t out[PQLAB_SABER_N], const uint8_t in[PQLAB_SABER_POLY_Q_BYTES]) {
@@ -55,6 +60,9 @@ void pqlab_saber_pack_q(uint8_t out[PQLAB_SABER_POLY_Q_BYTES], const int32_t in[
 }
 
 void pqlab_saber_round(uint8_t out[PQLAB_SABER_POLY_P_BYTES], const uint16_t in[PQLAB_SABER_N]) {
+#if PQLAB_VECTOR_FIELDS
+    pqlab_fields_round(out, in, Q_BITS, P_BITS);
+#else
     PQLAB_ROLLED
     for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, in += RUN, out += (size_t)4 * P_BITS) {
         uint32_t word = 0;
@@ -63,6 +71,7 @@ void pqlab_saber_round(uint8_t out[PQLAB_SABER_POLY_P_BYTES], const uint16_t in[
             pqlab_bits_put(out, &word, i, P_BITS, ((uint32_t)in[i] + H1) >> (Q_BITS - P_BITS));
         }
     }
+#endif
 }
 
 /* Eight coefficients of c fill eT bytes, and go with one byte of the message. */

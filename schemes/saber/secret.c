@@ -2,6 +2,7 @@
 
 #include "kernels/bits.h"
 #include "kernels/ct.h"
+#include "kernels/fields.h"
 
 /* Takes `group` coefficients at once, side by side in a word. */
 PQLAB_TEMPLATE void binomial(int32_t *out, const uint8_t *in, unsigned mu, unsigned group) {
@@ -37,6 +38,9 @@ PQLAB_TEMPLATE void binomial(int32_t *out, const uint8_t *in, unsigned mu, unsig
 }
 
 void pqlab_saber_binomial(int32_t out[PQLAB_SABER_N], const uint8_t *in, unsigned mu) {
+#if PQLAB_VECTOR_FIELDS
+    pqlab_fields_binomial(out, in, mu);
+#else
     if (mu == 6) {
         binomial(out, in, 6, 4);
     } else if (mu == 8) {
@@ -44,6 +48,7 @@ void pqlab_saber_binomial(int32_t out[PQLAB_SABER_N], const uint8_t *in, unsigne
     } else {
         binomial(out, in, 10, 2);
     }
+#endif
 }
 
 /* Which coefficient is nibble `k` of word `i`. */

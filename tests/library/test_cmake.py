@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from library.targets import HERE, ROOT
+from pqlab_capture.neon.tools import is_native
 from pqlab_sim import Image, Machine
 
 CORTEX_M4 = [
@@ -28,12 +29,13 @@ def build(folder, *options):
     return folder / "consumer", folder / "pqlab" / "libpqlab.a"
 
 
-def test_host_build_is_portable_and_unmasked(tmp_path):
+def test_host_build_is_unmasked_and_has_no_cortex_m_code(tmp_path):
     program, archive = build(tmp_path)
     assert subprocess.run([program]).returncode == 0
     symbols = output_of("nm", archive)
     assert "pqlab_keccak_f1600_portable" in symbols
     assert not re.search(r"_m4\b|pqlab_masked|pqlab_lab_stage", symbols)
+    assert ("pqlab_keccak_f1600_neon" in symbols) == is_native()
 
 
 @pytest.mark.slow
@@ -63,7 +65,12 @@ def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
     [
         ("-DPQLAB_MASKED=ON", "a C compiler lets shares meet"),
         ("-DPQLAB_BACKEND=cortex-m4", "needs a compiler for a Cortex-M4"),
-        ("-DPQLAB_BACKEND=riscv", "must be portable or cortex-m4"),
+        ("-DPQLAB_BACKEND=riscv", "must be portable, cortex-m4, cortex-m3 or neon"),
+        pytest.param(
+            "-DPQLAB_BACKEND=neon",
+            "needs a compiler for AArch64",
+            marks=pytest.mark.skipif(is_native(), reason="this compiler is one"),
+        ),
         ("-DPQLAB_PROFILE=size", "must be speed or stack"),
     ],
 )

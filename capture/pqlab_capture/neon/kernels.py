@@ -1,0 +1,49 @@
+"""Each Neon kernel beside its portable twin, both from the Neon build."""
+
+from dataclasses import dataclass
+
+from pqlab_capture.neon import counters
+from pqlab_capture.neon.build import build_programs
+from pqlab_capture.neon.calls import Caller
+from pqlab_capture.neon.kernel_calls import typical_calls
+from pqlab_capture.neon.process import Counter
+
+_NATIVE_CALLS = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelRow(counters.Cost):
+    """One whole call; natively the fastest of many, with one reading of the counter in it.
+
+    Its fields are the keys of `pqlab bench --cpu neon --kernels --json`.
+
+    Attributes:
+        op: The kernel's name, without _neon.
+    """
+
+    op: str
+
+
+def measure_kernels(profile: str = "speed") -> list[KernelRow]:
+    """Measure every kernel. The profiles have the same ones."""
+    calls = {f"pqlab_{name}": arguments for name, arguments in typical_calls().items()}
+
+    def measure(neon: bool, core: str | None, counter: Counter) -> dict[str, int]:
+        suffix = "_neon" if neon else "_portable"
+        repeats = range(_NATIVE_CALLS if core is None else 1)
+        with Caller(build_programs(profile).calls, core, counter) as caller:
+            return {
+                name: min(caller.call(name + suffix, *arguments).cost for _ in repeats)
+                for name, arguments in calls.items()
+            }
+
+    counts = counters.gather(measure)
+    return [
+        KernelRow(
+            op=name,
+            timing=counters.timing(),
+            profile=profile,
+            **{field: costs[name] for field, costs in counts.items()},
+        )
+        for name in sorted(calls)
+    ]
