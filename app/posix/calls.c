@@ -12,6 +12,7 @@
 #include "app/posix/counter.h"
 
 enum { ARGUMENTS = 8, SLOT_BYTES = 65536 };
+enum { NUMBER, BUFFER, WITHIN };
 
 typedef uintptr_t word;
 typedef uint32_t any_function(word, word, word, word, word, word, word, word);
@@ -19,8 +20,9 @@ typedef uint32_t any_function(word, word, word, word, word, word, word, word);
 typedef struct {
     uint64_t function;
     struct {
-        uint64_t is_buffer;
-        uint64_t value; /* a number, or a buffer's size */
+        uint32_t kind;
+        uint32_t other; /* the argument that one WITHIN points into */
+        uint64_t value; /* a number, a buffer's size, or an offset */
     } arguments[ARGUMENTS];
 } call_request;
 
@@ -42,11 +44,16 @@ static bool serve(const call_request *request, uint8_t *const *ends) {
     word values[ARGUMENTS];
     for (size_t i = 0; i < ARGUMENTS; i++) {
         const size_t size = values[i] = request->arguments[i].value;
-        if (request->arguments[i].is_buffer) {
+        if (request->arguments[i].kind == BUFFER) {
             if (size > SLOT_BYTES || fread(ends[i] - size, 1, size, stdin) != size) {
                 return false;
             }
             values[i] = (word)(ends[i] - size);
+        }
+    }
+    for (size_t i = 0; i < ARGUMENTS; i++) {
+        if (request->arguments[i].kind == WITHIN) {
+            values[i] += values[request->arguments[i].other % ARGUMENTS];
         }
     }
     uint32_t reply[2];
@@ -54,7 +61,7 @@ static bool serve(const call_request *request, uint8_t *const *ends) {
     reply[1] = measure(request->function, values, reply) - harness;
     fwrite(reply, sizeof reply, 1, stdout);
     for (size_t i = 0; i < ARGUMENTS; i++) {
-        if (request->arguments[i].is_buffer) {
+        if (request->arguments[i].kind == BUFFER) {
             fwrite((void *)values[i], 1, request->arguments[i].value, stdout);
         }
     }

@@ -1,6 +1,7 @@
 """Calls single functions of an AArch64 build, through app/posix/calls.c."""
 
 import struct
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +13,26 @@ from numpy.typing import NDArray
 from pqlab_capture.hardware.closing import Closing
 from pqlab_capture.neon.process import Counter, Process
 
-Argument = int | NDArray[Any]
 _ARGUMENTS = 8
+_NUMBER, _BUFFER, _WITHIN = range(3)
+
+
+class Within(NamedTuple):
+    """An address `offset` bytes into the array that is argument number `argument`."""
+
+    argument: int
+    offset: int
+
+
+Argument = int | NDArray[Any] | Within
+
+
+def _header(argument: Argument) -> bytes:
+    if isinstance(argument, Within):
+        return struct.pack("<IIq", _WITHIN, *argument)
+    if isinstance(argument, np.ndarray):
+        return struct.pack("<IIq", _BUFFER, 0, argument.nbytes)
+    return struct.pack("<IIq", _NUMBER, 0, argument)
 
 
 class Outcome(NamedTuple):
@@ -24,6 +43,7 @@ class Outcome(NamedTuple):
     arrays: list[NDArray[Any]]
 
 
+@cache
 def function_addresses(program: Path) -> dict[str, int]:
     """Return where the library's functions lie."""
     with program.open("rb") as file:
@@ -46,9 +66,7 @@ class Caller(Closing):
     def call(self, function: str, *arguments: Argument) -> Outcome:
         """Call a function on numbers and on copies of arrays."""
         request = struct.pack("<Q", self.addresses[function])
-        for argument in (*arguments, *[0] * (_ARGUMENTS - len(arguments))):
-            header = (1, argument.nbytes) if isinstance(argument, np.ndarray) else (0, argument)
-            request += struct.pack("<Qq", *header)
+        request += b"".join(map(_header, (*arguments, *[0] * (_ARGUMENTS - len(arguments)))))
         arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
         self._process.send(request + b"".join(array.tobytes() for array in arrays))
         result, cost = struct.unpack("<II", self._process.receive(8))
