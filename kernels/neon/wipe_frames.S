@@ -1,7 +1,7 @@
 /* Callers size their wipes for the Cortex-M's frames, which are smaller than those here. So this
  * always zeroes WIPED_BYTES, and then every register that a kernel need not restore. */
 #ifdef PQLAB_BACKEND_NEON
-#define WIPED_BYTES 1024
+#define WIPED_BYTES 2048
 
     .section .note.GNU-stack, "", %progbits
 

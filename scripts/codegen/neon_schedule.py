@@ -15,7 +15,7 @@ _WIDEST_WINDOW = 48
 
 
 class Pipe(Enum):
-    """Each value is the cycles that an instruction holds the pipe, and those until its result."""
+    """The cycles that an instruction holds the pipe, and those to allow for its result."""
 
     MULTIPLY = (2, 8)
     SIMPLE = (1, 3)
