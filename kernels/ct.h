@@ -37,7 +37,8 @@ void pqlab_wipe(void *memory, size_t length);
 enum { PQLAB_WIPE_STACK_BYTES = 512 };
 
 /* The Cortex-M rounds `bytes` up to a multiple of 16. C cannot size a frame at run time, so the
- * portable twin always takes PQLAB_WIPE_STACK_BYTES. */
+ * portable twin always takes PQLAB_WIPE_STACK_BYTES. Neon always wipes 2,048 bytes, and the
+ * scratch registers. */
 PQLAB_KERNEL(void, pqlab_wipe_frames, (size_t bytes));
 
 /* Zeroes the stack just below the caller's frame, where the kernels that it called saved and

@@ -14,10 +14,10 @@
  * inverse(out, sum)        writes the true result mod 2^16, and overwrites sum. `out` may start
  *                          where `sum` does.
  *
- * The M4's twins agree mod Q and keep the bounds, but may pick different representatives. Other back
- * ends keep ntt25's transforms and sums in forms of their own, such as the M3's two 16-bit residues
- * a word, so only their results agree. If the true result exceeds its bound, `out` is meaningless,
- * and nothing else goes wrong.
+ * Twins agree mod Q and keep the bounds, but may pick different representatives. The Cortex-M3
+ * keeps ntt25's transforms and sums in a form of its own, two 16-bit residues a word, so only its
+ * results agree. If the true result exceeds its bound, `out` is meaningless, and nothing else goes
+ * wrong.
  *
  * What may leak: nothing through branches or addresses. The portable twins use 64-bit products,
  * whose time depends on the operands on some cores, such as the Cortex-M3.

@@ -96,7 +96,9 @@ def timing(
     def boot(level: str | None) -> tuple[str, FirmwareCheck]:
         if image is not None:
             return Path(image).name, FirmwareCheck(image, profile, reasons, seed, core)
-        built = build_firmware(profile=profile or "speed", optimisation=f"-O{level}", cpu=core or "cortex-m4")
+        built = build_firmware(
+            profile=profile or "speed", optimisation=f"-O{level}", cpu=core or "cortex-m4"
+        )
         check = FirmwareCheck(built, profile, reasons, seed)
         return f"{check.device.profile} -O{level}", check
 

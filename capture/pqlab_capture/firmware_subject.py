@@ -101,6 +101,8 @@ def prepare_operation(
 ) -> Subject:
     """Boot the firmware, run the operation once over the UART, and stop as the next run starts."""
     target = connect(image=image, profile=profile)
+    if (cpu := target.require_machine().image.cpu) != "cortex-m4":
+        raise InputError(f"the leakage models describe the Cortex-M4, not the {cpu} of {image}")
     operation, feed = find_feed(target, experiment, inputs, masked=masked, masks=masks)
     rows = feed.draw(0, 0, range(1))[1]
     # The first run shows that the firmware accepts these inputs and has that stage.

@@ -30,6 +30,7 @@ class Outcome:
     coins: CoinSource | None
     simulated: bool
     firmware: str
+    has_cycles: bool = True
 
 
 def find_for_keys(device: Device, scheme: str, name: str, masked: bool = False) -> Operation:
@@ -100,6 +101,7 @@ def run_once(
         source,
         target.simulated,
         device.identity,
+        target.has_cycles,
     )
 
 
@@ -116,7 +118,8 @@ def _coin_source(target: Target, port: str, seed: int | None) -> CoinSource:
     if seed is not None:
         return "seed"
     pseudo_terminal = re.match(r"/dev/(pts/|ttys\d)", os.path.realpath(port))
-    return "system" if target.simulated or pseudo_terminal else "trng"
+    is_board = port != "sim" and not pseudo_terminal
+    return "trng" if is_board and not target.simulated else "system"
 
 
 def _wipe(device: Device, used: Operation) -> None:

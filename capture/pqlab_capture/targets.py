@@ -1,12 +1,12 @@
-"""Connects to a target: the simulator, a board on a ChipWhisperer, or one on a serial port."""
+"""Connects to a target: the simulator, a board on a ChipWhisperer or a serial port, or Neon."""
 
 import os
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 from pqlab_capture.channel import CorruptReplyError, StatusError
-from pqlab_capture.cpus import simulated_cpu
+from pqlab_capture.cpus import check_cpu, simulated_cpu
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware, check_profile
@@ -18,6 +18,9 @@ from pqlab_capture.hardware.scope import Scope
 from pqlab_capture.hardware.scope_link import ScopeLink
 from pqlab_capture.hardware.serial_link import SerialLink
 from pqlab_sim import Event, Image, Machine
+
+if TYPE_CHECKING:
+    from pqlab_capture.neon import NeonLink
 
 BAUD = 230_400
 _BAUD_TOLERANCE = 0.025
@@ -60,7 +63,7 @@ class SimulatedLink(Closing):
         """The simulator holds nothing."""
 
 
-OpenLink = SimulatedLink | ScopeLink | SerialLink
+OpenLink: TypeAlias = "SimulatedLink | ScopeLink | SerialLink | NeonLink"
 
 
 @dataclass
@@ -68,10 +71,12 @@ class Target(Closing):
     """A running command server and what it runs on. Close it, or use it in a `with`.
 
     Attributes:
-        machine: The simulated chip; None on hardware.
+        machine: The simulated chip; None on hardware and for Neon.
+        simulated: Whether the simulator or an emulator runs it.
         scope: The ChipWhisperer; None without one. To capture, take it from `require_scope`.
         seed: That of the simulated RNG.
         name: What it was opened as: "sim", "chipwhisperer" or a serial port.
+        has_cycles: False for Neon's server, whose runs are timed in other units.
     """
 
     device: Device
@@ -81,10 +86,13 @@ class Target(Closing):
     scope: Scope | None = None
     seed: int = 0
     name: str = "sim"
+    has_cycles: bool = True
 
     @property
     def timing(self) -> Literal["modelled", "measured"] | None:
         """Where cycle counts come from; None with flash wait states, which are not modelled."""
+        if not self.has_cycles:
+            return None
         if not self.simulated:
             return "measured"
         return None if self.require_machine().wait_states else "modelled"
@@ -165,8 +173,17 @@ def open_link(
     if serial_number is not None and kind != "chipwhisperer":
         raise InputError("--serial-number chooses a scope; add --target chipwhisperer")
     check_profile(profile)
-    core = simulated_cpu(cpu, "this")
+    check_cpu(cpu)
+    if cpu == "neon":
+        if kind != "sim" or image is not None:
+            raise InputError(
+                "Neon runs as a program on this machine; leave out --target and --image"
+            )
+        from pqlab_capture import neon  # which builds on this module
+
+        return neon.open_link(profile or "speed", seed)
     if kind == "sim":
+        core = simulated_cpu(cpu, "an image")
         if image is None:
             image = build_firmware(profile=profile or "speed", cpu=core or "cortex-m4")
         return SimulatedLink(_boot(Image(image, core), seed))
@@ -243,7 +260,9 @@ def connect(
         raise
     machine = link.machine if isinstance(link, SimulatedLink) else None
     scope = link.scope if isinstance(link, ScopeLink) else None
-    return Target(device, link, machine, simulated, scope, seed, target)
+    if cpu == "neon":
+        simulated = cast("NeonLink", link).emulated
+    return Target(device, link, machine, simulated, scope, seed, target, cpu != "neon")
 
 
 def _boot(image: Image, seed: int) -> Machine:
@@ -264,7 +283,7 @@ def _greet(link: OpenLink) -> Device:
     try:
         return _describe(link)
     except TargetError as error:
-        if isinstance(link, SimulatedLink) or isinstance(error, ConnectionLost):
+        if not isinstance(link, ScopeLink | SerialLink) or isinstance(error, ConnectionLost):
             raise
         if isinstance(link, ScopeLink):
             megahertz = link.scope.clock_hz / 1e6

@@ -153,13 +153,125 @@ pqlab_ntt25_last_layers_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #76]
     strh.w r9, [r0, #140]
+    ldrsh.w r7, [r0, #16]
+    ldrsh.w r8, [r0, #80]
+    ldrsh.w r9, [r0, #144]
+    ldrsh.w r10, [r0, #208]
     strh.w r11, [r0, #204]
-    addw r0, r0, #16
-    adds.w r2, r2, #0x40000000
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #16]
+    strh.w r8, [r0, #80]
+    strh.w r9, [r0, #144]
+    ldrsh.w r7, [r0, #20]
+    ldrsh.w r8, [r0, #84]
+    ldrsh.w r9, [r0, #148]
+    ldrsh.w r11, [r0, #212]
+    strh.w r10, [r0, #208]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #20]
+    strh.w r8, [r0, #84]
+    strh.w r9, [r0, #148]
+    ldrsh.w r7, [r0, #24]
+    ldrsh.w r8, [r0, #88]
+    ldrsh.w r9, [r0, #152]
+    ldrsh.w r10, [r0, #216]
+    strh.w r11, [r0, #212]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #24]
+    strh.w r8, [r0, #88]
+    strh.w r9, [r0, #152]
+    ldrsh.w r7, [r0, #28]
+    ldrsh.w r8, [r0, #92]
+    ldrsh.w r9, [r0, #156]
+    ldrsh.w r11, [r0, #220]
+    strh.w r10, [r0, #216]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #28]
+    strh.w r8, [r0, #92]
+    strh.w r9, [r0, #156]
+    strh.w r11, [r0, #220]
+    addw r0, r0, #32
+    adds.w r2, r2, #0x80000000
     bcc.w 2b
     subw r0, r0, #64
     addw r1, r1, #12
-    mov.w r2, #4
+    mov.w r2, #2
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
@@ -275,9 +387,124 @@ pqlab_ntt25_last_layers_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #28]
     strh.w r9, [r0, #44]
+    ldr.w r4, [r1, #12]
+    ldr.w r5, [r1, #16]
+    ldr.w r6, [r1, #20]
+    ldrsh.w r7, [r0, #64]
+    ldrsh.w r8, [r0, #80]
+    ldrsh.w r9, [r0, #96]
+    ldrsh.w r10, [r0, #112]
     strh.w r11, [r0, #60]
-    addw r0, r0, #64
-    addw r1, r1, #12
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #64]
+    strh.w r8, [r0, #80]
+    strh.w r9, [r0, #96]
+    ldrsh.w r7, [r0, #68]
+    ldrsh.w r8, [r0, #84]
+    ldrsh.w r9, [r0, #100]
+    ldrsh.w r11, [r0, #116]
+    strh.w r10, [r0, #112]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #68]
+    strh.w r8, [r0, #84]
+    strh.w r9, [r0, #100]
+    ldrsh.w r7, [r0, #72]
+    ldrsh.w r8, [r0, #88]
+    ldrsh.w r9, [r0, #104]
+    ldrsh.w r10, [r0, #120]
+    strh.w r11, [r0, #116]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #72]
+    strh.w r8, [r0, #88]
+    strh.w r9, [r0, #104]
+    ldrsh.w r7, [r0, #76]
+    ldrsh.w r8, [r0, #92]
+    ldrsh.w r9, [r0, #108]
+    ldrsh.w r11, [r0, #124]
+    strh.w r10, [r0, #120]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #76]
+    strh.w r8, [r0, #92]
+    strh.w r9, [r0, #108]
+    strh.w r11, [r0, #124]
+    addw r0, r0, #128
+    addw r1, r1, #24
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #256
@@ -399,13 +626,125 @@ pqlab_ntt25_last_layers_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #78]
     strh.w r9, [r0, #142]
+    ldrsh.w r7, [r0, #18]
+    ldrsh.w r8, [r0, #82]
+    ldrsh.w r9, [r0, #146]
+    ldrsh.w r10, [r0, #210]
     strh.w r11, [r0, #206]
-    addw r0, r0, #16
-    adds.w r2, r2, #0x40000000
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #18]
+    strh.w r8, [r0, #82]
+    strh.w r9, [r0, #146]
+    ldrsh.w r7, [r0, #22]
+    ldrsh.w r8, [r0, #86]
+    ldrsh.w r9, [r0, #150]
+    ldrsh.w r11, [r0, #214]
+    strh.w r10, [r0, #210]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #22]
+    strh.w r8, [r0, #86]
+    strh.w r9, [r0, #150]
+    ldrsh.w r7, [r0, #26]
+    ldrsh.w r8, [r0, #90]
+    ldrsh.w r9, [r0, #154]
+    ldrsh.w r10, [r0, #218]
+    strh.w r11, [r0, #214]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #26]
+    strh.w r8, [r0, #90]
+    strh.w r9, [r0, #154]
+    ldrsh.w r7, [r0, #30]
+    ldrsh.w r8, [r0, #94]
+    ldrsh.w r9, [r0, #158]
+    ldrsh.w r11, [r0, #222]
+    strh.w r10, [r0, #218]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #30]
+    strh.w r8, [r0, #94]
+    strh.w r9, [r0, #158]
+    strh.w r11, [r0, #222]
+    addw r0, r0, #32
+    adds.w r2, r2, #0x80000000
     bcc.w 2b
     subw r0, r0, #64
     addw r1, r1, #12
-    mov.w r2, #4
+    mov.w r2, #2
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
@@ -529,9 +868,132 @@ pqlab_ntt25_last_layers_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #30]
     strh.w r9, [r0, #46]
+    ldr.w r4, [r1, #12]
+    ldr.w r5, [r1, #16]
+    ldr.w r6, [r1, #20]
+    ldrsh.w r7, [r0, #66]
+    ldrsh.w r8, [r0, #82]
+    ldrsh.w r9, [r0, #98]
+    ldrsh.w r10, [r0, #114]
     strh.w r11, [r0, #62]
-    addw r0, r0, #64
-    addw r1, r1, #12
+    asr.w lr, r7, #13
+    mls r7, lr, r3, r7
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #66]
+    strh.w r8, [r0, #82]
+    strh.w r9, [r0, #98]
+    ldrsh.w r7, [r0, #70]
+    ldrsh.w r8, [r0, #86]
+    ldrsh.w r9, [r0, #102]
+    ldrsh.w r11, [r0, #118]
+    strh.w r10, [r0, #114]
+    asr.w lr, r7, #13
+    mls r7, lr, r3, r7
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #70]
+    strh.w r8, [r0, #86]
+    strh.w r9, [r0, #102]
+    ldrsh.w r7, [r0, #74]
+    ldrsh.w r8, [r0, #90]
+    ldrsh.w r9, [r0, #106]
+    ldrsh.w r10, [r0, #122]
+    strh.w r11, [r0, #118]
+    asr.w lr, r7, #13
+    mls r7, lr, r3, r7
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #74]
+    strh.w r8, [r0, #90]
+    strh.w r9, [r0, #106]
+    ldrsh.w r7, [r0, #78]
+    ldrsh.w r8, [r0, #94]
+    ldrsh.w r9, [r0, #110]
+    ldrsh.w r11, [r0, #126]
+    strh.w r10, [r0, #122]
+    asr.w lr, r7, #13
+    mls r7, lr, r3, r7
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #78]
+    strh.w r8, [r0, #94]
+    strh.w r9, [r0, #110]
+    strh.w r11, [r0, #126]
+    addw r0, r0, #128
+    addw r1, r1, #24
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #256
@@ -797,9 +1259,121 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #270]
     strh.w r9, [r0, #526]
+    ldrsh.w r7, [r0, #16]
+    ldrsh.w r8, [r0, #272]
+    ldrsh.w r9, [r0, #528]
+    ldrsh.w r10, [r0, #784]
     strh.w r11, [r0, #782]
-    addw r0, r0, #16
-    adds.w r2, r2, #0x10000000
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #18]
+    strh.w r8, [r0, #274]
+    strh.w r9, [r0, #530]
+    ldrsh.w r7, [r0, #20]
+    ldrsh.w r8, [r0, #276]
+    ldrsh.w r9, [r0, #532]
+    ldrsh.w r11, [r0, #788]
+    strh.w r10, [r0, #786]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #22]
+    strh.w r8, [r0, #278]
+    strh.w r9, [r0, #534]
+    ldrsh.w r7, [r0, #24]
+    ldrsh.w r8, [r0, #280]
+    ldrsh.w r9, [r0, #536]
+    ldrsh.w r10, [r0, #792]
+    strh.w r11, [r0, #790]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #26]
+    strh.w r8, [r0, #282]
+    strh.w r9, [r0, #538]
+    ldrsh.w r7, [r0, #28]
+    ldrsh.w r8, [r0, #284]
+    ldrsh.w r9, [r0, #540]
+    ldrsh.w r11, [r0, #796]
+    strh.w r10, [r0, #794]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #30]
+    strh.w r8, [r0, #286]
+    strh.w r9, [r0, #542]
+    strh.w r11, [r0, #798]
+    addw r0, r0, #32
+    adds.w r2, r2, #0x20000000
     bcc.w 2b
     subw r0, r0, #256
     addw r1, r1, #12
@@ -921,9 +1495,121 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #268]
     strh.w r9, [r0, #524]
+    ldrsh.w r7, [r0, #16]
+    ldrsh.w r8, [r0, #272]
+    ldrsh.w r9, [r0, #528]
+    ldrsh.w r10, [r0, #784]
     strh.w r11, [r0, #780]
-    addw r0, r0, #16
-    adds.w r2, r2, #0x10000000
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #16]
+    strh.w r8, [r0, #272]
+    strh.w r9, [r0, #528]
+    ldrsh.w r7, [r0, #20]
+    ldrsh.w r8, [r0, #276]
+    ldrsh.w r9, [r0, #532]
+    ldrsh.w r11, [r0, #788]
+    strh.w r10, [r0, #784]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #20]
+    strh.w r8, [r0, #276]
+    strh.w r9, [r0, #532]
+    ldrsh.w r7, [r0, #24]
+    ldrsh.w r8, [r0, #280]
+    ldrsh.w r9, [r0, #536]
+    ldrsh.w r10, [r0, #792]
+    strh.w r11, [r0, #788]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #24]
+    strh.w r8, [r0, #280]
+    strh.w r9, [r0, #536]
+    ldrsh.w r7, [r0, #28]
+    ldrsh.w r8, [r0, #284]
+    ldrsh.w r9, [r0, #540]
+    ldrsh.w r11, [r0, #796]
+    strh.w r10, [r0, #792]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #28]
+    strh.w r8, [r0, #284]
+    strh.w r9, [r0, #540]
+    strh.w r11, [r0, #796]
+    addw r0, r0, #32
+    adds.w r2, r2, #0x20000000
     bcc.w 2b
     subw r0, r0, #256
     addw r1, r1, #12
@@ -1313,9 +1999,121 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #44]
     strh.w r9, [r0, #28]
+    ldrsh.w r7, [r0, #64]
+    ldrsh.w r8, [r0, #96]
+    ldrsh.w r9, [r0, #80]
+    ldrsh.w r10, [r0, #112]
     strh.w r11, [r0, #60]
-    addw r0, r0, #64
-    adds.w r2, r2, #0x10000000
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #64]
+    strh.w r8, [r0, #96]
+    strh.w r9, [r0, #80]
+    ldrsh.w r7, [r0, #68]
+    ldrsh.w r8, [r0, #100]
+    ldrsh.w r9, [r0, #84]
+    ldrsh.w r11, [r0, #116]
+    strh.w r10, [r0, #112]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #68]
+    strh.w r8, [r0, #100]
+    strh.w r9, [r0, #84]
+    ldrsh.w r7, [r0, #72]
+    ldrsh.w r8, [r0, #104]
+    ldrsh.w r9, [r0, #88]
+    ldrsh.w r10, [r0, #120]
+    strh.w r11, [r0, #116]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #72]
+    strh.w r8, [r0, #104]
+    strh.w r9, [r0, #88]
+    ldrsh.w r7, [r0, #76]
+    ldrsh.w r8, [r0, #108]
+    ldrsh.w r9, [r0, #92]
+    ldrsh.w r11, [r0, #124]
+    strh.w r10, [r0, #120]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #76]
+    strh.w r8, [r0, #108]
+    strh.w r9, [r0, #92]
+    strh.w r11, [r0, #124]
+    addw r0, r0, #128
+    adds.w r2, r2, #0x20000000
     bcc.w 2b
     subw r0, r0, #1024
     addw r1, r1, #12
@@ -1436,16 +2234,128 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #140]
     strh.w r9, [r0, #76]
+    ldrsh.w r7, [r0, #256]
+    ldrsh.w r8, [r0, #384]
+    ldrsh.w r9, [r0, #320]
+    ldrsh.w r10, [r0, #448]
     strh.w r11, [r0, #204]
-    addw r0, r0, #256
-    adds.w r2, r2, #0x40000000
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #256]
+    strh.w r8, [r0, #384]
+    strh.w r9, [r0, #320]
+    ldrsh.w r7, [r0, #260]
+    ldrsh.w r8, [r0, #388]
+    ldrsh.w r9, [r0, #324]
+    ldrsh.w r11, [r0, #452]
+    strh.w r10, [r0, #448]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #260]
+    strh.w r8, [r0, #388]
+    strh.w r9, [r0, #324]
+    ldrsh.w r7, [r0, #264]
+    ldrsh.w r8, [r0, #392]
+    ldrsh.w r9, [r0, #328]
+    ldrsh.w r10, [r0, #456]
+    strh.w r11, [r0, #452]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #264]
+    strh.w r8, [r0, #392]
+    strh.w r9, [r0, #328]
+    ldrsh.w r7, [r0, #268]
+    ldrsh.w r8, [r0, #396]
+    ldrsh.w r9, [r0, #332]
+    ldrsh.w r11, [r0, #460]
+    strh.w r10, [r0, #456]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #268]
+    strh.w r8, [r0, #396]
+    strh.w r9, [r0, #332]
+    strh.w r11, [r0, #460]
+    addw r0, r0, #512
+    adds.w r2, r2, #0x80000000
     bcc.w 2b
     subw r0, r0, #1008
     addw r1, r1, #12
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #64
-    mov.w r2, #16
+    mov.w r2, #8
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
@@ -1561,9 +2471,124 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #524]
     strh.w r9, [r0, #268]
+    ldr.w r4, [r1, #12]
+    ldr.w r5, [r1, #16]
+    ldr.w r6, [r1, #20]
+    ldrsh.w r7, [r0, #16]
+    ldrsh.w r8, [r0, #528]
+    ldrsh.w r9, [r0, #272]
+    ldrsh.w r10, [r0, #784]
     strh.w r11, [r0, #780]
-    addw r0, r0, #16
-    addw r1, r1, #12
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #16]
+    strh.w r8, [r0, #528]
+    strh.w r9, [r0, #272]
+    ldrsh.w r7, [r0, #20]
+    ldrsh.w r8, [r0, #532]
+    ldrsh.w r9, [r0, #276]
+    ldrsh.w r11, [r0, #788]
+    strh.w r10, [r0, #784]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #20]
+    strh.w r8, [r0, #532]
+    strh.w r9, [r0, #276]
+    ldrsh.w r7, [r0, #24]
+    ldrsh.w r8, [r0, #536]
+    ldrsh.w r9, [r0, #280]
+    ldrsh.w r10, [r0, #792]
+    strh.w r11, [r0, #788]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #24]
+    strh.w r8, [r0, #536]
+    strh.w r9, [r0, #280]
+    ldrsh.w r7, [r0, #28]
+    ldrsh.w r8, [r0, #540]
+    ldrsh.w r9, [r0, #284]
+    ldrsh.w r11, [r0, #796]
+    strh.w r10, [r0, #792]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #28]
+    strh.w r8, [r0, #540]
+    strh.w r9, [r0, #284]
+    strh.w r11, [r0, #796]
+    addw r0, r0, #32
+    addw r1, r1, #24
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #256
@@ -1685,9 +2710,121 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #46]
     strh.w r9, [r0, #30]
+    ldrsh.w r7, [r0, #66]
+    ldrsh.w r8, [r0, #98]
+    ldrsh.w r9, [r0, #82]
+    ldrsh.w r10, [r0, #114]
     strh.w r11, [r0, #62]
-    addw r0, r0, #64
-    adds.w r2, r2, #0x10000000
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #66]
+    strh.w r8, [r0, #98]
+    strh.w r9, [r0, #82]
+    ldrsh.w r7, [r0, #70]
+    ldrsh.w r8, [r0, #102]
+    ldrsh.w r9, [r0, #86]
+    ldrsh.w r11, [r0, #118]
+    strh.w r10, [r0, #114]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #70]
+    strh.w r8, [r0, #102]
+    strh.w r9, [r0, #86]
+    ldrsh.w r7, [r0, #74]
+    ldrsh.w r8, [r0, #106]
+    ldrsh.w r9, [r0, #90]
+    ldrsh.w r10, [r0, #122]
+    strh.w r11, [r0, #118]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #74]
+    strh.w r8, [r0, #106]
+    strh.w r9, [r0, #90]
+    ldrsh.w r7, [r0, #78]
+    ldrsh.w r8, [r0, #110]
+    ldrsh.w r9, [r0, #94]
+    ldrsh.w r11, [r0, #126]
+    strh.w r10, [r0, #122]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #78]
+    strh.w r8, [r0, #110]
+    strh.w r9, [r0, #94]
+    strh.w r11, [r0, #126]
+    addw r0, r0, #128
+    adds.w r2, r2, #0x20000000
     bcc.w 2b
     subw r0, r0, #1024
     addw r1, r1, #12
@@ -1808,16 +2945,128 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #142]
     strh.w r9, [r0, #78]
+    ldrsh.w r7, [r0, #258]
+    ldrsh.w r8, [r0, #386]
+    ldrsh.w r9, [r0, #322]
+    ldrsh.w r10, [r0, #450]
     strh.w r11, [r0, #206]
-    addw r0, r0, #256
-    adds.w r2, r2, #0x40000000
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #258]
+    strh.w r8, [r0, #386]
+    strh.w r9, [r0, #322]
+    ldrsh.w r7, [r0, #262]
+    ldrsh.w r8, [r0, #390]
+    ldrsh.w r9, [r0, #326]
+    ldrsh.w r11, [r0, #454]
+    strh.w r10, [r0, #450]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #262]
+    strh.w r8, [r0, #390]
+    strh.w r9, [r0, #326]
+    ldrsh.w r7, [r0, #266]
+    ldrsh.w r8, [r0, #394]
+    ldrsh.w r9, [r0, #330]
+    ldrsh.w r10, [r0, #458]
+    strh.w r11, [r0, #454]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #266]
+    strh.w r8, [r0, #394]
+    strh.w r9, [r0, #330]
+    ldrsh.w r7, [r0, #270]
+    ldrsh.w r8, [r0, #398]
+    ldrsh.w r9, [r0, #334]
+    ldrsh.w r11, [r0, #462]
+    strh.w r10, [r0, #458]
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #270]
+    strh.w r8, [r0, #398]
+    strh.w r9, [r0, #334]
+    strh.w r11, [r0, #462]
+    addw r0, r0, #512
+    adds.w r2, r2, #0x80000000
     bcc.w 2b
     subw r0, r0, #1008
     addw r1, r1, #12
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #64
-    mov.w r2, #16
+    mov.w r2, #8
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
@@ -1941,9 +3190,132 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #526]
     strh.w r9, [r0, #270]
+    ldr.w r4, [r1, #12]
+    ldr.w r5, [r1, #16]
+    ldr.w r6, [r1, #20]
+    ldrsh.w r7, [r0, #18]
+    ldrsh.w r8, [r0, #530]
+    ldrsh.w r9, [r0, #274]
+    ldrsh.w r10, [r0, #786]
     strh.w r11, [r0, #782]
-    addw r0, r0, #16
-    addw r1, r1, #12
+    asr.w lr, r7, #13
+    mls r7, lr, r3, r7
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #18]
+    strh.w r8, [r0, #530]
+    strh.w r9, [r0, #274]
+    ldrsh.w r7, [r0, #22]
+    ldrsh.w r8, [r0, #534]
+    ldrsh.w r9, [r0, #278]
+    ldrsh.w r11, [r0, #790]
+    strh.w r10, [r0, #786]
+    asr.w lr, r7, #13
+    mls r7, lr, r3, r7
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #22]
+    strh.w r8, [r0, #534]
+    strh.w r9, [r0, #278]
+    ldrsh.w r7, [r0, #26]
+    ldrsh.w r8, [r0, #538]
+    ldrsh.w r9, [r0, #282]
+    ldrsh.w r10, [r0, #794]
+    strh.w r11, [r0, #790]
+    asr.w lr, r7, #13
+    mls r7, lr, r3, r7
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r10, r10, r4
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r8, r10, asr #16
+    rsb.w r8, r10, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r10, r10, r6
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    sub.w r10, r9, r10, asr #16
+    rsb.w r9, r10, r9, lsl #1
+    strh.w r7, [r0, #26]
+    strh.w r8, [r0, #538]
+    strh.w r9, [r0, #282]
+    ldrsh.w r7, [r0, #30]
+    ldrsh.w r8, [r0, #542]
+    ldrsh.w r9, [r0, #286]
+    ldrsh.w r11, [r0, #798]
+    strh.w r10, [r0, #794]
+    asr.w lr, r7, #13
+    mls r7, lr, r3, r7
+    mul r9, r9, r4
+    add.w r9, r12, r9, asr #16
+    mul r9, r9, r3
+    sub.w r9, r7, r9, asr #16
+    rsb.w r7, r9, r7, lsl #1
+    mul r11, r11, r4
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r8, r11, asr #16
+    rsb.w r8, r11, r8, lsl #1
+    mul r8, r8, r5
+    add.w r8, r12, r8, asr #16
+    mul r8, r8, r3
+    sub.w r8, r7, r8, asr #16
+    rsb.w r7, r8, r7, lsl #1
+    mul r11, r11, r6
+    add.w r11, r12, r11, asr #16
+    mul r11, r11, r3
+    sub.w r11, r9, r11, asr #16
+    rsb.w r9, r11, r9, lsl #1
+    strh.w r7, [r0, #30]
+    strh.w r8, [r0, #542]
+    strh.w r9, [r0, #286]
+    strh.w r11, [r0, #798]
+    addw r0, r0, #32
+    addw r1, r1, #24
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #256

@@ -2,6 +2,8 @@
 #include "kernels/bytes.h"
 #include "kernels/q3329_sample.h"
 
+#ifdef PQLAB_BACKEND_CORTEX_M3
+
 void pqlab_q3329_multiply_block_m3(int16_t sum[256], const uint32_t lanes[42], const int16_t b[256],
                                    pqlab_q3329_progress *progress) {
     enum { FOUR = sizeof progress->waiting };
@@ -21,3 +23,5 @@ void pqlab_q3329_multiply_block_m3(int16_t sum[256], const uint32_t lanes[42], c
     pqlab_copy((uint8_t *)progress->waiting, (const uint8_t *)values, FOUR);
     progress->count = count;
 }
+
+#endif

@@ -3,6 +3,8 @@
 #include "kernels/ntt23.h"
 #include "kernels/uniform23.h"
 
+#ifdef PQLAB_BACKEND_CORTEX_M3
+
 enum { LIMB = 13, LIMB_MASK = (1 << LIMB) - 1 };
 
 /* x / 2^13 mod Q, as Q = 1023 * 2^13 + 1. */
@@ -28,3 +30,5 @@ size_t pqlab_sum23_add_uniform_m3(uint8_t sum[], const int32_t b[], size_t wante
     }
     return count;
 }
+
+#endif

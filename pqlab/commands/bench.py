@@ -14,8 +14,11 @@ from pqlab.commands import common
 from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
     from pqlab_capture.bench import Measurement
     from pqlab_capture.bench.kernels import KernelCost
+    from pqlab_sim.image import Cpu
 
 _DEFAULT_RUNS = 5
 
@@ -40,15 +43,48 @@ def checking_answers() -> Iterator[None]:
         raise typer.Exit(common.ExitStatus.FOUND) from None
 
 
-def _write_page(path: Path, runs: int | None) -> None:
+def _write_page(path: Path, runs: int | None, cpu: str | None) -> None:
     from pqlab_capture.bench import page, record
 
     page.read_page(path)  # to refuse a wrong file before minutes of work
-    jobs = record.plan_jobs(runs)
+    earlier = None if cpu is None else page.read_record(path)
+    jobs = record.plan_jobs(runs, cpu)
     with checking_answers(), common.progress("runs", sum(job.runs for job in jobs)) as update:
-        figures = record.measure_record(jobs, update)
+        figures = record.measure_record(jobs, update, earlier)
     page.write_page(path, figures)
     common.stdout.print(f"Wrote {path} and {page.record_path(path)}.")
+
+
+def _measure_neon(
+    schemes: Sequence[str], kernels: bool, profile: str, runs: int, seed: int, markdown: bool
+) -> tuple[Sequence["DataclassInstance"], list[str]]:
+    """Return the rows, and their lines for people."""
+    from pqlab_capture import neon
+    from pqlab_capture.bench import choose_schemes
+
+    if kernels:
+        if schemes:
+            raise InputError("Neon's kernels are measured by themselves; leave out the schemes")
+        calls = neon.measure_kernels(profile)
+        return calls, neon.kernel_lines(calls, markdown)
+    with common.open_target(cpu="neon", profile=profile) as opened:
+        chosen = choose_schemes(opened.device, schemes, masked=False)
+    with common.progress("runs", len(chosen) * runs) as update:
+        rows = neon.run_benchmarks(chosen, profile=profile, runs=runs, seed=seed, report=update)
+    return rows, neon.operation_lines(rows, markdown)
+
+
+def _print(
+    rows: Sequence["DataclassInstance"], lines: list[str], as_json: bool, as_csv: bool
+) -> None:
+    if as_json:
+        common.emit_json([asdict(row) for row in rows])
+    elif as_csv and rows:
+        writer = csv.DictWriter(sys.stdout, list(asdict(rows[0])), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(asdict(row) for row in rows)
+    elif not as_csv:
+        common.stdout.print("\n".join(lines))
 
 
 def bench(
@@ -68,7 +104,7 @@ def bench(
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
     page: Annotated[
         Path | None,
-        typer.Option("--page", metavar="FILE", help="Measure everything; rewrite FILE's tables."),
+        typer.Option("--page", metavar="FILE", help="Measure anew, and rewrite FILE's tables."),
     ] = None,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
@@ -81,7 +117,6 @@ def bench(
     """Count the cycles, RAM, flash and random bytes of each operation, and check its outputs."""
     from pqlab_capture.bench import choose_schemes, listing, run_benchmarks
     from pqlab_capture.bench.kernels import choose_rounds, measure_kernels
-    from pqlab_capture.cpus import simulated_cpu
     from pqlab_capture.firmware import build_firmware, build_library
 
     if as_json + as_csv + as_markdown > 1:
@@ -90,17 +125,22 @@ def bench(
     if page is not None:
         others = (schemes, masked, kernels, as_csv, as_markdown, as_json, image, profile, seed)
         if any((*others, serial_number, target != "sim")):
-            raise InputError("--page measures everything on the simulator; give it only --runs")
-        _write_page(page, runs)
+            raise InputError("--page measures everything by itself; give it only --runs and --cpu")
+        _write_page(page, runs, cpu)
         return
-    core = simulated_cpu(cpu, "this") or "cortex-m4"
+    if kernels and runs is not None:
+        raise InputError("--kernels takes its calls from one run; leave out --runs")
+    schemes, runs = schemes or [], runs or _DEFAULT_RUNS
     own_build = target == "sim" and image is None
+    if cpu == "neon" and own_build and serial_number is None:
+        with checking_answers():
+            measured = _measure_neon(schemes, kernels, profile or "speed", runs, seed, as_markdown)
+        _print(*measured, as_json, as_csv)
+        return
+    core: Cpu = "cortex-m3" if cpu == "cortex-m3" else "cortex-m4"
     if kernels:
         require_simulator(target, "--kernels")
-        if runs is not None:
-            raise InputError("--kernels takes its calls from one run; leave out --runs")
         image = image or build_firmware(profile=profile or "speed", keep_unused=True, cpu=core)
-    schemes, runs = schemes or [], runs or _DEFAULT_RUNS
     with (
         checking_answers(),
         common.open_target(target, image, cpu, profile, seed, serial_number) as opened,
@@ -126,11 +166,4 @@ def bench(
                     library=library,
                 )
             lines = listing.operations(rows, opened.device, as_markdown)
-    if as_json:
-        common.emit_json([asdict(row) for row in rows])
-    elif as_csv and rows:
-        writer = csv.DictWriter(sys.stdout, list(asdict(rows[0])), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(asdict(row) for row in rows)
-    elif not as_csv:
-        common.stdout.print("\n".join(lines))
+    _print(rows, lines, as_json, as_csv)

@@ -55,7 +55,8 @@ def kat(
     else:
         _print_files(results)
         counts = ", ".join(f"{count} {name}" for name, count in totals.items())
-        where = "the simulator" if bench.simulated else "the board"
+        places = ("this machine", "QEMU") if cpu == "neon" else ("the board", "the simulator")
+        where = places[bench.simulated]
         common.stdout.print(f"{counts} on {where}, with firmware {bench.device.identity}")
     if totals["failed"]:
         raise typer.Exit(common.ExitStatus.FOUND)

@@ -177,7 +177,13 @@ def _run(
     from pqlab_capture.protocol import Status
 
     with common.open_target(
-        options.target, options.image, options.cpu, options.profile, 0, options.serial_number, request.masked
+        options.target,
+        options.image,
+        options.cpu,
+        options.profile,
+        0,
+        options.serial_number,
+        request.masked,
     ) as target:
         operation = find_for_keys(target.device, request.scheme, request.op, request.masked)
         try:
@@ -239,6 +245,8 @@ def _report(
         if outcome.cycles is None
         else f"{outcome.cycles:,} {outcome.timing} cycles"
     )
+    if not outcome.has_cycles:
+        cycles = "emulated" if outcome.simulated else "on this machine"
     origins = {"system": "the operating system", "trng": "the board's TRNG", "seed": "--seed"}
     coins = f", coins from {origins[outcome.coins]}" if outcome.coins else ""
     start = " from mu" if "mu" in operation.buffers else ""

@@ -106,6 +106,10 @@ def two_layers(turn: Turn, *, reduced: bool = False, final: bool = True) -> None
             turn.done(2 * half, 2 * half + 1)
 
 
+def write_pass(asm: Assembly, groups: Sequence[Group], layers: Callable[[Turn], None]) -> list[int]:
+    return sweep(asm, groups, lambda some, _: Turn(asm).write(some, layers), twiddle_bytes=12)
+
+
 def transform(
     asm: Assembly, name: str, passes: Sequence[tuple[list[Group], Callable[[Turn], None]]]
 ) -> None:
@@ -115,11 +119,7 @@ def transform(
         asm.constant(TABLE, f"pqlab_ntt23_{name}_twiddles_m3")
         asm.constant(MODULUS, Q)
         for groups, layers in passes:
-
-            def turn(some: Sequence[Group], _: bool, layers: Callable[[Turn], None] = layers) -> None:
-                Turn(asm).write(some, layers)
-
-            twiddles += sweep(asm, groups, turn, twiddle_bytes=12)
+            twiddles += write_pass(asm, groups, layers)
         asm("pop", RETURN)
     asm.words(f"pqlab_ntt23_{name}_twiddles_m3", (c for w in twiddles for c in constants(w)))
 
@@ -149,7 +149,7 @@ def inverse(asm: Assembly) -> None:
             reduce(asm, x, centre=True)
             turn.done(index)
 
-    assert 4 * SUM + 6 * product_bound(2**30) <= 2**30 and 2**22 + 2 * 2**13 <= RESULT
+    assert 4 * SUM + 6 * product_bound(2**30) <= 2**30 and RESULT >= 2**22 + 2 * 2**13
     last = [
         replace(group, twiddles=(*group.twiddles, *(RING.twist(i, 2**32) for i in group.places)))
         for group in RING.inverse(64)

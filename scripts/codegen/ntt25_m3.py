@@ -32,6 +32,7 @@ from codegen.sweep_m3 import DATA, RETURN, SAVE, TABLE, Ring, advance, repeat
 SMALL, LARGE = RINGS = [Ring(q, NTT25.root % q, 64) for q in (3329, 7681)]
 PLACE = {SMALL: 0, LARGE: 2}  # within a word
 QUARTER_BYTES = 256
+PER_TURN = 8
 LAST_LAYERS = "pqlab_ntt25_last_layers_m3"
 
 
@@ -72,7 +73,7 @@ def finish_quarter(asm: Assembly, quarter: int) -> list[int]:
                 replace(first, twiddles=own.twiddles)
                 for first, own in zip(groups[:16], groups[16 * quarter :], strict=False)
             ]
-            table += write_pass(asm, ring, moved, layers, in_place(ring))
+            table += write_pass(asm, ring, moved, layers, in_place(ring), PER_TURN)
     return table
 
 
@@ -128,7 +129,9 @@ def forward(asm: Assembly) -> None:
         asm.constant(TABLE, "pqlab_ntt25_first_twiddles_m3")
         for ring in (LARGE, SMALL):  # the second overwrites the input
             set_modulus(asm, ring.q)
-            first += write_pass(asm, ring, ring.forward(1), two_layers, Layout(4, 0, PLACE[ring]))
+            first += write_pass(
+                asm, ring, ring.forward(1), two_layers, Layout(4, 0, PLACE[ring]), PER_TURN
+            )
         asm.constant(TABLE, quarters)
         for _ in range(4):
             advance(asm, TABLE, 4 * len(powers[0]))
@@ -265,7 +268,7 @@ def inverse(asm: Assembly) -> None:
             set_modulus(asm, ring.q)
             last, _ = last_layers(ring, (MAX_TERMS + 4) * (ring.q // 2))
             for half, layers in ((1, two_layers), (4, two_layers), (16, last)):
-                table += write_pass(asm, ring, ring.inverse(half), layers, in_place(ring))
+                table += write_pass(asm, ring, ring.inverse(half), layers, in_place(ring), PER_TURN)
         table += combine(asm)
         asm("pop", RETURN)
     asm.words("pqlab_ntt25_inverse_twiddles_m3", table)

@@ -1,4 +1,4 @@
-"""The kernels of kernels/pack23.h for the Cortex-M4 and M3. Bytes may be unaligned: no LDM there."""
+"""The kernels of kernels/pack23.h for the M4 and M3. Bytes may be unaligned: no LDM there."""
 
 from collections.abc import Callable, Sequence
 
@@ -98,7 +98,9 @@ def split(asm: Assembly) -> None:
 
 def kernels(asm: Assembly) -> str:
     by_width(asm, f"pqlab_pack23_{asm.core}", (3, 4, 18, 20), lambda width: pack(asm, width))
-    by_width(asm, f"pqlab_unpack23_{asm.core}", (3, 20, 18, 13, 10, 4), lambda width: unpack(asm, width))
+    by_width(
+        asm, f"pqlab_unpack23_{asm.core}", (3, 20, 18, 13, 10, 4), lambda width: unpack(asm, width)
+    )
     split(asm)
     return asm.text()
 

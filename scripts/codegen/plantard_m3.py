@@ -96,7 +96,12 @@ class Layout:
 
 
 def write_pass(
-    asm: Assembly, ring: Ring, groups: Sequence[Group], layers: Layers, layout: Layout
+    asm: Assembly,
+    ring: Ring,
+    groups: Sequence[Group],
+    layers: Layers,
+    layout: Layout,
+    per_turn: int = 4,
 ) -> list[int]:
     """Returns the words that the pass takes from TABLE."""
     count = len(groups[0].twiddles)
@@ -129,5 +134,7 @@ def write_pass(
                 free = [register for register in VALUES if register != x[3]]
         asm("strh", *waiting[0])
 
-    twiddles = sweep(asm, groups, turn, hold=load_twiddles, coefficient_bytes=layout.stride)
+    twiddles = sweep(
+        asm, groups, turn, hold=load_twiddles, per_turn=per_turn, coefficient_bytes=layout.stride
+    )
     return [factor(twiddle, ring.q) for twiddle in twiddles]

@@ -67,7 +67,10 @@ def inverse(asm: Assembly) -> None:
     assert (4 + 5) * CENTRED < HALFWORD
     unscale = pow(SCALE, -1, Q)
     last = halves(
-        [(RING.omega(i, 64), RING.twist(i, unscale), RING.twist(i + 64, unscale)) for i in range(64)]
+        [
+            (RING.omega(i, 64), RING.twist(i, unscale), RING.twist(i + 64, unscale))
+            for i in range(64)
+        ]
     )
     middle = [(RING.inverse(half), two_layers) for half in (4, 16)]
     transform(asm, "inverse", [(RING.inverse(1), first_layers), *middle, (last, last_layer)])
@@ -86,7 +89,12 @@ def product_pair(asm: Assembly, rank: int, second: bool, weighted: bool) -> None
             asm("ldr", SQUARE, WEIGHT)
             asm("mul", CONSTANT, CONSTANT, SQUARE)
             asm("mul", LINEAR, LINEAR, SQUARE)
-        for total, a, b in ((CONSTANT, A0, B0), (LINEAR, A0, B1), (LINEAR, A1, B0), (SQUARE, A1, B1)):
+        for total, a, b in (
+            (CONSTANT, A0, B0),
+            (LINEAR, A0, B1),
+            (LINEAR, A1, B0),
+            (SQUARE, A1, B1),
+        ):
             if term == 0 and total in fresh:
                 asm("mul", total, a, b)
                 fresh.remove(total)

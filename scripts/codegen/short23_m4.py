@@ -1,4 +1,4 @@
-"""ExpandS's rejection sampling for the Cortex-M4 and M3, straight from the interleaved Keccak state.
+"""ExpandS's rejection sampling for the M4 and M3, straight from the interleaved Keccak state.
 
 Two exchanges turn a lane's even and odd bits into its even and odd nibbles. Eight nibbles at a time
 become signed coefficients and a mask of those that are rejected. Only that mask is released.

@@ -49,7 +49,7 @@ class Ring:
 
     def twist(self, point: int, scale: int) -> int:
         """What then remains to multiply that point by, for `scale` times the inverse."""
-        return scale * pow(self.points * self.root**point, -1, self.q) % self.q
+        return scale * pow(self.points * pow(self.root, point, self.q), -1, self.q) % self.q
 
     def forward(self, blocks: int) -> list[Group]:
         """The two layers that split each of `blocks` blocks in four."""

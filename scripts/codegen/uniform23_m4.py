@@ -1,4 +1,4 @@
-"""ExpandA's rejection sampling for the Cortex-M4 and M3, straight from the interleaved Keccak state.
+"""ExpandA's rejection sampling for the M4 and M3, straight from the interleaved Keccak state.
 
 Three lanes hold eight candidates. One candidate in a thousand is rejected, so all eight are tested
 under one branch and stored at once; only after a rejection, or at the end, do they go one by one.

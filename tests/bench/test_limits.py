@@ -1,5 +1,7 @@
 """The recorded figures keep the library's promises. test_record.py ties them to the code."""
 
+from dataclasses import replace
+
 import pytest
 
 from pqlab_capture.bench.published import KYBER_PAPER, PUBLISHED, SABER_PAPER
@@ -48,6 +50,21 @@ def test_masked_kem_limits(record, profile, scheme, cycles, ram_bytes):
     masked = figures(record, profile, scheme, "cycles", masked=True)
     assert not over(masked, [2.8 * keygen, 2.8 * encaps, cycles])
     assert figures(record, profile, scheme, "ram_bytes", masked=True)[2] <= ram_bytes
+
+
+@pytest.mark.parametrize(
+    ("profile", "scheme", "key", "limits"),
+    [
+        ("speed", "saber", "cycles", (734_000, 918_000, 962_000)),
+        ("speed", "ml-kem-768", "cycles", (700_000, 740_000, 820_000)),
+        ("speed", "ml-dsa-65", "cycles", (2_669_000, 6_530_000, 2_521_000)),
+        ("stack", "saber", "cycles", (1_253_000, 1_614_000, 1_657_000)),
+        ("stack", "saber", "ram_bytes", (3932, 3332, 3332)),
+    ],
+)
+def test_cortex_m3_limits(record, profile, scheme, key, limits):
+    m3 = replace(record, operations=record.m3_operations)
+    assert not over(figures(m3, profile, scheme, key), limits)
 
 
 def test_masked_ml_dsa_limits(record):

@@ -14,11 +14,13 @@ MOST_GROWTH, MOST_GAIN = 0.01, 0.03
 
 
 @pytest.mark.parametrize("profile", ["speed", "stack"])
-def test_no_count_has_moved(record, profile):
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m3"])
+def test_no_count_has_moved(record, cpu, profile):
     if compiler_version() != record.compiler:
         pytest.skip(f"the figures are for GCC {record.compiler}, and this is {compiler_version()}")
-    recorded = {row.operation: row for row in record.first_runs if row.profile == profile}
-    now = {row.operation: row for row in first_runs(profile)}
+    rows = record.first_runs if cpu == "cortex-m4" else record.m3_first_runs
+    recorded = {row.operation: row for row in rows if row.profile == profile}
+    now = {row.operation: row for row in first_runs(profile, cpu)}
     assert now.keys() == recorded.keys(), REMEDY
     changes = {
         f"{name} {key}": getattr(row, key) / getattr(recorded[name], key) - 1
@@ -46,7 +48,7 @@ def test_every_tuned_kernel_is_recorded(record):
         for assembly, header in declared.findall(path.read_text())
     }
     assert "pqlab_keccak_f1600" in kernels
-    missing = kernels - {row.op for row in record.kernels}
+    missing = kernels - {row.op for row in [*record.kernels, *record.neon_kernels]}
     assert not missing, f"{REMEDY}; if they are still missing, no benchmark calls them"
 
 
@@ -68,6 +70,7 @@ def test_writing_keeps_the_prose(tmp_path, record):
         ("<!-- bench:sped -->\n<!-- /bench -->\n", [], "'sped'"),
         ("<!-- bench:speed -->\nProse.\n<!-- bench:stack -->\n<!-- /bench -->\n", [], "no end"),
         ("<!-- bench:speed -->\n<!-- /bench -->\n", ["saber"], "only --runs"),
+        ("<!-- bench:speed -->\n<!-- /bench -->\n", ["--cpu", "neon"], "leave out --cpu"),
     ],
 )
 def test_a_wrong_page_is_left_alone(tmp_path, capsys, text, options, message):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +11,7 @@ from filelock import FileLock
 
 from pqlab_capture.firmware import PROFILE_FLAGS
 from pqlab_sim import compile_firmware
-from pqlab_sim.toolchain import COMPILER, CPU_FLAGS
+from pqlab_sim.toolchain import COMPILER, CPU_FLAGS, FLAGS_BY_CPU
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -18,9 +19,11 @@ FLAGS = [f"-I{ROOT / 'include'}", f"-I{ROOT}", "-std=c11", "-g", "-Wall", "-Wext
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
-def sources(suffixes):
+def sources(suffixes, backend="cortex_m4"):
     folders = ("kernels", "schemes", "masked")
     paths = [path for folder in folders for path in (ROOT / folder).rglob("*")]
+    foreign = {"cortex_m4", "cortex_m3", "neon"} - {backend}
+    paths = [path for path in paths if path.parent.name not in foreign]
     paths += HERE.glob("support*.c")
     return sorted(path for path in paths if path.suffix in suffixes)
 
@@ -67,3 +70,18 @@ def m4_image(folder, optimisation, profile):
         compile_firmware([*compiled, *assembled], out)
 
     return make_once(folder / f"m4-{profile}{optimisation}.elf", link)
+
+
+def m3_image(folder, optimisation, profile):
+    def link(out):
+        target = [*FLAGS_BY_CPU["cortex-m3"], "-ffreestanding", "-DPQLAB_BACKEND_CORTEX_M3"]
+        files = sources({".c", ".S"}, "cortex_m3")
+        files = [
+            path
+            for path in files
+            if not re.search("masked|masks|gadgets", str(path.relative_to(ROOT)))
+        ]
+        compiled = objects(folder, [COMPILER, *target, optimisation], profile, files)
+        compile_firmware(compiled, out, cpu="cortex-m3")
+
+    return make_once(folder / f"m3-{profile}{optimisation}.elf", link)

@@ -1,7 +1,8 @@
 """Tests of a scheme take `host`, `m4`, `target` or `optimised_m4`, and run in both profiles.
 Those of `stack` are slow ones; tests/bench/test_record.py always runs that firmware.
 
-Tests of code that is the same in both take `kernel_host`, `kernel_m4` or `kernel_target`.
+Tests of code that is the same in both take `kernel_host`, `kernel_m4` or `kernel_target`. With
+`kernel_m3` or `any_target` they run on the Cortex-M3 too.
 """
 
 import os
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 from library.saber_calls import SETS
-from library.targets import CortexM4, Host
+from library.targets import CortexM3, CortexM4, Host
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +41,11 @@ def host_for(build_folder):
 @pytest.fixture(scope="session")
 def m4_for(build_folder):
     return cache(lambda profile, optimisation="-O2": CortexM4(build_folder, optimisation, profile))
+
+
+@pytest.fixture(scope="session")
+def m3_for(build_folder):
+    return cache(lambda profile, optimisation="-O2": CortexM3(build_folder, optimisation, profile))
 
 
 @pytest.fixture(params=["speed", pytest.param("stack", marks=pytest.mark.slow)])
@@ -81,6 +87,16 @@ def kernel_m4(m4_for):
 
 @pytest.fixture(params=["host", "m4"])
 def kernel_target(request):
+    return request.getfixturevalue(f"kernel_{request.param}")
+
+
+@pytest.fixture
+def kernel_m3(m3_for):
+    return m3_for("speed")
+
+
+@pytest.fixture(params=["host", "m4", "m3"])
+def any_target(request):
     return request.getfixturevalue(f"kernel_{request.param}")
 
 

@@ -1,6 +1,6 @@
-"""The library on the host, under the sanitizers, and on the simulated Cortex-M4.
+"""The library on the host, under the sanitizers, and on the simulated Cortex-M4 and M3.
 
-Both have `call(function, *arguments)`. An argument is an int, a str (the address of that symbol), a
+All have `call(function, *arguments)`. An argument is an int, a str (the address of that symbol), a
 NumPy array (aligned, updated in place), a bytearray (misaligned, updated in place) or bytes
 (misaligned, and must come back unchanged).
 """
@@ -10,10 +10,10 @@ import subprocess
 
 import numpy as np
 
-from library.builds import HERE, ROOT, host_program, m4_image
+from library.builds import HERE, ROOT, host_program, m3_image, m4_image
 from pqlab_sim import Image, Machine
 
-__all__ = ["HERE", "ROOT", "CortexM4", "Host"]
+__all__ = ["HERE", "ROOT", "CortexM3", "CortexM4", "Host"]
 
 ARGUMENTS = 11
 
@@ -73,9 +73,12 @@ class CortexM4:
 
     def __init__(self, folder, optimisation="-O2", profile="speed"):
         self.profile = profile
-        self.image = Image(m4_image(folder, optimisation, profile))
+        self.image = self.build(folder, optimisation, profile)
         self.machine = Machine(self.image, boot=False)
         self.cycles = None
+
+    def build(self, *recipe):
+        return Image(m4_image(*recipe))
 
     def call(self, function, *arguments):
         words, buffers = [self.image.symbol(function).address | 1], []
@@ -108,3 +111,23 @@ class CortexM4:
     def fpu_registers(self):
         self.machine.call("support_read_fpu", self.REQUEST)
         return bytes(self.machine.read(self.REQUEST, 128))
+
+
+class CortexM3(CortexM4):
+    """With no core-coupled RAM, the requests take the bottom of SRAM."""
+
+    suffix = "_m3"
+    REQUEST = 0x20000400
+    STACK, STACK_BYTES = 0x20008000, 0x18000
+    UNTUNED = ("pqlab_q3329_reduce_m3", "pqlab_q3329_add_m3")  # only masked code calls them
+
+    def build(self, *recipe):
+        return Image(m3_image(*recipe), "cortex-m3")
+
+    def call(self, function, *arguments):
+        if function in self.UNTUNED:
+            function = function.replace("_m3", "_portable")
+        return super().call(function, *arguments)
+
+    def fpu_registers(self):
+        return b""

@@ -27,49 +27,49 @@ def extremes(rng, bound):
     return [poly.astype(np.int32) for poly in polys]
 
 
-def test_forward(kernel_target, rng):
+def test_forward(any_target, rng):
     for a in extremes(rng, Q):
         out = a.copy()
-        kernel(kernel_target, "ntt23_forward", out)
+        kernel(any_target, "ntt23_forward", out)
         assert np.array_equal(out % Q, transform(a))
         assert np.abs(out).max() <= TRANSFORMED
 
 
-def test_inverse(kernel_target, rng):
+def test_inverse(any_target, rng):
     for a in extremes(rng, SUM):
         out = a.copy()
-        kernel(kernel_target, "ntt23_inverse", out)
+        kernel(any_target, "ntt23_inverse", out)
         assert np.array_equal(transform(out) * R_INVERSE % Q, a % Q)
         assert np.abs(out).max() <= RESULT
 
 
 @pytest.mark.parametrize("terms", range(1, MAX_TERMS + 1))
-def test_dot(kernel_target, rng, terms):
+def test_dot(any_target, rng, terms):
     polys = np.array(extremes(rng, TRANSFORMED))
     choices = [np.array([[0] * terms, [side] * terms]) for side in (0, 1)]
     choices += [rng.integers(len(polys), size=(2, terms)) for _ in range(3)]
     choices.append(rng.integers(-4, 0, size=(2, terms)))
     for a, b in (polys[choice] for choice in choices):
         out = np.zeros(256, np.int32)
-        kernel(kernel_target, "ntt23_dot", out, a, b, terms)
+        kernel(any_target, "ntt23_dot", out, a, b, terms)
         assert np.array_equal(out % Q, (a.astype(np.int64) * b).sum(0) % Q * R_INVERSE % Q)
         assert np.abs(out).max() <= PRODUCT
 
 
-def test_multiply_add(kernel_target, rng):
+def test_multiply_add(any_target, rng):
     polys = extremes(rng, TRANSFORMED)
     for a, b in zip(polys, polys[:1] + polys[:-1], strict=True):
         before = rng.integers(PRODUCT - SUM, SUM - PRODUCT, 256, np.int32)
         after = before.copy()
-        kernel(kernel_target, "ntt23_multiply_add", after, a, b)
+        kernel(any_target, "ntt23_multiply_add", after, a, b)
         assert np.array_equal((after - before) % Q, a.astype(np.int64) * b % Q * R_INVERSE % Q)
         assert np.abs(after - before).max() <= PRODUCT
 
 
-def test_combine(kernel_target, rng):
+def test_combine(any_target, rng):
     a, b = rng.integers(-(2**20), 2**20, (2, 256), np.int32)
     out = a.copy()
-    kernel(kernel_target, "ntt23_combine", out, b, -3 % 2**32, 1024)
+    kernel(any_target, "ntt23_combine", out, b, -3 % 2**32, 1024)
     assert np.array_equal(out, 1024 * b - 3 * a)
 
 
@@ -83,7 +83,7 @@ def test_generator_refuses_an_input_bound_that_is_too_wide(write, limit):
         write(Assembly(), limit)
 
 
-def test_uniform_keeps_just_the_candidates_below_q(kernel_target, rng):
+def test_uniform_keeps_just_the_candidates_below_q(any_target, rng):
     rejections = [[], *([place] for place in (*range(8), 55)), range(8, 24), range(56)]
     for places in rejections:
         candidates = rng.integers(Q, size=56)
@@ -92,9 +92,9 @@ def test_uniform_keeps_just_the_candidates_below_q(kernel_target, rng):
         fields = candidates | rng.integers(2, size=56) << 23
         block = b"".join(int(field).to_bytes(3, "little") for field in fields)
         state = np.zeros(50, np.uint32)
-        kernel(kernel_target, "keccak_xor_lanes", state, block + rng.bytes(32), 25)
+        kernel(any_target, "keccak_xor_lanes", state, block + rng.bytes(32), 25)
         for wanted in (1, 7, 8, 9, 32, 55, 56, 256):
             expected = candidates[candidates < Q][:wanted].tolist()
             out = np.full(wanted, -1, np.int32)
-            assert kernel(kernel_target, "uniform23", out, wanted, state) == len(expected)
+            assert kernel(any_target, "uniform23", out, wanted, state) == len(expected)
             assert out.tolist() == expected + [-1] * (wanted - len(expected))

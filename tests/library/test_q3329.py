@@ -21,10 +21,10 @@ EVERY_HALFWORD = np.arange(-(2**15), 2**15).reshape(-1, 256)
 
 
 @pytest.fixture
-def run(kernel_target):
+def run(any_target):
     def call(name, *arguments):
         words = [item % 2**32 if isinstance(item, int) else item for item in arguments]
-        return kernel_target.call(f"pqlab_q3329_{name}{kernel_target.suffix}", *words)
+        return any_target.call(f"pqlab_q3329_{name}{any_target.suffix}", *words)
 
     return call
 

@@ -31,59 +31,59 @@ def polys(rng, values):
 
 
 @each_gamma2
-def test_pack_high(kernel_target, rng, gamma2):
+def test_pack_high(any_target, rng, gamma2):
     width = 6 if gamma2 < 2**17 else 4
     for w in polys(rng, [*around(gamma2, gamma2), *around(gamma2, 0)]):
         out = bytearray(32 * width)
-        kernel(kernel_target, "round23_pack_high", out, w, gamma2)
+        kernel(any_target, "round23_pack_high", out, w, gamma2)
         assert out == packed(decompose(w, gamma2)[0], width)
 
 
 @pytest.mark.parametrize(
     ("gamma2", "beta"), [((Q - 1) // 88, 78), ((Q - 1) // 32, 196), ((Q - 1) // 32, 120)]
 )
-def test_low_exceeds(kernel_target, rng, gamma2, beta):
+def test_low_exceeds(any_target, rng, gamma2, beta):
     bound = gamma2 - beta
     values = np.array([*around(gamma2, bound), *around(gamma2, gamma2, 0)], np.int32)
     fails = np.abs(decompose(values, gamma2)[1]) >= bound
     passing = np.resize(values[~fails], (2, 256))
     assert set(passing.ravel()) == set(values[~fails])
     for w in passing:
-        assert kernel(kernel_target, "round23_low_exceeds", w, gamma2, bound) == 0
+        assert kernel(any_target, "round23_low_exceeds", w, gamma2, bound) == 0
     for place, value in enumerate(values[fails]):
         w = passing[0].copy()
         w[place % 256] = value
-        assert kernel(kernel_target, "round23_low_exceeds", w, gamma2, bound) == 1, value
+        assert kernel(any_target, "round23_low_exceeds", w, gamma2, bound) == 1, value
     all_fail = np.resize(values[fails], 256)
-    assert kernel(kernel_target, "round23_low_exceeds", all_fail, gamma2, bound) == 1
+    assert kernel(any_target, "round23_low_exceeds", all_fail, gamma2, bound) == 1
 
 
 @pytest.mark.parametrize("bound", [1, 2**19 - 196, 2**30 - 1])
-def test_exceeds(kernel_target, rng, bound):
+def test_exceeds(any_target, rng, bound):
     passing = rng.choice([1 - bound, 0, bound - 1], 256).astype(np.int32)
-    assert kernel(kernel_target, "round23_exceeds", passing, bound) == 0
+    assert kernel(any_target, "round23_exceeds", passing, bound) == 0
     for place in range(0, 256, 15):
         for value in (bound, -bound, 2**30 - 1, 1 - 2**30):
             a = passing.copy()
             a[place] = value
-            assert kernel(kernel_target, "round23_exceeds", a, bound) == 1
+            assert kernel(any_target, "round23_exceeds", a, bound) == 1
 
 
 @pytest.mark.parametrize("half", [0, 1])
-def test_add_half(kernel_target, rng, half):
+def test_add_half(any_target, rng, half):
     halves = rng.choice([-511, -196, -1, 0, 1, 196, 511], (2, 256))
     before = rng.integers(-Q, Q, 256, np.int32)
     after, pairs = before.copy(), (halves[0] + 1024 * halves[1]).astype(np.int32)
-    kernel(kernel_target, "round23_add_half", after, pairs, half)
+    kernel(any_target, "round23_add_half", after, pairs, half)
     assert np.array_equal(after - before, halves[half])
 
 
 @each_gamma2
-def test_hints(kernel_target, rng, gamma2):
+def test_hints(any_target, rng, gamma2):
     for w in polys(rng, np.repeat(around(gamma2, gamma2), 3)):
         change = rng.choice([1 - 2**18, -gamma2, -2, -1, 0, 1, 2, gamma2, 2**18 - 1], 256)
         change = (np.clip(w + change, -INPUT, INPUT) - w).astype(np.int32)
         bits = np.full(8, 0xEEEEEEEE, np.uint32)
-        kernel(kernel_target, "round23_hints", bits, w, change, gamma2)
+        kernel(any_target, "round23_hints", bits, w, change, gamma2)
         expected = decompose(w, gamma2)[0] != decompose(w + change, gamma2)[0]
         assert np.array_equal(np.unpackbits(bits.view(np.uint8), bitorder="little"), expected)

@@ -8,36 +8,36 @@ LENGTHS = [0, 1, 7, 8, 9, 71, 72, 73, 135, 136, 137, 167, 168, 169, 336, 1000]
 
 
 @pytest.mark.parametrize("name", ["sha3_256", "sha3_512"])
-def test_hash_equals_hashlib(kernel_target, rng, name):
+def test_hash_equals_hashlib(any_target, rng, name):
     for length in LENGTHS:
         message = rng.bytes(length)
         expected = hashlib.new(name, message).digest()
         digest = bytearray(len(expected))
-        kernel_target.call(f"pqlab_{name}", digest, message, length)
+        any_target.call(f"pqlab_{name}", digest, message, length)
         assert digest == expected, length
 
 
 @pytest.mark.parametrize("bits", [128, 256])
-def test_shake_equals_hashlib(kernel_target, rng, bits):
+def test_shake_equals_hashlib(any_target, rng, bits):
     for length, output_length in zip(LENGTHS, reversed(LENGTHS), strict=True):
         message, output = rng.bytes(length), bytearray(output_length)
-        kernel_target.call(f"pqlab_shake{bits}", output, output_length, message, length)
+        any_target.call(f"pqlab_shake{bits}", output, output_length, message, length)
         assert output == hashlib.new(f"shake_{bits}", message).digest(output_length), length
 
 
 @pytest.mark.parametrize("piece", [1, 3, 8, 13, 167, 168, 169])
-def test_pieces_of_any_size_give_one_stream(kernel_target, rng, piece):
+def test_pieces_of_any_size_give_one_stream(any_target, rng, piece):
     message, output = rng.bytes(500), bytearray(500)
-    kernel_target.call("support_shake128_in_pieces", output, message, 500, piece)
+    any_target.call("support_shake128_in_pieces", output, message, 500, piece)
     assert output == hashlib.shake_128(message).digest(500)
 
 
-def test_permutation_in_byte_order(kernel_target, rng):
+def test_permutation_in_byte_order(any_target, rng):
     """Two blocks of SHAKE128; the second depends on all 200 bytes of the first state."""
     message = rng.bytes(166)
     first, second = bytearray(200), bytearray(200)
-    kernel_target.call("pqlab_keccak_f1600_bytes", first, message + b"\x1f\x80" + bytes(32))
-    kernel_target.call("pqlab_keccak_f1600_bytes", second, bytes(first))
+    any_target.call("pqlab_keccak_f1600_bytes", first, message + b"\x1f\x80" + bytes(32))
+    any_target.call("pqlab_keccak_f1600_bytes", second, bytes(first))
     assert first[:168] + second[:168] == hashlib.shake_128(message).digest(336)
 
 
@@ -51,15 +51,13 @@ def test_permutation_twins_agree(kernel_host, kernel_m4, rng):
 
 
 @pytest.mark.parametrize("lanes", [0, 1, 2, 4, 5, 6, 9, 25])
-def test_lanes_split_into_even_and_odd_bits(kernel_target, rng, lanes):
+def test_lanes_split_into_even_and_odd_bits(any_target, rng, lanes):
     data = rng.bytes(8 * lanes)
     bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little").reshape(lanes, 32, 2)
     interleaved = np.packbits(bits.transpose(0, 2, 1).ravel(), bitorder="little").view(np.uint32)
     before = rng.integers(2**32, size=2 * lanes, dtype=np.uint32)
     words, extracted = before.copy(), bytearray(8 * lanes)
-    kernel_target.call(f"pqlab_keccak_xor_lanes{kernel_target.suffix}", words, data, lanes)
+    any_target.call(f"pqlab_keccak_xor_lanes{any_target.suffix}", words, data, lanes)
     np.testing.assert_array_equal(words, before ^ interleaved)
-    kernel_target.call(
-        f"pqlab_keccak_extract_lanes{kernel_target.suffix}", extracted, interleaved, lanes
-    )
+    any_target.call(f"pqlab_keccak_extract_lanes{any_target.suffix}", extracted, interleaved, lanes)
     assert extracted == data

@@ -108,11 +108,15 @@ def fingerprint():
 
 @pytest.mark.parametrize("build", native.BUILDS[1:])
 def test_every_build_of_the_core_gives_the_same_sums(build):
-    # Only the portable build can be asked for, so the others are put in its place.
-    swap = f"import sys, pqlab_sim._core_{build} as core, pqlab_sim; "
-    swap += "[setattr(m, 'core', core) for n, m in sys.modules.items() if n.startswith('pqlab_sim.')]; "
-    script = "from sim.test_lockstep import *; print(native.core.__name__, fingerprint())"
-    script = script if build == "portable" else swap + script
+    script = f"""
+import sys, pqlab_sim._core_{build} as wanted
+from sim.test_lockstep import *
+if "{build}" != "portable":  # the only one that can be asked for
+    for name, module in sys.modules.items():
+        if name.startswith("pqlab_sim."):
+            module.core = wanted
+print(native.core.__name__, fingerprint())
+"""
     environment = {**os.environ, "PQLAB_PORTABLE": "1"}
     done = subprocess.run(
         [sys.executable, "-c", script],

@@ -25,6 +25,8 @@ APPS = {
     "disco": ("stm32f4_disco",),
     "cw308-f415": ("cw308_stm32f4hwc",),
     "disco-168": ("stm32f4_disco", "-S", "pqlab-168mhz"),
+    "f207": ("nucleo_f207zg",),
+    "f207-stack": ("nucleo_f207zg", "--", "-DCONFIG_PQLAB_PROFILE_STACK=y"),
     "small": ("cw308_stm32f4", "--", *SMALL),
     "stack": ("cw308_stm32f4", "--", "-DCONFIG_PQLAB_PROFILE_STACK=y"),
     "kyber768": ("cw308_stm32f4", "--", *only("kyber768")),

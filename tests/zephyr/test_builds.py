@@ -32,6 +32,7 @@ def test_builds_without_a_warning(name):
         ("cw308", 7_372_800, 0),
         ("cw308-f415", 7_372_800, 0),
         ("disco", 24_000_000, 0),
+        ("f207", 24_000_000, 0),
         ("disco-168", 168_000_000, 5),
     ],
 )
@@ -103,6 +104,16 @@ def test_the_documented_memory_use_is_within_one_percent(name, row):
     cells = re.search(rf"^\| {re.escape(row)} \|(.*)\|$", page, re.M)[1].split("|")
     current = f"| {row} | {' | '.join(f'{size:,}' for size in built)} |"
     assert [int(cell.replace(",", "")) for cell in cells] == pytest.approx(built, rel=0.01), current
+
+
+@pytest.mark.parametrize(("name", "absent"), [("f207", 2), ("f207-stack", 0)])
+def test_the_cortex_m3_has_every_set_that_fits_and_nothing_masked(name, absent):
+    terminal = Terminal(build(name).elf)
+    assert terminal.machine.image.cpu == "cortex-m3"
+    assert " 0 failed, 0 unchecked" in terminal.run("pq selftest")
+    device = terminal.connect()
+    assert len(device.schemes) == 16 - absent
+    assert not any(operation.masked for operation in device.operations)
 
 
 def test_options_leave_code_out():

@@ -133,7 +133,9 @@ def measure_kernels(
     ]
 
 
-def _summarise(name: str, calls: _Calls, profile: str, library: Path | None, cpu: Cpu) -> KernelCost:
+def _summarise(
+    name: str, calls: _Calls, profile: str, library: Path | None, cpu: Cpu
+) -> KernelCost:
     def code_bytes(suffix: str) -> int | None:
         # A function that is private to its file cannot be linked alone, and comes out empty.
         return flash.linked_bytes(library, [name + suffix], cpu) or None if library else None

@@ -8,16 +8,17 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from pqlab_analysis.files import replacing
+from pqlab_capture import neon
 from pqlab_capture.bench import listing
+from pqlab_capture.bench.kernels import KernelCost
 from pqlab_capture.bench.operations import Measurement
-from pqlab_capture.bench.published import PUBLISHED
+from pqlab_capture.bench.published import PUBLISHED, PUBLISHED_M3, Published
 from pqlab_capture.bench.record import Record
 from pqlab_capture.bench.table import Cell, lay_out
 from pqlab_capture.errors import InputError
 
 _BLOCK = re.compile(r"^(<!-- bench:([\w-]+) -->\n).*?^(<!-- /bench -->)$", re.MULTILINE | re.DOTALL)
 _MAIN_OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")
-_OURS = ("**pqlab**", "F407, modelled")
 
 
 def _joined(figures: Iterable[int | None]) -> str:
@@ -28,19 +29,23 @@ def _is_main(row: Measurement) -> bool:
     return not row.masked and row.op in _MAIN_OPERATIONS
 
 
-def _comparison(record: Record, profile: str) -> list[str]:
+def _comparison(
+    measured: Iterable[Measurement], published: Iterable[Published], board: str, profile: str
+) -> list[str]:
     by_scheme: dict[str, list[Measurement]] = {}
-    for row in record.operations:
+    for row in measured:
         if row.profile == profile and _is_main(row):
             by_scheme.setdefault(row.scheme, []).append(row)
     cells: list[Sequence[Cell]] = []
     for scheme, rows in by_scheme.items():
         kilocycles = _joined(row.cycles and round(row.cycles / 1000) for row in rows)
         ram = _joined(row.ram_bytes for row in rows)
-        cells.append((scheme, *_OURS, kilocycles, ram, rows[0].code_bytes))
+        cells.append(
+            (scheme, "**pqlab**", f"{board}, modelled", kilocycles, ram, rows[0].code_bytes)
+        )
         cells += [
             ("", p.source, p.board, _joined(p.kilocycles), _joined(p.stack_bytes), p.flash_bytes)
-            for p in PUBLISHED
+            for p in published
             if (p.scheme, p.profile, p.masked) == (scheme, profile, False)
         ]
     headings = ("set", "code", "board", "thousands of cycles", "RAM bytes", "flash bytes")
@@ -71,9 +76,18 @@ def _masked_published(record: Record) -> list[str]:
     return lay_out(headings, cells, 4, markdown=True)
 
 
-def _kernels(record: Record) -> list[str]:
-    first = {row.op: row for row in reversed(record.kernels)}
+def _kernels(rows: Sequence[KernelCost]) -> list[str]:
+    first = {row.op: row for row in reversed(rows)}
     return listing.kernel_table([first[name] for name in sorted(first)], markdown=True)
+
+
+def _neon_operations(record: Record) -> list[str]:
+    rows = [row for row in record.neon_operations if row.op in _MAIN_OPERATIONS]
+    return neon.operation_lines(rows, markdown=True) if rows else []
+
+
+def _neon_kernels(record: Record) -> list[str]:
+    return neon.kernel_lines(record.neon_kernels, markdown=True) if record.neon_kernels else []
 
 
 def _method(record: Record) -> list[str]:
@@ -87,15 +101,21 @@ def _method(record: Record) -> list[str]:
 
 _TABLES: dict[str, Callable[[Record], list[str]]] = {
     "method": _method,
-    "speed": lambda record: _comparison(record, "speed"),
-    "stack": lambda record: _comparison(record, "stack"),
+    "speed": lambda record: _comparison(record.operations, PUBLISHED, "F407", "speed"),
+    "stack": lambda record: _comparison(record.operations, PUBLISHED, "F407", "stack"),
     "signing": lambda record: listing.signing_table(record.operations, markdown=True),
     "other": lambda record: _by_profile(
         (row for row in record.operations if not row.masked and not _is_main(row)), False
     ),
     "masked": lambda record: _by_profile((row for row in record.operations if row.masked), True),
     "masked-published": _masked_published,
-    "kernels": _kernels,
+    "kernels": lambda record: _kernels(record.kernels),
+    "m3-speed": lambda record: _comparison(record.m3_operations, PUBLISHED_M3, "F207", "speed"),
+    "m3-stack": lambda record: _comparison(record.m3_operations, PUBLISHED_M3, "F207", "stack"),
+    "m3-signing": lambda record: listing.signing_table(record.m3_operations, markdown=True),
+    "m3-kernels": lambda record: _kernels(record.m3_kernels),
+    "neon": _neon_operations,
+    "neon-kernels": _neon_kernels,
 }
 
 
@@ -124,6 +144,16 @@ def fill(text: str, record: Record) -> str:
 def record_path(page: Path) -> Path:
     """Return where a page's exact figures are kept."""
     return page.with_suffix(".json")
+
+
+def read_record(page: Path) -> Record:
+    """Return the figures beside a page, for a run that measures one CPU and keeps the others."""
+    try:
+        return Record.load(record_path(page))
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{record_path(page)} is missing or damaged; leave out --cpu, to measure every CPU"
+        ) from None
 
 
 def write_page(path: Path, record: Record) -> None:

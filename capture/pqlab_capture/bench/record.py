@@ -1,26 +1,33 @@
-"""Everything that docs/benchmarks.md shows, measured in one go on the simulator."""
+"""Everything that docs/benchmarks.md shows, measured on the simulator and under QEMU."""
 
 import json
 import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import get_args, get_type_hints
 
+from pqlab_capture import neon
 from pqlab_capture.bench.attempts import EXPECTED
 from pqlab_capture.bench.kernels import KernelCost, measure_kernels
 from pqlab_capture.bench.memory import key_excess
 from pqlab_capture.bench.operations import Measurement, run_benchmarks
 from pqlab_capture.bench.rounds import measurable_schemes, run_round
 from pqlab_capture.bench.runner import Runner, fastest_device
+from pqlab_capture.cpus import CPUS
 from pqlab_capture.firmware import PROFILE_FLAGS, build_firmware, build_library, compiler_version
 from pqlab_capture.targets import connect
+from pqlab_sim.image import Cpu
 
-_RUNS, _MASKED_RUNS = 20, 5
+_RUNS, _FEW_RUNS = 20, 5
 _MESSAGES = {"speed": 40, "stack": 20}
 _HEADLINE = ("speed", "ml-dsa-65")
-_HEADLINE_MESSAGES, _HEADLINE_MASKED_MESSAGES = 1000, 300
+_NEON_RUNS = 10
+_HEADLINE_MESSAGES = {"cortex-m4": 1000, "cortex-m3": 200}
+_HEADLINE_MASKED_MESSAGES = 300
 
 
 @dataclass(frozen=True)
@@ -35,12 +42,20 @@ class FirstRun:
 
 @dataclass(frozen=True)
 class Record:
-    """The figures of both profiles, and the version of the GCC that built them."""
+    """The figures of both profiles, and the version of the GCC that built the firmware.
+
+    Those without a prefix are the Cortex-M4's.
+    """
 
     compiler: str
     operations: list[Measurement]
     kernels: list[KernelCost]
     first_runs: list[FirstRun]
+    m3_operations: list[Measurement] = field(default_factory=list)
+    m3_kernels: list[KernelCost] = field(default_factory=list)
+    m3_first_runs: list[FirstRun] = field(default_factory=list)
+    neon_operations: list[neon.Row] = field(default_factory=list)
+    neon_kernels: list[neon.KernelRow] = field(default_factory=list)
 
     def to_json(self) -> str:
         """Return it with one line for each row, so that a change is easy to read."""
@@ -56,12 +71,12 @@ class Record:
     def load(cls, path: Path) -> "Record":
         """Read what `to_json` wrote."""
         fields = json.loads(path.read_text(encoding="utf-8"))
-        return cls(
-            fields["compiler"],
-            [Measurement(**row) for row in fields["operations"]],
-            [KernelCost(**row) for row in fields["kernels"]],
-            [FirstRun(**row) for row in fields["first_runs"]],
-        )
+        rows = {
+            name: [get_args(kind)[0](**row) for row in fields[name]]
+            for name, kind in get_type_hints(cls).items()
+            if name != "compiler" and name in fields
+        }
+        return cls(fields["compiler"], **rows)
 
 
 @dataclass(frozen=True)
@@ -72,30 +87,36 @@ class Job:
     scheme: str
     masked: bool
     runs: int
+    cpu: str = "cortex-m4"
 
 
-def plan_jobs(runs: int | None = None) -> list[Job]:
-    """Return what to run; `runs` replaces every job's own number."""
+def plan_jobs(runs: int | None = None, only: str | None = None) -> list[Job]:
+    """Return what to run for every CPU, or `only` one; `runs` replaces every job's own number."""
     jobs = []
-    for profile in PROFILE_FLAGS:
-        device = connect(profile=profile).device
-        for masked in (False, True):
-            for scheme in measurable_schemes(device, masked):
-                jobs.append(Job(profile, scheme, masked, runs or _runs(profile, scheme, masked)))
+    for cpu in [only] if only else CPUS:
+        for profile in ["speed"] if cpu == "neon" else PROFILE_FLAGS:
+            with connect(profile=profile, cpu=cpu) as target:
+                jobs += [
+                    Job(profile, scheme, masked, runs or _runs(cpu, profile, scheme, masked), cpu)
+                    for masked in (False, True)
+                    for scheme in measurable_schemes(target.device, masked)
+                ]
     return jobs
 
 
-def _runs(profile: str, scheme: str, masked: bool) -> int:
+def _runs(cpu: str, profile: str, scheme: str, masked: bool) -> int:
+    if cpu == "neon":
+        return _NEON_RUNS
     if (profile, scheme) == _HEADLINE:
-        return _HEADLINE_MASKED_MESSAGES if masked else _HEADLINE_MESSAGES
-    if masked:
-        return _MASKED_RUNS
+        return _HEADLINE_MASKED_MESSAGES if masked else _HEADLINE_MESSAGES[cpu]
+    if masked or cpu == "cortex-m3":
+        return _FEW_RUNS
     return _MESSAGES[profile] if scheme in EXPECTED else _RUNS
 
 
-def first_runs(profile: str) -> list[FirstRun]:
+def first_runs(profile: str, cpu: Cpu = "cortex-m4") -> list[FirstRun]:
     """Run every operation of a profile once, with seed 0."""
-    target = connect(profile=profile)
+    target = connect(profile=profile, cpu=cpu)
     device, rows = fastest_device(target), []
     for masked in (False, True):
         for scheme in measurable_schemes(device, masked):
@@ -108,38 +129,69 @@ def first_runs(profile: str) -> list[FirstRun]:
     return rows
 
 
-def measure_record(jobs: list[Job], report: Callable[[int], None] = lambda done: None) -> Record:
-    """Run `jobs` on every core, and then the kernels. `report` is told how many runs are done."""
-    libraries = {profile: build_library(profile) for profile in PROFILE_FLAGS}
+def measure_record(
+    jobs: list[Job],
+    report: Callable[[int], None] = lambda done: None,
+    earlier: Record | None = None,
+) -> Record:
+    """Run `jobs` on every core, and then the kernels. `report` is told how many runs are done.
+
+    A CPU without a job keeps its figures from `earlier`.
+    """
     done, stopped = dict.fromkeys(jobs, 0), threading.Event()
 
-    def run(job: Job) -> list[Measurement]:
-        def advance(runs: int) -> None:
-            if stopped.is_set():
-                raise KeyboardInterrupt
-            done[job] = runs
-            report(sum(done.values()))
+    def advance(job: Job, runs: int) -> None:
+        if stopped.is_set():
+            raise KeyboardInterrupt
+        done[job] = runs
+        report(sum(done.values()))
 
-        advance(0)
-        target, library = connect(profile=job.profile), libraries[job.profile]
-        return run_benchmarks(
-            target, [job.scheme], masked=job.masked, runs=job.runs, report=advance, library=library
-        )
+    def measure(cpu: Cpu) -> tuple[list[Measurement], list[KernelCost], list[FirstRun]]:
+        libraries = {profile: build_library(profile, cpu) for profile in PROFILE_FLAGS}
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        futures = {job: pool.submit(run, job) for job in sorted(jobs, key=lambda job: -job.runs)}
-        try:
-            for future in as_completed(futures.values()):
-                future.result()
-        finally:
-            stopped.set()
-    kernels = []
-    for profile, library in libraries.items():
-        target = connect(image=build_firmware(profile=profile, keep_unused=True))
-        kernels += measure_kernels(target, library=library)
-    return Record(
-        compiler=compiler_version(),
-        operations=[row for job in jobs for row in futures[job].result()],
-        kernels=kernels,
-        first_runs=[row for profile in PROFILE_FLAGS for row in first_runs(profile)],
-    )
+        def run(job: Job) -> list[Measurement]:
+            advance(job, 0)
+            return run_benchmarks(
+                connect(profile=job.profile, cpu=cpu),
+                [job.scheme],
+                masked=job.masked,
+                runs=job.runs,
+                report=partial(advance, job),
+                library=libraries[job.profile],
+            )
+
+        own = [job for job in jobs if job.cpu == cpu]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            futures = {job: pool.submit(run, job) for job in sorted(own, key=lambda j: -j.runs)}
+            try:
+                for future in as_completed(futures.values()):
+                    future.result()
+            except BaseException:
+                stopped.set()
+                raise
+        kernels = []
+        for profile, library in libraries.items():
+            target = connect(image=build_firmware(profile=profile, keep_unused=True, cpu=cpu))
+            kernels += measure_kernels(target, library=library)
+        operations = [row for job in own for row in futures[job].result()]
+        return operations, kernels, [row for p in PROFILE_FLAGS for row in first_runs(p, cpu)]
+
+    record = replace(earlier or Record("", [], [], []), compiler=compiler_version())
+    cpus = {job.cpu for job in jobs}
+    if "neon" in cpus:  # first, as it is quick and needs the most tools
+        rows = [
+            row
+            for job in jobs
+            if job.cpu == "neon"
+            for row in neon.run_benchmarks(
+                [job.scheme], runs=job.runs, report=partial(advance, job)
+            )
+        ]
+        record = replace(record, neon_operations=rows, neon_kernels=neon.measure_kernels("speed"))
+    if "cortex-m4" in cpus:
+        operations, kernels, firsts = measure("cortex-m4")
+        record = replace(record, operations=operations, kernels=kernels, first_runs=firsts)
+    if "cortex-m3" in cpus:
+        operations, kernels, firsts = measure("cortex-m3")
+        record = replace(record, m3_operations=operations, m3_kernels=kernels, m3_first_runs=firsts)
+    return record

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from pqlab_capture import bench
 from pqlab_capture.device import Device
@@ -10,7 +9,7 @@ from pqlab_capture.neon import counters
 from pqlab_capture.neon.build import build_programs
 from pqlab_capture.neon.link import NeonLink
 from pqlab_capture.neon.process import Counter
-from pqlab_capture.targets import OpenLink, Target
+from pqlab_capture.targets import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +56,7 @@ def run_benchmarks(
         rows = []
         for name in names:  # a server each, so that a scheme's coins do not depend on the others
             with NeonLink(server, core, counter, seed) as link:
-                target = Target(Device(link), cast("OpenLink", link), simulated=False)
+                target = Target(Device(link), link, simulated=False)
                 rows += bench.run_benchmarks(target, [name], runs=runs, seed=seed, report=count_run)
         return rows
 

@@ -1,0 +1,148 @@
+"""`--cpu cortex-m3` and `--cpu neon`, as a user meets them."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+import pqlab
+from library.test_saber_answers import VECTORS
+from pqlab import cli
+from pqlab_capture.firmware import build_firmware, source_root
+from snippets import FIRST_LINE, assemble
+
+OTHERS = ["cortex-m3", "neon"]
+FAMILIES = r"\w*saber|ml-kem|kyber|ml-dsa|dilithium"
+SLOW = pytest.mark.slow
+
+
+@pytest.fixture
+def run(capsys):
+    return lambda *arguments: (cli.run([*map(str, arguments)]), *capsys.readouterr())
+
+
+@pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
+@pytest.mark.parametrize(
+    ("profile", "cases"),
+    [("speed", 1), *(pytest.param(name, None, marks=SLOW) for name in ("speed", "stack"))],
+)
+@pytest.mark.parametrize("cpu", OTHERS)
+def test_known_answers_of_all_fifteen_sets(run, tmp_path, cpu, profile, cases):
+    files = [path for path in VECTORS.glob("*.jsonl") if re.match(FAMILIES, path.name)]
+    assert len({path.name.split(".")[0] for path in files}) == 15
+    for path in files:
+        (tmp_path / path.name).write_text("".join(path.read_text().splitlines(True)[:cases]))
+    status, out, _ = run("kat", tmp_path, "--cpu", cpu, "--profile", profile, "--json")
+    report = json.loads(out)
+    assert (status, report["failed"], report["skipped"]) == (0, 0, 0)
+    assert report["passed"] >= len(files)
+
+
+@pytest.mark.parametrize("cpu", OTHERS)
+def test_keys_pass_to_and_from_the_cortex_m4_and_are_never_the_same(run, tmp_path, cpu):
+    pk, sk, ct, first, second = (tmp_path / name for name in ("pk", "sk", "ct", "a", "b"))
+    seen = set()
+    for _ in range(2):
+        status, out, _ = run("keygen", "saber", "--pk", pk, "--sk", sk, "--force", "--cpu", cpu)
+        assert status == 0 and "coins from the operating system" in out
+        assert ("modelled cycles" in out) == (cpu == "cortex-m3")
+        seen.add(sk.read_bytes())
+    assert len(seen) == 2
+    assert run("encaps", "saber", "--pk", pk, "--ct", ct, "--ss", first)[0] == 0
+    assert run("decaps", "saber", "--sk", sk, "--ct", ct, "--ss", second, "--cpu", cpu)[0] == 0
+    assert first.read_bytes() == second.read_bytes()
+
+
+@pytest.mark.parametrize("cpu", OTHERS)
+def test_bench(run, cpu):
+    status, out, _ = run("bench", "lightsaber", "--runs", 1, "--cpu", cpu, "--json")
+    rows = json.loads(out)
+    assert status == 0 and {"keygen", "encaps", "decaps"} <= {row["op"] for row in rows}
+    for row in rows:
+        if cpu == "cortex-m3":
+            assert row["timing"] == "modelled" and row["cycles"] > row["instructions"]
+        elif row["timing"] is None:
+            assert row["cycles"] is None and row["instructions"] < row["portable_instructions"]
+
+
+@pytest.mark.parametrize(
+    ("command", "cpus", "cause"),
+    [
+        ("bench saber --masked", OTHERS, "is unmasked"),
+        ("profile saber decaps --masked", ["cortex-m3"], "is unmasked"),
+        ("keygen saber --masked --pk a --sk b", OTHERS, "is unmasked"),
+        ("kat keccak.sha3-512.jsonl --masked", OTHERS, "is unmasked"),
+        ("tvla keccak.f1600 --traces 200 --out o", OTHERS, "describe the Cortex-M4"),
+        ("timing saber", ["neon"], "needs the Cortex-M simulator"),
+        ("profile saber decaps", ["neon"], "needs the Cortex-M simulator"),
+        ("sim a.elf", ["neon"], "needs the Cortex-M simulator"),
+        ("bench --image a.elf", ["neon"], "leave out --target and --image"),
+        ("list --target chipwhisperer", ["neon"], "leave out --target and --image"),
+        ("list", ["cortex-m0"], "use cortex-m4, cortex-m3, neon"),
+    ],
+)
+def test_what_a_cpu_cannot_do_is_a_clear_error(run, tmp_path, monkeypatch, command, cpus, cause):
+    monkeypatch.chdir(tmp_path)
+    case = {"input": "00" * 64, "output": "00" * 64}
+    (tmp_path / "keccak.sha3-512.jsonl").write_text(json.dumps(case))
+    for cpu in cpus:
+        status, out, err = run(*command.split(), "--cpu", cpu)
+        assert (status, out, err.count("\n")) == (2, "", 1)
+        assert cause in err
+
+
+def test_an_image_names_its_own_cpu(run):
+    assert pqlab.connect(image=build_firmware(cpu="cortex-m3")).machine.image.cpu == "cortex-m3"
+    status, _, err = run("list", "--image", build_firmware(), "--cpu", "cortex-m3")
+    assert status == 2 and "core-coupled RAM" in err
+
+
+def test_no_simulated_campaign_runs_on_the_cortex_m3(run, tmp_path):
+    options = ("--unmasked", "--traces", 200, "--out", tmp_path / "out")
+    status, _, err = run(
+        "tvla", "keccak.f1600", *options, "--image", build_firmware(cpu="cortex-m3")
+    )
+    assert status == 2 and "describe the Cortex-M4" in err
+
+
+@pytest.mark.parametrize(
+    ("instruction", "found"),
+    [
+        ("umull r2, r3, r1, r2", True),
+        ("smlal r2, r3, r2, r1", True),
+        ("smlal r1, r3, r2, r2", True),
+        ("mla r2, r1, r1, r1", False),
+        ("umull r2, r3, r0, r0", False),
+    ],
+)
+def test_a_long_multiplication_of_a_secret_is_found_on_the_m3_alone(run, instruction, found):
+    elf = assemble(f"movs r2, #7; movs r3, #7; ldr r0, =in; ldr r1, [r0]\n{instruction}")
+    own = ("timing", "--elf", elf, "--call", "f", "--secret", "in", "--json")
+    assert run(*own)[0] == 0
+    status, out, _ = run(*own, "--cpu", "cortex-m3")
+    findings = [(each["kind"], each["line"]) for each in json.loads(out)["findings"]]
+    assert (status, findings) == (found, [("multiplication", FIRST_LINE + 1)] * found)
+
+
+@pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=SLOW) for n in "3s")])
+@pytest.mark.parametrize("profile", ["speed", pytest.param("stack", marks=SLOW)])
+def test_the_m3s_binaries_are_constant_time(profile, level):
+    schemes = ["saber", "ml-kem-512", "ml-dsa-44.keygen", "ml-dsa-44.sign", "dilithium3.sign"]
+    options = {"profile": profile, "levels": level, "runs": 1, "seed": 15}
+    (outcome,) = pqlab.timing(schemes, cpu="cortex-m3", **options)
+    assert outcome.image.cpu == "cortex-m3" and outcome.findings == []
+
+
+def test_the_portable_ntt_planted_in_the_m3s_firmware_is_found(tmp_path):
+    for folder in ("include", "kernels", "schemes", "app"):
+        shutil.copytree(source_root() / folder, tmp_path / folder)
+    (tmp_path / "kernels/cortex_m3/ntt23.S").write_text(
+        (source_root() / "kernels/cortex_m3/ntt23.S").read_text().replace("forward_m3", "unused")
+        + ".text\n.global pqlab_ntt23_forward_m3\n.thumb_func\n"
+        + "pqlab_ntt23_forward_m3: b.w pqlab_ntt23_forward_portable\n"
+    )
+    image = build_firmware(tmp_path, cpu="cortex-m3")
+    (outcome,) = pqlab.timing("ml-dsa-44.keygen", image=image, runs=1)
+    found = {(finding.kind, finding.place.function) for finding in outcome.findings}
+    assert found == {("multiplication", "pqlab_ntt23_forward_portable")}
