@@ -75,7 +75,7 @@ need_package() {
     [[ -x $venv/bin/python && $(build_stamp) == "$(cat "$venv/pqlab-stamp" 2>/dev/null)" ]] || stale=1
     [[ $stale ]] || return 0
 
-    need_tools python c++ arm-none-eabi-gcc
+    need_tools python c++
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         fail "$python is older than 3.11; install a newer one and name it in PYTHON"
     echo "pqlab: installing into $venv and building the simulator; this takes a few minutes" >&2

@@ -24,10 +24,15 @@ def run(capsys):
 
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
 @pytest.mark.parametrize(
-    ("profile", "cases"),
-    [("speed", 1), *(pytest.param(name, None, marks=SLOW) for name in ("speed", "stack"))],
+    ("cpu", "profile", "cases"),
+    [
+        ("neon", "speed", None),
+        ("neon", "stack", 1),
+        ("cortex-m3", "speed", 1),
+        pytest.param("neon", "stack", None, marks=SLOW),
+        *(pytest.param("cortex-m3", name, None, marks=SLOW) for name in ("speed", "stack")),
+    ],
 )
-@pytest.mark.parametrize("cpu", OTHERS)
 def test_known_answers_of_all_fifteen_sets(run, tmp_path, cpu, profile, cases):
     files = [path for path in VECTORS.glob("*.jsonl") if re.match(FAMILIES, path.name)]
     assert len({path.name.split(".")[0] for path in files}) == 15

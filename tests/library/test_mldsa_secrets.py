@@ -1,4 +1,4 @@
-"""On the M4, nothing that ML-DSA leaves in the stack or the FPU depends on a secret.
+"""On the M4 and the M3, nothing that ML-DSA leaves in the stack or the FPU depends on a secret.
 
 The controls of the method are in test_m4_secrets.py. Rejections make the time vary, so branches and
 addresses are left to `pqlab timing`.
@@ -40,6 +40,11 @@ def test_at_each_optimisation_level(optimised_m4, rng):
 @each([DILITHIUM[1], ML_DSA[2]])
 def test_other_sizes(m4, dsa, rng):
     check_keygen_and_signing(m4, dsa, rng)
+
+
+@each([SMALLEST, DILITHIUM[1]])
+def test_on_the_cortex_m3(m3_for, profile, dsa, rng):
+    check_keygen_and_signing(m3_for(profile), dsa, rng)
 
 
 def test_after_randomness_fails(optimised_m4, rng):

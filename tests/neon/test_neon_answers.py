@@ -102,17 +102,11 @@ def test_instructions_do_not_depend_on_a_secret(device, scheme, rng):
 
 
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
-@pytest.mark.parametrize(
-    ("profile", "core"),
-    [
-        ("speed", BASE_CORE),
-        ("stack", BASE_CORE),
-        pytest.param("speed", SHA3_CORE, marks=pytest.mark.slow),
-    ],
-)
-def test_vector_files(device_for, profile, core):
+@pytest.mark.slow
+def test_vector_files_with_the_sha3_instructions(device_for):
+    """tests/commands/test_cpus.py runs them without."""
     files = [read_vectors(path) for name in SETS for path in VECTORS.glob(f"{name}.*.jsonl")]
     assert len({file.scheme for file in files}) == 15
-    for result in run_known_answers(device_for(profile, core), files):
+    for result in run_known_answers(device_for("speed", SHA3_CORE), files):
         assert (result.failures, result.skipped) == ([], 0), result.file
         assert result.passed
