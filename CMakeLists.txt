@@ -20,6 +20,10 @@ elseif(PQLAB_TARGET_IS_AARCH64)
 else()
   set(default_backend portable)
 endif()
+# The portable masked code that a lab build has, or is asked for, needs the portable kernels.
+if(PQLAB_LAB AND NOT PQLAB_TARGET_IS_CORTEX_M4F AND (NOT DEFINED PQLAB_MASKED OR PQLAB_MASKED))
+  set(default_backend portable)
+endif()
 set(PQLAB_BACKEND ${default_backend} CACHE STRING "Kernels: portable, cortex-m4, cortex-m3 or neon")
 set_property(CACHE PQLAB_BACKEND PROPERTY STRINGS portable cortex-m4 cortex-m3 neon)
 if(NOT PQLAB_BACKEND MATCHES "^(portable|cortex-m4|cortex-m3|neon)$")
@@ -36,7 +40,7 @@ endif()
 option(PQLAB_LAB "Lab features, such as stage markers. Not for products." OFF)
 
 set(PQLAB_MASKED AUTO CACHE STRING "Masked code: ON, OFF, or AUTO for wherever it is allowed")
-if(PQLAB_BACKEND STREQUAL "cortex-m4" OR PQLAB_LAB)
+if(PQLAB_BACKEND STREQUAL "cortex-m4" OR (PQLAB_BACKEND STREQUAL "portable" AND PQLAB_LAB))
   set(masking_allowed TRUE)
 else()
   set(masking_allowed FALSE)
@@ -48,7 +52,7 @@ if(PQLAB_MASKED AND masking_allowed)
 elseif(PQLAB_MASKED AND NOT PQLAB_MASKED STREQUAL "AUTO")
   message(FATAL_ERROR
     "PQLAB_MASKED needs the cortex-m4 back end: a C compiler lets shares meet, so portable masked "
-    "code leaks. It exists for tests alone, under PQLAB_LAB.")
+    "code leaks. It exists for tests alone, under PQLAB_LAB with PQLAB_BACKEND=portable.")
 endif()
 
 if(PQLAB_BACKEND STREQUAL "cortex-m4" AND NOT PQLAB_TARGET_IS_CORTEX_M4F)

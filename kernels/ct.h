@@ -36,6 +36,13 @@ void pqlab_wipe(void *memory, size_t length);
 
 enum { PQLAB_WIPE_STACK_BYTES = 512 };
 
+/* Tight wipes are sized for the Cortex-M4. The M3 has no FPU to spill to, and adds this much. */
+#ifdef PQLAB_BACKEND_CORTEX_M3
+enum { PQLAB_SPILL_BYTES = 64 };
+#else
+enum { PQLAB_SPILL_BYTES = 0 };
+#endif
+
 /* The Cortex-M rounds `bytes` up to a multiple of 16. C cannot size a frame at run time, so the
  * portable twin always takes PQLAB_WIPE_STACK_BYTES. Neon always wipes 2,048 bytes, and the
  * scratch registers. */

@@ -10,6 +10,10 @@
 #error "masking needs PQLAB_BACKEND_CORTEX_M4: a compiler lets shares meet, so portable C leaks"
 #endif
 
+#if defined(PQLAB_BACKEND_CORTEX_M3) || defined(PQLAB_BACKEND_NEON)
+#error "the Cortex-M3 and Neon back ends are unmasked: leave out masked/"
+#endif
+
 #include "kernels/backend.h"
 
 #endif

@@ -73,7 +73,7 @@ def _slots(machine: Machine, function: Function) -> list[Slot]:
 
 def describe_function(function: Function) -> tuple[Machine, Experiment, list[Slot]]:
     """Load the ELF, enter the function and work out the experiment."""
-    machine = Machine(Image(function.elf), boot=False)
+    machine = Machine(Image(function.elf, "cortex-m4"), boot=False)
     machine.enter(function.name, *function.arguments)
     slots = _slots(machine, function)
     parts = tuple(Part(slot.value, slot.size, Role.TESTED) for slot in slots if not slot.is_mask)

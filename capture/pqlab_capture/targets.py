@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 from pqlab_capture.channel import CorruptReplyError, StatusError
-from pqlab_capture.cpus import check_cpu, simulated_cpu
+from pqlab_capture.cpus import check_cpu, load_image, simulated_cpu
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware, check_profile
@@ -186,7 +186,7 @@ def open_link(
         core = simulated_cpu(cpu, "an image")
         if image is None:
             image = build_firmware(profile=profile or "speed", cpu=core or "cortex-m4")
-        return SimulatedLink(_boot(Image(image, core), seed))
+        return SimulatedLink(_boot(load_image(image, core), seed))
     if kind == "serial":
         return SerialLink(target, BAUD)
     scope = Scope(serial_number, scope_clock(image, clock_hz), samples_per_cycle)

@@ -30,10 +30,10 @@ pqlab_ntt25_quarter_twiddles_m3:
     .word 0x1729e501, 0x1aa13ee4, 0x4bc1bdcf, 0x2e06ffc4, 0x3e7deabc
     .size pqlab_ntt25_quarter_twiddles_m3, . - pqlab_ntt25_quarter_twiddles_m3
 
-    .section .text.pqlab_ntt25_last_layers_m3, "ax", %progbits
+    .section .text.pqlab_ntt25_m3_last_layers, "ax", %progbits
     .balign 4
-    .type pqlab_ntt25_last_layers_m3, %function
-pqlab_ntt25_last_layers_m3:
+    .type pqlab_ntt25_m3_last_layers, %function
+pqlab_ntt25_m3_last_layers:
     str.w lr, [sp, #-4]!
     movw r3, #3329
     mov.w r12, #10
@@ -998,7 +998,7 @@ pqlab_ntt25_last_layers_m3:
     bne.w 1b
     subw r0, r0, #256
     ldr.w pc, [sp], #4
-    .size pqlab_ntt25_last_layers_m3, . - pqlab_ntt25_last_layers_m3
+    .size pqlab_ntt25_m3_last_layers, . - pqlab_ntt25_m3_last_layers
 
     .section .text.pqlab_ntt25_forward_quarter_m3, "ax", %progbits
     .balign 4
@@ -1129,7 +1129,7 @@ pqlab_ntt25_forward_quarter_m3:
     bne.w 1b
     subw r0, r0, #256
     subw lr, lr, #128
-    bl pqlab_ntt25_last_layers_m3
+    bl pqlab_ntt25_m3_last_layers
     pop.w {r4-r11, pc}
     .size pqlab_ntt25_forward_quarter_m3, . - pqlab_ntt25_forward_quarter_m3
 
@@ -1616,16 +1616,16 @@ pqlab_ntt25_forward_m3:
     movw r1, #:lower16:pqlab_ntt25_quarter_twiddles_m3
     movt r1, #:upper16:pqlab_ntt25_quarter_twiddles_m3
     addw r1, r1, #32
-    bl pqlab_ntt25_last_layers_m3
+    bl pqlab_ntt25_m3_last_layers
     addw r0, r0, #256
     addw r1, r1, #32
-    bl pqlab_ntt25_last_layers_m3
+    bl pqlab_ntt25_m3_last_layers
     addw r0, r0, #256
     addw r1, r1, #32
-    bl pqlab_ntt25_last_layers_m3
+    bl pqlab_ntt25_m3_last_layers
     addw r0, r0, #256
     addw r1, r1, #32
-    bl pqlab_ntt25_last_layers_m3
+    bl pqlab_ntt25_m3_last_layers
     addw r0, r0, #256
     pop.w {r4-r11, pc}
     .size pqlab_ntt25_forward_m3, . - pqlab_ntt25_forward_m3
@@ -1645,7 +1645,7 @@ pqlab_ntt25_multiply_add_m3:
     push.w {r4-r11, lr}
     mov.w r3, #0
     add.w r5, r0, #1024
-    b.w pqlab_ntt25_multiply_blocks_m3
+    b.w pqlab_ntt25_m3_multiply_blocks
     .size pqlab_ntt25_multiply_add_m3, . - pqlab_ntt25_multiply_add_m3
 
     .section .text.pqlab_ntt25_multiply_add_quarter_m3, "ax", %progbits
@@ -1655,13 +1655,13 @@ pqlab_ntt25_multiply_add_m3:
 pqlab_ntt25_multiply_add_quarter_m3:
     push.w {r4-r11, lr}
     add.w r5, r0, #256
-    b.w pqlab_ntt25_multiply_blocks_m3
+    b.w pqlab_ntt25_m3_multiply_blocks
     .size pqlab_ntt25_multiply_add_quarter_m3, . - pqlab_ntt25_multiply_add_quarter_m3
 
-    .section .text.pqlab_ntt25_multiply_blocks_m3, "ax", %progbits
+    .section .text.pqlab_ntt25_m3_multiply_blocks, "ax", %progbits
     .balign 4
-    .type pqlab_ntt25_multiply_blocks_m3, %function
-pqlab_ntt25_multiply_blocks_m3:
+    .type pqlab_ntt25_m3_multiply_blocks, %function
+pqlab_ntt25_m3_multiply_blocks:
     movw r4, #:lower16:pqlab_ntt25_block_roots_m3
     movt r4, #:upper16:pqlab_ntt25_block_roots_m3
     add.w r4, r4, r3, lsl #8
@@ -1827,7 +1827,7 @@ pqlab_ntt25_multiply_blocks_m3:
     bne.w 1b
     add.w sp, sp, #20
     pop.w {r4-r11, pc}
-    .size pqlab_ntt25_multiply_blocks_m3, . - pqlab_ntt25_multiply_blocks_m3
+    .size pqlab_ntt25_m3_multiply_blocks, . - pqlab_ntt25_m3_multiply_blocks
 
     .section .rodata.pqlab_ntt25_block_roots_m3, "a", %progbits
     .balign 4

@@ -61,12 +61,7 @@ size_t pqlab_sum23_add_uniform_neon(uint8_t sum[], const int32_t b[], size_t wan
         pqlab_store32(sum + 8, vgetq_lane_u32(vreinterpretq_u32_u8(bytes), 2));
     }
     for (; i < count; i++, sum += PQLAB_SUM23_WIDTH) {
-        int32_t value = sum[0] | sum[1] << 8 | sum[2] << 16;
-        value -= pqlab_ntt23_montgomery((int64_t)a[i] * b[i]);
-        value -= (value >> 23) * Q;
-        for (size_t byte = 0; byte < PQLAB_SUM23_WIDTH; byte++) {
-            sum[byte] = (uint8_t)(value >> 8 * byte);
-        }
+        pqlab_sum23_subtract(sum, pqlab_ntt23_montgomery((int64_t)a[i] * b[i]));
     }
     return count;
 }

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
     from pqlab_capture.bench import Measurement
     from pqlab_capture.bench.kernels import KernelCost
-    from pqlab_sim.image import Cpu
 
 _DEFAULT_RUNS = 5
 
@@ -117,6 +116,7 @@ def bench(
     """Count the cycles, RAM, flash and random bytes of each operation, and check its outputs."""
     from pqlab_capture.bench import choose_schemes, listing, run_benchmarks
     from pqlab_capture.bench.kernels import choose_rounds, measure_kernels
+    from pqlab_capture.cpus import simulated_cpu
     from pqlab_capture.firmware import build_firmware, build_library
 
     if as_json + as_csv + as_markdown > 1:
@@ -137,13 +137,13 @@ def bench(
             measured = _measure_neon(schemes, kernels, profile or "speed", runs, seed, as_markdown)
         _print(*measured, as_json, as_csv)
         return
-    core: Cpu = "cortex-m3" if cpu == "cortex-m3" else "cortex-m4"
+    core = (simulated_cpu(cpu, "--serial-number") if own_build else None) or "cortex-m4"
     if kernels:
         require_simulator(target, "--kernels")
         image = image or build_firmware(profile=profile or "speed", keep_unused=True, cpu=core)
     with (
         checking_answers(),
-        common.open_target(target, image, cpu, profile, seed, serial_number) as opened,
+        common.open_target(target, image, cpu, profile, seed, serial_number, masked) as opened,
     ):
         chosen = choose_schemes(opened.device, schemes, masked)
         library = build_library(opened.device.profile, core) if own_build else None
@@ -166,4 +166,6 @@ def bench(
                     library=library,
                 )
             lines = listing.operations(rows, opened.device, as_markdown)
+    if opened.machine:
+        lines[-1] += f" The core is a {opened.machine.image.cpu.title()}."
     _print(rows, lines, as_json, as_csv)

@@ -105,12 +105,16 @@ def open_target(
     masked: bool = False,
 ) -> "Target":
     """Connect as the shared options say. Use the result in a `with`."""
+    from pqlab_capture.cpus import require_masking
     from pqlab_capture.targets import connect
 
     check_build(cpu, profile, masked)
-    return connect(
+    opened = connect(
         target, image=image, seed=seed, serial_number=serial_number, profile=profile, cpu=cpu
     )
+    if masked and opened.machine:
+        require_masking(opened.machine.image.cpu)
+    return opened
 
 
 def parse_arguments(words: list[str] | None) -> list[int | str]:

@@ -8,9 +8,8 @@ import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import stderr, stdout
-from pqlab_capture.cpus import simulated_cpu
+from pqlab_capture.cpus import load_image, simulated_cpu
 from pqlab_capture.errors import InputError
-from pqlab_sim.image import Image
 from pqlab_sim.machine import MAX_CYCLES, Machine
 
 
@@ -59,7 +58,7 @@ def sim(
         raise InputError("--arg gives a function's arguments; add --call")
     if call is not None and pty:
         raise InputError("a called function has no console; give either --call or --pty")
-    machine = Machine(Image(elf, core), boot=call is None, seed=seed, hse_hz=hse)
+    machine = Machine(load_image(elf, core), boot=call is None, seed=seed, hse_hz=hse)
     if call is None:
         extra = _boot(machine, pty, as_json, max_cycles)
     else:

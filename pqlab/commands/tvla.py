@@ -167,7 +167,7 @@ def tvla(
     from pqlab.results import InconclusiveError
 
     common.check_build(cpu, profile)
-    if cpu not in (None, "cortex-m4"):
+    if cpu == "neon" or (cpu == "cortex-m3" and target == "sim"):
         raise InputError(f"the leakage models describe the Cortex-M4, not {cpu}; leave out --cpu")
     try:
         with campaign_progress(experiment or call or "", traces) as progress:

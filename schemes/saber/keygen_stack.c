@@ -16,7 +16,7 @@ enum {
     POLY_Q_BYTES = PQLAB_SABER_POLY_Q_BYTES,
     POLY_P_BYTES = PQLAB_SABER_POLY_P_BYTES,
     SUM_BYTES = 2 * N,
-    KERNEL_STACK_BYTES = 160, /* the most that a kernel or the sponge takes */
+    KERNEL_STACK_BYTES = 160 + PQLAB_SPILL_BYTES, /* the most that a kernel or the sponge takes */
 };
 
 _Static_assert(SUM_BYTES <= POLY_Q_BYTES + POLY_P_BYTES, "the sums must fit the secret key");

@@ -33,7 +33,7 @@ SMALL, LARGE = RINGS = [Ring(q, NTT25.root % q, 64) for q in (3329, 7681)]
 PLACE = {SMALL: 0, LARGE: 2}  # within a word
 QUARTER_BYTES = 256
 PER_TURN = 8
-LAST_LAYERS = "pqlab_ntt25_last_layers_m3"
+LAST_LAYERS = "pqlab_ntt25_m3_last_layers"
 
 
 def in_place(ring: Ring) -> Layout:
@@ -184,12 +184,12 @@ def multiply_add(asm: Assembly) -> None:
         asm("push", SAVE)
         asm("mov", "r3", 0)
         asm("add", "r5", DATA, 4 * QUARTER_BYTES)
-        asm("b", "pqlab_ntt25_multiply_blocks_m3")
+        asm("b", "pqlab_ntt25_m3_multiply_blocks")
     with asm.function("pqlab_ntt25_multiply_add_quarter_m3"):
         asm("push", SAVE)
         asm("add", "r5", DATA, QUARTER_BYTES)
-        asm("b", "pqlab_ntt25_multiply_blocks_m3")
-    with asm.function("pqlab_ntt25_multiply_blocks_m3", exported=False):
+        asm("b", "pqlab_ntt25_m3_multiply_blocks")
+    with asm.function("pqlab_ntt25_m3_multiply_blocks", exported=False):
         asm.constant("r4", roots)
         asm("add", "r4", "r4", "r3", "lsl #8")
         for pointer in ("r1", "r2", "r4"):

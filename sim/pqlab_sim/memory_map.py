@@ -9,6 +9,7 @@ FLASH = range(0x0800_0000, 0x0810_0000)
 FLASH_ALIAS = range(len(FLASH))
 SRAM = range(0x2000_0000, 0x2002_0000)
 CCM = range(0x1000_0000, 0x1001_0000)
+RAM = {"cortex-m4": (SRAM, CCM), "cortex-m3": (SRAM,)}
 
 _MOST_EXTRA_RAM = 1 << 20
 

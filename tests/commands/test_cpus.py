@@ -71,6 +71,14 @@ def test_bench(run, cpu):
             assert row["cycles"] is None and row["instructions"] < row["portable_instructions"]
 
 
+@SLOW
+def test_the_m3s_kernels_stand_beside_their_twins(run):
+    status, out, _ = run("bench", "ml-kem-512", "--kernels", "--cpu", "cortex-m3", "--json")
+    rows = {row["op"]: row for row in json.loads(out)}
+    assert status == 0
+    assert rows["pqlab_q3329_forward"]["cycles"] < rows["pqlab_q3329_forward"]["portable_cycles"]
+
+
 @pytest.mark.parametrize(
     ("command", "cpus", "cause"),
     [
@@ -101,6 +109,9 @@ def test_an_image_names_its_own_cpu(run):
     assert pqlab.connect(image=build_firmware(cpu="cortex-m3")).machine.image.cpu == "cortex-m3"
     status, _, err = run("list", "--image", build_firmware(), "--cpu", "cortex-m3")
     assert status == 2 and "core-coupled RAM" in err
+    for option, cause in (("--cpu=cortex-m4", "built for the Cortex-M3"), ("--masked", "unmasked")):
+        status, _, err = run("bench", "--image", build_firmware(cpu="cortex-m3"), option)
+        assert status == 2 and cause in err
 
 
 def test_no_simulated_campaign_runs_on_the_cortex_m3(run, tmp_path):

@@ -52,6 +52,16 @@ def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
 
 
 @pytest.mark.slow
+def test_cortex_m3_build_has_no_long_multiplication(tmp_path):
+    flags = "-DCMAKE_C_FLAGS=-mcpu=cortex-m3 -mthumb -ffreestanding"
+    program, _ = build(tmp_path, *CORTEX_M4, flags, "-DCMAKE_BUILD_TYPE=Release")
+    assert Machine(Image(program, "cortex-m3"), boot=False).call("main").value == 0
+    code = output_of("arm-none-eabi-objdump", "-d", program)
+    assert "pqlab_keccak_f1600_m3" in code
+    assert not re.search(r"\t[su](mull|mlal)", code)
+
+
+@pytest.mark.slow
 def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
     output_of("cmake", "-S", ROOT, "-B", tmp_path, "-DPQLAB_LAB=ON")
     output_of("cmake", "--build", tmp_path, "--parallel", str(os.cpu_count()))
@@ -65,6 +75,7 @@ def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
     [
         ("-DPQLAB_MASKED=ON", "a C compiler lets shares meet"),
         ("-DPQLAB_BACKEND=cortex-m4", "needs a compiler for a Cortex-M4"),
+        ("-DPQLAB_BACKEND=cortex-m3", "needs a compiler for ARMv7-M"),
         ("-DPQLAB_BACKEND=riscv", "must be portable, cortex-m4, cortex-m3 or neon"),
         pytest.param(
             "-DPQLAB_BACKEND=neon",

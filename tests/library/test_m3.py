@@ -13,9 +13,9 @@ from library.test_m4_secrets import observe
 from library.test_ntt32 import extremes, inverse, nibbles, product, run
 
 
-@pytest.fixture
-def m3(m3_for, profile):
-    return m3_for(profile)
+@pytest.fixture(params=["-O2", *(pytest.param(o, marks=pytest.mark.slow) for o in ("-O3", "-Os"))])
+def m3(request, m3_for, profile):
+    return m3_for(profile, request.param)
 
 
 @pytest.mark.parametrize(("terms", "small"), [(2, 5), (3, 4), (4, 3)])

@@ -97,8 +97,10 @@ PUBLISHED = (
 )
 
 PUBLISHED_M3 = (
-    Published("HKS25", "F207", "speed", "saber", (734, 918, 962)),
-    Published("HKS25", "F207", "speed", "dilithium3", (2669, 6530, 2521)),
+    Published("PWPM", "F207", "speed", "lightsaber", (397, 534, 567)),
+    Published("PWPM", "F207", "speed", "saber", (734, 918, 962)),
+    Published("PWPM", "F207", "speed", "firesaber", (1131, 1357, 1424)),
+    Published("PWPM", "F207", "speed", "dilithium3", (2669, 6530, 2521)),
     Published("pqm3", "F207", "speed", "kyber768", (886, 1067, 1022)),
     Published(SABER_PAPER, "F207", "speed", "saber", (939, 1194, 1237)),
     Published(SABER_PAPER, "F207", "stack", "saber", (1253, 1614, 1657), (3932, 3332, 3332)),

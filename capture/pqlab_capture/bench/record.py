@@ -26,7 +26,7 @@ _RUNS, _FEW_RUNS = 20, 5
 _MESSAGES = {"speed": 40, "stack": 20}
 _HEADLINE = ("speed", "ml-dsa-65")
 _NEON_RUNS = 10
-_HEADLINE_MESSAGES = {"cortex-m4": 1000, "cortex-m3": 200}
+_HEADLINE_MESSAGES = {"cortex-m4": 1000, "cortex-m3": 100}
 _HEADLINE_MASKED_MESSAGES = 300
 
 

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from pqlab_capture.constant_time.decisions import require_documented
 from pqlab_capture.constant_time.outcome import Collector, Outcome
+from pqlab_capture.cpus import load_image
 from pqlab_capture.errors import InputError
 from pqlab_capture.function_subject import Function, find_array
-from pqlab_sim import Event, Image, Machine
+from pqlab_sim import Event, Machine
 from pqlab_sim.image import Cpu
 from pqlab_sim.taint import Tracker
 
@@ -29,7 +30,7 @@ def check_function(
     names = [*function.secret, *function.shared, *function.random]
     if not names:
         raise InputError("nothing is secret; give --secret, --shared or --random")
-    machine = Machine(Image(function.elf, cpu), boot=False, seed=seed)
+    machine = Machine(load_image(function.elf, cpu), boot=False, seed=seed)
     secrets, others = ([find_array(machine, a)[1:] for a in arrays] for arrays in (names, public))
     tracker = Tracker(machine)
     require_documented(tracker.markers, reasons, machine.image.path)
