@@ -90,6 +90,7 @@ def test_one_scheme_links_and_runs_without_the_others(scheme, absent):
         ("cw308", "`app` for `cw308_stm32f4`"),
         ("disco", "`app` for `stm32f4_disco`"),
         ("stack", "`app` for `cw308_stm32f4`, stack profile"),
+        ("f207", "`app` for `nucleo_f207zg`"),
         ("sample", "`samples/kem` for `cw308_stm32f4`"),
     ],
 )
@@ -99,7 +100,7 @@ def test_the_documented_memory_use_is_within_one_percent(name, row):
         region: int(number) * units[unit]
         for region, number, unit in re.findall(r"(\w+): +(\d+) (\w?B) ", build(name).log)
     }
-    built = [used[region] for region in ("FLASH", "RAM", "CCM")]
+    built = [used.get(region, 0) for region in ("FLASH", "RAM", "CCM")]
     page = (ROOT / "docs" / "zephyr.md").read_text()
     cells = re.search(rf"^\| {re.escape(row)} \|(.*)\|$", page, re.M)[1].split("|")
     current = f"| {row} | {' | '.join(f'{size:,}' for size in built)} |"
