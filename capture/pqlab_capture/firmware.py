@@ -3,14 +3,13 @@
 import hashlib
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-
+from pqlab_capture.building import make_once, run_tool, write_sources
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_sim.image import M3_SYMBOL, Cpu
 from pqlab_sim.toolchain import COMPILER, FLAGS_BY_CPU
@@ -134,21 +133,8 @@ def _cached_build(
     compiler = find_compiler()
     identity = _identity(sources, (*flags, *link_flags), _call([compiler, "--version"]))
     image = cache_directory() / "firmware" / f"pqlab-{identity}{suffix}"
-    try:
-        if not image.exists():
-            image.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(image.with_suffix(".lock")):
-                if not image.exists():
-                    with tempfile.TemporaryDirectory(dir=image.parent) as scratch:
-                        folder = Path(scratch).resolve()
-                        built = _build(compiler, sources, flags, link_flags, identity, folder)
-                        built.replace(image)
-    except OSError as error:
-        raise TargetError(
-            f"cannot write the firmware to {image.parent} ({error.strerror}); "
-            "set PQLAB_CACHE to a writable folder"
-        ) from error
-    return image
+    build = partial(_build, compiler, sources, flags, link_flags, identity)
+    return make_once(image, "the firmware", build)
 
 
 def _read_sources(root: Path, cpu: Cpu) -> dict[str, bytes]:
@@ -173,10 +159,7 @@ def _build(
     identity: str,
     scratch: Path,
 ) -> Path:
-    """Compile a copy of exactly the bytes that were hashed, so an edit meanwhile does no harm."""
-    for name, text in sources.items():
-        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-        (scratch / name).write_bytes(text)
+    write_sources(sources, scratch)
     flags = [*flags, f'-DPQLAB_BUILD_IDENTITY="{identity}"']
     flags.append(f"-fdebug-prefix-map={scratch}=.")
 
@@ -191,19 +174,5 @@ def _build(
 
 
 def _call(command: list[str], folder: Path | None = None) -> str:
-    environment = {**os.environ, "LC_ALL": "C"}
-    try:
-        done = subprocess.run(
-            command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace"
-        )
-    except OSError as error:
-        raise TargetError(f"cannot run {command[0]} ({error.strerror}); reinstall it") from error
-    if done.returncode != 0:
-        lines = done.stderr.splitlines() or [f"exit status {done.returncode}"]
-        signs = ("error", "undefined reference", "multiple definition", "overflow")
-        causes = [line for line in lines if any(sign in line.lower() for sign in signs)]
-        raise TargetError(
-            f"the firmware does not build: {(causes or lines)[0].strip()}; "
-            f"fix the source or check {COMPILER}"
-        )
-    return done.stdout
+    remedy = f"fix the source or check {COMPILER}"
+    return run_tool(command, folder, "the firmware does not build", remedy)

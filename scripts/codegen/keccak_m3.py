@@ -9,8 +9,13 @@ from itertools import dropwhile, takewhile
 
 from codegen.allocate import Allocator, Line, Step
 from codegen.asm import Assembly, at
-from codegen.fips202 import ROUNDS
-from codegen.keccak_m4 import CORE, FIRST_ROUNDS, HOMES, LAST_ROUNDS, LOOP_ROUNDS, Rounds
+from codegen.keccak_m4 import (
+    CORE,
+    LAST_ROUNDS,
+    LOOP_ROUNDS,
+    Rounds,
+    write_rounds,
+)
 
 # As keccak_m4.ROWS: any order is correct, and this one was fastest in a search.
 ROWS = [
@@ -70,13 +75,7 @@ class StackAllocator(Allocator):
 
 def write_part(asm: Assembly, rounds: Rounds, count: int) -> None:
     """Takes the address of the part's constants in r1."""
-    first, final = count == FIRST_ROUNDS, count == LAST_ROUNDS
-    start = 0 if first else len(rounds.program.steps)
-    inputs = {} if first else dict(zip(rounds.live_values(), HANDOVER, strict=True))
-    inputs |= {f"iota{index}": IOTA[index] for index in range(2 * count)}
-    for number in range(count):
-        rounds.round(number, last=final and number == count - 1)
-    outputs = {} if final else dict(zip(rounds.live_values(), HANDOVER, strict=True))
+    start, inputs, outputs = rounds.part(count, HANDOVER, IOTA)
     for index in range(0, 2 * count, len(FREE)):
         registers = FREE[: 2 * count - index]
         for number, register in enumerate(registers):
@@ -86,7 +85,7 @@ def write_part(asm: Assembly, rounds: Rounds, count: int) -> None:
     asm("add", "r1", "r1", 8 * count)
     asm("str", "r1", TABLE)
     StackAllocator(asm, CORE, SPILL_SPACE, inputs).write(rounds.program, start, outputs)
-    if not final:
+    if count != LAST_ROUNDS:
         asm("ldr", "r1", TABLE)
 
 
@@ -95,17 +94,7 @@ def outputs() -> dict[str, str]:
     with asm.function("pqlab_keccak_f1600_m3"):
         asm("push", "{r4-r11, lr}")
         asm("sub", "sp", "sp", 4 * len(FRAME))
-        asm.constant("r1", "pqlab_keccak_round_constants")
-        write_part(asm, rounds, FIRST_ROUNDS)
-        before = dict(rounds.state)
-        asm.label("1")
-        write_part(asm, rounds, LOOP_ROUNDS)
-        assert rounds.state == before
-        asm.constant("r2", f"pqlab_keccak_round_constants + {8 * (ROUNDS - LAST_ROUNDS)}")
-        asm("cmp", "r1", "r2")
-        asm("bne", "1b")
-        write_part(asm, rounds, LAST_ROUNDS)
-        assert rounds.state == HOMES
+        write_rounds(asm, rounds, write_part)
         asm.comment("Overwrite the spilled words.")
         asm("mov", "r1", 0)
         for slot in SPILL_SPACE:

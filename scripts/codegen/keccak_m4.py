@@ -11,7 +11,7 @@ Chi's results are added to the next round's column parities while they are still
 round loads and stores each word once.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations, product
@@ -106,6 +106,18 @@ class Rounds:
         assert self._pending
         parities = [self._parities[x, half].name for half, x in product(range(2), range(5))]
         return [*parities, *self._held.values(), self._pending[0]]
+
+    def part(
+        self, count: int, handover: Sequence[str], iota: Sequence[str]
+    ) -> tuple[int, dict[str, str], dict[str, str]]:
+        """Adds `count` rounds. Returns their first step, and where values start and must end."""
+        first, final = count == FIRST_ROUNDS, count == LAST_ROUNDS
+        start = 0 if first else len(self.program.steps)
+        inputs = {} if first else dict(zip(self.live_values(), handover, strict=True))
+        inputs |= {f"iota{index}": iota[index] for index in range(2 * count)}
+        for number in range(count):
+            self.round(number, last=final and number == count - 1)
+        return start, inputs, {} if final else dict(zip(self.live_values(), handover, strict=True))
 
     def round(self, number: int, *, last: bool) -> None:
         """`number` counts from the start of this part."""
@@ -213,17 +225,29 @@ class Rounds:
 
 def write_part(asm: Assembly, rounds: Rounds, count: int) -> None:
     """Takes the address of the part's constants in r1."""
-    first, final = count == FIRST_ROUNDS, count == LAST_ROUNDS
-    start = 0 if first else len(rounds.program.steps)
-    inputs = {} if first else dict(zip(rounds.live_values(), HANDOVER, strict=True))
-    inputs |= {f"iota{index}": f"s{16 + index}" for index in range(2 * count)}
-    for number in range(count):
-        rounds.round(number, last=final and number == count - 1)
-    outputs = {} if final else dict(zip(rounds.live_values(), HANDOVER, strict=True))
+    iota = [f"s{16 + index}" for index in range(2 * count)]
+    start, inputs, outputs = rounds.part(count, HANDOVER, iota)
     asm("vldm", "r1!", f"{{s16-s{15 + 2 * count}}}")
     asm("vmov", TABLE, "r1")
     Allocator(asm, CORE, SPILL_SPACE, inputs).write(rounds.program, start, outputs)
     asm("vmov", "r1", TABLE)
+
+
+def write_rounds(
+    asm: Assembly, rounds: Rounds, write_part: Callable[[Assembly, Rounds, int], None]
+) -> None:
+    """All 24. Each part leaves r1 at the next one's constants."""
+    asm.constant("r1", "pqlab_keccak_round_constants")
+    write_part(asm, rounds, FIRST_ROUNDS)
+    before = dict(rounds.state)
+    asm.label("1")
+    write_part(asm, rounds, LOOP_ROUNDS)
+    assert rounds.state == before
+    asm.constant("r2", f"pqlab_keccak_round_constants + {8 * (ROUNDS - LAST_ROUNDS)}")
+    asm("cmp", "r1", "r2")
+    asm("bne", "1b")
+    write_part(asm, rounds, LAST_ROUNDS)
+    assert rounds.state == HOMES
 
 
 def outputs() -> dict[str, str]:
@@ -232,17 +256,7 @@ def outputs() -> dict[str, str]:
     with asm.function("pqlab_keccak_f1600_m4"):
         asm("push", "{r4-r11, lr}")
         asm("vpush", saved)
-        asm.constant("r1", "pqlab_keccak_round_constants")
-        write_part(asm, rounds, FIRST_ROUNDS)
-        before = dict(rounds.state)
-        asm.label("1")
-        write_part(asm, rounds, LOOP_ROUNDS)
-        assert rounds.state == before
-        asm.constant("r2", f"pqlab_keccak_round_constants + {8 * (ROUNDS - LAST_ROUNDS)}")
-        asm("cmp", "r1", "r2")
-        asm("bne", "1b")
-        write_part(asm, rounds, LAST_ROUNDS)
-        assert rounds.state == HOMES
+        write_rounds(asm, rounds, write_part)
         asm.comment("Overwrite the spilled words with constants.")
         asm("vldmdb", "r1!", f"{{{SPILL_SPACE[0]}-{SPILL_SPACE[-1]}}}")
         asm("vpop", saved)

@@ -3,14 +3,12 @@
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
+from pqlab_capture.building import make_once, write_sources
 from pqlab_capture.errors import TargetError
 from pqlab_capture.firmware import PROFILE_FLAGS, cache_directory, check_profile, source_root
 from pqlab_capture.neon import tools
@@ -106,27 +104,11 @@ def _cached(
 ) -> Path:
     """Return what `make` leaves in out/, from a copy of exactly the bytes that name the entry."""
     identity = hashlib.sha256(repr((sources, recipe)).encode()).hexdigest()[:16]
-    entry = cache_directory() / "neon" / identity
-    try:
-        if not entry.exists():
-            entry.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(entry.with_suffix(".lock")):
-                if not entry.exists():
-                    _fill(entry, sources, make)
-    except OSError as error:
-        raise TargetError(
-            f"cannot write the programs to {entry.parent} ({error.strerror}); "
-            "set PQLAB_CACHE to a writable folder"
-        ) from error
-    return entry
 
-
-def _fill(entry: Path, sources: Mapping[str, bytes], make: Callable[[Path, str], None]) -> None:
-    with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
-        folder = Path(scratch)
-        for name, text in sources.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(text)
+    def build(folder: Path) -> Path:
+        write_sources(sources, folder)
         (folder / "out").mkdir()
-        make(folder, entry.name)
-        (folder / "out").replace(entry)
+        make(folder, identity)
+        return folder / "out"
+
+    return make_once(cache_directory() / "neon" / identity, "the programs", build)

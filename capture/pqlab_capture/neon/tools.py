@@ -1,13 +1,12 @@
 """The compilers and the emulator, with errors that say what to install."""
 
-import os
 import platform
 import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from pqlab_capture.building import run_tool
 from pqlab_capture.errors import TargetError
 
 CROSS_COMPILER = "aarch64-linux-gnu-gcc"
@@ -45,22 +44,5 @@ def target_compiler() -> str:
 
 def run(tool: str, arguments: Sequence[str], folder: Path | None = None) -> str:
     """Run a tool for its output."""
-    try:
-        done = subprocess.run(
-            [find(tool), *arguments],
-            cwd=folder,
-            env={**os.environ, "LC_ALL": "C"},
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-    except OSError as error:
-        raise TargetError(f"cannot run {tool} ({error.strerror}); reinstall it") from error
-    if done.returncode != 0:
-        lines = done.stderr.splitlines() or [f"exit status {done.returncode}"]
-        causes = [line for line in lines if "error" in line.lower() or "undefined" in line]
-        raise TargetError(
-            f"{tool} failed: {(causes or lines)[0].strip()}; "
-            f"fix the source, or complete the tools with {_remedy(tool)}"
-        )
-    return done.stdout
+    remedy = f"fix the source, or complete the tools with {_remedy(tool)}"
+    return run_tool([find(tool), *arguments], folder, f"{tool} failed", remedy)
