@@ -1,10 +1,12 @@
 /* Back ends opt in function by function.
  *
  * A kernel `x` always has a portable twin `x_portable`. Its header declares it with PQLAB_KERNEL
- * and defines `x` as PQLAB_CHOOSE(x). The Cortex-M4 has its own version of every kernel. Another
- * back end lists those that it has in its choices.h, and gets the twins of the rest:
+ * and defines `x` as PQLAB_CHOOSE_LISTED(x). A back end lists those that it has in its choices.h,
+ * and gets the twins of the rest:
  *
  *     #define x_choice PQLAB_USE(x_m3)
+ *
+ * PQLAB_CHOOSE(x) is the same, but for the Cortex-M4, which has `x_m4` without listing it.
  */
 #ifndef PQLAB_KERNELS_BACKEND_H
 #define PQLAB_KERNELS_BACKEND_H
@@ -20,13 +22,17 @@
 #define PQLAB_SECOND(first, second, ...) second
 #define PQLAB_SECOND_EXPANDED(...) PQLAB_SECOND(__VA_ARGS__)
 
+#define PQLAB_CHOOSE_LISTED(name) PQLAB_SECOND_EXPANDED(name##_choice, name##_portable, ~)
+
 #ifdef PQLAB_BACKEND_CORTEX_M4
 #define PQLAB_CHOOSE(name) name##_m4
 #else
 #define PQLAB_CHOOSE(name) PQLAB_SECOND_EXPANDED(name##_choice, name##_portable, ~)
 #endif
 
-#if defined(PQLAB_BACKEND_CORTEX_M3)
+#if defined(PQLAB_BACKEND_CORTEX_M4)
+#include "kernels/cortex_m4/choices.h"
+#elif defined(PQLAB_BACKEND_CORTEX_M3)
 #include "kernels/cortex_m3/choices.h"
 #elif defined(PQLAB_BACKEND_NEON)
 #include "kernels/neon/choices.h"

@@ -58,4 +58,14 @@
 #define pqlab_fields_binomial_choice PQLAB_USE(pqlab_fields_binomial_neon)
 #define pqlab_fields_round_choice PQLAB_USE(pqlab_fields_round_neon)
 
+/* Products for NTRU. */
+
+/* Products for NTRU Prime. */
+
+/* Sorting and inversion. */
+
+/* The encodings of NTRU and NTRU Prime. */
+
+/* SHA-512 and AES. */
+
 #endif
