@@ -11,7 +11,10 @@
 
 #include "kernels/backend.h"
 
-enum { PQLAB_SHA512_BLOCK_BYTES = 128, PQLAB_SHA512_BYTES = 64 };
+enum { PQLAB_SHA512_BLOCK_BYTES = 128, PQLAB_SHA512_BYTES = 64, PQLAB_SHA512_ROUNDS = 80 };
+
+extern const uint64_t pqlab_sha512_initial_state[8];
+extern const uint64_t pqlab_sha512_round_constants[PQLAB_SHA512_ROUNDS];
 
 /* Use: init, any number of absorbs, finish. */
 typedef struct {
