@@ -91,7 +91,8 @@ def table(name: str, radix: int) -> str:
     fields = ("count", "offset", "modulus", "last", "reciprocal", "shift", "size", "last_size")
     rows = [", ".join(str(getattr(step, field)) for field in fields) for step in passes(radix)]
     body = "".join(f"    {{{row}}},\n" for row in rows)
-    return f"const pqlab_radix_pass pqlab_radix_{name}[PQLAB_RADIX_PASSES + 1] = {{\n{body}}};\n"
+    declaration = f"const pqlab_radix_pass pqlab_radix_{name}[PQLAB_RADIX_PASSES + 1]"
+    return f"/* clang-format off */\n{declaration} = {{\n{body}}};\n/* clang-format on */\n"
 
 
 def outputs() -> dict[str, str]:
