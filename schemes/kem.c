@@ -36,6 +36,25 @@ static const pqlab_kem *const kems[] = {
     &pqlab_kyber1024,
 #endif
 #endif
+#ifndef PQLAB_WITHOUT_NTRU_FAMILY
+#ifndef PQLAB_WITHOUT_NTRUHPS2048677
+    &pqlab_ntruhps2048677,
+#endif
+#ifndef PQLAB_WITHOUT_NTRUHPS4096821
+    &pqlab_ntruhps4096821,
+#endif
+#ifndef PQLAB_WITHOUT_NTRUHRSS701
+    &pqlab_ntruhrss701,
+#endif
+#endif
+#ifndef PQLAB_WITHOUT_NTRUPRIME_FAMILY
+#ifndef PQLAB_WITHOUT_SNTRUP761
+    &pqlab_sntrup761,
+#endif
+#ifndef PQLAB_WITHOUT_NTRULPR761
+    &pqlab_ntrulpr761,
+#endif
+#endif
     NULL,
 };
 

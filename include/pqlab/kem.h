@@ -21,7 +21,7 @@ typedef struct pqlab_kem {
     size_t public_key_bytes;
     size_t secret_key_bytes;
     size_t ciphertext_bytes;
-    size_t keygen_random_bytes;
+    size_t keygen_random_bytes; /* sntrup761 draws 3,044 more about once in 10^9 keys */
     size_t encaps_random_bytes;
     /* Private to the library. */
     const struct pqlab_kem_family *family;
@@ -37,6 +37,11 @@ extern const pqlab_kem pqlab_ml_kem_1024;
 extern const pqlab_kem pqlab_kyber512;
 extern const pqlab_kem pqlab_kyber768;
 extern const pqlab_kem pqlab_kyber1024;
+extern const pqlab_kem pqlab_ntruhps2048677;
+extern const pqlab_kem pqlab_ntruhps4096821;
+extern const pqlab_kem pqlab_ntruhrss701;
+extern const pqlab_kem pqlab_sntrup761;
+extern const pqlab_kem pqlab_ntrulpr761;
 
 /* The parameter sets of this build, from index 0; null past the last. */
 const pqlab_kem *pqlab_kem_at(size_t index);
@@ -52,8 +57,9 @@ pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t 
 /* Whether a key is well formed: PQLAB_OK or PQLAB_ERROR_KEY. For ML-KEM these are the input checks
  * of FIPS 203, sections 7.2 and 7.3. Encapsulation makes the first by itself. Decapsulation does
  * not make the second, which hashes the public key: call it once, when a key is imported.
- * Any bytes are a public key of Kyber or Saber. Kyber's secret key gets ML-KEM's check, and Saber's
- * must have its coefficients in range. */
+ * Any bytes are a public key of the other schemes. Kyber's secret key gets ML-KEM's check, and
+ * Saber's must have its coefficients in range. NTRU's must hold f and its inverse mod 3. NTRU
+ * Prime's must have its coefficients in range, the set's weight, and its public key's hash. */
 pqlab_status pqlab_kem_check_public_key(const pqlab_kem *kem, const uint8_t *public_key,
                                         size_t public_key_bytes);
 pqlab_status pqlab_kem_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key,

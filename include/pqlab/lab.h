@@ -35,7 +35,10 @@
     X(REFRESH, "refresh")                                                                          \
     X(CONVERT, "convert")                                                                          \
     X(SELECT, "select")                                                                            \
-    X(RELEASE, "release")
+    X(RELEASE, "release")                                                                          \
+    X(MULTIPLY, "multiply")                                                                        \
+    X(SORT, "sort")                                                                                \
+    X(INVERT, "invert")
 
 #define PQLAB_STAGE_ENUMERATOR(identifier, name) PQLAB_STAGE_##identifier,
 typedef enum { PQLAB_STAGES(PQLAB_STAGE_ENUMERATOR) PQLAB_STAGE_COUNT } pqlab_stage;

@@ -1,0 +1,86 @@
+/* What Streamlined NTRU Prime and NTRU LPRime share: sampling, hashes, and the end of a key. */
+#ifndef PQLAB_SCHEMES_NTRUPRIME_CORE_H
+#define PQLAB_SCHEMES_NTRUPRIME_CORE_H
+
+#include <stdbool.h>
+
+#include <pqlab/kem.h>
+
+#include "kernels/q4591_pack.h"
+#include "kernels/sort.h"
+#include "kernels/trits.h"
+
+enum {
+    PQLAB_PRIME_P = PQLAB_Q4591_DEGREE,
+    PQLAB_PRIME_WORDS_BYTES = 4 * PQLAB_PRIME_P,
+    PQLAB_PRIME_SMALL_BYTES = PQLAB_TRITS_PACK4_BYTES,
+    PQLAB_PRIME_HASH_BYTES = 32,
+};
+
+/* The byte that each use of SHA-512 starts with. */
+typedef enum {
+    PQLAB_PRIME_REJECTED,
+    PQLAB_PRIME_SESSION,
+    PQLAB_PRIME_CONFIRM,
+    PQLAB_PRIME_INPUT,
+    PQLAB_PRIME_PUBLIC_KEY,
+    PQLAB_PRIME_SHORT_SEED,
+} pqlab_prime_domain;
+
+/* The arrays of kernels/q4591.h, kernels/trits.h and kernels/sort.h. */
+typedef struct {
+    _Alignas(16) int16_t at[PQLAB_Q4591_LENGTH];
+} pqlab_prime_poly;
+
+typedef struct {
+    _Alignas(16) int8_t at[PQLAB_TRITS_LENGTH];
+} pqlab_prime_small;
+
+typedef struct {
+    _Alignas(16) uint32_t at[PQLAB_SORT_LENGTH];
+} pqlab_prime_words;
+
+/* Draws a word for each coefficient. False if the source fails. */
+bool pqlab_prime_draw(pqlab_prime_words *words, const pqlab_random *random);
+
+/* A polynomial with `weight` coefficients of 1 or -1, in places that the words decide. */
+void pqlab_prime_short(pqlab_prime_small *out, pqlab_prime_words *words, size_t weight);
+
+/* The mask of "it does not have `weight` coefficients other than zero". */
+uint32_t pqlab_prime_weight_differs(const pqlab_prime_small *small, size_t weight);
+
+void pqlab_prime_multiply(pqlab_prime_poly *out, const pqlab_prime_poly *a,
+                          const pqlab_prime_small *small);
+
+/* Half of SHA-512(domain || in). `out` may overlap `in`. */
+void pqlab_prime_hash(uint8_t *out, pqlab_prime_domain domain, const uint8_t *in, size_t length);
+
+/* The last bytes of a ciphertext, from 32 bytes that stand for the input, and the key's hash. */
+void pqlab_prime_confirm(uint8_t *out, const uint8_t *input, const uint8_t *key_hash);
+
+/* The shared secret. `rejected` is a mask, and secret. */
+void pqlab_prime_session(const pqlab_kem *kem, uint8_t *out, uint32_t rejected,
+                         const uint8_t *input, const uint8_t *ciphertext);
+
+/* A secret key is: small polynomials, the public key, rho, the public key's hash. */
+typedef struct {
+    size_t smalls;
+    size_t weight; /* of the first */
+} pqlab_prime_parameters;
+
+typedef struct {
+    size_t public_key;
+    size_t rho;
+    size_t key_hash;
+} pqlab_prime_layout;
+
+pqlab_prime_layout pqlab_prime_layout_of(const pqlab_kem *kem);
+
+/* Writes all that follows the small polynomials. */
+pqlab_status pqlab_prime_finish_key(const pqlab_kem *kem, uint8_t *secret_key,
+                                    const uint8_t *public_key, const pqlab_random *random);
+
+/* Checks the small polynomials' range, the weight and the hash. */
+pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key);
+
+#endif
