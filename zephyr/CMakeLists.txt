@@ -13,7 +13,7 @@ endif()
 if(CONFIG_PQLAB_MASKED)
   list(APPEND folders masked masked/gadgets)
 endif()
-foreach(family saber mlkem mldsa)
+foreach(family saber mlkem ntru ntruprime mldsa)
   string(TOUPPER ${family} name)
   if(CONFIG_PQLAB_${name}_FAMILY)
     list(APPEND folders schemes/${family})
@@ -41,6 +41,7 @@ zephyr_compile_definitions_ifdef(CONFIG_PQLAB_PROFILE_STACK PQLAB_PROFILE_STACK)
 foreach(part
     LIGHTSABER SABER FIRESABER SABER_FAMILY
     ML_KEM_512 ML_KEM_768 ML_KEM_1024 KYBER512 KYBER768 KYBER1024 MLKEM_FAMILY
+    NTRUHPS2048677 NTRUHPS4096821 NTRUHRSS701 NTRU_FAMILY SNTRUP761 NTRULPR761 NTRUPRIME_FAMILY
     ML_DSA_44 ML_DSA_65 ML_DSA_87 DILITHIUM2 DILITHIUM3 DILITHIUM5 MLDSA_FAMILY
     MASKED)
   if(NOT CONFIG_PQLAB_${part})

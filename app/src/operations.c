@@ -6,6 +6,9 @@ static const operation_group *const groups[] = {
 #ifndef PQLAB_WITHOUT_SABER_FAMILY
     &saber_operations,
 #endif
+#if !defined(PQLAB_WITHOUT_NTRUPRIME_FAMILY) && !defined(PQLAB_WITHOUT_SNTRUP761)
+    &sntrup_operations,
+#endif
     &keccak_operations,
 #ifndef PQLAB_WITHOUT_MASKED
     &masked_kem_operations,

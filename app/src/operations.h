@@ -69,6 +69,7 @@ typedef struct {
 extern const operation_group kem_operations;
 extern const operation_group sig_operations;
 extern const operation_group saber_operations;
+extern const operation_group sntrup_operations;
 extern const operation_group keccak_operations;
 extern const operation_group masked_kem_operations;
 extern const operation_group masked_sig_operations;
@@ -105,6 +106,9 @@ size_t kem_secret_key_bytes(const void *kem);
 size_t kem_ciphertext_bytes(const void *kem);
 size_t kem_keygen_coin_bytes(const void *kem);
 size_t kem_encaps_coin_bytes(const void *kem);
+
+/* Runs on the buffers "coins", "pk" and "sk". */
+pqlab_status kem_keygen(const operation_call *call);
 
 /* The size of a BUFFER_VERDICT. */
 size_t verdict_bytes(const void *parameters);

@@ -55,7 +55,7 @@ static size_t shared_secret_bytes(const void *kem) {
     return PQLAB_KEM_SHARED_SECRET_BYTES;
 }
 
-static pqlab_status keygen(const operation_call *call) {
+pqlab_status kem_keygen(const operation_call *call) {
     enum { COINS, PK, SK };
     return pqlab_kem_keygen(call->parameters, call->buffer[PK], call->bytes[PK], call->buffer[SK],
                             call->bytes[SK], &call->coins);
@@ -89,7 +89,7 @@ static pqlab_status check_sk(const operation_call *call) {
 
 static const operation_row rows[] = {
     {.name = "keygen",
-     .run = keygen,
+     .run = kem_keygen,
      .buffers = {{"coins", BUFFER_INPUT | BUFFER_COINS, kem_keygen_coin_bytes},
                  {"pk", BUFFER_OUTPUT, kem_public_key_bytes},
                  {"sk", BUFFER_OUTPUT, kem_secret_key_bytes}}},

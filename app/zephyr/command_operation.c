@@ -93,13 +93,20 @@ int command_operation(const struct shell *sh, size_t argc, char **argv) {
     return run_and_print(sh, name, index, &given);
 }
 
+static const char *checked_part(const char *scheme) {
+    if (strstr(scheme, "ntru") != NULL) {
+        return "parts";
+    }
+    return strstr(scheme, "saber") != NULL ? "range" : "hash";
+}
+
 static int check_secret_key(const struct shell *sh, const arguments *given) {
     job_result result;
     const size_t index = find_operation(given->scheme, "check-sk", false);
     const int error = run_or_say_why(sh, "check-sk", index, given, &result);
     if (error == 0 && !result.valid) {
         shell_error(sh, "error: the kept sk fails the check of its %s; run `pq keygen %s`",
-                    strstr(given->scheme, "saber") != NULL ? "range" : "hash", given->scheme);
+                    checked_part(given->scheme), given->scheme);
         return -EBADMSG;
     }
     return error;

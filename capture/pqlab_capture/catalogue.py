@@ -9,8 +9,11 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.experiment import Experiment, Part, Role, Values
 from pqlab_capture.gadget_experiments import gadget_experiments
 from pqlab_capture.kem_experiments import kem_experiments, secret_part
+from pqlab_capture.ntru_experiments import ntru_experiments
 from pqlab_capture.reference_mldsa import MLDSA_SETS
 from pqlab_capture.reference_mlkem import MLKEM_SETS
+from pqlab_capture.reference_ntru import NTRU_SETS
+from pqlab_capture.reference_ntruprime import NTRU_PRIME_SETS
 from pqlab_capture.reference_saber import SABER_SETS, Saber
 from pqlab_capture.sig_experiments import sig_experiments
 from pqlab_capture.wide_gadget_experiments import wide_gadget_experiments
@@ -62,6 +65,8 @@ def _all() -> Iterator[Experiment]:
         yield from kem_experiments(saber)
     for mlkem in MLKEM_SETS:
         yield from kem_experiments(mlkem)
+    for ntru in (*NTRU_SETS, *NTRU_PRIME_SETS):
+        yield from ntru_experiments(ntru)
     for mldsa in MLDSA_SETS:
         yield from sig_experiments(mldsa)
     yield from gadget_experiments()

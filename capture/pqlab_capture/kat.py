@@ -77,7 +77,8 @@ def _plan(device: Device, file: VectorFile, masked: bool) -> tuple[FileResult, l
         operations = {name: device.find(file.scheme, name, masked) for name in names}
     except InputError as absence:
         return FileResult(str(file.path), skipped=len(file.cases), skip_reason=str(absence)), []
-    checks = [decode_case(case, operations) for case in file.cases]
+    retries = [op for op in device.operations if str(op) == f"{file.scheme}.{file.operation}-retry"]
+    checks = [decode_case(case, operations, *retries) for case in file.cases]
     return FileResult(str(file.path), note=note), checks
 
 

@@ -32,9 +32,16 @@ def operations_for(file_operation: str, masked: bool = False) -> tuple[str, ...]
     return (_MASKED_OPERATIONS if masked else _OPERATIONS).get(file_operation, (file_operation,))
 
 
-def decode_case(case: Case, operations: Mapping[str, Operation]) -> Check:
-    """Decode a case for one of `operations`, which are those of `operations_for` by name."""
+def decode_case(
+    case: Case, operations: Mapping[str, Operation], retry: Operation | None = None
+) -> Check:
+    """Decode a case for one of `operations`, which are those of `operations_for` by name.
+
+    `retry` is the same operation with coins for a second draw, and runs the cases that have them.
+    """
     operation = _choose(case, operations)
+    if retry and len(case.value("coins")) == retry.buffers["coins"].size:
+        operation = retry
     sizes, output_sizes = value_sizes(operation)
     inputs: dict[str, bytes] = {}
     if len(operations) > 1:

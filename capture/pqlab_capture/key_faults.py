@@ -7,6 +7,11 @@ _FAULTS = {
     ("ml-kem", "sk"): "its hash is not that of its public key (the hash check of FIPS 203, 7.3)",
     ("kyber", "sk"): "its hash is not that of its public key",
     ("saber", "sk"): _RANGE,
+    ("ntruh", "sk"): "its first two polynomials are not each other's inverses mod 3",
+    (
+        "761",
+        "sk",
+    ): "its secret has the wrong range or weight, or its hash is not that of its public key",
     ("ml-dsa", "sk"): _RANGE,
     ("dilithium", "sk"): _RANGE,
 }

@@ -26,7 +26,6 @@ static void schoolbook(uint32_t *restrict out, const uint32_t *a, const uint32_t
 }
 
 /* The sums of the halves wait in `out`, so each level takes only `length` words of scratch. */
-// NOLINTNEXTLINE(misc-no-recursion): five levels deep
 static void multiply(uint32_t *out, const uint32_t *a, const uint32_t *b, size_t length,
                      uint32_t *scratch) {
     if (length < SCHOOLBOOK_BELOW) {

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from pqlab_capture.constant_time.secrets import secret_parts
 from pqlab_capture.description import Operation
+from pqlab_capture.reference_ntruprime import NO_INVERSE
 
 _T0_BYTES = 416  # of one polynomial
 
@@ -32,6 +33,8 @@ def ordinary_case(operation: Operation, known: Mapping[str, bytes], rng: random.
             inputs[name] = known[name]
         else:
             inputs[name] = rng.randbytes(buffer.size)
+    if operation.name == "keygen-retry":
+        inputs["coins"] = NO_INVERSE + inputs["coins"][len(NO_INVERSE) :]
     return Case("ordinary", inputs)
 
 

@@ -3,6 +3,7 @@
 from pqlab_capture.description import Buffer, Operation
 from pqlab_capture.reference_mldsa import MLDSA_SETS
 from pqlab_capture.reference_mlkem import MLKEM_SETS
+from pqlab_capture.reference_ntruprime import NTRU_PRIME_SETS
 from pqlab_capture.reference_saber import SABER_SETS
 
 _PUBLIC_BUFFERS = frozenset(
@@ -10,6 +11,7 @@ _PUBLIC_BUFFERS = frozenset(
 )
 _SEED = 32
 _KEM_PUBLIC_KEY_BYTES = {kem.name: kem.public_key_bytes for kem in (*SABER_SETS, *MLKEM_SETS)}
+_NTRU_PRIME = {kem.name: kem for kem in NTRU_PRIME_SETS}
 _TR_BYTES = {scheme.name: scheme.tr_bytes for scheme in MLDSA_SETS}
 
 
@@ -17,6 +19,8 @@ def _secret_key_parts(scheme: str, size: int) -> list[range]:
     if scheme in _KEM_PUBLIC_KEY_BYTES:  # s, pk, H(pk), z
         s_bytes = size - _KEM_PUBLIC_KEY_BYTES[scheme] - 2 * _SEED
         return [range(s_bytes), range(size - _SEED, size)]
+    if kem := _NTRU_PRIME.get(scheme):  # small polynomials, pk, rho, H(pk)
+        return [range(kem.s_bytes), range(kem.s_bytes + kem.public_key_bytes, size - _SEED)]
     if scheme in _TR_BYTES:  # rho, K, tr, s1, s2, t0
         return [range(_SEED, 2 * _SEED), range(2 * _SEED + _TR_BYTES[scheme], size)]
     return [range(size)]
