@@ -1,0 +1,110 @@
+"""The Cortex-M4's products for NTRU and NTRU Prime, against schoolbook multiplication."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+from codegen import q4591_multiply_m4
+from codegen.toeplitz_toom import Toom, powers
+
+CYCLIC_LENGTH = 864
+CYCLIC = [(677, 2**11), (701, 2**13), (821, 2**12)]
+Q, HALF, DEGREE, LENGTH = 4591, 2295, 761, 768
+STACK_LIMIT = 12 * 1024
+
+
+def padded(values, length, dtype):
+    return np.pad(values, (0, length - len(values))).astype(dtype)
+
+
+def multiply(m4, function, a, b):
+    out, inputs = np.full_like(a, 0x5A5A), (a.copy(), b.copy())
+    m4.call(function, out, *inputs)
+    assert np.array_equal(inputs, (a, b)), "the call changed an input"
+    return out
+
+
+def cyclic_product(m4, n, a, b):
+    a, b = (padded(values, CYCLIC_LENGTH, np.uint16) for values in (a, b))
+    return multiply(m4, f"pqlab_cyclic{n}_multiply_m4", a, b)
+
+
+def field_product(m4, a, small):
+    a, small = padded(a, LENGTH, np.int16), padded(small, LENGTH, np.int8)
+    return multiply(m4, "pqlab_q4591_multiply_m4", a, small)
+
+
+def cyclic_inputs(n, q, rng):
+    ends = np.eye(n, dtype=int)[[0, -1]]
+    flat = [np.full(n, value) for value in (0, q - 1, 0x7FFF, 0x8000, 0xFFFF)]
+    edges = rng.choice([0, 0x7FFF, 0x8000, 0xFFFF], (2, n))
+    polynomials = [*ends, *flat, *edges, *rng.integers(0, 2**16, (2, n))]
+    return [(a, b) for a in polynomials for b in (a, polynomials[-1])]
+
+
+def worst_small(point):
+    """Follows the signs with which the deepest Karatsuba difference at `point` takes its blocks."""
+    weights = np.sign(q4591_multiply_m4.TOOM.numerator(point))
+    differences = np.repeat([(-1) ** index.bit_count() for index in range(8)], 16)
+    return np.kron(weights[:6], differences)[7:]
+
+
+def field_inputs(rng):
+    ends = np.eye(DEGREE, dtype=int)[[0, 1, -1]]
+    ones = np.ones(DEGREE, int)
+    smalls = [*ends, 0 * ones, ones, -ones, rng.choice([-1, 1], DEGREE)]
+    cases = [(a, small) for small in smalls for a in (HALF * small, HALF * ones)]
+    cases += [(rng.integers(-HALF, HALF + 1, DEGREE), small) for small in smalls]
+    cases += [
+        (rng.integers(-HALF, HALF + 1, DEGREE), rng.integers(-1, 2, DEGREE)) for _ in range(4)
+    ]
+    for point in q4591_multiply_m4.TOOM.points:
+        largest_value = HALF * np.repeat(np.sign(powers(point, 6))[::-1], 128)[:DEGREE]
+        cases.append((largest_value, worst_small(point)))
+    return cases
+
+
+@pytest.mark.parametrize(("n", "q"), CYCLIC)
+def test_cyclic_product_is_right_and_takes_one_time(kernel_m4, rng, n, q):
+    cycles = set()
+    for a, b in cyclic_inputs(n, q, rng):
+        full = np.append(np.convolve(a, b), 0)
+        out = cyclic_product(kernel_m4, n, a, b)
+        assert np.array_equal(out[:n] % q, (full[:n] + full[n:]) % q)
+        assert not out[n:].any()
+        cycles.add(kernel_m4.cycles)
+    assert len(cycles) == 1
+
+
+def test_field_product_is_right_and_takes_one_time(kernel_m4, rng):
+    cycles = set()
+    for a, small in field_inputs(rng):
+        full = np.convolve(a, small)
+        low, high = full[:DEGREE], full[DEGREE:]
+        expected = (low + np.append(high, 0) + np.append(0, high) + HALF) % Q - HALF
+        assert np.array_equal(field_product(kernel_m4, a, small), padded(expected, LENGTH, int))
+        cycles.add(kernel_m4.cycles)
+    assert len(cycles) == 1
+
+
+@pytest.mark.parametrize("n", [677, 701, 821, DEGREE])
+def test_nothing_is_left_on_the_stack_or_in_the_fpu(kernel_m4, rng, n):
+    m4 = kernel_m4
+    product = partial(field_product, m4) if n == DEGREE else partial(cyclic_product, m4, n)
+    operands = [(rng.integers(-HALF, HALF + 1, n), rng.integers(-1, 2, n)) for _ in range(2)]
+    left = {(m4.stack_after(partial(product, *pair)), m4.fpu_registers()) for pair in operands}
+    ((stack, _),) = left
+    assert len(stack) <= STACK_LIMIT
+
+
+@pytest.mark.parametrize(
+    ("pairs", "single", "reason"),
+    [
+        (((3, 1), (1, 1), (2, 1), (1, 2)), (1, 4), "operands overflow"),
+        (((9, 1), (1, 1), (2, 1)), (1, 2), "reduced wrongly"),
+    ],
+)
+def test_points_that_would_overflow_are_refused(pairs, single, reason):
+    with pytest.raises(AssertionError, match=reason):
+        q4591_multiply_m4.check_bounds(Toom(pairs, single))
