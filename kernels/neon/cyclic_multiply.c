@@ -1,9 +1,9 @@
 /* NTRU's products by Toom-Cook; see kernels/neon/toom.h.
  *
  * Toom-3 and Karatsuba cut the operands into 15 pairs of rows, which fill two batches but for one
- * lane. Two more layers of Toom-3 cut each batch into 25 schoolbook products. So the operands have
- * 54 times the schoolbook's length: 702 or 864 coefficients. The three layers of Toom-3 lose three
- * bits, which leaves the 13 of the largest q.
+ * lane. Two more layers of Toom-3 cut each batch into 25 short products. So the operands have
+ * 54 times the length of such a leaf: 702 or 864 coefficients. The three layers of Toom-3 lose
+ * three bits, which leaves the 13 of the largest q.
  */
 #ifdef PQLAB_BACKEND_NEON
 #include "kernels/bits.h"
@@ -17,17 +17,18 @@ enum { LANES = PQLAB_TOOM_LANES, BATCHES = 2, LEAVES = 5 * 5 };
 
 #define ROUND_UP(count, step) (((count) + (step)-1) / (step) * (step))
 
-/* Sizes in vectors, for a schoolbook length of `leaf`. A row or a batch holds a pair of operands or
+/* Sizes in vectors, for leaves of length `leaf`. A row or a batch holds a pair of operands or
  * their product; NARROW and WIDE are a batch after one and two layers. */
 #define BATCH(leaf) ((leaf)*3 * 3 * 2)
 #define ROW(leaf) (ROUND_UP(BATCH(leaf), 2 * (size_t)LANES) / LANES)
 #define ROWS(leaf) (ROW(leaf) * LANES * BATCHES)
 #define NARROW(leaf) (BATCH(leaf) / 3 * 5)
 #define WIDE(leaf) (NARROW(leaf) / 3 * 5)
+#define BEFORE_WIDE(leaf) (ROWS(leaf) + NARROW(leaf) + 2 * (leaf))
 #define SCRATCH(leaf)                                                                              \
-    ROUND_UP(ROWS(leaf) + NARROW(leaf) + WIDE(leaf), PQLAB_TOOM_WIPE_BYTES / sizeof(uint16x8_t))
+    ROUND_UP(BEFORE_WIDE(leaf) + WIDE(leaf), PQLAB_TOOM_WIPE_BYTES / sizeof(uint16x8_t))
 
-/* The passes go back and forth between `narrow` and `wide`. */
+/* The passes go back and forth between `narrow` and `wide`. One schoolbook product fits between. */
 typedef struct {
     size_t leaf;
     pqlab_toom_schoolbook *schoolbook;
@@ -45,11 +46,12 @@ PQLAB_TEMPLATE void copy(uint16_t *out, const uint16_t *in, size_t count) {
 /* Replaces eight rows, each a pair of operands, by their products. */
 PQLAB_TEMPLATE void multiply_batch(uint16x8_t *rows, workspace work) {
     const size_t leaf = work.leaf;
+    uint16x8_t *const products = work.wide - 2 * leaf;
     pqlab_neon_toom_transpose(work.wide, rows, ROW(leaf));
     pqlab_neon_toom3_evaluate_batch(work.narrow, work.wide, NARROW(leaf) / 5);
     pqlab_neon_toom3_evaluate_batch(work.wide, work.narrow, WIDE(leaf) / 5);
-    work.schoolbook(work.wide, LEAVES);
-    pqlab_neon_toom3_interpolate_batch(work.narrow, work.wide, WIDE(leaf) / 5);
+    work.schoolbook(products, work.wide, LEAVES);
+    pqlab_neon_toom3_interpolate_batch(work.narrow, products, WIDE(leaf) / 5);
     pqlab_neon_toom3_interpolate_batch(work.wide, work.narrow, NARROW(leaf) / 5);
     /* A row that is longer than its product must still end in zeros. */
     PQLAB_UNROLLED
@@ -81,7 +83,7 @@ PQLAB_TEMPLATE void multiply(uint16_t *out, const uint16_t *a, const uint16_t *b
             leaf == SHORT_LEAF ? pqlab_neon_toom_schoolbook13 : pqlab_neon_toom_schoolbook16,
         .rows = scratch,
         .narrow = scratch + ROWS(leaf),
-        .wide = scratch + ROWS(leaf) + NARROW(leaf),
+        .wide = scratch + BEFORE_WIDE(leaf),
     };
     const size_t length = 54 * leaf, row = ROW(leaf);
     uint16_t *const joined = (uint16_t *)work.wide;

@@ -19,7 +19,7 @@
  * `columns` is even and not 0.
  *
  * What may leak: nothing but the counts.
- * What may alias: nothing.
+ * What may alias: nothing, except where stated.
  */
 #ifndef PQLAB_KERNELS_NEON_TOOM_H
 #define PQLAB_KERNELS_NEON_TOOM_H
@@ -41,8 +41,9 @@ pqlab_toom_pass pqlab_neon_toom3_evaluate_batch, pqlab_neon_toom3_interpolate_ba
  * that is not needed may hold anything. */
 pqlab_toom_pass pqlab_neon_toom_transpose, pqlab_neon_toom_transpose_back;
 
-/* Replaces each of `count` pairs of batches, of 13 or 16 vectors each, by its product. */
-typedef void pqlab_toom_schoolbook(uint16x8_t pairs[], size_t count);
+/* The products of `count` pairs of batches, of 13 or 16 vectors each. They may start one product's
+ * length before the pairs, and so replace them. */
+typedef void pqlab_toom_schoolbook(uint16x8_t products[], const uint16x8_t *pairs, size_t count);
 pqlab_toom_schoolbook pqlab_neon_toom_schoolbook13, pqlab_neon_toom_schoolbook16;
 
 /* `count` sums of three products. Each takes the next three batches of 16 vectors of a and of b. */

@@ -12,203 +12,206 @@ pqlab_neon_toom_schoolbook13:
     stp d10, d11, [sp, #16]
     stp d12, d13, [sp, #32]
     stp d14, d15, [sp, #48]
-    mov x3, x1
+    mov x3, x2
+    add x2, x1, #208
 1:
-    mov x1, x0
-    add x2, x0, #208
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
-    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h}, [x1], #48
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h}, [x2], #48
+    mul v16.8h, v0.8h, v8.8h
+    mul v17.8h, v1.8h, v8.8h
+    mul v18.8h, v2.8h, v8.8h
+    mul v19.8h, v3.8h, v8.8h
+    mul v20.8h, v4.8h, v8.8h
+    mul v21.8h, v5.8h, v8.8h
+    mul v22.8h, v6.8h, v8.8h
+    mla v17.8h, v0.8h, v9.8h
+    mla v18.8h, v1.8h, v9.8h
+    mla v19.8h, v2.8h, v9.8h
+    mla v20.8h, v3.8h, v9.8h
+    mla v21.8h, v4.8h, v9.8h
+    mla v22.8h, v5.8h, v9.8h
+    mul v23.8h, v6.8h, v9.8h
+    mla v18.8h, v0.8h, v10.8h
+    mla v19.8h, v1.8h, v10.8h
+    mla v20.8h, v2.8h, v10.8h
+    mla v21.8h, v3.8h, v10.8h
+    mla v22.8h, v4.8h, v10.8h
+    mla v23.8h, v5.8h, v10.8h
+    mul v24.8h, v6.8h, v10.8h
+    mla v19.8h, v0.8h, v11.8h
+    mla v20.8h, v1.8h, v11.8h
+    mla v21.8h, v2.8h, v11.8h
+    mla v22.8h, v3.8h, v11.8h
+    mla v23.8h, v4.8h, v11.8h
+    mla v24.8h, v5.8h, v11.8h
+    mul v25.8h, v6.8h, v11.8h
+    mla v20.8h, v0.8h, v12.8h
+    mla v21.8h, v1.8h, v12.8h
+    mla v22.8h, v2.8h, v12.8h
+    mla v23.8h, v3.8h, v12.8h
+    mla v24.8h, v4.8h, v12.8h
+    mla v25.8h, v5.8h, v12.8h
+    mul v26.8h, v6.8h, v12.8h
+    mla v21.8h, v0.8h, v13.8h
+    mla v22.8h, v1.8h, v13.8h
+    mla v23.8h, v2.8h, v13.8h
+    mla v24.8h, v3.8h, v13.8h
+    mla v25.8h, v4.8h, v13.8h
+    mla v26.8h, v5.8h, v13.8h
+    mul v27.8h, v6.8h, v13.8h
+    mla v22.8h, v0.8h, v14.8h
+    mla v23.8h, v1.8h, v14.8h
+    mla v24.8h, v2.8h, v14.8h
+    mla v25.8h, v3.8h, v14.8h
+    mla v26.8h, v4.8h, v14.8h
+    mla v27.8h, v5.8h, v14.8h
+    mul v28.8h, v6.8h, v14.8h
+    st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
+    st1 {v20.8h, v21.8h, v22.8h}, [x0], #48
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h}, [x1], #32
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h}, [x2], #32
+    mla v23.8h, v0.8h, v8.8h
+    mla v24.8h, v1.8h, v8.8h
+    mla v25.8h, v2.8h, v8.8h
+    mla v26.8h, v3.8h, v8.8h
+    mla v27.8h, v4.8h, v8.8h
+    mla v28.8h, v5.8h, v8.8h
+    mla v24.8h, v0.8h, v9.8h
+    mla v25.8h, v1.8h, v9.8h
+    mla v26.8h, v2.8h, v9.8h
+    mla v27.8h, v3.8h, v9.8h
+    mla v28.8h, v4.8h, v9.8h
+    mul v29.8h, v5.8h, v9.8h
+    mla v25.8h, v0.8h, v10.8h
+    mla v26.8h, v1.8h, v10.8h
+    mla v27.8h, v2.8h, v10.8h
+    mla v28.8h, v3.8h, v10.8h
+    mla v29.8h, v4.8h, v10.8h
+    mul v30.8h, v5.8h, v10.8h
+    mla v26.8h, v0.8h, v11.8h
+    mla v27.8h, v1.8h, v11.8h
+    mla v28.8h, v2.8h, v11.8h
+    mla v29.8h, v3.8h, v11.8h
+    mla v30.8h, v4.8h, v11.8h
+    mul v31.8h, v5.8h, v11.8h
+    mla v27.8h, v0.8h, v12.8h
+    mla v28.8h, v1.8h, v12.8h
+    mla v29.8h, v2.8h, v12.8h
+    mla v30.8h, v3.8h, v12.8h
+    mla v31.8h, v4.8h, v12.8h
+    mul v16.8h, v5.8h, v12.8h
+    mla v28.8h, v0.8h, v13.8h
+    mla v29.8h, v1.8h, v13.8h
+    mla v30.8h, v2.8h, v13.8h
+    mla v31.8h, v3.8h, v13.8h
+    mla v16.8h, v4.8h, v13.8h
+    mul v17.8h, v5.8h, v13.8h
+    movi v18.16b, #0
+    movi v19.16b, #0
+    add x0, x0, #208
+    st1 {v29.8h, v30.8h, v31.8h}, [x0], #48
+    st1 {v16.8h, v17.8h, v18.8h}, [x0], #48
+    sub x0, x0, #416
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
+    ld1 {v4.8h, v5.8h, v6.8h}, [x0], #48
+    add v19.8h, v19.8h, v28.8h
+    add v18.8h, v18.8h, v27.8h
+    add v17.8h, v17.8h, v26.8h
+    add v16.8h, v16.8h, v25.8h
+    add v31.8h, v31.8h, v24.8h
+    add v30.8h, v30.8h, v23.8h
+    add v29.8h, v29.8h, v6.8h
+    add v28.8h, v28.8h, v5.8h
+    add v27.8h, v27.8h, v4.8h
+    add v26.8h, v26.8h, v3.8h
+    add v25.8h, v25.8h, v2.8h
+    add v24.8h, v24.8h, v1.8h
+    add v23.8h, v23.8h, v0.8h
+    sub x1, x1, #208
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h}, [x1], #48
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x1], #64
+    ld1 {v12.8h, v13.8h}, [x1], #32
+    sub v0.8h, v0.8h, v8.8h
+    sub v1.8h, v1.8h, v9.8h
+    sub v2.8h, v2.8h, v10.8h
+    sub v3.8h, v3.8h, v11.8h
+    sub v4.8h, v4.8h, v12.8h
+    sub v5.8h, v5.8h, v13.8h
+    sub x2, x2, #208
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #48
     ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
-    ld1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x2], #64
-    ld1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x2], #64
-    mul v30.8h, v0.8h, v12.8h
-    mul v31.8h, v0.8h, v13.8h
-    mla v31.8h, v1.8h, v12.8h
-    stp q30, q31, [x0, #0]
-    mul v30.8h, v0.8h, v14.8h
-    mul v31.8h, v0.8h, v15.8h
-    mla v30.8h, v1.8h, v13.8h
-    mla v31.8h, v1.8h, v14.8h
-    mla v30.8h, v2.8h, v12.8h
-    mla v31.8h, v2.8h, v13.8h
-    mla v31.8h, v3.8h, v12.8h
-    stp q30, q31, [x0, #32]
-    mul v30.8h, v0.8h, v16.8h
-    mul v31.8h, v0.8h, v17.8h
-    mla v30.8h, v1.8h, v15.8h
-    mla v31.8h, v1.8h, v16.8h
-    mla v30.8h, v2.8h, v14.8h
-    mla v31.8h, v2.8h, v15.8h
-    mla v30.8h, v3.8h, v13.8h
-    mla v31.8h, v3.8h, v14.8h
-    mla v30.8h, v4.8h, v12.8h
-    mla v31.8h, v4.8h, v13.8h
-    mla v31.8h, v5.8h, v12.8h
-    stp q30, q31, [x0, #64]
-    mul v30.8h, v0.8h, v18.8h
-    mul v31.8h, v0.8h, v19.8h
-    mla v30.8h, v1.8h, v17.8h
-    mla v31.8h, v1.8h, v18.8h
-    mla v30.8h, v2.8h, v16.8h
-    mla v31.8h, v2.8h, v17.8h
-    mla v30.8h, v3.8h, v15.8h
-    mla v31.8h, v3.8h, v16.8h
-    mla v30.8h, v4.8h, v14.8h
-    mla v31.8h, v4.8h, v15.8h
-    mla v30.8h, v5.8h, v13.8h
-    mla v31.8h, v5.8h, v14.8h
-    mla v30.8h, v6.8h, v12.8h
-    mla v31.8h, v6.8h, v13.8h
-    mla v31.8h, v7.8h, v12.8h
-    stp q30, q31, [x0, #96]
-    mul v30.8h, v0.8h, v20.8h
-    mul v31.8h, v0.8h, v21.8h
-    mla v30.8h, v1.8h, v19.8h
-    mla v31.8h, v1.8h, v20.8h
-    mla v30.8h, v2.8h, v18.8h
-    mla v31.8h, v2.8h, v19.8h
-    mla v30.8h, v3.8h, v17.8h
-    mla v31.8h, v3.8h, v18.8h
-    mla v30.8h, v4.8h, v16.8h
-    mla v31.8h, v4.8h, v17.8h
-    mla v30.8h, v5.8h, v15.8h
-    mla v31.8h, v5.8h, v16.8h
-    mla v30.8h, v6.8h, v14.8h
-    mla v31.8h, v6.8h, v15.8h
-    mla v30.8h, v7.8h, v13.8h
-    mla v31.8h, v7.8h, v14.8h
-    mla v30.8h, v8.8h, v12.8h
-    mla v31.8h, v8.8h, v13.8h
-    mla v31.8h, v9.8h, v12.8h
-    stp q30, q31, [x0, #128]
-    mul v30.8h, v0.8h, v22.8h
-    mul v31.8h, v0.8h, v23.8h
-    mla v30.8h, v1.8h, v21.8h
-    mla v31.8h, v1.8h, v22.8h
-    mla v30.8h, v2.8h, v20.8h
-    mla v31.8h, v2.8h, v21.8h
-    mla v30.8h, v3.8h, v19.8h
-    mla v31.8h, v3.8h, v20.8h
-    mla v30.8h, v4.8h, v18.8h
-    mla v31.8h, v4.8h, v19.8h
-    mla v30.8h, v5.8h, v17.8h
-    mla v31.8h, v5.8h, v18.8h
-    mla v30.8h, v6.8h, v16.8h
-    mla v31.8h, v6.8h, v17.8h
-    mla v30.8h, v7.8h, v15.8h
-    mla v31.8h, v7.8h, v16.8h
-    mla v30.8h, v8.8h, v14.8h
-    mla v31.8h, v8.8h, v15.8h
-    mla v30.8h, v9.8h, v13.8h
-    mla v31.8h, v9.8h, v14.8h
-    mla v30.8h, v10.8h, v12.8h
-    mla v31.8h, v10.8h, v13.8h
-    mla v31.8h, v11.8h, v12.8h
-    stp q30, q31, [x0, #160]
-    mul v30.8h, v1.8h, v23.8h
-    mla v30.8h, v2.8h, v22.8h
-    mla v30.8h, v3.8h, v21.8h
-    mla v30.8h, v4.8h, v20.8h
-    mla v30.8h, v5.8h, v19.8h
-    mla v30.8h, v6.8h, v18.8h
-    mla v30.8h, v7.8h, v17.8h
-    mla v30.8h, v8.8h, v16.8h
-    mla v30.8h, v9.8h, v15.8h
-    mla v30.8h, v10.8h, v14.8h
-    mla v30.8h, v11.8h, v13.8h
-    ldr q31, [x2], #16
-    mla v30.8h, v0.8h, v31.8h
-    ldr q0, [x1], #16
-    mla v30.8h, v0.8h, v12.8h
-    str q30, [x0, #192]
-    mul v30.8h, v1.8h, v31.8h
-    mla v30.8h, v2.8h, v23.8h
-    mul v12.8h, v2.8h, v31.8h
-    mla v30.8h, v3.8h, v22.8h
-    mla v12.8h, v3.8h, v23.8h
-    mla v30.8h, v4.8h, v21.8h
-    mla v12.8h, v4.8h, v22.8h
-    mla v30.8h, v5.8h, v20.8h
-    mla v12.8h, v5.8h, v21.8h
-    mla v30.8h, v6.8h, v19.8h
-    mla v12.8h, v6.8h, v20.8h
-    mla v30.8h, v7.8h, v18.8h
-    mla v12.8h, v7.8h, v19.8h
-    mla v30.8h, v8.8h, v17.8h
-    mla v12.8h, v8.8h, v18.8h
-    mla v30.8h, v9.8h, v16.8h
-    mla v12.8h, v9.8h, v17.8h
-    mla v30.8h, v10.8h, v15.8h
-    mla v12.8h, v10.8h, v16.8h
-    mla v30.8h, v11.8h, v14.8h
-    mla v12.8h, v11.8h, v15.8h
-    mla v30.8h, v0.8h, v13.8h
-    mla v12.8h, v0.8h, v14.8h
-    stp q30, q12, [x0, #208]
-    mul v30.8h, v3.8h, v31.8h
-    mla v30.8h, v4.8h, v23.8h
-    mul v12.8h, v4.8h, v31.8h
-    mla v30.8h, v5.8h, v22.8h
-    mla v12.8h, v5.8h, v23.8h
-    mla v30.8h, v6.8h, v21.8h
-    mla v12.8h, v6.8h, v22.8h
-    mla v30.8h, v7.8h, v20.8h
-    mla v12.8h, v7.8h, v21.8h
-    mla v30.8h, v8.8h, v19.8h
-    mla v12.8h, v8.8h, v20.8h
-    mla v30.8h, v9.8h, v18.8h
-    mla v12.8h, v9.8h, v19.8h
-    mla v30.8h, v10.8h, v17.8h
-    mla v12.8h, v10.8h, v18.8h
-    mla v30.8h, v11.8h, v16.8h
-    mla v12.8h, v11.8h, v17.8h
-    mla v30.8h, v0.8h, v15.8h
-    mla v12.8h, v0.8h, v16.8h
-    stp q30, q12, [x0, #240]
-    mul v30.8h, v5.8h, v31.8h
-    mla v30.8h, v6.8h, v23.8h
-    mul v12.8h, v6.8h, v31.8h
-    mla v30.8h, v7.8h, v22.8h
-    mla v12.8h, v7.8h, v23.8h
-    mla v30.8h, v8.8h, v21.8h
-    mla v12.8h, v8.8h, v22.8h
-    mla v30.8h, v9.8h, v20.8h
-    mla v12.8h, v9.8h, v21.8h
-    mla v30.8h, v10.8h, v19.8h
-    mla v12.8h, v10.8h, v20.8h
-    mla v30.8h, v11.8h, v18.8h
-    mla v12.8h, v11.8h, v19.8h
-    mla v30.8h, v0.8h, v17.8h
-    mla v12.8h, v0.8h, v18.8h
-    stp q30, q12, [x0, #272]
-    mul v30.8h, v7.8h, v31.8h
-    mla v30.8h, v8.8h, v23.8h
-    mul v12.8h, v8.8h, v31.8h
-    mla v30.8h, v9.8h, v22.8h
-    mla v12.8h, v9.8h, v23.8h
-    mla v30.8h, v10.8h, v21.8h
-    mla v12.8h, v10.8h, v22.8h
-    mla v30.8h, v11.8h, v20.8h
-    mla v12.8h, v11.8h, v21.8h
-    mla v30.8h, v0.8h, v19.8h
-    mla v12.8h, v0.8h, v20.8h
-    stp q30, q12, [x0, #304]
-    mul v30.8h, v9.8h, v31.8h
-    mla v30.8h, v10.8h, v23.8h
-    mul v12.8h, v10.8h, v31.8h
-    mla v30.8h, v11.8h, v22.8h
-    mla v12.8h, v11.8h, v23.8h
-    mla v30.8h, v0.8h, v21.8h
-    mla v12.8h, v0.8h, v22.8h
-    stp q30, q12, [x0, #336]
-    mul v30.8h, v11.8h, v31.8h
-    mla v30.8h, v0.8h, v23.8h
-    mul v12.8h, v0.8h, v31.8h
-    stp q30, q12, [x0, #368]
-    movi v30.16b, #0
-    str q30, [x0, #400]
-    mov x0, x2
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v23.8h, v0.8h, v8.8h
+    mls v24.8h, v1.8h, v8.8h
+    mls v25.8h, v2.8h, v8.8h
+    mls v26.8h, v3.8h, v8.8h
+    mls v27.8h, v4.8h, v8.8h
+    mls v28.8h, v5.8h, v8.8h
+    mls v29.8h, v6.8h, v8.8h
+    mls v24.8h, v0.8h, v9.8h
+    mls v25.8h, v1.8h, v9.8h
+    mls v26.8h, v2.8h, v9.8h
+    mls v27.8h, v3.8h, v9.8h
+    mls v28.8h, v4.8h, v9.8h
+    mls v29.8h, v5.8h, v9.8h
+    mls v30.8h, v6.8h, v9.8h
+    mls v25.8h, v0.8h, v10.8h
+    mls v26.8h, v1.8h, v10.8h
+    mls v27.8h, v2.8h, v10.8h
+    mls v28.8h, v3.8h, v10.8h
+    mls v29.8h, v4.8h, v10.8h
+    mls v30.8h, v5.8h, v10.8h
+    mls v31.8h, v6.8h, v10.8h
+    mls v26.8h, v0.8h, v11.8h
+    mls v27.8h, v1.8h, v11.8h
+    mls v28.8h, v2.8h, v11.8h
+    mls v29.8h, v3.8h, v11.8h
+    mls v30.8h, v4.8h, v11.8h
+    mls v31.8h, v5.8h, v11.8h
+    mls v16.8h, v6.8h, v11.8h
+    sub x2, x2, #112
+    ld1 {v8.8h, v9.8h, v10.8h}, [x2], #48
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h}, [x2], #32
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    mls v27.8h, v0.8h, v8.8h
+    mls v28.8h, v1.8h, v8.8h
+    mls v29.8h, v2.8h, v8.8h
+    mls v30.8h, v3.8h, v8.8h
+    mls v31.8h, v4.8h, v8.8h
+    mls v16.8h, v5.8h, v8.8h
+    mls v17.8h, v6.8h, v8.8h
+    mls v28.8h, v0.8h, v9.8h
+    mls v29.8h, v1.8h, v9.8h
+    mls v30.8h, v2.8h, v9.8h
+    mls v31.8h, v3.8h, v9.8h
+    mls v16.8h, v4.8h, v9.8h
+    mls v17.8h, v5.8h, v9.8h
+    mls v18.8h, v6.8h, v9.8h
+    mls v29.8h, v0.8h, v10.8h
+    mls v30.8h, v1.8h, v10.8h
+    mls v31.8h, v2.8h, v10.8h
+    mls v16.8h, v3.8h, v10.8h
+    mls v17.8h, v4.8h, v10.8h
+    mls v18.8h, v5.8h, v10.8h
+    mls v19.8h, v6.8h, v10.8h
+    st1 {v23.8h, v24.8h, v25.8h, v26.8h}, [x0], #64
+    st1 {v27.8h, v28.8h, v29.8h, v30.8h}, [x0], #64
+    st1 {v31.8h}, [x0], #16
+    st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
+    add x0, x0, #96
+    add x1, x1, #208
+    add x2, x2, #208
     subs x3, x3, #1
     b.ne 1b
     ldp d8, d9, [sp, #0]
@@ -229,295 +232,270 @@ pqlab_neon_toom_schoolbook16:
     stp d10, d11, [sp, #16]
     stp d12, d13, [sp, #32]
     stp d14, d15, [sp, #48]
-    mov x3, x1
+    mov x3, x2
+    add x2, x1, #256
 1:
-    mov x1, x0
-    add x2, x0, #256
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    mul v16.8h, v0.8h, v8.8h
+    mul v17.8h, v1.8h, v8.8h
+    mul v18.8h, v2.8h, v8.8h
+    mul v19.8h, v3.8h, v8.8h
+    mul v20.8h, v4.8h, v8.8h
+    mul v21.8h, v5.8h, v8.8h
+    mul v22.8h, v6.8h, v8.8h
+    mul v23.8h, v7.8h, v8.8h
+    mla v17.8h, v0.8h, v9.8h
+    mla v18.8h, v1.8h, v9.8h
+    mla v19.8h, v2.8h, v9.8h
+    mla v20.8h, v3.8h, v9.8h
+    mla v21.8h, v4.8h, v9.8h
+    mla v22.8h, v5.8h, v9.8h
+    mla v23.8h, v6.8h, v9.8h
+    mul v24.8h, v7.8h, v9.8h
+    mla v18.8h, v0.8h, v10.8h
+    mla v19.8h, v1.8h, v10.8h
+    mla v20.8h, v2.8h, v10.8h
+    mla v21.8h, v3.8h, v10.8h
+    mla v22.8h, v4.8h, v10.8h
+    mla v23.8h, v5.8h, v10.8h
+    mla v24.8h, v6.8h, v10.8h
+    mul v25.8h, v7.8h, v10.8h
+    mla v19.8h, v0.8h, v11.8h
+    mla v20.8h, v1.8h, v11.8h
+    mla v21.8h, v2.8h, v11.8h
+    mla v22.8h, v3.8h, v11.8h
+    mla v23.8h, v4.8h, v11.8h
+    mla v24.8h, v5.8h, v11.8h
+    mla v25.8h, v6.8h, v11.8h
+    mul v26.8h, v7.8h, v11.8h
+    mla v20.8h, v0.8h, v12.8h
+    mla v21.8h, v1.8h, v12.8h
+    mla v22.8h, v2.8h, v12.8h
+    mla v23.8h, v3.8h, v12.8h
+    mla v24.8h, v4.8h, v12.8h
+    mla v25.8h, v5.8h, v12.8h
+    mla v26.8h, v6.8h, v12.8h
+    mul v27.8h, v7.8h, v12.8h
+    mla v21.8h, v0.8h, v13.8h
+    mla v22.8h, v1.8h, v13.8h
+    mla v23.8h, v2.8h, v13.8h
+    mla v24.8h, v3.8h, v13.8h
+    mla v25.8h, v4.8h, v13.8h
+    mla v26.8h, v5.8h, v13.8h
+    mla v27.8h, v6.8h, v13.8h
+    mul v28.8h, v7.8h, v13.8h
+    mla v22.8h, v0.8h, v14.8h
+    mla v23.8h, v1.8h, v14.8h
+    mla v24.8h, v2.8h, v14.8h
+    mla v25.8h, v3.8h, v14.8h
+    mla v26.8h, v4.8h, v14.8h
+    mla v27.8h, v5.8h, v14.8h
+    mla v28.8h, v6.8h, v14.8h
+    mul v29.8h, v7.8h, v14.8h
+    mla v23.8h, v0.8h, v15.8h
+    mla v24.8h, v1.8h, v15.8h
+    mla v25.8h, v2.8h, v15.8h
+    mla v26.8h, v3.8h, v15.8h
+    mla v27.8h, v4.8h, v15.8h
+    mla v28.8h, v5.8h, v15.8h
+    mla v29.8h, v6.8h, v15.8h
+    mul v30.8h, v7.8h, v15.8h
+    st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
+    st1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x0], #64
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    mla v24.8h, v0.8h, v8.8h
+    mla v25.8h, v1.8h, v8.8h
+    mla v26.8h, v2.8h, v8.8h
+    mla v27.8h, v3.8h, v8.8h
+    mla v28.8h, v4.8h, v8.8h
+    mla v29.8h, v5.8h, v8.8h
+    mla v30.8h, v6.8h, v8.8h
+    mul v31.8h, v7.8h, v8.8h
+    mla v25.8h, v0.8h, v9.8h
+    mla v26.8h, v1.8h, v9.8h
+    mla v27.8h, v2.8h, v9.8h
+    mla v28.8h, v3.8h, v9.8h
+    mla v29.8h, v4.8h, v9.8h
+    mla v30.8h, v5.8h, v9.8h
+    mla v31.8h, v6.8h, v9.8h
+    mul v16.8h, v7.8h, v9.8h
+    mla v26.8h, v0.8h, v10.8h
+    mla v27.8h, v1.8h, v10.8h
+    mla v28.8h, v2.8h, v10.8h
+    mla v29.8h, v3.8h, v10.8h
+    mla v30.8h, v4.8h, v10.8h
+    mla v31.8h, v5.8h, v10.8h
+    mla v16.8h, v6.8h, v10.8h
+    mul v17.8h, v7.8h, v10.8h
+    mla v27.8h, v0.8h, v11.8h
+    mla v28.8h, v1.8h, v11.8h
+    mla v29.8h, v2.8h, v11.8h
+    mla v30.8h, v3.8h, v11.8h
+    mla v31.8h, v4.8h, v11.8h
+    mla v16.8h, v5.8h, v11.8h
+    mla v17.8h, v6.8h, v11.8h
+    mul v18.8h, v7.8h, v11.8h
+    mla v28.8h, v0.8h, v12.8h
+    mla v29.8h, v1.8h, v12.8h
+    mla v30.8h, v2.8h, v12.8h
+    mla v31.8h, v3.8h, v12.8h
+    mla v16.8h, v4.8h, v12.8h
+    mla v17.8h, v5.8h, v12.8h
+    mla v18.8h, v6.8h, v12.8h
+    mul v19.8h, v7.8h, v12.8h
+    mla v29.8h, v0.8h, v13.8h
+    mla v30.8h, v1.8h, v13.8h
+    mla v31.8h, v2.8h, v13.8h
+    mla v16.8h, v3.8h, v13.8h
+    mla v17.8h, v4.8h, v13.8h
+    mla v18.8h, v5.8h, v13.8h
+    mla v19.8h, v6.8h, v13.8h
+    mul v20.8h, v7.8h, v13.8h
+    mla v30.8h, v0.8h, v14.8h
+    mla v31.8h, v1.8h, v14.8h
+    mla v16.8h, v2.8h, v14.8h
+    mla v17.8h, v3.8h, v14.8h
+    mla v18.8h, v4.8h, v14.8h
+    mla v19.8h, v5.8h, v14.8h
+    mla v20.8h, v6.8h, v14.8h
+    mul v21.8h, v7.8h, v14.8h
+    mla v31.8h, v0.8h, v15.8h
+    mla v16.8h, v1.8h, v15.8h
+    mla v17.8h, v2.8h, v15.8h
+    mla v18.8h, v3.8h, v15.8h
+    mla v19.8h, v4.8h, v15.8h
+    mla v20.8h, v5.8h, v15.8h
+    mla v21.8h, v6.8h, v15.8h
+    mul v22.8h, v7.8h, v15.8h
+    movi v23.16b, #0
+    add x0, x0, #240
+    st1 {v31.8h}, [x0], #16
+    st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
+    st1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x0], #64
+    sub x0, x0, #512
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x0], #64
+    add v22.8h, v22.8h, v30.8h
+    add v21.8h, v21.8h, v29.8h
+    add v20.8h, v20.8h, v28.8h
+    add v19.8h, v19.8h, v27.8h
+    add v18.8h, v18.8h, v26.8h
+    add v17.8h, v17.8h, v25.8h
+    add v16.8h, v16.8h, v24.8h
+    add v31.8h, v31.8h, v7.8h
+    add v30.8h, v30.8h, v6.8h
+    add v29.8h, v29.8h, v5.8h
+    add v28.8h, v28.8h, v4.8h
+    add v27.8h, v27.8h, v3.8h
+    add v26.8h, v26.8h, v2.8h
+    add v25.8h, v25.8h, v1.8h
+    add v24.8h, v24.8h, v0.8h
+    sub x1, x1, #256
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x1], #64
-    ld1 {v12.8h, v13.8h, v14.8h}, [x1], #48
-    ld1 {v15.8h, v16.8h, v17.8h, v18.8h}, [x2], #64
-    ld1 {v19.8h, v20.8h, v21.8h, v22.8h}, [x2], #64
-    ld1 {v23.8h, v24.8h, v25.8h, v26.8h}, [x2], #64
-    ld1 {v27.8h, v28.8h, v29.8h}, [x2], #48
-    mul v30.8h, v0.8h, v15.8h
-    mul v31.8h, v0.8h, v16.8h
-    mla v31.8h, v1.8h, v15.8h
-    stp q30, q31, [x0, #0]
-    mul v30.8h, v0.8h, v17.8h
-    mul v31.8h, v0.8h, v18.8h
-    mla v30.8h, v1.8h, v16.8h
-    mla v31.8h, v1.8h, v17.8h
-    mla v30.8h, v2.8h, v15.8h
-    mla v31.8h, v2.8h, v16.8h
-    mla v31.8h, v3.8h, v15.8h
-    stp q30, q31, [x0, #32]
-    mul v30.8h, v0.8h, v19.8h
-    mul v31.8h, v0.8h, v20.8h
-    mla v30.8h, v1.8h, v18.8h
-    mla v31.8h, v1.8h, v19.8h
-    mla v30.8h, v2.8h, v17.8h
-    mla v31.8h, v2.8h, v18.8h
-    mla v30.8h, v3.8h, v16.8h
-    mla v31.8h, v3.8h, v17.8h
-    mla v30.8h, v4.8h, v15.8h
-    mla v31.8h, v4.8h, v16.8h
-    mla v31.8h, v5.8h, v15.8h
-    stp q30, q31, [x0, #64]
-    mul v30.8h, v0.8h, v21.8h
-    mul v31.8h, v0.8h, v22.8h
-    mla v30.8h, v1.8h, v20.8h
-    mla v31.8h, v1.8h, v21.8h
-    mla v30.8h, v2.8h, v19.8h
-    mla v31.8h, v2.8h, v20.8h
-    mla v30.8h, v3.8h, v18.8h
-    mla v31.8h, v3.8h, v19.8h
-    mla v30.8h, v4.8h, v17.8h
-    mla v31.8h, v4.8h, v18.8h
-    mla v30.8h, v5.8h, v16.8h
-    mla v31.8h, v5.8h, v17.8h
-    mla v30.8h, v6.8h, v15.8h
-    mla v31.8h, v6.8h, v16.8h
-    mla v31.8h, v7.8h, v15.8h
-    stp q30, q31, [x0, #96]
-    mul v30.8h, v0.8h, v23.8h
-    mul v31.8h, v0.8h, v24.8h
-    mla v30.8h, v1.8h, v22.8h
-    mla v31.8h, v1.8h, v23.8h
-    mla v30.8h, v2.8h, v21.8h
-    mla v31.8h, v2.8h, v22.8h
-    mla v30.8h, v3.8h, v20.8h
-    mla v31.8h, v3.8h, v21.8h
-    mla v30.8h, v4.8h, v19.8h
-    mla v31.8h, v4.8h, v20.8h
-    mla v30.8h, v5.8h, v18.8h
-    mla v31.8h, v5.8h, v19.8h
-    mla v30.8h, v6.8h, v17.8h
-    mla v31.8h, v6.8h, v18.8h
-    mla v30.8h, v7.8h, v16.8h
-    mla v31.8h, v7.8h, v17.8h
-    mla v30.8h, v8.8h, v15.8h
-    mla v31.8h, v8.8h, v16.8h
-    mla v31.8h, v9.8h, v15.8h
-    stp q30, q31, [x0, #128]
-    mul v30.8h, v0.8h, v25.8h
-    mul v31.8h, v0.8h, v26.8h
-    mla v30.8h, v1.8h, v24.8h
-    mla v31.8h, v1.8h, v25.8h
-    mla v30.8h, v2.8h, v23.8h
-    mla v31.8h, v2.8h, v24.8h
-    mla v30.8h, v3.8h, v22.8h
-    mla v31.8h, v3.8h, v23.8h
-    mla v30.8h, v4.8h, v21.8h
-    mla v31.8h, v4.8h, v22.8h
-    mla v30.8h, v5.8h, v20.8h
-    mla v31.8h, v5.8h, v21.8h
-    mla v30.8h, v6.8h, v19.8h
-    mla v31.8h, v6.8h, v20.8h
-    mla v30.8h, v7.8h, v18.8h
-    mla v31.8h, v7.8h, v19.8h
-    mla v30.8h, v8.8h, v17.8h
-    mla v31.8h, v8.8h, v18.8h
-    mla v30.8h, v9.8h, v16.8h
-    mla v31.8h, v9.8h, v17.8h
-    mla v30.8h, v10.8h, v15.8h
-    mla v31.8h, v10.8h, v16.8h
-    mla v31.8h, v11.8h, v15.8h
-    stp q30, q31, [x0, #160]
-    mul v30.8h, v0.8h, v27.8h
-    mul v31.8h, v0.8h, v28.8h
-    mla v30.8h, v1.8h, v26.8h
-    mla v31.8h, v1.8h, v27.8h
-    mla v30.8h, v2.8h, v25.8h
-    mla v31.8h, v2.8h, v26.8h
-    mla v30.8h, v3.8h, v24.8h
-    mla v31.8h, v3.8h, v25.8h
-    mla v30.8h, v4.8h, v23.8h
-    mla v31.8h, v4.8h, v24.8h
-    mla v30.8h, v5.8h, v22.8h
-    mla v31.8h, v5.8h, v23.8h
-    mla v30.8h, v6.8h, v21.8h
-    mla v31.8h, v6.8h, v22.8h
-    mla v30.8h, v7.8h, v20.8h
-    mla v31.8h, v7.8h, v21.8h
-    mla v30.8h, v8.8h, v19.8h
-    mla v31.8h, v8.8h, v20.8h
-    mla v30.8h, v9.8h, v18.8h
-    mla v31.8h, v9.8h, v19.8h
-    mla v30.8h, v10.8h, v17.8h
-    mla v31.8h, v10.8h, v18.8h
-    mla v30.8h, v11.8h, v16.8h
-    mla v31.8h, v11.8h, v17.8h
-    mla v30.8h, v12.8h, v15.8h
-    mla v31.8h, v12.8h, v16.8h
-    mla v31.8h, v13.8h, v15.8h
-    stp q30, q31, [x0, #192]
-    mul v30.8h, v0.8h, v29.8h
-    mla v30.8h, v1.8h, v28.8h
-    mla v30.8h, v2.8h, v27.8h
-    mla v30.8h, v3.8h, v26.8h
-    mla v30.8h, v4.8h, v25.8h
-    mla v30.8h, v5.8h, v24.8h
-    mla v30.8h, v6.8h, v23.8h
-    mla v30.8h, v7.8h, v22.8h
-    mla v30.8h, v8.8h, v21.8h
-    mla v30.8h, v9.8h, v20.8h
-    mla v30.8h, v10.8h, v19.8h
-    mla v30.8h, v11.8h, v18.8h
-    mla v30.8h, v12.8h, v17.8h
-    mla v30.8h, v13.8h, v16.8h
-    mla v30.8h, v14.8h, v15.8h
-    str q30, [x0, #224]
-    mul v30.8h, v1.8h, v29.8h
-    mla v30.8h, v2.8h, v28.8h
-    mla v30.8h, v3.8h, v27.8h
-    mla v30.8h, v4.8h, v26.8h
-    mla v30.8h, v5.8h, v25.8h
-    mla v30.8h, v6.8h, v24.8h
-    mla v30.8h, v7.8h, v23.8h
-    mla v30.8h, v8.8h, v22.8h
-    mla v30.8h, v9.8h, v21.8h
-    mla v30.8h, v10.8h, v20.8h
-    mla v30.8h, v11.8h, v19.8h
-    mla v30.8h, v12.8h, v18.8h
-    mla v30.8h, v13.8h, v17.8h
-    mla v30.8h, v14.8h, v16.8h
-    ldr q31, [x2], #16
-    mla v30.8h, v0.8h, v31.8h
-    ldr q0, [x1], #16
-    mla v30.8h, v0.8h, v15.8h
-    str q30, [x0, #240]
-    mul v30.8h, v1.8h, v31.8h
-    mla v30.8h, v2.8h, v29.8h
-    mul v15.8h, v2.8h, v31.8h
-    mla v30.8h, v3.8h, v28.8h
-    mla v15.8h, v3.8h, v29.8h
-    mla v30.8h, v4.8h, v27.8h
-    mla v15.8h, v4.8h, v28.8h
-    mla v30.8h, v5.8h, v26.8h
-    mla v15.8h, v5.8h, v27.8h
-    mla v30.8h, v6.8h, v25.8h
-    mla v15.8h, v6.8h, v26.8h
-    mla v30.8h, v7.8h, v24.8h
-    mla v15.8h, v7.8h, v25.8h
-    mla v30.8h, v8.8h, v23.8h
-    mla v15.8h, v8.8h, v24.8h
-    mla v30.8h, v9.8h, v22.8h
-    mla v15.8h, v9.8h, v23.8h
-    mla v30.8h, v10.8h, v21.8h
-    mla v15.8h, v10.8h, v22.8h
-    mla v30.8h, v11.8h, v20.8h
-    mla v15.8h, v11.8h, v21.8h
-    mla v30.8h, v12.8h, v19.8h
-    mla v15.8h, v12.8h, v20.8h
-    mla v30.8h, v13.8h, v18.8h
-    mla v15.8h, v13.8h, v19.8h
-    mla v30.8h, v14.8h, v17.8h
-    mla v15.8h, v14.8h, v18.8h
-    mla v30.8h, v0.8h, v16.8h
-    mla v15.8h, v0.8h, v17.8h
-    stp q30, q15, [x0, #256]
-    mul v30.8h, v3.8h, v31.8h
-    mla v30.8h, v4.8h, v29.8h
-    mul v15.8h, v4.8h, v31.8h
-    mla v30.8h, v5.8h, v28.8h
-    mla v15.8h, v5.8h, v29.8h
-    mla v30.8h, v6.8h, v27.8h
-    mla v15.8h, v6.8h, v28.8h
-    mla v30.8h, v7.8h, v26.8h
-    mla v15.8h, v7.8h, v27.8h
-    mla v30.8h, v8.8h, v25.8h
-    mla v15.8h, v8.8h, v26.8h
-    mla v30.8h, v9.8h, v24.8h
-    mla v15.8h, v9.8h, v25.8h
-    mla v30.8h, v10.8h, v23.8h
-    mla v15.8h, v10.8h, v24.8h
-    mla v30.8h, v11.8h, v22.8h
-    mla v15.8h, v11.8h, v23.8h
-    mla v30.8h, v12.8h, v21.8h
-    mla v15.8h, v12.8h, v22.8h
-    mla v30.8h, v13.8h, v20.8h
-    mla v15.8h, v13.8h, v21.8h
-    mla v30.8h, v14.8h, v19.8h
-    mla v15.8h, v14.8h, v20.8h
-    mla v30.8h, v0.8h, v18.8h
-    mla v15.8h, v0.8h, v19.8h
-    stp q30, q15, [x0, #288]
-    mul v30.8h, v5.8h, v31.8h
-    mla v30.8h, v6.8h, v29.8h
-    mul v15.8h, v6.8h, v31.8h
-    mla v30.8h, v7.8h, v28.8h
-    mla v15.8h, v7.8h, v29.8h
-    mla v30.8h, v8.8h, v27.8h
-    mla v15.8h, v8.8h, v28.8h
-    mla v30.8h, v9.8h, v26.8h
-    mla v15.8h, v9.8h, v27.8h
-    mla v30.8h, v10.8h, v25.8h
-    mla v15.8h, v10.8h, v26.8h
-    mla v30.8h, v11.8h, v24.8h
-    mla v15.8h, v11.8h, v25.8h
-    mla v30.8h, v12.8h, v23.8h
-    mla v15.8h, v12.8h, v24.8h
-    mla v30.8h, v13.8h, v22.8h
-    mla v15.8h, v13.8h, v23.8h
-    mla v30.8h, v14.8h, v21.8h
-    mla v15.8h, v14.8h, v22.8h
-    mla v30.8h, v0.8h, v20.8h
-    mla v15.8h, v0.8h, v21.8h
-    stp q30, q15, [x0, #320]
-    mul v30.8h, v7.8h, v31.8h
-    mla v30.8h, v8.8h, v29.8h
-    mul v15.8h, v8.8h, v31.8h
-    mla v30.8h, v9.8h, v28.8h
-    mla v15.8h, v9.8h, v29.8h
-    mla v30.8h, v10.8h, v27.8h
-    mla v15.8h, v10.8h, v28.8h
-    mla v30.8h, v11.8h, v26.8h
-    mla v15.8h, v11.8h, v27.8h
-    mla v30.8h, v12.8h, v25.8h
-    mla v15.8h, v12.8h, v26.8h
-    mla v30.8h, v13.8h, v24.8h
-    mla v15.8h, v13.8h, v25.8h
-    mla v30.8h, v14.8h, v23.8h
-    mla v15.8h, v14.8h, v24.8h
-    mla v30.8h, v0.8h, v22.8h
-    mla v15.8h, v0.8h, v23.8h
-    stp q30, q15, [x0, #352]
-    mul v30.8h, v9.8h, v31.8h
-    mla v30.8h, v10.8h, v29.8h
-    mul v15.8h, v10.8h, v31.8h
-    mla v30.8h, v11.8h, v28.8h
-    mla v15.8h, v11.8h, v29.8h
-    mla v30.8h, v12.8h, v27.8h
-    mla v15.8h, v12.8h, v28.8h
-    mla v30.8h, v13.8h, v26.8h
-    mla v15.8h, v13.8h, v27.8h
-    mla v30.8h, v14.8h, v25.8h
-    mla v15.8h, v14.8h, v26.8h
-    mla v30.8h, v0.8h, v24.8h
-    mla v15.8h, v0.8h, v25.8h
-    stp q30, q15, [x0, #384]
-    mul v30.8h, v11.8h, v31.8h
-    mla v30.8h, v12.8h, v29.8h
-    mul v15.8h, v12.8h, v31.8h
-    mla v30.8h, v13.8h, v28.8h
-    mla v15.8h, v13.8h, v29.8h
-    mla v30.8h, v14.8h, v27.8h
-    mla v15.8h, v14.8h, v28.8h
-    mla v30.8h, v0.8h, v26.8h
-    mla v15.8h, v0.8h, v27.8h
-    stp q30, q15, [x0, #416]
-    mul v30.8h, v13.8h, v31.8h
-    mla v30.8h, v14.8h, v29.8h
-    mul v15.8h, v14.8h, v31.8h
-    mla v30.8h, v0.8h, v28.8h
-    mla v15.8h, v0.8h, v29.8h
-    stp q30, q15, [x0, #448]
-    mul v30.8h, v0.8h, v31.8h
-    movi v15.16b, #0
-    stp q30, q15, [x0, #480]
-    mov x0, x2
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x1], #64
+    sub v0.8h, v0.8h, v8.8h
+    sub v1.8h, v1.8h, v9.8h
+    sub v2.8h, v2.8h, v10.8h
+    sub v3.8h, v3.8h, v11.8h
+    sub v4.8h, v4.8h, v12.8h
+    sub v5.8h, v5.8h, v13.8h
+    sub v6.8h, v6.8h, v14.8h
+    sub v7.8h, v7.8h, v15.8h
+    sub x2, x2, #256
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v24.8h, v0.8h, v8.8h
+    mls v25.8h, v1.8h, v8.8h
+    mls v26.8h, v2.8h, v8.8h
+    mls v27.8h, v3.8h, v8.8h
+    mls v28.8h, v4.8h, v8.8h
+    mls v29.8h, v5.8h, v8.8h
+    mls v30.8h, v6.8h, v8.8h
+    mls v31.8h, v7.8h, v8.8h
+    mls v25.8h, v0.8h, v9.8h
+    mls v26.8h, v1.8h, v9.8h
+    mls v27.8h, v2.8h, v9.8h
+    mls v28.8h, v3.8h, v9.8h
+    mls v29.8h, v4.8h, v9.8h
+    mls v30.8h, v5.8h, v9.8h
+    mls v31.8h, v6.8h, v9.8h
+    mls v16.8h, v7.8h, v9.8h
+    mls v26.8h, v0.8h, v10.8h
+    mls v27.8h, v1.8h, v10.8h
+    mls v28.8h, v2.8h, v10.8h
+    mls v29.8h, v3.8h, v10.8h
+    mls v30.8h, v4.8h, v10.8h
+    mls v31.8h, v5.8h, v10.8h
+    mls v16.8h, v6.8h, v10.8h
+    mls v17.8h, v7.8h, v10.8h
+    mls v27.8h, v0.8h, v11.8h
+    mls v28.8h, v1.8h, v11.8h
+    mls v29.8h, v2.8h, v11.8h
+    mls v30.8h, v3.8h, v11.8h
+    mls v31.8h, v4.8h, v11.8h
+    mls v16.8h, v5.8h, v11.8h
+    mls v17.8h, v6.8h, v11.8h
+    mls v18.8h, v7.8h, v11.8h
+    sub x2, x2, #128
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v28.8h, v0.8h, v8.8h
+    mls v29.8h, v1.8h, v8.8h
+    mls v30.8h, v2.8h, v8.8h
+    mls v31.8h, v3.8h, v8.8h
+    mls v16.8h, v4.8h, v8.8h
+    mls v17.8h, v5.8h, v8.8h
+    mls v18.8h, v6.8h, v8.8h
+    mls v19.8h, v7.8h, v8.8h
+    mls v29.8h, v0.8h, v9.8h
+    mls v30.8h, v1.8h, v9.8h
+    mls v31.8h, v2.8h, v9.8h
+    mls v16.8h, v3.8h, v9.8h
+    mls v17.8h, v4.8h, v9.8h
+    mls v18.8h, v5.8h, v9.8h
+    mls v19.8h, v6.8h, v9.8h
+    mls v20.8h, v7.8h, v9.8h
+    mls v30.8h, v0.8h, v10.8h
+    mls v31.8h, v1.8h, v10.8h
+    mls v16.8h, v2.8h, v10.8h
+    mls v17.8h, v3.8h, v10.8h
+    mls v18.8h, v4.8h, v10.8h
+    mls v19.8h, v5.8h, v10.8h
+    mls v20.8h, v6.8h, v10.8h
+    mls v21.8h, v7.8h, v10.8h
+    mls v31.8h, v0.8h, v11.8h
+    mls v16.8h, v1.8h, v11.8h
+    mls v17.8h, v2.8h, v11.8h
+    mls v18.8h, v3.8h, v11.8h
+    mls v19.8h, v4.8h, v11.8h
+    mls v20.8h, v5.8h, v11.8h
+    mls v21.8h, v6.8h, v11.8h
+    mls v22.8h, v7.8h, v11.8h
+    st1 {v24.8h, v25.8h, v26.8h, v27.8h}, [x0], #64
+    st1 {v28.8h, v29.8h, v30.8h, v31.8h}, [x0], #64
+    st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
+    st1 {v20.8h, v21.8h, v22.8h}, [x0], #48
+    add x0, x0, #144
+    add x1, x1, #256
+    add x2, x2, #256
     subs x3, x3, #1
     b.ne 1b
     ldp d8, d9, [sp, #0]
@@ -538,598 +516,732 @@ pqlab_neon_toom_dot16:
     stp d10, d11, [sp, #16]
     stp d12, d13, [sp, #32]
     stp d14, d15, [sp, #48]
-2:
-    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
-    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
-    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x1], #64
-    ld1 {v12.8h, v13.8h, v14.8h}, [x1], #48
-    ld1 {v15.8h, v16.8h, v17.8h, v18.8h}, [x2], #64
-    ld1 {v19.8h, v20.8h, v21.8h, v22.8h}, [x2], #64
-    ld1 {v23.8h, v24.8h, v25.8h, v26.8h}, [x2], #64
-    ld1 {v27.8h, v28.8h, v29.8h}, [x2], #48
-    mul v30.8h, v0.8h, v15.8h
-    mul v31.8h, v0.8h, v16.8h
-    mla v31.8h, v1.8h, v15.8h
-    stp q30, q31, [x0, #0]
-    mul v30.8h, v0.8h, v17.8h
-    mul v31.8h, v0.8h, v18.8h
-    mla v30.8h, v1.8h, v16.8h
-    mla v31.8h, v1.8h, v17.8h
-    mla v30.8h, v2.8h, v15.8h
-    mla v31.8h, v2.8h, v16.8h
-    mla v31.8h, v3.8h, v15.8h
-    stp q30, q31, [x0, #32]
-    mul v30.8h, v0.8h, v19.8h
-    mul v31.8h, v0.8h, v20.8h
-    mla v30.8h, v1.8h, v18.8h
-    mla v31.8h, v1.8h, v19.8h
-    mla v30.8h, v2.8h, v17.8h
-    mla v31.8h, v2.8h, v18.8h
-    mla v30.8h, v3.8h, v16.8h
-    mla v31.8h, v3.8h, v17.8h
-    mla v30.8h, v4.8h, v15.8h
-    mla v31.8h, v4.8h, v16.8h
-    mla v31.8h, v5.8h, v15.8h
-    stp q30, q31, [x0, #64]
-    mul v30.8h, v0.8h, v21.8h
-    mul v31.8h, v0.8h, v22.8h
-    mla v30.8h, v1.8h, v20.8h
-    mla v31.8h, v1.8h, v21.8h
-    mla v30.8h, v2.8h, v19.8h
-    mla v31.8h, v2.8h, v20.8h
-    mla v30.8h, v3.8h, v18.8h
-    mla v31.8h, v3.8h, v19.8h
-    mla v30.8h, v4.8h, v17.8h
-    mla v31.8h, v4.8h, v18.8h
-    mla v30.8h, v5.8h, v16.8h
-    mla v31.8h, v5.8h, v17.8h
-    mla v30.8h, v6.8h, v15.8h
-    mla v31.8h, v6.8h, v16.8h
-    mla v31.8h, v7.8h, v15.8h
-    stp q30, q31, [x0, #96]
-    mul v30.8h, v0.8h, v23.8h
-    mul v31.8h, v0.8h, v24.8h
-    mla v30.8h, v1.8h, v22.8h
-    mla v31.8h, v1.8h, v23.8h
-    mla v30.8h, v2.8h, v21.8h
-    mla v31.8h, v2.8h, v22.8h
-    mla v30.8h, v3.8h, v20.8h
-    mla v31.8h, v3.8h, v21.8h
-    mla v30.8h, v4.8h, v19.8h
-    mla v31.8h, v4.8h, v20.8h
-    mla v30.8h, v5.8h, v18.8h
-    mla v31.8h, v5.8h, v19.8h
-    mla v30.8h, v6.8h, v17.8h
-    mla v31.8h, v6.8h, v18.8h
-    mla v30.8h, v7.8h, v16.8h
-    mla v31.8h, v7.8h, v17.8h
-    mla v30.8h, v8.8h, v15.8h
-    mla v31.8h, v8.8h, v16.8h
-    mla v31.8h, v9.8h, v15.8h
-    stp q30, q31, [x0, #128]
-    mul v30.8h, v0.8h, v25.8h
-    mul v31.8h, v0.8h, v26.8h
-    mla v30.8h, v1.8h, v24.8h
-    mla v31.8h, v1.8h, v25.8h
-    mla v30.8h, v2.8h, v23.8h
-    mla v31.8h, v2.8h, v24.8h
-    mla v30.8h, v3.8h, v22.8h
-    mla v31.8h, v3.8h, v23.8h
-    mla v30.8h, v4.8h, v21.8h
-    mla v31.8h, v4.8h, v22.8h
-    mla v30.8h, v5.8h, v20.8h
-    mla v31.8h, v5.8h, v21.8h
-    mla v30.8h, v6.8h, v19.8h
-    mla v31.8h, v6.8h, v20.8h
-    mla v30.8h, v7.8h, v18.8h
-    mla v31.8h, v7.8h, v19.8h
-    mla v30.8h, v8.8h, v17.8h
-    mla v31.8h, v8.8h, v18.8h
-    mla v30.8h, v9.8h, v16.8h
-    mla v31.8h, v9.8h, v17.8h
-    mla v30.8h, v10.8h, v15.8h
-    mla v31.8h, v10.8h, v16.8h
-    mla v31.8h, v11.8h, v15.8h
-    stp q30, q31, [x0, #160]
-    mul v30.8h, v0.8h, v27.8h
-    mul v31.8h, v0.8h, v28.8h
-    mla v30.8h, v1.8h, v26.8h
-    mla v31.8h, v1.8h, v27.8h
-    mla v30.8h, v2.8h, v25.8h
-    mla v31.8h, v2.8h, v26.8h
-    mla v30.8h, v3.8h, v24.8h
-    mla v31.8h, v3.8h, v25.8h
-    mla v30.8h, v4.8h, v23.8h
-    mla v31.8h, v4.8h, v24.8h
-    mla v30.8h, v5.8h, v22.8h
-    mla v31.8h, v5.8h, v23.8h
-    mla v30.8h, v6.8h, v21.8h
-    mla v31.8h, v6.8h, v22.8h
-    mla v30.8h, v7.8h, v20.8h
-    mla v31.8h, v7.8h, v21.8h
-    mla v30.8h, v8.8h, v19.8h
-    mla v31.8h, v8.8h, v20.8h
-    mla v30.8h, v9.8h, v18.8h
-    mla v31.8h, v9.8h, v19.8h
-    mla v30.8h, v10.8h, v17.8h
-    mla v31.8h, v10.8h, v18.8h
-    mla v30.8h, v11.8h, v16.8h
-    mla v31.8h, v11.8h, v17.8h
-    mla v30.8h, v12.8h, v15.8h
-    mla v31.8h, v12.8h, v16.8h
-    mla v31.8h, v13.8h, v15.8h
-    stp q30, q31, [x0, #192]
-    mul v30.8h, v0.8h, v29.8h
-    mla v30.8h, v1.8h, v28.8h
-    mla v30.8h, v2.8h, v27.8h
-    mla v30.8h, v3.8h, v26.8h
-    mla v30.8h, v4.8h, v25.8h
-    mla v30.8h, v5.8h, v24.8h
-    mla v30.8h, v6.8h, v23.8h
-    mla v30.8h, v7.8h, v22.8h
-    mla v30.8h, v8.8h, v21.8h
-    mla v30.8h, v9.8h, v20.8h
-    mla v30.8h, v10.8h, v19.8h
-    mla v30.8h, v11.8h, v18.8h
-    mla v30.8h, v12.8h, v17.8h
-    mla v30.8h, v13.8h, v16.8h
-    mla v30.8h, v14.8h, v15.8h
-    str q30, [x0, #224]
-    mul v30.8h, v1.8h, v29.8h
-    mla v30.8h, v2.8h, v28.8h
-    mla v30.8h, v3.8h, v27.8h
-    mla v30.8h, v4.8h, v26.8h
-    mla v30.8h, v5.8h, v25.8h
-    mla v30.8h, v6.8h, v24.8h
-    mla v30.8h, v7.8h, v23.8h
-    mla v30.8h, v8.8h, v22.8h
-    mla v30.8h, v9.8h, v21.8h
-    mla v30.8h, v10.8h, v20.8h
-    mla v30.8h, v11.8h, v19.8h
-    mla v30.8h, v12.8h, v18.8h
-    mla v30.8h, v13.8h, v17.8h
-    mla v30.8h, v14.8h, v16.8h
-    ldr q31, [x2], #16
-    mla v30.8h, v0.8h, v31.8h
-    ldr q0, [x1], #16
-    mla v30.8h, v0.8h, v15.8h
-    str q30, [x0, #240]
-    mul v30.8h, v1.8h, v31.8h
-    mla v30.8h, v2.8h, v29.8h
-    mul v15.8h, v2.8h, v31.8h
-    mla v30.8h, v3.8h, v28.8h
-    mla v15.8h, v3.8h, v29.8h
-    mla v30.8h, v4.8h, v27.8h
-    mla v15.8h, v4.8h, v28.8h
-    mla v30.8h, v5.8h, v26.8h
-    mla v15.8h, v5.8h, v27.8h
-    mla v30.8h, v6.8h, v25.8h
-    mla v15.8h, v6.8h, v26.8h
-    mla v30.8h, v7.8h, v24.8h
-    mla v15.8h, v7.8h, v25.8h
-    mla v30.8h, v8.8h, v23.8h
-    mla v15.8h, v8.8h, v24.8h
-    mla v30.8h, v9.8h, v22.8h
-    mla v15.8h, v9.8h, v23.8h
-    mla v30.8h, v10.8h, v21.8h
-    mla v15.8h, v10.8h, v22.8h
-    mla v30.8h, v11.8h, v20.8h
-    mla v15.8h, v11.8h, v21.8h
-    mla v30.8h, v12.8h, v19.8h
-    mla v15.8h, v12.8h, v20.8h
-    mla v30.8h, v13.8h, v18.8h
-    mla v15.8h, v13.8h, v19.8h
-    mla v30.8h, v14.8h, v17.8h
-    mla v15.8h, v14.8h, v18.8h
-    mla v30.8h, v0.8h, v16.8h
-    mla v15.8h, v0.8h, v17.8h
-    stp q30, q15, [x0, #256]
-    mul v30.8h, v3.8h, v31.8h
-    mla v30.8h, v4.8h, v29.8h
-    mul v15.8h, v4.8h, v31.8h
-    mla v30.8h, v5.8h, v28.8h
-    mla v15.8h, v5.8h, v29.8h
-    mla v30.8h, v6.8h, v27.8h
-    mla v15.8h, v6.8h, v28.8h
-    mla v30.8h, v7.8h, v26.8h
-    mla v15.8h, v7.8h, v27.8h
-    mla v30.8h, v8.8h, v25.8h
-    mla v15.8h, v8.8h, v26.8h
-    mla v30.8h, v9.8h, v24.8h
-    mla v15.8h, v9.8h, v25.8h
-    mla v30.8h, v10.8h, v23.8h
-    mla v15.8h, v10.8h, v24.8h
-    mla v30.8h, v11.8h, v22.8h
-    mla v15.8h, v11.8h, v23.8h
-    mla v30.8h, v12.8h, v21.8h
-    mla v15.8h, v12.8h, v22.8h
-    mla v30.8h, v13.8h, v20.8h
-    mla v15.8h, v13.8h, v21.8h
-    mla v30.8h, v14.8h, v19.8h
-    mla v15.8h, v14.8h, v20.8h
-    mla v30.8h, v0.8h, v18.8h
-    mla v15.8h, v0.8h, v19.8h
-    stp q30, q15, [x0, #288]
-    mul v30.8h, v5.8h, v31.8h
-    mla v30.8h, v6.8h, v29.8h
-    mul v15.8h, v6.8h, v31.8h
-    mla v30.8h, v7.8h, v28.8h
-    mla v15.8h, v7.8h, v29.8h
-    mla v30.8h, v8.8h, v27.8h
-    mla v15.8h, v8.8h, v28.8h
-    mla v30.8h, v9.8h, v26.8h
-    mla v15.8h, v9.8h, v27.8h
-    mla v30.8h, v10.8h, v25.8h
-    mla v15.8h, v10.8h, v26.8h
-    mla v30.8h, v11.8h, v24.8h
-    mla v15.8h, v11.8h, v25.8h
-    mla v30.8h, v12.8h, v23.8h
-    mla v15.8h, v12.8h, v24.8h
-    mla v30.8h, v13.8h, v22.8h
-    mla v15.8h, v13.8h, v23.8h
-    mla v30.8h, v14.8h, v21.8h
-    mla v15.8h, v14.8h, v22.8h
-    mla v30.8h, v0.8h, v20.8h
-    mla v15.8h, v0.8h, v21.8h
-    stp q30, q15, [x0, #320]
-    mul v30.8h, v7.8h, v31.8h
-    mla v30.8h, v8.8h, v29.8h
-    mul v15.8h, v8.8h, v31.8h
-    mla v30.8h, v9.8h, v28.8h
-    mla v15.8h, v9.8h, v29.8h
-    mla v30.8h, v10.8h, v27.8h
-    mla v15.8h, v10.8h, v28.8h
-    mla v30.8h, v11.8h, v26.8h
-    mla v15.8h, v11.8h, v27.8h
-    mla v30.8h, v12.8h, v25.8h
-    mla v15.8h, v12.8h, v26.8h
-    mla v30.8h, v13.8h, v24.8h
-    mla v15.8h, v13.8h, v25.8h
-    mla v30.8h, v14.8h, v23.8h
-    mla v15.8h, v14.8h, v24.8h
-    mla v30.8h, v0.8h, v22.8h
-    mla v15.8h, v0.8h, v23.8h
-    stp q30, q15, [x0, #352]
-    mul v30.8h, v9.8h, v31.8h
-    mla v30.8h, v10.8h, v29.8h
-    mul v15.8h, v10.8h, v31.8h
-    mla v30.8h, v11.8h, v28.8h
-    mla v15.8h, v11.8h, v29.8h
-    mla v30.8h, v12.8h, v27.8h
-    mla v15.8h, v12.8h, v28.8h
-    mla v30.8h, v13.8h, v26.8h
-    mla v15.8h, v13.8h, v27.8h
-    mla v30.8h, v14.8h, v25.8h
-    mla v15.8h, v14.8h, v26.8h
-    mla v30.8h, v0.8h, v24.8h
-    mla v15.8h, v0.8h, v25.8h
-    stp q30, q15, [x0, #384]
-    mul v30.8h, v11.8h, v31.8h
-    mla v30.8h, v12.8h, v29.8h
-    mul v15.8h, v12.8h, v31.8h
-    mla v30.8h, v13.8h, v28.8h
-    mla v15.8h, v13.8h, v29.8h
-    mla v30.8h, v14.8h, v27.8h
-    mla v15.8h, v14.8h, v28.8h
-    mla v30.8h, v0.8h, v26.8h
-    mla v15.8h, v0.8h, v27.8h
-    stp q30, q15, [x0, #416]
-    mul v30.8h, v13.8h, v31.8h
-    mla v30.8h, v14.8h, v29.8h
-    mul v15.8h, v14.8h, v31.8h
-    mla v30.8h, v0.8h, v28.8h
-    mla v15.8h, v0.8h, v29.8h
-    stp q30, q15, [x0, #448]
-    mul v30.8h, v0.8h, v31.8h
-    movi v15.16b, #0
-    stp q30, q15, [x0, #480]
-    mov x4, #2
 1:
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    mul v16.8h, v0.8h, v8.8h
+    mul v17.8h, v1.8h, v8.8h
+    mul v18.8h, v2.8h, v8.8h
+    mul v19.8h, v3.8h, v8.8h
+    mul v20.8h, v4.8h, v8.8h
+    mul v21.8h, v5.8h, v8.8h
+    mul v22.8h, v6.8h, v8.8h
+    mul v23.8h, v7.8h, v8.8h
+    mla v17.8h, v0.8h, v9.8h
+    mla v18.8h, v1.8h, v9.8h
+    mla v19.8h, v2.8h, v9.8h
+    mla v20.8h, v3.8h, v9.8h
+    mla v21.8h, v4.8h, v9.8h
+    mla v22.8h, v5.8h, v9.8h
+    mla v23.8h, v6.8h, v9.8h
+    mul v24.8h, v7.8h, v9.8h
+    mla v18.8h, v0.8h, v10.8h
+    mla v19.8h, v1.8h, v10.8h
+    mla v20.8h, v2.8h, v10.8h
+    mla v21.8h, v3.8h, v10.8h
+    mla v22.8h, v4.8h, v10.8h
+    mla v23.8h, v5.8h, v10.8h
+    mla v24.8h, v6.8h, v10.8h
+    mul v25.8h, v7.8h, v10.8h
+    mla v19.8h, v0.8h, v11.8h
+    mla v20.8h, v1.8h, v11.8h
+    mla v21.8h, v2.8h, v11.8h
+    mla v22.8h, v3.8h, v11.8h
+    mla v23.8h, v4.8h, v11.8h
+    mla v24.8h, v5.8h, v11.8h
+    mla v25.8h, v6.8h, v11.8h
+    mul v26.8h, v7.8h, v11.8h
+    mla v20.8h, v0.8h, v12.8h
+    mla v21.8h, v1.8h, v12.8h
+    mla v22.8h, v2.8h, v12.8h
+    mla v23.8h, v3.8h, v12.8h
+    mla v24.8h, v4.8h, v12.8h
+    mla v25.8h, v5.8h, v12.8h
+    mla v26.8h, v6.8h, v12.8h
+    mul v27.8h, v7.8h, v12.8h
+    mla v21.8h, v0.8h, v13.8h
+    mla v22.8h, v1.8h, v13.8h
+    mla v23.8h, v2.8h, v13.8h
+    mla v24.8h, v3.8h, v13.8h
+    mla v25.8h, v4.8h, v13.8h
+    mla v26.8h, v5.8h, v13.8h
+    mla v27.8h, v6.8h, v13.8h
+    mul v28.8h, v7.8h, v13.8h
+    mla v22.8h, v0.8h, v14.8h
+    mla v23.8h, v1.8h, v14.8h
+    mla v24.8h, v2.8h, v14.8h
+    mla v25.8h, v3.8h, v14.8h
+    mla v26.8h, v4.8h, v14.8h
+    mla v27.8h, v5.8h, v14.8h
+    mla v28.8h, v6.8h, v14.8h
+    mul v29.8h, v7.8h, v14.8h
+    mla v23.8h, v0.8h, v15.8h
+    mla v24.8h, v1.8h, v15.8h
+    mla v25.8h, v2.8h, v15.8h
+    mla v26.8h, v3.8h, v15.8h
+    mla v27.8h, v4.8h, v15.8h
+    mla v28.8h, v5.8h, v15.8h
+    mla v29.8h, v6.8h, v15.8h
+    mul v30.8h, v7.8h, v15.8h
+    add x1, x1, #128
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    add x2, x2, #128
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    mla v16.8h, v0.8h, v8.8h
+    mla v17.8h, v1.8h, v8.8h
+    mla v18.8h, v2.8h, v8.8h
+    mla v19.8h, v3.8h, v8.8h
+    mla v20.8h, v4.8h, v8.8h
+    mla v21.8h, v5.8h, v8.8h
+    mla v22.8h, v6.8h, v8.8h
+    mla v23.8h, v7.8h, v8.8h
+    mla v17.8h, v0.8h, v9.8h
+    mla v18.8h, v1.8h, v9.8h
+    mla v19.8h, v2.8h, v9.8h
+    mla v20.8h, v3.8h, v9.8h
+    mla v21.8h, v4.8h, v9.8h
+    mla v22.8h, v5.8h, v9.8h
+    mla v23.8h, v6.8h, v9.8h
+    mla v24.8h, v7.8h, v9.8h
+    mla v18.8h, v0.8h, v10.8h
+    mla v19.8h, v1.8h, v10.8h
+    mla v20.8h, v2.8h, v10.8h
+    mla v21.8h, v3.8h, v10.8h
+    mla v22.8h, v4.8h, v10.8h
+    mla v23.8h, v5.8h, v10.8h
+    mla v24.8h, v6.8h, v10.8h
+    mla v25.8h, v7.8h, v10.8h
+    mla v19.8h, v0.8h, v11.8h
+    mla v20.8h, v1.8h, v11.8h
+    mla v21.8h, v2.8h, v11.8h
+    mla v22.8h, v3.8h, v11.8h
+    mla v23.8h, v4.8h, v11.8h
+    mla v24.8h, v5.8h, v11.8h
+    mla v25.8h, v6.8h, v11.8h
+    mla v26.8h, v7.8h, v11.8h
+    mla v20.8h, v0.8h, v12.8h
+    mla v21.8h, v1.8h, v12.8h
+    mla v22.8h, v2.8h, v12.8h
+    mla v23.8h, v3.8h, v12.8h
+    mla v24.8h, v4.8h, v12.8h
+    mla v25.8h, v5.8h, v12.8h
+    mla v26.8h, v6.8h, v12.8h
+    mla v27.8h, v7.8h, v12.8h
+    mla v21.8h, v0.8h, v13.8h
+    mla v22.8h, v1.8h, v13.8h
+    mla v23.8h, v2.8h, v13.8h
+    mla v24.8h, v3.8h, v13.8h
+    mla v25.8h, v4.8h, v13.8h
+    mla v26.8h, v5.8h, v13.8h
+    mla v27.8h, v6.8h, v13.8h
+    mla v28.8h, v7.8h, v13.8h
+    mla v22.8h, v0.8h, v14.8h
+    mla v23.8h, v1.8h, v14.8h
+    mla v24.8h, v2.8h, v14.8h
+    mla v25.8h, v3.8h, v14.8h
+    mla v26.8h, v4.8h, v14.8h
+    mla v27.8h, v5.8h, v14.8h
+    mla v28.8h, v6.8h, v14.8h
+    mla v29.8h, v7.8h, v14.8h
+    mla v23.8h, v0.8h, v15.8h
+    mla v24.8h, v1.8h, v15.8h
+    mla v25.8h, v2.8h, v15.8h
+    mla v26.8h, v3.8h, v15.8h
+    mla v27.8h, v4.8h, v15.8h
+    mla v28.8h, v5.8h, v15.8h
+    mla v29.8h, v6.8h, v15.8h
+    mla v30.8h, v7.8h, v15.8h
+    add x1, x1, #128
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    add x2, x2, #128
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    mla v16.8h, v0.8h, v8.8h
+    mla v17.8h, v1.8h, v8.8h
+    mla v18.8h, v2.8h, v8.8h
+    mla v19.8h, v3.8h, v8.8h
+    mla v20.8h, v4.8h, v8.8h
+    mla v21.8h, v5.8h, v8.8h
+    mla v22.8h, v6.8h, v8.8h
+    mla v23.8h, v7.8h, v8.8h
+    mla v17.8h, v0.8h, v9.8h
+    mla v18.8h, v1.8h, v9.8h
+    mla v19.8h, v2.8h, v9.8h
+    mla v20.8h, v3.8h, v9.8h
+    mla v21.8h, v4.8h, v9.8h
+    mla v22.8h, v5.8h, v9.8h
+    mla v23.8h, v6.8h, v9.8h
+    mla v24.8h, v7.8h, v9.8h
+    mla v18.8h, v0.8h, v10.8h
+    mla v19.8h, v1.8h, v10.8h
+    mla v20.8h, v2.8h, v10.8h
+    mla v21.8h, v3.8h, v10.8h
+    mla v22.8h, v4.8h, v10.8h
+    mla v23.8h, v5.8h, v10.8h
+    mla v24.8h, v6.8h, v10.8h
+    mla v25.8h, v7.8h, v10.8h
+    mla v19.8h, v0.8h, v11.8h
+    mla v20.8h, v1.8h, v11.8h
+    mla v21.8h, v2.8h, v11.8h
+    mla v22.8h, v3.8h, v11.8h
+    mla v23.8h, v4.8h, v11.8h
+    mla v24.8h, v5.8h, v11.8h
+    mla v25.8h, v6.8h, v11.8h
+    mla v26.8h, v7.8h, v11.8h
+    mla v20.8h, v0.8h, v12.8h
+    mla v21.8h, v1.8h, v12.8h
+    mla v22.8h, v2.8h, v12.8h
+    mla v23.8h, v3.8h, v12.8h
+    mla v24.8h, v4.8h, v12.8h
+    mla v25.8h, v5.8h, v12.8h
+    mla v26.8h, v6.8h, v12.8h
+    mla v27.8h, v7.8h, v12.8h
+    mla v21.8h, v0.8h, v13.8h
+    mla v22.8h, v1.8h, v13.8h
+    mla v23.8h, v2.8h, v13.8h
+    mla v24.8h, v3.8h, v13.8h
+    mla v25.8h, v4.8h, v13.8h
+    mla v26.8h, v5.8h, v13.8h
+    mla v27.8h, v6.8h, v13.8h
+    mla v28.8h, v7.8h, v13.8h
+    mla v22.8h, v0.8h, v14.8h
+    mla v23.8h, v1.8h, v14.8h
+    mla v24.8h, v2.8h, v14.8h
+    mla v25.8h, v3.8h, v14.8h
+    mla v26.8h, v4.8h, v14.8h
+    mla v27.8h, v5.8h, v14.8h
+    mla v28.8h, v6.8h, v14.8h
+    mla v29.8h, v7.8h, v14.8h
+    mla v23.8h, v0.8h, v15.8h
+    mla v24.8h, v1.8h, v15.8h
+    mla v25.8h, v2.8h, v15.8h
+    mla v26.8h, v3.8h, v15.8h
+    mla v27.8h, v4.8h, v15.8h
+    mla v28.8h, v5.8h, v15.8h
+    mla v29.8h, v6.8h, v15.8h
+    mla v30.8h, v7.8h, v15.8h
+    st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
+    st1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x0], #64
+    sub x1, x1, #512
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    sub x2, x2, #512
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    mla v24.8h, v0.8h, v8.8h
+    mla v25.8h, v1.8h, v8.8h
+    mla v26.8h, v2.8h, v8.8h
+    mla v27.8h, v3.8h, v8.8h
+    mla v28.8h, v4.8h, v8.8h
+    mla v29.8h, v5.8h, v8.8h
+    mla v30.8h, v6.8h, v8.8h
+    mul v31.8h, v7.8h, v8.8h
+    mla v25.8h, v0.8h, v9.8h
+    mla v26.8h, v1.8h, v9.8h
+    mla v27.8h, v2.8h, v9.8h
+    mla v28.8h, v3.8h, v9.8h
+    mla v29.8h, v4.8h, v9.8h
+    mla v30.8h, v5.8h, v9.8h
+    mla v31.8h, v6.8h, v9.8h
+    mul v16.8h, v7.8h, v9.8h
+    mla v26.8h, v0.8h, v10.8h
+    mla v27.8h, v1.8h, v10.8h
+    mla v28.8h, v2.8h, v10.8h
+    mla v29.8h, v3.8h, v10.8h
+    mla v30.8h, v4.8h, v10.8h
+    mla v31.8h, v5.8h, v10.8h
+    mla v16.8h, v6.8h, v10.8h
+    mul v17.8h, v7.8h, v10.8h
+    mla v27.8h, v0.8h, v11.8h
+    mla v28.8h, v1.8h, v11.8h
+    mla v29.8h, v2.8h, v11.8h
+    mla v30.8h, v3.8h, v11.8h
+    mla v31.8h, v4.8h, v11.8h
+    mla v16.8h, v5.8h, v11.8h
+    mla v17.8h, v6.8h, v11.8h
+    mul v18.8h, v7.8h, v11.8h
+    mla v28.8h, v0.8h, v12.8h
+    mla v29.8h, v1.8h, v12.8h
+    mla v30.8h, v2.8h, v12.8h
+    mla v31.8h, v3.8h, v12.8h
+    mla v16.8h, v4.8h, v12.8h
+    mla v17.8h, v5.8h, v12.8h
+    mla v18.8h, v6.8h, v12.8h
+    mul v19.8h, v7.8h, v12.8h
+    mla v29.8h, v0.8h, v13.8h
+    mla v30.8h, v1.8h, v13.8h
+    mla v31.8h, v2.8h, v13.8h
+    mla v16.8h, v3.8h, v13.8h
+    mla v17.8h, v4.8h, v13.8h
+    mla v18.8h, v5.8h, v13.8h
+    mla v19.8h, v6.8h, v13.8h
+    mul v20.8h, v7.8h, v13.8h
+    mla v30.8h, v0.8h, v14.8h
+    mla v31.8h, v1.8h, v14.8h
+    mla v16.8h, v2.8h, v14.8h
+    mla v17.8h, v3.8h, v14.8h
+    mla v18.8h, v4.8h, v14.8h
+    mla v19.8h, v5.8h, v14.8h
+    mla v20.8h, v6.8h, v14.8h
+    mul v21.8h, v7.8h, v14.8h
+    mla v31.8h, v0.8h, v15.8h
+    mla v16.8h, v1.8h, v15.8h
+    mla v17.8h, v2.8h, v15.8h
+    mla v18.8h, v3.8h, v15.8h
+    mla v19.8h, v4.8h, v15.8h
+    mla v20.8h, v5.8h, v15.8h
+    mla v21.8h, v6.8h, v15.8h
+    mul v22.8h, v7.8h, v15.8h
+    add x1, x1, #128
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    add x2, x2, #128
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    mla v24.8h, v0.8h, v8.8h
+    mla v25.8h, v1.8h, v8.8h
+    mla v26.8h, v2.8h, v8.8h
+    mla v27.8h, v3.8h, v8.8h
+    mla v28.8h, v4.8h, v8.8h
+    mla v29.8h, v5.8h, v8.8h
+    mla v30.8h, v6.8h, v8.8h
+    mla v31.8h, v7.8h, v8.8h
+    mla v25.8h, v0.8h, v9.8h
+    mla v26.8h, v1.8h, v9.8h
+    mla v27.8h, v2.8h, v9.8h
+    mla v28.8h, v3.8h, v9.8h
+    mla v29.8h, v4.8h, v9.8h
+    mla v30.8h, v5.8h, v9.8h
+    mla v31.8h, v6.8h, v9.8h
+    mla v16.8h, v7.8h, v9.8h
+    mla v26.8h, v0.8h, v10.8h
+    mla v27.8h, v1.8h, v10.8h
+    mla v28.8h, v2.8h, v10.8h
+    mla v29.8h, v3.8h, v10.8h
+    mla v30.8h, v4.8h, v10.8h
+    mla v31.8h, v5.8h, v10.8h
+    mla v16.8h, v6.8h, v10.8h
+    mla v17.8h, v7.8h, v10.8h
+    mla v27.8h, v0.8h, v11.8h
+    mla v28.8h, v1.8h, v11.8h
+    mla v29.8h, v2.8h, v11.8h
+    mla v30.8h, v3.8h, v11.8h
+    mla v31.8h, v4.8h, v11.8h
+    mla v16.8h, v5.8h, v11.8h
+    mla v17.8h, v6.8h, v11.8h
+    mla v18.8h, v7.8h, v11.8h
+    mla v28.8h, v0.8h, v12.8h
+    mla v29.8h, v1.8h, v12.8h
+    mla v30.8h, v2.8h, v12.8h
+    mla v31.8h, v3.8h, v12.8h
+    mla v16.8h, v4.8h, v12.8h
+    mla v17.8h, v5.8h, v12.8h
+    mla v18.8h, v6.8h, v12.8h
+    mla v19.8h, v7.8h, v12.8h
+    mla v29.8h, v0.8h, v13.8h
+    mla v30.8h, v1.8h, v13.8h
+    mla v31.8h, v2.8h, v13.8h
+    mla v16.8h, v3.8h, v13.8h
+    mla v17.8h, v4.8h, v13.8h
+    mla v18.8h, v5.8h, v13.8h
+    mla v19.8h, v6.8h, v13.8h
+    mla v20.8h, v7.8h, v13.8h
+    mla v30.8h, v0.8h, v14.8h
+    mla v31.8h, v1.8h, v14.8h
+    mla v16.8h, v2.8h, v14.8h
+    mla v17.8h, v3.8h, v14.8h
+    mla v18.8h, v4.8h, v14.8h
+    mla v19.8h, v5.8h, v14.8h
+    mla v20.8h, v6.8h, v14.8h
+    mla v21.8h, v7.8h, v14.8h
+    mla v31.8h, v0.8h, v15.8h
+    mla v16.8h, v1.8h, v15.8h
+    mla v17.8h, v2.8h, v15.8h
+    mla v18.8h, v3.8h, v15.8h
+    mla v19.8h, v4.8h, v15.8h
+    mla v20.8h, v5.8h, v15.8h
+    mla v21.8h, v6.8h, v15.8h
+    mla v22.8h, v7.8h, v15.8h
+    add x1, x1, #128
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    add x2, x2, #128
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    mla v24.8h, v0.8h, v8.8h
+    mla v25.8h, v1.8h, v8.8h
+    mla v26.8h, v2.8h, v8.8h
+    mla v27.8h, v3.8h, v8.8h
+    mla v28.8h, v4.8h, v8.8h
+    mla v29.8h, v5.8h, v8.8h
+    mla v30.8h, v6.8h, v8.8h
+    mla v31.8h, v7.8h, v8.8h
+    mla v25.8h, v0.8h, v9.8h
+    mla v26.8h, v1.8h, v9.8h
+    mla v27.8h, v2.8h, v9.8h
+    mla v28.8h, v3.8h, v9.8h
+    mla v29.8h, v4.8h, v9.8h
+    mla v30.8h, v5.8h, v9.8h
+    mla v31.8h, v6.8h, v9.8h
+    mla v16.8h, v7.8h, v9.8h
+    mla v26.8h, v0.8h, v10.8h
+    mla v27.8h, v1.8h, v10.8h
+    mla v28.8h, v2.8h, v10.8h
+    mla v29.8h, v3.8h, v10.8h
+    mla v30.8h, v4.8h, v10.8h
+    mla v31.8h, v5.8h, v10.8h
+    mla v16.8h, v6.8h, v10.8h
+    mla v17.8h, v7.8h, v10.8h
+    mla v27.8h, v0.8h, v11.8h
+    mla v28.8h, v1.8h, v11.8h
+    mla v29.8h, v2.8h, v11.8h
+    mla v30.8h, v3.8h, v11.8h
+    mla v31.8h, v4.8h, v11.8h
+    mla v16.8h, v5.8h, v11.8h
+    mla v17.8h, v6.8h, v11.8h
+    mla v18.8h, v7.8h, v11.8h
+    mla v28.8h, v0.8h, v12.8h
+    mla v29.8h, v1.8h, v12.8h
+    mla v30.8h, v2.8h, v12.8h
+    mla v31.8h, v3.8h, v12.8h
+    mla v16.8h, v4.8h, v12.8h
+    mla v17.8h, v5.8h, v12.8h
+    mla v18.8h, v6.8h, v12.8h
+    mla v19.8h, v7.8h, v12.8h
+    mla v29.8h, v0.8h, v13.8h
+    mla v30.8h, v1.8h, v13.8h
+    mla v31.8h, v2.8h, v13.8h
+    mla v16.8h, v3.8h, v13.8h
+    mla v17.8h, v4.8h, v13.8h
+    mla v18.8h, v5.8h, v13.8h
+    mla v19.8h, v6.8h, v13.8h
+    mla v20.8h, v7.8h, v13.8h
+    mla v30.8h, v0.8h, v14.8h
+    mla v31.8h, v1.8h, v14.8h
+    mla v16.8h, v2.8h, v14.8h
+    mla v17.8h, v3.8h, v14.8h
+    mla v18.8h, v4.8h, v14.8h
+    mla v19.8h, v5.8h, v14.8h
+    mla v20.8h, v6.8h, v14.8h
+    mla v21.8h, v7.8h, v14.8h
+    mla v31.8h, v0.8h, v15.8h
+    mla v16.8h, v1.8h, v15.8h
+    mla v17.8h, v2.8h, v15.8h
+    mla v18.8h, v3.8h, v15.8h
+    mla v19.8h, v4.8h, v15.8h
+    mla v20.8h, v5.8h, v15.8h
+    mla v21.8h, v6.8h, v15.8h
+    mla v22.8h, v7.8h, v15.8h
+    movi v23.16b, #0
+    add x0, x0, #240
+    st1 {v31.8h}, [x0], #16
+    st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
+    st1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x0], #64
+    sub x0, x0, #512
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x0], #64
+    add v22.8h, v22.8h, v30.8h
+    add v21.8h, v21.8h, v29.8h
+    add v20.8h, v20.8h, v28.8h
+    add v19.8h, v19.8h, v27.8h
+    add v18.8h, v18.8h, v26.8h
+    add v17.8h, v17.8h, v25.8h
+    add v16.8h, v16.8h, v24.8h
+    add v31.8h, v31.8h, v7.8h
+    add v30.8h, v30.8h, v6.8h
+    add v29.8h, v29.8h, v5.8h
+    add v28.8h, v28.8h, v4.8h
+    add v27.8h, v27.8h, v3.8h
+    add v26.8h, v26.8h, v2.8h
+    add v25.8h, v25.8h, v1.8h
+    add v24.8h, v24.8h, v0.8h
+    sub x1, x1, #768
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x1], #64
-    ld1 {v12.8h, v13.8h, v14.8h}, [x1], #48
-    ld1 {v15.8h, v16.8h, v17.8h, v18.8h}, [x2], #64
-    ld1 {v19.8h, v20.8h, v21.8h, v22.8h}, [x2], #64
-    ld1 {v23.8h, v24.8h, v25.8h, v26.8h}, [x2], #64
-    ld1 {v27.8h, v28.8h, v29.8h}, [x2], #48
-    ldp q30, q31, [x0, #0]
-    mla v30.8h, v0.8h, v15.8h
-    mla v31.8h, v0.8h, v16.8h
-    mla v31.8h, v1.8h, v15.8h
-    stp q30, q31, [x0, #0]
-    ldp q30, q31, [x0, #32]
-    mla v30.8h, v0.8h, v17.8h
-    mla v31.8h, v0.8h, v18.8h
-    mla v30.8h, v1.8h, v16.8h
-    mla v31.8h, v1.8h, v17.8h
-    mla v30.8h, v2.8h, v15.8h
-    mla v31.8h, v2.8h, v16.8h
-    mla v31.8h, v3.8h, v15.8h
-    stp q30, q31, [x0, #32]
-    ldp q30, q31, [x0, #64]
-    mla v30.8h, v0.8h, v19.8h
-    mla v31.8h, v0.8h, v20.8h
-    mla v30.8h, v1.8h, v18.8h
-    mla v31.8h, v1.8h, v19.8h
-    mla v30.8h, v2.8h, v17.8h
-    mla v31.8h, v2.8h, v18.8h
-    mla v30.8h, v3.8h, v16.8h
-    mla v31.8h, v3.8h, v17.8h
-    mla v30.8h, v4.8h, v15.8h
-    mla v31.8h, v4.8h, v16.8h
-    mla v31.8h, v5.8h, v15.8h
-    stp q30, q31, [x0, #64]
-    ldp q30, q31, [x0, #96]
-    mla v30.8h, v0.8h, v21.8h
-    mla v31.8h, v0.8h, v22.8h
-    mla v30.8h, v1.8h, v20.8h
-    mla v31.8h, v1.8h, v21.8h
-    mla v30.8h, v2.8h, v19.8h
-    mla v31.8h, v2.8h, v20.8h
-    mla v30.8h, v3.8h, v18.8h
-    mla v31.8h, v3.8h, v19.8h
-    mla v30.8h, v4.8h, v17.8h
-    mla v31.8h, v4.8h, v18.8h
-    mla v30.8h, v5.8h, v16.8h
-    mla v31.8h, v5.8h, v17.8h
-    mla v30.8h, v6.8h, v15.8h
-    mla v31.8h, v6.8h, v16.8h
-    mla v31.8h, v7.8h, v15.8h
-    stp q30, q31, [x0, #96]
-    ldp q30, q31, [x0, #128]
-    mla v30.8h, v0.8h, v23.8h
-    mla v31.8h, v0.8h, v24.8h
-    mla v30.8h, v1.8h, v22.8h
-    mla v31.8h, v1.8h, v23.8h
-    mla v30.8h, v2.8h, v21.8h
-    mla v31.8h, v2.8h, v22.8h
-    mla v30.8h, v3.8h, v20.8h
-    mla v31.8h, v3.8h, v21.8h
-    mla v30.8h, v4.8h, v19.8h
-    mla v31.8h, v4.8h, v20.8h
-    mla v30.8h, v5.8h, v18.8h
-    mla v31.8h, v5.8h, v19.8h
-    mla v30.8h, v6.8h, v17.8h
-    mla v31.8h, v6.8h, v18.8h
-    mla v30.8h, v7.8h, v16.8h
-    mla v31.8h, v7.8h, v17.8h
-    mla v30.8h, v8.8h, v15.8h
-    mla v31.8h, v8.8h, v16.8h
-    mla v31.8h, v9.8h, v15.8h
-    stp q30, q31, [x0, #128]
-    ldp q30, q31, [x0, #160]
-    mla v30.8h, v0.8h, v25.8h
-    mla v31.8h, v0.8h, v26.8h
-    mla v30.8h, v1.8h, v24.8h
-    mla v31.8h, v1.8h, v25.8h
-    mla v30.8h, v2.8h, v23.8h
-    mla v31.8h, v2.8h, v24.8h
-    mla v30.8h, v3.8h, v22.8h
-    mla v31.8h, v3.8h, v23.8h
-    mla v30.8h, v4.8h, v21.8h
-    mla v31.8h, v4.8h, v22.8h
-    mla v30.8h, v5.8h, v20.8h
-    mla v31.8h, v5.8h, v21.8h
-    mla v30.8h, v6.8h, v19.8h
-    mla v31.8h, v6.8h, v20.8h
-    mla v30.8h, v7.8h, v18.8h
-    mla v31.8h, v7.8h, v19.8h
-    mla v30.8h, v8.8h, v17.8h
-    mla v31.8h, v8.8h, v18.8h
-    mla v30.8h, v9.8h, v16.8h
-    mla v31.8h, v9.8h, v17.8h
-    mla v30.8h, v10.8h, v15.8h
-    mla v31.8h, v10.8h, v16.8h
-    mla v31.8h, v11.8h, v15.8h
-    stp q30, q31, [x0, #160]
-    ldp q30, q31, [x0, #192]
-    mla v30.8h, v0.8h, v27.8h
-    mla v31.8h, v0.8h, v28.8h
-    mla v30.8h, v1.8h, v26.8h
-    mla v31.8h, v1.8h, v27.8h
-    mla v30.8h, v2.8h, v25.8h
-    mla v31.8h, v2.8h, v26.8h
-    mla v30.8h, v3.8h, v24.8h
-    mla v31.8h, v3.8h, v25.8h
-    mla v30.8h, v4.8h, v23.8h
-    mla v31.8h, v4.8h, v24.8h
-    mla v30.8h, v5.8h, v22.8h
-    mla v31.8h, v5.8h, v23.8h
-    mla v30.8h, v6.8h, v21.8h
-    mla v31.8h, v6.8h, v22.8h
-    mla v30.8h, v7.8h, v20.8h
-    mla v31.8h, v7.8h, v21.8h
-    mla v30.8h, v8.8h, v19.8h
-    mla v31.8h, v8.8h, v20.8h
-    mla v30.8h, v9.8h, v18.8h
-    mla v31.8h, v9.8h, v19.8h
-    mla v30.8h, v10.8h, v17.8h
-    mla v31.8h, v10.8h, v18.8h
-    mla v30.8h, v11.8h, v16.8h
-    mla v31.8h, v11.8h, v17.8h
-    mla v30.8h, v12.8h, v15.8h
-    mla v31.8h, v12.8h, v16.8h
-    mla v31.8h, v13.8h, v15.8h
-    stp q30, q31, [x0, #192]
-    ldr q30, [x0, #224]
-    mla v30.8h, v0.8h, v29.8h
-    mla v30.8h, v1.8h, v28.8h
-    mla v30.8h, v2.8h, v27.8h
-    mla v30.8h, v3.8h, v26.8h
-    mla v30.8h, v4.8h, v25.8h
-    mla v30.8h, v5.8h, v24.8h
-    mla v30.8h, v6.8h, v23.8h
-    mla v30.8h, v7.8h, v22.8h
-    mla v30.8h, v8.8h, v21.8h
-    mla v30.8h, v9.8h, v20.8h
-    mla v30.8h, v10.8h, v19.8h
-    mla v30.8h, v11.8h, v18.8h
-    mla v30.8h, v12.8h, v17.8h
-    mla v30.8h, v13.8h, v16.8h
-    mla v30.8h, v14.8h, v15.8h
-    str q30, [x0, #224]
-    ldr q30, [x0, #240]
-    mla v30.8h, v1.8h, v29.8h
-    mla v30.8h, v2.8h, v28.8h
-    mla v30.8h, v3.8h, v27.8h
-    mla v30.8h, v4.8h, v26.8h
-    mla v30.8h, v5.8h, v25.8h
-    mla v30.8h, v6.8h, v24.8h
-    mla v30.8h, v7.8h, v23.8h
-    mla v30.8h, v8.8h, v22.8h
-    mla v30.8h, v9.8h, v21.8h
-    mla v30.8h, v10.8h, v20.8h
-    mla v30.8h, v11.8h, v19.8h
-    mla v30.8h, v12.8h, v18.8h
-    mla v30.8h, v13.8h, v17.8h
-    mla v30.8h, v14.8h, v16.8h
-    ldr q31, [x2], #16
-    mla v30.8h, v0.8h, v31.8h
-    ldr q0, [x1], #16
-    mla v30.8h, v0.8h, v15.8h
-    str q30, [x0, #240]
-    ldp q30, q15, [x0, #256]
-    mla v30.8h, v1.8h, v31.8h
-    mla v30.8h, v2.8h, v29.8h
-    mla v15.8h, v2.8h, v31.8h
-    mla v30.8h, v3.8h, v28.8h
-    mla v15.8h, v3.8h, v29.8h
-    mla v30.8h, v4.8h, v27.8h
-    mla v15.8h, v4.8h, v28.8h
-    mla v30.8h, v5.8h, v26.8h
-    mla v15.8h, v5.8h, v27.8h
-    mla v30.8h, v6.8h, v25.8h
-    mla v15.8h, v6.8h, v26.8h
-    mla v30.8h, v7.8h, v24.8h
-    mla v15.8h, v7.8h, v25.8h
-    mla v30.8h, v8.8h, v23.8h
-    mla v15.8h, v8.8h, v24.8h
-    mla v30.8h, v9.8h, v22.8h
-    mla v15.8h, v9.8h, v23.8h
-    mla v30.8h, v10.8h, v21.8h
-    mla v15.8h, v10.8h, v22.8h
-    mla v30.8h, v11.8h, v20.8h
-    mla v15.8h, v11.8h, v21.8h
-    mla v30.8h, v12.8h, v19.8h
-    mla v15.8h, v12.8h, v20.8h
-    mla v30.8h, v13.8h, v18.8h
-    mla v15.8h, v13.8h, v19.8h
-    mla v30.8h, v14.8h, v17.8h
-    mla v15.8h, v14.8h, v18.8h
-    mla v30.8h, v0.8h, v16.8h
-    mla v15.8h, v0.8h, v17.8h
-    stp q30, q15, [x0, #256]
-    ldp q30, q15, [x0, #288]
-    mla v30.8h, v3.8h, v31.8h
-    mla v30.8h, v4.8h, v29.8h
-    mla v15.8h, v4.8h, v31.8h
-    mla v30.8h, v5.8h, v28.8h
-    mla v15.8h, v5.8h, v29.8h
-    mla v30.8h, v6.8h, v27.8h
-    mla v15.8h, v6.8h, v28.8h
-    mla v30.8h, v7.8h, v26.8h
-    mla v15.8h, v7.8h, v27.8h
-    mla v30.8h, v8.8h, v25.8h
-    mla v15.8h, v8.8h, v26.8h
-    mla v30.8h, v9.8h, v24.8h
-    mla v15.8h, v9.8h, v25.8h
-    mla v30.8h, v10.8h, v23.8h
-    mla v15.8h, v10.8h, v24.8h
-    mla v30.8h, v11.8h, v22.8h
-    mla v15.8h, v11.8h, v23.8h
-    mla v30.8h, v12.8h, v21.8h
-    mla v15.8h, v12.8h, v22.8h
-    mla v30.8h, v13.8h, v20.8h
-    mla v15.8h, v13.8h, v21.8h
-    mla v30.8h, v14.8h, v19.8h
-    mla v15.8h, v14.8h, v20.8h
-    mla v30.8h, v0.8h, v18.8h
-    mla v15.8h, v0.8h, v19.8h
-    stp q30, q15, [x0, #288]
-    ldp q30, q15, [x0, #320]
-    mla v30.8h, v5.8h, v31.8h
-    mla v30.8h, v6.8h, v29.8h
-    mla v15.8h, v6.8h, v31.8h
-    mla v30.8h, v7.8h, v28.8h
-    mla v15.8h, v7.8h, v29.8h
-    mla v30.8h, v8.8h, v27.8h
-    mla v15.8h, v8.8h, v28.8h
-    mla v30.8h, v9.8h, v26.8h
-    mla v15.8h, v9.8h, v27.8h
-    mla v30.8h, v10.8h, v25.8h
-    mla v15.8h, v10.8h, v26.8h
-    mla v30.8h, v11.8h, v24.8h
-    mla v15.8h, v11.8h, v25.8h
-    mla v30.8h, v12.8h, v23.8h
-    mla v15.8h, v12.8h, v24.8h
-    mla v30.8h, v13.8h, v22.8h
-    mla v15.8h, v13.8h, v23.8h
-    mla v30.8h, v14.8h, v21.8h
-    mla v15.8h, v14.8h, v22.8h
-    mla v30.8h, v0.8h, v20.8h
-    mla v15.8h, v0.8h, v21.8h
-    stp q30, q15, [x0, #320]
-    ldp q30, q15, [x0, #352]
-    mla v30.8h, v7.8h, v31.8h
-    mla v30.8h, v8.8h, v29.8h
-    mla v15.8h, v8.8h, v31.8h
-    mla v30.8h, v9.8h, v28.8h
-    mla v15.8h, v9.8h, v29.8h
-    mla v30.8h, v10.8h, v27.8h
-    mla v15.8h, v10.8h, v28.8h
-    mla v30.8h, v11.8h, v26.8h
-    mla v15.8h, v11.8h, v27.8h
-    mla v30.8h, v12.8h, v25.8h
-    mla v15.8h, v12.8h, v26.8h
-    mla v30.8h, v13.8h, v24.8h
-    mla v15.8h, v13.8h, v25.8h
-    mla v30.8h, v14.8h, v23.8h
-    mla v15.8h, v14.8h, v24.8h
-    mla v30.8h, v0.8h, v22.8h
-    mla v15.8h, v0.8h, v23.8h
-    stp q30, q15, [x0, #352]
-    ldp q30, q15, [x0, #384]
-    mla v30.8h, v9.8h, v31.8h
-    mla v30.8h, v10.8h, v29.8h
-    mla v15.8h, v10.8h, v31.8h
-    mla v30.8h, v11.8h, v28.8h
-    mla v15.8h, v11.8h, v29.8h
-    mla v30.8h, v12.8h, v27.8h
-    mla v15.8h, v12.8h, v28.8h
-    mla v30.8h, v13.8h, v26.8h
-    mla v15.8h, v13.8h, v27.8h
-    mla v30.8h, v14.8h, v25.8h
-    mla v15.8h, v14.8h, v26.8h
-    mla v30.8h, v0.8h, v24.8h
-    mla v15.8h, v0.8h, v25.8h
-    stp q30, q15, [x0, #384]
-    ldp q30, q15, [x0, #416]
-    mla v30.8h, v11.8h, v31.8h
-    mla v30.8h, v12.8h, v29.8h
-    mla v15.8h, v12.8h, v31.8h
-    mla v30.8h, v13.8h, v28.8h
-    mla v15.8h, v13.8h, v29.8h
-    mla v30.8h, v14.8h, v27.8h
-    mla v15.8h, v14.8h, v28.8h
-    mla v30.8h, v0.8h, v26.8h
-    mla v15.8h, v0.8h, v27.8h
-    stp q30, q15, [x0, #416]
-    ldp q30, q15, [x0, #448]
-    mla v30.8h, v13.8h, v31.8h
-    mla v30.8h, v14.8h, v29.8h
-    mla v15.8h, v14.8h, v31.8h
-    mla v30.8h, v0.8h, v28.8h
-    mla v15.8h, v0.8h, v29.8h
-    stp q30, q15, [x0, #448]
-    ldp q30, q15, [x0, #480]
-    mla v30.8h, v0.8h, v31.8h
-    stp q30, q15, [x0, #480]
-    subs x4, x4, #1
-    b.ne 1b
-    add x0, x0, #512
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x1], #64
+    sub v0.8h, v0.8h, v8.8h
+    sub v1.8h, v1.8h, v9.8h
+    sub v2.8h, v2.8h, v10.8h
+    sub v3.8h, v3.8h, v11.8h
+    sub v4.8h, v4.8h, v12.8h
+    sub v5.8h, v5.8h, v13.8h
+    sub v6.8h, v6.8h, v14.8h
+    sub v7.8h, v7.8h, v15.8h
+    sub x2, x2, #768
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v24.8h, v0.8h, v8.8h
+    mls v25.8h, v1.8h, v8.8h
+    mls v26.8h, v2.8h, v8.8h
+    mls v27.8h, v3.8h, v8.8h
+    mls v28.8h, v4.8h, v8.8h
+    mls v29.8h, v5.8h, v8.8h
+    mls v30.8h, v6.8h, v8.8h
+    mls v31.8h, v7.8h, v8.8h
+    mls v25.8h, v0.8h, v9.8h
+    mls v26.8h, v1.8h, v9.8h
+    mls v27.8h, v2.8h, v9.8h
+    mls v28.8h, v3.8h, v9.8h
+    mls v29.8h, v4.8h, v9.8h
+    mls v30.8h, v5.8h, v9.8h
+    mls v31.8h, v6.8h, v9.8h
+    mls v16.8h, v7.8h, v9.8h
+    mls v26.8h, v0.8h, v10.8h
+    mls v27.8h, v1.8h, v10.8h
+    mls v28.8h, v2.8h, v10.8h
+    mls v29.8h, v3.8h, v10.8h
+    mls v30.8h, v4.8h, v10.8h
+    mls v31.8h, v5.8h, v10.8h
+    mls v16.8h, v6.8h, v10.8h
+    mls v17.8h, v7.8h, v10.8h
+    mls v27.8h, v0.8h, v11.8h
+    mls v28.8h, v1.8h, v11.8h
+    mls v29.8h, v2.8h, v11.8h
+    mls v30.8h, v3.8h, v11.8h
+    mls v31.8h, v4.8h, v11.8h
+    mls v16.8h, v5.8h, v11.8h
+    mls v17.8h, v6.8h, v11.8h
+    mls v18.8h, v7.8h, v11.8h
+    sub x2, x2, #128
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v28.8h, v0.8h, v8.8h
+    mls v29.8h, v1.8h, v8.8h
+    mls v30.8h, v2.8h, v8.8h
+    mls v31.8h, v3.8h, v8.8h
+    mls v16.8h, v4.8h, v8.8h
+    mls v17.8h, v5.8h, v8.8h
+    mls v18.8h, v6.8h, v8.8h
+    mls v19.8h, v7.8h, v8.8h
+    mls v29.8h, v0.8h, v9.8h
+    mls v30.8h, v1.8h, v9.8h
+    mls v31.8h, v2.8h, v9.8h
+    mls v16.8h, v3.8h, v9.8h
+    mls v17.8h, v4.8h, v9.8h
+    mls v18.8h, v5.8h, v9.8h
+    mls v19.8h, v6.8h, v9.8h
+    mls v20.8h, v7.8h, v9.8h
+    mls v30.8h, v0.8h, v10.8h
+    mls v31.8h, v1.8h, v10.8h
+    mls v16.8h, v2.8h, v10.8h
+    mls v17.8h, v3.8h, v10.8h
+    mls v18.8h, v4.8h, v10.8h
+    mls v19.8h, v5.8h, v10.8h
+    mls v20.8h, v6.8h, v10.8h
+    mls v21.8h, v7.8h, v10.8h
+    mls v31.8h, v0.8h, v11.8h
+    mls v16.8h, v1.8h, v11.8h
+    mls v17.8h, v2.8h, v11.8h
+    mls v18.8h, v3.8h, v11.8h
+    mls v19.8h, v4.8h, v11.8h
+    mls v20.8h, v5.8h, v11.8h
+    mls v21.8h, v6.8h, v11.8h
+    mls v22.8h, v7.8h, v11.8h
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x1], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x1], #64
+    sub v0.8h, v0.8h, v8.8h
+    sub v1.8h, v1.8h, v9.8h
+    sub v2.8h, v2.8h, v10.8h
+    sub v3.8h, v3.8h, v11.8h
+    sub v4.8h, v4.8h, v12.8h
+    sub v5.8h, v5.8h, v13.8h
+    sub v6.8h, v6.8h, v14.8h
+    sub v7.8h, v7.8h, v15.8h
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v24.8h, v0.8h, v8.8h
+    mls v25.8h, v1.8h, v8.8h
+    mls v26.8h, v2.8h, v8.8h
+    mls v27.8h, v3.8h, v8.8h
+    mls v28.8h, v4.8h, v8.8h
+    mls v29.8h, v5.8h, v8.8h
+    mls v30.8h, v6.8h, v8.8h
+    mls v31.8h, v7.8h, v8.8h
+    mls v25.8h, v0.8h, v9.8h
+    mls v26.8h, v1.8h, v9.8h
+    mls v27.8h, v2.8h, v9.8h
+    mls v28.8h, v3.8h, v9.8h
+    mls v29.8h, v4.8h, v9.8h
+    mls v30.8h, v5.8h, v9.8h
+    mls v31.8h, v6.8h, v9.8h
+    mls v16.8h, v7.8h, v9.8h
+    mls v26.8h, v0.8h, v10.8h
+    mls v27.8h, v1.8h, v10.8h
+    mls v28.8h, v2.8h, v10.8h
+    mls v29.8h, v3.8h, v10.8h
+    mls v30.8h, v4.8h, v10.8h
+    mls v31.8h, v5.8h, v10.8h
+    mls v16.8h, v6.8h, v10.8h
+    mls v17.8h, v7.8h, v10.8h
+    mls v27.8h, v0.8h, v11.8h
+    mls v28.8h, v1.8h, v11.8h
+    mls v29.8h, v2.8h, v11.8h
+    mls v30.8h, v3.8h, v11.8h
+    mls v31.8h, v4.8h, v11.8h
+    mls v16.8h, v5.8h, v11.8h
+    mls v17.8h, v6.8h, v11.8h
+    mls v18.8h, v7.8h, v11.8h
+    sub x2, x2, #128
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v28.8h, v0.8h, v8.8h
+    mls v29.8h, v1.8h, v8.8h
+    mls v30.8h, v2.8h, v8.8h
+    mls v31.8h, v3.8h, v8.8h
+    mls v16.8h, v4.8h, v8.8h
+    mls v17.8h, v5.8h, v8.8h
+    mls v18.8h, v6.8h, v8.8h
+    mls v19.8h, v7.8h, v8.8h
+    mls v29.8h, v0.8h, v9.8h
+    mls v30.8h, v1.8h, v9.8h
+    mls v31.8h, v2.8h, v9.8h
+    mls v16.8h, v3.8h, v9.8h
+    mls v17.8h, v4.8h, v9.8h
+    mls v18.8h, v5.8h, v9.8h
+    mls v19.8h, v6.8h, v9.8h
+    mls v20.8h, v7.8h, v9.8h
+    mls v30.8h, v0.8h, v10.8h
+    mls v31.8h, v1.8h, v10.8h
+    mls v16.8h, v2.8h, v10.8h
+    mls v17.8h, v3.8h, v10.8h
+    mls v18.8h, v4.8h, v10.8h
+    mls v19.8h, v5.8h, v10.8h
+    mls v20.8h, v6.8h, v10.8h
+    mls v21.8h, v7.8h, v10.8h
+    mls v31.8h, v0.8h, v11.8h
+    mls v16.8h, v1.8h, v11.8h
+    mls v17.8h, v2.8h, v11.8h
+    mls v18.8h, v3.8h, v11.8h
+    mls v19.8h, v4.8h, v11.8h
+    mls v20.8h, v5.8h, v11.8h
+    mls v21.8h, v6.8h, v11.8h
+    mls v22.8h, v7.8h, v11.8h
+    ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
+    ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x1], #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x1], #64
+    sub v0.8h, v0.8h, v8.8h
+    sub v1.8h, v1.8h, v9.8h
+    sub v2.8h, v2.8h, v10.8h
+    sub v3.8h, v3.8h, v11.8h
+    sub v4.8h, v4.8h, v12.8h
+    sub v5.8h, v5.8h, v13.8h
+    sub v6.8h, v6.8h, v14.8h
+    sub v7.8h, v7.8h, v15.8h
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v24.8h, v0.8h, v8.8h
+    mls v25.8h, v1.8h, v8.8h
+    mls v26.8h, v2.8h, v8.8h
+    mls v27.8h, v3.8h, v8.8h
+    mls v28.8h, v4.8h, v8.8h
+    mls v29.8h, v5.8h, v8.8h
+    mls v30.8h, v6.8h, v8.8h
+    mls v31.8h, v7.8h, v8.8h
+    mls v25.8h, v0.8h, v9.8h
+    mls v26.8h, v1.8h, v9.8h
+    mls v27.8h, v2.8h, v9.8h
+    mls v28.8h, v3.8h, v9.8h
+    mls v29.8h, v4.8h, v9.8h
+    mls v30.8h, v5.8h, v9.8h
+    mls v31.8h, v6.8h, v9.8h
+    mls v16.8h, v7.8h, v9.8h
+    mls v26.8h, v0.8h, v10.8h
+    mls v27.8h, v1.8h, v10.8h
+    mls v28.8h, v2.8h, v10.8h
+    mls v29.8h, v3.8h, v10.8h
+    mls v30.8h, v4.8h, v10.8h
+    mls v31.8h, v5.8h, v10.8h
+    mls v16.8h, v6.8h, v10.8h
+    mls v17.8h, v7.8h, v10.8h
+    mls v27.8h, v0.8h, v11.8h
+    mls v28.8h, v1.8h, v11.8h
+    mls v29.8h, v2.8h, v11.8h
+    mls v30.8h, v3.8h, v11.8h
+    mls v31.8h, v4.8h, v11.8h
+    mls v16.8h, v5.8h, v11.8h
+    mls v17.8h, v6.8h, v11.8h
+    mls v18.8h, v7.8h, v11.8h
+    sub x2, x2, #128
+    ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
+    add x2, x2, #64
+    ld1 {v12.8h, v13.8h, v14.8h, v15.8h}, [x2], #64
+    sub v8.8h, v8.8h, v12.8h
+    sub v9.8h, v9.8h, v13.8h
+    sub v10.8h, v10.8h, v14.8h
+    sub v11.8h, v11.8h, v15.8h
+    mls v28.8h, v0.8h, v8.8h
+    mls v29.8h, v1.8h, v8.8h
+    mls v30.8h, v2.8h, v8.8h
+    mls v31.8h, v3.8h, v8.8h
+    mls v16.8h, v4.8h, v8.8h
+    mls v17.8h, v5.8h, v8.8h
+    mls v18.8h, v6.8h, v8.8h
+    mls v19.8h, v7.8h, v8.8h
+    mls v29.8h, v0.8h, v9.8h
+    mls v30.8h, v1.8h, v9.8h
+    mls v31.8h, v2.8h, v9.8h
+    mls v16.8h, v3.8h, v9.8h
+    mls v17.8h, v4.8h, v9.8h
+    mls v18.8h, v5.8h, v9.8h
+    mls v19.8h, v6.8h, v9.8h
+    mls v20.8h, v7.8h, v9.8h
+    mls v30.8h, v0.8h, v10.8h
+    mls v31.8h, v1.8h, v10.8h
+    mls v16.8h, v2.8h, v10.8h
+    mls v17.8h, v3.8h, v10.8h
+    mls v18.8h, v4.8h, v10.8h
+    mls v19.8h, v5.8h, v10.8h
+    mls v20.8h, v6.8h, v10.8h
+    mls v21.8h, v7.8h, v10.8h
+    mls v31.8h, v0.8h, v11.8h
+    mls v16.8h, v1.8h, v11.8h
+    mls v17.8h, v2.8h, v11.8h
+    mls v18.8h, v3.8h, v11.8h
+    mls v19.8h, v4.8h, v11.8h
+    mls v20.8h, v5.8h, v11.8h
+    mls v21.8h, v6.8h, v11.8h
+    mls v22.8h, v7.8h, v11.8h
+    st1 {v24.8h, v25.8h, v26.8h, v27.8h}, [x0], #64
+    st1 {v28.8h, v29.8h, v30.8h, v31.8h}, [x0], #64
+    st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
+    st1 {v20.8h, v21.8h, v22.8h}, [x0], #48
+    add x0, x0, #144
     subs x3, x3, #1
-    b.ne 2b
+    b.ne 1b
     ldp d8, d9, [sp, #0]
     ldp d10, d11, [sp, #16]
     ldp d12, d13, [sp, #32]

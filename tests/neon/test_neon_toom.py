@@ -21,7 +21,9 @@ PAPER = {
     "saber_inner_product_toom": 18402,
     "saber_matrix_vector_toom": 55013,
 }
-"""The instructions of Nguyen and Gaj's code (GMUCERG/PQC_NEON at eac9204, clang 14, -O3)."""
+"""The instructions of Nguyen and Gaj's code (GMUCERG/PQC_NEON at eac9204) from clang 14 at -O3,
+which are fewer than from GCC 12. That build's Saber products are wrong unless local variables are
+zeroed, which takes more: these are the stricter limits."""
 
 
 def schoolbook(a, b, wrap):
