@@ -15,7 +15,7 @@ enum {
     HASH_BYTES = PQLAB_PRIME_HASH_BYTES,
     CIPHERTEXT_BYTES = PQLAB_Q4591_ROUNDED_BYTES + HASH_BYTES,
     /* A random g lacks an inverse once in 3^19 draws. This many in a row mean a stuck source. */
-    MOST_DRAWS = 5,
+    MOST_DRAWS = 4,
 };
 
 /* Every large secret of an operation, so that one wipe ends them all. */

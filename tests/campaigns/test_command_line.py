@@ -41,7 +41,8 @@ def test_list(pqlab):
     assert {"lightsaber", "saber", "firesaber"} <= set(listed["schemes"])
     assert {"saber.inner-product", "saber.decaps", "keccak.f1600"} <= set(listed["experiments"])
     assert "inverse-ntt" in listed["stages"]
-    assert all(name in pqlab("list")[1] for name in listed["experiments"])
+    text = pqlab("list")[1]
+    assert all(name in text for name in listed["experiments"])
 
 
 def test_tvla_of_own_code_names_the_line_and_reproduces(pqlab, tmp_path):

@@ -11,6 +11,7 @@ class Tape:
     """The `tape` of support.c."""
 
     def __init__(self, coins, failing_call=0):
+        coins += bytes(-len(coins) % 4)
         self.words = np.concatenate(
             [np.array([failing_call, *[0] * 6], np.uint32), np.frombuffer(coins, np.uint32)]
         )
@@ -24,15 +25,11 @@ def dirty(size):
     return bytearray(b"\xee" * size)
 
 
-@dataclass(frozen=True)
-class Saber:
-    name: str
-    rank: int
-    mu: int
-    t_bits: int
-    pk_bytes: int
-    sk_bytes: int
-    ct_bytes: int
+class Calls:
+    """For a set with a `name`, `pk_bytes`, `sk_bytes` and `ct_bytes`."""
+
+    def __str__(self):
+        return self.name
 
     @property
     def symbol(self):
@@ -56,6 +53,17 @@ class Saber:
         ss = dirty(32)
         assert target.call("pqlab_kem_decaps", self.symbol, ss, ct, len(ct), sk, len(sk)) == expect
         return bytes(ss)
+
+
+@dataclass(frozen=True)
+class Saber(Calls):
+    name: str
+    rank: int
+    mu: int
+    t_bits: int
+    pk_bytes: int
+    sk_bytes: int
+    ct_bytes: int
 
 
 SETS = (

@@ -45,7 +45,7 @@ class Bench:
     """Memory is the same for every case, but for the secret bits, which come in some variants."""
 
     def __init__(self, programs, rng):
-        self.machine = core.Machine(flash_of(programs), 0, 0, 8_000_000)
+        self.machine = core.Machine(flash_of(programs), 0, 0, 8_000_000, False)
         self.machine.enable_fpu()
         self.tracker = core.Tracker(self.machine, [], {})
         words = len(DATA) // 4
