@@ -14,7 +14,8 @@ enum { PQLAB_RADIX_PASSES = 10, PQLAB_RADIX_FRACTION_BITS = 18 };
 typedef struct {
     uint16_t count, offset; /* how many values it takes, and where its bytes start */
     uint16_t modulus, last;
-    uint32_t reciprocal; /* floor(2^(PQLAB_RADIX_FRACTION_BITS + shift) / modulus) */
+    uint32_t reciprocal;     /* floor(2^(PQLAB_RADIX_FRACTION_BITS + shift) / modulus) */
+    int32_t neon_reciprocal; /* ceil(2^(34 + 4 size) / modulus), which divides exactly */
     uint8_t shift;
     uint8_t size, last_size; /* bytes from each pair, and from the one with the last value */
 } pqlab_radix_pass;
@@ -75,6 +76,28 @@ PQLAB_TEMPLATE pqlab_radix_pair pqlab_radix_split(const pqlab_radix_pass *pass, 
                               high + (upper & pqlab_radix_borrow(high))};
 }
 
+/* Encodes in place the pairs that do not hold the last value. */
+PQLAB_TEMPLATE void pqlab_radix_join_pairs(uint8_t *out, uint16_t *values,
+                                           const pqlab_radix_pass *pass, size_t size) {
+    const uint32_t modulus = pass->modulus;
+    const uint16_t *pair = values;
+    for (const uint16_t *end = values + pqlab_radix_pairs(pass); values != end; pair += 2) {
+        *values++ = pqlab_radix_emit(out, pair[0] + modulus * pair[1], size);
+        out += size;
+    }
+}
+
+/* Undoes that downwards, so that no pair lands on a value that is still to be split. */
+PQLAB_TEMPLATE void pqlab_radix_split_pairs(uint16_t *values, const uint8_t *in,
+                                            pqlab_radix_pass pass, size_t size) {
+    for (size_t i = pqlab_radix_pairs(&pass); i-- > 0;) {
+        const uint32_t joined = pqlab_radix_absorb(in + size * i, values[i], size);
+        const pqlab_radix_pair pair = pqlab_radix_split(&pass, joined, pass.modulus);
+        values[2 * i] = (uint16_t)pair.low;
+        values[2 * i + 1] = (uint16_t)pair.high;
+    }
+}
+
 /* Encodes the last value of a pass, with its neighbour if it has one. Returns the rest. */
 PQLAB_TEMPLATE uint16_t pqlab_radix_encode_last(uint8_t *out, const uint16_t *values,
                                                 const pqlab_radix_pass *pass) {
@@ -86,7 +109,7 @@ PQLAB_TEMPLATE uint16_t pqlab_radix_encode_last(uint8_t *out, const uint16_t *va
                             last[0] + (uint32_t)pass->modulus * last[1], pass->last_size);
 }
 
-/* Undoes that. */
+/* Gives the last value back, with its neighbour if it has one. */
 PQLAB_TEMPLATE void pqlab_radix_decode_last(uint16_t *values, const uint8_t *in, uint16_t rest,
                                             const pqlab_radix_pass *pass) {
     uint16_t *last = values + 2 * pqlab_radix_pairs(pass);

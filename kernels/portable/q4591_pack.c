@@ -16,24 +16,14 @@ PQLAB_TEMPLATE int16_t coefficient_of(uint32_t digit, bool rounded) {
     return (int16_t)((int32_t)(rounded ? 3 * digit : digit) - PQLAB_Q4591_HALF);
 }
 
-PQLAB_TEMPLATE void join_pairs(uint8_t *out, uint16_t *values, const pqlab_radix_pass *pass,
-                               size_t size) {
-    const uint32_t modulus = pass->modulus;
-    const uint16_t *pair = values;
-    for (const uint16_t *end = values + pqlab_radix_pairs(pass); values != end; pair += 2) {
-        *values++ = pqlab_radix_emit(out, pair[0] + modulus * pair[1], size);
-        out += size;
-    }
-}
-
 /* Every pass but the first, in place. */
 static void encode_rest(uint8_t *out, uint16_t *values, const pqlab_radix_pass *table) {
     const pqlab_radix_pass *pass = table + 1;
     for (; pass != table + PQLAB_RADIX_PASSES; pass++) {
         if (pass->size == 1) {
-            join_pairs(out + pass->offset, values, pass, 1);
+            pqlab_radix_join_pairs(out + pass->offset, values, pass, 1);
         } else {
-            join_pairs(out + pass->offset, values, pass, 2);
+            pqlab_radix_join_pairs(out + pass->offset, values, pass, 2);
         }
         values[pqlab_radix_pairs(pass)] = pqlab_radix_encode_last(out, values, pass);
     }
@@ -63,26 +53,15 @@ void pqlab_q4591_encode_rounded_portable(uint8_t out[], const int16_t *in) {
     encode(out, in, true);
 }
 
-/* Downwards, so that no pair lands on a value that is still to be split. */
-PQLAB_TEMPLATE void split_pairs(uint16_t *values, const uint8_t *in, pqlab_radix_pass pass,
-                                size_t size) {
-    for (size_t i = pqlab_radix_pairs(&pass); i-- > 0;) {
-        const uint32_t joined = pqlab_radix_absorb(in + size * i, values[i], size);
-        const pqlab_radix_pair pair = pqlab_radix_split(&pass, joined, pass.modulus);
-        values[2 * i] = (uint16_t)pair.low;
-        values[2 * i + 1] = (uint16_t)pair.high;
-    }
-}
-
 /* Undoes every pass but the first. */
 static void decode_rest(uint16_t *values, const uint8_t *in, const pqlab_radix_pass *table) {
     values[0] = pqlab_radix_decode_root(in, table);
     for (const pqlab_radix_pass *pass = table + PQLAB_RADIX_PASSES - 1; pass != table; pass--) {
         pqlab_radix_decode_last(values, in, values[pqlab_radix_pairs(pass)], pass);
         if (pass->size == 1) {
-            split_pairs(values, in + pass->offset, *pass, 1);
+            pqlab_radix_split_pairs(values, in + pass->offset, *pass, 1);
         } else {
-            split_pairs(values, in + pass->offset, *pass, 2);
+            pqlab_radix_split_pairs(values, in + pass->offset, *pass, 2);
         }
     }
 }

@@ -1,5 +1,7 @@
 """The encodings of NTRU and NTRU Prime in plain Python, and inputs at their edges."""
 
+import itertools
+
 import numpy as np
 
 TRITS_LENGTH = CYCLIC_LENGTH = 864
@@ -111,6 +113,19 @@ def byte_strings(rng, count):
     """The ends, random bytes, and every byte value."""
     rows = patterns(rng, 0, 255, count) + covering(rng, range(256), count)
     return [bytes(np.uint8(row)) for row in rows]
+
+
+def trit_polynomials(rng, count):
+    """The ends, random trits, and every group of five."""
+    groups = np.ravel(list(itertools.product((-1, 0, 1), repeat=5)))
+    return [*patterns(rng, -1, 1, count), groups[:count], np.resize(groups[675:], count)]
+
+
+def numbers_to_reduce(rng, count):
+    """With arbitrary entries up to a multiple of 16. For a count of 761 they hold every number."""
+    every_number = covering(rng, range(-8192, 8193), count) if count == P else []
+    for values in patterns(rng, -8192, 8192, count) + every_number:
+        yield np.int16([*values, *rng.integers(-(2**15), 2**15, -count % 16)])
 
 
 def fields_of_three(rng):

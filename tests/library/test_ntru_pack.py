@@ -7,9 +7,13 @@ from library import ntru_encodings as spec
 from library.ntru_encodings import CYCLIC_LENGTH, CYCLIC_SETS, Q4591_LENGTH, RADIX_FORMS, P, padded
 
 BUILDS = [("host", "portable"), ("m4", "portable"), ("m3", "portable")]
+portable = pytest.mark.parametrize("kernel", BUILDS, ids="-".join, indirect=True)
+with_assembly = pytest.mark.parametrize(
+    "kernel", [*BUILDS, ("m4", "m4")], ids="-".join, indirect=True
+)
 
 
-@pytest.fixture(params=BUILDS, ids="-".join)
+@pytest.fixture
 def kernel(request):
     """Calls a kernel. On the simulated cores, every call of a test must take as long."""
     core, suffix = request.param
@@ -24,6 +28,7 @@ def kernel(request):
     return call
 
 
+@portable
 @pytest.mark.parametrize(("count", "bits"), CYCLIC_SETS)
 def test_cyclic_pack_ignores_high_bits_and_later_entries(kernel, rng, count, bits):
     for values in spec.patterns(rng, 0, 2**16 - 1, CYCLIC_LENGTH):
@@ -32,6 +37,7 @@ def test_cyclic_pack_ignores_high_bits_and_later_entries(kernel, rng, count, bit
         assert out == spec.pack_bits(values[:count], bits)
 
 
+@portable
 @pytest.mark.parametrize(("count", "bits"), CYCLIC_SETS)
 def test_cyclic_unpack(kernel, rng, count, bits):
     for data in spec.byte_strings(rng, (count * bits + 7) // 8):
@@ -40,6 +46,7 @@ def test_cyclic_unpack(kernel, rng, count, bits):
         assert np.array_equal(out, padded(values, CYCLIC_LENGTH, np.uint16))
 
 
+@with_assembly
 @pytest.mark.parametrize("form", RADIX_FORMS)
 def test_encode_every_coefficient(kernel, rng, form):
     step, size = RADIX_FORMS[form]
@@ -49,6 +56,7 @@ def test_encode_every_coefficient(kernel, rng, form):
         assert out == spec.encode_q4591(values, step)
 
 
+@with_assembly
 @pytest.mark.parametrize("form", RADIX_FORMS)
 def test_decode_any_bytes(kernel, rng, form):
     step, size = RADIX_FORMS[form]
@@ -66,3 +74,18 @@ def test_oracle_decodes_to_the_nearest_step(rng, form):
     assert len(data) == size
     assert abs(decoded - values).max() == step // 2
     assert not (decoded % step).any()
+
+
+@pytest.mark.parametrize("suffix", ["portable", "m4"])
+@pytest.mark.parametrize("form", RADIX_FORMS)
+def test_encoding_wipes_its_scratch(kernel_m4, rng, form, suffix):
+    """Two polynomials leave stacks that differ in no more than a few saved registers."""
+
+    def stack_after(values):
+        arguments = bytearray(RADIX_FORMS[form][1]), padded(values, Q4591_LENGTH, np.int16)
+        name = f"pqlab_q4591_encode{form}_{suffix}"
+        return np.frombuffer(kernel_m4.stack_after(lambda: kernel_m4.call(name, *arguments)), "u1")
+
+    first, second = map(stack_after, rng.integers(-spec.HALF, spec.HALF + 1, (2, P)))
+    assert len(first) > P
+    assert np.count_nonzero(first != second) <= 16

@@ -1,12 +1,10 @@
 """kernels/trits.h against the specifications."""
 
-import itertools
-
 import numpy as np
 import pytest
 
 from library import ntru_encodings as spec
-from library.ntru_encodings import COUNTS, TRITS_LENGTH, P, byte_strings, covering, patterns, trits
+from library.ntru_encodings import COUNTS, TRITS_LENGTH, P, byte_strings, trits
 
 
 @pytest.fixture
@@ -29,8 +27,7 @@ def room():
 
 @pytest.mark.parametrize("count", COUNTS)
 def test_pack5(kernel, rng, count):
-    groups = np.ravel(list(itertools.product((-1, 0, 1), repeat=5)))
-    for values in (*patterns(rng, -1, 1, count), groups[:count], groups[-count // 5 * 5 :][:count]):
+    for values in spec.trit_polynomials(rng, count):
         out = bytearray(b"\x6e" * ((count + 4) // 5))
         kernel("pack5", out, trits(values), count)
         assert out == spec.pack5(values)
@@ -44,7 +41,7 @@ def test_unpack5_of_any_bytes(kernel, rng, count):
 
 
 def test_pack4(kernel, rng):
-    for values in patterns(rng, -1, 1, P):
+    for values in spec.trit_polynomials(rng, P):
         kernel("pack4", out := bytearray(b"\x6e" * 191), trits(values))
         assert out == spec.pack4(values)
 
@@ -66,8 +63,6 @@ def test_from_every_byte_in_every_lane(kernel, rng, count):
 
 @pytest.mark.parametrize("count", [1, 677, P, 820, TRITS_LENGTH])
 def test_reduce(kernel, rng, count):
-    every_number = covering(rng, range(-8192, 8193), count) if count == P else []
-    for values in patterns(rng, -8192, 8192, count) + every_number:
-        ignored = rng.integers(-(2**15), 2**15, -count % 16)
-        kernel("reduce", out := room(), np.int16([*values, *ignored]), count)
-        assert np.array_equal(out, trits(values))
+    for numbers in spec.numbers_to_reduce(rng, count):
+        kernel("reduce", out := room(), numbers, count)
+        assert np.array_equal(out, trits(numbers[:count]))
