@@ -51,83 +51,83 @@ pqlab_cyclic677_multiply_m4:
     add.w r9, sp, #4096
     addw r9, r9, #2944
     movw r0, #88
+    vmov s8, r0
 1:
-    ldr.w r1, [r11, #298]
-    ldr.w r2, [r10], #4
-    ldr.w r3, [r11, #352]
-    ldr.w r12, [r11, #650]
-    ldr.w lr, [r11], #4
-    ldr.w r4, [r11, #700]
-    ldr.w r5, [r10, #294]
-    mvn.w r6, #196608
-    and.w r7, r6, r1, lsl #2
+    ldr.w r0, [r10, #298]
+    ldr.w r1, [r11, #650]
+    ldr.w r2, [r11], #4
+    ldr.w r3, [r11, #294]
+    ldr.w r12, [r10], #4
+    ldr.w lr, [r11, #348]
+    mvn.w r4, #196608
+    and.w r5, r4, r0, lsl #2
+    usub16 r6, r1, r5
+    and.w r7, r4, r1, lsl #2
     usub16 r8, r2, r7
-    and.w r7, r6, r2, lsl #2
-    usub16 r7, r3, r7
-    usub16 r7, r7, r8
-    str.w r7, [r9, #704]
-    and.w r8, r6, r12, lsl #2
-    usub16 r7, lr, r8
-    and.w r8, r6, lr, lsl #2
-    usub16 r8, r4, r8
-    usub16 r8, r8, r7
-    str.w r8, [r9, #1056]
-    uadd16 r7, r1, r1
-    usub16 r8, r5, r7
-    uadd16 r5, r2, r2
-    usub16 r7, r12, r5
-    usub16 r5, r7, r8
-    uadd16 r8, r3, r3
-    usub16 r8, lr, r8
-    vmov s16, r7
-    usub16 r7, r8, r7
-    and.w r5, r6, r5, lsl #2
-    usub16 r5, r7, r5
-    str.w r5, [r10, #1050]
-    uadd16 r5, r12, r12
-    usub16 r12, r1, r5
-    uadd16 r1, lr, lr
+    usub16 r0, r8, r6
     usub16 r5, r2, r1
-    usub16 lr, r5, r12
-    uadd16 r2, r4, r4
-    usub16 r1, r3, r2
-    usub16 r3, r1, r5
-    and.w r2, r6, lr, lsl #2
-    usub16 r2, r3, r2
-    str.w r2, [r10, #1402]
-    ldr.w r2, [r10, #50]
-    uadd16 r2, r2, r2
-    usub16 r4, r4, r2
-    usub16 r2, r4, r8
-    and.w r4, r6, r7, lsl #2
-    usub16 r2, r2, r4
-    str.w r2, [r10, #1754]
-    uadd16 r4, lr, lr
-    uadd16 r2, r7, r4
-    str.w r2, [r10, #2106]
+    and.w r7, r4, r3, lsl #2
+    usub16 r6, r12, r7
+    usub16 r1, r12, r3
+    and.w r7, r4, r12, lsl #2
+    usub16 r3, lr, r7
+    usub16 r7, lr, r12
+    and.w r12, r4, lr, lsl #2
+    and.w lr, r4, r2, lsl #2
+    usub16 r4, r3, r6
+    vmov s16, r6
+    uadd16 r6, r4, r4
+    usub16 r0, r0, r6
+    str.w r0, [r10, #1050]
+    ldr.w r6, [r11, #700]
+    usub16 r0, r6, lr
+    usub16 lr, r6, r2
+    uadd16 r6, lr, lr
+    usub16 r2, r7, r6
     uadd16 lr, r7, r7
-    uadd16 r2, r3, lr
-    str.w r2, [r10, #2458]
-    usub16 r2, r7, r4
-    str.w r2, [r10, #2810]
-    usub16 r7, r3, lr
-    str.w r7, [r10, #3162]
-    and.w r4, r6, r12, lsl #2
-    usub16 r2, r5, r4
-    vmov r3, s16
-    and.w lr, r6, r3, lsl #2
-    usub16 r7, r8, lr
-    uadd16 r12, r2, r7
-    str.w r12, [r10, #3514]
-    and.w r4, r6, r5, lsl #2
-    usub16 r3, r1, r4
-    uadd16 r8, r7, r3
+    usub16 r6, r5, lr
+    uadd16 r7, r5, r5
+    usub16 lr, r1, r7
+    uadd16 r5, lr, lr
+    usub16 r1, r0, r8
+    uadd16 r7, r0, r0
+    usub16 lr, r3, r7
+    uadd16 r0, r1, r1
+    usub16 r7, r4, r0
+    str.w r7, [r10, #1402]
+    ldr.w r0, [r10, #50]
+    str.w r4, [r9, #704]
+    usub16 r7, r0, r12
+    usub16 r4, r7, r3
+    uadd16 r0, r4, r4
+    usub16 r12, r1, r0
+    str.w r12, [r10, #1754]
+    uadd16 r7, r3, r3
+    usub16 r4, r8, r7
+    uadd16 r0, r8, r8
+    vmov r12, s16
+    usub16 r3, r12, r0
+    str.w r1, [r9, #1056]
+    uadd16 r7, r3, r4
+    str.w r7, [r10, #2106]
+    usub16 r8, r4, r3
+    str.w r8, [r10, #2810]
+    uadd16 r12, r4, lr
+    str.w r12, [r10, #2458]
+    usub16 r0, lr, r4
+    str.w r0, [r10, #3162]
+    uadd16 r1, r6, r5
+    str.w r1, [r10, #3514]
+    usub16 r7, r6, r5
+    uadd16 r3, r6, r6
+    str.w r7, [r9], #4
+    uadd16 r8, r2, r3
     str.w r8, [r10, #3866]
-    usub16 lr, r7, r2
-    str.w lr, [r9], #4
-    usub16 r12, r3, r7
+    usub16 r12, r2, r3
     str.w r12, [r9, #348]
+    vmov r0, s8
     subs.w r0, r0, #1
+    vmov s8, r0
     bne.w 1b
     vmov r11, s0
     vmov r10, s2
@@ -139,30 +139,30 @@ pqlab_cyclic677_multiply_m4:
     ldr.w r2, [r10, #704]
     ldr.w r3, [r10, #352]
     ldr.w r12, [r10], #4
-    mvn.w lr, #196608
-    and.w r4, lr, r3, lsl #2
-    uadd16 r5, r1, r4
-    and.w r6, lr, r12, lsl #2
-    uadd16 r7, r2, r6
-    uadd16 r8, r7, r7
-    uadd16 r4, r5, r8
-    str.w r4, [r11], #4
-    usub16 r6, r5, r8
-    str.w r6, [r11, #348]
-    uadd16 r7, r1, r3
+    uadd16 lr, r1, r3
     uadd16 r4, r2, r12
-    uadd16 r5, r7, r4
-    str.w r5, [r11, #700]
-    usub16 r8, r7, r4
-    str.w r8, [r11, #1052]
-    uadd16 r6, r1, r1
-    and.w r5, lr, r6, lsl #2
-    uadd16 r7, r12, r5
-    and.w r4, lr, r2, lsl #2
-    uadd16 r8, r7, r4
-    uadd16 r1, r3, r3
-    uadd16 r6, r8, r1
-    str.w r6, [r9], #4
+    uadd16 r5, lr, r4
+    str.w r5, [r11], #4
+    usub16 r6, lr, r4
+    str.w r6, [r11, #348]
+    mvn.w r7, #196608
+    and.w r8, r7, r3, lsl #2
+    uadd16 r5, r1, r8
+    uadd16 lr, r1, r1
+    and.w r4, r7, lr, lsl #2
+    uadd16 r6, r12, r4
+    and.w r8, r7, r12, lsl #2
+    uadd16 r1, r2, r8
+    uadd16 lr, r1, r1
+    and.w r4, r7, r2, lsl #2
+    uadd16 r12, r6, r4
+    uadd16 r8, r3, r3
+    uadd16 r1, r12, r8
+    str.w r1, [r9], #4
+    uadd16 r7, r5, lr
+    str.w r7, [r11, #700]
+    usub16 r2, r5, lr
+    str.w r2, [r11, #1052]
     subs.w r0, r0, #1
     bne.w 1b
     addw r0, sp, #3872
@@ -242,57 +242,57 @@ pqlab_cyclic677_multiply_m4:
     ldr.w lr, [r10, #3872]
     ldr.w r4, [r10], #4
     ldr.w r5, [r10, #348]
-    movw r6, #29127
+    movw r6, #43692
     smulbb r7, r1, r6
     smultb r8, r1, r6
     pkhbt r9, r7, r8, lsl #16
-    movw r1, #61167
+    movw r1, #50972
     smulbb r6, r2, r1
     smultb r7, r2, r1
     pkhbt r8, r6, r7, lsl #16
     uadd16 r2, r9, r8
     usub16 r1, r9, r8
-    movw r6, #43692
+    movw r6, #29127
     smulbb r7, r3, r6
     smultb r9, r3, r6
     pkhbt r8, r7, r9, lsl #16
-    movw r3, #50972
+    movw r3, #61167
     smulbb r6, r12, r3
     smultb r7, r12, r3
     pkhbt r9, r6, r7, lsl #16
     uadd16 r12, r8, r9
     usub16 r3, r8, r9
-    movw r6, #16020
-    smulbb r7, lr, r6
-    smultb r8, lr, r6
-    pkhbt r9, r7, r8, lsl #16
-    uadd16 lr, r2, r12
-    uadd16 r6, r9, r9
-    mvn.w r7, #196608
-    and.w r8, r7, r6, lsl #2
-    uadd16 lr, lr, r8
-    uadd16 r8, r4, r4
-    uadd16 r4, lr, r8
-    lsr.w lr, r4, #3
-    str.w lr, [r11], #4
-    uadd16 r8, r1, r1
-    uadd16 r4, r3, r8
-    and.w lr, r7, r9, lsl #2
-    uadd16 r1, r4, lr
-    lsr.w r4, r1, #3
-    str.w r4, [r11, #348]
-    and.w lr, r7, r2, lsl #2
-    uadd16 r1, r12, lr
-    uadd16 r4, r1, r6
-    lsr.w r2, r4, #3
-    str.w r2, [r11, #700]
-    and.w r12, r7, r8, lsl #2
-    uadd16 lr, r3, r12
-    uadd16 r1, lr, r9
-    and.w r6, r7, r5, lsl #2
-    usub16 r4, r1, r6
-    lsr.w r2, r4, #3
-    str.w r2, [r11, #1052]
+    uadd16 r6, r3, r3
+    movw r7, #16020
+    smulbb r8, lr, r7
+    smultb r9, lr, r7
+    pkhbt r3, r8, r9, lsl #16
+    uadd16 lr, r4, r4
+    uadd16 r7, r2, r12
+    uadd16 r8, r3, r3
+    mvn.w r9, #196608
+    and.w r4, r9, r12, lsl #2
+    uadd16 r12, r2, r4
+    uadd16 r2, r12, r8
+    and.w r4, r9, r8, lsl #2
+    uadd16 r12, r7, r4
+    uadd16 r8, r12, lr
+    lsr.w r7, r8, #3
+    str.w r7, [r11], #4
+    lsr.w r4, r2, #3
+    str.w r4, [r11, #700]
+    uadd16 r12, r1, r6
+    and.w lr, r9, r6, lsl #2
+    uadd16 r8, r1, lr
+    uadd16 r7, r8, r3
+    and.w r2, r9, r3, lsl #2
+    uadd16 r4, r12, r2
+    lsr.w r6, r4, #3
+    str.w r6, [r11, #348]
+    and.w r1, r9, r5, lsl #2
+    usub16 lr, r7, r1
+    lsr.w r8, lr, #3
+    str.w r8, [r11, #1052]
     subs.w r0, r0, #1
     bne.w 1b
     vmov r0, s0
@@ -384,83 +384,83 @@ pqlab_cyclic701_multiply_m4:
     add.w r9, sp, #4096
     addw r9, r9, #2944
     movw r0, #88
+    vmov s8, r0
 1:
-    ldr.w r1, [r11, #346]
-    ldr.w r2, [r10], #4
-    ldr.w r3, [r11, #352]
-    ldr.w r12, [r11, #698]
-    ldr.w lr, [r11], #4
-    ldr.w r4, [r11, #700]
-    ldr.w r5, [r10, #342]
-    mvn.w r6, #196608
-    and.w r7, r6, r1, lsl #2
+    ldr.w r0, [r10, #346]
+    ldr.w r1, [r11, #698]
+    ldr.w r2, [r11], #4
+    ldr.w r3, [r11, #342]
+    ldr.w r12, [r10], #4
+    ldr.w lr, [r11, #348]
+    mvn.w r4, #196608
+    and.w r5, r4, r0, lsl #2
+    usub16 r6, r1, r5
+    and.w r7, r4, r1, lsl #2
     usub16 r8, r2, r7
-    and.w r7, r6, r2, lsl #2
-    usub16 r7, r3, r7
-    usub16 r7, r7, r8
-    str.w r7, [r9, #704]
-    and.w r8, r6, r12, lsl #2
-    usub16 r7, lr, r8
-    and.w r8, r6, lr, lsl #2
-    usub16 r8, r4, r8
-    usub16 r8, r8, r7
-    str.w r8, [r9, #1056]
-    uadd16 r7, r1, r1
-    usub16 r8, r5, r7
-    uadd16 r5, r2, r2
-    usub16 r7, r12, r5
-    usub16 r5, r7, r8
-    uadd16 r8, r3, r3
-    usub16 r8, lr, r8
-    vmov s16, r7
-    usub16 r7, r8, r7
-    and.w r5, r6, r5, lsl #2
-    usub16 r5, r7, r5
-    str.w r5, [r10, #1050]
-    uadd16 r5, r12, r12
-    usub16 r12, r1, r5
-    uadd16 r1, lr, lr
+    usub16 r0, r8, r6
     usub16 r5, r2, r1
-    usub16 lr, r5, r12
-    uadd16 r2, r4, r4
-    usub16 r1, r3, r2
-    usub16 r3, r1, r5
-    and.w r2, r6, lr, lsl #2
-    usub16 r2, r3, r2
-    str.w r2, [r10, #1402]
-    ldr.w r2, [r10, #2]
-    uadd16 r2, r2, r2
-    usub16 r4, r4, r2
-    usub16 r2, r4, r8
-    and.w r4, r6, r7, lsl #2
-    usub16 r2, r2, r4
-    str.w r2, [r10, #1754]
-    uadd16 r4, lr, lr
-    uadd16 r2, r7, r4
-    str.w r2, [r10, #2106]
+    and.w r7, r4, r3, lsl #2
+    usub16 r6, r12, r7
+    usub16 r1, r12, r3
+    and.w r7, r4, r12, lsl #2
+    usub16 r3, lr, r7
+    usub16 r7, lr, r12
+    and.w r12, r4, lr, lsl #2
+    and.w lr, r4, r2, lsl #2
+    usub16 r4, r3, r6
+    vmov s16, r6
+    uadd16 r6, r4, r4
+    usub16 r0, r0, r6
+    str.w r0, [r10, #1050]
+    ldr.w r6, [r11, #700]
+    usub16 r0, r6, lr
+    usub16 lr, r6, r2
+    uadd16 r6, lr, lr
+    usub16 r2, r7, r6
     uadd16 lr, r7, r7
-    uadd16 r2, r3, lr
-    str.w r2, [r10, #2458]
-    usub16 r2, r7, r4
-    str.w r2, [r10, #2810]
-    usub16 r7, r3, lr
-    str.w r7, [r10, #3162]
-    and.w r4, r6, r12, lsl #2
-    usub16 r2, r5, r4
-    vmov r3, s16
-    and.w lr, r6, r3, lsl #2
-    usub16 r7, r8, lr
-    uadd16 r12, r2, r7
-    str.w r12, [r10, #3514]
-    and.w r4, r6, r5, lsl #2
-    usub16 r3, r1, r4
-    uadd16 r8, r7, r3
+    usub16 r6, r5, lr
+    uadd16 r7, r5, r5
+    usub16 lr, r1, r7
+    uadd16 r5, lr, lr
+    usub16 r1, r0, r8
+    uadd16 r7, r0, r0
+    usub16 lr, r3, r7
+    uadd16 r0, r1, r1
+    usub16 r7, r4, r0
+    str.w r7, [r10, #1402]
+    ldr.w r0, [r10, #2]
+    str.w r4, [r9, #704]
+    usub16 r7, r0, r12
+    usub16 r4, r7, r3
+    uadd16 r0, r4, r4
+    usub16 r12, r1, r0
+    str.w r12, [r10, #1754]
+    uadd16 r7, r3, r3
+    usub16 r4, r8, r7
+    uadd16 r0, r8, r8
+    vmov r12, s16
+    usub16 r3, r12, r0
+    str.w r1, [r9, #1056]
+    uadd16 r7, r3, r4
+    str.w r7, [r10, #2106]
+    usub16 r8, r4, r3
+    str.w r8, [r10, #2810]
+    uadd16 r12, r4, lr
+    str.w r12, [r10, #2458]
+    usub16 r0, lr, r4
+    str.w r0, [r10, #3162]
+    uadd16 r1, r6, r5
+    str.w r1, [r10, #3514]
+    usub16 r7, r6, r5
+    uadd16 r3, r6, r6
+    str.w r7, [r9], #4
+    uadd16 r8, r2, r3
     str.w r8, [r10, #3866]
-    usub16 lr, r7, r2
-    str.w lr, [r9], #4
-    usub16 r12, r3, r7
+    usub16 r12, r2, r3
     str.w r12, [r9, #348]
+    vmov r0, s8
     subs.w r0, r0, #1
+    vmov s8, r0
     bne.w 1b
     vmov r11, s0
     vmov r10, s2
@@ -472,30 +472,30 @@ pqlab_cyclic701_multiply_m4:
     ldr.w r2, [r10, #704]
     ldr.w r3, [r10, #352]
     ldr.w r12, [r10], #4
-    mvn.w lr, #196608
-    and.w r4, lr, r3, lsl #2
-    uadd16 r5, r1, r4
-    and.w r6, lr, r12, lsl #2
-    uadd16 r7, r2, r6
-    uadd16 r8, r7, r7
-    uadd16 r4, r5, r8
-    str.w r4, [r11], #4
-    usub16 r6, r5, r8
-    str.w r6, [r11, #348]
-    uadd16 r7, r1, r3
+    uadd16 lr, r1, r3
     uadd16 r4, r2, r12
-    uadd16 r5, r7, r4
-    str.w r5, [r11, #700]
-    usub16 r8, r7, r4
-    str.w r8, [r11, #1052]
-    uadd16 r6, r1, r1
-    and.w r5, lr, r6, lsl #2
-    uadd16 r7, r12, r5
-    and.w r4, lr, r2, lsl #2
-    uadd16 r8, r7, r4
-    uadd16 r1, r3, r3
-    uadd16 r6, r8, r1
-    str.w r6, [r9], #4
+    uadd16 r5, lr, r4
+    str.w r5, [r11], #4
+    usub16 r6, lr, r4
+    str.w r6, [r11, #348]
+    mvn.w r7, #196608
+    and.w r8, r7, r3, lsl #2
+    uadd16 r5, r1, r8
+    uadd16 lr, r1, r1
+    and.w r4, r7, lr, lsl #2
+    uadd16 r6, r12, r4
+    and.w r8, r7, r12, lsl #2
+    uadd16 r1, r2, r8
+    uadd16 lr, r1, r1
+    and.w r4, r7, r2, lsl #2
+    uadd16 r12, r6, r4
+    uadd16 r8, r3, r3
+    uadd16 r1, r12, r8
+    str.w r1, [r9], #4
+    uadd16 r7, r5, lr
+    str.w r7, [r11, #700]
+    usub16 r2, r5, lr
+    str.w r2, [r11, #1052]
     subs.w r0, r0, #1
     bne.w 1b
     addw r0, sp, #3872
@@ -575,57 +575,57 @@ pqlab_cyclic701_multiply_m4:
     ldr.w lr, [r10, #3872]
     ldr.w r4, [r10], #4
     ldr.w r5, [r10, #348]
-    movw r6, #29127
+    movw r6, #43692
     smulbb r7, r1, r6
     smultb r8, r1, r6
     pkhbt r9, r7, r8, lsl #16
-    movw r1, #61167
+    movw r1, #50972
     smulbb r6, r2, r1
     smultb r7, r2, r1
     pkhbt r8, r6, r7, lsl #16
     uadd16 r2, r9, r8
     usub16 r1, r9, r8
-    movw r6, #43692
+    movw r6, #29127
     smulbb r7, r3, r6
     smultb r9, r3, r6
     pkhbt r8, r7, r9, lsl #16
-    movw r3, #50972
+    movw r3, #61167
     smulbb r6, r12, r3
     smultb r7, r12, r3
     pkhbt r9, r6, r7, lsl #16
     uadd16 r12, r8, r9
     usub16 r3, r8, r9
-    movw r6, #16020
-    smulbb r7, lr, r6
-    smultb r8, lr, r6
-    pkhbt r9, r7, r8, lsl #16
-    uadd16 lr, r2, r12
-    uadd16 r6, r9, r9
-    mvn.w r7, #196608
-    and.w r8, r7, r6, lsl #2
-    uadd16 lr, lr, r8
-    uadd16 r8, r4, r4
-    uadd16 r4, lr, r8
-    lsr.w lr, r4, #3
-    str.w lr, [r11], #4
-    uadd16 r8, r1, r1
-    uadd16 r4, r3, r8
-    and.w lr, r7, r9, lsl #2
-    uadd16 r1, r4, lr
-    lsr.w r4, r1, #3
-    str.w r4, [r11, #348]
-    and.w lr, r7, r2, lsl #2
-    uadd16 r1, r12, lr
-    uadd16 r4, r1, r6
-    lsr.w r2, r4, #3
-    str.w r2, [r11, #700]
-    and.w r12, r7, r8, lsl #2
-    uadd16 lr, r3, r12
-    uadd16 r1, lr, r9
-    and.w r6, r7, r5, lsl #2
-    usub16 r4, r1, r6
-    lsr.w r2, r4, #3
-    str.w r2, [r11, #1052]
+    uadd16 r6, r3, r3
+    movw r7, #16020
+    smulbb r8, lr, r7
+    smultb r9, lr, r7
+    pkhbt r3, r8, r9, lsl #16
+    uadd16 lr, r4, r4
+    uadd16 r7, r2, r12
+    uadd16 r8, r3, r3
+    mvn.w r9, #196608
+    and.w r4, r9, r12, lsl #2
+    uadd16 r12, r2, r4
+    uadd16 r2, r12, r8
+    and.w r4, r9, r8, lsl #2
+    uadd16 r12, r7, r4
+    uadd16 r8, r12, lr
+    lsr.w r7, r8, #3
+    str.w r7, [r11], #4
+    lsr.w r4, r2, #3
+    str.w r4, [r11, #700]
+    uadd16 r12, r1, r6
+    and.w lr, r9, r6, lsl #2
+    uadd16 r8, r1, lr
+    uadd16 r7, r8, r3
+    and.w r2, r9, r3, lsl #2
+    uadd16 r4, r12, r2
+    lsr.w r6, r4, #3
+    str.w r6, [r11, #348]
+    and.w r1, r9, r5, lsl #2
+    usub16 lr, r7, r1
+    lsr.w r8, lr, #3
+    str.w r8, [r11, #1052]
     subs.w r0, r0, #1
     bne.w 1b
     vmov r0, s0
@@ -717,83 +717,83 @@ pqlab_cyclic821_multiply_m4:
     add.w r9, sp, #4096
     addw r9, r9, #3392
     movw r0, #104
+    vmov s8, r0
 1:
-    ldr.w r1, [r11, #394]
-    ldr.w r2, [r10], #4
-    ldr.w r3, [r11, #416]
-    ldr.w r12, [r11, #810]
-    ldr.w lr, [r11], #4
-    ldr.w r4, [r11, #828]
-    ldr.w r5, [r10, #390]
-    mvn.w r6, #196608
-    and.w r7, r6, r1, lsl #2
+    ldr.w r0, [r10, #394]
+    ldr.w r1, [r11, #810]
+    ldr.w r2, [r11], #4
+    ldr.w r3, [r11, #390]
+    ldr.w r12, [r10], #4
+    ldr.w lr, [r11, #412]
+    mvn.w r4, #196608
+    and.w r5, r4, r0, lsl #2
+    usub16 r6, r1, r5
+    and.w r7, r4, r1, lsl #2
     usub16 r8, r2, r7
-    and.w r7, r6, r2, lsl #2
-    usub16 r7, r3, r7
-    usub16 r7, r7, r8
-    str.w r7, [r9, #1664]
-    and.w r8, r6, r12, lsl #2
-    usub16 r7, lr, r8
-    and.w r8, r6, lr, lsl #2
-    usub16 r8, r4, r8
-    usub16 r8, r8, r7
-    str.w r8, [r9, #2080]
-    uadd16 r7, r1, r1
-    usub16 r8, r5, r7
-    uadd16 r5, r2, r2
-    usub16 r7, r12, r5
-    usub16 r5, r7, r8
-    uadd16 r8, r3, r3
-    usub16 r8, lr, r8
-    vmov s16, r7
-    usub16 r7, r8, r7
-    and.w r5, r6, r5, lsl #2
-    usub16 r5, r7, r5
-    str.w r5, [r10, #1242]
-    uadd16 r5, r12, r12
-    usub16 r12, r1, r5
-    uadd16 r1, lr, lr
+    usub16 r0, r8, r6
     usub16 r5, r2, r1
-    usub16 lr, r5, r12
-    uadd16 r2, r4, r4
-    usub16 r1, r3, r2
-    usub16 r3, r1, r5
-    and.w r2, r6, lr, lsl #2
-    usub16 r2, r3, r2
-    str.w r2, [r10, #1658]
-    ldr.w r2, [r10, #18]
-    uadd16 r2, r2, r2
-    usub16 r4, r4, r2
-    usub16 r2, r4, r8
-    and.w r4, r6, r7, lsl #2
-    usub16 r2, r2, r4
-    str.w r2, [r10, #2074]
-    uadd16 r4, lr, lr
-    uadd16 r2, r7, r4
-    str.w r2, [r10, #2490]
+    and.w r7, r4, r3, lsl #2
+    usub16 r6, r12, r7
+    usub16 r1, r12, r3
+    and.w r7, r4, r12, lsl #2
+    usub16 r3, lr, r7
+    usub16 r7, lr, r12
+    and.w r12, r4, lr, lsl #2
+    and.w lr, r4, r2, lsl #2
+    usub16 r4, r3, r6
+    vmov s16, r6
+    uadd16 r6, r4, r4
+    usub16 r0, r0, r6
+    str.w r0, [r10, #1242]
+    ldr.w r6, [r11, #828]
+    usub16 r0, r6, lr
+    usub16 lr, r6, r2
+    uadd16 r6, lr, lr
+    usub16 r2, r7, r6
     uadd16 lr, r7, r7
-    uadd16 r2, r3, lr
-    str.w r2, [r10, #2906]
-    usub16 r2, r7, r4
-    str.w r2, [r10, #3322]
-    usub16 r7, r3, lr
-    str.w r7, [r10, #3738]
-    and.w r4, r6, r12, lsl #2
-    usub16 r2, r5, r4
-    vmov r3, s16
-    and.w lr, r6, r3, lsl #2
-    usub16 r7, r8, lr
-    uadd16 r12, r2, r7
-    str.w r12, [r9], #4
-    and.w r4, r6, r5, lsl #2
-    usub16 r3, r1, r4
-    uadd16 r8, r7, r3
+    usub16 r6, r5, lr
+    uadd16 r7, r5, r5
+    usub16 lr, r1, r7
+    uadd16 r5, lr, lr
+    usub16 r1, r0, r8
+    uadd16 r7, r0, r0
+    usub16 lr, r3, r7
+    uadd16 r0, r1, r1
+    usub16 r7, r4, r0
+    str.w r7, [r10, #1658]
+    ldr.w r0, [r10, #18]
+    str.w r4, [r9, #1664]
+    usub16 r7, r0, r12
+    usub16 r4, r7, r3
+    uadd16 r0, r4, r4
+    usub16 r12, r1, r0
+    str.w r12, [r10, #2074]
+    uadd16 r7, r3, r3
+    usub16 r4, r8, r7
+    uadd16 r0, r8, r8
+    vmov r12, s16
+    usub16 r3, r12, r0
+    str.w r1, [r9, #2080]
+    uadd16 r7, r3, r4
+    str.w r7, [r10, #2490]
+    usub16 r8, r4, r3
+    str.w r8, [r10, #3322]
+    uadd16 r12, r4, lr
+    str.w r12, [r10, #2906]
+    usub16 r0, lr, r4
+    str.w r0, [r10, #3738]
+    uadd16 r1, r6, r5
+    str.w r1, [r9], #4
+    usub16 r7, r6, r5
+    uadd16 r3, r6, r6
+    str.w r7, [r9, #828]
+    uadd16 r8, r2, r3
     str.w r8, [r9, #412]
-    usub16 lr, r7, r2
-    str.w lr, [r9, #828]
-    usub16 r12, r3, r7
+    usub16 r12, r2, r3
     str.w r12, [r9, #1244]
+    vmov r0, s8
     subs.w r0, r0, #1
+    vmov s8, r0
     bne.w 1b
     vmov r11, s0
     vmov r10, s2
@@ -805,30 +805,30 @@ pqlab_cyclic821_multiply_m4:
     ldr.w r2, [r10, #832]
     ldr.w r3, [r10, #416]
     ldr.w r12, [r10], #4
-    mvn.w lr, #196608
-    and.w r4, lr, r3, lsl #2
-    uadd16 r5, r1, r4
-    and.w r6, lr, r12, lsl #2
-    uadd16 r7, r2, r6
-    uadd16 r8, r7, r7
-    uadd16 r4, r5, r8
-    str.w r4, [r11], #4
-    usub16 r6, r5, r8
-    str.w r6, [r11, #412]
-    uadd16 r7, r1, r3
+    uadd16 lr, r1, r3
     uadd16 r4, r2, r12
-    uadd16 r5, r7, r4
-    str.w r5, [r11, #828]
-    usub16 r8, r7, r4
-    str.w r8, [r11, #1244]
-    uadd16 r6, r1, r1
-    and.w r5, lr, r6, lsl #2
-    uadd16 r7, r12, r5
-    and.w r4, lr, r2, lsl #2
-    uadd16 r8, r7, r4
-    uadd16 r1, r3, r3
-    uadd16 r6, r8, r1
-    str.w r6, [r9], #4
+    uadd16 r5, lr, r4
+    str.w r5, [r11], #4
+    usub16 r6, lr, r4
+    str.w r6, [r11, #412]
+    mvn.w r7, #196608
+    and.w r8, r7, r3, lsl #2
+    uadd16 r5, r1, r8
+    uadd16 lr, r1, r1
+    and.w r4, r7, lr, lsl #2
+    uadd16 r6, r12, r4
+    and.w r8, r7, r12, lsl #2
+    uadd16 r1, r2, r8
+    uadd16 lr, r1, r1
+    and.w r4, r7, r2, lsl #2
+    uadd16 r12, r6, r4
+    uadd16 r8, r3, r3
+    uadd16 r1, r12, r8
+    str.w r1, [r9], #4
+    uadd16 r7, r5, lr
+    str.w r7, [r11, #828]
+    usub16 r2, r5, lr
+    str.w r2, [r11, #1244]
     subs.w r0, r0, #1
     bne.w 1b
     add.w r0, sp, #4096
@@ -912,58 +912,58 @@ pqlab_cyclic821_multiply_m4:
     ldr.w r12, [r10, #3744]
     ldr.w lr, [r9], #4
     ldr.w r4, [r10], #4
-    movw r5, #29127
-    smulbb r6, r1, r5
-    smultb r7, r1, r5
-    pkhbt r8, r6, r7, lsl #16
-    movw r1, #61167
-    smulbb r5, r2, r1
-    smultb r6, r2, r1
-    pkhbt r7, r5, r6, lsl #16
-    uadd16 r2, r8, r7
-    usub16 r1, r8, r7
-    movw r5, #43692
-    smulbb r6, r3, r5
-    smultb r8, r3, r5
-    pkhbt r7, r6, r8, lsl #16
-    movw r3, #50972
-    smulbb r5, r12, r3
-    smultb r6, r12, r3
-    pkhbt r8, r5, r6, lsl #16
-    uadd16 r12, r7, r8
-    usub16 r3, r7, r8
-    movw r5, #16020
-    smulbb r6, lr, r5
-    smultb r7, lr, r5
-    pkhbt r8, r6, r7, lsl #16
-    uadd16 lr, r2, r12
-    uadd16 r5, r8, r8
-    mvn.w r6, #196608
-    and.w r7, r6, r5, lsl #2
-    uadd16 lr, lr, r7
-    uadd16 r7, r4, r4
-    uadd16 r4, lr, r7
-    lsr.w lr, r4, #3
-    str.w lr, [r11], #4
-    uadd16 r7, r1, r1
-    uadd16 r4, r3, r7
-    and.w lr, r6, r8, lsl #2
-    uadd16 r1, r4, lr
-    lsr.w r4, r1, #3
-    str.w r4, [r11, #412]
-    and.w lr, r6, r2, lsl #2
-    uadd16 r1, r12, lr
-    uadd16 r4, r1, r5
-    lsr.w r2, r4, #3
-    ldr.w r12, [r10, #412]
-    str.w r2, [r11, #828]
-    and.w lr, r6, r7, lsl #2
-    uadd16 r1, r3, lr
-    uadd16 r5, r1, r8
-    and.w r4, r6, r12, lsl #2
-    usub16 r2, r5, r4
+    ldr.w r5, [r10, #412]
+    movw r6, #43692
+    smulbb r7, r1, r6
+    smultb r8, r1, r6
+    pkhbt r1, r7, r8, lsl #16
+    movw r6, #50972
+    smulbb r7, r2, r6
+    smultb r8, r2, r6
+    pkhbt r2, r7, r8, lsl #16
+    uadd16 r6, r1, r2
+    usub16 r7, r1, r2
+    movw r8, #29127
+    smulbb r1, r3, r8
+    smultb r2, r3, r8
+    pkhbt r3, r1, r2, lsl #16
+    movw r8, #61167
+    smulbb r1, r12, r8
+    smultb r2, r12, r8
+    pkhbt r12, r1, r2, lsl #16
+    uadd16 r8, r3, r12
+    usub16 r1, r3, r12
+    uadd16 r2, r1, r1
+    movw r3, #16020
+    smulbb r12, lr, r3
+    smultb r1, lr, r3
+    pkhbt lr, r12, r1, lsl #16
+    uadd16 r3, r4, r4
+    uadd16 r12, r6, r8
+    uadd16 r1, lr, lr
+    mvn.w r4, #196608
+    and.w r8, r4, r8, lsl #2
+    uadd16 r6, r6, r8
+    uadd16 r8, r6, r1
+    and.w r6, r4, r1, lsl #2
+    uadd16 r1, r12, r6
+    uadd16 r12, r1, r3
+    lsr.w r6, r12, #3
+    str.w r6, [r11], #4
+    lsr.w r1, r8, #3
+    str.w r1, [r11, #828]
+    uadd16 r3, r7, r2
+    and.w r12, r4, r2, lsl #2
+    uadd16 r6, r7, r12
+    uadd16 r8, r6, lr
+    and.w r1, r4, lr, lsl #2
+    uadd16 r2, r3, r1
     lsr.w r7, r2, #3
-    str.w r7, [r11, #1244]
+    str.w r7, [r11, #412]
+    and.w r12, r4, r5, lsl #2
+    usub16 r6, r8, r12
+    lsr.w lr, r6, #3
+    str.w lr, [r11, #1244]
     subs.w r0, r0, #1
     bne.w 1b
     vmov r0, s0

@@ -41,266 +41,226 @@ pqlab_q4591_multiply_m4:
     add.w r9, sp, #8192
     addw r9, r9, #384
     movw r0, #64
+    vmov s8, r0
 1:
-    ldrsb.w r1, [r11, #128]
-    ldrsb.w r2, [r11, #129]
-    ldrsb.w r3, [r11, #130]
-    ldrsb.w r12, [r11, #384]
-    ldrsb.w lr, [r11, #385]
-    ldrsb.w r4, [r11, #386]
-    ldrsb.w r5, [r11, #640]
-    ldrsb.w r6, [r11, #641]
-    ldrsb.w r7, [r11, #642]
-    ldrsb.w r8, [r11, #136]
-    add.w r1, r2, r1
-    add.w r2, r2, r3
-    add.w r3, r1, r2, lsl #16
-    add.w r1, lr, r12
-    add.w r2, lr, r4
-    add.w r12, r1, r2, lsl #16
-    movw lr, #9
-    mls r4, r3, lr, r12
-    add.w r1, r6, r5
-    add.w r2, r6, r7
-    add.w r5, r1, r2, lsl #16
-    mls r6, r12, lr, r5
-    sub.w r7, r6, r4, lsl #0
-    ldrsb.w r1, [r11, #137]
-    ldrsb.w r2, [r11, #392]
-    ldrsb.w r4, [r11, #393]
-    add.w r8, r8, r1, lsl #16
-    mls r1, r5, lr, r8
-    sub.w r6, r1, r6, lsl #0
-    sub.w r7, r6, r7, lsl #2
-    add.w r2, r2, r4, lsl #16
-    mls r4, r8, lr, r2
-    sub.w lr, r4, r1, lsl #0
-    sub.w r4, lr, r6, lsl #2
-    sub.w r1, r7, r4, lsl #2
-    add.w lr, r1, #32768
-    eor.w r6, lr, #32768
-    ldrsb.w r7, [r11, #256]
-    ldrsb.w r4, [r11, #257]
-    ldrsb.w r1, [r11, #258]
-    ldrsb.w lr, [r11, #512]
-    str.w r6, [r9, #768]
-    add.w r6, r4, r7
-    add.w r7, r4, r1
-    add.w r4, r6, r7, lsl #16
-    ldrsb.w r1, [r11, #513]
-    ldrsb.w r6, [r11, #514]
-    ldrsb.w r7, [r11, #8]
-    add.w lr, r1, lr
-    add.w r1, r1, r6
-    add.w r6, lr, r1, lsl #16
-    movw lr, #9
-    mls r1, r4, lr, r6
-    vmov s16, r2
-    ldrsb.w r2, [r11, #9]
-    add.w r7, r7, r2, lsl #16
-    mls r2, r6, lr, r7
-    sub.w r1, r2, r1, lsl #0
-    vmov s17, r8
-    ldrsb.w r8, [r11, #264]
-    vmov s18, r5
-    ldrsb.w r5, [r11, #265]
-    add.w r8, r8, r5, lsl #16
-    mls r5, r7, lr, r8
-    sub.w r2, r5, r2, lsl #0
-    sub.w r1, r2, r1, lsl #2
-    vmov s19, r7
-    ldrsb.w r7, [r11, #520]
-    vmov s20, r6
-    ldrsb.w r6, [r11, #521]
-    add.w r7, r7, r6, lsl #16
-    mls r6, r8, lr, r7
-    sub.w lr, r6, r5, lsl #0
-    sub.w r6, lr, r2, lsl #2
-    sub.w r5, r1, r6, lsl #2
-    add.w lr, r5, #32768
-    eor.w r2, lr, #32768
-    str.w r2, [r9, #1024]
-    ldrsb.w r1, [r11], #2
-    ldrsb.w r6, [r11, #-1]
-    ldrsb.w r5, [r11, #0]
-    add.w lr, r6, r1
-    add.w r2, r6, r5
-    add.w r1, lr, r2, lsl #16
-    movw r6, #3
-    mls r5, r3, r6, r1
-    mls lr, r12, r6, r4
-    sub.w r2, lr, r5, lsl #2
-    vmov r1, s18
-    vmov r5, s20
-    vmov s21, r7
-    mls r7, r1, r6, r5
-    vmov s22, lr
-    sub.w lr, r7, lr, lsl #2
-    sub.w r2, r2, lr, lsl #2
-    vmov r1, s17
+    ldrsb.w r0, [r11], #2
+    ldrsb.w r1, [r11, #-1]
+    ldrsb.w r2, [r11, #0]
+    ldrsb.w r3, [r11, #254]
+    ldrsb.w r12, [r11, #255]
+    ldrsb.w lr, [r11, #256]
+    ldrsb.w r4, [r11, #510]
+    ldrsb.w r5, [r11, #511]
+    ldrsb.w r6, [r11, #512]
+    ldrsb.w r7, [r11, #6]
+    ldrsb.w r8, [r11, #7]
+    add.w r0, r1, r0
+    add.w r1, r1, r2
+    add.w r2, r0, r1, lsl #16
+    add.w r0, r12, r3
+    add.w r1, r12, lr
+    add.w r3, r0, r1, lsl #16
+    movw r12, #9
+    mls lr, r2, r12, r3
+    add.w r0, r5, r4
+    add.w r1, r5, r6
+    add.w r2, r0, r1, lsl #16
+    mls r4, r3, r12, r2
+    sub.w r5, r4, lr, lsl #0
+    sub.w r6, r3, r2, lsl #2
+    add.w r0, r7, r8, lsl #16
+    mls r1, r2, r12, r0
+    sub.w lr, r1, r4, lsl #0
+    sub.w r3, lr, r5, lsl #2
+    sub.w r7, r2, r0, lsl #2
+    sub.w r8, r7, r6, lsl #2
+    ldrsb.w r4, [r11, #262]
+    ldrsb.w r5, [r11, #263]
+    ldrsb.w r2, [r11, #126]
+    ldrsb.w r6, [r11, #127]
+    add.w r4, r4, r5, lsl #16
+    mls r5, r0, r12, r4
+    sub.w r12, r5, r1, lsl #0
+    sub.w r1, r0, r4, lsl #2
+    sub.w r0, r1, r7, lsl #2
+    sub.w r7, r12, lr, lsl #2
+    sub.w r3, r3, r7, lsl #2
+    sub.w lr, lr, r12, lsl #2
+    add.w r2, r6, r2
+    vmov s16, r8
+    ldrsb.w r8, [r11, #128]
+    add.w r6, r6, r8
+    add.w r8, r2, r6, lsl #16
+    ldrsb.w r2, [r11, #382]
+    ldrsb.w r6, [r11, #383]
+    add.w r2, r6, r2
+    vmov s17, r0
+    ldrsb.w r0, [r11, #384]
+    add.w r6, r6, r0
+    add.w r0, r2, r6, lsl #16
+    movw r2, #9
+    mls r6, r8, r2, r0
+    sub.w r8, r8, r0, lsl #2
+    vmov s18, lr
+    ldrsb.w lr, [r11, #638]
+    vmov s19, r12
+    ldrsb.w r12, [r11, #639]
+    add.w lr, r12, lr
+    vmov s20, r1
+    ldrsb.w r1, [r11, #640]
+    add.w r12, r12, r1
+    add.w r1, lr, r12, lsl #16
+    mls lr, r0, r2, r1
+    sub.w r12, lr, r6, lsl #0
+    sub.w r6, r0, r1, lsl #2
+    sub.w r0, r6, r8, lsl #2
+    ldrsb.w r8, [r11, #134]
+    vmov s21, r0
+    ldrsb.w r0, [r11, #135]
+    add.w r8, r8, r0, lsl #16
+    mls r0, r1, r2, r8
+    sub.w lr, r0, lr, lsl #0
+    sub.w r1, r1, r8, lsl #2
+    sub.w r6, r1, r6, lsl #2
+    vmov s22, r6
+    sub.w r6, lr, r12, lsl #2
+    sub.w r12, r12, lr, lsl #2
     vmov s23, r12
-    vmov r12, s19
-    mls r1, r1, r6, r12
-    vmov s24, r7
-    sub.w r7, r1, r7, lsl #2
-    sub.w lr, lr, r7, lsl #2
-    sub.w r2, lr, r2, lsl #0
-    vmov r12, s16
-    mls r12, r12, r6, r8
-    vmov s25, r1
-    sub.w r1, r12, r1, lsl #2
-    sub.w r7, r7, r1, lsl #2
+    ldrsb.w r12, [r11, #390]
+    vmov s24, r5
+    ldrsb.w r5, [r11, #391]
+    add.w r12, r12, r5, lsl #16
+    mls r5, r8, r2, r12
+    sub.w r0, r5, r0, lsl #0
+    sub.w r8, r8, r12, lsl #2
+    sub.w r8, r8, r1, lsl #2
+    sub.w r1, r0, lr, lsl #2
+    sub.w lr, lr, r0, lsl #2
+    vmov s25, r8
+    sub.w r8, r6, r1, lsl #2
     vmov s26, lr
-    sub.w lr, r7, lr, lsl #0
-    vmov s27, r7
-    movw r7, #9
-    mls r2, r2, r7, lr
-    add.w r7, r2, #32768
-    eor.w r2, r7, #32768
-    str.w r2, [r10], #4
-    mls r7, r4, r6, r3
-    vmov r2, s23
-    mls r4, r5, r6, r2
-    sub.w r3, r4, r7, lsl #2
-    vmov r5, s19
-    vmov r2, s18
-    mls r5, r5, r6, r2
-    sub.w r2, r5, r4, lsl #2
-    sub.w r3, r3, r2, lsl #2
-    vmov s28, r7
-    vmov r7, s17
-    mls r8, r8, r6, r7
-    sub.w r7, r8, r5, lsl #2
-    sub.w r2, r2, r7, lsl #2
-    vmov s29, r5
-    sub.w r5, r2, r3, lsl #0
-    vmov s30, r4
-    vmov r4, s21
-    vmov s31, r3
-    vmov r3, s16
-    mls r6, r4, r6, r3
-    sub.w r3, r6, r8, lsl #2
-    sub.w r7, r7, r3, lsl #2
-    sub.w r3, r7, r2, lsl #0
-    vmov s20, r6
-    movw r6, #9
-    mls r6, r5, r6, r3
+    movw lr, #3
+    mls r3, r8, lr, r3
+    add.w r3, r3, #32768
+    str.w r3, [r10], #4
+    mls r3, r7, lr, r6
+    ldrsb.w r6, [r11, #518]
+    vmov s27, r3
+    ldrsb.w r3, [r11, #519]
+    add.w r6, r6, r3, lsl #16
+    mls r3, r4, r2, r6
+    vmov s28, r0
+    vmov r0, s24
+    sub.w r3, r3, r0, lsl #0
+    sub.w r0, r4, r6, lsl #2
+    vmov r4, s20
+    sub.w r6, r0, r4, lsl #2
+    vmov r0, s19
+    sub.w r4, r3, r0, lsl #2
+    sub.w r0, r0, r3, lsl #2
+    sub.w r3, r7, r4, lsl #2
+    mls r7, r1, lr, r7
+    mls r4, r4, lr, r1
+    vmov s29, r6
+    mls r6, r3, lr, r8
     add.w r6, r6, #32768
-    eor.w r6, r6, #32768
     str.w r6, [r10, #252]
-    ldrsb.w r6, [r11, #646]
-    vmov s23, r8
-    ldrsb.w r8, [r11, #647]
-    add.w r6, r6, r8, lsl #16
-    movw r8, #3
-    mls r6, r6, r8, r4
-    sub.w r4, r6, r12, lsl #2
-    sub.w r6, r1, r4, lsl #2
-    vmov r1, s27
-    sub.w r4, r6, r1, lsl #0
-    movw r6, #9
-    mls r6, lr, r6, r4
-    add.w r4, r6, #32768
-    eor.w r6, r4, #32768
-    str.w r6, [r10, #508]
-    mla r4, r5, r8, lr
-    add.w r6, r4, #32768
-    eor.w r4, r6, #32768
-    str.w r4, [r10, #764]
-    mla r6, lr, r8, r3
-    add.w r4, r6, #32768
-    eor.w r6, r4, #32768
-    str.w r6, [r10, #1020]
-    mls r4, r5, r8, lr
-    add.w r6, r4, #32768
-    eor.w r5, r6, #32768
-    str.w r5, [r10, #1276]
-    mls r4, lr, r8, r3
-    add.w r6, r4, #32768
-    eor.w r5, r6, #32768
-    str.w r5, [r10, #1532]
-    movw lr, #9
-    vmov r8, s31
-    mls r3, r8, lr, r2
-    vmov r4, s26
-    mls r6, r4, lr, r1
-    add.w r5, r3, r6, lsl #0
-    add.w r8, r5, #32768
-    eor.w r4, r8, #32768
-    str.w r4, [r10, #1788]
-    mls r1, r2, lr, r7
-    add.w r5, r6, r1, lsl #0
-    add.w r8, r5, #32768
-    eor.w r4, r8, #32768
-    str.w r4, [r10, #2044]
-    sub.w r2, r6, r3, lsl #0
-    add.w lr, r2, #32768
-    eor.w r7, lr, #32768
-    str.w r7, [r10, #2300]
-    sub.w r5, r1, r6, lsl #0
-    add.w r8, r5, #32768
-    eor.w r4, r8, #32768
-    str.w r4, [r10, #2556]
-    movw r3, #9
+    add.w r6, r8, #32768
+    str.w r6, [r9, #768]
+    ldrsb.w r8, [r11, #646]
+    ldrsb.w r6, [r11, #647]
+    add.w r8, r8, r6, lsl #16
+    mls r6, r12, r2, r8
+    sub.w r12, r6, r5, lsl #0
     vmov r2, s28
-    vmov lr, s30
-    mls r7, r2, r3, lr
-    vmov r1, s29
-    mls r6, lr, r3, r1
-    sub.w r5, r6, r7, lsl #0
-    vmov r8, s23
-    mls r4, r1, r3, r8
-    sub.w r2, r4, r6, lsl #0
-    sub.w lr, r5, r2, lsl #2
-    vmov r7, s22
-    vmov r1, s24
-    mls r6, r7, r3, r1
-    vmov r7, s25
-    mls r1, r1, r3, r7
-    sub.w r6, r1, r6, lsl #0
-    mls r7, r7, r3, r12
-    sub.w r12, r7, r1, lsl #0
-    sub.w r7, r6, r12, lsl #2
-    add.w r1, r7, lr, lsl #1
-    add.w r1, r1, #32768
-    eor.w r1, r1, #32768
-    str.w r1, [r10, #2812]
-    vmov r1, s20
-    mls r8, r8, r3, r1
-    sub.w r3, r8, r4, lsl #0
-    sub.w r1, r2, r3, lsl #2
+    sub.w r8, r12, r2, lsl #2
+    sub.w r6, r1, r8, lsl #2
+    mls r5, r6, lr, r3
+    add.w r12, r5, #32768
+    str.w r12, [r10, #508]
+    add.w r2, r3, #32768
+    str.w r2, [r9, #1024]
+    vmov r1, s27
     add.w r8, r1, r7, lsl #1
-    add.w r4, r8, #32768
-    eor.w r8, r4, #32768
-    str.w r8, [r10, #3068]
-    sub.w r4, r7, lr, lsl #1
-    add.w r8, r4, #32768
-    eor.w lr, r8, #32768
-    str.w lr, [r10, #3324]
-    sub.w r4, r1, r7, lsl #1
-    add.w r8, r4, #32768
-    eor.w lr, r8, #32768
-    str.w lr, [r10, #3580]
-    sub.w r1, r2, r5, lsl #2
-    sub.w r7, r12, r6, lsl #2
-    add.w r4, r1, r7, lsl #1
-    add.w r8, r4, #32768
-    eor.w lr, r8, #32768
-    str.w lr, [r10, #3836]
-    sub.w r5, r3, r2, lsl #2
-    add.w r12, r7, r5, lsl #1
-    add.w r6, r12, #32768
-    eor.w r4, r6, #32768
-    str.w r4, [r9], #4
-    sub.w r8, r1, r7, lsl #1
+    add.w r6, r8, #32768
+    str.w r6, [r10, #764]
+    sub.w lr, r1, r7, lsl #1
+    add.w r5, lr, #32768
+    str.w r5, [r10, #1276]
+    add.w r12, r7, r4, lsl #1
+    add.w r3, r12, #32768
+    str.w r3, [r10, #1020]
+    sub.w r2, r7, r4, lsl #1
+    add.w r8, r2, #32768
+    str.w r8, [r10, #1532]
+    movw r6, #3
+    vmov r1, s18
+    vmov lr, s23
+    mls r5, r1, r6, lr
+    vmov r12, s26
+    mls r3, r12, r6, r1
+    mls r7, r0, r6, r12
+    add.w r4, r3, r5, lsl #1
+    add.w r2, r4, #32768
+    str.w r2, [r10, #1788]
+    sub.w r8, r3, r5, lsl #1
     add.w lr, r8, #32768
-    eor.w r3, lr, #32768
-    str.w r3, [r9, #252]
-    sub.w r2, r7, r5, lsl #1
-    add.w r12, r2, #32768
-    eor.w r6, r12, #32768
-    str.w r6, [r9, #508]
+    str.w lr, [r10, #2300]
+    add.w r1, r7, r3, lsl #1
+    add.w r0, r1, #32768
+    str.w r0, [r10, #2044]
+    sub.w r6, r7, r3, lsl #1
+    add.w r12, r6, #32768
+    str.w r12, [r10, #2556]
+    vmov r4, s22
+    vmov r2, s21
+    sub.w r5, r4, r2, lsl #0
+    vmov r8, s17
+    vmov lr, s16
+    sub.w r1, r8, lr, lsl #0
+    movw r0, #3
+    mls r7, r1, r0, r5
+    vmov r3, s25
+    sub.w r6, r3, r4, lsl #0
+    mls r12, r6, r0, r1
+    mla r5, r7, r0, r12
+    add.w r1, r5, #32768
+    str.w r1, [r10, #2812]
+    mls r5, r7, r0, r12
+    add.w r1, r5, #32768
+    str.w r1, [r10, #3324]
+    vmov r7, s29
+    sub.w r5, r7, r8, lsl #0
+    mls r1, r5, r0, r6
+    mla r5, r12, r0, r1
+    add.w r6, r5, #32768
+    str.w r6, [r10, #3068]
+    mls r5, r12, r0, r1
+    add.w r6, r5, #32768
+    str.w r6, [r10, #3580]
+    movw r12, #9
+    mls r1, r2, r12, r4
+    mls r5, lr, r12, r8
+    mls r6, r5, r0, r1
+    mls r2, r4, r12, r3
+    mls lr, r2, r0, r5
+    mls r1, r8, r12, r7
+    mls r4, r1, r0, r2
+    add.w r3, r6, lr, lsl #0
+    add.w r5, r3, #32768
+    str.w r5, [r10, #3836]
+    sub.w r8, lr, r6, lsl #0
+    add.w r12, r8, #32768
+    str.w r12, [r9, #256]
+    add.w r7, lr, r4, lsl #0
+    add.w r1, r7, #32768
+    str.w r1, [r9], #4
+    sub.w r0, r4, lr, lsl #0
+    add.w r2, r0, #32768
+    str.w r2, [r9, #508]
+    vmov r0, s8
     subs.w r0, r0, #1
+    vmov s8, r0
     bne.w 1b
     movw r0, #3140
     movt r0, #34588
@@ -308,26 +268,26 @@ pqlab_q4591_multiply_m4:
     movw r0, #56115
     movt r0, #27307
     vmov s30, r0
-    movw r0, #23639
-    movt r0, #1784
-    vmov s29, r0
-    movw r0, #33517
-    movt r0, #64108
-    vmov s28, r0
-    movw r0, #32375
-    movt r0, #3868
-    vmov s27, r0
-    movw r0, #49348
-    movt r0, #30833
-    vmov s26, r0
-    movw r0, #20984
-    movt r0, #25566
-    vmov s25, r0
     movw r0, #50547
     movt r0, #28549
-    vmov s24, r0
+    vmov s29, r0
     movw r0, #62538
     movt r0, #5709
+    vmov s28, r0
+    movw r0, #20984
+    movt r0, #25566
+    vmov s27, r0
+    movw r0, #23639
+    movt r0, #1784
+    vmov s26, r0
+    movw r0, #33517
+    movt r0, #64108
+    vmov s25, r0
+    movw r0, #32375
+    movt r0, #3868
+    vmov s24, r0
+    movw r0, #49348
+    movt r0, #30833
     vmov s23, r0
     movw r0, #25138
     movt r0, #64465
@@ -353,88 +313,81 @@ pqlab_q4591_multiply_m4:
     mul r6, r4, r5
     smmulr r8, r6, r7
     strh.w r8, [r11, #254]
-    movw r5, #9
-    mla r6, r3, r5, r1
-    movw r7, #81
-    mla r8, lr, r7, r6
-    mla r6, r12, r5, r2
-    mla r5, r4, r7, r6
-    movw r7, #3
-    mla r6, r5, r7, r8
-    vmov s16, r4
-    vmov r4, s29
-    mul r6, r6, r4
-    movw r4, #4591
-    smmulr r6, r6, r4
-    strh.w r6, [r11, #510]
-    mls r6, r5, r7, r8
-    vmov r5, s28
-    mul r7, r6, r5
-    smmulr r8, r7, r4
-    strh.w r8, [r11, #766]
-    add.w r6, r1, r3, lsl #0
-    add.w r5, r6, lr, lsl #0
-    add.w r7, r2, r12, lsl #0
-    vmov r8, s16
-    add.w r6, r7, r8, lsl #0
-    add.w r7, r5, r6, lsl #0
-    vmov r8, s27
-    mul r7, r7, r8
-    smmulr r8, r7, r4
-    strh.w r8, [r11, #1022]
-    sub.w r7, r5, r6, lsl #0
-    vmov r8, s26
-    mul r5, r7, r8
-    smmulr r6, r5, r4
-    strh.w r6, [r11, #1278]
-    add.w r7, r1, r3, lsl #2
-    add.w r8, r7, lr, lsl #4
-    add.w r5, r2, r12, lsl #2
-    vmov r6, s16
-    add.w r7, r5, r6, lsl #4
-    add.w r5, r8, r7, lsl #1
-    vmov s17, r12
-    vmov r12, s25
-    mul r5, r5, r12
-    smmulr r12, r5, r4
-    strh.w r12, [r9], #2
-    sub.w r5, r8, r7, lsl #1
-    vmov r12, s24
-    mul r8, r5, r12
-    smmulr r7, r8, r4
-    strh.w r7, [r9, #254]
     add.w r5, lr, r1, lsl #4
-    add.w r12, r5, r3, lsl #2
-    add.w r8, r6, r2, lsl #4
-    vmov r7, s17
-    add.w r5, r8, r7, lsl #2
-    add.w r8, r5, r12, lsl #1
-    vmov s18, lr
-    vmov lr, s24
-    mul r8, r8, lr
-    smmulr lr, r8, r4
-    strh.w lr, [r9, #510]
-    sub.w r8, r5, r12, lsl #1
-    vmov lr, s23
-    mul r5, r8, lr
-    smmulr r12, r5, r4
-    strh.w r12, [r9, #766]
+    add.w r6, r5, r3, lsl #2
+    add.w r8, r4, r2, lsl #4
+    add.w r5, r8, r12, lsl #2
+    add.w r8, r5, r6, lsl #1
+    sub.w r5, r5, r6, lsl #1
+    vmov r6, s29
+    mul r8, r8, r6
+    smmulr r6, r8, r7
+    strh.w r6, [r11, #510]
+    vmov r8, s28
+    mul r6, r5, r8
+    smmulr r5, r6, r7
+    strh.w r5, [r11, #766]
+    add.w r8, r1, r3, lsl #2
+    add.w r6, r8, lr, lsl #4
+    add.w r5, r2, r12, lsl #2
+    add.w r8, r5, r4, lsl #4
+    add.w r5, r6, r8, lsl #1
+    sub.w r6, r6, r8, lsl #1
+    vmov r8, s27
+    mul r5, r5, r8
+    smmulr r8, r5, r7
+    strh.w r8, [r11, #1022]
+    vmov r5, s29
+    mul r8, r6, r5
+    smmulr r6, r8, r7
+    strh.w r6, [r11, #1278]
+    movw r5, #9
+    mla r8, r3, r5, r1
+    mla r7, r12, r5, r2
+    movw r6, #81
+    mla r5, lr, r6, r8
+    mla r8, r4, r6, r7
+    movw r6, #3
+    mla r7, r8, r6, r5
+    mls r8, r8, r6, r5
+    vmov r6, s26
+    mul r5, r7, r6
+    movw r7, #4591
+    smmulr r6, r5, r7
+    strh.w r6, [r9], #2
+    vmov r5, s25
+    mul r6, r8, r5
+    smmulr r8, r6, r7
+    strh.w r8, [r9, #254]
+    add.w r5, r1, r3, lsl #0
+    add.w r6, r5, lr, lsl #0
+    add.w r8, r2, r12, lsl #0
+    add.w r5, r8, r4, lsl #0
+    add.w r8, r6, r5, lsl #0
+    sub.w r6, r6, r5, lsl #0
+    vmov r5, s24
+    mul r8, r8, r5
+    smmulr r5, r8, r7
+    strh.w r5, [r9, #510]
+    vmov r8, s23
+    mul r5, r6, r8
+    smmulr r6, r5, r7
+    strh.w r6, [r9, #766]
     movw r8, #243
-    mla lr, r1, r8, r6
-    movw r5, #81
-    mla r4, r2, r5, lr
-    movw r12, #27
-    mla r1, r3, r12, r4
-    movw r8, #9
-    mla r6, r7, r8, r1
-    movw r2, #3
-    vmov r5, s18
-    mla lr, r5, r2, r6
+    mla r5, r1, r8, r4
+    movw r7, #81
+    mla r6, r2, r7, r5
+    movw r1, #27
+    mla r8, r3, r1, r6
+    movw r4, #9
+    mla r2, r12, r4, r8
+    movw r7, #3
+    mla r5, lr, r7, r2
     vmov r3, s22
-    mul r12, lr, r3
-    movw r4, #4591
-    smmulr r7, r12, r4
-    strh.w r7, [r9, #1022]
+    mul r1, r5, r3
+    movw r6, #4591
+    smmulr r12, r1, r6
+    strh.w r12, [r9, #1022]
     subs.w r0, r0, #1
     bne.w 1b
     add.w r0, sp, #4096
@@ -555,118 +508,115 @@ pqlab_q4591_multiply_m4:
     add.w r9, sp, #8192
     addw r9, r9, #128
     movw r0, #128
+    vmov s8, r0
 1:
-    ldr.w r1, [r10, #1024]
-    ldr.w r2, [r10, #1536]
-    ldr.w r3, [r10, #2048]
-    ldr.w r12, [r10, #2560]
-    ldr.w lr, [r10, #3072]
-    ldr.w r4, [r10, #3584]
-    ldr.w r5, [r9], #4
-    vmov r6, s31
-    smmulr r7, r1, r6
-    movw r8, #4591
-    mls r7, r7, r8, r1
-    smmulr r1, r2, r6
-    mls r1, r1, r8, r2
-    add.w r2, r7, r1, lsl #0
-    sub.w r7, r7, r1, lsl #0
-    smmulr r1, r3, r6
-    mls r1, r1, r8, r3
-    smmulr r3, r12, r6
-    mls r3, r3, r8, r12
-    add.w r12, r1, r3, lsl #0
-    sub.w r1, r1, r3, lsl #0
-    smmulr r3, lr, r6
-    mls r3, r3, r8, lr
-    smmulr lr, r4, r6
-    mls lr, lr, r8, r4
-    add.w r4, r3, lr, lsl #0
-    sub.w r3, r3, lr, lsl #0
-    smmulr lr, r5, r6
-    mls lr, lr, r8, r5
+    ldr.w r0, [r10, #1024]
+    ldr.w r1, [r10, #1536]
+    ldr.w r2, [r10, #2048]
+    ldr.w r3, [r10, #2560]
+    ldr.w r12, [r10, #3072]
+    ldr.w lr, [r10, #3584]
+    ldr.w r4, [r9], #4
     ldr.w r5, [r9, #508]
-    vmov s16, r3
-    smmulr r3, r5, r6
-    mls r3, r3, r8, r5
-    add.w r5, lr, r3, lsl #0
-    sub.w lr, lr, r3, lsl #0
-    ldr.w r3, [r9, #1020]
-    vmov s17, r5
+    vmov r6, s31
+    smmulr r7, r0, r6
+    movw r8, #4591
+    mls r7, r7, r8, r0
+    smmulr r0, r1, r6
+    mls r0, r0, r8, r1
+    add.w r1, r7, r0, lsl #0
+    sub.w r7, r7, r0, lsl #0
+    smmulr r0, r2, r6
+    mls r0, r0, r8, r2
+    smmulr r2, r3, r6
+    mls r2, r2, r8, r3
+    add.w r3, r0, r2, lsl #0
+    sub.w r0, r0, r2, lsl #0
+    smmulr r2, r12, r6
+    mls r2, r2, r8, r12
+    smmulr r12, lr, r6
+    mls r12, r12, r8, lr
+    add.w lr, r2, r12, lsl #0
+    sub.w r2, r2, r12, lsl #0
+    smmulr r12, r4, r6
+    mls r12, r12, r8, r4
+    smmulr r4, r5, r6
+    mls r4, r4, r8, r5
+    add.w r5, r12, r4, lsl #0
+    sub.w r12, r12, r4, lsl #0
+    ldr.w r4, [r9, #1020]
+    vmov s16, r2
+    smmulr r2, r4, r6
+    mls r2, r2, r8, r4
+    ldr.w r4, [r10], #4
+    vmov s17, r0
+    smmulr r0, r4, r6
+    mls r0, r0, r8, r4
+    add.w r4, r3, r7, lsl #5
+    add.w r4, r4, lr, lsl #0
+    add.w r4, r4, r5, lsl #0
+    vmov s18, lr
+    movw lr, #243
+    mla lr, r2, lr, r4
+    add.w r4, lr, r0, lsl #0
+    smmulr lr, r4, r6
+    mls r0, lr, r8, r4
+    strh.w r0, [r11], #2
+    add.w lr, r12, r1, lsl #4
+    vmov r4, s17
+    add.w r0, lr, r4, lsl #1
+    movw lr, #3
+    vmov r4, s16
+    mla lr, r4, lr, r0
+    movw r0, #81
+    mla r0, r2, r0, lr
+    smmulr lr, r0, r6
+    mls lr, lr, r8, r0
+    strh.w lr, [r11, #254]
+    add.w r0, r5, r7, lsl #3
+    add.w lr, r0, r3, lsl #2
+    add.w r0, r5, r7, lsl #1
+    add.w r5, r0, r3, lsl #4
+    movw r7, #9
+    vmov r0, s18
+    mla r3, r0, r7, lr
+    movw lr, #27
+    mla r3, r2, lr, r3
+    vmov s19, r5
     smmulr r5, r3, r6
     mls r5, r5, r8, r3
-    ldr.w r3, [r10], #4
-    vmov s18, r7
-    smmulr r7, r3, r6
-    mls r7, r7, r8, r3
-    add.w r3, r2, r12, lsl #0
-    add.w r3, r3, r4, lsl #0
-    add.w r3, r3, lr, lsl #5
-    vmov s19, lr
-    movw lr, #243
-    mla lr, r5, lr, r3
-    add.w r3, lr, r7, lsl #0
+    strh.w r5, [r11, #510]
+    add.w r3, r12, r1, lsl #2
+    vmov r5, s17
+    add.w r3, r3, r5, lsl #3
+    mla lr, r4, lr, r3
+    mla r3, r2, r7, lr
+    add.w r7, r1, r5, lsl #5
     smmulr lr, r3, r6
-    mls r7, lr, r8, r3
-    strh.w r7, [r11], #2
-    movw lr, #3
-    vmov r3, s18
-    mla r7, r3, lr, r1
-    vmov lr, s16
-    add.w r7, r7, lr, lsl #1
-    vmov lr, s17
-    add.w r7, r7, lr, lsl #4
-    movw lr, #81
-    mla lr, r5, lr, r7
-    smmulr r7, lr, r6
-    mls r7, r7, r8, lr
-    strh.w r7, [r11, #254]
-    movw lr, #9
-    mla r7, r2, lr, r12
-    add.w lr, r7, r4, lsl #2
-    vmov r7, s19
-    add.w lr, lr, r7, lsl #3
-    movw r7, #27
-    mla lr, r5, r7, lr
-    vmov s20, r4
-    smmulr r4, lr, r6
-    mls r4, r4, r8, lr
-    strh.w r4, [r11, #510]
-    mla lr, r3, r7, r1
-    vmov r4, s16
-    add.w r7, lr, r4, lsl #3
-    vmov lr, s17
-    add.w r7, r7, lr, lsl #2
-    movw lr, #9
-    mla lr, r5, lr, r7
-    smmulr r7, lr, r6
-    mls r7, r7, r8, lr
-    strh.w r7, [r11, #766]
-    movw lr, #81
-    mla r7, r2, lr, r12
-    vmov r2, s20
-    add.w lr, r7, r2, lsl #4
-    vmov r12, s19
-    add.w r7, lr, r12, lsl #1
-    movw r2, #3
-    mla lr, r5, r2, r7
-    smmulr r12, lr, r6
-    mls r2, r12, r8, lr
-    ldr.w r7, [r10, #508]
-    strh.w r2, [r11, #1022]
-    smmulr r12, r7, r6
-    mls lr, r12, r8, r7
-    movw r2, #243
-    mla r12, r3, r2, r1
-    add.w r7, r12, r4, lsl #5
-    vmov r3, s17
-    add.w r2, r7, r3, lsl #0
-    add.w r1, r2, r5, lsl #0
-    add.w r12, r1, lr, lsl #0
-    smmulr r4, r12, r6
-    mls r7, r4, r8, r12
+    mls r1, lr, r8, r3
+    strh.w r1, [r11, #766]
+    movw r5, #81
+    vmov lr, s19
+    mla r3, r0, r5, lr
+    movw r1, #3
+    mla r0, r2, r1, r3
+    smmulr r5, r0, r6
+    mls lr, r5, r8, r0
+    ldr.w r1, [r10, #508]
+    strh.w lr, [r11, #1022]
+    smmulr r3, r1, r6
+    mls r5, r3, r8, r1
+    movw r0, #243
+    mla lr, r4, r0, r7
+    add.w r3, lr, r12, lsl #0
+    add.w r1, r3, r2, lsl #0
+    add.w r4, r1, r5, lsl #0
+    smmulr r0, r4, r6
+    mls r7, r0, r8, r4
     strh.w r7, [r11, #1278]
+    vmov r0, s8
     subs.w r0, r0, #1
+    vmov s8, r0
     bne.w 1b
     vmov r0, s0
     ldrh.w r1, [r0, #1522]

@@ -15,7 +15,7 @@ from codegen.toeplitz_toom import INFINITY, ZERO, Halfwords, Point, Toom
 
 LENGTH = 864
 LOST_BITS = 3
-TOOM = Toom(pairs=((2, 1), (1, 1)), single=(1, 2))
+TOOM = Toom(pairs=((1, 1), (2, 1)), single=(1, 2))
 
 
 def scale(point: Point) -> Fraction:

@@ -1,4 +1,4 @@
-"""Products in Z_4591[x]/(x^761 - x - 1) for the Cortex-M4: a six-way Toom split of a Toeplitz matrix.
+"""Products in Z_4591[x]/(x^761 - x - 1) for the Cortex-M4, by a six-way Toom split.
 
 Let c be the small operand, with c[761] = c[0]. Rows 1 to 760 of the matrix of multiplying by it are
 Toeplitz: diagonal k is c[k] for k > 0, and c[761 + k] + c[760 + k] otherwise. Row 0 is what row 761
@@ -11,11 +11,11 @@ from fractions import Fraction
 from codegen.asm import Assembly, at
 from codegen.toeplitz_columns import Column, Place, columns, point_at
 from codegen.toeplitz_frame import FIRST, OUT, SECOND, SPARE_FPU, copy, multiplier, zero_tail
-from codegen.toeplitz_m4 import BLOCKS, STACK, WIDE128
+from codegen.toeplitz_m4 import BLOCKS, STACK, WIDE128, WIDE_BIAS
 from codegen.toeplitz_toom import INFINITY, ZERO, Point, Toom, Words, powers
 
 Q, DEGREE, LENGTH = 4591, 761, 768
-TOOM = Toom(pairs=((3, 1), (1, 1), (2, 1), (1, 2)), single=(1, 3))
+TOOM = Toom(pairs=((1, 2), (2, 1), (3, 1), (1, 1)), single=(1, 3))
 PRODUCT = WIDE128
 SIZE = PRODUCT.size
 BLOCK_BYTES = 2 * SIZE
@@ -96,9 +96,8 @@ def split_matrix(column: Column) -> None:
         return column.compute("add", *entries, tail="lsl #16")
 
     for index, value in TOOM.split_matrix(Words(column), read):
-        # Gives back what a negative low half borrowed from the high one.
-        repaid = column.compute("add", value, tail=0x8000)
-        column.write(MATRICES + index * BLOCK_BYTES, column.compute("eor", repaid, tail=0x8000))
+        # The bias makes the low half positive, which repays what it borrowed from the high one.
+        column.write(MATRICES + index * BLOCK_BYTES, column.compute("add", value, tail=WIDE_BIAS))
 
 
 def split_vector(column: Column) -> None:

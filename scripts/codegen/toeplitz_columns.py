@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from codegen.allocate import Allocator, Program, Step
 from codegen.asm import Assembly
 from codegen.q3329_m4 import REGISTERS
-from codegen.toeplitz_schedule import schedule
+from codegen.toeplitz_schedule import hasten, live_counts, schedule
 
 REACH = 4095  # of an immediate offset
+PARKED_COUNTER = "s8"
 
 
 @dataclass(frozen=True, order=True)
@@ -107,7 +108,8 @@ def columns(asm: Assembly, count: int, fpu: Sequence[str] = ()) -> Iterator[Colu
     """Writes a loop over `count` columns. It may overwrite every core register."""
     column = Column(fpu)
     yield column
-    counter, *free = REGISTERS
+    free = list(REGISTERS)
+    counter = free[0]
     for number, register in column.long_constants.items():
         asm.constant(counter, number)
         asm("vmov", register, counter)
@@ -115,9 +117,19 @@ def columns(asm: Assembly, count: int, fpu: Sequence[str] = ()) -> Iterator[Colu
     pointers = {anchor: free.pop() for anchor in starts}
     for anchor, register in pointers.items():
         point_at(asm, register, anchor)
+    column.steps = hasten(column.steps)
+    crowded = max(live_counts(column.steps)) > len(free)
     asm.constant(counter, count)
+    if crowded:
+        asm("vmov", PARKED_COUNTER, counter)
+    else:
+        free.remove(counter)
     asm.label("1")
     column.steps = list(with_addresses(schedule(column.steps, len(free)), column.places, pointers))
     Allocator(asm, free, column.fpu, {}).write(column)
+    if crowded:
+        asm("vmov", counter, PARKED_COUNTER)
     asm("subs", counter, counter, 1)
+    if crowded:
+        asm("vmov", PARKED_COUNTER, counter)
     asm("bne", "1b")

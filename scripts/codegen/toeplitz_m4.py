@@ -29,6 +29,7 @@ LEAVES = [(d, s) for d in range(BLOCKS) for s in range(BLOCKS) if s & d == s]
 STACK = Place("sp")
 RESULT, MATRIX, VECTOR = Place("s3"), Place("s4"), Place("s5")
 LINK, LEAF_LINK = "s6", "s7"
+WIDE_BIAS = 0x8000
 
 
 def slot(differences: int, seconds: int = 0) -> int:
@@ -46,8 +47,9 @@ ODD_ROWS_BLOCK = 2 * RESULT_BLOCK
 class Product:
     """A leaf sums each group of `bands` rows in registers.
 
-    Results are halfwords mod 2^16 or, if `wide`, words mod 2^32. Wide results are right only if the
-    operands' entries are below 2^12 in size, so that sums of eight fit a halfword.
+    Results are halfwords mod 2^16 or, if `wide`, words mod 2^32. For wide results, the operands'
+    entries must be below 2^12 in size, so that sums of eight fit a halfword, and the matrix's even
+    entries have WIDE_BIAS added. That cancels in every difference.
     """
 
     bands: tuple[int, ...]
@@ -162,6 +164,8 @@ def split_matrix(column: Column, product: Product) -> None:
         for differences in range(BLOCKS):
             if 0 <= index < differences + 2:
                 value = entry(differences, last - differences)
+                if product.wide and not differences:
+                    value = column.compute("eor", value, tail=WIDE_BIAS)
                 column.write(product.block(slot(differences, index)), value)
 
 

@@ -5,6 +5,7 @@ So loads move up to join a run and stores move down to end one, as far as regist
 code must not load what it stores.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -36,6 +37,21 @@ def live_counts(steps: Sequence[Step]) -> list[int]:
     for index in last_use.values():
         changes[index] -= 1
     return list(accumulate(changes))
+
+
+def hasten(original: Sequence[Step]) -> list[Step]:
+    """Takes a step early if it is the last use of a value, so that it needs no new register."""
+    uses = Counter(source for step in original for source in set(step.sources))
+    waiting, steps = list(original), []
+    known: set[str | None] = set()
+    while waiting:
+        ready = (step for step in waiting if known.issuperset(step.sources))
+        step = next((s for s in ready if any(uses[v] == 1 for v in s.sources)), waiting[0])
+        waiting.remove(step)
+        steps.append(step)
+        known.add(step.result)
+        uses.subtract(set(step.sources))
+    return steps
 
 
 def raise_loads(original: Sequence[Step], registers: int) -> list[Step]:

@@ -138,14 +138,14 @@ class Toom:
 
     def factors(self, point: Point) -> tuple[Polynomial, ...]:
         """Of the Lagrange numerator, in the order in which they are applied."""
-        shift = () if point == ZERO else (vanishing(ZERO),)
-        if point == self.single:
-            return *(vanishing(pair, 2) for pair in self.pairs), *shift
-        ends = point in (ZERO, INFINITY)
-        own = self.pairs[0] if ends else (abs(point[0]), abs(point[1]))
-        others = (vanishing(pair, 2) for pair in all_but(self.pairs, own))
-        last = vanishing(own, 2) if ends else vanishing(opposite(point))
-        return vanishing(self.single), *others, last, *shift
+        linear = [other for other in (self.single, ZERO) if other != point]
+        pair = abs(point[0]), abs(point[1])
+        if pair in self.pairs:
+            quadratic = all_but(self.pairs, pair)
+            linear.insert(1, opposite(point))
+        else:
+            quadratic = [*all_but(self.pairs, self.pairs[0]), self.pairs[0]]
+        return *(vanishing(other, 2) for other in quadratic), *map(vanishing, linear)
 
     def numerator(self, point: Point) -> list[int]:
         result = [1] + [0] * (2 * self.ways - 2)
@@ -181,7 +181,7 @@ class Toom:
             return arithmetic.combine(terms)
 
         done = set()
-        for point in (self.single, *self.points[:-1]):
+        for point in self.points:
             for half in range(2):
                 block = self.matrix_block(point) + half
                 if block not in done:
@@ -198,7 +198,7 @@ class Toom:
             for half in (terms[0::2], terms[1::2]):
                 common = gcd(*(weight for weight, _ in half))
                 halves.append((common, arithmetic.combine([(w // common, v) for w, v in half])))
-            (_, plain), (weight, scaled) = halves if pair[1] == 1 else reversed(halves)
+            (_, plain), (weight, scaled) = sorted(halves, key=lambda half: half[0])
             yield pair, arithmetic.add_multiple(plain, weight, scaled)
             yield opposite(pair), arithmetic.add_multiple(plain, -weight, scaled)
         terms = list(zip(powers(self.single, self.ways), blocks, strict=True))
