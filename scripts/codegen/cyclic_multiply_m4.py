@@ -19,6 +19,7 @@ TOOM = Toom(pairs=((1, 1), (2, 1)), single=(1, 2))
 
 
 def scale(point: Point) -> Fraction:
+    """The factor of a product. Its denominator is odd, and 1 at 0 and infinity."""
     return Fraction(2**LOST_BITS, TOOM.denominator(point))
 
 
@@ -49,6 +50,7 @@ class Cyclic:
         return self.block(self.matrices, TOOM.matrix_block(point))
 
     def copy_seam(self, asm: Assembly) -> None:
+        """The first copy takes one entry of padding to stay aligned; the second covers it."""
         words = self.product.size // 2
         copy(asm, self.block(self.seam, -1) + 2, self.block(FIRST, -1) + 2 * self.degree + 2, words)
         copy(asm, self.seam, FIRST, words)

@@ -48,16 +48,12 @@ def fraction(numerator: int) -> Fraction:
     return Fraction(numerator << 32, Q)
 
 
-def inverse_denominator(point: Point) -> int:
-    return pow(TOOM.denominator(point), -1, Q)
-
-
 def error(numerator: int, bound: int) -> Fraction:
     """How far x numerator / q is off, for |x| <= bound, if its fraction is rounded."""
     return abs(fraction(numerator) - round(fraction(numerator))) * bound / 2**32
 
 
-def check_bounds(toom: Toom = TOOM) -> None:
+def check_bounds(toom: Toom) -> None:
     """A multiple of 1/q is at least 1/2q from a tie, so a smaller error rounds it exactly."""
     exact = Fraction(1, 2 * Q)
     sums = [0] * toom.ways
@@ -105,7 +101,7 @@ def split_vector(column: Column) -> None:
     arithmetic = Words(column)
 
     def write(point: Point, value: str) -> None:
-        factor = column.constant(round(fraction(inverse_denominator(point))))
+        factor = column.constant(round(fraction(pow(TOOM.denominator(point), -1, Q))))
         part = column.compute("mul", value, factor)
         residue = column.compute("smmulr", part, arithmetic.constant(Q))
         column.write(vector(point).by(2), residue, "strh")
@@ -131,7 +127,7 @@ def join(column: Column) -> None:
 
 
 def outputs() -> dict[str, str]:
-    check_bounds()
+    check_bounds(TOOM)
     asm = Assembly()
     with multiplier(asm, "pqlab_q4591_multiply_m4", FRAME_BYTES):
         copy_small(asm)

@@ -1,6 +1,6 @@
 """The frame of a multiplier that is built on Toeplitz products, and its copies and wipes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from codegen.asm import Assembly, at
@@ -14,18 +14,13 @@ BURST, BURST_BYTES = "{r2-r12, lr}", 48
 WIPE_BURSTS = 4
 
 
-def bursts(asm: Assembly, count: int, *body: tuple[str, str], counter: str) -> None:
+def repeat(asm: Assembly, count: int, counter: str, body: Sequence[tuple[str, str]]) -> None:
     asm.constant(counter, count)
     asm.label("1")
     for instruction in body:
         asm(*instruction)
     asm("subs", counter, counter, 1)
     asm("bne", "1b")
-
-
-def zero_burst_registers(asm: Assembly) -> None:
-    for register in (*(f"r{number}" for number in range(2, 13)), "lr"):
-        asm("mov", register, 0)
 
 
 @contextmanager
@@ -40,9 +35,10 @@ def multiplier(asm: Assembly, name: str, frame_bytes: int) -> Iterator[None]:
             asm("vmov", place.base, f"r{number}")
         add_offset(asm, "sp", "sp", -frame_bytes)
         yield
-        zero_burst_registers(asm)
+        for register in (*(f"r{number}" for number in range(2, 13)), "lr"):
+            asm("mov", register, 0)
         point_at(asm, "r1", Place("sp"))
-        bursts(asm, turns, *[("stm", f"r1!, {BURST}")] * WIPE_BURSTS, counter="r0")
+        repeat(asm, turns, "r0", [("stm", f"r1!, {BURST}")] * WIPE_BURSTS)
         add_offset(asm, "sp", "sp", frame_bytes)
         asm("vpop", f"{{{SPARE_FPU[0]}-{SPARE_FPU[-1]}}}")
         asm("pop", "{r3-r11, pc}")
@@ -52,16 +48,9 @@ def copy(asm: Assembly, out: Place, source: Place, words: int) -> None:
     """The source is aligned to a word; `out` need not be."""
     point_at(asm, "r0", out)
     point_at(asm, "r1", source)
-    registers = [f"r{number}" for number in range(2, 10)]
-    turns, rest = divmod(words, len(registers))
-    assert not rest
-    asm.constant("r12", turns)
-    asm.label("1")
-    asm("ldm", "r1!", f"{{{registers[0]}-{registers[-1]}}}")
-    for register in registers:
-        asm("str", register, at("r0"), 4)
-    asm("subs", "r12", "r12", 1)
-    asm("bne", "1b")
+    assert words % 8 == 0
+    stores = [("str", f"r{number}, [r0], #4") for number in range(2, 10)]
+    repeat(asm, words // 8, "r12", [("ldm", "r1!, {r2-r9}"), *stores])
 
 
 def zero_tail(asm: Assembly, degree: int, length: int) -> None:
@@ -71,6 +60,6 @@ def zero_tail(asm: Assembly, degree: int, length: int) -> None:
     asm("strh", "r1", at("r0"), 2)
     words = (length - degree) // 2
     if words >= 4:
-        bursts(asm, words // 4, *[("str", "r1, [r0], #4")] * 4, counter="r2")
+        repeat(asm, words // 4, "r2", [("str", "r1, [r0], #4")] * 4)
     for _ in range(words % 4):
         asm("str", "r1", at("r0"), 4)

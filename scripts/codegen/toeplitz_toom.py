@@ -42,7 +42,7 @@ class Halfwords(Arithmetic):
     def __init__(self, column: Column) -> None:
         super().__init__(column)
         self._multiples: dict[Term, str] = {}
-        self._spilt_bits = cache(lambda: column.compute("mvn", tail=3 << 16))
+        self._lane_mask = cache(lambda: column.compute("mvn", tail=3 << 16))
 
     def add_multiple(self, total: str, coefficient: int, value: str) -> str:
         mnemonic = "uadd16" if coefficient > 0 else "usub16"
@@ -57,7 +57,7 @@ class Halfwords(Arithmetic):
                 result = self.column.compute("uadd16", value, value)
             else:
                 quarter = self._multiple(factor // 4, value)
-                result = self.column.compute("and", self._spilt_bits(), quarter, tail="lsl #2")
+                result = self.column.compute("and", self._lane_mask(), quarter, tail="lsl #2")
             self._multiples[factor, value] = result
         return self._multiples[factor, value]
 
@@ -198,7 +198,7 @@ class Toom:
             for half in (terms[0::2], terms[1::2]):
                 common = gcd(*(weight for weight, _ in half))
                 halves.append((common, arithmetic.combine([(w // common, v) for w, v in half])))
-            (_, plain), (weight, scaled) = sorted(halves, key=lambda half: half[0])
+            (_, plain), (weight, scaled) = sorted(halves)
             yield pair, arithmetic.add_multiple(plain, weight, scaled)
             yield opposite(pair), arithmetic.add_multiple(plain, -weight, scaled)
         terms = list(zip(powers(self.single, self.ways), blocks, strict=True))

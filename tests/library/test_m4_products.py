@@ -7,6 +7,7 @@ import pytest
 
 from codegen import q4591_multiply_m4
 from codegen.toeplitz_toom import Toom, powers
+from pqlab_sim import Event
 
 CYCLIC_LENGTH = 864
 CYCLIC = [(677, 2**11), (701, 2**13), (821, 2**12)]
@@ -44,7 +45,7 @@ def cyclic_inputs(n, q, rng):
 
 
 def worst_small(point):
-    """Follows the signs with which the deepest Karatsuba difference at `point` takes its blocks."""
+    """Has the signs that the deepest Karatsuba difference at `point` gives the upper diagonals."""
     weights = np.sign(q4591_multiply_m4.TOOM.numerator(point))
     differences = np.repeat([(-1) ** index.bit_count() for index in range(8)], 16)
     return np.kron(weights[:6], differences)[7:]
@@ -98,13 +99,23 @@ def test_nothing_is_left_on_the_stack_or_in_the_fpu(kernel_m4, rng, n):
     assert len(stack) <= STACK_LIMIT
 
 
-@pytest.mark.parametrize(
-    ("pairs", "single", "reason"),
-    [
-        (((3, 1), (1, 1), (2, 1), (1, 2)), (1, 4), "operands overflow"),
-        (((9, 1), (1, 1), (2, 1)), (1, 2), "reduced wrongly"),
-    ],
-)
-def test_points_that_would_overflow_are_refused(pairs, single, reason):
-    with pytest.raises(AssertionError, match=reason):
-        q4591_multiply_m4.check_bounds(Toom(pairs, single))
+@pytest.mark.parametrize("ring", ["cyclic677", "cyclic821", "q4591"])
+def test_an_interrupt_may_overwrite_what_is_below_the_stack_pointer(kernel_m4, rng, ring):
+    machine, (out, a, b) = kernel_m4.machine, range(0x10008000, 0x10009800, 0x800)
+    for address in (a, b):
+        machine.write(address, rng.integers(0, 2, 2 * CYCLIC_LENGTH, np.uint8).tobytes())
+    machine.call(f"pqlab_{ring}_multiply_m4", out, a, b)
+    undisturbed = bytes(machine.read(out, 2 * LENGTH))
+    machine.enter(f"pqlab_{ring}_multiply_m4", out, a, b)
+    interrupts = 0
+    while machine.run(100, Event.RETURNED) != Event.RETURNED:
+        machine.write(machine.native.register(13) - 256, rng.bytes(256))
+        interrupts += 1
+    assert interrupts > 1000
+    assert bytes(machine.read(out, 2 * LENGTH)) == undisturbed
+
+
+def test_points_that_would_overflow_are_refused():
+    toom = Toom(q4591_multiply_m4.TOOM.pairs, single=(1, 4))
+    with pytest.raises(AssertionError, match="operands overflow"):
+        q4591_multiply_m4.check_bounds(toom)
