@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pqlab_capture.bench.published import KYBER_PAPER, PUBLISHED, SABER_PAPER
+from pqlab_capture.bench.published import KYBER_PAPER, NTRU_RECORDS, PUBLISHED, SABER_PAPER
 
 OPERATIONS = (("keygen",), ("encaps", "sign"), ("decaps", "verify"))
 PAPERS = [p for p in PUBLISHED if p.source in (KYBER_PAPER, SABER_PAPER) and not p.masked]
@@ -65,6 +65,14 @@ def test_masked_kem_limits(record, profile, scheme, cycles, ram_bytes):
 def test_cortex_m3_limits(record, profile, scheme, key, limits):
     m3 = replace(record, operations=record.m3_operations)
     assert not over(figures(m3, profile, scheme, key), limits)
+
+
+@pytest.mark.parametrize(
+    "best", [p for p in PUBLISHED if p.source == NTRU_RECORDS], ids=lambda best: best.scheme
+)
+def test_ntru_is_faster_than_the_published_assembly(record, best):
+    cycles = figures(record, "speed", best.scheme, "cycles")
+    assert not over(cycles, [1000 * kilocycles for kilocycles in best.kilocycles])
 
 
 def test_masked_ml_dsa_limits(record):

@@ -42,8 +42,19 @@ def test_identical_classes_pass_even_with_masks_off(name):
     assert result.verdict.max_abs_t > 3  # the samples do vary
 
 
-def test_unmasked_decapsulation_leaks_but_keeps_to_one_path():
-    result = pqlab.tvla("lightsaber.decaps", traces=300, unmasked=True, model="power")
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("lightsaber.decaps", "ntruhrss701.encaps", "sntrup761.decaps"),
+        *(
+            pytest.param(f"{scheme}.{operation}", marks=pytest.mark.slow)
+            for scheme in ("ntruhps2048677", "ntrulpr761")
+            for operation in ("keygen", "encaps", "decaps")
+        ),
+    ],
+)
+def test_unmasked_code_leaks_but_keeps_to_one_path(name):
+    result = pqlab.tvla(name, traces=300, unmasked=True, model="power")
     assert result.leak
     assert not result.divergences
     assert result.leaks[0].place.file.startswith(("kernels/", "schemes/"))

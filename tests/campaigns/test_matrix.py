@@ -32,7 +32,7 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
     for name, experiment in EXPERIMENTS.items():
         if experiment.scheme in ("gadget", "keccak"):
             least = {"": 100_000, "+extreme": 10_000, "+pairing": 100_000}
-        elif experiment.operation == "inner-product":
+        elif experiment.operation == "inner-product" or "ntru" in experiment.scheme:
             continue
         elif experiment.scheme in ("saber", "ml-kem-768"):
             main = name.endswith((".decaps", ".accept"))

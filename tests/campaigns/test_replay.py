@@ -46,7 +46,7 @@ def test_every_experiment_gives_the_references_outputs_in_both_classes(target, m
     device, machine = target.device, target.machine
     for experiment in EXPERIMENTS.values():
         is_kem = experiment.operation in ("keygen", "encaps", "decaps")
-        if not is_kem or experiment.name.count(".") > 1:
+        if not is_kem or experiment.name.count(".") > 1 or (masked and not experiment.replay):
             continue
         inputs = Inputs(experiment, 5, None, False)
         operation, feed = find_feed(target, experiment, inputs, masked=masked, masks=True)

@@ -1,7 +1,6 @@
 """`--cpu cortex-m3` and `--cpu neon`, as a user meets them."""
 
 import json
-import re
 import shutil
 
 import pytest
@@ -13,7 +12,6 @@ from pqlab_capture.firmware import build_firmware, source_root
 from snippets import FIRST_LINE, assemble
 
 OTHERS = ["cortex-m3", "neon"]
-FAMILIES = r"\w*saber|ml-kem|kyber|ml-dsa|dilithium"
 SLOW = pytest.mark.slow
 
 
@@ -34,8 +32,8 @@ def run(capsys):
     ],
 )
 def test_known_answers_of_all_fifteen_sets(run, tmp_path, cpu, profile, cases):
-    files = [path for path in VECTORS.glob("*.jsonl") if re.match(FAMILIES, path.name)]
-    assert len({path.name.split(".")[0] for path in files}) == 15
+    files = list(VECTORS.glob("*.jsonl"))
+    assert len({path.name.split(".")[0] for path in files}) == 20
     for path in files:
         (tmp_path / path.name).write_text("".join(path.read_text().splitlines(True)[:cases]))
     status, out, _ = run("kat", tmp_path, "--cpu", cpu, "--profile", profile, "--json")

@@ -16,6 +16,7 @@ PLANTED = Path(__file__).with_name("planted.c")
 SCHEMES = [
     *("lightsaber", "saber", "firesaber", "ml-kem-512", "kyber1024", "keccak"),
     *("ml-dsa-44.keygen", "ml-dsa-44.sign", "dilithium3.keygen", "dilithium3.sign"),
+    *("ntruhps2048677.encaps", "ntruhrss701.decaps", "sntrup761.keygen-retry", "ntrulpr761.encaps"),
 ]
 SEED = 15  # few attempts, but both accepted and rejected ones
 WITHOUT_SECRETS = re.compile(r"\.(check-)")

@@ -80,7 +80,8 @@ def test_a_changed_bit_in_any_part_is_rejected(kernel_host, kem, rng):
 
 @pytest.mark.parametrize(
     ("kem", "flaw"),
-    [(kem, flaw) for kem in (HPS677, HPS821) for flaw in ("none", "weight", "r")] + [(HRSS701, "r")],
+    [(kem, flaw) for kem in (HPS677, HPS821) for flaw in ("none", "weight", "r")]
+    + [(HRSS701, "r")],
     ids=str,
 )
 def test_ntru_rejects_a_message_that_decrypts_but_is_never_sent(kernel_host, kem, rng, flaw):

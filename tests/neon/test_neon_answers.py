@@ -1,4 +1,4 @@
-"""Whole operations of all fifteen sets, in both profiles and on both cores."""
+"""Whole operations of every set, in both profiles and on both cores."""
 
 import hashlib
 
@@ -6,7 +6,7 @@ import pytest
 from dilithium_py import ml_dsa
 from kyber_py import ml_kem
 
-from library import test_mldsa_answers, test_mlkem_answers, test_saber_answers
+from library import ntru_calls, test_mldsa_answers, test_mlkem_answers, test_saber_answers
 from library.test_saber_answers import VECTORS, CtrDrbg
 from pqlab_capture.device import Message
 from pqlab_capture.kat import run_known_answers
@@ -14,7 +14,8 @@ from pqlab_capture.neon.process import BASE_CORE, SHA3_CORE
 from pqlab_capture.values import signature_inputs
 from pqlab_capture.vectors import read_vectors
 
-KEM_DIGESTS = test_saber_answers.DIGESTS | test_mlkem_answers.DIGESTS
+KEM_DIGESTS = test_saber_answers.DIGESTS | test_mlkem_answers.DIGESTS | ntru_calls.DIGESTS
+DRAWS = {kem.name: (kem.keygen_draws, kem.encaps_draw) for kem in ntru_calls.SETS}
 SIG_DIGESTS = test_mldsa_answers.DIGESTS
 ML_KEM = {f"ml-kem-{level}": getattr(ml_kem, f"ML_KEM_{level}") for level in (512, 768, 1024)}
 ML_DSA = {f"ml-dsa-{level}": getattr(ml_dsa, f"ML_DSA_{level}") for level in (44, 65, 87)}
@@ -51,9 +52,9 @@ def sign(device, scheme, keys, message):
 def test_published_digest_of_a_kem(device, scheme):
     seed = CtrDrbg(bytes(range(48))).draw(48)
     drbg = CtrDrbg(seed)
-    coins = b"".join(drbg.draw(32) for _ in range(3 if "saber" in scheme else 2))
-    keys = run(device, scheme, "keygen", coins=coins)
-    sent = run(device, scheme, "encaps", pk=keys["pk"], coins=drbg.draw(32))
+    keygen_draws, encaps_draw = DRAWS.get(scheme, ([32] * (3 if "saber" in scheme else 2), 32))
+    keys = run(device, scheme, "keygen", coins=b"".join(map(drbg.draw, keygen_draws)))
+    sent = run(device, scheme, "encaps", pk=keys["pk"], coins=drbg.draw(encaps_draw))
     assert run(device, scheme, "decaps", sk=keys["sk"], ct=sent["ct"])["ss"] == sent["ss"]
     fields = {"pk": keys["pk"], "sk": keys["sk"], "ct": sent["ct"], "ss": sent["ss"]}
     assert digest(seed=seed, **fields) == KEM_DIGESTS[scheme]
@@ -90,11 +91,12 @@ def test_ml_dsa_against_dilithium_py(device, scheme, rng):
     )
 
 
-@pytest.mark.parametrize("scheme", ["saber", "ml-kem-512", "kyber1024"])
+@pytest.mark.parametrize("scheme", ["saber", "ml-kem-512", "kyber1024", *DRAWS])
 def test_instructions_do_not_depend_on_a_secret(device, scheme, rng):
     keys = run(device, scheme, "keygen", {"trng_coins": True})
     encaps, decaps = (device.find(scheme, name) for name in ("encaps", "decaps"))
-    sent = [device.run(encaps, {"pk": keys["pk"], "coins": rng.bytes(32)}) for _ in range(2)]
+    coins = [rng.bytes(encaps.buffers["coins"].size) for _ in range(2)]
+    sent = [device.run(encaps, {"pk": keys["pk"], "coins": each}) for each in coins]
     assert sent[0].cycles == sent[1].cycles > 0
     ciphertexts = [result.outputs["ct"] for result in sent]
     ciphertexts.append(rng.bytes(len(ciphertexts[0])))
@@ -106,7 +108,7 @@ def test_instructions_do_not_depend_on_a_secret(device, scheme, rng):
 def test_vector_files_with_the_sha3_instructions(device_for):
     """tests/commands/test_cpus.py runs them without."""
     files = [read_vectors(path) for name in SETS for path in VECTORS.glob(f"{name}.*.jsonl")]
-    assert len({file.scheme for file in files}) == 15
+    assert len({file.scheme for file in files}) == 20
     for result in run_known_answers(device_for("speed", SHA3_CORE), files):
         assert (result.failures, result.skipped) == ([], 0), result.file
         assert result.passed

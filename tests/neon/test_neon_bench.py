@@ -24,8 +24,12 @@ def emulated(monkeypatch):
 
 def test_every_kernel_is_measured_and_the_ntts_keep_the_papers_counts():
     rows = {row.op: row for row in neon.measure_kernels("speed")}
-    choices = (ROOT / "kernels/neon/choices.h").read_text()
-    assert set(rows) == set(re.findall(r"PQLAB_USE\((\w+)_neon\)", choices))
+    headers = ("choices", "saber_products", "q4591_multipliers")
+    declared = "".join((ROOT / f"kernels/neon/{name}.h").read_text() for name in headers)
+    assert set(rows) == set(re.findall(r"(pqlab_\w+)_neon[()]", declared))
+    assert {name for name, row in rows.items() if row.portable_instructions is None} == {
+        name for name in rows if name.startswith("pqlab_saber_")
+    }
     for function, (limit, _) in model_neon.PAPER.items():
         row = rows[function.removesuffix("_neon")]
         # Unicorn steps through what QEMU's plugin counts in blocks.

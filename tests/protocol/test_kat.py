@@ -5,8 +5,10 @@ import json
 
 import pytest
 
+from library.ntru_calls import SNTRUP
 from library.test_saber_answers import DIGESTS, VECTORS, CtrDrbg
 from pqlab.cli import run
+from pqlab_capture.reference_ntruprime import NO_INVERSE
 
 
 def kat(capsys, *arguments):
@@ -51,6 +53,18 @@ def test_every_saber_file_passes(capsys):
     status, report, _ = kat(capsys, *files)
     cases = sum(len(file.read_text().splitlines()) for file in files)
     assert (status, counts(report)) == (0, (cases, 0, 0))
+
+
+def test_coins_for_a_second_draw_must_be_needed(capsys, tmp_path):
+    coins = hashlib.shake_128().digest(sum(SNTRUP.keygen_draws))
+    keys = dict(zip(("pk", "sk"), map(bytes.hex, SNTRUP.reference.keygen(coins)), strict=True))
+    path = tmp_path / "sntrup761.keygen.jsonl"
+    draws = {"needed": NO_INVERSE + coins, "spare": coins + NO_INVERSE}
+    cases = [{"id": name, "coins": value.hex(), **keys} for name, value in draws.items()]
+    path.write_text("\n".join(map(json.dumps, cases)))
+    status, report, _ = kat(capsys, path)
+    assert (status, counts(report)) == (1, (1, 1, 0))
+    assert report["files"][0]["failures"][0]["case"] == "spare"
 
 
 @pytest.mark.parametrize("flags", [[], ["--masked"]])

@@ -5,6 +5,7 @@ from zephyr_builds import west_build
 KEMS = [
     *("lightsaber", "saber", "firesaber"),
     *("ml-kem-512", "ml-kem-768", "ml-kem-1024", "kyber512", "kyber768", "kyber1024"),
+    *("ntruhps2048677", "ntruhps4096821", "ntruhrss701", "sntrup761", "ntrulpr761"),
 ]
 SIGNATURES = ["ml-dsa-44", "ml-dsa-65", "ml-dsa-87", "dilithium2", "dilithium3", "dilithium5"]
 

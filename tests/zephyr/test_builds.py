@@ -74,7 +74,7 @@ def symbols_of(elf):
 
 
 @pytest.mark.parametrize(
-    ("scheme", "absent"), [("kyber768", "saber|mldsa"), ("ml-dsa-65", "saber|mlkem")]
+    ("scheme", "absent"), [("kyber768", "saber|mldsa|s?ntru|prime"), ("ml-dsa-65", "saber|mlkem")]
 )
 def test_one_scheme_links_and_runs_without_the_others(scheme, absent):
     elf = build(scheme).elf
@@ -113,7 +113,7 @@ def test_the_cortex_m3_has_every_set_that_fits_and_nothing_masked(name, absent):
     assert terminal.machine.image.cpu == "cortex-m3"
     assert " 0 failed, 0 unchecked" in terminal.run("pq selftest")
     device = terminal.connect()
-    assert len(device.schemes) == 16 - absent
+    assert len(device.schemes) == 21 - absent
     assert not any(operation.masked for operation in device.operations)
 
 
@@ -141,4 +141,4 @@ def test_the_sample_exchanges_a_key_without_lab_or_masked_code(name, linked):
     assert b"the secrets match" in machine.uart_read()
     names = symbols_of(elf)
     assert linked <= names
-    assert not [n for n in names if re.match("pqlab_(lab|masked|firesaber|ml)", n)]
+    assert not [n for n in names if re.match("pqlab_(lab|masked|firesaber|ml|s?ntru)", n)]

@@ -19,15 +19,19 @@ def outputs_of(target, operation, inputs):
     return {b.name: machine.read(b.address, b.size) for b in buffers if b.is_output}
 
 
+def counting(size):
+    return bytes(i % 256 for i in range(size))
+
+
 def expected_rows():
     target = connect()
     made = {}
     for operation in target.device.operations:
-        if operation.masked or "valid" in operation.buffers:
+        if operation.masked or operation.is_lab or "valid" in operation.buffers:
             continue
         kept = made.setdefault(operation.scheme, {})
         inputs = {
-            name: bytes(range(b.size)) if name == "coins" else kept.get(name, b"\xff" * b.size)
+            name: counting(b.size) if name == "coins" else kept.get(name, b"\xff" * b.size)
             for name, b in operation.buffers.items()
             if b.is_input
         }

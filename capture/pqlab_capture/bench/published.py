@@ -23,6 +23,7 @@ class Published:
 
 
 KYBER_PAPER, SABER_PAPER = "AHKS22", "ACC+22"
+NTRU_RECORDS = "pqm4, round 3"
 
 _TABLES: dict[tuple[str, str, str], dict[str, tuple[Figures, Figures, int | None]]] = {
     ("pqm4", "L4R5ZI", "speed"): {
@@ -45,6 +46,13 @@ _TABLES: dict[tuple[str, str, str], dict[str, tuple[Figures, Figures, int | None
     ("pqm4", "F407, modelled", "speed"): {
         "ml-kem-768": ((610, 627, 675), (), None),
         "ml-dsa-65": ((2405, None, 2300), (), None),
+    },
+    (NTRU_RECORDS, "F407", "speed"): {
+        "ntruhps2048677": ((4600, 812, 804), (), None),
+        "ntruhps4096821": ((6067, 1010, 1013), (), None),
+        "ntruhrss701": ((4210, 368, 860), (), None),
+        "sntrup761": ((7951, 684, 538), (), None),
+        "ntrulpr761": ((727, 1312, 1394), (), None),
     },
     ("Plantard", "F407", "speed"): {
         "kyber512": ((368, 447, 408), (), None),

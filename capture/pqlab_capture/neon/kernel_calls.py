@@ -1,4 +1,4 @@
-"""A typical call of each Neon kernel: as ML-KEM-768, ML-DSA-65 or Saber make it, where they do."""
+"""A typical call of each Neon kernel: as the middle set of a family makes it, where it does."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +12,10 @@ _Q23 = 8380417
 _GAMMA2 = (_Q23 - 1) // 32
 _FACTOR_ONE = round(2**32 / 3329)
 
+_Q4591_METHODS = ("good_thomas", "good_schoenhage_bruun", "good_rader_bruun")
+TWINS = {f"q4591_{method}": "q4591_multiply" for method in _Q4591_METHODS}
+"""For kernels that share a contract, the name of its portable twin."""
+
 
 def typical_calls() -> dict[str, Sequence[Argument]]:
     """Return the arguments for each kernel, by its name without prefix and suffix."""
@@ -23,10 +27,16 @@ def typical_calls() -> dict[str, Sequence[Argument]]:
     def data(count: int) -> NDArray[Any]:
         return numbers(np.uint8, count, 128)
 
+    def padded(kind: DTypeLike, count: int, bound: int, length: int) -> NDArray[Any]:
+        return np.pad(numbers(kind, count, bound), (0, length - count))
+
     state = data(200)
     short, shorts = numbers(np.int16, 256, 1664), numbers(np.int16, 3 * 256, 1664)
     wide, wides = numbers(np.int32, 256, _Q23 // 2), numbers(np.int32, 5 * 256, _Q23 // 2)
     small = numbers(np.int32, 256, 4096)
+    cyclic, trits = padded(np.uint16, 677, 1024, 864), padded(np.int8, 676, 1, 864)
+    field, words = padded(np.int16, 761, 2295, 768), numbers(np.int32, 832, 2**31)
+    secret, matrix = numbers(np.int16, 3 * 256, 4), numbers(np.uint16, 9 * 256, 4096)
     return {
         "keccak_f1600": (state,),
         "keccak_f1600_pair": (state, state),
@@ -75,4 +85,27 @@ def typical_calls() -> dict[str, Sequence[Argument]]:
         "fields_unpack": (wide, data(416), 13, 13),
         "fields_binomial": (wide, data(256), 8),
         "fields_round": (data(320), short, 13, 10),
+        "saber_inner_product_toom": (short, shorts, secret),
+        "saber_inner_product_ntt": (short, shorts, secret),
+        "saber_matrix_vector_toom": (shorts, matrix, secret),
+        "saber_matrix_vector_ntt": (shorts, matrix, secret),
+        **{f"cyclic{n}_multiply": (cyclic, cyclic, cyclic) for n in (677, 701, 821)},
+        **dict.fromkeys(TWINS, (field, field, trits)),
+        "sort": (words, 761),
+        "invert_mod2": (cyclic, cyclic, 701),
+        "invert_mod3": (trits, trits, 701),
+        "invert_mod4591": (field, trits),
+        "trits_pack5": (data(140), trits, 700),
+        "trits_unpack5": (trits, data(140), 700),
+        "trits_pack4": (data(191), trits),
+        "trits_unpack4": (trits, data(191)),
+        "trits_from_bytes": (trits, data(700), 700),
+        "trits_reduce": (trits, field, 761),
+        "cyclic_pack": (data(1138), cyclic, 700, 13),
+        "cyclic_unpack": (cyclic, data(1138), 700, 13),
+        "q4591_encode": (data(1158), field),
+        "q4591_decode": (field, data(1158)),
+        "q4591_encode_rounded": (data(1007), field),
+        "q4591_decode_rounded": (field, data(1007)),
+        "aes256_stream": (data(3072), 3072, data(32)),
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pqlab_capture.neon import counters
 from pqlab_capture.neon.build import build_programs
 from pqlab_capture.neon.calls import Caller
-from pqlab_capture.neon.kernel_calls import typical_calls
+from pqlab_capture.neon.kernel_calls import TWINS, typical_calls
 from pqlab_capture.neon.process import Counter
 
 _NATIVE_CALLS = 200
@@ -18,7 +18,7 @@ class KernelRow(counters.Cost):
     Its fields are the keys of `pqlab bench --cpu neon --kernels --json`.
 
     Attributes:
-        op: The kernel's name, without _neon.
+        op: The kernel's name, without _neon. One that has no twin has no portable counts.
     """
 
     op: str
@@ -26,24 +26,28 @@ class KernelRow(counters.Cost):
 
 def measure_kernels(profile: str = "speed") -> list[KernelRow]:
     """Measure every kernel. The profiles have the same ones."""
-    calls = {f"pqlab_{name}": arguments for name, arguments in typical_calls().items()}
+    calls = typical_calls()
 
     def measure(neon: bool, core: str | None, counter: Counter) -> dict[str, int]:
-        suffix = "_neon" if neon else "_portable"
+        functions = {
+            name: f"pqlab_{name}_neon" if neon else f"pqlab_{TWINS.get(name, name)}_portable"
+            for name in calls
+        }
         repeats = range(_NATIVE_CALLS if core is None else 1)
         with Caller(build_programs(profile).calls, core, counter) as caller:
             return {
-                name: min(caller.call(name + suffix, *arguments).cost for _ in repeats)
-                for name, arguments in calls.items()
+                name: min(caller.call(function, *calls[name]).cost for _ in repeats)
+                for name, function in functions.items()
+                if neon or function in caller.addresses
             }
 
     counts = counters.gather(measure)
     return [
         KernelRow(
-            op=name,
+            op=f"pqlab_{name}",
             timing=counters.timing(),
             profile=profile,
-            **{field: costs[name] for field, costs in counts.items()},
+            **{field: costs.get(name) for field, costs in counts.items()},
         )
         for name in sorted(calls)
     ]

@@ -47,8 +47,9 @@ def operation_lines(rows: Sequence[Row], markdown: bool) -> list[str]:
 
 def kernel_lines(rows: Sequence[KernelRow], markdown: bool) -> list[str]:
     """Return the lines for kernels."""
+    headings = max(map(_counts, rows), key=len)
     cells: list[list[Cell]] = [
-        [f"`{row.op}`" if markdown else row.op, *_counts(row).values()] for row in rows
+        [f"`{row.op}`" if markdown else row.op, *map(_counts(row).get, headings)] for row in rows
     ]
-    table = lay_out(["kernel", *_counts(rows[0])], cells, 1, markdown)
+    table = lay_out(["kernel", *headings], cells, 1, markdown)
     return [*table, "", f"One whole call each, with typical arguments. {_method(rows[0])}"]
