@@ -2,12 +2,15 @@
 #ifndef PQLAB_KERNELS_CORTEX_M4_CHOICES_H
 #define PQLAB_KERNELS_CORTEX_M4_CHOICES_H
 
-/* Products for NTRU and NTRU Prime. */
-
-/* Sorting and inversion. */
-
-/* The encodings of NTRU and NTRU Prime. */
-
-/* SHA-512 and AES. */
+/* NTRU and NTRU Prime. */
+#define pqlab_cyclic677_multiply_choice PQLAB_USE(pqlab_cyclic677_multiply_m4)
+#define pqlab_cyclic701_multiply_choice PQLAB_USE(pqlab_cyclic701_multiply_m4)
+#define pqlab_cyclic821_multiply_choice PQLAB_USE(pqlab_cyclic821_multiply_m4)
+#define pqlab_q4591_multiply_choice PQLAB_USE(pqlab_q4591_multiply_m4)
+#define pqlab_sort_choice PQLAB_USE(pqlab_sort_m4)
+#define pqlab_q4591_encode_choice PQLAB_USE(pqlab_q4591_encode_m4)
+#define pqlab_q4591_decode_choice PQLAB_USE(pqlab_q4591_decode_m4)
+#define pqlab_q4591_encode_rounded_choice PQLAB_USE(pqlab_q4591_encode_rounded_m4)
+#define pqlab_q4591_decode_rounded_choice PQLAB_USE(pqlab_q4591_decode_rounded_m4)
 
 #endif

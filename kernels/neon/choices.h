@@ -58,14 +58,21 @@
 #define pqlab_fields_binomial_choice PQLAB_USE(pqlab_fields_binomial_neon)
 #define pqlab_fields_round_choice PQLAB_USE(pqlab_fields_round_neon)
 
-/* Products for NTRU. */
-
-/* Products for NTRU Prime. */
-
-/* Sorting and inversion. */
-
-/* The encodings of NTRU and NTRU Prime. */
-
-/* SHA-512 and AES. */
+/* NTRU and NTRU Prime. */
+#define pqlab_cyclic677_multiply_choice PQLAB_USE(pqlab_cyclic677_multiply_neon)
+#define pqlab_cyclic701_multiply_choice PQLAB_USE(pqlab_cyclic701_multiply_neon)
+#define pqlab_cyclic821_multiply_choice PQLAB_USE(pqlab_cyclic821_multiply_neon)
+#define pqlab_trits_pack5_choice PQLAB_USE(pqlab_trits_pack5_neon)
+#define pqlab_trits_unpack5_choice PQLAB_USE(pqlab_trits_unpack5_neon)
+#define pqlab_trits_pack4_choice PQLAB_USE(pqlab_trits_pack4_neon)
+#define pqlab_trits_unpack4_choice PQLAB_USE(pqlab_trits_unpack4_neon)
+#define pqlab_trits_from_bytes_choice PQLAB_USE(pqlab_trits_from_bytes_neon)
+#define pqlab_trits_reduce_choice PQLAB_USE(pqlab_trits_reduce_neon)
+#define pqlab_cyclic_pack_choice PQLAB_USE(pqlab_cyclic_pack_neon)
+#define pqlab_cyclic_unpack_choice PQLAB_USE(pqlab_cyclic_unpack_neon)
+#define pqlab_q4591_encode_choice PQLAB_USE(pqlab_q4591_encode_neon)
+#define pqlab_q4591_decode_choice PQLAB_USE(pqlab_q4591_decode_neon)
+#define pqlab_q4591_encode_rounded_choice PQLAB_USE(pqlab_q4591_encode_rounded_neon)
+#define pqlab_q4591_decode_rounded_choice PQLAB_USE(pqlab_q4591_decode_rounded_neon)
 
 #endif

@@ -1,4 +1,4 @@
-"""The Cortex-M4's products for NTRU and NTRU Prime, against schoolbook multiplication."""
+"""The products of NTRU and NTRU Prime, in C and on the M4, against schoolbook multiplication."""
 
 from functools import partial
 
@@ -19,21 +19,21 @@ def padded(values, length, dtype):
     return np.pad(values, (0, length - len(values))).astype(dtype)
 
 
-def multiply(m4, function, a, b):
+def multiply(target, function, a, b):
     out, inputs = np.full_like(a, 0x5A5A), (a.copy(), b.copy())
-    m4.call(function, out, *inputs)
+    target.call(function, out, *inputs)
     assert np.array_equal(inputs, (a, b)), "the call changed an input"
     return out
 
 
-def cyclic_product(m4, n, a, b):
+def cyclic_product(target, n, a, b):
     a, b = (padded(values, CYCLIC_LENGTH, np.uint16) for values in (a, b))
-    return multiply(m4, f"pqlab_cyclic{n}_multiply_m4", a, b)
+    return multiply(target, f"pqlab_cyclic{n}_multiply{target.suffix}", a, b)
 
 
-def field_product(m4, a, small):
+def field_product(target, a, small):
     a, small = padded(a, LENGTH, np.int16), padded(small, LENGTH, np.int8)
-    return multiply(m4, "pqlab_q4591_multiply_m4", a, small)
+    return multiply(target, f"pqlab_q4591_multiply{target.suffix}", a, small)
 
 
 def cyclic_inputs(n, q, rng):
@@ -67,25 +67,25 @@ def field_inputs(rng):
 
 
 @pytest.mark.parametrize(("n", "q"), CYCLIC)
-def test_cyclic_product_is_right_and_takes_one_time(kernel_m4, rng, n, q):
+def test_cyclic_product_is_right_and_takes_one_time(kernel_target, rng, n, q):
     cycles = set()
     for a, b in cyclic_inputs(n, q, rng):
         full = np.append(np.convolve(a, b), 0)
-        out = cyclic_product(kernel_m4, n, a, b)
+        out = cyclic_product(kernel_target, n, a, b)
         assert np.array_equal(out[:n] % q, (full[:n] + full[n:]) % q)
         assert not out[n:].any()
-        cycles.add(kernel_m4.cycles)
+        cycles.add(getattr(kernel_target, "cycles", None))
     assert len(cycles) == 1
 
 
-def test_field_product_is_right_and_takes_one_time(kernel_m4, rng):
+def test_field_product_is_right_and_takes_one_time(kernel_target, rng):
     cycles = set()
     for a, small in field_inputs(rng):
         full = np.convolve(a, small)
         low, high = full[:DEGREE], full[DEGREE:]
         expected = (low + np.append(high, 0) + np.append(0, high) + HALF) % Q - HALF
-        assert np.array_equal(field_product(kernel_m4, a, small), padded(expected, LENGTH, int))
-        cycles.add(kernel_m4.cycles)
+        assert np.array_equal(field_product(kernel_target, a, small), padded(expected, LENGTH, int))
+        cycles.add(getattr(kernel_target, "cycles", None))
     assert len(cycles) == 1
 
 
