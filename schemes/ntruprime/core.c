@@ -112,6 +112,7 @@ pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, const uint8_t *s
         malformed |= pqlab_trits_unpack4(small.at, secret_key + i * PQLAB_PRIME_SMALL_BYTES);
     }
     malformed |= pqlab_prime_weight_differs(&small, set->weight);
+    pqlab_wipe(hash, sizeof hash);
     pqlab_wipe(&small, sizeof small);
     pqlab_wipe_stack();
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
