@@ -54,4 +54,7 @@ void pqlab_sha512_finish(pqlab_sha512 *hash, uint8_t *out, size_t length) {
     }
     pqlab_copy(out, hash->block, length);
     pqlab_wipe(hash, sizeof *hash);
+#ifndef PQLAB_BACKEND_CORTEX_M4
+    pqlab_wipe_stack(); /* the twin spills further down than a scheme's own wipe reaches */
+#endif
 }

@@ -54,7 +54,9 @@ def add(asm: Assembly, total: Pair, term: Pair) -> None:
     asm("adc", total.high, total.high, term.high)
 
 
-def add_sigma(asm: Assembly, total: Pair, x: Pair, rotations: Sequence[int], shift: int = 0) -> None:
+def add_sigma(
+    asm: Assembly, total: Pair, x: Pair, rotations: Sequence[int], shift: int = 0
+) -> None:
     """Adds the xor of x rotated right by each of `rotations`, and of x >> shift if that is not 0.
 
     Rotating the halves separately by n < 32 leaves the top n bits of each in the other. Both are
