@@ -1,0 +1,120 @@
+"""NTRU Prime's three multipliers against the schoolbook, and their generators' range checks."""
+
+import numpy as np
+import pytest
+import unicorn
+from elftools.elf.elffile import ELFFile
+from unicorn import arm64_const
+
+from codegen import neon_q4591_rings, neon_q4591_thomas
+from codegen.neon_q4591_loops import Buffer, Loop
+from codegen.neon_q4591_vectors import Wide, load, store
+from neon.twins import room, signed
+from pqlab_capture.neon.build import build_programs
+from pqlab_capture.neon.calls import function_addresses
+
+Q, HALF, DEGREE, LENGTH = 4591, 2295, 761, 768
+PAPER = {
+    "pqlab_q4591_good_thomas_neon": 41718,
+    "pqlab_q4591_good_schoenhage_bruun_neon": 48792,
+    "pqlab_q4591_good_rader_bruun_neon": 40476,
+}
+"""The instructions of the same whole product in the paper's code (docs/neon.md)."""
+
+each_multiplier = pytest.mark.parametrize("name", PAPER)
+
+
+def padded(a, kind):
+    return np.pad(a, (0, LENGTH - DEGREE)).astype(kind)
+
+
+def schoolbook(a, b):
+    product = np.convolve(a.astype(np.int64), b.astype(np.int64))
+    result, high = product[:DEGREE], product[DEGREE:]
+    result[:-1] += high
+    result[1:] += high
+    return padded((result + HALF) % Q - HALF, np.int16)
+
+
+def operands(rng):
+    bigs, smalls = signed(rng, np.int16, HALF, DEGREE), signed(rng, np.int8, 1, DEGREE)
+    yield from zip(bigs, smalls, strict=True)
+    yield from ((big, smalls[0]) for big in bigs)
+    yield from ((bigs[1], small) for small in smalls)
+    index = np.arange(DEGREE)
+    for chunk, period in ((4, 3), (16, 3), (16, 6), (16, 17)):  # these add up in the odd sizes
+        for phase in range(period):
+            signs = np.where((index // chunk + phase) % period < period / 2, 1, -1)
+            yield HALF * signs, signs
+    for degree in (0, 1, DEGREE - 1):
+        yield from ((big, index == degree) for big in (bigs[0], bigs[-1], index == DEGREE - 1))
+    yield bigs[-1], 0 * index
+    for _ in range(20):
+        yield rng.integers(-HALF, HALF + 1, DEGREE), rng.integers(-1, 2, DEGREE)
+
+
+@each_multiplier
+def test_product_in_constant_time_and_no_more_instructions_than_the_papers(caller, rng, name):
+    costs = set()
+    for a, b in operands(rng):
+        inputs = padded(a, np.int16), padded(b, np.int8)
+        outcome = caller.call(name, room(LENGTH, np.int16), *inputs)
+        for got, expected in zip(outcome.arrays, (schoolbook(a, b), *inputs), strict=True):
+            np.testing.assert_array_equal(got, expected)
+        costs.add(outcome.cost)
+    [cost] = costs
+    assert cost <= PAPER[name]
+
+
+MEMORY, STACK = 1 << 24, 1 << 14  # the program lies in the lower half
+SAVED = {getattr(arm64_const, f"UC_ARM64_REG_D{n}"): 0x0101010101010101 * n for n in range(8, 16)}
+
+
+def stack_after(name, rng, instructions=10**5):
+    """What a call on random operands leaves on a stack of zeros, and its core."""
+    program = build_programs().calls
+    core = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
+    core.mem_map(0, MEMORY)
+    with program.open("rb") as file:
+        for segment in ELFFile(file).iter_segments("PT_LOAD"):
+            core.mem_write(segment["p_vaddr"], segment.data())
+    a, b = rng.integers(-HALF, HALF + 1, DEGREE), rng.integers(-1, 2, DEGREE)
+    for n, array in enumerate((room(LENGTH, np.int16), padded(a, np.int16), padded(b, np.int8))):
+        address = MEMORY - 2 * STACK - 2048 * n
+        core.mem_write(address, array.tobytes())
+        core.reg_write(getattr(arm64_const, f"UC_ARM64_REG_X{n}"), address)
+    for register, value in (SAVED | {arm64_const.UC_ARM64_REG_SP: MEMORY}).items():
+        core.reg_write(register, value)
+    core.emu_start(function_addresses(program)[name], 0, count=instructions)
+    return bytes(core.mem_read(MEMORY - STACK, STACK)), core
+
+
+@each_multiplier
+def test_only_the_saved_registers_stay_on_the_stack(rng, name):
+    stack, core = stack_after(name, rng)
+    assert stack.lstrip(b"\0") == np.array([*SAVED.values()], np.uint64).tobytes()
+    assert {register: core.reg_read(register) for register in SAVED} == SAVED
+    assert core.reg_read(arm64_const.UC_ARM64_REG_SP) == MEMORY
+    interrupted, _ = stack_after(name, rng, instructions=10**4)
+    assert 6000 < len(interrupted.lstrip(b"\0")) < STACK - 2048
+
+
+def test_generator_refuses_a_sum_of_products_that_may_overflow():
+    loop = Loop(neon_q4591_rings.FIELD, 1)
+    [a] = load(loop, Buffer("x1", bounds={0: 32000}), 0)
+    total = Wide(loop).plus(a, a)
+    assert total.narrow().bound == 32000**2 // 2**16 + HALF
+    with pytest.raises(AssertionError, match="may overflow"):
+        total.plus(a, a).narrow()
+
+
+def test_generator_refuses_a_prime_too_small_for_the_product(monkeypatch):
+    monkeypatch.setattr(neon_q4591_rings, "DEGREE", 769)
+    with pytest.raises(AssertionError, match="may not be the integer"):
+        neon_q4591_thomas.outputs()
+
+
+def test_generator_refuses_a_turn_that_overwrites_the_next_ones_input():
+    loop, buffer = Loop(neon_q4591_rings.FIELD, 2), Buffer("sp", bounds={0: 1, 1: 1})
+    with pytest.raises(AssertionError, match="may overtake"):
+        store(buffer, loop.turn + 1, load(loop, buffer, loop.turn))
