@@ -1,82 +1,63 @@
 /* Division steps mod 3, on 32 entries at a time; see invert_steps.h. */
 #include "kernels/invert.h"
-#include "kernels/portable/invert_steps.h"
-#include "kernels/trits.h"
+#include "kernels/portable/invert_bits.h"
 
-/* The sign of a zero is arbitrary. */
-typedef struct {
-    uint32_t nonzero, negative;
-} trits;
-
-typedef struct {
-    trits f, g;
-} column;
-
-static inline trits add(trits a, trits b) {
-    uint32_t flip = b.nonzero & (a.nonzero ^ a.negative ^ b.negative);
-    return (trits){(a.nonzero ^ b.nonzero) | flip, a.negative ^ flip};
+/* x a + trit. */
+static inline trits append(trits a, int trit) {
+    return (trits){a.nonzero << 1 | ((uint32_t)trit & 1), a.negative << 1 | (uint32_t)trit >> 31};
 }
 
-static inline trits multiply(trits a, trits b) {
-    return (trits){a.nonzero & b.nonzero, a.negative ^ b.negative};
+void pqlab_invert_mod3_start(trit_column *state, const int8_t *in, size_t degree) {
+    trit_column column = {0};
+    for (size_t entry = degree + 1; entry > 0; entry--) {
+        int modulus = degree == PQLAB_Q4591_DEGREE ? (entry == 1) - (entry >= degree) : 1;
+        column = (trit_column){append(column.f, modulus), append(column.g, *in++)};
+        if (entry % 32 == 0) {
+            state[entry / 32] = column;
+        }
+    }
+    state[0] = (trit_column){append(column.f, 0), append(column.g, 1)};
 }
 
-/* 32 copies of one entry. */
-static inline trits spread(trits a, size_t entry) {
-    return (trits){pqlab_ct_barrier(0U - (a.nonzero >> entry % 32 & 1)),
-                   pqlab_ct_barrier(0U - (a.negative >> entry % 32 & 1))};
+void pqlab_invert_mod3_finish(int8_t *out, const trit_column *state, size_t degree, size_t extra) {
+    size_t pivot = 2 * degree + 1 + extra;
+    trits unit = trits_spread(state[pivot / 32].f, pivot);
+    for (size_t entry = degree + extra; entry > extra; entry--) {
+        trits trit = trits_multiply(trits_spread(state[entry / 32].f, entry), unit);
+        *out++ = (int8_t)(trit.nonzero & (trit.negative | 1));
+    }
+    pqlab_wipe(out, PQLAB_TRITS_LENGTH - degree);
 }
 
-static inline void insert(trits *a, size_t entry, int8_t trit) {
-    a->nonzero |= ((uint32_t)trit & 1) << entry % 32;
-    a->negative |= ((uint32_t)trit >> 1 & 1) << entry % 32;
-}
-
-static inline void step(column *at, const column *end, trits factor, uint32_t swap) {
-    for (trits carry = {0, 0}; at != end; at++) {
-        trits f = at->f, g = at->g;
-        at->g = add(g, multiply(f, factor));
-        f.nonzero ^= (f.nonzero ^ g.nonzero) & swap;
-        f.negative ^= (f.negative ^ g.negative) & swap;
-        at->f =
-            (trits){f.nonzero << 1 | carry.nonzero >> 31, f.negative << 1 | carry.negative >> 31};
-        carry = f;
+static inline void step(trit_column *at, const trit_column *end, trits factor, uint32_t swap) {
+    for (trits below = {0, 0}; at != end; at++) {
+        trits f = trits_select(at->f, at->g, swap);
+        at->g = trits_add(at->g, trits_multiply(at->f, factor));
+        at->f.nonzero = f.nonzero << 1 | below.nonzero >> 31;
+        at->f.negative = f.negative << 1 | below.negative >> 31;
+        below = f;
     }
 }
 
-static void start(column *state, const int8_t *in, size_t n, size_t degree) {
-    insert(&state[0].g, 0, 1);
-    for (size_t i = 0; i <= degree; i++) {
-        size_t entry = degree + 1 - i;
-        int8_t modulus = (int8_t)(n == degree ? (i == degree) - (i < 2) : 1);
-        insert(&state[entry / 32].f, entry, modulus);
-        insert(&state[entry / 32].g, entry, in[i]);
-    }
-}
-
-static void finish(int8_t *out, const column *state, size_t degree) {
-    trits unit = spread(state[(2 * degree + 1) / 32].f, 2 * degree + 1);
-    for (size_t i = 1; i <= degree; i++) {
-        trits trit = multiply(spread(state[i / 32].f, i), unit);
-        out[degree - i] = (int8_t)(trit.nonzero & (trit.negative | 1));
-    }
-    pqlab_wipe(out + degree, PQLAB_TRITS_LENGTH - degree);
-}
-
-uint32_t pqlab_invert_mod3_portable(int8_t out[], const int8_t *in, size_t n) {
-    column state[INVERT_ENTRIES / 32 + 1] = {0};
-    size_t degree = invert_mod3_degree(n);
-    start(state, in, n, degree);
+INVERT_FRAME uint32_t invert(int8_t *out, const int8_t *in, size_t degree, trit_column *state) {
+    pqlab_invert_mod3_start(state, in, degree);
     uint32_t minus_delta = 0;
     for (size_t pivot = 1; pivot <= 2 * degree; pivot++) {
-        trits factor = spread(multiply(state[pivot / 32].f, state[pivot / 32].g), pivot);
+        const trit_column *column = &state[pivot / 32];
+        trits factor = trits_spread(trits_multiply(column->f, column->g), pivot);
         factor.negative = ~factor.negative;
         uint32_t swap = invert_decide(&minus_delta, factor.nonzero);
         invert_span span = invert_span_of(degree, pivot - 1, 1, 32);
         step(state, state + span.gap, factor, swap);
         step(state + span.resume, state + span.end, factor, swap);
     }
-    finish(out, state, degree);
-    pqlab_wipe(state, sizeof state);
+    pqlab_invert_mod3_finish(out, state, degree, 0);
     return ~pqlab_ct_nonzero(minus_delta);
+}
+
+uint32_t pqlab_invert_mod3_portable(int8_t out[], const int8_t *in, size_t n) {
+    trit_column state[INVERT_COLUMNS] = {0};
+    uint32_t invertible = invert(out, in, invert_mod3_degree(n), state);
+    invert_wipe(state, sizeof state);
+    return invertible;
 }

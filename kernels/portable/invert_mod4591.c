@@ -27,9 +27,7 @@ static void step(uint32_t *at, const uint32_t *end, uint32_t pivots, uint32_t ro
     }
 }
 
-void pqlab_invert_mod4591_portable(int16_t out[], const int8_t *small) {
-    uint32_t state[2 * DEGREE + 2] = {0};
-    _Static_assert((2 * DEGREE + 2) % GROUP == 0, "the last group is whole");
+INVERT_FRAME void invert(int16_t *out, const int8_t *small, uint32_t *state) {
     for (size_t i = 0; i < DEGREE; i++) {
         uint32_t trit = (uint32_t)small[i];
         state[DEGREE + 1 - i] = (trit + (Q & pqlab_ct_barrier(trit >> 16))) << 16;
@@ -48,8 +46,14 @@ void pqlab_invert_mod4591_portable(int16_t out[], const int8_t *small) {
     }
     uint32_t divisor = invert_divisor(state[2 * DEGREE + 1] & 0xffff);
     for (size_t i = 0; i < DEGREE; i++) {
-        out[i] = invert_centre(invert_multiply(state[DEGREE - i] & 0xffff, divisor));
+        out[i] = invert_divide(state[DEGREE - i] & 0xffff, divisor);
     }
     pqlab_wipe(out + DEGREE, (PQLAB_Q4591_LENGTH - DEGREE) * sizeof *out);
-    pqlab_wipe(state, sizeof state);
+}
+
+void pqlab_invert_mod4591_portable(int16_t out[], const int8_t *small) {
+    uint32_t state[2 * DEGREE + 2] = {0};
+    _Static_assert((2 * DEGREE + 2) % GROUP == 0, "the last group is whole");
+    invert(out, small, state);
+    invert_wipe(state, sizeof state);
 }

@@ -40,8 +40,9 @@ static inline uint32_t invert_divisor(uint32_t a) {
     return invert_multiply(power, INVERT_THIRD);
 }
 
-/* From 0..q-1 to the centred range. */
-static inline int16_t invert_centre(uint32_t a) {
+/* a / (3 b), centred, for the `divisor` of b. */
+static inline int16_t invert_divide(uint32_t a, uint32_t divisor) {
+    a = invert_multiply(a, divisor);
     return (int16_t)(a - (PQLAB_Q4591 & pqlab_ct_barrier(0U - ((PQLAB_Q4591_HALF - a) >> 31))));
 }
 

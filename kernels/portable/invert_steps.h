@@ -50,6 +50,15 @@ static inline uint32_t invert_decide(uint32_t *minus_delta, uint32_t nonzero) {
     return swap;
 }
 
+/* The steps run in a frame of their own below the state. What they spill there is out of reach of
+ * the caller's wipe, so each inversion ends with invert_wipe. */
+#define INVERT_FRAME static __attribute__((noinline))
+
+static inline __attribute__((always_inline)) void invert_wipe(void *state, size_t bytes) {
+    pqlab_wipe(state, bytes);
+    pqlab_wipe_stack_bytes(256);
+}
+
 /* The degree of pqlab_invert_mod3's modulus. */
 static inline size_t invert_mod3_degree(size_t n) {
     return n == PQLAB_Q4591_DEGREE ? n : n - 1;

@@ -5,6 +5,7 @@ import numpy as np
 SORT_LENGTH, LENGTH, FIELD_LENGTH = 832, 864, 768
 PRIME, Q = 761, 4591
 CYCLIC = (677, 701, 821)
+COUNTS = (*range(1, 18), 31, 32, 33, 63, 64, 65, 129, 256, 511, 513, 676, 761, 820, 825, 832)
 
 
 def padded(values, kind, length=LENGTH):
