@@ -1,4 +1,4 @@
-"""kernels/invert.h: an inverse times its input is one, and neither time nor stack shows the input."""
+"""kernels/invert.h: an inverse times its input is one, and no time or stack shows the input."""
 
 from functools import partial
 
