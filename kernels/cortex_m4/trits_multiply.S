@@ -27,7 +27,34 @@ pqlab_trits_push_product:
     add.w r0, r0, r2
     add.w r1, r1, r2
     mov.w lr, #50529027
+    tst.w r2, #8
+    bne.w 2f
 1:
+    ldr.w r5, [r0, #-4]!
+    ldr.w r7, [r1, #-4]!
+    ldr.w r6, [r0, r2]
+    ldr.w r8, [r1, r2]
+    ldr.w r9, [r0, #-4]!
+    ldr.w r11, [r1, #-4]!
+    ldr.w r10, [r0, r2]
+    ldr.w r12, [r1, r2]
+    usub8 r5, r5, r6
+    uadd8 r6, r5, lr
+    sel r5, r6, r5
+    str.w r5, [r3, #-4]!
+    usub8 r8, r8, r7
+    uadd8 r7, r8, lr
+    sel r8, r7, r8
+    str.w r8, [r4, #-4]!
+    usub8 r9, r9, r10
+    uadd8 r10, r9, lr
+    sel r9, r10, r9
+    str.w r9, [r3, #-4]!
+    usub8 r12, r12, r11
+    uadd8 r11, r12, lr
+    sel r12, r11, r12
+    str.w r12, [r4, #-4]!
+2:
     ldr.w r5, [r0, #-4]!
     ldr.w r7, [r1, #-4]!
     ldr.w r6, [r0, r2]
@@ -66,6 +93,8 @@ pqlab_trits_push_product:
     rsb.w r4, r2, #0
     mov.w r12, #16843009
     mov.w lr, #0
+    tst.w r2, #8
+    bne.w 2f
 1:
     ldr.w r5, [r0, #-4]!
     ldr.w r8, [r1, #-4]!
@@ -73,46 +102,93 @@ pqlab_trits_push_product:
     ldr.w r6, [r0, r2]
     ldr.w r7, [r1, r4]
     ldr.w r10, [r3, r2]
-    uadd8 r8, r8, r9
-    sel r11, r12, lr
-    add.w r8, r8, r11
-    uadd8 r5, r5, r7
-    sel r11, r12, lr
-    add.w r5, r5, r11
-    uadd8 r5, r5, r8
-    sel r11, r12, lr
-    add.w r5, r5, r11
+    uadd8 r8, r9, r8
+    sel r9, r12, lr
+    add.w r8, r8, r9
+    uadd8 r7, r5, r7
+    sel r5, r12, lr
+    add.w r7, r7, r5
+    uadd8 r5, r7, r8
+    sel r7, r12, lr
+    add.w r5, r5, r7
     str.w r5, [r1]
-    uadd8 r6, r6, r10
-    sel r11, r12, lr
-    add.w r6, r6, r11
-    uadd8 r6, r6, r8
-    sel r11, r12, lr
-    add.w r6, r6, r11
-    str.w r6, [r3]
+    uadd8 r10, r6, r10
+    sel r6, r12, lr
+    add.w r10, r10, r6
+    uadd8 r11, r10, r8
+    sel r10, r12, lr
+    add.w r11, r11, r10
     ldr.w r5, [r0, #-4]!
     ldr.w r8, [r1, #-4]!
     ldr.w r9, [r3, #-4]!
     ldr.w r6, [r0, r2]
     ldr.w r7, [r1, r4]
     ldr.w r10, [r3, r2]
-    uadd8 r8, r8, r9
-    sel r11, r12, lr
-    add.w r8, r8, r11
-    uadd8 r5, r5, r7
-    sel r11, r12, lr
-    add.w r5, r5, r11
-    uadd8 r5, r5, r8
-    sel r11, r12, lr
-    add.w r5, r5, r11
+    str.w r11, [r3, #4]
+    uadd8 r8, r9, r8
+    sel r9, r12, lr
+    add.w r8, r8, r9
+    uadd8 r7, r5, r7
+    sel r5, r12, lr
+    add.w r7, r7, r5
+    uadd8 r5, r7, r8
+    sel r7, r12, lr
+    add.w r5, r5, r7
     str.w r5, [r1]
-    uadd8 r6, r6, r10
-    sel r11, r12, lr
-    add.w r6, r6, r11
-    uadd8 r6, r6, r8
-    sel r11, r12, lr
-    add.w r6, r6, r11
-    str.w r6, [r3]
+    uadd8 r10, r6, r10
+    sel r6, r12, lr
+    add.w r10, r10, r6
+    uadd8 r11, r10, r8
+    sel r10, r12, lr
+    add.w r11, r11, r10
+    str.w r11, [r3]
+2:
+    ldr.w r5, [r0, #-4]!
+    ldr.w r8, [r1, #-4]!
+    ldr.w r9, [r3, #-4]!
+    ldr.w r6, [r0, r2]
+    ldr.w r7, [r1, r4]
+    ldr.w r10, [r3, r2]
+    uadd8 r8, r9, r8
+    sel r9, r12, lr
+    add.w r8, r8, r9
+    uadd8 r7, r5, r7
+    sel r5, r12, lr
+    add.w r7, r7, r5
+    uadd8 r5, r7, r8
+    sel r7, r12, lr
+    add.w r5, r5, r7
+    str.w r5, [r1]
+    uadd8 r10, r6, r10
+    sel r6, r12, lr
+    add.w r10, r10, r6
+    uadd8 r11, r10, r8
+    sel r10, r12, lr
+    add.w r11, r11, r10
+    ldr.w r5, [r0, #-4]!
+    ldr.w r8, [r1, #-4]!
+    ldr.w r9, [r3, #-4]!
+    ldr.w r6, [r0, r2]
+    ldr.w r7, [r1, r4]
+    ldr.w r10, [r3, r2]
+    str.w r11, [r3, #4]
+    uadd8 r8, r9, r8
+    sel r9, r12, lr
+    add.w r8, r8, r9
+    uadd8 r7, r5, r7
+    sel r5, r12, lr
+    add.w r7, r7, r5
+    uadd8 r5, r7, r8
+    sel r7, r12, lr
+    add.w r5, r5, r7
+    str.w r5, [r1]
+    uadd8 r10, r6, r10
+    sel r6, r12, lr
+    add.w r10, r10, r6
+    uadd8 r11, r10, r8
+    sel r10, r12, lr
+    add.w r11, r11, r10
+    str.w r11, [r3]
     cmp.w sp, r0
     bne.w 1b
     vmov r3, s29
@@ -128,231 +204,203 @@ pqlab_trits_push_product:
     sub.w sp, sp, #120
     vmov s26, r12
     ldm.w r12, {r0, r1, r2, r3, r4, r5}
-    vmov r11, s0
-    umull lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp]
-    vmov lr, s1
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r9, #0
-    str.w r12, [sp, #4]
-    vmov r12, s2
-    umlal r10, r9, r2, r11
+    vmov lr, s0
+    umull r12, r11, r0, lr
+    str.w r12, [sp]
+    vmov r12, s1
+    umull r10, r9, r1, lr
+    umaal r10, r11, r0, r12
+    str.w r10, [sp, #4]
+    vmov r10, s2
+    umaal r11, r9, r2, lr
+    umlal r11, r9, r1, r12
+    umlal r11, r9, r0, r10
+    str.w r11, [sp, #8]
+    vmov r11, s3
+    umull r8, r7, r3, lr
+    umaal r8, r9, r2, r12
+    umlal r8, r9, r1, r10
+    umlal r8, r9, r0, r11
+    str.w r8, [sp, #12]
+    vmov r8, s4
+    umaal r9, r7, r4, lr
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, r10
+    umlal r9, r7, r1, r11
+    umlal r9, r7, r0, r8
+    str.w r9, [sp, #16]
+    vmov r9, s5
+    umull lr, r6, r5, lr
+    umaal lr, r7, r4, r12
+    umlal lr, r7, r3, r10
+    umlal lr, r7, r2, r11
+    umlal lr, r7, r1, r8
+    umlal lr, r7, r0, r9
+    str.w lr, [sp, #20]
+    vmov lr, s6
+    umaal r7, r6, r5, r12
+    umlal r7, r6, r4, r10
+    umlal r7, r6, r3, r11
+    umlal r7, r6, r2, r8
+    umlal r7, r6, r1, r9
+    umlal r7, r6, r0, lr
+    str.w r7, [sp, #24]
+    vmov r7, s7
+    umull r10, r12, r5, r10
+    umaal r10, r6, r4, r11
+    umlal r10, r6, r3, r8
+    umlal r10, r6, r2, r9
+    umlal r10, r6, r1, lr
+    umlal r10, r6, r0, r7
+    str.w r10, [sp, #28]
+    vmov r10, s8
+    umaal r6, r12, r5, r11
+    umlal r6, r12, r4, r8
+    umlal r6, r12, r3, r9
+    umlal r6, r12, r2, lr
+    umlal r6, r12, r1, r7
+    umlal r6, r12, r0, r10
+    str.w r6, [sp, #32]
+    vmov r6, s9
+    umull r8, r11, r5, r8
+    umaal r8, r12, r4, r9
+    umlal r8, r12, r3, lr
+    umlal r8, r12, r2, r7
+    umlal r8, r12, r1, r10
+    umlal r8, r12, r0, r6
+    str.w r8, [sp, #36]
+    vmov r8, s10
+    umaal r12, r11, r5, r9
+    umlal r12, r11, r4, lr
+    umlal r12, r11, r3, r7
+    umlal r12, r11, r2, r10
+    umlal r12, r11, r1, r6
+    umlal r12, r11, r0, r8
+    str.w r12, [sp, #40]
+    vmov r12, s11
+    umull lr, r9, r5, lr
+    umaal lr, r11, r4, r7
+    umlal lr, r11, r3, r10
+    umlal lr, r11, r2, r6
+    umlal lr, r11, r1, r8
+    umlal lr, r11, r0, r12
+    str.w lr, [sp, #44]
+    vmov lr, s12
+    umaal r11, r9, r5, r7
+    umlal r11, r9, r4, r10
+    umlal r11, r9, r3, r6
+    umlal r11, r9, r2, r8
+    umlal r11, r9, r1, r12
+    umlal r11, r9, r0, lr
+    str.w r11, [sp, #48]
+    vmov r11, s13
+    umull r10, r7, r5, r10
+    umaal r10, r9, r4, r6
+    umlal r10, r9, r3, r8
+    umlal r10, r9, r2, r12
     umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    mov.w r8, #0
-    str.w r10, [sp, #8]
-    vmov r10, s3
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
-    mov.w r7, #0
-    str.w r9, [sp, #12]
-    vmov r9, s4
-    umlal r8, r7, r4, r11
+    umlal r10, r9, r0, r11
+    str.w r10, [sp, #52]
+    vmov r10, s14
+    umaal r9, r7, r5, r6
+    umlal r9, r7, r4, r8
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, lr
+    umlal r9, r7, r1, r11
+    umlal r9, r7, r0, r10
+    str.w r9, [sp, #56]
+    vmov r9, s15
+    umull r8, r6, r5, r8
+    umaal r8, r7, r4, r12
     umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
+    umlal r8, r7, r2, r11
     umlal r8, r7, r1, r10
     umlal r8, r7, r0, r9
-    mov.w r6, #0
-    str.w r8, [sp, #16]
-    vmov r8, s5
-    umlal r7, r6, r5, r11
+    str.w r8, [sp, #60]
+    vmov r8, s16
+    umaal r7, r6, r5, r12
     umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
+    umlal r7, r6, r3, r11
     umlal r7, r6, r2, r10
     umlal r7, r6, r1, r9
     umlal r7, r6, r0, r8
-    mov.w r11, #0
-    str.w r7, [sp, #20]
-    vmov r7, s6
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    mov.w lr, #0
-    str.w r6, [sp, #24]
-    vmov r6, s7
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    mov.w r12, #0
-    str.w r11, [sp, #28]
-    vmov r11, s8
-    umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
-    umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    umlal lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp, #32]
-    vmov lr, s9
-    umlal r12, r10, r5, r9
-    umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r9, #0
-    str.w r12, [sp, #36]
-    vmov r12, s10
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    mov.w r8, #0
-    str.w r10, [sp, #40]
-    vmov r10, s11
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
-    mov.w r7, #0
-    str.w r9, [sp, #44]
-    vmov r9, s12
-    umlal r8, r7, r5, r6
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
-    umlal r8, r7, r1, r10
-    umlal r8, r7, r0, r9
-    mov.w r6, #0
-    str.w r8, [sp, #48]
-    vmov r8, s13
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
-    umlal r7, r6, r2, r10
-    umlal r7, r6, r1, r9
-    umlal r7, r6, r0, r8
-    mov.w r11, #0
-    str.w r7, [sp, #52]
-    vmov r7, s14
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    mov.w lr, #0
-    str.w r6, [sp, #56]
-    vmov r6, s15
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    mov.w r12, #0
-    str.w r11, [sp, #60]
-    vmov r11, s16
-    umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
-    umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    umlal lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp, #64]
-    vmov lr, s17
-    umlal r12, r10, r5, r9
-    umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r9, #0
-    str.w r12, [sp, #68]
-    vmov r12, s18
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    mov.w r8, #0
-    str.w r10, [sp, #72]
-    vmov r10, s19
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
-    mov.w r7, #0
-    str.w r9, [sp, #76]
-    vmov r9, s20
-    umlal r8, r7, r5, r6
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
-    umlal r8, r7, r1, r10
-    umlal r8, r7, r0, r9
-    mov.w r6, #0
-    str.w r8, [sp, #80]
-    vmov r8, s21
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
-    umlal r7, r6, r2, r10
-    umlal r7, r6, r1, r9
-    umlal r7, r6, r0, r8
-    mov.w r11, #0
-    str.w r7, [sp, #84]
-    vmov r7, s22
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    mov.w lr, #0
-    str.w r6, [sp, #88]
-    vmov r6, s23
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    mov.w r12, #0
-    str.w r11, [sp, #92]
-    umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
-    umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    mov.w r10, #0
-    str.w lr, [sp, #96]
-    umlal r12, r10, r5, r9
-    umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    mov.w r9, #0
-    str.w r12, [sp, #100]
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    mov.w r8, #0
-    str.w r10, [sp, #104]
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
-    mov.w r7, #0
-    str.w r9, [sp, #108]
-    umlal r8, r7, r5, r6
-    str.w r8, [sp, #112]
+    str.w r7, [sp, #64]
+    vmov r7, s17
+    umull lr, r12, r5, lr
+    umaal lr, r6, r4, r11
+    umlal lr, r6, r3, r10
+    umlal lr, r6, r2, r9
+    umlal lr, r6, r1, r8
+    umlal lr, r6, r0, r7
+    str.w lr, [sp, #68]
+    vmov lr, s18
+    umaal r6, r12, r5, r11
+    umlal r6, r12, r4, r10
+    umlal r6, r12, r3, r9
+    umlal r6, r12, r2, r8
+    umlal r6, r12, r1, r7
+    umlal r6, r12, r0, lr
+    str.w r6, [sp, #72]
+    vmov r6, s19
+    umull r10, r11, r5, r10
+    umaal r10, r12, r4, r9
+    umlal r10, r12, r3, r8
+    umlal r10, r12, r2, r7
+    umlal r10, r12, r1, lr
+    umlal r10, r12, r0, r6
+    str.w r10, [sp, #76]
+    vmov r10, s20
+    umaal r12, r11, r5, r9
+    umlal r12, r11, r4, r8
+    umlal r12, r11, r3, r7
+    umlal r12, r11, r2, lr
+    umlal r12, r11, r1, r6
+    umlal r12, r11, r0, r10
+    str.w r12, [sp, #80]
+    vmov r12, s21
+    umull r8, r9, r5, r8
+    umaal r8, r11, r4, r7
+    umlal r8, r11, r3, lr
+    umlal r8, r11, r2, r6
+    umlal r8, r11, r1, r10
+    umlal r8, r11, r0, r12
+    str.w r8, [sp, #84]
+    vmov r8, s22
+    umaal r11, r9, r5, r7
+    umlal r11, r9, r4, lr
+    umlal r11, r9, r3, r6
+    umlal r11, r9, r2, r10
+    umlal r11, r9, r1, r12
+    umlal r11, r9, r0, r8
+    str.w r11, [sp, #88]
+    vmov r11, s23
+    umull lr, r7, r5, lr
+    umaal lr, r9, r4, r6
+    umlal lr, r9, r3, r10
+    umlal lr, r9, r2, r12
+    umlal lr, r9, r1, r8
+    umlal lr, r9, r0, r11
+    str.w lr, [sp, #92]
+    umaal r9, r7, r5, r6
+    umlal r9, r7, r4, r10
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, r8
+    umlal r9, r7, r1, r11
+    str.w r9, [sp, #96]
+    umull r10, r9, r5, r10
+    umaal r10, r7, r4, r12
+    umlal r10, r7, r3, r8
+    umlal r10, r7, r2, r11
+    str.w r10, [sp, #100]
+    umaal r7, r9, r5, r12
+    umlal r7, r9, r4, r8
+    umlal r7, r9, r3, r11
+    str.w r7, [sp, #104]
+    umull r8, r7, r5, r8
+    umaal r8, r9, r4, r11
+    str.w r8, [sp, #108]
+    umaal r9, r7, r5, r11
+    str.w r9, [sp, #112]
     str.w r7, [sp, #116]
     b.w 2f
 1:
@@ -411,231 +459,227 @@ pqlab_trits_push_product:
     sub.w r12, r12, lr
     cmp.w r12, #1
     teq r12, #48
-    vmov r11, s0
-    umull lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp]
-    vmov lr, s1
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r9, #0
-    str.w r12, [sp, #4]
-    vmov r12, s2
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    mov.w r8, #0
-    str.w r10, [sp, #8]
-    vmov r10, s3
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
-    mov.w r7, #0
-    str.w r9, [sp, #12]
-    vmov r9, s4
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
-    umlal r8, r7, r1, r10
-    umlal r8, r7, r0, r9
+    vmov lr, s0
+    umull r12, r11, r0, lr
+    str.w r12, [sp]
+    vmov r12, s1
+    umull r10, r9, r1, lr
+    umaal r10, r11, r0, r12
+    str.w r10, [sp, #4]
+    vmov r10, s2
+    umaal r11, r9, r2, lr
+    umlal r11, r9, r1, r12
+    umlal r11, r9, r0, r10
+    str.w r11, [sp, #8]
+    vmov r11, s3
+    umull r8, r7, r3, lr
+    umaal r8, r9, r2, r12
+    umlal r8, r9, r1, r10
+    umlal r8, r9, r0, r11
+    str.w r8, [sp, #12]
+    vmov r8, s4
+    umaal r9, r7, r4, lr
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, r10
+    umlal r9, r7, r1, r11
+    umlal r9, r7, r0, r8
     ldr.w r6, [sp, #24]
-    str.w r8, [sp, #16]
-    vmov r8, s5
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
-    umlal r7, r6, r2, r10
-    umlal r7, r6, r1, r9
-    umlal r7, r6, r0, r8
-    ldr.w r11, [sp, #28]
+    str.w r9, [sp, #16]
+    vmov r9, s5
+    umlal r7, r6, r5, lr
+    umlal r7, r6, r4, r12
+    umlal r7, r6, r3, r10
+    umlal r7, r6, r2, r11
+    umlal r7, r6, r1, r8
+    umlal r7, r6, r0, r9
+    ldr.w lr, [sp, #28]
     str.w r7, [sp, #20]
     vmov r7, s6
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    ldr.w lr, [sp, #32]
+    umlal r6, lr, r5, r12
+    umlal r6, lr, r4, r10
+    umlal r6, lr, r3, r11
+    umlal r6, lr, r2, r8
+    umlal r6, lr, r1, r9
+    umlal r6, lr, r0, r7
+    ldr.w r12, [sp, #32]
     str.w r6, [sp, #24]
     vmov r6, s7
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    ldr.w r12, [sp, #36]
-    str.w r11, [sp, #28]
-    vmov r11, s8
     umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
+    umlal lr, r12, r4, r11
     umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    umlal lr, r12, r0, r11
-    ldr.w r10, [sp, #40]
-    str.w lr, [sp, #32]
-    vmov lr, s9
-    umlal r12, r10, r5, r9
+    umlal lr, r12, r2, r9
+    umlal lr, r12, r1, r7
+    umlal lr, r12, r0, r6
+    ldr.w r10, [sp, #36]
+    str.w lr, [sp, #28]
+    vmov lr, s8
+    umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    umlal r12, r10, r1, r11
+    umlal r12, r10, r3, r9
+    umlal r12, r10, r2, r7
+    umlal r12, r10, r1, r6
     umlal r12, r10, r0, lr
-    ldr.w r9, [sp, #44]
-    str.w r12, [sp, #36]
-    vmov r12, s10
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    ldr.w r8, [sp, #48]
-    str.w r10, [sp, #40]
-    vmov r10, s11
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
+    ldr.w r11, [sp, #40]
+    str.w r12, [sp, #32]
+    vmov r12, s9
+    umlal r10, r11, r5, r8
+    umlal r10, r11, r4, r9
+    umlal r10, r11, r3, r7
+    umlal r10, r11, r2, r6
+    umlal r10, r11, r1, lr
+    umlal r10, r11, r0, r12
+    ldr.w r8, [sp, #44]
+    str.w r10, [sp, #36]
+    vmov r10, s10
+    umlal r11, r8, r5, r9
+    umlal r11, r8, r4, r7
+    umlal r11, r8, r3, r6
+    umlal r11, r8, r2, lr
+    umlal r11, r8, r1, r12
+    umlal r11, r8, r0, r10
+    ldr.w r9, [sp, #48]
+    str.w r11, [sp, #40]
+    vmov r11, s11
+    umlal r8, r9, r5, r7
+    umlal r8, r9, r4, r6
+    umlal r8, r9, r3, lr
+    umlal r8, r9, r2, r12
+    umlal r8, r9, r1, r10
+    umlal r8, r9, r0, r11
     ldr.w r7, [sp, #52]
-    str.w r9, [sp, #44]
-    vmov r9, s12
-    umlal r8, r7, r5, r6
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
-    umlal r8, r7, r1, r10
-    umlal r8, r7, r0, r9
+    str.w r8, [sp, #44]
+    vmov r8, s12
+    umlal r9, r7, r5, r6
+    umlal r9, r7, r4, lr
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, r10
+    umlal r9, r7, r1, r11
+    umlal r9, r7, r0, r8
     ldr.w r6, [sp, #56]
-    str.w r8, [sp, #48]
-    vmov r8, s13
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
-    umlal r7, r6, r2, r10
-    umlal r7, r6, r1, r9
-    umlal r7, r6, r0, r8
-    ldr.w r11, [sp, #60]
+    str.w r9, [sp, #48]
+    vmov r9, s13
+    umlal r7, r6, r5, lr
+    umlal r7, r6, r4, r12
+    umlal r7, r6, r3, r10
+    umlal r7, r6, r2, r11
+    umlal r7, r6, r1, r8
+    umlal r7, r6, r0, r9
+    ldr.w lr, [sp, #60]
     str.w r7, [sp, #52]
     vmov r7, s14
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    ldr.w lr, [sp, #64]
+    umlal r6, lr, r5, r12
+    umlal r6, lr, r4, r10
+    umlal r6, lr, r3, r11
+    umlal r6, lr, r2, r8
+    umlal r6, lr, r1, r9
+    umlal r6, lr, r0, r7
+    ldr.w r12, [sp, #64]
     str.w r6, [sp, #56]
     vmov r6, s15
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    ldr.w r12, [sp, #68]
-    str.w r11, [sp, #60]
-    vmov r11, s16
     umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
+    umlal lr, r12, r4, r11
     umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    umlal lr, r12, r0, r11
-    ldr.w r10, [sp, #72]
-    str.w lr, [sp, #64]
-    vmov lr, s17
-    umlal r12, r10, r5, r9
+    umlal lr, r12, r2, r9
+    umlal lr, r12, r1, r7
+    umlal lr, r12, r0, r6
+    ldr.w r10, [sp, #68]
+    str.w lr, [sp, #60]
+    vmov lr, s16
+    umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    umlal r12, r10, r1, r11
+    umlal r12, r10, r3, r9
+    umlal r12, r10, r2, r7
+    umlal r12, r10, r1, r6
     umlal r12, r10, r0, lr
-    ldr.w r9, [sp, #76]
-    str.w r12, [sp, #68]
-    vmov r12, s18
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    ldr.w r8, [sp, #80]
-    str.w r10, [sp, #72]
-    vmov r10, s19
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
+    ldr.w r11, [sp, #72]
+    str.w r12, [sp, #64]
+    vmov r12, s17
+    umlal r10, r11, r5, r8
+    umlal r10, r11, r4, r9
+    umlal r10, r11, r3, r7
+    umlal r10, r11, r2, r6
+    umlal r10, r11, r1, lr
+    umlal r10, r11, r0, r12
+    ldr.w r8, [sp, #76]
+    str.w r10, [sp, #68]
+    vmov r10, s18
+    umlal r11, r8, r5, r9
+    umlal r11, r8, r4, r7
+    umlal r11, r8, r3, r6
+    umlal r11, r8, r2, lr
+    umlal r11, r8, r1, r12
+    umlal r11, r8, r0, r10
+    ldr.w r9, [sp, #80]
+    str.w r11, [sp, #72]
+    vmov r11, s19
+    umlal r8, r9, r5, r7
+    umlal r8, r9, r4, r6
+    umlal r8, r9, r3, lr
+    umlal r8, r9, r2, r12
+    umlal r8, r9, r1, r10
+    umlal r8, r9, r0, r11
     ldr.w r7, [sp, #84]
-    str.w r9, [sp, #76]
-    vmov r9, s20
-    umlal r8, r7, r5, r6
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
-    umlal r8, r7, r1, r10
-    umlal r8, r7, r0, r9
+    str.w r8, [sp, #76]
+    vmov r8, s20
+    umlal r9, r7, r5, r6
+    umlal r9, r7, r4, lr
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, r10
+    umlal r9, r7, r1, r11
+    umlal r9, r7, r0, r8
     ldr.w r6, [sp, #88]
-    str.w r8, [sp, #80]
-    vmov r8, s21
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
-    umlal r7, r6, r2, r10
-    umlal r7, r6, r1, r9
-    umlal r7, r6, r0, r8
-    ldr.w r11, [sp, #92]
+    str.w r9, [sp, #80]
+    vmov r9, s21
+    umlal r7, r6, r5, lr
+    umlal r7, r6, r4, r12
+    umlal r7, r6, r3, r10
+    umlal r7, r6, r2, r11
+    umlal r7, r6, r1, r8
+    umlal r7, r6, r0, r9
+    ldr.w lr, [sp, #92]
     str.w r7, [sp, #84]
     vmov r7, s22
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    ldr.w lr, [sp, #96]
+    umlal r6, lr, r5, r12
+    umlal r6, lr, r4, r10
+    umlal r6, lr, r3, r11
+    umlal r6, lr, r2, r8
+    umlal r6, lr, r1, r9
+    umlal r6, lr, r0, r7
+    ldr.w r12, [sp, #96]
     str.w r6, [sp, #88]
     vmov r6, s23
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    ldr.w r12, [sp, #100]
-    str.w r11, [sp, #92]
     umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
+    umlal lr, r12, r4, r11
     umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    ldr.w r10, [sp, #104]
-    str.w lr, [sp, #96]
-    umlal r12, r10, r5, r9
+    umlal lr, r12, r2, r9
+    umlal lr, r12, r1, r7
+    umlal lr, r12, r0, r6
+    ldr.w r10, [sp, #100]
+    str.w lr, [sp, #92]
+    umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    ldr.w r9, [sp, #108]
-    str.w r12, [sp, #100]
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    ldr.w r8, [sp, #112]
-    str.w r10, [sp, #104]
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
+    umlal r12, r10, r3, r9
+    umlal r12, r10, r2, r7
+    umlal r12, r10, r1, r6
+    ldr.w r11, [sp, #104]
+    str.w r12, [sp, #96]
+    umlal r10, r11, r5, r8
+    umlal r10, r11, r4, r9
+    umlal r10, r11, r3, r7
+    umlal r10, r11, r2, r6
+    ldr.w r8, [sp, #108]
+    str.w r10, [sp, #100]
+    umlal r11, r8, r5, r9
+    umlal r11, r8, r4, r7
+    umlal r11, r8, r3, r6
+    ldr.w r9, [sp, #112]
+    str.w r11, [sp, #104]
+    umlal r8, r9, r5, r7
+    umlal r8, r9, r4, r6
     ldr.w r7, [sp, #116]
-    str.w r9, [sp, #108]
-    umlal r8, r7, r5, r6
-    str.w r8, [sp, #112]
+    str.w r8, [sp, #108]
+    umlal r9, r7, r5, r6
+    str.w r9, [sp, #112]
     str.w r7, [sp, #116]
     bcs.w 1b
     vmov lr, s28
@@ -648,138 +692,112 @@ pqlab_trits_push_product:
     sub.w sp, sp, #112
     vmov s26, r12
     ldm.w r12, {r0, r1}
-    vmov r11, s0
-    umull lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp]
-    vmov lr, s1
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r11, #0
-    str.w r12, [sp, #4]
-    vmov r12, s2
-    umlal r10, r11, r1, lr
-    umlal r10, r11, r0, r12
-    mov.w lr, #0
-    str.w r10, [sp, #8]
-    vmov r10, s3
-    umlal r11, lr, r1, r12
-    umlal r11, lr, r0, r10
-    mov.w r12, #0
-    str.w r11, [sp, #12]
-    vmov r11, s4
-    umlal lr, r12, r1, r10
-    umlal lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp, #16]
-    vmov lr, s5
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r11, #0
-    str.w r12, [sp, #20]
-    vmov r12, s6
-    umlal r10, r11, r1, lr
-    umlal r10, r11, r0, r12
-    mov.w lr, #0
-    str.w r10, [sp, #24]
-    vmov r10, s7
-    umlal r11, lr, r1, r12
-    umlal r11, lr, r0, r10
-    mov.w r12, #0
-    str.w r11, [sp, #28]
-    vmov r11, s8
-    umlal lr, r12, r1, r10
-    umlal lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp, #32]
-    vmov lr, s9
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r11, #0
-    str.w r12, [sp, #36]
-    vmov r12, s10
-    umlal r10, r11, r1, lr
-    umlal r10, r11, r0, r12
-    mov.w lr, #0
+    vmov lr, s0
+    umull r12, r11, r0, lr
+    str.w r12, [sp]
+    vmov r12, s1
+    umull lr, r10, r1, lr
+    umaal lr, r11, r0, r12
+    str.w lr, [sp, #4]
+    vmov lr, s2
+    umaal r11, r10, r1, r12
+    umlal r11, r10, r0, lr
+    str.w r11, [sp, #8]
+    vmov r11, s3
+    umull lr, r12, r1, lr
+    umaal lr, r10, r0, r11
+    str.w lr, [sp, #12]
+    vmov lr, s4
+    umaal r10, r12, r1, r11
+    umlal r10, r12, r0, lr
+    str.w r10, [sp, #16]
+    vmov r10, s5
+    umull lr, r11, r1, lr
+    umaal lr, r12, r0, r10
+    str.w lr, [sp, #20]
+    vmov lr, s6
+    umaal r12, r11, r1, r10
+    umlal r12, r11, r0, lr
+    str.w r12, [sp, #24]
+    vmov r12, s7
+    umull lr, r10, r1, lr
+    umaal lr, r11, r0, r12
+    str.w lr, [sp, #28]
+    vmov lr, s8
+    umaal r11, r10, r1, r12
+    umlal r11, r10, r0, lr
+    str.w r11, [sp, #32]
+    vmov r11, s9
+    umull lr, r12, r1, lr
+    umaal lr, r10, r0, r11
+    str.w lr, [sp, #36]
+    vmov lr, s10
+    umaal r10, r12, r1, r11
+    umlal r10, r12, r0, lr
     str.w r10, [sp, #40]
     vmov r10, s11
-    umlal r11, lr, r1, r12
-    umlal r11, lr, r0, r10
-    mov.w r12, #0
-    str.w r11, [sp, #44]
-    vmov r11, s12
-    umlal lr, r12, r1, r10
-    umlal lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp, #48]
-    vmov lr, s13
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r11, #0
-    str.w r12, [sp, #52]
-    vmov r12, s14
-    umlal r10, r11, r1, lr
-    umlal r10, r11, r0, r12
-    mov.w lr, #0
-    str.w r10, [sp, #56]
-    vmov r10, s15
-    umlal r11, lr, r1, r12
-    umlal r11, lr, r0, r10
-    mov.w r12, #0
-    str.w r11, [sp, #60]
-    vmov r11, s16
-    umlal lr, r12, r1, r10
-    umlal lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp, #64]
-    vmov lr, s17
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r11, #0
-    str.w r12, [sp, #68]
-    vmov r12, s18
-    umlal r10, r11, r1, lr
-    umlal r10, r11, r0, r12
-    mov.w lr, #0
-    str.w r10, [sp, #72]
-    vmov r10, s19
-    umlal r11, lr, r1, r12
-    umlal r11, lr, r0, r10
-    mov.w r12, #0
-    str.w r11, [sp, #76]
-    vmov r11, s20
-    umlal lr, r12, r1, r10
-    umlal lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp, #80]
-    vmov lr, s21
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r11, #0
-    str.w r12, [sp, #84]
-    vmov r12, s22
-    umlal r10, r11, r1, lr
-    umlal r10, r11, r0, r12
-    mov.w lr, #0
+    umull lr, r11, r1, lr
+    umaal lr, r12, r0, r10
+    str.w lr, [sp, #44]
+    vmov lr, s12
+    umaal r12, r11, r1, r10
+    umlal r12, r11, r0, lr
+    str.w r12, [sp, #48]
+    vmov r12, s13
+    umull lr, r10, r1, lr
+    umaal lr, r11, r0, r12
+    str.w lr, [sp, #52]
+    vmov lr, s14
+    umaal r11, r10, r1, r12
+    umlal r11, r10, r0, lr
+    str.w r11, [sp, #56]
+    vmov r11, s15
+    umull lr, r12, r1, lr
+    umaal lr, r10, r0, r11
+    str.w lr, [sp, #60]
+    vmov lr, s16
+    umaal r10, r12, r1, r11
+    umlal r10, r12, r0, lr
+    str.w r10, [sp, #64]
+    vmov r10, s17
+    umull lr, r11, r1, lr
+    umaal lr, r12, r0, r10
+    str.w lr, [sp, #68]
+    vmov lr, s18
+    umaal r12, r11, r1, r10
+    umlal r12, r11, r0, lr
+    str.w r12, [sp, #72]
+    vmov r12, s19
+    umull lr, r10, r1, lr
+    umaal lr, r11, r0, r12
+    str.w lr, [sp, #76]
+    vmov lr, s20
+    umaal r11, r10, r1, r12
+    umlal r11, r10, r0, lr
+    str.w r11, [sp, #80]
+    vmov r11, s21
+    umull lr, r12, r1, lr
+    umaal lr, r10, r0, r11
+    str.w lr, [sp, #84]
+    vmov lr, s22
+    umaal r10, r12, r1, r11
+    umlal r10, r12, r0, lr
     str.w r10, [sp, #88]
     vmov r10, s23
-    umlal r11, lr, r1, r12
-    umlal r11, lr, r0, r10
-    mov.w r12, #0
-    str.w r11, [sp, #92]
-    vmov r11, s24
-    umlal lr, r12, r1, r10
-    umlal lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp, #96]
-    vmov lr, s25
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r11, #0
-    str.w r12, [sp, #100]
-    umlal r10, r11, r1, lr
-    str.w r10, [sp, #104]
-    str.w r11, [sp, #108]
+    umull lr, r11, r1, lr
+    umaal lr, r12, r0, r10
+    str.w lr, [sp, #92]
+    vmov lr, s24
+    umaal r12, r11, r1, r10
+    umlal r12, r11, r0, lr
+    str.w r12, [sp, #96]
+    vmov r12, s25
+    umull lr, r10, r1, lr
+    umaal lr, r11, r0, r12
+    str.w lr, [sp, #100]
+    umaal r11, r10, r1, r12
+    str.w r11, [sp, #104]
+    str.w r10, [sp, #108]
     b.w 2f
 1:
     bne.w 2f
@@ -845,250 +863,246 @@ pqlab_trits_push_product:
     sub.w r12, r12, lr
     cmp.w r12, #1
     teq r12, #48
-    vmov r11, s0
-    umull lr, r12, r0, r11
-    mov.w r10, #0
-    str.w lr, [sp]
-    vmov lr, s1
-    umlal r12, r10, r1, r11
-    umlal r12, r10, r0, lr
-    mov.w r9, #0
-    str.w r12, [sp, #4]
-    vmov r12, s2
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    mov.w r8, #0
-    str.w r10, [sp, #8]
-    vmov r10, s3
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
-    mov.w r7, #0
-    str.w r9, [sp, #12]
-    vmov r9, s4
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
-    umlal r8, r7, r1, r10
-    umlal r8, r7, r0, r9
+    vmov lr, s0
+    umull r12, r11, r0, lr
+    str.w r12, [sp]
+    vmov r12, s1
+    umull r10, r9, r1, lr
+    umaal r10, r11, r0, r12
+    str.w r10, [sp, #4]
+    vmov r10, s2
+    umaal r11, r9, r2, lr
+    umlal r11, r9, r1, r12
+    umlal r11, r9, r0, r10
+    str.w r11, [sp, #8]
+    vmov r11, s3
+    umull r8, r7, r3, lr
+    umaal r8, r9, r2, r12
+    umlal r8, r9, r1, r10
+    umlal r8, r9, r0, r11
+    str.w r8, [sp, #12]
+    vmov r8, s4
+    umaal r9, r7, r4, lr
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, r10
+    umlal r9, r7, r1, r11
+    umlal r9, r7, r0, r8
     ldr.w r6, [sp, #24]
-    str.w r8, [sp, #16]
-    vmov r8, s5
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
-    umlal r7, r6, r2, r10
-    umlal r7, r6, r1, r9
-    umlal r7, r6, r0, r8
-    ldr.w r11, [sp, #28]
+    str.w r9, [sp, #16]
+    vmov r9, s5
+    umlal r7, r6, r5, lr
+    umlal r7, r6, r4, r12
+    umlal r7, r6, r3, r10
+    umlal r7, r6, r2, r11
+    umlal r7, r6, r1, r8
+    umlal r7, r6, r0, r9
+    ldr.w lr, [sp, #28]
     str.w r7, [sp, #20]
     vmov r7, s6
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    ldr.w lr, [sp, #32]
+    umlal r6, lr, r5, r12
+    umlal r6, lr, r4, r10
+    umlal r6, lr, r3, r11
+    umlal r6, lr, r2, r8
+    umlal r6, lr, r1, r9
+    umlal r6, lr, r0, r7
+    ldr.w r12, [sp, #32]
     str.w r6, [sp, #24]
     vmov r6, s7
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    ldr.w r12, [sp, #36]
-    str.w r11, [sp, #28]
-    vmov r11, s8
     umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
+    umlal lr, r12, r4, r11
     umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    umlal lr, r12, r0, r11
-    ldr.w r10, [sp, #40]
-    str.w lr, [sp, #32]
-    vmov lr, s9
-    umlal r12, r10, r5, r9
+    umlal lr, r12, r2, r9
+    umlal lr, r12, r1, r7
+    umlal lr, r12, r0, r6
+    ldr.w r10, [sp, #36]
+    str.w lr, [sp, #28]
+    vmov lr, s8
+    umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    umlal r12, r10, r1, r11
+    umlal r12, r10, r3, r9
+    umlal r12, r10, r2, r7
+    umlal r12, r10, r1, r6
     umlal r12, r10, r0, lr
-    ldr.w r9, [sp, #44]
-    str.w r12, [sp, #36]
-    vmov r12, s10
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    ldr.w r8, [sp, #48]
-    str.w r10, [sp, #40]
-    vmov r10, s11
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
+    ldr.w r11, [sp, #40]
+    str.w r12, [sp, #32]
+    vmov r12, s9
+    umlal r10, r11, r5, r8
+    umlal r10, r11, r4, r9
+    umlal r10, r11, r3, r7
+    umlal r10, r11, r2, r6
+    umlal r10, r11, r1, lr
+    umlal r10, r11, r0, r12
+    ldr.w r8, [sp, #44]
+    str.w r10, [sp, #36]
+    vmov r10, s10
+    umlal r11, r8, r5, r9
+    umlal r11, r8, r4, r7
+    umlal r11, r8, r3, r6
+    umlal r11, r8, r2, lr
+    umlal r11, r8, r1, r12
+    umlal r11, r8, r0, r10
+    ldr.w r9, [sp, #48]
+    str.w r11, [sp, #40]
+    vmov r11, s11
+    umlal r8, r9, r5, r7
+    umlal r8, r9, r4, r6
+    umlal r8, r9, r3, lr
+    umlal r8, r9, r2, r12
+    umlal r8, r9, r1, r10
+    umlal r8, r9, r0, r11
     ldr.w r7, [sp, #52]
-    str.w r9, [sp, #44]
-    vmov r9, s12
-    umlal r8, r7, r5, r6
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
-    umlal r8, r7, r1, r10
-    umlal r8, r7, r0, r9
+    str.w r8, [sp, #44]
+    vmov r8, s12
+    umlal r9, r7, r5, r6
+    umlal r9, r7, r4, lr
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, r10
+    umlal r9, r7, r1, r11
+    umlal r9, r7, r0, r8
     ldr.w r6, [sp, #56]
-    str.w r8, [sp, #48]
-    vmov r8, s13
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
-    umlal r7, r6, r2, r10
-    umlal r7, r6, r1, r9
-    umlal r7, r6, r0, r8
-    ldr.w r11, [sp, #60]
+    str.w r9, [sp, #48]
+    vmov r9, s13
+    umlal r7, r6, r5, lr
+    umlal r7, r6, r4, r12
+    umlal r7, r6, r3, r10
+    umlal r7, r6, r2, r11
+    umlal r7, r6, r1, r8
+    umlal r7, r6, r0, r9
+    ldr.w lr, [sp, #60]
     str.w r7, [sp, #52]
     vmov r7, s14
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    ldr.w lr, [sp, #64]
+    umlal r6, lr, r5, r12
+    umlal r6, lr, r4, r10
+    umlal r6, lr, r3, r11
+    umlal r6, lr, r2, r8
+    umlal r6, lr, r1, r9
+    umlal r6, lr, r0, r7
+    ldr.w r12, [sp, #64]
     str.w r6, [sp, #56]
     vmov r6, s15
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    ldr.w r12, [sp, #68]
-    str.w r11, [sp, #60]
-    vmov r11, s16
     umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
+    umlal lr, r12, r4, r11
     umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    umlal lr, r12, r0, r11
-    ldr.w r10, [sp, #72]
-    str.w lr, [sp, #64]
-    vmov lr, s17
-    umlal r12, r10, r5, r9
+    umlal lr, r12, r2, r9
+    umlal lr, r12, r1, r7
+    umlal lr, r12, r0, r6
+    ldr.w r10, [sp, #68]
+    str.w lr, [sp, #60]
+    vmov lr, s16
+    umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    umlal r12, r10, r1, r11
+    umlal r12, r10, r3, r9
+    umlal r12, r10, r2, r7
+    umlal r12, r10, r1, r6
     umlal r12, r10, r0, lr
-    ldr.w r9, [sp, #76]
-    str.w r12, [sp, #68]
-    vmov r12, s18
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    umlal r10, r9, r0, r12
-    ldr.w r8, [sp, #80]
-    str.w r10, [sp, #72]
-    vmov r10, s19
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
-    umlal r9, r8, r1, r12
-    umlal r9, r8, r0, r10
+    ldr.w r11, [sp, #72]
+    str.w r12, [sp, #64]
+    vmov r12, s17
+    umlal r10, r11, r5, r8
+    umlal r10, r11, r4, r9
+    umlal r10, r11, r3, r7
+    umlal r10, r11, r2, r6
+    umlal r10, r11, r1, lr
+    umlal r10, r11, r0, r12
+    ldr.w r8, [sp, #76]
+    str.w r10, [sp, #68]
+    vmov r10, s18
+    umlal r11, r8, r5, r9
+    umlal r11, r8, r4, r7
+    umlal r11, r8, r3, r6
+    umlal r11, r8, r2, lr
+    umlal r11, r8, r1, r12
+    umlal r11, r8, r0, r10
+    ldr.w r9, [sp, #80]
+    str.w r11, [sp, #72]
+    vmov r11, s19
+    umlal r8, r9, r5, r7
+    umlal r8, r9, r4, r6
+    umlal r8, r9, r3, lr
+    umlal r8, r9, r2, r12
+    umlal r8, r9, r1, r10
+    umlal r8, r9, r0, r11
     ldr.w r7, [sp, #84]
-    str.w r9, [sp, #76]
-    vmov r9, s20
-    umlal r8, r7, r5, r6
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
-    umlal r8, r7, r2, r12
-    umlal r8, r7, r1, r10
-    umlal r8, r7, r0, r9
+    str.w r8, [sp, #76]
+    vmov r8, s20
+    umlal r9, r7, r5, r6
+    umlal r9, r7, r4, lr
+    umlal r9, r7, r3, r12
+    umlal r9, r7, r2, r10
+    umlal r9, r7, r1, r11
+    umlal r9, r7, r0, r8
     ldr.w r6, [sp, #88]
-    str.w r8, [sp, #80]
-    vmov r8, s21
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    umlal r7, r6, r3, r12
-    umlal r7, r6, r2, r10
-    umlal r7, r6, r1, r9
-    umlal r7, r6, r0, r8
-    ldr.w r11, [sp, #92]
+    str.w r9, [sp, #80]
+    vmov r9, s21
+    umlal r7, r6, r5, lr
+    umlal r7, r6, r4, r12
+    umlal r7, r6, r3, r10
+    umlal r7, r6, r2, r11
+    umlal r7, r6, r1, r8
+    umlal r7, r6, r0, r9
+    ldr.w lr, [sp, #92]
     str.w r7, [sp, #84]
     vmov r7, s22
-    umlal r6, r11, r5, lr
-    umlal r6, r11, r4, r12
-    umlal r6, r11, r3, r10
-    umlal r6, r11, r2, r9
-    umlal r6, r11, r1, r8
-    umlal r6, r11, r0, r7
-    ldr.w lr, [sp, #96]
+    umlal r6, lr, r5, r12
+    umlal r6, lr, r4, r10
+    umlal r6, lr, r3, r11
+    umlal r6, lr, r2, r8
+    umlal r6, lr, r1, r9
+    umlal r6, lr, r0, r7
+    ldr.w r12, [sp, #96]
     str.w r6, [sp, #88]
     vmov r6, s23
-    umlal r11, lr, r5, r12
-    umlal r11, lr, r4, r10
-    umlal r11, lr, r3, r9
-    umlal r11, lr, r2, r8
-    umlal r11, lr, r1, r7
-    umlal r11, lr, r0, r6
-    ldr.w r12, [sp, #100]
-    str.w r11, [sp, #92]
-    vmov r11, s24
     umlal lr, r12, r5, r10
-    umlal lr, r12, r4, r9
+    umlal lr, r12, r4, r11
     umlal lr, r12, r3, r8
-    umlal lr, r12, r2, r7
-    umlal lr, r12, r1, r6
-    umlal lr, r12, r0, r11
-    ldr.w r10, [sp, #104]
-    str.w lr, [sp, #96]
-    vmov lr, s25
-    umlal r12, r10, r5, r9
+    umlal lr, r12, r2, r9
+    umlal lr, r12, r1, r7
+    umlal lr, r12, r0, r6
+    ldr.w r10, [sp, #100]
+    str.w lr, [sp, #92]
+    vmov lr, s24
+    umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
-    umlal r12, r10, r3, r7
-    umlal r12, r10, r2, r6
-    umlal r12, r10, r1, r11
+    umlal r12, r10, r3, r9
+    umlal r12, r10, r2, r7
+    umlal r12, r10, r1, r6
     umlal r12, r10, r0, lr
-    ldr.w r9, [sp, #108]
-    str.w r12, [sp, #100]
-    umlal r10, r9, r5, r8
-    umlal r10, r9, r4, r7
-    umlal r10, r9, r3, r6
-    umlal r10, r9, r2, r11
-    umlal r10, r9, r1, lr
-    ldr.w r8, [sp, #112]
-    str.w r10, [sp, #104]
-    umlal r9, r8, r5, r7
-    umlal r9, r8, r4, r6
-    umlal r9, r8, r3, r11
-    umlal r9, r8, r2, lr
+    ldr.w r11, [sp, #104]
+    str.w r12, [sp, #96]
+    vmov r12, s25
+    umlal r10, r11, r5, r8
+    umlal r10, r11, r4, r9
+    umlal r10, r11, r3, r7
+    umlal r10, r11, r2, r6
+    umlal r10, r11, r1, lr
+    umlal r10, r11, r0, r12
+    ldr.w r8, [sp, #108]
+    str.w r10, [sp, #100]
+    umlal r11, r8, r5, r9
+    umlal r11, r8, r4, r7
+    umlal r11, r8, r3, r6
+    umlal r11, r8, r2, lr
+    umlal r11, r8, r1, r12
+    ldr.w r9, [sp, #112]
+    str.w r11, [sp, #104]
+    umlal r8, r9, r5, r7
+    umlal r8, r9, r4, r6
+    umlal r8, r9, r3, lr
+    umlal r8, r9, r2, r12
     ldr.w r7, [sp, #116]
-    str.w r9, [sp, #108]
-    umlal r8, r7, r5, r6
-    umlal r8, r7, r4, r11
-    umlal r8, r7, r3, lr
+    str.w r8, [sp, #108]
+    umlal r9, r7, r5, r6
+    umlal r9, r7, r4, lr
+    umlal r9, r7, r3, r12
     ldr.w r6, [sp, #120]
-    str.w r8, [sp, #112]
-    umlal r7, r6, r5, r11
-    umlal r7, r6, r4, lr
-    ldr.w r11, [sp, #124]
+    str.w r9, [sp, #112]
+    umlal r7, r6, r5, lr
+    umlal r7, r6, r4, r12
+    ldr.w lr, [sp, #124]
     str.w r7, [sp, #116]
-    umlal r6, r11, r5, lr
+    umlal r6, lr, r5, r12
     str.w r6, [sp, #120]
-    str.w r11, [sp, #124]
+    str.w lr, [sp, #124]
     bcs.w 1b
     vmov lr, s28
     bx lr
@@ -1166,7 +1180,7 @@ pqlab_trits_multiply_m4:
     mov.w r8, #15
     mov.w r9, #117901063
     mov.w r10, #3
-    mov.w r11, #50529027
+    mov.w r11, #33686018
     mov.w r12, #16843009
     mov.w lr, #0
     mov.w r2, sp
@@ -1180,28 +1194,27 @@ pqlab_trits_multiply_m4:
     bne.w 2f
     /* Coefficient n - 1 does not wrap, so take from the first what the loop adds. */
     ldr.w r5, [r2]
-    uadd8 r5, r5, r4
-    sel r6, r12, lr
-    add.w r5, r5, r6
+    uadd8 r5, r4, r5
+    sel r4, r12, lr
+    add.w r5, r5, r4
     str.w r5, [r2]
 1:
     ldr.w r4, [r3, #-1]
     ldr.w r5, [r2], #4
     ldr.w r6, [r3], #4
-    uadd8 r5, r5, r6
-    sel r6, r12, lr
-    add.w r5, r5, r6
-    uadd8 r5, r5, r4
+    uadd8 r6, r5, r6
+    sel r5, r12, lr
+    add.w r6, r6, r5
+    uadd8 r5, r6, r4
     sel r6, r12, lr
     add.w r5, r5, r6
     and.w r6, r7, r5, lsr #4
     mls r5, r6, r8, r5
     and.w r6, r9, r5, lsr #2
     mls r5, r6, r10, r5
-    and.w r6, r9, r5, lsr #2
-    mls r5, r6, r10, r5
-    usub8 r6, r12, r5
-    sel r6, lr, r11
+    mla r6, r5, r10, r11
+    and.w r6, r9, r6, lsr #3
+    mul r6, r6, r10
     usub8 r5, r5, r6
     cmp.w r0, r1
     str.w r5, [r0], #4
@@ -1212,20 +1225,19 @@ pqlab_trits_multiply_m4:
 1:
     ldr.w r5, [r2], #4
     ldr.w r6, [r3], #4
-    uadd8 r5, r5, r6
-    sel r6, r12, lr
-    add.w r5, r5, r6
-    uadd8 r5, r5, r4
+    uadd8 r6, r5, r6
+    sel r5, r12, lr
+    add.w r6, r6, r5
+    uadd8 r5, r6, r4
     sel r6, r12, lr
     add.w r5, r5, r6
     and.w r6, r7, r5, lsr #4
     mls r5, r6, r8, r5
     and.w r6, r9, r5, lsr #2
     mls r5, r6, r10, r5
-    and.w r6, r9, r5, lsr #2
-    mls r5, r6, r10, r5
-    usub8 r6, r12, r5
-    sel r6, lr, r11
+    mla r6, r5, r10, r11
+    and.w r6, r9, r6, lsr #3
+    mul r6, r6, r10
     usub8 r5, r5, r6
     cmp.w r0, r1
     str.w r5, [r0], #4

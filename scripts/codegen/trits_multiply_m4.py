@@ -6,6 +6,8 @@ The leaves need their sums at sp, so every product is pushed on the stack, and t
 its arguments and return addresses in a list of its own, which PATH points into.
 """
 
+from collections.abc import Callable
+
 from codegen.asm import Assembly, at
 from codegen.trits_schoolbook_m4 import REGISTERS, add_nibbles, register_list, schoolbook
 
@@ -24,22 +26,25 @@ def lift_negative(asm: Assembly, word: str, spare: str, threes: str) -> None:
     asm("sel", word, spare, word)
 
 
-def add_mod255(asm: Assembly, total: str, term: str, spare: str) -> None:
-    """Takes ONES in r12 and zero in lr."""
-    asm("uadd8", total, total, term)
-    asm("sel", spare, "r12", "lr")
-    asm("add", total, total, spare)
+def add_mod255(asm: Assembly, out: str, left: str, right: str) -> None:
+    """Takes ONES in r12 and zero in lr. Spoils `left`, which is not `out`."""
+    asm("uadd8", out, left, right)
+    asm("sel", left, "r12", "lr")
+    asm("add", out, out, left)
 
 
-def push_differences(asm: Assembly) -> None:
-    """Pushes b1 - b0, then a0 - a1, for a at r0, b at r1 and halves of r2 bytes."""
-    asm("mov", "r4", "sp")
-    asm("sub", "r3", "r4", "r2")
-    asm("sub", "sp", "sp", "r2", "lsl #1")
-    asm("add", "r0", "r0", "r2")
-    asm("add", "r1", "r1", "r2")
-    asm("mov", "lr", 3 * ONES)
-    asm.label("1")
+def sweep(asm: Assembly, two_words: Callable[[Assembly], None], pointer: str) -> None:
+    """Repeats a step over r2 bytes, until `pointer` has come down to sp. A turn has two steps."""
+    asm("tst", "r2", 8)
+    asm("bne", "2f")
+    for label in "12":
+        asm.label(label)
+        two_words(asm)
+    asm("cmp", "sp", pointer)
+    asm("bne", "1b")
+
+
+def subtract_two_words(asm: Assembly) -> None:
     groups = (REGISTERS[5:9], REGISTERS[9:13])
     for a0, a1, b0, b1 in groups:
         asm("ldr", a0, "[r0, #-4]!")
@@ -51,8 +56,36 @@ def push_differences(asm: Assembly) -> None:
             asm("usub8", left, left, right)
             lift_negative(asm, left, right, "lr")
             asm("str", left, f"[{pointer}, #-4]!")
-    asm("cmp", "sp", "r3")
-    asm("bne", "1b")
+
+
+def push_differences(asm: Assembly) -> None:
+    """Pushes b1 - b0, then a0 - a1, for a at r0, b at r1 and halves of r2 bytes."""
+    asm("mov", "r4", "sp")
+    asm("sub", "r3", "r4", "r2")
+    asm("sub", "sp", "sp", "r2", "lsl #1")
+    asm("add", "r0", "r0", "r2")
+    asm("add", "r1", "r1", "r2")
+    asm("mov", "lr", 3 * ONES)
+    sweep(asm, subtract_two_words, "r3")
+
+
+def join_two_words(asm: Assembly) -> None:
+    """The last store of the first word waits for the loads of the second, which makes it free."""
+    cross0, cross1, low0, low1, high0, high1, spare = REGISTERS[5:12]
+    for second in (False, True):
+        for register, pointer in ((cross0, "r0"), (low1, "r1"), (high0, "r3")):
+            asm("ldr", register, f"[{pointer}, #-4]!")
+        for register, place in ((cross1, "[r0, r2]"), (low0, "[r1, r4]"), (high1, "[r3, r2]")):
+            asm("ldr", register, place)
+        if second:
+            asm("str", spare, at("r3", 4))
+        add_mod255(asm, low1, high0, low1)
+        add_mod255(asm, low0, cross0, low0)
+        add_mod255(asm, cross0, low0, low1)
+        asm("str", cross0, at("r1"))
+        add_mod255(asm, high1, cross1, high1)
+        add_mod255(asm, spare, high1, low1)
+    asm("str", spare, at("r3"))
 
 
 def join(asm: Assembly) -> None:
@@ -60,7 +93,6 @@ def join(asm: Assembly) -> None:
 
     Adds all three to the middle of the last two. Half a product has r2 bytes.
     """
-    cross0, cross1, low0, low1, high0, high1, spare = REGISTERS[5:12]
     asm("add", "r0", "sp", "r2")
     asm("add", "r1", "r0", "r2")
     asm("add", "r1", "r1", "r2", "lsl #2")
@@ -68,19 +100,7 @@ def join(asm: Assembly) -> None:
     asm("rsb", "r4", "r2", 0)
     asm("mov", "r12", ONES)
     asm("mov", "lr", 0)
-    asm.label("1")
-    for _ in range(2):
-        for register, pointer in ((cross0, "r0"), (low1, "r1"), (high0, "r3")):
-            asm("ldr", register, f"[{pointer}, #-4]!")
-        for register, place in ((cross1, "[r0, r2]"), (low0, "[r1, r4]"), (high1, "[r3, r2]")):
-            asm("ldr", register, place)
-        add_mod255(asm, low1, high0, spare)
-        for total, outer, pointer in ((cross0, low0, "r1"), (cross1, high1, "r3")):
-            add_mod255(asm, total, outer, spare)
-            add_mod255(asm, total, low1, spare)
-            asm("str", total, at(pointer))
-    asm("cmp", "sp", "r0")
-    asm("bne", "1b")
+    sweep(asm, join_two_words, "r0")
 
 
 def recall_step(asm: Assembly) -> None:
@@ -133,14 +153,14 @@ def push_digits(asm: Assembly, trits: str) -> None:
 
 
 def to_trits(asm: Assembly, word: str, spare: str) -> None:
-    """From any bytes, by way of 30, 9 and 4 as their bounds."""
-    low_nibbles, fifteen, sevens, three, threes = REGISTERS[7:12]
+    """Brings any bytes down to 30, then to 9, where (3 x + 2) / 8 is the nearest third of x."""
+    low_nibbles, fifteen, sevens, three, twos = REGISTERS[7:12]
     add_nibbles(asm, word, spare, low_nibbles, fifteen)
-    for _ in range(2):
-        asm("and", spare, sevens, word, "lsr #2")
-        asm("mls", word, spare, three, word)
-    asm("usub8", spare, "r12", word)
-    asm("sel", spare, "lr", threes)
+    asm("and", spare, sevens, word, "lsr #2")
+    asm("mls", word, spare, three, word)
+    asm("mla", spare, word, three, twos)
+    asm("and", spare, sevens, spare, "lsr #3")
+    asm("mul", spare, spare, three)
     asm("usub8", word, word, spare)
 
 
@@ -151,8 +171,8 @@ def fold_words(asm: Assembly, *, prime: bool) -> None:
         asm("ldr", "r4", at("r3", -1))
     asm("ldr", "r5", "[r2], #4")
     asm("ldr", "r6", "[r3], #4")
-    add_mod255(asm, "r5", "r6", "r6")
-    add_mod255(asm, "r5", "r4", "r6")
+    add_mod255(asm, "r6", "r5", "r6")
+    add_mod255(asm, "r5", "r6", "r4")
     to_trits(asm, "r5", "r6")
     asm("cmp", "r0", "r1")
     asm("str", "r5", "[r0], #4")
@@ -168,7 +188,7 @@ def fold(asm: Assembly) -> None:
     asm("vmov", "r0", OUT)
     asm("vmov", "r3", DEGREE)
     for register, value in zip(
-        REGISTERS[7:], (15 * ONES, 15, 7 * ONES, 3, 3 * ONES, ONES, 0), strict=True
+        REGISTERS[7:], (15 * ONES, 15, 7 * ONES, 3, 2 * ONES, ONES, 0), strict=True
     ):
         asm("mov", register, value)
     asm("mov", "r2", "sp")
@@ -182,7 +202,7 @@ def fold(asm: Assembly) -> None:
     asm("bne", "2f")
     asm.comment("Coefficient n - 1 does not wrap, so take from the first what the loop adds.")
     asm("ldr", "r5", at("r2"))
-    add_mod255(asm, "r5", "r4", "r6")
+    add_mod255(asm, "r5", "r4", "r5")
     asm("str", "r5", at("r2"))
     fold_words(asm, prime=True)
     asm("b", "3f")

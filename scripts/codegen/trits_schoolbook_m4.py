@@ -27,29 +27,44 @@ def add_nibbles(asm: Assembly, word: str, spare: str, low_nibbles: str, fifteen:
 def row(asm: Assembly, words: int, width: int, fresh: int) -> None:
     """Adds the first `width` registers times the FPU's words to the sums at sp.
 
-    The first `fresh` sums start from zero. Each store follows a load, which makes it free.
+    The first `fresh` sums start from zero, and take no instruction for it: a column that UMULL
+    begins leaves two high halves, and the next one takes both in with UMAAL. Elsewhere each store
+    follows a load, which makes it free.
     """
     free = list(REGISTERS[width:])
-    low, high = free.pop(), free.pop()
     window: dict[int, str] = {}
+    carried: list[str] = []
     columns = words + width - 1
     for column in range(columns):
         if column < words:
             window[column] = free.pop()
             asm("vmov", window[column], f"s{column}")
-        for index, register in window.items():
-            asm("umlal" if column else "umull", low, high, REGISTERS[column - index], register)
+        terms = [(REGISTERS[column - index], register) for index, register in window.items()]
         if column >= width - 1:
-            free.append(window.pop(column - width + 1))
-        following = free.pop()
-        if column + 2 < min(fresh, columns + 1):
-            asm("mov", following, 0)
-        elif column + 1 < columns:
-            asm("ldr", following, at("sp", 4 * (column + 2)))
+            free.append(window.pop(column - width + 1))  # only the first term still reads it
+        if column + 1 >= fresh:
+            low, *carried = carried
+        elif len(carried) == 2:
+            asm("umaal", *carried, *terms.pop(0))
+            low, *carried = carried
+        else:
+            low, high = free.pop(), free.pop()
+            asm("umull", low, high, *terms.pop(0))
+            if carried and terms:
+                asm("umaal", low, *carried, *terms.pop(0))
+            elif carried:
+                asm("add", low, low, carried.pop())
+            carried.append(high)
+        for term in terms:
+            asm("umlal", low, carried[0], *term)
+        if fresh <= column + 2 <= columns:
+            (high,) = carried
+            carried = [high, free.pop()]
+            asm("ldr", carried[1], at("sp", 4 * (column + 2)))
         asm("str", low, at("sp", 4 * column))
         free.append(low)
-        low, high = high, following
-    asm("str", low, at("sp", 4 * columns))
+    (top,) = carried
+    asm("str", top, at("sp", 4 * columns))
 
 
 def reduce_middle(asm: Assembly, words: int) -> None:
