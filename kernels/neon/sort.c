@@ -9,6 +9,7 @@
 #include <arm_neon.h>
 
 #include "kernels/bits.h"
+#include "kernels/ct.h"
 
 enum { QUARTET = 16, RUN = 32, HALF_LENGTH = PQLAB_SORT_LENGTH / 2, FARTHEST = 512 };
 
@@ -80,7 +81,8 @@ static void collect(int32_t *words, hands *dealt, size_t half) {
     __asm__ volatile("" : : "r"(dealt) : "memory"); /* keeps the zeros */
 }
 
-void pqlab_sort_neon(int32_t words[PQLAB_SORT_LENGTH], size_t count) {
+/* Not inlined, so that what it spills lies below the hands, where the stack is wiped. */
+static __attribute__((noinline)) void sort(int32_t *words, size_t count, hands *dealt) {
     size_t half = (count + RUN + RUN - 1) / 2 / RUN * RUN;
     for (size_t i = count; i < 2 * half; i++) {
         words[i] = INT32_MAX;
@@ -91,16 +93,21 @@ void pqlab_sort_neon(int32_t words[PQLAB_SORT_LENGTH], size_t count) {
             pqlab_neon_sort_meet(words + stride, words, 2 * half, FARTHEST, 2 * stride, stride);
         }
     }
-    hands dealt;
     for (size_t i = 0; i < RUN; i += 4) {
-        vst1q_s32(dealt.even + half + i, vdupq_n_s32(INT32_MAX));
+        vst1q_s32(dealt->even + half + i, vdupq_n_s32(INT32_MAX));
     }
-    merge_dealt(&dealt, words, half, 16);
-    merge_dealt(&dealt, words, half, 8);
-    merge_dealt(&dealt, words, half, 4);
-    merge_dealt(&dealt, words, half, 2);
-    merge_dealt(&dealt, words, half, 1);
-    collect(words, &dealt, half);
+    merge_dealt(dealt, words, half, 16);
+    merge_dealt(dealt, words, half, 8);
+    merge_dealt(dealt, words, half, 4);
+    merge_dealt(dealt, words, half, 2);
+    merge_dealt(dealt, words, half, 1);
+    collect(words, dealt, half);
+}
+
+void pqlab_sort_neon(int32_t words[PQLAB_SORT_LENGTH], size_t count) {
+    hands dealt;
+    sort(words, count, &dealt);
+    pqlab_wipe_stack();
 }
 
 #endif
