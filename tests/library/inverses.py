@@ -1,5 +1,7 @@
 """Inputs for kernels/sort.h and kernels/invert.h, and checks of inverses by multiplication."""
 
+from functools import cache
+
 import numpy as np
 
 SORT_LENGTH, LENGTH, FIELD_LENGTH = 832, 864, 768
@@ -62,6 +64,7 @@ def small_polynomials(rng, n):
     ]
 
 
+@cache
 def factor_mod3():
     """The factor of degree 19 of x^761 - x - 1, which it shares with x^(3^19) - x."""
     power = np.array([0, 1])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from library import inverses
-from library.inverses import CYCLIC, FIELD_LENGTH, LENGTH, PRIME
+from library.inverses import FIELD_LENGTH, LENGTH, PRIME
 
 SLOW = partial(pytest.param, marks=pytest.mark.slow)
 
@@ -32,7 +32,7 @@ class Inverter:
         assert self.target.suffix != "_m4" or self.target.cycles < m4_cycles
 
 
-@pytest.mark.parametrize("n", CYCLIC)
+@pytest.mark.parametrize("n", [677, SLOW(701), 821])
 def test_mod2(any_target, rng, n):
     invert = Inverter(any_target, 2)
     for a in inverses.inputs_mod2(rng, n):
