@@ -11,19 +11,18 @@ static inline uint32_t rotate(uint32_t word, uint32_t bits) {
     return word >> bits | word << (-bits & 31);
 }
 
-/* The rotation brings the new F to the top half, as it has in `pivots`. The factor c of the
- * reduction scales all of G, which changes nothing in the result. */
+/* The factor c of the reduction scales all of G, which changes nothing in the result. */
 static void step(uint32_t *at, const uint32_t *end, uint32_t pivots, uint32_t rotation) {
     uint32_t q = pqlab_ct_barrier(Q); /* one multiplication, not a chain of shifts */
-    uint32_t of_word = pqlab_ct_barrier(invert_twist(pivots >> 16));
-    uint32_t of_top = pqlab_ct_barrier(invert_twist(Q - (pivots & 0xffff)) - (of_word << 16));
+    uint32_t of_word = pqlab_ct_barrier(invert_twist(Q - (pivots >> 16)));
+    uint32_t of_top = pqlab_ct_barrier(invert_twist(pivots & 0xffff) - (of_word << 16));
     for (uint32_t below = 0; at != end; at += GROUP) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < GROUP; i++) {
             uint32_t word = rotate(at[i], rotation);
             uint32_t g = (((of_word * word + of_top * (word >> 16)) >> 16) + 1) * q;
-            at[i] = (g & 0xffff0000) | below;
-            below = word >> 16;
+            at[i] = (g & 0xffff0000) | (below & 0xffff);
+            below = word;
         }
     }
 }
@@ -39,7 +38,7 @@ INVERT_FRAME void invert(int16_t *out, const int8_t *small, uint32_t *state) {
     state[DEGREE + 1] |= Q - 1;
     uint32_t minus_delta = 0;
     for (size_t pivot = 1; pivot <= 2 * (size_t)DEGREE; pivot++) {
-        uint32_t rotation = 16 & ~invert_decide(&minus_delta, pqlab_ct_nonzero(state[pivot] >> 16));
+        uint32_t rotation = 16 & invert_decide(&minus_delta, pqlab_ct_nonzero(state[pivot] >> 16));
         uint32_t pivots = rotate(state[pivot], rotation);
         invert_span span = invert_span_of(DEGREE, pivot - 1, 1, GROUP);
         step(state, state + GROUP * span.gap, pivots, rotation);
