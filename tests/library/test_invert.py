@@ -32,7 +32,7 @@ class Inverter:
         assert self.target.suffix != "_m4" or self.target.cycles < m4_cycles
 
 
-@pytest.mark.parametrize("n", [677, SLOW(701), 821])
+@pytest.mark.parametrize("n", [SLOW(677), SLOW(701), 821])
 def test_mod2(any_target, rng, n):
     invert = Inverter(any_target, 2)
     for a in inverses.inputs_mod2(rng, n):
@@ -42,7 +42,7 @@ def test_mod2(any_target, rng, n):
     invert.assert_nothing_shows(0.73 * n**2)
 
 
-@pytest.mark.parametrize("n", [SLOW(677), SLOW(701), 821, PRIME])
+@pytest.mark.parametrize("n", [SLOW(677), SLOW(701), SLOW(821), PRIME])
 def test_mod3(any_target, rng, n):
     invert, masks = Inverter(any_target, 3), set()
     for a in inverses.inputs_mod3(rng, n):
