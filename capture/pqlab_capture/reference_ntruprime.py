@@ -146,7 +146,8 @@ class NtruPrime(abc.ABC):
 
     def _short(self, coins: bytes) -> Numbers:
         words = from_bits(coins, P, 32)
-        return np.sort(np.where(np.arange(P) < self.weight, words & ~1, words & ~2 | 1)) % 4 - 1
+        words = np.where(np.arange(P) < self.weight, words & ~1, words & ~2 | 1)
+        return np.asarray(np.sort(words) % 4 - 1)
 
     def _hide(self, public_key: bytes, key_hash: bytes, message: bytes) -> bytes:
         return self._encrypt(public_key, message) + _hash(2, self._tag(message) + key_hash)

@@ -12,5 +12,7 @@
 #define pqlab_q4591_decode_choice PQLAB_USE(pqlab_q4591_decode_m4)
 #define pqlab_q4591_encode_rounded_choice PQLAB_USE(pqlab_q4591_encode_rounded_m4)
 #define pqlab_q4591_decode_rounded_choice PQLAB_USE(pqlab_q4591_decode_rounded_m4)
+#define pqlab_sha512_compress_choice PQLAB_USE(pqlab_sha512_compress_m4)
+#define pqlab_aes256_stream_choice PQLAB_USE(pqlab_aes256_stream_m4)
 
 #endif

@@ -62,6 +62,7 @@
 #define pqlab_cyclic677_multiply_choice PQLAB_USE(pqlab_cyclic677_multiply_neon)
 #define pqlab_cyclic701_multiply_choice PQLAB_USE(pqlab_cyclic701_multiply_neon)
 #define pqlab_cyclic821_multiply_choice PQLAB_USE(pqlab_cyclic821_multiply_neon)
+#define pqlab_q4591_multiply_choice PQLAB_USE(pqlab_q4591_good_rader_bruun_neon)
 #define pqlab_trits_pack5_choice PQLAB_USE(pqlab_trits_pack5_neon)
 #define pqlab_trits_unpack5_choice PQLAB_USE(pqlab_trits_unpack5_neon)
 #define pqlab_trits_pack4_choice PQLAB_USE(pqlab_trits_pack4_neon)
@@ -74,5 +75,6 @@
 #define pqlab_q4591_decode_choice PQLAB_USE(pqlab_q4591_decode_neon)
 #define pqlab_q4591_encode_rounded_choice PQLAB_USE(pqlab_q4591_encode_rounded_neon)
 #define pqlab_q4591_decode_rounded_choice PQLAB_USE(pqlab_q4591_decode_rounded_neon)
+#define pqlab_aes256_stream_choice PQLAB_USE(pqlab_aes256_stream_neon)
 
 #endif

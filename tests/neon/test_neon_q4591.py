@@ -19,7 +19,7 @@ PAPER = {
     "pqlab_q4591_good_schoenhage_bruun_neon": 48792,
     "pqlab_q4591_good_rader_bruun_neon": 40476,
 }
-"""The instructions of the same whole product in the paper's code (docs/neon.md)."""
+"""The instructions of the same whole product in the paper's code (docs/ntru.md)."""
 
 each_multiplier = pytest.mark.parametrize("name", PAPER)
 
