@@ -121,7 +121,7 @@ uint32_t pqlab_ntru_pke_decrypt(const pqlab_ntru_parameters *set, pqlab_ntru_wor
     pqlab_ntru_multiply(set, product, c, factor);
     pqlab_ntru_narrow(set, m, product);
     unpack_key_part(set, r, secret_key, 1);
-    pqlab_ntru_multiply_mod3(set, m, r, &work->polys[1]);
+    pqlab_ntru_multiply_mod3(set, m, r);
 
     pqlab_ntru_lift(set, factor, m, r);
     pqlab_ntru_add(c, factor, -1);
@@ -142,7 +142,7 @@ uint32_t pqlab_ntru_pke_key_is_malformed(const pqlab_ntru_parameters *set,
     pqlab_ntru_trits *product = &work->pair[0];
     unpack_key_part(set, product, secret_key, 0);
     unpack_key_part(set, &work->pair[1], secret_key, 1);
-    pqlab_ntru_multiply_mod3(set, product, &work->pair[1], work->polys);
+    pqlab_ntru_multiply_mod3(set, product, &work->pair[1]);
     product->at[0]--;
     uint8_t error = 0;
     for (size_t i = 0; i < PQLAB_TRITS_LENGTH; i++) {

@@ -6,6 +6,7 @@
 #include "kernels/ct.h"
 #include "kernels/cyclic_pack.h"
 #include "kernels/invert.h"
+#include "kernels/trits_multiply.h"
 
 enum { LENGTH = PQLAB_CYCLIC_LENGTH };
 _Static_assert((int)PQLAB_TRITS_LENGTH == LENGTH, "trits widen entry for entry");
@@ -50,30 +51,21 @@ void pqlab_ntru_reduce_by_phi(const pqlab_ntru_parameters *set, pqlab_ntru_poly 
     pqlab_wipe(poly->at + set->n, (LENGTH - set->n) * sizeof top);
 }
 
-static void centre(const pqlab_ntru_parameters *set, pqlab_ntru_poly *poly) {
+void pqlab_ntru_narrow(const pqlab_ntru_parameters *set, pqlab_ntru_trits *out,
+                       pqlab_ntru_poly *poly) {
     const unsigned spare = 32 - set->q_bits;
 #pragma GCC unroll 4
     for (size_t i = 0; i < LENGTH; i++) {
         poly->at[i] = (uint16_t)((int32_t)((uint32_t)poly->at[i] << spare) >> spare);
     }
-}
-
-void pqlab_ntru_narrow(const pqlab_ntru_parameters *set, pqlab_ntru_trits *out,
-                       pqlab_ntru_poly *poly) {
-    centre(set, poly);
     pqlab_trits_reduce(out->at, (const int16_t *)poly->at, set->n);
 }
 
-/* A product of trits stays within n, which is below q / 2: the product mod q is the exact one. */
 void pqlab_ntru_multiply_mod3(const pqlab_ntru_parameters *set, pqlab_ntru_trits *product,
-                              const pqlab_ntru_trits *factor, pqlab_ntru_poly scratch[3]) {
-    pqlab_ntru_poly *exact = &scratch[2];
-    pqlab_ntru_widen(&scratch[0], product);
-    pqlab_ntru_widen(&scratch[1], factor);
-    pqlab_ntru_multiply(set, exact, &scratch[0], &scratch[1]);
-    centre(set, exact);
-    pqlab_ntru_reduce_by_phi(set, exact);
-    pqlab_trits_reduce(product->at, (const int16_t *)exact->at, set->n);
+                              const pqlab_ntru_trits *factor) {
+    PQLAB_STAGE(MULTIPLY);
+    pqlab_trits_multiply(product->at, product->at, factor->at, set->n);
+    PQLAB_STAGE(CONVERT);
 }
 
 /* For HRSS, where n is 2 mod 3. Adding in(1) Phi makes the coefficients sum to 0 mod 3, and then

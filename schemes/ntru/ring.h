@@ -26,7 +26,7 @@ void pqlab_ntru_narrow(const pqlab_ntru_parameters *set, pqlab_ntru_trits *out,
 
 /* Multiplies `product` by `factor` mod (3, Phi). */
 void pqlab_ntru_multiply_mod3(const pqlab_ntru_parameters *set, pqlab_ntru_trits *product,
-                              const pqlab_ntru_trits *factor, pqlab_ntru_poly scratch[3]);
+                              const pqlab_ntru_trits *factor);
 
 /* The specification's Lift. */
 void pqlab_ntru_lift(const pqlab_ntru_parameters *set, pqlab_ntru_poly *out,

@@ -4,6 +4,7 @@
 #include "kernels/ct.h"
 #include "kernels/invert.h"
 #include "kernels/public.h"
+#include "kernels/trits_multiply.h"
 #include "schemes/kem_family.h"
 #include "schemes/ntruprime/core.h"
 
@@ -22,7 +23,7 @@ enum {
 typedef struct {
     pqlab_prime_small small;
     union {
-        pqlab_prime_small g;               /* in key generation */
+        pqlab_prime_small g;               /* or in decapsulation, its inverse */
         uint8_t encoded[CIPHERTEXT_BYTES]; /* the input, and then the second ciphertext */
     };
     union {
@@ -112,13 +113,14 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
 
 /* 3 x, centred mod q, then mod 3. Centring adds k q for k in -1..1, and q is 1 mod 3: so it is k.
  */
-static void triple_mod3(pqlab_prime_poly *poly) {
+static void triple_mod3(pqlab_prime_small *restrict out, const pqlab_prime_poly *restrict in) {
     enum { LARGEST = PQLAB_Q4591_HALF / 3 };
 #pragma GCC unroll 4
     for (size_t i = 0; i < PQLAB_Q4591_LENGTH; i++) {
-        const int32_t x = poly->at[i];
-        poly->at[i] = (int16_t)(((LARGEST - x) >> 31) - ((LARGEST + x) >> 31));
+        const int32_t x = in->at[i];
+        out->at[i] = (int8_t)(((LARGEST - x) >> 31) - ((LARGEST + x) >> 31));
     }
+    pqlab_wipe(out->at + PQLAB_Q4591_LENGTH, PQLAB_TRITS_LENGTH - PQLAB_Q4591_LENGTH);
 }
 
 /* An input of another weight becomes that many ones, and then zeros. */
@@ -136,12 +138,12 @@ static uint32_t decrypt(workspace *work, const uint8_t *ciphertext, const uint8_
     uint32_t malformed = pqlab_trits_unpack4(work->small.at, secret_key);
     pqlab_q4591_decode_rounded(work->polys[0].at, ciphertext);
     pqlab_prime_multiply(&work->polys[1], &work->polys[0], &work->small);
-    triple_mod3(&work->polys[1]);
+    triple_mod3(&work->small, &work->polys[1]);
     PQLAB_STAGE(UNPACK);
-    malformed |= pqlab_trits_unpack4(work->small.at, secret_key + SMALL_BYTES);
-    /* A product of trits stays within 2 p, which is below q / 2: it is exact. */
-    pqlab_prime_multiply(&work->polys[0], &work->polys[1], &work->small);
-    pqlab_trits_reduce(work->small.at, work->polys[0].at, PQLAB_PRIME_P);
+    malformed |= pqlab_trits_unpack4(work->g.at, secret_key + SMALL_BYTES);
+    PQLAB_STAGE(MULTIPLY);
+    pqlab_trits_multiply(work->small.at, work->small.at, work->g.at, PQLAB_PRIME_P);
+    PQLAB_STAGE(CONVERT);
     force_weight(&work->small);
     return malformed;
 }

@@ -91,6 +91,7 @@ def typical_calls() -> dict[str, Sequence[Argument]]:
         "saber_matrix_vector_ntt": (shorts, matrix, secret),
         **{f"cyclic{n}_multiply": (cyclic, cyclic, cyclic) for n in (677, 701, 821)},
         **dict.fromkeys(TWINS, (field, field, trits)),
+        "trits_multiply": (trits, trits, trits, 761),
         "sort": (words, 761),
         "invert_mod2": (cyclic, cyclic, 701),
         "invert_mod3": (trits, trits, 701),
