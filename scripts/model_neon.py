@@ -1,4 +1,4 @@
-"""Give llvm-mca's cycles for the Neon NTTs, beside those of the code of the "Neon NTT" paper.
+"""Give llvm-mca's cycles for the Neon NTTs and products, beside those of their papers' code.
 
 Unicorn runs one whole call, and llvm-mca gets the instructions in the order that they ran. Its
 cortex-a72 reads well below a real core, so only the ratios mean anything. Exits with 1 if one of
@@ -20,7 +20,8 @@ from unicorn import arm64_const
 from pqlab_capture.bench.table import Cell, lay_out
 from pqlab_capture.errors import TargetError
 from pqlab_capture.neon.build import build_programs
-from pqlab_capture.neon.calls import function_addresses
+from pqlab_capture.neon.calls import Argument, Within, function_addresses
+from pqlab_capture.neon.kernel_calls import typical_calls
 
 MODEL = "llvm-mca-14"
 PAPER = {
@@ -31,30 +32,67 @@ PAPER = {
 }
 """The instructions and llvm-mca 14's cycles of the same transform in the paper's code."""
 
-_MEMORY = 1 << 24  # the program lies in its lower half
-_POLYNOMIAL = _MEMORY // 2
+PRODUCTS = {
+    "pqlab_cyclic677_multiply_neon": (45401, 40420),
+    "pqlab_cyclic701_multiply_neon": (50541, 44964),
+    "pqlab_cyclic821_multiply_neon": (57984, 55548),
+    "pqlab_saber_inner_product_toom_neon": (18402, 19919),
+    "pqlab_saber_matrix_vector_toom_neon": (55013, 64967),
+    "pqlab_q4591_good_thomas_neon": (41718, 43173),
+    "pqlab_q4591_good_schoenhage_bruun_neon": (48792, 37250),
+    "pqlab_q4591_good_rader_bruun_neon": (40476, 34604),
+}
+"""The same for whole products. docs/ntru.md says how that code was built."""
+
+_WITHOUT_PEER = ("pqlab_saber_inner_product_ntt_neon", "pqlab_saber_matrix_vector_ntt_neon")
+
+STACK_TOP = 1 << 24
+_ARRAYS, _ARRAY_BYTES = STACK_TOP // 2, 1 << 16  # the program lies below them
 
 
-def executed(program: Path, function: str) -> list[str]:
-    """Return the instructions of one call on a polynomial, from the first to the return."""
+def ready_core(program: Path, function: str, *arguments: Argument) -> unicorn.Uc:
+    """Return a core at the start of a call, which returns to address 0."""
     core = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
-    core.mem_map(0, _MEMORY)
+    core.mem_map(0, STACK_TOP)
     with program.open("rb") as file:
         for segment in ELFFile(file).iter_segments("PT_LOAD"):
             core.mem_write(segment["p_vaddr"], segment.data())
-    core.reg_write(arm64_const.UC_ARM64_REG_X0, _POLYNOMIAL)
-    core.reg_write(arm64_const.UC_ARM64_REG_SP, _MEMORY)
+    for number, argument in enumerate(arguments):
+        if isinstance(argument, Within):
+            value = _ARRAYS + argument.argument * _ARRAY_BYTES + argument.offset
+        elif isinstance(argument, int):
+            value = argument
+        else:
+            value = _ARRAYS + number * _ARRAY_BYTES
+            core.mem_write(value, argument.tobytes())
+        core.reg_write(arm64_const.UC_ARM64_REG_X0 + number, value)
+    core.reg_write(arm64_const.UC_ARM64_REG_SP, STACK_TOP)
     core.reg_write(arm64_const.UC_ARM64_REG_LR, 0)
+    core.reg_write(arm64_const.UC_ARM64_REG_PC, function_addresses(program)[function])
+    return core
+
+
+def executed(program: Path, function: str) -> list[str]:
+    """Return the instructions of one typical call, from the first to the return."""
+    arguments = typical_calls()[function.removeprefix("pqlab_").removesuffix("_neon")]
+    core = ready_core(program, function, *arguments)
     addresses: list[int] = []
     core.hook_add(unicorn.UC_HOOK_CODE, lambda _, address, *rest: addresses.append(address))
     core.emu_start(function_addresses(program)[function], 0)
     decoder = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
-    decoded = (next(decoder.disasm_lite(bytes(core.mem_read(at, 4)), 0)) for at in addresses)
-    return [f"{mnemonic} {operands}" for _, _, mnemonic, operands in decoded]
+    text = {
+        at: " ".join(next(decoder.disasm_lite(bytes(core.mem_read(at, 4)), 0))[2:])
+        for at in set(addresses)
+    }
+    return [text[at] for at in addresses]
 
 
 def modelled_cycles(instructions: list[str]) -> int:
-    """Return llvm-mca's total for one pass through the instructions."""
+    """Return llvm-mca's total for one pass through the instructions.
+
+    Calls are left out: it gives each 100 cycles for the callee, whose own instructions follow.
+    """
+    instructions = [line for line in instructions if line.split()[0] not in ("bl", "blr")]
     command = [MODEL, "-mtriple=aarch64", "-mcpu=cortex-a72", "-iterations=1"]
     text = "\n".join(instructions)
     report = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
@@ -72,12 +110,15 @@ def main() -> int:
         if shutil.which(MODEL) is None:
             raise TargetError(f"{MODEL} is not on the PATH; install Debian's llvm-14")
         program = build_programs().calls
-        for function, (most_instructions, most_cycles) in PAPER.items():
+        for function, (most_instructions, most_cycles) in (PAPER | PRODUCTS).items():
             stream = executed(program, function)
             cycles = modelled_cycles(stream)
             ratio = f"{cycles / most_cycles:.2f}"
             rows.append([function, len(stream), most_instructions, cycles, most_cycles, ratio])
             within &= len(stream) <= most_instructions and cycles <= most_cycles
+        for function in _WITHOUT_PEER:
+            stream = executed(program, function)
+            rows.append([function, len(stream), None, modelled_cycles(stream), None, None])
     except TargetError as error:
         print(f"pqlab: {error}", file=sys.stderr)
         return 3

@@ -2,24 +2,17 @@
 
 import numpy as np
 import pytest
-import unicorn
-from elftools.elf.elffile import ELFFile
 from unicorn import arm64_const
 
 from codegen import neon_q4591_rings, neon_q4591_thomas
 from codegen.neon_q4591_loops import Buffer, Loop
 from codegen.neon_q4591_vectors import Wide, load, store
+from model_neon import PRODUCTS, STACK_TOP
+from neon.stacks import run, stack_after, stack_of
 from neon.twins import room, signed
-from pqlab_capture.neon.build import build_programs
-from pqlab_capture.neon.calls import function_addresses
 
 Q, HALF, DEGREE, LENGTH = 4591, 2295, 761, 768
-PAPER = {
-    "pqlab_q4591_good_thomas_neon": 41718,
-    "pqlab_q4591_good_schoenhage_bruun_neon": 48792,
-    "pqlab_q4591_good_rader_bruun_neon": 40476,
-}
-"""The instructions of the same whole product in the paper's code (docs/ntru.md)."""
+PAPER = {name: count for name, (count, _) in PRODUCTS.items() if "q4591" in name}
 
 each_multiplier = pytest.mark.parametrize("name", PAPER)
 
@@ -66,37 +59,18 @@ def test_product_in_constant_time_and_no_more_instructions_than_the_papers(calle
     assert cost <= PAPER[name]
 
 
-MEMORY, STACK = 1 << 24, 1 << 14  # the program lies in the lower half
 SAVED = {getattr(arm64_const, f"UC_ARM64_REG_D{n}"): 0x0101010101010101 * n for n in range(8, 16)}
-
-
-def stack_after(name, rng, instructions=10**5):
-    """What a call on random operands leaves on a stack of zeros, and its core."""
-    program = build_programs().calls
-    core = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
-    core.mem_map(0, MEMORY)
-    with program.open("rb") as file:
-        for segment in ELFFile(file).iter_segments("PT_LOAD"):
-            core.mem_write(segment["p_vaddr"], segment.data())
-    a, b = rng.integers(-HALF, HALF + 1, DEGREE), rng.integers(-1, 2, DEGREE)
-    for n, array in enumerate((room(LENGTH, np.int16), padded(a, np.int16), padded(b, np.int8))):
-        address = MEMORY - 2 * STACK - 2048 * n
-        core.mem_write(address, array.tobytes())
-        core.reg_write(getattr(arm64_const, f"UC_ARM64_REG_X{n}"), address)
-    for register, value in (SAVED | {arm64_const.UC_ARM64_REG_SP: MEMORY}).items():
-        core.reg_write(register, value)
-    core.emu_start(function_addresses(program)[name], 0, count=instructions)
-    return bytes(core.mem_read(MEMORY - STACK, STACK)), core
 
 
 @each_multiplier
 def test_only_the_saved_registers_stay_on_the_stack(rng, name):
-    stack, core = stack_after(name, rng)
-    assert stack.lstrip(b"\0") == np.array([*SAVED.values()], np.uint64).tobytes()
+    a, b = rng.integers(-HALF, HALF + 1, DEGREE), rng.integers(-1, 2, DEGREE)
+    arguments = room(LENGTH, np.int16), padded(a, np.int16), padded(b, np.int8)
+    core = run(name, *arguments, registers=SAVED)
+    assert stack_of(core).lstrip(b"\0") == np.array([*SAVED.values()], np.uint64).tobytes()
     assert {register: core.reg_read(register) for register in SAVED} == SAVED
-    assert core.reg_read(arm64_const.UC_ARM64_REG_SP) == MEMORY
-    interrupted, _ = stack_after(name, rng, instructions=10**4)
-    assert 6000 < len(interrupted.lstrip(b"\0")) < STACK - 2048
+    assert core.reg_read(arm64_const.UC_ARM64_REG_SP) == STACK_TOP
+    assert len(stack_after(name, *arguments, instructions=10**4).lstrip(b"\0")) > 6000
 
 
 def test_generator_refuses_a_sum_of_products_that_may_overflow():

@@ -2,28 +2,17 @@
 
 import numpy as np
 import pytest
-import unicorn
-from elftools.elf.elffile import ELFFile
-from unicorn import arm64_const
 
+from model_neon import PRODUCTS
+from neon.stacks import stack_after
 from neon.twins import extremes, room, signed
-from pqlab_capture.neon.build import build_programs
 
 LENGTH = 864
 MODULI = {677: 2**11, 701: 2**13, 821: 2**12}
 SABER_ROWS = {"inner_product": 1, "matrix_vector": 3}
 SABER = [f"saber_{job}_{method}" for job in SABER_ROWS for method in ("toom", "ntt")]
 
-PAPER = {
-    "cyclic677_multiply": 45401,
-    "cyclic701_multiply": 50541,
-    "cyclic821_multiply": 57984,
-    "saber_inner_product_toom": 18402,
-    "saber_matrix_vector_toom": 55013,
-}
-"""The instructions of Nguyen and Gaj's code (GMUCERG/PQC_NEON at eac9204) from clang 14 at -O3,
-which are fewer than from GCC 12. That build's Saber products are wrong unless local variables are
-zeroed, which takes more: these are the stricter limits."""
+PAPER = {name[6:-5]: count for name, (count, _) in PRODUCTS.items() if "q4591" not in name}
 
 
 def schoolbook(a, b, wrap):
@@ -85,24 +74,6 @@ def test_no_more_instructions_than_the_papers_code(caller, rng, name, most):
     assert caller.call(f"pqlab_{name}_neon", *random_arguments(name, rng)).cost <= most
 
 
-def stack_after(address, arguments, instructions):
-    """The stack after so many instructions of a call, or after its return."""
-    top, stack_bytes = 1 << 24, 1 << 16
-    core = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
-    core.mem_map(0, top)
-    with build_programs().calls.open("rb") as file:
-        for segment in ELFFile(file).iter_segments("PT_LOAD"):
-            core.mem_write(segment["p_vaddr"], segment.data())
-    for i, array in enumerate(arguments):
-        place = top - (2 + i) * stack_bytes
-        core.mem_write(place, array.tobytes())
-        core.reg_write(arm64_const.UC_ARM64_REG_X0 + i, place)
-    core.reg_write(arm64_const.UC_ARM64_REG_SP, top)
-    core.reg_write(arm64_const.UC_ARM64_REG_LR, 0)
-    core.emu_start(address, 0, count=instructions)
-    return core.mem_read(top - stack_bytes, stack_bytes)
-
-
 @pytest.mark.parametrize("name", [*(f"cyclic{n}_multiply" for n in MODULI), *SABER])
 def test_stack_keeps_nothing_of_the_operands(caller, rng, name):
     """The control is the same call, stopped halfway."""
@@ -110,5 +81,5 @@ def test_stack_keeps_nothing_of_the_operands(caller, rng, name):
     calls = [random_arguments(name, rng) for _ in range(2)]
     cost = caller.call(function, *calls[0]).cost
     for instructions, is_wiped in ((cost, True), (cost // 2, False)):
-        first, second = (stack_after(caller.addresses[function], c, instructions) for c in calls)
+        first, second = (stack_after(function, *c, instructions=instructions) for c in calls)
         assert (first == second) == is_wiped
