@@ -13,6 +13,9 @@
 #include <stdint.h>
 
 #include "kernels/backend.h"
+#ifdef PQLAB_BACKEND_NEON
+#include "kernels/neon/q4591_multipliers.h"
+#endif
 
 enum {
     PQLAB_Q4591 = 4591,

@@ -43,6 +43,7 @@ PQLAB_TEMPLATE void encode(uint8_t *out, const int16_t *in, bool rounded) {
     values[PAIRS] = (uint16_t)digit_of(in[LAST], rounded);
     encode_rest(out, values, table);
     pqlab_wipe(values, sizeof values);
+    pqlab_wipe_stack_bytes(128); /* those passes spill below `values`, out of the caller's reach */
 }
 
 void pqlab_q4591_encode_portable(uint8_t out[], const int16_t *in) {

@@ -55,18 +55,25 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     return status;
 }
 
-static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
-                           const uint8_t *secret_key) {
-    pqlab_ntru_workspace work;
-    const uint32_t invalid = pqlab_ntru_pke_decrypt(kem->parameters, &work, ciphertext, secret_key);
-    hash_message(kem->parameters, shared_secret, &work);
+/* Not inlined, so that what it spills lies where the caller wipes. */
+__attribute__((noinline)) static void recover(const pqlab_kem *kem, pqlab_ntru_workspace *work,
+                                              uint8_t *shared_secret, const uint8_t *ciphertext,
+                                              const uint8_t *secret_key) {
+    const uint32_t invalid = pqlab_ntru_pke_decrypt(kem->parameters, work, ciphertext, secret_key);
+    hash_message(kem->parameters, shared_secret, work);
 
-    uint8_t *rejection = (uint8_t *)work.polys;
+    uint8_t *rejection = (uint8_t *)work->polys;
     pqlab_copy(rejection, secret_key + kem->secret_key_bytes - KEY_BYTES, KEY_BYTES);
     pqlab_copy(rejection + KEY_BYTES, ciphertext, kem->ciphertext_bytes);
     pqlab_sha3_256(rejection, rejection, KEY_BYTES + kem->ciphertext_bytes);
     PQLAB_STAGE(SELECT);
     pqlab_ct_copy_if(shared_secret, rejection, KEY_BYTES, invalid);
+}
+
+static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
+                           const uint8_t *secret_key) {
+    pqlab_ntru_workspace work;
+    recover(kem, &work, shared_secret, ciphertext, secret_key);
     wipe(&work);
     return PQLAB_OK;
 }

@@ -142,17 +142,25 @@ static uint32_t decrypt(workspace *work, const uint8_t *ciphertext, const uint8_
     return malformed;
 }
 
+/* Not inlined, so that what it spills lies where the caller wipes. */
+__attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, workspace *work,
+                                                  uint8_t *shared_secret, const uint8_t *ciphertext,
+                                                  const uint8_t *secret_key) {
+    const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
+    const uint32_t malformed = decrypt(work, ciphertext, secret_key);
+    hide(work, work->ciphertext, secret_key + layout.public_key, secret_key + layout.key_hash);
+    PQLAB_STAGE(COMPARE);
+    const uint32_t differs = pqlab_ct_differ(work->ciphertext, ciphertext, CIPHERTEXT_BYTES);
+    pqlab_ct_copy_if(work->input, secret_key + layout.rho, INPUT_BYTES, differs);
+    pqlab_prime_session(kem, shared_secret, differs, work->input, ciphertext);
+    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
+    return malformed;
+}
+
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
-    const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
     workspace work;
-    const uint32_t malformed = decrypt(&work, ciphertext, secret_key);
-    hide(&work, work.ciphertext, secret_key + layout.public_key, secret_key + layout.key_hash);
-    PQLAB_STAGE(COMPARE);
-    const uint32_t differs = pqlab_ct_differ(work.ciphertext, ciphertext, CIPHERTEXT_BYTES);
-    pqlab_ct_copy_if(work.input, secret_key + layout.rho, INPUT_BYTES, differs);
-    pqlab_prime_session(kem, shared_secret, differs, work.input, ciphertext);
-    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
+    const uint32_t malformed = recover(kem, &work, shared_secret, ciphertext, secret_key);
     wipe(&work);
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }

@@ -57,8 +57,10 @@ static bool sample_invertible(workspace *work, const pqlab_random *random) {
     return false;
 }
 
-static pqlab_status make_keys(const pqlab_kem *kem, workspace *work, uint8_t *public_key,
-                              uint8_t *secret_key, const pqlab_random *random) {
+/* Not inlined, so that what it spills lies where the caller wipes. */
+__attribute__((noinline)) static pqlab_status make_keys(const pqlab_kem *kem, workspace *work,
+                                                        uint8_t *public_key, uint8_t *secret_key,
+                                                        const pqlab_random *random) {
     if (!sample_invertible(work, random) || !pqlab_prime_draw(&work->words, random)) {
         return PQLAB_ERROR_RANDOM;
     }
@@ -148,18 +150,26 @@ static uint32_t decrypt(workspace *work, const uint8_t *ciphertext, const uint8_
     return malformed;
 }
 
+/* Not inlined, so that what it spills lies where the caller wipes. */
+__attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, workspace *work,
+                                                  uint8_t *shared_secret, const uint8_t *ciphertext,
+                                                  const uint8_t *secret_key) {
+    const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
+    const uint32_t malformed = decrypt(work, ciphertext, secret_key);
+    hide(work, work->encoded, secret_key + layout.public_key, secret_key + layout.key_hash);
+    pqlab_prime_hash(work->other_hash, PQLAB_PRIME_INPUT, secret_key + layout.rho, SMALL_BYTES);
+    PQLAB_STAGE(COMPARE);
+    const uint32_t differs = pqlab_ct_differ(work->encoded, ciphertext, CIPHERTEXT_BYTES);
+    pqlab_ct_copy_if(work->input_hash, work->other_hash, HASH_BYTES, differs);
+    pqlab_prime_session(kem, shared_secret, differs, work->input_hash, ciphertext);
+    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
+    return malformed;
+}
+
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
-    const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
     workspace work;
-    const uint32_t malformed = decrypt(&work, ciphertext, secret_key);
-    hide(&work, work.encoded, secret_key + layout.public_key, secret_key + layout.key_hash);
-    pqlab_prime_hash(work.other_hash, PQLAB_PRIME_INPUT, secret_key + layout.rho, SMALL_BYTES);
-    PQLAB_STAGE(COMPARE);
-    const uint32_t differs = pqlab_ct_differ(work.encoded, ciphertext, CIPHERTEXT_BYTES);
-    pqlab_ct_copy_if(work.input_hash, work.other_hash, HASH_BYTES, differs);
-    pqlab_prime_session(kem, shared_secret, differs, work.input_hash, ciphertext);
-    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
+    const uint32_t malformed = recover(kem, &work, shared_secret, ciphertext, secret_key);
     wipe(&work);
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }

@@ -105,7 +105,8 @@ def test_machine_without_counters_gives_nanoseconds(native, monkeypatch):
     kernels = neon.measure_kernels()
     for row in (*rows, *kernels):
         assert (row.cycles, row.instructions, row.timing) == (None, None, "measured")
-        assert None not in (row.nanoseconds, row.portable_nanoseconds)
+        assert row.nanoseconds is not None
+        assert (row.portable_nanoseconds is None) == row.op.startswith("pqlab_saber_")
     for lines in (neon.operation_lines(rows, False), neon.kernel_lines(kernels, False)):
         assert "nanoseconds" in lines[0]
         assert "cycles" not in lines[0]

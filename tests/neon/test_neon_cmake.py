@@ -46,6 +46,6 @@ def test_no_secret_stays_on_the_stack_or_in_a_vector(built, tmp_path):
     output_of(tools.target_compiler(), *flags, source, built[1], "-o", program)
     for core in (BASE_CORE, SHA3_CORE):
         *lines, control = output_of(tools.EMULATOR, "-cpu", core, program).splitlines()
-        assert len(lines) == 9 * 3 + 6 * 2
+        assert len(lines) == 14 * 3 + 6 * 2
         assert [line for line in lines if not line.endswith(" 0 0")] == []
         assert control == "none.control 0 1"

@@ -24,7 +24,7 @@ def test_server_is_unmasked_and_has_the_profile():
         device = Device(link)
         assert link.emulated != tools.is_native()
     assert device.profile == "stack"
-    assert len(device.schemes) == 16
+    assert len(device.schemes) == 21
     assert not any(operation.masked for operation in device.operations)
     link.close()
     with pytest.raises(TargetError, match="is closed"):
