@@ -122,9 +122,10 @@ class Device:
                 return operation
         kind = "masked" if masked else "unmasked"
         names = ", ".join(operation.name for operation in offered if operation.masked == masked)
+        others = f"its {kind} operations for {scheme} are: {names}"
         raise InputError(
             f"the firmware has no {kind} {scheme}.{name}; "
-            f"its {kind} operations for {scheme} are: {names or 'none'}"
+            + (others if names else f"it has {scheme} only {'un' * masked}masked")
         )
 
     def load(self, operation: Operation, inputs: Mapping[str, bytes]) -> None:

@@ -1,4 +1,4 @@
-"""The experiments on NTRU and NTRU Prime (docs/experiments.md). They are unmasked, and leak."""
+"""The experiments on NTRU and NTRU Prime (docs/campaigns.md). They are unmasked, and leak."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from pqlab_capture.draws import Bytes
 from pqlab_capture.experiment import Experiment, Part, Role
 from pqlab_capture.reference_kem import SEED_BYTES
 from pqlab_capture.reference_ntru import Ntru
-from pqlab_capture.reference_ntruprime import WORDS_BYTES, NtruPrime
+from pqlab_capture.reference_ntruprime import WORDS_BYTES, NtruPrime, Streamlined
 
 _Kem = Ntru | NtruPrime
 
@@ -40,13 +40,14 @@ def _secret_key(kem: _Kem) -> tuple[Part, ...]:
 
 def ntru_experiments(kem: _Kem) -> Iterator[Experiment]:
     """The three experiments of one parameter set."""
+    objection = kem.retry_objection if isinstance(kem, Streamlined) else None
     yield Experiment(
         f"{kem.name}.keygen",
         kem.name,
         "keygen",
         "A whole key generation, with fixed against random coins.",
         "coins",
-        (Part("coins", kem.keygen_coin_bytes, Role.TESTED),),
+        (Part("coins", kem.keygen_coin_bytes, Role.TESTED, objection=objection),),
         lambda inputs: dict(zip(("pk", "sk"), kem.keygen(inputs["coins"]), strict=True)),
         "sample-secret",
     )

@@ -84,7 +84,8 @@ _EXPLANATIONS: dict[int, str] = {
     Status.OPTION: f"it does not know an option; {_MISMATCH}",
     Status.ORDER: "the request came out of order; load, prepare, run, then read",
     Status.STAGE: "the chosen run of the stage never happened; choose an earlier one",
-    Status.COINS: "the operation did not use exactly the injected coins; fix its table row",
+    Status.COINS: "the operation did not use exactly the injected coins; "
+    "run it again with others, or fix its table row",
     Status.MEMORY: "the operation's buffers do not fit; raise SESSION_ARENA_BYTES in the firmware",
     Status.NO_SHELL: "this firmware has no shell; use the Zephyr image (docs/zephyr.md)",
     Status.STREAM: f"a piece of the message was lost or damaged; {_LINE}",

@@ -177,6 +177,14 @@ class Streamlined(NtruPrime):
     ciphertext_bytes = ROUNDED_BYTES + SEED_BYTES
     keygen_coin_bytes, encaps_coin_bytes = 2 * WORDS_BYTES + SMALL_BYTES, WORDS_BYTES
 
+    def retry_objection(self, coins: bytes) -> str | None:
+        """Why coins for one draw of g would not be enough, if so."""
+        if inverse(_small(coins), _MODULUS, 3) is None:
+            return (
+                "its g has no inverse mod 3, so it would be drawn again; take other coins"
+            )
+        return None
+
     def _keygen(self, coins: bytes) -> tuple[bytes, bytes]:
         while (g_inverse := inverse(g := _small(coins), _MODULUS, 3)) is None:
             coins = coins[WORDS_BYTES:]

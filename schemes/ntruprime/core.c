@@ -74,10 +74,20 @@ void pqlab_prime_confirm(uint8_t *out, const uint8_t *input, const uint8_t *key_
              PQLAB_PRIME_HASH_BYTES);
 }
 
-void pqlab_prime_session(const pqlab_kem *kem, uint8_t *out, uint32_t rejected,
-                         const uint8_t *input, const uint8_t *ciphertext) {
+void pqlab_prime_session(const pqlab_kem *kem, uint8_t *out, const uint8_t *input,
+                         const uint8_t *ciphertext) {
+    hash_two(out, PQLAB_PRIME_SESSION, input, PQLAB_PRIME_HASH_BYTES, ciphertext,
+             kem->ciphertext_bytes);
+}
+
+void pqlab_prime_accept_or_reject(const pqlab_kem *kem, uint8_t *out, uint8_t *input,
+                                  const uint8_t *rejection, const uint8_t *ciphertext,
+                                  const uint8_t *again) {
     _Static_assert(PQLAB_PRIME_REJECTED == 0, "the mask clears the domain");
-    hash_two(out, (uint8_t)(PQLAB_PRIME_SESSION & ~rejected), input, PQLAB_PRIME_HASH_BYTES,
+    PQLAB_STAGE(COMPARE);
+    const uint32_t differs = pqlab_ct_differ(again, ciphertext, kem->ciphertext_bytes);
+    pqlab_ct_copy_if(input, rejection, PQLAB_PRIME_HASH_BYTES, differs);
+    hash_two(out, (uint8_t)(PQLAB_PRIME_SESSION & ~differs), input, PQLAB_PRIME_HASH_BYTES,
              ciphertext, kem->ciphertext_bytes);
 }
 

@@ -58,9 +58,15 @@ void pqlab_prime_hash(uint8_t *out, pqlab_prime_domain domain, const uint8_t *in
 /* The last bytes of a ciphertext, from 32 bytes that stand for the input, and the key's hash. */
 void pqlab_prime_confirm(uint8_t *out, const uint8_t *input, const uint8_t *key_hash);
 
-/* The shared secret. `rejected` is a mask, and secret. */
-void pqlab_prime_session(const pqlab_kem *kem, uint8_t *out, uint32_t rejected,
-                         const uint8_t *input, const uint8_t *ciphertext);
+/* Encapsulation's shared secret. */
+void pqlab_prime_session(const pqlab_kem *kem, uint8_t *out, const uint8_t *input,
+                         const uint8_t *ciphertext);
+
+/* Decapsulation's: the same if the ciphertext that was made `again` from the input is the one
+ * given. Otherwise `rejection` replaces the input, in place, and the hash is another. */
+void pqlab_prime_accept_or_reject(const pqlab_kem *kem, uint8_t *out, uint8_t *input,
+                                  const uint8_t *rejection, const uint8_t *ciphertext,
+                                  const uint8_t *again);
 
 /* A secret key is: small polynomials, the public key, rho, the public key's hash. */
 typedef struct {

@@ -121,7 +121,7 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     if (random->fill(random->context, work.input, INPUT_BYTES) == 0) {
         pqlab_prime_hash(work.hash, PQLAB_PRIME_PUBLIC_KEY, public_key, PUBLIC_KEY_BYTES);
         hide(&work, ciphertext, public_key, work.hash);
-        pqlab_prime_session(kem, shared_secret, 0, work.input, ciphertext);
+        pqlab_prime_session(kem, shared_secret, work.input, ciphertext);
         status = PQLAB_OK;
     }
     wipe(&work);
@@ -149,10 +149,8 @@ __attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, workspac
     const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
     const uint32_t malformed = decrypt(work, ciphertext, secret_key);
     hide(work, work->ciphertext, secret_key + layout.public_key, secret_key + layout.key_hash);
-    PQLAB_STAGE(COMPARE);
-    const uint32_t differs = pqlab_ct_differ(work->ciphertext, ciphertext, CIPHERTEXT_BYTES);
-    pqlab_ct_copy_if(work->input, secret_key + layout.rho, INPUT_BYTES, differs);
-    pqlab_prime_session(kem, shared_secret, differs, work->input, ciphertext);
+    pqlab_prime_accept_or_reject(kem, shared_secret, work->input, secret_key + layout.rho,
+                                 ciphertext, work->ciphertext);
     pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
     return malformed;
 }

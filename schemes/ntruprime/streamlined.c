@@ -106,7 +106,7 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
         pqlab_prime_short(&work.small, &work.words, WEIGHT);
         pqlab_prime_hash(work.other_hash, PQLAB_PRIME_PUBLIC_KEY, public_key, PQLAB_Q4591_BYTES);
         hide(&work, ciphertext, public_key, work.other_hash);
-        pqlab_prime_session(kem, shared_secret, 0, work.input_hash, ciphertext);
+        pqlab_prime_session(kem, shared_secret, work.input_hash, ciphertext);
         status = PQLAB_OK;
     }
     wipe(&work);
@@ -158,10 +158,8 @@ __attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, workspac
     const uint32_t malformed = decrypt(work, ciphertext, secret_key);
     hide(work, work->encoded, secret_key + layout.public_key, secret_key + layout.key_hash);
     pqlab_prime_hash(work->other_hash, PQLAB_PRIME_INPUT, secret_key + layout.rho, SMALL_BYTES);
-    PQLAB_STAGE(COMPARE);
-    const uint32_t differs = pqlab_ct_differ(work->encoded, ciphertext, CIPHERTEXT_BYTES);
-    pqlab_ct_copy_if(work->input_hash, work->other_hash, HASH_BYTES, differs);
-    pqlab_prime_session(kem, shared_secret, differs, work->input_hash, ciphertext);
+    pqlab_prime_accept_or_reject(kem, shared_secret, work->input_hash, work->other_hash, ciphertext,
+                                 work->encoded);
     pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
     return malformed;
 }

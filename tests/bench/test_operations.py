@@ -38,7 +38,7 @@ def test_unmasked_figures(capsys):
 
 def test_masked_figures_cover_what_is_masked(target):
     signing = {op.scheme for op in target.device.operations if op.signs}
-    schemes = [scheme for scheme in target.device.schemes if scheme not in signing]
+    schemes = [name for name in target.device.schemes if name not in signing and "ntru" not in name]
     masked = run_benchmarks(target, schemes, masked=True, runs=1)
     offered = {(o.scheme, o.name) for o in target.device.operations if o.masked}
     offered = {(scheme, name) for scheme, name in offered if scheme not in signing}

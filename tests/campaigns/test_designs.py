@@ -14,6 +14,7 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.experiment import Inputs
 from pqlab_capture.reference_kem import decode
 from pqlab_capture.reference_mlkem import MLKEM_SETS
+from pqlab_capture.reference_ntruprime import NO_INVERSE
 from pqlab_capture.reference_saber import SABER_SETS
 from pqlab_capture.sharing import Sharing, unpack
 
@@ -101,3 +102,15 @@ def test_each_share_is_uniform_and_both_give_the_value(width, modulus):
         counts = np.bincount(unpack(share, width).ravel(), minlength=modulus)
         assert len(counts) == modulus
         assert chisquare(counts).pvalue > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "reason"),
+    [("sntrup761.keygen", NO_INVERSE, "no inverse"), ("ntrulpr761.decaps", b"\3", "outside -1..1")],
+    ids=["retry", "range"],
+)
+def test_a_fixed_value_that_ntru_prime_cannot_use_is_refused(name, start, reason):
+    experiment = EXPERIMENTS[name]
+    Inputs(experiment, 0, experiment.extreme, False)
+    with pytest.raises(InputError, match=reason):
+        Inputs(experiment, 0, start.ljust(experiment.tested_size, b"\0"), False)

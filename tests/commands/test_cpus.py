@@ -31,7 +31,7 @@ def run(capsys):
         *(pytest.param("cortex-m3", name, None, marks=SLOW) for name in ("speed", "stack")),
     ],
 )
-def test_known_answers_of_all_fifteen_sets(run, tmp_path, cpu, profile, cases):
+def test_known_answers_of_every_set(run, tmp_path, cpu, profile, cases):
     files = list(VECTORS.glob("*.jsonl"))
     assert len({path.name.split(".")[0] for path in files}) == 20
     for path in files:

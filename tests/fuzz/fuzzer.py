@@ -20,6 +20,7 @@ _FLAGS = ("-std=c11", "-O1", "-g", "-Wall", "-Wextra", "-Werror", "-Iinclude", "
 _LEFT_OUT = (
     *("SABER", "FIRESABER", "ML_KEM_768", "ML_KEM_1024", "KYBER512", "KYBER768", "KYBER1024"),
     *("ML_DSA_65", "ML_DSA_87", "DILITHIUM3", "DILITHIUM5"),
+    *("NTRUHPS4096821", "NTRUHRSS701", "SNTRUP761"),
 )
 _SMALL = ("-DSESSION_ARENA_BYTES=19456", *(f"-DPQLAB_WITHOUT_{name}" for name in _LEFT_OUT))
 # Only the server steers the search. The library is constant-time, so its paths say nothing.

@@ -13,7 +13,9 @@ typedef struct {
 
 static remains now __attribute__((aligned(16))), before;
 static uint8_t public_key[4096], secret_key[8192], output[8192], shared[32];
+static uint8_t secret_keys[2][sizeof secret_key];
 static uint8_t seed;
+static uint32_t stream;
 static uint8_t first_coins; /* Saber's matrix is public, and comes from its first coins alone */
 static const pqlab_kem *kem;
 static const pqlab_sig *sig;
@@ -23,7 +25,8 @@ static pqlab_status status;
 static int fill(void *context, uint8_t *out, size_t length) {
     (void)context;
     for (size_t i = 0; i < length; i++) {
-        out[i] = first_coins ? 0 : seed;
+        stream = stream * 1664525 + 1013904223;
+        out[i] = first_coins ? 0 : (uint8_t)(stream >> 24);
     }
     first_coins = 0;
     return 0;
@@ -42,9 +45,8 @@ static pqlab_status encaps(void) {
                             kem->public_key_bytes, &coins);
 }
 
-/* The first time it rejects, and the second it accepts. */
+/* The first time it rejects, with the first key, and the second it accepts. */
 static pqlab_status decaps(void) {
-    output[0] ^= 0x80;
     return pqlab_kem_decaps(kem, shared, output, kem->ciphertext_bytes, secret_key,
                             kem->secret_key_bytes);
 }
@@ -78,18 +80,34 @@ static void run(void) {
                      : "memory");
 }
 
+/* Saber leaves the transform of its public key behind, so both its keys get the second one. */
+static void choose_key(void) {
+    memcpy(secret_key, secret_keys[seed - 1], sizeof secret_key);
+    if (strstr(kem->name, "saber") != NULL) {
+        const size_t start = kem->secret_key_bytes - 64 - kem->public_key_bytes;
+        memcpy(secret_key + start, secret_keys[1] + start, kem->public_key_bytes);
+    }
+}
+
 static ucontext_t start, worker, caller;
 
 static void observe(const char *scheme, const char *name, pqlab_status (*function)(void)) {
     operation = function;
     for (seed = 1; seed <= 2; seed++) {
         before = now;
+        stream = seed;
+        if (function == decaps) {
+            choose_key();
+        }
         memset(&now, 0xa5, sizeof now);
         worker = start;
         worker.uc_stack = (stack_t){.ss_sp = now.stack, .ss_size = sizeof now.stack};
         worker.uc_link = &caller;
         makecontext(&worker, run, 0);
         swapcontext(&caller, &worker);
+        if (function == kem_keygen) {
+            memcpy(secret_keys[seed - 1], secret_key, sizeof secret_key);
+        }
     }
     size_t differing = 0;
     for (size_t i = 0; i < sizeof now; i++) {

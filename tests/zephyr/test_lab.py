@@ -24,11 +24,12 @@ def pqlab(*arguments):
     return json.loads(done.stdout)
 
 
-def vector_files():
+def vector_files(masked):
     if not VECTORS.is_dir():
         pytest.skip(f"no test vectors in {VECTORS}")
-    files = [file for scheme in KEMS + SIGNATURES for file in VECTORS.glob(f"{scheme}.*.jsonl")]
-    assert len(files) == 3 * 15 + 3
+    schemes = [scheme for scheme in KEMS + SIGNATURES if not (masked and "ntru" in scheme)]
+    files = [file for scheme in schemes for file in VECTORS.glob(f"{scheme}.*.jsonl")]
+    assert len(files) == 3 * (15 if masked else 20) + 3
     return files
 
 
@@ -40,12 +41,12 @@ def assert_all_pass(files, *options):
 
 @pytest.mark.parametrize("kind", [[], ["--masked"]], ids=["unmasked", "masked"])
 def test_known_answers(elf, kind):
-    assert_all_pass(vector_files(), "--image", elf, *kind)
+    assert_all_pass(vector_files(kind), "--image", elf, *kind)
 
 
 @pytest.mark.parametrize("kind", [[], ["--masked"]], ids=["unmasked", "masked"])
 def test_the_first_and_last_known_answers_in_the_stack_profile(tmp_path, kind):
-    for file in vector_files():
+    for file in vector_files(kind):
         first, *_, last = file.read_text().splitlines()
         (tmp_path / file.name).write_text(f"{first}\n{last}\n")
     assert_all_pass(
