@@ -180,9 +180,7 @@ class Streamlined(NtruPrime):
     def retry_objection(self, coins: bytes) -> str | None:
         """Why coins for one draw of g would not be enough, if so."""
         if inverse(_small(coins), _MODULUS, 3) is None:
-            return (
-                "its g has no inverse mod 3, so it would be drawn again; take other coins"
-            )
+            return "its g has no inverse mod 3, so it would be drawn again; take other coins"
         return None
 
     def _keygen(self, coins: bytes) -> tuple[bytes, bytes]:

@@ -118,10 +118,11 @@ pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, const uint8_t *s
                      kem->public_key_bytes);
     uint32_t malformed = pqlab_ct_differ(hash, secret_key + layout.key_hash, sizeof hash);
     pqlab_prime_small small;
-    for (size_t i = set->smalls; i-- > 0;) {
+    malformed |= pqlab_trits_unpack4(small.at, secret_key);
+    malformed |= pqlab_prime_weight_differs(&small, set->weight);
+    for (size_t i = 1; i < set->smalls; i++) {
         malformed |= pqlab_trits_unpack4(small.at, secret_key + i * PQLAB_PRIME_SMALL_BYTES);
     }
-    malformed |= pqlab_prime_weight_differs(&small, set->weight);
     pqlab_wipe(hash, sizeof hash);
     pqlab_wipe(&small, sizeof small);
     pqlab_wipe_stack();
