@@ -33,19 +33,26 @@ size_t operation_scheme_count(const operation_group *group) {
     return schemes;
 }
 
-static size_t group_size(const operation_group *group) {
-    return operation_scheme_count(group) * group->row_count;
+/* Counted once: a group finds its schemes by their names, and the shell's tables ask thousands of
+ * times. */
+static size_t group_size(const operation_group *const *group) {
+    static size_t sizes[sizeof groups / sizeof groups[0]];
+    size_t *size = &sizes[group - groups];
+    if (*size == 0) {
+        *size = operation_scheme_count(*group) * (*group)->row_count;
+    }
+    return *size;
 }
 
 bool operation_at(size_t index, operation *out) {
     for (const operation_group *const *group = groups; *group != NULL; group++) {
-        const size_t rows = (*group)->row_count;
-        out->scheme = (*group)->scheme_at(index / rows);
-        if (out->scheme.name != NULL) {
+        if (index < group_size(group)) {
+            const size_t rows = (*group)->row_count;
+            out->scheme = (*group)->scheme_at(index / rows);
             out->row = &(*group)->rows[index % rows];
             return true;
         }
-        index -= group_size(*group);
+        index -= group_size(group);
     }
     return false;
 }
@@ -53,7 +60,7 @@ bool operation_at(size_t index, operation *out) {
 size_t operation_count(void) {
     size_t count = 0;
     for (const operation_group *const *group = groups; *group != NULL; group++) {
-        count += group_size(*group);
+        count += group_size(group);
     }
     return count;
 }

@@ -71,7 +71,7 @@ static bool print_table(const struct shell *sh, size_t argc, char **argv, const 
                 build_profile);
     shell_print(sh, ROW_START "%s", "scheme", "operation", "kind", kind->heading);
     arguments one = given;
-    for (size_t i = 0; (one.scheme = scheme_with(NULL, i)) != NULL; i++) {
+    for (size_t i = 0; !line_claimed() && (one.scheme = scheme_with(NULL, i)) != NULL; i++) {
         if ((given.scheme == NULL || strcmp(given.scheme, one.scheme) == 0) && any_wanted(&one)) {
             print_scheme(sh, kind, &one, outcomes);
         }

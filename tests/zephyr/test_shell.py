@@ -51,7 +51,10 @@ def test_printed_values_and_figures_are_the_protocols(elf, scheme):
 def test_a_session_of_every_scheme(name, kind):
     terminal = Terminal(build(name).elf)
     for scheme in KEMS:
-        terminal.run(f"pq keygen {scheme} {kind}")
+        made = terminal.run(f"pq keygen {scheme} {kind}")
+        if kind and "ntru" in scheme:
+            assert f"has no masked {scheme} keygen" in made
+            continue
         terminal.run(f"pq encaps {scheme} {kind}")
         for decaps in (f"pq decaps {scheme} {kind}", f"pq decaps {scheme}"):
             assert "(matches encaps)" in terminal.run(decaps)
