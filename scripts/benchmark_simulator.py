@@ -13,12 +13,15 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import unicorn
-from unicorn import arm_const
-
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.targets import connect
 from pqlab_sim import Image, Machine, memory_map
+
+try:
+    import unicorn
+    from unicorn import arm_const
+except ModuleNotFoundError:
+    sys.exit("pqlab: this script needs Unicorn; ./scripts/test installs it, with the extra `test`")
 
 _RETURN = memory_map.FLASH.stop - 4
 _UNICORN_SECONDS = 3.0

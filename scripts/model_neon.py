@@ -13,15 +13,19 @@ import sys
 from pathlib import Path
 
 import capstone
-import unicorn
 from elftools.elf.elffile import ELFFile
-from unicorn import arm64_const
 
 from pqlab_capture.bench.table import Cell, lay_out
 from pqlab_capture.errors import TargetError
 from pqlab_capture.neon.build import build_programs
 from pqlab_capture.neon.calls import Argument, Within, function_addresses
 from pqlab_capture.neon.kernel_calls import typical_calls
+
+try:
+    import unicorn
+    from unicorn import arm64_const
+except ModuleNotFoundError:
+    sys.exit("pqlab: this script needs Unicorn; ./scripts/test installs it, with the extra `test`")
 
 MODEL = "llvm-mca-14"
 PAPER = {

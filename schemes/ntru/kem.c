@@ -13,7 +13,7 @@
 /* SHA3-256(r || m), packed in the workspace's polynomials. */
 static void hash_message(const pqlab_ntru_parameters *set, uint8_t *out,
                          pqlab_ntru_workspace *work) {
-    const size_t bytes = PQLAB_NTRU_TRIT_BYTES(set->n);
+    const size_t bytes = set->trit_bytes;
     uint8_t *packed = (uint8_t *)work->polys;
     PQLAB_STAGE(PACK);
     pqlab_trits_pack5(packed, work->pair[0].at, set->n - 1);
@@ -97,8 +97,8 @@ __attribute__((unused)) static const struct pqlab_kem_family family = {keygen, e
         .ciphertext_bytes = PQLAB_NTRU_POLY_BYTES(n, q_bits),                                      \
         .keygen_random_bytes = PQLAB_NTRU_SEED_BYTES(n, weight) + KEY_BYTES,                       \
         .encaps_random_bytes = PQLAB_NTRU_SEED_BYTES(n, weight), .family = &family,                \
-        .parameters =                                                                              \
-            &(const pqlab_ntru_parameters){(n), (q_bits), (weight), pqlab_cyclic##n##_multiply},   \
+        .parameters = &(const pqlab_ntru_parameters){                                              \
+            (n), (q_bits), (weight), PQLAB_NTRU_TRIT_BYTES(n), pqlab_cyclic##n##_multiply},        \
     }
 
 #ifndef PQLAB_WITHOUT_NTRUHPS2048677

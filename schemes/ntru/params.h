@@ -11,6 +11,7 @@ typedef struct {
     size_t n;
     unsigned q_bits;
     size_t weight; /* of g and m; 0 for HRSS, where they have none */
+    size_t trit_bytes;
     void (*multiply)(uint16_t out[], const uint16_t *a, const uint16_t *b);
 } pqlab_ntru_parameters;
 

@@ -16,7 +16,7 @@ static void pack(const pqlab_ntru_parameters *set, uint8_t *out, const pqlab_ntr
 static void unpack_key_part(const pqlab_ntru_parameters *set, pqlab_ntru_trits *out,
                             const uint8_t *secret_key, size_t part) {
     PQLAB_STAGE(UNPACK);
-    pqlab_trits_unpack5(out->at, secret_key + part * PQLAB_NTRU_TRIT_BYTES(set->n), set->n - 1);
+    pqlab_trits_unpack5(out->at, secret_key + part * set->trit_bytes, set->n - 1);
 }
 
 /* The specification's G: 3 g, or 3 (x - 1) g for HRSS. Either way G(1) is 0. */
@@ -34,7 +34,7 @@ static void scale_g(const pqlab_ntru_parameters *set, pqlab_ntru_poly *out,
 
 void pqlab_ntru_pke_keygen(const pqlab_ntru_parameters *set, pqlab_ntru_workspace *work,
                            uint8_t *public_key, uint8_t *secret_key) {
-    const size_t trit_bytes = PQLAB_NTRU_TRIT_BYTES(set->n);
+    const size_t trit_bytes = set->trit_bytes;
     const pqlab_ntru_trits *f = &work->pair[0];
     pqlab_ntru_trits *g = &work->pair[1];
     pqlab_ntru_poly *v = &work->polys[0];
@@ -126,8 +126,7 @@ uint32_t pqlab_ntru_pke_decrypt(const pqlab_ntru_parameters *set, pqlab_ntru_wor
     pqlab_ntru_lift(set, factor, m, r);
     pqlab_ntru_add(c, factor, -1);
     PQLAB_STAGE(UNPACK);
-    pqlab_cyclic_unpack(factor->at, secret_key + 2 * PQLAB_NTRU_TRIT_BYTES(set->n), set->n - 1,
-                        set->q_bits);
+    pqlab_cyclic_unpack(factor->at, secret_key + 2 * set->trit_bytes, set->n - 1, set->q_bits);
     pqlab_ntru_multiply(set, product, c, factor);
     pqlab_ntru_reduce_by_phi(set, product);
     pqlab_ntru_narrow(set, r, product);
