@@ -77,8 +77,9 @@ def _plan(device: Device, file: VectorFile, masked: bool) -> tuple[FileResult, l
         operations = {name: device.find(file.scheme, name, masked) for name in names}
     except InputError as absence:
         return FileResult(str(file.path), skipped=len(file.cases), skip_reason=str(absence)), []
-    retries = [op for op in device.operations if str(op) == f"{file.scheme}.{file.operation}-retry"]
-    checks = [decode_case(case, operations, *retries) for case in file.cases]
+    retry_name = f"{file.scheme}.{file.operation}-retry"
+    retry = next((op for op in device.operations if str(op) == retry_name), None)
+    checks = [decode_case(case, operations, retry) for case in file.cases]
     return FileResult(str(file.path), note=note), checks
 
 

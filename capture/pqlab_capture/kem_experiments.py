@@ -4,7 +4,7 @@ In each, everything that is not masked is the same in both classes: through inpu
 belong together, or through replay.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -30,6 +30,18 @@ def secret_part(kem: Kem, value: str, role: Role) -> Part:
     return Part(value, kem.s_bytes, role, shape, kem.objection)
 
 
+def expected_keys(keygen: Callable[[bytes], tuple[bytes, bytes]], inputs: Values) -> Values:
+    """The outputs of the operation "keygen", by any KEM's plain definition."""
+    return dict(zip(("pk", "sk"), keygen(inputs["coins"]), strict=True))
+
+
+def expected_encapsulation(
+    encaps: Callable[[bytes, bytes], tuple[bytes, bytes]], inputs: Values
+) -> Values:
+    """The same for "encaps"."""
+    return dict(zip(("ct", "ss"), encaps(inputs["pk"], inputs["coins"]), strict=True))
+
+
 def _public_keys(kem: Kem, with_hash: bool, uniform: Bytes) -> Bytes:
     rows = []
     for row in uniform:
@@ -41,9 +53,6 @@ def _public_keys(kem: Kem, with_hash: bool, uniform: Bytes) -> Bytes:
 
 
 def _keygen(kem: Kem) -> Experiment:
-    def expect(inputs: Values) -> Values:
-        return dict(zip(("pk", "sk"), kem.keygen(inputs["coins"]), strict=True))
-
     def replayed(_inputs: Values, own: Values, fixed: Values) -> Values:
         public = fixed["sk"][kem.s_bytes : -SEED_BYTES]
         return {
@@ -59,16 +68,13 @@ def _keygen(kem: Kem) -> Experiment:
         "seeds' matrix seed and public key in both classes, in place of recombining its own.",
         "seeds",
         (Part("coins", kem.keygen_coin_bytes, Role.TESTED),),
-        expect,
+        partial(expected_keys, kem.keygen),
         "sample-secret",
         Replay(lambda fixed: kem.keygen_releases(fixed["pk"]), replayed),
     )
 
 
 def _encaps(kem: Kem) -> Experiment:
-    def expect(inputs: Values) -> Values:
-        return dict(zip(("ct", "ss"), kem.encaps(inputs["pk"], inputs["coins"]), strict=True))
-
     def replayed(inputs: Values, _own: Values, fixed: Values) -> Values:
         pre_key = kem.seal(inputs["pk"], kem.message(inputs["coins"]))[1]
         return {"ct": fixed["ct"], "ss": kem.shared_secret(pre_key, fixed["ct"])}
@@ -85,7 +91,7 @@ def _encaps(kem: Kem) -> Experiment:
             Part("pk", kem.public_key_bytes, Role.FIXED, partial(_public_keys, kem, False)),
             Part("coins", SEED_BYTES, Role.TESTED),
         ),
-        expect,
+        partial(expected_encapsulation, kem.encaps),
         "sample-secret",
         Replay(lambda fixed: kem.encaps_releases(fixed["ct"]), replayed),
     )

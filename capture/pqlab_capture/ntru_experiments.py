@@ -8,6 +8,7 @@ import numpy as np
 
 from pqlab_capture.draws import Bytes
 from pqlab_capture.experiment import Experiment, Part, Role
+from pqlab_capture.kem_experiments import expected_encapsulation, expected_keys
 from pqlab_capture.reference_kem import SEED_BYTES
 from pqlab_capture.reference_ntru import Ntru
 from pqlab_capture.reference_ntruprime import WORDS_BYTES, NtruPrime, Streamlined
@@ -48,7 +49,7 @@ def ntru_experiments(kem: _Kem) -> Iterator[Experiment]:
         "A whole key generation, with fixed against random coins.",
         "coins",
         (Part("coins", kem.keygen_coin_bytes, Role.TESTED, objection=objection),),
-        lambda inputs: dict(zip(("pk", "sk"), kem.keygen(inputs["coins"]), strict=True)),
+        partial(expected_keys, kem.keygen),
         "sample-secret",
     )
     yield Experiment(
@@ -58,7 +59,7 @@ def ntru_experiments(kem: _Kem) -> Iterator[Experiment]:
         "A whole encapsulation to one public key, with a fixed against a random message.",
         "message",
         (_public_key(kem, "pk"), Part("coins", kem.encaps_coin_bytes, Role.TESTED)),
-        lambda given: dict(zip(("ct", "ss"), kem.encaps(given["pk"], given["coins"]), strict=True)),
+        partial(expected_encapsulation, kem.encaps),
         "sample-secret",
     )
     yield Experiment(

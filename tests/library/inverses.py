@@ -4,14 +4,12 @@ from functools import cache
 
 import numpy as np
 
+from library.polynomials import padded
+
 SORT_LENGTH, LENGTH, FIELD_LENGTH = 832, 864, 768
 PRIME, Q = 761, 4591
 CYCLIC = (677, 701, 821)
 COUNTS = (*range(1, 18), 31, 32, 33, 63, 64, 65, 129, 256, 511, 513, 676, 761, 820, 825, 832)
-
-
-def padded(values, kind, length=LENGTH):
-    return np.pad(np.asarray(values), (0, length - len(values))).astype(kind)
 
 
 def unsorted(rng, count):
@@ -79,7 +77,7 @@ def factor_mod3():
 def inputs_mod2(rng, n):
     """All but bit 0 is noise."""
     polynomials = [*small_polynomials(rng, n), np.zeros(n, np.int64)]
-    return [padded(a % 2 + 2 * rng.integers(2**15, size=n), np.uint16) for a in polynomials]
+    return [padded(a % 2 + 2 * rng.integers(2**15, size=n), LENGTH, np.uint16) for a in polynomials]
 
 
 def inputs_mod3(rng, n):
@@ -88,11 +86,11 @@ def inputs_mod3(rng, n):
         factor = factor_mod3()
         multiple = np.convolve(factor, rng.integers(3, size=n - 19))
         polynomials += [(factor + 1) % 3 - 1, (multiple + 1) % 3 - 1]
-    return [padded(a, np.int8) for a in polynomials]
+    return [padded(a, LENGTH, np.int8) for a in polynomials]
 
 
 def inputs_mod4591(rng):
-    return [padded(a, np.int8, FIELD_LENGTH) for a in small_polynomials(rng, PRIME)]
+    return [padded(a, FIELD_LENGTH, np.int8) for a in small_polynomials(rng, PRIME)]
 
 
 def check_mod2(out, a, n):

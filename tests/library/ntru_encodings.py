@@ -4,15 +4,14 @@ import itertools
 
 import numpy as np
 
+from library.polynomials import padded
+from pqlab_capture import reference_ntruprime
+
 TRITS_LENGTH = CYCLIC_LENGTH = 864
 COUNTS = (676, 700, 820)
 CYCLIC_SETS = ((676, 11), (700, 13), (820, 12))
 P, Q, HALF, Q4591_LENGTH = 761, 4591, 2295, 768
 RADIX_FORMS = {"": (1, 1158), "_rounded": (3, 1007)}  # name: the step and the bytes
-
-
-def padded(values, length, kind):
-    return np.array([*values, *[0] * (length - len(values))], kind)
 
 
 def trits(numbers):
@@ -48,54 +47,12 @@ def unpack4(data):
     return trits([0 if field == 3 else field - 1 for field in fields]), (3 in fields) * 0xFFFFFFFF
 
 
-def shorten(modulus, limit):
-    size = 0
-    while modulus >= limit:
-        size, modulus = size + 1, (modulus + 255) // 256
-    return size, modulus
-
-
-def encode(values, moduli):
-    if len(moduli) == 1:
-        return values[0].to_bytes(shorten(moduli[0], 2)[0], "little")
-    data, rests, smaller = b"", [], []
-    for i in range(0, len(moduli) - 1, 2):
-        size, modulus = shorten(moduli[i] * moduli[i + 1], 16384)
-        rest, low = divmod(values[i] + moduli[i] * values[i + 1], 256**size)
-        data += low.to_bytes(size, "little")
-        rests.append(rest)
-        smaller.append(modulus)
-    paired = 2 * len(rests)
-    return data + encode(rests + values[paired:], smaller + moduli[paired:])
-
-
-def decode(data, moduli):
-    if len(moduli) == 1:
-        return [int.from_bytes(data, "little") % moduli[0]]
-    lows, smaller = [], []
-    for i in range(0, len(moduli) - 1, 2):
-        size, modulus = shorten(moduli[i] * moduli[i + 1], 16384)
-        lows.append((int.from_bytes(data[:size], "little"), 256**size))
-        smaller.append(modulus)
-        data = data[size:]
-    rests, values = decode(data, smaller + moduli[2 * len(lows) :]), []
-    for i, (low, scale) in enumerate(lows):
-        upper, lower = divmod(low + scale * rests[i], moduli[2 * i])
-        values += [lower, upper % moduli[2 * i + 1]]
-    return values + rests[len(lows) :]
-
-
-def radix(step):
-    return (Q - 1) // step + 1
-
-
 def encode_q4591(coefficients, step):
-    return encode([round((int(c) + HALF) / step) for c in coefficients], [radix(step)] * P)
+    return reference_ntruprime.encode(np.array(coefficients, np.int64), step)
 
 
 def decode_q4591(data, step):
-    digits = decode(data, [radix(step)] * P)
-    return padded([step * digit - HALF for digit in digits], Q4591_LENGTH, np.int16)
+    return padded(reference_ntruprime.decode(data, step), Q4591_LENGTH, np.int16)
 
 
 def patterns(rng, low, high, count):

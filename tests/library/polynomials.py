@@ -25,3 +25,7 @@ def unpack(data, width):
 
 def centre(values, modulus):
     return (values + modulus // 2) % modulus - modulus // 2
+
+
+def padded(values, length, kind):
+    return np.pad(np.asarray(values), (0, length - len(values))).astype(kind)

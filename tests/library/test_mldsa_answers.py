@@ -1,12 +1,11 @@
 """Known answers: the published digests, and the vector files if they lie beside the checkout."""
 
-import hashlib
 import json
 
 import pytest
 
 from library.mldsa_calls import DILITHIUM, SETS, each
-from library.test_saber_answers import VECTORS, CtrDrbg
+from library.test_saber_answers import VECTORS, CtrDrbg, entry_digest
 
 # PQClean's nistkat-sha256: SHA-256 of entry 0 of each round-3 known-answer file.
 DIGESTS = {
@@ -23,13 +22,8 @@ def test_published_digest(target, dsa):
     pk, sk = dsa.keygen(target, CtrDrbg(seed).draw(32))
     sig = dsa.sign(target, sk, message)
     assert dsa.verify(target, pk, sig, message)
-    fields = {"count": 0, "seed": seed, "mlen": 33, "msg": message, "pk": pk, "sk": sk}
-    fields |= {"smlen": len(sig) + 33, "sm": sig + message}
-    text = "".join(
-        f"{name} = {value if isinstance(value, int) else value.hex().upper()}\n"
-        for name, value in fields.items()
-    )
-    assert hashlib.sha256(text.encode()).hexdigest() == DIGESTS[dsa.name]
+    fields = {"pk": pk, "sk": sk, "smlen": len(sig) + 33, "sm": sig + message}
+    assert entry_digest(seed=seed, mlen=33, msg=message, **fields) == DIGESTS[dsa.name]
 
 
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")

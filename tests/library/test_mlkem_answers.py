@@ -1,13 +1,12 @@
 """Known answers: published digests, and the vector files that lie beside the checkout."""
 
-import hashlib
 import json
 
 import pytest
 
 from library.mlkem_calls import KYBER, ML_KEM, each
 from library.saber_calls import ERROR_KEY, OK, Tape
-from library.test_saber_answers import VECTORS, CtrDrbg
+from library.test_saber_answers import VECTORS, CtrDrbg, check_vector_file, entry_digest
 
 needs_vectors = pytest.mark.skipif(
     not VECTORS.is_dir(), reason="no vector files beside the checkout"
@@ -36,24 +35,14 @@ def test_published_digest(target, kem):
     ct, ss = kem.encaps(target, pk, encaps_tape)
     assert (keygen_tape.requests, encaps_tape.requests) == ([32, 32], [32])
     assert kem.decaps(target, sk, ct) == ss
-    fields = {"seed": seed, "pk": pk, "sk": sk, "ct": ct, "ss": ss}
-    text = "count = 0\n" + "".join(f"{k} = {v.hex().upper()}\n" for k, v in fields.items())
-    assert hashlib.sha256(text.encode()).hexdigest() == DIGESTS[kem.name]
+    assert entry_digest(seed=seed, pk=pk, sk=sk, ct=ct, ss=ss) == DIGESTS[kem.name]
 
 
 @needs_vectors
 @each()
 @pytest.mark.parametrize("operation", ["keygen", "encaps", "decaps"])
 def test_vector_files(target, kem, operation):
-    for case in cases(kem, operation):
-        pk, sk, ct, ss = (bytes.fromhex(case.get(key, "")) for key in ("pk", "sk", "ct", "ss"))
-        tape = Tape(bytes.fromhex("".join(case.get("coins", []))))
-        if operation == "keygen":
-            assert kem.keygen(target, tape) == (pk, sk), case["id"]
-        elif operation == "encaps":
-            assert kem.encaps(target, pk, tape) == (ct, ss), case["id"]
-        else:
-            assert kem.decaps(target, sk, ct) == ss, case["id"]
+    check_vector_file(target, kem, operation)
 
 
 @needs_vectors

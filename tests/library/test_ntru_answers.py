@@ -1,14 +1,13 @@
 """NTRU and NTRU Prime against published digests, vector files and the plain definitions."""
 
 import hashlib
-import json
 
 import numpy as np
 import pytest
 
 from library.ntru_calls import DIGESTS, HPS677, HPS821, HRSS701, SETS, SNTRUP
 from library.saber_calls import Tape
-from library.test_saber_answers import VECTORS, CtrDrbg
+from library.test_saber_answers import VECTORS, CtrDrbg, check_vector_file, entry_digest
 from pqlab_capture.reference_ntruprime import NO_INVERSE
 
 each_set = pytest.mark.parametrize("kem", SETS, ids=str)
@@ -24,9 +23,7 @@ def test_published_digest(any_target, kem):
     ct, ss = kem.encaps(any_target, pk, encaps_tape)
     assert (keygen_tape.requests, encaps_tape.requests) == ([*kem.keygen_draws], [kem.encaps_draw])
     assert kem.decaps(any_target, sk, ct) == ss
-    fields = {"seed": seed, "pk": pk, "sk": sk, "ct": ct, "ss": ss}
-    text = "count = 0\n" + "".join(f"{k} = {v.hex().upper()}\n" for k, v in fields.items())
-    assert hashlib.sha256(text.encode()).hexdigest() == DIGESTS[kem.name]
+    assert entry_digest(seed=seed, pk=pk, sk=sk, ct=ct, ss=ss) == DIGESTS[kem.name]
 
 
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
@@ -34,20 +31,7 @@ def test_published_digest(any_target, kem):
 @pytest.mark.parametrize("operation", ["keygen", "encaps", "decaps"])
 @each_set
 def test_vector_files(request, where, kem, operation):
-    target = request.getfixturevalue(f"kernel_{where}")
-    lines = (VECTORS / f"{kem.name}.{operation}.jsonl").read_text().splitlines()
-    assert lines
-    for case in map(json.loads, lines):
-        pk, sk, ct, ss = (bytes.fromhex(case.get(key, "")) for key in ("pk", "sk", "ct", "ss"))
-        draws = [bytes.fromhex(draw) for draw in case.get("coins", [])]
-        tape = Tape(b"".join(draws))
-        if operation == "keygen":
-            assert kem.keygen(target, tape) == (pk, sk), case["id"]
-        elif operation == "encaps":
-            assert kem.encaps(target, pk, tape) == (ct, ss), case["id"]
-        else:
-            assert kem.decaps(target, sk, ct) == ss, case["id"]
-        assert tape.requests == [len(draw) for draw in draws]
+    check_vector_file(request.getfixturevalue(f"kernel_{where}"), kem, operation)
 
 
 @pytest.mark.parametrize("byte", [0, 0xFF, None])

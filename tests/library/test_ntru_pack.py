@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from library import ntru_encodings as spec
-from library.ntru_encodings import CYCLIC_LENGTH, CYCLIC_SETS, Q4591_LENGTH, RADIX_FORMS, P, padded
+from library.ntru_encodings import CYCLIC_LENGTH, CYCLIC_SETS, Q4591_LENGTH, RADIX_FORMS, P
+from library.polynomials import padded
 
 BUILDS = [("host", "portable"), ("m4", "portable"), ("m3", "portable")]
 portable = pytest.mark.parametrize("kernel", BUILDS, ids="-".join, indirect=True)

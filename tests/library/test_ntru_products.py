@@ -7,16 +7,14 @@ import pytest
 
 from codegen import q4591_multiply_m4
 from codegen.toeplitz_toom import Toom, powers
+from library.polynomials import padded
+from pqlab_capture import reference_ntruprime
 from pqlab_sim import Event
 
 CYCLIC_LENGTH = 864
 CYCLIC = [(677, 2**11), (701, 2**13), (821, 2**12)]
 Q, HALF, DEGREE, LENGTH = 4591, 2295, 761, 768
 STACK_LIMIT = 12 * 1024
-
-
-def padded(values, length, dtype):
-    return np.pad(values, (0, length - len(values))).astype(dtype)
 
 
 def multiply(target, function, a, b):
@@ -81,9 +79,7 @@ def test_cyclic_product_is_right_and_takes_one_time(kernel_target, rng, n, q):
 def test_field_product_is_right_and_takes_one_time(kernel_target, rng):
     cycles = set()
     for a, small in field_inputs(rng):
-        full = np.convolve(a, small)
-        low, high = full[:DEGREE], full[DEGREE:]
-        expected = (low + np.append(high, 0) + np.append(0, high) + HALF) % Q - HALF
+        expected = reference_ntruprime.multiply(a, small)
         assert np.array_equal(field_product(kernel_target, a, small), padded(expected, LENGTH, int))
         cycles.add(getattr(kernel_target, "cycles", None))
     assert len(cycles) == 1

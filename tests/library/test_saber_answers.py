@@ -41,6 +41,28 @@ class CtrDrbg:
         return output
 
 
+def entry_digest(**fields):
+    """SHA-256 of the text of a known-answer file's entry 0."""
+    lines = (f"{k} = {v if isinstance(v, int) else v.hex().upper()}\n" for k, v in fields.items())
+    return hashlib.sha256(("count = 0\n" + "".join(lines)).encode()).hexdigest()
+
+
+def check_vector_file(target, kem, operation):
+    lines = (VECTORS / f"{kem.name}.{operation}.jsonl").read_text().splitlines()
+    assert lines
+    for case in map(json.loads, lines):
+        pk, sk, ct, ss = (bytes.fromhex(case.get(key, "")) for key in ("pk", "sk", "ct", "ss"))
+        draws = [bytes.fromhex(draw) for draw in case.get("coins", [])]
+        tape = Tape(b"".join(draws))
+        if operation == "keygen":
+            assert kem.keygen(target, tape) == (pk, sk), case["id"]
+        elif operation == "encaps":
+            assert kem.encaps(target, pk, tape) == (ct, ss), case["id"]
+        else:
+            assert kem.decaps(target, sk, ct) == ss, case["id"]
+        assert tape.requests == [len(draw) for draw in draws]
+
+
 def test_published_digest(target, saber):
     seed = CtrDrbg(bytes(range(48))).draw(48)
     drbg = CtrDrbg(seed)
@@ -50,22 +72,10 @@ def test_published_digest(target, saber):
     ct, ss = saber.encaps(target, pk, encaps_tape)
     assert (keygen_tape.requests, encaps_tape.requests) == ([32, 32, 32], [32])
     assert saber.decaps(target, sk, ct) == ss
-    fields = {"seed": seed, "pk": pk, "sk": sk, "ct": ct, "ss": ss}
-    text = "count = 0\n" + "".join(f"{k} = {v.hex().upper()}\n" for k, v in fields.items())
-    assert hashlib.sha256(text.encode()).hexdigest() == DIGESTS[saber.name]
+    assert entry_digest(seed=seed, pk=pk, sk=sk, ct=ct, ss=ss) == DIGESTS[saber.name]
 
 
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
 @pytest.mark.parametrize("operation", ["keygen", "encaps", "decaps"])
 def test_vector_files(target, saber, operation):
-    lines = (VECTORS / f"{saber.name}.{operation}.jsonl").read_text().splitlines()
-    assert lines
-    for case in map(json.loads, lines):
-        pk, sk, ct, ss = (bytes.fromhex(case.get(key, "")) for key in ("pk", "sk", "ct", "ss"))
-        tape = Tape(bytes.fromhex("".join(case.get("coins", []))))
-        if operation == "keygen":
-            assert saber.keygen(target, tape) == (pk, sk), case["id"]
-        elif operation == "encaps":
-            assert saber.encaps(target, pk, tape) == (ct, ss), case["id"]
-        else:
-            assert saber.decaps(target, sk, ct) == ss, case["id"]
+    check_vector_file(target, saber, operation)

@@ -1,13 +1,11 @@
 """Whole operations of every set, in both profiles and on both cores."""
 
-import hashlib
-
 import pytest
 from dilithium_py import ml_dsa
 from kyber_py import ml_kem
 
 from library import ntru_calls, test_mldsa_answers, test_mlkem_answers, test_saber_answers
-from library.test_saber_answers import VECTORS, CtrDrbg
+from library.test_saber_answers import VECTORS, CtrDrbg, entry_digest
 from pqlab_capture.device import Message
 from pqlab_capture.kat import run_known_answers
 from pqlab_capture.neon.process import BASE_CORE, SHA3_CORE
@@ -33,11 +31,6 @@ def run(device, scheme, name, options=None, **inputs):
     return device.run(device.find(scheme, name), inputs, **options or {}).outputs
 
 
-def digest(**fields):
-    lines = (f"{k} = {v if isinstance(v, int) else v.hex().upper()}\n" for k, v in fields.items())
-    return hashlib.sha256(("count = 0\n" + "".join(lines)).encode()).hexdigest()
-
-
 def sign(device, scheme, keys, message):
     options = {"message": Message(message), "deterministic": True}
     signature = run(device, scheme, "sign-mu", options, sk=keys["sk"])["sig"]
@@ -57,7 +50,7 @@ def test_published_digest_of_a_kem(device, scheme):
     sent = run(device, scheme, "encaps", pk=keys["pk"], coins=drbg.draw(encaps_draw))
     assert run(device, scheme, "decaps", sk=keys["sk"], ct=sent["ct"])["ss"] == sent["ss"]
     fields = {"pk": keys["pk"], "sk": keys["sk"], "ct": sent["ct"], "ss": sent["ss"]}
-    assert digest(seed=seed, **fields) == KEM_DIGESTS[scheme]
+    assert entry_digest(seed=seed, **fields) == KEM_DIGESTS[scheme]
 
 
 @pytest.mark.parametrize("scheme", SIG_DIGESTS)
@@ -67,7 +60,7 @@ def test_published_digest_of_a_signature(device, scheme):
     keys = run(device, scheme, "keygen", coins=CtrDrbg(seed).draw(32))
     signed = sign(device, scheme, keys, message) + message
     fields = {"pk": keys["pk"], "sk": keys["sk"], "smlen": len(signed), "sm": signed}
-    assert digest(seed=seed, mlen=33, msg=message, **fields) == SIG_DIGESTS[scheme]
+    assert entry_digest(seed=seed, mlen=33, msg=message, **fields) == SIG_DIGESTS[scheme]
 
 
 @pytest.mark.parametrize("scheme", ML_KEM)

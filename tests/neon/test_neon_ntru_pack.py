@@ -13,10 +13,10 @@ from library.ntru_encodings import (
     TRITS_LENGTH,
     P,
     byte_strings,
-    padded,
     patterns,
     trits,
 )
+from library.polynomials import padded
 from neon.twins import room
 from pqlab_capture.neon.calls import Within
 

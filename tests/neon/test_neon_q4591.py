@@ -7,9 +7,11 @@ from unicorn import arm64_const
 from codegen import neon_q4591_rings, neon_q4591_thomas
 from codegen.neon_q4591_loops import Buffer, Loop
 from codegen.neon_q4591_vectors import Wide, load, store
+from library.polynomials import padded
 from model_neon import PRODUCTS, STACK_TOP
 from neon.stacks import run, stack_after, stack_of
 from neon.twins import room, signed
+from pqlab_capture import reference_ntruprime
 
 Q, HALF, DEGREE, LENGTH = 4591, 2295, 761, 768
 PAPER = {name: count for name, (count, _) in PRODUCTS.items() if "q4591" in name}
@@ -17,16 +19,9 @@ PAPER = {name: count for name, (count, _) in PRODUCTS.items() if "q4591" in name
 each_multiplier = pytest.mark.parametrize("name", PAPER)
 
 
-def padded(a, kind):
-    return np.pad(a, (0, LENGTH - DEGREE)).astype(kind)
-
-
 def schoolbook(a, b):
-    product = np.convolve(a.astype(np.int64), b.astype(np.int64))
-    result, high = product[:DEGREE], product[DEGREE:]
-    result[:-1] += high
-    result[1:] += high
-    return padded((result + HALF) % Q - HALF, np.int16)
+    product = reference_ntruprime.multiply(a.astype(np.int64), b.astype(np.int64))
+    return padded(product, LENGTH, np.int16)
 
 
 def operands(rng):
@@ -50,7 +45,7 @@ def operands(rng):
 def test_product_in_constant_time_and_no_more_instructions_than_the_papers(caller, rng, name):
     costs = set()
     for a, b in operands(rng):
-        inputs = padded(a, np.int16), padded(b, np.int8)
+        inputs = padded(a, LENGTH, np.int16), padded(b, LENGTH, np.int8)
         outcome = caller.call(name, room(LENGTH, np.int16), *inputs)
         for got, expected in zip(outcome.arrays, (schoolbook(a, b), *inputs), strict=True):
             np.testing.assert_array_equal(got, expected)
@@ -65,7 +60,7 @@ SAVED = {getattr(arm64_const, f"UC_ARM64_REG_D{n}"): 0x0101010101010101 * n for 
 @each_multiplier
 def test_only_the_saved_registers_stay_on_the_stack(rng, name):
     a, b = rng.integers(-HALF, HALF + 1, DEGREE), rng.integers(-1, 2, DEGREE)
-    arguments = room(LENGTH, np.int16), padded(a, np.int16), padded(b, np.int8)
+    arguments = room(LENGTH, np.int16), padded(a, LENGTH, np.int16), padded(b, LENGTH, np.int8)
     core = run(name, *arguments, registers=SAVED)
     assert stack_of(core).lstrip(b"\0") == np.array([*SAVED.values()], np.uint64).tobytes()
     assert {register: core.reg_read(register) for register in SAVED} == SAVED

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from library.ntru_calls import SNTRUP
-from library.test_saber_answers import DIGESTS, VECTORS, CtrDrbg
+from library.test_saber_answers import DIGESTS, VECTORS, CtrDrbg, entry_digest
 from pqlab.cli import run
 from pqlab_capture.reference_ntruprime import NO_INVERSE
 
@@ -40,9 +40,7 @@ def test_published_digest(target, scheme):
     keys = operate("keygen", coins=b"".join(drbg.draw(32) for _ in range(3)))
     sent = operate("encaps", pk=keys["pk"], coins=drbg.draw(32))
     assert operate("decaps", sk=keys["sk"], ct=sent["ct"])["ss"] == sent["ss"]
-    lines = [f"{name} = {value.hex().upper()}" for name, value in (keys | sent).items()]
-    text = "\n".join(["count = 0", f"seed = {seed.hex().upper()}", *lines, ""])
-    assert hashlib.sha256(text.encode()).hexdigest() == DIGESTS[scheme]
+    assert entry_digest(seed=seed, **keys, **sent) == DIGESTS[scheme]
 
 
 @pytest.mark.skipif(not VECTORS.is_dir(), reason="no vector files beside the checkout")
