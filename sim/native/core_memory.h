@@ -90,11 +90,11 @@ void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
     }
     const bool multiple = in.op == Op::LoadWords || in.op == Op::StoreWords;
     if (!address_.uniform) {
-        // Lanes may use different cells, but not different registers or different alignments.
+        // Lanes may use different cells, but not different registers, alignments or buses.
         apply(
             value_,
             [low_bits = multiple || in.kind > 1 ? 3U : 0U](u32 x) {
-                return Peripherals::contains(x) ? x : x & low_bits;
+                return Peripherals::contains(x) ? x : (x & low_bits) | u32{bus_of(x)} << 2;
             },
             address_.lanes);
         lanes.agree(value_);

@@ -15,7 +15,7 @@ from pqlab_sim.tally import Kind, Tally
 
 LANES = 64
 MODELS = ("standard", "strict", "pairing", "power")
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 """Rises with any change to the timing, the leakage terms or the random streams."""
 MAX_NOISE = 500.0
 ABSENT = -(2**15)

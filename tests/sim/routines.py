@@ -6,6 +6,11 @@ from snippets import FIRST_LINE, assemble
 # `in` holds two shares of a word. This leaves them in r2 and r3, and zero in r12 and on every path.
 CLEAR = "ldr r12, [r1]; str r12, [r1]; eor r12, r12, r12"
 LOAD = f"movs r2, #0; ldr r2, [r0]; {CLEAR}; ldr r3, [r0, #4]; {CLEAR}"
+# Wide, so that its fields name r12 and r1 alone. It also clears the shifter.
+WIDE_CLEAR = (
+    "ldr.w r12, [r1, #12]; str.w r12, [r1, #12]; eor.w r12, r12, r12, ror #1; "
+    "mla r12, r12, r12, r12"
+)
 
 # Term: (the first access to a share, what clears the path, the leaking second access).
 ROUTINES = {
@@ -48,11 +53,10 @@ WEIGHTS = {
 }
 
 
-def leaks(*lines, **options):
+def leaks(*lines, model="standard", **options):
     """{(line of the body from 0, term)}"""
     elf = assemble("\n".join(lines), size=8)
-    result = pqlab.tvla(
-        elf=elf, call="f", shared="in", arguments=["in", "out"], traces=4000, **options
-    )
+    options |= {"shared": "in", "arguments": ["in", "out"], "model": model}
+    result = pqlab.tvla(elf=elf, call="f", traces=4000, **options)
     assert result.leak == bool(result.leaks)
     return {(leak.place.line - FIRST_LINE, leak.term) for leak in result.leaks}

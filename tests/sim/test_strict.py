@@ -6,13 +6,9 @@ import pytest
 from pqlab_sim.layout import TERMS
 from sim import routines
 from sim.routines import WEIGHTS, leaks
+from sim.routines import WIDE_CLEAR as CLEAR
 from snippets import lockstep_for, numbers, samples_by_line
 
-# Wide, so that its fields name r12 and r1 alone. It also clears the shifter.
-CLEAR = (
-    "ldr.w r12, [r1, #12]; str.w r12, [r1, #12]; eor.w r12, r12, r12, ror #1; "
-    "mla r12, r12, r12, r12"
-)
 LOAD = f"ldr.w r2, [r0]; {CLEAR}; ldr.w r3, [r0, #4]; {CLEAR}"
 TURN = f"ror.w r3, r3, #8; {CLEAR}"  # the second share, rotated
 

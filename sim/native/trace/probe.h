@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instruction.h"
+#include "trace/buses.h"
 #include "trace/recorder.h"
 #include "trace/strict_probe.h"
 
@@ -26,9 +27,7 @@ public:
         strict.reset();
         forget_weights();
         write_back_bus_ = kOtherWrite;
-        data_bus_ = kLoad;
-        address_.uniform = true;
-        address_.common = 0;
+        buses_.fill({});
         predicate = nullptr;
     }
 
@@ -43,8 +42,9 @@ public:
             latches_[i][0] = batch.latches_[i][lane];
         }
         write_back_bus_ = batch.write_back_bus_;
-        data_bus_ = batch.data_bus_;
-        address_.common = batch.address_.at(lane);
+        for (int i = 0; i < kBuses; i++) {
+            buses_[i].take_lane(batch.buses_[i], lane);
+        }
     }
 
     const V &last_written() const { return latches_[write_back_bus_]; }
@@ -58,9 +58,9 @@ public:
             weigh_predicated(weight, value);
             drive_predicated(latch, index, value);
         } else if (recorder.repeat(weights_[number])) {
-            recorder.measure(drive(latch, index, value));
+            recorder.measure(drive(latch, latches_[index], value));
         } else {
-            recorder.measure(weigh(weight, value), drive(latch, index, value));
+            recorder.measure(weigh(weight, value), drive(latch, latches_[index], value));
         }
     }
 
@@ -75,9 +75,10 @@ public:
         }
         if (write_back_bus_ == kResult) {
             remember(number,
-                     recorder.measure(weight, drive<2>(kResultBus, kResult, value), overwrite));
+                     recorder.measure(weight, drive<2>(kResultBus, latches_[kResult], value),
+                                      overwrite));
         } else {
-            remember(number, recorder.measure(weight, drive(kResultBus, kResult, value),
+            remember(number, recorder.measure(weight, drive(kResultBus, latches_[kResult], value),
                                               compare(kWriteBackBus, latches_[kOtherWrite], value),
                                               overwrite));
         }
@@ -111,39 +112,44 @@ public:
 
     void flags(const V &old, const V &value) { recorder.measure(compare(kFlags, old, value)); }
 
+    // Begins an access. All lanes use one bus, as Core::resolve_memory sees to.
     void address(const Address<W> &next) {
-        if (next.uniform && address_.uniform) {
-            recorder.constant(kAddressBus, weight(address_.common ^ next.common));
+        bus_ = bus_of(next.common);
+        Address<W> &held = buses_[bus_].address;
+        if (next.uniform && held.uniform) {
+            recorder.constant(kAddressBus, weight(held.common ^ next.common));
         } else {
-            const V before = address_.uniform ? V::all(address_.common) : address_.lanes;
-            address_.lanes = next.uniform ? V::all(next.common) : next.lanes;
-            recorder.measure(compare(kAddressBus, before, address_.lanes));
+            const V before = held.uniform ? V::all(held.common) : held.lanes;
+            held.lanes = next.uniform ? V::all(next.common) : next.lanes;
+            recorder.measure(compare(kAddressBus, before, held.lanes));
         }
-        address_.common = next.common;
-        address_.uniform = next.uniform;
+        held.common = next.common;
+        held.uniform = next.uniform;
     }
 
-    // These take the whole aligned word, whatever the width of the access.
+    // These end it. They take the whole aligned word, whatever the width of the access.
     void load(const V &word) {
-        if (data_bus_ == kLoad) {
-            recorder.measure(drive<2>(kLoadBus, kLoad, word));
+        BusLatches<W> &bus = buses_[bus_];
+        if (bus.stored_last) {
+            recorder.measure(drive(kLoadBus, bus.loaded, word),
+                             compare(kDataBus, bus.stored, word));
         } else {
-            recorder.measure(drive(kLoadBus, kLoad, word),
-                             compare(kDataBus, latches_[kStore], word));
+            recorder.measure(drive<2>(kLoadBus, bus.loaded, word));
         }
-        data_bus_ = kLoad;
+        bus.stored_last = false;
         square_bus(word);
     }
 
     void store(const V &old, const V &word) {
+        BusLatches<W> &bus = buses_[bus_];
         const auto overwrite = compare(kMemoryOverwrite, old, word);
-        if (data_bus_ == kStore) {
-            recorder.measure(drive<2>(kDataBus, kStore, word), overwrite);
+        if (bus.stored_last) {
+            recorder.measure(drive<2>(kDataBus, bus.stored, word), overwrite);
         } else {
-            recorder.measure(compare(kDataBus, latches_[kLoad], word),
-                             drive(kStoreBus, kStore, word), overwrite);
+            recorder.measure(compare(kDataBus, bus.loaded, word),
+                             drive(kStoreBus, bus.stored, word), overwrite);
         }
-        data_bus_ = kStore;
+        bus.stored_last = true;
         square_bus(word);
     }
 
@@ -154,9 +160,7 @@ private:
     // After the three operand paths.
     static constexpr int kResult = 3;
     static constexpr int kOtherWrite = 4;
-    static constexpr int kLoad = 5;
-    static constexpr int kStore = 6;
-    static constexpr int kLatches = 7;
+    static constexpr int kLatches = 5;
 
     // These three describe a sample. Nothing happens until the recorder takes it.
     static auto weigh(Term term, const V &value) { return sample_of(term, WeightOf<W>{value}); }
@@ -164,8 +168,8 @@ private:
         return sample_of(term, Between<W>{a, b});
     }
     template <int Times = 1>
-    auto drive(Term term, int latch, const V &value) {
-        return sample_of<Times>(term, Driving<W>{latches_[latch], value});
+    static auto drive(Term term, V &latch, const V &value) {
+        return sample_of<Times>(term, Driving<W>{latch, value});
     }
 
     void square_bus(const V &word) {
@@ -186,7 +190,7 @@ private:
         if (predicate != nullptr) {
             apply(scratch_, blend, *predicate, value, latches_[latch]);
         }
-        recorder.measure(drive(term, latch, predicate != nullptr ? scratch_ : value));
+        recorder.measure(drive(term, latches_[latch], predicate != nullptr ? scratch_ : value));
     }
 
     // Every change of a register comes here. SP is left out, as exceptions change it too.
@@ -194,13 +198,13 @@ private:
         weights_[number] = number == kSp ? kUnknownSums : weight;
     }
 
-    // Each of these buses carries what one of two latches took last, so it needs none of its own.
+    // This bus carries what one of two latches took last, so it needs none of its own.
     int write_back_bus_ = kOtherWrite;
-    int data_bus_ = kLoad;
+    Bus bus_ = kDBus;                        // of the access under way
     std::array<Sums, kRegisters> weights_{}; // of each register's value, where known
     std::array<V, kLatches> latches_{};
     V scratch_{};
-    Address<W> address_{};
+    std::array<BusLatches<W>, kBuses> buses_{};
 };
 
 } // namespace pqlab
