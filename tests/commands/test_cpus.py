@@ -140,7 +140,7 @@ def test_a_long_multiplication_of_a_secret_is_found_on_the_m3_alone(run, instruc
 
 
 @pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=SLOW) for n in "3s")])
-@pytest.mark.parametrize("profile", ["speed", pytest.param("stack", marks=SLOW)])
+@pytest.mark.parametrize("profile", ["speed", pytest.param("stack", marks=SLOW(shipped=True))])
 def test_the_m3s_binaries_are_constant_time(profile, level):
     schemes = ["saber", "ml-kem-512", "ml-dsa-44.keygen", "ml-dsa-44.sign", "dilithium3.sign"]
     options = {"profile": profile, "levels": level, "runs": 1, "seed": 15}

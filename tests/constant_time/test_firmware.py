@@ -28,7 +28,9 @@ def check(schemes, **options):
 
 
 @pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=pytest.mark.slow) for n in "3s")])
-@pytest.mark.parametrize("profile", ["speed", pytest.param("stack", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "profile", ["speed", pytest.param("stack", marks=pytest.mark.slow(shipped=True))]
+)
 def test_the_binaries_are_clean(profile, level):
     outcome = check(SCHEMES, profile=profile, levels=level)
     assert outcome.build == f"{profile} -O{level}"

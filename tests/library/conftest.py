@@ -1,5 +1,5 @@
 """Tests of a scheme take `host`, `m4`, `target` or `optimised_m4`, and run in both profiles.
-Those of `stack` are slow ones; tests/bench/test_record.py always runs that firmware.
+Those of `stack` are slow ones that CI runs; tests/bench/test_record.py always runs that firmware.
 
 Tests of code that is the same in both take `kernel_host`, `kernel_m4` or `kernel_target`. With
 `kernel_m3` or `any_target` they run on the Cortex-M3 too.
@@ -48,7 +48,7 @@ def m3_for(build_folder):
     return cache(lambda profile, optimisation="-O2": CortexM3(build_folder, optimisation, profile))
 
 
-@pytest.fixture(params=["speed", pytest.param("stack", marks=pytest.mark.slow)])
+@pytest.fixture(params=["speed", pytest.param("stack", marks=pytest.mark.slow(shipped=True))])
 def profile(request):
     return request.param
 

@@ -38,7 +38,7 @@ def test_host_build_is_unmasked_and_has_no_cortex_m_code(tmp_path):
     assert ("pqlab_keccak_f1600_neon" in symbols) == is_native()
 
 
-@pytest.mark.slow
+@pytest.mark.slow(shipped=True)
 def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
     program, archive = build(tmp_path, *CORTEX_M4, "-DCMAKE_BUILD_TYPE=MinSizeRel")
     assert Machine(Image(program), boot=False).call("main").value == 0
@@ -51,7 +51,7 @@ def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
     assert not re.search(r"\t[su]div", output_of("arm-none-eabi-objdump", "-d", archive))
 
 
-@pytest.mark.slow
+@pytest.mark.slow(shipped=True)
 def test_cortex_m3_build_has_no_long_multiplication(tmp_path):
     flags = "-DCMAKE_C_FLAGS=-mcpu=cortex-m3 -mthumb -ffreestanding"
     program, _ = build(tmp_path, *CORTEX_M4, flags, "-DCMAKE_BUILD_TYPE=Release")
@@ -61,7 +61,7 @@ def test_cortex_m3_build_has_no_long_multiplication(tmp_path):
     assert not re.search(r"\t[su](mull|mlal)", code)
 
 
-@pytest.mark.slow
+@pytest.mark.slow(shipped=True)
 def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
     output_of("cmake", "-S", ROOT, "-B", tmp_path, "-DPQLAB_LAB=ON")
     output_of("cmake", "--build", tmp_path, "--parallel", str(os.cpu_count()))

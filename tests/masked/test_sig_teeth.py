@@ -5,7 +5,7 @@ import pytest
 from masked.planting import Planted, places
 from pqlab_capture.replay import ReplayError
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.slow(shipped=True)
 
 ATTEMPT = "masked/mldsa/attempt.c"
 SIGN, TRACES = "ml-dsa-44.sign", 64

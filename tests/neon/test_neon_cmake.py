@@ -10,12 +10,17 @@ from library.test_cmake import build, output_of
 from pqlab_capture.neon import tools
 from pqlab_capture.neon.process import BASE_CORE, SHA3_CORE
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.slow(shipped=True)
 
 
 @pytest.fixture(
     scope="module",
-    params=[("speed", ""), ("speed", "Release"), ("stack", ""), ("stack", "MinSizeRel")],
+    params=[
+        ("speed", ""),
+        pytest.param(("speed", "Release"), marks=pytest.mark.slow),
+        pytest.param(("stack", "Debug"), marks=pytest.mark.slow),
+        pytest.param(("stack", "MinSizeRel"), marks=pytest.mark.slow),
+    ],
     ids="-".join,
 )
 def built(request, tmp_path_factory):
