@@ -28,6 +28,7 @@ add_library(scalar_core OBJECT
     native/machine.cpp
     native/taint/rules.cpp
     native/taint/tracker.cpp
+    native/tick.cpp
     native/trace/layout.cpp)
 set_core_options(scalar_core)
 set_target_properties(scalar_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)

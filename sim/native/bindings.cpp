@@ -126,6 +126,9 @@ void bind_machine(nb::module_ &module) {
         .def_prop_ro(
             "window",
             [](const Machine &m) { return std::pair(m.window_cycles, m.window_instructions); })
+        .def_prop_ro(
+            "window_hold",
+            [](const Machine &m) { return std::pair(m.window_hold.cycles, m.window_hold.address); })
         .def_prop_ro("clock_hz", [](const Machine &m) { return m.core.io.clocks.core_hz(); })
         .def_prop_ro("wait_states", [](const Machine &m) { return m.core.io.clocks.wait_states(); })
         .def_prop_ro("baud", [](const Machine &m) { return m.core.io.baud(); })
@@ -142,18 +145,31 @@ auto column(std::vector<T> Layout::*member) {
     };
 }
 
+// Each is an address, a size, and an address in the memory where those bytes are to lie.
+using Moves = std::vector<std::tuple<u32, u32, u32>>;
+
+Rewiring rewiring(const Moves &moves) {
+    Rewiring out;
+    for (const auto &[base, size, memory] : moves) {
+        out.regions.emplace_back(Region{base, size}, bus_of(memory));
+    }
+    return out;
+}
+
 void bind_campaign(nb::module_ &module) {
     nb::class_<Campaign>(module, "Campaign")
         .def("__init__",
              [](Campaign *self, const Machine &machine, bool is_call, std::pair<u64, u64> window,
                 u64 max_cycles, const Spans &inputs, const Spans &outputs, std::vector<i16> noise,
-                u8 model) {
+                u8 model, u64 tick_period, const Moves &moves) {
                  require(static_cast<Model>(model) <= Model::Pairing, "no such model");
                  require(noise.empty() || noise.size() == kNoiseLevels,
                          "wrong number of noise levels");
+                 require(tick_period == 0 || tick_period > tick_cycles(), "the tick is too fast");
                  new (self) Campaign(machine,
                                      {is_call, window.first, window.second, max_cycles,
-                                      regions(inputs), regions(outputs), static_cast<Model>(model)},
+                                      regions(inputs), regions(outputs), static_cast<Model>(model),
+                                      tick_period, rewiring(moves)},
                                      std::move(noise));
              })
         .def("finish_layout", [](Campaign &c) { c.layout.finish(); })
@@ -301,5 +317,6 @@ void bind_core(nb::module_ &module) {
              nb::arg().noconvert().none(), nb::arg().noconvert().none(),
              nb::arg().noconvert().none());
     module.def("usable_builds", usable_builds);
+    module.attr("TICK_CYCLES") = tick_cycles();
     module.attr("TERMS") = std::vector<const char *>(kTermNames.begin(), kTermNames.end());
 }

@@ -49,6 +49,7 @@ void Worker::run_batch(Bench<W> &bench, const Task &task, std::size_t first, int
     }
     core.ram.revert(campaign_.snapshot.ram);
     core.io.rng.rewind();
+    core.rewiring = script.rewiring;
     core.lanes.assign(~u64{0} >> (64 - count));
     core.probe = task.mode == Mode::Silent ? nullptr : &bench.probe;
     bench.probe.reset();
@@ -78,6 +79,7 @@ void Worker::run_batch(Bench<W> &bench, const Task &task, std::size_t first, int
     if (script.is_call) {
         progress.phase = Progress::Triggered;
         progress.triggered_at = core.cycles;
+        core.start_tick(script.tick_period);
     }
     for (bool finished = false; !finished;) {
         try {
@@ -130,7 +132,12 @@ u64 Worker::follow_window(Bench<W> &bench, const Task &task, Progress &progress)
         progress.phase = Progress::After;
     }
     if (progress.phase == Progress::After) {
+        if (script.tick_period != 0 && recorder.mode >= Mode::Standard) {
+            recorder.collector->count(Count::Ticks, bench.core.tick.served,
+                                      bench.core.lanes.count());
+        }
         recorder.stop();
+        bench.core.stop_tick();
         bench.core.probe = nullptr;
     }
     if (progress.phase != Progress::Triggered) {
@@ -144,6 +151,7 @@ u64 Worker::follow_window(Bench<W> &bench, const Task &task, Progress &progress)
             campaign_.layout.first_cycle = static_cast<u32>(elapsed);
         }
         recorder.mode = task.mode;
+        bench.core.tick.served = 0;
         recorder.enter_segment(progress.stage, progress.runs[progress.stage]);
     }
     return progress.triggered_at + script.window_end;
@@ -183,6 +191,7 @@ void Worker::advance(Bench<W> &bench, const Task &task, Progress &progress) {
         if ((events & kTriggerRose) != 0 && progress.phase == Progress::Before) {
             progress.phase = Progress::Triggered;
             progress.triggered_at = core.cycles;
+            core.start_tick(script.tick_period);
         }
         ended = (events & last_event) != 0;
         if (ended || (events & kTriggerFell) != 0) {

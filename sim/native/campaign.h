@@ -19,6 +19,8 @@ struct Script {
     std::vector<Region> inputs;
     std::vector<Region> outputs;
     Model model = Model::Standard;
+    u64 tick_period = 0; // from the trigger to the window's end; 0 for no tick
+    Rewiring rewiring;
 };
 
 // Some traces of one group. Each pointer is to `size` rows.

@@ -9,7 +9,10 @@
 #include "arithmetic.h"
 #include "chip/peripherals.h"
 #include "flash.h"
+#include "holds.h"
 #include "ram.h"
+#include "rewiring.h"
+#include "tick.h"
 #include "timing.h"
 #include "trace/probe.h"
 
@@ -38,6 +41,30 @@ struct CoreState {
     u64 slept = 0;          // cycles in WFI
     u32 marker_address = 1; // a word stored here names the next stage; 1 is no word's address
     u32 marked_stage = 0;
+    Tick tick;
+    Holds holds;
+    Rewiring rewiring;
+
+    void set_primask(u8 value) {
+        if (value != 0 && primask == 0) {
+            holds.begin(cycles, pc);
+        } else if (value == 0 && primask != 0) {
+            holds.end(cycles);
+        }
+        primask = value;
+    }
+
+    // As if a tick had just been served, so that even a short function can be interrupted.
+    void start_tick(u64 period) {
+        tick.period = period;
+        tick.due = period == 0 ? kNever : cycles + period - tick_cycles();
+        io.attention = 0;
+    }
+
+    void stop_tick() {
+        tick.due = kNever;
+        io.system.nvic.pending[kTickException] = false;
+    }
 };
 
 template <int W>
@@ -80,7 +107,7 @@ public:
     }
 
     void locate(Fault &fault) const {
-        fault.pc = pc;
+        fault.pc = in_tick_handler(pc) ? tick.interrupted : pc;
         fault.lr = lanes.first(r[kLr]);
     }
 
@@ -88,6 +115,10 @@ public:
 
 private:
     const Instruction &fetch(u32 address);
+    // The tick's handler counts as part of its exception, at the instruction that it interrupted.
+    u32 site() const {
+        return in_tick_handler(pc) ? tick.interrupted | kSiteSkipped | kSiteSplit : pc;
+    }
     void condition_mask(V &out, u32 condition) const;
     bool condition_holds(u32 condition);
     void resolve(const Instruction &in, Outcome &outcome);
@@ -142,6 +173,10 @@ private:
 
 template <int W>
 const Instruction &Core<W>::fetch(u32 address) {
+    if (in_tick_handler(address) && io.system.nvic.current == kTickException) {
+        in_ram_ = tick_instruction(address, io.system.fpu_enabled(true));
+        return in_ram_;
+    }
     if (ram.index(address) == Ram<W>::kAbsent) {
         throw Fault("execution reaches " + hex(address) + ", where there is no code");
     }
@@ -347,7 +382,7 @@ void Core<W>::step() {
         const bool split =
             resolves && in.is_memory() && in.kind <= 4 && offset_ != 0 && offset_ + in.kind > 4;
         probe->recorder.begin_step(
-            pc | (outcome.skipped ? kSiteSkipped : 0) | (split ? kSiteSplit : 0), cost);
+            site() | (outcome.skipped ? kSiteSkipped : 0) | (split ? kSiteSplit : 0), cost);
         if (resolves && (in.is_memory() || in.time_depends_on_operands())) {
             probe->recorder.decide(address_);
         }

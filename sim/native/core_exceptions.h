@@ -29,11 +29,14 @@ int Core<W>::execution_priority(bool with_primask) const {
 // most.
 template <int W>
 void Core<W>::attend(u64 until) {
-    const Nvic &nvic = io.system.nvic;
+    Nvic &nvic = io.system.nvic;
     if (nvic.current != 0 && pc >= kFirstExceptionReturn) {
         return_from_exception();
     }
-    const u64 next_event = io.update_interrupts(cycles);
+    if (tick.advance(cycles)) {
+        nvic.pending[kTickException] = true;
+    }
+    const u64 next_event = std::min(io.update_interrupts(cycles), tick.due);
     const u32 number = nvic.most_urgent();
     if (number != 0 && nvic.preemption(number) < execution_priority(false)) {
         sleeping = false;
@@ -112,9 +115,14 @@ template <int W>
 void Core<W>::enter_exception(u32 number) {
     System &system = io.system;
     const u32 top = lanes.agree(r[kSp]);
-    const u32 handler = peek_agreed({{}, system.vector_table() + 4 * number, true}, 4);
     Outcome outcome;
-    jump(outcome, handler, true);
+    if (number == kTickException) {
+        outcome.target = kTickHandlerAddress;
+        tick.interrupted = pc;
+        tick.served++;
+    } else {
+        jump(outcome, peek_agreed({{}, system.vector_table() + 4 * number, true}, 4), true);
+    }
     const bool with_fpu = (control & kFpuActive) != 0;
     const u32 frame = (top - 4 * (kBasicFrameWords + (with_fpu ? kFpuFrameWords : 0))) & ~7U;
 

@@ -93,8 +93,8 @@ void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
         // Lanes may use different cells, but not different registers, alignments or buses.
         apply(
             value_,
-            [low_bits = multiple || in.kind > 1 ? 3U : 0U](u32 x) {
-                return Peripherals::contains(x) ? x : (x & low_bits) | u32{bus_of(x)} << 2;
+            [this, low_bits = multiple || in.kind > 1 ? 3U : 0U](u32 x) {
+                return Peripherals::contains(x) ? x : (x & low_bits) | u32{rewiring.bus(x)} << 2;
             },
             address_.lanes);
         lanes.agree(value_);
@@ -147,7 +147,7 @@ const Vec<W> &Core<W>::read_word(const Address<W> &at) {
         apply(bus_, [value] { return value; });
     }
     if (probe != nullptr) {
-        probe->address(at);
+        probe->address(at, rewiring.bus(at.common));
         probe->load(*word);
     }
     return *word;
@@ -159,7 +159,7 @@ void Core<W>::write_word(const Address<W> &at, const V &value, u32 mask) {
     require_permission(at, Use::Write);
     const u32 index = ram.index(at.common);
     if (probe != nullptr) {
-        probe->address(at);
+        probe->address(at, rewiring.bus(at.common));
     }
     if (at.uniform && index != Ram<W>::kAbsent) {
         V &cell = ram.writable(index);

@@ -69,7 +69,7 @@ void Core<W>::write_special(const Instruction &in) {
             [](u32 x) { return x & ~3U; }, source);
         break;
     case kPrimask:
-        primask = value & 1;
+        set_primask(value & 1);
         break;
     case kBasepri:
         basepri = priority;
@@ -123,7 +123,7 @@ void Core<W>::execute_control(const Instruction &in) {
         break;
     case Op::ChangeInterruptMask:
         io.attention = 0;
-        primask = privileged() && (in.imm & 2) != 0 ? in.imm >> 4 : primask;
+        set_primask(privileged() && (in.imm & 2) != 0 ? in.imm >> 4 : primask);
         faultmask = privileged() && (in.imm & 1) != 0 ? in.imm >> 4 : faultmask;
         break;
     case Op::ReadFpscr:

@@ -15,9 +15,14 @@ u32 Machine::run(u64 until, u32 stop_on) {
         if ((events & kTriggerRose) != 0) {
             rose_at_cycle_ = core.cycles;
             rose_at_instruction_ = core.instructions;
+            core.holds.restart(core.cycles);
         } else if ((events & kTriggerFell) != 0) {
             window_cycles = core.cycles - rose_at_cycle_;
             window_instructions = core.instructions - rose_at_instruction_;
+            if (core.primask != 0) {
+                core.holds.end(core.cycles);
+            }
+            window_hold = core.holds.longest();
         }
         if (events == 0 || (events & stop_on) != 0) {
             return events & stop_on;

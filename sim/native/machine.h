@@ -45,6 +45,7 @@ public:
     // Of the last time the trigger was high.
     u64 window_cycles = 0;
     u64 window_instructions = 0;
+    Hold window_hold; // the longest
 
     Machine(std::vector<u8> flash, Region extra_ram, u32 hse_hz, Cpu cpu);
 

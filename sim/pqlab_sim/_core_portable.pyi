@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 TERMS: list[str]
 HAZARDS: list[str]
+TICK_CYCLES: int
 
 def usable_builds() -> list[str]: ...
 
@@ -36,6 +37,7 @@ class Machine:
     slept: int
     instructions: int
     window: tuple[int, int]
+    window_hold: tuple[int, int]
     clock_hz: int
     wait_states: int
     baud: int
@@ -74,6 +76,8 @@ class Campaign:
         outputs: Sequence[tuple[int, int]],
         noise_levels: Sequence[int],
         model: int,
+        tick_period: int,
+        moves: Sequence[tuple[int, int, int]],
         /,
     ) -> None: ...
     def finish_layout(self) -> None: ...

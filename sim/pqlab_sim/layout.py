@@ -14,6 +14,7 @@ POWER_TERM = len(core.TERMS)
 TERMS = (*core.TERMS, "power")
 
 _ADDRESS_BITS = 0x7FFF_FFFE  # of a site; the others tell its variants apart
+_EXCEPTION_BITS = 0x8000_0001
 
 Indices = NDArray[np.integer[Any]]
 
@@ -72,6 +73,13 @@ class Layout:
         """The address of each step's instruction."""
         addresses: Indices = self._site[steps] & _ADDRESS_BITS
         return addresses
+
+    def in_interrupt(self, steps: Indices) -> NDArray[np.bool_]:
+        """Whether each step is an exception's entry or return, or in the tick's handler.
+
+        Its address is then that of the interrupted instruction.
+        """
+        return np.asarray(self._site[steps] & _EXCEPTION_BITS == _EXCEPTION_BITS)
 
     def touches(self, address: int, size: int) -> bool:
         """Whether a pilot may have accessed these bytes. A step moves at most a word a cycle."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pqlab_sim.layout import Layout
 from pqlab_sim.machine import MAX_CYCLES, Machine, located_faults
 from pqlab_sim.native import core
+from pqlab_sim.placement import MEMORIES, Areas
 from pqlab_sim.tally import Kind, Tally
 
 LANES = 64
@@ -18,6 +19,8 @@ MODELS = ("standard", "strict", "pairing", "power")
 MODEL_VERSION = 2
 """Rises with any change to the timing, the leakage terms or the random streams."""
 MAX_NOISE = 500.0
+TICK_CYCLES = core.TICK_CYCLES
+"""What one tick takes: the exception's entry, its handler and its return."""
 ABSENT = -(2**15)
 """In a kept trace: a sample that this trace did not reach."""
 
@@ -41,6 +44,12 @@ class Recording:
     window: tuple[int, int] | None = None
     """Record only instructions that start in these cycles after the trigger."""
     max_cycles: int = MAX_CYCLES
+    interrupts: int | None = None
+    """The period, in cycles, of a tick whose handler saves and restores every register."""
+    buffers: str | None = None
+    """The memory that the buffers are to lie in, "sram" or "ccm"; by default as linked."""
+    stack: str | None = None
+    """The same for the stack."""
 
     def __post_init__(self) -> None:
         if self.model not in MODELS:
@@ -53,6 +62,14 @@ class Recording:
             raise ValueError("the window must have 0 <= START < END < 2^32")
         if not 0 < self.max_cycles < 2**32:
             raise ValueError("the cycle limit must be above 0 and below 2^32")
+        if self.interrupts is not None and not TICK_CYCLES < self.interrupts < 2**32:
+            raise ValueError(
+                f"a tick's handler takes {TICK_CYCLES} cycles, so --interrupts needs a period "
+                f"from {TICK_CYCLES + 1} to 2^32 - 1 cycles, not {self.interrupts}"
+            )
+        for memory in (self.buffers, self.stack):
+            if memory is not None and memory not in MEMORIES:
+                raise ValueError(f"there is no memory {memory!r}; use {' or '.join(MEMORIES)}")
 
 
 @dataclass(frozen=True)
@@ -80,7 +97,8 @@ class Lockstep:
 
     With `is_call`, the machine has entered a function, which is traced to its return. Otherwise
     the trigger frames the trace, and a run ends when the firmware transmits. `inputs` and
-    `outputs` are (address, size): a trace's row of bytes covers them in order.
+    `outputs` are (address, size): a trace's row of bytes covers them in order. `areas` is needed
+    if the recording places the buffers or the stack.
 
     Call `survey` with some pilot traces, then `centre`, then `run` from any number of threads.
     """
@@ -93,7 +111,10 @@ class Lockstep:
         *,
         is_call: bool,
         recording: Recording,
+        areas: Areas | None = None,
     ) -> None:
+        if areas is None and (recording.buffers or recording.stack):
+            raise ValueError("the buffers and the stack cannot be placed without their areas")
         self.image = machine.image
         self.recording = recording
         self._mode = _POWER if recording.model == "power" else _STANDARD
@@ -107,6 +128,8 @@ class Lockstep:
             outputs,
             _noise_levels(recording.noise),
             _NATIVE_MODEL[recording.model],
+            recording.interrupts or 0,
+            areas.moves(self.image, recording.buffers, recording.stack) if areas else [],
         )
         self._lacks_centres = recording.model == "pairing"
         self._wide_sums = _LARGEST_SAMPLE[recording.model] > 32

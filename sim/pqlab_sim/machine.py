@@ -46,6 +46,14 @@ class Call:
     instructions: int
 
 
+@dataclass(frozen=True)
+class Hold:
+    """Modelled cycles on end with PRIMASK set, and the function that set it."""
+
+    cycles: int = 0
+    function: str | None = None
+
+
 def _place(image: Image, pc: int, lr: int) -> str:
     here = image.locate(pc)
     caller = image.function_at(lr & ~1) if here.function == "?" else "?"
@@ -130,6 +138,17 @@ class Machine:
     def window(self) -> tuple[int, int]:
         """Cycles and instructions of the last time that the trigger (PA12) was high."""
         return self.native.window
+
+    @property
+    def window_hold(self) -> Hold:
+        """The longest stretch, in that time, for which PRIMASK held interrupts off."""
+        cycles, address = self.native.window_hold
+        return Hold(cycles, self.image.function_at(address) if cycles else None)
+
+    @property
+    def stack_pointer(self) -> int:
+        """The one in use."""
+        return self.native.register(_SP)
 
     @property
     def clock_hz(self) -> int:

@@ -27,6 +27,8 @@ class Kind(enum.IntEnum):
     """At index 0: cycles, over all traces, that have no samples as no pilot ran them."""
     NEW_CODE = 6
     """By address: traces for which this was the first instruction that no pilot ran."""
+    TICKS = 8
+    """By number of ticks: traces that served so many while they were recorded."""
 
 
 class Tally:

@@ -2,8 +2,9 @@
 
 import pytest
 
-from pqlab_sim import FaultError
-from snippets import FIRST_LINE, machine_for
+from pqlab_sim import FaultError, Image, Machine
+from pqlab_sim.machine import Hold
+from snippets import FIRST_LINE, assemble, machine_for
 
 
 def poke(*pairs):
@@ -138,3 +139,23 @@ def test_trigger_window_is_measured():
     machine = machine_for(f"{poke((RCC + 0x30, 1), (GPIOA, 1 << 24))}; {high}; nop; nop; {low}")
     machine.call("f")
     assert machine.window == (4, 4)
+
+
+def test_the_longest_hold_in_the_window_is_measured_and_placed():
+    high, low = (f"ldr r3, ={1 << bit}; str r3, [r2, #0x18]" for bit in (12, 28))
+    # Setting PRIMASK again, and restoring a set one, neither begin nor end a hold.
+    nested = "mrs r0, primask; cpsid i; nop; msr primask, r0"
+    g = f".type g, %function; g: cpsid i; {nested}; {'nop; ' * 50} cpsie i; bx lr; .size g, . - g"
+
+    def hold(inside):
+        before = f"{poke((RCC + 0x30, 1), (GPIOA, 1 << 24))}; cpsid i; {'nop; ' * 200} cpsie i"
+        body = f"push {{lr}}; {before}; {high}; {inside}; {low}; pop {{lr}}"
+        machine = Machine(Image(assemble(body, after=g)), boot=False)
+        machine.call("f")
+        return machine.window_hold
+
+    assert hold("nop") == Hold(0, None)
+    assert hold("cpsid i; nop; nop; cpsie i") == Hold(3, "f")
+    longest = hold("cpsid i; nop; cpsie i; bl g; cpsid i; nop; cpsie i")
+    assert longest.function == "g" and 55 <= longest.cycles <= 58
+    assert hold(f"bl g; cpsid i; {'nop; ' * 99} nop").cycles > 100

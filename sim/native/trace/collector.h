@@ -20,6 +20,7 @@ enum class Count : u64 {
     Unaligned, // at index 0: cycles, over all traces, that have no place in the layout
     NewCode,   // by address: traces for which this was the first instruction that no pilot ran
     Stray,     // a scout, by its row, that the layout does not cover
+    Ticks,     // traces in whose window this many ticks were served
 };
 
 // Pairs of (total, total of squares) by sample. Exactly one pointer is set.

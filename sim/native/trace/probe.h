@@ -113,8 +113,8 @@ public:
     void flags(const V &old, const V &value) { recorder.measure(compare(kFlags, old, value)); }
 
     // Begins an access. All lanes use one bus, as Core::resolve_memory sees to.
-    void address(const Address<W> &next) {
-        bus_ = bus_of(next.common);
+    void address(const Address<W> &next, Bus bus) {
+        bus_ = bus;
         Address<W> &held = buses_[bus_].address;
         if (next.uniform && held.uniform) {
             recorder.constant(kAddressBus, weight(held.common ^ next.common));
