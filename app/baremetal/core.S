@@ -1,5 +1,6 @@
-/* The parts of app/src/port.h that name the core's registers. The Zephyr port uses them too. There
- * the callers hold irq_lock, and PRIMASK stays clear so that the shell keeps receiving. */
+/* The parts of app/src/port.h that name the core's registers. The Zephyr port uses them too.
+ * PRIMASK is left to the library: the bare-metal firmware enables no interrupt, and on Zephyr the
+ * callers hold irq_lock. */
     .syntax unified
     .thumb
 
@@ -8,11 +9,7 @@
     .global port_call_isolated
     .type port_call_isolated, %function
 port_call_isolated:
-    mrs r1, primask
-#ifndef __ZEPHYR__
-    cpsid i
-#endif
-    push {r1, r4-r11, lr}
+    push {r3-r11, lr}   /* r3 keeps the stack aligned to 8 bytes */
 #ifdef __ARM_FP
     vpush {s16-s31}
 #endif
@@ -31,9 +28,7 @@ port_call_isolated:
     msr APSR_nzcvq, r0
     blx lr
 #endif
-    pop {r1, r4-r11, lr}
-    msr primask, r1
-    bx lr
+    pop {r3-r11, pc}
     .size port_call_isolated, . - port_call_isolated
 
     .section .text.port_stack_pointer, "ax", %progbits

@@ -31,8 +31,8 @@ void port_random_restart(void);
  * no random word in a register, on a bus or on the stack. */
 int port_random(uint8_t *out, size_t length, uint32_t keep);
 
-/* Calls `function` with interrupts off, and with zero in every register and flag that it may read,
- * so that nothing of an earlier request reaches it. */
+/* Calls `function` with zero in every register and flag that it may read, so that nothing of an
+ * earlier request reaches it. */
 void port_call_isolated(void (*function)(void));
 
 /* The lowest word of the stack that the server runs on, and the caller's stack pointer. */

@@ -81,6 +81,14 @@ def test_masked_ml_dsa_limits(record):
         assert figures(record, profile, "ml-dsa-65", "ram_bytes", masked=True)[1] <= limit
 
 
+@pytest.mark.parametrize("profile", ["speed", "stack"])
+def test_every_masked_operation_holds_interrupts_off_and_only_briefly(record, profile):
+    rows = [row for row in record.operations if row.masked and row.profile == profile]
+    holds = {f"{row.scheme}.{row.op}": row.hold_cycles or 0 for row in rows}
+    assert {"firesaber.decaps", "ml-kem-1024.keygen", "ml-dsa-87.sign"} <= holds.keys()
+    assert not {name: hold for name, hold in holds.items() if not 0 < hold <= 10_000}
+
+
 def test_ml_kem_saves_stack_for_at_most_5_percent(record):
     speed, stack = (figures(record, name, "ml-kem-768", "cycles") for name in ("speed", "stack"))
     assert not over(stack, [1.05 * cycles for cycles in speed])

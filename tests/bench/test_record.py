@@ -23,9 +23,9 @@ def test_no_count_has_moved(record, cpu, profile):
     now = {row.operation: row for row in first_runs(profile, cpu)}
     assert now.keys() == recorded.keys(), REMEDY
     changes = {
-        f"{name} {key}": getattr(row, key) / getattr(recorded[name], key) - 1
+        f"{name} {key}": max(getattr(row, key), 1) / max(getattr(recorded[name], key), 1) - 1
         for name, row in now.items()
-        for key in ("cycles", "ram_bytes")
+        for key in ("cycles", "ram_bytes", "hold_cycles")
     }
     grown = [f"{name} {change:+.1%}" for name, change in changes.items() if change > MOST_GROWTH]
     assert not grown, f"win it back, or if it is the price of something, {REMEDY}"

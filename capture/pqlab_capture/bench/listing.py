@@ -20,6 +20,11 @@ def operations(rows: Sequence[Measurement], device: Device, markdown: bool) -> l
         [r.scheme, operation_name(r), r.cycles, r.instructions, r.ram_bytes, r.random_bytes]
         for r in rows
     ]
+    holds = any(row.masked and row.hold_cycles is not None for row in rows)
+    if holds:
+        headings += ["longest hold", "held by"]
+        for line, row in zip(cells, rows, strict=True):
+            line += [row.hold_cycles, row.hold_function]
     if any(row.code_bytes for row in rows):
         headings.append("set's flash bytes")
         cells = [[*line, row.code_bytes] for line, row in zip(cells, rows, strict=True)]
@@ -32,6 +37,8 @@ def operations(rows: Sequence[Measurement], device: Device, markdown: bool) -> l
         return [*lines, f"{runs}. It sets flash wait states, for which cycles are not modelled."]
     clock = f"{rows[0].clock_hz / 1e6:g} MHz"
     method = f"Cycles are {rows[0].timing}, at {clock}, and include waiting for the RNG."
+    if holds:
+        method += " The longest hold is the most cycles on end, in any run, with interrupts off."
     return [*lines, f"{runs}. {method}"]
 
 

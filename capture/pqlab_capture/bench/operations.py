@@ -33,6 +33,9 @@ class Measurement:
         raw_cycles: Signing's mean as it was measured.
         attempts: The mean number in those runs.
         rejected_cycles: The mean of one rejected attempt.
+        hold_cycles: The longest that any run held interrupts off with PRIMASK, waits for the RNG
+            included. None on a board, and where `cycles` is.
+        hold_function: The function that began that hold.
     """
 
     scheme: str
@@ -53,6 +56,8 @@ class Measurement:
     raw_cycles: int | None = None
     attempts: float | None = None
     rejected_cycles: int | None = None
+    hold_cycles: int | None = None
+    hold_function: str | None = None
 
 
 def run_benchmarks(
@@ -125,6 +130,9 @@ def _summarise(target: Target, runner: Runner, operation: Operation) -> Measurem
         profile=runner.device.profile,
         checked=operation.name not in runner.unchecked,
     )
+    if target.simulated and target.timing is not None:
+        hold = max((sample.hold for sample in samples), key=lambda each: each.cycles)
+        row = replace(row, hold_cycles=hold.cycles, hold_function=hold.function)
     if operation.name == "sign" and operation.scheme in attempts.EXPECTED:
         row = _correct_signing(row, samples)
     if target.timing is None:

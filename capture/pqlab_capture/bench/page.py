@@ -52,16 +52,18 @@ def _comparison(
     return lay_out(headings, cells, 3, markdown=True)
 
 
-def _by_profile(rows: Iterable[Measurement], random_bytes: bool) -> list[str]:
+def _by_profile(rows: Iterable[Measurement], masked: bool) -> list[str]:
     """One line for each operation, with the profiles side by side."""
     pairs: dict[tuple[str, str], list[Measurement]] = {}
     for row in rows:
         name = row.op if row.checked else f"{row.op} (output unchecked)"
         pairs.setdefault((row.scheme, name), []).append(row)
-    headings = ["scheme", "operation", "cycles", "RAM bytes"] + ["random bytes"] * random_bytes
+    headings = ["scheme", "operation", "cycles", "RAM bytes"]
+    headings += ["random bytes", "longest hold"] * masked
     cells = []
     for key, pair in pairs.items():
-        columns = zip(*((row.cycles, row.ram_bytes, row.random_bytes) for row in pair), strict=True)
+        figures = ((row.cycles, row.ram_bytes, row.random_bytes, row.hold_cycles) for row in pair)
+        columns = zip(*figures, strict=True)
         cells.append([*key, *(_joined(dict.fromkeys(c)) for c in columns)][: len(headings)])
     return lay_out(headings, cells, 2, markdown=True)
 

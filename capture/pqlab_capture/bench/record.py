@@ -38,6 +38,7 @@ class FirstRun:
     operation: str
     cycles: int
     ram_bytes: int
+    hold_cycles: int = 0
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,13 @@ def first_runs(profile: str, cpu: Cpu = "cortex-m4") -> list[FirstRun]:
             runner = Runner(target, device, scheme, masked, seed=0)
             run_round(runner)
             rows += [
-                FirstRun(profile, str(op), run.cycles, run.stack_bytes + key_excess(device, op))
+                FirstRun(
+                    profile,
+                    str(op),
+                    run.cycles,
+                    run.stack_bytes + key_excess(device, op),
+                    run.hold.cycles,
+                )
                 for op, (run, *_) in runner.samples.items()
             ]
     return rows

@@ -10,6 +10,7 @@ from pqlab_capture.bench.direct import DirectDevice, Watcher
 from pqlab_capture.device import Device, Operation
 from pqlab_capture.targets import Target
 from pqlab_capture.values import run_on_values, value_sizes
+from pqlab_sim.machine import Hold
 
 
 class WrongAnswerError(Exception):
@@ -18,13 +19,14 @@ class WrongAnswerError(Exception):
 
 @dataclass(frozen=True)
 class Sample:
-    """One run. `rejected` is empty unless it signed."""
+    """One run. `rejected` is empty unless it signed. A board shows no instructions or holds."""
 
     cycles: int
     instructions: int
     stack_bytes: int
     random_bytes: int
     rejected: list[attempts.Cost]
+    hold: Hold
 
 
 def fastest_device(target: Target) -> Device:
@@ -88,10 +90,14 @@ class Runner:
             inputs = {**inputs, "coins": self.generator.bytes(value_sizes(operation)[0]["coins"])}
         result = run_on_values(device, operation, inputs, self.generator, trng_coins=not repeated)
         if measured:
-            instructions, stack_bytes = machine.window[1] if machine else 0, device.stack_bytes()
+            instructions = machine.window[1] if machine else 0
+            hold = machine.window_hold if machine else Hold()
+            stack_bytes = device.stack_bytes()
             if repeated:
                 rejected = attempts.log_rejections(device, operation)
-            sample = Sample(result.cycles, instructions, stack_bytes, result.random_bytes, rejected)
+            sample = Sample(
+                result.cycles, instructions, stack_bytes, result.random_bytes, rejected, hold
+            )
             self.samples.setdefault(operation, []).append(sample)
         return result.outputs
 
