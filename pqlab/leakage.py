@@ -39,6 +39,9 @@ def tvla(
     fixed: bytes | PathName | None = None,
     model: str | None = None,
     noise: float = 0.0,
+    interrupts: int | None = None,
+    buffers: str | None = None,
+    stack: str | None = None,
     alpha: float = Criteria.alpha,
     threshold: float | None = None,
     image: PathName | None = None,
@@ -109,6 +112,9 @@ def tvla(
     modelling: dict[str, object] = {
         "model": model,
         "noise": noise or None,
+        "interrupts": interrupts,
+        "buffers": buffers,
+        "stack": stack,
         "max-cycles": None if max_cycles == MAX_CYCLES else max_cycles,
         "scouts": scouts,
     }
@@ -118,7 +124,15 @@ def tvla(
     elif store and (out is None or model != "power"):
         raise InputError("--store keeps the power model's traces; add --model power and --out")
     try:
-        recording = Recording("standard" if model is None else model, noise, window, max_cycles)
+        recording = Recording(
+            "standard" if model is None else model,
+            noise,
+            window,
+            max_cycles,
+            interrupts,
+            buffers,
+            stack,
+        )
         criteria = Criteria(alpha, threshold)
     except ValueError as error:
         raise InputError(str(error)) from None
@@ -214,11 +228,11 @@ def tvla(
             function, lambda e: classes.inputs(e, bytes(e.tested_size)), masks
         )
 
-    with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
+    with ExitStack() as opened:
+        folder = opened.enter_context(tempfile.TemporaryDirectory()) if out is None else out
         jobs = jobs or available_cores()
         plan = Plan(
             traces, Path(folder), seed, recording, criteria, jobs, store, restart, choices, scouts
         )
-        plan = replace(plan, cluster=stack.enter_context(open_cluster(scheduler)))
+        plan = replace(plan, cluster=opened.enter_context(open_cluster(scheduler)))
         return Campaign(subject, plan, progress).run(finish)

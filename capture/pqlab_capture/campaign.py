@@ -24,6 +24,7 @@ from pqlab_capture.subject import Subject
 from pqlab_capture.survey import survey
 from pqlab_capture.totals import Totals
 from pqlab_sim.lockstep import MODEL_VERSION, Recording
+from pqlab_sim.placement import TITLES
 
 Progress = Callable[[str, int, float | None], None]
 """Called with the phase, its traces done and the latest peak |t|."""
@@ -74,6 +75,9 @@ class Campaign:
             "model": recording.model,
             "noise": float(recording.noise),
             "window": list(recording.window) if recording.window else None,
+            "interrupts": recording.interrupts,
+            "buffers": recording.buffers,
+            "stack": recording.stack,
             "seed": seed,
             "stage": None,
             "classes": None,
@@ -115,7 +119,7 @@ class Campaign:
             findings = self._findings()
             if plan.keep_traces:
                 stages = [(run.name, run.start, run.end) for run in findings.stages()]
-                store.describe_traces(self._lockstep.layout.start, stages, self._setup())
+                store.describe_traces(self._lockstep.layout.start, stages, self._setup(totals))
                 keep_traces(
                     self._lockstep,
                     self._subject.feed,
@@ -163,12 +167,12 @@ class Campaign:
             leaks=sorted(leaks, key=lambda leak: -abs(leak.t)),
             divergences=assessment.disagreements.divergences,
             classic_recurred=recurred,
-            setup=self._setup(),
+            setup=self._setup(totals),
             warnings=self._warnings + caveats.warnings,
             defects=caveats.defects,
         )
 
-    def _setup(self) -> dict[str, str]:
+    def _setup(self, totals: Totals) -> dict[str, str]:
         subject, plan = self._subject, self._plan
         recording, image = plan.recording, subject.machine.image
         noise = f"Gaussian noise of {recording.noise:g}" if recording.noise else "no noise"
@@ -186,4 +190,10 @@ class Campaign:
             setup["Replayed"] = f"{len(script.releases)} releases, checked in every trace"
         if recording.window:
             setup["Window"] = "cycles {} to {}".format(*recording.window)
+        if recording.interrupts:
+            served = " to ".join(f"{count:,}" for count in dict.fromkeys(totals.ticks()))
+            setup["Interrupts"] = f"every {recording.interrupts:,} cycles, {served} served a trace"
+        for area, memory in (("Buffers", recording.buffers), ("Stack", recording.stack)):
+            if memory:
+                setup[area] = f"in {TITLES[memory]}"
         return setup | {name.capitalize(): value for name, value in plan.choices.items()}

@@ -48,6 +48,11 @@ def find_caveats(lockstep: Lockstep, totals: Totals, assessment: Assessment) -> 
             "Every t is 0, as when the traced cycles handle nothing that varies. "
             "A pass then says nothing of the masking."
         )
+    if lockstep.recording.interrupts and not totals.ticks()[1]:
+        caveats.defects.append(
+            "No tick was served in the traced cycles, so interrupts were not tested. Give "
+            "--interrupts a shorter period, or trace code that does not hold them off throughout."
+        )
     shortest, longest = assessment.lengths
     if shortest != longest:
         caveats.warnings.append(f"Traces take from {shortest:,} to {longest:,} cycles.")

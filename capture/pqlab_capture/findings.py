@@ -2,6 +2,7 @@
 
 import bisect
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -31,7 +32,7 @@ class Findings:
         self._starts = [segment.start for segment in layout.segments]
         self._stage_peaks = np.zeros(len(self._starts))
         self._stage_leaks = np.zeros(len(self._starts), bool)
-        cells = len(layout.addresses) * len(TERMS)
+        cells = 2 * len(layout.addresses) * len(TERMS)  # an instruction, then an interrupt at it
         self._samples = np.zeros(cells, np.int64)
         self._peak = np.zeros(cells)
         self._t = np.zeros(cells)
@@ -62,6 +63,7 @@ class Findings:
         self._stage_leaks[np.searchsorted(self._starts, _distinct(cycles), "right") - 1] = True
         changes = np.flatnonzero(np.diff(steps, prepend=-1))
         numbers = np.searchsorted(self._layout.addresses, self._layout.address_of(steps[changes]))
+        numbers = 2 * numbers + self._layout.in_interrupt(steps[changes])
         cells = np.repeat(numbers * len(TERMS), np.diff(changes, append=len(steps))) + terms
         np.add.at(self._samples, cells, 1)
         magnitude = np.abs(t)
@@ -72,20 +74,24 @@ class Findings:
         self._t[cells[best]] = t[best]
         self._cycle[cells[best]] = cycles[best]
 
+    def _numbered(self, number: int) -> Place:
+        at = self.place(int(self._layout.addresses[number // 2]))
+        return replace(at, instruction=f"interrupt before {at.instruction}") if number % 2 else at
+
     def leaks(self) -> list[Leak]:
         """One row for each instruction and term: the strongest first, then the earliest."""
         cells = np.flatnonzero(self._samples)
         cells = cells[np.lexsort((self._cycle[cells], -self._peak[cells]))]
         columns = (
-            self._layout.addresses[cells // len(TERMS)],
+            cells // len(TERMS),
             cells % len(TERMS),
             self._t[cells],
             self._cycle[cells],
             self._samples[cells],
         )
         return [
-            Leak(self.place(address), TERMS[term], t, cycle, self.stage_at(cycle), samples)
-            for address, term, t, cycle, samples in zip(*(c.tolist() for c in columns), strict=True)
+            Leak(self._numbered(number), TERMS[term], t, cycle, self.stage_at(cycle), samples)
+            for number, term, t, cycle, samples in zip(*(c.tolist() for c in columns), strict=True)
         ]
 
     def stages(self) -> list[StageRun]:

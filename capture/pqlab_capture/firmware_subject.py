@@ -14,6 +14,8 @@ from pqlab_capture.slots import Slot, buffer_names, regions, sizes_of, slots_of
 from pqlab_capture.subject import Feed, Subject, variant_name
 from pqlab_capture.targets import Target, connect
 from pqlab_sim import Event
+from pqlab_sim.machine import MAX_CYCLES
+from pqlab_sim.placement import Areas
 
 _REQUEST_CYCLES = 10_000_000  # ample for the few bytes of RUN
 
@@ -89,6 +91,12 @@ def _start_run(
         raise TargetError(f"the target does not read its UART; it is {target.link.whereabouts()}")
 
 
+def _span(operation: Operation) -> range:
+    """The addresses of all its buffers, which lie side by side."""
+    buffers = operation.buffers.values()
+    return range(min(b.address for b in buffers), max(b.address + b.size for b in buffers))
+
+
 def prepare_operation(
     experiment: Experiment,
     inputs: Inputs,
@@ -107,8 +115,10 @@ def prepare_operation(
     rows = feed.draw(0, 0, range(1))[1]
     # The first run shows that the firmware accepts these inputs and has that stage.
     send_run(target, operation, feed, rows.tobytes(), stage)
-    cycles = target.device.finish().cycles
     machine = target.require_machine()
+    machine.run(MAX_CYCLES, Event.TRIGGER_ROSE | Event.TRANSMITTED)
+    areas = Areas([_span(operation)], machine.stack_pointer)
+    cycles = target.device.finish().cycles
     if feed.script:
         feed.audit(np.frombuffer(target.device.read(operation, AUDIT), np.uint8)[None])
     for address, size in regions(feed.input_slots):
@@ -125,5 +135,14 @@ def prepare_operation(
     device = target.device
     again = partial(prepare_operation, experiment, inputs, masked=masked, masks=masks, stage=stage)
     return Subject(
-        machine, False, feed, variant, device.identity, cycles, device.stages, warnings, again
+        machine,
+        False,
+        feed,
+        variant,
+        device.identity,
+        cycles,
+        areas,
+        device.stages,
+        warnings,
+        again,
     )

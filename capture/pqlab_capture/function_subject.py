@@ -12,6 +12,7 @@ from pqlab_capture.sharing import BOOLEAN
 from pqlab_capture.slots import Slot, regions
 from pqlab_capture.subject import Feed, Subject, variant_name
 from pqlab_sim import Image, ImageError, Machine
+from pqlab_sim.placement import Areas
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,9 @@ def prepare_function(
         if slot.sharing and slot.addresses[1] % 4
     ]
     feed = Feed(experiment, inputs, slots, (), masks)
-    return Subject(machine, True, feed, variant, "", 0, (), warnings)
+    data = [range(s.address, s.address + s.size) for s in machine.image.segments if s.writable]
+    areas = Areas(data, machine.stack_pointer)
+    return Subject(machine, True, feed, variant, "", 0, areas, (), warnings)
 
 
 def function_subject(

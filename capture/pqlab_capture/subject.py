@@ -13,6 +13,7 @@ from pqlab_capture.replay import Script
 from pqlab_capture.sharing import BOOLEAN
 from pqlab_capture.slots import Slot, join_row
 from pqlab_sim import Machine
+from pqlab_sim.placement import Areas
 
 
 def variant_name(masked: bool, masks: bool) -> str:
@@ -93,6 +94,7 @@ class Subject:
     """The firmware's own build identity, if it has one."""
     lead_cycles: int
     """About how long a trace runs before it is recorded, at most."""
+    areas: Areas
     stages: Sequence[str] = ()
     warnings: list[str] = field(default_factory=list)
     prepare_again: Callable[..., "Subject"] | None = None

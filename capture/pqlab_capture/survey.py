@@ -41,6 +41,7 @@ def survey(
         regions(feed.output_slots),
         is_call=subject.is_call,
         recording=recording,
+        areas=subject.areas,
     )
     seed = draws.derive_seed(seed, "pilots")
     for group in (0, 1):

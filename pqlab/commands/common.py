@@ -69,6 +69,12 @@ ArgumentsOption = Annotated[
     list[str] | None,
     typer.Option("--arg", metavar="N|SYM", help="With --call: the next argument of the function."),
 ]
+InterruptsOption = Annotated[
+    int | None,
+    typer.Option(
+        metavar="CYCLES", help="Run under a tick of this period, whose handler saves all registers."
+    ),
+]
 MaxCyclesOption = Annotated[
     int,
     typer.Option(

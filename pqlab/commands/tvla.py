@@ -64,7 +64,7 @@ def _print_details(result: "Result") -> None:
             f"{result.cycles_covered:,} of {result.cycles:,} modelled cycles covered"
             + "".join(
                 f"; {key.lower()} {result.setup[key]}"
-                for key in ("Stage", "Window")
+                for key in ("Stage", "Window", "Interrupts", "Buffers", "Stack")
                 if key in result.setup
             )
         )
@@ -117,6 +117,14 @@ def tvla(
         typer.Option(help="The leakage model: standard (the default), strict, pairing or power."),
     ] = None,
     noise: Annotated[float, typer.Option(help="The power model's noise, in bit flips.")] = 0.0,
+    interrupts: common.InterruptsOption = None,
+    buffers: Annotated[
+        str | None,
+        typer.Option(metavar="sram|ccm", help="Put the buffers in SRAM or core-coupled RAM."),
+    ] = None,
+    stack: Annotated[
+        str | None, typer.Option(metavar="sram|ccm", help="The same for the stack.")
+    ] = None,
     alpha: verdict.AlphaOption = 1e-5,
     threshold: verdict.ThresholdOption = None,
     elf: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own linked code.")] = None,
@@ -183,6 +191,9 @@ def tvla(
                 fixed=fixed,
                 model=model,
                 noise=noise,
+                interrupts=interrupts,
+                buffers=buffers,
+                stack=stack,
                 alpha=alpha,
                 threshold=threshold,
                 image=image,
