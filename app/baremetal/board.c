@@ -17,9 +17,6 @@ enum { RCC_CR_HSEON = 1 << 16, RCC_CR_HSERDY = 1 << 17, RCC_CR_HSEBYP = 1 << 18 
 enum { CLOCK_HZ = CORE_HZ, CLOCK_SOURCE = RCC_CFGR_SW_PLL, CLOCK_STATUS = RCC_CFGR_SWS_PLL };
 #endif
 
-/* The last TRNG word, for random.S. */
-uint32_t random_last_word;
-
 static void start_clocks(void) {
     FLASH_ACR = 0; /* no wait states; no caches or prefetch, whose state would change timing */
     RCC_PLLCFGR = (RCC_PLLCFGR & ~RCC_PLLCFGR_FIELDS) | PLL_M | (PLL_N << 6) |
@@ -107,5 +104,4 @@ void port_random_restart(void) {
     RNG_SR = 0;
     RNG_CR = 0;
     RNG_CR = RNG_CR_RNGEN;
-    random_last_word = 0;
 }

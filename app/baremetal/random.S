@@ -1,23 +1,30 @@
-/* port_random of app/src/port.h. It is assembly for two reasons: the wait for a word is a counted
- * number of cycles, and a compiler could leave a mask in a register or on the stack. The Zephyr
- * port uses it too. Either header gives CORE_HZ and RNG_HZ. */
+/* int port_random(uint8_t *out, size_t length, uint32_t keep), of app/src/port.h.
+ *
+ * It is assembly for two reasons: the wait for a word is a counted number of cycles, and a compiler
+ * could leave a mask in a register or on the stack. The Zephyr port uses it too. Either header
+ * gives CORE_HZ and RNG_HZ.
+ *
+ * A sound RNG repeats a word once in 2^32, which a long campaign would meet. So only three equal
+ * words in a row are a failure. No word is kept for the next call, where the second share of a seed
+ * would overwrite the first: a short draw discards words until it has seen three.
+ */
 #ifdef __ZEPHYR__
 #include "app/zephyr/clocks.h"
 #else
 #include "app/baremetal/stm32f405.h"
 #endif
+#include "app/src/port_random.h"
 
 #define RNG_BASE 0x50060800
 #define RNG_SR_OFFSET 4
 #define RNG_DR_OFFSET 8
 #define RNG_SR_DRDY 1
 
-/* A word takes at most 40 RNG clocks. The rest is a margin for crossing between the two clocks. */
-#define WAIT_RNG_CLOCKS 46
+/* RM0090 gives 40 RNG clocks for a word, and RM0401, on the same block, 42. The margin is for the
+ * read and the ready flag, which each cross between the core's clock and the RNG's. With more, 200
+ * bytes at 168 MHz would come too near the 10,000 cycles for which interrupts may be held off. */
+#define WAIT_RNG_CLOCKS (42 + 9)
 #define WAIT_CYCLES ((WAIT_RNG_CLOCKS * (CORE_HZ / 1000) + RNG_HZ / 1000 - 1) / (RNG_HZ / 1000))
-/* Cycles from the start of one load of DR to that of the next of SR, besides the delay. */
-#define LOOP_CYCLES 12
-#define DELAY_CYCLES (WAIT_CYCLES - LOOP_CYCLES)
 
     .syntax unified
     .thumb
@@ -26,62 +33,80 @@
     length  .req r1
     keep    .req r2
     rng     .req r3
-    last    .req r4
-    word    .req r5
-    scratch .req r6
-    saved   .req r12
+    last    .req r4     /* the word before */
+    change  .req r5     /* its XOR with the one before that */
+    word    .req r6
+    scratch .req r7
+    seen    .req r12    /* bytes that a short draw will have checked */
+
+/* Takes `cycles`, or none if that is not positive. */
+.macro delay cycles
+    .if \cycles >= 3
+    movw scratch, #(\cycles) / 3
+1:  subs scratch, #1
+    bne 1b
+    .endif
+    .if \cycles > 0
+    .rept (\cycles) % 3
+    movs scratch, #0
+    .endr
+    .endif
+.endm
+
+/* Reads and checks a word. `around` is the fewest cycles between two of these. Its own take 8 from
+ * the load of the word, counting one for that. */
+.macro read_word around
+    delay (WAIT_CYCLES-8-\around)
+    ldr scratch, [rng, #RNG_SR_OFFSET]
+    ldr word, [rng, #RNG_DR_OFFSET]
+    cmp scratch, #RNG_SR_DRDY   /* ready, and no error now or since the restart */
+    bne .Lnot_ready
+    eors last, word
+    orrs change, last
+pqlab_public.RNG_HEALTH.z.\@:
+    beq .Lstuck
+    mov change, last
+    mov last, word
+.endm
 
     .section .text.port_random, "ax", %progbits
     .balign 4
     .global port_random
     .type port_random, %function
 port_random:
-    push {r4-r6, lr}
+    push {r4-r7, lr}
     /* The caller's registers may hold a value under the last mask: do not load that over them. */
     movs last, #0
     movs word, #0
+    movs change, #1
     ldr rng, =RNG_BASE
-    ldr saved, =random_last_word
-    ldr last, [saved]
-    cbz length, .Lsucceed
+    cmp length, #8
+    bls .Lshort
 
+    .balign 4
 .Lnext_word:
-    .if DELAY_CYCLES >= 3
-    movs scratch, #DELAY_CYCLES / 3
-1:  subs scratch, #1
-    bne 1b
-    .endif
-    .if DELAY_CYCLES > 0
-    .rept DELAY_CYCLES % 3
-    movs scratch, #0
-    .endr
-    .endif
-    ldr scratch, [rng, #RNG_SR_OFFSET]
-    ldr word, [rng, #RNG_DR_OFFSET]
-    cmp scratch, #RNG_SR_DRDY   /* ready, and no error now or since the restart */
-    bne .Lfail
-    cmp word, last
-pqlab_public.RNG_HEALTH.z.0:
-    beq .Lfail
-    mov last, word
+    read_word 6
     ands word, keep
     subs length, #4
     blo .Llast_bytes
     str word, [out], #4
     bne .Lnext_word
 
-.Lsucceed:
-    movs r0, #0
+.Ldone:
+    /* A seed error between the last two loads spoils the word, and shows only now. */
+    ldr scratch, [rng, #RNG_SR_OFFSET]
+    lsrs r0, scratch, #1
+    bne .Lflagged
 .Lleave:
-    str last, [saved]
     movs r1, #0
     movs last, #0
+    movs change, #0
     movs word, #0
     mla scratch, r1, r1, r1     /* the operand paths */
     eor r3, r1, r1, ror #1      /* the shifter */
     str r1, [sp, #-8]!          /* the store bus */
     ldr r1, [sp], #8            /* the load bus */
-    pop {r4-r6, pc}
+    pop {r4-r7, pc}
 
 .Llast_bytes:
     adds length, #4
@@ -89,10 +114,29 @@ pqlab_public.RNG_HEALTH.z.0:
     lsr word, word, #8
     subs length, #1
     bne 1b
-    b .Lsucceed
+    b .Ldone
 
-.Lfail:
-    movs r0, #1
+.Lnot_ready:
+    movs r0, #PORT_RANDOM_LATE
+    cmp scratch, #0
+    beq .Lleave
+.Lflagged:
+    movs r0, #PORT_RANDOM_FLAGGED
     b .Lleave
+.Lstuck:
+    movs r0, #PORT_RANDOM_FAILED
+    b .Lleave
+
+.Lshort:
+    mov seen, length
+    cmp length, #0
+    beq .Ldone
+.Ldiscard:
+    read_word 4
+    add seen, #4
+    cmp seen, #8
+    bls .Ldiscard
+    movs scratch, #0            /* for the 6 cycles that the main loop counts on */
+    b .Lnext_word
     .ltorg
     .size port_random, . - port_random

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "app/src/port_random.h"
+
 /* Sends one byte, waiting for room. */
 void port_send(uint8_t byte);
 
@@ -22,13 +24,13 @@ void port_cycles_enable(void);
 void port_cycles_restart(void);
 uint32_t port_cycles(void);
 
-/* Restarts the TRNG, clears its errors and forgets the last word. */
+/* Restarts the TRNG and clears its errors. */
 void port_random_restart(void);
 
-/* Fills `out`, at any alignment, from TRNG words ANDed with `keep`, and returns 0. Returns non-zero
- * as soon as a word is late, flagged, or equal to the one before it; `keep` plays no part in those
- * checks. The time depends on `length` and the alignment alone, never on when words arrive. Leaves
- * no random word in a register, on a bus or on the stack. */
+/* Fills `out`, at any alignment, from TRNG words ANDed with `keep`, and returns 0. Returns one of
+ * PORT_RANDOM_* as soon as a word is late or flagged, or three in a row are equal; `keep` plays no
+ * part in those checks. The time depends on `length` and the alignment alone, never on when words
+ * arrive. Leaves no random word in a register, on a bus or in memory other than `out`. */
 int port_random(uint8_t *out, size_t length, uint32_t keep);
 
 /* Calls `function` with zero in every register and flag that it may read, so that nothing of an

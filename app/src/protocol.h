@@ -73,11 +73,14 @@ typedef enum {
     STATUS_NO_SHELL = 0x17,
     STATUS_STREAM = 0x18,
     STATUS_CONTEXT = 0x19,
+    STATUS_RANDOM_LATE = 0x1a,
+    STATUS_RANDOM_FLAGGED = 0x1b,
     /* STATUS_LIBRARY plus a pqlab_status. */
     STATUS_LIBRARY = 0x20,
     STATUS_ARGUMENT = 0x21,
     STATUS_RANDOM = 0x22,
     STATUS_KEY = 0x23,
+    STATUS_PRIVILEGE = 0x25,
 } server_status;
 
 #endif

@@ -7,6 +7,7 @@
 static struct {
     uint32_t bytes_drawn;
     uint32_t mask_bits;
+    int trng_result;
     /* Shared coins serve the draws in turn: share 0 of a seed, then its share 1. */
     const uint8_t *coins[2];
     size_t coins_left[2];
@@ -16,17 +17,22 @@ static struct {
     bool needs_trng;
 } state;
 
+static int draw_trng(uint8_t *out, size_t length, uint32_t keep) {
+    state.trng_result = port_random(out, length, keep);
+    return state.trng_result;
+}
+
 /* Masks on and off run the same instructions, and no random word passes through C. */
 static int fill_masks(void *context, uint8_t *out, size_t length) {
     (void)context;
     state.bytes_drawn += (uint32_t)length;
-    return port_random(out, length, state.mask_bits);
+    return draw_trng(out, length, state.mask_bits);
 }
 
 static int fill_trng_coins(void *context, uint8_t *out, size_t length) {
     (void)context;
     state.bytes_drawn += (uint32_t)length;
-    return port_random(out, length, UINT32_MAX);
+    return draw_trng(out, length, UINT32_MAX);
 }
 
 static int fill_injected_coins(void *context, uint8_t *out, size_t length) {
@@ -66,15 +72,21 @@ void randomness_prepare(const operation_row *row, operation_call *call, uint32_t
 
 bool randomness_begin(void) {
     uint32_t zero;
-    return !state.needs_trng || port_random((uint8_t *)&zero, sizeof zero, 0) == 0;
+    return !state.needs_trng || draw_trng((uint8_t *)&zero, sizeof zero, 0) == 0;
+}
+
+server_status randomness_status_of(int result) {
+    return result == PORT_RANDOM_LATE      ? STATUS_RANDOM_LATE
+           : result == PORT_RANDOM_FLAGGED ? STATUS_RANDOM_FLAGGED
+                                           : STATUS_RANDOM;
+}
+
+server_status randomness_failure(void) {
+    return state.coins_ran_out ? STATUS_COINS : randomness_status_of(state.trng_result);
 }
 
 uint32_t randomness_bytes_drawn(void) {
     return state.bytes_drawn;
-}
-
-bool randomness_coins_ran_out(void) {
-    return state.coins_ran_out;
 }
 
 bool randomness_coins_left(void) {

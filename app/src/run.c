@@ -124,9 +124,11 @@ static void trigger_and_time(void) {
 }
 
 static server_status verdict(void) {
+    if (run.status == PQLAB_ERROR_RANDOM) {
+        return randomness_failure();
+    }
     if (run.status != PQLAB_OK) {
-        return randomness_coins_ran_out() ? STATUS_COINS
-                                          : (server_status)(STATUS_LIBRARY + (int)run.status);
+        return (server_status)(STATUS_LIBRARY + (int)run.status);
     }
     return randomness_coins_left() ? STATUS_COINS : STATUS_OK;
 }
@@ -137,7 +139,7 @@ server_status run_execute(void) {
     }
     session.phase = PHASE_LOADING;
     if (!randomness_begin()) {
-        return STATUS_RANDOM;
+        return randomness_failure();
     }
     port_call_isolated(trigger_and_time);
     replay_finish();

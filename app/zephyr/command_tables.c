@@ -4,6 +4,7 @@
 
 #include "app/src/describe.h"
 #include "app/src/port.h"
+#include "app/src/randomness.h"
 #include "app/zephyr/arguments.h"
 #include "app/zephyr/commands.h"
 #include "app/zephyr/job.h"
@@ -181,8 +182,10 @@ static row_outcome test_rng(const struct shell *sh) {
     port_random_restart();
     k_busy_wait(100); /* for the first word */
     shell_fprintf_normal(sh, ROW_START, "rng", "health", "");
-    if (port_random(words, sizeof words, 0) != 0) {
-        shell_error(sh, " FAILED: %s", job_error(&(job_result){.status = STATUS_RANDOM}));
+    const int failure = port_random(words, sizeof words, 0);
+    if (failure != 0) {
+        const job_result result = {.status = randomness_status_of(failure)};
+        shell_error(sh, " FAILED: %s", job_error(&result));
         return ROW_FAILED;
     }
     shell_print(sh, " ok");

@@ -57,7 +57,13 @@ const char *job_error(const job_result *result) {
     case STATUS_ORDER:
         return "the operation that makes its input failed";
     case STATUS_RANDOM:
-        return "the random number generator failed its health checks; check its clock";
+        return "the random number generator failed its health checks: it repeats itself";
+    case STATUS_RANDOM_LATE:
+        return "the random number generator was late; check the clocks in the devicetree";
+    case STATUS_RANDOM_FLAGGED:
+        return "the random number generator flagged an error; try again, then check its clock";
+    case STATUS_PRIVILEGE:
+        return "masked code cannot hold off interrupts; call it from a privileged thread";
     case STATUS_KEY:
         return "the key is malformed; make a new one";
     case STATUS_CONTEXT:

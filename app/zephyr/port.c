@@ -26,9 +26,6 @@ BUILD_ASSERT(!(IS_ENABLED(CONFIG_PQLAB_ML_DSA_87) || IS_ENABLED(CONFIG_PQLAB_DIL
              "on this chip, ML-DSA-87 and Dilithium5 need CONFIG_PQLAB_PROFILE_STACK=y");
 #endif
 
-/* The last TRNG word, for random.S. */
-uint32_t random_last_word;
-
 /* With no wait state to hide, the accelerator would only add history to each power trace. */
 static void set_flash_accelerator(void) {
     if (LL_FLASH_GetLatency() == LL_FLASH_LATENCY_0) {
@@ -81,5 +78,4 @@ void port_random_restart(void) {
     LL_RNG_WriteReg(RNG, SR, 0);
     LL_RNG_Disable(RNG);
     LL_RNG_Enable(RNG);
-    random_last_word = 0;
 }

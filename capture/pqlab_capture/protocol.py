@@ -67,9 +67,12 @@ class Status(IntEnum):
     NO_SHELL = 0x17
     STREAM = 0x18
     CONTEXT = 0x19
+    RANDOM_LATE = 0x1A
+    RANDOM_FLAGGED = 0x1B
     ARGUMENT = 0x21
     RANDOM = 0x22
     KEY = 0x23
+    PRIVILEGE = 0x25
 
 
 _LINE = "check the cable and the baud rate"
@@ -91,9 +94,15 @@ _EXPLANATIONS: dict[int, str] = {
     Status.STREAM: f"a piece of the message was lost or damaged; {_LINE}",
     Status.CONTEXT: "the scheme or the interface takes no such context; leave it out",
     Status.ARGUMENT: "the library refused an argument; fix the operation's table row",
-    Status.RANDOM: "the random number generator failed its health checks; "
-    "try again, then check its clock",
+    Status.RANDOM_LATE: "the random number generator was late with a word, and flagged no error; "
+    "check that the core and the PLL run at the clocks that the firmware was built for",
+    Status.RANDOM_FLAGGED: "the random number generator flagged a seed error or a clock error; "
+    "try again, then check its clock and the supply",
+    Status.RANDOM: "the randomness failed its health checks: it repeats itself; "
+    "give injected coins two different shares, or else reset the board",
     Status.KEY: "the key is malformed; use a key of this scheme",
+    Status.PRIVILEGE: "masked code cannot hold off interrupts, because it runs unprivileged; "
+    "run the server in a privileged thread",
 }
 
 

@@ -21,7 +21,7 @@ HOST_ADDRESS = 0x1FFF_0000
 
 _DEFAULT_HSE_HZ = 8_000_000
 _SP, _LR, _PC = 13, 14, 15
-_RNG_FAILURES = {None: 0, "seed": 1, "clock": 2, "stuck": 3}
+_RNG_FAILURES = {None: 0, "seed": 1, "clock": 2, "stuck": 3, "late": 4, "repeat": 5}
 
 
 class Event(enum.IntFlag):
@@ -218,8 +218,14 @@ class Machine:
         """Restart the RNG with the words that trace number `trace` of a campaign gets."""
         self.native.seed_rng(seed % 2**64, trace)
 
-    def fail_rng(self, kind: Literal["seed", "clock", "stuck"] | None, after: int = 0) -> None:
-        """Make the RNG fail once `after` more words have been read; None mends it."""
+    def fail_rng(
+        self, kind: Literal["seed", "clock", "stuck", "late", "repeat"] | None, after: int = 0
+    ) -> None:
+        """Make the RNG fail once `after` more words have been read; None mends it.
+
+        "seed" and "clock" raise its error flags. The others raise none: "stuck" gives the last
+        word for ever, "repeat" gives it once more, and "late" gives no further word.
+        """
         self.native.fail_rng(_RNG_FAILURES[kind], after)
 
     def rng_jitter(self, max_extra_clocks: int) -> None:

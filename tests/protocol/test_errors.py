@@ -158,11 +158,12 @@ def test_injected_coins_must_be_used_exactly(odd, drawn):
     assert odd.run(draw, {"count": b"\2\0", "coins": b"ab"}).outputs["output"] == b"b\0\0\0"
 
 
-@pytest.mark.parametrize("status", [Status.ARGUMENT, Status.RANDOM, Status.KEY])
+@pytest.mark.parametrize("status", [Status.ARGUMENT, Status.RANDOM, Status.KEY, Status.PRIVILEGE])
 def test_library_errors_come_through(odd, status):
     fail = odd.find("odd", "fail")
     with pytest.raises(StatusError) as caught:
         odd.run(fail, {"count": bytes([status - 0x20, 0])})
+    assert "unknown" not in str(caught.value)
     assert caught.value.status == status
     assert odd.run(fail, {"count": bytes(2)}).random_bytes == 0
 

@@ -102,10 +102,10 @@ def test_rng_words_follow_the_seed_and_never_repeat():
     assert abs(ones - 16 * len(words)) < 5 * (8 * len(words)) ** 0.5
 
 
-def test_rng_takes_forty_of_its_clocks_for_a_word():
-    """20 core cycles at 24 MHz, and the polling loop adds up to one turn and the read."""
+def test_rng_takes_42_of_its_clocks_for_a_word():
+    """21 core cycles at 24 MHz, and the polling loop adds up to one turn and the read."""
     per_word = (draw(1100)[1] - draw(100)[1]) / 1000
-    assert 20 <= per_word <= 20 + 6 + 5
+    assert 21 <= per_word <= 21 + 6 + 5
     early = f"{RNG_ON}; {peek(RNG + 8)}"
     assert machine_for(early).call("f").value == 0
 

@@ -10,6 +10,7 @@ from campaigns.uart_path import assert_snapshot_equals_uart
 from pqlab_capture.channel import StatusError
 from pqlab_capture.targets import connect
 from pqlab_sim import Event
+from rng_failures import RNG_FAILURES
 from zephyr.images import KEMS, SIGNATURES, build
 from zephyr_builds import ROOT
 
@@ -76,23 +77,23 @@ def test_rng_jitter_never_changes_the_window(name):
     target = connect(image=build(name).elf)
     operation = target.device.find("keccak", "sha3-512", masked=True)
     windows = set()
-    for jitter in (0, 1, 3, 6):
+    for jitter in (0, 1, 3, 51 - 42):
         target.machine.rng_jitter(jitter)
         target.device.run(operation, SHARES)
         windows.add(target.machine.window)
     assert len(windows) == 1
     # A word that is later than the driver's margin fails the run, and is not waited for.
     target.machine.rng_jitter(400)
-    with pytest.raises(StatusError, match="health checks"):
+    with pytest.raises(StatusError, match="was late"):
         target.device.run(operation, SHARES)
 
 
-@pytest.mark.parametrize("kind", ["seed", "clock", "stuck"])
+@pytest.mark.parametrize("kind", RNG_FAILURES)
 def test_rng_errors_fail_closed(elf, kind):
     target = connect(image=elf)
     device, keygen = target.device, target.device.find("saber", "keygen")
     target.machine.fail_rng(kind, after=12)
-    with pytest.raises(StatusError, match="health checks"):
+    with pytest.raises(StatusError, match=RNG_FAILURES[kind][1]):
         device.run(keygen, {}, trng_coins=True)
     assert not any(device.read(keygen, "sk") + device.read(keygen, "pk"))
     target.machine.fail_rng(None)

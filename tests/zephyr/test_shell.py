@@ -10,6 +10,7 @@ from dilithium_py.ml_dsa import ML_DSA_44
 
 from pqlab_capture.targets import connect
 from pqlab_sim import Image, memory_map
+from rng_failures import RNG_FAILURES
 from zephyr.images import KEMS, SIGNATURES, build
 from zephyr.terminal import PROMPT, Terminal, plain
 
@@ -210,14 +211,16 @@ def test_selftest_finds_a_verifier_that_accepts_everything(tmp_path):
     assert rows["ml-dsa-44", "verify-mu", False] == ["ok"]
 
 
-@pytest.mark.parametrize("kind", ["seed", "clock", "stuck"])
+@pytest.mark.parametrize("kind", RNG_FAILURES)
 def test_a_failed_rng_gives_no_key_and_fails_the_selftest(terminal, kind):
     terminal.run("pq keygen saber")
     terminal.machine.fail_rng(kind, after=10)
     shown = terminal.run("pq keygen saber")
-    assert "failed its health checks" in shown
+    assert RNG_FAILURES[kind][1] in shown
     assert "pk:" not in shown
-    assert re.search(r"^rng .* FAILED", terminal.run("pq selftest saber"), re.M)
+    assert re.search(
+        rf"^rng .* FAILED: .*{RNG_FAILURES[kind][1]}", terminal.run("pq selftest saber"), re.M
+    )
     terminal.machine.fail_rng(None)
     terminal.run("pq encaps saber")
     assert terminal.type("pq decaps saber\r").count("(matches encaps)") == 1

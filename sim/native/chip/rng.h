@@ -11,7 +11,7 @@
 
 namespace pqlab {
 
-enum class RngFailure : u8 { None, Seed, Clock, Stuck };
+enum class RngFailure : u8 { None, Seed, Clock, Stuck, Late, Repeat };
 
 class Rng {
 public:
@@ -19,7 +19,8 @@ public:
 
     u32 jitter_clocks = 0; // each word takes up to this many more clocks
 
-    // `kind` strikes once `words` more words have been read.
+    // `kind` strikes once `words` more words have been read. Late gives no more words and no flag.
+    // Repeat gives one word twice, as a sound generator does once in 2^32, and is then over.
     void fail(RngFailure kind, u32 words) {
         failure_ = kind;
         words_to_failure_ = words;
@@ -64,19 +65,23 @@ public:
         if (!ready(now, clocks)) {
             return std::nullopt;
         }
-        next_word_ += failing(RngFailure::Stuck) ? 0 : 1;
+        next_word_ += failing(RngFailure::Stuck) || failing(RngFailure::Repeat) ? 0 : 1;
+        failure_ = failing(RngFailure::Repeat) ? RngFailure::None : failure_;
         words_to_failure_ -= words_to_failure_ > 0 ? 1 : 0;
         schedule(now, clocks);
         return next_word_;
     }
 
 private:
-    static constexpr u64 kClocksPerWord = 40;
+    // RM0090 says 40. ST's later manuals of this block say 42 (RM0401, "Output buffer"), and
+    // firmware must work with the slower.
+    static constexpr u64 kClocksPerWord = 42;
 
     bool on() const { return (control_ & 4) != 0; }
     bool failing(RngFailure kind) const { return failure_ == kind && words_to_failure_ == 0; }
     bool ready(u64 now, const Clocks &clocks) const {
-        return on() && current_errors(clocks) == 0 && now >= ready_at_;
+        return on() && current_errors(clocks) == 0 && !failing(RngFailure::Late) &&
+               now >= ready_at_;
     }
 
     u32 current_errors(const Clocks &clocks) const {
