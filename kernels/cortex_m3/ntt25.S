@@ -3344,7 +3344,7 @@ pqlab_ntt25_inverse_m3:
     mla lr, r11, r3, r10
     ldrsh.w r10, [r0, #4]
     ldrsh.w r11, [r0, #6]
-    strh.w lr, [r4], #2
+    strh lr, [r4], #2
     mul r10, r10, r8
     add.w r10, r12, r10, asr #16
     mul r10, r10, r3
@@ -3357,7 +3357,7 @@ pqlab_ntt25_inverse_m3:
     mla lr, r11, r3, r10
     ldrsh.w r10, [r0, #8]
     ldrsh.w r11, [r0, #10]
-    strh.w lr, [r4], #2
+    strh lr, [r4], #2
     mul r10, r10, r8
     add.w r10, r12, r10, asr #16
     mul r10, r10, r3
@@ -3370,7 +3370,7 @@ pqlab_ntt25_inverse_m3:
     mla lr, r11, r3, r10
     ldrsh.w r10, [r0, #12]
     ldrsh.w r11, [r0, #14]
-    strh.w lr, [r4], #2
+    strh lr, [r4], #2
     mul r10, r10, r8
     add.w r10, r12, r10, asr #16
     mul r10, r10, r3
@@ -3381,7 +3381,7 @@ pqlab_ntt25_inverse_m3:
     mul r11, r11, r5
     asr.w r11, r11, #16
     mla lr, r11, r3, r10
-    strh.w lr, [r4], #2
+    strh lr, [r4], #2
     addw r0, r0, #16
     addw r1, r1, #8
     subs.w r2, r2, #1

@@ -37,8 +37,8 @@ pqlab_q3329_unpack_m3:
     orr.w r3, r3, r5, lsl #16
     str.w r3, [r0], #4
     ubfx lr, r4, #24, #8
-    ldr.w r12, [r1, #-4]
-    ldr.w r6, [r1, #-8]
+    ldr r12, [r1, #-4]
+    ldr r6, [r1, #-8]
     bfi lr, r6, #8, #4
     ubfx r3, r6, #4, #12
     orr.w lr, lr, r3, lsl #16
@@ -92,10 +92,10 @@ pqlab_q3329_unreduced_m3:
     adcs.w r0, r10, r3
     bic.w r10, r10, r0
     orr.w r4, r4, r10
-    ldr.w r9, [r1, #-20]
-    ldr.w r8, [r1, #-24]
-    ldr.w r7, [r1, #-28]
-    ldr.w r11, [r1, #-32]
+    ldr r9, [r1, #-20]
+    ldr r8, [r1, #-24]
+    ldr r7, [r1, #-28]
+    ldr r11, [r1, #-32]
     adcs.w r0, r11, r12
     bic.w r11, r11, r0
     orr.w r5, r5, r11
@@ -108,10 +108,10 @@ pqlab_q3329_unreduced_m3:
     adcs.w r0, r9, r12
     bic.w r9, r9, r0
     orr.w r5, r5, r9
-    ldr.w r8, [r1, #-4]
-    ldr.w r7, [r1, #-8]
-    ldr.w r11, [r1, #-12]
-    ldr.w r10, [r1, #-16]
+    ldr r8, [r1, #-4]
+    ldr r7, [r1, #-8]
+    ldr r11, [r1, #-12]
+    ldr r10, [r1, #-16]
     adcs.w r0, r10, lr
     bic.w r10, r10, r0
     orr.w r6, r6, r10
@@ -463,10 +463,10 @@ pqlab_q3329_decompress_m3:
     str.w r6, [r0], #4
     ubfx r10, r5, #14, #11
     ubfx r4, r5, #25, #7
-    ldr.w r7, [r1, #-16]
-    ldr.w lr, [r1, #-20]
-    ldr.w r9, [r1, #-24]
-    ldr.w r8, [r1, #-28]
+    ldr r7, [r1, #-16]
+    ldr lr, [r1, #-20]
+    ldr r9, [r1, #-24]
+    ldr r8, [r1, #-28]
     bfi r4, r8, #7, #4
     mla r10, r10, r3, r12
     mla r4, r4, r3, r12
@@ -513,9 +513,9 @@ pqlab_q3329_decompress_m3:
     str.w r5, [r0], #4
     ubfx r9, r7, #18, #11
     ubfx r4, r7, #29, #3
-    ldr.w r8, [r1, #-4]
-    ldr.w r11, [r1, #-8]
-    ldr.w r6, [r1, #-12]
+    ldr r8, [r1, #-4]
+    ldr r11, [r1, #-8]
+    ldr r6, [r1, #-12]
     bfi r4, r6, #3, #8
     mla r9, r9, r3, r12
     mla r4, r4, r3, r12
@@ -905,10 +905,10 @@ pqlab_q3329_pack_m3:
     lsr.w r5, r5, #16
     orr.w r4, r4, r5, lsl #20
     str.w r4, [r0], #4
-    ldr.w r7, [r1, #-4]
-    ldr.w r6, [r1, #-8]
-    ldr.w r11, [r1, #-12]
-    ldr.w r10, [r1, #-16]
+    ldr r7, [r1, #-4]
+    ldr r6, [r1, #-8]
+    ldr r11, [r1, #-12]
+    ldr r10, [r1, #-16]
     sbfx r4, r10, #0, #16
     mla r4, r4, r2, r12
     lsr.w r4, r4, #16
@@ -1041,10 +1041,10 @@ pqlab_q3329_compress_m3:
     add.w r6, r6, lr, asr #16
     lsr.w r6, r6, #22
     orr.w r5, r5, r6, lsl #6
-    ldr.w r9, [r1, #-4]
-    ldr.w r8, [r1, #-8]
-    ldr.w r7, [r1, #-12]
-    ldr.w r11, [r1, #-16]
+    ldr r9, [r1, #-4]
+    ldr r8, [r1, #-8]
+    ldr r7, [r1, #-12]
+    ldr r11, [r1, #-16]
     sbfx r6, r11, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1157,10 +1157,10 @@ pqlab_q3329_compress_m3:
     lsr.w r7, r7, #28
     orr.w r11, r11, r7, lsl #28
     str.w r11, [r0], #4
-    ldr.w r4, [r1, #-4]
-    ldr.w r9, [r1, #-8]
-    ldr.w r8, [r1, #-12]
-    ldr.w r6, [r1, #-16]
+    ldr r4, [r1, #-4]
+    ldr r9, [r1, #-8]
+    ldr r8, [r1, #-12]
+    ldr r6, [r1, #-16]
     sbfx r11, r6, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1267,10 +1267,10 @@ pqlab_q3329_compress_m3:
     add.w r8, r8, lr, asr #16
     lsr.w r8, r8, #31
     orr.w r6, r6, r8, lsl #7
-    ldr.w r10, [r1, #-36]
-    ldr.w r4, [r1, #-40]
-    ldr.w r9, [r1, #-44]
-    ldr.w r7, [r1, #-48]
+    ldr r10, [r1, #-36]
+    ldr r4, [r1, #-40]
+    ldr r9, [r1, #-44]
+    ldr r7, [r1, #-48]
     sbfx r8, r7, #0, #16
     mul lr, r8, r12
     mla r8, r8, r3, r2
@@ -1319,10 +1319,10 @@ pqlab_q3329_compress_m3:
     add.w r8, r8, lr, asr #16
     lsr.w r8, r8, #31
     orr.w r6, r6, r8, lsl #15
-    ldr.w r4, [r1, #-20]
-    ldr.w r9, [r1, #-24]
-    ldr.w r7, [r1, #-28]
-    ldr.w r11, [r1, #-32]
+    ldr r4, [r1, #-20]
+    ldr r9, [r1, #-24]
+    ldr r7, [r1, #-28]
+    ldr r11, [r1, #-32]
     sbfx r8, r11, #0, #16
     mul lr, r8, r12
     mla r8, r8, r3, r2
@@ -1371,10 +1371,10 @@ pqlab_q3329_compress_m3:
     add.w r8, r8, lr, asr #16
     lsr.w r8, r8, #31
     orr.w r6, r6, r8, lsl #23
-    ldr.w r9, [r1, #-4]
-    ldr.w r7, [r1, #-8]
-    ldr.w r11, [r1, #-12]
-    ldr.w r10, [r1, #-16]
+    ldr r9, [r1, #-4]
+    ldr r7, [r1, #-8]
+    ldr r11, [r1, #-12]
+    ldr r10, [r1, #-16]
     sbfx r8, r10, #0, #16
     mul lr, r8, r12
     mla r8, r8, r3, r2
@@ -1486,10 +1486,10 @@ pqlab_q3329_compress_m3:
     add.w r11, r11, lr, asr #16
     lsr.w r11, r11, #21
     orr.w r10, r10, r11, lsl #13
-    ldr.w r5, [r1, #-36]
-    ldr.w r9, [r1, #-40]
-    ldr.w r7, [r1, #-44]
-    ldr.w r8, [r1, #-48]
+    ldr r5, [r1, #-36]
+    ldr r9, [r1, #-40]
+    ldr r7, [r1, #-44]
+    ldr r8, [r1, #-48]
     sbfx r11, r8, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1544,10 +1544,10 @@ pqlab_q3329_compress_m3:
     add.w r11, r11, lr, asr #16
     lsr.w r11, r11, #21
     orr.w r10, r10, r11, lsl #5
-    ldr.w r9, [r1, #-20]
-    ldr.w r7, [r1, #-24]
-    ldr.w r8, [r1, #-28]
-    ldr.w r6, [r1, #-32]
+    ldr r9, [r1, #-20]
+    ldr r7, [r1, #-24]
+    ldr r8, [r1, #-28]
+    ldr r6, [r1, #-32]
     sbfx r11, r6, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1602,10 +1602,10 @@ pqlab_q3329_compress_m3:
     orr.w r10, r10, r11, lsl #29
     str.w r10, [r0], #4
     lsr.w r10, r11, #3
-    ldr.w r7, [r1, #-4]
-    ldr.w r8, [r1, #-8]
-    ldr.w r6, [r1, #-12]
-    ldr.w r5, [r1, #-16]
+    ldr r7, [r1, #-4]
+    ldr r8, [r1, #-8]
+    ldr r6, [r1, #-12]
+    ldr r5, [r1, #-16]
     sbfx r11, r5, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1719,10 +1719,10 @@ pqlab_q3329_compress_m3:
     add.w r6, r6, lr, asr #16
     lsr.w r6, r6, #27
     orr.w r5, r5, r6, lsl #3
-    ldr.w r4, [r1, #-36]
-    ldr.w r7, [r1, #-40]
-    ldr.w r8, [r1, #-44]
-    ldr.w r11, [r1, #-48]
+    ldr r4, [r1, #-36]
+    ldr r7, [r1, #-40]
+    ldr r8, [r1, #-44]
+    ldr r11, [r1, #-48]
     sbfx r6, r11, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1773,10 +1773,10 @@ pqlab_q3329_compress_m3:
     add.w r6, r6, lr, asr #16
     lsr.w r6, r6, #27
     orr.w r5, r5, r6, lsl #11
-    ldr.w r7, [r1, #-20]
-    ldr.w r8, [r1, #-24]
-    ldr.w r11, [r1, #-28]
-    ldr.w r10, [r1, #-32]
+    ldr r7, [r1, #-20]
+    ldr r8, [r1, #-24]
+    ldr r11, [r1, #-28]
+    ldr r10, [r1, #-32]
     sbfx r6, r10, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1827,10 +1827,10 @@ pqlab_q3329_compress_m3:
     add.w r6, r6, lr, asr #16
     lsr.w r6, r6, #27
     orr.w r5, r5, r6, lsl #19
-    ldr.w r8, [r1, #-4]
-    ldr.w r11, [r1, #-8]
-    ldr.w r10, [r1, #-12]
-    ldr.w r4, [r1, #-16]
+    ldr r8, [r1, #-4]
+    ldr r11, [r1, #-8]
+    ldr r10, [r1, #-12]
+    ldr r4, [r1, #-16]
     sbfx r6, r4, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1896,7 +1896,7 @@ pqlab_q3329_add_message_m3:
     movw r2, #1665
     add.w r3, r1, #32
 1:
-    ldrb.w r12, [r1], #1
+    ldrb r12, [r1], #1
     ldrh.w r4, [r0]
     ldrh.w r5, [r0, #2]
     ldrh.w r6, [r0, #4]
@@ -1904,19 +1904,19 @@ pqlab_q3329_add_message_m3:
     sbfx lr, r12, #0, #1
     and.w lr, lr, r2
     add.w lr, lr, r4
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     sbfx lr, r12, #1, #1
     and.w lr, lr, r2
     add.w lr, lr, r5
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     sbfx lr, r12, #2, #1
     and.w lr, lr, r2
     add.w lr, lr, r6
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     sbfx lr, r12, #3, #1
     and.w lr, lr, r2
     add.w lr, lr, r7
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     ldrh.w r4, [r0]
     ldrh.w r5, [r0, #2]
     ldrh.w r6, [r0, #4]
@@ -1924,19 +1924,19 @@ pqlab_q3329_add_message_m3:
     sbfx lr, r12, #4, #1
     and.w lr, lr, r2
     add.w lr, lr, r4
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     sbfx lr, r12, #5, #1
     and.w lr, lr, r2
     add.w lr, lr, r5
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     sbfx lr, r12, #6, #1
     and.w lr, lr, r2
     add.w lr, lr, r6
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     sbfx lr, r12, #7, #1
     and.w lr, lr, r2
     add.w lr, lr, r7
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     cmp.w r1, r3
     bne.w 1b
     pop.w {r4-r11, pc}
@@ -1960,13 +1960,13 @@ pqlab_q3329_subtract_m3:
     ldrh.w r8, [r1, #6]
     add.w r1, r1, #8
     sub.w r3, r3, r12
-    strh.w r3, [r0], #2
+    strh r3, [r0], #2
     sub.w lr, lr, r4
-    strh.w lr, [r0], #2
+    strh lr, [r0], #2
     sub.w r5, r5, r6
-    strh.w r5, [r0], #2
+    strh r5, [r0], #2
     sub.w r7, r7, r8
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     cmp.w r0, r2
     bne.w 1b
     pop.w {r4-r11, pc}
@@ -2003,21 +2003,21 @@ pqlab_q3329_binomial3_m3:
     add.w r12, r12, r2
     eor.w r12, r12, r2, lsl #2
     sbfx r10, r12, #0, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #3, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #6, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #9, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #12, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #15, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #18, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #21, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     lsr.w r4, r4, #24
     orr.w r4, r4, r6, lsl #8
     and.w r12, r2, r4, lsl #0
@@ -2036,21 +2036,21 @@ pqlab_q3329_binomial3_m3:
     add.w r12, r12, r2
     eor.w r12, r12, r2, lsl #2
     sbfx r11, r12, #0, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #3, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #6, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #9, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #12, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #15, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #18, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #21, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     lsr.w r6, r6, #16
     orr.w r6, r6, r8, lsl #16
     and.w r12, r2, r6, lsl #0
@@ -2069,21 +2069,21 @@ pqlab_q3329_binomial3_m3:
     add.w r12, r12, r2
     eor.w r12, r12, r2, lsl #2
     sbfx r10, r12, #0, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #3, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #6, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #9, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #12, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #15, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #18, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     sbfx r10, r12, #21, #3
-    strh.w r10, [r0], #2
+    strh r10, [r0], #2
     and.w r12, r2, r8, lsr #8
     and.w lr, r2, r8, lsr #9
     add.w r12, r12, lr
@@ -2098,21 +2098,21 @@ pqlab_q3329_binomial3_m3:
     add.w r12, r12, r2
     eor.w r12, r12, r2, lsl #2
     sbfx r11, r12, #0, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #3, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #6, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #9, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #12, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #15, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #18, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     sbfx r11, r12, #21, #3
-    strh.w r11, [r0], #2
+    strh r11, [r0], #2
     cmp.w r1, r3
     bne.w 1b
     pop.w {r4-r11, pc}
@@ -2149,37 +2149,37 @@ pqlab_q3329_binomial2_m3:
     add.w r4, r4, #0x66666666
     eor.w r4, r4, #0x88888888
     sbfx r7, lr, #0, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #0, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #4, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #4, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #8, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #8, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #12, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #12, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #16, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #16, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #20, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #20, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #24, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #24, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #28, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #28, #4
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     cmp.w r1, r12
     bne.w 1b
     pop.w {r4-r11, pc}
@@ -2221,64 +2221,64 @@ pqlab_q3329_add_binomial2_m3:
     ldrh.w r11, [r0, #6]
     sbfx r7, lr, #0, #4
     add.w r7, r7, r8
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #0, #4
     add.w r7, r7, r9
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #4, #4
     add.w r7, r7, r10
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #4, #4
     add.w r7, r7, r11
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     ldrh.w r8, [r0]
     ldrh.w r9, [r0, #2]
     ldrh.w r10, [r0, #4]
     ldrh.w r11, [r0, #6]
     sbfx r7, lr, #8, #4
     add.w r7, r7, r8
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #8, #4
     add.w r7, r7, r9
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #12, #4
     add.w r7, r7, r10
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #12, #4
     add.w r7, r7, r11
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     ldrh.w r8, [r0]
     ldrh.w r9, [r0, #2]
     ldrh.w r10, [r0, #4]
     ldrh.w r11, [r0, #6]
     sbfx r7, lr, #16, #4
     add.w r7, r7, r8
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #16, #4
     add.w r7, r7, r9
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #20, #4
     add.w r7, r7, r10
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #20, #4
     add.w r7, r7, r11
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     ldrh.w r8, [r0]
     ldrh.w r9, [r0, #2]
     ldrh.w r10, [r0, #4]
     ldrh.w r11, [r0, #6]
     sbfx r7, lr, #24, #4
     add.w r7, r7, r8
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #24, #4
     add.w r7, r7, r9
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, lr, #28, #4
     add.w r7, r7, r10
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     sbfx r7, r4, #28, #4
     add.w r7, r7, r11
-    strh.w r7, [r0], #2
+    strh r7, [r0], #2
     cmp.w r1, r12
     bne.w 1b
     pop.w {r4-r11, pc}

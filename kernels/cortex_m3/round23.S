@@ -255,58 +255,58 @@ pqlab_round23_exceeds_m3:
     ldm.w r0!, {r4-r11}
     add.w r4, r4, r1
     cmp.w r4, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r5, r5, r1
     cmp.w r5, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r6, r6, r1
     cmp.w r6, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r7, r7, r1
     cmp.w r7, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r8, r8, r1
     cmp.w r8, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r9, r9, r1
     cmp.w r9, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r10, r10, r1
     cmp.w r10, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r11, r11, r1
     cmp.w r11, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     ldm.w r0!, {r4-r11}
     add.w r4, r4, r1
     cmp.w r4, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r5, r5, r1
     cmp.w r5, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r6, r6, r1
     cmp.w r6, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r7, r7, r1
     cmp.w r7, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r8, r8, r1
     cmp.w r8, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r9, r9, r1
     cmp.w r9, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r10, r10, r1
     cmp.w r10, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r11, r11, r1
     cmp.w r11, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     ldr.w r4, [sp]
     cmp.w r0, r4
     bne.w 1b
     add.w sp, sp, #4
-    add.w r0, r3, #511
+    addw r0, r3, #511
     lsr.w r0, r0, #9
     pop.w {r4-r11, pc}
     .size pqlab_round23_exceeds_m3, . - pqlab_round23_exceeds_m3
@@ -347,7 +347,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r6, r6, r4, lsr #31
     add.w r6, r6, r2
     cmp.w r6, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r7, r7, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -356,7 +356,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r7, r7, r4, lsr #31
     add.w r7, r7, r2
     cmp.w r7, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r8, r8, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -365,7 +365,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r8, r8, r4, lsr #31
     add.w r8, r8, r2
     cmp.w r8, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r9, r9, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -374,7 +374,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r9, r9, r4, lsr #31
     add.w r9, r9, r2
     cmp.w r9, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r10, r10, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -383,7 +383,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r10, r10, r4, lsr #31
     add.w r10, r10, r2
     cmp.w r10, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r11, r11, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -392,7 +392,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r11, r11, r4, lsr #31
     add.w r11, r11, r2
     cmp.w r11, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     ldm.w r0!, {r6-r10}
     rsb.w r4, r6, r6, asr #31
     asr.w r4, r4, #8
@@ -402,7 +402,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r6, r6, r4, lsr #31
     add.w r6, r6, r2
     cmp.w r6, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r7, r7, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -411,7 +411,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r7, r7, r4, lsr #31
     add.w r7, r7, r2
     cmp.w r7, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r8, r8, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -420,7 +420,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r8, r8, r4, lsr #31
     add.w r8, r8, r2
     cmp.w r8, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r9, r9, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -429,7 +429,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r9, r9, r4, lsr #31
     add.w r9, r9, r2
     cmp.w r9, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r10, r10, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -438,7 +438,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r10, r10, r4, lsr #31
     add.w r10, r10, r2
     cmp.w r10, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     ldm.w r0!, {r6-r10}
     rsb.w r4, r6, r6, asr #31
     asr.w r4, r4, #8
@@ -448,7 +448,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r6, r6, r4, lsr #31
     add.w r6, r6, r2
     cmp.w r6, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r7, r7, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -457,7 +457,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r7, r7, r4, lsr #31
     add.w r7, r7, r2
     cmp.w r7, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r8, r8, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -466,7 +466,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r8, r8, r4, lsr #31
     add.w r8, r8, r2
     cmp.w r8, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r9, r9, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -475,7 +475,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r9, r9, r4, lsr #31
     add.w r9, r9, r2
     cmp.w r9, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     rsb.w r4, r10, r10, asr #31
     asr.w r4, r4, #8
     mls r4, r4, r12, lr
@@ -484,12 +484,12 @@ pqlab_round23_low_exceeds_m3:
     add.w r10, r10, r4, lsr #31
     add.w r10, r10, r2
     cmp.w r10, r5
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     ldr.w r4, [sp]
     cmp.w r0, r4
     bne.w 1b
     add.w sp, sp, #4
-    add.w r0, r3, #511
+    addw r0, r3, #511
     lsr.w r0, r0, #9
     pop.w {r4-r11, pc}
     .size pqlab_round23_low_exceeds_m3, . - pqlab_round23_low_exceeds_m3

@@ -298,7 +298,7 @@ pqlab_cyclic677_multiply_m4:
     vmov r0, s0
     addw r0, r0, #1354
     mov.w r1, #0
-    strh.w r1, [r0], #2
+    strh r1, [r0], #2
     movw r2, #23
 1:
     str.w r1, [r0], #4
@@ -631,7 +631,7 @@ pqlab_cyclic701_multiply_m4:
     vmov r0, s0
     addw r0, r0, #1402
     mov.w r1, #0
-    strh.w r1, [r0], #2
+    strh r1, [r0], #2
     movw r2, #20
 1:
     str.w r1, [r0], #4
@@ -969,7 +969,7 @@ pqlab_cyclic821_multiply_m4:
     vmov r0, s0
     addw r0, r0, #1642
     mov.w r1, #0
-    strh.w r1, [r0], #2
+    strh r1, [r0], #2
     movw r2, #5
 1:
     str.w r1, [r0], #4

@@ -119,9 +119,9 @@ pqlab_invert_mod4591_split_m4:
     add.w r2, r1, r2, lsl #5
     vmov s0, r2
 1:
-    ldr.w r2, [r1, #-12]
-    ldr.w r3, [r1, #-8]
-    ldr.w r4, [r1, #-4]
+    ldr r2, [r1, #-12]
+    ldr r3, [r1, #-8]
+    ldr r4, [r1, #-4]
     ldr.w r5, [r1]
     ldr.w r6, [r1, #4]
     ldr.w r7, [r1, #8]
@@ -146,10 +146,10 @@ pqlab_invert_mod4591_split_m4:
     str.w r12, [r0, #56]
     ssub16 r10, r11, r9
     str.w r10, [r0, #64]
-    ldr.w lr, [r1, #-28]
-    ldr.w r12, [r1, #-24]
-    ldr.w r11, [r1, #-20]
-    ldr.w r9, [r1, #-16]
+    ldr lr, [r1, #-28]
+    ldr r12, [r1, #-24]
+    ldr r11, [r1, #-20]
+    ldr r9, [r1, #-16]
     ssub16 r10, lr, r2
     ssub16 lr, r12, r3
     ssub16 r12, r11, r4
@@ -241,7 +241,7 @@ pqlab_invert_mod4591_filter_m4:
     vmov r12, s2
     sub.w r0, r0, r12
     vmov s0, lr
-    ldr.w r12, [r0, #-4]
+    ldr r12, [r0, #-4]
     vmov lr, s3
     mov.n pc, lr
     nop.n

@@ -975,25 +975,25 @@ pqlab_ntt26_inverse_m4:
     mls r1, r5, r12, r1
     smmulr r5, r1, r8
     add.w r1, r5, r1, lsl #1
-    strh.w r1, [r6], #2
+    strh r1, [r6], #2
     smmulr r5, r2, r10
     mla r2, r2, r9, r11
     mls r2, r5, r12, r2
     smmulr r5, r2, r8
     add.w r2, r5, r2, lsl #1
-    strh.w r2, [r6], #2
+    strh r2, [r6], #2
     smmulr r5, r3, r10
     mla r3, r3, r9, r11
     mls r3, r5, r12, r3
     smmulr r5, r3, r8
     add.w r3, r5, r3, lsl #1
-    strh.w r3, [r6], #2
+    strh r3, [r6], #2
     smmulr r5, r4, r10
     mla r4, r4, r9, r11
     mls r4, r5, r12, r4
     smmulr r5, r4, r8
     add.w r4, r5, r4, lsl #1
-    strh.w r4, [r6], #2
+    strh r4, [r6], #2
     subs.w lr, lr, #1
     bne.w 1b
     pop.w {r4-r11, pc}

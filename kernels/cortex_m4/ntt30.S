@@ -1069,25 +1069,25 @@ pqlab_ntt30_inverse_m4:
     mls r1, r5, r12, r1
     smmulr r5, r1, r8
     mls r1, r5, r12, r1
-    strh.w r1, [r6], #2
+    strh r1, [r6], #2
     smmulr r5, r2, r10
     mul r2, r2, r9
     mls r2, r5, r12, r2
     smmulr r5, r2, r8
     mls r2, r5, r12, r2
-    strh.w r2, [r6], #2
+    strh r2, [r6], #2
     smmulr r5, r3, r10
     mul r3, r3, r9
     mls r3, r5, r12, r3
     smmulr r5, r3, r8
     mls r3, r5, r12, r3
-    strh.w r3, [r6], #2
+    strh r3, [r6], #2
     smmulr r5, r4, r10
     mul r4, r4, r9
     mls r4, r5, r12, r4
     smmulr r5, r4, r8
     mls r4, r5, r12, r4
-    strh.w r4, [r6], #2
+    strh r4, [r6], #2
     subs.w lr, lr, #1
     bne.w 1b
     pop.w {r4-r11, pc}

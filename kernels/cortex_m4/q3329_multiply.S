@@ -50,7 +50,7 @@ pqlab_q3329_multiply_m4:
     mul r11, r11, lr
     smmulr r11, r11, r12
     pkhbt r6, r6, r11, lsl #16
-    str.w r6, [r0, #-4]
+    str r6, [r0, #-4]
     cmp.w r4, r5
     bne.w 1b
     b.w 3f
@@ -88,7 +88,7 @@ pqlab_q3329_multiply_m4:
     mul r7, r7, lr
     smmulr r7, r7, r12
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r0, #-4]
+    str r6, [r0, #-4]
     cmp.w r4, r5
     bne.w 1b
 3:
@@ -135,8 +135,8 @@ pqlab_q3329_dot_m4:
     mul r10, r10, lr
     smmulr r10, r10, r12
     pkhbt r4, r4, r10, lsl #16
-    ldr.w r6, [r1, #-4]
-    ldr.w r7, [r2, #-4]
+    ldr r6, [r1, #-4]
+    ldr r7, [r2, #-4]
     ldr.w r8, [r1, #508]
     ldr.w r9, [r2, #508]
     str.w r4, [r0], #8
@@ -154,7 +154,7 @@ pqlab_q3329_dot_m4:
     mul r11, r11, lr
     smmulr r11, r11, r12
     pkhbt r4, r4, r11, lsl #16
-    str.w r4, [r0, #-4]
+    str r4, [r0, #-4]
     cmp.w r5, #0
     bge.w 1b
     pop.w {r4-r11, pc}
@@ -184,8 +184,8 @@ pqlab_q3329_dot_m4:
     mul r11, r11, lr
     smmulr r11, r11, r12
     pkhbt r4, r4, r11, lsl #16
-    ldr.w r9, [r1, #-4]
-    ldr.w r10, [r2, #-4]
+    ldr r9, [r1, #-4]
+    ldr r10, [r2, #-4]
     ldr.w r7, [r1, #508]
     ldr.w r8, [r2, #508]
     str.w r4, [r0], #8
@@ -208,7 +208,7 @@ pqlab_q3329_dot_m4:
     mul r5, r5, lr
     smmulr r5, r5, r12
     pkhbt r4, r4, r5, lsl #16
-    str.w r4, [r0, #-4]
+    str r4, [r0, #-4]
     cmp.w r6, #0
     bge.w 1b
     pop.w {r4-r11, pc}
@@ -243,8 +243,8 @@ pqlab_q3329_dot_m4:
     mul r5, r5, lr
     smmulr r5, r5, r12
     pkhbt r4, r4, r5, lsl #16
-    ldr.w r8, [r1, #-4]
-    ldr.w r9, [r2, #-4]
+    ldr r8, [r1, #-4]
+    ldr r9, [r2, #-4]
     ldr.w r10, [r1, #508]
     ldr.w r11, [r2, #508]
     str.w r4, [r0], #8
@@ -272,7 +272,7 @@ pqlab_q3329_dot_m4:
     mul r6, r6, lr
     smmulr r6, r6, r12
     pkhbt r4, r4, r6, lsl #16
-    str.w r4, [r0, #-4]
+    str r4, [r0, #-4]
     cmp.w r7, #0
     bge.w 1b
     pop.w {r4-r11, pc}
@@ -305,12 +305,12 @@ pqlab_q3329_dot_m4:
     mul r6, r6, lr
     smmulr r6, r6, r12
     pkhbt r4, r4, r6, lsl #16
-    ldr.w r7, [r0, #-4]
-    ldr.w r9, [r1, #-4]
-    ldr.w r10, [r2, #-4]
+    ldr r7, [r0, #-4]
+    ldr r9, [r1, #-4]
+    ldr r10, [r2, #-4]
     ldr.w r11, [r1, #508]
     ldr.w r5, [r2, #508]
-    str.w r4, [r0, #-8]
+    str r4, [r0, #-8]
     vmov r6, s0
     smulbb r4, r7, r6
     smultb r7, r7, r6
@@ -328,7 +328,7 @@ pqlab_q3329_dot_m4:
     mul r7, r7, lr
     smmulr r7, r7, r12
     pkhbt r4, r4, r7, lsl #16
-    str.w r4, [r0, #-4]
+    str r4, [r0, #-4]
     cmp.w r8, #0
     bge.w 1b
     pop.w {r4-r11, pc}
@@ -362,12 +362,12 @@ pqlab_q3329_dot_m4:
     mul r7, r7, lr
     smmulr r7, r7, r12
     pkhbt r4, r4, r7, lsl #16
-    ldr.w r8, [r0, #-4]
-    ldr.w r5, [r1, #-4]
-    ldr.w r6, [r2, #-4]
+    ldr r8, [r0, #-4]
+    ldr r5, [r1, #-4]
+    ldr r6, [r2, #-4]
     ldr.w r10, [r1, #508]
     ldr.w r11, [r2, #508]
-    str.w r4, [r0, #-8]
+    str r4, [r0, #-8]
     vmov r7, s0
     smulbb r4, r8, r7
     smultb r8, r8, r7
@@ -390,7 +390,7 @@ pqlab_q3329_dot_m4:
     mul r8, r8, lr
     smmulr r8, r8, r12
     pkhbt r4, r4, r8, lsl #16
-    str.w r4, [r0, #-4]
+    str r4, [r0, #-4]
     cmp.w r9, #0
     bge.w 1b
     pop.w {r4-r11, pc}
@@ -429,12 +429,12 @@ pqlab_q3329_dot_m4:
     mul r8, r8, lr
     smmulr r8, r8, r12
     pkhbt r4, r4, r8, lsl #16
-    ldr.w r9, [r0, #-4]
-    ldr.w r11, [r1, #-4]
-    ldr.w r5, [r2, #-4]
+    ldr r9, [r0, #-4]
+    ldr r11, [r1, #-4]
+    ldr r5, [r2, #-4]
     ldr.w r6, [r1, #508]
     ldr.w r7, [r2, #508]
-    str.w r4, [r0, #-8]
+    str r4, [r0, #-8]
     vmov r8, s0
     smulbb r4, r9, r8
     smultb r9, r9, r8
@@ -462,7 +462,7 @@ pqlab_q3329_dot_m4:
     mul r9, r9, lr
     smmulr r9, r9, r12
     pkhbt r4, r4, r9, lsl #16
-    str.w r4, [r0, #-4]
+    str r4, [r0, #-4]
     cmp.w r10, #0
     bge.w 1b
     pop.w {r4-r11, pc}
@@ -504,25 +504,25 @@ pqlab_q3329_reduce_m4:
     smlawb r4, r2, r4, r12
     smlawb r5, r2, r5, r12
     pkhbt r5, r4, r5, lsl #16
-    str.w r5, [r0, #-16]
+    str r5, [r0, #-16]
     smlawb r4, r1, r6, r3
     smlawt r6, r1, r6, r3
     smlawb r4, r2, r4, r12
     smlawb r6, r2, r6, r12
     pkhbt r6, r4, r6, lsl #16
-    str.w r6, [r0, #-12]
+    str r6, [r0, #-12]
     smlawb r4, r1, r7, r3
     smlawt r7, r1, r7, r3
     smlawb r4, r2, r4, r12
     smlawb r7, r2, r7, r12
     pkhbt r7, r4, r7, lsl #16
-    str.w r7, [r0, #-8]
+    str r7, [r0, #-8]
     smlawb r4, r1, r8, r3
     smlawt r8, r1, r8, r3
     smlawb r4, r2, r4, r12
     smlawb r8, r2, r8, r12
     pkhbt r8, r4, r8, lsl #16
-    str.w r8, [r0, #-4]
+    str r8, [r0, #-4]
     cmp.w r0, lr
     bne.w 1b
     pop.w {r4-r8, pc}
@@ -538,20 +538,20 @@ pqlab_q3329_add_m4:
 1:
     ldr.w r3, [r0], #16
     ldr.w r12, [r1], #16
-    ldr.w lr, [r0, #-12]
-    ldr.w r4, [r1, #-12]
-    ldr.w r5, [r0, #-8]
-    ldr.w r6, [r1, #-8]
-    ldr.w r7, [r0, #-4]
-    ldr.w r8, [r1, #-4]
+    ldr lr, [r0, #-12]
+    ldr r4, [r1, #-12]
+    ldr r5, [r0, #-8]
+    ldr r6, [r1, #-8]
+    ldr r7, [r0, #-4]
+    ldr r8, [r1, #-4]
     uadd16 r3, r3, r12
-    str.w r3, [r0, #-16]
+    str r3, [r0, #-16]
     uadd16 lr, lr, r4
-    str.w lr, [r0, #-12]
+    str lr, [r0, #-12]
     uadd16 r5, r5, r6
-    str.w r5, [r0, #-8]
+    str r5, [r0, #-8]
     uadd16 r7, r7, r8
-    str.w r7, [r0, #-4]
+    str r7, [r0, #-4]
     cmp.w r0, r2
     bne.w 1b
     pop.w {r4-r8, pc}
@@ -567,20 +567,20 @@ pqlab_q3329_subtract_m4:
 1:
     ldr.w r3, [r0], #16
     ldr.w r12, [r1], #16
-    ldr.w lr, [r0, #-12]
-    ldr.w r4, [r1, #-12]
-    ldr.w r5, [r0, #-8]
-    ldr.w r6, [r1, #-8]
-    ldr.w r7, [r0, #-4]
-    ldr.w r8, [r1, #-4]
+    ldr lr, [r0, #-12]
+    ldr r4, [r1, #-12]
+    ldr r5, [r0, #-8]
+    ldr r6, [r1, #-8]
+    ldr r7, [r0, #-4]
+    ldr r8, [r1, #-4]
     usub16 r3, r3, r12
-    str.w r3, [r0, #-16]
+    str r3, [r0, #-16]
     usub16 lr, lr, r4
-    str.w lr, [r0, #-12]
+    str lr, [r0, #-12]
     usub16 r5, r5, r6
-    str.w r5, [r0, #-8]
+    str r5, [r0, #-8]
     usub16 r7, r7, r8
-    str.w r7, [r0, #-4]
+    str r7, [r0, #-4]
     cmp.w r0, r2
     bne.w 1b
     pop.w {r4-r8, pc}

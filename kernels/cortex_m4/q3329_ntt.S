@@ -218,7 +218,7 @@ pqlab_q3329_forward_m4:
     rsb.w r12, r4, r7, lsl #1
     vmov r3, s8
     ldr.w r7, [r0, #92]
-    str.w r4, [r0, #-4]
+    str r4, [r0, #-4]
     str.w r12, [r0, #28]
     smlawb r4, r3, r7, r2
     smlawt r7, r3, r7, r2
@@ -364,8 +364,8 @@ pqlab_q3329_forward_m4:
     add.w r7, r7, r6, lsl #16
     rsb.w r6, r7, r10, lsl #1
     ldr.w r3, [lr], #4
-    str.w r7, [r0, #-32]
-    str.w r6, [r0, #-28]
+    str r7, [r0, #-32]
+    str r6, [r0, #-28]
     smlawb r10, r3, r12, r2
     smlawt r12, r3, r12, r2
     smulwb r12, r1, r12
@@ -373,8 +373,8 @@ pqlab_q3329_forward_m4:
     add.w r10, r10, r12, lsl #16
     rsb.w r12, r10, r8, lsl #1
     ldr.w r3, [lr], #4
-    str.w r10, [r0, #-24]
-    str.w r12, [r0, #-20]
+    str r10, [r0, #-24]
+    str r12, [r0, #-20]
     smlawb r7, r3, r4, r2
     smlawt r4, r3, r4, r2
     smulwb r4, r1, r4
@@ -382,16 +382,16 @@ pqlab_q3329_forward_m4:
     add.w r7, r7, r4, lsl #16
     rsb.w r4, r7, r9, lsl #1
     ldr.w r3, [lr], #4
-    str.w r7, [r0, #-16]
-    str.w r4, [r0, #-12]
+    str r7, [r0, #-16]
+    str r4, [r0, #-12]
     smlawb r6, r3, r5, r2
     smlawt r5, r3, r5, r2
     smulwb r5, r1, r5
     smlawb r6, r1, r6, r11
     add.w r6, r6, r5, lsl #16
     rsb.w r5, r6, r11, lsl #1
-    str.w r6, [r0, #-8]
-    str.w r5, [r0, #-4]
+    str r6, [r0, #-8]
+    str r5, [r0, #-4]
     subs.w r2, r2, #65536
     bcs.w 1b
     pop.w {r4-r11, pc}
@@ -570,7 +570,7 @@ pqlab_q3329_inverse_m4:
     add.w lr, lr, r12, lsl #16
     rsb.w r12, lr, r11, lsl #1
     vmov r3, s0
-    ldr.w r4, [r0, #-32]
+    ldr r4, [r0, #-32]
     smlawb r11, r3, r4, r2
     smlawt r4, r3, r4, r2
     smulwb r4, r1, r4
@@ -578,9 +578,9 @@ pqlab_q3329_inverse_m4:
     add.w r11, r11, r4, lsl #16
     rsb.w r4, r11, r6, lsl #1
     vmov r3, s1
-    ldr.w r6, [r0, #-28]
-    str.w r11, [r0, #-64]
-    str.w r4, [r0, #-32]
+    ldr r6, [r0, #-28]
+    str r11, [r0, #-64]
+    str r4, [r0, #-32]
     smlawb r11, r3, r6, r2
     smlawt r6, r3, r6, r2
     smulwb r6, r1, r6
@@ -588,9 +588,9 @@ pqlab_q3329_inverse_m4:
     add.w r11, r11, r6, lsl #16
     rsb.w r6, r11, r9, lsl #1
     vmov r3, s2
-    ldr.w r4, [r0, #-24]
-    str.w r11, [r0, #-60]
-    str.w r6, [r0, #-28]
+    ldr r4, [r0, #-24]
+    str r11, [r0, #-60]
+    str r6, [r0, #-28]
     smlawb r9, r3, r4, r2
     smlawt r4, r3, r4, r2
     smulwb r4, r1, r4
@@ -598,9 +598,9 @@ pqlab_q3329_inverse_m4:
     add.w r9, r9, r4, lsl #16
     rsb.w r4, r9, r5, lsl #1
     vmov r3, s3
-    ldr.w r11, [r0, #-20]
-    str.w r9, [r0, #-56]
-    str.w r4, [r0, #-24]
+    ldr r11, [r0, #-20]
+    str r9, [r0, #-56]
+    str r4, [r0, #-24]
     smlawb r6, r3, r11, r2
     smlawt r11, r3, r11, r2
     smulwb r11, r1, r11
@@ -608,9 +608,9 @@ pqlab_q3329_inverse_m4:
     add.w r6, r6, r11, lsl #16
     rsb.w r11, r6, lr, lsl #1
     vmov r3, s4
-    ldr.w r5, [r0, #-16]
-    str.w r6, [r0, #-52]
-    str.w r11, [r0, #-20]
+    ldr r5, [r0, #-16]
+    str r6, [r0, #-52]
+    str r11, [r0, #-20]
     smlawb r9, r3, r5, r2
     smlawt r5, r3, r5, r2
     smulwb r5, r1, r5
@@ -618,9 +618,9 @@ pqlab_q3329_inverse_m4:
     add.w r9, r9, r5, lsl #16
     rsb.w r5, r9, r8, lsl #1
     vmov r3, s5
-    ldr.w r4, [r0, #-12]
-    str.w r9, [r0, #-48]
-    str.w r5, [r0, #-16]
+    ldr r4, [r0, #-12]
+    str r9, [r0, #-48]
+    str r5, [r0, #-16]
     smlawb lr, r3, r4, r2
     smlawt r4, r3, r4, r2
     smulwb r4, r1, r4
@@ -628,9 +628,9 @@ pqlab_q3329_inverse_m4:
     add.w lr, lr, r4, lsl #16
     rsb.w r4, lr, r10, lsl #1
     vmov r3, s6
-    ldr.w r6, [r0, #-8]
-    str.w lr, [r0, #-44]
-    str.w r4, [r0, #-12]
+    ldr r6, [r0, #-8]
+    str lr, [r0, #-44]
+    str r4, [r0, #-12]
     smlawb r11, r3, r6, r2
     smlawt r6, r3, r6, r2
     smulwb r6, r1, r6
@@ -638,17 +638,17 @@ pqlab_q3329_inverse_m4:
     add.w r11, r11, r6, lsl #16
     rsb.w r6, r11, r7, lsl #1
     vmov r3, s7
-    ldr.w r8, [r0, #-4]
-    str.w r11, [r0, #-40]
-    str.w r6, [r0, #-8]
+    ldr r8, [r0, #-4]
+    str r11, [r0, #-40]
+    str r6, [r0, #-8]
     smlawb r9, r3, r8, r2
     smlawt r8, r3, r8, r2
     smulwb r8, r1, r8
     smlawb r9, r1, r9, r12
     add.w r9, r9, r8, lsl #16
     rsb.w r8, r9, r12, lsl #1
-    str.w r9, [r0, #-36]
-    str.w r8, [r0, #-4]
+    str r9, [r0, #-36]
+    str r8, [r0, #-4]
     subs.w r2, r2, #65536
     bcs.w 1b
     sub.w r0, r0, #512
@@ -730,7 +730,7 @@ pqlab_q3329_inverse_m4:
     smulwb r12, r1, r12
     pkhbt r6, r12, r6, lsl #16
     ldr.w r3, [r5], #4
-    str.w r6, [r0, #-4]
+    str r6, [r0, #-4]
     smlawb r12, r3, r8, r2
     smlawt r8, r3, r8, r2
     smulwb r8, r1, r8

@@ -45,10 +45,10 @@ pqlab_q3329_pack_m4:
     smlawb r6, r3, r6, lr
     orr.w r5, r5, r6, lsl #20
     str.w r5, [r0], #4
-    ldr.w r9, [r1, #-4]
-    ldr.w r8, [r1, #-8]
-    ldr.w r7, [r1, #-12]
-    ldr.w r11, [r1, #-16]
+    ldr r9, [r1, #-4]
+    ldr r8, [r1, #-8]
+    ldr r7, [r1, #-12]
+    ldr r11, [r1, #-16]
     smlawb r5, r2, r11, r12
     smlawb r5, r3, r5, lr
     smlawt r6, r2, r11, r12
@@ -117,8 +117,8 @@ pqlab_q3329_unpack_m4:
     pkhbt r3, r3, r5, lsl #16
     str.w r3, [r0], #4
     ubfx lr, r4, #24, #8
-    ldr.w r12, [r1, #-4]
-    ldr.w r6, [r1, #-8]
+    ldr r12, [r1, #-4]
+    ldr r6, [r1, #-8]
     bfi lr, r6, #8, #4
     ubfx r3, r6, #4, #12
     pkhbt lr, lr, r3, lsl #16
@@ -172,10 +172,10 @@ pqlab_q3329_unreduced_m4:
     adcs.w r0, r10, r3
     bic.w r10, r10, r0
     orr.w r4, r4, r10
-    ldr.w r9, [r1, #-20]
-    ldr.w r8, [r1, #-24]
-    ldr.w r7, [r1, #-28]
-    ldr.w r11, [r1, #-32]
+    ldr r9, [r1, #-20]
+    ldr r8, [r1, #-24]
+    ldr r7, [r1, #-28]
+    ldr r11, [r1, #-32]
     adcs.w r0, r11, r12
     bic.w r11, r11, r0
     orr.w r5, r5, r11
@@ -188,10 +188,10 @@ pqlab_q3329_unreduced_m4:
     adcs.w r0, r9, r12
     bic.w r9, r9, r0
     orr.w r5, r5, r9
-    ldr.w r8, [r1, #-4]
-    ldr.w r7, [r1, #-8]
-    ldr.w r11, [r1, #-12]
-    ldr.w r10, [r1, #-16]
+    ldr r8, [r1, #-4]
+    ldr r7, [r1, #-8]
+    ldr r11, [r1, #-12]
+    ldr r10, [r1, #-16]
     adcs.w r0, r10, lr
     bic.w r10, r10, r0
     orr.w r6, r6, r10
@@ -270,10 +270,10 @@ pqlab_q3329_compress_m4:
     smlawt r4, r3, r8, r2
     ubfx r4, r4, #16, #10
     orr.w lr, lr, r4, lsl #6
-    ldr.w r5, [r1, #-4]
-    ldr.w r11, [r1, #-8]
-    ldr.w r10, [r1, #-12]
-    ldr.w r9, [r1, #-16]
+    ldr r5, [r1, #-4]
+    ldr r11, [r1, #-8]
+    ldr r10, [r1, #-12]
+    ldr r9, [r1, #-16]
     smlawb r4, r3, r9, r2
     ubfx r4, r4, #16, #10
     orr.w lr, lr, r4, lsl #16
@@ -338,10 +338,10 @@ pqlab_q3329_compress_m4:
     ubfx r8, r8, #22, #4
     orr.w r7, r7, r8, lsl #28
     str.w r7, [r0], #4
-    ldr.w r9, [r1, #-4]
-    ldr.w r4, [r1, #-8]
-    ldr.w lr, [r1, #-12]
-    ldr.w r12, [r1, #-16]
+    ldr r9, [r1, #-4]
+    ldr r4, [r1, #-8]
+    ldr lr, [r1, #-12]
+    ldr r12, [r1, #-16]
     smlawb r7, r3, r12, r2
     ubfx r7, r7, #22, #4
     smlawt r8, r3, r12, r2
@@ -400,10 +400,10 @@ pqlab_q3329_compress_m4:
     smlawt r5, r3, r9, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #7
-    ldr.w r12, [r1, #-36]
-    ldr.w r8, [r1, #-40]
-    ldr.w r7, [r1, #-44]
-    ldr.w r6, [r1, #-48]
+    ldr r12, [r1, #-36]
+    ldr r8, [r1, #-40]
+    ldr r7, [r1, #-44]
+    ldr r6, [r1, #-48]
     smlawb r5, r3, r6, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #8
@@ -428,10 +428,10 @@ pqlab_q3329_compress_m4:
     smlawt r5, r3, r12, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #15
-    ldr.w r6, [r1, #-20]
-    ldr.w r9, [r1, #-24]
-    ldr.w r4, [r1, #-28]
-    ldr.w lr, [r1, #-32]
+    ldr r6, [r1, #-20]
+    ldr r9, [r1, #-24]
+    ldr r4, [r1, #-28]
+    ldr lr, [r1, #-32]
     smlawb r5, r3, lr, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #16
@@ -456,10 +456,10 @@ pqlab_q3329_compress_m4:
     smlawt r5, r3, r6, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #23
-    ldr.w lr, [r1, #-4]
-    ldr.w r12, [r1, #-8]
-    ldr.w r8, [r1, #-12]
-    ldr.w r7, [r1, #-16]
+    ldr lr, [r1, #-4]
+    ldr r12, [r1, #-8]
+    ldr r8, [r1, #-12]
+    ldr r7, [r1, #-16]
     smlawb r5, r3, r7, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #24
@@ -523,10 +523,10 @@ pqlab_q3329_compress_m4:
     smlawt r6, r3, lr, r2
     ubfx r6, r6, #15, #11
     orr.w r9, r9, r6, lsl #13
-    ldr.w r7, [r1, #-36]
-    ldr.w r5, [r1, #-40]
-    ldr.w r11, [r1, #-44]
-    ldr.w r10, [r1, #-48]
+    ldr r7, [r1, #-36]
+    ldr r5, [r1, #-40]
+    ldr r11, [r1, #-44]
+    ldr r10, [r1, #-48]
     smlawb r6, r3, r10, r2
     ubfx r6, r6, #15, #11
     orr.w r9, r9, r6, lsl #24
@@ -557,10 +557,10 @@ pqlab_q3329_compress_m4:
     smlawt r6, r3, r7, r2
     ubfx r6, r6, #15, #11
     orr.w r9, r9, r6, lsl #5
-    ldr.w r10, [r1, #-20]
-    ldr.w lr, [r1, #-24]
-    ldr.w r12, [r1, #-28]
-    ldr.w r8, [r1, #-32]
+    ldr r10, [r1, #-20]
+    ldr lr, [r1, #-24]
+    ldr r12, [r1, #-28]
+    ldr r8, [r1, #-32]
     smlawb r6, r3, r8, r2
     ubfx r6, r6, #15, #11
     orr.w r9, r9, r6, lsl #16
@@ -591,10 +591,10 @@ pqlab_q3329_compress_m4:
     orr.w r9, r9, r6, lsl #29
     str.w r9, [r0], #4
     lsr.w r9, r6, #3
-    ldr.w r8, [r1, #-4]
-    ldr.w r7, [r1, #-8]
-    ldr.w r5, [r1, #-12]
-    ldr.w r11, [r1, #-16]
+    ldr r8, [r1, #-4]
+    ldr r7, [r1, #-8]
+    ldr r5, [r1, #-12]
+    ldr r11, [r1, #-16]
     smlawb r6, r3, r11, r2
     ubfx r6, r6, #15, #11
     orr.w r9, r9, r6, lsl #8
@@ -660,10 +660,10 @@ pqlab_q3329_compress_m4:
     smlawt r10, r3, r8, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #3
-    ldr.w r11, [r1, #-36]
-    ldr.w r6, [r1, #-40]
-    ldr.w r9, [r1, #-44]
-    ldr.w r4, [r1, #-48]
+    ldr r11, [r1, #-36]
+    ldr r6, [r1, #-40]
+    ldr r9, [r1, #-44]
+    ldr r4, [r1, #-48]
     smlawb r10, r3, r4, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #8
@@ -690,10 +690,10 @@ pqlab_q3329_compress_m4:
     smlawt r10, r3, r11, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #11
-    ldr.w r4, [r1, #-20]
-    ldr.w r8, [r1, #-24]
-    ldr.w r7, [r1, #-28]
-    ldr.w r5, [r1, #-32]
+    ldr r4, [r1, #-20]
+    ldr r8, [r1, #-24]
+    ldr r7, [r1, #-28]
+    ldr r5, [r1, #-32]
     smlawb r10, r3, r5, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #16
@@ -720,10 +720,10 @@ pqlab_q3329_compress_m4:
     smlawt r10, r3, r4, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #19
-    ldr.w r5, [r1, #-4]
-    ldr.w r11, [r1, #-8]
-    ldr.w r6, [r1, #-12]
-    ldr.w r9, [r1, #-16]
+    ldr r5, [r1, #-4]
+    ldr r11, [r1, #-8]
+    ldr r6, [r1, #-12]
+    ldr r9, [r1, #-16]
     smlawb r10, r3, r9, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #24
@@ -1042,10 +1042,10 @@ pqlab_q3329_decompress_m4:
     str.w r6, [r0], #4
     ubfx r10, r5, #14, #11
     ubfx r4, r5, #25, #7
-    ldr.w r7, [r1, #-16]
-    ldr.w lr, [r1, #-20]
-    ldr.w r9, [r1, #-24]
-    ldr.w r8, [r1, #-28]
+    ldr r7, [r1, #-16]
+    ldr lr, [r1, #-20]
+    ldr r9, [r1, #-24]
+    ldr r8, [r1, #-28]
     bfi r4, r8, #7, #4
     mla r10, r10, r3, r12
     mla r4, r4, r3, r12
@@ -1086,9 +1086,9 @@ pqlab_q3329_decompress_m4:
     str.w r5, [r0], #4
     ubfx r9, r7, #18, #11
     ubfx r4, r7, #29, #3
-    ldr.w r8, [r1, #-4]
-    ldr.w r11, [r1, #-8]
-    ldr.w r6, [r1, #-12]
+    ldr r8, [r1, #-4]
+    ldr r11, [r1, #-8]
+    ldr r6, [r1, #-12]
     bfi r4, r6, #3, #8
     mla r9, r9, r3, r12
     mla r4, r4, r3, r12
@@ -1249,7 +1249,7 @@ pqlab_q3329_add_message_m4:
     movw r3, #1665
     add.w r12, r1, #32
 1:
-    ldrh.w lr, [r1], #2
+    ldrh lr, [r1], #2
     ldr.w r5, [r0]
     ldr.w r6, [r0, #4]
     ldr.w r7, [r0, #8]

@@ -355,7 +355,7 @@ pqlab_q3329_multiply_block_m4:
     mul r8, r8, lr
     smmulr r8, r8, r12
     pkhbt r9, r9, r8, lsl #16
-    str.w r9, [r0, #-4]
+    str r9, [r0, #-4]
     cmp.w r4, r5
     bne.w 1b
     b.w 3f
@@ -393,7 +393,7 @@ pqlab_q3329_multiply_block_m4:
     mul r10, r10, lr
     smmulr r10, r10, r12
     pkhbt r9, r9, r10, lsl #16
-    str.w r9, [r0, #-4]
+    str r9, [r0, #-4]
     cmp.w r4, r5
     bne.w 1b
 3:

@@ -43,8 +43,8 @@ pqlab_q4591_multiply_m4:
     movw r0, #64
     vmov s8, r0
 1:
-    ldrsb.w r0, [r11], #2
-    ldrsb.w r1, [r11, #-1]
+    ldrsb r0, [r11], #2
+    ldrsb r1, [r11, #-1]
     ldrsb.w r2, [r11, #0]
     ldrsb.w r3, [r11, #254]
     ldrsb.w r12, [r11, #255]
@@ -303,12 +303,12 @@ pqlab_q4591_multiply_m4:
     ldrsh.w r3, [r10, #768]
     ldrsh.w r12, [r10, #512]
     ldrsh.w lr, [r10, #256]
-    ldrsh.w r4, [r10], #2
+    ldrsh r4, [r10], #2
     vmov r5, s31
     mul r6, r1, r5
     movw r7, #4591
     smmulr r8, r6, r7
-    strh.w r8, [r11], #2
+    strh r8, [r11], #2
     vmov r5, s30
     mul r6, r4, r5
     smmulr r8, r6, r7
@@ -354,7 +354,7 @@ pqlab_q4591_multiply_m4:
     mul r5, r7, r6
     movw r7, #4591
     smmulr r6, r5, r7
-    strh.w r6, [r9], #2
+    strh r6, [r9], #2
     vmov r5, s25
     mul r6, r8, r5
     smmulr r8, r6, r7
@@ -561,7 +561,7 @@ pqlab_q4591_multiply_m4:
     add.w r4, lr, r0, lsl #0
     smmulr lr, r4, r6
     mls r0, lr, r8, r4
-    strh.w r0, [r11], #2
+    strh r0, [r11], #2
     add.w lr, r12, r1, lsl #4
     vmov r4, s17
     add.w r0, lr, r4, lsl #1
@@ -624,7 +624,7 @@ pqlab_q4591_multiply_m4:
     vmov r0, s0
     addw r0, r0, #1522
     mov.w r1, #0
-    strh.w r1, [r0], #2
+    strh r1, [r0], #2
     str.w r1, [r0], #4
     str.w r1, [r0], #4
     str.w r1, [r0], #4

@@ -8,12 +8,12 @@
 q4591_split_1:
     push.w {lr}
 1:
-    ldr.w lr, [r2, #-4]
+    ldr lr, [r2, #-4]
     ldr.w r8, [r2, #-8]!
-    ldrb.w r7, [r1, #-1]
-    ldrb.w r6, [r1, #-2]
-    ldrb.w r5, [r1, #-3]
-    ldrb.w r4, [r1, #-4]!
+    ldrb r7, [r1, #-1]
+    ldrb r6, [r1, #-2]
+    ldrb r5, [r1, #-3]
+    ldrb r4, [r1, #-4]!
     smlabb r4, r8, r11, r4
     smlatb r5, r8, r11, r5
     smlabb r6, lr, r11, r6
@@ -23,19 +23,19 @@ q4591_split_1:
     mla r7, r8, r9, r7
     usub16 r8, r7, r10
     sel r7, r8, r7
-    str.w r7, [r0, #-4]
+    str r7, [r0, #-4]
     smmul r8, r6, r3
     lsr.w r8, r8, #3
     mla r6, r8, r9, r6
     usub16 r8, r6, r10
     sel r6, r8, r6
-    str.w r6, [r0, #-8]
+    str r6, [r0, #-8]
     smmul r8, r5, r3
     lsr.w r8, r8, #3
     mla r5, r8, r9, r5
     usub16 r8, r5, r10
     sel r5, r8, r5
-    str.w r5, [r0, #-12]
+    str r5, [r0, #-12]
     smmul r8, r4, r3
     lsr.w r8, r8, #3
     mla r4, r8, r9, r4
@@ -53,9 +53,9 @@ q4591_split_1:
 q4591_split_2:
     push.w {lr}
 1:
-    ldr.w lr, [r2, #-4]
+    ldr lr, [r2, #-4]
     ldr.w r8, [r2, #-8]!
-    ldr.w r7, [r1, #-4]
+    ldr r7, [r1, #-4]
     ldr.w r5, [r1, #-8]!
     pkhbt r4, r5, r8, lsl #16
     pkhtb r5, r8, r5, asr #16
@@ -66,19 +66,19 @@ q4591_split_2:
     mla r7, r8, r9, r7
     usub16 r8, r7, r10
     sel r7, r8, r7
-    str.w r7, [r0, #-4]
+    str r7, [r0, #-4]
     smmul r8, r6, r3
     lsr.w r8, r8, #8
     mla r6, r8, r9, r6
     usub16 r8, r6, r10
     sel r6, r8, r6
-    str.w r6, [r0, #-8]
+    str r6, [r0, #-8]
     smmul r8, r5, r3
     lsr.w r8, r8, #8
     mla r5, r8, r9, r5
     usub16 r8, r5, r10
     sel r5, r8, r5
-    str.w r5, [r0, #-12]
+    str r5, [r0, #-12]
     smmul r8, r4, r3
     lsr.w r8, r8, #8
     mla r4, r8, r9, r4
@@ -112,7 +112,7 @@ pqlab_q4591_decode_m4:
     movw r9, #56066
     ldrh.w r12, [r0]
     movt r10, #11127
-    ldrh.w r4, [r1, #-2]
+    ldrh r4, [r1, #-2]
     orr.w r4, r4, r12, lsl #16
     smmul r8, r4, r3
     lsr.w r8, r8, #8
@@ -127,7 +127,7 @@ pqlab_q4591_decode_m4:
     ldrh.w r12, [r0, #2]
     movt r10, #1557
     ldrh.w lr, [r0]
-    ldrb.w r4, [r1, #-3]
+    ldrb r4, [r1, #-3]
     orr.w r4, r4, lr, lsl #8
     smmul r8, r4, r3
     mla r4, r8, r9, r4
@@ -268,9 +268,9 @@ pqlab_q4591_decode_m4:
     addw r2, r0, #760
     addw r0, r0, #1520
 1:
-    ldr.w lr, [r2, #-4]
+    ldr lr, [r2, #-4]
     ldr.w r8, [r2, #-8]!
-    ldr.w r7, [r1, #-4]
+    ldr r7, [r1, #-4]
     ldr.w r5, [r1, #-8]!
     pkhbt r4, r5, r8, lsl #16
     pkhtb r5, r8, r5, asr #16
@@ -282,21 +282,21 @@ pqlab_q4591_decode_m4:
     usub16 r8, r7, r10
     sel r7, r8, r7
     ssub16 r7, r7, r12
-    str.w r7, [r0, #-4]
+    str r7, [r0, #-4]
     smmul r8, r6, r3
     lsr.w r8, r8, #4
     mla r6, r8, r9, r6
     usub16 r8, r6, r10
     sel r6, r8, r6
     ssub16 r6, r6, r12
-    str.w r6, [r0, #-8]
+    str r6, [r0, #-8]
     smmul r8, r5, r3
     lsr.w r8, r8, #4
     mla r5, r8, r9, r5
     usub16 r8, r5, r10
     sel r5, r8, r5
     ssub16 r5, r5, r12
-    str.w r5, [r0, #-12]
+    str r5, [r0, #-12]
     smmul r8, r4, r3
     lsr.w r8, r8, #4
     mla r4, r8, r9, r4
@@ -331,7 +331,7 @@ pqlab_q4591_decode_rounded_m4:
     movw r9, #64943
     ldrh.w r12, [r0]
     movt r10, #1500
-    ldrb.w r4, [r1, #-1]
+    ldrb r4, [r1, #-1]
     orr.w r4, r4, r12, lsl #8
     smmul r8, r4, r3
     mla r4, r8, r9, r4
@@ -345,7 +345,7 @@ pqlab_q4591_decode_rounded_m4:
     ldrh.w r12, [r0, #2]
     movt r10, #6232
     ldrh.w lr, [r0]
-    ldrh.w r4, [r1, #-3]
+    ldrh r4, [r1, #-3]
     orr.w r4, r4, lr, lsl #16
     smmul r8, r4, r3
     lsr.w r8, r8, #6
@@ -487,12 +487,12 @@ pqlab_q4591_decode_rounded_m4:
     addw r2, r0, #760
     addw r0, r0, #1520
 1:
-    ldr.w lr, [r2, #-4]
+    ldr lr, [r2, #-4]
     ldr.w r8, [r2, #-8]!
-    ldrb.w r7, [r1, #-1]
-    ldrb.w r6, [r1, #-2]
-    ldrb.w r5, [r1, #-3]
-    ldrb.w r4, [r1, #-4]!
+    ldrb r7, [r1, #-1]
+    ldrb r6, [r1, #-2]
+    ldrb r5, [r1, #-3]
+    ldrb r4, [r1, #-4]!
     smlabb r4, r8, r11, r4
     smlatb r5, r8, r11, r5
     smlabb r6, lr, r11, r6
@@ -503,21 +503,21 @@ pqlab_q4591_decode_rounded_m4:
     sel r7, r8, r7
     add.w r7, r7, r7, lsl #1
     ssub16 r7, r7, r12
-    str.w r7, [r0, #-4]
+    str r7, [r0, #-4]
     smmul r8, r6, r3
     mla r6, r8, r9, r6
     usub16 r8, r6, r10
     sel r6, r8, r6
     add.w r6, r6, r6, lsl #1
     ssub16 r6, r6, r12
-    str.w r6, [r0, #-8]
+    str r6, [r0, #-8]
     smmul r8, r5, r3
     mla r5, r8, r9, r5
     usub16 r8, r5, r10
     sel r5, r8, r5
     add.w r5, r5, r5, lsl #1
     ssub16 r5, r5, r12
-    str.w r5, [r0, #-12]
+    str r5, [r0, #-12]
     smmul r8, r4, r3
     mla r4, r8, r9, r4
     usub16 r8, r4, r10

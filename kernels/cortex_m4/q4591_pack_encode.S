@@ -19,7 +19,7 @@ q4591_join_1:
     strb.w r5, [r0, #1]
     strb.w r6, [r0, #2]
     strb.w r7, [r0, #3]
-    strb.w r4, [r0], #4
+    strb r4, [r0], #4
     lsl.w r5, r5, #8
     pkhtb r4, r5, r4, asr #8
     str.w r4, [r2], #4
@@ -48,7 +48,7 @@ q4591_join_2:
     strh.w r5, [r0, #2]
     strh.w r6, [r0, #4]
     strh.w r7, [r0, #6]
-    strh.w r4, [r0], #8
+    strh r4, [r0], #8
     pkhtb r4, r5, r4, asr #16
     str.w r4, [r2], #4
     pkhtb r6, r7, r6, asr #16
@@ -107,7 +107,7 @@ pqlab_q4591_encode_m4:
     strh.w r5, [r0, #2]
     strh.w r6, [r0, #4]
     strh.w r7, [r0, #6]
-    strh.w r4, [r0], #8
+    strh r4, [r0], #8
     pkhtb r4, r5, r4, asr #16
     str.w r4, [r2], #4
     pkhtb r6, r7, r6, asr #16
@@ -248,7 +248,7 @@ pqlab_q4591_encode_rounded_m4:
     strb.w r5, [r0, #1]
     strb.w r6, [r0, #2]
     strb.w r7, [r0, #3]
-    strb.w r4, [r0], #4
+    strb r4, [r0], #4
     lsl.w r5, r5, #8
     pkhtb r4, r5, r4, asr #8
     str.w r4, [r2], #4

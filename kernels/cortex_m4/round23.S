@@ -205,57 +205,57 @@ pqlab_round23_exceeds_m4:
     ldm.w r0!, {r4-r11}
     add.w r4, r4, r1
     cmp.w r4, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r5, r5, r1
     cmp.w r5, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r6, r6, r1
     cmp.w r6, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r7, r7, r1
     cmp.w r7, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r8, r8, r1
     cmp.w r8, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r9, r9, r1
     cmp.w r9, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r10, r10, r1
     cmp.w r10, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r11, r11, r1
     cmp.w r11, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     ldm.w r0!, {r4-r11}
     add.w r4, r4, r1
     cmp.w r4, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r5, r5, r1
     cmp.w r5, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r6, r6, r1
     cmp.w r6, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r7, r7, r1
     cmp.w r7, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r8, r8, r1
     cmp.w r8, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r9, r9, r1
     cmp.w r9, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r10, r10, r1
     cmp.w r10, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     add.w r11, r11, r1
     cmp.w r11, r2
-    adc.w r3, r3, #0
+    adc r3, r3, #0
     vmov r4, s0
     cmp.w r0, r4
     bne.w 1b
-    add.w r0, r3, #511
+    addw r0, r3, #511
     lsr.w r0, r0, #9
     pop.w {r4-r11, pc}
     .size pqlab_round23_exceeds_m4, . - pqlab_round23_exceeds_m4
@@ -294,139 +294,139 @@ pqlab_round23_low_exceeds_m4:
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r6, r1, r2
     smmla r4, r6, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r7, r1, r2
     smmla r4, r7, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r8, r1, r2
     smmla r4, r8, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r9, r1, r2
     smmla r4, r9, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r10, r1, r2
     smmla r4, r10, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r11, r1, r2
     smmla r4, r11, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     ldm.w r0!, {r5-r11}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r6, r1, r2
     smmla r4, r6, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r7, r1, r2
     smmla r4, r7, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r8, r1, r2
     smmla r4, r8, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r9, r1, r2
     smmla r4, r9, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r10, r1, r2
     smmla r4, r10, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r11, r1, r2
     smmla r4, r11, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     ldm.w r0!, {r5-r10}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r6, r1, r2
     smmla r4, r6, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r7, r1, r2
     smmla r4, r7, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r8, r1, r2
     smmla r4, r8, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r9, r1, r2
     smmla r4, r9, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r10, r1, r2
     smmla r4, r10, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     ldm.w r0!, {r5-r10}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r6, r1, r2
     smmla r4, r6, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r7, r1, r2
     smmla r4, r7, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r8, r1, r2
     smmla r4, r8, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r9, r1, r2
     smmla r4, r9, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r10, r1, r2
     smmla r4, r10, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     ldm.w r0!, {r5-r10}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r6, r1, r2
     smmla r4, r6, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r7, r1, r2
     smmla r4, r7, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r8, r1, r2
     smmla r4, r8, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r9, r1, r2
     smmla r4, r9, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     mla r4, r10, r1, r2
     smmla r4, r10, r3, r4
     cmp.w r4, r12
-    adc.w lr, lr, #0
+    adc lr, lr, #0
     vmov r4, s0
     cmp.w r0, r4
     bne.w 1b
-    add.w r0, lr, #511
+    addw r0, lr, #511
     lsr.w r0, r0, #9
     pop.w {r4-r11, pc}
     .size pqlab_round23_low_exceeds_m4, . - pqlab_round23_low_exceeds_m4

@@ -426,7 +426,7 @@ pqlab_sort_m4:
 3:
     cmp.w r7, lr
     bcc.w 2b
-    addw r11, r11, #6b - 5b
+    add.w r11, r11, #6b - 5b
     lsr.w r10, r10, #1
     cmp.w r10, r12
     bhi.w 1b
@@ -649,7 +649,7 @@ pqlab_sort_m4:
 3:
     cmp.w r7, lr
     bcc.w 2b
-    addw r11, r11, #6b - 5b
+    add.w r11, r11, #6b - 5b
     lsr.w r10, r10, #1
     cmp.w r10, #16
     bhi.w 1b
@@ -908,7 +908,7 @@ pqlab_sort_m4:
 3:
     cmp.w r7, lr
     bcc.w 2b
-    addw r11, r11, #6b - 5b
+    add.w r11, r11, #6b - 5b
     lsr.w r10, r10, #1
     cmp.w r10, #16
     bhi.w 1b

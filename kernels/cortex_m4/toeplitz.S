@@ -561,7 +561,7 @@ pqlab_toeplitz128_m4:
     add.w r12, lr, r5
     ldr.w r2, [r10, #2556]
     ldr.w r8, [r10, #2332]
-    str.w r12, [r11, #-4]
+    str r12, [r11, #-4]
     sub.w r5, r7, r2
     add.w r12, r9, r5
     add.w r7, r1, r12

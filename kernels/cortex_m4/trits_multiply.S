@@ -1199,7 +1199,7 @@ pqlab_trits_multiply_m4:
     add.w r5, r5, r4
     str.w r5, [r2]
 1:
-    ldr.w r4, [r3, #-1]
+    ldr r4, [r3, #-1]
     ldr.w r5, [r2], #4
     ldr.w r6, [r3], #4
     uadd8 r6, r5, r6
@@ -1244,7 +1244,7 @@ pqlab_trits_multiply_m4:
     bne.w 1b
 3:
     uxtb.w r5, r5
-    str.w r5, [r0, #-4]
+    str r5, [r0, #-4]
     vmov r1, s30
     add.w r1, r1, #864
 1:

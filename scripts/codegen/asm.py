@@ -8,6 +8,7 @@
 True
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -20,6 +21,9 @@ _HAS_NARROW_FORM = frozenset(
     orrs pop push rev rev16 ror rors rsb rsbs sbc sbcs stm str strb strh sub subs sxtb sxth tst uxtb
     uxth""".split()  # noqa: SIM905
 )
+# These are wide whatever the registers, and Clang's assembler takes them only without the suffix:
+# a negative offset, a byte or halfword access with writeback, and adc with an immediate.
+_ONLY_WIDE = re.compile(r"(ldr|str)\w* .*#-\d+\]|(ldr|str)s?[bh] .*(\]!|\], #.*)|adc .*#.*")
 
 
 def at(base: str, offset: int = 0) -> str:
@@ -38,8 +42,9 @@ class Assembly:
         self._lines = ["    .syntax unified", "    .thumb"]
 
     def __call__(self, mnemonic: str, *operands: str | int) -> None:
-        suffix = ".w" if mnemonic in _HAS_NARROW_FORM else ""
         text = ", ".join(f"#{item}" if isinstance(item, int) else item for item in operands)
+        ambiguous = mnemonic in _HAS_NARROW_FORM and not _ONLY_WIDE.fullmatch(f"{mnemonic} {text}")
+        suffix = ".w" if ambiguous else ""
         self._lines.append(f"    {mnemonic}{suffix} {text}".rstrip())
 
     def comment(self, text: str) -> None:

@@ -99,7 +99,7 @@ def count_above(asm: Assembly, value: str, limit: str, count: str) -> None:
 
 def return_any(asm: Assembly, count: str) -> None:
     """The count itself would tell more than the verdict."""
-    asm("add", "r0", count, 511)
+    asm("addw", "r0", count, 511)
     asm("lsr", "r0", "r0", 9)
     asm("pop", RETURN)
 

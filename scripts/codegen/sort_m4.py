@@ -161,7 +161,7 @@ def end_merge(asm: Assembly, stride: str | int) -> None:
     asm.label("3")
     asm("cmp", TILE, LIMIT)
     asm("bcc", "2b")
-    asm("addw", ENTRY, ENTRY, "#6b - 5b")
+    asm("add", ENTRY, ENTRY, "#6b - 5b")
     asm("lsr", DISTANCE, DISTANCE, 1)
     asm("cmp", DISTANCE, stride)
     asm("bhi", "1b")
