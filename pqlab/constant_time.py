@@ -12,7 +12,7 @@ from pqlab_capture.constant_time.decisions import documented_decisions
 from pqlab_capture.constant_time.firmware_check import FirmwareCheck
 from pqlab_capture.constant_time.function_check import check_function
 from pqlab_capture.constant_time.outcome import Outcome
-from pqlab_capture.cpus import simulated_cpu
+from pqlab_capture.cpus import firmware_core
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.function_subject import Function
@@ -45,6 +45,8 @@ def timing(
     decisions: Mapping[str, str] | None = None,
     runs: int = 2,
     cpu: str | None = None,
+    backend: str | None = None,
+    compiler: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
     max_cycles: int = MAX_CYCLES,
@@ -68,12 +70,13 @@ def timing(
     )
     if runs < 1 or not 0 <= seed < 2**64 or (jobs is not None and jobs < 1):
         raise InputError("the seed must be from 0 to 2^64 - 1, and the runs and jobs at least 1")
-    core = simulated_cpu(cpu, "following secrets")
+    core = None if cpu is None else firmware_core(cpu)
+    build_options = {"optimisation": levels, "backend": backend, "compiler": compiler}
     reasons = {**(decisions or {}), **documented_decisions()}
     if elf is not None and call is not None:
         if schemes:
             raise InputError("--elf is for your own code; leave out either it or the schemes")
-        firmware_only = {"profile": profile, "optimisation": levels, "image": image}
+        firmware_only = {"profile": profile, **build_options, "image": image}
         refuse(firmware_only, "is for the firmware's schemes; leave it out with --elf")
         function = Function(elf, call, secret, shared, random, arguments)
         return [
@@ -89,7 +92,7 @@ def timing(
         "is for your own code; give both --elf and --call",
     )
     if image is not None:
-        refuse({"optimisation": levels}, "chooses a build; leave it out with --image")
+        refuse(build_options, "chooses a build; leave it out with --image")
     elif unknown := [level for level in levels if level not in LEVELS]:
         raise InputError(f"there is no level -O{unknown[0]}; choose from -O2, -O3 and -Os")
 
@@ -97,10 +100,15 @@ def timing(
         if image is not None:
             return Path(image).name, FirmwareCheck(image, profile, reasons, seed, core)
         built = build_firmware(
-            profile=profile or "speed", optimisation=f"-O{level}", cpu=core or "cortex-m4"
+            profile=profile or "speed",
+            optimisation=f"-O{level}",
+            cpu=cpu or "cortex-m4",
+            backend=backend,
+            compiler=compiler or "gcc",
         )
         check = FirmwareCheck(built, profile, reasons, seed)
-        return f"{check.device.profile} -O{level}", check
+        words = (cpu if cpu != core else None, backend, compiler, check.device.profile)
+        return " ".join([*filter(None, words), f"-O{level}"]), check
 
     builds: list[str | None] = [None] if image is not None else [*dict.fromkeys(levels or LEVELS)]
     return _check_builds(boot, builds, schemes, runs, jobs or available_cores(), progress)

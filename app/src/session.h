@@ -7,7 +7,7 @@
 #include "app/src/operations.h"
 
 /* The Cortex-M3's chips have less RAM, and no shares to hold. */
-#if !defined(SESSION_ARENA_BYTES) && defined(PQLAB_BACKEND_CORTEX_M3)
+#if !defined(SESSION_ARENA_BYTES) && defined(__ARM_ARCH_7M__)
 #define SESSION_ARENA_BYTES 16384
 #elif !defined(SESSION_ARENA_BYTES)
 #define SESSION_ARENA_BYTES 36864

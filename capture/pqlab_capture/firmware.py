@@ -1,4 +1,4 @@
-"""Builds the bare-metal firmware with arm-none-eabi-gcc alone, and caches it."""
+"""Builds the bare-metal firmware, which takes arm-none-eabi-gcc alone, and caches it."""
 
 import hashlib
 import os
@@ -9,40 +9,29 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from pqlab_capture import c_library
 from pqlab_capture.building import make_once, run_tool, write_sources
+from pqlab_capture.c_library import OPTIMISATION, PROCESSORS, PROFILE_FLAGS, source_root
+from pqlab_capture.cpus import firmware_core
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_sim.image import M3_SYMBOL, Cpu
-from pqlab_sim.toolchain import COMPILER, FLAGS_BY_CPU
+from pqlab_sim.toolchain import COMPILER
 
-PROFILE_FLAGS = {"speed": (), "stack": ("-DPQLAB_PROFILE_STACK",)}
+COMPILERS = ("gcc", "clang")
+APP_FOLDERS = ("app/src", "app/baremetal")
 
-_FOLDERS = ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal")
-_FOREIGN = {
-    "cortex-m4": ("kernels/cortex_m3/", "kernels/neon/"),
-    "cortex-m3": ("kernels/cortex_m4/", "kernels/neon/", "masked/"),
-}
-_COMPILED = (".c", ".S")
-_INCLUDED = (".h", ".inc", ".ld")
 _LINKER_SCRIPT = "app/baremetal/stm32f405.ld"
-_COMPILE_FLAGS = (
-    *("-I", "include", "-I", ".", "-DPQLAB_LAB"),
-    *("-std=c11", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections"),
-)
-_BACKEND_FLAGS = {
-    "cortex-m4": ("-DPQLAB_BACKEND_CORTEX_M4", '-DSESSION_ARENA_SECTION=".ccm_noinit"'),
-    "cortex-m3": ("-DPQLAB_BACKEND_CORTEX_M3", "-DPQLAB_WITHOUT_MASKED"),
-}
+_LAB_FLAGS = ("-DPQLAB_LAB", "-g")
+# GCC's enums, and its calls of memcpy and memset, so that the objects link with the server's.
+_CLANG_FLAGS = ("-fshort-enums", "-meabi", "gnu")
+_APP_FLAGS = {"cortex-m4": ('-DSESSION_ARENA_SECTION=".ccm_noinit"',), "cortex-m3": ()}
 _LINK_FLAGS = ("-nostdlib", "-T", _LINKER_SCRIPT)
 _DROP_UNUSED = "-Wl,--gc-sections"
 # Without --unique, static functions of one name would share a section, and be kept together.
 _LIBRARY_LINK_FLAGS = ("-nostdlib", "-r", "-Wl,--unique")
 
-
-def source_root() -> Path:
-    """Return the folder that the paths in the firmware's debug information are relative to."""
-    package = Path(__file__).resolve().parent
-    packaged = package / "firmware_src"
-    return packaged if packaged.is_dir() else package.parents[1]
+_Command = Sequence[str]
+"""A compiler's path, and its flags."""
 
 
 def cache_directory() -> Path:
@@ -75,9 +64,11 @@ def build_firmware(
     *,
     external_clock_hz: int | None = None,
     profile: str = "speed",
-    optimisation: str = "-O2",
+    optimisation: str = OPTIMISATION,
     keep_unused: bool = False,
-    cpu: Cpu = "cortex-m4",
+    cpu: str = "cortex-m4",
+    backend: str | None = None,
+    compiler: str = "gcc",
 ) -> Path:
     """Return the ELF built from the sources under `root`, by default pqlab's own.
 
@@ -85,34 +76,42 @@ def build_firmware(
     the cache entry, and the firmware reports it. The same identity gives the same bytes.
     With `external_clock_hz` the core runs from a clock of that frequency, such as a scope's.
     `keep_unused` keeps what nothing calls, such as the kernels' portable twins.
-    The Cortex-M3's firmware is unmasked, and for an STM32F207.
+    Only the Cortex-M4 with its own back end is masked. The Cortex-M3's chip is an STM32F207.
+
+    `cpu` and `compiler` are those of the library. The server around it is always GCC's, for the
+    simulated core: the Cortex-M0+ library, with its own libgcc, runs on the Cortex-M3.
     """
     check_profile(profile)
-    sources = _read_sources(root or source_root(), cpu)
-    flags: tuple[str, ...] = (*_compile_flags(cpu), optimisation, *PROFILE_FLAGS[profile])
+    root = root or source_root()
+    core = firmware_core(cpu, backend)
+    backend = backend or PROCESSORS[cpu].backends[0]
+    flags = [*_compile_flags(cpu, backend, profile), *_LAB_FLAGS, optimisation]
+    library = [*_library_compiler(compiler, cpu), *PROCESSORS[cpu].flags, *flags]
+    app = [find_compiler(), *PROCESSORS[core].flags, *flags, *_APP_FLAGS[core]]
     if external_clock_hz is not None:
-        flags = (*flags, f"-DEXTERNAL_CLOCK_HZ={external_clock_hz:d}")
-    link_flags = [*FLAGS_BY_CPU[cpu], *_LINK_FLAGS, *[_DROP_UNUSED] * (not keep_unused)]
-    if cpu == "cortex-m3":
+        app.append(f"-DEXTERNAL_CLOCK_HZ={external_clock_hz:d}")
+    link_flags = [*PROCESSORS[cpu].flags, *_LINK_FLAGS, *[_DROP_UNUSED] * (not keep_unused)]
+    if core == "cortex-m3":
         link_flags.append(f"-Wl,--defsym={M3_SYMBOL}=1")
-    return _cached_build(sources, flags, link_flags, ".elf")
+    commands = dict.fromkeys(c_library.files_in(root, APP_FOLDERS), app)
+    commands |= dict.fromkeys(_library_files(root, cpu, backend), library)
+    return _cached_build(root, commands, link_flags, ".elf")
 
 
 def build_library(profile: str = "speed", cpu: Cpu = "cortex-m4") -> Path:
     """Return the library as a product links it, without lab features, in one object file."""
     check_profile(profile)
-    everything = _read_sources(source_root(), cpu)
-    sources = {name: text for name, text in everything.items() if not name.startswith("app/")}
-    flags = [flag for flag in _compile_flags(cpu) if flag not in ("-DPQLAB_LAB", "-g")]
-    flags += ["-O2", *PROFILE_FLAGS[profile]]
-    return _cached_build(sources, flags, (*FLAGS_BY_CPU[cpu], *_LIBRARY_LINK_FLAGS), ".o")
+    root, cpu_flags, backend = source_root(), PROCESSORS[cpu].flags, PROCESSORS[cpu].backends[0]
+    command = [find_compiler(), *cpu_flags, *_compile_flags(cpu, backend, profile), OPTIMISATION]
+    commands = dict.fromkeys(_library_files(root, cpu, backend), command)
+    return _cached_build(root, commands, (*cpu_flags, *_LIBRARY_LINK_FLAGS), ".o")
 
 
 def link_part(library: Path, symbols: Iterable[str], cpu: Cpu = "cortex-m4") -> bytes:
     """Return an ELF with only what `symbols` need of `library`, and no C library."""
     with tempfile.TemporaryDirectory() as scratch:
         part = Path(scratch) / "part.elf"
-        flags = [*FLAGS_BY_CPU[cpu], "-nostdlib", "-s", _DROP_UNUSED, "-Wl,-e,0"]
+        flags = [*PROCESSORS[cpu].flags, "-nostdlib", "-s", _DROP_UNUSED, "-Wl,-e,0"]
         flags += ["-Wl,--unresolved-symbols=ignore-all", *(f"-Wl,-u,{name}" for name in symbols)]
         _call([find_compiler(), *flags, str(library), "-lgcc", "-o", str(part)])
         return part.read_bytes()
@@ -123,56 +122,75 @@ def compiler_version() -> str:
     return _call([find_compiler(), "-dumpfullversion"]).strip()
 
 
-def _compile_flags(cpu: Cpu) -> tuple[str, ...]:
-    return (*FLAGS_BY_CPU[cpu], *_BACKEND_FLAGS[cpu], *_COMPILE_FLAGS)
+def _library_compiler(compiler: str, cpu: str) -> _Command:
+    if compiler not in COMPILERS:
+        raise InputError(f"there is no compiler {compiler!r}; use {' or '.join(COMPILERS)}")
+    if compiler == "gcc":
+        return [find_compiler()]
+    clang = shutil.which("clang")
+    if clang is None:
+        raise TargetError("clang is not on the PATH; install it with `sudo apt install clang`")
+    return [str(Path(clang).absolute()), f"--target={PROCESSORS[cpu].clang_target}", *_CLANG_FLAGS]
+
+
+def _compile_flags(cpu: str, backend: str, profile: str) -> list[str]:
+    unmasked = [] if c_library.is_masked(cpu, backend) else ["-DPQLAB_WITHOUT_MASKED"]
+    return [*c_library.compile_flags(backend, profile), "-ffreestanding", *unmasked]
+
+
+def _library_files(root: Path, cpu: str, backend: str) -> list[str]:
+    if not (root / _LINKER_SCRIPT).is_file():
+        raise TargetError(f"the firmware's sources are not in {root}; reinstall pqlab")
+    return c_library.files(root, backend, masked=c_library.is_masked(cpu, backend))
 
 
 def _cached_build(
-    sources: Mapping[str, bytes], flags: Sequence[str], link_flags: Sequence[str], suffix: str
+    root: Path, commands: Mapping[str, _Command], link_flags: Sequence[str], suffix: str
 ) -> Path:
-    compiler = find_compiler()
-    identity = _identity(sources, (*flags, *link_flags), _call([compiler, "--version"]))
+    """`commands` has every file that the build reads, with what would compile it."""
+    sources = {name: (root / name).read_bytes() for name in sorted(commands)}
+    identity = _identity(sources, commands, link_flags)
     image = cache_directory() / "firmware" / f"pqlab-{identity}{suffix}"
-    build = partial(_build, compiler, sources, flags, link_flags, identity)
-    return make_once(image, "the firmware", build)
+    return make_once(
+        image, "the firmware", partial(_build, sources, commands, link_flags, identity)
+    )
 
 
-def _read_sources(root: Path, cpu: Cpu) -> dict[str, bytes]:
-    if not (root / _LINKER_SCRIPT).is_file():
-        raise TargetError(f"the firmware's sources are not in {root}; reinstall pqlab")
-    paths = (path for folder in _FOLDERS for path in (root / folder).rglob("[!.]*"))
-    names = (p.relative_to(root).as_posix() for p in paths if p.suffix in _COMPILED + _INCLUDED)
-    return {n: (root / n).read_bytes() for n in sorted(names) if not n.startswith(_FOREIGN[cpu])}
-
-
-def _identity(sources: Mapping[str, bytes], flags: Sequence[str], compiler_version: str) -> str:
-    hashes = [(name, hashlib.sha256(text).hexdigest()) for name, text in sources.items()]
-    recipe = (compiler_version.splitlines()[:1], flags, hashes)
-    return hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+def _identity(
+    sources: Mapping[str, bytes], commands: Mapping[str, _Command], link_flags: Sequence[str]
+) -> str:
+    compilers = {command[0] for command in commands.values()}
+    versions = {path: _call([path, "--version"]).splitlines()[:1] for path in compilers}
+    steps = [
+        (name, hashlib.sha256(text).hexdigest(), versions[commands[name][0]], commands[name][1:])
+        for name, text in sources.items()
+    ]
+    return hashlib.sha256(repr((steps, link_flags)).encode()).hexdigest()[:16]
 
 
 def _build(
-    compiler: str,
     sources: Mapping[str, bytes],
-    flags: Sequence[str],
+    commands: Mapping[str, _Command],
     link_flags: Sequence[str],
     identity: str,
     scratch: Path,
 ) -> Path:
     write_sources(sources, scratch)
-    flags = [*flags, f'-DPQLAB_BUILD_IDENTITY="{identity}"']
-    flags.append(f"-fdebug-prefix-map={scratch}=.")
 
     def compile_one(name: str) -> str:
-        _call([compiler, *flags, "-c", name, "-o", f"{name}.o"], scratch)
+        flags = [f"-fdebug-prefix-map={scratch}=."]
+        if name.startswith("app/"):  # so that a compiler cache can serve the library's files
+            flags.append(f'-DPQLAB_BUILD_IDENTITY="{identity}"')
+        _call([*commands[name], *flags, "-c", name, "-o", f"{name}.o"], scratch)
         return f"{name}.o"
 
+    compiled = [name for name in sources if name.endswith(c_library.COMPILED)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = list(pool.map(compile_one, [n for n in sources if n.endswith(_COMPILED)]))
-    _call([compiler, *link_flags, *objects, "-lgcc", "-o", "firmware.elf"], scratch)
+        objects = list(pool.map(compile_one, compiled))
+    _call([find_compiler(), *link_flags, *objects, "-lgcc", "-o", "firmware.elf"], scratch)
     return scratch / "firmware.elf"
 
 
 def _call(command: list[str], folder: Path | None = None) -> str:
-    remedy = f"fix the source or check {COMPILER}"
+    remedy = f"fix the source or check {Path(command[0]).name}"
     return run_tool(command, folder, "the firmware does not build", remedy)

@@ -52,7 +52,19 @@ def timing(
         list[str] | None, typer.Option(metavar="NAME=WHY", help="Allow markers of this name.")
     ] = None,
     runs: Annotated[int, typer.Option(min=1, help="Random inputs of each kind.")] = 2,
-    cpu: common.CpuOption = None,
+    cpu: Annotated[
+        str | None,
+        typer.Option(
+            "--cpu",
+            help="cortex-m4, cortex-m3 or cortex-m0plus. By default the first, or that of --image.",
+        ),
+    ] = None,
+    backend: Annotated[
+        str | None, typer.Option(help="The kernels, such as portable. By default the CPU's own.")
+    ] = None,
+    compiler: Annotated[
+        str | None, typer.Option(metavar="gcc|clang", help="For the library. By default gcc.")
+    ] = None,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
     max_cycles: common.MaxCyclesOption = 200_000_000,
@@ -61,7 +73,7 @@ def timing(
     """Find branches, addresses and variable-time instructions that depend on a secret."""
     import pqlab
 
-    common.check_build(cpu, profile)
+    common.check_build(None, profile)
     with common.progress("percent", 100) as update:
         outcomes = pqlab.timing(
             schemes or [],
@@ -78,6 +90,8 @@ def timing(
             decisions=_parse_decisions(decision or []),
             runs=runs,
             cpu=cpu,
+            backend=backend,
+            compiler=compiler,
             seed=seed,
             jobs=jobs,
             max_cycles=max_cycles,

@@ -8,14 +8,15 @@ from pathlib import Path
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.firmware import build_firmware, source_root
+from pqlab_capture.c_library import folders, source_root
+from pqlab_capture.firmware import APP_FOLDERS, build_firmware
 
 
 @pytest.fixture(scope="session")
 def chatty(tmp_path_factory):
     """The bare-metal firmware with chatty.c between its UART and its server."""
     root = tmp_path_factory.mktemp("chatty")
-    for folder in ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal"):
+    for folder in (*folders(), *APP_FOLDERS):
         shutil.copytree(source_root() / folder, root / folder)
     shutil.copy(Path(__file__).with_name("chatty.c"), root / "app/baremetal")
     startup = root / "app/baremetal/startup.c"

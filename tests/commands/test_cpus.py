@@ -8,7 +8,8 @@ import pytest
 import pqlab
 from library.test_saber_answers import VECTORS
 from pqlab import cli
-from pqlab_capture.firmware import build_firmware, source_root
+from pqlab_capture.c_library import folders, source_root
+from pqlab_capture.firmware import APP_FOLDERS, build_firmware
 from snippets import FIRST_LINE, assemble
 
 OTHERS = ["cortex-m3", "neon"]
@@ -149,7 +150,7 @@ def test_the_m3s_binaries_are_constant_time(profile, level):
 
 
 def test_the_portable_ntt_planted_in_the_m3s_firmware_is_found(tmp_path):
-    for folder in ("include", "kernels", "schemes", "app"):
+    for folder in (*folders(), *APP_FOLDERS):
         shutil.copytree(source_root() / folder, tmp_path / folder)
     (tmp_path / "kernels/cortex_m3/ntt23.S").write_text(
         (source_root() / "kernels/cortex_m3/ntt23.S").read_text().replace("forward_m3", "unused")

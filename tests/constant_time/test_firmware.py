@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import pqlab
+from pqlab_capture.c_library import folders, source_root
 from pqlab_capture.constant_time.decisions import documented_decisions
-from pqlab_capture.firmware import build_firmware, source_root
+from pqlab_capture.firmware import APP_FOLDERS, build_firmware
 
 PLANTED = Path(__file__).with_name("planted.c")
 # Between them they have every sampler, width and rounding. `pqlab timing` runs all the others too.
@@ -50,7 +51,7 @@ def edit(path, pattern, replacement):
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
     root = tmp_path_factory.mktemp("planted")
-    for folder in ("include", "kernels", "schemes", "masked", "app"):
+    for folder in (*folders(), *APP_FOLDERS):
         shutil.copytree(source_root() / folder, root / folder)
     shutil.copy(PLANTED, root / "schemes")
     edit(root / "schemes/kem.c", r"pqlab_status pqlab_kem_decaps\(", "pqlab_status sound_decaps(")

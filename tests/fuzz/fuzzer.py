@@ -9,13 +9,23 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from pqlab_capture import c_library
+
 ROOT = Path(__file__).resolve().parents[2]
 SERVER = "app/src"
 OPTIONS = ("-max_len=512", "-timeout=20", "-print_final_stats=1")
 
-_TREES = ("kernels", "schemes", "masked", SERVER, "tests/fuzz")
+_TREES = (SERVER, "tests/fuzz")
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-_FLAGS = ("-std=c11", "-O1", "-g", "-Wall", "-Wextra", "-Werror", "-Iinclude", "-I.", "-DPQLAB_LAB")
+_FLAGS = (
+    *c_library.compile_flags("portable"),
+    "-O1",
+    "-g",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    "-DPQLAB_LAB",
+)
 # Every set of a family has the same rows, so the smallest will do, in a small arena.
 _LEFT_OUT = (
     *("SABER", "FIRESABER", "ML_KEM_768", "ML_KEM_1024", "KYBER512", "KYBER768", "KYBER1024"),
@@ -51,6 +61,7 @@ def compile_source(source: Path, output: Path, *, guides: bool, count_lines: boo
 def compile_all(folder: Path, *, count_lines: bool = False) -> Mapping[Path, Path]:
     """Compile the library, the server and the harness. Returns the object file of each source."""
     sources = sorted(p.relative_to(ROOT) for tree in _TREES for p in (ROOT / tree).rglob("*.c"))
+    sources += map(Path, c_library.sources(ROOT, "portable", masked=True))
 
     def compile_one(source: Path) -> Path:
         output = folder / ("-".join(source.parts) + ".o")

@@ -2,30 +2,28 @@
 
 import hashlib
 import os
-import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
 
-from pqlab_capture.firmware import PROFILE_FLAGS
+from pqlab_capture import c_library
+from pqlab_capture.c_library import PROCESSORS
 from pqlab_sim import compile_firmware
-from pqlab_sim.toolchain import COMPILER, CPU_FLAGS, FLAGS_BY_CPU
+from pqlab_sim.toolchain import COMPILER
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-FLAGS = [f"-I{ROOT / 'include'}", f"-I{ROOT}", "-std=c11", "-g", "-Wall", "-Wextra", "-Werror"]
+FLAGS = ["-g", "-Wall", "-Wextra", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
-def sources(suffixes, backend="cortex_m4"):
-    folders = ("kernels", "schemes", "masked")
-    paths = [path for folder in folders for path in (ROOT / folder).rglob("*")]
-    foreign = {"cortex_m4", "cortex_m3", "neon"} - {backend}
-    paths = [path for path in paths if path.parent.name not in foreign]
-    paths += HERE.glob("support*.c")
-    return sorted(path for path in paths if path.suffix in suffixes)
+def sources(backend, masked):
+    """The library, and the tests' own functions around it."""
+    support = sorted(HERE.glob("support*.c"))
+    support = [path for path in support if masked or path.stem in ("support", "support_sig")]
+    return [*(ROOT / name for name in c_library.sources(ROOT, backend, masked=masked)), *support]
 
 
 def make_once(path, make):
@@ -37,11 +35,11 @@ def make_once(path, make):
     return path
 
 
-def objects(folder, compiler, profile, files):
+def objects(folder, compiler, backend, profile, files):
     """A file that preprocesses alike in both profiles is compiled once."""
 
     def compile_one(file):
-        command = [*compiler, *FLAGS, *PROFILE_FLAGS[profile], file]
+        command = [*compiler, *FLAGS, *c_library.compile_flags(backend, profile, ROOT), file]
         text = subprocess.run([*command, "-E"], check=True, stdout=subprocess.PIPE).stdout
         key = hashlib.sha256(repr(compiler).encode() + text).hexdigest()[:16]
         return make_once(
@@ -56,32 +54,22 @@ def objects(folder, compiler, profile, files):
 def host_program(folder, profile):
     def link(out):
         compiler = ["cc", *SANITIZERS, "-O1", "-DPQLAB_LAB"]
-        parts = objects(folder, compiler, profile, [*sources({".c"}), HERE / "host_main.c"])
+        files = [*sources("portable", masked=True), HERE / "host_main.c"]
+        parts = objects(folder, compiler, "portable", profile, files)
         subprocess.run(["cc", *SANITIZERS, "-rdynamic", "-o", out, *parts, "-ldl"], check=True)
 
     return make_once(folder / f"host-{profile}", link)
 
 
-def m4_image(folder, optimisation, profile):
+def cortex_m_image(cpu, folder, optimisation, profile):
     def link(out):
-        target = [*CPU_FLAGS, "-ffreestanding", "-DPQLAB_BACKEND_CORTEX_M4"]
-        compiled = objects(folder, [COMPILER, *target, optimisation], profile, sources({".c"}))
-        assembled = objects(folder, [COMPILER, *target], profile, sources({".S"}))
-        compile_firmware([*compiled, *assembled], out)
+        backend = PROCESSORS[cpu].backends[0]
+        files = sources(backend, c_library.is_masked(cpu, backend))
+        compiler = [COMPILER, *PROCESSORS[cpu].flags, "-ffreestanding"]
+        parts = []
+        for suffix, level in ((".c", [optimisation]), (".S", [])):
+            chosen = [file for file in files if file.suffix == suffix]
+            parts += objects(folder, [*compiler, *level], backend, profile, chosen)
+        compile_firmware(parts, out, cpu=cpu)
 
-    return make_once(folder / f"m4-{profile}{optimisation}.elf", link)
-
-
-def m3_image(folder, optimisation, profile):
-    def link(out):
-        target = [*FLAGS_BY_CPU["cortex-m3"], "-ffreestanding", "-DPQLAB_BACKEND_CORTEX_M3"]
-        files = sources({".c", ".S"}, "cortex_m3")
-        files = [
-            path
-            for path in files
-            if not re.search("masked|masks|gadgets", str(path.relative_to(ROOT)))
-        ]
-        compiled = objects(folder, [COMPILER, *target, optimisation], profile, files)
-        compile_firmware(compiled, out, cpu="cortex-m3")
-
-    return make_once(folder / f"m3-{profile}{optimisation}.elf", link)
+    return make_once(folder / f"{cpu}-{profile}{optimisation}.elf", link)

@@ -10,7 +10,7 @@ import subprocess
 
 import numpy as np
 
-from library.builds import HERE, ROOT, host_program, m3_image, m4_image
+from library.builds import HERE, ROOT, cortex_m_image, host_program
 from pqlab_sim import Image, Machine
 
 __all__ = ["HERE", "ROOT", "CortexM3", "CortexM4", "Host"]
@@ -78,7 +78,7 @@ class CortexM4:
         self.cycles = None
 
     def build(self, *recipe):
-        return Image(m4_image(*recipe))
+        return Image(cortex_m_image("cortex-m4", *recipe))
 
     def call(self, function, *arguments):
         words, buffers = [self.image.symbol(function).address | 1], []
@@ -122,7 +122,7 @@ class CortexM3(CortexM4):
     UNTUNED = ("pqlab_q3329_reduce_m3", "pqlab_q3329_add_m3")  # only masked code calls them
 
     def build(self, *recipe):
-        return Image(m3_image(*recipe), "cortex-m3")
+        return Image(cortex_m_image("cortex-m3", *recipe), "cortex-m3")
 
     def call(self, function, *arguments):
         if function in self.UNTUNED:

@@ -7,16 +7,25 @@ import subprocess
 import pytest
 
 from library.targets import HERE, ROOT
+from pqlab_capture import c_library
 from pqlab_capture.neon.tools import is_native
 from pqlab_sim import Image, Machine
 
-CORTEX_M4 = [
+M4 = "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16"
+M3 = "-mcpu=cortex-m3 -mthumb"
+CROSS = [
     "-DCMAKE_SYSTEM_NAME=Generic",
     "-DCMAKE_C_COMPILER=arm-none-eabi-gcc",
     "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
-    "-DCMAKE_C_FLAGS=-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -ffreestanding",
+    "-DCMAKE_C_FLAGS=-ffreestanding -Wall -Wextra -Werror",
     "-DCMAKE_EXE_LINKER_FLAGS=-nostdlib -Wl,--gc-sections,-e,main,-Ttext=0x08000000",
 ]
+
+
+def for_cpu(flags):
+    """The flags reach the C files alone, and not through CMAKE_C_FLAGS."""
+    only_c = " ".join(f"$<$<COMPILE_LANGUAGE:C>:{flag}>" for flag in flags.split())
+    return [*CROSS, f"-DBEFORE=add_compile_options({only_c})\nadd_link_options({flags})"]
 
 
 def output_of(*command):
@@ -34,13 +43,13 @@ def test_host_build_is_unmasked_and_has_no_cortex_m_code(tmp_path):
     assert subprocess.run([program]).returncode == 0
     symbols = output_of("nm", archive)
     assert "pqlab_keccak_f1600_portable" in symbols
-    assert not re.search(r"_m4\b|pqlab_masked|pqlab_lab_stage", symbols)
+    assert not re.search(r"pqlab_\w+_m4\b|pqlab_masked|pqlab_lab_stage", symbols)
     assert ("pqlab_keccak_f1600_neon" in symbols) == is_native()
 
 
 @pytest.mark.slow(shipped=True)
 def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
-    program, archive = build(tmp_path, *CORTEX_M4, "-DCMAKE_BUILD_TYPE=MinSizeRel")
+    program, archive = build(tmp_path, *for_cpu(M4), "-DCMAKE_BUILD_TYPE=MinSizeRel")
     assert Machine(Image(program), boot=False).call("main").value == 0
     linked = output_of("arm-none-eabi-nm", program)
     assert "pqlab_keccak_f1600_m4" in linked
@@ -53,8 +62,7 @@ def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
 
 @pytest.mark.slow(shipped=True)
 def test_cortex_m3_build_has_no_long_multiplication(tmp_path):
-    flags = "-DCMAKE_C_FLAGS=-mcpu=cortex-m3 -mthumb -ffreestanding"
-    program, _ = build(tmp_path, *CORTEX_M4, flags, "-DCMAKE_BUILD_TYPE=Release")
+    program, _ = build(tmp_path, *for_cpu(M3))
     assert Machine(Image(program, "cortex-m3"), boot=False).call("main").value == 0
     code = output_of("arm-none-eabi-objdump", "-d", program)
     assert "pqlab_keccak_f1600_m3" in code
@@ -70,23 +78,12 @@ def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
     assert "pqlab_masked_saber_inner_product" in symbols
 
 
-@pytest.mark.parametrize(
-    ("option", "reason"),
-    [
-        ("-DPQLAB_MASKED=ON", "a C compiler lets shares meet"),
-        ("-DPQLAB_BACKEND=cortex-m4", "needs a compiler for a Cortex-M4"),
-        ("-DPQLAB_BACKEND=cortex-m3", "needs a compiler for ARMv7-M"),
-        ("-DPQLAB_BACKEND=riscv", "must be portable, cortex-m4, cortex-m3 or neon"),
-        pytest.param(
-            "-DPQLAB_BACKEND=neon",
-            "needs a compiler for AArch64",
-            marks=pytest.mark.skipif(is_native(), reason="this compiler is one"),
-        ),
-        ("-DPQLAB_PROFILE=size", "must be speed or stack"),
-    ],
-)
-def test_impossible_configuration_says_why(tmp_path, option, reason):
-    command = ["cmake", "-S", ROOT, "-B", tmp_path, option]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode != 0
-    assert reason in " ".join(result.stderr.split())
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m3"])
+def test_clang_assembles_the_kernels(tmp_path, cpu):
+    processor, backend = c_library.PROCESSORS[cpu], c_library.PROCESSORS[cpu].backends[0]
+    flags = [f"--target={processor.clang_target}", *processor.flags]
+    flags += c_library.compile_flags(backend, root=ROOT)
+    sources = c_library.sources(ROOT, backend, masked=c_library.is_masked(cpu, backend))
+    assembly = [ROOT / name for name in sources if name.endswith(".S")]
+    subprocess.run(["clang", *flags, "-c", *assembly], cwd=tmp_path, check=True)
+    assert len(list(tmp_path.iterdir())) == len(assembly)

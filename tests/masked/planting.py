@@ -8,7 +8,8 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 import pqlab
-from pqlab_capture.firmware import build_firmware, source_root
+from pqlab_capture.c_library import folders, source_root
+from pqlab_capture.firmware import APP_FOLDERS, build_firmware
 from pqlab_sim import Image
 
 PLANTS = "masked/plants.h"
@@ -24,7 +25,7 @@ class Planted:
     def __init__(self, root, insertions, left_out, unused):
         self.root = root
         ignore = shutil.ignore_patterns(*unused)
-        for folder in ("include", "kernels", "schemes", "masked", "app/src", "app/baremetal"):
+        for folder in (*folders(), *APP_FOLDERS):
             shutil.copytree(source_root() / folder, root / folder, ignore=ignore)
         shutil.copy(_HEADER, root / PLANTS)
         for name, anchor, fault in insertions:

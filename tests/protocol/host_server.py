@@ -4,15 +4,18 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from pqlab_capture import c_library
+
 ROOT = Path(__file__).resolve().parents[2]
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-FLAGS = ["-std=c11", "-g", "-Wall", "-Wextra", "-Werror", "-Iinclude", "-I.", "-DPQLAB_LAB"]
+FLAGS = [*c_library.compile_flags("portable"), "-g", "-Wall", "-Wextra", "-Werror", "-DPQLAB_LAB"]
 
 
 def build_servers(folder):
     """Return two programs: "real", and "odd" with the operations of odd_operations.c."""
-    trees = ("kernels", "schemes", "masked", "app/src", "tests/protocol")
+    trees = ("app/src", "tests/protocol")
     sources = [path.relative_to(ROOT) for tree in trees for path in (ROOT / tree).rglob("*.c")]
+    sources += map(Path, c_library.sources(ROOT, "portable", masked=True))
     objects = {source: folder / ("-".join(source.parts) + ".o") for source in sources}
 
     def compile_one(source):

@@ -6,8 +6,9 @@ import shutil
 
 import pytest
 
+from pqlab_capture.c_library import folders, source_root
 from pqlab_capture.errors import InputError
-from pqlab_capture.firmware import build_firmware, source_root
+from pqlab_capture.firmware import APP_FOLDERS, build_firmware
 from pqlab_capture.targets import connect
 from pqlab_sim import Event, FaultError
 from pqlab_sim.memory_map import CCM
@@ -108,7 +109,7 @@ def test_cycles_and_stack_agree_with_a_direct_call(target):
 
 def test_a_stack_overflow_faults(tmp_path, monkeypatch):
     monkeypatch.setenv("PQLAB_CACHE", str(tmp_path / "cache"))
-    for folder in ("include", "kernels", "schemes", "masked", "app"):
+    for folder in (*folders(), *APP_FOLDERS):
         shutil.copytree(source_root() / folder, tmp_path / folder)
     script = tmp_path / "app/baremetal/stm32f405.ld"
     script.write_text(re.sub(r"STACK_BYTES = \w+", "STACK_BYTES = 2K", script.read_text()))

@@ -1,18 +1,15 @@
 """The builds that these tests use."""
 
+from pqlab_capture.c_library import FAMILIES, symbol
 from zephyr_builds import west_build
 
-KEMS = [
-    *("lightsaber", "saber", "firesaber"),
-    *("ml-kem-512", "ml-kem-768", "ml-kem-1024", "kyber512", "kyber768", "kyber1024"),
-    *("ntruhps2048677", "ntruhps4096821", "ntruhrss701", "sntrup761", "ntrulpr761"),
-]
-SIGNATURES = ["ml-dsa-44", "ml-dsa-65", "ml-dsa-87", "dilithium2", "dilithium3", "dilithium5"]
+SIGNATURES = FAMILIES["mldsa"]
+KEMS = [name for sets in FAMILIES.values() for name in sets if name not in SIGNATURES]
 
 
 def only(scheme):
     others = (other for other in KEMS + SIGNATURES if other != scheme)
-    return [f"-DCONFIG_PQLAB_{other.upper().replace('-', '_')}=n" for other in others]
+    return [f"-DCONFIG_PQLAB_{symbol(other)}=n" for other in others]
 
 
 SMALL = (

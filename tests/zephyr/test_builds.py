@@ -131,7 +131,7 @@ def test_options_leave_code_out():
     ("name", "linked"),
     [
         ("sample", {"pqlab_keccak_f1600_m4", "CONFIG_FPU_SHARING"}),
-        ("sample-no-fpu", {"pqlab_keccak_f1600_portable"}),
+        ("sample-no-fpu", {"pqlab_keccak_f1600_m3"}),
     ],
 )
 def test_the_sample_exchanges_a_key_without_lab_or_masked_code(name, linked):

@@ -17,8 +17,9 @@ from pqlab_capture.bench.memory import key_excess
 from pqlab_capture.bench.operations import Measurement, run_benchmarks
 from pqlab_capture.bench.rounds import measurable_schemes, run_round
 from pqlab_capture.bench.runner import Runner, fastest_device
+from pqlab_capture.c_library import PROFILE_FLAGS
 from pqlab_capture.cpus import CPUS
-from pqlab_capture.firmware import PROFILE_FLAGS, build_firmware, build_library, compiler_version
+from pqlab_capture.firmware import build_firmware, build_library, compiler_version
 from pqlab_capture.targets import connect
 from pqlab_sim.image import Cpu
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from pqlab_capture.c_library import source_root
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_capture.firmware import source_root
 from pqlab_sim.taint import Marker
 
 _HEADER = "kernels/public.h"

@@ -8,18 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from pqlab_capture import c_library
 from pqlab_capture.building import make_once, write_sources
+from pqlab_capture.c_library import OPTIMISATION, PROFILE_FLAGS, source_root
 from pqlab_capture.errors import TargetError
-from pqlab_capture.firmware import PROFILE_FLAGS, cache_directory, check_profile, source_root
+from pqlab_capture.firmware import cache_directory, check_profile
 from pqlab_capture.neon import tools
 
-_KERNELS = ("include/pqlab/*", "kernels/*", "kernels/portable/*")
+_SAME_IN_ALL_PROFILES = ("include/", "kernels/")
 _SERVER = ("app/src/*", "app/posix/port.c")
 _CALLS = "app/posix/calls.c"
 _PLUGIN = "app/posix/qemu_plugin.c"
 _FLAGS = (
-    *("-std=c11", "-O2", "-I", "include", "-I", ".", "-fno-pie", "-D_DEFAULT_SOURCE"),
-    *("-DPQLAB_LAB", "-DPQLAB_WITHOUT_MASKED"),
+    *(OPTIMISATION, "-fno-pie", "-D_DEFAULT_SOURCE", "-DPQLAB_LAB", "-DPQLAB_WITHOUT_MASKED"),
     "-DSTAGE_LOG_CAPACITY=16384",  # any signature's stages in one run: a second takes another time
 )
 
@@ -37,9 +38,12 @@ def build_programs(profile: str = "speed", *, neon: bool = True) -> Programs:
     check_profile(profile)
     compiler = tools.target_compiler()
     version = tools.run(compiler, ["--version"])
-    flags = [*_FLAGS, *["-DPQLAB_BACKEND_NEON"] * neon]
-    kernels = _read([*_KERNELS, *["kernels/neon/*"] * neon])
-    rest = _read(["schemes/*", "schemes/*/*", *_SERVER, _CALLS, "app/posix/counter.*"])
+    backend = "neon" if neon else "portable"
+    flags = [*c_library.compile_flags(backend), *_FLAGS]
+    library = _read(c_library.files(source_root(), backend, masked=False))
+    kernels = {n: text for n, text in library.items() if n.startswith(_SAME_IN_ALL_PROFILES)}
+    rest = {name: text for name, text in library.items() if name not in kernels}
+    rest |= _read([*_SERVER, _CALLS, "app/posix/counter.*"])
 
     def make_kernels(folder: Path, identity: str) -> None:
         objects = _compile(kernels, flags, folder)
