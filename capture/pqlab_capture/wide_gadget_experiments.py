@@ -46,6 +46,16 @@ def _short(eta: int, inputs: Values) -> Values:
     return {"y": to_bits(fields, 16), "rejected": to_bits(rejected, 1)}
 
 
+def _failures(uniform: Bytes) -> Bytes:
+    """Half of the rows as they are, and the others with a single verdict that fails.
+
+    Uniform verdicts fold to zero within a few steps, so the later steps would see no data. Their
+    weights also mirror those of all ones about the pairing model's centre, which blinds a control.
+    """
+    single = np.packbits(np.arange(N) != uniform[:, 1:2], axis=1, bitorder="little")
+    return np.where(uniform[:, :1] & 1, uniform, single)
+
+
 def _verdicts() -> Iterator[Experiment]:
     inside = np.linspace(1 - _BOUND, _BOUND - 1, N).astype(np.int64)
     within = gadget(
@@ -57,9 +67,9 @@ def _verdicts() -> Iterator[Experiment]:
     yield replace(within, classes=("within", "beyond"))
     yield gadget(
         "fold",
-        "Folding 256 verdicts into one",
+        "Folding 256 verdicts into one, of which all hold only in the fixed class",
         lambda inputs: {"x": _ONES if inputs["x"] == _ONES else bytes(32)},
-        Part("x", 32, Role.TESTED, usual=_ONES),
+        Part("x", 32, Role.TESTED, _failures, usual=_ONES),
     )
 
 
