@@ -10,7 +10,8 @@ from pqlab.commands.common import ExitStatus, stderr, stdout
 from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
-    from pqlab_capture.matrix.record import Entry
+    from pqlab_capture.matrix.plan import MatrixPlan
+    from pqlab_capture.matrix.record import Entry, Outcome
     from pqlab_capture.matrix.run import Progress
 
 
@@ -31,6 +32,25 @@ def _note(progress: "Progress") -> str:
     return ", ".join([f"about {progress.seconds_left / 60:.0f} min left", *running])
 
 
+def _run(plan: "MatrixPlan") -> "Outcome":
+    from pqlab_capture.matrix.record import Outcome
+    from pqlab_capture.matrix.run import Matrix
+
+    work = Matrix(plan)
+    try:
+        with common.progress("rows", len(work.rows)) as update:
+            record = work.run(
+                lambda entry: stderr.print(_line(entry)),
+                lambda progress: update(progress.rows_done, _note(progress)),
+            )
+    except KeyboardInterrupt:
+        stderr.print(
+            f"pqlab: interrupted; run it again{' without --restart' * plan.restart} to continue"
+        )
+        raise typer.Exit(ExitStatus.INTERRUPTED) from None
+    return Outcome([record.entries[row.name] for row in work.rows], record.to_json())
+
+
 def matrix(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where results go, and are continued from.")
@@ -48,6 +68,14 @@ def matrix(
             metavar="PATTERN", help="Only rows named as in 'saber.*'; or 'kem', or 'sig'."
         ),
     ] = None,
+    skip: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Leave out rows with such names.")
+    ] = None,
+    traces: Annotated[int | None, typer.Option(help="At most so many traces in a row.")] = None,
+    model: Annotated[
+        str, typer.Option(help="The model beside pairing: strict or standard.")
+    ] = "strict",
+    interrupts: common.InterruptsOption = None,
     as_list: Annotated[bool, typer.Option("--list", help="Name the rows; run none.")] = False,
     restart: Annotated[
         bool,
@@ -60,43 +88,45 @@ def matrix(
 ) -> None:
     """Run every leakage campaign of the masked code, and its controls, on the simulator."""
     from pqlab_analysis.workers import available_cores
-    from pqlab_capture.matrix.rows import choose_rows, matrix_rows
-    from pqlab_capture.matrix.run import Matrix, MatrixPlan
+    from pqlab_capture.matrix.closed import closed_outcome
+    from pqlab_capture.matrix.plan import MatrixPlan
 
-    if as_list:
-        traces = {row.name: row.traces for row in choose_rows(matrix_rows(short), only or ())}
-        if as_json:
-            common.emit_json(traces)
-        else:
-            stdout.print("\n".join(f"{name:<52}{count:>8,}" for name, count in traces.items()))
-        return
-    if out is None:
+    if out is None and not as_list:
         raise InputError("the matrix needs a folder for its results; add --out DIR")
-    images = {"speed": image, "stack": stack_image}
-    work = Matrix(
-        MatrixPlan(
-            out, images, short, only or (), seed, jobs or available_cores(), restart, scheduler
-        )
+    plan = MatrixPlan(
+        out or Path(),
+        {"speed": image, "stack": stack_image},
+        short=short,
+        only=only or (),
+        skip=skip or (),
+        most_traces=traces,
+        model=model,
+        interrupts=interrupts,
+        seed=seed,
+        jobs=jobs or available_cores(),
+        restart=restart,
+        scheduler=scheduler,
     )
-    try:
-        with common.progress("rows", len(work.rows)) as update:
-            record = work.run(
-                lambda entry: stderr.print(_line(entry)),
-                lambda progress: update(progress.rows_done, _note(progress)),
-            )
-    except KeyboardInterrupt:
-        stderr.print(
-            f"pqlab: interrupted; run it again{' without --restart' * restart} to continue"
-        )
-        raise typer.Exit(ExitStatus.INTERRUPTED) from None
-    unexpected = [e for row in work.rows if not (e := record.entries[row.name]).as_expected]
+    if as_list:
+        counts = {row.name: row.traces for row in plan.chosen_rows()}
+        if as_json:
+            common.emit_json(counts)
+        else:
+            stdout.print("\n".join(f"{name:<64}{count:>8,}" for name, count in counts.items()))
+        return
+    if outcome := closed_outcome(plan):
+        stderr.print(f"{out} is from older leakage models; these are its stored results.")
+    else:
+        outcome = _run(plan)
+    total = len(outcome.entries)
+    unexpected = [entry for entry in outcome.entries if not entry.as_expected]
     if as_json:
-        common.emit_json(record.to_json())
+        common.emit_json(outcome.document)
     else:
         for entry in unexpected:
             stdout.print(_line(entry))
         stdout.print(
-            f"{len(work.rows) - len(unexpected)} of {len(work.rows)} simulated campaigns are as "
-            f"expected. Table: {record.path.with_suffix('.md')}"
+            f"{total - len(unexpected)} of {total} simulated campaigns are as expected. "
+            f"Table: {plan.folder / 'matrix.md'}"
         )
     raise typer.Exit(ExitStatus.FOUND if unexpected else ExitStatus.FINE)

@@ -16,6 +16,7 @@ from pqlab_sim.tally import Kind, Tally
 
 LANES = 64
 MODELS = ("standard", "strict", "pairing", "power")
+DEFAULT_MODEL = "strict"
 MODEL_VERSION = 2
 """Rises with any change to the timing, the leakage terms or the random streams."""
 MAX_NOISE = 500.0
@@ -38,7 +39,7 @@ Bytes = NDArray[np.uint8]
 class Recording:
     """How traces are taken."""
 
-    model: str = "standard"
+    model: str = DEFAULT_MODEL
     noise: float = 0.0
     """The standard deviation of the power model's Gaussian noise, in bit flips."""
     window: tuple[int, int] | None = None

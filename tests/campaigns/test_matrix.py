@@ -1,5 +1,6 @@
 """`pqlab matrix`: its rows, a short run, and stopping and continuing."""
 
+import itertools
 import json
 import signal
 import threading
@@ -10,6 +11,7 @@ import pytest
 from pqlab.cli import run
 from pqlab_capture.catalogue import EXPERIMENTS
 from pqlab_capture.firmware import build_firmware
+from pqlab_capture.matrix import run as matrix_run
 from pqlab_capture.matrix.rows import choose_rows, matrix_rows
 from pqlab_capture.runner import Runner
 from pqlab_sim import Image
@@ -48,6 +50,57 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
             assert (control.traces, control.expected) == (1000, "leak")
 
 
+def test_every_gadget_and_main_operation_runs_in_each_placement_and_under_a_tick():
+    rows = matrix_rows(False)
+    assert {row.model for row in rows} == {"strict", "pairing"}
+    campaigns = {replace(row, traces=0) for row in rows if row.masks}
+    assert campaigns == {replace(row, traces=0, masks=True) for row in rows if not row.masks}
+    gadgets = [name for name, e in EXPERIMENTS.items() if e.scheme in ("gadget", "keccak")]
+    operations = ["ml-dsa-65.sign", "ml-dsa-65.keygen"]
+    for design in ("decaps", "decaps.accept", "keygen", "encaps"):
+        operations += [f"saber.{design}", f"ml-kem-768.{design}"]
+    for name in gadgets + operations:
+        own = [r for r in rows if r.experiment == name and r.masks and r.traces >= 10_000]
+        assert {(row.model, row.buffers, row.stack) for row in own} == set(
+            itertools.product(
+                ("strict", "pairing") if name in gadgets else ("strict",), *[("sram", "ccm")] * 2
+            )
+        )
+        assert any(row.interrupts for row in own)
+
+
+def test_rows_can_be_capped_and_left_out(capsys):
+    words = ["matrix", "--list", "--json", "--only", "saber.decaps*", "--skip", "*+stack*"]
+    assert run([*words, "--traces", "500"]) == 0
+    traces = json.loads(capsys.readouterr().out)
+    assert (traces["saber.decaps"], traces["saber.decaps+masks-off"]) == (500, 1000)
+    assert "saber.decaps+ccm-stack" in traces and "saber.decaps+stack" not in traces
+
+
+def test_a_row_runs_under_its_own_conditions_and_those_of_the_command(tmp_path, monkeypatch):
+    recordings, campaign = [], matrix_run.Campaign
+
+    def noting(subject, plan, progress):
+        recordings.append(plan.recording)
+        return campaign(subject, plan, progress)
+
+    monkeypatch.setattr(matrix_run, "Campaign", noting)
+    names = ("gadget.select+sram-buffers+ccm-stack", "gadget.select+interrupts")
+    words = ("--model", "standard", "--interrupts", 700, "--traces", 200)
+    assert matrix(tmp_path, *words, only=names) == 0
+    expected = [("standard", "sram", "ccm", 700), ("standard", "ccm", "sram", 250)]
+    keys = ("model", "buffers", "stack", "interrupts")
+    assert [tuple(getattr(each, key) for key in keys) for each in recordings] == expected
+    assert [tuple(row[key] for key in keys) for row in stored(tmp_path).values()] == expected
+    assert matrix(tmp_path, *words[:2], only=names) == 2
+
+
+def test_the_control_of_the_fold_leaks_under_pairing_with_room_to_spare(tmp_path):
+    assert matrix(tmp_path, only=("gadget.fold+pairing+masks-off",)) == 0
+    (row,) = stored(tmp_path).values()
+    assert row["traces"] == 200 and row["max_abs_t"] > 2 * row["threshold"]
+
+
 def test_the_signatures_follow_the_kems_and_each_half_can_be_chosen():
     rows = matrix_rows(False)
     kem, sig = (choose_rows(rows, [half]) for half in ("kem", "sig"))
@@ -61,7 +114,7 @@ def test_the_short_matrix_is_as_expected(tmp_path):
     rows = stored(tmp_path)
     assert list(rows) == [row.name for row in matrix_rows(True)]
     for row in rows.values():
-        assert row["verdict"] == (row["expected"] or "leak")
+        assert row["verdict"] == row["expected"]
         assert row["cycles_covered"] == row["cycles"] > 500
     assert {row["image_sha256"] for row in rows.values()} == {Image(build_firmware()).sha256}
     assert "| `lightsaber.encaps` " in (tmp_path / "matrix.md").read_text()
@@ -152,6 +205,18 @@ def test_someone_elses_file_is_left_alone(tmp_path, capsys, content):
     assert (tmp_path / "matrix.json").read_text() == content
 
 
-def test_a_pattern_that_matches_nothing_is_refused(tmp_path, capsys):
-    assert matrix(tmp_path, only=("sabre.*",)) == 2
-    assert "no row matches 'sabre.*'" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (("--only", "sabre.*"), "no row matches 'sabre.*'"),
+        (("--skip", "sabre.*"), "no row matches 'sabre.*'"),
+        (("--skip", "*"), "leaves no row"),
+        (("--traces", 199), "at least 200 traces"),
+        (("--model", "power"), "under strict or standard"),
+        (("--interrupts", 10), "needs a period from"),
+    ],
+)
+def test_a_wrong_option_is_refused(tmp_path, capsys, words, cause):
+    assert matrix(tmp_path, *words) == 2
+    assert cause in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())

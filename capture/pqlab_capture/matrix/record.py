@@ -15,11 +15,12 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.matrix.rows import Row
 
 FORMAT = "pqlab-matrix"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ERROR = "error"
 """The verdict of a row that could not be run. It is tried again."""
 
 _PLACES = 5
+_SETTINGS_OF_VERSION_1 = {"model": "standard", "interrupts": None}
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,13 @@ class Entry:
     leaks: list[dict[str, Any]] = field(default_factory=list)
     """The strongest few."""
     notes: list[str] = field(default_factory=list)
+    buffers: str = "ccm"
+    stack: str = "sram"
+    interrupts: int | None = None
 
     @property
     def as_expected(self) -> bool:
-        """A row that is only reported must still reach a verdict."""
+        """Version 1 has rows that expect nothing. They must still reach a verdict."""
         return self.verdict in ([self.expected] if self.expected else ["leak", "no leak"])
 
 
@@ -79,6 +83,52 @@ def make_entry(row: Row, seed: int, sha256: str, seconds: float, outcome: Result
     )
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What became of the chosen rows, and all of matrix.json."""
+
+    entries: list[Entry]
+    document: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A matrix.json of any format version: its parts as of the latest, and the whole as it is."""
+
+    settings: dict[str, Any]
+    images: dict[str, dict[str, str]]
+    entries: dict[str, Entry]
+    pending: list[str]
+    document: dict[str, Any]
+
+
+def read_matrix(path: Path) -> Stored:
+    """Read a matrix.json."""
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] != FORMAT or not 1 <= document["format_version"] <= FORMAT_VERSION:
+            raise ValueError(document["format"])
+        settings = _SETTINGS_OF_VERSION_1 | document["settings"]
+        if not {"model_version", "short", "seed"} <= settings.keys():
+            raise ValueError(settings)
+        entries = {row["name"]: Entry(**row) for row in document["rows"]}
+        return Stored(settings, document["images"], entries, document["pending"], document)
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{path} is not a matrix that this pqlab can read; use another --out"
+        ) from None
+
+
+def require_same(path: Path, what: str, before: object, now: object) -> None:
+    """Refuse to mix results."""
+    if before != now:
+        keep = f"add --model {before}, " if what == "model" else ""
+        raise InputError(
+            f"{path} holds results with {what} = {before}, not {now}; "
+            f"{keep}use another --out, or --restart without --only to discard them all"
+        )
+
+
 class Record:
     """The results in `folder`, all of one set of `settings`, and of one image for each profile."""
 
@@ -94,34 +144,16 @@ class Record:
             self._load(restart)
 
     def _load(self, restart: bool) -> None:
-        try:
-            stored = json.loads(self.path.read_bytes())
-            if (stored["format"], stored["format_version"]) != (FORMAT, FORMAT_VERSION):
-                raise ValueError(stored["format"])
-            if restart:
-                return
+        stored = read_matrix(self.path)
+        if not restart:
             for name, value in self._settings.items():
-                self._require_same(name, stored["settings"][name], value)
-            self.images = stored["images"]
-            self.entries = {row["name"]: Entry(**row) for row in stored["rows"]}
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError):
-            raise InputError(
-                f"{self.path} is not a matrix that this pqlab can read; use another --out"
-            ) from None
-
-    def _require_same(self, what: str, before: object, now: object) -> None:
-        if before != now:
-            raise InputError(
-                f"{self.path} holds results with {what} = {before}, not {now}; "
-                "use another --out, or --restart without --only to discard them all"
-            )
+                require_same(self.path, name, stored.settings[name], value)
+            self.images, self.entries = stored.images, stored.entries
 
     def use_image(self, profile: str, sha256: str, identity: str, origin: str) -> None:
         """Note a profile's image, which must be that of any earlier results."""
         if any(entry.profile == profile for entry in self.entries.values()):
-            self._require_same(f"the {profile} image", self.images[profile]["sha256"], sha256)
+            require_same(self.path, f"the {profile} image", self.images[profile]["sha256"], sha256)
         self.images[profile] = {"sha256": sha256, "identity": identity, "origin": origin}
 
     def is_done(self, row: Row) -> bool:
@@ -160,7 +192,8 @@ class Record:
             for profile, image in self.images.items()
         ]
         headings = (
-            *("Experiment", "Profile", "Fixed value", "Model", "Verdict"),
+            *("Experiment", "Profile", "Fixed value", "Model", "Buffers", "Stack", "Tick"),
+            "Verdict",
             *("Traces", "Cycles covered", r"Peak \|t\|", "Threshold", "Masks off"),
         )
         # A control stands beside its campaign, or alone if that has not run.
@@ -169,12 +202,13 @@ class Record:
             for entry in entries
             if entry.masks or entry.name.removesuffix("+masks-off") not in self.entries
         ]
-        return [*lines, "", *lay_out(headings, cells, 5, True)] if cells else lines
+        return [*lines, "", *lay_out(headings, cells, 8, True)] if cells else lines
 
     def _cells(self, entry: Entry) -> list[Cell]:
         control = self.entries.get(entry.name + "+masks-off" * entry.masks)
         cells: list[Cell] = [f"`{entry.experiment}`", entry.profile]
         cells += ["extreme" if entry.extreme else "seeded", entry.model]
+        cells += [entry.buffers.upper(), entry.stack.upper(), entry.interrupts or ""]
         if entry.masks and entry.verdict != ERROR:
             covered = f"{entry.cycles_covered:,}"
             covered += f" of {entry.cycles:,}" * (entry.cycles_covered != entry.cycles)
@@ -194,6 +228,4 @@ class Record:
 
 def _verdict(entry: Entry) -> str:
     words = "no leakage detected" if entry.verdict == "no leak" else entry.verdict
-    if not entry.as_expected:
-        return f"**{words}**"
-    return words if entry.expected else f"{words} (not judged)"
+    return words if entry.as_expected else f"**{words}**"

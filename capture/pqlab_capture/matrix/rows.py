@@ -10,6 +10,7 @@ from pqlab_capture.reference_mldsa import MLDSA_SETS
 from pqlab_capture.reference_mlkem import MLKEM_SETS
 from pqlab_capture.reference_saber import SABER_SETS
 from pqlab_capture.wide_gadget_experiments import wide_gadget_experiments
+from pqlab_sim.lockstep import DEFAULT_MODEL
 
 CONTROL_TRACES = 1000
 """With masks off, an experiment must leak within this many."""
@@ -30,6 +31,11 @@ _GADGETS = [
     if e.scheme in ("gadget", "keccak") and name not in _SIG_GADGETS
 ]
 _HALVES = ("kem", "sig")
+# (buffers, stack). Other rows have the placement of pqlab's own firmware.
+_PLACEMENTS = (("sram", "sram"), ("ccm", "ccm"), ("sram", "ccm"))
+# Far faster than a product's, so that one is pending at the end of most holds.
+_GADGET_TICK = 250
+_OPERATION_TICK = 1000
 
 
 @dataclass(frozen=True)
@@ -38,32 +44,32 @@ class Row:
 
     experiment: str
     traces: int
-    model: str = "standard"
+    model: str = DEFAULT_MODEL
     profile: str = "speed"
     extreme: bool = False
     masks: bool = True
+    buffers: str = "ccm"
+    stack: str = "sram"
+    interrupts: int | None = None
 
     @property
     def name(self) -> str:
         """The experiment, and how the row differs from its plainest campaign."""
         marks = {
-            self.model: self.model != "standard",
+            "pairing": self.model == "pairing",
             self.profile: self.profile != "speed",
             "extreme": self.extreme,
+            "sram-buffers": self.buffers == "sram",
+            "ccm-stack": self.stack == "ccm",
+            "interrupts": self.interrupts is not None,
             "masks-off": not self.masks,
         }
         return "+".join([self.experiment, *(mark for mark, used in marks.items() if used)])
 
     @property
-    def expected(self) -> str | None:
-        """The verdict that it must have; None if it is only reported."""
-        return None if self.model == "strict" else "no leak" if self.masks else "leak"
-
-    @property
-    def half(self) -> str:
-        """Whose claim it serves first: "kem" or "sig"."""
-        signs = self.experiment in _SIG_GADGETS or self.experiment.partition(".")[0] in _SIG_ROWS
-        return _HALVES[signs]
+    def expected(self) -> str:
+        """The verdict that it must have."""
+        return "no leak" if self.masks else "leak"
 
     def work(self, traces: int | None = None) -> int:
         """Its rough cost after so many traces, by default all, for estimates of time."""
@@ -99,6 +105,30 @@ def _gadget_rows(names: Iterable[str]) -> list[Row]:
     return [*rows, *extreme, *_under("pairing", rows)]
 
 
+def _placed(rows: Sequence[Row], traces: int) -> list[Row]:
+    return [
+        replace(row, traces=traces, buffers=buffers, stack=stack)
+        for buffers, stack in _PLACEMENTS
+        for row in rows
+    ]
+
+
+def _in_a_product(operations: Sequence[Row], gadgets: Sequence[Row]) -> list[Row]:
+    """The rows with the seeded value again: under a tick, and in the other placements."""
+    seeded = [row for row in gadgets if not row.extreme]
+    ticked = [replace(row, traces=10_000, interrupts=_OPERATION_TICK) for row in operations]
+    ticked += [
+        replace(row, traces=10_000, interrupts=_GADGET_TICK)
+        for row in seeded
+        if row.model != "pairing"
+    ]
+    return [*ticked, *_placed([*seeded, *operations], 10_000)]
+
+
+def _with_controls(*rows: Row) -> list[Row]:
+    return [*rows, *_controls(rows)]
+
+
 def _full() -> Iterator[Row]:
     main = _scheme_rows(_MAIN_SETS, _MAIN_DESIGNS, 100_000)
     second = _scheme_rows(_MAIN_SETS, _DESIGNS[len(_MAIN_DESIGNS) :], 10_000)
@@ -106,12 +136,10 @@ def _full() -> Iterator[Row]:
     gadgets = _gadget_rows(_GADGETS)
     others = _scheme_rows([name for name in _RANKS if name not in _MAIN_SETS], _DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_RANKS, _DESIGNS, 2000)]
-    strict = [
-        *(Row(name, 10_000) for name in _GADGETS),
-        *_scheme_rows(_MAIN_SETS, ["decaps"], 1000),
-    ]
-    yield from (*main, *gadgets, *second, *_controls([*main, *gadgets, *second]))
-    yield from (*_under("strict", strict), *others, *stack, *_controls([*others, *stack]))
+    operations = [*main, *_scheme_rows(_MAIN_SETS, ("keygen", "encaps"), 10_000)]
+    yield from _with_controls(*main, *gadgets, *second)
+    yield from _with_controls(*_in_a_product(operations, gadgets))
+    yield from _with_controls(*others, *stack)
 
 
 def _full_signatures() -> Iterator[Row]:
@@ -120,9 +148,10 @@ def _full_signatures() -> Iterator[Row]:
     second = _extreme(_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS, 2000))
     others = _scheme_rows([name for name in _SIG_ROWS if name != "ml-dsa-65"], _SIG_DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_SIG_ROWS, _SIG_DESIGNS, 2000)]
-    strict = _under("strict", [Row(name, 10_000) for name in _SIG_GADGETS])
-    yield from (*main, *gadgets, *second, *_controls([*main, *gadgets, *second]))
-    yield from (*others, *stack, *_controls([*others, *stack]), *strict)
+    operations = _scheme_rows(["ml-dsa-65"], ("sign", "keygen"), 10_000)
+    yield from _with_controls(*main, *gadgets, *second)
+    yield from _with_controls(*_in_a_product(operations, gadgets))
+    yield from _with_controls(*others, *stack)
 
 
 def _short_signatures() -> Iterator[Row]:
@@ -130,7 +159,7 @@ def _short_signatures() -> Iterator[Row]:
     names = ("widen-4", "high-bits-16", "short-4")
     gadgets = [Row(f"gadget.{name}", 500, extreme=True) for name in names]
     yield Row("ml-dsa-44.sign.rejected", FEWEST_TRACES, extreme=True)
-    yield from (*gadgets, *_controls(gadgets))
+    yield from _with_controls(*gadgets, Row("gadget.fold", 2000, "pairing"))
 
 
 def _short() -> Iterator[Row]:
@@ -141,7 +170,9 @@ def _short() -> Iterator[Row]:
     paired = [Row(f"gadget.{name}", 2000, "pairing") for name in names]
     controlled = [row for row in gadgets if row.experiment.removeprefix("gadget.") in names]
     yield from (*kems, *gadgets, *paired, *_controls([kems[1], *controlled, paired[0]]))
-    yield from _under("strict", gadgets[:1])
+    select = Row("gadget.select", 2000)  # a gate, phases and draws
+    yield from _placed([select, Row("keccak.sha3-512", 2000)], 500)
+    yield from _with_controls(replace(select, interrupts=_GADGET_TICK))
 
 
 def matrix_rows(short: bool) -> list[Row]:
@@ -149,13 +180,34 @@ def matrix_rows(short: bool) -> list[Row]:
     return [*_short(), *_short_signatures()] if short else [*_full(), *_full_signatures()]
 
 
-def choose_rows(rows: Sequence[Row], patterns: Sequence[str]) -> list[Row]:
-    """The rows that match one of these shell patterns or halves; with none, all."""
-    names = [row.name for row in rows]
-    chosen = set() if patterns else set(names)
+def _half(name: str) -> str:
+    """Whose claim a row serves first: "kem" or "sig"."""
+    experiment = name.partition("+")[0]
+    return _HALVES[experiment in _SIG_GADGETS or experiment.partition(".")[0] in _SIG_ROWS]
+
+
+def _matching(names: Sequence[str], patterns: Sequence[str]) -> set[str]:
+    matching = set()
     for pattern in patterns:
-        found = [row.name for row in rows if row.half == pattern.lower()]
+        found = [name for name in names if _half(name) == pattern.lower()]
         if not (found := found or fnmatch.filter(names, pattern.lower())):
             raise InputError(f"no row matches {pattern!r}; --list shows their names")
-        chosen.update(found)
-    return [row for row in rows if row.name in chosen]
+        matching.update(found)
+    return matching
+
+
+def choose_names(names: Sequence[str], only: Sequence[str], skip: Sequence[str]) -> list[str]:
+    """The names that match one of the shell patterns or halves `only`, and none of `skip`.
+
+    An empty `only` stands for all.
+    """
+    chosen = (_matching(names, only) if only else set(names)) - _matching(names, skip)
+    if not chosen:
+        raise InputError("--skip leaves no row to run; --list shows their names")
+    return [name for name in names if name in chosen]
+
+
+def choose_rows(rows: Sequence[Row], only: Sequence[str], skip: Sequence[str] = ()) -> list[Row]:
+    """The same for rows."""
+    by_name = {row.name: row for row in rows}
+    return [by_name[name] for name in choose_names(list(by_name), only, skip)]

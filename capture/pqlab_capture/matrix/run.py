@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
@@ -21,29 +21,16 @@ from pqlab_capture.experiment import Inputs
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.firmware_subject import prepare_operation
 from pqlab_capture.interrupts import deferred_interrupts
+from pqlab_capture.matrix.plan import MatrixPlan
 from pqlab_capture.matrix.record import Entry, Record, make_entry
-from pqlab_capture.matrix.rows import FEWEST_TRACES, Row, choose_rows, matrix_rows
+from pqlab_capture.matrix.rows import FEWEST_TRACES, Row
 from pqlab_capture.store import lock_store
 from pqlab_capture.targets import connect
 from pqlab_sim.errors import FaultError
-from pqlab_sim.lockstep import MODEL_VERSION, Recording
+from pqlab_sim.lockstep import Recording
 
 _ROWS_AT_ONCE = 2  # setting up and judging a campaign take one thread only
 _PROGRESS_SECONDS = 0.5
-
-
-@dataclass(frozen=True)
-class MatrixPlan:
-    """What to run, and where. `images` are by profile; by default the bare-metal firmware."""
-
-    folder: Path
-    images: Mapping[str, Path | None] = field(default_factory=dict)
-    short: bool = False
-    only: Sequence[str] = ()
-    seed: int = 0
-    jobs: int = 1
-    restart: bool = False
-    scheduler: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,8 +48,8 @@ class Matrix:
 
     def __init__(self, plan: MatrixPlan) -> None:
         self._plan = plan
-        self._all_rows = matrix_rows(plan.short)
-        self.rows = choose_rows(self._all_rows, plan.only)
+        self._all_rows = plan.all_rows()
+        self.rows = plan.chosen_rows()
         self._campaigns = plan.folder / "campaigns"
         self._stop = Event()
         self._cluster: Cluster | None = None
@@ -73,8 +60,8 @@ class Matrix:
         """Begin or continue. Ctrl-C saves the rows under way first."""
         plan = self._plan
         with lock_store(plan.folder / "matrix"), open_cluster(plan.scheduler) as self._cluster:
-            settings = {"short": plan.short, "seed": plan.seed, "model_version": MODEL_VERSION}
-            record = Record(plan.folder, self._all_rows, settings, plan.restart and not plan.only)
+            afresh = plan.restart and not plan.only and not plan.skip
+            record = Record(plan.folder, self._all_rows, plan.settings, afresh)
             discarded = self.rows if plan.restart else []
             for row in discarded:
                 record.entries.pop(row.name, None)
@@ -163,7 +150,11 @@ class Matrix:
         except (InputError, TargetError, FaultError) as error:
             outcome = str(error)
         sha256 = hashlib.sha256(self._image(row.profile).read_bytes()).hexdigest()
-        return make_entry(row, plan.seed, sha256, time.monotonic() - began, outcome)
+        entry = make_entry(row, plan.seed, sha256, time.monotonic() - began, outcome)
+        return replace(entry, interrupts=self._tick(row))
+
+    def _tick(self, row: Row) -> int | None:
+        return row.interrupts or self._plan.interrupts
 
     def _campaign(self, row: Row, jobs: int) -> Result:
         def note(_phase: str, traces: int, _peak: float | None) -> None:
@@ -180,13 +171,16 @@ class Matrix:
             stage=None,
             image=self._image(row.profile),
         )
+        recording = Recording(
+            row.model, interrupts=self._tick(row), buffers=row.buffers, stack=row.stack
+        )
         steps = [row.traces] if row.masks else [FEWEST_TRACES, row.traces]
         for traces in steps:
             plan = Plan(
                 traces,
                 self._campaigns / row.name,
                 seed,
-                Recording(row.model),
+                recording,
                 jobs=jobs,
                 restart=not row.masks,
                 verdict_only=True,
