@@ -1,5 +1,6 @@
 """`pqlab.tvla`: one call from an experiment's name to its report."""
 
+import itertools
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
@@ -13,13 +14,15 @@ from pqlab.tvla_options import Classes, PathName, option_words, parse_stage, ref
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.workers import available_cores, open_cluster
-from pqlab_capture.campaign import Campaign, Plan, Progress
+from pqlab_capture.campaign import Campaign, Plan, Progress, chosen_settings
 from pqlab_capture.catalogue import find_experiment
+from pqlab_capture.closed_campaign import closed_result
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware_subject import prepare_operation
 from pqlab_capture.function_subject import Function, function_subject
+from pqlab_capture.subject import Subject
 from pqlab_capture.targets import target_kind
-from pqlab_sim.lockstep import Recording
+from pqlab_sim.lockstep import DEFAULT_MODEL, Recording
 from pqlab_sim.machine import MAX_CYCLES
 
 MAX_TRACES = 10**9
@@ -73,7 +76,8 @@ def tvla(
     Name an `experiment` of the firmware, or give `elf` and `call` for a function of your own.
     The other arguments are the options of `pqlab tvla` (docs/campaigns.md, and docs/bench.md for
     the target "chipwhisperer"). With `out`, the report goes there, and a campaign that is already
-    there is resumed or extended. `notify` gets a measured campaign's estimate, and other news.
+    there is resumed or extended; one from older leakage models only gives its stored result. The
+    default `model` is "strict". `notify` gets a measured campaign's estimate, and other news.
 
     Raises:
         InputError, ImageError: for wrong arguments or files.
@@ -125,7 +129,7 @@ def tvla(
         raise InputError("--store keeps the power model's traces; add --model power and --out")
     try:
         recording = Recording(
-            "standard" if model is None else model,
+            DEFAULT_MODEL if model is None else model,
             noise,
             window,
             max_cycles,
@@ -149,7 +153,7 @@ def tvla(
         "window": window and "{}:{}".format(*window),
         "fixed": "FILE" if isinstance(fixed, bytes) else fixed,
         **modelling,
-        "model": None if model == "standard" else model,
+        "model": recording.model if kind == "sim" else None,
         **scope.by_name(),
         "alpha": None if alpha == Criteria.alpha else alpha,
         "threshold": threshold,
@@ -234,5 +238,29 @@ def tvla(
         plan = Plan(
             traces, Path(folder), seed, recording, criteria, jobs, store, restart, choices, scouts
         )
+        if not restart and (stored := _closed(subject, plan, bool(image or elf), profile)):
+            if notify:
+                notify(f"{out} is from older leakage models; this is its stored result.")
+            if stored.inconclusive:
+                raise InconclusiveError(stored)
+            return stored
         plan = replace(plan, cluster=opened.enter_context(open_cluster(scheduler)))
         return Campaign(subject, plan, progress).run(finish)
+
+
+def _closed(subject: Subject, plan: Plan, own_image: bool, profile: str | None) -> Result | None:
+    """The stored result of a campaign from older models. pqlab's own firmware may have changed."""
+    settings = chosen_settings(subject, plan, plan.seed)
+    settings["fixed_sha256"] = subject.feed.inputs.fixed_sha256()
+    if own_image:
+        settings["firmware_sha256"] = subject.machine.image.sha256
+    result = closed_result(plan.directory, settings, plan.traces, plan.criteria)
+    if result and not own_image:
+        # Only its command says which firmware it ran.
+        stored = dict(itertools.pairwise(shlex.split(result.command)))
+        if "--image" in stored or stored.get("--profile", "speed") != (profile or "speed"):
+            raise InputError(
+                f"{plan.directory} holds a campaign of other firmware, begun by "
+                f"`{result.command}`; use that firmware, another --out, or --restart to discard it"
+            )
+    return result

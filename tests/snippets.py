@@ -65,7 +65,7 @@ def lockstep_for(body, inputs, *, pilots=1, size=64, centred=True, **recording):
         [(symbol("in").address, inputs.shape[1])],
         [(symbol("out").address, 256)],
         is_call=True,
-        recording=Recording(**recording),
+        recording=Recording(**{"model": "standard", **recording}),
     )
     lockstep.survey(0, numbers(pilots), inputs[:pilots])
     if centred:

@@ -53,6 +53,26 @@ class Plan:
     """Runs the traces. The survey, the tests and `keep_traces` stay on this machine."""
 
 
+def chosen_settings(subject: Subject, plan: Plan, seed: int) -> dict[str, Any]:
+    """The settings that the user's options decide, whatever the firmware and the models."""
+    recording = plan.recording
+    return {
+        "experiment": subject.feed.experiment.name,
+        "variant": subject.variant,
+        "model": recording.model,
+        "noise": float(recording.noise),
+        "window": list(recording.window) if recording.window else None,
+        "interrupts": recording.interrupts,
+        "buffers": recording.buffers,
+        "stack": recording.stack,
+        "seed": seed,
+        "stage": None,
+        "classes": None,
+        "scouts": plan.scouts,
+        **plan.choices,
+    }
+
+
 class Campaign:
     """One subject under one plan."""
 
@@ -68,21 +88,8 @@ class Campaign:
 
     def _settings(self, seed: int) -> dict[str, Any]:
         """Everything that decides the traces. The first difference is the one reported."""
-        subject, recording = self._subject, self._plan.recording
-        return {
-            "experiment": subject.feed.experiment.name,
-            "variant": subject.variant,
-            "model": recording.model,
-            "noise": float(recording.noise),
-            "window": list(recording.window) if recording.window else None,
-            "interrupts": recording.interrupts,
-            "buffers": recording.buffers,
-            "stack": recording.stack,
-            "seed": seed,
-            "stage": None,
-            "classes": None,
-            "scouts": self._plan.scouts,
-            **self._plan.choices,
+        subject = self._subject
+        return chosen_settings(subject, self._plan, seed) | {
             "firmware_identity": subject.identity,
             "firmware_sha256": subject.machine.image.sha256,
             "fixed_sha256": subject.feed.inputs.fixed_sha256(),

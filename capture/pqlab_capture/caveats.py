@@ -61,7 +61,7 @@ def find_caveats(lockstep: Lockstep, totals: Totals, assessment: Assessment) -> 
     ):
         caveats.warnings.append(
             "Traces take different paths, and the power model names the instruction that one of "
-            "them ran in each cycle. The standard model names the exact one."
+            "them ran in each cycle. The other models name the exact one."
         )
     if share := totals.unaligned_share():
         caveats.warnings.append(

@@ -164,9 +164,10 @@ def require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, A
     restart = "--restart --yes" if _is_measured(stored) else "--restart"
     for name, value in settings.items():
         if (before := stored.get("settings", {}).get(name)) != value:
+            keep = f"add --model {before}, " if name == "model" else ""
             raise InputError(
                 f"{path} holds a campaign with {name} = {_shown(before)}, not {_shown(value)}; "
-                f"use another --out, or {restart} to discard it"
+                f"{keep}use another --out, or {restart} to discard it"
             )
 
 

@@ -114,7 +114,7 @@ def tvla(
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(help="The leakage model: standard (the default), strict, pairing or power."),
+        typer.Option(help="The leakage model: strict (the default), standard, pairing or power."),
     ] = None,
     noise: Annotated[float, typer.Option(help="The power model's noise, in bit flips.")] = 0.0,
     interrupts: common.InterruptsOption = None,

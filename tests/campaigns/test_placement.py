@@ -39,14 +39,11 @@ def test_placed_buffers_leak_exactly_as_those_that_were_linked_there(tmp_path):
     link += [f"-Tbss={CCM.start:#x}", in_sram.with_suffix(".S"), "-o", in_ccm]
     subprocess.run(link, check=True)
 
-    def t_values(name, elf, **options):
-        campaign(elf, out=tmp_path / name, **options)
-        return np.load(tmp_path / name / "t.npy").tolist()
+    def leaks(elf, **options):
+        return [(leak.cycle, leak.term, leak.t) for leak in campaign(elf, **options).leaks]
 
-    linked = [t_values("sram", in_sram), t_values("ccm", in_ccm)]
-    assert linked[0] != linked[1]
-    assert t_values("to-sram", in_ccm, buffers="sram") == linked[0]
-    assert t_values("to-ccm", in_sram, buffers="ccm") == linked[1]
+    assert leaks(in_ccm, buffers="sram") == leaks(in_sram) == []
+    assert leaks(in_sram, buffers="ccm") == leaks(in_ccm) != []
 
 
 def test_the_firmwares_areas_are_its_stack_and_the_operations_buffers():

@@ -183,7 +183,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, straight, monkeypatch):
     ("change", "named"),
     [
         ({"seed": 1}, "seed = 0, not 1"),
-        ({"model": "power"}, "model = standard"),
+        ({"model": "power"}, "model = strict"),
         ({"masks": False}, "variant = masked"),
         ({"identical": True}, "classes"),
         ({"window": (0, 50)}, "window"),

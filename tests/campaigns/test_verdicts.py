@@ -148,7 +148,8 @@ def test_code_that_no_pilot_reached_rules_out_a_pass(model):
 def test_a_length_with_one_mean_and_two_distributions_leaks():
     """One branch on each share: equal shares give the two outer lengths, unequal the middle."""
     branch = "ldr r2, [r0, #{}]; lsls r2, #31; bmi 1f; nop; nop; nop; 1: movs r2, #0; ldr r3, [r1]"
-    result = run_shared(f"{branch.format(0)}; cmp r2, r2; {branch.format(4)}", traces=2000)
+    body = f"{branch.format(0)}; cmp r2, r2; {branch.format(4)}"
+    result = run_shared(body, model="standard")  # the shares also meet in the shifter
     assert {leak.term for leak in result.leaks} == {"length"}
 
 

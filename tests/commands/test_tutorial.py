@@ -50,7 +50,7 @@ def test_the_tutorial_leads_from_a_leak_to_a_pass(tmp_path, monkeypatch, capsys)
             patch(source, text)
         else:
             statuses += run_session(text, variables, capsys)
-    assert statuses == [1, 1, 0, 1, 0, 0, 1]
+    assert statuses == [1, 1, 0, 1, 0, 0, 1, 0, 1]
 
 
 def test_our_masked_code_leaks_at_the_second_order_alone(tmp_path, monkeypatch, capsys):
