@@ -32,6 +32,28 @@ def stored_result_then(use):
     )
 
 
+def bytes_in_place(old, waiting):
+    """`old` holds x0. `waiting` holds x1, and so does byte 1 of the random words at r2."""
+    return (
+        f"ldrb.w {waiting}, [r8, #4]; strb.w {waiting}, [r9, #1]; {CLEAR}; "
+        f"ldrb.w {old}, [r8]; {CLEAR}; mov.w r2, r9; {CLEAR}"
+    )
+
+
+THREE_LOADS = "ldrb r5, [r2, #1]; ldrb r1, [r2, #2]; ldrb r7, [r2, #3]"
+# What `read-port` was added for. No other term reports them.
+READ_PORT = {
+    "SAM4S: a 32-bit load over a share, then Rm": (
+        f"{bytes_in_place('r11', 'r6')}; ldrb.w r11, [r2]; {THREE_LOADS}; eor.w r0, r11, r5"
+    ),
+    "SAM4S: an older value stored, then Rm": (
+        f"{bytes_in_place('r3', 'r6')}; str.w r3, [r2, #8]; adds r2, #4; cmp r4, r6"
+    ),
+    "SAM4S: a load over a share and its store, then a store": (
+        f"{bytes_in_place('r1', 'r6')}; ldrb r1, [r2, #4]; strb r1, [r2, #8]; "
+        "ldrb r1, [r2, #12]; strb r6, [r2, #16]"
+    ),
+}
 ADDS = "adds r5, #1"
 # Sequence: (its code, whether the chip leaked, whether `standard` does, whether `strict` does).
 SEQUENCES = {
@@ -58,6 +80,11 @@ SEQUENCES = {
     ),
     "SAM4S: a stored result, then Rm": (stored_result_then("eor.w r0, r1, r5"), True, False, True),
     "SAM4S: a stored result, then Rn": (stored_result_then("eor.w r0, r5, r1"), True, False, True),
+    **{name: (code, True, False, True) for name, code in READ_PORT.items()},
+    "SAM4S: a 16-bit load over a share, then Rm": (
+        f"{bytes_in_place('r3', 'r6')}; ldrb r3, [r2, #4]; eor.w r0, r3, r6",
+        *(False, False, False),
+    ),
 }
 
 
@@ -71,6 +98,11 @@ def test_the_models_give_their_documented_verdicts(name):
     assert bool(found(code, "standard")) == standard
     assert bool(found(code, "strict")) == strict
     assert strict or not silicon
+
+
+@pytest.mark.parametrize("name", READ_PORT)
+def test_only_the_read_port_reports_the_sequences_that_it_was_added_for(name):
+    assert {term for _, term in found(READ_PORT[name], "strict")} == {"read-port"}
 
 
 @pytest.mark.parametrize("name", SEQUENCES)

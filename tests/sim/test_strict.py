@@ -32,6 +32,7 @@ ROUTINES = {
         "and.w r5, r12, r3",
     ),
     "decode-port": ("mov.w r4, #2", "mov.w r5, #0", "mov.w r5, #3"),
+    "read-port": ("str.w r2, [r1, #4]", "mov.w r5, r12", "mov.w r5, r3"),
 }
 
 
@@ -61,6 +62,46 @@ def test_the_decoder_reads_for_the_instruction_behind_a_taken_branch():
 
     assert found("r2") == {(2, "decode-port")}
     assert found("r12") == set()
+
+
+# After r2 = 0xff, r3 = 0xf and r4 = 1, with zero on the port. [r0] holds 0xff and [r1] zero.
+READS = {
+    "eor.w r5, r2, r3, lsl #8": [4],
+    "mla r5, r2, r3, r4": [4],
+    "ldr r5, [r1, r3]": [4],
+    "strb r2, [r1, r4]": [1, 7],
+    "strd r2, r3, [r1]": [8, 4],
+    "stm r1, {r2-r4}": [8, 4, 3],
+    "ldr.w r3, [r0]": [4],
+    "ldrb r3, [r0], #1": [4],
+    "ldr.w r3, [r1, r4]": [1],
+    "ldr.n r3, [r0]; str r3, [r1]": [4],
+    "ldr.w r3, [r0]; str r3, [r1]": [4, 0],
+    "ldr.n r3, [r0]; nop; str r3, [r1]": [8],
+    "ldr.n r3, [r0]; str r2, [r1]": [8],
+    "ldr.n r3, [r0]; strb r3, [r1, r4]": [1, 7],
+    "mov r5, r2; adds r5, #1; ldr.n r5, [r0]; ldrd r5, r6, [r0]; mov r5, r3": [8, 4],
+    "vmov s0, r2; vstr s0, [r1]; vmov r5, s1; mov r5, r3": [8, 4],
+    "cmp r2, #0; ite eq; moveq r5, r2; movne r5, r3": [0, 4],
+    "cmp r2, #0; it eq; streq r2, [r1]; mov r5, r3": [4],
+}
+
+
+@pytest.mark.parametrize("code", READS)
+def test_what_the_read_port_takes(code):
+    body = f"movs r2, #255; movs r3, #15; movs r4, #1\n{code}\nnop"
+    assert samples_by_line(body, [0xFF], model="strict")[1, "read-port"] == READS[code]
+
+
+def test_a_lane_that_leaves_its_batch_behind_a_load_keeps_the_old_value():
+    body = "ldr r4, [r0]; and r4, #1; add r4, r1; movs r3, #15; ldr r3, [r0]; strh r3, [r4]"
+    inputs = np.random.default_rng(2).integers(0, 256, (64, 4), np.uint8)
+    lockstep = lockstep_for(body, inputs, model="strict")
+    traces = lockstep.run(0, numbers(64), inputs, keep_traces=True).traces
+    terms = lockstep.layout.describe(0, lockstep.layout.samples)[1]
+    out = lockstep.image.symbol("out").address
+    at_store = traces[:, terms == TERMS.index("read-port")][:, 1]
+    assert set(at_store.tolist()) == {(out ^ 15).bit_count()}
 
 
 def test_samples_are_the_distances_they_are_named_for():

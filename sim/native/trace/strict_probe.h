@@ -1,6 +1,8 @@
-// What the strict model adds: operand pairs, forwarding, the barrel shifter and the decoder's
-// reads.
+// What the strict model adds: operand pairs, forwarding, the barrel shifter, the decoder's reads
+// and the register file's read port.
 #pragma once
+
+#include <utility>
 
 #include "instruction.h"
 #include "trace/recorder.h"
@@ -14,17 +16,22 @@ public:
 
     explicit StrictProbe(Recorder<W> &recorder) : recorder_(recorder) {}
 
-    void reset() { latches_.fill(V{}); }
+    void reset() {
+        latches_.fill(V{});
+        loading_ = just_loaded_ = kNone;
+    }
 
     void take_lane(const StrictProbe<kLanes> &batch, int lane) {
         for (int i = 0; i < kLatches; i++) {
             latches_[i][0] = batch.latches_[i][lane];
         }
+        loading_ = batch.loading_;
     }
 
     // The register file's ports follow the fields of `in`. With none, they keep their values.
     void decode(const Instruction *in, const V *r) {
         predicate_ = nullptr;
+        just_loaded_ = std::exchange(loading_, kNone);
         for (int port = 0; port < kPorts; port++) {
             if (in == nullptr || in->fields[port] == kPc) {
                 recorder_.constant(kDecodePort, 0);
@@ -63,6 +70,7 @@ public:
                    in.op == Op::WriteFpscr) {
             take(in.rn);
         }
+        read_port(in, r);
     }
 
 private:
@@ -72,7 +80,35 @@ private:
     static constexpr int kPorts = 3;
     static constexpr int kShifter = kPorts;
     static constexpr int kAfterShifter = kPorts + 1;
-    static constexpr int kLatches = kPorts + 2;
+    static constexpr int kRead = kPorts + 2;
+    static constexpr int kBeforeLoad = kPorts + 3; // what register `loading_` held
+    static constexpr int kLatches = kPorts + 4;
+
+    // One port reads Rm and a store's data, and keeps its value until its next read. Measured on a
+    // SAM4S (docs/leakage.md): a 32-bit load reads its destination there as a store would, a 16-bit
+    // load does not, and a store in the data cycle of a load finds the register still unwritten.
+    void read_port(const Instruction &in, const V *r) {
+        const auto read = [&](u8 number) {
+            if (number < kS0) {
+                drive(kReadPort, kRead, r[number]);
+            }
+        };
+        const bool indexed = in.rm != kNone;
+        read(in.rm);
+        if (in.op == Op::StoreWords) {
+            in.for_each_word(read);
+        } else if (in.op == Op::Store && !indexed && in.rd == just_loaded_) {
+            drive(kReadPort, kRead, latches_[kBeforeLoad]);
+        } else if (in.stores()) {
+            read(in.rd);
+        } else if (in.op == Op::Load && in.rd != kPc) {
+            if (in.size == 4 && !indexed) {
+                read(in.rd);
+            }
+            loading_ = in.rd;
+            copy(latches_[kBeforeLoad], r[in.rd]);
+        }
+    }
 
     void shift(const Instruction &in, const V *r, const V *shifted) {
         if (shifted != nullptr) {
@@ -108,6 +144,8 @@ private:
 
     Recorder<W> &recorder_;
     const V *predicate_ = nullptr;
+    u8 loading_ = kNone;     // the destination of this instruction, if it is a single load
+    u8 just_loaded_ = kNone; // the same of the one before
     std::array<V, kLatches> latches_{};
     V scratch_{};
 };

@@ -32,6 +32,7 @@ enum Term : u8 {
     kShifterOutput,
     kLatchShifted,
     kDecodePort,
+    kReadPort,
     // The pairing model's: one for each term up to kMemoryOverwrite, in that order, and one more.
     kFirstPaired,
     kSquareBus = kFirstPaired + kMemoryOverwrite + 1,
@@ -64,6 +65,7 @@ constexpr std::array<const char *, kTerms> kTermNames{
     "shifter-output",
     "latch-shifted",
     "decode-port",
+    "read-port",
     "square-a",
     "square-b",
     "square-c",
