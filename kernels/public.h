@@ -19,7 +19,7 @@
 
 /* X(decision, why it may be public). */
 #define PQLAB_PUBLIC_DECISIONS(X)                                                                  \
-    X(RNG_HEALTH, "whether a random word equals the one before, which fails the operation")        \
+    X(RNG_HEALTH, "whether random bytes repeat earlier ones, which fails the operation")           \
     X(MATRIX_SEED, "the seed of the matrix is part of the public key")                             \
     X(SHORT_SAMPLE, "which nibbles ExpandS rejects says nothing of those that it keeps")           \
     X(CHALLENGE, "an attempt's challenge is a hash of w1, which does not depend on s1 or s2")      \

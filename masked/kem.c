@@ -50,9 +50,11 @@ pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
         !pqlab_is_source(coins) || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    const pqlab_masked_job job = {set, coins, masks, .public_out = public_key,
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    const pqlab_masked_job job = {set, coins, &watch.masks, .public_out = public_key,
                                   .key_out = masked_key};
-    const pqlab_status status = set->keygen(&job);
+    const pqlab_status status = pqlab_mask_watch_end(&watch, set->keygen(&job));
     if (status == PQLAB_OK) {
         PQLAB_STAGE(HASH);
         pqlab_copy(masked_key + pqlab_masked_key_public(set), public_key, public_key_bytes);
@@ -72,11 +74,17 @@ pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
     pqlab_status status = pqlab_kem_check_public_key(kem, public_key, public_key_bytes);
     if (status == PQLAB_OK) {
-        const pqlab_masked_job job = {
-            set, coins, masks, public_key, .public_out = ciphertext, .secret_out = shared_secret};
-        status = set->encaps(&job);
+        const pqlab_masked_job job = {set,
+                                      coins,
+                                      &watch.masks,
+                                      public_key,
+                                      .public_out = ciphertext,
+                                      .secret_out = shared_secret};
+        status = pqlab_mask_watch_end(&watch, set->encaps(&job));
     }
     pqlab_wipe_on_failure(status, shared_secret, sizeof *shared_secret);
     return pqlab_wipe_on_failure(status, ciphertext, ciphertext_bytes);
@@ -91,13 +99,16 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    pqlab_status status = pqlab_masked_key_refresh(set, masked_key, masks);
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    pqlab_status status = pqlab_masked_key_refresh(set, masked_key, &watch.masks);
     if (status == PQLAB_OK) {
-        const pqlab_masked_job job = {set,        NULL,       masks,
+        const pqlab_masked_job job = {set,        NULL,       &watch.masks,
                                       masked_key, ciphertext, .secret_out = shared_secret};
         status = set->decaps(&job);
     }
-    return pqlab_wipe_on_failure(status, shared_secret, sizeof *shared_secret);
+    return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), shared_secret,
+                                 sizeof *shared_secret);
 }
 
 pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_key,
@@ -108,10 +119,13 @@ pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_k
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
     pqlab_status status = (pqlab_status)PQLAB_PUBLIC_WORD(
         KEY_FORMAT, pqlab_kem_check_secret_key(kem, secret_key, secret_key_bytes));
     if (status == PQLAB_OK) {
-        status = pqlab_masked_key_import(set, masked_key, secret_key, masks);
+        status = pqlab_mask_watch_end(
+            &watch, pqlab_masked_key_import(set, masked_key, secret_key, &watch.masks));
     }
     return pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
 }
@@ -124,8 +138,11 @@ pqlab_status pqlab_masked_kem_export_key(const pqlab_kem *kem, uint8_t *secret_k
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    return pqlab_wipe_on_failure(pqlab_masked_key_export(set, secret_key, masked_key, masks),
-                                 secret_key, secret_key_bytes);
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    const pqlab_status status = pqlab_masked_key_export(set, secret_key, masked_key, &watch.masks);
+    return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), secret_key,
+                                 secret_key_bytes);
 }
 
 pqlab_status pqlab_masked_secret_export(uint8_t out[PQLAB_KEM_SHARED_SECRET_BYTES],
@@ -134,11 +151,15 @@ pqlab_status pqlab_masked_secret_export(uint8_t out[PQLAB_KEM_SHARED_SECRET_BYTE
     if (!out || !secret || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
     pqlab_masked_secret copy;
     pqlab_masked_secret_read(&copy, (const uint8_t *)secret->share[0],
                              (const uint8_t *)secret->share[1]);
-    const pqlab_status status = pqlab_masked_release(PQLAB_RELEASE_EXPORT, out, copy.share[0],
-                                                     copy.share[1], sizeof copy.share[0], 0, masks);
+    const pqlab_status status =
+        pqlab_masked_release(PQLAB_RELEASE_EXPORT, out, copy.share[0], copy.share[1],
+                             sizeof copy.share[0], 0, &watch.masks);
     pqlab_wipe(&copy, sizeof copy);
-    return pqlab_wipe_on_failure(status, out, PQLAB_KEM_SHARED_SECRET_BYTES);
+    return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), out,
+                                 PQLAB_KEM_SHARED_SECRET_BYTES);
 }

@@ -26,10 +26,13 @@ void pqlab_masked_key_read_z(const pqlab_masked_kem *set, pqlab_masked_secret *o
                              key + pqlab_masked_key_z(set, 1));
 }
 
-pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_kem *set, uint8_t *key,
-                                     const pqlab_random *coins) {
-    PQLAB_TRY(pqlab_masked_draw(key + pqlab_masked_key_z(set, 0), SEED_BYTES, coins));
-    return pqlab_masked_draw(key + pqlab_masked_key_z(set, 1), SEED_BYTES, coins);
+pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_job *job) {
+    pqlab_masked_secret z;
+    const pqlab_status status = pqlab_masked_secret_draw(&z, job->coins, job->masks);
+    pqlab_masked_secret_write(job->key_out + pqlab_masked_key_z(job->set, 0),
+                              job->key_out + pqlab_masked_key_z(job->set, 1), &z);
+    pqlab_wipe(&z, sizeof z);
+    return status;
 }
 
 pqlab_status pqlab_masked_key_refresh(const pqlab_masked_kem *set, uint8_t *key,

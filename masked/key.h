@@ -41,9 +41,8 @@ void pqlab_masked_key_write_s(const pqlab_masked_kem *set, uint8_t *key, size_t 
 void pqlab_masked_key_read_z(const pqlab_masked_kem *set, pqlab_masked_secret *out,
                              const uint8_t *key);
 
-/* Draws z from `coins`, as two shares. */
-pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_kem *set, uint8_t *key,
-                                     const pqlab_random *coins);
+/* Draws the z of the key that the job makes. */
+pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_job *job);
 
 /* If `masks` fails, some parts are shared afresh and the others are as they were. */
 pqlab_status pqlab_masked_key_refresh(const pqlab_masked_kem *set, uint8_t *key,

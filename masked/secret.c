@@ -3,16 +3,12 @@
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/public.h"
+#include "masked/gadgets/refresh.h"
 
 enum { SECRET_BYTES = PQLAB_KEM_SHARED_SECRET_BYTES, MAX_PACKED_BYTES = 32 * 11 };
 
-pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins) {
-    PQLAB_TRY(pqlab_masked_draw(out->share[0], SECRET_BYTES, coins));
-    return pqlab_masked_draw(out->share[1], SECRET_BYTES, coins);
-}
-
-PQLAB_PHASE void copy_share(uint32_t *out, const uint8_t *in) {
-    pqlab_copy((uint8_t *)out, in, SECRET_BYTES);
+PQLAB_PHASE void copy_share(void *out, const void *in) {
+    pqlab_copy(out, in, SECRET_BYTES);
 }
 
 void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, const uint8_t *in1) {
@@ -20,10 +16,55 @@ void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, cons
     PQLAB_RUN(copy_share(out->share[1], in1));
 }
 
+void pqlab_masked_secret_write(uint8_t *out0, uint8_t *out1, const pqlab_masked_secret *in) {
+    PQLAB_RUN(copy_share(out0, in->share[0]));
+    PQLAB_RUN(copy_share(out1, in->share[1]));
+}
+
+static pqlab_status refresh(pqlab_masked_secret *secret, const pqlab_random *masks) {
+    return pqlab_masked_refresh_bytes((uint8_t *)secret->share[0], (uint8_t *)secret->share[1],
+                                      SECRET_BYTES, masks);
+}
+
+PQLAB_PHASE void complement_share(uint32_t *out, const uint32_t *in) {
+    for (size_t i = 0; i < SECRET_BYTES / 4; i++) {
+        out[i] = ~in[i];
+    }
+}
+
+/* The complement of a seed is all ones only if its draws were equal. */
+static pqlab_status refuse_zero(const pqlab_masked_secret *seed, const pqlab_random *masks) {
+    pqlab_masked_equality equal;
+    uint32_t is_zero = 0;
+    PQLAB_RUN(complement_share(equal.share[0], seed->share[0]));
+    PQLAB_RUN(copy_share(equal.share[1], seed->share[1]));
+    pqlab_status status = pqlab_masked_fold(&equal, masks);
+    if (status == PQLAB_OK) {
+        status = pqlab_masked_release(PQLAB_RELEASE_SEED_CHECK, &is_zero, equal.share[0],
+                                      equal.share[1], sizeof is_zero, 0, masks);
+    }
+    pqlab_wipe(&equal, sizeof equal);
+    PQLAB_TRY(status);
+    return PQLAB_PUBLIC_WORD(RNG_HEALTH, is_zero) ? PQLAB_ERROR_RANDOM : PQLAB_OK;
+}
+
+pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins,
+                                      const pqlab_random *masks) {
+    PQLAB_TRY(pqlab_masked_draw_coins(out->share[0], SECRET_BYTES, coins));
+    PQLAB_TRY(pqlab_masked_draw_coins(out->share[1], SECRET_BYTES, coins));
+    /* The shares of a stored seed are the same each time. */
+    PQLAB_TRY(refresh(out, masks));
+    return refuse_zero(out, masks);
+}
+
 pqlab_status pqlab_masked_hash_start_many(pqlab_masked_sponge *sponge, pqlab_hash function,
-                                          const pqlab_masked_secret *secrets, size_t count,
+                                          pqlab_masked_secret *secrets, size_t count,
                                           const uint8_t *tail, size_t tail_bytes,
                                           const pqlab_random *masks) {
+    PQLAB_STAGE(SHARE_STATE);
+    for (size_t i = 0; i < count; i++) {
+        PQLAB_TRY(refresh(&secrets[i], masks));
+    }
     PQLAB_TRY(pqlab_masked_sponge_init(sponge, (size_t)function >> 8, masks));
     for (size_t i = 0; i < count; i++) {
         pqlab_masked_sponge_absorb(sponge, (const uint8_t *)secrets[i].share[0],
@@ -42,7 +83,7 @@ void pqlab_masked_squeeze_secret(pqlab_masked_sponge *sponge, pqlab_masked_secre
 }
 
 pqlab_status pqlab_masked_hash(pqlab_masked_secret *first, pqlab_masked_secret *second,
-                               pqlab_hash function, const pqlab_masked_secret *secret,
+                               pqlab_hash function, pqlab_masked_secret *secret,
                                const uint8_t *tail, size_t tail_bytes, const pqlab_random *masks) {
     pqlab_masked_sponge sponge;
     PQLAB_TRY(pqlab_masked_hash_start(&sponge, function, secret, tail, tail_bytes, masks));

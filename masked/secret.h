@@ -19,21 +19,24 @@ typedef enum {
     PQLAB_HASH_SHAKE256 = PQLAB_SHAKE256_RATE << 8 | PQLAB_SHAKE_SUFFIX,
 } pqlab_hash;
 
-pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins);
+/* A seed, as two draws from `coins`. PQLAB_ERROR_RANDOM if they are equal: they are compared in
+ * shares, and only that verdict is released. */
+pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins,
+                                      const pqlab_random *masks);
 
 void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, const uint8_t *in1);
+void pqlab_masked_secret_write(uint8_t *out0, uint8_t *out1, const pqlab_masked_secret *in);
 
-/* Leaves function(secrets || tail) ready to squeeze. `tail` is public. The caller wipes `sponge`.
- */
+/* Shares the secrets afresh, in place, and leaves function(secrets || tail) ready to squeeze.
+ * `tail` is public. The caller wipes `sponge`. */
 pqlab_status pqlab_masked_hash_start_many(pqlab_masked_sponge *sponge, pqlab_hash function,
-                                          const pqlab_masked_secret *secrets, size_t count,
+                                          pqlab_masked_secret *secrets, size_t count,
                                           const uint8_t *tail, size_t tail_bytes,
                                           const pqlab_random *masks);
 
 static inline pqlab_status pqlab_masked_hash_start(pqlab_masked_sponge *sponge, pqlab_hash function,
-                                                   const pqlab_masked_secret *secret,
-                                                   const uint8_t *tail, size_t tail_bytes,
-                                                   const pqlab_random *masks) {
+                                                   pqlab_masked_secret *secret, const uint8_t *tail,
+                                                   size_t tail_bytes, const pqlab_random *masks) {
     return pqlab_masked_hash_start_many(sponge, function, secret, 1, tail, tail_bytes, masks);
 }
 
@@ -41,7 +44,7 @@ void pqlab_masked_squeeze_secret(pqlab_masked_sponge *sponge, pqlab_masked_secre
 
 /* The first 32 bytes of such a hash, and unless `second` is null the next 32. */
 pqlab_status pqlab_masked_hash(pqlab_masked_secret *first, pqlab_masked_secret *second,
-                               pqlab_hash function, const pqlab_masked_secret *secret,
+                               pqlab_hash function, pqlab_masked_secret *secret,
                                const uint8_t *tail, size_t tail_bytes, const pqlab_random *masks);
 
 /* The last step of the round-3 KEMs: secret = function(secret || SHA3-256(ciphertext)). */

@@ -47,13 +47,19 @@ static size_t key_bytes(const operation_call *call) {
     return kem_secret_key_bytes(call->parameters) + s_bytes(call->parameters) + SEED_BYTES;
 }
 
+static size_t seed_check_bytes(size_t coin_bytes) {
+    return coin_bytes / SEED_BYTES * (REPLAY_HEADER_BYTES + sizeof(uint32_t));
+}
+
 /* ML-KEM releases its 12-bit coefficients as 16 bits each. */
 static size_t keygen_script_bytes(const void *kem) {
-    return (kem_public_key_bytes(kem) / 3 + 1) * 4 + (size_t)MOST_POLYNOMIALS * REPLAY_HEADER_BYTES;
+    return seed_check_bytes(kem_keygen_coin_bytes(kem)) + (kem_public_key_bytes(kem) / 3 + 1) * 4 +
+           (size_t)MOST_POLYNOMIALS * REPLAY_HEADER_BYTES;
 }
 
 static size_t encaps_script_bytes(const void *kem) {
-    return kem_ciphertext_bytes(kem) + (size_t)MOST_POLYNOMIALS * REPLAY_HEADER_BYTES;
+    return seed_check_bytes(kem_encaps_coin_bytes(kem)) + kem_ciphertext_bytes(kem) +
+           (size_t)MOST_POLYNOMIALS * REPLAY_HEADER_BYTES;
 }
 
 static size_t empty_script_bytes(const void *kem) {

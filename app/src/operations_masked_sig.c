@@ -71,15 +71,17 @@ static size_t entries(size_t count, size_t bytes) {
 }
 
 static size_t keygen_script_bytes(const void *sig) {
-    return entries(1, SEED_BYTES) + entries(MOST_CHUNKS * short_count(sig), PQLAB_MLDSA_N / 8) +
+    return entries(1, sizeof(uint32_t)) + entries(1, SEED_BYTES) +
+           entries(MOST_CHUNKS * short_count(sig), PQLAB_MLDSA_N / 8) +
            entries(set_of(sig)->k, sizeof(pqlab_mldsa_poly));
 }
 
-/* Each attempt's w1 and verdicts, then z and r0. */
+/* The checks of the coins, each attempt's w1 and verdicts, then z and r0. */
 static size_t sign_script_bytes(const void *sig) {
     const size_t attempt =
         entries(set_of(sig)->k, sizeof(pqlab_share)) + entries(short_count(sig), sizeof(uint32_t));
-    return SCRIPTED_ATTEMPTS * attempt + entries(short_count(sig), sizeof(pqlab_mldsa_poly));
+    return entries(sig_sign_coin_bytes(sig) / SEED_BYTES, sizeof(uint32_t)) +
+           SCRIPTED_ATTEMPTS * attempt + entries(short_count(sig), sizeof(pqlab_mldsa_poly));
 }
 
 static pqlab_status keygen(const operation_call *call) {
@@ -181,7 +183,7 @@ static const operation_row rows[] = {
      .flags = OPERATION_MASKED | OPERATION_LAB,
      .run = attempt,
      .split = {"sk", 0, KEY_BUFFERS},
-     .buffers = {KEY(BUFFER_INPUT),
+     .buffers = {KEY(BUFFER_INPUT | BUFFER_OUTPUT),
                  {"mu", BUFFER_INPUT, sig_mu_bytes},
                  {"seed.0", BUFFER_INPUT, wide_seed_bytes},
                  {"seed.1", BUFFER_INPUT, wide_seed_bytes},

@@ -1,5 +1,7 @@
 #include "app/src/randomness.h"
 
+#include <pqlab/lab.h>
+
 #include "app/src/port.h"
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
@@ -26,7 +28,7 @@ static int draw_trng(uint8_t *out, size_t length, uint32_t keep) {
 static int fill_masks(void *context, uint8_t *out, size_t length) {
     (void)context;
     state.bytes_drawn += (uint32_t)length;
-    return draw_trng(out, length, state.mask_bits);
+    return draw_trng(out, length, state.mask_bits) | (int)(~state.mask_bits & PQLAB_LAB_MASKS_OFF);
 }
 
 static int fill_trng_coins(void *context, uint8_t *out, size_t length) {

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture.draws import Bytes
-from pqlab_capture.replay import Release, Tag
+from pqlab_capture.replay import Release, Tag, seed_checks
 from pqlab_capture.sharing import pack, unpack
 
 SEED_BYTES = 32
@@ -90,13 +90,15 @@ class Kem(abc.ABC):
         """Key generation's public transcript: the matrix seed, then each polynomial."""
         rows = decode(public_key[:-SEED_BYTES], self.key_bits)
         polynomials = (Release(Tag.PUBLIC_KEY, self._released(row)) for row in rows)
-        return [Release(Tag.MATRIX_SEED, public_key[-SEED_BYTES:]), *polynomials]
+        seed = Release(Tag.MATRIX_SEED, public_key[-SEED_BYTES:])
+        return [*seed_checks(self.keygen_coin_bytes), seed, *polynomials]
 
     def encaps_releases(self, ciphertext: bytes) -> list[Release]:
         """Encapsulation's public transcript: each polynomial. v is no longer than the others."""
         size = 32 * self.u_bits
         starts = range(0, len(ciphertext), size)
-        return [Release(Tag.CIPHERTEXT, ciphertext[at : at + size]) for at in starts]
+        parts = [Release(Tag.CIPHERTEXT, ciphertext[at : at + size]) for at in starts]
+        return seed_checks(SEED_BYTES) + parts
 
     def _released(self, polynomial: Numbers) -> bytes:
         return encode(polynomial, self.key_bits)

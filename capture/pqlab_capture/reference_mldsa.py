@@ -12,7 +12,7 @@ from itertools import count
 import numpy as np
 
 from pqlab_capture.reference_kem import SEED_BYTES, N, Numbers
-from pqlab_capture.replay import Release, Tag
+from pqlab_capture.replay import Release, Tag, seed_checks
 
 Q = 8380417
 MU_BYTES = 64
@@ -174,7 +174,7 @@ class MlDsa:
         t1 = t + (1 << T0_BITS - 1) - 1 >> T0_BITS
         public_key = rho + to_bits(t1, 10)
         t0 = to_bits((1 << T0_BITS - 1) - t + (t1 << T0_BITS), T0_BITS)
-        releases = [Release(Tag.MATRIX_SEED, rho)]
+        releases = [*seed_checks(len(xi)), Release(Tag.MATRIX_SEED, rho)]
         for row in rejected:
             chunks = row.reshape(-1, N)[: np.flatnonzero(row == 0)[N - 1] // N + 1]
             releases += [Release(Tag.REJECTED_NIBBLES, to_bits(chunk, 1)) for chunk in chunks]

@@ -32,6 +32,7 @@ class Tag(enum.IntEnum):
     BOUND = 6
     Z = 7
     R0 = 8
+    SEED_CHECK = 9
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,12 @@ class Release:
 
     tag: Tag
     value: bytes
+
+
+def seed_checks(coin_bytes: int) -> list[Release]:
+    """The verdict that each seed of 32 bytes is not zero. A replay that is told so goes on, even
+    where the seed under test is zero."""
+    return [Release(Tag.SEED_CHECK, bytes(4))] * (coin_bytes // 32)
 
 
 def _describe(tag: int, length: int) -> str:

@@ -16,7 +16,7 @@ from pqlab_capture.draws import Bytes
 from pqlab_capture.experiment import Derived, Experiment, Part, Replay, Role, Values
 from pqlab_capture.reference_kem import SEED_BYTES, N
 from pqlab_capture.reference_mldsa import MU_BYTES, T0_BITS, MlDsa, from_bits, shake, to_bits
-from pqlab_capture.replay import Release
+from pqlab_capture.replay import Release, seed_checks
 from pqlab_capture.sharing import pack
 
 DEVIATIONS = 7
@@ -129,7 +129,8 @@ def _sign(scheme: MlDsa) -> Experiment:
 
     def releases(fixed: Values) -> list[Release]:
         attempts = scheme.attempts(fixed["sk"], fixed["mu"], fixed["coins"])
-        return [release for attempt in attempts for release in attempt.releases]
+        checks = seed_checks(scheme.sign_coin_bytes)
+        return checks + [release for attempt in attempts for release in attempt.releases]
 
     coins = [Part("coins", scheme.sign_coin_bytes - _COUNTER_BYTES * scheme.round3, Role.TESTED)]
     if scheme.round3:
@@ -180,6 +181,7 @@ def _rejected(scheme: MlDsa) -> Experiment:
         releases = 2 * scheme.rows + scheme.columns
         commitment = scheme.attempt(inputs["sk"], inputs["mu"], inputs["seed"]).commitment
         return {
+            "sk": inputs["sk"],
             "sig": commitment.ljust(scheme.commitment_bytes + SEED_BYTES, b"\0"),
             "releases": releases.to_bytes(4, "little"),
         }

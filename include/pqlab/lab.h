@@ -55,12 +55,17 @@ typedef enum { PQLAB_STAGES(PQLAB_STAGE_ENUMERATOR) PQLAB_STAGE_COUNT } pqlab_st
     X(HIGH_BITS, "w1", "a verifier computes it; that of a rejected attempt is assumed harmless")   \
     X(BOUND, "bound", "whether a polynomial is within its bound does not depend on s1 or s2")      \
     X(RESPONSE, "z", "part of the signature, once every bound holds")                              \
-    X(LOW_BITS, "r0", "it follows from the signature and t0, once every bound holds")
+    X(LOW_BITS, "r0", "it follows from the signature and t0, once every bound holds")              \
+    X(SEED_CHECK, "seed-check", "whether a seed's two draws are equal, which fails the operation")
 
 #define PQLAB_RELEASE_ENUMERATOR(identifier, name, reason) PQLAB_RELEASE_##identifier,
 typedef enum { PQLAB_RELEASES(PQLAB_RELEASE_ENUMERATOR) PQLAB_RELEASE_COUNT } pqlab_release;
 
 #ifdef PQLAB_LAB
+/* A source of masks returns this in place of 0 when it is meant to be bad, as in the control of a
+ * leakage test. The library then lets its output pass. */
+#define PQLAB_LAB_MASKS_OFF 0x4f464600
+
 /* Asked before each recombination, which `caller` wants. An application that replays writes the
  * value to `out` and returns true, and the shares then stay apart. By default it returns false. */
 bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length, const void *caller);

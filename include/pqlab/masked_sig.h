@@ -2,7 +2,9 @@
  * which also verifies: that needs no secret. docs/security.md says what this protects against, and
  * what it does not.
  *
- * Every function needs interrupts off: an exception would stack both shares of a value.
+ * Interrupts may be on. A function holds them off, with PRIMASK, while shares are in the core or a
+ * random source runs, serves them in between, and leaves PRIMASK as it found it. An unprivileged
+ * thread cannot do that: it gets PQLAB_ERROR_PRIVILEGE, and no output is written.
  *
  * What may leak: the parameter set, public keys, messages, t0, what PQLAB_RELEASES in pqlab/lab.h
  * lists, and anything at second order.
@@ -30,9 +32,9 @@ size_t pqlab_masked_sig_key_bytes(const pqlab_sig *sig);
  * coins are drawn as two shares, in two calls. If either source fails, the result is
  * PQLAB_ERROR_RANDOM, outputs are zeroed, and a key that was passed in still works.
  *
- * The secret is the XOR of those two draws. So a source that gives the same bytes twice gives the
- * secret zero, and no error: supply a stored seed as two shares. A source must keep no copy of its
- * output, since the next share would overwrite that copy and so leak the secret.
+ * The secret is the XOR of those two draws, so supply a stored seed as two shares. Two equal draws
+ * count as a failure, and so do masks that are constant or repeat. pqlab/random.h has the rules for
+ * a source.
  */
 
 pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,

@@ -8,6 +8,7 @@ typedef enum {
     PQLAB_ERROR_RANDOM = 2,    /* the caller's random source failed; outputs are zeroed */
     PQLAB_ERROR_KEY = 3,       /* the key is malformed; outputs are zeroed */
     PQLAB_ERROR_SIGNATURE = 4, /* the signature is not valid */
+    PQLAB_ERROR_PRIVILEGE = 5, /* masked code was called where it cannot hold interrupts off */
 } pqlab_status;
 
 #endif

@@ -27,7 +27,7 @@ static inline void put(digits *out, size_t share, size_t i, uint32_t value) {
     out->high.share[share].coefficient[i] = (uint16_t)(value >> LOW_BITS);
 }
 
-static void to_planes(digits *out, size_t share, uint32_t carry) {
+PQLAB_PHASE void to_planes(digits *out, size_t share, uint32_t carry) {
     pqlab_share_to_planes(&out->low.share[share], PQLAB_SHARE_PLANES);
     pqlab_share_to_planes(&out->high.share[share], PQLAB_SHARE_PLANES);
     for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
@@ -40,7 +40,6 @@ PQLAB_PHASE void take_u(digits *out, const int32_t *share0, int32_t bound) {
     for (size_t i = 0; i < N; i++) {
         put(out, 0, i, (uint32_t)pqlab_wide_reduce(share0[i] + bound - 1));
     }
-    to_planes(out, 0, UINT32_MAX);
 }
 
 /* The complement of (v + offset) mod Q in 23 bits, and above them whether that wrapped. */
@@ -51,7 +50,6 @@ PQLAB_PHASE void take_v(digits *out, const int32_t *share1, int32_t offset) {
         const uint32_t unwrapped = (uint32_t)lowered >> 31 << (LOW_BITS + HIGH_BITS);
         put(out, 1, i, ~((uint32_t)pqlab_wide_raise(lowered) | unwrapped));
     }
-    to_planes(out, 1, 0);
 }
 
 /* Share 0's plane WRAPPED is zero, and so is share 1's when the offset is. */
@@ -66,6 +64,7 @@ static pqlab_status compare(pqlab_masked_equality *verdict, digits *work, pqlab_
     uint32_t *carry = work->high.share[0].plane[CARRY];
     PQLAB_RUN(take_u(work, poly.share[0], bound));
     PQLAB_RUN(take_v(work, poly.share[1], offset));
+    PQLAB_EACH_SHARE(i, to_planes(work, i, i ? 0 : UINT32_MAX));
     PQLAB_TRY(pqlab_masked_ripple(&work->low, LOW_BITS, carry, masks));
     PQLAB_TRY(pqlab_masked_ripple(&work->high, HIGH_BITS, carry, masks));
     PQLAB_EACH_SHARE(i, add_terms(verdict->share[i], &work->high.share[i]));

@@ -48,7 +48,7 @@ static inline uint32_t quotient(uint32_t a, uint32_t addend) {
     return (uint32_t)((uint64_t)(a << 20) * reciprocal >> 32) + addend;
 }
 
-/* Splits share * 2^kept / 3329 + halves / 2 into its whole part and its fraction, as planes. */
+/* Splits share * 2^kept / 3329 + halves / 2 into its whole part and its fraction. */
 PQLAB_PHASE void scale(pqlab_share *share, pqlab_share *fraction, unsigned kept, uint32_t halves) {
     const unsigned shift = 31 - kept - FRACTION_BITS;
     const uint32_t addend = halves << (30 - kept);
@@ -60,9 +60,6 @@ PQLAB_PHASE void scale(pqlab_share *share, pqlab_share *fraction, unsigned kept,
         fraction->pair[i] = (low & 0xffff) | high << 16;
         share->pair[i] = (low >> FRACTION_BITS | high >> FRACTION_BITS << 16) & whole_bits;
     }
-    pqlab_share_to_planes(share, kept);
-    pqlab_share_to_planes(fraction, PQLAB_SHARE_PLANES);
-    pqlab_wipe(fraction->plane[CARRY], sizeof(pqlab_plane));
 }
 
 pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
@@ -71,6 +68,8 @@ pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
     uint32_t *carry = fraction.share[0].plane[CARRY];
     PQLAB_RUN(scale(&poly->share[0], &fraction.share[0], kept, 1));
     PQLAB_RUN(scale(&poly->share[1], &fraction.share[1], kept, 0));
+    PQLAB_EACH_SHARE(i, pqlab_share_to_planes(&poly->share[i], kept));
+    PQLAB_EACH_SHARE(i, start_sum(&fraction.share[i]));
     pqlab_status status = pqlab_masked_ripple(&fraction, FRACTION_BITS, carry, masks);
     if (status == PQLAB_OK) {
         status = pqlab_masked_ripple(poly, kept, carry, masks);

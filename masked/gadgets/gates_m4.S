@@ -8,248 +8,224 @@
     .global pqlab_masked_and_m4
     .type pqlab_masked_and_m4, %function
 pqlab_masked_and_m4:
-    push.w {r3-r11, lr}
-    ldr.w r12, [sp]
-    /* word 0 */
-    ldr.w r4, [r0]
-    ldr.w r5, [r1]
-    ldr.w r6, [r2]
-    bic.w r7, r6, r4
-    eor.w r5, r5, r6
-    ldr.w r8, [r0, #512]
-    ldr.w r9, [r1, #512]
+    mrs r12, primask
+    push.w {r4-r11, lr}
+    push.w {r0, r12}
+    mov.w r4, r1
+    mov.w r8, r2
+    cpsid i
+    nop.n
+    /* share 0 */
+    ldr.w lr, [r0]
+    ldr.w r1, [r4]
+    ldr.w r5, [r8]
+    bic.w r7, r5, lr
+    eor.w r11, r1, r5
+    /* share 1 */
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
+    str.w r0, [r0]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    ldr.w r10, [r0]
+    ldr.w r10, [r0, #512]
+    ldr.w r9, [r4, #512]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r0, #512]
+    orr.w r6, r0, r0
+    bic.w r6, r5, r10
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    orr.w r3, r0, r0
+    eor.w r3, r11, r9
+    and.w r2, r10, r3
+    eor.w r2, r6, r2
+    str.w r2, [r0, #512]
+    ldr.w r10, [r0, #516]
+    ldr.w r6, [r4, #516]
+    ldr.w r9, [r8, #4]
+    bic.w r11, r9, r10
+    eor.w r2, r6, r9
+    /* share 0 */
+    and.w lr, r3, lr
+    eor.w r1, lr, r7
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    str.w r0, [r0]
+    str.w r1, [r0]
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r0]
-    /* word 1 */
+    str.w r0, [r0, #516]
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #4]
-    ldr.w r5, [r1, #4]
-    ldr.w r6, [r2, #4]
-    bic.w r7, r6, r4
-    eor.w r5, r5, r6
-    ldr.w r8, [r0, #516]
-    ldr.w r9, [r1, #516]
+    ldr.w r5, [r0, #516]
+    ldr.w r5, [r0, #4]
+    ldr.w r7, [r4, #4]
+    bic.w r3, r9, r5
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
+    orr.w r0, r0, r0
+    eor.w r7, r2, r7
+    and.w r2, r5, r7
+    eor.w lr, r3, r2
+    str.w lr, [r0, #4]
+    ldr.w lr, [r0, #8]
+    ldr.w r5, [r4, #8]
+    ldr.w r2, [r8, #8]
+    bic.w r1, r2, lr
+    eor.w r3, r5, r2
+    /* share 1 */
+    and.w r6, r7, r10
+    eor.w r10, r6, r11
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    str.w r0, [r0, #516]
+    str.w r10, [r0, #516]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r0, #516]
+    str.w r0, [r0, #8]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    ldr.w r6, [r0, #8]
+    ldr.w r6, [r0, #520]
+    ldr.w r11, [r4, #520]
+    bic.w r9, r2, r6
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    orr.w r10, r0, r0
+    eor.w r10, r3, r11
+    and.w r11, r6, r10
+    eor.w r9, r9, r11
+    str.w r9, [r0, #520]
+    ldr.w r6, [r0, #524]
+    ldr.w r7, [r4, #524]
+    ldr.w r11, [r8, #12]
+    bic.w r2, r11, r6
+    eor.w r7, r7, r11
+    /* share 0 */
+    and.w lr, r10, lr
+    eor.w r1, lr, r1
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r0, #4]
-    /* word 2 */
+    str.w r0, [r0, #8]
+    str.w r1, [r0, #8]
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #8]
-    ldr.w r5, [r1, #8]
-    ldr.w r6, [r2, #8]
-    bic.w r7, r6, r4
-    eor.w r5, r5, r6
-    ldr.w r8, [r0, #520]
-    ldr.w r9, [r1, #520]
+    str.w r0, [r0, #524]
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
+    ldr.w r5, [r0, #524]
+    ldr.w r5, [r0, #12]
+    ldr.w r10, [r4, #12]
+    bic.w r9, r11, r5
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    orr.w r0, r0, r0
+    eor.w r7, r7, r10
+    and.w lr, r5, r7
+    eor.w r5, r9, lr
+    str.w r5, [r0, #12]
+    ldr.w r5, [r0, #16]
+    ldr.w r10, [r4, #16]
+    ldr.w r9, [r8, #16]
+    bic.w r11, r9, r5
+    eor.w r3, r10, r9
+    /* share 1 */
+    and.w r6, r7, r6
+    eor.w r10, r6, r2
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r0, #520]
+    str.w r0, [r0, #524]
+    str.w r10, [r0, #524]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    str.w r0, [r0, #16]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    ldr.w r6, [r0, #16]
+    ldr.w r6, [r0, #528]
+    ldr.w r10, [r4, #528]
+    bic.w r7, r9, r6
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r0, #8]
-    /* word 3 */
+    orr.w r9, r0, r0
+    eor.w r9, r3, r10
+    and.w r10, r6, r9
+    eor.w r2, r7, r10
+    str.w r2, [r0, #528]
+    ldr.w r2, [r0, #532]
+    ldr.w r1, [r4, #532]
+    ldr.w r7, [r8, #20]
+    bic.w r10, r7, r2
+    eor.w r3, r1, r7
+    /* share 0 */
+    and.w r5, r9, r5
+    eor.w lr, r5, r11
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #12]
-    ldr.w r5, [r1, #12]
-    ldr.w r6, [r2, #12]
-    bic.w r7, r6, r4
-    eor.w r5, r5, r6
-    ldr.w r8, [r0, #524]
-    ldr.w r9, [r1, #524]
+    str.w r0, [r0, #16]
+    str.w lr, [r0, #16]
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
+    str.w r0, [r0, #532]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    ldr.w lr, [r0, #532]
+    ldr.w lr, [r0, #20]
+    ldr.w r5, [r4, #20]
+    bic.w r11, r7, lr
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r0, #524]
+    orr.w r6, r0, r0
+    eor.w r6, r3, r5
+    and.w r3, lr, r6
+    eor.w r1, r11, r3
+    str.w r1, [r0, #20]
+    ldr.w lr, [r0, #24]
+    ldr.w r7, [r4, #24]
+    ldr.w r5, [r8, #24]
+    bic.w r1, r5, lr
+    eor.w r9, r7, r5
+    /* share 1 */
+    and.w r2, r6, r2
+    eor.w r7, r2, r10
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    str.w r0, [r0, #532]
+    str.w r7, [r0, #532]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    str.w r0, [r0, #24]
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r0, #12]
-    /* word 4 */
+    ldr.w r3, [r0, #24]
+    ldr.w r3, [r0, #536]
+    ldr.w r7, [r4, #536]
+    bic.w r6, r5, r3
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #16]
-    ldr.w r5, [r1, #16]
-    ldr.w r6, [r2, #16]
-    bic.w r7, r6, r4
-    eor.w r5, r5, r6
-    ldr.w r8, [r0, #528]
-    ldr.w r9, [r1, #528]
+    orr.w r0, r0, r0
+    eor.w r7, r9, r7
+    and.w r3, r3, r7
+    eor.w r3, r6, r3
+    str.w r3, [r0, #536]
+    ldr.w r2, [r0, #540]
+    ldr.w r10, [r4, #540]
+    ldr.w r6, [r8, #28]
+    bic.w r3, r6, r2
+    eor.w r10, r10, r6
+    /* share 0 */
+    and.w r7, r7, lr
+    eor.w r7, r7, r1
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
+    str.w r0, [r0, #24]
+    str.w r7, [r0, #24]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    str.w r0, [r0, #540]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r0, #528]
+    ldr.w r7, [r0, #540]
+    ldr.w r7, [r0, #28]
+    ldr.w r9, [r4, #28]
+    bic.w r6, r6, r7
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    orr.w r5, r0, r0
+    eor.w r5, r10, r9
+    and.w r11, r7, r5
+    eor.w r1, r6, r11
+    str.w r1, [r0, #28]
+    /* share 1 */
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    orr.w r6, r0, r0
+    and.w r6, r2, r5
+    eor.w r2, r3, r6
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r0, #16]
-    /* word 5 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #20]
-    ldr.w r5, [r1, #20]
-    ldr.w r6, [r2, #20]
-    bic.w r7, r6, r4
-    eor.w r5, r5, r6
-    ldr.w r8, [r0, #532]
-    ldr.w r9, [r1, #532]
-    /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r0, #532]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
-    /* clear */
-    str.w r12, [sp]
-    str.w r9, [r0, #20]
-    /* word 6 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #24]
-    ldr.w r5, [r1, #24]
-    ldr.w r6, [r2, #24]
-    bic.w r7, r6, r4
-    eor.w r5, r5, r6
-    ldr.w r8, [r0, #536]
-    ldr.w r9, [r1, #536]
-    /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r0, #536]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
-    /* clear */
-    str.w r12, [sp]
-    str.w r9, [r0, #24]
-    /* word 7 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #28]
-    ldr.w r5, [r1, #28]
-    ldr.w r6, [r2, #28]
-    bic.w r7, r6, r4
-    eor.w r5, r5, r6
-    ldr.w r8, [r0, #540]
-    ldr.w r9, [r1, #540]
-    /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r0, #540]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
-    /* clear */
-    str.w r12, [sp]
-    str.w r9, [r0, #28]
-    pop.w {r3-r11, lr}
-    b.w pqlab_masked_clear
+    str.w r0, [r0, #540]
+    str.w r2, [r0, #540]
+    /* leave nothing in the core, and let interrupts in */
+    mov.w r1, #0
+    mov.w r2, #0
+    mov.w r3, #0
+    eor.w r1, r1, r1, ror #1
+    ldr.w r1, [sp]
+    str.w r0, [sp]
+    ldr.w r12, [sp, #4]
+    add.w sp, sp, #8
+    pop.w {r4-r11, lr}
+    msr primask, r12
+    isb
+    bx lr
     .size pqlab_masked_and_m4, . - pqlab_masked_and_m4
 
     .section .text.pqlab_masked_add_m4, "ax", %progbits
@@ -257,344 +233,369 @@ pqlab_masked_and_m4:
     .global pqlab_masked_add_m4
     .type pqlab_masked_add_m4, %function
 pqlab_masked_add_m4:
-    push.w {r3-r11, lr}
-    ldr.w r12, [sp]
-    /* word 0 */
-    ldr.w r4, [r0]
-    ldr.w r5, [r1]
-    ldr.w r6, [r2]
-    ldr.w r7, [r3]
-    eor.w r6, r4, r6
-    eor.w r8, r6, r5
-    str.w r8, [r0]
-    bic.w r8, r7, r6
-    eor.w r8, r8, r4
-    eor.w r5, r4, r5
-    eor.w r5, r5, r7
+    mrs r12, primask
+    push.w {r4-r11, lr}
+    push.w {r0, r12}
+    mov.w r4, r1
+    mov.w r8, r2
+    mov.w r12, r3
+    cpsid i
+    nop.n
+    /* share 0 */
+    ldr.w lr, [r0]
+    ldr.w r11, [r4]
+    ldr.w r2, [r8]
+    ldr.w r5, [r12]
+    eor.w r10, lr, r11
+    eor.w r6, r10, r2
+    eor.w r9, lr, r2
+    bic.w r1, r5, r9
+    eor.w r11, r1, lr
+    eor.w lr, r10, r5
+    /* share 1 */
     /* clear */
-    str.w r12, [sp]
-    ldr.w r9, [r0, #512]
-    ldr.w r10, [r1, #512]
-    ldr.w r11, [r2, #512]
+    str.w r0, [r0]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r9, r11
-    bic.w r7, r7, r11
-    eor.w r7, r7, r9
-    eor.w lr, r11, r10
-    str.w lr, [r0, #512]
-    eor.w r10, r9, r10
-    eor.w r10, r5, r10
-    and.w r11, r11, r10
+    ldr.w r3, [r0]
+    ldr.w r3, [r0, #512]
     /* clear */
-    orr.w r12, r12, r12
+    str.w r0, [r4]
+    /* clear */
+    ldr.w r10, [r4]
+    ldr.w r10, [r4, #512]
+    ldr.w r7, [r8, #512]
+    /* clear */
+    orr.w r2, r0, r0
+    eor.w r2, r3, r10
+    eor.w r10, r2, r7
+    eor.w r7, r3, r7
+    bic.w r5, r5, r7
+    eor.w r3, r5, r3
+    /* clear */
+    orr.w r1, r0, r0
+    eor.w r1, lr, r2
+    str.w r10, [r0, #512]
+    and.w lr, r7, r1
+    eor.w r3, r3, lr
+    str.w r3, [r4, #512]
+    ldr.w lr, [r0, #516]
+    ldr.w r10, [r4, #516]
+    ldr.w r3, [r8, #516]
+    ldr.w r5, [r12, #4]
+    eor.w r7, lr, r10
+    eor.w r10, r7, r3
+    eor.w r2, lr, r3
+    bic.w r3, r5, r2
+    eor.w r3, r3, lr
+    eor.w lr, r7, r5
+    /* share 0 */
+    /* clear */
+    str.w r0, [r0]
+    str.w r6, [r0]
+    and.w r9, r1, r9
+    eor.w r9, r9, r11
+    /* clear */
+    str.w r0, [r4]
+    str.w r9, [r4]
+    /* clear */
+    str.w r0, [r0, #516]
+    /* clear */
+    ldr.w r11, [r0, #516]
+    ldr.w r11, [r0, #4]
+    /* clear */
+    str.w r0, [r4, #516]
+    /* clear */
+    ldr.w r9, [r4, #516]
+    ldr.w r9, [r4, #4]
+    ldr.w r1, [r8, #4]
+    eor.w r6, r11, r9
+    eor.w r9, r6, r1
+    eor.w r1, r11, r1
+    bic.w r5, r5, r1
+    eor.w r11, r5, r11
+    /* clear */
+    orr.w r5, r0, r0
+    eor.w r5, lr, r6
+    str.w r9, [r0, #4]
+    and.w r1, r1, r5
+    eor.w r7, r11, r1
+    str.w r7, [r4, #4]
+    ldr.w r11, [r0, #8]
+    ldr.w r7, [r4, #8]
+    ldr.w r6, [r8, #8]
+    ldr.w r1, [r12, #8]
+    eor.w r9, r11, r7
+    eor.w r7, r9, r6
+    eor.w r6, r11, r6
+    bic.w lr, r1, r6
+    eor.w lr, lr, r11
+    eor.w r11, r9, r1
+    /* share 1 */
+    /* clear */
+    str.w r0, [r0, #516]
+    str.w r10, [r0, #516]
+    and.w r5, r5, r2
+    eor.w r9, r5, r3
+    /* clear */
+    str.w r0, [r4, #516]
+    str.w r9, [r4, #516]
+    /* clear */
+    str.w r0, [r0, #8]
+    /* clear */
+    ldr.w r2, [r0, #8]
+    ldr.w r2, [r0, #520]
+    /* clear */
+    str.w r0, [r4, #8]
+    /* clear */
+    ldr.w r5, [r4, #8]
+    ldr.w r5, [r4, #520]
+    ldr.w r3, [r8, #520]
+    eor.w r9, r2, r5
+    eor.w r5, r9, r3
+    eor.w r3, r2, r3
+    bic.w r10, r1, r3
+    eor.w r10, r10, r2
+    /* clear */
+    orr.w r0, r0, r0
+    eor.w r9, r11, r9
+    str.w r5, [r0, #520]
+    and.w r11, r3, r9
+    eor.w r5, r10, r11
+    str.w r5, [r4, #520]
+    ldr.w r3, [r0, #524]
+    ldr.w r1, [r4, #524]
+    ldr.w r10, [r8, #524]
+    ldr.w r5, [r12, #12]
+    eor.w r2, r3, r1
+    eor.w r1, r2, r10
+    eor.w r10, r3, r10
+    bic.w r11, r5, r10
+    eor.w r3, r11, r3
+    eor.w r11, r2, r5
+    /* share 0 */
+    /* clear */
+    str.w r0, [r0, #8]
+    str.w r7, [r0, #8]
+    and.w r9, r9, r6
+    eor.w r2, r9, lr
+    /* clear */
+    str.w r0, [r4, #8]
+    str.w r2, [r4, #8]
+    /* clear */
+    str.w r0, [r0, #524]
+    /* clear */
+    ldr.w r7, [r0, #524]
+    ldr.w r7, [r0, #12]
+    /* clear */
+    str.w r0, [r4, #524]
+    /* clear */
+    ldr.w r6, [r4, #524]
+    ldr.w r6, [r4, #12]
+    ldr.w lr, [r8, #12]
+    eor.w r6, r7, r6
+    eor.w r2, r6, lr
+    eor.w r9, r7, lr
+    bic.w lr, r5, r9
+    eor.w lr, lr, r7
+    /* clear */
+    orr.w r0, r0, r0
+    eor.w r6, r11, r6
+    str.w r2, [r0, #12]
+    and.w r7, r9, r6
+    eor.w r2, lr, r7
+    str.w r2, [r4, #12]
+    ldr.w r2, [r0, #16]
+    ldr.w lr, [r4, #16]
+    ldr.w r5, [r8, #16]
+    ldr.w r11, [r12, #16]
+    eor.w r9, r2, lr
+    eor.w lr, r9, r5
+    eor.w r7, r2, r5
+    bic.w r5, r11, r7
+    eor.w r5, r5, r2
+    eor.w r2, r9, r11
+    /* share 1 */
+    /* clear */
+    str.w r0, [r0, #524]
+    str.w r1, [r0, #524]
+    and.w r1, r6, r10
+    eor.w r1, r1, r3
+    /* clear */
+    str.w r0, [r4, #524]
+    str.w r1, [r4, #524]
+    /* clear */
+    str.w r0, [r0, #16]
+    /* clear */
+    ldr.w r1, [r0, #16]
+    ldr.w r1, [r0, #528]
+    /* clear */
+    str.w r0, [r4, #16]
+    /* clear */
+    ldr.w r9, [r4, #16]
+    ldr.w r9, [r4, #528]
+    ldr.w r6, [r8, #528]
+    eor.w r3, r1, r9
+    eor.w r9, r3, r6
+    eor.w r10, r1, r6
+    bic.w r6, r11, r10
+    eor.w r11, r6, r1
+    /* clear */
+    orr.w r0, r0, r0
+    eor.w r2, r2, r3
+    str.w r9, [r0, #528]
+    and.w r3, r10, r2
+    eor.w r3, r11, r3
+    str.w r3, [r4, #528]
+    ldr.w r6, [r0, #532]
+    ldr.w r1, [r4, #532]
+    ldr.w r10, [r8, #532]
+    ldr.w r11, [r12, #20]
+    eor.w r1, r6, r1
+    eor.w r3, r1, r10
+    eor.w r9, r6, r10
+    bic.w r10, r11, r9
+    eor.w r6, r10, r6
+    eor.w r1, r1, r11
+    /* share 0 */
+    /* clear */
+    str.w r0, [r0, #16]
+    str.w lr, [r0, #16]
+    and.w r7, r2, r7
+    eor.w r5, r7, r5
+    /* clear */
+    str.w r0, [r4, #16]
+    str.w r5, [r4, #16]
+    /* clear */
+    str.w r0, [r0, #532]
+    /* clear */
+    ldr.w r7, [r0, #532]
+    ldr.w r7, [r0, #20]
+    /* clear */
+    str.w r0, [r4, #532]
+    /* clear */
+    ldr.w r10, [r4, #532]
+    ldr.w r10, [r4, #20]
+    ldr.w r5, [r8, #20]
+    eor.w r2, r7, r10
+    eor.w r10, r2, r5
+    eor.w r5, r7, r5
+    bic.w r11, r11, r5
     eor.w r11, r11, r7
-    str.w r11, [r1, #512]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r10, r6, r10
+    orr.w r0, r0, r0
+    eor.w r1, r1, r2
+    str.w r10, [r0, #20]
+    and.w r5, r5, r1
+    eor.w r7, r11, r5
+    str.w r7, [r4, #20]
+    ldr.w lr, [r0, #24]
+    ldr.w r5, [r4, #24]
+    ldr.w r11, [r8, #24]
+    ldr.w r10, [r12, #24]
+    eor.w r5, lr, r5
+    eor.w r2, r5, r11
+    eor.w r11, lr, r11
+    bic.w r7, r10, r11
+    eor.w lr, r7, lr
+    eor.w r5, r5, r10
+    /* share 1 */
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r10, r10, r8
+    str.w r0, [r0, #532]
+    str.w r3, [r0, #532]
+    and.w r9, r1, r9
+    eor.w r9, r9, r6
     /* clear */
-    str.w r12, [sp]
-    str.w r10, [r1]
-    /* word 1 */
+    str.w r0, [r4, #532]
+    str.w r9, [r4, #532]
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #4]
-    ldr.w r5, [r1, #4]
-    ldr.w r6, [r2, #4]
-    ldr.w r7, [r3, #4]
-    eor.w r6, r4, r6
-    eor.w r8, r6, r5
-    str.w r8, [r0, #4]
-    bic.w r8, r7, r6
-    eor.w r8, r8, r4
-    eor.w r5, r4, r5
-    eor.w r5, r5, r7
+    str.w r0, [r0, #24]
     /* clear */
-    str.w r12, [sp]
-    ldr.w r9, [r0, #516]
-    ldr.w r10, [r1, #516]
-    ldr.w r11, [r2, #516]
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r9, r11
-    bic.w r7, r7, r11
-    eor.w r7, r7, r9
-    eor.w lr, r11, r10
-    str.w lr, [r0, #516]
-    eor.w r10, r9, r10
-    eor.w r10, r5, r10
-    and.w r11, r11, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r11, r7
-    str.w r11, [r1, #516]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r10, r6, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r10, r10, r8
-    /* clear */
-    str.w r12, [sp]
-    str.w r10, [r1, #4]
-    /* word 2 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #8]
-    ldr.w r5, [r1, #8]
-    ldr.w r6, [r2, #8]
-    ldr.w r7, [r3, #8]
-    eor.w r6, r4, r6
-    eor.w r8, r6, r5
-    str.w r8, [r0, #8]
-    bic.w r8, r7, r6
-    eor.w r8, r8, r4
-    eor.w r5, r4, r5
-    eor.w r5, r5, r7
-    /* clear */
-    str.w r12, [sp]
-    ldr.w r9, [r0, #520]
-    ldr.w r10, [r1, #520]
-    ldr.w r11, [r2, #520]
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r9, r11
-    bic.w r7, r7, r11
-    eor.w r7, r7, r9
-    eor.w lr, r11, r10
-    str.w lr, [r0, #520]
-    eor.w r10, r9, r10
-    eor.w r10, r5, r10
-    and.w r11, r11, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r11, r7
-    str.w r11, [r1, #520]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r10, r6, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r10, r10, r8
-    /* clear */
-    str.w r12, [sp]
-    str.w r10, [r1, #8]
-    /* word 3 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #12]
-    ldr.w r5, [r1, #12]
-    ldr.w r6, [r2, #12]
-    ldr.w r7, [r3, #12]
-    eor.w r6, r4, r6
-    eor.w r8, r6, r5
-    str.w r8, [r0, #12]
-    bic.w r8, r7, r6
-    eor.w r8, r8, r4
-    eor.w r5, r4, r5
-    eor.w r5, r5, r7
-    /* clear */
-    str.w r12, [sp]
-    ldr.w r9, [r0, #524]
-    ldr.w r10, [r1, #524]
-    ldr.w r11, [r2, #524]
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r9, r11
-    bic.w r7, r7, r11
-    eor.w r7, r7, r9
-    eor.w lr, r11, r10
-    str.w lr, [r0, #524]
-    eor.w r10, r9, r10
-    eor.w r10, r5, r10
-    and.w r11, r11, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r11, r7
-    str.w r11, [r1, #524]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r10, r6, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r10, r10, r8
-    /* clear */
-    str.w r12, [sp]
-    str.w r10, [r1, #12]
-    /* word 4 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #16]
-    ldr.w r5, [r1, #16]
-    ldr.w r6, [r2, #16]
-    ldr.w r7, [r3, #16]
-    eor.w r6, r4, r6
-    eor.w r8, r6, r5
-    str.w r8, [r0, #16]
-    bic.w r8, r7, r6
-    eor.w r8, r8, r4
-    eor.w r5, r4, r5
-    eor.w r5, r5, r7
-    /* clear */
-    str.w r12, [sp]
-    ldr.w r9, [r0, #528]
-    ldr.w r10, [r1, #528]
-    ldr.w r11, [r2, #528]
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r9, r11
-    bic.w r7, r7, r11
-    eor.w r7, r7, r9
-    eor.w lr, r11, r10
-    str.w lr, [r0, #528]
-    eor.w r10, r9, r10
-    eor.w r10, r5, r10
-    and.w r11, r11, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r11, r7
-    str.w r11, [r1, #528]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r10, r6, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r10, r10, r8
-    /* clear */
-    str.w r12, [sp]
-    str.w r10, [r1, #16]
-    /* word 5 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #20]
-    ldr.w r5, [r1, #20]
-    ldr.w r6, [r2, #20]
-    ldr.w r7, [r3, #20]
-    eor.w r6, r4, r6
-    eor.w r8, r6, r5
-    str.w r8, [r0, #20]
-    bic.w r8, r7, r6
-    eor.w r8, r8, r4
-    eor.w r5, r4, r5
-    eor.w r5, r5, r7
-    /* clear */
-    str.w r12, [sp]
-    ldr.w r9, [r0, #532]
-    ldr.w r10, [r1, #532]
-    ldr.w r11, [r2, #532]
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r9, r11
-    bic.w r7, r7, r11
-    eor.w r7, r7, r9
-    eor.w lr, r11, r10
-    str.w lr, [r0, #532]
-    eor.w r10, r9, r10
-    eor.w r10, r5, r10
-    and.w r11, r11, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r11, r7
-    str.w r11, [r1, #532]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r10, r6, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r10, r10, r8
-    /* clear */
-    str.w r12, [sp]
-    str.w r10, [r1, #20]
-    /* word 6 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #24]
-    ldr.w r5, [r1, #24]
-    ldr.w r6, [r2, #24]
-    ldr.w r7, [r3, #24]
-    eor.w r6, r4, r6
-    eor.w r8, r6, r5
-    str.w r8, [r0, #24]
-    bic.w r8, r7, r6
-    eor.w r8, r8, r4
-    eor.w r5, r4, r5
-    eor.w r5, r5, r7
-    /* clear */
-    str.w r12, [sp]
+    ldr.w r9, [r0, #24]
     ldr.w r9, [r0, #536]
-    ldr.w r10, [r1, #536]
-    ldr.w r11, [r2, #536]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r9, r11
-    bic.w r7, r7, r11
-    eor.w r7, r7, r9
-    eor.w lr, r11, r10
-    str.w lr, [r0, #536]
-    eor.w r10, r9, r10
-    eor.w r10, r5, r10
-    and.w r11, r11, r10
+    str.w r0, [r4, #24]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r11, r7
-    str.w r11, [r1, #536]
+    ldr.w r3, [r4, #24]
+    ldr.w r3, [r4, #536]
+    ldr.w r6, [r8, #536]
+    eor.w r3, r9, r3
+    eor.w r1, r3, r6
+    eor.w r6, r9, r6
+    bic.w r10, r10, r6
+    eor.w r9, r10, r9
     /* clear */
-    orr.w r12, r12, r12
-    and.w r10, r6, r10
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r10, r10, r8
-    /* clear */
-    str.w r12, [sp]
-    str.w r10, [r1, #24]
-    /* word 7 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #28]
-    ldr.w r5, [r1, #28]
-    ldr.w r6, [r2, #28]
-    ldr.w r7, [r3, #28]
-    eor.w r6, r4, r6
-    eor.w r8, r6, r5
-    str.w r8, [r0, #28]
-    bic.w r8, r7, r6
-    eor.w r8, r8, r4
-    eor.w r5, r4, r5
-    eor.w r5, r5, r7
-    /* clear */
-    str.w r12, [sp]
+    orr.w r7, r0, r0
+    eor.w r7, r5, r3
+    str.w r1, [r0, #536]
+    and.w r10, r6, r7
+    eor.w r6, r9, r10
+    str.w r6, [r4, #536]
     ldr.w r9, [r0, #540]
-    ldr.w r10, [r1, #540]
-    ldr.w r11, [r2, #540]
+    ldr.w r3, [r4, #540]
+    ldr.w r6, [r8, #540]
+    ldr.w r1, [r12, #28]
+    eor.w r3, r9, r3
+    eor.w r5, r3, r6
+    eor.w r6, r9, r6
+    bic.w r10, r1, r6
+    eor.w r9, r10, r9
+    eor.w r10, r3, r1
+    /* share 0 */
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r9, r11
-    bic.w r7, r7, r11
-    eor.w r7, r7, r9
-    eor.w lr, r11, r10
-    str.w lr, [r0, #540]
-    eor.w r10, r9, r10
-    eor.w r10, r5, r10
-    and.w r11, r11, r10
+    str.w r0, [r0, #24]
+    str.w r2, [r0, #24]
+    and.w r11, r7, r11
+    eor.w r3, r11, lr
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r11, r11, r7
-    str.w r11, [r1, #540]
+    str.w r0, [r4, #24]
+    str.w r3, [r4, #24]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r10, r6, r10
+    str.w r0, [r0, #540]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r10, r10, r8
+    ldr.w r11, [r0, #540]
+    ldr.w r11, [r0, #28]
     /* clear */
-    str.w r12, [sp]
-    str.w r10, [r1, #28]
-    pop.w {r3-r11, lr}
-    b.w pqlab_masked_clear
+    str.w r0, [r4, #540]
+    /* clear */
+    ldr.w lr, [r4, #540]
+    ldr.w lr, [r4, #28]
+    ldr.w r7, [r8, #28]
+    eor.w r3, r11, lr
+    eor.w r2, r3, r7
+    eor.w r7, r11, r7
+    bic.w r1, r1, r7
+    eor.w lr, r1, r11
+    /* clear */
+    orr.w r0, r0, r0
+    eor.w r10, r10, r3
+    str.w r2, [r0, #28]
+    and.w r2, r7, r10
+    eor.w r7, lr, r2
+    str.w r7, [r4, #28]
+    /* share 1 */
+    /* clear */
+    str.w r0, [r0, #540]
+    str.w r5, [r0, #540]
+    /* clear */
+    orr.w lr, r0, r0
+    and.w lr, r6, r10
+    eor.w r5, r9, lr
+    /* clear */
+    str.w r0, [r4, #540]
+    str.w r5, [r4, #540]
+    /* leave nothing in the core, and let interrupts in */
+    mov.w r1, #0
+    mov.w r2, #0
+    mov.w r3, #0
+    eor.w r1, r1, r1, ror #1
+    ldr.w r1, [sp]
+    str.w r0, [sp]
+    ldr.w r12, [sp, #4]
+    add.w sp, sp, #8
+    pop.w {r4-r11, lr}
+    msr primask, r12
+    isb
+    bx lr
     .size pqlab_masked_add_m4, . - pqlab_masked_add_m4
 
     .section .text.pqlab_masked_add_shares_m4, "ax", %progbits
@@ -602,287 +603,311 @@ pqlab_masked_add_m4:
     .global pqlab_masked_add_shares_m4
     .type pqlab_masked_add_shares_m4, %function
 pqlab_masked_add_shares_m4:
-    push.w {r3-r11, lr}
-    ldr.w r12, [sp]
-    /* word 0 */
-    ldr.w r4, [r0]
-    ldr.w r5, [r1]
-    ldr.w r6, [r2]
-    eor.w r5, r4, r5
+    mrs r12, primask
+    push.w {r4-r11, lr}
+    push.w {r0, r12}
+    mov.w r4, r1
+    mov.w r8, r2
+    cpsid i
+    nop.n
+    /* share 0 */
+    ldr.w r6, [r0]
+    ldr.w r7, [r4]
+    ldr.w r11, [r8]
+    eor.w r5, r6, r7
+    bic.w r7, r11, r6
+    eor.w r7, r7, r6
+    eor.w r9, r5, r11
+    /* share 1 */
+    /* clear */
+    str.w r0, [r0]
+    /* clear */
+    ldr.w r3, [r0]
+    ldr.w r3, [r0, #512]
+    /* clear */
+    str.w r0, [r4]
+    /* clear */
+    ldr.w r1, [r4]
+    ldr.w r1, [r4, #512]
+    /* clear */
+    orr.w lr, r0, r0
+    eor.w lr, r3, r1
+    bic.w r2, r11, r3
+    /* clear */
+    orr.w r11, r0, r0
+    eor.w r11, r9, r1
+    str.w lr, [r0, #512]
+    and.w r9, r3, r11
+    eor.w r9, r2, r9
+    str.w r9, [r4, #512]
+    ldr.w r10, [r0, #516]
+    ldr.w r9, [r4, #516]
+    ldr.w r1, [r8, #4]
+    eor.w r2, r10, r9
+    bic.w lr, r1, r10
+    eor.w r3, r9, r1
+    /* share 0 */
+    /* clear */
+    str.w r0, [r0]
     str.w r5, [r0]
-    bic.w r7, r6, r4
-    eor.w r7, r7, r4
-    eor.w r5, r5, r6
+    and.w r11, r11, r6
+    eor.w r7, r11, r7
     /* clear */
-    str.w r12, [sp]
-    ldr.w r8, [r0, #512]
-    ldr.w r9, [r1, #512]
+    str.w r0, [r4]
+    str.w r7, [r4]
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    eor.w r10, r8, r9
-    str.w r10, [r0, #512]
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    str.w r0, [r0, #516]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r1, #512]
+    ldr.w r6, [r0, #516]
+    ldr.w r6, [r0, #4]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    str.w r0, [r4, #516]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    ldr.w r11, [r4, #516]
+    ldr.w r11, [r4, #4]
+    eor.w r11, r6, r11
+    bic.w r7, r1, r6
+    eor.w r1, r7, r6
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r1]
-    /* word 1 */
+    orr.w r0, r0, r0
+    eor.w r3, r3, r11
+    str.w r11, [r0, #4]
+    and.w r6, r6, r3
+    eor.w r9, r1, r6
+    str.w r9, [r4, #4]
+    ldr.w r5, [r0, #8]
+    ldr.w r6, [r4, #8]
+    ldr.w r11, [r8, #8]
+    eor.w r9, r5, r6
+    bic.w r1, r11, r5
+    eor.w r1, r1, r5
+    eor.w r6, r9, r11
+    /* share 1 */
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #4]
-    ldr.w r5, [r1, #4]
-    ldr.w r6, [r2, #4]
-    eor.w r5, r4, r5
-    str.w r5, [r0, #4]
-    bic.w r7, r6, r4
-    eor.w r7, r7, r4
-    eor.w r5, r5, r6
+    str.w r0, [r0, #516]
+    str.w r2, [r0, #516]
+    and.w r2, r3, r10
+    eor.w r2, r2, lr
     /* clear */
-    str.w r12, [sp]
-    ldr.w r8, [r0, #516]
-    ldr.w r9, [r1, #516]
+    str.w r0, [r4, #516]
+    str.w r2, [r4, #516]
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    eor.w r10, r8, r9
-    str.w r10, [r0, #516]
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    str.w r0, [r0, #8]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r1, #516]
+    ldr.w r7, [r0, #8]
+    ldr.w r7, [r0, #520]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    str.w r0, [r4, #8]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    ldr.w lr, [r4, #8]
+    ldr.w lr, [r4, #520]
+    eor.w r2, r7, lr
+    bic.w r3, r11, r7
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r1, #4]
-    /* word 2 */
+    orr.w r11, r0, r0
+    eor.w r11, r6, lr
+    str.w r2, [r0, #520]
+    and.w lr, r7, r11
+    eor.w r10, r3, lr
+    str.w r10, [r4, #520]
+    ldr.w r3, [r0, #524]
+    ldr.w lr, [r4, #524]
+    ldr.w r6, [r8, #12]
+    eor.w r10, r3, lr
+    bic.w r2, r6, r3
+    eor.w lr, lr, r6
+    /* share 0 */
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #8]
-    ldr.w r5, [r1, #8]
-    ldr.w r6, [r2, #8]
-    eor.w r5, r4, r5
-    str.w r5, [r0, #8]
-    bic.w r7, r6, r4
-    eor.w r7, r7, r4
-    eor.w r5, r5, r6
+    str.w r0, [r0, #8]
+    str.w r9, [r0, #8]
+    and.w r11, r11, r5
+    eor.w r9, r11, r1
     /* clear */
-    str.w r12, [sp]
-    ldr.w r8, [r0, #520]
-    ldr.w r9, [r1, #520]
+    str.w r0, [r4, #8]
+    str.w r9, [r4, #8]
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    eor.w r10, r8, r9
-    str.w r10, [r0, #520]
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    str.w r0, [r0, #524]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r1, #520]
+    ldr.w r1, [r0, #524]
+    ldr.w r1, [r0, #12]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    str.w r0, [r4, #524]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    ldr.w r11, [r4, #524]
+    ldr.w r11, [r4, #12]
+    eor.w r5, r1, r11
+    bic.w r11, r6, r1
+    eor.w r6, r11, r1
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r1, #8]
-    /* word 3 */
-    /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #12]
-    ldr.w r5, [r1, #12]
-    ldr.w r6, [r2, #12]
-    eor.w r5, r4, r5
+    orr.w r0, r0, r0
+    eor.w lr, lr, r5
     str.w r5, [r0, #12]
-    bic.w r7, r6, r4
-    eor.w r7, r7, r4
-    eor.w r5, r5, r6
+    and.w r11, r1, lr
+    eor.w r1, r6, r11
+    str.w r1, [r4, #12]
+    ldr.w r5, [r0, #16]
+    ldr.w r1, [r4, #16]
+    ldr.w r11, [r8, #16]
+    eor.w r6, r5, r1
+    bic.w r9, r11, r5
+    eor.w r1, r9, r5
+    eor.w r9, r6, r11
+    /* share 1 */
     /* clear */
-    str.w r12, [sp]
-    ldr.w r8, [r0, #524]
-    ldr.w r9, [r1, #524]
-    /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    eor.w r10, r8, r9
+    str.w r0, [r0, #524]
     str.w r10, [r0, #524]
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    and.w r7, lr, r3
+    eor.w r7, r7, r2
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r1, #524]
+    str.w r0, [r4, #524]
+    str.w r7, [r4, #524]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    str.w r0, [r0, #16]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    ldr.w r2, [r0, #16]
+    ldr.w r2, [r0, #528]
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r1, #12]
-    /* word 4 */
+    str.w r0, [r4, #16]
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #16]
-    ldr.w r5, [r1, #16]
-    ldr.w r6, [r2, #16]
-    eor.w r5, r4, r5
-    str.w r5, [r0, #16]
-    bic.w r7, r6, r4
-    eor.w r7, r7, r4
-    eor.w r5, r5, r6
+    ldr.w r3, [r4, #16]
+    ldr.w r3, [r4, #528]
+    eor.w lr, r2, r3
+    bic.w r7, r11, r2
     /* clear */
-    str.w r12, [sp]
-    ldr.w r8, [r0, #528]
-    ldr.w r9, [r1, #528]
+    orr.w r10, r0, r0
+    eor.w r10, r9, r3
+    str.w lr, [r0, #528]
+    and.w r9, r2, r10
+    eor.w r9, r7, r9
+    str.w r9, [r4, #528]
+    ldr.w r7, [r0, #532]
+    ldr.w lr, [r4, #532]
+    ldr.w r9, [r8, #20]
+    eor.w r2, r7, lr
+    bic.w r3, r9, r7
+    eor.w lr, lr, r9
+    /* share 0 */
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    eor.w r10, r8, r9
-    str.w r10, [r0, #528]
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    str.w r0, [r0, #16]
+    str.w r6, [r0, #16]
+    and.w r6, r10, r5
+    eor.w r1, r6, r1
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r1, #528]
+    str.w r0, [r4, #16]
+    str.w r1, [r4, #16]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    str.w r0, [r0, #532]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    ldr.w r10, [r0, #532]
+    ldr.w r10, [r0, #20]
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r1, #16]
-    /* word 5 */
+    str.w r0, [r4, #532]
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #20]
-    ldr.w r5, [r1, #20]
-    ldr.w r6, [r2, #20]
-    eor.w r5, r4, r5
+    ldr.w r5, [r4, #532]
+    ldr.w r5, [r4, #20]
+    eor.w r5, r10, r5
+    bic.w r9, r9, r10
+    eor.w r9, r9, r10
+    /* clear */
+    orr.w r0, r0, r0
+    eor.w lr, lr, r5
     str.w r5, [r0, #20]
-    bic.w r7, r6, r4
-    eor.w r7, r7, r4
-    eor.w r5, r5, r6
+    and.w r1, r10, lr
+    eor.w r5, r9, r1
+    str.w r5, [r4, #20]
+    ldr.w r6, [r0, #24]
+    ldr.w r1, [r4, #24]
+    ldr.w r5, [r8, #24]
+    eor.w r10, r6, r1
+    bic.w r1, r5, r6
+    eor.w r9, r1, r6
+    eor.w r1, r10, r5
+    /* share 1 */
     /* clear */
-    str.w r12, [sp]
-    ldr.w r8, [r0, #532]
-    ldr.w r9, [r1, #532]
+    str.w r0, [r0, #532]
+    str.w r2, [r0, #532]
+    and.w lr, lr, r7
+    eor.w r2, lr, r3
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    eor.w r10, r8, r9
-    str.w r10, [r0, #532]
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    str.w r0, [r4, #532]
+    str.w r2, [r4, #532]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r1, #532]
+    str.w r0, [r0, #24]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    ldr.w lr, [r0, #24]
+    ldr.w lr, [r0, #536]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    str.w r0, [r4, #24]
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r1, #20]
-    /* word 6 */
+    ldr.w r7, [r4, #24]
+    ldr.w r7, [r4, #536]
+    eor.w r11, lr, r7
+    bic.w r5, r5, lr
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #24]
-    ldr.w r5, [r1, #24]
-    ldr.w r6, [r2, #24]
-    eor.w r5, r4, r5
-    str.w r5, [r0, #24]
-    bic.w r7, r6, r4
-    eor.w r7, r7, r4
-    eor.w r5, r5, r6
+    orr.w r3, r0, r0
+    eor.w r3, r1, r7
+    str.w r11, [r0, #536]
+    and.w lr, lr, r3
+    eor.w r7, r5, lr
+    str.w r7, [r4, #536]
+    ldr.w r7, [r0, #540]
+    ldr.w lr, [r4, #540]
+    ldr.w r5, [r8, #28]
+    eor.w r11, r7, lr
+    bic.w r1, r5, r7
+    eor.w r2, lr, r5
+    /* share 0 */
     /* clear */
-    str.w r12, [sp]
-    ldr.w r8, [r0, #536]
-    ldr.w r9, [r1, #536]
+    str.w r0, [r0, #24]
+    str.w r10, [r0, #24]
+    and.w r6, r3, r6
+    eor.w r9, r6, r9
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    eor.w r10, r8, r9
-    str.w r10, [r0, #536]
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    str.w r0, [r4, #24]
+    str.w r9, [r4, #24]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r1, #536]
+    str.w r0, [r0, #540]
     /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
+    ldr.w r3, [r0, #540]
+    ldr.w r3, [r0, #28]
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
+    str.w r0, [r4, #540]
     /* clear */
-    str.w r12, [sp]
-    str.w r9, [r1, #24]
-    /* word 7 */
+    ldr.w r9, [r4, #540]
+    ldr.w r9, [r4, #28]
+    eor.w r6, r3, r9
+    bic.w r9, r5, r3
+    eor.w r5, r9, r3
     /* clear */
-    ldr.w r12, [sp]
-    ldr.w r4, [r0, #28]
-    ldr.w r5, [r1, #28]
-    ldr.w r6, [r2, #28]
-    eor.w r5, r4, r5
-    str.w r5, [r0, #28]
-    bic.w r7, r6, r4
-    eor.w r7, r7, r4
-    eor.w r5, r5, r6
+    orr.w r9, r0, r0
+    eor.w r9, r2, r6
+    str.w r6, [r0, #28]
+    and.w r3, r3, r9
+    eor.w r3, r5, r3
+    str.w r3, [r4, #28]
+    /* share 1 */
     /* clear */
-    str.w r12, [sp]
-    ldr.w r8, [r0, #540]
-    ldr.w r9, [r1, #540]
+    str.w r0, [r0, #540]
+    str.w r11, [r0, #540]
     /* clear */
-    orr.w r12, r12, r12
-    bic.w r6, r6, r8
-    eor.w r10, r8, r9
-    str.w r10, [r0, #540]
-    eor.w r9, r5, r9
-    and.w r8, r8, r9
+    orr.w r11, r0, r0
+    and.w r11, r7, r9
+    eor.w lr, r1, r11
     /* clear */
-    orr.w r12, r12, r12
-    eor.w r8, r8, r6
-    str.w r8, [r1, #540]
-    /* clear */
-    orr.w r12, r12, r12
-    and.w r9, r4, r9
-    /* clear */
-    orr.w r12, r12, r12
-    eor.w r9, r9, r7
-    /* clear */
-    str.w r12, [sp]
-    str.w r9, [r1, #28]
-    pop.w {r3-r11, lr}
-    b.w pqlab_masked_clear
+    str.w r0, [r4, #540]
+    str.w lr, [r4, #540]
+    /* leave nothing in the core, and let interrupts in */
+    mov.w r1, #0
+    mov.w r2, #0
+    mov.w r3, #0
+    eor.w r1, r1, r1, ror #1
+    ldr.w r1, [sp]
+    str.w r0, [sp]
+    ldr.w r12, [sp, #4]
+    add.w sp, sp, #8
+    pop.w {r4-r11, lr}
+    msr primask, r12
+    isb
+    bx lr
     .size pqlab_masked_add_shares_m4, . - pqlab_masked_add_shares_m4
 #endif

@@ -33,6 +33,9 @@ PQLAB_PHASE void take_fraction(pqlab_share *low, pqlab_share *high, const int32_
         low->coefficient[i] = (uint16_t)value;
         high->coefficient[i] = (uint16_t)(value >> DIGIT_BITS);
     }
+}
+
+PQLAB_PHASE void to_planes(pqlab_share *low, pqlab_share *high) {
     pqlab_share_to_planes(low, PQLAB_SHARE_PLANES);
     pqlab_share_to_planes(high, PQLAB_SHARE_PLANES);
     pqlab_wipe(high->plane[CARRY], sizeof(pqlab_plane));
@@ -57,6 +60,7 @@ __attribute__((noinline)) static pqlab_status add_fractions(pqlab_masked_poly *o
     pqlab_masked_poly high;
     uint32_t *carry = high.share[0].plane[CARRY];
     PQLAB_EACH_SHARE(i, take_fraction(&out->share[i], &high.share[i], w.share[i], steps, i));
+    PQLAB_EACH_SHARE(i, to_planes(&out->share[i], &high.share[i]));
     pqlab_status status = pqlab_masked_ripple(out, DIGIT_BITS, carry, masks);
     if (status == PQLAB_OK) {
         status = pqlab_masked_ripple(&high, DIGIT_BITS, carry, masks);

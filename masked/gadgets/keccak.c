@@ -5,7 +5,7 @@
 
 #include "kernels/ct.h"
 #include "kernels/keccak_bytes.h"
-#include "masked/gadgets/phase.h"
+#include "masked/gadgets/masks.h"
 
 PQLAB_PHASE void xor_share(uint32_t *share, size_t offset, const uint8_t *in, size_t length) {
     for (size_t done = 0; done < length;) {

@@ -8,7 +8,8 @@
  * What may alias: nothing, except where stated. Byte buffers need no alignment, but two shares must
  * not touch the same aligned word, because a byte access moves the whole word.
  *
- * Every function leaves no share in a register, on a bus or on the dead stack.
+ * Every function holds interrupts off while shares are in the core, the permutation for four rounds
+ * at a time, and leaves no share in a register or on the dead stack.
  */
 #ifndef PQLAB_MASKED_GADGETS_KECCAK_H
 #define PQLAB_MASKED_GADGETS_KECCAK_H

@@ -9,4122 +9,4202 @@
     .type pqlab_masked_keccak_f1600_m4, %function
 pqlab_masked_keccak_f1600_m4:
     push.w {r4-r11, lr}
-    sub.w sp, sp, #92
+    sub.w sp, sp, #96
     movw r1, #:lower16:pqlab_keccak_round_constants
     movt r1, #:upper16:pqlab_keccak_round_constants
     add.w r2, r1, #192
+    mrs r3, primask
     str.w r0, [sp, #80]
     str.w r1, [sp, #84]
     str.w r2, [sp, #88]
+    str.w r3, [sp, #92]
 1:
+    cpsid i
+    nop.n
     /* round 0, share 0: theta's column effects */
-    ldr.w r1, [r0]
-    ldr.w r2, [r0, #40]
-    ldr.w r3, [r0, #80]
+    ldr.w r8, [r0]
+    ldr.w r3, [r0, #40]
+    ldr.w r10, [r0, #80]
     ldr.w r4, [r0, #120]
-    ldr.w r5, [r0, #160]
-    eor.w r2, r1, r2
-    eor.w r2, r2, r3
-    eor.w r2, r2, r4
-    eor.w r2, r2, r5
-    ldr.w r1, [r0, #20]
-    ldr.w r3, [r0, #60]
-    ldr.w r4, [r0, #100]
+    ldr.w r1, [r0, #160]
+    eor.w r7, r8, r3
+    eor.w r10, r7, r10
+    eor.w r9, r10, r4
+    eor.w r12, r9, r1
+    ldr.w r9, [r0, #20]
+    ldr.w r4, [r0, #60]
+    ldr.w r8, [r0, #100]
     ldr.w r5, [r0, #140]
-    ldr.w r6, [r0, #180]
-    eor.w r3, r1, r3
-    eor.w r3, r3, r4
-    eor.w r3, r3, r5
-    eor.w r3, r3, r6
-    eor.w r1, r2, r3, ror #31
-    ldr.w r4, [r0, #32]
-    ldr.w r5, [r0, #72]
-    ldr.w r6, [r0, #112]
-    ldr.w r7, [r0, #152]
-    ldr.w r8, [r0, #192]
-    eor.w r5, r4, r5
-    eor.w r5, r5, r6
-    eor.w r5, r5, r7
-    eor.w r5, r5, r8
-    eor.w r3, r3, r5
-    ldr.w r4, [r0, #12]
-    ldr.w r6, [r0, #52]
-    ldr.w r7, [r0, #92]
-    ldr.w r8, [r0, #132]
-    ldr.w r9, [r0, #172]
-    eor.w r6, r4, r6
-    eor.w r6, r6, r7
-    eor.w r6, r6, r8
-    eor.w r6, r6, r9
-    eor.w r5, r5, r6, ror #31
-    ldr.w r4, [r0, #24]
-    ldr.w r7, [r0, #64]
-    ldr.w r8, [r0, #104]
-    ldr.w r9, [r0, #144]
-    ldr.w r10, [r0, #184]
-    eor.w r7, r4, r7
-    eor.w r7, r7, r8
-    eor.w r7, r7, r9
-    eor.w r7, r7, r10
-    eor.w r6, r6, r7
-    ldr.w r4, [r0, #4]
-    ldr.w r8, [r0, #44]
-    ldr.w r9, [r0, #84]
-    ldr.w r10, [r0, #124]
-    ldr.w r11, [r0, #164]
-    eor.w r8, r4, r8
-    eor.w r8, r8, r9
-    eor.w r8, r8, r10
-    eor.w r8, r8, r11
-    eor.w r7, r7, r8, ror #31
-    ldr.w r4, [r0, #16]
-    ldr.w r9, [r0, #56]
-    ldr.w r10, [r0, #96]
-    ldr.w r11, [r0, #136]
-    ldr.w r12, [r0, #176]
-    eor.w r9, r4, r9
-    eor.w r9, r9, r10
-    eor.w r9, r9, r11
-    eor.w r9, r9, r12
-    eor.w r8, r8, r9
-    ldr.w r4, [r0, #36]
-    ldr.w r10, [r0, #76]
-    ldr.w r11, [r0, #116]
-    ldr.w r12, [r0, #156]
-    ldr.w lr, [r0, #196]
-    str.w r1, [sp, #8]
-    eor.w r10, r4, r10
-    eor.w r10, r10, r11
-    eor.w r10, r10, r12
-    eor.w r10, r10, lr
-    eor.w r9, r9, r10, ror #31
-    ldr.w r1, [r0, #8]
-    ldr.w r4, [r0, #48]
-    ldr.w r11, [r0, #88]
-    ldr.w r12, [r0, #128]
-    ldr.w lr, [r0, #168]
-    str.w r3, [sp, #28]
-    eor.w r4, r1, r4
-    eor.w r4, r4, r11
-    eor.w r4, r4, r12
-    eor.w r4, r4, lr
-    eor.w r10, r10, r4
-    ldr.w r1, [r0, #28]
-    ldr.w r3, [r0, #68]
-    ldr.w r11, [r0, #108]
-    ldr.w r12, [r0, #148]
-    ldr.w lr, [r0, #188]
-    str.w r5, [sp]
-    eor.w r3, r1, r3
-    eor.w r3, r3, r11
-    eor.w r3, r3, r12
-    eor.w r3, r3, lr
-    eor.w r4, r4, r3, ror #31
-    eor.w r3, r3, r2
-    /* round 0, share 1: theta's column effects */
-    ldr.w r1, [r0, #200]
-    ldr.w r2, [r0, #240]
-    ldr.w r5, [r0, #280]
-    ldr.w r11, [r0, #320]
-    ldr.w r12, [r0, #360]
-    str.w r6, [sp, #20]
-    eor.w r2, r1, r2
-    eor.w r2, r2, r5
-    eor.w r2, r2, r11
-    eor.w r2, r2, r12
-    ldr.w r1, [r0, #220]
-    ldr.w r5, [r0, #260]
-    ldr.w r6, [r0, #300]
-    ldr.w r11, [r0, #340]
-    ldr.w r12, [r0, #380]
-    str.w r7, [sp, #32]
-    eor.w r5, r1, r5
-    eor.w r5, r5, r6
-    eor.w r5, r5, r11
-    eor.w r5, r5, r12
-    eor.w r1, r2, r5, ror #31
-    ldr.w r6, [r0, #232]
-    ldr.w r7, [r0, #272]
-    ldr.w r11, [r0, #312]
-    ldr.w r12, [r0, #352]
-    ldr.w lr, [r0, #392]
-    str.w r8, [sp, #12]
-    eor.w r7, r6, r7
-    eor.w r7, r7, r11
-    eor.w r7, r7, r12
-    eor.w r7, r7, lr
-    eor.w r5, r5, r7
-    ldr.w r6, [r0, #212]
-    ldr.w r8, [r0, #252]
-    ldr.w r11, [r0, #292]
-    ldr.w r12, [r0, #332]
-    ldr.w lr, [r0, #372]
-    str.w r9, [sp, #24]
-    eor.w r8, r6, r8
-    eor.w r8, r8, r11
-    eor.w r8, r8, r12
-    eor.w r8, r8, lr
-    eor.w r7, r7, r8, ror #31
-    ldr.w r6, [r0, #224]
-    ldr.w r9, [r0, #264]
-    ldr.w r11, [r0, #304]
-    ldr.w r12, [r0, #344]
-    ldr.w lr, [r0, #384]
-    str.w r10, [sp, #4]
-    eor.w r9, r6, r9
-    eor.w r9, r9, r11
-    eor.w r9, r9, r12
-    eor.w r9, r9, lr
-    eor.w r8, r8, r9
-    ldr.w r6, [r0, #204]
-    ldr.w r10, [r0, #244]
-    ldr.w r11, [r0, #284]
-    ldr.w r12, [r0, #324]
-    ldr.w lr, [r0, #364]
-    str.w r4, [sp, #16]
-    eor.w r10, r6, r10
-    eor.w r10, r10, r11
-    eor.w r10, r10, r12
-    eor.w r10, r10, lr
-    eor.w r9, r9, r10, ror #31
-    ldr.w r4, [r0, #216]
-    ldr.w r6, [r0, #256]
-    ldr.w r11, [r0, #296]
-    ldr.w r12, [r0, #336]
-    ldr.w lr, [r0, #376]
-    str.w r3, [sp, #36]
-    eor.w r6, r4, r6
-    eor.w r6, r6, r11
-    eor.w r6, r6, r12
-    eor.w r6, r6, lr
-    eor.w r10, r10, r6
-    ldr.w r3, [r0, #236]
-    ldr.w r4, [r0, #276]
-    ldr.w r11, [r0, #316]
-    ldr.w r12, [r0, #356]
-    ldr.w lr, [r0, #396]
-    str.w r1, [sp, #48]
-    eor.w r4, r3, r4
-    eor.w r4, r4, r11
-    eor.w r4, r4, r12
-    eor.w r4, r4, lr
-    eor.w r6, r6, r4, ror #31
-    ldr.w r1, [r0, #208]
-    ldr.w r3, [r0, #248]
-    ldr.w r11, [r0, #288]
-    ldr.w r12, [r0, #328]
-    ldr.w lr, [r0, #368]
-    str.w r5, [sp, #68]
-    eor.w r3, r1, r3
-    eor.w r3, r3, r11
-    eor.w r3, r3, r12
-    eor.w r3, r3, lr
-    eor.w r4, r4, r3
-    ldr.w r1, [r0, #228]
-    ldr.w r5, [r0, #268]
-    ldr.w r11, [r0, #308]
-    ldr.w r12, [r0, #348]
-    ldr.w lr, [r0, #388]
-    str.w r7, [sp, #40]
-    eor.w r5, r1, r5
-    eor.w r5, r5, r11
-    eor.w r5, r5, r12
-    eor.w r5, r5, lr
-    eor.w r3, r3, r5, ror #31
-    eor.w r5, r5, r2
-    /* round 0, row 4, odd bits */
-    ldr.w r1, [r0, #320]
-    ldr.w r2, [r0, #372]
-    str.w r8, [sp, #60]
-    eor.w r1, r7, r1
-    eor.w r2, r10, r2
-    ldr.w r7, [r0, #220]
-    str.w r9, [sp, #72]
-    eor.w r7, r8, r7
-    ldr.w r8, [r0, #120]
-    ldr.w r11, [sp]
-    str.w r10, [sp, #52]
-    eor.w r11, r11, r8
+    ldr.w r10, [r0, #180]
+    eor.w r4, r9, r4
+    eor.w r11, r4, r8
+    eor.w r5, r11, r5
+    eor.w r5, r5, r10
+    eor.w r2, r12, r5, ror #31
+    ldr.w lr, [r0, #32]
+    ldr.w r4, [r0, #72]
+    ldr.w r11, [r0, #112]
+    ldr.w r1, [r0, #152]
+    ldr.w r7, [r0, #192]
+    eor.w lr, lr, r4
+    eor.w r9, lr, r11
+    eor.w lr, r9, r1
+    eor.w r6, lr, r7
+    eor.w r7, r5, r6
+    ldr.w r1, [r0, #12]
+    ldr.w lr, [r0, #52]
+    ldr.w r11, [r0, #92]
+    ldr.w r9, [r0, #132]
     ldr.w r8, [r0, #172]
-    ldr.w r12, [sp, #12]
-    str.w r6, [sp, #64]
-    eor.w r12, r12, r8
-    ldr.w r8, [r0, #20]
-    ldr.w r10, [sp, #20]
-    str.w r4, [sp, #44]
-    eor.w r10, r10, r8
-    bic.w r4, r10, r12, ror #30
-    eor.w r4, r11, r4, ror #21
-    bic.w r8, r7, r12, ror #30
-    eor.w r8, r4, r8, ror #21
-    and.w r4, r2, r7, ror #2
-    eor.w r4, r1, r4, ror #19
-    and.w lr, r10, r2, ror #30
-    eor.w lr, r4, lr, ror #21
-    ldr.w r4, [r0, #264]
-    str.w r3, [sp, #56]
-    eor.w r4, r6, r4
-    ldr.w r3, [r0, #312]
-    str.w lr, [r0, #264]
-    eor.w r3, r9, r3
-    ldr.w r6, [r0, #64]
-    ldr.w lr, [sp, #24]
-    str.w r5, [sp, #76]
-    eor.w lr, lr, r6
-    ldr.w r5, [r0, #112]
-    ldr.w r6, [sp, #32]
-    str.w r8, [r0, #64]
-    eor.w r5, r6, r5
-    bic.w r8, r5, lr, ror #24
-    eor.w r8, r10, r8, ror #12
-    bic.w r10, r3, lr, ror #24
-    eor.w r10, r8, r10, ror #12
-    and.w r8, r4, r3, ror #8
-    eor.w r8, r7, r8, ror #4
-    and.w r7, r5, r4, ror #24
-    eor.w r7, r8, r7, ror #12
-    bic.w r8, r12, r11, ror #13
-    eor.w r8, r5, r8, ror #18
-    bic.w r5, r2, r11, ror #13
-    eor.w r5, r8, r5, ror #18
-    and.w r8, r1, r2, ror #19
-    eor.w r8, r3, r8, ror #31
-    and.w r3, r12, r1, ror #13
-    eor.w r3, r8, r3, ror #18
-    bic.w r8, lr, r10, ror #28
-    eor.w r8, r12, r8, ror #6
-    bic.w r12, r4, r10, ror #28
-    eor.w r12, r8, r12, ror #6
-    and.w r8, r7, r4, ror #4
-    eor.w r8, r2, r8, ror #2
-    and.w r2, lr, r7, ror #28
-    eor.w r2, r8, r2, ror #6
-    bic.w r8, r11, r5, ror #1
-    eor.w r8, lr, r8, ror #7
-    bic.w lr, r1, r5, ror #1
-    eor.w lr, r8, lr, ror #7
-    and.w r1, r3, r1, ror #31
-    eor.w r1, r4, r1, ror #8
-    and.w r11, r11, r3, ror #1
-    eor.w r11, r1, r11, ror #7
-    /* round 0, row 2, even bits */
-    ldr.w r1, [r0, #352]
-    str.w r10, [r0, #120]
-    eor.w r1, r9, r1
-    ldr.w r4, [r0, #360]
-    ldr.w r8, [sp, #40]
-    str.w r5, [r0, #20]
-    eor.w r8, r8, r4
-    ldr.w r4, [r0, #212]
-    ldr.w r5, [sp, #52]
-    str.w r12, [r0, #112]
-    eor.w r5, r5, r4
-    ldr.w r4, [r0, #152]
-    str.w lr, [r0, #172]
-    eor.w r4, r6, r4
-    ldr.w r6, [r0, #160]
-    ldr.w r9, [sp]
-    str.w r7, [r0, #320]
-    eor.w r9, r9, r6
-    ldr.w r6, [r0, #12]
-    ldr.w r7, [sp, #12]
-    str.w r3, [r0, #220]
-    eor.w r7, r7, r6
-    bic.w r3, r7, r9, ror #24
-    eor.w r3, r4, r3, ror #3
-    bic.w r6, r5, r9, ror #24
-    eor.w r6, r3, r6, ror #3
-    and.w r3, r8, r5, ror #8
-    eor.w r3, r1, r3, ror #27
-    and.w r10, r7, r8, ror #24
-    eor.w r10, r3, r10, ror #3
-    ldr.w r3, [r0, #256]
-    ldr.w r12, [sp, #56]
-    str.w r2, [r0, #312]
-    eor.w r3, r12, r3
-    ldr.w r2, [r0, #308]
-    ldr.w lr, [sp, #68]
-    str.w r10, [r0, #308]
-    eor.w lr, lr, r2
-    ldr.w r2, [r0, #56]
-    ldr.w r10, [sp, #16]
-    str.w r11, [r0, #372]
-    eor.w r10, r10, r2
-    ldr.w r2, [r0, #108]
-    ldr.w r11, [sp, #28]
-    str.w r6, [r0, #108]
-    eor.w r2, r11, r2
-    bic.w r6, r2, r10, ror #10
-    eor.w r6, r7, r6, ror #20
-    bic.w r7, lr, r10, ror #10
-    eor.w r7, r6, r7, ror #20
-    and.w r6, r3, lr, ror #22
-    eor.w r6, r5, r6, ror #30
-    and.w r5, r2, r3, ror #10
-    eor.w r5, r6, r5, ror #20
-    bic.w r6, r9, r4, ror #5
-    eor.w r6, r2, r6, ror #4
-    bic.w r2, r8, r4, ror #5
-    eor.w r2, r6, r2, ror #4
-    and.w r6, r1, r8, ror #27
-    eor.w r6, lr, r6, ror #9
-    and.w lr, r9, r1, ror #5
-    eor.w lr, r6, lr, ror #4
-    bic.w r6, r10, r7, ror #2
-    eor.w r6, r9, r6, ror #6
-    bic.w r9, r3, r7, ror #2
-    eor.w r9, r6, r9, ror #6
-    and.w r6, r5, r3, ror #30
-    eor.w r6, r8, r6, ror #8
-    and.w r8, r10, r5, ror #2
-    eor.w r8, r6, r8, ror #6
-    bic.w r6, r4, r2, ror #23
-    eor.w r6, r10, r6, ror #31
-    bic.w r10, r1, r2, ror #23
-    eor.w r10, r6, r10, ror #31
-    and.w r1, lr, r1, ror #9
-    eor.w r1, r3, r1, ror #22
-    and.w r4, r4, lr, ror #23
-    eor.w r4, r1, r4, ror #31
-    /* round 0, row 3, odd bits */
-    ldr.w r1, [r0, #336]
-    str.w r7, [r0, #160]
-    eor.w r1, r12, r1
-    ldr.w r3, [r0, #388]
-    ldr.w r6, [sp, #68]
-    str.w r2, [r0, #56]
-    eor.w r6, r6, r3
-    ldr.w r2, [r0, #232]
-    ldr.w r3, [sp, #72]
-    str.w r9, [r0, #152]
-    eor.w r3, r3, r2
-    ldr.w r2, [r0, #136]
-    ldr.w r7, [sp, #16]
-    str.w r10, [r0, #12]
-    eor.w r7, r7, r2
-    ldr.w r2, [r0, #188]
-    str.w r5, [r0, #360]
-    eor.w r2, r11, r2
-    ldr.w r5, [r0, #32]
-    ldr.w r9, [sp, #32]
-    str.w lr, [r0, #256]
-    eor.w r9, r9, r5
-    bic.w r5, r9, r2, ror #17
-    eor.w r5, r7, r5, ror #26
-    bic.w r10, r3, r2, ror #17
-    eor.w r10, r5, r10, ror #26
-    and.w r5, r6, r3, ror #15
-    eor.w r5, r1, r5, ror #11
-    and.w r11, r9, r6, ror #17
-    eor.w r11, r5, r11, ror #26
-    ldr.w r5, [r0, #244]
-    ldr.w r12, [sp, #44]
-    str.w r8, [r0, #352]
-    eor.w r12, r12, r5
-    ldr.w r5, [r0, #292]
-    ldr.w r8, [sp, #52]
-    str.w r11, [r0, #388]
-    eor.w r5, r8, r5
-    ldr.w r11, [r0, #44]
-    ldr.w lr, [sp, #4]
-    str.w r4, [r0, #212]
-    eor.w lr, lr, r11
-    ldr.w r4, [r0, #92]
-    ldr.w r11, [sp, #12]
-    str.w r10, [r0, #188]
-    eor.w r4, r11, r4
-    bic.w r10, r4, lr, ror #19
-    eor.w r10, r9, r10, ror #8
-    bic.w r9, r5, lr, ror #19
-    eor.w r9, r10, r9, ror #8
-    and.w r10, r12, r5, ror #13
-    eor.w r10, r3, r10, ror #27
-    and.w r3, r4, r12, ror #19
-    eor.w r3, r10, r3, ror #8
-    bic.w r10, r2, r7, ror #21
-    eor.w r10, r4, r10, ror #9
-    bic.w r4, r6, r7, ror #21
-    eor.w r4, r10, r4, ror #9
-    and.w r10, r1, r6, ror #11
-    eor.w r10, r5, r10, ror #30
-    and.w r5, r2, r1, ror #21
-    eor.w r5, r10, r5, ror #9
-    bic.w r10, lr, r9, ror #5
-    eor.w r10, r2, r10, ror #10
-    bic.w r2, r12, r9, ror #5
-    eor.w r2, r10, r2, ror #10
-    and.w r10, r3, r12, ror #27
-    eor.w r10, r6, r10, ror #15
-    and.w r6, lr, r3, ror #5
-    eor.w r6, r10, r6, ror #10
-    bic.w r10, r7, r4, ror #2
-    eor.w r10, lr, r10, ror #11
-    bic.w lr, r1, r4, ror #2
-    eor.w lr, r10, lr, ror #11
-    and.w r1, r5, r1, ror #30
-    eor.w r1, r12, r1, ror #13
-    and.w r7, r7, r5, ror #2
-    eor.w r7, r1, r7, ror #11
-    /* round 0, row 1, even bits */
-    ldr.w r1, [r0, #332]
-    str.w r9, [r0, #44]
-    eor.w r1, r8, r1
-    ldr.w r8, [r0, #380]
-    ldr.w r9, [sp, #60]
-    str.w r4, [r0, #136]
-    eor.w r9, r9, r8
-    ldr.w r4, [r0, #224]
-    ldr.w r8, [sp, #64]
-    str.w r2, [r0, #32]
-    eor.w r8, r8, r4
-    ldr.w r2, [r0, #132]
-    str.w lr, [r0, #92]
-    eor.w r2, r11, r2
-    ldr.w r4, [r0, #180]
-    ldr.w r10, [sp, #20]
-    str.w r3, [r0, #244]
-    eor.w r10, r10, r4
-    ldr.w r3, [r0, #24]
-    ldr.w r4, [sp, #24]
-    str.w r5, [r0, #336]
-    eor.w r4, r4, r3
-    bic.w r3, r4, r10, ror #15
-    eor.w r3, r2, r3, ror #9
-    bic.w r5, r8, r10, ror #15
-    eor.w r5, r3, r5, ror #9
-    and.w r3, r9, r8, ror #17
-    eor.w r3, r1, r3, ror #24
-    and.w r11, r4, r9, ror #15
-    eor.w r11, r3, r11, ror #9
-    ldr.w r3, [r0, #272]
-    ldr.w r12, [sp, #72]
-    str.w r6, [r0, #232]
-    eor.w r12, r12, r3
-    ldr.w r3, [r0, #284]
-    ldr.w r6, [sp, #44]
-    str.w r11, [r0, #224]
-    eor.w r3, r6, r3
-    ldr.w r11, [r0, #72]
-    ldr.w lr, [sp, #32]
-    str.w r7, [r0, #292]
-    eor.w lr, lr, r11
-    ldr.w r7, [r0, #84]
-    ldr.w r11, [sp, #4]
-    str.w r5, [r0, #24]
-    eor.w r7, r11, r7
-    bic.w r5, r7, lr, ror #24
-    eor.w r5, r4, r5, ror #12
-    bic.w r4, r3, lr, ror #24
-    eor.w r4, r5, r4, ror #12
-    and.w r5, r12, r3, ror #8
-    eor.w r5, r8, r5, ror #4
-    and.w r8, r7, r12, ror #24
-    eor.w r8, r5, r8, ror #12
-    bic.w r5, r10, r2, ror #8
-    eor.w r5, r7, r5, ror #3
-    bic.w r7, r9, r2, ror #8
-    eor.w r7, r5, r7, ror #3
-    and.w r5, r1, r9, ror #24
-    eor.w r5, r3, r5, ror #11
-    and.w r3, r10, r1, ror #8
-    eor.w r3, r5, r3, ror #3
-    bic.w r5, lr, r4, ror #28
-    eor.w r5, r10, r5, ror #21
-    bic.w r10, r12, r4, ror #28
-    eor.w r10, r5, r10, ror #21
-    and.w r5, r8, r12, ror #4
-    eor.w r5, r9, r5, ror #17
-    and.w r9, lr, r8, ror #28
-    eor.w r9, r5, r9, ror #21
-    bic.w r5, r2, r7, ror #21
-    eor.w r5, lr, r5, ror #19
-    bic.w lr, r1, r7, ror #21
-    eor.w lr, r5, lr, ror #19
-    and.w r1, r3, r1, ror #11
-    eor.w r1, r12, r1, ror #8
-    and.w r2, r2, r3, ror #21
-    eor.w r2, r1, r2, ror #19
-    /* round 0, row 0, odd bits */
-    ldr.w r1, [r0, #344]
-    ldr.w r5, [sp, #64]
-    str.w r4, [r0, #84]
-    eor.w r5, r5, r1
-    ldr.w r1, [r0, #396]
-    ldr.w r4, [sp, #76]
-    str.w r7, [r0, #180]
-    eor.w r4, r4, r1
-    ldr.w r1, [r0, #204]
-    str.w r10, [r0, #72]
-    eor.w r1, r6, r1
-    ldr.w r6, [r0, #144]
-    ldr.w r7, [sp, #24]
-    str.w lr, [r0, #132]
-    eor.w r7, r7, r6
-    ldr.w r6, [r0, #196]
-    ldr.w r10, [sp, #36]
-    str.w r8, [r0, #284]
-    eor.w r10, r10, r6
-    ldr.w r6, [r0, #4]
-    str.w r3, [r0, #380]
-    eor.w r6, r11, r6
-    bic.w r3, r6, r10, ror #25
-    eor.w r3, r7, r3, ror #10
-    bic.w r8, r1, r10, ror #25
-    eor.w r8, r3, r8, ror #10
-    and.w r3, r4, r1, ror #7
-    eor.w r3, r5, r3, ror #3
-    and.w r11, r6, r4, ror #25
-    eor.w r11, r3, r11, ror #10
-    ldr.w r3, [r0, #252]
-    ldr.w r12, [sp, #52]
-    str.w r9, [r0, #272]
-    eor.w r12, r12, r3
-    ldr.w r3, [r0, #296]
-    ldr.w r9, [sp, #56]
-    str.w r11, [r0, #344]
-    eor.w r9, r9, r3
-    ldr.w r3, [r0, #52]
-    ldr.w r11, [sp, #12]
-    str.w r2, [r0, #332]
-    eor.w r11, r11, r3
-    ldr.w r2, [sp, #84]
-    ldr.w r3, [r0, #96]
-    ldr.w r2, [r2, #4]
-    ldr.w lr, [sp, #16]
-    str.w r8, [r0, #144]
-    eor.w r3, lr, r3
-    bic.w r8, r3, r11, ror #31
-    eor.w r8, r6, r8, ror #11
-    bic.w r6, r9, r11, ror #31
-    eor.w r6, r8, r6, ror #11
-    and.w r8, r12, r9, ror #1
-    eor.w r8, r1, r8, ror #10
-    and.w r1, r3, r12, ror #31
-    eor.w r1, r8, r1, ror #11
-    bic.w r8, r10, r7, ror #29
-    eor.w r8, r3, r8, ror #14
-    bic.w r3, r4, r7, ror #29
-    eor.w r3, r8, r3, ror #14
-    and.w r8, r5, r4, ror #3
-    eor.w r8, r9, r8, ror #11
-    and.w r9, r10, r5, ror #29
-    eor.w r9, r8, r9, ror #14
-    bic.w r8, r11, r6, ror #22
-    eor.w r8, r10, r8, ror #17
-    bic.w r10, r12, r6, ror #22
-    eor.w r10, r8, r10, ror #17
-    and.w r8, r1, r12, ror #10
-    eor.w r8, r4, r8, ror #7
-    and.w r4, r11, r1, ror #22
-    eor.w r4, r8, r4, ror #17
-    bic.w r8, r7, r3, ror #21
-    eor.w r8, r11, r8, ror #12
-    bic.w r11, r5, r3, ror #21
-    eor.w r11, r8, r11, ror #12
-    and.w r5, r9, r5, ror #11
-    eor.w r5, r12, r5, ror #1
-    and.w r7, r7, r9, ror #21
-    eor.w r7, r5, r7, ror #12
-    eor.w r6, r6, r2
-    /* round 0, row 4, even bits */
-    ldr.w r2, [r0, #324]
-    ldr.w r5, [sp, #44]
-    str.w r6, [r0, #4]
-    eor.w r5, r5, r2
-    ldr.w r2, [r0, #368]
-    ldr.w r6, [sp, #48]
-    str.w r3, [r0, #96]
-    eor.w r6, r6, r2
-    ldr.w r2, [r0, #216]
-    ldr.w r3, [sp, #56]
-    str.w r10, [r0, #196]
-    eor.w r3, r3, r2
-    ldr.w r2, [r0, #124]
-    ldr.w r8, [sp, #4]
-    str.w r11, [r0, #52]
-    eor.w r8, r8, r2
-    ldr.w r2, [r0, #168]
-    ldr.w r10, [sp, #8]
-    str.w r1, [r0, #204]
-    eor.w r10, r10, r2
-    ldr.w r1, [r0, #16]
-    str.w r9, [r0, #296]
-    eor.w r1, lr, r1
-    bic.w r2, r1, r10, ror #30
-    eor.w r2, r8, r2, ror #22
-    bic.w r9, r3, r10, ror #30
-    eor.w r9, r2, r9, ror #22
-    and.w r2, r6, r3, ror #2
-    eor.w r2, r5, r2, ror #20
-    and.w r11, r1, r6, ror #30
-    eor.w r11, r2, r11, ror #22
-    ldr.w r2, [r0, #268]
-    ldr.w r12, [sp, #68]
-    str.w r4, [r0, #396]
-    eor.w r12, r12, r2
-    ldr.w r2, [r0, #316]
-    ldr.w r4, [sp, #76]
-    str.w r11, [r0, #268]
-    eor.w r2, r4, r2
-    ldr.w r11, [r0, #68]
-    ldr.w lr, [sp, #28]
-    str.w r7, [r0, #252]
-    eor.w lr, lr, r11
-    ldr.w r7, [r0, #116]
-    ldr.w r11, [sp, #36]
-    str.w r9, [r0, #68]
-    eor.w r7, r11, r7
-    bic.w r9, r7, lr, ror #24
-    eor.w r9, r1, r9, ror #11
-    bic.w r1, r2, lr, ror #24
-    eor.w r1, r9, r1, ror #11
-    and.w r9, r12, r2, ror #8
-    eor.w r9, r3, r9, ror #3
-    and.w r3, r7, r12, ror #24
-    eor.w r3, r9, r3, ror #11
-    bic.w r9, r10, r8, ror #12
-    eor.w r9, r7, r9, ror #19
-    bic.w r7, r6, r8, ror #12
-    eor.w r7, r9, r7, ror #19
-    and.w r9, r5, r6, ror #20
-    eor.w r9, r2, r9, ror #31
-    and.w r2, r10, r5, ror #12
-    eor.w r2, r9, r2, ror #19
-    bic.w r9, lr, r1, ror #29
-    eor.w r9, r10, r9, ror #5
-    bic.w r10, r12, r1, ror #29
-    eor.w r10, r9, r10, ror #5
-    and.w r9, r3, r12, ror #3
-    eor.w r9, r6, r9, ror #2
-    and.w r6, lr, r3, ror #29
-    eor.w r6, r9, r6, ror #5
-    bic.w r9, r8, r7, ror #1
-    eor.w r9, lr, r9, ror #7
-    bic.w lr, r5, r7, ror #1
-    eor.w lr, r9, lr, ror #7
-    and.w r5, r2, r5, ror #31
-    eor.w r5, r12, r5, ror #8
-    and.w r8, r8, r2, ror #1
-    eor.w r8, r5, r8, ror #7
-    /* round 0, row 2, odd bits */
-    ldr.w r5, [r0, #356]
-    str.w r1, [r0, #124]
-    eor.w r5, r4, r5
-    ldr.w r1, [r0, #364]
-    ldr.w r4, [sp, #44]
-    str.w r7, [r0, #16]
-    eor.w r4, r4, r1
-    ldr.w r1, [r0, #208]
-    ldr.w r7, [sp, #48]
-    str.w r10, [r0, #116]
-    eor.w r7, r7, r1
-    ldr.w r1, [r0, #156]
-    str.w lr, [r0, #168]
-    eor.w r1, r11, r1
+    eor.w r3, r1, lr
+    eor.w r1, r3, r11
+    eor.w lr, r1, r9
+    eor.w r11, lr, r8
+    eor.w r10, r6, r11, ror #31
+    ldr.w r5, [r0, #24]
+    ldr.w r3, [r0, #64]
+    ldr.w r1, [r0, #104]
+    ldr.w r8, [r0, #144]
+    ldr.w r6, [r0, #184]
+    eor.w r4, r5, r3
+    eor.w r3, r4, r1
+    eor.w r9, r3, r8
+    eor.w lr, r9, r6
+    eor.w r4, r11, lr
+    ldr.w r11, [r0, #4]
+    ldr.w r1, [r0, #44]
+    ldr.w r5, [r0, #84]
+    ldr.w r8, [r0, #124]
     ldr.w r9, [r0, #164]
-    ldr.w r10, [sp, #4]
-    str.w r3, [r0, #324]
-    eor.w r10, r10, r9
-    ldr.w r3, [r0, #8]
-    ldr.w r9, [sp, #8]
-    str.w r2, [r0, #216]
-    eor.w r9, r9, r3
-    bic.w r2, r9, r10, ror #23
-    eor.w r2, r1, r2, ror #4
-    bic.w r3, r7, r10, ror #23
-    eor.w r3, r2, r3, ror #4
-    and.w r2, r4, r7, ror #9
-    eor.w r2, r5, r2, ror #27
-    and.w r11, r9, r4, ror #23
-    eor.w r11, r2, r11, ror #4
-    ldr.w r2, [r0, #260]
-    ldr.w r12, [sp, #60]
-    str.w r6, [r0, #316]
-    eor.w r2, r12, r2
-    ldr.w r6, [r0, #304]
-    ldr.w lr, [sp, #64]
-    str.w r11, [r0, #304]
-    eor.w lr, lr, r6
-    ldr.w r6, [r0, #60]
-    ldr.w r11, [sp, #20]
-    str.w r8, [r0, #368]
-    eor.w r11, r11, r6
-    ldr.w r6, [r0, #104]
-    ldr.w r8, [sp, #24]
-    str.w r3, [r0, #104]
-    eor.w r6, r8, r6
-    bic.w r3, r6, r11, ror #9
-    eor.w r3, r9, r3, ror #20
-    bic.w r9, lr, r11, ror #9
-    eor.w r9, r3, r9, ror #20
-    and.w r3, r2, lr, ror #23
-    eor.w r3, r7, r3, ror #29
-    and.w r7, r6, r2, ror #9
-    eor.w r7, r3, r7, ror #20
-    bic.w r3, r10, r1, ror #5
-    eor.w r3, r6, r3, ror #3
-    bic.w r6, r4, r1, ror #5
-    eor.w r6, r3, r6, ror #3
-    and.w r3, r5, r4, ror #27
-    eor.w r3, lr, r3, ror #8
-    and.w lr, r10, r5, ror #5
-    eor.w lr, r3, lr, ror #3
-    bic.w r3, r11, r9, ror #3
-    eor.w r3, r10, r3, ror #6
-    bic.w r10, r2, r9, ror #3
-    eor.w r10, r3, r10, ror #6
-    and.w r3, r7, r2, ror #29
-    eor.w r3, r4, r3, ror #9
-    and.w r4, r11, r7, ror #3
-    eor.w r4, r3, r4, ror #6
-    bic.w r3, r1, r6, ror #24
-    eor.w r3, r11, r3, ror #31
-    bic.w r11, r5, r6, ror #24
-    eor.w r11, r3, r11, ror #31
-    and.w r5, lr, r5, ror #8
-    eor.w r5, r2, r5, ror #23
-    and.w r1, r1, lr, ror #24
-    eor.w r1, r5, r1, ror #31
-    /* round 0, row 3, even bits */
-    ldr.w r2, [r0, #340]
-    str.w r9, [r0, #164]
-    eor.w r2, r12, r2
-    ldr.w r3, [r0, #384]
-    ldr.w r5, [sp, #64]
-    str.w r6, [r0, #60]
-    eor.w r5, r5, r3
-    ldr.w r3, [r0, #236]
-    ldr.w r6, [sp, #76]
-    str.w r10, [r0, #156]
-    eor.w r6, r6, r3
-    ldr.w r3, [r0, #140]
-    ldr.w r9, [sp, #20]
-    str.w r11, [r0, #8]
-    eor.w r9, r9, r3
-    ldr.w r3, [r0, #184]
-    str.w r7, [r0, #364]
-    eor.w r3, r8, r3
-    ldr.w r7, [r0, #36]
-    ldr.w r8, [sp, #36]
-    str.w lr, [r0, #260]
-    eor.w r8, r8, r7
-    bic.w r7, r8, r3, ror #18
-    eor.w r7, r9, r7, ror #26
-    bic.w r10, r6, r3, ror #18
-    eor.w r10, r7, r10, ror #26
-    and.w r7, r5, r6, ror #14
-    eor.w r7, r2, r7, ror #12
-    and.w r11, r8, r5, ror #18
-    eor.w r11, r7, r11, ror #26
-    ldr.w r7, [r0, #240]
-    ldr.w r12, [sp, #40]
-    str.w r4, [r0, #356]
-    eor.w r12, r12, r7
-    ldr.w r4, [r0, #288]
-    ldr.w r7, [sp, #48]
-    str.w r11, [r0, #384]
-    eor.w r4, r7, r4
-    ldr.w r11, [r0, #40]
-    ldr.w lr, [sp]
-    str.w r1, [r0, #208]
-    eor.w lr, lr, r11
-    ldr.w r1, [r0, #88]
-    ldr.w r11, [sp, #8]
-    str.w r10, [r0, #184]
-    eor.w r1, r11, r1
-    bic.w r10, r1, lr, ror #19
-    eor.w r10, r8, r10, ror #9
-    bic.w r8, r4, lr, ror #19
-    eor.w r8, r10, r8, ror #9
-    and.w r10, r12, r4, ror #13
-    eor.w r10, r6, r10, ror #28
-    and.w r6, r1, r12, ror #19
-    eor.w r6, r10, r6, ror #9
-    bic.w r10, r3, r9, ror #20
-    eor.w r10, r1, r10, ror #9
-    bic.w r1, r5, r9, ror #20
-    eor.w r1, r10, r1, ror #9
-    and.w r10, r2, r5, ror #12
-    eor.w r10, r4, r10, ror #29
-    and.w r4, r3, r2, ror #20
-    eor.w r4, r10, r4, ror #9
-    bic.w r10, lr, r8, ror #4
-    eor.w r10, r3, r10, ror #10
-    bic.w r3, r12, r8, ror #4
-    eor.w r3, r10, r3, ror #10
-    and.w r10, r6, r12, ror #28
-    eor.w r10, r5, r10, ror #14
-    and.w r5, lr, r6, ror #4
-    eor.w r5, r10, r5, ror #10
-    bic.w r10, r9, r1, ror #3
-    eor.w r10, lr, r10, ror #10
-    bic.w lr, r2, r1, ror #3
-    eor.w lr, r10, lr, ror #10
-    and.w r2, r4, r2, ror #29
-    eor.w r2, r12, r2, ror #13
-    and.w r9, r9, r4, ror #3
-    eor.w r9, r2, r9, ror #10
-    /* round 0, row 1, odd bits */
-    ldr.w r2, [r0, #328]
-    str.w r8, [r0, #40]
-    eor.w r2, r7, r2
-    ldr.w r7, [r0, #376]
-    ldr.w r8, [sp, #56]
-    str.w r1, [r0, #140]
-    eor.w r8, r8, r7
-    ldr.w r1, [r0, #228]
-    ldr.w r7, [sp, #68]
-    str.w r3, [r0, #36]
-    eor.w r7, r7, r1
-    ldr.w r1, [r0, #128]
-    str.w lr, [r0, #88]
-    eor.w r1, r11, r1
+    eor.w r6, r11, r1
+    eor.w r3, r6, r5
+    eor.w r3, r3, r8
+    eor.w r1, r3, r9
+    eor.w r6, lr, r1, ror #31
+    ldr.w r11, [r0, #16]
+    ldr.w r9, [r0, #56]
+    ldr.w r5, [r0, #96]
+    ldr.w r8, [r0, #136]
     ldr.w r3, [r0, #176]
-    ldr.w r10, [sp, #16]
-    str.w r6, [r0, #240]
-    eor.w r10, r10, r3
+    eor.w r11, r11, r9
+    eor.w r5, r11, r5
+    eor.w lr, r5, r8
+    eor.w r8, lr, r3
+    eor.w r11, r1, r8
+    ldr.w r5, [r0, #36]
+    ldr.w r9, [r0, #76]
+    ldr.w r1, [r0, #116]
+    ldr.w lr, [r0, #156]
+    ldr.w r3, [r0, #196]
+    str.w r2, [sp, #8]
+    eor.w r5, r5, r9
+    eor.w r9, r5, r1
+    eor.w r9, r9, lr
+    eor.w r9, r9, r3
+    eor.w r5, r8, r9, ror #31
+    ldr.w r1, [r0, #8]
+    ldr.w lr, [r0, #48]
+    ldr.w r2, [r0, #88]
+    ldr.w r8, [r0, #128]
+    ldr.w r3, [r0, #168]
+    str.w r7, [sp, #28]
+    eor.w r7, r1, lr
+    eor.w lr, r7, r2
+    eor.w r7, lr, r8
+    eor.w r7, r7, r3
+    eor.w r2, r9, r7
     ldr.w r3, [r0, #28]
-    ldr.w r6, [sp, #28]
-    str.w r4, [r0, #340]
-    eor.w r6, r6, r3
-    bic.w r3, r6, r10, ror #16
-    eor.w r3, r1, r3, ror #8
-    bic.w r4, r7, r10, ror #16
-    eor.w r4, r3, r4, ror #8
-    and.w r3, r8, r7, ror #16
-    eor.w r3, r2, r3, ror #24
-    and.w r11, r6, r8, ror #16
-    eor.w r11, r3, r11, ror #8
-    ldr.w r3, [r0, #276]
-    ldr.w r12, [sp, #76]
-    str.w r5, [r0, #236]
-    eor.w r12, r12, r3
+    ldr.w lr, [r0, #68]
+    ldr.w r1, [r0, #108]
+    ldr.w r8, [r0, #148]
+    ldr.w r9, [r0, #188]
+    str.w r10, [sp]
+    eor.w lr, r3, lr
+    eor.w r10, lr, r1
+    eor.w r3, r10, r8
+    eor.w lr, r3, r9
+    eor.w r7, r7, lr, ror #31
+    eor.w r10, lr, r12
+    /* round 0, share 1: theta's column effects */
+    ldr.w r12, [r0, #200]
+    ldr.w r9, [r0, #240]
     ldr.w r3, [r0, #280]
-    ldr.w r5, [sp, #40]
-    str.w r11, [r0, #228]
-    eor.w r3, r5, r3
-    ldr.w r11, [r0, #76]
-    ldr.w lr, [sp, #36]
-    str.w r9, [r0, #288]
-    eor.w lr, lr, r11
-    ldr.w r9, [r0, #80]
-    ldr.w r11, [sp]
-    str.w r4, [r0, #28]
-    eor.w r9, r11, r9
-    bic.w r4, r9, lr, ror #23
-    eor.w r4, r6, r4, ror #13
-    bic.w r6, r3, lr, ror #23
-    eor.w r6, r4, r6, ror #13
-    and.w r4, r12, r3, ror #9
-    eor.w r4, r7, r4, ror #4
-    and.w r7, r9, r12, ror #23
-    eor.w r7, r4, r7, ror #13
-    bic.w r4, r10, r1, ror #8
-    eor.w r4, r9, r4, ror #3
-    bic.w r9, r8, r1, ror #8
-    eor.w r9, r4, r9, ror #3
-    and.w r4, r2, r8, ror #24
-    eor.w r4, r3, r4, ror #11
-    and.w r3, r10, r2, ror #8
-    eor.w r3, r4, r3, ror #3
-    bic.w r4, lr, r6, ror #28
-    eor.w r4, r10, r4, ror #20
-    bic.w r10, r12, r6, ror #28
-    eor.w r10, r4, r10, ror #20
-    and.w r4, r7, r12, ror #4
-    eor.w r4, r8, r4, ror #16
-    and.w r8, lr, r7, ror #28
-    eor.w r8, r4, r8, ror #20
-    bic.w r4, r1, r9, ror #21
-    eor.w r4, lr, r4, ror #20
-    bic.w lr, r2, r9, ror #21
-    eor.w lr, r4, lr, ror #20
-    and.w r2, r3, r2, ror #11
-    eor.w r2, r12, r2, ror #9
-    and.w r1, r1, r3, ror #21
-    eor.w r1, r2, r1, ror #20
-    /* round 0, row 0, even bits */
+    ldr.w r8, [r0, #320]
+    ldr.w r1, [r0, #360]
+    str.w r4, [sp, #20]
+    eor.w lr, r12, r9
+    eor.w r12, lr, r3
+    eor.w r3, r12, r8
+    eor.w lr, r3, r1
+    ldr.w r12, [r0, #220]
+    ldr.w r9, [r0, #260]
+    ldr.w r3, [r0, #300]
+    ldr.w r1, [r0, #340]
+    ldr.w r8, [r0, #380]
+    str.w r6, [sp, #32]
+    eor.w r12, r12, r9
+    eor.w r6, r12, r3
+    eor.w r9, r6, r1
+    eor.w r4, r9, r8
+    eor.w r12, lr, r4, ror #31
+    ldr.w r3, [r0, #232]
+    ldr.w r1, [r0, #272]
+    ldr.w r6, [r0, #312]
+    ldr.w r9, [r0, #352]
+    ldr.w r8, [r0, #392]
+    str.w r11, [sp, #12]
+    eor.w r1, r3, r1
+    eor.w r3, r1, r6
+    eor.w r11, r3, r9
+    eor.w r3, r11, r8
+    eor.w r9, r4, r3
+    ldr.w r4, [r0, #212]
+    ldr.w r6, [r0, #252]
+    ldr.w r1, [r0, #292]
+    ldr.w r8, [r0, #332]
+    ldr.w r11, [r0, #372]
+    str.w r5, [sp, #24]
+    eor.w r4, r4, r6
+    eor.w r1, r4, r1
+    eor.w r6, r1, r8
+    eor.w r8, r6, r11
+    eor.w r1, r3, r8, ror #31
+    ldr.w r11, [r0, #224]
+    ldr.w r6, [r0, #264]
+    ldr.w r5, [r0, #304]
+    ldr.w r4, [r0, #344]
+    ldr.w r3, [r0, #384]
+    str.w r2, [sp, #4]
+    eor.w r6, r11, r6
+    eor.w r5, r6, r5
+    eor.w r6, r5, r4
+    eor.w r3, r6, r3
+    eor.w r6, r8, r3
+    ldr.w r5, [r0, #204]
+    ldr.w r8, [r0, #244]
+    ldr.w r11, [r0, #284]
+    ldr.w r4, [r0, #324]
+    ldr.w r2, [r0, #364]
+    str.w r7, [sp, #16]
+    eor.w r5, r5, r8
+    eor.w r5, r5, r11
+    eor.w r11, r5, r4
+    eor.w r7, r11, r2
+    eor.w r5, r3, r7, ror #31
+    ldr.w r2, [r0, #216]
+    ldr.w r8, [r0, #256]
+    ldr.w r3, [r0, #296]
+    ldr.w r11, [r0, #336]
+    ldr.w r4, [r0, #376]
+    str.w r10, [sp, #36]
+    eor.w r10, r2, r8
+    eor.w r10, r10, r3
+    eor.w r8, r10, r11
+    eor.w r8, r8, r4
+    eor.w r10, r7, r8
+    ldr.w r4, [r0, #236]
+    ldr.w r11, [r0, #276]
+    ldr.w r3, [r0, #316]
+    ldr.w r2, [r0, #356]
+    ldr.w r7, [r0, #396]
+    str.w r12, [sp, #48]
+    eor.w r12, r4, r11
+    eor.w r11, r12, r3
+    eor.w r2, r11, r2
+    eor.w r7, r2, r7
+    eor.w r11, r8, r7, ror #31
+    ldr.w r12, [r0, #208]
+    ldr.w r8, [r0, #248]
+    ldr.w r3, [r0, #288]
+    ldr.w r2, [r0, #328]
+    ldr.w r4, [r0, #368]
+    str.w r9, [sp, #68]
+    eor.w r12, r12, r8
+    eor.w r3, r12, r3
+    eor.w r9, r3, r2
+    eor.w r3, r9, r4
+    eor.w r9, r7, r3
+    ldr.w r4, [r0, #228]
+    ldr.w r12, [r0, #268]
+    ldr.w r8, [r0, #308]
     ldr.w r2, [r0, #348]
-    ldr.w r4, [sp, #68]
-    str.w r6, [r0, #80]
-    eor.w r4, r4, r2
-    ldr.w r2, [r0, #392]
+    ldr.w r7, [r0, #388]
+    str.w r1, [sp, #40]
+    eor.w r4, r4, r12
+    eor.w r12, r4, r8
+    eor.w r12, r12, r2
+    eor.w r7, r12, r7
+    eor.w r4, r3, r7, ror #31
+    eor.w r7, r7, lr
+    /* round 0, row 4, odd bits */
+    ldr.w r12, [r0, #320]
+    ldr.w lr, [r0, #372]
+    str.w r6, [sp, #60]
+    eor.w r8, r1, r12
+    eor.w r1, r10, lr
+    ldr.w lr, [r0, #220]
+    str.w r5, [sp, #72]
+    eor.w r3, r6, lr
+    ldr.w r2, [r0, #120]
+    ldr.w r12, [sp]
+    str.w r10, [sp, #52]
+    eor.w r6, r12, r2
+    ldr.w lr, [r0, #172]
+    /* clear */
+    ldr.w r12, [sp, #80]
+    ldr.w r12, [sp, #12]
+    str.w r11, [sp, #64]
+    eor.w r10, r12, lr
+    ldr.w r12, [r0, #20]
+    ldr.w lr, [sp, #20]
+    str.w r9, [sp, #44]
+    eor.w r9, lr, r12
+    bic.w lr, r9, r10, ror #30
+    eor.w lr, r6, lr, ror #21
+    bic.w r12, r3, r10, ror #30
+    eor.w r2, lr, r12, ror #21
+    and.w lr, r1, r3, ror #2
+    eor.w r12, r8, lr, ror #19
+    /* clear */
+    orr.w lr, r0, r0
+    and.w lr, r9, r1, ror #30
+    eor.w r12, r12, lr, ror #21
+    ldr.w lr, [r0, #264]
+    str.w r4, [sp, #56]
+    eor.w lr, r11, lr
+    ldr.w r11, [r0, #312]
+    str.w r12, [r0, #264]
+    eor.w r11, r5, r11
+    ldr.w r4, [r0, #64]
+    ldr.w r12, [sp, #24]
+    str.w r7, [sp, #76]
+    eor.w r7, r12, r4
+    ldr.w r4, [r0, #112]
+    ldr.w r12, [sp, #32]
+    /* clear */
+    str.w r0, [r0, #372]
+    str.w r2, [r0, #64]
+    eor.w r2, r12, r4
+    bic.w r4, r2, r7, ror #24
+    eor.w r4, r9, r4, ror #12
+    bic.w r9, r11, r7, ror #24
+    eor.w r9, r4, r9, ror #12
+    and.w r4, lr, r11, ror #8
+    eor.w r4, r3, r4, ror #4
+    and.w r3, r2, lr, ror #24
+    eor.w r4, r4, r3, ror #12
+    bic.w r3, r10, r6, ror #13
+    eor.w r3, r2, r3, ror #18
+    bic.w r2, r1, r6, ror #13
+    eor.w r2, r3, r2, ror #18
+    and.w r3, r8, r1, ror #19
+    eor.w r3, r11, r3, ror #31
+    and.w r11, r10, r8, ror #13
+    eor.w r3, r3, r11, ror #18
+    bic.w r11, r7, r9, ror #28
+    eor.w r11, r10, r11, ror #6
+    bic.w r10, lr, r9, ror #28
+    eor.w r10, r11, r10, ror #6
+    and.w r11, r4, lr, ror #4
+    eor.w r11, r1, r11, ror #2
+    and.w r1, r7, r4, ror #28
+    eor.w r11, r11, r1, ror #6
+    bic.w r1, r6, r2, ror #1
+    eor.w r1, r7, r1, ror #7
+    bic.w r7, r8, r2, ror #1
+    eor.w r7, r1, r7, ror #7
+    and.w r8, r3, r8, ror #31
+    eor.w lr, lr, r8, ror #8
+    and.w r1, r6, r3, ror #1
+    eor.w r1, lr, r1, ror #7
+    /* round 0, row 2, even bits */
+    ldr.w r6, [r0, #352]
+    str.w r9, [r0, #120]
+    eor.w r9, r5, r6
+    ldr.w r6, [r0, #360]
+    ldr.w r5, [sp, #40]
+    str.w r2, [r0, #20]
+    eor.w r6, r5, r6
+    ldr.w r5, [r0, #212]
+    ldr.w r8, [sp, #52]
+    str.w r10, [r0, #112]
+    eor.w r5, r8, r5
+    ldr.w r2, [r0, #152]
+    str.w r7, [r0, #172]
+    eor.w r7, r12, r2
+    ldr.w r12, [r0, #160]
+    ldr.w r10, [sp]
+    str.w r4, [r0, #320]
+    eor.w r10, r10, r12
+    ldr.w lr, [r0, #12]
+    ldr.w r4, [sp, #12]
+    str.w r3, [r0, #220]
+    eor.w r4, r4, lr
+    bic.w lr, r4, r10, ror #24
+    eor.w r2, r7, lr, ror #3
+    bic.w r12, r5, r10, ror #24
+    eor.w lr, r2, r12, ror #3
+    and.w r2, r6, r5, ror #8
+    eor.w r3, r9, r2, ror #27
+    and.w r8, r4, r6, ror #24
+    eor.w r8, r3, r8, ror #3
+    ldr.w r3, [r0, #256]
+    ldr.w r2, [sp, #56]
+    str.w r11, [r0, #312]
+    eor.w r11, r2, r3
+    ldr.w r12, [r0, #308]
+    ldr.w r3, [sp, #68]
+    str.w r8, [r0, #308]
+    eor.w r3, r3, r12
+    ldr.w r12, [r0, #56]
+    ldr.w r8, [sp, #16]
+    str.w r1, [r0, #372]
+    eor.w r12, r8, r12
+    ldr.w r1, [r0, #108]
+    ldr.w r8, [sp, #28]
+    str.w lr, [r0, #108]
+    eor.w r1, r8, r1
+    bic.w lr, r1, r12, ror #10
+    eor.w lr, r4, lr, ror #20
+    bic.w r4, r3, r12, ror #10
+    eor.w r4, lr, r4, ror #20
+    and.w lr, r11, r3, ror #22
+    eor.w lr, r5, lr, ror #30
+    and.w r5, r1, r11, ror #10
+    eor.w r5, lr, r5, ror #20
+    bic.w lr, r10, r7, ror #5
+    eor.w lr, r1, lr, ror #4
+    bic.w r1, r6, r7, ror #5
+    eor.w r1, lr, r1, ror #4
+    and.w lr, r9, r6, ror #27
+    eor.w lr, r3, lr, ror #9
+    and.w r3, r10, r9, ror #5
+    eor.w r3, lr, r3, ror #4
+    bic.w lr, r12, r4, ror #2
+    eor.w lr, r10, lr, ror #6
+    bic.w r10, r11, r4, ror #2
+    eor.w r10, lr, r10, ror #6
+    and.w lr, r5, r11, ror #30
+    eor.w lr, r6, lr, ror #8
+    and.w r6, r12, r5, ror #2
+    eor.w r6, lr, r6, ror #6
+    bic.w lr, r7, r1, ror #23
+    eor.w lr, r12, lr, ror #31
+    bic.w r12, r9, r1, ror #23
+    eor.w r12, lr, r12, ror #31
+    and.w r9, r3, r9, ror #9
+    eor.w r9, r11, r9, ror #22
+    and.w lr, r7, r3, ror #23
+    eor.w r9, r9, lr, ror #31
+    /* round 0, row 3, odd bits */
+    ldr.w lr, [r0, #336]
+    str.w r4, [r0, #160]
+    eor.w r2, r2, lr
+    ldr.w r4, [r0, #388]
+    /* clear */
+    ldr.w r11, [sp, #80]
+    ldr.w r11, [sp, #68]
+    str.w r1, [r0, #56]
+    eor.w r4, r11, r4
+    ldr.w lr, [r0, #232]
+    ldr.w r1, [sp, #72]
+    str.w r10, [r0, #152]
+    eor.w r7, r1, lr
+    ldr.w r11, [r0, #136]
+    ldr.w lr, [sp, #16]
+    str.w r12, [r0, #12]
+    eor.w r10, lr, r11
+    ldr.w r11, [r0, #188]
+    str.w r5, [r0, #360]
+    eor.w r11, r8, r11
+    ldr.w r5, [r0, #32]
+    ldr.w r12, [sp, #32]
+    str.w r3, [r0, #256]
+    eor.w lr, r12, r5
+    bic.w r5, lr, r11, ror #17
+    eor.w r8, r10, r5, ror #26
+    bic.w r3, r7, r11, ror #17
+    eor.w r12, r8, r3, ror #26
+    and.w r8, r4, r7, ror #15
+    eor.w r5, r2, r8, ror #11
+    and.w r1, lr, r4, ror #17
+    eor.w r8, r5, r1, ror #26
+    ldr.w r1, [r0, #244]
+    ldr.w r5, [sp, #44]
+    str.w r6, [r0, #352]
+    eor.w r5, r5, r1
+    ldr.w r3, [r0, #292]
+    ldr.w r1, [sp, #52]
+    str.w r8, [r0, #388]
+    eor.w r6, r1, r3
+    ldr.w r8, [r0, #44]
+    ldr.w r3, [sp, #4]
+    str.w r9, [r0, #212]
+    eor.w r3, r3, r8
+    ldr.w r8, [r0, #92]
+    ldr.w r9, [sp, #12]
+    str.w r12, [r0, #188]
+    eor.w r8, r9, r8
+    bic.w r12, r8, r3, ror #19
+    eor.w r12, lr, r12, ror #8
+    bic.w lr, r6, r3, ror #19
+    eor.w lr, r12, lr, ror #8
+    and.w r12, r5, r6, ror #13
+    eor.w r12, r7, r12, ror #27
+    and.w r7, r8, r5, ror #19
+    eor.w r7, r12, r7, ror #8
+    bic.w r12, r11, r10, ror #21
+    eor.w r12, r8, r12, ror #9
+    bic.w r8, r4, r10, ror #21
+    eor.w r8, r12, r8, ror #9
+    and.w r12, r2, r4, ror #11
+    eor.w r12, r6, r12, ror #30
+    and.w r6, r11, r2, ror #21
+    eor.w r6, r12, r6, ror #9
+    bic.w r12, r3, lr, ror #5
+    eor.w r12, r11, r12, ror #10
+    bic.w r11, r5, lr, ror #5
+    eor.w r11, r12, r11, ror #10
+    and.w r12, r7, r5, ror #27
+    eor.w r12, r4, r12, ror #15
+    and.w r4, r3, r7, ror #5
+    eor.w r12, r12, r4, ror #10
+    bic.w r4, r10, r8, ror #2
+    eor.w r4, r3, r4, ror #11
+    bic.w r3, r2, r8, ror #2
+    eor.w r4, r4, r3, ror #11
+    and.w r2, r6, r2, ror #30
+    eor.w r3, r5, r2, ror #13
+    and.w r10, r10, r6, ror #2
+    eor.w r3, r3, r10, ror #11
+    /* round 0, row 1, even bits */
+    ldr.w r5, [r0, #332]
+    str.w lr, [r0, #44]
+    eor.w r2, r1, r5
+    ldr.w r1, [r0, #380]
+    ldr.w r5, [sp, #60]
+    str.w r8, [r0, #136]
+    eor.w lr, r5, r1
+    ldr.w r8, [r0, #224]
+    ldr.w r5, [sp, #64]
+    str.w r11, [r0, #32]
+    eor.w r5, r5, r8
+    ldr.w r11, [r0, #132]
+    str.w r4, [r0, #92]
+    eor.w r9, r9, r11
+    ldr.w r10, [r0, #180]
+    ldr.w r1, [sp, #20]
+    str.w r7, [r0, #244]
+    eor.w r1, r1, r10
+    ldr.w r10, [r0, #24]
+    ldr.w r7, [sp, #24]
+    str.w r6, [r0, #336]
+    eor.w r8, r7, r10
+    bic.w r7, r8, r1, ror #15
+    eor.w r7, r9, r7, ror #9
+    bic.w r4, r5, r1, ror #15
+    eor.w r6, r7, r4, ror #9
+    and.w r10, lr, r5, ror #17
+    eor.w r4, r2, r10, ror #24
+    and.w r11, r8, lr, ror #15
+    eor.w r4, r4, r11, ror #9
+    ldr.w r11, [r0, #272]
+    ldr.w r7, [sp, #72]
+    str.w r12, [r0, #232]
+    eor.w r7, r7, r11
+    ldr.w r12, [r0, #284]
+    ldr.w r11, [sp, #44]
+    str.w r4, [r0, #224]
+    eor.w r4, r11, r12
+    ldr.w r12, [r0, #72]
+    ldr.w r10, [sp, #32]
+    str.w r3, [r0, #292]
+    eor.w r10, r10, r12
+    ldr.w r3, [r0, #84]
+    ldr.w r12, [sp, #4]
+    str.w r6, [r0, #24]
+    eor.w r6, r12, r3
+    bic.w r3, r6, r10, ror #24
+    eor.w r3, r8, r3, ror #12
+    bic.w r8, r4, r10, ror #24
+    eor.w r8, r3, r8, ror #12
+    and.w r3, r7, r4, ror #8
+    eor.w r3, r5, r3, ror #4
+    and.w r5, r6, r7, ror #24
+    eor.w r5, r3, r5, ror #12
+    bic.w r3, r1, r9, ror #8
+    eor.w r3, r6, r3, ror #3
+    bic.w r6, lr, r9, ror #8
+    eor.w r6, r3, r6, ror #3
+    and.w r3, r2, lr, ror #24
+    eor.w r3, r4, r3, ror #11
+    and.w r4, r1, r2, ror #8
+    eor.w r3, r3, r4, ror #3
+    bic.w r4, r10, r8, ror #28
+    eor.w r4, r1, r4, ror #21
+    bic.w r1, r7, r8, ror #28
+    eor.w r1, r4, r1, ror #21
+    and.w r4, r5, r7, ror #4
+    eor.w r4, lr, r4, ror #17
+    and.w lr, r10, r5, ror #28
+    eor.w lr, r4, lr, ror #21
+    bic.w r4, r9, r6, ror #21
+    eor.w r4, r10, r4, ror #19
+    bic.w r10, r2, r6, ror #21
+    eor.w r10, r4, r10, ror #19
+    and.w r4, r3, r2, ror #11
+    eor.w r4, r7, r4, ror #8
+    and.w r7, r9, r3, ror #21
+    eor.w r7, r4, r7, ror #19
+    /* round 0, row 0, odd bits */
+    ldr.w r4, [r0, #344]
+    ldr.w r2, [sp, #64]
+    str.w r8, [r0, #84]
+    eor.w r2, r2, r4
+    ldr.w r4, [r0, #396]
+    ldr.w r8, [sp, #76]
+    str.w r6, [r0, #180]
+    eor.w r8, r8, r4
+    ldr.w r6, [r0, #204]
+    str.w r1, [r0, #72]
+    eor.w r9, r11, r6
+    ldr.w r6, [r0, #144]
+    ldr.w r4, [sp, #24]
+    str.w r10, [r0, #132]
+    eor.w r11, r4, r6
+    ldr.w r10, [r0, #196]
+    ldr.w r1, [sp, #36]
+    str.w r5, [r0, #284]
+    eor.w r5, r1, r10
+    ldr.w r1, [r0, #4]
+    str.w r3, [r0, #380]
+    eor.w r10, r12, r1
+    bic.w r3, r10, r5, ror #25
+    eor.w r3, r11, r3, ror #10
+    bic.w r1, r9, r5, ror #25
+    eor.w r4, r3, r1, ror #10
+    and.w r3, r8, r9, ror #7
+    eor.w r1, r2, r3, ror #3
+    and.w r12, r10, r8, ror #25
+    eor.w r1, r1, r12, ror #10
+    ldr.w r12, [r0, #252]
+    ldr.w r6, [sp, #52]
+    str.w lr, [r0, #272]
+    eor.w r6, r6, r12
+    ldr.w r12, [r0, #296]
+    ldr.w lr, [sp, #56]
+    str.w r1, [r0, #344]
+    eor.w r12, lr, r12
+    ldr.w r3, [r0, #52]
+    ldr.w r1, [sp, #12]
+    str.w r7, [r0, #332]
+    eor.w r3, r1, r3
+    ldr.w r1, [sp, #84]
+    ldr.w r7, [r0, #96]
+    ldr.w lr, [r1, #4]
+    ldr.w r1, [sp, #16]
+    str.w r4, [r0, #144]
+    eor.w r7, r1, r7
+    bic.w r4, r7, r3, ror #31
+    eor.w r4, r10, r4, ror #11
+    bic.w r10, r12, r3, ror #31
+    eor.w r10, r4, r10, ror #11
+    and.w r4, r6, r12, ror #1
+    eor.w r4, r9, r4, ror #10
+    and.w r9, r7, r6, ror #31
+    eor.w r9, r4, r9, ror #11
+    bic.w r4, r5, r11, ror #29
+    eor.w r4, r7, r4, ror #14
+    bic.w r7, r8, r11, ror #29
+    eor.w r7, r4, r7, ror #14
+    and.w r4, r2, r8, ror #3
+    eor.w r4, r12, r4, ror #11
+    and.w r12, r5, r2, ror #29
+    eor.w r4, r4, r12, ror #14
+    bic.w r12, r3, r10, ror #22
+    eor.w r12, r5, r12, ror #17
+    bic.w r5, r6, r10, ror #22
+    eor.w r5, r12, r5, ror #17
+    and.w r12, r9, r6, ror #10
+    eor.w r12, r8, r12, ror #7
+    and.w r8, r3, r9, ror #22
+    eor.w r12, r12, r8, ror #17
+    bic.w r8, r11, r7, ror #21
+    eor.w r8, r3, r8, ror #12
+    bic.w r3, r2, r7, ror #21
+    eor.w r3, r8, r3, ror #12
+    and.w r8, r4, r2, ror #11
+    eor.w r8, r6, r8, ror #1
+    and.w r6, r11, r4, ror #21
+    eor.w r11, r8, r6, ror #12
+    eor.w r8, r10, lr
+    /* round 0, row 4, even bits */
+    ldr.w r6, [r0, #324]
+    ldr.w r10, [sp, #44]
+    str.w r8, [r0, #4]
+    eor.w lr, r10, r6
+    ldr.w r2, [r0, #368]
+    ldr.w r10, [sp, #48]
+    str.w r7, [r0, #96]
+    eor.w r7, r10, r2
+    ldr.w r6, [r0, #216]
+    ldr.w r8, [sp, #56]
+    str.w r5, [r0, #196]
+    eor.w r8, r8, r6
+    ldr.w r10, [r0, #124]
+    ldr.w r2, [sp, #4]
+    str.w r3, [r0, #52]
+    eor.w r10, r2, r10
+    ldr.w r6, [r0, #168]
+    ldr.w r2, [sp, #8]
+    str.w r9, [r0, #204]
+    eor.w r6, r2, r6
+    ldr.w r9, [r0, #16]
+    str.w r4, [r0, #296]
+    eor.w r2, r1, r9
+    bic.w r1, r2, r6, ror #30
+    eor.w r3, r10, r1, ror #22
+    bic.w r9, r8, r6, ror #30
+    eor.w r4, r3, r9, ror #22
+    and.w r3, r7, r8, ror #2
+    eor.w r3, lr, r3, ror #20
+    and.w r5, r2, r7, ror #30
+    eor.w r9, r3, r5, ror #22
+    ldr.w r3, [r0, #268]
+    ldr.w r1, [sp, #68]
+    str.w r12, [r0, #396]
+    eor.w r12, r1, r3
+    ldr.w r5, [r0, #316]
+    ldr.w r3, [sp, #76]
+    str.w r9, [r0, #268]
+    eor.w r9, r3, r5
+    ldr.w r1, [r0, #68]
+    ldr.w r5, [sp, #28]
+    str.w r11, [r0, #252]
+    eor.w r11, r5, r1
+    ldr.w r5, [r0, #116]
+    ldr.w r1, [sp, #36]
+    str.w r4, [r0, #68]
+    eor.w r4, r1, r5
+    bic.w r5, r4, r11, ror #24
+    eor.w r5, r2, r5, ror #11
+    bic.w r2, r9, r11, ror #24
+    eor.w r2, r5, r2, ror #11
+    and.w r5, r12, r9, ror #8
+    eor.w r5, r8, r5, ror #3
+    and.w r8, r4, r12, ror #24
+    eor.w r5, r5, r8, ror #11
+    bic.w r8, r6, r10, ror #12
+    eor.w r8, r4, r8, ror #19
+    bic.w r4, r7, r10, ror #12
+    eor.w r4, r8, r4, ror #19
+    and.w r8, lr, r7, ror #20
+    eor.w r8, r9, r8, ror #31
+    and.w r9, r6, lr, ror #12
+    eor.w r8, r8, r9, ror #19
+    bic.w r9, r11, r2, ror #29
+    eor.w r9, r6, r9, ror #5
+    bic.w r6, r12, r2, ror #29
+    eor.w r6, r9, r6, ror #5
+    and.w r9, r5, r12, ror #3
+    eor.w r9, r7, r9, ror #2
+    and.w r7, r11, r5, ror #29
+    eor.w r7, r9, r7, ror #5
+    bic.w r9, r10, r4, ror #1
+    eor.w r9, r11, r9, ror #7
+    bic.w r11, lr, r4, ror #1
+    eor.w r11, r9, r11, ror #7
+    and.w r9, r8, lr, ror #31
+    eor.w r9, r12, r9, ror #8
+    and.w r10, r10, r8, ror #1
+    eor.w r10, r9, r10, ror #7
+    /* round 0, row 2, odd bits */
+    /* clear */
+    orr.w lr, r0, r0
+    ldr.w lr, [r0, #356]
+    str.w r2, [r0, #124]
+    eor.w r3, r3, lr
+    ldr.w lr, [r0, #364]
+    ldr.w r2, [sp, #44]
+    str.w r4, [r0, #16]
+    eor.w r4, r2, lr
+    ldr.w r12, [r0, #208]
+    ldr.w r9, [sp, #48]
+    str.w r6, [r0, #116]
+    eor.w r9, r9, r12
+    ldr.w lr, [r0, #156]
+    str.w r11, [r0, #168]
+    eor.w lr, r1, lr
+    ldr.w r12, [r0, #164]
+    ldr.w r6, [sp, #4]
+    str.w r5, [r0, #324]
+    eor.w r2, r6, r12
+    ldr.w r11, [r0, #8]
+    ldr.w r1, [sp, #8]
+    str.w r8, [r0, #216]
+    eor.w r11, r1, r11
+    bic.w r5, r11, r2, ror #23
+    eor.w r5, lr, r5, ror #4
+    bic.w r6, r9, r2, ror #23
+    eor.w r5, r5, r6, ror #4
+    and.w r12, r4, r9, ror #9
+    eor.w r12, r3, r12, ror #27
+    and.w r1, r11, r4, ror #23
+    eor.w r8, r12, r1, ror #4
+    ldr.w r12, [r0, #260]
+    ldr.w r1, [sp, #60]
+    str.w r7, [r0, #316]
+    eor.w r7, r1, r12
+    ldr.w r6, [r0, #304]
+    ldr.w r12, [sp, #64]
+    str.w r8, [r0, #304]
+    eor.w r6, r12, r6
+    ldr.w r8, [r0, #60]
+    ldr.w r12, [sp, #20]
+    str.w r10, [r0, #368]
+    eor.w r10, r12, r8
+    ldr.w r8, [r0, #104]
+    ldr.w r12, [sp, #24]
+    str.w r5, [r0, #104]
+    eor.w r5, r12, r8
+    bic.w r8, r5, r10, ror #9
+    eor.w r8, r11, r8, ror #20
+    bic.w r11, r6, r10, ror #9
+    eor.w r11, r8, r11, ror #20
+    and.w r8, r7, r6, ror #23
+    eor.w r8, r9, r8, ror #29
+    and.w r9, r5, r7, ror #9
+    eor.w r8, r8, r9, ror #20
+    bic.w r9, r2, lr, ror #5
+    eor.w r9, r5, r9, ror #3
+    bic.w r5, r4, lr, ror #5
+    eor.w r5, r9, r5, ror #3
+    and.w r9, r3, r4, ror #27
+    eor.w r9, r6, r9, ror #8
+    and.w r6, r2, r3, ror #5
+    eor.w r9, r9, r6, ror #3
+    bic.w r6, r10, r11, ror #3
+    eor.w r6, r2, r6, ror #6
+    bic.w r2, r7, r11, ror #3
+    eor.w r2, r6, r2, ror #6
+    and.w r6, r8, r7, ror #29
+    eor.w r6, r4, r6, ror #9
+    and.w r4, r10, r8, ror #3
+    eor.w r6, r6, r4, ror #6
+    bic.w r4, lr, r5, ror #24
+    eor.w r4, r10, r4, ror #31
+    bic.w r10, r3, r5, ror #24
+    eor.w r10, r4, r10, ror #31
+    and.w r3, r9, r3, ror #8
+    eor.w r3, r7, r3, ror #23
+    and.w lr, lr, r9, ror #24
+    eor.w lr, r3, lr, ror #31
+    /* round 0, row 3, even bits */
+    ldr.w r7, [r0, #340]
+    str.w r11, [r0, #164]
+    eor.w r1, r1, r7
+    ldr.w r7, [r0, #384]
+    /* clear */
+    ldr.w r4, [sp, #80]
+    ldr.w r4, [sp, #64]
+    str.w r5, [r0, #60]
+    eor.w r7, r4, r7
+    ldr.w r5, [r0, #236]
+    ldr.w r4, [sp, #76]
+    str.w r2, [r0, #156]
+    eor.w r5, r4, r5
+    ldr.w r3, [r0, #140]
+    ldr.w r11, [sp, #20]
+    str.w r10, [r0, #8]
+    eor.w r11, r11, r3
+    ldr.w r10, [r0, #184]
+    str.w r8, [r0, #364]
+    eor.w r2, r12, r10
+    ldr.w r3, [r0, #36]
+    ldr.w r8, [sp, #36]
+    str.w r9, [r0, #260]
+    eor.w r3, r8, r3
+    bic.w r4, r3, r2, ror #18
+    eor.w r12, r11, r4, ror #26
+    bic.w r10, r5, r2, ror #18
+    eor.w r10, r12, r10, ror #26
+    and.w r8, r7, r5, ror #14
+    eor.w r8, r1, r8, ror #12
+    and.w r9, r3, r7, ror #18
+    eor.w r9, r8, r9, ror #26
+    ldr.w r8, [r0, #240]
+    ldr.w r4, [sp, #40]
+    str.w r6, [r0, #356]
+    eor.w r4, r4, r8
+    ldr.w r8, [r0, #288]
+    ldr.w r6, [sp, #48]
+    str.w r9, [r0, #384]
+    eor.w r9, r6, r8
+    ldr.w r12, [r0, #40]
+    ldr.w r8, [sp]
+    str.w lr, [r0, #208]
+    eor.w lr, r8, r12
+    ldr.w r12, [r0, #88]
+    ldr.w r8, [sp, #8]
+    str.w r10, [r0, #184]
+    eor.w r12, r8, r12
+    bic.w r10, r12, lr, ror #19
+    eor.w r10, r3, r10, ror #9
+    bic.w r3, r9, lr, ror #19
+    eor.w r3, r10, r3, ror #9
+    and.w r10, r4, r9, ror #13
+    eor.w r10, r5, r10, ror #28
+    and.w r5, r12, r4, ror #19
+    eor.w r10, r10, r5, ror #9
+    bic.w r5, r2, r11, ror #20
+    eor.w r5, r12, r5, ror #9
+    bic.w r12, r7, r11, ror #20
+    eor.w r12, r5, r12, ror #9
+    and.w r5, r1, r7, ror #12
+    eor.w r5, r9, r5, ror #29
+    and.w r9, r2, r1, ror #20
+    eor.w r9, r5, r9, ror #9
+    bic.w r5, lr, r3, ror #4
+    eor.w r5, r2, r5, ror #10
+    bic.w r2, r4, r3, ror #4
+    eor.w r2, r5, r2, ror #10
+    and.w r5, r10, r4, ror #28
+    eor.w r5, r7, r5, ror #14
+    and.w r7, lr, r10, ror #4
+    eor.w r5, r5, r7, ror #10
+    bic.w r7, r11, r12, ror #3
+    eor.w r7, lr, r7, ror #10
+    bic.w lr, r1, r12, ror #3
+    eor.w r7, r7, lr, ror #10
+    and.w r1, r9, r1, ror #29
+    eor.w r1, r4, r1, ror #13
+    and.w r4, r11, r9, ror #3
+    eor.w r11, r1, r4, ror #10
+    /* round 0, row 1, odd bits */
+    ldr.w r1, [r0, #328]
+    str.w r3, [r0, #40]
+    eor.w r6, r6, r1
+    ldr.w r3, [r0, #376]
+    ldr.w r1, [sp, #56]
+    str.w r12, [r0, #140]
+    eor.w r4, r1, r3
+    ldr.w r1, [r0, #228]
+    ldr.w r3, [sp, #68]
+    str.w r2, [r0, #36]
+    eor.w r3, r3, r1
+    ldr.w r1, [r0, #128]
+    str.w r7, [r0, #88]
+    eor.w lr, r8, r1
+    ldr.w r8, [r0, #176]
+    ldr.w r1, [sp, #16]
+    str.w r10, [r0, #240]
+    eor.w r10, r1, r8
+    ldr.w r12, [r0, #28]
+    ldr.w r8, [sp, #28]
+    str.w r9, [r0, #340]
+    eor.w r9, r8, r12
+    bic.w r12, r9, r10, ror #16
+    eor.w r2, lr, r12, ror #8
+    bic.w r1, r3, r10, ror #16
+    eor.w r8, r2, r1, ror #8
+    and.w r7, r4, r3, ror #16
+    eor.w r12, r6, r7, ror #24
+    and.w r2, r9, r4, ror #16
+    eor.w r1, r12, r2, ror #8
+    ldr.w r12, [r0, #276]
+    ldr.w r2, [sp, #76]
+    str.w r5, [r0, #236]
+    eor.w r2, r2, r12
+    ldr.w r7, [r0, #280]
+    ldr.w r5, [sp, #40]
+    str.w r1, [r0, #228]
+    eor.w r12, r5, r7
+    ldr.w r1, [r0, #76]
+    ldr.w r7, [sp, #36]
+    str.w r11, [r0, #288]
+    eor.w r7, r7, r1
+    ldr.w r1, [r0, #80]
+    ldr.w r11, [sp]
+    str.w r8, [r0, #28]
+    eor.w r8, r11, r1
+    bic.w r1, r8, r7, ror #23
+    eor.w r1, r9, r1, ror #13
+    bic.w r9, r12, r7, ror #23
+    eor.w r9, r1, r9, ror #13
+    and.w r1, r2, r12, ror #9
+    eor.w r1, r3, r1, ror #4
+    and.w r3, r8, r2, ror #23
+    eor.w r3, r1, r3, ror #13
+    bic.w r1, r10, lr, ror #8
+    eor.w r1, r8, r1, ror #3
+    bic.w r8, r4, lr, ror #8
+    eor.w r8, r1, r8, ror #3
+    and.w r1, r6, r4, ror #24
+    eor.w r1, r12, r1, ror #11
+    and.w r12, r10, r6, ror #8
+    eor.w r1, r1, r12, ror #3
+    bic.w r12, r7, r9, ror #28
+    eor.w r12, r10, r12, ror #20
+    bic.w r10, r2, r9, ror #28
+    eor.w r10, r12, r10, ror #20
+    and.w r12, r3, r2, ror #4
+    eor.w r12, r4, r12, ror #16
+    and.w r4, r7, r3, ror #28
+    eor.w r12, r12, r4, ror #20
+    bic.w r4, lr, r8, ror #21
+    eor.w r4, r7, r4, ror #20
+    bic.w r7, r6, r8, ror #21
+    eor.w r7, r4, r7, ror #20
+    and.w r6, r1, r6, ror #11
+    eor.w r2, r2, r6, ror #9
+    and.w lr, lr, r1, ror #21
+    eor.w lr, r2, lr, ror #20
+    /* round 0, row 0, even bits */
+    ldr.w r4, [r0, #348]
+    ldr.w r6, [sp, #68]
+    str.w r9, [r0, #80]
+    eor.w r9, r6, r4
+    ldr.w r4, [r0, #392]
     ldr.w r6, [sp, #72]
-    str.w r9, [r0, #176]
-    eor.w r6, r6, r2
+    str.w r8, [r0, #176]
+    eor.w r6, r6, r4
     ldr.w r2, [r0, #200]
     str.w r10, [r0, #76]
-    eor.w r2, r5, r2
-    ldr.w r5, [r0, #148]
-    ldr.w r9, [sp, #28]
-    str.w lr, [r0, #128]
-    eor.w r9, r9, r5
-    ldr.w r5, [r0, #192]
-    ldr.w r10, [sp, #32]
-    str.w r7, [r0, #280]
-    eor.w r10, r10, r5
-    ldr.w r5, [r0]
-    str.w r3, [r0, #376]
-    eor.w r5, r11, r5
-    bic.w r3, r5, r10, ror #25
-    eor.w r3, r9, r3, ror #11
-    bic.w r7, r2, r10, ror #25
-    eor.w r7, r3, r7, ror #11
-    and.w r3, r6, r2, ror #7
-    eor.w r3, r4, r3, ror #4
-    and.w r11, r5, r6, ror #25
-    eor.w r11, r3, r11, ror #11
-    ldr.w r3, [r0, #248]
-    ldr.w r12, [sp, #48]
-    str.w r8, [r0, #276]
-    eor.w r12, r12, r3
+    eor.w r5, r5, r2
+    ldr.w r4, [r0, #148]
+    ldr.w r8, [sp, #28]
+    str.w r7, [r0, #128]
+    eor.w r2, r8, r4
+    ldr.w r8, [r0, #192]
+    ldr.w r7, [sp, #32]
+    str.w r3, [r0, #280]
+    eor.w r7, r7, r8
+    ldr.w r8, [r0]
+    str.w r1, [r0, #376]
+    eor.w r8, r11, r8
+    bic.w r11, r8, r7, ror #25
+    eor.w r10, r2, r11, ror #11
+    bic.w r3, r5, r7, ror #25
+    eor.w r10, r10, r3, ror #11
+    and.w r1, r6, r5, ror #7
+    eor.w r1, r9, r1, ror #4
+    and.w r4, r8, r6, ror #25
+    eor.w r11, r1, r4, ror #11
+    ldr.w r4, [r0, #248]
+    ldr.w r1, [sp, #48]
+    str.w r12, [r0, #276]
+    eor.w r1, r1, r4
     ldr.w r3, [r0, #300]
-    ldr.w r8, [sp, #60]
+    ldr.w r4, [sp, #60]
     str.w r11, [r0, #348]
-    eor.w r8, r8, r3
-    ldr.w r3, [r0, #48]
+    eor.w r12, r4, r3
+    ldr.w r4, [r0, #48]
     ldr.w r11, [sp, #8]
-    str.w r1, [r0, #328]
-    eor.w r11, r11, r3
-    ldr.w r1, [sp, #84]
-    ldr.w r3, [r0, #100]
-    ldr.w r1, [r1]
-    ldr.w lr, [sp, #20]
-    str.w r7, [r0, #148]
-    eor.w lr, lr, r3
-    bic.w r3, lr, r11
-    eor.w r3, r5, r3, ror #10
-    bic.w r5, r8, r11
-    eor.w r5, r3, r5, ror #10
-    and.w r3, r12, r8
-    eor.w r3, r2, r3, ror #10
-    and.w r2, lr, r12
-    eor.w r2, r3, r2, ror #10
-    bic.w r3, r10, r9, ror #28
-    eor.w r3, lr, r3, ror #15
-    bic.w lr, r6, r9, ror #28
-    eor.w lr, r3, lr, ror #15
-    and.w r3, r4, r6, ror #4
-    eor.w r3, r8, r3, ror #11
-    and.w r8, r10, r4, ror #28
-    eor.w r8, r3, r8, ror #15
-    bic.w r3, r11, r5, ror #22
-    eor.w r3, r10, r3, ror #17
-    bic.w r7, r12, r5, ror #22
-    eor.w r7, r3, r7, ror #17
-    and.w r3, r2, r12, ror #10
-    eor.w r3, r6, r3, ror #7
-    and.w r6, r11, r2, ror #22
-    eor.w r6, r3, r6, ror #17
-    bic.w r3, r9, lr, ror #21
-    eor.w r3, r11, r3, ror #11
-    bic.w r10, r4, lr, ror #21
-    eor.w r10, r3, r10, ror #11
-    and.w r4, r8, r4, ror #11
-    eor.w r4, r12, r4
-    and.w r9, r9, r8, ror #21
-    eor.w r9, r4, r9, ror #11
-    eor.w r5, r5, r1
+    str.w lr, [r0, #328]
+    eor.w r11, r11, r4
+    ldr.w r4, [sp, #84]
+    ldr.w lr, [r0, #100]
+    ldr.w r3, [r4]
+    ldr.w r4, [sp, #20]
+    str.w r10, [r0, #148]
+    eor.w r4, r4, lr
+    bic.w r10, r4, r11
+    eor.w r8, r8, r10, ror #10
+    bic.w lr, r12, r11
+    /* clear */
+    orr.w r0, r0, r0, lsr #32
+    eor.w lr, r8, lr, ror #10
+    and.w r8, r1, r12
+    /* clear */
+    orr.w r10, r0, r0, lsr #32
+    eor.w r10, r5, r8, ror #10
+    and.w r5, r4, r1
+    /* clear */
+    orr.w r8, r0, r0, lsr #32
+    eor.w r8, r10, r5, ror #10
+    bic.w r10, r7, r2, ror #28
+    eor.w r4, r4, r10, ror #15
+    bic.w r5, r6, r2, ror #28
+    eor.w r10, r4, r5, ror #15
+    and.w r4, r9, r6, ror #4
+    eor.w r5, r12, r4, ror #11
+    and.w r12, r7, r9, ror #28
+    eor.w r5, r5, r12, ror #15
+    bic.w r12, r11, lr, ror #22
+    eor.w r7, r7, r12, ror #17
+    bic.w r4, r1, lr, ror #22
+    eor.w r12, r7, r4, ror #17
+    and.w r7, r8, r1, ror #10
+    eor.w r7, r6, r7, ror #7
+    and.w r6, r11, r8, ror #22
+    eor.w r7, r7, r6, ror #17
+    bic.w r6, r2, r10, ror #21
+    eor.w r6, r11, r6, ror #11
+    bic.w r4, r9, r10, ror #21
+    eor.w r4, r6, r4, ror #11
+    and.w r6, r5, r9, ror #11
+    eor.w r1, r1, r6
+    and.w r11, r2, r5, ror #21
+    eor.w r11, r1, r11, ror #11
+    eor.w r6, lr, r3
     /* round 1, share 0: theta's column effects */
     ldr.w r1, [r0, #84]
     ldr.w r3, [r0, #160]
-    ldr.w r4, [r0, #40]
-    ldr.w r11, [r0, #124]
-    str.w r5, [r0]
-    str.w lr, [r0, #100]
-    eor.w r1, r5, r1, ror #18
-    eor.w r1, r1, r3, ror #31
-    eor.w r1, r1, r4, ror #18
-    eor.w r1, r1, r11, ror #1
-    ldr.w r3, [r0, #96]
-    ldr.w r4, [r0, #176]
-    ldr.w r5, [r0, #60]
-    ldr.w r11, [r0, #136]
-    ldr.w r12, [r0, #20]
-    str.w r7, [r0, #192]
-    eor.w r4, r3, r4, ror #20
-    eor.w r4, r4, r5, ror #9
-    eor.w r4, r4, r11, ror #16
-    eor.w r4, r4, r12, ror #2
-    eor.w r3, r1, r4, ror #10
-    ldr.w r5, [r0, #72]
-    ldr.w r11, [r0, #152]
-    ldr.w r12, [r0, #36]
-    ldr.w lr, [r0, #116]
-    str.w r10, [r0, #48]
-    eor.w r5, r7, r5, ror #8
-    eor.w r5, r5, r11, ror #30
-    eor.w r5, r5, r12, ror #11
-    eor.w r5, r5, lr, ror #6
-    eor.w r4, r4, r5, ror #14
-    ldr.w r7, [r0, #52]
-    ldr.w r10, [r0, #128]
-    ldr.w r11, [r0, #8]
-    ldr.w r12, [r0, #92]
-    ldr.w lr, [r0, #172]
-    str.w r2, [r0, #200]
-    eor.w r10, r7, r10, ror #12
-    eor.w r10, r10, r11, ror #19
-    eor.w r10, r10, r12, ror #4
-    eor.w r10, r10, lr, ror #27
-    eor.w r5, r5, r10, ror #16
-    ldr.w r2, [r0, #148]
-    ldr.w r7, [r0, #24]
-    ldr.w r11, [r0, #108]
-    ldr.w r12, [r0, #184]
-    ldr.w lr, [r0, #68]
-    str.w r8, [r0, #300]
-    eor.w r7, r2, r7, ror #20
-    eor.w r7, r7, r11, ror #7
-    eor.w r7, r7, r12, ror #3
-    eor.w r7, r7, lr, ror #22
-    eor.w r10, r10, r7, ror #11
-    ldr.w r2, [r0, #4]
-    ldr.w r8, [r0, #80]
-    ldr.w r11, [r0, #164]
-    ldr.w r12, [r0, #44]
-    ldr.w lr, [r0, #120]
-    str.w r6, [r0, #392]
-    eor.w r8, r2, r8, ror #18
-    eor.w r8, r8, r11
-    eor.w r8, r8, r12, ror #19
-    eor.w r8, r8, lr, ror #1
-    eor.w r7, r7, r8, ror #10
-    ldr.w r2, [r0, #100]
-    ldr.w r6, [r0, #180]
-    ldr.w r11, [r0, #56]
-    ldr.w r12, [r0, #140]
-    ldr.w lr, [r0, #16]
-    str.w r9, [r0, #248]
-    eor.w r6, r2, r6, ror #20
-    eor.w r6, r6, r11, ror #9
-    eor.w r6, r6, r12, ror #17
-    eor.w r6, r6, lr, ror #2
-    eor.w r8, r8, r6, ror #10
-    ldr.w r2, [r0, #196]
-    ldr.w r9, [r0, #76]
-    ldr.w r11, [r0, #156]
-    ldr.w r12, [r0, #32]
-    ldr.w lr, [r0, #112]
-    str.w r3, [sp, #8]
-    eor.w r9, r2, r9, ror #9
-    eor.w r9, r9, r11, ror #30
-    eor.w r9, r9, r12, ror #11
-    eor.w r9, r9, lr, ror #6
-    eor.w r6, r6, r9, ror #14
-    ldr.w r2, [r0, #48]
-    ldr.w r3, [r0, #132]
-    ldr.w r11, [r0, #12]
-    ldr.w r12, [r0, #88]
-    ldr.w lr, [r0, #168]
+    ldr.w lr, [r0, #40]
+    ldr.w r2, [r0, #124]
+    str.w r6, [r0]
+    str.w r10, [r0, #100]
+    eor.w r9, r6, r1, ror #18
+    eor.w r6, r9, r3, ror #31
+    eor.w r1, r6, lr, ror #18
+    eor.w r2, r1, r2, ror #1
+    ldr.w r9, [r0, #96]
+    ldr.w r1, [r0, #176]
+    ldr.w r10, [r0, #60]
+    ldr.w r3, [r0, #136]
+    ldr.w r6, [r0, #20]
+    str.w r12, [r0, #192]
+    eor.w r1, r9, r1, ror #20
+    eor.w r9, r1, r10, ror #9
+    eor.w r9, r9, r3, ror #16
+    eor.w r1, r9, r6, ror #2
+    eor.w r6, r2, r1, ror #10
+    ldr.w r10, [r0, #72]
+    ldr.w lr, [r0, #152]
+    ldr.w r9, [r0, #36]
+    ldr.w r3, [r0, #116]
+    str.w r4, [r0, #48]
+    eor.w r10, r12, r10, ror #8
+    eor.w r4, r10, lr, ror #30
+    eor.w r10, r4, r9, ror #11
+    eor.w r9, r10, r3, ror #6
+    eor.w r4, r1, r9, ror #14
+    ldr.w r3, [r0, #52]
+    ldr.w lr, [r0, #128]
+    ldr.w r1, [r0, #8]
+    ldr.w r10, [r0, #92]
+    ldr.w r12, [r0, #172]
+    str.w r8, [r0, #200]
+    eor.w lr, r3, lr, ror #12
+    eor.w r8, lr, r1, ror #19
+    eor.w r1, r8, r10, ror #4
+    eor.w r8, r1, r12, ror #27
+    eor.w lr, r9, r8, ror #16
+    ldr.w r3, [r0, #148]
+    ldr.w r10, [r0, #24]
+    ldr.w r1, [r0, #108]
+    ldr.w r9, [r0, #184]
+    ldr.w r12, [r0, #68]
+    str.w r5, [r0, #300]
+    eor.w r5, r3, r10, ror #20
+    eor.w r5, r5, r1, ror #7
+    eor.w r3, r5, r9, ror #3
+    eor.w r12, r3, r12, ror #22
+    eor.w r1, r8, r12, ror #11
+    ldr.w r10, [r0, #4]
+    ldr.w r5, [r0, #80]
+    ldr.w r3, [r0, #164]
+    ldr.w r8, [r0, #44]
+    ldr.w r9, [r0, #120]
+    str.w r7, [r0, #392]
+    eor.w r10, r10, r5, ror #18
+    eor.w r7, r10, r3
+    eor.w r3, r7, r8, ror #19
+    eor.w r5, r3, r9, ror #1
+    eor.w r12, r12, r5, ror #10
+    ldr.w r8, [r0, #100]
+    ldr.w r3, [r0, #180]
+    ldr.w r10, [r0, #56]
+    ldr.w r7, [r0, #140]
+    ldr.w r9, [r0, #16]
+    str.w r11, [r0, #248]
+    eor.w r11, r8, r3, ror #20
+    eor.w r10, r11, r10, ror #9
+    eor.w r7, r10, r7, ror #17
+    eor.w r3, r7, r9, ror #2
+    eor.w r9, r5, r3, ror #10
+    ldr.w r10, [r0, #196]
+    ldr.w r11, [r0, #76]
+    ldr.w r5, [r0, #156]
+    ldr.w r7, [r0, #32]
+    ldr.w r8, [r0, #112]
+    str.w r6, [sp, #8]
+    eor.w r10, r10, r11, ror #9
+    eor.w r11, r10, r5, ror #30
+    eor.w r6, r11, r7, ror #11
+    eor.w r6, r6, r8, ror #6
+    eor.w r7, r3, r6, ror #14
+    ldr.w r8, [r0, #48]
+    ldr.w r10, [r0, #132]
+    ldr.w r5, [r0, #12]
+    ldr.w r11, [r0, #88]
+    ldr.w r3, [r0, #168]
     str.w r4, [sp, #28]
-    eor.w r3, r2, r3, ror #12
-    eor.w r3, r3, r11, ror #19
-    eor.w r3, r3, r12, ror #4
-    eor.w r3, r3, lr, ror #26
-    eor.w r9, r9, r3, ror #17
-    ldr.w r2, [r0, #144]
-    ldr.w r4, [r0, #28]
-    ldr.w r11, [r0, #104]
-    ldr.w r12, [r0, #188]
-    ldr.w lr, [r0, #64]
-    str.w r5, [sp]
-    eor.w r4, r2, r4, ror #20
-    eor.w r4, r4, r11, ror #6
-    eor.w r4, r4, r12, ror #3
-    eor.w r4, r4, lr, ror #22
-    eor.w r3, r3, r4, ror #11
-    eor.w r4, r4, r1, ror #10
+    eor.w r4, r8, r10, ror #12
+    eor.w r5, r4, r5, ror #19
+    eor.w r10, r5, r11, ror #4
+    eor.w r11, r10, r3, ror #26
+    eor.w r8, r6, r11, ror #17
+    ldr.w r10, [r0, #144]
+    ldr.w r6, [r0, #28]
+    ldr.w r3, [r0, #104]
+    ldr.w r5, [r0, #188]
+    ldr.w r4, [r0, #64]
+    str.w lr, [sp]
+    eor.w r6, r10, r6, ror #20
+    eor.w r10, r6, r3, ror #6
+    eor.w r5, r10, r5, ror #3
+    eor.w r6, r5, r4, ror #22
+    eor.w lr, r11, r6, ror #11
+    eor.w r11, r6, r2, ror #10
     /* round 1, share 1: theta's column effects */
-    ldr.w r1, [r0, #200]
+    ldr.w r3, [r0, #200]
     ldr.w r2, [r0, #284]
-    ldr.w r5, [r0, #360]
-    ldr.w r11, [r0, #240]
-    ldr.w r12, [r0, #324]
-    str.w r10, [sp, #20]
-    eor.w r2, r1, r2, ror #18
-    eor.w r2, r2, r5, ror #31
-    eor.w r2, r2, r11, ror #18
-    eor.w r2, r2, r12, ror #1
-    ldr.w r1, [r0, #296]
-    ldr.w r5, [r0, #376]
-    ldr.w r10, [r0, #260]
-    ldr.w r11, [r0, #336]
-    ldr.w r12, [r0, #220]
-    str.w r7, [sp, #32]
-    eor.w r5, r1, r5, ror #20
-    eor.w r5, r5, r10, ror #9
-    eor.w r5, r5, r11, ror #16
-    eor.w r5, r5, r12, ror #2
-    eor.w r1, r2, r5, ror #10
-    ldr.w r7, [r0, #392]
-    ldr.w r10, [r0, #272]
-    ldr.w r11, [r0, #352]
-    ldr.w r12, [r0, #236]
-    ldr.w lr, [r0, #316]
-    str.w r8, [sp, #12]
-    eor.w r10, r7, r10, ror #8
-    eor.w r10, r10, r11, ror #30
-    eor.w r10, r10, r12, ror #11
-    eor.w r10, r10, lr, ror #6
-    eor.w r5, r5, r10, ror #14
-    ldr.w r7, [r0, #252]
-    ldr.w r8, [r0, #328]
-    ldr.w r11, [r0, #208]
-    ldr.w r12, [r0, #292]
-    ldr.w lr, [r0, #372]
-    str.w r6, [sp, #24]
-    eor.w r8, r7, r8, ror #12
-    eor.w r8, r8, r11, ror #19
-    eor.w r8, r8, r12, ror #4
-    eor.w r8, r8, lr, ror #27
-    eor.w r10, r10, r8, ror #16
-    ldr.w r6, [r0, #348]
-    ldr.w r7, [r0, #224]
-    ldr.w r11, [r0, #308]
-    ldr.w r12, [r0, #384]
-    ldr.w lr, [r0, #268]
-    str.w r9, [sp, #4]
-    eor.w r7, r6, r7, ror #20
-    eor.w r7, r7, r11, ror #7
-    eor.w r7, r7, r12, ror #3
-    eor.w r7, r7, lr, ror #22
-    eor.w r8, r8, r7, ror #11
-    ldr.w r6, [r0, #204]
-    ldr.w r9, [r0, #280]
-    ldr.w r11, [r0, #364]
-    ldr.w r12, [r0, #244]
-    ldr.w lr, [r0, #320]
-    str.w r3, [sp, #16]
-    eor.w r9, r6, r9, ror #18
-    eor.w r9, r9, r11
-    eor.w r9, r9, r12, ror #19
-    eor.w r9, r9, lr, ror #1
-    eor.w r7, r7, r9, ror #10
-    ldr.w r3, [r0, #300]
-    ldr.w r6, [r0, #380]
-    ldr.w r11, [r0, #256]
-    ldr.w r12, [r0, #340]
-    ldr.w lr, [r0, #216]
-    str.w r4, [sp, #36]
-    eor.w r6, r3, r6, ror #20
-    eor.w r6, r6, r11, ror #9
-    eor.w r6, r6, r12, ror #17
-    eor.w r6, r6, lr, ror #2
-    eor.w r9, r9, r6, ror #10
-    ldr.w r3, [r0, #396]
-    ldr.w r4, [r0, #276]
-    ldr.w r11, [r0, #356]
-    ldr.w r12, [r0, #232]
-    ldr.w lr, [r0, #312]
-    str.w r1, [sp, #48]
-    eor.w r4, r3, r4, ror #9
-    eor.w r4, r4, r11, ror #30
-    eor.w r4, r4, r12, ror #11
-    eor.w r4, r4, lr, ror #6
-    eor.w r6, r6, r4, ror #14
-    ldr.w r1, [r0, #248]
-    ldr.w r3, [r0, #332]
-    ldr.w r11, [r0, #212]
-    ldr.w r12, [r0, #288]
-    ldr.w lr, [r0, #368]
-    str.w r5, [sp, #68]
-    eor.w r3, r1, r3, ror #12
-    eor.w r3, r3, r11, ror #19
-    eor.w r3, r3, r12, ror #4
-    eor.w r3, r3, lr, ror #26
-    eor.w r4, r4, r3, ror #17
-    ldr.w r1, [r0, #344]
-    ldr.w r5, [r0, #228]
-    ldr.w r11, [r0, #304]
-    ldr.w r12, [r0, #388]
-    ldr.w lr, [r0, #264]
-    str.w r10, [sp, #40]
-    eor.w r5, r1, r5, ror #20
-    eor.w r5, r5, r11, ror #6
-    eor.w r5, r5, r12, ror #3
-    eor.w r5, r5, lr, ror #22
-    eor.w r3, r3, r5, ror #11
-    eor.w r5, r5, r2, ror #10
-    /* round 1, row 4, odd bits */
-    ldr.w r1, [r0, #240]
-    ldr.w r2, [r0, #372]
-    str.w r8, [sp, #60]
-    eor.w r1, r10, r1, ror #25
-    eor.w r2, r9, r2, ror #5
-    ldr.w r10, [r0, #296]
-    str.w r7, [sp, #72]
-    eor.w r10, r8, r10, ror #1
-    ldr.w r8, [r0, #40]
-    ldr.w r11, [sp]
-    str.w r9, [sp, #52]
-    eor.w r11, r11, r8, ror #25
-    ldr.w r8, [r0, #172]
-    ldr.w r12, [sp, #12]
-    str.w r6, [sp, #64]
-    eor.w r12, r12, r8, ror #5
-    ldr.w r8, [r0, #96]
-    ldr.w r9, [sp, #20]
-    str.w r4, [sp, #44]
-    eor.w r9, r9, r8, ror #1
-    bic.w r4, r9, r12, ror #20
-    eor.w r4, r11, r4, ror #6
-    bic.w r8, r10, r12, ror #20
-    eor.w r8, r4, r8, ror #6
-    and.w r4, r2, r10, ror #12
-    eor.w r4, r1, r4, ror #26
-    and.w lr, r9, r2, ror #20
-    eor.w lr, r4, lr, ror #6
+    ldr.w r6, [r0, #360]
+    ldr.w r10, [r0, #240]
+    ldr.w r4, [r0, #324]
+    str.w r1, [sp, #20]
+    eor.w r1, r3, r2, ror #18
+    eor.w r1, r1, r6, ror #31
+    eor.w r5, r1, r10, ror #18
+    eor.w r6, r5, r4, ror #1
+    ldr.w r3, [r0, #296]
+    ldr.w r10, [r0, #376]
+    ldr.w r1, [r0, #260]
+    ldr.w r4, [r0, #336]
+    ldr.w r5, [r0, #220]
+    str.w r12, [sp, #32]
+    eor.w r10, r3, r10, ror #20
+    eor.w r2, r10, r1, ror #9
+    eor.w r1, r2, r4, ror #16
+    eor.w r3, r1, r5, ror #2
+    eor.w r5, r6, r3, ror #10
+    ldr.w r2, [r0, #392]
+    ldr.w r12, [r0, #272]
+    ldr.w r4, [r0, #352]
+    ldr.w r10, [r0, #236]
+    ldr.w r1, [r0, #316]
+    str.w r9, [sp, #12]
+    eor.w r9, r2, r12, ror #8
+    eor.w r4, r9, r4, ror #30
+    eor.w r2, r4, r10, ror #11
+    eor.w r1, r2, r1, ror #6
+    eor.w r2, r3, r1, ror #14
+    ldr.w r3, [r0, #252]
+    ldr.w r12, [r0, #328]
+    ldr.w r4, [r0, #208]
+    ldr.w r9, [r0, #292]
+    ldr.w r10, [r0, #372]
+    str.w r7, [sp, #24]
+    eor.w r7, r3, r12, ror #12
+    eor.w r4, r7, r4, ror #19
+    eor.w r3, r4, r9, ror #4
+    eor.w r12, r3, r10, ror #27
+    eor.w r9, r1, r12, ror #16
+    ldr.w r1, [r0, #348]
     ldr.w r4, [r0, #224]
-    str.w r3, [sp, #56]
-    eor.w r4, r6, r4, ror #31
-    ldr.w r3, [r0, #352]
-    str.w lr, [r0, #224]
-    eor.w r3, r7, r3, ror #2
-    ldr.w r6, [r0, #24]
-    ldr.w lr, [sp, #24]
-    str.w r5, [sp, #76]
-    eor.w lr, lr, r6, ror #31
-    ldr.w r5, [r0, #152]
-    ldr.w r6, [sp, #32]
-    str.w r8, [r0, #24]
-    eor.w r5, r6, r5, ror #2
-    bic.w r8, r5, lr, ror #13
-    eor.w r8, r9, r8, ror #23
-    bic.w r9, r3, lr, ror #13
-    eor.w r9, r8, r9, ror #23
-    and.w r8, r4, r3, ror #19
-    eor.w r8, r10, r8, ror #4
-    and.w r10, r5, r4, ror #13
-    eor.w r10, r8, r10, ror #23
-    bic.w r8, r12, r11, ror #6
-    eor.w r8, r5, r8, ror #29
-    bic.w r5, r2, r11, ror #6
-    eor.w r5, r8, r5, ror #29
-    and.w r8, r1, r2, ror #26
-    eor.w r8, r3, r8, ror #3
-    and.w r3, r12, r1, ror #6
-    eor.w r3, r8, r3, ror #29
-    bic.w r8, lr, r9, ror #28
-    eor.w r8, r12, r8, ror #16
-    bic.w r12, r4, r9, ror #28
-    eor.w r12, r8, r12, ror #16
-    and.w r8, r10, r4, ror #4
-    eor.w r8, r2, r8, ror #12
-    and.w r2, lr, r10, ror #28
-    eor.w r2, r8, r2, ror #16
-    bic.w r8, r11, r5, ror #29
-    eor.w r8, lr, r8, ror #22
-    bic.w lr, r1, r5, ror #29
-    eor.w lr, r8, lr, ror #22
-    and.w r1, r3, r1, ror #3
-    eor.w r1, r4, r1, ror #19
-    and.w r11, r11, r3, ror #29
-    eor.w r11, r1, r11, ror #22
+    ldr.w r3, [r0, #308]
+    ldr.w r7, [r0, #384]
+    ldr.w r10, [r0, #268]
+    str.w r8, [sp, #4]
+    eor.w r1, r1, r4, ror #20
+    eor.w r4, r1, r3, ror #7
+    eor.w r3, r4, r7, ror #3
+    eor.w r4, r3, r10, ror #22
+    eor.w r1, r12, r4, ror #11
+    ldr.w r12, [r0, #204]
+    ldr.w r8, [r0, #280]
+    ldr.w r3, [r0, #364]
+    ldr.w r7, [r0, #244]
+    ldr.w r10, [r0, #320]
+    str.w lr, [sp, #16]
+    eor.w r12, r12, r8, ror #18
+    eor.w r8, r12, r3
+    eor.w r3, r8, r7, ror #19
+    eor.w r7, r3, r10, ror #1
+    eor.w r8, r4, r7, ror #10
+    ldr.w lr, [r0, #300]
+    ldr.w r10, [r0, #380]
+    ldr.w r3, [r0, #256]
+    ldr.w r12, [r0, #340]
+    ldr.w r4, [r0, #216]
+    str.w r11, [sp, #36]
+    eor.w r10, lr, r10, ror #20
+    eor.w lr, r10, r3, ror #9
+    eor.w lr, lr, r12, ror #17
+    eor.w r4, lr, r4, ror #2
+    eor.w r7, r7, r4, ror #10
+    ldr.w r10, [r0, #396]
+    ldr.w r11, [r0, #276]
+    ldr.w r12, [r0, #356]
+    ldr.w r3, [r0, #232]
+    ldr.w lr, [r0, #312]
+    str.w r5, [sp, #48]
+    eor.w r11, r10, r11, ror #9
+    eor.w r11, r11, r12, ror #30
+    eor.w r11, r11, r3, ror #11
+    eor.w r11, r11, lr, ror #6
+    eor.w r3, r4, r11, ror #14
+    ldr.w r4, [r0, #248]
+    ldr.w r5, [r0, #332]
+    ldr.w lr, [r0, #212]
+    ldr.w r12, [r0, #288]
+    ldr.w r10, [r0, #368]
+    str.w r2, [sp, #68]
+    eor.w r4, r4, r5, ror #12
+    eor.w r4, r4, lr, ror #19
+    eor.w r5, r4, r12, ror #4
+    eor.w lr, r5, r10, ror #26
+    eor.w r4, r11, lr, ror #17
+    ldr.w r11, [r0, #344]
+    ldr.w r12, [r0, #228]
+    ldr.w r2, [r0, #304]
+    ldr.w r5, [r0, #388]
+    ldr.w r10, [r0, #264]
+    str.w r9, [sp, #40]
+    eor.w r11, r11, r12, ror #20
+    eor.w r11, r11, r2, ror #6
+    eor.w r11, r11, r5, ror #3
+    eor.w r2, r11, r10, ror #22
+    eor.w lr, lr, r2, ror #11
+    eor.w r2, r2, r6, ror #10
+    /* round 1, row 4, odd bits */
+    ldr.w r6, [r0, #240]
+    ldr.w r11, [r0, #372]
+    str.w r1, [sp, #60]
+    eor.w r5, r9, r6, ror #25
+    eor.w r10, r7, r11, ror #5
+    ldr.w r6, [r0, #296]
+    str.w r8, [sp, #72]
+    eor.w r11, r1, r6, ror #1
+    ldr.w r1, [r0, #40]
+    ldr.w r6, [sp]
+    str.w r7, [sp, #52]
+    eor.w r7, r6, r1, ror #25
+    ldr.w r1, [r0, #172]
+    /* clear */
+    ldr.w r9, [sp, #80]
+    ldr.w r9, [sp, #12]
+    str.w r3, [sp, #64]
+    eor.w r12, r9, r1, ror #5
+    ldr.w r1, [r0, #96]
+    ldr.w r6, [sp, #20]
+    str.w r4, [sp, #44]
+    eor.w r1, r6, r1, ror #1
+    bic.w r9, r1, r12, ror #20
+    eor.w r9, r7, r9, ror #6
+    bic.w r4, r11, r12, ror #20
+    eor.w r4, r9, r4, ror #6
+    and.w r9, r10, r11, ror #12
+    eor.w r9, r5, r9, ror #26
+    and.w r6, r1, r10, ror #20
+    eor.w r6, r9, r6, ror #6
+    ldr.w r9, [r0, #224]
+    str.w lr, [sp, #56]
+    eor.w r9, r3, r9, ror #31
+    ldr.w lr, [r0, #352]
+    str.w r6, [r0, #224]
+    eor.w lr, r8, lr, ror #2
+    ldr.w r3, [r0, #24]
+    ldr.w r6, [sp, #24]
+    str.w r2, [sp, #76]
+    eor.w r3, r6, r3, ror #31
+    ldr.w r6, [r0, #152]
+    ldr.w r2, [sp, #32]
+    /* clear */
+    str.w r0, [r0, #372]
+    str.w r4, [r0, #24]
+    eor.w r6, r2, r6, ror #2
+    bic.w r4, r6, r3, ror #13
+    eor.w r4, r1, r4, ror #23
+    bic.w r1, lr, r3, ror #13
+    eor.w r1, r4, r1, ror #23
+    and.w r4, r9, lr, ror #19
+    eor.w r4, r11, r4, ror #4
+    and.w r11, r6, r9, ror #13
+    eor.w r11, r4, r11, ror #23
+    bic.w r4, r12, r7, ror #6
+    eor.w r4, r6, r4, ror #29
+    bic.w r6, r10, r7, ror #6
+    eor.w r6, r4, r6, ror #29
+    and.w r4, r5, r10, ror #26
+    eor.w r4, lr, r4, ror #3
+    and.w lr, r12, r5, ror #6
+    eor.w lr, r4, lr, ror #29
+    bic.w r4, r3, r1, ror #28
+    eor.w r4, r12, r4, ror #16
+    bic.w r12, r9, r1, ror #28
+    eor.w r12, r4, r12, ror #16
+    and.w r4, r11, r9, ror #4
+    eor.w r4, r10, r4, ror #12
+    and.w r10, r3, r11, ror #28
+    eor.w r10, r4, r10, ror #16
+    bic.w r4, r7, r6, ror #29
+    /* clear */
+    orr.w r0, r0, r0
+    eor.w r4, r3, r4, ror #22
+    /* clear */
+    orr.w r3, r0, r0
+    bic.w r3, r5, r6, ror #29
+    /* clear */
+    orr.w r0, r0, r0
+    eor.w r3, r4, r3, ror #22
+    and.w r5, lr, r5, ror #3
+    eor.w r5, r9, r5, ror #19
+    and.w r4, r7, lr, ror #29
+    eor.w r7, r5, r4, ror #22
     /* round 1, row 2, even bits */
-    ldr.w r1, [r0, #236]
-    str.w r9, [r0, #40]
-    eor.w r1, r7, r1, ror #15
+    ldr.w r4, [r0, #236]
+    str.w r1, [r0, #40]
+    eor.w r5, r8, r4, ror #15
+    ldr.w r4, [r0, #324]
+    ldr.w r9, [sp, #40]
+    str.w r6, [r0, #96]
+    eor.w r9, r9, r4, ror #8
+    ldr.w r4, [r0, #252]
+    ldr.w r1, [sp, #52]
+    str.w r12, [r0, #152]
+    eor.w r1, r1, r4, ror #10
+    ldr.w r6, [r0, #36]
+    str.w r3, [r0, #172]
+    eor.w r12, r2, r6, ror #15
+    ldr.w r8, [r0, #124]
+    ldr.w r3, [sp]
+    str.w r11, [r0, #240]
+    eor.w r3, r3, r8, ror #8
+    ldr.w r11, [r0, #52]
+    ldr.w r6, [sp, #12]
+    str.w lr, [r0, #296]
+    eor.w lr, r6, r11, ror #10
+    bic.w r11, lr, r3, ror #17
+    eor.w r6, r12, r11, ror #14
+    bic.w r4, r1, r3, ror #17
+    eor.w r6, r6, r4, ror #14
+    and.w r8, r9, r1, ror #15
+    eor.w r8, r5, r8, ror #31
+    and.w r2, lr, r9, ror #17
+    eor.w r2, r8, r2, ror #14
+    ldr.w r8, [r0, #380]
+    ldr.w r4, [sp, #56]
+    str.w r10, [r0, #352]
+    eor.w r8, r4, r8, ror #20
+    ldr.w r10, [r0, #304]
+    ldr.w r11, [sp, #68]
+    str.w r2, [r0, #304]
+    eor.w r2, r11, r10, ror #17
+    ldr.w r11, [r0, #180]
+    ldr.w r10, [sp, #16]
+    str.w r7, [r0, #372]
+    eor.w r10, r10, r11, ror #20
+    ldr.w r11, [r0, #104]
+    ldr.w r7, [sp, #28]
+    str.w r6, [r0, #104]
+    eor.w r11, r7, r11, ror #17
+    bic.w r6, r11, r10, ror #9
+    eor.w r6, lr, r6, ror #31
+    bic.w lr, r2, r10, ror #9
+    eor.w lr, r6, lr, ror #31
+    and.w r6, r8, r2, ror #23
+    eor.w r6, r1, r6, ror #8
+    and.w r1, r11, r8, ror #9
+    eor.w r6, r6, r1, ror #31
+    bic.w r1, r3, r12, ror #1
+    eor.w r1, r11, r1, ror #18
+    bic.w r11, r9, r12, ror #1
+    eor.w r11, r1, r11, ror #18
+    and.w r1, r5, r9, ror #31
+    eor.w r1, r2, r1, ror #19
+    and.w r2, r3, r5, ror #1
+    eor.w r2, r1, r2, ror #18
+    bic.w r1, r10, lr, ror #24
+    eor.w r1, r3, r1, ror #23
+    bic.w r3, r8, lr, ror #24
+    eor.w r3, r1, r3, ror #23
+    and.w r1, r6, r8, ror #8
+    eor.w r1, r9, r1, ror #15
+    and.w r9, r10, r6, ror #24
+    eor.w r9, r1, r9, ror #23
+    bic.w r1, r12, r11, ror #13
+    eor.w r1, r10, r1, ror #10
+    bic.w r10, r5, r11, ror #13
+    eor.w r10, r1, r10, ror #10
+    and.w r5, r2, r5, ror #19
+    eor.w r8, r8, r5, ror #23
+    and.w r12, r12, r2, ror #13
+    eor.w r12, r8, r12, ror #10
+    /* round 1, row 3, odd bits */
+    ldr.w r8, [r0, #340]
+    str.w lr, [r0, #124]
+    eor.w r8, r4, r8, ror #17
+    ldr.w r4, [r0, #264]
+    /* clear */
+    ldr.w r5, [sp, #80]
+    ldr.w r5, [sp, #68]
+    str.w r11, [r0, #180]
+    eor.w r4, r5, r4, ror #1
+    ldr.w r1, [r0, #392]
+    ldr.w lr, [sp, #72]
+    str.w r3, [r0, #36]
+    eor.w r3, lr, r1, ror #4
+    ldr.w lr, [r0, #140]
+    ldr.w r5, [sp, #16]
+    str.w r10, [r0, #52]
+    eor.w lr, r5, lr, ror #17
+    ldr.w r1, [r0, #64]
+    str.w r6, [r0, #324]
+    eor.w r6, r7, r1, ror #1
+    ldr.w r10, [r0, #192]
+    ldr.w r5, [sp, #32]
+    str.w r2, [r0, #380]
+    eor.w r5, r5, r10, ror #4
+    bic.w r11, r5, r6, ror #7
+    eor.w r1, lr, r11, ror #5
+    bic.w r2, r3, r6, ror #7
+    eor.w r11, r1, r2, ror #5
+    and.w r1, r4, r3, ror #25
+    eor.w r10, r8, r1, ror #12
+    and.w r7, r5, r4, ror #7
+    eor.w r7, r10, r7, ror #5
+    ldr.w r10, [r0, #280]
+    ldr.w r1, [sp, #44]
+    str.w r9, [r0, #236]
+    eor.w r10, r1, r10, ror #25
+    ldr.w r2, [r0, #208]
+    ldr.w r1, [sp, #52]
+    str.w r7, [r0, #264]
+    eor.w r7, r1, r2, ror #29
+    ldr.w r2, [r0, #80]
+    ldr.w r9, [sp, #4]
+    str.w r12, [r0, #252]
+    eor.w r12, r9, r2, ror #25
+    ldr.w r9, [r0, #8]
+    ldr.w r2, [sp, #12]
+    str.w r11, [r0, #64]
+    eor.w r11, r2, r9, ror #29
+    bic.w r9, r11, r12, ror #12
+    eor.w r9, r5, r9, ror #19
+    bic.w r5, r7, r12, ror #12
+    eor.w r5, r9, r5, ror #19
+    and.w r9, r10, r7, ror #20
+    eor.w r9, r3, r9, ror #31
+    and.w r3, r11, r10, ror #12
+    eor.w r9, r9, r3, ror #19
+    bic.w r3, r6, lr, ror #20
+    eor.w r3, r11, r3, ror #20
+    bic.w r11, r4, lr, ror #20
+    eor.w r11, r3, r11, ror #20
+    and.w r3, r8, r4, ror #12
+    eor.w r3, r7, r3, ror #8
+    and.w r7, r6, r8, ror #20
+    eor.w r7, r3, r7, ror #20
+    bic.w r3, r12, r5, ror #1
+    eor.w r3, r6, r3, ror #24
+    bic.w r6, r10, r5, ror #1
+    eor.w r6, r3, r6, ror #24
+    and.w r3, r9, r10, ror #31
+    eor.w r3, r4, r3, ror #25
+    and.w r4, r12, r9, ror #1
+    eor.w r3, r3, r4, ror #24
+    bic.w r4, lr, r11, ror #24
+    eor.w r4, r12, r4, ror #28
+    bic.w r12, r8, r11, ror #24
+    eor.w r4, r4, r12, ror #28
+    and.w r8, r7, r8, ror #8
+    eor.w r10, r10, r8, ror #20
+    and.w lr, lr, r7, ror #24
+    eor.w r12, r10, lr, ror #28
+    /* round 1, row 1, even bits */
+    ldr.w lr, [r0, #292]
+    str.w r5, [r0, #80]
+    eor.w r8, r1, lr, ror #14
+    ldr.w r10, [r0, #220]
+    ldr.w lr, [sp, #60]
+    str.w r11, [r0, #140]
+    eor.w lr, lr, r10, ror #3
+    ldr.w r11, [r0, #348]
+    ldr.w r10, [sp, #64]
+    str.w r6, [r0, #192]
+    eor.w r10, r10, r11, ror #11
+    ldr.w r5, [r0, #92]
+    str.w r4, [r0, #8]
+    eor.w r2, r2, r5, ror #14
+    ldr.w r1, [r0, #20]
+    ldr.w r5, [sp, #20]
+    str.w r9, [r0, #280]
+    eor.w r11, r5, r1, ror #3
+    ldr.w r6, [r0, #148]
+    ldr.w r1, [sp, #24]
+    str.w r7, [r0, #340]
+    eor.w r5, r1, r6, ror #11
+    bic.w r7, r5, r11, ror #15
+    eor.w r6, r2, r7, ror #19
+    bic.w r1, r10, r11, ror #15
+    eor.w r4, r6, r1, ror #19
+    and.w r9, lr, r10, ror #17
+    eor.w r9, r8, r9, ror #2
+    and.w r6, r5, lr, ror #15
+    eor.w r7, r9, r6, ror #19
+    ldr.w r6, [r0, #272]
+    ldr.w r9, [sp, #72]
+    str.w r3, [r0, #392]
+    eor.w r9, r9, r6, ror #12
+    ldr.w r6, [r0, #364]
+    ldr.w r3, [sp, #44]
+    str.w r7, [r0, #348]
+    eor.w r6, r3, r6, ror #7
+    ldr.w r7, [r0, #72]
+    ldr.w r1, [sp, #32]
+    str.w r12, [r0, #208]
+    eor.w r7, r1, r7, ror #12
+    ldr.w r1, [r0, #164]
+    ldr.w r12, [sp, #4]
+    str.w r4, [r0, #148]
+    eor.w r4, r12, r1, ror #7
+    bic.w r1, r4, r7, ror #20
+    eor.w r1, r5, r1, ror #27
+    bic.w r5, r6, r7, ror #20
+    eor.w r5, r1, r5, ror #27
+    and.w r1, r9, r6, ror #12
+    eor.w r1, r10, r1, ror #15
+    and.w r10, r4, r9, ror #20
+    eor.w r1, r1, r10, ror #27
+    bic.w r10, r11, r2, ror #30
+    eor.w r10, r4, r10, ror #20
+    bic.w r4, lr, r2, ror #30
+    eor.w r4, r10, r4, ror #20
+    and.w r10, r8, lr, ror #2
+    eor.w r10, r6, r10, ror #18
+    and.w r6, r11, r8, ror #30
+    eor.w r6, r10, r6, ror #20
+    bic.w r10, r7, r5, ror #17
+    eor.w r10, r11, r10
+    bic.w r11, r9, r5, ror #17
+    eor.w r11, r10, r11
+    and.w r10, r1, r9, ror #15
+    eor.w r10, lr, r10, ror #17
+    and.w lr, r7, r1, ror #17
+    eor.w lr, r10, lr
+    bic.w r10, r2, r4, ror #14
+    eor.w r10, r7, r10, ror #30
+    bic.w r7, r8, r4, ror #14
+    eor.w r7, r10, r7, ror #30
+    and.w r8, r6, r8, ror #18
+    eor.w r8, r9, r8, ror #12
+    and.w r2, r2, r6, ror #14
+    eor.w r8, r8, r2, ror #30
+    /* round 1, row 0, odd bits */
+    ldr.w r10, [r0, #384]
+    ldr.w r2, [sp, #64]
+    str.w r5, [r0, #164]
+    eor.w r10, r2, r10, ror #14
+    ldr.w r9, [r0, #312]
+    ldr.w r5, [sp, #76]
+    str.w r4, [r0, #20]
+    eor.w r2, r5, r9, ror #9
+    ldr.w r4, [r0, #204]
+    str.w r11, [r0, #72]
+    eor.w r4, r3, r4, ror #7
+    ldr.w r3, [r0, #184]
+    ldr.w r11, [sp, #24]
+    str.w r7, [r0, #92]
+    eor.w r11, r11, r3, ror #14
+    ldr.w r3, [r0, #112]
+    ldr.w r9, [sp, #36]
+    str.w r1, [r0, #364]
+    eor.w r9, r9, r3, ror #9
+    ldr.w r7, [r0, #4]
+    str.w r6, [r0, #220]
+    eor.w r3, r12, r7, ror #7
+    bic.w r5, r3, r9, ror #22
+    eor.w r5, r11, r5, ror #25
+    bic.w r1, r4, r9, ror #22
+    eor.w r6, r5, r1, ror #25
+    and.w r12, r2, r4, ror #10
+    eor.w r12, r10, r12, ror #15
+    and.w r7, r3, r2, ror #22
+    eor.w r7, r12, r7, ror #25
+    ldr.w r5, [r0, #328]
+    ldr.w r1, [sp, #52]
+    str.w lr, [r0, #272]
+    eor.w r5, r1, r5, ror #22
+    ldr.w r1, [r0, #256]
+    ldr.w lr, [sp, #56]
+    str.w r7, [r0, #384]
+    eor.w r7, lr, r1, ror #9
+    ldr.w lr, [r0, #128]
+    ldr.w r12, [sp, #12]
+    str.w r8, [r0, #292]
+    eor.w r1, r12, lr, ror #22
+    ldr.w r12, [sp, #84]
+    ldr.w lr, [r0, #56]
+    ldr.w r8, [r12, #12]
+    ldr.w r12, [sp, #16]
+    str.w r6, [r0, #184]
+    eor.w r6, r12, lr, ror #9
+    bic.w lr, r6, r1, ror #21
+    eor.w lr, r3, lr, ror #28
+    bic.w r3, r7, r1, ror #21
+    eor.w r3, lr, r3, ror #28
+    and.w lr, r5, r7, ror #11
+    eor.w lr, r4, lr, ror #17
+    and.w r4, r6, r5, ror #21
+    eor.w r4, lr, r4, ror #28
+    bic.w lr, r9, r11, ror #17
+    eor.w lr, r6, lr, ror #26
+    bic.w r6, r2, r11, ror #17
+    eor.w r6, lr, r6, ror #26
+    and.w lr, r10, r2, ror #15
+    eor.w lr, r7, lr, ror #11
+    and.w r7, r9, r10, ror #17
+    eor.w r7, lr, r7, ror #26
+    bic.w lr, r1, r3, ror #15
+    eor.w lr, r9, lr, ror #27
+    bic.w r9, r5, r3, ror #15
+    eor.w r9, lr, r9, ror #27
+    and.w lr, r4, r5, ror #17
+    eor.w lr, r2, lr, ror #10
+    and.w r2, r1, r4, ror #15
+    eor.w r2, lr, r2, ror #27
+    bic.w lr, r11, r6, ror #21
+    eor.w lr, r1, lr, ror #22
+    bic.w r1, r10, r6, ror #21
+    eor.w r1, lr, r1, ror #22
+    and.w lr, r7, r10, ror #11
+    eor.w lr, r5, lr, ror #11
+    and.w r5, r11, r7, ror #21
+    eor.w r11, lr, r5, ror #22
+    eor.w r10, r3, r8, ror #7
+    /* round 1, row 4, even bits */
+    ldr.w r5, [r0, #244]
+    ldr.w r3, [sp, #44]
+    str.w r10, [r0, #4]
+    eor.w r10, r3, r5, ror #26
+    ldr.w lr, [r0, #368]
+    ldr.w r3, [sp, #48]
+    str.w r6, [r0, #56]
+    eor.w r8, r3, lr, ror #4
+    ldr.w r3, [r0, #300]
+    ldr.w r5, [sp, #56]
+    str.w r9, [r0, #112]
+    eor.w r6, r5, r3
+    ldr.w r5, [r0, #44]
+    ldr.w lr, [sp, #4]
+    str.w r1, [r0, #128]
+    eor.w lr, lr, r5, ror #26
+    ldr.w r3, [r0, #168]
+    ldr.w r1, [sp, #8]
+    str.w r4, [r0, #204]
+    eor.w r5, r1, r3, ror #4
+    ldr.w r3, [r0, #100]
+    str.w r7, [r0, #256]
+    eor.w r12, r12, r3
+    bic.w r3, r12, r5, ror #20
+    eor.w r3, lr, r3, ror #7
+    bic.w r9, r6, r5, ror #20
+    eor.w r1, r3, r9, ror #7
+    and.w r3, r8, r6, ror #12
+    eor.w r4, r10, r3, ror #27
+    and.w r7, r12, r8, ror #20
+    eor.w r3, r4, r7, ror #7
+    ldr.w r7, [r0, #228]
+    ldr.w r4, [sp, #68]
+    str.w r2, [r0, #312]
+    eor.w r4, r4, r7, ror #31
+    ldr.w r7, [r0, #356]
+    ldr.w r2, [sp, #76]
+    str.w r3, [r0, #228]
+    eor.w r9, r2, r7, ror #1
+    ldr.w r7, [r0, #28]
+    ldr.w r3, [sp, #28]
+    str.w r11, [r0, #328]
+    eor.w r3, r3, r7, ror #31
+    ldr.w r11, [r0, #156]
+    ldr.w r7, [sp, #36]
+    str.w r1, [r0, #28]
+    eor.w r1, r7, r11, ror #1
+    bic.w r11, r1, r3, ror #13
+    eor.w r11, r12, r11, ror #23
+    bic.w r12, r9, r3, ror #13
+    eor.w r12, r11, r12, ror #23
+    and.w r11, r4, r9, ror #19
+    eor.w r11, r6, r11, ror #4
+    and.w r6, r1, r4, ror #13
+    eor.w r6, r11, r6, ror #23
+    bic.w r11, r5, lr, ror #5
+    eor.w r11, r1, r11, ror #29
+    bic.w r1, r8, lr, ror #5
+    eor.w r1, r11, r1, ror #29
+    and.w r11, r10, r8, ror #27
+    eor.w r11, r9, r11, ror #2
+    and.w r9, r5, r10, ror #5
+    eor.w r9, r11, r9, ror #29
+    bic.w r11, r3, r12, ror #28
+    eor.w r11, r5, r11, ror #16
+    bic.w r5, r4, r12, ror #28
+    eor.w r5, r11, r5, ror #16
+    and.w r11, r6, r4, ror #4
+    eor.w r11, r8, r11, ror #12
+    and.w r8, r3, r6, ror #28
+    eor.w r8, r11, r8, ror #16
+    bic.w r11, lr, r1, ror #30
+    eor.w r11, r3, r11, ror #21
+    bic.w r3, r10, r1, ror #30
+    eor.w r3, r11, r3, ror #21
+    and.w r11, r9, r10, ror #2
+    eor.w r10, r4, r11, ror #19
+    and.w r4, lr, r9, ror #30
+    eor.w r10, r10, r4, ror #21
+    /* round 1, row 2, odd bits */
+    ldr.w lr, [r0, #232]
+    str.w r12, [r0, #44]
+    eor.w r2, r2, lr, ror #14
+    ldr.w r4, [r0, #320]
+    ldr.w lr, [sp, #44]
+    str.w r1, [r0, #100]
+    eor.w lr, lr, r4, ror #8
+    ldr.w r4, [r0, #248]
+    ldr.w r1, [sp, #48]
+    str.w r5, [r0, #156]
+    eor.w r5, r1, r4, ror #10
+    ldr.w r1, [r0, #32]
+    str.w r3, [r0, #168]
+    eor.w r12, r7, r1, ror #14
+    ldr.w r3, [r0, #120]
+    ldr.w r7, [sp, #4]
+    str.w r6, [r0, #244]
+    eor.w r3, r7, r3, ror #8
+    ldr.w r1, [r0, #48]
+    ldr.w r11, [sp, #8]
+    str.w r9, [r0, #300]
+    eor.w r4, r11, r1, ror #10
+    bic.w r6, r4, r3, ror #16
+    eor.w r11, r12, r6, ror #14
+    bic.w r1, r5, r3, ror #16
+    eor.w r11, r11, r1, ror #14
+    and.w r9, lr, r5, ror #16
+    eor.w r9, r2, r9, ror #30
+    and.w r7, r4, lr, ror #16
+    eor.w r1, r9, r7, ror #14
+    ldr.w r9, [r0, #376]
+    ldr.w r7, [sp, #60]
+    str.w r8, [r0, #356]
+    eor.w r6, r7, r9, ror #21
+    ldr.w r8, [r0, #308]
+    ldr.w r9, [sp, #64]
+    str.w r1, [r0, #308]
+    eor.w r1, r9, r8, ror #18
+    ldr.w r8, [r0, #176]
+    ldr.w r9, [sp, #20]
+    str.w r10, [r0, #368]
+    eor.w r9, r9, r8, ror #21
+    ldr.w r8, [r0, #108]
+    ldr.w r10, [sp, #24]
+    str.w r11, [r0, #108]
+    eor.w r11, r10, r8, ror #18
+    bic.w r8, r11, r9, ror #9
+    eor.w r8, r4, r8, ror #30
+    bic.w r4, r1, r9, ror #9
+    eor.w r4, r8, r4, ror #30
+    and.w r8, r6, r1, ror #23
+    eor.w r8, r5, r8, ror #7
+    and.w r5, r11, r6, ror #9
+    eor.w r5, r8, r5, ror #30
+    bic.w r8, r3, r12, ror #2
+    eor.w r8, r11, r8, ror #18
+    bic.w r11, lr, r12, ror #2
+    eor.w r11, r8, r11, ror #18
+    and.w r8, r2, lr, ror #30
+    eor.w r8, r1, r8, ror #20
+    and.w r1, r3, r2, ror #2
+    eor.w r8, r8, r1, ror #18
+    bic.w r1, r9, r4, ror #25
+    eor.w r1, r3, r1, ror #23
+    bic.w r3, r6, r4, ror #25
+    eor.w r3, r1, r3, ror #23
+    and.w r1, r5, r6, ror #7
+    eor.w r1, lr, r1, ror #16
+    and.w lr, r9, r5, ror #25
+    eor.w lr, r1, lr, ror #23
+    bic.w r1, r12, r11, ror #12
+    eor.w r1, r9, r1, ror #11
+    bic.w r9, r2, r11, ror #12
+    eor.w r9, r1, r9, ror #11
+    and.w r1, r8, r2, ror #20
+    eor.w r6, r6, r1, ror #23
+    and.w r12, r12, r8, ror #12
+    eor.w r1, r6, r12, ror #11
+    /* round 1, row 3, even bits */
+    ldr.w r6, [r0, #336]
+    str.w r4, [r0, #120]
+    eor.w r12, r7, r6, ror #17
+    ldr.w r7, [r0, #268]
+    /* clear */
+    ldr.w r2, [sp, #80]
+    ldr.w r2, [sp, #64]
+    str.w r11, [r0, #176]
+    eor.w r2, r2, r7, ror #1
+    ldr.w r11, [r0, #396]
+    ldr.w r6, [sp, #76]
+    str.w r3, [r0, #32]
+    eor.w r7, r6, r11, ror #3
+    ldr.w r6, [r0, #136]
+    ldr.w r11, [sp, #20]
+    str.w r9, [r0, #48]
+    eor.w r4, r11, r6, ror #17
+    ldr.w r6, [r0, #68]
+    str.w r5, [r0, #320]
+    eor.w r3, r10, r6, ror #1
+    ldr.w r9, [r0, #196]
+    ldr.w r6, [sp, #36]
+    str.w r8, [r0, #376]
+    eor.w r9, r6, r9, ror #3
+    bic.w r5, r9, r3, ror #6
+    eor.w r8, r4, r5, ror #6
+    bic.w r10, r7, r3, ror #6
+    eor.w r6, r8, r10, ror #6
+    and.w r11, r2, r7, ror #26
+    eor.w r10, r12, r11, ror #12
+    and.w r8, r9, r2, ror #6
+    eor.w r11, r10, r8, ror #6
+    ldr.w r8, [r0, #284]
+    ldr.w r10, [sp, #40]
+    str.w lr, [r0, #232]
+    eor.w r8, r10, r8, ror #25
+    ldr.w lr, [r0, #212]
+    ldr.w r10, [sp, #48]
+    str.w r11, [r0, #268]
+    eor.w r11, r10, lr, ror #29
+    ldr.w lr, [r0, #84]
+    ldr.w r5, [sp]
+    str.w r1, [r0, #248]
+    eor.w r1, r5, lr, ror #25
+    ldr.w lr, [r0, #12]
+    ldr.w r5, [sp, #8]
+    str.w r6, [r0, #68]
+    eor.w lr, r5, lr, ror #29
+    bic.w r6, lr, r1, ror #12
+    eor.w r6, r9, r6, ror #19
+    bic.w r9, r11, r1, ror #12
+    eor.w r9, r6, r9, ror #19
+    and.w r6, r8, r11, ror #20
+    eor.w r6, r7, r6, ror #31
+    and.w r7, lr, r8, ror #12
+    eor.w r7, r6, r7, ror #19
+    bic.w r6, r3, r4, ror #20
+    eor.w r6, lr, r6, ror #19
+    bic.w lr, r2, r4, ror #20
+    eor.w lr, r6, lr, ror #19
+    and.w r6, r12, r2, ror #12
+    eor.w r6, r11, r6, ror #7
+    and.w r11, r3, r12, ror #20
+    eor.w r11, r6, r11, ror #19
+    bic.w r6, r1, r9, ror #1
+    eor.w r6, r3, r6, ror #25
+    bic.w r3, r8, r9, ror #1
+    eor.w r3, r6, r3, ror #25
+    and.w r6, r7, r8, ror #31
+    eor.w r6, r2, r6, ror #26
+    and.w r2, r1, r7, ror #1
+    eor.w r6, r6, r2, ror #25
+    bic.w r2, r4, lr, ror #25
+    eor.w r2, r1, r2, ror #27
+    bic.w r1, r12, lr, ror #25
+    eor.w r1, r2, r1, ror #27
+    and.w r12, r11, r12, ror #7
+    eor.w r12, r8, r12, ror #20
+    and.w r4, r4, r11, ror #25
+    eor.w r4, r12, r4, ror #27
+    /* round 1, row 1, odd bits */
+    ldr.w r8, [r0, #288]
+    str.w r9, [r0, #84]
+    eor.w r8, r10, r8, ror #14
+    ldr.w r2, [r0, #216]
+    ldr.w r10, [sp, #56]
+    str.w lr, [r0, #136]
+    eor.w r12, r10, r2, ror #2
+    ldr.w lr, [r0, #344]
+    ldr.w r10, [sp, #68]
+    str.w r3, [r0, #196]
+    eor.w r9, r10, lr, ror #11
+    ldr.w r10, [r0, #88]
+    str.w r1, [r0, #12]
+    eor.w r2, r5, r10, ror #14
+    ldr.w r5, [r0, #16]
+    ldr.w r3, [sp, #16]
+    str.w r7, [r0, #284]
+    eor.w r5, r3, r5, ror #2
+    ldr.w r3, [r0, #144]
+    ldr.w r10, [sp, #28]
+    str.w r11, [r0, #336]
+    eor.w lr, r10, r3, ror #11
+    bic.w r7, lr, r5, ror #15
+    eor.w r3, r2, r7, ror #19
+    bic.w r1, r9, r5, ror #15
+    eor.w r7, r3, r1, ror #19
+    and.w r10, r12, r9, ror #17
+    eor.w r11, r8, r10, ror #2
+    and.w r3, lr, r12, ror #15
+    eor.w r3, r11, r3, ror #19
+    ldr.w r11, [r0, #276]
+    ldr.w r10, [sp, #76]
+    str.w r6, [r0, #396]
+    eor.w r10, r10, r11, ror #12
+    ldr.w r1, [r0, #360]
+    ldr.w r6, [sp, #40]
+    str.w r3, [r0, #344]
+    eor.w r11, r6, r1, ror #6
+    ldr.w r3, [r0, #76]
+    ldr.w r1, [sp, #36]
+    str.w r4, [r0, #212]
+    eor.w r3, r1, r3, ror #12
+    ldr.w r1, [r0, #160]
+    ldr.w r4, [sp]
+    str.w r7, [r0, #144]
+    eor.w r1, r4, r1, ror #6
+    bic.w r7, r1, r3, ror #20
+    eor.w r7, lr, r7, ror #27
+    bic.w lr, r11, r3, ror #20
+    eor.w lr, r7, lr, ror #27
+    and.w r7, r10, r11, ror #12
+    eor.w r7, r9, r7, ror #15
+    and.w r9, r1, r10, ror #20
+    eor.w r9, r7, r9, ror #27
+    bic.w r7, r5, r2, ror #30
+    eor.w r7, r1, r7, ror #20
+    bic.w r1, r12, r2, ror #30
+    eor.w r1, r7, r1, ror #20
+    and.w r7, r8, r12, ror #2
+    eor.w r7, r11, r7, ror #18
+    and.w r11, r5, r8, ror #30
+    eor.w r11, r7, r11, ror #20
+    bic.w r7, r3, lr, ror #17
+    eor.w r7, r5, r7
+    bic.w r5, r10, lr, ror #17
+    eor.w r5, r7, r5
+    and.w r7, r9, r10, ror #15
+    eor.w r7, r12, r7, ror #17
+    and.w r12, r3, r9, ror #17
+    eor.w r7, r7, r12
+    bic.w r12, r2, r1, ror #14
+    eor.w r12, r3, r12, ror #30
+    bic.w r3, r8, r1, ror #14
+    eor.w r3, r12, r3, ror #30
+    and.w r8, r11, r8, ror #18
+    eor.w r10, r10, r8, ror #12
+    and.w r12, r2, r11, ror #14
+    eor.w r8, r10, r12, ror #30
+    /* round 1, row 0, even bits */
+    ldr.w r10, [r0, #388]
+    ldr.w r2, [sp, #68]
+    str.w lr, [r0, #160]
+    eor.w lr, r2, r10, ror #14
+    ldr.w r10, [r0, #316]
+    ldr.w r2, [sp, #72]
+    str.w r1, [r0, #16]
+    eor.w r10, r2, r10, ror #10
+    ldr.w r1, [r0, #200]
+    str.w r5, [r0, #76]
+    eor.w r5, r6, r1, ror #7
+    ldr.w r1, [r0, #188]
+    ldr.w r2, [sp, #28]
+    str.w r3, [r0, #88]
+    eor.w r6, r2, r1, ror #14
+    ldr.w r12, [r0, #116]
+    ldr.w r3, [sp, #32]
+    str.w r9, [r0, #360]
+    eor.w r9, r3, r12, ror #10
+    ldr.w r3, [r0]
+    str.w r11, [r0, #216]
+    eor.w r11, r4, r3, ror #7
+    bic.w r1, r11, r9, ror #21
+    eor.w r2, r6, r1, ror #25
+    bic.w r12, r5, r9, ror #21
+    eor.w r12, r2, r12, ror #25
+    and.w r4, r10, r5, ror #11
+    eor.w r1, lr, r4, ror #14
+    and.w r2, r11, r10, ror #21
+    eor.w r2, r1, r2, ror #25
+    ldr.w r3, [r0, #332]
+    ldr.w r4, [sp, #48]
+    str.w r7, [r0, #276]
+    eor.w r7, r4, r3, ror #22
+    ldr.w r3, [r0, #260]
+    ldr.w r4, [sp, #60]
+    str.w r2, [r0, #388]
+    eor.w r1, r4, r3, ror #10
+    ldr.w r3, [r0, #132]
+    ldr.w r4, [sp, #8]
+    str.w r8, [r0, #288]
+    eor.w r2, r4, r3, ror #22
+    ldr.w r8, [sp, #84]
+    ldr.w r3, [r0, #60]
+    ldr.w r4, [r8, #8]
+    ldr.w r8, [sp, #20]
+    str.w r12, [r0, #188]
+    eor.w r12, r8, r3, ror #10
+    bic.w r8, r12, r2, ror #22
+    eor.w r3, r11, r8, ror #27
+    bic.w r11, r1, r2, ror #22
+    eor.w r11, r3, r11, ror #27
+    and.w r3, r7, r1, ror #10
+    eor.w r8, r5, r3, ror #17
+    and.w r5, r12, r7, ror #22
+    eor.w r5, r8, r5, ror #27
+    bic.w r3, r9, r6, ror #18
+    eor.w r3, r12, r3, ror #26
+    bic.w r8, r10, r6, ror #18
+    eor.w r3, r3, r8, ror #26
+    and.w r12, lr, r10, ror #14
+    eor.w r8, r1, r12, ror #12
+    and.w r1, r9, lr, ror #18
+    eor.w r1, r8, r1, ror #26
+    bic.w r12, r2, r11, ror #15
+    eor.w r12, r9, r12, ror #28
+    bic.w r9, r7, r11, ror #15
+    eor.w r8, r12, r9, ror #28
+    and.w r12, r5, r7, ror #17
+    eor.w r12, r10, r12, ror #11
+    and.w r10, r2, r5, ror #15
+    eor.w r12, r12, r10, ror #28
+    bic.w r9, r6, r3, ror #20
+    eor.w r2, r2, r9, ror #22
+    bic.w r10, lr, r3, ror #20
+    eor.w r2, r2, r10, ror #22
+    and.w lr, r1, lr, ror #12
+    eor.w lr, r7, lr, ror #10
+    and.w r6, r6, r1, ror #20
+    eor.w r10, lr, r6, ror #22
+    eor.w lr, r11, r4, ror #7
+    /* round 2, share 0: theta's column effects */
+    ldr.w r11, [r0, #164]
+    ldr.w r6, [r0, #124]
+    ldr.w r7, [r0, #84]
+    ldr.w r4, [r0, #44]
+    str.w lr, [r0]
+    str.w r3, [r0, #60]
+    eor.w r3, lr, r11, ror #3
+    eor.w r11, r3, r6, ror #6
+    eor.w lr, r11, r7, ror #15
+    eor.w r6, lr, r4, ror #18
+    ldr.w r4, [r0, #56]
+    ldr.w r9, [r0, #16]
+    ldr.w lr, [r0, #176]
+    ldr.w r3, [r0, #140]
+    ldr.w r11, [r0, #96]
+    str.w r8, [r0, #116]
+    eor.w r9, r4, r9, ror #3
+    eor.w r4, r9, lr, ror #9
+    eor.w r9, r4, r3, ror #6
+    eor.w lr, r9, r11, ror #13
+    eor.w r11, r6, lr, ror #27
+    ldr.w r4, [r0, #72]
+    ldr.w r9, [r0, #36]
+    ldr.w r3, [r0, #196]
+    ldr.w r7, [r0, #156]
+    str.w r2, [r0, #132]
+    eor.w r4, r8, r4, ror #29
+    eor.w r9, r4, r9, ror #2
+    eor.w r8, r9, r3
+    eor.w r3, r8, r7, ror #17
+    eor.w r7, lr, r3, ror #25
+    ldr.w r4, [r0, #128]
+    ldr.w r8, [r0, #88]
+    ldr.w r9, [r0, #48]
+    ldr.w lr, [r0, #8]
+    ldr.w r2, [r0, #172]
+    str.w r5, [r0, #200]
+    eor.w r8, r4, r8, ror #2
+    eor.w r4, r8, r9, ror #29
+    eor.w r8, r4, lr, ror #29
+    eor.w r5, r8, r2, ror #5
+    eor.w r9, r3, r5, ror #27
+    ldr.w r8, [r0, #188]
+    ldr.w r2, [r0, #148]
+    ldr.w r4, [r0, #104]
+    ldr.w r3, [r0, #68]
+    ldr.w lr, [r0, #28]
+    str.w r1, [r0, #260]
+    eor.w r1, r8, r2, ror #9
+    eor.w r2, r1, r4, ror #17
+    eor.w r3, r2, r3, ror #2
+    eor.w r4, r3, lr, ror #4
+    eor.w r2, r5, r4, ror #22
+    ldr.w r3, [r0, #4]
+    ldr.w lr, [r0, #160]
+    ldr.w r8, [r0, #120]
+    ldr.w r1, [r0, #80]
+    ldr.w r5, [r0, #40]
+    str.w r12, [r0, #316]
+    eor.w lr, r3, lr, ror #4
+    eor.w r8, lr, r8, ror #7
+    eor.w r3, r8, r1, ror #15
+    eor.w r1, r3, r5, ror #18
+    eor.w r5, r4, r1, ror #24
+    ldr.w r8, [r0, #60]
+    ldr.w lr, [r0, #20]
+    ldr.w r3, [r0, #180]
+    ldr.w r12, [r0, #136]
+    ldr.w r4, [r0, #100]
+    str.w r10, [r0, #332]
+    eor.w r10, r8, lr, ror #3
+    eor.w r10, r10, r3, ror #10
+    eor.w r12, r10, r12, ror #7
+    eor.w r3, r12, r4, ror #14
+    eor.w r10, r1, r3, ror #27
+    ldr.w lr, [r0, #112]
+    ldr.w r1, [r0, #76]
+    ldr.w r8, [r0, #32]
+    ldr.w r4, [r0, #192]
+    ldr.w r12, [r0, #152]
+    str.w r11, [sp, #8]
+    eor.w r11, lr, r1, ror #29
+    eor.w r11, r11, r8, ror #1
+    eor.w r4, r11, r4
+    eor.w r11, r4, r12, ror #16
+    eor.w r12, r3, r11, ror #26
+    ldr.w r8, [r0, #132]
+    ldr.w r1, [r0, #92]
+    ldr.w lr, [r0, #52]
+    ldr.w r3, [r0, #12]
+    ldr.w r4, [r0, #168]
+    str.w r7, [sp, #28]
+    eor.w r1, r8, r1, ror #1
+    eor.w lr, r1, lr, ror #29
+    eor.w r3, lr, r3, ror #29
+    eor.w r3, r3, r4, ror #5
+    eor.w r4, r11, r3, ror #27
+    ldr.w r1, [r0, #184]
+    ldr.w lr, [r0, #144]
+    ldr.w r11, [r0, #108]
+    ldr.w r8, [r0, #64]
+    ldr.w r7, [r0, #24]
+    str.w r9, [sp]
+    eor.w lr, r1, lr, ror #10
+    eor.w r11, lr, r11, ror #18
+    eor.w lr, r11, r8, ror #3
+    eor.w r1, lr, r7, ror #5
+    eor.w r9, r3, r1, ror #21
+    eor.w lr, r1, r6, ror #25
+    /* round 2, share 1: theta's column effects */
+    ldr.w r11, [r0, #200]
+    ldr.w r6, [r0, #364]
+    ldr.w r1, [r0, #324]
+    ldr.w r8, [r0, #284]
+    ldr.w r3, [r0, #244]
+    str.w r2, [sp, #20]
+    eor.w r7, r11, r6, ror #3
+    eor.w r6, r7, r1, ror #6
+    eor.w r7, r6, r8, ror #15
+    eor.w r2, r7, r3, ror #18
+    ldr.w r11, [r0, #256]
+    ldr.w r8, [r0, #216]
+    ldr.w r6, [r0, #376]
+    ldr.w r1, [r0, #340]
+    ldr.w r7, [r0, #296]
+    str.w r5, [sp, #32]
+    eor.w r8, r11, r8, ror #3
+    eor.w r11, r8, r6, ror #9
+    eor.w r8, r11, r1, ror #6
+    eor.w r11, r8, r7, ror #13
+    eor.w r1, r2, r11, ror #27
+    ldr.w r8, [r0, #316]
+    ldr.w r6, [r0, #272]
+    ldr.w r3, [r0, #236]
+    ldr.w r5, [r0, #396]
+    ldr.w r7, [r0, #356]
+    str.w r10, [sp, #12]
+    eor.w r8, r8, r6, ror #29
+    eor.w r6, r8, r3, ror #2
+    eor.w r5, r6, r5
+    eor.w r5, r5, r7, ror #17
+    eor.w r6, r11, r5, ror #25
+    ldr.w r7, [r0, #328]
+    ldr.w r10, [r0, #288]
+    ldr.w r8, [r0, #248]
+    ldr.w r11, [r0, #208]
+    ldr.w r3, [r0, #372]
+    str.w r12, [sp, #24]
+    eor.w r7, r7, r10, ror #2
+    eor.w r10, r7, r8, ror #29
+    eor.w r12, r10, r11, ror #29
+    eor.w r3, r12, r3, ror #5
+    eor.w r11, r5, r3, ror #27
+    ldr.w r12, [r0, #388]
+    ldr.w r7, [r0, #348]
+    ldr.w r5, [r0, #304]
+    ldr.w r10, [r0, #268]
+    ldr.w r8, [r0, #228]
+    str.w r4, [sp, #4]
+    eor.w r12, r12, r7, ror #9
+    eor.w r12, r12, r5, ror #17
+    eor.w r5, r12, r10, ror #2
+    eor.w r4, r5, r8, ror #4
+    eor.w r5, r3, r4, ror #22
+    ldr.w r7, [r0, #204]
+    ldr.w r3, [r0, #360]
+    ldr.w r8, [r0, #320]
+    ldr.w r10, [r0, #280]
+    ldr.w r12, [r0, #240]
+    str.w r9, [sp, #16]
+    eor.w r7, r7, r3, ror #4
+    eor.w r9, r7, r8, ror #7
+    eor.w r8, r9, r10, ror #15
+    eor.w r7, r8, r12, ror #18
+    eor.w r9, r4, r7, ror #24
+    ldr.w r4, [r0, #260]
+    ldr.w r10, [r0, #220]
+    ldr.w r12, [r0, #380]
+    ldr.w r3, [r0, #336]
+    ldr.w r8, [r0, #300]
+    str.w lr, [sp, #36]
+    eor.w r4, r4, r10, ror #3
+    eor.w r10, r4, r12, ror #10
+    eor.w r3, r10, r3, ror #7
+    eor.w r3, r3, r8, ror #14
+    eor.w lr, r7, r3, ror #27
+    ldr.w r8, [r0, #312]
+    ldr.w r7, [r0, #276]
+    ldr.w r4, [r0, #232]
+    ldr.w r10, [r0, #392]
+    ldr.w r12, [r0, #352]
+    str.w r1, [sp, #48]
+    eor.w r7, r8, r7, ror #29
+    eor.w r1, r7, r4, ror #1
+    eor.w r4, r1, r10
+    eor.w r8, r4, r12, ror #16
+    eor.w r4, r3, r8, ror #26
+    ldr.w r12, [r0, #332]
+    ldr.w r1, [r0, #292]
+    ldr.w r3, [r0, #252]
+    ldr.w r7, [r0, #212]
+    ldr.w r10, [r0, #368]
+    str.w r6, [sp, #68]
+    eor.w r1, r12, r1, ror #1
+    eor.w r12, r1, r3, ror #29
+    eor.w r6, r12, r7, ror #29
+    eor.w r3, r6, r10, ror #5
+    eor.w r6, r8, r3, ror #27
+    ldr.w r10, [r0, #384]
+    ldr.w r12, [r0, #344]
+    ldr.w r8, [r0, #308]
+    ldr.w r1, [r0, #264]
+    ldr.w r7, [r0, #224]
+    str.w r11, [sp, #40]
+    eor.w r10, r10, r12, ror #10
+    eor.w r12, r10, r8, ror #18
+    eor.w r12, r12, r1, ror #3
+    eor.w r1, r12, r7, ror #5
+    eor.w r10, r3, r1, ror #21
+    eor.w r12, r1, r2, ror #25
+    /* round 2, row 4, odd bits */
+    ldr.w r8, [r0, #284]
+    ldr.w r2, [r0, #372]
+    str.w r5, [sp, #60]
+    eor.w r7, r11, r8, ror #26
+    eor.w r11, lr, r2, ror #22
+    ldr.w r3, [r0, #256]
+    str.w r9, [sp, #72]
+    eor.w r1, r5, r3, ror #11
+    ldr.w r2, [r0, #84]
+    ldr.w r5, [sp]
+    str.w lr, [sp, #52]
+    eor.w lr, r5, r2, ror #26
+    ldr.w r5, [r0, #172]
+    /* clear */
+    ldr.w r3, [sp, #80]
+    ldr.w r3, [sp, #12]
+    str.w r4, [sp, #64]
+    eor.w r5, r3, r5, ror #22
+    ldr.w r3, [r0, #56]
+    ldr.w r8, [sp, #20]
+    str.w r6, [sp, #44]
+    eor.w r8, r8, r3, ror #11
+    bic.w r2, r8, r5, ror #13
+    eor.w r2, lr, r2, ror #17
+    bic.w r6, r1, r5, ror #13
+    eor.w r6, r2, r6, ror #17
+    and.w r2, r11, r1, ror #19
+    eor.w r2, r7, r2, ror #30
+    and.w r3, r8, r11, ror #13
+    eor.w r3, r2, r3, ror #17
+    ldr.w r2, [r0, #348]
+    str.w r10, [sp, #56]
+    eor.w r2, r4, r2, ror #21
+    ldr.w r10, [r0, #236]
+    str.w r3, [r0, #348]
+    eor.w r4, r9, r10, ror #16
+    ldr.w r3, [r0, #148]
+    ldr.w r10, [sp, #24]
+    str.w r12, [sp, #76]
+    eor.w r10, r10, r3, ror #21
+    ldr.w r12, [r0, #36]
+    ldr.w r3, [sp, #32]
+    /* clear */
+    str.w r0, [r0, #372]
+    str.w r6, [r0, #148]
+    eor.w r6, r3, r12, ror #16
+    bic.w r12, r6, r10, ror #12
+    eor.w r12, r8, r12, ror #2
+    bic.w r8, r4, r10, ror #12
+    eor.w r8, r12, r8, ror #2
+    and.w r12, r2, r4, ror #20
+    eor.w r12, r1, r12, ror #14
+    and.w r1, r6, r2, ror #12
+    eor.w r12, r12, r1, ror #2
+    bic.w r1, r5, lr, ror #2
+    eor.w r1, r6, r1, ror #11
+    bic.w r6, r11, lr, ror #2
+    eor.w r6, r1, r6, ror #11
+    and.w r1, r7, r11, ror #30
+    eor.w r1, r4, r1, ror #13
+    and.w r4, r5, r7, ror #2
+    eor.w r1, r1, r4, ror #11
+    bic.w r4, r10, r8, ror #18
+    eor.w r4, r5, r4, ror #1
+    bic.w r5, r2, r8, ror #18
+    eor.w r5, r4, r5, ror #1
+    and.w r4, r12, r2, ror #14
+    eor.w r4, r11, r4, ror #19
+    and.w r11, r10, r12, ror #18
+    eor.w r11, r4, r11, ror #1
+    bic.w r4, lr, r6, ror #19
+    eor.w r4, r10, r4, ror #1
+    bic.w r10, r7, r6, ror #19
+    eor.w r10, r4, r10, ror #1
+    and.w r4, r1, r7, ror #13
+    eor.w r7, r2, r4, ror #20
+    and.w r2, lr, r1, ror #19
+    eor.w r4, r7, r2, ror #1
+    /* round 2, row 2, even bits */
+    ldr.w r7, [r0, #396]
+    str.w r8, [r0, #84]
+    eor.w lr, r9, r7, ror #14
+    ldr.w r7, [r0, #244]
+    ldr.w r8, [sp, #40]
+    str.w r6, [r0, #56]
+    eor.w r6, r8, r7, ror #29
+    ldr.w r8, [r0, #328]
+    ldr.w r2, [sp, #52]
+    str.w r5, [r0, #36]
+    eor.w r8, r2, r8, ror #17
+    ldr.w r7, [r0, #196]
+    str.w r10, [r0, #172]
+    eor.w r2, r3, r7, ror #14
+    ldr.w r3, [r0, #44]
+    ldr.w r10, [sp]
+    str.w r12, [r0, #284]
+    eor.w r7, r10, r3, ror #29
+    ldr.w r12, [r0, #128]
+    ldr.w r9, [sp, #12]
+    str.w r1, [r0, #256]
+    eor.w r3, r9, r12, ror #17
+    bic.w r9, r3, r7, ror #13
+    eor.w r12, r2, r9, ror #28
+    bic.w r10, r8, r7, ror #13
+    eor.w r1, r12, r10, ror #28
+    and.w r12, r6, r8, ror #19
+    eor.w r12, lr, r12, ror #9
+    and.w r5, r3, r6, ror #13
+    eor.w r9, r12, r5, ror #28
+    ldr.w r12, [r0, #220]
+    ldr.w r5, [sp, #56]
+    str.w r11, [r0, #236]
+    eor.w r10, r5, r12, ror #13
+    ldr.w r11, [r0, #308]
+    ldr.w r12, [sp, #68]
+    str.w r9, [r0, #308]
+    eor.w r11, r12, r11, ror #29
+    ldr.w r9, [r0, #20]
+    ldr.w r12, [sp, #16]
+    str.w r4, [r0, #372]
+    eor.w r4, r12, r9, ror #13
+    ldr.w r9, [r0, #108]
+    ldr.w r12, [sp, #28]
+    str.w r1, [r0, #108]
+    eor.w r9, r12, r9, ror #29
+    bic.w r1, r9, r4, ror #31
+    eor.w r1, r3, r1, ror #16
+    bic.w r3, r11, r4, ror #31
+    eor.w r3, r1, r3, ror #16
+    and.w r1, r10, r11, ror #1
+    eor.w r1, r8, r1, ror #15
+    and.w r8, r9, r10, ror #31
+    eor.w r8, r1, r8, ror #16
+    bic.w r1, r7, r2, ror #23
+    eor.w r1, r9, r1, ror #29
+    bic.w r9, r6, r2, ror #23
+    eor.w r9, r1, r9, ror #29
+    and.w r1, lr, r6, ror #9
+    eor.w r1, r11, r1, ror #20
+    and.w r11, r7, lr, ror #23
+    eor.w r1, r1, r11, ror #29
+    bic.w r11, r4, r3, ror #17
+    eor.w r11, r7, r11, ror #2
+    bic.w r7, r10, r3, ror #17
+    eor.w r7, r11, r7, ror #2
+    and.w r11, r8, r10, ror #15
+    eor.w r11, r6, r11, ror #19
+    and.w r6, r4, r8, ror #17
+    eor.w r11, r11, r6, ror #2
+    bic.w r6, r2, r9, ror #12
+    eor.w r6, r4, r6, ror #21
+    bic.w r4, lr, r9, ror #12
+    eor.w r6, r6, r4, ror #21
+    and.w lr, r1, lr, ror #20
+    eor.w r10, r10, lr, ror #1
+    and.w r2, r2, r1, ror #12
+    eor.w lr, r10, r2, ror #21
+    /* round 2, row 3, odd bits */
+    ldr.w r2, [r0, #336]
+    str.w r3, [r0, #44]
+    eor.w r2, r5, r2, ror #17
+    ldr.w r3, [r0, #224]
+    /* clear */
+    ldr.w r10, [sp, #80]
+    ldr.w r10, [sp, #68]
+    str.w r9, [r0, #20]
+    eor.w r3, r10, r3, ror #16
+    ldr.w r4, [r0, #316]
+    ldr.w r9, [sp, #72]
+    str.w r7, [r0, #196]
+    eor.w r10, r9, r4, ror #14
+    ldr.w r9, [r0, #136]
+    ldr.w r7, [sp, #16]
+    str.w r6, [r0, #128]
+    eor.w r6, r7, r9, ror #17
+    ldr.w r5, [r0, #24]
+    str.w r8, [r0, #244]
+    eor.w r12, r12, r5, ror #16
+    ldr.w r7, [r0, #116]
+    ldr.w r5, [sp, #32]
+    str.w r1, [r0, #220]
+    eor.w r8, r5, r7, ror #14
+    bic.w r5, r8, r12, ror #6
+    eor.w r4, r6, r5, ror #16
+    bic.w r7, r10, r12, ror #6
+    eor.w r7, r4, r7, ror #16
+    and.w r1, r3, r10, ror #26
+    eor.w r1, r2, r1, ror #22
+    and.w r4, r8, r3, ror #6
+    eor.w r5, r1, r4, ror #16
+    ldr.w r1, [r0, #360]
+    ldr.w r4, [sp, #44]
+    str.w r11, [r0, #396]
+    eor.w r9, r4, r1, ror #14
+    ldr.w r4, [r0, #248]
+    ldr.w r11, [sp, #52]
+    str.w r5, [r0, #224]
+    eor.w r1, r11, r4, ror #14
+    ldr.w r4, [r0, #160]
+    ldr.w r5, [sp, #4]
+    str.w lr, [r0, #328]
+    eor.w r5, r5, r4, ror #14
+    ldr.w lr, [r0, #48]
+    ldr.w r4, [sp, #12]
+    str.w r7, [r0, #24]
+    eor.w r7, r4, lr, ror #14
+    bic.w lr, r7, r5, ror #9
+    eor.w lr, r8, lr, ror #1
+    bic.w r8, r1, r5, ror #9
+    eor.w r8, lr, r8, ror #1
+    and.w lr, r9, r1, ror #23
+    eor.w lr, r10, lr, ror #10
+    and.w r10, r7, r9, ror #9
+    eor.w lr, lr, r10, ror #1
+    bic.w r10, r12, r6, ror #10
+    eor.w r10, r7, r10, ror #5
+    bic.w r7, r3, r6, ror #10
+    eor.w r7, r10, r7, ror #5
+    and.w r10, r2, r3, ror #22
+    eor.w r10, r1, r10, ror #15
+    and.w r1, r12, r2, ror #10
+    eor.w r1, r10, r1, ror #5
+    bic.w r10, r5, r8, ror #22
+    eor.w r10, r12, r10, ror #4
+    bic.w r12, r9, r8, ror #22
+    eor.w r12, r10, r12, ror #4
+    and.w r10, lr, r9, ror #10
+    /* clear */
+    orr.w r0, r0, r0
+    eor.w r10, r3, r10, ror #26
+    and.w r3, r5, lr, ror #22
+    eor.w r10, r10, r3, ror #4
+    bic.w r3, r6, r7, ror #17
+    eor.w r3, r5, r3, ror #6
+    bic.w r5, r2, r7, ror #17
+    eor.w r3, r3, r5, ror #6
+    and.w r2, r1, r2, ror #15
+    eor.w r9, r9, r2, ror #23
+    and.w r6, r6, r1, ror #17
+    eor.w r2, r9, r6, ror #6
+    /* round 2, row 1, even bits */
+    ldr.w r6, [r0, #208]
+    str.w r8, [r0, #160]
+    eor.w r8, r11, r6, ror #14
+    ldr.w r6, [r0, #296]
+    ldr.w r11, [sp, #60]
+    str.w r7, [r0, #136]
+    eor.w r9, r11, r6, ror #24
+    ldr.w r11, [r0, #388]
+    ldr.w r6, [sp, #64]
+    str.w r12, [r0, #116]
+    eor.w r5, r6, r11, ror #12
+    ldr.w r11, [r0, #8]
+    str.w r3, [r0, #48]
+    eor.w r11, r4, r11, ror #14
+    ldr.w r12, [r0, #96]
+    ldr.w r7, [sp, #20]
+    str.w lr, [r0, #360]
+    eor.w r4, r7, r12, ror #24
+    ldr.w lr, [r0, #188]
+    ldr.w r7, [sp, #24]
+    str.w r1, [r0, #336]
+    eor.w r12, r7, lr, ror #12
+    bic.w r6, r12, r4, ror #5
+    eor.w r1, r11, r6, ror #4
+    bic.w lr, r5, r4, ror #5
+    eor.w r6, r1, lr, ror #4
+    and.w r7, r9, r5, ror #27
+    eor.w r3, r8, r7, ror #9
+    and.w r1, r12, r9, ror #5
+    eor.w r1, r3, r1, ror #4
+    ldr.w r3, [r0, #272]
+    ldr.w lr, [sp, #72]
+    str.w r10, [r0, #316]
+    eor.w r10, lr, r3, ror #11
+    ldr.w r3, [r0, #320]
+    ldr.w lr, [sp, #44]
+    str.w r1, [r0, #388]
+    eor.w r3, lr, r3, ror #17
+    ldr.w r1, [r0, #72]
+    ldr.w r7, [sp, #32]
+    str.w r2, [r0, #248]
+    eor.w r2, r7, r1, ror #11
+    ldr.w r1, [r0, #120]
+    ldr.w r7, [sp, #4]
+    str.w r6, [r0, #188]
+    eor.w r1, r7, r1, ror #17
+    bic.w r6, r1, r2, ror #9
+    eor.w r6, r12, r6, ror #7
+    bic.w r12, r3, r2, ror #9
+    eor.w r12, r6, r12, ror #7
+    and.w r6, r10, r3, ror #23
+    eor.w r6, r5, r6, ror #16
+    and.w r5, r1, r10, ror #9
+    eor.w r6, r6, r5, ror #7
+    bic.w r5, r4, r11, ror #23
+    eor.w r5, r1, r5, ror #30
+    bic.w r1, r9, r11, ror #23
+    eor.w r1, r5, r1, ror #30
+    and.w r5, r8, r9, ror #9
+    eor.w r5, r3, r5, ror #21
+    and.w r3, r4, r8, ror #23
+    eor.w r3, r5, r3, ror #30
+    bic.w r5, r2, r12, ror #16
+    eor.w r5, r4, r5, ror #11
+    bic.w r4, r10, r12, ror #16
+    eor.w r4, r5, r4, ror #11
+    and.w r5, r6, r10, ror #16
+    eor.w r5, r9, r5, ror #27
+    and.w r9, r2, r6, ror #16
+    eor.w r5, r5, r9, ror #11
+    bic.w r9, r11, r1, ror #11
+    eor.w r9, r2, r9, ror #12
+    bic.w r2, r8, r1, ror #11
+    eor.w r2, r9, r2, ror #12
+    and.w r8, r3, r8, ror #21
+    eor.w r8, r10, r8, ror #23
+    and.w r9, r11, r3, ror #11
+    eor.w r9, r8, r9, ror #12
+    /* round 2, row 0, odd bits */
+    ldr.w r10, [r0, #268]
+    ldr.w r11, [sp, #64]
+    str.w r12, [r0, #120]
+    eor.w r10, r11, r10, ror #14
+    ldr.w r11, [r0, #352]
+    ldr.w r12, [sp, #76]
+    str.w r1, [r0, #96]
+    eor.w r12, r12, r11, ror #31
+    ldr.w r11, [r0, #204]
+    str.w r4, [r0, #72]
+    eor.w lr, lr, r11, ror #10
+    ldr.w r11, [r0, #68]
+    ldr.w r4, [sp, #24]
+    str.w r2, [r0, #8]
+    eor.w r1, r4, r11, ror #14
+    ldr.w r11, [r0, #152]
+    ldr.w r2, [sp, #36]
+    str.w r6, [r0, #320]
+    eor.w r2, r2, r11, ror #31
+    ldr.w r4, [r0, #4]
+    str.w r3, [r0, #296]
+    eor.w r7, r7, r4, ror #10
+    bic.w r8, r7, r2, ror #10
+    eor.w r3, r1, r8, ror #5
+    bic.w r6, lr, r2, ror #10
+    eor.w r8, r3, r6, ror #5
+    and.w r4, r12, lr, ror #22
+    eor.w r6, r10, r4, ror #15
+    and.w r11, r7, r12, ror #10
+    eor.w r11, r6, r11, ror #5
+    ldr.w r3, [r0, #288]
+    ldr.w r4, [sp, #52]
+    str.w r5, [r0, #272]
+    eor.w r3, r4, r3, ror #19
+    ldr.w r6, [r0, #380]
+    ldr.w r4, [sp, #56]
+    str.w r11, [r0, #268]
+    eor.w r11, r4, r6, ror #20
+    ldr.w r6, [r0, #88]
+    ldr.w r4, [sp, #12]
+    str.w r9, [r0, #208]
+    eor.w r4, r4, r6, ror #19
+    ldr.w r9, [sp, #84]
+    ldr.w r5, [r0, #180]
+    ldr.w r6, [r9, #20]
+    ldr.w r9, [sp, #16]
+    str.w r8, [r0, #68]
+    eor.w r5, r9, r5, ror #20
+    bic.w r8, r5, r4, ror #14
+    eor.w r8, r7, r8, ror #6
+    bic.w r7, r11, r4, ror #14
+    eor.w r7, r8, r7, ror #6
+    and.w r8, r3, r11, ror #18
+    eor.w r8, lr, r8, ror #20
+    and.w lr, r5, r3, ror #14
+    eor.w lr, r8, lr, ror #6
+    bic.w r8, r2, r1, ror #17
+    eor.w r8, r5, r8, ror #4
+    bic.w r5, r12, r1, ror #17
+    eor.w r5, r8, r5, ror #4
+    and.w r8, r10, r12, ror #15
+    eor.w r8, r11, r8, ror #21
+    and.w r11, r2, r10, ror #17
+    eor.w r11, r8, r11, ror #4
+    bic.w r8, r4, r7, ror #12
+    eor.w r8, r2, r8, ror #10
+    bic.w r2, r3, r7, ror #12
+    eor.w r2, r8, r2, ror #10
+    and.w r8, lr, r3, ror #20
+    eor.w r8, r12, r8, ror #22
+    and.w r12, r4, lr, ror #12
+    eor.w r12, r8, r12, ror #10
+    bic.w r8, r1, r5, ror #11
+    eor.w r8, r4, r8, ror #7
+    bic.w r4, r10, r5, ror #11
+    eor.w r4, r8, r4, ror #7
+    and.w r10, r11, r10, ror #21
+    eor.w r3, r3, r10, ror #18
+    and.w r8, r1, r11, ror #11
+    eor.w r10, r3, r8, ror #7
+    eor.w r1, r7, r6, ror #17
+    /* round 2, row 4, even bits */
+    ldr.w r8, [r0, #280]
+    ldr.w r3, [sp, #44]
+    str.w r1, [r0, #4]
+    eor.w r8, r3, r8, ror #25
+    ldr.w r6, [r0, #368]
+    ldr.w r1, [sp, #48]
+    str.w r5, [r0, #180]
+    eor.w r5, r1, r6, ror #22
+    ldr.w r6, [r0, #260]
+    ldr.w r3, [sp, #56]
+    str.w r2, [r0, #152]
+    eor.w r1, r3, r6, ror #10
+    ldr.w r6, [r0, #80]
+    ldr.w r3, [sp, #4]
+    str.w r4, [r0, #88]
+    eor.w r7, r3, r6, ror #25
+    ldr.w r2, [r0, #168]
+    ldr.w r3, [sp, #8]
+    str.w lr, [r0, #204]
+    eor.w r2, r3, r2, ror #22
+    ldr.w r3, [r0, #60]
+    str.w r11, [r0, #380]
+    eor.w r9, r9, r3, ror #10
+    bic.w r6, r9, r2, ror #13
+    eor.w lr, r7, r6, ror #17
+    bic.w r4, r1, r2, ror #13
+    eor.w r11, lr, r4, ror #17
+    and.w r3, r5, r1, ror #19
+    eor.w r4, r8, r3, ror #30
+    and.w lr, r9, r5, ror #13
+    eor.w lr, r4, lr, ror #17
+    ldr.w r4, [r0, #344]
+    ldr.w r3, [sp, #68]
+    str.w r12, [r0, #352]
+    eor.w r6, r3, r4, ror #21
+    ldr.w r4, [r0, #232]
+    ldr.w r3, [sp, #76]
+    str.w lr, [r0, #344]
+    eor.w r4, r3, r4, ror #16
+    ldr.w lr, [r0, #144]
+    ldr.w r12, [sp, #28]
+    str.w r10, [r0, #288]
+    eor.w r10, r12, lr, ror #21
+    ldr.w r12, [r0, #32]
+    ldr.w lr, [sp, #36]
+    str.w r11, [r0, #144]
+    eor.w r12, lr, r12, ror #16
+    bic.w r11, r12, r10, ror #13
+    eor.w r11, r9, r11, ror #1
+    bic.w r9, r4, r10, ror #13
+    eor.w r9, r11, r9, ror #1
+    and.w r11, r6, r4, ror #19
+    eor.w r11, r1, r11, ror #14
+    and.w r1, r12, r6, ror #13
+    eor.w r1, r11, r1, ror #1
+    bic.w r11, r2, r7, ror #2
+    eor.w r11, r12, r11, ror #12
+    bic.w r12, r5, r7, ror #2
+    eor.w r12, r11, r12, ror #12
+    and.w r11, r8, r5, ror #30
+    eor.w r11, r4, r11, ror #14
+    and.w r4, r2, r8, ror #2
+    eor.w r4, r11, r4, ror #12
+    bic.w r11, r10, r9, ror #18
+    eor.w r11, r2, r11, ror #1
+    bic.w r2, r6, r9, ror #18
+    eor.w r2, r11, r2, ror #1
+    and.w r11, r1, r6, ror #14
+    eor.w r11, r5, r11, ror #19
+    and.w r5, r10, r1, ror #18
+    eor.w r11, r11, r5, ror #1
+    bic.w r5, r7, r12, ror #18
+    eor.w r5, r10, r5, ror #1
+    bic.w r10, r8, r12, ror #18
+    eor.w r10, r5, r10, ror #1
+    and.w r5, r4, r8, ror #14
+    eor.w r8, r6, r5, ror #19
+    and.w r6, r7, r4, ror #18
+    eor.w r8, r8, r6, ror #1
+    /* round 2, row 2, odd bits */
+    ldr.w r7, [r0, #392]
+    str.w r9, [r0, #80]
+    eor.w r5, r3, r7, ror #15
+    ldr.w r3, [r0, #240]
+    ldr.w r9, [sp, #44]
+    str.w r12, [r0, #60]
+    eor.w r12, r9, r3, ror #28
+    ldr.w r6, [r0, #332]
+    ldr.w r9, [sp, #48]
+    str.w r2, [r0, #32]
+    eor.w r3, r9, r6, ror #17
+    ldr.w r9, [r0, #192]
+    str.w r10, [r0, #168]
+    eor.w r6, lr, r9, ror #15
+    ldr.w r9, [r0, #40]
+    ldr.w r2, [sp, #4]
+    str.w r1, [r0, #280]
+    eor.w r7, r2, r9, ror #28
+    ldr.w r1, [r0, #132]
+    ldr.w lr, [sp, #8]
+    str.w r4, [r0, #260]
+    eor.w r4, lr, r1, ror #17
+    bic.w r10, r4, r7, ror #13
+    eor.w r9, r6, r10, ror #29
+    bic.w lr, r3, r7, ror #13
+    eor.w lr, r9, lr, ror #29
+    and.w r9, r12, r3, ror #19
+    eor.w r10, r5, r9, ror #10
+    and.w r2, r4, r12, ror #13
+    eor.w r9, r10, r2, ror #29
+    ldr.w r1, [r0, #216]
+    ldr.w r2, [sp, #60]
+    str.w r11, [r0, #232]
+    eor.w r10, r2, r1, ror #14
+    ldr.w r11, [r0, #304]
+    ldr.w r1, [sp, #64]
+    str.w r9, [r0, #304]
+    eor.w r1, r1, r11, ror #29
+    ldr.w r9, [r0, #16]
+    ldr.w r11, [sp, #20]
+    str.w r8, [r0, #368]
+    eor.w r11, r11, r9, ror #14
+    ldr.w r8, [r0, #104]
+    ldr.w r9, [sp, #24]
+    str.w lr, [r0, #104]
+    eor.w r8, r9, r8, ror #29
+    bic.w lr, r8, r11, ror #31
+    eor.w lr, r4, lr, ror #15
+    bic.w r4, r1, r11, ror #31
+    eor.w r4, lr, r4, ror #15
+    and.w lr, r10, r1, ror #1
+    eor.w lr, r3, lr, ror #14
+    and.w r3, r8, r10, ror #31
+    eor.w lr, lr, r3, ror #15
+    bic.w r3, r7, r6, ror #22
+    eor.w r3, r8, r3, ror #30
+    bic.w r8, r12, r6, ror #22
+    eor.w r8, r3, r8, ror #30
+    and.w r3, r5, r12, ror #10
+    eor.w r3, r1, r3, ror #20
+    and.w r1, r7, r5, ror #22
+    eor.w r3, r3, r1, ror #30
+    bic.w r1, r11, r4, ror #18
+    eor.w r1, r7, r1, ror #1
+    bic.w r7, r10, r4, ror #18
+    eor.w r7, r1, r7, ror #1
+    and.w r1, lr, r10, ror #14
+    eor.w r1, r12, r1, ror #19
+    and.w r12, r11, lr, ror #18
+    eor.w r1, r1, r12, ror #1
+    bic.w r12, r6, r8, ror #12
+    eor.w r12, r11, r12, ror #21
+    bic.w r11, r5, r8, ror #12
+    eor.w r11, r12, r11, ror #21
+    and.w r5, r3, r5, ror #20
+    eor.w r10, r10, r5, ror #1
+    and.w r12, r6, r3, ror #12
+    eor.w r6, r10, r12, ror #21
+    /* round 2, row 3, even bits */
+    ldr.w r10, [r0, #340]
+    str.w r4, [r0, #40]
+    eor.w r12, r2, r10, ror #17
+    ldr.w r10, [r0, #228]
+    /* clear */
+    ldr.w r2, [sp, #80]
+    ldr.w r2, [sp, #64]
+    str.w r8, [r0, #16]
+    eor.w r8, r2, r10, ror #16
+    ldr.w r5, [r0, #312]
+    ldr.w r4, [sp, #76]
+    str.w r7, [r0, #192]
+    eor.w r7, r4, r5, ror #15
+    ldr.w r5, [r0, #140]
+    ldr.w r10, [sp, #20]
+    str.w r11, [r0, #132]
+    eor.w r2, r10, r5, ror #17
+    ldr.w r10, [r0, #28]
+    str.w lr, [r0, #240]
+    eor.w lr, r9, r10, ror #16
+    ldr.w r5, [r0, #112]
+    ldr.w r9, [sp, #36]
+    str.w r3, [r0, #216]
+    eor.w r5, r9, r5, ror #15
+    bic.w r9, r5, lr, ror #6
+    eor.w r11, r2, r9, ror #16
+    bic.w r10, r7, lr, ror #6
+    eor.w r10, r11, r10, ror #16
+    and.w r11, r8, r7, ror #26
+    eor.w r4, r12, r11, ror #22
+    and.w r3, r5, r8, ror #6
+    eor.w r3, r4, r3, ror #16
+    ldr.w r4, [r0, #364]
+    ldr.w r11, [sp, #40]
+    str.w r1, [r0, #392]
+    eor.w r1, r11, r4, ror #14
+    ldr.w r4, [r0, #252]
+    ldr.w r11, [sp, #48]
+    str.w r3, [r0, #228]
+    eor.w r4, r11, r4, ror #14
+    ldr.w r9, [r0, #164]
+    ldr.w r3, [sp]
+    str.w r6, [r0, #332]
+    eor.w r6, r3, r9, ror #14
+    ldr.w r3, [r0, #52]
+    ldr.w r9, [sp, #8]
+    str.w r10, [r0, #28]
+    eor.w r3, r9, r3, ror #14
+    bic.w r10, r3, r6, ror #8
+    eor.w r10, r5, r10, ror #2
+    bic.w r5, r4, r6, ror #8
+    eor.w r5, r10, r5, ror #2
+    and.w r10, r1, r4, ror #24
+    eor.w r10, r7, r10, ror #10
+    and.w r7, r3, r1, ror #8
+    eor.w r10, r10, r7, ror #2
+    bic.w r7, lr, r2, ror #10
+    eor.w r7, r3, r7, ror #4
+    bic.w r3, r8, r2, ror #10
+    eor.w r3, r7, r3, ror #4
+    and.w r7, r12, r8, ror #22
+    eor.w r7, r4, r7, ror #14
+    and.w r4, lr, r12, ror #10
+    eor.w r7, r7, r4, ror #4
+    bic.w r4, r6, r5, ror #22
+    eor.w r4, lr, r4, ror #4
+    bic.w lr, r1, r5, ror #22
+    eor.w lr, r4, lr, ror #4
+    and.w r4, r10, r1, ror #10
+    eor.w r4, r8, r4, ror #26
+    and.w r8, r6, r10, ror #22
+    eor.w r4, r4, r8, ror #4
+    bic.w r8, r2, r3, ror #18
+    eor.w r8, r6, r8, ror #6
+    bic.w r6, r12, r3, ror #18
+    eor.w r8, r8, r6, ror #6
+    and.w r12, r7, r12, ror #14
+    eor.w r1, r1, r12, ror #24
+    and.w r2, r2, r7, ror #18
+    eor.w r2, r1, r2, ror #6
+    /* round 2, row 1, odd bits */
+    ldr.w r1, [r0, #212]
+    str.w r5, [r0, #164]
+    eor.w r5, r11, r1, ror #14
+    ldr.w r6, [r0, #300]
+    ldr.w r11, [sp, #56]
+    str.w r3, [r0, #140]
+    eor.w r3, r11, r6, ror #24
+    ldr.w r1, [r0, #384]
+    ldr.w r11, [sp, #68]
+    str.w lr, [r0, #112]
+    eor.w lr, r11, r1, ror #11
+    ldr.w r1, [r0, #12]
+    str.w r8, [r0, #52]
+    eor.w r11, r9, r1, ror #14
+    ldr.w r1, [r0, #100]
+    ldr.w r6, [sp, #16]
+    str.w r10, [r0, #364]
+    eor.w r8, r6, r1, ror #24
+    ldr.w r6, [r0, #184]
+    ldr.w r12, [sp, #28]
+    str.w r7, [r0, #340]
+    eor.w r12, r12, r6, ror #11
+    bic.w r1, r12, r8, ror #5
+    eor.w r7, r11, r1, ror #4
+    bic.w r10, lr, r8, ror #5
+    eor.w r1, r7, r10, ror #4
+    and.w r6, r3, lr, ror #27
+    eor.w r10, r5, r6, ror #9
+    and.w r7, r12, r3, ror #5
+    eor.w r6, r10, r7, ror #4
+    ldr.w r9, [r0, #276]
+    ldr.w r7, [sp, #76]
+    str.w r4, [r0, #312]
+    eor.w r9, r7, r9, ror #12
     ldr.w r4, [r0, #324]
     ldr.w r7, [sp, #40]
-    str.w r5, [r0, #96]
-    eor.w r7, r7, r4, ror #8
-    ldr.w r4, [r0, #252]
-    ldr.w r5, [sp, #52]
-    str.w r12, [r0, #152]
-    eor.w r5, r5, r4, ror #10
-    ldr.w r4, [r0, #36]
-    str.w lr, [r0, #172]
-    eor.w r4, r6, r4, ror #15
-    ldr.w r6, [r0, #124]
-    ldr.w r8, [sp]
-    str.w r10, [r0, #240]
-    eor.w r8, r8, r6, ror #8
-    ldr.w r6, [r0, #52]
-    ldr.w r9, [sp, #12]
-    str.w r3, [r0, #296]
-    eor.w r9, r9, r6, ror #10
-    bic.w r3, r9, r8, ror #17
-    eor.w r3, r4, r3, ror #14
-    bic.w r6, r5, r8, ror #17
-    eor.w r6, r3, r6, ror #14
-    and.w r3, r7, r5, ror #15
-    eor.w r3, r1, r3, ror #31
-    and.w r10, r9, r7, ror #17
-    eor.w r10, r3, r10, ror #14
-    ldr.w r3, [r0, #380]
-    ldr.w r12, [sp, #56]
-    str.w r2, [r0, #352]
-    eor.w r3, r12, r3, ror #20
-    ldr.w r2, [r0, #304]
-    ldr.w lr, [sp, #68]
-    str.w r10, [r0, #304]
-    eor.w lr, lr, r2, ror #17
-    ldr.w r2, [r0, #180]
-    ldr.w r10, [sp, #16]
-    str.w r11, [r0, #372]
-    eor.w r10, r10, r2, ror #20
-    ldr.w r2, [r0, #104]
-    ldr.w r11, [sp, #28]
-    str.w r6, [r0, #104]
-    eor.w r2, r11, r2, ror #17
-    bic.w r6, r2, r10, ror #9
-    eor.w r6, r9, r6, ror #31
-    bic.w r9, lr, r10, ror #9
-    eor.w r9, r6, r9, ror #31
-    and.w r6, r3, lr, ror #23
-    eor.w r6, r5, r6, ror #8
-    and.w r5, r2, r3, ror #9
-    eor.w r5, r6, r5, ror #31
-    bic.w r6, r8, r4, ror #1
-    eor.w r6, r2, r6, ror #18
-    bic.w r2, r7, r4, ror #1
-    eor.w r2, r6, r2, ror #18
-    and.w r6, r1, r7, ror #31
-    eor.w r6, lr, r6, ror #19
-    and.w lr, r8, r1, ror #1
-    eor.w lr, r6, lr, ror #18
-    bic.w r6, r10, r9, ror #24
-    eor.w r6, r8, r6, ror #23
-    bic.w r8, r3, r9, ror #24
-    eor.w r8, r6, r8, ror #23
-    and.w r6, r5, r3, ror #8
-    eor.w r6, r7, r6, ror #15
-    and.w r7, r10, r5, ror #24
-    eor.w r7, r6, r7, ror #23
-    bic.w r6, r4, r2, ror #13
-    eor.w r6, r10, r6, ror #10
-    bic.w r10, r1, r2, ror #13
-    eor.w r10, r6, r10, ror #10
-    and.w r1, lr, r1, ror #19
-    eor.w r1, r3, r1, ror #23
-    and.w r4, r4, lr, ror #13
-    eor.w r4, r1, r4, ror #10
-    /* round 1, row 3, odd bits */
-    ldr.w r1, [r0, #340]
-    str.w r9, [r0, #124]
-    eor.w r1, r12, r1, ror #17
-    ldr.w r3, [r0, #264]
-    ldr.w r6, [sp, #68]
-    str.w r2, [r0, #180]
-    eor.w r6, r6, r3, ror #1
-    ldr.w r2, [r0, #392]
-    ldr.w r3, [sp, #72]
-    str.w r8, [r0, #36]
-    eor.w r3, r3, r2, ror #4
-    ldr.w r2, [r0, #140]
-    ldr.w r8, [sp, #16]
-    str.w r10, [r0, #52]
-    eor.w r8, r8, r2, ror #17
-    ldr.w r2, [r0, #64]
-    str.w r5, [r0, #324]
-    eor.w r2, r11, r2, ror #1
-    ldr.w r5, [r0, #192]
-    ldr.w r9, [sp, #32]
-    str.w lr, [r0, #380]
-    eor.w r9, r9, r5, ror #4
-    bic.w r5, r9, r2, ror #7
-    eor.w r5, r8, r5, ror #5
-    bic.w r10, r3, r2, ror #7
-    eor.w r10, r5, r10, ror #5
-    and.w r5, r6, r3, ror #25
-    eor.w r5, r1, r5, ror #12
-    and.w r11, r9, r6, ror #7
-    eor.w r11, r5, r11, ror #5
-    ldr.w r5, [r0, #280]
-    ldr.w r12, [sp, #44]
-    str.w r7, [r0, #236]
-    eor.w r12, r12, r5, ror #25
-    ldr.w r5, [r0, #208]
-    ldr.w r7, [sp, #52]
-    str.w r11, [r0, #264]
-    eor.w r5, r7, r5, ror #29
-    ldr.w r11, [r0, #80]
-    ldr.w lr, [sp, #4]
-    str.w r4, [r0, #252]
-    eor.w lr, lr, r11, ror #25
-    ldr.w r4, [r0, #8]
-    ldr.w r11, [sp, #12]
-    str.w r10, [r0, #64]
-    eor.w r4, r11, r4, ror #29
-    bic.w r10, r4, lr, ror #12
-    eor.w r10, r9, r10, ror #19
-    bic.w r9, r5, lr, ror #12
-    eor.w r9, r10, r9, ror #19
-    and.w r10, r12, r5, ror #20
-    eor.w r10, r3, r10, ror #31
-    and.w r3, r4, r12, ror #12
-    eor.w r3, r10, r3, ror #19
-    bic.w r10, r2, r8, ror #20
-    eor.w r10, r4, r10, ror #20
-    bic.w r4, r6, r8, ror #20
-    eor.w r4, r10, r4, ror #20
-    and.w r10, r1, r6, ror #12
-    eor.w r10, r5, r10, ror #8
-    and.w r5, r2, r1, ror #20
-    eor.w r5, r10, r5, ror #20
-    bic.w r10, lr, r9, ror #1
-    eor.w r10, r2, r10, ror #24
-    bic.w r2, r12, r9, ror #1
-    eor.w r2, r10, r2, ror #24
-    and.w r10, r3, r12, ror #31
-    eor.w r10, r6, r10, ror #25
-    and.w r6, lr, r3, ror #1
-    eor.w r6, r10, r6, ror #24
-    bic.w r10, r8, r4, ror #24
-    eor.w r10, lr, r10, ror #28
-    bic.w lr, r1, r4, ror #24
-    eor.w lr, r10, lr, ror #28
-    and.w r1, r5, r1, ror #8
-    eor.w r1, r12, r1, ror #20
-    and.w r8, r8, r5, ror #24
-    eor.w r8, r1, r8, ror #28
-    /* round 1, row 1, even bits */
-    ldr.w r1, [r0, #292]
-    str.w r9, [r0, #80]
-    eor.w r1, r7, r1, ror #14
-    ldr.w r7, [r0, #220]
-    ldr.w r9, [sp, #60]
-    str.w r4, [r0, #140]
-    eor.w r9, r9, r7, ror #3
-    ldr.w r4, [r0, #348]
-    ldr.w r7, [sp, #64]
-    str.w r2, [r0, #192]
-    eor.w r7, r7, r4, ror #11
-    ldr.w r2, [r0, #92]
-    str.w lr, [r0, #8]
-    eor.w r2, r11, r2, ror #14
-    ldr.w r4, [r0, #20]
-    ldr.w r10, [sp, #20]
-    str.w r3, [r0, #280]
-    eor.w r10, r10, r4, ror #3
-    ldr.w r3, [r0, #148]
-    ldr.w r4, [sp, #24]
-    str.w r5, [r0, #340]
-    eor.w r4, r4, r3, ror #11
-    bic.w r3, r4, r10, ror #15
-    eor.w r3, r2, r3, ror #19
-    bic.w r5, r7, r10, ror #15
-    eor.w r5, r3, r5, ror #19
-    and.w r3, r9, r7, ror #17
-    eor.w r3, r1, r3, ror #2
-    and.w r11, r4, r9, ror #15
-    eor.w r11, r3, r11, ror #19
-    ldr.w r3, [r0, #272]
-    ldr.w r12, [sp, #72]
-    str.w r6, [r0, #392]
-    eor.w r12, r12, r3, ror #12
-    ldr.w r3, [r0, #364]
-    ldr.w r6, [sp, #44]
-    str.w r11, [r0, #348]
-    eor.w r3, r6, r3, ror #7
-    ldr.w r11, [r0, #72]
-    ldr.w lr, [sp, #32]
-    str.w r8, [r0, #208]
-    eor.w lr, lr, r11, ror #12
-    ldr.w r8, [r0, #164]
-    ldr.w r11, [sp, #4]
-    str.w r5, [r0, #148]
-    eor.w r8, r11, r8, ror #7
-    bic.w r5, r8, lr, ror #20
-    eor.w r5, r4, r5, ror #27
-    bic.w r4, r3, lr, ror #20
-    eor.w r4, r5, r4, ror #27
-    and.w r5, r12, r3, ror #12
-    eor.w r5, r7, r5, ror #15
-    and.w r7, r8, r12, ror #20
-    eor.w r7, r5, r7, ror #27
-    bic.w r5, r10, r2, ror #30
-    eor.w r5, r8, r5, ror #20
-    bic.w r8, r9, r2, ror #30
-    eor.w r8, r5, r8, ror #20
-    and.w r5, r1, r9, ror #2
-    eor.w r5, r3, r5, ror #18
-    and.w r3, r10, r1, ror #30
-    eor.w r3, r5, r3, ror #20
-    bic.w r5, lr, r4, ror #17
-    eor.w r5, r10, r5
-    bic.w r10, r12, r4, ror #17
-    eor.w r10, r5, r10
-    and.w r5, r7, r12, ror #15
-    eor.w r5, r9, r5, ror #17
-    and.w r9, lr, r7, ror #17
-    eor.w r9, r5, r9
-    bic.w r5, r2, r8, ror #14
-    eor.w r5, lr, r5, ror #30
-    bic.w lr, r1, r8, ror #14
-    eor.w lr, r5, lr, ror #30
-    and.w r1, r3, r1, ror #18
-    eor.w r1, r12, r1, ror #12
-    and.w r2, r2, r3, ror #14
-    eor.w r2, r1, r2, ror #30
-    /* round 1, row 0, odd bits */
-    ldr.w r1, [r0, #384]
-    ldr.w r5, [sp, #64]
-    str.w r4, [r0, #164]
-    eor.w r5, r5, r1, ror #14
-    ldr.w r1, [r0, #312]
-    ldr.w r4, [sp, #76]
-    str.w r8, [r0, #20]
-    eor.w r4, r4, r1, ror #9
-    ldr.w r1, [r0, #204]
-    str.w r10, [r0, #72]
-    eor.w r1, r6, r1, ror #7
-    ldr.w r6, [r0, #184]
-    ldr.w r8, [sp, #24]
-    str.w lr, [r0, #92]
-    eor.w r8, r8, r6, ror #14
-    ldr.w r6, [r0, #112]
+    str.w r6, [r0, #384]
+    eor.w r4, r7, r4, ror #17
+    ldr.w r6, [r0, #76]
     ldr.w r10, [sp, #36]
-    str.w r7, [r0, #364]
-    eor.w r10, r10, r6, ror #9
-    ldr.w r6, [r0, #4]
-    str.w r3, [r0, #220]
-    eor.w r6, r11, r6, ror #7
-    bic.w r3, r6, r10, ror #22
-    eor.w r3, r8, r3, ror #25
-    bic.w r7, r1, r10, ror #22
-    eor.w r7, r3, r7, ror #25
-    and.w r3, r4, r1, ror #10
-    eor.w r3, r5, r3, ror #15
-    and.w r11, r6, r4, ror #22
-    eor.w r11, r3, r11, ror #25
-    ldr.w r3, [r0, #328]
-    ldr.w r12, [sp, #52]
-    str.w r9, [r0, #272]
-    eor.w r12, r12, r3, ror #22
-    ldr.w r3, [r0, #256]
-    ldr.w r9, [sp, #56]
-    str.w r11, [r0, #384]
-    eor.w r9, r9, r3, ror #9
-    ldr.w r3, [r0, #128]
-    ldr.w r11, [sp, #12]
-    str.w r2, [r0, #292]
-    eor.w r11, r11, r3, ror #22
-    ldr.w r2, [sp, #84]
-    ldr.w r3, [r0, #56]
-    ldr.w r2, [r2, #12]
-    ldr.w lr, [sp, #16]
-    str.w r7, [r0, #184]
-    eor.w r3, lr, r3, ror #9
-    bic.w r7, r3, r11, ror #21
-    eor.w r7, r6, r7, ror #28
-    bic.w r6, r9, r11, ror #21
-    eor.w r6, r7, r6, ror #28
-    and.w r7, r12, r9, ror #11
-    eor.w r7, r1, r7, ror #17
-    and.w r1, r3, r12, ror #21
-    eor.w r1, r7, r1, ror #28
-    bic.w r7, r10, r8, ror #17
-    eor.w r7, r3, r7, ror #26
-    bic.w r3, r4, r8, ror #17
-    eor.w r3, r7, r3, ror #26
-    and.w r7, r5, r4, ror #15
-    eor.w r7, r9, r7, ror #11
-    and.w r9, r10, r5, ror #17
-    eor.w r9, r7, r9, ror #26
-    bic.w r7, r11, r6, ror #15
-    eor.w r7, r10, r7, ror #27
-    bic.w r10, r12, r6, ror #15
-    eor.w r10, r7, r10, ror #27
-    and.w r7, r1, r12, ror #17
-    eor.w r7, r4, r7, ror #10
-    and.w r4, r11, r1, ror #15
-    eor.w r4, r7, r4, ror #27
-    bic.w r7, r8, r3, ror #21
-    eor.w r7, r11, r7, ror #22
-    bic.w r11, r5, r3, ror #21
-    eor.w r11, r7, r11, ror #22
-    and.w r5, r9, r5, ror #11
-    eor.w r5, r12, r5, ror #11
-    and.w r8, r8, r9, ror #21
-    eor.w r8, r5, r8, ror #22
-    eor.w r6, r6, r2, ror #7
-    /* round 1, row 4, even bits */
-    ldr.w r2, [r0, #244]
-    ldr.w r5, [sp, #44]
-    str.w r6, [r0, #4]
-    eor.w r5, r5, r2, ror #26
-    ldr.w r2, [r0, #368]
-    ldr.w r6, [sp, #48]
-    str.w r3, [r0, #56]
-    eor.w r6, r6, r2, ror #4
-    ldr.w r2, [r0, #300]
-    ldr.w r3, [sp, #56]
-    str.w r10, [r0, #112]
-    eor.w r3, r3, r2
-    ldr.w r2, [r0, #44]
-    ldr.w r7, [sp, #4]
-    str.w r11, [r0, #128]
-    eor.w r7, r7, r2, ror #26
-    ldr.w r2, [r0, #168]
-    ldr.w r10, [sp, #8]
-    str.w r1, [r0, #204]
-    eor.w r10, r10, r2, ror #4
-    ldr.w r1, [r0, #100]
-    str.w r9, [r0, #256]
-    eor.w r1, lr, r1
-    bic.w r2, r1, r10, ror #20
-    eor.w r2, r7, r2, ror #7
-    bic.w r9, r3, r10, ror #20
-    eor.w r9, r2, r9, ror #7
-    and.w r2, r6, r3, ror #12
-    eor.w r2, r5, r2, ror #27
-    and.w r11, r1, r6, ror #20
-    eor.w r11, r2, r11, ror #7
-    ldr.w r2, [r0, #228]
-    ldr.w r12, [sp, #68]
-    str.w r4, [r0, #312]
-    eor.w r12, r12, r2, ror #31
-    ldr.w r2, [r0, #356]
-    ldr.w r4, [sp, #76]
-    str.w r11, [r0, #228]
-    eor.w r2, r4, r2, ror #1
-    ldr.w r11, [r0, #28]
-    ldr.w lr, [sp, #28]
-    str.w r8, [r0, #328]
-    eor.w lr, lr, r11, ror #31
-    ldr.w r8, [r0, #156]
-    ldr.w r11, [sp, #36]
-    str.w r9, [r0, #28]
-    eor.w r8, r11, r8, ror #1
-    bic.w r9, r8, lr, ror #13
-    eor.w r9, r1, r9, ror #23
-    bic.w r1, r2, lr, ror #13
-    eor.w r1, r9, r1, ror #23
-    and.w r9, r12, r2, ror #19
-    eor.w r9, r3, r9, ror #4
-    and.w r3, r8, r12, ror #13
-    eor.w r3, r9, r3, ror #23
-    bic.w r9, r10, r7, ror #5
-    eor.w r9, r8, r9, ror #29
-    bic.w r8, r6, r7, ror #5
-    eor.w r8, r9, r8, ror #29
-    and.w r9, r5, r6, ror #27
-    eor.w r9, r2, r9, ror #2
-    and.w r2, r10, r5, ror #5
-    eor.w r2, r9, r2, ror #29
-    bic.w r9, lr, r1, ror #28
-    eor.w r9, r10, r9, ror #16
-    bic.w r10, r12, r1, ror #28
-    eor.w r10, r9, r10, ror #16
-    and.w r9, r3, r12, ror #4
-    eor.w r9, r6, r9, ror #12
-    and.w r6, lr, r3, ror #28
-    eor.w r6, r9, r6, ror #16
-    bic.w r9, r7, r8, ror #30
-    eor.w r9, lr, r9, ror #21
-    bic.w lr, r5, r8, ror #30
-    eor.w lr, r9, lr, ror #21
-    and.w r5, r2, r5, ror #2
-    eor.w r5, r12, r5, ror #19
-    and.w r7, r7, r2, ror #30
-    eor.w r7, r5, r7, ror #21
-    /* round 1, row 2, odd bits */
-    ldr.w r5, [r0, #232]
-    str.w r1, [r0, #44]
-    eor.w r5, r4, r5, ror #14
-    ldr.w r1, [r0, #320]
-    ldr.w r4, [sp, #44]
-    str.w r8, [r0, #100]
-    eor.w r4, r4, r1, ror #8
-    ldr.w r1, [r0, #248]
-    ldr.w r8, [sp, #48]
-    str.w r10, [r0, #156]
-    eor.w r8, r8, r1, ror #10
-    ldr.w r1, [r0, #32]
-    str.w lr, [r0, #168]
-    eor.w r1, r11, r1, ror #14
-    ldr.w r9, [r0, #120]
-    ldr.w r10, [sp, #4]
-    str.w r3, [r0, #244]
-    eor.w r10, r10, r9, ror #8
-    ldr.w r3, [r0, #48]
-    ldr.w r9, [sp, #8]
-    str.w r2, [r0, #300]
-    eor.w r9, r9, r3, ror #10
-    bic.w r2, r9, r10, ror #16
-    eor.w r2, r1, r2, ror #14
-    bic.w r3, r8, r10, ror #16
-    eor.w r3, r2, r3, ror #14
-    and.w r2, r4, r8, ror #16
-    eor.w r2, r5, r2, ror #30
-    and.w r11, r9, r4, ror #16
-    eor.w r11, r2, r11, ror #14
-    ldr.w r2, [r0, #376]
-    ldr.w r12, [sp, #60]
-    str.w r6, [r0, #356]
-    eor.w r2, r12, r2, ror #21
-    ldr.w r6, [r0, #308]
-    ldr.w lr, [sp, #64]
-    str.w r11, [r0, #308]
-    eor.w lr, lr, r6, ror #18
-    ldr.w r6, [r0, #176]
-    ldr.w r11, [sp, #20]
-    str.w r7, [r0, #368]
-    eor.w r11, r11, r6, ror #21
-    ldr.w r6, [r0, #108]
-    ldr.w r7, [sp, #24]
-    str.w r3, [r0, #108]
-    eor.w r6, r7, r6, ror #18
-    bic.w r3, r6, r11, ror #9
-    eor.w r3, r9, r3, ror #30
-    bic.w r9, lr, r11, ror #9
-    eor.w r9, r3, r9, ror #30
-    and.w r3, r2, lr, ror #23
-    eor.w r3, r8, r3, ror #7
-    and.w r8, r6, r2, ror #9
-    eor.w r8, r3, r8, ror #30
-    bic.w r3, r10, r1, ror #2
-    eor.w r3, r6, r3, ror #18
-    bic.w r6, r4, r1, ror #2
-    eor.w r6, r3, r6, ror #18
-    and.w r3, r5, r4, ror #30
-    eor.w r3, lr, r3, ror #20
-    and.w lr, r10, r5, ror #2
-    eor.w lr, r3, lr, ror #18
-    bic.w r3, r11, r9, ror #25
-    eor.w r3, r10, r3, ror #23
-    bic.w r10, r2, r9, ror #25
-    eor.w r10, r3, r10, ror #23
-    and.w r3, r8, r2, ror #7
-    eor.w r3, r4, r3, ror #16
-    and.w r4, r11, r8, ror #25
-    eor.w r4, r3, r4, ror #23
-    bic.w r3, r1, r6, ror #12
-    eor.w r3, r11, r3, ror #11
-    bic.w r11, r5, r6, ror #12
-    eor.w r11, r3, r11, ror #11
-    and.w r5, lr, r5, ror #20
-    eor.w r5, r2, r5, ror #23
-    and.w r1, r1, lr, ror #12
-    eor.w r1, r5, r1, ror #11
-    /* round 1, row 3, even bits */
-    ldr.w r2, [r0, #336]
-    str.w r9, [r0, #120]
-    eor.w r2, r12, r2, ror #17
-    ldr.w r3, [r0, #268]
-    ldr.w r5, [sp, #64]
-    str.w r6, [r0, #176]
-    eor.w r5, r5, r3, ror #1
-    ldr.w r3, [r0, #396]
-    ldr.w r6, [sp, #76]
-    str.w r10, [r0, #32]
-    eor.w r6, r6, r3, ror #3
-    ldr.w r3, [r0, #136]
-    ldr.w r9, [sp, #20]
-    str.w r11, [r0, #48]
-    eor.w r9, r9, r3, ror #17
-    ldr.w r3, [r0, #68]
-    str.w r8, [r0, #320]
-    eor.w r3, r7, r3, ror #1
-    ldr.w r7, [r0, #196]
-    ldr.w r8, [sp, #36]
-    str.w lr, [r0, #376]
-    eor.w r8, r8, r7, ror #3
-    bic.w r7, r8, r3, ror #6
-    eor.w r7, r9, r7, ror #6
-    bic.w r10, r6, r3, ror #6
-    eor.w r10, r7, r10, ror #6
-    and.w r7, r5, r6, ror #26
-    eor.w r7, r2, r7, ror #12
-    and.w r11, r8, r5, ror #6
-    eor.w r11, r7, r11, ror #6
-    ldr.w r7, [r0, #284]
-    ldr.w r12, [sp, #40]
-    str.w r4, [r0, #232]
-    eor.w r12, r12, r7, ror #25
-    ldr.w r4, [r0, #212]
-    ldr.w r7, [sp, #48]
-    str.w r11, [r0, #268]
-    eor.w r4, r7, r4, ror #29
-    ldr.w r11, [r0, #84]
-    ldr.w lr, [sp]
-    str.w r1, [r0, #248]
-    eor.w lr, lr, r11, ror #25
-    ldr.w r1, [r0, #12]
-    ldr.w r11, [sp, #8]
-    str.w r10, [r0, #68]
-    eor.w r1, r11, r1, ror #29
-    bic.w r10, r1, lr, ror #12
-    eor.w r10, r8, r10, ror #19
-    bic.w r8, r4, lr, ror #12
-    eor.w r8, r10, r8, ror #19
-    and.w r10, r12, r4, ror #20
-    eor.w r10, r6, r10, ror #31
-    and.w r6, r1, r12, ror #12
-    eor.w r6, r10, r6, ror #19
-    bic.w r10, r3, r9, ror #20
-    eor.w r10, r1, r10, ror #19
-    bic.w r1, r5, r9, ror #20
-    eor.w r1, r10, r1, ror #19
-    and.w r10, r2, r5, ror #12
-    eor.w r10, r4, r10, ror #7
-    and.w r4, r3, r2, ror #20
-    eor.w r4, r10, r4, ror #19
-    bic.w r10, lr, r8, ror #1
-    eor.w r10, r3, r10, ror #25
-    bic.w r3, r12, r8, ror #1
-    eor.w r3, r10, r3, ror #25
-    and.w r10, r6, r12, ror #31
-    eor.w r10, r5, r10, ror #26
-    and.w r5, lr, r6, ror #1
-    eor.w r5, r10, r5, ror #25
-    bic.w r10, r9, r1, ror #25
-    eor.w r10, lr, r10, ror #27
-    bic.w lr, r2, r1, ror #25
-    eor.w lr, r10, lr, ror #27
-    and.w r2, r4, r2, ror #7
-    eor.w r2, r12, r2, ror #20
-    and.w r9, r9, r4, ror #25
-    eor.w r9, r2, r9, ror #27
-    /* round 1, row 1, odd bits */
-    ldr.w r2, [r0, #288]
-    str.w r8, [r0, #84]
-    eor.w r2, r7, r2, ror #14
-    ldr.w r7, [r0, #216]
-    ldr.w r8, [sp, #56]
-    str.w r1, [r0, #136]
-    eor.w r8, r8, r7, ror #2
-    ldr.w r1, [r0, #344]
-    ldr.w r7, [sp, #68]
-    str.w r3, [r0, #196]
-    eor.w r7, r7, r1, ror #11
-    ldr.w r1, [r0, #88]
-    str.w lr, [r0, #12]
-    eor.w r1, r11, r1, ror #14
-    ldr.w r3, [r0, #16]
-    ldr.w r10, [sp, #16]
-    str.w r6, [r0, #284]
-    eor.w r10, r10, r3, ror #2
-    ldr.w r3, [r0, #144]
-    ldr.w r6, [sp, #28]
-    str.w r4, [r0, #336]
-    eor.w r6, r6, r3, ror #11
-    bic.w r3, r6, r10, ror #15
-    eor.w r3, r1, r3, ror #19
-    bic.w r4, r7, r10, ror #15
-    eor.w r4, r3, r4, ror #19
-    and.w r3, r8, r7, ror #17
-    eor.w r3, r2, r3, ror #2
-    and.w r11, r6, r8, ror #15
-    eor.w r11, r3, r11, ror #19
-    ldr.w r3, [r0, #276]
-    ldr.w r12, [sp, #76]
-    str.w r5, [r0, #396]
-    eor.w r12, r12, r3, ror #12
-    ldr.w r3, [r0, #360]
-    ldr.w r5, [sp, #40]
-    str.w r11, [r0, #344]
-    eor.w r3, r5, r3, ror #6
-    ldr.w r11, [r0, #76]
-    ldr.w lr, [sp, #36]
-    str.w r9, [r0, #212]
-    eor.w lr, lr, r11, ror #12
-    ldr.w r9, [r0, #160]
-    ldr.w r11, [sp]
-    str.w r4, [r0, #144]
-    eor.w r9, r11, r9, ror #6
-    bic.w r4, r9, lr, ror #20
-    eor.w r4, r6, r4, ror #27
-    bic.w r6, r3, lr, ror #20
-    eor.w r6, r4, r6, ror #27
-    and.w r4, r12, r3, ror #12
-    eor.w r4, r7, r4, ror #15
-    and.w r7, r9, r12, ror #20
-    eor.w r7, r4, r7, ror #27
-    bic.w r4, r10, r1, ror #30
-    eor.w r4, r9, r4, ror #20
-    bic.w r9, r8, r1, ror #30
-    eor.w r9, r4, r9, ror #20
-    and.w r4, r2, r8, ror #2
-    eor.w r4, r3, r4, ror #18
-    and.w r3, r10, r2, ror #30
-    eor.w r3, r4, r3, ror #20
-    bic.w r4, lr, r6, ror #17
-    eor.w r4, r10, r4
-    bic.w r10, r12, r6, ror #17
-    eor.w r10, r4, r10
-    and.w r4, r7, r12, ror #15
-    eor.w r4, r8, r4, ror #17
-    and.w r8, lr, r7, ror #17
-    eor.w r8, r4, r8
-    bic.w r4, r1, r9, ror #14
-    eor.w r4, lr, r4, ror #30
-    bic.w lr, r2, r9, ror #14
-    eor.w lr, r4, lr, ror #30
-    and.w r2, r3, r2, ror #18
-    eor.w r2, r12, r2, ror #12
-    and.w r1, r1, r3, ror #14
-    eor.w r1, r2, r1, ror #30
-    /* round 1, row 0, even bits */
-    ldr.w r2, [r0, #388]
-    ldr.w r4, [sp, #68]
-    str.w r6, [r0, #160]
-    eor.w r4, r4, r2, ror #14
-    ldr.w r2, [r0, #316]
-    ldr.w r6, [sp, #72]
-    str.w r9, [r0, #16]
-    eor.w r6, r6, r2, ror #10
-    ldr.w r2, [r0, #200]
-    str.w r10, [r0, #76]
-    eor.w r2, r5, r2, ror #7
-    ldr.w r5, [r0, #188]
-    ldr.w r9, [sp, #28]
-    str.w lr, [r0, #88]
-    eor.w r9, r9, r5, ror #14
-    ldr.w r5, [r0, #116]
-    ldr.w r10, [sp, #32]
-    str.w r7, [r0, #360]
-    eor.w r10, r10, r5, ror #10
-    ldr.w r5, [r0]
-    str.w r3, [r0, #216]
-    eor.w r5, r11, r5, ror #7
-    bic.w r3, r5, r10, ror #21
-    eor.w r3, r9, r3, ror #25
-    bic.w r7, r2, r10, ror #21
-    eor.w r7, r3, r7, ror #25
-    and.w r3, r6, r2, ror #11
-    eor.w r3, r4, r3, ror #14
-    and.w r11, r5, r6, ror #21
-    eor.w r11, r3, r11, ror #25
-    ldr.w r3, [r0, #332]
-    ldr.w r12, [sp, #48]
-    str.w r8, [r0, #276]
-    eor.w r12, r12, r3, ror #22
-    ldr.w r3, [r0, #260]
-    ldr.w r8, [sp, #60]
-    str.w r11, [r0, #388]
-    eor.w r8, r8, r3, ror #10
-    ldr.w r3, [r0, #132]
-    ldr.w r11, [sp, #8]
-    str.w r1, [r0, #288]
-    eor.w r11, r11, r3, ror #22
-    ldr.w r1, [sp, #84]
-    ldr.w r3, [r0, #60]
-    ldr.w r1, [r1, #8]
-    ldr.w lr, [sp, #20]
-    str.w r7, [r0, #188]
+    str.w r2, [r0, #252]
+    eor.w r6, r10, r6, ror #12
+    ldr.w r2, [r0, #124]
+    ldr.w r10, [sp]
+    str.w r1, [r0, #184]
+    eor.w r1, r10, r2, ror #17
+    bic.w r2, r1, r6, ror #9
+    eor.w r2, r12, r2, ror #6
+    bic.w r12, r4, r6, ror #9
+    eor.w r12, r2, r12, ror #6
+    and.w r2, r9, r4, ror #23
+    eor.w r2, lr, r2, ror #15
+    and.w lr, r1, r9, ror #9
+    eor.w r2, r2, lr, ror #6
+    bic.w lr, r8, r11, ror #23
+    eor.w lr, r1, lr, ror #31
+    bic.w r1, r3, r11, ror #23
+    eor.w r1, lr, r1, ror #31
+    and.w lr, r5, r3, ror #9
+    eor.w lr, r4, lr, ror #22
+    and.w r4, r8, r5, ror #23
+    eor.w r4, lr, r4, ror #31
+    bic.w lr, r6, r12, ror #17
+    eor.w lr, r8, lr, ror #10
+    bic.w r8, r9, r12, ror #17
+    eor.w r8, lr, r8, ror #10
+    and.w lr, r2, r9, ror #15
+    eor.w lr, r3, lr, ror #27
+    and.w r3, r6, r2, ror #17
     eor.w lr, lr, r3, ror #10
-    bic.w r3, lr, r11, ror #22
-    eor.w r3, r5, r3, ror #27
-    bic.w r5, r8, r11, ror #22
-    eor.w r5, r3, r5, ror #27
-    and.w r3, r12, r8, ror #10
-    eor.w r3, r2, r3, ror #17
-    and.w r2, lr, r12, ror #22
-    eor.w r2, r3, r2, ror #27
-    bic.w r3, r10, r9, ror #18
-    eor.w r3, lr, r3, ror #26
-    bic.w lr, r6, r9, ror #18
-    eor.w lr, r3, lr, ror #26
-    and.w r3, r4, r6, ror #14
-    eor.w r3, r8, r3, ror #12
-    and.w r8, r10, r4, ror #18
-    eor.w r8, r3, r8, ror #26
-    bic.w r3, r11, r5, ror #15
-    eor.w r3, r10, r3, ror #28
-    bic.w r7, r12, r5, ror #15
-    eor.w r7, r3, r7, ror #28
-    and.w r3, r2, r12, ror #17
-    eor.w r3, r6, r3, ror #11
-    and.w r6, r11, r2, ror #15
-    eor.w r6, r3, r6, ror #28
-    bic.w r3, r9, lr, ror #20
-    eor.w r3, r11, r3, ror #22
-    bic.w r10, r4, lr, ror #20
-    eor.w r10, r3, r10, ror #22
-    and.w r4, r8, r4, ror #12
-    eor.w r4, r12, r4, ror #10
-    and.w r9, r9, r8, ror #20
-    eor.w r9, r4, r9, ror #22
-    eor.w r5, r5, r1, ror #7
-    /* round 2, share 0: theta's column effects */
-    ldr.w r1, [r0, #164]
-    ldr.w r3, [r0, #124]
-    ldr.w r4, [r0, #84]
-    ldr.w r11, [r0, #44]
-    str.w r5, [r0]
-    str.w lr, [r0, #60]
-    eor.w r1, r5, r1, ror #3
-    eor.w r1, r1, r3, ror #6
-    eor.w r1, r1, r4, ror #15
-    eor.w r1, r1, r11, ror #18
-    ldr.w r3, [r0, #56]
-    ldr.w r4, [r0, #16]
-    ldr.w r5, [r0, #176]
-    ldr.w r11, [r0, #140]
-    ldr.w r12, [r0, #96]
-    str.w r7, [r0, #116]
-    eor.w r4, r3, r4, ror #3
-    eor.w r4, r4, r5, ror #9
-    eor.w r4, r4, r11, ror #6
-    eor.w r4, r4, r12, ror #13
-    eor.w r3, r1, r4, ror #27
-    ldr.w r5, [r0, #72]
-    ldr.w r11, [r0, #36]
-    ldr.w r12, [r0, #196]
-    ldr.w lr, [r0, #156]
-    str.w r10, [r0, #132]
-    eor.w r5, r7, r5, ror #29
-    eor.w r5, r5, r11, ror #2
-    eor.w r5, r5, r12
-    eor.w r5, r5, lr, ror #17
-    eor.w r4, r4, r5, ror #25
-    ldr.w r7, [r0, #128]
-    ldr.w r10, [r0, #88]
-    ldr.w r11, [r0, #48]
-    ldr.w r12, [r0, #8]
-    ldr.w lr, [r0, #172]
-    str.w r2, [r0, #200]
-    eor.w r10, r7, r10, ror #2
-    eor.w r10, r10, r11, ror #29
-    eor.w r10, r10, r12, ror #29
-    eor.w r10, r10, lr, ror #5
-    eor.w r5, r5, r10, ror #27
-    ldr.w r2, [r0, #188]
-    ldr.w r7, [r0, #148]
-    ldr.w r11, [r0, #104]
-    ldr.w r12, [r0, #68]
-    ldr.w lr, [r0, #28]
-    str.w r8, [r0, #260]
-    eor.w r7, r2, r7, ror #9
-    eor.w r7, r7, r11, ror #17
-    eor.w r7, r7, r12, ror #2
-    eor.w r7, r7, lr, ror #4
-    eor.w r10, r10, r7, ror #22
-    ldr.w r2, [r0, #4]
-    ldr.w r8, [r0, #160]
-    ldr.w r11, [r0, #120]
-    ldr.w r12, [r0, #80]
-    ldr.w lr, [r0, #40]
-    str.w r6, [r0, #316]
-    eor.w r8, r2, r8, ror #4
-    eor.w r8, r8, r11, ror #7
-    eor.w r8, r8, r12, ror #15
-    eor.w r8, r8, lr, ror #18
-    eor.w r7, r7, r8, ror #24
-    ldr.w r2, [r0, #60]
-    ldr.w r6, [r0, #20]
-    ldr.w r11, [r0, #180]
-    ldr.w r12, [r0, #136]
-    ldr.w lr, [r0, #100]
-    str.w r9, [r0, #332]
-    eor.w r6, r2, r6, ror #3
-    eor.w r6, r6, r11, ror #10
-    eor.w r6, r6, r12, ror #7
-    eor.w r6, r6, lr, ror #14
-    eor.w r8, r8, r6, ror #27
-    ldr.w r2, [r0, #112]
-    ldr.w r9, [r0, #76]
-    ldr.w r11, [r0, #32]
-    ldr.w r12, [r0, #192]
-    ldr.w lr, [r0, #152]
-    str.w r3, [sp, #8]
-    eor.w r9, r2, r9, ror #29
-    eor.w r9, r9, r11, ror #1
-    eor.w r9, r9, r12
-    eor.w r9, r9, lr, ror #16
-    eor.w r6, r6, r9, ror #26
-    ldr.w r2, [r0, #132]
-    ldr.w r3, [r0, #92]
-    ldr.w r11, [r0, #52]
-    ldr.w r12, [r0, #12]
-    ldr.w lr, [r0, #168]
-    str.w r4, [sp, #28]
-    eor.w r3, r2, r3, ror #1
-    eor.w r3, r3, r11, ror #29
-    eor.w r3, r3, r12, ror #29
-    eor.w r3, r3, lr, ror #5
-    eor.w r9, r9, r3, ror #27
-    ldr.w r2, [r0, #184]
-    ldr.w r4, [r0, #144]
-    ldr.w r11, [r0, #108]
-    ldr.w r12, [r0, #64]
-    ldr.w lr, [r0, #24]
-    str.w r5, [sp]
-    eor.w r4, r2, r4, ror #10
-    eor.w r4, r4, r11, ror #18
-    eor.w r4, r4, r12, ror #3
-    eor.w r4, r4, lr, ror #5
-    eor.w r3, r3, r4, ror #21
-    eor.w r4, r4, r1, ror #25
-    /* round 2, share 1: theta's column effects */
-    ldr.w r1, [r0, #200]
-    ldr.w r2, [r0, #364]
-    ldr.w r5, [r0, #324]
-    ldr.w r11, [r0, #284]
-    ldr.w r12, [r0, #244]
-    str.w r10, [sp, #20]
-    eor.w r2, r1, r2, ror #3
-    eor.w r2, r2, r5, ror #6
-    eor.w r2, r2, r11, ror #15
-    eor.w r2, r2, r12, ror #18
-    ldr.w r1, [r0, #256]
-    ldr.w r5, [r0, #216]
-    ldr.w r10, [r0, #376]
-    ldr.w r11, [r0, #340]
-    ldr.w r12, [r0, #296]
-    str.w r7, [sp, #32]
-    eor.w r5, r1, r5, ror #3
-    eor.w r5, r5, r10, ror #9
-    eor.w r5, r5, r11, ror #6
-    eor.w r5, r5, r12, ror #13
-    eor.w r1, r2, r5, ror #27
-    ldr.w r7, [r0, #316]
-    ldr.w r10, [r0, #272]
-    ldr.w r11, [r0, #236]
-    ldr.w r12, [r0, #396]
-    ldr.w lr, [r0, #356]
-    str.w r8, [sp, #12]
-    eor.w r10, r7, r10, ror #29
-    eor.w r10, r10, r11, ror #2
-    eor.w r10, r10, r12
-    eor.w r10, r10, lr, ror #17
-    eor.w r5, r5, r10, ror #25
-    ldr.w r7, [r0, #328]
-    ldr.w r8, [r0, #288]
-    ldr.w r11, [r0, #248]
-    ldr.w r12, [r0, #208]
-    ldr.w lr, [r0, #372]
-    str.w r6, [sp, #24]
-    eor.w r8, r7, r8, ror #2
-    eor.w r8, r8, r11, ror #29
-    eor.w r8, r8, r12, ror #29
-    eor.w r8, r8, lr, ror #5
-    eor.w r10, r10, r8, ror #27
-    ldr.w r6, [r0, #388]
-    ldr.w r7, [r0, #348]
-    ldr.w r11, [r0, #304]
-    ldr.w r12, [r0, #268]
-    ldr.w lr, [r0, #228]
-    str.w r9, [sp, #4]
-    eor.w r7, r6, r7, ror #9
-    eor.w r7, r7, r11, ror #17
-    eor.w r7, r7, r12, ror #2
-    eor.w r7, r7, lr, ror #4
-    eor.w r8, r8, r7, ror #22
-    ldr.w r6, [r0, #204]
-    ldr.w r9, [r0, #360]
-    ldr.w r11, [r0, #320]
-    ldr.w r12, [r0, #280]
-    ldr.w lr, [r0, #240]
-    str.w r3, [sp, #16]
-    eor.w r9, r6, r9, ror #4
-    eor.w r9, r9, r11, ror #7
-    eor.w r9, r9, r12, ror #15
-    eor.w r9, r9, lr, ror #18
-    eor.w r7, r7, r9, ror #24
-    ldr.w r3, [r0, #260]
-    ldr.w r6, [r0, #220]
-    ldr.w r11, [r0, #380]
-    ldr.w r12, [r0, #336]
-    ldr.w lr, [r0, #300]
-    str.w r4, [sp, #36]
-    eor.w r6, r3, r6, ror #3
-    eor.w r6, r6, r11, ror #10
-    eor.w r6, r6, r12, ror #7
-    eor.w r6, r6, lr, ror #14
-    eor.w r9, r9, r6, ror #27
-    ldr.w r3, [r0, #312]
-    ldr.w r4, [r0, #276]
-    ldr.w r11, [r0, #232]
-    ldr.w r12, [r0, #392]
-    ldr.w lr, [r0, #352]
-    str.w r1, [sp, #48]
-    eor.w r4, r3, r4, ror #29
-    eor.w r4, r4, r11, ror #1
-    eor.w r4, r4, r12
-    eor.w r4, r4, lr, ror #16
-    eor.w r6, r6, r4, ror #26
-    ldr.w r1, [r0, #332]
-    ldr.w r3, [r0, #292]
-    ldr.w r11, [r0, #252]
-    ldr.w r12, [r0, #212]
-    ldr.w lr, [r0, #368]
-    str.w r5, [sp, #68]
-    eor.w r3, r1, r3, ror #1
-    eor.w r3, r3, r11, ror #29
-    eor.w r3, r3, r12, ror #29
-    eor.w r3, r3, lr, ror #5
-    eor.w r4, r4, r3, ror #27
-    ldr.w r1, [r0, #384]
-    ldr.w r5, [r0, #344]
-    ldr.w r11, [r0, #308]
-    ldr.w r12, [r0, #264]
-    ldr.w lr, [r0, #224]
-    str.w r10, [sp, #40]
-    eor.w r5, r1, r5, ror #10
-    eor.w r5, r5, r11, ror #18
-    eor.w r5, r5, r12, ror #3
-    eor.w r5, r5, lr, ror #5
-    eor.w r3, r3, r5, ror #21
-    eor.w r5, r5, r2, ror #25
-    /* round 2, row 4, odd bits */
-    ldr.w r1, [r0, #284]
-    ldr.w r2, [r0, #372]
-    str.w r8, [sp, #60]
-    eor.w r1, r10, r1, ror #26
-    eor.w r2, r9, r2, ror #22
-    ldr.w r10, [r0, #256]
-    str.w r7, [sp, #72]
-    eor.w r10, r8, r10, ror #11
-    ldr.w r8, [r0, #84]
-    ldr.w r11, [sp]
-    str.w r9, [sp, #52]
-    eor.w r11, r11, r8, ror #26
-    ldr.w r8, [r0, #172]
-    ldr.w r12, [sp, #12]
-    str.w r6, [sp, #64]
-    eor.w r12, r12, r8, ror #22
-    ldr.w r8, [r0, #56]
-    ldr.w r9, [sp, #20]
-    str.w r4, [sp, #44]
-    eor.w r9, r9, r8, ror #11
-    bic.w r4, r9, r12, ror #13
-    eor.w r4, r11, r4, ror #17
-    bic.w r8, r10, r12, ror #13
-    eor.w r8, r4, r8, ror #17
-    and.w r4, r2, r10, ror #19
-    eor.w r4, r1, r4, ror #30
-    and.w lr, r9, r2, ror #13
-    eor.w lr, r4, lr, ror #17
-    ldr.w r4, [r0, #348]
-    str.w r3, [sp, #56]
-    eor.w r4, r6, r4, ror #21
-    ldr.w r3, [r0, #236]
-    str.w lr, [r0, #348]
-    eor.w r3, r7, r3, ror #16
-    ldr.w r6, [r0, #148]
-    ldr.w lr, [sp, #24]
-    str.w r5, [sp, #76]
-    eor.w lr, lr, r6, ror #21
-    ldr.w r5, [r0, #36]
-    ldr.w r6, [sp, #32]
-    str.w r8, [r0, #148]
-    eor.w r5, r6, r5, ror #16
-    bic.w r8, r5, lr, ror #12
-    eor.w r8, r9, r8, ror #2
-    bic.w r9, r3, lr, ror #12
-    eor.w r9, r8, r9, ror #2
-    and.w r8, r4, r3, ror #20
-    eor.w r8, r10, r8, ror #14
-    and.w r10, r5, r4, ror #12
-    eor.w r10, r8, r10, ror #2
-    bic.w r8, r12, r11, ror #2
-    eor.w r8, r5, r8, ror #11
-    bic.w r5, r2, r11, ror #2
-    eor.w r5, r8, r5, ror #11
-    and.w r8, r1, r2, ror #30
-    eor.w r8, r3, r8, ror #13
-    and.w r3, r12, r1, ror #2
-    eor.w r3, r8, r3, ror #11
-    bic.w r8, lr, r9, ror #18
-    eor.w r8, r12, r8, ror #1
-    bic.w r12, r4, r9, ror #18
-    eor.w r12, r8, r12, ror #1
-    and.w r8, r10, r4, ror #14
-    eor.w r8, r2, r8, ror #19
-    and.w r2, lr, r10, ror #18
-    eor.w r2, r8, r2, ror #1
-    bic.w r8, r11, r5, ror #19
-    eor.w r8, lr, r8, ror #1
-    bic.w lr, r1, r5, ror #19
-    eor.w lr, r8, lr, ror #1
-    and.w r1, r3, r1, ror #13
-    eor.w r1, r4, r1, ror #20
-    and.w r11, r11, r3, ror #19
-    eor.w r11, r1, r11, ror #1
-    /* round 2, row 2, even bits */
-    ldr.w r1, [r0, #396]
-    str.w r9, [r0, #84]
-    eor.w r1, r7, r1, ror #14
-    ldr.w r4, [r0, #244]
-    ldr.w r7, [sp, #40]
-    str.w r5, [r0, #56]
-    eor.w r7, r7, r4, ror #29
-    ldr.w r4, [r0, #328]
-    ldr.w r5, [sp, #52]
-    str.w r12, [r0, #36]
-    eor.w r5, r5, r4, ror #17
-    ldr.w r4, [r0, #196]
-    str.w lr, [r0, #172]
-    eor.w r4, r6, r4, ror #14
-    ldr.w r6, [r0, #44]
-    ldr.w r8, [sp]
-    str.w r10, [r0, #284]
-    eor.w r8, r8, r6, ror #29
-    ldr.w r6, [r0, #128]
-    ldr.w r9, [sp, #12]
-    str.w r3, [r0, #256]
-    eor.w r9, r9, r6, ror #17
-    bic.w r3, r9, r8, ror #13
-    eor.w r3, r4, r3, ror #28
-    bic.w r6, r5, r8, ror #13
-    eor.w r6, r3, r6, ror #28
-    and.w r3, r7, r5, ror #19
-    eor.w r3, r1, r3, ror #9
-    and.w r10, r9, r7, ror #13
-    eor.w r10, r3, r10, ror #28
-    ldr.w r3, [r0, #220]
-    ldr.w r12, [sp, #56]
-    str.w r2, [r0, #236]
-    eor.w r3, r12, r3, ror #13
-    ldr.w r2, [r0, #308]
-    ldr.w lr, [sp, #68]
-    str.w r10, [r0, #308]
-    eor.w lr, lr, r2, ror #29
-    ldr.w r2, [r0, #20]
-    ldr.w r10, [sp, #16]
-    str.w r11, [r0, #372]
-    eor.w r10, r10, r2, ror #13
-    ldr.w r2, [r0, #108]
-    ldr.w r11, [sp, #28]
-    str.w r6, [r0, #108]
-    eor.w r2, r11, r2, ror #29
-    bic.w r6, r2, r10, ror #31
-    eor.w r6, r9, r6, ror #16
-    bic.w r9, lr, r10, ror #31
-    eor.w r9, r6, r9, ror #16
-    and.w r6, r3, lr, ror #1
-    eor.w r6, r5, r6, ror #15
-    and.w r5, r2, r3, ror #31
-    eor.w r5, r6, r5, ror #16
-    bic.w r6, r8, r4, ror #23
-    eor.w r6, r2, r6, ror #29
-    bic.w r2, r7, r4, ror #23
-    eor.w r2, r6, r2, ror #29
-    and.w r6, r1, r7, ror #9
-    eor.w r6, lr, r6, ror #20
-    and.w lr, r8, r1, ror #23
-    eor.w lr, r6, lr, ror #29
-    bic.w r6, r10, r9, ror #17
-    eor.w r6, r8, r6, ror #2
-    bic.w r8, r3, r9, ror #17
-    eor.w r8, r6, r8, ror #2
-    and.w r6, r5, r3, ror #15
-    eor.w r6, r7, r6, ror #19
-    and.w r7, r10, r5, ror #17
-    eor.w r7, r6, r7, ror #2
-    bic.w r6, r4, r2, ror #12
-    eor.w r6, r10, r6, ror #21
-    bic.w r10, r1, r2, ror #12
-    eor.w r10, r6, r10, ror #21
-    and.w r1, lr, r1, ror #20
-    eor.w r1, r3, r1, ror #1
-    and.w r4, r4, lr, ror #12
-    eor.w r4, r1, r4, ror #21
-    /* round 2, row 3, odd bits */
-    ldr.w r1, [r0, #336]
-    str.w r9, [r0, #44]
-    eor.w r1, r12, r1, ror #17
-    ldr.w r3, [r0, #224]
-    ldr.w r6, [sp, #68]
-    str.w r2, [r0, #20]
-    eor.w r6, r6, r3, ror #16
-    ldr.w r2, [r0, #316]
-    ldr.w r3, [sp, #72]
-    str.w r8, [r0, #196]
-    eor.w r3, r3, r2, ror #14
-    ldr.w r2, [r0, #136]
-    ldr.w r8, [sp, #16]
-    str.w r10, [r0, #128]
-    eor.w r8, r8, r2, ror #17
-    ldr.w r2, [r0, #24]
-    str.w r5, [r0, #244]
-    eor.w r2, r11, r2, ror #16
-    ldr.w r5, [r0, #116]
-    ldr.w r9, [sp, #32]
-    str.w lr, [r0, #220]
-    eor.w r9, r9, r5, ror #14
-    bic.w r5, r9, r2, ror #6
-    eor.w r5, r8, r5, ror #16
-    bic.w r10, r3, r2, ror #6
-    eor.w r10, r5, r10, ror #16
-    and.w r5, r6, r3, ror #26
-    eor.w r5, r1, r5, ror #22
-    and.w r11, r9, r6, ror #6
-    eor.w r11, r5, r11, ror #16
-    ldr.w r5, [r0, #360]
-    ldr.w r12, [sp, #44]
-    str.w r7, [r0, #396]
-    eor.w r12, r12, r5, ror #14
-    ldr.w r5, [r0, #248]
-    ldr.w r7, [sp, #52]
-    str.w r11, [r0, #224]
-    eor.w r5, r7, r5, ror #14
-    ldr.w r11, [r0, #160]
-    ldr.w lr, [sp, #4]
-    str.w r4, [r0, #328]
-    eor.w lr, lr, r11, ror #14
-    ldr.w r4, [r0, #48]
-    ldr.w r11, [sp, #12]
-    str.w r10, [r0, #24]
-    eor.w r4, r11, r4, ror #14
-    bic.w r10, r4, lr, ror #9
-    eor.w r10, r9, r10, ror #1
-    bic.w r9, r5, lr, ror #9
-    eor.w r9, r10, r9, ror #1
-    and.w r10, r12, r5, ror #23
-    eor.w r10, r3, r10, ror #10
-    and.w r3, r4, r12, ror #9
-    eor.w r3, r10, r3, ror #1
-    bic.w r10, r2, r8, ror #10
-    eor.w r10, r4, r10, ror #5
-    bic.w r4, r6, r8, ror #10
-    eor.w r4, r10, r4, ror #5
-    and.w r10, r1, r6, ror #22
-    eor.w r10, r5, r10, ror #15
-    and.w r5, r2, r1, ror #10
-    eor.w r5, r10, r5, ror #5
-    bic.w r10, lr, r9, ror #22
-    eor.w r10, r2, r10, ror #4
-    bic.w r2, r12, r9, ror #22
-    eor.w r2, r10, r2, ror #4
-    and.w r10, r3, r12, ror #10
-    eor.w r10, r6, r10, ror #26
-    and.w r6, lr, r3, ror #22
-    eor.w r6, r10, r6, ror #4
-    bic.w r10, r8, r4, ror #17
-    eor.w r10, lr, r10, ror #6
-    bic.w lr, r1, r4, ror #17
-    eor.w lr, r10, lr, ror #6
-    and.w r1, r5, r1, ror #15
-    eor.w r1, r12, r1, ror #23
-    and.w r8, r8, r5, ror #17
-    eor.w r8, r1, r8, ror #6
-    /* round 2, row 1, even bits */
-    ldr.w r1, [r0, #208]
-    str.w r9, [r0, #160]
-    eor.w r1, r7, r1, ror #14
-    ldr.w r7, [r0, #296]
-    ldr.w r9, [sp, #60]
-    str.w r4, [r0, #136]
-    eor.w r9, r9, r7, ror #24
-    ldr.w r4, [r0, #388]
-    ldr.w r7, [sp, #64]
-    str.w r2, [r0, #116]
-    eor.w r7, r7, r4, ror #12
-    ldr.w r2, [r0, #8]
-    str.w lr, [r0, #48]
-    eor.w r2, r11, r2, ror #14
-    ldr.w r4, [r0, #96]
-    ldr.w r10, [sp, #20]
-    str.w r3, [r0, #360]
-    eor.w r10, r10, r4, ror #24
-    ldr.w r3, [r0, #188]
-    ldr.w r4, [sp, #24]
-    str.w r5, [r0, #336]
-    eor.w r4, r4, r3, ror #12
-    bic.w r3, r4, r10, ror #5
-    eor.w r3, r2, r3, ror #4
-    bic.w r5, r7, r10, ror #5
-    eor.w r5, r3, r5, ror #4
-    and.w r3, r9, r7, ror #27
-    eor.w r3, r1, r3, ror #9
-    and.w r11, r4, r9, ror #5
-    eor.w r11, r3, r11, ror #4
-    ldr.w r3, [r0, #272]
-    ldr.w r12, [sp, #72]
-    str.w r6, [r0, #316]
-    eor.w r12, r12, r3, ror #11
-    ldr.w r3, [r0, #320]
-    ldr.w r6, [sp, #44]
-    str.w r11, [r0, #388]
-    eor.w r3, r6, r3, ror #17
-    ldr.w r11, [r0, #72]
-    ldr.w lr, [sp, #32]
-    str.w r8, [r0, #248]
-    eor.w lr, lr, r11, ror #11
-    ldr.w r8, [r0, #120]
-    ldr.w r11, [sp, #4]
-    str.w r5, [r0, #188]
-    eor.w r8, r11, r8, ror #17
-    bic.w r5, r8, lr, ror #9
-    eor.w r5, r4, r5, ror #7
-    bic.w r4, r3, lr, ror #9
-    eor.w r4, r5, r4, ror #7
-    and.w r5, r12, r3, ror #23
-    eor.w r5, r7, r5, ror #16
-    and.w r7, r8, r12, ror #9
-    eor.w r7, r5, r7, ror #7
-    bic.w r5, r10, r2, ror #23
-    eor.w r5, r8, r5, ror #30
-    bic.w r8, r9, r2, ror #23
-    eor.w r8, r5, r8, ror #30
-    and.w r5, r1, r9, ror #9
-    eor.w r5, r3, r5, ror #21
-    and.w r3, r10, r1, ror #23
-    eor.w r3, r5, r3, ror #30
-    bic.w r5, lr, r4, ror #16
-    eor.w r5, r10, r5, ror #11
-    bic.w r10, r12, r4, ror #16
-    eor.w r10, r5, r10, ror #11
-    and.w r5, r7, r12, ror #16
-    eor.w r5, r9, r5, ror #27
-    and.w r9, lr, r7, ror #16
-    eor.w r9, r5, r9, ror #11
-    bic.w r5, r2, r8, ror #11
-    eor.w r5, lr, r5, ror #12
-    bic.w lr, r1, r8, ror #11
-    eor.w lr, r5, lr, ror #12
-    and.w r1, r3, r1, ror #21
-    eor.w r1, r12, r1, ror #23
-    and.w r2, r2, r3, ror #11
-    eor.w r2, r1, r2, ror #12
-    /* round 2, row 0, odd bits */
-    ldr.w r1, [r0, #268]
-    ldr.w r5, [sp, #64]
-    str.w r4, [r0, #120]
-    eor.w r5, r5, r1, ror #14
-    ldr.w r1, [r0, #352]
-    ldr.w r4, [sp, #76]
-    str.w r8, [r0, #96]
-    eor.w r4, r4, r1, ror #31
-    ldr.w r1, [r0, #204]
-    str.w r10, [r0, #72]
-    eor.w r1, r6, r1, ror #10
-    ldr.w r6, [r0, #68]
-    ldr.w r8, [sp, #24]
-    str.w lr, [r0, #8]
-    eor.w r8, r8, r6, ror #14
-    ldr.w r6, [r0, #152]
-    ldr.w r10, [sp, #36]
-    str.w r7, [r0, #320]
-    eor.w r10, r10, r6, ror #31
-    ldr.w r6, [r0, #4]
-    str.w r3, [r0, #296]
-    eor.w r6, r11, r6, ror #10
-    bic.w r3, r6, r10, ror #10
-    eor.w r3, r8, r3, ror #5
-    bic.w r7, r1, r10, ror #10
-    eor.w r7, r3, r7, ror #5
-    and.w r3, r4, r1, ror #22
-    eor.w r3, r5, r3, ror #15
-    and.w r11, r6, r4, ror #10
-    eor.w r11, r3, r11, ror #5
-    ldr.w r3, [r0, #288]
-    ldr.w r12, [sp, #52]
-    str.w r9, [r0, #272]
-    eor.w r12, r12, r3, ror #19
-    ldr.w r3, [r0, #380]
-    ldr.w r9, [sp, #56]
-    str.w r11, [r0, #268]
-    eor.w r9, r9, r3, ror #20
-    ldr.w r3, [r0, #88]
-    ldr.w r11, [sp, #12]
-    str.w r2, [r0, #208]
-    eor.w r11, r11, r3, ror #19
-    ldr.w r2, [sp, #84]
-    ldr.w r3, [r0, #180]
-    ldr.w r2, [r2, #20]
-    ldr.w lr, [sp, #16]
-    str.w r7, [r0, #68]
-    eor.w r3, lr, r3, ror #20
-    bic.w r7, r3, r11, ror #14
-    eor.w r7, r6, r7, ror #6
-    bic.w r6, r9, r11, ror #14
-    eor.w r6, r7, r6, ror #6
-    and.w r7, r12, r9, ror #18
-    eor.w r7, r1, r7, ror #20
-    and.w r1, r3, r12, ror #14
-    eor.w r1, r7, r1, ror #6
-    bic.w r7, r10, r8, ror #17
-    eor.w r7, r3, r7, ror #4
-    bic.w r3, r4, r8, ror #17
-    eor.w r3, r7, r3, ror #4
-    and.w r7, r5, r4, ror #15
-    eor.w r7, r9, r7, ror #21
-    and.w r9, r10, r5, ror #17
-    eor.w r9, r7, r9, ror #4
-    bic.w r7, r11, r6, ror #12
-    eor.w r7, r10, r7, ror #10
-    bic.w r10, r12, r6, ror #12
-    eor.w r10, r7, r10, ror #10
-    and.w r7, r1, r12, ror #20
-    eor.w r7, r4, r7, ror #22
-    and.w r4, r11, r1, ror #12
-    eor.w r4, r7, r4, ror #10
-    bic.w r7, r8, r3, ror #11
-    eor.w r7, r11, r7, ror #7
-    bic.w r11, r5, r3, ror #11
-    eor.w r11, r7, r11, ror #7
-    and.w r5, r9, r5, ror #21
-    eor.w r5, r12, r5, ror #18
-    and.w r8, r8, r9, ror #11
-    eor.w r8, r5, r8, ror #7
-    eor.w r6, r6, r2, ror #17
-    /* round 2, row 4, even bits */
-    ldr.w r2, [r0, #280]
-    ldr.w r5, [sp, #44]
-    str.w r6, [r0, #4]
-    eor.w r5, r5, r2, ror #25
-    ldr.w r2, [r0, #368]
-    ldr.w r6, [sp, #48]
-    str.w r3, [r0, #180]
-    eor.w r6, r6, r2, ror #22
-    ldr.w r2, [r0, #260]
-    ldr.w r3, [sp, #56]
-    str.w r10, [r0, #152]
-    eor.w r3, r3, r2, ror #10
-    ldr.w r2, [r0, #80]
-    ldr.w r7, [sp, #4]
-    str.w r11, [r0, #88]
-    eor.w r7, r7, r2, ror #25
-    ldr.w r2, [r0, #168]
-    ldr.w r10, [sp, #8]
-    str.w r1, [r0, #204]
-    eor.w r10, r10, r2, ror #22
-    ldr.w r1, [r0, #60]
-    str.w r9, [r0, #380]
-    eor.w r1, lr, r1, ror #10
-    bic.w r2, r1, r10, ror #13
-    eor.w r2, r7, r2, ror #17
-    bic.w r9, r3, r10, ror #13
-    eor.w r9, r2, r9, ror #17
-    and.w r2, r6, r3, ror #19
-    eor.w r2, r5, r2, ror #30
-    and.w r11, r1, r6, ror #13
-    eor.w r11, r2, r11, ror #17
-    ldr.w r2, [r0, #344]
-    ldr.w r12, [sp, #68]
-    str.w r4, [r0, #352]
-    eor.w r12, r12, r2, ror #21
-    ldr.w r2, [r0, #232]
-    ldr.w r4, [sp, #76]
-    str.w r11, [r0, #344]
-    eor.w r2, r4, r2, ror #16
-    ldr.w r11, [r0, #144]
-    ldr.w lr, [sp, #28]
-    str.w r8, [r0, #288]
-    eor.w lr, lr, r11, ror #21
-    ldr.w r8, [r0, #32]
-    ldr.w r11, [sp, #36]
-    str.w r9, [r0, #144]
-    eor.w r8, r11, r8, ror #16
-    bic.w r9, r8, lr, ror #13
-    eor.w r9, r1, r9, ror #1
-    bic.w r1, r2, lr, ror #13
-    eor.w r1, r9, r1, ror #1
-    and.w r9, r12, r2, ror #19
-    eor.w r9, r3, r9, ror #14
-    and.w r3, r8, r12, ror #13
-    eor.w r3, r9, r3, ror #1
-    bic.w r9, r10, r7, ror #2
-    eor.w r9, r8, r9, ror #12
-    bic.w r8, r6, r7, ror #2
-    eor.w r8, r9, r8, ror #12
-    and.w r9, r5, r6, ror #30
-    eor.w r9, r2, r9, ror #14
-    and.w r2, r10, r5, ror #2
-    eor.w r2, r9, r2, ror #12
-    bic.w r9, lr, r1, ror #18
-    eor.w r9, r10, r9, ror #1
-    bic.w r10, r12, r1, ror #18
-    eor.w r10, r9, r10, ror #1
-    and.w r9, r3, r12, ror #14
-    eor.w r9, r6, r9, ror #19
-    and.w r6, lr, r3, ror #18
-    eor.w r6, r9, r6, ror #1
-    bic.w r9, r7, r8, ror #18
-    eor.w r9, lr, r9, ror #1
-    bic.w lr, r5, r8, ror #18
-    eor.w lr, r9, lr, ror #1
-    and.w r5, r2, r5, ror #14
-    eor.w r5, r12, r5, ror #19
-    and.w r7, r7, r2, ror #18
-    eor.w r7, r5, r7, ror #1
-    /* round 2, row 2, odd bits */
-    ldr.w r5, [r0, #392]
-    str.w r1, [r0, #80]
-    eor.w r5, r4, r5, ror #15
-    ldr.w r1, [r0, #240]
-    ldr.w r4, [sp, #44]
-    str.w r8, [r0, #60]
-    eor.w r4, r4, r1, ror #28
-    ldr.w r1, [r0, #332]
-    ldr.w r8, [sp, #48]
-    str.w r10, [r0, #32]
-    eor.w r8, r8, r1, ror #17
-    ldr.w r1, [r0, #192]
-    str.w lr, [r0, #168]
-    eor.w r1, r11, r1, ror #15
-    ldr.w r9, [r0, #40]
-    ldr.w r10, [sp, #4]
-    str.w r3, [r0, #280]
-    eor.w r10, r10, r9, ror #28
-    ldr.w r3, [r0, #132]
-    ldr.w r9, [sp, #8]
-    str.w r2, [r0, #260]
-    eor.w r9, r9, r3, ror #17
-    bic.w r2, r9, r10, ror #13
-    eor.w r2, r1, r2, ror #29
-    bic.w r3, r8, r10, ror #13
-    eor.w r3, r2, r3, ror #29
-    and.w r2, r4, r8, ror #19
-    eor.w r2, r5, r2, ror #10
-    and.w r11, r9, r4, ror #13
-    eor.w r11, r2, r11, ror #29
-    ldr.w r2, [r0, #216]
-    ldr.w r12, [sp, #60]
-    str.w r6, [r0, #232]
-    eor.w r2, r12, r2, ror #14
-    ldr.w r6, [r0, #304]
-    ldr.w lr, [sp, #64]
-    str.w r11, [r0, #304]
-    eor.w lr, lr, r6, ror #29
-    ldr.w r6, [r0, #16]
-    ldr.w r11, [sp, #20]
-    str.w r7, [r0, #368]
-    eor.w r11, r11, r6, ror #14
-    ldr.w r6, [r0, #104]
-    ldr.w r7, [sp, #24]
-    str.w r3, [r0, #104]
-    eor.w r6, r7, r6, ror #29
-    bic.w r3, r6, r11, ror #31
-    eor.w r3, r9, r3, ror #15
-    bic.w r9, lr, r11, ror #31
-    eor.w r9, r3, r9, ror #15
-    and.w r3, r2, lr, ror #1
-    eor.w r3, r8, r3, ror #14
-    and.w r8, r6, r2, ror #31
-    eor.w r8, r3, r8, ror #15
-    bic.w r3, r10, r1, ror #22
-    eor.w r3, r6, r3, ror #30
-    bic.w r6, r4, r1, ror #22
-    eor.w r6, r3, r6, ror #30
-    and.w r3, r5, r4, ror #10
-    eor.w r3, lr, r3, ror #20
-    and.w lr, r10, r5, ror #22
-    eor.w lr, r3, lr, ror #30
-    bic.w r3, r11, r9, ror #18
-    eor.w r3, r10, r3, ror #1
-    bic.w r10, r2, r9, ror #18
-    eor.w r10, r3, r10, ror #1
-    and.w r3, r8, r2, ror #14
-    eor.w r3, r4, r3, ror #19
-    and.w r4, r11, r8, ror #18
-    eor.w r4, r3, r4, ror #1
-    bic.w r3, r1, r6, ror #12
-    eor.w r3, r11, r3, ror #21
-    bic.w r11, r5, r6, ror #12
-    eor.w r11, r3, r11, ror #21
-    and.w r5, lr, r5, ror #20
-    eor.w r5, r2, r5, ror #1
-    and.w r1, r1, lr, ror #12
-    eor.w r1, r5, r1, ror #21
-    /* round 2, row 3, even bits */
-    ldr.w r2, [r0, #340]
-    str.w r9, [r0, #40]
-    eor.w r2, r12, r2, ror #17
-    ldr.w r3, [r0, #228]
-    ldr.w r5, [sp, #64]
-    str.w r6, [r0, #16]
-    eor.w r5, r5, r3, ror #16
-    ldr.w r3, [r0, #312]
-    ldr.w r6, [sp, #76]
-    str.w r10, [r0, #192]
-    eor.w r6, r6, r3, ror #15
-    ldr.w r3, [r0, #140]
-    ldr.w r9, [sp, #20]
-    str.w r11, [r0, #132]
-    eor.w r9, r9, r3, ror #17
-    ldr.w r3, [r0, #28]
-    str.w r8, [r0, #240]
-    eor.w r3, r7, r3, ror #16
-    ldr.w r7, [r0, #112]
-    ldr.w r8, [sp, #36]
-    str.w lr, [r0, #216]
-    eor.w r8, r8, r7, ror #15
-    bic.w r7, r8, r3, ror #6
-    eor.w r7, r9, r7, ror #16
-    bic.w r10, r6, r3, ror #6
-    eor.w r10, r7, r10, ror #16
-    and.w r7, r5, r6, ror #26
-    eor.w r7, r2, r7, ror #22
-    and.w r11, r8, r5, ror #6
-    eor.w r11, r7, r11, ror #16
-    ldr.w r7, [r0, #364]
-    ldr.w r12, [sp, #40]
-    str.w r4, [r0, #392]
-    eor.w r12, r12, r7, ror #14
-    ldr.w r4, [r0, #252]
-    ldr.w r7, [sp, #48]
-    str.w r11, [r0, #228]
-    eor.w r4, r7, r4, ror #14
-    ldr.w r11, [r0, #164]
-    ldr.w lr, [sp]
-    str.w r1, [r0, #332]
-    eor.w lr, lr, r11, ror #14
-    ldr.w r1, [r0, #52]
-    ldr.w r11, [sp, #8]
-    str.w r10, [r0, #28]
-    eor.w r1, r11, r1, ror #14
-    bic.w r10, r1, lr, ror #8
-    eor.w r10, r8, r10, ror #2
-    bic.w r8, r4, lr, ror #8
-    eor.w r8, r10, r8, ror #2
-    and.w r10, r12, r4, ror #24
-    eor.w r10, r6, r10, ror #10
-    and.w r6, r1, r12, ror #8
-    eor.w r6, r10, r6, ror #2
-    bic.w r10, r3, r9, ror #10
-    eor.w r10, r1, r10, ror #4
-    bic.w r1, r5, r9, ror #10
-    eor.w r1, r10, r1, ror #4
-    and.w r10, r2, r5, ror #22
-    eor.w r10, r4, r10, ror #14
-    and.w r4, r3, r2, ror #10
-    eor.w r4, r10, r4, ror #4
-    bic.w r10, lr, r8, ror #22
-    eor.w r10, r3, r10, ror #4
-    bic.w r3, r12, r8, ror #22
-    eor.w r3, r10, r3, ror #4
-    and.w r10, r6, r12, ror #10
-    eor.w r10, r5, r10, ror #26
-    and.w r5, lr, r6, ror #22
-    eor.w r5, r10, r5, ror #4
-    bic.w r10, r9, r1, ror #18
-    eor.w r10, lr, r10, ror #6
-    bic.w lr, r2, r1, ror #18
-    eor.w lr, r10, lr, ror #6
-    and.w r2, r4, r2, ror #14
-    eor.w r2, r12, r2, ror #24
-    and.w r9, r9, r4, ror #18
-    eor.w r9, r2, r9, ror #6
-    /* round 2, row 1, odd bits */
-    ldr.w r2, [r0, #212]
-    str.w r8, [r0, #164]
-    eor.w r2, r7, r2, ror #14
-    ldr.w r7, [r0, #300]
-    ldr.w r8, [sp, #56]
-    str.w r1, [r0, #140]
-    eor.w r8, r8, r7, ror #24
-    ldr.w r1, [r0, #384]
-    ldr.w r7, [sp, #68]
-    str.w r3, [r0, #112]
-    eor.w r7, r7, r1, ror #11
-    ldr.w r1, [r0, #12]
-    str.w lr, [r0, #52]
-    eor.w r1, r11, r1, ror #14
-    ldr.w r3, [r0, #100]
-    ldr.w r10, [sp, #16]
-    str.w r6, [r0, #364]
-    eor.w r10, r10, r3, ror #24
-    ldr.w r3, [r0, #184]
-    ldr.w r6, [sp, #28]
-    str.w r4, [r0, #340]
-    eor.w r6, r6, r3, ror #11
-    bic.w r3, r6, r10, ror #5
-    eor.w r3, r1, r3, ror #4
-    bic.w r4, r7, r10, ror #5
-    eor.w r4, r3, r4, ror #4
-    and.w r3, r8, r7, ror #27
-    eor.w r3, r2, r3, ror #9
-    and.w r11, r6, r8, ror #5
-    eor.w r11, r3, r11, ror #4
-    ldr.w r3, [r0, #276]
-    ldr.w r12, [sp, #76]
-    str.w r5, [r0, #312]
-    eor.w r12, r12, r3, ror #12
-    ldr.w r3, [r0, #324]
-    ldr.w r5, [sp, #40]
-    str.w r11, [r0, #384]
-    eor.w r3, r5, r3, ror #17
-    ldr.w r11, [r0, #76]
-    ldr.w lr, [sp, #36]
-    str.w r9, [r0, #252]
-    eor.w lr, lr, r11, ror #12
-    ldr.w r9, [r0, #124]
-    ldr.w r11, [sp]
-    str.w r4, [r0, #184]
-    eor.w r9, r11, r9, ror #17
-    bic.w r4, r9, lr, ror #9
-    eor.w r4, r6, r4, ror #6
-    bic.w r6, r3, lr, ror #9
-    eor.w r6, r4, r6, ror #6
-    and.w r4, r12, r3, ror #23
-    eor.w r4, r7, r4, ror #15
-    and.w r7, r9, r12, ror #9
-    eor.w r7, r4, r7, ror #6
-    bic.w r4, r10, r1, ror #23
-    eor.w r4, r9, r4, ror #31
-    bic.w r9, r8, r1, ror #23
-    eor.w r9, r4, r9, ror #31
-    and.w r4, r2, r8, ror #9
-    eor.w r4, r3, r4, ror #22
-    and.w r3, r10, r2, ror #23
-    eor.w r3, r4, r3, ror #31
-    bic.w r4, lr, r6, ror #17
-    eor.w r4, r10, r4, ror #10
-    bic.w r10, r12, r6, ror #17
-    eor.w r10, r4, r10, ror #10
-    and.w r4, r7, r12, ror #15
-    eor.w r4, r8, r4, ror #27
-    and.w r8, lr, r7, ror #17
-    eor.w r8, r4, r8, ror #10
-    bic.w r4, r1, r9, ror #10
-    eor.w r4, lr, r4, ror #13
-    bic.w lr, r2, r9, ror #10
-    eor.w lr, r4, lr, ror #13
-    and.w r2, r3, r2, ror #22
-    eor.w r2, r12, r2, ror #23
-    and.w r1, r1, r3, ror #10
-    eor.w r1, r2, r1, ror #13
+    bic.w r3, r11, r1, ror #10
+    eor.w r3, r6, r3, ror #13
+    bic.w r6, r5, r1, ror #10
+    eor.w r6, r3, r6, ror #13
+    and.w r3, r4, r5, ror #22
+    eor.w r3, r9, r3, ror #23
+    and.w r11, r11, r4, ror #10
+    eor.w r5, r3, r11, ror #13
     /* round 2, row 0, even bits */
-    ldr.w r2, [r0, #264]
-    ldr.w r4, [sp, #68]
-    str.w r6, [r0, #124]
-    eor.w r4, r4, r2, ror #14
-    ldr.w r2, [r0, #356]
-    ldr.w r6, [sp, #72]
-    str.w r9, [r0, #100]
-    eor.w r6, r6, r2, ror #31
-    ldr.w r2, [r0, #200]
-    str.w r10, [r0, #76]
-    eor.w r2, r5, r2, ror #11
-    ldr.w r5, [r0, #64]
-    ldr.w r9, [sp, #28]
-    str.w lr, [r0, #12]
-    eor.w r9, r9, r5, ror #14
-    ldr.w r5, [r0, #156]
-    ldr.w r10, [sp, #32]
-    str.w r7, [r0, #324]
-    eor.w r10, r10, r5, ror #31
-    ldr.w r5, [r0]
-    str.w r3, [r0, #300]
-    eor.w r5, r11, r5, ror #11
-    bic.w r3, r5, r10, ror #11
-    eor.w r3, r9, r3, ror #4
-    bic.w r7, r2, r10, ror #11
-    eor.w r7, r3, r7, ror #4
-    and.w r3, r6, r2, ror #21
-    eor.w r3, r4, r3, ror #15
-    and.w r11, r5, r6, ror #11
-    eor.w r11, r3, r11, ror #4
-    ldr.w r3, [r0, #292]
-    ldr.w r12, [sp, #48]
-    str.w r8, [r0, #276]
-    eor.w r12, r12, r3, ror #18
-    ldr.w r3, [r0, #376]
-    ldr.w r8, [sp, #60]
-    str.w r11, [r0, #264]
-    eor.w r8, r8, r3, ror #20
-    ldr.w r3, [r0, #92]
-    ldr.w r11, [sp, #8]
-    str.w r1, [r0, #212]
-    eor.w r11, r11, r3, ror #18
-    ldr.w r1, [sp, #84]
-    ldr.w r3, [r0, #176]
-    ldr.w r1, [r1, #16]
-    ldr.w lr, [sp, #20]
-    str.w r7, [r0, #64]
-    eor.w lr, lr, r3, ror #20
-    bic.w r3, lr, r11, ror #15
-    eor.w r3, r5, r3, ror #6
-    bic.w r5, r8, r11, ror #15
-    eor.w r5, r3, r5, ror #6
-    and.w r3, r12, r8, ror #17
-    eor.w r3, r2, r3, ror #21
-    and.w r2, lr, r12, ror #15
-    eor.w r2, r3, r2, ror #6
-    bic.w r3, r10, r9, ror #17
-    eor.w r3, lr, r3, ror #5
-    bic.w lr, r6, r9, ror #17
-    eor.w lr, r3, lr, ror #5
-    and.w r3, r4, r6, ror #15
-    eor.w r3, r8, r3, ror #22
-    and.w r8, r10, r4, ror #17
-    eor.w r8, r3, r8, ror #5
-    bic.w r3, r11, r5, ror #11
-    eor.w r3, r10, r3, ror #10
-    bic.w r7, r12, r5, ror #11
-    eor.w r7, r3, r7, ror #10
-    and.w r3, r2, r12, ror #21
-    eor.w r3, r6, r3, ror #21
-    and.w r6, r11, r2, ror #11
-    eor.w r6, r3, r6, ror #10
-    bic.w r3, r9, lr, ror #10
-    eor.w r3, r11, r3, ror #7
-    bic.w r10, r4, lr, ror #10
-    eor.w r10, r3, r10, ror #7
-    and.w r4, r8, r4, ror #22
-    eor.w r4, r12, r4, ror #17
-    and.w r9, r9, r8, ror #10
-    eor.w r9, r4, r9, ror #7
-    eor.w r5, r5, r1, ror #18
+    ldr.w r3, [r0, #264]
+    ldr.w r9, [sp, #68]
+    str.w r12, [r0, #124]
+    eor.w r11, r9, r3, ror #14
+    ldr.w r3, [r0, #356]
+    ldr.w r12, [sp, #72]
+    str.w r1, [r0, #100]
+    eor.w r3, r12, r3, ror #31
+    ldr.w r12, [r0, #200]
+    str.w r8, [r0, #76]
+    eor.w r7, r7, r12, ror #11
+    ldr.w r8, [r0, #64]
+    ldr.w r1, [sp, #28]
+    str.w r6, [r0, #12]
+    eor.w r12, r1, r8, ror #14
+    ldr.w r1, [r0, #156]
+    ldr.w r8, [sp, #32]
+    str.w r2, [r0, #324]
+    eor.w r9, r8, r1, ror #31
+    ldr.w r2, [r0]
+    str.w r4, [r0, #300]
+    eor.w r10, r10, r2, ror #11
+    bic.w r1, r10, r9, ror #11
+    eor.w r1, r12, r1, ror #4
+    bic.w r8, r7, r9, ror #11
+    eor.w r6, r1, r8, ror #4
+    and.w r2, r3, r7, ror #21
+    eor.w r8, r11, r2, ror #15
+    and.w r4, r10, r3, ror #11
+    eor.w r4, r8, r4, ror #4
+    ldr.w r1, [r0, #292]
+    ldr.w r2, [sp, #48]
+    str.w lr, [r0, #276]
+    eor.w r8, r2, r1, ror #18
+    ldr.w r2, [r0, #376]
+    ldr.w lr, [sp, #60]
+    str.w r4, [r0, #264]
+    eor.w r1, lr, r2, ror #20
+    ldr.w r2, [r0, #92]
+    ldr.w lr, [sp, #8]
+    str.w r5, [r0, #212]
+    eor.w r2, lr, r2, ror #18
+    ldr.w r5, [sp, #84]
+    ldr.w lr, [r0, #176]
+    ldr.w r4, [r5, #16]
+    ldr.w r5, [sp, #20]
+    str.w r6, [r0, #64]
+    eor.w lr, r5, lr, ror #20
+    bic.w r5, lr, r2, ror #15
+    eor.w r6, r10, r5, ror #6
+    bic.w r10, r1, r2, ror #15
+    eor.w r10, r6, r10, ror #6
+    and.w r6, r8, r1, ror #17
+    eor.w r6, r7, r6, ror #21
+    and.w r7, lr, r8, ror #15
+    eor.w r6, r6, r7, ror #6
+    bic.w r7, r9, r12, ror #17
+    eor.w lr, lr, r7, ror #5
+    bic.w r5, r3, r12, ror #17
+    eor.w r5, lr, r5, ror #5
+    and.w lr, r11, r3, ror #15
+    eor.w r7, r1, lr, ror #22
+    and.w r1, r9, r11, ror #17
+    eor.w lr, r7, r1, ror #5
+    bic.w r1, r2, r10, ror #11
+    eor.w r1, r9, r1, ror #10
+    bic.w r7, r8, r10, ror #11
+    eor.w r1, r1, r7, ror #10
+    and.w r9, r6, r8, ror #21
+    eor.w r9, r3, r9, ror #21
+    and.w r3, r2, r6, ror #11
+    eor.w r9, r9, r3, ror #10
+    bic.w r7, r12, r5, ror #10
+    eor.w r2, r2, r7, ror #7
+    bic.w r3, r11, r5, ror #10
+    eor.w r3, r2, r3, ror #7
+    and.w r11, lr, r11, ror #22
+    eor.w r8, r8, r11, ror #17
+    and.w r12, r12, lr, ror #10
+    eor.w r8, r8, r12, ror #7
+    eor.w r10, r10, r4, ror #18
     /* round 3, share 0: theta's column effects */
-    ldr.w r1, [r0, #120]
-    ldr.w r3, [r0, #44]
+    ldr.w r2, [r0, #120]
+    ldr.w r7, [r0, #44]
     ldr.w r4, [r0, #164]
     ldr.w r11, [r0, #80]
-    str.w r5, [r0]
-    str.w lr, [r0, #176]
-    eor.w r1, r5, r1, ror #24
-    eor.w r1, r1, r3, ror #10
-    eor.w r1, r1, r4, ror #4
-    eor.w r1, r1, r11, ror #29
-    ldr.w r3, [r0, #180]
-    ldr.w r4, [r0, #100]
+    str.w r10, [r0]
+    str.w r5, [r0, #176]
+    eor.w r12, r10, r2, ror #24
+    eor.w r10, r12, r7, ror #10
+    eor.w r10, r10, r4, ror #4
+    eor.w r2, r10, r11, ror #29
+    ldr.w r12, [r0, #180]
+    ldr.w r7, [r0, #100]
     ldr.w r5, [r0, #16]
-    ldr.w r11, [r0, #136]
-    ldr.w r12, [r0, #56]
-    str.w r7, [r0, #156]
-    eor.w r4, r3, r4, ror #24
-    eor.w r4, r4, r5, ror #19
-    eor.w r4, r4, r11, ror #31
-    eor.w r4, r4, r12, ror #24
-    eor.w r3, r1, r4, ror #6
+    ldr.w r10, [r0, #136]
+    ldr.w r4, [r0, #56]
+    str.w r1, [r0, #156]
+    eor.w r12, r12, r7, ror #24
+    eor.w r7, r12, r5, ror #19
+    eor.w r11, r7, r10, ror #31
+    eor.w r7, r11, r4, ror #24
+    eor.w r12, r2, r7, ror #6
     ldr.w r5, [r0, #72]
     ldr.w r11, [r0, #196]
-    ldr.w r12, [r0, #112]
-    ldr.w lr, [r0, #32]
-    str.w r10, [r0, #92]
-    eor.w r5, r7, r5, ror #18
-    eor.w r5, r5, r11, ror #12
-    eor.w r5, r5, r12, ror #31
-    eor.w r5, r5, lr, ror #31
-    eor.w r4, r4, r5, ror #4
+    ldr.w r10, [r0, #112]
+    ldr.w r4, [r0, #32]
+    str.w r3, [r0, #92]
+    eor.w r1, r1, r5, ror #18
+    eor.w r3, r1, r11, ror #12
+    eor.w r1, r3, r10, ror #31
+    eor.w r1, r1, r4, ror #31
+    eor.w r3, r7, r1, ror #4
     ldr.w r7, [r0, #88]
-    ldr.w r10, [r0, #12]
+    ldr.w r5, [r0, #12]
     ldr.w r11, [r0, #132]
-    ldr.w r12, [r0, #48]
-    ldr.w lr, [r0, #172]
-    str.w r2, [r0, #200]
-    eor.w r10, r7, r10, ror #19
-    eor.w r10, r10, r11, ror #4
-    eor.w r10, r10, r12, ror #26
-    eor.w r10, r10, lr, ror #22
-    eor.w r5, r5, r10, ror #9
-    ldr.w r2, [r0, #64]
-    ldr.w r7, [r0, #188]
-    ldr.w r11, [r0, #108]
-    ldr.w r12, [r0, #28]
-    ldr.w lr, [r0, #144]
-    str.w r8, [r0, #376]
-    eor.w r7, r2, r7, ror #24
-    eor.w r7, r7, r11, ror #18
-    eor.w r7, r7, r12, ror #24
-    eor.w r7, r7, lr, ror #16
-    eor.w r10, r10, r7, ror #7
-    ldr.w r2, [r0, #4]
-    ldr.w r8, [r0, #124]
-    ldr.w r11, [r0, #40]
-    ldr.w r12, [r0, #160]
-    ldr.w lr, [r0, #84]
-    str.w r6, [r0, #356]
-    eor.w r8, r2, r8, ror #24
-    eor.w r8, r8, r11, ror #10
-    eor.w r8, r8, r12, ror #4
-    eor.w r8, r8, lr, ror #28
-    eor.w r7, r7, r8, ror #4
-    ldr.w r2, [r0, #176]
-    ldr.w r6, [r0, #96]
-    ldr.w r11, [r0, #20]
-    ldr.w r12, [r0, #140]
-    ldr.w lr, [r0, #60]
-    str.w r9, [r0, #292]
-    eor.w r6, r2, r6, ror #25
-    eor.w r6, r6, r11, ror #20
-    eor.w r6, r6, r12
-    eor.w r6, r6, lr, ror #24
-    eor.w r8, r8, r6, ror #5
-    ldr.w r2, [r0, #152]
-    ldr.w r9, [r0, #76]
-    ldr.w r11, [r0, #192]
-    ldr.w r12, [r0, #116]
-    ldr.w lr, [r0, #36]
-    str.w r3, [sp, #8]
-    eor.w r9, r2, r9, ror #19
-    eor.w r9, r9, r11, ror #13
-    eor.w r9, r9, r12
-    eor.w r9, r9, lr, ror #31
-    eor.w r6, r6, r9, ror #4
-    ldr.w r2, [r0, #92]
-    ldr.w r3, [r0, #8]
-    ldr.w r11, [r0, #128]
+    ldr.w r4, [r0, #48]
+    ldr.w r10, [r0, #172]
+    str.w r6, [r0, #200]
+    eor.w r7, r7, r5, ror #19
+    eor.w r7, r7, r11, ror #4
+    eor.w r7, r7, r4, ror #26
+    eor.w r6, r7, r10, ror #22
+    eor.w r1, r1, r6, ror #9
+    ldr.w r5, [r0, #64]
+    ldr.w r11, [r0, #188]
+    ldr.w r4, [r0, #108]
+    ldr.w r10, [r0, #28]
+    ldr.w r7, [r0, #144]
+    str.w lr, [r0, #376]
+    eor.w lr, r5, r11, ror #24
+    eor.w r5, lr, r4, ror #18
+    eor.w r4, r5, r10, ror #24
+    eor.w lr, r4, r7, ror #16
+    eor.w r11, r6, lr, ror #7
+    ldr.w r4, [r0, #4]
+    ldr.w r7, [r0, #124]
+    ldr.w r6, [r0, #40]
+    ldr.w r5, [r0, #160]
+    ldr.w r10, [r0, #84]
+    str.w r9, [r0, #356]
+    eor.w r4, r4, r7, ror #24
+    eor.w r9, r4, r6, ror #10
+    eor.w r4, r9, r5, ror #4
+    eor.w r4, r4, r10, ror #28
+    eor.w r6, lr, r4, ror #4
+    ldr.w lr, [r0, #176]
+    ldr.w r5, [r0, #96]
+    ldr.w r7, [r0, #20]
+    ldr.w r9, [r0, #140]
+    ldr.w r10, [r0, #60]
+    str.w r8, [r0, #292]
+    eor.w lr, lr, r5, ror #25
+    eor.w lr, lr, r7, ror #20
+    eor.w lr, lr, r9
+    eor.w r9, lr, r10, ror #24
+    eor.w r8, r4, r9, ror #5
+    ldr.w r10, [r0, #152]
+    ldr.w lr, [r0, #76]
+    ldr.w r4, [r0, #192]
+    ldr.w r7, [r0, #116]
+    ldr.w r5, [r0, #36]
+    str.w r12, [sp, #8]
+    eor.w r12, r10, lr, ror #19
+    eor.w r10, r12, r4, ror #13
+    eor.w r4, r10, r7
+    eor.w r4, r4, r5, ror #31
+    eor.w r7, r9, r4, ror #4
+    ldr.w lr, [r0, #92]
+    ldr.w r5, [r0, #8]
+    ldr.w r9, [r0, #128]
     ldr.w r12, [r0, #52]
-    ldr.w lr, [r0, #168]
-    str.w r4, [sp, #28]
-    eor.w r3, r2, r3, ror #19
-    eor.w r3, r3, r11, ror #4
-    eor.w r3, r3, r12, ror #25
-    eor.w r3, r3, lr, ror #22
-    eor.w r9, r9, r3, ror #10
-    ldr.w r2, [r0, #68]
-    ldr.w r4, [r0, #184]
-    ldr.w r11, [r0, #104]
-    ldr.w r12, [r0, #24]
-    ldr.w lr, [r0, #148]
-    str.w r5, [sp]
-    eor.w r4, r2, r4, ror #25
-    eor.w r4, r4, r11, ror #18
-    eor.w r4, r4, r12, ror #25
-    eor.w r4, r4, lr, ror #16
-    eor.w r3, r3, r4, ror #6
-    eor.w r4, r4, r1, ror #4
+    ldr.w r10, [r0, #168]
+    str.w r3, [sp, #28]
+    eor.w r3, lr, r5, ror #19
+    eor.w r9, r3, r9, ror #4
+    eor.w r9, r9, r12, ror #25
+    eor.w r10, r9, r10, ror #22
+    eor.w r3, r4, r10, ror #10
+    ldr.w r12, [r0, #68]
+    ldr.w lr, [r0, #184]
+    ldr.w r4, [r0, #104]
+    ldr.w r5, [r0, #24]
+    ldr.w r9, [r0, #148]
+    str.w r1, [sp]
+    eor.w r1, r12, lr, ror #25
+    eor.w r12, r1, r4, ror #18
+    eor.w r1, r12, r5, ror #25
+    eor.w r12, r1, r9, ror #16
+    eor.w lr, r10, r12, ror #6
+    eor.w r1, r12, r2, ror #4
     /* round 3, share 1: theta's column effects */
-    ldr.w r1, [r0, #200]
-    ldr.w r2, [r0, #320]
-    ldr.w r5, [r0, #244]
-    ldr.w r11, [r0, #364]
-    ldr.w r12, [r0, #280]
-    str.w r10, [sp, #20]
-    eor.w r2, r1, r2, ror #24
-    eor.w r2, r2, r5, ror #10
-    eor.w r2, r2, r11, ror #4
-    eor.w r2, r2, r12, ror #29
-    ldr.w r1, [r0, #380]
-    ldr.w r5, [r0, #300]
-    ldr.w r10, [r0, #216]
-    ldr.w r11, [r0, #336]
-    ldr.w r12, [r0, #256]
-    str.w r7, [sp, #32]
-    eor.w r5, r1, r5, ror #24
-    eor.w r5, r5, r10, ror #19
-    eor.w r5, r5, r11, ror #31
-    eor.w r5, r5, r12, ror #24
-    eor.w r1, r2, r5, ror #6
-    ldr.w r7, [r0, #356]
-    ldr.w r10, [r0, #272]
-    ldr.w r11, [r0, #396]
-    ldr.w r12, [r0, #312]
-    ldr.w lr, [r0, #232]
+    ldr.w r10, [r0, #200]
+    ldr.w r9, [r0, #320]
+    ldr.w r4, [r0, #244]
+    ldr.w r12, [r0, #364]
+    ldr.w r5, [r0, #280]
+    str.w r11, [sp, #20]
+    eor.w r2, r10, r9, ror #24
+    eor.w r10, r2, r4, ror #10
+    eor.w r10, r10, r12, ror #4
+    eor.w r9, r10, r5, ror #29
+    ldr.w r11, [r0, #380]
+    ldr.w r10, [r0, #300]
+    ldr.w r5, [r0, #216]
+    ldr.w r12, [r0, #336]
+    ldr.w r4, [r0, #256]
+    str.w r6, [sp, #32]
+    eor.w r11, r11, r10, ror #24
+    eor.w r11, r11, r5, ror #19
+    eor.w r2, r11, r12, ror #31
+    eor.w r11, r2, r4, ror #24
+    eor.w r12, r9, r11, ror #6
+    ldr.w r4, [r0, #356]
+    ldr.w r6, [r0, #272]
+    ldr.w r2, [r0, #396]
+    ldr.w r10, [r0, #312]
+    ldr.w r5, [r0, #232]
     str.w r8, [sp, #12]
-    eor.w r10, r7, r10, ror #18
-    eor.w r10, r10, r11, ror #12
-    eor.w r10, r10, r12, ror #31
-    eor.w r10, r10, lr, ror #31
-    eor.w r5, r5, r10, ror #4
-    ldr.w r7, [r0, #288]
-    ldr.w r8, [r0, #212]
+    eor.w r8, r4, r6, ror #18
+    eor.w r6, r8, r2, ror #12
+    eor.w r8, r6, r10, ror #31
+    eor.w r8, r8, r5, ror #31
+    eor.w r4, r11, r8, ror #4
+    ldr.w r2, [r0, #288]
+    ldr.w r10, [r0, #212]
     ldr.w r11, [r0, #332]
-    ldr.w r12, [r0, #248]
-    ldr.w lr, [r0, #372]
-    str.w r6, [sp, #24]
-    eor.w r8, r7, r8, ror #19
-    eor.w r8, r8, r11, ror #4
-    eor.w r8, r8, r12, ror #26
-    eor.w r8, r8, lr, ror #22
-    eor.w r10, r10, r8, ror #9
+    ldr.w r5, [r0, #248]
+    ldr.w r6, [r0, #372]
+    str.w r7, [sp, #24]
+    eor.w r10, r2, r10, ror #19
+    eor.w r11, r10, r11, ror #4
+    eor.w r11, r11, r5, ror #26
+    eor.w r2, r11, r6, ror #22
+    eor.w r7, r8, r2, ror #9
     ldr.w r6, [r0, #264]
-    ldr.w r7, [r0, #388]
-    ldr.w r11, [r0, #308]
-    ldr.w r12, [r0, #228]
-    ldr.w lr, [r0, #344]
-    str.w r9, [sp, #4]
-    eor.w r7, r6, r7, ror #24
-    eor.w r7, r7, r11, ror #18
-    eor.w r7, r7, r12, ror #24
-    eor.w r7, r7, lr, ror #16
-    eor.w r8, r8, r7, ror #7
-    ldr.w r6, [r0, #204]
-    ldr.w r9, [r0, #324]
+    ldr.w r8, [r0, #388]
+    ldr.w r5, [r0, #308]
+    ldr.w r11, [r0, #228]
+    ldr.w r10, [r0, #344]
+    str.w r3, [sp, #4]
+    eor.w r6, r6, r8, ror #24
+    eor.w r5, r6, r5, ror #18
+    eor.w r3, r5, r11, ror #24
+    eor.w r3, r3, r10, ror #16
+    eor.w r10, r2, r3, ror #7
+    ldr.w r5, [r0, #204]
+    ldr.w r2, [r0, #324]
     ldr.w r11, [r0, #240]
-    ldr.w r12, [r0, #360]
-    ldr.w lr, [r0, #284]
-    str.w r3, [sp, #16]
-    eor.w r9, r6, r9, ror #24
-    eor.w r9, r9, r11, ror #10
-    eor.w r9, r9, r12, ror #4
-    eor.w r9, r9, lr, ror #28
-    eor.w r7, r7, r9, ror #4
-    ldr.w r3, [r0, #376]
-    ldr.w r6, [r0, #296]
-    ldr.w r11, [r0, #220]
-    ldr.w r12, [r0, #340]
-    ldr.w lr, [r0, #260]
-    str.w r4, [sp, #36]
-    eor.w r6, r3, r6, ror #25
-    eor.w r6, r6, r11, ror #20
-    eor.w r6, r6, r12
-    eor.w r6, r6, lr, ror #24
-    eor.w r9, r9, r6, ror #5
-    ldr.w r3, [r0, #352]
-    ldr.w r4, [r0, #276]
-    ldr.w r11, [r0, #392]
-    ldr.w r12, [r0, #316]
+    ldr.w r8, [r0, #360]
+    ldr.w r6, [r0, #284]
+    str.w lr, [sp, #16]
+    eor.w r5, r5, r2, ror #24
+    eor.w r5, r5, r11, ror #10
+    eor.w r5, r5, r8, ror #4
+    eor.w r6, r5, r6, ror #28
+    eor.w r3, r3, r6, ror #4
+    ldr.w r5, [r0, #376]
+    ldr.w r8, [r0, #296]
+    ldr.w r2, [r0, #220]
+    ldr.w lr, [r0, #340]
+    ldr.w r11, [r0, #260]
+    str.w r1, [sp, #36]
+    eor.w r5, r5, r8, ror #25
+    eor.w r8, r5, r2, ror #20
+    eor.w r5, r8, lr
+    eor.w r11, r5, r11, ror #24
+    eor.w r6, r6, r11, ror #5
+    ldr.w r1, [r0, #352]
+    ldr.w r5, [r0, #276]
+    ldr.w r2, [r0, #392]
+    ldr.w r8, [r0, #316]
     ldr.w lr, [r0, #236]
-    str.w r1, [sp, #48]
-    eor.w r4, r3, r4, ror #19
-    eor.w r4, r4, r11, ror #13
-    eor.w r4, r4, r12
-    eor.w r4, r4, lr, ror #31
-    eor.w r6, r6, r4, ror #4
-    ldr.w r1, [r0, #292]
-    ldr.w r3, [r0, #208]
-    ldr.w r11, [r0, #328]
-    ldr.w r12, [r0, #252]
-    ldr.w lr, [r0, #368]
-    str.w r5, [sp, #68]
-    eor.w r3, r1, r3, ror #19
-    eor.w r3, r3, r11, ror #4
-    eor.w r3, r3, r12, ror #25
-    eor.w r3, r3, lr, ror #22
-    eor.w r4, r4, r3, ror #10
+    str.w r12, [sp, #48]
+    eor.w r1, r1, r5, ror #19
+    eor.w r5, r1, r2, ror #13
+    eor.w r12, r5, r8
+    eor.w r1, r12, lr, ror #31
+    eor.w r11, r11, r1, ror #4
+    ldr.w lr, [r0, #292]
+    ldr.w r2, [r0, #208]
+    ldr.w r8, [r0, #328]
+    ldr.w r5, [r0, #252]
+    ldr.w r12, [r0, #368]
+    str.w r4, [sp, #68]
+    eor.w lr, lr, r2, ror #19
+    eor.w r2, lr, r8, ror #4
+    eor.w r8, r2, r5, ror #25
+    eor.w r2, r8, r12, ror #22
+    eor.w r12, r1, r2, ror #10
     ldr.w r1, [r0, #268]
-    ldr.w r5, [r0, #384]
-    ldr.w r11, [r0, #304]
-    ldr.w r12, [r0, #224]
-    ldr.w lr, [r0, #348]
-    str.w r10, [sp, #40]
-    eor.w r5, r1, r5, ror #25
-    eor.w r5, r5, r11, ror #18
-    eor.w r5, r5, r12, ror #25
-    eor.w r5, r5, lr, ror #16
-    eor.w r3, r3, r5, ror #6
-    eor.w r5, r5, r2, ror #4
+    ldr.w r4, [r0, #384]
+    ldr.w r5, [r0, #304]
+    ldr.w lr, [r0, #224]
+    ldr.w r8, [r0, #348]
+    str.w r7, [sp, #40]
+    eor.w r4, r1, r4, ror #25
+    eor.w r4, r4, r5, ror #18
+    eor.w r4, r4, lr, ror #25
+    eor.w r8, r4, r8, ror #16
+    eor.w lr, r2, r8, ror #6
+    eor.w r9, r8, r9, ror #4
     /* round 3, row 4, odd bits */
     ldr.w r1, [r0, #364]
     ldr.w r2, [r0, #372]
-    str.w r8, [sp, #60]
-    eor.w r1, r10, r1, ror #25
-    eor.w r2, r9, r2, ror #10
-    ldr.w r10, [r0, #380]
-    str.w r7, [sp, #72]
-    eor.w r10, r8, r10, ror #18
-    ldr.w r8, [r0, #164]
-    ldr.w r11, [sp]
-    str.w r9, [sp, #52]
-    eor.w r11, r11, r8, ror #25
-    ldr.w r8, [r0, #172]
-    ldr.w r12, [sp, #12]
-    str.w r6, [sp, #64]
-    eor.w r12, r12, r8, ror #10
-    ldr.w r8, [r0, #180]
-    ldr.w r9, [sp, #20]
-    str.w r4, [sp, #44]
-    eor.w r9, r9, r8, ror #18
-    ror.w r2, r2, #14
-    ror.w r10, r10, #4
-    ror.w r12, r12, #14
-    ror.w r9, r9, #4
-    bic.w r4, r9, r12
-    eor.w r4, r11, r4, ror #27
-    bic.w r8, r10, r12
-    eor.w r8, r8, r4, ror #5
-    and.w r4, r10, r2
-    eor.w r4, r1, r4, ror #27
-    and.w lr, r9, r2
-    eor.w lr, lr, r4, ror #5
-    ldr.w r4, [r0, #388]
-    str.w r3, [sp, #56]
-    eor.w r4, r6, r4, ror #14
-    ldr.w r3, [r0, #396]
-    str.w lr, [r0, #388]
-    eor.w r3, r7, r3, ror #27
-    ldr.w r6, [r0, #188]
-    ldr.w lr, [sp, #24]
-    str.w r5, [sp, #76]
-    eor.w lr, lr, r6, ror #14
-    ldr.w r5, [r0, #196]
-    ldr.w r6, [sp, #32]
-    str.w r8, [r0, #188]
-    eor.w r5, r6, r5, ror #27
-    bic.w r8, r5, lr, ror #2
-    eor.w r8, r9, r8, ror #23
-    bic.w r9, r3, lr, ror #2
-    eor.w r9, r8, r9, ror #23
-    and.w r8, r4, r3, ror #30
-    eor.w r8, r10, r8, ror #25
-    and.w r10, r5, r4, ror #2
-    eor.w r10, r8, r10, ror #23
-    bic.w r8, r12, r11, ror #5
-    eor.w r8, r5, r8, ror #9
-    bic.w r5, r2, r11, ror #5
-    eor.w r5, r5, r8, ror #23
-    and.w r8, r2, r1, ror #5
-    eor.w r8, r3, r8, ror #9
-    and.w r3, r12, r1, ror #5
-    eor.w r3, r3, r8, ror #23
-    bic.w r8, lr, r9, ror #7
-    eor.w r8, r12, r8, ror #25
-    bic.w r12, r4, r9, ror #7
-    eor.w r12, r8, r12, ror #25
-    and.w r8, r10, r4, ror #25
-    eor.w r8, r2, r8
-    and.w r2, lr, r10, ror #7
-    eor.w r2, r8, r2, ror #25
-    orn r8, r5, r11, ror #5
-    eor.w r8, r8, lr, ror #25
-    orn lr, r5, r1, ror #5
-    eor.w lr, lr, r8
-    and.w r1, r1, r3, ror #27
-    eor.w r1, r1, r4, ror #20
-    and.w r11, r3, r11, ror #5
-    eor.w r11, r11, r1, ror #5
-    /* round 3, row 2, even bits */
-    ldr.w r1, [r0, #312]
-    str.w r9, [r0, #164]
-    eor.w r1, r7, r1, ror #14
-    ldr.w r4, [r0, #280]
-    ldr.w r7, [sp, #40]
-    str.w r5, [r0, #180]
-    eor.w r7, r7, r4, ror #18
-    ldr.w r4, [r0, #288]
-    ldr.w r5, [sp, #52]
-    str.w r12, [r0, #196]
-    eor.w r5, r5, r4, ror #20
-    ldr.w r4, [r0, #112]
-    str.w lr, [r0, #172]
-    eor.w r4, r6, r4, ror #14
-    ldr.w r6, [r0, #80]
-    ldr.w r8, [sp]
-    str.w r10, [r0, #364]
-    eor.w r8, r8, r6, ror #18
-    ldr.w r6, [r0, #88]
-    ldr.w r9, [sp, #12]
-    str.w r3, [r0, #380]
-    eor.w r9, r9, r6, ror #20
-    ror.w r7, r7, #16
-    ror.w r5, r5, #14
-    ror.w r8, r8, #16
-    ror.w r9, r9, #14
-    bic.w r3, r9, r8
-    eor.w r3, r4, r3, ror #26
-    bic.w r6, r5, r8
-    eor.w r6, r6, r3, ror #6
-    and.w r3, r5, r7
-    eor.w r3, r1, r3, ror #26
-    and.w r10, r9, r7
-    eor.w r10, r10, r3, ror #6
-    ldr.w r3, [r0, #296]
-    ldr.w r12, [sp, #56]
-    str.w r2, [r0, #396]
-    eor.w r3, r12, r3, ror #10
-    ldr.w r2, [r0, #304]
-    ldr.w lr, [sp, #68]
-    str.w r10, [r0, #304]
-    eor.w lr, lr, r2, ror #7
-    ldr.w r2, [r0, #96]
-    ldr.w r10, [sp, #16]
-    str.w r11, [r0, #372]
-    eor.w r10, r10, r2, ror #10
-    ldr.w r2, [r0, #104]
-    ldr.w r11, [sp, #28]
-    str.w r6, [r0, #104]
-    eor.w r2, r11, r2, ror #7
-    bic.w r6, r2, r10, ror #24
-    eor.w r6, r9, r6, ror #8
-    bic.w r9, lr, r10, ror #24
-    eor.w r9, r6, r9, ror #8
-    and.w r6, r3, lr, ror #8
-    eor.w r6, r5, r6
-    and.w r5, r2, r3, ror #24
-    eor.w r5, r6, r5, ror #8
-    bic.w r6, r8, r4, ror #6
-    eor.w r6, r2, r6, ror #24
-    bic.w r2, r7, r4, ror #6
-    eor.w r2, r2, r6, ror #8
-    and.w r6, r7, r1, ror #6
-    eor.w r6, lr, r6, ror #24
-    and.w lr, r8, r1, ror #6
-    eor.w lr, lr, r6, ror #8
-    bic.w r6, r10, r9
-    eor.w r6, r8, r6
-    bic.w r8, r3, r9
-    eor.w r8, r6, r8
-    and.w r6, r5, r3
-    eor.w r6, r7, r6
-    and.w r7, r10, r5
-    eor.w r7, r6, r7
-    orn r6, r2, r4, ror #6
-    eor.w r6, r6, r10
-    orn r10, r2, r1, ror #6
-    eor.w r10, r10, r6
-    and.w r1, r1, lr, ror #26
-    eor.w r1, r1, r3, ror #26
-    and.w r4, lr, r4, ror #6
-    eor.w r4, r4, r1, ror #6
-    /* round 3, row 3, odd bits */
-    ldr.w r1, [r0, #340]
-    str.w r9, [r0, #80]
-    eor.w r1, r12, r1, ror #17
-    ldr.w r3, [r0, #348]
-    ldr.w r6, [sp, #68]
-    str.w r2, [r0, #96]
-    eor.w r6, r6, r3, ror #5
-    ldr.w r2, [r0, #356]
-    ldr.w r3, [sp, #72]
-    str.w r8, [r0, #112]
-    eor.w r3, r3, r2, ror #15
-    ldr.w r2, [r0, #140]
-    ldr.w r8, [sp, #16]
-    str.w r10, [r0, #88]
-    eor.w r8, r8, r2, ror #17
-    ldr.w r2, [r0, #148]
-    str.w r5, [r0, #280]
-    eor.w r2, r11, r2, ror #5
-    ldr.w r5, [r0, #156]
-    ldr.w r9, [sp, #32]
-    str.w lr, [r0, #296]
-    eor.w r9, r9, r5, ror #15
-    ror.w r6, r6, #25
-    ror.w r3, r3, #29
-    ror.w r2, r2, #25
-    ror.w r9, r9, #29
-    bic.w r5, r9, r2
-    eor.w r5, r8, r5, ror #4
-    bic.w r10, r3, r2
-    eor.w r10, r10, r5, ror #28
-    and.w r5, r3, r6
-    eor.w r5, r1, r5, ror #4
-    and.w r11, r9, r6
-    eor.w r11, r11, r5, ror #28
-    ldr.w r5, [r0, #324]
-    ldr.w r12, [sp, #44]
-    str.w r7, [r0, #312]
-    eor.w r12, r12, r5, ror #14
-    ldr.w r5, [r0, #332]
-    ldr.w r7, [sp, #52]
-    str.w r11, [r0, #348]
-    eor.w r5, r7, r5, ror #24
-    ldr.w r11, [r0, #124]
-    ldr.w lr, [sp, #4]
-    str.w r4, [r0, #288]
-    eor.w lr, lr, r11, ror #14
-    ldr.w r4, [r0, #132]
-    ldr.w r11, [sp, #12]
-    str.w r10, [r0, #148]
-    eor.w r4, r11, r4, ror #24
-    bic.w r10, r4, lr, ror #29
-    eor.w r10, r9, r10, ror #10
-    bic.w r9, r5, lr, ror #29
-    eor.w r9, r10, r9, ror #10
-    and.w r10, r12, r5, ror #3
-    eor.w r10, r3, r10, ror #7
-    and.w r3, r4, r12, ror #29
-    eor.w r3, r10, r3, ror #10
-    bic.w r10, r2, r8, ror #28
-    eor.w r10, r4, r10, ror #22
-    bic.w r4, r6, r8, ror #28
-    eor.w r4, r4, r10, ror #10
-    and.w r10, r6, r1, ror #28
-    eor.w r10, r5, r10, ror #22
-    and.w r5, r2, r1, ror #28
-    eor.w r5, r5, r10, ror #10
-    bic.w r10, lr, r9, ror #25
-    eor.w r10, r2, r10, ror #7
-    bic.w r2, r12, r9, ror #25
-    eor.w r2, r10, r2, ror #7
-    and.w r10, r3, r12, ror #7
-    eor.w r10, r6, r10
-    and.w r6, lr, r3, ror #25
-    eor.w r6, r10, r6, ror #7
-    orn r10, r4, r8, ror #28
-    eor.w r10, r10, lr, ror #7
-    orn lr, r4, r1, ror #28
-    eor.w lr, lr, r10
-    and.w r1, r1, r5, ror #4
-    eor.w r1, r1, r12, ror #11
-    and.w r8, r5, r8, ror #28
-    eor.w r8, r8, r1, ror #28
-    /* round 3, row 1, even bits */
-    ldr.w r1, [r0, #248]
-    str.w r9, [r0, #124]
-    eor.w r1, r7, r1, ror #14
-    ldr.w r7, [r0, #256]
-    ldr.w r9, [sp, #60]
-    str.w r4, [r0, #140]
-    eor.w r9, r9, r7, ror #10
-    ldr.w r4, [r0, #264]
-    ldr.w r7, [sp, #64]
-    str.w r2, [r0, #156]
-    eor.w r7, r7, r4, ror #22
-    ldr.w r2, [r0, #48]
-    str.w lr, [r0, #132]
-    eor.w r2, r11, r2, ror #14
-    ldr.w r4, [r0, #56]
-    ldr.w r10, [sp, #20]
-    str.w r3, [r0, #324]
-    eor.w r10, r10, r4, ror #10
-    ldr.w r3, [r0, #64]
-    ldr.w r4, [sp, #24]
-    str.w r5, [r0, #340]
-    eor.w r4, r4, r3, ror #22
-    ror.w r9, r9, #4
-    ror.w r7, r7, #6
-    ror.w r10, r10, #4
-    ror.w r4, r4, #6
-    bic.w r3, r4, r10
-    eor.w r3, r2, r3, ror #8
-    bic.w r5, r7, r10
-    eor.w r5, r5, r3, ror #24
-    and.w r3, r7, r9
-    eor.w r3, r1, r3, ror #8
-    and.w r11, r4, r9
-    eor.w r11, r11, r3, ror #24
-    ldr.w r3, [r0, #272]
-    ldr.w r12, [sp, #72]
-    str.w r6, [r0, #356]
-    eor.w r12, r12, r3, ror #1
-    ldr.w r3, [r0, #240]
-    ldr.w r6, [sp, #44]
-    str.w r11, [r0, #264]
-    eor.w r3, r6, r3
-    ldr.w r11, [r0, #72]
-    ldr.w lr, [sp, #32]
-    str.w r8, [r0, #332]
-    eor.w lr, lr, r11, ror #1
-    ldr.w r8, [r0, #40]
-    ldr.w r11, [sp, #4]
-    str.w r5, [r0, #64]
-    eor.w r8, r11, r8
-    bic.w r5, r8, lr, ror #9
-    eor.w r5, r4, r5, ror #23
-    bic.w r4, r3, lr, ror #9
-    eor.w r4, r5, r4, ror #23
-    and.w r5, r12, r3, ror #23
-    eor.w r5, r7, r5
-    and.w r7, r8, r12, ror #9
-    eor.w r7, r5, r7, ror #23
-    bic.w r5, r10, r2, ror #24
-    eor.w r5, r8, r5, ror #9
-    bic.w r8, r9, r2, ror #24
-    eor.w r8, r8, r5, ror #23
-    and.w r5, r9, r1, ror #24
-    eor.w r5, r3, r5, ror #9
-    and.w r3, r10, r1, ror #24
-    eor.w r3, r3, r5, ror #23
-    bic.w r5, lr, r4
-    eor.w r5, r10, r5
-    bic.w r10, r12, r4
-    eor.w r10, r5, r10
-    and.w r5, r7, r12
-    eor.w r5, r9, r5
-    and.w r9, lr, r7
-    eor.w r9, r5, r9
-    orn r5, r8, r2, ror #24
-    eor.w r5, r5, lr
-    orn lr, r8, r1, ror #24
-    eor.w lr, lr, r5
-    and.w r1, r1, r3, ror #8
-    eor.w r1, r1, r12, ror #8
-    and.w r2, r3, r2, ror #24
-    eor.w r2, r2, r1, ror #24
-    /* round 3, row 0, odd bits */
-    ldr.w r1, [r0, #228]
-    ldr.w r5, [sp, #64]
-    str.w r4, [r0, #40]
-    eor.w r5, r5, r1, ror #14
-    ldr.w r1, [r0, #236]
-    ldr.w r4, [sp, #76]
-    str.w r8, [r0, #56]
-    eor.w r4, r4, r1, ror #14
-    ldr.w r1, [r0, #204]
-    str.w r10, [r0, #72]
-    eor.w r1, r6, r1, ror #22
-    ldr.w r6, [r0, #28]
-    ldr.w r8, [sp, #24]
-    str.w lr, [r0, #48]
-    eor.w r8, r8, r6, ror #14
-    ldr.w r6, [r0, #36]
-    ldr.w r10, [sp, #36]
-    str.w r7, [r0, #240]
-    eor.w r10, r10, r6, ror #14
-    ldr.w r6, [r0, #4]
-    str.w r3, [r0, #256]
-    eor.w r6, r11, r6, ror #22
-    ror.w r4, r4, #3
-    ror.w r1, r1, #25
-    ror.w r10, r10, #3
-    ror.w r6, r6, #25
-    bic.w r3, r6, r10
-    eor.w r3, r8, r3, ror #22
-    bic.w r7, r1, r10
-    eor.w r7, r7, r3, ror #10
-    and.w r3, r1, r4
-    eor.w r3, r5, r3, ror #22
-    and.w r11, r6, r4
-    eor.w r11, r11, r3, ror #10
-    ldr.w r3, [r0, #212]
-    ldr.w r12, [sp, #52]
-    str.w r9, [r0, #272]
-    eor.w r12, r12, r3, ror #7
-    ldr.w r3, [r0, #220]
-    ldr.w r9, [sp, #56]
-    str.w r11, [r0, #228]
-    eor.w r9, r9, r3, ror #5
-    ldr.w r3, [r0, #12]
-    ldr.w r11, [sp, #12]
-    str.w r2, [r0, #248]
-    eor.w r11, r11, r3, ror #7
-    ldr.w r2, [sp, #84]
-    ldr.w r3, [r0, #20]
-    ldr.w r2, [r2, #28]
-    ldr.w lr, [sp, #16]
-    str.w r7, [r0, #28]
-    eor.w r3, lr, r3, ror #5
-    bic.w r7, r3, r11, ror #11
-    eor.w r7, r6, r7, ror #14
-    bic.w r6, r9, r11, ror #11
-    eor.w r6, r7, r6, ror #14
-    and.w r7, r12, r9, ror #21
-    eor.w r7, r1, r7, ror #25
-    and.w r1, r3, r12, ror #11
-    eor.w r1, r7, r1, ror #14
-    bic.w r7, r10, r8, ror #10
-    eor.w r7, r3, r7, ror #18
-    bic.w r3, r4, r8, ror #10
-    eor.w r3, r3, r7, ror #14
-    and.w r7, r4, r5, ror #10
-    eor.w r7, r9, r7, ror #18
-    and.w r9, r10, r5, ror #10
-    eor.w r9, r9, r7, ror #14
-    bic.w r7, r11, r6, ror #7
-    eor.w r7, r10, r7, ror #25
-    bic.w r10, r12, r6, ror #7
-    eor.w r10, r7, r10, ror #25
-    and.w r7, r1, r12, ror #25
-    eor.w r7, r4, r7
-    and.w r4, r11, r1, ror #7
-    eor.w r4, r7, r4, ror #25
-    orn r7, r3, r8, ror #10
-    eor.w r7, r7, r11, ror #25
-    orn r11, r3, r5, ror #10
-    eor.w r11, r11, r7
-    and.w r5, r5, r9, ror #22
-    eor.w r5, r5, r12, ror #15
-    and.w r8, r9, r8, ror #10
-    eor.w r8, r8, r5, ror #10
-    eor.w r6, r6, r2
-    /* round 3, row 4, even bits */
-    ldr.w r2, [r0, #360]
-    ldr.w r5, [sp, #44]
-    str.w r6, [r0, #4]
-    eor.w r5, r5, r2, ror #26
-    ldr.w r2, [r0, #368]
-    ldr.w r6, [sp, #48]
-    str.w r3, [r0, #20]
-    eor.w r6, r6, r2, ror #11
-    ldr.w r2, [r0, #376]
-    ldr.w r3, [sp, #56]
-    str.w r10, [r0, #36]
-    eor.w r3, r3, r2, ror #17
-    ldr.w r2, [r0, #160]
-    ldr.w r7, [sp, #4]
-    str.w r11, [r0, #12]
-    eor.w r7, r7, r2, ror #26
-    ldr.w r2, [r0, #168]
-    ldr.w r10, [sp, #8]
-    str.w r1, [r0, #204]
-    eor.w r10, r10, r2, ror #11
-    ldr.w r1, [r0, #176]
-    str.w r9, [r0, #220]
-    eor.w r1, lr, r1, ror #17
-    ror.w r6, r6, #13
-    ror.w r3, r3, #4
-    ror.w r10, r10, #13
-    ror.w r1, r1, #4
-    bic.w r2, r1, r10
-    eor.w r2, r7, r2, ror #28
-    bic.w r9, r3, r10
-    eor.w r9, r9, r2, ror #4
-    and.w r2, r3, r6
-    eor.w r2, r5, r2, ror #28
-    and.w r11, r1, r6
-    eor.w r11, r11, r2, ror #4
-    ldr.w r2, [r0, #384]
-    ldr.w r12, [sp, #68]
-    str.w r4, [r0, #236]
-    eor.w r12, r12, r2, ror #14
-    ldr.w r2, [r0, #392]
-    ldr.w r4, [sp, #76]
-    str.w r11, [r0, #384]
-    eor.w r2, r4, r2, ror #28
-    ldr.w r11, [r0, #184]
-    ldr.w lr, [sp, #28]
-    str.w r8, [r0, #212]
-    eor.w lr, lr, r11, ror #14
-    ldr.w r8, [r0, #192]
-    ldr.w r11, [sp, #36]
-    str.w r9, [r0, #184]
-    eor.w r8, r11, r8, ror #28
-    bic.w r9, r8, lr, ror #3
-    eor.w r9, r1, r9, ror #22
-    bic.w r1, r2, lr, ror #3
-    eor.w r1, r9, r1, ror #22
-    and.w r9, r12, r2, ror #29
-    eor.w r9, r3, r9, ror #25
-    and.w r3, r8, r12, ror #3
-    eor.w r3, r9, r3, ror #22
-    bic.w r9, r10, r7, ror #4
-    eor.w r9, r8, r9, ror #10
-    bic.w r8, r6, r7, ror #4
-    eor.w r8, r8, r9, ror #22
-    and.w r9, r6, r5, ror #4
-    eor.w r9, r2, r9, ror #10
-    and.w r2, r10, r5, ror #4
-    eor.w r2, r2, r9, ror #22
-    bic.w r9, lr, r1, ror #7
-    eor.w r9, r10, r9, ror #25
-    bic.w r10, r12, r1, ror #7
-    eor.w r10, r9, r10, ror #25
-    and.w r9, r3, r12, ror #25
-    eor.w r9, r6, r9
-    and.w r6, lr, r3, ror #7
-    eor.w r6, r9, r6, ror #25
-    orn r9, r8, r7, ror #4
-    eor.w r9, r9, lr, ror #25
-    orn lr, r8, r5, ror #4
-    eor.w lr, lr, r9
-    and.w r5, r5, r2, ror #28
-    eor.w r5, r5, r12, ror #21
-    and.w r7, r2, r7, ror #4
-    eor.w r7, r7, r5, ror #4
-    /* round 3, row 2, odd bits */
-    ldr.w r5, [r0, #316]
-    str.w r1, [r0, #160]
-    eor.w r5, r4, r5, ror #15
-    ldr.w r1, [r0, #284]
-    ldr.w r4, [sp, #44]
-    str.w r8, [r0, #176]
-    eor.w r4, r4, r1, ror #18
-    ldr.w r1, [r0, #292]
-    ldr.w r8, [sp, #48]
-    str.w r10, [r0, #192]
-    eor.w r8, r8, r1, ror #21
-    ldr.w r1, [r0, #116]
-    str.w lr, [r0, #168]
-    eor.w r1, r11, r1, ror #15
-    ldr.w r9, [r0, #84]
-    ldr.w r10, [sp, #4]
-    str.w r3, [r0, #360]
-    eor.w r10, r10, r9, ror #18
-    ldr.w r3, [r0, #92]
-    ldr.w r9, [sp, #8]
-    str.w r2, [r0, #376]
-    eor.w r9, r9, r3, ror #21
-    ror.w r4, r4, #16
-    ror.w r8, r8, #14
-    ror.w r10, r10, #16
-    ror.w r9, r9, #14
-    bic.w r2, r9, r10
-    eor.w r2, r1, r2, ror #26
-    bic.w r3, r8, r10
-    eor.w r3, r3, r2, ror #6
-    and.w r2, r8, r4
-    eor.w r2, r5, r2, ror #26
-    and.w r11, r9, r4
-    eor.w r11, r11, r2, ror #6
-    ldr.w r2, [r0, #300]
-    ldr.w r12, [sp, #60]
-    str.w r6, [r0, #392]
-    eor.w r2, r12, r2, ror #10
-    ldr.w r6, [r0, #308]
-    ldr.w lr, [sp, #64]
-    str.w r11, [r0, #308]
-    eor.w lr, lr, r6, ror #8
-    ldr.w r6, [r0, #100]
-    ldr.w r11, [sp, #20]
-    str.w r7, [r0, #368]
-    eor.w r11, r11, r6, ror #10
-    ldr.w r6, [r0, #108]
-    ldr.w r7, [sp, #24]
-    str.w r3, [r0, #108]
-    eor.w r6, r7, r6, ror #8
-    bic.w r3, r6, r11, ror #24
-    eor.w r3, r9, r3, ror #8
-    bic.w r9, lr, r11, ror #24
-    eor.w r9, r3, r9, ror #8
-    and.w r3, r2, lr, ror #8
-    eor.w r3, r8, r3
-    and.w r8, r6, r2, ror #24
-    eor.w r8, r3, r8, ror #8
-    bic.w r3, r10, r1, ror #6
-    eor.w r3, r6, r3, ror #24
-    bic.w r6, r4, r1, ror #6
-    eor.w r6, r6, r3, ror #8
-    and.w r3, r4, r5, ror #6
-    eor.w r3, lr, r3, ror #24
-    and.w lr, r10, r5, ror #6
-    eor.w lr, lr, r3, ror #8
-    bic.w r3, r11, r9
-    eor.w r3, r10, r3
-    bic.w r10, r2, r9
-    eor.w r10, r3, r10
-    and.w r3, r8, r2
-    eor.w r3, r4, r3
-    and.w r4, r11, r8
-    eor.w r4, r3, r4
-    orn r3, r6, r1, ror #6
-    eor.w r3, r3, r11
-    orn r11, r6, r5, ror #6
-    eor.w r11, r11, r3
-    and.w r5, r5, lr, ror #26
-    eor.w r5, r5, r2, ror #26
-    and.w r1, lr, r1, ror #6
-    eor.w r1, r1, r5, ror #6
-    /* round 3, row 3, even bits */
-    ldr.w r2, [r0, #336]
-    str.w r9, [r0, #84]
-    eor.w r2, r12, r2, ror #17
-    ldr.w r3, [r0, #344]
-    ldr.w r5, [sp, #64]
-    str.w r6, [r0, #100]
-    eor.w r5, r5, r3, ror #6
-    ldr.w r3, [r0, #352]
-    ldr.w r6, [sp, #76]
-    str.w r10, [r0, #116]
-    eor.w r6, r6, r3, ror #15
-    ldr.w r3, [r0, #136]
-    ldr.w r9, [sp, #20]
-    str.w r11, [r0, #92]
-    eor.w r9, r9, r3, ror #17
-    ldr.w r3, [r0, #144]
-    str.w r8, [r0, #284]
-    eor.w r3, r7, r3, ror #6
-    ldr.w r7, [r0, #152]
-    ldr.w r8, [sp, #36]
-    str.w lr, [r0, #300]
-    eor.w r8, r8, r7, ror #15
-    ror.w r5, r5, #24
-    ror.w r6, r6, #28
-    ror.w r3, r3, #24
-    ror.w r8, r8, #28
-    bic.w r7, r8, r3
-    eor.w r7, r9, r7, ror #5
-    bic.w r10, r6, r3
-    eor.w r10, r10, r7, ror #27
-    and.w r7, r6, r5
-    eor.w r7, r2, r7, ror #5
-    and.w r11, r8, r5
-    eor.w r11, r11, r7, ror #27
-    ldr.w r7, [r0, #320]
-    ldr.w r12, [sp, #40]
-    str.w r4, [r0, #316]
-    eor.w r12, r12, r7, ror #13
-    ldr.w r4, [r0, #328]
-    ldr.w r7, [sp, #48]
-    str.w r11, [r0, #344]
-    eor.w r4, r7, r4, ror #25
-    ldr.w r11, [r0, #120]
-    ldr.w lr, [sp]
-    str.w r1, [r0, #292]
-    eor.w lr, lr, r11, ror #13
-    ldr.w r1, [r0, #128]
-    ldr.w r11, [sp, #8]
-    str.w r10, [r0, #144]
-    eor.w r1, r11, r1, ror #25
-    bic.w r10, r1, lr, ror #30
-    eor.w r10, r8, r10, ror #9
-    bic.w r8, r4, lr, ror #30
-    eor.w r8, r10, r8, ror #9
-    and.w r10, r12, r4, ror #2
-    eor.w r10, r6, r10, ror #7
-    and.w r6, r1, r12, ror #30
-    eor.w r6, r10, r6, ror #9
-    bic.w r10, r3, r9, ror #27
-    eor.w r10, r1, r10, ror #23
-    bic.w r1, r5, r9, ror #27
-    eor.w r1, r1, r10, ror #9
-    and.w r10, r5, r2, ror #27
-    eor.w r10, r4, r10, ror #23
-    and.w r4, r3, r2, ror #27
-    eor.w r4, r4, r10, ror #9
-    bic.w r10, lr, r8, ror #25
-    eor.w r10, r3, r10, ror #7
-    bic.w r3, r12, r8, ror #25
-    eor.w r3, r10, r3, ror #7
-    and.w r10, r6, r12, ror #7
-    eor.w r10, r5, r10
-    and.w r5, lr, r6, ror #25
-    eor.w r5, r10, r5, ror #7
-    orn r10, r1, r9, ror #27
-    eor.w r10, r10, lr, ror #7
-    orn lr, r1, r2, ror #27
-    eor.w lr, lr, r10
-    and.w r2, r2, r4, ror #5
-    eor.w r2, r2, r12, ror #12
-    and.w r9, r4, r9, ror #27
-    eor.w r9, r9, r2, ror #27
-    /* round 3, row 1, odd bits */
-    ldr.w r2, [r0, #252]
-    str.w r8, [r0, #120]
-    eor.w r2, r7, r2, ror #14
-    ldr.w r7, [r0, #260]
-    ldr.w r8, [sp, #56]
-    str.w r1, [r0, #136]
-    eor.w r8, r8, r7, ror #9
-    ldr.w r1, [r0, #268]
-    ldr.w r7, [sp, #68]
-    str.w r3, [r0, #152]
-    eor.w r7, r7, r1, ror #21
-    ldr.w r1, [r0, #52]
-    str.w lr, [r0, #128]
+    str.w r10, [sp, #60]
+    eor.w r7, r7, r1, ror #25
+    eor.w r4, r6, r2, ror #10
+    ldr.w r8, [r0, #380]
+    str.w r3, [sp, #72]
+    eor.w r8, r10, r8, ror #18
+    ldr.w r10, [r0, #164]
+    ldr.w r1, [sp]
+    str.w r6, [sp, #52]
+    eor.w r5, r1, r10, ror #25
+    ldr.w r1, [r0, #172]
+    /* clear */
+    ldr.w r6, [sp, #80]
+    ldr.w r6, [sp, #12]
+    str.w r11, [sp, #64]
+    eor.w r6, r6, r1, ror #10
+    ldr.w r10, [r0, #180]
+    ldr.w r1, [sp, #20]
+    str.w r12, [sp, #44]
+    eor.w r12, r1, r10, ror #18
+    ror.w r4, r4, #14
+    ror.w r2, r8, #4
+    ror.w r6, r6, #14
+    ror.w r12, r12, #4
+    bic.w r1, r12, r6
+    eor.w r1, r5, r1, ror #27
+    bic.w r8, r2, r6
+    eor.w r8, r8, r1, ror #5
+    and.w r10, r2, r4
+    eor.w r10, r7, r10, ror #27
+    and.w r1, r12, r4
+    eor.w r10, r1, r10, ror #5
+    ldr.w r1, [r0, #388]
+    str.w lr, [sp, #56]
     eor.w r1, r11, r1, ror #14
-    ldr.w r3, [r0, #60]
-    ldr.w r10, [sp, #16]
-    str.w r6, [r0, #320]
-    eor.w r10, r10, r3, ror #9
-    ldr.w r3, [r0, #68]
-    ldr.w r6, [sp, #28]
-    str.w r4, [r0, #336]
-    eor.w r6, r6, r3, ror #21
-    ror.w r8, r8, #5
-    ror.w r7, r7, #7
-    ror.w r10, r10, #5
-    ror.w r6, r6, #7
-    bic.w r3, r6, r10
-    eor.w r3, r1, r3, ror #8
-    bic.w r4, r7, r10
-    eor.w r4, r4, r3, ror #24
-    and.w r3, r7, r8
-    eor.w r3, r2, r3, ror #8
-    and.w r11, r6, r8
-    eor.w r11, r11, r3, ror #24
-    ldr.w r3, [r0, #276]
-    ldr.w r12, [sp, #76]
-    str.w r5, [r0, #352]
-    eor.w r12, r12, r3, ror #2
-    ldr.w r3, [r0, #244]
-    ldr.w r5, [sp, #40]
-    str.w r11, [r0, #268]
-    eor.w r3, r5, r3, ror #31
-    ldr.w r11, [r0, #76]
-    ldr.w lr, [sp, #36]
-    str.w r9, [r0, #328]
-    eor.w lr, lr, r11, ror #2
-    ldr.w r9, [r0, #44]
+    ldr.w lr, [r0, #396]
+    str.w r10, [r0, #388]
+    eor.w r11, r3, lr, ror #27
+    ldr.w r10, [r0, #188]
+    ldr.w lr, [sp, #24]
+    str.w r9, [sp, #76]
+    eor.w r9, lr, r10, ror #14
+    ldr.w r10, [r0, #196]
+    ldr.w lr, [sp, #32]
+    /* clear */
+    str.w r0, [r0, #372]
+    str.w r8, [r0, #188]
+    eor.w r10, lr, r10, ror #27
+    bic.w r8, r10, r9, ror #2
+    eor.w r8, r12, r8, ror #23
+    bic.w r12, r11, r9, ror #2
+    eor.w r8, r8, r12, ror #23
+    /* clear */
+    orr.w r12, r0, r0
+    and.w r12, r1, r11, ror #30
+    eor.w r12, r2, r12, ror #25
+    and.w r2, r10, r1, ror #2
+    eor.w r12, r12, r2, ror #23
+    bic.w r2, r6, r5, ror #5
+    eor.w r2, r10, r2, ror #9
+    bic.w r10, r4, r5, ror #5
+    eor.w r10, r10, r2, ror #23
+    and.w r2, r4, r7, ror #5
+    eor.w r2, r11, r2, ror #9
+    and.w r11, r6, r7, ror #5
+    eor.w r2, r11, r2, ror #23
+    bic.w r11, r9, r8, ror #7
+    eor.w r11, r6, r11, ror #25
+    bic.w r6, r1, r8, ror #7
+    eor.w r6, r11, r6, ror #25
+    and.w r11, r12, r1, ror #25
+    eor.w r11, r4, r11
+    and.w r4, r9, r12, ror #7
+    eor.w r4, r11, r4, ror #25
+    orn r11, r10, r5, ror #5
+    eor.w r11, r11, r9, ror #25
+    orn r9, r10, r7, ror #5
+    eor.w r11, r9, r11
+    and.w r7, r7, r2, ror #27
+    eor.w r7, r7, r1, ror #20
+    and.w r1, r2, r5, ror #5
+    eor.w r1, r1, r7, ror #5
+    /* round 3, row 2, even bits */
+    ldr.w r5, [r0, #312]
+    str.w r8, [r0, #164]
+    eor.w r5, r3, r5, ror #14
+    ldr.w r8, [r0, #280]
+    ldr.w r3, [sp, #40]
+    str.w r10, [r0, #180]
+    eor.w r8, r3, r8, ror #18
+    ldr.w r9, [r0, #288]
+    ldr.w r3, [sp, #52]
+    str.w r6, [r0, #196]
+    eor.w r6, r3, r9, ror #20
+    ldr.w r3, [r0, #112]
+    str.w r11, [r0, #172]
+    eor.w r3, lr, r3, ror #14
+    ldr.w lr, [r0, #80]
     ldr.w r11, [sp]
-    str.w r4, [r0, #68]
-    eor.w r9, r11, r9, ror #31
-    bic.w r4, r9, lr, ror #8
-    eor.w r4, r6, r4, ror #24
-    bic.w r6, r3, lr, ror #8
-    eor.w r6, r4, r6, ror #24
-    and.w r4, r12, r3, ror #24
-    eor.w r4, r7, r4
-    and.w r7, r9, r12, ror #8
-    eor.w r7, r4, r7, ror #24
-    bic.w r4, r10, r1, ror #24
-    eor.w r4, r9, r4, ror #8
-    bic.w r9, r8, r1, ror #24
-    eor.w r9, r9, r4, ror #24
-    and.w r4, r8, r2, ror #24
-    eor.w r4, r3, r4, ror #8
-    and.w r3, r10, r2, ror #24
-    eor.w r3, r3, r4, ror #24
-    bic.w r4, lr, r6
-    eor.w r4, r10, r4
-    bic.w r10, r12, r6
-    eor.w r10, r4, r10
-    and.w r4, r7, r12
-    eor.w r4, r8, r4
-    and.w r8, lr, r7
-    eor.w r8, r4, r8
-    orn r4, r9, r1, ror #24
-    eor.w r4, r4, lr
-    orn lr, r9, r2, ror #24
-    eor.w lr, lr, r4
-    and.w r2, r2, r3, ror #8
-    eor.w r2, r2, r12, ror #8
-    and.w r1, r3, r1, ror #24
-    eor.w r1, r1, r2, ror #24
-    /* round 3, row 0, even bits */
-    ldr.w r2, [r0, #224]
-    ldr.w r4, [sp, #68]
-    str.w r6, [r0, #44]
-    eor.w r4, r4, r2, ror #14
-    ldr.w r2, [r0, #232]
-    ldr.w r6, [sp, #72]
-    str.w r9, [r0, #60]
-    eor.w r6, r6, r2, ror #14
-    ldr.w r2, [r0, #200]
-    str.w r10, [r0, #76]
-    eor.w r2, r5, r2, ror #21
-    ldr.w r5, [r0, #24]
-    ldr.w r9, [sp, #28]
-    str.w lr, [r0, #52]
-    eor.w r9, r9, r5, ror #14
-    ldr.w r5, [r0, #32]
-    ldr.w r10, [sp, #32]
-    str.w r7, [r0, #244]
-    eor.w r10, r10, r5, ror #14
-    ldr.w r5, [r0]
-    str.w r3, [r0, #260]
-    eor.w r5, r11, r5, ror #21
-    ror.w r6, r6, #3
+    str.w r12, [r0, #364]
+    eor.w r10, r11, lr, ror #18
+    ldr.w r11, [r0, #88]
+    ldr.w r7, [sp, #12]
+    str.w r2, [r0, #380]
+    eor.w r7, r7, r11, ror #20
+    ror.w lr, r8, #16
+    ror.w r8, r6, #14
+    ror.w r10, r10, #16
+    ror.w r9, r7, #14
+    bic.w r11, r9, r10
+    eor.w r6, r3, r11, ror #26
+    bic.w r2, r8, r10
+    eor.w r7, r2, r6, ror #6
+    and.w r12, r8, lr
+    eor.w r11, r5, r12, ror #26
+    and.w r6, r9, lr
+    eor.w r2, r6, r11, ror #6
+    ldr.w r12, [r0, #296]
+    ldr.w r11, [sp, #56]
+    str.w r4, [r0, #396]
+    eor.w r12, r11, r12, ror #10
+    ldr.w r4, [r0, #304]
+    ldr.w r6, [sp, #68]
+    str.w r2, [r0, #304]
+    eor.w r4, r6, r4, ror #7
+    ldr.w r6, [r0, #96]
+    ldr.w r2, [sp, #16]
+    str.w r1, [r0, #372]
+    eor.w r2, r2, r6, ror #10
+    ldr.w r1, [r0, #104]
+    ldr.w r6, [sp, #28]
+    str.w r7, [r0, #104]
+    eor.w r7, r6, r1, ror #7
+    bic.w r1, r7, r2, ror #24
+    eor.w r1, r9, r1, ror #8
+    bic.w r9, r4, r2, ror #24
+    eor.w r9, r1, r9, ror #8
+    and.w r1, r12, r4, ror #8
+    eor.w r1, r8, r1
+    and.w r8, r7, r12, ror #24
+    eor.w r8, r1, r8, ror #8
+    bic.w r1, r10, r3, ror #6
+    eor.w r1, r7, r1, ror #24
+    bic.w r7, lr, r3, ror #6
+    eor.w r7, r7, r1, ror #8
+    and.w r1, lr, r5, ror #6
+    eor.w r1, r4, r1, ror #24
+    and.w r4, r10, r5, ror #6
+    eor.w r4, r4, r1, ror #8
+    bic.w r1, r2, r9
+    eor.w r1, r10, r1
+    bic.w r10, r12, r9
+    eor.w r10, r1, r10
+    and.w r1, r8, r12
+    eor.w r1, lr, r1
+    and.w lr, r2, r8
+    eor.w r1, r1, lr
+    orn lr, r7, r3, ror #6
+    eor.w r2, lr, r2
+    /* clear */
+    orr.w lr, r0, r0, lsr #32
+    orn lr, r7, r5, ror #6
+    eor.w lr, lr, r2
+    and.w r2, r5, r4, ror #26
+    eor.w r5, r2, r12, ror #26
+    and.w r3, r4, r3, ror #6
+    eor.w r5, r3, r5, ror #6
+    /* round 3, row 3, odd bits */
+    ldr.w r2, [r0, #340]
+    str.w r9, [r0, #80]
+    eor.w r11, r11, r2, ror #17
+    ldr.w r9, [r0, #348]
+    /* clear */
+    ldr.w r2, [sp, #80]
+    ldr.w r2, [sp, #68]
+    str.w r7, [r0, #96]
+    eor.w r2, r2, r9, ror #5
+    ldr.w r12, [r0, #356]
+    ldr.w r3, [sp, #72]
+    str.w r10, [r0, #112]
+    eor.w r10, r3, r12, ror #15
+    ldr.w r3, [r0, #140]
+    ldr.w r7, [sp, #16]
+    str.w lr, [r0, #88]
+    eor.w r7, r7, r3, ror #17
+    ldr.w lr, [r0, #148]
+    str.w r8, [r0, #280]
+    eor.w r12, r6, lr, ror #5
+    ldr.w lr, [r0, #156]
+    ldr.w r8, [sp, #32]
+    str.w r4, [r0, #296]
+    eor.w r3, r8, lr, ror #15
+    ror.w r9, r2, #25
+    ror.w r2, r10, #29
+    ror.w r10, r12, #25
+    ror.w r12, r3, #29
+    bic.w r4, r12, r10
+    eor.w lr, r7, r4, ror #4
+    bic.w r8, r2, r10
+    eor.w r8, r8, lr, ror #28
+    and.w r6, r2, r9
+    eor.w r4, r11, r6, ror #4
+    and.w r3, r12, r9
+    eor.w r4, r3, r4, ror #28
+    ldr.w r6, [r0, #324]
+    ldr.w lr, [sp, #44]
+    str.w r1, [r0, #312]
+    eor.w lr, lr, r6, ror #14
+    ldr.w r1, [r0, #332]
+    ldr.w r3, [sp, #52]
+    str.w r4, [r0, #348]
+    eor.w r6, r3, r1, ror #24
+    ldr.w r4, [r0, #124]
+    ldr.w r1, [sp, #4]
+    str.w r5, [r0, #288]
+    eor.w r1, r1, r4, ror #14
+    ldr.w r4, [r0, #132]
+    ldr.w r5, [sp, #12]
+    str.w r8, [r0, #148]
+    eor.w r4, r5, r4, ror #24
+    bic.w r8, r4, r1, ror #29
+    eor.w r8, r12, r8, ror #10
+    bic.w r12, r6, r1, ror #29
+    eor.w r12, r8, r12, ror #10
+    and.w r8, lr, r6, ror #3
+    eor.w r8, r2, r8, ror #7
+    and.w r2, r4, lr, ror #29
+    eor.w r2, r8, r2, ror #10
+    bic.w r8, r10, r7, ror #28
+    eor.w r8, r4, r8, ror #22
+    bic.w r4, r9, r7, ror #28
+    eor.w r4, r4, r8, ror #10
+    and.w r8, r9, r11, ror #28
+    eor.w r8, r6, r8, ror #22
+    and.w r6, r10, r11, ror #28
+    eor.w r8, r6, r8, ror #10
+    bic.w r6, r1, r12, ror #25
+    eor.w r6, r10, r6, ror #7
+    bic.w r10, lr, r12, ror #25
+    eor.w r10, r6, r10, ror #7
+    and.w r6, r2, lr, ror #7
+    eor.w r6, r9, r6
+    and.w r9, r1, r2, ror #25
+    eor.w r9, r6, r9, ror #7
+    orn r6, r4, r7, ror #28
+    eor.w r6, r6, r1, ror #7
+    orn r1, r4, r11, ror #28
+    eor.w r6, r1, r6
+    and.w r11, r11, r8, ror #4
+    eor.w r1, r11, lr, ror #11
+    and.w lr, r8, r7, ror #28
+    eor.w r7, lr, r1, ror #28
+    /* round 3, row 1, even bits */
+    ldr.w lr, [r0, #248]
+    str.w r12, [r0, #124]
+    eor.w lr, r3, lr, ror #14
+    ldr.w r1, [r0, #256]
+    ldr.w r12, [sp, #60]
+    str.w r4, [r0, #140]
+    eor.w r1, r12, r1, ror #10
+    ldr.w r4, [r0, #264]
+    ldr.w r12, [sp, #64]
+    str.w r10, [r0, #156]
+    eor.w r3, r12, r4, ror #22
+    ldr.w r11, [r0, #48]
+    str.w r6, [r0, #132]
+    eor.w r5, r5, r11, ror #14
+    ldr.w r6, [r0, #56]
+    ldr.w r4, [sp, #20]
+    str.w r2, [r0, #324]
+    eor.w r10, r4, r6, ror #10
+    ldr.w r11, [r0, #64]
+    ldr.w r2, [sp, #24]
+    str.w r8, [r0, #340]
+    eor.w r4, r2, r11, ror #22
+    ror.w r11, r1, #4
+    ror.w r12, r3, #6
+    ror.w r2, r10, #4
+    ror.w r10, r4, #6
+    bic.w r4, r10, r2
+    eor.w r3, r5, r4, ror #8
+    bic.w r8, r12, r2
+    eor.w r4, r8, r3, ror #24
+    and.w r3, r12, r11
+    eor.w r1, lr, r3, ror #8
+    and.w r6, r10, r11
+    eor.w r3, r6, r1, ror #24
+    ldr.w r6, [r0, #272]
+    ldr.w r1, [sp, #72]
+    str.w r9, [r0, #356]
+    eor.w r1, r1, r6, ror #1
+    ldr.w r9, [r0, #240]
+    ldr.w r8, [sp, #44]
+    str.w r3, [r0, #264]
+    eor.w r9, r8, r9
+    ldr.w r3, [r0, #72]
+    ldr.w r6, [sp, #32]
+    str.w r7, [r0, #332]
+    /* clear */
+    orr.w r0, r0, r0, lsr #32
+    eor.w r3, r6, r3, ror #1
+    ldr.w r6, [r0, #40]
+    ldr.w r7, [sp, #4]
+    str.w r4, [r0, #64]
+    eor.w r4, r7, r6
+    bic.w r6, r4, r3, ror #9
+    eor.w r6, r10, r6, ror #23
+    bic.w r10, r9, r3, ror #9
+    eor.w r10, r6, r10, ror #23
+    and.w r6, r1, r9, ror #23
+    eor.w r6, r12, r6
+    and.w r12, r4, r1, ror #9
+    eor.w r12, r6, r12, ror #23
+    bic.w r6, r2, r5, ror #24
+    eor.w r6, r4, r6, ror #9
+    bic.w r4, r11, r5, ror #24
+    eor.w r4, r4, r6, ror #23
+    and.w r6, r11, lr, ror #24
+    eor.w r6, r9, r6, ror #9
+    and.w r9, r2, lr, ror #24
+    eor.w r6, r9, r6, ror #23
+    bic.w r9, r3, r10
+    eor.w r9, r2, r9
+    bic.w r2, r1, r10
+    eor.w r2, r9, r2
+    and.w r9, r12, r1
+    eor.w r9, r11, r9
+    and.w r11, r3, r12
+    eor.w r11, r9, r11
+    orn r9, r4, r5, ror #24
+    eor.w r9, r9, r3
+    /* clear */
+    orr.w r3, r0, r0, lsr #32
+    orn r3, r4, lr, ror #24
+    eor.w r3, r3, r9
+    and.w lr, lr, r6, ror #8
+    eor.w r1, lr, r1, ror #8
+    and.w r5, r6, r5, ror #24
+    eor.w r1, r5, r1, ror #24
+    /* round 3, row 0, odd bits */
+    ldr.w lr, [r0, #228]
+    ldr.w r9, [sp, #64]
+    str.w r10, [r0, #40]
+    eor.w r9, r9, lr, ror #14
+    ldr.w r5, [r0, #236]
+    ldr.w lr, [sp, #76]
+    str.w r4, [r0, #56]
+    eor.w r10, lr, r5, ror #14
+    ldr.w r4, [r0, #204]
+    str.w r2, [r0, #72]
+    eor.w r2, r8, r4, ror #22
+    ldr.w lr, [r0, #28]
+    ldr.w r5, [sp, #24]
+    str.w r3, [r0, #48]
+    eor.w r3, r5, lr, ror #14
+    ldr.w r5, [r0, #36]
+    ldr.w r4, [sp, #36]
+    str.w r12, [r0, #240]
+    eor.w r12, r4, r5, ror #14
+    ldr.w r4, [r0, #4]
+    str.w r6, [r0, #256]
+    eor.w r4, r7, r4, ror #22
+    ror.w r7, r10, #3
     ror.w r2, r2, #25
-    ror.w r10, r10, #3
-    ror.w r5, r5, #25
-    bic.w r3, r5, r10
-    eor.w r3, r9, r3, ror #22
-    bic.w r7, r2, r10
-    eor.w r7, r7, r3, ror #10
-    and.w r3, r2, r6
-    eor.w r3, r4, r3, ror #22
-    and.w r11, r5, r6
-    eor.w r11, r11, r3, ror #10
-    ldr.w r3, [r0, #208]
-    ldr.w r12, [sp, #48]
-    str.w r8, [r0, #276]
-    eor.w r12, r12, r3, ror #8
-    ldr.w r3, [r0, #216]
-    ldr.w r8, [sp, #60]
-    str.w r11, [r0, #224]
-    eor.w r8, r8, r3, ror #5
-    ldr.w r3, [r0, #8]
-    ldr.w r11, [sp, #8]
-    str.w r1, [r0, #252]
-    eor.w r11, r11, r3, ror #8
-    ldr.w r1, [sp, #84]
-    ldr.w r3, [r0, #16]
-    ldr.w r1, [r1, #24]
-    ldr.w lr, [sp, #20]
-    str.w r7, [r0, #24]
-    eor.w lr, lr, r3, ror #5
-    bic.w r3, lr, r11, ror #11
-    eor.w r3, r5, r3, ror #13
+    ror.w lr, r12, #3
+    ror.w r5, r4, #25
+    bic.w r6, r5, lr
+    eor.w r12, r3, r6, ror #22
+    bic.w r8, r2, lr
+    eor.w r12, r8, r12, ror #10
+    and.w r10, r2, r7
+    eor.w r6, r9, r10, ror #22
+    and.w r4, r5, r7
+    eor.w r4, r4, r6, ror #10
+    ldr.w r8, [r0, #212]
+    ldr.w r6, [sp, #52]
+    str.w r11, [r0, #272]
+    eor.w r10, r6, r8, ror #7
+    ldr.w r6, [r0, #220]
+    ldr.w r8, [sp, #56]
+    str.w r4, [r0, #228]
+    eor.w r8, r8, r6, ror #5
+    ldr.w r11, [r0, #12]
+    ldr.w r4, [sp, #12]
+    str.w r1, [r0, #248]
+    eor.w r11, r4, r11, ror #7
+    ldr.w r6, [sp, #84]
+    ldr.w r1, [r0, #20]
+    ldr.w r4, [r6, #28]
+    ldr.w r6, [sp, #16]
+    str.w r12, [r0, #28]
+    eor.w r12, r6, r1, ror #5
+    bic.w r1, r12, r11, ror #11
+    eor.w r1, r5, r1, ror #14
     bic.w r5, r8, r11, ror #11
-    eor.w r5, r3, r5, ror #13
-    and.w r3, r12, r8, ror #21
-    eor.w r3, r2, r3, ror #24
-    and.w r2, lr, r12, ror #11
-    eor.w r2, r3, r2, ror #13
-    bic.w r3, r10, r9, ror #10
-    eor.w r3, lr, r3, ror #19
-    bic.w lr, r6, r9, ror #10
-    eor.w lr, lr, r3, ror #13
-    and.w r3, r6, r4, ror #10
-    eor.w r3, r8, r3, ror #19
-    and.w r8, r10, r4, ror #10
-    eor.w r8, r8, r3, ror #13
-    bic.w r3, r11, r5, ror #8
-    eor.w r3, r10, r3, ror #24
-    bic.w r7, r12, r5, ror #8
-    eor.w r7, r3, r7, ror #24
-    and.w r3, r2, r12, ror #24
-    eor.w r3, r6, r3
-    and.w r6, r11, r2, ror #8
-    eor.w r6, r3, r6, ror #24
-    orn r3, lr, r9, ror #10
-    eor.w r3, r3, r11, ror #24
-    orn r10, lr, r4, ror #10
-    eor.w r10, r10, r3
-    and.w r4, r4, r8, ror #22
-    eor.w r4, r4, r12, ror #14
-    and.w r9, r8, r9, ror #10
-    eor.w r9, r9, r4, ror #10
-    eor.w r5, r5, r1
-    str.w r5, [r0]
-    str.w lr, [r0, #16]
+    eor.w r5, r1, r5, ror #14
+    and.w r1, r10, r8, ror #21
+    eor.w r1, r2, r1, ror #25
+    and.w r2, r12, r10, ror #11
+    eor.w r2, r1, r2, ror #14
+    bic.w r1, lr, r3, ror #10
+    eor.w r1, r12, r1, ror #18
+    bic.w r12, r7, r3, ror #10
+    eor.w r12, r12, r1, ror #14
+    and.w r1, r7, r9, ror #10
+    eor.w r1, r8, r1, ror #18
+    and.w r8, lr, r9, ror #10
+    eor.w r1, r8, r1, ror #14
+    bic.w r8, r11, r5, ror #7
+    eor.w r8, lr, r8, ror #25
+    bic.w lr, r10, r5, ror #7
+    eor.w lr, r8, lr, ror #25
+    and.w r8, r2, r10, ror #25
+    eor.w r8, r7, r8
+    and.w r7, r11, r2, ror #7
+    eor.w r8, r8, r7, ror #25
+    orn r7, r12, r3, ror #10
+    eor.w r7, r7, r11, ror #25
+    orn r11, r12, r9, ror #10
+    eor.w r7, r11, r7
+    and.w r9, r9, r1, ror #22
+    eor.w r9, r9, r10, ror #15
+    and.w r3, r1, r3, ror #10
+    eor.w r3, r3, r9, ror #10
+    eor.w r5, r5, r4
+    /* round 3, row 4, even bits */
+    ldr.w r4, [r0, #360]
+    ldr.w r11, [sp, #44]
+    str.w r5, [r0, #4]
+    eor.w r4, r11, r4, ror #26
+    ldr.w r10, [r0, #368]
+    ldr.w r5, [sp, #48]
+    str.w r12, [r0, #20]
+    eor.w r11, r5, r10, ror #11
+    ldr.w r5, [r0, #376]
+    ldr.w r10, [sp, #56]
+    str.w lr, [r0, #36]
+    eor.w r5, r10, r5, ror #17
+    ldr.w r12, [r0, #160]
+    ldr.w lr, [sp, #4]
+    str.w r7, [r0, #12]
+    eor.w r10, lr, r12, ror #26
+    ldr.w r7, [r0, #168]
+    ldr.w lr, [sp, #8]
+    str.w r2, [r0, #204]
+    eor.w r7, lr, r7, ror #11
+    ldr.w r12, [r0, #176]
+    str.w r1, [r0, #220]
+    eor.w r6, r6, r12, ror #17
+    ror.w r12, r11, #13
+    ror.w r1, r5, #4
+    ror.w r5, r7, #13
+    ror.w r11, r6, #4
+    bic.w r7, r11, r5
+    eor.w r6, r10, r7, ror #28
+    bic.w lr, r1, r5
+    eor.w lr, lr, r6, ror #4
+    and.w r2, r1, r12
+    eor.w r2, r4, r2, ror #28
+    and.w r6, r11, r12
+    eor.w r6, r6, r2, ror #4
+    ldr.w r9, [r0, #384]
+    ldr.w r7, [sp, #68]
+    str.w r8, [r0, #236]
+    eor.w r7, r7, r9, ror #14
+    ldr.w r9, [r0, #392]
+    ldr.w r8, [sp, #76]
+    str.w r6, [r0, #384]
+    eor.w r9, r8, r9, ror #28
+    ldr.w r6, [r0, #184]
+    ldr.w r2, [sp, #28]
+    str.w r3, [r0, #212]
+    eor.w r3, r2, r6, ror #14
+    ldr.w r6, [r0, #192]
+    ldr.w r2, [sp, #36]
+    str.w lr, [r0, #184]
+    eor.w r6, r2, r6, ror #28
+    bic.w lr, r6, r3, ror #3
+    eor.w lr, r11, lr, ror #22
+    bic.w r11, r9, r3, ror #3
+    eor.w r11, lr, r11, ror #22
+    and.w lr, r7, r9, ror #29
+    eor.w lr, r1, lr, ror #25
+    and.w r1, r6, r7, ror #3
+    eor.w r1, lr, r1, ror #22
+    bic.w lr, r5, r10, ror #4
+    eor.w lr, r6, lr, ror #10
+    bic.w r6, r12, r10, ror #4
+    eor.w r6, r6, lr, ror #22
+    and.w lr, r12, r4, ror #4
+    eor.w lr, r9, lr, ror #10
+    and.w r9, r5, r4, ror #4
+    eor.w r9, r9, lr, ror #22
+    bic.w lr, r3, r11, ror #7
+    eor.w lr, r5, lr, ror #25
+    bic.w r5, r7, r11, ror #7
+    eor.w r5, lr, r5, ror #25
+    and.w lr, r1, r7, ror #25
+    eor.w lr, r12, lr
+    and.w r12, r3, r1, ror #7
+    eor.w r12, lr, r12, ror #25
+    orn lr, r6, r10, ror #4
+    eor.w lr, lr, r3, ror #25
+    orn r3, r6, r4, ror #4
+    eor.w lr, r3, lr
+    and.w r4, r4, r9, ror #28
+    eor.w r7, r4, r7, ror #21
+    and.w r10, r9, r10, ror #4
+    eor.w r7, r10, r7, ror #4
+    /* round 3, row 2, odd bits */
+    ldr.w r4, [r0, #316]
+    str.w r11, [r0, #160]
+    eor.w r3, r8, r4, ror #15
+    ldr.w r4, [r0, #284]
+    ldr.w r11, [sp, #44]
+    str.w r6, [r0, #176]
+    eor.w r10, r11, r4, ror #18
+    ldr.w r6, [r0, #292]
+    ldr.w r8, [sp, #48]
+    str.w r5, [r0, #192]
+    eor.w r11, r8, r6, ror #21
+    ldr.w r5, [r0, #116]
+    str.w lr, [r0, #168]
+    eor.w r5, r2, r5, ror #15
+    ldr.w r6, [r0, #84]
+    ldr.w lr, [sp, #4]
+    str.w r1, [r0, #360]
+    eor.w lr, lr, r6, ror #18
+    ldr.w r1, [r0, #92]
+    ldr.w r2, [sp, #8]
+    str.w r9, [r0, #376]
+    eor.w r9, r2, r1, ror #21
+    ror.w r6, r10, #16
+    ror.w r1, r11, #14
+    ror.w r4, lr, #16
+    ror.w r8, r9, #14
+    bic.w r9, r8, r4
+    eor.w r2, r5, r9, ror #26
+    bic.w lr, r1, r4
+    eor.w r11, lr, r2, ror #6
+    and.w r2, r1, r6
+    eor.w lr, r3, r2, ror #26
+    and.w r10, r8, r6
+    eor.w r2, r10, lr, ror #6
+    ldr.w lr, [r0, #300]
+    ldr.w r9, [sp, #60]
+    str.w r12, [r0, #392]
+    eor.w r10, r9, lr, ror #10
+    ldr.w lr, [r0, #308]
+    ldr.w r12, [sp, #64]
+    str.w r2, [r0, #308]
+    eor.w lr, r12, lr, ror #8
+    ldr.w r12, [r0, #100]
+    ldr.w r2, [sp, #20]
+    str.w r7, [r0, #368]
+    eor.w r2, r2, r12, ror #10
+    ldr.w r7, [r0, #108]
+    ldr.w r12, [sp, #24]
+    str.w r11, [r0, #108]
+    eor.w r11, r12, r7, ror #8
+    bic.w r7, r11, r2, ror #24
+    eor.w r7, r8, r7, ror #8
+    bic.w r8, lr, r2, ror #24
+    eor.w r8, r7, r8, ror #8
+    and.w r7, r10, lr, ror #8
+    eor.w r7, r1, r7
+    and.w r1, r11, r10, ror #24
+    eor.w r1, r7, r1, ror #8
+    bic.w r7, r4, r5, ror #6
+    eor.w r7, r11, r7, ror #24
+    bic.w r11, r6, r5, ror #6
+    eor.w r11, r11, r7, ror #8
+    and.w r7, r6, r3, ror #6
+    eor.w r7, lr, r7, ror #24
+    and.w lr, r4, r3, ror #6
+    eor.w r7, lr, r7, ror #8
+    bic.w lr, r2, r8
+    eor.w lr, r4, lr
+    bic.w r4, r10, r8
+    eor.w r4, lr, r4
+    and.w lr, r1, r10
+    eor.w lr, r6, lr
+    and.w r6, r2, r1
+    eor.w r6, lr, r6
+    orn lr, r11, r5, ror #6
+    eor.w lr, lr, r2
+    /* clear */
+    orr.w r2, r0, r0, lsr #32
+    orn r2, r11, r3, ror #6
+    eor.w lr, r2, lr
+    and.w r3, r3, r7, ror #26
+    eor.w r3, r3, r10, ror #26
+    and.w r5, r7, r5, ror #6
+    eor.w r2, r5, r3, ror #6
+    /* round 3, row 3, even bits */
+    ldr.w r10, [r0, #336]
+    str.w r8, [r0, #84]
+    eor.w r8, r9, r10, ror #17
+    ldr.w r10, [r0, #344]
+    /* clear */
+    ldr.w r3, [sp, #80]
+    ldr.w r3, [sp, #64]
+    str.w r11, [r0, #100]
+    eor.w r3, r3, r10, ror #6
+    ldr.w r10, [r0, #352]
+    ldr.w r9, [sp, #76]
+    str.w r4, [r0, #116]
+    eor.w r5, r9, r10, ror #15
+    ldr.w r4, [r0, #136]
+    ldr.w r11, [sp, #20]
+    str.w lr, [r0, #92]
+    eor.w lr, r11, r4, ror #17
+    ldr.w r4, [r0, #144]
+    str.w r1, [r0, #284]
+    eor.w r1, r12, r4, ror #6
+    ldr.w r4, [r0, #152]
+    ldr.w r12, [sp, #36]
+    str.w r7, [r0, #300]
+    eor.w r11, r12, r4, ror #15
+    ror.w r3, r3, #24
+    ror.w r7, r5, #28
+    ror.w r4, r1, #24
+    ror.w r12, r11, #28
+    bic.w r9, r12, r4
+    eor.w r5, lr, r9, ror #5
+    bic.w r1, r7, r4
+    eor.w r5, r1, r5, ror #27
+    and.w r10, r7, r3
+    eor.w r10, r8, r10, ror #5
+    and.w r11, r12, r3
+    eor.w r1, r11, r10, ror #27
+    ldr.w r11, [r0, #320]
+    ldr.w r10, [sp, #40]
+    str.w r6, [r0, #316]
+    eor.w r10, r10, r11, ror #13
+    ldr.w r6, [r0, #328]
+    ldr.w r11, [sp, #48]
+    str.w r1, [r0, #344]
+    eor.w r9, r11, r6, ror #25
+    ldr.w r6, [r0, #120]
+    ldr.w r1, [sp]
+    str.w r2, [r0, #292]
+    eor.w r6, r1, r6, ror #13
+    ldr.w r1, [r0, #128]
+    ldr.w r2, [sp, #8]
+    str.w r5, [r0, #144]
+    eor.w r1, r2, r1, ror #25
+    bic.w r5, r1, r6, ror #30
+    eor.w r5, r12, r5, ror #9
+    bic.w r12, r9, r6, ror #30
+    eor.w r12, r5, r12, ror #9
+    and.w r5, r10, r9, ror #2
+    eor.w r5, r7, r5, ror #7
+    and.w r7, r1, r10, ror #30
+    eor.w r5, r5, r7, ror #9
+    bic.w r7, r4, lr, ror #27
+    eor.w r7, r1, r7, ror #23
+    bic.w r1, r3, lr, ror #27
+    eor.w r1, r1, r7, ror #9
+    and.w r7, r3, r8, ror #27
+    eor.w r7, r9, r7, ror #23
+    and.w r9, r4, r8, ror #27
+    eor.w r9, r9, r7, ror #9
+    bic.w r7, r6, r12, ror #25
+    eor.w r7, r4, r7, ror #7
+    bic.w r4, r10, r12, ror #25
+    eor.w r4, r7, r4, ror #7
+    and.w r7, r5, r10, ror #7
+    eor.w r7, r3, r7
+    and.w r3, r6, r5, ror #25
+    eor.w r3, r7, r3, ror #7
+    orn r7, r1, lr, ror #27
+    eor.w r7, r7, r6, ror #7
+    orn r6, r1, r8, ror #27
+    eor.w r6, r6, r7
+    and.w r8, r8, r9, ror #5
+    eor.w r10, r8, r10, ror #12
+    and.w lr, r9, lr, ror #27
+    eor.w r8, lr, r10, ror #27
+    /* round 3, row 1, odd bits */
+    ldr.w lr, [r0, #252]
+    str.w r12, [r0, #120]
+    eor.w r12, r11, lr, ror #14
+    ldr.w lr, [r0, #260]
+    ldr.w r10, [sp, #56]
+    str.w r1, [r0, #136]
+    eor.w lr, r10, lr, ror #9
+    ldr.w r7, [r0, #268]
+    ldr.w r1, [sp, #68]
+    str.w r4, [r0, #152]
+    eor.w r7, r1, r7, ror #21
+    ldr.w r1, [r0, #52]
+    str.w r6, [r0, #128]
+    eor.w r2, r2, r1, ror #14
+    ldr.w r10, [r0, #60]
+    ldr.w r6, [sp, #16]
+    str.w r5, [r0, #320]
+    eor.w r10, r6, r10, ror #9
+    ldr.w r11, [r0, #68]
+    ldr.w r4, [sp, #28]
+    str.w r9, [r0, #336]
+    eor.w r5, r4, r11, ror #21
+    ror.w r9, lr, #5
+    ror.w r4, r7, #7
+    ror.w r11, r10, #5
+    ror.w r1, r5, #7
+    bic.w r5, r1, r11
+    eor.w r5, r2, r5, ror #8
+    bic.w r7, r4, r11
+    eor.w r6, r7, r5, ror #24
+    and.w r5, r4, r9
+    eor.w r5, r12, r5, ror #8
+    and.w lr, r1, r9
+    eor.w r5, lr, r5, ror #24
+    ldr.w r10, [r0, #276]
+    ldr.w r7, [sp, #76]
+    str.w r3, [r0, #352]
+    eor.w r3, r7, r10, ror #2
+    ldr.w r10, [r0, #244]
+    ldr.w lr, [sp, #40]
+    str.w r5, [r0, #268]
+    eor.w r5, lr, r10, ror #31
+    ldr.w r7, [r0, #76]
+    ldr.w r10, [sp, #36]
+    str.w r8, [r0, #328]
+    eor.w r8, r10, r7, ror #2
+    ldr.w r10, [r0, #44]
+    ldr.w r7, [sp]
+    str.w r6, [r0, #68]
+    eor.w r10, r7, r10, ror #31
+    bic.w r6, r10, r8, ror #8
+    eor.w r6, r1, r6, ror #24
+    bic.w r1, r5, r8, ror #8
+    eor.w r1, r6, r1, ror #24
+    and.w r6, r3, r5, ror #24
+    eor.w r6, r4, r6
+    and.w r4, r10, r3, ror #8
+    eor.w r6, r6, r4, ror #24
+    bic.w r4, r11, r2, ror #24
+    eor.w r4, r10, r4, ror #8
+    bic.w r10, r9, r2, ror #24
+    eor.w r10, r10, r4, ror #24
+    and.w r4, r9, r12, ror #24
+    eor.w r4, r5, r4, ror #8
+    and.w r5, r11, r12, ror #24
+    eor.w r5, r5, r4, ror #24
+    bic.w r4, r8, r1
+    eor.w r4, r11, r4
+    bic.w r11, r3, r1
+    eor.w r11, r4, r11
+    and.w r4, r6, r3
+    eor.w r4, r9, r4
+    and.w r9, r8, r6
+    eor.w r9, r4, r9
+    orn r4, r10, r2, ror #24
+    eor.w r4, r4, r8
+    /* clear */
+    orr.w r8, r0, r0, lsr #32
+    orn r8, r10, r12, ror #24
+    eor.w r4, r8, r4
+    and.w r12, r12, r5, ror #8
+    eor.w r3, r12, r3, ror #8
+    and.w r2, r5, r2, ror #24
+    eor.w r2, r2, r3, ror #24
+    /* round 3, row 0, even bits */
+    ldr.w r8, [r0, #224]
+    ldr.w r3, [sp, #68]
+    str.w r1, [r0, #44]
+    eor.w r3, r3, r8, ror #14
+    ldr.w r12, [r0, #232]
+    ldr.w r8, [sp, #72]
+    str.w r10, [r0, #60]
+    eor.w r12, r8, r12, ror #14
+    ldr.w r10, [r0, #200]
+    str.w r11, [r0, #76]
+    eor.w r11, lr, r10, ror #21
+    ldr.w r10, [r0, #24]
+    ldr.w r1, [sp, #28]
+    str.w r4, [r0, #52]
+    eor.w lr, r1, r10, ror #14
+    ldr.w r4, [r0, #32]
+    ldr.w r1, [sp, #32]
+    str.w r6, [r0, #244]
+    eor.w r10, r1, r4, ror #14
+    ldr.w r6, [r0]
+    str.w r5, [r0, #260]
+    eor.w r5, r7, r6, ror #21
+    ror.w r1, r12, #3
+    ror.w r8, r11, #25
+    ror.w r4, r10, #3
+    ror.w r10, r5, #25
+    bic.w r5, r10, r4
+    eor.w r7, lr, r5, ror #22
+    bic.w r11, r8, r4
+    eor.w r7, r11, r7, ror #10
+    and.w r12, r8, r1
+    eor.w r11, r3, r12, ror #22
+    and.w r6, r10, r1
+    eor.w r6, r6, r11, ror #10
+    ldr.w r5, [r0, #208]
+    ldr.w r11, [sp, #48]
+    str.w r9, [r0, #276]
+    eor.w r9, r11, r5, ror #8
+    ldr.w r11, [r0, #216]
+    ldr.w r5, [sp, #60]
+    str.w r6, [r0, #224]
+    eor.w r5, r5, r11, ror #5
+    ldr.w r11, [r0, #8]
+    ldr.w r12, [sp, #8]
+    str.w r2, [r0, #252]
+    eor.w r6, r12, r11, ror #8
+    ldr.w r11, [sp, #84]
+    ldr.w r12, [r0, #16]
+    ldr.w r2, [r11, #24]
+    ldr.w r11, [sp, #20]
+    str.w r7, [r0, #24]
+    eor.w r7, r11, r12, ror #5
+    bic.w r11, r7, r6, ror #11
+    eor.w r12, r10, r11, ror #13
+    bic.w r10, r5, r6, ror #11
+    eor.w r10, r12, r10, ror #13
+    and.w r12, r9, r5, ror #21
+    eor.w r12, r8, r12, ror #24
+    and.w r8, r7, r9, ror #11
+    eor.w r12, r12, r8, ror #13
+    bic.w r11, r4, lr, ror #10
+    eor.w r11, r7, r11, ror #19
+    bic.w r8, r1, lr, ror #10
+    eor.w r8, r8, r11, ror #13
+    and.w r11, r1, r3, ror #10
+    eor.w r11, r5, r11, ror #19
+    and.w r7, r4, r3, ror #10
+    eor.w r11, r7, r11, ror #13
+    bic.w r7, r6, r10, ror #8
+    eor.w r5, r4, r7, ror #24
+    bic.w r4, r9, r10, ror #8
+    eor.w r7, r5, r4, ror #24
+    and.w r5, r12, r9, ror #24
+    eor.w r5, r1, r5
+    and.w r1, r6, r12, ror #8
+    eor.w r1, r5, r1, ror #24
+    orn r4, r8, lr, ror #10
+    eor.w r5, r4, r6, ror #24
+    orn r6, r8, r3, ror #10
+    eor.w r5, r6, r5
+    and.w r3, r3, r11, ror #22
+    eor.w r6, r3, r9, ror #14
+    and.w lr, r11, lr, ror #10
+    eor.w r3, lr, r6, ror #10
+    eor.w r4, r10, r2
+    str.w r4, [r0]
+    str.w r8, [r0, #16]
     str.w r7, [r0, #32]
-    str.w r10, [r0, #8]
-    str.w r2, [r0, #200]
-    str.w r8, [r0, #216]
-    str.w r6, [r0, #232]
-    str.w r9, [r0, #208]
-    /* make every register and path public, for the next pass or the caller */
+    str.w r5, [r0, #8]
+    /* clear */
+    orr.w r0, r0, r0
+    str.w r12, [r0, #200]
+    str.w r11, [r0, #216]
+    str.w r1, [r0, #232]
+    str.w r3, [r0, #208]
+    /* leave nothing in the core, and let interrupts in */
+    mov.w r1, #0
+    mov.w r2, #0
+    mov.w r3, #0
+    mov.w r4, #0
+    mov.w r5, #0
+    mov.w r6, #0
+    mov.w r7, #0
+    mov.w r8, #0
+    mov.w r9, #0
+    mov.w r10, #0
+    mov.w r11, #0
+    mov.w r12, #0
     mov.w lr, #0
-    umull r1, r2, lr, lr
-    umull r3, r4, lr, lr
-    umull r5, r6, lr, lr
-    umull r7, r8, lr, lr
-    umull r9, r10, lr, lr
-    umull r11, r12, lr, lr
+    eor.w r1, r1, r1, ror #1
+    ldr.w r1, [sp, #80]
+    str.w r0, [sp, #80]
     ldr.w r1, [sp, #84]
     ldr.w r2, [sp, #88]
+    ldr.w r3, [sp, #92]
+    msr primask, r3
+    isb
     add.w r1, r1, #32
     str.w r1, [sp, #84]
     cmp.w r1, r2
@@ -4149,7 +4229,7 @@ pqlab_masked_keccak_f1600_m4:
     str.w lr, [sp, #68]
     str.w lr, [sp, #72]
     str.w lr, [sp, #76]
-    add.w sp, sp, #92
+    add.w sp, sp, #96
     pop.w {r4-r11, pc}
     .size pqlab_masked_keccak_f1600_m4, . - pqlab_masked_keccak_f1600_m4
 #endif

@@ -11,7 +11,8 @@
  *
  *     a_0 - a_1 + factor (b_0 ^ b_1) - offset.
  *
- * a_0 and a_1 + offset are at most the modulus, and `factor` is below it. */
+ * a_0 and a_1 + offset are at most the modulus, and `factor` is below it. Neither 3 nor 5 divides
+ * the modulus. A share of a bit changes a word's weight by that of `factor`, so keep that small. */
 pqlab_status pqlab_masked_lift(pqlab_masked_poly *poly, uint32_t factor, uint32_t offset,
                                uint32_t modulus, const pqlab_random *masks);
 

@@ -1,4 +1,4 @@
-/* The lift of lift.h, for a modulus of up to 2^30. It draws 1,536 bytes: with 48 bits each, a mask
+/* The lift of lift.h, for a modulus of up to 2^28. It draws 1,536 bytes: with 48 bits each, a mask
  * is within modulus / 2^50 of uniform.
  *
  * What may leak: the constants, and anything at second order. What may alias: nothing.

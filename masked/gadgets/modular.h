@@ -24,6 +24,9 @@ static inline uint32_t pqlab_pair_mask(uint32_t random, uint32_t modulus) {
     return (uint32_t)(first >> 32) | (uint32_t)(second >> 32) << 16;
 }
 
+/* floor(2^exponent / modulus) + 1, which must be below 2^32. The library links no division. */
+uint32_t pqlab_reciprocal(uint32_t modulus, unsigned exponent);
+
 /* sum += addend, for one share, within a phase. */
 void pqlab_share_add(pqlab_share *sum, const pqlab_share *addend, uint32_t modulus);
 

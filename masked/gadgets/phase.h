@@ -2,16 +2,20 @@
  *
  * A phase is a call during which all the values that it reads, writes or overwrites are, taken
  * together, independent of every secret: one share of everything, say, or one share and a fresh
- * mask. Whatever the compiler makes of it then leaks nothing, at any order. Between two phases the
- * registers, the buses and the dead stack are cleared. Code outside phases handles only pointers
- * and public values. A call of an assembly kernel on one share is a phase as it stands.
+ * mask. Whatever the compiler makes of it then leaks nothing, at any order. Interrupts are held off
+ * while it runs, so it must be short. Then the registers, the buses and the dead stack are cleared,
+ * and interrupts are served. Code outside phases handles only pointers and public values. A call of
+ * an assembly kernel on one share is a phase as it stands.
+ *
+ * Clearing reaches the bus of the stack's memory. A buffer elsewhere may be on the other bus, where
+ * a phase's last word meets the next phase's first. So phases go through buffers upwards, and those
+ * two words are never the shares of one value.
  *
  * What may leak: which phases run. What may alias: nothing.
  */
 #ifndef PQLAB_MASKED_GADGETS_PHASE_H
 #define PQLAB_MASKED_GADGETS_PHASE_H
 
-#include <pqlab/random.h>
 #include <pqlab/status.h>
 
 #include "masked/gadgets/clear.h"
@@ -23,22 +27,24 @@
 #define PQLAB_PHASE static __attribute__((noipa))
 #endif
 
-/* The most stack that a phase may take, with all that it calls. */
+/* A phase may take PQLAB_LEAVE_STACK_BYTES of stack, with all that it calls. Unoptimised code takes
+ * more. */
 #ifdef __OPTIMIZE__
-#define PQLAB_PHASE_STACK_BYTES 160
+#define PQLAB_CLEAR_DEEPER() ((void)0)
 #else
-#define PQLAB_PHASE_STACK_BYTES 2048
+#define PQLAB_CLEAR_DEEPER() pqlab_masked_clear_stack(2048)
 #endif
 
-/* Runs a phase that takes `extra_bytes` more stack than that. */
-#define PQLAB_RUN_DEEP(call, extra_bytes)                                                          \
+/* The empty statement at its end keeps the clearing from becoming a tail call, which would count
+ * the dead stack from the frame above. */
+#define PQLAB_RUN(call)                                                                            \
     do {                                                                                           \
+        const uint32_t interrupt_state = pqlab_masked_enter();                                     \
         call;                                                                                      \
-        pqlab_masked_clear_stack(PQLAB_PHASE_STACK_BYTES + (extra_bytes));                         \
-        pqlab_masked_clear();                                                                      \
+        PQLAB_CLEAR_DEEPER();                                                                      \
+        pqlab_masked_leave(interrupt_state);                                                       \
+        __asm__ volatile("");                                                                      \
     } while (0)
-
-#define PQLAB_RUN(call) PQLAB_RUN_DEEP(call, 0)
 
 /* Runs a phase for share 0 and for share 1, whose number is `i`. */
 #define PQLAB_EACH_SHARE(i, call)                                                                  \
@@ -53,8 +59,5 @@
             return tried;                                                                          \
         }                                                                                          \
     } while (0)
-
-/* Draws random bytes, as a phase. After a failure nothing may go on with what `out` holds. */
-pqlab_status pqlab_masked_draw(void *out, size_t length, const pqlab_random *source);
 
 #endif

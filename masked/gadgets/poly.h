@@ -14,7 +14,7 @@
 
 #include <stdint.h>
 
-#include "masked/gadgets/phase.h"
+#include "masked/gadgets/masks.h"
 
 enum { PQLAB_SHARE_PAIRS = 128, PQLAB_SHARE_PLANES = 16, PQLAB_PLANE_WORDS = 8 };
 

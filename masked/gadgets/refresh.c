@@ -4,7 +4,7 @@
 #include "kernels/ct.h"
 #include "masked/gadgets/modular.h"
 
-enum { CHUNK_BYTES = 256 };
+enum { CHUNK_BYTES = PQLAB_MASKED_MAX_FILL_BYTES };
 
 /* Leaves the negated masks in `random`. */
 PQLAB_PHASE void add_masks(pqlab_share *share, pqlab_share *random, uint32_t modulus) {
@@ -44,7 +44,7 @@ pqlab_status pqlab_masked_refresh_bytes(uint8_t *share0, uint8_t *share1, size_t
     pqlab_status status = PQLAB_OK;
     for (size_t done = 0; done < length && status == PQLAB_OK; done += CHUNK_BYTES) {
         const size_t chunk = length - done < CHUNK_BYTES ? length - done : CHUNK_BYTES;
-        status = pqlab_masked_draw(random, chunk, masks);
+        status = pqlab_masked_draw(random, chunk + chunk % PQLAB_MASK_BLOCK_BYTES, masks);
         if (status == PQLAB_OK) {
             PQLAB_RUN(xor_words(share0 + done, random, chunk));
             PQLAB_RUN(xor_words(share1 + done, random, chunk));

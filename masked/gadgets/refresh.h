@@ -13,7 +13,7 @@
 pqlab_status pqlab_masked_refresh(pqlab_masked_poly *poly, uint32_t modulus,
                                   const pqlab_random *masks);
 
-/* Boolean shares. `length` is a multiple of 4, and as many bytes are drawn. */
+/* Boolean shares. `length` is a multiple of 4, and as many bytes are drawn, in whole blocks. */
 pqlab_status pqlab_masked_refresh_bytes(uint8_t *share0, uint8_t *share1, size_t length,
                                         const pqlab_random *masks);
 

@@ -1,8 +1,8 @@
 /* The attempts of signing. Each releases w1 and then, polynomial by polynomial, whether a bound
  * holds. Only when all hold does it release z and r0, and find the hints in the clear.
  *
- * s1 and s2 are converted from the key whenever a check needs one. Most attempts end early, and
- * keeping them would cost 2 KB a polynomial. */
+ * s1 and s2 are shared afresh and converted from the key whenever a check needs one. Most attempts
+ * end early, and keeping them would cost 2 KB a polynomial. */
 #include "kernels/ct.h"
 #include "kernels/public.h"
 #include "masked/gadgets/bound.h"

@@ -9,14 +9,19 @@
 
 enum { SEED_BYTES = PQLAB_MLDSA_SEED_BYTES, MAX_SHORT_BYTES = 32 * 4 };
 
-pqlab_status pqlab_masked_mldsa_refresh_key(const pqlab_mldsa_parameters *p, uint8_t *key,
-                                            const pqlab_random *masks) {
+pqlab_status pqlab_masked_mldsa_refresh_k(const pqlab_mldsa_parameters *p, uint8_t *key,
+                                          const pqlab_random *masks) {
     PQLAB_STAGE(REFRESH);
-    PQLAB_TRY(pqlab_masked_refresh_bytes(key + pqlab_masked_mldsa_k_at(p, 0),
-                                         key + pqlab_masked_mldsa_k_at(p, 1), SEED_BYTES, masks));
-    return pqlab_masked_refresh_bytes(key + pqlab_masked_mldsa_short_at(p, 0, 0),
-                                      key + pqlab_masked_mldsa_short_at(p, 1, 0),
-                                      ((size_t)p->k + p->l) * p->short_bytes, masks);
+    return pqlab_masked_refresh_bytes(key + pqlab_masked_mldsa_k_at(p, 0),
+                                      key + pqlab_masked_mldsa_k_at(p, 1), SEED_BYTES, masks);
+}
+
+pqlab_status pqlab_masked_mldsa_refresh_short(const pqlab_mldsa_parameters *p, uint8_t *key,
+                                              size_t index, const pqlab_random *masks) {
+    PQLAB_STAGE(REFRESH);
+    return pqlab_masked_refresh_bytes(key + pqlab_masked_mldsa_short_at(p, 0, index),
+                                      key + pqlab_masked_mldsa_short_at(p, 1, index),
+                                      p->short_bytes, masks);
 }
 
 pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint8_t *key,
@@ -29,28 +34,39 @@ pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint
     const size_t plain_bytes = pqlab_mldsa_t0_at(p, p->k);
     pqlab_copy(key, secret_key, plain_bytes);
     pqlab_wipe(key + plain_bytes, pqlab_masked_mldsa_key_bytes(p) - plain_bytes);
-    return pqlab_masked_mldsa_refresh_key(p, key, masks);
+    for (size_t i = 0; i < (size_t)p->k + p->l; i++) {
+        PQLAB_TRY(pqlab_masked_mldsa_refresh_short(p, key, i, masks));
+    }
+    return pqlab_masked_mldsa_refresh_k(p, key, masks);
 }
 
-/* `out` holds share 0. */
-static pqlab_status export_part(uint8_t *out, const uint8_t *share1, size_t bytes,
-                                const pqlab_random *masks) {
-    _Alignas(uint32_t) uint8_t copy[MAX_SHORT_BYTES];
-    pqlab_copy(copy, share1, bytes);
-    const pqlab_status status =
-        pqlab_masked_release(PQLAB_RELEASE_EXPORT, out, out, copy, bytes, 0, masks);
+PQLAB_PHASE void copy_share(uint8_t *out, const uint8_t *in, size_t bytes) {
+    pqlab_copy(out, in, bytes);
+}
+
+/* Share 0 lies at `at0` in the key, where the secret belongs in `secret_key`. */
+static pqlab_status export_part(uint8_t *secret_key, const uint8_t *key, size_t at0, size_t at1,
+                                size_t bytes, const pqlab_random *masks) {
+    _Alignas(uint32_t) uint8_t copy[2][MAX_SHORT_BYTES];
+    PQLAB_RUN(copy_share(copy[0], key + at0, bytes));
+    PQLAB_RUN(copy_share(copy[1], key + at1, bytes));
+    const pqlab_status status = pqlab_masked_release(PQLAB_RELEASE_EXPORT, secret_key + at0,
+                                                     copy[0], copy[1], bytes, 0, masks);
     pqlab_wipe(copy, sizeof copy);
     return status;
 }
 
 pqlab_status pqlab_masked_mldsa_export_key(const pqlab_mldsa_parameters *p, uint8_t *secret_key,
                                            const uint8_t *key, const pqlab_random *masks) {
-    pqlab_copy(secret_key, key, pqlab_mldsa_t0_at(p, p->k));
-    PQLAB_TRY(export_part(secret_key + PQLAB_MLDSA_K_AT, key + pqlab_masked_mldsa_k_at(p, 1),
-                          SEED_BYTES, masks));
+    const size_t t0_at = pqlab_mldsa_t0_at(p, 0);
+    pqlab_copy(secret_key, key, SEED_BYTES);
+    pqlab_copy(secret_key + PQLAB_MLDSA_TR_AT, key + PQLAB_MLDSA_TR_AT, p->tr_bytes);
+    pqlab_copy(secret_key + t0_at, key + t0_at, pqlab_mldsa_t0_at(p, p->k) - t0_at);
+    PQLAB_TRY(export_part(secret_key, key, pqlab_masked_mldsa_k_at(p, 0),
+                          pqlab_masked_mldsa_k_at(p, 1), SEED_BYTES, masks));
     for (size_t i = 0; i < (size_t)p->k + p->l; i++) {
-        PQLAB_TRY(export_part(secret_key + pqlab_mldsa_short_at(p, i),
-                              key + pqlab_masked_mldsa_short_at(p, 1, i), p->short_bytes, masks));
+        PQLAB_TRY(export_part(secret_key, key, pqlab_masked_mldsa_short_at(p, 0, i),
+                              pqlab_masked_mldsa_short_at(p, 1, i), p->short_bytes, masks));
     }
     return PQLAB_OK;
 }

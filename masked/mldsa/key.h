@@ -7,7 +7,7 @@
 #ifndef PQLAB_MASKED_MLDSA_KEY_H
 #define PQLAB_MASKED_MLDSA_KEY_H
 
-#include "masked/gadgets/phase.h"
+#include "masked/gadgets/masks.h"
 #include "schemes/mldsa/params.h"
 
 static inline size_t pqlab_masked_mldsa_k_at(const pqlab_mldsa_parameters *p, size_t share) {
@@ -25,9 +25,11 @@ static inline size_t pqlab_masked_mldsa_key_bytes(const pqlab_mldsa_parameters *
     return pqlab_masked_mldsa_short_at(p, 1, (size_t)p->k + p->l);
 }
 
-/* If `masks` fails, some parts are shared afresh and the others are as they were. */
-pqlab_status pqlab_masked_mldsa_refresh_key(const pqlab_mldsa_parameters *p, uint8_t *key,
-                                            const pqlab_random *masks);
+/* These share K, or one polynomial of s1 or s2, afresh. If `masks` fails, it is as it was. */
+pqlab_status pqlab_masked_mldsa_refresh_k(const pqlab_mldsa_parameters *p, uint8_t *key,
+                                          const pqlab_random *masks);
+pqlab_status pqlab_masked_mldsa_refresh_short(const pqlab_mldsa_parameters *p, uint8_t *key,
+                                              size_t index, const pqlab_random *masks);
 
 /* These two handle the key in the clear. */
 pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint8_t *key,

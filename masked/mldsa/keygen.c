@@ -98,7 +98,7 @@ __attribute__((noinline)) static pqlab_status derive_seeds(const pqlab_masked_ml
     const uint8_t tail[2] = {p->k, p->l};
     pqlab_masked_secret *first = &seed->half[0];
     pqlab_masked_sponge sponge;
-    PQLAB_TRY(pqlab_masked_secret_draw(first, coins));
+    PQLAB_TRY(pqlab_masked_secret_draw(first, coins, job->masks));
     PQLAB_TRY(pqlab_masked_hash_start(&sponge, PQLAB_HASH_SHAKE256, first, tail,
                                       p->round3 ? 0 : sizeof tail, job->masks));
     pqlab_masked_squeeze_secret(&sponge, first);

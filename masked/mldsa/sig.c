@@ -22,8 +22,10 @@ pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
         public_key_bytes != sig->public_key_bytes || !pqlab_is_source(coins)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    const pqlab_status status =
-        pqlab_masked_mldsa_keygen(sig, public_key, masked_key, coins, masks);
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    const pqlab_status status = pqlab_mask_watch_end(
+        &watch, pqlab_masked_mldsa_keygen(sig, public_key, masked_key, coins, &watch.masks));
     pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
     return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
 }
@@ -38,9 +40,11 @@ pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
         !(deterministic || pqlab_is_source(coins))) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    return pqlab_wipe_on_failure(pqlab_masked_mldsa_sign(sig, signature, mu, masked_key,
-                                                         deterministic ? NULL : coins, masks),
-                                 signature, signature_bytes);
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    const pqlab_status status = pqlab_masked_mldsa_sign(sig, signature, mu, masked_key,
+                                                        deterministic ? NULL : coins, &watch.masks);
+    return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), signature, signature_bytes);
 }
 
 /* Not inlined, so that its hash has left the stack before signing starts. */
@@ -74,9 +78,12 @@ pqlab_status pqlab_masked_sig_import_key(const pqlab_sig *sig, uint8_t *masked_k
         secret_key_bytes != sig->secret_key_bytes) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    return pqlab_wipe_on_failure(
-        pqlab_masked_mldsa_import_key(sig->parameters, masked_key, secret_key, masks), masked_key,
-        masked_key_bytes);
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    const pqlab_status status =
+        pqlab_masked_mldsa_import_key(sig->parameters, masked_key, secret_key, &watch.masks);
+    return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), masked_key,
+                                 masked_key_bytes);
 }
 
 pqlab_status pqlab_masked_sig_export_key(const pqlab_sig *sig, uint8_t *secret_key,
@@ -86,7 +93,10 @@ pqlab_status pqlab_masked_sig_export_key(const pqlab_sig *sig, uint8_t *secret_k
         secret_key_bytes != sig->secret_key_bytes) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    return pqlab_wipe_on_failure(
-        pqlab_masked_mldsa_export_key(sig->parameters, secret_key, masked_key, masks), secret_key,
-        secret_key_bytes);
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    const pqlab_status status =
+        pqlab_masked_mldsa_export_key(sig->parameters, secret_key, masked_key, &watch.masks);
+    return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), secret_key,
+                                 secret_key_bytes);
 }

@@ -1,4 +1,4 @@
-/* What comes before the attempts: the key's new shares, and rho''. */
+/* What comes before the attempts: K's new shares, and rho''. */
 #include "kernels/ct.h"
 #include "masked/mldsa/operations.h"
 #include "masked/secret.h"
@@ -11,11 +11,11 @@ __attribute__((noinline)) static pqlab_status derive_seed(const pqlab_masked_mld
     pqlab_masked_sponge sponge;
     pqlab_wipe(seed, sizeof *seed);
     if (coins && p->round3) {
-        PQLAB_TRY(pqlab_masked_secret_draw(&seed->half[0], coins));
-        return pqlab_masked_secret_draw(&seed->half[1], coins);
+        PQLAB_TRY(pqlab_masked_secret_draw(&seed->half[0], coins, job->masks));
+        return pqlab_masked_secret_draw(&seed->half[1], coins, job->masks);
     }
     if (coins) {
-        PQLAB_TRY(pqlab_masked_secret_draw(&seed->half[1], coins));
+        PQLAB_TRY(pqlab_masked_secret_draw(&seed->half[1], coins, job->masks));
     }
     pqlab_masked_secret_read(&seed->half[0], job->key + pqlab_masked_mldsa_k_at(p, 0),
                              job->key + pqlab_masked_mldsa_k_at(p, 1));
@@ -34,7 +34,7 @@ pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, c
     pqlab_masked_mldsa_seed seed;
     const pqlab_masked_mldsa_job job = {sig->parameters,         masks, &seed, key, signature, mu,
                                         PQLAB_MLDSA_MAX_ATTEMPTS};
-    PQLAB_TRY(pqlab_masked_mldsa_refresh_key(job.p, key, masks));
+    PQLAB_TRY(pqlab_masked_mldsa_refresh_k(job.p, key, masks));
     pqlab_status status = derive_seed(&job, &seed, coins);
     if (status == PQLAB_OK) {
         status = pqlab_masked_mldsa_attempts(&job);

@@ -14,6 +14,7 @@ pqlab_status pqlab_masked_mldsa_start_stream(const pqlab_masked_mldsa_job *job,
 
 pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
                                            size_t index) {
+    PQLAB_TRY(pqlab_masked_mldsa_refresh_short(job->p, job->key, index, job->masks));
     PQLAB_STAGE(CONVERT);
     return pqlab_masked_widen(out, job->key + pqlab_masked_mldsa_short_at(job->p, 0, index),
                               job->key + pqlab_masked_mldsa_short_at(job->p, 1, index),

@@ -12,7 +12,7 @@
 pqlab_status pqlab_masked_mldsa_start_stream(const pqlab_masked_mldsa_job *job,
                                              pqlab_masked_sponge *sponge, size_t nonce);
 
-/* s1[index], or s2[index - l], from the job's key. */
+/* s1[index], or s2[index - l], from the job's key, in which it is first shared afresh. */
 pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
                                            size_t index);
 

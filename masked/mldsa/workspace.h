@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const pqlab_mldsa_parameters *p;
     const pqlab_random *masks;
-    const pqlab_masked_mldsa_seed *seed;
+    pqlab_masked_mldsa_seed *seed;
     uint8_t *key;
     uint8_t *out; /* the public key, or the signature */
     const uint8_t *mu;

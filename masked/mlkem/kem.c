@@ -14,8 +14,8 @@ static pqlab_status derive(pqlab_masked_mlkem_workspace *space, pqlab_masked_sec
 /* Algorithm 16. The message's place holds d, and then the matrix seed. */
 static pqlab_status keygen_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
     const uint8_t k = (uint8_t)space->set->k;
-    PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins));
-    PQLAB_TRY(pqlab_masked_key_draw_z(job->set, job->key_out, job->coins));
+    PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins, job->masks));
+    PQLAB_TRY(pqlab_masked_key_draw_z(job));
     PQLAB_TRY(derive(space, &space->message, &k, space->set->round3 ? 0 : 1));
     PQLAB_TRY(pqlab_masked_release_seed(job->public_out + pqlab_mlkem_vector_bytes(space->set),
                                         &space->message, job->masks));
@@ -29,7 +29,7 @@ static pqlab_status encaps_work(pqlab_masked_mlkem_workspace *space, const pqlab
     const pqlab_kem *kem = job->set->kem;
     pqlab_masked_sink sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, NULL, NULL};
     uint8_t key_hash[SEED_BYTES];
-    PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins));
+    PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins, job->masks));
     if (space->set->round3) {
         PQLAB_TRY(pqlab_masked_hash(&space->message, NULL, PQLAB_HASH_SHA3_256, &space->message,
                                     NULL, 0, job->masks));

@@ -69,7 +69,10 @@ static pqlab_status add_message(pqlab_masked_mlkem_workspace *space) {
     PQLAB_STAGE(CONVERT);
     pqlab_masked_unpack(space->noise, (const uint8_t *)space->message.share[0],
                         (const uint8_t *)space->message.share[1], 1);
-    PQLAB_TRY(pqlab_masked_lift(space->noise, (Q + 1) / 2, 0, Q, space->masks));
+    /* Lifted as they are and scaled afterwards, the bits never become words of 0 or (q + 1) / 2. */
+    PQLAB_TRY(pqlab_masked_lift(space->noise, 1, 0, Q, space->masks));
+    PQLAB_EACH_SHARE(i, pqlab_q3329_reduce((int16_t *)space->noise->share[i].coefficient,
+                                           PQLAB_Q3329_FACTOR((Q + 1) / 2)));
     pqlab_masked_mlkem_add_noise(space);
     return PQLAB_OK;
 }

@@ -10,29 +10,33 @@
 #include "masked/gadgets/phase.h"
 #include "schemes/saber/pack.h"
 
-/* Beyond a phase's usual stack, for the kernels and the stage hook. */
-enum { EXTRA_STACK_BYTES = 224 };
-
 typedef struct {
     int32_t b_prime[PQLAB_SABER_MAX_L][PQLAB_SABER_N]; /* transformed */
     int32_t share[PQLAB_SABER_N];
     int32_t sum[PQLAB_SABER_N];
 } workspace;
 
-/* Takes `work->sum` zeroed, and leaves it so. As a real call it hands r4-r11 back to its caller
- * holding what they held before, which is never a share. */
-PQLAB_PHASE void multiply_share(uint16_t out[PQLAB_SABER_N], const uint8_t *share, size_t l,
-                                workspace *work) {
+PQLAB_PHASE void unpack_share(int32_t *out, const uint8_t *packed) {
+    pqlab_saber_unpack_q_mod_p(out, packed);
+}
+
+PQLAB_PHASE void reduce_share(uint16_t *share) {
+    pqlab_saber_reduce_p(share);
+}
+
+/* Takes `work->sum` zeroed, and leaves it so. */
+static void multiply_share(uint16_t out[PQLAB_SABER_N], const uint8_t *share, size_t l,
+                           workspace *work) {
     for (size_t j = 0; j < l; j++) {
         PQLAB_STAGE(NTT_SECRET);
-        pqlab_saber_unpack_q_mod_p(work->share, share + j * PQLAB_SABER_POLY_Q_BYTES);
-        pqlab_ntt30_forward(work->share);
+        PQLAB_RUN(unpack_share(work->share, share + j * PQLAB_SABER_POLY_Q_BYTES));
+        PQLAB_RUN(pqlab_ntt30_forward(work->share));
         PQLAB_STAGE(BASE_MUL);
-        pqlab_ntt30_multiply_add(work->sum, work->b_prime[j], work->share);
+        PQLAB_RUN(pqlab_ntt30_multiply_add(work->sum, work->b_prime[j], work->share));
     }
     PQLAB_STAGE(INVERSE_NTT);
-    pqlab_ntt30_inverse(out, work->sum);
-    pqlab_saber_reduce_p(out);
+    PQLAB_RUN(pqlab_ntt30_inverse(out, work->sum));
+    PQLAB_RUN(reduce_share(out));
     PQLAB_STAGE(WIPE);
     pqlab_wipe(work->share, sizeof work->share);
     pqlab_wipe(work->sum, sizeof work->sum);
@@ -51,6 +55,6 @@ void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_
         pqlab_ntt30_forward(work.b_prime[j]);
     }
 
-    PQLAB_RUN_DEEP(multiply_share(out0, share0, l, &work), EXTRA_STACK_BYTES);
-    PQLAB_RUN_DEEP(multiply_share(out1, share1, l, &work), EXTRA_STACK_BYTES);
+    multiply_share(out0, share0, l, &work);
+    multiply_share(out1, share1, l, &work);
 }

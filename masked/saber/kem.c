@@ -15,9 +15,9 @@ static pqlab_status keygen_work(secrets *held, const pqlab_masked_job *job) {
     pqlab_masked_saber_task task = {
         job, &held->seed, NULL, job->public_out,
         .sink = {job->public_out, PQLAB_RELEASE_PUBLIC_KEY, NULL, NULL}};
-    PQLAB_TRY(pqlab_masked_secret_draw(&held->message, job->coins));
-    PQLAB_TRY(pqlab_masked_secret_draw(&held->seed, job->coins));
-    PQLAB_TRY(pqlab_masked_key_draw_z(job->set, job->key_out, job->coins));
+    PQLAB_TRY(pqlab_masked_secret_draw(&held->message, job->coins, job->masks));
+    PQLAB_TRY(pqlab_masked_secret_draw(&held->seed, job->coins, job->masks));
+    PQLAB_TRY(pqlab_masked_key_draw_z(job));
     PQLAB_TRY(pqlab_masked_hash(&held->message, NULL, PQLAB_HASH_SHAKE128, &held->message, NULL, 0,
                                 job->masks));
     PQLAB_TRY(pqlab_masked_release_seed(job->public_out + job->set->rank * PQLAB_SABER_POLY_P_BYTES,
@@ -39,7 +39,7 @@ static pqlab_status encrypt(secrets *held, const pqlab_masked_job *job, const ui
 static pqlab_status encaps_work(secrets *held, const pqlab_masked_job *job) {
     const pqlab_kem *kem = job->set->kem;
     uint8_t key_hash[SEED_BYTES];
-    PQLAB_TRY(pqlab_masked_secret_draw(&held->message, job->coins));
+    PQLAB_TRY(pqlab_masked_secret_draw(&held->message, job->coins, job->masks));
     PQLAB_TRY(pqlab_masked_hash(&held->message, NULL, PQLAB_HASH_SHA3_256, &held->message, NULL, 0,
                                 job->masks));
     PQLAB_STAGE(HASH);

@@ -23,7 +23,7 @@ typedef pqlab_masked_poly32 pqlab_masked_saber_factor;
 /* The arguments of key generation or encryption. */
 typedef struct {
     const pqlab_masked_job *job;
-    const pqlab_masked_secret *seed;    /* of s or s' */
+    pqlab_masked_secret *seed;          /* of s or s' */
     const pqlab_masked_secret *message; /* encryption only */
     const uint8_t *public_key;          /* in key generation, only its matrix seed is there yet */
     pqlab_masked_sink sink;

@@ -1,49 +1,97 @@
 """Chooses registers for a masked program and writes it so that no two shares meet.
 
-The writer knows the last value on every path of the core, and in every register and cell. Each new
-value must be independent of the secrets jointly with the one it follows. Where the program's order
-does not see to that, the writer puts a public value in between.
+`masked_core` says what meets. The decoder reads registers that an offset or a rotation happens to
+name, so a choice of register can turn out wrong long after it was made. Many drafts therefore go
+forward side by side, each choosing at random, and copies of the cheapest replace the others. Where
+no choice avoids a hazard, a draft puts a public value in between.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import random
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import permutations
 
-from codegen.asm import Assembly, at
+from codegen.asm import Assembly
+from codegen.masked_core import Core, Instruction, Rule
 from codegen.masked_program import Cell, Program, Step, Value
-from codegen.masked_signals import PUBLIC, Signal, may_meet
+from codegen.masked_signals import PUBLIC, may_meet
 
-# A path of the core, a register or a cell.
-Place = str | Cell
-Rule = Callable[[Signal, Signal], bool]
-
-_ALU_PATHS = ("operand A", "operand B", "result bus", "write-back bus")
-_LOAD_PATHS = ("load bus", "data bus", "write-back bus")
-# The store bus always follows operand C here, since nothing else drives C.
-_STORE_PATHS = ("store bus", "data bus")
+DRAFTS = 48
+# It is public throughout, and the register that most idle fields of an encoding name.
+POINTER = "r0"
+_MOST_CLEARINGS = 3
 
 
 class HazardError(Exception):
     """Two shares would meet, and clearing cannot part them."""
 
 
+@dataclass(frozen=True)
+class _Draft:
+    """Code up to some step. `last` is the code of that step, and `earlier` the draft before it."""
+
+    core: Core
+    holder: Mapping[Value, str]
+    blank: frozenset[Cell]  # cells that hold a public value for now
+    cycles: int = 0
+    last: tuple[Instruction, ...] = ()
+    earlier: "_Draft | None" = None
+
+
 def emit(
     asm: Assembly,
     program: Program,
     registers: Sequence[str],
-    pointer: str,
+    memories: Mapping[str, str],
     home: Cell,
     rule: Rule = may_meet,
 ) -> None:
     """Write `program`, so that only signals that `rule` allows meet.
 
-    All paths and `registers` must hold public values at the start. The register `pointer` and the
-    cell `home` must hold the same public value, which is what clears the paths.
+    `memories` names the memory that each base register points into: registers with the same name
+    point into one object. `home` is a cell of the stack that clearing may overwrite. The core must
+    hold only public values at the start, and `registers` may hold shares at the end.
     """
     steps = _without_reloads(program.steps, len(registers))
-    writer = _Writer(asm, registers, pointer, home, rule)
-    writer.last.update({cell: word.value.signal for cell, word in program.inputs.items()})
-    for step, live in zip(steps, _live_after(steps), strict=True):
-        writer.write(step, live)
+    _check_cells(program, rule)
+    writer = _Writer(steps, registers, home)
+    drafts = [_Draft(Core(cache(rule), memories, {}, {}), {}, frozenset())]
+    for index, live in enumerate(_live_after(steps)):
+        drafts = writer.advance(drafts, index, live)
+    chosen, draft = [], drafts[0]
+    while draft.earlier:
+        chosen.append(draft.last)
+        draft = draft.earlier
+    for step, (*clearings, instruction) in zip(steps, reversed(chosen), strict=True):
+        if step.comment:
+            asm.comment(step.comment)
+        for clearing in clearings:
+            asm.comment("clear")
+            clearing.write(asm)
+        instruction.write(asm)
+
+
+def clear_core(asm: Assembly, registers: Sequence[str], home: Cell) -> None:
+    """Zero `registers`, and make every path and the stack's bus public. No field of these
+    instructions names a register that still holds a share."""
+    for register in registers:
+        asm("mov", register, 0)
+    zero = registers[0]
+    asm("eor", zero, zero, zero, "ror #1")
+    Instruction("ldr", zero, PUBLIC, cell=home).write(asm)
+    Instruction("str", None, PUBLIC, (POINTER,), cell=home).write(asm)
+
+
+def _check_cells(program: Program, rule: Rule) -> None:
+    held = {cell: word.value.signal for cell, word in program.inputs.items()}
+    for step in program.steps:
+        if step.mnemonic == "str" and step.cell:
+            if not rule(held.get(step.cell, PUBLIC), step.sources[0].signal):
+                raise HazardError(f"str reveals a secret in {step.cell}")
+            held[step.cell] = step.sources[0].signal
 
 
 def _live_after(steps: Sequence[Step]) -> list[set[Value]]:
@@ -80,99 +128,105 @@ def _without_reloads(steps: Sequence[Step], registers: int) -> list[Step]:
     return kept
 
 
-def _drives(step: Step) -> dict[Place, Signal]:
-    """What a step puts on each path and cell."""
-    sources = [source.signal for source in step.sources]
-    if step.result is None:
-        assert step.cell
-        return dict.fromkeys((*_STORE_PATHS, step.cell), sources[0])
-    result = step.result.signal
-    if step.mnemonic == "ldr":
-        return dict.fromkeys(_LOAD_PATHS, result)
-    signals = [*sources, result, result]
-    return dict(zip(_ALU_PATHS[-len(signals) :], signals, strict=True))
-
-
 class _Writer:
-    def __init__(
-        self, asm: Assembly, registers: Sequence[str], pointer: str, home: Cell, rule: Rule
-    ) -> None:
-        self._may_meet = rule
-        self.last: dict[Place, Signal] = {}
-        self._asm = asm
-        self._registers = registers
-        self._pointer = pointer
-        self._home = home
-        self._holder: dict[Value, str] = {}
+    def __init__(self, steps: Sequence[Step], registers: Sequence[str], home: Cell) -> None:
+        self._steps, self._registers, self._home = steps, registers, home
+        self._chance = random.Random(0).random  # whose sequence Python never changes
+        self._accesses: dict[Cell, list[int]] = defaultdict(list)
+        for index, step in enumerate(steps):
+            if step.cell:
+                self._accesses[step.cell].append(index)
 
-    def write(self, step: Step, live: set[Value]) -> None:
-        if step.comment:
-            self._asm.comment(step.comment)
-        drives = _drives(step)
-        operands = [self._holder[source] for source in step.sources]
-        dying = [name for value, name in self._holder.items() if value not in live]
-        self._holder = {value: name for value, name in self._holder.items() if value in live}
-        if step.result:
-            target = self._choose_target(step.result.signal, dying, operands)
-            self._holder[step.result] = target
-            drives[target] = step.result.signal
-            operands.insert(0, target)
-        if step.result and step.mnemonic != "ldr":
-            self._part_operands(step)
-        self._clear_paths(drives)
-        if hazards := self._hazards(drives):
-            raise HazardError(f"{step.mnemonic} reveals a secret in {hazards[0]}")
-        self.last.update(drives)
-        self._write_instruction(step, operands)
-
-    def _hazards(self, drives: dict[Place, Signal]) -> list[Place]:
-        return [
-            place
-            for place, signal in drives.items()
-            if not self._may_meet(self.last.get(place, PUBLIC), signal)
-        ]
-
-    def _choose_target(self, signal: Signal, dying: list[str], operands: list[str]) -> str:
-        """A register whose old value may meet `signal`, the youngest dying operand's first."""
-        busy = set(self._holder.values())
-        free = [name for name in (*dying[::-1], *self._registers) if name not in busy]
-        for name in free:
-            if not self._hazards({name: signal}):
-                return name
-        spare = [name for name in free if name not in operands]
-        if not spare:
+    def advance(self, drafts: Sequence[_Draft], index: int, live: set[Value]) -> list[_Draft]:
+        """The cheapest drafts that are one step longer."""
+        step = self._steps[index]
+        drafts = [
+            drafts[int(self._chance() * len(drafts))] for _ in range(DRAFTS - len(drafts))
+        ] + [*drafts]
+        for clearings in range(_MOST_CLEARINGS + 1):
+            tries = (self._extend(draft, index, live, clearings) for draft in drafts)
+            if found := [draft for draft in tries if draft]:
+                least = min(draft.cycles for draft in found)
+                return [draft for draft in found if draft.cycles == least]
+        instruction = next(self._choices(drafts[0], step, live), None)
+        if instruction is None:
             raise HazardError("no register is free")
-        self._clear((spare[0], "result bus", "write-back bus"), "mov", spare[0], 0)
-        return spare[0]
+        places = ", ".join(drafts[0].core.hazards(instruction))
+        raise HazardError(f"{step.mnemonic} reveals a secret in: {places}")
 
-    def _part_operands(self, step: Step) -> None:
-        """Operands may also meet each other, and the result before them as it is forwarded."""
-        signals = [source.signal for source in step.sources]
-        if not self._may_meet(signals[0], signals[-1]):
-            raise HazardError(f"the operands of {step.mnemonic} reveal a secret")
-        if any(self._hazards({"result bus": signal}) for signal in signals):
-            self._clear(_ALU_PATHS, "orr", *[self._pointer] * 3)
+    def _extend(self, draft: _Draft, index: int, live: set[Value], clearings: int) -> _Draft | None:
+        """The step after so many clearing instructions, if that can be done."""
+        step, longer = self._steps[index], []
+        for instruction in self._choices(draft, step, live):
+            candidates = self._clearings(draft, instruction, index) if clearings else []
+            for before in permutations(candidates, clearings):
+                if attempt := self._append(draft, (*before, instruction)):
+                    longer.append(attempt)
+            if longer:
+                best = min(longer, key=lambda each: each.cycles)
+                holder = {value: name for value, name in draft.holder.items() if value in live}
+                if step.result and instruction.target:
+                    holder[step.result] = instruction.target
+                return replace(best, holder=holder)
+        return None
 
-    def _clear_paths(self, drives: dict[Place, Signal]) -> None:
-        pointer, home = self._pointer, at(*self._home)
-        if "load bus" in self._hazards(drives):
-            self._clear(_LOAD_PATHS, "ldr", pointer, home)
-        if set(_STORE_PATHS) & set(self._hazards(drives)):
-            self._clear(_STORE_PATHS, "str", pointer, home)
-        if set(_ALU_PATHS) & set(self._hazards(drives)):
-            self._clear(_ALU_PATHS, "orr", pointer, pointer, pointer)
+    def _choices(self, draft: _Draft, step: Step, live: set[Value]) -> Iterator[Instruction]:
+        """The instructions that do `step`, in a random order."""
+        sources = tuple(draft.holder[source] for source in step.sources)
+        if step.result is None:
+            yield Instruction("str", None, step.sources[0].signal, sources, cell=step.cell)
+            return
+        busy = {name for value, name in draft.holder.items() if value in live}
+        free = [name for name in self._registers if name not in busy]
+        signal = step.result.signal
+        while free:
+            target = free.pop(int(self._chance() * len(free)))
+            if step.mnemonic == "ldr":
+                cell = step.cell or Cell(sources[0], step.amount)
+                yield Instruction("ldr", target, signal, cell=cell)
+                continue
+            yield Instruction(step.mnemonic, target, signal, sources, step.amount)
+            if step.mnemonic in ("eor", "and") and not step.amount:
+                yield Instruction(step.mnemonic, target, signal, sources[::-1])
 
-    def _clear(self, places: Sequence[Place], mnemonic: str, *operands: str | int) -> None:
-        self._asm.comment("clear")
-        self._asm(mnemonic, *operands)
-        self.last.update(dict.fromkeys(places, PUBLIC))
+    def _clearings(self, draft: _Draft, instruction: Instruction, index: int) -> list[Instruction]:
+        """Instructions on public values that may go before `instruction`."""
+        read = (*instruction.sources, instruction.cell.base if instruction.cell else None)
+        spare = instruction.target if instruction.target not in read else None
+        idle = Instruction("orr", spare or POINTER, PUBLIC, (POINTER, POINTER))
+        found = [idle]
+        if instruction.rotation:
+            found.append(idle._replace(rotation=1))
+        if instruction.cell:
+            for cell in dict.fromkeys((self._home, *self._idle_cells(draft, instruction, index))):
+                found.append(Instruction("str", None, PUBLIC, (POINTER,), cell=cell))
+                if spare:
+                    found.append(Instruction("ldr", spare, PUBLIC, cell=cell))
+        return found
 
-    def _write_instruction(self, step: Step, operands: list[str]) -> None:
-        if step.cell:
-            self._asm(step.mnemonic, operands[0], at(*step.cell))
-        elif step.mnemonic == "ldr":
-            self._asm("ldr", operands[0], at(operands[1], step.amount))
-        elif step.mnemonic == "ror":
-            self._asm("ror", *operands, step.amount)
-        else:
-            self._asm(step.mnemonic, *operands, *([f"ror #{step.amount}"] if step.amount else []))
+    def _idle_cells(self, draft: _Draft, instruction: Instruction, index: int) -> list[Cell]:
+        """Only an access to the same memory is sure to be on the same bus. These are cells there
+        that nothing reads before they are written: a blank one, and the last to be written."""
+        assert instruction.cell
+        memories, waiting = draft.core.memories, {}
+        for cell, accesses in self._accesses.items():
+            coming = accesses[bisect_left(accesses, index) :]
+            near = memories.get(cell.base) == memories.get(instruction.cell.base)
+            if near and coming and self._steps[coming[0]].mnemonic == "str":
+                waiting[cell] = coming[0]
+        ordered = sorted(waiting, key=waiting.__getitem__, reverse=True)
+        return [cell for cell in ordered if cell in draft.blank][:1] + ordered[:1]
+
+    def _append(self, draft: _Draft, instructions: tuple[Instruction, ...]) -> _Draft | None:
+        core, blank, cycles = draft.core, draft.blank, draft.cycles
+        for instruction in instructions:
+            cell, clears = instruction.cell, instruction is not instructions[-1]
+            if clears and instruction.mnemonic == "ldr" and cell not in (self._home, *blank):
+                return None
+            if core.hazards(instruction):
+                return None
+            if cell and instruction.mnemonic == "str":
+                blank = blank | {cell} if clears else blank - {cell}
+            cycles += core.cycles(instruction)
+            core = core.after(instruction)
+        return _Draft(core, draft.holder, blank, cycles, instructions, draft)

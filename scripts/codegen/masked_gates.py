@@ -1,111 +1,142 @@
 """The gates of masked/gadgets/gates.h, for the Cortex-M4.
 
-With a fresh word r and w = (y0 ^ r) ^ y1, share i of x & y is (x_i & w) ^ (~x_i & r). An adder's
-carry is x ^ ((x ^ y) & (x ^ carry)). The writer puts a clearing instruction wherever two values
-would otherwise meet against the rule of `masked_isolation`.
+With a fresh word r and w = (y_i ^ r) ^ y_j, share i of x & y is (x_i & w) ^ (~x_i & r). An adder's
+carry is x ^ ((x ^ y) & (x ^ carry)). Values may meet by the rule of `masked_isolation`.
+
+Each change from one share to the other costs clearing. So the work goes in turns, each on one
+share, and three words are under way at once: a turn makes w for one word, finishes this share of
+that word and of the one before, and starts the next.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 from codegen.asm import Assembly, at
-from codegen.masked_emit import emit
+from codegen.masked_emit import clear_core, emit
 from codegen.masked_isolation import fresh, given, isolated
 from codegen.masked_program import Cell, Program, Value, Word
 
 WORDS = 8  # in a plane
 SHARE_BYTES = 512
-REGISTERS = [f"r{number}" for number in range(4, 12)] + ["lr"]
-PUBLIC, HOME = "r12", Cell("sp", 0)
+# The low bits of an offset name these four registers, so they hold the pointers.
+POINTERS = ("r0", "r4", "r8", "r12")
+SCRATCH = ("r1", "r2", "r3")
+REGISTERS = (*SCRATCH, "r5", "r6", "r7", "r9", "r10", "r11", "lr")
+HOME, INTERRUPT_STATE = Cell("sp", 0), Cell("sp", 4)
 
 
-class Gate:
-    """One word of each operand. They are in r0 and up, and the fresh word comes last."""
+class Terms(NamedTuple):
+    """One share of a word of the result x & y ^ rest. A rest of None is zero."""
 
-    def __init__(self, program: Program, operands: int, word: int) -> None:
-        self._program, self._word = program, word
-        self._fresh = Cell(f"r{operands}", 4 * word)
-        self.xor = partial(program.logic, "eor")
-
-    def load(self, share: int, *operands: int) -> list[Word]:
-        return [self._program.load(cell(operand, share, self._word)) for operand in operands]
-
-    def store(self, share: int, operand: int, word: Word) -> None:
-        self._program.store(cell(operand, share, self._word), word)
-
-    def load_fresh(self) -> Word:
-        return self._program.load(self._fresh)
-
-    def unless(self, x: Word, r: Word) -> Word:
-        return self._program.logic("bic", r, x)
-
-    def finish(
-        self, operand: int, x: Sequence[Word], hidden_y0: Word, y1: Word, rest: Sequence[Word]
-    ) -> None:
-        """Store (x_i & w) ^ rest_i. Share 0 goes last, since the next word starts with it."""
-        w = self.xor(hidden_y0, y1)
-        for share in (1, 0):
-            self.store(
-                share, operand, self.xor(self._program.logic("and", x[share], w), rest[share])
-            )
+    x: Word
+    y: Word
+    rest: Word | None = None
+    sum: Word | None = None  # an adder's other result
 
 
-def cell(operand: int, share: int, word: int) -> Cell:
-    return Cell(f"r{operand}", SHARE_BYTES * share + 4 * word)
+class Gate(NamedTuple):
+    """`memories` has a name for each argument but the fresh plane, which comes last. `terms` takes
+    the share's number and its word of each argument. The product goes to argument `output`."""
+
+    memories: tuple[str, ...]
+    terms: Callable[[Program, int, Sequence[Word]], Terms]
+    output: int
 
 
-def conjunction(gate: Gate) -> None:
-    (x0, y0), r = gate.load(0, 0, 1), gate.load_fresh()
-    rest0, hidden = gate.unless(x0, r), gate.xor(y0, r)
-    x1, y1 = gate.load(1, 0, 1)
-    gate.finish(0, (x0, x1), hidden, y1, (rest0, gate.unless(x1, r)))
+def conjunction(_program: Program, _share: int, words: Sequence[Word]) -> Terms:
+    return Terms(*words)
 
 
-def adder(gate: Gate) -> None:
-    (x0, carry0, y0), r = gate.load(0, 0, 1, 2), gate.load_fresh()
-    either0 = gate.xor(x0, y0)
-    gate.store(0, 0, gate.xor(either0, carry0))
-    rest0 = gate.xor(gate.unless(either0, r), x0)
-    hidden = gate.xor(gate.xor(x0, carry0), r)
-    x1, carry1, y1 = gate.load(1, 0, 1, 2)
-    either1 = gate.xor(x1, y1)
-    rest1 = gate.xor(gate.unless(either1, r), x1)
-    gate.store(1, 0, gate.xor(either1, carry1))
-    gate.finish(1, (either0, either1), hidden, gate.xor(x1, carry1), (rest0, rest1))
+def adder(program: Program, _share: int, words: Sequence[Word]) -> Terms:
+    x, carry, y = words
+    differs = program.logic("eor", x, carry)
+    total = program.logic("eor", differs, y)
+    return Terms(program.logic("eor", x, y), differs, x, total)
 
 
-def share_adder(gate: Gate) -> None:
+def share_adder(program: Program, share: int, words: Sequence[Word]) -> Terms:
     """The adder on (a, 0) and (0, b)."""
-    (a, carry0), r = gate.load(0, 0, 1), gate.load_fresh()
-    sum0 = gate.xor(a, carry0)
-    gate.store(0, 0, sum0)
-    rest0, hidden = gate.xor(gate.unless(a, r), a), gate.xor(sum0, r)
-    b, carry1 = gate.load(1, 0, 1)
-    rest1 = gate.unless(b, r)
-    gate.store(1, 0, gate.xor(b, carry1))
-    gate.finish(1, (a, b), hidden, carry1, (rest0, rest1))
+    x, carry = words
+    total = program.logic("eor", x, carry)
+    return Terms(x, carry, None, total) if share else Terms(x, total, x, total)
 
 
-def write(asm: Assembly, name: str, build: Callable[[Gate], None], operands: int) -> None:
-    inputs = {Cell(f"r{operands}", 4 * word): Word(Value(fresh(word))) for word in range(WORDS)}
-    for operand, share, word in product(range(operands), range(2), range(WORDS)):
-        inputs[cell(operand, share, word)] = Word(Value(given(word, operand, share)))
+GATES = {
+    "and": Gate(("x", "x"), conjunction, 0),
+    "add": Gate(("x", "carry", "carry"), adder, 1),
+    "add_shares": Gate(("x", "carry"), share_adder, 1),
+}
+
+
+def cell(argument: int, share: int, word: int) -> Cell:
+    return Cell(POINTERS[argument], SHARE_BYTES * share + 4 * word)
+
+
+def build(gate: Gate) -> Program:
+    count = len(gate.memories)
+    inputs = {cell(count, 0, word): Word(Value(fresh(word))) for word in range(WORDS)}
+    for argument, share, word in product(range(count), range(2), range(WORDS)):
+        inputs[cell(argument, share, word)] = Word(Value(given(word, argument, share)))
     program = Program(inputs)
-    for word in range(WORDS):
-        program.comment(f"word {word}")
-        build(Gate(program, operands, word))
+    waiting: dict[tuple[int, int], tuple[Word, Word, Word | None]] = {}
+    hidden: dict[int, Word] = {}  # y_i ^ r, and then w
+
+    def prepare(share: int, word: int) -> Word:
+        """Returns y."""
+        words = [program.load(cell(argument, share, word)) for argument in range(count)]
+        r = program.load(cell(count, 0, word))
+        terms = gate.terms(program, share, words)
+        rest = program.logic("bic", r, terms.x)
+        if terms.rest:
+            rest = program.logic("eor", rest, terms.rest)
+        waiting[share, word] = terms.x, rest, terms.sum
+        return terms.y if word in hidden else program.logic("eor", terms.y, r)
+
+    def finish(share: int, word: int) -> None:
+        """The sum has waited too, as the writer clears a bus through a cell that is idle."""
+        x, rest, total = waiting[share, word]
+        if total:
+            program.store(cell(0, share, word), total)
+        result = program.logic("eor", program.logic("and", x, hidden[word]), rest)
+        program.store(cell(gate.output, share, word), result)
+
+    for turn in range(WORDS + 2):
+        share = turn % 2
+        program.comment(f"share {share}")
+        if turn >= 2:
+            finish(share, turn - 2)
+        if 1 <= turn <= WORDS:
+            hidden[turn - 1] = program.logic("eor", hidden[turn - 1], prepare(share, turn - 1))
+            finish(share, turn - 1)
+        if turn < WORDS:
+            hidden[turn] = prepare(share, turn)
+    return program
+
+
+def write(asm: Assembly, name: str, gate: Gate) -> None:
+    memories = dict(zip(POINTERS, (*gate.memories, "fresh"), strict=False))
     with asm.function(f"pqlab_masked_{name}_m4"):
-        asm("push", "{r3-r11, lr}")
-        asm("ldr", PUBLIC, at(*HOME))
-        emit(asm, program, REGISTERS, PUBLIC, HOME, isolated)
-        asm("pop", "{r3-r11, lr}")
-        asm("b", "pqlab_masked_clear")
+        asm("mrs", "r12", "primask")
+        asm("push", "{r4-r11, lr}")
+        asm("push", "{r0, r12}")
+        for number, pointer in enumerate(list(memories)[1:], 1):
+            asm("mov", pointer, f"r{number}")
+        asm("cpsid", "i")
+        asm("nop.n")
+        emit(asm, build(gate), REGISTERS, memories | {"sp": "stack"}, HOME, isolated)
+        asm.comment("leave nothing in the core, and let interrupts in")
+        clear_core(asm, SCRATCH, HOME)
+        asm("ldr", "r12", at(*INTERRUPT_STATE))
+        asm("add", "sp", "sp", 8)
+        asm("pop", "{r4-r11, lr}")
+        asm("msr", "primask", "r12")
+        asm("isb")
+        asm("bx", "lr")
 
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    write(asm, "and", conjunction, 2)
-    write(asm, "add", adder, 3)
-    write(asm, "add_shares", share_adder, 2)
+    for name, gate in GATES.items():
+        write(asm, name, gate)
     return {"masked/gadgets/gates_m4.S": f"#ifdef PQLAB_BACKEND_CORTEX_M4\n{asm.text()}#endif\n"}

@@ -13,7 +13,7 @@ always has a word that the other signal lacks, whose uniform mask makes the two 
 from itertools import product
 
 from codegen.asm import Assembly, at
-from codegen.masked_emit import emit
+from codegen.masked_emit import clear_core, emit
 from codegen.masked_program import Cell, Program, Value, Word
 from codegen.masked_signals import PUBLIC, share
 
@@ -26,8 +26,10 @@ STATE = "r0"
 REGISTERS = (*(f"r{number}" for number in range(1, 13)), "lr")
 # The frame: theta's 20 column effects, then public words.
 EFFECTS = 20
-STATE_HOME, NEXT_CONSTANT, LAST_CONSTANT = (Cell("sp", 4 * (EFFECTS + i)) for i in range(3))
-FRAME_BYTES = LAST_CONSTANT.offset + 4
+HOME, NEXT_CONSTANT, LAST_CONSTANT, INTERRUPT_STATE = (
+    Cell("sp", 4 * (EFFECTS + i)) for i in range(4)
+)
+FRAME_BYTES = INTERRUPT_STATE.offset + 4
 
 WORDS = list(product(range(2), range(5), range(5), range(2)))
 A, B, C, D, E = range(5)
@@ -126,6 +128,9 @@ class Rounds:
             self._store_oldest()
         for name, cell in self._cells.items():
             assert cell == home_cell(name) and not self.program.memory[cell].debt
+        # Only the stack's bus is cleared between two passes. On the state's, these words meet.
+        cells = [step.cell for step in self.program.steps if step.cell and step.cell.base == STATE]
+        assert (cells[0].offset - cells[-1].offset) % 200
 
     def _read(self, cell: Cell) -> Word:
         return dict(self._queue).get(cell) or self.program.load(cell)
@@ -228,16 +233,20 @@ def outputs() -> dict[str, str]:
         asm("sub", "sp", "sp", FRAME_BYTES)
         asm.constant("r1", "pqlab_keccak_round_constants")
         asm("add", "r2", "r1", CONSTANT_BYTES * ROUNDS)
-        for register, cell in (STATE, STATE_HOME), ("r1", NEXT_CONSTANT), ("r2", LAST_CONSTANT):
+        asm("mrs", "r3", "primask")
+        public = {STATE: HOME, "r1": NEXT_CONSTANT, "r2": LAST_CONSTANT, "r3": INTERRUPT_STATE}
+        for register, cell in public.items():
             asm("str", register, at(*cell))
         asm.label("1")
-        emit(asm, Rounds().program, REGISTERS, STATE, STATE_HOME)
-        asm.comment("make every register and path public, for the next pass or the caller")
-        asm("mov", "lr", 0)
-        for low, high in zip(REGISTERS[:-1:2], REGISTERS[1::2], strict=True):
-            asm("umull", low, high, "lr", "lr")
-        asm("ldr", "r1", at(*NEXT_CONSTANT))
-        asm("ldr", "r2", at(*LAST_CONSTANT))
+        asm("cpsid", "i")
+        asm("nop.n")
+        emit(asm, Rounds().program, REGISTERS, {STATE: "state", "sp": "stack"}, HOME)
+        asm.comment("leave nothing in the core, and let interrupts in")
+        clear_core(asm, REGISTERS, HOME)
+        for register in "r1", "r2", "r3":
+            asm("ldr", register, at(*public[register]))
+        asm("msr", "primask", "r3")
+        asm("isb")
         asm("add", "r1", "r1", CONSTANT_BYTES * UNROLLED)
         asm("str", "r1", at(*NEXT_CONSTANT))
         asm("cmp", "r1", "r2")

@@ -21,7 +21,7 @@ _MASKINGS = 1 << VARIABLES
 _ROWS = _MASKINGS * _MASKINGS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Signal:
     group: Hashable
     table: int

@@ -16,6 +16,8 @@ from pqlab_sim.toolchain import COMPILER
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 FLAGS = ["-g", "-Wall", "-Wextra", "-Werror"]
+# The calls that support_masked_log.c sees.
+LOGGED = [f"pqlab_masked_{name}" for name in ("release", "sponge_absorb", "widen", "lift")]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -70,6 +72,6 @@ def cortex_m_image(cpu, folder, optimisation, profile):
         for suffix, level in ((".c", [optimisation]), (".S", [])):
             chosen = [file for file in files if file.suffix == suffix]
             parts += objects(folder, [*compiler, *level], backend, profile, chosen)
-        compile_firmware(parts, out, cpu=cpu)
+        compile_firmware(parts, out, [f"-Wl,--wrap={name}" for name in LOGGED], cpu)
 
     return make_once(folder / f"{cpu}-{profile}{optimisation}.elf", link)

@@ -1,17 +1,22 @@
 """The calls of pqlab/masked_kem.h and pqlab/masked_sig.h on a target."""
 
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
-from library import mlkem_calls, saber_calls, shares
+from library import mldsa_calls, mlkem_calls, saber_calls, shares
 from library.mldsa_calls import sized
 from library.saber_calls import OK, dirty
 from library.shares import MASKS
 
 SETS = (*saber_calls.SETS, *mlkem_calls.ML_KEM, *mlkem_calls.KYBER)
+KEMS = {kem.name: kem for kem in SETS}
+SIGS = {dsa.name: dsa for dsa in mldsa_calls.SETS}
+ONE_OF_EACH_FAMILY = ("saber", "ml-kem-768", "ml-dsa-44")
 COINS = "support_coins"
+ERROR_PRIVILEGE = 5
 
 
 def dirty_words(size):
@@ -82,3 +87,28 @@ class MaskedSig(Masked):
         buffers = (*sized(signature), *sized(message), *sized(context), key, len(key))
         self.call("sign", *buffers, COINS if coins else "pqlab_deterministic", expect=expect)
         return bytes(signature)
+
+
+def operations_of(name, target, rng):
+    """Each masked function of a set, on the same secrets every time and on new shares of them. A
+    call takes the status to expect, and returns what the function writes."""
+    shares.start_masks(target)
+    coins, is_kem = rng.bytes(96), name in KEMS
+    masked = Masked(KEMS[name], target, rng) if is_kem else MaskedSig(SIGS[name], target, rng)
+    seed = coins[: masked.keygen_coin_bytes if is_kem else 32]
+    pk, key = masked.keygen(seed)
+    sk = masked.export_key(key)
+    keys = cycle([masked.import_key(sk) for _ in range(3)])
+    calls = {
+        "keygen": lambda expect=OK: masked.keygen(seed, expect),
+        "import": lambda expect=OK: [masked.import_key(sk, expect)],
+        "export": lambda expect=OK: [masked.export_key(next(keys), expect)],
+    }
+    if not is_kem:
+        rnd = coins[: masked.kem.coin_bytes]
+        return calls | {"sign": lambda expect=OK: [masked.sign(key, b"m", b"", rnd, expect)]}
+    ct, _ = masked.encaps(pk, coins[:32])
+    return calls | {
+        "encaps": lambda expect=OK: masked.encaps(pk, coins[:32], expect),
+        "decaps": lambda expect=OK: [masked.decaps(key, ct, expect)],
+    }

@@ -52,6 +52,15 @@ pqlab_status support_within(pqlab_masked_equality *verdict, int32_t *poly, int32
     return pqlab_masked_within(verdict, wide(poly), bound, masks);
 }
 
+/* The control of the test of the lifts: it spreads each bit over a word. */
+void support_spread_bits(pqlab_masked_poly32 *out, const pqlab_masked_poly *in) {
+    for (size_t share = 0; share < 2; share++) {
+        for (size_t i = 0; i < PQLAB_WIDE_N; i++) {
+            out->share[share][i] = -(in->share[share].coefficient[i] & 1);
+        }
+    }
+}
+
 uint32_t support_wide_mask(uint32_t high, uint32_t low) {
     return pqlab_word_mask(high, low << 16, PQLAB_WIDE_Q);
 }

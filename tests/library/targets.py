@@ -76,11 +76,13 @@ class CortexM4:
         self.image = self.build(folder, optimisation, profile)
         self.machine = Machine(self.image, boot=False)
         self.cycles = None
+        self.caller = "support_call"
 
     def build(self, *recipe):
         return Image(cortex_m_image("cortex-m4", *recipe))
 
-    def call(self, function, *arguments):
+    def place(self, function, *arguments):
+        """Writes the request for a call, and returns where its buffers lie."""
         words, buffers = [self.image.symbol(function).address | 1], []
         free = self.REQUEST + 4 * (1 + ARGUMENTS)
         for item in (*arguments, *[0] * (ARGUMENTS - len(arguments))):
@@ -94,7 +96,11 @@ class CortexM4:
             else:
                 words.append(self.image.symbol(item).address if isinstance(item, str) else item)
         self.machine.write(self.REQUEST, struct.pack(f"<{len(words)}I", *words))
-        result = self.machine.call("support_call", self.REQUEST)
+        return buffers
+
+    def call(self, function, *arguments):
+        buffers = self.place(function, *arguments)
+        result = self.machine.call(self.caller, self.REQUEST)
         self.cycles = result.cycles
         for buffer, start, size in buffers:
             data, edge = bytes(self.machine.read(start, size)), len(self.GUARD)

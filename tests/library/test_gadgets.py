@@ -137,7 +137,7 @@ def test_wide_lift_of_every_pair_of_five_bit_shares(target, modulus):
         assert target.call("pqlab_masked_lift32", wide, poly, 16, 5, modulus, MASKS) == OK
         expected = first // 2 - second // 2 + 16 * ((first ^ second) & 1) - 5
         assert (wide.sum(axis=0) % modulus == expected % modulus).all()
-        hidden = wide[0] - first // 2
+        hidden = first // 2 + 64 % modulus * (first & 1) - wide[0]
         assert 0 <= hidden.min() < modulus / 16 < modulus * 15 / 16 < hidden.max() < modulus
         assert np.abs(wide).max() <= modulus + 32
 

@@ -23,7 +23,7 @@ void pqlab_lab_stage(pqlab_stage stage) {
 
 static int fill(void *context, uint8_t *out, size_t length) {
     pqlab_copy(out, context, length);
-    return 0;
+    return PQLAB_LAB_MASKS_OFF; /* the control gives zeros */
 }
 
 void hash_message(void) {

@@ -1,0 +1,109 @@
+#include "masked/gadgets/masks.h"
+
+#include <pqlab/lab.h>
+
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+#include "kernels/public.h"
+
+enum { BLOCK_BYTES = PQLAB_MASK_BLOCK_BYTES };
+
+/* A call of its own, since link-time optimisation could inline the source. */
+PQLAB_PHASE int fill(void *out, size_t length, const pqlab_random *source) {
+    return source->fill(source->context, out, length);
+}
+
+static inline pqlab_mask_block block_at(const uint8_t *bytes) {
+    return (pqlab_mask_block){{pqlab_load32(bytes), pqlab_load32(bytes + 4)}};
+}
+
+/* Its top bit is set if `word` is zero. */
+static inline uint32_t is_zero(uint32_t word) {
+    const uint32_t hidden = pqlab_ct_barrier(word);
+    return (hidden - 1) & ~word;
+}
+
+static inline uint32_t same(pqlab_mask_block a, pqlab_mask_block b) {
+    return is_zero((a.word[0] ^ b.word[0]) | (a.word[1] ^ b.word[1]));
+}
+
+/* Not zero if `result`, which is that of `fill`, or the masks show that the source has failed. */
+PQLAB_PHASE uint32_t has_failed(pqlab_mask_watch *watch, const uint8_t *masks, size_t length,
+                                int result) {
+    const size_t last = length - BLOCK_BYTES;
+    const pqlab_mask_block start = block_at(masks);
+    const pqlab_mask_block end = block_at(masks + last);
+    uint32_t repeats = 0;
+    if (watch->has_drawn) {
+        repeats = same(start, watch->first) | same(start, watch->previous_start) |
+                  same(start, watch->previous_end);
+    } else {
+        watch->first = start;
+        watch->has_drawn = true;
+    }
+    watch->previous_start = start;
+    watch->previous_end = end;
+    if (last > 0) {
+        const size_t distance = (size_t)1 << (31 - __builtin_clz((uint32_t)last));
+        repeats |= same(end, block_at(masks + last - BLOCK_BYTES)) |
+                   same(end, block_at(masks + last - distance));
+    }
+    const pqlab_mask_block first = watch->first;
+#pragma GCC unroll 4
+    for (size_t at = BLOCK_BYTES; at < length; at += BLOCK_BYTES) {
+        repeats |= same(block_at(masks + at), first);
+    }
+    uint32_t failed = (uint32_t)result | repeats >> 31;
+#ifdef PQLAB_LAB
+    failed &= (is_zero((uint32_t)result ^ PQLAB_LAB_MASKS_OFF) >> 31) - 1;
+#endif
+    return failed;
+}
+
+/* The `fill` of a watch. */
+static int draw_watched(void *context, uint8_t *out, size_t length) {
+    pqlab_mask_watch *watch = context;
+    for (size_t done = 0; done < length; done += PQLAB_MASKED_MAX_FILL_BYTES) {
+        const size_t left = length - done;
+        const size_t part = left < PQLAB_MASKED_MAX_FILL_BYTES ? left : PQLAB_MASKED_MAX_FILL_BYTES;
+        uint32_t failed;
+        PQLAB_RUN(failed =
+                      has_failed(watch, out + done, part, fill(out + done, part, watch->source)));
+        if (PQLAB_PUBLIC_WORD(RNG_HEALTH, failed)) {
+            return PQLAB_ERROR_RANDOM;
+        }
+    }
+    return PQLAB_OK;
+}
+
+pqlab_status pqlab_mask_watch_start(pqlab_mask_watch *watch, const pqlab_random *source) {
+    watch->masks.fill = draw_watched;
+    watch->masks.context = watch;
+    watch->source = source;
+    watch->has_drawn = false;
+    return pqlab_masked_can_enter() ? PQLAB_OK : PQLAB_ERROR_PRIVILEGE;
+}
+
+pqlab_status pqlab_mask_watch_end(pqlab_mask_watch *watch, pqlab_status status) {
+    pqlab_wipe(watch, sizeof *watch);
+    return status;
+}
+
+/* Not inlined, so that a watched draw does without its frame. */
+__attribute__((noinline)) static pqlab_status draw_alone(void *out, size_t length,
+                                                         const pqlab_random *source) {
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, source));
+    return pqlab_mask_watch_end(&watch, (pqlab_status)draw_watched(&watch, out, length));
+}
+
+pqlab_status pqlab_masked_draw(void *out, size_t length, const pqlab_random *masks) {
+    return masks->fill == draw_watched ? (pqlab_status)draw_watched(masks->context, out, length)
+                                       : draw_alone(out, length, masks);
+}
+
+pqlab_status pqlab_masked_draw_coins(void *out, size_t length, const pqlab_random *coins) {
+    int failed;
+    PQLAB_RUN(failed = fill(out, length, coins));
+    return failed ? PQLAB_ERROR_RANDOM : PQLAB_OK;
+}

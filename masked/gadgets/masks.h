@@ -1,0 +1,50 @@
+/* Drawing from the caller's random sources, and watching the masks for a source that has failed.
+ *
+ * Masks are compared in blocks of 8 bytes, so a sound source fails a comparison with probability
+ * 2^-64. A draw gives PQLAB_ERROR_RANDOM if
+ *
+ * - any block is the first of the operation: the source is constant, or goes round in a cycle;
+ * - it starts as the draw before it started or ended: the source gives the same bytes to each call;
+ * - its last block is the one before it, or the one at the largest distance that is a power of two:
+ *   the source has stuck since the operation began, on a block of up to 128 bytes.
+ *
+ * What may leak: lengths, and whether the source has failed. The comparisons run in the phase of
+ * the draw, which holds masks alone. What may alias: nothing.
+ */
+#ifndef PQLAB_MASKED_GADGETS_MASKS_H
+#define PQLAB_MASKED_GADGETS_MASKS_H
+
+#include <pqlab/random.h>
+
+#include "masked/gadgets/phase.h"
+
+enum { PQLAB_MASK_BLOCK_BYTES = 8 };
+
+typedef struct {
+    uint32_t word[PQLAB_MASK_BLOCK_BYTES / 4];
+} pqlab_mask_block;
+
+/* One operation's watch over a source. */
+typedef struct {
+    pqlab_random masks; /* what the gadgets are given in place of the source */
+    const pqlab_random *source;
+    bool has_drawn;
+    pqlab_mask_block first;
+    pqlab_mask_block previous_start;
+    pqlab_mask_block previous_end;
+} pqlab_mask_watch;
+
+/* PQLAB_ERROR_PRIVILEGE if the caller cannot hold interrupts off. */
+pqlab_status pqlab_mask_watch_start(pqlab_mask_watch *watch, const pqlab_random *source);
+
+/* Wipes the watch, and returns `status`. */
+pqlab_status pqlab_mask_watch_end(pqlab_mask_watch *watch, pqlab_status status);
+
+/* Draws masks, a whole number of blocks. A source without a watch gets one for this draw. After a
+ * failure nothing may go on with what `out` holds. */
+pqlab_status pqlab_masked_draw(void *out, size_t length, const pqlab_random *masks);
+
+/* One call of `fill`, as a phase, and no check: a share of a stored seed may be anything. */
+pqlab_status pqlab_masked_draw_coins(void *out, size_t length, const pqlab_random *coins);
+
+#endif
