@@ -72,3 +72,5 @@ zephyr_library_compile_options(${optimisation})
 target_compile_options(pqlab PRIVATE ${flags})
 zephyr_compile_definitions(${defines})
 zephyr_compile_definitions_ifdef(CONFIG_PQLAB_LAB PQLAB_LAB)
+
+add_subdirectory(random)

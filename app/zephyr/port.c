@@ -20,7 +20,8 @@
 BUILD_ASSERT(IN_RANGE(PLL_INPUT_HZ, MHZ(1), MHZ(2)), "the PLL's input must be 1 to 2 MHz");
 BUILD_ASSERT(IN_RANGE(PLL_HZ, MHZ(100), MHZ(432)), "the PLL's VCO must run at 100 to 432 MHz");
 BUILD_ASSERT(IN_RANGE(RNG_HZ, CORE_HZ / 16, MHZ(48)), "the RNG needs HCLK / 16 to 48 MHz");
-BUILD_ASSERT(!IS_ENABLED(CONFIG_ENTROPY_STM32_RNG), "Zephyr's driver would take the RNG's words");
+BUILD_ASSERT(!IS_ENABLED(CONFIG_ENTROPY_STM32_RNG) && !IS_ENABLED(CONFIG_PQLAB_RANDOM),
+             "the application drives the RNG itself, and another driver would take its words");
 #if defined(CONFIG_SOC_SERIES_STM32F2X) && defined(CONFIG_PQLAB_PROFILE_SPEED)
 BUILD_ASSERT(!(IS_ENABLED(CONFIG_PQLAB_ML_DSA_87) || IS_ENABLED(CONFIG_PQLAB_DILITHIUM5)),
              "on this chip, ML-DSA-87 and Dilithium5 need CONFIG_PQLAB_PROFILE_STACK=y");

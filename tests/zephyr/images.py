@@ -30,13 +30,21 @@ APPS = {
     "kyber768": ("cw308_stm32f4", "--", *only("kyber768")),
     "ml-dsa-65": ("cw308_stm32f4", "--", *only("ml-dsa-65")),
 }
+# The source folder, and then the same as above.
 SAMPLES = {
-    "sample": ("cw308_stm32f4",),
-    "sample-no-fpu": ("cw308_stm32f4", "--", "-DCONFIG_FPU=n"),
+    "sample": ("samples/kem", "cw308_stm32f4"),
+    "sample-no-fpu": ("samples/kem", "cw308_stm32f4", "--", "-DCONFIG_FPU=n"),
+    "sample-f207": ("samples/kem", "nucleo_f207zg"),
+    "sample-l552": ("samples/kem", "nucleo_l552ze_q"),
+    "masked-sample": ("samples/masked_kem", "cw308_stm32f4"),
+    "masked-sample-168": ("samples/masked_kem", "stm32f4_disco"),
+    "probe": ("tests/zephyr/random_probe", "cw308_stm32f4"),
+    "probe-168": ("tests/zephyr/random_probe", "stm32f4_disco"),
 }
 
 
 def build(name):
     if name in SAMPLES:
-        return west_build(*SAMPLES[name], source="samples/kem")
+        source, *arguments = SAMPLES[name]
+        return west_build(*arguments, source=source)
     return west_build(*APPS[name])

@@ -11,7 +11,15 @@ import pytest
 from zephyr.images import build
 from zephyr_builds import ROOT
 
-SOURCES = [*ROOT.glob("app/zephyr/*.c"), *ROOT.glob("samples/**/*.c")]
+BUILDS = {
+    "app/zephyr": "cw308",
+    "samples/kem/src": "sample",
+    "samples/masked_kem/src": "masked-sample",
+    "zephyr/random": "probe",
+}
+SOURCES = [
+    path for name in ("app/zephyr", "samples", "zephyr") for path in (ROOT / name).rglob("*.c")
+]
 TARGET = ["--target=arm-none-eabi", "-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard"]
 
 
@@ -34,7 +42,7 @@ def clang_flags(command):
 def test_clang_tidy(source):
     if shutil.which("clang-tidy") is None:
         pytest.skip("needs clang-tidy")
-    made = build("cw308" if source.is_relative_to(ROOT / "app") else "sample")
+    made = build(BUILDS[source.parent.relative_to(ROOT).as_posix()])
     entries = json.loads((made.directory / "compile_commands.json").read_text())
     (command,) = (e["command"] for e in entries if Path(e["file"]).resolve() == source)
     tidy = ["clang-tidy", "--quiet", source, "--", *clang_flags(command)]
