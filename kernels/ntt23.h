@@ -13,8 +13,7 @@
  * A true result smaller than Q - RESULT therefore comes out as itself. Twins agree mod Q and keep
  * the bounds, but may pick different representatives.
  *
- * What may leak: `terms`. The portable twins use 64-bit products, whose time depends on the
- * operands on some cores, such as the Cortex-M3.
+ * What may leak: `terms`. No branch or address depends on the data.
  * What may alias: the `out` of dot may be its a[0] or b[0], and the `b` of combine its `a`.
  */
 #ifndef PQLAB_KERNELS_NTT23_H
@@ -24,6 +23,7 @@
 #include <stdint.h>
 
 #include "kernels/backend.h"
+#include "kernels/multiply.h"
 
 enum {
     PQLAB_NTT23_Q = 8380417,
@@ -38,7 +38,7 @@ enum {
 static inline int32_t pqlab_ntt23_montgomery(int64_t x) {
     const uint32_t minus_q_inverse = 4236238847U; /* -1 / Q mod 2^32 */
     const int32_t multiple = (int32_t)((uint32_t)x * minus_q_inverse);
-    return (int32_t)((x + (int64_t)multiple * PQLAB_NTT23_Q) >> 32);
+    return (int32_t)((x + pqlab_multiply_long(multiple, PQLAB_NTT23_Q)) >> 32);
 }
 
 /* The `a` and `b` of dot are `terms` polynomials, one after the other. */

@@ -19,8 +19,7 @@
  * results agree. If the true result exceeds its bound, `out` is meaningless, and nothing else goes
  * wrong.
  *
- * What may leak: nothing through branches or addresses. The portable twins use 64-bit products,
- * whose time depends on the operands on some cores, such as the Cortex-M3.
+ * What may leak: nothing through branches or addresses.
  * What may alias: nothing, except where stated.
  */
 #ifndef PQLAB_KERNELS_NTT32_H

@@ -11,6 +11,8 @@
 #ifndef PQLAB_KERNELS_ROUND23_H
 #define PQLAB_KERNELS_ROUND23_H
 
+#include "kernels/ct.h"
+#include "kernels/multiply.h"
 #include "kernels/ntt23.h"
 
 enum {
@@ -23,12 +25,12 @@ enum {
 
 /* The high part before it is taken mod 44 or 16. The reciprocal errs low, which breaks the ties. */
 static inline int32_t pqlab_round23_quotient(int32_t w, int32_t gamma2) {
-#ifdef PQLAB_BACKEND_CORTEX_M3
+#if defined(PQLAB_BACKEND_CORTEX_M3) || !PQLAB_LONG_MULTIPLY
     /* No long product. With the ties moved to one side, no step falls within a run of 2^8. */
     const int32_t scale = gamma2 == PQLAB_ROUND23_GAMMA2_88
                               ? (int32_t)((INT64_C(1) << 32) / PQLAB_ROUND23_GAMMA2_88)
                               : (int32_t)((INT64_C(1) << 32) / PQLAB_ROUND23_GAMMA2_32);
-    return ((1 << 24) - (scale >> 1) - (((w >> 31) - w) >> 8) * scale) >> 25;
+    return ((1 << 24) - (scale >> 1) - ((pqlab_ct_sign(w) - w) >> 8) * scale) >> 25;
 #else
     const int32_t reciprocal = gamma2 == PQLAB_ROUND23_GAMMA2_88
                                    ? (int32_t)((INT64_C(1) << 47) / PQLAB_ROUND23_GAMMA2_88)
@@ -46,7 +48,7 @@ static inline int32_t pqlab_round23_low(int32_t w, int32_t gamma2) {
 /* HighBits. */
 static inline int32_t pqlab_round23_high(int32_t w, int32_t gamma2) {
     const int32_t quotient = pqlab_round23_quotient(w, gamma2);
-    return quotient + (quotient >> 31 & (gamma2 == PQLAB_ROUND23_GAMMA2_88 ? 44 : 16));
+    return quotient + (pqlab_ct_sign(quotient) & (gamma2 == PQLAB_ROUND23_GAMMA2_88 ? 44 : 16));
 }
 
 /* w1Encode (algorithm 28) of the high parts: 192 or 128 bytes. */

@@ -1,6 +1,7 @@
 #include "kernels/sum23.h"
 
 #include "kernels/bits.h"
+#include "kernels/ct.h"
 #include "kernels/ntt23.h"
 
 enum { BITS = 8 * PQLAB_SUM23_WIDTH, GROUP = 4, GROUP_BYTES = GROUP * PQLAB_SUM23_WIDTH };
@@ -10,7 +11,8 @@ void pqlab_sum23_pack(uint8_t sum[PQLAB_SUM23_BYTES], const int32_t a[256]) {
         uint32_t word = 0;
         PQLAB_UNROLLED
         for (size_t i = 0; i < GROUP; i++) {
-            pqlab_bits_put(sum, &word, i, BITS, (uint32_t)((PQLAB_NTT23_Q & (-a[i] >> 31)) - a[i]));
+            pqlab_bits_put(sum, &word, i, BITS,
+                           (uint32_t)((PQLAB_NTT23_Q & pqlab_ct_sign(-a[i])) - a[i]));
         }
     }
 }

@@ -1,7 +1,7 @@
 /* The kernels that the Cortex-M3 has its own of (kernels/backend.h).
  *
- * Its long multiplications end early for small operands, so none of these uses one. Of the twins
- * that do, only those for masking are left, which this back end does not offer.
+ * Its long multiplications end early for small operands, so none of these uses one. Nor do the
+ * twins on this core (kernels/multiply.h).
  */
 #ifndef PQLAB_KERNELS_CORTEX_M3_CHOICES_H
 #define PQLAB_KERNELS_CORTEX_M3_CHOICES_H

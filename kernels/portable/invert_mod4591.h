@@ -43,7 +43,8 @@ static inline uint32_t invert_divisor(uint32_t a) {
 /* a / (3 b), centred, for the `divisor` of b. */
 static inline int16_t invert_divide(uint32_t a, uint32_t divisor) {
     a = invert_multiply(a, divisor);
-    return (int16_t)(a - (PQLAB_Q4591 & pqlab_ct_barrier(0U - ((PQLAB_Q4591_HALF - a) >> 31))));
+    const int32_t above_half = pqlab_ct_sign((int32_t)(PQLAB_Q4591_HALF - a));
+    return (int16_t)(a - (PQLAB_Q4591 & pqlab_ct_barrier((uint32_t)above_half)));
 }
 
 #endif

@@ -3,7 +3,7 @@
 enum { N = 256 };
 
 static int32_t multiply(int32_t a, int32_t b) {
-    return pqlab_ntt23_montgomery((int64_t)a * b);
+    return pqlab_ntt23_montgomery(pqlab_multiply_long(a, b));
 }
 
 /* FIPS 204, algorithm 41. Each layer adds less than 0.51 Q. */
@@ -24,7 +24,7 @@ void pqlab_ntt23_dot_portable(int32_t out[256], const int32_t *a, const int32_t 
     for (size_t i = 0; i < N; i++) {
         int64_t sum = 0;
         for (size_t j = 0; j < terms; j++) {
-            sum += (int64_t)a[N * j + i] * b[N * j + i];
+            sum += pqlab_multiply_long(a[N * j + i], b[N * j + i]);
         }
         out[i] = pqlab_ntt23_montgomery(sum);
     }

@@ -1,6 +1,7 @@
 /* Every layer reduces all its results to below 2 Q / 3, which suits every modulus. */
 #include "kernels/ntt32.h"
 
+#include "kernels/multiply.h"
 #include "kernels/portable/ntt32_rings.h"
 
 enum { N = 256, BLOCK = 4, BLOCKS = N / BLOCK, QUARTERS = 4, QUARTER = N / QUARTERS };
@@ -8,17 +9,22 @@ enum { N = 256, BLOCK = 4, BLOCKS = N / BLOCK, QUARTERS = 4, QUARTER = N / QUART
 /* value / 2^32 mod Q, at most |value| / 2^32 + Q / 2. */
 static int32_t montgomery(const pqlab_ntt32_ring *ring, int64_t value) {
     const int32_t multiple = (int32_t)((uint32_t)value * ring->negated_inverse);
-    return (int32_t)((value + (int64_t)multiple * ring->modulus) >> 32);
+    return (int32_t)((value + pqlab_multiply_long(multiple, ring->modulus)) >> 32);
 }
 
 static int32_t multiply(const pqlab_ntt32_ring *ring, int32_t a, int32_t b) {
-    return montgomery(ring, (int64_t)a * b);
+    return montgomery(ring, pqlab_multiply_long(a, b));
+}
+
+/* a b / 2^32, rounded. */
+static int32_t rounded_high(int32_t a, int32_t b) {
+    return (int32_t)((pqlab_multiply_long(a, b) + ((int64_t)1 << 31)) >> 32);
 }
 
 /* value mod Q, below 2 Q / 3. */
 static int32_t reduce(const pqlab_ntt32_ring *ring, int32_t value) {
-    const int64_t quotient = ((int64_t)value * ring->reciprocal + ((int64_t)1 << 31)) >> 32;
-    return (int32_t)(value - quotient * ring->modulus);
+    const int32_t quotient = rounded_high(value, ring->reciprocal);
+    return (int32_t)((uint32_t)value - (uint32_t)quotient * (uint32_t)ring->modulus);
 }
 
 /* The layers below `root`, which is node 1 for a whole polynomial. */
@@ -45,8 +51,8 @@ static void multiply_add(const pqlab_ntt32_ring *ring, int32_t *sum, const int32
         for (size_t k = 0; k < BLOCK; k++) {
             int64_t total = 0;
             for (size_t i = 0; i < BLOCK; i++) {
-                total +=
-                    (int64_t)a[i] * (i <= k ? b[k - i] : multiply(ring, b[BLOCK + k - i], zeta));
+                total += pqlab_multiply_long(a[i], i <= k ? b[k - i]
+                                                          : multiply(ring, b[BLOCK + k - i], zeta));
             }
             sum[k] += montgomery(ring, total);
         }
@@ -56,8 +62,7 @@ static void multiply_add(const pqlab_ntt32_ring *ring, int32_t *sum, const int32
 /* Twice a share, less the halves of Q in it. */
 static int32_t share_to_binary(const pqlab_ntt32_ring *ring, int32_t share) {
     const int32_t biased = share + ring->share_bias;
-    return 2 * biased +
-           (int32_t)(((int64_t)biased * ring->negated_half + ((int64_t)1 << 31)) >> 32);
+    return 2 * biased + rounded_high(biased, ring->negated_half);
 }
 
 static void inverse(const pqlab_ntt32_ring *ring, uint16_t out[N], int32_t a[N]) {

@@ -1,5 +1,7 @@
 #include "kernels/pack23.h"
 
+#include "kernels/ct.h"
+
 enum { N = 256, T1_BITS = 10, T0_BITS = 13 };
 
 typedef struct {
@@ -42,7 +44,7 @@ void pqlab_pack23_split_portable(uint8_t t1[], uint8_t t0[], const int32_t t[256
     writer high = {t1, 0, 0};
     writer low = {t0, 0, 0};
     for (size_t i = 0; i < N; i++) {
-        const int32_t residue = t[i] + (PQLAB_NTT23_Q & (t[i] >> 31));
+        const int32_t residue = t[i] + (PQLAB_NTT23_Q & pqlab_ct_sign(t[i]));
         put(&high, (uint32_t)(residue + top_of(T0_BITS) - 1) >> T0_BITS, T1_BITS);
         put(&low, (uint32_t)(top_of(T0_BITS) - residue), T0_BITS);
     }

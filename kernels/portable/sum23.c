@@ -9,7 +9,7 @@ size_t pqlab_sum23_add_uniform_portable(uint8_t sum[], const int32_t b[], size_t
     const size_t count = pqlab_uniform23_portable(a, wanted, state);
     for (size_t i = 0; i < count; i++) {
         pqlab_sum23_subtract(sum + i * PQLAB_SUM23_WIDTH,
-                             pqlab_ntt23_montgomery((int64_t)a[i] * b[i]));
+                             pqlab_ntt23_montgomery(pqlab_multiply_long(a[i], b[i])));
     }
     return count;
 }

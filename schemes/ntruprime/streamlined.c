@@ -120,7 +120,7 @@ static void triple_mod3(pqlab_prime_small *restrict out, const pqlab_prime_poly 
 #pragma GCC unroll 4
     for (size_t i = 0; i < PQLAB_Q4591_LENGTH; i++) {
         const int32_t x = in->at[i];
-        out->at[i] = (int8_t)(((LARGEST - x) >> 31) - ((LARGEST + x) >> 31));
+        out->at[i] = (int8_t)(pqlab_ct_sign(LARGEST - x) - pqlab_ct_sign(LARGEST + x));
     }
     pqlab_wipe(out->at + PQLAB_Q4591_LENGTH, PQLAB_TRITS_LENGTH - PQLAB_Q4591_LENGTH);
 }

@@ -149,15 +149,14 @@ def test_the_m3s_binaries_are_constant_time(profile, level):
     assert outcome.image.cpu == "cortex-m3" and outcome.findings == []
 
 
-def test_the_portable_ntt_planted_in_the_m3s_firmware_is_found(tmp_path):
-    for folder in (*folders(), *APP_FOLDERS):
+def test_a_long_multiplication_planted_in_the_m3s_firmware_is_found(tmp_path):
+    for folder in (*folders(masked=False), *APP_FOLDERS):
         shutil.copytree(source_root() / folder, tmp_path / folder)
-    (tmp_path / "kernels/cortex_m3/ntt23.S").write_text(
-        (source_root() / "kernels/cortex_m3/ntt23.S").read_text().replace("forward_m3", "unused")
-        + ".text\n.global pqlab_ntt23_forward_m3\n.thumb_func\n"
-        + "pqlab_ntt23_forward_m3: b.w pqlab_ntt23_forward_portable\n"
+    kernel, label = tmp_path / "kernels/cortex_m3/ntt23.S", "pqlab_ntt23_forward_m3:\n"
+    kernel.write_text(
+        kernel.read_text().replace(label, f"{label}ldr r1, [r0]; smull r2, r3, r1, r1\n")
     )
     image = build_firmware(tmp_path, cpu="cortex-m3")
     (outcome,) = pqlab.timing("ml-dsa-44.keygen", image=image, runs=1)
     found = {(finding.kind, finding.place.function) for finding in outcome.findings}
-    assert found == {("multiplication", "pqlab_ntt23_forward_portable")}
+    assert found == {("multiplication", "pqlab_ntt23_forward_m3")}
