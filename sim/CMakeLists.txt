@@ -58,7 +58,12 @@ add_subdirectory(../analysis analysis)
 
 # An editable install uses the sources of the checkout instead.
 if(NOT SKBUILD_STATE STREQUAL "editable")
-    foreach(folder include kernels schemes masked app)
+    include(../cmake/description.cmake)
+    pqlab_get(headers headers)
+    pqlab_get(folders folders)
+    pqlab_get(masked_folders masked_folders)
+    install(FILES ../pqlab.json DESTINATION pqlab_capture/firmware_src)
+    foreach(folder IN LISTS headers folders masked_folders ITEMS app)
         install(DIRECTORY ../${folder} DESTINATION pqlab_capture/firmware_src)
     endforeach()
 endif()
