@@ -7,9 +7,13 @@ import sys
 import pytest
 
 from campaigns.uart_path import assert_snapshot_equals_uart
+from pqlab_capture.catalogue import find_experiment
 from pqlab_capture.channel import StatusError
+from pqlab_capture.experiment import Inputs
+from pqlab_capture.firmware_subject import prepare_operation
 from pqlab_capture.targets import connect
 from pqlab_sim import Event
+from pqlab_sim.placement import stack_around
 from rng_failures import RNG_FAILURES
 from zephyr.images import KEMS, SIGNATURES, build
 from zephyr_builds import ROOT
@@ -65,6 +69,20 @@ def test_leakage_verdicts_are_those_of_bare_metal(tmp_path, experiment, masks):
         for name, image in images.items()
     }
     assert leaks == dict.fromkeys(images, masks == "off")
+
+
+def test_a_tick_and_another_placement_work_on_zephyr(elf):
+    campaign = ["tvla", "keccak.sha3-512", "--image", elf, "--traces", 500, "--interrupts", 1000]
+    campaign += ["--buffers", "sram", "--stack", "ccm"]
+    assert pqlab(*campaign)["passed"]
+    assert pqlab(*campaign, "--masks", "off")["leak"]
+    experiment = find_experiment("keccak.sha3-512")
+    inputs = Inputs(experiment, 0, None, False)
+    subject = prepare_operation(experiment, inputs, masked=True, masks=True, stage=None, image=elf)
+    image = subject.machine.image
+    own, found = image.symbol("console_stack"), stack_around(image, subject.areas.stack_pointer)
+    assert found.start == own.address
+    assert 0 <= len(found) - own.size < 64
 
 
 @pytest.mark.parametrize("stage", [None, ("permute", 0)])
