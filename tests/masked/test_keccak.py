@@ -60,7 +60,7 @@ def xor(a, b):
 def make_job(rng, operation, secret, public=b"", masked=True, **fields):
     job = Job(operation=operation, length=len(secret), public_length=len(public), **fields)
     draw = rng.randbytes if masked else bytes
-    job.random[:] = draw(200)
+    job.random[:] = rng.randbytes(200)
     mask = draw(len(secret))
     for buffer, data in zip(
         (*job.inputs, job.public_input), (xor(secret, mask), mask, public), strict=True
@@ -142,7 +142,8 @@ def test_twins_give_the_same_shares(host, m4, rng):
 def test_every_random_byte_changes_the_sharing_alone(host, rng, operation, size):
     jobs = [make_job(rng, operation, bytes(200), masked=False) for _ in range(201)]
     for index in range(200):
-        jobs[index].random[index] = 1
+        jobs[index].random[:] = jobs[200].random
+        jobs[index].random[index] ^= 1
     results = host.run(jobs)
     assert len({output(job, size) for job in results}) == 1
     assert len({output_shares(job, size)[1] for job in results}) == len(jobs)
