@@ -31,7 +31,7 @@ INSERTIONS = [
         "if (planted == RARE_RELEASE && length > 4 && share1[0] == 0)\n"
         "RELEASE(share0, share1, masks); /* RARE_RELEASE */\n",
     ),
-    (GATES, "    orr.w ", "clearing: /* CLEARING */\n"),
+    (GATES, "    orr.w r3, r0, r0\n    eor.w r3, r11, r9\n", "clearing: /* CLEARING */\n"),
 ]
 # ML-KEM-512 is enough, and builds in a fraction of the time.
 LEFT_OUT = [
