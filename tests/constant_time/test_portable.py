@@ -34,6 +34,7 @@ def test_the_binaries_are_clean(cpu, compiler, profile, level):
 
 
 @each_build
+@pytest.mark.filterwarnings("ignore:results made with --seed")
 def test_the_answers_are_those_of_the_cortex_m4(cpu, compiler):
     def answers(image):
         options = {"target": pqlab.connect(image=image), "seed": 1}
