@@ -17,7 +17,7 @@
 /* The macros show this much of the core. They do not tell a Cortex-M7 with a single-precision FPU
  * from a Cortex-M4, so the CMake and Zephyr builds check -mcpu as well. */
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' &&                                    \
-    (!defined(__ARM_ARCH_7EM__) || (defined(__ARM_FP) && __ARM_FP != 4))
+    (!defined(__ARM_ARCH_7EM__) || (defined(__ARM_FP) && (__ARM_FP & 8)))
 #error "masking needs a Cortex-M4: the leakage campaigns cover no other core"
 #endif
 

@@ -39,9 +39,12 @@ def test_the_simulator_compiles_loose_files_with_the_same_flags():
         (["-mcpu=cortex-m33", "-mfloat-abi=hard"], False),
     ],
 )
-def test_a_build_by_hand_refuses_masking_on_a_core_that_the_macros_give_away(flags, allowed):
+@pytest.mark.parametrize(
+    "cc", [[COMPILER], ["clang", "--target=arm-none-eabi"]], ids=["gcc", "clang"]
+)
+def test_a_build_by_hand_refuses_masking_on_a_core_that_the_macros_give_away(cc, flags, allowed):
     flags = [*flags, *c_library.compile_flags("cortex-m4", root=ROOT), "-ffreestanding"]
-    command = [COMPILER, *flags, "-fsyntax-only", ROOT / "masked/backend.h"]
+    command = [*cc, *flags, "-fsyntax-only", ROOT / "masked/backend.h"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode == 0) == allowed
     assert ("campaigns cover no other core" in done.stderr) != allowed
