@@ -40,9 +40,9 @@ def test_limits(record, profile, scheme, key, limits):
 @pytest.mark.parametrize(
     ("profile", "scheme", "cycles", "ram_bytes"),
     [
-        ("speed", "saber", 2_000_000, 16_000),
+        ("speed", "saber", 1_260_000, 16_000),
         ("stack", "saber", 2_800_000, 8400),
-        ("speed", "ml-kem-768", 2_500_000, 20_000),
+        ("speed", "ml-kem-768", 1_400_000, 20_000),
     ],
 )
 def test_masked_kem_limits(record, profile, scheme, cycles, ram_bytes):
@@ -76,7 +76,7 @@ def test_ntru_keeps_within_twice_the_published_assembly(record, best):
 
 
 def test_masked_ml_dsa_limits(record):
-    assert not over(figures(record, "speed", "ml-dsa-65", "cycles", masked=True), [6e6, 25e6])
+    assert not over(figures(record, "speed", "ml-dsa-65", "cycles", masked=True), [6e6, 17.5e6])
     for profile, limit in (("speed", 80_000), ("stack", 32_000)):
         assert figures(record, profile, "ml-dsa-65", "ram_bytes", masked=True)[1] <= limit
 
