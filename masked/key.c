@@ -63,7 +63,7 @@ pqlab_status pqlab_masked_key_import(const pqlab_masked_kem *set, uint8_t *key,
                                      const uint8_t *secret_key, const pqlab_random *masks) {
     pqlab_share scratch;
     const size_t plain_bytes = set->kem->secret_key_bytes;
-    pqlab_copy(key, secret_key, plain_bytes);
+    pqlab_masked_copy(key, secret_key, plain_bytes);
     pqlab_wipe(key + plain_bytes, pqlab_masked_key_bytes(set) - plain_bytes);
     for (size_t i = 0; i < set->rank; i++) {
         PQLAB_RUN(reduce_share(set, key + pqlab_masked_key_s(set, 0, i), &scratch));

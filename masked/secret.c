@@ -7,18 +7,14 @@
 
 enum { SECRET_BYTES = PQLAB_KEM_SHARED_SECRET_BYTES, MAX_PACKED_BYTES = 32 * 11 };
 
-PQLAB_PHASE void copy_share(void *out, const void *in) {
-    pqlab_copy(out, in, SECRET_BYTES);
-}
-
 void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, const uint8_t *in1) {
-    PQLAB_RUN(copy_share(out->share[0], in0));
-    PQLAB_RUN(copy_share(out->share[1], in1));
+    pqlab_masked_copy(out->share[0], in0, SECRET_BYTES);
+    pqlab_masked_copy(out->share[1], in1, SECRET_BYTES);
 }
 
 void pqlab_masked_secret_write(uint8_t *out0, uint8_t *out1, const pqlab_masked_secret *in) {
-    PQLAB_RUN(copy_share(out0, in->share[0]));
-    PQLAB_RUN(copy_share(out1, in->share[1]));
+    pqlab_masked_copy(out0, in->share[0], SECRET_BYTES);
+    pqlab_masked_copy(out1, in->share[1], SECRET_BYTES);
 }
 
 static pqlab_status refresh(pqlab_masked_secret *secret, const pqlab_random *masks) {
@@ -37,7 +33,7 @@ static pqlab_status refuse_zero(const pqlab_masked_secret *seed, const pqlab_ran
     pqlab_masked_equality equal;
     uint32_t is_zero = 0;
     PQLAB_RUN(complement_share(equal.share[0], seed->share[0]));
-    PQLAB_RUN(copy_share(equal.share[1], seed->share[1]));
+    pqlab_masked_copy(equal.share[1], seed->share[1], SECRET_BYTES);
     pqlab_status status = pqlab_masked_fold(&equal, masks);
     if (status == PQLAB_OK) {
         status = pqlab_masked_release(PQLAB_RELEASE_SEED_CHECK, &is_zero, equal.share[0],

@@ -4,7 +4,8 @@
  *
  * Interrupts may be on. A function holds them off, with PRIMASK, while shares are in the core or a
  * random source runs, serves them in between, and leaves PRIMASK as it found it. An unprivileged
- * thread cannot do that: it gets PQLAB_ERROR_PRIVILEGE, and no output is written.
+ * thread cannot do that: it gets PQLAB_ERROR_PRIVILEGE, and no output is written. A call
+ * rewrites the masked key, so threads that share or store one need a mutex.
  *
  * What may leak: the parameter set, public keys, messages, t0, what PQLAB_RELEASES in pqlab/lab.h
  * lists, and anything at second order.

@@ -12,8 +12,8 @@ typedef struct {
 } pqlab_random;
 
 /* Masked functions call `fill` with interrupts held off, and for at most so many bytes. There it
- * must not wait for an interrupt or call a kernel. It must keep no copy of its output, and wipe
- * whatever it leaves more than 160 bytes down the stack. */
+ * must not turn them on, wait for one or call a kernel. It must keep no copy of its output, and
+ * wipe whatever it leaves more than 160 bytes down the stack. */
 #define PQLAB_MASKED_MAX_FILL_BYTES 200
 
 #endif

@@ -48,7 +48,7 @@ static inline bool pqlab_masked_can_enter(void) {
     return true;
 }
 static inline uint32_t pqlab_masked_enter(void) {
-    return 0;
+    return 1;
 }
 static inline void pqlab_masked_leave(uint32_t state) {
     (void)state;

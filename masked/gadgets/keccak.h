@@ -6,7 +6,8 @@
  * What may leak: offsets and lengths, and anything at second order. No branch or address depends on
  * the data.
  * What may alias: nothing, except where stated. Byte buffers need no alignment, but two shares must
- * not touch the same aligned word, because a byte access moves the whole word.
+ * not touch the same aligned word, because a byte access moves the whole word. Shares that are not
+ * in the stack's memory must start on a word and be longer than one: see phase.h.
  *
  * Every function holds interrupts off while shares are in the core, the permutation for four rounds
  * at a time, and leaves no share in a register or on the dead stack.

@@ -4,9 +4,12 @@
  * 2^-64. A draw gives PQLAB_ERROR_RANDOM if
  *
  * - any block is the first of the operation: the source is constant, or goes round in a cycle;
+ * - any block is the one that was noted less than about 1 KB before: it has begun to since;
  * - it starts as the draw before it started or ended: the source gives the same bytes to each call;
- * - its last block is the one before it, or the one at the largest distance that is a power of two:
- *   the source has stuck since the operation began, on a block of up to 128 bytes.
+ * - its last block is the one before it, or the one at the largest distance that is a power of two.
+ *   That finds a source which sticks on up to 128 bytes at once, even at the operation's end.
+ *
+ * A source that lets interrupts in has failed too.
  *
  * What may leak: lengths, and whether the source has failed. The comparisons run in the phase of
  * the draw, which holds masks alone. What may alias: nothing.
@@ -29,7 +32,9 @@ typedef struct {
     pqlab_random masks; /* what the gadgets are given in place of the source */
     const pqlab_random *source;
     bool has_drawn;
+    size_t bytes_since_noted;
     pqlab_mask_block first;
+    pqlab_mask_block noted;
     pqlab_mask_block previous_start;
     pqlab_mask_block previous_end;
 } pqlab_mask_watch;
@@ -40,8 +45,8 @@ pqlab_status pqlab_mask_watch_start(pqlab_mask_watch *watch, const pqlab_random 
 /* Wipes the watch, and returns `status`. */
 pqlab_status pqlab_mask_watch_end(pqlab_mask_watch *watch, pqlab_status status);
 
-/* Draws masks, a whole number of blocks. A source without a watch gets one for this draw. After a
- * failure nothing may go on with what `out` holds. */
+/* Draws masks. Only whole blocks are compared. A source without a watch gets one for this draw.
+ * After a failure nothing may go on with what `out` holds. */
 pqlab_status pqlab_masked_draw(void *out, size_t length, const pqlab_random *masks);
 
 /* One call of `fill`, as a phase, and no check: a share of a stored seed may be anything. */

@@ -27,24 +27,31 @@
 #define PQLAB_PHASE static __attribute__((noipa))
 #endif
 
-/* A phase may take PQLAB_LEAVE_STACK_BYTES of stack, with all that it calls. Unoptimised code takes
- * more. */
+/* A phase may take PQLAB_LEAVE_STACK_BYTES of stack, with all that it calls, and this much more. */
 #ifdef __OPTIMIZE__
-#define PQLAB_CLEAR_DEEPER() ((void)0)
+#define PQLAB_UNOPTIMISED_STACK_BYTES 0
 #else
-#define PQLAB_CLEAR_DEEPER() pqlab_masked_clear_stack(2048)
+#define PQLAB_UNOPTIMISED_STACK_BYTES 2048
 #endif
 
-/* The empty statement at its end keeps the clearing from becoming a tail call, which would count
- * the dead stack from the frame above. */
-#define PQLAB_RUN(call)                                                                            \
+/* Runs a phase that takes `extra_bytes` more stack than that. The empty statement at its end keeps
+ * the clearing from becoming a tail call, which would count the dead stack from the frame above. */
+#define PQLAB_RUN_DEEP(call, extra_bytes)                                                          \
     do {                                                                                           \
         const uint32_t interrupt_state = pqlab_masked_enter();                                     \
         call;                                                                                      \
-        PQLAB_CLEAR_DEEPER();                                                                      \
+        pqlab_masked_clear_deeper(PQLAB_UNOPTIMISED_STACK_BYTES + (extra_bytes));                  \
         pqlab_masked_leave(interrupt_state);                                                       \
         __asm__ volatile("");                                                                      \
     } while (0)
+
+#define PQLAB_RUN(call) PQLAB_RUN_DEEP(call, 0)
+
+__attribute__((always_inline)) static inline void pqlab_masked_clear_deeper(size_t bytes) {
+    if (bytes > 0) {
+        pqlab_masked_clear_stack(PQLAB_LEAVE_STACK_BYTES + bytes);
+    }
+}
 
 /* Runs a phase for share 0 and for share 1, whose number is `i`. */
 #define PQLAB_EACH_SHARE(i, call)                                                                  \
@@ -59,5 +66,8 @@
             return tried;                                                                          \
         }                                                                                          \
     } while (0)
+
+/* Copies one share, or a secret in the clear, in as many phases as its length needs. */
+void pqlab_masked_copy(void *out, const void *in, size_t length);
 
 #endif

@@ -3,8 +3,9 @@
 #include <pqlab/lab.h>
 
 #include "kernels/ct.h"
+#include "masked/gadgets/phase.h"
 
-enum { SHA3_512_BYTES = 64, LAST_PADDING_BYTE = 0x80 };
+enum { SHA3_512_BYTES = 64, LAST_PADDING_BYTE = 0x80, LANE_BYTES = 8, PIECE_BYTES = 32 };
 
 /* Moves on to a new block if this one is used up, and marks `stage` again if it does. */
 #define NEXT_BLOCK_IF_FULL(sponge, stage)                                                          \
@@ -26,7 +27,6 @@ static size_t fitting(const pqlab_masked_sponge *sponge, size_t length) {
 /* Without `in1` the input is public. */
 static void absorb(pqlab_masked_sponge *sponge, const uint8_t *in0, const uint8_t *in1,
                    size_t length) {
-    PQLAB_STAGE(ABSORB);
     for (size_t done = 0; done < length;) {
         const size_t run = fitting(sponge, length - done);
         if (in1) {
@@ -40,6 +40,53 @@ static void absorb(pqlab_masked_sponge *sponge, const uint8_t *in0, const uint8_
     }
 }
 
+static void squeeze(pqlab_masked_sponge *sponge, uint8_t *out0, uint8_t *out1, size_t length) {
+    for (size_t done = 0; done < length;) {
+        NEXT_BLOCK_IF_FULL(sponge, SQUEEZE);
+        const size_t run = fitting(sponge, length - done);
+        pqlab_masked_keccak_extract(out0 + done, out1 + done, &sponge->state, sponge->position,
+                                    run);
+        sponge->position += run;
+        done += run;
+    }
+}
+
+/* A block's end can cut a run so short that both shares of one word would follow each other on the
+ * bus of the caller's buffer, which no phase can clear. So whatever is not whole lanes passes
+ * through the stack, in pieces that are never that short. */
+static bool is_whole_lanes(const pqlab_masked_sponge *sponge, size_t length) {
+    return (sponge->position | length) % LANE_BYTES == 0;
+}
+
+static size_t next_piece(size_t left) {
+    return left < PIECE_BYTES + LANE_BYTES ? left : PIECE_BYTES;
+}
+
+/* These two are not inlined, so that whole lanes do without their buffers. */
+__attribute__((noinline)) static void absorb_pieces(pqlab_masked_sponge *sponge, const uint8_t *in0,
+                                                    const uint8_t *in1, size_t length) {
+    _Alignas(uint32_t) uint8_t piece[2][PIECE_BYTES + LANE_BYTES];
+    for (size_t done = 0, size; done < length; done += size) {
+        size = next_piece(length - done);
+        pqlab_masked_copy(piece[0], in0 + done, size);
+        pqlab_masked_copy(piece[1], in1 + done, size);
+        absorb(sponge, piece[0], piece[1], size);
+    }
+    pqlab_wipe(piece, sizeof piece);
+}
+
+__attribute__((noinline)) static void squeeze_pieces(pqlab_masked_sponge *sponge, uint8_t *out0,
+                                                     uint8_t *out1, size_t length) {
+    _Alignas(uint32_t) uint8_t piece[2][PIECE_BYTES + LANE_BYTES];
+    for (size_t done = 0, size; done < length; done += size) {
+        size = next_piece(length - done);
+        squeeze(sponge, piece[0], piece[1], size);
+        pqlab_masked_copy(out0 + done, piece[0], size);
+        pqlab_masked_copy(out1 + done, piece[1], size);
+    }
+    pqlab_wipe(piece, sizeof piece);
+}
+
 pqlab_status pqlab_masked_sponge_init(pqlab_masked_sponge *sponge, size_t rate,
                                       const pqlab_random *masks) {
     PQLAB_STAGE(SHARE_STATE);
@@ -50,11 +97,13 @@ pqlab_status pqlab_masked_sponge_init(pqlab_masked_sponge *sponge, size_t rate,
 
 void pqlab_masked_sponge_absorb(pqlab_masked_sponge *sponge, const uint8_t *in0, const uint8_t *in1,
                                 size_t length) {
-    absorb(sponge, in0, in1, length);
+    PQLAB_STAGE(ABSORB);
+    (is_whole_lanes(sponge, length) ? absorb : absorb_pieces)(sponge, in0, in1, length);
 }
 
 void pqlab_masked_sponge_absorb_public(pqlab_masked_sponge *sponge, const uint8_t *in,
                                        size_t length) {
+    PQLAB_STAGE(ABSORB);
     absorb(sponge, in, NULL, length);
 }
 
@@ -70,14 +119,7 @@ void pqlab_masked_sponge_squeeze(pqlab_masked_sponge *sponge, uint8_t *out0, uin
     if (sponge->position < sponge->rate) {
         PQLAB_STAGE(SQUEEZE);
     }
-    for (size_t done = 0; done < length;) {
-        NEXT_BLOCK_IF_FULL(sponge, SQUEEZE);
-        const size_t run = fitting(sponge, length - done);
-        pqlab_masked_keccak_extract(out0 + done, out1 + done, &sponge->state, sponge->position,
-                                    run);
-        sponge->position += run;
-        done += run;
-    }
+    (is_whole_lanes(sponge, length) ? squeeze : squeeze_pieces)(sponge, out0, out1, length);
 }
 
 void pqlab_masked_sponge_wipe(pqlab_masked_sponge *sponge) {

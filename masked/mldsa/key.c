@@ -32,7 +32,7 @@ pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint
         return PQLAB_ERROR_KEY;
     }
     const size_t plain_bytes = pqlab_mldsa_t0_at(p, p->k);
-    pqlab_copy(key, secret_key, plain_bytes);
+    pqlab_masked_copy(key, secret_key, plain_bytes);
     pqlab_wipe(key + plain_bytes, pqlab_masked_mldsa_key_bytes(p) - plain_bytes);
     for (size_t i = 0; i < (size_t)p->k + p->l; i++) {
         PQLAB_TRY(pqlab_masked_mldsa_refresh_short(p, key, i, masks));
@@ -40,16 +40,12 @@ pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint
     return pqlab_masked_mldsa_refresh_k(p, key, masks);
 }
 
-PQLAB_PHASE void copy_share(uint8_t *out, const uint8_t *in, size_t bytes) {
-    pqlab_copy(out, in, bytes);
-}
-
 /* Share 0 lies at `at0` in the key, where the secret belongs in `secret_key`. */
 static pqlab_status export_part(uint8_t *secret_key, const uint8_t *key, size_t at0, size_t at1,
                                 size_t bytes, const pqlab_random *masks) {
     _Alignas(uint32_t) uint8_t copy[2][MAX_SHORT_BYTES];
-    PQLAB_RUN(copy_share(copy[0], key + at0, bytes));
-    PQLAB_RUN(copy_share(copy[1], key + at1, bytes));
+    pqlab_masked_copy(copy[0], key + at0, bytes);
+    pqlab_masked_copy(copy[1], key + at1, bytes);
     const pqlab_status status = pqlab_masked_release(PQLAB_RELEASE_EXPORT, secret_key + at0,
                                                      copy[0], copy[1], bytes, 0, masks);
     pqlab_wipe(copy, sizeof copy);

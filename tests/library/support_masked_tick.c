@@ -1,5 +1,5 @@
 /* Interrupts for the tests on the Cortex-M4: a tick whose handler digests every register. */
-#include <stdint.h>
+#include <pqlab/random.h>
 
 #include "masked/backend.h"
 
@@ -84,6 +84,17 @@ uint32_t support_set_primask(uint32_t state) {
     __asm__ volatile("mrs %0, primask\n msr primask, %1" : "=&r"(before) : "r"(state));
     return before;
 }
+
+extern const pqlab_random support_masks;
+
+static int fill_and_unlock(void *context, uint8_t *out, size_t length) {
+    const int result = support_masks.fill(context, out, length);
+    __asm__ volatile("cpsie i" : : : "memory");
+    return result;
+}
+
+/* As a driver does that ends its critical section by turning interrupts on. */
+const pqlab_random support_unlocking_source = {fill_and_unlock, NULL};
 
 void support_drop_privilege(void) {
     __asm__ volatile("mrs r0, control\n orr r0, #1\n msr control, r0\n isb" : : : "r0");

@@ -87,3 +87,12 @@ def test_clang_assembles_the_kernels(tmp_path, cpu):
     assembly = [ROOT / name for name in sources if name.endswith(".S")]
     subprocess.run(["clang", *flags, "-c", *assembly], cwd=tmp_path, check=True)
     assert len(list(tmp_path.iterdir())) == len(assembly)
+
+
+def test_clang_takes_the_masked_code_for_a_cortex_m4_alone():
+    processor = c_library.PROCESSORS["cortex-m4"]
+    command = ["clang", f"--target={processor.clang_target}", "-ffreestanding", "-fsyntax-only"]
+    command += [*c_library.compile_flags(processor.backends[0], root=ROOT), ROOT / "masked/kem.c"]
+    subprocess.run([*command, *processor.flags], check=True)
+    m7 = subprocess.run([*command, "-mcpu=cortex-m7", "-mfloat-abi=hard"], capture_output=True)
+    assert b"masking needs a Cortex-M4" in m7.stderr

@@ -1,11 +1,22 @@
 """Masked functions hold interrupts off for as long as they must, and no longer."""
 
 import copy
+from functools import partial
 
 import pytest
 
 from library import shares
-from library.masked_calls import ERROR_PRIVILEGE, ONE_OF_EACH_FAMILY, dirty_words, operations_of
+from library.masked_calls import (
+    ERROR_PRIVILEGE,
+    KEMS,
+    ONE_OF_EACH_FAMILY,
+    SIGS,
+    Masked,
+    MaskedSig,
+    dirty_words,
+    operations_of,
+)
+from library.saber_calls import ERROR_RANDOM, OK
 from library.shares import MASKS
 from pqlab_sim import Machine
 
@@ -37,6 +48,46 @@ def test_no_handler_finds_a_share_or_a_mask(optimised_m4, name, rng):
             assert views[-1][0] > m4.call("support_masks_calls") > 0, label
         # The first run starts with whatever the call before it left in the registers.
         assert views[1] == views[2], label
+
+
+@each_family
+def test_no_handler_finds_a_key_on_its_way_in_or_out(kernel_m4, name, rng):
+    """The keys differ in the first polynomial of s, or in K."""
+    m4 = fresh(kernel_m4)
+    (sk,), views = operations_of(name, m4, rng)["export"](), []
+    masked = Masked(KEMS[name], m4, rng) if name in KEMS else MaskedSig(SIGS[name], m4, rng)
+    secret = slice(0, 384) if name in KEMS else slice(32, 64)
+    for _ in range(3):
+        other = bytearray(sk)
+        other[secret] = rng.bytes(secret.stop - secret.start)
+        key = masked.import_key(bytes(other))
+        calls = partial(masked.import_key, bytes(other)), partial(masked.export_key, key)
+        views.append([seen_by_handlers(m4, call) for call in calls])
+    assert views[1] == views[2]
+
+
+def test_no_handler_finds_a_shared_secret_that_is_exported(kernel_m4, rng):
+    m4 = fresh(kernel_m4)
+    shares.start_masks(m4)
+
+    def export():
+        secret = shares.boolean(rng, rng.bytes(32))
+        assert m4.call("pqlab_masked_secret_export", bytearray(32), secret, MASKS) == OK
+
+    views = [seen_by_handlers(m4, export) for _ in range(3)]
+    assert views[1] == views[2]
+    assert views[1][0] > 0
+
+
+@pytest.mark.parametrize("primask", [0, 1])
+def test_a_source_that_turns_interrupts_on_has_failed(kernel_m4, primask, rng):
+    m4, out, unlocking = fresh(kernel_m4), dirty_words(64), "support_unlocking_source"
+    shares.start_masks(m4)
+    for coins, masks in (unlocking, MASKS), (MASKS, unlocking):
+        m4.call("support_set_primask", primask)
+        assert m4.call("pqlab_masked_secret_draw", out, coins, masks) == ERROR_RANDOM
+        assert m4.call("support_set_primask", 0) == primask
+    assert m4.call("pqlab_masked_secret_draw", out, MASKS, MASKS) == OK
 
 
 def test_a_handler_finds_a_share_that_is_handled_outside_a_phase(kernel_m4, rng):

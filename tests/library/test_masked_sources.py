@@ -42,6 +42,15 @@ def test_masks_that_break_in_mid_operation_are_refused_soon(kernel_m4, name, lab
             assert m4.call("support_masks_calls") <= sound_calls + 4, fault
 
 
+@pytest.mark.parametrize("period", [33, 36, 136, 256, 512, 1024])
+def test_a_ring_that_is_no_longer_refilled_is_refused(kernel_m4, period, rng):
+    decaps = operations_of("ml-kem-768", kernel_m4, rng)["decaps"]
+    for sound_calls in 1, 17, 60:
+        shares.start_masks(kernel_m4)
+        kernel_m4.call("support_masks_break", sound_calls, period, False)
+        assert all_zero(decaps(ERROR_RANDOM))
+
+
 @pytest.mark.parametrize("fault", [ZEROS, *BLOCKS])
 def test_the_sponge_alone_refuses_such_masks(kernel_target, fault):
     shares.start_masks(kernel_target)

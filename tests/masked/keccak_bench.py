@@ -31,7 +31,12 @@ class Job(ctypes.Structure):
 def sources(*suffixes):
     """The masked Keccak and the kernels under it."""
     patterns = ("masked/gadgets/keccak*", "masked/gadgets/sha3*", "masked/gadgets/clear*")
-    patterns += ("masked/gadgets/masks*", "kernels/ct*", "kernels/**/keccak*")
+    patterns += (
+        "masked/gadgets/masks*",
+        "masked/gadgets/phase*",
+        "kernels/ct*",
+        "kernels/**/keccak*",
+    )
     paths = (path for pattern in patterns for path in ROOT.glob(pattern))
     return sorted(path for path in paths if path.suffix in suffixes)
 

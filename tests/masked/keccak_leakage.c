@@ -47,3 +47,31 @@ void hash_message(void) {
                                 OUT_BYTES - FIRST_CALL_BYTES);
     pqlab_masked_sponge_wipe(&sponge);
 }
+
+static void start_before_the_blocks_end(pqlab_masked_sponge *sponge) {
+    static const uint8_t filler[PQLAB_SHA3_512_RATE - 4];
+    const pqlab_random masks = {fill, random_bytes};
+    if (pqlab_masked_sponge_init(sponge, PQLAB_SHA3_512_RATE, &masks) != PQLAB_OK) {
+        __builtin_trap();
+    }
+    pqlab_masked_sponge_absorb_public(sponge, filler, sizeof filler);
+}
+
+/* The block's end cuts two words of each share apart, on their way in and out. */
+void hash_across_blocks(void) {
+    pqlab_masked_sponge sponge;
+    start_before_the_blocks_end(&sponge);
+    pqlab_masked_sponge_absorb(&sponge, message[0], message[1], 8);
+    pqlab_masked_sponge_finish(&sponge, PQLAB_SHAKE_SUFFIX);
+    pqlab_masked_sponge_squeeze(&sponge, digest[0], digest[1], PQLAB_SHA3_512_RATE - 4);
+    pqlab_masked_sponge_squeeze(&sponge, digest[0] + 72, digest[1] + 72, 8);
+    pqlab_masked_sponge_wipe(&sponge);
+}
+
+/* Its control, which takes the first of those words straight from the buffers. */
+void absorb_one_word(void) {
+    pqlab_masked_sponge sponge;
+    start_before_the_blocks_end(&sponge);
+    pqlab_masked_keccak_xor(&sponge.state, sponge.position, message[0], message[1], 4);
+    pqlab_masked_sponge_wipe(&sponge);
+}

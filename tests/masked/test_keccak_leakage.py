@@ -9,8 +9,8 @@ import pytest
 from masked.keccak_bench import build_m4
 
 
-def tvla(elf, traces, *options):
-    command = [sys.executable, "-m", "pqlab", "tvla", "--elf", elf, "--call", "hash_message"]
+def tvla(elf, traces, *options, call="hash_message"):
+    command = [sys.executable, "-m", "pqlab", "tvla", "--elf", elf, "--call", call]
     command += ["--shared", "message", "--random", "random_bytes", "--traces", str(traces)]
     command += ["--out", elf.parent / "campaign", "--seed", "1", "--jobs", "1", "--json", *options]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -29,6 +29,12 @@ def test_the_sponge_does_not_leak(tmp_path, length):
 def test_the_sponge_leaks_with_masks_off(tmp_path):
     result = tvla(build_m4(tmp_path, "keccak_leakage.c"), 1000, "--masks", "off")
     assert result["leak"]
+
+
+def test_a_blocks_end_lets_no_shares_meet_on_the_other_bus(tmp_path):
+    elf, options = build_m4(tmp_path, "keccak_leakage.c"), ("--stack", "ccm", "--restart")
+    assert not tvla(elf, 1000, *options, "--fixed", "extreme", call="hash_across_blocks")["leak"]
+    assert tvla(elf, 1000, *options, "--fixed", "extreme", call="absorb_one_word")["leak"]
 
 
 def test_the_portable_twin_leaks_with_masks_on(tmp_path):

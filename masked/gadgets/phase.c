@@ -1,0 +1,16 @@
+#include "masked/gadgets/phase.h"
+
+#include "kernels/bytes.h"
+
+enum { MOST_BYTES = 512 };
+
+PQLAB_PHASE void copy(uint8_t *out, const uint8_t *in, size_t length) {
+    pqlab_copy(out, in, length);
+}
+
+void pqlab_masked_copy(void *out, const void *in, size_t length) {
+    for (size_t done = 0; done < length; done += MOST_BYTES) {
+        const size_t part = length - done < MOST_BYTES ? length - done : MOST_BYTES;
+        PQLAB_RUN(copy((uint8_t *)out + done, (const uint8_t *)in + done, part));
+    }
+}
