@@ -121,8 +121,8 @@ pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_k
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    pqlab_status status = (pqlab_status)PQLAB_PUBLIC_WORD(
-        KEY_FORMAT, pqlab_kem_check_secret_key(kem, secret_key, secret_key_bytes));
+    pqlab_status status =
+        (pqlab_status)PQLAB_PUBLIC_WORD(KEY_FORMAT, set->check_key(kem, secret_key));
     if (status == PQLAB_OK) {
         status = pqlab_mask_watch_end(
             &watch, pqlab_masked_key_import(set, masked_key, secret_key, &watch.masks));

@@ -25,6 +25,8 @@ struct pqlab_masked_kem {
     size_t rank;      /* polynomials in s */
     unsigned bits;    /* in a packed coefficient of s */
     uint32_t modulus; /* of its shares */
+    /* pqlab_kem_check_secret_key, with the secret read in phases. */
+    pqlab_status (*check_key)(const pqlab_kem *kem, const uint8_t *secret_key);
     pqlab_status (*keygen)(const pqlab_masked_job *job);
     pqlab_status (*encaps)(const pqlab_masked_job *job);
     pqlab_status (*decaps)(const pqlab_masked_job *job);

@@ -85,8 +85,13 @@ static pqlab_status decaps(const pqlab_masked_job *job) {
     return pqlab_masked_mlkem_run(decaps_work, job);
 }
 
+/* It reads only the public key and its hash. */
+static pqlab_status check_key(const pqlab_kem *kem, const uint8_t *secret_key) {
+    return pqlab_kem_check_secret_key(kem, secret_key, kem->secret_key_bytes);
+}
+
 #define SET(set_kem, k)                                                                            \
-    { &(set_kem), k, 12, PQLAB_Q3329, keygen, encaps, decaps }
+    { &(set_kem), k, 12, PQLAB_Q3329, check_key, keygen, encaps, decaps }
 
 const pqlab_masked_kem pqlab_masked_mlkem_sets[] = {
 #ifndef PQLAB_WITHOUT_ML_KEM_512

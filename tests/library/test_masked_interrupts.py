@@ -54,12 +54,13 @@ def test_no_handler_finds_a_share_or_a_mask(optimised_m4, name, rng):
 def test_no_handler_finds_a_key_on_its_way_in_or_out(kernel_m4, name, rng):
     """The keys differ in the first polynomial of s, or in K."""
     m4 = fresh(kernel_m4)
-    (sk,), views = operations_of(name, m4, rng)["export"](), []
     masked = Masked(KEMS[name], m4, rng) if name in KEMS else MaskedSig(SIGS[name], m4, rng)
-    secret = slice(0, 384) if name in KEMS else slice(32, 64)
-    for _ in range(3):
-        other = bytearray(sk)
-        other[secret] = rng.bytes(secret.stop - secret.start)
+    secret = slice(0, 384 + 32 * (name == "saber")) if name in KEMS else slice(32, 64)
+    keys = [operations_of(name, m4, rng)["export"]()[0] for _ in range(3)]
+    views = []
+    for sk in keys:
+        other = bytearray(keys[0])
+        other[secret] = sk[secret]
         key = masked.import_key(bytes(other))
         calls = partial(masked.import_key, bytes(other)), partial(masked.export_key, key)
         views.append([seen_by_handlers(m4, call) for call in calls])
