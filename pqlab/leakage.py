@@ -1,11 +1,11 @@
 """`pqlab.tvla`: one call from an experiment's name to its report."""
 
-import itertools
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pqlab.results import InconclusiveError, write_outputs
@@ -14,13 +14,13 @@ from pqlab.tvla_options import Classes, PathName, option_words, parse_stage, ref
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.workers import available_cores, open_cluster
-from pqlab_capture.campaign import Campaign, Plan, Progress, chosen_settings
+from pqlab_capture.campaign import Campaign, Plan, Progress
 from pqlab_capture.catalogue import find_experiment
-from pqlab_capture.closed_campaign import closed_result
+from pqlab_capture.closed_campaign import Wanted, closed_result
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware_subject import prepare_operation
 from pqlab_capture.function_subject import Function, function_subject
-from pqlab_capture.subject import Subject
+from pqlab_capture.subject import Subject, variant_name
 from pqlab_capture.targets import target_kind
 from pqlab_sim.lockstep import DEFAULT_MODEL, Recording
 from pqlab_sim.machine import MAX_CYCLES
@@ -205,9 +205,12 @@ def tvla(
         found = find_experiment(experiment)
         run = parse_stage(stage)
         choices |= {"stage": "{}:{}".format(*run)} if run else {}
-        subject = prepare_operation(
+        inputs = classes.inputs(found)
+        wanted = Wanted(found.name, variant_name(not unmasked, masks), inputs, image, profile)
+        prepare: Callable[[], Subject] = partial(
+            prepare_operation,
             found,
-            classes.inputs(found),
+            inputs,
             masked=not unmasked,
             masks=masks,
             stage=run,
@@ -231,6 +234,10 @@ def tvla(
         subject = function_subject(
             function, lambda e: classes.inputs(e, bytes(e.tested_size)), masks
         )
+        wanted = Wanted(call, subject.variant, subject.feed.inputs, elf)
+
+        def prepare() -> Subject:
+            return subject
 
     with ExitStack() as opened:
         folder = opened.enter_context(tempfile.TemporaryDirectory()) if out is None else out
@@ -238,29 +245,12 @@ def tvla(
         plan = Plan(
             traces, Path(folder), seed, recording, criteria, jobs, store, restart, choices, scouts
         )
-        if not restart and (stored := _closed(subject, plan, bool(image or elf), profile)):
+        if not restart and (stored := closed_result(wanted, plan)):
             if notify:
                 notify(f"{out} is from older leakage models; this is its stored result.")
             if stored.inconclusive:
                 raise InconclusiveError(stored)
             return stored
+        subject = prepare()
         plan = replace(plan, cluster=opened.enter_context(open_cluster(scheduler)))
         return Campaign(subject, plan, progress).run(finish)
-
-
-def _closed(subject: Subject, plan: Plan, own_image: bool, profile: str | None) -> Result | None:
-    """The stored result of a campaign from older models. pqlab's own firmware may have changed."""
-    settings = chosen_settings(subject, plan, plan.seed)
-    settings["fixed_sha256"] = subject.feed.inputs.fixed_sha256()
-    if own_image:
-        settings["firmware_sha256"] = subject.machine.image.sha256
-    result = closed_result(plan.directory, settings, plan.traces, plan.criteria)
-    if result and not own_image:
-        # Only its command says which firmware it ran.
-        stored = dict(itertools.pairwise(shlex.split(result.command)))
-        if "--image" in stored or stored.get("--profile", "speed") != (profile or "speed"):
-            raise InputError(
-                f"{plan.directory} holds a campaign of other firmware, begun by "
-                f"`{result.command}`; use that firmware, another --out, or --restart to discard it"
-            )
-    return result

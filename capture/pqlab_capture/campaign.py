@@ -53,12 +53,12 @@ class Plan:
     """Runs the traces. The survey, the tests and `keep_traces` stay on this machine."""
 
 
-def chosen_settings(subject: Subject, plan: Plan, seed: int) -> dict[str, Any]:
+def chosen_settings(experiment: str, variant: str, plan: Plan, seed: int) -> dict[str, Any]:
     """The settings that the user's options decide, whatever the firmware and the models."""
     recording = plan.recording
     return {
-        "experiment": subject.feed.experiment.name,
-        "variant": subject.variant,
+        "experiment": experiment,
+        "variant": variant,
         "model": recording.model,
         "noise": float(recording.noise),
         "window": list(recording.window) if recording.window else None,
@@ -89,7 +89,7 @@ class Campaign:
     def _settings(self, seed: int) -> dict[str, Any]:
         """Everything that decides the traces. The first difference is the one reported."""
         subject = self._subject
-        return chosen_settings(subject, self._plan, seed) | {
+        return chosen_settings(subject.feed.experiment.name, subject.variant, self._plan, seed) | {
             "firmware_identity": subject.identity,
             "firmware_sha256": subject.machine.image.sha256,
             "fixed_sha256": subject.feed.inputs.fixed_sha256(),

@@ -12,6 +12,7 @@ import pytest
 
 import pqlab
 from pqlab.cli import run
+from pqlab_capture.firmware import build_firmware
 
 RELEASED = Path(__file__).with_name("released")
 PASS = ["tvla", "gadget.and", "--traces", "200", "--out", "pass"]
@@ -53,6 +54,19 @@ def test_the_stored_result_is_given(capsys, words, status, stored):
     assert "from older leakage models" in err
     assert run(words) == status
     assert untouched()
+
+
+def test_no_firmware_is_run_for_it(monkeypatch):
+    """The release's images cannot replay today's scripts."""
+    monkeypatch.setattr("pqlab.leakage.prepare_operation", lambda *_, **__: pytest.fail("it ran"))
+    assert run([*PASS, *STANDARD]) == 0
+
+
+def test_another_image_is_refused(capsys):
+    image = str(build_firmware())
+    for words, cause in ((PASS, "firmware_sha256 ="), ([*MATRIX, *ROWS], "the speed image =")):
+        assert run([*words, *STANDARD, "--image", image]) == 2
+        assert cause in capsys.readouterr().err
 
 
 def test_python_gets_every_leak():
