@@ -10,6 +10,7 @@ from zephyr_builds import ROOT
 FILES = {
     "root/kernels/a.S": "nop",
     "root/app/zephyr/b.c": "int b;",
+    "root/pqlab.json": "",
     "root/app/CMakeLists.txt": "",
     "root/zephyr/CMakeLists.txt": "",
     "build/.config": "CONFIG_A=y\n",
@@ -43,6 +44,8 @@ def test_paths_play_no_part(tmp_path):
         {"root/kernels/a.S": "nop; nop"},
         {"root/app/zephyr/b.c": "int c;"},
         {"root/include/pqlab/new.h": ""},
+        {"root/masked/new/new.c": ""},
+        {"root/pqlab.json": "{}"},
         {"root/zephyr/CMakeLists.txt": "zephyr_library_compile_options(-O3)"},
         {"build/.config": "# CONFIG_A is not set\n"},
         {"build/zephyr.dts": "/ { a = <2>; };"},
