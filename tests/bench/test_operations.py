@@ -36,6 +36,18 @@ def test_unmasked_figures(capsys):
         assert 512 < rows["inner-product"][key] < rows["decaps"][key]
 
 
+def test_the_longest_hold_is_the_librarys_own_and_is_placed(capsys):
+    (plain, _), (masked, _) = (
+        json.loads(bench(capsys, "keccak", "--json", *kind)) for kind in ([], ["--masked"])
+    )
+    assert (plain["hold_cycles"], plain["hold_function"]) == (0, None)
+    assert 0 < masked["hold_cycles"] < masked["cycles"] / 2
+    assert "masked" in masked["hold_function"]
+    heading, first, *_ = bench(capsys, "keccak", "--masked").splitlines()
+    assert heading.split()[-4:] == ["longest", "hold", "held", "by"]
+    assert first.split()[-2:] == [f"{masked['hold_cycles']:,}", masked["hold_function"]]
+
+
 def test_masked_figures_cover_what_is_masked(target):
     signing = {op.scheme for op in target.device.operations if op.signs}
     schemes = [name for name in target.device.schemes if name not in signing and "ntru" not in name]

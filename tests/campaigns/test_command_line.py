@@ -116,7 +116,7 @@ BAD_INPUT = {
     "array twice": (lambda: [*own(), "--shared", "in", "--random", "in"], "overlap"),
     "not read": (lambda: [*own("ldr r2, [r1]"), "--secret", "in"], "never reads 'in'"),
     "wide argument": (lambda: [*own(), "--secret", "in", "--arg", 2**32], "32 bits"),
-    "no data": (lambda: [*own("nop"), "--secret", "in"], "handles no data"),
+    "no data": (lambda: [*own("nop"), "--secret", "in", "--model", "standard"], "handles no data"),
 }
 TARGET_FAILURES = {
     "fault": (lambda: [*own("movs r0, #0; str r0, [r0]"), "--secret", "in"], "write to 0x00000000"),
