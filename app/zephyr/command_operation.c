@@ -46,7 +46,11 @@ static void print_output(const struct shell *sh, const job_output *output, bool 
 
 static int run_or_say_why(const struct shell *sh, const char *name, size_t index,
                           const arguments *given, job_result *result) {
-    const job_settings settings = {JOB_FRESH, given->deterministic, given->message, given->context};
+    const job_settings settings = {.mode = JOB_FRESH,
+                                   .measured = true,
+                                   .deterministic = given->deterministic,
+                                   .message = given->message,
+                                   .context = given->context};
     job_run(index, &settings, &kept_values, result);
     if (result->status == STATUS_ORDER) {
         shell_error(sh, "error: there is no %.*s for %s; run `pq %s %s` first",

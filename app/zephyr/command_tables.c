@@ -99,9 +99,9 @@ int command_list(const struct shell *sh, size_t argc, char **argv) {
     return print_table(sh, argc, argv, &list, outcomes) ? 0 : -EINVAL;
 }
 
-static bool run_or_say_why(const struct shell *sh, size_t index, job_mode mode,
+static bool run_or_say_why(const struct shell *sh, size_t index, job_settings settings,
                            job_result *result) {
-    job_run(index, &(job_settings){.mode = mode}, &scratch, result);
+    job_run(index, &settings, &scratch, result);
     if (result->status != STATUS_OK) {
         shell_error(sh, " FAILED: %s", job_error(result));
         return false;
@@ -110,7 +110,7 @@ static bool run_or_say_why(const struct shell *sh, size_t index, job_mode mode,
         shell_error(sh, " FAILED: the two sides disagree");
         return false;
     }
-    if (result->has_verdict && result->valid == (mode == JOB_DAMAGED)) {
+    if (result->has_verdict && result->valid == (settings.mode == JOB_DAMAGED)) {
         shell_error(sh, " FAILED: wrong verdict");
         return false;
     }
@@ -120,7 +120,7 @@ static bool run_or_say_why(const struct shell *sh, size_t index, job_mode mode,
 static row_outcome bench_row(const struct shell *sh, size_t index, const operation *row) {
     (void)row;
     job_result result;
-    if (!run_or_say_why(sh, index, JOB_FRESH, &result)) {
+    if (!run_or_say_why(sh, index, (job_settings){.mode = JOB_FRESH, .measured = true}, &result)) {
         return ROW_FAILED;
     }
     shell_print(sh, " %10u %7u %7u", result.cycles, result.stack_bytes, result.random_bytes);
@@ -164,7 +164,7 @@ static row_outcome selftest_row(const struct shell *sh, size_t index, const oper
     for (size_t i = 0; i < (is_masked(row) || reads_signature(row->row) ? ARRAY_SIZE(modes) : 1);
          i++) {
         job_result result;
-        if (!run_or_say_why(sh, index, modes[i], &result)) {
+        if (!run_or_say_why(sh, index, (job_settings){.mode = modes[i]}, &result)) {
             return ROW_FAILED;
         }
         if (stored && crc_of_outputs(&result) != expected) {

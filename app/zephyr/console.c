@@ -47,7 +47,7 @@ static int transport_write(const struct shell_transport *transport, const void *
     return 0;
 }
 
-/* After a host's visit or an overflow, a Ctrl-C drops the line that was cut short. */
+/* After a host's visit or a loss of input, a Ctrl-C drops the line that was cut short. */
 static bool next_key(uint8_t *key) {
     state.muted = false;
     if (line_take(key)) {
@@ -59,13 +59,19 @@ static bool next_key(uint8_t *key) {
         }
         return true;
     }
-    if (line_overflowed()) {
-        printk("\nerror: %u bytes of input were dropped; paste at most %u at a time\n",
-               line_recover(), CONFIG_PQLAB_APP_INPUT_BYTES);
-        *key = CONTROL_C;
-        return true;
+    const line_state loss = line_loss();
+    if (loss == LINE_WHOLE) {
+        return false;
     }
-    return false;
+    const uint32_t dropped = line_recover();
+    if (loss == LINE_OVERRUN) {
+        printk("\nerror: input was lost while interrupts were held off; send it again\n");
+    } else {
+        printk("\nerror: %u bytes of input were dropped; paste at most %u at a time\n", dropped,
+               CONFIG_PQLAB_APP_INPUT_BYTES);
+    }
+    *key = CONTROL_C;
+    return true;
 }
 
 static int transport_read(const struct shell_transport *transport, void *data, size_t length,

@@ -7,16 +7,19 @@
 #include "app/zephyr/job_values.h"
 #include "app/zephyr/line.h"
 
-/* False if the UART's interrupt, the only one that irq_lock lets through, added to the figures. */
-static bool measure(const job_settings *settings, job_result *result) {
+static server_status execute(const job_settings *settings) {
     const uint32_t options = (settings->mode == JOB_FRESH ? OPTION_TRNG_COINS : 0) |
                              (settings->deterministic ? OPTION_DETERMINISTIC : 0);
+    const server_status status = run_prepare(session.index, options, (stage_plan){0});
+    return status == STATUS_OK ? run_execute() : status;
+}
+
+/* The lock is for the figures alone: masked code holds off interrupts by itself. False if the
+ * UART's interrupt, the only one that irq_lock lets through, added to them. */
+static bool measure(const job_settings *settings, job_result *result) {
     const unsigned key = irq_lock();
     const uint32_t interrupts = line_interrupts();
-    result->status = run_prepare(session.index, options, (stage_plan){0});
-    if (result->status == STATUS_OK) {
-        result->status = run_execute();
-    }
+    result->status = execute(settings);
     if (result->status == STATUS_OK) {
         result->stack_bytes = run_stack_bytes();
         result->cycles = run_cycles();
@@ -27,13 +30,26 @@ static bool measure(const job_settings *settings, job_result *result) {
     return undisturbed;
 }
 
+/* False if the run must be repeated. */
+static bool attempt(const job_settings *settings, job_result *result) {
+    /* Masked code holds off the UART's interrupt for longer than a byte takes. */
+    if ((session.row->flags & OPERATION_MASKED) != 0) {
+        line_await_quiet();
+    }
+    if (settings->measured) {
+        return measure(settings, result);
+    }
+    result->status = execute(settings);
+    return true;
+}
+
 void job_run(size_t index, const job_settings *settings, shelf *values, job_result *result) {
     operation chosen;
     *result =
         (job_result){.status = operation_at(index, &chosen) ? session_select(index) : STATUS_INDEX};
     while (result->status == STATUS_OK) {
         result->status = job_load_inputs(chosen.scheme.name, settings, values, result);
-        if (result->status != STATUS_OK || measure(settings, result) || line_claimed()) {
+        if (result->status != STATUS_OK || attempt(settings, result) || line_claimed()) {
             break;
         }
         line_await_quiet();

@@ -18,6 +18,7 @@ typedef enum {
 
 typedef struct {
     job_mode mode;
+    bool measured; /* the result has figures, for which the kernel is locked out */
     bool deterministic;
     const char *message; /* unless null, the input `mu` is the hash of this text */
     const char *context;
@@ -44,8 +45,8 @@ typedef struct {
     job_output outputs[MAX_BUFFERS];
 } job_result;
 
-/* Runs operation number `index`, which must exist. A run that input has interrupted is repeated, so
- * the figures are those of the operation alone. */
+/* Runs operation number `index`, which must exist. A measured run that input has interrupted is
+ * repeated, so the figures are those of the operation alone. */
 void job_run(size_t index, const job_settings *settings, shelf *values, job_result *result);
 
 /* Whether every output that could be compared agreed. */

@@ -30,20 +30,23 @@ static volatile struct {
     uint32_t dropped;
     uint32_t interrupts;
     bool claimed;
+    bool overrun;
     uint8_t bytes[QUEUE_BYTES];
 } queue;
 
 static void (*on_arrival)(void);
 static bool exit_asked;
+static uint32_t interrupts_when_quiet;
 
 static void enqueue(uint8_t byte) {
     if (byte == 0 && !queue.claimed) {
         queue.claimed = true;
         queue.count = 0;
         queue.dropped = 0;
+        queue.overrun = false;
     }
     const size_t count = queue.count;
-    if (count == QUEUE_BYTES || queue.dropped != 0) {
+    if (count == QUEUE_BYTES || line_loss() != LINE_WHOLE) {
         queue.dropped++;
         return;
     }
@@ -65,6 +68,10 @@ static void receive_interrupt(void) {
     /* Plugging in an adapter makes a break: a zero with a framing error, and no host's claim. */
     if ((status & (USART_SR_RXNE | USART_SR_FE)) == USART_SR_RXNE) {
         enqueue(byte);
+    }
+    /* The lost bytes came after this one. A host finds its own losses, by their frames' CRCs. */
+    if ((status & USART_SR_ORE) != 0 && !queue.claimed) {
+        queue.overrun = true;
     }
 }
 
@@ -100,8 +107,8 @@ bool line_take(uint8_t *byte) {
     return any;
 }
 
-bool line_overflowed(void) {
-    return queue.dropped != 0;
+line_state line_loss(void) {
+    return queue.overrun ? LINE_OVERRUN : queue.dropped != 0 ? LINE_OVERFLOWED : LINE_WHOLE;
 }
 
 uint32_t line_recover(void) {
@@ -109,6 +116,7 @@ uint32_t line_recover(void) {
     __disable_irq();
     const uint32_t dropped = queue.dropped;
     queue.dropped = 0;
+    queue.overrun = false;
     __enable_irq();
     return dropped;
 }
@@ -124,6 +132,9 @@ static uint32_t now(void) {
 
 void line_await_quiet(void) {
     uint32_t seen = queue.interrupts;
+    if (seen == interrupts_when_quiet) {
+        return;
+    }
     uint32_t since = now();
     while (now() - since < QUIET_CYCLES && !queue.claimed) {
         if (seen != queue.interrupts) {
@@ -131,6 +142,7 @@ void line_await_quiet(void) {
             since = now();
         }
     }
+    interrupts_when_quiet = seen;
 }
 
 void port_send(uint8_t byte) {

@@ -2,7 +2,7 @@
  *
  * There is no flow control, and at 7.37 MHz a byte arrives every 320 cycles, sooner than Zephyr
  * switches threads. So a zero-latency interrupt, which irq_lock does not hold off, queues the
- * input.
+ * input. Masked code does hold it off, and what arrives then overruns the UART.
  */
 #ifndef PQLAB_APP_ZEPHYR_LINE_H
 #define PQLAB_APP_ZEPHYR_LINE_H
@@ -17,12 +17,16 @@ void line_start(void (*arrived)(void));
 /* Takes the oldest queued byte; false if there is none. */
 bool line_take(uint8_t *byte);
 
-/* Whether the queue has overflowed. It then takes no more text until line_recover, which waits for
- * the line to go quiet and returns the number of bytes dropped. */
-bool line_overflowed(void);
+typedef enum { LINE_WHOLE, LINE_OVERFLOWED, LINE_OVERRUN } line_state;
+
+/* Whether input was lost, to a full queue or in the UART. The queue then takes no more text until
+ * line_recover, which waits for the line to go quiet and returns the number of bytes dropped. The
+ * UART does not count its losses. */
+line_state line_loss(void);
 uint32_t line_recover(void);
 
-/* The number of receive interrupts so far, and a wait until they pause. */
+/* The number of receive interrupts so far, and a wait until they pause, unless none has come since
+ * the last such wait. */
 uint32_t line_interrupts(void);
 void line_await_quiet(void);
 

@@ -25,7 +25,7 @@ int main(void) {
     if (port_start() != 0) {
         k_panic();
     }
-    const unsigned key = irq_lock();
+    const unsigned key = irq_lock(); /* the server times its harness */
     server_start();
     irq_unlock(key);
     if (console_start() != 0) {

@@ -106,6 +106,15 @@ def test_rng_jitter_never_changes_the_window(name):
         target.device.run(operation, SHARES)
 
 
+@pytest.mark.parametrize("name", ["cw308", "disco", "disco-168"])
+def test_a_draw_of_masks_holds_interrupts_off_within_the_limit(name):
+    target = connect(image=build(name).elf)
+    operation = target.device.find("keccak", "f1600", masked=True)
+    result = target.device.run(operation, {"input.0": bytes(200), "input.1": bytes(200)})
+    assert result.random_bytes == 200
+    assert 0 < target.machine.window_hold.cycles <= 10_000
+
+
 @pytest.mark.parametrize("kind", RNG_FAILURES)
 def test_rng_errors_fail_closed(elf, kind):
     target = connect(image=elf)

@@ -26,6 +26,32 @@ def test_a_paste_is_kept_while_operations_run_and_spoils_no_figure(elf):
     assert calm in shown
 
 
+def test_a_paste_of_masked_commands_arrives_whole(terminal):
+    steps = ("keygen", "encaps", "decaps")
+    shown = terminal.type(
+        "".join(f"pq {step} saber --masked\r" for step in steps) + "x" * 60 + "\r"
+    )
+    assert re.findall(r"saber (\w+), masked", shown) == list(steps)
+    assert "x" * 60 + ": command not found" in shown
+
+
+def test_input_that_masked_code_loses_is_reported_and_its_line_never_runs(terminal):
+    calm = re.search(r"saber keygen, .*", terminal.run("pq keygen saber --masked")).group()
+    terminal.machine.uart_write(b"pq keygen saber --masked\r")
+    assert terminal.machine.run(10_000_000, Event.TRIGGER_ROSE)
+    shown = terminal.type("x" * 200 + "\r")
+    assert "error: input was lost while interrupts were held off" in shown
+    assert "command not found" not in shown
+    assert calm in shown
+    assert "ct:" in terminal.run("pq encaps saber")
+
+
+def test_a_host_takes_the_line_from_a_masked_operation(terminal):
+    terminal.machine.uart_write(b"pq keygen saber --masked\r")
+    assert terminal.machine.run(10_000_000, Event.TRIGGER_ROSE)
+    assert "saber" in terminal.connect().schemes
+
+
 def test_too_long_a_paste_is_reported_and_its_cut_line_never_runs(terminal):
     line = "pq keygen keccak\r"
     shown = terminal.type("pq keygen saber\r" + line * 300)

@@ -9,7 +9,7 @@ import pytest
 from dilithium_py.ml_dsa import ML_DSA_44
 
 from pqlab_capture.targets import connect
-from pqlab_sim import Image, memory_map
+from pqlab_sim import Event, Image, memory_map
 from rng_failures import RNG_FAILURES
 from zephyr.images import KEMS, SIGNATURES, build
 from zephyr.terminal import PROMPT, Terminal, plain
@@ -175,6 +175,21 @@ def test_selftest_passes(name):
     count = len(terminal.rows("pq list"))
     assert terminal.run("pq selftest").endswith(f"{count + 1} passed, 0 failed, 0 unchecked\n")
     assert int(terminal.run("retval")) == 0
+
+
+@pytest.mark.parametrize(("command", "ticks"), [("selftest", True), ("bench", False)])
+def test_only_a_measurement_locks_the_kernel_out(terminal, command, ticks):
+    """With no timer set, the kernel's tick comes every 2^24 cycles."""
+    machine = terminal.machine
+    machine.uart_write(f"pq {command} ml-dsa-87\r".encode())
+    inside, ticked = 0, False
+    while machine.run(10_000_000, Event.TRIGGER_ROSE):
+        before = machine.read("curr_tick", 8)
+        assert machine.run(1_000_000_000, Event.TRIGGER_FELL)
+        inside += machine.window[0]
+        ticked |= machine.read("curr_tick", 8) != before
+    assert inside > 2**24
+    assert ticked == ticks
 
 
 def with_a_wrong_instruction(elf, function, folder):
