@@ -1,7 +1,7 @@
 """The builds that these tests use."""
 
 from pqlab_capture.c_library import FAMILIES, symbol
-from zephyr_builds import west_build
+from zephyr_builds import ROOT, west_build
 
 SIGNATURES = FAMILIES["mldsa"]
 KEMS = [name for sets in FAMILIES.values() for name in sets if name not in SIGNATURES]
@@ -30,11 +30,12 @@ APPS = {
     "kyber768": ("cw308_stm32f4", "--", *only("kyber768")),
     "ml-dsa-65": ("cw308_stm32f4", "--", *only("ml-dsa-65")),
 }
+ONE_USART = ROOT / "app/boards/nucleo_f207zg.overlay"  # the simulator models no more
 # The source folder, and then the same as above.
 SAMPLES = {
     "sample": ("samples/kem", "cw308_stm32f4"),
     "sample-no-fpu": ("samples/kem", "cw308_stm32f4", "--", "-DCONFIG_FPU=n"),
-    "sample-f207": ("samples/kem", "nucleo_f207zg"),
+    "sample-f207": ("samples/kem", "nucleo_f207zg", "--", f"-DEXTRA_DTC_OVERLAY_FILE={ONE_USART}"),
     "sample-l552": ("samples/kem", "nucleo_l552ze_q"),
     "masked-sample": ("samples/masked_kem", "cw308_stm32f4"),
     "masked-sample-168": ("samples/masked_kem", "stm32f4_disco"),

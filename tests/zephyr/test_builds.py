@@ -92,6 +92,7 @@ def test_one_scheme_links_and_runs_without_the_others(scheme, absent):
         ("stack", "`app` for `cw308_stm32f4`, stack profile"),
         ("f207", "`app` for `nucleo_f207zg`"),
         ("sample", "`samples/kem` for `cw308_stm32f4`"),
+        ("masked-sample", "`samples/masked_kem` for `cw308_stm32f4`"),
     ],
 )
 def test_the_documented_memory_use_is_within_one_percent(name, row):
@@ -131,6 +132,7 @@ def test_options_leave_code_out():
     ("name", "linked"),
     [
         ("sample", {"pqlab_keccak_f1600_m4", "CONFIG_FPU_SHARING"}),
+        ("sample-f207", {"pqlab_keccak_f1600_m3"}),
         ("sample-no-fpu", {"pqlab_keccak_f1600_m3"}),
     ],
 )
