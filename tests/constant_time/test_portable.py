@@ -24,7 +24,7 @@ each_build = pytest.mark.parametrize(
 
 @each_build
 @pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=SLOW) for n in "3s")])
-@pytest.mark.parametrize("profile", ["speed", pytest.param("stack", marks=SLOW)])
+@pytest.mark.parametrize("profile", ["speed", pytest.param("stack", marks=SLOW(shipped=True))])
 def test_the_binaries_are_clean(cpu, compiler, profile, level):
     build = {"cpu": cpu, "backend": "portable", "compiler": compiler, "profile": profile}
     outcome = check([*SCHEMES, "sntrup761.decaps"], levels=level, **build)
