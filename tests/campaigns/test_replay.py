@@ -84,12 +84,12 @@ def test_every_experiment_gives_the_references_outputs_in_both_classes(target, m
         (
             "lightsaber.keygen",
             lambda script: script[::-1],
-            f"'matrix-seed' from {CALLER}, where .* 'public-key'",
+            f"'seed-check' from {CALLER}, where .* 'public-key'",
         ),
         (
             "lightsaber.encaps",
             lambda script: [*script, Release(Tag.EXPORT, bytes(4))],
-            rf"never released 4 bytes tagged 'export' \(entry 3\), and its last .* from {CALLER}",
+            rf"never released 4 bytes tagged 'export' \(entry 4\), and its last .* from {CALLER}",
         ),
     ],
 )
