@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from fuzz import fuzzer
 
 RUNS = 25_000
 RUN_STEP = 8  # send_run, among the steps of harness.c
+TRNG_COINS = 2  # masked code refuses the coins of an empty buffer, whose shares are equal
 
 # The file, its sound text, the text with a bug, and what the fuzzer must report.
 PLANTED = {
@@ -73,9 +75,10 @@ def test_the_server_survives_and_every_handler_is_reached(objects, tmp_path):
     assert re.search(r"succeeded: ([1-9]\d*) of \1 commands", done.stderr), done.stderr[-200:]
     # So short a search may miss an operation, so each also gets an input that runs it.
     count = int(re.search(r"of (\d+) operations", done.stderr)[1])
-    inputs = [tmp_path / f"operation-{index}" for index in range(count)]
-    for index, path in enumerate(inputs):
-        path.write_bytes(bytes([RUN_STEP, 0, index]))
+    inputs = []
+    for index, options in product(range(count), (0, TRNG_COINS)):
+        inputs.append(tmp_path / f"operation-{index}-{options}")
+        inputs[-1].write_bytes(bytes([RUN_STEP, 0, index, options]))
     done = subprocess.run([tmp_path / "fuzzer", *inputs], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-4000:]
     assert f"{count} of {count} operations" in done.stderr, done.stderr[-200:]
