@@ -1,45 +1,26 @@
 """Reads a value from a file: of known size, raw or in hex; or of any size, in hex."""
 
-import codecs
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
+from pqlab_analysis.decoding import decode
 from pqlab_capture.errors import InputError
 
 _LARGEST_FILE = 1 << 24
 _WORD = re.compile(r"[^\s,;:\-\"'\u2018\u2019\u201c\u201d\[\]{}\ufeff\u200b\x1a]+")
 _NOT_HEX = re.compile("[^0-9a-fA-F]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
-# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 # Fewer raw bytes than this may look like hex by chance.
 _FEW_BYTES = 8
 
 
-def _encodings(content: bytes) -> list[str]:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return [encoding]
-    if not any(content[1::2]):
-        return ["utf-16-le", "utf-8"]
-    return ["utf-8", "cp1252"] if any(content[::2]) else ["utf-16-be", "utf-8"]
-
-
 def _text(content: bytes) -> str | None:
-    """The file's text, unless it is binary."""
-    for encoding in _encodings(content):
-        with suppress(UnicodeDecodeError):
-            text = content.decode(encoding)
-            return None if _CONTROL.search(text) else text
-    return None
+    """The file's text, unless it is binary: with control codes, or mostly other than ASCII."""
+    text = decode(content)
+    plain = len(text.encode("ascii", "ignore"))
+    return None if _CONTROL.search(text) or 2 * plain < len(text) else text
 
 
 def _words(text: str) -> list[str]:

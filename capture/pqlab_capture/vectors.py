@@ -1,6 +1,5 @@
 """Reads known-answer files: `SCHEME.OPERATION.jsonl`, with one JSON object a line."""
 
-import codecs
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from pqlab_analysis.decoding import decode
 from pqlab_capture.errors import InputError
 
 # Anything may follow the operation, such as the " (1)" of a second download.
@@ -91,7 +91,7 @@ def expand_folders(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_vectors(path: Path) -> VectorFile:
-    """Read a file in UTF-8, UTF-16 or UTF-32, with any line ends; ignore blank lines."""
+    """Read a file in any common encoding, with any line ends; ignore blank lines."""
     try:
         data = path.read_bytes()
     except OSError as error:
@@ -102,16 +102,11 @@ def read_vectors(path: Path) -> VectorFile:
             f"{path}: the name gives no scheme and operation; name it like saber.decaps.jsonl"
         )
     # Files that were joined together may have a byte order mark on any line.
-    lines = (line.lstrip("\ufeff").strip() for line in _LINE_END.split(_decode(data)))
+    lines = (line.lstrip("\ufeff").strip() for line in _LINE_END.split(decode(data)))
     cases = [_parse(line, path, number) for number, line in enumerate(lines, 1) if line]
     if not cases:
         raise InputError(f"{path} has no cases; write one JSON object a line")
     return VectorFile(path, name[1], name[2], cases)
-
-
-def _decode(data: bytes) -> str:
-    """Decode as JSON's own rules say. Only labels can be other than ASCII, so none is fatal."""
-    return codecs.decode(data, json.detect_encoding(data), "replace")
 
 
 def _parse(line: str, path: Path, number: int) -> Case:

@@ -1,6 +1,5 @@
 """The user's side of `pqlab shell`: keyboard, script and screen. None of them ever blocks."""
 
-import codecs
 import io
 import os
 import re
@@ -12,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Self
 
+from pqlab_analysis.decoding import decoder_for
 from pqlab_capture.errors import InputError
 from pqlab_capture.shell import ESCAPE_SEQUENCE
 
@@ -39,7 +39,7 @@ def raw_keys(descriptor: int) -> Iterator[None]:
 
 
 class Script:
-    """The lines of a pipe or a file, in UTF-8 or marked UTF-16 and with any line ends."""
+    """The lines of a pipe or a file, in any common encoding and with any line ends."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -74,9 +74,7 @@ class Script:
         if (data := read_ready(self._descriptor, timeout)) is None:
             return
         if self._decoder is None:
-            wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            decoder = codecs.getincrementaldecoder("utf-16" if wide else "utf-8")("replace")
-            self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
+            self._decoder = decoder_for(data)
         self._closed = not data
         self._text += self._decoder.decode(data, final=self._closed)
 

@@ -34,7 +34,7 @@ def resaved(text):
         "comments": "# 1, 2, 3\n" + text + "# end\n",
         "windows title": ("Mesure n\xb0 3, \xb5V\n" + text).encode("cp1252"),
         "padded": each_line("  {} \t", text),
-        **{encoding: text.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")},
+        **{code: text.encode(code) for code in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32")},
     }
 
 
@@ -116,7 +116,7 @@ def test_an_ambiguous_mark_needs_the_users_word(tmp_path):
         (CLEAN + "End\n", "line 4 has 1 values"),
         ("a,b\nc,d\n", "no rows of numbers"),
         ("", "is empty"),
-        (CLEAN.encode("utf-16-le"), "zero byte"),
+        (CLEAN + "\0" * 9, "zero byte"),
     ],
 )
 def test_a_faulty_sheet_is_refused_with_its_cause(tmp_path, content, cause):

@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
+from pqlab_analysis.decoding import open_text
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.traces.npy import Array
 from pqlab_analysis.traces.table import Stacked, Table
-from pqlab_analysis.traces.text_lines import open_text
 from pqlab_analysis.traces.trace_set import Fields, Origin, TraceSet
 
 _FIELDS = ("textin", "textout", "keylist")  # not `knownkey`, which is pickled
@@ -19,7 +19,7 @@ _LARGEST_FILE = 1 << 24
 def _section(path: Path, name: str) -> dict[str, str]:
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     with open_text(path) as file:
-        lines = [line.strip() for line in file.read(_LARGEST_FILE).splitlines()]
+        lines = [line.strip("\ufeff \t") for line in file.read(_LARGEST_FILE).splitlines()]
     try:
         parser.read_file(lines)
         return {key: (value or "").strip("\"'") for key, value in parser[name].items()}

@@ -1,13 +1,13 @@
 """The rows and cells of a text file, however a program, a spreadsheet or a person saved it."""
 
-import codecs
 import csv
 import itertools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
+from pqlab_analysis.decoding import open_text
 from pqlab_analysis.errors import InputError
 
 _LONGEST_LINE = 1 << 25
@@ -33,16 +33,6 @@ class Row(NamedTuple):
     """Whether it is split at commas and has no quotes, so that any decimal mark is a point."""
     comment: bool
     """Whether it began with #. Only those above all other rows are kept, as one may be a header."""
-
-
-def open_text(path: Path) -> TextIO:
-    """UTF-8, or what a byte-order mark says. Numbers are the same in any 8-bit encoding."""
-    with path.open("rb") as file:
-        start = file.read(4)
-    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    wider = start in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
-    encoding = "utf-32" if wider else "utf-16" if wide else "utf-8-sig"
-    return path.open(encoding=encoding, errors="replace")
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str, bool]]:

@@ -41,6 +41,8 @@ class Origin:
     """The value of a sample that its trace did not reach."""
     warnings: tuple[str, ...] = ()
     defects: tuple[str, ...] = ()
+    ordered: bool = True
+    """Whether the traces are in the order of capture. Not so if each class has its own file."""
 
 
 class Fields(Mapping[str, Block]):
