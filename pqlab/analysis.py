@@ -1,12 +1,11 @@
 """`pqlab.open_traces`, `pqlab.analyze` and `pqlab.export`: work on traces that exist already."""
 
 import hashlib
-import json
 import os
 import shlex
 import uuid
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pqlab.results import InconclusiveError, make_directory, write_outputs
+from pqlab.results import InconclusiveError, make_directory, prepare_folder, write_outputs
 from pqlab.tvla_options import PathName, option_words
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.evaluation.evaluation import FILES, FURTHER_FILES, Evaluation
@@ -23,6 +22,7 @@ from pqlab_analysis.evaluation.options import MAX_SHIFT, Options, Window
 from pqlab_analysis.evaluation.segments import Progress
 from pqlab_analysis.files import replacing
 from pqlab_analysis.groups import find_groups
+from pqlab_analysis.ledger import Ledger
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.traces.formats import open_file, reading
@@ -90,20 +90,26 @@ def _windows(items: Sequence[int | Window] | Window) -> list[Window]:
     return [(item[0], item[1]) if np.ndim(item) else (int(item), int(item) + 1) for item in listed]
 
 
-def _prepare_folder(out: Path, inputs: Sequence[object]) -> None:
+def _further_files(tests: Iterable[str]) -> list[str]:
+    return [file for test in tests for file in (*FURTHER_FILES[test], f"{test}.png")]
+
+
+def _prepare_folder(out: Path, inputs: Sequence[object], options: Options) -> None:
+    from pqlab_analysis.report import REPORT_FILES
+
     if (out / "campaign.zarr").exists():
         raise InputError(f"{out} holds a campaign, whose report would be lost; use another --out")
     _protect(inputs, [out / name for name in (*FILES, "leaks.csv")], "use another --out")
-    make_directory(out)
+    tests = [f"order-{order}" for order in range(2, options.order + 1)]
+    tests += ["chi-square"] * options.chi_square + ["bivariate"] * bool(options.bivariate)
+    tests += ["shift"] * bool(options.align)
+    prepare_folder(out, "analyze", [*REPORT_FILES, "result.json", "t.npy", *_further_files(tests)])
 
 
 def _remove_outdated(out: Path, result: Result) -> None:
-    """Remove the files of those further tests that only the last analysis here ran."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        earlier = json.loads((out / "result.json").read_bytes())["further"]
-        for name in set(earlier) - {test.name for test in result.further}:
-            for file in (*FURTHER_FILES[name], f"{name}.png"):
-                (out / file).unlink(missing_ok=True)
+    """Remove the files of those further tests that only an earlier analysis here ran."""
+    others = FURTHER_FILES.keys() - {test.name for test in result.further}
+    Ledger(out).remove_own("analyze", _further_files(others))
 
 
 def _spelt(window: Window | None) -> str | None:
@@ -173,7 +179,7 @@ def analyze(
     evaluation = Evaluation(found, find_groups(found, groups, group_by), options)
     folder = None if out is None else Path(out)
     if folder is not None:
-        _prepare_folder(folder, [*found.files, groups])
+        _prepare_folder(folder, [*found.files, groups], options)
     words = {
         "groups": groups if isinstance(groups, str | os.PathLike | None) else "FILE",
         "group-by": group_by,
@@ -193,7 +199,7 @@ def analyze(
         def create(name: str) -> BinaryIO | None:
             if folder is None:
                 return None
-            return stack.enter_context(replacing(folder / name, uuid.uuid4().hex))
+            return stack.enter_context(replacing(folder / name, uuid.uuid4().hex, "analyze"))
 
         result = evaluation.run(workers, create, progress or (lambda _phase, _share: None))
     shape = "{:,} traces of {:,} samples".format(*found.shape)
@@ -232,12 +238,14 @@ def export(
     Returns warnings about what the new file cannot hold. `force` replaces an existing file.
     """
     from pqlab_analysis.traces.export import choose_writer, export_warnings
+    from pqlab_analysis.traces.npy import field_paths
     from pqlab_analysis.traces.table import Memory
 
     target = Path(to)
     write = choose_writer(target, force)
     found = _as_traces(traces, dataset, decimal)
-    _protect([*found.files, groups], [target], "choose another name")
+    beside = field_paths(target).values() if target.suffix.lower() == ".npy" else ()
+    _protect([*found.files, groups], [target, *beside], "choose another name")
     fields = dict(found.fields.tables)
     if groups is not None or group_by is not None or found.groups is not None:
         fields = {name: table for name, table in fields.items() if name != "groups"}

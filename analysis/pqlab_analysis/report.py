@@ -6,6 +6,7 @@ import io
 import os
 import re
 import uuid
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -13,18 +14,32 @@ import jinja2
 
 from pqlab_analysis import pair_plot, plots, summary, zoom
 from pqlab_analysis.files import replacing
+from pqlab_analysis.ledger import Ledger
 from pqlab_analysis.moments import CERTAIN
 from pqlab_analysis.result import CLASSIC_THRESHOLD, NOWHERE, Place, Result
 from pqlab_analysis.study import Study
+
+REPORT_FILES = ("report.html", "t.png", "history.png", "leaks.csv")
+"""Those that every report has."""
 
 _CSV_COLUMNS = "function file line address instruction term t cycle stage samples"
 _SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
 
+def command_of(result: Result) -> str:
+    """The command whose files hold this result."""
+    return "analyze" if result.unit == "sample" else "tvla"
+
+
+def study_files(slugs: Iterable[str]) -> list[str]:
+    """The files of a study with these panels."""
+    return ["report.html", *(f"{slug}-{plot}.png" for slug in slugs for plot in ("t", "history"))]
+
+
 def write_report(result: Result, directory: str | os.PathLike[str]) -> Path:
     """Write report.html, t.png, history.png, leaks.csv and a plot for each further test.
 
-    Returns the path of report.html.
+    Returns the path of report.html. Raises `InputError` rather than replace another's file.
     """
     files = {"t.png": plots.t_plot(result), "history.png": plots.history_plot(result)}
     files["leaks.csv"] = _leaks_csv(result)
@@ -33,7 +48,7 @@ def write_report(result: Result, directory: str | os.PathLike[str]) -> Path:
             files[f"{test.name}.png"] = plots.further_plot(result, test)
         elif test.pairs:
             files[f"{test.name}.png"] = pair_plot.pair_plot(result, test, test.pairs)
-    return _publish(Path(directory), files, "report.html", result=result)
+    return _publish(Path(directory), command_of(result), files, "report.html", result=result)
 
 
 def write_study(study: Study, directory: str | os.PathLike[str]) -> Path:
@@ -49,7 +64,7 @@ def write_study(study: Study, directory: str | os.PathLike[str]) -> Path:
         for panel in comparison.panels:
             files[f"{panel.slug}-t.png"] = plots.t_plot(panel.result, width, limit)
             files[f"{panel.slug}-history.png"] = plots.history_plot(panel.result, width)
-    return _publish(Path(directory), files, "study.html", study=study)
+    return _publish(Path(directory), "demo", files, "study.html", study=study)
 
 
 def _check_slugs(slugs: list[str]) -> None:
@@ -65,10 +80,13 @@ def _check_slugs(slugs: list[str]) -> None:
         seen.add(slug.lower())
 
 
-def _publish(directory: Path, files: dict[str, bytes], template: str, **subject: object) -> Path:
+def _publish(
+    directory: Path, command: str, files: dict[str, bytes], template: str, **subject: object
+) -> Path:
     """Write `files`, then the page. Nothing is touched until all of them are ready."""
     page = _environment().get_template(template).render(files=files, **subject)
     directory.mkdir(parents=True, exist_ok=True)
+    Ledger(directory).reserve(command, [*files, "report.html"])
     for name, content in {**files, "report.html": _encode(page)}.items():
         with replacing(directory / name, uuid.uuid4().hex) as file:
             file.write(content)

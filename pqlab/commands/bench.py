@@ -1,6 +1,7 @@
 """`pqlab bench`: cycles, memory and code size."""
 
 import csv
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -42,10 +43,24 @@ def checking_answers() -> Iterator[None]:
         raise typer.Exit(common.ExitStatus.FOUND) from None
 
 
+def _require_record(path: Path) -> None:
+    """Refuse a file under the name of a page's figures, unless it holds such figures."""
+    from pqlab_capture.bench.record import Record
+
+    if os.path.lexists(path):
+        try:
+            Record.load(path)
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"the figures would replace {path}, which holds none of pqlab's; move it away"
+            ) from None
+
+
 def _write_page(path: Path, runs: int | None, cpu: str | None) -> None:
     from pqlab_capture.bench import page, record
 
     page.read_page(path)  # to refuse a wrong file before minutes of work
+    _require_record(page.record_path(path))
     earlier = None if cpu is None else page.read_record(path)
     jobs = record.plan_jobs(runs, cpu)
     with checking_answers(), common.progress("runs", sum(job.runs for job in jobs)) as update:

@@ -9,7 +9,7 @@ import typer
 from pqlab.commands import common
 from pqlab.commands.common import ExitStatus, stdout
 from pqlab.commands.tvla import campaign_progress
-from pqlab.results import make_directory
+from pqlab.results import prepare_folder
 
 if TYPE_CHECKING:
     from pqlab.studies.runs import Run
@@ -19,6 +19,16 @@ if TYPE_CHECKING:
 class Subject(enum.StrEnum):
     DECAPS = "decaps"
     PAPER = "paper"
+
+
+PANELS = {
+    Subject.DECAPS: ("ml-kem-768-unmasked", "ml-kem-768-masked", "saber-unmasked", "saber-masked"),
+    Subject.PAPER: (
+        *("ciphertext-unmasked", "ciphertext-masked", "ciphertext-control"),
+        *("key-unmasked", "key-masked", "keccak-masks-off", "keccak-masked"),
+    ),
+}
+"""The slugs that name each study's plots, which are checked before its campaigns run."""
 
 
 def demo(
@@ -43,7 +53,7 @@ def demo(
     """Show unmasked code leaking and masked code not, on the simulator."""
     from pqlab.leakage import tvla
     from pqlab.studies import decapsulation, paper
-    from pqlab_analysis.report import write_study
+    from pqlab_analysis.report import study_files, write_study
     from pqlab_analysis.summary import headline, to_json
 
     chosen = paper if subject is Subject.PAPER else decapsulation
@@ -61,7 +71,7 @@ def demo(
                 progress=progress,
             )
 
-    make_directory(out)
+    prepare_folder(out, "demo", study_files(PANELS[subject]))
     study = chosen.study(measure)
     report = write_study(study, out)
     as_expected = all(panel.as_expected for panel in study.panels)

@@ -75,7 +75,7 @@ def test_a_pass_is_stated_with_its_limits(make_result, tmp_path):
 def test_the_page_needs_no_other_file(make_result, tmp_path):
     page = Page(write_report(make_result(), tmp_path))
     names = {"report.html", "t.png", "history.png", "leaks.csv"}
-    assert {path.name for path in tmp_path.iterdir()} == names
+    assert {path.name for path in tmp_path.glob("[!.]*")} == names
     assert page.images == [embedded(tmp_path / "t.png"), embedded(tmp_path / "history.png")]
     assert not any("href" in attributes for _, attributes in page.tags)
     assert not any(word in page.head for word in ("url(", "@import", "<link", "<script"))

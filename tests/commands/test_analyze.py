@@ -64,7 +64,7 @@ def test_a_report_can_be_filed_and_reproduced(run, tmp_path):
     status, out, _ = run(f"analyze '{MARKUP}.npy' --groups groups.txt --samples :40 --out out")
     assert status == 0 and f"{MARKUP}.npy, NumPy traces: No leakage detected with 300" in out
     left = {"report.html", "result.json", "t.npy", "t.png", "history.png", "leaks.csv"}
-    assert {path.name for path in (tmp_path / "out").iterdir()} == left
+    assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == left
 
 
 @pytest.mark.parametrize(
