@@ -66,7 +66,9 @@ class Bench:
         seed: Fixes faults, noise and the target's RNG. Vary it between the processes of one test.
         noise: The standard deviation of each sample's noise, in bit flips.
         log: A file to append each capture to, for `read_log`.
-        old_firmware: The scope has 127-byte rings and does not report its transmit queue.
+        old_firmware: The scope has 127-byte rings and does not report its transmit queue, and the
+            package warns of it.
+        foreign_bitstream: Another program left its own in the FPGA, which has no `trig_count`.
 
     Attributes:
         now: Seconds of the bench's own time.
@@ -87,6 +89,7 @@ class Bench:
         log=None,
         serial_number="50203120",
         old_firmware=False,
+        foreign_bitstream=False,
     ):
         self.model = MODELS[model]
         self.faults = faults or Faults()
@@ -95,6 +98,7 @@ class Bench:
         self.board = Board(flash, self.dice, seed)
         self.generator = np.random.default_rng(seed)
         self.noise, self.serial_number, self.old_firmware = noise, serial_number, old_firmware
+        self.foreign_bitstream = foreign_bitstream
         self.now = 0.0
         self.connections = self.overruns = 0
         self.last_capture = None
@@ -113,12 +117,14 @@ class Bench:
     def __exit__(self, *exception):
         self._patches.close()
 
-    def _find(self, sn=None):
+    def _find(self, sn=None, force=False):
         if not self._plugged:
             raise OSError("Could not find ChipWhisperer. Is it connected?")
         if sn not in (None, self.serial_number):
             raise Warning(f"No such scope. Devices: {[f'{self.model.name}:{self.serial_number}']}")
         self._usb = Usb(self)
+        self._usb.open()
+        self.foreign_bitstream &= not force
         self.connections += 1
         return Driver(self, self._usb)
 

@@ -102,8 +102,12 @@ class Board:
         if not self.machine.run(_REQUEST_CYCLES, Event.INPUT_DRAINED):
             return
         self._runs += 1
-        self.run = Run(self.machine, self._last_frame, self.window, self._seed, self._runs)
-        self.window = None
+        window, self.window = self.window, None
+        late = [int(window.asynchronous and self._dice.strikes("late_edge")) for _ in range(2)]
+        shift = self._dice.shift()
+        self.run = Run(self.machine, self._last_frame, window, self._seed, self._runs, late, shift)
+        if shift:
+            self.run.fault = "jitter"
         if self._dice.strikes("hang", self.run.inputs):
             self.run.fault = "hang"
             self.hang()

@@ -10,7 +10,7 @@ When = float | Collection[int] | Callable[[dict[str, bytes]], bool]
 
 @dataclass
 class Faults:
-    """Each is a probability, or the numbers of the occasions, counted from 0, that go wrong.
+    """A `When` is a probability, or the numbers of the occasions, counted from 0, that go wrong.
 
     A fault of a run or a capture may also be a function of the run's inputs. Fields can be changed
     while the bench is in use.
@@ -23,6 +23,15 @@ class Faults:
     """The target stops before the trigger, until it is reset."""
     length_change: When = 0.0
     """The operation starts some cycles late, so the trigger is longer and the trace shifted."""
+    jitter: int = 0
+    """Every trace is shifted at random by up to so many samples either way. The trigger's length
+    stays right."""
+    # For each edge of the trigger, on a Husky alone:
+    late_edge: When = 0.5
+    """The asynchronous input sees it one sample late. This is how a sound Husky may behave."""
+    # For each arming:
+    accumulated_count: When = 0.0
+    """`trig_count` is not cleared, so the next trigger's length is added to it."""
     # For each capture:
     stale_trace: When = 0.0
     """The previous trace stays. A Lite or Pro reports failure; a Husky only logs it."""
@@ -53,6 +62,13 @@ class Dice:
         self.struck = Counter()
         self.random = random.Random(seed)
         self._streams = {name: random.Random(f"{name} {seed}") for name in vars(faults)}
+
+    def shift(self):
+        """The samples by which `jitter` moves the next trace."""
+        most = int(self.faults.jitter)
+        shift = self._streams["jitter"].randint(-most, most)
+        self.struck["jitter"] += shift != 0
+        return shift
 
     def strikes(self, name, inputs=None):
         when, occasion = getattr(self.faults, name), self.occasions[name]

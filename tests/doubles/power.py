@@ -1,7 +1,7 @@
 """One run of the firmware as a scope sees it: the trigger, and the simulator's power model."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -26,6 +26,8 @@ class Window:
     samples: int
     clock_hz: int
     rate: int
+    asynchronous: bool = False
+    """Whether the scope may see an edge of the trigger one sample late."""
 
 
 @lru_cache(maxsize=8)
@@ -45,10 +47,15 @@ def _uncobs(frame):
 
 
 class Run:
-    """Made as the firmware has read the last byte of RUN."""
+    """Made as the firmware has read the last byte of RUN.
 
-    def __init__(self, machine, prepare_frame, window, seed, number):
-        self.machine, self.window = machine, window
+    The scope sees the trigger rise and fall `late` samples late, and the window is off by `shift`.
+    """
+
+    def __init__(self, machine, prepare_frame, window, seed, number, late, shift):
+        self.machine = machine
+        self.window = window = replace(window, offset=window.offset + late[0] + shift)
+        self._miscount = late[1] - late[0]
         self.operation, self.options, self.inputs = "", 0, {}
         self.fault = ""
         self.delay = 0
@@ -58,7 +65,7 @@ class Run:
         machine.seed_rng(seed, number)  # the chip and its traced copy draw the same words
         first, last = self._cycles_of(np.array([0, window.samples - 1]))
         # One cycle more, since an instruction that costs none joins the cycle before it.
-        self._span = (max(int(first) - _MARGIN, 0), int(last) + 2)
+        self._span = (max(int(first) - _MARGIN, 0), max(int(last), 0) + 2)
         recording = Recording("power", window=self._span)
         self._copy = Lockstep(machine, [], is_call=False, recording=recording)
 
@@ -93,7 +100,7 @@ class Run:
         if not self.triggered:
             return 0
         cycles = self.machine.cycles - self.rose_at if self.length is None else self.length
-        return (cycles + self.delay) * self.window.rate // self.machine.clock_hz
+        return (cycles + self.delay) * self.window.rate // self.machine.clock_hz + self._miscount
 
     def power(self):
         """The window's samples, in bit flips, without noise."""

@@ -30,7 +30,7 @@ def _parse():
     parser.add_argument("--module", default="pqlab")
     for field in fields(Faults):
         option = "--" + field.name.replace("_", "-")
-        parser.add_argument(option, type=_when, default=0.0, metavar="P|@N,N")
+        parser.add_argument(option, type=_when, default=field.default, metavar="P|@N,N")
     parser.add_argument("arguments", nargs="*")
     return parser.parse_args()
 

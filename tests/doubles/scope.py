@@ -13,29 +13,43 @@ from doubles.log import Capture
 from doubles.power import IDLE, Window
 from doubles.settings import Adc, Gain, HuskyAdc, HuskyClock, Io, LiteClock, Strict
 
-_STREAM_RATE = 10_000_000
 _BLOCK_BYTES = 4096  # of a stream: a sync byte, then three samples in every four bytes
 _STEP_SECONDS = 0.001
+_STREAM_POLL_SECONDS = 0.05  # the package sleeps so long between two looks at a stream
+_STREAM_FLUSH_SECONDS = 0.01  # and then lets one more read time out
+_BULK_BYTES_PER_SECOND = 10_000_000  # assumed, for fetching the buffer: less than either stream
 _UNITY_GAIN_DB = 25  # where one bit flip is 1/1024 of the ADC's range
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
+    product_id: int
     max_samples: int
     bits: int
     dtype: type
     gain_range: tuple[float, float]
     oscillator_hz: int
-    streams: bool = True
+    stream_rate: int = 0
+    """Above this a stream overflows."""
     husky: bool = False
 
 
 MODELS = {
-    "lite": Model("ChipWhisperer Lite", 24_400, 10, np.int16, (-6.5, 56), 96_000_000, False),
-    "pro": Model("ChipWhisperer Pro", 96_000, 10, np.int16, (-6.5, 56), 96_000_000),
+    "lite": Model("ChipWhisperer Lite", 0xACE2, 24_400, 10, np.int16, (-6.5, 56), 96_000_000),
+    "pro": Model(
+        "ChipWhisperer Pro", 0xACE3, 96_000, 10, np.int16, (-6.5, 56), 96_000_000, 10_000_000
+    ),
     "husky": Model(
-        "ChipWhisperer Husky", 131_070, 12, np.uint16, (-15, 65), 12_000_000, husky=True
+        "ChipWhisperer Husky",
+        0xACE5,
+        131_070,
+        12,
+        np.uint16,
+        (-15, 65),
+        12_000_000,
+        16_000_000,
+        husky=True,
     ),
 }
 
@@ -80,7 +94,9 @@ class Driver(Strict):
             raise NotImplementedError("decimation and presamples are not imitated")
         if self._window:  # arming is a level: it does not restart a capture that is under way
             return
-        self._window = Window(adc.offset, adc.samples, self.clock._hz, self.clock._rate)
+        adc._uncleared = adc.trig_count if self._bench.dice.strikes("accumulated_count") else 0
+        clock = self.clock
+        self._window = Window(adc.offset, adc.samples, clock._hz, clock._rate, self._model.husky)
         board.window, board.run = self._window, None
 
     def capture(self, poll_done=False):
@@ -108,8 +124,8 @@ class Driver(Strict):
             scope_logger.warning("Timeout in OpenADC capture(), no trigger seen!")
             self._digitise(idle)
             return (run and run.fault) or "no_trigger", True
-        bench.sleep((window.offset + window.samples) / window.rate)
-        if adc.stream_mode and window.rate > _STREAM_RATE:
+        bench.sleep(self._seconds(window))
+        if adc.stream_mode and window.rate > self._model.stream_rate:
             self._digitise(idle)
             return "overflow", True
         if not adc.stream_mode and window.samples > self._model.max_samples:
@@ -130,6 +146,15 @@ class Driver(Strict):
                 self._last[(blocks - 1) * (_BLOCK_BYTES - 1) * 3 // 4 :] = 0
                 return "short_stream", self._model.husky
         return run.fault, False
+
+    def _seconds(self, window):
+        """From the trigger until the host has the samples."""
+        sampling = (window.offset + window.samples) / window.rate
+        if self.adc.stream_mode:
+            polls = math.ceil(sampling / _STREAM_POLL_SECONDS)
+            return polls * _STREAM_POLL_SECONDS + _STREAM_FLUSH_SECONDS
+        sample_bytes = 3 / 2 if self._model.husky else 4 / 3
+        return sampling + window.samples * sample_bytes / _BULK_BYTES_PER_SECOND
 
     def _wait_for_trigger(self, run):
         bench = self._bench

@@ -142,13 +142,13 @@ class HuskyClock(Clock):
 class Adc(Strict):
     """As on the real one, `samples` has no upper check. Settings start as someone left them."""
 
-    _stream_bytes = 0
+    _stream_bytes = _uncleared = 0
     samples = Setting(5000, _whole(0, 2**32 - 1))
     offset = Setting(0, _whole(0, 2**32 - 1))
     decimate = Setting(2, _whole(1, 65535))
     presamples = Setting(100, _whole(0, 2**17))
     timeout = Setting(2.0, lambda _, seconds: seconds >= 0)
-    stream_mode = Setting(False, lambda adc, _: adc._model.streams)
+    stream_mode = Setting(False, lambda adc, _: adc._model.stream_rate > 0)
 
     @property
     def oa(self):
@@ -158,8 +158,10 @@ class Adc(Strict):
 
     @property
     def trig_count(self):
+        if self._bench.foreign_bitstream:
+            return -1
         run = self._bench.board.run
-        return run.trigger_samples if run else 0
+        return self._uncleared + (run.trigger_samples if run else 0)
 
 
 class HuskyAdc(Adc):

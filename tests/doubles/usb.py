@@ -2,8 +2,10 @@
 
 import math
 import struct
+from unittest import mock
 
 import usb1
+from chipwhisperer.hardware.naeusb.naeusb import NAEUSB, NEWAE_PIDS
 
 _DATA, _CONFIGURE = 0x1A, 0x1B
 _SET_LINE, _ENABLE, _RECEIVED, _UNSENT = 0x10, 0x11, 0x14, 0x18
@@ -23,6 +25,14 @@ class Usb:
         self._enabled = False
         self._ring = b""
         self._sent_at = 0.0
+
+    def open(self):
+        """Let the package itself judge the version of the scope's firmware."""
+        product = self._bench.model.product_id
+        version = "0.11.0" if self._bench.old_firmware else NEWAE_PIDS[product]["fwver"]
+        device = mock.Mock(**{"usbtx.pid": product})
+        device.readFwVersion.return_value = [*map(int, version.split(".")), 0]
+        NAEUSB.con(device)
 
     def check_feature(self, name):
         new = not self._bench.old_firmware

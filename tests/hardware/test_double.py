@@ -76,6 +76,30 @@ def test_a_fault_can_depend_on_the_inputs():
     assert lengths[0] == lengths[2] < lengths[1]
 
 
+def shifts_and_miscounts(bench, target, count):
+    """By how many samples each trace starts late, and each trigger is too long."""
+    power, found = np.repeat(simulated_power(bytes(200)), 4) - IDLE, []
+    scale = 2**bench.model.bits // 1024
+    target.scope.set_window(400, 2000)
+    for _ in range(count):
+        trace = shoot(target) // scale - 512
+        (shift,) = (n for n in range(-20, 21) if np.array_equal(trace, power[400 + n :][:2000]))
+        found.append((shift, target.scope.trigger_samples() - 4 * bench.board.machine.window[0]))
+    return set(found)
+
+
+def test_a_husky_sees_each_edge_of_the_trigger_up_to_a_sample_late():
+    with Bench("husky", noise=0) as bench, connect("chipwhisperer") as target:
+        assert shifts_and_miscounts(bench, target, 20) == {(0, 0), (0, 1), (1, -1), (1, 0)}
+
+
+def test_jitter_can_be_switched_on_and_leaves_the_triggers_length():
+    with Bench(noise=0) as bench, connect("chipwhisperer") as target:
+        assert shifts_and_miscounts(bench, target, 5) == {(0, 0)}
+        bench.faults.jitter = 2
+        assert shifts_and_miscounts(bench, target, 25) == {(n, 0) for n in range(-2, 3)}
+
+
 def test_the_ring_drops_what_nobody_fetches():
     with Bench() as bench, connect("chipwhisperer") as target:
         usart = target.scope.driver._get_usart()

@@ -15,6 +15,11 @@ from pqlab_capture.targets import connect
 every_model = pytest.mark.parametrize("model", MODELS)
 
 
+def exact_bench(model):
+    """Without noise, and without a Husky's jitter."""
+    return Bench(model, noise=0, faults=Faults(late_edge=0.0))
+
+
 def shoot(target, state=bytes(200), masked=False):
     """Capture one Keccak permutation."""
     device, scope = target.device, target.require_scope()
@@ -50,7 +55,7 @@ def test_what_each_model_can_do(model, facts):
 
 @every_model
 def test_windows_join_up_to_the_whole_trace(model):
-    with Bench(model, noise=0), connect("chipwhisperer") as target:
+    with exact_bench(model), connect("chipwhisperer") as target:
         target.scope.set_window(0, 9000)
         whole = shoot(target)
         parts = []
@@ -64,7 +69,7 @@ def test_windows_join_up_to_the_whole_trace(model):
 
 @pytest.mark.parametrize("model", ["pro", "husky"])
 def test_a_stream_is_longer_than_the_buffer(model):
-    with Bench(model, noise=0), connect("chipwhisperer", samples_per_cycle=1) as target:
+    with exact_bench(model), connect("chipwhisperer", samples_per_cycle=1) as target:
         scope = target.scope
         scope.set_window(0, scope.max_samples + 1, stream=True)
         streamed = shoot(target)
@@ -75,7 +80,7 @@ def test_a_stream_is_longer_than_the_buffer(model):
 
 @every_model
 def test_the_trigger_length_is_in_samples(model):
-    with Bench(model) as bench, connect("chipwhisperer") as target:
+    with exact_bench(model) as bench, connect("chipwhisperer") as target:
         shoot(target)
         assert target.scope.trigger_samples() == 4 * bench.board.machine.window[0] > 0
 
@@ -123,7 +128,7 @@ def test_a_missing_trigger_length_is_an_error(monkeypatch):
 def test_a_nano_is_refused(monkeypatch):
     from chipwhisperer.capture.scopes import CWNano
 
-    monkeypatch.setattr("chipwhisperer.scope", lambda sn: mock.create_autospec(CWNano)())
+    monkeypatch.setattr("chipwhisperer.scope", lambda **_: mock.create_autospec(CWNano)())
     with pytest.raises(TargetError, match="plug in a Lite, Pro or Husky"):
         Scope()
 
@@ -166,7 +171,7 @@ def test_only_a_husky_has_other_sampling_rates():
     with Bench("lite") as bench, pytest.raises(InputError, match="choose 1 or 4"):
         Scope(samples_per_cycle=2)
     assert bench.connections == 0
-    with Bench("husky") as bench, connect("chipwhisperer", samples_per_cycle=2) as target:
+    with exact_bench("husky") as bench, connect("chipwhisperer", samples_per_cycle=2) as target:
         shoot(target)
         assert target.scope.trigger_samples() == 2 * bench.board.machine.window[0]
 
@@ -221,7 +226,7 @@ def test_a_short_stream_gives_no_trace(model):
 
 
 def test_a_huskys_samples_stay_in_step_with_the_targets_cycles():
-    with Bench("husky", noise=0), connect("chipwhisperer") as target:
+    with exact_bench("husky"), connect("chipwhisperer") as target:
         aligned = shoot(target).reshape(-1, 4)
         target.scope.driver.clock.reset_dcms()
         target.reset()
