@@ -51,6 +51,7 @@ class Measurement:
             stage=parse_stage(self.experiment.scope_stage if by_default else self.stage),
             stage_is_default=by_default,
             window=self.window,
+            rate_is_default=self.scope.samples_per_cycle is None,
             identical=self.classes.identical,
             gain_db=self.scope.gain,
             criteria=self.criteria,

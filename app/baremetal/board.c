@@ -1,10 +1,12 @@
-/* Clocks, UART, trigger and cycle counter. Pins are those of the CW308 STM32F4 board. */
+/* Clocks, UART, trigger and cycle counter, for the CW308 STM32F4 and the STM32F4 Discovery. */
 #include "app/baremetal/board.h"
 
 #include "app/baremetal/stm32f405.h"
 #include "app/src/port.h"
 
-enum { BAUD = 230400, PIN_TX = 9, PIN_RX = 10, PIN_TRIGGER = 12 };
+/* All on port A. A USART's RX is the pin after its TX. */
+enum { PIN_USART1_TX = 9, PIN_USART1_RX = 10, PIN_USART2_TX = 2, PIN_TRIGGER = 12 };
+enum { BAUD = 230400, PULL_READS = 500 };
 
 /* With EXTERNAL_CLOCK_HZ the core runs straight from a clock on PH0, as a scope gives it. The RNG
  * stays on the PLL, and random.S's wait, counted for CORE_HZ, only gets longer. */
@@ -35,8 +37,7 @@ static void start_clocks(void) {
     }
     RCC_AHB1ENR |= RCC_AHB1ENR_GPIOA;
     RCC_AHB2ENR |= RCC_AHB2ENR_RNG;
-    RCC_APB2ENR |= RCC_APB2ENR_USART1;
-    (void)RCC_APB2ENR; /* a peripheral answers only two bus cycles after its clock starts */
+    (void)RCC_AHB2ENR; /* a peripheral answers only two bus cycles after its clock starts */
 }
 
 /* Sets field number `index` of a register made of fields of `bits` bits. */
@@ -45,12 +46,39 @@ static void set_field(volatile uint32_t *reg, unsigned bits, unsigned index, uin
     *reg = (*reg & ~field) | (value << (bits * index));
 }
 
+/* The CW308 is wired to USART1. The Discovery cannot use that one, as its PA9 is the USB socket's
+ * VBUS and carries 4.7 uF. A host's idle TX holds PA10 high, and nothing on a Discovery does. */
+static bool host_is_on_usart1(void) {
+#ifdef EXTERNAL_CLOCK_HZ
+    return true;
+#else
+    set_field(&GPIOA_PUPDR, 2, PIN_USART1_RX, GPIO_PULL_DOWN);
+    for (unsigned i = 0; i < PULL_READS; i++) { /* over 60 us, for 50 kOhm to empty an open pin */
+        (void)GPIOA_IDR;
+    }
+    return (GPIOA_IDR & (1U << PIN_USART1_RX)) != 0;
+#endif
+}
+
+/* Only the USART in use has a clock. */
+static uint32_t uart(void) {
+    return (RCC_APB2ENR & RCC_APB2ENR_USART1) != 0 ? USART1 : USART2;
+}
+
 static void start_uart(void) {
-    USART1_BRR = (CLOCK_HZ + BAUD / 2) / BAUD; /* at 24 MHz 104, which is 0.16% fast */
-    USART1_CR1 = USART_CR1_UE | USART_CR1_TE | USART_CR1_RE;
-    set_field(&GPIOA_PUPDR, 2, PIN_RX, GPIO_PULL_UP);
-    for (unsigned pin = PIN_TX; pin <= PIN_RX; pin++) {
-        set_field(&GPIOA_AFRH, 4, pin - 8, GPIO_AF_USART1);
+    unsigned tx = PIN_USART2_TX;
+    if (host_is_on_usart1()) {
+        tx = PIN_USART1_TX;
+        RCC_APB2ENR |= RCC_APB2ENR_USART1;
+    } else {
+        RCC_APB1ENR |= RCC_APB1ENR_USART2;
+    }
+    const uint32_t usart = uart();                   /* this read is also the wait for the clock */
+    USART_BRR(usart) = (CLOCK_HZ + BAUD / 2) / BAUD; /* at 24 MHz 104, which is 0.16% fast */
+    USART_CR1(usart) = USART_CR1_UE | USART_CR1_TE | USART_CR1_RE;
+    set_field(&GPIOA_PUPDR, 2, tx + 1, GPIO_PULL_UP);
+    for (unsigned pin = tx; pin <= tx + 1; pin++) {
+        set_field(&GPIOA_AFR(pin), 4, pin % 8, GPIO_AF_USART);
         set_field(&GPIOA_MODER, 2, pin, GPIO_MODE_ALTERNATE);
     }
 }
@@ -66,15 +94,17 @@ void board_start(void) {
 
 /* Reading the status and then the data also clears an overrun; the frame's CRC shows the loss. */
 uint8_t board_receive(void) {
-    while ((USART1_SR & USART_SR_RXNE) == 0) {
+    const uint32_t usart = uart();
+    while ((USART_SR(usart) & USART_SR_RXNE) == 0) {
     }
-    return (uint8_t)USART1_DR;
+    return (uint8_t)USART_DR(usart);
 }
 
 void port_send(uint8_t byte) {
-    while ((USART1_SR & USART_SR_TXE) == 0) {
+    const uint32_t usart = uart();
+    while ((USART_SR(usart) & USART_SR_TXE) == 0) {
     }
-    USART1_DR = byte;
+    USART_DR(usart) = byte;
 }
 
 void port_trigger(bool high) {

@@ -7,7 +7,9 @@ import typer
 SamplesPerCycleOption = Annotated[
     int | None,
     typer.Option(
-        "--samples-per-cycle", metavar="N", help="On a scope: 4 by default; 1 allows streaming."
+        "--samples-per-cycle",
+        metavar="N",
+        help="On a scope: 4 by default, or fewer to stream a long trace.",
     ),
 ]
 GainOption = Annotated[

@@ -41,6 +41,10 @@ class ChipWhispererRunner(ZephyrBinaryRunner):  # type: ignore[misc]  # Zephyr's
     def do_create(cls, cfg: RunnerConfig, args: argparse.Namespace) -> Self:
         return cls(cfg, args.dev_id, args.baud)
 
+    def _report(self, line: str) -> None:
+        self.logger.info(line)
+        sys.stdout.flush()  # an IDE or a CI log reads through a pipe
+
     def do_run(self, command: str, **kwargs: Any) -> None:
         # West loads this file for every board, so it must import without pqlab.
         try:
@@ -60,7 +64,7 @@ class ChipWhispererRunner(ZephyrBinaryRunner):  # type: ignore[misc]  # Zephyr's
                 Path(self.cfg.elf_file),
                 serial_number=self.serial_number,
                 baud=self.baud,
-                report=self.logger.info,
+                report=self._report,
             )
         except (InputError, TargetError, ImageError) as error:
             sys.exit(f"pqlab: {error}")  # west would add a traceback to a RuntimeError

@@ -77,7 +77,18 @@ def test_a_poor_line_gets_a_lower_rate(files):
     with Bench("pro", image=b"") as bench:
         bench.board.max_boot_baud = 57_600
         program(*files, report=lines.append)
-    assert "at 38400 baud" in lines[-2]
+    assert "at 38400 baud" in [line for line in lines if "baud" in line][-1]
+
+
+def test_progress_is_printed_while_the_chip_is_written(files, capsys):
+    written = []
+    with Bench(image=b"") as bench:
+        program(*files, report=lambda line: (print(line), written.append(len(bench.board.flash))))
+    lines, size = capsys.readouterr().out.splitlines(), len(flash_of(files[1]))
+    for verb in ("Wrote", "Read back"):
+        percents = [line.split("(")[1] for line in lines if line.startswith(verb)]
+        assert percents == [f"{n}%)" for n in range(10, 101, 10)]
+    assert lines[2] == f"Wrote {written[2]:,} of {size:,} bytes (10%)" and len(lines) == 23
 
 
 def test_no_bootloader(files):

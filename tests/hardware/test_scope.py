@@ -7,6 +7,7 @@ import pytest
 
 from doubles import MODELS, Bench, Faults
 from doubles.settings import HuskyAdc
+from hardware.campaign_tools import run_command
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.hardware.scope import ConnectionLost, Scope
@@ -123,6 +124,33 @@ def test_a_missing_trigger_length_is_an_error(monkeypatch):
     monkeypatch.setattr("doubles.settings.Adc.trig_count", -1)
     with Bench(), Scope() as scope, pytest.raises(TargetError, match="trigger's length"):
         scope.trigger_samples()
+
+
+def test_another_programs_bitstream_is_replaced():
+    with Bench(foreign_bitstream=True):
+        import chipwhisperer
+
+        assert chipwhisperer.scope().adc.trig_count == -1
+        with Scope() as scope:
+            assert scope.trigger_samples() == 0
+
+
+@pytest.mark.parametrize("old_firmware", [False, True])
+def test_outdated_scope_firmware_is_reported_on_standard_error(old_firmware, capsys, monkeypatch):
+    monkeypatch.setattr("logging.root.handlers", [])  # pytest's own
+    with Bench(old_firmware=old_firmware):
+        status, _, news = run_command(capsys, "list", "--json", "--target", "chipwhisperer")
+    assert status == 0 and len(news.splitlines()) == old_firmware
+    assert ("firmware (0.11.0) is outdated - latest is" in news) == old_firmware
+
+
+@pytest.mark.parametrize(
+    ("model", "clock_hz", "rates"),
+    [("husky", 8_000_000, [1, 2]), ("husky", 8_100_000, [1]), ("pro", 10_100_000, [])],
+)
+def test_no_stream_is_faster_than_the_scopes_limit(model, clock_hz, rates):
+    with Bench(model), Scope(clock_hz=clock_hz) as scope:
+        assert scope.streamed_rates == rates
 
 
 def test_a_nano_is_refused(monkeypatch):

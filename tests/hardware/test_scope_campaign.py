@@ -86,15 +86,6 @@ def test_stitched_windows_find_the_simulators_leak_and_pass_masked_code(
     assert_sound(tmp_path / "on", tmp_path / "log", 40)
 
 
-@pytest.mark.slow
-def test_a_scope_streams_when_the_rate_allows(tmp_path):
-    with Bench("pro"):
-        options = {"experiment": "saber.inner-product", "fixed": None, "stage": "all"}
-        result = measure(tmp_path, 8, samples_per_cycle=1, **options)
-    assert result.cycles > 96_000 and "one streamed window" in result.setup["Window"]
-    assert stored(tmp_path)["traces"].shape == (8, result.cycles)
-
-
 def test_the_command_reports_what_the_store_holds(tmp_path, capsys):
     with Bench(faults=Faults(missed_trigger={40})):
         words = (*ON_SCOPE, "--masks", "off", "--traces", 60, "--out", tmp_path)

@@ -87,7 +87,8 @@ def test_bench_is_labelled_measured(capsys):
     assert run(arguments) == 0
     modelled = json.loads(capsys.readouterr().out)
     assert {row["timing"] for row in modelled} == {"modelled"}
-    assert measured == [row | {"timing": "measured", "instructions": None} for row in modelled]
+    unknown = dict.fromkeys(["instructions", "hold_cycles", "hold_function"])
+    assert measured == [row | unknown | {"timing": "measured"} for row in modelled]
     assert bench.connections == 0
 
 

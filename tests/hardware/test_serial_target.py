@@ -51,7 +51,8 @@ def test_cycles_and_stack_come_from_the_device(port, capsys):
     measured = json.loads(capsys.readouterr().out)
     assert run(arguments) == 0
     modelled = json.loads(capsys.readouterr().out)
-    assert measured == [row | {"timing": "measured", "instructions": None} for row in modelled]
+    unknown = dict.fromkeys(["instructions", "hold_cycles", "hold_function"])
+    assert measured == [row | unknown | {"timing": "measured"} for row in modelled]
 
 
 def test_a_reset_only_greets(port):

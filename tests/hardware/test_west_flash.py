@@ -37,6 +37,7 @@ def test_it_programs_a_blank_chip(build, tmp_path):
     done = west_flash(start, build, "--baud", "57600", "--serial-number", "50203120")
     assert done.returncode == 0, done.stdout
     assert "at 57600 baud" in done.stdout
+    assert done.stdout.count("Wrote ") == done.stdout.count("Read back ") == 10
     assert done.stdout.count(f"runs build {image_identity(build.elf)}") == 1
     with Bench(image=flash.read_bytes()) as bench:
         with open_link("chipwhisperer") as link:

@@ -46,9 +46,21 @@ def usb_failures() -> tuple[type[Exception], ...]:
 
 
 def find_scope(serial_number: str | None) -> Any:
-    """Return the package's object for the only scope attached, or the one of this number."""
+    """Return the package's object for the only scope attached, or the one of this number.
+
+    Its FPGA is loaded afresh, as it otherwise keeps the bitstream and state of the last program.
+    """
+    with complaints("naeusb_logger") as warnings:
+        try:
+            return _open(serial_number)
+        finally:  # old firmware may be why it does not open
+            for warning in dict.fromkeys(text for text in warnings if "outdated" in text):
+                logging.getLogger("pqlab").warning("Warning from the ChipWhisperer: %s", warning)
+
+
+def _open(serial_number: str | None) -> Any:
     try:
-        return load().scope(sn=serial_number)
+        return load().scope(sn=serial_number, force=True)
     except Warning as error:  # raised, not warned, when the choice of scope is wrong or missing
         attached = ", ".join(re.findall(r"'([^']+)'", str(error)))
         cause = (
@@ -103,9 +115,9 @@ class _Collector(logging.Handler):
 
 
 @contextmanager
-def complaints() -> Iterator[list[str]]:
-    """Collect the scope's warnings: several kinds of failed capture are only logged."""
-    logger, collector = load().scope_logger, _Collector()
+def complaints(log: str = "scope_logger") -> Iterator[list[str]]:
+    """Collect the warnings in one of the package's logs: several failures are only logged."""
+    logger, collector = getattr(load(), log), _Collector()
     logger.addHandler(collector)
     try:
         yield collector.messages

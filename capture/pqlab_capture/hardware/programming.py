@@ -1,6 +1,7 @@
 """Programs the CW308's STM32F4 through a ChipWhisperer and the chip's ROM bootloader."""
 
 import io
+import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -9,6 +10,7 @@ from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.hardware import package
 from pqlab_capture.hardware.errors import ConnectionLost, one_line
+from pqlab_capture.hardware.flash_progress import reporting
 from pqlab_capture.hardware.hexfile import read_flash_contents
 from pqlab_capture.hardware.identity import SYMBOL, find_identity
 from pqlab_capture.hardware.image_clock import scope_clock
@@ -35,7 +37,8 @@ def program(
 
     Both files are checked before the erase. Afterwards the firmware must report the build
     identity of `elf_file`, which is returned; an application without one is not asked, and gives
-    None. The scope gives the clock that `elf_file` is built for. `report` is told of each step.
+    None. The scope gives the clock that `elf_file` is built for. `report` is told of each step,
+    and of each tenth that is written and read back.
     """
     if not _BAUD_RANGE[0] <= baud <= _BAUD_RANGE[1]:
         raise InputError(
@@ -51,7 +54,7 @@ def program(
         )
     with Scope(serial_number, scope_clock(elf_file), samples_per_cycle=1) as scope:
         report(f"Programming {len(contents):,} bytes through the {scope.name}")
-        _write_with_retries(scope, hex_file, baud, report)
+        _write_with_retries(scope, hex_file, len(contents), baud, report)
         link = ScopeLink(scope)  # which resets the board
         if identity is None:
             report(f"Programmed, but the build identity was not confirmed: the ELF has no {SYMBOL}")
@@ -62,13 +65,13 @@ def program(
 
 
 def _write_with_retries(
-    scope: Scope, hex_file: Path, baud: int, report: Callable[[str], None]
+    scope: Scope, hex_file: Path, size: int, baud: int, report: Callable[[str], None]
 ) -> None:
     """Start afresh each time: the package's own retry talks at a rate the chip has not learnt."""
     slower = min(baud, _SAFE_BAUD)
     for rate, careful in ((baud, False), (baud, True), (slower, True), (slower, True)):
         report(f"Erasing, writing and reading back at {rate} baud")
-        if not (failure := _attempt(scope, hex_file, rate, careful)):
+        if not (failure := _attempt(scope, hex_file, size, rate, careful, report)):
             return
         report(f"That failed: {failure}")
     raise TargetError(
@@ -78,10 +81,18 @@ def _write_with_retries(
     )
 
 
-def _attempt(scope: Scope, hex_file: Path, baud: int, careful: bool) -> str:
+def _attempt(
+    scope: Scope, hex_file: Path, size: int, baud: int, careful: bool, report: Callable[[str], None]
+) -> str:
     """Program once, and return what went wrong, if anything."""
     refusal = package.load("chipwhisperer.hardware.naeusb.programmer_stm32fserial").CmdException
-    with package.usb():
+    terminal = sys.stdout
+
+    def aloud(line: str) -> None:
+        with redirect_stdout(terminal):
+            report(line)
+
+    with package.usb(), reporting(scope.driver.scopetype.serialstm32f, size, aloud):
         try:
             with redirect_stdout(io.StringIO()):  # it prints "Verified" even when nothing was
                 _write(scope, hex_file, baud, careful)

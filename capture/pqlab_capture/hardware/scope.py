@@ -25,7 +25,6 @@ CLOCK_TOLERANCE = 0.01
 """A scope makes only the nearest frequency that it can; the UART bears about twice this."""
 
 _CLOCK_RANGE = (4_000_000, 50_000_000)  # the STM32F4's external clock, as far as scopes go
-_STREAM_RATE = 10_000_000
 _STREAM_BLOCK = 4096
 _SETTLE_SECONDS = 0.5  # an earlier reading of the ADC's frequency is wrong, and stays cached
 _LOCK_ATTEMPTS = 4
@@ -39,15 +38,18 @@ class _Model:
     bits: int
     gain_range: tuple[float, float]
     max_rate: int
-    streams: bool = True
+    stream_rate: int = 0
+    """The Pro's is from the package's docs. The Husky's is what NewAE tests at 12 bits."""
     husky: bool = False
 
 
 _MODELS = {
-    "ChipWhisperer Lite": _Model(24_400, 10, (-6.5, 56.0), 105_000_000, streams=False),
-    "ChipWhisperer Pro": _Model(96_000, 10, (-6.5, 56.0), 105_000_000),
-    "ChipWhisperer Husky": _Model(131_070, 12, (-15.0, 65.0), 200_000_000, husky=True),
-    "ChipWhisperer Husky Plus": _Model(327_828, 12, (-15.0, 65.0), 250_000_000, husky=True),
+    "ChipWhisperer Lite": _Model(24_400, 10, (-6.5, 56.0), 105_000_000),
+    "ChipWhisperer Pro": _Model(96_000, 10, (-6.5, 56.0), 105_000_000, 10_000_000),
+    "ChipWhisperer Husky": _Model(131_070, 12, (-15.0, 65.0), 200_000_000, 16_000_000, husky=True),
+    "ChipWhisperer Husky Plus": _Model(
+        327_828, 12, (-15.0, 65.0), 250_000_000, 16_000_000, husky=True
+    ),
 }
 
 
@@ -58,7 +60,8 @@ class Scope(Closing):
         name: Such as "ChipWhisperer Lite".
         serial_number: The scope's own.
         max_samples: The most samples of a capture that is not streamed.
-        can_stream: Whether this model streams, and at this sampling rate (10 MS/s at most).
+        streamed_rates: The `samples_per_cycle` at which it can stream, in rising order.
+        jitter: By how many samples a sound scope may see an edge of the trigger late.
         bits: Samples are ADC codes from 0 to 2^bits - 1.
         clock_hz: The clock that the target gets, read back from the scope.
         samples_per_cycle: ADC samples in one cycle of that clock.
@@ -99,18 +102,23 @@ class Scope(Closing):
             raise TargetError("pqlab cannot use this ChipWhisperer; plug in a Lite, Pro or Husky")
         self._model = model = _MODELS[self.name]
         most = model.max_rate // self._wanted_hz
-        choices = range(1, most + 1) if model.husky else [n for n in (1, 4) if n <= most]
-        if self.samples_per_cycle not in choices:
-            offered = f"1 to {most}" if model.husky else " or ".join(map(str, choices))
-            raise InputError(
-                f"a {self.name} cannot take {self.samples_per_cycle} samples per cycle at "
-                f"{self._wanted_hz} Hz; choose {offered}"
-            )
+        self._rates = [n for n in range(1, most + 1) if model.husky or n in (1, 4)]
+        self._require_rate(self.samples_per_cycle)
         self.serial_number: str = self.driver.sn
         self.max_samples = min(int(self.driver.adc.oa.hwMaxSamples), model.max_samples)
-        self.can_stream = model.streams and self._wanted_hz * self.samples_per_cycle <= _STREAM_RATE
+        self.streamed_rates = [n for n in self._rates if n * self._wanted_hz <= model.stream_rate]
+        self.jitter = int(model.husky)
         self.bits = model.bits
         self.gain_range = model.gain_range
+
+    def _require_rate(self, samples_per_cycle: int) -> None:
+        rates = self._rates
+        if samples_per_cycle not in rates:
+            offered = f"1 to {rates[-1]}" if self._model.husky else " or ".join(map(str, rates))
+            raise InputError(
+                f"a {self.name} cannot take {samples_per_cycle} samples per cycle at "
+                f"{self._wanted_hz} Hz; choose {offered}"
+            )
 
     def _set_up(self) -> None:
         try:
@@ -126,6 +134,18 @@ class Scope(Closing):
             self.driver.adc.bits_per_sample = self.bits
         self.relock()
         self.set_window(0, self.driver.adc.samples)
+
+    @property
+    def can_stream(self) -> bool:
+        """Whether it streams at the present sampling rate."""
+        return self.samples_per_cycle in self.streamed_rates
+
+    def set_rate(self, samples_per_cycle: int) -> None:
+        """Sample at another rate. That disturbs the target: reset it afterwards."""
+        self._require_rate(samples_per_cycle)
+        self._disarm()
+        self.samples_per_cycle = int(samples_per_cycle)
+        self.relock()
 
     @property
     def gain_db(self) -> float:
@@ -212,7 +232,7 @@ class Scope(Closing):
             )
         self._disarm()
         with package.usb():
-            if self._model.streams:
+            if self._model.stream_rate:
                 self.driver.adc.stream_mode = bool(stream)
             self.driver.adc.offset = offset
             # A Husky is unreliable below 7 samples, and `capture` drops the excess.
@@ -264,7 +284,8 @@ class Scope(Closing):
             except (ValueError, IndexError, TypeError) as error:  # from unpacking a short transfer
                 return f"the scope sent a broken trace ({one_line(error)})"
             if any("no trigger seen" in complaint for complaint in complaints):
-                return "the scope saw no trigger"
+                # The package says that of any stream that does not complete.
+                return "the scope saw no trigger" + ", or its stream stalled" * self._stream
             if failed or complaints:
                 return complaints[0] if complaints else "the scope reported a failed capture"
             if self._stream and not husky and self._stream_is_short():
@@ -282,13 +303,16 @@ class Scope(Closing):
         return int(self.driver.adc.oa._stream_rx_bytes) < payload + sync_bytes
 
     def trigger_samples(self) -> int:
-        """How long the trigger was high, in samples. Valid only after the run's reply."""
+        """How long the trigger was high, in samples. Valid only after the run's reply.
+
+        A Lite or Pro sometimes fails to clear this count on `arm`, and then adds to the last one.
+        """
         with package.usb():
             count = int(self.driver.adc.trig_count)
         if count < 0:
             raise TargetError(
                 f"the {self.name} does not report the trigger's length; "
-                "unplug it and plug it in again, so that the package loads its own bitstream"
+                "unplug it and plug it in again, and use chipwhisperer==6.0.0"
             )
         return count
 

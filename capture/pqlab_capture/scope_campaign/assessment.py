@@ -11,6 +11,8 @@ from pqlab_analysis.scan import Criteria, EnvelopeBuilder, Scan
 from pqlab_capture.scope_campaign.coverage import Coverage
 from pqlab_capture.scope_campaign.sums import PIECE, Sums
 
+_LEAST_FOR_JITTER = 16  # in fewer traces, its three lengths can part the classes by chance
+
 
 class Assessment:
     """All tests of one campaign: one for each sample and, if it varies, the trigger's length."""
@@ -18,7 +20,9 @@ class Assessment:
     def __init__(self, sums: Sums, coverage: Coverage, criteria: Criteria) -> None:
         self._coverage = coverage
         self._stage_starts = [span.start for span in coverage.stages]
-        length_varies = any(sums.mismatches)
+        length_varies = any(sums.mismatches) or (
+            sums.length_varies and sums.traces >= _LEAST_FOR_JITTER
+        )
         tests = sums.samples + length_varies
         scan = Scan(criteria, tests)
         envelope = EnvelopeBuilder(coverage.start, coverage.end)
@@ -41,7 +45,8 @@ class Assessment:
         if length_varies:
             found = Scan(criteria, tests).add(0, (sums.lengths[0::2], sums.lengths[1::2]))
             length = Divergence(NOWHERE, "length", float(found.t[0]), bool(found.leaking[0]))
-            self.divergences.append(length)
+            if length.leak or any(sums.mismatches):
+                self.divergences.append(length)
 
     @property
     def leak(self) -> bool:

@@ -28,6 +28,7 @@ HARNESS_CYCLES = 200
 """The trigger is high for less than this beyond the cycles that the device counts."""
 
 _TRIGGER_PILOTS = 3
+_JITTERY_PILOTS = 21
 _GAIN_PILOTS = 4
 _LEVEL_CYCLES = 1000
 _FAINT = 1 / 3
@@ -38,6 +39,17 @@ def _level_window(coverage: Coverage, trigger_samples: int) -> Window:
     per_cycle = coverage.samples_per_cycle
     start = max(min(coverage.start, trigger_samples // per_cycle - _LEVEL_CYCLES), 0)
     return Window(start * per_cycle, _LEVEL_CYCLES * per_cycle)
+
+
+def _middle_of_three(lengths: list[int]) -> int | None:
+    """Jitter of a sample at each edge gives three lengths in a row, around the true one."""
+    middle = min(lengths) + 1
+    return middle if set(lengths) == {middle - 1, middle, middle + 1} else None
+
+
+def usual_length(lengths: list[int], jitter: int) -> int:
+    """The trigger's true length, from that in some executions."""
+    return (jitter and _middle_of_three(lengths)) or statistics.median_low(lengths)
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,9 @@ class Calibration:
     level: float
     """The standard deviation in `level_window`, in ADC codes."""
     shift: int
-    """The samples by which two pilots were apart; 0 on a sound bench."""
+    """The samples by which two pilots were apart, if that is beyond `jitter`; else 0."""
+    jitter: int = 0
+    """The samples by which a sound scope's traces, and its trigger's length, may be off."""
 
     @property
     def level_window(self) -> Window:
@@ -60,8 +74,9 @@ class Calibration:
         return _level_window(self.coverage, self.trigger_samples)
 
     def excess_cycles(self, trigger_samples: NDArray[np.int64]) -> NDArray[np.float64]:
-        """By how many whole cycles each of these triggers is longer than the calibration's."""
+        """By how many whole cycles each of these triggers is longer, unless it is only jitter."""
         longer = trigger_samples - self.trigger_samples
+        longer = np.where(abs(longer) > self.jitter, longer, 0)
         return np.asarray(np.trunc(longer / self.coverage.samples_per_cycle))
 
     def is_faint(self, captured: Samples) -> bool:
@@ -101,6 +116,7 @@ class Pilots:
         self._runs = log if stage is None else [find_run(log, stage, rig.workload.operation)]
         self.cycles = self._runs[-1].end - self._runs[0].start
         """What the device counts inside the trigger."""
+        rig.trigger_cycles = self.cycles
 
     def _job(self) -> Job:
         return self._rig.workload.pilot(self._seed, next(self._numbers))
@@ -131,17 +147,28 @@ class Pilots:
             )
         return lengths
 
-    def survey(self, window: tuple[int, int] | None) -> tuple[Coverage, int]:
-        """The coverage of these cycles, by default all, and the trigger's usual length."""
+    def _usual_length(self) -> int:
+        jitter, lengths = self._rig.scope.jitter, self.trigger_lengths()
+        while jitter and len(lengths) < _JITTERY_PILOTS and not _middle_of_three(lengths):
+            lengths.append(self._shoot(self._opening(0, _LEVEL_CYCLES)).trigger_samples)
+        return usual_length(lengths, jitter)
+
+    def survey(self, window: tuple[int, int] | None, stream: bool = False) -> tuple[Coverage, int]:
+        """The coverage of these cycles, by default all, and the trigger's usual length.
+
+        With `stream`, a long trace is streamed if the scope can do so at its present rate.
+        """
         scope = self._rig.scope
         per_cycle = scope.samples_per_cycle
-        trigger_samples = statistics.median_low(self.trigger_lengths())
+        trigger_samples = self._usual_length()
         cycles = trigger_samples // per_cycle
         start, end = (0, cycles) if window is None else (window[0], min(window[1], cycles))
         if start >= end:
             raise InputError(f"nothing runs in that window; choose cycles below {cycles:,}")
         most = scope.max_samples - scope.max_samples % per_cycle
-        windows = split(start * per_cycle, (end - start) * per_cycle, most, scope.can_stream)
+        windows = split(
+            start * per_cycle, (end - start) * per_cycle, most, stream and scope.can_stream
+        )
         stages = place_stages(self._runs, cycles, start, end)
         return Coverage(start, end, per_cycle, windows, stages), trigger_samples
 
@@ -177,10 +204,11 @@ class Pilots:
         return max(float(pilot.std()) for pilot in pilots)
 
     def shift(self, coverage: Coverage) -> int:
-        """The samples by which two executions are apart."""
+        """The samples by which two executions are apart; 0 if the scope's jitter explains it."""
         window = self._opening(coverage.start, coverage.end - coverage.start)
         first, second = (self._shoot(window).samples for _ in range(2))
-        return waveform.shift(first, second, coverage.samples_per_cycle)
+        shift = waveform.shift(first, second, coverage.samples_per_cycle)
+        return shift if abs(shift) > self._rig.scope.jitter else 0
 
     def calibrate(
         self, coverage: Coverage, trigger_samples: int, chosen: float | None
@@ -189,4 +217,5 @@ class Pilots:
         window = _level_window(coverage, trigger_samples)
         gain_db = self.set_gain(coverage, window, chosen)
         level, shift = self.level(window), self.shift(coverage)
-        return Calibration(coverage, trigger_samples, gain_db, chosen is None, level, shift)
+        jitter = self._rig.scope.jitter
+        return Calibration(coverage, trigger_samples, gain_db, chosen is None, level, shift, jitter)

@@ -14,12 +14,12 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.scope_campaign import cost, gain
 from pqlab_capture.scope_campaign.archive import Archive, discard
 from pqlab_capture.scope_campaign.assessment import Assessment
-from pqlab_capture.scope_campaign.calibration import Pilots
+from pqlab_capture.scope_campaign.calibration import Calibration, Pilots
 from pqlab_capture.scope_campaign.coverage import Coverage
 from pqlab_capture.scope_campaign.outcome import measured_result
 from pqlab_capture.scope_campaign.plan import ScopePlan
 from pqlab_capture.scope_campaign.recorder import Recorder
-from pqlab_capture.scope_campaign.rig import Rig
+from pqlab_capture.scope_campaign.rig import Rig, StreamError
 from pqlab_capture.scope_campaign.sums import Sums
 from pqlab_capture.store import (
     holds_measurements,
@@ -100,26 +100,57 @@ class ScopeCampaign:
             raise InputError(
                 f"{path} holds a simulated campaign; use another --out, or --restart to discard it"
             )
-        require_same(path, stored, self._settings(seed))
+        settings = self._settings(seed)
+        if self._plan.rate_is_default and path == self._path:
+            del settings["samples_per_cycle"]  # `_resume` takes the stored one
+        require_same(path, stored, settings)
         return Archive(path)
 
     def _begin(self) -> Archive:
-        plan, pilots = self._plan, self._pilots
+        plan = self._plan
         for path in (self._path, self._second_path):
             if holds_measurements(path) and not (plan.restart and plan.consent):
                 raise InputError(
                     f"{path} holds measured traces; use another --out, "
                     "or give both --restart and --yes to discard them"
                 )
-        coverage, trigger_samples = pilots.survey(plan.window)
-        self._ask(coverage, plan.traces)
-        calibration = pilots.calibrate(coverage, trigger_samples, plan.gain_db)
+        rate = self._rig.scope.samples_per_cycle
+        try:
+            calibration = self._calibrate(stream=True)
+        except StreamError as error:
+            self._notify(
+                f"Stitching, since streaming does not work: {str(error).partition(';')[0]}"
+            )
+            self._rig.set_rate(rate)
+            calibration = self._calibrate(stream=False)
         self._notify(f"Gain: {calibration.gain_db:g} dB")
         # Only now, with a bench that is known to work.
         remove_results(self._path)
         discard(self._second_path)
         discard(self._path)
         return Archive.create(self._path, self._settings(plan.seed), calibration)
+
+    def _calibrate(self, stream: bool) -> Calibration:
+        coverage, trigger_samples = self.survey(stream)
+        self._ask(coverage, self._plan.traces)
+        return self._pilots.calibrate(coverage, trigger_samples, self._plan.gain_db)
+
+    def survey(self, stream: bool = True) -> tuple[Coverage, int]:
+        """Choose the sampling rate, and return the windows and the trigger's usual length.
+
+        With `stream`, a trace takes one execution where the scope allows that.
+        """
+        plan, pilots, rates = self._plan, self._pilots, self._rig.scope.streamed_rates
+        coverage, trigger_samples = pilots.survey(plan.window, stream)
+        if stream and plan.rate_is_default and rates and len(coverage.windows) > 1:
+            self._notify(
+                f"Sampling at {rates[-1]} per cycle, so that a trace takes one execution; "
+                f"--samples-per-cycle {coverage.samples_per_cycle} would stitch "
+                f"{len(coverage.windows):,}"
+            )
+            self._rig.set_rate(rates[-1])
+            return pilots.survey(plan.window, stream)
+        return coverage, trigger_samples
 
     def _resume(self, archive: Archive) -> None:
         plan, calibration = self._plan, archive.calibration
@@ -134,6 +165,7 @@ class ScopeCampaign:
                 "ask for that many or more, or use another --out"
             )
         self._notify(f"Continuing from {archive.saved:,} traces, at {calibration.gain_db:g} dB")
+        self._rig.set_rate(calibration.coverage.samples_per_cycle)
         self._rig.scope.gain_db = calibration.gain_db
         gain.require_same_level(self._pilots.level(calibration.level_window), calibration.level)
         self._ask(calibration.coverage, plan.traces - archive.saved)

@@ -1,6 +1,5 @@
 """The checks of a bench, each on what the earlier ones have shown to work."""
 
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from pqlab_capture.experiment import Inputs
 from pqlab_capture.firmware_subject import find_feed
 from pqlab_capture.hardware.errors import ConnectionLost
 from pqlab_capture.scope_campaign.assessment import Assessment
-from pqlab_capture.scope_campaign.calibration import Calibration, Pilots
+from pqlab_capture.scope_campaign.calibration import Calibration, Pilots, usual_length
 from pqlab_capture.scope_campaign.recorder import capture_traces
 from pqlab_capture.scope_campaign.rig import Rig
 from pqlab_capture.scope_campaign.sums import Sums
@@ -172,8 +171,9 @@ class Checks:
         self._rig = rig = Rig(self._target, self._workload(masks=False))
         self._pilots = Pilots(rig, self._seed, CONTROL_STAGE)
         lengths = self._pilots.trigger_lengths(_TRIGGERS)
-        usual = statistics.median_low(lengths)
-        if max(usual - min(lengths), max(lengths) - usual) >= rig.scope.samples_per_cycle:
+        usual = usual_length(lengths, rig.scope.jitter)
+        allowed = max(rig.scope.samples_per_cycle - 1, rig.scope.jitter)
+        if max(usual - min(lengths), max(lengths) - usual) > allowed:
             raise TargetError(
                 f"the trigger lasts from {min(lengths):,} to {max(lengths):,} samples in "
                 "constant-time code; shorten and check the trigger's and the clock's wires"
@@ -206,7 +206,8 @@ class Checks:
                 f"two traces are {abs(shift)} samples apart; "
                 "check that the target takes the scope's clock (HS2), and the trigger's wire"
             )
-        return "no shift seen between pairs of traces"
+        beyond = ", beyond the trigger's one sample of jitter" * self._calibration.jitter
+        return f"no shift seen between pairs of traces{beyond}"
 
     def _control(self) -> str:
         if self._target.simulated:

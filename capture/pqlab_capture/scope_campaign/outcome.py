@@ -7,7 +7,7 @@ from pqlab_analysis.result import Result
 from pqlab_capture.scope_campaign.archive import Archive
 from pqlab_capture.scope_campaign.assessment import Assessment
 from pqlab_capture.scope_campaign.calibration import Calibration
-from pqlab_capture.scope_campaign.rig import WRONG_OUTPUT
+from pqlab_capture.scope_campaign.rig import KEY_PERIOD, WRONG_OUTPUT
 from pqlab_capture.scope_campaign.sums import Sums
 from pqlab_capture.scope_campaign.workload import Workload
 
@@ -59,7 +59,7 @@ def defects(sums: Faults, calibration: Calibration) -> list[str]:
     return found
 
 
-def _warnings(sums: Sums, archive: Archive) -> list[str]:
+def _warnings(workload: Workload, sums: Sums, archive: Archive) -> list[str]:
     warnings = []
     calibration, retries = archive.calibration, archive.retries
     if calibration.shift:
@@ -68,9 +68,10 @@ def _warnings(sums: Sums, archive: Archive) -> list[str]:
             "hide leaks. Run `pqlab check`."
         )
     if wrong := retries.get(WRONG_OUTPUT):
+        unseen = "A wrong refreshed key may have gone unseen in others. " * workload.refreshes_key
         warnings.append(
-            f"The output was wrong in {wrong:,} of the executions, which were repeated. Check the "
-            "target's supply and clock, and the firmware with `pqlab kat`."
+            f"The output was wrong in {wrong:,} of the executions, which were repeated. {unseen}"
+            "Check the target's supply and clock, and the firmware with `pqlab kat`."
         )
     if sum(retries.values()) > _MANY_RETRIES * sums.traces * len(calibration.coverage.windows):
         warnings.append(f"Over {_MANY_RETRIES:.0%} of the executions failed. Run `pqlab check`.")
@@ -106,6 +107,13 @@ def scope_setup(settings: Mapping[str, Any], calibration: Calibration) -> dict[s
     }
 
 
+def _outputs_checked(workload: Workload) -> str:
+    if not workload.feed.experiment.expect:
+        return "none"
+    key = f"; the refreshed key only in a sample, at least 1 in {KEY_PERIOD}"
+    return "every execution" + key * workload.refreshes_key
+
+
 def _setup(
     workload: Workload, settings: Mapping[str, Any], archive: Archive, sums: Sums
 ) -> dict[str, str]:
@@ -114,7 +122,7 @@ def _setup(
     return {
         **scope_setup(settings, calibration),
         "Window": _windows(calibration, workload),
-        "Outputs checked": "every execution" if workload.feed.experiment.expect else "none",
+        "Outputs checked": _outputs_checked(workload),
         "Retries": retries or "none",
         "Trigger length": "{:,} samples; mismatches: {:,} in class 0, {:,} in class 1".format(
             calibration.trigger_samples, *sums.mismatches
@@ -156,6 +164,6 @@ def measured_result(
         divergences=assessment.divergences,
         classic_recurred=recurred,
         setup=_setup(workload, settings, archive, sums),
-        warnings=_warnings(sums, archive),
+        warnings=_warnings(workload, sums, archive),
         defects=defects(sums, archive.calibration),
     )

@@ -19,6 +19,8 @@ class ScopePlan:
     stage_is_default: bool = False
     """If so, the whole operation stands in where the code has no such stage."""
     window: tuple[int, int] | None = None
+    rate_is_default: bool = False
+    """If so, the scope's sampling rate gives way to one that streams, or to a stored campaign's."""
     identical: bool = False
     gain_db: float | None = None
     """None finds one, or keeps that of the campaign that is resumed."""

@@ -14,7 +14,7 @@ from pqlab_capture.runner import Progress
 from pqlab_capture.scope_campaign.archive import Archive
 from pqlab_capture.scope_campaign.calibration import Calibration
 from pqlab_capture.scope_campaign.gain import NO_SIGNAL
-from pqlab_capture.scope_campaign.rig import Rig
+from pqlab_capture.scope_campaign.rig import MOST_ATTEMPTS, Rig
 from pqlab_capture.scope_campaign.sums import Sums, Trace
 from pqlab_capture.scope_campaign.workload import Dealer, Stage
 
@@ -22,6 +22,8 @@ SAVE_SECONDS = 2.0
 """A kill costs the bench time since the last save."""
 MOST_FAINT = 32
 """So many faint traces in a row are of both classes: the bench is at fault, not the data."""
+MOST_STREAMS = 24
+"""Attempts at one streamed trace. A campaign keeps its windows, so it must outlast a busy host."""
 
 
 def capture_traces(
@@ -36,6 +38,7 @@ def capture_traces(
     coverage, around = calibration.coverage, calibration.level_window
     windows = [around] if coverage.samples < around.samples else coverage.windows
     lead = coverage.windows[0].offset - windows[0].offset
+    attempts = MOST_STREAMS if windows[0].stream else MOST_ATTEMPTS
     dealer = Dealer(seed, numbers.start)
     for _ in numbers:
         klass, jobs = rig.workload.jobs(seed, dealer, len(windows))
@@ -43,7 +46,7 @@ def capture_traces(
         for window, job in zip(windows, jobs, strict=True):
             if stop is not None and stop.is_set():
                 return
-            shots.append(rig.capture(job, stage, window))
+            shots.append(rig.capture(job, stage, window, attempts))
         captured = np.concatenate([shot.samples for shot in shots])
         samples = captured[lead : lead + coverage.samples]
         triggers = np.array([shot.trigger_samples for shot in shots], np.int64)

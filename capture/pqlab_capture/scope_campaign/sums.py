@@ -31,7 +31,8 @@ class Trace:
 class Sums:
     """Exact sums for the four groups of `draws`. Add the traces in the order of their capture.
 
-    A trigger mismatches if its length is a cycle or more from the calibration's.
+    A trigger mismatches if its length is a cycle or more from the calibration's, and more than
+    the scope's jitter.
     """
 
     def __init__(self, calibration: Calibration) -> None:
@@ -40,7 +41,10 @@ class Sums:
         self._counts = [0 for _ in GROUPS]
         self._sums = np.zeros((len(GROUPS), 2, self.samples), np.int64)
         self.lengths = [Moments(0, np.zeros(1), np.zeros(1)) for _ in GROUPS]
-        """For each group: by how many cycles the trigger is longer, over a trace's windows."""
+        """For each group: by how many samples the trigger is longer, over a trace's windows.
+
+        Jitter is left in: it could otherwise hide a cycle by which the classes differ."""
+        self.length_varies = False
         self.mismatches = [0, 0]
         """For each class: the traces in which a trigger mismatches."""
         self.clipped = self.faint = self.faint_in_a_row = 0
@@ -66,7 +70,9 @@ class Sums:
         self._sums[group, 1] += values * values
         self._counts[group] += 1
         excess = self._calibration.excess_cycles(trace.trigger_samples)
-        one = Moments(1, excess.sum(keepdims=True), np.zeros(1))
+        longer = trace.trigger_samples - self._calibration.trigger_samples
+        self.length_varies |= bool(longer.any())
+        one = Moments(1, longer.sum(keepdims=True, dtype=np.float64), np.zeros(1))
         self.lengths[group] = self.lengths[group].merge(one)
         self.mismatches[trace.klass] += bool(excess.any())
         self.clipped += trace.clipped

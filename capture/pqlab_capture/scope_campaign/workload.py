@@ -1,7 +1,7 @@
 """What the target runs in each trace of a measured campaign."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pqlab_capture import draws
 from pqlab_capture.device import Device, Operation
@@ -10,6 +10,8 @@ from pqlab_capture.firmware_subject import load_row, read_row
 from pqlab_capture.subject import Feed, variant_name
 
 Stage = tuple[str, int]
+
+_KEY = "sk"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,19 @@ class Workload:
     def variant(self) -> str:
         """Such as "masked", "masks off" or "unmasked"."""
         return variant_name(self.operation.masked, self.feed.masks)
+
+    @property
+    def refreshes_key(self) -> bool:
+        """Whether the secret key, which is an input, also comes back under fresh masks."""
+        both = (self.feed.input_slots, self.feed.output_slots)
+        return all(any(slot.value == _KEY for slot in slots) for slots in both)
+
+    def without_key(self) -> "Workload":
+        """The same, but a refreshed key is neither read back nor checked. Other outputs are."""
+        if not self.refreshes_key:
+            return self
+        others = [slot for slot in self.feed.output_slots if slot.value != _KEY]
+        return replace(self, feed=replace(self.feed, output_slots=others))
 
     def jobs(self, seed: int, dealer: Dealer, windows: int) -> tuple[int, Iterator[Job]]:
         """The next trace's class, and a job for each window: the same values, shared afresh.
