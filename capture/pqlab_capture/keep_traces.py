@@ -55,17 +55,22 @@ def keep_traces(
     samples = lockstep.layout.samples
     batches = max(_BLOCK_SAMPLES // (LANES * samples), 1)
     block = max(min(LANES * batches, _BLOCK_BYTES // (2 * samples)), 1)
-    kept, groups = store.trace_arrays(traces, samples, block, ABSENT)
-    block = kept.chunks[0]
+    store.verify_traces()
+    arrays = store.trace_arrays(traces, samples, block, ABSENT)
+    kept, groups = arrays["traces"], arrays["groups"].array
+    block = kept.array.chunks[0]
 
-    def write(start: int) -> NDArray[np.uint8]:
+    def write(start: int) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
         rows = range(start, min(start + block, traces))
-        kept[rows.start : rows.stop], classes = simulate_traces(lockstep, feed, seed, rows)
-        return classes
+        values, classes = simulate_traces(lockstep, feed, seed, rows)
+        kept.array[rows.start : rows.stop] = values
+        return classes, kept.compute(start, values)
 
     while (done := store.kept_traces) < traces:
         start = done - done % block
         stop = min(start + jobs * block, traces)
-        groups[start:stop] = np.concatenate(list(pool.map(write, range(start, stop, block))))
+        classes, checksums = zip(*pool.map(write, range(start, stop, block)), strict=True)
+        groups[start:stop] = np.concatenate(classes)
+        kept.store_checksums(start, np.concatenate(checksums))
         store.commit_traces(stop)
         progress(stop, None)

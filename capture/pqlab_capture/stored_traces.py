@@ -12,10 +12,12 @@ from pqlab_analysis.traces.table import Block, Table
 from pqlab_analysis.traces.trace_set import Labels, Origin, Stage, TraceSet
 from pqlab_capture import draws
 from pqlab_capture.catalogue import EXPERIMENTS
+from pqlab_capture.checksums import Damage
 from pqlab_capture.errors import InputError
 from pqlab_capture.scope_campaign.calibration import Calibration
 from pqlab_capture.scope_campaign.outcome import defects, scope_setup
-from pqlab_capture.store import FORMAT, require_same
+from pqlab_capture.store import FORMAT, open_rows, read_attributes, require_same
+from pqlab_capture.store_folder import lost_its_attributes
 from pqlab_sim.lockstep import ABSENT
 
 _UNREADABLE = (KeyError, TypeError, ValueError, RuntimeError, FileNotFoundError)
@@ -32,24 +34,20 @@ class _Stored(Table):
 
     def __init__(self, path: Path, name: str, rows: int, lost: int | None = None) -> None:
         self._path, self._name, self._lost = path.absolute(), name, lost
-        array = self._open()
+        self._rows = open_rows(zarr.open_group(self._path, mode="r"))[name]
+        array = self._rows.array
         if array.shape[0] < rows:
-            raise ValueError(f"{name} has {array.shape[0]:,} rows, not {rows:,}")
-        self.shape, self.dtype = (rows, (*array.shape, 1)[1]), array.dtype
-        self.chunk_rows = array.chunks[0]
-
-    def _open(self) -> zarr.Array[Any]:
-        return zarr.open_array(self._path / self._name, mode="r")
+            raise Damage(f"{name} has {array.shape[0]:,} rows, not {rows:,}")
+        self.shape, self.dtype = (rows, self._rows.width), array.dtype
+        self.chunk_rows, self.files = array.chunks[0], (self._path,)
 
     def read(self, rows: range, columns: range) -> Block:
         """Adjacent rows and columns."""
         try:
-            array = self._open()
-            key = (slice(rows.start, rows.stop), slice(columns.start, columns.stop))
-            block = np.ascontiguousarray(array[key[: array.ndim]]).reshape(len(rows), -1)
-        except _UNREADABLE as error:
-            raise _damaged(self._path, error) from None
-        if self._lost is not None and block.min() == self._lost:
+            block = self._rows.read(rows, columns)
+        except Damage as damage:
+            raise _damaged(self._path, damage) from None
+        if self._rows.checksums is None and self._lost is not None and block.min() == self._lost:
             raise _damaged(self._path, f"{self._name} lacks rows from number {rows.start:,}")
         return block
 
@@ -110,7 +108,7 @@ def _simulated(stored: Mapping[str, Any]) -> Origin:
 
 
 def _open(path: Path) -> TraceSet:
-    stored: dict[str, Any] = zarr.open_group(path, mode="r").attrs.asdict()
+    stored = read_attributes(path)
     if stored.get("format") != FORMAT:
         raise InputError(f"{path} is a Zarr store, but no pqlab campaign; save its traces as .npy")
     require_same(path, stored, {})
@@ -120,8 +118,8 @@ def _open(path: Path) -> TraceSet:
         raise InputError(f"{path} holds {'sums but ' * simulated}no traces; {remedy}")
     table = _Stored(path, "traces", rows, None if simulated else ABSENT)
     for first in range(0, rows, table.chunk_rows):  # Every trace has its first samples.
-        if not (path / "traces" / "c" / str(first // table.chunk_rows) / "0").is_file():
-            raise _damaged(path, f"traces from number {first:,} are missing")
+        if not (path / (chunk := f"traces/c/{first // table.chunk_rows}/0")).is_file():
+            raise _damaged(path, f"{chunk} is missing, with the traces from number {first:,}")
     groups = _Stored(path, "groups", rows).load()[:, 0]
     if not np.array_equal(groups, draws.classes(settings["seed"], range(rows))):
         raise _damaged(path, "its groups are not those of its seed")
@@ -139,7 +137,7 @@ def _open(path: Path) -> TraceSet:
 def find_campaign(path: Path) -> Path | None:
     """The Zarr store that `path` is, or that it holds as the --out of a campaign."""
     stores = (folder for folder in (path, path / "campaign.zarr") if folder.is_dir())
-    return next((folder for folder in stores if (folder / "zarr.json").is_file()), None)
+    return next((s for s in stores if (s / "zarr.json").is_file() or lost_its_attributes(s)), None)
 
 
 def open_campaign(path: Path) -> TraceSet:
@@ -148,5 +146,7 @@ def open_campaign(path: Path) -> TraceSet:
         return _open(path)
     except InputError:
         raise
+    except Damage as damage:
+        raise _damaged(path, damage) from None
     except _UNREADABLE as error:
         raise _damaged(path, repr(error)) from None

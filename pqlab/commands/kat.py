@@ -32,7 +32,8 @@ def kat(
 ) -> None:
     """Check the firmware against known answers.
 
-    Cases that the firmware has no operation for are skipped. If all are, the exit status is 2.
+    Schemes and operations that this firmware leaves out are skipped. If all are, or if a file's
+    name fits none that pqlab knows, the exit status is 2.
     """
     from pqlab_capture.kat import run_known_answers
     from pqlab_capture.vectors import expand_folders, read_vectors

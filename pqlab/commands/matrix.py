@@ -33,10 +33,12 @@ def _note(progress: "Progress") -> str:
 
 
 def _run(plan: "MatrixPlan") -> "Outcome":
+    from pqlab.matrix_folder import reserve_folder
     from pqlab_capture.matrix.record import Outcome
     from pqlab_capture.matrix.run import Matrix
 
     work = Matrix(plan)
+    reserve_folder(plan)
     try:
         with common.progress("rows", len(work.rows)) as update:
             record = work.run(

@@ -25,7 +25,7 @@ STANDARD = ["--model", "standard"]
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name[0] != ".")
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 

@@ -16,10 +16,12 @@ from zarr.core.buffer import Buffer
 from zarr.storage import LocalStore
 
 from pqlab_capture import draws
+from pqlab_capture.checksums import Rows
 from pqlab_capture.errors import InputError
 from pqlab_capture.scope_campaign.calibration import Calibration
 from pqlab_capture.scope_campaign.sums import Trace
-from pqlab_capture.store import FORMAT, FORMAT_VERSION, Store
+from pqlab_capture.store import FORMAT, FORMAT_VERSION, Store, open_rows, with_checksums
+from pqlab_capture.store_folder import is_draft
 from pqlab_sim.lockstep import ABSENT
 
 _CHUNK_SAMPLES = 1 << 19
@@ -62,6 +64,7 @@ class Archive(Store):
             self.saved = self.kept_traces
         except (KeyError, TypeError, ValueError) as error:
             raise self.damaged(f"its attributes lack {error}") from error
+        self._arrays: dict[str, Rows] = {}
         samples = self.calibration.coverage.samples
         self.chunk_rows = min(max(_CHUNK_SAMPLES // samples, 1), _MOST_CHUNK_ROWS)
 
@@ -77,7 +80,9 @@ class Archive(Store):
             "kept_traces": 0,
             "retries": {},
         }
-        zarr.create_group(_DurableStore(path), attributes=attributes, overwrite=True)
+        zarr.create_group(
+            _DurableStore(path), attributes=with_checksums(attributes), overwrite=True
+        )
         return cls(path)
 
     def damaged(self, cause: object) -> InputError:
@@ -86,18 +91,21 @@ class Archive(Store):
 
     def read(self) -> Iterator[Trace]:
         """The saved traces, in order."""
+        if not self.saved:
+            return
         seed = self._attribute("settings")["seed"]
+        with self._reading():
+            arrays = open_rows(self._root)
         for start in range(0, self.saved, self.chunk_rows):
             rows = range(start, min(start + self.chunk_rows, self.saved))
-            try:
-                samples, groups, triggers, clipped, faint = (
-                    np.asarray(self._array(name)[rows.start : rows.stop])
-                    for name in ("traces", "groups", "trigger_samples", *_FLAGS)
+            with self._reading():
+                samples, triggers = (
+                    arrays["traces"].read(rows),
+                    arrays["trigger_samples"].read(rows),
                 )
-            except (KeyError, ValueError, RuntimeError) as error:
-                raise self.damaged(error) from error
-            # Zarr reads a lost chunk as the fill value.
-            if len(samples) != len(rows) or samples.min() == ABSENT or triggers.min() < 0:
+                groups, clipped, faint = (arrays[n].read(rows)[:, 0] for n in ("groups", *_FLAGS))
+            # Version 1 has no checksums, but Zarr reads a lost chunk as the fill value.
+            if samples.min() == ABSENT or triggers.min() < 0:
                 raise self.damaged(f"traces from number {start} are missing")
             if not np.array_equal(groups, draws.classes(seed, rows)):
                 raise self.damaged("its groups are not those of its seed")
@@ -105,30 +113,37 @@ class Archive(Store):
                 Trace, samples, groups.tolist(), triggers, clipped.tolist(), faint.tolist()
             )
 
+    def _create_rows(self, samples: int, rows: int, absent: int) -> None:
+        super()._create_rows(samples, rows, absent)
+        windows = len(self.calibration.coverage.windows)
+        chunks = (_CHUNK_FACTS // windows, windows)
+        self._create("trigger_samples", (0, windows), chunks, "int64", -1)
+        for flag in _FLAGS:
+            self._create(flag, (0,), (_CHUNK_FACTS,), "uint8", 0)
+
     def reserve(self, traces: int) -> None:
         """Give the arrays `traces` rows, and clear away what a kill left behind."""
-        for partial in self.path.rglob("*.partial"):
-            partial.unlink()
-        coverage = self.calibration.coverage
-        windows = len(coverage.windows)
-        self.trace_arrays(traces, coverage.samples, self.chunk_rows, ABSENT)
-        if not self.saved:
-            chunks = (_CHUNK_FACTS // windows, windows)
-            self._create("trigger_samples", (0, windows), chunks, "int64", -1)
-            for flag in _FLAGS:
-                self._create(flag, (0,), (_CHUNK_FACTS,), "uint8", 0)
-        self._array("trigger_samples").resize((traces, windows))
-        for flag in _FLAGS:
-            self._array(flag).resize((traces,))
+        for draft in filter(is_draft, list(self.path.rglob("*.partial"))):
+            draft.unlink()
+        if traces > self.saved:
+            self.upgrade()
+        samples = self.calibration.coverage.samples
+        self._arrays = self.trace_arrays(traces, samples, self.chunk_rows, ABSENT)
 
     def write(self, first: int, traces: Sequence[Trace], retries: Mapping[str, int]) -> None:
-        """Save the traces from number `first` on. Repeating the call does no harm."""
+        """Save reserved traces, from number `first` on. Repeating the call does no harm."""
         rows = slice(first, first + len(traces))
         if traces:
-            self._array("traces")[rows] = np.stack([trace.samples for trace in traces])
-            self._array("groups")[rows] = np.array([trace.klass for trace in traces])
-            self._array("trigger_samples")[rows] = np.stack([t.trigger_samples for t in traces])
-            self._array("clipped")[rows] = np.array([trace.clipped for trace in traces], np.uint8)
-            self._array("faint")[rows] = np.array([trace.faint for trace in traces], np.uint8)
-        self._root.update_attributes({"kept_traces": rows.stop, "retries": dict(retries)})
+            self._arrays["groups"].array[rows] = np.array([trace.klass for trace in traces])
+            values = {
+                "traces": np.stack([trace.samples for trace in traces]),
+                "trigger_samples": np.stack([trace.trigger_samples for trace in traces]),
+                "clipped": np.array([trace.clipped for trace in traces], np.uint8),
+                "faint": np.array([trace.faint for trace in traces], np.uint8),
+            }
+            for name, block in values.items():
+                self._arrays[name].array[rows] = block
+            checksums = [self._arrays[name].compute(first, block) for name, block in values.items()]
+            self._arrays["traces"].store_checksums(first, np.hstack(checksums))
+        self._update({"kept_traces": rows.stop, "retries": dict(retries)})
         self.saved, self.retries = rows.stop, dict(retries)
