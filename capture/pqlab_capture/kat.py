@@ -8,6 +8,7 @@ import numpy as np
 from pqlab_capture.device import Device, StatusError
 from pqlab_capture.errors import InputError
 from pqlab_capture.kat_cases import Check, decode_case, operations_for
+from pqlab_capture.kat_names import known_operations, require_placed
 from pqlab_capture.key_faults import key_fault
 from pqlab_capture.protocol import Status
 from pqlab_capture.values import run_on_values
@@ -50,9 +51,13 @@ def run_known_answers(
 ) -> list[FileResult]:
     """Check every case that the firmware has an operation for, and count the others as skipped.
 
-    A malformed case raises `InputError` before anything runs. `seed` decides how inputs are split
-    into shares, and `report` is told how many cases are done.
+    A malformed case, or a file of an unknown scheme or operation, raises `InputError` before
+    anything runs. `seed` decides how inputs are split into shares, and `report` is told how many
+    cases are done.
     """
+    known = known_operations(device)
+    for file in files:
+        require_placed(file, known)
     plans = [_plan(device, file, masked) for file in files]
     generator = np.random.default_rng(seed)
     done = sum(result.skipped for result, _ in plans)

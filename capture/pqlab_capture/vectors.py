@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -12,6 +12,10 @@ from pqlab_capture.errors import InputError
 
 # Anything may follow the operation, such as the " (1)" of a second download.
 _FILE_NAME = re.compile(r"([a-z0-9-]+)\.([a-z0-9]+(?:-[a-z0-9]+)*).*\.(?:jsonl|ndjson|json)")
+_SUGGESTIVE = re.compile(
+    r"\.(?:jsonl?|ndjson|rsp|req|kat)\b"
+    r"|[._ -](?:keygen|encaps|decaps|keycheck|sign|verify)\b(?!.*\.(?:md|py|sh|c|h|log)$)"
+)
 _LINE_END = re.compile(r"\r*\n|\r")
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
@@ -80,14 +84,32 @@ class VectorFile:
 
 
 def expand_folders(paths: Iterable[Path]) -> list[Path]:
-    """Replace each folder by the vector files in it."""
+    """Replace each folder by the files in and below it whose names suggest vectors.
+
+    That includes those which `read_vectors` refuses, so that none is passed over in silence.
+    """
     files = []
     for path in paths:
-        found = sorted(path.glob("[!.]*.jsonl")) if path.is_dir() else [path]
+        found = list(_candidates(path, set())) if path.is_dir() else [path]
         if not found:
             raise InputError(f"the folder {path} has no .jsonl files; name a vector file")
         files += found
     return files
+
+
+def _candidates(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    try:
+        entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"cannot read {folder} ({error.strerror}); name vector files") from error
+    for path in entries:
+        if path.is_dir():
+            yield from _candidates(path, seen)
+        elif _SUGGESTIVE.search(path.name.lower()):
+            yield path
 
 
 def read_vectors(path: Path) -> VectorFile:
@@ -99,7 +121,8 @@ def read_vectors(path: Path) -> VectorFile:
     name = _FILE_NAME.fullmatch(path.name.lower())
     if name is None:
         raise InputError(
-            f"{path}: the name gives no scheme and operation; name it like saber.decaps.jsonl"
+            f"{path}: the name gives no scheme and operation of a JSON Lines file; "
+            "name it like saber.decaps.jsonl, or leave it out"
         )
     # Files that were joined together may have a byte order mark on any line.
     lines = (line.lstrip("\ufeff").strip() for line in _LINE_END.split(decode(data)))

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from library.ntru_calls import SNTRUP
 from library.test_saber_answers import DIGESTS, VECTORS, CtrDrbg, entry_digest
 from pqlab.cli import run
+from pqlab_capture.kat_names import known_operations
 from pqlab_capture.reference_ntruprime import NO_INVERSE
 
 
@@ -79,14 +81,53 @@ def test_a_wrong_answer_fails_and_is_named(capsys, sha3_file, flags):
 
 
 def test_what_the_firmware_lacks_is_skipped_and_never_a_pass(capsys, sha3_file):
-    unknown = sha3_file.with_name("rot13.keygen.jsonl")
-    unknown.write_text("{}\n{}\n")
-    status, report, _ = kat(capsys, sha3_file.parent)
+    unmasked_only = sha3_file.with_name("ntruhrss701.keygen.jsonl")
+    unmasked_only.write_text("{}\n{}\n")
+    status, report, _ = kat(capsys, sha3_file.parent, "--masked")
     assert (status, counts(report)) == (0, (3, 0, 2))
-    assert "no scheme 'rot13'" in report["files"][1]["skip_reason"]
-    status, report, message = kat(capsys, unknown.rename(unknown.with_stem("keccak.x")), "--masked")
+    assert "only unmasked" in report["files"][1]["skip_reason"]
+    status, report, message = kat(capsys, unmasked_only, "--masked")
     assert (status, counts(report)) == (2, (0, 0, 2))
-    assert "nothing was checked: the firmware has no masked keccak.x" in message
+    assert "nothing was checked: the firmware has no masked ntruhrss701.keygen" in message
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("mlkem512.decaps.jsonl", "'mlkem512' is no scheme; if it is ml-kem-512"),
+        ("rot13.keygen.jsonl", "'rot13' is no scheme; name it for dilithium2, "),
+        ("saber.decap.jsonl", "is no operation of saber; if it is decaps"),
+        ("ml-dsa-44.decaps.jsonl", "is no operation of ml-dsa-44"),
+        ("more/mlkem512.decaps.JSON", "is no scheme"),
+        ("saber.decaps.jsonl.txt", "the name gives no"),
+        ("saber_decaps.txt", "the name gives no"),
+        ("PQCkemKAT_2304.rsp", "the name gives no"),
+    ],
+)
+def test_a_file_that_cannot_be_placed_is_never_passed_over(capsys, sha3_file, name, cause):
+    stray = sha3_file.parent / name
+    stray.parent.mkdir(exist_ok=True)
+    stray.write_text("{}\n")
+    status, report, message = kat(capsys, sha3_file.parent)
+    assert (status, report) == (2, None)
+    assert f"{stray}: " in message and cause in message
+
+
+def test_every_vector_file_below_a_folder_is_run_once(capsys, sha3_file):
+    folder = sha3_file.parent
+    (folder / "more").mkdir()
+    (folder / "more/loop").symlink_to(folder)
+    for name in ("keccak.sha3-512.JSONL", "keccak.sha3-512.ndjson", "more/keccak.sha3-512.json"):
+        (folder / name).write_text(sha3_file.read_text())
+    for name in ("README.md", "NOTICE.txt", "make_keygen.py", "._keccak.sha3-512.jsonl"):
+        (folder / name).write_text("no vectors")
+    status, report, _ = kat(capsys, folder)
+    assert (status, counts(report)) == (0, (12, 0, 0))
+
+
+def test_a_firmware_without_them_knows_the_operations_of_the_whole_one(target):
+    known = known_operations(SimpleNamespace(operations=[]))
+    assert [str(op) for op in target.device.operations if op.name not in known[op.scheme]] == []
 
 
 def test_a_case_without_its_answer_is_bad_input(capsys, sha3_file):
