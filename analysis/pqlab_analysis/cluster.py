@@ -1,7 +1,9 @@
 """Runs tasks on a Dask cluster, which repeats those of a worker that it loses."""
 
 import logging
+import pickle
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -17,6 +19,38 @@ PATIENCE_SECONDS = 60.0
 _POLL_SECONDS = 1.0
 
 
+def this_worker() -> str:
+    """In a task: the address of the worker that runs it."""
+    from distributed import get_worker
+
+    return str(get_worker().address)
+
+
+def _guard(release: str) -> Callable[..., Any]:
+    """What runs each pickled task, and names the worker in any error.
+
+    It is nested and uses nothing of pqlab, so that a worker without pqlab can run it. Each task is
+    guarded, as a worker may join at any time.
+    """
+
+    def guarded(packed: bytes, *arguments: object) -> Any:
+        from distributed import get_worker
+
+        try:
+            try:
+                found = f"pqlab {version('pqlab')}"
+            except PackageNotFoundError:
+                found = "no pqlab"
+            if found != f"pqlab {release}":
+                raise ImportError(f"it has {found}; install {release} there")
+            return pickle.loads(packed)(*arguments)
+        except Exception as error:
+            vars(error)["worker"] = get_worker().address
+            raise
+
+    return guarded
+
+
 class Cluster:
     """Use `connect`. A task must give the same result however often it runs."""
 
@@ -27,8 +61,13 @@ class Cluster:
             client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
         except TimeoutError:
             raise self._deserted() from None
-        self._require_same_release()
-        self.slots: int = max(sum(client.nthreads().values()), 1)
+        self._guarded = _guard(version("pqlab"))
+
+    @property
+    def slots(self) -> int:
+        """The threads that the cluster has now; at least 1."""
+        with self._translated():
+            return max(int(sum(self._client.nthreads().values())), 1)
 
     def _deserted(self) -> ClusterError:
         return ClusterError(
@@ -36,22 +75,14 @@ class Cluster:
             f"start one with `dask worker {self._address}`"
         )
 
-    def _require_same_release(self) -> None:
-        def release() -> str | None:  # nested, so that a worker without pqlab can run it
-            try:
-                return version("pqlab")
-            except PackageNotFoundError:
-                return None
-
-        for worker, theirs in self._client.run(release, on_error="ignore").items():
-            if theirs != release():
-                found = f"pqlab {theirs}" if theirs else "no pqlab"
-                raise ClusterError(f"the worker {worker} has {found}; install {release()} there")
-
     def submit(self, task: Callable[..., Any], *arguments: object) -> Any:
         """Begin a task. An argument may be another task's handle, which stands for its result."""
-        with self._translated():
-            return self._client.submit(task, *arguments, pure=False)
+        import cloudpickle
+
+        packed = cloudpickle.dumps(task)
+        key = f"{getattr(task, 'func', task).__name__.strip('_')}-{uuid.uuid4().hex}"
+        with self._translated():  # Dask learns how long a task takes by the start of its key.
+            return self._client.submit(self._guarded, packed, *arguments, key=key)
 
     def wait(self, handle: Any) -> None:
         """Wait until a task has ended, and leave its result on the cluster."""
@@ -80,11 +111,16 @@ class Cluster:
 
         try:
             yield
-        except KilledWorker:
+        except KilledWorker as error:
             raise ClusterError(
-                "one task has ended several workers of the cluster; they may need more memory"
+                f"one task has ended several workers, last {error.last_worker.address}; "
+                "they may need more memory"
             ) from None
         except Exception as error:
+            worker = vars(error).get("worker")
+            if worker and isinstance(error, ClusterError | ImportError | MemoryError | OSError):
+                cause = "it is out of memory" if isinstance(error, MemoryError) else error
+                raise ClusterError(f"the worker {worker} failed: {cause}") from None
             if self._client.status == "running" and not isinstance(error, CancelledError | OSError):
                 raise
             raise ClusterError(

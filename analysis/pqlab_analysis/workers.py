@@ -19,9 +19,11 @@ def available_cores() -> int:
 
 
 class Workers(Protocol):
-    """Something that runs `slots` tasks at a time."""
+    """Something that runs tasks."""
 
-    slots: int
+    @property
+    def slots(self) -> int:
+        """How many tasks run at a time. A cluster's number can change."""
 
     def submit(self, task: Callable[..., Any], *arguments: object) -> Any:
         """Begin a task, and return a handle for `result`."""
@@ -60,10 +62,18 @@ def open_cluster(scheduler: str | None) -> Iterator["Cluster | None"]:
 
 @contextmanager
 def open_workers(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
-    """The cluster at `scheduler`, or else `jobs` threads; by default one for each core."""
+    """The cluster at `scheduler`, or else `jobs` threads; by default one for each core.
+
+    With a cluster, the threads check that its workers read this machine's traces.
+    """
     jobs = jobs or available_cores()
     with open_cluster(scheduler) as cluster, ThreadPoolExecutor(jobs) as pool:
-        yield cluster or Threads(pool, jobs)
+        if cluster is None:
+            yield Threads(pool, jobs)
+        else:
+            from pqlab_analysis.witness import Witnessed
+
+            yield Witnessed(cluster, pool)
 
 
 def in_order(workers: Workers, tasks: Iterable[Callable[[], T]]) -> Iterator[T]:

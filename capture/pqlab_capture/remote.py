@@ -2,13 +2,17 @@
 
 A worker gets the image and the design, and repeats the survey. The seed decides both that and each
 trace, and sums are integers, so a task gives the same sums wherever and however often it runs.
+
+A set of sums is as large for one trace as for a million. So a task grows with the cluster: it has
+a part for each thread, the workers add up the parts' sums, and one set travels to this machine.
 """
 
 import hashlib
+import itertools
 import tempfile
 import threading
 import uuid
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,9 +27,10 @@ from pqlab_capture.survey import survey
 from pqlab_sim.lockstep import LANES, MODEL_VERSION, Lockstep, Recording, Sums
 from pqlab_sim.tally import Tally
 
-# A task's sums travel back, which costs as much as running some batches.
-_TASK_CYCLES = 2_000_000_000
+# A part's sums travel to another worker, which costs as much as running some batches.
+_PART_CYCLES = 2_000_000_000
 _FEWEST_BATCHES = 32
+_SHORTEST_SHARE = 4  # A small task is cut into parts of at least a quarter of the usual size.
 _KEPT = 2  # campaigns that a worker stays ready for, as the matrix runs two at once
 
 
@@ -41,6 +46,8 @@ class _Recipe:
     fingerprint: tuple[int, str]
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
 
+
+_Totals = tuple[Sums, dict[int, int]]
 
 _ready: OrderedDict[str, tuple[Lockstep, Feed]] = OrderedDict()
 _preparing = threading.Lock()
@@ -59,9 +66,7 @@ def _prepare(recipe: _Recipe, image: bytes) -> tuple[Lockstep, Feed]:
                 subject = recipe.prepare(image=path)
             lockstep = survey(subject, recipe.recording, recipe.seed, recipe.scouts)
             if _fingerprint(lockstep) != recipe.fingerprint:
-                raise ClusterError(
-                    "a worker's simulator differs from ours; install this pqlab there"
-                )
+                raise ClusterError("its simulator differs from ours; install this pqlab there")
             _ready[recipe.key] = lockstep, subject.feed
             while len(_ready) > _KEPT:
                 _ready.popitem(last=False)
@@ -69,9 +74,7 @@ def _prepare(recipe: _Recipe, image: bytes) -> tuple[Lockstep, Feed]:
         return _ready[recipe.key]
 
 
-def _task(
-    recipe: _Recipe, seed: int, group: int, ranks: range, image: bytes
-) -> tuple[Sums, dict[int, int]]:
+def _part(recipe: _Recipe, seed: int, group: int, ranks: range, image: bytes) -> _Totals:
     lockstep, feed = _prepare(recipe, image)
     sums, tally, step = lockstep.new_sums(), Tally(), batch_traces(lockstep, feed)
     for first in range(0, len(ranks), step):
@@ -79,13 +82,15 @@ def _task(
     return sums, dict(tally.rows().tolist())
 
 
-class Remote:
-    """One subject on a cluster. `seed` and `scouts` are those of the survey behind `lockstep`.
+def _add(first: _Totals, second: _Totals) -> _Totals:
+    tally = Tally()
+    tally.add(first[1])
+    tally.add(second[1])
+    return first[0] + second[0], dict(tally.rows().tolist())
 
-    Attributes:
-        slots: How many tasks run at a time.
-        task_traces: How many traces make a task.
-    """
+
+class Remote:
+    """One subject on a cluster. `seed` and `scouts` are those of the survey behind `lockstep`."""
 
     def __init__(
         self, cluster: Cluster, subject: Subject, lockstep: Lockstep, seed: int, scouts: int | None
@@ -106,13 +111,31 @@ class Remote:
             scouts,
             _fingerprint(lockstep),
         )
-        self.slots = cluster.slots
-        batches = _TASK_CYCLES // (LANES * (layout.start + layout.cycles))
-        self.task_traces = LANES * max(batches, _FEWEST_BATCHES)
+        batches = _PART_CYCLES // (LANES * (layout.start + layout.cycles))
+        self._part_batches = max(batches, _FEWEST_BATCHES)
+
+    @property
+    def task_traces(self) -> int:
+        """How many traces make a task, on the cluster as it is now."""
+        return LANES * self._part_batches * self._cluster.slots
+
+    def _parts(self, ranks: range) -> list[range]:
+        batches = -(-len(ranks) // LANES)
+        shortest = self._part_batches // _SHORTEST_SHARE
+        count = max(min(self._cluster.slots, batches // shortest), 1)
+        edges = [LANES * (batches * number // count) for number in range(count + 1)]
+        return [ranks[start:stop] for start, stop in itertools.pairwise(edges)]
 
     def begin(self, seed: int, group: int, ranks: range, sums: Sums) -> Pending:
         """Start these traces. Calling the result waits for them, and adds them to `sums`."""
-        handle = self._cluster.submit(partial(_task, self._recipe, seed, group, ranks), self._image)
+        submit = self._cluster.submit
+        handles = deque(
+            submit(partial(_part, self._recipe, seed, group, part), self._image)
+            for part in self._parts(ranks)
+        )
+        while len(handles) > 1:
+            handles.append(submit(_add, handles.popleft(), handles.popleft()))
+        handle = handles.pop()
 
         def finish() -> dict[int, int]:
             theirs, counts = self._cluster.result(handle)

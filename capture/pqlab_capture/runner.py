@@ -40,6 +40,7 @@ CHECKPOINT_SHARE = 0.05
 _TASK_CYCLES = 64_000_000
 _TASK_BYTES = 4 << 20
 _MOST_BATCHES = 256
+_REMOTE_TASKS = 3  # one runs, one is added up or travels, and one waits for the threads
 
 
 def batch_traces(lockstep: Lockstep, feed: Feed) -> int:
@@ -85,9 +86,9 @@ class Runner:
         self._seed = seed
         self._pool = pool
         self._remote = remote
-        self._jobs = remote.slots if remote else jobs
+        self._jobs = jobs
         self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
-        self._task_traces = remote.task_traces if remote else batch_traces(lockstep, feed)
+        self._task_traces = batch_traces(lockstep, feed)
         group_bytes = lockstep.new_sums().nbytes
         at_once = next((n for n in (4, 2) if n * group_bytes <= MEMORY_BYTES), 1)
         self._turns = [GROUPS[first : first + at_once] for first in GROUPS[::at_once]]
@@ -147,11 +148,21 @@ class Runner:
         reached = {group: self._totals.groups[group].traces for group in turn}
         while left := sum(goal[group] - reached[group] for group in turn):
             group = min((g for g in turn if reached[g] < goal[g]), key=reached.__getitem__)
-            # Tasks shrink toward the end, so that the threads finish together.
-            size = min(self._task_traces, LANES * max(left // (2 * self._jobs * LANES), 1))
-            ranks = range(reached[group], min(reached[group] + size, goal[group]))
+            ranks = range(reached[group], min(reached[group] + self._task_size(left), goal[group]))
             reached[group] = ranks.stop
             yield group, ranks
+
+    def _task_size(self, left: int) -> int:
+        if self._remote:
+            return self._remote.task_traces
+        # Tasks shrink toward the end, so that the threads finish together.
+        return min(self._task_traces, LANES * max(left // (2 * self._jobs * LANES), 1))
+
+    def _is_busy(self, running: Sequence[tuple[int, range, Pending]]) -> bool:
+        if self._remote:
+            traces = sum(len(ranks) for _, ranks, _ in running)
+            return traces >= _REMOTE_TASKS * self._remote.task_traces
+        return len(running) >= 2 * self._jobs
 
     def _run(
         self, tasks: Iterator[tuple[int, range]], progress: Progress, interrupted: threading.Event
@@ -170,7 +181,7 @@ class Runner:
             for group, ranks in tasks:
                 sums = totals.accumulators(group)
                 running.append((group, ranks, self._begin(group, ranks, sums)))
-                if len(running) >= 2 * self._jobs:
+                while self._is_busy(running):
                     collect()
                 if interrupted.is_set() or time.monotonic() >= self._checkpoint_due:
                     break
