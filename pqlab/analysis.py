@@ -17,7 +17,8 @@ from numpy.typing import ArrayLike
 from pqlab.results import InconclusiveError, make_directory, prepare_folder, write_outputs
 from pqlab.tvla_options import PathName, option_words
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.evaluation.evaluation import FILES, FURTHER_FILES, Evaluation
+from pqlab_analysis.evaluation.battery import FURTHER_FILES
+from pqlab_analysis.evaluation.evaluation import FILES, Evaluation
 from pqlab_analysis.evaluation.options import MAX_SHIFT, Options, Window
 from pqlab_analysis.evaluation.segments import Progress
 from pqlab_analysis.files import replacing
@@ -124,6 +125,7 @@ def _test_words(options: Options) -> dict[str, object]:
         "chi-square": options.chi_square,
         "bivariate": ",".join(points) or None,
         "samples": None if options.samples == Options.samples else _spelt(options.samples),
+        "traces": None if options.traces == Options.traces else _spelt(options.traces),
         "align": _spelt(options.align),
         "max-shift": options.align and options.max_shift,
         "stage": [f"{name}={_spelt(window)}" for name, window in options.stages],
@@ -144,6 +146,7 @@ def analyze(
     chi_square: bool = False,
     bivariate: Sequence[int | Window] | Window = (),
     samples: Window | None = None,
+    trace_range: Window | None = None,
     align: Window | None = None,
     max_shift: int = MAX_SHIFT,
     stages: Sequence[tuple[str, Window]] | Mapping[str, Window] = (),
@@ -158,6 +161,7 @@ def analyze(
 
     `groups` is a file, or an array of 0 and 1. A window is (start, end). `bivariate` is a window,
     or a list of samples and windows. With `out`, the report and each test's values go there.
+    `trace_range` is the option --traces.
 
     Raises:
         InputError: for wrong arguments or files.
@@ -175,6 +179,7 @@ def analyze(
     options = Options(
         order, chi_square, points, samples or Options.samples, align, max_shift, stages, criteria
     )
+    options = replace(options, traces=trace_range or Options.traces)
     found = _as_traces(traces, dataset, decimal)
     evaluation = Evaluation(found, find_groups(found, groups, group_by), options)
     folder = None if out is None else Path(out)

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "sums.h"
+#include "survey.h"
 
 namespace nb = nanobind;
 
@@ -16,6 +17,8 @@ template <class T>
 using Matrix = nb::ndarray<T, nb::ndim<2>, nb::device::cpu>;
 template <class T>
 using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+template <class T, std::size_t Dimensions>
+using Output = nb::ndarray<T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
 
 void require(bool condition) {
     if (!condition) {
@@ -87,8 +90,8 @@ void merge_sums(const Matrix<double> &values, double count, const Matrix<double>
 }
 
 template <class T>
-void count(const nb::ndarray<std::uint32_t, nb::ndim<2>, nb::c_contig, nb::device::cpu> &counts,
-           const Vector<double> &low, const Vector<double> &scale, const Matrix<const T> &table,
+void count(const Output<std::uint32_t, 2> &counts, const Vector<double> &low,
+           const Vector<double> &scale, const Matrix<const T> &table,
            const Vector<std::int64_t> &chosen) {
     const Rows<T> rows = rows_of(table, chosen);
     require(low.size() == rows.width && scale.size() == rows.width);
@@ -97,11 +100,49 @@ void count(const nb::ndarray<std::uint32_t, nb::ndim<2>, nb::c_contig, nb::devic
     count_rows(rows, low.data(), scale.data(), counts.shape(1), counts.data());
 }
 
+#ifdef __x86_64__
+template <class T>
+__attribute__((target("avx2"))) void survey_rows_avx2(const Rows<T> &rows,
+                                                      const Typical<T> &typical, float *facts,
+                                                      std::uint64_t *prints, double *excess) {
+    survey_rows(rows, typical, facts, prints, excess);
+}
+#endif
+
+template <class T>
+void survey(const Output<float, 2> &facts, const Output<std::uint64_t, 1> &prints,
+            const Output<double, 1> &excess, const Matrix<const T> &table,
+            const Vector<std::int64_t> &chosen, const Vector<T> &low, const Vector<T> &high,
+            const Vector<Real<T>> &centre, const Vector<Real<T>> &inverse,
+            const Vector<float> &weight, float most, std::size_t stride,
+            [[maybe_unused]] bool portable) {
+    const Rows<T> rows = rows_of(table, chosen);
+    for (const std::size_t size :
+         {excess.size(), low.size(), high.size(), centre.size(), inverse.size(), weight.size()}) {
+        require(size == rows.width);
+    }
+    require(rows.width > 0 && stride >= kLanes && facts.shape(1) == kFacts);
+    require(facts.shape(0) == table.shape(0) && prints.size() == table.shape(0));
+    const Typical<T> typical = {low.data(),    high.data(), centre.data(), inverse.data(),
+                                weight.data(), most,        stride};
+    const nb::gil_scoped_release release;
+#ifdef __x86_64__
+    if (!portable && __builtin_cpu_supports("avx2")) {
+        survey_rows_avx2(rows, typical, facts.data(), prints.data(), excess.data());
+        return;
+    }
+#endif
+    survey_rows(rows, typical, facts.data(), prints.data(), excess.data());
+}
+
 template <class... T>
 void define(nb::module_ &module) {
     const auto exact = nb::arg().noconvert();
     (module.def("add", add<T>, exact, nb::arg(), exact, exact, exact, nb::arg()), ...);
     (module.def("count", count<T>, exact, exact, exact, exact, exact), ...);
+    (module.def("survey", survey<T>, exact, exact, exact, exact, exact, exact, exact, exact, exact,
+                exact, nb::arg(), nb::arg(), nb::arg()),
+     ...);
     module.def("merge", merge_sums, exact, nb::arg(), exact, nb::arg(), exact);
 }
 

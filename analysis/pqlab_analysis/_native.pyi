@@ -28,3 +28,19 @@ def count(
     chosen: NDArray[np.int64],
     /,
 ) -> None: ...
+def survey(
+    facts: NDArray[np.float32],
+    prints: NDArray[np.uint64],
+    excess: NDArray[np.float64],
+    table: NDArray[Any],
+    chosen: NDArray[np.int64],
+    low: NDArray[Any],
+    high: NDArray[Any],
+    centre: NDArray[Any],
+    inverse: NDArray[Any],
+    weight: NDArray[np.float32],
+    most: float,
+    stride: int,
+    portable: bool,
+    /,
+) -> None: ...

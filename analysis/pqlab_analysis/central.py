@@ -59,17 +59,16 @@ class CentralSums:
         self.count += len(rows)
 
     def _add_columns(self, traces: NDArray[Any], rows: Rows, columns: slice) -> None:
-        portable = os.environ.get("PQLAB_PORTABLE", "0") not in ("", "0")
         values, origin, traces = self.values[:, columns], self.origin[columns], traces[:, columns]
         if is_native(traces):
-            _native.add(values, self.count, origin, traces, rows, portable)
+            _native.add(values, self.count, origin, traces, rows, portable())
             return
         for left in range(0, len(origin), _TILE_COLUMNS):
             part = slice(left, left + _TILE_COLUMNS)
             for top in range(0, len(rows), _TILE_ROWS):
                 tile = offsets(traces[rows[top : top + _TILE_ROWS], part], origin[part])
                 zeros, every = np.zeros(tile.shape[1]), np.arange(len(tile), dtype=np.int64)
-                _native.add(values[:, part], self.count + top, zeros, tile, every, portable)
+                _native.add(values[:, part], self.count + top, zeros, tile, every, portable())
 
     def merge(self, other: "CentralSums") -> None:
         """Add the traces of `other`, which is unchanged."""
@@ -111,6 +110,11 @@ def moments_of_sums(count: int, total: Floats, squares: Floats) -> Moments:
     so that means which differ only by rounding are not certain to differ."""
     mean = total / max(count, 1)
     return Moments(count, mean, np.maximum(squares - mean * total, _ROUNDING * squares))
+
+
+def portable() -> bool:
+    """Whether the native loops are to do without AVX2."""
+    return os.environ.get("PQLAB_PORTABLE", "0") not in ("", "0")
 
 
 def is_native(traces: NDArray[Any]) -> bool:

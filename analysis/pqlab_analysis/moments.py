@@ -63,7 +63,8 @@ class Moments:
         return Moments(count, self.mean[samples], self.m2[samples])
 
 
-def _variance_of_mean(group: Moments) -> Floats:
+def variance_of_mean(group: Moments) -> Floats:
+    """The squared standard error of each sample's mean."""
     count = np.maximum(group.count, 2.0)
     variance: Floats = group.m2 * (1 / (count * (count - 1)))
     return variance
@@ -75,8 +76,8 @@ def welch(group0: Moments, group1: Moments) -> Floats:
     A sample that is constant in both groups gives 0 if the constants are equal and +-`CERTAIN`
     if they differ. A sample with fewer than two traces in a group gives 0.
     """
-    error = _variance_of_mean(group0)
-    error += _variance_of_mean(group1)
+    error = variance_of_mean(group0)
+    error += variance_of_mean(group1)
     np.sqrt(error, out=error)
     t = group1.mean - group0.mean
     error += t == 0  # Turns 0/0 into 0/1; x/0 is infinite and is clipped below.
@@ -89,14 +90,22 @@ def welch(group0: Moments, group1: Moments) -> Floats:
     return t
 
 
+def firmness(group0: Moments, group1: Moments) -> Floats:
+    """The difference of the means, in its standard deviations over all ways to deal the traces to
+    the groups. The samples must vary."""
+    count = group0.count + group1.count
+    between = (group1.mean - group0.mean) ** 2 * (group0.count / count * group1.count)
+    return np.asarray(np.sqrt((count - 1) * between / (group0.m2 + group1.m2 + between)))
+
+
 def degrees_of_freedom(group0: Moments, group1: Moments) -> Floats:
     """The Welch-Satterthwaite degrees of freedom of each sample, at least 1.
 
     Where both groups are constant the formula has no value; equal variances stand in.
     """
     count0, count1 = np.maximum(group0.count, 2.0), np.maximum(group1.count, 2.0)
-    part0 = _variance_of_mean(group0)
-    total = part0 + _variance_of_mean(group1)
+    part0 = variance_of_mean(group0)
+    total = part0 + variance_of_mean(group1)
     constant = total == 0
     share0 = (part0 + constant * (count1 / (count0 + count1))) / (total + constant)
     freedom: Floats = 1 / (share0**2 / (count0 - 1) + (1 - share0) ** 2 / (count1 - 1))

@@ -1,5 +1,6 @@
 """What a leakage assessment found: the input of plots, reports and JSON output."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -41,6 +42,8 @@ class Verdict:
     """Samples past 4.5 with one sign in both halves."""
     smallest_effect: float
     """The least difference of means, in standard deviations, found 9 times out of 10."""
+    firmness: float = math.inf
+    """The greatest `moments.firmness` of a leaking sample."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class FurtherTest:
     """A test beyond the first order. It is of the same family, and so has the same level."""
 
     name: str
-    """One of "order-2", "order-3", "chi-square", "bivariate" and "shift"."""
+    """One of "order-2", "order-3", "chi-square", "bivariate", "shift" and "winsorised"."""
     statistic: str
     """Either "t" or "-log10 p"."""
     tests: int
@@ -122,6 +125,7 @@ class FurtherTest:
     envelope: Envelope | None = None
     detail: Envelope | None = None
     pairs: PairMap | None = None
+    firmness: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -137,7 +141,8 @@ class Result:
     """None for traces from another tool."""
     model: str
     leak: bool
-    """The overall answer: `verdict.leak`, a further test, a divergence, or a recurring hit."""
+    """The overall answer: `verdict.leak`, a further test, a divergence, or a recurring hit.
+    It is false too where the traces cannot support it."""
     verdict: Verdict
     class_names: tuple[str, str]
     class_traces: tuple[int, int]
@@ -161,12 +166,14 @@ class Result:
     """The command line that reproduces the campaign."""
     warnings: list[str] = field(default_factory=list)
     defects: list[str] = field(default_factory=list)
-    """Sentences on what is wrong with the traces and could hide a leak. Any rules out a pass."""
+    """Sentences on what is wrong with the traces. Any rules out a pass."""
     detail: Envelope | None = None
     """A finer envelope, to zoom into."""
     unit: str = "cycle"
     """What the cycles here count: "cycle", or "sample" in an analysis of stored traces."""
     further: list[FurtherTest] = field(default_factory=list)
+    set_aside: dict[str, NDArray[np.intp]] = field(default_factory=dict)
+    """By reason, the numbers of the traces that no figure here includes."""
 
     @property
     def passed(self) -> bool:
@@ -175,7 +182,7 @@ class Result:
 
     @property
     def inconclusive(self) -> bool:
-        """Whether no leak was found, but in traces that could hide one."""
+        """Whether the traces support neither verdict."""
         return not self.leak and not self.passed
 
     @property

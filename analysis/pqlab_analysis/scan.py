@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from pqlab_analysis import significance
 from pqlab_analysis.envelope import EnvelopeBuilder
-from pqlab_analysis.moments import CERTAIN, Floats, Moments, degrees_of_freedom, welch
+from pqlab_analysis.moments import CERTAIN, Floats, Moments, degrees_of_freedom, firmness, welch
 from pqlab_analysis.result import CLASSIC_THRESHOLD, Verdict
 
 __all__ = ["Criteria", "EnvelopeBuilder", "Found", "Scan"]
 
 _LEAST_ALPHA = 1e-100  # Leaves room for the Sidak level within the range of a double.
+_FIRM_ENOUGH = 25.0  # for the least alpha
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Scan:
         self._peak_freedom: float | None = None
         self._leaking = 0
         self._classic = 0
+        self._firmness = 0.0
 
     def add(self, first_index: int, halves: Sequence[Sequence[Moments]]) -> Found:
         """Test the samples from `first_index` on, given as `halves[class][half]`."""
@@ -78,6 +80,10 @@ class Scan:
         magnitude = np.abs(t)
         found = Found(t, self._leaks(magnitude, group0, group1), np.zeros(len(t), np.int8))
         self._leaking += int(np.count_nonzero(found.leaking))
+        if self._firmness < _FIRM_ENOUGH and found.leaking.any():
+            chosen = np.flatnonzero(found.leaking)
+            firmest = firmness(group0.take(chosen), group1.take(chosen)).max()
+            self._firmness = max(self._firmness, float(firmest))
         if len(t):
             at = np.array([magnitude.argmax()])
             peak, index = float(magnitude[at[0]]), int(first_index) + int(at[0])
@@ -114,6 +120,7 @@ class Scan:
             leaking_samples=self._leaking,
             classic_hits=self._classic,
             smallest_effect=effect,
+            firmness=self._firmness if self._firmness < _FIRM_ENOUGH else math.inf,
         )
 
     def _threshold(self, freedom: float) -> float:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from pqlab_analysis.result import CLASSIC_THRESHOLD, Divergence, FurtherTest, Leak, Result
+from pqlab_analysis.result import Divergence, FurtherTest, Leak, Result
 
 FEW_TRACES = 200
 """Below this many traces a result carries a warning."""
@@ -17,6 +17,7 @@ TEST_TITLES = {
     "chi-square": "Chi-square test",
     "bivariate": "Bivariate second-order t-test",
     "shift": "t-test on the alignment's shifts",
+    "winsorised": "t-test with far values pulled in",
 }
 
 
@@ -47,7 +48,8 @@ def headline(result: Result) -> str:
     if result.leak:
         return "Leakage detected"
     if result.inconclusive:
-        return "No verdict: the traces could hide a leak"
+        seen = result.verdict.leak or any(test.leaking for test in result.further)
+        return f"No verdict: the traces could {'feign' if seen else 'hide'} a leak"
     return f"No leakage detected with {result.traces:,} traces"
 
 
@@ -72,18 +74,10 @@ def sensitivity(result: Result) -> str:
 def warnings_for(result: Result) -> list[str]:
     """The result's own defects and warnings, then those that follow from its figures."""
     warnings = [*result.defects, *result.warnings]
-    if min(result.class_traces) < 2:
-        warnings.append("A class has fewer than 2 traces, so nothing was tested. Use more traces.")
-    elif result.traces < FEW_TRACES:
+    if result.traces < FEW_TRACES:
         warnings.append(
             f"Only {result.traces} traces: below {FEW_TRACES} the test misses all but gross leaks "
             "and its false alarm rate is not reliable. Use more traces."
-        )
-    if result.verdict.classic_hits and not result.leak and result.classic_recurred is None:
-        warnings.append(
-            f"The classic test alone passed {CLASSIC_THRESHOLD} in both halves, and the hit was "
-            "not checked, so it is unconfirmed. Repeat the campaign with "
-            + ("a fresh seed." if result.unit == "cycle" else "fresh traces.")
         )
     return warnings
 
@@ -141,6 +135,7 @@ def to_json(result: Result) -> dict[str, Any]:
             "passed": result.passed,
             "headline": headline(result),
             "traces": result.traces,
+            "set_aside": {reason: len(traces) for reason, traces in result.set_aside.items()},
             "class_names": result.class_names,
             "class_traces": result.class_traces,
             "cycles": result.cycles,

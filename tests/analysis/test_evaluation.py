@@ -105,11 +105,8 @@ def test_a_dropped_capture_does_not_blind_the_chi_square_test(analyze):
     assert leaking(analyze(traces, groups, chi_square=True)) == {"chi-square": (1,)}
 
 
-def test_doubtful_designs_are_pointed_out(analyze):
-    traces, groups = noise()[0], np.arange(400) >= 300
-    traces[:, 0] = groups
-    warnings = " ".join(analyze(traces, groups, bivariate=(3, 9)).warnings)
-    assert all(word in warnings for word in ("column of labels", "drift", "twice as large"))
+def test_a_tuple_is_one_window_of_pairs(analyze):
+    analyze(*noise(), bivariate=(3, 9))
     assert analyze.load("bivariate").shape == (6, 6)
 
 
@@ -123,7 +120,8 @@ def jittered(lags, leak=0.5):
 def test_alignment_brings_back_a_leak_that_jitter_hid(analyze):
     lags = np.random.default_rng(6).integers(-12, 13, 600)
     traces, groups = jittered(lags)
-    assert analyze(traces, groups).passed
+    with pytest.raises(pqlab.InconclusiveError, match="misaligned"):
+        analyze(traces, groups)
     result = analyze(traces, groups, align=(0, 120), max_shift=20, bivariate=[50, 60])
     shifts = analyze.load("shifts")
     assert np.ptp(shifts - lags) == 0 and not leaking(result)

@@ -27,14 +27,6 @@ def test_fewer_than_200_traces_add_a_warning(make_result):
     own, added = warnings_for(result)
     assert own == "mine" and "199 traces" in added
     assert result.warnings == ["mine"]
-    assert "nothing was tested" in warnings_for(make_result(class_traces=(500, 1)))[0]
-
-
-def test_an_unchecked_classic_hit_adds_a_warning(make_result):
-    result = make_result()
-    result = replace(result, verdict=replace(result.verdict, classic_hits=1))
-    assert "fresh seed" in warnings_for(result)[0]
-    assert warnings_for(replace(result, classic_recurred=False)) == []
 
 
 def test_json_is_strict_and_holds_the_strongest_100_leaks(make_result, make_leaks):

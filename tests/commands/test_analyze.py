@@ -63,7 +63,15 @@ def test_a_report_can_be_filed_and_reproduced(run, tmp_path):
 
     status, out, _ = run(f"analyze '{MARKUP}.npy' --groups groups.txt --samples :40 --out out")
     assert status == 0 and f"{MARKUP}.npy, NumPy traces: No leakage detected with 300" in out
-    left = {"report.html", "result.json", "t.npy", "t.png", "history.png", "leaks.csv"}
+    left = {
+        "report.html",
+        "result.json",
+        "t.npy",
+        "t.png",
+        "history.png",
+        "leaks.csv",
+        "set-aside.json",
+    }
     assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == left
 
 
@@ -126,7 +134,8 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     traces = np.lib.format.open_memmap(tmp_path / "a.npy", "w+", np.int16, (40_000, 10_000))
     traces[:2, 0] = 1  # The rest is a hole in the file.
     code = (
-        "import pqlab, sys; pqlab.analyze(sys.argv[1], [0, 1] * 20_000, jobs=2);"
+        "import contextlib, pqlab, sys\nwith contextlib.suppress(pqlab.InconclusiveError):"
+        "pqlab.analyze(sys.argv[1], [0, 1] * 20_000, jobs=2)\n"
         "print(open('/proc/self/status').read())"
     )
     status = subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.npy"], text=True)

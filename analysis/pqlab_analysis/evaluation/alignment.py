@@ -8,9 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.evaluation.segments import Material, Progress, Segment, Shifts
+from pqlab_analysis.evaluation.segments import ASIDE, Material, Progress, Segment, Shifts
 from pqlab_analysis.moments import Floats
-from pqlab_analysis.traces.table import Block, spread_rows
+from pqlab_analysis.traces.table import Block
 from pqlab_analysis.workers import Workers, in_order
 
 TOLERATED = 0.01
@@ -62,8 +62,8 @@ class Alignment:
         return found
 
 
-def _match(block: Block, pattern: Floats) -> tuple[Shifts, Floats]:
-    """Where in each row the pattern fits best, and Pearson's correlation there."""
+def correlations(block: Block, pattern: Floats) -> Floats:
+    """Pearson's correlation of the pattern with each row, at each place where it fits."""
     length, places = len(pattern), block.shape[1] - len(pattern) + 1
     rows = block - block.mean(axis=1, keepdims=True, dtype=np.float64)
     pattern = pattern - pattern.mean()
@@ -78,17 +78,23 @@ def _match(block: Block, pattern: Floats) -> tuple[Shifts, Floats]:
     squares = windowed(rows**2)
     spread = squares - windowed(rows) ** 2 / length
     flat = spread <= 1e-12 * squares.max(axis=1, keepdims=True)
-    scores = products / np.sqrt(np.where(flat, np.inf, spread)) / np.linalg.norm(pattern)
+    return np.asarray(products / np.sqrt(np.where(flat, np.inf, spread)) / np.linalg.norm(pattern))
+
+
+def _match(block: Block, pattern: Floats) -> tuple[Shifts, Floats]:
+    """Where in each row the pattern fits best, and the correlation there."""
+    scores = correlations(block, pattern)
     return scores.argmax(axis=1).astype(np.int32), scores.max(axis=1)
 
 
-def _pattern(pilots: Block, limit: int) -> Floats:
-    """The mean of the pilots, aligned with one another and placed where the median one is."""
-    values = np.nan_to_num(pilots.astype(np.float64), posinf=0, neginf=0)
+def mean_pattern(pilots: Block, limit: int) -> Floats | None:
+    """The mean of the pilots, aligned with one another and placed where the median one is.
+    It lacks `limit` samples at each end. None if the pilots are flat."""
+    values = pilots.astype(np.float64)
     windows = sliding_window_view(values, values.shape[1] - 2 * limit, axis=1)
     varying = np.flatnonzero(np.ptp(windows[:, limit], axis=1))
     if not len(varying):
-        raise InputError("the traces are flat where --align looks; choose a distinct feature")
+        return None
     pattern = windows[varying[0], limit]
     for _ in range(3):
         places = _match(values, pattern)[0]
@@ -101,7 +107,9 @@ def _pattern(pilots: Block, limit: int) -> Floats:
 def _align_segment(segment: Segment, reach: range, pattern: Floats) -> tuple[Shifts, float]:
     width = len(reach) * _WORKING_BYTES // segment.table.dtype.itemsize
     found = [_match(segment.read(rows, reach), pattern) for rows, _ in segment.spans(width)]
-    return np.concatenate([places for places, _ in found]), sum(fit.sum() for _, fit in found)
+    places, fits = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    kept = segment.labels != ASIDE
+    return np.where(kept, places, (len(reach) - len(pattern)) // 2), float(fits[kept].sum())
 
 
 def align(
@@ -118,12 +126,13 @@ def align(
         )
     if len(reach) > _LONGEST:
         raise InputError(f"--align and --max-shift may span {_LONGEST:,} samples; choose fewer")
-    pilots = spread_rows(material.table, min(_PILOTS, _PILOT_VALUES // len(reach)), reach)
-    pattern = _pattern(pilots, limit)
+    pilots = material.pilots(min(_PILOTS, _PILOT_VALUES // len(reach)), reach)[1]
+    if (pattern := mean_pattern(pilots, limit)) is None:
+        raise InputError("the traces are flat where --align looks; choose a distinct feature")
     tasks = (partial(_align_segment, s, reach, pattern) for s in material.segments(len(reach)))
     shifts, done, total = np.empty(traces, np.int32), 0, 0.0
     for places, fit in in_order(workers, tasks):
         shifts[done : done + len(places)] = places - limit
         done, total = done + len(places), total + fit
         progress("aligning", done / traces)
-    return Alignment(window, limit, shifts, float(total / traces))
+    return Alignment(window, limit, shifts, total / sum(material.sizes))

@@ -81,7 +81,7 @@ def bivariate(
     for found in in_order(workers, means):
         for ours, theirs in zip(classes, found, strict=True):
             ours.merge(theirs)
-        progress("centring", sum(sums.count for sums in classes) / len(material.labels))
+        progress("centring", sum(sums.count for sums in classes) / sum(material.sizes))
 
     tiles = list(itertools.combinations_with_replacement(strips(range(len(points)), _TILE), 2))
     tasks = (partial(_sum_products, s, points, *tile, classes) for tile in tiles for s in segments)

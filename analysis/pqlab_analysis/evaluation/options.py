@@ -41,12 +41,23 @@ class Options:
     max_shift: int = MAX_SHIFT
     stages: Sequence[tuple[str, Window]] = ()
     criteria: Criteria = field(default_factory=Criteria)
+    traces: Window = (0, None)
 
     def __post_init__(self) -> None:
         if self.order not in ORDERS:
             raise InputError(f"order {self.order!r} is not supported: choose 1, 2 or 3")
         if self.max_shift < 1:
             raise InputError(f"--max-shift must be at least 1, not {self.max_shift}")
+
+    def chosen(self, count: int) -> range:
+        """The traces to test, of so many."""
+        start, end = self.traces[0], count if self.traces[1] is None else self.traces[1]
+        if not 0 <= start < end <= count:
+            raise InputError(
+                f"--traces asks for traces {start}:{end}, but there are {count:,}; "
+                f"choose START < END within 0:{count}"
+            )
+        return range(start, end)
 
     def points(self, traces: TraceSet) -> Points:
         """The samples of the bivariate test, which must come from one execution."""

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from pqlab_analysis.central import CentralSums
 from pqlab_analysis.evaluation import chi_square
-from pqlab_analysis.evaluation.segments import Material, Progress, Segment, strips
-from pqlab_analysis.moments import Moments, welch
-from pqlab_analysis.traces.table import spread_rows
+from pqlab_analysis.evaluation.segments import ASIDE, Material, Progress, Segment, strips
+from pqlab_analysis.moments import Floats, Moments, welch
+from pqlab_analysis.soundness.survey import Survey
+from pqlab_analysis.soundness.typical import Compared, Typical
 from pqlab_analysis.workers import Workers, in_order
 
 
@@ -27,6 +28,10 @@ class Strip:
     counts: chi_square.Counts | None
     absent: NDArray[np.bool_]
     """The samples that some trace did not reach. They are not tested."""
+    excess: Floats
+    """The squared distances of each sample's far values, summed."""
+    compared: list[tuple[range, Compared]]
+    """What a task found of each of its traces."""
 
     def merge(self, later: "Strip") -> None:
         """Add the next traces."""
@@ -36,6 +41,7 @@ class Strip:
             self.counts += later.counts
         self.bottom = later.bottom
         self.absent |= later.absent
+        self.excess += later.excess
         if self.absent.any():
             for group in self.groups:
                 group.origin = np.where(self.absent, 0, group.origin)
@@ -47,6 +53,12 @@ class Strip:
         """The first-order moments, by class and half."""
         origin = next(group.origin for group in self.groups if group.count)
         return [[self.groups[k + half].moments(1, origin) for half in (0, 2)] for k in (0, 1)]
+
+    def means(self) -> tuple[Moments, Moments]:
+        """The first-order moments of each class, with the means as they are."""
+        origin = next(group.origin for group in self.groups if group.count)
+        first, second = (early.merge(late) for early, late in self.halves())
+        return replace(first, mean=first.mean + origin), replace(second, mean=second.mean + origin)
 
     def classes(self) -> list[CentralSums]:
         """The sums of each class."""
@@ -60,15 +72,33 @@ class Strip:
 def _empty(columns: range, order: int, histograms: bool) -> Strip:
     groups = [CentralSums.empty(order, len(columns)) for _ in range(4)]
     counts = np.zeros((2, len(columns), chi_square.BINS), np.uint32) if histograms else None
-    return Strip(columns, 0, groups, counts, np.zeros(len(columns), bool))
+    return Strip(
+        columns, 0, groups, counts, np.zeros(len(columns), bool), np.zeros(len(columns)), []
+    )
 
 
-def _sum_segment(
-    segment: Segment, columns: range, order: int, bins: chi_square.Bins | None, absent: int | None
-) -> Strip:
-    strip, groups = _empty(columns, order, bins is not None), segment.groups()
+@dataclass(frozen=True)
+class _Job:
+    """What to do with each segment of one strip."""
+
+    columns: range
+    order: int
+    bins: chi_square.Bins | None
+    absent: int | None
+    typical: Typical | None
+    winsorise: bool
+
+
+def _sum_segment(segment: Segment, job: _Job) -> Strip:
+    columns, bins, absent, typical = job.columns, job.bins, job.absent, job.typical
+    strip, groups = _empty(columns, job.order, bins is not None), segment.groups()
     for rows, part in segment.spans(len(columns)):
         block = segment.read(rows, columns)
+        if typical and job.winsorise:
+            block = typical.winsorised(block)
+        elif typical:
+            kept = np.flatnonzero(groups[part] != ASIDE)
+            strip.compared.append((rows, typical.compare(block, kept, strip.excess)))
         for number, sums in enumerate(strip.groups):
             sums.add(block, np.flatnonzero(groups[part] == number))
         if bins is not None and strip.counts is not None:
@@ -81,13 +111,23 @@ def _sum_segment(
 
 
 class Univariate:
-    """One pass over the traces.
+    """One pass over the traces, which fills `survey`. With `winsorise` it instead holds each
+    value near its sample's median.
 
     Attributes:
         history: The peak of first-order |t| by number of traces, over the strips so far.
     """
 
-    def __init__(self, material: Material, order: int, histograms: bool) -> None:
+    def __init__(
+        self,
+        material: Material,
+        order: int,
+        histograms: bool,
+        survey: Survey | None,
+        winsorise: bool = False,
+    ) -> None:
+        self._survey = survey
+        self._winsorise = winsorise
         self._material = material
         self._order = order
         self._histograms = histograms
@@ -98,12 +138,11 @@ class Univariate:
         for columns in parts:
             bins = None
             if self._histograms:
-                pilots = spread_rows(material.table, chi_square.PILOTS, columns)
-                if pilots.dtype.kind == "f":  # The tasks say which trace is not finite.
-                    pilots = np.nan_to_num(pilots, copy=False, posinf=0, neginf=0)
-                bins = chi_square.Bins.of(pilots)
+                bins = chi_square.Bins.of(material.pilots(chi_square.PILOTS, columns)[1])
+            typical = self._survey.begin(columns) if self._survey else None
+            job = _Job(columns, self._order, bins, material.absent, typical, self._winsorise)
             for segment in material.segments(len(columns)):
-                yield partial(_sum_segment, segment, columns, self._order, bins, material.absent)
+                yield partial(_sum_segment, segment, job)
 
     def run(self, columns: range, workers: Workers, progress: Progress) -> Iterator[Strip]:
         """The finished strips, from left to right."""
@@ -115,15 +154,21 @@ class Univariate:
             total = _empty(part, self._order, self._histograms)
             for piece in pieces:
                 total.merge(piece)
+                for rows, compared in piece.compared:
+                    assert self._survey
+                    self._survey.add(rows, compared)
                 progress("testing", (number + total.bottom / milestones[-1]) / len(parts))
                 for group in total.groups:
                     group.require_finite(part.start)
                 if total.bottom in milestones:
                     self._note_peak(total)
+            if self._survey:
+                self._survey.end(part, total.means(), total.excess)
             yield total
 
     def _note_peak(self, strip: Strip) -> None:
         classes = [early.merge(late) for early, late in strip.halves()]
         if all(np.all(group.count >= 2) for group in classes):
             peak = float(np.abs(welch(*classes)).max())
-            self.history[strip.bottom] = max(self.history.get(strip.bottom, 0), peak)
+            traces = sum(group.count for group in strip.groups)
+            self.history[traces] = max(self.history.get(traces, 0), peak)

@@ -1,0 +1,1 @@
+"""Decides whether data can support a verdict. docs/verdicts.md gives the rules."""
