@@ -18,7 +18,7 @@ from pqlab.results import InconclusiveError, make_directory, prepare_folder, wri
 from pqlab.tvla_options import PathName, option_words
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.evaluation.battery import FURTHER_FILES
-from pqlab_analysis.evaluation.evaluation import FILES, Evaluation
+from pqlab_analysis.evaluation.evaluation import ASIDE_FILE, FILES, Evaluation
 from pqlab_analysis.evaluation.options import MAX_SHIFT, Options, Window
 from pqlab_analysis.evaluation.segments import Progress
 from pqlab_analysis.files import replacing
@@ -103,8 +103,9 @@ def _prepare_folder(out: Path, inputs: Sequence[object], options: Options) -> No
     _protect(inputs, [out / name for name in (*FILES, "leaks.csv")], "use another --out")
     tests = [f"order-{order}" for order in range(2, options.order + 1)]
     tests += ["chi-square"] * options.chi_square + ["bivariate"] * bool(options.bivariate)
-    tests += ["shift"] * bool(options.align)
-    prepare_folder(out, "analyze", [*REPORT_FILES, "result.json", "t.npy", *_further_files(tests)])
+    tests += ["shift"] * bool(options.align) + ["winsorised"]
+    always = ["t.npy", ASIDE_FILE]
+    prepare_folder(out, "analyze", [*REPORT_FILES, "result.json", *always, *_further_files(tests)])
 
 
 def _remove_outdated(out: Path, result: Result) -> None:

@@ -24,6 +24,7 @@ _FURTHER_ARRAYS = {
     "chi-square": ["chi-square.npy"],
     "bivariate": ["bivariate.npy", "bivariate-samples.npy"],
     "shift": ["shifts.npy"],
+    "winsorised": ["winsorised.npy"],
 }
 
 
@@ -32,9 +33,15 @@ def recognise(folder: Path) -> dict[str, str]:
     found = _matrix(folder)
     result = _json(folder / "result.json")
     result = result if result.keys() >= _RESULT_KEYS else {}
-    command = "analyze" if "further" in result else "tvla"
+    command = "analyze" if "samples" in result else "tvla"
     if result:
         found["result.json"] = command
+        aside = _json(folder / "set-aside.json").keys() if "set_aside" in result else None
+        if (
+            aside == result.get("set_aside", {}).keys()
+            and _read(folder / "set-aside.json", 1) == b"{"
+        ):
+            found["set-aside.json"] = command
     if leaks := _LEAKS.match(_read(folder / "leaks.csv", 100)):
         found["leaks.csv"] = command = "tvla" if leaks[1] == b"cycle" else "analyze"
     found |= _report(folder, command)

@@ -160,11 +160,12 @@ def to_json(result: Result) -> dict[str, Any]:
             "warnings": warnings_for(result),
         }
     )
+    if result.unit == "sample" or result.further:
+        document["further"] = _plain({test.name: _further(test) for test in result.further})
     if result.unit == "sample":
         del document["peak_cycle"]
         document["samples"] = document.pop("cycles")
         document["samples_covered"] = document.pop("cycles_covered")
-        document["further"] = _plain({test.name: _further(test) for test in result.further})
         for leak in document["leaks"]:
             leak["sample"] = leak.pop("cycle")
     return document

@@ -17,10 +17,18 @@ FIXED = bytes(range(64))
 
 
 def measure(out, traces=12, experiment=EXPERIMENT, **options):
-    """A campaign on the attached bench, by default of one short window. It draws no plots."""
+    """A campaign on the attached bench, by default of one short window. It draws no plots.
+
+    Tests of the capture itself take too few traces for a verdict, which is no error here.
+    """
     options = {"stage": "absorb", "fixed": FIXED, "target": "chipwhisperer"} | options
     with mock.patch("pqlab_analysis.report.write_report"):
-        return pqlab.tvla(experiment, traces=traces, out=out, **options)
+        try:
+            return pqlab.tvla(experiment, traces=traces, out=out, **options)
+        except pqlab.InconclusiveError as error:
+            if len(error.result.defects) == 1 and "smaller class has" in str(error):
+                return error.result
+            raise
 
 
 def without_cable():

@@ -196,7 +196,7 @@ def test_one_percent_of_a_class_may_be_misaligned(mismatches, defects):
     sums = SimpleNamespace(
         mismatches=mismatches, class_traces=(100, 100), traces=200, clipped=2, faint=2
     )
-    assert len(outcome.defects(sums, None)) == defects
+    assert len(outcome.defects(sums, SimpleNamespace(gain_db=20))) == defects
 
 
 def test_a_length_that_depends_on_the_class_is_a_leak(tmp_path):
@@ -274,9 +274,9 @@ def test_a_short_window_is_cut_from_the_right_cycles(tmp_path):
 
 
 def test_a_campaign_that_tests_nothing_has_no_verdict(tmp_path):
-    with Bench(), pytest.raises(InconclusiveError, match="too small to test") as raised:
-        measure(tmp_path, 4, masks=False)
-    assert raised.value.result.class_traces == (0, 4)
+    with Bench():
+        result = measure(tmp_path, 4, masks=False)
+    assert result.inconclusive and result.class_traces == (0, 4)
 
 
 @pytest.fixture

@@ -66,6 +66,12 @@ class Evaluation:
 
     def run(self, workers: Workers, create: Create, progress: Progress) -> Result:
         """The result of the traces that are sound, with the verdict that they support."""
+        return judge(*self.examine(workers, create, progress))
+
+    def examine(
+        self, workers: Workers, create: Create, progress: Progress
+    ) -> tuple[Result, Findings]:
+        """The result of the traces that are sound, and what its verdict depends on."""
         labels, create = self._material.labels, _rewinding(create)
         result = self._battery.run(workers, create, progress)
         passes = 1
@@ -92,7 +98,7 @@ class Evaluation:
         if file := create(ASIDE_FILE):
             file.write(json.dumps({key: found.tolist() for key, found in numbers.items()}).encode())
         result = replace(result, setup=self._setup | result.setup, set_aside=numbers)
-        return judge(result, self._findings, coarse=not survey or survey.samples.coarse)
+        return result, replace(self._findings, coarse=not survey or survey.samples.coarse)
 
     def _set_aside(self, survey: Survey, result: Result, passes: int) -> bool:
         """Whether traces were set aside, so that the rest must be tested again."""

@@ -22,9 +22,11 @@ class Findings:
     """Faults that could also feign one. Any rules out both verdicts."""
     notes: list[str] = field(default_factory=list)
     """What the reader should know, though it changes no verdict."""
+    coarse: bool = False
+    """Whether samples take few values, as without noise."""
 
     def extend(self, other: "Findings") -> None:
-        """Add what `other` has."""
+        """Add the sentences of `other`."""
         self.hiding += other.hiding
         self.feigning += other.feigning
         self.notes += other.notes

@@ -80,12 +80,9 @@ def _of_size(result: Result, coarse: bool) -> list[str]:
     return []
 
 
-def judge(result: Result, findings: Findings, *, coarse: bool) -> Result:
-    """The result with the verdict that its data supports.
-
-    `coarse` says that samples take few values, as without noise.
-    """
-    feigning = [*findings.feigning, *_of_size(result, coarse)]
+def judge(result: Result, findings: Findings) -> Result:
+    """The result with the verdict that its data supports."""
+    feigning = [*findings.feigning, *_of_size(result, findings.coarse)]
     hiding = [*result.defects, *findings.hiding]
     verdict = result.verdict
     unconfirmed = verdict.classic_hits and result.classic_recurred is None

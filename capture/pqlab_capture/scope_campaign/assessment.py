@@ -18,6 +18,7 @@ class Assessment:
     """All tests of one campaign: one for each sample and, if it varies, the trigger's length."""
 
     def __init__(self, sums: Sums, coverage: Coverage, criteria: Criteria) -> None:
+        self.sums = sums
         self._coverage = coverage
         self._stage_starts = [span.start for span in coverage.stages]
         length_varies = any(sums.mismatches) or (

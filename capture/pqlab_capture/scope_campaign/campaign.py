@@ -16,9 +16,10 @@ from pqlab_capture.scope_campaign.archive import Archive, discard
 from pqlab_capture.scope_campaign.assessment import Assessment
 from pqlab_capture.scope_campaign.calibration import Calibration, Pilots
 from pqlab_capture.scope_campaign.coverage import Coverage
-from pqlab_capture.scope_campaign.outcome import measured_result
+from pqlab_capture.scope_campaign.outcome import defects, measured_result
 from pqlab_capture.scope_campaign.plan import ScopePlan
 from pqlab_capture.scope_campaign.recorder import Recorder
+from pqlab_capture.scope_campaign.review import Review, review
 from pqlab_capture.scope_campaign.rig import Rig, StreamError
 from pqlab_capture.scope_campaign.sums import Sums
 from pqlab_capture.store import (
@@ -81,15 +82,16 @@ class ScopeCampaign:
                 archive = self._begin()
             else:
                 self._resume(archive)
-            sums, assessment = self._collect(archive, plan.seed, "traces")
+            sums, reviewed, assessment = self._collect(archive, plan.seed, "traces")
             with replacing(plan.directory / "t.npy") as file:
                 np.save(file, assessment.t)
             recurred = None
-            doubtful = assessment.verdict.classic_hits and not assessment.leak
+            doubtful = assessment.verdict.classic_hits and not (assessment.leak or reviewed.leak)
             if doubtful and plan.criteria.threshold is None:
                 recurred = self._recurs(archive, assessment)
             workload, settings = self._rig.workload, self._settings(plan.seed)
-            return finish(measured_result(workload, settings, archive, sums, assessment, recurred))
+            result = measured_result(workload, settings, archive, sums, assessment, recurred)
+            return finish(reviewed.judged(result))
 
     def _open(self, path: Path, seed: int) -> Archive | None:
         """The campaign at `path`, which must have our settings; None if there is none yet."""
@@ -189,14 +191,25 @@ class ScopeCampaign:
                 "choose fewer --traces, one --stage or a --window, or add --yes"
             )
 
-    def _collect(self, archive: Archive, seed: int, phase: str) -> tuple[Sums, Assessment]:
+    def _collect(self, archive: Archive, seed: int, phase: str) -> tuple[Sums, Review, Assessment]:
+        """The sums of all traces, the checks of them, and the tests of those that are sound."""
         plan = self._plan
         recorder = Recorder(self._rig, self._pilots.stage, archive, seed)
         sums = recorder.extend(plan.traces, lambda done, peak: self._progress(phase, done, peak))
-        return sums, Assessment(sums, archive.calibration.coverage, plan.criteria)
+
+        def checking(_phase: str, share: float) -> None:
+            self._progress("checking", int(share * sums.traces), None)
+
+        reviewed = review(archive, sums, plan.criteria, checking)
+        return (
+            sums,
+            reviewed,
+            Assessment(reviewed.sums, archive.calibration.coverage, plan.criteria),
+        )
 
     def _recurs(self, archive: Archive, assessment: Assessment) -> bool | None:
-        """Whether a classic hit comes back with a fresh seed; None if that lacks consent."""
+        """Whether a classic hit comes back with a fresh seed; None if that lacks consent, or if
+        the fresh traces could hide it."""
         plan, calibration = self._plan, archive.calibration
         seed = draws.derive_seed(plan.seed, "confirmation")
         second = self._open(self._second_path, seed)
@@ -209,4 +222,7 @@ class ScopeCampaign:
             return None
         self._notify(f"Confirming a classic hit with a fresh seed, {estimate}")
         second = second or Archive.create(self._second_path, self._settings(seed), calibration)
-        return assessment.add_recurring(self._collect(second, seed, "fresh seed")[1])
+        sums, reviewed, again = self._collect(second, seed, "fresh seed")
+        if assessment.add_recurring(again):
+            return True
+        return False if reviewed.sound and not defects(sums, calibration) else None

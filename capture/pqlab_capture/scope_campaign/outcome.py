@@ -4,15 +4,13 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from pqlab_analysis.result import Result
+from pqlab_analysis.soundness.judge import Flagged
 from pqlab_capture.scope_campaign.archive import Archive
 from pqlab_capture.scope_campaign.assessment import Assessment
 from pqlab_capture.scope_campaign.calibration import Calibration
 from pqlab_capture.scope_campaign.rig import KEY_PERIOD, WRONG_OUTPUT
 from pqlab_capture.scope_campaign.sums import Sums
 from pqlab_capture.scope_campaign.workload import Workload
-
-TOLERATED = 0.01
-"""Above this share of misaligned, of clipped or of faint traces, a campaign cannot pass."""
 
 _MANY_RETRIES = 0.05
 
@@ -34,29 +32,25 @@ class Faults(Protocol):
 
 def defects(sums: Faults, calibration: Calibration) -> list[str]:
     """Why these traces could hide a leak."""
-    found = []
-    if min(sums.class_traces) < 2:
-        found.append("A class is too small to test.")
-    counts = list(zip(sums.mismatches, sums.class_traces, strict=True))
-    if any(wrong > TOLERATED * traces for wrong, traces in counts):
-        found.append(
-            "The trigger's length differs from the first in {:,} of {:,} traces of class 0 and "
-            "{:,} of {:,} of class 1. ".format(*counts[0], *counts[1])
-            + f"Above {TOLERATED:.0%} there is no pass, since misaligned traces hide leaks. Either "
-            "the code is not constant-time or the clock or trigger is unsteady: run `pqlab check`."
-        )
-    if sums.clipped > TOLERATED * sums.traces:
-        found.append(
-            f"{sums.clipped:,} of {sums.traces:,} traces clip at {calibration.gain_db:g} dB. Above "
-            f"{TOLERATED:.0%} there is no pass, since a clipped sample hides its leak. Repeat the "
-            "campaign with a lower --gain."
-        )
-    if sums.faint > TOLERATED * sums.traces:
-        found.append(
-            f"{sums.faint:,} of {sums.traces:,} traces have lost their signal. Above "
-            f"{TOLERATED:.0%} there is no pass. Check the SMA cable, and add more traces."
-        )
-    return found
+    flagged = (
+        Flagged(
+            "have a trigger of another length than the first, and misaligned traces hide leaks",
+            list(zip(sums.mismatches, sums.class_traces, strict=True)),
+            "Either the code is not constant-time or the clock or trigger is unsteady: run "
+            "`pqlab check`.",
+        ),
+        Flagged(
+            f"clip at {calibration.gain_db:g} dB, and a clipped sample hides its leak",
+            [(sums.clipped, sums.traces)],
+            "Repeat the campaign with a lower --gain.",
+        ),
+        Flagged(
+            "have lost their signal",
+            [(sums.faint, sums.traces)],
+            "Check the SMA cable, and add more traces.",
+        ),
+    )
+    return [sentence for fault in flagged for sentence in fault.hiding()]
 
 
 def _warnings(workload: Workload, sums: Sums, archive: Archive) -> list[str]:
@@ -139,10 +133,10 @@ def measured_result(
     assessment: Assessment,
     recurred: bool | None,
 ) -> Result:
-    """Everything that the report shows."""
-    coverage = archive.calibration.coverage
+    """Everything that the report shows, before it is judged. `sums` has all the traces."""
+    coverage, tested = archive.calibration.coverage, assessment.sums
     experiment, identical = workload.feed.experiment, bool(settings["classes"])
-    history = [point for point in sums.history if point[0] < sums.traces]
+    history = [point for point in tested.history if point[0] < tested.traces]
     return Result(
         experiment=experiment.name,
         variant=settings["variant"] + (", identical classes" if identical else ""),
@@ -152,13 +146,13 @@ def measured_result(
         leak=assessment.leak,
         verdict=assessment.verdict,
         class_names=experiment.class_names(identical),
-        class_traces=sums.class_traces,
+        class_traces=tested.class_traces,
         cycles=coverage.end - coverage.start,
         cycles_covered=coverage.end - coverage.start if min(sums.class_traces) > 1 else 0,
         peak_cycle=assessment.peak_cycle,
         envelope=assessment.envelope,
         detail=assessment.detail,
-        history=[*history, (sums.traces, assessment.verdict.max_abs_t)],
+        history=[*history, (tested.traces, assessment.verdict.max_abs_t)],
         stages=assessment.stages(),
         leaks=assessment.leaks(),
         divergences=assessment.divergences,
