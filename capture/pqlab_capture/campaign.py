@@ -1,9 +1,9 @@
-"""A whole simulated campaign: survey, run, test, and confirm a doubtful hit."""
+"""A whole simulated campaign: survey, run, test, and check the verdict."""
 
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ from pqlab_analysis.workers import available_cores
 from pqlab_capture import draws
 from pqlab_capture.assessment import Assessment
 from pqlab_capture.caveats import find_caveats, unread_secrets
+from pqlab_capture.control import Control
 from pqlab_capture.findings import Findings
+from pqlab_capture.frozen_leaks import without_frozen_leaks
 from pqlab_capture.keep_traces import keep_traces
 from pqlab_capture.remote import Remote
 from pqlab_capture.runner import CHECKED_EVERY, Runner
@@ -23,6 +25,7 @@ from pqlab_capture.store import Store, open_store
 from pqlab_capture.subject import Subject
 from pqlab_capture.survey import survey
 from pqlab_capture.totals import Totals
+from pqlab_capture.trials import Trials
 from pqlab_sim.lockstep import MODEL_VERSION, Recording
 from pqlab_sim.placement import TITLES
 
@@ -77,11 +80,14 @@ class Campaign:
     """One subject under one plan."""
 
     def __init__(self, subject: Subject, plan: Plan, progress: Progress | None = None) -> None:
+        if subject.machine.extra_ram and not plan.recording.buffers:
+            # At its own address the data would share the flash's bus, which it does on no chip.
+            plan = replace(plan, recording=replace(plan.recording, buffers="sram"))
         self._subject = subject
         self._plan = plan
         self._progress = progress or (lambda _phase, _done, _peak: None)
         self._lockstep = survey(subject, plan.recording, plan.seed, plan.scouts)
-        self._warnings = subject.warnings + unread_secrets(subject, self._lockstep)
+        self._unread = unread_secrets(subject, self._lockstep)
         self._remote: Remote | None = None
         if plan.cluster:
             self._remote = Remote(plan.cluster, subject, self._lockstep, plan.seed, plan.scouts)
@@ -122,35 +128,49 @@ class Campaign:
             open_store(plan.directory / "campaign.zarr", settings, plan.restart) as store,
             ThreadPoolExecutor(plan.jobs) as pool,
         ):
-            totals = self._collect(store, plan.seed, "traces", pool)
-            findings = self._findings()
-            if plan.keep_traces:
-                stages = [(run.name, run.start, run.end) for run in findings.stages()]
-                store.describe_traces(self._lockstep.layout.start, stages, self._setup(totals))
-                keep_traces(
-                    self._lockstep,
-                    self._subject.feed,
-                    plan.seed,
-                    store,
-                    plan.traces,
-                    pool,
-                    plan.jobs,
-                    lambda done, peak: self._progress("storing", done, peak),
-                )
-            t_file = None if plan.verdict_only else plan.directory / "t.npy"
-            assessment = Assessment(totals, findings, plan.criteria, t_file)
-            doubtful = assessment.classic_hits and not assessment.leak
-            recurred = None
-            if doubtful and plan.criteria.threshold is None:
-                recurred = self._recurs(assessment, pool)
-            return finish(self._result(totals, findings, assessment, recurred))
+            return finish(self._checked(self._test(store, pool), pool))
+
+    def _test(self, store: Store, pool: ThreadPoolExecutor) -> Result:
+        plan = self._plan
+        totals = self._collect(store, plan.seed, "traces", pool)
+        findings = self._findings()
+        if plan.keep_traces:
+            stages = [(run.name, run.start, run.end) for run in findings.stages()]
+            store.describe_traces(self._lockstep.layout.start, stages, self._setup(totals))
+            keep_traces(
+                self._lockstep,
+                self._subject.feed,
+                plan.seed,
+                store,
+                plan.traces,
+                pool,
+                plan.jobs,
+                lambda done, peak: self._progress("storing", done, peak),
+            )
+        t_file = None if plan.verdict_only else plan.directory / "t.npy"
+        assessment = Assessment(totals, findings, plan.criteria, t_file)
+        doubtful = assessment.classic_hits and not assessment.leak
+        recurred = None
+        if doubtful and plan.criteria.threshold is None:
+            recurred = self._recurs(assessment, pool)
+        return self._result(totals, findings, assessment, recurred)
+
+    def _checked(self, result: Result, pool: ThreadPoolExecutor) -> Result:
+        """A leak must not rest on frozen state, and a pass must have been able to fail."""
+        subject, trials = self._subject, Trials(self._plan, pool, self._progress)
+        if not result.leak:
+            caveats = Control(subject, self._lockstep, result, trials).run()
+            defects = caveats.defects + result.defects
+            return replace(result, defects=defects, setup=result.setup | caveats.setup)
+        result = replace(result, warnings=result.warnings + self._unread)
+        return without_frozen_leaks(result, subject, trials) if subject.is_call else result
 
     def _result(
         self, totals: Totals, findings: Findings, assessment: Assessment, recurred: bool | None
     ) -> Result:
         subject, plan, layout = self._subject, self._plan, self._lockstep.layout
         experiment = subject.feed.experiment
-        caveats = find_caveats(self._lockstep, totals, assessment)
+        caveats = find_caveats(self._lockstep, subject.feed, plan.seed, totals, assessment)
         identical = "classes" in plan.choices
         leaks = assessment.disagreements.leaks + findings.leaks()
         history = [point for point in totals.history if point[0] < plan.traces]
@@ -175,7 +195,7 @@ class Campaign:
             divergences=assessment.disagreements.divergences,
             classic_recurred=recurred,
             setup=self._setup(totals),
-            warnings=self._warnings + caveats.warnings,
+            warnings=subject.warnings + caveats.warnings,
             defects=caveats.defects,
         )
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from pqlab_capture.assessment import Assessment
 from pqlab_capture.errors import InputError
-from pqlab_capture.subject import Subject
+from pqlab_capture.subject import Feed, Subject
+from pqlab_capture.survey import strays_at_least
 from pqlab_capture.totals import FEWEST_VISITS, Totals
 from pqlab_sim.lockstep import Lockstep
 from pqlab_sim.tally import Kind
@@ -17,10 +18,14 @@ class Caveats:
 
     warnings: list[str] = field(default_factory=list)
     defects: list[str] = field(default_factory=list)
+    setup: dict[str, str] = field(default_factory=dict)
 
 
 def unread_secrets(subject: Subject, lockstep: Lockstep) -> list[str]:
-    """Warn of a function's secret arrays that it never touches; refuse if that is all of them."""
+    """Refuse a function that touches none of its secrets, before any trace is spent on it.
+
+    Otherwise name those that it never touches, for the reader of a leak. They rule out a pass.
+    """
     if not subject.is_call or lockstep.recording.window:
         return []
     shares = {
@@ -38,16 +43,43 @@ def unread_secrets(subject: Subject, lockstep: Lockstep) -> list[str]:
     return [f"The function never reads {name}. Is an --arg missing?" for name in unread]
 
 
-def find_caveats(lockstep: Lockstep, totals: Totals, assessment: Assessment) -> Caveats:
-    """Look over a finished campaign."""
+def _untested_code(lockstep: Lockstep, feed: Feed, seed: int, totals: Totals) -> str | None:
+    """A defect if some code ran without being tested. The last turns of a loop that few traces
+    take are no such code."""
+    traces, enough = sum(totals.class_traces), 2 * FEWEST_VISITS
+    strays: Counter[int] = Counter()
+    for group in totals.groups:
+        addresses, counts = group.tally.entries(Kind.NEW_CODE)
+        strays.update(dict(zip(addresses.tolist(), counts.tolist(), strict=True)))
+    if strays:
+        place = lockstep.image.locate(strays.most_common(1)[0][0])
+        more = " and more --traces" * (strays.total() < enough)
+        return (
+            f"{strays.total():,} of the traces ran code that no pilot trace reached, such as "
+            f"{place}. It is not tested; begin again with --scouts {traces}{more}."
+        )
+    if len(rare := totals.untested_instructions()):
+        place = lockstep.image.locate(int(rare[0]))
+        return (
+            f"Too few traces reached some of the code, such as {place}. It is tested once "
+            f"{FEWEST_VISITS} of each class have; use more --traces."
+        )
+    possible = totals.unaligned_cycles() >= enough
+    if possible and strays_at_least(enough, lockstep, feed, seed, traces):
+        return (
+            f"{enough} traces or more ran on beyond the pilot traces, and those cycles are not "
+            f"tested; begin again with --scouts {traces}."
+        )
+    return None
+
+
+def find_caveats(
+    lockstep: Lockstep, feed: Feed, seed: int, totals: Totals, assessment: Assessment
+) -> Caveats:
+    """Look over a finished campaign. `control.Control` has the checks that take more traces."""
     caveats = Caveats()
     if min(totals.class_traces) < 2:
         caveats.defects.append("A class is too small to test.")
-    elif assessment.verdict.max_abs_t == 0 and not assessment.disagreements.divergences:
-        caveats.warnings.append(
-            "Every t is 0, as when the traced cycles handle nothing that varies. "
-            "A pass then says nothing of the masking."
-        )
     if lockstep.recording.interrupts and not totals.ticks()[1]:
         caveats.defects.append(
             "No tick was served in the traced cycles, so interrupts were not tested. Give "
@@ -68,16 +100,6 @@ def find_caveats(lockstep: Lockstep, totals: Totals, assessment: Assessment) -> 
             f"{100 * share:.2g}% of the traced cycles lie beyond what the pilot traces ran, and "
             "are not tested; the decisions that lead there are."
         )
-
-    strays: Counter[int] = Counter()
-    for group in totals.groups:
-        addresses, counts = group.tally.entries(Kind.NEW_CODE)
-        strays.update(dict(zip(addresses.tolist(), counts.tolist(), strict=True)))
-    if strays:
-        place = lockstep.image.locate(strays.most_common(1)[0][0])
-        enough_to_test = strays.total() >= 2 * FEWEST_VISITS
-        (caveats.defects if enough_to_test else caveats.warnings).append(
-            f"{strays.total():,} of the traces ran code that no pilot trace reached, such as "
-            f"{place}. It is not tested; begin again with --scouts {sum(totals.class_traces)}."
-        )
+    if not assessment.leak and (untested := _untested_code(lockstep, feed, seed, totals)):
+        caveats.defects.append(untested)
     return caveats

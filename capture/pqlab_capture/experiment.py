@@ -1,5 +1,6 @@
 """An experiment as data: what is fixed, what varies, and what the answer must be."""
 
+import copy
 import enum
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -107,6 +108,15 @@ class Experiment:
         tested = (part for part in self.parts if part.role is Role.TESTED)
         return b"".join(part.extreme or bytes(part.size) for part in tested)
 
+    def tests(self, value: str, offset: int, size: int) -> bool:
+        """Whether any of these bytes of an input differ between the classes."""
+        start = 0
+        for part in (part for part in self.parts if part.value == value):
+            if part.role is Role.TESTED and start < offset + size and offset < start + part.size:
+                return True
+            start += part.size
+        return False
+
     def describe(self, identical: bool) -> str:
         """The design, for a report. With `identical`, class 0 is random too."""
         control = f" As a control, the {self.tested} is random in both classes here."
@@ -138,7 +148,7 @@ class Inputs:
             )
         self._experiment = experiment
         self._parts = experiment.parts
-        self._identical = identical
+        self.identical = identical
         self._fixed = []
         for number, part in enumerate(self._parts):
             if fixed is not None and part.role is Role.TESTED:
@@ -159,6 +169,12 @@ class Inputs:
                 self._fixed[number] = np.frombuffer(value, np.uint8)
             self._second = {n: np.frombuffer(v, np.uint8) for n, v in derived.second_class.items()}
 
+    def distinct(self) -> "Inputs":
+        """The same with classes that differ, even if these are `identical`."""
+        inputs = copy.copy(self)
+        inputs.identical = False
+        return inputs
+
     @cached_property
     def fixed_outputs(self) -> Values:
         """The standard's outputs for the fixed input."""
@@ -174,7 +190,7 @@ class Inputs:
 
     def draw(self, seed: int, group: int, ranks: range) -> dict[str, Bytes]:
         """Each value by name, with a row for each trace."""
-        varies = {Role.TESTED: bool(group % 2) or self._identical, Role.RANDOM: True}
+        varies = {Role.TESTED: bool(group % 2) or self.identical, Role.RANDOM: True}
         columns: dict[str, list[Bytes]] = {}
         for number, (part, fixed) in enumerate(zip(self._parts, self._fixed, strict=True)):
             if varies.get(part.role) and number in self._second:

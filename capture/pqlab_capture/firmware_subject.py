@@ -133,7 +133,9 @@ def prepare_operation(
             "Cycles here only number the samples."
         )
     device = target.device
-    again = partial(prepare_operation, experiment, inputs, masked=masked, masks=masks, stage=stage)
+    again = partial(
+        prepare_operation, experiment, inputs=inputs, masked=masked, masks=masks, stage=stage
+    )
     return Subject(
         machine,
         False,

@@ -97,7 +97,7 @@ def prepare_function(
     if machine.extra_ram:
         warnings.append(
             f"The image keeps data at {machine.extra_ram.start:#010x}, where the STM32F405 has no "
-            "RAM. The simulator provides some there."
+            "RAM. The simulator provides some there, as part of SRAM unless --buffers moves it."
         )
     warnings += [
         f"The two shares of {slot.value!r} meet in one word, and memory moves whole words, so any "
@@ -120,5 +120,11 @@ def function_subject(
     """Both steps. `image` is a copy of the function's ELF to use instead."""
     machine, experiment, slots = describe_function(replace(function, elf=image or function.elf))
     inputs = inputs_for(experiment)
-    again = partial(function_subject, function, lambda _experiment: inputs, masks)
+    again = partial(_prepare_again, function, inputs=inputs, masks=masks)
     return replace(prepare_function(machine, experiment, slots, inputs, masks), prepare_again=again)
+
+
+def _prepare_again(
+    function: Function, *, inputs: Inputs, masks: bool, image: str | os.PathLike[str]
+) -> Subject:
+    return function_subject(function, lambda _experiment: inputs, masks, image)

@@ -15,10 +15,13 @@ from pqlab_capture.slots import Slot, join_row
 from pqlab_sim import Machine
 from pqlab_sim.placement import Areas
 
+MASKED = "masked"
+"""The variant that has masks, and has them on."""
+
 
 def variant_name(masked: bool, masks: bool) -> str:
     """What a report calls the code under test."""
-    return "unmasked" if not masked else "masked" if masks else "masks off"
+    return "unmasked" if not masked else MASKED if masks else "masks off"
 
 
 @dataclass(frozen=True)
@@ -98,4 +101,5 @@ class Subject:
     stages: Sequence[str] = ()
     warnings: list[str] = field(default_factory=list)
     prepare_again: Callable[..., "Subject"] | None = None
-    """Makes this subject in another process, given the path of a copy of its `image`."""
+    """Makes this subject in another process, given the path of a copy of its `image`.
+    With `inputs` or `masks`, it makes one that differs in those."""

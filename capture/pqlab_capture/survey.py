@@ -29,6 +29,19 @@ def _both_classes(feed: Feed, seed: int, ranks: range) -> tuple[NDArray[np.uint6
     return numbers, np.vstack([feed.draw(seed, group, ranks)[1] for group in (0, 1)])
 
 
+def strays_at_least(count: int, lockstep: Lockstep, feed: Feed, seed: int, traces: int) -> bool:
+    """Whether so many of a campaign's `traces` go where the layout has no samples."""
+    at_once = max(min(_SCOUT_BYTES // sum(n for _, n in regions(feed.input_slots)), 4096), LANES)
+    for group, size in enumerate(draws.group_sizes(seed, traces)):
+        for first in range(0, size, at_once):
+            ranks = range(first, min(first + at_once, size))
+            rows = feed.draw(seed, group, ranks)[1]
+            count -= len(lockstep.scout(seed, draws.trace_numbers(group, ranks), rows))
+            if count <= 0:
+                return True
+    return False
+
+
 def survey(
     subject: Subject, recording: Recording, seed: int, scouts: int | None = None
 ) -> Lockstep:

@@ -141,10 +141,27 @@ class Totals:
         missed = self.layout.cycles_spanned(~tested) & ~self.layout.cycles_spanned(tested)
         return self.layout.cycles - int(missed.sum())
 
+    def untested_instructions(self) -> Indices:
+        """The addresses of those that too few traces reached, in every one of their executions."""
+        layout = self.layout
+        if all(g.tally.is_even(Kind.STEP_EDGE, layout.steps, g.traces) for g in self.groups):
+            return layout.addresses[:0]
+        runs, tested = np.zeros((2, len(layout.addresses)), bool)
+        for first in range(0, layout.steps, CHUNK):
+            steps = np.arange(first, min(first + CHUNK, layout.steps))
+            steps = steps[layout.executes(steps)]
+            numbers = np.searchsorted(layout.addresses, layout.address_of(steps))
+            runs[numbers] = True
+            tested[numbers[np.any(self.visits(Kind.STEP_EDGE, steps), axis=0)]] = True
+        return np.compress(runs & ~tested, layout.addresses)
+
+    def unaligned_cycles(self) -> int:
+        """Those of all traces' cycles that lie outside the layout, and so are not tested."""
+        return sum(int(group.tally.entries(Kind.UNALIGNED)[1].sum()) for group in self.groups)
+
     def unaligned_share(self) -> float:
-        """The part of all traces' cycles that lies outside the layout, and so is not tested."""
-        outside = sum(int(group.tally.entries(Kind.UNALIGNED)[1].sum()) for group in self.groups)
-        return outside / sum(
+        """Their part of all traces' cycles."""
+        return self.unaligned_cycles() / sum(
             int(np.dot(*group.tally.entries(Kind.LENGTH))) for group in self.groups
         )
 

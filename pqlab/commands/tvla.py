@@ -76,6 +76,8 @@ def _print_details(result: "Result") -> None:
     verdict.print_peak(result)
     if result.passed:
         stdout.print(sensitivity(result))
+        if "Control" in result.setup:
+            stdout.print(f"The control {result.setup['Control']}.")
     for leak in result.leaks[:_SHOWN_LEAKS]:
         stdout.print(f"  t = {leak.t:<10.4g} {leak.term:<18} {_whereabouts(leak)}")
     if len(result.leaks) > _SHOWN_LEAKS:

@@ -80,6 +80,7 @@ class Image:
                 content += file.read()
         except OSError as error:
             raise ImageError(f"cannot read {self.path}: {error.strerror}") from error
+        self.content = content
         self.sha256 = hashlib.sha256(content).hexdigest()
         try:
             self._elf = ELFFile(io.BytesIO(content))

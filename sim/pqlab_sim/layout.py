@@ -15,6 +15,7 @@ TERMS = (*core.TERMS, "power")
 
 _ADDRESS_BITS = 0x7FFF_FFFE  # of a site; the others tell its variants apart
 _EXCEPTION_BITS = 0x8000_0001
+_SKIPPED_BIT = 1
 
 Indices = NDArray[np.integer[Any]]
 
@@ -80,6 +81,10 @@ class Layout:
         Its address is then that of the interrupted instruction.
         """
         return np.asarray(self._site[steps] & _EXCEPTION_BITS == _EXCEPTION_BITS)
+
+    def executes(self, steps: Indices) -> NDArray[np.bool_]:
+        """Whether each step is its instruction's own work: no interrupt, and not skipped by IT."""
+        return np.asarray(self._site[steps] & _SKIPPED_BIT == 0)
 
     def touches(self, address: int, size: int) -> bool:
         """Whether a pilot may have accessed these bytes. A step moves at most a word a cycle."""

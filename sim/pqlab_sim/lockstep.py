@@ -211,6 +211,13 @@ class Lockstep:
         counts = self._call(self._mode, seed, lanes, numbers, inputs, outputs, sums, traces)
         return Batch(counts, outputs, traces)
 
+    def call(self, seed: int, number: int, inputs: Bytes) -> Bytes:
+        """The outputs for one row of inputs. It records nothing, and so needs no layout."""
+        outputs = np.empty((1, self._output_size), np.uint8)
+        numbers = np.array([number], np.uint64)
+        self._call(_SILENT, seed, 1, numbers, inputs[None], outputs, None, None)
+        return outputs.reshape(-1)
+
     def cancel(self) -> None:
         """Make every run, now and later, end at once with a RuntimeError."""
         self._native.set_cancelled(True)

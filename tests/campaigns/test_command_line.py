@@ -14,6 +14,7 @@ import pytest
 from pqlab import cli
 from pqlab.studies import paper
 from pqlab_capture.firmware import build_firmware
+from sim.routines import WIDE_CLEAR
 from snippets import FIRST_LINE, assemble
 
 VERSION_REQUEST = bytes.fromhex("027601027900")
@@ -60,12 +61,14 @@ def test_tvla_of_own_code_names_the_line_and_reproduces(pqlab, tmp_path):
 
 
 def test_a_pass_says_how_many_traces_and_never_secure(pqlab):
-    status, out, _ = pqlab(*own(), "--shared", "in")
+    sound = own(f"ldr.w r4, [r0]; mov.w r4, #0; {WIDE_CLEAR}; ldr.w r4, [r0, #32]")
+    status, out, _ = pqlab(*sound, "--shared", "in")
     assert status == 0
     assert "No leakage detected with 400 traces" in out
     assert "simulated" in out
+    assert "The control leaks within 200 traces" in out
     assert "secure" not in out
-    assert pqlab(*own(), "--shared", "in", "--masks", "off")[0] == 1
+    assert pqlab(*sound, "--shared", "in", "--masks", "off")[0] == 1
 
 
 def test_warnings(pqlab):
@@ -76,7 +79,7 @@ def test_warnings(pqlab):
 def test_the_fixed_value_comes_from_a_file(pqlab, tmp_path):
     """A fixed word of weight 16 hides a leak of its weight."""
     (tmp_path / "half.hex").write_text("FF ff 00 00\r\n")
-    assert pqlab(*own(), "--secret", "in:4", "--fixed", tmp_path / "half.hex")[0] == 0
+    assert pqlab(*own(), "--secret", "in:4", "--fixed", tmp_path / "half.hex")[0] == 3
     assert pqlab(*own(), "--secret", "in:4")[0] == 1
 
 

@@ -141,7 +141,7 @@ def test_a_run_continues_after_ctrl_c_with_the_same_result(tmp_path, monkeypatch
     stop.clear()
     for _ in range(2):
         assert matrix(tmp_path / "broken", only=(AND, ADD)) == 0
-        assert sum(traces) == 4000
+        assert sum(traces) == 2 * (2000 + 200)  # each row, and the control behind its pass
     straight, broken = (
         [row | {"seconds": 0} for row in stored(tmp_path / name).values()]
         for name in ("straight", "broken")
@@ -193,8 +193,8 @@ def test_an_unexpected_verdict_fails_and_an_error_is_tried_again(tmp_path, monke
     monkeypatch.setitem(EXPERIMENTS, sound.name, replace(sound, parts=(blind, sound.parts[1])))
     assert matrix(tmp_path, only=(AND, f"{AND}+masks-off")) == 1
     verdicts = [(row["verdict"], row["traces"]) for row in stored(tmp_path).values()]
-    assert verdicts == [("no leak", 2000), ("no leak", 1000)]
-    assert "**no leakage detected** at 1,000" in (tmp_path / "matrix.md").read_text()
+    assert verdicts == [("inconclusive", 2000), ("inconclusive", 1000)]
+    assert "**inconclusive** at 1,000" in (tmp_path / "matrix.md").read_text()
 
 
 @pytest.mark.parametrize("content", ["[1, 2]", '{"format": "mine"}', "not JSON"])

@@ -81,3 +81,17 @@ def test_each_placement_gives_the_firmware_other_traces(tmp_path):
 def test_a_placement_that_cannot_be_made_is_refused(options, cause):
     with pytest.raises(pqlab.InputError, match=cause):
         pqlab.tvla("gadget.and", **options)
+
+
+def test_data_linked_outside_the_chips_ram_is_on_the_bus_of_sram(tmp_path):
+    """At its own address it would share the flash's bus, where a literal would part the shares."""
+    clear = "mov r2, #0; ldr r2, =0x12345678; mov r2, #0"
+    source = assemble(f"ldr r2, [r0]; {clear}; ldr r2, [r0, #4]", size=8).with_suffix(".S")
+    elf = tmp_path / "stray.elf"
+    command = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-nostdlib", "-e", "f", source, "-o", elf]
+    subprocess.run(command, check=True)
+    options = {"elf": elf, "call": "f", "shared": "in", "arguments": ["in"], "traces": 400}
+    result = pqlab.tvla(model="standard", **options)
+    assert "load-bus" in {leak.term for leak in result.leaks}
+    assert result.setup["Buffers"] == "in SRAM"
+    assert pqlab.tvla(model="standard", buffers="ccm", **options).passed

@@ -12,10 +12,14 @@ from pqlab_capture.function_subject import Function, describe_function, prepare_
 from pqlab_capture.keep_traces import simulate_traces
 from pqlab_capture.survey import survey
 from pqlab_sim.lockstep import ABSENT, Recording
+from sim.routines import WIDE_CLEAR
 from snippets import FIRST_LINE, assemble
 
 MIX = "ldm r0, {r2, r3}; mul r2, r3; str r2, [r1]; movs r3, #5; ldrb r2, [r0, #1]; adds r2, r3"
 BRANCHING = "ldr r2, [r1]; cmp r2, #0; bmi 1f; ldr r3, [r0]; 1: ldr r2, [r0, #4]"
+
+BOTH_SHARES = "; ".join(f"ldr.w r4, [r0, #{at}]; mov.w r4, #0; {WIDE_CLEAR}" for at in (0, 4))
+BOTH_SHARES = BOTH_SHARES.replace("#12]", "#128]")
 
 
 def run(body, **options):
@@ -30,8 +34,8 @@ def run_shared(body, **options):
 
 
 def run_decision(body, on_secret, **options):
-    """A routine that decides by `out` alone must still read the secret: it reads one share."""
-    return run(body, **options) if on_secret else run_shared(f"{body}; ldr r2, [r0]", **options)
+    """A routine that decides by `out` alone must still read the secret: it reads each share."""
+    return run(body, **options) if on_secret else run_shared(f"{BOTH_SHARES}; {body}", **options)
 
 
 def scipy_t(traces, groups):
@@ -119,22 +123,41 @@ def test_a_leak_behind_a_random_delay_is_still_found():
     assert {leak.place.line - FIRST_LINE for leak in result.leaks} == {1}
 
 
-def test_cycles_that_few_traces_reach_are_not_counted_as_covered():
+def test_code_that_few_traces_reach_is_not_covered_and_rules_out_a_pass():
     body = "ldrb r2, [r1]; cmp r2, #16; bhs 1f; .rept 50; adds r2, r2; .endr; 1:"
-    few, many = (run_decision(body, False, traces=traces) for traces in (300, 4000))
+    with pytest.raises(pqlab.InconclusiveError, match=r"Too few traces.*--traces") as stopped:
+        run_decision(body, False, traces=300)
+    few, many = stopped.value.result, run_decision(body, False, traces=4000)
     assert few.cycles == many.cycles == many.cycles_covered > 50
-    assert few.cycles_covered < 20
-    assert not few.leak
-    assert not many.leak
+    assert few.cycles_covered < few.cycles - 40
+    assert many.passed
+
+
+# Each turn is the last with a chance of one half.
+TURNS = "ldr r2, [r1]; 1: lsrs r2, #1; bcs 1b"
+
+
+def test_the_last_turns_of_a_loop_rule_out_a_pass_only_if_enough_traces_take_them():
+    result = run_decision(TURNS, False)
+    assert result.passed
+    assert result.cycles_covered < result.cycles
+    with pytest.raises(pqlab.InconclusiveError, match=r"beyond the pilot.*--scouts 20000"):
+        run_decision(TURNS, False, traces=20_000, scouts=8)
 
 
 RECOMBINE = "ldr r2, [r0]; ldr r3, [r0, #4]; eors r2, r3"
-RARELY = "ldr r2, [r0]; ldrh r2, [r1]; cmp r2, #{odds}; bhs 1f\n" + RECOMBINE + "\n1:"
+RARELY = BOTH_SHARES + "; ldrh r2, [r1]; cmp r2, #{odds}; bhs 1f\n" + RECOMBINE + "\n1:"
 
 
 def test_scouts_find_a_leak_on_a_rare_path():
     result = run_shared(RARELY.format(odds=128), traces=60_000)
     assert {leak.place.line - FIRST_LINE for leak in result.leaks} == {1}
+
+
+@pytest.mark.parametrize(("scouts", "cause"), [(None, "Too few traces"), (2, "no pilot")])
+def test_a_leak_on_a_path_too_rare_to_test_is_no_pass(scouts, cause):
+    with pytest.raises(pqlab.InconclusiveError, match=rf"{cause}.*more --traces"):
+        run_shared(RARELY.format(odds=128), traces=10_000, scouts=scouts)
 
 
 @pytest.mark.parametrize("model", ["standard", "power"])
@@ -156,14 +179,11 @@ def test_a_length_with_one_mean_and_two_distributions_leaks():
 def test_a_secret_that_is_never_read_is_refused():
     with pytest.raises(pqlab.InputError, match=r"never reads 'in'.*--arg"):
         run("ldr r2, [r1]")
-    assert any("never reads share 1" in w for w in run_shared("ldr r2, [r0]").warnings)
+    assert any("never reads share 1" in w for w in run_shared("ldr r2, [r0]", masks=False).warnings)
     assert not run_shared("ldm r0, {r2, r3}").warnings
 
 
-def test_a_vacuous_test_says_so():
-    assert any(
-        "Every t is 0" in w for w in run("movs r2, #1; ldr r2, [r0]", window=(0, 1)).warnings
-    )
+def test_a_class_of_one_trace_gives_no_verdict():
     with pytest.raises(pqlab.InconclusiveError, match="too small"):
         run_shared("ldr r2, [r0]", traces=7)
 
@@ -171,7 +191,9 @@ def test_a_vacuous_test_says_so():
 def test_the_threshold_and_alpha_override_the_level():
     default = run(MIX)
     assert default.leak
-    assert not run(MIX, threshold=default.verdict.max_abs_t + 1).leak
+    assert run(MIX, threshold=default.verdict.max_abs_t - 1).leak
+    with pytest.raises(pqlab.InconclusiveError, match="a lower --threshold"):
+        run(MIX, threshold=default.verdict.max_abs_t + 1)
     assert run(MIX, alpha=1e-20).verdict.threshold > default.verdict.threshold
 
 
@@ -200,7 +222,9 @@ class TestClassicHitAlone:
                 self, seed, group | (seed == confirmation), ranks
             ),
         )
-        result = run(self.WEAK, model="power", noise=65, alpha=1e-100)
+        with pytest.raises(pqlab.InconclusiveError) as stopped:  # the control is as weak
+            run(self.WEAK, model="power", noise=65, alpha=1e-100)
+        result = stopped.value.result
         assert result.verdict.classic_hits == 1
         assert result.classic_recurred is False
         assert not result.leak

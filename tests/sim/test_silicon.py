@@ -107,4 +107,7 @@ def test_only_the_read_port_reports_the_sequences_that_it_was_added_for(name):
 
 @pytest.mark.parametrize("name", SEQUENCES)
 def test_no_sequence_leaks_with_a_mask_in_place_of_the_second_share(name):
-    assert found(SEQUENCES[name][0].replace(SHARES["x1"], "[r9, #32]"), "strict") == set()
+    """A pass needs that share too, so it is read first, and cleared away."""
+    code = SEQUENCES[name][0].replace(SHARES["x1"], "[r9, #32]")
+    first = f"ldr.w r11, {SHARES['x1']}; {CLEAR}; mov.w r11, #0; {CLEAR}"
+    assert found(f"{first}; {code}", "strict") == set()

@@ -157,9 +157,10 @@ class Matrix:
         return row.interrupts or self._plan.interrupts
 
     def _campaign(self, row: Row, jobs: int) -> Result:
-        def note(_phase: str, traces: int, _peak: float | None) -> None:
-            self._resumed_from.setdefault(row, traces)
-            self._traces[row] = traces
+        def note(phase: str, traces: int, _peak: float | None) -> None:
+            if phase == "traces":
+                self._resumed_from.setdefault(row, traces)
+                self._traces[row] = traces
 
         seed, experiment = self._plan.seed, find_experiment(row.experiment)
         inputs = Inputs(experiment, seed, experiment.extreme if row.extreme else None, False)
