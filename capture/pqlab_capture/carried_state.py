@@ -84,7 +84,7 @@ class Calls:
                 if after is None or not np.array_equal(after, second):
                     names.append(name)
             if names:
-                return names
+                return sorted(names)
         return []
 
     def following(self, count: int) -> Bytes:

@@ -40,9 +40,10 @@ def without_frozen_leaks(result: Result, subject: Subject, trials: Trials) -> Re
         ],
     )
     cause = f"The function changes {names} from call to call, but every trace starts from one value"
+    which, name = ("that", variables[0]) if len(variables) == 1 else ("one of them", "NAME")
     remedy = (
-        f"If that is its generator, add --random {variables[0]}, or take the masks from an array "
-        "that --random fills. If its caller resets it, test a function that does so first."
+        f"If {which} is its generator, add --random {name}, or take the masks from an array that "
+        "--random fills. If its caller resets it, test a function that does so first."
     )
     if staying:
         warning = f"{cause}. Spikes that show only then are plotted, but not listed. {remedy}"

@@ -50,7 +50,7 @@ def test_a_generator_that_seeds_itself_in_its_first_call_is_found():
 
 def test_a_counter_does_not_tell_the_classes_apart(monkeypatch):
     monkeypatch.setattr(carried_state, "_MOST_BLOCK_TRACES", 333)
-    with pytest.raises(pqlab.InconclusiveError, match="changes 'state', 'calls' from"):
+    with pytest.raises(pqlab.InconclusiveError, match="changes 'calls', 'state' from"):
         run(COUNT, XORSHIFT, BLIND, traces=5000)
 
 

@@ -62,6 +62,7 @@ def test_tvla_of_own_code_names_the_line_and_reproduces(pqlab, tmp_path):
 
 def test_a_pass_says_how_many_traces_and_never_secure(pqlab):
     sound = own(f"ldr.w r4, [r0]; mov.w r4, #0; {WIDE_CLEAR}; ldr.w r4, [r0, #32]")
+    sound += ["--arg", "out"]
     status, out, _ = pqlab(*sound, "--shared", "in")
     assert status == 0
     assert "No leakage detected with 400 traces" in out
