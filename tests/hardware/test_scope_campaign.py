@@ -24,10 +24,13 @@ from pqlab import InputError, TargetError, TTest, analyze
 from pqlab.leakage import InconclusiveError
 from pqlab_analysis.summary import to_json, warnings_for
 from pqlab_capture.catalogue import EXPERIMENTS
+from pqlab_capture.experiment import Inputs
+from pqlab_capture.firmware_subject import find_feed
 from pqlab_capture.hardware.scope import Scope
 from pqlab_capture.hardware.scope_link import ScopeLink
 from pqlab_capture.scope_campaign import cost, outcome
 from pqlab_capture.scope_campaign.rig import Rig
+from pqlab_capture.scope_campaign.workload import Workload
 from pqlab_capture.targets import connect
 
 ON_SCOPE = ("tvla", EXPERIMENT, "--target", "chipwhisperer", "--stage", "absorb")
@@ -152,11 +155,15 @@ def test_identical_classes_do_not_leak_with_masks_off(tmp_path):
 
 @pytest.mark.slow
 def test_every_default_stage_is_one_that_its_operation_runs():
-    device = connect().device
+    target = connect()
+    device = target.device
     for experiment in EXPERIMENTS.values():
         key = (experiment.scheme, experiment.operation)
         operation = [op for op in device.operations if (op.scheme, op.name) == key][-1]
-        device.prepare(operation, stage=(experiment.scope_stage, 0))
+        inputs = Inputs(experiment, 0, None, identical=False)
+        found = find_feed(target, experiment, inputs, masked=operation.masked, masks=True)
+        workload = Workload(*found)
+        workload.prepare(device, workload.pilot(0, 0), (experiment.scope_stage, 0))
         device.start()
         assert device.finish().cycles
 
