@@ -22,10 +22,12 @@ from pqlab_analysis.evaluation.evaluation import ASIDE_FILE, FILES, Evaluation
 from pqlab_analysis.evaluation.options import MAX_SHIFT, Options, Window
 from pqlab_analysis.evaluation.segments import Progress
 from pqlab_analysis.files import replacing
-from pqlab_analysis.groups import find_groups
+from pqlab_analysis.groups import match_groups
 from pqlab_analysis.ledger import Ledger
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
+from pqlab_analysis.traces.choices import Choices
+from pqlab_analysis.traces.classes import join_classes
 from pqlab_analysis.traces.formats import open_file, reading
 from pqlab_analysis.traces.trace_set import TraceSet
 from pqlab_analysis.workers import available_cores, open_workers
@@ -34,36 +36,56 @@ _MOST_JOBS = 8  # by default: more would only wait for the disk, and each holds 
 _LARGEST_HASHED = 10**9
 
 GroupsLike = PathName | ArrayLike | None
+Source = PathName | TraceSet
+TracesLike = Source | tuple[Source, Source]
 
 
 def open_traces(
-    path: PathName, *, dataset: str | None = None, decimal: str | None = None
+    path: PathName | tuple[Source, Source],
+    *,
+    dataset: str | None = None,
+    decimal: str | None = None,
+    traces_in: str | None = None,
 ) -> TraceSet:
-    """Open a pqlab campaign, a ChipWhisperer project, or NumPy, TRS, ETS, HDF5 or CSV traces.
+    """Open a pqlab campaign, or the traces of another tool or of an oscilloscope.
 
     The samples stay on disk until they are indexed. Nothing is unpickled.
 
     Args:
-        path: A file or a folder; docs/trace-files.md has the formats.
-        dataset: Which array holds the traces, if there are several.
+        path: A file or a folder; docs/trace-files.md has the formats. Or a pair of them,
+            (fixed, random), each with the traces of one class.
+        dataset: Which array or channel holds the traces, if there are several.
         decimal: The decimal mark of a text file, "." or ",", if that is in doubt.
+        traces_in: "rows" or "columns", if it is in doubt which of them are the traces.
 
     Raises:
         InputError: The file is missing, damaged or of no such format.
     """
-    with reading():
-        if Path(path).is_dir():
-            from pqlab_capture.stored_traces import find_campaign, open_campaign
-
-            if store := find_campaign(Path(path)):
-                return open_campaign(store)
-    return open_file(Path(path), dataset, decimal)
+    return _as_traces(path, Choices(dataset, decimal, traces_in))
 
 
-def _as_traces(traces: PathName | TraceSet, dataset: str | None, decimal: str | None) -> TraceSet:
+def _sources(traces: TracesLike) -> list[Path]:
+    parts = traces if isinstance(traces, tuple | list) else [traces]
+    return [part.path if isinstance(part, TraceSet) else Path(part) for part in parts]
+
+
+def _as_traces(traces: TracesLike, choices: Choices) -> TraceSet:
     if isinstance(traces, TraceSet):
         return traces
-    return open_traces(traces, dataset=dataset, decimal=decimal)
+    if isinstance(traces, tuple | list):
+        if len(traces) != 2:
+            raise InputError(f"give one set of traces or two, fixed and random, not {len(traces)}")
+        fixed, random = (_as_traces(part, choices) for part in traces)
+        if fixed.path.samefile(random.path) and fixed.origin.setup == random.origin.setup:
+            raise InputError(f"{fixed.path} is given for both classes; give one file for each")
+        return join_classes(fixed, random, (str(fixed.path), str(random.path)))
+    with reading():
+        if Path(traces).is_dir():
+            from pqlab_capture.stored_traces import find_campaign, open_campaign
+
+            if store := find_campaign(Path(traces)):
+                return open_campaign(store)
+    return open_file(Path(traces), choices)
 
 
 def _identity(label: str, path: object) -> dict[str, str]:
@@ -136,13 +158,14 @@ def _test_words(options: Options) -> dict[str, object]:
 
 
 def analyze(
-    traces: PathName | TraceSet,
+    traces: TracesLike,
     groups: GroupsLike = None,
     *,
     out: PathName | None = None,
     group_by: str | None = None,
     dataset: str | None = None,
     decimal: str | None = None,
+    traces_in: str | None = None,
     order: int = 1,
     chi_square: bool = False,
     bivariate: Sequence[int | Window] | Window = (),
@@ -160,8 +183,9 @@ def analyze(
 ) -> Result:
     """Test stored traces for leakage. The arguments are those of `pqlab analyze`.
 
-    `groups` is a file, or an array of 0 and 1. A window is (start, end). `bivariate` is a window,
-    or a list of samples and windows. With `out`, the report and each test's values go there.
+    `traces` may be a pair, (fixed, random). `groups` is a file, or an array of 0 and 1 or of two
+    words. A window is (start, end). `bivariate` is a window, or a list of samples and windows.
+    With `out`, the report and each test's values go there.
     `trace_range` is the option --traces.
 
     Raises:
@@ -181,8 +205,9 @@ def analyze(
         order, chi_square, points, samples or Options.samples, align, max_shift, stages, criteria
     )
     options = replace(options, traces=trace_range or Options.traces)
-    found = _as_traces(traces, dataset, decimal)
-    evaluation = Evaluation(found, find_groups(found, groups, group_by), options)
+    found = _as_traces(traces, Choices(dataset, decimal, traces_in))
+    found, classes = match_groups(found, groups, group_by)
+    evaluation = Evaluation(found, classes, options)
     folder = None if out is None else Path(out)
     if folder is not None:
         _prepare_folder(folder, [*found.files, groups], options)
@@ -191,12 +216,14 @@ def analyze(
         "group-by": group_by,
         "dataset": dataset,
         "decimal": decimal,
+        "traces-in": traces_in,
         **_test_words(options),
         "note": [f"{label}={text}" for label, text in (notes or {}).items()],
         "out": out,
     }
-    path = f"./{found.path}" if str(found.path).startswith("-") else str(found.path)
-    command = shlex.join(["pqlab", "analyze", path, *option_words(words)])
+    sources = _sources(traces)
+    paths = [f"./{path}" if str(path).startswith("-") else str(path) for path in sources]
+    command = shlex.join(["pqlab", "analyze", *paths, *option_words(words)])
 
     with ExitStack() as stack:
         threads = jobs or min(available_cores(), _MOST_JOBS)
@@ -211,8 +238,9 @@ def analyze(
     shape = "{:,} traces of {:,} samples".format(*found.shape)
     setup = {
         **found.origin.setup,
-        "Traces": f"{found.path}: {found.format}, {shape}, {found.dtype}",
-        **_identity("Traces", found.path),
+        "Traces": f"{' and '.join(map(str, sources))}: {found.format}, {shape}, {found.dtype}",
+        **_identity("Traces", sources[0]),
+        **_identity("Second file's", sources[1] if sources[1:] else None),
         **result.setup,
         **_identity("Groups", groups),
         "Analysed with": f"pqlab {version('pqlab')}",
@@ -229,13 +257,14 @@ def analyze(
 
 
 def export(
-    traces: PathName | TraceSet,
+    traces: TracesLike,
     to: PathName,
     groups: GroupsLike = None,
     *,
     group_by: str | None = None,
     dataset: str | None = None,
     decimal: str | None = None,
+    traces_in: str | None = None,
     force: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> list[str]:
@@ -249,13 +278,14 @@ def export(
 
     target = Path(to)
     write = choose_writer(target, force)
-    found = _as_traces(traces, dataset, decimal)
+    found = _as_traces(traces, Choices(dataset, decimal, traces_in))
     beside = field_paths(target).values() if target.suffix.lower() == ".npy" else ()
     _protect([*found.files, groups], [target, *beside], "choose another name")
     fields = dict(found.fields.tables)
     if groups is not None or group_by is not None or found.groups is not None:
-        fields = {name: table for name, table in fields.items() if name != "groups"}
-        fields = {"groups": Memory(find_groups(found, groups, group_by).labels), **fields}
+        found, classes = match_groups(found, groups, group_by)
+        fields = {name: table for name, table in found.fields.tables.items() if name != "groups"}
+        fields = {"groups": Memory(classes.labels), **fields}
     make_directory(target.parent)
     report = progress or (lambda _share: None)
     warnings = write(target, found.table, fields, lambda done: report(done / len(found)))

@@ -1,209 +1,200 @@
-"""Reads a file that gives each trace's group, 0 or 1: text, CSV or .npy."""
+"""Reads a file that gives each trace's group: text, CSV, or an array."""
 
+import itertools
 import re
-from array import array
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.traces import npy
-from pqlab_analysis.traces.formats import first_bytes, reading
-from pqlab_analysis.traces.naming import names_groups
-from pqlab_analysis.traces.table import Table, Transposed
-from pqlab_analysis.traces.text_lines import Row, read_rows, top_rows
+from pqlab_analysis.group_join import could_identify
+from pqlab_analysis.group_labels import Groups, flag_of, is_word, plain, table_groups, text_groups
+from pqlab_analysis.traces.formats import reading, stored_labels
+from pqlab_analysis.traces.naming import class_of, key_rank, names_groups
+from pqlab_analysis.traces.table import Block, turned
+from pqlab_analysis.traces.text_lines import Row, Text
 from pqlab_analysis.traces.text_numbers import is_number
-from pqlab_analysis.traces.trace_set import Labels
 
-_WORDS = {"0": 0, "1": 1, "false": 0, "true": 1}
-_DECIMAL = re.compile(r"[-+]?0*0([.,]0*)?(e[-+]?\d+)?|(\+?0*1([.,]0*)?(e[-+]?0+)?)")
-_NO_LABEL = 2
 _FEW_VALUES = 8
 _WIDEST_TABLE = 256
+_MOST_TITLES, _BATCH_ROWS, _LONGEST_CELL = 1000, 1 << 14, 256
+_RUN_TOGETHER = re.compile(r"'?([01]+|[FR]+)'?")
+_END = re.compile(r"(end|total|sum|count|mean)\b|\d[\d,]* +[a-z]|[-=_*`]{3}", re.IGNORECASE)
 
 
-def _label(cell: str) -> int:
-    if (label := _WORDS.get(word := cell.strip().strip("'").lower())) is not None:
-        return label
-    match = _DECIMAL.fullmatch(word)
-    return int(bool(match[3])) if match else _NO_LABEL
+@dataclass(frozen=True)
+class GroupFile:
+    """The labels in the file's order, and any columns that say which trace each is for."""
+
+    groups: Groups
+    keys: dict[str, Block] = field(default_factory=dict)
 
 
-def _is_value(cell: str) -> bool:
-    return _label(cell) != _NO_LABEL or is_number(cell)
+def _could_be_label(cell: str) -> bool:
+    return flag_of(cell) is not None or is_number(cell) or class_of(cell) is not None
 
 
-def table_labels(table: Table, source: object) -> Labels:
-    """The labels in a table of one column, which messages call `source`."""
-    if table.dtype.kind not in "biufSU":
-        raise InputError(f"{source} holds {table.dtype}; groups must be 0 or 1")
-    labels = np.empty(table.shape[0], np.uint8)
-    for rows, block in table.blocks():
-        values = block[:, 0]
-        if table.dtype.kind in "SU":
-            words, places = np.unique(values, return_inverse=True)
-            text = [word.decode("latin-1") if isinstance(word, bytes) else word for word in words]
-            found = np.array([_label(word) for word in text])[places]
-        else:
-            found = np.where((values == 0) | (values == 1), values, _NO_LABEL)
-        if len(wrong := np.flatnonzero(found == _NO_LABEL)):
-            raise InputError(
-                f"groups must be 0 or 1, but {source} gives trace {rows.start + wrong[0]} the "
-                f"label {values[wrong[0]].item()!r}".replace("label nan", "label NaN")
-            )
-        labels[rows.start : rows.stop] = found
-    return labels
+def _encoded(cells: list[str]) -> Block:
+    return np.array([cell.strip()[:_LONGEST_CELL].encode() for cell in cells], "S")
 
 
-def _npy_labels(path: Path) -> Labels:
-    stored = npy.Array(path)
-    table = stored.table()
-    if 1 not in table.shape:
-        raise InputError(f"{path} has the shape {stored.shape}; give one label for each trace")
-    return table_labels(table if table.shape[1] == 1 else Transposed(table), path)
-
-
-def _refuse(path: Path, row: Row, column: int) -> InputError:
-    cell = "".join(row.cells[column : column + 1]).strip()[:40]
-    return InputError(
-        f"groups must be 0 or 1, but line {row.line} of {path} has "
-        + (repr(cell) if cell else "an empty cell")
-    )
-
-
-def _is_title(row: Row, following: Row | None) -> bool:
-    """Whether a row at the top has text, or nothing, where the next row has a number."""
-    if row.comment or not any(map(_is_value, row.cells)):
-        return True
-    if following is None:
-        return False
-    if len(row.cells) != len(following.cells):
-        return not all(_is_value(cell) for cell in row.cells if cell.strip())
-    pairs = zip(row.cells, following.cells, strict=True)
-    return any(_is_value(theirs) and not _is_value(ours) for ours, theirs in pairs)
-
-
-class _Column:
-    """One column of a table."""
-
-    def __init__(self) -> None:
-        self.labels = bytearray()
-        self.fault: Row | None = None
-        self.values: set[str] = set()
-        """Its first few distinct ones."""
-        self.numbers: array[int] | None = array("q")
-
-    def add(self, row: Row, cell: str) -> None:
-        self.labels.append(label := _label(cell))
-        if label == _NO_LABEL and self.fault is None:
-            self.fault = row
-        if len(self.values) <= _FEW_VALUES:
-            self.values.add(cell)
-        if self.numbers is not None and re.fullmatch("[0-9]{1,18}", cell):
-            self.numbers.append(int(cell))
-        else:
-            self.numbers = None
-
-    def could_be_groups(self) -> bool:
-        """Whether it sorts the traces into a few kinds, even if not as 0 and 1."""
-        most = min(_FEW_VALUES, max(len(self.labels) // 2, 2))
-        return len(self.values - {""}) > 1 and len(self.values) <= most
-
-    def numbers_out_of_order(self) -> bool:
-        """Whether it numbers the rows, but not from first to last."""
-        numbers = np.array(self.numbers or ())
-        if len(numbers) < 3 or (np.diff(numbers) == 1).all():
-            return False
-        return bool(numbers.min() <= 1 and (np.diff(np.sort(numbers)) == 1).all())
-
-
-class _Text:
-    """A file of groups: a list of labels, or a table with a column of them."""
+class _Sheet:
+    """Text with a list of labels, or with a table that has a column of them."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self._text = path, Text(path, _could_be_label)
+        top = list(itertools.islice(self._text.rows(), _MOST_TITLES))
+        cells = Counter(plain(cell) for row in top if not row.comment for cell in row.cells[:1000])
+        self._words = {c for c, n in cells.items() if n > max(len(top) // 10, 1) and is_word(c)}
+        if any(class_of(word) is not None for word in self._words):
+            self._words |= {"fixed", "random"}
         self._names: list[str] = []
-        last = None
-        for last, following in top_rows(read_rows(path, _is_value)):
+        for row, following in itertools.zip_longest(top, top[1:]):
             headed = len(self._names) > 1 and any(map(names_groups, self._names))
-            if (headed and any(map(_is_value, last.cells)) and not last.comment) or not _is_title(
-                last, following
-            ):
+            if headed and any(map(self._is_value, row.cells)) and not row.comment:
                 break
-            self._names = last.cells
+            if not self._is_title(row, following):
+                break
+            self._names = [cell.strip() for cell in row.cells]
         else:
-            found = f": line {last.line} has {last.cells[0].strip()[:40]!r}" if last else ""
+            found = f": line {top[-1].line} has {top[-1].cells[0].strip()[:40]!r}" if top else ""
             raise InputError(f"{path} holds no labels{found}; give 0 or 1 for each trace")
-        self._first = last
+        self._first = row
+
+    def _is_value(self, cell: str) -> bool:
+        word = plain(cell)
+        letters = len(word) > 3 and _RUN_TOGETHER.fullmatch(cell.strip())
+        return word in self._words or flag_of(cell) is not None or is_number(cell) or bool(letters)
+
+    def _is_title(self, row: Row, following: Row | None) -> bool:
+        """Whether a row at the top has text, or nothing, where the next row has a value."""
+        if row.comment or not any(map(self._is_value, row.cells)):
+            return True
+        if following is None:
+            return False
+        if row.cells == ["0"] and len(following.cells) == 2:  # pandas' header, between blanks
+            return True
+        if len(row.cells) != len(following.cells):
+            return not all(self._is_value(cell) for cell in row.cells if cell.strip())
+        pairs = zip(row.cells, following.cells, strict=True)
+        return any(self._is_value(theirs) and not self._is_value(ours) for ours, theirs in pairs)
 
     def _rows(self) -> Iterator[Row]:
-        return (row for row in read_rows(self._path, _is_value) if row.line >= self._first.line)
+        """Up to a footer, which is text that no label follows."""
+        held: list[Row] = []
+        for row in self._text.rows():
+            if row.line < self._first.line:
+                continue
+            start = row.cells[0].strip()
+            if held or not start.isdecimal() or len(row.cells) != len(self._first.cells):
+                prose = " " in start and not any(map(_could_be_label, row.cells))
+                if _END.match(" ".join(row.cells).strip()) or (prose and not self._is_value(start)):
+                    held.append(row)
+                    continue
+            yield from held
+            yield row
+            held = []
 
-    def labels(self, traces: int) -> Labels:
-        """A list if that gives a label to each trace, or if it can be nothing else."""
-        width, named = len(self._first.cells), list(map(names_groups, self._names))
-        if len(named) > 1 and len(named) >= width and any(named):
-            return self._from_table(len(named), named.index(True))
-        flat, height, widest = bytearray(), 0, 0
-        fault: InputError | None = None
-        for row in self._rows():
-            titled = not height and names_groups(row.cells[0])
-            labels = bytes(map(_label, row.cells[titled:]))
-            if _NO_LABEL in labels and fault is None:
-                fault = _refuse(self._path, row, titled + labels.index(_NO_LABEL))
-            flat += labels
-            height, widest = height + 1, max(widest, len(row.cells))
-        fractions = width == 2 and not any(flat[1::2])  # 1,0 and 0,0
-        if 1 in (height, width) or (len(flat) == traces and not fractions):
-            if fault:
-                raise fault
-            if width > 1 or widest == 1:
-                return np.frombuffer(flat, np.uint8)
-        return self._from_table(width, None)
-
-    def _from_table(self, width: int, chosen: int | None) -> Labels:
-        path, columns = self._path, [_Column() for _ in range(min(width, _WIDEST_TABLE))]
-        for row in self._rows():
-            if len(row.cells) > width or (chosen is None and len(row.cells) < width):
-                raise InputError(
-                    f"{path} has ragged rows: line {row.line} has {len(row.cells)} values, but "
-                    f"line {self._first.line} has {len(self._first.cells)}"
-                )
-            for column, cell in zip(columns, row.cells + [""] * len(columns), strict=False):
-                column.add(row, cell.strip())
-        rivals = [n for n, column in enumerate(columns) if column.could_be_groups()]
-        likeliest = min(range(len(columns)), key=lambda n: columns[n].labels.count(_NO_LABEL))
-        chosen, *others = (rivals or [likeliest]) if chosen is None else [chosen]
-        if others or width > _WIDEST_TABLE:
-            raise InputError(
-                f"{path} has {len(columns[0].labels):,} rows and several columns that could be the "
-                "labels; keep one, or name it `group` in a header row"
+    def _groups(self, cells: Block, lines: Block) -> Groups:
+        def refuse(place: int, cell: str) -> InputError:
+            return InputError(
+                f"groups must be 0 or 1, or two words, but line {lines[place]} of {self._path} has "
+                + (repr(cell) if cell else "an empty cell")
             )
-        if fault := columns[chosen].fault:
-            raise _refuse(path, fault, chosen)
-        if any(column.numbers_out_of_order() for column in columns):
-            raise InputError(f"{path} numbers its rows out of order; sort them by trace number")
-        return np.frombuffer(columns[chosen].labels, np.uint8)
 
+        return text_groups(cells, f"the file {self._path}", refuse)
 
-def read_groups(path: Path, shape: tuple[int, int]) -> Labels:
-    """A label for each trace of a set of this shape."""
-    with reading():
-        binary = first_bytes(path).startswith(npy.MAGIC) or path.suffix.lower() == ".npy"
-        labels = _npy_labels(path) if binary else _Text(path).labels(shape[0])
-    require_count(len(labels), shape, path)
-    return labels
+    def _cells(self) -> tuple[Block, Block, Block]:
+        """All cells in order; and of each row, its line and how many it has."""
+        parts, rows = list[tuple[Block, ...]](), self._rows()
+        while batch := list(itertools.islice(rows, _BATCH_ROWS)):
+            lines, widths = np.array([(row.line, len(row.cells)) for row in batch], np.uint32).T
+            parts.append((_encoded([cell for row in batch for cell in row.cells]), lines, widths))
+        if not parts:
+            raise InputError(f"{self._path} holds no labels; give 0 or 1 for each trace")
+        cells, lines, widths = map(np.concatenate, zip(*parts, strict=True))
+        return cells, lines, widths
 
+    def _run_together(self, counts: Collection[int]) -> Groups | None:
+        """Labels without anything between them, on one line or wrapped."""
+        first = [cell.strip() for cell in self._first.cells]
+        if len(first[0]) < 2 or not all(map(_RUN_TOGETHER.fullmatch, first)):
+            return None
+        words = [(row.line, cell.strip("' ")) for row in self._rows() for cell in row.cells]
+        if len(words) in counts or not all(_RUN_TOGETHER.fullmatch(word) for _, word in words):
+            return None
+        cells = np.frombuffer("".join(word for _, word in words).encode(), "S1")
+        lines, lengths = np.array([(line, len(word)) for line, word in words], np.uint32).T
+        return self._groups(cells, np.repeat(lines, lengths))
 
-def require_count(labels: int, shape: tuple[int, int], source: object) -> None:
-    """Raise `InputError` unless there is a label for each trace."""
-    if labels != shape[0]:
-        remedy = {
-            shape[0] + 1: "give one each; a header must be a word, such as `group`",
-            shape[0] - 1: "give one each, and see that no header of numbers was read as a trace",
-            shape[1]: "put each trace in a row, not in a column",
-        }.get(labels, "give one each")
-        raise InputError(
-            f"{source} has {labels:,} labels, but there are {shape[0]:,} traces; {remedy}"
+    def read(self, counts: Collection[int]) -> GroupFile:
+        """A list if that gives one of these `counts` of labels, or if it can be nothing else."""
+        if groups := self._run_together(counts):
+            return GroupFile(groups)
+        cells, lines, widths = self._cells()
+        width, named = len(self._first.cells), list(map(names_groups, self._names))
+        if len(named) + 1 == width and any(named) and len(lines) > 1:  # as R writes row names
+            self._names, named = ["", *self._names], [False, *named]
+        if len(named) > 1 and len(named) >= width and any(named):
+            return self._table(cells, lines, widths, len(named), named.index(True))
+        start = self._first.cells[0]
+        # A word that names a list on its line; or pandas' header 0, above labels spelt otherwise.
+        skip = names_groups(start) and not self._is_value(start)
+        skip |= len(cells) - 1 in counts and start.strip() == "0" and b"0" not in cells[1:]
+        fractions = width == 2 and np.isin(cells[1::2], (b"0", b"00")).all()  # 1,0 and 0,0
+        fits = len(cells) - skip in counts and not fractions
+        if len(lines) == 1 or widths.max() == 1 or (width > 1 and fits and self._are_few(cells)):
+            return GroupFile(self._groups(cells[skip:], np.repeat(lines, widths)[skip:]))
+        return self._table(cells, lines, widths, width, None)
+
+    @staticmethod
+    def _are_few(cells: Block) -> bool:
+        return len(np.unique(cells)) <= min(_FEW_VALUES, max(len(cells) // 2, 2))
+
+    def _table(
+        self, cells: Block, lines: Block, widths: Block, width: int, chosen: int | None
+    ) -> GroupFile:
+        path = self._path
+        if len(odd := np.flatnonzero(widths != width if chosen is None else widths > width)):
+            raise InputError(
+                f"{path} has ragged rows: line {lines[odd[0]]} has {widths[odd[0]]} values, but "
+                f"line {self._first.line} has {len(self._first.cells)}"
+            )
+        several = InputError(
+            f"{path} has {len(lines):,} rows and several columns that could be the labels; keep "
+            "one, or name it `group` in a header row"
         )
+        if width > _WIDEST_TABLE:
+            raise several
+        table = np.zeros((len(lines), width), cells.dtype)
+        table[np.arange(width) < widths[:, None]] = cells
+        if chosen is None:
+            kinds = [len(set(np.unique(column)[:99]) - {b""}) for column in table.T]
+            rivals = [n for n in range(width) if kinds[n] > 1 and self._are_few(table[:, n])]
+            if len(rivals) > 1:
+                raise several
+            flags = np.isin(table, (b"0", b"1")).sum(axis=0)
+            chosen = rivals[0] if rivals else int(flags.argmax())
+        names = self._names if len(self._names) == width else [""] * width
+        if any(names) and not names[0] and table[0, 0].isdigit():  # as pandas writes it
+            names = ["index", *names[1:]]
+        keys: dict[str, Block] = {}
+        for place, (name, column) in enumerate(zip(names, table.T, strict=True)):
+            if place != chosen and (key_rank(name) or could_identify(column)):
+                name = name if key_rank(name) else "index" if column[0].isdigit() else "name"
+                keys[name + "'" * (name in keys)] = column
+        return GroupFile(self._groups(table[:, chosen], lines), keys)
+
+
+def read_groups(path: Path, counts: Collection[int]) -> GroupFile:
+    """`counts` has the numbers of traces that there may be, which tell a list from a table."""
+    with reading():
+        if (table := stored_labels(path)) is None:
+            return _Sheet(path).read(counts)
+    if 1 not in table.shape or 0 in table.shape:
+        raise InputError(f"{path} has the shape {table.shape}; give one label for each trace")
+    column = table if table.shape[1] == 1 else turned(table)
+    return GroupFile(table_groups(column, f"the file {path}"))

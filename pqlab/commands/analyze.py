@@ -20,25 +20,34 @@ TracesArgument = Annotated[
     Path,
     typer.Argument(
         metavar="PATH",
-        help="A campaign, a ChipWhisperer project, or NumPy, TRS, ETS, HDF5 or CSV traces.",
+        help="A campaign, or a file or folder of NumPy, HDF5, MATLAB, TRS, ChipWhisperer, ot-sca, "
+        "LeCroy or CSV traces.",
     ),
 ]
 GroupsOption = Annotated[
     Path | None,
-    typer.Option("--groups", metavar="FILE", help="0 or 1 for each trace: text, CSV or .npy."),
+    typer.Option("--groups", metavar="FILE", help="A label for each trace: text, CSV or an array."),
 ]
 GroupByOption = Annotated[
     str | None,
     typer.Option(
-        "--group-by", metavar="FIELD[=VALUE]", help="Group 1 has this field's fixed value."
+        "--group-by",
+        metavar="FIELD[=VALUE]",
+        help="Group 1 has this field's fixed value. A part will do: key[0:4], or key[3]&0x80.",
     ),
 ]
 DatasetOption = Annotated[
     str | None,
-    typer.Option("--dataset", metavar="NAME", help="The array of traces, if there are several."),
+    typer.Option("--dataset", metavar="NAME", help="The array or channel, if there are several."),
 ]
 DecimalOption = Annotated[
     str | None, typer.Option("--decimal", metavar=".|,", help="The decimal mark of a CSV file.")
+]
+TracesInOption = Annotated[
+    str | None,
+    typer.Option(
+        "--traces-in", metavar="rows|columns", help="Where the traces lie, if that is in doubt."
+    ),
 ]
 
 
@@ -80,7 +89,14 @@ def _print_details(result: "Result") -> None:
         f"{result.traces:,} {kind}traces, {result.cycles_covered:,} of {result.cycles:,} samples "
         "tested; {:,} in group 0 and {:,} in group 1".format(*result.class_traces)
     )
-    for label in ("Array", "Groups", "Alignment", "Bivariate samples"):
+    for label in (
+        "Array",
+        "Layout",
+        "Columns that are no samples",
+        "Groups",
+        "Alignment",
+        "Bivariate samples",
+    ):
         if label in result.setup:
             stdout.print(f"{label}: {result.setup[label]}")
     verdict.print_peak(result)
@@ -97,6 +113,10 @@ def _print_details(result: "Result") -> None:
 
 def analyze(
     path: TracesArgument,
+    random: Annotated[
+        Path | None,
+        typer.Argument(metavar="[RANDOM]", help="The random class, if PATH holds only the fixed."),
+    ] = None,
     groups: GroupsOption = None,
     group_by: GroupByOption = None,
     out: Annotated[
@@ -132,6 +152,7 @@ def analyze(
     threshold: verdict.ThresholdOption = None,
     dataset: DatasetOption = None,
     decimal: DecimalOption = None,
+    traces_in: TracesInOption = None,
     jobs: common.JobsOption = None,
     scheduler: common.SchedulerOption = None,
     as_json: common.JsonOption = False,
@@ -150,12 +171,13 @@ def analyze(
     try:
         with common.progress(path.name, _PERCENT) as update:
             result = analysis.analyze(
-                path,
+                path if random is None else (path, random),
                 groups,
                 out=out,
                 group_by=group_by,
                 dataset=dataset,
                 decimal=decimal,
+                traces_in=traces_in,
                 order=order,
                 chi_square=chi_square,
                 bivariate=() if bivariate is None else _points(bivariate),
@@ -182,25 +204,28 @@ def export(
     group_by: GroupByOption = None,
     dataset: DatasetOption = None,
     decimal: DecimalOption = None,
+    traces_in: TracesInOption = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     as_json: common.JsonOption = False,
 ) -> None:
     """Write stored traces, with their fields and groups, as NumPy or TRS."""
     from pqlab import analysis
 
-    traces = analysis.open_traces(path, dataset=dataset, decimal=decimal)
     with common.progress(to.name, _PERCENT) as update:
         warnings = analysis.export(
-            traces,
+            path,
             to,
             groups,
             group_by=group_by,
+            dataset=dataset,
+            decimal=decimal,
+            traces_in=traces_in,
             force=force,
             progress=lambda share: update(int(_PERCENT * share)),
         )
     for warning in warnings:
         stderr.print(f"Warning: {warning}")
-    count, width = traces.shape
+    count, width = analysis.open_traces(to).shape
     if as_json:
         common.emit_json({"file": str(to), "traces": count, "samples": width, "warnings": warnings})
     else:

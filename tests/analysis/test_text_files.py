@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pqlab import InputError, open_traces
-from pqlab_analysis.group_file import read_groups
+from pqlab_analysis.groups import match_groups
 
 TRACES = [[1.5, -2.25, 1300.0, 4.0], [0.125, 7.0, -1e-05, 8.5], [9.0, 10.5, 11.0, -12.75]]
 CLEAN = "1.5,-2.25,1300.0,4\n0.125,7,-1e-05,8.5\n9,10.5,11,-12.75\n"
@@ -21,6 +21,12 @@ def saved(tmp_path, content):
     path = tmp_path / "file.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def read_groups(path, shape):
+    np.save(path.with_name("traces.npy"), np.zeros(shape))
+    traces = open_traces(path.with_name("traces.npy"), traces_in="rows")
+    return match_groups(traces, path)[1].labels
 
 
 def resaved(text):
@@ -83,9 +89,10 @@ def test_named_columns_are_fields(tmp_path):
     assert traces.fields["key"][2] == b"ab02"
 
 
-def test_a_column_that_may_number_the_rows_is_pointed_out(tmp_path):
+def test_a_column_that_numbers_the_rows_is_no_sample(tmp_path):
     traces = open_traces(saved(tmp_path, each_line("{1},{0}", CLEAN * 2)))
-    assert traces.shape == (6, 5) and "counts up" in traces.origin.warnings[0]
+    assert traces[:].tolist() == TRACES * 2
+    assert traces.fields["index"].ravel().tolist() == list(range(6))
 
 
 def test_an_ambiguous_mark_needs_the_users_word(tmp_path):
@@ -113,7 +120,8 @@ def test_an_ambiguous_mark_needs_the_users_word(tmp_path):
         ("a,b,c,d\n" + CLEAN.replace("1.5", "x", 1), "line 2 .* 'x' where sample 0"),
         ("-1,5,2,05\n" * 10, "commas both as decimal marks and between values"),
         ("s0,s1,s2\n" + CLEAN, "names 3 columns, but line 2 has 4 values"),
-        (CLEAN + "End\n", "line 4 has 1 values"),
+        (CLEAN + "End\n" + CLEAN, "line 4 .* 'End' among the rows"),
+        (CLEAN + "-\n", "line 4 has 1 values"),
         ("a,b\nc,d\n", "no rows of numbers"),
         ("", "is empty"),
         (CLEAN + "\0" * 9, "zero byte"),
@@ -160,7 +168,7 @@ def test_groups_in_an_array(tmp_path, shape, dtype):
         (COLUMN[2:], "5 labels, but there are 6 traces"),
         ("1,0\n0,0\n1,0\n", "3 labels"),
         (COLUMN + "1\n", "7 labels, but there are 6 traces"),
-        (COLUMN + COLUMN[:6], "each trace in a row"),
+        (COLUMN + COLUMN[:6], "add --traces-in columns"),
         ("2\n" + COLUMN[2:], "line 1 .* has '2'"),
         (COLUMN[:-2] + "0.5\n", "line 6 .* has '0.5'"),
         (COLUMN[:-2] + "0,5\n", "line 6"),
@@ -170,7 +178,8 @@ def test_groups_in_an_array(tmp_path, shape, dtype):
         ("0,0\n3,0\n5,0\n1,1\n2,1\n4,1\n", "out of order"),
         (each_line("{0},{0}", COLUMN).replace("1,1", "2,1", 1), "several columns"),
         (each_line("{0},{0}", COLUMN), "several columns"),
-        ("fixed\nrandom\n" * 3, "no labels"),
+        ("fixed\nrandom\n" * 2 + "fixed\nrandon\n", "line 6 .* has 'randon'"),
+        ("one\ntwo\n", "no labels"),
     ],
 )
 def test_faulty_groups_are_refused_with_their_cause(tmp_path, content, cause):

@@ -207,7 +207,7 @@ def test_metadata_is_never_taken_for_the_traces(tmp_path):
 
 @pytest.mark.parametrize("name", ["b.trs", "b.npy"])
 def test_exported_groups_keep_their_meaning(tmp_path, name):
-    own, given = np.arange(24) % 3 == 0, np.arange(24) % 4 == 0
+    own, given = np.arange(24) % 2 == 0, np.arange(24) % 12 < 5
     np.savez(tmp_path / "a.npz", traces=TRACES, group=own.astype(np.uint16))
     for groups, expected in (None, own), (given, given):
         pqlab.export(tmp_path / "a.npz", tmp_path / name, groups, force=True)
@@ -231,7 +231,7 @@ def test_one_of_several_arrays_is_chosen_by_name(tmp_path):
     ],
 )
 def test_an_export_loses_nothing(tmp_path, traces, coding):
-    source, groups = ets(tmp_path, traces), np.arange(24) % 3 == 0
+    source, groups = ets(tmp_path, traces), np.arange(24) % 2 == 0
     for name in "b.trs", "b.npy":
         assert pqlab.export(source, tmp_path / name, groups) == []
         assert pqlab.analyze(tmp_path / name).verdict == pqlab.analyze(source, groups).verdict

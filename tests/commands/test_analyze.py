@@ -75,6 +75,21 @@ def test_a_report_can_be_filed_and_reproduced(run, tmp_path):
     assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == left
 
 
+def test_a_file_for_each_class_gives_the_result_of_one_file(run):
+    traces, groups = np.load("traces.npy"), np.loadtxt("groups.txt")
+    np.savetxt("a.csv", traces[groups == 1].T, delimiter=";")
+    np.save("b.npy", traces[groups == 0].T)
+    status, out, _ = run("analyze a.csv b.npy --traces-in columns --out out --json")
+    np.testing.assert_allclose(np.load("out/t.npy"), univariate(traces, groups))
+    result = json.loads(out)
+    assert status == 1
+    assert result == json.loads(run(result["command"].removeprefix("pqlab") + " --json")[1])
+    assert "--traces-in" in run("analyze traces.npy --groups groups.txt --traces-in up")[2]
+    np.save("turned.npy", traces.T)
+    assert "Wrote 300 traces" in run("export turned.npy copy.npy --groups groups.txt")[1]
+    np.testing.assert_array_equal(np.load("copy.npy"), traces)
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [

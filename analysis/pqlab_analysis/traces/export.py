@@ -144,6 +144,8 @@ def choose_writer(path: Path, force: bool) -> Writer:
 def export_warnings(origin: Origin) -> list[str]:
     """What a campaign knows of its traces, and an exported file does not."""
     warnings = list(origin.defects)
+    if not origin.ordered:
+        warnings.append("The traces are sorted by class, not in the order of their capture.")
     if origin.seams:
         warnings.append(
             f"The traces are stitched from separate executions of {origin.seams[0]:,} samples, "

@@ -1,22 +1,32 @@
 """Opens another tool's traces, in whichever format they are."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from errno import ENOSPC
 from pathlib import Path
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.traces import chipwhisperer, npy
-from pqlab_analysis.traces.naming import listed
+from pqlab_analysis.traces import chipwhisperer, lecroy, npy, ot_sca
+from pqlab_analysis.traces.archive import open_archive
+from pqlab_analysis.traces.choices import COLUMNS, Choices
+from pqlab_analysis.traces.collection import Collection
+from pqlab_analysis.traces.folder import open_folder
+from pqlab_analysis.traces.magic import START_BYTES, refuse_impostor
+from pqlab_analysis.traces.table import Table
 from pqlab_analysis.traces.text import open_text_traces
 from pqlab_analysis.traces.trace_set import TraceSet
 
-_HDF5_SUFFIXES = (".ets", ".h5", ".hdf5", ".hdf")
-_HDF5_MAGIC = b"\x89HDF"
-_REFUSED = {
-    b"\x80": "a pickle, and pqlab never unpickles; save the array with numpy.save",
-    b"\x1f\x8b": "compressed with gzip; unpack it first",
-    b"MATLAB 5": "in MATLAB's own format; save it with -v7.3, which is HDF5, or as CSV",
+_MAGICS = {
+    b"PK\x03\x04": "zip",
+    b"\x89HDF": "hdf5",
+    b"MATLAB 7": "hdf5",
+    b"MATLAB 5.0": "mat",
+    npy.MAGIC: "npy",
+    ot_sca.MAGIC: "db",
+}
+_SUFFIXES = {
+    **dict.fromkeys((".ets", ".h5", ".hdf5", ".hdf"), "hdf5"),
+    **{f".{kind}": kind for kind in ("mat", "npy", "cwp", "cfg", "trs", "trc")},
 }
 
 
@@ -31,57 +41,72 @@ def reading() -> Iterator[None]:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
-def first_bytes(path: Path) -> bytes:
-    """The start of a file, which must be one that can be read twice and hold no pickle."""
+def _kind(path: Path) -> str:
+    """By the first bytes where they tell, and else by the name. The file is read again later."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a pipe; give a file")
     with path.open("rb") as file:
-        start = file.read(8)
-    if not start:
-        raise InputError(f"{path} is empty")
-    for magic, what in _REFUSED.items():
-        if start.startswith(magic):
-            raise InputError(f"{path} is {what}")
-    return start
+        start, suffix = file.read(START_BYTES), path.suffix.lower()
+    refuse_impostor(path, start)
+    if suffix == ".npz" and start[:1] == b"P":
+        return "zip"
+    named = "trc" if lecroy.MAGIC in start else _SUFFIXES.get(suffix, "text")
+    return next((kind for magic, kind in _MAGICS.items() if start.startswith(magic)), named)
 
 
-def _open_folder(path: Path, dataset: str | None, decimal: str | None) -> TraceSet:
-    projects = sorted(path.glob("*.cwp"))
-    if not projects and dataset is None and (configs := chipwhisperer.segments_in(path)):
-        return chipwhisperer.open_segments(path, configs)
-    if not projects and any(path.glob("*.npy")):
-        return npy.open_folder(path, dataset)
-    suffixes = (".trs", ".npz", ".csv", *_HDF5_SUFFIXES)
-    files = projects or sorted(file for file in path.iterdir() if file.suffix.lower() in suffixes)
-    if len(files) != 1:
-        found = listed([file.name for file in files]) or "no traces"
-        raise InputError(f"the folder {path} holds {found}; name one file of traces")
-    return open_file(files[0], dataset, decimal)
+def _collection(path: Path, kind: str) -> AbstractContextManager[Collection]:
+    if kind == "hdf5":
+        from pqlab_analysis.traces.hdf5 import hdf5_arrays
+
+        return hdf5_arrays(path)
+    from pqlab_analysis.traces.matlab import matlab_arrays
+
+    return nullcontext(matlab_arrays(path))
 
 
-def open_file(path: Path, dataset: str | None = None, decimal: str | None = None) -> TraceSet:
-    """The format is told by the first bytes where they can, and else by the name."""
+def _open_records(path: Path, kind: str) -> TraceSet:
+    """A format that has a record for each trace."""
+    if kind == "trs":
+        from pqlab_analysis.traces.trs import open_trs
+
+        return open_trs(path)
+    if kind == "cwp":
+        return chipwhisperer.open_project(path, path)
+    if kind in ("cfg", "npy"):
+        return chipwhisperer.open_segments(path, [chipwhisperer.segment_of(path) or path])
+    return ot_sca.open_database(path) if kind == "db" else lecroy.open_trc(path)
+
+
+def open_file(path: Path, choices: Choices) -> TraceSet:
+    """The traces of a file or a folder."""
     with reading():
         if path.is_dir():
-            return _open_folder(path, dataset, decimal)
-        start, suffix = first_bytes(path), path.suffix.lower()
-        if start.startswith(b"PK\x03\x04") or (suffix == ".npz" and start[:1] == b"P"):
-            return npy.open_npz(path, dataset)
-        if start.startswith((_HDF5_MAGIC, b"MATLAB 7")) or suffix in _HDF5_SUFFIXES:
-            from pqlab_analysis.traces.hdf5 import open_hdf5
-
-            return open_hdf5(path, dataset)
-        if dataset is not None:
+            return open_folder(path, choices, open_file)
+        kind = _kind(path)
+        if kind == "zip":
+            with open_archive(path) as archive:
+                return archive.traces(choices)
+        if kind in ("hdf5", "mat"):
+            with _collection(path, kind) as arrays:
+                return arrays.open(choices)
+        if kind == "text":
+            return open_text_traces(path, choices)
+        if choices.dataset is not None:
             raise InputError(f"{path} holds just one array of traces; leave out --dataset")
-        if start.startswith(npy.MAGIC) or suffix == ".npy":
-            config = chipwhisperer.segment_of(path)
-            return chipwhisperer.open_segments(path, [config]) if config else npy.open_npy(path)
-        if suffix == ".cwp":
-            return chipwhisperer.open_project(path)
-        if suffix == ".cfg":
-            return chipwhisperer.open_segments(path, [path])
-        if suffix == ".trs":
-            from pqlab_analysis.traces.trs import open_trs
+        if kind == "npy" and not chipwhisperer.segment_of(path):
+            return npy.open_npy(path, choices.traces_in)
+        if choices.traces_in == COLUMNS:
+            raise InputError(f"{path} has a record for each trace; leave out --traces-in")
+        return _open_records(path, kind)
 
-            return open_trs(path)
-        return open_text_traces(path, decimal)
+
+def stored_labels(path: Path) -> Table | None:
+    """The array in a file of labels, or None if the file is text."""
+    kind = _kind(path)
+    if kind == "zip":
+        with open_archive(path) as archive:
+            return archive.arrays().labels()
+    if kind in ("hdf5", "mat"):
+        with _collection(path, kind) as arrays:
+            return arrays.labels()
+    return npy.Array(path).whole() if kind == "npy" else None

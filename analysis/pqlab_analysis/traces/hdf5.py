@@ -1,8 +1,11 @@
-"""HDF5 files, such as eShard's ETS: a dataset of traces, and others that describe them."""
+"""HDF5 files, such as eShard's ETS and MATLAB 7.3: datasets of traces and their fields."""
 
 import math
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from errno import ENOSPC
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +13,13 @@ import h5py
 import numpy as np
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.traces.naming import choose_traces
-from pqlab_analysis.traces.table import Block, Table
-from pqlab_analysis.traces.trace_set import Fields, Origin, TraceSet
+from pqlab_analysis.traces.collection import Collection, Item, with_vectors
+from pqlab_analysis.traces.table import Block, Memory, Table, turned
 
 _TEXT = np.dtype("S4096")  # what strings of any length are read as
 _LARGEST_CHUNK = 256 << 20
 _MOST_BLOCK_BYTES = 32 << 20
+_SMALL = 1 << 20  # values
 
 
 @contextmanager
@@ -27,6 +30,8 @@ def _opened(path: Path) -> Iterator[Any]:
     except InputError:
         raise
     except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
+        if getattr(error, "errno", None) == ENOSPC:  # of a temporary file
+            raise
         raise InputError(f"{path} is a damaged or truncated HDF5 file ({error})") from None
 
 
@@ -39,7 +44,7 @@ class _Dataset(Table):
         if stored.kind == "O" and not member and h5py.check_string_dtype(stored):
             stored = _TEXT
         shape = (*dataset.shape, *stored.shape)
-        if len(shape) > 2 or stored.base.kind not in "biufS":
+        if len(shape) not in (1, 2) or stored.base.kind not in "biufS":
             raise InputError(
                 f"{self._name} in {path} has the shape {shape} and the type {stored.base}, "
                 "not rows of numbers of one length"
@@ -83,34 +88,82 @@ class _Dataset(Table):
             return np.ascontiguousarray(source[down].reshape(len(rows), -1)[:, across], self.dtype)
 
 
-def open_hdf5(path: Path, dataset: str | None) -> TraceSet:
-    """The fields are the datasets beside the traces or below them, with as many rows."""
-    with _opened(path) as file:
-        names: list[str] = []
-        file.visit(names.append)  # follows no link to another file
-        found = {
-            name: item
-            for name in names
-            if isinstance(item := file[name], h5py.Dataset) and item.shape
-        }
-        candidates = [
-            name
-            for name, item in found.items()
-            if item.ndim > 1 or isinstance(h5py.check_vlen_dtype(item.dtype), np.dtype)
-        ]
-        chosen = choose_traces(path, candidates, dataset)
-        traces = found.pop(chosen)
-        if traces.ndim != 2:
+def _held(value: Any) -> Table:
+    """An attribute, or a dataset's value. One dimension makes one column."""
+    values = np.atleast_1d(value.encode(errors="replace") if isinstance(value, str) else value)
+    if values.dtype.kind == "V" and not values.dtype.names:  # opaque bytes
+        values = values.view(np.uint8)
+    if values.dtype.kind not in "biufS" or values.ndim > 2 or not values.size:
+        raise InputError("an attribute holds neither numbers nor text")
+    return Memory(values)
+
+
+class _Listing:
+    """The arrays of an open file, by name. No link to another file is followed."""
+
+    def __init__(self, path: Path, file: Any) -> None:
+        self._path, self._file = path, file
+        self.items: dict[str, Item] = {}
+        self.vectors: list[str] = []
+        with path.open("rb") as raw:
+            self.matlab = raw.read(6) == b"MATLAB"
+        file.visititems(self._visit)
+
+    def _visit(self, name: str, node: Any) -> None:
+        if self.matlab and name.startswith("#"):  # what cells and objects refer to
+            return
+        if isinstance(node, h5py.Dataset) and node.shape is not None:
+            self._add(name, node)
+        if not self.matlab and re.search(r"\d", name):  # It may be one trace of many.
+            for key in node.attrs:
+                self.items[f"{name}/{key}"] = Item(partial(self._attribute, name, key))
+
+    def _add(self, name: str, node: Any) -> None:
+        if self.matlab and h5py.check_ref_dtype(node.dtype):  # a cell array
+            for number, reference in enumerate(node[()].ravel(), 1):
+                self.items[f"{name}/{number}"] = Item(partial(self._table, reference, True))
+        elif node.dtype.names:
+            for member in node.dtype.names:
+                table = partial(self._table, name, False, member)
+                self.items[name[: name.rfind("/") + 1] + member] = Item(table)
+        else:
+            ragged = isinstance(h5py.check_vlen_dtype(node.dtype), np.dtype)
+            matrix = ragged or (node.ndim > 1 and not (self.matlab and 1 in node.shape))
+            table = partial(self._table, name, bool(re.search(r"\d", name)))
+            self.items[name] = Item(table, partial(self._traces, name) if matrix else None)
+            if self.matlab and node.size > 1:
+                self.vectors.append(name)
+
+    def _attribute(self, name: str, key: str) -> Table:
+        return _held(self._file[name].attrs[key])
+
+    def _table(self, name: Any, numbered: bool, member: str | None = None) -> Table:
+        """One vector of many is read now, as each read of a `_Dataset` opens the file."""
+        node = self._file[name]
+        if not isinstance(node, h5py.Dataset) or node.attrs.get("MATLAB_empty"):
+            raise InputError(f"{node.name} in {self._path} holds no numbers")
+        if not node.shape:
+            return _held(node[()])
+        table: Table = _Dataset(self._path, node, member)
+        if self.matlab and node.attrs.get("MATLAB_class") == b"char":
+            return Memory(np.array(["".join(map(chr, row)) for row in node[()].T]))
+        if numbered and 1 in table.shape and 0 < node.size <= _SMALL:
+            table = Memory(node[()].astype(table.dtype))
+        return turned(table) if self.matlab else table  # MATLAB stores column by column
+
+    def _traces(self, name: str) -> Table:
+        if len(shape := self._file[name].shape) != 2:
             raise InputError(
-                f"{chosen} in {path} has the shape {traces.shape}, not (traces, samples); "
-                "its rows may be ragged"
+                f"{name} in {self._path} has the shape {shape}, not (traces, samples); its rows "
+                "may be ragged"
             )
-        table, fields = _Dataset(path, traces), {}
-        folder = chosen[: chosen.rfind("/") + 1]
-        for name, item in found.items():
-            if name.startswith(folder) and len(item) == len(traces) and item.size:
-                for member in item.dtype.names or [None]:
-                    short = member or name.removeprefix(folder).removeprefix("metadata/")
-                    with suppress(InputError):  # What is no field is not needed.
-                        fields[short] = _Dataset(path, item, member)
-    return TraceSet(path, "HDF5", table, Fields(fields), origin=Origin({"Array": chosen}))
+        return self._table(name, False)
+
+
+@contextmanager
+def hdf5_arrays(path: Path) -> Iterator[Collection]:
+    """The tables that come from the collection can be read after it is closed."""
+    with _opened(path) as file:
+        found = _Listing(path, file)
+        kind = "MATLAB" if found.matlab else "HDF5"
+        yield Collection(path, kind, with_vectors(found.items, found.vectors))

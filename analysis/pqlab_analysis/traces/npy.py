@@ -1,15 +1,11 @@
-"""NumPy's formats: .npy, .npz, and a folder of .npy files. Nothing is unpickled."""
+"""NumPy's .npy: one array, or several that were appended to one file. Nothing is unpickled."""
 
-import errno
 import glob
 import math
-import shutil
-import struct
 import warnings
-import zipfile
-import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
@@ -18,15 +14,16 @@ from typing import IO, Any
 import numpy as np
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.traces.naming import choose_traces
-from pqlab_analysis.traces.table import BLOCK_BYTES, Raw, Scratch, Table, Transposed
-from pqlab_analysis.traces.trace_set import Fields, Origin, TraceSet
+from pqlab_analysis.traces.collection import Item, fitting
+from pqlab_analysis.traces.magic import START_BYTES, refuse_impostor
+from pqlab_analysis.traces.orientation import oriented
+from pqlab_analysis.traces.table import Raw, Stacked, Table, Transposed, turned
+from pqlab_analysis.traces.trace_set import TraceSet
 
 MAGIC = b"\x93NUMPY"
 
 _LONGEST_HEADER = 10_000
 _format: Any = np.lib.format
-_Openers = Mapping[str, Callable[[], "Array"]]
 
 
 class Array:
@@ -36,12 +33,17 @@ class Array:
     """
 
     def __init__(
-        self, path: Path, name: object = None, offset: int = 0, size: int | None = None
+        self,
+        path: Path,
+        name: object = None,
+        offset: int = 0,
+        size: int | None = None,
+        owner: object = None,
     ) -> None:
-        self.name = name or path
-        self.owner: object = None
-        self._path = path
+        self.name, self._owner, self._path, self._offset = name or path, owner, path, offset
         with path.open("rb") as file:
+            file.seek(offset)
+            refuse_impostor(self.name, file.read(START_BYTES))
             file.seek(offset)
             self.shape, self._fortran, self._dtype = self._header(file)
             self._start = file.tell()
@@ -56,7 +58,7 @@ class Array:
                 f"{self.name} is truncated: its header claims the shape {self.shape}, "
                 f"{claimed:,} bytes, but {held:,} follow it"
             )
-        self.surplus = held - claimed
+        self._end, self._surplus = self._start + claimed, held - claimed
 
     def _header(self, file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
         try:
@@ -76,42 +78,71 @@ class Array:
 
     def table(self, rows: int | None = None) -> Table:
         """The array, or its first `rows`. One dimension makes one column."""
-        if len(self.shape) not in (1, 2):
+        if len(self.shape) > 2:
             raise InputError(f"{self.name} has the shape {self.shape}, not a row for each trace")
         if self._dtype.names or not self._dtype.itemsize:
             raise InputError(f"{self.name} holds records of {self._dtype}; save a plain array")
-        height, width = (*self.shape, 1)[:2]
+        height, width = (*self.shape, 1, 1)[:2]
         rows, size = height if rows is None else rows, self._dtype.itemsize
-        raw = partial(Raw, self._path, self._start, stored=self._dtype, owner=self.owner)
+        raw = partial(Raw, self._path, self._start, stored=self._dtype, owner=self._owner)
         if self._fortran:
             return Transposed(raw(height * size, (width, rows)))
         return raw(width * size, (rows, width))
 
+    def _repeats(self) -> int:
+        """How many arrays in a row, from this one on, have the very same header."""
+        stride, length = self._end - self._offset, self._start - self._offset
+        shape = (1 + self._surplus // stride, length)
+        headers = Raw(self._path, self._offset, stride, shape, np.dtype(np.uint8))
+        first, done = headers.read(range(1), range(length)), 1
+        while done < shape[0]:
+            rows = range(done, min(2 * done, done + 4096, shape[0]))
+            if len(other := np.flatnonzero((headers.read(rows, range(length)) != first).any(1))):
+                return done + int(other[0])
+            done = rows.stop
+        return done
+
+    def _following(self, start: int, end: int) -> "Array":
+        with self._path.open("rb") as file:
+            file.seek(start)
+            if not MAGIC.startswith(file.read(len(MAGIC))):
+                raise InputError(
+                    f"{self.name} has {end - start:,} bytes more than its header describes, which "
+                    "are no further array; save the traces again"
+                )
+        return Array(self._path, self.name, start, end - start, self._owner)
+
+    def whole(self) -> Table:
+        """With the arrays that were appended to it, of which each with one dimension is a row."""
+        if not self._surplus:
+            return self.table()
+        array, end, parts = self, self._end + self._surplus, list[Table]()
+        while True:
+            part, count = array.table() if len(array.shape) > 1 else turned(array.table()), 1
+            stride = array._end - array._offset
+            if part.shape[0] == 1 and isinstance(part, Raw):
+                count = array._repeats()
+                part = replace(part, stride=stride, shape=(count, part.shape[1]))
+            parts.append(part)
+            if len({(p.shape[1], p.dtype.kind in "SU") for p in (parts[0], part)}) > 1:
+                raise InputError(
+                    f"{self.name} holds appended arrays of the shapes {self.shape} and "
+                    f"{array.shape}; save traces of one length, and labels in a file of their own"
+                )
+            if (start := array._offset + count * stride) == end:
+                return parts[0] if len(parts) == 1 else Stacked(parts)
+            array = self._following(start, end)
+
     def traces(self) -> Table:
-        """The array as traces."""
-        if len(self.shape) != 2:
+        """The whole as traces."""
+        if len(self.shape) != 2 and not (len(self.shape) == 1 and self._surplus):
             raise InputError(f"{self.name} has the shape {self.shape}, not (traces, samples)")
-        if self.surplus:
-            raise InputError(
-                f"{self.name} has {self.surplus:,} bytes more than its header describes, as when "
-                "arrays are appended to one file; save the traces as one array"
-            )
-        return self.table()
+        return self.whole()
 
 
-def _trace_set(path: Path, traces: Array, others: _Openers, setup: dict[str, str]) -> TraceSet:
-    table, fields = traces.traces(), {}
-    for name, open_array in others.items():
-        with suppress(InputError, OSError):  # What is no field is not needed.
-            if (found := open_array().table()).shape[0] == table.shape[0] and found.shape[1]:
-                fields[name] = found
-    return TraceSet(path, "NumPy", table, Fields(fields), origin=Origin(setup))
-
-
-def _collection(path: Path, arrays: _Openers, dataset: str | None) -> TraceSet:
-    chosen = choose_traces(path, list(arrays), dataset)
-    others = {name: array for name, array in arrays.items() if name != chosen}
-    return _trace_set(path, arrays[chosen](), others, {"Array": chosen})
+def item(open_array: Callable[[], Array]) -> Item:
+    """An array as one of a collection."""
+    return Item(lambda: open_array().whole(), lambda: open_array().traces())
 
 
 def field_path(traces: Path, name: str) -> Path:
@@ -125,57 +156,11 @@ def field_paths(traces: Path) -> dict[str, Path]:
     return {file.stem[len(traces.stem) + 1 :]: file for file in files}
 
 
-def open_npy(path: Path) -> TraceSet:
+def open_npy(path: Path, traces_in: str | None) -> TraceSet:
     """NAME.npy, with the fields NAME.FIELD.npy."""
-    fields = {name: partial(Array, file) for name, file in field_paths(path).items()}
-    return _trace_set(path, Array(path), fields, {})
-
-
-def open_folder(path: Path, dataset: str | None) -> TraceSet:
-    """One .npy file of a folder, with the others as fields."""
-    files = sorted(path.glob("*.npy"))
-    return _collection(path, {file.stem: partial(Array, file) for file in files}, dataset)
-
-
-def open_npz(path: Path, dataset: str | None) -> TraceSet:
-    """One array of an archive, with the others as fields."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {
-                member.filename.removesuffix(".npy"): partial(_member, path, archive, member)
-                for member in archive.infolist()
-                if member.filename.endswith(".npy")
-            }
-            if not members or any(name.endswith(".cwp") for name in archive.namelist()):
-                raise InputError(
-                    f"{path} is a zip archive, but no .npz; unpack it, or if it is a spreadsheet, "
-                    "save it as CSV"
-                )
-            return _collection(path, members, dataset)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, struct.error) as error:
-        if isinstance(error, OSError) and error.errno != errno.EINVAL:  # from a seek before 0
-            raise
-        raise InputError(f"{path} is a damaged or truncated archive ({error})") from None
-
-
-def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
-    name = f"{member.filename} in {path}"
-    if member.compress_type == zipfile.ZIP_STORED:
-        with archive.open(member) as stored:
-            while stored.read(BLOCK_BYTES):  # which checks the CRC at the end
-                pass
-        with path.open("rb") as file:
-            file.seek(member.header_offset + 26)  # the lengths of its name and its extra field
-            start = member.header_offset + 30 + sum(struct.unpack("<HH", file.read(4)))
-        return Array(path, name, start, min(member.file_size, path.stat().st_size - start))
-    scratch = Scratch()
-    if member.file_size > shutil.disk_usage(scratch.path).free:
-        raise InputError(
-            f"{name} claims {member.file_size:,} bytes, for which {scratch.path.parent} has no "
-            "room; set TMPDIR to a larger disk"
-        )
-    with archive.open(member) as packed, scratch.path.open("wb") as unpacked:
-        shutil.copyfileobj(packed, unpacked)
-    array = Array(scratch.path, name)
-    array.owner = scratch
-    return array
+    table, beside = Array(path).traces(), {}
+    for name, file in field_paths(path).items():
+        with suppress(InputError, OSError):  # What is no field is not needed.
+            beside[name] = Array(file).whole()
+    fields, across = (fitting(beside, count) for count in table.shape)
+    return oriented(TraceSet(path, "NumPy", table, fields), across, traces_in)

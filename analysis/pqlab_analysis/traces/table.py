@@ -5,11 +5,12 @@ would end it with a bus error. A table can be sent to another process, which ope
 """
 
 import os
+import shutil
 import tempfile
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -143,13 +144,24 @@ class Transposed(Table):
     strip = 256
 
     def __init__(self, columns: Table) -> None:
-        self._columns = columns
+        self.columns = columns
         self.shape = (columns.shape[1], columns.shape[0])
         self.dtype, self.files = columns.dtype, columns.files
 
     def read(self, rows: range, columns: range) -> Block:
         """Adjacent rows and columns."""
-        return np.ascontiguousarray(self._columns.read(columns, rows).T)
+        return np.ascontiguousarray(self.columns.read(columns, rows).T)
+
+
+def turned(table: Table) -> Table:
+    """The table with its columns as rows."""
+    if isinstance(table, Transposed):
+        return table.columns
+    if isinstance(table, Raw) and 1 in table.shape:
+        height, width = table.shape
+        if height == 1 or table.stride == table.stored.itemsize:  # The values are adjacent.
+            return replace(table, stride=height * table.stored.itemsize, shape=(width, height))
+    return Transposed(table)
 
 
 class Stacked(Table):
@@ -159,7 +171,9 @@ class Stacked(Table):
         self._parts = list(parts)
         self._tops = np.cumsum([0, *(part.shape[0] for part in parts)])
         self.shape = (int(self._tops[-1]), parts[0].shape[1])
-        self.files = tuple(file for part in parts for file in part.files)
+        self.files = tuple(dict.fromkeys(file for part in parts for file in part.files))
+        self.strip = min(part.strip for part in parts)
+        self.chunk_rows = max(part.chunk_rows for part in parts)
         self.dtype = np.result_type(*{part.dtype for part in parts})
 
     def read(self, rows: range, columns: range) -> Block:
@@ -170,6 +184,8 @@ class Stacked(Table):
             part, top = self._parts[number], int(self._tops[number])
             if inside := range(max(rows.start - top, 0), min(rows.stop - top, part.shape[0])):
                 blocks.append(part.read(inside, columns))
+        if len(blocks) == 1:
+            return blocks[0].astype(self.dtype, copy=False)
         return np.concatenate(blocks, dtype=self.dtype)
 
 
@@ -181,6 +197,57 @@ class Scratch:
         os.close(handle)
         self.path = Path(name)
         weakref.finalize(self, self.path.unlink, missing_ok=True)
+
+    def require_room(self, size: int, name: object) -> None:
+        """Raise `InputError` unless the disk can take the `size` bytes that `name` claims."""
+        if size > shutil.disk_usage(self.path).free:
+            raise InputError(
+                f"{name} claims {size:,} bytes, for which {self.path.parent} has no room; set "
+                "TMPDIR to a larger disk"
+            )
+
+
+class Spool:
+    """Collects rows of one width in a temporary file."""
+
+    def __init__(self) -> None:
+        self._scratch = Scratch()
+        self._runs: list[Raw] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._runs)
+
+    def add(self, block: Block) -> None:
+        """Append some rows, which may be of another type than the last."""
+        with self._scratch.path.open("ab") as file:
+            start = file.tell()
+            file.write(np.ascontiguousarray(block).view(np.uint8).data)
+        height, width = block.shape
+        if self._runs and (run := self._runs[-1]).stored == block.dtype:
+            run.shape = (run.shape[0] + height, width)
+        else:
+            path, stride = self._scratch.path, width * block.itemsize
+            self._runs.append(Raw(path, start, stride, (height, width), block.dtype, self._scratch))
+
+    def table(self) -> Table:
+        """All rows so far, of which there must be some."""
+        return self._runs[0] if len(self._runs) == 1 else Stacked(self._runs)
+
+
+class Columns(Table):
+    """Some adjacent columns of another table."""
+
+    def __init__(self, table: Table, columns: range) -> None:
+        self._table, self._first = table, columns.start
+        self.shape = (table.shape[0], len(columns))
+        self.dtype, self.files = table.dtype, table.files
+        self.chunk_rows, self.strip = table.chunk_rows, table.strip
+
+    def read(self, rows: range, columns: range) -> Block:
+        """Adjacent rows and columns."""
+        return self._table.read(
+            rows, range(columns.start + self._first, columns.stop + self._first)
+        )
 
 
 def spread_rows(table: Table, count: int, columns: range) -> Block:

@@ -1,189 +1,138 @@
-"""CSV and other text, with a trace in each row. It is parsed once, into a temporary file."""
+"""CSV and other text: a trace in each row or in each column, as a program or a scope saves it."""
 
-import itertools
-import re
-from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.traces.naming import listed, names_groups
-from pqlab_analysis.traces.table import Memory, Raw, Scratch
-from pqlab_analysis.traces.text_lines import Row, is_data, read_rows, top_rows
-from pqlab_analysis.traces.text_numbers import (
-    find_decimal,
-    is_number,
-    parse_row,
-    refuse_split_decimals,
-)
+from pqlab_analysis.traces.choices import COLUMNS, ROWS, Choices
+from pqlab_analysis.traces.naming import key_rank, listed, names_metadata
+from pqlab_analysis.traces.orientation import in_columns
+from pqlab_analysis.traces.table import Block, Columns, Memory, Raw, Table
+from pqlab_analysis.traces.text_body import Body
+from pqlab_analysis.traces.text_columns import Layout, split_unnamed, stem_of
+from pqlab_analysis.traces.text_header import Top
+from pqlab_analysis.traces.text_lines import Text
+from pqlab_analysis.traces.text_numbers import is_number
 from pqlab_analysis.traces.trace_set import Fields, Origin, TraceSet
 
-_NUMBERING = re.compile(r"|index|id|no\.?|nr\.?|number|row|trace([ _]?(id|no|number))?|unnamed: 0")
-_METADATA = re.compile(
-    r"((plain|cipher)[ _]?text|key|input|output|text(in|out)|pt|ct)(s|[ _]?\d+)?"
-)
-_FEWEST_NUMBERED = 4  # Fewer columns count up by chance.
+
+def _field(cells: Block) -> Memory:
+    return Memory(cells.astype(np.uint8) if np.isin(cells, (b"0", b"1")).all() else cells)
 
 
-def _is_field(name: str) -> bool:
-    return names_groups(name) or bool(_METADATA.fullmatch(name.strip().lower()))
+def _encoded(cells: list[str]) -> Block:
+    return np.array([cell.strip().encode() for cell in cells])
 
 
-def _first_of_count(cells: list[str]) -> int | None:
-    """The first number of a row whose numbers count up by one."""
-    words = [cell.strip() for cell in cells if is_number(cell)]
-    if not words or not re.fullmatch("[0-9]{1,9}", words[0]):
-        return None
-    first = int(words[0])
-    return first if all(word == str(n) for n, word in enumerate(words, first)) else None
+def _fields(layout: Layout, body: Body) -> dict[str, Table]:
+    """Columns of bytes such as pt0, pt1, ... also make one field, pt."""
+    cells = {layout.fields[column]: np.concatenate(parts) for column, parts in body.fields.items()}
+    fields: dict[str, Table] = {name: _field(c) for name, c in cells.items() if (c != b"").any()}
+    for stem in dict.fromkeys(map(stem_of, fields)):
+        parts = [cells[name] for name in cells if stem_of(name) == stem]
+        if stem and stem != "column" and stem not in fields and len(parts) > 1:
+            with suppress(ValueError, OverflowError):
+                fields[stem] = Memory(np.stack(parts, axis=1).astype(np.int64))
+    return fields
 
 
-def _numbers_columns(row: Row, following: Row | None) -> bool:
-    """Whether a row is 0, 1, 2, ... or 1, 2, 3, ..., as pandas names columns, and the next not."""
-    if following is None or (len(row.cells) < _FEWEST_NUMBERED and row.cells[0].strip()):
-        return False
-    return _first_of_count(row.cells[:1000]) in (0, 1) and _first_of_count(following.cells) is None
-
-
-def _is_series(names: list[str]) -> bool:
-    """Whether the last names are like s7, s8, s9, and so are surely a header."""
-    stems = {re.sub(r"\d+", "#", name.strip()) for name in names[-3:]}
-    return len(names) > 2 and len(stems) == 1 and "#" in stems.pop() and not is_number(names[-1])
-
-
-class _Sheet:
-    """Where in a text file the traces and their fields are."""
-
-    def __init__(self, path: Path, commas_split: bool) -> None:
-        self._path, self._commas_split = path, commas_split
-        self._header: list[str] = []
-        self.titles = 0
-        for first, following in top_rows(read_rows(path, is_number, commas_split)):
-            if self._begins_data(first, following):
-                break
-            self.titles += 1
-            if len(first.cells) != len(self._header) or not any(map(_is_field, self._header)):
-                self._header = [cell.strip() for cell in first.cells]  # not a row of units
-        else:
-            raise InputError(f"{path} holds no rows of numbers")
-        self._first = first
-        self._margin = len(list(itertools.takewhile(lambda cell: not cell.strip(), first.cells)))
-        self.fields: dict[int, str] = {}
-        self._skipped = set(range(self._margin))
-        self._width = len(first.cells)
-        self._read_header()
-
-    def _begins_data(self, row: Row, following: Row | None) -> bool:
-        if row.comment or any(map(_is_field, row.cells)) or _numbers_columns(row, following):
-            return False
-        if following and len(row.cells) == 1 and len(following.cells) > 2:
-            return False
-        if len(self._header) == len(row.cells) and any(map(_is_field, self._header)):
-            as_wide = following is None or len(following.cells) == len(row.cells)
-            if as_wide and any(map(is_number, row.cells)):
-                return True
-        return is_data(row.cells, is_number)
-
-    def _read_header(self) -> None:
-        names = self._header
-        longer = len(names) > self._width and not _is_series(names[: self._width])
-        if longer and all(len(row.cells) <= self._width for row in self._data()):
-            return  # a title of many words
-        if len(names) >= self._width:
-            text = self._text_columns(len(names))
-            if text >= set(range(self._width, len(names))):
-                self._width = len(names)
-            names = names[: self._width]
-            self.fields = {n: name for n, name in enumerate(names) if _is_field(name) or n in text}
-            first = self._margin
-            counts = re.fullmatch(r"\d+([.,]0*(e\+00)?)?", self._first.cells[first].strip())
-            if counts and any(names[first + 1 :]) and _NUMBERING.fullmatch(names[first].lower()):
-                self._skipped.add(first)
-        elif _is_series(names):
-            raise InputError(
-                f"the header of {self._path} names {len(names):,} columns, but line "
-                f"{self._first.line} has {self._width:,} values; check its separators"
-            )
-        elif names and names_groups(names[0]) and self._first.cells[0].strip() in ("0", "1"):
-            self.fields = {0: names[0]}
-        self.fields = {n: name for n, name in self.fields.items() if n not in self._skipped}
-
-    def _data(self) -> Iterator[Row]:
-        rows = read_rows(self._path, is_number, self._commas_split)
-        return (row for row in rows if row.line >= self._first.line)
-
-    def _text_columns(self, width: int) -> set[int]:
-        """Those without a number in any row, such as one of remarks."""
-        columns = set(range(width))
-        for row in self._data():
-            columns -= {n for n in columns if any(map(is_number, row.cells[n : n + 1]))}
-            if not columns:
-                break
-        return columns
-
-    def rows(self) -> Iterator[tuple[Row, list[str]]]:
-        """Each trace's samples, and its fields."""
-        needed = max(set(range(self._width)) - self.fields.keys(), default=0) + 1
-        dropped = sorted({*self._skipped, *self.fields}, reverse=True)
-        for row in self._data():
-            if not needed <= len(row.cells) <= self._width:
-                raise InputError(
-                    f"{self._path} has ragged rows, or is truncated: line {row.line} has "
-                    f"{len(row.cells) - self._margin:,} values, but line {self._first.line} has "
-                    f"{len(self._first.cells) - self._margin:,}"
-                )
-            if any(map(str.strip, row.cells[: self._margin])):
-                raise InputError(
-                    f"line {self._first.line} of {self._path} has an empty cell where line "
-                    f"{row.line} has a value"
-                )
-            row.cells.extend([""] * (self._width - len(row.cells)))
-            fields = [row.cells[column].strip() for column in self.fields]
-            for column in dropped:
-                del row.cells[column]
-            yield row, fields
-
-
-def _field(values: list[str]) -> Memory:
-    if set(values) <= {"0", "1"}:
-        return Memory(np.array(values).astype(np.uint8))
-    return Memory(np.array([value[:4096].encode() for value in values]))
-
-
-def open_text_traces(path: Path, decimal: str | None) -> TraceSet:
-    """Titles, a header, a column that numbers the rows and named fields are not samples."""
-    if decimal not in (None, ".", ","):
-        raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
-    sheet = _Sheet(path, commas_split=decimal != ",")
-    if decimal is None:
-        refuse_split_decimals(path, (row for row, _ in itertools.islice(sheet.rows(), 200)))
-    decimal = decimal or find_decimal(path, (row for row, _ in sheet.rows()))
-    scratch, traces, samples = Scratch(), 0, 0
-    fields: list[list[str]] = []
-    counts_from = {0.0, 1.0}
-    with scratch.path.open("wb") as file:
-        for row, cells in sheet.rows():
-            values = parse_row(path, row, decimal)
-            file.write(values.data)
-            counts_from &= set(values[:1] - traces)
-            traces, samples = traces + 1, len(values)
-            fields += [cells] if cells else []
-    table = Raw(scratch.path, 0, 8 * samples, (traces, samples), np.dtype(np.float64), scratch)
-    columns = zip(sheet.fields.values(), zip(*fields, strict=True), strict=True)
-    warnings = []
-    if counts_from and traces > 3:
-        warnings.append(
-            "Sample 0 counts up from row to row. If that column numbers the traces, name it "
-            "`index` in a header row, and it is left out."
+def _chosen_columns(path: Path, layout: Layout, margin: int, dataset: str | None) -> list[int]:
+    columns = [
+        n for n in range(margin, layout.width) if n not in layout.fields and n != layout.axis
+    ]
+    if not columns:
+        raise InputError(
+            f"{path} holds no samples: its columns have text, or are named like metadata"
         )
-    if unknown := [name for name in sheet.fields.values() if not _is_field(name)]:
-        warnings.append(f"These columns hold no numbers, and are not tested: {listed(unknown)}.")
-    setup = {"Rows before the traces": f"{sheet.titles}, skipped"} if sheet.titles else {}
-    return TraceSet(
-        path,
-        "CSV",
-        table,
-        Fields({name: _field(list(values)) for name, values in columns}),
-        origin=Origin(setup, warnings=tuple(warnings)),
-    )
+    if dataset is None:
+        return columns
+    names = [layout.names[n] if layout.names else str(k) for k, n in enumerate(columns, 1)]
+    if dataset not in names and dataset in map(str, range(1, len(names) + 1)):
+        return [columns[int(dataset) - 1]]
+    if dataset not in names:
+        raise InputError(
+            f"{path} has no channel {dataset!r}; leave out --dataset, or choose from "
+            + listed(names)
+        )
+    return [columns[names.index(dataset)]]
+
+
+def _segments(path: Path, top: Top, body: Body, table: Table) -> Table | None:
+    """A sequence of captures in one column: LeCroy gives their size, and others' times restart."""
+    size = body.restarts[0] if body.restarts else table.shape[0]
+    for cells in (row.cells for row in top.titles):
+        if len(cells) == 4 and cells[2].strip() == "SegmentSize" and cells[3].strip().isdecimal():
+            size = int(cells[3]) if cells[1].strip() != "1" else size
+    if size == table.shape[0]:
+        return None
+    if size < 2 or table.shape[0] % size or any(row % size for row in body.restarts):
+        raise InputError(
+            f"the times in {path} do not rise through traces of one length; if they are no "
+            "samples' times, add --traces-in rows"
+        )
+    if table.shape[1] > 1 or not isinstance(table, Raw):
+        raise InputError(f"{path} has segments of several channels; choose one with --dataset")
+    return replace(table, stride=size * table.stride, shape=(table.shape[0] // size, size))
+
+
+def _in_columns(traces: TraceSet, top: Top, layout: Layout, columns: list[int]) -> TraceSet:
+    """The header names the traces, and rows that are named like metadata are their fields."""
+    fields: dict[str, Table] = {}
+    if layout.names:
+        fields["name"] = Memory(_encoded([layout.names[n] for n in columns]))
+    for cells in (row.cells for row in top.titles if len(row.cells) == layout.width):
+        if layout.axis is not None and names_metadata(name := cells[layout.axis].strip()):
+            fields[name] = _field(_encoded([cells[n] for n in columns]))
+    traces, rows = in_columns(traces, Fields(fields)), traces.fields.get(layout.fields.get(0, ""))
+    if rows is None or rows.dtype.kind != "S":
+        return traces
+    names = [name.decode() for name in rows.ravel()]
+    samples = range(len(names))
+    while len(samples) > 1 and names_metadata(names[samples[0]]):
+        samples = samples[1:]
+    while len(samples) > 1 and names_metadata(names[samples[-1]]):
+        samples = samples[:-1]
+    for row in (*range(samples.start), *range(samples.stop, len(names))):
+        fields[names[row]] = Columns(traces.table, range(row, row + 1))
+    return replace(traces, table=Columns(traces.table, samples), fields=Fields(fields))
+
+
+def _origin(top: Top, body: Body, fields: dict[str, Table]) -> Origin:
+    setup = {"Rows before the traces": f"{len(top.titles)}, skipped"} if top.titles else {}
+    if body.footer:
+        setup["Rows after the traces"] = f"from line {body.footer.line}, skipped"
+    if fields:
+        setup["Columns that are no samples"] = listed(list(fields))
+    unknown = [name for name in fields if not names_metadata(name) and not key_rank(name)]
+    warning = f"These columns are taken for metadata, and are not tested: {listed(unknown)}."
+    return Origin(setup, warnings=(warning,) if unknown else ())
+
+
+def open_text_traces(path: Path, choices: Choices) -> TraceSet:
+    """Titles, footers, times and metadata are not samples."""
+    text = Text(path, is_number, commas_split=choices.decimal != ",")
+    top = Top(text)
+    layout = Layout(path, top, text.separator == " ")
+    if choices.traces_in == ROWS and layout.axis is not None:
+        layout.fields[layout.axis], layout.axis = "time", None
+    columns = _chosen_columns(path, layout, top.margin, choices.dataset)
+    body = Body(text, top, layout, columns)
+    body.parse(choices.decimal or body.guess_decimal())
+    table, fields = body.spool.table(), _fields(layout, body)
+    unnamed: dict[str, Table] = {}
+    if layout.axis is None and all(is_number(layout.names[n]) for n in columns if layout.names):
+        table, unnamed = split_unnamed(table)
+        before = sum(part.shape[1] for name, part in unnamed.items() if name != "trailing")
+        columns = columns[before : before + table.shape[1]]
+    fields = unnamed | fields
+    traces = TraceSet(path, "CSV", table, Fields(fields), origin=_origin(top, body, fields))
+    if layout.axis is not None and (segments := _segments(path, top, body, table)):
+        return replace(traces, table=segments, fields=Fields())
+    if layout.axis is not None or choices.dataset is not None or choices.traces_in == COLUMNS:
+        return _in_columns(traces, top, layout, columns)
+    if choices.traces_in or layout.in_rows:
+        return traces
+    return replace(traces, turned=_in_columns(traces, top, layout, columns))

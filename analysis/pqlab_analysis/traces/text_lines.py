@@ -3,7 +3,8 @@
 import csv
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +13,14 @@ from pqlab_analysis.errors import InputError
 
 _LONGEST_LINE = 1 << 25
 _MOST_CELLS = 1 << 22
-_MOST_TITLES = 1000
+_BATCH_CHARACTERS = 1 << 18
+_LINES_IN_CELL = 100
 _PROBE_LINES, _PROBE_CHARACTERS = 200, 1 << 20
 # Typographic minus signs, the brackets of a printed list, DOS's end of file and zero-width marks.
 _PLAIN = str.maketrans("\u2212\u2013[]", "--  ", "\x1a\ufeff\u200b")
-_FANCY = re.compile("[\u2212\u2013\\[\\]\x1a\ufeff\u200b]")
 _COMMENT = re.compile(r'[ "]*#(?!N/A|NV\b|[A-Z/0]+[!?]|###)')  # not a spreadsheet's error value
 _QUOTED = re.compile(r'"[^"]*"')
+_OPEN_CELL = re.compile(r'(^|[,;\t])"')
 _SPACED = re.compile(r"[^\s,] +[^\s,]")
 
 IsValue = Callable[[str], bool]
@@ -35,30 +37,9 @@ class Row(NamedTuple):
     """Whether it began with #. Only those above all other rows are kept, as one may be a header."""
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str, bool]]:
-    at_top = True
-    with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
-            if "\0" in line:
-                raise InputError(
-                    f"{path} is neither text nor a format that pqlab reads (line {number} has a "
-                    "zero byte); if it is text, save it as UTF-8"
-                )
-            if len(line) == _LONGEST_LINE:
-                raise InputError(f"line {number} of {path} is over 32 MB long; use NumPy's format")
-            if not line.isascii() or _FANCY.search(line):
-                line = line.translate(_PLAIN)
-            if comment := _COMMENT.match(line):
-                if at_top:
-                    yield number, line[comment.end() :], True
-            elif line.strip():
-                at_top = False
-                yield number, line, False
-
-
 def _separator(line: str) -> str | None:
     """A line's own separator: " " for any run of blanks; None for a single cell."""
-    bare = _QUOTED.sub("0", line[:_PROBE_CHARACTERS]).strip(" \n")
+    bare = _QUOTED.sub("0", line[:_PROBE_CHARACTERS]).strip(" ")
     bare = bare.removesuffix(";") if bare.count(",") > 1 else bare
     for separator in ";|\t":
         if separator in bare and not (separator == "\t" and re.search(",\t|\t,|\t$", bare)):
@@ -74,7 +55,7 @@ def _cells(line: str, separator: str | None) -> list[str]:
     if separator == ",":
         line = line.rstrip().removesuffix(";")
     if '"' in line and separator != ", ":
-        text = line.strip() if separator == " " else line.rstrip("\n")
+        text = line.strip() if separator == " " else line
         cells = next(csv.reader([text], delimiter=separator or ";", skipinitialspace=True))
     elif separator == " ":
         cells = re.split("[ \t]+", line.strip(), maxsplit=_MOST_CELLS)
@@ -91,36 +72,82 @@ def is_data(cells: list[str], is_value: IsValue) -> bool:
     return 2 * sum(map(is_value, filled)) > len(filled)
 
 
-def top_rows(rows: Iterator[Row]) -> Iterator[tuple[Row, Row | None]]:
-    """The rows that could be titles, each with the next one."""
-    ours, following = itertools.tee(itertools.islice(rows, _MOST_TITLES))
-    next(following, None)
-    return itertools.zip_longest(ours, following)
+def _join_quoted(lines: list[str]) -> None:
+    """Put a quoted cell of several lines on its first, and leave the others blank."""
+    odd = [number for number, line in enumerate(lines) if line.count('"') % 2]
+    for first, last in itertools.pairwise(odd):
+        if last - first <= _LINES_IN_CELL and _OPEN_CELL.search(_QUOTED.sub("", lines[first])):
+            lines[first : last + 1] = [" ".join(lines[first : last + 1])] + [""] * (last - first)
 
 
-def read_rows(path: Path, is_value: IsValue, commas_split: bool = True) -> Iterator[Row]:
-    """The rows, split at the separator that gives the most values at the top of the file."""
-    lines, probe, size = _lines(path), [], 0
-    for number, line, comment in lines:
-        if not comment or number <= _PROBE_LINES // 2:
-            probe.append((number, line, comment))
-            size += 0 if comment else len(line)
-        if len(probe) == _PROBE_LINES or size > _PROBE_CHARACTERS:
-            break
-    try:
-        votes: dict[str | None, int] = {}
-        for line in (line for _, line, comment in probe if not comment):
+def _has_cells(line: str) -> bool:
+    return bool(line.strip()) and not _COMMENT.match(line)
+
+
+class Text:
+    """A file of cells, split at the separator that gives the most values at its top."""
+
+    def __init__(self, path: Path, is_value: IsValue, commas_split: bool = True) -> None:
+        self.path = path
+        lines = (line for _, lines in self.batches() for line in lines)
+        votes: Counter[str | None] = Counter()
+        size = 0
+        for line in itertools.islice(filter(_has_cells, lines), _PROBE_LINES):
             own = _separator(line)
             own = None if own == "," and not commas_split and '"' not in line else own
-            votes[own] = votes.get(own, 0) + sum(map(is_value, _cells(line[:4096], own)[:64]))
+            votes[own] += sum(map(is_value, self._cells(line[:4096], own)[:64]))
+            if (size := size + len(line)) > _PROBE_CHARACTERS:
+                break
         single = votes.pop(None, 0)
-        separator = max(votes, key=votes.__getitem__, default=None)
-        if separator is None or 2 * votes[separator] < single:
-            separator = "," if commas_split else None
-        for number, line, comment in itertools.chain(probe, lines):
-            if len(cells := _cells(line, separator)) > _MOST_CELLS:
-                raise InputError(f"line {number} of {path} has over {_MOST_CELLS:,} values")
+        self.separator = max(votes, key=votes.__getitem__, default=None)
+        if self.separator is None or 2 * votes[self.separator] < single:
+            self.separator = "," if commas_split else None
+
+    def _cells(self, line: str, separator: str | None) -> list[str]:
+        try:
+            return _cells(line, separator)
+        except csv.Error as error:
+            raise InputError(f"{self.path} has a quotation that does not end ({error})") from None
+
+    def batches(self, first: int = 1) -> Iterator[tuple[int, list[str]]]:
+        """The lines from number `first` on, many at a time, with the number of the first."""
+        number = 1
+        with open_text(self.path) as file:
+            while text := file.read(_BATCH_CHARACTERS) + (rest := file.readline(_LONGEST_LINE)):
+                for _ in range(_LINES_IN_CELL if text.count('"') % 2 else 0):
+                    text += (more := file.readline(_BATCH_CHARACTERS))
+                    if more.count('"') % 2:
+                        break
+                if "\0" in text:
+                    line = number + text.count("\n", 0, text.index("\0"))
+                    raise InputError(
+                        f"{self.path} is neither text nor a format that pqlab reads (line {line} "
+                        "has a zero byte); if it is text, save it as UTF-8"
+                    )
+                if not text.isascii() or any(mark in text for mark in "[]\x1a"):
+                    text = text.translate(_PLAIN)
+                lines = text.removesuffix("\n").split("\n")
+                if '"' in text:
+                    _join_quoted(lines)
+                if len(rest) == _LONGEST_LINE:
+                    line = number + len(lines) - 1
+                    raise InputError(f"line {line} of {self.path} is over 32 MB long; use NumPy")
+                if (skipped := max(first - number, 0)) < len(lines):
+                    yield number + skipped, lines[skipped:]
+                number += len(lines)
+
+    def split(self, first: int, lines: Iterable[str], comments: bool = False) -> Iterator[Row]:
+        """The rows of some lines, of which the first has this number."""
+        for number, line in enumerate(lines, first):
+            if (comment := _COMMENT.match(line)) and not comments:
+                continue
+            cells = self._cells(line[comment.end() :] if comment else line, self.separator)
+            if len(cells) > _MOST_CELLS:
+                raise InputError(f"line {number} of {self.path} has over {_MOST_CELLS:,} values")
             if cells:
-                yield Row(number, cells, separator == "," and '"' not in line, comment)
-    except csv.Error as error:
-        raise InputError(f"{path} has a quotation that does not end ({error})") from None
+                comments = bool(comment)
+                yield Row(number, cells, self.separator == "," and '"' not in line, comments)
+
+    def rows(self) -> Iterator[Row]:
+        """All of them."""
+        return self.split(1, (line for _, lines in self.batches() for line in lines), comments=True)

@@ -1,7 +1,9 @@
 """Numbers in text, with a decimal point or a decimal comma. What is ambiguous is refused."""
 
+import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +28,15 @@ _OTHER = {".": ",", ",": "."}
 def is_number(cell: str) -> bool:
     """Whether a cell could be a number, in any notation."""
     return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def rough_numbers(cells: Iterable[str]) -> list[float]:
+    """The numbers among cells, with either decimal mark, to see how they run."""
+    numbers = []
+    for cell in cells:
+        with suppress(ValueError):
+            numbers.append(float(cell.replace(",", ".")))
+    return [number for number in numbers if math.isfinite(number)]
 
 
 def find_decimal(path: Path, rows: Iterable[Row]) -> str:

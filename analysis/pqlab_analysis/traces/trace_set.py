@@ -72,7 +72,9 @@ class TraceSet:
         path: What was opened.
         format: Such as "NumPy" or "TRS".
         fields: Metadata, such as plaintexts: for each name, an array with a row for each trace.
-        groups: 0 or 1 for each trace, if the file is a pqlab campaign; else None.
+        groups: 0 or 1 for each trace, in a pqlab campaign or a pair of classes; else None.
+        turned: The same array with a trace in each column, if the file does not rule that out.
+        sources: Further files that were read, such as those of a folder.
     """
 
     path: Path
@@ -81,6 +83,8 @@ class TraceSet:
     fields: Fields = field(default_factory=Fields, repr=False)
     groups: Labels | None = field(default=None, repr=False)
     origin: Origin = field(default_factory=Origin, repr=False)
+    turned: "TraceSet | None" = field(default=None, repr=False)
+    sources: tuple[Path, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if self.dtype.kind not in "biuf":
@@ -102,7 +106,7 @@ class TraceSet:
     def files(self) -> list[Path]:
         """Those that the samples and the fields are read from."""
         tables = (self.table, *self.fields.tables.values())
-        return [self.path, *(file for table in tables for file in table.files)]
+        return [self.path, *self.sources, *(file for table in tables for file in table.files)]
 
     def batches(self) -> Iterator[tuple[slice, Block]]:
         """All traces in order, a few megabytes at a time, each batch with its slice of the set."""
