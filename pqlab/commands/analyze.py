@@ -133,6 +133,9 @@ def analyze(
     samples: Annotated[
         str | None, typer.Option(metavar="START:END", help="Test only these samples.")
     ] = None,
+    traces: Annotated[
+        str | None, typer.Option(metavar="START:END", help="Test only these traces.")
+    ] = None,
     align: Annotated[
         str | None,
         typer.Option(metavar="START:END", help="Shift each trace to match a feature here."),
@@ -182,6 +185,7 @@ def analyze(
                 chi_square=chi_square,
                 bivariate=() if bivariate is None else _points(bivariate),
                 samples=None if samples is None else _window(samples, "--samples"),
+                trace_range=None if traces is None else _window(traces, "--traces"),
                 align=None if align is None else _window(align, "--align"),
                 max_shift=MAX_SHIFT if max_shift is None else max_shift,
                 stages=[(name, _window(text, "--stage")) for name, text in stages],

@@ -75,6 +75,12 @@ def test_a_report_can_be_filed_and_reproduced(run, tmp_path):
     assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == left
 
 
+def test_a_range_of_traces_is_tested_alone(run):
+    assert run("analyze traces.npy --groups groups.txt --traces 100: --out out")[0] == 1
+    traces, groups = np.load("traces.npy")[100:], np.loadtxt("groups.txt")[100:]
+    np.testing.assert_allclose(np.load("out/t.npy"), univariate(traces, groups))
+
+
 def test_a_file_for_each_class_gives_the_result_of_one_file(run):
     traces, groups = np.load("traces.npy"), np.loadtxt("groups.txt")
     np.savetxt("a.csv", traces[groups == 1].T, delimiter=";")
