@@ -115,7 +115,7 @@ def analyze(
     path: TracesArgument,
     random: Annotated[
         Path | None,
-        typer.Argument(metavar="[RANDOM]", help="The random class, if PATH holds only the fixed."),
+        typer.Argument(metavar="RANDOM", help="The random class, if PATH holds only the fixed."),
     ] = None,
     groups: GroupsOption = None,
     group_by: GroupByOption = None,

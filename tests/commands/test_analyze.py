@@ -76,8 +76,8 @@ def test_a_report_can_be_filed_and_reproduced(run, tmp_path):
 
 
 def test_a_range_of_traces_is_tested_alone(run):
-    assert run("analyze traces.npy --groups groups.txt --traces 100: --out out")[0] == 1
-    traces, groups = np.load("traces.npy")[100:], np.loadtxt("groups.txt")[100:]
+    assert run("analyze traces.npy --groups groups.txt --traces :200 --out out")[0] == 1
+    traces, groups = np.load("traces.npy")[:200], np.loadtxt("groups.txt")[:200]
     np.testing.assert_allclose(np.load("out/t.npy"), univariate(traces, groups))
 
 
