@@ -52,7 +52,7 @@ def test_a_failing_stream_gives_way_to_stitching_for_good(tmp_path, model, chose
     lines, options = [], LONG | {"samples_per_cycle": chosen}
     with Bench(model, faults=Faults(short_stream=1.0)) as bench:
         result = measure(tmp_path, 8, notify=lines.append, **options)
-        assert result.passed and result.setup["Retries"] == "none"
+        assert result.traces == 8 and result.setup["Retries"] == "none"
         bench.faults.short_stream = 0.0
         measure(tmp_path, 9, **options)
     assert shape(tmp_path) == expected

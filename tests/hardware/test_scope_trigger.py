@@ -38,9 +38,9 @@ def test_two_samples_are_not_jitter(tmp_path, monkeypatch):
 
     with (
         Bench("husky", faults=Faults(late_edge=0.0)),
-        pytest.raises(InconclusiveError, match="trigger's length differs"),
+        pytest.raises(InconclusiveError, match="a trigger of another length"),
     ):
-        measure(tmp_path, samples_per_cycle=1, progress=unsteady)
+        measure(tmp_path, 30, samples_per_cycle=1, progress=unsteady)
 
 
 def test_jitter_does_not_hide_a_cycle_by_which_the_classes_differ(tmp_path, monkeypatch):
@@ -77,12 +77,12 @@ def test_the_check_allows_a_lite_no_jitter(capsys, monkeypatch):
 
 def test_an_accumulated_count_is_retried(tmp_path):
     with Bench(faults=Faults(accumulated_count={1, 2, 25, 28, 29})) as bench:
-        result = measure(tmp_path, 20)
+        result = measure(tmp_path, 30)
         assert result.passed and result.setup["Retries"] == "accumulated trigger count: 3"
         assert np.ptp(stored(tmp_path)["trigger_samples"][:]) == 0
         bench.faults.accumulated_count = 1.0
         with pytest.raises(TargetError, match="added the trigger's length to the last one"):
-            measure(tmp_path, 21)
+            measure(tmp_path, 31)
 
 
 def test_code_that_really_takes_twice_as_long_is_kept(tmp_path, monkeypatch):
