@@ -22,7 +22,7 @@ from hardware.campaign_tools import (
 )
 from pqlab import InputError, TargetError, TTest, analyze
 from pqlab.leakage import InconclusiveError
-from pqlab_analysis.summary import to_json, warnings_for
+from pqlab_analysis.summary import to_json
 from pqlab_capture.catalogue import EXPERIMENTS
 from pqlab_capture.experiment import Inputs
 from pqlab_capture.firmware_subject import find_feed
@@ -115,7 +115,7 @@ def test_the_command_reports_what_the_store_holds(tmp_path, capsys):
     test.update(campaign["traces"][:], campaign["groups"][:])
     np.testing.assert_allclose(np.load(tmp_path / "t.npy"), test.t(), atol=1e-9)
     assert (campaign["traces"].dtype, campaign["groups"].dtype) == (np.int16, np.uint8)
-    assert (campaign.attrs["format_version"], campaign.attrs["simulated"]) == (1, False)
+    assert (campaign.attrs["format_version"], campaign.attrs["simulated"]) == (2, False)
     assert campaign.attrs["settings"]["firmware_identity"] in result["setup"]["Firmware"]
 
 
@@ -250,9 +250,9 @@ def test_amplified_noise_is_no_signal(tmp_path, options):
 
 def test_a_campaign_does_not_continue_on_noise_of_the_same_level(tmp_path):
     with Bench(noise=40):
-        assert measure(tmp_path).passed
+        assert measure(tmp_path, 30).passed
         with without_cable(), pytest.raises(TargetError, match="only noise"):
-            measure(tmp_path, 20)
+            measure(tmp_path, 40)
 
 
 @pytest.mark.parametrize("window", [None, (0, 900), (1370, 1372)])
@@ -325,9 +325,10 @@ def test_a_costly_confirmation_needs_yes(tmp_path, classic_hit_alone, monkeypatc
 
     options, lines = {"alpha": 1e-100, "window": (0, 3)}, []
     with Bench():
-        result = measure(tmp_path, 40, progress=slow_down, notify=lines.append, **options)
+        with pytest.raises(InconclusiveError, match="unconfirmed") as raised:
+            measure(tmp_path, 40, progress=slow_down, notify=lines.append, **options)
+        result = raised.value.result
         assert result.classic_recurred is None and not (tmp_path / "confirmation.zarr").exists()
-        assert any("unconfirmed" in warning for warning in warnings_for(result))
         assert "with --yes" in lines[-1]
         confirmed = measure(tmp_path, 40, yes=True, **options)
     assert confirmed.classic_recurred and confirmed.leak

@@ -248,7 +248,7 @@ def test_a_campaign_does_not_continue_on_a_changed_signal(campaign):
 def test_restart_needs_yes_only_for_measured_traces(campaign, tmp_path):
     with Bench():
         assert measure(campaign, 10, seed=1, restart=True, yes=True).traces == 10
-        measure(tmp_path / "sim", target="sim")
+        measure(tmp_path / "sim", 200, target="sim")
         with pytest.raises(InputError, match="holds a simulated campaign"):
             measure(tmp_path / "sim")
         measure(tmp_path / "sim", restart=True)
@@ -263,7 +263,8 @@ def test_a_restart_that_is_cut_short_leaves_no_old_result(tmp_path, target):
         raise KeyboardInterrupt
 
     with Bench():
-        pqlab.tvla(EXPERIMENT, stage="absorb", traces=12, out=tmp_path, target=target)
+        traces = 200 if target == "sim" else 30
+        pqlab.tvla(EXPERIMENT, stage="absorb", traces=traces, out=tmp_path, target=target)
         assert {"result.json", "report.html", "t.npy"} < {p.name for p in tmp_path.iterdir()}
         shutil.copytree(
             tmp_path / "campaign.zarr", tmp_path / "confirmation.zarr", dirs_exist_ok=True
@@ -294,7 +295,7 @@ def test_a_very_long_run_needs_yes(tmp_path, capsys, monkeypatch):
         assert not (tmp_path / "campaign.zarr").exists()
         monkeypatch.setattr(cost, "LONG_SECONDS", 0)
         assert run_command(capsys, *words, "--traces", 8)[0] == 2
-        assert run_command(capsys, *words, "--traces", 8, "--yes")[0] == 0
+        assert run_command(capsys, *words, "--traces", 30, "--yes")[0] == 0
 
 
 def test_a_run_beyond_the_free_space_needs_yes(campaign, monkeypatch):
