@@ -34,7 +34,9 @@ def unread_secrets(subject: Subject, lockstep: Lockstep) -> list[str]:
         for number, at in enumerate(slot.addresses)
         if not slot.is_mask
     }
-    unread = [name for name, region in shares.items() if not lockstep.layout.touches(*region)]
+    unread = [
+        name for name, region in shares.items() if lockstep.layout.first_access(*region) is None
+    ]
     if len(unread) == len(shares):
         raise InputError(
             f"{subject.feed.experiment.name} never reads {' or '.join(unread)}, so a pass would "

@@ -5,6 +5,7 @@ without masks, under the same model, noise and criterion. It gets half of the tr
 that all of them barely show is missed as often as it is found.
 """
 
+import itertools
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
@@ -23,9 +24,29 @@ from pqlab_capture.trials import Trials, looks
 from pqlab_sim.errors import FaultError
 from pqlab_sim.lockstep import Lockstep
 
-# What holds in the opening cycles of a long trace holds in all of it, and costs far less to show.
-_OPENING_CYCLES = 50_000
-_OPENING_PART = 16
+_EXCERPT_CYCLES = 20_000  # beyond the first access to the last share
+
+
+def _excerpt(subject: Subject, lockstep: Lockstep) -> tuple[int, int] | None:
+    """The cycles of a long trace in which it first reads the shares, or else its first ones.
+
+    What holds there holds in all of it, and costs far less to show.
+    """
+    layout = lockstep.layout
+    secrets = [
+        [layout.first_access(address, slot.size) for address in slot.addresses]
+        for slot in subject.feed.secret_slots
+    ]
+    read = [[c for c in shares if c is not None] for shares in secrets if None not in shares]
+    if not read:
+        cycles = [layout.start]
+    else:
+        cycles = [*itertools.chain(*read)] if subject.is_call else min(read, key=max)
+    start, end = min(cycles), min(max(cycles) + _EXCERPT_CYCLES, layout.start + layout.cycles)
+    if window := lockstep.recording.window:
+        end = min(end, window[1])
+    saves = layout.cycles > 2 * max(end - start, _EXCERPT_CYCLES)
+    return (start, end) if start < end and saves else None
 
 
 class Control:
@@ -43,9 +64,8 @@ class Control:
         self._narrowed = bool(plan.recording.window) or "stage" in plan.choices
         self._looks = looks(plan.traces // 2)
         self._views = [lockstep]
-        start, cycles = lockstep.layout.start, lockstep.layout.cycles
-        if cycles > 2 * (opening := max(_OPENING_CYCLES, cycles // _OPENING_PART)):
-            recording = replace(plan.recording, window=(start, start + opening))
+        if window := _excerpt(subject, lockstep):
+            recording = replace(plan.recording, window=window)
             with suppress(InputError):  # if those cycles handle no data
                 self._views.insert(0, survey(subject, recording, plan.seed, 2))
 

@@ -92,11 +92,10 @@ def find_secrets(lockstep: Lockstep, subject: Subject, seed: int) -> Iterator[Se
         rows, fixed = feed.draw(seed, 1, ranks)[1], feed.inputs.draw(seed, 0, ranks)
         return digest(ranks, _changed(feed, rows, slot, share, fixed)) != unchanged(ranks)
 
-    for slot in feed.input_slots:
-        if feed.experiment.tests(slot.value, slot.offset, slot.size):
-            missed = [
-                share
-                for share in range(len(slot.addresses))
-                if not any(shows(slot, share, ranks) for ranks in _rounds(cycles, feed))
-            ]
-            yield Secret(slot, missed)
+    for slot in feed.secret_slots:
+        missed = [
+            share
+            for share in range(len(slot.addresses))
+            if not any(shows(slot, share, ranks) for ranks in _rounds(cycles, feed))
+        ]
+        yield Secret(slot, missed)

@@ -36,6 +36,11 @@ class Feed:
     script: Script | None = None
     """If the firmware replays. The last output slot is then its audit."""
 
+    @property
+    def secret_slots(self) -> list[Slot]:
+        """The inputs that differ between the classes."""
+        return [s for s in self.input_slots if self.experiment.tests(s.value, s.offset, s.size)]
+
     def draw(self, seed: int, group: int, ranks: range) -> tuple[dict[str, Bytes], Bytes]:
         """The plain values of some traces, and the rows for the target, freshly shared."""
         values = self.inputs.draw(seed, group, ranks)

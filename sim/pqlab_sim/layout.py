@@ -86,13 +86,17 @@ class Layout:
         """Whether each step is its instruction's own work: no interrupt, and not skipped by IT."""
         return np.asarray(self._site[steps] & _SKIPPED_BIT == 0)
 
-    def touches(self, address: int, size: int) -> bool:
-        """Whether a pilot may have accessed these bytes. A step moves at most a word a cycle."""
+    def first_access(self, address: int, size: int) -> int | None:
+        """The first cycle at which a pilot may have accessed these bytes, if any.
+
+        A step moves at most a word a cycle.
+        """
         near = np.flatnonzero(
             (self._decision < address + size) & (self._decision >= max(address - 256, 16))
         )
         words = np.maximum(self._cost[near].astype(np.int64) - 1, 1)
-        return bool(np.any(self._decision[near] + 4 * words > address))
+        steps = near[self._decision[near] + 4 * words > address]
+        return int(self.cycle_of(steps).min()) if len(steps) else None
 
     def cycle_of(self, steps: Indices) -> Indices:
         """The first cycle of each step."""

@@ -125,11 +125,14 @@ def test_identical_classes_have_a_control_whose_classes_differ():
     assert "Even without masks" in defect(noisy)
 
 
-def test_a_secret_after_the_opening_cycles_is_found(monkeypatch):
-    monkeypatch.setattr(control, "_OPENING_CYCLES", 20)
+def test_an_excerpt_of_a_long_trace_changes_no_verdict(monkeypatch):
+    monkeypatch.setattr(control, "_EXCERPT_CYCLES", 20)
     assert own(f"{WAIT}; {SOUND}").passed
     assert own(f"{SOUND}; {WAIT}").passed
     assert "share 1" in defect(own(f"{read(0)}; {WAIT}"))
+    assert own(f"{read(0)}; {WAIT}; {read(4)}").passed
+    end = own(f"{WAIT}; {read(0)}").cycles - 4
+    assert "share 1" in defect(own(f"{WAIT}; {SOUND}", window=(0, end)))
 
 
 @pytest.mark.parametrize(
