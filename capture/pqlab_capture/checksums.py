@@ -37,7 +37,8 @@ def decoding(name: str) -> Iterator[None]:
     except (OSError, MemoryError, Damage):
         raise
     except Exception as error:
-        raise Damage(f"{name} cannot be decoded: {str(error)[:80]}") from error
+        first_sentence = str(error).split(". ")[0][:100]
+        raise Damage(f"{name} cannot be decoded: {first_sentence}") from error
 
 
 def open_array(root: zarr.Group, name: str) -> Array:
@@ -101,7 +102,7 @@ def verify_attributes(stored: Mapping[str, Any]) -> None:
             raise Damage(f"the attribute {name} in zarr.json does not match its checksum")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rows:
     """An array with a row for each trace, and each row's checksums.
 
@@ -114,6 +115,7 @@ class Rows:
     checksums: Array | None = None
     column: int = 0
     salt: int = 0
+    _recent: tuple[range, NDArray[np.uint32]] | None = None
 
     @property
     def width(self) -> int:
@@ -140,6 +142,7 @@ class Rows:
     def store_checksums(self, first: int, computed: NDArray[np.uint32]) -> None:
         """Save what `compute` gave for whole rows; those of the next arrays may follow it."""
         assert self.checksums is not None
+        self._recent = None
         columns = slice(self.column, self.column + computed.shape[1])
         self.checksums[first : first + len(computed), columns] = computed
 
@@ -150,30 +153,45 @@ class Rows:
             return read_block(self.array, rows, columns)
         pieces = range(columns.start // PIECE, -(-columns.stop // PIECE))
         whole = range(pieces.start * PIECE, min(pieces.stop * PIECE, self.width))
-        wanted = read_block(
-            self.checksums, rows, range(self.column + pieces.start, self.column + pieces.stop)
-        )
+        wanted = self._stored_checksums(rows)[:, pieces.start : pieces.stop]
+        if whole == columns:
+            return self._verified(rows, whole, wanted)
         block = np.empty((len(rows), len(columns)), self.array.dtype)
-        # Whole pieces of a narrow block would be many times its size.
-        step = max(len(rows) * 2 * len(columns) // len(whole), self.array.chunks[0])
-        for top in range(0, len(rows), step):
-            part = slice(top, top + step)
-            values = read_block(self.array, rows[part], whole)
-            self._verify(rows[part], pieces, values, wanted[part])
+        # Whole pieces of a narrow block would be many times its size, so it is read in parts.
+        chunk = self.array.chunks[0]
+        step = chunk * max(2 * block.size // (len(whole) * chunk), 1)
+        for top in range(-(rows.start % chunk), len(rows), step):
+            part = slice(max(top, 0), top + step)
+            values = self._verified(rows[part], whole, wanted[part])
             block[part] = values[:, columns.start - whole.start : columns.stop - whole.start]
         return block
 
-    def _verify(
-        self, rows: range, pieces: range, values: NDArray[Any], wanted: NDArray[np.uint32]
-    ) -> None:
+    def _stored_checksums(self, rows: range) -> NDArray[np.uint32]:
+        """A chunk of checksums serves many blocks of traces, so the last one is kept."""
         assert self.checksums is not None
+        recent = self._recent
+        if recent is None or rows.start not in recent[0] or rows[-1] not in recent[0]:
+            chunk_end = min(
+                rows.stop + -rows.stop % self.checksums.chunks[0], self.checksums.shape[0]
+            )
+            held = range(rows.start, max(rows.stop, chunk_end))
+            columns = range(self.column, self.column + self.pieces)
+            recent = self._recent = held, read_block(self.checksums, held, columns)
+        return recent[1][rows.start - recent[0].start : rows.stop - recent[0].start]
+
+    def _verified(self, rows: range, columns: range, wanted: NDArray[np.uint32]) -> NDArray[Any]:
+        assert self.checksums is not None
+        values = read_block(self.array, rows, columns)
         for row, piece in np.argwhere(self.compute(rows.start, values) != wanted)[:1].tolist():
-            wrong = chunk_name(self.array, rows[row], pieces[piece] * PIECE)
-            table = chunk_name(self.checksums, rows[row], self.column + pieces[piece])
+            wrong = chunk_name(self.array, rows[row], columns[piece * PIECE])
+            table = chunk_name(
+                self.checksums, rows[row], self.column + columns.start // PIECE + piece
+            )
             raise Damage(
                 f"trace {rows[row]:,} in {wrong} does not match its checksum in {table}, "
                 "or one of those files is missing"
             )
+        return values
 
 
 def checked_rows(

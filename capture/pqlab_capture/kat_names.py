@@ -18,7 +18,7 @@ _COMPANIONS = {
 
 def known_operations(device: Device) -> dict[str, set[str]]:
     """For each scheme of pqlab or of this firmware, the operations that can name a file."""
-    known = defaultdict(set)
+    known: dict[str, set[str]] = defaultdict(set)
     pairs = [(experiment.scheme, experiment.operation) for experiment in EXPERIMENTS.values()]
     for scheme, name in pairs + [(op.scheme, op.name) for op in device.operations]:
         known[scheme] |= {name, *_COMPANIONS.get(name, ())}

@@ -16,7 +16,8 @@ from pqlab_capture.checksums import Damage
 from pqlab_capture.errors import InputError
 from pqlab_capture.scope_campaign.calibration import Calibration
 from pqlab_capture.scope_campaign.outcome import defects, scope_setup
-from pqlab_capture.store import FORMAT, open_rows, read_attributes, require_same
+from pqlab_capture.store import read_attributes, require_same
+from pqlab_capture.store_arrays import FORMAT, open_rows
 from pqlab_capture.store_folder import lost_its_attributes
 from pqlab_sim.lockstep import ABSENT
 

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 import zarr
+from numpy.typing import NDArray
 from zarr.core.buffer import Buffer
 from zarr.storage import LocalStore
 
@@ -20,7 +21,7 @@ from pqlab_capture.checksums import Rows
 from pqlab_capture.errors import InputError
 from pqlab_capture.scope_campaign.calibration import Calibration
 from pqlab_capture.scope_campaign.sums import Trace
-from pqlab_capture.store import FORMAT, FORMAT_VERSION, Store, open_rows, with_checksums
+from pqlab_capture.store_arrays import FORMAT, FORMAT_VERSION, Store, open_rows, with_checksums
 from pqlab_capture.store_folder import is_draft
 from pqlab_sim.lockstep import ABSENT
 
@@ -135,7 +136,7 @@ class Archive(Store):
         rows = slice(first, first + len(traces))
         if traces:
             self._arrays["groups"].array[rows] = np.array([trace.klass for trace in traces])
-            values = {
+            values: dict[str, NDArray[Any]] = {
                 "traces": np.stack([trace.samples for trace in traces]),
                 "trigger_samples": np.stack([trace.trigger_samples for trace in traces]),
                 "clipped": np.array([trace.clipped for trace in traces], np.uint8),
