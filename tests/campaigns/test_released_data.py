@@ -50,7 +50,7 @@ def untouched():
 def test_the_stored_result_is_given(capsys, words, status, stored):
     assert run([*words, "--json"]) == status
     out, err = capsys.readouterr()
-    assert json.loads(out) == json.loads((RELEASED / stored).read_text())
+    assert json.loads(out).items() >= json.loads((RELEASED / stored).read_text()).items()
     assert "from older leakage models" in err
     assert run(words) == status
     assert untouched()

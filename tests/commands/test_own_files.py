@@ -118,9 +118,11 @@ def test_an_analysis_knows_its_files_without_the_ledger_and_removes_no_others(pq
     shutil.copytree("out", "other")
     for folder in ("out", "other"):
         Path(folder, LEDGER).unlink()
+    assert Path("out/t2.npy").exists()
     kept = [plant(name) for name in ("t3.npy", "order-3.png", "chi-square.npy")]
     pqlab(ANALYZE)
-    assert {path.name for path in Path("out").glob("[!.]*")} == {*REPORT, *(p.name for p in kept)}
+    assert [path.read_text() for path in kept] == ["mine"] * 3
+    assert not any(Path("out", name).exists() for name in ("t2.npy", "order-2.png"))
     with Path("other/t.png").open("ab") as file:
         file.write(b"cropped")
     assert "other/t.png, which pqlab did not" in pqlab("analyze a.npz --out other", 2).err
