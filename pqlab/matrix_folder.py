@@ -19,7 +19,8 @@ def reserve_folder(plan: MatrixPlan) -> None:
             )
     images = sorted({f"pqlab-matrix-{row.profile}.elf" for row in plan.chosen_rows()})
     make_directory(plan.folder)
-    Ledger(plan.folder).reserve("matrix", ["matrix.json", "matrix.md", *images])
+    # matrix.json is an input too, which `Record` refuses unless it is a matrix.
+    Ledger(plan.folder).reserve("matrix", ["matrix.md", *images])
 
 
 def _foreign(row_folder: Path, record: Path) -> Path | None:

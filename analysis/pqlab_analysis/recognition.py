@@ -93,7 +93,7 @@ def _matrix(folder: Path) -> dict[str, str]:
     record = _json(folder / "matrix.json")
     if record.get("format") != "pqlab-matrix":
         return {}
-    names = ["matrix.json"]
+    names = []
     if _read(folder / "matrix.md", 100).startswith(b"Simulated, with seed "):
         names.append("matrix.md")
     for image in folder.glob("pqlab-matrix-*.elf"):
