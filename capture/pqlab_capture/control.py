@@ -20,6 +20,7 @@ from pqlab_capture.handled_shares import Secret, find_secrets
 from pqlab_capture.remote import Remote
 from pqlab_capture.subject import MASKED, Feed, Subject
 from pqlab_capture.survey import survey
+from pqlab_capture.totals import FEWEST_VISITS
 from pqlab_capture.trials import Trials, looks
 from pqlab_sim.errors import FaultError
 from pqlab_sim.lockstep import Lockstep
@@ -178,6 +179,8 @@ class Control:
         with self._trials.begin("control", lockstep, feed, remote) as trial:
             for traces in counts:
                 trial.extend(traces)
+                if min(trial.totals.class_traces) < FEWEST_VISITS:
+                    continue  # a few traces can agree by chance, which looks like a certain leak
                 for start in trial.totals.chunk_starts:
                     for piece in trial.totals.pieces(start):
                         classes = piece.moments(0, 2), piece.moments(1, 3)

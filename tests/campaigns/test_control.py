@@ -84,9 +84,10 @@ def test_a_share_of_one_bit_is_seen_under_any_seed():
 
 
 def test_too_few_traces_for_a_control_give_no_verdict():
-    for seed in range(4):
+    for seed in range(12):
         assert not own(LEAKY, traces=10, seed=seed).passed
-    assert not own(SOUND, traces=10).passed
+    assert any("Even without masks" in each for each in own(SOUND, traces=100).defects)
+    assert own(SOUND, traces=200).passed
 
 
 def test_noise_asks_for_more_traces_and_an_extension_is_judged_anew(tmp_path):
