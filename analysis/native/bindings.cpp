@@ -53,29 +53,46 @@ void with_powers(std::size_t powers, const Function &function) {
 }
 
 #ifdef __x86_64__
-template <class T, int Powers>
-__attribute__((target("avx2"))) void add_rows_avx2(const Rows<T> &rows, const double *origin,
-                                                   const Central &into) {
-    add_rows<T, Powers>(rows, origin, into);
+template <class Loop>
+__attribute__((target("avx2"))) void with_avx2(const Loop &loop) {
+    loop();
+}
+
+template <class Loop>
+__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl"))) void with_avx512(const Loop &loop) {
+    loop();
 }
 #endif
 
+// Runs a loop that is always inlined, in the widest vectors that the CPU has.
+template <class Loop>
+void vectorised([[maybe_unused]] bool portable, const Loop &loop) {
+#ifdef __x86_64__
+    if (!portable && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl")) {
+        with_avx512(loop);
+        return;
+    }
+    if (!portable && __builtin_cpu_supports("avx2")) {
+        with_avx2(loop);
+        return;
+    }
+#endif
+    loop();
+}
+
 template <class T>
 void add(const Matrix<double> &values, double count, const Vector<double> &origin,
-         const Matrix<const T> &table, const Vector<std::int64_t> &chosen,
-         [[maybe_unused]] bool portable) {
+         const Matrix<const T> &table, const Vector<std::int64_t> &chosen, bool portable) {
     const Rows<T> rows = rows_of(table, chosen);
     const Central into = central_of(values, count, rows.width);
     require(origin.size() == rows.width);
     const nb::gil_scoped_release release;
     with_powers(values.shape(0), [&](auto powers) {
-#ifdef __x86_64__
-        if (!portable && __builtin_cpu_supports("avx2")) {
-            add_rows_avx2<T, powers>(rows, origin.data(), into);
-            return;
-        }
-#endif
-        add_rows<T, powers>(rows, origin.data(), into);
+        vectorised(
+            portable, [&]() __attribute__((always_inline)) {
+                add_rows<T, decltype(powers)::value>(rows, origin.data(), into);
+            });
     });
 }
 
@@ -100,22 +117,12 @@ void count(const Output<std::uint32_t, 2> &counts, const Vector<double> &low,
     count_rows(rows, low.data(), scale.data(), counts.shape(1), counts.data());
 }
 
-#ifdef __x86_64__
-template <class T>
-__attribute__((target("avx2"))) void survey_rows_avx2(const Rows<T> &rows,
-                                                      const Typical<T> &typical, float *facts,
-                                                      std::uint64_t *prints, double *excess) {
-    survey_rows(rows, typical, facts, prints, excess);
-}
-#endif
-
 template <class T>
 void survey(const Output<float, 2> &facts, const Output<std::uint64_t, 1> &prints,
             const Output<double, 1> &excess, const Matrix<const T> &table,
             const Vector<std::int64_t> &chosen, const Vector<T> &low, const Vector<T> &high,
             const Vector<Real<T>> &centre, const Vector<Real<T>> &inverse,
-            const Vector<float> &weight, float most, std::size_t stride,
-            [[maybe_unused]] bool portable) {
+            const Vector<float> &weight, float most, std::size_t stride, bool portable) {
     const Rows<T> rows = rows_of(table, chosen);
     for (const std::size_t size :
          {excess.size(), low.size(), high.size(), centre.size(), inverse.size(), weight.size()}) {
@@ -126,13 +133,10 @@ void survey(const Output<float, 2> &facts, const Output<std::uint64_t, 1> &print
     const Typical<T> typical = {low.data(),    high.data(), centre.data(), inverse.data(),
                                 weight.data(), most,        stride};
     const nb::gil_scoped_release release;
-#ifdef __x86_64__
-    if (!portable && __builtin_cpu_supports("avx2")) {
-        survey_rows_avx2(rows, typical, facts.data(), prints.data(), excess.data());
-        return;
-    }
-#endif
-    survey_rows(rows, typical, facts.data(), prints.data(), excess.data());
+    vectorised(
+        portable, [&]() __attribute__((always_inline)) {
+            survey_rows(rows, typical, facts.data(), prints.data(), excess.data());
+        });
 }
 
 template <class... T>

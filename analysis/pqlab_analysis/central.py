@@ -113,7 +113,7 @@ def moments_of_sums(count: int, total: Floats, squares: Floats) -> Moments:
 
 
 def portable() -> bool:
-    """Whether the native loops are to do without AVX2."""
+    """Whether the native loops are to do without AVX2 and AVX-512."""
     return os.environ.get("PQLAB_PORTABLE", "0") not in ("", "0")
 
 

@@ -167,6 +167,7 @@ def test_a_change_in_the_capture_is_located_and_its_remedy_works(tail, cause):
     assert cause in fault and "--traces :600" in fault
     part = analyse(values, made.groups, trace_range=(0, 600))
     assert part.passed and part.traces == 600 and "--traces 0:600" in part.command
+    assert analyse(values, made.groups, trace_range=(600, None), order=2).traces == 400
     with pytest.raises(pqlab.InputError, match="there are 1,000"):
         analyse(values, made.groups, trace_range=(0, 1001))
 

@@ -160,7 +160,7 @@ class Univariate:
                 progress("testing", (number + total.bottom / milestones[-1]) / len(parts))
                 for group in total.groups:
                     group.require_finite(part.start)
-                if total.bottom in milestones:
+                if total.bottom in milestones and any(group.count for group in total.groups):
                     self._note_peak(total)
             if self._survey:
                 self._survey.end(part, total.means(), total.excess)
