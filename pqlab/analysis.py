@@ -20,12 +20,12 @@ from pqlab_analysis.errors import InputError
 from pqlab_analysis.evaluation.battery import FURTHER_FILES
 from pqlab_analysis.evaluation.evaluation import ASIDE_FILE, FILES, Evaluation
 from pqlab_analysis.evaluation.options import MAX_SHIFT, Options, Window
-from pqlab_analysis.evaluation.segments import Progress
 from pqlab_analysis.files import replacing
 from pqlab_analysis.groups import match_groups
 from pqlab_analysis.ledger import Ledger
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
+from pqlab_analysis.segments import Progress
 from pqlab_analysis.traces.choices import Choices
 from pqlab_analysis.traces.classes import join_classes
 from pqlab_analysis.traces.formats import open_file, reading

@@ -7,7 +7,8 @@ from scipy import stats
 import pqlab
 from analysis import reference
 from analysis.reference import noise
-from pqlab_analysis.evaluation import bivariate, chi_square, segments
+from pqlab_analysis import segments
+from pqlab_analysis.evaluation import bivariate, chi_square
 from pqlab_analysis.traces.table import Table
 
 

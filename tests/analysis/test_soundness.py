@@ -8,7 +8,7 @@ from scipy import stats
 
 import pqlab
 import verdict_trials as trials
-from pqlab_analysis.evaluation import segments
+from pqlab_analysis import segments
 from pqlab_analysis.soundness import repeats
 from pqlab_analysis.traces.table import Table
 from verdict_trials import LEAKING, analyse, make, outcome

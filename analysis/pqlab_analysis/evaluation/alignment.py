@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.evaluation.segments import ASIDE, Material, Progress, Segment, Shifts
+from pqlab_analysis.matching import best_places, mean_pattern
 from pqlab_analysis.moments import Floats
-from pqlab_analysis.traces.table import Block
+from pqlab_analysis.segments import ASIDE, Material, Progress, Segment, Shifts
 from pqlab_analysis.workers import Workers, in_order
 
 TOLERATED = 0.01
@@ -62,51 +60,9 @@ class Alignment:
         return found
 
 
-def correlations(block: Block, pattern: Floats) -> Floats:
-    """Pearson's correlation of the pattern with each row, at each place where it fits."""
-    length, places = len(pattern), block.shape[1] - len(pattern) + 1
-    rows = block - block.mean(axis=1, keepdims=True, dtype=np.float64)
-    pattern = pattern - pattern.mean()
-    size = fft.next_fast_len(block.shape[1], real=True)
-    spectrum = fft.rfft(rows, size) * fft.rfft(pattern, size).conj()
-    products = fft.irfft(spectrum, size)[:, :places]
-
-    def windowed(values: Floats) -> Floats:
-        running = np.cumsum(np.pad(values, ((0, 0), (1, 0))), axis=1)
-        return np.asarray(running[:, length:] - running[:, :places])
-
-    squares = windowed(rows**2)
-    spread = squares - windowed(rows) ** 2 / length
-    flat = spread <= 1e-12 * squares.max(axis=1, keepdims=True)
-    return np.asarray(products / np.sqrt(np.where(flat, np.inf, spread)) / np.linalg.norm(pattern))
-
-
-def _match(block: Block, pattern: Floats) -> tuple[Shifts, Floats]:
-    """Where in each row the pattern fits best, and the correlation there."""
-    scores = correlations(block, pattern)
-    return scores.argmax(axis=1).astype(np.int32), scores.max(axis=1)
-
-
-def mean_pattern(pilots: Block, limit: int) -> Floats | None:
-    """The mean of the pilots, aligned with one another and placed where the median one is.
-    It lacks `limit` samples at each end. None if the pilots are flat."""
-    values = pilots.astype(np.float64)
-    windows = sliding_window_view(values, values.shape[1] - 2 * limit, axis=1)
-    varying = np.flatnonzero(np.ptp(windows[:, limit], axis=1))
-    if not len(varying):
-        return None
-    pattern = windows[varying[0], limit]
-    for _ in range(3):
-        places = _match(values, pattern)[0]
-        places = np.clip(places - int(np.median(places)) + limit, 0, 2 * limit)
-        mean = windows[np.arange(len(values)), places].mean(axis=0)
-        pattern = mean if np.ptp(mean) else pattern
-    return np.array(pattern)
-
-
 def _align_segment(segment: Segment, reach: range, pattern: Floats) -> tuple[Shifts, float]:
     width = len(reach) * _WORKING_BYTES // segment.table.dtype.itemsize
-    found = [_match(segment.read(rows, reach), pattern) for rows, _ in segment.spans(width)]
+    found = [best_places(segment.read(rows, reach), pattern) for rows, _ in segment.spans(width)]
     places, fits = (np.concatenate(parts) for parts in zip(*found, strict=True))
     kept = segment.labels != ASIDE
     return np.where(kept, places, (len(reach) - len(pattern)) // 2), float(fits[kept].sum())

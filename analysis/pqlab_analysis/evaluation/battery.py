@@ -13,12 +13,12 @@ from pqlab_analysis.evaluation import chi_square
 from pqlab_analysis.evaluation.alignment import align
 from pqlab_analysis.evaluation.bivariate import Points, bivariate, count_pairs
 from pqlab_analysis.evaluation.options import Options, within
-from pqlab_analysis.evaluation.segments import Material, Progress, Shifts
 from pqlab_analysis.evaluation.series import Series
 from pqlab_analysis.evaluation.univariate import Strip, Univariate
 from pqlab_analysis.moments import CERTAIN, Moments
 from pqlab_analysis.result import FurtherTest, PairMap, Result
 from pqlab_analysis.scan import Scan
+from pqlab_analysis.segments import Material, Progress, Shifts
 from pqlab_analysis.significance import sidak_level
 from pqlab_analysis.soundness.drift import Drift
 from pqlab_analysis.soundness.samples import Chosen

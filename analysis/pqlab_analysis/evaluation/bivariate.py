@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from pqlab_analysis.central import CentralSums, moments_of_sums, offsets
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.evaluation.segments import Material, Progress, Segment, strips
 from pqlab_analysis.moments import Floats, Moments
 from pqlab_analysis.scan import Scan
+from pqlab_analysis.segments import Material, Progress, Segment, strips
 from pqlab_analysis.traces.table import Block
 from pqlab_analysis.traces.trace_set import Labels
 from pqlab_analysis.workers import Workers, in_order

@@ -10,9 +10,9 @@ from pqlab_analysis.errors import InputError
 from pqlab_analysis.evaluation import chi_square
 from pqlab_analysis.evaluation.battery import FURTHER_FILES, T_FILES, Battery, Create
 from pqlab_analysis.evaluation.options import Options
-from pqlab_analysis.evaluation.segments import ASIDE, Material, Progress
 from pqlab_analysis.groups import Groups
 from pqlab_analysis.result import Result
+from pqlab_analysis.segments import ASIDE, Material, Progress
 from pqlab_analysis.soundness.drift import in_blocks
 from pqlab_analysis.soundness.findings import Findings, Indices
 from pqlab_analysis.soundness.judge import FEWEST, judge

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from pqlab_analysis.central import CentralSums
 from pqlab_analysis.evaluation import chi_square
-from pqlab_analysis.evaluation.segments import ASIDE, Material, Progress, Segment, strips
 from pqlab_analysis.moments import Floats, Moments, welch
+from pqlab_analysis.segments import ASIDE, Material, Progress, Segment, strips
 from pqlab_analysis.soundness.survey import Survey
 from pqlab_analysis.soundness.typical import Compared, Typical
 from pqlab_analysis.workers import Workers, in_order

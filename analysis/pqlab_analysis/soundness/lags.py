@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import fft
 
-from pqlab_analysis.evaluation.alignment import correlations, mean_pattern
-from pqlab_analysis.evaluation.segments import Material
+from pqlab_analysis.matching import correlations, mean_pattern
 from pqlab_analysis.moments import Floats
+from pqlab_analysis.segments import Material
 from pqlab_analysis.soundness.findings import Indices, named
 from pqlab_analysis.soundness.typical import PILOTS
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pqlab_analysis.evaluation.segments import Material
 from pqlab_analysis.moments import Floats, Moments
+from pqlab_analysis.segments import Material
 from pqlab_analysis.soundness.findings import named
 from pqlab_analysis.soundness.periods import Course
 from pqlab_analysis.soundness.samples import Samples

@@ -6,10 +6,10 @@ import numpy as np
 
 from pqlab_analysis.evaluation.evaluation import Evaluation
 from pqlab_analysis.evaluation.options import Options
-from pqlab_analysis.evaluation.segments import Progress
 from pqlab_analysis.groups import find_groups
 from pqlab_analysis.result import FurtherTest, Result
 from pqlab_analysis.scan import Criteria
+from pqlab_analysis.segments import Progress
 from pqlab_analysis.soundness.findings import Findings, Indices
 from pqlab_analysis.soundness.judge import FEWEST, judge
 from pqlab_analysis.workers import open_workers
