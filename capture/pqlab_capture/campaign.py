@@ -11,6 +11,8 @@ from typing import Any
 from pqlab_analysis.cluster import Cluster
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
+from pqlab_analysis.soundness import findings as soundness
+from pqlab_analysis.soundness.judge import judge
 from pqlab_analysis.workers import available_cores
 from pqlab_capture import draws
 from pqlab_capture.assessment import Assessment
@@ -128,7 +130,11 @@ class Campaign:
             open_store(plan.directory / "campaign.zarr", settings, plan.restart) as store,
             ThreadPoolExecutor(plan.jobs) as pool,
         ):
-            return finish(self._checked(self._test(store, pool), pool))
+            tested = self._test(store, pool)
+            result = self._checked(tested, pool)
+            if plan.keep_traces:
+                store.record_defects(result.defects, feigning=tested.leak and not result.leak)
+            return finish(judge(result, soundness.Findings(coarse=not plan.recording.noise)))
 
     def _test(self, store: Store, pool: ThreadPoolExecutor) -> Result:
         plan = self._plan

@@ -80,8 +80,6 @@ def find_caveats(
 ) -> Caveats:
     """Look over a finished campaign. `control.Control` has the checks that take more traces."""
     caveats = Caveats()
-    if min(totals.class_traces) < 2:
-        caveats.defects.append("A class is too small to test.")
     if lockstep.recording.interrupts and not totals.ticks()[1]:
         caveats.defects.append(
             "No tick was served in the traced cycles, so interrupts were not tested. Give "

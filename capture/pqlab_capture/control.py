@@ -14,6 +14,7 @@ from pathlib import Path
 
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Scan
+from pqlab_analysis.soundness.judge import FEWEST
 from pqlab_capture.caveats import Caveats
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.handled_shares import Secret, find_secrets
@@ -77,7 +78,7 @@ class Control:
             return Caveats(defects=[self._unhandled(secrets)])
         names = (f"{'both shares of ' * bool(s.slot.sharing)}{s.name}" for s in secrets)
         caveats = Caveats(setup={"Seen in the traces": ", ".join(names)})
-        if self._result.defects:
+        if self._result.defects or min(self._result.class_traces) < FEWEST:
             return caveats
         try:
             shown = self._leak()

@@ -38,6 +38,7 @@ CHUNK = 1 << 18
 """Samples in one stored chunk of sums."""
 
 _CHUNK_CHECKSUMS = 1 << 14
+_UNCHECKED = "The campaign has not shown that its traces could find a leak. Let it finish."
 
 
 @dataclass
@@ -220,6 +221,11 @@ class Store:
         """Record what an analysis of simulated traces needs to know without the firmware."""
         runs = [list(run) for run in stages]
         self._update({"first_cycle": first_cycle, "stages": runs, "setup": {**setup}})
+        self.record_defects([_UNCHECKED], feigning=False)
+
+    def record_defects(self, defects: Sequence[str], *, feigning: bool) -> None:
+        """Record why the kept traces support no pass; if `feigning`, no verdict at all."""
+        self._update({"defects": list(defects), "feigning": feigning})
 
     def commit_traces(self, traces: int) -> None:
         """Record that the first `traces` rows are complete."""

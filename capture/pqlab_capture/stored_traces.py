@@ -105,6 +105,8 @@ def _simulated(stored: Mapping[str, Any]) -> Origin:
             Stage(name, start - first, end - first) for name, start, end in stored.get("stages", ())
         ),
         absent=ABSENT,
+        defects=tuple(stored.get("defects", ())),
+        feigning=stored.get("feigning", False),
     )
 
 

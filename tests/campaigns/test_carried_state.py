@@ -42,6 +42,14 @@ def test_a_frozen_generator_is_named_and_is_no_leak(options):
     assert run(XORSHIFT, BLIND, random="state", **options).passed
 
 
+def test_the_stored_traces_of_a_frozen_generator_give_no_leak(tmp_path):
+    with pytest.raises(pqlab.InconclusiveError):
+        run(XORSHIFT, BLIND, model="power", store=True, out=tmp_path)
+    with pytest.raises(pqlab.InconclusiveError, match="changes 'state' from") as error:
+        pqlab.analyze(tmp_path)
+    assert error.value.result.verdict.leak
+
+
 def test_a_generator_that_seeds_itself_in_its_first_call_is_found():
     seed = "ldr r3, =calls; ldr r4, [r3]; cbnz r4, 1f; str r3, [r3]; ldr r4, =state; str r3, [r4]"
     with pytest.raises(pqlab.InconclusiveError, match="changes 'state' from"):

@@ -1,6 +1,7 @@
 """A pass needs cycles that handle every share, and traces in which a control leaks."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 
@@ -65,6 +66,21 @@ def test_a_pass_says_what_its_control_showed(model):
 )
 def test_cycles_that_miss_a_share_give_no_verdict(body, options, missed):
     assert f"never handle {missed}, so" in defect(own(body, **options))
+
+
+def test_stored_traces_pass_only_if_their_campaign_did(tmp_path, monkeypatch):
+    stored = {"model": "power", "noise": 1, "store": True}
+    assert own(SOUND, out=tmp_path / "sound", **stored).passed
+    assert pqlab.analyze(tmp_path / "sound").passed
+    assert own(read(0), out=tmp_path / "half", **stored).inconclusive
+    with pytest.raises(pqlab.InconclusiveError, match="never handle share 1"):
+        pqlab.analyze(tmp_path / "half")
+
+    monkeypatch.setattr(control.Control, "run", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        own(SOUND, out=tmp_path / "cut", **stored)
+    with pytest.raises(pqlab.InconclusiveError, match="Let it finish"):
+        pqlab.analyze(tmp_path / "cut")
 
 
 def test_what_is_computed_from_the_shares_stands_for_them():

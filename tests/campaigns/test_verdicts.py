@@ -184,7 +184,7 @@ def test_a_secret_that_is_never_read_is_refused():
 
 
 def test_a_class_of_one_trace_gives_no_verdict():
-    with pytest.raises(pqlab.InconclusiveError, match="too small"):
+    with pytest.raises(pqlab.InconclusiveError, match="smaller class"):
         run_shared("ldr r2, [r0]", traces=7)
 
 

@@ -18,22 +18,27 @@ from pqlab_capture.slots import regions
 from pqlab_sim.layout import TERMS
 from pqlab_sim.lockstep import LANES, Lockstep, Recording
 
-LOCK = re.compile(r"^ *([0-9a-f]+):.*\scpsid\s+i$", re.MULTILINE)
-NOP = b"\x00\xbf"
+LOCKING = re.compile(r"^ *(\w+):.*\s(cpsid\s+i|msr\s+PRIMASK, \w+|mrs\s+\w+, PRIMASK)$", re.M)
+NOP, WIDE_NOP, MOVE_ONE = b"\x00\xbf", b"\xaf\xf3\x00\x80", b"\x4f\xf0\x01"
 PERIOD = 500
 WEIGHTS = [TERMS.index(term) for term in ("weight-c", "weight-result")]
 
 
 @pytest.fixture(scope="module")
 def unlocked(tmp_path_factory):
-    """The firmware with a NOP for each lock, and not another byte changed."""
+    """The firmware with a NOP for each write of PRIMASK, and a 1 for each read of it.
+
+    The library would otherwise notice that interrupts are on, and refuse to go on.
+    """
     firmware = build_firmware()
     listing = subprocess.check_output(["arm-none-eabi-objdump", "-d", firmware], text=True)
     content = bytearray(firmware.read_bytes())
     elf = ELFFile(io.BytesIO(content))
-    for address in LOCK.findall(listing):
+    for address, instruction in LOCKING.findall(listing):
         (at,) = elf.address_offsets(int(address, 16))
-        content[at : at + len(NOP)] = NOP
+        register = bytes([content[at + 3] & 15])
+        code = {"cps": NOP, "msr": WIDE_NOP, "mrs": MOVE_ONE + register}[instruction[:3]]
+        content[at : at + len(code)] = code
     path = tmp_path_factory.mktemp("unlocked") / "unlocked.elf"
     path.write_bytes(content)
     return path

@@ -97,7 +97,8 @@ class Evaluation:
         numbers = {reason: aside.traces for reason, aside in self._aside.items()}
         if file := create(ASIDE_FILE):
             file.write(json.dumps({key: found.tolist() for key, found in numbers.items()}).encode())
-        result = replace(result, setup=self._setup | result.setup, set_aside=numbers)
+        leak = result.leak and not self._traces.origin.feigning
+        result = replace(result, leak=leak, setup=self._setup | result.setup, set_aside=numbers)
         return result, replace(self._findings, coarse=not survey or survey.samples.coarse)
 
     def _set_aside(self, survey: Survey, result: Result, passes: int) -> bool:

@@ -41,6 +41,9 @@ class Origin:
     """The value of a sample that its trace did not reach."""
     warnings: tuple[str, ...] = ()
     defects: tuple[str, ...] = ()
+    """Why these traces support no pass."""
+    feigning: bool = False
+    """Whether the defects also rule out a leak."""
     ordered: bool = True
     """Whether the traces are in the order of capture. Not so if each class has its own file."""
 
