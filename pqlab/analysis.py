@@ -81,7 +81,7 @@ def _as_traces(traces: TracesLike, choices: Choices) -> TraceSet:
         return join_classes(fixed, random, (str(fixed.path), str(random.path)))
     with reading():
         if Path(traces).is_dir():
-            from pqlab_capture.stored_traces import find_campaign, open_campaign
+            from pqlab_capture.campaign.stored_traces import find_campaign, open_campaign
 
             if store := find_campaign(Path(traces)):
                 return open_campaign(store)

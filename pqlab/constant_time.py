@@ -8,14 +8,14 @@ from pathlib import Path
 
 from pqlab.tvla_options import refuse
 from pqlab_analysis.workers import available_cores
-from pqlab_capture.constant_time.decisions import documented_decisions
-from pqlab_capture.constant_time.firmware_check import FirmwareCheck
-from pqlab_capture.constant_time.function_check import check_function
-from pqlab_capture.constant_time.outcome import Outcome
-from pqlab_capture.cpus import firmware_core
+from pqlab_capture.campaign.simulated.function_subject import Function
+from pqlab_capture.checks.constant_time.decisions import documented_decisions
+from pqlab_capture.checks.constant_time.firmware_check import FirmwareCheck
+from pqlab_capture.checks.constant_time.function_check import check_function
+from pqlab_capture.checks.constant_time.outcome import Outcome
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware
-from pqlab_capture.function_subject import Function
+from pqlab_capture.firmware.cpus import firmware_core
 from pqlab_sim.machine import MAX_CYCLES
 
 LEVELS = ("2", "3", "s")

@@ -14,13 +14,13 @@ from pqlab.tvla_options import Classes, PathName, option_words, parse_stage, ref
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.workers import available_cores, open_cluster
-from pqlab_capture.campaign import Campaign, Plan, Progress
-from pqlab_capture.catalogue import find_experiment
-from pqlab_capture.closed_campaign import Wanted, closed_result
+from pqlab_capture.campaign.simulated.campaign import Campaign, Plan, Progress
+from pqlab_capture.campaign.simulated.closed_campaign import Wanted, closed_result
+from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation
+from pqlab_capture.campaign.simulated.function_subject import Function, function_subject
+from pqlab_capture.campaign.simulated.subject import Subject, variant_name
 from pqlab_capture.errors import InputError
-from pqlab_capture.firmware_subject import prepare_operation
-from pqlab_capture.function_subject import Function, function_subject
-from pqlab_capture.subject import Subject, variant_name
+from pqlab_capture.schemes.catalogue import find_experiment
 from pqlab_capture.targets import target_kind
 from pqlab_sim.lockstep import DEFAULT_MODEL, Recording
 from pqlab_sim.machine import MAX_CYCLES

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pqlab.results import make_directory
 from pqlab_analysis.ledger import Ledger
+from pqlab_capture.campaign.matrix.plan import MatrixPlan
+from pqlab_capture.campaign.store_folder import foreign_entry
 from pqlab_capture.errors import InputError
-from pqlab_capture.matrix.plan import MatrixPlan
-from pqlab_capture.store_folder import foreign_entry
 
 
 def reserve_folder(plan: MatrixPlan) -> None:

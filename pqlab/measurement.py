@@ -9,14 +9,14 @@ from pqlab.scope_options import ScopeOptions
 from pqlab.tvla_options import Classes, PathName, parse_stage
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
-from pqlab_capture.campaign import Progress
+from pqlab_capture.campaign.measured.campaign import Notify, ScopeCampaign
+from pqlab_capture.campaign.measured.plan import ScopePlan
+from pqlab_capture.campaign.measured.rig import Rig
+from pqlab_capture.campaign.measured.workload import Workload
+from pqlab_capture.campaign.simulated.campaign import Progress
+from pqlab_capture.campaign.simulated.firmware_subject import find_feed
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_capture.experiment import Experiment
-from pqlab_capture.firmware_subject import find_feed
-from pqlab_capture.scope_campaign.campaign import Notify, ScopeCampaign
-from pqlab_capture.scope_campaign.plan import ScopePlan
-from pqlab_capture.scope_campaign.rig import Rig
-from pqlab_capture.scope_campaign.workload import Workload
+from pqlab_capture.schemes.experiment import Experiment
 from pqlab_capture.targets import Target
 
 _CONNECTION_ATTEMPTS = 3

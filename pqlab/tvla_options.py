@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pqlab_capture.bytefile import read_bytes
 from pqlab_capture.errors import InputError
-from pqlab_capture.experiment import Experiment, Inputs
+from pqlab_capture.schemes.experiment import Experiment, Inputs
 
 PathName = str | os.PathLike[str]
 

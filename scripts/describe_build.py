@@ -2,7 +2,7 @@
 
 import argparse
 
-from pqlab_capture import c_library
+from pqlab_capture.firmware import c_library
 
 
 def main() -> None:

@@ -59,9 +59,10 @@ need_tools() {
         fail "could not install the packages; as root, run: apt-get install ${packages[*]}"
 }
 
-# What the installed package was built from.
+# What the installed package was built from. An editable install also remembers where packages lie.
 build_stamp() {
     echo "$root"
+    (cd "$root" && find pqlab analysis capture sim -name __init__.py | LC_ALL=C sort)
     (cd "$root" && find pyproject.toml {sim,analysis}/{CMakeLists.txt,native} -type f -exec cksum {} + | LC_ALL=C sort)
 }
 

@@ -15,11 +15,11 @@ from pathlib import Path
 import capstone
 from elftools.elf.elffile import ELFFile
 
-from pqlab_capture.bench.table import Cell, lay_out
+from pqlab_capture.checks.bench.neon.kernel_calls import typical_calls
 from pqlab_capture.errors import TargetError
-from pqlab_capture.neon.build import build_programs
-from pqlab_capture.neon.calls import Argument, Within, function_addresses
-from pqlab_capture.neon.kernel_calls import typical_calls
+from pqlab_capture.table import Cell, lay_out
+from pqlab_capture.targets.neon.build import build_programs
+from pqlab_capture.targets.neon.calls import Argument, Within, function_addresses
 
 try:
     import unicorn

@@ -1,6 +1,6 @@
 """How the firmware reports each failure of the simulated RNG: its status, and words of its text."""
 
-from pqlab_capture.protocol import Status
+from pqlab_capture.device.protocol import Status
 
 RNG_FAILURES = {
     "seed": (Status.RANDOM_FLAGGED, "flagged a"),

@@ -11,8 +11,8 @@ from itertools import count
 
 import numpy as np
 
-from pqlab_capture.reference_kem import SEED_BYTES, N, Numbers
-from pqlab_capture.replay import Release, Tag, seed_checks
+from pqlab_capture.schemes.reference_kem import SEED_BYTES, N, Numbers
+from pqlab_capture.schemes.replay import Release, Tag, seed_checks
 
 Q = 8380417
 MU_BYTES = 64

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture.draws import Bytes
-from pqlab_capture.reference_kem import (
+from pqlab_capture.schemes.reference_kem import (
     SEED_BYTES,
     Kem,
     N,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pqlab_capture.description import Operation
+from pqlab_capture.device.description import Operation
 from pqlab_capture.draws import Bytes
 from pqlab_capture.sharing import Sharing, sharing_of
 

@@ -17,8 +17,8 @@ from pqlab_capture.errors import InputError
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-    from pqlab_capture.bench import Measurement
-    from pqlab_capture.bench.kernels import KernelCost
+    from pqlab_capture.checks.bench.kernels import KernelCost
+    from pqlab_capture.checks.bench.operations import Measurement
 
 _DEFAULT_RUNS = 5
 
@@ -34,7 +34,7 @@ def require_simulator(target: str, what: str) -> None:
 @contextmanager
 def checking_answers() -> Iterator[None]:
     """End the command with status 1, and no figures, if an operation gives a wrong output."""
-    from pqlab_capture.bench import WrongAnswerError
+    from pqlab_capture.checks.bench.runner import WrongAnswerError
 
     try:
         yield
@@ -45,7 +45,7 @@ def checking_answers() -> Iterator[None]:
 
 def _require_record(path: Path) -> None:
     """Refuse a file under the name of a page's figures, unless it holds such figures."""
-    from pqlab_capture.bench.record import Record
+    from pqlab_capture.checks.bench.record import Record
 
     if os.path.lexists(path):
         try:
@@ -57,7 +57,7 @@ def _require_record(path: Path) -> None:
 
 
 def _write_page(path: Path, runs: int | None, cpu: str | None) -> None:
-    from pqlab_capture.bench import page, record
+    from pqlab_capture.checks.bench import page, record
 
     page.read_page(path)  # to refuse a wrong file before minutes of work
     _require_record(page.record_path(path))
@@ -73,19 +73,23 @@ def _measure_neon(
     schemes: Sequence[str], kernels: bool, profile: str, runs: int, seed: int, markdown: bool
 ) -> tuple[Sequence["DataclassInstance"], list[str]]:
     """Return the rows, and their lines for people."""
-    from pqlab_capture import neon
-    from pqlab_capture.bench import choose_schemes
+    from pqlab_capture.checks.bench.neon import kernels as neon_kernels
+    from pqlab_capture.checks.bench.neon import listing as neon_listing
+    from pqlab_capture.checks.bench.neon import operations as neon_operations
+    from pqlab_capture.checks.bench.rounds import choose_schemes
 
     if kernels:
         if schemes:
             raise InputError("Neon's kernels are measured by themselves; leave out the schemes")
-        calls = neon.measure_kernels(profile)
-        return calls, neon.kernel_lines(calls, markdown)
+        calls = neon_kernels.measure_kernels(profile)
+        return calls, neon_listing.kernel_lines(calls, markdown)
     with common.open_target(cpu="neon", profile=profile) as opened:
         chosen = choose_schemes(opened.device, schemes, masked=False)
     with common.progress("runs", len(chosen) * runs) as update:
-        rows = neon.run_benchmarks(chosen, profile=profile, runs=runs, seed=seed, report=update)
-    return rows, neon.operation_lines(rows, markdown)
+        rows = neon_operations.run_benchmarks(
+            chosen, profile=profile, runs=runs, seed=seed, report=update
+        )
+    return rows, neon_listing.operation_lines(rows, markdown)
 
 
 def _print(
@@ -129,10 +133,12 @@ def bench(
     as_json: common.JsonOption = False,
 ) -> None:
     """Count the cycles, RAM, flash and random bytes of each operation, and check its outputs."""
-    from pqlab_capture.bench import choose_schemes, listing, run_benchmarks
-    from pqlab_capture.bench.kernels import choose_rounds, measure_kernels
-    from pqlab_capture.cpus import simulated_cpu
+    from pqlab_capture.checks.bench import listing
+    from pqlab_capture.checks.bench.kernels import choose_rounds, measure_kernels
+    from pqlab_capture.checks.bench.operations import run_benchmarks
+    from pqlab_capture.checks.bench.rounds import choose_schemes
     from pqlab_capture.firmware import build_firmware, build_library
+    from pqlab_capture.firmware.cpus import simulated_cpu
 
     if as_json + as_csv + as_markdown > 1:
         raise InputError("--json, --csv and --markdown all use standard output; give only one")

@@ -15,7 +15,7 @@ from pqlab_capture.errors import TargetError
 if TYPE_CHECKING:
     from pqlab.scope_options import ScopeOptions
     from pqlab_analysis.result import Verdict
-    from pqlab_capture.scope_campaign.checks import Outcome
+    from pqlab_capture.campaign.measured.checks import Outcome
 
 _STYLES = {"ok": "green", "failed": "bold red", "skipped": "dim"}
 
@@ -24,7 +24,13 @@ def _outcomes(
     target: str, image: Path | None, scope: "ScopeOptions", seed: int, traces: int
 ) -> Iterator["Outcome"]:
     from pqlab.leakage import tvla
-    from pqlab_capture.scope_campaign.checks import CHECKS, CONTROL, CONTROL_STAGE, Checks, Outcome
+    from pqlab_capture.campaign.measured.checks import (
+        CHECKS,
+        CONTROL,
+        CONTROL_STAGE,
+        Checks,
+        Outcome,
+    )
 
     def simulated_control() -> tuple["Verdict", int]:
         stage = CONTROL_STAGE[0]

@@ -92,8 +92,8 @@ def symbols_option(name: str, text: str) -> typer.models.OptionInfo:
 
 def check_build(cpu: str | None, profile: str | None = None, masked: bool = False) -> None:
     """Refuse what there is no firmware for."""
-    from pqlab_capture.cpus import check_cpu, require_masking
     from pqlab_capture.firmware import check_profile
+    from pqlab_capture.firmware.cpus import check_cpu, require_masking
 
     check_cpu(cpu)
     check_profile(profile)
@@ -111,7 +111,7 @@ def open_target(
     masked: bool = False,
 ) -> "Target":
     """Connect as the shared options say. Use the result in a `with`."""
-    from pqlab_capture.cpus import require_masking
+    from pqlab_capture.firmware.cpus import require_masking
     from pqlab_capture.targets import connect
 
     check_build(cpu, profile, masked)

@@ -11,7 +11,7 @@ from pqlab.commands import common
 from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
-    from pqlab_capture.kat import FileResult
+    from pqlab_capture.checks.known_answers.run import FileResult
 
 
 def kat(
@@ -35,8 +35,8 @@ def kat(
     Schemes and operations that this firmware leaves out are skipped. If all are, or if a file's
     name fits none that pqlab knows, the exit status is 2.
     """
-    from pqlab_capture.kat import run_known_answers
-    from pqlab_capture.vectors import expand_folders, read_vectors
+    from pqlab_capture.checks.known_answers.run import run_known_answers
+    from pqlab_capture.checks.known_answers.vectors import expand_folders, read_vectors
 
     vectors = [read_vectors(path) for path in expand_folders(files)]
     with (

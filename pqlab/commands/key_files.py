@@ -12,12 +12,12 @@ from pqlab.commands import common
 from pqlab.commands.message_file import MessageFile
 from pqlab.commands.outputs import Output, check_outputs, write_outputs
 from pqlab_capture.bytefile import ByteFile
+from pqlab_capture.device.key_faults import key_fault
 from pqlab_capture.errors import InputError
-from pqlab_capture.key_faults import key_fault
 
 if TYPE_CHECKING:
     from pqlab_capture.device import Device, Message, Operation
-    from pqlab_capture.oneshot import Outcome
+    from pqlab_capture.targets.oneshot import Outcome
 
 _STANDARD_STREAM = "-"
 _TITLES = {
@@ -173,8 +173,8 @@ def _run(
     request: Request, files: Mapping[str, ByteFile], message: "Message | None", options: Options
 ) -> "Outcome":
     from pqlab_capture.device import StatusError
-    from pqlab_capture.oneshot import find_for_keys, run_once
-    from pqlab_capture.protocol import Status
+    from pqlab_capture.device.protocol import Status
+    from pqlab_capture.targets.oneshot import find_for_keys, run_once
 
     with common.open_target(
         options.target,

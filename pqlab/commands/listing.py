@@ -15,7 +15,7 @@ def listing(
     as_json: common.JsonOption = False,
 ) -> None:
     """List the firmware's schemes, experiments and stages."""
-    from pqlab_capture.catalogue import EXPERIMENTS
+    from pqlab_capture.schemes.catalogue import EXPERIMENTS
 
     with common.open_target(target, image, cpu, profile, serial_number=serial_number) as opened:
         device = opened.device

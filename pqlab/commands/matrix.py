@@ -10,9 +10,9 @@ from pqlab.commands.common import ExitStatus, stderr, stdout
 from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
-    from pqlab_capture.matrix.plan import MatrixPlan
-    from pqlab_capture.matrix.record import Entry, Outcome
-    from pqlab_capture.matrix.run import Progress
+    from pqlab_capture.campaign.matrix.plan import MatrixPlan
+    from pqlab_capture.campaign.matrix.record import Entry, Outcome
+    from pqlab_capture.campaign.matrix.run import Progress
 
 
 def _line(entry: "Entry") -> str:
@@ -34,8 +34,8 @@ def _note(progress: "Progress") -> str:
 
 def _run(plan: "MatrixPlan") -> "Outcome":
     from pqlab.matrix_folder import reserve_folder
-    from pqlab_capture.matrix.record import Outcome
-    from pqlab_capture.matrix.run import Matrix
+    from pqlab_capture.campaign.matrix.record import Outcome
+    from pqlab_capture.campaign.matrix.run import Matrix
 
     work = Matrix(plan)
     reserve_folder(plan)
@@ -90,8 +90,8 @@ def matrix(
 ) -> None:
     """Run every leakage campaign of the masked code, and its controls, on the simulator."""
     from pqlab_analysis.workers import available_cores
-    from pqlab_capture.matrix.closed import closed_outcome
-    from pqlab_capture.matrix.plan import MatrixPlan
+    from pqlab_capture.campaign.matrix.closed import closed_outcome
+    from pqlab_capture.campaign.matrix.plan import MatrixPlan
 
     if out is None and not as_list:
         raise InputError("the matrix needs a folder for its results; add --out DIR")

@@ -10,8 +10,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import BinaryIO
 
+from pqlab_capture.campaign.interrupts import deferred_interrupts
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_capture.interrupts import deferred_interrupts
 
 _OWNER_ONLY = 0o600
 _AS_UMASK_ALLOWS = 0o666

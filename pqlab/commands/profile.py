@@ -22,9 +22,9 @@ def profile(
     as_json: common.JsonOption = False,
 ) -> None:
     """Show which functions an operation's modelled cycles are spent in."""
-    from pqlab_capture.bench.functions import profile_operation
-    from pqlab_capture.bench.table import lay_out
-    from pqlab_capture.cpus import simulated_cpu
+    from pqlab_capture.checks.bench.functions import profile_operation
+    from pqlab_capture.firmware.cpus import simulated_cpu
+    from pqlab_capture.table import lay_out
 
     require_simulator(target, "a profile")
     simulated_cpu(cpu, "a profile")

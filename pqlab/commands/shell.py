@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pqlab.commands import common
+from pqlab_capture.campaign.interrupts import deferred_interrupts
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_capture.interrupts import deferred_interrupts
 
 if TYPE_CHECKING:
-    from pqlab_capture.shell import Shell
     from pqlab_capture.targets import OpenLink
+    from pqlab_capture.targets.shell import Shell
 
 _EXIT_KEY = b"\x1d"  # Ctrl-]
 _REST_SECONDS = 0.01
@@ -41,7 +41,7 @@ def shell(
     Lines on a piped standard input are run one at a time, each at its prompt.
     """
     from pqlab.commands.terminal import Screen, raw_keys
-    from pqlab_capture.shell import NoShellError, Shell
+    from pqlab_capture.targets.shell import NoShellError, Shell
 
     keyboard = sys.stdin.fileno()
     simulated = target == "sim"

@@ -94,7 +94,7 @@ def verify(
 
 
 def _context(text: str | None, digits: str | None) -> bytes:
-    from pqlab_capture.message import check_context
+    from pqlab_capture.device.message import check_context
 
     if text is not None and digits is not None:
         raise InputError("--context and --context-hex both give the context; leave one out")

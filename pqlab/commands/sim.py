@@ -8,8 +8,8 @@ import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import stderr, stdout
-from pqlab_capture.cpus import load_image, simulated_cpu
 from pqlab_capture.errors import InputError
+from pqlab_capture.firmware.cpus import load_image, simulated_cpu
 from pqlab_sim.machine import MAX_CYCLES, Machine
 
 

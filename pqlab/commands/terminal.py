@@ -13,7 +13,7 @@ from typing import Self
 
 from pqlab_analysis.decoding import decoder_for
 from pqlab_capture.errors import InputError
-from pqlab_capture.shell import ESCAPE_SEQUENCE
+from pqlab_capture.targets.shell import ESCAPE_SEQUENCE
 
 _CURSOR_RIGHT = re.compile(rb"\x1b\[(\d{1,3})C")  # how Zephyr lines up columns
 _UNFINISHED_ESCAPE = re.compile(rb"\x1b(\[[0-9;?]*)?\Z")

@@ -14,7 +14,7 @@ from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
     from pqlab_analysis.result import Place
-    from pqlab_capture.constant_time.outcome import Outcome
+    from pqlab_capture.checks.constant_time.outcome import Outcome
 
 _MOST_PRINTED = 20  # findings of one build
 
@@ -108,7 +108,7 @@ def timing(
 
 
 def _summary(outcomes: Sequence["Outcome"]) -> dict[str, object]:
-    from pqlab_capture.findings import place
+    from pqlab_capture.campaign.simulated.findings import place
 
     return {
         "findings": [

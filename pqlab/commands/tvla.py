@@ -17,7 +17,7 @@ from pqlab_sim.machine import MAX_CYCLES
 
 if TYPE_CHECKING:
     from pqlab_analysis.result import Leak, Result
-    from pqlab_capture.campaign import Progress
+    from pqlab_capture.campaign.simulated.campaign import Progress
 
 _SHOWN_LEAKS = 8
 

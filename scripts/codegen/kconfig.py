@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from pqlab_capture.c_library import DESCRIPTION, symbol
+from pqlab_capture.firmware.c_library import DESCRIPTION, symbol
 
 
 def _config(name: str, lines: Sequence[str], help_text: str = "") -> str:

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.bench.page import record_path
-from pqlab_capture.bench.record import Record
-from pqlab_capture.c_library import source_root
+from pqlab_capture.checks.bench.page import record_path
+from pqlab_capture.checks.bench.record import Record
+from pqlab_capture.firmware.c_library import source_root
 from pqlab_capture.targets import connect
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pqlab_capture.bench.published import KYBER_PAPER, NTRU_RECORDS, PUBLISHED, SABER_PAPER
+from pqlab_capture.checks.bench.published import KYBER_PAPER, NTRU_RECORDS, PUBLISHED, SABER_PAPER
 
 OPERATIONS = (("keygen",), ("encaps", "sign"), ("decaps", "verify"))
 PAPERS = [p for p in PUBLISHED if p.source in (KYBER_PAPER, SABER_PAPER) and not p.masked]

@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.bench import WrongAnswerError, rounds, run_benchmarks
-from pqlab_capture.bench.flash import linked_bytes, scheme_symbols
-from pqlab_capture.bench.memory import key_excess
+from pqlab_capture.checks.bench import rounds
+from pqlab_capture.checks.bench.flash import linked_bytes, scheme_symbols
+from pqlab_capture.checks.bench.memory import key_excess
+from pqlab_capture.checks.bench.operations import run_benchmarks
+from pqlab_capture.checks.bench.runner import WrongAnswerError
 from pqlab_capture.device import Buffer, Device, Operation
 from pqlab_capture.firmware import build_library
 from pqlab_capture.sharing import Sharing

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.bench import page
-from pqlab_capture.bench.record import first_runs
-from pqlab_capture.c_library import source_root
+from pqlab_capture.checks.bench import page
+from pqlab_capture.checks.bench.record import first_runs
 from pqlab_capture.firmware import compiler_version
+from pqlab_capture.firmware.c_library import source_root
 
 REMEDY = "run `pqlab bench --page docs/benchmarks.md`"
 MOST_GROWTH, MOST_GAIN = 0.01, 0.03

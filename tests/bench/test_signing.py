@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.bench import attempts, run_benchmarks
-from pqlab_capture.bench.direct import DirectDevice
+from pqlab_capture.checks.bench import attempts
+from pqlab_capture.checks.bench.direct import DirectDevice
+from pqlab_capture.checks.bench.operations import run_benchmarks
 from pqlab_capture.device import Device
 
 

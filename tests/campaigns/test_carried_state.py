@@ -3,7 +3,7 @@
 import pytest
 
 import pqlab
-from pqlab_capture import carried_state
+from pqlab_capture.campaign.simulated import carried_state
 from sim.routines import WIDE_CLEAR
 from snippets import FIRST_LINE, assemble
 

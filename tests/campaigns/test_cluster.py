@@ -19,9 +19,9 @@ from pqlab import cli
 from pqlab_analysis import cluster as cluster_module
 from pqlab_analysis.summary import to_json
 from pqlab_analysis.workers import open_cluster, open_workers
-from pqlab_capture import remote as remote_module
-from pqlab_capture.catalogue import EXPERIMENTS
-from pqlab_capture.runner import Runner
+from pqlab_capture.campaign.simulated import remote as remote_module
+from pqlab_capture.campaign.simulated.runner import Runner
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from snippets import assemble
 
 OWN = {"call": "f", "arguments": ["in"], "shared": "in", "traces": 3000}

@@ -7,7 +7,7 @@ import pytest
 
 import pqlab
 from pqlab import cli
-from pqlab_capture import control
+from pqlab_capture.campaign.simulated import control
 from sim.routines import WIDE_CLEAR
 from snippets import assemble
 

@@ -13,10 +13,11 @@ import zarr
 import pqlab
 from doubles import Bench
 from hardware.campaign_tools import measure
-from pqlab_capture import checksums, draws, store, store_arrays
-from pqlab_capture.scope_campaign.archive import Archive
-from pqlab_capture.scope_campaign.calibration import Calibration
-from pqlab_capture.scope_campaign.sums import Trace
+from pqlab_capture import draws
+from pqlab_capture.campaign import checksums, store, store_arrays
+from pqlab_capture.campaign.measured.archive import Archive
+from pqlab_capture.campaign.measured.calibration import Calibration
+from pqlab_capture.campaign.measured.sums import Trace
 from snippets import assemble
 
 RELEASED = Path(__file__).with_name("released")

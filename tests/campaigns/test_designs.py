@@ -9,13 +9,13 @@ from scipy.stats import chisquare
 
 from pqlab.tvla_options import Classes
 from pqlab_capture import draws
-from pqlab_capture.catalogue import EXPERIMENTS
 from pqlab_capture.errors import InputError
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.reference_kem import decode
-from pqlab_capture.reference_mlkem import MLKEM_SETS
-from pqlab_capture.reference_ntruprime import NO_INVERSE
 from pqlab_capture.reference_saber import SABER_SETS
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.experiment import Inputs
+from pqlab_capture.schemes.mlkem.reference import MLKEM_SETS
+from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
+from pqlab_capture.schemes.reference_kem import decode
 from pqlab_capture.sharing import Sharing, unpack
 
 VECTORS = Path(__file__).resolve().parents[3] / "shared" / "vectors"

@@ -6,8 +6,8 @@ import pytest
 
 import pqlab
 from campaigns.uart_path import assert_snapshot_equals_uart
-from pqlab_capture import catalogue
-from pqlab_capture.catalogue import EXPERIMENTS
+from pqlab_capture.schemes import catalogue
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
 
 MASKED = [
     "keccak.f1600",

@@ -9,11 +9,11 @@ from dataclasses import replace
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.catalogue import EXPERIMENTS
+from pqlab_capture.campaign.matrix import run as matrix_run
+from pqlab_capture.campaign.matrix.rows import choose_rows, matrix_rows
+from pqlab_capture.campaign.simulated.runner import Runner
 from pqlab_capture.firmware import build_firmware
-from pqlab_capture.matrix import run as matrix_run
-from pqlab_capture.matrix.rows import choose_rows, matrix_rows
-from pqlab_capture.runner import Runner
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_sim import Image
 
 AND, ADD = "gadget.and+extreme", "gadget.add+extreme"
@@ -133,7 +133,7 @@ def test_a_run_continues_after_ctrl_c_with_the_same_result(tmp_path, monkeypatch
         return task(runner, group, ranks, sums)
 
     stop = threading.Event()
-    monkeypatch.setattr("pqlab_capture.matrix.run.Event", lambda: stop)
+    monkeypatch.setattr("pqlab_capture.campaign.matrix.run.Event", lambda: stop)
     monkeypatch.setattr(Runner, "_task", interrupting)
     assert matrix(tmp_path / "broken", only=(AND, ADD)) == 130
     assert 0 < sum(traces) < 2000

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import pqlab
-from pqlab_capture.catalogue import find_experiment
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.firmware_subject import prepare_operation
+from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation
+from pqlab_capture.schemes.catalogue import find_experiment
+from pqlab_capture.schemes.experiment import Inputs
 from pqlab_sim.memory_map import CCM
 from pqlab_sim.placement import stack_around
 from snippets import assemble

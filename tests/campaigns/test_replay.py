@@ -10,12 +10,12 @@ import pqlab
 from campaigns.uart_path import assert_snapshot_equals_uart
 from doubles import Bench, synchronous_image
 from hardware.campaign_tools import measure
-from pqlab_capture.c_library import source_root
-from pqlab_capture.catalogue import EXPERIMENTS
+from pqlab_capture.campaign.simulated.firmware_subject import find_feed
 from pqlab_capture.device import StatusError
-from pqlab_capture.experiment import Inputs, Replay
-from pqlab_capture.firmware_subject import find_feed
-from pqlab_capture.replay import Release, ReplayError, Tag
+from pqlab_capture.firmware.c_library import source_root
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.experiment import Inputs, Replay
+from pqlab_capture.schemes.replay import Release, ReplayError, Tag
 from pqlab_capture.slots import buffer_names
 from pqlab_capture.targets import connect
 

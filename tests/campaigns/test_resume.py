@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 
 import pqlab
-from pqlab_capture import runner, store
-from pqlab_capture.totals import Totals
+from pqlab_capture.campaign import store
+from pqlab_capture.campaign.simulated import runner
+from pqlab_capture.campaign.simulated.totals import Totals
 from pqlab_sim.lockstep import Lockstep
 from snippets import assemble
 

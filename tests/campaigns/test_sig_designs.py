@@ -9,15 +9,15 @@ from scipy.stats import chisquare
 from library.test_saber_answers import VECTORS
 from pqlab.tvla_options import Classes
 from pqlab_capture import draws
-from pqlab_capture.catalogue import EXPERIMENTS
+from pqlab_capture.campaign.simulated.firmware_subject import find_feed, load_row, read_row
 from pqlab_capture.errors import InputError
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.firmware_subject import find_feed, load_row, read_row
 from pqlab_capture.reference_mldsa import MLDSA_SETS, Q, from_bits, shake
-from pqlab_capture.replay import Tag
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.experiment import Inputs
+from pqlab_capture.schemes.gadgets.wide_experiments import wide_gadget_experiments
+from pqlab_capture.schemes.replay import Tag
 from pqlab_capture.sharing import WordSharing
 from pqlab_capture.targets import connect
-from pqlab_capture.wide_gadget_experiments import wide_gadget_experiments
 
 each_set = pytest.mark.parametrize("scheme", MLDSA_SETS, ids=lambda scheme: scheme.name)
 each_fixed = pytest.mark.parametrize("fixed", [None, "extreme"])

@@ -7,10 +7,14 @@ from scipy import stats
 
 import pqlab
 from pqlab_capture import draws
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.function_subject import Function, describe_function, prepare_function
-from pqlab_capture.keep_traces import simulate_traces
-from pqlab_capture.survey import survey
+from pqlab_capture.campaign.simulated.function_subject import (
+    Function,
+    describe_function,
+    prepare_function,
+)
+from pqlab_capture.campaign.simulated.keep_traces import simulate_traces
+from pqlab_capture.campaign.simulated.survey import survey
+from pqlab_capture.schemes.experiment import Inputs
 from pqlab_sim.lockstep import ABSENT, Recording
 from sim.routines import WIDE_CLEAR
 from snippets import FIRST_LINE, assemble

@@ -3,10 +3,10 @@
 import numpy as np
 
 from pqlab_capture import draws
-from pqlab_capture.catalogue import find_experiment
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.firmware_subject import prepare_operation, read_row, send_run
-from pqlab_capture.survey import survey
+from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation, read_row, send_run
+from pqlab_capture.campaign.simulated.survey import survey
+from pqlab_capture.schemes.catalogue import find_experiment
+from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.targets import connect
 from pqlab_sim.lockstep import Lockstep, Recording
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.c_library import folders, source_root
 from pqlab_capture.firmware import APP_FOLDERS, build_firmware
+from pqlab_capture.firmware.c_library import folders, source_root
 
 
 @pytest.fixture(scope="session")

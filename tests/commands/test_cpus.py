@@ -8,8 +8,8 @@ import pytest
 import pqlab
 from library.test_saber_answers import VECTORS
 from pqlab import cli
-from pqlab_capture.c_library import folders, source_root
 from pqlab_capture.firmware import APP_FOLDERS, build_firmware
+from pqlab_capture.firmware.c_library import folders, source_root
 from snippets import FIRST_LINE, assemble
 
 OTHERS = ["cortex-m3", "neon"]

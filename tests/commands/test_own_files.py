@@ -12,9 +12,9 @@ from pqlab.commands import demo
 from pqlab.studies import decapsulation, paper
 from pqlab_analysis.evaluation.evaluation import Evaluation
 from pqlab_analysis.ledger import LEDGER
-from pqlab_capture.bench import record
-from pqlab_capture.matrix.run import Matrix
-from pqlab_capture.runner import Runner
+from pqlab_capture.campaign.matrix.run import Matrix
+from pqlab_capture.campaign.simulated.runner import Runner
+from pqlab_capture.checks.bench import record
 from snippets import assemble
 
 TVLA = "tvla gadget.and --traces 200 -j1 --out out"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pqlab import cli
-from pqlab_capture.c_library import source_root
+from pqlab_capture.firmware.c_library import source_root
 from pqlab_sim import compile_firmware
 from snippets import FIRST_LINE, assemble
 

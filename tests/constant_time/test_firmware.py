@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import pqlab
-from pqlab_capture.c_library import folders, source_root
-from pqlab_capture.constant_time.decisions import documented_decisions
+from pqlab_capture.checks.constant_time.decisions import documented_decisions
 from pqlab_capture.firmware import APP_FOLDERS, build_firmware
+from pqlab_capture.firmware.c_library import folders, source_root
 
 PLANTED = Path(__file__).with_name("planted.c")
 # Between them they have every sampler, width and rounding. `pqlab timing` runs all the others too.

@@ -6,8 +6,8 @@ import pytest
 
 import pqlab
 from constant_time.test_firmware import SCHEMES, check, edit
-from pqlab_capture.c_library import folders, source_root
 from pqlab_capture.firmware import APP_FOLDERS, build_firmware
+from pqlab_capture.firmware.c_library import folders, source_root
 
 SLOW = pytest.mark.slow
 M0 = "cortex-m0plus"

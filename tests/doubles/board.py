@@ -4,8 +4,8 @@ from doubles.bootloader import Bootloader
 from doubles.faults import NoisyWire
 from doubles.flash import image_of
 from doubles.power import Run
-from pqlab_capture.protocol import Command
-from pqlab_capture.simpleserial import encode_request
+from pqlab_capture.device.protocol import Command
+from pqlab_capture.device.simpleserial import encode_request
 from pqlab_sim import Event, ImageError, Machine
 
 _RUN = encode_request(Command.RUN, 0, b"")

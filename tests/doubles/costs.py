@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from doubles import MODELS, Bench
-from pqlab_capture.catalogue import EXPERIMENTS
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.firmware_subject import find_feed
-from pqlab_capture.scope_campaign import cost
-from pqlab_capture.scope_campaign.campaign import ScopeCampaign
-from pqlab_capture.scope_campaign.plan import ScopePlan
-from pqlab_capture.scope_campaign.rig import KEY_PERIOD, Rig
-from pqlab_capture.scope_campaign.workload import Workload
+from pqlab_capture.campaign.measured import cost
+from pqlab_capture.campaign.measured.campaign import ScopeCampaign
+from pqlab_capture.campaign.measured.plan import ScopePlan
+from pqlab_capture.campaign.measured.rig import KEY_PERIOD, Rig
+from pqlab_capture.campaign.measured.workload import Workload
+from pqlab_capture.campaign.simulated.firmware_subject import find_feed
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.targets import connect
 
 TRACES = 10_000

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from pqlab_capture.device import Device
-from pqlab_capture.protocol import Command
+from pqlab_capture.device.protocol import Command
 from pqlab_capture.targets import SimulatedLink
 from pqlab_sim import Event, Machine
 from pqlab_sim.lockstep import ABSENT, Lockstep, Recording

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from pqlab_capture import c_library
+from pqlab_capture.firmware import c_library
 
 ROOT = Path(__file__).resolve().parents[2]
 SERVER = "app/src"

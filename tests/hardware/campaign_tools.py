@@ -90,6 +90,6 @@ def measure_until_killed(image, out, log, seed, options):
     faults = Faults(missed_trigger=0.02, corrupt_request=0.001, corrupt_reply=0.001, hang=0.01)
     with (
         Bench("lite", image=image, faults=faults, seed=seed, log=log),
-        mock.patch("pqlab_capture.scope_campaign.recorder.SAVE_SECONDS", 0),
+        mock.patch("pqlab_capture.campaign.measured.recorder.SAVE_SECONDS", 0),
     ):
         measure(out, 1000, **options)

@@ -8,10 +8,10 @@ import pytest
 from doubles import Bench, Faults
 from hardware.campaign_tools import run_command
 from pqlab_capture import targets
+from pqlab_capture.campaign.measured.checks import CHECKS
 from pqlab_capture.device import Device
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.hardware.scope import Scope
-from pqlab_capture.scope_campaign.checks import CHECKS
 
 
 @pytest.fixture

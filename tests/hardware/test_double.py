@@ -14,9 +14,9 @@ from doubles.power import IDLE
 from doubles.scope import Driver
 from hardware.test_scope import shoot
 from pqlab_capture.device import Device
+from pqlab_capture.device.protocol import Command
+from pqlab_capture.device.simpleserial import encode_request
 from pqlab_capture.errors import TargetError
-from pqlab_capture.protocol import Command
-from pqlab_capture.simpleserial import encode_request
 from pqlab_capture.targets import SimulatedLink, connect
 from pqlab_sim import Event, Image, Machine
 from pqlab_sim.lockstep import Lockstep, Recording

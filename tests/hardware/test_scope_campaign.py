@@ -23,14 +23,14 @@ from hardware.campaign_tools import (
 from pqlab import InputError, TargetError, TTest, analyze
 from pqlab.leakage import InconclusiveError
 from pqlab_analysis.summary import to_json
-from pqlab_capture.catalogue import EXPERIMENTS
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.firmware_subject import find_feed
+from pqlab_capture.campaign.measured import cost, outcome
+from pqlab_capture.campaign.measured.rig import Rig
+from pqlab_capture.campaign.measured.workload import Workload
+from pqlab_capture.campaign.simulated.firmware_subject import find_feed
 from pqlab_capture.hardware.scope import Scope
 from pqlab_capture.hardware.scope_link import ScopeLink
-from pqlab_capture.scope_campaign import cost, outcome
-from pqlab_capture.scope_campaign.rig import Rig
-from pqlab_capture.scope_campaign.workload import Workload
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.targets import connect
 
 ON_SCOPE = ("tvla", EXPERIMENT, "--target", "chipwhisperer", "--stage", "absorb")

@@ -6,11 +6,11 @@ import pytest
 
 from doubles import Bench
 from hardware.campaign_tools import measure
-from pqlab_capture.catalogue import EXPERIMENTS
+from pqlab_capture.campaign.measured.workload import Workload
+from pqlab_capture.campaign.simulated.firmware_subject import find_feed
 from pqlab_capture.device import Device
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.firmware_subject import find_feed
-from pqlab_capture.scope_campaign.workload import Workload
+from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.targets import connect
 
 DECAPS = {"experiment": "ml-kem-512.decaps", "fixed": None, "stage": None, "window": (0, 1000)}

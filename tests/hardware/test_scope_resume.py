@@ -25,12 +25,12 @@ from hardware.campaign_tools import (
     stored,
 )
 from pqlab import InputError, TargetError, TTest
+from pqlab_capture.campaign.measured import archive, cost, recorder
+from pqlab_capture.campaign.measured.rig import MOST_ATTEMPTS
 from pqlab_capture.device import Device
 from pqlab_capture.hardware.errors import ConnectionLost
 from pqlab_capture.hardware.identity import image_identity
 from pqlab_capture.hardware.scope import Scope
-from pqlab_capture.scope_campaign import archive, cost, recorder
-from pqlab_capture.scope_campaign.rig import MOST_ATTEMPTS
 
 TWO_WINDOWS = {"stage": "all", "window": (0, 6200)}
 SLOW_IMPORTS = ["chipwhisperer", "pqlab.cli", "pqlab.measurement", "pqlab_analysis.report"]

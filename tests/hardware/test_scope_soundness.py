@@ -8,8 +8,8 @@ import pytest
 import pqlab
 from doubles import Bench, Faults
 from hardware.campaign_tools import measure, stored
-from pqlab_capture.scope_campaign import recorder
-from pqlab_capture.scope_campaign.sums import Trace
+from pqlab_capture.campaign.measured import recorder
+from pqlab_capture.campaign.measured.sums import Trace
 
 TRACES = 60
 

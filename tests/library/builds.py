@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pqlab_capture import c_library
-from pqlab_capture.c_library import PROCESSORS
+from pqlab_capture.firmware import c_library
+from pqlab_capture.firmware.c_library import PROCESSORS
 from pqlab_sim import compile_firmware
 from pqlab_sim.toolchain import COMPILER
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from library.saber_calls import Calls, Tape
-from pqlab_capture.reference_ntru import NTRU_SETS
-from pqlab_capture.reference_ntruprime import NTRU_PRIME_SETS
+from pqlab_capture.schemes.ntru.reference import NTRU_SETS
+from pqlab_capture.schemes.ntruprime.reference import NTRU_PRIME_SETS
 
 # PQClean's nistkat-sha256: SHA-256 of entry 0 of each round-3 known-answer file.
 DIGESTS = {

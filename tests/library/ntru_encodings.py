@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from library.polynomials import padded
-from pqlab_capture import reference_ntruprime
+from pqlab_capture.schemes.ntruprime import reference as reference_ntruprime
 
 TRITS_LENGTH = CYCLIC_LENGTH = 864
 COUNTS = (676, 700, 820)

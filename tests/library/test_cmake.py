@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from library.targets import HERE, ROOT
-from pqlab_capture import c_library
-from pqlab_capture.neon.tools import is_native
+from pqlab_capture.firmware import c_library
+from pqlab_capture.targets.neon.tools import is_native
 from pqlab_sim import Image, Machine
 
 M4 = "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16"

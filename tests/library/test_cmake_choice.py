@@ -8,8 +8,8 @@ import pytest
 
 from library.targets import HERE
 from library.test_cmake import CROSS, M3, M4, for_cpu
-from pqlab_capture.c_library import PROCESSORS
-from pqlab_capture.neon.tools import is_native
+from pqlab_capture.firmware.c_library import PROCESSORS
+from pqlab_capture.targets.neon.tools import is_native
 
 M7 = "-mcpu=cortex-m7 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16"  # with all the macros of M4
 CLANG = ["-DCMAKE_C_COMPILER=clang", "-DCMAKE_C_COMPILER_TARGET=arm-none-eabi"]

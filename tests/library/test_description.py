@@ -7,8 +7,8 @@ import pytest
 
 import pqlab
 from library.targets import ROOT
-from pqlab_capture import c_library
-from pqlab_capture.c_library import FAMILIES, PROCESSORS
+from pqlab_capture.firmware import c_library
+from pqlab_capture.firmware.c_library import FAMILIES, PROCESSORS
 from pqlab_sim.toolchain import COMPILER, FLAGS_BY_CPU
 
 SETS = [name for sets in FAMILIES.values() for name in sets]

@@ -10,9 +10,9 @@ import pytest
 from library import shares
 from library.masked_calls import KEMS, SIGS, Masked, MaskedSig
 from pqlab_capture.reference_mldsa import MLDSA_SETS
-from pqlab_capture.reference_mlkem import MLKEM_SETS
 from pqlab_capture.reference_saber import SABER_SETS
-from pqlab_capture.replay import Release, Tag, seed_checks
+from pqlab_capture.schemes.mlkem.reference import MLKEM_SETS
+from pqlab_capture.schemes.replay import Release, Tag, seed_checks
 
 REFERENCES = {each.name: each for each in (*SABER_SETS, *MLKEM_SETS, *MLDSA_SETS)}
 LOG = 0x10004000

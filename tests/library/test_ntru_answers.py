@@ -8,7 +8,7 @@ import pytest
 from library.ntru_calls import DIGESTS, HPS677, HPS821, HRSS701, SETS, SNTRUP
 from library.saber_calls import Tape
 from library.test_saber_answers import VECTORS, CtrDrbg, check_vector_file, entry_digest
-from pqlab_capture.reference_ntruprime import NO_INVERSE
+from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
 
 each_set = pytest.mark.parametrize("kem", SETS, ids=str)
 

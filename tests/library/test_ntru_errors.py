@@ -5,7 +5,7 @@ import pytest
 
 from library.ntru_calls import NTRULPR, SETS, SNTRUP
 from library.saber_calls import ERROR_KEY, ERROR_RANDOM, OK, Tape
-from pqlab_capture.reference_ntruprime import NO_INVERSE
+from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
 
 each_set = pytest.mark.parametrize("kem", SETS, ids=str)
 

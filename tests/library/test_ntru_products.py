@@ -8,7 +8,7 @@ import pytest
 from codegen import q4591_multiply_m4
 from codegen.toeplitz_toom import Toom, powers
 from library.polynomials import padded
-from pqlab_capture import reference_ntruprime
+from pqlab_capture.schemes.ntruprime import reference as reference_ntruprime
 from pqlab_sim import Event
 
 CYCLIC_LENGTH = 864

@@ -8,8 +8,8 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 import pqlab
-from pqlab_capture.c_library import folders, source_root
 from pqlab_capture.firmware import APP_FOLDERS, build_firmware
+from pqlab_capture.firmware.c_library import folders, source_root
 from pqlab_sim import Image
 
 PLANTS = "masked/plants.h"

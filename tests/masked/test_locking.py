@@ -10,10 +10,10 @@ from elftools.elf.elffile import ELFFile
 
 import pqlab
 from pqlab_capture import draws
-from pqlab_capture.catalogue import find_experiment
-from pqlab_capture.experiment import Inputs
+from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation
 from pqlab_capture.firmware import build_firmware
-from pqlab_capture.firmware_subject import prepare_operation
+from pqlab_capture.schemes.catalogue import find_experiment
+from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.slots import regions
 from pqlab_sim.layout import TERMS
 from pqlab_sim.lockstep import LANES, Lockstep, Recording

@@ -3,7 +3,7 @@
 import pytest
 
 from masked.planting import Planted, places
-from pqlab_capture.replay import ReplayError
+from pqlab_capture.schemes.replay import ReplayError
 
 pytestmark = pytest.mark.slow(shipped=True)
 

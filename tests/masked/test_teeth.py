@@ -3,7 +3,7 @@
 import pytest
 
 from masked.planting import PLANTS, Planted, places
-from pqlab_capture.replay import ReplayError
+from pqlab_capture.schemes.replay import ReplayError
 
 KEM, COMPARE = "masked/mlkem/kem.c", "masked/gadgets/compare.c"
 REFRESH, GATES = "masked/gadgets/refresh.c", "masked/gadgets/gates_m4.S"

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from pqlab_capture.device import Device
-from pqlab_capture.neon import NeonLink
-from pqlab_capture.neon.build import build_programs
-from pqlab_capture.neon.calls import Caller
-from pqlab_capture.neon.process import BASE_CORE
+from pqlab_capture.targets.neon.build import build_programs
+from pqlab_capture.targets.neon.calls import Caller
+from pqlab_capture.targets.neon.link import NeonLink
+from pqlab_capture.targets.neon.process import BASE_CORE
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 from unicorn import arm64_const
 
 from model_neon import STACK_TOP, ready_core
-from pqlab_capture.neon.build import build_programs
+from pqlab_capture.targets.neon.build import build_programs
 
 STACK_BYTES = 1 << 16
 STACK = STACK_TOP - STACK_BYTES

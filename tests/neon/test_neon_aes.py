@@ -6,7 +6,7 @@ import pytest
 from library.aes_oracle import LENGTHS, key_stream, keys
 from neon.stacks import STACK, stack_after
 from neon.twins import agree, room
-from pqlab_capture.neon.calls import Within
+from pqlab_capture.targets.neon.calls import Within
 
 
 @pytest.mark.parametrize("length", LENGTHS)

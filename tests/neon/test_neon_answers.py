@@ -6,11 +6,11 @@ from kyber_py import ml_kem
 
 from library import ntru_calls, test_mldsa_answers, test_mlkem_answers, test_saber_answers
 from library.test_saber_answers import VECTORS, CtrDrbg, entry_digest
+from pqlab_capture.checks.known_answers.run import run_known_answers
+from pqlab_capture.checks.known_answers.vectors import read_vectors
 from pqlab_capture.device import Message
-from pqlab_capture.kat import run_known_answers
-from pqlab_capture.neon.process import BASE_CORE, SHA3_CORE
+from pqlab_capture.targets.neon.process import BASE_CORE, SHA3_CORE
 from pqlab_capture.values import signature_inputs
-from pqlab_capture.vectors import read_vectors
 
 KEM_DIGESTS = test_saber_answers.DIGESTS | test_mlkem_answers.DIGESTS | ntru_calls.DIGESTS
 DRAWS = {kem.name: (kem.keygen_draws, kem.encaps_draw) for kem in ntru_calls.SETS}

@@ -10,11 +10,14 @@ import model_neon
 from codegen import neon_ntt
 from codegen.neon_asm import Assembly
 from library.targets import ROOT
-from pqlab_capture import neon
+from pqlab_capture.checks.bench.neon import counters
+from pqlab_capture.checks.bench.neon import kernels as neon_kernels
+from pqlab_capture.checks.bench.neon import listing as neon_listing
+from pqlab_capture.checks.bench.neon import operations as neon_operations
 from pqlab_capture.errors import InputError
-from pqlab_capture.neon import counters, process
-from pqlab_capture.neon.build import build_programs
-from pqlab_capture.neon.process import BASE_CORE, CounterRefusedError, Process
+from pqlab_capture.targets.neon import process
+from pqlab_capture.targets.neon.build import build_programs
+from pqlab_capture.targets.neon.process import BASE_CORE, CounterRefusedError, Process
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +26,7 @@ def emulated(monkeypatch):
 
 
 def test_every_kernel_is_measured_and_the_ntts_keep_the_papers_counts():
-    rows = {row.op: row for row in neon.measure_kernels("speed")}
+    rows = {row.op: row for row in neon_kernels.measure_kernels("speed")}
     headers = ("choices", "saber_products", "q4591_multipliers")
     declared = "".join((ROOT / f"kernels/neon/{name}.h").read_text() for name in headers)
     assert set(rows) == set(re.findall(r"(pqlab_\w+)_neon[()]", declared))
@@ -36,7 +39,7 @@ def test_every_kernel_is_measured_and_the_ntts_keep_the_papers_counts():
         assert row.instructions == len(model_neon.executed(build_programs().calls, function))
         assert row.instructions <= limit < row.portable_instructions
     assert {(row.cycles, row.nanoseconds, row.timing) for row in rows.values()} == {(None,) * 3}
-    lines = neon.kernel_lines(list(rows.values()), markdown=True)
+    lines = neon_listing.kernel_lines(list(rows.values()), markdown=True)
     assert f"{row.instructions:,}" in next(line for line in lines if f"`{row.op}`" in line)
     assert "Emulated" in lines[-1]
 
@@ -63,7 +66,9 @@ def test_contract_that_cannot_be_kept_is_refused(transform):
 
 def test_operations_beside_portable_c():
     done = []
-    rows = neon.run_benchmarks(["ml-kem-512", "ml-dsa-44"], runs=1, seed=3, report=done.append)
+    rows = neon_operations.run_benchmarks(
+        ["ml-kem-512", "ml-dsa-44"], runs=1, seed=3, report=done.append
+    )
     assert (done == sorted(done), done[-1]) == (True, 2)
     assert [row.op for row in rows if row.scheme == "ml-dsa-44"] == ["keygen", "sign", "verify"]
     for row in rows:
@@ -72,8 +77,8 @@ def test_operations_beside_portable_c():
         assert row.sha3_instructions < row.instructions or row.op == "check-sk"
         assert 200 < row.ram_bytes < 64 * 1024
     assert rows[0].random_bytes == 64
-    assert neon.run_benchmarks(["ml-dsa-44"], runs=1, seed=3) == rows[-3:]
-    lines = neon.operation_lines(rows, markdown=False)
+    assert neon_operations.run_benchmarks(["ml-dsa-44"], runs=1, seed=3) == rows[-3:]
+    lines = neon_listing.operation_lines(rows, markdown=False)
     assert "cycles" not in lines[0]
     assert f"{rows[0].portable_instructions:,}" in lines[1]
     assert "corrected" in lines[-1]
@@ -81,7 +86,7 @@ def test_operations_beside_portable_c():
 
 def test_unknown_scheme_is_refused():
     with pytest.raises(InputError, match="no scheme 'rsa'"):
-        neon.run_benchmarks(["rsa"])
+        neon_operations.run_benchmarks(["rsa"])
 
 
 @pytest.fixture
@@ -100,14 +105,17 @@ def native(monkeypatch):
 
 
 def test_machine_without_counters_gives_nanoseconds(native, monkeypatch):
-    monkeypatch.setattr(neon.kernels, "_NATIVE_CALLS", 1)
-    rows = neon.run_benchmarks(["ml-dsa-44"], runs=1)
-    kernels = neon.measure_kernels()
+    monkeypatch.setattr(neon_kernels, "_NATIVE_CALLS", 1)
+    rows = neon_operations.run_benchmarks(["ml-dsa-44"], runs=1)
+    kernels = neon_kernels.measure_kernels()
     for row in (*rows, *kernels):
         assert (row.cycles, row.instructions, row.timing) == (None, None, "measured")
         assert row.nanoseconds is not None
         assert (row.portable_nanoseconds is None) == row.op.startswith("pqlab_saber_")
-    for lines in (neon.operation_lines(rows, False), neon.kernel_lines(kernels, False)):
+    for lines in (
+        neon_listing.operation_lines(rows, False),
+        neon_listing.kernel_lines(kernels, False),
+    ):
         assert "nanoseconds" in lines[0]
         assert "cycles" not in lines[0]
         assert "cannot be read" in lines[-1]

@@ -7,8 +7,8 @@ import pytest
 
 from library.targets import ROOT
 from library.test_cmake import build, output_of
-from pqlab_capture.neon import tools
-from pqlab_capture.neon.process import BASE_CORE, SHA3_CORE
+from pqlab_capture.targets.neon import tools
+from pqlab_capture.targets.neon.process import BASE_CORE, SHA3_CORE
 
 pytestmark = pytest.mark.slow(shipped=True)
 

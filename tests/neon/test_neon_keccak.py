@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from neon.twins import agree, byte_strings, room
-from pqlab_capture.neon.process import BASE_CORE, SHA3_CORE
+from pqlab_capture.targets.neon.process import BASE_CORE, SHA3_CORE
 
 
 def permuted(caller, suffix, data, lanes=25):

@@ -18,7 +18,7 @@ from library.ntru_encodings import (
 )
 from library.polynomials import padded
 from neon.twins import room
-from pqlab_capture.neon.calls import Within
+from pqlab_capture.targets.neon.calls import Within
 
 GUARD = room(32)
 

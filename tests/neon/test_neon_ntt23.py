@@ -5,7 +5,7 @@ import pytest
 
 from codegen.ntt23_ring import MAX_TERMS, PRODUCT, RESULT, SUM, TRANSFORMED, Q
 from neon.twins import agree, byte_strings, extremes, room, signed, unpacks_in_place
-from pqlab_capture.neon.calls import Within
+from pqlab_capture.targets.neon.calls import Within
 
 GAMMAS = ((Q - 1) // 88, (Q - 1) // 32)
 INPUT = 7 * Q // 8

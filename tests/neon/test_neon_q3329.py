@@ -5,7 +5,7 @@ import pytest
 
 from codegen.q3329 import OPERAND, SCALE, Q, factor
 from neon.twins import agree, byte_strings, extremes, room, signed
-from pqlab_capture.neon.calls import Within
+from pqlab_capture.targets.neon.calls import Within
 
 WEIGHTS = (0, 1, -1353, 1664, -1664)
 EVERY_HALFWORD = np.arange(2**16).astype(np.int16).reshape(-1, 256)

@@ -11,7 +11,7 @@ from library.polynomials import padded
 from model_neon import PRODUCTS, STACK_TOP
 from neon.stacks import run, stack_after, stack_of
 from neon.twins import room, signed
-from pqlab_capture import reference_ntruprime
+from pqlab_capture.schemes.ntruprime import reference as reference_ntruprime
 
 Q, HALF, DEGREE, LENGTH = 4591, 2295, 761, 768
 PAPER = {name: count for name, (count, _) in PRODUCTS.items() if "q4591" in name}

@@ -5,7 +5,7 @@ import pytest
 
 from codegen.ntt32_rings import NTT25
 from neon.twins import agree, byte_strings, extremes, room, signed, unpacks_in_place
-from pqlab_capture.neon.calls import Within
+from pqlab_capture.targets.neon.calls import Within
 
 Q = NTT25.modulus
 ZERO = np.zeros(256, np.int32)

@@ -7,10 +7,11 @@ import pytest
 
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_capture.neon import NeonLink, open_link, tools
-from pqlab_capture.neon.build import build_programs
-from pqlab_capture.neon.calls import Caller
-from pqlab_capture.neon.process import BASE_CORE
+from pqlab_capture.targets.neon import tools
+from pqlab_capture.targets.neon.build import build_programs
+from pqlab_capture.targets.neon.calls import Caller
+from pqlab_capture.targets.neon.link import NeonLink, open_link
+from pqlab_capture.targets.neon.process import BASE_CORE
 
 
 def fresh_key(link):

@@ -6,7 +6,7 @@ import pytest
 from library.trit_products import DEGREES, LENGTH, pairs, random_pair, schoolbook
 from neon.stacks import stack_after
 from neon.twins import room
-from pqlab_capture.neon.calls import Within
+from pqlab_capture.targets.neon.calls import Within
 
 FUNCTION = "pqlab_trits_multiply_neon"
 

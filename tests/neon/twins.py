@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pqlab_capture.neon.calls import Within
+from pqlab_capture.targets.neon.calls import Within
 
 
 def extremes(rng, kind, low, high, count=256):

@@ -3,7 +3,7 @@
 import hashlib
 import random
 
-from pqlab_capture.simpleserial import decode_reply
+from pqlab_capture.device.simpleserial import decode_reply
 
 
 def frames(link, wire):

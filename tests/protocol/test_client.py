@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from pqlab_capture.description import parse_operation, parse_summary
 from pqlab_capture.device import Device
+from pqlab_capture.device.description import parse_operation, parse_summary
 from pqlab_capture.errors import InputError, TargetError
 from protocol.exchanges import assert_works, random_inputs
 

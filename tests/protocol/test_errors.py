@@ -6,8 +6,8 @@ import struct
 import pytest
 
 from pqlab_capture.device import Device, StatusError
-from pqlab_capture.protocol import MAX_REPLY, Command, Option, Status
-from pqlab_capture.simpleserial import encode_request, seal
+from pqlab_capture.device.protocol import MAX_REPLY, Command, Option, Status
+from pqlab_capture.device.simpleserial import encode_request, seal
 from protocol.exchanges import assert_works, frames, statuses
 from protocol.host_server import HostLink
 

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pqlab_capture.c_library import source_root
 from pqlab_capture.errors import TargetError
 from pqlab_capture.firmware import build_firmware, cache_directory
+from pqlab_capture.firmware.c_library import source_root
 
 
 @pytest.fixture

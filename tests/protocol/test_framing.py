@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pqlab_capture.simpleserial import FrameError, crc8, decode_reply, encode_request, seal
+from pqlab_capture.device.simpleserial import FrameError, crc8, decode_reply, encode_request, seal
 
 
 def test_crc_check_value():

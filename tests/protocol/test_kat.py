@@ -9,8 +9,8 @@ import pytest
 from library.ntru_calls import SNTRUP
 from library.test_saber_answers import DIGESTS, VECTORS, CtrDrbg, entry_digest
 from pqlab.cli import run
-from pqlab_capture.kat_names import known_operations
-from pqlab_capture.reference_ntruprime import NO_INVERSE
+from pqlab_capture.checks.known_answers.names import known_operations
+from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
 
 
 def kat(capsys, *arguments):

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from library.test_saber_answers import VECTORS
+from pqlab_capture.checks.known_answers.run import run_known_answers
+from pqlab_capture.checks.known_answers.vectors import read_vectors
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError
-from pqlab_capture.kat import run_known_answers
-from pqlab_capture.vectors import read_vectors
 from protocol.host_server import HostLink
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from library.test_saber_answers import VECTORS
 from pqlab.cli import run
-from pqlab_capture.bench import run_benchmarks
+from pqlab_capture.checks.bench.operations import run_benchmarks
 from pqlab_capture.reference_mldsa import MLDSA_SETS
 
 

@@ -9,9 +9,9 @@ import pytest
 from dilithium_py.ml_dsa import ML_DSA_44
 
 from pqlab_capture.device import Device, Message, StatusError
+from pqlab_capture.device.protocol import Command, Status
+from pqlab_capture.device.simpleserial import encode_request
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_capture.protocol import Command, Status
-from pqlab_capture.simpleserial import encode_request
 from pqlab_capture.values import signature_inputs
 from pqlab_sim import Event
 from protocol.exchanges import statuses

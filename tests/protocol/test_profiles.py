@@ -6,11 +6,11 @@ import struct
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.channel import Channel
-from pqlab_capture.description import parse_operation, parse_summary
+from pqlab_capture.device.channel import Channel
+from pqlab_capture.device.description import parse_operation, parse_summary
+from pqlab_capture.device.protocol import MAX_REPLY, Command, Record
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware
-from pqlab_capture.protocol import MAX_REPLY, Command, Record
 from pqlab_capture.targets import connect
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from pqlab_capture.device import StatusError
+from pqlab_capture.device.protocol import Status
 from pqlab_capture.firmware import build_firmware
-from pqlab_capture.protocol import Status
 from pqlab_sim import Image, Machine
 from protocol.exchanges import assert_works, random_inputs
 from rng_failures import RNG_FAILURES

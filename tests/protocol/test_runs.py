@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from pqlab_capture.c_library import folders, source_root
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import APP_FOLDERS, build_firmware
+from pqlab_capture.firmware.c_library import folders, source_root
 from pqlab_capture.targets import connect
 from pqlab_sim import Event, FaultError
 from pqlab_sim.memory_map import CCM

@@ -1,7 +1,7 @@
 import pytest
 
+from pqlab_capture.checks.known_answers.vectors import expand_folders, read_vectors
 from pqlab_capture.errors import InputError
-from pqlab_capture.vectors import expand_folders, read_vectors
 
 CLEAN = '{"id": "a", "pk": "00ab", "coins": ["c0", "", "de"]}\n{"pk": "ff10", "coins": "beef"}\n'
 

@@ -1,6 +1,6 @@
 """The builds that these tests use."""
 
-from pqlab_capture.c_library import FAMILIES, symbol
+from pqlab_capture.firmware.c_library import FAMILIES, symbol
 from zephyr_builds import ROOT, west_build
 
 SIGNATURES = FAMILIES["mldsa"]

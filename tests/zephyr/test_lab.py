@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from campaigns.uart_path import assert_snapshot_equals_uart
-from pqlab_capture.catalogue import find_experiment
-from pqlab_capture.channel import StatusError
-from pqlab_capture.experiment import Inputs
-from pqlab_capture.firmware_subject import prepare_operation
+from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation
+from pqlab_capture.device.channel import StatusError
+from pqlab_capture.schemes.catalogue import find_experiment
+from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.targets import connect
 from pqlab_sim import Event
 from pqlab_sim.placement import stack_around

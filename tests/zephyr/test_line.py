@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from pqlab_capture.channel import StatusError
-from pqlab_capture.protocol import Command, Status
-from pqlab_capture.simpleserial import decode_reply, encode_request
+from pqlab_capture.device.channel import StatusError
+from pqlab_capture.device.protocol import Command, Status
+from pqlab_capture.device.simpleserial import decode_reply, encode_request
 from pqlab_capture.targets import connect
 from pqlab_sim import Event
 from zephyr.images import build

@@ -1,0 +1,1 @@
+"""Leakage campaigns, on simulated or on measured traces."""

@@ -1,0 +1,70 @@
+"""What one run of the matrix is asked to do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pqlab_capture.campaign.matrix.rows import FEWEST_TRACES, Row, choose_rows, matrix_rows
+from pqlab_capture.errors import InputError
+from pqlab_sim.lockstep import DEFAULT_MODEL, MODEL_VERSION, Recording
+
+_MODELS = ("strict", "standard")
+
+
+@dataclass(frozen=True)
+class MatrixPlan:
+    """What to run, and where. `images` are by profile; by default the bare-metal firmware."""
+
+    folder: Path
+    images: Mapping[str, Path | None] = field(default_factory=dict)
+    short: bool = False
+    only: Sequence[str] = ()
+    seed: int = 0
+    jobs: int = 1
+    restart: bool = False
+    scheduler: str | None = None
+    skip: Sequence[str] = ()
+    most_traces: int | None = None
+    """For any row but a control, which stops at its first leak anyway."""
+    model: str = DEFAULT_MODEL
+    """Of the rows that are not for the pairing model."""
+    interrupts: int | None = None
+    """The period of a tick for the rows that have none."""
+
+    def __post_init__(self) -> None:
+        if self.model not in _MODELS:
+            raise InputError(
+                f"the matrix runs under {' or '.join(_MODELS)}, not {self.model!r}; "
+                "--only '*+pairing*' chooses its rows for the pairing model"
+            )
+        if self.most_traces is not None and self.most_traces < FEWEST_TRACES:
+            raise InputError(f"a row needs at least {FEWEST_TRACES} traces, not {self.most_traces}")
+        try:
+            Recording(interrupts=self.interrupts)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What all results in one folder have in common."""
+        return {
+            "model_version": MODEL_VERSION,
+            "short": self.short,
+            "seed": self.seed,
+            "model": self.model,
+            "interrupts": self.interrupts,
+        }
+
+    def all_rows(self) -> list[Row]:
+        """Every row of the matrix, under this plan's model and limit."""
+        return [self._adapted(row) for row in matrix_rows(self.short)]
+
+    def chosen_rows(self) -> list[Row]:
+        """Those of `all_rows` that are to run."""
+        return choose_rows(self.all_rows(), self.only, self.skip)
+
+    def _adapted(self, row: Row) -> Row:
+        if row.masks and self.most_traces:
+            row = replace(row, traces=min(row.traces, self.most_traces))
+        return row if row.model == "pairing" else replace(row, model=self.model)

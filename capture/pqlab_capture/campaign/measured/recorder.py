@@ -1,0 +1,115 @@
+"""Captures a campaign's traces, saves them as it goes, and keeps their sums."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from pqlab_capture.campaign.interrupts import deferred_interrupts
+from pqlab_capture.campaign.measured.archive import Archive
+from pqlab_capture.campaign.measured.calibration import Calibration
+from pqlab_capture.campaign.measured.gain import NO_SIGNAL
+from pqlab_capture.campaign.measured.rig import MOST_ATTEMPTS, Rig
+from pqlab_capture.campaign.measured.sums import Sums, Trace
+from pqlab_capture.campaign.measured.workload import Dealer, Stage
+from pqlab_capture.campaign.simulated.runner import Progress
+from pqlab_capture.errors import TargetError
+from pqlab_capture.hardware.errors import ConnectionLost
+
+SAVE_SECONDS = 2.0
+"""A kill costs the bench time since the last save."""
+MOST_FAINT = 32
+"""So many faint traces in a row are of both classes: the bench is at fault, not the data."""
+MOST_STREAMS = 24
+"""Attempts at one streamed trace. A campaign keeps its windows, so it must outlast a busy host."""
+
+
+def capture_traces(
+    rig: Rig,
+    stage: Stage | None,
+    calibration: Calibration,
+    seed: int,
+    numbers: range,
+    stop: threading.Event | None = None,
+) -> Iterator[Trace]:
+    """The traces of these numbers. Once `stop` is set, a trace that is half done is dropped."""
+    coverage, around = calibration.coverage, calibration.level_window
+    windows = [around] if coverage.samples < around.samples else coverage.windows
+    lead = coverage.windows[0].offset - windows[0].offset
+    attempts = MOST_STREAMS if windows[0].stream else MOST_ATTEMPTS
+    dealer = Dealer(seed, numbers.start)
+    for _ in numbers:
+        klass, jobs = rig.workload.jobs(seed, dealer, len(windows))
+        shots = []
+        for window, job in zip(windows, jobs, strict=True):
+            if stop is not None and stop.is_set():
+                return
+            shots.append(rig.capture(job, stage, window, attempts))
+        captured = np.concatenate([shot.samples for shot in shots])
+        samples = captured[lead : lead + coverage.samples]
+        triggers = np.array([shot.trigger_samples for shot in shots], np.int64)
+        yield Trace(
+            samples, klass, triggers, rig.scope.clipped(samples), calibration.is_faint(captured)
+        )
+
+
+class Recorder:
+    """Brings one archive to a number of traces."""
+
+    def __init__(self, rig: Rig, stage: Stage | None, archive: Archive, seed: int) -> None:
+        self._rig = rig
+        self._stage = stage
+        self._archive = archive
+        self._seed = seed
+
+    def extend(self, traces: int, progress: Progress) -> Sums:
+        """Capture the traces that are missing, and return the sums of all. Ctrl-C saves first."""
+        archive = self._archive
+        sums = Sums(archive.calibration)
+        for trace in archive.read():
+            sums.add(trace)
+            progress(sums.traces, sums.history[-1][1] if sums.history else None)
+        try:
+            archive.reserve(traces)
+            with deferred_interrupts() as interrupted:
+                self._record(range(archive.saved, traces), sums, progress, interrupted)
+        except OSError as error:
+            raise TargetError(
+                f"cannot write to {archive.path} ({error.strerror or error}); make room there "
+                f"and repeat the command, which continues from the {archive.saved:,} saved traces"
+            ) from error
+        except TargetError as error:
+            kind = ConnectionLost if isinstance(error, ConnectionLost) else TargetError
+            raise kind(f"{error}; {archive.saved:,} traces are saved to continue from") from error
+        return sums
+
+    def _record(
+        self, numbers: range, sums: Sums, progress: Progress, interrupted: threading.Event
+    ) -> None:
+        rig, archive = self._rig, self._archive
+        earlier = Counter(archive.retries)
+        rig.retries.clear()
+        first = numbers.start
+        unsaved: list[Trace] = []
+        peak = sums.peak()
+        due = time.monotonic() + SAVE_SECONDS
+        try:
+            for trace in capture_traces(
+                rig, self._stage, archive.calibration, self._seed, numbers, interrupted
+            ):
+                unsaved.append(trace)
+                sums.add(trace)
+                if sums.faint_in_a_row >= MOST_FAINT:
+                    raise TargetError(f"the signal is gone for {MOST_FAINT} traces; {NO_SIGNAL}")
+                late = time.monotonic() >= due
+                if late or sums.traces % archive.chunk_rows == 0:
+                    archive.write(first, unsaved, earlier + rig.retries)
+                    first, unsaved = sums.traces, []
+                if late:
+                    peak = sums.peak()
+                    due = time.monotonic() + SAVE_SECONDS
+                progress(sums.traces, peak)
+        finally:
+            archive.write(first, unsaved, earlier + rig.retries)

@@ -1,0 +1,1 @@
+"""Campaigns whose traces come from the simulator."""

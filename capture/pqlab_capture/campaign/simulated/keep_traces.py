@@ -1,0 +1,76 @@
+"""Writes a simulated campaign's traces to its store, in the order of the class draws.
+
+The statistics never need the traces, so this runs them again: the seed gives the same ones.
+"""
+
+from concurrent.futures import Executor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pqlab_capture import draws
+from pqlab_capture.campaign.simulated.runner import Progress
+from pqlab_capture.campaign.simulated.subject import Feed
+from pqlab_capture.campaign.store import Store
+from pqlab_capture.draws import GROUPS
+from pqlab_sim.lockstep import ABSENT, LANES, Lockstep
+
+_BLOCK_BYTES = 128 << 20
+_BLOCK_SAMPLES = 1 << 18  # short traces go in blocks of many batches
+
+
+def simulate_traces(
+    lockstep: Lockstep, feed: Feed, seed: int, traces: range
+) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
+    """The samples and the class of each of these traces."""
+    classes = draws.classes(seed, traces)
+    before = draws.group_sizes(seed, traces.start)
+    order, numbers, rows = [], [], []
+    for group in GROUPS:
+        klass, half = group % 2, group // 2
+        first = (half + before[klass] + before[klass + 2]) % 2
+        members = np.flatnonzero(classes == klass)[first::2]
+        if len(members):
+            ranks = range(before[group], before[group] + len(members))
+            order.append(members)
+            numbers.append(draws.trace_numbers(group, ranks))
+            rows.append(feed.draw(seed, group, ranks)[1])
+    back = np.argsort(np.concatenate(order))
+    batch = lockstep.run(seed, np.hstack(numbers)[back], np.vstack(rows)[back], keep_traces=True)
+    assert batch.traces is not None
+    return batch.traces, classes
+
+
+def keep_traces(
+    lockstep: Lockstep,
+    feed: Feed,
+    seed: int,
+    store: Store,
+    traces: int,
+    pool: Executor,
+    jobs: int,
+    progress: Progress,
+) -> None:
+    """Store the first `traces` traces, less those that are there already."""
+    samples = lockstep.layout.samples
+    batches = max(_BLOCK_SAMPLES // (LANES * samples), 1)
+    block = max(min(LANES * batches, _BLOCK_BYTES // (2 * samples)), 1)
+    store.verify_traces()
+    arrays = store.trace_arrays(traces, samples, block, ABSENT)
+    kept, groups = arrays["traces"], arrays["groups"].array
+    block = kept.array.chunks[0]
+
+    def write(start: int) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
+        rows = range(start, min(start + block, traces))
+        values, classes = simulate_traces(lockstep, feed, seed, rows)
+        kept.array[rows.start : rows.stop] = values
+        return classes, kept.compute(start, values)
+
+    while (done := store.kept_traces) < traces:
+        start = done - done % block
+        stop = min(start + jobs * block, traces)
+        classes, checksums = zip(*pool.map(write, range(start, stop, block)), strict=True)
+        groups[start:stop] = np.concatenate(classes)
+        kept.store_checksums(start, np.concatenate(checksums))
+        store.commit_traces(stop)
+        progress(stop, None)

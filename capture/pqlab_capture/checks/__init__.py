@@ -1,0 +1,1 @@
+"""What else is checked of a target: known answers, constant time, cycles and memory."""

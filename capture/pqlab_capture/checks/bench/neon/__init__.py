@@ -1,0 +1,1 @@
+"""The cost of the Neon back end's kernels and operations, beside the portable code's."""

@@ -1,0 +1,168 @@
+"""Fills a Markdown page's tables from a record, and leaves its prose alone.
+
+A table stands between the lines `<!-- bench:NAME -->` and `<!-- /bench -->`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from pqlab_analysis.files import replacing
+from pqlab_capture.checks.bench import listing
+from pqlab_capture.checks.bench.kernels import KernelCost
+from pqlab_capture.checks.bench.neon import listing as neon_listing
+from pqlab_capture.checks.bench.operations import Measurement
+from pqlab_capture.checks.bench.published import PUBLISHED, PUBLISHED_M3, Published
+from pqlab_capture.checks.bench.record import Record
+from pqlab_capture.errors import InputError
+from pqlab_capture.table import Cell, lay_out
+
+_BLOCK = re.compile(r"^(<!-- bench:([\w-]+) -->\n).*?^(<!-- /bench -->)$", re.MULTILINE | re.DOTALL)
+_MAIN_OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")
+
+
+def _joined(figures: Iterable[int | None]) -> str:
+    return " / ".join("-" if figure is None else f"{figure:,}" for figure in figures) or "-"
+
+
+def _is_main(row: Measurement) -> bool:
+    return not row.masked and row.op in _MAIN_OPERATIONS
+
+
+def _comparison(
+    measured: Iterable[Measurement], published: Iterable[Published], board: str, profile: str
+) -> list[str]:
+    by_scheme: dict[str, list[Measurement]] = {}
+    for row in measured:
+        if row.profile == profile and _is_main(row):
+            by_scheme.setdefault(row.scheme, []).append(row)
+    cells: list[Sequence[Cell]] = []
+    for scheme, rows in by_scheme.items():
+        kilocycles = _joined(row.cycles and round(row.cycles / 1000) for row in rows)
+        ram = _joined(row.ram_bytes for row in rows)
+        cells.append(
+            (scheme, "**pqlab**", f"{board}, modelled", kilocycles, ram, rows[0].code_bytes)
+        )
+        cells += [
+            ("", p.source, p.board, _joined(p.kilocycles), _joined(p.stack_bytes), p.flash_bytes)
+            for p in published
+            if (p.scheme, p.profile, p.masked) == (scheme, profile, False)
+        ]
+    headings = ("set", "code", "board", "thousands of cycles", "RAM bytes", "flash bytes")
+    return lay_out(headings, cells, 3, markdown=True)
+
+
+def _by_profile(rows: Iterable[Measurement], masked: bool) -> list[str]:
+    """One line for each operation, with the profiles side by side."""
+    pairs: dict[tuple[str, str], list[Measurement]] = {}
+    for row in rows:
+        name = row.op if row.checked else f"{row.op} (output unchecked)"
+        pairs.setdefault((row.scheme, name), []).append(row)
+    headings = ["scheme", "operation", "cycles", "RAM bytes"]
+    headings += ["random bytes", "longest hold"] * masked
+    cells = []
+    for key, pair in pairs.items():
+        figures = ((row.cycles, row.ram_bytes, row.random_bytes, row.hold_cycles) for row in pair)
+        columns = zip(*figures, strict=True)
+        cells.append([*key, *(_joined(dict.fromkeys(c)) for c in columns)][: len(headings)])
+    return lay_out(headings, cells, 2, markdown=True)
+
+
+def _masked_published(record: Record) -> list[str]:
+    cells = [
+        (p.scheme, p.profile, p.source, p.board, _joined(p.kilocycles), _joined(p.stack_bytes))
+        for p in PUBLISHED
+        if p.masked
+    ]
+    headings = ("masked decaps", "profile", "code", "board", "thousands of cycles", "RAM bytes")
+    return lay_out(headings, cells, 4, markdown=True)
+
+
+def _kernels(rows: Sequence[KernelCost]) -> list[str]:
+    first = {row.op: row for row in reversed(rows)}
+    return listing.kernel_table([first[name] for name in sorted(first)], markdown=True)
+
+
+def _neon_operations(record: Record) -> list[str]:
+    rows = [row for row in record.neon_operations if row.op in _MAIN_OPERATIONS]
+    return neon_listing.operation_lines(rows, markdown=True) if rows else []
+
+
+def _neon_kernels(record: Record) -> list[str]:
+    return (
+        neon_listing.kernel_lines(record.neon_kernels, markdown=True) if record.neon_kernels else []
+    )
+
+
+def _method(record: Record) -> list[str]:
+    runs = min(row.runs for row in record.operations if not row.masked)
+    masked = min((row.runs for row in record.operations if row.masked), default=0)
+    return [
+        f"Built by GCC {record.compiler} at `-O2`. Each figure is a mean of at least {runs} seeded "
+        f"runs, or {masked} if masked."
+    ]
+
+
+_TABLES: dict[str, Callable[[Record], list[str]]] = {
+    "method": _method,
+    "speed": lambda record: _comparison(record.operations, PUBLISHED, "F407", "speed"),
+    "stack": lambda record: _comparison(record.operations, PUBLISHED, "F407", "stack"),
+    "signing": lambda record: listing.signing_table(record.operations, markdown=True),
+    "other": lambda record: _by_profile(
+        (row for row in record.operations if not row.masked and not _is_main(row)), False
+    ),
+    "masked": lambda record: _by_profile((row for row in record.operations if row.masked), True),
+    "masked-published": _masked_published,
+    "kernels": lambda record: _kernels(record.kernels),
+    "m3-speed": lambda record: _comparison(record.m3_operations, PUBLISHED_M3, "F207", "speed"),
+    "m3-stack": lambda record: _comparison(record.m3_operations, PUBLISHED_M3, "F207", "stack"),
+    "m3-signing": lambda record: listing.signing_table(record.m3_operations, markdown=True),
+    "m3-kernels": lambda record: _kernels(record.m3_kernels),
+    "neon": _neon_operations,
+    "neon-kernels": _neon_kernels,
+}
+
+
+def read_page(path: Path) -> str:
+    """Return a page's text, or raise `InputError` if `fill` could not use it."""
+    try:
+        text = path.read_text(encoding="utf-8")
+    except (OSError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise InputError(f"cannot read {path}: {cause}; give docs/benchmarks.md") from None
+    names = [block[2] for block in _BLOCK.finditer(text)]
+    if path.suffix == ".json" or not names:
+        raise InputError(f"{path} is not a page with tables to fill; give docs/benchmarks.md")
+    if len(names) != text.count("\n<!-- bench:") + text.startswith("<!-- bench:"):
+        raise InputError(f"a table of {path} has no end; add the line <!-- /bench -->")
+    if unknown := [name for name in names if name not in _TABLES]:
+        raise InputError(f"{path} asks for a table {unknown[0]!r}; use {', '.join(_TABLES)}")
+    return text
+
+
+def fill(text: str, record: Record) -> str:
+    """Return the page with each of its tables made from `record`."""
+    return _BLOCK.sub(lambda b: "\n".join([b[1], *_TABLES[b[2]](record), "", b[3]]), text)
+
+
+def record_path(page: Path) -> Path:
+    """Return where a page's exact figures are kept."""
+    return page.with_suffix(".json")
+
+
+def read_record(page: Path) -> Record:
+    """Return the figures beside a page, for a run that measures one CPU and keeps the others."""
+    try:
+        return Record.load(record_path(page))
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{record_path(page)} is missing or damaged; leave out --cpu, to measure every CPU"
+        ) from None
+
+
+def write_page(path: Path, record: Record) -> None:
+    """Rewrite the page's tables, and the record beside it."""
+    texts = {record_path(path): record.to_json(), path: fill(read_page(path), record)}
+    for target, text in texts.items():
+        with replacing(target) as file:
+            file.write(text.encode())

@@ -1,0 +1,1 @@
+"""Runs published test vectors on a device."""

@@ -1,0 +1,196 @@
+"""Builds the bare-metal firmware, which takes arm-none-eabi-gcc alone, and caches it."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from pqlab_capture.errors import InputError, TargetError
+from pqlab_capture.firmware import c_library
+from pqlab_capture.firmware.building import make_once, run_tool, write_sources
+from pqlab_capture.firmware.c_library import OPTIMISATION, PROCESSORS, PROFILE_FLAGS, source_root
+from pqlab_capture.firmware.cpus import firmware_core
+from pqlab_sim.image import M3_SYMBOL, Cpu
+from pqlab_sim.toolchain import COMPILER
+
+COMPILERS = ("gcc", "clang")
+APP_FOLDERS = ("app/src", "app/baremetal")
+
+_LINKER_SCRIPT = "app/baremetal/stm32f405.ld"
+_LAB_FLAGS = ("-DPQLAB_LAB", "-g")
+# GCC's enums, and its calls of memcpy and memset, so that the objects link with the server's.
+_CLANG_FLAGS = ("-fshort-enums", "-meabi", "gnu")
+_APP_FLAGS = {"cortex-m4": ('-DSESSION_ARENA_SECTION=".ccm_noinit"',), "cortex-m3": ()}
+_LINK_FLAGS = ("-nostdlib", "-T", _LINKER_SCRIPT)
+_DROP_UNUSED = "-Wl,--gc-sections"
+# Without --unique, static functions of one name would share a section, and be kept together.
+_LIBRARY_LINK_FLAGS = ("-nostdlib", "-r", "-Wl,--unique")
+
+_Command = Sequence[str]
+"""A compiler's path, and its flags."""
+
+
+def cache_directory() -> Path:
+    """Return $PQLAB_CACHE, or else pqlab's folder in the user's cache."""
+    if chosen := os.environ.get("PQLAB_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "pqlab"
+
+
+def find_compiler() -> str:
+    """Return the cross compiler's path, or raise `TargetError` that says what to install."""
+    compiler = shutil.which(COMPILER)
+    if compiler is None:
+        raise TargetError(
+            f"{COMPILER} is not on the PATH; install it with `sudo apt install gcc-arm-none-eabi` "
+            "(Debian, Ubuntu), `sudo dnf install arm-none-eabi-gcc-cs` (Fedora) or "
+            "`brew install --cask gcc-arm-embedded` (macOS)"
+        )
+    return str(Path(compiler).absolute())
+
+
+def check_profile(profile: str | None) -> None:
+    """Raise `InputError` for a profile that does not exist. None stands for any."""
+    if profile is not None and profile not in PROFILE_FLAGS:
+        raise InputError(f"there is no profile {profile!r}; use {' or '.join(PROFILE_FLAGS)}")
+
+
+def build_firmware(
+    root: Path | None = None,
+    *,
+    external_clock_hz: int | None = None,
+    profile: str = "speed",
+    optimisation: str = OPTIMISATION,
+    keep_unused: bool = False,
+    cpu: str = "cortex-m4",
+    backend: str | None = None,
+    compiler: str = "gcc",
+) -> Path:
+    """Return the ELF built from the sources under `root`, by default pqlab's own.
+
+    The build identity is a hash of the sources, the flags and the compiler's version. It names
+    the cache entry, and the firmware reports it. The same identity gives the same bytes.
+    With `external_clock_hz` the core runs from a clock of that frequency, such as a scope's.
+    `keep_unused` keeps what nothing calls, such as the kernels' portable twins.
+    Only the Cortex-M4 with its own back end is masked. The Cortex-M3's chip is an STM32F207.
+
+    `cpu` and `compiler` are those of the library. The server around it is always GCC's, for the
+    simulated core: the Cortex-M0+ library, with its own libgcc, runs on the Cortex-M3.
+    """
+    check_profile(profile)
+    root = root or source_root()
+    core = firmware_core(cpu, backend)
+    backend = backend or PROCESSORS[cpu].backends[0]
+    flags = [*_compile_flags(cpu, backend, profile), *_LAB_FLAGS, optimisation]
+    library = [*_library_compiler(compiler, cpu), *PROCESSORS[cpu].flags, *flags]
+    app = [find_compiler(), *PROCESSORS[core].flags, *flags, *_APP_FLAGS[core]]
+    if external_clock_hz is not None:
+        app.append(f"-DEXTERNAL_CLOCK_HZ={external_clock_hz:d}")
+    link_flags = [*PROCESSORS[cpu].flags, *_LINK_FLAGS, *[_DROP_UNUSED] * (not keep_unused)]
+    if core == "cortex-m3":
+        link_flags.append(f"-Wl,--defsym={M3_SYMBOL}=1")
+    commands = dict.fromkeys(c_library.files_in(root, APP_FOLDERS), app)
+    commands |= dict.fromkeys(_library_files(root, cpu, backend), library)
+    return _cached_build(root, commands, link_flags, ".elf")
+
+
+def build_library(profile: str = "speed", cpu: Cpu = "cortex-m4") -> Path:
+    """Return the library as a product links it, without lab features, in one object file."""
+    check_profile(profile)
+    root, cpu_flags, backend = source_root(), PROCESSORS[cpu].flags, PROCESSORS[cpu].backends[0]
+    command = [find_compiler(), *cpu_flags, *_compile_flags(cpu, backend, profile), OPTIMISATION]
+    commands = dict.fromkeys(_library_files(root, cpu, backend), command)
+    return _cached_build(root, commands, (*cpu_flags, *_LIBRARY_LINK_FLAGS), ".o")
+
+
+def link_part(library: Path, symbols: Iterable[str], cpu: Cpu = "cortex-m4") -> bytes:
+    """Return an ELF with only what `symbols` need of `library`, and no C library."""
+    with tempfile.TemporaryDirectory() as scratch:
+        part = Path(scratch) / "part.elf"
+        flags = [*PROCESSORS[cpu].flags, "-nostdlib", "-s", _DROP_UNUSED, "-Wl,-e,0"]
+        flags += ["-Wl,--unresolved-symbols=ignore-all", *(f"-Wl,-u,{name}" for name in symbols)]
+        _call([find_compiler(), *flags, str(library), "-lgcc", "-o", str(part)])
+        return part.read_bytes()
+
+
+def compiler_version() -> str:
+    """Return the cross compiler's version, such as "12.2.1"."""
+    return _call([find_compiler(), "-dumpfullversion"]).strip()
+
+
+def _library_compiler(compiler: str, cpu: str) -> _Command:
+    if compiler not in COMPILERS:
+        raise InputError(f"there is no compiler {compiler!r}; use {' or '.join(COMPILERS)}")
+    if compiler == "gcc":
+        return [find_compiler()]
+    clang = shutil.which("clang")
+    if clang is None:
+        raise TargetError("clang is not on the PATH; install it with `sudo apt install clang`")
+    return [str(Path(clang).absolute()), f"--target={PROCESSORS[cpu].clang_target}", *_CLANG_FLAGS]
+
+
+def _compile_flags(cpu: str, backend: str, profile: str) -> list[str]:
+    unmasked = [] if c_library.is_masked(cpu, backend) else ["-DPQLAB_WITHOUT_MASKED"]
+    return [*c_library.compile_flags(backend, profile), "-ffreestanding", *unmasked]
+
+
+def _library_files(root: Path, cpu: str, backend: str) -> list[str]:
+    if not (root / _LINKER_SCRIPT).is_file():
+        raise TargetError(f"the firmware's sources are not in {root}; reinstall pqlab")
+    return c_library.files(root, backend, masked=c_library.is_masked(cpu, backend))
+
+
+def _cached_build(
+    root: Path, commands: Mapping[str, _Command], link_flags: Sequence[str], suffix: str
+) -> Path:
+    """`commands` has every file that the build reads, with what would compile it."""
+    sources = {name: (root / name).read_bytes() for name in sorted(commands)}
+    identity = _identity(sources, commands, link_flags)
+    image = cache_directory() / "firmware" / f"pqlab-{identity}{suffix}"
+    return make_once(
+        image, "the firmware", partial(_build, sources, commands, link_flags, identity)
+    )
+
+
+def _identity(
+    sources: Mapping[str, bytes], commands: Mapping[str, _Command], link_flags: Sequence[str]
+) -> str:
+    compilers = {command[0] for command in commands.values()}
+    versions = {path: _call([path, "--version"]).splitlines()[:1] for path in compilers}
+    steps = [
+        (name, hashlib.sha256(text).hexdigest(), versions[commands[name][0]], commands[name][1:])
+        for name, text in sources.items()
+    ]
+    return hashlib.sha256(repr((steps, link_flags)).encode()).hexdigest()[:16]
+
+
+def _build(
+    sources: Mapping[str, bytes],
+    commands: Mapping[str, _Command],
+    link_flags: Sequence[str],
+    identity: str,
+    scratch: Path,
+) -> Path:
+    write_sources(sources, scratch)
+
+    def compile_one(name: str) -> str:
+        flags = [f"-fdebug-prefix-map={scratch}=."]
+        if name.startswith("app/"):  # so that a compiler cache can serve the library's files
+            flags.append(f'-DPQLAB_BUILD_IDENTITY="{identity}"')
+        _call([*commands[name], *flags, "-c", name, "-o", f"{name}.o"], scratch)
+        return f"{name}.o"
+
+    compiled = [name for name in sources if name.endswith(c_library.COMPILED)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = list(pool.map(compile_one, compiled))
+    _call([find_compiler(), *link_flags, *objects, "-lgcc", "-o", "firmware.elf"], scratch)
+    return scratch / "firmware.elf"
+
+
+def _call(command: list[str], folder: Path | None = None) -> str:
+    remedy = f"fix the source or check {Path(command[0]).name}"
+    return run_tool(command, folder, "the firmware does not build", remedy)

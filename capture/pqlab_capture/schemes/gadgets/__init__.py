@@ -1,0 +1,1 @@
+"""Experiments on the masked building blocks that the families share."""

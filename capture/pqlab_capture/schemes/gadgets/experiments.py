@@ -1,0 +1,193 @@
+"""One experiment for each row of app/src/operations_gadgets.c, with the gadget's plain meaning."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pqlab_capture.draws import Bytes
+from pqlab_capture.schemes.experiment import Derived, Experiment, Part, Replay, Role, Values
+from pqlab_capture.schemes.reference_kem import N, Numbers, binomial, decode, encode
+from pqlab_capture.schemes.replay import Release, Tag
+from pqlab_capture.sharing import Q, pack, unpack
+
+_PLANE_BYTES = 32
+_POLY_BYTES = 2 * N
+_ONES = b"\xff" * _PLANE_BYTES
+
+# As in masked/gadgets/transpose.h: bit j + 16 h of word b is of coefficient 2 (b + 8 j) + h.
+_PLANE_ORDER = np.array([2 * (i // 32 + 8 * (i % 16)) + i // 16 % 2 for i in range(N)])
+
+
+def _to_planes(numbers: Numbers, count: int) -> bytes:
+    return encode(numbers.ravel()[_PLANE_ORDER] >> np.arange(count)[:, None], 1)
+
+
+def _from_planes(planes: bytes, count: int) -> Numbers:
+    values = (decode(planes, 1)[:count] << np.arange(count)[:, None]).sum(axis=0)
+    return np.asarray(values[np.argsort(_PLANE_ORDER)])
+
+
+def bytes_part(size: int, value: str = "x") -> Part:
+    """Any bytes, under test."""
+    return Part(value, size, Role.TESTED)
+
+
+def _planes(count: int) -> tuple[Part, Part]:
+    """The first planes of a polynomial. The gadget does not read the others."""
+    rest = _POLY_BYTES - count * _PLANE_BYTES
+    return bytes_part(count * _PLANE_BYTES), Part("x", rest, Role.FIXED, usual=bytes(rest))
+
+
+def numbers_part(modulus: int, width: int = 16) -> Part:
+    """A polynomial under test, with coefficients below `modulus`."""
+
+    def shape(uniform: Bytes) -> Bytes:
+        if width != 16:
+            return pack(unpack(uniform, width) % np.uint16(modulus), width)
+        fields = np.ascontiguousarray(uniform).view("<u2").astype(np.uint32)
+        return (fields * modulus >> 16).astype("<u2").view(np.uint8)
+
+    def objection(data: bytes) -> str | None:
+        if np.all(decode(data, width) < modulus):
+            return None
+        return f"it needs {width}-bit coefficients below {modulus}"
+
+    return Part("x", 32 * width, Role.TESTED, shape, objection)
+
+
+def gadget(name: str, what: str, expect: Callable[[Values], Values], *parts: Part) -> Experiment:
+    """The experiment on the row `name`, which does `what`."""
+    description = f"{what}, with a fixed against a random secret input in uniform shares."
+    return Experiment(
+        f"gadget.{name}", "gadget", name, description, "input", parts, expect, "start"
+    )
+
+
+def _and(inputs: Values) -> Values:
+    x, y = decode(inputs["x"], 1)[:2]
+    return {"x": encode(np.array([x & y, y]), 1)}
+
+
+def _add(inputs: Values) -> Values:
+    x, carry, y = decode(inputs["x"], 1)[:3]
+    return {"x": encode(np.array([x + carry + y, x + carry + y >> 1, y]), 1)}
+
+
+def _add_shares(inputs: Values) -> Values:
+    """The carry out depends on the sharing. The experiments that ripple it check it."""
+    x, carry = decode(inputs["x"], 1)[:2]
+    return {"x": encode(x ^ carry, 1)}
+
+
+def _binomial(eta: int, modulus: int, inputs: Values) -> Values:
+    return {"y": encode(binomial(inputs["x"], eta) % modulus, 16)}
+
+
+def _compress(bits: int, inputs: Values) -> Values:
+    return {"x": _to_planes(((decode(inputs["x"], 16) << bits) + Q // 2) // Q, bits)}
+
+
+def _compare(inputs: Values) -> Values:
+    equal = _from_planes(inputs["x"], 10) == decode(inputs["expected"], 10)
+    return {"equal": _to_planes(equal.astype(np.int64), 1)}
+
+
+def _select(inputs: Values) -> Values:
+    return {"secret": inputs["secret" if inputs["equal"] == _ONES else "rejection"]}
+
+
+def release_gadget(name: str, what: str, part: Part) -> Experiment:
+    """The same for a row that releases its input, and replays."""
+    experiment = gadget(name, what, lambda inputs: {"x": inputs["x"], "y": inputs["x"]}, part)
+    return replace(
+        experiment,
+        description=f"{experiment.description} The fixed value is replayed in both classes.",
+        replay=Replay(
+            lambda fixed: [Release(Tag.EXPORT, fixed["y"])],
+            lambda _inputs, own, fixed: {**own, "y": fixed["y"]},
+        ),
+    )
+
+
+def _conversions() -> Iterator[Experiment]:
+    yield gadget(
+        "lift",
+        "Turning 256 Boolean-shared message bits into shares modulo 3329",
+        lambda inputs: {"x": encode(decode(inputs["x"], 16) * ((Q + 1) // 2), 16)},
+        numbers_part(2),
+    )
+    for eta, modulus in ((2, Q), (3, Q), (4, 2**13), (5, 2**13)):
+        what = f"The binomial sampler for eta = {eta}, into shares modulo {modulus}"
+        yield gadget(
+            f"binomial-{eta}", what, partial(_binomial, eta, modulus), bytes_part(64 * eta)
+        )
+    yield gadget(
+        "truncate",
+        "Saber's rounding from shares of 13 bits to Boolean shares of 10",
+        lambda inputs: {"x": _to_planes(decode(inputs["x"], 16) >> 3, 10)},
+        numbers_part(2**13),
+    )
+    for bits in (1, 10):
+        what = f"ML-KEM's compression with d = {bits}"
+        yield gadget(f"compress-{bits}", what, partial(_compress, bits), numbers_part(Q))
+
+
+def _verdicts() -> Iterator[Experiment]:
+    compare = gadget(
+        "compare",
+        "Comparing a 10-bit polynomial with a public one that equals the fixed value",
+        _compare,
+        *_planes(10),
+        Part("expected", 320, Role.FIXED),
+    )
+    yield replace(
+        compare,
+        derive=lambda tested, _seed: Derived({2: encode(_from_planes(tested, 10), 10)}),
+        classes=("equal", "unequal"),
+    )
+    select = gadget(
+        "select",
+        "Implicit rejection's choice between two secrets, which accepts only in the fixed class",
+        _select,
+        Part("equal", _PLANE_BYTES, Role.TESTED, usual=_ONES, extreme=_ONES),
+        bytes_part(32, "secret"),
+        Part("rejection", 32, Role.TESTED, extreme=_ONES),
+    )
+    yield replace(select, classes=("accept", "reject"))
+
+
+def _packing() -> Iterator[Experiment]:
+    yield gadget(
+        "pack",
+        "Packing shares modulo 3329 into 12 bits each",
+        lambda inputs: {"y": encode(decode(inputs["x"], 16), 12)},
+        numbers_part(Q),
+    )
+    yield gadget(
+        "unpack",
+        "Unpacking shares modulo 3329 from 12 bits each",
+        lambda inputs: {"y": encode(decode(inputs["x"], 12), 16)},
+        numbers_part(Q, 12),
+    )
+    yield gadget(
+        "pack-planes",
+        "Transposing and packing 10 Boolean-shared planes",
+        lambda inputs: {"y": encode(_from_planes(inputs["x"], 10), 10)},
+        *_planes(10),
+    )
+
+
+def gadget_experiments() -> Iterator[Experiment]:
+    """Every gadget but the two of Keccak, which have a scheme of their own."""
+    yield gadget("and", "The AND gate on two planes", _and, *_planes(2))
+    yield gadget("add", "The full adder on three planes", _add, *_planes(3))
+    yield gadget("add-shares", "The adder of a plane's two shares", _add_shares, *_planes(2))
+    yield gadget("refresh", "Sharing a polynomial modulo 3329 afresh", dict, numbers_part(Q))
+    yield gadget("refresh-bytes", "Sharing 320 bytes afresh", dict, bytes_part(320))
+    yield from _conversions()
+    yield from _verdicts()
+    yield release_gadget("release", "Releasing a polynomial modulo 3329", numbers_part(Q))
+    yield release_gadget("release-bytes", "Releasing 320 bytes", bytes_part(320))
+    yield from _packing()

@@ -1,0 +1,1 @@
+"""ML-KEM and round-3 Kyber."""
