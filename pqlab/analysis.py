@@ -52,7 +52,7 @@ def open_traces(
     The samples stay on disk until they are indexed. Nothing is unpickled.
 
     Args:
-        path: A file or a folder; docs/trace-files.md has the formats. Or a pair of them,
+        path: A file or a folder; docs/reference/trace-files.md has the formats. Or a pair of them,
             (fixed, random), each with the traces of one class.
         dataset: Which array or channel holds the traces, if there are several.
         decimal: The decimal mark of a text file, "." or ",", if that is in doubt.

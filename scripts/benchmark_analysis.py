@@ -1,4 +1,4 @@
-"""Times `pqlab.TTest` beside SCALib, and `pqlab analyze` on 1 and 10 GB, for docs/analysis.md.
+"""Times `pqlab.TTest` beside SCALib, and `pqlab analyze` on 1 and 10 GB: docs/results/speed.md.
 
 Run it on an idle Linux machine with 10 GB free in TMPDIR. SCALib is a peer that pqlab does not
 depend on: its column appears if it is installed.

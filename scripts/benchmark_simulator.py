@@ -1,4 +1,4 @@
-"""Times whole `pqlab tvla` commands beside Unicorn, and prints the table of docs/simulator.md.
+"""Times whole `pqlab tvla` commands beside Unicorn, for the table of docs/results/speed.md.
 
 Run it on an idle Linux machine with at least two cores.
 """

@@ -1,4 +1,4 @@
-"""Measures how often `pqlab analyze` errs on made-up traces, for docs/verdicts.md.
+"""Measures how often `pqlab analyze` errs on made-up traces, for docs/results/error-rates.md.
 
 Each kind of traces is tried without a leak and with one that a sound capture would show.
 """

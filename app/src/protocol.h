@@ -1,4 +1,4 @@
-/* The numbers of the command protocol (docs/protocol.md). Once released, none changes. */
+/* The numbers of the command protocol (docs/reference/protocol.md). Once released, none changes. */
 #ifndef PQLAB_APP_PROTOCOL_H
 #define PQLAB_APP_PROTOCOL_H
 

@@ -1,7 +1,7 @@
 /* Replay: masked code gets each value that it would recombine from a script, and its shares stay
  * apart. Public data is then the same in every trace, whatever the secrets are.
  *
- * A row that can replay ends with REPLAY_BUFFERS. docs/protocol.md gives their formats.
+ * A row that can replay ends with REPLAY_BUFFERS. docs/reference/protocol.md gives their formats.
  * No branch or address depends on anything but the script and the tags and lengths asked for.
  */
 #ifndef PQLAB_APP_REPLAY_H

@@ -1,4 +1,5 @@
-/* The command server (docs/protocol.md). It knows no board and no operating system: see port.h. */
+/* The command server (docs/reference/protocol.md). It knows no board and no operating system: see
+ * port.h. */
 #ifndef PQLAB_APP_SERVER_H
 #define PQLAB_APP_SERVER_H
 

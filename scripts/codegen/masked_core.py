@@ -1,4 +1,4 @@
-"""What an instruction drives in the core, after the `strict` model of docs/leakage.md.
+"""What an instruction drives in the core, after `strict` in docs/reference/leakage-models.md.
 
 `Core` knows the last signal on every path, port and bus, and in every register. A new signal is a
 hazard unless a rule lets it meet the one that it follows.
@@ -112,7 +112,7 @@ class Core:
         return replace(self, held=held, buses=buses, previous=instruction)
 
     def cycles(self, instruction: Instruction) -> int:
-        """By rules 1 to 5 of docs/timing.md."""
+        """By rules 1 to 5 of docs/reference/cycle-model.md."""
         if not instruction.cell:
             return 1
         before = self.previous.mnemonic if self.previous else None

@@ -21,7 +21,7 @@ def is_store(step: Step) -> bool:
 
 
 def cycles(steps: Sequence[Step]) -> int:
-    """By rules 1 to 3 of docs/timing.md."""
+    """By rules 1 to 3 of docs/reference/cycle-model.md."""
     total = len(steps)
     for before, step in pairwise(steps):
         if is_load(step) and not is_load(before):

@@ -1,4 +1,5 @@
-// The cycle model, at zero flash wait states. Rule numbers are those of docs/timing.md.
+// The cycle model, at zero flash wait states. Rule numbers are those of
+// docs/reference/cycle-model.md.
 #pragma once
 
 #include <algorithm>

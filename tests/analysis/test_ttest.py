@@ -37,7 +37,7 @@ def assert_same(actual, expected):
 
 
 def test_the_documented_examples_run():
-    manual = Path(__file__).parents[2] / "docs" / "statistics.md"
+    manual = Path(__file__).parents[2] / "docs" / "reference" / "statistics.md"
     for outcome in doctest.testmod(ttest), doctest.testfile(str(manual), False, encoding="utf-8"):
         assert outcome.attempted and not outcome.failed
 

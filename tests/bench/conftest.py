@@ -28,7 +28,7 @@ def as_json(capsys):
 
 @pytest.fixture(scope="session")
 def page_path():
-    return source_root() / "docs" / "benchmarks.md"
+    return source_root() / "docs" / "results" / "benchmarks.md"
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from pqlab_capture.checks.bench.record import first_runs
 from pqlab_capture.firmware import compiler_version
 from pqlab_capture.firmware.c_library import source_root
 
-REMEDY = "run `pqlab bench --page docs/benchmarks.md`"
+REMEDY = "run `pqlab bench --page docs/results/benchmarks.md`"
 MOST_GROWTH, MOST_GAIN = 0.01, 0.03
 
 

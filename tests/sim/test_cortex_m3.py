@@ -1,4 +1,4 @@
-"""How the Cortex-M3 and its chip differ from the Cortex-M4 (docs/timing.md)."""
+"""How the Cortex-M3 and its chip differ from the Cortex-M4 (docs/reference/cycle-model.md)."""
 
 import pytest
 

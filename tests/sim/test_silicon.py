@@ -1,4 +1,4 @@
-"""The models against sequences that were measured on real chips. docs/leakage.md has the sources.
+"""The models against sequences measured on real chips (docs/reference/leakage-models.md).
 
 `strict` must report every sequence that leaks on silicon. Both models also report some that did
 not leak on the one chip that was tried.

@@ -1,4 +1,4 @@
-"""Each rule of docs/timing.md, in a routine small enough to count by hand."""
+"""Each rule of docs/reference/cycle-model.md, in a routine small enough to count by hand."""
 
 import pytest
 

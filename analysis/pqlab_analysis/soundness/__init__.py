@@ -1,1 +1,1 @@
-"""Decides whether data can support a verdict. docs/verdicts.md gives the rules."""
+"""Decides whether data can support a verdict. docs/reference/verdicts.md gives the rules."""

@@ -1,4 +1,4 @@
-"""The experiments on a KEM's whole operations (docs/experiments.md).
+"""The experiments on a KEM's whole operations (docs/reference/experiments.md).
 
 In each, everything that is not masked is the same in both classes: through inputs that do not
 belong together, or through replay.

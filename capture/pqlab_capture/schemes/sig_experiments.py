@@ -1,4 +1,4 @@
-"""The experiments on a signature scheme's whole operations (docs/experiments.md).
+"""The experiments on a signature scheme's whole operations (docs/reference/experiments.md).
 
 In each, everything that is not masked is the same in both classes: through replay, or through an
 attempt that every key rejects at the same check.

@@ -85,8 +85,9 @@ private:
     static constexpr int kLatches = kPorts + 4;
 
     // One port reads Rm and a store's data, and keeps its value until its next read. Measured on a
-    // SAM4S (docs/leakage.md): a 32-bit load reads its destination there as a store would, a 16-bit
-    // load does not, and a store in the data cycle of a load finds the register still unwritten.
+    // SAM4S (docs/reference/leakage-models.md): a 32-bit load reads its destination there as a
+    // store would, a 16-bit load does not, and a store in the data cycle of a load finds the
+    // register still unwritten.
     void read_port(const Instruction &in, const V *r) {
         const auto read = [&](u8 number) {
             if (number < kS0) {

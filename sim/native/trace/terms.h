@@ -1,4 +1,4 @@
-// The terms of the leakage model. docs/leakage.md defines each.
+// The terms of the leakage model. docs/reference/leakage-models.md defines each.
 #pragma once
 
 #include <array>

@@ -129,10 +129,12 @@ def read_page(path: Path) -> str:
         text = path.read_text(encoding="utf-8")
     except (OSError, UnicodeDecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-        raise InputError(f"cannot read {path}: {cause}; give docs/benchmarks.md") from None
+        raise InputError(f"cannot read {path}: {cause}; give docs/results/benchmarks.md") from None
     names = [block[2] for block in _BLOCK.finditer(text)]
     if path.suffix == ".json" or not names:
-        raise InputError(f"{path} is not a page with tables to fill; give docs/benchmarks.md")
+        raise InputError(
+            f"{path} is not a page with tables to fill; give docs/results/benchmarks.md"
+        )
     if len(names) != text.count("\n<!-- bench:") + text.startswith("<!-- bench:"):
         raise InputError(f"a table of {path} has no end; add the line <!-- /bench -->")
     if unknown := [name for name in names if name not in _TABLES]:

@@ -1,4 +1,4 @@
-"""Figures of other implementations, for docs/benchmarks.md, which cites each source."""
+"""Figures of other implementations, for docs/results/benchmarks.md, which cites each source."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ _TABLES: dict[tuple[str, str, str], dict[str, tuple[Figures, Figures, int | None
         "ml-dsa-65": ((3413, 24422, 5732), (4408, 6616, 2712), 24120),
         "ml-dsa-87": ((5821, 33358, 9912), (4408, 8144, 2720), 24516),
     },
-    # Not published: the builds of docs/timing.md, in this simulator without rule 10.
+    # Not published: the builds of docs/reference/cycle-model.md, in this simulator without rule 10.
     ("pqm4", "F407, modelled", "speed"): {
         "ml-kem-768": ((610, 627, 675), (), None),
         "ml-dsa-65": ((2405, None, 2300), (), None),

@@ -1,4 +1,4 @@
-"""Everything that docs/benchmarks.md shows, measured on the simulator and under QEMU."""
+"""Everything that docs/results/benchmarks.md shows, measured on the simulator and under QEMU."""
 
 import json
 import os
