@@ -1,5 +1,5 @@
-/* Prepares the keys and the first two rounds for aes_rounds.S. scripts/codegen/aes_m4.py describes
- * the layout. */
+/* Prepares the keys and the first two rounds for aes_rounds.S. scripts/codegen/cortex_m4/aes.py
+ * describes the layout. */
 #include "kernels/aes.h"
 
 #include "kernels/aes_planes.h"

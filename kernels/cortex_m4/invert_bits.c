@@ -21,7 +21,7 @@ typedef struct {
 } decisions;
 
 /* Takes tiles until `end`, at least one. `swaps` has the same in both halves.
- * See scripts/codegen/invert_bits_m4.py. */
+ * See scripts/codegen/cortex_m4/invert_bits.py. */
 typedef void jump(void *at, const void *end, uint32_t swaps, uint32_t factors);
 jump pqlab_invert_mod2_jump_m4, pqlab_invert_mod3_jump_m4;
 

@@ -38,7 +38,7 @@ typedef struct {
     uint32_t out;
 } sample;
 
-/* The loops are in scripts/codegen/invert_mod4591_m4.py. */
+/* The loops are in scripts/codegen/cortex_m4/invert_mod4591.py. */
 
 /* One step, on groups of four entries until `end`; it reads one more. `rotation` is 16 to swap. */
 void pqlab_invert_mod4591_step_m4(entry *at, const entry *end, uint32_t pivots, uint32_t rotation);

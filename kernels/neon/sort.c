@@ -22,7 +22,7 @@ typedef struct {
 
 /* For each i that is a multiple of RUN, and in which the bit `skip` is clear: orders the run at
  * held + i with those at partners + i + distance that start below `length`. The distance goes down
- * by halves from `farthest` to `nearest`. See scripts/codegen/sort_neon.py. */
+ * by halves from `farthest` to `nearest`. See scripts/codegen/neon/sort.py. */
 void pqlab_neon_sort_meet(int32_t *held, int32_t *partners, size_t length, size_t farthest,
                           size_t nearest, size_t skip);
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from codegen import aes_sbox
+from codegen.common import aes_sbox
 from library.aes_oracle import LENGTHS, key_stream, keys
 
 

@@ -5,9 +5,11 @@ from fractions import Fraction
 
 import pytest
 
-from codegen import generated_files, ntt32_m4, ntt32_multiply_m4, stale_files
-from codegen.asm import Assembly
-from codegen.ntt32_rings import NTT25, NTT30
+from codegen import generated_files, stale_files
+from codegen.common.asm import Assembly
+from codegen.common.ntt32_rings import NTT25, NTT30
+from codegen.cortex_m4 import ntt32 as ntt32_m4
+from codegen.cortex_m4 import ntt32_multiply as ntt32_multiply_m4
 from library.targets import ROOT
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from codegen.ntt32_rings import NTT25
+from codegen.common.ntt32_rings import NTT25
 from library.mlkem_calls import each
 from library.polynomials import inner_product
 from library.saber_calls import Tape

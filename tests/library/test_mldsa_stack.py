@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from dilithium_py.utilities.utils import decompose
 
-from codegen.ntt23_ring import TRANSFORMED
+from codegen.common.ntt23_ring import TRANSFORMED
 from library.mldsa_calls import ML_DSA, Q, kernel
 from library.polynomials import pack, unpack
 

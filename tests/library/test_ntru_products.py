@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from codegen import q4591_multiply_m4
-from codegen.toeplitz_toom import Toom, powers
+from codegen.cortex_m4 import q4591_multiply as q4591_multiply_m4
+from codegen.cortex_m4.toeplitz_toom import Toom, powers
 from library.polynomials import padded
 from pqlab_capture.schemes.ntruprime import reference as reference_ntruprime
 from pqlab_sim import Event

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from codegen import ntt23_m4, ntt23_multiply_m4
-from codegen.asm import Assembly
-from codegen.ntt23_ring import MAX_TERMS, PRODUCT, RESULT, SUM, TRANSFORMED, Q
+from codegen.common.asm import Assembly
+from codegen.common.ntt23_ring import MAX_TERMS, PRODUCT, RESULT, SUM, TRANSFORMED, Q
+from codegen.cortex_m4 import ntt23 as ntt23_m4
+from codegen.cortex_m4 import ntt23_multiply as ntt23_multiply_m4
 from library.mldsa_calls import kernel
 
 POINTS = [pow(1753, 2 * int(f"{i:08b}"[::-1], 2) + 1, Q) for i in range(256)]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from codegen.ntt32_rings import MAX_TERMS, NTT25, NTT26, NTT30, RINGS
+from codegen.common.ntt32_rings import MAX_TERMS, NTT25, NTT26, NTT30, RINGS
 from library.polynomials import inner_product
 
 each_ring = pytest.mark.parametrize("ring", RINGS, ids=lambda ring: ring.name)

@@ -5,8 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
-from codegen import q3329_m4, q3329_multiply_m4, q3329_ntt_m4, q3329_pack_m4
-from codegen.asm import Assembly
+from codegen.common.asm import Assembly
+from codegen.cortex_m4 import q3329_frame as q3329_m4
+from codegen.cortex_m4 import q3329_multiply as q3329_multiply_m4
+from codegen.cortex_m4 import q3329_ntt as q3329_ntt_m4
+from codegen.cortex_m4 import q3329_pack as q3329_pack_m4
 from library.polynomials import centre, negacyclic, pack, unpack
 
 Q, CENTRED, OPERAND = 3329, 1664, 4096

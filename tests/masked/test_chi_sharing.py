@@ -4,9 +4,9 @@ from itertools import product
 
 import pytest
 
-from codegen.masked_keccak import chi_first_lane, chi_other_lanes, toffoli
-from codegen.masked_program import Program, Value, Word
-from codegen.masked_signals import share
+from codegen.masked.keccak import chi_first_lane, chi_other_lanes, toffoli
+from codegen.masked.program import Program, Value, Word
+from codegen.masked.signals import share
 
 OPERATIONS = {
     "eor": lambda a, b: a ^ b,

@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import pytest
 
-from codegen.asm import Assembly
-from codegen.masked_core import Core, Instruction
-from codegen.masked_emit import HazardError, emit
-from codegen.masked_program import Cell, Program, Value, Word
-from codegen.masked_signals import PUBLIC, may_meet, share
+from codegen.common.asm import Assembly
+from codegen.masked.core import Core, Instruction
+from codegen.masked.emit import HazardError, emit
+from codegen.masked.program import Cell, Program, Value, Word
+from codegen.masked.signals import PUBLIC, may_meet, share
 
 X0, X1, Y0, Y1 = (Cell("r0", 16 * i) for i in range(4))
 MEMORIES = {"r0": "state", "r4": "other", "sp": "stack"}

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 import model_neon
-from codegen import neon_ntt
-from codegen.neon_asm import Assembly
+from codegen.neon import ntt as neon_ntt
+from codegen.neon.asm import Assembly
 from library.targets import ROOT
 from pqlab_capture.checks.bench.neon import counters
 from pqlab_capture.checks.bench.neon import kernels as neon_kernels

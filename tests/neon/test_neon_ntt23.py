@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from codegen.ntt23_ring import MAX_TERMS, PRODUCT, RESULT, SUM, TRANSFORMED, Q
+from codegen.common.ntt23_ring import MAX_TERMS, PRODUCT, RESULT, SUM, TRANSFORMED, Q
 from neon.twins import agree, byte_strings, extremes, room, signed, unpacks_in_place
 from pqlab_capture.targets.neon.calls import Within
 

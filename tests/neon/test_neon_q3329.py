@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from codegen.q3329 import OPERAND, SCALE, Q, factor
+from codegen.common.q3329 import OPERAND, SCALE, Q, factor
 from neon.twins import agree, byte_strings, extremes, room, signed
 from pqlab_capture.targets.neon.calls import Within
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from unicorn import arm64_const
 
-from codegen import neon_q4591_rings, neon_q4591_thomas
-from codegen.neon_q4591_loops import Buffer, Loop
-from codegen.neon_q4591_vectors import Wide, load, store
+from codegen.neon import q4591_rings as neon_q4591_rings
+from codegen.neon import q4591_thomas as neon_q4591_thomas
+from codegen.neon.q4591_loops import Buffer, Loop
+from codegen.neon.q4591_vectors import Wide, load, store
 from library.polynomials import padded
 from model_neon import PRODUCTS, STACK_TOP
 from neon.stacks import run, stack_after, stack_of

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from codegen.ntt32_rings import NTT25
+from codegen.common.ntt32_rings import NTT25
 from neon.twins import agree, byte_strings, extremes, room, signed, unpacks_in_place
 from pqlab_capture.targets.neon.calls import Within
 

@@ -1,0 +1,1 @@
+"""What the back ends share: rings and their bounds, constants, and the writers of C and Thumb-2."""

@@ -1,0 +1,121 @@
+"""Conversion between 64-bit lanes and their even and odd bits, for the Cortex-M4 and M3.
+
+A bit's place in a pair of words is a 6-bit index. Interleaving rotates that index by one, which is
+five exchanges of the bit that selects the word with another: 18 instructions a lane, or
+19 on the M3.
+"""
+
+from codegen.common.asm import Assembly, at, for_both_cores
+
+DISTANCES = (8, 4, 2, 1)
+LOW, HIGH, SPARE = "r3", "r12", "r4"
+OLD_LOW, OLD_HIGH = "r5", "r6"
+UNROLL = 4
+
+
+def exchange(asm: Assembly, low: str, spare: str, distances: tuple[int, ...]) -> None:
+    """For each distance d, swap the odd d-bit fields of `low` with the even ones of HIGH."""
+    for distance in distances:
+        asm("eor", spare, HIGH, low, f"lsr #{distance}")
+        asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
+        asm("eor", HIGH, HIGH, spare)
+        asm("eor", low, low, spare, f"lsl #{distance}")
+
+
+def swap_halves(asm: Assembly, low: str, high: str, spare: str) -> None:
+    """The exchange at distance 16, in place and without PKHBT."""
+    asm("lsr", spare, low, 16)
+    asm("bfi", low, high, 16, 16)
+    asm("bfi", high, spare, 0, 16)
+
+
+def load(asm: Assembly, *, absorb: bool, ahead: int) -> None:
+    """The next lane, whose destination lies `ahead` bytes past r0."""
+    asm("ldr", HIGH, at("r1", 4))
+    asm("ldr", LOW, at("r1"), 8)
+    if absorb:
+        asm("ldr", OLD_LOW, at("r0", ahead))
+        asm("ldr", OLD_HIGH, at("r0", ahead + 4))
+
+
+def lane_m3(asm: Assembly, *, absorb: bool) -> None:
+    if absorb:
+        swap_halves(asm, LOW, HIGH, SPARE)
+        exchange(asm, LOW, SPARE, DISTANCES)
+        asm("eor", HIGH, HIGH, OLD_HIGH)
+        asm("eor", SPARE, LOW, OLD_LOW)
+    else:
+        exchange(asm, LOW, SPARE, DISTANCES[::-1])
+        asm("mov", SPARE, LOW)
+        asm("lsr", LOW, LOW, 16)
+        asm("bfi", SPARE, HIGH, 16, 16)
+        asm("bfi", HIGH, LOW, 0, 16)
+    asm("str", HIGH, at("r0", 4))
+
+
+def lane(asm: Assembly, *, absorb: bool) -> None:
+    """Stores the second word of the result, and leaves the first in SPARE."""
+    if asm.core == "m3":
+        lane_m3(asm, absorb=absorb)
+    elif absorb:
+        asm("pkhbt", SPARE, LOW, HIGH, "lsl #16")
+        asm("pkhtb", HIGH, HIGH, LOW, "asr #16")
+        exchange(asm, SPARE, LOW, DISTANCES)
+        asm("eor", HIGH, HIGH, OLD_HIGH)
+        asm("str", HIGH, at("r0", 4))
+        asm("eor", SPARE, SPARE, OLD_LOW)
+    else:
+        exchange(asm, LOW, SPARE, DISTANCES[::-1])
+        asm("pkhtb", SPARE, HIGH, LOW, "asr #16")
+        asm("str", SPARE, at("r0", 4))
+        asm("pkhbt", SPARE, LOW, HIGH, "lsl #16")
+
+
+def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
+    """r0 is the destination, r1 the source and r2 the count. Bytes may be unaligned: no LDRD.
+
+    The first lane is loaded alone. From then on a store waits until it is free, after the next
+    lane's loads, and the lanes go UNROLL at a time while that many are left.
+    """
+
+    def next_lane() -> None:
+        load(asm, absorb=absorb, ahead=8)
+        asm("str", SPARE, at("r0"), 8)
+        lane(asm, absorb=absorb)
+
+    saved = "r4-r6" if absorb else "r4"
+    with asm.function(name):
+        asm("subs.n", "r2", 1)
+        asm("it", "cc")
+        asm("bxcc", "lr")
+        asm("push.n", f"{{{saved}, lr}}")
+        load(asm, absorb=absorb, ahead=0)
+        lane(asm, absorb=absorb)
+        asm("subs.n", "r2", UNROLL)
+        asm("bcs.n", "3f")
+        asm.label("1")
+        asm("adds.n", "r2", UNROLL)
+        asm("beq.n", "4f")
+        asm.label("2")
+        next_lane()
+        asm("subs.n", "r2", 1)
+        asm("bne.n", "2b")
+        asm.label("4")
+        asm("str.n", SPARE, at("r0"))
+        asm("pop.n", f"{{{saved}, pc}}")
+        asm.label("3")
+        for _ in range(UNROLL):
+            next_lane()
+        asm("subs", "r2", "r2", UNROLL)
+        asm("bcs", "3b")
+        asm("b", "1b")
+
+
+def kernels(asm: Assembly) -> str:
+    convert(asm, f"pqlab_keccak_xor_lanes_{asm.core}", absorb=True)
+    convert(asm, f"pqlab_keccak_extract_lanes_{asm.core}", absorb=False)
+    return asm.text()
+
+
+def outputs() -> dict[str, str]:
+    return for_both_cores("keccak_lanes", kernels)

@@ -1,0 +1,121 @@
+"""Pointwise products mod ML-DSA's Q for the Cortex-M4: summed in 64 bits, and reduced once."""
+
+from codegen.common import ntt23_ring as ring
+from codegen.common.asm import Assembly, at
+from codegen.common.ntt23_ring import N, Q
+from codegen.cortex_m4.round23 import DATA, RETURN, SAVE, load, loop
+
+OUT, LEFT, RIGHT, MODULUS, MINUS_Q_INVERSE = "r0", "r1", "r2", "r3", "r4"
+FAR_LEFT, FAR_RIGHT = "r12", "lr"  # an offset reaches only four polynomials
+RESULT = "r5"
+END = "s0"
+POLY_BYTES = 4 * N
+
+
+def begin(asm: Assembly) -> None:
+    asm("push", "{r4-r11, lr}")
+    asm.constant(MODULUS, Q)
+    asm.constant(MINUS_Q_INVERSE, ring.MINUS_Q_INVERSE)
+    asm("add", RESULT, OUT, POLY_BYTES)
+    asm("vmov", END, RESULT)
+
+
+def repeat(asm: Assembly) -> None:
+    asm("vmov", RESULT, END)
+    asm("cmp", OUT, RESULT)
+    asm("bne", "1b")
+    asm("pop", "{r4-r11, pc}")
+
+
+def reduce(asm: Assembly, low: str, high: str, spare: str) -> None:
+    asm("mul", spare, low, MINUS_Q_INVERSE)
+    asm("smlal", low, high, spare, MODULUS)
+
+
+def load_term(asm: Assembly, term: int, registers: list[str]) -> None:
+    """A pointer moves on with the lowest term that it serves, so terms go downward."""
+    pointers = (LEFT, RIGHT) if term < 4 else (FAR_LEFT, FAR_RIGHT)
+    for register, pointer in zip(registers, pointers, strict=True):
+        if term % 4:
+            asm("ldr", register, at(pointer, term % 4 * POLY_BYTES))
+        else:
+            asm("ldr", register, at(pointer), 4)
+
+
+def one_sum(asm: Assembly, terms: int, *, waiting: bool) -> None:
+    """Leaves the sum in RESULT. The one before is stored for free, after the first loads."""
+    free = [f"r{number}" for number in range(6, 12)] + [FAR_LEFT, FAR_RIGHT] * (terms <= 4)
+    low, rest = free[0], list(range(terms))[::-1]
+    while rest:
+        first = len(rest) == terms
+        count = min(len(free) // 2, len(rest))
+        pairs = [free[2 * i : 2 * i + 2] for i in range(count)]
+        for pair in pairs:
+            load_term(asm, rest.pop(0), pair)
+        if first and waiting:
+            asm("str", RESULT, at(OUT), 4)
+        for number, pair in enumerate(pairs):
+            asm("smull" if first and number == 0 else "smlal", low, RESULT, *pair)
+        if first:
+            free = free[1:]
+    reduce(asm, low, RESULT, free[0])
+
+
+def dot(asm: Assembly, limit: int = ring.TRANSFORMED) -> None:
+    assert ring.montgomery_bound(ring.MAX_TERMS * limit**2) <= ring.PRODUCT
+    with asm.function("pqlab_ntt23_dot_m4"):
+        for terms in range(2, ring.MAX_TERMS + 1):
+            asm("cmp", "r3", terms)
+            asm("beq", f".Ldot_{terms}")
+        for terms in range(1, ring.MAX_TERMS + 1):
+            asm.label(f".Ldot_{terms}")
+            begin(asm)
+            if terms > 4:
+                asm("add", FAR_LEFT, LEFT, 4 * POLY_BYTES)
+                asm("add", FAR_RIGHT, RIGHT, 4 * POLY_BYTES)
+            asm.label("1")
+            # Rows of two or three terms are rare.
+            for number in range({1: 16, 2: 2, 3: 4}.get(terms, 8)):
+                one_sum(asm, terms, waiting=number > 0)
+            asm("str", RESULT, at(OUT), 4)
+            repeat(asm)
+
+
+def multiply_add(asm: Assembly) -> None:
+    low, high, old = "r6", "r7", "r8"
+    with asm.function("pqlab_ntt23_multiply_add_m4"):
+        begin(asm)
+        asm.label("1")
+        for number in range(16):
+            load_term(asm, 0, [low, high])
+            asm("ldr", old, at(OUT, 4 if number else 0))
+            if number:
+                asm("str", RESULT, at(OUT), 4)
+            asm("smull", low, high, low, high)
+            reduce(asm, low, high, RESULT)
+            asm("add", RESULT, old, high)
+        asm("str", RESULT, at(OUT), 4)
+        repeat(asm)
+
+
+def combine(asm: Assembly) -> None:
+    a, b, a_factor, b_factor = "r0", "r1", "r2", "r3"
+    with asm.function("pqlab_ntt23_combine_m4"):
+        asm("push", SAVE)
+        with loop(asm, a):
+            for _ in range(4):
+                load(asm, b, DATA[4:])
+                asm("ldm", a, f"{{{DATA[0]}-{DATA[3]}}}")
+                for left, right in zip(DATA[:4], DATA[4:], strict=True):
+                    asm("mul", left, left, a_factor)
+                    asm("mla", left, right, b_factor, left)
+                asm("stm", f"{a}!", f"{{{DATA[0]}-{DATA[3]}}}")
+        asm("pop", RETURN)
+
+
+def outputs() -> dict[str, str]:
+    asm = Assembly()
+    dot(asm)
+    multiply_add(asm)
+    combine(asm)
+    return {"kernels/cortex_m4/ntt23_multiply.S": asm.text()}

@@ -1,0 +1,109 @@
+"""The kernels of kernels/pack23.h for the M4 and M3. Bytes may be unaligned: no LDM there."""
+
+from collections.abc import Callable, Sequence
+
+from codegen.common.asm import Assembly, at, for_both_cores
+from codegen.common.ntt23_ring import Q
+from codegen.cortex_m4.round23 import DATA, RETURN, SAVE, load, loop
+
+TOPS = {3: 2, 4: 4, 10: 0, 13: 2**12, 18: 2**17, 20: 2**19}
+RUN = 32  # fields that fill whole words at any width
+
+
+def by_width(asm: Assembly, name: str, widths: Sequence[int], write: Callable[[int], None]) -> None:
+    """The width is r2, and anything else counts as the first."""
+    with asm.function(name):
+        asm("push", SAVE)
+        for width in widths[1:]:
+            asm("cmp", "r2", width)
+            asm("beq", f".L{name}_{width}")
+        for width in widths:
+            asm.label(f".L{name}_{width}")
+            write(width)
+            asm("pop", RETURN)
+
+
+def put(
+    asm: Assembly, value: str, word: str, index: int, width: int, store: Callable[[], None]
+) -> None:
+    """The low bits of `value` become field `index` of a run, and a full `word` is stored."""
+    shift = index * width % 32
+    asm("bfi", word, value, shift, min(width, 32 - shift))
+    if shift + width >= 32:
+        store()
+    if shift + width > 32:
+        asm("lsr", word, value, 32 - shift)
+
+
+def pack(asm: Assembly, width: int) -> None:
+    out, words, word = "r0", "r1", "r2"
+    with loop(asm, words):
+        for index in range(RUN):
+            if index % 8 == 0:
+                load(asm, words, DATA)
+            value = DATA[index % 8]
+            asm("rsb", value, value, TOPS[width])
+            put(asm, value, word, index, width, lambda: asm("str", word, at(out), 4))
+
+
+def unpack(asm: Assembly, width: int) -> None:
+    words, source, top, value = "r0", "r1", "r2", "r3"
+    registers = [*DATA, "r12", "lr"]
+    batch = width if width <= len(registers) else -(-width // 2)
+    asm("mov", top, TOPS[width])
+    with loop(asm, words):
+        for index in range(RUN):
+            first, shift = divmod(index * width, 32)
+            last = (index * width + width - 1) // 32
+            low, high = registers[first % batch], registers[last % batch]
+            if last > first:
+                asm("lsr", value, low, shift)
+            if last % batch == 0 and (last > first or shift == 0):
+                for number in range(last, min(last + batch, width)):
+                    asm("ldr", registers[number % batch], at(source, 4 * number))
+            if last > first:
+                asm("bfi", value, high, 32 - shift, shift + width - 32)
+            else:
+                asm("ubfx", value, low, shift, width)
+            asm("sub", value, top, value, *["lsl #13"] * (width == 10))
+            asm("str", value, at(words), 4)
+        asm("add", source, source, 4 * width)
+
+
+def split(asm: Assembly) -> None:
+    """With u = t + 2^12 - 1, t1 is u / 2^13, and t0's field is the complement of the remainder."""
+    high_out, low_out, words, modulus, high, low = "r0", "r1", "r2", "r3", "r12", "lr"
+    spare, *data = DATA
+
+    def store_low() -> None:
+        asm("mvn", low, low)
+        asm("str", low, at(low_out), 4)
+
+    with asm.function(f"pqlab_pack23_split_{asm.core}"):
+        asm("push", SAVE)
+        asm.constant(modulus, Q)
+        with loop(asm, words):
+            for index in range(RUN):
+                if index % len(data) == 0:
+                    load(asm, words, data[: RUN - index])
+                value = data[index % len(data)]
+                asm("and", spare, modulus, value, "asr #31")
+                asm("add", value, value, spare)
+                asm("addw", value, value, TOPS[13] - 1)
+                put(asm, value, low, index, 13, store_low)
+                asm("lsr", value, value, 13)
+                put(asm, value, high, index, 10, lambda: asm("str", high, at(high_out), 4))
+        asm("pop", RETURN)
+
+
+def kernels(asm: Assembly) -> str:
+    by_width(asm, f"pqlab_pack23_{asm.core}", (3, 4, 18, 20), lambda width: pack(asm, width))
+    by_width(
+        asm, f"pqlab_unpack23_{asm.core}", (3, 20, 18, 13, 10, 4), lambda width: unpack(asm, width)
+    )
+    split(asm)
+    return asm.text()
+
+
+def outputs() -> dict[str, str]:
+    return for_both_cores("pack23", kernels)

@@ -1,0 +1,239 @@
+"""ML-KEM's samplers for the Cortex-M4. They read a Keccak state's even and odd words directly."""
+
+from codegen.common.asm import Assembly, at
+from codegen.common.q3329 import OPERAND, Q
+from codegen.cortex_m4.keccak_lanes import swap_halves
+from codegen.cortex_m4.q3329_frame import Cursor, Pool, kernel, right, until
+from codegen.cortex_m4.q3329_multiply import (
+    TWIDDLES,
+    WEIGHT,
+    A,
+    Reducer,
+    join_offset,
+    multiply_loops,
+    seek,
+)
+from codegen.cortex_m4.q3329_pack import fields
+
+
+def load(asm: Assembly, pool: Pool, pointer: str, count: int) -> list[str]:
+    words, cursor = [pool.take() for _ in range(count)], Cursor(asm, pointer, 4 * count)
+    for index in reversed(range(count)):
+        cursor("ldr", words[index], 4 * index)
+    return words
+
+
+def lane_to_words(asm: Assembly, pool: Pool, even: str, odd: str) -> tuple[str, str]:
+    """Swaps the odd d-bit fields of one word with the even ones of the other, for d = 1 to 16."""
+    spare = pool.take()
+    for distance in (1, 2, 4, 8):
+        asm("eor", spare, odd, even, f"lsr #{distance}")
+        asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
+        asm("eor", odd, odd, spare)
+        asm("eor", even, even, spare, f"lsl #{distance}")
+    if asm.core == "m3":
+        swap_halves(asm, even, odd, spare)
+        pool.give(spare)
+        return even, odd
+    asm("pkhbt", spare, even, odd, "lsl #16")
+    asm("pkhtb", odd, odd, even, "asr #16")
+    pool.give(even)
+    return spare, odd
+
+
+def accept_group(asm: Assembly, pool: Pool, group: list[str], out: str, q: str) -> None:
+    """An IT directly after a 16-bit instruction is free, so a candidate takes three cycles."""
+    words = [w for i in (0, 2, 4) for w in lane_to_words(asm, pool, group[i], group[i + 1])]
+    for candidate in fields(asm, pool, iter(words), 12, 16):
+        asm("cmp.n", candidate, q)
+        asm("it", "lo")
+        asm("strhlo", candidate, at(out), 2)
+        pool.give(candidate)
+
+
+def accept(asm: Assembly) -> None:
+    out, full, lanes, end = "r0", "r1", "r2", "r3"
+    with kernel(asm, "accept", 4, count=13) as pool:
+        q = pool.constant(asm, Q)
+        asm("mov", start := pool.take(), out)
+        asm("add", end, end, end, "lsl #1")
+        asm("add", end, lanes, end, "lsl #3")
+        asm("add", full, out, full, "lsl #1")
+        asm.label("1")
+        accept_group(asm, pool, load(asm, pool, lanes, 6), out, q)
+        asm("cmp.n", out, full)
+        asm("it", "lo")
+        asm("cmplo.w", lanes, end)
+        asm("bcc", "1b")
+        asm("sub", out, out, start)
+        asm("lsr", out, out, 1)
+
+
+def multiply_block(asm: Assembly) -> None:
+    """Samples a group into 20 halfwords of stack, and multiplies the whole fours among them."""
+    progress, lanes, lanes_end, last_twiddle, waiting = (f"s{number}" for number in range(5))
+    with kernel(asm, "multiply_block", 4) as pool:
+        asm("sub", "sp", "sp", 40)
+        reducer = Reducer(asm, pool, 1, OPERAND)
+        twiddles, out, x, y, z = (pool.take() for _ in range(5))
+
+        def move_four(target: str, to: int, source: str, start: int) -> None:
+            asm("ldr", x, at(source, start))
+            asm("ldr", y, at(source, start + 4))
+            asm("str", x, at(target, to))
+            asm("str", y, at(target, to + 4))
+
+        asm("vmov", progress, "r3")
+        asm("add", x, "r1", 168)
+        asm("vmov", lanes_end, x)
+        asm("ldr", z, at("r3", 4))
+        move_four("sp", 0, "r3", 8)
+        asm("ldr", WEIGHT, at("r3"))
+        join_offset(asm)
+        asm("and", out, z, 3)
+        asm("lsl", out, out, 1)
+        asm("bic", z, z, 3)
+        seek(asm, twiddles, z)
+        asm.constant(x, f"{TWIDDLES} + 512")
+        asm("vmov", last_twiddle, x)
+
+        asm.label(".Lnext_group")
+        asm("add", out, "sp", out)
+        pool.give(x, y, z)
+        group = load(asm, pool, "r1", 6)
+        asm("vmov", lanes, "r1")
+        pool.give("r1")
+        accept_group(asm, pool, group, out, reducer.q)
+        pool.free.remove(A)
+
+        end = out
+        asm("mov", A, "sp")
+        asm("sub", out, out, A)
+        asm("and", x, out, 6)
+        asm("vmov", waiting, x)
+        asm("lsrs", out, out, 3)
+        asm("beq", "3f")
+        asm("add", end, twiddles, out, "lsl #2")
+        asm("vmov", x, last_twiddle)
+        asm("cmp.n", end, x)
+        asm("itt", "hs")
+        asm("movhs.w", end, x)
+        asm("vmovhs.f32", lanes_end, lanes)  # this group completes the product
+        multiply_loops(asm, pool, reducer, twiddles, end)
+        move_four("sp", 0, A, 0)
+        asm("vmov", out, waiting)
+        asm("vmov", "r1", lanes)
+        asm("vmov", x, lanes_end)
+        asm("cmp", "r1", x)
+        asm("bne", ".Lnext_group")
+
+        asm("vmov", z, progress)
+        asm.constant(x, f"{TWIDDLES} + 256")
+        asm("sub", x, twiddles, x)
+        asm("add", x, x, out, "lsr #1")
+        asm("str", x, at(z, 4))
+        move_four(z, 8, "sp", 0)
+        asm("add", "sp", "sp", 40)
+
+
+def count_twos(
+    asm: Assembly, lane: tuple[str, str], out: tuple[str, str], ones: str, threes: str
+) -> None:
+    """A coefficient owns two bits of each word: the lower counts up and the upper down.
+
+    The nibbles of `out` get the lane's even and its odd coefficients, plus 2.
+    """
+    (even, odd), (first, second) = lane, out
+    for word in (even, odd):  # each field becomes its two bits' difference, plus 1
+        asm("eor", word, word, "#0xaaaaaaaa")
+        asm("and", first, ones, word, "lsr #1")
+        asm("sub", word, word, first)
+    asm("and", first, threes, even)
+    asm("and", second, threes, odd)
+    asm("add", first, first, second)
+    asm("and", even, threes, even, "lsr #2")
+    asm("and", odd, threes, odd, "lsr #2")
+    asm("add", second, even, odd)
+
+
+def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
+    with kernel(asm, name, 2) as pool:
+        ones, threes, nibble, twos = (
+            pool.constant(asm, mask) for mask in (0x55555555, 0x33333333, 0x000F000F, 0x00020002)
+        )
+        asm("add", end := pool.take(), "r1", 128)
+        with until(asm, "r1", end):
+            even, odd = load(asm, pool, "r1", 2)
+            first, second = pool.take(), pool.take()
+            count_twos(asm, (even, odd), (first, second), ones, threes)
+            asm("pkhbt", even, first, second, "lsl #16")
+            asm("pkhtb", odd, second, first, "asr #16")
+            pool.give(second)
+            for pairs in (even, odd):
+                old = [pool.take() for _ in range(4 if add else 0)]
+                for index, register in enumerate(old):
+                    asm("ldr", register, at("r0", 4 * index))
+                for index in range(4):
+                    asm("and", first, nibble, pairs, right(4 * index))
+                    asm("usub16", first, first, twos)
+                    if add:
+                        asm("uadd16", first, first, old[index])
+                    asm("str", first, at("r0"), 4)
+                pool.give(*old)
+
+
+def count_threes(
+    asm: Assembly, words: list[str], start: int, out: tuple[str, str], ones: str
+) -> None:
+    """A coefficient owns three bits of each word: two even ones and an odd one count up.
+
+    The first of `out` gets the eight coefficients from bit `start`, plus 3, in three bits each.
+    """
+    total, term = out
+    lane, shift = divmod(start, 32)
+    for parity in (0, 1):
+        word, base = words[2 * lane + parity], shift
+        if shift > 8:  # the eight coefficients straddle two lanes
+            asm("lsr", word, word, shift)
+            asm("orr", word, word, words[2 * lane + 2 + parity], f"lsl #{32 - shift}")
+            base = 0
+        for bit in range(3):
+            target = term if parity or bit else total
+            asm(
+                "and" if 2 * bit + parity < 3 else "bic",
+                target,
+                ones,
+                word,
+                right(base + bit),
+            )
+            if target == term:
+                asm("add", total, total, term)
+
+
+def binomial3(asm: Assembly) -> None:
+    with kernel(asm, "binomial3", 2) as pool:
+        ones, sevens, threes = (pool.constant(asm, x) for x in (0o11111111, 0x70007, 0x30003))
+        asm("add", "r1", "r0", 512 - 192)
+        asm("add", end := pool.take(), "r0", 512)
+        total, term = pool.take(), pool.take()
+        with until(asm, "r1", end):
+            words = load(asm, pool, "r1", 6)
+            for start in range(0, 96, 24):
+                count_threes(asm, words, start, (total, term), ones)
+                for pair in range(4):
+                    if pair:
+                        asm("lsr", total, total, 6)
+                    asm("pkhbt", term, total, total, "lsl #13")
+                    asm("and", term, term, sevens)
+                    asm("usub16", term, term, threes)
+                    asm("str", term, at("r0"), 4)
+
+
+def outputs() -> dict[str, str]:
+    asm = Assembly()
+    accept(asm)
+    multiply_block(asm)
+    binomial2(asm, "binomial2", add=False)
+    binomial2(asm, "add_binomial2", add=True)
+    binomial3(asm)
+    return {"kernels/cortex_m4/q3329_sample.S": asm.text()}

@@ -1,0 +1,67 @@
+"""The kernel of kernels/sum23.h for the Cortex-M4: sampling, product and sum in one pass.
+
+Three lanes hold eight candidates, and each goes from there into the sum without being stored. A
+coefficient of the sum is read and written as the top of the word that ends with it.
+"""
+
+from codegen.common import ntt23_ring as ring
+from codegen.common.asm import Assembly, at
+from codegen.common.ntt23_ring import Q
+from codegen.cortex_m4.uniform23 import RATE, SPARE, candidate, halfwords
+
+SUM, FACTORS, WANTED, MODULUS, Q_INVERSE, HIGH, LOW = "r0", "r1", "r2", "r3", "r4", "r5", "lr"
+LANES = [f"r{number}" for number in range(6, 12)]
+STATE, END, ASKED = "s0", "s1", "s2"
+
+
+def add_product(asm: Assembly) -> None:
+    """The candidate is in HIGH. SMMLA can only add, so the Montgomery product comes negated."""
+    word = SPARE
+    asm("cmp", HIGH, MODULUS)
+    asm("bcs", "2f")
+    asm("ldr", word, at(SUM))
+    asm("ldr", LOW, at(FACTORS), 4)
+    asm("smull", LOW, HIGH, HIGH, LOW)
+    asm("mul", LOW, LOW, Q_INVERSE)
+    asm("rsb", HIGH, HIGH, word, "lsr #8")
+    asm("smmla", HIGH, LOW, MODULUS, HIGH)
+    asm("asr", LOW, HIGH, 23)
+    asm("mls", HIGH, LOW, MODULUS, HIGH)
+    asm("bfi", word, HIGH, 8, 24)
+    asm("str", word, at(SUM), 3)
+    asm("subs", WANTED, WANTED, 1)
+    asm("beq", "3f")
+    asm.label("2")
+
+
+def outputs() -> dict[str, str]:
+    # So the quotient by 2^23 is -1, 0 or 1, and taking away as many Q gives 0 to 2^23 - 1 again.
+    assert ring.montgomery_bound(Q * ring.TRANSFORMED) < Q
+    asm = Assembly()
+    with asm.function("pqlab_sum23_add_uniform_m4"):
+        asm("push", "{r4-r11, lr}")
+        asm("vmov", ASKED, WANTED)
+        asm("add", HIGH, "r3", RATE)
+        asm("vmov", END, HIGH)
+        asm("mov", HIGH, "r3")
+        asm.constant(MODULUS, Q)
+        asm.constant(Q_INVERSE, -ring.MINUS_Q_INVERSE)
+        asm("sub", SUM, SUM, 1)
+        asm.label("1")
+        asm("ldm", f"{HIGH}!", f"{{{LANES[0]}-{LANES[-1]}}}")
+        asm("vmov", STATE, HIGH)
+        halves = [half for i in (0, 2, 4) for half in halfwords(asm, *LANES[i : i + 2])]
+        for pair in range(4):
+            a, b, c = halves[3 * pair : 3 * pair + 3]
+            for low, high, skipped in ((a, b, 0), (b, c, 8)):
+                candidate(asm, HIGH, low, high, skipped)
+                add_product(asm)
+        asm("vmov", HIGH, STATE)
+        asm("vmov", LOW, END)
+        asm("cmp", HIGH, LOW)
+        asm("bne", "1b")
+        asm.label("3")
+        asm("vmov", "r0", ASKED)
+        asm("sub", "r0", "r0", WANTED)
+        asm("pop", "{r4-r11, pc}")
+    return {"kernels/cortex_m4/sum23.S": asm.text()}

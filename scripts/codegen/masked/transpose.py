@@ -1,0 +1,100 @@
+"""The transpositions of masked/gadgets/transpose.h, for the Cortex-M4. Each sees one share."""
+
+from collections.abc import Callable
+
+from codegen.common.allocate import Allocator, Program
+from codegen.common.asm import Assembly, at
+from codegen.common.c import only_for
+
+ROWS = 16
+BLOCKS = 8  # words in a plane
+BOTH_HALVES = 0x10001
+
+
+def row(number: int) -> str:
+    return at("r0", 4 * BLOCKS * number)
+
+
+def load(program: Program, rows: range) -> list[str]:
+    return [program.compute("ldr", tail=row(number)) for number in rows]
+
+
+def exchange(program: Program, words: list[str], first: int, distance: int) -> None:
+    """Swap the odd fields of one row with the even fields of the row `distance` later."""
+    low, high = words[first], words[first + distance]
+    mask = 0xFFFFFFFF // (2**distance + 1)
+    moved = program.compute("eor", high, low, tail=f"lsr #{distance}")
+    moved = program.compute("and", moved, tail=f"#0x{mask:08x}")
+    words[first + distance] = program.compute("eor", high, moved)
+    words[first] = program.compute("eor", low, moved, tail=f"lsl #{distance}")
+
+
+def transpose(
+    program: Program, words: list[str], start: int, size: int, done: Callable[[int, str], None]
+) -> None:
+    """Depth first, so that rows finish early and free their registers."""
+    if size == 1:
+        done(start, words[start])
+        return
+    for first in range(start, start + size // 2):
+        exchange(program, words, first, size // 2)
+    for half in (start, start + size // 2):
+        transpose(program, words, half, size // 2, done)
+
+
+def whole(program: Program) -> None:
+    words = [""] * ROWS
+    for start in (0, 4):
+        for offset in (start, start + ROWS // 2):
+            words[offset : offset + 4] = load(program, range(offset, offset + 4))
+        for first in range(start, start + 4):
+            exchange(program, words, first, ROWS // 2)
+    for half in (0, ROWS // 2):
+        transpose(program, words, half, ROWS // 2, lambda at, word: program.store(word, row(at)))
+
+
+def gather(program: Program, planes: int) -> None:
+    words = load(program, range(planes))
+    for start in range(planes, ROWS, 4):
+        for number, word in enumerate(load(program, range(start, start + 4)), start):
+            shift = f"lsl #{number - number % planes}"
+            words[number % planes] = program.compute(
+                "orr", words[number % planes], word, tail=shift
+            )
+    transpose(program, words, 0, planes, lambda at, word: program.store(word, row(at)))
+
+
+def scatter(program: Program, planes: int) -> None:
+    words = load(program, range(planes))
+    mask = program.compute("mov", tail=f"#0x{(2**planes - 1) * BOTH_HALVES:08x}")
+
+    def spread(number: int, word: str) -> None:
+        for shift in range(0, ROWS, planes):
+            field = program.compute("and", mask, word, tail=f"lsr #{shift}" if shift else None)
+            program.store(field, row(number + shift))
+
+    transpose(program, words, 0, planes, spread)
+
+
+def write(asm: Assembly, name: str, build: Callable[..., None], *arguments: int) -> None:
+    program = Program()
+    build(program, *arguments)
+    with asm.function(f"pqlab_planes_{name}_m4"):
+        asm("push", "{r4-r11, lr}")
+        asm("add", "lr", "r0", 4 * BLOCKS)
+        asm.label("1")
+        core = [f"r{number}" for number in range(1, 13)]
+        Allocator(asm, core, [f"s{number}" for number in range(16)], {}).write(program)
+        asm("add", "r0", "r0", 4)
+        asm("cmp", "r0", "lr")
+        asm("bne", "1b")
+        asm("pop", "{r4-r11, pc}")
+
+
+def outputs() -> dict[str, str]:
+    asm = Assembly()
+    write(asm, "transpose16", whole)
+    for planes in (4, 8):
+        write(asm, f"gather{planes}", gather, planes)
+        write(asm, f"scatter{planes}", scatter, planes)
+    return {"masked/gadgets/transpose_m4.S": only_for("CORTEX_M4", asm.text())}

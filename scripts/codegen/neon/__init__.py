@@ -1,0 +1,1 @@
+"""Kernels for AArch64 with Neon."""

@@ -1,0 +1,194 @@
+"""The passes of Toom-Cook multiplication on Neon; kernels/neon/toom.h gives their contracts.
+
+A pass walks one joined array and several streams, which follow each other in memory. Its arguments
+are the output, the input, and the number of columns: the vectors in a stream. A step takes two
+columns, so that the streams are read and written in pairs.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+
+from codegen.neon.asm import SAVED_VECTORS, Assembly
+from codegen.neon.schedule import Pipe, Step, Value, schedule
+from codegen.neon.toom_layers import FACTORS, KARATSUBA, TOOM3, TOOM4, Layer, Vector
+
+_OUT, _IN, _COLUMNS = "x0", "x1", "x2"
+_LANES = 8
+_UNROLLED = 8  # columns in a turn of a layer's main loop
+_FIRST_CARRY = 1  # the register after that of the factors
+_WIPE_BYTES = 512
+_TABLE = "pqlab_neon_toom_factors"
+
+Body = Callable[[list[Step], int], None]
+"""Appends the steps for a number of columns."""
+
+
+def _streams(first: str, count: int) -> list[str]:
+    return [first, *(f"x{3 + i}" for i in range(count - 1))]
+
+
+def _load(steps: list[Step], pointer: str, count: int) -> list[Vector]:
+    values = [Value() for _ in range(count)]
+    text = f"ldp q{{}}, q{{}}, [{pointer}], #32"
+    steps += [Step(Pipe.LOAD, text, values[i : i + 2], pointer=pointer) for i in range(0, count, 2)]
+    return [Vector(steps, value) for value in values]
+
+
+def _store(steps: list[Step], pointer: str, vectors: Sequence[Vector]) -> None:
+    text = f"stp q{{}}, q{{}}, [{pointer}], #32"
+    for first, second in zip(vectors[::2], vectors[1::2], strict=True):
+        steps.append(Step(Pipe.STORE, text, [], [first.value, second.value], pointer=pointer))
+
+
+def _structure(name: str, pointer: str, ways: int) -> str:
+    return f"{name}{ways} {{{{{', '.join(['v{}.8h'] * ways)}}}}}, [{pointer}], #{16 * ways}"
+
+
+def _load_interleaved(steps: list[Step], ways: int) -> list[Vector]:
+    run = [Value() for _ in range(ways)]
+    steps.append(Step(Pipe.LOAD, _structure("ld", _IN, ways), run, run=run, pointer=_IN))
+    return [Vector(steps, value) for value in run]
+
+
+def _store_interleaved(steps: list[Step], vectors: Sequence[Vector]) -> None:
+    run = [vector.value for vector in vectors]
+    steps.append(Step(Pipe.STORE, _structure("st", _OUT, len(run)), [], run, run=run, pointer=_OUT))
+
+
+def _load_columns(steps: list[Step], count: int) -> list[Sequence[Vector]]:
+    """The next two columns of `count` streams."""
+    return list(zip(*(_load(steps, stream, 2) for stream in _streams(_IN, count)), strict=True))
+
+
+def _store_columns(steps: list[Step], columns: Sequence[Sequence[Vector]]) -> None:
+    for stream, *pair in zip(_streams(_OUT, len(columns[0])), *columns, strict=True):
+        _store(steps, stream, pair)
+
+
+def _evaluate(layer: Layer, in_rows: bool, steps: list[Step], columns: int) -> None:
+    for _ in range(columns // 2):
+        if in_rows:
+            groups = [_load_interleaved(steps, layer.ways) for _ in range(2)]
+        else:
+            vectors = _load(steps, _IN, 2 * layer.ways)
+            groups = [vectors[: layer.ways], vectors[layer.ways :]]
+        _store_columns(steps, [layer.evaluate(*group) for group in groups])
+
+
+def _add_carry(low: Vector, previous: Vector, high: Vector, in_rows: bool) -> Vector:
+    """`low` plus the high part of one coefficient earlier: in a row, that is one lane earlier."""
+    # A step that reads a carry's register must come before the one that refills it.
+    register = previous.value.register
+    order = None if register is None else f"v{register}"
+    result = Vector(low.steps, Value())
+    if in_rows:
+        text, other = "ext v{}.16b, v{}.16b, v{}.16b, #14", high
+    else:
+        text, other = "add v{}.8h, v{}.8h, v{}.8h", low
+    sources = [previous.value, other.value]
+    low.steps.append(Step(Pipe.SIMPLE, text, [result.value], sources, pointer=order))
+    return low + result if in_rows else result
+
+
+def _interpolate(layer: Layer, in_rows: bool, steps: list[Step], columns: int) -> None:
+    ways = layer.ways
+    registers = range(_FIRST_CARRY, _FIRST_CARRY + ways - 1)
+    carries: Sequence[Vector] = [Vector(steps, Value(register=n)) for n in registers]
+    for _ in range(columns // 2):
+        merged: list[Vector] = []
+        for values in _load_columns(steps, layer.points):
+            product = layer.interpolate(*values)
+            parts = zip(product[: ways - 1], carries, product[ways:], strict=True)
+            merged += [*(_add_carry(*part, in_rows) for part in parts), product[ways - 1]]
+            carries = product[ways:]
+            if in_rows:
+                _store_interleaved(steps, merged[-ways:])
+        if not in_rows:
+            _store(steps, _OUT, merged)
+    for n, carry in zip(registers, carries, strict=True):
+        text = "mov v{}.16b, v{}.16b"
+        steps.append(Step(Pipe.SIMPLE, text, [Value(register=n)], [carry.value], pointer=f"v{n}"))
+
+
+def _transpose(steps: list[Step], columns: int) -> None:
+    """Interleaving rows i and i + 4 leaves the other two rounds of a transposition to ST4."""
+    for _ in range(columns // 2):
+        for rows in _load_columns(steps, _LANES):
+            for name in ("zip1", "zip2"):
+                _store_interleaved(steps, [rows[i].combine(name, rows[i + 4]) for i in range(4)])
+
+
+def _transpose_back(steps: list[Step], columns: int) -> None:
+    def block() -> list[Vector]:
+        halves = list(zip(_load_interleaved(steps, 4), _load_interleaved(steps, 4), strict=True))
+        return [low.combine(name, high) for name in ("uzp1", "uzp2") for low, high in halves]
+
+    for _ in range(columns // 2):
+        _store_columns(steps, [block(), block()])
+
+
+def _loops(asm: Assembly, body: Body, unrolled: int) -> None:
+    """Takes `unrolled` columns at a time, and then the remaining pairs."""
+
+    def turn(columns: int) -> list[str]:
+        steps: list[Step] = []
+        body(steps, columns)
+        return [*schedule(steps), f"subs {_COLUMNS}, {_COLUMNS}, #{columns}"]
+
+    if unrolled > 2:
+        asm(f"subs {_COLUMNS}, {_COLUMNS}, #{unrolled}", "b.lo 2f")
+        asm.label("1")
+        asm(*turn(unrolled), "b.hs 1b")
+        asm.label("2")
+        asm(f"adds {_COLUMNS}, {_COLUMNS}, #{unrolled}", "b.eq 4f")
+    asm.label("3")
+    asm(*turn(2), "b.ne 3b")
+    asm.label("4")
+
+
+def _find_streams(asm: Assembly, first: str, count: int) -> None:
+    streams = _streams(first, count)
+    for previous, stream in pairwise(streams):
+        asm(f"add {stream}, {previous}, {_COLUMNS}, lsl #4")
+
+
+def _layer(asm: Assembly, layer: Layer, in_rows: bool) -> None:
+    name = f"pqlab_neon_toom{layer.ways}_{{}}_{'rows' if in_rows else 'batch'}"
+    unrolled = 2 if layer is TOOM4 else _UNROLLED  # Toom-4 sees few columns, and has long formulas
+
+    def prepare(streams: str) -> None:
+        if layer is not KARATSUBA:
+            asm(f"adrp x3, {_TABLE}", f"ldr q0, [x3, :lo12:{_TABLE}]")
+        _find_streams(asm, streams, layer.points)
+
+    with asm.function(name.format("evaluate"), SAVED_VECTORS):
+        prepare(_OUT)
+        _loops(asm, partial(_evaluate, layer, in_rows), unrolled)
+    with asm.function(name.format("interpolate"), SAVED_VECTORS):
+        prepare(_IN)
+        asm(*(f"movi v{_FIRST_CARRY + i}.16b, #0" for i in range(layer.ways - 1)))
+        _loops(asm, partial(_interpolate, layer, in_rows), unrolled)
+
+
+def _wipe(asm: Assembly) -> None:
+    with asm.function("pqlab_neon_toom_wipe"):
+        asm(*(f"movi v{n}.16b, #0" for n in range(4)))
+        asm.label("1")
+        asm(*["st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64"] * (_WIPE_BYTES // 64))
+        asm(f"subs x1, x1, #{_WIPE_BYTES}", "b.ne 1b")
+
+
+def outputs() -> dict[str, str]:
+    asm = Assembly()
+    asm.table(_TABLE, 16, FACTORS)
+    for layer in (KARATSUBA, TOOM3, TOOM4):
+        _layer(asm, layer, in_rows=True)
+    for layer in (KARATSUBA, TOOM3):
+        _layer(asm, layer, in_rows=False)
+    for name, rows, body in (("", _IN, _transpose), ("_back", _OUT, _transpose_back)):
+        with asm.function(f"pqlab_neon_toom_transpose{name}", SAVED_VECTORS):
+            _find_streams(asm, rows, _LANES)
+            _loops(asm, body, 2)
+    _wipe(asm)
+    return {"kernels/neon/toom_passes.S": asm.text()}
