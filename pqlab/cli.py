@@ -68,7 +68,8 @@ def _root(
 ) -> None:
     """Post-quantum firmware for Cortex-M, and the lab that shows whether it leaks.
 
-    Exit status: 0 fine, 1 a leak or a wrong answer, 2 bad input, 3 the target or the set-up failed.
+    Exit status: 0 fine, 1 a leak or a wrong answer, 2 bad input, 3 no verdict, or the target or the
+    set-up failed.
     """
 
 

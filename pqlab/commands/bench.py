@@ -107,13 +107,18 @@ def _print(
 
 def bench(
     schemes: Annotated[
-        list[str] | None, typer.Argument(metavar="[SCHEME]...", help="By default, all.")
+        list[str] | None,
+        typer.Argument(metavar="[SCHEME]...", help="As in `pqlab list`. By default, all."),
     ] = None,
     masked: Annotated[
         bool, typer.Option("--masked", help="Measure the masked operations.")
     ] = False,
     kernels: Annotated[
-        bool, typer.Option("--kernels", help="Measure the tuned kernels and their portable twins.")
+        bool,
+        typer.Option(
+            "--kernels",
+            help="Measure each tuned kernel beside its portable C version. Not on a board.",
+        ),
     ] = False,
     runs: Annotated[
         int | None, typer.Option("--runs", min=1, help="Runs of each operation; by default 5.")
@@ -122,7 +127,12 @@ def bench(
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
     page: Annotated[
         Path | None,
-        typer.Option("--page", metavar="FILE", help="Measure anew, and rewrite FILE's tables."),
+        typer.Option(
+            "--page",
+            metavar="FILE",
+            help="Measure everything, and rewrite the tables of the benchmark page FILE and the "
+            ".json beside it. Takes only --runs and --cpu.",
+        ),
     ] = None,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
@@ -132,7 +142,14 @@ def bench(
     serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Count the cycles, RAM, flash and random bytes of each operation, and check its outputs."""
+    """Count the cycles, RAM, flash and random bytes of each operation, and check its outputs.
+
+    Cycles are modelled on the simulator and measured on a board. For Neon under QEMU, instructions
+    are counted instead. A wrong output gives exit status 1 and no figures.
+
+    On a board, signing's coins are loaded beforehand, because each run is repeated to log its
+    attempts.
+    """
     from pqlab_capture.checks.bench import listing
     from pqlab_capture.checks.bench.kernels import choose_rounds, measure_kernels
     from pqlab_capture.checks.bench.operations import run_benchmarks

@@ -24,15 +24,22 @@ class ExitStatus(enum.IntEnum):
     """What the process returns."""
 
     FINE = 0
+    """The command did its work, and any check passed."""
     FOUND = 1
-    """A leak or a wrong answer."""
+    """A check found a leak or a wrong answer."""
     BAD_INPUT = 2
+    """An argument or a file is wrong."""
     TARGET_FAILED = 3
+    """The data supports no verdict, or the target or the set-up failed."""
     INTERRUPTED = 130
+    """Ctrl-C stopped the command."""
 
 
 TargetOption = Annotated[
-    str, typer.Option("--target", help="Where to run: sim, chipwhisperer or a serial port.")
+    str,
+    typer.Option(
+        "--target", help="Where to run: sim, chipwhisperer, or a serial port such as COM3."
+    ),
 ]
 SerialNumberOption = Annotated[
     str | None, typer.Option("--serial-number", help="Which ChipWhisperer, if there are several.")
@@ -52,7 +59,9 @@ CpuOption = Annotated[
 ProfileOption = Annotated[
     str | None,
     typer.Option(
-        "--profile", help="speed or stack. By default speed, or that of --image or the board."
+        "--profile",
+        help="Code built for speed, or for a small stack: speed or stack. "
+        "By default speed, or that of --image or the board.",
     ),
 ]
 SeedOption = Annotated[
@@ -67,18 +76,27 @@ SchedulerOption = Annotated[
 ]
 ArgumentsOption = Annotated[
     list[str] | None,
-    typer.Option("--arg", metavar="N|SYM", help="With --call: the next argument of the function."),
+    typer.Option(
+        "--arg",
+        metavar="N|SYM",
+        help="With --call: the function's next argument. A number, or the address SYM or "
+        "SYM+BYTES.",
+    ),
 ]
 InterruptsOption = Annotated[
     int | None,
     typer.Option(
-        metavar="CYCLES", help="Run under a tick of this period, whose handler saves all registers."
+        metavar="CYCLES",
+        help="Interrupt the code with this period, by a handler that saves all registers.",
     ),
 ]
 MaxCyclesOption = Annotated[
     int,
     typer.Option(
-        "--max-cycles", min=1, max=2**32 - 1, help="Take a longer run for an endless loop."
+        "--max-cycles",
+        min=1,
+        max=2**32 - 1,
+        help="Stop a run after so many cycles, as an endless loop.",
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]

@@ -21,7 +21,12 @@ def kat(
             metavar="FILE...", help="Files named SCHEME.OPERATION.jsonl, or folders of them."
         ),
     ],
-    masked: Annotated[bool, typer.Option("--masked", help="Run the masked operations.")] = False,
+    masked: Annotated[
+        bool,
+        typer.Option(
+            "--masked", help="Run the masked operations. The host splits and joins the values."
+        ),
+    ] = False,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     cpu: common.CpuOption = None,
@@ -32,8 +37,9 @@ def kat(
 ) -> None:
     """Check the firmware against known answers.
 
-    Schemes and operations that this firmware leaves out are skipped. If all are, or if a file's
-    name fits none that pqlab knows, the exit status is 2.
+    The exit status is 1 for a wrong answer. Schemes and operations that this firmware leaves out
+    are skipped. If all are, or if a file is malformed or its name fits no scheme and operation
+    that pqlab knows, the exit status is 2.
     """
     from pqlab_capture.checks.known_answers.run import run_known_answers
     from pqlab_capture.checks.known_answers.vectors import expand_folders, read_vectors

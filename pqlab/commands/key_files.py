@@ -40,9 +40,13 @@ READ = "The {}, raw or hex; - for standard input."
 WRITE = "Where to write the {}; - prints it in hex."
 
 SchemeArgument = Annotated[str, typer.Argument(metavar="SCHEME", help="As in `pqlab list`.")]
-HexOption = Annotated[bool, typer.Option("--hex", help="Write files in hex instead of raw.")]
+HexOption = Annotated[bool, typer.Option("--hex", help="Write each file as one line of hex.")]
 MaskedOption = Annotated[
-    bool, typer.Option("--masked", help="Run the masked operation. The files are the same.")
+    bool,
+    typer.Option(
+        "--masked",
+        help="Run the masked operation. The files are the same, and hold secrets in the clear.",
+    ),
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
 TestSeedOption = Annotated[

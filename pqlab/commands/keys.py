@@ -54,7 +54,10 @@ def encaps(
     seed: TestSeedOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Make a shared secret and its ciphertext on the target."""
+    """Make a shared secret and its ciphertext on the target.
+
+    A public key that fails its scheme's check is refused, with exit status 2.
+    """
     options = Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json)
     operate(Request(scheme, "encaps", {"pk": pk}, {"ct": ct, "ss": ss}, masked=masked), options)
 
@@ -77,7 +80,8 @@ def decaps(
 ) -> None:
     """Check the secret key, and recover a shared secret, on the target.
 
-    A damaged ciphertext, or one for another key, gives an unrelated secret and no error.
+    A damaged ciphertext, or one for another key, gives an unrelated secret and no error. The key is
+    checked in a run of its own, which the printed cycles leave out.
     """
     options = Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json)
     operate(Request(scheme, "decaps", {"sk": sk, "ct": ct}, {"ss": ss}, masked=masked), options)

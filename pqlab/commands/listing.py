@@ -14,7 +14,11 @@ def listing(
     serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """List the firmware's schemes, experiments and stages."""
+    """List the firmware's schemes, experiments and stages.
+
+    An experiment is a leakage test that `pqlab tvla` can run. A stage is a named step of an
+    operation, for its --stage.
+    """
     from pqlab_capture.schemes.catalogue import EXPERIMENTS
 
     with common.open_target(target, image, cpu, profile, serial_number=serial_number) as opened:

@@ -10,7 +10,9 @@ from pqlab.commands.bench import checking_answers, require_simulator
 
 
 def profile(
-    scheme: Annotated[str, typer.Argument(metavar="SCHEME", help="Such as saber.")],
+    scheme: Annotated[
+        str, typer.Argument(metavar="SCHEME", help="As in `pqlab list`, such as saber.")
+    ],
     operation: Annotated[str, typer.Argument(metavar="OPERATION", help="Such as decaps.")],
     masked: Annotated[bool, typer.Option("--masked", help="Take the masked operation.")] = False,
     runs: Annotated[int, typer.Option("--runs", min=1, help="Runs to average.")] = 5,
@@ -21,7 +23,11 @@ def profile(
     seed: common.SeedOption = 0,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Show which functions an operation's modelled cycles are spent in."""
+    """Show which functions an operation's modelled cycles are spent in.
+
+    It needs the simulator. With the same --runs and --seed, it follows the same runs as
+    `pqlab bench`.
+    """
     from pqlab_capture.checks.bench.functions import profile_operation
     from pqlab_capture.firmware.cpus import simulated_cpu
     from pqlab_capture.table import lay_out

@@ -31,14 +31,17 @@ def shell(
     timeout: Annotated[
         float,
         typer.Option(
-            min=0.1, metavar="SECONDS", help="How long a command may be silent before its prompt."
+            min=0.1,
+            metavar="SECONDS",
+            help="How long a command may be silent before its prompt, in the target's time.",
         ),
     ] = 60,
     seed: common.SeedOption = 0,
 ) -> None:
     """Use the firmware's Zephyr shell. Ctrl-] leaves it.
 
-    Lines on a piped standard input are run one at a time, each at its prompt.
+    Lines on a piped standard input are run one at a time, each at its prompt. The exit status does
+    not say whether they succeeded. It is 3 if one stays silent for --timeout.
     """
     from pqlab.commands.terminal import Screen, raw_keys
     from pqlab_capture.targets.shell import NoShellError, Shell

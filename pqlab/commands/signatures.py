@@ -16,17 +16,29 @@ MessageOption = Annotated[
     typer.Option("--msg", metavar="FILE", help="The message, byte for byte; - for standard input."),
 ]
 MessageHexOption = Annotated[
-    bool, typer.Option("--msg-hex", help="The file of --msg holds the message in hex.")
+    bool,
+    typer.Option(
+        "--msg-hex", help="The file of --msg is hex, of up to 16 MB. Hex is never guessed."
+    ),
 ]
 MuOption = Annotated[
     str | None,
-    typer.Option("--mu", metavar="FILE", help="Instead of --msg: its 64-byte hash, raw or hex."),
+    typer.Option(
+        "--mu",
+        metavar="FILE",
+        help="Instead of a message and its context: their 64-byte hash mu, raw or hex.",
+    ),
 ]
 ContextOption = Annotated[
-    str | None, typer.Option("--context", metavar="TEXT", help="ML-DSA's context string.")
+    str | None,
+    typer.Option(
+        "--context",
+        metavar="TEXT",
+        help="ML-DSA's context, of up to 255 bytes; empty by default. Dilithium has none.",
+    ),
 ]
 ContextHexOption = Annotated[
-    str | None, typer.Option("--context-hex", metavar="HEX", help="The same, in hex.")
+    str | None, typer.Option("--context-hex", metavar="HEX", help="The context, in hex.")
 ]
 InternalOption = Annotated[
     bool, typer.Option("--internal", help="Hash the message as it stands, as Sign_internal does.")
@@ -57,7 +69,12 @@ def sign(
     seed: key_files.TestSeedOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Sign a message of any length on the target."""
+    """Sign a message of any length on the target.
+
+    Signing is hedged for ML-DSA and randomized for Dilithium, unless it is --deterministic. The
+    message is streamed to the target, at no more than the UART's 23 kB/s. The printed cycles leave
+    out hashing it.
+    """
     sources, message = _subject(msg, msg_hex, mu, _context(context, context_hex), internal)
     request = Request(
         scheme, "sign", {"sk": sk, **sources}, {"sig": sig}, message, deterministic, masked
@@ -85,7 +102,10 @@ def verify(
     profile: common.ProfileOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Verify a signature on the target. The exit status is 1 if it is not valid."""
+    """Verify a signature on the target.
+
+    The exit status is 1 if it is not valid, even if only its length is wrong.
+    """
     sources, message = _subject(msg, msg_hex, mu, _context(context, context_hex), internal)
     key_files.operate(
         Request(scheme, "verify", {"pk": pk, "sig": sig, **sources}, {}, message),

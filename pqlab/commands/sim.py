@@ -37,7 +37,9 @@ def sim(
         str | None, typer.Option(metavar="FUNCTION", help="Time this function instead of booting.")
     ] = None,
     argument: common.ArgumentsOption = None,
-    pty: Annotated[bool, typer.Option("--pty", help="Put the UART on a pseudo-terminal.")] = False,
+    pty: Annotated[
+        bool, typer.Option("--pty", help="Put the UART on a pseudo-terminal, for other programs.")
+    ] = False,
     hse: Annotated[
         int | None,
         typer.Option(
@@ -52,7 +54,14 @@ def sim(
     seed: common.SeedOption = 0,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Boot an image in the simulator with its UART on the terminal, or time one function."""
+    """Boot an image in the simulator with its UART on the terminal, or time one function.
+
+    Ctrl-C stops a booted image. With piped input, it stops once the input has ended and the
+    firmware is idle.
+
+    --call skips the start-up code: data is in place, the FPU is on, and the stack starts at the top
+    of SRAM. An image that is only called may be linked with the toolchain's default script.
+    """
     core = simulated_cpu(cpu, "pqlab sim")
     if call is None and argument:
         raise InputError("--arg gives a function's arguments; add --call")

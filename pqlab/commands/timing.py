@@ -31,46 +31,81 @@ def _parse_decisions(words: Sequence[str]) -> dict[str, str]:
 
 def timing(
     schemes: Annotated[
-        list[str] | None, typer.Argument(metavar="[SCHEME[.OPERATION]]...", help="By default, all.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[SCHEME[.OPERATION]]...",
+            help="What to check, masked and unmasked. By default, all.",
+        ),
     ] = None,
     profile: common.ProfileOption = None,
     levels: Annotated[
         list[str] | None,
-        typer.Option("--optimisation", "-O", metavar="2|3|s", help="By default, all three."),
+        typer.Option(
+            "--optimisation",
+            "-O",
+            metavar="2|3|s",
+            help="A level to build at. By default, all three.",
+        ),
     ] = None,
     image: common.ImageOption = None,
-    elf: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own code.")] = None,
+    elf: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Check your own code: this ELF, with --call."),
+    ] = None,
     call: Annotated[
         str | None, typer.Option(metavar="FUNCTION", help="With --elf: the function to check.")
     ] = None,
-    secret: Annotated[list[str] | None, symbols_option("--secret", "a secret.")] = None,
-    shared: Annotated[list[str] | None, symbols_option("--shared", "a secret's shares.")] = None,
-    random: Annotated[list[str] | None, symbols_option("--random", "secret masks.")] = None,
-    public: Annotated[list[str] | None, symbols_option("--public", "random, not secret.")] = None,
+    secret: Annotated[
+        list[str] | None, symbols_option("--secret", "an array that holds a secret.")
+    ] = None,
+    shared: Annotated[
+        list[str] | None, symbols_option("--shared", "an array that holds a secret's shares.")
+    ] = None,
+    random: Annotated[
+        list[str] | None, symbols_option("--random", "an array of masks, which count as secret.")
+    ] = None,
+    public: Annotated[
+        list[str] | None,
+        symbols_option("--public", "an array that gets random bytes which are not secret."),
+    ] = None,
     argument: common.ArgumentsOption = None,
     decision: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=WHY", help="Allow markers of this name.")
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=WHY",
+            help="Let markers of this name declare a value public, for this reason.",
+        ),
     ] = None,
     runs: Annotated[int, typer.Option(min=1, help="Random inputs of each kind.")] = 2,
     cpu: Annotated[
         str | None,
         typer.Option(
             "--cpu",
-            help="cortex-m4, cortex-m3 or cortex-m0plus. By default the first, or that of --image.",
+            help="The core to build for and to judge by: cortex-m4, cortex-m3 or cortex-m0plus. "
+            "By default the first, or that of --image.",
         ),
     ] = None,
     backend: Annotated[
         str | None, typer.Option(help="The kernels, such as portable. By default the CPU's own.")
     ] = None,
     compiler: Annotated[
-        str | None, typer.Option(metavar="gcc|clang", help="For the library. By default gcc.")
+        str | None,
+        typer.Option(
+            metavar="gcc|clang",
+            help="The library's compiler; by default gcc. The rest of the image is always gcc's.",
+        ),
     ] = None,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
     max_cycles: common.MaxCyclesOption = 200_000_000,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Find branches, addresses and variable-time instructions that depend on a secret."""
+    """Find branches, addresses and variable-time instructions that depend on a secret.
+
+    It runs the ARM machine code in the simulator and follows every secret bit. By default it builds
+    and checks pqlab's own firmware, and --jobs builds are checked at once. --image checks a build
+    that exists, and --elf with --call a function of your own. The exit status is 1 for a finding.
+    """
     import pqlab
 
     common.check_build(None, profile)
