@@ -22,9 +22,9 @@ from contextlib import nullcontext
 from typing import TypedDict, Unpack
 
 from pqlab_capture.device import Message, StatusError
-from pqlab_capture.device.key_faults import key_fault
 from pqlab_capture.device.protocol import Status
 from pqlab_capture.errors import InputError
+from pqlab_capture.schemes.families import key_fault
 from pqlab_capture.targets import Target, connect
 from pqlab_capture.targets.oneshot import Outcome, find_for_keys, run_once
 from pqlab_capture.values import signature_inputs

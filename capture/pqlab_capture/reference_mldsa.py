@@ -11,7 +11,8 @@ from itertools import count
 
 import numpy as np
 
-from pqlab_capture.schemes.reference_kem import SEED_BYTES, N, Numbers
+from pqlab_capture.schemes.packing import N, Numbers, from_bits, to_bits
+from pqlab_capture.schemes.reference_kem import SEED_BYTES
 from pqlab_capture.schemes.replay import Release, Tag, seed_checks
 
 Q = 8380417
@@ -26,18 +27,6 @@ _ZETAS = np.array([pow(1753, int(f"{i:08b}"[::-1], 2), Q) for i in range(N)])
 def shake(data: bytes, size: int) -> bytes:
     """H of the standard."""
     return hashlib.shake_256(data).digest(size)
-
-
-def from_bits(data: bytes, width: int) -> Numbers:
-    """Packed polynomials of any width, a row for each."""
-    bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
-    return np.asarray(bits.reshape(-1, N, width) @ (1 << np.arange(width)))
-
-
-def to_bits(numbers: Numbers, width: int) -> bytes:
-    """The inverse of `from_bits`, for the low `width` bits of each number."""
-    bits = (numbers[..., None] >> np.arange(width) & 1).astype(np.uint8)
-    return np.packbits(bits, bitorder="little").tobytes()
 
 
 def centred(numbers: Numbers) -> Numbers:

@@ -7,16 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture.draws import Bytes
-from pqlab_capture.schemes.reference_kem import (
-    SEED_BYTES,
-    Kem,
-    N,
-    Numbers,
-    binomial,
-    decode,
-    digest,
-    encode,
-)
+from pqlab_capture.schemes.packing import N, Numbers, from_bits, to_bits
+from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem, binomial, digest
 from pqlab_capture.sharing import pack
 
 _H1 = 4
@@ -26,7 +18,7 @@ def _shake(seed: bytes, size: int) -> bytes:
     return hashlib.shake_128(seed).digest(size)
 
 
-def _dot(left: Numbers, right: Numbers) -> Numbers:
+def dot(left: Numbers, right: Numbers) -> Numbers:
     """The sum of the rows' products, modulo x^256 + 1."""
     product = np.zeros(2 * N, np.int64)
     for a, b in zip(left, right, strict=True):
@@ -43,13 +35,14 @@ class Saber(Kem):
     keygen_coin_bytes = 3 * SEED_BYTES
 
     def _matrix(self, seed: bytes) -> Numbers:
-        return decode(_shake(seed, self.rank * self.s_bytes), 13).reshape(self.rank, self.rank, N)
+        rows = from_bits(_shake(seed, self.rank * self.s_bytes), 13)
+        return rows.reshape(self.rank, self.rank, N)
 
     def _secret(self, seed: bytes) -> Numbers:
         return binomial(_shake(seed, 64 * self.eta * self.rank), self.eta)
 
     def _rounded(self, matrix: Numbers, secret: Numbers) -> bytes:
-        return encode(np.array([_dot(row, secret) + _H1 for row in matrix]) >> 3, 10)
+        return to_bits(np.array([dot(row, secret) + _H1 for row in matrix]) >> 3, 10)
 
     def encode_secrets(self, coefficients: NDArray[np.int16]) -> Bytes:
         """As 13 bits each."""
@@ -58,32 +51,38 @@ class Saber(Kem):
     def objection(self, s: bytes) -> str | None:
         """The firmware's products need a small s."""
         most = self.eta
-        if np.all((decode(s, 13) + most) % 8192 <= 2 * most):
+        if np.all((from_bits(s, 13) + most) % 8192 <= 2 * most):
             return None
         return f"s needs 13-bit coefficients from -{most} to {most}; take it from a secret key"
 
     def public_key_of(self, s: bytes, seed: bytes) -> bytes:
         """`seed` is the matrix seed."""
-        return self._rounded(self._matrix(seed).swapaxes(0, 1), decode(s, 13)) + seed
+        return self._rounded(self._matrix(seed).swapaxes(0, 1), from_bits(s, 13)) + seed
+
+    def any_public_key(self, uniform: bytes) -> bytes:
+        """Any bytes will do."""
+        return uniform
 
     def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
         """The coins are the matrix seed before its hash, the noise seed and z."""
-        s = encode(self._secret(coins[32:64]), 13)
+        s = to_bits(self._secret(coins[32:64]), 13)
         public_key = self.public_key_of(s, _shake(coins[:32], SEED_BYTES))
         return public_key, s + public_key + digest(public_key) + coins[64:]
 
     def encrypt(self, public_key: bytes, message: bytes, seed: bytes) -> bytes:
         """Saber.PKE.Enc."""
         secret = self._secret(seed)
-        v = _dot(decode(public_key[:-SEED_BYTES], 10), secret) + _H1 - 512 * decode(message, 1)
+        v = dot(from_bits(public_key[:-SEED_BYTES], 10), secret) + _H1 - 512 * from_bits(message, 1)
         u = self._rounded(self._matrix(public_key[-SEED_BYTES:]), secret)
-        return u + encode(v >> 10 - self.v_bits, self.v_bits)
+        return u + to_bits(v >> 10 - self.v_bits, self.v_bits)
 
     def decrypt(self, s: bytes, ciphertext: bytes) -> bytes:
         """Saber.PKE.Dec."""
         h2 = 2**8 - 2 ** (9 - self.v_bits) + _H1
-        v = decode(ciphertext[self.u_bytes :], self.v_bits) << 10 - self.v_bits
-        return encode(_dot(decode(ciphertext[: self.u_bytes], 10), decode(s, 13)) + h2 - v >> 9, 1)
+        v = from_bits(ciphertext[self.u_bytes :], self.v_bits) << 10 - self.v_bits
+        return to_bits(
+            dot(from_bits(ciphertext[: self.u_bytes], 10), from_bits(s, 13)) + h2 - v >> 9, 1
+        )
 
     def message(self, coins: bytes) -> bytes:
         """The hash of the coins."""

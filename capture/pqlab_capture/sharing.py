@@ -117,12 +117,11 @@ Q = 3329
 SABER_NTT_MODULUS = 67084289
 BOOLEAN = Sharing(1, 2)
 _MOD_Q, _MOD_POWER = Sharing(16, Q), Sharing(16, 1 << 13)
-_PACKED_MOD_Q, _PACKED_MOD_POWER = Sharing(12, Q), Sharing(13, 1 << 13)
+PACKED_MOD_Q = Sharing(12, Q)
 _WIDE = WordSharing(32, 8380417)
 
-# By operation: how it takes its input and leaves its output, where either is not Boolean.
+# By gadget: how it takes its input and leaves its output, where either is not Boolean.
 _ARITHMETIC = {
-    "inner-product": (_PACKED_MOD_POWER, Sharing(16, 1 << 10)),
     "refresh": (_MOD_Q, _MOD_Q),
     "lift": (Sharing(16, 2), _MOD_Q),
     "binomial-2": (BOOLEAN, _MOD_Q),
@@ -133,8 +132,8 @@ _ARITHMETIC = {
     "compress-1": (_MOD_Q, BOOLEAN),
     "compress-10": (_MOD_Q, BOOLEAN),
     "release": (_MOD_Q, _MOD_Q),
-    "pack": (_MOD_Q, _PACKED_MOD_Q),
-    "unpack": (_PACKED_MOD_Q, _MOD_Q),
+    "pack": (_MOD_Q, PACKED_MOD_Q),
+    "unpack": (PACKED_MOD_Q, _MOD_Q),
     "widen-4": (BOOLEAN, _WIDE),
     "widen-20": (BOOLEAN, _WIDE),
     "high-bits-16": (_WIDE, Sharing(16, 16)),
@@ -146,8 +145,6 @@ _ARITHMETIC = {
 }
 
 
-def sharing_of(scheme: str, operation: str, name: str, is_output: bool) -> Sharing:
-    """How a masked operation of the firmware holds the buffers `name`.0 and `name`.1."""
-    if name == "sk:s":
-        return _PACKED_MOD_POWER if "saber" in scheme else _PACKED_MOD_Q
+def gadget_sharing(operation: str, is_output: bool) -> Sharing:
+    """How a masked operation shares its inputs, or its outputs, unless its family says more."""
     return _ARITHMETIC.get(operation, (BOOLEAN, BOOLEAN))[is_output]

@@ -8,7 +8,8 @@ import numpy as np
 
 from pqlab_capture.device.description import Operation
 from pqlab_capture.draws import Bytes
-from pqlab_capture.sharing import Sharing, sharing_of
+from pqlab_capture.schemes.families import parameter_set
+from pqlab_capture.sharing import Sharing, gadget_sharing
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Slot:
 
 def slots_of(operation: Operation, *, outputs: bool) -> list[Slot]:
     """The inputs or the outputs. The buffer "sk:s.0" holds share 0 of a part of the value "sk"."""
+    own_sharings = parameter_set(operation.scheme).sharings
     slots = []
     offsets: Counter[str] = Counter()
     for name, buffer in operation.buffers.items():
@@ -43,7 +45,7 @@ def slots_of(operation: Operation, *, outputs: bool) -> list[Slot]:
             sharing = None
             if part != name:
                 names = (name, f"{part}.1")
-                sharing = sharing_of(operation.scheme, operation.name, part, outputs)
+                sharing = own_sharings.get(part) or gadget_sharing(operation.name, outputs)
             addresses = tuple(operation.buffers[each].address for each in names)
             slots.append(Slot(value, buffer.size, addresses, sharing, False, offsets[value], names))
             offsets[value] += buffer.size

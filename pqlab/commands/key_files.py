@@ -12,7 +12,6 @@ from pqlab.commands import common
 from pqlab.commands.message_file import MessageFile
 from pqlab.commands.outputs import Output, check_outputs, write_outputs
 from pqlab_capture.bytefile import ByteFile
-from pqlab_capture.device.key_faults import key_fault
 from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
@@ -178,6 +177,7 @@ def _run(
 ) -> "Outcome":
     from pqlab_capture.device import StatusError
     from pqlab_capture.device.protocol import Status
+    from pqlab_capture.schemes.families import key_fault
     from pqlab_capture.targets.oneshot import find_for_keys, run_once
 
     with common.open_target(

@@ -15,7 +15,7 @@ from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.schemes.mlkem.reference import MLKEM_SETS
 from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
-from pqlab_capture.schemes.reference_kem import decode
+from pqlab_capture.schemes.packing import from_bits
 from pqlab_capture.sharing import Sharing, unpack
 
 VECTORS = Path(__file__).resolve().parents[3] / "shared" / "vectors"
@@ -97,7 +97,7 @@ def test_each_share_is_uniform_and_both_give_the_value(width, modulus):
     value = np.broadcast_to(mask[0], mask.shape)
     first = sharing.first_share(value, mask)
     assert np.array_equal(sharing.join(first, mask), value)
-    assert decode(value[0].tobytes(), width).any()
+    assert from_bits(value[0].tobytes(), width).any()
     for share in (first[1:], mask):
         counts = np.bincount(unpack(share, width).ravel(), minlength=modulus)
         assert len(counts) == modulus

@@ -11,10 +11,11 @@ from pqlab.tvla_options import Classes
 from pqlab_capture import draws
 from pqlab_capture.campaign.simulated.firmware_subject import find_feed, load_row, read_row
 from pqlab_capture.errors import InputError
-from pqlab_capture.reference_mldsa import MLDSA_SETS, Q, from_bits, shake
+from pqlab_capture.reference_mldsa import MLDSA_SETS, Q, shake
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.schemes.gadgets.wide_experiments import wide_gadget_experiments
+from pqlab_capture.schemes.packing import from_bits
 from pqlab_capture.schemes.replay import Tag
 from pqlab_capture.sharing import WordSharing
 from pqlab_capture.targets import connect

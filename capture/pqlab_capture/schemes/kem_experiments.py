@@ -1,4 +1,4 @@
-"""The experiments on a KEM's whole operations (docs/reference/experiments.md).
+"""The experiments on a masked KEM's whole operations (docs/reference/experiments.md).
 
 In each, everything that is not masked is the same in both classes: through inputs that do not
 belong together, or through replay.
@@ -13,7 +13,6 @@ import numpy as np
 from pqlab_capture import draws
 from pqlab_capture.draws import Bytes
 from pqlab_capture.errors import InputError
-from pqlab_capture.reference_saber import Saber
 from pqlab_capture.schemes.experiment import Derived, Experiment, Part, Replay, Role, Values
 from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem, digest
 
@@ -45,9 +44,7 @@ def expected_encapsulation(
 def _public_keys(kem: Kem, with_hash: bool, uniform: Bytes) -> Bytes:
     rows = []
     for row in uniform:
-        key = bytes(row[: kem.public_key_bytes])
-        if not isinstance(kem, Saber):  # for which any bytes will do
-            key = kem.keygen(key[: kem.keygen_coin_bytes])[0]
+        key = kem.any_public_key(bytes(row[: kem.public_key_bytes]))
         rows.append(np.frombuffer(key + digest(key) * with_hash, np.uint8))
     return np.array(rows)
 

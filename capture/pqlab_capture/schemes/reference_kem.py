@@ -1,4 +1,4 @@
-"""What experiments need from a plain definition of a KEM. The two families share this shape."""
+"""What experiments need from a plain definition of a KEM. ML-KEM and Saber share this shape."""
 
 import abc
 import hashlib
@@ -9,28 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture.draws import Bytes
+from pqlab_capture.schemes.packing import N, Numbers, from_bits, to_bits
 from pqlab_capture.schemes.replay import Release, Tag, seed_checks
-from pqlab_capture.sharing import pack, unpack
+from pqlab_capture.sharing import unpack
 
 SEED_BYTES = 32
-N = 256
-
-Numbers = NDArray[np.int64]
 
 
 def digest(data: bytes) -> bytes:
     """H of both families."""
     return hashlib.sha3_256(data).digest()
-
-
-def decode(data: bytes, width: int) -> Numbers:
-    """Packed polynomials, a row for each."""
-    return unpack(np.frombuffer(data, np.uint8).reshape(-1, 32 * width), width).astype(np.int64)
-
-
-def encode(numbers: Numbers, width: int) -> bytes:
-    """The inverse of `decode`, for the low `width` bits of each number."""
-    return pack(numbers.astype(np.uint16).reshape(-1, N), width).tobytes()
 
 
 def binomial(data: bytes, eta: int) -> Numbers:
@@ -75,6 +63,11 @@ class Kem(abc.ABC):
         """The size of a ciphertext."""
         return self.u_bytes + 32 * self.v_bits
 
+    @property
+    def secret_key_parts(self) -> tuple[slice, ...]:
+        """Where a secret key has s and z."""
+        return slice(self.s_bytes), slice(-SEED_BYTES, None)
+
     def small_coefficients(self, uniform: Bytes) -> NDArray[np.int16]:
         """Rows of `s_bytes` uniform bytes as coefficients of s, by its own distribution."""
         weights = np.array([(n % 2**self.eta).bit_count() for n in range(32)], np.int16)
@@ -88,7 +81,7 @@ class Kem(abc.ABC):
 
     def keygen_releases(self, public_key: bytes) -> list[Release]:
         """Key generation's public transcript: the matrix seed, then each polynomial."""
-        rows = decode(public_key[:-SEED_BYTES], self.key_bits)
+        rows = from_bits(public_key[:-SEED_BYTES], self.key_bits)
         polynomials = (Release(Tag.PUBLIC_KEY, self._released(row)) for row in rows)
         seed = Release(Tag.MATRIX_SEED, public_key[-SEED_BYTES:])
         return [*seed_checks(self.keygen_coin_bytes), seed, *polynomials]
@@ -100,8 +93,12 @@ class Kem(abc.ABC):
         parts = [Release(Tag.CIPHERTEXT, ciphertext[at : at + size]) for at in starts]
         return seed_checks(SEED_BYTES) + parts
 
+    def any_public_key(self, uniform: bytes) -> bytes:
+        """A valid public key, made from as many uniform bytes as it has."""
+        return self.keygen(uniform[: self.keygen_coin_bytes])[0]
+
     def _released(self, polynomial: Numbers) -> bytes:
-        return encode(polynomial, self.key_bits)
+        return to_bits(polynomial, self.key_bits)
 
     @abc.abstractmethod
     def encode_secrets(self, coefficients: NDArray[np.int16]) -> Bytes:

@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pqlab_capture.errors import InputError
-from pqlab_capture.reference_mldsa import MLDSA_SETS
-from pqlab_capture.reference_saber import SABER_SETS
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.families import SETS
 from pqlab_capture.schemes.gadgets.wide_experiments import wide_gadget_experiments
-from pqlab_capture.schemes.mlkem.reference import MLKEM_SETS
 from pqlab_sim.lockstep import DEFAULT_MODEL
 
 CONTROL_TRACES = 1000
@@ -17,12 +15,14 @@ CONTROL_TRACES = 1000
 FEWEST_TRACES = 200
 """A control tries this many first."""
 
-_MAIN_SETS = ("saber", "ml-kem-768")
+_MASKED = {name: each.matrix for name, each in SETS.items() if each.matrix}
+_KEMS = [name for name, place in _MASKED.items() if place.half == "kem"]
+_SIGS = [name for name, place in _MASKED.items() if place.half == "sig"]
+_MAIN_KEMS = [name for name in _KEMS if SETS[name].headline]
+_MAIN_SIGS = [name for name in _SIGS if SETS[name].headline]
 _MAIN_DESIGNS = ("decaps", "decaps.accept")
 _DESIGNS = (*_MAIN_DESIGNS, "keygen", "encaps", "decaps.near-miss", "decaps.oracle")
-_RANKS = {kem.name: kem.rank for kem in (*SABER_SETS, *MLKEM_SETS)}
 _SIG_DESIGNS = ("sign", "keygen", "sign.rejected")
-_SIG_ROWS = {scheme.name: scheme.rows for scheme in MLDSA_SETS}
 # Saber needs lift32 too.
 _SIG_GADGETS = [e.name for e in wide_gadget_experiments() if e.operation != "lift32"]
 _GADGETS = [
@@ -74,15 +74,21 @@ class Row:
     def work(self, traces: int | None = None) -> int:
         """Its rough cost after so many traces, by default all, for estimates of time."""
         scheme, _, design = self.experiment.partition(".")
-        rank = _RANKS.get(scheme) or _SIG_ROWS.get(scheme, 0) * (4 if design == "sign" else 2)
+        # The experiment on signing makes two attempts.
+        cost = _MASKED[scheme].cost * (2 if design == "sign" else 1) if scheme in _MASKED else 0
         if traces is None:
             traces = self.traces if self.masks else FEWEST_TRACES
         # Setting up and judging cost as much as some number of traces.
-        return 450_000 * rank * (traces + 1500) if rank else 30_000 * (traces + 8000)
+        return 450_000 * cost * (traces + 1500) if cost else 30_000 * (traces + 8000)
 
 
 def _scheme_rows(sets: Iterable[str], designs: Sequence[str], traces: int) -> list[Row]:
     return [Row(f"{name}.{design}", traces) for design in designs for name in sets]
+
+
+def _short_rows(sets: Sequence[str], designs: Sequence[str], traces: int) -> list[Row]:
+    pairs = ((name, design) for design in designs for name in sets)
+    return [Row(f"{name}.{each}", traces) for name, each in pairs if each in _MASKED[name].short]
 
 
 def _extreme(rows: Iterable[Row]) -> list[Row]:
@@ -130,25 +136,26 @@ def _with_controls(*rows: Row) -> list[Row]:
 
 
 def _full() -> Iterator[Row]:
-    main = _scheme_rows(_MAIN_SETS, _MAIN_DESIGNS, 100_000)
-    second = _scheme_rows(_MAIN_SETS, _DESIGNS[len(_MAIN_DESIGNS) :], 10_000)
-    second += _extreme(_scheme_rows(_MAIN_SETS, _DESIGNS, 10_000))
+    main = _scheme_rows(_MAIN_KEMS, _MAIN_DESIGNS, 100_000)
+    second = _scheme_rows(_MAIN_KEMS, _DESIGNS[len(_MAIN_DESIGNS) :], 10_000)
+    second += _extreme(_scheme_rows(_MAIN_KEMS, _DESIGNS, 10_000))
     gadgets = _gadget_rows(_GADGETS)
-    others = _scheme_rows([name for name in _RANKS if name not in _MAIN_SETS], _DESIGNS, 2000)
-    stack = [replace(row, profile="stack") for row in _scheme_rows(_RANKS, _DESIGNS, 2000)]
-    operations = [*main, *_scheme_rows(_MAIN_SETS, ("keygen", "encaps"), 10_000)]
+    others = _scheme_rows([name for name in _KEMS if name not in _MAIN_KEMS], _DESIGNS, 2000)
+    stack = [replace(row, profile="stack") for row in _scheme_rows(_KEMS, _DESIGNS, 2000)]
+    operations = [*main, *_scheme_rows(_MAIN_KEMS, ("keygen", "encaps"), 10_000)]
     yield from _with_controls(*main, *gadgets, *second)
     yield from _with_controls(*_in_a_product(operations, gadgets))
     yield from _with_controls(*others, *stack)
 
 
 def _full_signatures() -> Iterator[Row]:
-    main = [Row("ml-dsa-65.sign", 100_000), *_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS[1:], 10_000)]
+    main = _scheme_rows(_MAIN_SIGS, _SIG_DESIGNS[:1], 100_000)
+    main += _scheme_rows(_MAIN_SIGS, _SIG_DESIGNS[1:], 10_000)
     gadgets = _gadget_rows(_SIG_GADGETS)
-    second = _extreme(_scheme_rows(["ml-dsa-65"], _SIG_DESIGNS, 2000))
-    others = _scheme_rows([name for name in _SIG_ROWS if name != "ml-dsa-65"], _SIG_DESIGNS, 2000)
-    stack = [replace(row, profile="stack") for row in _scheme_rows(_SIG_ROWS, _SIG_DESIGNS, 2000)]
-    operations = _scheme_rows(["ml-dsa-65"], ("sign", "keygen"), 10_000)
+    second = _extreme(_scheme_rows(_MAIN_SIGS, _SIG_DESIGNS, 2000))
+    others = _scheme_rows([name for name in _SIGS if name not in _MAIN_SIGS], _SIG_DESIGNS, 2000)
+    stack = [replace(row, profile="stack") for row in _scheme_rows(_SIGS, _SIG_DESIGNS, 2000)]
+    operations = _scheme_rows(_MAIN_SIGS, ("sign", "keygen"), 10_000)
     yield from _with_controls(*main, *gadgets, *second)
     yield from _with_controls(*_in_a_product(operations, gadgets))
     yield from _with_controls(*others, *stack)
@@ -158,18 +165,20 @@ def _short_signatures() -> Iterator[Row]:
     """The attempt runs every other gadget."""
     names = ("widen-4", "high-bits-16", "short-4")
     gadgets = [Row(f"gadget.{name}", 500, extreme=True) for name in names]
-    yield Row("ml-dsa-44.sign.rejected", FEWEST_TRACES, extreme=True)
+    yield from _extreme(_short_rows(_SIGS, _SIG_DESIGNS, FEWEST_TRACES))
     yield from _with_controls(*gadgets, Row("gadget.fold", 2000, "pairing"))
 
 
 def _short() -> Iterator[Row]:
-    kems = [Row("lightsaber.decaps.accept", 256), Row("ml-kem-512.decaps.accept", 256)]
-    kems += [Row("lightsaber.encaps", 256)]
+    kems = _short_rows(_KEMS, _DESIGNS, 256)
+    kem_controls = [
+        Row(f"{name}.{design}", 256) for name in _KEMS for design in _MASKED[name].short_controls
+    ]
     gadgets = [Row(name, 2000, extreme=True) for name in _GADGETS]
     names = ("and", "add", "add-shares", "lift", "select")  # the gates, and two users of phases
     paired = [Row(f"gadget.{name}", 2000, "pairing") for name in names]
     controlled = [row for row in gadgets if row.experiment.removeprefix("gadget.") in names]
-    yield from (*kems, *gadgets, *paired, *_controls([kems[1], *controlled, paired[0]]))
+    yield from (*kems, *gadgets, *paired, *_controls([*kem_controls, *controlled, paired[0]]))
     select = Row("gadget.select", 2000)  # a gate, phases and draws
     yield from _placed([select, Row("keccak.sha3-512", 2000)], 500)
     yield from _with_controls(replace(select, interrupts=_GADGET_TICK))
@@ -183,7 +192,7 @@ def matrix_rows(short: bool) -> list[Row]:
 def _half(name: str) -> str:
     """Whose claim a row serves first: "kem" or "sig"."""
     experiment = name.partition("+")[0]
-    return _HALVES[experiment in _SIG_GADGETS or experiment.partition(".")[0] in _SIG_ROWS]
+    return _HALVES[experiment in _SIG_GADGETS or experiment.partition(".")[0] in _SIGS]
 
 
 def _matching(names: Sequence[str], patterns: Sequence[str]) -> set[str]:

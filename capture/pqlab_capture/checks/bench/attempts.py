@@ -6,17 +6,14 @@ from itertools import pairwise
 from statistics import fmean
 
 from pqlab_capture.device import Device, Operation
+from pqlab_capture.schemes.families import SETS
 from pqlab_sim import Event, Machine
 from pqlab_sim.machine import MAX_CYCLES
 
 STAGE = "attempt"
 
-EXPECTED = {
-    **dict.fromkeys(("ml-dsa-44", "dilithium2"), 4.25),
-    **dict.fromkeys(("ml-dsa-65", "dilithium3"), 5.1),
-    **dict.fromkeys(("ml-dsa-87", "dilithium5"), 3.85),
-}
-"""Attempts for one signature, on average (FIPS 204, table 1)."""
+EXPECTED = {name: each.expected_attempts for name, each in SETS.items() if each.expected_attempts}
+"""Attempts for one signature, on average, by scheme."""
 
 
 @dataclass(frozen=True)

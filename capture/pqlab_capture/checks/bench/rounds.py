@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pqlab_capture.checks.bench.runner import Runner
 from pqlab_capture.device import Device, Operation
 from pqlab_capture.errors import InputError
-from pqlab_capture.schemes.reference import saber_inner_product
+from pqlab_capture.schemes.families import parameter_set
 from pqlab_capture.values import value_sizes
 
 _MESSAGE_BYTES = 59
@@ -22,18 +22,20 @@ def _kem(runner: Runner) -> None:
     sent = runner.run("encaps", pk=keys["pk"])
     received = runner.run("decaps", sk=keys["sk"], ct=sent["ct"])
     runner.expect("decaps", received["ss"], sent["ss"], "encaps")
-    # FIPS 203 asks for this check when a key is imported, so decapsulation does not make it.
-    if runner.scheme.startswith("ml-kem") and "check-sk" in runner.wanted:
+    described = parameter_set(runner.scheme)
+    if described.checks_key_on_import and "check-sk" in runner.wanted:
         valid = any(runner.run("check-sk", sk=keys["sk"])["valid"])
         runner.expect("check-sk", valid, True, "keygen")
     if "import-key" in runner.wanted:
         runner.expect("decaps", received["sk"], keys["sk"], "keygen")
         _import_and_export(runner, keys["sk"])
-    if operation := runner.wanted.get("inner-product"):
-        secret = keys["sk"][: value_sizes(operation)[0]["s"]]
-        product = runner.run("inner-product", s=secret, ct=sent["ct"])["v"]
-        expected = saber_inner_product(secret, sent["ct"])
-        runner.expect("inner-product", product, expected, "schoolbook multiplication")
+    for own in described.own_operations:
+        if own.name in runner.wanted:
+            inputs = own.inputs({**keys, **sent})
+            expected = own.expect(inputs)
+            outputs = runner.run(own.name, **inputs)
+            got = {name: outputs[name] for name in expected}
+            runner.expect(own.name, got, expected, own.reference)
 
 
 def _signature(runner: Runner) -> None:

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 
 from pqlab_capture.checks.constant_time.secrets import secret_parts
 from pqlab_capture.device.description import Operation
-from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
-
-_T0_BYTES = 416  # of one polynomial
+from pqlab_capture.schemes.families import parameter_set
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,8 @@ def ordinary_case(operation: Operation, known: Mapping[str, bytes], rng: random.
             inputs[name] = known[name]
         else:
             inputs[name] = rng.randbytes(buffer.size)
-    if operation.name == "keygen-retry":
-        inputs["coins"] = NO_INVERSE + inputs["coins"][len(NO_INVERSE) :]
+    if start := parameter_set(operation.scheme).special_coins.get(operation.name):
+        inputs["coins"] = start + inputs["coins"][len(start) :]
     return Case("ordinary", inputs)
 
 
@@ -71,6 +69,7 @@ def other_cases(operation: Operation, ordinary: Case, rng: random.Random) -> Ite
         yield changed("random sk", "sk", rng.randbytes(len(key)))
     if operation.signs:
         yield replace(ordinary, name="deterministic", deterministic=True)
-    if operation.signs and "sk" in inputs:  # its attempts often need too many hints
-        t0 = range(len(inputs["sk"]) - 3 * _T0_BYTES, len(inputs["sk"]))
-        yield changed("sk with an extreme t0", "sk", _all_ones(inputs["sk"], [t0]))
+    if operation.signs and "sk" in inputs:
+        key = inputs["sk"]
+        for name, part in parameter_set(operation.scheme).extreme_signing_keys.items():
+            yield changed(name, "sk", _all_ones(key, [range(len(key))[part]]))

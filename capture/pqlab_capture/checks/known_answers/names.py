@@ -7,6 +7,7 @@ from pqlab_capture.checks.known_answers.vectors import VectorFile
 from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.families import SETS
 
 # What comes with an operation, and has no experiment of its own.
 _KEYS = ("import-key", "export-key")
@@ -22,7 +23,8 @@ def known_operations(device: Device) -> dict[str, set[str]]:
     pairs = [(experiment.scheme, experiment.operation) for experiment in EXPERIMENTS.values()]
     for scheme, name in pairs + [(op.scheme, op.name) for op in device.operations]:
         known[scheme] |= {name, *_COMPANIONS.get(name, ())}
-    known["sntrup761"].add("keygen-retry")
+    for each in SETS.values():
+        known[each.name].update(each.special_coins)
     return dict(known)
 
 

@@ -9,9 +9,9 @@ from pqlab_capture.checks.known_answers.cases import Check, decode_case, operati
 from pqlab_capture.checks.known_answers.names import known_operations, require_placed
 from pqlab_capture.checks.known_answers.vectors import VectorFile
 from pqlab_capture.device import Device, StatusError
-from pqlab_capture.device.key_faults import key_fault
 from pqlab_capture.device.protocol import Status
 from pqlab_capture.errors import InputError
+from pqlab_capture.schemes.families import key_fault
 from pqlab_capture.values import run_on_values
 
 

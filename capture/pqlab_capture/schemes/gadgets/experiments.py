@@ -8,7 +8,8 @@ import numpy as np
 
 from pqlab_capture.draws import Bytes
 from pqlab_capture.schemes.experiment import Derived, Experiment, Part, Replay, Role, Values
-from pqlab_capture.schemes.reference_kem import N, Numbers, binomial, decode, encode
+from pqlab_capture.schemes.packing import N, Numbers, from_bits, to_bits
+from pqlab_capture.schemes.reference_kem import binomial
 from pqlab_capture.schemes.replay import Release, Tag
 from pqlab_capture.sharing import Q, pack, unpack
 
@@ -21,11 +22,11 @@ _PLANE_ORDER = np.array([2 * (i // 32 + 8 * (i % 16)) + i // 16 % 2 for i in ran
 
 
 def _to_planes(numbers: Numbers, count: int) -> bytes:
-    return encode(numbers.ravel()[_PLANE_ORDER] >> np.arange(count)[:, None], 1)
+    return to_bits(numbers.ravel()[_PLANE_ORDER] >> np.arange(count)[:, None], 1)
 
 
 def _from_planes(planes: bytes, count: int) -> Numbers:
-    values = (decode(planes, 1)[:count] << np.arange(count)[:, None]).sum(axis=0)
+    values = (from_bits(planes, 1)[:count] << np.arange(count)[:, None]).sum(axis=0)
     return np.asarray(values[np.argsort(_PLANE_ORDER)])
 
 
@@ -50,7 +51,7 @@ def numbers_part(modulus: int, width: int = 16) -> Part:
         return (fields * modulus >> 16).astype("<u2").view(np.uint8)
 
     def objection(data: bytes) -> str | None:
-        if np.all(decode(data, width) < modulus):
+        if np.all(from_bits(data, width) < modulus):
             return None
         return f"it needs {width}-bit coefficients below {modulus}"
 
@@ -66,31 +67,31 @@ def gadget(name: str, what: str, expect: Callable[[Values], Values], *parts: Par
 
 
 def _and(inputs: Values) -> Values:
-    x, y = decode(inputs["x"], 1)[:2]
-    return {"x": encode(np.array([x & y, y]), 1)}
+    x, y = from_bits(inputs["x"], 1)[:2]
+    return {"x": to_bits(np.array([x & y, y]), 1)}
 
 
 def _add(inputs: Values) -> Values:
-    x, carry, y = decode(inputs["x"], 1)[:3]
-    return {"x": encode(np.array([x + carry + y, x + carry + y >> 1, y]), 1)}
+    x, carry, y = from_bits(inputs["x"], 1)[:3]
+    return {"x": to_bits(np.array([x + carry + y, x + carry + y >> 1, y]), 1)}
 
 
 def _add_shares(inputs: Values) -> Values:
     """The carry out depends on the sharing. The experiments that ripple it check it."""
-    x, carry = decode(inputs["x"], 1)[:2]
-    return {"x": encode(x ^ carry, 1)}
+    x, carry = from_bits(inputs["x"], 1)[:2]
+    return {"x": to_bits(x ^ carry, 1)}
 
 
 def _binomial(eta: int, modulus: int, inputs: Values) -> Values:
-    return {"y": encode(binomial(inputs["x"], eta) % modulus, 16)}
+    return {"y": to_bits(binomial(inputs["x"], eta) % modulus, 16)}
 
 
 def _compress(bits: int, inputs: Values) -> Values:
-    return {"x": _to_planes(((decode(inputs["x"], 16) << bits) + Q // 2) // Q, bits)}
+    return {"x": _to_planes(((from_bits(inputs["x"], 16) << bits) + Q // 2) // Q, bits)}
 
 
 def _compare(inputs: Values) -> Values:
-    equal = _from_planes(inputs["x"], 10) == decode(inputs["expected"], 10)
+    equal = _from_planes(inputs["x"], 10) == from_bits(inputs["expected"], 10)
     return {"equal": _to_planes(equal.astype(np.int64), 1)}
 
 
@@ -115,7 +116,7 @@ def _conversions() -> Iterator[Experiment]:
     yield gadget(
         "lift",
         "Turning 256 Boolean-shared message bits into shares modulo 3329",
-        lambda inputs: {"x": encode(decode(inputs["x"], 16) * ((Q + 1) // 2), 16)},
+        lambda inputs: {"x": to_bits(from_bits(inputs["x"], 16) * ((Q + 1) // 2), 16)},
         numbers_part(2),
     )
     for eta, modulus in ((2, Q), (3, Q), (4, 2**13), (5, 2**13)):
@@ -126,7 +127,7 @@ def _conversions() -> Iterator[Experiment]:
     yield gadget(
         "truncate",
         "Saber's rounding from shares of 13 bits to Boolean shares of 10",
-        lambda inputs: {"x": _to_planes(decode(inputs["x"], 16) >> 3, 10)},
+        lambda inputs: {"x": _to_planes(from_bits(inputs["x"], 16) >> 3, 10)},
         numbers_part(2**13),
     )
     for bits in (1, 10):
@@ -144,7 +145,7 @@ def _verdicts() -> Iterator[Experiment]:
     )
     yield replace(
         compare,
-        derive=lambda tested, _seed: Derived({2: encode(_from_planes(tested, 10), 10)}),
+        derive=lambda tested, _seed: Derived({2: to_bits(_from_planes(tested, 10), 10)}),
         classes=("equal", "unequal"),
     )
     select = gadget(
@@ -162,19 +163,19 @@ def _packing() -> Iterator[Experiment]:
     yield gadget(
         "pack",
         "Packing shares modulo 3329 into 12 bits each",
-        lambda inputs: {"y": encode(decode(inputs["x"], 16), 12)},
+        lambda inputs: {"y": to_bits(from_bits(inputs["x"], 16), 12)},
         numbers_part(Q),
     )
     yield gadget(
         "unpack",
         "Unpacking shares modulo 3329 from 12 bits each",
-        lambda inputs: {"y": encode(decode(inputs["x"], 12), 16)},
+        lambda inputs: {"y": to_bits(from_bits(inputs["x"], 12), 16)},
         numbers_part(Q, 12),
     )
     yield gadget(
         "pack-planes",
         "Transposing and packing 10 Boolean-shared planes",
-        lambda inputs: {"y": encode(_from_planes(inputs["x"], 10), 10)},
+        lambda inputs: {"y": to_bits(_from_planes(inputs["x"], 10), 10)},
         *_planes(10),
     )
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from pqlab_capture.draws import Bytes
-from pqlab_capture.reference_mldsa import Q, centred, decompose, from_bits, nibble_fields, to_bits
+from pqlab_capture.reference_mldsa import Q, centred, decompose, nibble_fields
 from pqlab_capture.schemes.experiment import Experiment, Part, Role, Values
 from pqlab_capture.schemes.gadgets.experiments import (
     bytes_part,
@@ -15,7 +15,7 @@ from pqlab_capture.schemes.gadgets.experiments import (
     numbers_part,
     release_gadget,
 )
-from pqlab_capture.schemes.reference_kem import N
+from pqlab_capture.schemes.packing import N, from_bits, to_bits
 from pqlab_capture.sharing import SABER_NTT_MODULUS
 
 _BOUND = (Q - 1) // 32 - 196

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture.draws import Bytes
-from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem, Numbers, decode, digest
+from pqlab_capture.schemes.packing import Numbers, from_bits
+from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem, digest
 from pqlab_capture.sharing import Q, pack
 
 
@@ -55,7 +56,7 @@ class MlKem(Kem):
 
     def objection(self, s: bytes) -> str | None:
         """A coefficient must be reduced."""
-        if np.all(decode(s, 12) < Q):
+        if np.all(from_bits(s, 12) < Q):
             return None
         return f"s needs 12-bit coefficients below {Q}; take it from a secret key"
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pqlab_capture.schemes.ntru.rings import centred, from_bits, inverse, to_bits
-from pqlab_capture.schemes.reference_kem import SEED_BYTES, Numbers, digest
+from pqlab_capture.schemes.packing import Numbers, first_numbers, to_bits
+from pqlab_capture.schemes.reference_kem import SEED_BYTES, digest
+from pqlab_capture.schemes.rings import centred, inverse
 
 _POWERS_OF_3 = 3 ** np.arange(5)
 
@@ -104,14 +105,14 @@ class Ntru:
         return np.zeros(self.n, np.int64) if result is None else result
 
     def _independent(self, coins: bytes) -> Numbers:
-        return np.append(centred(from_bits(coins, self.n - 1, 8), 3), 0)
+        return np.append(centred(first_numbers(coins, self.n - 1, 8), 3), 0)
 
     def _sample(self, coins: bytes) -> tuple[Numbers, Numbers]:
         first, rest = self._independent(coins), coins[self.n - 1 :]
         if not self.weight:
             return first, self._independent(rest)
         digits = np.repeat([1, 2, 0], [self.weight // 2] * 2 + [self.n - 1 - self.weight])
-        words = centred(4 * from_bits(rest, self.n - 1, 30) + digits, 2**32)
+        words = centred(4 * first_numbers(rest, self.n - 1, 30) + digits, 2**32)
         return first, np.append(centred(np.sort(words) % 4, 3), 0)
 
     def _lift(self, m: Numbers) -> Numbers:
@@ -125,7 +126,7 @@ class Ntru:
         return to_bits(polynomial[:-1], self.q_bits)
 
     def _unpack(self, data: bytes) -> Numbers:
-        return np.append(from_bits(data, self.n - 1, self.q_bits), 0)
+        return np.append(first_numbers(data, self.n - 1, self.q_bits), 0)
 
     def _unpack_sum_zero(self, data: bytes) -> Numbers:
         polynomial = self._unpack(data)
@@ -137,7 +138,7 @@ class Ntru:
         return to_bits(digits.reshape(-1, 5) @ _POWERS_OF_3, 8)
 
     def _unpack_trits(self, data: bytes) -> Numbers:
-        digits = from_bits(data, self.trit_bytes, 8)[:, None] // _POWERS_OF_3
+        digits = first_numbers(data, self.trit_bytes, 8)[:, None] // _POWERS_OF_3
         return np.append(centred(digits.ravel()[: self.n - 1], 3), 0)
 
 

@@ -6,8 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from pqlab_capture.schemes.ntru.rings import centred, from_bits, inverse, to_bits
-from pqlab_capture.schemes.reference_kem import SEED_BYTES, Numbers
+from pqlab_capture.schemes.packing import Numbers, first_numbers, to_bits
+from pqlab_capture.schemes.reference_kem import SEED_BYTES
+from pqlab_capture.schemes.rings import centred, inverse
 
 P, Q = 761, 4591
 WORDS_BYTES, SMALL_BYTES, ROUNDED_BYTES = 4 * P, 191, 1007
@@ -80,7 +81,7 @@ def decode(data: bytes, step: int) -> Numbers:
 
 
 def _small(words: bytes) -> Numbers:
-    return (3 * (from_bits(words, P, 32) % 2**30) >> 30) - 1
+    return (3 * (first_numbers(words, P, 32) % 2**30) >> 30) - 1
 
 
 def _encode_small(small: Numbers) -> bytes:
@@ -88,7 +89,7 @@ def _encode_small(small: Numbers) -> bytes:
 
 
 def _decode_small(data: bytes) -> Numbers:
-    return from_bits(data, P, 2) - 1
+    return first_numbers(data, P, 2) - 1
 
 
 def _expand(key: bytes) -> bytes:
@@ -145,7 +146,7 @@ class NtruPrime(abc.ABC):
         return None
 
     def _short(self, coins: bytes) -> Numbers:
-        words = from_bits(coins, P, 32)
+        words = first_numbers(coins, P, 32)
         words = np.where(np.arange(P) < self.weight, words & ~1, words & ~2 | 1)
         return np.asarray(np.sort(words) % 4 - 1)
 
@@ -218,7 +219,7 @@ class LPrime(NtruPrime):
     keygen_coin_bytes, encaps_coin_bytes = WORDS_BYTES + 2 * SEED_BYTES, SEED_BYTES
 
     def _times_generator(self, seed: bytes, small: Numbers) -> bytes:
-        return encode(multiply(from_bits(_expand(seed), P, 32) % Q - _HALF, small), 3)
+        return encode(multiply(first_numbers(_expand(seed), P, 32) % Q - _HALF, small), 3)
 
     def _keygen(self, coins: bytes) -> tuple[bytes, bytes]:
         seed, a = coins[:SEED_BYTES], self._short(coins[SEED_BYTES:])
@@ -233,11 +234,13 @@ class LPrime(NtruPrime):
     def _encrypt(self, public_key: bytes, message: bytes) -> bytes:
         b = self._short(_expand(_hash(5, message)))
         shared = multiply(decode(public_key[SEED_BYTES:], 3), b)[:256]
-        top = (114 * (centred(shared + _HALF * from_bits(message, 256, 1), Q) + 2156) + 16384) >> 15
+        top = (
+            114 * (centred(shared + _HALF * first_numbers(message, 256, 1), Q) + 2156) + 16384
+        ) >> 15
         return self._times_generator(public_key[:SEED_BYTES], b) + to_bits(top, 4)
 
     def _decrypt(self, s: bytes, c: Numbers, ciphertext: bytes) -> bytes:
-        right = 287 * from_bits(ciphertext[ROUNDED_BYTES:], 256, 4) - 2007
+        right = 287 * first_numbers(ciphertext[ROUNDED_BYTES:], 256, 4) - 2007
         noisy = centred(right - multiply(c, _decode_small(s))[:256] + 4 * self.weight + 1, Q)
         return to_bits(noisy >> 63, 1)
 

@@ -2,24 +2,12 @@
 
 import numpy as np
 
-from pqlab_capture.schemes.reference_kem import Numbers
+from pqlab_capture.schemes.packing import Numbers
 
 
 def centred(numbers: Numbers, modulus: int) -> Numbers:
     """The representatives nearest to zero; for an even modulus, from -modulus / 2."""
     return (numbers + modulus // 2) % modulus - modulus // 2
-
-
-def to_bits(numbers: Numbers, width: int) -> bytes:
-    """The low `width` bits of each number, lowest first, and zeros to the end of a byte."""
-    bits = (numbers[:, None] >> np.arange(width) & 1).astype(np.uint8)
-    return np.packbits(bits, bitorder="little").tobytes()
-
-
-def from_bits(data: bytes, count: int, width: int) -> Numbers:
-    """The inverse of `to_bits`."""
-    bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")[: count * width]
-    return np.asarray(bits.reshape(count, width).astype(np.int64) @ (1 << np.arange(width)))
 
 
 def inverse(polynomial: Numbers, modulus: Numbers, prime: int) -> Numbers | None:

@@ -13,9 +13,10 @@ import numpy as np
 
 from pqlab_capture import draws
 from pqlab_capture.draws import Bytes
-from pqlab_capture.reference_mldsa import MU_BYTES, T0_BITS, MlDsa, from_bits, shake, to_bits
+from pqlab_capture.reference_mldsa import MU_BYTES, T0_BITS, MlDsa, shake
 from pqlab_capture.schemes.experiment import Derived, Experiment, Part, Replay, Role, Values
-from pqlab_capture.schemes.reference_kem import SEED_BYTES, N
+from pqlab_capture.schemes.packing import N, from_bits, to_bits
+from pqlab_capture.schemes.reference_kem import SEED_BYTES
 from pqlab_capture.schemes.replay import Release, seed_checks
 from pqlab_capture.sharing import pack
 

@@ -1,8 +1,4 @@
-"""Plain, slow definitions that campaigns check the device's outputs against."""
-
-import numpy as np
-
-from pqlab_capture.sharing import unpack
+"""A plain, slow Keccak-f[1600], which campaigns check the device's outputs against."""
 
 _LANE = (1 << 64) - 1
 
@@ -34,13 +30,3 @@ def keccak_f1600(state: bytes) -> bytes:
             a[0] ^= (register & 1) << 2**j - 1
             register = register << 1 ^ (0x171 if register & 0x80 else 0)
     return b"".join(lane.to_bytes(8, "little") for lane in a)
-
-
-def saber_inner_product(secret: bytes, ciphertext: bytes) -> bytes:
-    """The sum of b'[j] * s[j] modulo (x^256 + 1, 2^10), as 256 little-endian halfwords."""
-    s = unpack(np.frombuffer(secret, np.uint8).reshape(-1, 416), 13)
-    b = unpack(np.frombuffer(ciphertext[: 320 * len(s)], np.uint8).reshape(-1, 320), 10)
-    product = np.zeros(512, np.int64)
-    for left, right in zip(s.astype(np.int64), b.astype(np.int64), strict=True):
-        product[:511] += np.convolve(left, right)
-    return ((product[:256] - product[256:]) % 1024).astype("<u2").tobytes()

@@ -1,0 +1,1 @@
+"""Keccak, which every family hashes with."""
