@@ -3,6 +3,9 @@ import signal
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("support")
+pytest_plugins = [f"support.fixtures.{name}" for name in ("library", "neon", "servers")]
+
 # A shell starts a background job with Ctrl-C ignored, and the tests' children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 import pqlab
-from analysis import reference
-from analysis.reference import noise
 from pqlab_analysis import segments
 from pqlab_analysis.evaluation import bivariate, chi_square
 from pqlab_analysis.traces.table import Table
+from support.analysis import reference
+from support.analysis.reference import noise
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from analysis.reference import noise, univariate
 from pqlab import TTest
+from support.analysis.reference import noise, univariate
 
 
 def fed(traces, groups, batch=10**9, **options):

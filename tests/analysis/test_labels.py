@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from analysis.forms import LABELS, NAMES, SHUFFLED, TEXTS, TRACES, expected, matched, save
 from pqlab import InputError, open_traces
 from pqlab_analysis.groups import match_groups
+from support.analysis.forms import LABELS, NAMES, SHUFFLED, TEXTS, TRACES, expected, matched, save
 
 DIGITS = "".join(map(str, LABELS))
 IN_ORDER = range(40)

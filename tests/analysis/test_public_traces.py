@@ -1,13 +1,12 @@
 """Measured traces of other projects, beside the values that SciPy gives for them."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import pqlab
+from support.paths import SHARED
 
-FOLDER = Path(__file__).resolve().parents[3] / "shared" / "traces"
+FOLDER = SHARED / "traces"
 
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="no ../shared/traces")
 

@@ -3,9 +3,19 @@
 import numpy as np
 import pytest
 
-from analysis.forms import BY_CLASS, LABELS, NAMES, SHAPED, TEXTS, TRACES, expected, matched, save
 from pqlab import InputError, open_traces
 from pqlab_analysis.traces import text_lines
+from support.analysis.forms import (
+    BY_CLASS,
+    LABELS,
+    NAMES,
+    SHAPED,
+    TEXTS,
+    TRACES,
+    expected,
+    matched,
+    save,
+)
 
 ROWS, COLUMNS = TRACES.tolist(), TRACES.T.tolist()
 WORDS = np.array(["random", "fixed"])[LABELS]

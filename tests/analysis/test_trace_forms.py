@@ -15,8 +15,8 @@ import pytest
 from scipy.io import savemat
 
 import pqlab
-from analysis.forms import BY_CLASS, LABELS, SHAPED, TEXTS, TRACES, expected, matched, save
 from pqlab import InputError, open_traces
+from support.analysis.forms import BY_CLASS, LABELS, SHAPED, TEXTS, TRACES, expected, matched, save
 
 FIXED, RANDOM = TRACES[LABELS == 1], TRACES[LABELS == 0]
 

@@ -1,7 +1,6 @@
 import doctest
 import pickle
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from scipy import stats
 
 from pqlab_analysis import ttest
 from pqlab_analysis.ttest import TTest
+from support.paths import DOCS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -37,7 +37,7 @@ def assert_same(actual, expected):
 
 
 def test_the_documented_examples_run():
-    manual = Path(__file__).parents[2] / "docs" / "reference" / "statistics.md"
+    manual = DOCS / "reference" / "statistics.md"
     for outcome in doctest.testmod(ttest), doctest.testfile(str(manual), False, encoding="utf-8"):
         assert outcome.attempted and not outcome.failed
 

@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 
 import pqlab
-from analysis.reference import noise, univariate
 from pqlab import cli
 from pqlab_analysis.zoom import STEPS
-from snippets import assemble
+from support.analysis.reference import noise, univariate
+from support.sim.snippets import assemble
 
 MARKUP = "<img src=x onerror=alert(1)>&amp;{{7}}[red]"
 

@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 import pqlab
-from library.test_saber_answers import VECTORS
 from pqlab import cli
 from pqlab_capture.firmware import APP_FOLDERS, build_firmware
 from pqlab_capture.firmware.c_library import folders, source_root
-from snippets import FIRST_LINE, assemble
+from support.paths import VECTORS
+from support.sim.snippets import FIRST_LINE, assemble
 
 OTHERS = ["cortex-m3", "neon"]
 SLOW = pytest.mark.slow

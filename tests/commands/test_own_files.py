@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from analysis.reference import noise
 from pqlab import InputError, analyze, tvla
 from pqlab.commands import demo
 from pqlab.studies import decapsulation, paper
@@ -15,7 +14,8 @@ from pqlab_analysis.ledger import LEDGER
 from pqlab_capture.campaign.matrix.run import Matrix
 from pqlab_capture.campaign.simulated.runner import Runner
 from pqlab_capture.checks.bench import record
-from snippets import assemble
+from support.analysis.reference import noise
+from support.sim.snippets import assemble
 
 TVLA = "tvla gadget.and --traces 200 -j1 --out out"
 ANALYZE = "analyze a.npz -j1 --out out"

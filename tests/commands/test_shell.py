@@ -4,12 +4,12 @@ import os
 
 import pytest
 
-from commands.keyboard import Keyboard
 from doubles import Bench
 from doubles.usb import Usb
 from pqlab.commands.terminal import Screen
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.targets import connect, open_link
+from support.keyboard import Keyboard
 
 PROMPT = "chatty:~$ "
 LONG = "a line of many keys, typed far faster than the shell can take them"

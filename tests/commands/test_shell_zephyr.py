@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from commands.keyboard import Keyboard
 from doubles import Bench
 from pqlab_capture.targets import connect
-from zephyr_builds import west_build
+from support.keyboard import Keyboard
+from support.zephyr.builds import west_build
 
 PROMPT = "pqlab:~$ "
 SCRIPT = b"pq\npq keygen saber --full\npq encaps saber --full\npq decaps saber --full\n"

@@ -4,12 +4,10 @@ import re
 import shlex
 import string
 import subprocess
-from pathlib import Path
 
 import pqlab
 from pqlab import cli
-
-DOCS = Path(__file__).parents[2] / "docs"
+from support.paths import DOCS
 
 
 def blocks(page):

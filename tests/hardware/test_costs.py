@@ -1,14 +1,14 @@
 """The hours and the disk space in docs/bench.md are the double's, and its plan fits a night."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from doubles import MODELS
 from doubles.costs import CAMPAIGNS, TRACES, modelled_cost
+from support.paths import DOCS
 
-PAGE = (Path(__file__).parents[2] / "docs" / "bench.md").read_text()
+PAGE = (DOCS / "bench.md").read_text()
 QUICK = ("ml-kem-768.decaps", "base-mul")
 
 

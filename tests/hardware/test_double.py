@@ -9,10 +9,10 @@ import subprocess
 import numpy as np
 import pytest
 
+from capture.hardware.test_scope import shoot
 from doubles import Bench, Faults, command, environment, read_log, settings, synchronous_image
 from doubles.power import IDLE
 from doubles.scope import Driver
-from hardware.test_scope import shoot
 from pqlab_capture.device import Device
 from pqlab_capture.device.protocol import Command
 from pqlab_capture.device.simpleserial import encode_request

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from capture.hardware.test_scope import shoot
 from doubles import Bench, command, environment
-from hardware.test_scope import shoot
 from pqlab_capture.hardware.identity import image_identity
 from pqlab_capture.targets import connect, open_link
-from zephyr_builds import west_build
+from support.zephyr.builds import west_build
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from masked.keccak_bench import (
+from support.masked.keccak_bench import (
     BUFFER_BYTES,
     LAB_FLAGS,
     M4,

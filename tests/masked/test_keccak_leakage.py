@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from masked.keccak_bench import build_m4
+from support.masked.keccak_bench import build_m4
 
 
 def tvla(elf, traces, *options, call="hash_message"):

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from masked.keccak_bench import M4, PERMUTE_BYTES, SHA3_512, Job
 from pqlab_sim.memory_map import SRAM
+from support.masked.keccak_bench import M4, PERMUTE_BYTES, SHA3_512, Job
 
 STACK_BYTES = 4096
 PAINT = b"\xa5"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from masked.planting import Planted, places
 from pqlab_capture.schemes.replay import ReplayError
+from support.masked.planting import Planted, places
 
 pytestmark = pytest.mark.slow(shipped=True)
 

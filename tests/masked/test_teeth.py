@@ -2,8 +2,8 @@
 
 import pytest
 
-from masked.planting import PLANTS, Planted, places
 from pqlab_capture.schemes.replay import ReplayError
+from support.masked.planting import PLANTS, Planted, places
 
 KEM, COMPARE = "masked/mlkem/kem.c", "masked/gadgets/compare.c"
 REFRESH, GATES = "masked/gadgets/refresh.c", "masked/gadgets/gates_m4.S"

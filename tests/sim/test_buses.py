@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pqlab_sim.layout import TERMS
-from sim.routines import CLEAR, LOAD, leaks
-from snippets import lockstep_for, numbers, samples_by_line
+from support.sim.routines import CLEAR, LOAD, leaks
+from support.sim.snippets import lockstep_for, numbers, samples_by_line
 
 CCM, SRAM = 0x1000_0000, 0x2001_0000
 # A word that may be read, and holds zero or another constant, by memory.

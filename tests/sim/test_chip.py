@@ -4,7 +4,7 @@ import pytest
 
 from pqlab_sim import FaultError, Image, Machine
 from pqlab_sim.machine import Hold
-from snippets import FIRST_LINE, assemble, machine_for
+from support.sim.snippets import FIRST_LINE, assemble, machine_for
 
 
 def poke(*pairs):

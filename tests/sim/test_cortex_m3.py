@@ -4,7 +4,7 @@ import pytest
 
 from pqlab_sim import Image, Machine
 from pqlab_sim.errors import FaultError
-from snippets import assemble
+from support.sim.snippets import assemble
 
 RETURN = 3
 SMALL, LARGE = "movw r2, #300; movw r3, #300", "movt r2, #300; movt r3, #300"

@@ -8,7 +8,7 @@ import pytest
 
 from pqlab_sim import FaultError, Image, ImageError, Machine, ToolchainError, compile_firmware
 from pqlab_sim.toolchain import COMPILER, CPU_FLAGS
-from snippets import assemble
+from support.sim.snippets import assemble
 
 SOURCE = """\
 unsigned counter = 40;

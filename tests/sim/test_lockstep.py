@@ -12,7 +12,7 @@ import pytest
 from pqlab_sim import FaultError, native
 from pqlab_sim.lockstep import ABSENT, MODELS
 from pqlab_sim.tally import Kind, Tally
-from snippets import lockstep_for, machine_for, numbers
+from support.sim.snippets import lockstep_for, machine_for, numbers
 
 ROUTINES = {
     "straight": "ldm r0, {r2, r3}; umull r2, r3, r2, r3; cmp r2, r3; eor r3, r2; stm r1, {r2, r3}",

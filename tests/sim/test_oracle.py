@@ -13,7 +13,7 @@ from pqlab_capture.firmware import build_firmware
 from pqlab_sim import Image, Machine, ToolchainError
 from pqlab_sim.memory_map import CCM, FLASH, SRAM, place_for_boot
 from pqlab_sim.native import core
-from sim.cases import (
+from support.sim.cases import (
     BRANCH,
     MEMORY,
     NOP,
@@ -24,17 +24,9 @@ from sim.cases import (
     draw_state,
     flash_of,
 )
-from sim.encodings import MNEMONICS
-from sim.oracle import (
-    APSR,
-    DATA,
-    Pair,
-    State,
-    differences,
-    new_unicorn,
-    operand,
-)
-from snippets import lockstep_for, machine_for, numbers
+from support.sim.encodings import MNEMONICS
+from support.sim.oracle import APSR, DATA, Pair, State, differences, new_unicorn, operand
+from support.sim.snippets import lockstep_for, machine_for, numbers
 
 Q = 1 << 27
 

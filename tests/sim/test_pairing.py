@@ -5,8 +5,8 @@ import pytest
 
 import pqlab
 from pqlab_analysis.moments import Moments, welch
-from sim.routines import CLEAR, LOAD, ROUTINES, WEIGHTS, leaks
-from snippets import assemble, lockstep_for, numbers
+from support.sim.routines import CLEAR, LOAD, ROUTINES, WEIGHTS, leaks
+from support.sim.snippets import assemble, lockstep_for, numbers
 
 # Rotates the second share where it lies, and then loads both.
 LOAD_ROTATED = (

@@ -3,7 +3,7 @@
 import pytest
 
 from pqlab_sim import FaultError, Image, Machine
-from snippets import assemble, machine_for
+from support.sim.snippets import assemble, machine_for
 
 RCC, RNG, CPACR, DBGMCU_CR = 0x40023800, 0x50060800, 0xE000ED88, 0xE0042004
 NVIC_PENDING_64 = 0xE000E208

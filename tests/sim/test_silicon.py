@@ -6,7 +6,7 @@ not leak on the one chip that was tried.
 
 import pytest
 
-from sim.routines import WIDE_CLEAR, leaks
+from support.sim.routines import WIDE_CLEAR, leaks
 
 # r8 points at the shares x0 and x1, and r9 at fresh random words. Every other register is zero.
 SETUP = f"mov.w r8, r0; {WIDE_CLEAR}; mov.w r10, r1; ldr.w r9, =scratch; mov.w r0, #0; mov.w r1, #0"

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from pqlab_sim.layout import TERMS
-from sim import routines
-from sim.routines import WEIGHTS, leaks
-from sim.routines import WIDE_CLEAR as CLEAR
-from snippets import lockstep_for, numbers, samples_by_line
+from support.sim import routines
+from support.sim.routines import WEIGHTS, leaks
+from support.sim.routines import WIDE_CLEAR as CLEAR
+from support.sim.snippets import lockstep_for, numbers, samples_by_line
 
 LOAD = f"ldr.w r2, [r0]; {CLEAR}; ldr.w r3, [r0, #4]; {CLEAR}"
 TURN = f"ror.w r3, r3, #8; {CLEAR}"  # the second share, rotated

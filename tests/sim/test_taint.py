@@ -4,7 +4,7 @@ import pytest
 
 from pqlab_sim import Event, FaultError, Image, ImageError, Machine
 from pqlab_sim.taint import Tracker
-from snippets import FIRST_LINE, assemble
+from support.sim.snippets import FIRST_LINE, assemble
 
 # The first word of `in` is secret, and r2 gets it. Lines count from here.
 LOAD = "ldr r2, [r0]"

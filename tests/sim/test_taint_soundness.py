@@ -7,9 +7,9 @@ import numpy as np
 
 from pqlab_sim.memory_map import FLASH
 from pqlab_sim.native import core
-from sim.cases import MEMORY, SEEDS, SLOT, base_name, draw_instruction, draw_state, flash_of
-from sim.encodings import MNEMONICS
-from sim.oracle import APSR, APSR_BITS, DATA
+from support.sim.cases import MEMORY, SEEDS, SLOT, base_name, draw_instruction, draw_state, flash_of
+from support.sim.encodings import MNEMONICS
+from support.sim.oracle import APSR, APSR_BITS, DATA
 
 CASES = 3000
 FLIPS = 5

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from sim.routines import CLEAR, LOAD, ROUTINES, WEIGHTS, leaks
-from snippets import lockstep_for, numbers, samples_by_line
+from support.sim.routines import CLEAR, LOAD, ROUTINES, WEIGHTS, leaks
+from support.sim.snippets import lockstep_for, numbers, samples_by_line
 
 
 @pytest.mark.parametrize("term", ROUTINES)

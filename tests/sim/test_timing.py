@@ -2,7 +2,7 @@
 
 import pytest
 
-from snippets import machine_for
+from support.sim.snippets import machine_for
 
 RETURN = 3  # the BX LR that ends every routine
 

@@ -1,7 +1,7 @@
 import pytest
 
-from zephyr.images import build
-from zephyr.terminal import Terminal
+from support.zephyr.images import build
+from support.zephyr.terminal import Terminal
 
 
 @pytest.fixture(params=["cw308", "disco"])

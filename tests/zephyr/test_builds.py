@@ -6,9 +6,9 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from pqlab_sim import Image, Machine, memory_map
-from zephyr.images import APPS, SAMPLES, build
-from zephyr.terminal import PROMPT, Terminal
-from zephyr_builds import ROOT
+from support.paths import ROOT
+from support.zephyr.images import APPS, SAMPLES, build
+from support.zephyr.terminal import PROMPT, Terminal
 
 
 def identity_in(elf):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from zephyr_builds import ROOT
+from support.paths import ROOT
 
 FILES = {
     "root/kernels/a.S": "nop",

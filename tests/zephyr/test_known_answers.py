@@ -4,7 +4,7 @@ import re
 import zlib
 
 from pqlab_capture.targets import connect
-from zephyr_builds import ROOT
+from support.paths import ROOT
 
 
 def outputs_of(target, operation, inputs):

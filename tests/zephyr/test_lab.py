@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from campaigns.uart_path import assert_snapshot_equals_uart
 from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation
 from pqlab_capture.device.channel import StatusError
 from pqlab_capture.schemes.catalogue import find_experiment
@@ -14,11 +13,11 @@ from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.targets import connect
 from pqlab_sim import Event
 from pqlab_sim.placement import stack_around
-from rng_failures import RNG_FAILURES
-from zephyr.images import KEMS, SIGNATURES, build
-from zephyr_builds import ROOT
+from support.campaigns.uart_path import assert_snapshot_equals_uart
+from support.paths import VECTORS
+from support.server.rng_failures import RNG_FAILURES
+from support.zephyr.images import KEMS, SIGNATURES, build
 
-VECTORS = ROOT.parent / "shared" / "vectors"
 SHARES = {"input.0": bytes(64), "input.1": bytes(64)}
 
 

@@ -9,8 +9,8 @@ from pqlab_capture.device.protocol import Command, Status
 from pqlab_capture.device.simpleserial import decode_reply, encode_request
 from pqlab_capture.targets import connect
 from pqlab_sim import Event
-from zephyr.images import build
-from zephyr.terminal import PROMPT, Terminal
+from support.zephyr.images import build
+from support.zephyr.terminal import PROMPT, Terminal
 
 QUEUE_BYTES = 4096
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from pqlab_sim import Event, Image, Machine
-from zephyr.images import build
+from support.zephyr.images import build
 
 TIMER_MS = 5
 LONGEST_HOLD = 10_000

@@ -5,8 +5,9 @@ import struct
 import pytest
 
 from pqlab_sim import Event, Image, Machine, memory_map
-from zephyr.images import build
-from zephyr_builds import ROOT, west
+from support.paths import ROOT
+from support.zephyr.builds import west
+from support.zephyr.images import build
 
 PLAIN, HELD, UNPRIVILEGED, CSRAND, ENTROPY_ISR = range(1, 6)
 EPERM, EIO, ETIMEDOUT, EILSEQ = 1, 5, 116, 138  # Zephyr's numbers

@@ -2,7 +2,8 @@
 
 import pytest
 
-from zephyr_builds import ROOT, west
+from support.paths import ROOT
+from support.zephyr.builds import west
 
 
 def configure(folder, board, *options):

@@ -10,9 +10,9 @@ from dilithium_py.ml_dsa import ML_DSA_44
 
 from pqlab_capture.targets import connect
 from pqlab_sim import Event, Image, memory_map
-from rng_failures import RNG_FAILURES
-from zephyr.images import KEMS, SIGNATURES, build
-from zephyr.terminal import PROMPT, Terminal, plain
+from support.server.rng_failures import RNG_FAILURES
+from support.zephyr.images import KEMS, SIGNATURES, build
+from support.zephyr.terminal import PROMPT, Terminal, plain
 
 WAIT_CYCLES = 12  # for a random word, at 24 MHz
 

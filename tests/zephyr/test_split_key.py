@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from zephyr_builds import ROOT
+from support.paths import ROOT
 
 KEYGEN, MASKED_KEYGEN, MASKED_DECAPS = "012"
 FIXED, FIXED_SWAPPED = "12"

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from pqlab_sim import Event, FaultError, memory_map
-from zephyr.images import build
-from zephyr.terminal import Terminal
+from support.zephyr.images import build
+from support.zephyr.terminal import Terminal
 
 SP = 13
 GUARD_BYTES = 128

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from zephyr.images import build
-from zephyr_builds import ROOT
+from support.paths import ROOT
+from support.zephyr.images import build
 
 BUILDS = {
     "app/zephyr": "cw308",

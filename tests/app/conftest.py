@@ -1,0 +1,3 @@
+from support.fixtures.booted import target
+
+__all__ = ["target"]

@@ -1,0 +1,50 @@
+"""What cannot read pqlab.json agrees with it. test_generated.py holds Kconfig to it."""
+
+import re
+import subprocess
+
+import pytest
+
+import pqlab
+from pqlab_capture.firmware import c_library
+from pqlab_capture.firmware.c_library import FAMILIES, PROCESSORS
+from pqlab_sim.toolchain import COMPILER, FLAGS_BY_CPU
+from support.paths import ROOT
+
+SETS = [name for sets in FAMILIES.values() for name in sets]
+
+
+def test_the_sets_are_those_of_the_firmware():
+    assert pqlab.connect().device.schemes == [*SETS, "keccak", "gadget"]
+
+
+def test_the_sources_can_leave_out_each_set_and_family_and_no_other():
+    text = "".join((ROOT / n).read_text() for n in c_library.files(ROOT, "portable", masked=True))
+    parts = {*SETS, *(f"{family}-family" for family in FAMILIES)}
+    named = set(re.findall(r"PQLAB_WITHOUT_(\w+)", text)) - {"MASKED"}
+    assert named == set(map(c_library.symbol, parts))
+    assert {path.name for path in (ROOT / "schemes").iterdir() if path.is_dir()} == FAMILIES.keys()
+
+
+def test_the_simulator_compiles_loose_files_with_the_same_flags():
+    assert {cpu: tuple(PROCESSORS[cpu].flags) for cpu in FLAGS_BY_CPU} == FLAGS_BY_CPU
+
+
+@pytest.mark.parametrize(
+    ("flags", "allowed"),
+    [
+        (PROCESSORS["cortex-m4"].flags, True),
+        (PROCESSORS["cortex-m3"].flags, False),
+        (["-mcpu=cortex-m7", "-mfloat-abi=hard"], False),
+        (["-mcpu=cortex-m33", "-mfloat-abi=hard"], False),
+    ],
+)
+@pytest.mark.parametrize(
+    "cc", [[COMPILER], ["clang", "--target=arm-none-eabi"]], ids=["gcc", "clang"]
+)
+def test_a_build_by_hand_refuses_masking_on_a_core_that_the_macros_give_away(cc, flags, allowed):
+    flags = [*flags, *c_library.compile_flags("cortex-m4", root=ROOT), "-ffreestanding"]
+    command = [*cc, *flags, "-fsyntax-only", ROOT / "masked/backend.h"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode == 0) == allowed
+    assert ("campaigns cover no other core" in done.stderr) != allowed

@@ -1,0 +1,129 @@
+"""What passes through a masked operation: the values that it releases, and the sharings it uses."""
+
+import struct
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from pqlab_capture.reference_mldsa import MLDSA_SETS
+from pqlab_capture.reference_saber import SABER_SETS
+from pqlab_capture.schemes.mlkem.reference import MLKEM_SETS
+from pqlab_capture.schemes.replay import Release, Tag, seed_checks
+from support.library import shares
+from support.library.masked_calls import KEMS, SIGS, Masked, MaskedSig
+
+REFERENCES = {each.name: each for each in (*SABER_SETS, *MLKEM_SETS, *MLDSA_SETS)}
+LOG = 0x10004000
+ABSORBED, WIDENED, LIFTED = range(100, 103)
+
+
+def logged(m4, operation):
+    """The result of `operation`, and the records of support_masked_log.c."""
+    m4.call("support_log_to", LOG)
+    result = operation()
+    log, records = m4.machine.read(LOG, m4.call("support_log_to", 0) - LOG), []
+    while log:
+        kind, length = struct.unpack_from("<II", log)
+        records.append((kind, bytes(log[8 : 8 + length])))
+        log = log[8 + length :]
+    return result, records
+
+
+def releases(records):
+    return [Release(Tag(kind), value) for kind, value in records if kind < ABSORBED]
+
+
+def uses(records, kind):
+    """How often each value was used, and how often each share."""
+    pairs = [np.frombuffer(data, np.uint8).reshape(2, -1) for each, data in records if each == kind]
+    return Counter(map(shares.boolean_value, pairs)), Counter(map(bytes, np.concatenate(pairs)))
+
+
+@pytest.fixture
+def kem(m4, name, rng):
+    shares.start_masks(m4)
+    return Masked(KEMS[name], m4, rng)
+
+
+@pytest.fixture
+def signer(m4, name, rng):
+    shares.start_masks(m4)
+    return MaskedSig(SIGS[name], m4, rng)
+
+
+def signing(reference, sk, rng):
+    """Coins and attempts for which signing meets a rejection by r0 and one by z, and no other."""
+    while True:
+        mu, coins = rng.bytes(64), rng.bytes(reference.sign_coin_bytes)
+        attempts = list(islice(reference.attempts(sk, mu, coins), 3))
+        by_z = [
+            each.failed_check >= reference.rows
+            for each in attempts
+            if each.failed_check is not None
+        ]
+        if attempts[-1].signature and sorted(by_z) == [False, True]:
+            return mu, coins, attempts
+
+
+def sign_mu(signer, key, mu, coins):
+    signature = bytearray(signer.kem.sig_bytes)
+    signer.give(coins)
+    signer.call("sign_mu", signature, len(signature), mu, key, len(key), "support_coins")
+    return bytes(signature)
+
+
+@pytest.mark.parametrize("name", KEMS)
+def test_a_kem_releases_the_references_values(m4, kem, name, rng):
+    reference, coins = REFERENCES[name], rng.bytes(kem.keygen_coin_bytes)
+    pk, _ = reference.keygen(coins)
+    ct, _ = reference.encaps(pk, coins[:32])
+    (_, key), records = logged(m4, lambda: kem.keygen(coins))
+    assert releases(records) == reference.keygen_releases(pk)
+    _, records = logged(m4, lambda: kem.encaps(pk, coins[:32]))
+    assert releases(records) == reference.encaps_releases(ct)
+    _, records = logged(m4, lambda: kem.decaps(key, ct))
+    assert records
+    assert releases(records) == []
+
+
+@pytest.mark.parametrize("name", SIGS)
+def test_a_signature_scheme_releases_the_references_values(m4, signer, name, rng):
+    reference, seed = REFERENCES[name], rng.bytes(32)
+    _, sk, expected = reference.keygen(seed)
+    (_, key), records = logged(m4, lambda: signer.keygen(seed))
+    assert releases(records) == expected
+    mu, coins, attempts = signing(reference, sk, rng)
+    signature, records = logged(m4, lambda: sign_mu(signer, key, mu, coins))
+    assert signature == attempts[-1].signature
+    expected = [release for attempt in attempts for release in attempt.releases]
+    assert releases(records) == seed_checks(len(coins)) + expected
+
+
+@pytest.mark.parametrize("name", ["ml-kem-768"])
+def test_the_noise_seed_is_shared_afresh_for_each_polynomial(m4, kem, rng):
+    _, key = kem.keygen(rng.bytes(64))
+    _, records = logged(m4, lambda: kem.decaps(key, rng.bytes(kem.kem.ct_bytes)))
+    values, sharings = uses(records, ABSORBED)
+    assert max(values.values()) == 7
+    assert max(sharings.values()) == 1
+
+
+@pytest.mark.parametrize("name", ["ml-dsa-44"])
+def test_rho_and_the_key_are_shared_afresh_for_each_use(m4, signer, name, rng):
+    _, key = signer.keygen(rng.bytes(32))
+    mu, coins, _ = signing(REFERENCES[name], signer.export_key(key), rng)
+    _, records = logged(m4, lambda: sign_mu(signer, key, mu, coins))
+    for kind, most_uses in (ABSORBED, 3 * 4), (WIDENED, 3):
+        values, sharings = uses(records, kind)
+        assert max(values.values()) == most_uses
+        assert max(sharings.values()) == 1
+
+
+@pytest.mark.parametrize("name", ["ml-kem-768"])
+def test_no_bit_is_lifted_with_a_factor_of_many_bits(m4, kem, rng):
+    _, key = kem.keygen(rng.bytes(64))
+    _, records = logged(m4, lambda: kem.decaps(key, rng.bytes(kem.kem.ct_bytes)))
+    factors = [int.from_bytes(data, "little") for kind, data in records if kind == LIFTED]
+    assert [factor.bit_count() for factor in factors] == [1] * 8
