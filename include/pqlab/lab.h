@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* X(identifier, name). New stages go at the end. */
+/* The stages, which are the named steps of an operation: X(identifier, name). New ones go last. */
 #define PQLAB_STAGES(X)                                                                            \
     X(START, "start")                                                                              \
     X(NTT_PUBLIC, "ntt-public")                                                                    \
@@ -70,7 +70,7 @@ typedef enum { PQLAB_RELEASES(PQLAB_RELEASE_ENUMERATOR) PQLAB_RELEASE_COUNT } pq
  * value to `out` and returns true, and the shares then stay apart. By default it returns false. */
 bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length, const void *caller);
 
-/* Supplied by the application. */
+/* Supplied by the application, and called at the start of each stage. */
 void pqlab_lab_stage(pqlab_stage stage);
 #define PQLAB_STAGE(identifier) pqlab_lab_stage(PQLAB_STAGE_##identifier)
 #else

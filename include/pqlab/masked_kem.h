@@ -41,33 +41,38 @@ size_t pqlab_masked_kem_key_bytes(const pqlab_kem *kem);
  * a source.
  */
 
+/* Makes a key pair, with the secret key in shares. Here and below, `masked_key_bytes` is what
+ * pqlab_masked_kem_key_bytes returns. */
 pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
                                      size_t public_key_bytes, uint8_t *masked_key,
                                      size_t masked_key_bytes, const pqlab_random *coins,
                                      const pqlab_random *masks);
 
+/* Makes a shared secret, in shares, and the ciphertext that carries it. */
 pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
                                      size_t ciphertext_bytes, pqlab_masked_secret *shared_secret,
                                      const uint8_t *public_key, size_t public_key_bytes,
                                      const pqlab_random *coins, const pqlab_random *masks);
 
-/* Shares the key afresh, in place, before it uses it. */
+/* Recovers the shared secret, in shares. It first shares the key afresh, in place, so the key must
+ * be in RAM. A bad ciphertext of the right length gives a pseudorandom secret and PQLAB_OK. */
 pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *shared_secret,
                                      const uint8_t *ciphertext, size_t ciphertext_bytes,
                                      uint8_t *masked_key, size_t masked_key_bytes,
                                      const pqlab_random *masks);
 
-/* The next three handle a secret in the clear, so they are not protected. */
-
-/* Checks a standard secret key as pqlab_kem_check_secret_key does, and shares it. */
+/* Checks a standard secret key as pqlab_kem_check_secret_key does, and shares it. It handles the
+ * secret in the clear, so it is not protected. */
 pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,
                                          size_t secret_key_bytes, const pqlab_random *masks);
 
+/* Joins a masked key into a standard secret key. That is in the clear, so it is not protected. */
 pqlab_status pqlab_masked_kem_export_key(const pqlab_kem *kem, uint8_t *secret_key,
                                          size_t secret_key_bytes, const uint8_t *masked_key,
                                          size_t masked_key_bytes, const pqlab_random *masks);
 
+/* Joins the shares of a shared secret. That is in the clear, so it is not protected. */
 pqlab_status pqlab_masked_secret_export(uint8_t out[PQLAB_KEM_SHARED_SECRET_BYTES],
                                         const pqlab_masked_secret *secret,
                                         const pqlab_random *masks);

@@ -1,4 +1,4 @@
-/* The whole public API. */
+/* Includes the unmasked API. The masked one is in pqlab/masked_kem.h and pqlab/masked_sig.h. */
 #ifndef PQLAB_PQLAB_H
 #define PQLAB_PQLAB_H
 

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A source of random bytes. `context` is yours, and is passed to each call of `fill`. */
 typedef struct {
     /* Writes `length` uniform bytes to `out` and returns 0, or returns anything else on failure. */
     int (*fill)(void *context, uint8_t *out, size_t length);

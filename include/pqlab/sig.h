@@ -14,10 +14,10 @@
 extern "C" {
 #endif
 
-/* The hash of a public key and a message, which is all that signing needs of the message. */
+/* The size of mu, the hash of a public key and a message. Signing needs no more of the message. */
 #define PQLAB_SIG_MU_BYTES 64
 
-/* One parameter set. Sizes are in bytes. */
+/* One parameter set. Sizes are in bytes; the `random_bytes` are what an operation draws. */
 typedef struct pqlab_sig {
     const char *name;
     size_t public_key_bytes;
@@ -31,6 +31,7 @@ typedef struct pqlab_sig {
     const void *parameters;
 } pqlab_sig;
 
+/* The parameter sets. Pass the address of one as `sig`. */
 extern const pqlab_sig pqlab_ml_dsa_44;
 extern const pqlab_sig pqlab_ml_dsa_65;
 extern const pqlab_sig pqlab_ml_dsa_87;
@@ -48,12 +49,19 @@ const pqlab_sig *pqlab_sig_at(size_t index);
 /* The parameter set with this name, such as "ml-dsa-65"; null if there is none. */
 const pqlab_sig *pqlab_sig_find(const char *name);
 
-/* Makes a key pair. Each length must be the one that `sig` gives. */
+/* Makes a key pair. Here and below, a key's length must be exactly the one that `sig` gives. */
 pqlab_status pqlab_sig_keygen(const pqlab_sig *sig, uint8_t *public_key, size_t public_key_bytes,
                               uint8_t *secret_key, size_t secret_key_bytes,
                               const pqlab_random *random);
 
-/* ML-DSA.Sign (FIPS 204, algorithm 2). */
+/* Signs a message: ML-DSA.Sign (FIPS 204, algorithm 2). `context` has at most
+ * `sig->max_context_bytes`, and `signature_bytes` is `sig->signature_bytes`.
+ *
+ * PQLAB_ERROR_KEY means that s1 or s2 is out of range, or that 814 attempts in a row were rejected.
+ * A sound key does that with a chance below 2^-256. The key's t0 and tr are not checked: if they do
+ * not belong to s1 and s2, the signature fails to verify.
+ *
+ * Dilithium uses its random bytes unhashed, so a source that repeats gives the key away. */
 pqlab_status pqlab_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
                             const uint8_t *message, size_t message_bytes, const uint8_t *context,
                             size_t context_bytes, const uint8_t *secret_key,
@@ -66,7 +74,7 @@ pqlab_status pqlab_sig_verify(const pqlab_sig *sig, const uint8_t *signature,
                               const uint8_t *context, size_t context_bytes,
                               const uint8_t *public_key, size_t public_key_bytes);
 
-/* The same two on a mu that was computed elsewhere, or piece by piece as below. */
+/* Sign and verify a mu that was computed elsewhere, or piece by piece as below. */
 pqlab_status pqlab_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
                                const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *secret_key,
                                size_t secret_key_bytes, const pqlab_random *random);
@@ -82,19 +90,22 @@ typedef struct {
     size_t position;
 } pqlab_sig_hash;
 
-/* `key` is the public key or the secret key, told apart by its length; both give the same mu. */
+/* Starts mu. `key` is the public key or the secret key, told apart by its length; both give the
+ * same mu. */
 pqlab_status pqlab_sig_hash_start(const pqlab_sig *sig, pqlab_sig_hash *hash,
                                   const uint8_t *context, size_t context_bytes, const uint8_t *key,
                                   size_t key_bytes);
 
-/* For a message that is already M', as in Sign_internal (algorithm 7): adds no prefix. With it a
- * caller can build HashML-DSA. For Dilithium it is the same as a start with no context. */
+/* Starts mu for a message that is already M', as in Sign_internal (algorithm 7): adds no prefix.
+ * With it a caller can build HashML-DSA. For Dilithium it is the same as a start with no context.
+ */
 pqlab_status pqlab_sig_hash_start_internal(const pqlab_sig *sig, pqlab_sig_hash *hash,
                                            const uint8_t *key, size_t key_bytes);
 
+/* Adds the next piece of the message. PQLAB_ERROR_ARGUMENT if `hash` is not running. */
 pqlab_status pqlab_sig_hash_update(pqlab_sig_hash *hash, const uint8_t *piece, size_t piece_bytes);
 
-/* After this, `hash` must be started again. */
+/* Writes mu. After this, `hash` must be started again. */
 pqlab_status pqlab_sig_hash_finish(pqlab_sig_hash *hash, uint8_t mu[PQLAB_SIG_MU_BYTES]);
 
 #ifdef __cplusplus

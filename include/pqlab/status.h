@@ -1,10 +1,13 @@
-/* What every pqlab function returns. The numbers never change. */
+/* What a function returns if it can fail. The numbers never change.
+ *
+ * After PQLAB_ERROR_ARGUMENT and PQLAB_ERROR_PRIVILEGE, no output has been written.
+ */
 #ifndef PQLAB_STATUS_H
 #define PQLAB_STATUS_H
 
 typedef enum {
     PQLAB_OK = 0,
-    PQLAB_ERROR_ARGUMENT = 1,  /* a null pointer or a wrong length */
+    PQLAB_ERROR_ARGUMENT = 1,  /* a null pointer, a wrong length, or another unfit argument */
     PQLAB_ERROR_RANDOM = 2,    /* the caller's random source failed; outputs are zeroed */
     PQLAB_ERROR_KEY = 3,       /* the key is malformed; outputs are zeroed */
     PQLAB_ERROR_SIGNATURE = 4, /* the signature is not valid */

@@ -26,6 +26,7 @@
 extern "C" {
 #endif
 
+/* Pass its address as `random`, `coins` or `masks`. */
 extern const pqlab_random pqlab_zephyr_random;
 
 #ifdef __cplusplus
