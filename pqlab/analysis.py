@@ -60,6 +60,13 @@ def open_traces(
 
     Raises:
         InputError: The file is missing, damaged or of no such format.
+
+    Example:
+        >>> import numpy as np, pqlab
+        >>> np.save("capture.npy", np.arange(12, dtype=np.int16).reshape(3, 4))
+        >>> traces = pqlab.open_traces("capture.npy")
+        >>> traces.shape, traces[1, :2].tolist()
+        ((3, 4), [4, 5])
     """
     return _as_traces(path, Choices(dataset, decimal, traces_in))
 
@@ -270,7 +277,16 @@ def export(
 ) -> list[str]:
     """Write traces, their fields and their groups as .npy or .trs, by the suffix of `to`.
 
-    Returns warnings about what the new file cannot hold. `force` replaces an existing file.
+    Returns warnings about what the new file cannot hold. `traces`, `groups` and the arguments that
+    say how to read them are those of `analyze`. `force` replaces an existing file.
+
+    Example:
+        >>> import numpy as np, pqlab
+        >>> np.save("capture.npy", np.arange(12, dtype=np.int16).reshape(4, 3))
+        >>> pqlab.export("capture.npy", "capture.trs", groups=[0, 1, 1, 0])
+        []
+        >>> pqlab.open_traces("capture.trs").fields["groups"].ravel().tolist()
+        [0, 1, 1, 0]
     """
     from pqlab_analysis.traces.export import choose_writer, export_warnings
     from pqlab_analysis.traces.npy import field_paths

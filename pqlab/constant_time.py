@@ -54,15 +54,22 @@ def timing(
 ) -> list[Outcome]:
     """Follow the secrets through the firmware's operations, or through a function of your own.
 
-    The arguments are the options of `pqlab timing` (docs/constant-time.md); `levels` are those of
-    -O, and `decisions` gives the reasons for markers of your own. Each image gives an outcome.
+    It returns an `Outcome` for each build that was checked. The arguments are the options of
+    `pqlab timing`, under the same names but for these.
+
+    Args:
+        levels: The optimisation levels of -O: "2", "3" or "s".
+        arguments: Those of --arg: numbers, and addresses as "SYM" or "SYM+BYTES".
+        decisions: Those of --decision: the reason for each marker of your own, by its name.
+        progress: Is called with the part of the work that is done, from 0 to 1, and a note.
 
     Raises:
-        InputError, ImageError: for wrong arguments or files.
-        TargetError, FaultError: if the firmware does not build or run.
+        InputError, ImageError: An argument or a file is wrong.
+        TargetError, FaultError: The firmware does not build or run.
 
     Example:
-        >>> [outcome.findings for outcome in timing("saber", levels="2")]
+        >>> import pqlab
+        >>> [outcome.findings for outcome in pqlab.timing("saber.decaps", levels="2")]
         [[]]
     """
     schemes, levels, secret, shared, random, public = map(

@@ -1,20 +1,4 @@
-"""`pqlab.keygen`, `encaps`, `decaps`, `sign` and `verify`: one operation on the target.
-
-Each takes the name of a scheme and these keywords (docs/keys.md):
-
-    target: From `pqlab.connect`; by default a new simulator.
-    masked: Run the masked operation, on shares that the host makes. `verify` has none.
-    seed: For tests, where the operation draws coins: repeatable results that are not secret.
-    report: Is given the run's `Outcome`, with its cycles and stack use.
-
-Each raises `InputError` for a wrong argument or a malformed key, and `TargetError` if the target
-fails.
-
-Example:
-    >>> pk, sk = keygen("ml-dsa-44")
-    >>> verify("ml-dsa-44", pk, sign("ml-dsa-44", sk, b"hello"), b"hello")
-    True
-"""
+"""`pqlab.keygen`, `encaps`, `decaps`, `sign` and `verify`: one operation on the target."""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -33,7 +17,14 @@ Content = bytes | Iterable[bytes]
 
 
 class Options(TypedDict, total=False):
-    """The keywords that every function takes."""
+    """The keywords that `keygen`, `encaps`, `decaps`, `sign` and `verify` all take.
+
+    Attributes:
+        target: From `pqlab.connect`; by default a new simulator.
+        masked: Run the masked operation, on shares that the host makes. `verify` has none.
+        seed: For tests, where the operation draws coins: repeatable results that are not secret.
+        report: Is called with the run's `Outcome`, which has its cycles and stack use.
+    """
 
     target: Target | None
     masked: bool
@@ -42,19 +33,51 @@ class Options(TypedDict, total=False):
 
 
 def keygen(scheme: str, **options: Unpack[Options]) -> tuple[bytes, bytes]:
-    """Return a new public key and its secret key."""
+    """Return a new public key and its secret key, for a KEM or a signature scheme.
+
+    Here and in the next four functions, `scheme` is a name from `pqlab list`, and keys, ciphertexts
+    and signatures are bytes in the scheme's standard encoding.
+
+    Raises:
+        InputError: An argument is wrong or, in the other four, a key is malformed.
+        TargetError: The target failed.
+
+    Example:
+        >>> import pqlab
+        >>> pk, sk = pqlab.keygen("ml-kem-768")
+        >>> len(pk), len(sk)
+        (1184, 2400)
+    """
     outputs = _run(scheme, "keygen", {}, options)
     return outputs["pk"], outputs["sk"]
 
 
 def encaps(scheme: str, pk: bytes, **options: Unpack[Options]) -> tuple[bytes, bytes]:
-    """Return a ciphertext and the shared secret that it carries."""
+    """Return a ciphertext for the public key `pk`, and the 32-byte shared secret that it carries.
+
+    Example:
+        >>> import pqlab
+        >>> pk, sk = pqlab.keygen("ml-kem-768")
+        >>> ct, ss = pqlab.encaps("ml-kem-768", pk)
+        >>> len(ct), len(ss)
+        (1088, 32)
+    """
     outputs = _run(scheme, "encaps", {"pk": pk}, options)
     return outputs["ct"], outputs["ss"]
 
 
 def decaps(scheme: str, sk: bytes, ct: bytes, **options: Unpack[Options]) -> bytes:
-    """Check the secret key, and return the shared secret; an unrelated one for a wrong `ct`."""
+    """Check the secret key `sk`, and return the 32-byte shared secret of the ciphertext `ct`.
+
+    A damaged ciphertext, or one for another key, gives an unrelated secret and no error.
+
+    Example:
+        >>> import pqlab
+        >>> pk, sk = pqlab.keygen("saber")
+        >>> ct, ss = pqlab.encaps("saber", pk)
+        >>> pqlab.decaps("saber", sk, ct, masked=True) == ss
+        True
+    """
     return _run(scheme, "decaps", {"sk": sk, "ct": ct}, options)["ss"]
 
 
@@ -71,8 +94,18 @@ def sign(
 ) -> bytes:
     """Return the signature of `message`, or of a `mu` that was computed elsewhere.
 
-    The message is bytes, or blocks of bytes, as from a binary file. With `internal` it is hashed as
-    it stands, as in ML-DSA.Sign_internal.
+    Args:
+        message: Bytes of any length, or blocks of bytes, such as an open binary file.
+        context: ML-DSA's context, of up to 255 bytes. Dilithium has none.
+        mu: Instead of a message and its context: their 64-byte hash.
+        internal: Hash the message as it stands, as ML-DSA.Sign_internal does.
+        deterministic: Draw no coins, so that the signature repeats.
+
+    Example:
+        >>> import pqlab
+        >>> pk, sk = pqlab.keygen("ml-dsa-44")
+        >>> len(pqlab.sign("ml-dsa-44", sk, b"hello", context=b"boot"))
+        2420
     """
     inputs, streamed = _subject(message, context, mu, internal)
     return _run(scheme, "sign", {"sk": sk, **inputs}, options, streamed, deterministic)["sig"]
@@ -89,7 +122,15 @@ def verify(
     internal: bool = False,
     **options: Unpack[Options],
 ) -> bool:
-    """Return whether `signature`, of any length, is valid. The arguments are those of `sign`."""
+    """Return whether `signature`, of any length, is valid. The arguments are those of `sign`.
+
+    Example:
+        >>> import pqlab
+        >>> pk, sk = pqlab.keygen("ml-dsa-44")
+        >>> signature = pqlab.sign("ml-dsa-44", sk, b"hello")
+        >>> [pqlab.verify("ml-dsa-44", pk, signature, text) for text in (b"hello", b"jello")]
+        [True, False]
+    """
     inputs, streamed = _subject(message, context, mu, internal)
     inputs |= {"pk": pk, "sig": signature}
     return _run(scheme, "verify", inputs, options, streamed)["valid"] == b"\1"

@@ -31,13 +31,17 @@ class Verdict:
     leak: bool
     """Whether any test falls below the Sidak level, or passes the user's threshold."""
     max_abs_t: float
+    """The peak: the greatest |t| of any sample."""
     peak_index: int
+    """The sample that has it; of equal peaks, the first."""
     threshold: float
     """The |t| that the criterion demands at the peak sample's degrees of freedom."""
     alpha: float | None
     """The family-wise false alarm rate; None if the user set the threshold."""
     tests: int
+    """The number of tests, for which the threshold allows."""
     leaking_samples: int
+    """How many samples pass the criterion."""
     classic_hits: int
     """Samples past 4.5 with one sign in both halves."""
     smallest_effect: float
@@ -52,9 +56,11 @@ class Place:
 
     function: str
     file: str
+    """The source file; empty if the ELF does not say."""
     line: int
     address: int
     instruction: str
+    """Its disassembly."""
 
 
 NOWHERE = Place("", "", 0, 0, "")
@@ -69,11 +75,14 @@ class Leak:
     """
 
     place: Place
+    """Empty in measured traces."""
     term: str
+    """The term of the leakage model, such as "load-bus"."""
     t: float
     cycle: int
     stage: str
     samples: int
+    """How many samples leak."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,9 @@ class Divergence:
 
     place: Place
     kind: str
+    """What the traces disagree on."""
     t: float
+    """The t-test of that between the classes."""
     leak: bool
     """Whether the disagreement tells the classes apart."""
 
@@ -117,10 +128,13 @@ class FurtherTest:
     """Either "t" or "-log10 p"."""
     tests: int
     leaking: int
+    """How many of the `tests` find a leak."""
     peak: float
     """The greatest magnitude of the statistic."""
     peak_samples: tuple[int, ...]
+    """The sample of the peak, or its pair of samples."""
     threshold: float
+    """The magnitude from which the statistic is a leak."""
     stages: list[StageRun] = field(default_factory=list)
     envelope: Envelope | None = None
     detail: Envelope | None = None
@@ -133,6 +147,7 @@ class Result:
     """One campaign or set of traces, assessed. Unless named otherwise, figures are first-order."""
 
     experiment: str
+    """The name of what was tested, such as "saber.decaps"."""
     variant: str
     """For example "masked", "masks off" or "unmasked"."""
     description: str
@@ -140,24 +155,32 @@ class Result:
     simulated: bool | None
     """None for traces from another tool."""
     model: str
+    """The leakage model of simulated traces, or "measured"."""
     leak: bool
     """The overall answer: `verdict.leak`, a further test, a divergence, or a recurring hit.
     It is false too where the traces cannot support it."""
     verdict: Verdict
+    """The figures of the first-order t-test."""
     class_names: tuple[str, str]
+    """What class 0 and class 1 are, such as "fixed" and "random"."""
     class_traces: tuple[int, int]
+    """The number of traces in each."""
     cycles: int
     """Traced cycles per trace."""
     cycles_covered: int
     """Those of `cycles` that enough traces of both classes reached to be tested."""
     peak_cycle: int
+    """The cycle with the greatest |t|."""
     envelope: Envelope
+    """The course of t over the cycles, as the report plots it."""
     history: list[tuple[int, float]]
     """(traces, peak |t|), rising in traces."""
     stages: list[StageRun] = field(default_factory=list)
+    """Each run of a stage, with its own peak."""
     leaks: list[Leak] = field(default_factory=list)
     """Strongest first."""
     divergences: list[Divergence] = field(default_factory=list)
+    """The instructions that do not run alike in all traces."""
     classic_recurred: bool | None = None
     """Whether a hit of the classic test alone came back with a fresh seed; None if not needed."""
     setup: dict[str, str] = field(default_factory=dict)
@@ -165,6 +188,7 @@ class Result:
     command: str = ""
     """The command line that reproduces the campaign."""
     warnings: list[str] = field(default_factory=list)
+    """Sentences on what to keep in mind. They change no verdict."""
     defects: list[str] = field(default_factory=list)
     """Sentences on what is wrong with the traces. Any rules out a pass."""
     detail: Envelope | None = None
@@ -172,6 +196,7 @@ class Result:
     unit: str = "cycle"
     """What the cycles here count: "cycle", or "sample" in an analysis of stored traces."""
     further: list[FurtherTest] = field(default_factory=list)
+    """The tests beyond the first order that ran."""
     set_aside: dict[str, NDArray[np.intp]] = field(default_factory=dict)
     """By reason, the numbers of the traces that no figure here includes."""
 

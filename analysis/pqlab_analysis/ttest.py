@@ -31,7 +31,7 @@ class TTest:
     Example:
         Two batches of traces with three samples, of which the second leaks:
 
-        >>> from pqlab_analysis.ttest import TTest
+        >>> from pqlab import TTest
         >>> test = TTest()
         >>> test.update([[1, 10, 7], [2, 20, 7]], groups=[0, 1])
         >>> test.update([[3, 12, 7], [2, 22, 7]], groups=[0, 1])

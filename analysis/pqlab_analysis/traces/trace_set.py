@@ -71,11 +71,16 @@ class Fields(Mapping[str, Block]):
 class TraceSet:
     """Traces that stay on disk until they are indexed, as a NumPy array is. No file stays open.
 
+    The shape is (traces, samples). `traces[10:20, 500:900]` reads some samples as an array,
+    `numpy.asarray(traces)` reads all, and `len(traces)` counts the traces.
+
     Attributes:
         path: What was opened.
         format: Such as "NumPy" or "TRS".
+        table: The reader of the samples.
         fields: Metadata, such as plaintexts: for each name, an array with a row for each trace.
         groups: 0 or 1 for each trace, in a pqlab campaign or a pair of classes; else None.
+        origin: What the file says of its traces, such as the set-up and the stages.
         turned: The same array with a trace in each column, if the file does not rule that out.
         sources: Further files that were read, such as those of a folder.
     """

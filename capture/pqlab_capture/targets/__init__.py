@@ -70,6 +70,8 @@ class Target(Closing):
     """A running command server and what it runs on. Close it, or use it in a `with`.
 
     Attributes:
+        device: The client that runs operations on it.
+        link: Its UART.
         machine: The simulated chip; None on hardware and for Neon.
         simulated: Whether the simulator or an emulator runs it.
         scope: The ChipWhisperer; None without one. To capture, take it from `require_scope`.
@@ -222,7 +224,8 @@ def connect(
             default the Cortex-M4, or the core of `image`.
 
     Example:
-        >>> device = connect().device
+        >>> import pqlab
+        >>> device = pqlab.connect().device
         >>> operation = device.find("keccak", "sha3-512")
         >>> device.run(operation, {"input": bytes(64)}).outputs["output"][:4].hex()
         '243d92f5'

@@ -26,10 +26,13 @@ class Outcome:
     outputs: Mapping[str, bytes] = field(repr=False)
     cycles: int | None
     timing: str | None
+    """Whether the cycles are "modelled" or "measured"."""
     stack_bytes: int
+    """The peak use of the stack."""
     coins: CoinSource | None
     simulated: bool
     firmware: str
+    """The firmware's build identity."""
     has_cycles: bool = True
 
 

@@ -15,6 +15,7 @@ class Finding:
     """An instruction that a secret reached `count` times, in these operations."""
 
     kind: str
+    """What the secret decides, such as "branch", "address" or "division"."""
     place: Place
     count: int
     operations: list[str]
@@ -25,7 +26,9 @@ class Release:
     """A marker that released a secret, and how often."""
 
     decision: str
+    """The marker's name."""
     reason: str
+    """Why the value may be public."""
     place: Place
     count: int
 
@@ -47,9 +50,12 @@ class Outcome:
     build: str
     image: Image
     findings: list[Finding]
+    """Empty for a pass."""
     releases: list[Release]
+    """The markers that declared a secret value public."""
     operations: list[Checked]
     distinct_instructions: int
+    """How many different instructions ran."""
     untaken: list[int]
     """The addresses of the branches that ran and can lead to code that did not."""
 
