@@ -2,17 +2,16 @@
 
 import itertools
 import re
-import shutil
 
 import pytest
 
 from pqlab_capture.errors import InputError
-from pqlab_capture.firmware import APP_FOLDERS, build_firmware
-from pqlab_capture.firmware.c_library import folders, source_root
+from pqlab_capture.firmware import build_firmware
 from pqlab_capture.targets import connect
 from pqlab_sim import Event, FaultError
 from pqlab_sim.memory_map import CCM
 from support.server.exchanges import assert_works, random_inputs
+from support.source_copies import copy_sources
 
 SRAM_START, SRAM_BYTES = 0x2000_0000, 128 * 1024
 PATIENCE = 10_000_000
@@ -109,8 +108,7 @@ def test_cycles_and_stack_agree_with_a_direct_call(target):
 
 def test_a_stack_overflow_faults(tmp_path, monkeypatch):
     monkeypatch.setenv("PQLAB_CACHE", str(tmp_path / "cache"))
-    for folder in (*folders(), *APP_FOLDERS):
-        shutil.copytree(source_root() / folder, tmp_path / folder)
+    copy_sources(tmp_path)
     script = tmp_path / "app/baremetal/stm32f405.ld"
     script.write_text(re.sub(r"STACK_BYTES = \w+", "STACK_BYTES = 2K", script.read_text()))
     device = connect(image=build_firmware(tmp_path)).device

@@ -9,33 +9,8 @@ import pytest
 from pqlab_capture.firmware import c_library
 from pqlab_capture.targets.neon.tools import is_native
 from pqlab_sim import Image, Machine
-from support.paths import ROOT, TESTS
-
-M4 = "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16"
-M3 = "-mcpu=cortex-m3 -mthumb"
-CROSS = [
-    "-DCMAKE_SYSTEM_NAME=Generic",
-    "-DCMAKE_C_COMPILER=arm-none-eabi-gcc",
-    "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
-    "-DCMAKE_C_FLAGS=-ffreestanding -Wall -Wextra -Werror",
-    "-DCMAKE_EXE_LINKER_FLAGS=-nostdlib -Wl,--gc-sections,-e,main,-Ttext=0x08000000",
-]
-
-
-def for_cpu(flags):
-    """The flags reach the C files alone, and not through CMAKE_C_FLAGS."""
-    only_c = " ".join(f"$<$<COMPILE_LANGUAGE:C>:{flag}>" for flag in flags.split())
-    return [*CROSS, f"-DBEFORE=add_compile_options({only_c})\nadd_link_options({flags})"]
-
-
-def output_of(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def build(folder, *options):
-    output_of("cmake", "-S", TESTS / "cmake" / "consumer", "-B", folder, *options)
-    output_of("cmake", "--build", folder, "--parallel", str(os.cpu_count()))
-    return folder / "consumer", folder / "pqlab" / "libpqlab.a"
+from support.library.cmake_builds import M3, M4, build, for_cpu, output_of
+from support.paths import ROOT
 
 
 def test_host_build_is_unmasked_and_has_no_cortex_m_code(tmp_path):

@@ -6,10 +6,9 @@ import subprocess
 
 import pytest
 
-from cmake.test_cmake import CROSS, M3, M4, for_cpu
 from pqlab_capture.firmware.c_library import PROCESSORS
 from pqlab_capture.targets.neon.tools import is_native
-from support.paths import TESTS
+from support.library.cmake_builds import CONSUMER, CROSS, M3, M4, for_cpu
 
 M7 = "-mcpu=cortex-m7 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16"  # with all the macros of M4
 CLANG = ["-DCMAKE_C_COMPILER=clang", "-DCMAKE_C_COMPILER_TARGET=arm-none-eabi"]
@@ -20,14 +19,7 @@ def choose(folder, *options):
     """Whether the build gets as far as its choice, and what it says."""
     said = ""
     for command in (
-        [
-            "-S",
-            TESTS / "cmake" / "consumer",
-            "-B",
-            folder,
-            "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
-            *options,
-        ],
+        ["-S", CONSUMER, "-B", folder, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options],
         ["--build", folder, "--target", "pqlab_choice"],
     ):
         done = subprocess.run(["cmake", *command], capture_output=True, text=True)

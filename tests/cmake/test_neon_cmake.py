@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from cmake.test_cmake import build, output_of
 from pqlab_capture.targets.neon import tools
 from pqlab_capture.targets.neon.process import BASE_CORE, SHA3_CORE
+from support.library.cmake_builds import build, output_of
 from support.paths import ROOT
 
 pytestmark = pytest.mark.slow(shipped=True)

@@ -8,16 +8,15 @@ from pathlib import Path
 import pytest
 
 from pqlab.cli import run
-from pqlab_capture.firmware import APP_FOLDERS, build_firmware
-from pqlab_capture.firmware.c_library import folders, source_root
+from pqlab_capture.firmware import build_firmware
+from support.source_copies import copy_sources
 
 
 @pytest.fixture(scope="session")
 def chatty(tmp_path_factory):
     """The bare-metal firmware with chatty.c between its UART and its server."""
     root = tmp_path_factory.mktemp("chatty")
-    for folder in (*folders(), *APP_FOLDERS):
-        shutil.copytree(source_root() / folder, root / folder)
+    copy_sources(root)
     shutil.copy(Path(__file__).with_name("chatty.c"), root / "app/baremetal")
     startup = root / "app/baremetal/startup.c"
     startup.write_text("#define server_receive chatty_receive\n" + startup.read_text())

@@ -1,16 +1,15 @@
 """`--cpu cortex-m3` and `--cpu neon`, as a user meets them."""
 
 import json
-import shutil
 
 import pytest
 
 import pqlab
 from pqlab import cli
-from pqlab_capture.firmware import APP_FOLDERS, build_firmware
-from pqlab_capture.firmware.c_library import folders, source_root
+from pqlab_capture.firmware import build_firmware
 from support.paths import VECTORS
 from support.sim.snippets import FIRST_LINE, assemble
+from support.source_copies import copy_sources
 
 OTHERS = ["cortex-m3", "neon"]
 SLOW = pytest.mark.slow
@@ -150,8 +149,7 @@ def test_the_m3s_binaries_are_constant_time(profile, level):
 
 
 def test_a_long_multiplication_planted_in_the_m3s_firmware_is_found(tmp_path):
-    for folder in (*folders(masked=False), *APP_FOLDERS):
-        shutil.copytree(source_root() / folder, tmp_path / folder)
+    copy_sources(tmp_path, masked=False)
     kernel, label = tmp_path / "kernels/cortex_m3/ntt23.S", "pqlab_ntt23_forward_m3:\n"
     kernel.write_text(
         kernel.read_text().replace(label, f"{label}ldr r1, [r0]; smull r2, r3, r1, r1\n")

@@ -9,7 +9,6 @@ import subprocess
 import numpy as np
 import pytest
 
-from capture.hardware.test_scope import shoot
 from doubles import Bench, Faults, command, environment, read_log, settings, synchronous_image
 from doubles.power import IDLE
 from doubles.scope import Driver
@@ -20,6 +19,7 @@ from pqlab_capture.errors import TargetError
 from pqlab_capture.targets import SimulatedLink, connect
 from pqlab_sim import Event, Image, Machine
 from pqlab_sim.lockstep import Lockstep, Recording
+from support.campaigns.measured import shoot
 
 
 def simulated_power(state):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from capture.hardware.test_scope import shoot
 from doubles import Bench, command, environment
 from pqlab_capture.hardware.identity import image_identity
 from pqlab_capture.targets import connect, open_link
+from support.campaigns.measured import shoot
 from support.zephyr.builds import west_build
 
 

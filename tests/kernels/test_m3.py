@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from codegen.common.ntt32_rings import NTT25
-from kernels.test_ntt32 import extremes, inverse, nibbles, product, run
-from schemes.test_m4_secrets import observe
+from support.library.calls import Tape
 from support.library.mlkem_calls import each
-from support.library.saber_calls import Tape
+from support.library.ntt32_calls import extremes, inverse, nibbles, product, run
+from support.library.residue import observe
 from support.oracles.polynomials import inner_product
 
 

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from support.library.builds import FLAGS, SANITIZERS
+from support.compiling import SANITIZERS, STRICT
 from support.paths import ROOT
 
 
@@ -11,7 +11,7 @@ def test_the_product_by_halves_is_exact_and_never_overflows(tmp_path):
     program = tmp_path / "check"
     command = [
         "cc",
-        *FLAGS,
+        *STRICT,
         *SANITIZERS,
         f"-I{ROOT}",
         Path(__file__).with_name("multiply_check.c"),

@@ -8,14 +8,9 @@ from codegen.common.ntt23_ring import MAX_TERMS, PRODUCT, RESULT, SUM, TRANSFORM
 from codegen.cortex_m4 import ntt23 as ntt23_m4
 from codegen.cortex_m4 import ntt23_multiply as ntt23_multiply_m4
 from support.library.mldsa_calls import kernel
+from support.oracles.fips204 import transform
 
-POINTS = [pow(1753, 2 * int(f"{i:08b}"[::-1], 2) + 1, Q) for i in range(256)]
-POWERS = np.array([[pow(point, j, Q) for j in range(256)] for point in POINTS])
 R_INVERSE = pow(2, -32, Q)
-
-
-def transform(a):
-    return POWERS @ (a.astype(np.int64) % Q) % Q
 
 
 def extremes(rng, bound):

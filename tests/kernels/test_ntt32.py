@@ -4,35 +4,10 @@ import numpy as np
 import pytest
 
 from codegen.common.ntt32_rings import MAX_TERMS, NTT25, NTT26, NTT30, RINGS
+from support.library.ntt32_calls import extremes, inverse, nibbles, product, run
 from support.oracles.polynomials import inner_product
 
 each_ring = pytest.mark.parametrize("ring", RINGS, ids=lambda ring: ring.name)
-
-
-def run(target, ring, kernel, *arrays):
-    """Returns the kernel's first argument."""
-    arrays = [array if array.dtype == np.uint16 else array.astype(np.int32) for array in arrays]
-    target.call(f"pqlab_{ring.name}_{kernel}{target.suffix}", *arrays)
-    return arrays[0].astype(np.int64)
-
-
-def inverse(target, ring, total):
-    return run(target, ring, "inverse", np.zeros(256, np.uint16), total)
-
-
-def product(target, ring, left, right):
-    total = np.zeros(256)
-    for pair in zip(left, right, strict=True):
-        transformed = [run(target, ring, "forward", operand) for operand in pair]
-        total = run(target, ring, "multiply_add", total, *transformed)
-    return inverse(target, ring, total)
-
-
-def extremes(rng, bound):
-    """Constant, alternating and random signs at the bound; then values within it."""
-    signs = [np.ones(256), -np.ones(256), (-1) ** np.arange(256), *rng.choice([-1, 1], (4, 256))]
-    within = rng.integers(-bound, bound + 1, (3, 256))
-    return [*(bound * sign.astype(np.int64) for sign in signs), *within]
 
 
 def block_roots(ring):
@@ -111,11 +86,6 @@ def test_products_equal_schoolbook(kernel_target, rng, ring, terms, small):
         left, right = [a] * terms, [b] * terms
         expected = inner_product(left, right) % 2**16
         np.testing.assert_array_equal(product(kernel_target, ring, left, right), expected)
-
-
-def nibbles(small):
-    halfwords = ((small.reshape(4, 64) & 15) << 4 * np.arange(4)[:, None]).sum(axis=0)
-    return halfwords.astype(np.uint16)
 
 
 def test_quarters_make_the_transform_of_a_small_polynomial(kernel_target, rng):

@@ -4,17 +4,10 @@ import numpy as np
 import pytest
 
 from support.library.mldsa_calls import Q, kernel, packed
+from support.oracles.fips204 import decompose
 
 INPUT = 7 * Q // 8
 each_gamma2 = pytest.mark.parametrize("gamma2", [(Q - 1) // 88, (Q - 1) // 32])
-
-
-def decompose(w, gamma2):
-    """Algorithm 36."""
-    r = w.astype(np.int64) % Q
-    low = (r + gamma2 - 1) % (2 * gamma2) - (gamma2 - 1)
-    wraps = r - low == Q - 1
-    return np.where(wraps, 0, (r - low) // (2 * gamma2)), low - wraps
 
 
 def around(gamma2, distance, reach=2):

@@ -1,7 +1,7 @@
 """Every gadget stops when its masks fail, takes constant time and leaves nothing behind."""
 
 from support.library import shares
-from support.library.saber_calls import ERROR_RANDOM
+from support.library.calls import ERROR_RANDOM
 from support.library.shares import MASKS, WIDE_Q
 
 Q = 3329

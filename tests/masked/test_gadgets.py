@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.library import shares
-from support.library.saber_calls import OK
+from support.library.calls import OK
 from support.library.shares import MASKS, in_polynomials
 from support.oracles.polynomials import pack
 

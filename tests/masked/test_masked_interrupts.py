@@ -7,6 +7,7 @@ import pytest
 
 from pqlab_sim import Machine
 from support.library import shares
+from support.library.calls import ERROR_RANDOM, OK
 from support.library.masked_calls import (
     ERROR_PRIVILEGE,
     KEMS,
@@ -17,7 +18,6 @@ from support.library.masked_calls import (
     dirty_words,
     operations_of,
 )
-from support.library.saber_calls import ERROR_RANDOM, OK
 from support.library.shares import MASKS
 
 each_family = pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)

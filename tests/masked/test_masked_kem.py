@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from support.library import shares
+from support.library.calls import ERROR_ARGUMENT, ERROR_KEY, ERROR_RANDOM, OK, Tape, dirty
 from support.library.masked_calls import COINS, SETS, Masked, dirty_words
-from support.library.saber_calls import ERROR_ARGUMENT, ERROR_KEY, ERROR_RANDOM, OK, Tape, dirty
 from support.library.shares import MASKS, boolean_value
 from support.paths import VECTORS
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from support.library import shares
+from support.library.calls import Tape
 from support.library.masked_calls import Masked
-from support.library.saber_calls import SETS, Tape
+from support.library.saber_calls import SETS
 from support.library.shares import boolean_value
 from support.oracles.polynomials import pack
 

@@ -3,6 +3,7 @@
 import pytest
 
 from support.library import shares
+from support.library.calls import ERROR_RANDOM, OK
 from support.library.masked_calls import (
     KEMS,
     ONE_OF_EACH_FAMILY,
@@ -11,7 +12,6 @@ from support.library.masked_calls import (
     MaskedSig,
     operations_of,
 )
-from support.library.saber_calls import ERROR_RANDOM, OK
 from support.library.shares import MASKS
 
 each_family = pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)

@@ -5,15 +5,8 @@ import hashlib
 import numpy as np
 import pytest
 
-from support.library.saber_calls import (
-    ERROR_ARGUMENT,
-    ERROR_KEY,
-    ERROR_RANDOM,
-    OK,
-    SETS,
-    Tape,
-    dirty,
-)
+from support.library.calls import ERROR_ARGUMENT, ERROR_KEY, ERROR_RANDOM, OK, Tape, dirty
+from support.library.saber_calls import SETS
 from support.oracles.polynomials import pack, unpack
 
 

@@ -7,17 +7,13 @@ import numpy as np
 import pytest
 
 from pqlab_sim import Event
-from support.library.saber_calls import ERROR_KEY, ERROR_RANDOM, Tape
+from support.library.calls import ERROR_KEY, ERROR_RANDOM, Tape
+from support.library.residue import observe
 
 
 @pytest.fixture
 def m4(optimised_m4):
     return optimised_m4
-
-
-def observe(m4, operations):
-    """The distinct triples of dead stack, cycles and FPU registers that the operations give."""
-    return {(m4.stack_after(operation), m4.cycles, m4.fpu_registers()) for operation in operations}
 
 
 def test_control_a_copy_left_on_the_stack_is_seen(m4, rng):

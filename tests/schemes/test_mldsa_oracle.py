@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from dilithium_py import dilithium, ml_dsa
 
-from kernels.test_ntt23 import POINTS, transform
-from kernels.test_round23 import decompose
 from support.library.mldsa_calls import ERROR_KEY, ML_DSA, SETS, Q, each, packed
+from support.oracles.fips204 import POINTS, decompose, transform
 
 ML_DSA_44 = ML_DSA[0]
 

@@ -8,8 +8,8 @@ from functools import partial
 
 import pytest
 
-from schemes.test_m4_secrets import observe
 from support.library.mldsa_calls import DILITHIUM, ERROR_KEY, ERROR_RANDOM, ML_DSA, each, packed
+from support.library.residue import observe
 
 SMALLEST = ML_DSA[0]
 

@@ -4,21 +4,14 @@ import json
 
 import pytest
 
-from schemes.test_saber_answers import CtrDrbg, check_vector_file, entry_digest
-from support.library.mlkem_calls import KYBER, ML_KEM, each
-from support.library.saber_calls import ERROR_KEY, OK, Tape
+from support.library.calls import ERROR_KEY, OK, Tape
+from support.library.known_answers import CtrDrbg, check_vector_file, entry_digest
+from support.library.mlkem_calls import DIGESTS, KYBER, ML_KEM, each
 from support.paths import VECTORS
 
 needs_vectors = pytest.mark.skipif(
     not VECTORS.is_dir(), reason="no vector files beside the checkout"
 )
-
-# PQClean's nistkat-sha256: SHA-256 of entry 0 of each round-3 known-answer file.
-DIGESTS = {
-    "kyber512": "bb0481d3325d828817900b709d23917cefbc10026fc857f098979451f67bb0ca",
-    "kyber768": "89e82a5bf2d4ddb2c6444e10409e6d9ca65dafbca67d1a0db2c9b54920a29172",
-    "kyber1024": "5afcf2a568ad32d49b55105b032af1850f03f3888ff9e2a72f4059c58e968f60",
-}
 
 
 def cases(kem, operation):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from support.library.calls import ERROR_ARGUMENT, ERROR_KEY, ERROR_RANDOM, OK, Tape
 from support.library.mlkem_calls import KYBER, ML_KEM, each
-from support.library.saber_calls import ERROR_ARGUMENT, ERROR_KEY, ERROR_RANDOM, OK, Tape
 from support.oracles.polynomials import pack, unpack
 
 

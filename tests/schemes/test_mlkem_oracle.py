@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from kyber_py import kyber, ml_kem
 
+from support.library.calls import Tape
 from support.library.mlkem_calls import KYBER, each
-from support.library.saber_calls import Tape
 from support.oracles.polynomials import pack, unpack
 
 Q = 3329

@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from schemes.test_m4_secrets import observe
+from support.library.calls import ERROR_RANDOM, Tape
 from support.library.mlkem_calls import ML_KEM, each
-from support.library.saber_calls import ERROR_RANDOM, Tape
+from support.library.residue import observe
 
 
 @pytest.fixture

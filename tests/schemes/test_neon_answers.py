@@ -9,14 +9,13 @@ from pqlab_capture.checks.known_answers.vectors import read_vectors
 from pqlab_capture.device import Message
 from pqlab_capture.targets.neon.process import BASE_CORE, SHA3_CORE
 from pqlab_capture.values import signature_inputs
-from schemes import test_mldsa_answers, test_mlkem_answers, test_saber_answers
-from schemes.test_saber_answers import CtrDrbg, entry_digest
-from support.library import ntru_calls
+from support.library import mldsa_calls, mlkem_calls, ntru_calls, saber_calls
+from support.library.known_answers import CtrDrbg, entry_digest
 from support.paths import VECTORS
 
-KEM_DIGESTS = test_saber_answers.DIGESTS | test_mlkem_answers.DIGESTS | ntru_calls.DIGESTS
+KEM_DIGESTS = saber_calls.DIGESTS | mlkem_calls.DIGESTS | ntru_calls.DIGESTS
 DRAWS = {kem.name: (kem.keygen_draws, kem.encaps_draw) for kem in ntru_calls.SETS}
-SIG_DIGESTS = test_mldsa_answers.DIGESTS
+SIG_DIGESTS = mldsa_calls.DIGESTS
 ML_KEM = {f"ml-kem-{level}": getattr(ml_kem, f"ML_KEM_{level}") for level in (512, 768, 1024)}
 ML_DSA = {f"ml-dsa-{level}": getattr(ml_dsa, f"ML_DSA_{level}") for level in (44, 65, 87)}
 SETS = [*KEM_DIGESTS, *SIG_DIGESTS, *ML_KEM, *ML_DSA]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
-from schemes.test_saber_answers import CtrDrbg, check_vector_file, entry_digest
+from support.library.calls import Tape
+from support.library.known_answers import CtrDrbg, check_vector_file, entry_digest
 from support.library.ntru_calls import DIGESTS, HPS677, HPS821, HRSS701, SETS, SNTRUP
-from support.library.saber_calls import Tape
 from support.paths import VECTORS
 
 each_set = pytest.mark.parametrize("kem", SETS, ids=str)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
+from support.library.calls import ERROR_KEY, ERROR_RANDOM, OK, Tape
 from support.library.ntru_calls import NTRULPR, SETS, SNTRUP
-from support.library.saber_calls import ERROR_KEY, ERROR_RANDOM, OK, Tape
 
 each_set = pytest.mark.parametrize("kem", SETS, ids=str)
 

@@ -7,9 +7,9 @@ from functools import partial
 
 import pytest
 
-from schemes.test_m4_secrets import observe
+from support.library.calls import Tape
 from support.library.ntru_calls import SETS
-from support.library.saber_calls import Tape
+from support.library.residue import observe
 
 pytestmark = pytest.mark.parametrize("kem", SETS, ids=str)
 SLOW = [("m4", "-O3"), ("m4", "-Os"), ("m3", "-O2"), ("m3", "-Os")]

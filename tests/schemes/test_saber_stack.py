@@ -1,6 +1,6 @@
 """Saber's peak stack and modelled cycles against tables of "Multi-moduli NTTs for Saber"."""
 
-from support.library.saber_calls import Tape
+from support.library.calls import Tape
 
 # Table 4, Cortex-M4: thousands of cycles and bytes of keygen, encaps and decaps. Saber's bytes in
 # the stack profile are rounded down.

@@ -11,7 +11,7 @@ from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.hardware.scope import ConnectionLost, Scope
 from pqlab_capture.targets import connect
-from support.campaigns.measured import run_command
+from support.campaigns.measured import run_command, shoot
 
 every_model = pytest.mark.parametrize("model", MODELS)
 
@@ -19,19 +19,6 @@ every_model = pytest.mark.parametrize("model", MODELS)
 def exact_bench(model):
     """Without noise, and without a Husky's jitter."""
     return Bench(model, noise=0, faults=Faults(late_edge=0.0))
-
-
-def shoot(target, state=bytes(200), masked=False):
-    """Capture one Keccak permutation."""
-    device, scope = target.device, target.require_scope()
-    operation = device.find("keccak", "f1600", masked)
-    device.load(operation, {n: state for n, b in operation.buffers.items() if b.is_input})
-    device.prepare(operation)
-    scope.arm()
-    device.start()
-    trace = scope.capture(0.2)
-    device.finish()
-    return trace
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ from unittest import mock
 
 import pytest
 
-from capture.hardware.test_scope import shoot
 from doubles import Bench, Faults, synchronous_image
 from pqlab.cli import run
 from pqlab_capture.errors import TargetError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.hardware.identity import image_identity
 from pqlab_capture.targets import connect, open_link
+from support.campaigns.measured import shoot
 
 usb1 = pytest.importorskip("usb1")  # comes with the chipwhisperer package
 

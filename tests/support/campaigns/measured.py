@@ -93,3 +93,16 @@ def measure_until_killed(image, out, log, seed, options):
         mock.patch("pqlab_capture.campaign.measured.recorder.SAVE_SECONDS", 0),
     ):
         measure(out, 1000, **options)
+
+
+def shoot(target, state=bytes(200), masked=False):
+    """Capture one Keccak permutation."""
+    device, scope = target.device, target.require_scope()
+    operation = device.find("keccak", "f1600", masked)
+    device.load(operation, {n: state for n, b in operation.buffers.items() if b.is_input})
+    device.prepare(operation)
+    scope.arm()
+    device.start()
+    trace = scope.capture(0.2)
+    device.finish()
+    return trace

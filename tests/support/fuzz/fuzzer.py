@@ -10,20 +10,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pqlab_capture.firmware import c_library
+from support.compiling import SANITIZERS, STRICT
 from support.paths import ROOT
 
 SERVER = "app/src"
 OPTIONS = ("-max_len=512", "-timeout=20", "-print_final_stats=1")
 
 _TREES = (SERVER, "tests/support/fuzz")
-_SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 _FLAGS = (
     *c_library.compile_flags("portable"),
     "-O1",
-    "-g",
-    "-Wall",
-    "-Wextra",
-    "-Werror",
+    *STRICT,
     "-DPQLAB_LAB",
 )
 # Every set of a family has the same rows, so the smallest will do, in a small arena.
@@ -53,7 +50,7 @@ def missing_tool() -> str | None:
 def compile_source(source: Path, output: Path, *, guides: bool, count_lines: bool = False) -> Path:
     """Compile one file under the sanitizers; if it `guides`, its coverage steers the search."""
     extra = (*_GUIDE, *(_COUNT_LINES if count_lines else ())) if guides else ()
-    command = ["clang", *_FLAGS, *_SMALL, *_SANITIZE, *extra, "-c", str(source), "-o", str(output)]
+    command = ["clang", *_FLAGS, *_SMALL, *SANITIZERS, *extra, "-c", str(source), "-o", str(output)]
     subprocess.run(command, cwd=ROOT, check=True)
     return output
 
@@ -74,7 +71,7 @@ def compile_all(folder: Path, *, count_lines: bool = False) -> Mapping[Path, Pat
 
 def link(objects: Iterable[Path], program: Path, *, count_lines: bool = False) -> Path:
     """Link object files with libFuzzer."""
-    flags = ["-fsanitize=fuzzer", *_SANITIZE, *(_COUNT_LINES if count_lines else ())]
+    flags = ["-fsanitize=fuzzer", *SANITIZERS, *(_COUNT_LINES if count_lines else ())]
     subprocess.run(["clang", *flags, *map(str, objects), "-o", str(program)], check=True)
     return program
 

@@ -6,19 +6,17 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from filelock import FileLock
-
 from pqlab_capture.firmware import c_library
+from pqlab_capture.firmware.building import make_once
 from pqlab_capture.firmware.c_library import PROCESSORS
 from pqlab_sim import compile_firmware
 from pqlab_sim.toolchain import COMPILER
+from support.compiling import SANITIZERS, STRICT
 from support.paths import ROOT
 
 HERE = Path(__file__).resolve().parent
-FLAGS = ["-g", "-Wall", "-Wextra", "-Werror"]
 # The calls that support_masked_log.c sees.
 LOGGED = [f"pqlab_masked_{name}" for name in ("release", "sponge_absorb", "widen", "lift")]
-SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def sources(backend, masked):
@@ -28,23 +26,24 @@ def sources(backend, masked):
     return [*(ROOT / name for name in c_library.sources(ROOT, backend, masked=masked)), *support]
 
 
-def make_once(path, make):
-    with FileLock(f"{path}.lock"):
-        if not path.exists():
-            partial = path.with_suffix(".partial")
-            make(partial)
-            partial.replace(path)
-    return path
+def cached(path, write):
+    """`path`, which `write(out)` makes if no process has yet."""
+
+    def make(scratch):
+        write(scratch / path.name)
+        return scratch / path.name
+
+    return make_once(path, "a test's build", make)
 
 
 def objects(folder, compiler, backend, profile, files):
     """A file that preprocesses alike in both profiles is compiled once."""
 
     def compile_one(file):
-        command = [*compiler, *FLAGS, *c_library.compile_flags(backend, profile, ROOT), file]
+        command = [*compiler, *STRICT, *c_library.compile_flags(backend, profile, ROOT), file]
         text = subprocess.run([*command, "-E"], check=True, stdout=subprocess.PIPE).stdout
         key = hashlib.sha256(repr(compiler).encode() + text).hexdigest()[:16]
-        return make_once(
+        return cached(
             folder / f"{file.stem}-{key}.o",
             lambda out: subprocess.run([*command, "-c", "-o", out], check=True),
         )
@@ -60,7 +59,7 @@ def host_program(folder, profile):
         parts = objects(folder, compiler, "portable", profile, files)
         subprocess.run(["cc", *SANITIZERS, "-rdynamic", "-o", out, *parts, "-ldl"], check=True)
 
-    return make_once(folder / f"host-{profile}", link)
+    return cached(folder / f"host-{profile}", link)
 
 
 def cortex_m_image(cpu, folder, optimisation, profile):
@@ -74,4 +73,4 @@ def cortex_m_image(cpu, folder, optimisation, profile):
             parts += objects(folder, [*compiler, *level], backend, profile, chosen)
         compile_firmware(parts, out, [f"-Wl,--wrap={name}" for name in LOGGED], cpu)
 
-    return make_once(folder / f"{cpu}-{profile}{optimisation}.elf", link)
+    return cached(folder / f"{cpu}-{profile}{optimisation}.elf", link)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from support.library import mldsa_calls, mlkem_calls, saber_calls, shares
+from support.library.calls import OK, dirty
 from support.library.mldsa_calls import sized
-from support.library.saber_calls import OK, dirty
 from support.library.shares import MASKS
 
 SETS = (*saber_calls.SETS, *mlkem_calls.ML_KEM, *mlkem_calls.KYBER)

@@ -126,3 +126,11 @@ SETS = ML_DSA + DILITHIUM
 def each(sets):
     """Runs a test once for each set, which it gets as `dsa`."""
     return pytest.mark.parametrize("dsa", sets, ids=lambda dsa: dsa.name)
+
+
+# PQClean's nistkat-sha256: SHA-256 of entry 0 of each round-3 known-answer file.
+DIGESTS = {
+    "dilithium2": "faa8998108fa541309c9df5044018c5d26cc23654594bef639dd64b838646cbd",
+    "dilithium3": "8439f580566c46b99449b2cbbd597ce59bcd5d184b90c1108b79a08f6bdbbcb1",
+    "dilithium5": "984ea5f06b13778292f60ecc07301af76e375f1bb9f4a39d676513439e1e83a2",
+}

@@ -4,20 +4,16 @@ from dataclasses import dataclass
 
 import pytest
 
-from support.library.saber_calls import OK, dirty
+from support.library.calls import Calls
 
 
 @dataclass(frozen=True)
-class MlKem:
+class MlKem(Calls):
     name: str
     rank: int
     pk_bytes: int
     sk_bytes: int
     ct_bytes: int
-
-    @property
-    def symbol(self):
-        return f"pqlab_{self.name.replace('-', '_')}"
 
     @property
     def round3(self):
@@ -26,25 +22,6 @@ class MlKem:
     @property
     def vector_bytes(self):
         return 384 * self.rank
-
-    def keygen(self, target, tape, expect=OK):
-        pk, sk = dirty(self.pk_bytes), dirty(self.sk_bytes)
-        status = target.call("support_keygen", self.symbol, pk, len(pk), sk, len(sk), tape.words)
-        assert status == expect
-        return bytes(pk), bytes(sk)
-
-    def encaps(self, target, pk, tape, expect=OK):
-        ct, ss = dirty(self.ct_bytes), dirty(32)
-        status = target.call(
-            "support_encaps", self.symbol, ct, len(ct), ss, pk, len(pk), tape.words
-        )
-        assert status == expect
-        return bytes(ct), bytes(ss)
-
-    def decaps(self, target, sk, ct):
-        ss = dirty(32)
-        assert target.call("pqlab_kem_decaps", self.symbol, ss, ct, len(ct), sk, len(sk)) == OK
-        return bytes(ss)
 
     def check(self, target, kind, key):
         return target.call(f"pqlab_kem_check_{kind}_key", self.symbol, key, len(key))
@@ -58,3 +35,11 @@ KYBER = [MlKem(f"kyber{level}", *sizes) for level, sizes in SIZES.items()]
 def each(sets=(*ML_KEM, *KYBER)):
     """Runs a test once for each of `sets`, as its argument `kem`."""
     return pytest.mark.parametrize("kem", sets, ids=lambda kem: kem.name)
+
+
+# PQClean's nistkat-sha256: SHA-256 of entry 0 of each round-3 known-answer file.
+DIGESTS = {
+    "kyber512": "bb0481d3325d828817900b709d23917cefbc10026fc857f098979451f67bb0ca",
+    "kyber768": "89e82a5bf2d4ddb2c6444e10409e6d9ca65dafbca67d1a0db2c9b54920a29172",
+    "kyber1024": "5afcf2a568ad32d49b55105b032af1850f03f3888ff9e2a72f4059c58e968f60",
+}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pqlab_capture.schemes.ntru.reference import NTRU_SETS
 from pqlab_capture.schemes.ntruprime.reference import NTRU_PRIME_SETS
-from support.library.saber_calls import Calls, Tape
+from support.library.calls import Calls, Tape
 
 # PQClean's nistkat-sha256: SHA-256 of entry 0 of each round-3 known-answer file.
 DIGESTS = {

@@ -1,58 +1,8 @@
-"""Saber's parameter sets as its specification gives them, and the KEM's calls on a target."""
+"""Saber's parameter sets as its specification gives them."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
-OK, ERROR_ARGUMENT, ERROR_RANDOM, ERROR_KEY = range(4)
-
-
-class Tape:
-    """The `tape` of support.c."""
-
-    def __init__(self, coins, failing_call=0):
-        coins += bytes(-len(coins) % 4)
-        self.words = np.concatenate(
-            [np.array([failing_call, *[0] * 6], np.uint32), np.frombuffer(coins, np.uint32)]
-        )
-
-    @property
-    def requests(self):
-        return self.words[3 : 3 + self.words[1]].tolist()
-
-
-def dirty(size):
-    return bytearray(b"\xee" * size)
-
-
-class Calls:
-    """For a set with a `name`, `pk_bytes`, `sk_bytes` and `ct_bytes`."""
-
-    def __str__(self):
-        return self.name
-
-    @property
-    def symbol(self):
-        return f"pqlab_{self.name}"
-
-    def keygen(self, target, tape, expect=OK):
-        pk, sk = dirty(self.pk_bytes), dirty(self.sk_bytes)
-        status = target.call("support_keygen", self.symbol, pk, len(pk), sk, len(sk), tape.words)
-        assert status == expect
-        return bytes(pk), bytes(sk)
-
-    def encaps(self, target, pk, tape, expect=OK):
-        ct, ss = dirty(self.ct_bytes), dirty(32)
-        status = target.call(
-            "support_encaps", self.symbol, ct, len(ct), ss, pk, len(pk), tape.words
-        )
-        assert status == expect
-        return bytes(ct), bytes(ss)
-
-    def decaps(self, target, sk, ct, expect=OK):
-        ss = dirty(32)
-        assert target.call("pqlab_kem_decaps", self.symbol, ss, ct, len(ct), sk, len(sk)) == expect
-        return bytes(ss)
+from support.library.calls import Calls
 
 
 @dataclass(frozen=True)
@@ -71,3 +21,10 @@ SETS = (
     Saber("saber", 3, 8, 4, 992, 2304, 1088),
     Saber("firesaber", 4, 6, 6, 1312, 3040, 1472),
 )
+
+# PQClean's nistkat-sha256: SHA-256 of entry 0 of each round-3 known-answer file.
+DIGESTS = {
+    "lightsaber": "dc2233ae221cfabbb1db5ab1a76c93967d37de9f87a8092561f95ab28eff6061",
+    "saber": "c9e2c16f41f162c607a1d5704107159e5e12713b9bb8c356b1d68b216e79096e",
+    "firesaber": "937d9b2e139112e13d4093a6afe715deff476e4d578208b9e8e1809de43835cd",
+}

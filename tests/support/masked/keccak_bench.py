@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from pqlab_sim import Image, Machine, compile_firmware
+from support.compiling import SANITIZERS
 from support.paths import ROOT
 
 HERE = Path(__file__).parent
@@ -51,8 +52,7 @@ class Host:
 
     def __init__(self, directory):
         self.program = directory / "host"
-        sanitize = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-        command = ["cc", "-std=c11", "-O1", "-Wall", "-Wextra", "-Werror", *sanitize, *LAB_FLAGS]
+        command = ["cc", "-std=c11", "-O1", "-Wall", "-Wextra", "-Werror", *SANITIZERS, *LAB_FLAGS]
         files = [HERE / "keccak_jobs.c", *sources(".c")]
         subprocess.run([*command, *files, "-o", self.program], check=True)
 

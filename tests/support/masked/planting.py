@@ -8,9 +8,9 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 import pqlab
-from pqlab_capture.firmware import APP_FOLDERS, build_firmware
-from pqlab_capture.firmware.c_library import folders, source_root
+from pqlab_capture.firmware import build_firmware
 from pqlab_sim import Image
+from support.source_copies import copy_sources
 
 PLANTS = "masked/plants.h"
 _HEADER = Path(__file__).with_name("plants.h")
@@ -25,8 +25,7 @@ class Planted:
     def __init__(self, root, insertions, left_out, unused):
         self.root = root
         ignore = shutil.ignore_patterns(*unused)
-        for folder in (*folders(), *APP_FOLDERS):
-            shutil.copytree(source_root() / folder, root / folder, ignore=ignore)
+        copy_sources(root, ignore=ignore)
         shutil.copy(_HEADER, root / PLANTS)
         for name, anchor, fault in insertions:
             text = (root / name).read_text()

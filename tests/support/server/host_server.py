@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pqlab_capture.firmware import c_library
+from support.compiling import SANITIZERS, STRICT
 from support.paths import ROOT
 
-SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-FLAGS = [*c_library.compile_flags("portable"), "-g", "-Wall", "-Wextra", "-Werror", "-DPQLAB_LAB"]
+FLAGS = [*c_library.compile_flags("portable"), *STRICT, "-DPQLAB_LAB"]
 
 
 def build_servers(folder):
@@ -19,14 +19,14 @@ def build_servers(folder):
     objects = {source: folder / ("-".join(source.parts) + ".o") for source in sources}
 
     def compile_one(source):
-        command = ["cc", *FLAGS, *SANITIZE, "-c", source, "-o", objects[source]]
+        command = ["cc", *FLAGS, *SANITIZERS, "-c", source, "-o", objects[source]]
         subprocess.run(command, cwd=ROOT, check=True)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(compile_one, sources))
     for name, left_out in (("real", "odd_operations.c"), ("odd", "operations_keccak.c")):
         linked = [path for source, path in objects.items() if source.name != left_out]
-        subprocess.run(["cc", *SANITIZE, *linked, "-o", folder / name], check=True)
+        subprocess.run(["cc", *SANITIZERS, *linked, "-o", folder / name], check=True)
     return {name: folder / name for name in ("real", "odd")}
 
 

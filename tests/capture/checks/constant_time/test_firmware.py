@@ -9,23 +9,12 @@ import pytest
 
 import pqlab
 from pqlab_capture.checks.constant_time.decisions import documented_decisions
-from pqlab_capture.firmware import APP_FOLDERS, build_firmware
-from pqlab_capture.firmware.c_library import folders, source_root
+from pqlab_capture.firmware import build_firmware
+from support.constant_time import SCHEMES, check
+from support.source_copies import copy_sources, edit
 
 PLANTED = Path(__file__).with_name("planted.c")
-# Between them they have every sampler, width and rounding. `pqlab timing` runs all the others too.
-SCHEMES = [
-    *("lightsaber", "saber", "firesaber", "ml-kem-512", "kyber1024", "keccak"),
-    *("ml-dsa-44.keygen", "ml-dsa-44.sign", "dilithium3.keygen", "dilithium3.sign"),
-    *("ntruhps2048677.encaps", "ntruhrss701.decaps", "sntrup761.keygen-retry", "ntrulpr761.encaps"),
-]
-SEED = 15  # few attempts, but both accepted and rejected ones
 WITHOUT_SECRETS = re.compile(r"\.(check-)")
-
-
-def check(schemes, **options):
-    (outcome,) = pqlab.timing(schemes, runs=1, seed=SEED, **options)
-    return outcome
 
 
 @pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=pytest.mark.slow) for n in "3s")])
@@ -42,17 +31,10 @@ def test_the_binaries_are_clean(profile, level):
     assert used == documented_decisions().keys()
 
 
-def edit(path, pattern, replacement):
-    text, count = re.subn(pattern, replacement, path.read_text())
-    assert count == 1
-    path.write_text(text)
-
-
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
     root = tmp_path_factory.mktemp("planted")
-    for folder in (*folders(), *APP_FOLDERS):
-        shutil.copytree(source_root() / folder, root / folder)
+    copy_sources(root)
     shutil.copy(PLANTED, root / "schemes")
     edit(root / "schemes/kem.c", r"pqlab_status pqlab_kem_decaps\(", "pqlab_status sound_decaps(")
     edit(root / "schemes/sig.c", r"pqlab_status pqlab_sig_sign\(", "pqlab_status sound_sign(")

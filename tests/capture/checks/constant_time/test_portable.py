@@ -1,13 +1,11 @@
 """The portable code on the cores where C's own arithmetic is not constant-time."""
 
-import shutil
-
 import pytest
 
 import pqlab
-from capture.checks.constant_time.test_firmware import SCHEMES, check, edit
-from pqlab_capture.firmware import APP_FOLDERS, build_firmware
-from pqlab_capture.firmware.c_library import folders, source_root
+from pqlab_capture.firmware import build_firmware
+from support.constant_time import SCHEMES, check
+from support.source_copies import copy_sources, edit
 
 SLOW = pytest.mark.slow
 M0 = "cortex-m0plus"
@@ -55,8 +53,7 @@ def test_the_answers_are_those_of_the_cortex_m4(cpu, compiler):
 def plain_c(tmp_path_factory):
     """The sources with C's own long product, and with a bare shift for a sign."""
     root = tmp_path_factory.mktemp("plain")
-    for folder in (*folders(masked=False), *APP_FOLDERS):
-        shutil.copytree(source_root() / folder, root / folder)
+    copy_sources(root, masked=False)
     edit(root / "kernels/multiply.h", "PQLAB_LONG_MULTIPLY 0", "PQLAB_LONG_MULTIPLY 1")
     edit(root / "kernels/portable/pack23.c", r"pqlab_ct_sign\(t\[i\]\)", "(t[i] >> 31)")
     return root

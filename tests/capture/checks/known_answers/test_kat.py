@@ -9,8 +9,9 @@ import pytest
 from pqlab.cli import run
 from pqlab_capture.checks.known_answers.names import known_operations
 from pqlab_capture.schemes.ntruprime.reference import NO_INVERSE
-from schemes.test_saber_answers import DIGESTS, CtrDrbg, entry_digest
+from support.library.known_answers import CtrDrbg, entry_digest
 from support.library.ntru_calls import SNTRUP
+from support.library.saber_calls import DIGESTS
 from support.paths import VECTORS
 
 
