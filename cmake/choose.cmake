@@ -18,9 +18,9 @@ endif()
 
 # The portable masked code protects nothing. A lab build has it for tests, on a host or on the core
 # where a campaign can show it leak.
-pqlab_get(covered_cpu masking cpu)
+pqlab_masked_cpus(covered_cpus)
 set(for_tests FALSE)
-if(LAB AND MASKED AND ("pqlab-host" IN_LIST facts OR cpu STREQUAL covered_cpu))
+if(LAB AND MASKED AND ("pqlab-host" IN_LIST facts OR cpu IN_LIST covered_cpus))
   set(for_tests TRUE)
 endif()
 

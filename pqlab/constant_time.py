@@ -15,7 +15,7 @@ from pqlab_capture.checks.constant_time.function_check import check_function
 from pqlab_capture.checks.constant_time.outcome import Outcome
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware
-from pqlab_capture.firmware.cpus import firmware_core
+from pqlab_capture.firmware.cpus import DEFAULT_CPU, firmware_cpu
 from pqlab_sim.machine import MAX_CYCLES
 
 LEVELS = ("2", "3", "s")
@@ -77,7 +77,7 @@ def timing(
     )
     if runs < 1 or not 0 <= seed < 2**64 or (jobs is not None and jobs < 1):
         raise InputError("the seed must be from 0 to 2^64 - 1, and the runs and jobs at least 1")
-    core = None if cpu is None else firmware_core(cpu)
+    core = None if cpu is None else firmware_cpu(cpu).core.name
     build_options = {"optimisation": levels, "backend": backend, "compiler": compiler}
     reasons = {**(decisions or {}), **documented_decisions()}
     if elf is not None and call is not None:
@@ -109,11 +109,12 @@ def timing(
         built = build_firmware(
             profile=profile or "speed",
             optimisation=f"-O{level}",
-            cpu=cpu or "cortex-m4",
+            cpu=cpu or DEFAULT_CPU,
             backend=backend,
             compiler=compiler or "gcc",
         )
         check = FirmwareCheck(built, profile, reasons, seed)
+        # A report names the simulated core, so a build names only another CPU.
         words = (cpu if cpu != core else None, backend, compiler, check.device.profile)
         return " ".join([*filter(None, words), f"-O{level}"]), check
 

@@ -69,8 +69,14 @@ def _write_page(path: Path, runs: int | None, cpu: str | None) -> None:
     common.stdout.print(f"Wrote {path} and {page.record_path(path)}.")
 
 
-def _measure_neon(
-    schemes: Sequence[str], kernels: bool, profile: str, runs: int, seed: int, markdown: bool
+def _measure_program(
+    cpu: str,
+    schemes: Sequence[str],
+    kernels: bool,
+    profile: str,
+    runs: int,
+    seed: int,
+    markdown: bool,
 ) -> tuple[Sequence["DataclassInstance"], list[str]]:
     """Return the rows, and their lines for people."""
     from pqlab_capture.checks.bench.neon import kernels as neon_kernels
@@ -83,7 +89,7 @@ def _measure_neon(
             raise InputError("Neon's kernels are measured by themselves; leave out the schemes")
         calls = neon_kernels.measure_kernels(profile)
         return calls, neon_listing.kernel_lines(calls, markdown)
-    with common.open_target(cpu="neon", profile=profile) as opened:
+    with common.open_target(cpu=cpu, profile=profile) as opened:
         chosen = choose_schemes(opened.device, schemes, masked=False)
     with common.progress("runs", len(chosen) * runs) as update:
         rows = neon_operations.run_benchmarks(
@@ -155,7 +161,7 @@ def bench(
     from pqlab_capture.checks.bench.operations import run_benchmarks
     from pqlab_capture.checks.bench.rounds import choose_schemes
     from pqlab_capture.firmware import build_firmware, build_library
-    from pqlab_capture.firmware.cpus import simulated_cpu
+    from pqlab_capture.firmware.cpus import find_cpu, require_simulated
 
     if as_json + as_csv + as_markdown > 1:
         raise InputError("--json, --csv and --markdown all use standard output; give only one")
@@ -170,21 +176,27 @@ def bench(
         raise InputError("--kernels takes its calls from one run; leave out --runs")
     schemes, runs = schemes or [], runs or _DEFAULT_RUNS
     own_build = target == "sim" and image is None
-    if cpu == "neon" and own_build and serial_number is None:
+    processor = find_cpu(cpu)
+    if processor.is_program and own_build and serial_number is None:
         with checking_answers():
-            measured = _measure_neon(schemes, kernels, profile or "speed", runs, seed, as_markdown)
+            measured = _measure_program(
+                processor.name, schemes, kernels, profile or "speed", runs, seed, as_markdown
+            )
         _print(*measured, as_json, as_csv)
         return
-    core = (simulated_cpu(cpu, "--serial-number") if own_build else None) or "cortex-m4"
+    if own_build:
+        require_simulated(cpu, "--serial-number")
     if kernels:
         require_simulator(target, "--kernels")
-        image = image or build_firmware(profile=profile or "speed", keep_unused=True, cpu=core)
+        image = image or build_firmware(
+            profile=profile or "speed", keep_unused=True, cpu=processor.name
+        )
     with (
         checking_answers(),
         common.open_target(target, image, cpu, profile, seed, serial_number, masked) as opened,
     ):
         chosen = choose_schemes(opened.device, schemes, masked)
-        library = build_library(opened.device.profile, core) if own_build else None
+        library = build_library(opened.device.profile, processor.name) if own_build else None
         rows: Sequence[Measurement] | Sequence[KernelCost]
         if kernels:
             with common.progress("schemes", len(choose_rounds(opened, schemes, masked))) as update:
@@ -205,5 +217,5 @@ def bench(
                 )
             lines = listing.operations(rows, opened.device, as_markdown)
     if opened.machine:
-        lines[-1] += f" The core is a {opened.machine.image.cpu.title()}."
+        lines[-1] += f" The core is a {opened.machine.image.core.title}."
     _print(rows, lines, as_json, as_csv)

@@ -2,7 +2,7 @@
 
 import enum
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +11,8 @@ import typer
 from rich.console import Console
 
 from pqlab_capture.errors import InputError
+from pqlab_capture.firmware import check_profile
+from pqlab_capture.firmware.cpus import CPUS, DEFAULT_CPU, find_cpu, require_masking
 
 if TYPE_CHECKING:
     from pqlab_capture.targets import Target
@@ -35,6 +37,11 @@ class ExitStatus(enum.IntEnum):
     """Ctrl-C stopped the command."""
 
 
+def one_of(choices: Sequence[str]) -> str:
+    """Two or more choices as a help text lists them."""
+    return f"{', '.join(choices[:-1])} or {choices[-1]}"
+
+
 TargetOption = Annotated[
     str,
     typer.Option(
@@ -52,9 +59,7 @@ ImageOption = Annotated[
 ]
 CpuOption = Annotated[
     str | None,
-    typer.Option(
-        "--cpu", help="cortex-m4, cortex-m3 or neon. By default cortex-m4, or that of --image."
-    ),
+    typer.Option("--cpu", help=f"{one_of(CPUS)}. By default {DEFAULT_CPU}, or that of --image."),
 ]
 ProfileOption = Annotated[
     str | None,
@@ -110,10 +115,7 @@ def symbols_option(name: str, text: str) -> typer.models.OptionInfo:
 
 def check_build(cpu: str | None, profile: str | None = None, masked: bool = False) -> None:
     """Refuse what there is no firmware for."""
-    from pqlab_capture.firmware import check_profile
-    from pqlab_capture.firmware.cpus import check_cpu, require_masking
-
-    check_cpu(cpu)
+    find_cpu(cpu)
     check_profile(profile)
     if masked:
         require_masking(cpu)
@@ -129,7 +131,6 @@ def open_target(
     masked: bool = False,
 ) -> "Target":
     """Connect as the shared options say. Use the result in a `with`."""
-    from pqlab_capture.firmware.cpus import require_masking
     from pqlab_capture.targets import connect
 
     check_build(cpu, profile, masked)
@@ -137,7 +138,7 @@ def open_target(
         target, image=image, seed=seed, serial_number=serial_number, profile=profile, cpu=cpu
     )
     if masked and opened.machine:
-        require_masking(opened.machine.image.cpu)
+        require_masking(opened.cpu.name)
     return opened
 
 

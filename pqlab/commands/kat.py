@@ -62,7 +62,8 @@ def kat(
     else:
         _print_files(results)
         counts = ", ".join(f"{count} {name}" for name, count in totals.items())
-        places = ("this machine", "QEMU") if cpu == "neon" else ("the board", "the simulator")
+        program = bench.cpu.is_program
+        places = ("this machine", "QEMU") if program else ("the board", "the simulator")
         where = places[bench.simulated]
         common.stdout.print(f"{counts} on {where}, with firmware {bench.device.identity}")
     if totals["failed"]:

@@ -29,11 +29,11 @@ def profile(
     `pqlab bench`.
     """
     from pqlab_capture.checks.bench.functions import profile_operation
-    from pqlab_capture.firmware.cpus import simulated_cpu
+    from pqlab_capture.firmware.cpus import require_simulated
     from pqlab_capture.table import lay_out
 
     require_simulator(target, "a profile")
-    simulated_cpu(cpu, "a profile")
+    require_simulated(cpu, "a profile")
     with (
         checking_answers(),
         common.open_target(target, image, cpu, build_profile, seed, masked=masked) as opened,

@@ -9,7 +9,7 @@ import typer
 from pqlab.commands import common
 from pqlab.commands.common import stderr, stdout
 from pqlab_capture.errors import InputError
-from pqlab_capture.firmware.cpus import load_image, simulated_cpu
+from pqlab_capture.firmware.cpus import load_image, require_simulated
 from pqlab_sim.machine import MAX_CYCLES, Machine
 
 
@@ -62,12 +62,12 @@ def sim(
     --call skips the start-up code: data is in place, the FPU is on, and the stack starts at the top
     of SRAM. An image that is only called may be linked with the toolchain's default script.
     """
-    core = simulated_cpu(cpu, "pqlab sim")
+    require_simulated(cpu, "pqlab sim")
     if call is None and argument:
         raise InputError("--arg gives a function's arguments; add --call")
     if call is not None and pty:
         raise InputError("a called function has no console; give either --call or --pty")
-    machine = Machine(load_image(elf, core), boot=call is None, seed=seed, hse_hz=hse)
+    machine = Machine(load_image(elf, cpu), boot=call is None, seed=seed, hse_hz=hse)
     if call is None:
         extra = _boot(machine, pty, as_json, max_cycles)
     else:

@@ -11,6 +11,7 @@ import typer
 from pqlab.commands import common
 from pqlab.commands.common import stdout, symbols_option
 from pqlab_capture.errors import InputError
+from pqlab_capture.firmware.cpus import SIMULATED_CPUS
 
 if TYPE_CHECKING:
     from pqlab_analysis.result import Place
@@ -81,7 +82,7 @@ def timing(
         str | None,
         typer.Option(
             "--cpu",
-            help="The core to build for and to judge by: cortex-m4, cortex-m3 or cortex-m0plus. "
+            help=f"The core to build for and to judge by: {common.one_of(SIMULATED_CPUS)}. "
             "By default the first, or that of --image.",
         ),
     ] = None,
@@ -186,7 +187,7 @@ def _print_outcome(outcome: "Outcome") -> None:
     stdout.print(
         f"{outcome.build}: {_count(len(findings), 'finding') if findings else 'nothing found'} in "
         f"{_count(sum(o.runs for o in operations), 'simulated run')} of "
-        f"{_count(len(operations), 'operation')}, on the {outcome.image.cpu.title()}"
+        f"{_count(len(operations), 'operation')}, on the {outcome.image.core.title}"
     )
     for finding in findings[:_MOST_PRINTED]:
         others = len(finding.operations) - 1

@@ -8,20 +8,14 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 import capstone
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
+from pqlab_sim.cores import CORES, DEFAULT_CORE, Core, find_core
 from pqlab_sim.errors import ImageError
 from pqlab_sim.lines import LineTable
-
-Cpu = Literal["cortex-m4", "cortex-m3"]
-"""The simulated cores: that of the STM32F405/407, and that of the STM32F207."""
-
-M3_SYMBOL = "CONFIG_CPU_CORTEX_M3"
-"""An absolute symbol of every Zephyr image for the Cortex-M3, and of pqlab's bare-metal one."""
 
 _WRITABLE = 2  # PF_W
 
@@ -67,10 +61,10 @@ class Location:
 class Image:
     """A linked firmware image. Raises ImageError if `path` is not one.
 
-    `cpu` is the core that runs it: by default the Cortex-M4, unless it has `M3_SYMBOL`.
+    `cpu` names the `core` that runs it: by default the `marked_core`, or else the Cortex-M4.
     """
 
-    def __init__(self, path: str | os.PathLike[str], cpu: Cpu | None = None) -> None:
+    def __init__(self, path: str | os.PathLike[str], cpu: str | None = None) -> None:
         self.path = Path(path)
         try:
             with self.path.open("rb") as file:
@@ -92,7 +86,17 @@ class Image:
             raise
         except Exception as error:  # pyelftools raises many kinds on a damaged file
             raise ImageError(f"{self.path} is a damaged ELF file; link it again") from error
-        self.cpu: Cpu = cpu or ("cortex-m3" if self.constant(M3_SYMBOL) else "cortex-m4")
+        self.core = find_core(cpu) if cpu else self.marked_core or DEFAULT_CORE
+
+    @property
+    def cpu(self) -> str:
+        """The name of the core that runs it."""
+        return self.core.name
+
+    @property
+    def marked_core(self) -> Core | None:
+        """The core that a symbol of the image says it is built for, if any."""
+        return next((c for c in CORES.values() if c.symbol and self.constant(c.symbol)), None)
 
     def _require_arm_executable(self) -> None:
         if self._elf["e_machine"] != "EM_ARM" or not self._elf.little_endian:

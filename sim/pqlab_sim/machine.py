@@ -71,7 +71,7 @@ def located_faults(image: Image) -> Iterator[None]:
 
 
 class Machine:
-    """An STM32F405, or an STM32F207 if `image.cpu` is the Cortex-M3, with `image` in its flash.
+    """The chip of `image.core`, an STM32F405 or an STM32F207, with `image` in its flash.
 
     With `boot`, it starts from the reset vector. Without, it is ready for `call`: data is in
     place, the FPU is on and the stack starts at the top of SRAM. `seed` fixes the RNG's words.
@@ -92,10 +92,11 @@ class Machine:
         placed = memory_map.place_for_boot(image) if boot else memory_map.place_for_calls(image)
         self.extra_ram = placed.extra_ram
         hse_hz = hse_hz or image.constant("CONFIG_CLOCK_STM32_HSE_CLOCK") or _DEFAULT_HSE_HZ
-        is_m3 = image.cpu == "cortex-m3"
         extra = self.extra_ram
-        self.native = core.Machine(placed.flash, extra.start, len(extra), hse_hz, is_m3)
-        self.native.set_slow_sram(slow_sram or is_m3)
+        self.native = core.Machine(
+            placed.flash, extra.start, len(extra), hse_hz, image.core.m3_rules
+        )
+        self.native.set_slow_sram(slow_sram or image.core.slow_sram)
         self.seed_rng(seed)
         for address, data in placed.ram:
             self.native.write(address, data)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pqlab_sim.cores import DEFAULT_CORE, Core
 from pqlab_sim.errors import ImageError
 from pqlab_sim.image import Image
 
@@ -9,7 +10,6 @@ FLASH = range(0x0800_0000, 0x0810_0000)
 FLASH_ALIAS = range(len(FLASH))
 SRAM = range(0x2000_0000, 0x2002_0000)
 CCM = range(0x1000_0000, 0x1001_0000)
-RAM = {"cortex-m4": (SRAM, CCM), "cortex-m3": (SRAM,)}
 
 _MOST_EXTRA_RAM = 1 << 20
 
@@ -22,6 +22,11 @@ class Placement:
     ram: list[tuple[int, bytes]]
     extra_ram: range
     """Writable data outside the chip's RAM, as a default linker script leaves it."""
+
+
+def ram_of(core: Core) -> tuple[range, ...]:
+    """The RAMs of a core's chip."""
+    return (SRAM, CCM) if core.has_ccm else (SRAM,)
 
 
 def _within(memory: range, address: int, size: int) -> bool:
@@ -49,10 +54,12 @@ def _misplaced(image: Image, address: int) -> ImageError:
 
 
 def _require_ram(image: Image) -> None:
-    if image.cpu == "cortex-m3" and any(segment.address in CCM for segment in image.segments):
+    core = image.core
+    if not core.has_ccm and any(segment.address in CCM for segment in image.segments):
         raise ImageError(
-            f"{image.path} uses the core-coupled RAM at {CCM.start:#010x}, which the Cortex-M3's "
-            "STM32F207 lacks; build it for that chip, or run it on the Cortex-M4"
+            f"{image.path} uses the core-coupled RAM at {CCM.start:#010x}, which the "
+            f"{core.title}'s {core.chip} lacks; build it for that chip, "
+            f"or run it on the {DEFAULT_CORE.title}"
         )
 
 

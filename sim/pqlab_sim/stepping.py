@@ -104,7 +104,7 @@ class Stepper:
         machine, native = self.machine, self.machine.native
         memories = [
             (ram.start, machine.read(ram.start, len(ram)))
-            for ram in memory_map.RAM[machine.image.cpu]
+            for ram in memory_map.ram_of(machine.image.core)
         ]
         registers = {number: native.register(number) for number in (*range(_PC), *_FPU_REGISTERS)}
         pc = self.pc

@@ -6,12 +6,10 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+from pqlab_sim.cores import DEFAULT_CORE, find_core
 from pqlab_sim.errors import ToolchainError
-from pqlab_sim.image import Cpu
 
 COMPILER = "arm-none-eabi-gcc"
-CPU_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
-FLAGS_BY_CPU = {"cortex-m4": CPU_FLAGS, "cortex-m3": ("-mcpu=cortex-m3", "-mthumb")}
 
 _SUPPORT = Path(__file__).parent / "support"
 
@@ -20,7 +18,7 @@ def compile_firmware(
     sources: Iterable[str | os.PathLike[str]],
     output: str | os.PathLike[str],
     flags: Iterable[str] = (),
-    cpu: Cpu = "cortex-m4",
+    cpu: str = DEFAULT_CORE.name,
 ) -> Path:
     """Compile and link `sources` for the chip of `cpu`, keeping every symbol.
 
@@ -30,7 +28,7 @@ def compile_firmware(
         raise ToolchainError(f"{COMPILER} is missing; install it (Debian: gcc-arm-none-eabi)")
     command: list[str | os.PathLike[str]] = [
         COMPILER,
-        *FLAGS_BY_CPU[cpu],
+        *find_core(cpu).flags,
         *("-O2", "-g", "-ffreestanding", "-nostdlib", "-T", _SUPPORT / "calls.ld"),
         *flags,
         *sources,

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from pqlab_capture.firmware import c_library
+from pqlab_capture.firmware.cpus import PROCESSORS
 from pqlab_capture.targets.neon.tools import is_native
 from pqlab_sim import Image, Machine
 from support.library.cmake_builds import M3, M4, build, for_cpu, output_of
@@ -55,17 +56,17 @@ def test_lab_build_has_stage_markers_and_portable_masked_code(tmp_path):
 
 @pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m3"])
 def test_clang_assembles_the_kernels(tmp_path, cpu):
-    processor, backend = c_library.PROCESSORS[cpu], c_library.PROCESSORS[cpu].backends[0]
+    processor, backend = PROCESSORS[cpu], PROCESSORS[cpu].backends[0]
     flags = [f"--target={processor.clang_target}", *processor.flags]
     flags += c_library.compile_flags(backend, root=ROOT)
-    sources = c_library.sources(ROOT, backend, masked=c_library.is_masked(cpu, backend))
+    sources = c_library.sources(ROOT, backend, masked=processor.is_masked(backend))
     assembly = [ROOT / name for name in sources if name.endswith(".S")]
     subprocess.run(["clang", *flags, "-c", *assembly], cwd=tmp_path, check=True)
     assert len(list(tmp_path.iterdir())) == len(assembly)
 
 
 def test_clang_takes_the_masked_code_for_a_cortex_m4_alone():
-    processor = c_library.PROCESSORS["cortex-m4"]
+    processor = PROCESSORS["cortex-m4"]
     command = ["clang", f"--target={processor.clang_target}", "-ffreestanding", "-fsyntax-only"]
     command += [*c_library.compile_flags(processor.backends[0], root=ROOT), ROOT / "masked/kem.c"]
     subprocess.run([*command, *processor.flags], check=True)

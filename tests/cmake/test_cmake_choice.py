@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from pqlab_capture.firmware.c_library import PROCESSORS
+from pqlab_capture.firmware.cpus import PROCESSORS
 from pqlab_capture.targets.neon.tools import is_native
 from support.library.cmake_builds import CONSUMER, CROSS, M3, M4, for_cpu
 

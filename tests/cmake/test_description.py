@@ -7,8 +7,11 @@ import pytest
 
 import pqlab
 from pqlab_capture.firmware import c_library
-from pqlab_capture.firmware.c_library import FAMILIES, PROCESSORS
-from pqlab_sim.toolchain import COMPILER, FLAGS_BY_CPU
+from pqlab_capture.firmware.c_library import FAMILIES
+from pqlab_capture.firmware.cpus import PROCESSORS
+from pqlab_capture.schemes import families
+from pqlab_sim.cores import CORES
+from pqlab_sim.toolchain import COMPILER
 from support.paths import ROOT
 
 SETS = [name for sets in FAMILIES.values() for name in sets]
@@ -16,6 +19,10 @@ SETS = [name for sets in FAMILIES.values() for name in sets]
 
 def test_the_sets_are_those_of_the_firmware():
     assert pqlab.connect().device.schemes == [*SETS, "keccak", "gadget"]
+
+
+def test_python_describes_the_same_sets():
+    assert list(families.SETS) == SETS
 
 
 def test_the_sources_can_leave_out_each_set_and_family_and_no_other():
@@ -27,7 +34,8 @@ def test_the_sources_can_leave_out_each_set_and_family_and_no_other():
 
 
 def test_the_simulator_compiles_loose_files_with_the_same_flags():
-    assert {cpu: tuple(PROCESSORS[cpu].flags) for cpu in FLAGS_BY_CPU} == FLAGS_BY_CPU
+    for name, core in CORES.items():
+        assert (tuple(PROCESSORS[name].flags), PROCESSORS[name].core) == (core.flags, core)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from pqlab_sim import FaultError, Image, ImageError, Machine, ToolchainError, compile_firmware
-from pqlab_sim.toolchain import COMPILER, CPU_FLAGS
+from pqlab_sim.cores import DEFAULT_CORE
+from pqlab_sim.toolchain import COMPILER
 from support.sim.snippets import assemble
 
 SOURCE = """\
@@ -21,7 +22,7 @@ unsigned add(unsigned a, unsigned b, unsigned c, unsigned d, unsigned e) {
 
 def gcc(tmp_path, *flags):
     (tmp_path / "add.c").write_text(SOURCE)
-    command = [COMPILER, *CPU_FLAGS, "-O1", "-nostdlib", "add.c", "-o", "add.elf", *flags]
+    command = [COMPILER, *DEFAULT_CORE.flags, "-O1", "-nostdlib", "add.c", "-o", "add.elf", *flags]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     return tmp_path / "add.elf"
 

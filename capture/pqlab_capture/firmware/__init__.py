@@ -12,9 +12,8 @@ from pathlib import Path
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import c_library
 from pqlab_capture.firmware.building import make_once, run_tool, write_sources
-from pqlab_capture.firmware.c_library import OPTIMISATION, PROCESSORS, PROFILE_FLAGS, source_root
-from pqlab_capture.firmware.cpus import firmware_core
-from pqlab_sim.image import M3_SYMBOL, Cpu
+from pqlab_capture.firmware.c_library import OPTIMISATION, PROFILE_FLAGS, source_root
+from pqlab_capture.firmware.cpus import DEFAULT_CPU, PROCESSORS, Processor, firmware_cpu
 from pqlab_sim.toolchain import COMPILER
 
 COMPILERS = ("gcc", "clang")
@@ -24,7 +23,7 @@ _LINKER_SCRIPT = "app/baremetal/stm32f405.ld"
 _LAB_FLAGS = ("-DPQLAB_LAB", "-g")
 # GCC's enums, and its calls of memcpy and memset, so that the objects link with the server's.
 _CLANG_FLAGS = ("-fshort-enums", "-meabi", "gnu")
-_APP_FLAGS = {"cortex-m4": ('-DSESSION_ARENA_SECTION=".ccm_noinit"',), "cortex-m3": ()}
+_BUFFERS_IN_CCM = '-DSESSION_ARENA_SECTION=".ccm_noinit"'
 _LINK_FLAGS = ("-nostdlib", "-T", _LINKER_SCRIPT)
 _DROP_UNUSED = "-Wl,--gc-sections"
 # Without --unique, static functions of one name would share a section, and be kept together.
@@ -66,7 +65,7 @@ def build_firmware(
     profile: str = "speed",
     optimisation: str = OPTIMISATION,
     keep_unused: bool = False,
-    cpu: str = "cortex-m4",
+    cpu: str = DEFAULT_CPU,
     backend: str | None = None,
     compiler: str = "gcc",
 ) -> Path:
@@ -83,31 +82,34 @@ def build_firmware(
     """
     check_profile(profile)
     root = root or source_root()
-    core = firmware_core(cpu, backend)
-    backend = backend or PROCESSORS[cpu].backends[0]
-    flags = [*_compile_flags(cpu, backend, profile), *_LAB_FLAGS, optimisation]
-    library = [*_library_compiler(compiler, cpu), *PROCESSORS[cpu].flags, *flags]
-    app = [find_compiler(), *PROCESSORS[core].flags, *flags, *_APP_FLAGS[core]]
+    processor = firmware_cpu(cpu, backend)
+    core, backend = processor.core, backend or processor.backends[0]
+    flags = [*_compile_flags(processor, backend, profile), *_LAB_FLAGS, optimisation]
+    library = [*_library_compiler(compiler, processor), *processor.flags, *flags]
+    app = [find_compiler(), *(core.flags if processor.only_for_timing else processor.flags), *flags]
+    if core.has_ccm:
+        app.append(_BUFFERS_IN_CCM)
     if external_clock_hz is not None:
         app.append(f"-DEXTERNAL_CLOCK_HZ={external_clock_hz:d}")
-    link_flags = [*PROCESSORS[cpu].flags, *_LINK_FLAGS, *[_DROP_UNUSED] * (not keep_unused)]
-    if core == "cortex-m3":
-        link_flags.append(f"-Wl,--defsym={M3_SYMBOL}=1")
+    link_flags = [*processor.flags, *_LINK_FLAGS, *[_DROP_UNUSED] * (not keep_unused)]
+    if core.symbol:
+        link_flags.append(f"-Wl,--defsym={core.symbol}=1")
     commands = dict.fromkeys(c_library.files_in(root, APP_FOLDERS), app)
-    commands |= dict.fromkeys(_library_files(root, cpu, backend), library)
+    commands |= dict.fromkeys(_library_files(root, processor, backend), library)
     return _cached_build(root, commands, link_flags, ".elf")
 
 
-def build_library(profile: str = "speed", cpu: Cpu = "cortex-m4") -> Path:
+def build_library(profile: str = "speed", cpu: str = DEFAULT_CPU) -> Path:
     """Return the library as a product links it, without lab features, in one object file."""
     check_profile(profile)
-    root, cpu_flags, backend = source_root(), PROCESSORS[cpu].flags, PROCESSORS[cpu].backends[0]
-    command = [find_compiler(), *cpu_flags, *_compile_flags(cpu, backend, profile), OPTIMISATION]
-    commands = dict.fromkeys(_library_files(root, cpu, backend), command)
-    return _cached_build(root, commands, (*cpu_flags, *_LIBRARY_LINK_FLAGS), ".o")
+    root, processor = source_root(), firmware_cpu(cpu)
+    backend = processor.backends[0]
+    flags = [*processor.flags, *_compile_flags(processor, backend, profile), OPTIMISATION]
+    commands = dict.fromkeys(_library_files(root, processor, backend), (find_compiler(), *flags))
+    return _cached_build(root, commands, (*processor.flags, *_LIBRARY_LINK_FLAGS), ".o")
 
 
-def link_part(library: Path, symbols: Iterable[str], cpu: Cpu = "cortex-m4") -> bytes:
+def link_part(library: Path, symbols: Iterable[str], cpu: str = DEFAULT_CPU) -> bytes:
     """Return an ELF with only what `symbols` need of `library`, and no C library."""
     with tempfile.TemporaryDirectory() as scratch:
         part = Path(scratch) / "part.elf"
@@ -122,7 +124,7 @@ def compiler_version() -> str:
     return _call([find_compiler(), "-dumpfullversion"]).strip()
 
 
-def _library_compiler(compiler: str, cpu: str) -> _Command:
+def _library_compiler(compiler: str, cpu: Processor) -> _Command:
     if compiler not in COMPILERS:
         raise InputError(f"there is no compiler {compiler!r}; use {' or '.join(COMPILERS)}")
     if compiler == "gcc":
@@ -130,18 +132,18 @@ def _library_compiler(compiler: str, cpu: str) -> _Command:
     clang = shutil.which("clang")
     if clang is None:
         raise TargetError("clang is not on the PATH; install it with `sudo apt install clang`")
-    return [str(Path(clang).absolute()), f"--target={PROCESSORS[cpu].clang_target}", *_CLANG_FLAGS]
+    return [str(Path(clang).absolute()), f"--target={cpu.clang_target}", *_CLANG_FLAGS]
 
 
-def _compile_flags(cpu: str, backend: str, profile: str) -> list[str]:
-    unmasked = [] if c_library.is_masked(cpu, backend) else ["-DPQLAB_WITHOUT_MASKED"]
+def _compile_flags(cpu: Processor, backend: str, profile: str) -> list[str]:
+    unmasked = [] if cpu.is_masked(backend) else ["-DPQLAB_WITHOUT_MASKED"]
     return [*c_library.compile_flags(backend, profile), "-ffreestanding", *unmasked]
 
 
-def _library_files(root: Path, cpu: str, backend: str) -> list[str]:
+def _library_files(root: Path, cpu: Processor, backend: str) -> list[str]:
     if not (root / _LINKER_SCRIPT).is_file():
         raise TargetError(f"the firmware's sources are not in {root}; reinstall pqlab")
-    return c_library.files(root, backend, masked=c_library.is_masked(cpu, backend))
+    return c_library.files(root, backend, masked=cpu.is_masked(backend))
 
 
 def _cached_build(

@@ -1,11 +1,9 @@
-"""The C library's sources, flags, CPUs and parameter sets, as pqlab.json describes them."""
+"""The C library's sources, flags and parameter sets, as pqlab.json describes them."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-
-from pqlab_sim.image import Cpu
 
 COMPILED = (".c", ".S")
 _INCLUDED = (".h", ".inc", ".ld")
@@ -25,27 +23,15 @@ class Backend:
     name: str
     folder: str | None
     define: str | None
-
-
-@dataclass(frozen=True)
-class Processor:
-    """A CPU that pqlab's own tools build for."""
-
-    name: str
-    flags: Sequence[str]
-    clang_target: str
-    backends: Sequence[str]
-    """Those that it can run. The first is its default."""
-    simulated_as: Cpu | None = None
-    """The simulated core that runs its code."""
+    suffix: str
+    """That of its kernels' names."""
 
 
 DESCRIPTION = json.loads((source_root() / "pqlab.json").read_text())
 BACKENDS = {
-    entry["name"]: Backend(entry["name"], entry.get("folder"), entry.get("define"))
+    entry["name"]: Backend(entry["name"], entry.get("folder"), entry.get("define"), entry["suffix"])
     for entry in DESCRIPTION["backends"]
 }
-PROCESSORS = {entry["name"]: Processor(**entry) for entry in DESCRIPTION["cpus"]}
 PROFILE_FLAGS: dict[str, tuple[str, ...]] = {
     entry["name"]: tuple(f"-D{name}" for name in entry["defines"])
     for entry in DESCRIPTION["profiles"]
@@ -54,18 +40,12 @@ FAMILIES: dict[str, list[str]] = {
     entry["name"]: [each["name"] for each in entry["sets"]] for entry in DESCRIPTION["families"]
 }
 OPTIMISATION: str = DESCRIPTION["optimisation"]
-MASKED_CPU: str = DESCRIPTION["masking"]["cpu"]
 MASKED_BACKEND: str = DESCRIPTION["masking"]["backend"]
 
 
 def symbol(name: str) -> str:
     """Return a name as macros and Kconfig write it: ML_KEM_512 for ml-kem-512."""
     return name.upper().replace("-", "_")
-
-
-def is_masked(cpu: str, backend: str) -> bool:
-    """Tell whether this build has the masked code."""
-    return (cpu, backend) == (MASKED_CPU, MASKED_BACKEND)
 
 
 def folders(*, masked: bool = True) -> list[str]:

@@ -2,141 +2,23 @@
 
 import os
 import re
-from dataclasses import dataclass
-from typing import Literal, TypeAlias, cast
+from typing import Literal
 
-from pqlab_capture.device import Device
-from pqlab_capture.device.channel import CorruptReplyError, StatusError
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware, check_profile
-from pqlab_capture.firmware.cpus import check_cpu, load_image, simulated_cpu
-from pqlab_capture.hardware.closing import Closing
-from pqlab_capture.hardware.errors import ConnectionLost
+from pqlab_capture.firmware.cpus import find_cpu, load_image
 from pqlab_capture.hardware.identity import image_identity
 from pqlab_capture.hardware.image_clock import scope_clock
 from pqlab_capture.hardware.scope import Scope
 from pqlab_capture.hardware.scope_link import ScopeLink
 from pqlab_capture.hardware.serial_link import SerialLink
+from pqlab_capture.targets.greeting import OpenLink, greet
 from pqlab_capture.targets.neon import link as neon
 from pqlab_capture.targets.neon.link import NeonLink
-from pqlab_sim import Event, Image, Machine
+from pqlab_capture.targets.simulator import BAUD, SimulatedLink, boot
+from pqlab_capture.targets.target import Target
 
-BAUD = 230_400
-_BAUD_TOLERANCE = 0.025
-_BOOT_SECONDS = 0.005
-_SLICE_CYCLES = 10_000_000  # between two looks at Ctrl-C
-_BYTES_PER_READ = 8
-
-
-class SimulatedLink(Closing):
-    """The host's end of the simulated UART. Time passes only while the host waits in `read`."""
-
-    def __init__(self, machine: Machine) -> None:
-        self.machine = machine
-
-    def write(self, data: bytes) -> None:
-        """Send bytes."""
-        self.machine.uart_write(data)
-
-    def read(self, timeout: float) -> bytes:
-        """Return what has arrived, waiting up to `timeout` simulated seconds for a byte."""
-        machine = self.machine
-        deadline = machine.cycles + round(timeout * machine.clock_hz)
-        arrived = machine.uart_read()
-        while not arrived and machine.cycles < deadline:
-            if machine.run(min(deadline - machine.cycles, _SLICE_CYCLES), Event.TRANSMITTED):
-                machine.run(_BYTES_PER_READ * 10 * machine.clock_hz // BAUD)
-                arrived = machine.uart_read()
-        if arrived and abs(machine.baud / BAUD - 1) > _BAUD_TOLERANCE:
-            raise TargetError(
-                f"the firmware talks at {machine.baud} baud and pqlab at {BAUD}; "
-                "use an image that runs pqlab's command server"
-            )
-        return arrived
-
-    def whereabouts(self) -> str:
-        """Say where the core is."""
-        return self.machine.whereabouts()
-
-    def close(self) -> None:
-        """The simulator holds nothing."""
-
-
-OpenLink: TypeAlias = "SimulatedLink | ScopeLink | SerialLink | NeonLink"
-
-
-@dataclass
-class Target(Closing):
-    """A running command server and what it runs on. Close it, or use it in a `with`.
-
-    Attributes:
-        device: The client that runs operations on it.
-        link: Its UART.
-        machine: The simulated chip; None on hardware and for Neon.
-        simulated: Whether the simulator or an emulator runs it.
-        scope: The ChipWhisperer; None without one. To capture, take it from `require_scope`.
-        seed: That of the simulated RNG.
-        name: What it was opened as: "sim", "chipwhisperer" or a serial port.
-        has_cycles: False for Neon's server, whose runs are timed in other units.
-    """
-
-    device: Device
-    link: OpenLink
-    machine: Machine | None = None
-    simulated: bool = True
-    scope: Scope | None = None
-    seed: int = 0
-    name: str = "sim"
-    has_cycles: bool = True
-
-    @property
-    def timing(self) -> Literal["modelled", "measured"] | None:
-        """Where cycle counts come from; None with flash wait states, which are not modelled."""
-        if not self.has_cycles:
-            return None
-        if not self.simulated:
-            return "measured"
-        return None if self.require_machine().wait_states else "modelled"
-
-    def require_machine(self) -> Machine:
-        """Return the simulated chip, or raise `InputError`."""
-        if self.machine is None:
-            raise InputError("this works only on the simulator; use --target sim")
-        return self.machine
-
-    def require_scope(self) -> Scope:
-        """Return the scope, or raise the error that says why this target gives no traces."""
-        if self.scope is None:
-            raise InputError("this target has no scope; use --target chipwhisperer")
-        if not self.scope.runs_at(self.device.clock_hz):
-            raise TargetError(
-                f"the firmware runs at {self.device.clock_hz} Hz and the scope's clock at "
-                f"{self.scope.clock_hz} Hz, so samples would not line up with cycles; "
-                "flash the image for the board cw308_stm32f4, which takes the scope's clock"
-            )
-        return self.scope
-
-    def reset(self) -> None:
-        """Restart the firmware and greet it anew, which replaces `device`. Inputs are lost.
-
-        A scope pulses nRST and the simulator boots a new `machine`. A serial port has no reset
-        line, so its firmware is only greeted.
-        """
-        if isinstance(self.link, ScopeLink):
-            self.link.reset()
-        elif isinstance(self.link, SimulatedLink):
-            self.machine = self.link.machine = _boot(self.link.machine.image, self.seed)
-        device = _greet(self.link)
-        if device.identity != self.device.identity:
-            raise TargetError(
-                f"the firmware changed from build {self.device.identity} to {device.identity} "
-                "while in use; flash the first one again, or start afresh"
-            )
-        self.device = device
-
-    def close(self) -> None:
-        """Let go of the port or the scope."""
-        self.link.close()
+__all__ = ["OpenLink", "SimulatedLink", "Target", "connect", "open_link", "target_kind"]
 
 
 def target_kind(target: str) -> Literal["sim", "chipwhisperer", "serial"]:
@@ -174,18 +56,18 @@ def open_link(
     if serial_number is not None and kind != "chipwhisperer":
         raise InputError("--serial-number chooses a scope; add --target chipwhisperer")
     check_profile(profile)
-    check_cpu(cpu)
-    if cpu == "neon":
+    processor = find_cpu(cpu)
+    if processor.is_program:
         if kind != "sim" or image is not None:
             raise InputError(
-                "Neon runs as a program on this machine; leave out --target and --image"
+                f"{processor.title} runs as a program on this machine; "
+                "leave out --target and --image"
             )
         return neon.open_link(profile or "speed", seed)
     if kind == "sim":
-        core = simulated_cpu(cpu, "an image")
         if image is None:
-            image = build_firmware(profile=profile or "speed", cpu=core or "cortex-m4")
-        return SimulatedLink(_boot(load_image(image, core), seed))
+            image = build_firmware(profile=profile or "speed", cpu=processor.name)
+        return SimulatedLink(boot(load_image(image, cpu), seed))
     if kind == "serial":
         return SerialLink(target, BAUD)
     scope = Scope(serial_number, scope_clock(image, clock_hz), samples_per_cycle)
@@ -243,7 +125,7 @@ def connect(
         cpu=cpu,
     )
     try:
-        device = _greet(link)
+        device = greet(link)
         if expected not in (None, device.identity):
             raise TargetError(
                 f"the board runs build {device.identity}, but {image} is build {expected}; "
@@ -260,38 +142,7 @@ def connect(
         raise
     machine = link.machine if isinstance(link, SimulatedLink) else None
     scope = link.scope if isinstance(link, ScopeLink) else None
-    if cpu == "neon":
-        simulated = cast("NeonLink", link).emulated
-    return Target(device, link, machine, simulated, scope, seed, target, cpu != "neon")
-
-
-def _boot(image: Image, seed: int) -> Machine:
-    machine = Machine(image, seed=seed)
-    machine.run(round(_BOOT_SECONDS * machine.clock_hz))
-    return machine
-
-
-def _describe(link: OpenLink) -> Device:
-    """The greeting is some thirty exchanges, so one corrupt frame gets it a second try."""
-    try:
-        return Device(link)
-    except (CorruptReplyError, StatusError):
-        return Device(link)
-
-
-def _greet(link: OpenLink) -> Device:
-    try:
-        return _describe(link)
-    except TargetError as error:
-        if not isinstance(link, ScopeLink | SerialLink) or isinstance(error, ConnectionLost):
-            raise
-        if isinstance(link, ScopeLink):
-            megahertz = link.scope.clock_hz / 1e6
-            wiring = f"the 20-pin cable, and that it is built for about {megahertz:.1f} MHz"
-        else:
-            wiring = "that its TX goes to the adapter's RX, RX to TX and ground to ground"
-        cause = str(error).partition(";")[0]
-        raise TargetError(
-            f"{cause}; flash pqlab's firmware with `west flash`, and check the board's power, "
-            f"{wiring}"
-        ) from None
+    if isinstance(link, NeonLink):
+        simulated = link.emulated
+    processor = find_cpu(cpu or (machine.image.cpu if machine else None))
+    return Target(device, link, machine, simulated, scope, seed, target, processor)

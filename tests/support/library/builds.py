@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pqlab_capture.firmware import c_library
 from pqlab_capture.firmware.building import make_once
-from pqlab_capture.firmware.c_library import PROCESSORS
+from pqlab_capture.firmware.cpus import PROCESSORS
 from pqlab_sim import compile_firmware
 from pqlab_sim.toolchain import COMPILER
 from support.compiling import SANITIZERS, STRICT
@@ -65,7 +65,7 @@ def host_program(folder, profile):
 def cortex_m_image(cpu, folder, optimisation, profile):
     def link(out):
         backend = PROCESSORS[cpu].backends[0]
-        files = sources(backend, c_library.is_masked(cpu, backend))
+        files = sources(backend, PROCESSORS[cpu].is_masked(backend))
         compiler = [COMPILER, *PROCESSORS[cpu].flags, "-ffreestanding"]
         parts = []
         for suffix, level in ((".c", [optimisation]), (".S", [])):

@@ -9,7 +9,7 @@ from elftools.elf.elffile import ELFFile
 
 from pqlab_capture.device import Device
 from pqlab_capture.firmware import link_part
-from pqlab_sim.image import Cpu
+from pqlab_capture.firmware.cpus import DEFAULT_CPU
 
 # By the operation that tells the kind of scheme.
 _INTERFACES = {
@@ -18,7 +18,7 @@ _INTERFACES = {
 }
 
 
-def linked_bytes(library: Path, symbols: Iterable[str], cpu: Cpu = "cortex-m4") -> int:
+def linked_bytes(library: Path, symbols: Iterable[str], cpu: str = DEFAULT_CPU) -> int:
     """The code and constants that `symbols` need, without the C library's memcpy and memset."""
     return sum(
         section["sh_size"]

@@ -1,7 +1,7 @@
 """Each tuned kernel beside its portable twin, on the calls that real operations make.
 
-A kernel is a function whose name ends in _m4 or _m3. When an operation calls one, the simulator
-runs it and its twin from the same state, so a new kernel needs nothing here.
+A kernel is a function whose name ends in its back end's suffix, such as _m4. When an operation
+calls one, the simulator runs it and its twin from the same state. A new kernel needs nothing here.
 """
 
 from collections import Counter
@@ -14,13 +14,13 @@ from pqlab_capture.checks.bench import flash
 from pqlab_capture.checks.bench.direct import DirectDevice, enter_operation
 from pqlab_capture.checks.bench.rounds import choose_schemes, measurable_schemes, run_round
 from pqlab_capture.checks.bench.runner import Runner
+from pqlab_capture.firmware.c_library import BACKENDS
+from pqlab_capture.firmware.cpus import Processor
 from pqlab_capture.targets import Target
 from pqlab_sim import Call, Machine, Symbol
-from pqlab_sim.image import Cpu
 from pqlab_sim.stepping import Stepper
 
-TUNED = {"cortex-m4": "_m4", "cortex-m3": "_m3"}
-PORTABLE = "_portable"
+PORTABLE = BACKENDS["portable"].suffix
 _CALLS_PER_OPERATION = 4
 
 
@@ -62,13 +62,17 @@ class _Calls:
     stack_bytes: int = 0
 
 
+def _tuned_suffix(cpu: Processor) -> str:
+    return BACKENDS[cpu.backends[0]].suffix
+
+
 class _Sampler:
     """A watcher that tries the first few calls of each kernel in each operation."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, cpu: Processor) -> None:
         self.scheme = ""
         self.calls: dict[str, _Calls] = {}
-        self._tuned = TUNED[machine.image.cpu]
+        self._tuned = _tuned_suffix(cpu)
         self._functions = {function.name: function for function in machine.image.functions}
 
     def __call__(self, machine: Machine) -> None:
@@ -122,23 +126,23 @@ def measure_kernels(
     The twins are only in an image from `build_firmware(keep_unused=True)`. `report` is told how
     many of `choose_rounds` are done.
     """
-    device, sampler = DirectDevice(target), _Sampler(target.require_machine())
+    device, sampler = DirectDevice(target), _Sampler(target.require_machine(), target.cpu)
     for done, (scheme, is_masked) in enumerate(choose_rounds(target, schemes, masked), 1):
         sampler.scheme = scheme
         run_round(Runner(target, device, scheme, is_masked, seed, lambda operation: sampler))
         report(done)
     return [
-        _summarise(name, calls, device.profile, library, target.require_machine().image.cpu)
+        _summarise(name, calls, device.profile, library, target.cpu)
         for name, calls in sorted(sampler.calls.items())
     ]
 
 
 def _summarise(
-    name: str, calls: _Calls, profile: str, library: Path | None, cpu: Cpu
+    name: str, calls: _Calls, profile: str, library: Path | None, cpu: Processor
 ) -> KernelCost:
     def code_bytes(suffix: str) -> int | None:
         # A function that is private to its file cannot be linked alone, and comes out empty.
-        return flash.linked_bytes(library, [name + suffix], cpu) or None if library else None
+        return flash.linked_bytes(library, [name + suffix], cpu.name) or None if library else None
 
     cycles, twin = [call.cycles for call in calls.tuned], calls.portable
     return KernelCost(
@@ -151,7 +155,7 @@ def _summarise(
         instructions=round(fmean(call.instructions for call in calls.tuned)),
         ram_bytes=calls.stack_bytes,
         random_bytes=None,
-        code_bytes=code_bytes(TUNED[cpu]),
+        code_bytes=code_bytes(_tuned_suffix(cpu)),
         portable_cycles=round(fmean(call.cycles for call in twin)) if twin else None,
         portable_instructions=round(fmean(call.instructions for call in twin)) if twin else None,
         portable_code_bytes=code_bytes(PORTABLE) if twin else None,

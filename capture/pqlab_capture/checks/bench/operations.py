@@ -90,7 +90,7 @@ def run_benchmarks(
         symbols = [] if masked else flash.scheme_symbols(device, scheme)
         code_bytes = None
         if library and symbols:
-            code_bytes = flash.linked_bytes(library, symbols, target.require_machine().image.cpu)
+            code_bytes = flash.linked_bytes(library, symbols, target.cpu.name)
         measurements += [
             replace(_summarise(target, runner, operation), code_bytes=code_bytes)
             for operation in runner.samples

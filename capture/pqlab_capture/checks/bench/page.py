@@ -5,6 +5,7 @@ A table stands between the lines `<!-- bench:NAME -->` and `<!-- /bench -->`.
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from pqlab_analysis.files import replacing
@@ -12,13 +13,17 @@ from pqlab_capture.checks.bench import listing
 from pqlab_capture.checks.bench.kernels import KernelCost
 from pqlab_capture.checks.bench.neon import listing as neon_listing
 from pqlab_capture.checks.bench.operations import Measurement
-from pqlab_capture.checks.bench.published import PUBLISHED, PUBLISHED_M3, Published
-from pqlab_capture.checks.bench.record import Record
+from pqlab_capture.checks.bench.published import PUBLISHED
+from pqlab_capture.checks.bench.record import ON_THE_PAGE, Record
 from pqlab_capture.errors import InputError
+from pqlab_capture.firmware.c_library import PROFILE_FLAGS
+from pqlab_capture.firmware.cpus import DEFAULT_CPU, PROCESSORS
 from pqlab_capture.table import Cell, lay_out
 
 _BLOCK = re.compile(r"^(<!-- bench:([\w-]+) -->\n).*?^(<!-- /bench -->)$", re.MULTILINE | re.DOTALL)
 _MAIN_OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")
+
+_Table = Callable[[Record], list[str]]
 
 
 def _joined(figures: Iterable[int | None]) -> str:
@@ -29,11 +34,10 @@ def _is_main(row: Measurement) -> bool:
     return not row.masked and row.op in _MAIN_OPERATIONS
 
 
-def _comparison(
-    measured: Iterable[Measurement], published: Iterable[Published], board: str, profile: str
-) -> list[str]:
+def _comparison(cpu: str, profile: str, record: Record) -> list[str]:
+    board, published = ON_THE_PAGE[cpu].board, PUBLISHED.get(cpu, ())
     by_scheme: dict[str, list[Measurement]] = {}
-    for row in measured:
+    for row in record.simulated[cpu].operations:
         if row.profile == profile and _is_main(row):
             by_scheme.setdefault(row.scheme, []).append(row)
     cells: list[Sequence[Cell]] = []
@@ -68,10 +72,10 @@ def _by_profile(rows: Iterable[Measurement], masked: bool) -> list[str]:
     return lay_out(headings, cells, 2, markdown=True)
 
 
-def _masked_published(record: Record) -> list[str]:
+def _masked_published(cpu: str) -> list[str]:
     cells = [
         (p.scheme, p.profile, p.source, p.board, _joined(p.kilocycles), _joined(p.stack_bytes))
-        for p in PUBLISHED
+        for p in PUBLISHED.get(cpu, ())
         if p.masked
     ]
     headings = ("masked decaps", "profile", "code", "board", "thousands of cycles", "RAM bytes")
@@ -83,43 +87,50 @@ def _kernels(rows: Sequence[KernelCost]) -> list[str]:
     return listing.kernel_table([first[name] for name in sorted(first)], markdown=True)
 
 
-def _neon_operations(record: Record) -> list[str]:
-    rows = [row for row in record.neon_operations if row.op in _MAIN_OPERATIONS]
+def _program_operations(cpu: str, record: Record) -> list[str]:
+    rows = [row for row in record.programs[cpu].operations if row.op in _MAIN_OPERATIONS]
     return neon_listing.operation_lines(rows, markdown=True) if rows else []
 
 
-def _neon_kernels(record: Record) -> list[str]:
-    return (
-        neon_listing.kernel_lines(record.neon_kernels, markdown=True) if record.neon_kernels else []
-    )
+def _program_kernels(cpu: str, record: Record) -> list[str]:
+    rows = record.programs[cpu].kernels
+    return neon_listing.kernel_lines(rows, markdown=True) if rows else []
 
 
 def _method(record: Record) -> list[str]:
-    runs = min(row.runs for row in record.operations if not row.masked)
-    masked = min((row.runs for row in record.operations if row.masked), default=0)
+    rows = record.simulated[DEFAULT_CPU].operations
+    runs = min(row.runs for row in rows if not row.masked)
+    masked = min((row.runs for row in rows if row.masked), default=0)
     return [
         f"Built by GCC {record.compiler} at `-O2`. Each figure is a mean of at least {runs} seeded "
         f"runs, or {masked} if masked."
     ]
 
 
-_TABLES: dict[str, Callable[[Record], list[str]]] = {
-    "method": _method,
-    "speed": lambda record: _comparison(record.operations, PUBLISHED, "F407", "speed"),
-    "stack": lambda record: _comparison(record.operations, PUBLISHED, "F407", "stack"),
-    "signing": lambda record: listing.signing_table(record.operations, markdown=True),
-    "other": lambda record: _by_profile(
-        (row for row in record.operations if not row.masked and not _is_main(row)), False
-    ),
-    "masked": lambda record: _by_profile((row for row in record.operations if row.masked), True),
-    "masked-published": _masked_published,
-    "kernels": lambda record: _kernels(record.kernels),
-    "m3-speed": lambda record: _comparison(record.m3_operations, PUBLISHED_M3, "F207", "speed"),
-    "m3-stack": lambda record: _comparison(record.m3_operations, PUBLISHED_M3, "F207", "stack"),
-    "m3-signing": lambda record: listing.signing_table(record.m3_operations, markdown=True),
-    "m3-kernels": lambda record: _kernels(record.m3_kernels),
-    "neon": _neon_operations,
-    "neon-kernels": _neon_kernels,
+def _tables_of(cpu: str) -> dict[str, _Table]:
+    """One CPU's tables, by the rest of their names."""
+    if PROCESSORS[cpu].is_program:
+        return {"": partial(_program_operations, cpu), "kernels": partial(_program_kernels, cpu)}
+
+    def rows(record: Record) -> list[Measurement]:
+        return record.simulated[cpu].operations
+
+    return {
+        **{profile: partial(_comparison, cpu, profile) for profile in PROFILE_FLAGS},
+        "signing": lambda record: listing.signing_table(rows(record), markdown=True),
+        "other": lambda record: _by_profile(
+            (row for row in rows(record) if not row.masked and not _is_main(row)), False
+        ),
+        "masked": lambda record: _by_profile((row for row in rows(record) if row.masked), True),
+        "masked-published": lambda _record: _masked_published(cpu),
+        "kernels": lambda record: _kernels(record.simulated[cpu].kernels),
+    }
+
+
+_TABLES: dict[str, _Table] = {"method": _method} | {
+    f"{place.key}-{name}".strip("-"): table
+    for cpu, place in ON_THE_PAGE.items()
+    for name, table in _tables_of(cpu).items()
 }
 
 

@@ -94,7 +94,7 @@ _TABLES: dict[tuple[str, str, str], dict[str, tuple[Figures, Figures, int | None
     },
 }
 
-PUBLISHED = (
+_CORTEX_M4 = (
     *(
         Published(*heading, scheme, *figures)
         for heading, table in _TABLES.items()
@@ -104,7 +104,7 @@ PUBLISHED = (
     Published(SABER_PAPER, "F407", "stack", "saber", (2846,), (8432,), masked=True),
 )
 
-PUBLISHED_M3 = (
+_CORTEX_M3 = (
     Published("PWPM", "F207", "speed", "lightsaber", (397, 534, 567)),
     Published("PWPM", "F207", "speed", "saber", (734, 918, 962)),
     Published("PWPM", "F207", "speed", "firesaber", (1131, 1357, 1424)),
@@ -113,3 +113,6 @@ PUBLISHED_M3 = (
     Published(SABER_PAPER, "F207", "speed", "saber", (939, 1194, 1237)),
     Published(SABER_PAPER, "F207", "stack", "saber", (1253, 1614, 1657), (3932, 3332, 3332)),
 )
+
+PUBLISHED = {"cortex-m4": _CORTEX_M4, "cortex-m3": _CORTEX_M3}
+"""By CPU. One without an entry is shown alone."""

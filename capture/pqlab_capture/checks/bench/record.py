@@ -3,14 +3,13 @@
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields
 from functools import partial
 from pathlib import Path
-from typing import get_args, get_type_hints
+from typing import Any, TypeVar, get_args, get_type_hints
 
-from pqlab_capture.checks.bench.attempts import EXPECTED
 from pqlab_capture.checks.bench.kernels import KernelCost, measure_kernels
 from pqlab_capture.checks.bench.memory import key_excess
 from pqlab_capture.checks.bench.neon import kernels as neon_kernels
@@ -20,18 +19,19 @@ from pqlab_capture.checks.bench.neon.operations import Row
 from pqlab_capture.checks.bench.operations import Measurement, run_benchmarks
 from pqlab_capture.checks.bench.rounds import measurable_schemes, run_round
 from pqlab_capture.checks.bench.runner import Runner, fastest_device
+from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware, build_library, compiler_version
 from pqlab_capture.firmware.c_library import PROFILE_FLAGS
-from pqlab_capture.firmware.cpus import CPUS
+from pqlab_capture.firmware.cpus import DEFAULT_CPU, PROCESSORS
+from pqlab_capture.schemes.families import parameter_set
 from pqlab_capture.targets import connect
-from pqlab_sim.image import Cpu
 
-_RUNS, _FEW_RUNS = 20, 5
+_RUNS, _MASKED_RUNS = 20, 5
 _MESSAGES = {"speed": 40, "stack": 20}
-_HEADLINE = ("speed", "ml-dsa-65")
-_NEON_RUNS = 10
-_HEADLINE_MESSAGES = {"cortex-m4": 1000, "cortex-m3": 100}
 _HEADLINE_MASKED_MESSAGES = 300
+
+ON_THE_PAGE = {name: cpu.benchmarks for name, cpu in PROCESSORS.items() if cpu.benchmarks}
+"""The CPUs that a record has figures of."""
 
 
 @dataclass(frozen=True)
@@ -46,42 +46,79 @@ class FirstRun:
 
 
 @dataclass(frozen=True)
-class Record:
-    """The figures of both profiles, and the version of the GCC that built the firmware.
+class SimulatedFigures:
+    """Those of a CPU in the simulator, in every profile."""
 
-    Those without a prefix are the Cortex-M4's.
-    """
+    operations: list[Measurement] = field(default_factory=list)
+    kernels: list[KernelCost] = field(default_factory=list)
+    first_runs: list[FirstRun] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ProgramFigures:
+    """Those of a CPU whose server is a program, in the profile "speed"."""
+
+    operations: list[Row] = field(default_factory=list)
+    kernels: list[KernelRow] = field(default_factory=list)
+
+
+_Figures = TypeVar("_Figures", SimulatedFigures, ProgramFigures)
+
+
+def _stored_name(cpu: str, rows: str) -> str:
+    return f"{ON_THE_PAGE[cpu].key}_{rows}".removeprefix("_")
+
+
+def _read_figures(kind: type[_Figures], cpu: str, stored: Mapping[str, Any]) -> _Figures:
+    return kind(
+        **{
+            name: [get_args(rows)[0](**row) for row in stored.get(_stored_name(cpu, name), ())]
+            for name, rows in get_type_hints(kind).items()
+        }
+    )
+
+
+@dataclass(frozen=True)
+class Record:
+    """The figures of each CPU by its name, and the version of the GCC that built the firmware."""
 
     compiler: str
-    operations: list[Measurement]
-    kernels: list[KernelCost]
-    first_runs: list[FirstRun]
-    m3_operations: list[Measurement] = field(default_factory=list)
-    m3_kernels: list[KernelCost] = field(default_factory=list)
-    m3_first_runs: list[FirstRun] = field(default_factory=list)
-    neon_operations: list[Row] = field(default_factory=list)
-    neon_kernels: list[KernelRow] = field(default_factory=list)
+    simulated: Mapping[str, SimulatedFigures]
+    programs: Mapping[str, ProgramFigures]
 
     def to_json(self) -> str:
         """Return it with one line for each row, so that a change is easy to read."""
-        parts = [
-            f'"{name}": [\n' + ",\n".join(map(json.dumps, value)) + "\n]"
-            if isinstance(value, list)
-            else f'"{name}": {json.dumps(value)}'
-            for name, value in asdict(self).items()
-        ]
+        parts = [f'"compiler": {json.dumps(self.compiler)}']
+        for cpu in ON_THE_PAGE:
+            figures = self.programs[cpu] if PROCESSORS[cpu].is_program else self.simulated[cpu]
+            parts += [
+                f'"{_stored_name(cpu, name)}": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]"
+                for name, rows in asdict(figures).items()
+            ]
         return "{\n" + ",\n".join(parts) + "\n}\n"
 
     @classmethod
     def load(cls, path: Path) -> "Record":
-        """Read what `to_json` wrote."""
-        fields = json.loads(path.read_text(encoding="utf-8"))
-        rows = {
-            name: [get_args(kind)[0](**row) for row in fields[name]]
-            for name, kind in get_type_hints(cls).items()
-            if name != "compiler" and name in fields
-        }
-        return cls(fields["compiler"], **rows)
+        """Read what `to_json` wrote. Only the default CPU's figures must be there."""
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if any(_stored_name(DEFAULT_CPU, f.name) not in stored for f in fields(SimulatedFigures)):
+            raise ValueError(f"{path} lacks the figures of the {DEFAULT_CPU}")
+        return cls._of(stored["compiler"], stored)
+
+    @classmethod
+    def empty(cls) -> "Record":
+        """Return one without a row."""
+        return cls._of("", {})
+
+    @classmethod
+    def _of(cls, compiler: str, stored: Mapping[str, Any]) -> "Record":
+        programs = [cpu for cpu in ON_THE_PAGE if PROCESSORS[cpu].is_program]
+        simulated = [cpu for cpu in ON_THE_PAGE if cpu not in programs]
+        return cls(
+            compiler,
+            {cpu: _read_figures(SimulatedFigures, cpu, stored) for cpu in simulated},
+            {cpu: _read_figures(ProgramFigures, cpu, stored) for cpu in programs},
+        )
 
 
 @dataclass(frozen=True)
@@ -92,14 +129,16 @@ class Job:
     scheme: str
     masked: bool
     runs: int
-    cpu: str = "cortex-m4"
+    cpu: str = DEFAULT_CPU
 
 
 def plan_jobs(runs: int | None = None, only: str | None = None) -> list[Job]:
     """Return what to run for every CPU, or `only` one; `runs` replaces every job's own number."""
+    if only and only not in ON_THE_PAGE:
+        raise InputError(f"the page has no figures of the {only}; use {', '.join(ON_THE_PAGE)}")
     jobs = []
-    for cpu in [only] if only else CPUS:
-        for profile in ["speed"] if cpu == "neon" else PROFILE_FLAGS:
+    for cpu in [only] if only else ON_THE_PAGE:
+        for profile in ["speed"] if PROCESSORS[cpu].is_program else PROFILE_FLAGS:
             with connect(profile=profile, cpu=cpu) as target:
                 jobs += [
                     Job(profile, scheme, masked, runs or _runs(cpu, profile, scheme, masked), cpu)
@@ -110,16 +149,16 @@ def plan_jobs(runs: int | None = None, only: str | None = None) -> list[Job]:
 
 
 def _runs(cpu: str, profile: str, scheme: str, masked: bool) -> int:
-    if cpu == "neon":
-        return _NEON_RUNS
-    if (profile, scheme) == _HEADLINE:
-        return _HEADLINE_MASKED_MESSAGES if masked else _HEADLINE_MESSAGES[cpu]
-    if masked or cpu == "cortex-m3":
-        return _FEW_RUNS
-    return _MESSAGES[profile] if scheme in EXPECTED else _RUNS
+    own, described = ON_THE_PAGE[cpu], parameter_set(scheme)
+    signs = described.expected_attempts is not None
+    if own.headline_messages and profile == "speed" and signs and described.headline:
+        return _HEADLINE_MASKED_MESSAGES if masked else own.headline_messages
+    if masked:
+        return _MASKED_RUNS
+    return own.runs or (_MESSAGES[profile] if signs else _RUNS)
 
 
-def first_runs(profile: str, cpu: Cpu = "cortex-m4") -> list[FirstRun]:
+def first_runs(profile: str, cpu: str = DEFAULT_CPU) -> list[FirstRun]:
     """Run every operation of a profile once, with seed 0."""
     target = connect(profile=profile, cpu=cpu)
     device, rows = fastest_device(target), []
@@ -157,7 +196,7 @@ def measure_record(
         done[job] = runs
         report(sum(done.values()))
 
-    def measure(cpu: Cpu) -> tuple[list[Measurement], list[KernelCost], list[FirstRun]]:
+    def measure(cpu: str) -> SimulatedFigures:
         libraries = {profile: build_library(profile, cpu) for profile in PROFILE_FLAGS}
 
         def run(job: Job) -> list[Measurement]:
@@ -182,29 +221,32 @@ def measure_record(
                 raise
         kernels = []
         for profile, library in libraries.items():
-            target = connect(image=build_firmware(profile=profile, keep_unused=True, cpu=cpu))
+            target = connect(
+                image=build_firmware(profile=profile, keep_unused=True, cpu=cpu), cpu=cpu
+            )
             kernels += measure_kernels(target, library=library)
         operations = [row for job in own for row in futures[job].result()]
-        return operations, kernels, [row for p in PROFILE_FLAGS for row in first_runs(p, cpu)]
+        firsts = [row for profile in PROFILE_FLAGS for row in first_runs(profile, cpu)]
+        return SimulatedFigures(operations, kernels, firsts)
 
-    record = replace(earlier or Record("", [], [], []), compiler=compiler_version())
-    cpus = {job.cpu for job in jobs}
-    if "neon" in cpus:  # first, as it is quick and needs the most tools
+    def measure_program(cpu: str) -> ProgramFigures:
         rows = [
             row
             for job in jobs
-            if job.cpu == "neon"
+            if job.cpu == cpu
             for row in neon_operations.run_benchmarks(
                 [job.scheme], runs=job.runs, report=partial(advance, job)
             )
         ]
-        record = replace(
-            record, neon_operations=rows, neon_kernels=neon_kernels.measure_kernels("speed")
-        )
-    if "cortex-m4" in cpus:
-        operations, kernels, firsts = measure("cortex-m4")
-        record = replace(record, operations=operations, kernels=kernels, first_runs=firsts)
-    if "cortex-m3" in cpus:
-        operations, kernels, firsts = measure("cortex-m3")
-        record = replace(record, m3_operations=operations, m3_kernels=kernels, m3_first_runs=firsts)
-    return record
+        return ProgramFigures(rows, neon_kernels.measure_kernels("speed"))
+
+    earlier, cpus = earlier or Record.empty(), {job.cpu for job in jobs}
+    # Programs first, as they are quick and need the most tools.
+    programs = {
+        cpu: measure_program(cpu) if cpu in cpus else figures
+        for cpu, figures in earlier.programs.items()
+    }
+    simulated = {
+        cpu: measure(cpu) if cpu in cpus else figures for cpu, figures in earlier.simulated.items()
+    }
+    return Record(compiler_version(), simulated, programs)

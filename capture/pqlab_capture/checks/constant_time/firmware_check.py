@@ -12,10 +12,10 @@ from pqlab_capture.device import Operation, StatusError
 from pqlab_capture.device.protocol import Status
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.targets import connect
+from pqlab_capture.targets.simulator import REQUEST_CYCLES
 from pqlab_sim import Event
 from pqlab_sim.taint import Tracker
 
-_REQUEST_CYCLES = 10_000_000  # ample for RUN to arrive
 _OPERATION_CYCLES = 2**31  # signing repeats a random number of times
 
 
@@ -105,7 +105,7 @@ class FirmwareCheck:
 
     def _follow(self, operation: Operation) -> None:
         machine = self._machine
-        if not machine.run(_REQUEST_CYCLES, Event.TRIGGER_ROSE):
+        if not machine.run(REQUEST_CYCLES, Event.TRIGGER_ROSE):
             raise TargetError(f"{operation} does not start; the target is {machine.whereabouts()}")
         # To the reply, so that the server's own use of the operation's status counts too.
         trail = self._tracker.follow(

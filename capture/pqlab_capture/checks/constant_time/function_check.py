@@ -9,7 +9,6 @@ from pqlab_capture.checks.constant_time.outcome import Collector, Outcome
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware.cpus import load_image
 from pqlab_sim import Event, Machine
-from pqlab_sim.image import Cpu
 from pqlab_sim.taint import Tracker
 
 
@@ -21,7 +20,7 @@ def check_function(
     runs: int,
     seed: int,
     max_cycles: int,
-    cpu: Cpu | None = None,
+    cpu: str | None = None,
 ) -> Outcome:
     """Call it with its secrets all zeros, all ones, and then random `runs` times.
 

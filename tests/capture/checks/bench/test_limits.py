@@ -1,18 +1,18 @@
 """The recorded figures keep the library's promises. test_record.py ties them to the code."""
 
-from dataclasses import replace
-
 import pytest
 
 from pqlab_capture.checks.bench.published import KYBER_PAPER, NTRU_RECORDS, PUBLISHED, SABER_PAPER
 
+M4 = "cortex-m4"
 OPERATIONS = (("keygen",), ("encaps", "sign"), ("decaps", "verify"))
-PAPERS = [p for p in PUBLISHED if p.source in (KYBER_PAPER, SABER_PAPER) and not p.masked]
+PAPERS = [p for p in PUBLISHED[M4] if p.source in (KYBER_PAPER, SABER_PAPER) and not p.masked]
 
 
-def figures(record, profile, scheme, key, masked=False):
+def figures(record, profile, scheme, key, masked=False, cpu=M4):
     wanted = (profile, scheme, masked)
-    rows = [row for row in record.operations if (row.profile, row.scheme, row.masked) == wanted]
+    measured = record.simulated[cpu].operations
+    rows = [row for row in measured if (row.profile, row.scheme, row.masked) == wanted]
     return [getattr(row, key) for names in OPERATIONS for row in rows if row.op in names]
 
 
@@ -63,12 +63,11 @@ def test_masked_kem_limits(record, profile, scheme, cycles, ram_bytes):
     ],
 )
 def test_cortex_m3_limits(record, profile, scheme, key, limits):
-    m3 = replace(record, operations=record.m3_operations)
-    assert not over(figures(m3, profile, scheme, key), limits)
+    assert not over(figures(record, profile, scheme, key, cpu="cortex-m3"), limits)
 
 
 @pytest.mark.parametrize(
-    "best", [p for p in PUBLISHED if p.source == NTRU_RECORDS], ids=lambda best: best.scheme
+    "best", [p for p in PUBLISHED[M4] if p.source == NTRU_RECORDS], ids=lambda best: best.scheme
 )
 def test_ntru_keeps_within_twice_the_published_assembly(record, best):
     cycles = figures(record, "speed", best.scheme, "cycles")
@@ -83,7 +82,7 @@ def test_masked_ml_dsa_limits(record):
 
 @pytest.mark.parametrize("profile", ["speed", "stack"])
 def test_every_masked_operation_holds_interrupts_off_and_only_briefly(record, profile):
-    rows = [row for row in record.operations if row.masked and row.profile == profile]
+    rows = [row for row in record.simulated[M4].operations if row.masked and row.profile == profile]
     holds = {f"{row.scheme}.{row.op}": row.hold_cycles or 0 for row in rows}
     assert {"firesaber.decaps", "ml-kem-1024.keygen", "ml-dsa-87.sign"} <= holds.keys()
     assert not {name: hold for name, hold in holds.items() if not 0 < hold <= 10_000}

@@ -6,20 +6,21 @@ import pytest
 
 from pqlab.cli import run
 from pqlab_capture.checks.bench import page
-from pqlab_capture.checks.bench.record import first_runs
+from pqlab_capture.checks.bench.record import ON_THE_PAGE, first_runs
 from pqlab_capture.firmware import compiler_version
 from pqlab_capture.firmware.c_library import source_root
+from pqlab_capture.firmware.cpus import SIMULATED_CPUS
 
 REMEDY = "run `pqlab bench --page docs/results/benchmarks.md`"
 MOST_GROWTH, MOST_GAIN = 0.01, 0.03
 
 
 @pytest.mark.parametrize("profile", ["speed", "stack"])
-@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m3"])
+@pytest.mark.parametrize("cpu", [cpu for cpu in ON_THE_PAGE if cpu in SIMULATED_CPUS])
 def test_no_count_has_moved(record, cpu, profile):
     if compiler_version() != record.compiler:
         pytest.skip(f"the figures are for GCC {record.compiler}, and this is {compiler_version()}")
-    rows = record.first_runs if cpu == "cortex-m4" else record.m3_first_runs
+    rows = record.simulated[cpu].first_runs
     recorded = {row.operation: row for row in rows if row.profile == profile}
     now = {row.operation: row for row in first_runs(profile, cpu)}
     assert now.keys() == recorded.keys(), REMEDY
@@ -49,7 +50,8 @@ def test_every_tuned_kernel_is_recorded(record):
         for assembly, header in declared.findall(path.read_text())
     }
     assert "pqlab_keccak_f1600" in kernels
-    missing = kernels - {row.op for row in [*record.kernels, *record.neon_kernels]}
+    rows = [*record.simulated["cortex-m4"].kernels, *record.programs["neon"].kernels]
+    missing = kernels - {row.op for row in rows}
     assert not missing, f"{REMEDY}; if they are still missing, no benchmark calls them"
 
 

@@ -1,0 +1,58 @@
+"""The cores that the simulator models, each in one chip."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Core:
+    """All that differs between the simulated cores, outside the native code."""
+
+    name: str
+    title: str
+    chip: str
+    flags: tuple[str, ...]
+    """GCC's, for code that runs on it."""
+    symbol: str | None
+    """An absolute symbol that marks its images: Zephyr's, and pqlab's bare-metal one."""
+    has_ccm: bool
+    """The chip has core-coupled RAM."""
+    slow_sram: bool
+    """The chip's loads from SRAM always take a cycle more."""
+    m3_rules: bool
+    """The native code has two sets of instructions and timings. This picks the Cortex-M3's."""
+    has_leakage_model: bool
+
+
+DEFAULT_CORE = Core(
+    name="cortex-m4",
+    title="Cortex-M4",
+    chip="STM32F405",
+    flags=("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"),
+    symbol=None,
+    has_ccm=True,
+    slow_sram=False,
+    m3_rules=False,
+    has_leakage_model=True,
+)
+"""It runs every image that no other core's symbol marks."""
+
+_CORTEX_M3 = Core(
+    name="cortex-m3",
+    title="Cortex-M3",
+    chip="STM32F207",
+    flags=("-mcpu=cortex-m3", "-mthumb"),
+    symbol="CONFIG_CPU_CORTEX_M3",
+    has_ccm=False,
+    slow_sram=True,
+    m3_rules=True,
+    has_leakage_model=False,
+)
+
+CORES = {core.name: core for core in (DEFAULT_CORE, _CORTEX_M3)}
+
+
+def find_core(name: str) -> Core:
+    """Return the core of this name, or raise `ValueError`."""
+    if name not in CORES:
+        raise ValueError(f"the simulator has no core {name!r}; use {' or '.join(CORES)}")
+    return CORES[name]
