@@ -30,8 +30,8 @@ def _name(parameter: Any, kind: Any) -> str:
 def _value(kind: Any) -> str:
     while inner := get_args(kind):  # through Annotated, `| None` and list
         kind = inner[0]
-    if isinstance(kind, enum.EnumType):
-        return "|".join(member.value for member in kind.__members__.values())
+    if issubclass(kind, enum.Enum):
+        return "|".join(member.value for member in kind)
     return {int: "N", float: "NUMBER", Path: "PATH"}.get(kind, "VALUE")
 
 
