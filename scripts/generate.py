@@ -12,9 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing; exit 1 if stale")
-    parser.add_argument(
-        "modules", nargs="*", help="generators to run, such as cortex_m4.keccak (default: all)"
-    )
+    parser.add_argument("modules", nargs="*", help="such as cortex_m4.keccak (default: all)")
     arguments = parser.parse_args()
     try:
         files = generated_files(arguments.modules)

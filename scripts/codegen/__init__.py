@@ -1,7 +1,7 @@
 """Generators of unrolled assembly and constant tables.
 
-A generator is a module below this package with a function ``outputs() -> dict[str, str]``, which maps
-paths below the repository's root to their text. Other modules are helpers.
+A generator is a module below this package with a function ``outputs() -> dict[str, str]``, which
+maps paths below the repository's root to their text. Other modules are helpers.
 
 Each back end has a package, and ``common`` has what they share. ``cortex_m3`` builds on
 ``cortex_m4``; the others import ``common`` alone.

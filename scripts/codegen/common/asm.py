@@ -65,6 +65,17 @@ class Assembly:
             self("movt", register, high)
 
     @contextmanager
+    def repeat(self, count: int, counter: str, move: str = "mov") -> Iterator[None]:
+        """Runs the body `count` times. `move` is the instruction that sets the counter."""
+        if count > 1:
+            self(move, counter, count)
+            self.label("1")
+        yield
+        if count > 1:
+            self("subs", counter, counter, 1)
+            self("bne", "1b")
+
+    @contextmanager
     def function(self, name: str, *, exported: bool = True) -> Iterator[None]:
         """A word-aligned function in a section of its own. The body must return by itself."""
         self._begin(name, f'.text.{name}, "ax"', "function", exported)

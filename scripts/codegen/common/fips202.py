@@ -15,6 +15,11 @@ def rho_offsets() -> list[int]:
     return offsets
 
 
+def rotate_lane(half: int, amount: int) -> tuple[int, int]:
+    """Which half of a lane, rotated how far, is `half` of that lane rotated left by `amount`."""
+    return (half + amount) % 2, (amount + 1 - half) // 2
+
+
 def round_constants() -> list[int]:
     """Iota's constants (algorithms 5 and 6): for each round the even bits, then the odd bits."""
     words = []

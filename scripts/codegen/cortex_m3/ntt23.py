@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from codegen.common.asm import Assembly, at
 from codegen.common.ntt23_ring import MAX_TERMS, PRODUCT, RESULT, SUM, TRANSFORMED, N, Q, centred
-from codegen.cortex_m3.sweep import DATA, RETURN, SAVE, TABLE, Group, Ring, advance, repeat, sweep
+from codegen.cortex_m3.sweep import DATA, RETURN, SAVE, TABLE, Group, Ring, advance, sweep
 
 RING = Ring(Q, 1753, N)
 MODULUS, QUOTIENT, SPARE = "r3", "r12", "lr"
@@ -206,7 +206,7 @@ def product_loop(asm: Assembly, terms: int, *, accumulate: bool = False) -> None
     """The store of a coefficient waits for the next one's loads, after which it is free."""
     check_limbs(terms)
     unroll = 4 if terms == 1 else 2
-    with repeat(asm, N // unroll, TURNS):
+    with asm.repeat(N // unroll, TURNS):
         moved = 0
         for index in range(unroll):
             starts = range(0, terms, 2)
@@ -253,7 +253,7 @@ def combine(asm: Assembly) -> None:
     a, b = [f"r{n}" for n in range(4, 8)], [f"r{n}" for n in range(8, 12)]
     with asm.function("pqlab_ntt23_combine_m3"):
         asm("push", SAVE)
-        with repeat(asm, N // 4, SPARE):
+        with asm.repeat(N // 4, SPARE):
             for registers, pointer in ((a, "r0"), (b, "r1")):
                 for index, register in enumerate(registers):
                     asm("ldr", register, at(pointer, 4 * index))

@@ -27,7 +27,7 @@ from codegen.cortex_m3.plantard import (
     two_layers,
     write_pass,
 )
-from codegen.cortex_m3.sweep import DATA, RETURN, SAVE, TABLE, Ring, advance, repeat
+from codegen.cortex_m3.sweep import COUNT, DATA, RETURN, SAVE, TABLE, Ring, advance
 
 SMALL, LARGE = RINGS = [Ring(q, NTT25.root % q, 64) for q in (3329, 7681)]
 PLACE = {SMALL: 0, LARGE: 2}  # within a word
@@ -87,7 +87,7 @@ def first_layers_of_nibbles(asm: Assembly, quarter: int) -> list[int]:
         asm("ldm", f"{TABLE}!", f"{{{powers[0]}-{powers[-1]}}}")
         z = ring.zeta(2 + quarter // 2) * (-1) ** quarter
         table += [factor(z**k, ring.q) for k in range(4)]
-        with repeat(asm, 16):
+        with asm.repeat(16, COUNT):
             asm("ldm", f"{source}!", f"{{{halfwords[0]}-{halfwords[1]}}}")
             for index in range(4):
                 for k, power in enumerate(powers):
@@ -233,7 +233,7 @@ def combine(asm: Assembly) -> list[int]:
     asm("movw", large, LARGE.q)
     asm("mov", large_offset, offset(LARGE.q))
     asm.constant(step, factor(inverse, LARGE.q))
-    with repeat(asm, 64):
+    with asm.repeat(64, COUNT):
         asm("ldr", small_twist, at(TABLE))
         asm("ldr", large_twist, at(TABLE, 4))
         for index in range(4):

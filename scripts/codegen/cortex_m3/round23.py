@@ -14,6 +14,7 @@ from codegen.cortex_m4.round23 import (
     choose,
     count_above,
     exceeds,
+    hint_loop,
     load,
     loop,
     return_any,
@@ -89,26 +90,13 @@ def low_exceeds(asm: Assembly) -> None:
 
 
 def hints(asm: Assembly) -> None:
-    out, words, changes, bits = "r0", "r1", "r2", "r3"
-    values, moved = DATA[:4], DATA[4:]
+    bits = "r3"
     with asm.function("pqlab_round23_hints_m3"):
         asm("push", SAVE)
         for _ in each_gamma2(asm, "r3"):
             asm("b", "3f")
         asm.label("3")
-        with loop(asm, words):
-            for _ in range(8):
-                load(asm, words, values)
-                load(asm, changes, moved)
-                for value, other in zip(values, moved, strict=True):
-                    asm("add", other, other, value)
-                    quotient(asm, value, value)
-                    quotient(asm, other, other)
-                    asm("eor", value, value, other)
-                    asm("cmp", value, 2**POINT)
-                    asm("rrx", bits, bits)
-            asm("str", bits, at(out), 4)
-        asm("pop", RETURN)
+        hint_loop(asm, bits, lambda w: quotient(asm, w, w), POINT)
 
 
 def outputs() -> dict[str, str]:

@@ -7,8 +7,7 @@ Cooley-Tukey's: an inverse transform is a cyclic one by decimation in time, and 
 A polynomial is `points` values of `lanes` coefficients each, which share their twiddles.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 
@@ -79,18 +78,6 @@ def advance(asm: Assembly, pointer: str, distance: int) -> None:
         asm("addw" if distance > 0 else "subw", pointer, pointer, abs(distance))
 
 
-@contextmanager
-def repeat(asm: Assembly, count: int, counter: str = COUNT) -> Iterator[None]:
-    """Runs the body `count` times."""
-    if count > 1:
-        asm("mov", counter, count)
-        asm.label("1")
-    yield
-    if count > 1:
-        asm("subs", counter, counter, 1)
-        asm("bne", "1b")
-
-
 def sweep(
     asm: Assembly,
     groups: Sequence[Group],
@@ -119,7 +106,7 @@ def sweep(
 
     if outer == 1:
         asm("mov", COUNT, 0)
-    with repeat(asm, outer):
+    with asm.repeat(outer, COUNT):
         if inner > 1:
             if hold:
                 hold()

@@ -18,7 +18,7 @@ from itertools import combinations, product
 
 from codegen.common.allocate import Allocator, Program
 from codegen.common.asm import Assembly, at
-from codegen.common.fips202 import ROUNDS, rho_offsets
+from codegen.common.fips202 import ROUNDS, rho_offsets, rotate_lane
 
 FIRST_ROUNDS, LOOP_ROUNDS, LAST_ROUNDS = 1, 4, 3
 RHO = rho_offsets()
@@ -62,11 +62,6 @@ HOMES = {
     (x, y, half): Word(at("r0", 8 * (x + 5 * y) + 4 * half))
     for x, y, half in product(range(5), range(5), range(2))
 }
-
-
-def rotate_lane(half: int, amount: int) -> tuple[int, int]:
-    """Which half of a lane, rotated how far, is `half` of that lane rotated left by `amount`."""
-    return (half + amount) % 2, (amount + 1 - half) // 2
 
 
 def rho_pi(x: int, y: int, half: int) -> tuple[Position, int]:

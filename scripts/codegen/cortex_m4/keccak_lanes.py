@@ -13,13 +13,13 @@ OLD_LOW, OLD_HIGH = "r5", "r6"
 UNROLL = 4
 
 
-def exchange(asm: Assembly, low: str, spare: str, distances: tuple[int, ...]) -> None:
-    """For each distance d, swap the odd d-bit fields of `low` with the even ones of HIGH."""
+def exchange(asm: Assembly, even: str, odd: str, spare: str, distances: tuple[int, ...]) -> None:
+    """For each distance d, swap the odd d-bit fields of `even` with the even ones of `odd`."""
     for distance in distances:
-        asm("eor", spare, HIGH, low, f"lsr #{distance}")
+        asm("eor", spare, odd, even, f"lsr #{distance}")
         asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
-        asm("eor", HIGH, HIGH, spare)
-        asm("eor", low, low, spare, f"lsl #{distance}")
+        asm("eor", odd, odd, spare)
+        asm("eor", even, even, spare, f"lsl #{distance}")
 
 
 def swap_halves(asm: Assembly, low: str, high: str, spare: str) -> None:
@@ -41,11 +41,11 @@ def load(asm: Assembly, *, absorb: bool, ahead: int) -> None:
 def lane_m3(asm: Assembly, *, absorb: bool) -> None:
     if absorb:
         swap_halves(asm, LOW, HIGH, SPARE)
-        exchange(asm, LOW, SPARE, DISTANCES)
+        exchange(asm, LOW, HIGH, SPARE, DISTANCES)
         asm("eor", HIGH, HIGH, OLD_HIGH)
         asm("eor", SPARE, LOW, OLD_LOW)
     else:
-        exchange(asm, LOW, SPARE, DISTANCES[::-1])
+        exchange(asm, LOW, HIGH, SPARE, DISTANCES[::-1])
         asm("mov", SPARE, LOW)
         asm("lsr", LOW, LOW, 16)
         asm("bfi", SPARE, HIGH, 16, 16)
@@ -60,12 +60,12 @@ def lane(asm: Assembly, *, absorb: bool) -> None:
     elif absorb:
         asm("pkhbt", SPARE, LOW, HIGH, "lsl #16")
         asm("pkhtb", HIGH, HIGH, LOW, "asr #16")
-        exchange(asm, SPARE, LOW, DISTANCES)
+        exchange(asm, SPARE, HIGH, LOW, DISTANCES)
         asm("eor", HIGH, HIGH, OLD_HIGH)
         asm("str", HIGH, at("r0", 4))
         asm("eor", SPARE, SPARE, OLD_LOW)
     else:
-        exchange(asm, LOW, SPARE, DISTANCES[::-1])
+        exchange(asm, LOW, HIGH, SPARE, DISTANCES[::-1])
         asm("pkhtb", SPARE, HIGH, LOW, "asr #16")
         asm("str", SPARE, at("r0", 4))
         asm("pkhbt", SPARE, LOW, HIGH, "lsl #16")

@@ -2,7 +2,7 @@
 
 from codegen.common.asm import Assembly, at
 from codegen.common.q3329 import OPERAND, Q
-from codegen.cortex_m4.keccak_lanes import swap_halves
+from codegen.cortex_m4.keccak_lanes import exchange, swap_halves
 from codegen.cortex_m4.q3329_frame import Cursor, Pool, kernel, right, until
 from codegen.cortex_m4.q3329_multiply import (
     TWIDDLES,
@@ -26,11 +26,7 @@ def load(asm: Assembly, pool: Pool, pointer: str, count: int) -> list[str]:
 def lane_to_words(asm: Assembly, pool: Pool, even: str, odd: str) -> tuple[str, str]:
     """Swaps the odd d-bit fields of one word with the even ones of the other, for d = 1 to 16."""
     spare = pool.take()
-    for distance in (1, 2, 4, 8):
-        asm("eor", spare, odd, even, f"lsr #{distance}")
-        asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
-        asm("eor", odd, odd, spare)
-        asm("eor", even, even, spare, f"lsl #{distance}")
+    exchange(asm, even, odd, spare, (1, 2, 4, 8))
     if asm.core == "m3":
         swap_halves(asm, even, odd, spare)
         pool.give(spare)

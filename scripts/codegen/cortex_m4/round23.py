@@ -1,6 +1,6 @@
 """The kernels of kernels/round23.h for the Cortex-M4. None branches or has an IT block on data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from codegen.common.asm import Assembly, at
@@ -188,9 +188,27 @@ def add_half(asm: Assembly) -> None:
                 asm.label("2")
 
 
-def hints(asm: Assembly) -> None:
-    out, words, changes, reciprocal, half, bits = "r0", "r1", "r2", "r3", "r12", "lr"
+def hint_loop(asm: Assembly, bits: str, quotient: Callable[[str], None], point: int) -> None:
+    """Returns. `quotient` turns a register into one with its high part from bit `point` up."""
+    out, words, changes = "r0", "r1", "r2"
     values, moved = DATA[:4], DATA[4:]
+    with loop(asm, words):
+        for _ in range(8):
+            load(asm, words, values)
+            load(asm, changes, moved)
+            for value, other in zip(values, moved, strict=True):
+                asm("add", other, other, value)
+                quotient(value)
+                quotient(other)
+                asm("eor", value, value, other)
+                asm("cmp", value, 2**point)
+                asm("rrx", bits, bits)
+        asm("str", bits, at(out), 4)
+    asm("pop", RETURN)
+
+
+def hints(asm: Assembly) -> None:
+    reciprocal, half, bits = "r3", "r12", "lr"
     with asm.function("pqlab_round23_hints_m4"):
         asm("push", SAVE)
         choose(asm, "r3", "2f")
@@ -199,19 +217,7 @@ def hints(asm: Assembly) -> None:
         asm.label("2")
         quotient_constants(asm, GAMMA2_88, reciprocal, half)
         asm.label("3")
-        with loop(asm, words):
-            for _ in range(8):
-                load(asm, words, values)
-                load(asm, changes, moved)
-                for value, other in zip(values, moved, strict=True):
-                    asm("add", other, other, value)
-                    asm("smmla", value, value, reciprocal, half)
-                    asm("smmla", other, other, reciprocal, half)
-                    asm("eor", value, value, other)
-                    asm("cmp", value, 2**16)
-                    asm("rrx", bits, bits)
-            asm("str", bits, at(out), 4)
-        asm("pop", RETURN)
+        hint_loop(asm, bits, lambda w: asm("smmla", w, w, reciprocal, half), 16)
 
 
 def outputs() -> dict[str, str]:

@@ -5,7 +5,7 @@ become signed coefficients and a mask of those that are rejected. Only that mask
 """
 
 from codegen.common.asm import Assembly, at, for_both_cores
-from codegen.cortex_m4.uniform23 import exchange
+from codegen.cortex_m4.keccak_lanes import exchange
 
 OUT, END, STATE, SPARE, LAST_FULL, STATE_END = "r0", "r1", "r2", "r3", "r12", "lr"
 NIBBLES, REJECTED = ("r4", "r5"), ("r6", "r7")

@@ -1,6 +1,6 @@
 """The frame of a multiplier that is built on Toeplitz products, and its copies and wipes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from codegen.common.asm import Assembly, at
@@ -12,15 +12,6 @@ OUT, FIRST, SECOND = Place("s0"), Place("s1"), Place("s2")
 SPARE_FPU = tuple(f"s{number}" for number in range(16, 32))
 BURST, BURST_BYTES = "{r2-r12, lr}", 48
 WIPE_BURSTS = 4
-
-
-def repeat(asm: Assembly, count: int, counter: str, body: Sequence[tuple[str, str]]) -> None:
-    asm.constant(counter, count)
-    asm.label("1")
-    for instruction in body:
-        asm(*instruction)
-    asm("subs", counter, counter, 1)
-    asm("bne", "1b")
 
 
 @contextmanager
@@ -38,7 +29,9 @@ def multiplier(asm: Assembly, name: str, frame_bytes: int) -> Iterator[None]:
         for register in (*(f"r{number}" for number in range(2, 13)), "lr"):
             asm("mov", register, 0)
         point_at(asm, "r1", Place("sp"))
-        repeat(asm, turns, "r0", [("stm", f"r1!, {BURST}")] * WIPE_BURSTS)
+        with asm.repeat(turns, "r0", "movw"):
+            for _ in range(WIPE_BURSTS):
+                asm("stm", "r1!", BURST)
         add_offset(asm, "sp", "sp", frame_bytes)
         asm("vpop", f"{{{SPARE_FPU[0]}-{SPARE_FPU[-1]}}}")
         asm("pop", "{r3-r11, pc}")
@@ -49,8 +42,10 @@ def copy(asm: Assembly, out: Place, source: Place, words: int) -> None:
     point_at(asm, "r0", out)
     point_at(asm, "r1", source)
     assert words % 8 == 0
-    stores = [("str", f"r{number}, [r0], #4") for number in range(2, 10)]
-    repeat(asm, words // 8, "r12", [("ldm", "r1!, {r2-r9}"), *stores])
+    with asm.repeat(words // 8, "r12", "movw"):
+        asm("ldm", "r1!", "{r2-r9}")
+        for number in range(2, 10):
+            asm("str", f"r{number}", at("r0"), 4)
 
 
 def zero_tail(asm: Assembly, degree: int, length: int) -> None:
@@ -60,6 +55,8 @@ def zero_tail(asm: Assembly, degree: int, length: int) -> None:
     asm("strh", "r1", at("r0"), 2)
     words = (length - degree) // 2
     if words >= 4:
-        repeat(asm, words // 4, "r2", [("str", "r1, [r0], #4")] * 4)
+        with asm.repeat(words // 4, "r2", "movw"):
+            for _ in range(4):
+                asm("str", "r1", at("r0"), 4)
     for _ in range(words % 4):
         asm("str", "r1", at("r0"), 4)

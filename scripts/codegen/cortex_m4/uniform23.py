@@ -6,6 +6,7 @@ under one branch and stored at once; only after a rejection, or at the end, do t
 
 from codegen.common.asm import Assembly, at, for_both_cores
 from codegen.common.ntt23_ring import Q
+from codegen.cortex_m4.keccak_lanes import exchange
 
 OUT, WANTED, STATE, LARGEST, SPARE, END = "r0", "r1", "r2", "r3", "r12", "lr"
 CANDIDATES = [f"r{number}" for number in range(4, 12)]
@@ -13,15 +14,6 @@ LANES = CANDIDATES[2:]  # the candidates overwrite them from below
 RATE = 168
 
 Half = tuple[str, bool]  # a register, and whether its top half is meant
-
-
-def exchange(asm: Assembly, even: str, odd: str, spare: str, distances: tuple[int, ...]) -> None:
-    """For each distance d, swap the odd d-bit fields of `even` with the even ones of `odd`."""
-    for distance in distances:
-        asm("eor", spare, odd, even, f"lsr #{distance}")
-        asm("and", spare, spare, f"#0x{0xFFFFFFFF // (2**distance + 1):08x}")
-        asm("eor", odd, odd, spare)
-        asm("eor", even, even, spare, f"lsl #{distance}")
 
 
 def halfwords(asm: Assembly, even: str, odd: str) -> list[Half]:

@@ -14,12 +14,13 @@ from itertools import product
 
 from codegen.common.asm import Assembly, at
 from codegen.common.c import only_for
+from codegen.common.fips202 import ROUNDS, rho_offsets, rotate_lane
 from codegen.masked.emit import clear_core, emit
 from codegen.masked.program import Cell, Program, Value, Word
 from codegen.masked.signals import PUBLIC, share
 
 NAME = "pqlab_masked_keccak_f1600_m4"
-ROUNDS = 24
+RHO = rho_offsets()
 UNROLLED = 4
 CONSTANT_BYTES = 8
 
@@ -49,23 +50,6 @@ TOFFOLI = {
 
 Name = tuple[int, int, int, int]
 Pair = tuple[Word, Word]
-
-
-def rho_offsets() -> dict[tuple[int, int], int]:
-    """FIPS 202, algorithm 2."""
-    offsets, x, y = {(0, 0): 0}, 1, 0
-    for t in range(24):
-        offsets[x, y] = (t + 1) * (t + 2) // 2 % 64
-        x, y = y, (2 * x + 3 * y) % 5
-    return offsets
-
-
-RHO = rho_offsets()
-
-
-def rotation_source(half: int, bits: int) -> tuple[int, int]:
-    """For one half of a lane rotated left by `bits`: which half it was, and its own rotation."""
-    return (half + bits) % 2, (bits + 1 - half) // 2
 
 
 def home_cell(name: Name) -> Cell:
@@ -158,7 +142,7 @@ class Rounds:
         first = left = self._parity(index, 0, 0)
         for step in range(10):
             x, half = (2 * step + 1) % 5, step % 2
-            right_half, bits = rotation_source(half, 1)
+            right_half, bits = rotate_lane(half, 1)
             right = self._parity(index, (x + 1) % 5, right_half) if step < 9 else first
             name = share(("effect", self._round, x, half), 0, index)
             effect = self.program.logic("eor", left, right.rotated_left(bits), name)
@@ -199,7 +183,7 @@ class Rounds:
     def _source(index: int, lane: int, y: int, half: int) -> tuple[Name, int]:
         """The word that rho and pi bring to this place, and by how much they rotate it."""
         x = (lane + 3 * y) % 5
-        source_half, bits = rotation_source(half, RHO[x, lane])
+        source_half, bits = rotate_lane(half, RHO[x + 5 * lane])
         return (index, x, lane, source_half), bits
 
     def _chi_inputs(self, lanes: tuple[int, ...], y: int, half: int, keep: int) -> list[Pair]:

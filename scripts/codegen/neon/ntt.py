@@ -13,7 +13,8 @@ from functools import partial
 from codegen.common import ntt23_ring, q3329
 from codegen.common.ntt32_rings import MAX_TERMS, NTT25
 from codegen.neon.asm import SAVED_VECTORS, Assembly
-from codegen.neon.schedule import Value, schedule
+from codegen.neon.schedule import schedule
+from codegen.neon.steps import Value
 from codegen.neon.vectors import Body, Factor, Modulus
 
 ROW = 8

@@ -13,15 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codegen.neon.asm import SAVED_VECTORS, Assembly
-from codegen.neon.q4591_registers import (
-    LOAD,
-    STORE,
-    Allocation,
-    Step,
-    Value,
-    interleave,
-    shorten_lives,
-)
+from codegen.neon.schedule_spilling import Allocation, interleave, shorten_lives
+from codegen.neon.steps import LOAD, STORE, Step, Value
 from codegen.neon.vectors import Modulus
 
 Numbers = int | NDArray[np.int64]
@@ -92,7 +85,7 @@ class _Table:
         return self._known[key]
 
     def add(self, lanes: list[tuple[int, ...]]) -> Value:
-        value = Value(f"[{self.register}, #{self.row_bytes}]")
+        value = Value(address=f"[{self.register}, #{self.row_bytes}]")
         self._vectors.append(lanes)
         return value
 

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 
 from codegen.neon.q4591_loops import Buffer, Constant, Loop, Numbers
-from codegen.neon.q4591_registers import MULTIPLY, SIMPLE, WIDEN, Step, Timing, Value
+from codegen.neon.steps import MULTIPLY, SIMPLE, WIDEN, Step, Timing, Value
 from codegen.neon.vectors import Modulus
 
 _SHAPES = {8: "16b", 16: "8h", 32: "4s", 64: "2d"}

@@ -1,53 +1,16 @@
-"""Orders straight-line Neon code for the pipes of a Cortex-A72, and gives it registers.
-
-Only one of the two vector pipes multiplies, and a product holds it for two cycles. So the products
-of several butterflies and layers follow each other without a gap, and each sum comes late enough
-to go down the other pipe.
-"""
+"""Orders straight-line Neon code, and then gives it registers. It never spills."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum
+from collections.abc import Hashable, Sequence
+
+from codegen.neon.steps import MULTIPLY, STORE, Step, issue
 
 FIRST_FREE = 6  # registers below this one are for values that name their own
 _WIDEST_WINDOW = 48
-
-
-class Pipe(Enum):
-    """The cycles that an instruction holds the pipe, and those to allow for its result."""
-
-    MULTIPLY = (2, 8)
-    SIMPLE = (1, 3)
-    LOAD = (2, 6)
-    STORE = (4, 1)
-
-
-@dataclass(eq=False)
-class Value:
-    """A vector that is assigned once. `bound` limits the size of its lanes."""
-
-    bound: int = 0
-    register: int | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """An instruction, whose text has {} for the register of each result and then each source.
-
-    Attributes:
-        accumulates: The result takes the register of the first source, which the text leaves out.
-        run: Values that need consecutive registers.
-        pointer: Steps that move the same pointer stay in order.
-    """
-
-    pipe: Pipe
-    text: str
-    results: Sequence[Value]
-    sources: Sequence[Value] = ()
-    accumulates: bool = False
-    run: Sequence[Value] = ()
-    pointer: str | None = None
+_PIPES = 4
+# A sum waits longer than it must, so that it goes down the pipe that does not multiply. A store
+# here may take four vectors.
+_CAUTIOUS = {MULTIPLY: MULTIPLY._replace(latency=8), STORE: STORE._replace(busy=4)}
 
 
 class _OutOfRegistersError(Exception):
@@ -56,24 +19,18 @@ class _OutOfRegistersError(Exception):
 
 def _order(steps: Sequence[Step], window: int) -> list[Step]:
     """In each cycle, every idle pipe takes the first ready step among the next `window`."""
-    waiting, ordered = list(steps), []
-    ready = {value: float("inf") for step in steps for value in step.results}
-    idle = dict.fromkeys(Pipe, 0)
-    cycle = 0
-    while waiting:
-        held: set[str] = set()
-        for step in waiting[:window]:
-            has_sources = all(ready.get(value, 0) <= cycle for value in step.sources)
-            if has_sources and idle[step.pipe] <= cycle and step.pointer not in held:
-                busy, latency = step.pipe.value
-                idle[step.pipe] = cycle + busy
-                ready |= dict.fromkeys(step.results, cycle + latency)
-                waiting.remove(step)
-                ordered.append(step)
-            elif step.pointer:
-                held.add(step.pointer)
-        cycle += 1
-    return ordered
+    timings = [_CAUTIOUS.get(step.timing, step.timing) for step in steps]
+    followers: list[dict[int, int]] = [{} for _ in steps]
+    last: dict[Hashable, int] = {}  # the step that made a value, or last moved a pointer
+    for index, step in enumerate(steps):
+        if step.pointer and step.pointer in last:
+            followers[last[step.pointer]][index] = 0
+        for maker in (last[value] for value in step.sources if value in last):
+            followers[maker][index] = timings[maker].latency
+        last |= dict.fromkeys((*step.results, step.pointer), index)
+    return [
+        steps[index] for index in issue(timings, followers, lambda left, _: left[:window], _PIPES)
+    ]
 
 
 def _allocate(steps: Sequence[Step]) -> list[str]:
@@ -100,7 +57,7 @@ def _allocate(steps: Sequence[Step]) -> list[str]:
                     raise _OutOfRegistersError
                 place |= {v: n for n, v in enumerate(run, (max if run[1:] else min)(starts))}
                 free -= {place[value] for value in run}
-        lines.append(step.text.format(*(place[value] for value in (*step.results, *sources))))
+        lines.append(step.line(*(place[value] for value in (*step.results, *sources))))
     return lines
 
 

@@ -10,7 +10,8 @@ from functools import partial
 from itertools import pairwise
 
 from codegen.neon.asm import SAVED_VECTORS, Assembly
-from codegen.neon.schedule import Pipe, Step, Value, schedule
+from codegen.neon.schedule import schedule
+from codegen.neon.steps import LOAD, SIMPLE, STORE, Step, Value
 from codegen.neon.toom_layers import FACTORS, KARATSUBA, TOOM3, TOOM4, Layer, Vector
 
 _OUT, _IN, _COLUMNS = "x0", "x1", "x2"
@@ -31,14 +32,14 @@ def _streams(first: str, count: int) -> list[str]:
 def _load(steps: list[Step], pointer: str, count: int) -> list[Vector]:
     values = [Value() for _ in range(count)]
     text = f"ldp q{{}}, q{{}}, [{pointer}], #32"
-    steps += [Step(Pipe.LOAD, text, values[i : i + 2], pointer=pointer) for i in range(0, count, 2)]
+    steps += [Step(LOAD, text, values[i : i + 2], pointer=pointer) for i in range(0, count, 2)]
     return [Vector(steps, value) for value in values]
 
 
 def _store(steps: list[Step], pointer: str, vectors: Sequence[Vector]) -> None:
     text = f"stp q{{}}, q{{}}, [{pointer}], #32"
     for first, second in zip(vectors[::2], vectors[1::2], strict=True):
-        steps.append(Step(Pipe.STORE, text, [], [first.value, second.value], pointer=pointer))
+        steps.append(Step(STORE, text, [], [first.value, second.value], pointer=pointer))
 
 
 def _structure(name: str, pointer: str, ways: int) -> str:
@@ -47,13 +48,13 @@ def _structure(name: str, pointer: str, ways: int) -> str:
 
 def _load_interleaved(steps: list[Step], ways: int) -> list[Vector]:
     run = [Value() for _ in range(ways)]
-    steps.append(Step(Pipe.LOAD, _structure("ld", _IN, ways), run, run=run, pointer=_IN))
+    steps.append(Step(LOAD, _structure("ld", _IN, ways), run, run=run, pointer=_IN))
     return [Vector(steps, value) for value in run]
 
 
 def _store_interleaved(steps: list[Step], vectors: Sequence[Vector]) -> None:
     run = [vector.value for vector in vectors]
-    steps.append(Step(Pipe.STORE, _structure("st", _OUT, len(run)), [], run, run=run, pointer=_OUT))
+    steps.append(Step(STORE, _structure("st", _OUT, len(run)), [], run, run=run, pointer=_OUT))
 
 
 def _load_columns(steps: list[Step], count: int) -> list[Sequence[Vector]]:
@@ -87,7 +88,7 @@ def _add_carry(low: Vector, previous: Vector, high: Vector, in_rows: bool) -> Ve
     else:
         text, other = "add v{}.8h, v{}.8h, v{}.8h", low
     sources = [previous.value, other.value]
-    low.steps.append(Step(Pipe.SIMPLE, text, [result.value], sources, pointer=order))
+    low.steps.append(Step(SIMPLE, text, [result.value], sources, pointer=order))
     return low + result if in_rows else result
 
 
@@ -108,7 +109,7 @@ def _interpolate(layer: Layer, in_rows: bool, steps: list[Step], columns: int) -
             _store(steps, _OUT, merged)
     for n, carry in zip(registers, carries, strict=True):
         text = "mov v{}.16b, v{}.16b"
-        steps.append(Step(Pipe.SIMPLE, text, [Value(register=n)], [carry.value], pointer=f"v{n}"))
+        steps.append(Step(SIMPLE, text, [Value(register=n)], [carry.value], pointer=f"v{n}"))
 
 
 def _transpose(steps: list[Step], columns: int) -> None:

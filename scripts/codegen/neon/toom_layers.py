@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from codegen.neon.schedule import Pipe, Step, Value
+from codegen.neon.steps import MULTIPLY, SIMPLE, Step, Timing, Value
 
 FACTORS = (2, 3, 4, 5, 64, pow(3, -1, 2**16), pow(5, -1, 2**16), 8)
 """The lanes of v0."""
@@ -29,30 +29,30 @@ class Vector:
         return self.combine("sub", other)
 
     def __lshift__(self, bits: int) -> Self:
-        return self._derive(Pipe.SIMPLE, f"shl v{{}}.8h, v{{}}.8h, #{bits}", self)
+        return self._derive(SIMPLE, f"shl v{{}}.8h, v{{}}.8h, #{bits}", self)
 
     def __rshift__(self, bits: int) -> Self:
-        return self._derive(Pipe.SIMPLE, f"ushr v{{}}.8h, v{{}}.8h, #{bits}", self)
+        return self._derive(SIMPLE, f"ushr v{{}}.8h, v{{}}.8h, #{bits}", self)
 
     def __mul__(self, factor: int) -> Self:
         text = f"mul v{{}}.8h, v{{}}.8h, v0.h[{FACTORS.index(factor)}]"
-        return self._derive(Pipe.MULTIPLY, text, self)
+        return self._derive(MULTIPLY, text, self)
 
     def plus(self, factor: int, other: Self) -> Self:
         """self + factor * other, in the register of self, which must have no other use."""
         name = "mla" if factor > 0 else "mls"
         text = f"{name} v{{}}.8h, v{{}}.8h, v0.h[{FACTORS.index(abs(factor))}]"
-        return self._derive(Pipe.MULTIPLY, text, self, other, accumulates=True)
+        return self._derive(MULTIPLY, text, self, other, accumulates=True)
 
     def half_difference(self, other: Self) -> Self:
         return self.combine("uhsub", other)
 
     def combine(self, name: str, other: Self) -> Self:
-        return self._derive(Pipe.SIMPLE, f"{name} v{{}}.8h, v{{}}.8h, v{{}}.8h", self, other)
+        return self._derive(SIMPLE, f"{name} v{{}}.8h, v{{}}.8h, v{{}}.8h", self, other)
 
-    def _derive(self, pipe: Pipe, text: str, *sources: Self, accumulates: bool = False) -> Self:
+    def _derive(self, timing: Timing, text: str, *sources: Self, accumulates: bool = False) -> Self:
         result = Value()
-        self.steps.append(Step(pipe, text, [result], [s.value for s in sources], accumulates))
+        self.steps.append(Step(timing, text, [result], [s.value for s in sources], accumulates))
         return type(self)(self.steps, result)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from codegen.neon.schedule import FIRST_FREE, Pipe, Step, Value
+from codegen.neon.schedule import FIRST_FREE
+from codegen.neon.steps import LOAD, MULTIPLY, SIMPLE, STORE, Step, Value
 
 
 @dataclass(frozen=True)
@@ -69,23 +70,23 @@ class Body:
     def load(self, address: str, bound: int, pointer: str | None = None) -> list[Value]:
         """Two neighbouring vectors."""
         pair = [Value(bound), Value(bound)]
-        self.steps.append(Step(Pipe.LOAD, f"ldp q{{}}, q{{}}, {address}", pair, pointer=pointer))
+        self.steps.append(Step(LOAD, f"ldp q{{}}, q{{}}, {address}", pair, pointer=pointer))
         return pair
 
     def store(self, pair: Sequence[Value], address: str, pointer: str | None = None) -> None:
         text = f"stp q{{}}, q{{}}, {address}"
-        self.steps.append(Step(Pipe.STORE, text, (), pair, pointer=pointer))
+        self.steps.append(Step(STORE, text, (), pair, pointer=pointer))
 
     def load_transposed(self, pointer: str, bound: int) -> list[Value]:
         """Four vectors, of which number i holds word i of each in memory."""
         run = [Value(bound) for _ in range(4)]
         text = "ld4 {{v{}.4s, v{}.4s, v{}.4s, v{}.4s}}, " + f"[{pointer}], #64"
-        self.steps.append(Step(Pipe.LOAD, text, run, run=run, pointer=pointer))
+        self.steps.append(Step(LOAD, text, run, run=run, pointer=pointer))
         return run
 
     def store_transposed(self, run: Sequence[Value], pointer: str) -> None:
         text = "st4 {{v{}.4s, v{}.4s, v{}.4s, v{}.4s}}, " + f"[{pointer}], #64"
-        self.steps.append(Step(Pipe.STORE, text, (), run, run=run, pointer=pointer))
+        self.steps.append(Step(STORE, text, (), run, run=run, pointer=pointer))
 
     def scalars(self, factors: Callable[[int], Sequence[int]]) -> list[Factor]:
         """Loads `factors(turn)` into lanes. A product by a 16-bit lane needs a low register."""
@@ -142,11 +143,11 @@ class Body:
 
     def simple(self, text: str, a: Value, b: Value, bound: int) -> Value:
         result = Value(bound)
-        self.steps.append(Step(Pipe.SIMPLE, text, [result], [a, b]))
+        self.steps.append(Step(SIMPLE, text, [result], [a, b]))
         return result
 
     def _load_constants(self, pair: list[Value]) -> list[Value]:
-        self.steps.append(Step(Pipe.LOAD, "ldp q{}, q{}, [x1], #32", pair, pointer="x1"))
+        self.steps.append(Step(LOAD, "ldp q{}, q{}, [x1], #32", pair, pointer="x1"))
         return pair
 
     def _text(self, mnemonic: str, operand: Operand) -> str:
@@ -156,11 +157,11 @@ class Body:
     def _product(self, mnemonic: str, a: Value, operand: Operand) -> Value:
         result = Value()
         text = self._text(mnemonic, operand)
-        self.steps.append(Step(Pipe.MULTIPLY, text, [result], [a, operand.value]))
+        self.steps.append(Step(MULTIPLY, text, [result], [a, operand.value]))
         return result
 
     def _take_multiple(self, low: Value, multiple: Value, bound: int) -> Value:
         result, text = Value(bound), self._text("mls", Operand(self._basics, 0))
         sources = [low, multiple, self._basics]
-        self.steps.append(Step(Pipe.MULTIPLY, text, [result], sources, accumulates=True))
+        self.steps.append(Step(MULTIPLY, text, [result], sources, accumulates=True))
         return result

@@ -7,52 +7,13 @@ Ordering comes afterwards, so that it cannot add an instruction.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from codegen.neon.steps import LOAD, SIMPLE, STORE, WIDEN, Step, Timing, Value, issue
 
 _LOW = 16  # a product by a 16-bit lane takes it from a register below this
 _KEPT_FOR_LANES = 4
 _ISSUE_WIDTH = 3
-
-
-class Timing(NamedTuple):
-    """On a Cortex-A72: the pipe, the cycles that it is held, and those until the result."""
-
-    pipe: str
-    busy: int
-    latency: int
-
-
-MULTIPLY = Timing("multiply", 2, 6)
-WIDEN = Timing("multiply", 1, 5)
-SIMPLE = Timing("simple", 1, 3)
-LOAD = Timing("load", 2, 6)
-STORE = Timing("store", 2, 1)
-
-
-@dataclass(eq=False)
-class Value:
-    """A vector that is assigned once, or a constant at `address`."""
-
-    address: str | None = None
-    low: bool = False
-
-
-@dataclass(eq=False)
-class Step:
-    """An instruction, whose text has {} for the register of each result and then each source.
-
-    Attributes:
-        accumulates: The result takes the register of the first source, which the text leaves out.
-        memory: What a load reads or a store writes.
-    """
-
-    timing: Timing
-    text: str
-    results: Sequence[Value]
-    sources: Sequence[Value] = ()
-    accumulates: bool = False
-    memory: Sequence[Hashable] = ()
 
 
 class Instruction(NamedTuple):
@@ -126,7 +87,7 @@ class Allocation:
                 self._take(value, step.results)
         results = [self._registers[value] for value in step.results]
         self._release(step.results)
-        text = step.text.format(*results, *sources)
+        text = step.line(*results, *sources)
         if step.timing is STORE:
             self._emit(STORE, text, step.memory, sources)
         else:
@@ -210,28 +171,13 @@ def _followers(instructions: Sequence[Instruction]) -> list[dict[int, int]]:
 def interleave(instructions: Sequence[Instruction]) -> list[str]:
     """In each cycle, idle pipes take the ready instructions with the longest way to the end."""
     followers = _followers(instructions)
-    count = len(instructions)
-    way, awaited, earliest = [0] * count, [0] * count, [0] * count
-    for index in reversed(range(count)):
+    way = [0] * len(instructions)
+    for index in reversed(range(len(instructions))):
         for later, delay in followers[index].items():
             way[index] = max(way[index], way[later] + max(delay, 1))
-            awaited[later] += 1
-    ready = [index for index in range(count) if not awaited[index]]
-    idle: dict[str, int] = defaultdict(int)
-    lines: list[str] = []
-    cycle = 0
-    while ready:
-        full = len(lines) + _ISSUE_WIDTH
-        for index in sorted(ready, key=way.__getitem__, reverse=True):
-            timing = instructions[index].timing
-            if earliest[index] <= cycle and idle[timing.pipe] <= cycle and len(lines) < full:
-                idle[timing.pipe] = cycle + timing.busy
-                lines.append(instructions[index].text)
-                ready.remove(index)
-                for later, delay in followers[index].items():
-                    earliest[later] = max(earliest[later], cycle + delay)
-                    awaited[later] -= 1
-                    if not awaited[later]:
-                        ready.append(later)
-        cycle += 1
-    return lines
+
+    def longest_first(_left: list[int], ready: list[int]) -> list[int]:
+        return sorted(ready, key=way.__getitem__, reverse=True)
+
+    order = issue([each.timing for each in instructions], followers, longest_first, _ISSUE_WIDTH)
+    return [instructions[index].text for index in order]
