@@ -8,9 +8,9 @@ from typing import TypedDict, Unpack
 from pqlab_capture.device import Message, StatusError
 from pqlab_capture.device.protocol import Status
 from pqlab_capture.errors import InputError
+from pqlab_capture.oneshot import Outcome, find_for_keys, run_once
 from pqlab_capture.schemes.families import key_fault
 from pqlab_capture.targets import Target, connect
-from pqlab_capture.targets.oneshot import Outcome, find_for_keys, run_once
 from pqlab_capture.values import signature_inputs
 
 Content = bytes | Iterable[bytes]

@@ -16,7 +16,7 @@ from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
     from pqlab_capture.device import Device, Message, Operation
-    from pqlab_capture.targets.oneshot import Outcome
+    from pqlab_capture.oneshot import Outcome
 
 _STANDARD_STREAM = "-"
 _TITLES = {
@@ -177,8 +177,8 @@ def _run(
 ) -> "Outcome":
     from pqlab_capture.device import StatusError
     from pqlab_capture.device.protocol import Status
+    from pqlab_capture.oneshot import find_for_keys, run_once
     from pqlab_capture.schemes.families import key_fault
-    from pqlab_capture.targets.oneshot import find_for_keys, run_once
 
     with common.open_target(
         options.target,

@@ -36,7 +36,7 @@ SECTIONS = {
     "pqlab_capture.checks.constant_time.outcome.Release "
     "pqlab_capture.checks.constant_time.outcome.Checked",
     "Keys and signatures": "pqlab.keygen pqlab.encaps pqlab.decaps pqlab.sign pqlab.verify "
-    "pqlab.keys.Options pqlab_capture.targets.oneshot.Outcome",
+    "pqlab.keys.Options pqlab_capture.oneshot.Outcome",
     "Errors": "pqlab.InputError pqlab.ImageError pqlab.TargetError pqlab.InconclusiveError "
     "pqlab.FaultError pqlab.ClusterError pqlab_capture.hardware.errors.ConnectionLost",
     "Targets": "pqlab.connect pqlab_capture.targets.open_link pqlab_capture.targets.Target "
