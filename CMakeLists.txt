@@ -1,4 +1,4 @@
-# The C library alone, for any CMake project. docs/library.md describes the options.
+# The C library alone, for any CMake project. docs/reference/build-options.md has the options.
 cmake_minimum_required(VERSION 3.20)
 project(pqlab VERSION 0.1.0 LANGUAGES C)
 

@@ -74,10 +74,11 @@ def tvla(
     """Run a fixed-against-random campaign and test it with Welch's t.
 
     Name an `experiment` of the firmware, or give `elf` and `call` for a function of your own.
-    The other arguments are the options of `pqlab tvla` (docs/campaigns.md, and docs/bench.md for
-    the target "chipwhisperer"). With `out`, the report goes there, and a campaign that is already
-    there is resumed or extended; one from older leakage models only gives its stored result. The
-    default `model` is "strict". `notify` gets a measured campaign's estimate, and other news.
+    The other arguments are the options of `pqlab tvla` (docs/run-a-campaign.md, and
+    docs/chipwhisperer-bench.md for the target "chipwhisperer"). With `out`, the report goes there,
+    and a campaign that is already there is resumed or extended; one from older leakage models only
+    gives its stored result. The default `model` is "strict". `notify` gets a measured campaign's
+    estimate, and other news.
 
     Raises:
         InputError, ImageError: for wrong arguments or files.

@@ -46,7 +46,7 @@ PRODUCTS = {
     "pqlab_q4591_good_schoenhage_bruun_neon": (48792, 37250),
     "pqlab_q4591_good_rader_bruun_neon": (40476, 34604),
 }
-"""The same for whole products. docs/ntru.md says how that code was built."""
+"""The same for whole products. kernels/neon/README.md says how that code was built."""
 
 _WITHOUT_PEER = ("pqlab_saber_inner_product_ntt_neon", "pqlab_saber_matrix_vector_ntt_neon")
 

@@ -1,4 +1,4 @@
-/* What the Neon back end has of its own; see kernels/backend.h and docs/neon.md. */
+/* What the Neon back end has of its own; see kernels/backend.h and README.md. */
 #ifndef PQLAB_KERNELS_NEON_CHOICES_H
 #define PQLAB_KERNELS_NEON_CHOICES_H
 

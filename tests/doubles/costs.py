@@ -1,4 +1,4 @@
-"""Prints the table of docs/bench.md: what a campaign takes on each scope, in the double's time."""
+"""Prints the table of docs/results/bench-costs.md: a campaign's cost in the double's time."""
 
 from pathlib import Path
 

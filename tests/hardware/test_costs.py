@@ -1,4 +1,4 @@
-"""The hours and the disk space in docs/bench.md are the double's, and its plan fits a night."""
+"""The docs' hours and disk space are the double's, and the bench guide's plan fits a night."""
 
 import re
 
@@ -8,7 +8,8 @@ from doubles import MODELS
 from doubles.costs import CAMPAIGNS, TRACES, modelled_cost
 from support.paths import DOCS
 
-PAGE = (DOCS / "bench.md").read_text()
+PAGE = (DOCS / "results" / "bench-costs.md").read_text()
+GUIDE = (DOCS / "chipwhisperer-bench.md").read_text()
 QUICK = ("ml-kem-768.decaps", "base-mul")
 
 
@@ -36,7 +37,7 @@ def test_the_table_is_the_models(name, stage, model):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_the_plan_takes_under_eight_hours_and_60_gb(model):
-    plan = PAGE.partition("### One night")[2].split("```")[1]
+    plan = GUIDE.partition("## One night")[2].split("```")[1]
     if model == "lite":
         plan = plan.partition("# Not on a Lite")[0]
     runs = re.findall(r"tvla (\S+) .*--stage (\S+) .*--traces (\d+)", plan)

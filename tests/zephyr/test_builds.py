@@ -102,7 +102,7 @@ def test_the_documented_memory_use_is_within_one_percent(name, row):
         for region, number, unit in re.findall(r"(\w+): +(\d+) (\w?B) ", build(name).log)
     }
     built = [used.get(region, 0) for region in ("FLASH", "RAM", "CCM")]
-    page = (ROOT / "docs" / "zephyr.md").read_text()
+    page = (ROOT / "docs" / "results" / "zephyr-images.md").read_text()
     cells = re.search(rf"^\| {re.escape(row)} \|(.*)\|$", page, re.M)[1].split("|")
     current = f"| {row} | {' | '.join(f'{size:,}' for size in built)} |"
     assert [int(cell.replace(",", "")) for cell in cells] == pytest.approx(built, rel=0.01), current

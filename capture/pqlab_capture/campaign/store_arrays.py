@@ -2,7 +2,7 @@
 
 A checkpoint writes new arrays, then replaces the attributes in one rename, then removes the old
 arrays. A kill at any point leaves the old checkpoint or the new one.
-The format is in docs/campaigns.md, and its checksums are in docs/reference/campaign-format.md.
+The format and its checksums are in docs/reference/campaign-format.md.
 """
 
 import shutil

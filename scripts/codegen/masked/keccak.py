@@ -1,4 +1,4 @@
-"""Keccak-f[1600] on two Boolean shares for the Cortex-M4. docs/masking.md explains the design.
+"""Keccak-f[1600] on two Boolean shares for the Cortex-M4. masked/README.md explains the design.
 
 The loop holds four rounds, which work in place: after four, every word is back in its own cell.
 A word is named (share, x, y, half), where half 0 has the lane's even bits.

@@ -12,7 +12,7 @@
 
 namespace pqlab {
 
-// What depends on a secret. docs/constant-time.md defines each.
+// What depends on a secret. docs/check-constant-time.md defines each.
 enum class Hazard : u8 { Branch, Address, Division, Conditional, Device, Multiplication };
 
 constexpr std::array<const char *, 6> kHazardNames{"branch",      "address", "division",

@@ -1,4 +1,4 @@
-# A user's project, as docs/library.md shows it. Tests add commands with BEFORE and AFTER.
+# A user's project, as docs/use-the-library.md shows it. Tests add commands with BEFORE and AFTER.
 cmake_minimum_required(VERSION 3.20)
 project(consumer C)
 cmake_language(EVAL CODE "${BEFORE}")

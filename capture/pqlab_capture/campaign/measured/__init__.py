@@ -1,1 +1,1 @@
-"""Campaigns measured with a scope, and the checks of a bench. docs/bench.md is the manual."""
+"""Campaigns measured with a scope, and the checks of a bench: docs/reference/scope-campaigns.md."""

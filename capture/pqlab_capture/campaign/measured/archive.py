@@ -1,4 +1,4 @@
-"""A measured campaign on disk. The format is in docs/bench.md.
+"""A measured campaign on disk. The format is in docs/reference/campaign-format.md.
 
 Rows are written first, and then `kept_traces` is raised by one rename. Rows beyond it mean
 nothing and are captured again, so a kill or a full disk at any point leaves a sound campaign.

@@ -1,1 +1,1 @@
-"""Finds branches, addresses and divisions that depend on a secret: docs/constant-time.md."""
+"""Finds branches, addresses and divisions that depend on a secret: docs/check-constant-time.md."""

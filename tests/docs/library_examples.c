@@ -1,0 +1,39 @@
+/* Calls the functions that docs/use-the-library.md shows. Returns the number of what went wrong. */
+#include <pqlab/lab.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "examples.inc"
+
+int read_trng(void *context, uint8_t *out, size_t length) {
+    (void)context;
+    for (size_t i = 0; i < length; i++) {
+        out[i] = (uint8_t)rand();
+    }
+    return 0;
+}
+
+void pqlab_lab_stage(pqlab_stage stage) {
+    (void)stage;
+}
+
+int main(void) {
+    uint8_t sent[32], received[32], pk[1184], ct[1088];
+    pqlab_masked_secret secret;
+
+    if (exchange(sent, received) || memcmp(sent, received, 32) != 0) {
+        return 1;
+    }
+    if (sign_and_verify(sent, sizeof sent)) {
+        return 2;
+    }
+    if (make_key(pk) ||
+        pqlab_kem_encaps(&pqlab_ml_kem_768, ct, sizeof ct, sent, pk, sizeof pk, &trng) ||
+        receive(&secret, ct)) {
+        return 3;
+    }
+    for (int i = 0; i < 8; i++) {
+        secret.share[0][i] ^= secret.share[1][i];
+    }
+    return memcmp(sent, secret.share[0], 32) != 0 ? 4 : 0;
+}
