@@ -73,7 +73,7 @@ STEP pqlab_status decompose(const pqlab_masked_mldsa_job *job, uint8_t *w1, pqla
     return status;
 }
 
-/* c~ into the signature, and c, transformed, into the workspace. */
+/* c~ = H(mu || w1) into the signature, and c, transformed, into the workspace. */
 STEP void challenge(pqlab_masked_mldsa_workspace *space, const uint8_t *w1) {
     const pqlab_mldsa_parameters *p = space->job.p;
     pqlab_sponge sponge;
@@ -85,7 +85,7 @@ STEP void challenge(pqlab_masked_mldsa_workspace *space, const uint8_t *w1) {
     pqlab_sponge_squeeze(&sponge, space->job.out, p->commitment_bytes);
     PQLAB_PUBLIC_BYTES(CHALLENGE, space->job.out, p->commitment_bytes);
     PQLAB_STAGE(CHALLENGE);
-    pqlab_mldsa_sample_challenge(p, &sponge, space->public, space->job.out);
+    pqlab_mldsa_sample_in_ball(p, &sponge, space->public, space->job.out);
     pqlab_ntt23_forward(space->public);
 }
 

@@ -90,19 +90,20 @@ static pqlab_status compute_t(pqlab_masked_mldsa_workspace *space) {
     return PQLAB_OK;
 }
 
-/* rho into the public key, rho' into `seed` and K into the key. */
+/* (rho, rho', K) = H(xi || k || l), into the public key, `seed` and the key. */
 __attribute__((noinline)) static pqlab_status derive_seeds(const pqlab_masked_mldsa_job *job,
                                                            pqlab_masked_mldsa_seed *seed,
                                                            const pqlab_random *coins) {
     const pqlab_mldsa_parameters *p = job->p;
     const uint8_t tail[2] = {p->k, p->l};
-    pqlab_masked_secret *first = &seed->half[0];
+    pqlab_masked_secret *xi = &seed->half[0];
+    pqlab_masked_secret *rho = &seed->half[0];
     pqlab_masked_sponge sponge;
-    PQLAB_TRY(pqlab_masked_secret_draw(first, coins, job->masks));
-    PQLAB_TRY(pqlab_masked_hash_start(&sponge, PQLAB_HASH_SHAKE256, first, tail,
+    PQLAB_TRY(pqlab_masked_secret_draw(xi, coins, job->masks));
+    PQLAB_TRY(pqlab_masked_hash_start(&sponge, PQLAB_HASH_SHAKE256, xi, tail,
                                       p->round3 ? 0 : sizeof tail, job->masks));
-    pqlab_masked_squeeze_secret(&sponge, first);
-    const pqlab_status status = pqlab_masked_release_seed(job->out, first, job->masks);
+    pqlab_masked_squeeze_secret(&sponge, rho);
+    const pqlab_status status = pqlab_masked_release_seed(job->out, rho, job->masks);
     pqlab_masked_squeeze_secret(&sponge, &seed->half[0]);
     pqlab_masked_squeeze_secret(&sponge, &seed->half[1]);
     pqlab_masked_sponge_squeeze(&sponge, job->key + pqlab_masked_mldsa_k_at(p, 0),

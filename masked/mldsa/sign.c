@@ -3,7 +3,7 @@
 #include "masked/mldsa/operations.h"
 #include "masked/secret.h"
 
-/* K, then rnd if there is one, pass through `seed` on their way into the hash. */
+/* rho'' = H(K || rnd || mu). K, and rnd if there is one, wait in `seed`. */
 __attribute__((noinline)) static pqlab_status derive_seed(const pqlab_masked_mldsa_job *job,
                                                           pqlab_masked_mldsa_seed *seed,
                                                           const pqlab_random *coins) {
@@ -15,9 +15,11 @@ __attribute__((noinline)) static pqlab_status derive_seed(const pqlab_masked_mld
         return pqlab_masked_secret_draw(&seed->half[1], coins, job->masks);
     }
     if (coins) {
-        PQLAB_TRY(pqlab_masked_secret_draw(&seed->half[1], coins, job->masks));
+        pqlab_masked_secret *rnd = &seed->half[1];
+        PQLAB_TRY(pqlab_masked_secret_draw(rnd, coins, job->masks));
     }
-    pqlab_masked_secret_read(&seed->half[0], job->key + pqlab_masked_mldsa_k_at(p, 0),
+    pqlab_masked_secret *big_k = &seed->half[0];
+    pqlab_masked_secret_read(big_k, job->key + pqlab_masked_mldsa_k_at(p, 0),
                              job->key + pqlab_masked_mldsa_k_at(p, 1));
     PQLAB_TRY(pqlab_masked_hash_start_many(&sponge, PQLAB_HASH_SHAKE256, seed->half,
                                            p->round3 ? 1 : 2, job->mu, PQLAB_SIG_MU_BYTES,

@@ -4,8 +4,13 @@
 
 enum { SEED_BYTES = PQLAB_MASKED_SEED_BYTES };
 
-/* G(message || tail): its first half goes to `out`, and its second is the noise seed. */
-static pqlab_status derive(pqlab_masked_mlkem_workspace *space, pqlab_masked_secret *out,
+/* out = H(in) and out = J(z || ciphertext), of section 4.1. */
+#define hash_h(out, in, masks) pqlab_masked_hash(out, NULL, PQLAB_HASH_SHA3_256, in, NULL, 0, masks)
+#define hash_j(out, z, ciphertext, ciphertext_bytes, masks)                                        \
+    pqlab_masked_hash(out, NULL, PQLAB_HASH_SHAKE256, z, ciphertext, ciphertext_bytes, masks)
+
+/* (out, noise seed) = G(message || tail), with the message and the noise seed in the workspace. */
+static pqlab_status hash_g(pqlab_masked_mlkem_workspace *space, pqlab_masked_secret *out,
                            const uint8_t *tail, size_t tail_bytes) {
     return pqlab_masked_hash(out, &space->noise_seed, PQLAB_HASH_SHA3_512, &space->message, tail,
                              tail_bytes, space->masks);
@@ -14,11 +19,13 @@ static pqlab_status derive(pqlab_masked_mlkem_workspace *space, pqlab_masked_sec
 /* Algorithm 16. The message's place holds d, and then the matrix seed. */
 static pqlab_status keygen_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
     const uint8_t k = (uint8_t)space->set->k;
-    PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins, job->masks));
+    pqlab_masked_secret *d = &space->message;
+    pqlab_masked_secret *rho = &space->message;
+    PQLAB_TRY(pqlab_masked_secret_draw(d, job->coins, job->masks));
     PQLAB_TRY(pqlab_masked_key_draw_z(job));
-    PQLAB_TRY(derive(space, &space->message, &k, space->set->round3 ? 0 : 1));
-    PQLAB_TRY(pqlab_masked_release_seed(job->public_out + pqlab_mlkem_vector_bytes(space->set),
-                                        &space->message, job->masks));
+    PQLAB_TRY(hash_g(space, rho, &k, space->set->round3 ? 0 : 1));
+    PQLAB_TRY(pqlab_masked_release_seed(job->public_out + pqlab_mlkem_vector_bytes(space->set), rho,
+                                        job->masks));
     PQLAB_TRY(pqlab_masked_mlkem_pke_keygen(space, job->public_out));
     pqlab_masked_mlkem_write_key(space, job->set, job->key_out);
     return PQLAB_OK;
@@ -31,12 +38,11 @@ static pqlab_status encaps_work(pqlab_masked_mlkem_workspace *space, const pqlab
     uint8_t key_hash[SEED_BYTES];
     PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins, job->masks));
     if (space->set->round3) {
-        PQLAB_TRY(pqlab_masked_hash(&space->message, NULL, PQLAB_HASH_SHA3_256, &space->message,
-                                    NULL, 0, job->masks));
+        PQLAB_TRY(hash_h(&space->message, &space->message, job->masks));
     }
     PQLAB_STAGE(HASH);
     pqlab_sha3_256(key_hash, job->key, kem->public_key_bytes);
-    PQLAB_TRY(derive(space, job->secret_out, key_hash, SEED_BYTES));
+    PQLAB_TRY(hash_g(space, job->secret_out, key_hash, SEED_BYTES));
     PQLAB_TRY(pqlab_masked_mlkem_pke_encrypt(space, &sink, job->key));
     if (space->set->round3) {
         return pqlab_masked_bind_ciphertext(kem, job->secret_out, PQLAB_HASH_SHAKE256,
@@ -48,21 +54,21 @@ static pqlab_status encaps_work(pqlab_masked_mlkem_workspace *space, const pqlab
 /* Algorithm 18. After re-encryption the message's place holds z, and then the rejection secret. */
 static pqlab_status decaps_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
     const pqlab_kem *kem = job->set->kem;
-    pqlab_masked_secret *rejection = &space->message;
+    pqlab_masked_secret *z = &space->message;
+    pqlab_masked_secret *rejection = z; /* Kyber rejects with z itself */
     pqlab_masked_sink sink = {NULL, PQLAB_RELEASE_CIPHERTEXT, job->ciphertext, &space->equal};
 
     pqlab_masked_mlkem_read_key(space, job->set, job->key);
     PQLAB_TRY(pqlab_masked_mlkem_pke_decrypt(space, job->ciphertext));
-    PQLAB_TRY(
-        derive(space, job->secret_out, job->key + pqlab_masked_key_hash(job->set), SEED_BYTES));
+    const uint8_t *key_hash = job->key + pqlab_masked_key_hash(job->set);
+    PQLAB_TRY(hash_g(space, job->secret_out, key_hash, SEED_BYTES));
     pqlab_masked_compare_start(&space->equal);
     PQLAB_TRY(
         pqlab_masked_mlkem_pke_encrypt(space, &sink, job->key + pqlab_masked_key_public(job->set)));
 
-    pqlab_masked_key_read_z(job->set, rejection, job->key);
+    pqlab_masked_key_read_z(job->set, z, job->key);
     if (!space->set->round3) {
-        PQLAB_TRY(pqlab_masked_hash(rejection, NULL, PQLAB_HASH_SHAKE256, rejection,
-                                    job->ciphertext, kem->ciphertext_bytes, job->masks));
+        PQLAB_TRY(hash_j(rejection, z, job->ciphertext, kem->ciphertext_bytes, job->masks));
     }
     PQLAB_STAGE(SELECT);
     PQLAB_TRY(pqlab_masked_select(job->secret_out, rejection, &space->equal, job->masks));

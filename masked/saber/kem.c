@@ -1,4 +1,5 @@
 /* Saber.KEM (round 3) in shares, and its parameter sets. */
+#include "kernels/bits.h"
 #include "kernels/ct.h"
 #include "masked/saber/pke.h"
 #include "schemes/saber/secret.h"
@@ -11,18 +12,43 @@ typedef struct {
     pqlab_masked_equality equal;
 } secrets;
 
+PQLAB_TEMPLATE pqlab_status shake128(pqlab_masked_secret *out, pqlab_masked_secret *in,
+                                     const pqlab_random *masks) {
+    return pqlab_masked_hash(out, NULL, PQLAB_HASH_SHAKE128, in, NULL, 0, masks);
+}
+
+PQLAB_TEMPLATE pqlab_status sha3_256(pqlab_masked_secret *out, pqlab_masked_secret *in,
+                                     const pqlab_random *masks) {
+    return pqlab_masked_hash(out, NULL, PQLAB_HASH_SHA3_256, in, NULL, 0, masks);
+}
+
+/* The specification's G: (pre-key, seed of s') = SHA3-512(message || key hash). */
+PQLAB_TEMPLATE pqlab_status hash_g(pqlab_masked_secret *pre_key, pqlab_masked_secret *seed,
+                                   pqlab_masked_secret *message, const uint8_t *key_hash,
+                                   const pqlab_random *masks) {
+    return pqlab_masked_hash(pre_key, seed, PQLAB_HASH_SHA3_512, message, key_hash, SEED_BYTES,
+                             masks);
+}
+
+/* Its H: turns the pre-key into the shared secret, SHA3-256(pre-key || SHA3-256(ciphertext)). */
+PQLAB_TEMPLATE pqlab_status hash_h(const pqlab_kem *kem, pqlab_masked_secret *key,
+                                   const uint8_t *ciphertext, const pqlab_random *masks) {
+    return pqlab_masked_bind_ciphertext(kem, key, PQLAB_HASH_SHA3_256, ciphertext, masks);
+}
+
 /* The message's place holds the matrix seed's coins, and then that seed. */
 static pqlab_status keygen_work(secrets *held, const pqlab_masked_job *job) {
     pqlab_masked_saber_task task = {
         job, &held->seed, NULL, job->public_out,
         .sink = {job->public_out, PQLAB_RELEASE_PUBLIC_KEY, NULL, NULL}};
-    PQLAB_TRY(pqlab_masked_secret_draw(&held->message, job->coins, job->masks));
+    pqlab_masked_secret *matrix_coins = &held->message;
+    pqlab_masked_secret *matrix_seed = &held->message;
+    PQLAB_TRY(pqlab_masked_secret_draw(matrix_coins, job->coins, job->masks));
     PQLAB_TRY(pqlab_masked_secret_draw(&held->seed, job->coins, job->masks));
     PQLAB_TRY(pqlab_masked_key_draw_z(job));
-    PQLAB_TRY(pqlab_masked_hash(&held->message, NULL, PQLAB_HASH_SHAKE128, &held->message, NULL, 0,
-                                job->masks));
+    PQLAB_TRY(shake128(matrix_seed, matrix_coins, job->masks));
     PQLAB_TRY(pqlab_masked_release_seed(job->public_out + job->set->rank * PQLAB_SABER_POLY_P_BYTES,
-                                        &held->message, job->masks));
+                                        matrix_seed, job->masks));
     return pqlab_masked_saber_run(pqlab_masked_saber_pke_keygen, &task);
 }
 
@@ -32,8 +58,7 @@ static pqlab_status encrypt(secrets *held, const pqlab_masked_job *job, const ui
     pqlab_masked_saber_task task = {
         job, &held->seed, &held->message, public_key,
         .sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, job->ciphertext, &held->equal}};
-    PQLAB_TRY(pqlab_masked_hash(job->secret_out, &held->seed, PQLAB_HASH_SHA3_512, &held->message,
-                                key_hash, SEED_BYTES, job->masks));
+    PQLAB_TRY(hash_g(job->secret_out, &held->seed, &held->message, key_hash, job->masks));
     return pqlab_masked_saber_run(pqlab_masked_saber_pke_encrypt, &task);
 }
 
@@ -41,13 +66,11 @@ static pqlab_status encaps_work(secrets *held, const pqlab_masked_job *job) {
     const pqlab_kem *kem = job->set->kem;
     uint8_t key_hash[SEED_BYTES];
     PQLAB_TRY(pqlab_masked_secret_draw(&held->message, job->coins, job->masks));
-    PQLAB_TRY(pqlab_masked_hash(&held->message, NULL, PQLAB_HASH_SHA3_256, &held->message, NULL, 0,
-                                job->masks));
+    PQLAB_TRY(sha3_256(&held->message, &held->message, job->masks));
     PQLAB_STAGE(HASH);
     pqlab_sha3_256(key_hash, job->key, kem->public_key_bytes);
     PQLAB_TRY(encrypt(held, job, job->key, key_hash));
-    return pqlab_masked_bind_ciphertext(kem, job->secret_out, PQLAB_HASH_SHA3_256, job->public_out,
-                                        job->masks);
+    return hash_h(kem, job->secret_out, job->public_out, job->masks);
 }
 
 /* After re-encryption the message's place holds z. */
@@ -57,10 +80,10 @@ static pqlab_status decaps_work(secrets *held, const pqlab_masked_job *job) {
     PQLAB_TRY(encrypt(held, job, job->key + pqlab_masked_key_public(job->set),
                       job->key + pqlab_masked_key_hash(job->set)));
     PQLAB_STAGE(SELECT);
-    pqlab_masked_key_read_z(job->set, &held->message, job->key);
-    PQLAB_TRY(pqlab_masked_select(job->secret_out, &held->message, &held->equal, job->masks));
-    return pqlab_masked_bind_ciphertext(job->set->kem, job->secret_out, PQLAB_HASH_SHA3_256,
-                                        job->ciphertext, job->masks);
+    pqlab_masked_secret *z = &held->message;
+    pqlab_masked_key_read_z(job->set, z, job->key);
+    PQLAB_TRY(pqlab_masked_select(job->secret_out, z, &held->equal, job->masks));
+    return hash_h(job->set->kem, job->secret_out, job->ciphertext, job->masks);
 }
 
 static pqlab_status with_secrets(pqlab_status (*work)(secrets *, const pqlab_masked_job *),

@@ -22,15 +22,16 @@ static __attribute__((noinline)) void keygen(const pqlab_mldsa_parameters *p, ui
     pqlab_sponge sponge;
     for (size_t column = 0; column < p->l; column++) {
         PQLAB_STAGE(SAMPLE_SECRET);
-        pqlab_mldsa_next_short(p, &sponge, s1 + column * N, seed, column);
+        pqlab_mldsa_expand_s_next(p, &sponge, s1 + column * N, seed, column);
         pqlab_mldsa_pack_short(p, secret_key + pqlab_mldsa_short_at(p, column), s1 + column * N);
         PQLAB_STAGE(NTT_SECRET);
         pqlab_ntt23_forward(s1 + column * N);
     }
+    /* t = A s1 + s2 */
     for (size_t row = 0; row < p->k; row++) {
         pqlab_mldsa_row_product(p, &sponge, t, public_key, row, s1, NULL);
         PQLAB_STAGE(SAMPLE_SECRET);
-        pqlab_mldsa_sample_short(p, &sponge, s2, seed, p->l + row);
+        pqlab_mldsa_expand_s(p, &sponge, s2, seed, p->l + row);
         PQLAB_STAGE(PACK);
         pqlab_mldsa_pack_short(p, secret_key + pqlab_mldsa_short_at(p, p->l + row), s2);
         pqlab_mldsa_add(t, s2);

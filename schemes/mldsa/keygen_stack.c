@@ -14,7 +14,11 @@ enum {
 };
 
 typedef struct {
-    pqlab_mldsa_poly poly;
+    union {
+        pqlab_mldsa_poly s; /* of s1 or s2 */
+        pqlab_mldsa_poly s1;
+        pqlab_mldsa_poly t;
+    };
     union {
         struct {
             uint8_t sums[ROWS][PQLAB_SUM23_BYTES];
@@ -32,29 +36,30 @@ static __attribute__((noinline)) void keygen(const pqlab_mldsa_parameters *p, ui
                                              workspace *work) {
     PQLAB_STAGE(SAMPLE_SECRET);
     for (size_t index = 0; index < (size_t)p->l + p->k; index++) {
-        pqlab_mldsa_sample_short(p, &work->sponge, work->poly, seed, index);
-        pqlab_mldsa_pack_short(p, secret_key + pqlab_mldsa_short_at(p, index), work->poly);
+        pqlab_mldsa_expand_s(p, &work->sponge, work->s, seed, index);
+        pqlab_mldsa_pack_short(p, secret_key + pqlab_mldsa_short_at(p, index), work->s);
     }
+    /* t = A s1 + s2 */
     for (size_t first = 0; first < p->k; first += ROWS) {
         const size_t end = first + ROWS < p->k ? first + ROWS : p->k;
         pqlab_wipe(work->sums, sizeof work->sums);
         for (size_t column = 0; column < p->l; column++) {
             PQLAB_STAGE(NTT_SECRET);
-            pqlab_mldsa_unpack_short(p, work->poly, secret_key + pqlab_mldsa_short_at(p, column));
-            pqlab_ntt23_forward(work->poly);
+            pqlab_mldsa_unpack_short(p, work->s1, secret_key + pqlab_mldsa_short_at(p, column));
+            pqlab_ntt23_forward(work->s1);
             pqlab_mldsa_add_column(&work->sponge, (uint8_t *)work->sums, public_key, first, end,
-                                   column, work->poly);
+                                   column, work->s1);
         }
         /* The last row goes first, since s2 takes the place of its sum. */
         for (size_t row = end; row-- > first;) {
             PQLAB_STAGE(INVERSE_NTT);
-            pqlab_sum23_unpack(work->poly, work->sums[row - first]);
-            pqlab_ntt23_inverse(work->poly);
+            pqlab_sum23_unpack(work->t, work->sums[row - first]);
+            pqlab_ntt23_inverse(work->t);
             PQLAB_STAGE(PACK);
             pqlab_mldsa_unpack_short(p, work->s2, secret_key + pqlab_mldsa_short_at(p, p->l + row));
-            pqlab_mldsa_add(work->poly, work->s2);
+            pqlab_mldsa_add(work->t, work->s2);
             pqlab_mldsa_pack_t(public_key + pqlab_mldsa_t1_at(row),
-                               secret_key + pqlab_mldsa_t0_at(p, row), work->poly);
+                               secret_key + pqlab_mldsa_t0_at(p, row), work->t);
         }
     }
 }

@@ -14,7 +14,7 @@ static void partial_sum(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, i
     int32_t *entry = scratch;
     PQLAB_STAGE(SAMPLE_MATRIX);
     for (size_t column = first; column < end && column < p->l; column++, entry += N) {
-        pqlab_mldsa_next_entry(sponge, entry, rho, row, first, column, end < p->l ? end : p->l);
+        pqlab_mldsa_expand_a_next(sponge, entry, rho, row, first, column, end < p->l ? end : p->l);
     }
     if (end > p->l) {
         PQLAB_STAGE(NTT_PUBLIC);

@@ -25,9 +25,8 @@ void pqlab_mldsa_start_matrix(pqlab_sponge *sponge, const uint8_t rho[PQLAB_MLDS
     start(sponge, PQLAB_SHAKE128_RATE, rho, PQLAB_MLDSA_SEED_BYTES / LANE_BYTES, row << 8 | column);
 }
 
-void pqlab_mldsa_sample_matrix(pqlab_sponge *sponge, pqlab_mldsa_poly out,
-                               const uint8_t rho[PQLAB_MLDSA_SEED_BYTES], size_t row,
-                               size_t column) {
+void pqlab_mldsa_expand_a(pqlab_sponge *sponge, pqlab_mldsa_poly out,
+                          const uint8_t rho[PQLAB_MLDSA_SEED_BYTES], size_t row, size_t column) {
     pqlab_mldsa_start_matrix(sponge, rho, row, column);
     for (size_t count = 0; count < N;) {
         pqlab_keccak_f1600(sponge->state);
@@ -40,9 +39,9 @@ void pqlab_mldsa_start_secret(pqlab_sponge *sponge, const uint8_t seed[PQLAB_MLD
     start(sponge, PQLAB_SHAKE256_RATE, seed, PQLAB_MLDSA_WIDE_SEED_BYTES / LANE_BYTES, nonce);
 }
 
-void pqlab_mldsa_sample_short(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
-                              pqlab_mldsa_poly out, const uint8_t seed[PQLAB_MLDSA_WIDE_SEED_BYTES],
-                              size_t index) {
+void pqlab_mldsa_expand_s(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                          pqlab_mldsa_poly out, const uint8_t seed[PQLAB_MLDSA_WIDE_SEED_BYTES],
+                          size_t index) {
     pqlab_mldsa_start_secret(sponge, seed, index);
     for (size_t count = 0; count < N;) {
         pqlab_keccak_f1600(sponge->state);
@@ -50,8 +49,8 @@ void pqlab_mldsa_sample_short(const pqlab_mldsa_parameters *p, pqlab_sponge *spo
     }
 }
 
-void pqlab_mldsa_sample_challenge(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
-                                  pqlab_mldsa_poly out, const uint8_t *commitment) {
+void pqlab_mldsa_sample_in_ball(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                                pqlab_mldsa_poly out, const uint8_t *commitment) {
     uint8_t bytes[4 * LANE_BYTES];
     pqlab_sponge_init(sponge, PQLAB_SHAKE256_RATE);
     pqlab_sponge_absorb(sponge, commitment, p->commitment_bytes);

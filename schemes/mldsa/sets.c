@@ -1,6 +1,7 @@
 /* The parameter sets, and the seeds and hashes in which ML-DSA and Dilithium differ. */
 #include <pqlab/lab.h>
 
+#include "kernels/bits.h"
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/public.h"
@@ -11,24 +12,33 @@
 
 enum { SEED_BYTES = PQLAB_MLDSA_SEED_BYTES, WIDE_SEED_BYTES = PQLAB_MLDSA_WIDE_SEED_BYTES };
 
+/* H of FIPS 204, section 3.7. */
+PQLAB_TEMPLATE void hash_h(uint8_t *out, size_t out_length, const uint8_t *in, size_t length) {
+    pqlab_shake256(out, out_length, in, length);
+}
+
+/* Algorithm 6, but for the lattice part. */
 static pqlab_status keygen(const pqlab_sig *sig, uint8_t *public_key, uint8_t *secret_key,
                            const pqlab_random *random) {
     const pqlab_mldsa_parameters *p = sig->parameters;
-    uint8_t seeds[SEED_BYTES + WIDE_SEED_BYTES + SEED_BYTES]; /* rho, rho', K */
+    uint8_t seeds[SEED_BYTES + WIDE_SEED_BYTES + SEED_BYTES];
+    uint8_t *xi = seeds; /* with k and l behind it, until H overwrites them */
+    const uint8_t *rho = seeds;
+    const uint8_t *rho_prime = rho + SEED_BYTES;
+    const uint8_t *big_k = rho_prime + WIDE_SEED_BYTES;
     pqlab_status status = PQLAB_ERROR_RANDOM;
-    if (random->fill(random->context, seeds, SEED_BYTES) == 0) {
+    if (random->fill(random->context, xi, SEED_BYTES) == 0) {
         PQLAB_STAGE(HASH);
-        seeds[SEED_BYTES] = p->k;
-        seeds[SEED_BYTES + 1] = p->l;
-        pqlab_shake256(seeds, sizeof seeds, seeds, p->round3 ? SEED_BYTES : SEED_BYTES + 2);
-        PQLAB_PUBLIC_BYTES(MATRIX_SEED, seeds, SEED_BYTES);
-        pqlab_copy(public_key, seeds, SEED_BYTES);
-        pqlab_copy(secret_key, seeds, SEED_BYTES);
-        pqlab_copy(secret_key + PQLAB_MLDSA_K_AT, seeds + SEED_BYTES + WIDE_SEED_BYTES, SEED_BYTES);
-        pqlab_mldsa_keygen(p, public_key, secret_key, seeds + SEED_BYTES);
+        xi[SEED_BYTES] = p->k;
+        xi[SEED_BYTES + 1] = p->l;
+        hash_h(seeds, sizeof seeds, xi, p->round3 ? SEED_BYTES : SEED_BYTES + 2);
+        PQLAB_PUBLIC_BYTES(MATRIX_SEED, rho, SEED_BYTES);
+        pqlab_copy(public_key, rho, SEED_BYTES);
+        pqlab_copy(secret_key, rho, SEED_BYTES);
+        pqlab_copy(secret_key + PQLAB_MLDSA_K_AT, big_k, SEED_BYTES);
+        pqlab_mldsa_keygen(p, public_key, secret_key, rho_prime);
         PQLAB_STAGE(HASH);
-        pqlab_shake256(secret_key + PQLAB_MLDSA_TR_AT, p->tr_bytes, public_key,
-                       sig->public_key_bytes);
+        hash_h(secret_key + PQLAB_MLDSA_TR_AT, p->tr_bytes, public_key, sig->public_key_bytes);
         status = PQLAB_OK;
     }
     PQLAB_STAGE(WIPE);
@@ -41,13 +51,14 @@ static void start_mu(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *
     const pqlab_mldsa_parameters *p = sig->parameters;
     uint8_t tr[WIDE_SEED_BYTES];
     if (!secret) {
-        pqlab_shake256(tr, p->tr_bytes, key, sig->public_key_bytes);
+        hash_h(tr, p->tr_bytes, key, sig->public_key_bytes);
     }
     pqlab_sponge_init(sponge, PQLAB_SHAKE256_RATE);
     pqlab_sponge_absorb(sponge, secret ? key + PQLAB_MLDSA_TR_AT : tr, p->tr_bytes);
 }
 
-/* rho''. False if the random source fails. Not inlined, so that its frame is gone by signing. */
+/* rho'' = H(K || rnd || mu). False if the random source fails. Not inlined, so that its frame is
+ * gone by signing. */
 static __attribute__((noinline)) bool derive_mask_seed(const pqlab_mldsa_parameters *p,
                                                        uint8_t seed[WIDE_SEED_BYTES],
                                                        const uint8_t *mu, const uint8_t *secret_key,
@@ -55,15 +66,16 @@ static __attribute__((noinline)) bool derive_mask_seed(const pqlab_mldsa_paramet
     if (p->round3 && random) {
         return random->fill(random->context, seed, WIDE_SEED_BYTES) == 0;
     }
-    pqlab_wipe(seed, SEED_BYTES);
-    if (random && random->fill(random->context, seed, SEED_BYTES) != 0) {
+    uint8_t *rnd = seed;
+    pqlab_wipe(rnd, SEED_BYTES);
+    if (random && random->fill(random->context, rnd, SEED_BYTES) != 0) {
         return false;
     }
     PQLAB_STAGE(HASH);
     pqlab_sponge sponge;
     pqlab_sponge_init(&sponge, PQLAB_SHAKE256_RATE);
     pqlab_sponge_absorb(&sponge, secret_key + PQLAB_MLDSA_K_AT, SEED_BYTES);
-    pqlab_sponge_absorb(&sponge, seed, p->round3 ? 0 : SEED_BYTES);
+    pqlab_sponge_absorb(&sponge, rnd, p->round3 ? 0 : SEED_BYTES);
     pqlab_sponge_absorb(&sponge, mu, PQLAB_SIG_MU_BYTES);
     pqlab_sponge_finish(&sponge, PQLAB_SHAKE_SUFFIX);
     pqlab_sponge_squeeze(&sponge, seed, WIDE_SEED_BYTES);

@@ -9,6 +9,7 @@
 #include "kernels/ct.h"
 #include "kernels/public.h"
 #include "kernels/round23.h"
+#include "schemes/mldsa/commitment.h"
 #include "schemes/mldsa/hint.h"
 #include "schemes/mldsa/pack.h"
 #include "schemes/mldsa/sample.h"
@@ -29,9 +30,12 @@ typedef struct {
     int32_t *matrix;
     int32_t *s1_pairs;
     int32_t *minus_s2_pairs;
-    int32_t *w;       /* then w - c s2 */
-    int32_t *scratch; /* y, transformed; then c, a product and z */
-    uint8_t *y;       /* packed; then z */
+    int32_t *w; /* then w - c s2 */
+    union {
+        int32_t *y_hat;   /* y, transformed, until w is known */
+        int32_t *scratch; /* the same l polynomials, before and after that */
+    };
+    uint8_t *y; /* packed; then z */
     uint8_t commitment[PQLAB_MLDSA_MAX_COMMITMENT_BYTES];
     pqlab_sponge sponge;
 } signer;
@@ -59,7 +63,7 @@ static void prepare(signer *s, const uint8_t *secret_key) {
     int32_t *entry = s->matrix;
     for (size_t row = 0; row < p->k; row++) {
         for (size_t column = 0; column < p->l; column++, entry += N) {
-            pqlab_mldsa_next_entry(&s->sponge, entry, secret_key, row, 0, column, p->l);
+            pqlab_mldsa_expand_a_next(&s->sponge, entry, secret_key, row, 0, column, p->l);
         }
     }
     PQLAB_STAGE(NTT_SECRET);
@@ -71,16 +75,16 @@ static void prepare(signer *s, const uint8_t *secret_key) {
 static void commit(signer *s, const uint8_t *mu, const uint8_t *mask_seed, size_t attempt) {
     const pqlab_mldsa_parameters *p = s->p;
     for (size_t column = 0; column < p->l; column++) {
-        pqlab_mldsa_next_mask(p, &s->sponge, &s->y, mask_seed, attempt, column);
+        pqlab_mldsa_expand_mask_next(p, &s->sponge, &s->y, mask_seed, attempt, column);
     }
     PQLAB_STAGE(NTT_SECRET);
     for (size_t column = 0; column < p->l; column++) {
-        pqlab_mldsa_unpack_z(p, s->scratch + column * N, s->y + column * p->z_bytes);
-        pqlab_ntt23_forward(s->scratch + column * N);
+        pqlab_mldsa_unpack_z(p, s->y_hat + column * N, s->y + column * p->z_bytes);
+        pqlab_ntt23_forward(s->y_hat + column * N);
     }
     PQLAB_STAGE(BASE_MUL);
     for (size_t row = 0; row < p->k; row++) {
-        pqlab_ntt23_dot(s->w + row * N, s->matrix + row * p->l * N, s->scratch, p->l);
+        pqlab_ntt23_dot(s->w + row * N, s->matrix + row * p->l * N, s->y_hat, p->l);
     }
     PQLAB_STAGE(INVERSE_NTT);
     for (size_t row = 0; row < p->k; row++) {
@@ -92,11 +96,7 @@ static void commit(signer *s, const uint8_t *mu, const uint8_t *mask_seed, size_
         pqlab_round23_pack_high(w1 + row * p->w1_bytes, s->w + row * N, p->gamma2);
     }
     PQLAB_STAGE(HASH);
-    pqlab_sponge_init(&s->sponge, PQLAB_SHAKE256_RATE);
-    pqlab_sponge_absorb(&s->sponge, mu, PQLAB_SIG_MU_BYTES);
-    pqlab_sponge_absorb(&s->sponge, w1, (size_t)p->k * p->w1_bytes);
-    pqlab_sponge_finish(&s->sponge, PQLAB_SHAKE_SUFFIX);
-    pqlab_sponge_squeeze(&s->sponge, s->commitment, p->commitment_bytes);
+    pqlab_mldsa_hash_commitment(p, &s->sponge, s->commitment, mu, w1);
     PQLAB_PUBLIC_BYTES(CHALLENGE, s->commitment, p->commitment_bytes);
 }
 
@@ -113,9 +113,10 @@ static bool respond(signer *s, uint8_t *hints, const uint8_t *secret_key) {
     int32_t *product = c + N;
     int32_t *z = product + N;
     PQLAB_STAGE(CHALLENGE);
-    pqlab_mldsa_sample_challenge(p, &s->sponge, c, s->commitment);
+    pqlab_mldsa_sample_in_ball(p, &s->sponge, c, s->commitment);
     pqlab_ntt23_forward(c);
     PQLAB_STAGE(RESPONSE);
+    /* r0 = LowBits(w - c s2) */
     for (size_t row = 0; row < p->k; row++) {
         int32_t *w = s->w + row * N;
         if (row % 2 == 0) {
@@ -127,6 +128,7 @@ static bool respond(signer *s, uint8_t *hints, const uint8_t *secret_key) {
             return false;
         }
     }
+    /* z = y + c s1 */
     for (size_t column = 0; column < p->l; column++) {
         uint8_t *packed = s->y + column * p->z_bytes;
         if (column % 2 == 0) {
@@ -141,11 +143,13 @@ static bool respond(signer *s, uint8_t *hints, const uint8_t *secret_key) {
     }
     /* Few attempts that get here fail, so keeping t0 transformed would gain next to nothing. */
     PQLAB_STAGE(HINT);
+    int32_t *t0 = product;
+    int32_t *ct0 = product;
     for (size_t row = 0; row < p->k; row++) {
-        pqlab_mldsa_unpack_t0(product, secret_key + pqlab_mldsa_t0_at(p, row));
-        pqlab_ntt23_forward(product);
-        multiply(product, c, product);
-        if (!pqlab_mldsa_append_hints(p, hints, row, s->w + row * N, product)) {
+        pqlab_mldsa_unpack_t0(t0, secret_key + pqlab_mldsa_t0_at(p, row));
+        pqlab_ntt23_forward(t0);
+        multiply(ct0, c, t0);
+        if (!pqlab_mldsa_append_hints(p, hints, row, s->w + row * N, ct0)) {
             return false;
         }
     }

@@ -46,36 +46,39 @@ typedef struct {
     uint8_t ones;
 } signer;
 
-static void sample_mask(const signer *s, size_t nonce) {
+/* One polynomial of y = ExpandMask(rho'', nonce), into the first. */
+static void expand_mask(const signer *s, size_t nonce) {
     uint8_t *packed = s->first->bytes + sizeof *s->first - s->p->z_bytes;
     pqlab_mldsa_start_secret(&s->first->sponge, s->mask_seed, nonce);
     pqlab_sponge_squeeze(&s->first->sponge, packed, s->p->z_bytes);
     pqlab_mldsa_unpack_z(s->p, s->first->poly, packed);
 }
 
-/* w = A y and c~. */
+/* w = A y, and c~ = H(mu || w1) into the signature. */
 static void commit(const signer *s, size_t nonce) {
     const pqlab_mldsa_parameters *p = s->p;
-    int32_t *poly = s->first->poly;
+    int32_t *y = s->first->poly;
+    int32_t *w = s->first->poly;
     pqlab_wipe(s->w, (size_t)p->k * PQLAB_SUM23_BYTES);
     for (size_t column = 0; column < p->l; column++) {
         PQLAB_STAGE(SAMPLE_SECRET);
-        sample_mask(s, nonce + column);
+        expand_mask(s, nonce + column);
         PQLAB_STAGE(NTT_SECRET);
-        pqlab_ntt23_forward(poly);
-        pqlab_mldsa_add_column(s->sponge, s->w, s->secret_key, 0, p->k, column, poly);
+        pqlab_ntt23_forward(y);
+        pqlab_mldsa_add_column(s->sponge, s->w, s->secret_key, 0, p->k, column, y);
     }
     pqlab_sponge_init(s->sponge, PQLAB_SHAKE256_RATE);
     pqlab_sponge_absorb(s->sponge, s->mu, PQLAB_SIG_MU_BYTES);
     for (size_t row = 0; row < p->k; row++) {
         uint8_t *sum = s->w + row * PQLAB_SUM23_BYTES;
+        uint8_t *w1 = sum;
         PQLAB_STAGE(INVERSE_NTT);
-        pqlab_sum23_unpack(poly, sum);
-        pqlab_ntt23_inverse(poly);
+        pqlab_sum23_unpack(w, sum);
+        pqlab_ntt23_inverse(w);
         PQLAB_STAGE(DECOMPOSE);
-        pqlab_round23_pack_high(sum, poly, p->gamma2);
-        pqlab_sponge_absorb(s->sponge, sum, p->w1_bytes);
-        pqlab_mldsa_pack_low(s->w + row * LOW_BYTES, poly, p->gamma2);
+        pqlab_round23_pack_high(w1, w, p->gamma2);
+        pqlab_sponge_absorb(s->sponge, w1, p->w1_bytes);
+        pqlab_mldsa_pack_low(s->w + row * LOW_BYTES, w, p->gamma2);
     }
     PQLAB_STAGE(HASH);
     pqlab_sponge_finish(s->sponge, PQLAB_SHAKE_SUFFIX);
@@ -86,7 +89,7 @@ static void commit(const signer *s, size_t nonce) {
 static void sample_challenge(signer *s) {
     const int32_t *c = s->first->poly;
     PQLAB_STAGE(CHALLENGE);
-    pqlab_mldsa_sample_challenge(s->p, s->sponge, s->first->poly, s->signature);
+    pqlab_mldsa_sample_in_ball(s->p, s->sponge, s->first->poly, s->signature);
     s->ones = 0;
     for (size_t i = 0, last = s->p->tau; i < N; i++) {
         if (c[i] != 0) {
@@ -125,38 +128,42 @@ static void multiply_pair(const signer *s, size_t index, size_t end, int32_t sig
 static bool respond(const signer *s, size_t nonce) {
     const pqlab_mldsa_parameters *p = s->p;
     const int32_t beta = pqlab_mldsa_beta(p);
-    int32_t *poly = s->first->poly;
+    int32_t *w = s->first->poly;
+    int32_t *z = s->first->poly;
     PQLAB_STAGE(RESPONSE);
+    /* r0 = LowBits(w - c s2) */
     for (size_t row = 0; row < p->k; row++) {
         if (row % 2 == 0) {
             multiply_pair(s, p->l + row, (size_t)p->l + p->k, -1);
         }
-        pqlab_mldsa_unpack_low(poly, s->w + row * LOW_BYTES, p->gamma2);
-        pqlab_round23_add_half(poly, s->second, row % 2);
-        const uint32_t fails = pqlab_round23_low_exceeds(poly, p->gamma2, p->gamma2 - beta);
+        pqlab_mldsa_unpack_low(w, s->w + row * LOW_BYTES, p->gamma2);
+        pqlab_round23_add_half(w, s->second, row % 2);
+        const uint32_t fails = pqlab_round23_low_exceeds(w, p->gamma2, p->gamma2 - beta);
         if (PQLAB_PUBLIC_WORD(REJECTION, fails)) {
             return false;
         }
-        pqlab_mldsa_pack_low(s->w + row * LOW_BYTES, poly, p->gamma2);
+        pqlab_mldsa_pack_low(s->w + row * LOW_BYTES, w, p->gamma2);
     }
+    /* z = y + c s1 */
     for (size_t column = 0; column < p->l; column++) {
         if (column % 2 == 0) {
             multiply_pair(s, column, p->l, 1);
         }
-        sample_mask(s, nonce + column);
-        pqlab_round23_add_half(poly, s->second, column % 2);
-        if (PQLAB_PUBLIC_WORD(REJECTION, pqlab_round23_exceeds(poly, p->gamma1 - beta))) {
+        expand_mask(s, nonce + column);
+        pqlab_round23_add_half(z, s->second, column % 2);
+        if (PQLAB_PUBLIC_WORD(REJECTION, pqlab_round23_exceeds(z, p->gamma1 - beta))) {
             return false;
         }
-        pqlab_mldsa_pack_z(p, s->signature + pqlab_mldsa_z_at(p, column), poly);
+        pqlab_mldsa_pack_z(p, s->signature + pqlab_mldsa_z_at(p, column), z);
     }
     PQLAB_STAGE(HINT);
+    /* The hints, from w - c s2 and from c t0 in the second polynomial. */
     for (size_t row = 0; row < p->k; row++) {
         pqlab_mldsa_unpack_t0(s->second, s->secret_key + pqlab_mldsa_t0_at(p, row));
         multiply(s, 1);
-        pqlab_mldsa_unpack_low(poly, s->w + row * LOW_BYTES, p->gamma2);
+        pqlab_mldsa_unpack_low(w, s->w + row * LOW_BYTES, p->gamma2);
         uint8_t *hints = s->signature + pqlab_mldsa_hints_at(p);
-        if (!pqlab_mldsa_append_hints(p, hints, row, poly, s->second)) {
+        if (!pqlab_mldsa_append_hints(p, hints, row, w, s->second)) {
             return false;
         }
     }

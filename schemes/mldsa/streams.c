@@ -29,13 +29,13 @@ static void sample_pair(int32_t *out, pqlab_sponge *first, pqlab_sponge *second,
     }
 }
 
-void pqlab_mldsa_next_entry(pqlab_sponge *sponge, int32_t *out, const uint8_t *rho, size_t row,
-                            size_t first, size_t column, size_t end) {
+void pqlab_mldsa_expand_a_next(pqlab_sponge *sponge, int32_t *out, const uint8_t *rho, size_t row,
+                               size_t first, size_t column, size_t end) {
     if ((column - first) % 2 != 0) {
         return;
     }
     if (column + 1 == end) {
-        pqlab_mldsa_sample_matrix(sponge, out, rho, row, column);
+        pqlab_mldsa_expand_a(sponge, out, rho, row, column);
         return;
     }
     pqlab_sponge second;
@@ -44,13 +44,13 @@ void pqlab_mldsa_next_entry(pqlab_sponge *sponge, int32_t *out, const uint8_t *r
     sample_pair(out, sponge, &second, 0);
 }
 
-void pqlab_mldsa_next_short(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, int32_t *out,
-                            const uint8_t *seed, size_t column) {
+void pqlab_mldsa_expand_s_next(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, int32_t *out,
+                               const uint8_t *seed, size_t column) {
     if (column % 2 != 0) {
         return;
     }
     if (column + 1 == p->l) {
-        pqlab_mldsa_sample_short(p, sponge, out, seed, column);
+        pqlab_mldsa_expand_s(p, sponge, out, seed, column);
         return;
     }
     pqlab_sponge second;
@@ -60,8 +60,9 @@ void pqlab_mldsa_next_short(const pqlab_mldsa_parameters *p, pqlab_sponge *spong
     pqlab_wipe(&second, sizeof second);
 }
 
-void pqlab_mldsa_next_mask(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, uint8_t *const *y,
-                           const uint8_t *seed, size_t attempt, size_t column) {
+void pqlab_mldsa_expand_mask_next(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                                  uint8_t *const *y, const uint8_t *seed, size_t attempt,
+                                  size_t column) {
     if (column % 2 != 0) {
         return;
     }

@@ -13,27 +13,29 @@
 #if PQLAB_KECCAK_WAYS > 1
 
 /* A[row][column], of the columns `first` to `end` - 1. */
-void pqlab_mldsa_next_entry(pqlab_sponge *sponge, int32_t *out, const uint8_t *rho, size_t row,
-                            size_t first, size_t column, size_t end);
+void pqlab_mldsa_expand_a_next(pqlab_sponge *sponge, int32_t *out, const uint8_t *rho, size_t row,
+                               size_t first, size_t column, size_t end);
 
 /* s1[column]. */
-void pqlab_mldsa_next_short(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, int32_t *out,
-                            const uint8_t *seed, size_t column);
+void pqlab_mldsa_expand_s_next(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, int32_t *out,
+                               const uint8_t *seed, size_t column);
 
 /* An attempt's y[column], packed, in the vector at *y. */
-void pqlab_mldsa_next_mask(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, uint8_t *const *y,
-                           const uint8_t *seed, size_t attempt, size_t column);
+void pqlab_mldsa_expand_mask_next(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                                  uint8_t *const *y, const uint8_t *seed, size_t attempt,
+                                  size_t column);
 
 #else
 
-#define pqlab_mldsa_next_entry(sponge, out, rho, row, first, column, end)                          \
-    pqlab_mldsa_sample_matrix(sponge, out, rho, row, column)
+#define pqlab_mldsa_expand_a_next(sponge, out, rho, row, first, column, end)                       \
+    pqlab_mldsa_expand_a(sponge, out, rho, row, column)
 
-#define pqlab_mldsa_next_short pqlab_mldsa_sample_short
+#define pqlab_mldsa_expand_s_next pqlab_mldsa_expand_s
 
-PQLAB_TEMPLATE void pqlab_mldsa_next_mask(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
-                                          uint8_t *const *y, const uint8_t *seed, size_t attempt,
-                                          size_t column) {
+PQLAB_TEMPLATE void pqlab_mldsa_expand_mask_next(const pqlab_mldsa_parameters *p,
+                                                 pqlab_sponge *sponge, uint8_t *const *y,
+                                                 const uint8_t *seed, size_t attempt,
+                                                 size_t column) {
     pqlab_mldsa_start_secret(sponge, seed, attempt * p->l + column);
     pqlab_sponge_squeeze(sponge, *y + column * p->z_bytes, p->z_bytes);
 }

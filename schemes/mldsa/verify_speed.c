@@ -3,6 +3,7 @@
 
 #include "kernels/ct.h"
 #include "kernels/round23.h"
+#include "schemes/mldsa/commitment.h"
 #include "schemes/mldsa/hint.h"
 #include "schemes/mldsa/pack.h"
 #include "schemes/mldsa/row.h"
@@ -20,7 +21,8 @@ static __attribute__((noinline)) bool verify(const pqlab_mldsa_parameters *p,
     int32_t *z = workspace;
     int32_t *c = z + (size_t)p->l * N;
     int32_t *w = c + N;
-    uint8_t *bytes = (uint8_t *)(w + N);
+    uint8_t *w1 = (uint8_t *)(w + N);
+    uint8_t *c_tilde = w1;
     pqlab_sponge sponge;
     pqlab_sponge commitment;
     PQLAB_STAGE(NTT_PUBLIC);
@@ -32,23 +34,22 @@ static __attribute__((noinline)) bool verify(const pqlab_mldsa_parameters *p,
         pqlab_ntt23_forward(z + column * N);
     }
     PQLAB_STAGE(CHALLENGE);
-    pqlab_mldsa_sample_challenge(p, &sponge, c, signature);
+    pqlab_mldsa_sample_in_ball(p, &sponge, c, signature);
     pqlab_ntt23_forward(c);
-    pqlab_sponge_init(&commitment, PQLAB_SHAKE256_RATE);
-    pqlab_sponge_absorb(&commitment, mu, PQLAB_SIG_MU_BYTES);
+    pqlab_mldsa_commitment_start(&commitment, mu);
+    /* w1 = UseHint(h, A z - 2^13 c t1) */
     for (size_t row = 0; row < p->k; row++) {
         pqlab_mldsa_row_product(p, &sponge, w, public_key, row, z,
                                 public_key + pqlab_mldsa_t1_at(row));
         PQLAB_STAGE(HINT);
         pqlab_mldsa_use_hints(p, w, signature + pqlab_mldsa_hints_at(p), row);
-        pqlab_round23_pack_high(bytes, w, p->gamma2);
+        pqlab_round23_pack_high(w1, w, p->gamma2);
         PQLAB_STAGE(HASH);
-        pqlab_sponge_absorb(&commitment, bytes, p->w1_bytes);
+        pqlab_mldsa_commitment_absorb(p, &commitment, w1, 1);
     }
-    pqlab_sponge_finish(&commitment, PQLAB_SHAKE_SUFFIX);
-    pqlab_sponge_squeeze(&commitment, bytes, p->commitment_bytes);
+    pqlab_mldsa_commitment_finish(p, &commitment, c_tilde);
     PQLAB_STAGE(COMPARE);
-    return pqlab_ct_differ(bytes, signature, p->commitment_bytes) == 0;
+    return pqlab_ct_differ(c_tilde, signature, p->commitment_bytes) == 0;
 }
 
 /* Each size has a frame of its own, so that a small set does not pay for a large one. */

@@ -2,6 +2,7 @@
  * implicit rejection, and the parameter sets. */
 #include <pqlab/lab.h>
 
+#include "kernels/bits.h"
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/public.h"
@@ -11,11 +12,11 @@
 
 #define SEED_BYTES ((size_t)PQLAB_MLKEM_SEED_BYTES)
 
-/* Which hash: its rate and its suffix. */
+/* A hash function, as its rate and its suffix. */
 enum {
-    H = PQLAB_SHA3_256_RATE << 8 | PQLAB_SHA3_SUFFIX,
-    G = PQLAB_SHA3_512_RATE << 8 | PQLAB_SHA3_SUFFIX,
-    J = PQLAB_SHAKE256_RATE << 8 | PQLAB_SHAKE_SUFFIX,
+    SHA3_256 = PQLAB_SHA3_256_RATE << 8 | PQLAB_SHA3_SUFFIX,
+    SHA3_512 = PQLAB_SHA3_512_RATE << 8 | PQLAB_SHA3_SUFFIX,
+    SHAKE256 = PQLAB_SHAKE256_RATE << 8 | PQLAB_SHAKE_SUFFIX,
 };
 
 /* The first 32 bytes of function(seed || in). `seed` may be null, and `out` may be an input. */
@@ -30,20 +31,32 @@ static void hash(pqlab_mlkem_workspace *space, unsigned function, uint8_t *out, 
     pqlab_sponge_squeeze(&space->sponge, out, SEED_BYTES);
 }
 
-/* G(seed || in): its first half goes to `out`, and its second, still as lanes, is the noise seed.
+/* out = H(in), of section 4.1. */
+PQLAB_TEMPLATE void hash_h(pqlab_mlkem_workspace *space, uint8_t *out, const uint8_t *in,
+                           size_t length) {
+    hash(space, SHA3_256, out, NULL, in, length);
+}
+
+/* out = J(seed || in). Kyber calls it KDF. */
+PQLAB_TEMPLATE void hash_j(pqlab_mlkem_workspace *space, uint8_t *out, const uint8_t *seed,
+                           const uint8_t *in, size_t length) {
+    hash(space, SHAKE256, out, seed, in, length);
+}
+
+/* (out, noise seed) = G(seed || in). The noise seed, sigma or r, stays in the workspace as lanes.
  */
-static void derive(pqlab_mlkem_workspace *space, uint8_t *out, const uint8_t *seed,
+static void hash_g(pqlab_mlkem_workspace *space, uint8_t *out, const uint8_t *seed,
                    const uint8_t *in, size_t length) {
-    hash(space, G, out, seed, in, length);
+    hash(space, SHA3_512, out, seed, in, length);
     space->noise_seed = *(const pqlab_mlkem_seed *)(space->sponge.state + PQLAB_MLKEM_SEED_WORDS);
 }
 
-/* Kyber's last step: SHAKE256(key || H(ciphertext)), in place. */
+/* Kyber's last step: key = KDF(key || H(ciphertext)). */
 static void bind_ciphertext(pqlab_mlkem_workspace *space, const pqlab_kem *kem, uint8_t *key,
                             const uint8_t *ciphertext) {
     PQLAB_STAGE(HASH);
-    hash(space, H, space->message, NULL, ciphertext, kem->ciphertext_bytes);
-    hash(space, J, key, key, space->message, SEED_BYTES);
+    hash_h(space, space->ciphertext_hash, ciphertext, kem->ciphertext_bytes);
+    hash_j(space, key, key, space->ciphertext_hash, SEED_BYTES);
 }
 
 /* Algorithm 16. The secret key arrives with d at its start and z in place. */
@@ -52,30 +65,32 @@ static void keygen_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
     const size_t vector_bytes = pqlab_mlkem_vector_bytes(space->set);
     uint8_t *public_key = job->public_out;
     uint8_t *secret_key = job->secret_out;
+    const uint8_t *d = secret_key;
 
     PQLAB_STAGE(HASH);
-    space->message[0] = (uint8_t)space->set->k;
-    derive(space, public_key + vector_bytes, secret_key, space->message,
-           space->set->round3 ? 0 : 1);
-    PQLAB_PUBLIC_BYTES(MATRIX_SEED, public_key + vector_bytes, SEED_BYTES);
+    space->k_byte = (uint8_t)space->set->k;
+    uint8_t *rho = public_key + vector_bytes;
+    hash_g(space, rho, d, &space->k_byte, space->set->round3 ? 0 : 1);
+    PQLAB_PUBLIC_BYTES(MATRIX_SEED, rho, SEED_BYTES);
     pqlab_mlkem_pke_keygen(space, public_key, secret_key);
     PQLAB_STAGE(HASH);
     pqlab_copy(secret_key + vector_bytes, public_key, kem->public_key_bytes);
-    hash(space, H, secret_key + pqlab_mlkem_hash_offset(kem), NULL, public_key,
-         kem->public_key_bytes);
+    hash_h(space, secret_key + pqlab_mlkem_hash_offset(kem), public_key, kem->public_key_bytes);
 }
 
-/* Algorithm 17. The shared secret's buffer arrives with the coins in it. */
+/* Algorithm 17. The shared secret's buffer holds the coins and then the key's hash before it. */
 static void encaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job) {
     uint8_t *shared_secret = job->secret_out;
+    uint8_t *coins = shared_secret;
+    uint8_t *key_hash = shared_secret;
 
     PQLAB_STAGE(HASH);
     if (space->set->round3) {
-        hash(space, H, shared_secret, NULL, shared_secret, SEED_BYTES);
+        hash_h(space, coins, coins, SEED_BYTES);
     }
-    pqlab_copy(space->message, shared_secret, SEED_BYTES);
-    hash(space, H, shared_secret, NULL, job->key, job->kem->public_key_bytes);
-    derive(space, shared_secret, space->message, shared_secret, SEED_BYTES);
+    pqlab_copy(space->message, coins, SEED_BYTES);
+    hash_h(space, key_hash, job->key, job->kem->public_key_bytes);
+    hash_g(space, shared_secret, space->message, key_hash, SEED_BYTES);
     pqlab_mlkem_pke_encrypt(space, job->public_out, NULL, job->key);
     if (space->set->round3) {
         bind_ciphertext(space, job->kem, shared_secret, job->public_out);
@@ -89,10 +104,10 @@ static void decaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
 
     pqlab_mlkem_pke_decrypt(space, job->key, job->ciphertext);
     PQLAB_STAGE(HASH);
-    derive(space, shared_secret, space->message, job->key + pqlab_mlkem_hash_offset(kem),
+    hash_g(space, shared_secret, space->message, job->key + pqlab_mlkem_hash_offset(kem),
            SEED_BYTES);
-    const uint32_t rejected = pqlab_mlkem_pke_encrypt(
-        space, NULL, job->ciphertext, job->key + pqlab_mlkem_vector_bytes(space->set));
+    const uint8_t *public_key = job->key + pqlab_mlkem_vector_bytes(space->set);
+    const uint32_t rejected = pqlab_mlkem_pke_encrypt(space, NULL, job->ciphertext, public_key);
 
     const uint8_t *z = job->key + pqlab_mlkem_z_offset(kem);
     if (space->set->round3) {
@@ -100,9 +115,9 @@ static void decaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
         bind_ciphertext(space, kem, shared_secret, job->ciphertext);
     } else {
         PQLAB_STAGE(HASH);
-        hash(space, J, space->message, z, job->ciphertext, kem->ciphertext_bytes);
+        hash_j(space, space->rejection_secret, z, job->ciphertext, kem->ciphertext_bytes);
         PQLAB_STAGE(COMPARE);
-        pqlab_ct_copy_if(shared_secret, space->message, SEED_BYTES, rejected);
+        pqlab_ct_copy_if(shared_secret, space->rejection_secret, SEED_BYTES, rejected);
     }
 }
 
@@ -127,7 +142,8 @@ static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret
 /* Coins are drawn into the outputs, before the workspace takes its share of the stack. */
 static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *secret_key,
                            const pqlab_random *random) {
-    if (random->fill(random->context, secret_key, SEED_BYTES) != 0 ||
+    uint8_t *d = secret_key;
+    if (random->fill(random->context, d, SEED_BYTES) != 0 ||
         random->fill(random->context, secret_key + pqlab_mlkem_z_offset(kem), SEED_BYTES) != 0) {
         pqlab_wipe_stack();
         return PQLAB_ERROR_RANDOM;
@@ -142,7 +158,8 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     if (check_public_key(kem, public_key) != PQLAB_OK) {
         return PQLAB_ERROR_KEY;
     }
-    if (random->fill(random->context, shared_secret, SEED_BYTES) != 0) {
+    uint8_t *coins = shared_secret;
+    if (random->fill(random->context, coins, SEED_BYTES) != 0) {
         pqlab_wipe_stack();
         return PQLAB_ERROR_RANDOM;
     }

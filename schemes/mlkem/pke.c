@@ -33,6 +33,7 @@ void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
     pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_ADD_ROW);
     pqlab_mlkem_expect_noise(space, 2 * space->set->k, 0);
     sample_vector(space);
+    /* t = A s + e. Each sum starts as its polynomial of e. */
     for (size_t i = 0; i < space->set->k; i++) {
         const size_t offset = i * PQLAB_MLKEM_POLY_BYTES;
         transformed_noise(space, space->sum, space->set->k + i);
@@ -49,7 +50,7 @@ uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *cipherte
     uint32_t differs = 0;
     pqlab_mlkem_expect_noise(space, set->k, set->k + 1);
     sample_vector(space);
-    /* First v, then the k polynomials of u. */
+    /* First v = t y + e2 + mu, then the k polynomials of u = A^T y + e1. */
     for (size_t i = set->k + 1; i-- > 0;) {
         if (i < set->k) {
             pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_COLUMN, i);
@@ -97,7 +98,8 @@ void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_q3329_inverse(space->sum);
     PQLAB_STAGE(PACK);
-    pqlab_q3329_decompress(space->vector, ciphertext, set->dv);
-    pqlab_q3329_subtract(space->vector, space->sum);
-    pqlab_q3329_compress(space->message, space->vector, 1);
+    int16_t *w = space->vector; /* v - s u, in the place of u */
+    pqlab_q3329_decompress(w, ciphertext, set->dv);
+    pqlab_q3329_subtract(w, space->sum);
+    pqlab_q3329_compress(space->message, w, 1);
 }

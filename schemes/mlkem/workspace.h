@@ -37,8 +37,11 @@ typedef struct {
         int16_t piece[64];   /* of a packed operand, in the `stack` profile */
     };
     union {
+        uint8_t k_byte; /* what G takes after d */
         uint8_t message[PQLAB_MLKEM_SEED_BYTES];
-        pqlab_mlkem_seed matrix_seed; /* once the message is in v */
+        pqlab_mlkem_seed matrix_seed;                     /* once the message is in v */
+        uint8_t rejection_secret[PQLAB_MLKEM_SEED_BYTES]; /* after encryption */
+        uint8_t ciphertext_hash[PQLAB_MLKEM_SEED_BYTES];  /* the same, for Kyber */
     };
     pqlab_mlkem_seed noise_seed;
 #if PQLAB_MLKEM_DRAWS_AHEAD

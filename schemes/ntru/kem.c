@@ -62,12 +62,14 @@ __attribute__((noinline)) static void recover(const pqlab_kem *kem, pqlab_ntru_w
     const uint32_t invalid = pqlab_ntru_pke_decrypt(kem->parameters, work, ciphertext, secret_key);
     hash_message(kem->parameters, shared_secret, work);
 
-    uint8_t *rejection = (uint8_t *)work->polys;
-    pqlab_copy(rejection, secret_key + kem->secret_key_bytes - KEY_BYTES, KEY_BYTES);
-    pqlab_copy(rejection + KEY_BYTES, ciphertext, kem->ciphertext_bytes);
-    pqlab_sha3_256(rejection, rejection, KEY_BYTES + kem->ciphertext_bytes);
+    /* SHA3-256(rejection key || ciphertext), in the place of the polynomials. */
+    uint8_t *joined = (uint8_t *)work->polys;
+    uint8_t *rejection_secret = joined;
+    pqlab_copy(joined, secret_key + kem->secret_key_bytes - KEY_BYTES, KEY_BYTES);
+    pqlab_copy(joined + KEY_BYTES, ciphertext, kem->ciphertext_bytes);
+    pqlab_sha3_256(rejection_secret, joined, KEY_BYTES + kem->ciphertext_bytes);
     PQLAB_STAGE(SELECT);
-    pqlab_ct_copy_if(shared_secret, rejection, KEY_BYTES, invalid);
+    pqlab_ct_copy_if(shared_secret, rejection_secret, KEY_BYTES, invalid);
 }
 
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,

@@ -69,13 +69,13 @@ void pqlab_prime_hash(uint8_t *out, pqlab_prime_domain domain, const uint8_t *in
     hash_two(out, (uint8_t)domain, in, length, in, 0);
 }
 
-void pqlab_prime_confirm(uint8_t *out, const uint8_t *input, const uint8_t *key_hash) {
+void pqlab_prime_hash_confirm(uint8_t *out, const uint8_t *input, const uint8_t *key_hash) {
     hash_two(out, PQLAB_PRIME_CONFIRM, input, PQLAB_PRIME_HASH_BYTES, key_hash,
              PQLAB_PRIME_HASH_BYTES);
 }
 
-void pqlab_prime_session(const pqlab_kem *kem, uint8_t *out, const uint8_t *input,
-                         const uint8_t *ciphertext) {
+void pqlab_prime_hash_session(const pqlab_kem *kem, uint8_t *out, const uint8_t *input,
+                              const uint8_t *ciphertext) {
     hash_two(out, PQLAB_PRIME_SESSION, input, PQLAB_PRIME_HASH_BYTES, ciphertext,
              kem->ciphertext_bytes);
 }
@@ -105,8 +105,7 @@ pqlab_status pqlab_prime_finish_key(const pqlab_kem *kem, uint8_t *secret_key,
         return PQLAB_ERROR_RANDOM;
     }
     pqlab_copy(secret_key + layout.public_key, public_key, kem->public_key_bytes);
-    pqlab_prime_hash(secret_key + layout.key_hash, PQLAB_PRIME_PUBLIC_KEY, public_key,
-                     kem->public_key_bytes);
+    pqlab_prime_hash_key(secret_key + layout.key_hash, public_key, kem->public_key_bytes);
     return PQLAB_OK;
 }
 
@@ -114,8 +113,7 @@ pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, const uint8_t *s
     const pqlab_prime_parameters *set = kem->parameters;
     const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
     uint8_t hash[PQLAB_PRIME_HASH_BYTES];
-    pqlab_prime_hash(hash, PQLAB_PRIME_PUBLIC_KEY, secret_key + layout.public_key,
-                     kem->public_key_bytes);
+    pqlab_prime_hash_key(hash, secret_key + layout.public_key, kem->public_key_bytes);
     uint32_t malformed = pqlab_ct_differ(hash, secret_key + layout.key_hash, sizeof hash);
     pqlab_prime_small small;
     malformed |= pqlab_trits_unpack4(small.at, secret_key);

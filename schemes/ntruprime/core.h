@@ -6,6 +6,7 @@
 
 #include <pqlab/kem.h>
 
+#include "kernels/bits.h"
 #include "kernels/q4591_pack.h"
 #include "kernels/sort.h"
 #include "kernels/trits.h"
@@ -55,12 +56,18 @@ void pqlab_prime_multiply(pqlab_prime_poly *out, const pqlab_prime_poly *a,
 /* Half of SHA-512(domain || in). `out` may overlap `in`. */
 void pqlab_prime_hash(uint8_t *out, pqlab_prime_domain domain, const uint8_t *in, size_t length);
 
-/* The last bytes of a ciphertext, from 32 bytes that stand for the input, and the key's hash. */
-void pqlab_prime_confirm(uint8_t *out, const uint8_t *input, const uint8_t *key_hash);
+/* The specification's Hash_4, of a public key. */
+PQLAB_TEMPLATE void pqlab_prime_hash_key(uint8_t *out, const uint8_t *public_key, size_t length) {
+    pqlab_prime_hash(out, PQLAB_PRIME_PUBLIC_KEY, public_key, length);
+}
 
-/* Encapsulation's shared secret. */
-void pqlab_prime_session(const pqlab_kem *kem, uint8_t *out, const uint8_t *input,
-                         const uint8_t *ciphertext);
+/* HashConfirm: the last bytes of a ciphertext, from 32 bytes that stand for the input, and the
+ * key's hash. */
+void pqlab_prime_hash_confirm(uint8_t *out, const uint8_t *input, const uint8_t *key_hash);
+
+/* HashSession: encapsulation's shared secret. */
+void pqlab_prime_hash_session(const pqlab_kem *kem, uint8_t *out, const uint8_t *input,
+                              const uint8_t *ciphertext);
 
 /* Decapsulation's: the same if the ciphertext that was made `again` from the input is the one
  * given. Otherwise `rejection` replaces the input, in place, and the hash is another. */

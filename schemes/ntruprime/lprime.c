@@ -38,7 +38,7 @@ typedef struct {
         };
     };
     uint8_t input[INPUT_BYTES];
-    uint8_t hash[HASH_BYTES];
+    uint8_t key_hash[HASH_BYTES];
 } workspace;
 
 static inline __attribute__((always_inline)) void wipe(workspace *work) {
@@ -95,14 +95,19 @@ static int32_t top(int32_t coefficient, int32_t bits) {
     return (TAU1 * (sum + TAU0) + (1 << 14)) >> 15;
 }
 
-/* The specification's Hide, of the workspace's input. */
-static void hide(workspace *work, uint8_t *ciphertext, const uint8_t *public_key,
-                 const uint8_t *key_hash) {
+/* The specification's HashShort: `small` from the workspace's input. */
+PQLAB_TEMPLATE void hash_short(workspace *work) {
     uint8_t *seed = (uint8_t *)work->factor.at;
     pqlab_prime_hash(seed, PQLAB_PRIME_SHORT_SEED, work->input, INPUT_BYTES);
     PQLAB_STAGE(SAMPLE_SECRET);
     expand(&work->words, seed);
     pqlab_prime_short(&work->small, &work->words, WEIGHT);
+}
+
+/* The specification's Hide, of the workspace's input. */
+static void hide(workspace *work, uint8_t *ciphertext, const uint8_t *public_key,
+                 const uint8_t *key_hash) {
+    hash_short(work);
     multiply_generator(work, ciphertext, public_key);
     multiply_rounded(work, public_key + SEED_BYTES);
     for (size_t i = 0; i < INPUT_BITS; i += 2) {
@@ -111,7 +116,7 @@ static void hide(workspace *work, uint8_t *ciphertext, const uint8_t *public_key
         ciphertext[TOP_START + i / 2] =
             (uint8_t)(top(pair[0], bits) | top(pair[1], bits >> 1) << 4);
     }
-    pqlab_prime_confirm(ciphertext + CONFIRM_START, work->input, key_hash);
+    pqlab_prime_hash_confirm(ciphertext + CONFIRM_START, work->input, key_hash);
 }
 
 static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *shared_secret,
@@ -119,9 +124,9 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     workspace work;
     pqlab_status status = PQLAB_ERROR_RANDOM;
     if (random->fill(random->context, work.input, INPUT_BYTES) == 0) {
-        pqlab_prime_hash(work.hash, PQLAB_PRIME_PUBLIC_KEY, public_key, PUBLIC_KEY_BYTES);
-        hide(&work, ciphertext, public_key, work.hash);
-        pqlab_prime_session(kem, shared_secret, work.input, ciphertext);
+        pqlab_prime_hash_key(work.key_hash, public_key, PUBLIC_KEY_BYTES);
+        hide(&work, ciphertext, public_key, work.key_hash);
+        pqlab_prime_hash_session(kem, shared_secret, work.input, ciphertext);
         status = PQLAB_OK;
     }
     wipe(&work);

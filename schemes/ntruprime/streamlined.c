@@ -21,17 +21,30 @@ enum {
 
 /* Every large secret of an operation, so that one wipe ends them all. */
 typedef struct {
-    pqlab_prime_small small;
     union {
-        pqlab_prime_small g;               /* or in decapsulation, its inverse */
-        uint8_t encoded[CIPHERTEXT_BYTES]; /* the input, and then the second ciphertext */
+        pqlab_prime_small v; /* 1/g mod 3, while a key is made */
+        pqlab_prime_small f;
+        pqlab_prime_small e; /* 3 f c mod 3 */
+        pqlab_prime_small r; /* the input */
+    };
+    union {
+        pqlab_prime_small g;
+        pqlab_prime_small stored_v; /* from the secret key */
+        uint8_t encoded_r[SMALL_BYTES];
+        uint8_t ciphertext[CIPHERTEXT_BYTES]; /* decapsulation's second one */
     };
     union {
         pqlab_prime_words words;
-        pqlab_prime_poly polys[2];
+        struct {
+            pqlab_prime_poly factor;
+            pqlab_prime_poly product;
+        };
     };
     uint8_t input_hash[HASH_BYTES];
-    uint8_t other_hash[HASH_BYTES];
+    union {
+        uint8_t key_hash[HASH_BYTES];
+        uint8_t rho_hash[HASH_BYTES];
+    };
 } workspace;
 
 static inline __attribute__((always_inline)) void wipe(workspace *work) {
@@ -40,7 +53,7 @@ static inline __attribute__((always_inline)) void wipe(workspace *work) {
     pqlab_wipe_stack();
 }
 
-/* Leaves g in the workspace, and 1/g mod 3 in `small`. */
+/* Leaves g and v in the workspace. */
 static bool sample_invertible(workspace *work, const pqlab_random *random) {
     pqlab_wipe(&work->g, sizeof work->g);
     for (size_t draw = 0; draw < MOST_DRAWS && pqlab_prime_draw(&work->words, random); draw++) {
@@ -49,7 +62,7 @@ static bool sample_invertible(workspace *work, const pqlab_random *random) {
             work->g.at[i] = (int8_t)((int32_t)((work->words.at[i] & 0x3fffffff) * 3 >> 30) - 1);
         }
         PQLAB_STAGE(INVERT);
-        const uint32_t invertible = pqlab_invert_mod3(work->small.at, work->g.at, PQLAB_PRIME_P);
+        const uint32_t invertible = pqlab_invert_mod3(work->v.at, work->g.at, PQLAB_PRIME_P);
         if (PQLAB_PUBLIC_WORD(INVERTIBLE, invertible) != 0) {
             return true;
         }
@@ -65,14 +78,15 @@ __attribute__((noinline)) static pqlab_status make_keys(const pqlab_kem *kem, wo
         return PQLAB_ERROR_RANDOM;
     }
     PQLAB_STAGE(PACK);
-    pqlab_trits_pack4(secret_key + SMALL_BYTES, work->small.at);
-    pqlab_prime_short(&work->small, &work->words, WEIGHT);
+    pqlab_trits_pack4(secret_key + SMALL_BYTES, work->v.at);
+    pqlab_prime_short(&work->f, &work->words, WEIGHT);
     PQLAB_STAGE(INVERT);
-    pqlab_invert_mod4591(work->polys[0].at, work->small.at);
-    pqlab_prime_multiply(&work->polys[1], &work->polys[0], &work->g);
+    /* h = g / (3 f) */
+    pqlab_invert_mod4591(work->factor.at, work->f.at);
+    pqlab_prime_multiply(&work->product, &work->factor, &work->g);
     PQLAB_STAGE(PACK);
-    pqlab_trits_pack4(secret_key, work->small.at);
-    pqlab_q4591_encode(public_key, work->polys[1].at);
+    pqlab_trits_pack4(secret_key, work->f.at);
+    pqlab_q4591_encode(public_key, work->product.at);
     return pqlab_prime_finish_key(kem, secret_key, public_key, random);
 }
 
@@ -84,18 +98,23 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
     return status;
 }
 
-/* The specification's Hide, of the input in `small`. It leaves that input's hash. */
+/* The specification's Hash_3, of an encoded input or of rho, which stands in for one. */
+PQLAB_TEMPLATE void hash_input(uint8_t *out, const uint8_t encoded[SMALL_BYTES]) {
+    pqlab_prime_hash(out, PQLAB_PRIME_INPUT, encoded, SMALL_BYTES);
+}
+
+/* The specification's Hide, of r: Round(h r) and HashConfirm. It leaves that input's hash. */
 static void hide(workspace *work, uint8_t *ciphertext, const uint8_t *public_key,
                  const uint8_t *key_hash) {
     PQLAB_STAGE(PACK);
-    pqlab_trits_pack4(work->encoded, work->small.at);
-    pqlab_prime_hash(work->input_hash, PQLAB_PRIME_INPUT, work->encoded, SMALL_BYTES);
-    pqlab_prime_confirm(ciphertext + PQLAB_Q4591_ROUNDED_BYTES, work->input_hash, key_hash);
+    pqlab_trits_pack4(work->encoded_r, work->r.at);
+    hash_input(work->input_hash, work->encoded_r);
+    pqlab_prime_hash_confirm(ciphertext + PQLAB_Q4591_ROUNDED_BYTES, work->input_hash, key_hash);
     PQLAB_STAGE(UNPACK);
-    pqlab_q4591_decode(work->polys[0].at, public_key);
-    pqlab_prime_multiply(&work->polys[1], &work->polys[0], &work->small);
+    pqlab_q4591_decode(work->factor.at, public_key);
+    pqlab_prime_multiply(&work->product, &work->factor, &work->r);
     PQLAB_STAGE(PACK);
-    pqlab_q4591_encode_rounded(ciphertext, work->polys[1].at);
+    pqlab_q4591_encode_rounded(ciphertext, work->product.at);
 }
 
 static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *shared_secret,
@@ -103,10 +122,10 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     workspace work;
     pqlab_status status = PQLAB_ERROR_RANDOM;
     if (pqlab_prime_draw(&work.words, random)) {
-        pqlab_prime_short(&work.small, &work.words, WEIGHT);
-        pqlab_prime_hash(work.other_hash, PQLAB_PRIME_PUBLIC_KEY, public_key, PQLAB_Q4591_BYTES);
-        hide(&work, ciphertext, public_key, work.other_hash);
-        pqlab_prime_session(kem, shared_secret, work.input_hash, ciphertext);
+        pqlab_prime_short(&work.r, &work.words, WEIGHT);
+        pqlab_prime_hash_key(work.key_hash, public_key, PQLAB_Q4591_BYTES);
+        hide(&work, ciphertext, public_key, work.key_hash);
+        pqlab_prime_hash_session(kem, shared_secret, work.input_hash, ciphertext);
         status = PQLAB_OK;
     }
     wipe(&work);
@@ -134,19 +153,19 @@ static void force_weight(pqlab_prime_small *input) {
     }
 }
 
-/* Leaves the input in `small`. Returns the mask of "the key is malformed". */
+/* Leaves r = e v mod 3 in the workspace. Returns the mask of "the key is malformed". */
 static uint32_t decrypt(workspace *work, const uint8_t *ciphertext, const uint8_t *secret_key) {
     PQLAB_STAGE(UNPACK);
-    uint32_t malformed = pqlab_trits_unpack4(work->small.at, secret_key);
-    pqlab_q4591_decode_rounded(work->polys[0].at, ciphertext);
-    pqlab_prime_multiply(&work->polys[1], &work->polys[0], &work->small);
-    triple_mod3(&work->small, &work->polys[1]);
+    uint32_t malformed = pqlab_trits_unpack4(work->f.at, secret_key);
+    pqlab_q4591_decode_rounded(work->factor.at, ciphertext);
+    pqlab_prime_multiply(&work->product, &work->factor, &work->f);
+    triple_mod3(&work->e, &work->product);
     PQLAB_STAGE(UNPACK);
-    malformed |= pqlab_trits_unpack4(work->g.at, secret_key + SMALL_BYTES);
+    malformed |= pqlab_trits_unpack4(work->stored_v.at, secret_key + SMALL_BYTES);
     PQLAB_STAGE(MULTIPLY);
-    pqlab_trits_multiply(work->small.at, work->small.at, work->g.at, PQLAB_PRIME_P);
+    pqlab_trits_multiply(work->r.at, work->e.at, work->stored_v.at, PQLAB_PRIME_P);
     PQLAB_STAGE(CONVERT);
-    force_weight(&work->small);
+    force_weight(&work->r);
     return malformed;
 }
 
@@ -156,10 +175,10 @@ __attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, workspac
                                                   const uint8_t *secret_key) {
     const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
     const uint32_t malformed = decrypt(work, ciphertext, secret_key);
-    hide(work, work->encoded, secret_key + layout.public_key, secret_key + layout.key_hash);
-    pqlab_prime_hash(work->other_hash, PQLAB_PRIME_INPUT, secret_key + layout.rho, SMALL_BYTES);
-    pqlab_prime_accept_or_reject(kem, shared_secret, work->input_hash, work->other_hash, ciphertext,
-                                 work->encoded);
+    hide(work, work->ciphertext, secret_key + layout.public_key, secret_key + layout.key_hash);
+    hash_input(work->rho_hash, secret_key + layout.rho);
+    pqlab_prime_accept_or_reject(kem, shared_secret, work->input_hash, work->rho_hash, ciphertext,
+                                 work->ciphertext);
     pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
     return malformed;
 }

@@ -1,6 +1,7 @@
 /* Saber.KEM: the Fujisaki-Okamoto transform with implicit rejection, and the parameter sets. */
 #include <pqlab/lab.h>
 
+#include "kernels/bits.h"
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/public.h"
@@ -37,11 +38,18 @@ static void prepare(pqlab_saber_encryption *job, const pqlab_kem *kem, const uin
     job->differs = 0;
 }
 
-/* SHA3-512(message || key hash) is the pre-key, then the seed of s'. The pre-key waits in the
- * shared secret's place, and neither function is inlined: both spare the stack of encryption. */
-__attribute__((noinline)) static void derive_key_and_seed(uint8_t pre_key[SEED_BYTES],
-                                                          pqlab_saber_encryption *job,
-                                                          const uint8_t key_hash[SEED_BYTES]) {
+/* The specification's F: out = SHA3-256(public key). */
+PQLAB_TEMPLATE void hash_f(const pqlab_kem *kem, uint8_t out[SEED_BYTES],
+                           const uint8_t *public_key) {
+    pqlab_sha3_256(out, public_key, kem->public_key_bytes);
+}
+
+/* Its G: (pre-key, the job's seed of s') = SHA3-512(the job's message || key hash). The pre-key
+ * waits in the shared secret's place, and neither G nor H is inlined: both spare the stack of
+ * encryption. */
+__attribute__((noinline)) static void hash_g(uint8_t pre_key[SEED_BYTES],
+                                             pqlab_saber_encryption *job,
+                                             const uint8_t key_hash[SEED_BYTES]) {
     uint8_t pair[2 * SEED_BYTES];
     pqlab_copy(pair, job->message, SEED_BYTES);
     pqlab_copy(pair + SEED_BYTES, key_hash, SEED_BYTES);
@@ -51,9 +59,9 @@ __attribute__((noinline)) static void derive_key_and_seed(uint8_t pre_key[SEED_B
     pqlab_wipe(pair, sizeof pair);
 }
 
-/* Turns the pre-key into SHA3-256(pre-key || SHA3-256(ciphertext)). */
-__attribute__((noinline)) static void
-derive_shared_secret(const pqlab_kem *kem, uint8_t key[SEED_BYTES], const uint8_t *ciphertext) {
+/* Its H: turns the pre-key into the shared secret, SHA3-256(pre-key || SHA3-256(ciphertext)). */
+__attribute__((noinline)) static void hash_h(const pqlab_kem *kem, uint8_t key[SEED_BYTES],
+                                             const uint8_t *ciphertext) {
     uint8_t pair[2 * SEED_BYTES];
     PQLAB_STAGE(HASH);
     pqlab_copy(pair, key, SEED_BYTES);
@@ -74,12 +82,12 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
         const pqlab_saber_key_generation job = {pqlab_saber_parameters_of(kem), public_key,
                                                 secret_key, secret_seed};
         PQLAB_STAGE(HASH);
-        pqlab_shake128(public_key + kem->public_key_bytes - SEED_BYTES, SEED_BYTES, matrix_coins,
-                       SEED_BYTES);
+        uint8_t *matrix_seed = public_key + kem->public_key_bytes - SEED_BYTES;
+        pqlab_shake128(matrix_seed, SEED_BYTES, matrix_coins, SEED_BYTES);
         pqlab_saber_pke_keygen(&job);
         PQLAB_STAGE(HASH);
         pqlab_copy(secret_key + layout.public_key, public_key, kem->public_key_bytes);
-        pqlab_sha3_256(secret_key + layout.public_key_hash, public_key, kem->public_key_bytes);
+        hash_f(kem, secret_key + layout.public_key_hash, public_key);
         status = PQLAB_OK;
     }
     PQLAB_STAGE(WIPE);
@@ -92,15 +100,17 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
 static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *shared_secret,
                            const uint8_t *public_key, const pqlab_random *random) {
     pqlab_saber_encryption job;
+    uint8_t *key_hash = job.secret_seed; /* until G gives the seed */
+    uint8_t *pre_key = shared_secret;
     pqlab_status status = PQLAB_ERROR_RANDOM;
     if (random->fill(random->context, job.message, SEED_BYTES) == 0) {
         PQLAB_STAGE(HASH);
         prepare(&job, kem, public_key, ciphertext, NULL);
         pqlab_sha3_256(job.message, job.message, SEED_BYTES);
-        pqlab_sha3_256(job.secret_seed, public_key, kem->public_key_bytes);
-        derive_key_and_seed(shared_secret, &job, job.secret_seed);
+        hash_f(kem, key_hash, public_key);
+        hash_g(pre_key, &job, key_hash);
         pqlab_saber_pke_encrypt(&job);
-        derive_shared_secret(kem, shared_secret, ciphertext);
+        hash_h(kem, shared_secret, ciphertext);
         status = PQLAB_OK;
     }
     PQLAB_STAGE(WIPE);
@@ -113,18 +123,19 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
                            const uint8_t *secret_key) {
     const key_layout layout = layout_of(kem);
     pqlab_saber_encryption job;
+    uint8_t *pre_key = shared_secret;
 
     prepare(&job, kem, secret_key + layout.public_key, NULL, ciphertext);
     pqlab_saber_pke_decrypt(kem, job.message, secret_key, ciphertext);
     PQLAB_STAGE(HASH);
-    derive_key_and_seed(shared_secret, &job, secret_key + layout.public_key_hash);
+    hash_g(pre_key, &job, secret_key + layout.public_key_hash);
     pqlab_saber_pke_encrypt(&job);
 
     PQLAB_STAGE(COMPARE);
-    pqlab_ct_copy_if(shared_secret, secret_key + layout.z, SEED_BYTES, job.differs);
+    pqlab_ct_copy_if(pre_key, secret_key + layout.z, SEED_BYTES, job.differs);
     const uint32_t malformed =
         pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
-    derive_shared_secret(kem, shared_secret, ciphertext);
+    hash_h(kem, shared_secret, ciphertext);
     pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
 
     PQLAB_STAGE(WIPE);
