@@ -4,8 +4,8 @@ import pytest
 
 from pqlab_capture.device import StatusError
 from pqlab_capture.errors import TargetError
+from pqlab_capture.oneshot import run_once
 from pqlab_capture.targets import connect
-from pqlab_capture.targets.oneshot import run_once
 from pqlab_sim import memory_map
 
 
