@@ -2,6 +2,22 @@
     .syntax unified
     .thumb
 
+/* void pqlab_keccak_f1600_m3(uint32_t state[PQLAB_KECCAK_WORDS]);
+ *
+ * Keccak-f[1600] (FIPS 202, section 3), in place. Rho and pi take no instruction: a word carries
+ * the rotation that it is owed, and the results of chi overwrite its inputs. The last round
+ * leaves every word settled and in its place. Declared in kernels/keccak.h.
+ *
+ * On entry: r0 = state.
+ * Registers:
+ *   r0          state
+ *   r1-r12, lr  words of the state, theta's effects and the columns' parities, allocated anew in
+ *               each round
+ *   r1          before and after a run of rounds, the address of iota's next constants
+ *   sp          15 spilled words, 8 of iota's constants, and the address of the next
+ * Bounds:
+ *   state: 25 lanes of any bits, each an aligned word of its even bits and one of its odd bits.
+ */
     .section .text.pqlab_keccak_f1600_m3, "ax", %progbits
     .balign 4
     .global pqlab_keccak_f1600_m3
@@ -11,12 +27,14 @@ pqlab_keccak_f1600_m3:
     sub.w sp, sp, #96
     movw r1, #:lower16:pqlab_keccak_round_constants
     movt r1, #:upper16:pqlab_keccak_round_constants
+    /* Copy iota's next 2 words to the frame. */
     ldr.w r10, [r1]
     ldr.w r11, [r1, #4]
     str.w r10, [sp, #60]
     str.w r11, [sp, #64]
     add.w r1, r1, #8
     str.w r1, [sp, #92]
+    /* Theta: the parities of the columns. From here on, chi keeps them up. */
     ldr.w r1, [r0, #4]
     ldr.w r2, [r0, #44]
     ldr.w r3, [r0, #84]
@@ -108,6 +126,7 @@ pqlab_keccak_f1600_m3:
     eor.w r12, r4, r8
     eor.w r4, r12, r3
     eor.w r8, r4, r5
+    /* Round 0. Theta: the effect on each column. */
     eor.w r12, r11, lr, ror #31
     ror.w r3, r12, #31
     eor.w r4, r1, r2, ror #31
@@ -124,6 +143,7 @@ pqlab_keccak_f1600_m3:
     ror.w r2, r8, #6
     eor.w r8, r1, r6, ror #31
     eor.w r1, r7, r10
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r6, [r0, #176]
     ldr.w r7, [r0, #28]
     ldr.w r10, [r0, #76]
@@ -153,6 +173,7 @@ pqlab_keccak_f1600_m3:
     str.w r10, [r0, #128]
     bic.w r3, r6, r5, ror #9
     eor.w r6, r3, r11, ror #29
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r5, [r0, #44]
     ldr.w r3, [r0, #32]
     ldr.w r11, [r0, #188]
@@ -186,6 +207,7 @@ pqlab_keccak_f1600_m3:
     bic.w r7, r11, r3, ror #21
     eor.w r10, lr, r7, ror #31
     eor.w r1, r6, r10, ror #3
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r11, [sp, #64]
     ldr.w r3, [r0, #4]
     ldr.w lr, [r0, #96]
@@ -224,6 +246,7 @@ pqlab_keccak_f1600_m3:
     bic.w r8, r6, r3
     eor.w r1, lr, r8, ror #26
     eor.w r7, r4, r1, ror #21
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r6, [sp, #20]
     ldr.w r3, [r0, #164]
     ldr.w lr, [r0, #156]
@@ -258,6 +281,7 @@ pqlab_keccak_f1600_m3:
     bic.w r10, r1, r4, ror #1
     eor.w r12, r8, r10
     eor.w r6, r5, r12, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r1, [sp, #28]
     ldr.w r4, [r0, #64]
     ldr.w r8, [r0, #20]
@@ -292,6 +316,7 @@ pqlab_keccak_f1600_m3:
     bic.w r9, r12, r5, ror #8
     eor.w r2, r9, r10, ror #11
     eor.w r3, lr, r2
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r12, [sp, #20]
     ldr.w r5, [sp, #24]
     ldr.w r9, [r0, #48]
@@ -326,6 +351,7 @@ pqlab_keccak_f1600_m3:
     str.w r9, [r0, #148]
     bic.w r11, r2, r3, ror #21
     eor.w r2, r4, r11, ror #18
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r3, [r0, #152]
     ldr.w r4, [r0, #108]
     ldr.w r11, [r0, #160]
@@ -358,6 +384,7 @@ pqlab_keccak_f1600_m3:
     bic.w lr, r4, r3, ror #10
     eor.w r2, lr, r5, ror #22
     eor.w r7, r2, r10, ror #13
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r4, [sp, #48]
     ldr.w r3, [r0, #84]
     ldr.w lr, [r0, #132]
@@ -392,6 +419,7 @@ pqlab_keccak_f1600_m3:
     bic.w r7, r3, r10, ror #6
     eor.w r9, lr, r7, ror #21
     eor.w r4, r11, r9, ror #8
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r3, [sp, #8]
     ldr.w r10, [r0, #36]
     ldr.w lr, [r0, #184]
@@ -425,6 +453,7 @@ pqlab_keccak_f1600_m3:
     bic.w r11, r10, r2, ror #4
     eor.w r4, lr, r11, ror #10
     eor.w r1, r6, r4, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w lr, [sp, #48]
     ldr.w r10, [sp, #36]
     ldr.w r2, [r0, #168]
@@ -462,6 +491,7 @@ pqlab_keccak_f1600_m3:
     str.w r1, [sp, #8]
     ldr.w r1, [sp, #92]
 1:
+    /* Copy iota's next 8 words to the frame. */
     ldr.w r10, [r1]
     ldr.w r11, [r1, #4]
     ldr.w r12, [r1, #8]
@@ -480,6 +510,7 @@ pqlab_keccak_f1600_m3:
     str.w lr, [sp, #88]
     add.w r1, r1, #32
     str.w r1, [sp, #92]
+    /* Rounds 1, 5, 9, 13, 17. Theta: the effect on each column. */
     ldr.w r1, [sp, #8]
     eor.w r2, r1, r3, ror #18
     ldr.w r10, [sp, #16]
@@ -498,6 +529,7 @@ pqlab_keccak_f1600_m3:
     eor.w r5, r10, r4, ror #3
     eor.w r2, r11, r4, ror #29
     eor.w r10, r12, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #144]
     ldr.w r4, [r0, #76]
     str.w r9, [r0, #168]
@@ -526,6 +558,7 @@ pqlab_keccak_f1600_m3:
     str.w r9, [r0, #88]
     bic.w r8, r12, r3, ror #9
     eor.w r12, r8, r10, ror #29
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r3, [r0, #80]
     ldr.w r8, [r0, #192]
     ldr.w r10, [r0, #64]
@@ -559,6 +592,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r10, r8, ror #21
     eor.w r9, r7, r6, ror #31
     eor.w r11, r12, r9, ror #3
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [sp, #64]
     ldr.w r8, [r0, #4]
     ldr.w r7, [r0, #56]
@@ -597,6 +631,7 @@ pqlab_keccak_f1600_m3:
     bic.w r2, r12, r8
     eor.w r11, r7, r2, ror #26
     eor.w r6, lr, r11, ror #21
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r12, [sp, #24]
     ldr.w r8, [r0, #120]
     ldr.w r7, [r0, #32]
@@ -631,6 +666,7 @@ pqlab_keccak_f1600_m3:
     bic.w r9, r11, lr, ror #1
     eor.w r4, r2, r9
     eor.w r12, r3, r4, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [sp, #44]
     ldr.w lr, [r0, #24]
     ldr.w r2, [r0, #96]
@@ -665,6 +701,7 @@ pqlab_keccak_f1600_m3:
     bic.w r1, r4, r3, ror #8
     eor.w r5, r1, r9, ror #11
     eor.w r11, r7, r5
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r4, [sp, #24]
     ldr.w r3, [sp, #40]
     ldr.w r1, [r0, #132]
@@ -699,6 +736,7 @@ pqlab_keccak_f1600_m3:
     str.w r1, [r0, #188]
     bic.w r12, r5, lr, ror #21
     eor.w r5, r10, r12, ror #18
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w lr, [r0, #36]
     ldr.w r10, [r0, #104]
     ldr.w r12, [r0, #124]
@@ -731,6 +769,7 @@ pqlab_keccak_f1600_m3:
     bic.w r7, r10, lr, ror #10
     eor.w r5, r7, r3, ror #22
     eor.w r6, r5, r9, ror #13
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r10, [sp]
     ldr.w lr, [r0, #164]
     ldr.w r7, [r0, #92]
@@ -765,6 +804,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, lr, r9, ror #6
     eor.w r1, r7, r6, ror #21
     eor.w r10, r12, r1, ror #8
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w lr, [sp, #36]
     ldr.w r9, [r0, #196]
     ldr.w r7, [r0, #68]
@@ -798,6 +838,7 @@ pqlab_keccak_f1600_m3:
     bic.w r12, r9, r5, ror #4
     eor.w r10, r7, r12, ror #10
     eor.w r8, r11, r10, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r2, [sp]
     ldr.w r9, [sp, #52]
     ldr.w r5, [r0, #168]
@@ -833,6 +874,7 @@ pqlab_keccak_f1600_m3:
     bic.w r4, r10, r3, ror #8
     eor.w r7, r2, r4, ror #1
     eor.w r1, r8, r7, ror #7
+    /* Rounds 2, 6, 10, 14, 18. Theta: the effect on each column. */
     eor.w r6, r5, lr, ror #18
     ldr.w r10, [sp, #64]
     eor.w r3, r12, r10, ror #15
@@ -851,6 +893,7 @@ pqlab_keccak_f1600_m3:
     eor.w r12, r10, r1, ror #3
     eor.w r3, r8, r1, ror #29
     eor.w r10, r2, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r8, [r0, #184]
     ldr.w r1, [r0, #76]
     str.w r7, [r0, #168]
@@ -879,6 +922,7 @@ pqlab_keccak_f1600_m3:
     str.w r7, [r0, #12]
     bic.w r11, r2, lr, ror #9
     eor.w r2, r11, r10, ror #29
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w lr, [r0, #160]
     ldr.w r11, [r0, #116]
     ldr.w r10, [r0, #24]
@@ -912,6 +956,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r10, r11, ror #21
     eor.w r7, r9, r6, ror #31
     eor.w r8, r2, r7, ror #3
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [sp, #72]
     ldr.w r11, [r0, #4]
     ldr.w r9, [r0, #180]
@@ -950,6 +995,7 @@ pqlab_keccak_f1600_m3:
     bic.w r3, r2, r11
     eor.w r8, r9, r3, ror #26
     eor.w r6, r4, r8, ror #21
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r2, [sp, #44]
     ldr.w r11, [r0, #40]
     ldr.w r9, [r0, #192]
@@ -984,6 +1030,7 @@ pqlab_keccak_f1600_m3:
     bic.w r7, r8, r4, ror #1
     eor.w r1, r3, r7
     eor.w r2, lr, r1, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r8, [sp, #24]
     ldr.w r4, [r0, #148]
     ldr.w r3, [r0, #56]
@@ -1018,6 +1065,7 @@ pqlab_keccak_f1600_m3:
     bic.w r5, r1, lr, ror #8
     eor.w r12, r5, r7, ror #11
     eor.w r8, r9, r12
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r1, [sp, #44]
     ldr.w lr, [sp, #28]
     ldr.w r5, [r0, #92]
@@ -1052,6 +1100,7 @@ pqlab_keccak_f1600_m3:
     str.w r5, [r0, #64]
     bic.w r2, r12, r4, ror #21
     eor.w r12, r10, r2, ror #18
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r4, [r0, #196]
     ldr.w r10, [r0, #108]
     ldr.w r2, [r0, #44]
@@ -1084,6 +1133,7 @@ pqlab_keccak_f1600_m3:
     bic.w r9, r10, r4, ror #10
     eor.w r12, r9, lr, ror #22
     eor.w r6, r12, r7, ror #13
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r10, [sp, #48]
     ldr.w r4, [r0, #120]
     ldr.w r9, [r0, #8]
@@ -1118,6 +1168,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r4, r7, ror #6
     eor.w r5, r9, r6, ror #21
     eor.w r10, r2, r5, ror #8
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r4, [sp, #32]
     ldr.w r7, [r0, #112]
     ldr.w r9, [r0, #28]
@@ -1151,6 +1202,7 @@ pqlab_keccak_f1600_m3:
     bic.w r2, r7, r12, ror #4
     eor.w r10, r9, r2, ror #10
     eor.w r11, r8, r10, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r3, [sp, #48]
     ldr.w r7, [sp, #52]
     ldr.w r12, [r0, #168]
@@ -1186,6 +1238,7 @@ pqlab_keccak_f1600_m3:
     bic.w r1, r10, lr, ror #8
     eor.w r9, r3, r1, ror #1
     eor.w r5, r11, r9, ror #7
+    /* Rounds 3, 7, 11, 15, 19. Theta: the effect on each column. */
     eor.w r6, r12, r4, ror #18
     ldr.w r10, [sp, #4]
     eor.w lr, r2, r10, ror #15
@@ -1204,6 +1257,7 @@ pqlab_keccak_f1600_m3:
     eor.w r2, r10, r5, ror #3
     eor.w lr, r11, r5, ror #29
     eor.w r10, r3, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #68]
     ldr.w r5, [r0, #76]
     str.w r9, [r0, #168]
@@ -1232,6 +1286,7 @@ pqlab_keccak_f1600_m3:
     str.w r9, [r0, #52]
     bic.w r8, r3, r4, ror #9
     eor.w r3, r8, r10, ror #29
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r4, [r0, #124]
     ldr.w r8, [r0, #156]
     ldr.w r10, [r0, #148]
@@ -1265,6 +1320,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r10, r8, ror #21
     eor.w r9, r7, r6, ror #31
     eor.w r11, r3, r9, ror #3
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [sp, #80]
     ldr.w r8, [r0, #4]
     ldr.w r7, [r0, #20]
@@ -1303,6 +1359,7 @@ pqlab_keccak_f1600_m3:
     bic.w lr, r3, r8
     eor.w r11, r7, lr, ror #26
     eor.w r6, r1, r11, ror #21
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r3, [sp, #68]
     ldr.w r8, [r0, #84]
     ldr.w r7, [r0, #116]
@@ -1337,6 +1394,7 @@ pqlab_keccak_f1600_m3:
     bic.w r9, r11, r1, ror #1
     eor.w r5, lr, r9
     eor.w r3, r4, r5, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [sp, #20]
     ldr.w r1, [r0, #188]
     ldr.w lr, [r0, #180]
@@ -1371,6 +1429,7 @@ pqlab_keccak_f1600_m3:
     bic.w r12, r5, r4, ror #8
     eor.w r2, r12, r9, ror #11
     eor.w r11, r7, r2
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r5, [sp, #68]
     ldr.w r4, [sp, #56]
     ldr.w r12, [r0, #8]
@@ -1405,6 +1464,7 @@ pqlab_keccak_f1600_m3:
     str.w r12, [r0, #24]
     bic.w r3, r2, r1, ror #21
     eor.w r2, r10, r3, ror #18
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r1, [r0, #112]
     ldr.w r10, [r0, #104]
     ldr.w r3, [r0, #80]
@@ -1437,6 +1497,7 @@ pqlab_keccak_f1600_m3:
     bic.w r7, r10, r1, ror #10
     eor.w r2, r7, r4, ror #22
     eor.w r6, r2, r9, ror #13
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r10, [sp, #28]
     ldr.w r1, [r0, #40]
     ldr.w r7, [r0, #48]
@@ -1471,6 +1532,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r1, r9, ror #6
     eor.w r12, r7, r6, ror #21
     eor.w r10, r3, r12, ror #8
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r1, [sp, #72]
     ldr.w r9, [r0, #152]
     ldr.w r7, [r0, #144]
@@ -1504,6 +1566,7 @@ pqlab_keccak_f1600_m3:
     bic.w r3, r9, r2, ror #4
     eor.w r10, r7, r3, ror #10
     eor.w r8, r11, r10, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w lr, [sp, #28]
     ldr.w r9, [sp, #44]
     ldr.w r2, [r0, #168]
@@ -1539,6 +1602,7 @@ pqlab_keccak_f1600_m3:
     bic.w r5, r10, r4, ror #8
     eor.w r7, lr, r5, ror #1
     eor.w r12, r8, r7, ror #7
+    /* Rounds 4, 8, 12, 16, 20. Theta: the effect on each column. */
     eor.w r6, r2, r1, ror #18
     ldr.w r10, [sp, #4]
     eor.w r4, r3, r10, ror #15
@@ -1557,6 +1621,7 @@ pqlab_keccak_f1600_m3:
     eor.w r3, r10, r12, ror #3
     eor.w r4, r8, r12, ror #29
     eor.w r10, lr, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r8, [r0, #28]
     ldr.w r12, [r0, #76]
     str.w r7, [r0, #168]
@@ -1585,6 +1650,7 @@ pqlab_keccak_f1600_m3:
     str.w r7, [r0, #128]
     bic.w r11, lr, r1, ror #9
     eor.w lr, r11, r10, ror #29
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r1, [r0, #44]
     ldr.w r11, [r0, #32]
     ldr.w r10, [r0, #188]
@@ -1618,6 +1684,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r10, r11, ror #21
     eor.w r7, r9, r6, ror #31
     eor.w r8, lr, r7, ror #3
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [sp, #88]
     ldr.w r11, [r0, #4]
     ldr.w r9, [r0, #96]
@@ -1656,6 +1723,7 @@ pqlab_keccak_f1600_m3:
     bic.w r4, lr, r11
     eor.w r8, r9, r4, ror #26
     eor.w r6, r5, r8, ror #21
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w lr, [sp, #64]
     ldr.w r11, [r0, #164]
     ldr.w r9, [r0, #156]
@@ -1690,6 +1758,7 @@ pqlab_keccak_f1600_m3:
     bic.w r7, r8, r5, ror #1
     eor.w r12, r4, r7
     eor.w lr, r1, r12, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r8, [sp, #32]
     ldr.w r5, [r0, #64]
     ldr.w r4, [r0, #20]
@@ -1724,6 +1793,7 @@ pqlab_keccak_f1600_m3:
     bic.w r2, r12, r1, ror #8
     eor.w r3, r2, r7, ror #11
     eor.w r8, r9, r3
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r12, [sp, #64]
     ldr.w r1, [sp, #20]
     ldr.w r2, [r0, #48]
@@ -1758,6 +1828,7 @@ pqlab_keccak_f1600_m3:
     str.w r2, [r0, #148]
     bic.w r10, r3, r8, ror #21
     eor.w r3, r5, r10, ror #18
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r8, [r0, #152]
     ldr.w r5, [r0, #108]
     ldr.w r10, [r0, #160]
@@ -1790,6 +1861,7 @@ pqlab_keccak_f1600_m3:
     bic.w r9, r5, r8, ror #10
     eor.w r3, r9, r1, ror #22
     eor.w r6, r3, r7, ror #13
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r5, [sp, #28]
     ldr.w r8, [r0, #84]
     ldr.w r9, [r0, #132]
@@ -1824,6 +1896,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r8, r7, ror #6
     eor.w r2, r9, r6, ror #21
     eor.w r5, r10, r2, ror #8
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r8, [sp, #48]
     ldr.w r7, [r0, #36]
     ldr.w r9, [r0, #184]
@@ -1857,6 +1930,7 @@ pqlab_keccak_f1600_m3:
     bic.w r10, r7, r8, ror #4
     eor.w r10, r6, r10, ror #10
     eor.w r11, lr, r10, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r4, [sp, #28]
     ldr.w r7, [sp, #24]
     ldr.w r8, [r0, #168]
@@ -1895,6 +1969,7 @@ pqlab_keccak_f1600_m3:
     movt r2, #:upper16:pqlab_keccak_round_constants + 168
     cmp.w r1, r2
     bne.w 1b
+    /* Copy iota's next 6 words to the frame. */
     ldr.w r10, [r1]
     ldr.w r11, [r1, #4]
     ldr.w r12, [r1, #8]
@@ -1909,6 +1984,7 @@ pqlab_keccak_f1600_m3:
     str.w r11, [sp, #80]
     add.w r1, r1, #24
     str.w r1, [sp, #92]
+    /* Round 21. Theta: the effect on each column. */
     ldr.w r1, [sp, #8]
     eor.w r2, r1, r3, ror #18
     ldr.w r10, [sp, #16]
@@ -1927,6 +2003,7 @@ pqlab_keccak_f1600_m3:
     eor.w r5, r10, r4, ror #3
     eor.w r2, r11, r4, ror #29
     eor.w r10, r12, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #144]
     ldr.w r4, [r0, #76]
     str.w r9, [r0, #168]
@@ -1955,6 +2032,7 @@ pqlab_keccak_f1600_m3:
     str.w r9, [r0, #88]
     bic.w r8, r12, r3, ror #9
     eor.w r12, r8, r10, ror #29
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r3, [r0, #80]
     ldr.w r8, [r0, #192]
     ldr.w r10, [r0, #64]
@@ -1988,6 +2066,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r10, r8, ror #21
     eor.w r9, r7, r6, ror #31
     eor.w r11, r12, r9, ror #3
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [sp, #64]
     ldr.w r8, [r0, #4]
     ldr.w r7, [r0, #56]
@@ -2026,6 +2105,7 @@ pqlab_keccak_f1600_m3:
     bic.w r2, r12, r8
     eor.w r11, r7, r2, ror #26
     eor.w r6, lr, r11, ror #21
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r12, [sp, #24]
     ldr.w r8, [r0, #120]
     ldr.w r7, [r0, #32]
@@ -2060,6 +2140,7 @@ pqlab_keccak_f1600_m3:
     bic.w r9, r11, lr, ror #1
     eor.w r4, r2, r9
     eor.w r12, r3, r4, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [sp, #44]
     ldr.w lr, [r0, #24]
     ldr.w r2, [r0, #96]
@@ -2094,6 +2175,7 @@ pqlab_keccak_f1600_m3:
     bic.w r1, r4, r3, ror #8
     eor.w r5, r1, r9, ror #11
     eor.w r11, r7, r5
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r4, [sp, #24]
     ldr.w r3, [sp, #40]
     ldr.w r1, [r0, #132]
@@ -2128,6 +2210,7 @@ pqlab_keccak_f1600_m3:
     str.w r1, [r0, #188]
     bic.w r12, r5, lr, ror #21
     eor.w r5, r10, r12, ror #18
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w lr, [r0, #36]
     ldr.w r10, [r0, #104]
     ldr.w r12, [r0, #124]
@@ -2160,6 +2243,7 @@ pqlab_keccak_f1600_m3:
     bic.w r7, r10, lr, ror #10
     eor.w r5, r7, r3, ror #22
     eor.w r6, r5, r9, ror #13
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r10, [sp]
     ldr.w lr, [r0, #164]
     ldr.w r7, [r0, #92]
@@ -2194,6 +2278,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, lr, r9, ror #6
     eor.w r1, r7, r6, ror #21
     eor.w r10, r12, r1, ror #8
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w lr, [sp, #36]
     ldr.w r9, [r0, #196]
     ldr.w r7, [r0, #68]
@@ -2227,6 +2312,7 @@ pqlab_keccak_f1600_m3:
     bic.w r12, r9, r5, ror #4
     eor.w r10, r7, r12, ror #10
     eor.w r8, r11, r10, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r2, [sp]
     ldr.w r9, [sp, #52]
     ldr.w r5, [r0, #168]
@@ -2262,6 +2348,7 @@ pqlab_keccak_f1600_m3:
     bic.w r4, r10, r3, ror #8
     eor.w r7, r2, r4, ror #1
     eor.w r1, r8, r7, ror #7
+    /* Round 22. Theta: the effect on each column. */
     eor.w r6, r5, lr, ror #18
     ldr.w r10, [sp, #64]
     eor.w r3, r12, r10, ror #15
@@ -2280,6 +2367,7 @@ pqlab_keccak_f1600_m3:
     eor.w r12, r10, r1, ror #3
     eor.w r3, r8, r1, ror #29
     eor.w r10, r2, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r8, [r0, #184]
     ldr.w r1, [r0, #76]
     str.w r7, [r0, #168]
@@ -2308,6 +2396,7 @@ pqlab_keccak_f1600_m3:
     str.w r7, [r0, #12]
     bic.w r11, r2, lr, ror #9
     eor.w r2, r11, r10, ror #29
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w lr, [r0, #160]
     ldr.w r11, [r0, #116]
     ldr.w r10, [r0, #24]
@@ -2341,6 +2430,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r10, r11, ror #21
     eor.w r7, r9, r6, ror #31
     eor.w r8, r2, r7, ror #3
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [sp, #72]
     ldr.w r11, [r0, #4]
     ldr.w r9, [r0, #180]
@@ -2379,6 +2469,7 @@ pqlab_keccak_f1600_m3:
     bic.w r3, r2, r11
     eor.w r8, r9, r3, ror #26
     eor.w r6, r4, r8, ror #21
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r2, [sp, #44]
     ldr.w r11, [r0, #40]
     ldr.w r9, [r0, #192]
@@ -2413,6 +2504,7 @@ pqlab_keccak_f1600_m3:
     bic.w r7, r8, r4, ror #1
     eor.w r1, r3, r7
     eor.w r2, lr, r1, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r8, [sp, #24]
     ldr.w r4, [r0, #148]
     ldr.w r3, [r0, #56]
@@ -2447,6 +2539,7 @@ pqlab_keccak_f1600_m3:
     bic.w r5, r1, lr, ror #8
     eor.w r12, r5, r7, ror #11
     eor.w r8, r9, r12
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r1, [sp, #44]
     ldr.w lr, [sp, #28]
     ldr.w r5, [r0, #92]
@@ -2481,6 +2574,7 @@ pqlab_keccak_f1600_m3:
     str.w r5, [r0, #64]
     bic.w r2, r12, r4, ror #21
     eor.w r12, r10, r2, ror #18
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r4, [r0, #196]
     ldr.w r10, [r0, #108]
     ldr.w r2, [r0, #44]
@@ -2513,6 +2607,7 @@ pqlab_keccak_f1600_m3:
     bic.w r9, r10, r4, ror #10
     eor.w r12, r9, lr, ror #22
     eor.w r6, r12, r7, ror #13
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r10, [sp, #48]
     ldr.w r4, [r0, #120]
     ldr.w r9, [r0, #8]
@@ -2547,6 +2642,7 @@ pqlab_keccak_f1600_m3:
     bic.w r6, r4, r7, ror #6
     eor.w r5, r9, r6, ror #21
     eor.w r10, r2, r5, ror #8
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r4, [sp, #32]
     ldr.w r7, [r0, #112]
     ldr.w r9, [r0, #28]
@@ -2580,6 +2676,7 @@ pqlab_keccak_f1600_m3:
     bic.w r2, r7, r12, ror #4
     eor.w r10, r9, r2, ror #10
     eor.w r11, r8, r10, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r3, [sp, #48]
     ldr.w r7, [sp, #52]
     ldr.w r12, [r0, #168]
@@ -2615,6 +2712,7 @@ pqlab_keccak_f1600_m3:
     bic.w r1, r10, lr, ror #8
     eor.w r9, r3, r1, ror #1
     eor.w r5, r11, r9, ror #7
+    /* Round 23. Theta: the effect on each column. */
     eor.w r6, r12, r4, ror #18
     ldr.w r10, [sp, #4]
     eor.w lr, r2, r10, ror #15
@@ -2633,6 +2731,7 @@ pqlab_keccak_f1600_m3:
     eor.w r2, r10, r5, ror #3
     eor.w lr, r11, r5, ror #29
     eor.w r10, r3, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #68]
     ldr.w r5, [r0, #76]
     str.w r9, [r0, #168]
@@ -2664,6 +2763,7 @@ pqlab_keccak_f1600_m3:
     str.w r4, [r0, #52]
     bic.w r11, r3, r9, ror #9
     eor.w r5, r10, r11, ror #2
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r4, [r0, #124]
     ldr.w r3, [r0, #156]
     ldr.w r9, [r0, #148]
@@ -2692,6 +2792,7 @@ pqlab_keccak_f1600_m3:
     str.w r3, [r0, #132]
     bic.w r11, r10, r4, ror #21
     eor.w r5, r9, r11, ror #4
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r3, [sp, #80]
     ldr.w r10, [r0, #4]
     ldr.w r4, [r0, #20]
@@ -2725,6 +2826,7 @@ pqlab_keccak_f1600_m3:
     str.w r11, [r0, #20]
     bic.w lr, r5, r7
     eor.w r10, r4, lr
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #84]
     ldr.w r5, [r0, #116]
     ldr.w r7, [r0, #92]
@@ -2754,6 +2856,7 @@ pqlab_keccak_f1600_m3:
     str.w r4, [r0, #84]
     bic.w r11, lr, r3, ror #3
     eor.w r7, r5, r11, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r4, [r0, #188]
     ldr.w lr, [r0, #180]
     ldr.w r3, [r0, #196]
@@ -2782,6 +2885,7 @@ pqlab_keccak_f1600_m3:
     str.w r7, [r0, #180]
     bic.w lr, r4, r11, ror #9
     eor.w r5, lr, r3, ror #12
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r7, [sp, #20]
     ldr.w r4, [r0, #8]
     ldr.w r11, [r0, #24]
@@ -2812,6 +2916,7 @@ pqlab_keccak_f1600_m3:
     str.w lr, [r0, #24]
     bic.w r6, r5, r11
     eor.w r9, r6, r3, ror #25
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r4, [r0, #112]
     ldr.w lr, [r0, #104]
     ldr.w r5, [r0, #80]
@@ -2841,6 +2946,7 @@ pqlab_keccak_f1600_m3:
     str.w r11, [r0, #112]
     bic.w lr, r3, r4
     eor.w r9, r5, lr
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #40]
     ldr.w r3, [r0, #48]
     ldr.w r4, [r0, #72]
@@ -2870,6 +2976,7 @@ pqlab_keccak_f1600_m3:
     str.w r3, [r0, #64]
     bic.w r11, r5, lr
     eor.w r4, r11, r12, ror #1
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r9, [sp, #72]
     ldr.w r3, [r0, #152]
     ldr.w r5, [r0, #144]
@@ -2900,6 +3007,7 @@ pqlab_keccak_f1600_m3:
     str.w r8, [r0, #120]
     bic.w r11, r3, r10, ror #8
     eor.w r4, r1, r11, ror #24
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r12, [r0, #168]
     ldr.w lr, [r0, #160]
     ldr.w r8, [r0, #176]

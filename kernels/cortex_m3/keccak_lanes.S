@@ -2,6 +2,23 @@
     .syntax unified
     .thumb
 
+/* void pqlab_keccak_xor_lanes_m3(uint32_t words[], const uint8_t *in, size_t lanes);
+ *
+ * XORs bytes in the standard's order into Keccak lanes. Declared in kernels/keccak.h.
+ *
+ * On entry: r0 = words, r1 = in, r2 = lanes.
+ * Registers:
+ *   r0       where the waiting word goes
+ *   r1       the next lane to read
+ *   r2       counts the lanes
+ *   r3, r12  the two words of a lane
+ *   r4       the bits that trade places; between lanes, a first word that waits to be stored
+ *   r5, r6   the state's lane
+ * Bounds:
+ *   A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at any
+ *     address.
+ *   lanes may be 0.
+ */
     .section .text.pqlab_keccak_xor_lanes_m3, "ax", %progbits
     .balign 4
     .global pqlab_keccak_xor_lanes_m3
@@ -11,10 +28,12 @@ pqlab_keccak_xor_lanes_m3:
     it cc
     bxcc lr
     push.n {r4-r6, lr}
+    /* The first lane. */
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     ldr.w r5, [r0]
     ldr.w r6, [r0, #4]
+    /* Part a lane's even and odd bits, and add them. */
     lsr.w r4, r3, #16
     bfi r3, r12, #16, #16
     bfi r12, r4, #0, #16
@@ -40,6 +59,7 @@ pqlab_keccak_xor_lanes_m3:
     subs.n r2, #4
     bcs.n 3f
 1:
+    /* The last lanes, one at a time. */
     adds.n r2, #4
     beq.n 4f
 2:
@@ -48,6 +68,7 @@ pqlab_keccak_xor_lanes_m3:
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     lsr.w r4, r3, #16
     bfi r3, r12, #16, #16
     bfi r12, r4, #0, #16
@@ -76,11 +97,13 @@ pqlab_keccak_xor_lanes_m3:
     str.n r4, [r0]
     pop.n {r4-r6, pc}
 3:
+    /* 4 lanes at a time. */
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     lsr.w r4, r3, #16
     bfi r3, r12, #16, #16
     bfi r12, r4, #0, #16
@@ -108,6 +131,7 @@ pqlab_keccak_xor_lanes_m3:
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     lsr.w r4, r3, #16
     bfi r3, r12, #16, #16
     bfi r12, r4, #0, #16
@@ -135,6 +159,7 @@ pqlab_keccak_xor_lanes_m3:
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     lsr.w r4, r3, #16
     bfi r3, r12, #16, #16
     bfi r12, r4, #0, #16
@@ -162,6 +187,7 @@ pqlab_keccak_xor_lanes_m3:
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     lsr.w r4, r3, #16
     bfi r3, r12, #16, #16
     bfi r12, r4, #0, #16
@@ -189,6 +215,22 @@ pqlab_keccak_xor_lanes_m3:
     b.w 1b
     .size pqlab_keccak_xor_lanes_m3, . - pqlab_keccak_xor_lanes_m3
 
+/* void pqlab_keccak_extract_lanes_m3(uint8_t out[], const uint32_t *words, size_t lanes);
+ *
+ * Writes Keccak lanes as bytes in the standard's order. Declared in kernels/keccak.h.
+ *
+ * On entry: r0 = out, r1 = words, r2 = lanes.
+ * Registers:
+ *   r0       where the waiting word goes
+ *   r1       the next lane to read
+ *   r2       counts the lanes
+ *   r3, r12  the two words of a lane
+ *   r4       the bits that trade places; between lanes, a first word that waits to be stored
+ * Bounds:
+ *   A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at any
+ *     address.
+ *   lanes may be 0.
+ */
     .section .text.pqlab_keccak_extract_lanes_m3, "ax", %progbits
     .balign 4
     .global pqlab_keccak_extract_lanes_m3
@@ -198,8 +240,10 @@ pqlab_keccak_extract_lanes_m3:
     it cc
     bxcc lr
     push.n {r4, lr}
+    /* The first lane. */
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -224,12 +268,14 @@ pqlab_keccak_extract_lanes_m3:
     subs.n r2, #4
     bcs.n 3f
 1:
+    /* The last lanes, one at a time. */
     adds.n r2, #4
     beq.n 4f
 2:
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -257,9 +303,11 @@ pqlab_keccak_extract_lanes_m3:
     str.n r4, [r0]
     pop.n {r4, pc}
 3:
+    /* 4 lanes at a time. */
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -284,6 +332,7 @@ pqlab_keccak_extract_lanes_m3:
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -308,6 +357,7 @@ pqlab_keccak_extract_lanes_m3:
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -332,6 +382,7 @@ pqlab_keccak_extract_lanes_m3:
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4

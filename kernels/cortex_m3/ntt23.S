@@ -2,6 +2,23 @@
     .syntax unified
     .thumb
 
+/* void pqlab_ntt23_forward_m3(int32_t a[256]);
+ *
+ * ML-DSA's NTT (FIPS 204, algorithm 41), in place. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0       this turn's coefficients
+ *   r1       its twiddles
+ *   r2       counts turns, those of an inner loop in its top bits
+ *   r3       Q
+ *   r4-r6    a twiddle w, and two words that give w / Q to 30 bits
+ *   r7-r11   in turn: a group of four coefficients, and one that waits to be stored
+ *   r12, lr  Barrett's quotient, and its low part
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |a| <= Q. Out: |a| <= 6 Q.
+ */
     .section .text.pqlab_ntt23_forward_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_forward_m3
@@ -12,8 +29,10 @@ pqlab_ntt23_forward_m3:
     movt r1, #:upper16:pqlab_ntt23_forward_twiddles_m3
     movw r3, #57345
     movt r3, #127
+    /* Layers 1 and 2: Cooley-Tukey butterflies with Barrett products. */
     mov.w r2, #0
 2:
+    /* Coefficients 0, 64, 128, 192. */
     ldr.w r7, [r0]
     ldr.w r8, [r0, #256]
     ldr.w r9, [r0, #512]
@@ -66,6 +85,7 @@ pqlab_ntt23_forward_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #512]
+    /* Coefficients 1, 65, 129, 193. */
     ldr.w r7, [r0, #4]
     ldr.w r8, [r0, #260]
     ldr.w r9, [r0, #516]
@@ -119,6 +139,7 @@ pqlab_ntt23_forward_m3:
     sub.w r11, r9, r11
     rsb.w r9, r11, r9, lsl #1
     str.w r9, [r0, #516]
+    /* Coefficients 2, 66, 130, 194. */
     ldr.w r7, [r0, #8]
     ldr.w r8, [r0, #264]
     ldr.w r9, [r0, #520]
@@ -172,6 +193,7 @@ pqlab_ntt23_forward_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #520]
+    /* Coefficients 3, 67, 131, 195. */
     ldr.w r7, [r0, #12]
     ldr.w r8, [r0, #268]
     ldr.w r9, [r0, #524]
@@ -231,9 +253,11 @@ pqlab_ntt23_forward_m3:
     bcc.w 2b
     subw r0, r0, #256
     addw r1, r1, #36
+    /* Layers 3 and 4: Cooley-Tukey butterflies with Barrett products. */
     mov.w r2, #4
 1:
 2:
+    /* Coefficients 0, 16, 32, 48. */
     ldr.w r7, [r0]
     ldr.w r8, [r0, #64]
     ldr.w r9, [r0, #128]
@@ -286,6 +310,7 @@ pqlab_ntt23_forward_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #128]
+    /* Coefficients 1, 17, 33, 49. */
     ldr.w r7, [r0, #4]
     ldr.w r8, [r0, #68]
     ldr.w r9, [r0, #132]
@@ -339,6 +364,7 @@ pqlab_ntt23_forward_m3:
     sub.w r11, r9, r11
     rsb.w r9, r11, r9, lsl #1
     str.w r9, [r0, #132]
+    /* Coefficients 2, 18, 34, 50. */
     ldr.w r7, [r0, #8]
     ldr.w r8, [r0, #72]
     ldr.w r9, [r0, #136]
@@ -392,6 +418,7 @@ pqlab_ntt23_forward_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #136]
+    /* Coefficients 3, 19, 35, 51. */
     ldr.w r7, [r0, #12]
     ldr.w r8, [r0, #76]
     ldr.w r9, [r0, #140]
@@ -454,8 +481,10 @@ pqlab_ntt23_forward_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #1024
+    /* Layers 5 and 6: Cooley-Tukey butterflies with Barrett products. */
     mov.w r2, #16
 1:
+    /* Coefficients 0, 4, 8, 12. */
     ldr.w r7, [r0]
     ldr.w r8, [r0, #16]
     ldr.w r9, [r0, #32]
@@ -508,6 +537,7 @@ pqlab_ntt23_forward_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #32]
+    /* Coefficients 1, 5, 9, 13. */
     ldr.w r7, [r0, #4]
     ldr.w r8, [r0, #20]
     ldr.w r9, [r0, #36]
@@ -561,6 +591,7 @@ pqlab_ntt23_forward_m3:
     sub.w r11, r9, r11
     rsb.w r9, r11, r9, lsl #1
     str.w r9, [r0, #36]
+    /* Coefficients 2, 6, 10, 14. */
     ldr.w r7, [r0, #8]
     ldr.w r8, [r0, #24]
     ldr.w r9, [r0, #40]
@@ -614,6 +645,7 @@ pqlab_ntt23_forward_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #40]
+    /* Coefficients 3, 7, 11, 15. */
     ldr.w r7, [r0, #12]
     ldr.w r8, [r0, #28]
     ldr.w r9, [r0, #44]
@@ -673,8 +705,10 @@ pqlab_ntt23_forward_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #1024
+    /* Layers 7 and 8: Cooley-Tukey butterflies with Barrett products. */
     mov.w r2, #16
 1:
+    /* Coefficients 0, 1, 2, 3. */
     ldr.w r7, [r0]
     ldr.w r8, [r0, #4]
     ldr.w r9, [r0, #8]
@@ -682,6 +716,7 @@ pqlab_ntt23_forward_m3:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
+    /* Reduce r7: take away Q for every 2^23. */
     asr.w r12, r7, #23
     mls r7, r12, r3, r7
     asr.w r12, r9, #15
@@ -729,6 +764,7 @@ pqlab_ntt23_forward_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #8]
+    /* Coefficients 4, 5, 6, 7. */
     ldr.w r7, [r0, #16]
     ldr.w r8, [r0, #20]
     ldr.w r9, [r0, #24]
@@ -737,6 +773,7 @@ pqlab_ntt23_forward_m3:
     ldr.w r5, [r1, #40]
     ldr.w r6, [r1, #44]
     str.w r10, [r0, #12]
+    /* Reduce r7: take away Q for every 2^23. */
     asr.w r12, r7, #23
     mls r7, r12, r3, r7
     asr.w r12, r9, #15
@@ -784,6 +821,7 @@ pqlab_ntt23_forward_m3:
     sub.w r11, r9, r11
     rsb.w r9, r11, r9, lsl #1
     str.w r9, [r0, #24]
+    /* Coefficients 8, 9, 10, 11. */
     ldr.w r7, [r0, #32]
     ldr.w r8, [r0, #36]
     ldr.w r9, [r0, #40]
@@ -792,6 +830,7 @@ pqlab_ntt23_forward_m3:
     ldr.w r5, [r1, #76]
     ldr.w r6, [r1, #80]
     str.w r11, [r0, #28]
+    /* Reduce r7: take away Q for every 2^23. */
     asr.w r12, r7, #23
     mls r7, r12, r3, r7
     asr.w r12, r9, #15
@@ -839,6 +878,7 @@ pqlab_ntt23_forward_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #40]
+    /* Coefficients 12, 13, 14, 15. */
     ldr.w r7, [r0, #48]
     ldr.w r8, [r0, #52]
     ldr.w r9, [r0, #56]
@@ -847,6 +887,7 @@ pqlab_ntt23_forward_m3:
     ldr.w r5, [r1, #112]
     ldr.w r6, [r1, #116]
     str.w r10, [r0, #44]
+    /* Reduce r7: take away Q for every 2^23. */
     asr.w r12, r7, #23
     mls r7, r12, r3, r7
     asr.w r12, r9, #15
@@ -1019,6 +1060,24 @@ pqlab_ntt23_forward_twiddles_m3:
     .word 0xfffff4d5, 0x0595058d
     .size pqlab_ntt23_forward_twiddles_m3, . - pqlab_ntt23_forward_twiddles_m3
 
+/* void pqlab_ntt23_inverse_m3(int32_t a[256]);
+ *
+ * ML-DSA's inverse NTT (FIPS 204, algorithm 42) of 2^32 a, in place. Declared in
+ * kernels/ntt23.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0       this turn's coefficients
+ *   r1       its twiddles
+ *   r2       counts turns, those of an inner loop in its top bits
+ *   r3       Q
+ *   r4-r6    a twiddle w, and two words that give w / Q to 30 bits
+ *   r7-r11   in turn: a group of four coefficients, and one that waits to be stored
+ *   r12, lr  Barrett's quotient, and its low part
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |a| <= 16 Q. Out: |a| <= 0.75 Q.
+ */
     .section .text.pqlab_ntt23_inverse_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_inverse_m3
@@ -1029,8 +1088,10 @@ pqlab_ntt23_inverse_m3:
     movt r1, #:upper16:pqlab_ntt23_inverse_twiddles_m3
     movw r3, #57345
     movt r3, #127
+    /* Layers 1 and 2 of a cyclic transform: Cooley-Tukey butterflies with Barrett products. */
     mov.w r2, #0
 2:
+    /* Coefficients 0, 2, 1, 3. */
     ldr.w r7, [r0]
     ldr.w r8, [r0, #8]
     ldr.w r9, [r0, #4]
@@ -1056,6 +1117,7 @@ pqlab_ntt23_inverse_m3:
     str.w r7, [r0]
     str.w r8, [r0, #8]
     str.w r9, [r0, #4]
+    /* Coefficients 4, 6, 5, 7. */
     ldr.w r7, [r0, #16]
     ldr.w r8, [r0, #24]
     ldr.w r9, [r0, #20]
@@ -1082,6 +1144,7 @@ pqlab_ntt23_inverse_m3:
     str.w r7, [r0, #16]
     str.w r8, [r0, #24]
     str.w r9, [r0, #20]
+    /* Coefficients 8, 10, 9, 11. */
     ldr.w r7, [r0, #32]
     ldr.w r8, [r0, #40]
     ldr.w r9, [r0, #36]
@@ -1108,6 +1171,7 @@ pqlab_ntt23_inverse_m3:
     str.w r7, [r0, #32]
     str.w r8, [r0, #40]
     str.w r9, [r0, #36]
+    /* Coefficients 12, 14, 13, 15. */
     ldr.w r7, [r0, #48]
     ldr.w r8, [r0, #56]
     ldr.w r9, [r0, #52]
@@ -1140,9 +1204,11 @@ pqlab_ntt23_inverse_m3:
     bcc.w 2b
     subw r0, r0, #1024
     addw r1, r1, #36
+    /* Layers 3 and 4: Cooley-Tukey butterflies with Barrett products. */
     mov.w r2, #4
 1:
 2:
+    /* Coefficients 0, 8, 4, 12. */
     ldr.w r7, [r0]
     ldr.w r8, [r0, #32]
     ldr.w r9, [r0, #16]
@@ -1195,6 +1261,7 @@ pqlab_ntt23_inverse_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #16]
+    /* Coefficients 16, 24, 20, 28. */
     ldr.w r7, [r0, #64]
     ldr.w r8, [r0, #96]
     ldr.w r9, [r0, #80]
@@ -1248,6 +1315,7 @@ pqlab_ntt23_inverse_m3:
     sub.w r11, r9, r11
     rsb.w r9, r11, r9, lsl #1
     str.w r9, [r0, #80]
+    /* Coefficients 32, 40, 36, 44. */
     ldr.w r7, [r0, #128]
     ldr.w r8, [r0, #160]
     ldr.w r9, [r0, #144]
@@ -1301,6 +1369,7 @@ pqlab_ntt23_inverse_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #144]
+    /* Coefficients 48, 56, 52, 60. */
     ldr.w r7, [r0, #192]
     ldr.w r8, [r0, #224]
     ldr.w r9, [r0, #208]
@@ -1363,8 +1432,10 @@ pqlab_ntt23_inverse_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #16
+    /* Layers 5 and 6: Cooley-Tukey butterflies with Barrett products. */
     mov.w r2, #16
 1:
+    /* Coefficients 0, 32, 16, 48. */
     ldr.w r7, [r0]
     ldr.w r8, [r0, #128]
     ldr.w r9, [r0, #64]
@@ -1417,6 +1488,7 @@ pqlab_ntt23_inverse_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #64]
+    /* Coefficients 64, 96, 80, 112. */
     ldr.w r7, [r0, #256]
     ldr.w r8, [r0, #384]
     ldr.w r9, [r0, #320]
@@ -1470,6 +1542,7 @@ pqlab_ntt23_inverse_m3:
     sub.w r11, r9, r11
     rsb.w r9, r11, r9, lsl #1
     str.w r9, [r0, #320]
+    /* Coefficients 128, 160, 144, 176. */
     ldr.w r7, [r0, #512]
     ldr.w r8, [r0, #640]
     ldr.w r9, [r0, #576]
@@ -1523,6 +1596,7 @@ pqlab_ntt23_inverse_m3:
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
     str.w r9, [r0, #576]
+    /* Coefficients 192, 224, 208, 240. */
     ldr.w r7, [r0, #768]
     ldr.w r8, [r0, #896]
     ldr.w r9, [r0, #832]
@@ -1582,8 +1656,10 @@ pqlab_ntt23_inverse_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #64
+    /* Layers 7 and 8: Cooley-Tukey butterflies with Barrett products. */
     mov.w r2, #16
 1:
+    /* Coefficients 0, 128, 64, 192. */
     ldr.w r7, [r0]
     ldr.w r8, [r0, #512]
     ldr.w r9, [r0, #256]
@@ -1633,6 +1709,7 @@ pqlab_ntt23_inverse_m3:
     mls r10, r12, r3, r10
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
+    /* Twist and scale r7. */
     ldr.w r4, [r1, #36]
     ldr.w r5, [r1, #40]
     ldr.w r6, [r1, #44]
@@ -1643,9 +1720,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r7, r7, r4
     mls r7, r12, r3, r7
+    /* Centre r7: take away Q for every 2^23. */
     add.w r12, r7, #4194304
     asr.w r12, r12, #23
     mls r7, r12, r3, r7
+    /* Twist and scale r8. */
     ldr.w r4, [r1, #48]
     ldr.w r5, [r1, #52]
     ldr.w r6, [r1, #56]
@@ -1657,9 +1736,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r8, r8, r4
     mls r8, r12, r3, r8
+    /* Centre r8: take away Q for every 2^23. */
     add.w r12, r8, #4194304
     asr.w r12, r12, #23
     mls r8, r12, r3, r8
+    /* Twist and scale r9. */
     ldr.w r4, [r1, #60]
     ldr.w r5, [r1, #64]
     ldr.w r6, [r1, #68]
@@ -1671,9 +1752,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r9, r9, r4
     mls r9, r12, r3, r9
+    /* Centre r9: take away Q for every 2^23. */
     add.w r12, r9, #4194304
     asr.w r12, r12, #23
     mls r9, r12, r3, r9
+    /* Twist and scale r10. */
     ldr.w r4, [r1, #72]
     ldr.w r5, [r1, #76]
     ldr.w r6, [r1, #80]
@@ -1685,9 +1768,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r10, r10, r4
     mls r10, r12, r3, r10
+    /* Centre r10: take away Q for every 2^23. */
     add.w r12, r10, #4194304
     asr.w r12, r12, #23
     mls r10, r12, r3, r10
+    /* Coefficients 1, 129, 65, 193. */
     ldr.w r7, [r0, #4]
     ldr.w r8, [r0, #516]
     ldr.w r9, [r0, #260]
@@ -1738,6 +1823,7 @@ pqlab_ntt23_inverse_m3:
     mls r11, r12, r3, r11
     sub.w r11, r9, r11
     rsb.w r9, r11, r9, lsl #1
+    /* Twist and scale r7. */
     ldr.w r4, [r1, #120]
     ldr.w r5, [r1, #124]
     ldr.w r6, [r1, #128]
@@ -1748,9 +1834,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r7, r7, r4
     mls r7, r12, r3, r7
+    /* Centre r7: take away Q for every 2^23. */
     add.w r12, r7, #4194304
     asr.w r12, r12, #23
     mls r7, r12, r3, r7
+    /* Twist and scale r8. */
     ldr.w r4, [r1, #132]
     ldr.w r5, [r1, #136]
     ldr.w r6, [r1, #140]
@@ -1762,9 +1850,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r8, r8, r4
     mls r8, r12, r3, r8
+    /* Centre r8: take away Q for every 2^23. */
     add.w r12, r8, #4194304
     asr.w r12, r12, #23
     mls r8, r12, r3, r8
+    /* Twist and scale r9. */
     ldr.w r4, [r1, #144]
     ldr.w r5, [r1, #148]
     ldr.w r6, [r1, #152]
@@ -1776,9 +1866,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r9, r9, r4
     mls r9, r12, r3, r9
+    /* Centre r9: take away Q for every 2^23. */
     add.w r12, r9, #4194304
     asr.w r12, r12, #23
     mls r9, r12, r3, r9
+    /* Twist and scale r11. */
     ldr.w r4, [r1, #156]
     ldr.w r5, [r1, #160]
     ldr.w r6, [r1, #164]
@@ -1790,9 +1882,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r11, r11, r4
     mls r11, r12, r3, r11
+    /* Centre r11: take away Q for every 2^23. */
     add.w r12, r11, #4194304
     asr.w r12, r12, #23
     mls r11, r12, r3, r11
+    /* Coefficients 2, 130, 66, 194. */
     ldr.w r7, [r0, #8]
     ldr.w r8, [r0, #520]
     ldr.w r9, [r0, #264]
@@ -1843,6 +1937,7 @@ pqlab_ntt23_inverse_m3:
     mls r10, r12, r3, r10
     sub.w r10, r9, r10
     rsb.w r9, r10, r9, lsl #1
+    /* Twist and scale r7. */
     ldr.w r4, [r1, #204]
     ldr.w r5, [r1, #208]
     ldr.w r6, [r1, #212]
@@ -1853,9 +1948,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r7, r7, r4
     mls r7, r12, r3, r7
+    /* Centre r7: take away Q for every 2^23. */
     add.w r12, r7, #4194304
     asr.w r12, r12, #23
     mls r7, r12, r3, r7
+    /* Twist and scale r8. */
     ldr.w r4, [r1, #216]
     ldr.w r5, [r1, #220]
     ldr.w r6, [r1, #224]
@@ -1867,9 +1964,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r8, r8, r4
     mls r8, r12, r3, r8
+    /* Centre r8: take away Q for every 2^23. */
     add.w r12, r8, #4194304
     asr.w r12, r12, #23
     mls r8, r12, r3, r8
+    /* Twist and scale r9. */
     ldr.w r4, [r1, #228]
     ldr.w r5, [r1, #232]
     ldr.w r6, [r1, #236]
@@ -1881,9 +1980,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r9, r9, r4
     mls r9, r12, r3, r9
+    /* Centre r9: take away Q for every 2^23. */
     add.w r12, r9, #4194304
     asr.w r12, r12, #23
     mls r9, r12, r3, r9
+    /* Twist and scale r10. */
     ldr.w r4, [r1, #240]
     ldr.w r5, [r1, #244]
     ldr.w r6, [r1, #248]
@@ -1895,9 +1996,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r10, r10, r4
     mls r10, r12, r3, r10
+    /* Centre r10: take away Q for every 2^23. */
     add.w r12, r10, #4194304
     asr.w r12, r12, #23
     mls r10, r12, r3, r10
+    /* Coefficients 3, 131, 67, 195. */
     ldr.w r7, [r0, #12]
     ldr.w r8, [r0, #524]
     ldr.w r9, [r0, #268]
@@ -1948,6 +2051,7 @@ pqlab_ntt23_inverse_m3:
     mls r11, r12, r3, r11
     sub.w r11, r9, r11
     rsb.w r9, r11, r9, lsl #1
+    /* Twist and scale r7. */
     ldr.w r4, [r1, #288]
     ldr.w r5, [r1, #292]
     ldr.w r6, [r1, #296]
@@ -1958,9 +2062,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r7, r7, r4
     mls r7, r12, r3, r7
+    /* Centre r7: take away Q for every 2^23. */
     add.w r12, r7, #4194304
     asr.w r12, r12, #23
     mls r7, r12, r3, r7
+    /* Twist and scale r8. */
     ldr.w r4, [r1, #300]
     ldr.w r5, [r1, #304]
     ldr.w r6, [r1, #308]
@@ -1972,9 +2078,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r8, r8, r4
     mls r8, r12, r3, r8
+    /* Centre r8: take away Q for every 2^23. */
     add.w r12, r8, #4194304
     asr.w r12, r12, #23
     mls r8, r12, r3, r8
+    /* Twist and scale r9. */
     ldr.w r4, [r1, #312]
     ldr.w r5, [r1, #316]
     ldr.w r6, [r1, #320]
@@ -1986,9 +2094,11 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r9, r9, r4
     mls r9, r12, r3, r9
+    /* Centre r9: take away Q for every 2^23. */
     add.w r12, r9, #4194304
     asr.w r12, r12, #23
     mls r9, r12, r3, r9
+    /* Twist and scale r11. */
     ldr.w r4, [r1, #324]
     ldr.w r5, [r1, #328]
     ldr.w r6, [r1, #332]
@@ -2000,6 +2110,7 @@ pqlab_ntt23_inverse_m3:
     add.w r12, r12, lr, asr #15
     mul r11, r11, r4
     mls r11, r12, r3, r11
+    /* Centre r11: take away Q for every 2^23. */
     add.w r12, r11, #4194304
     asr.w r12, r12, #23
     mls r11, r12, r3, r11
@@ -2237,6 +2348,27 @@ pqlab_ntt23_inverse_twiddles_m3:
     .word 0x0b114f2a, 0x002cc0c1, 0x00002ccc, 0xe999f9d2, 0xffc96db5, 0xffffc961, 0x1b4f06b8
     .size pqlab_ntt23_inverse_twiddles_m3, . - pqlab_ntt23_inverse_twiddles_m3
 
+/* void pqlab_ntt23_dot_m3(int32_t out[256], const int32_t *a, const int32_t *b, size_t terms);
+ *
+ * out = (a[0] b[0] + ...) / 2^32 mod Q, for vectors of `terms` transforms. `out` may be a[0] or
+ * b[0]. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = b, r3 = terms.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      Q
+ *   r4      the sum of ah bh, where ah is a / 2^13
+ *   r5      that of ah b + a bh, mod 2^32
+ *   r6      that of a b, mod 2^32
+ *   r7-r10  operands
+ *   r11     counts turns
+ *   r12     a result, which waits to be stored until the next operands are loaded
+ *   lr      a limb
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   terms is 1 to 7.
+ *   In: |a|, |b| <= 6 Q. Out: |out| <= Q.
+ */
     .section .text.pqlab_ntt23_dot_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_dot_m3
@@ -2250,6 +2382,7 @@ pqlab_ntt23_dot_m3:
     bne.w 3f
     mov.w r11, #64
 1:
+    /* A coefficient: 1 product, in three sums. */
     ldr.w r8, [r2]
     ldr.w r7, [r1]
     asr.w lr, r7, #13
@@ -2258,6 +2391,7 @@ pqlab_ntt23_dot_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mul r4, lr, r8
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2272,6 +2406,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 1 product, in three sums. */
     ldr.w r8, [r2, #4]
     ldr.w r7, [r1, #4]
     str.w r12, [r0], #4
@@ -2281,6 +2416,7 @@ pqlab_ntt23_dot_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mul r4, lr, r8
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2295,6 +2431,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 1 product, in three sums. */
     ldr.w r8, [r2, #8]
     ldr.w r7, [r1, #8]
     str.w r12, [r0], #4
@@ -2304,6 +2441,7 @@ pqlab_ntt23_dot_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mul r4, lr, r8
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2318,6 +2456,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 1 product, in three sums. */
     ldr.w r8, [r2, #12]
     ldr.w r7, [r1, #12]
     str.w r12, [r0], #4
@@ -2327,6 +2466,7 @@ pqlab_ntt23_dot_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mul r4, lr, r8
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2352,6 +2492,7 @@ pqlab_ntt23_dot_m3:
     bne.w 3f
     mov.w r11, #128
 1:
+    /* A coefficient: 2 products, in three sums. */
     ldr.w r8, [r2]
     ldr.w r7, [r1]
     ldr.w r10, [r2, #1024]
@@ -2368,6 +2509,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2382,6 +2524,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 2 products, in three sums. */
     ldr.w r8, [r2, #4]
     ldr.w r7, [r1, #4]
     ldr.w r10, [r2, #1028]
@@ -2399,6 +2542,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2424,6 +2568,7 @@ pqlab_ntt23_dot_m3:
     bne.w 3f
     mov.w r11, #128
 1:
+    /* A coefficient: 3 products, in three sums. */
     ldr.w r8, [r2]
     ldr.w r7, [r1]
     ldr.w r10, [r2, #1024]
@@ -2448,6 +2593,7 @@ pqlab_ntt23_dot_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mla r4, lr, r8, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2462,6 +2608,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 3 products, in three sums. */
     ldr.w r8, [r2, #2052]
     ldr.w r7, [r1, #2052]
     str.w r12, [r0], #4
@@ -2487,6 +2634,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2512,6 +2660,7 @@ pqlab_ntt23_dot_m3:
     bne.w 3f
     mov.w r11, #128
 1:
+    /* A coefficient: 4 products, in three sums. */
     ldr.w r8, [r2]
     ldr.w r7, [r1]
     ldr.w r10, [r2, #1024]
@@ -2544,6 +2693,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2558,6 +2708,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 4 products, in three sums. */
     ldr.w r8, [r2, #2052]
     ldr.w r7, [r1, #2052]
     ldr.w r10, [r2, #3076]
@@ -2591,6 +2742,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2616,6 +2768,7 @@ pqlab_ntt23_dot_m3:
     bne.w 3f
     mov.w r11, #128
 1:
+    /* A coefficient: 5 products, in three sums. */
     ldr.w r8, [r2]
     ldr.w r7, [r1]
     ldr.w r10, [r2, #1024]
@@ -2658,6 +2811,7 @@ pqlab_ntt23_dot_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mla r4, lr, r8, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2672,6 +2826,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 5 products, in three sums. */
     ldr.w r8, [r2, #4]
     ldr.w r7, [r1, #4]
     str.w r12, [r0], #4
@@ -2715,6 +2870,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2740,6 +2896,7 @@ pqlab_ntt23_dot_m3:
     bne.w 3f
     mov.w r11, #128
 1:
+    /* A coefficient: 6 products, in three sums. */
     ldr.w r8, [r2]
     ldr.w r7, [r1]
     ldr.w r10, [r2, #1024]
@@ -2790,6 +2947,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2804,6 +2962,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 6 products, in three sums. */
     ldr.w r8, [r2, #4]
     ldr.w r7, [r1, #4]
     ldr.w r10, [r2, #1028]
@@ -2855,6 +3014,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2878,6 +3038,7 @@ pqlab_ntt23_dot_m3:
 3:
     mov.w r11, #128
 1:
+    /* A coefficient: 7 products, in three sums. */
     ldr.w r8, [r2]
     ldr.w r7, [r1]
     ldr.w r10, [r2, #1024]
@@ -2936,6 +3097,7 @@ pqlab_ntt23_dot_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mla r4, lr, r8, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -2950,6 +3112,7 @@ pqlab_ntt23_dot_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     mov.w r12, r4, asr #6
+    /* A coefficient: 7 products, in three sums. */
     ldr.w r8, [r2, #2052]
     ldr.w r7, [r1, #2052]
     str.w r12, [r0], #4
@@ -3009,6 +3172,7 @@ pqlab_ntt23_dot_m3:
     asr.w r10, r10, #13
     mla r5, r9, r10, r5
     mla r4, lr, r10, r4
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -3032,6 +3196,26 @@ pqlab_ntt23_dot_m3:
 3:
     .size pqlab_ntt23_dot_m3, . - pqlab_ntt23_dot_m3
 
+/* void pqlab_ntt23_multiply_add_m3(int32_t sum[256], const int32_t a[256],
+ *     const int32_t b[256]);
+ *
+ * sum += a b / 2^32 mod Q, on transforms. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b.
+ * Registers:
+ *   r0-r2  as on entry; a pointer may move through its array
+ *   r3     Q
+ *   r4     the sum of ah bh, where ah is a / 2^13
+ *   r5     that of ah b + a bh, mod 2^32
+ *   r6     that of a b, mod 2^32
+ *   r7-r9  operands
+ *   r11    counts turns
+ *   r12    a result, which waits to be stored until the next operands are loaded
+ *   lr     a limb
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |a|, |b| <= 6 Q. Out: sum has changed by at most Q.
+ */
     .section .text.pqlab_ntt23_multiply_add_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_multiply_add_m3
@@ -3042,6 +3226,7 @@ pqlab_ntt23_multiply_add_m3:
     movt r3, #127
     mov.w r11, #64
 1:
+    /* A coefficient: 1 product, in three sums. */
     ldr.w r8, [r2]
     ldr.w r7, [r1]
     ldr.w r9, [r0]
@@ -3051,6 +3236,7 @@ pqlab_ntt23_multiply_add_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mul r4, lr, r8
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -3065,6 +3251,7 @@ pqlab_ntt23_multiply_add_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     add.w r12, r9, r4, asr #6
+    /* A coefficient: 1 product, in three sums. */
     ldr.w r8, [r2, #4]
     ldr.w r7, [r1, #4]
     ldr.w r9, [r0, #4]
@@ -3075,6 +3262,7 @@ pqlab_ntt23_multiply_add_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mul r4, lr, r8
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -3089,6 +3277,7 @@ pqlab_ntt23_multiply_add_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     add.w r12, r9, r4, asr #6
+    /* A coefficient: 1 product, in three sums. */
     ldr.w r8, [r2, #8]
     ldr.w r7, [r1, #8]
     ldr.w r9, [r0, #4]
@@ -3099,6 +3288,7 @@ pqlab_ntt23_multiply_add_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mul r4, lr, r8
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -3113,6 +3303,7 @@ pqlab_ntt23_multiply_add_m3:
     sbfx lr, r4, #0, #6
     mls r4, lr, r3, r4
     add.w r12, r9, r4, asr #6
+    /* A coefficient: 1 product, in three sums. */
     ldr.w r8, [r2, #12]
     ldr.w r7, [r1, #12]
     ldr.w r9, [r0, #4]
@@ -3123,6 +3314,7 @@ pqlab_ntt23_multiply_add_m3:
     asr.w r8, r8, #13
     mla r5, r7, r8, r5
     mul r4, lr, r8
+    /* Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits. */
     sub.w r5, r5, r4, lsl #14
     sub.w r6, r6, r5, lsl #13
     sub.w r6, r6, r4, lsl #26
@@ -3145,6 +3337,21 @@ pqlab_ntt23_multiply_add_m3:
     pop.w {r4-r11, pc}
     .size pqlab_ntt23_multiply_add_m3, . - pqlab_ntt23_multiply_add_m3
 
+/* void pqlab_ntt23_combine_m3(int32_t a[256], const int32_t b[256], int32_t a_factor,
+ *     int32_t b_factor);
+ *
+ * a = a_factor a + b_factor b over the integers. `b` may be `a`. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = a, r1 = b, r2 = a_factor, r3 = b_factor.
+ * Registers:
+ *   r0-r3   as on entry; a pointer may move through its array
+ *   r4-r7   four coefficients of a
+ *   r8-r11  four of b
+ *   lr      counts turns
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   Nothing is reduced: each product and their sum must fit in 32 bits.
+ */
     .section .text.pqlab_ntt23_combine_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_combine_m3
@@ -3153,6 +3360,7 @@ pqlab_ntt23_combine_m3:
     push.w {r4-r11, lr}
     mov.w lr, #64
 1:
+    /* Four coefficients. */
     ldr.w r4, [r0]
     ldr.w r5, [r0, #4]
     ldr.w r6, [r0, #8]

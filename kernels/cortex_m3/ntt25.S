@@ -30,6 +30,25 @@ pqlab_ntt25_quarter_twiddles_m3:
     .word 0x1729e501, 0x1aa13ee4, 0x4bc1bdcf, 0x2e06ffc4, 0x3e7deabc
     .size pqlab_ntt25_quarter_twiddles_m3, . - pqlab_ntt25_quarter_twiddles_m3
 
+/* pqlab_ntt25_m3_last_layers has no C signature: only assembly calls it.
+ *
+ * Layers 3 to 6 of one quarter of the NTT, for both moduli.
+ *
+ * On entry: r0 = the quarter, which it keeps, and r1 = its twiddles, which it passes.
+ * Registers:
+ *   r0      this turn's coefficients
+ *   r1      its twiddles
+ *   r2      counts turns, those of an inner loop in its top bits
+ *   r3      q
+ *   r12     the offset that rounds a fraction
+ *   r4-r6   a group's twiddles w, as 2^32 w / q
+ *   r7-r11  in turn: a group of four coefficients, and one that waits to be stored
+ *   lr      the quotient of a reduction
+ * Bounds:
+ *   A transform is 256 aligned words, and a quarter is 64. Each has a residue mod 3329 in its
+ *     low half and one mod 7681 in its high half.
+ *   In: within 4096 + 2 q. Out: within 14083 and 17406.
+ */
     .section .text.pqlab_ntt25_m3_last_layers, "ax", %progbits
     .balign 4
     .type pqlab_ntt25_m3_last_layers, %function
@@ -37,11 +56,13 @@ pqlab_ntt25_m3_last_layers:
     str.w lr, [sp, #-4]!
     movw r3, #3329
     mov.w r12, #10
+    /* Layers 3 and 4, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #0
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 16, 32, 48. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #64]
     ldrsh.w r9, [r0, #128]
@@ -69,6 +90,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0]
     strh.w r8, [r0, #64]
     strh.w r9, [r0, #128]
+    /* Coefficients 1, 17, 33, 49. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #68]
     ldrsh.w r9, [r0, #132]
@@ -97,6 +119,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #68]
     strh.w r9, [r0, #132]
+    /* Coefficients 2, 18, 34, 50. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #72]
     ldrsh.w r9, [r0, #136]
@@ -125,6 +148,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #8]
     strh.w r8, [r0, #72]
     strh.w r9, [r0, #136]
+    /* Coefficients 3, 19, 35, 51. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #76]
     ldrsh.w r9, [r0, #140]
@@ -153,6 +177,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #76]
     strh.w r9, [r0, #140]
+    /* Coefficients 4, 20, 36, 52. */
     ldrsh.w r7, [r0, #16]
     ldrsh.w r8, [r0, #80]
     ldrsh.w r9, [r0, #144]
@@ -181,6 +206,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #16]
     strh.w r8, [r0, #80]
     strh.w r9, [r0, #144]
+    /* Coefficients 5, 21, 37, 53. */
     ldrsh.w r7, [r0, #20]
     ldrsh.w r8, [r0, #84]
     ldrsh.w r9, [r0, #148]
@@ -209,6 +235,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #20]
     strh.w r8, [r0, #84]
     strh.w r9, [r0, #148]
+    /* Coefficients 6, 22, 38, 54. */
     ldrsh.w r7, [r0, #24]
     ldrsh.w r8, [r0, #88]
     ldrsh.w r9, [r0, #152]
@@ -237,6 +264,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #24]
     strh.w r8, [r0, #88]
     strh.w r9, [r0, #152]
+    /* Coefficients 7, 23, 39, 55. */
     ldrsh.w r7, [r0, #28]
     ldrsh.w r8, [r0, #92]
     ldrsh.w r9, [r0, #156]
@@ -271,11 +299,13 @@ pqlab_ntt25_m3_last_layers:
     bcc.w 2b
     subw r0, r0, #64
     addw r1, r1, #12
+    /* Layers 5 and 6, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #2
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
+    /* Coefficients 0, 4, 8, 12. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #16]
     ldrsh.w r9, [r0, #32]
@@ -303,6 +333,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0]
     strh.w r8, [r0, #16]
     strh.w r9, [r0, #32]
+    /* Coefficients 1, 5, 9, 13. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #20]
     ldrsh.w r9, [r0, #36]
@@ -331,6 +362,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #20]
     strh.w r9, [r0, #36]
+    /* Coefficients 2, 6, 10, 14. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #24]
     ldrsh.w r9, [r0, #40]
@@ -359,6 +391,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #8]
     strh.w r8, [r0, #24]
     strh.w r9, [r0, #40]
+    /* Coefficients 3, 7, 11, 15. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #28]
     ldrsh.w r9, [r0, #44]
@@ -390,6 +423,7 @@ pqlab_ntt25_m3_last_layers:
     ldr.w r4, [r1, #12]
     ldr.w r5, [r1, #16]
     ldr.w r6, [r1, #20]
+    /* Coefficients 16, 20, 24, 28. */
     ldrsh.w r7, [r0, #64]
     ldrsh.w r8, [r0, #80]
     ldrsh.w r9, [r0, #96]
@@ -418,6 +452,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #64]
     strh.w r8, [r0, #80]
     strh.w r9, [r0, #96]
+    /* Coefficients 17, 21, 25, 29. */
     ldrsh.w r7, [r0, #68]
     ldrsh.w r8, [r0, #84]
     ldrsh.w r9, [r0, #100]
@@ -446,6 +481,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #68]
     strh.w r8, [r0, #84]
     strh.w r9, [r0, #100]
+    /* Coefficients 18, 22, 26, 30. */
     ldrsh.w r7, [r0, #72]
     ldrsh.w r8, [r0, #88]
     ldrsh.w r9, [r0, #104]
@@ -474,6 +510,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #72]
     strh.w r8, [r0, #88]
     strh.w r9, [r0, #104]
+    /* Coefficients 19, 23, 27, 31. */
     ldrsh.w r7, [r0, #76]
     ldrsh.w r8, [r0, #92]
     ldrsh.w r9, [r0, #108]
@@ -510,11 +547,13 @@ pqlab_ntt25_m3_last_layers:
     subw r0, r0, #256
     movw r3, #7681
     mov.w r12, #5
+    /* Layers 3 and 4, mod 7681: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #0
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 16, 32, 48. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #66]
     ldrsh.w r9, [r0, #130]
@@ -542,6 +581,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #66]
     strh.w r9, [r0, #130]
+    /* Coefficients 1, 17, 33, 49. */
     ldrsh.w r7, [r0, #6]
     ldrsh.w r8, [r0, #70]
     ldrsh.w r9, [r0, #134]
@@ -570,6 +610,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #6]
     strh.w r8, [r0, #70]
     strh.w r9, [r0, #134]
+    /* Coefficients 2, 18, 34, 50. */
     ldrsh.w r7, [r0, #10]
     ldrsh.w r8, [r0, #74]
     ldrsh.w r9, [r0, #138]
@@ -598,6 +639,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #10]
     strh.w r8, [r0, #74]
     strh.w r9, [r0, #138]
+    /* Coefficients 3, 19, 35, 51. */
     ldrsh.w r7, [r0, #14]
     ldrsh.w r8, [r0, #78]
     ldrsh.w r9, [r0, #142]
@@ -626,6 +668,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #78]
     strh.w r9, [r0, #142]
+    /* Coefficients 4, 20, 36, 52. */
     ldrsh.w r7, [r0, #18]
     ldrsh.w r8, [r0, #82]
     ldrsh.w r9, [r0, #146]
@@ -654,6 +697,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #18]
     strh.w r8, [r0, #82]
     strh.w r9, [r0, #146]
+    /* Coefficients 5, 21, 37, 53. */
     ldrsh.w r7, [r0, #22]
     ldrsh.w r8, [r0, #86]
     ldrsh.w r9, [r0, #150]
@@ -682,6 +726,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #22]
     strh.w r8, [r0, #86]
     strh.w r9, [r0, #150]
+    /* Coefficients 6, 22, 38, 54. */
     ldrsh.w r7, [r0, #26]
     ldrsh.w r8, [r0, #90]
     ldrsh.w r9, [r0, #154]
@@ -710,6 +755,7 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #26]
     strh.w r8, [r0, #90]
     strh.w r9, [r0, #154]
+    /* Coefficients 7, 23, 39, 55. */
     ldrsh.w r7, [r0, #30]
     ldrsh.w r8, [r0, #94]
     ldrsh.w r9, [r0, #158]
@@ -744,15 +790,18 @@ pqlab_ntt25_m3_last_layers:
     bcc.w 2b
     subw r0, r0, #64
     addw r1, r1, #12
+    /* Layers 5 and 6, mod 7681: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #2
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
+    /* Coefficients 0, 4, 8, 12. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #18]
     ldrsh.w r9, [r0, #34]
     ldrsh.w r10, [r0, #50]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -778,11 +827,13 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #18]
     strh.w r9, [r0, #34]
+    /* Coefficients 1, 5, 9, 13. */
     ldrsh.w r7, [r0, #6]
     ldrsh.w r8, [r0, #22]
     ldrsh.w r9, [r0, #38]
     ldrsh.w r11, [r0, #54]
     strh.w r10, [r0, #50]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -808,11 +859,13 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #6]
     strh.w r8, [r0, #22]
     strh.w r9, [r0, #38]
+    /* Coefficients 2, 6, 10, 14. */
     ldrsh.w r7, [r0, #10]
     ldrsh.w r8, [r0, #26]
     ldrsh.w r9, [r0, #42]
     ldrsh.w r10, [r0, #58]
     strh.w r11, [r0, #54]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -838,11 +891,13 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #10]
     strh.w r8, [r0, #26]
     strh.w r9, [r0, #42]
+    /* Coefficients 3, 7, 11, 15. */
     ldrsh.w r7, [r0, #14]
     ldrsh.w r8, [r0, #30]
     ldrsh.w r9, [r0, #46]
     ldrsh.w r11, [r0, #62]
     strh.w r10, [r0, #58]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -871,11 +926,13 @@ pqlab_ntt25_m3_last_layers:
     ldr.w r4, [r1, #12]
     ldr.w r5, [r1, #16]
     ldr.w r6, [r1, #20]
+    /* Coefficients 16, 20, 24, 28. */
     ldrsh.w r7, [r0, #66]
     ldrsh.w r8, [r0, #82]
     ldrsh.w r9, [r0, #98]
     ldrsh.w r10, [r0, #114]
     strh.w r11, [r0, #62]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -901,11 +958,13 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #66]
     strh.w r8, [r0, #82]
     strh.w r9, [r0, #98]
+    /* Coefficients 17, 21, 25, 29. */
     ldrsh.w r7, [r0, #70]
     ldrsh.w r8, [r0, #86]
     ldrsh.w r9, [r0, #102]
     ldrsh.w r11, [r0, #118]
     strh.w r10, [r0, #114]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -931,11 +990,13 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #70]
     strh.w r8, [r0, #86]
     strh.w r9, [r0, #102]
+    /* Coefficients 18, 22, 26, 30. */
     ldrsh.w r7, [r0, #74]
     ldrsh.w r8, [r0, #90]
     ldrsh.w r9, [r0, #106]
     ldrsh.w r10, [r0, #122]
     strh.w r11, [r0, #118]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -961,11 +1022,13 @@ pqlab_ntt25_m3_last_layers:
     strh.w r7, [r0, #74]
     strh.w r8, [r0, #90]
     strh.w r9, [r0, #106]
+    /* Coefficients 19, 23, 27, 31. */
     ldrsh.w r7, [r0, #78]
     ldrsh.w r8, [r0, #94]
     ldrsh.w r9, [r0, #110]
     ldrsh.w r11, [r0, #126]
     strh.w r10, [r0, #122]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -1000,6 +1063,28 @@ pqlab_ntt25_m3_last_layers:
     ldr.w pc, [sp], #4
     .size pqlab_ntt25_m3_last_layers, . - pqlab_ntt25_m3_last_layers
 
+/* void pqlab_ntt25_forward_quarter_m3(int32_t out[64], const uint32_t small[32],
+ *     size_t quarter);
+ *
+ * One quarter of the transform of a small polynomial. Declared in kernels/ntt32.h.
+ *
+ * On entry: r0 = out, r1 = small, r2 = quarter.
+ * Registers:
+ *   r0        the next coefficients
+ *   r1        the next twiddles
+ *   r2        counts turns
+ *   r3        q
+ *   r12       the offset that rounds a fraction
+ *   lr        the next words of small
+ *   r4-r7     the powers z^0 to z^3 of the quarter's root, as 2^32 z^k / q
+ *   r8, r9    the nibbles of four coefficients
+ *   r10, r11  a sum of products, and a nibble
+ * Bounds:
+ *   A transform is 256 aligned words, and a quarter is 64. Each has a residue mod 3329 in its
+ *     low half and one mod 7681 in its high half.
+ *   In: coefficient i + 64 k is -8 to 7, in nibble k of halfword i. quarter is 0 to 3.
+ *   Out: within 14083 and 17406.
+ */
     .section .text.pqlab_ntt25_forward_quarter_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_forward_quarter_m3
@@ -1013,6 +1098,7 @@ pqlab_ntt25_forward_quarter_m3:
     mla r1, r2, r3, r1
     movw r3, #3329
     mov.w r12, #10
+    /* Layers 1 and 2, mod 3329: set x^64 to z. */
     ldm.w r1!, {r4-r7}
     mov.w r2, #16
 1:
@@ -1072,6 +1158,7 @@ pqlab_ntt25_forward_quarter_m3:
     subw lr, lr, #128
     movw r3, #7681
     mov.w r12, #5
+    /* Layers 1 and 2, mod 7681: set x^64 to z. */
     ldm.w r1!, {r4-r7}
     mov.w r2, #16
 1:
@@ -1129,10 +1216,30 @@ pqlab_ntt25_forward_quarter_m3:
     bne.w 1b
     subw r0, r0, #256
     subw lr, lr, #128
+    /* Layers 3 to 6. */
     bl pqlab_ntt25_m3_last_layers
     pop.w {r4-r11, pc}
     .size pqlab_ntt25_forward_quarter_m3, . - pqlab_ntt25_forward_quarter_m3
 
+/* void pqlab_ntt25_forward_m3(int32_t a[256]);
+ *
+ * Six layers of the NTT mod x^256 + 1, in place. They leave 64 blocks of four words. Declared in
+ * kernels/ntt32.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0      this turn's coefficients
+ *   r1      its twiddles
+ *   r2      counts turns, those of an inner loop in its top bits
+ *   r3      q
+ *   r12     the offset that rounds a fraction
+ *   r4-r6   a group's twiddles w, as 2^32 w / q
+ *   r7-r11  in turn: a group of four coefficients, and one that waits to be stored
+ * Bounds:
+ *   A transform is 256 aligned words, and a quarter is 64. Each has a residue mod 3329 in its
+ *     low half and one mod 7681 in its high half.
+ *   In: |a| <= 4096. Out: within 14083 and 17406.
+ */
     .section .text.pqlab_ntt25_forward_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_forward_m3
@@ -1143,11 +1250,13 @@ pqlab_ntt25_forward_m3:
     movt r1, #:upper16:pqlab_ntt25_first_twiddles_m3
     movw r3, #7681
     mov.w r12, #5
+    /* Layers 1 and 2, mod 7681: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #0
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 64, 128, 192. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #256]
     ldrsh.w r9, [r0, #512]
@@ -1175,6 +1284,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #258]
     strh.w r9, [r0, #514]
+    /* Coefficients 1, 65, 129, 193. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #260]
     ldrsh.w r9, [r0, #516]
@@ -1203,6 +1313,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #6]
     strh.w r8, [r0, #262]
     strh.w r9, [r0, #518]
+    /* Coefficients 2, 66, 130, 194. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #264]
     ldrsh.w r9, [r0, #520]
@@ -1231,6 +1342,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #10]
     strh.w r8, [r0, #266]
     strh.w r9, [r0, #522]
+    /* Coefficients 3, 67, 131, 195. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #268]
     ldrsh.w r9, [r0, #524]
@@ -1259,6 +1371,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #270]
     strh.w r9, [r0, #526]
+    /* Coefficients 4, 68, 132, 196. */
     ldrsh.w r7, [r0, #16]
     ldrsh.w r8, [r0, #272]
     ldrsh.w r9, [r0, #528]
@@ -1287,6 +1400,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #18]
     strh.w r8, [r0, #274]
     strh.w r9, [r0, #530]
+    /* Coefficients 5, 69, 133, 197. */
     ldrsh.w r7, [r0, #20]
     ldrsh.w r8, [r0, #276]
     ldrsh.w r9, [r0, #532]
@@ -1315,6 +1429,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #22]
     strh.w r8, [r0, #278]
     strh.w r9, [r0, #534]
+    /* Coefficients 6, 70, 134, 198. */
     ldrsh.w r7, [r0, #24]
     ldrsh.w r8, [r0, #280]
     ldrsh.w r9, [r0, #536]
@@ -1343,6 +1458,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #26]
     strh.w r8, [r0, #282]
     strh.w r9, [r0, #538]
+    /* Coefficients 7, 71, 135, 199. */
     ldrsh.w r7, [r0, #28]
     ldrsh.w r8, [r0, #284]
     ldrsh.w r9, [r0, #540]
@@ -1379,11 +1495,13 @@ pqlab_ntt25_forward_m3:
     addw r1, r1, #12
     movw r3, #3329
     mov.w r12, #10
+    /* Layers 1 and 2, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #0
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 64, 128, 192. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #256]
     ldrsh.w r9, [r0, #512]
@@ -1411,6 +1529,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #256]
     strh.w r9, [r0, #512]
+    /* Coefficients 1, 65, 129, 193. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #260]
     ldrsh.w r9, [r0, #516]
@@ -1439,6 +1558,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #260]
     strh.w r9, [r0, #516]
+    /* Coefficients 2, 66, 130, 194. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #264]
     ldrsh.w r9, [r0, #520]
@@ -1467,6 +1587,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #8]
     strh.w r8, [r0, #264]
     strh.w r9, [r0, #520]
+    /* Coefficients 3, 67, 131, 195. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #268]
     ldrsh.w r9, [r0, #524]
@@ -1495,6 +1616,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #268]
     strh.w r9, [r0, #524]
+    /* Coefficients 4, 68, 132, 196. */
     ldrsh.w r7, [r0, #16]
     ldrsh.w r8, [r0, #272]
     ldrsh.w r9, [r0, #528]
@@ -1523,6 +1645,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #16]
     strh.w r8, [r0, #272]
     strh.w r9, [r0, #528]
+    /* Coefficients 5, 69, 133, 197. */
     ldrsh.w r7, [r0, #20]
     ldrsh.w r8, [r0, #276]
     ldrsh.w r9, [r0, #532]
@@ -1551,6 +1674,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #20]
     strh.w r8, [r0, #276]
     strh.w r9, [r0, #532]
+    /* Coefficients 6, 70, 134, 198. */
     ldrsh.w r7, [r0, #24]
     ldrsh.w r8, [r0, #280]
     ldrsh.w r9, [r0, #536]
@@ -1579,6 +1703,7 @@ pqlab_ntt25_forward_m3:
     strh.w r7, [r0, #24]
     strh.w r8, [r0, #280]
     strh.w r9, [r0, #536]
+    /* Coefficients 7, 71, 135, 199. */
     ldrsh.w r7, [r0, #28]
     ldrsh.w r8, [r0, #284]
     ldrsh.w r9, [r0, #540]
@@ -1613,6 +1738,7 @@ pqlab_ntt25_forward_m3:
     bcc.w 2b
     subw r0, r0, #256
     addw r1, r1, #12
+    /* Layers 3 to 6, a quarter at a time. */
     movw r1, #:lower16:pqlab_ntt25_quarter_twiddles_m3
     movt r1, #:upper16:pqlab_ntt25_quarter_twiddles_m3
     addw r1, r1, #32
@@ -1637,27 +1763,85 @@ pqlab_ntt25_first_twiddles_m3:
     .word 0x70c0821e, 0x4028872f, 0xd7926a0e, 0x84f5c5b6, 0x39991b9b, 0x031374a8
     .size pqlab_ntt25_first_twiddles_m3, . - pqlab_ntt25_first_twiddles_m3
 
+/* void pqlab_ntt25_multiply_add_m3(int32_t sum[256], const int32_t a[256],
+ *     const int32_t b[256]);
+ *
+ * sum += F a b on transforms, where F is -1 / 2^32 mod each modulus q. Declared in
+ * kernels/ntt32.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b.
+ * Registers:
+ *   r0  as on entry; a pointer may move through its array
+ *   r3  the first quarter
+ *   r5  the end of the sum
+ * Bounds:
+ *   A transform is 256 aligned words, and a quarter is 64. Each has a residue mod 3329 in its
+ *     low half and one mod 7681 in its high half.
+ *   In: the residues of a and b are within 14083 and 17406.
+ *   Out: those of sum have changed by at most 1664 and 3840.
+ */
     .section .text.pqlab_ntt25_multiply_add_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_multiply_add_m3
     .type pqlab_ntt25_multiply_add_m3, %function
 pqlab_ntt25_multiply_add_m3:
     push.w {r4-r11, lr}
+    /* All 64 blocks. */
     mov.w r3, #0
     add.w r5, r0, #1024
     b.w pqlab_ntt25_m3_multiply_blocks
     .size pqlab_ntt25_multiply_add_m3, . - pqlab_ntt25_multiply_add_m3
 
+/* void pqlab_ntt25_multiply_add_quarter_m3(int32_t sum[64], const int32_t a[64],
+ *     const int32_t b[64], size_t quarter);
+ *
+ * sum += F a b on one quarter of each transform, where F is -1 / 2^32 mod each modulus q.
+ * Declared in kernels/ntt32.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b, r3 = quarter.
+ * Registers:
+ *   r0  as on entry; a pointer may move through its array
+ *   r5  the end of the sum
+ * Bounds:
+ *   A transform is 256 aligned words, and a quarter is 64. Each has a residue mod 3329 in its
+ *     low half and one mod 7681 in its high half.
+ *   In: the residues of a and b are within 14083 and 17406.
+ *   Out: those of sum have changed by at most 1664 and 3840.
+ *   quarter is 0 to 3.
+ */
     .section .text.pqlab_ntt25_multiply_add_quarter_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_multiply_add_quarter_m3
     .type pqlab_ntt25_multiply_add_quarter_m3, %function
 pqlab_ntt25_multiply_add_quarter_m3:
     push.w {r4-r11, lr}
+    /* The 16 blocks of the quarter. */
     add.w r5, r0, #256
     b.w pqlab_ntt25_m3_multiply_blocks
     .size pqlab_ntt25_multiply_add_quarter_m3, . - pqlab_ntt25_multiply_add_quarter_m3
 
+/* pqlab_ntt25_m3_multiply_blocks has no C signature: only assembly calls it.
+ *
+ * sum += F a b on blocks mod x^4 - zeta, where F is -1 / 2^32 mod each modulus q.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b, r3 = the first quarter, r5 = the end of the sum. r4-r11
+ *   and lr are pushed.
+ * Registers:
+ *   r0      this block of the sum
+ *   r1      a's distance from it; in a block, a sum of products
+ *   r2      b's distance; in a block, the old coefficient
+ *   lr      the roots' distance; in a block, zeta
+ *   r3      q
+ *   r12     the offset that rounds a fraction
+ *   r4-r7   a block of a; between blocks, r5 is the end of the sum
+ *   r8-r11  a block of b
+ *   sp      the three distances, the end of the sum, and its start
+ * Bounds:
+ *   A transform is 256 aligned words, and a quarter is 64. Each has a residue mod 3329 in its
+ *     low half and one mod 7681 in its high half.
+ *   In: the residues of a and b are within 14083 and 17406.
+ *   Out: those of sum have changed by at most 1664 and 3840.
+ */
     .section .text.pqlab_ntt25_m3_multiply_blocks, "ax", %progbits
     .balign 4
     .type pqlab_ntt25_m3_multiply_blocks, %function
@@ -1675,6 +1859,7 @@ pqlab_ntt25_m3_multiply_blocks:
     movw r3, #3329
     mov.w r12, #10
 1:
+    /* A block mod 3329: load it, and multiply the words of a by 1 / q. */
     add.w r1, r1, r0
     add.w r2, r2, r0
     add.w lr, lr, r0
@@ -1693,6 +1878,7 @@ pqlab_ntt25_m3_multiply_blocks:
     mul r5, r5, r1
     mul r6, r6, r1
     mul r7, r7, r1
+    /* Coefficient 3: four products and a reduction, then b[3] times zeta. */
     mul r1, r4, r11
     mla r1, r5, r10, r1
     mla r1, r6, r9, r1
@@ -1706,6 +1892,7 @@ pqlab_ntt25_m3_multiply_blocks:
     asr.w r11, r11, #16
     ldrh.w r2, [r0, #8]
     strh.w r1, [r0, #12]
+    /* Coefficient 2: four products and a reduction, then b[2] times zeta. */
     mul r1, r4, r10
     mla r1, r5, r9, r1
     mla r1, r6, r8, r1
@@ -1719,6 +1906,7 @@ pqlab_ntt25_m3_multiply_blocks:
     asr.w r10, r10, #16
     ldrh.w r2, [r0, #4]
     strh.w r1, [r0, #8]
+    /* Coefficient 1: four products and a reduction, then b[1] times zeta. */
     mul r1, r4, r9
     mla r1, r5, r8, r1
     mla r1, r6, r11, r1
@@ -1732,6 +1920,7 @@ pqlab_ntt25_m3_multiply_blocks:
     asr.w r9, r9, #16
     ldrh.w r2, [r0]
     strh.w r1, [r0, #4]
+    /* Coefficient 0: four products and a reduction. */
     mul r1, r4, r8
     mla r1, r5, r11, r1
     mla r1, r6, r10, r1
@@ -1752,6 +1941,7 @@ pqlab_ntt25_m3_multiply_blocks:
     movw r3, #7681
     mov.w r12, #5
 1:
+    /* A block mod 7681: load it, and multiply the words of a by 1 / q. */
     add.w r1, r1, r0
     add.w r2, r2, r0
     add.w lr, lr, r0
@@ -1770,6 +1960,7 @@ pqlab_ntt25_m3_multiply_blocks:
     mul r5, r5, r1
     mul r6, r6, r1
     mul r7, r7, r1
+    /* Coefficient 3: four products and a reduction, then b[3] times zeta. */
     mul r1, r4, r11
     mla r1, r5, r10, r1
     mla r1, r6, r9, r1
@@ -1783,6 +1974,7 @@ pqlab_ntt25_m3_multiply_blocks:
     asr.w r11, r11, #16
     ldrh.w r2, [r0, #10]
     strh.w r1, [r0, #14]
+    /* Coefficient 2: four products and a reduction, then b[2] times zeta. */
     mul r1, r4, r10
     mla r1, r5, r9, r1
     mla r1, r6, r8, r1
@@ -1796,6 +1988,7 @@ pqlab_ntt25_m3_multiply_blocks:
     asr.w r10, r10, #16
     ldrh.w r2, [r0, #6]
     strh.w r1, [r0, #10]
+    /* Coefficient 1: four products and a reduction, then b[1] times zeta. */
     mul r1, r4, r9
     mla r1, r5, r8, r1
     mla r1, r6, r11, r1
@@ -1809,6 +2002,7 @@ pqlab_ntt25_m3_multiply_blocks:
     asr.w r9, r9, #16
     ldrh.w r2, [r0, #2]
     strh.w r1, [r0, #6]
+    /* Coefficient 0: four products and a reduction. */
     mul r1, r4, r8
     mla r1, r5, r11, r1
     mla r1, r6, r10, r1
@@ -1872,6 +2066,30 @@ pqlab_ntt25_block_roots_m3:
     .word 0x6ba8f301, 0x6e95083a, 0x8b83e201, 0xc1821544
     .size pqlab_ntt25_block_roots_m3, . - pqlab_ntt25_block_roots_m3
 
+/* void pqlab_ntt25_inverse_m3(uint16_t out[256], int32_t sum[256]);
+ *
+ * Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, where `out`
+ * may start. Declared in kernels/ntt32.h.
+ *
+ * On entry: r0 = out, r1 = sum.
+ * Registers:
+ *   r0            this turn's coefficients
+ *   r1            its twiddles
+ *   r2            counts turns, those of an inner loop in its top bits
+ *   r3            q
+ *   r12           the offset that rounds a fraction
+ *   r4-r6         a group's twiddles w, as 2^32 w / q
+ *   r7-r11        in turn: a group of four coefficients, and one that waits to be stored
+ *   lr            the quotient of a reduction
+ *   r4            in the last loop: the next output
+ *   r5-r7         there, 7681, its offset, and the factor 1 / 3329
+ *   r8, r9        there, a block's two twists
+ *   r10, r11, lr  there, u, v and the result
+ * Bounds:
+ *   A transform is 256 aligned words, and a quarter is 64. Each has a residue mod 3329 in its
+ *     low half and one mod 7681 in its high half.
+ *   In: a sum of up to 4 products, whose true result is at most 12582912 in size.
+ */
     .section .text.pqlab_ntt25_inverse_m3, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_inverse_m3
@@ -1883,11 +2101,14 @@ pqlab_ntt25_inverse_m3:
     movt r1, #:upper16:pqlab_ntt25_inverse_twiddles_m3
     movw r3, #3329
     mov.w r12, #10
+    /* Layers 1 and 2 of a cyclic transform, mod 3329: Cooley-Tukey butterflies with Plantard's
+     * products. */
     mov.w r2, #0
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 8, 4, 12. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #32]
     ldrsh.w r9, [r0, #16]
@@ -1915,6 +2136,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #32]
     strh.w r9, [r0, #16]
+    /* Coefficients 1, 9, 5, 13. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #36]
     ldrsh.w r9, [r0, #20]
@@ -1943,6 +2165,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #36]
     strh.w r9, [r0, #20]
+    /* Coefficients 2, 10, 6, 14. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #40]
     ldrsh.w r9, [r0, #24]
@@ -1971,6 +2194,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #8]
     strh.w r8, [r0, #40]
     strh.w r9, [r0, #24]
+    /* Coefficients 3, 11, 7, 15. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #44]
     ldrsh.w r9, [r0, #28]
@@ -1999,6 +2223,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #44]
     strh.w r9, [r0, #28]
+    /* Coefficients 16, 24, 20, 28. */
     ldrsh.w r7, [r0, #64]
     ldrsh.w r8, [r0, #96]
     ldrsh.w r9, [r0, #80]
@@ -2027,6 +2252,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #64]
     strh.w r8, [r0, #96]
     strh.w r9, [r0, #80]
+    /* Coefficients 17, 25, 21, 29. */
     ldrsh.w r7, [r0, #68]
     ldrsh.w r8, [r0, #100]
     ldrsh.w r9, [r0, #84]
@@ -2055,6 +2281,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #68]
     strh.w r8, [r0, #100]
     strh.w r9, [r0, #84]
+    /* Coefficients 18, 26, 22, 30. */
     ldrsh.w r7, [r0, #72]
     ldrsh.w r8, [r0, #104]
     ldrsh.w r9, [r0, #88]
@@ -2083,6 +2310,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #72]
     strh.w r8, [r0, #104]
     strh.w r9, [r0, #88]
+    /* Coefficients 19, 27, 23, 31. */
     ldrsh.w r7, [r0, #76]
     ldrsh.w r8, [r0, #108]
     ldrsh.w r9, [r0, #92]
@@ -2117,12 +2345,15 @@ pqlab_ntt25_inverse_m3:
     bcc.w 2b
     subw r0, r0, #1024
     addw r1, r1, #12
+    /* Layers 3 and 4 of a cyclic transform, mod 3329: Cooley-Tukey butterflies with Plantard's
+     * products. */
     mov.w r2, #4
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 32, 16, 48. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #128]
     ldrsh.w r9, [r0, #64]
@@ -2150,6 +2381,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #128]
     strh.w r9, [r0, #64]
+    /* Coefficients 1, 33, 17, 49. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #132]
     ldrsh.w r9, [r0, #68]
@@ -2178,6 +2410,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #132]
     strh.w r9, [r0, #68]
+    /* Coefficients 2, 34, 18, 50. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #136]
     ldrsh.w r9, [r0, #72]
@@ -2206,6 +2439,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #8]
     strh.w r8, [r0, #136]
     strh.w r9, [r0, #72]
+    /* Coefficients 3, 35, 19, 51. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #140]
     ldrsh.w r9, [r0, #76]
@@ -2234,6 +2468,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #12]
     strh.w r8, [r0, #140]
     strh.w r9, [r0, #76]
+    /* Coefficients 64, 96, 80, 112. */
     ldrsh.w r7, [r0, #256]
     ldrsh.w r8, [r0, #384]
     ldrsh.w r9, [r0, #320]
@@ -2262,6 +2497,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #256]
     strh.w r8, [r0, #384]
     strh.w r9, [r0, #320]
+    /* Coefficients 65, 97, 81, 113. */
     ldrsh.w r7, [r0, #260]
     ldrsh.w r8, [r0, #388]
     ldrsh.w r9, [r0, #324]
@@ -2290,6 +2526,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #260]
     strh.w r8, [r0, #388]
     strh.w r9, [r0, #324]
+    /* Coefficients 66, 98, 82, 114. */
     ldrsh.w r7, [r0, #264]
     ldrsh.w r8, [r0, #392]
     ldrsh.w r9, [r0, #328]
@@ -2318,6 +2555,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #264]
     strh.w r8, [r0, #392]
     strh.w r9, [r0, #328]
+    /* Coefficients 67, 99, 83, 115. */
     ldrsh.w r7, [r0, #268]
     ldrsh.w r8, [r0, #396]
     ldrsh.w r9, [r0, #332]
@@ -2355,11 +2593,14 @@ pqlab_ntt25_inverse_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #64
+    /* Layers 5 and 6 of a cyclic transform, mod 3329: Cooley-Tukey butterflies with Plantard's
+     * products. */
     mov.w r2, #8
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
+    /* Coefficients 0, 128, 64, 192. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #512]
     ldrsh.w r9, [r0, #256]
@@ -2387,6 +2628,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #512]
     strh.w r9, [r0, #256]
+    /* Coefficients 1, 129, 65, 193. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #516]
     ldrsh.w r9, [r0, #260]
@@ -2415,6 +2657,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #516]
     strh.w r9, [r0, #260]
+    /* Coefficients 2, 130, 66, 194. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #520]
     ldrsh.w r9, [r0, #264]
@@ -2443,6 +2686,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #8]
     strh.w r8, [r0, #520]
     strh.w r9, [r0, #264]
+    /* Coefficients 3, 131, 67, 195. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #524]
     ldrsh.w r9, [r0, #268]
@@ -2474,6 +2718,7 @@ pqlab_ntt25_inverse_m3:
     ldr.w r4, [r1, #12]
     ldr.w r5, [r1, #16]
     ldr.w r6, [r1, #20]
+    /* Coefficients 4, 132, 68, 196. */
     ldrsh.w r7, [r0, #16]
     ldrsh.w r8, [r0, #528]
     ldrsh.w r9, [r0, #272]
@@ -2502,6 +2747,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #16]
     strh.w r8, [r0, #528]
     strh.w r9, [r0, #272]
+    /* Coefficients 5, 133, 69, 197. */
     ldrsh.w r7, [r0, #20]
     ldrsh.w r8, [r0, #532]
     ldrsh.w r9, [r0, #276]
@@ -2530,6 +2776,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #20]
     strh.w r8, [r0, #532]
     strh.w r9, [r0, #276]
+    /* Coefficients 6, 134, 70, 198. */
     ldrsh.w r7, [r0, #24]
     ldrsh.w r8, [r0, #536]
     ldrsh.w r9, [r0, #280]
@@ -2558,6 +2805,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #24]
     strh.w r8, [r0, #536]
     strh.w r9, [r0, #280]
+    /* Coefficients 7, 135, 71, 199. */
     ldrsh.w r7, [r0, #28]
     ldrsh.w r8, [r0, #540]
     ldrsh.w r9, [r0, #284]
@@ -2594,11 +2842,14 @@ pqlab_ntt25_inverse_m3:
     subw r0, r0, #256
     movw r3, #7681
     mov.w r12, #5
+    /* Layers 1 and 2 of a cyclic transform, mod 7681: Cooley-Tukey butterflies with Plantard's
+     * products. */
     mov.w r2, #0
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 8, 4, 12. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #34]
     ldrsh.w r9, [r0, #18]
@@ -2626,6 +2877,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #34]
     strh.w r9, [r0, #18]
+    /* Coefficients 1, 9, 5, 13. */
     ldrsh.w r7, [r0, #6]
     ldrsh.w r8, [r0, #38]
     ldrsh.w r9, [r0, #22]
@@ -2654,6 +2906,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #6]
     strh.w r8, [r0, #38]
     strh.w r9, [r0, #22]
+    /* Coefficients 2, 10, 6, 14. */
     ldrsh.w r7, [r0, #10]
     ldrsh.w r8, [r0, #42]
     ldrsh.w r9, [r0, #26]
@@ -2682,6 +2935,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #10]
     strh.w r8, [r0, #42]
     strh.w r9, [r0, #26]
+    /* Coefficients 3, 11, 7, 15. */
     ldrsh.w r7, [r0, #14]
     ldrsh.w r8, [r0, #46]
     ldrsh.w r9, [r0, #30]
@@ -2710,6 +2964,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #46]
     strh.w r9, [r0, #30]
+    /* Coefficients 16, 24, 20, 28. */
     ldrsh.w r7, [r0, #66]
     ldrsh.w r8, [r0, #98]
     ldrsh.w r9, [r0, #82]
@@ -2738,6 +2993,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #66]
     strh.w r8, [r0, #98]
     strh.w r9, [r0, #82]
+    /* Coefficients 17, 25, 21, 29. */
     ldrsh.w r7, [r0, #70]
     ldrsh.w r8, [r0, #102]
     ldrsh.w r9, [r0, #86]
@@ -2766,6 +3022,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #70]
     strh.w r8, [r0, #102]
     strh.w r9, [r0, #86]
+    /* Coefficients 18, 26, 22, 30. */
     ldrsh.w r7, [r0, #74]
     ldrsh.w r8, [r0, #106]
     ldrsh.w r9, [r0, #90]
@@ -2794,6 +3051,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #74]
     strh.w r8, [r0, #106]
     strh.w r9, [r0, #90]
+    /* Coefficients 19, 27, 23, 31. */
     ldrsh.w r7, [r0, #78]
     ldrsh.w r8, [r0, #110]
     ldrsh.w r9, [r0, #94]
@@ -2828,12 +3086,15 @@ pqlab_ntt25_inverse_m3:
     bcc.w 2b
     subw r0, r0, #1024
     addw r1, r1, #12
+    /* Layers 3 and 4 of a cyclic transform, mod 7681: Cooley-Tukey butterflies with Plantard's
+     * products. */
     mov.w r2, #4
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 32, 16, 48. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #130]
     ldrsh.w r9, [r0, #66]
@@ -2861,6 +3122,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #130]
     strh.w r9, [r0, #66]
+    /* Coefficients 1, 33, 17, 49. */
     ldrsh.w r7, [r0, #6]
     ldrsh.w r8, [r0, #134]
     ldrsh.w r9, [r0, #70]
@@ -2889,6 +3151,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #6]
     strh.w r8, [r0, #134]
     strh.w r9, [r0, #70]
+    /* Coefficients 2, 34, 18, 50. */
     ldrsh.w r7, [r0, #10]
     ldrsh.w r8, [r0, #138]
     ldrsh.w r9, [r0, #74]
@@ -2917,6 +3180,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #10]
     strh.w r8, [r0, #138]
     strh.w r9, [r0, #74]
+    /* Coefficients 3, 35, 19, 51. */
     ldrsh.w r7, [r0, #14]
     ldrsh.w r8, [r0, #142]
     ldrsh.w r9, [r0, #78]
@@ -2945,6 +3209,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #14]
     strh.w r8, [r0, #142]
     strh.w r9, [r0, #78]
+    /* Coefficients 64, 96, 80, 112. */
     ldrsh.w r7, [r0, #258]
     ldrsh.w r8, [r0, #386]
     ldrsh.w r9, [r0, #322]
@@ -2973,6 +3238,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #258]
     strh.w r8, [r0, #386]
     strh.w r9, [r0, #322]
+    /* Coefficients 65, 97, 81, 113. */
     ldrsh.w r7, [r0, #262]
     ldrsh.w r8, [r0, #390]
     ldrsh.w r9, [r0, #326]
@@ -3001,6 +3267,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #262]
     strh.w r8, [r0, #390]
     strh.w r9, [r0, #326]
+    /* Coefficients 66, 98, 82, 114. */
     ldrsh.w r7, [r0, #266]
     ldrsh.w r8, [r0, #394]
     ldrsh.w r9, [r0, #330]
@@ -3029,6 +3296,7 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #266]
     strh.w r8, [r0, #394]
     strh.w r9, [r0, #330]
+    /* Coefficients 67, 99, 83, 115. */
     ldrsh.w r7, [r0, #270]
     ldrsh.w r8, [r0, #398]
     ldrsh.w r9, [r0, #334]
@@ -3066,15 +3334,19 @@ pqlab_ntt25_inverse_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #64
+    /* Layers 5 and 6 of a cyclic transform, mod 7681: Cooley-Tukey butterflies with Plantard's
+     * products. */
     mov.w r2, #8
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
+    /* Coefficients 0, 128, 64, 192. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #514]
     ldrsh.w r9, [r0, #258]
     ldrsh.w r10, [r0, #770]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -3100,11 +3372,13 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #514]
     strh.w r9, [r0, #258]
+    /* Coefficients 1, 129, 65, 193. */
     ldrsh.w r7, [r0, #6]
     ldrsh.w r8, [r0, #518]
     ldrsh.w r9, [r0, #262]
     ldrsh.w r11, [r0, #774]
     strh.w r10, [r0, #770]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -3130,11 +3404,13 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #6]
     strh.w r8, [r0, #518]
     strh.w r9, [r0, #262]
+    /* Coefficients 2, 130, 66, 194. */
     ldrsh.w r7, [r0, #10]
     ldrsh.w r8, [r0, #522]
     ldrsh.w r9, [r0, #266]
     ldrsh.w r10, [r0, #778]
     strh.w r11, [r0, #774]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -3160,11 +3436,13 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #10]
     strh.w r8, [r0, #522]
     strh.w r9, [r0, #266]
+    /* Coefficients 3, 131, 67, 195. */
     ldrsh.w r7, [r0, #14]
     ldrsh.w r8, [r0, #526]
     ldrsh.w r9, [r0, #270]
     ldrsh.w r11, [r0, #782]
     strh.w r10, [r0, #778]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -3193,11 +3471,13 @@ pqlab_ntt25_inverse_m3:
     ldr.w r4, [r1, #12]
     ldr.w r5, [r1, #16]
     ldr.w r6, [r1, #20]
+    /* Coefficients 4, 132, 68, 196. */
     ldrsh.w r7, [r0, #18]
     ldrsh.w r8, [r0, #530]
     ldrsh.w r9, [r0, #274]
     ldrsh.w r10, [r0, #786]
     strh.w r11, [r0, #782]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -3223,11 +3503,13 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #18]
     strh.w r8, [r0, #530]
     strh.w r9, [r0, #274]
+    /* Coefficients 5, 133, 69, 197. */
     ldrsh.w r7, [r0, #22]
     ldrsh.w r8, [r0, #534]
     ldrsh.w r9, [r0, #278]
     ldrsh.w r11, [r0, #790]
     strh.w r10, [r0, #786]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -3253,11 +3535,13 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #22]
     strh.w r8, [r0, #534]
     strh.w r9, [r0, #278]
+    /* Coefficients 6, 134, 70, 198. */
     ldrsh.w r7, [r0, #26]
     ldrsh.w r8, [r0, #538]
     ldrsh.w r9, [r0, #282]
     ldrsh.w r10, [r0, #794]
     strh.w r11, [r0, #790]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -3283,11 +3567,13 @@ pqlab_ntt25_inverse_m3:
     strh.w r7, [r0, #26]
     strh.w r8, [r0, #538]
     strh.w r9, [r0, #282]
+    /* Coefficients 7, 135, 71, 199. */
     ldrsh.w r7, [r0, #30]
     ldrsh.w r8, [r0, #542]
     ldrsh.w r9, [r0, #286]
     ldrsh.w r11, [r0, #798]
     strh.w r10, [r0, #794]
+    /* Make room: take away q for every 2^13. */
     asr.w lr, r7, #13
     mls r7, lr, r3, r7
     mul r9, r9, r4
@@ -3319,6 +3605,7 @@ pqlab_ntt25_inverse_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #256
+    /* Twist and scale both residues, and join them as u + 3329 v. */
     ldr.w r4, [sp], #4
     movw r3, #3329
     mov.w r12, #10

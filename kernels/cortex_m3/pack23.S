@@ -2,12 +2,30 @@
     .syntax unified
     .thumb
 
+/* void pqlab_pack23_m3(uint8_t out[], const int32_t a[256], size_t width);
+ *
+ * Writes ML-DSA's s1, s2, y or z in fields of `width` bits. One that does not fit is cut.
+ * Declared in kernels/pack23.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = width.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      the word that is being filled
+ *   r4-r11  eight coefficients
+ *   sp      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   A field holds top - coefficient, and top goes by the width: 2 for 3, 4 for 4, 131072 for 18,
+ *     524288 for 20.
+ *   There are 32 width bytes, which need no alignment.
+ */
     .section .text.pqlab_pack23_m3, "ax", %progbits
     .balign 4
     .global pqlab_pack23_m3
     .type pqlab_pack23_m3, %function
 pqlab_pack23_m3:
     push.w {r4-r11, lr}
+    /* Each width has a loop of its own. */
     cmp.w r2, #4
     beq.w .Lpqlab_pack23_m3_4
     cmp.w r2, #18
@@ -18,6 +36,7 @@ pqlab_pack23_m3:
     add.w r4, r1, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 3 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #2
     bfi r2, r4, #0, #3
@@ -35,6 +54,7 @@ pqlab_pack23_m3:
     bfi r2, r10, #18, #3
     rsb.w r11, r11, #2
     bfi r2, r11, #21, #3
+    /* Eight fields of 3 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #2
     bfi r2, r4, #24, #3
@@ -54,6 +74,7 @@ pqlab_pack23_m3:
     bfi r2, r10, #10, #3
     rsb.w r11, r11, #2
     bfi r2, r11, #13, #3
+    /* Eight fields of 3 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #2
     bfi r2, r4, #16, #3
@@ -73,6 +94,7 @@ pqlab_pack23_m3:
     bfi r2, r10, #2, #3
     rsb.w r11, r11, #2
     bfi r2, r11, #5, #3
+    /* Eight fields of 3 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #2
     bfi r2, r4, #8, #3
@@ -100,6 +122,7 @@ pqlab_pack23_m3:
     add.w r4, r1, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 4 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #4
     bfi r2, r4, #0, #4
@@ -118,6 +141,7 @@ pqlab_pack23_m3:
     rsb.w r11, r11, #4
     bfi r2, r11, #28, #4
     str.w r2, [r0], #4
+    /* Eight fields of 4 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #4
     bfi r2, r4, #0, #4
@@ -136,6 +160,7 @@ pqlab_pack23_m3:
     rsb.w r11, r11, #4
     bfi r2, r11, #28, #4
     str.w r2, [r0], #4
+    /* Eight fields of 4 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #4
     bfi r2, r4, #0, #4
@@ -154,6 +179,7 @@ pqlab_pack23_m3:
     rsb.w r11, r11, #4
     bfi r2, r11, #28, #4
     str.w r2, [r0], #4
+    /* Eight fields of 4 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #4
     bfi r2, r4, #0, #4
@@ -181,6 +207,7 @@ pqlab_pack23_m3:
     add.w r4, r1, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 18 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #131072
     bfi r2, r4, #0, #18
@@ -206,6 +233,7 @@ pqlab_pack23_m3:
     bfi r2, r11, #30, #2
     str.w r2, [r0], #4
     lsr.w r2, r11, #2
+    /* Eight fields of 18 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #131072
     bfi r2, r4, #16, #16
@@ -232,6 +260,7 @@ pqlab_pack23_m3:
     rsb.w r11, r11, #131072
     bfi r2, r11, #14, #18
     str.w r2, [r0], #4
+    /* Eight fields of 18 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #131072
     bfi r2, r4, #0, #18
@@ -257,6 +286,7 @@ pqlab_pack23_m3:
     bfi r2, r11, #30, #2
     str.w r2, [r0], #4
     lsr.w r2, r11, #2
+    /* Eight fields of 18 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #131072
     bfi r2, r4, #16, #16
@@ -292,6 +322,7 @@ pqlab_pack23_m3:
     add.w r4, r1, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 20 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #524288
     bfi r2, r4, #0, #20
@@ -318,6 +349,7 @@ pqlab_pack23_m3:
     rsb.w r11, r11, #524288
     bfi r2, r11, #12, #20
     str.w r2, [r0], #4
+    /* Eight fields of 20 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #524288
     bfi r2, r4, #0, #20
@@ -344,6 +376,7 @@ pqlab_pack23_m3:
     rsb.w r11, r11, #524288
     bfi r2, r11, #12, #20
     str.w r2, [r0], #4
+    /* Eight fields of 20 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #524288
     bfi r2, r4, #0, #20
@@ -370,6 +403,7 @@ pqlab_pack23_m3:
     rsb.w r11, r11, #524288
     bfi r2, r11, #12, #20
     str.w r2, [r0], #4
+    /* Eight fields of 20 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #524288
     bfi r2, r4, #0, #20
@@ -403,12 +437,31 @@ pqlab_pack23_m3:
     pop.w {r4-r11, pc}
     .size pqlab_pack23_m3, . - pqlab_pack23_m3
 
+/* void pqlab_unpack23_m3(int32_t a[256], const uint8_t *in, size_t width);
+ *
+ * Reads a polynomial of ML-DSA from fields of `width` bits. At 10 bits it gives -2^13 field.
+ * `in` may be the last bytes of `a`. Declared in kernels/pack23.h.
+ *
+ * On entry: r0 = a, r1 = in, r2 = width.
+ * Registers:
+ *   r0, r1      as on entry; a pointer may move through its array
+ *   r2          top
+ *   r3          a field, then its coefficient
+ *   r4-r12, lr  words of the input
+ *   sp          holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   A field holds top - coefficient, and top goes by the width: 2 for 3, 4 for 4, 0 for 10, 4096
+ *     for 13, 131072 for 18, 524288 for 20.
+ *   There are 32 width bytes, which need no alignment.
+ */
     .section .text.pqlab_unpack23_m3, "ax", %progbits
     .balign 4
     .global pqlab_unpack23_m3
     .type pqlab_unpack23_m3, %function
 pqlab_unpack23_m3:
     push.w {r4-r11, lr}
+    /* Each width has a loop of its own. */
     cmp.w r2, #20
     beq.w .Lpqlab_unpack23_m3_20
     cmp.w r2, #18
@@ -424,6 +477,7 @@ pqlab_unpack23_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 3 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -451,6 +505,7 @@ pqlab_unpack23_m3:
     ubfx r3, r4, #21, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 3 bits. */
     ubfx r3, r4, #24, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -476,6 +531,7 @@ pqlab_unpack23_m3:
     ubfx r3, r5, #13, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 3 bits. */
     ubfx r3, r5, #16, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -501,6 +557,7 @@ pqlab_unpack23_m3:
     ubfx r3, r6, #5, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 3 bits. */
     ubfx r3, r6, #8, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -536,6 +593,7 @@ pqlab_unpack23_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 20 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -574,6 +632,7 @@ pqlab_unpack23_m3:
     ubfx r3, r8, #12, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 20 bits. */
     ubfx r3, r9, #0, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -602,6 +661,7 @@ pqlab_unpack23_m3:
     ubfx r3, lr, #12, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 20 bits. */
     ldr.w r4, [r1, #40]
     ldr.w r5, [r1, #44]
     ldr.w r6, [r1, #48]
@@ -640,6 +700,7 @@ pqlab_unpack23_m3:
     ubfx r3, r8, #12, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 20 bits. */
     ubfx r3, r9, #0, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -679,6 +740,7 @@ pqlab_unpack23_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 18 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -716,6 +778,7 @@ pqlab_unpack23_m3:
     bfi r3, r8, #2, #16
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 18 bits. */
     lsr.w r3, r8, #16
     bfi r3, r9, #16, #2
     sub.w r3, r2, r3
@@ -744,6 +807,7 @@ pqlab_unpack23_m3:
     ubfx r3, r12, #14, #18
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 18 bits. */
     ldr.w r4, [r1, #36]
     ldr.w r5, [r1, #40]
     ldr.w r6, [r1, #44]
@@ -781,6 +845,7 @@ pqlab_unpack23_m3:
     bfi r3, r8, #2, #16
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 18 bits. */
     lsr.w r3, r8, #16
     bfi r3, r9, #16, #2
     sub.w r3, r2, r3
@@ -820,6 +885,7 @@ pqlab_unpack23_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 13 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -854,6 +920,7 @@ pqlab_unpack23_m3:
     bfi r3, r7, #5, #8
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 13 bits. */
     ubfx r3, r7, #8, #13
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -881,6 +948,7 @@ pqlab_unpack23_m3:
     ubfx r3, r10, #3, #13
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 13 bits. */
     ubfx r3, r10, #16, #13
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -914,6 +982,7 @@ pqlab_unpack23_m3:
     ubfx r3, r6, #11, #13
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 13 bits. */
     lsr.w r3, r6, #24
     bfi r3, r7, #8, #5
     sub.w r3, r2, r3
@@ -952,6 +1021,7 @@ pqlab_unpack23_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 10 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -988,6 +1058,7 @@ pqlab_unpack23_m3:
     ubfx r3, r6, #6, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
+    /* Eight fields of 10 bits. */
     ubfx r3, r6, #16, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
@@ -1014,6 +1085,7 @@ pqlab_unpack23_m3:
     ubfx r3, r8, #22, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
+    /* Eight fields of 10 bits. */
     ubfx r3, r9, #0, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
@@ -1040,6 +1112,7 @@ pqlab_unpack23_m3:
     ubfx r3, r11, #6, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
+    /* Eight fields of 10 bits. */
     ubfx r3, r11, #16, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
@@ -1077,6 +1150,7 @@ pqlab_unpack23_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight fields of 4 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -1105,6 +1179,7 @@ pqlab_unpack23_m3:
     ubfx r3, r4, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 4 bits. */
     ubfx r3, r5, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -1129,6 +1204,7 @@ pqlab_unpack23_m3:
     ubfx r3, r5, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 4 bits. */
     ubfx r3, r6, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -1153,6 +1229,7 @@ pqlab_unpack23_m3:
     ubfx r3, r6, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 4 bits. */
     ubfx r3, r7, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -1185,6 +1262,24 @@ pqlab_unpack23_m3:
     pop.w {r4-r11, pc}
     .size pqlab_unpack23_m3, . - pqlab_unpack23_m3
 
+/* void pqlab_pack23_split_m3(uint8_t t1[], uint8_t t0[], const int32_t t[256]);
+ *
+ * Power2Round (FIPS 204, algorithm 35) of t mod Q, packed. A field of t0 holds 2^12 - t0.
+ * Declared in kernels/pack23.h.
+ *
+ * On entry: r0 = t1, r1 = t0, r2 = t.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      Q
+ *   r4      Q if a coefficient is negative
+ *   r5-r11  coefficients
+ *   r12     the word of t1 that is being filled
+ *   lr      the complement of that of t0
+ *   sp      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |t| < Q. Out: 320 bytes of t1 and 416 of t0, which need no alignment.
+ */
     .section .text.pqlab_pack23_split_m3, "ax", %progbits
     .balign 4
     .global pqlab_pack23_split_m3
@@ -1196,6 +1291,7 @@ pqlab_pack23_split_m3:
     add.w r4, r2, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r11}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4
@@ -1249,6 +1345,7 @@ pqlab_pack23_split_m3:
     bfi r12, r11, #28, #4
     str.w r12, [r0], #4
     lsr.w r12, r11, #4
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r11}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4
@@ -1305,6 +1402,7 @@ pqlab_pack23_split_m3:
     bfi lr, r11, #9, #13
     lsr.w r11, r11, #13
     bfi r12, r11, #2, #10
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r11}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4
@@ -1360,6 +1458,7 @@ pqlab_pack23_split_m3:
     bfi lr, r11, #4, #13
     lsr.w r11, r11, #13
     bfi r12, r11, #8, #10
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r11}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4
@@ -1416,6 +1515,7 @@ pqlab_pack23_split_m3:
     lsr.w lr, r11, #1
     lsr.w r11, r11, #13
     bfi r12, r11, #14, #10
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r8}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4

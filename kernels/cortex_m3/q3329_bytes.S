@@ -2,6 +2,20 @@
     .syntax unified
     .thumb
 
+/* void pqlab_q3329_unpack_m3(int16_t out[], const uint8_t *in, size_t length);
+ *
+ * Reads `length` fields of 12 bits, without reducing them. Declared in kernels/q3329_pack.h.
+ *
+ * On entry: r0 = out, r1 = in, r2 = length.
+ * Registers:
+ *   r0, r1          as on entry; a pointer may move through its array
+ *   r2              the end of the output
+ *   r3-r6, r12, lr  words of the input, and two fields
+ * Bounds:
+ *   length is a positive multiple of 32.
+ *   Out: 0 to 4095.
+ *   Bytes need no alignment.
+ */
     .section .text.pqlab_q3329_unpack_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_unpack_m3
@@ -10,6 +24,7 @@ pqlab_q3329_unpack_m3:
     push.w {r4-r6, lr}
     add.w r2, r0, r2, lsl #1
 1:
+    /* Eight fields of width 12: two to a word. */
     ldr.w r4, [r1, #12]
     ldr.w lr, [r1, #8]
     ldr.w r12, [r1, #4]
@@ -32,6 +47,7 @@ pqlab_q3329_unpack_m3:
     ubfx r12, lr, #20, #12
     orr.w r6, r6, r12, lsl #16
     str.w r6, [r0], #4
+    /* Eight fields of width 12: two to a word. */
     ubfx r3, r4, #0, #12
     ubfx r5, r4, #12, #12
     orr.w r3, r3, r5, lsl #16
@@ -57,6 +73,23 @@ pqlab_q3329_unpack_m3:
     pop.w {r4-r6, pc}
     .size pqlab_q3329_unpack_m3, . - pqlab_q3329_unpack_m3
 
+/* uint32_t pqlab_q3329_unreduced_m3(const uint8_t in[], size_t length);
+ *
+ * Returns 0 if each of `length` fields of 12 bits is below q = 3329, and else not 0. Declared in
+ * kernels/q3329_pack.h.
+ *
+ * On entry: r0 = in, r1 = length.
+ * Registers:
+ *   r0           a word plus its addend
+ *   r1           the next words
+ *   r2           the end of the input
+ *   r3, r12, lr  4096 - q in each field of three words
+ *   r4-r6        the bits that the additions have cleared
+ *   r7-r11       words of the input
+ * Bounds:
+ *   length is a positive multiple of 32.
+ *   Bytes need no alignment.
+ */
     .section .text.pqlab_q3329_unreduced_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_unreduced_m3
@@ -76,6 +109,7 @@ pqlab_q3329_unreduced_m3:
     movw r5, #0
     movw r6, #0
 1:
+    /* Add 4096 - q to 32 fields at once. One of q or more loses its top bit. */
     ldr.w r10, [r1, #12]
     ldr.w r9, [r1, #8]
     ldr.w r8, [r1, #4]
@@ -126,6 +160,7 @@ pqlab_q3329_unreduced_m3:
     orr.w r6, r6, r8
     cmp.w r1, r2
     bne.w 1b
+    /* Keep the top bit of each field. */
     movw r0, #2048
     movt r0, #128
     and.w r4, r4, r0
@@ -140,6 +175,22 @@ pqlab_q3329_unreduced_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_unreduced_m3, . - pqlab_q3329_unreduced_m3
 
+/* void pqlab_q3329_decompress_m3(int16_t out[256], const uint8_t *in, unsigned d);
+ *
+ * Writes Decompress_d(ByteDecode_d(in)) of FIPS 203. Declared in kernels/q3329_pack.h.
+ *
+ * On entry: r0 = out, r1 = in, r2 = d.
+ * Registers:
+ *   r0, r1      as on entry; a pointer may move through its array
+ *   r2          the end of the output
+ *   r12         2^15, which rounds
+ *   r3          q 2^(16 - d)
+ *   r4-r11, lr  words of the input, and two fields
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   d is 1, 4, 5, 10 or 11, and there are 32 d bytes, which need no alignment.
+ *   Out: 0 to q - 1.
+ */
     .section .text.pqlab_q3329_decompress_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_decompress_m3
@@ -147,6 +198,7 @@ pqlab_q3329_unreduced_m3:
 pqlab_q3329_decompress_m3:
     push.w {r4-r11, lr}
     movw r12, #32768
+    /* Each width has a loop of its own. */
     cmp.w r2, #4
     beq.w .Ldecompress_4
     cmp.w r2, #1
@@ -159,6 +211,7 @@ pqlab_q3329_decompress_m3:
     movt r3, #3
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 10: times q / 2^d, rounded. */
     ldr.w r7, [r1, #16]
     ldr.w r6, [r1, #12]
     ldr.w r5, [r1, #8]
@@ -194,6 +247,7 @@ pqlab_q3329_decompress_m3:
     bfc r10, #0, #16
     orr.w lr, r10, lr, lsr #16
     str.w lr, [r0], #4
+    /* Eight fields of width 10: times q / 2^d, rounded. */
     ubfx r11, r5, #16, #10
     ubfx r8, r5, #26, #6
     bfi r8, r6, #6, #4
@@ -232,6 +286,7 @@ pqlab_q3329_decompress_m3:
     movt r3, #208
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 4: times q / 2^d, rounded. */
     ldr.w r9, [r1, #4]
     ldr.w r8, [r1], #8
     ubfx r4, r8, #0, #4
@@ -262,6 +317,7 @@ pqlab_q3329_decompress_m3:
     bfc r4, #0, #16
     orr.w r11, r4, r11, lsr #16
     str.w r11, [r0], #4
+    /* Eight fields of width 4: times q / 2^d, rounded. */
     ubfx r6, r9, #0, #4
     ubfx lr, r9, #4, #4
     mla r6, r6, r3, r12
@@ -298,6 +354,7 @@ pqlab_q3329_decompress_m3:
     movt r3, #1664
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 1: times q / 2^d, rounded. */
     ldr.w r6, [r1], #4
     ubfx lr, r6, #0, #1
     ubfx r10, r6, #1, #1
@@ -327,6 +384,7 @@ pqlab_q3329_decompress_m3:
     bfc r4, #0, #16
     orr.w r11, r4, r11, lsr #16
     str.w r11, [r0], #4
+    /* Eight fields of width 1: times q / 2^d, rounded. */
     ubfx lr, r6, #8, #1
     ubfx r10, r6, #9, #1
     mla lr, lr, r3, r12
@@ -355,6 +413,7 @@ pqlab_q3329_decompress_m3:
     bfc r4, #0, #16
     orr.w r11, r4, r11, lsr #16
     str.w r11, [r0], #4
+    /* Eight fields of width 1: times q / 2^d, rounded. */
     ubfx lr, r6, #16, #1
     ubfx r10, r6, #17, #1
     mla lr, lr, r3, r12
@@ -383,6 +442,7 @@ pqlab_q3329_decompress_m3:
     bfc r4, #0, #16
     orr.w r11, r4, r11, lsr #16
     str.w r11, [r0], #4
+    /* Eight fields of width 1: times q / 2^d, rounded. */
     ubfx lr, r6, #24, #1
     ubfx r10, r6, #25, #1
     mla lr, lr, r3, r12
@@ -419,6 +479,7 @@ pqlab_q3329_decompress_m3:
     movt r3, #1
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 11: times q / 2^d, rounded. */
     ldr.w r5, [r1, #12]
     ldr.w r7, [r1, #8]
     ldr.w r10, [r1, #4]
@@ -453,6 +514,7 @@ pqlab_q3329_decompress_m3:
     bfc lr, #0, #16
     orr.w r9, lr, r9, lsr #16
     str.w r9, [r0], #4
+    /* Eight fields of width 11: times q / 2^d, rounded. */
     ubfx r6, r7, #24, #8
     bfi r6, r5, #8, #3
     ubfx r11, r5, #3, #11
@@ -488,6 +550,7 @@ pqlab_q3329_decompress_m3:
     bfc r10, #0, #16
     orr.w r5, r10, r5, lsr #16
     str.w r5, [r0], #4
+    /* Eight fields of width 11: times q / 2^d, rounded. */
     ubfx r4, r9, #16, #11
     ubfx r6, r9, #27, #5
     bfi r6, lr, #5, #6
@@ -522,6 +585,7 @@ pqlab_q3329_decompress_m3:
     bfc r4, #0, #16
     orr.w r9, r4, r9, lsr #16
     str.w r9, [r0], #4
+    /* Eight fields of width 11: times q / 2^d, rounded. */
     ubfx lr, r6, #8, #11
     ubfx r5, r6, #19, #11
     mla lr, lr, r3, r12
@@ -560,6 +624,7 @@ pqlab_q3329_decompress_m3:
     movt r3, #104
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 5: times q / 2^d, rounded. */
     ldr.w r9, [r1, #16]
     ldr.w r11, [r1, #12]
     ldr.w r7, [r1, #8]
@@ -594,6 +659,7 @@ pqlab_q3329_decompress_m3:
     bfc r5, #0, #16
     orr.w lr, r5, lr, lsr #16
     str.w lr, [r0], #4
+    /* Eight fields of width 5: times q / 2^d, rounded. */
     ubfx r4, r10, #8, #5
     ubfx r8, r10, #13, #5
     mla r4, r4, r3, r12
@@ -623,6 +689,7 @@ pqlab_q3329_decompress_m3:
     bfc r6, #0, #16
     orr.w r8, r6, r8, lsr #16
     str.w r8, [r0], #4
+    /* Eight fields of width 5: times q / 2^d, rounded. */
     ubfx lr, r7, #16, #5
     ubfx r10, r7, #21, #5
     mla lr, lr, r3, r12
@@ -652,6 +719,7 @@ pqlab_q3329_decompress_m3:
     bfc r10, #0, #16
     orr.w lr, r10, lr, lsr #16
     str.w lr, [r0], #4
+    /* Eight fields of width 5: times q / 2^d, rounded. */
     ubfx r7, r11, #24, #5
     ubfx r5, r11, #29, #3
     bfi r5, r9, #3, #2
@@ -686,6 +754,28 @@ pqlab_q3329_decompress_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_decompress_m3, . - pqlab_q3329_decompress_m3
 
+/* size_t pqlab_q3329_accept_m3(int16_t out[], size_t wanted, const uint32_t *lanes,
+ *     size_t groups);
+ *
+ * ML-KEM's rejection sampling (FIPS 203, algorithm 7), a group of three lanes at a time. It
+ * stops after `groups` groups or once it has `wanted` values, and returns how many it has.
+ * Declared in kernels/q3329_sample.h.
+ *
+ * On entry: r0 = out, r1 = wanted, r2 = lanes, r3 = groups.
+ * Registers:
+ *   r0      where the next value goes
+ *   r1      the end of those that are wanted
+ *   r2      the next group
+ *   r3      the end of the groups
+ *   r12     q
+ *   lr      out
+ *   r4-r10  three lanes, and a candidate
+ * Bounds:
+ *   lanes: Keccak lanes, each a word of its even bits and a word of its odd bits.
+ *   groups is at least 1.
+ *   out has room for 16 groups values, or for wanted + 15 if that is less.
+ *   Out: 0 to 3328.
+ */
     .section .text.pqlab_q3329_accept_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_accept_m3
@@ -704,6 +794,7 @@ pqlab_q3329_accept_m3:
     ldr.w r6, [r2, #8]
     ldr.w r5, [r2, #4]
     ldr.w r4, [r2], #24
+    /* Put the bits of three lanes back in order. */
     eor.w r10, r5, r4, lsr #1
     and.w r10, r10, #0x55555555
     eor.w r5, r5, r10
@@ -761,6 +852,7 @@ pqlab_q3329_accept_m3:
     lsr.w r10, r8, #16
     bfi r8, r9, #16, #16
     bfi r9, r10, #0, #16
+    /* Store those of the 16 candidates that are below q. */
     ubfx r10, r4, #0, #12
     cmp.n r10, r12
     it lo
@@ -838,6 +930,23 @@ pqlab_q3329_accept_m3:
     pop.w {r4-r10, pc}
     .size pqlab_q3329_accept_m3, . - pqlab_q3329_accept_m3
 
+/* void pqlab_q3329_pack_m3(uint8_t out[384], const int16_t a[256], uint32_t factor);
+ *
+ * Multiplies a by a constant mod q, and writes it in fields of 12 bits (ByteEncode_12). Declared
+ * in kernels/q3329_pack.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = factor.
+ * Registers:
+ *   r0-r2       as on entry; a pointer may move through its array
+ *   r3          q
+ *   r12         the offset that rounds a fraction
+ *   r4-r11, lr  the end of a, the word that is being filled, a field, and pairs of coefficients
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   factor is round(2^32 w / q) for the constant w.
+ *   In: any a. Out: 384 bytes, with fields of 0 to q - 1.
+ *   Bytes need no alignment.
+ */
     .section .text.pqlab_q3329_pack_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_pack_m3
@@ -853,6 +962,7 @@ pqlab_q3329_pack_m3:
     ldr.w r8, [r1, #8]
     ldr.w r7, [r1, #4]
     ldr.w r6, [r1], #32
+    /* Eight fields of width 12: the fractional part of x w / q, times q. */
     sbfx r4, r6, #0, #16
     mla r4, r4, r2, r12
     lsr.w r4, r4, #16
@@ -909,6 +1019,7 @@ pqlab_q3329_pack_m3:
     ldr r6, [r1, #-8]
     ldr r11, [r1, #-12]
     ldr r10, [r1, #-16]
+    /* Eight fields of width 12: the fractional part of x w / q, times q. */
     sbfx r4, r10, #0, #16
     mla r4, r4, r2, r12
     lsr.w r4, r4, #16
@@ -966,6 +1077,24 @@ pqlab_q3329_pack_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_pack_m3, . - pqlab_q3329_pack_m3
 
+/* void pqlab_q3329_compress_m3(uint8_t out[], const int16_t a[256], unsigned d);
+ *
+ * Writes ByteEncode_d(Compress_d(a mod q)) of FIPS 203. `out` may be `a`. Declared in
+ * kernels/q3329_pack.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = d.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      half a unit of the field, which rounds
+ *   r3      2^32 / q
+ *   r12     its next 16 bits
+ *   lr      x times those
+ *   r4-r11  the end of a, the word that is being filled, a field, and pairs of coefficients
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   d is 1, 4, 5, 10 or 11, and there are 32 d bytes, which need no alignment.
+ *   In: any a.
+ */
     .section .text.pqlab_q3329_compress_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_compress_m3
@@ -975,6 +1104,7 @@ pqlab_q3329_compress_m3:
     movw r3, #44983
     movt r3, #19
     movw r12, #26636
+    /* Each width has a loop of its own. */
     cmp.w r2, #4
     beq.w .Lcompress_4
     cmp.w r2, #1
@@ -990,6 +1120,7 @@ pqlab_q3329_compress_m3:
     ldr.w r9, [r1, #8]
     ldr.w r8, [r1, #4]
     ldr.w r7, [r1], #32
+    /* Eight fields of width 10: the top of the fractional part of x / q. */
     sbfx r5, r7, #0, #16
     mul lr, r5, r12
     mla r5, r5, r3, r2
@@ -1045,6 +1176,7 @@ pqlab_q3329_compress_m3:
     ldr r8, [r1, #-8]
     ldr r7, [r1, #-12]
     ldr r11, [r1, #-16]
+    /* Eight fields of width 10: the top of the fractional part of x / q. */
     sbfx r6, r11, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1109,6 +1241,7 @@ pqlab_q3329_compress_m3:
     ldr.w r4, [r1, #8]
     ldr.w r9, [r1, #4]
     ldr.w r8, [r1], #32
+    /* Eight fields of width 4: the top of the fractional part of x / q. */
     sbfx r11, r8, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1161,6 +1294,7 @@ pqlab_q3329_compress_m3:
     ldr r9, [r1, #-8]
     ldr r8, [r1, #-12]
     ldr r6, [r1, #-16]
+    /* Eight fields of width 4: the top of the fractional part of x / q. */
     sbfx r11, r6, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1220,6 +1354,7 @@ pqlab_q3329_compress_m3:
     ldr.w r10, [r1, #8]
     ldr.w r4, [r1, #4]
     ldr.w r9, [r1], #64
+    /* Eight fields of width 1: the top of the fractional part of x / q. */
     sbfx r6, r9, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1271,6 +1406,7 @@ pqlab_q3329_compress_m3:
     ldr r4, [r1, #-40]
     ldr r9, [r1, #-44]
     ldr r7, [r1, #-48]
+    /* Eight fields of width 1: the top of the fractional part of x / q. */
     sbfx r8, r7, #0, #16
     mul lr, r8, r12
     mla r8, r8, r3, r2
@@ -1323,6 +1459,7 @@ pqlab_q3329_compress_m3:
     ldr r9, [r1, #-24]
     ldr r7, [r1, #-28]
     ldr r11, [r1, #-32]
+    /* Eight fields of width 1: the top of the fractional part of x / q. */
     sbfx r8, r11, #0, #16
     mul lr, r8, r12
     mla r8, r8, r3, r2
@@ -1375,6 +1512,7 @@ pqlab_q3329_compress_m3:
     ldr r7, [r1, #-8]
     ldr r11, [r1, #-12]
     ldr r10, [r1, #-16]
+    /* Eight fields of width 1: the top of the fractional part of x / q. */
     sbfx r8, r10, #0, #16
     mul lr, r8, r12
     mla r8, r8, r3, r2
@@ -1435,6 +1573,7 @@ pqlab_q3329_compress_m3:
     ldr.w r5, [r1, #8]
     ldr.w r9, [r1, #4]
     ldr.w r7, [r1], #64
+    /* Eight fields of width 11: the top of the fractional part of x / q. */
     sbfx r10, r7, #0, #16
     mul lr, r10, r12
     mla r10, r10, r3, r2
@@ -1490,6 +1629,7 @@ pqlab_q3329_compress_m3:
     ldr r9, [r1, #-40]
     ldr r7, [r1, #-44]
     ldr r8, [r1, #-48]
+    /* Eight fields of width 11: the top of the fractional part of x / q. */
     sbfx r11, r8, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1548,6 +1688,7 @@ pqlab_q3329_compress_m3:
     ldr r7, [r1, #-24]
     ldr r8, [r1, #-28]
     ldr r6, [r1, #-32]
+    /* Eight fields of width 11: the top of the fractional part of x / q. */
     sbfx r11, r6, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1606,6 +1747,7 @@ pqlab_q3329_compress_m3:
     ldr r8, [r1, #-8]
     ldr r6, [r1, #-12]
     ldr r5, [r1, #-16]
+    /* Eight fields of width 11: the top of the fractional part of x / q. */
     sbfx r11, r5, #0, #16
     mul lr, r11, r12
     mla r11, r11, r3, r2
@@ -1670,6 +1812,7 @@ pqlab_q3329_compress_m3:
     ldr.w r4, [r1, #8]
     ldr.w r7, [r1, #4]
     ldr.w r8, [r1], #64
+    /* Eight fields of width 5: the top of the fractional part of x / q. */
     sbfx r5, r8, #0, #16
     mul lr, r5, r12
     mla r5, r5, r3, r2
@@ -1723,6 +1866,7 @@ pqlab_q3329_compress_m3:
     ldr r7, [r1, #-40]
     ldr r8, [r1, #-44]
     ldr r11, [r1, #-48]
+    /* Eight fields of width 5: the top of the fractional part of x / q. */
     sbfx r6, r11, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1777,6 +1921,7 @@ pqlab_q3329_compress_m3:
     ldr r8, [r1, #-24]
     ldr r11, [r1, #-28]
     ldr r10, [r1, #-32]
+    /* Eight fields of width 5: the top of the fractional part of x / q. */
     sbfx r6, r10, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1831,6 +1976,7 @@ pqlab_q3329_compress_m3:
     ldr r11, [r1, #-8]
     ldr r10, [r1, #-12]
     ldr r4, [r1, #-16]
+    /* Eight fields of width 5: the top of the fractional part of x / q. */
     sbfx r6, r4, #0, #16
     mul lr, r6, r12
     mla r6, r6, r3, r2
@@ -1887,6 +2033,22 @@ pqlab_q3329_compress_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_compress_m3, . - pqlab_q3329_compress_m3
 
+/* void pqlab_q3329_add_message_m3(int16_t a[256], const uint8_t message[32]);
+ *
+ * Adds (q + 1) / 2 to each coefficient whose bit of the message is set. Declared in
+ * kernels/q3329_pack.h.
+ *
+ * On entry: r0 = a, r1 = message.
+ * Registers:
+ *   r0, r1     as on entry; a pointer may move through its array
+ *   r2         (q + 1) / 2
+ *   r3, r12    the end of the message, and one of its bytes
+ *   r4-r7, lr  four coefficients, and what is added to one
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   Nothing is reduced: the results must fit in 16 bits.
+ *   Bytes need no alignment.
+ */
     .section .text.pqlab_q3329_add_message_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_add_message_m3
@@ -1897,6 +2059,7 @@ pqlab_q3329_add_message_m3:
     add.w r3, r1, #32
 1:
     ldrb r12, [r1], #1
+    /* Add 8 coefficients. */
     ldrh.w r4, [r0]
     ldrh.w r5, [r0, #2]
     ldrh.w r6, [r0, #4]
@@ -1942,6 +2105,19 @@ pqlab_q3329_add_message_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_add_message_m3, . - pqlab_q3329_add_message_m3
 
+/* void pqlab_q3329_subtract_m3(int16_t a[256], const int16_t b[256]);
+ *
+ * a -= b. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = a, r1 = b.
+ * Registers:
+ *   r0, r1          as on entry; a pointer may move through its array
+ *   r2              the end of a
+ *   r3-r8, r12, lr  coefficients of a and of b in turn
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   Nothing is reduced: the results must fit in 16 bits.
+ */
     .section .text.pqlab_q3329_subtract_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_subtract_m3
@@ -1950,6 +2126,7 @@ pqlab_q3329_subtract_m3:
     push.w {r4-r11, lr}
     add.w r2, r0, #512
 1:
+    /* Four coefficients. */
     ldrh.w r3, [r0]
     ldrh.w r12, [r1]
     ldrh.w lr, [r0, #2]
@@ -1972,6 +2149,23 @@ pqlab_q3329_subtract_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_subtract_m3, . - pqlab_q3329_subtract_m3
 
+/* void pqlab_q3329_binomial3_m3(int16_t a[256]);
+ *
+ * ML-KEM's noise for eta = 3 (FIPS 203, algorithm 8), in place. Declared in
+ * kernels/q3329_sample.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0       as on entry; a pointer may move through its array
+ *   r1       the next lanes
+ *   r2       1 in each of eight fields of 3 bits
+ *   r3       the end of a
+ *   r12, lr  eight counts, and a term on the way
+ *   r4-r11   three lanes, and a coefficient
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: the last 192 bytes are 24 bit-interleaved lanes. Out: -3 to 3.
+ */
     .section .text.pqlab_q3329_binomial3_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_binomial3_m3
@@ -1989,6 +2183,7 @@ pqlab_q3329_binomial3_m3:
     ldr.w r6, [r1, #8]
     ldr.w r5, [r1, #4]
     ldr.w r4, [r1], #24
+    /* Count bits: eight coefficients, plus 3, in three bits each. */
     and.w r12, r2, r4, lsl #0
     and.w lr, r2, r4, lsr #1
     add.w r12, r12, lr
@@ -2000,8 +2195,10 @@ pqlab_q3329_binomial3_m3:
     add.w r12, r12, lr
     bic.w lr, r2, r5, lsr #2
     add.w r12, r12, lr
+    /* Take 3 from each, mod 8. */
     add.w r12, r12, r2
     eor.w r12, r12, r2, lsl #2
+    /* Store 8 coefficients. */
     sbfx r10, r12, #0, #3
     strh r10, [r0], #2
     sbfx r10, r12, #3, #3
@@ -2018,6 +2215,7 @@ pqlab_q3329_binomial3_m3:
     strh r10, [r0], #2
     sbfx r10, r12, #21, #3
     strh r10, [r0], #2
+    /* Count bits: eight coefficients, plus 3, in three bits each. */
     lsr.w r4, r4, #24
     orr.w r4, r4, r6, lsl #8
     and.w r12, r2, r4, lsl #0
@@ -2033,8 +2231,10 @@ pqlab_q3329_binomial3_m3:
     add.w r12, r12, lr
     bic.w lr, r2, r5, lsr #2
     add.w r12, r12, lr
+    /* Take 3 from each, mod 8. */
     add.w r12, r12, r2
     eor.w r12, r12, r2, lsl #2
+    /* Store 8 coefficients. */
     sbfx r11, r12, #0, #3
     strh r11, [r0], #2
     sbfx r11, r12, #3, #3
@@ -2051,6 +2251,7 @@ pqlab_q3329_binomial3_m3:
     strh r11, [r0], #2
     sbfx r11, r12, #21, #3
     strh r11, [r0], #2
+    /* Count bits: eight coefficients, plus 3, in three bits each. */
     lsr.w r6, r6, #16
     orr.w r6, r6, r8, lsl #16
     and.w r12, r2, r6, lsl #0
@@ -2066,8 +2267,10 @@ pqlab_q3329_binomial3_m3:
     add.w r12, r12, lr
     bic.w lr, r2, r7, lsr #2
     add.w r12, r12, lr
+    /* Take 3 from each, mod 8. */
     add.w r12, r12, r2
     eor.w r12, r12, r2, lsl #2
+    /* Store 8 coefficients. */
     sbfx r10, r12, #0, #3
     strh r10, [r0], #2
     sbfx r10, r12, #3, #3
@@ -2084,6 +2287,7 @@ pqlab_q3329_binomial3_m3:
     strh r10, [r0], #2
     sbfx r10, r12, #21, #3
     strh r10, [r0], #2
+    /* Count bits: eight coefficients, plus 3, in three bits each. */
     and.w r12, r2, r8, lsr #8
     and.w lr, r2, r8, lsr #9
     add.w r12, r12, lr
@@ -2095,8 +2299,10 @@ pqlab_q3329_binomial3_m3:
     add.w r12, r12, lr
     bic.w lr, r2, r9, lsr #10
     add.w r12, r12, lr
+    /* Take 3 from each, mod 8. */
     add.w r12, r12, r2
     eor.w r12, r12, r2, lsl #2
+    /* Store 8 coefficients. */
     sbfx r11, r12, #0, #3
     strh r11, [r0], #2
     sbfx r11, r12, #3, #3
@@ -2118,6 +2324,24 @@ pqlab_q3329_binomial3_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_binomial3_m3, . - pqlab_q3329_binomial3_m3
 
+/* void pqlab_q3329_binomial2_m3(int16_t out[256], const uint32_t lanes[32]);
+ *
+ * ML-KEM's noise for eta = 2 (FIPS 203, algorithm 8), from 16 lanes. Declared in
+ * kernels/q3329_sample.h.
+ *
+ * On entry: r0 = out, r1 = lanes.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      0x55555555
+ *   r3      0x33333333
+ *   r12     the end of the lanes
+ *   r4, lr  a lane's even and odd coefficients, in nibbles
+ *   r5-r7   a lane, then coefficients
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   lanes: Keccak lanes, each a word of its even bits and a word of its odd bits.
+ *   Out: -2 to 2.
+ */
     .section .text.pqlab_q3329_binomial2_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_binomial2_m3
@@ -2132,6 +2356,7 @@ pqlab_q3329_binomial2_m3:
 1:
     ldr.w r6, [r1, #4]
     ldr.w r5, [r1], #8
+    /* Count bits: a lane gives 16 coefficients, plus 2, in a nibble each. */
     eor.w r5, r5, #0xaaaaaaaa
     and.w lr, r2, r5, lsr #1
     sub.w r5, r5, lr
@@ -2144,10 +2369,12 @@ pqlab_q3329_binomial2_m3:
     and.w r5, r3, r5, lsr #2
     and.w r6, r3, r6, lsr #2
     add.w r4, r5, r6
+    /* Take 2 from each, mod 16. */
     add.w lr, lr, #0x66666666
     eor.w lr, lr, #0x88888888
     add.w r4, r4, #0x66666666
     eor.w r4, r4, #0x88888888
+    /* Store 16 coefficients. */
     sbfx r7, lr, #0, #4
     strh r7, [r0], #2
     sbfx r7, r4, #0, #4
@@ -2185,6 +2412,24 @@ pqlab_q3329_binomial2_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_binomial2_m3, . - pqlab_q3329_binomial2_m3
 
+/* void pqlab_q3329_add_binomial2_m3(int16_t a[256], const uint32_t lanes[32]);
+ *
+ * Adds ML-KEM's noise for eta = 2 (FIPS 203, algorithm 8), from 16 lanes, to a. Declared in
+ * kernels/q3329_sample.h.
+ *
+ * On entry: r0 = a, r1 = lanes.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      0x55555555
+ *   r3      0x33333333
+ *   r12     the end of the lanes
+ *   r4, lr  a lane's even and odd coefficients, in nibbles
+ *   r5-r11  a lane, then coefficients
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   lanes: Keccak lanes, each a word of its even bits and a word of its odd bits.
+ *   Nothing is reduced: the results must fit in 16 bits.
+ */
     .section .text.pqlab_q3329_add_binomial2_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_add_binomial2_m3
@@ -2199,6 +2444,7 @@ pqlab_q3329_add_binomial2_m3:
 1:
     ldr.w r6, [r1, #4]
     ldr.w r5, [r1], #8
+    /* Count bits: a lane gives 16 coefficients, plus 2, in a nibble each. */
     eor.w r5, r5, #0xaaaaaaaa
     and.w lr, r2, r5, lsr #1
     sub.w r5, r5, lr
@@ -2211,10 +2457,12 @@ pqlab_q3329_add_binomial2_m3:
     and.w r5, r3, r5, lsr #2
     and.w r6, r3, r6, lsr #2
     add.w r4, r5, r6
+    /* Take 2 from each, mod 16. */
     add.w lr, lr, #0x66666666
     eor.w lr, lr, #0x88888888
     add.w r4, r4, #0x66666666
     eor.w r4, r4, #0x88888888
+    /* Add 16 coefficients. */
     ldrh.w r8, [r0]
     ldrh.w r9, [r0, #2]
     ldrh.w r10, [r0, #4]

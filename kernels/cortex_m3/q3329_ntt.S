@@ -2,6 +2,23 @@
     .syntax unified
     .thumb
 
+/* void pqlab_q3329_forward_m3(int16_t a[256]);
+ *
+ * ML-KEM's NTT (FIPS 203, algorithm 9), in place. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0      this turn's coefficients
+ *   r1      its twiddles
+ *   r2      counts turns, those of an inner loop in its top bits
+ *   r3      q
+ *   r12     the offset that rounds a fraction
+ *   r4-r6   a group's twiddles w, as 2^32 w / q
+ *   r7-r11  in turn: a group of four coefficients, and one that waits to be stored
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: |a| <= 4096. Out: any 16-bit value.
+ */
     .section .text.pqlab_q3329_forward_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_forward_m3
@@ -12,9 +29,11 @@ pqlab_q3329_forward_m3:
     movt r1, #:upper16:pqlab_q3329_forward_twiddles_m3
     movw r3, #3329
     mov.w r12, #10
+    /* Layer 1, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #0
     ldr.w r4, [r1]
 2:
+    /* Coefficients 0, 1, 128, 129. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #2]
     ldrsh.w r9, [r0, #256]
@@ -32,6 +51,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #2]
     strh.w r9, [r0, #256]
+    /* Coefficients 2, 3, 130, 131. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #6]
     ldrsh.w r9, [r0, #260]
@@ -50,6 +70,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #6]
     strh.w r9, [r0, #260]
+    /* Coefficients 4, 5, 132, 133. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #10]
     ldrsh.w r9, [r0, #264]
@@ -68,6 +89,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0, #8]
     strh.w r8, [r0, #10]
     strh.w r9, [r0, #264]
+    /* Coefficients 6, 7, 134, 135. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #14]
     ldrsh.w r9, [r0, #268]
@@ -92,12 +114,14 @@ pqlab_q3329_forward_m3:
     bcc.w 2b
     subw r0, r0, #256
     addw r1, r1, #4
+    /* Layers 2 and 3, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #2
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 32, 64, 96. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #64]
     ldrsh.w r9, [r0, #128]
@@ -125,6 +149,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #64]
     strh.w r9, [r0, #128]
+    /* Coefficients 1, 33, 65, 97. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #66]
     ldrsh.w r9, [r0, #130]
@@ -153,6 +178,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #66]
     strh.w r9, [r0, #130]
+    /* Coefficients 2, 34, 66, 98. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #68]
     ldrsh.w r9, [r0, #132]
@@ -181,6 +207,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #68]
     strh.w r9, [r0, #132]
+    /* Coefficients 3, 35, 67, 99. */
     ldrsh.w r7, [r0, #6]
     ldrsh.w r8, [r0, #70]
     ldrsh.w r9, [r0, #134]
@@ -218,12 +245,14 @@ pqlab_q3329_forward_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #512
+    /* Layers 4 and 5, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #8
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 8, 16, 24. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #16]
     ldrsh.w r9, [r0, #32]
@@ -251,6 +280,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #16]
     strh.w r9, [r0, #32]
+    /* Coefficients 1, 9, 17, 25. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #18]
     ldrsh.w r9, [r0, #34]
@@ -279,6 +309,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #18]
     strh.w r9, [r0, #34]
+    /* Coefficients 2, 10, 18, 26. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #20]
     ldrsh.w r9, [r0, #36]
@@ -307,6 +338,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0, #4]
     strh.w r8, [r0, #20]
     strh.w r9, [r0, #36]
+    /* Coefficients 3, 11, 19, 27. */
     ldrsh.w r7, [r0, #6]
     ldrsh.w r8, [r0, #22]
     ldrsh.w r9, [r0, #38]
@@ -344,11 +376,13 @@ pqlab_q3329_forward_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #512
+    /* Layers 6 and 7, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #16
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
+    /* Coefficients 0, 2, 4, 6. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #4]
     ldrsh.w r9, [r0, #8]
@@ -376,6 +410,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #4]
     strh.w r9, [r0, #8]
+    /* Coefficients 1, 3, 5, 7. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #6]
     ldrsh.w r9, [r0, #10]
@@ -407,6 +442,7 @@ pqlab_q3329_forward_m3:
     ldr.w r4, [r1, #12]
     ldr.w r5, [r1, #16]
     ldr.w r6, [r1, #20]
+    /* Coefficients 8, 10, 12, 14. */
     ldrsh.w r7, [r0, #16]
     ldrsh.w r8, [r0, #20]
     ldrsh.w r9, [r0, #24]
@@ -435,6 +471,7 @@ pqlab_q3329_forward_m3:
     strh.w r7, [r0, #16]
     strh.w r8, [r0, #20]
     strh.w r9, [r0, #24]
+    /* Coefficients 9, 11, 13, 15. */
     ldrsh.w r7, [r0, #18]
     ldrsh.w r8, [r0, #22]
     ldrsh.w r9, [r0, #26]
@@ -497,6 +534,24 @@ pqlab_q3329_forward_twiddles_m3:
     .word 0xa5a47d31
     .size pqlab_q3329_forward_twiddles_m3, . - pqlab_q3329_forward_twiddles_m3
 
+/* void pqlab_q3329_inverse_m3(int16_t a[256]);
+ *
+ * ML-KEM's inverse NTT (FIPS 203, algorithm 10) of a / F, in place. F is -1 / 2^32 mod q.
+ * Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0      this turn's coefficients
+ *   r1      its twiddles
+ *   r2      counts turns, those of an inner loop in its top bits
+ *   r3      q
+ *   r12     the offset that rounds a fraction
+ *   r4-r6   a group's twiddles w, as 2^32 w / q
+ *   r7-r11  in turn: a group of four coefficients, and one that waits to be stored
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In and out: a within 1664.
+ */
     .section .text.pqlab_q3329_inverse_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_inverse_m3
@@ -507,11 +562,14 @@ pqlab_q3329_inverse_m3:
     movt r1, #:upper16:pqlab_q3329_inverse_twiddles_m3
     movw r3, #3329
     mov.w r12, #10
+    /* Layers 1 and 2 of a cyclic transform, mod 3329: Cooley-Tukey butterflies with Plantard's
+     * products. */
     mov.w r2, #0
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 4, 2, 6. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #8]
     ldrsh.w r9, [r0, #4]
@@ -530,6 +588,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #8]
     strh.w r9, [r0, #4]
+    /* Coefficients 1, 5, 3, 7. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #10]
     ldrsh.w r9, [r0, #6]
@@ -549,6 +608,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #10]
     strh.w r9, [r0, #6]
+    /* Coefficients 8, 12, 10, 14. */
     ldrsh.w r7, [r0, #16]
     ldrsh.w r8, [r0, #24]
     ldrsh.w r9, [r0, #20]
@@ -568,6 +628,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0, #16]
     strh.w r8, [r0, #24]
     strh.w r9, [r0, #20]
+    /* Coefficients 9, 13, 11, 15. */
     ldrsh.w r7, [r0, #18]
     ldrsh.w r8, [r0, #26]
     ldrsh.w r9, [r0, #22]
@@ -593,12 +654,14 @@ pqlab_q3329_inverse_m3:
     bcc.w 2b
     subw r0, r0, #512
     addw r1, r1, #12
+    /* Layers 3 and 4, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #4
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
 2:
+    /* Coefficients 0, 16, 8, 24. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #32]
     ldrsh.w r9, [r0, #16]
@@ -626,6 +689,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #32]
     strh.w r9, [r0, #16]
+    /* Coefficients 1, 17, 9, 25. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #34]
     ldrsh.w r9, [r0, #18]
@@ -654,6 +718,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #34]
     strh.w r9, [r0, #18]
+    /* Coefficients 32, 48, 40, 56. */
     ldrsh.w r7, [r0, #64]
     ldrsh.w r8, [r0, #96]
     ldrsh.w r9, [r0, #80]
@@ -682,6 +747,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0, #64]
     strh.w r8, [r0, #96]
     strh.w r9, [r0, #80]
+    /* Coefficients 33, 49, 41, 57. */
     ldrsh.w r7, [r0, #66]
     ldrsh.w r8, [r0, #98]
     ldrsh.w r9, [r0, #82]
@@ -719,11 +785,13 @@ pqlab_q3329_inverse_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #16
+    /* Layers 5 and 6, mod 3329: Cooley-Tukey butterflies with Plantard's products. */
     mov.w r2, #16
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
+    /* Coefficients 0, 64, 32, 96. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #128]
     ldrsh.w r9, [r0, #64]
@@ -751,6 +819,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0]
     strh.w r8, [r0, #128]
     strh.w r9, [r0, #64]
+    /* Coefficients 1, 65, 33, 97. */
     ldrsh.w r7, [r0, #2]
     ldrsh.w r8, [r0, #130]
     ldrsh.w r9, [r0, #66]
@@ -779,6 +848,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0, #2]
     strh.w r8, [r0, #130]
     strh.w r9, [r0, #66]
+    /* Coefficients 128, 192, 160, 224. */
     ldrsh.w r7, [r0, #256]
     ldrsh.w r8, [r0, #384]
     ldrsh.w r9, [r0, #320]
@@ -807,6 +877,7 @@ pqlab_q3329_inverse_m3:
     strh.w r7, [r0, #256]
     strh.w r8, [r0, #384]
     strh.w r9, [r0, #320]
+    /* Coefficients 129, 193, 161, 225. */
     ldrsh.w r7, [r0, #258]
     ldrsh.w r8, [r0, #386]
     ldrsh.w r9, [r0, #322]
@@ -841,11 +912,14 @@ pqlab_q3329_inverse_m3:
     subs.w r2, r2, #1
     bne.w 1b
     subw r0, r0, #64
+    /* Layer 7, then the twist and the scale, mod 3329: Cooley-Tukey butterflies with Plantard's
+     * products. */
     mov.w r2, #16
 1:
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
+    /* Coefficients 0, 1, 128, 129. */
     ldrsh.w r7, [r0]
     ldrsh.w r8, [r0, #2]
     ldrsh.w r9, [r0, #256]
@@ -882,6 +956,7 @@ pqlab_q3329_inverse_m3:
     ldr.w r4, [r1, #12]
     ldr.w r5, [r1, #16]
     ldr.w r6, [r1, #20]
+    /* Coefficients 2, 3, 130, 131. */
     ldrsh.w r7, [r0, #4]
     ldrsh.w r8, [r0, #6]
     ldrsh.w r9, [r0, #260]
@@ -919,6 +994,7 @@ pqlab_q3329_inverse_m3:
     ldr.w r4, [r1, #24]
     ldr.w r5, [r1, #28]
     ldr.w r6, [r1, #32]
+    /* Coefficients 4, 5, 132, 133. */
     ldrsh.w r7, [r0, #8]
     ldrsh.w r8, [r0, #10]
     ldrsh.w r9, [r0, #264]
@@ -956,6 +1032,7 @@ pqlab_q3329_inverse_m3:
     ldr.w r4, [r1, #36]
     ldr.w r5, [r1, #40]
     ldr.w r6, [r1, #44]
+    /* Coefficients 6, 7, 134, 135. */
     ldrsh.w r7, [r0, #12]
     ldrsh.w r8, [r0, #14]
     ldrsh.w r9, [r0, #268]
@@ -1042,6 +1119,30 @@ pqlab_q3329_inverse_twiddles_m3:
     .word 0xe9c6a1f4, 0x224c2187, 0x5bd18d6b
     .size pqlab_q3329_inverse_twiddles_m3, . - pqlab_q3329_inverse_twiddles_m3
 
+/* void pqlab_q3329_multiply_m3(int16_t sum[256], const int16_t *a, const int16_t b[256],
+ *     int32_t weight, size_t first, size_t length);
+ *
+ * sum = F (weight sum + a b) on transforms (FIPS 203, algorithm 11), for `length` coefficients
+ * from `first` on. `a` holds that part alone. F is -1 / 2^32 mod q. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b, r3 = weight, [sp, #0] = first, [sp, #4] = length.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      q
+ *   r12     the offset that rounds a fraction
+ *   r4      1 / q mod 2^32
+ *   r5      the sum of a0 b0
+ *   r6      that of a0 b1 + a1 b0
+ *   r7      that of a1 b1
+ *   r8-r11  a0, a1, b0 and b1; after the products, the root w and the end of the sum
+ *   lr      the next root
+ *   sp      the weight, and the end of the sum
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: |a| <= 4096, any b and sum, a weight within 1664. If it is 0, sum is not read.
+ *   Out: sum within 1664.
+ *   first and length are multiples of 4, and length is not 0.
+ */
     .section .text.pqlab_q3329_multiply_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_multiply_m3
@@ -1061,8 +1162,10 @@ pqlab_q3329_multiply_m3:
     mov.w r12, #10
     movw r4, #62209
     movt r4, #27560
+    /* One loop for a weight of 0, and one for any other. */
     bne.w 2f
 1:
+    /* A pair mod x^2 - w: the three sums, at rank 1. */
     ldrsh.w r8, [r1]
     ldrsh.w r9, [r1, #2]
     ldrsh.w r10, [r2]
@@ -1071,6 +1174,8 @@ pqlab_q3329_multiply_m3:
     mul r6, r8, r11
     mla r6, r9, r10, r6
     mul r7, r9, r11
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     mul r7, r7, r4
     add.w r7, r12, r7, asr #16
@@ -1087,6 +1192,7 @@ pqlab_q3329_multiply_m3:
     mul r6, r6, r3
     asr.w r6, r6, #16
     strh.w r6, [r0, #2]
+    /* A pair mod x^2 + w: the three sums, at rank 1. */
     ldrsh.w r8, [r1, #4]
     ldrsh.w r9, [r1, #6]
     ldrsh.w r10, [r2, #4]
@@ -1095,6 +1201,8 @@ pqlab_q3329_multiply_m3:
     mul r6, r8, r11
     mla r6, r9, r10, r6
     mul r7, r9, r11
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     ldr.w r9, [sp, #4]
     mul r7, r7, r4
@@ -1121,6 +1229,7 @@ pqlab_q3329_multiply_m3:
     add.w sp, sp, #8
     pop.w {r4-r11, pc}
 2:
+    /* A pair mod x^2 - w: the three sums, at rank 1, from weight sum. */
     ldrsh.w r8, [r1]
     ldrsh.w r9, [r1, #2]
     ldrsh.w r10, [r2]
@@ -1134,6 +1243,8 @@ pqlab_q3329_multiply_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mul r7, r9, r11
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     mul r7, r7, r4
     add.w r7, r12, r7, asr #16
@@ -1150,6 +1261,7 @@ pqlab_q3329_multiply_m3:
     mul r6, r6, r3
     asr.w r6, r6, #16
     strh.w r6, [r0, #2]
+    /* A pair mod x^2 + w: the three sums, at rank 1, from weight sum. */
     ldrsh.w r8, [r1, #4]
     ldrsh.w r9, [r1, #6]
     ldrsh.w r10, [r2, #4]
@@ -1163,6 +1275,8 @@ pqlab_q3329_multiply_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mul r7, r9, r11
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     ldr.w r9, [sp, #4]
     mul r7, r7, r4
@@ -1190,6 +1304,30 @@ pqlab_q3329_multiply_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_multiply_m3, . - pqlab_q3329_multiply_m3
 
+/* void pqlab_q3329_dot_m3(int16_t sum[256], const int16_t *a, const int16_t *b, int32_t weight,
+ *     size_t rank);
+ *
+ * sum = F (weight sum + a[0] b[0] + ...), for vectors of `rank` transforms. F is -1 / 2^32 mod
+ * q. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b, r3 = weight, [sp, #0] = rank.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      q
+ *   r12     the offset that rounds a fraction
+ *   r4      1 / q mod 2^32
+ *   r5      the sum of a0 b0
+ *   r6      that of a0 b1 + a1 b0
+ *   r7      that of a1 b1
+ *   r8-r11  a0, a1, b0 and b1; after the products, the root w and the end of the sum
+ *   lr      the next root
+ *   sp      the weight, and the end of the sum
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: |a| <= 4096, any b and sum, a weight within 1664. If it is 0, sum is not read.
+ *   Out: sum within 1664.
+ *   rank is 2, 3 or 4.
+ */
     .section .text.pqlab_q3329_dot_m3, "ax", %progbits
     .balign 4
     .global pqlab_q3329_dot_m3
@@ -1208,8 +1346,10 @@ pqlab_q3329_dot_m3:
     mov.w r12, #10
     movw r4, #62209
     movt r4, #27560
+    /* One loop for a weight of 0, and one for any other. */
     bne.w 2f
 1:
+    /* A pair mod x^2 - w: the three sums, at rank 2. */
     ldrsh.w r8, [r1]
     ldrsh.w r9, [r1, #2]
     ldrsh.w r10, [r2]
@@ -1226,6 +1366,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     mul r7, r7, r4
     add.w r7, r12, r7, asr #16
@@ -1242,6 +1384,7 @@ pqlab_q3329_dot_m3:
     mul r6, r6, r3
     asr.w r6, r6, #16
     strh.w r6, [r0, #2]
+    /* A pair mod x^2 + w: the three sums, at rank 2. */
     ldrsh.w r8, [r1, #4]
     ldrsh.w r9, [r1, #6]
     ldrsh.w r10, [r2, #4]
@@ -1258,6 +1401,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     ldr.w r9, [sp, #4]
     mul r7, r7, r4
@@ -1284,6 +1429,7 @@ pqlab_q3329_dot_m3:
     add.w sp, sp, #8
     pop.w {r4-r11, pc}
 2:
+    /* A pair mod x^2 - w: the three sums, at rank 2, from weight sum. */
     ldrsh.w r8, [r1]
     ldrsh.w r9, [r1, #2]
     ldrsh.w r10, [r2]
@@ -1305,6 +1451,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     mul r7, r7, r4
     add.w r7, r12, r7, asr #16
@@ -1321,6 +1469,7 @@ pqlab_q3329_dot_m3:
     mul r6, r6, r3
     asr.w r6, r6, #16
     strh.w r6, [r0, #2]
+    /* A pair mod x^2 + w: the three sums, at rank 2, from weight sum. */
     ldrsh.w r8, [r1, #4]
     ldrsh.w r9, [r1, #6]
     ldrsh.w r10, [r2, #4]
@@ -1342,6 +1491,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     ldr.w r9, [sp, #4]
     mul r7, r7, r4
@@ -1376,8 +1527,10 @@ pqlab_q3329_dot_m3:
     mov.w r12, #10
     movw r4, #62209
     movt r4, #27560
+    /* One loop for a weight of 0, and one for any other. */
     bne.w 2f
 1:
+    /* A pair mod x^2 - w: the three sums, at rank 3. */
     ldrsh.w r8, [r1]
     ldrsh.w r9, [r1, #2]
     ldrsh.w r10, [r2]
@@ -1402,6 +1555,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     mul r7, r7, r4
     add.w r7, r12, r7, asr #16
@@ -1418,6 +1573,7 @@ pqlab_q3329_dot_m3:
     mul r6, r6, r3
     asr.w r6, r6, #16
     strh.w r6, [r0, #2]
+    /* A pair mod x^2 + w: the three sums, at rank 3. */
     ldrsh.w r8, [r1, #4]
     ldrsh.w r9, [r1, #6]
     ldrsh.w r10, [r2, #4]
@@ -1442,6 +1598,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     ldr.w r9, [sp, #4]
     mul r7, r7, r4
@@ -1468,6 +1626,7 @@ pqlab_q3329_dot_m3:
     add.w sp, sp, #8
     pop.w {r4-r11, pc}
 2:
+    /* A pair mod x^2 - w: the three sums, at rank 3, from weight sum. */
     ldrsh.w r8, [r1]
     ldrsh.w r9, [r1, #2]
     ldrsh.w r10, [r2]
@@ -1497,6 +1656,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     mul r7, r7, r4
     add.w r7, r12, r7, asr #16
@@ -1513,6 +1674,7 @@ pqlab_q3329_dot_m3:
     mul r6, r6, r3
     asr.w r6, r6, #16
     strh.w r6, [r0, #2]
+    /* A pair mod x^2 + w: the three sums, at rank 3, from weight sum. */
     ldrsh.w r8, [r1, #4]
     ldrsh.w r9, [r1, #6]
     ldrsh.w r10, [r2, #4]
@@ -1542,6 +1704,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     ldr.w r9, [sp, #4]
     mul r7, r7, r4
@@ -1574,8 +1738,10 @@ pqlab_q3329_dot_m3:
     mov.w r12, #10
     movw r4, #62209
     movt r4, #27560
+    /* One loop for a weight of 0, and one for any other. */
     bne.w 2f
 1:
+    /* A pair mod x^2 - w: the three sums, at rank 4. */
     ldrsh.w r8, [r1]
     ldrsh.w r9, [r1, #2]
     ldrsh.w r10, [r2]
@@ -1608,6 +1774,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     mul r7, r7, r4
     add.w r7, r12, r7, asr #16
@@ -1624,6 +1792,7 @@ pqlab_q3329_dot_m3:
     mul r6, r6, r3
     asr.w r6, r6, #16
     strh.w r6, [r0, #2]
+    /* A pair mod x^2 + w: the three sums, at rank 4. */
     ldrsh.w r8, [r1, #4]
     ldrsh.w r9, [r1, #6]
     ldrsh.w r10, [r2, #4]
@@ -1656,6 +1825,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     ldr.w r9, [sp, #4]
     mul r7, r7, r4
@@ -1682,6 +1853,7 @@ pqlab_q3329_dot_m3:
     add.w sp, sp, #8
     pop.w {r4-r11, pc}
 2:
+    /* A pair mod x^2 - w: the three sums, at rank 4, from weight sum. */
     ldrsh.w r8, [r1]
     ldrsh.w r9, [r1, #2]
     ldrsh.w r10, [r2]
@@ -1719,6 +1891,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     mul r7, r7, r4
     add.w r7, r12, r7, asr #16
@@ -1735,6 +1909,7 @@ pqlab_q3329_dot_m3:
     mul r6, r6, r3
     asr.w r6, r6, #16
     strh.w r6, [r0, #2]
+    /* A pair mod x^2 + w: the three sums, at rank 4, from weight sum. */
     ldrsh.w r8, [r1, #4]
     ldrsh.w r9, [r1, #6]
     ldrsh.w r10, [r2, #4]
@@ -1772,6 +1947,8 @@ pqlab_q3329_dot_m3:
     mla r6, r8, r11, r6
     mla r6, r9, r10, r6
     mla r7, r9, r11, r7
+    /* Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies it
+     * by F. */
     ldr.w r8, [lr]
     ldr.w r9, [sp, #4]
     mul r7, r7, r4

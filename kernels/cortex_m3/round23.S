@@ -2,12 +2,32 @@
     .syntax unified
     .thumb
 
+/* void pqlab_round23_pack_high_m3(uint8_t out[], const int32_t w[256], int32_t gamma2);
+ *
+ * Writes w1Encode(HighBits(w)) of FIPS 204. Declared in kernels/round23.h.
+ *
+ * On entry: r0 = out, r1 = w, r2 = gamma2.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      the word that is being filled
+ *   r3      44 if a high part is negative
+ *   r4-r11  eight coefficients
+ *   r12     2^32 / gamma2
+ *   lr      what rounds a high part at bit 25
+ *   sp      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   gamma2 is (Q - 1) / 88 or (Q - 1) / 32.
+ *   In: |w| <= 7 Q / 8.
+ *   Out: 192 or 128 bytes, which need no alignment.
+ */
     .section .text.pqlab_round23_pack_high_m3, "ax", %progbits
     .balign 4
     .global pqlab_round23_pack_high_m3
     .type pqlab_round23_pack_high_m3, %function
 pqlab_round23_pack_high_m3:
     push.w {r4-r11, lr}
+    /* Choose by gamma2: the code for (Q - 1) / 32 comes first. */
     cmp.w r2, #131072
     bcc.w 2f
     movw r12, #16400
@@ -16,6 +36,7 @@ pqlab_round23_pack_high_m3:
     add.w r4, r1, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight high parts, mod 16, go into their fields. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, r4, asr #31
     asr.w r4, r4, #8
@@ -58,6 +79,7 @@ pqlab_round23_pack_high_m3:
     asr.w r11, r11, #25
     bfi r2, r11, #28, #4
     str.w r2, [r0], #4
+    /* Eight high parts, mod 16, go into their fields. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, r4, asr #31
     asr.w r4, r4, #8
@@ -112,6 +134,7 @@ pqlab_round23_pack_high_m3:
     add.w r4, r1, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Eight high parts, mod 44, go into their fields. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, r4, asr #31
     asr.w r4, r4, #8
@@ -171,6 +194,7 @@ pqlab_round23_pack_high_m3:
     and.w r3, r3, #44
     add.w r11, r3, r11, asr #25
     bfi r2, r11, #10, #6
+    /* Eight high parts, mod 44, go into their fields. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, r4, asr #31
     asr.w r4, r4, #8
@@ -239,6 +263,22 @@ pqlab_round23_pack_high_m3:
 2:
     .size pqlab_round23_pack_high_m3, . - pqlab_round23_pack_high_m3
 
+/* uint32_t pqlab_round23_exceeds_m3(const int32_t a[256], int32_t bound);
+ *
+ * Returns 1 if some |a[i]| is at least `bound`, and else 0. Declared in kernels/round23.h.
+ *
+ * On entry: r0 = a, r1 = bound.
+ * Registers:
+ *   r0      as on entry; a pointer may move through its array
+ *   r1      bound - 1
+ *   r2      2 bound - 1
+ *   r3      how many have failed
+ *   r4-r11  eight coefficients
+ *   sp      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   |a| and bound are below 2^30, and bound is positive.
+ */
     .section .text.pqlab_round23_exceeds_m3, "ax", %progbits
     .balign 4
     .global pqlab_round23_exceeds_m3
@@ -252,6 +292,7 @@ pqlab_round23_exceeds_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Move eight coefficients up by bound - 1, and count those beyond the limit. */
     ldm.w r0!, {r4-r11}
     add.w r4, r4, r1
     cmp.w r4, r2
@@ -277,6 +318,7 @@ pqlab_round23_exceeds_m3:
     add.w r11, r11, r1
     cmp.w r11, r2
     adc r3, r3, #0
+    /* Move eight coefficients up by bound - 1, and count those beyond the limit. */
     ldm.w r0!, {r4-r11}
     add.w r4, r4, r1
     cmp.w r4, r2
@@ -306,17 +348,42 @@ pqlab_round23_exceeds_m3:
     cmp.w r0, r4
     bne.w 1b
     add.w sp, sp, #4
+    /* Return whether any failed, and not how many. */
     addw r0, r3, #511
     lsr.w r0, r0, #9
     pop.w {r4-r11, pc}
     .size pqlab_round23_exceeds_m3, . - pqlab_round23_exceeds_m3
 
+/* uint32_t pqlab_round23_low_exceeds_m3(const int32_t w[256], int32_t gamma2, int32_t bound);
+ *
+ * Returns 1 if some |LowBits(w[i])| of FIPS 204 is at least `bound`, and else 0. Declared in
+ * kernels/round23.h.
+ *
+ * On entry: r0 = w, r1 = gamma2, r2 = bound.
+ * Registers:
+ *   r0      as on entry; a pointer may move through its array
+ *   r1      2 gamma2
+ *   r2      bound - 1
+ *   r3      how many have failed
+ *   r4      a high part
+ *   r5      2 bound - 1
+ *   r6-r11  coefficients
+ *   r12     2^32 / gamma2
+ *   lr      what rounds a high part at bit 25
+ *   sp      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   gamma2 is (Q - 1) / 88 or (Q - 1) / 32.
+ *   In: |w| <= 7 Q / 8.
+ *   bound is 1 to gamma2 - 1.
+ */
     .section .text.pqlab_round23_low_exceeds_m3, "ax", %progbits
     .balign 4
     .global pqlab_round23_low_exceeds_m3
     .type pqlab_round23_low_exceeds_m3, %function
 pqlab_round23_low_exceeds_m3:
     push.w {r4-r11, lr}
+    /* Choose by gamma2: the code for (Q - 1) / 32 comes first. */
     cmp.w r1, #131072
     bcc.w 2f
     movw r12, #16400
@@ -338,6 +405,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Take the high parts from 6 coefficients, and count the failures. */
     ldm.w r0!, {r6-r11}
     rsb.w r4, r6, r6, asr #31
     asr.w r4, r4, #8
@@ -393,6 +461,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r11, r11, r2
     cmp.w r11, r5
     adc r3, r3, #0
+    /* Take the high parts from 5 coefficients, and count the failures. */
     ldm.w r0!, {r6-r10}
     rsb.w r4, r6, r6, asr #31
     asr.w r4, r4, #8
@@ -439,6 +508,7 @@ pqlab_round23_low_exceeds_m3:
     add.w r10, r10, r2
     cmp.w r10, r5
     adc r3, r3, #0
+    /* Take the high parts from 5 coefficients, and count the failures. */
     ldm.w r0!, {r6-r10}
     rsb.w r4, r6, r6, asr #31
     asr.w r4, r4, #8
@@ -489,11 +559,27 @@ pqlab_round23_low_exceeds_m3:
     cmp.w r0, r4
     bne.w 1b
     add.w sp, sp, #4
+    /* Return whether any failed, and not how many. */
     addw r0, r3, #511
     lsr.w r0, r0, #9
     pop.w {r4-r11, pc}
     .size pqlab_round23_low_exceeds_m3, . - pqlab_round23_low_exceeds_m3
 
+/* void pqlab_round23_add_half_m3(int32_t a[256], const int32_t pairs[256], size_t half);
+ *
+ * Adds the first (half = 0) or the second (half = 1) number of each pair to a. Declared in
+ * kernels/round23.h.
+ *
+ * On entry: r0 = a, r1 = pairs, r2 = half.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r4-r7   four coefficients
+ *   r8-r11  their pairs
+ *   sp      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   A pair is first + 2^10 second, and each is below 2^9 in size.
+ */
     .section .text.pqlab_round23_add_half_m3, "ax", %progbits
     .balign 4
     .global pqlab_round23_add_half_m3
@@ -505,6 +591,7 @@ pqlab_round23_add_half_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Add the first numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     sbfx r8, r8, #0, #10
@@ -519,6 +606,7 @@ pqlab_round23_add_half_m3:
     sbfx r11, r11, #0, #10
     add.w r7, r7, r11
     str.w r7, [r0], #4
+    /* Add the first numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     sbfx r8, r8, #0, #10
@@ -533,6 +621,7 @@ pqlab_round23_add_half_m3:
     sbfx r11, r11, #0, #10
     add.w r7, r7, r11
     str.w r7, [r0], #4
+    /* Add the first numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     sbfx r8, r8, #0, #10
@@ -547,6 +636,7 @@ pqlab_round23_add_half_m3:
     sbfx r11, r11, #0, #10
     add.w r7, r7, r11
     str.w r7, [r0], #4
+    /* Add the first numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     sbfx r8, r8, #0, #10
@@ -570,6 +660,7 @@ pqlab_round23_add_half_m3:
     add.w r4, r0, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Add the second numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     add.w r8, r8, #512
@@ -584,6 +675,7 @@ pqlab_round23_add_half_m3:
     add.w r11, r11, #512
     add.w r7, r7, r11, asr #10
     str.w r7, [r0], #4
+    /* Add the second numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     add.w r8, r8, #512
@@ -598,6 +690,7 @@ pqlab_round23_add_half_m3:
     add.w r11, r11, #512
     add.w r7, r7, r11, asr #10
     str.w r7, [r0], #4
+    /* Add the second numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     add.w r8, r8, #512
@@ -612,6 +705,7 @@ pqlab_round23_add_half_m3:
     add.w r11, r11, #512
     add.w r7, r7, r11, asr #10
     str.w r7, [r0], #4
+    /* Add the second numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     add.w r8, r8, #512
@@ -633,12 +727,33 @@ pqlab_round23_add_half_m3:
     pop.w {r4-r11, pc}
     .size pqlab_round23_add_half_m3, . - pqlab_round23_add_half_m3
 
+/* void pqlab_round23_hints_m3(uint32_t bits[8], const int32_t w[256], const int32_t change[256],
+ *     int32_t gamma2);
+ *
+ * MakeHint (FIPS 204, algorithm 39): bit i tells whether w[i] and w[i] + change[i] differ in
+ * their high parts. Declared in kernels/round23.h.
+ *
+ * On entry: r0 = bits, r1 = w, r2 = change, r3 = gamma2.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r12     2^32 / gamma2
+ *   lr      what rounds a high part at bit 25
+ *   r4-r7   four coefficients of w
+ *   r8-r11  the same with their changes
+ *   r3      the hints, which enter from the top
+ *   sp      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   gamma2 is (Q - 1) / 88 or (Q - 1) / 32.
+ *   In: |w|, |w + change| <= 7 Q / 8, and |change| < 2^18.
+ */
     .section .text.pqlab_round23_hints_m3, "ax", %progbits
     .balign 4
     .global pqlab_round23_hints_m3
     .type pqlab_round23_hints_m3, %function
 pqlab_round23_hints_m3:
     push.w {r4-r11, lr}
+    /* Choose by gamma2: the code for (Q - 1) / 32 comes first. */
     cmp.w r3, #131072
     bcc.w 2f
     movw r12, #16400
@@ -655,6 +770,7 @@ pqlab_round23_hints_m3:
     add.w r4, r1, #1024
     str.w r4, [sp, #-4]!
 1:
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -697,6 +813,7 @@ pqlab_round23_hints_m3:
     eor.w r7, r7, r11
     cmp.w r7, #33554432
     rrx r3, r3
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -739,6 +856,7 @@ pqlab_round23_hints_m3:
     eor.w r7, r7, r11
     cmp.w r7, #33554432
     rrx r3, r3
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -781,6 +899,7 @@ pqlab_round23_hints_m3:
     eor.w r7, r7, r11
     cmp.w r7, #33554432
     rrx r3, r3
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -823,6 +942,7 @@ pqlab_round23_hints_m3:
     eor.w r7, r7, r11
     cmp.w r7, #33554432
     rrx r3, r3
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -865,6 +985,7 @@ pqlab_round23_hints_m3:
     eor.w r7, r7, r11
     cmp.w r7, #33554432
     rrx r3, r3
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -907,6 +1028,7 @@ pqlab_round23_hints_m3:
     eor.w r7, r7, r11
     cmp.w r7, #33554432
     rrx r3, r3
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -949,6 +1071,7 @@ pqlab_round23_hints_m3:
     eor.w r7, r7, r11
     cmp.w r7, #33554432
     rrx r3, r3
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4

@@ -2,6 +2,18 @@
     .syntax unified
     .thumb
 
+/* void pqlab_wipe_frames_m3(size_t bytes);
+ *
+ * Zeroes the stack just below the caller's frame. Declared in kernels/ct.h.
+ *
+ * On entry: r0 = bytes.
+ * Registers:
+ *   r0   the bytes that are left
+ *   r1   zero
+ *   r12  the caller's sp
+ * Bounds:
+ *   bytes is 1 to 512, and is rounded up to a multiple of 16.
+ */
     .section .text.pqlab_wipe_frames_m3, "ax", %progbits
     .balign 4
     .global pqlab_wipe_frames_m3

@@ -2,6 +2,27 @@
     .syntax unified
     .thumb
 
+/* void pqlab_aes_late_rounds_m4(uint8_t *out, const uint32_t early[8], const uint32_t *keys);
+ *
+ * Finishes eight blocks of AES-256, two at a time, from after the S-boxes of round 2. Two blocks
+ * fill eight planes: bit 8 r + 2 s + j is row r and slot s of block j. ShiftRows is left out
+ * until the end, so the state lags behind. Declared in kernels/cortex_m4/aes.c.
+ *
+ * On entry: r0 = out, r1 = early, r2 = keys.
+ * Registers:
+ *   r4-r11          the eight planes, at the start of each pass and after it
+ *   r0-r3, r12, lr  gates' results and pointers; within a pass, the planes too
+ *   s0              where the next two blocks go
+ *   s1              early
+ *   s2              keys
+ *   s3              the address of the last round key
+ *   s4              that of this pass's first
+ *   s5              the rotation that picks this pair of blocks from the early planes
+ *   s6-s9           spilled words
+ * Bounds:
+ *   out: 128 bytes at any address.
+ *   early: 8 aligned words. keys: 13 round keys of 8 words each.
+ */
     .section .text.pqlab_aes_late_rounds_m4, "ax", %progbits
     .balign 4
     .global pqlab_aes_late_rounds_m4
@@ -16,6 +37,7 @@ pqlab_aes_late_rounds_m4:
     mov.w r0, #26
 1:
     vmov s5, r0
+    /* Round 2: take the next two blocks from the early planes. */
     vmov r1, s1
     vmov r2, s5
     ldm.w r1, {r4-r11}
@@ -37,6 +59,7 @@ pqlab_aes_late_rounds_m4:
     and.w r11, r11, #3233857728
     vmov r0, s2
     vmov s4, r0
+    /* MixColumns, at a lag of 1. */
     eor.w r0, r11, r11, ror #10
     eor.w r1, r4, r4, ror #10
     eor.w r2, r0, r4, ror #10
@@ -64,7 +87,9 @@ pqlab_aes_late_rounds_m4:
     eor.w r10, lr, r2, ror #20
     eor.w r1, r2, r11, ror #10
     eor.w r11, r1, r0, ror #20
+    /* Rounds 3 to 14, four to a pass. */
 2:
+    /* AddRoundKey. */
     vmov r0, s4
     ldr.w r1, [r0]
     ldr.w r2, [r0, #4]
@@ -82,6 +107,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r7, r9, r4
     eor.w r8, r10, r5
     eor.w r9, r11, r6
+    /* SubBytes: a circuit of 112 gates. */
     eor.w r3, r3, r2
     eor.w r4, r3, r1
     eor.w r10, r9, r2
@@ -202,6 +228,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r0, r3, r5
     eor.w lr, r1, lr
     eor.w r12, r8, r12
+    /* MixColumns, at a lag of 2. */
     bic.w r9, lr, #252645135
     and.w r7, lr, #252645135
     eor.w r10, r9, r7, ror #24
@@ -253,6 +280,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r12, r12, r1, ror #16
     eor.w r1, r1, r10, ror #12
     eor.w r1, r1, lr, ror #16
+    /* AddRoundKey. */
     vmov lr, s4
     ldr.w r9, [lr, #32]
     ldr.w r6, [lr, #36]
@@ -270,6 +298,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r4, r5, r9
     eor.w r12, r12, r6
     eor.w r1, r1, r11
+    /* SubBytes: a circuit of 112 gates. */
     eor.w r2, r2, r0
     eor.w r7, r2, r3
     eor.w r1, r1, r0
@@ -390,6 +419,7 @@ pqlab_aes_late_rounds_m4:
     eor.w lr, r2, r6
     eor.w r9, r3, r11
     eor.w r12, r12, r1
+    /* MixColumns, at a lag of 3. */
     bic.w r1, r9, #1061109567
     and.w r5, r9, #1061109567
     eor.w r1, r1, r5, ror #24
@@ -465,6 +495,7 @@ pqlab_aes_late_rounds_m4:
     and.w r5, r10, #252645135
     eor.w r3, r3, r1, ror #20
     eor.w r1, r3, r5, ror #12
+    /* AddRoundKey. */
     vmov r3, s4
     ldr.w r4, [r3, #64]
     ldr.w r9, [r3, #68]
@@ -482,6 +513,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r8, r7, r4
     eor.w r12, r12, r9
     eor.w r1, r1, r6
+    /* SubBytes: a circuit of 112 gates. */
     eor.w r0, r0, lr
     eor.w r11, r0, r2
     eor.w r1, r1, lr
@@ -602,6 +634,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r3, r0, r9
     eor.w r4, r2, r6
     eor.w r12, r12, r1
+    /* MixColumns, at a lag of 0. */
     eor.w r1, r4, r4, ror #8
     eor.w r7, r0, r0, ror #8
     eor.w r0, r1, r0, ror #8
@@ -629,6 +662,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r2, r2, r11, ror #16
     eor.w r10, r11, r4, ror #8
     eor.w r1, r10, r1, ror #16
+    /* AddRoundKey. */
     vmov lr, s4
     ldr.w r8, [lr, #96]
     ldr.w r9, [lr, #100]
@@ -646,6 +680,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r12, r12, r9
     eor.w r2, r2, r11
     eor.w r1, r1, r5
+    /* SubBytes: a circuit of 112 gates. */
     eor.w r7, r3, r6
     eor.w r8, r7, r10
     eor.w r1, r1, r6
@@ -766,12 +801,14 @@ pqlab_aes_late_rounds_m4:
     eor.w r5, r4, r5
     eor.w r11, r10, r0
     eor.w r9, r2, lr
+    /* Round 14 has no MixColumns. */
     vmov r0, s4
     vmov r1, s3
     add.w r0, r0, #128
     cmp.w r0, r1
     beq.w 3f
     vmov s4, r0
+    /* MixColumns, at a lag of 1. */
     bic.w r0, r11, #50529027
     and.w r1, r11, #50529027
     eor.w r2, r0, r1, ror #24
@@ -852,6 +889,7 @@ pqlab_aes_late_rounds_m4:
     vmov r1, s0
     add.w r2, r1, #32
     vmov s0, r2
+    /* AddRoundKey. */
     ldr.w r2, [r0]
     ldr.w r3, [r0, #4]
     ldr.w r12, [r0, #8]
@@ -868,6 +906,7 @@ pqlab_aes_late_rounds_m4:
     eor.w r8, r9, r5
     eor.w r4, r10, r6
     eor.w r0, r11, r0
+    /* Transpose the planes into columns. */
     eor.w r9, r3, r2, lsr #1
     and.w r5, r9, #1431655765
     eor.w r2, r2, r5, lsl #1
@@ -916,6 +955,7 @@ pqlab_aes_late_rounds_m4:
     and.w r11, r5, #252645135
     eor.w lr, lr, r11, lsl #4
     eor.w r0, r0, r11
+    /* Make up for the last ShiftRows, and store both blocks. */
     pkhbt r9, r10, r12
     pkhbt r6, r2, r4
     pkhbt r12, r12, r10
@@ -944,6 +984,7 @@ pqlab_aes_late_rounds_m4:
     add.w r0, r0, #2
     cmp.w r0, #34
     bne.w 1b
+    /* Wipe the registers. */
     mov.w r1, #0
     mov.w r2, #0
     mov.w r3, #0

@@ -2,6 +2,25 @@
     .syntax unified
     .thumb
 
+/* void pqlab_cyclic677_multiply_m4(uint16_t out[], const uint16_t *a, const uint16_t *b);
+ *
+ * out = a b in NTRU's ring, mod 2^11 and x^677 - 1. A four-way Toom split of a's circulant
+ * matrix leaves seven Toeplitz products of size 176. Declared in kernels/cyclic.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = b.
+ * Registers:
+ *   s0          the first argument
+ *   s1          the second
+ *   s2          the third
+ *   s3-s5       the arguments of a Toeplitz product
+ *   s16         long constants and spilled values
+ *   r0-r12, lr  the counter, pointers and values of each loop, allocated anew
+ *   s8          the counter of a loop that needs every core register
+ *   sp          8832 bytes: the Toeplitz workspace, then split matrices and vectors
+ * Bounds:
+ *   A polynomial has 864 halfwords, is aligned to 16 bytes, and is zero from 677 on.
+ *   Before that, bits from 11 up are arbitrary, in and out.
+ */
     .section .text.pqlab_cyclic677_multiply_m4, "ax", %progbits
     .balign 4
     .global pqlab_cyclic677_multiply_m4
@@ -14,6 +33,7 @@ pqlab_cyclic677_multiply_m4:
     vmov s2, r2
     sub.w sp, sp, #8192
     subw sp, sp, #640
+    /* Copy a's end and start side by side, for the blocks that wrap around. */
     addw r0, sp, #2818
     vmov r1, s1
     addw r1, r1, #1004
@@ -45,6 +65,7 @@ pqlab_cyclic677_multiply_m4:
     str.w r9, [r0], #4
     subs.w r12, r12, #1
     bne.w 1b
+    /* Split the matrix of a: a loop over 88 columns. */
     vmov r11, s1
     addw r11, r11, #2
     addw r10, sp, #2818
@@ -78,6 +99,7 @@ pqlab_cyclic677_multiply_m4:
     vmov s16, r6
     uadd16 r6, r4, r4
     usub16 r0, r0, r6
+    /* Store block 0 of the split matrix. */
     str.w r0, [r10, #1050]
     ldr.w r6, [r11, #700]
     usub16 r0, r6, lr
@@ -94,41 +116,54 @@ pqlab_cyclic677_multiply_m4:
     usub16 lr, r3, r7
     uadd16 r0, r1, r1
     usub16 r7, r4, r0
+    /* Store block 1 of the split matrix. */
     str.w r7, [r10, #1402]
     ldr.w r0, [r10, #50]
+    /* Store block 11 of the split matrix. */
     str.w r4, [r9, #704]
     usub16 r7, r0, r12
     usub16 r4, r7, r3
     uadd16 r0, r4, r4
     usub16 r12, r1, r0
+    /* Store block 2 of the split matrix. */
     str.w r12, [r10, #1754]
     uadd16 r7, r3, r3
     usub16 r4, r8, r7
     uadd16 r0, r8, r8
     vmov r12, s16
     usub16 r3, r12, r0
+    /* Store block 12 of the split matrix. */
     str.w r1, [r9, #1056]
     uadd16 r7, r3, r4
+    /* Store block 3 of the split matrix. */
     str.w r7, [r10, #2106]
     usub16 r8, r4, r3
+    /* Store block 5 of the split matrix. */
     str.w r8, [r10, #2810]
     uadd16 r12, r4, lr
+    /* Store block 4 of the split matrix. */
     str.w r12, [r10, #2458]
     usub16 r0, lr, r4
+    /* Store block 6 of the split matrix. */
     str.w r0, [r10, #3162]
     uadd16 r1, r6, r5
+    /* Store block 7 of the split matrix. */
     str.w r1, [r10, #3514]
     usub16 r7, r6, r5
     uadd16 r3, r6, r6
+    /* Store block 9 of the split matrix. */
     str.w r7, [r9], #4
     uadd16 r8, r2, r3
+    /* Store block 8 of the split matrix. */
     str.w r8, [r10, #3866]
     usub16 r12, r2, r3
+    /* Store block 10 of the split matrix. */
     str.w r12, [r9, #348]
     vmov r0, s8
     subs.w r0, r0, #1
     vmov s8, r0
     bne.w 1b
+    /* Evaluate b: a loop over 88 columns. */
     vmov r11, s0
     vmov r10, s2
     add.w r9, sp, #8192
@@ -142,8 +177,10 @@ pqlab_cyclic677_multiply_m4:
     uadd16 lr, r1, r3
     uadd16 r4, r2, r12
     uadd16 r5, lr, r4
+    /* Store the vector at 1. */
     str.w r5, [r11], #4
     usub16 r6, lr, r4
+    /* Store the vector at -1. */
     str.w r6, [r11, #348]
     mvn.w r7, #196608
     and.w r8, r7, r3, lsl #2
@@ -158,13 +195,17 @@ pqlab_cyclic677_multiply_m4:
     uadd16 r12, r6, r4
     uadd16 r8, r3, r3
     uadd16 r1, r12, r8
+    /* Store the vector at 1/2. */
     str.w r1, [r9], #4
     uadd16 r7, r5, lr
+    /* Store the vector at 2. */
     str.w r7, [r11, #700]
     usub16 r2, r5, lr
+    /* Store the vector at -2. */
     str.w r2, [r11, #1052]
     subs.w r0, r0, #1
     bne.w 1b
+    /* The product at 0. */
     addw r0, sp, #3872
     vmov s3, r0
     addw r0, sp, #3872
@@ -173,6 +214,7 @@ pqlab_cyclic677_multiply_m4:
     addw r0, r0, #1056
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at infinity. */
     add.w r0, sp, #4096
     addw r0, r0, #128
     vmov s3, r0
@@ -182,6 +224,7 @@ pqlab_cyclic677_multiply_m4:
     vmov r0, s2
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at 1. */
     add.w r0, sp, #4096
     addw r0, r0, #832
     vmov s3, r0
@@ -191,6 +234,7 @@ pqlab_cyclic677_multiply_m4:
     vmov r0, s0
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at -1. */
     add.w r0, sp, #4096
     addw r0, r0, #1536
     vmov s3, r0
@@ -201,6 +245,7 @@ pqlab_cyclic677_multiply_m4:
     addw r0, r0, #352
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at 2. */
     add.w r0, sp, #4096
     addw r0, r0, #2240
     vmov s3, r0
@@ -211,6 +256,7 @@ pqlab_cyclic677_multiply_m4:
     addw r0, r0, #704
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at -2. */
     add.w r0, sp, #4096
     addw r0, r0, #2944
     vmov s3, r0
@@ -221,6 +267,7 @@ pqlab_cyclic677_multiply_m4:
     addw r0, r0, #1056
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at 1/2. */
     add.w r0, sp, #4096
     addw r0, r0, #3648
     vmov s3, r0
@@ -231,6 +278,7 @@ pqlab_cyclic677_multiply_m4:
     addw r0, r0, #256
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* Join the products: a loop over 88 columns. */
     vmov r11, s0
     addw r10, sp, #3872
     movw r0, #88
@@ -278,8 +326,10 @@ pqlab_cyclic677_multiply_m4:
     uadd16 r12, r7, r4
     uadd16 r8, r12, lr
     lsr.w r7, r8, #3
+    /* Store block 0 of the result. */
     str.w r7, [r11], #4
     lsr.w r4, r2, #3
+    /* Store block 2 of the result. */
     str.w r4, [r11, #700]
     uadd16 r12, r1, r6
     and.w lr, r9, r6, lsl #2
@@ -288,13 +338,16 @@ pqlab_cyclic677_multiply_m4:
     and.w r2, r9, r3, lsl #2
     uadd16 r4, r12, r2
     lsr.w r6, r4, #3
+    /* Store block 1 of the result. */
     str.w r6, [r11, #348]
     and.w r1, r9, r5, lsl #2
     usub16 lr, r7, r1
     lsr.w r8, lr, #3
+    /* Store block 3 of the result. */
     str.w r8, [r11, #1052]
     subs.w r0, r0, #1
     bne.w 1b
+    /* Zero the entries from 677 on. */
     vmov r0, s0
     addw r0, r0, #1354
     mov.w r1, #0
@@ -308,6 +361,7 @@ pqlab_cyclic677_multiply_m4:
     subs.w r2, r2, #1
     bne.w 1b
     str.w r1, [r0], #4
+    /* Wipe the registers and the frame. */
     mov.w r2, #0
     mov.w r3, #0
     mov.w r4, #0
@@ -335,6 +389,25 @@ pqlab_cyclic677_multiply_m4:
     pop.w {r3-r11, pc}
     .size pqlab_cyclic677_multiply_m4, . - pqlab_cyclic677_multiply_m4
 
+/* void pqlab_cyclic701_multiply_m4(uint16_t out[], const uint16_t *a, const uint16_t *b);
+ *
+ * out = a b in NTRU's ring, mod 2^13 and x^701 - 1. A four-way Toom split of a's circulant
+ * matrix leaves seven Toeplitz products of size 176. Declared in kernels/cyclic.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = b.
+ * Registers:
+ *   s0          the first argument
+ *   s1          the second
+ *   s2          the third
+ *   s3-s5       the arguments of a Toeplitz product
+ *   s16         long constants and spilled values
+ *   r0-r12, lr  the counter, pointers and values of each loop, allocated anew
+ *   s8          the counter of a loop that needs every core register
+ *   sp          8832 bytes: the Toeplitz workspace, then split matrices and vectors
+ * Bounds:
+ *   A polynomial has 864 halfwords, is aligned to 16 bytes, and is zero from 701 on.
+ *   Before that, bits from 13 up are arbitrary, in and out.
+ */
     .section .text.pqlab_cyclic701_multiply_m4, "ax", %progbits
     .balign 4
     .global pqlab_cyclic701_multiply_m4
@@ -347,6 +420,7 @@ pqlab_cyclic701_multiply_m4:
     vmov s2, r2
     sub.w sp, sp, #8192
     subw sp, sp, #640
+    /* Copy a's end and start side by side, for the blocks that wrap around. */
     addw r0, sp, #2818
     vmov r1, s1
     addw r1, r1, #1052
@@ -378,6 +452,7 @@ pqlab_cyclic701_multiply_m4:
     str.w r9, [r0], #4
     subs.w r12, r12, #1
     bne.w 1b
+    /* Split the matrix of a: a loop over 88 columns. */
     vmov r11, s1
     addw r11, r11, #2
     addw r10, sp, #2818
@@ -411,6 +486,7 @@ pqlab_cyclic701_multiply_m4:
     vmov s16, r6
     uadd16 r6, r4, r4
     usub16 r0, r0, r6
+    /* Store block 0 of the split matrix. */
     str.w r0, [r10, #1050]
     ldr.w r6, [r11, #700]
     usub16 r0, r6, lr
@@ -427,41 +503,54 @@ pqlab_cyclic701_multiply_m4:
     usub16 lr, r3, r7
     uadd16 r0, r1, r1
     usub16 r7, r4, r0
+    /* Store block 1 of the split matrix. */
     str.w r7, [r10, #1402]
     ldr.w r0, [r10, #2]
+    /* Store block 11 of the split matrix. */
     str.w r4, [r9, #704]
     usub16 r7, r0, r12
     usub16 r4, r7, r3
     uadd16 r0, r4, r4
     usub16 r12, r1, r0
+    /* Store block 2 of the split matrix. */
     str.w r12, [r10, #1754]
     uadd16 r7, r3, r3
     usub16 r4, r8, r7
     uadd16 r0, r8, r8
     vmov r12, s16
     usub16 r3, r12, r0
+    /* Store block 12 of the split matrix. */
     str.w r1, [r9, #1056]
     uadd16 r7, r3, r4
+    /* Store block 3 of the split matrix. */
     str.w r7, [r10, #2106]
     usub16 r8, r4, r3
+    /* Store block 5 of the split matrix. */
     str.w r8, [r10, #2810]
     uadd16 r12, r4, lr
+    /* Store block 4 of the split matrix. */
     str.w r12, [r10, #2458]
     usub16 r0, lr, r4
+    /* Store block 6 of the split matrix. */
     str.w r0, [r10, #3162]
     uadd16 r1, r6, r5
+    /* Store block 7 of the split matrix. */
     str.w r1, [r10, #3514]
     usub16 r7, r6, r5
     uadd16 r3, r6, r6
+    /* Store block 9 of the split matrix. */
     str.w r7, [r9], #4
     uadd16 r8, r2, r3
+    /* Store block 8 of the split matrix. */
     str.w r8, [r10, #3866]
     usub16 r12, r2, r3
+    /* Store block 10 of the split matrix. */
     str.w r12, [r9, #348]
     vmov r0, s8
     subs.w r0, r0, #1
     vmov s8, r0
     bne.w 1b
+    /* Evaluate b: a loop over 88 columns. */
     vmov r11, s0
     vmov r10, s2
     add.w r9, sp, #8192
@@ -475,8 +564,10 @@ pqlab_cyclic701_multiply_m4:
     uadd16 lr, r1, r3
     uadd16 r4, r2, r12
     uadd16 r5, lr, r4
+    /* Store the vector at 1. */
     str.w r5, [r11], #4
     usub16 r6, lr, r4
+    /* Store the vector at -1. */
     str.w r6, [r11, #348]
     mvn.w r7, #196608
     and.w r8, r7, r3, lsl #2
@@ -491,13 +582,17 @@ pqlab_cyclic701_multiply_m4:
     uadd16 r12, r6, r4
     uadd16 r8, r3, r3
     uadd16 r1, r12, r8
+    /* Store the vector at 1/2. */
     str.w r1, [r9], #4
     uadd16 r7, r5, lr
+    /* Store the vector at 2. */
     str.w r7, [r11, #700]
     usub16 r2, r5, lr
+    /* Store the vector at -2. */
     str.w r2, [r11, #1052]
     subs.w r0, r0, #1
     bne.w 1b
+    /* The product at 0. */
     addw r0, sp, #3872
     vmov s3, r0
     addw r0, sp, #3872
@@ -506,6 +601,7 @@ pqlab_cyclic701_multiply_m4:
     addw r0, r0, #1056
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at infinity. */
     add.w r0, sp, #4096
     addw r0, r0, #128
     vmov s3, r0
@@ -515,6 +611,7 @@ pqlab_cyclic701_multiply_m4:
     vmov r0, s2
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at 1. */
     add.w r0, sp, #4096
     addw r0, r0, #832
     vmov s3, r0
@@ -524,6 +621,7 @@ pqlab_cyclic701_multiply_m4:
     vmov r0, s0
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at -1. */
     add.w r0, sp, #4096
     addw r0, r0, #1536
     vmov s3, r0
@@ -534,6 +632,7 @@ pqlab_cyclic701_multiply_m4:
     addw r0, r0, #352
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at 2. */
     add.w r0, sp, #4096
     addw r0, r0, #2240
     vmov s3, r0
@@ -544,6 +643,7 @@ pqlab_cyclic701_multiply_m4:
     addw r0, r0, #704
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at -2. */
     add.w r0, sp, #4096
     addw r0, r0, #2944
     vmov s3, r0
@@ -554,6 +654,7 @@ pqlab_cyclic701_multiply_m4:
     addw r0, r0, #1056
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* The product at 1/2. */
     add.w r0, sp, #4096
     addw r0, r0, #3648
     vmov s3, r0
@@ -564,6 +665,7 @@ pqlab_cyclic701_multiply_m4:
     addw r0, r0, #256
     vmov s5, r0
     bl pqlab_toeplitz176_m4
+    /* Join the products: a loop over 88 columns. */
     vmov r11, s0
     addw r10, sp, #3872
     movw r0, #88
@@ -611,8 +713,10 @@ pqlab_cyclic701_multiply_m4:
     uadd16 r12, r7, r4
     uadd16 r8, r12, lr
     lsr.w r7, r8, #3
+    /* Store block 0 of the result. */
     str.w r7, [r11], #4
     lsr.w r4, r2, #3
+    /* Store block 2 of the result. */
     str.w r4, [r11, #700]
     uadd16 r12, r1, r6
     and.w lr, r9, r6, lsl #2
@@ -621,13 +725,16 @@ pqlab_cyclic701_multiply_m4:
     and.w r2, r9, r3, lsl #2
     uadd16 r4, r12, r2
     lsr.w r6, r4, #3
+    /* Store block 1 of the result. */
     str.w r6, [r11, #348]
     and.w r1, r9, r5, lsl #2
     usub16 lr, r7, r1
     lsr.w r8, lr, #3
+    /* Store block 3 of the result. */
     str.w r8, [r11, #1052]
     subs.w r0, r0, #1
     bne.w 1b
+    /* Zero the entries from 701 on. */
     vmov r0, s0
     addw r0, r0, #1402
     mov.w r1, #0
@@ -641,6 +748,7 @@ pqlab_cyclic701_multiply_m4:
     subs.w r2, r2, #1
     bne.w 1b
     str.w r1, [r0], #4
+    /* Wipe the registers and the frame. */
     mov.w r2, #0
     mov.w r3, #0
     mov.w r4, #0
@@ -668,6 +776,25 @@ pqlab_cyclic701_multiply_m4:
     pop.w {r3-r11, pc}
     .size pqlab_cyclic701_multiply_m4, . - pqlab_cyclic701_multiply_m4
 
+/* void pqlab_cyclic821_multiply_m4(uint16_t out[], const uint16_t *a, const uint16_t *b);
+ *
+ * out = a b in NTRU's ring, mod 2^12 and x^821 - 1. A four-way Toom split of a's circulant
+ * matrix leaves seven Toeplitz products of size 208. Declared in kernels/cyclic.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = b.
+ * Registers:
+ *   s0          the first argument
+ *   s1          the second
+ *   s2          the third
+ *   s3-s5       the arguments of a Toeplitz product
+ *   s16         long constants and spilled values
+ *   r0-r12, lr  the counter, pointers and values of each loop, allocated anew
+ *   s8          the counter of a loop that needs every core register
+ *   sp          10560 bytes: the Toeplitz workspace, then split matrices and vectors
+ * Bounds:
+ *   A polynomial has 864 halfwords, is aligned to 16 bytes, and is zero from 821 on.
+ *   Before that, bits from 12 up are arbitrary, in and out.
+ */
     .section .text.pqlab_cyclic821_multiply_m4, "ax", %progbits
     .balign 4
     .global pqlab_cyclic821_multiply_m4
@@ -680,6 +807,7 @@ pqlab_cyclic821_multiply_m4:
     vmov s2, r2
     sub.w sp, sp, #8192
     subw sp, sp, #2368
+    /* Copy a's end and start side by side, for the blocks that wrap around. */
     addw r0, sp, #3330
     vmov r1, s1
     addw r1, r1, #1228
@@ -711,6 +839,7 @@ pqlab_cyclic821_multiply_m4:
     str.w r9, [r0], #4
     subs.w r12, r12, #1
     bne.w 1b
+    /* Split the matrix of a: a loop over 104 columns. */
     vmov r11, s1
     addw r11, r11, #2
     addw r10, sp, #3330
@@ -744,6 +873,7 @@ pqlab_cyclic821_multiply_m4:
     vmov s16, r6
     uadd16 r6, r4, r4
     usub16 r0, r0, r6
+    /* Store block 0 of the split matrix. */
     str.w r0, [r10, #1242]
     ldr.w r6, [r11, #828]
     usub16 r0, r6, lr
@@ -760,41 +890,54 @@ pqlab_cyclic821_multiply_m4:
     usub16 lr, r3, r7
     uadd16 r0, r1, r1
     usub16 r7, r4, r0
+    /* Store block 1 of the split matrix. */
     str.w r7, [r10, #1658]
     ldr.w r0, [r10, #18]
+    /* Store block 11 of the split matrix. */
     str.w r4, [r9, #1664]
     usub16 r7, r0, r12
     usub16 r4, r7, r3
     uadd16 r0, r4, r4
     usub16 r12, r1, r0
+    /* Store block 2 of the split matrix. */
     str.w r12, [r10, #2074]
     uadd16 r7, r3, r3
     usub16 r4, r8, r7
     uadd16 r0, r8, r8
     vmov r12, s16
     usub16 r3, r12, r0
+    /* Store block 12 of the split matrix. */
     str.w r1, [r9, #2080]
     uadd16 r7, r3, r4
+    /* Store block 3 of the split matrix. */
     str.w r7, [r10, #2490]
     usub16 r8, r4, r3
+    /* Store block 5 of the split matrix. */
     str.w r8, [r10, #3322]
     uadd16 r12, r4, lr
+    /* Store block 4 of the split matrix. */
     str.w r12, [r10, #2906]
     usub16 r0, lr, r4
+    /* Store block 6 of the split matrix. */
     str.w r0, [r10, #3738]
     uadd16 r1, r6, r5
+    /* Store block 7 of the split matrix. */
     str.w r1, [r9], #4
     usub16 r7, r6, r5
     uadd16 r3, r6, r6
+    /* Store block 9 of the split matrix. */
     str.w r7, [r9, #828]
     uadd16 r8, r2, r3
+    /* Store block 8 of the split matrix. */
     str.w r8, [r9, #412]
     usub16 r12, r2, r3
+    /* Store block 10 of the split matrix. */
     str.w r12, [r9, #1244]
     vmov r0, s8
     subs.w r0, r0, #1
     vmov s8, r0
     bne.w 1b
+    /* Evaluate b: a loop over 104 columns. */
     vmov r11, s0
     vmov r10, s2
     add.w r9, sp, #8192
@@ -808,8 +951,10 @@ pqlab_cyclic821_multiply_m4:
     uadd16 lr, r1, r3
     uadd16 r4, r2, r12
     uadd16 r5, lr, r4
+    /* Store the vector at 1. */
     str.w r5, [r11], #4
     usub16 r6, lr, r4
+    /* Store the vector at -1. */
     str.w r6, [r11, #412]
     mvn.w r7, #196608
     and.w r8, r7, r3, lsl #2
@@ -824,13 +969,17 @@ pqlab_cyclic821_multiply_m4:
     uadd16 r12, r6, r4
     uadd16 r8, r3, r3
     uadd16 r1, r12, r8
+    /* Store the vector at 1/2. */
     str.w r1, [r9], #4
     uadd16 r7, r5, lr
+    /* Store the vector at 2. */
     str.w r7, [r11, #828]
     usub16 r2, r5, lr
+    /* Store the vector at -2. */
     str.w r2, [r11, #1244]
     subs.w r0, r0, #1
     bne.w 1b
+    /* The product at 0. */
     add.w r0, sp, #4096
     addw r0, r0, #480
     vmov s3, r0
@@ -841,6 +990,7 @@ pqlab_cyclic821_multiply_m4:
     addw r0, r0, #1248
     vmov s5, r0
     bl pqlab_toeplitz208_m4
+    /* The product at infinity. */
     add.w r0, sp, #4096
     addw r0, r0, #896
     vmov s3, r0
@@ -850,6 +1000,7 @@ pqlab_cyclic821_multiply_m4:
     vmov r0, s2
     vmov s5, r0
     bl pqlab_toeplitz208_m4
+    /* The product at 1. */
     add.w r0, sp, #4096
     addw r0, r0, #1728
     vmov s3, r0
@@ -859,6 +1010,7 @@ pqlab_cyclic821_multiply_m4:
     vmov r0, s0
     vmov s5, r0
     bl pqlab_toeplitz208_m4
+    /* The product at -1. */
     add.w r0, sp, #4096
     addw r0, r0, #2560
     vmov s3, r0
@@ -869,6 +1021,7 @@ pqlab_cyclic821_multiply_m4:
     addw r0, r0, #416
     vmov s5, r0
     bl pqlab_toeplitz208_m4
+    /* The product at 2. */
     add.w r0, sp, #4096
     addw r0, r0, #3392
     vmov s3, r0
@@ -879,6 +1032,7 @@ pqlab_cyclic821_multiply_m4:
     addw r0, r0, #832
     vmov s5, r0
     bl pqlab_toeplitz208_m4
+    /* The product at -2. */
     add.w r0, sp, #8192
     addw r0, r0, #128
     vmov s3, r0
@@ -889,6 +1043,7 @@ pqlab_cyclic821_multiply_m4:
     addw r0, r0, #1248
     vmov s5, r0
     bl pqlab_toeplitz208_m4
+    /* The product at 1/2. */
     add.w r0, sp, #8192
     addw r0, r0, #960
     vmov s3, r0
@@ -899,6 +1054,7 @@ pqlab_cyclic821_multiply_m4:
     addw r0, r0, #1792
     vmov s5, r0
     bl pqlab_toeplitz208_m4
+    /* Join the products: a loop over 104 columns. */
     vmov r11, s0
     add.w r10, sp, #4096
     addw r10, r10, #480
@@ -949,8 +1105,10 @@ pqlab_cyclic821_multiply_m4:
     uadd16 r1, r12, r6
     uadd16 r12, r1, r3
     lsr.w r6, r12, #3
+    /* Store block 0 of the result. */
     str.w r6, [r11], #4
     lsr.w r1, r8, #3
+    /* Store block 2 of the result. */
     str.w r1, [r11, #828]
     uadd16 r3, r7, r2
     and.w r12, r4, r2, lsl #2
@@ -959,13 +1117,16 @@ pqlab_cyclic821_multiply_m4:
     and.w r1, r4, lr, lsl #2
     uadd16 r2, r3, r1
     lsr.w r7, r2, #3
+    /* Store block 1 of the result. */
     str.w r7, [r11, #412]
     and.w r12, r4, r5, lsl #2
     usub16 r6, r8, r12
     lsr.w lr, r6, #3
+    /* Store block 3 of the result. */
     str.w lr, [r11, #1244]
     subs.w r0, r0, #1
     bne.w 1b
+    /* Zero the entries from 821 on. */
     vmov r0, s0
     addw r0, r0, #1642
     mov.w r1, #0
@@ -979,6 +1140,7 @@ pqlab_cyclic821_multiply_m4:
     subs.w r2, r2, #1
     bne.w 1b
     str.w r1, [r0], #4
+    /* Wipe the registers and the frame. */
     mov.w r2, #0
     mov.w r3, #0
     mov.w r4, #0

@@ -2,6 +2,26 @@
     .syntax unified
     .thumb
 
+/* void pqlab_invert_mod2_jump_m4(void *at, const void *end, uint32_t swaps, uint32_t factors);
+ *
+ * Takes 16 division steps mod 2, already decided, on the state from `at` to `end`. Declared in
+ * kernels/cortex_m4/invert_bits.c.
+ *
+ * On entry: r0 = at, r1 = end, r2 = swaps, r3 = factors.
+ * Registers:
+ *   r0-r7  a tile: words of F and G in turn
+ *   r8     the bits that F's shifts carry from one tile into the next
+ *   r9     swaps, whose next bit goes to the GE flags
+ *   r10    factors, rotated so that the next bit is on top
+ *   r11    what is added to G; between tiles, their address
+ *   r12    end
+ *   lr     counts runs of 4 steps
+ * Bounds:
+ *   The state is aligned words, taken in tiles of eight: at least one, and until `end` is
+ *     reached.
+ *   swaps: a bit for each step from the top down, the same in both halves.
+ *   factors: two bits for each step from the top down.
+ */
     .section .text.pqlab_invert_mod2_jump_m4, "ax", %progbits
     .balign 4
     .global pqlab_invert_mod2_jump_m4
@@ -13,10 +33,12 @@ pqlab_invert_mod2_jump_m4:
     mov.w r8, #0
     mov.w r9, r2
 1:
+    /* Load a tile. */
     mov.w lr, #4
     ldm.w r11, {r0-r7}
     adds.w r8, r8, r8
 2:
+    /* A step: add a multiple of F to G, take the old G for F on a swap, and move F up. */
     uadd16 r9, r9, r9
     and.w r11, r0, r10, asr #31
     sel r0, r1, r0
@@ -36,6 +58,7 @@ pqlab_invert_mod2_jump_m4:
     adcs.n r4, r4
     adcs.n r6, r6
     adcs.w r8, r8, r8
+    /* A step: add a multiple of F to G, take the old G for F on a swap, and move F up. */
     uadd16 r9, r9, r9
     and.w r11, r0, r10, asr #31
     sel r0, r1, r0
@@ -55,6 +78,7 @@ pqlab_invert_mod2_jump_m4:
     adcs.n r4, r4
     adcs.n r6, r6
     adcs.w r8, r8, r8
+    /* A step: add a multiple of F to G, take the old G for F on a swap, and move F up. */
     uadd16 r9, r9, r9
     and.w r11, r0, r10, asr #31
     sel r0, r1, r0
@@ -74,6 +98,7 @@ pqlab_invert_mod2_jump_m4:
     adcs.n r4, r4
     adcs.n r6, r6
     adcs.w r8, r8, r8
+    /* A step: add a multiple of F to G, take the old G for F on a swap, and move F up. */
     uadd16 r9, r9, r9
     and.w r11, r0, r10, asr #31
     sel r0, r1, r0
@@ -93,11 +118,12 @@ pqlab_invert_mod2_jump_m4:
     adcs.n r4, r4
     adcs.n r6, r6
     adcs.w r8, r8, r8
-    /* this count leaves the carry flag alone */
+    /* This count leaves the carry flag alone. */
     sub.w lr, lr, #1
     teq lr, #0
     bne.w 2b
     lsl.w r8, r8, #16
+    /* Store the tile. */
     ldr.w r11, [sp]
     ldr.w r12, [sp, #4]
     ldr.w r9, [sp, #8]
@@ -108,6 +134,26 @@ pqlab_invert_mod2_jump_m4:
     pop.w {r0-r2, r4-r11, pc}
     .size pqlab_invert_mod2_jump_m4, . - pqlab_invert_mod2_jump_m4
 
+/* void pqlab_invert_mod3_jump_m4(void *at, const void *end, uint32_t swaps, uint32_t factors);
+ *
+ * Takes 16 division steps mod 3, already decided, on the state from `at` to `end`. Declared in
+ * kernels/cortex_m4/invert_bits.c.
+ *
+ * On entry: r0 = at, r1 = end, r2 = swaps, r3 = factors.
+ * Registers:
+ *   r0-r7  a tile: two columns, each F's nonzero and negative bits and then G's
+ *   r8     the bits that F's shifts carry from one tile into the next
+ *   r9     swaps, whose next bit goes to the GE flags
+ *   r10    factors, rotated so that the next bit is on top
+ *   r11    what is added to G; between tiles, their address
+ *   r12    the signs of G that change; between tiles, end
+ *   lr     counts runs of 4 steps
+ * Bounds:
+ *   The state is aligned words, taken in tiles of eight: at least one, and until `end` is
+ *     reached.
+ *   swaps: a bit for each step from the top down, the same in both halves.
+ *   factors: two bits for each step from the top down.
+ */
     .section .text.pqlab_invert_mod3_jump_m4, "ax", %progbits
     .balign 4
     .global pqlab_invert_mod3_jump_m4
@@ -119,10 +165,12 @@ pqlab_invert_mod3_jump_m4:
     mov.w r8, #0
     mov.w r9, r2
 1:
+    /* Load a tile. */
     mov.w lr, #4
     ldm.w r11, {r0-r7}
     adds.w r8, r8, r8
 2:
+    /* A step: add a multiple of F to G, take the old G for F on a swap, and move F up. */
     uadd16 r9, r9, r9
     eor.w r1, r1, r10, asr #31
     eor.w r5, r5, r10, asr #31
@@ -152,6 +200,7 @@ pqlab_invert_mod3_jump_m4:
     adcs.n r1, r1
     adcs.n r5, r5
     adcs.w r8, r8, r8
+    /* A step: add a multiple of F to G, take the old G for F on a swap, and move F up. */
     uadd16 r9, r9, r9
     eor.w r1, r1, r10, asr #31
     eor.w r5, r5, r10, asr #31
@@ -181,6 +230,7 @@ pqlab_invert_mod3_jump_m4:
     adcs.n r1, r1
     adcs.n r5, r5
     adcs.w r8, r8, r8
+    /* A step: add a multiple of F to G, take the old G for F on a swap, and move F up. */
     uadd16 r9, r9, r9
     eor.w r1, r1, r10, asr #31
     eor.w r5, r5, r10, asr #31
@@ -210,6 +260,7 @@ pqlab_invert_mod3_jump_m4:
     adcs.n r1, r1
     adcs.n r5, r5
     adcs.w r8, r8, r8
+    /* A step: add a multiple of F to G, take the old G for F on a swap, and move F up. */
     uadd16 r9, r9, r9
     eor.w r1, r1, r10, asr #31
     eor.w r5, r5, r10, asr #31
@@ -239,10 +290,11 @@ pqlab_invert_mod3_jump_m4:
     adcs.n r1, r1
     adcs.n r5, r5
     adcs.w r8, r8, r8
-    /* this count leaves the carry flag alone */
+    /* This count leaves the carry flag alone. */
     sub.w lr, lr, #1
     teq lr, #0
     bne.w 2b
+    /* Store the tile. */
     ldr.w r11, [sp]
     ldr.w r12, [sp, #4]
     ldr.w r9, [sp, #8]

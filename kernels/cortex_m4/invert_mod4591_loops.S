@@ -2,6 +2,28 @@
     .syntax unified
     .thumb
 
+/* void pqlab_invert_mod4591_step_m4(entry *at, const entry *end, uint32_t pivots,
+ *     uint32_t rotation);
+ *
+ * One division step mod 4591, on the entries from `at` to `end`. With the pivots f0 and g0, G
+ * becomes g0 F - f0 G, and F becomes x F or, on a swap, x times the old G. Declared in
+ * kernels/cortex_m4/invert_mod4591.c.
+ *
+ * On entry: r0 = at, r1 = end, r2 = pivots, r3 = rotation.
+ * Registers:
+ *   r1-r3  as on entry; a pointer may move through its array
+ *   r0     the next entry
+ *   r4     its value
+ *   r5     in its low half, the F that moves up into it
+ *   r6     the new entry
+ *   r7     Barrett's quotient
+ *   r12    q = 4591
+ *   lr     2^32 / q
+ * Bounds:
+ *   An entry is an aligned word: a halfword of F and one of G, each within 2512.
+ *   It takes groups of four entries, at least one, and reads one entry more.
+ *   rotation is 16 to swap, and else 0.
+ */
     .section .text.pqlab_invert_mod4591_step_m4, "ax", %progbits
     .balign 4
     .global pqlab_invert_mod4591_step_m4
@@ -14,6 +36,7 @@ pqlab_invert_mod4591_step_m4:
     mov.w r5, #0
     ldr.w r4, [r0]
 1:
+    /* An entry: g0 F - f0 G, reduced by Barrett's method, beside the F from below. */
     smusdx r6, r4, r2
     smmulr r7, r6, lr
     mls r6, r7, r12, r6
@@ -21,6 +44,7 @@ pqlab_invert_mod4591_step_m4:
     ror.w r5, r4, r3
     ldr.w r4, [r0, #4]
     str.w r6, [r0], #4
+    /* An entry: g0 F - f0 G, reduced by Barrett's method, beside the F from below. */
     smusdx r6, r4, r2
     smmulr r7, r6, lr
     mls r6, r7, r12, r6
@@ -28,6 +52,7 @@ pqlab_invert_mod4591_step_m4:
     ror.w r5, r4, r3
     ldr.w r4, [r0, #4]
     str.w r6, [r0], #4
+    /* An entry: g0 F - f0 G, reduced by Barrett's method, beside the F from below. */
     smusdx r6, r4, r2
     smmulr r7, r6, lr
     mls r6, r7, r12, r6
@@ -35,6 +60,7 @@ pqlab_invert_mod4591_step_m4:
     ror.w r5, r4, r3
     ldr.w r4, [r0, #4]
     str.w r6, [r0], #4
+    /* An entry: g0 F - f0 G, reduced by Barrett's method, beside the F from below. */
     smusdx r6, r4, r2
     smmulr r7, r6, lr
     mls r6, r7, r12, r6
@@ -47,6 +73,19 @@ pqlab_invert_mod4591_step_m4:
     pop.w {r4-r7, pc}
     .size pqlab_invert_mod4591_step_m4, . - pqlab_invert_mod4591_step_m4
 
+/* void pqlab_invert_mod4591_taps_m4(entry *out, const entry in[BLOCK]);
+ *
+ * Splits a block of a row of the jump's matrix into one tap of each of 27 filters, by three
+ * levels of sums. Declared in kernels/cortex_m4/invert_mod4591.c.
+ *
+ * On entry: r0 = out, r1 = in.
+ * Registers:
+ *   r0, r1      as on entry; a pointer may move through its array
+ *   r2-r12, lr  entries and their sums
+ * Bounds:
+ *   An entry is an aligned word: a halfword of F and one of G, each within 2512.
+ *   The taps lie 44 bytes apart. Out: within 20096.
+ */
     .section .text.pqlab_invert_mod4591_taps_m4, "ax", %progbits
     .balign 4
     .global pqlab_invert_mod4591_taps_m4
@@ -61,55 +100,98 @@ pqlab_invert_mod4591_taps_m4:
     ldr.w r7, [r1, #20]
     ldr.w r8, [r1, #24]
     ldr.w r9, [r1, #28]
+    /* The tap of filter 13. */
     str.w r9, [r0, #572]
+    /* The tap of filter 14. */
     str.w r8, [r0, #616]
     sadd16 r10, r8, r9
+    /* The tap of filter 12. */
     str.w r10, [r0, #528]
+    /* The tap of filter 16. */
     str.w r7, [r0, #704]
+    /* The tap of filter 17. */
     str.w r6, [r0, #748]
     sadd16 r11, r6, r7
+    /* The tap of filter 15. */
     str.w r11, [r0, #660]
     sadd16 r12, r6, r8
     sadd16 lr, r7, r9
+    /* The tap of filter 10. */
     str.w lr, [r0, #440]
+    /* The tap of filter 11. */
     str.w r12, [r0, #484]
     sadd16 r10, r12, lr
+    /* The tap of filter 9. */
     str.w r10, [r0, #396]
+    /* The tap of filter 22. */
     str.w r5, [r0, #968]
+    /* The tap of filter 23. */
     str.w r4, [r0, #1012]
     sadd16 r11, r4, r5
+    /* The tap of filter 21. */
     str.w r11, [r0, #924]
+    /* The tap of filter 25. */
     str.w r3, [r0, #1100]
+    /* The tap of filter 26. */
     str.w r2, [r0, #1144]
     sadd16 r12, r2, r3
+    /* The tap of filter 24. */
     str.w r12, [r0, #1056]
     sadd16 lr, r2, r4
     sadd16 r10, r3, r5
+    /* The tap of filter 19. */
     str.w r10, [r0, #836]
+    /* The tap of filter 20. */
     str.w lr, [r0, #880]
     sadd16 r11, lr, r10
+    /* The tap of filter 18. */
     str.w r11, [r0, #792]
     sadd16 r12, r2, r6
     sadd16 lr, r3, r7
     sadd16 r10, r4, r8
     sadd16 r11, r5, r9
+    /* The tap of filter 4. */
     str.w r11, [r0, #176]
+    /* The tap of filter 5. */
     str.w r10, [r0, #220]
     sadd16 r2, r10, r11
+    /* The tap of filter 3. */
     str.w r2, [r0, #132]
+    /* The tap of filter 7. */
     str.w lr, [r0, #308]
+    /* The tap of filter 8. */
     str.w r12, [r0, #352]
     sadd16 r6, r12, lr
+    /* The tap of filter 6. */
     str.w r6, [r0, #264]
     sadd16 r3, r12, r10
     sadd16 r7, lr, r11
+    /* The tap of filter 1. */
     str.w r7, [r0, #44]
+    /* The tap of filter 2. */
     str.w r3, [r0, #88]
     sadd16 r4, r3, r7
+    /* The tap of filter 0. */
     str.w r4, [r0]
     pop.w {r4-r11, pc}
     .size pqlab_invert_mod4591_taps_m4, . - pqlab_invert_mod4591_taps_m4
 
+/* void pqlab_invert_mod4591_split_m4(sample out[][STREAMS], const entry *in, size_t blocks);
+ *
+ * Splits the Toeplitz matrix of each block of 8 entries into the inputs of 27 filters, by three
+ * levels of differences. Declared in kernels/cortex_m4/invert_mod4591.c.
+ *
+ * On entry: r0 = out, r1 = in, r2 = blocks.
+ * Registers:
+ *   r0          this block's samples
+ *   r1          its entries
+ *   r2-r12, lr  entries and their differences
+ *   s0          the end of the entries
+ * Bounds:
+ *   An entry is an aligned word: a halfword of F and one of G, each within 2512.
+ *   A block has 27 samples, each an input word and an output word.
+ *   blocks is at least 1. It also reads the seven entries before `in`. Out: within 20096.
+ */
     .section .text.pqlab_invert_mod4591_split_m4, "ax", %progbits
     .balign 4
     .global pqlab_invert_mod4591_split_m4
@@ -126,25 +208,34 @@ pqlab_invert_mod4591_split_m4:
     ldr.w r6, [r1, #4]
     ldr.w r7, [r1, #8]
     ldr.w r8, [r1, #12]
+    /* The input of filter 0. */
     str.w r5, [r0]
     ssub16 r9, r4, r5
+    /* The input of filter 1. */
     str.w r9, [r0, #8]
     ssub16 r10, r5, r6
+    /* The input of filter 2. */
     str.w r10, [r0, #16]
     ssub16 r11, r2, r4
     ssub16 r12, r3, r5
     ssub16 lr, r4, r6
+    /* The input of filter 3. */
     str.w r12, [r0, #24]
     ssub16 r9, r11, r12
+    /* The input of filter 4. */
     str.w r9, [r0, #32]
     ssub16 r10, r12, lr
+    /* The input of filter 5. */
     str.w r10, [r0, #40]
     ssub16 r11, r5, r7
     ssub16 r9, r6, r8
+    /* The input of filter 6. */
     str.w r11, [r0, #48]
     ssub16 r12, lr, r11
+    /* The input of filter 7. */
     str.w r12, [r0, #56]
     ssub16 r10, r11, r9
+    /* The input of filter 8. */
     str.w r10, [r0, #64]
     ldr lr, [r1, #-28]
     ldr r12, [r1, #-24]
@@ -157,25 +248,34 @@ pqlab_invert_mod4591_split_m4:
     ssub16 r9, r2, r6
     ssub16 r5, r3, r7
     ssub16 r2, r4, r8
+    /* The input of filter 9. */
     str.w r11, [r0, #72]
     ssub16 r6, r12, r11
+    /* The input of filter 10. */
     str.w r6, [r0, #80]
     ssub16 r3, r11, r9
+    /* The input of filter 11. */
     str.w r3, [r0, #88]
     ssub16 r7, r10, r12
     ssub16 r4, lr, r11
     ssub16 r8, r12, r9
+    /* The input of filter 12. */
     str.w r4, [r0, #96]
     ssub16 r6, r7, r4
+    /* The input of filter 13. */
     str.w r6, [r0, #104]
     ssub16 r3, r4, r8
+    /* The input of filter 14. */
     str.w r3, [r0, #112]
     ssub16 r10, r11, r5
     ssub16 lr, r9, r2
+    /* The input of filter 15. */
     str.w r10, [r0, #120]
     ssub16 r12, r8, r10
+    /* The input of filter 16. */
     str.w r12, [r0, #128]
     ssub16 r7, r10, lr
+    /* The input of filter 17. */
     str.w r7, [r0, #136]
     ldr.w r6, [r1]
     ldr.w r4, [r1, #4]
@@ -189,26 +289,36 @@ pqlab_invert_mod4591_split_m4:
     ssub16 r6, r4, r12
     ssub16 r8, r3, r10
     ssub16 r4, r11, lr
+    /* The input of filter 18. */
     str.w r7, [r0, #144]
     ssub16 r12, r2, r7
+    /* The input of filter 19. */
     str.w r12, [r0, #152]
     ssub16 r3, r7, r6
+    /* The input of filter 20. */
     str.w r3, [r0, #160]
     ssub16 r10, r9, r2
     ssub16 r11, r5, r7
     ssub16 lr, r2, r6
+    /* The input of filter 21. */
     str.w r11, [r0, #168]
     ssub16 r12, r10, r11
+    /* The input of filter 22. */
     str.w r12, [r0, #176]
     ssub16 r3, r11, lr
+    /* The input of filter 23. */
     str.w r3, [r0, #184]
     ssub16 r9, r7, r8
     ssub16 r5, r6, r4
+    /* The input of filter 24. */
     str.w r9, [r0, #192]
     ssub16 r2, lr, r9
+    /* The input of filter 25. */
     str.w r2, [r0, #200]
     ssub16 r10, r9, r5
+    /* The input of filter 26. */
     str.w r10, [r0, #208]
+    /* On to the next block. */
     add.w r0, r0, #216
     vmov lr, s0
     add.w r1, r1, #32
@@ -217,6 +327,28 @@ pqlab_invert_mod4591_split_m4:
     pop.w {r4-r11, pc}
     .size pqlab_invert_mod4591_split_m4, . - pqlab_invert_mod4591_split_m4
 
+/* void pqlab_invert_mod4591_filter_m4(sample samples[][STREAMS], filter filters[],
+ *     size_t blocks);
+ *
+ * Runs each of 27 filters of 6 taps over its samples, and keeps its open sums for the next call.
+ * Declared in kernels/cortex_m4/invert_mod4591.c.
+ *
+ * On entry: r0 = samples, r1 = filters, r2 = blocks.
+ * Registers:
+ *   r0      this filter's next output
+ *   r1-r6   its taps
+ *   r7-r11  its open sums
+ *   r12     an input
+ *   lr      an output; between filters, their address
+ *   s0      where the open sums are kept
+ *   s1      the end of the filters
+ *   s2      the distance back to the next filter's first sample
+ *   s3      where to enter the unrolled blocks
+ * Bounds:
+ *   A block has 27 samples, each an input word and an output word.
+ *   blocks is 1 to 32, and it reads one more.
+ *   Out: within 605773824, which fits a word.
+ */
     .section .text.pqlab_invert_mod4591_filter_m4, "ax", %progbits
     .balign 4
     .global pqlab_invert_mod4591_filter_m4
@@ -236,6 +368,7 @@ pqlab_invert_mod4591_filter_m4:
     vmov s3, r3
     mov.w lr, r1
 1:
+    /* Load a filter, and jump to the code of the first block. */
     ldm.w lr!, {r1-r6}
     ldm.w lr, {r7-r11}
     vmov r12, s2
@@ -245,7 +378,7 @@ pqlab_invert_mod4591_filter_m4:
     vmov lr, s3
     mov.n pc, lr
     nop.n
-    /* 32 bytes for each block */
+    /* A block, with 31 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -254,6 +387,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 30 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -262,6 +396,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 29 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -270,6 +405,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 28 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -278,6 +414,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 27 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -286,6 +423,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 26 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -294,6 +432,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 25 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -302,6 +441,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 24 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -310,6 +450,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 23 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -318,6 +459,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 22 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -326,6 +468,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 21 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -334,6 +477,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 20 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -342,6 +486,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 19 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -350,6 +495,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 18 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -358,6 +504,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 17 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -366,6 +513,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 16 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -374,6 +522,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 15 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -382,6 +531,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 14 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -390,6 +540,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 13 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -398,6 +549,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 12 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -406,6 +558,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 11 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -414,6 +567,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 10 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -422,6 +576,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 9 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -430,6 +585,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 8 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -438,6 +594,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 7 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -446,6 +603,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 6 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -454,6 +612,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 5 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -462,6 +621,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 4 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -470,6 +630,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 3 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -478,6 +639,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 2 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -486,6 +648,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 1 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -494,6 +657,7 @@ pqlab_invert_mod4591_filter_m4:
     smuad r11, r12, r6
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
+    /* A block, with 0 to follow: 32 bytes of code. */
     smlad lr, r12, r1, r7
     smlad r7, r12, r2, r8
     smlad r8, r12, r3, r9
@@ -503,6 +667,7 @@ pqlab_invert_mod4591_filter_m4:
     ldr.w r12, [r0, #212]
     str.w lr, [r0], #216
 2:
+    /* Keep the open sums. */
     vmov lr, s0
     vmov r12, s1
     stm.w lr!, {r7-r11}
@@ -511,6 +676,23 @@ pqlab_invert_mod4591_filter_m4:
     pop.w {r4-r11, pc}
     .size pqlab_invert_mod4591_filter_m4, . - pqlab_invert_mod4591_filter_m4
 
+/* void pqlab_invert_mod4591_join_m4(int16_t *out, sample in[][STREAMS], size_t blocks);
+ *
+ * Joins the outputs of 27 filters into each block's 8 values of F or of G, by three levels of
+ * sums, and reduces them mod 4591. Declared in kernels/cortex_m4/invert_mod4591.c.
+ *
+ * On entry: r0 = out, r1 = in, r2 = blocks.
+ * Registers:
+ *   r0          this block's results
+ *   r1          its samples
+ *   r2          2^32 / q
+ *   s0          the end of the results
+ *   r3-r12, lr  q, outputs and their sums
+ * Bounds:
+ *   A block has 27 samples, each an input word and an output word.
+ *   blocks is at least 1.
+ *   Out: every other halfword, within 2512.
+ */
     .section .text.pqlab_invert_mod4591_join_m4, "ax", %progbits
     .balign 4
     .global pqlab_invert_mod4591_join_m4
@@ -553,12 +735,14 @@ pqlab_invert_mod4591_join_m4:
     add.w r6, r5, r9
     add.w r9, r12, r6
     add.w r6, lr, r9
+    /* Reduce entry 0 by Barrett's method. */
     smmulr r9, r6, r2
     mls r9, r9, r3, r6
     strh.w r9, [r0]
     sub.w r6, r5, r7
     add.w r9, r8, r6
     add.w r5, r4, r9
+    /* Reduce entry 1 by Barrett's method. */
     smmulr r7, r5, r2
     mls r6, r7, r3, r5
     strh.w r6, [r0, #4]
@@ -568,12 +752,14 @@ pqlab_invert_mod4591_join_m4:
     add.w r6, r9, r7
     sub.w r7, r12, r6
     add.w r12, r11, r7
+    /* Reduce entry 2 by Barrett's method. */
     smmulr r6, r12, r2
     mls r7, r6, r3, r12
     strh.w r7, [r0, #8]
     sub.w r6, r9, r5
     sub.w r12, r8, r6
     add.w r7, r10, r12
+    /* Reduce entry 3 by Barrett's method. */
     smmulr r9, r7, r2
     mls r5, r9, r3, r7
     strh.w r5, [r0, #12]
@@ -588,12 +774,14 @@ pqlab_invert_mod4591_join_m4:
     add.w r12, r5, r6
     add.w r6, r9, r12
     sub.w r12, lr, r6
+    /* Reduce entry 4 by Barrett's method. */
     smmulr lr, r12, r2
     mls r6, lr, r3, r12
     strh.w r6, [r0, #16]
     sub.w lr, r5, r8
     add.w r12, r7, lr
     sub.w r6, r4, r12
+    /* Reduce entry 5 by Barrett's method. */
     smmulr r5, r6, r2
     mls r8, r5, r3, r6
     strh.w r8, [r0, #20]
@@ -603,15 +791,18 @@ pqlab_invert_mod4591_join_m4:
     add.w r5, lr, r4
     sub.w r6, r9, r5
     sub.w r8, r11, r6
+    /* Reduce entry 6 by Barrett's method. */
     smmulr r4, r8, r2
     mls r9, r4, r3, r8
     strh.w r9, [r0, #24]
     sub.w r5, lr, r12
     sub.w r11, r7, r5
     sub.w r6, r10, r11
+    /* Reduce entry 7 by Barrett's method. */
     smmulr r4, r6, r2
     mls r8, r4, r3, r6
     strh.w r8, [r0, #28]
+    /* On to the next block. */
     add.w r1, r1, #216
     vmov lr, s0
     add.w r0, r0, #32

@@ -2,6 +2,24 @@
     .syntax unified
     .thumb
 
+/* void pqlab_keccak_f1600_m4(uint32_t state[PQLAB_KECCAK_WORDS]);
+ *
+ * Keccak-f[1600] (FIPS 202, section 3), in place. Rho and pi take no instruction: a word carries
+ * the rotation that it is owed, and the results of chi overwrite its inputs. The last round
+ * leaves every word settled and in its place. Declared in kernels/keccak.h.
+ *
+ * On entry: r0 = state.
+ * Registers:
+ *   r0          state
+ *   r1-r12, lr  words of the state, theta's effects and the columns' parities, allocated anew in
+ *               each round
+ *   r1          before and after a run of rounds, the address of iota's next constants
+ *   s0-s14      spilled words
+ *   s15         keeps the address of iota's next constants
+ *   s16-s23     iota's constants for this run of rounds
+ * Bounds:
+ *   state: 25 lanes of any bits, each an aligned word of its even bits and one of its odd bits.
+ */
     .section .text.pqlab_keccak_f1600_m4, "ax", %progbits
     .balign 4
     .global pqlab_keccak_f1600_m4
@@ -11,8 +29,10 @@ pqlab_keccak_f1600_m4:
     vpush {s16-s23}
     movw r1, #:lower16:pqlab_keccak_round_constants
     movt r1, #:upper16:pqlab_keccak_round_constants
+    /* Fetch iota's next 2 words. */
     vldm r1!, {s16-s17}
     vmov s15, r1
+    /* Theta: the parities of the columns. From here on, chi keeps them up. */
     ldr.w r1, [r0, #4]
     ldr.w r2, [r0, #44]
     ldr.w r3, [r0, #84]
@@ -104,6 +124,7 @@ pqlab_keccak_f1600_m4:
     eor.w r12, r4, r8
     eor.w r4, r12, r3
     eor.w r4, r4, r5
+    /* Round 0. Theta: the effect on each column. */
     eor.w r12, r11, lr, ror #31
     ror.w r3, r12, #31
     eor.w r8, r1, r2, ror #31
@@ -120,6 +141,7 @@ pqlab_keccak_f1600_m4:
     ror.w r2, r4, #6
     eor.w r4, r1, r6, ror #31
     eor.w r1, r7, r10
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r6, [r0, #76]
     ldr.w r7, [r0, #28]
     ldr.w r10, [r0, #176]
@@ -149,6 +171,7 @@ pqlab_keccak_f1600_m4:
     str.w r6, [r0, #128]
     bic.w r3, r10, r11, ror #9
     eor.w r10, r3, r4, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #112]
     ldr.w r3, [r0, #120]
     ldr.w r4, [r0, #172]
@@ -182,6 +205,7 @@ pqlab_keccak_f1600_m4:
     bic.w r6, r11, r3, ror #2
     eor.w lr, r12, r6, ror #12
     eor.w r9, lr, r2, ror #17
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #164]
     ldr.w r3, [r0, #60]
     ldr.w r12, [r0, #8]
@@ -216,6 +240,7 @@ pqlab_keccak_f1600_m4:
     bic.w r8, r2, r11, ror #12
     eor.w lr, r12, r8, ror #19
     eor.w r2, r10, lr, ror #28
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r11, [r0, #144]
     ldr.w r12, [r0, #196]
     ldr.w r8, [r0, #4]
@@ -251,6 +276,7 @@ pqlab_keccak_f1600_m4:
     bic.w r9, r10, r3, ror #11
     eor.w r11, r9, r7, ror #20
     eor.w r10, r11, r1, ror #23
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r3, [r0, #92]
     ldr.w r9, [r0, #32]
     ldr.w r7, [r0, #44]
@@ -284,6 +310,7 @@ pqlab_keccak_f1600_m4:
     bic.w r2, r3, r6, ror #17
     eor.w r1, r7, r2, ror #26
     eor.w r3, r12, r1, ror #24
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r6, [r0, #12]
     ldr.w r7, [r0, #108]
     ldr.w r2, [r0, #56]
@@ -314,6 +341,7 @@ pqlab_keccak_f1600_m4:
     str.w r1, [r0, #56]
     bic.w r3, r12, r10, ror #14
     eor.w r12, r7, r3, ror #13
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [r0]
     ldr.w r7, [r0, #148]
     ldr.w r3, [r0, #192]
@@ -348,6 +376,7 @@ pqlab_keccak_f1600_m4:
     bic.w r2, r7, r5, ror #21
     eor.w r10, r9, r2, ror #10
     eor.w r7, r4, r10, ror #14
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r5, [r0, #84]
     ldr.w r9, [r0, #132]
     ldr.w r2, [r0, #72]
@@ -380,6 +409,7 @@ pqlab_keccak_f1600_m4:
     bic.w r12, r8, r7, ror #6
     eor.w r8, r11, r12, ror #21
     eor.w r5, r6, r8, ror #10
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r7, [r0, #36]
     ldr.w r11, [r0, #184]
     ldr.w r12, [r0, #140]
@@ -413,6 +443,7 @@ pqlab_keccak_f1600_m4:
     bic.w lr, r10, r9, ror #4
     eor.w r10, r3, lr, ror #10
     eor.w r8, r2, r10, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r9, [r0, #116]
     ldr.w r3, [r0, #68]
     ldr.w lr, [r0, #16]
@@ -446,8 +477,10 @@ pqlab_keccak_f1600_m4:
     eor.w r6, r9, r12, ror #23
     vmov r1, s15
 1:
+    /* Fetch iota's next 8 words. */
     vldm r1!, {s16-s23}
     vmov s15, r1
+    /* Rounds 1, 5, 9, 13, 17. Theta: the effect on each column. */
     vmov r1, s2
     eor.w r2, r1, r3, ror #18
     vmov r10, s4
@@ -466,6 +499,7 @@ pqlab_keccak_f1600_m4:
     eor.w r5, r10, r4, ror #3
     eor.w r2, r11, r4, ror #29
     eor.w r10, r12, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #76]
     ldr.w r4, [r0, #144]
     str.w r9, [r0, #68]
@@ -495,6 +529,7 @@ pqlab_keccak_f1600_m4:
     str.w r12, [r0, #88]
     bic.w r3, r9, r11, ror #9
     eor.w r9, r3, r8, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #152]
     ldr.w r3, [r0, #40]
     ldr.w r8, [r0, #172]
@@ -528,6 +563,7 @@ pqlab_keccak_f1600_m4:
     bic.w r4, r11, r1, ror #2
     eor.w r8, r7, r4, ror #12
     eor.w r11, r8, r2, ror #17
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r1, [r0, #120]
     ldr.w r7, [r0, #176]
     ldr.w r4, [r0, #48]
@@ -561,6 +597,7 @@ pqlab_keccak_f1600_m4:
     bic.w r12, r2, r1, ror #12
     eor.w r8, r4, r12, ror #19
     eor.w r2, r9, r8, ror #28
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r1, [r0, #184]
     ldr.w r4, [r0, #112]
     ldr.w r12, [r0, #4]
@@ -595,6 +632,7 @@ pqlab_keccak_f1600_m4:
     bic.w r11, r9, r7, ror #11
     eor.w r1, r11, r6, ror #20
     eor.w r9, r1, r10, ror #23
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r7, [r0, #8]
     ldr.w r11, [r0, #192]
     ldr.w r6, [r0, #80]
@@ -629,6 +667,7 @@ pqlab_keccak_f1600_m4:
     bic.w r2, r7, r5, ror #17
     eor.w r10, r6, r2, ror #26
     eor.w r7, r4, r10, ror #24
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r5, [r0, #52]
     ldr.w r6, [r0, #104]
     ldr.w r2, [r0, #180]
@@ -659,6 +698,7 @@ pqlab_keccak_f1600_m4:
     str.w r10, [r0, #180]
     bic.w r3, r4, r7, ror #14
     eor.w r4, r6, r3, ror #13
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r7, [r0]
     ldr.w r6, [r0, #188]
     ldr.w r3, [r0, #116]
@@ -693,6 +733,7 @@ pqlab_keccak_f1600_m4:
     bic.w r2, r6, lr, ror #21
     eor.w r7, r11, r2, ror #10
     eor.w r6, r9, r7, ror #14
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w lr, [r0, #164]
     ldr.w r11, [r0, #92]
     ldr.w r2, [r0, #72]
@@ -725,6 +766,7 @@ pqlab_keccak_f1600_m4:
     bic.w r4, r12, r6, ror #6
     eor.w lr, r1, r4, ror #21
     eor.w r12, r5, lr, ror #10
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r6, [r0, #196]
     ldr.w r1, [r0, #68]
     ldr.w r4, [r0, #136]
@@ -758,6 +800,7 @@ pqlab_keccak_f1600_m4:
     bic.w r8, r7, r11, ror #4
     eor.w lr, r3, r8, ror #10
     eor.w r7, r2, lr, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #156]
     ldr.w r3, [r0, #28]
     ldr.w r8, [r0, #100]
@@ -789,6 +832,7 @@ pqlab_keccak_f1600_m4:
     bic.w r5, lr, r3, ror #31
     eor.w r2, r11, r5, ror #28
     eor.w r1, r2, r4, ror #23
+    /* Rounds 2, 6, 10, 14, 18. Theta: the effect on each column. */
     vmov r10, s1
     eor.w lr, r10, r8, ror #18
     vmov r3, s3
@@ -807,6 +851,7 @@ pqlab_keccak_f1600_m4:
     eor.w r12, r3, r9, ror #3
     eor.w lr, r11, r9, ror #29
     eor.w r3, r5, r1, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #76]
     ldr.w r9, [r0, #184]
     str.w r2, [r0, #28]
@@ -836,6 +881,7 @@ pqlab_keccak_f1600_m4:
     str.w r5, [r0, #12]
     bic.w r8, r2, r11, ror #9
     eor.w r2, r8, r7, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #36]
     ldr.w r8, [r0, #84]
     ldr.w r7, [r0, #172]
@@ -869,6 +915,7 @@ pqlab_keccak_f1600_m4:
     bic.w r9, r11, r10, ror #2
     eor.w r7, r6, r9, ror #12
     eor.w r11, r7, lr, ror #17
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r10, [r0, #40]
     ldr.w r6, [r0, #16]
     ldr.w r9, [r0, #132]
@@ -902,6 +949,7 @@ pqlab_keccak_f1600_m4:
     bic.w r5, lr, r10, ror #12
     eor.w r7, r9, r5, ror #19
     eor.w lr, r2, r7, ror #28
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [r0, #68]
     ldr.w r9, [r0, #152]
     ldr.w r5, [r0, #4]
@@ -936,6 +984,7 @@ pqlab_keccak_f1600_m4:
     bic.w r11, r2, r6, ror #11
     eor.w r10, r11, r1, ror #20
     eor.w r2, r10, r3, ror #23
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r6, [r0, #48]
     ldr.w r11, [r0, #116]
     ldr.w r1, [r0, #160]
@@ -970,6 +1019,7 @@ pqlab_keccak_f1600_m4:
     bic.w lr, r6, r12, ror #17
     eor.w r3, r1, lr, ror #26
     eor.w r6, r9, r3, ror #24
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r12, [r0, #128]
     ldr.w r1, [r0, #108]
     ldr.w lr, [r0, #20]
@@ -1000,6 +1050,7 @@ pqlab_keccak_f1600_m4:
     str.w r3, [r0, #20]
     bic.w r8, r9, r6, ror #14
     eor.w r9, r1, r8, ror #13
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r6, [r0]
     ldr.w r1, [r0, #64]
     ldr.w r8, [r0, #156]
@@ -1034,6 +1085,7 @@ pqlab_keccak_f1600_m4:
     bic.w lr, r1, r4, ror #21
     eor.w r6, r11, lr, ror #10
     eor.w r1, r2, r6, ror #14
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r4, [r0, #120]
     ldr.w r11, [r0, #8]
     ldr.w lr, [r0, #72]
@@ -1066,6 +1118,7 @@ pqlab_keccak_f1600_m4:
     bic.w r9, r5, r1, ror #6
     eor.w r4, r10, r9, ror #21
     eor.w r5, r12, r4, ror #10
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r1, [r0, #112]
     ldr.w r10, [r0, #28]
     ldr.w r9, [r0, #140]
@@ -1099,6 +1152,7 @@ pqlab_keccak_f1600_m4:
     bic.w r7, r6, r11, ror #4
     eor.w r4, r8, r7, ror #10
     eor.w r6, lr, r4, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #32]
     ldr.w r8, [r0, #144]
     ldr.w r7, [r0, #60]
@@ -1130,6 +1184,7 @@ pqlab_keccak_f1600_m4:
     bic.w r12, r4, r8, ror #31
     eor.w lr, r11, r12, ror #28
     eor.w r10, lr, r9, ror #23
+    /* Rounds 3, 7, 11, 15, 19. Theta: the effect on each column. */
     vmov r3, s3
     eor.w r4, r3, r7, ror #18
     vmov r8, s14
@@ -1148,6 +1203,7 @@ pqlab_keccak_f1600_m4:
     eor.w r5, r8, r2, ror #3
     eor.w r4, r11, r2, ror #29
     eor.w r8, r12, r10, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #76]
     ldr.w r2, [r0, #68]
     str.w lr, [r0, #144]
@@ -1177,6 +1233,7 @@ pqlab_keccak_f1600_m4:
     str.w r12, [r0, #52]
     bic.w r7, lr, r11, ror #9
     eor.w lr, r7, r6, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #196]
     ldr.w r7, [r0, #164]
     ldr.w r6, [r0, #172]
@@ -1210,6 +1267,7 @@ pqlab_keccak_f1600_m4:
     bic.w r2, r11, r3, ror #2
     eor.w r6, r1, r2, ror #12
     eor.w r11, r6, r4, ror #17
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r3, [r0, #84]
     ldr.w r1, [r0, #100]
     ldr.w r2, [r0, #92]
@@ -1243,6 +1301,7 @@ pqlab_keccak_f1600_m4:
     bic.w r12, r4, r3, ror #12
     eor.w r6, r2, r12, ror #19
     eor.w r4, lr, r6, ror #28
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r3, [r0, #28]
     ldr.w r2, [r0, #36]
     ldr.w r12, [r0, #4]
@@ -1277,6 +1336,7 @@ pqlab_keccak_f1600_m4:
     bic.w r11, lr, r1, ror #11
     eor.w r3, r11, r10, ror #20
     eor.w lr, r3, r8, ror #23
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r1, [r0, #132]
     ldr.w r11, [r0, #156]
     ldr.w r10, [r0, #124]
@@ -1311,6 +1371,7 @@ pqlab_keccak_f1600_m4:
     bic.w r4, r1, r5, ror #17
     eor.w r8, r10, r4, ror #26
     eor.w r1, r2, r8, ror #24
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r5, [r0, #88]
     ldr.w r10, [r0, #104]
     ldr.w r4, [r0, #96]
@@ -1341,6 +1402,7 @@ pqlab_keccak_f1600_m4:
     str.w r8, [r0, #96]
     bic.w r7, r2, r1, ror #14
     eor.w r2, r10, r7, ror #13
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r1, [r0]
     ldr.w r10, [r0, #24]
     ldr.w r7, [r0, #32]
@@ -1375,6 +1437,7 @@ pqlab_keccak_f1600_m4:
     bic.w r4, r10, r9, ror #21
     eor.w r1, r11, r4, ror #10
     eor.w r10, lr, r1, ror #14
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r9, [r0, #40]
     ldr.w r11, [r0, #48]
     ldr.w r4, [r0, #72]
@@ -1407,6 +1470,7 @@ pqlab_keccak_f1600_m4:
     bic.w r2, r12, r10, ror #6
     eor.w r9, r3, r2, ror #21
     eor.w r12, r5, r9, ror #10
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r10, [r0, #152]
     ldr.w r3, [r0, #144]
     ldr.w r2, [r0, #136]
@@ -1440,6 +1504,7 @@ pqlab_keccak_f1600_m4:
     bic.w r6, r1, r11, ror #4
     eor.w r9, r7, r6, ror #10
     eor.w r1, r4, r9, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #192]
     ldr.w r7, [r0, #184]
     ldr.w r6, [r0, #176]
@@ -1471,6 +1536,7 @@ pqlab_keccak_f1600_m4:
     bic.w r5, r9, r7, ror #31
     eor.w r4, r11, r5, ror #28
     eor.w r1, r4, r2, ror #23
+    /* Rounds 4, 8, 12, 16, 20. Theta: the effect on each column. */
     vmov r8, s3
     eor.w r9, r8, r6, ror #18
     vmov r7, s16
@@ -1489,6 +1555,7 @@ pqlab_keccak_f1600_m4:
     eor.w r12, r7, lr, ror #3
     eor.w r9, r11, lr, ror #29
     eor.w r7, r5, r1, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #76]
     ldr.w lr, [r0, #28]
     str.w r4, [r0, #184]
@@ -1518,6 +1585,7 @@ pqlab_keccak_f1600_m4:
     str.w r5, [r0, #128]
     bic.w r6, r4, r11, ror #9
     eor.w r4, r6, r3, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #112]
     ldr.w r6, [r0, #120]
     ldr.w r3, [r0, #172]
@@ -1551,6 +1619,7 @@ pqlab_keccak_f1600_m4:
     bic.w lr, r11, r8, ror #2
     eor.w r3, r10, lr, ror #12
     eor.w r11, r3, r9, ror #17
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r8, [r0, #164]
     ldr.w r10, [r0, #60]
     ldr.w lr, [r0, #8]
@@ -1584,6 +1653,7 @@ pqlab_keccak_f1600_m4:
     bic.w r5, r9, r8, ror #12
     eor.w r3, lr, r5, ror #19
     eor.w r9, r4, r3, ror #28
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r8, [r0, #144]
     ldr.w lr, [r0, #196]
     ldr.w r5, [r0, #4]
@@ -1618,6 +1688,7 @@ pqlab_keccak_f1600_m4:
     bic.w r11, r4, r10, ror #11
     eor.w r8, r11, r1, ror #20
     eor.w r4, r8, r7, ror #23
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r10, [r0, #92]
     ldr.w r11, [r0, #32]
     ldr.w r1, [r0, #44]
@@ -1652,6 +1723,7 @@ pqlab_keccak_f1600_m4:
     bic.w r9, r10, r12, ror #17
     eor.w r7, r1, r9, ror #26
     eor.w r10, lr, r7, ror #24
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r12, [r0, #12]
     ldr.w r1, [r0, #108]
     ldr.w r9, [r0, #56]
@@ -1682,6 +1754,7 @@ pqlab_keccak_f1600_m4:
     str.w r1, [r0, #56]
     bic.w r10, lr, r4, ror #14
     eor.w lr, r7, r10, ror #13
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r4, [r0]
     ldr.w r7, [r0, #148]
     ldr.w r10, [r0, #192]
@@ -1716,6 +1789,7 @@ pqlab_keccak_f1600_m4:
     bic.w r9, r7, r6, ror #21
     eor.w r4, r11, r9, ror #10
     eor.w r7, r2, r4, ror #14
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r6, [r0, #84]
     ldr.w r11, [r0, #132]
     ldr.w r9, [r0, #72]
@@ -1748,6 +1822,7 @@ pqlab_keccak_f1600_m4:
     bic.w lr, r5, r7, ror #6
     eor.w r6, r8, lr, ror #21
     eor.w r5, r12, r6, ror #10
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r7, [r0, #36]
     ldr.w r8, [r0, #184]
     ldr.w lr, [r0, #140]
@@ -1781,6 +1856,7 @@ pqlab_keccak_f1600_m4:
     bic.w r3, r4, r11, ror #4
     eor.w r6, r10, r3, ror #10
     eor.w r4, r9, r6, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #116]
     ldr.w r10, [r0, #68]
     ldr.w r3, [r0, #16]
@@ -1817,8 +1893,10 @@ pqlab_keccak_f1600_m4:
     movt r2, #:upper16:pqlab_keccak_round_constants + 168
     cmp.w r1, r2
     bne.w 1b
+    /* Fetch iota's next 6 words. */
     vldm r1!, {s16-s21}
     vmov s15, r1
+    /* Round 21. Theta: the effect on each column. */
     vmov r1, s2
     eor.w r2, r1, r3, ror #18
     vmov r10, s4
@@ -1837,6 +1915,7 @@ pqlab_keccak_f1600_m4:
     eor.w r5, r10, r4, ror #3
     eor.w r2, r11, r4, ror #29
     eor.w r10, r12, r6, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #76]
     ldr.w r4, [r0, #144]
     str.w r9, [r0, #68]
@@ -1866,6 +1945,7 @@ pqlab_keccak_f1600_m4:
     str.w r12, [r0, #88]
     bic.w r3, r9, r11, ror #9
     eor.w r9, r3, r8, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #152]
     ldr.w r3, [r0, #40]
     ldr.w r8, [r0, #172]
@@ -1899,6 +1979,7 @@ pqlab_keccak_f1600_m4:
     bic.w r4, r11, r1, ror #2
     eor.w r8, r7, r4, ror #12
     eor.w r11, r8, r2, ror #17
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r1, [r0, #120]
     ldr.w r7, [r0, #176]
     ldr.w r4, [r0, #48]
@@ -1932,6 +2013,7 @@ pqlab_keccak_f1600_m4:
     bic.w r12, r2, r1, ror #12
     eor.w r8, r4, r12, ror #19
     eor.w r2, r9, r8, ror #28
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r1, [r0, #184]
     ldr.w r4, [r0, #112]
     ldr.w r12, [r0, #4]
@@ -1966,6 +2048,7 @@ pqlab_keccak_f1600_m4:
     bic.w r11, r9, r7, ror #11
     eor.w r1, r11, r6, ror #20
     eor.w r9, r1, r10, ror #23
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r7, [r0, #8]
     ldr.w r11, [r0, #192]
     ldr.w r6, [r0, #80]
@@ -2000,6 +2083,7 @@ pqlab_keccak_f1600_m4:
     bic.w r2, r7, r5, ror #17
     eor.w r10, r6, r2, ror #26
     eor.w r7, r4, r10, ror #24
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r5, [r0, #52]
     ldr.w r6, [r0, #104]
     ldr.w r2, [r0, #180]
@@ -2030,6 +2114,7 @@ pqlab_keccak_f1600_m4:
     str.w r10, [r0, #180]
     bic.w r3, r4, r7, ror #14
     eor.w r4, r6, r3, ror #13
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r7, [r0]
     ldr.w r6, [r0, #188]
     ldr.w r3, [r0, #116]
@@ -2064,6 +2149,7 @@ pqlab_keccak_f1600_m4:
     bic.w r2, r6, lr, ror #21
     eor.w r7, r11, r2, ror #10
     eor.w r6, r9, r7, ror #14
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w lr, [r0, #164]
     ldr.w r11, [r0, #92]
     ldr.w r2, [r0, #72]
@@ -2096,6 +2182,7 @@ pqlab_keccak_f1600_m4:
     bic.w r4, r12, r6, ror #6
     eor.w lr, r1, r4, ror #21
     eor.w r12, r5, lr, ror #10
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r6, [r0, #196]
     ldr.w r1, [r0, #68]
     ldr.w r4, [r0, #136]
@@ -2129,6 +2216,7 @@ pqlab_keccak_f1600_m4:
     bic.w r8, r7, r11, ror #4
     eor.w lr, r3, r8, ror #10
     eor.w r7, r2, lr, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #156]
     ldr.w r3, [r0, #28]
     ldr.w r8, [r0, #100]
@@ -2160,6 +2248,7 @@ pqlab_keccak_f1600_m4:
     bic.w r5, lr, r3, ror #31
     eor.w r2, r11, r5, ror #28
     eor.w r1, r2, r4, ror #23
+    /* Round 22. Theta: the effect on each column. */
     vmov r10, s1
     eor.w lr, r10, r8, ror #18
     vmov r3, s3
@@ -2178,6 +2267,7 @@ pqlab_keccak_f1600_m4:
     eor.w r12, r3, r9, ror #3
     eor.w lr, r11, r9, ror #29
     eor.w r3, r5, r1, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #76]
     ldr.w r9, [r0, #184]
     str.w r2, [r0, #28]
@@ -2207,6 +2297,7 @@ pqlab_keccak_f1600_m4:
     str.w r5, [r0, #12]
     bic.w r8, r2, r11, ror #9
     eor.w r2, r8, r7, ror #29
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #36]
     ldr.w r8, [r0, #84]
     ldr.w r7, [r0, #172]
@@ -2240,6 +2331,7 @@ pqlab_keccak_f1600_m4:
     bic.w r9, r11, r10, ror #2
     eor.w r7, r6, r9, ror #12
     eor.w r11, r7, lr, ror #17
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r10, [r0, #40]
     ldr.w r6, [r0, #16]
     ldr.w r9, [r0, #132]
@@ -2273,6 +2365,7 @@ pqlab_keccak_f1600_m4:
     bic.w r5, lr, r10, ror #12
     eor.w r7, r9, r5, ror #19
     eor.w lr, r2, r7, ror #28
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r10, [r0, #68]
     ldr.w r9, [r0, #152]
     ldr.w r5, [r0, #4]
@@ -2307,6 +2400,7 @@ pqlab_keccak_f1600_m4:
     bic.w r11, r2, r6, ror #11
     eor.w r10, r11, r1, ror #20
     eor.w r2, r10, r3, ror #23
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r6, [r0, #48]
     ldr.w r11, [r0, #116]
     ldr.w r1, [r0, #160]
@@ -2341,6 +2435,7 @@ pqlab_keccak_f1600_m4:
     bic.w lr, r6, r12, ror #17
     eor.w r3, r1, lr, ror #26
     eor.w r6, r9, r3, ror #24
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r12, [r0, #128]
     ldr.w r1, [r0, #108]
     ldr.w lr, [r0, #20]
@@ -2371,6 +2466,7 @@ pqlab_keccak_f1600_m4:
     str.w r3, [r0, #20]
     bic.w r8, r9, r6, ror #14
     eor.w r9, r1, r8, ror #13
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r6, [r0]
     ldr.w r1, [r0, #64]
     ldr.w r8, [r0, #156]
@@ -2405,6 +2501,7 @@ pqlab_keccak_f1600_m4:
     bic.w lr, r1, r4, ror #21
     eor.w r6, r11, lr, ror #10
     eor.w r1, r2, r6, ror #14
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w r4, [r0, #120]
     ldr.w r11, [r0, #8]
     ldr.w lr, [r0, #72]
@@ -2437,6 +2534,7 @@ pqlab_keccak_f1600_m4:
     bic.w r9, r5, r1, ror #6
     eor.w r4, r10, r9, ror #21
     eor.w r5, r12, r4, ror #10
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w r1, [r0, #112]
     ldr.w r10, [r0, #28]
     ldr.w r9, [r0, #140]
@@ -2470,6 +2568,7 @@ pqlab_keccak_f1600_m4:
     bic.w r7, r6, r11, ror #4
     eor.w r4, r8, r7, ror #10
     eor.w r6, lr, r4, ror #17
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #32]
     ldr.w r8, [r0, #144]
     ldr.w r7, [r0, #60]
@@ -2501,6 +2600,7 @@ pqlab_keccak_f1600_m4:
     bic.w r12, r4, r8, ror #31
     eor.w lr, r11, r12, ror #28
     eor.w r10, lr, r9, ror #23
+    /* Round 23. Theta: the effect on each column. */
     vmov r3, s3
     eor.w r4, r3, r7, ror #18
     vmov r8, s14
@@ -2519,6 +2619,7 @@ pqlab_keccak_f1600_m4:
     eor.w r5, r8, r2, ror #3
     eor.w r4, r11, r2, ror #29
     eor.w r8, r12, r10, ror #5
+    /* Row 1, odd bits: theta, rho, pi and chi. */
     ldr.w r11, [r0, #76]
     ldr.w r2, [r0, #68]
     str.w lr, [r0, #144]
@@ -2549,6 +2650,7 @@ pqlab_keccak_f1600_m4:
     str.w r10, [r0, #52]
     bic.w r1, r12, r2, ror #9
     eor.w r10, r6, r1, ror #2
+    /* Row 4, odd bits: theta, rho, pi and chi. */
     ldr.w r12, [r0, #196]
     ldr.w r2, [r0, #164]
     ldr.w r6, [r0, #172]
@@ -2578,6 +2680,7 @@ pqlab_keccak_f1600_m4:
     str.w r6, [r0, #196]
     bic.w r1, r10, lr
     eor.w r6, r2, r1
+    /* Row 2, odd bits: theta, rho, pi and chi. */
     ldr.w r10, [r0, #84]
     ldr.w lr, [r0, #100]
     ldr.w r2, [r0, #92]
@@ -2607,6 +2710,7 @@ pqlab_keccak_f1600_m4:
     str.w r8, [r0, #92]
     bic.w r10, r1, r6, ror #12
     eor.w lr, r2, r10, ror #17
+    /* Row 0, odd bits: theta, rho, pi, chi and iota. */
     ldr.w r8, [r0, #28]
     ldr.w r1, [r0, #36]
     ldr.w r6, [r0, #4]
@@ -2636,6 +2740,7 @@ pqlab_keccak_f1600_m4:
     str.w r8, [r0, #4]
     bic.w r10, r2, lr, ror #11
     eor.w r1, r10, r6, ror #20
+    /* Row 3, odd bits: theta, rho, pi and chi. */
     ldr.w r8, [r0, #132]
     ldr.w r2, [r0, #156]
     ldr.w lr, [r0, #124]
@@ -2665,6 +2770,7 @@ pqlab_keccak_f1600_m4:
     str.w r6, [r0, #140]
     bic.w r10, r8, r1, ror #4
     eor.w r6, r10, lr, ror #25
+    /* Row 2, even bits: theta, rho, pi and chi. */
     ldr.w r8, [r0, #88]
     ldr.w r1, [r0, #104]
     ldr.w r10, [r0, #96]
@@ -2695,6 +2801,7 @@ pqlab_keccak_f1600_m4:
     str.w lr, [r0, #96]
     bic.w r10, r6, r4, ror #23
     eor.w lr, r10, r1, ror #28
+    /* Row 0, even bits: theta, rho, pi, chi and iota. */
     ldr.w r6, [r0]
     ldr.w r4, [r0, #24]
     ldr.w r10, [r0, #32]
@@ -2725,6 +2832,7 @@ pqlab_keccak_f1600_m4:
     str.w r1, [r0]
     bic.w r10, lr, r2, ror #11
     eor.w r1, r4, r10, ror #21
+    /* Row 1, even bits: theta, rho, pi and chi. */
     ldr.w lr, [r0, #40]
     ldr.w r2, [r0, #48]
     ldr.w r4, [r0, #72]
@@ -2753,6 +2861,7 @@ pqlab_keccak_f1600_m4:
     str.w r9, [r0, #64]
     bic.w r10, r3, r1
     eor.w r4, r10, r2, ror #1
+    /* Row 3, even bits: theta, rho, pi and chi. */
     ldr.w lr, [r0, #152]
     ldr.w r9, [r0, #144]
     ldr.w r3, [r0, #136]
@@ -2781,6 +2890,7 @@ pqlab_keccak_f1600_m4:
     str.w r2, [r0, #120]
     bic.w r9, r4, r6, ror #8
     eor.w r12, r3, r9, ror #24
+    /* Row 4, even bits: theta, rho, pi and chi. */
     ldr.w r8, [r0, #192]
     ldr.w lr, [r0, #184]
     ldr.w r10, [r0, #176]

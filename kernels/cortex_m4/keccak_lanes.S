@@ -2,6 +2,23 @@
     .syntax unified
     .thumb
 
+/* void pqlab_keccak_xor_lanes_m4(uint32_t words[], const uint8_t *in, size_t lanes);
+ *
+ * XORs bytes in the standard's order into Keccak lanes. Declared in kernels/keccak.h.
+ *
+ * On entry: r0 = words, r1 = in, r2 = lanes.
+ * Registers:
+ *   r0       where the waiting word goes
+ *   r1       the next lane to read
+ *   r2       counts the lanes
+ *   r3, r12  the two words of a lane
+ *   r4       the bits that trade places; between lanes, a first word that waits to be stored
+ *   r5, r6   the state's lane
+ * Bounds:
+ *   A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at any
+ *     address.
+ *   lanes may be 0.
+ */
     .section .text.pqlab_keccak_xor_lanes_m4, "ax", %progbits
     .balign 4
     .global pqlab_keccak_xor_lanes_m4
@@ -11,10 +28,12 @@ pqlab_keccak_xor_lanes_m4:
     it cc
     bxcc lr
     push.n {r4-r6, lr}
+    /* The first lane. */
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     ldr.w r5, [r0]
     ldr.w r6, [r0, #4]
+    /* Part a lane's even and odd bits, and add them. */
     pkhbt r4, r3, r12, lsl #16
     pkhtb r12, r12, r3, asr #16
     eor.w r3, r12, r4, lsr #8
@@ -39,6 +58,7 @@ pqlab_keccak_xor_lanes_m4:
     subs.n r2, #4
     bcs.n 3f
 1:
+    /* The last lanes, one at a time. */
     adds.n r2, #4
     beq.n 4f
 2:
@@ -47,6 +67,7 @@ pqlab_keccak_xor_lanes_m4:
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     pkhbt r4, r3, r12, lsl #16
     pkhtb r12, r12, r3, asr #16
     eor.w r3, r12, r4, lsr #8
@@ -74,11 +95,13 @@ pqlab_keccak_xor_lanes_m4:
     str.n r4, [r0]
     pop.n {r4-r6, pc}
 3:
+    /* 4 lanes at a time. */
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     pkhbt r4, r3, r12, lsl #16
     pkhtb r12, r12, r3, asr #16
     eor.w r3, r12, r4, lsr #8
@@ -105,6 +128,7 @@ pqlab_keccak_xor_lanes_m4:
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     pkhbt r4, r3, r12, lsl #16
     pkhtb r12, r12, r3, asr #16
     eor.w r3, r12, r4, lsr #8
@@ -131,6 +155,7 @@ pqlab_keccak_xor_lanes_m4:
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     pkhbt r4, r3, r12, lsl #16
     pkhtb r12, r12, r3, asr #16
     eor.w r3, r12, r4, lsr #8
@@ -157,6 +182,7 @@ pqlab_keccak_xor_lanes_m4:
     ldr.w r5, [r0, #8]
     ldr.w r6, [r0, #12]
     str.w r4, [r0], #8
+    /* Part a lane's even and odd bits, and add them. */
     pkhbt r4, r3, r12, lsl #16
     pkhtb r12, r12, r3, asr #16
     eor.w r3, r12, r4, lsr #8
@@ -183,6 +209,22 @@ pqlab_keccak_xor_lanes_m4:
     b.w 1b
     .size pqlab_keccak_xor_lanes_m4, . - pqlab_keccak_xor_lanes_m4
 
+/* void pqlab_keccak_extract_lanes_m4(uint8_t out[], const uint32_t *words, size_t lanes);
+ *
+ * Writes Keccak lanes as bytes in the standard's order. Declared in kernels/keccak.h.
+ *
+ * On entry: r0 = out, r1 = words, r2 = lanes.
+ * Registers:
+ *   r0       where the waiting word goes
+ *   r1       the next lane to read
+ *   r2       counts the lanes
+ *   r3, r12  the two words of a lane
+ *   r4       the bits that trade places; between lanes, a first word that waits to be stored
+ * Bounds:
+ *   A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at any
+ *     address.
+ *   lanes may be 0.
+ */
     .section .text.pqlab_keccak_extract_lanes_m4, "ax", %progbits
     .balign 4
     .global pqlab_keccak_extract_lanes_m4
@@ -192,8 +234,10 @@ pqlab_keccak_extract_lanes_m4:
     it cc
     bxcc lr
     push.n {r4, lr}
+    /* The first lane. */
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -216,12 +260,14 @@ pqlab_keccak_extract_lanes_m4:
     subs.n r2, #4
     bcs.n 3f
 1:
+    /* The last lanes, one at a time. */
     adds.n r2, #4
     beq.n 4f
 2:
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -247,9 +293,11 @@ pqlab_keccak_extract_lanes_m4:
     str.n r4, [r0]
     pop.n {r4, pc}
 3:
+    /* 4 lanes at a time. */
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -272,6 +320,7 @@ pqlab_keccak_extract_lanes_m4:
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -294,6 +343,7 @@ pqlab_keccak_extract_lanes_m4:
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4
@@ -316,6 +366,7 @@ pqlab_keccak_extract_lanes_m4:
     ldr.w r12, [r1, #4]
     ldr.w r3, [r1], #8
     str.w r4, [r0], #8
+    /* Merge a lane's even and odd bits. */
     eor.w r4, r12, r3, lsr #1
     and.w r4, r4, #0x55555555
     eor.w r12, r12, r4

@@ -81,6 +81,23 @@ pqlab_ntt23_forward_m4_twiddles:
     .word 0x001a9e7b, 0x354a4827, 0x0010170e, 0x2036294a, 0xfff4d6d6, 0xe9a81632
     .size pqlab_ntt23_forward_m4_twiddles, . - pqlab_ntt23_forward_m4_twiddles
 
+/* void pqlab_ntt23_forward_m4(int32_t a[256]);
+ *
+ * ML-DSA's NTT (FIPS 204, algorithm 41), in place. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0          this turn's words
+ *   r1          the next twiddles
+ *   r2          Q
+ *   r3          part of a product; between groups, an output that waits to be stored
+ *   r4-r7       a group of four words
+ *   r8-r12, lr  a block's three twiddles w, each followed by 2^32 w / Q
+ *   s0          the end of the polynomial
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |a| <= Q. Out: |a| <= 6 Q.
+ */
     .section .text.pqlab_ntt23_forward_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_forward_m4
@@ -93,7 +110,8 @@ pqlab_ntt23_forward_m4:
     movt r2, #127
     add.w r3, r0, #1024
     vmov s0, r3
-    /* stride 64 */
+    /* Layers 1 and 2 leave at most 2.01 Q: Cooley-Tukey butterflies with Barrett products, on
+     * groups of four words that lie 64 apart. */
 1:
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
@@ -102,6 +120,7 @@ pqlab_ntt23_forward_m4:
     ldr.w lr, [r1, #20]
     ldr.w r8, [r1], #24
 2:
+    /* Group 0 of 8. */
     ldr.w r4, [r0]
     ldr.w r5, [r0, #256]
     ldr.w r6, [r0, #512]
@@ -125,6 +144,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #512]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 1 of 8. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r0, #260]
     ldr.w r6, [r0, #516]
@@ -149,6 +169,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #516]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 2 of 8. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r0, #264]
     ldr.w r6, [r0, #520]
@@ -173,6 +194,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #520]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 3 of 8. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r0, #268]
     ldr.w r6, [r0, #524]
@@ -197,6 +219,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #524]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 4 of 8. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r0, #272]
     ldr.w r6, [r0, #528]
@@ -221,6 +244,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #528]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 5 of 8. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r0, #276]
     ldr.w r6, [r0, #532]
@@ -245,6 +269,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #532]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 6 of 8. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r0, #280]
     ldr.w r6, [r0, #536]
@@ -269,6 +294,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #536]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 7 of 8. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r0, #284]
     ldr.w r6, [r0, #540]
@@ -303,7 +329,8 @@ pqlab_ntt23_forward_m4:
     cmp.w r0, r3
     bne.w 1b
     sub.w r0, r0, #1024
-    /* stride 16 */
+    /* Layers 3 and 4 leave at most 3.01 Q: Cooley-Tukey butterflies with Barrett products, on
+     * groups of four words that lie 16 apart. */
 1:
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
@@ -312,6 +339,7 @@ pqlab_ntt23_forward_m4:
     ldr.w lr, [r1, #20]
     ldr.w r8, [r1], #24
 2:
+    /* Group 0 of 8. */
     ldr.w r4, [r0]
     ldr.w r5, [r0, #64]
     ldr.w r6, [r0, #128]
@@ -335,6 +363,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #128]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 1 of 8. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r0, #68]
     ldr.w r6, [r0, #132]
@@ -359,6 +388,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #132]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 2 of 8. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r0, #72]
     ldr.w r6, [r0, #136]
@@ -383,6 +413,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #136]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 3 of 8. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r0, #76]
     ldr.w r6, [r0, #140]
@@ -407,6 +438,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #140]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 4 of 8. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r0, #80]
     ldr.w r6, [r0, #144]
@@ -431,6 +463,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #144]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 5 of 8. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r0, #84]
     ldr.w r6, [r0, #148]
@@ -455,6 +488,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #148]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 6 of 8. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r0, #88]
     ldr.w r6, [r0, #152]
@@ -479,6 +513,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #152]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 7 of 8. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r0, #92]
     ldr.w r6, [r0, #156]
@@ -513,8 +548,10 @@ pqlab_ntt23_forward_m4:
     cmp.w r0, r3
     bne.w 1b
     sub.w r0, r0, #1024
-    /* stride 4 */
+    /* Layers 5 and 6 leave at most 4.02 Q: Cooley-Tukey butterflies with Barrett products, on
+     * groups of four words that lie 4 apart. */
 1:
+    /* Group 0 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -544,6 +581,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #32]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 1 of 8. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r0, #20]
     ldr.w r6, [r0, #36]
@@ -568,6 +606,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #36]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 2 of 8. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r0, #24]
     ldr.w r6, [r0, #40]
@@ -592,6 +631,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #40]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 3 of 8. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r0, #28]
     ldr.w r6, [r0, #44]
@@ -616,6 +656,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #44]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 4 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -646,6 +687,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #96]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 5 of 8. */
     ldr.w r4, [r0, #68]
     ldr.w r5, [r0, #84]
     ldr.w r6, [r0, #100]
@@ -670,6 +712,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #100]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 6 of 8. */
     ldr.w r4, [r0, #72]
     ldr.w r5, [r0, #88]
     ldr.w r6, [r0, #104]
@@ -694,6 +737,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #104]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 7 of 8. */
     ldr.w r4, [r0, #76]
     ldr.w r5, [r0, #92]
     ldr.w r6, [r0, #108]
@@ -724,8 +768,10 @@ pqlab_ntt23_forward_m4:
     cmp.w r0, r3
     bne.w 1b
     sub.w r0, r0, #1024
-    /* stride 1 */
+    /* Layers 7 and 8 leave at most 5.03 Q: Cooley-Tukey butterflies with Barrett products, on
+     * groups of four words that lie 1 apart. */
 1:
+    /* Group 0 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -755,6 +801,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #8]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 1 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -785,6 +832,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #24]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 2 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -815,6 +863,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #40]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 3 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -845,6 +894,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #56]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 4 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -875,6 +925,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #72]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 5 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -905,6 +956,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #88]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 6 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -935,6 +987,7 @@ pqlab_ntt23_forward_m4:
     mls r5, r3, r2, r5
     str.w r5, [r0, #104]
     rsb.w r3, r5, r4, lsl #1
+    /* Group 7 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1041,6 +1094,26 @@ pqlab_ntt23_inverse_m4_twiddles:
     .word 0x003caa21, 0x002e2610, 0xffed4e18, 0x00003ffe, 0x00801c06
     .size pqlab_ntt23_inverse_m4_twiddles, . - pqlab_ntt23_inverse_m4_twiddles
 
+/* void pqlab_ntt23_inverse_m4(int32_t a[256]);
+ *
+ * ML-DSA's inverse NTT (FIPS 204, algorithm 42) of 2^32 a, in place. Declared in
+ * kernels/ntt23.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0      this turn's words
+ *   r1      the next twiddles
+ *   r2      Q
+ *   r3      part of a product; between groups, an output that waits to be stored
+ *   r4-r7   a group of four words
+ *   r8-r12  a block's factors, times 2^32; in the last pass, the last two are the scale and its
+ *           Barrett quotient
+ *   lr      -1 / Q mod 2^32
+ *   s0      the end of the polynomial
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |a| <= 16 Q. Out: |a| <= 0.75 Q.
+ */
     .section .text.pqlab_ntt23_inverse_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_inverse_m4
@@ -1055,8 +1128,10 @@ pqlab_ntt23_inverse_m4:
     movt lr, #64639
     add.w r3, r0, #1024
     vmov s0, r3
-    /* stride 1 */
+    /* Undo layers 8 and 7: one sum, and three outputs under a Montgomery reduction each, on
+     * groups of four words that lie 1 apart. */
 1:
+    /* Group 0 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1086,6 +1161,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 1 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1116,6 +1192,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 2 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1146,6 +1223,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 3 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1176,6 +1254,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 4 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1206,6 +1285,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 5 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1236,6 +1316,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 6 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1266,6 +1347,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 7 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1302,8 +1384,10 @@ pqlab_ntt23_inverse_m4:
     cmp.w r0, r3
     bne.w 1b
     sub.w r0, r0, #1024
-    /* stride 4 */
+    /* Undo layers 6 and 5: one sum, and three outputs under a Montgomery reduction each, on
+     * groups of four words that lie 4 apart. */
 1:
+    /* Group 0 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1319,6 +1403,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Two passes have only summed here, so take away Q for every 2^23. */
     asr.w r3, r7, #23
     mls r7, r3, r2, r7
     str.w r7, [r0]
@@ -1335,6 +1420,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 1 of 8. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r0, #20]
     ldr.w r6, [r0, #36]
@@ -1360,6 +1446,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 2 of 8. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r0, #24]
     ldr.w r6, [r0, #40]
@@ -1385,6 +1472,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 3 of 8. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r0, #28]
     ldr.w r6, [r0, #44]
@@ -1410,6 +1498,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 4 of 8. */
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
     ldr.w r11, [r1, #12]
@@ -1426,6 +1515,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Two passes have only summed here, so take away Q for every 2^23. */
     asr.w r3, r7, #23
     mls r7, r3, r2, r7
     str.w r7, [r0, #64]
@@ -1442,6 +1532,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 5 of 8. */
     ldr.w r4, [r0, #68]
     ldr.w r5, [r0, #84]
     ldr.w r6, [r0, #100]
@@ -1467,6 +1558,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 6 of 8. */
     ldr.w r4, [r0, #72]
     ldr.w r5, [r0, #88]
     ldr.w r6, [r0, #104]
@@ -1492,6 +1584,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 7 of 8. */
     ldr.w r4, [r0, #76]
     ldr.w r5, [r0, #92]
     ldr.w r6, [r0, #108]
@@ -1523,7 +1616,8 @@ pqlab_ntt23_inverse_m4:
     cmp.w r0, r3
     bne.w 1b
     sub.w r0, r0, #1024
-    /* stride 16 */
+    /* Undo layers 4 and 3: one sum, and three outputs under a Montgomery reduction each, on
+     * groups of four words that lie 16 apart. */
 1:
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
@@ -1531,6 +1625,7 @@ pqlab_ntt23_inverse_m4:
     ldr.w r12, [r1, #16]
     ldr.w r8, [r1], #20
 2:
+    /* Group 0 of 8. */
     ldr.w r4, [r0]
     ldr.w r5, [r0, #64]
     ldr.w r6, [r0, #128]
@@ -1555,6 +1650,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 1 of 8. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r0, #68]
     ldr.w r6, [r0, #132]
@@ -1580,6 +1676,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 2 of 8. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r0, #72]
     ldr.w r6, [r0, #136]
@@ -1605,6 +1702,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 3 of 8. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r0, #76]
     ldr.w r6, [r0, #140]
@@ -1630,6 +1728,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 4 of 8. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r0, #80]
     ldr.w r6, [r0, #144]
@@ -1655,6 +1754,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 5 of 8. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r0, #84]
     ldr.w r6, [r0, #148]
@@ -1680,6 +1780,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 6 of 8. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r0, #88]
     ldr.w r6, [r0, #152]
@@ -1705,6 +1806,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r12
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 7 of 8. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r0, #92]
     ldr.w r6, [r0, #156]
@@ -1740,7 +1842,8 @@ pqlab_ntt23_inverse_m4:
     cmp.w r0, r3
     bne.w 1b
     sub.w r0, r0, #1024
-    /* stride 64 */
+    /* Undo layers 2 and 1 and scale: one sum, and three outputs under a Montgomery reduction
+     * each, on groups of four words that lie 64 apart. */
 1:
     ldr.w r9, [r1, #4]
     ldr.w r10, [r1, #8]
@@ -1748,6 +1851,7 @@ pqlab_ntt23_inverse_m4:
     ldr.w r12, [r1, #16]
     ldr.w r8, [r1], #20
 2:
+    /* Group 0 of 8. */
     ldr.w r4, [r0]
     ldr.w r5, [r0, #256]
     ldr.w r6, [r0, #512]
@@ -1758,6 +1862,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Scale the sum, by a Barrett product. */
     smmulr r3, r7, r12
     mul r7, r7, r11
     mls r7, r3, r2, r7
@@ -1775,6 +1880,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r9
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 1 of 8. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r0, #260]
     ldr.w r6, [r0, #516]
@@ -1786,6 +1892,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Scale the sum, by a Barrett product. */
     smmulr r3, r7, r12
     mul r7, r7, r11
     mls r7, r3, r2, r7
@@ -1803,6 +1910,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r9
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 2 of 8. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r0, #264]
     ldr.w r6, [r0, #520]
@@ -1814,6 +1922,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Scale the sum, by a Barrett product. */
     smmulr r3, r7, r12
     mul r7, r7, r11
     mls r7, r3, r2, r7
@@ -1831,6 +1940,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r9
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 3 of 8. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r0, #268]
     ldr.w r6, [r0, #524]
@@ -1842,6 +1952,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Scale the sum, by a Barrett product. */
     smmulr r3, r7, r12
     mul r7, r7, r11
     mls r7, r3, r2, r7
@@ -1859,6 +1970,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r9
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 4 of 8. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r0, #272]
     ldr.w r6, [r0, #528]
@@ -1870,6 +1982,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Scale the sum, by a Barrett product. */
     smmulr r3, r7, r12
     mul r7, r7, r11
     mls r7, r3, r2, r7
@@ -1887,6 +2000,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r9
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 5 of 8. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r0, #276]
     ldr.w r6, [r0, #532]
@@ -1898,6 +2012,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Scale the sum, by a Barrett product. */
     smmulr r3, r7, r12
     mul r7, r7, r11
     mls r7, r3, r2, r7
@@ -1915,6 +2030,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r9
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 6 of 8. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r0, #280]
     ldr.w r6, [r0, #536]
@@ -1926,6 +2042,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Scale the sum, by a Barrett product. */
     smmulr r3, r7, r12
     mul r7, r7, r11
     mls r7, r3, r2, r7
@@ -1943,6 +2060,7 @@ pqlab_ntt23_inverse_m4:
     smlal r7, r3, r6, r9
     mul r5, r7, lr
     smlal r7, r3, r5, r2
+    /* Group 7 of 8. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r0, #284]
     ldr.w r6, [r0, #540]
@@ -1954,6 +2072,7 @@ pqlab_ntt23_inverse_m4:
     sub.w r6, r6, r7
     add.w r7, r3, r5
     sub.w r5, r3, r5
+    /* Scale the sum, by a Barrett product. */
     smmulr r3, r7, r12
     mul r7, r7, r11
     mls r7, r3, r2, r7

@@ -2,11 +2,31 @@
     .syntax unified
     .thumb
 
+/* void pqlab_ntt23_dot_m4(int32_t out[256], const int32_t *a, const int32_t *b, size_t terms);
+ *
+ * out = (a[0] b[0] + ...) / 2^32 mod Q, for vectors of `terms` transforms. `out` may be a[0] or
+ * b[0]. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = b, r3 = terms.
+ * Registers:
+ *   r0-r2    as on entry; a pointer may move through its array
+ *   r3       Q
+ *   r4       -1 / Q mod 2^32
+ *   r5       a result, which waits to be stored until the next operands are loaded
+ *   s0       the end of the output
+ *   r6-r11   operands, and the low word of their sum
+ *   r12, lr  with more than four terms, they point to a[4] and b[4]; else operands
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   terms is 1 to 7.
+ *   In: |a|, |b| <= 6 Q. Out: |out| <= Q.
+ */
     .section .text.pqlab_ntt23_dot_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_dot_m4
     .type pqlab_ntt23_dot_m4, %function
 pqlab_ntt23_dot_m4:
+    /* Each number of terms has a loop of its own. */
     cmp.w r3, #2
     beq.w .Ldot_2
     cmp.w r3, #3
@@ -28,95 +48,111 @@ pqlab_ntt23_dot_m4:
     add.w r5, r0, #1024
     vmov s0, r5
 1:
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
-    ldr.w r6, [r1], #4
-    ldr.w r7, [r2], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
     smull r6, r5, r6, r7
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r1], #4
+    ldr.w r7, [r2], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 1 product in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     str.w r5, [r0], #4
@@ -137,6 +173,7 @@ pqlab_ntt23_dot_m4:
     add.w r5, r0, #1024
     vmov s0, r5
 1:
+    /* A coefficient: 2 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #1024]
     ldr.w r7, [r2, #1024]
     ldr.w r8, [r1], #4
@@ -145,6 +182,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r8, r9
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 2 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #1024]
     ldr.w r7, [r2, #1024]
     ldr.w r8, [r1], #4
@@ -168,6 +206,7 @@ pqlab_ntt23_dot_m4:
     add.w r5, r0, #1024
     vmov s0, r5
 1:
+    /* A coefficient: 3 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #2048]
     ldr.w r7, [r2, #2048]
     ldr.w r8, [r1, #1024]
@@ -179,18 +218,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r10, r11
     mul r7, r6, r4
     smlal r6, r5, r7, r3
-    ldr.w r6, [r1, #2048]
-    ldr.w r7, [r2, #2048]
-    ldr.w r8, [r1, #1024]
-    ldr.w r9, [r2, #1024]
-    ldr.w r10, [r1], #4
-    ldr.w r11, [r2], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
+    /* A coefficient: 3 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #2048]
     ldr.w r7, [r2, #2048]
     ldr.w r8, [r1, #1024]
@@ -203,6 +231,20 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r10, r11
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 3 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r1, #2048]
+    ldr.w r7, [r2, #2048]
+    ldr.w r8, [r1, #1024]
+    ldr.w r9, [r2, #1024]
+    ldr.w r10, [r1], #4
+    ldr.w r11, [r2], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 3 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #2048]
     ldr.w r7, [r2, #2048]
     ldr.w r8, [r1, #1024]
@@ -229,6 +271,7 @@ pqlab_ntt23_dot_m4:
     add.w r5, r0, #1024
     vmov s0, r5
 1:
+    /* A coefficient: 4 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #3072]
     ldr.w r7, [r2, #3072]
     ldr.w r8, [r1, #2048]
@@ -243,21 +286,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r12, lr
     mul r7, r6, r4
     smlal r6, r5, r7, r3
-    ldr.w r6, [r1, #3072]
-    ldr.w r7, [r2, #3072]
-    ldr.w r8, [r1, #2048]
-    ldr.w r9, [r2, #2048]
-    ldr.w r10, [r1, #1024]
-    ldr.w r11, [r2, #1024]
-    ldr.w r12, [r1], #4
-    ldr.w lr, [r2], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    smlal r6, r5, r12, lr
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
+    /* A coefficient: 4 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #3072]
     ldr.w r7, [r2, #3072]
     ldr.w r8, [r1, #2048]
@@ -273,6 +302,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r12, lr
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 4 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #3072]
     ldr.w r7, [r2, #3072]
     ldr.w r8, [r1, #2048]
@@ -288,6 +318,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r12, lr
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 4 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #3072]
     ldr.w r7, [r2, #3072]
     ldr.w r8, [r1, #2048]
@@ -303,6 +334,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r12, lr
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 4 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #3072]
     ldr.w r7, [r2, #3072]
     ldr.w r8, [r1, #2048]
@@ -318,6 +350,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r12, lr
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 4 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #3072]
     ldr.w r7, [r2, #3072]
     ldr.w r8, [r1, #2048]
@@ -333,6 +366,23 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r12, lr
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 4 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r1, #3072]
+    ldr.w r7, [r2, #3072]
+    ldr.w r8, [r1, #2048]
+    ldr.w r9, [r2, #2048]
+    ldr.w r10, [r1, #1024]
+    ldr.w r11, [r2, #1024]
+    ldr.w r12, [r1], #4
+    ldr.w lr, [r2], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    smlal r6, r5, r12, lr
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 4 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r1, #3072]
     ldr.w r7, [r2, #3072]
     ldr.w r8, [r1, #2048]
@@ -364,6 +414,7 @@ pqlab_ntt23_dot_m4:
     add.w r12, r1, #4096
     add.w lr, r2, #4096
 1:
+    /* A coefficient: 5 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12], #4
     ldr.w r7, [lr], #4
     ldr.w r8, [r1, #3072]
@@ -381,24 +432,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
-    ldr.w r6, [r12], #4
-    ldr.w r7, [lr], #4
-    ldr.w r8, [r1, #3072]
-    ldr.w r9, [r2, #3072]
-    ldr.w r10, [r1, #2048]
-    ldr.w r11, [r2, #2048]
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
+    /* A coefficient: 5 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12], #4
     ldr.w r7, [lr], #4
     ldr.w r8, [r1, #3072]
@@ -417,6 +451,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 5 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12], #4
     ldr.w r7, [lr], #4
     ldr.w r8, [r1, #3072]
@@ -435,6 +470,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 5 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12], #4
     ldr.w r7, [lr], #4
     ldr.w r8, [r1, #3072]
@@ -453,6 +489,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 5 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12], #4
     ldr.w r7, [lr], #4
     ldr.w r8, [r1, #3072]
@@ -471,6 +508,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 5 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12], #4
     ldr.w r7, [lr], #4
     ldr.w r8, [r1, #3072]
@@ -489,6 +527,26 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 5 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12], #4
+    ldr.w r7, [lr], #4
+    ldr.w r8, [r1, #3072]
+    ldr.w r9, [r2, #3072]
+    ldr.w r10, [r1, #2048]
+    ldr.w r11, [r2, #2048]
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 5 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12], #4
     ldr.w r7, [lr], #4
     ldr.w r8, [r1, #3072]
@@ -523,6 +581,7 @@ pqlab_ntt23_dot_m4:
     add.w r12, r1, #4096
     add.w lr, r2, #4096
 1:
+    /* A coefficient: 6 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #1024]
     ldr.w r7, [lr, #1024]
     ldr.w r8, [r12], #4
@@ -543,27 +602,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r7, r8
     mul r7, r6, r4
     smlal r6, r5, r7, r3
-    ldr.w r6, [r12, #1024]
-    ldr.w r7, [lr, #1024]
-    ldr.w r8, [r12], #4
-    ldr.w r9, [lr], #4
-    ldr.w r10, [r1, #3072]
-    ldr.w r11, [r2, #3072]
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #2048]
-    ldr.w r8, [r2, #2048]
-    ldr.w r9, [r1, #1024]
-    ldr.w r10, [r2, #1024]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1], #4
-    ldr.w r8, [r2], #4
-    smlal r6, r5, r7, r8
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
+    /* A coefficient: 6 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #1024]
     ldr.w r7, [lr, #1024]
     ldr.w r8, [r12], #4
@@ -585,6 +624,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r7, r8
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 6 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #1024]
     ldr.w r7, [lr, #1024]
     ldr.w r8, [r12], #4
@@ -606,6 +646,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r7, r8
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 6 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #1024]
     ldr.w r7, [lr, #1024]
     ldr.w r8, [r12], #4
@@ -627,6 +668,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r7, r8
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 6 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #1024]
     ldr.w r7, [lr, #1024]
     ldr.w r8, [r12], #4
@@ -648,6 +690,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r7, r8
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 6 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #1024]
     ldr.w r7, [lr, #1024]
     ldr.w r8, [r12], #4
@@ -669,6 +712,29 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r7, r8
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 6 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #1024]
+    ldr.w r7, [lr, #1024]
+    ldr.w r8, [r12], #4
+    ldr.w r9, [lr], #4
+    ldr.w r10, [r1, #3072]
+    ldr.w r11, [r2, #3072]
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #2048]
+    ldr.w r8, [r2, #2048]
+    ldr.w r9, [r1, #1024]
+    ldr.w r10, [r2, #1024]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1], #4
+    ldr.w r8, [r2], #4
+    smlal r6, r5, r7, r8
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 6 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #1024]
     ldr.w r7, [lr, #1024]
     ldr.w r8, [r12], #4
@@ -706,6 +772,7 @@ pqlab_ntt23_dot_m4:
     add.w r12, r1, #4096
     add.w lr, r2, #4096
 1:
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #2048]
     ldr.w r7, [lr, #2048]
     ldr.w r8, [r12, #1024]
@@ -729,30 +796,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #2048]
     ldr.w r7, [lr, #2048]
     ldr.w r8, [r12, #1024]
@@ -777,6 +821,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #2048]
     ldr.w r7, [lr, #2048]
     ldr.w r8, [r12, #1024]
@@ -801,6 +846,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #2048]
     ldr.w r7, [lr, #2048]
     ldr.w r8, [r12, #1024]
@@ -825,6 +871,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #2048]
     ldr.w r7, [lr, #2048]
     ldr.w r8, [r12, #1024]
@@ -849,6 +896,7 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #2048]
     ldr.w r7, [lr, #2048]
     ldr.w r8, [r12, #1024]
@@ -873,6 +921,32 @@ pqlab_ntt23_dot_m4:
     smlal r6, r5, r9, r10
     mul r7, r6, r4
     smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
     ldr.w r6, [r12, #2048]
     ldr.w r7, [lr, #2048]
     ldr.w r8, [r12, #1024]
@@ -904,6 +978,24 @@ pqlab_ntt23_dot_m4:
     pop.w {r4-r11, pc}
     .size pqlab_ntt23_dot_m4, . - pqlab_ntt23_dot_m4
 
+/* void pqlab_ntt23_multiply_add_m4(int32_t sum[256], const int32_t a[256],
+ *     const int32_t b[256]);
+ *
+ * sum += a b / 2^32 mod Q, on transforms. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      Q
+ *   r4      -1 / Q mod 2^32
+ *   r5      a result, which waits to be stored until the next operands are loaded
+ *   s0      the end of the output
+ *   r6, r7  two operands, then their product
+ *   r8      a coefficient of the sum
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |a|, |b| <= 6 Q. Out: sum has changed by at most Q.
+ */
     .section .text.pqlab_ntt23_multiply_add_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_multiply_add_m4
@@ -917,6 +1009,7 @@ pqlab_ntt23_multiply_add_m4:
     add.w r5, r0, #1024
     vmov s0, r5
 1:
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0]
@@ -924,6 +1017,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -932,6 +1026,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -940,6 +1035,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -948,6 +1044,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -956,6 +1053,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -964,6 +1062,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -972,6 +1071,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -980,6 +1080,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -988,6 +1089,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -996,6 +1098,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -1004,6 +1107,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -1012,6 +1116,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -1020,6 +1125,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -1028,6 +1134,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -1036,6 +1143,7 @@ pqlab_ntt23_multiply_add_m4:
     mul r5, r6, r4
     smlal r6, r7, r5, r3
     add.w r5, r8, r7
+    /* A coefficient: a product, its Montgomery reduction, and the sum. */
     ldr.w r6, [r1], #4
     ldr.w r7, [r2], #4
     ldr.w r8, [r0, #4]
@@ -1051,6 +1159,21 @@ pqlab_ntt23_multiply_add_m4:
     pop.w {r4-r11, pc}
     .size pqlab_ntt23_multiply_add_m4, . - pqlab_ntt23_multiply_add_m4
 
+/* void pqlab_ntt23_combine_m4(int32_t a[256], const int32_t b[256], int32_t a_factor,
+ *     int32_t b_factor);
+ *
+ * a = a_factor a + b_factor b over the integers. `b` may be `a`. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = a, r1 = b, r2 = a_factor, r3 = b_factor.
+ * Registers:
+ *   r0-r3   as on entry; a pointer may move through its array
+ *   r4-r7   four coefficients of a
+ *   r8-r11  four of b
+ *   s0      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   Nothing is reduced: each product and their sum must fit in 32 bits.
+ */
     .section .text.pqlab_ntt23_combine_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt23_combine_m4
@@ -1060,6 +1183,7 @@ pqlab_ntt23_combine_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Four coefficients. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     mul r4, r4, r2
@@ -1071,6 +1195,7 @@ pqlab_ntt23_combine_m4:
     mul r7, r7, r2
     mla r7, r11, r3, r7
     stm.w r0!, {r4-r7}
+    /* Four coefficients. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     mul r4, r4, r2
@@ -1082,6 +1207,7 @@ pqlab_ntt23_combine_m4:
     mul r7, r7, r2
     mla r7, r11, r3, r7
     stm.w r0!, {r4-r7}
+    /* Four coefficients. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     mul r4, r4, r2
@@ -1093,6 +1219,7 @@ pqlab_ntt23_combine_m4:
     mul r7, r7, r2
     mla r7, r11, r3, r7
     stm.w r0!, {r4-r7}
+    /* Four coefficients. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     mul r4, r4, r2

@@ -2,6 +2,23 @@
     .syntax unified
     .thumb
 
+/* void pqlab_ntt25_forward_m4(int32_t a[256]);
+ *
+ * Six layers of the NTT mod x^256 + 1, in place. They leave 64 blocks of four words. Declared in
+ * kernels/ntt32.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0      this step's words
+ *   r1-r5   in turn: a group of four words, and a quotient or a word that waits to be stored
+ *   r6-r11  three twiddles w, each followed by 2^32 w / Q
+ *   r12     Q
+ *   lr      counts the steps of a pass
+ *   s0      the next twiddles
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 25570049, and a quarter is 64.
+ *   In: |a| <= 4096. Out: |a| <= 4 Q.
+ */
     .section .text.pqlab_ntt25_forward_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_forward_m4
@@ -13,12 +30,14 @@ pqlab_ntt25_forward_m4:
     movw lr, #:lower16:pqlab_ntt25_forward_m4_table
     movt lr, #:upper16:pqlab_ntt25_forward_m4_table
     vmov s0, lr
+    /* Layers 1 and 2, on words within 0.01 Q: Cooley-Tukey butterflies with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 64, 128, 192. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #256]
     ldr.w r3, [r0, #512]
@@ -42,6 +61,7 @@ pqlab_ntt25_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #512]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 65, 129, 193. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #260]
     ldr.w r3, [r0, #516]
@@ -66,6 +86,7 @@ pqlab_ntt25_forward_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #516]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 66, 130, 194. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #264]
     ldr.w r3, [r0, #520]
@@ -90,6 +111,7 @@ pqlab_ntt25_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #520]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 67, 131, 195. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #268]
     ldr.w r3, [r0, #524]
@@ -119,12 +141,14 @@ pqlab_ntt25_forward_m4:
     subs.w lr, lr, #1
     bne.w 2b
     sub.w r0, r0, #256
+    /* Layers 3 and 4, on words within 1.01 Q: Cooley-Tukey butterflies with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 16, 32, 48. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #64]
     ldr.w r3, [r0, #128]
@@ -148,6 +172,7 @@ pqlab_ntt25_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #128]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 17, 33, 49. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #68]
     ldr.w r3, [r0, #132]
@@ -172,6 +197,7 @@ pqlab_ntt25_forward_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #132]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 18, 34, 50. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #72]
     ldr.w r3, [r0, #136]
@@ -196,6 +222,7 @@ pqlab_ntt25_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #136]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 19, 35, 51. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #76]
     ldr.w r3, [r0, #140]
@@ -229,12 +256,14 @@ pqlab_ntt25_forward_m4:
     cmp.w lr, #0
     bne.w 1b
     sub.w r0, r0, #1024
+    /* Layers 5 and 6, on words within 2.01 Q: Cooley-Tukey butterflies with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 4, 8, 12. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #16]
     ldr.w r3, [r0, #32]
@@ -258,6 +287,7 @@ pqlab_ntt25_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #32]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 5, 9, 13. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #20]
     ldr.w r3, [r0, #36]
@@ -282,6 +312,7 @@ pqlab_ntt25_forward_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #36]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 6, 10, 14. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #24]
     ldr.w r3, [r0, #40]
@@ -306,6 +337,7 @@ pqlab_ntt25_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #40]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 7, 11, 15. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #28]
     ldr.w r3, [r0, #44]
@@ -362,6 +394,29 @@ pqlab_ntt25_forward_m4_table:
     .word 0xad2fcda6, 0x009fe635, 0x68ea1097, 0xffed80c7, 0xf3dd16eb, 0xff5defec, 0x95aa866a
     .size pqlab_ntt25_forward_m4_table, . - pqlab_ntt25_forward_m4_table
 
+/* void pqlab_ntt25_multiply_add_m4(int32_t sum[256], const int32_t a[256],
+ *     const int32_t b[256]);
+ *
+ * sum += a b / 2^32 mod Q, on transforms: a product mod x^4 - zeta in each block. Declared in
+ * kernels/ntt32.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b.
+ * Registers:
+ *   r0        this turn's four blocks of the sum
+ *   r1-r4     a block of a; between turns, the pointers
+ *   r5-r8     a block of b
+ *   r9        the low word of a sum of products
+ *   r10, r11  in turn: its high word, and the coefficient before, which waits to be stored
+ *   r12       Q
+ *   lr        -1 / Q mod 2^32
+ *   s0-s3     the four blocks' zetas, times 2^32
+ *   s4, s5    this turn's blocks of a and b
+ *   s6        the next zetas
+ *   s7        the end of the sum
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 25570049, and a quarter is 64.
+ *   In: |a|, |b| <= 4 Q. Out: sum has changed by at most 2 Q.
+ */
     .section .text.pqlab_ntt25_multiply_add_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_multiply_add_m4
@@ -382,6 +437,7 @@ pqlab_ntt25_multiply_add_m4:
     vmov s5, r2
     vldm r3!, {s0-s3}
     vmov s6, r3
+    /* Load block 0 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4]
@@ -392,6 +448,7 @@ pqlab_ntt25_multiply_add_m4:
     ldr.w r6, [r8, #4]
     ldr.w r7, [r8, #8]
     ldr.w r8, [r8, #12]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #12]
     smlal r9, r11, r1, r8
     smlal r9, r11, r2, r7
@@ -399,6 +456,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #8]
     str.w r11, [r0, #12]
     vmov r11, s0
@@ -411,6 +469,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #4]
     str.w r10, [r0, #8]
     vmov r10, s0
@@ -423,6 +482,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0]
     str.w r11, [r0, #4]
     vmov r11, s0
@@ -435,6 +495,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 1 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #16]
@@ -445,6 +506,7 @@ pqlab_ntt25_multiply_add_m4:
     ldr.w r6, [r8, #20]
     ldr.w r7, [r8, #24]
     ldr.w r8, [r8, #28]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #28]
     str.w r10, [r0]
     smlal r9, r11, r1, r8
@@ -453,6 +515,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #24]
     str.w r11, [r0, #28]
     vmov r11, s1
@@ -465,6 +528,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #20]
     str.w r10, [r0, #24]
     vmov r10, s1
@@ -477,6 +541,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #16]
     str.w r11, [r0, #20]
     vmov r11, s1
@@ -489,6 +554,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 2 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #32]
@@ -499,6 +565,7 @@ pqlab_ntt25_multiply_add_m4:
     ldr.w r6, [r8, #36]
     ldr.w r7, [r8, #40]
     ldr.w r8, [r8, #44]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #44]
     str.w r10, [r0, #16]
     smlal r9, r11, r1, r8
@@ -507,6 +574,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #40]
     str.w r11, [r0, #44]
     vmov r11, s2
@@ -519,6 +587,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #36]
     str.w r10, [r0, #40]
     vmov r10, s2
@@ -531,6 +600,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #32]
     str.w r11, [r0, #36]
     vmov r11, s2
@@ -543,6 +613,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 3 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #48]
@@ -553,6 +624,7 @@ pqlab_ntt25_multiply_add_m4:
     ldr.w r6, [r8, #52]
     ldr.w r7, [r8, #56]
     ldr.w r8, [r8, #60]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #60]
     str.w r10, [r0, #32]
     smlal r9, r11, r1, r8
@@ -561,6 +633,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #56]
     str.w r11, [r0, #60]
     vmov r11, s3
@@ -573,6 +646,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #52]
     str.w r10, [r0, #56]
     vmov r10, s3
@@ -585,6 +659,7 @@ pqlab_ntt25_multiply_add_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #48]
     str.w r11, [r0, #52]
     vmov r11, s3
@@ -626,6 +701,27 @@ pqlab_ntt25_multiply_add_m4_table:
     .word 0xffba546a
     .size pqlab_ntt25_multiply_add_m4_table, . - pqlab_ntt25_multiply_add_m4_table
 
+/* void pqlab_ntt25_inverse_m4(uint16_t out[256], int32_t sum[256]);
+ *
+ * Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, where `out`
+ * may start. Declared in kernels/ntt32.h.
+ *
+ * On entry: r0 = out, r1 = sum.
+ * Registers:
+ *   r0       this step's words
+ *   r1-r5    in turn: a group of four words, and a quotient or a word that waits to be stored
+ *   r6-r11   three twiddles w, each followed by 2^32 w / Q
+ *   r12      Q
+ *   lr       counts the steps of a pass
+ *   s0       the next twiddles
+ *   s1       out
+ *   r6, r7   in the last loop: the next output, and the next factor
+ *   r8       there, 2^32 / Q
+ *   r9, r10  there, a block's factor and its quotient
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 25570049, and a quarter is 64.
+ *   In: a sum of up to 4 products, whose true result is at most 12582912 in size.
+ */
     .section .text.pqlab_ntt25_inverse_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_inverse_m4
@@ -639,12 +735,15 @@ pqlab_ntt25_inverse_m4:
     vmov s0, lr
     vmov s1, r0
     mov.w r0, r1
+    /* Layers 1 and 2 of the cyclic transform, on words within 8 Q: Cooley-Tukey butterflies with
+     * Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 8, 4, 12. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #32]
     ldr.w r3, [r0, #16]
@@ -662,6 +761,7 @@ pqlab_ntt25_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #16]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 9, 5, 13. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #36]
     ldr.w r3, [r0, #20]
@@ -680,6 +780,7 @@ pqlab_ntt25_inverse_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #20]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 10, 6, 14. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #40]
     ldr.w r3, [r0, #24]
@@ -698,6 +799,7 @@ pqlab_ntt25_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #24]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 11, 7, 15. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #44]
     ldr.w r3, [r0, #28]
@@ -721,12 +823,15 @@ pqlab_ntt25_inverse_m4:
     subs.w lr, lr, #1
     bne.w 2b
     sub.w r0, r0, #1024
+    /* Layers 3 and 4 of the cyclic transform, on words within 32 Q: Cooley-Tukey butterflies
+     * with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 32, 16, 48. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #128]
     ldr.w r3, [r0, #64]
@@ -750,6 +855,7 @@ pqlab_ntt25_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #64]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 33, 17, 49. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #132]
     ldr.w r3, [r0, #68]
@@ -774,6 +880,7 @@ pqlab_ntt25_inverse_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #68]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 34, 18, 50. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #136]
     ldr.w r3, [r0, #72]
@@ -798,6 +905,7 @@ pqlab_ntt25_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #72]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 35, 19, 51. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #140]
     ldr.w r3, [r0, #76]
@@ -831,12 +939,15 @@ pqlab_ntt25_inverse_m4:
     cmp.w lr, #0
     bne.w 1b
     sub.w r0, r0, #64
+    /* Layers 5 and 6 of the cyclic transform, on words within 33.2 Q: Cooley-Tukey butterflies
+     * with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 128, 64, 192. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #512]
     ldr.w r3, [r0, #256]
@@ -860,6 +971,7 @@ pqlab_ntt25_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #256]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 129, 65, 193. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #516]
     ldr.w r3, [r0, #260]
@@ -884,6 +996,7 @@ pqlab_ntt25_inverse_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #260]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 130, 66, 194. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #520]
     ldr.w r3, [r0, #264]
@@ -908,6 +1021,7 @@ pqlab_ntt25_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #264]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 131, 67, 195. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #524]
     ldr.w r3, [r0, #268]
@@ -937,6 +1051,7 @@ pqlab_ntt25_inverse_m4:
     subs.w lr, lr, #1
     bne.w 1b
     sub.w r0, r0, #256
+    /* Untwist and scale each word, centre it exactly, and store a halfword. */
     vmov r6, s1
     vmov r7, s0
     mov.w r8, #168
@@ -1016,12 +1131,33 @@ pqlab_ntt25_inverse_m4_table:
     .word 0xff8aaac7, 0xb303bf75
     .size pqlab_ntt25_inverse_m4_table, . - pqlab_ntt25_inverse_m4_table
 
+/* void pqlab_ntt25_forward_quarter_m4(int32_t out[64], const uint32_t small[32],
+ *     size_t quarter);
+ *
+ * One quarter of the transform of a small polynomial. Declared in kernels/ntt32.h.
+ *
+ * On entry: r0 = out, r1 = small, r2 = quarter.
+ * Registers:
+ *   r0      this step's words
+ *   r1-r5   in turn: a group of four words, and a quotient or a word that waits to be stored
+ *   r6-r11  three twiddles w, each followed by 2^32 w / Q
+ *   r12     Q
+ *   lr      counts the steps of a pass
+ *   s0      the next twiddles
+ *   r1-r11  in the first loop: small, its words in r2 and r9-r11, a nibble in r3, sums in r4 and
+ *           r5, and the powers of w in r6-r8
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 25570049, and a quarter is 64.
+ *   In: coefficient i + 64 k is -8 to 7, in nibble k of halfword i. quarter is 0 to 3.
+ *   Out: |out| <= 15 Q.
+ */
     .section .text.pqlab_ntt25_forward_quarter_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_forward_quarter_m4
     .type pqlab_ntt25_forward_quarter_m4, %function
 pqlab_ntt25_forward_quarter_m4:
     push.w {r4-r11, lr}
+    /* Layers 1 and 2: set x^64 to this quarter's root w. Nothing needs reducing. */
     movw r3, #:lower16:pqlab_ntt25_forward_quarter_m4_table
     movt r3, #:upper16:pqlab_ntt25_forward_quarter_m4_table
     mov.w r4, #132
@@ -1100,12 +1236,14 @@ pqlab_ntt25_forward_quarter_m4:
     subs.w lr, lr, #1
     bne.w 1b
     sub.w r0, r0, #256
+    /* Layers 3 and 4, on words within 5.63 Q: Cooley-Tukey butterflies with Barrett products. */
     mov.w lr, #4
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 16, 32, 48. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #64]
     ldr.w r3, [r0, #128]
@@ -1129,6 +1267,7 @@ pqlab_ntt25_forward_quarter_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #128]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 17, 33, 49. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #68]
     ldr.w r3, [r0, #132]
@@ -1153,6 +1292,7 @@ pqlab_ntt25_forward_quarter_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #132]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 18, 34, 50. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #72]
     ldr.w r3, [r0, #136]
@@ -1177,6 +1317,7 @@ pqlab_ntt25_forward_quarter_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #136]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 19, 35, 51. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #76]
     ldr.w r3, [r0, #140]
@@ -1206,12 +1347,14 @@ pqlab_ntt25_forward_quarter_m4:
     subs.w lr, lr, #1
     bne.w 2b
     sub.w r0, r0, #64
+    /* Layers 5 and 6, on words within 6.65 Q: Cooley-Tukey butterflies with Barrett products. */
     mov.w lr, #4
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 4, 8, 12. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #16]
     ldr.w r3, [r0, #32]
@@ -1235,6 +1378,7 @@ pqlab_ntt25_forward_quarter_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #32]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 5, 9, 13. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #20]
     ldr.w r3, [r0, #36]
@@ -1259,6 +1403,7 @@ pqlab_ntt25_forward_quarter_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #36]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 6, 10, 14. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #24]
     ldr.w r3, [r0, #40]
@@ -1283,6 +1428,7 @@ pqlab_ntt25_forward_quarter_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #40]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 7, 11, 15. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #28]
     ldr.w r3, [r0, #44]
@@ -1340,6 +1486,29 @@ pqlab_ntt25_forward_quarter_m4_table:
     .word 0x009fe635, 0x68ea1097, 0xffed80c7, 0xf3dd16eb, 0xff5defec, 0x95aa866a
     .size pqlab_ntt25_forward_quarter_m4_table, . - pqlab_ntt25_forward_quarter_m4_table
 
+/* void pqlab_ntt25_multiply_add_quarter_m4(int32_t sum[64], const int32_t a[64],
+ *     const int32_t b[64], size_t quarter);
+ *
+ * sum += a b / 2^32 mod Q, on one quarter of each transform. Declared in kernels/ntt32.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b, r3 = quarter.
+ * Registers:
+ *   r0        this turn's four blocks of the sum
+ *   r1-r4     a block of a; between turns, the pointers
+ *   r5-r8     a block of b
+ *   r9        the low word of a sum of products
+ *   r10, r11  in turn: its high word, and the coefficient before, which waits to be stored
+ *   r12       Q
+ *   lr        -1 / Q mod 2^32
+ *   s0-s3     the four blocks' zetas, times 2^32
+ *   s4, s5    this turn's blocks of a and b
+ *   s6        the next zetas
+ *   s7        the end of the sum
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 25570049, and a quarter is 64.
+ *   In: |a| <= 4 Q and |b| <= 15 Q. quarter is 0 to 3.
+ *   Out: sum has changed by at most 2 Q.
+ */
     .section .text.pqlab_ntt25_multiply_add_quarter_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt25_multiply_add_quarter_m4
@@ -1361,6 +1530,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     vmov s5, r2
     vldm r3!, {s0-s3}
     vmov s6, r3
+    /* Load block 0 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4]
@@ -1371,6 +1541,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     ldr.w r6, [r8, #4]
     ldr.w r7, [r8, #8]
     ldr.w r8, [r8, #12]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #12]
     smlal r9, r11, r1, r8
     smlal r9, r11, r2, r7
@@ -1378,6 +1549,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #8]
     str.w r11, [r0, #12]
     vmov r11, s0
@@ -1390,6 +1562,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #4]
     str.w r10, [r0, #8]
     vmov r10, s0
@@ -1402,6 +1575,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0]
     str.w r11, [r0, #4]
     vmov r11, s0
@@ -1414,6 +1588,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 1 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #16]
@@ -1424,6 +1599,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     ldr.w r6, [r8, #20]
     ldr.w r7, [r8, #24]
     ldr.w r8, [r8, #28]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #28]
     str.w r10, [r0]
     smlal r9, r11, r1, r8
@@ -1432,6 +1608,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #24]
     str.w r11, [r0, #28]
     vmov r11, s1
@@ -1444,6 +1621,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #20]
     str.w r10, [r0, #24]
     vmov r10, s1
@@ -1456,6 +1634,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #16]
     str.w r11, [r0, #20]
     vmov r11, s1
@@ -1468,6 +1647,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 2 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #32]
@@ -1478,6 +1658,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     ldr.w r6, [r8, #36]
     ldr.w r7, [r8, #40]
     ldr.w r8, [r8, #44]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #44]
     str.w r10, [r0, #16]
     smlal r9, r11, r1, r8
@@ -1486,6 +1667,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #40]
     str.w r11, [r0, #44]
     vmov r11, s2
@@ -1498,6 +1680,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #36]
     str.w r10, [r0, #40]
     vmov r10, s2
@@ -1510,6 +1693,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #32]
     str.w r11, [r0, #36]
     vmov r11, s2
@@ -1522,6 +1706,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 3 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #48]
@@ -1532,6 +1717,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     ldr.w r6, [r8, #52]
     ldr.w r7, [r8, #56]
     ldr.w r8, [r8, #60]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #60]
     str.w r10, [r0, #32]
     smlal r9, r11, r1, r8
@@ -1540,6 +1726,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #56]
     str.w r11, [r0, #60]
     vmov r11, s3
@@ -1552,6 +1739,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #52]
     str.w r10, [r0, #56]
     vmov r10, s3
@@ -1564,6 +1752,7 @@ pqlab_ntt25_multiply_add_quarter_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #48]
     str.w r11, [r0, #52]
     vmov r11, s3

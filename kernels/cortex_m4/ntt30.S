@@ -2,6 +2,23 @@
     .syntax unified
     .thumb
 
+/* void pqlab_ntt30_forward_m4(int32_t a[256]);
+ *
+ * Six layers of the NTT mod x^256 + 1, in place. They leave 64 blocks of four words. Declared in
+ * kernels/ntt32.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0      this step's words
+ *   r1-r5   in turn: a group of four words, and a quotient or a word that waits to be stored
+ *   r6-r11  three twiddles w, each followed by 2^32 w / Q
+ *   r12     Q
+ *   lr      counts the steps of a pass
+ *   s0      the next twiddles
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 590560769, and a quarter is 64.
+ *   In: |a| <= 512. Out: |a| <= 0.67 Q.
+ */
     .section .text.pqlab_ntt30_forward_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt30_forward_m4
@@ -13,12 +30,14 @@ pqlab_ntt30_forward_m4:
     movw lr, #:lower16:pqlab_ntt30_forward_m4_table
     movt lr, #:upper16:pqlab_ntt30_forward_m4_table
     vmov s0, lr
+    /* Layers 1 and 2, on words within 0.01 Q: Cooley-Tukey butterflies with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 64, 128, 192. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #256]
     ldr.w r3, [r0, #512]
@@ -42,6 +61,7 @@ pqlab_ntt30_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #512]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 65, 129, 193. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #260]
     ldr.w r3, [r0, #516]
@@ -66,6 +86,7 @@ pqlab_ntt30_forward_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #516]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 66, 130, 194. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #264]
     ldr.w r3, [r0, #520]
@@ -90,6 +111,7 @@ pqlab_ntt30_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #520]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 67, 131, 195. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #268]
     ldr.w r3, [r0, #524]
@@ -119,12 +141,14 @@ pqlab_ntt30_forward_m4:
     subs.w lr, lr, #1
     bne.w 2b
     sub.w r0, r0, #256
+    /* Layers 3 and 4, on words within 1.03 Q: Cooley-Tukey butterflies with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 16, 32, 48. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #64]
     ldr.w r3, [r0, #128]
@@ -148,6 +172,7 @@ pqlab_ntt30_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #128]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 17, 33, 49. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #68]
     ldr.w r3, [r0, #132]
@@ -172,6 +197,7 @@ pqlab_ntt30_forward_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #132]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 18, 34, 50. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #72]
     ldr.w r3, [r0, #136]
@@ -196,6 +222,7 @@ pqlab_ntt30_forward_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #136]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 19, 35, 51. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #76]
     ldr.w r3, [r0, #140]
@@ -229,12 +256,14 @@ pqlab_ntt30_forward_m4:
     cmp.w lr, #0
     bne.w 1b
     sub.w r0, r0, #1024
+    /* Layers 5 and 6, on words within 2.18 Q: Cooley-Tukey butterflies with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 4, 8, 12. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #16]
     ldr.w r3, [r0, #32]
@@ -251,10 +280,12 @@ pqlab_ntt30_forward_m4:
     mla r4, r4, r8, r3
     mls r4, r5, r12, r4
     rsb.w r3, r4, r3, lsl #1
+    /* Reduce r4. */
     mov.w r5, #7
     smmulr r5, r4, r5
     mls r4, r5, r12, r4
     str.w r4, [r0]
+    /* Reduce r3. */
     mov.w r5, #7
     smmulr r5, r3, r5
     mls r3, r5, r12, r3
@@ -263,13 +294,16 @@ pqlab_ntt30_forward_m4:
     mla r2, r2, r10, r1
     mls r2, r5, r12, r2
     rsb.w r1, r2, r1, lsl #1
+    /* Reduce r2. */
     mov.w r5, #7
     smmulr r5, r2, r5
     mls r2, r5, r12, r2
     str.w r2, [r0, #32]
+    /* Reduce r1. */
     mov.w r5, #7
     smmulr r5, r1, r5
     mls r1, r5, r12, r1
+    /* Words 1, 5, 9, 13. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #20]
     ldr.w r3, [r0, #36]
@@ -287,10 +321,12 @@ pqlab_ntt30_forward_m4:
     mla r2, r2, r8, r3
     mls r2, r1, r12, r2
     rsb.w r3, r2, r3, lsl #1
+    /* Reduce r2. */
     mov.w r1, #7
     smmulr r1, r2, r1
     mls r2, r1, r12, r2
     str.w r2, [r0, #4]
+    /* Reduce r3. */
     mov.w r1, #7
     smmulr r1, r3, r1
     mls r3, r1, r12, r3
@@ -299,13 +335,16 @@ pqlab_ntt30_forward_m4:
     mla r4, r4, r10, r5
     mls r4, r1, r12, r4
     rsb.w r5, r4, r5, lsl #1
+    /* Reduce r4. */
     mov.w r1, #7
     smmulr r1, r4, r1
     mls r4, r1, r12, r4
     str.w r4, [r0, #36]
+    /* Reduce r5. */
     mov.w r1, #7
     smmulr r1, r5, r1
     mls r5, r1, r12, r5
+    /* Words 2, 6, 10, 14. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #24]
     ldr.w r3, [r0, #40]
@@ -323,10 +362,12 @@ pqlab_ntt30_forward_m4:
     mla r4, r4, r8, r3
     mls r4, r5, r12, r4
     rsb.w r3, r4, r3, lsl #1
+    /* Reduce r4. */
     mov.w r5, #7
     smmulr r5, r4, r5
     mls r4, r5, r12, r4
     str.w r4, [r0, #8]
+    /* Reduce r3. */
     mov.w r5, #7
     smmulr r5, r3, r5
     mls r3, r5, r12, r3
@@ -335,13 +376,16 @@ pqlab_ntt30_forward_m4:
     mla r2, r2, r10, r1
     mls r2, r5, r12, r2
     rsb.w r1, r2, r1, lsl #1
+    /* Reduce r2. */
     mov.w r5, #7
     smmulr r5, r2, r5
     mls r2, r5, r12, r2
     str.w r2, [r0, #40]
+    /* Reduce r1. */
     mov.w r5, #7
     smmulr r5, r1, r5
     mls r1, r5, r12, r1
+    /* Words 3, 7, 11, 15. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #28]
     ldr.w r3, [r0, #44]
@@ -359,10 +403,12 @@ pqlab_ntt30_forward_m4:
     mla r2, r2, r8, r3
     mls r2, r1, r12, r2
     rsb.w r3, r2, r3, lsl #1
+    /* Reduce r2. */
     mov.w r1, #7
     smmulr r1, r2, r1
     mls r2, r1, r12, r2
     str.w r2, [r0, #12]
+    /* Reduce r3. */
     mov.w r1, #7
     smmulr r1, r3, r1
     mls r3, r1, r12, r3
@@ -371,10 +417,12 @@ pqlab_ntt30_forward_m4:
     mla r4, r4, r10, r5
     mls r4, r1, r12, r4
     rsb.w r5, r4, r5, lsl #1
+    /* Reduce r4. */
     mov.w r1, #7
     smmulr r1, r4, r1
     mls r4, r1, r12, r4
     str.w r4, [r0, #44]
+    /* Reduce r5. */
     mov.w r1, #7
     smmulr r1, r5, r1
     mls r5, r1, r12, r5
@@ -410,6 +458,29 @@ pqlab_ntt30_forward_m4_table:
     .word 0x4c7a121a, 0xff3d1b64, 0xfa769a5c, 0x00a6d0d9, 0x04bd3341, 0xfc1779db, 0xe3937ef2
     .size pqlab_ntt30_forward_m4_table, . - pqlab_ntt30_forward_m4_table
 
+/* void pqlab_ntt30_multiply_add_m4(int32_t sum[256], const int32_t a[256],
+ *     const int32_t b[256]);
+ *
+ * sum += a b / 2^32 mod Q, on transforms: a product mod x^4 - zeta in each block. Declared in
+ * kernels/ntt32.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b.
+ * Registers:
+ *   r0        this turn's four blocks of the sum
+ *   r1-r4     a block of a; between turns, the pointers
+ *   r5-r8     a block of b
+ *   r9        the low word of a sum of products
+ *   r10, r11  in turn: its high word, and the coefficient before, which waits to be stored
+ *   r12       Q
+ *   lr        -1 / Q mod 2^32
+ *   s0-s3     the four blocks' zetas, times 2^32
+ *   s4, s5    this turn's blocks of a and b
+ *   s6        the next zetas
+ *   s7        the end of the sum
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 590560769, and a quarter is 64.
+ *   In: |a|, |b| <= 0.67 Q. Out: sum has changed by at most 0.75 Q.
+ */
     .section .text.pqlab_ntt30_multiply_add_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt30_multiply_add_m4
@@ -430,6 +501,7 @@ pqlab_ntt30_multiply_add_m4:
     vmov s5, r2
     vldm r3!, {s0-s3}
     vmov s6, r3
+    /* Load block 0 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4]
@@ -440,6 +512,7 @@ pqlab_ntt30_multiply_add_m4:
     ldr.w r6, [r8, #4]
     ldr.w r7, [r8, #8]
     ldr.w r8, [r8, #12]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #12]
     smlal r9, r11, r1, r8
     smlal r9, r11, r2, r7
@@ -447,6 +520,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #8]
     str.w r11, [r0, #12]
     vmov r11, s0
@@ -459,6 +533,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #4]
     str.w r10, [r0, #8]
     vmov r10, s0
@@ -471,6 +546,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0]
     str.w r11, [r0, #4]
     vmov r11, s0
@@ -483,6 +559,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 1 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #16]
@@ -493,6 +570,7 @@ pqlab_ntt30_multiply_add_m4:
     ldr.w r6, [r8, #20]
     ldr.w r7, [r8, #24]
     ldr.w r8, [r8, #28]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #28]
     str.w r10, [r0]
     smlal r9, r11, r1, r8
@@ -501,6 +579,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #24]
     str.w r11, [r0, #28]
     vmov r11, s1
@@ -513,6 +592,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #20]
     str.w r10, [r0, #24]
     vmov r10, s1
@@ -525,6 +605,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #16]
     str.w r11, [r0, #20]
     vmov r11, s1
@@ -537,6 +618,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 2 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #32]
@@ -547,6 +629,7 @@ pqlab_ntt30_multiply_add_m4:
     ldr.w r6, [r8, #36]
     ldr.w r7, [r8, #40]
     ldr.w r8, [r8, #44]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #44]
     str.w r10, [r0, #16]
     smlal r9, r11, r1, r8
@@ -555,6 +638,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #40]
     str.w r11, [r0, #44]
     vmov r11, s2
@@ -567,6 +651,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #36]
     str.w r10, [r0, #40]
     vmov r10, s2
@@ -579,6 +664,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #32]
     str.w r11, [r0, #36]
     vmov r11, s2
@@ -591,6 +677,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r10, r4, r6
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Load block 3 of 4. */
     vmov r4, s4
     vmov r8, s5
     ldr.w r1, [r4, #48]
@@ -601,6 +688,7 @@ pqlab_ntt30_multiply_add_m4:
     ldr.w r6, [r8, #52]
     ldr.w r7, [r8, #56]
     ldr.w r8, [r8, #60]
+    /* Coefficient 3: four products and a Montgomery reduction. */
     ldr.w r11, [r0, #60]
     str.w r10, [r0, #32]
     smlal r9, r11, r1, r8
@@ -609,6 +697,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r11, r4, r5
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 2: b[3] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #56]
     str.w r11, [r0, #60]
     vmov r11, s3
@@ -621,6 +710,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r10, r4, r8
     mul r11, r9, lr
     smlal r9, r10, r11, r12
+    /* Coefficient 1: b[2] times zeta, then four products and a Montgomery reduction. */
     ldr.w r11, [r0, #52]
     str.w r10, [r0, #56]
     vmov r10, s3
@@ -633,6 +723,7 @@ pqlab_ntt30_multiply_add_m4:
     smlal r9, r11, r4, r7
     mul r10, r9, lr
     smlal r9, r11, r10, r12
+    /* Coefficient 0: b[1] times zeta, then four products and a Montgomery reduction. */
     ldr.w r10, [r0, #48]
     str.w r11, [r0, #52]
     vmov r11, s3
@@ -674,6 +765,27 @@ pqlab_ntt30_multiply_add_m4_table:
     .word 0xfc881af2
     .size pqlab_ntt30_multiply_add_m4_table, . - pqlab_ntt30_multiply_add_m4_table
 
+/* void pqlab_ntt30_inverse_m4(uint16_t out[256], int32_t sum[256]);
+ *
+ * Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, where `out`
+ * may start. Declared in kernels/ntt32.h.
+ *
+ * On entry: r0 = out, r1 = sum.
+ * Registers:
+ *   r0       this step's words
+ *   r1-r5    in turn: a group of four words, and a quotient or a word that waits to be stored
+ *   r6-r11   three twiddles w, each followed by 2^32 w / Q
+ *   r12      Q
+ *   lr       counts the steps of a pass
+ *   s0       the next twiddles
+ *   s1       out
+ *   r6, r7   in the last loop: the next output, and the next factor
+ *   r8       there, 2^32 / Q
+ *   r9, r10  there, a block's factor and its quotient
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 590560769, and a quarter is 64.
+ *   In: a sum of up to 4 products, whose true result is at most 268435456 in size.
+ */
     .section .text.pqlab_ntt30_inverse_m4, "ax", %progbits
     .balign 4
     .global pqlab_ntt30_inverse_m4
@@ -687,27 +799,34 @@ pqlab_ntt30_inverse_m4:
     vmov s0, lr
     vmov s1, r0
     mov.w r0, r1
+    /* Layers 1 and 2 of the cyclic transform, on words within 3 Q: Cooley-Tukey butterflies with
+     * Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 8, 4, 12. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #32]
     ldr.w r3, [r0, #16]
     ldr.w r4, [r0, #48]
+    /* Reduce r1. */
     mov.w r5, #7
     smmulr r5, r1, r5
     mls r1, r5, r12, r1
+    /* Reduce r3. */
     mov.w r5, #7
     smmulr r5, r3, r5
     mls r3, r5, r12, r3
     add.w r3, r1, r3
     rsb.w r1, r3, r1, lsl #1
+    /* Reduce r2. */
     mov.w r5, #7
     smmulr r5, r2, r5
     mls r2, r5, r12, r2
+    /* Reduce r4. */
     mov.w r5, #7
     smmulr r5, r4, r5
     mls r4, r5, r12, r4
@@ -722,22 +841,27 @@ pqlab_ntt30_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #16]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 9, 5, 13. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #36]
     ldr.w r3, [r0, #20]
     ldr.w r2, [r0, #52]
     str.w r1, [r0, #48]
+    /* Reduce r5. */
     mov.w r1, #7
     smmulr r1, r5, r1
     mls r5, r1, r12, r5
+    /* Reduce r3. */
     mov.w r1, #7
     smmulr r1, r3, r1
     mls r3, r1, r12, r3
     add.w r3, r5, r3
     rsb.w r5, r3, r5, lsl #1
+    /* Reduce r4. */
     mov.w r1, #7
     smmulr r1, r4, r1
     mls r4, r1, r12, r4
+    /* Reduce r2. */
     mov.w r1, #7
     smmulr r1, r2, r1
     mls r2, r1, r12, r2
@@ -752,22 +876,27 @@ pqlab_ntt30_inverse_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #20]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 10, 6, 14. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #40]
     ldr.w r3, [r0, #24]
     ldr.w r4, [r0, #56]
     str.w r5, [r0, #52]
+    /* Reduce r1. */
     mov.w r5, #7
     smmulr r5, r1, r5
     mls r1, r5, r12, r1
+    /* Reduce r3. */
     mov.w r5, #7
     smmulr r5, r3, r5
     mls r3, r5, r12, r3
     add.w r3, r1, r3
     rsb.w r1, r3, r1, lsl #1
+    /* Reduce r2. */
     mov.w r5, #7
     smmulr r5, r2, r5
     mls r2, r5, r12, r2
+    /* Reduce r4. */
     mov.w r5, #7
     smmulr r5, r4, r5
     mls r4, r5, r12, r4
@@ -782,22 +911,27 @@ pqlab_ntt30_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #24]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 11, 7, 15. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #44]
     ldr.w r3, [r0, #28]
     ldr.w r2, [r0, #60]
     str.w r1, [r0, #56]
+    /* Reduce r5. */
     mov.w r1, #7
     smmulr r1, r5, r1
     mls r5, r1, r12, r5
+    /* Reduce r3. */
     mov.w r1, #7
     smmulr r1, r3, r1
     mls r3, r1, r12, r3
     add.w r3, r5, r3
     rsb.w r5, r3, r5, lsl #1
+    /* Reduce r4. */
     mov.w r1, #7
     smmulr r1, r4, r1
     mls r4, r1, r12, r4
+    /* Reduce r2. */
     mov.w r1, #7
     smmulr r1, r2, r1
     mls r2, r1, r12, r2
@@ -817,12 +951,15 @@ pqlab_ntt30_inverse_m4:
     subs.w lr, lr, #1
     bne.w 2b
     sub.w r0, r0, #1024
+    /* Layers 3 and 4 of the cyclic transform, on words within 2.45 Q: Cooley-Tukey butterflies
+     * with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 32, 16, 48. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #128]
     ldr.w r3, [r0, #64]
@@ -835,6 +972,7 @@ pqlab_ntt30_inverse_m4:
     mla r4, r4, r6, r2
     mls r4, r5, r12, r4
     rsb.w r2, r4, r2, lsl #1
+    /* Reduce r3. */
     mov.w r5, #7
     smmulr r5, r3, r5
     mls r3, r5, r12, r3
@@ -844,6 +982,7 @@ pqlab_ntt30_inverse_m4:
     rsb.w r3, r4, r3, lsl #1
     str.w r4, [r0]
     str.w r3, [r0, #128]
+    /* Reduce r1. */
     mov.w r5, #7
     smmulr r5, r1, r5
     mls r1, r5, r12, r1
@@ -852,6 +991,7 @@ pqlab_ntt30_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #64]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 33, 17, 49. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #132]
     ldr.w r3, [r0, #68]
@@ -865,6 +1005,7 @@ pqlab_ntt30_inverse_m4:
     mla r2, r2, r6, r4
     mls r2, r1, r12, r2
     rsb.w r4, r2, r4, lsl #1
+    /* Reduce r3. */
     mov.w r1, #7
     smmulr r1, r3, r1
     mls r3, r1, r12, r3
@@ -874,6 +1015,7 @@ pqlab_ntt30_inverse_m4:
     rsb.w r3, r2, r3, lsl #1
     str.w r2, [r0, #4]
     str.w r3, [r0, #132]
+    /* Reduce r5. */
     mov.w r1, #7
     smmulr r1, r5, r1
     mls r5, r1, r12, r5
@@ -882,6 +1024,7 @@ pqlab_ntt30_inverse_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #68]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 34, 18, 50. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #136]
     ldr.w r3, [r0, #72]
@@ -895,6 +1038,7 @@ pqlab_ntt30_inverse_m4:
     mla r4, r4, r6, r2
     mls r4, r5, r12, r4
     rsb.w r2, r4, r2, lsl #1
+    /* Reduce r3. */
     mov.w r5, #7
     smmulr r5, r3, r5
     mls r3, r5, r12, r3
@@ -904,6 +1048,7 @@ pqlab_ntt30_inverse_m4:
     rsb.w r3, r4, r3, lsl #1
     str.w r4, [r0, #8]
     str.w r3, [r0, #136]
+    /* Reduce r1. */
     mov.w r5, #7
     smmulr r5, r1, r5
     mls r1, r5, r12, r1
@@ -912,6 +1057,7 @@ pqlab_ntt30_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #72]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 35, 19, 51. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #140]
     ldr.w r3, [r0, #76]
@@ -925,6 +1071,7 @@ pqlab_ntt30_inverse_m4:
     mla r2, r2, r6, r4
     mls r2, r1, r12, r2
     rsb.w r4, r2, r4, lsl #1
+    /* Reduce r3. */
     mov.w r1, #7
     smmulr r1, r3, r1
     mls r3, r1, r12, r3
@@ -934,6 +1081,7 @@ pqlab_ntt30_inverse_m4:
     rsb.w r3, r2, r3, lsl #1
     str.w r2, [r0, #12]
     str.w r3, [r0, #140]
+    /* Reduce r5. */
     mov.w r1, #7
     smmulr r1, r5, r1
     mls r5, r1, r12, r5
@@ -951,12 +1099,15 @@ pqlab_ntt30_inverse_m4:
     cmp.w lr, #0
     bne.w 1b
     sub.w r0, r0, #64
+    /* Layers 5 and 6 of the cyclic transform, on words within 1.26 Q: Cooley-Tukey butterflies
+     * with Barrett products. */
     mov.w lr, #16
 1:
     vmov r1, s0
     ldm.w r1!, {r6-r11}
     vmov s0, r1
 2:
+    /* Words 0, 128, 64, 192. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #512]
     ldr.w r3, [r0, #256]
@@ -980,6 +1131,7 @@ pqlab_ntt30_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #256]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 1, 129, 65, 193. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #516]
     ldr.w r3, [r0, #260]
@@ -1004,6 +1156,7 @@ pqlab_ntt30_inverse_m4:
     mls r4, r1, r12, r4
     str.w r4, [r0, #260]
     rsb.w r5, r4, r5, lsl #1
+    /* Words 2, 130, 66, 194. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #520]
     ldr.w r3, [r0, #264]
@@ -1028,6 +1181,7 @@ pqlab_ntt30_inverse_m4:
     mls r2, r5, r12, r2
     str.w r2, [r0, #264]
     rsb.w r1, r2, r1, lsl #1
+    /* Words 3, 131, 67, 195. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #524]
     ldr.w r3, [r0, #268]
@@ -1057,6 +1211,7 @@ pqlab_ntt30_inverse_m4:
     subs.w lr, lr, #1
     bne.w 1b
     sub.w r0, r0, #256
+    /* Untwist and scale each word, centre it exactly, and store a halfword. */
     vmov r6, s1
     vmov r7, s0
     mov.w r8, #7

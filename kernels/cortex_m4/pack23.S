@@ -2,12 +2,30 @@
     .syntax unified
     .thumb
 
+/* void pqlab_pack23_m4(uint8_t out[], const int32_t a[256], size_t width);
+ *
+ * Writes ML-DSA's s1, s2, y or z in fields of `width` bits. One that does not fit is cut.
+ * Declared in kernels/pack23.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = width.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      the word that is being filled
+ *   r4-r11  eight coefficients
+ *   s0      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   A field holds top - coefficient, and top goes by the width: 2 for 3, 4 for 4, 131072 for 18,
+ *     524288 for 20.
+ *   There are 32 width bytes, which need no alignment.
+ */
     .section .text.pqlab_pack23_m4, "ax", %progbits
     .balign 4
     .global pqlab_pack23_m4
     .type pqlab_pack23_m4, %function
 pqlab_pack23_m4:
     push.w {r4-r11, lr}
+    /* Each width has a loop of its own. */
     cmp.w r2, #4
     beq.w .Lpqlab_pack23_m4_4
     cmp.w r2, #18
@@ -18,6 +36,7 @@ pqlab_pack23_m4:
     add.w r4, r1, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 3 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #2
     bfi r2, r4, #0, #3
@@ -35,6 +54,7 @@ pqlab_pack23_m4:
     bfi r2, r10, #18, #3
     rsb.w r11, r11, #2
     bfi r2, r11, #21, #3
+    /* Eight fields of 3 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #2
     bfi r2, r4, #24, #3
@@ -54,6 +74,7 @@ pqlab_pack23_m4:
     bfi r2, r10, #10, #3
     rsb.w r11, r11, #2
     bfi r2, r11, #13, #3
+    /* Eight fields of 3 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #2
     bfi r2, r4, #16, #3
@@ -73,6 +94,7 @@ pqlab_pack23_m4:
     bfi r2, r10, #2, #3
     rsb.w r11, r11, #2
     bfi r2, r11, #5, #3
+    /* Eight fields of 3 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #2
     bfi r2, r4, #8, #3
@@ -99,6 +121,7 @@ pqlab_pack23_m4:
     add.w r4, r1, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 4 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #4
     bfi r2, r4, #0, #4
@@ -117,6 +140,7 @@ pqlab_pack23_m4:
     rsb.w r11, r11, #4
     bfi r2, r11, #28, #4
     str.w r2, [r0], #4
+    /* Eight fields of 4 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #4
     bfi r2, r4, #0, #4
@@ -135,6 +159,7 @@ pqlab_pack23_m4:
     rsb.w r11, r11, #4
     bfi r2, r11, #28, #4
     str.w r2, [r0], #4
+    /* Eight fields of 4 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #4
     bfi r2, r4, #0, #4
@@ -153,6 +178,7 @@ pqlab_pack23_m4:
     rsb.w r11, r11, #4
     bfi r2, r11, #28, #4
     str.w r2, [r0], #4
+    /* Eight fields of 4 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #4
     bfi r2, r4, #0, #4
@@ -179,6 +205,7 @@ pqlab_pack23_m4:
     add.w r4, r1, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 18 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #131072
     bfi r2, r4, #0, #18
@@ -204,6 +231,7 @@ pqlab_pack23_m4:
     bfi r2, r11, #30, #2
     str.w r2, [r0], #4
     lsr.w r2, r11, #2
+    /* Eight fields of 18 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #131072
     bfi r2, r4, #16, #16
@@ -230,6 +258,7 @@ pqlab_pack23_m4:
     rsb.w r11, r11, #131072
     bfi r2, r11, #14, #18
     str.w r2, [r0], #4
+    /* Eight fields of 18 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #131072
     bfi r2, r4, #0, #18
@@ -255,6 +284,7 @@ pqlab_pack23_m4:
     bfi r2, r11, #30, #2
     str.w r2, [r0], #4
     lsr.w r2, r11, #2
+    /* Eight fields of 18 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #131072
     bfi r2, r4, #16, #16
@@ -289,6 +319,7 @@ pqlab_pack23_m4:
     add.w r4, r1, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 20 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #524288
     bfi r2, r4, #0, #20
@@ -315,6 +346,7 @@ pqlab_pack23_m4:
     rsb.w r11, r11, #524288
     bfi r2, r11, #12, #20
     str.w r2, [r0], #4
+    /* Eight fields of 20 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #524288
     bfi r2, r4, #0, #20
@@ -341,6 +373,7 @@ pqlab_pack23_m4:
     rsb.w r11, r11, #524288
     bfi r2, r11, #12, #20
     str.w r2, [r0], #4
+    /* Eight fields of 20 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #524288
     bfi r2, r4, #0, #20
@@ -367,6 +400,7 @@ pqlab_pack23_m4:
     rsb.w r11, r11, #524288
     bfi r2, r11, #12, #20
     str.w r2, [r0], #4
+    /* Eight fields of 20 bits. */
     ldm.w r1!, {r4-r11}
     rsb.w r4, r4, #524288
     bfi r2, r4, #0, #20
@@ -399,12 +433,31 @@ pqlab_pack23_m4:
     pop.w {r4-r11, pc}
     .size pqlab_pack23_m4, . - pqlab_pack23_m4
 
+/* void pqlab_unpack23_m4(int32_t a[256], const uint8_t *in, size_t width);
+ *
+ * Reads a polynomial of ML-DSA from fields of `width` bits. At 10 bits it gives -2^13 field.
+ * `in` may be the last bytes of `a`. Declared in kernels/pack23.h.
+ *
+ * On entry: r0 = a, r1 = in, r2 = width.
+ * Registers:
+ *   r0, r1      as on entry; a pointer may move through its array
+ *   r2          top
+ *   r3          a field, then its coefficient
+ *   s0          holds the address at which the loop ends
+ *   r4-r12, lr  words of the input
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   A field holds top - coefficient, and top goes by the width: 2 for 3, 4 for 4, 0 for 10, 4096
+ *     for 13, 131072 for 18, 524288 for 20.
+ *   There are 32 width bytes, which need no alignment.
+ */
     .section .text.pqlab_unpack23_m4, "ax", %progbits
     .balign 4
     .global pqlab_unpack23_m4
     .type pqlab_unpack23_m4, %function
 pqlab_unpack23_m4:
     push.w {r4-r11, lr}
+    /* Each width has a loop of its own. */
     cmp.w r2, #20
     beq.w .Lpqlab_unpack23_m4_20
     cmp.w r2, #18
@@ -420,6 +473,7 @@ pqlab_unpack23_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 3 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -447,6 +501,7 @@ pqlab_unpack23_m4:
     ubfx r3, r4, #21, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 3 bits. */
     ubfx r3, r4, #24, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -472,6 +527,7 @@ pqlab_unpack23_m4:
     ubfx r3, r5, #13, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 3 bits. */
     ubfx r3, r5, #16, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -497,6 +553,7 @@ pqlab_unpack23_m4:
     ubfx r3, r6, #5, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 3 bits. */
     ubfx r3, r6, #8, #3
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -531,6 +588,7 @@ pqlab_unpack23_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 20 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -569,6 +627,7 @@ pqlab_unpack23_m4:
     ubfx r3, r8, #12, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 20 bits. */
     ubfx r3, r9, #0, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -597,6 +656,7 @@ pqlab_unpack23_m4:
     ubfx r3, lr, #12, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 20 bits. */
     ldr.w r4, [r1, #40]
     ldr.w r5, [r1, #44]
     ldr.w r6, [r1, #48]
@@ -635,6 +695,7 @@ pqlab_unpack23_m4:
     ubfx r3, r8, #12, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 20 bits. */
     ubfx r3, r9, #0, #20
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -673,6 +734,7 @@ pqlab_unpack23_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 18 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -710,6 +772,7 @@ pqlab_unpack23_m4:
     bfi r3, r8, #2, #16
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 18 bits. */
     lsr.w r3, r8, #16
     bfi r3, r9, #16, #2
     sub.w r3, r2, r3
@@ -738,6 +801,7 @@ pqlab_unpack23_m4:
     ubfx r3, r12, #14, #18
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 18 bits. */
     ldr.w r4, [r1, #36]
     ldr.w r5, [r1, #40]
     ldr.w r6, [r1, #44]
@@ -775,6 +839,7 @@ pqlab_unpack23_m4:
     bfi r3, r8, #2, #16
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 18 bits. */
     lsr.w r3, r8, #16
     bfi r3, r9, #16, #2
     sub.w r3, r2, r3
@@ -813,6 +878,7 @@ pqlab_unpack23_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 13 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -847,6 +913,7 @@ pqlab_unpack23_m4:
     bfi r3, r7, #5, #8
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 13 bits. */
     ubfx r3, r7, #8, #13
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -874,6 +941,7 @@ pqlab_unpack23_m4:
     ubfx r3, r10, #3, #13
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 13 bits. */
     ubfx r3, r10, #16, #13
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -907,6 +975,7 @@ pqlab_unpack23_m4:
     ubfx r3, r6, #11, #13
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 13 bits. */
     lsr.w r3, r6, #24
     bfi r3, r7, #8, #5
     sub.w r3, r2, r3
@@ -944,6 +1013,7 @@ pqlab_unpack23_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 10 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -980,6 +1050,7 @@ pqlab_unpack23_m4:
     ubfx r3, r6, #6, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
+    /* Eight fields of 10 bits. */
     ubfx r3, r6, #16, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
@@ -1006,6 +1077,7 @@ pqlab_unpack23_m4:
     ubfx r3, r8, #22, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
+    /* Eight fields of 10 bits. */
     ubfx r3, r9, #0, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
@@ -1032,6 +1104,7 @@ pqlab_unpack23_m4:
     ubfx r3, r11, #6, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
+    /* Eight fields of 10 bits. */
     ubfx r3, r11, #16, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
@@ -1068,6 +1141,7 @@ pqlab_unpack23_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Eight fields of 4 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -1096,6 +1170,7 @@ pqlab_unpack23_m4:
     ubfx r3, r4, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 4 bits. */
     ubfx r3, r5, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -1120,6 +1195,7 @@ pqlab_unpack23_m4:
     ubfx r3, r5, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 4 bits. */
     ubfx r3, r6, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -1144,6 +1220,7 @@ pqlab_unpack23_m4:
     ubfx r3, r6, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
+    /* Eight fields of 4 bits. */
     ubfx r3, r7, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
@@ -1175,6 +1252,24 @@ pqlab_unpack23_m4:
     pop.w {r4-r11, pc}
     .size pqlab_unpack23_m4, . - pqlab_unpack23_m4
 
+/* void pqlab_pack23_split_m4(uint8_t t1[], uint8_t t0[], const int32_t t[256]);
+ *
+ * Power2Round (FIPS 204, algorithm 35) of t mod Q, packed. A field of t0 holds 2^12 - t0.
+ * Declared in kernels/pack23.h.
+ *
+ * On entry: r0 = t1, r1 = t0, r2 = t.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      Q
+ *   r4      Q if a coefficient is negative
+ *   r5-r11  coefficients
+ *   r12     the word of t1 that is being filled
+ *   lr      the complement of that of t0
+ *   s0      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |t| < Q. Out: 320 bytes of t1 and 416 of t0, which need no alignment.
+ */
     .section .text.pqlab_pack23_split_m4, "ax", %progbits
     .balign 4
     .global pqlab_pack23_split_m4
@@ -1186,6 +1281,7 @@ pqlab_pack23_split_m4:
     add.w r4, r2, #1024
     vmov s0, r4
 1:
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r11}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4
@@ -1239,6 +1335,7 @@ pqlab_pack23_split_m4:
     bfi r12, r11, #28, #4
     str.w r12, [r0], #4
     lsr.w r12, r11, #4
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r11}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4
@@ -1295,6 +1392,7 @@ pqlab_pack23_split_m4:
     bfi lr, r11, #9, #13
     lsr.w r11, r11, #13
     bfi r12, r11, #2, #10
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r11}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4
@@ -1350,6 +1448,7 @@ pqlab_pack23_split_m4:
     bfi lr, r11, #4, #13
     lsr.w r11, r11, #13
     bfi r12, r11, #8, #10
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r11}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4
@@ -1406,6 +1505,7 @@ pqlab_pack23_split_m4:
     lsr.w lr, r11, #1
     lsr.w r11, r11, #13
     bfi r12, r11, #14, #10
+    /* Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13. */
     ldm.w r2!, {r5-r8}
     and.w r4, r3, r5, asr #31
     add.w r5, r5, r4

@@ -2,6 +2,26 @@
     .syntax unified
     .thumb
 
+/* void pqlab_q3329_multiply_m4(int16_t sum[256], const int16_t *a, const int16_t b[256],
+ *     int32_t weight, size_t first, size_t length);
+ *
+ * sum = F (weight sum + a b) on transforms (FIPS 203, algorithm 11), for `length` coefficients
+ * from `first` on. `a` holds that part alone. F is -1 / 2^32 mod q. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b, r3 = weight, [sp, #0] = first, [sp, #4] = length.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r12     q
+ *   lr      1 / q mod 2^32
+ *   r4, r5  the next twiddle, and the end of those that it needs
+ *   r3      the weight, above the offset that rounds a fraction
+ *   r6-r11  a twiddle, operands in pairs, and their sums
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: |a| <= 4096, any b and sum, a weight within 1664. If it is 0, sum is not read.
+ *   Out: sum within 1664.
+ *   first and length are multiples of 4, and length is not 0.
+ */
     .section .text.pqlab_q3329_multiply_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_multiply_m4
@@ -13,6 +33,7 @@ pqlab_q3329_multiply_m4:
     movt lr, #27560
     ldr.w r6, [sp, #36]
     ldr.w r5, [sp, #40]
+    /* Move to the first coefficient, and to its twiddle. */
     movw r4, #:lower16:pqlab_q3329_twiddles + 256
     movt r4, #:upper16:pqlab_q3329_twiddles + 256
     add.w r4, r4, r6
@@ -21,10 +42,12 @@ pqlab_q3329_multiply_m4:
     add.w r5, r5, r4
     lsl.w r3, r3, #16
     orr.w r3, r3, #8
+    /* One loop for a weight of 0, and one for any other. */
     cmp.w r3, #8
     bne.w 2f
 1:
     ldr.w r7, [r4], #4
+    /* A pair mod x^2 - w: w b1 first, then a dual product for each coefficient. */
     ldr.w r8, [r1], #4
     ldr.w r9, [r2], #4
     smlawt r6, r7, r9, r3
@@ -32,11 +55,13 @@ pqlab_q3329_multiply_m4:
     pkhbt r6, r9, r6
     smuadx r11, r8, r9
     smuad r10, r8, r6
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r10, r10, lr
     smmulr r10, r10, r12
     mul r11, r11, lr
     smmulr r11, r11, r12
     pkhbt r10, r10, r11, lsl #16
+    /* A pair mod x^2 + w: w b1 first, then a dual product for each coefficient. */
     ldr.w r8, [r1], #4
     ldr.w r9, [r2], #4
     str.w r10, [r0], #8
@@ -45,6 +70,7 @@ pqlab_q3329_multiply_m4:
     pkhbt r10, r9, r10
     smuadx r11, r8, r9
     smusd r6, r8, r10
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r6, r6, lr
     smmulr r6, r6, r12
     mul r11, r11, lr
@@ -57,6 +83,7 @@ pqlab_q3329_multiply_m4:
 2:
 1:
     ldr.w r8, [r4], #4
+    /* A pair mod x^2 - w: w b1 first, then a dual product for each coefficient, onto weight sum. */
     ldr.w r11, [r0]
     ldr.w r9, [r1], #4
     ldr.w r10, [r2], #4
@@ -67,11 +94,13 @@ pqlab_q3329_multiply_m4:
     smulbt r11, r11, r3
     smladx r7, r9, r10, r7
     smlad r11, r9, r6, r11
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r11, r11, lr
     smmulr r11, r11, r12
     mul r7, r7, lr
     smmulr r7, r7, r12
     pkhbt r11, r11, r7, lsl #16
+    /* A pair mod x^2 + w: w b1 first, then a dual product for each coefficient, onto weight sum. */
     ldr.w r6, [r0, #4]
     ldr.w r9, [r1], #4
     ldr.w r10, [r2], #4
@@ -83,6 +112,7 @@ pqlab_q3329_multiply_m4:
     smulbt r6, r6, r3
     smladx r7, r9, r10, r7
     smlsd r6, r9, r11, r6
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r6, r6, lr
     smmulr r6, r6, r12
     mul r7, r7, lr
@@ -95,6 +125,26 @@ pqlab_q3329_multiply_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_multiply_m4, . - pqlab_q3329_multiply_m4
 
+/* void pqlab_q3329_dot_m4(int16_t sum[256], const int16_t *a, const int16_t *b, int32_t weight,
+ *     size_t rank);
+ *
+ * sum = F (weight sum + a[0] b[0] + ...), for vectors of `rank` transforms. F is -1 / 2^32 mod
+ * q. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = sum, r1 = a, r2 = b, r3 = weight, [sp, #0] = rank.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      the next root
+ *   s0      weight
+ *   r12     q
+ *   lr      1 / q mod 2^32
+ *   r4-r11  the root w, operands in pairs, and their sums
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: |a| <= 4096, any b and sum, a weight within 1664. If it is 0, sum is not read.
+ *   Out: sum within 1664.
+ *   rank is 2, 3 or 4.
+ */
     .section .text.pqlab_q3329_dot_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_dot_m4
@@ -105,6 +155,7 @@ pqlab_q3329_dot_m4:
     movw lr, #62209
     movt lr, #27560
     ldr.w r4, [sp, #36]
+    /* Each rank has a loop for a weight of 0, and one for any other. */
     vmov s0, r3
     cmp.w r3, #0
     movw r3, #:lower16:pqlab_q3329_dot_roots
@@ -116,6 +167,7 @@ pqlab_q3329_dot_m4:
     bhi.w .Ldot_fresh_4
 .Ldot_fresh_2:
 1:
+    /* A pair mod x^2 - w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 2 terms. */
     ldr.w r5, [r3], #4
     ldr.w r6, [r1], #8
     ldr.w r7, [r2], #8
@@ -127,14 +179,17 @@ pqlab_q3329_dot_m4:
     smladx r10, r8, r9, r10
     smlatt r11, r8, r9, r11
     smlabb r4, r8, r9, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r11, r11, lr
     smmulr r11, r11, r12
     mla r4, r11, r5, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r10, r10, lr
     smmulr r10, r10, r12
     pkhbt r4, r4, r10, lsl #16
+    /* A pair mod x^2 + w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 2 terms. */
     ldr r6, [r1, #-4]
     ldr r7, [r2, #-4]
     ldr.w r8, [r1, #508]
@@ -146,9 +201,11 @@ pqlab_q3329_dot_m4:
     smladx r11, r8, r9, r11
     smlatt r10, r8, r9, r10
     smlabb r4, r8, r9, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r10, r10, lr
     smmulr r10, r10, r12
     mls r4, r10, r5, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r11, r11, lr
@@ -160,6 +217,7 @@ pqlab_q3329_dot_m4:
     pop.w {r4-r11, pc}
 .Ldot_fresh_3:
 1:
+    /* A pair mod x^2 - w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 3 terms. */
     ldr.w r6, [r3], #4
     ldr.w r7, [r1], #8
     ldr.w r8, [r2], #8
@@ -176,14 +234,17 @@ pqlab_q3329_dot_m4:
     smladx r11, r7, r8, r11
     smlatt r5, r7, r8, r5
     smlabb r4, r7, r8, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r5, r5, lr
     smmulr r5, r5, r12
     mla r4, r5, r6, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r11, r11, lr
     smmulr r11, r11, r12
     pkhbt r4, r4, r11, lsl #16
+    /* A pair mod x^2 + w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 3 terms. */
     ldr r9, [r1, #-4]
     ldr r10, [r2, #-4]
     ldr.w r7, [r1, #508]
@@ -200,9 +261,11 @@ pqlab_q3329_dot_m4:
     smladx r5, r9, r10, r5
     smlatt r11, r9, r10, r11
     smlabb r4, r9, r10, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r11, r11, lr
     smmulr r11, r11, r12
     mls r4, r11, r6, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r5, r5, lr
@@ -214,6 +277,7 @@ pqlab_q3329_dot_m4:
     pop.w {r4-r11, pc}
 .Ldot_fresh_4:
 1:
+    /* A pair mod x^2 - w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 4 terms. */
     ldr.w r7, [r3], #4
     ldr.w r8, [r1], #8
     ldr.w r9, [r2], #8
@@ -235,14 +299,17 @@ pqlab_q3329_dot_m4:
     smladx r5, r10, r11, r5
     smlatt r6, r10, r11, r6
     smlabb r4, r10, r11, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r6, r6, lr
     smmulr r6, r6, r12
     mla r4, r6, r7, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r5, r5, lr
     smmulr r5, r5, r12
     pkhbt r4, r4, r5, lsl #16
+    /* A pair mod x^2 + w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 4 terms. */
     ldr r8, [r1, #-4]
     ldr r9, [r2, #-4]
     ldr.w r10, [r1, #508]
@@ -264,9 +331,11 @@ pqlab_q3329_dot_m4:
     smladx r6, r10, r11, r6
     smlatt r5, r10, r11, r5
     smlabb r4, r10, r11, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r5, r5, lr
     smmulr r5, r5, r12
     mls r4, r5, r7, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r6, r6, lr
@@ -282,6 +351,7 @@ pqlab_q3329_dot_m4:
     bhi.w .Ldot_weighted_4
 .Ldot_weighted_2:
 1:
+    /* A pair mod x^2 - w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 2 terms, from weight sum. */
     ldr.w r8, [r3], #4
     ldr.w r6, [r0], #8
     ldr.w r9, [r1], #8
@@ -297,14 +367,17 @@ pqlab_q3329_dot_m4:
     smladx r6, r11, r5, r6
     smlatt r7, r11, r5, r7
     smlabb r4, r11, r5, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r7, r7, lr
     smmulr r7, r7, r12
     mla r4, r7, r8, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r6, r6, lr
     smmulr r6, r6, r12
     pkhbt r4, r4, r6, lsl #16
+    /* A pair mod x^2 + w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 2 terms, from weight sum. */
     ldr r7, [r0, #-4]
     ldr r9, [r1, #-4]
     ldr r10, [r2, #-4]
@@ -320,9 +393,11 @@ pqlab_q3329_dot_m4:
     smladx r7, r11, r5, r7
     smlatt r6, r11, r5, r6
     smlabb r4, r11, r5, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r6, r6, lr
     smmulr r6, r6, r12
     mls r4, r6, r8, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r7, r7, lr
@@ -334,6 +409,7 @@ pqlab_q3329_dot_m4:
     pop.w {r4-r11, pc}
 .Ldot_weighted_3:
 1:
+    /* A pair mod x^2 - w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 3 terms, from weight sum. */
     ldr.w r9, [r3], #4
     ldr.w r7, [r0], #8
     ldr.w r10, [r1], #8
@@ -354,14 +430,17 @@ pqlab_q3329_dot_m4:
     smladx r7, r10, r11, r7
     smlatt r8, r10, r11, r8
     smlabb r4, r10, r11, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r8, r8, lr
     smmulr r8, r8, r12
     mla r4, r8, r9, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r7, r7, lr
     smmulr r7, r7, r12
     pkhbt r4, r4, r7, lsl #16
+    /* A pair mod x^2 + w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 3 terms, from weight sum. */
     ldr r8, [r0, #-4]
     ldr r5, [r1, #-4]
     ldr r6, [r2, #-4]
@@ -382,9 +461,11 @@ pqlab_q3329_dot_m4:
     smladx r8, r5, r6, r8
     smlatt r7, r5, r6, r7
     smlabb r4, r5, r6, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r7, r7, lr
     smmulr r7, r7, r12
     mls r4, r7, r9, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r8, r8, lr
@@ -396,6 +477,7 @@ pqlab_q3329_dot_m4:
     pop.w {r4-r11, pc}
 .Ldot_weighted_4:
 1:
+    /* A pair mod x^2 - w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 4 terms, from weight sum. */
     ldr.w r10, [r3], #4
     ldr.w r8, [r0], #8
     ldr.w r11, [r1], #8
@@ -421,14 +503,17 @@ pqlab_q3329_dot_m4:
     smladx r8, r6, r7, r8
     smlatt r9, r6, r7, r9
     smlabb r4, r6, r7, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r9, r9, lr
     smmulr r9, r9, r12
     mla r4, r9, r10, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r8, r8, lr
     smmulr r8, r8, r12
     pkhbt r4, r4, r8, lsl #16
+    /* A pair mod x^2 + w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over 4 terms, from weight sum. */
     ldr r9, [r0, #-4]
     ldr r11, [r1, #-4]
     ldr r5, [r2, #-4]
@@ -454,9 +539,11 @@ pqlab_q3329_dot_m4:
     smladx r9, r6, r7, r9
     smlatt r8, r6, r7, r8
     smlabb r4, r6, r7, r4
+    /* Reduce the sum of a1 b1, and multiply it by w once. */
     mul r8, r8, lr
     smmulr r8, r8, r12
     mls r4, r8, r10, r4
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r4, r4, lr
     smmulr r4, r4, r12
     mul r9, r9, lr
@@ -484,6 +571,23 @@ pqlab_q3329_dot_roots:
     .word 0xfffffa31
     .size pqlab_q3329_dot_roots, . - pqlab_q3329_dot_roots
 
+/* void pqlab_q3329_reduce_m4(int16_t a[256], uint32_t factor);
+ *
+ * Multiplies a by a constant mod q, in place. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = a, r1 = factor.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      q
+ *   r3      the offset that rounds a fraction
+ *   r12     (q - 1) / 2, which makes a centred residue positive
+ *   lr      the end of a
+ *   r4-r8   four pairs of coefficients, and a low one on the way
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   factor is round(2^32 w / q) for the constant w.
+ *   In: any a. Out: 0 to q - 1.
+ */
     .section .text.pqlab_q3329_reduce_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_reduce_m4
@@ -499,24 +603,28 @@ pqlab_q3329_reduce_m4:
     ldr.w r7, [r0, #8]
     ldr.w r6, [r0, #4]
     ldr.w r5, [r0], #16
+    /* A pair: the fractional parts of x w / q, times q. */
     smlawb r4, r1, r5, r3
     smlawt r5, r1, r5, r3
     smlawb r4, r2, r4, r12
     smlawb r5, r2, r5, r12
     pkhbt r5, r4, r5, lsl #16
     str r5, [r0, #-16]
+    /* A pair: the fractional parts of x w / q, times q. */
     smlawb r4, r1, r6, r3
     smlawt r6, r1, r6, r3
     smlawb r4, r2, r4, r12
     smlawb r6, r2, r6, r12
     pkhbt r6, r4, r6, lsl #16
     str r6, [r0, #-12]
+    /* A pair: the fractional parts of x w / q, times q. */
     smlawb r4, r1, r7, r3
     smlawt r7, r1, r7, r3
     smlawb r4, r2, r4, r12
     smlawb r7, r2, r7, r12
     pkhbt r7, r4, r7, lsl #16
     str r7, [r0, #-8]
+    /* A pair: the fractional parts of x w / q, times q. */
     smlawb r4, r1, r8, r3
     smlawt r8, r1, r8, r3
     smlawb r4, r2, r4, r12
@@ -528,6 +636,19 @@ pqlab_q3329_reduce_m4:
     pop.w {r4-r8, pc}
     .size pqlab_q3329_reduce_m4, . - pqlab_q3329_reduce_m4
 
+/* void pqlab_q3329_add_m4(int16_t a[256], const int16_t b[256]);
+ *
+ * a += b. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = a, r1 = b.
+ * Registers:
+ *   r0, r1          as on entry; a pointer may move through its array
+ *   r2              the end of a
+ *   r3-r8, r12, lr  words of a and of b in turn, with two coefficients each
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   Nothing is reduced: the results must fit in 16 bits.
+ */
     .section .text.pqlab_q3329_add_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_add_m4
@@ -536,6 +657,7 @@ pqlab_q3329_add_m4:
     push.w {r4-r8, lr}
     add.w r2, r0, #512
 1:
+    /* Eight coefficients. */
     ldr.w r3, [r0], #16
     ldr.w r12, [r1], #16
     ldr lr, [r0, #-12]
@@ -557,6 +679,19 @@ pqlab_q3329_add_m4:
     pop.w {r4-r8, pc}
     .size pqlab_q3329_add_m4, . - pqlab_q3329_add_m4
 
+/* void pqlab_q3329_subtract_m4(int16_t a[256], const int16_t b[256]);
+ *
+ * a -= b. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = a, r1 = b.
+ * Registers:
+ *   r0, r1          as on entry; a pointer may move through its array
+ *   r2              the end of a
+ *   r3-r8, r12, lr  words of a and of b in turn, with two coefficients each
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   Nothing is reduced: the results must fit in 16 bits.
+ */
     .section .text.pqlab_q3329_subtract_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_subtract_m4
@@ -565,6 +700,7 @@ pqlab_q3329_subtract_m4:
     push.w {r4-r8, lr}
     add.w r2, r0, #512
 1:
+    /* Eight coefficients. */
     ldr.w r3, [r0], #16
     ldr.w r12, [r1], #16
     ldr lr, [r0, #-12]

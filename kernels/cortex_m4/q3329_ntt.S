@@ -2,6 +2,25 @@
     .syntax unified
     .thumb
 
+/* void pqlab_q3329_forward_m4(int16_t a[256]);
+ *
+ * ML-KEM's NTT (FIPS 203, algorithm 9), in place. Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0      this turn's words
+ *   s0-s14  the twiddles of the first pass
+ *   s15     5 q, a bias that keeps a word's low coefficient from borrowing
+ *   r1      q
+ *   r2      counts turns in its high half, above the offset that rounds a fraction
+ *   r3      a twiddle w, as 2^32 w / q
+ *   lr      a word in the first pass, and the next twiddle in the second
+ *   r4-r12  eight words of two coefficients each, and the low half of a product
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: |a| <= 4096. Out: any 16-bit value.
+ *   This code gives at most 15744, plus 16645 in even coefficients.
+ */
     .section .text.pqlab_q3329_forward_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_forward_m4
@@ -12,10 +31,11 @@ pqlab_q3329_forward_m4:
     movw r3, #:lower16:pqlab_q3329_forward_factors
     movt r3, #:upper16:pqlab_q3329_forward_factors
     vldm r3, {s0-s15}
-    /* Layers 1 to 4, on columns of 16 words */
+    /* Layers 1 to 4, on columns of 16 words. */
     movw r2, #8
     movt r2, #7
 1:
+    /* Load the column's odd words, and bias four of them. */
     ldr.w r9, [r0, #480]
     ldr.w r8, [r0, #416]
     ldr.w r7, [r0, #352]
@@ -29,6 +49,7 @@ pqlab_q3329_forward_m4:
     uadd16 lr, lr, r3
     uadd16 r4, r4, r3
     uadd16 r5, r5, r3
+    /* Layer 1. */
     vmov r3, s0
     smlawb r10, r3, r6, r2
     smlawt r6, r3, r6, r2
@@ -54,6 +75,7 @@ pqlab_q3329_forward_m4:
     smlawb lr, r1, lr, r5
     add.w lr, lr, r9, lsl #16
     rsb.w r9, lr, r5, lsl #1
+    /* Layer 2. */
     vmov r3, s1
     smlawb r4, r3, r12, r2
     smlawt r12, r3, r12, r2
@@ -80,6 +102,7 @@ pqlab_q3329_forward_m4:
     smlawb r11, r1, r11, r7
     add.w r11, r11, r9, lsl #16
     rsb.w r9, r11, r7, lsl #1
+    /* Layer 3. */
     vmov r3, s3
     smlawb r6, r3, r5, r2
     smlawt r5, r3, r5, r2
@@ -116,6 +139,7 @@ pqlab_q3329_forward_m4:
     str.w r11, [r0, #352]
     str.w r12, [r0, #416]
     str.w r9, [r0, #480]
+    /* Load the column's even words, and bias four of them. */
     ldr.w r11, [r0, #448]
     ldr.w r4, [r0, #384]
     ldr.w lr, [r0, #320]
@@ -129,6 +153,7 @@ pqlab_q3329_forward_m4:
     uadd16 r8, r8, r3
     uadd16 r6, r6, r3
     uadd16 r5, r5, r3
+    /* Layer 1. */
     vmov r3, s0
     smlawb r12, r3, r7, r2
     smlawt r7, r3, r7, r2
@@ -154,6 +179,7 @@ pqlab_q3329_forward_m4:
     smlawb r8, r1, r8, r5
     add.w r8, r8, r11, lsl #16
     rsb.w r11, r8, r5, lsl #1
+    /* Layer 2. */
     vmov r3, s1
     smlawb r6, r3, r10, r2
     smlawt r10, r3, r10, r2
@@ -180,6 +206,7 @@ pqlab_q3329_forward_m4:
     smlawb r9, r1, r9, lr
     add.w r9, r9, r11, lsl #16
     rsb.w r11, r9, lr, lsl #1
+    /* Layer 3. */
     vmov r3, s3
     smlawb r7, r3, r5, r2
     smlawt r5, r3, r5, r2
@@ -208,6 +235,7 @@ pqlab_q3329_forward_m4:
     smlawb r10, r1, r10, r4
     add.w r10, r10, r11, lsl #16
     rsb.w r11, r10, r4, lsl #1
+    /* Layer 4: words 0 and 1 of the column. */
     vmov r3, s7
     ldr.w r12, [r0, #28]
     smlawb r4, r3, r12, r2
@@ -216,6 +244,7 @@ pqlab_q3329_forward_m4:
     smlawb r4, r1, r4, r7
     add.w r4, r4, r12, lsl #16
     rsb.w r12, r4, r7, lsl #1
+    /* Layer 4: words 2 and 3 of the column. */
     vmov r3, s8
     ldr.w r7, [r0, #92]
     str r4, [r0, #-4]
@@ -226,6 +255,7 @@ pqlab_q3329_forward_m4:
     smlawb r4, r1, r4, r5
     add.w r4, r4, r7, lsl #16
     rsb.w r7, r4, r5, lsl #1
+    /* Layer 4: words 4 and 5 of the column. */
     vmov r3, s9
     ldr.w r12, [r0, #156]
     str.w r4, [r0, #60]
@@ -236,6 +266,7 @@ pqlab_q3329_forward_m4:
     smlawb r5, r1, r5, lr
     add.w r5, r5, r12, lsl #16
     rsb.w r12, r5, lr, lsl #1
+    /* Layer 4: words 6 and 7 of the column. */
     vmov r3, s10
     ldr.w r4, [r0, #220]
     str.w r5, [r0, #124]
@@ -246,6 +277,7 @@ pqlab_q3329_forward_m4:
     smlawb r7, r1, r7, r8
     add.w r7, r7, r4, lsl #16
     rsb.w r4, r7, r8, lsl #1
+    /* Layer 4: words 8 and 9 of the column. */
     vmov r3, s11
     ldr.w lr, [r0, #284]
     str.w r7, [r0, #188]
@@ -256,6 +288,7 @@ pqlab_q3329_forward_m4:
     smlawb r5, r1, r5, r6
     add.w r5, r5, lr, lsl #16
     rsb.w lr, r5, r6, lsl #1
+    /* Layer 4: words 10 and 11 of the column. */
     vmov r3, s12
     ldr.w r12, [r0, #348]
     str.w r5, [r0, #252]
@@ -266,6 +299,7 @@ pqlab_q3329_forward_m4:
     smlawb r8, r1, r8, r9
     add.w r8, r8, r12, lsl #16
     rsb.w r12, r8, r9, lsl #1
+    /* Layer 4: words 12 and 13 of the column. */
     vmov r3, s13
     ldr.w r7, [r0, #412]
     str.w r8, [r0, #316]
@@ -276,6 +310,7 @@ pqlab_q3329_forward_m4:
     smlawb r4, r1, r4, r10
     add.w r4, r4, r7, lsl #16
     rsb.w r7, r4, r10, lsl #1
+    /* Layer 4: words 14 and 15 of the column. */
     vmov r3, s14
     ldr.w r6, [r0, #476]
     str.w r4, [r0, #380]
@@ -290,7 +325,7 @@ pqlab_q3329_forward_m4:
     str.w r6, [r0, #476]
     subs.w r2, r2, #65536
     bcs.w 1b
-    /* Layers 5 to 7, on blocks of 8 words */
+    /* Layers 5 to 7, on blocks of 8 words. Bias aside, coefficients are within 10752. */
     sub.w r0, r0, #32
     movw lr, #:lower16:pqlab_q3329_forward_factors + 64
     movt lr, #:upper16:pqlab_q3329_forward_factors + 64
@@ -305,6 +340,7 @@ pqlab_q3329_forward_m4:
     ldr.w r12, [r0, #8]
     ldr.w r8, [r0, #4]
     ldr.w r9, [r0], #32
+    /* Layer 5. */
     ldr.w r3, [lr], #4
     smlawb r6, r3, r4, r2
     smlawt r4, r3, r4, r2
@@ -330,6 +366,7 @@ pqlab_q3329_forward_m4:
     smlawb r12, r1, r12, r10
     add.w r12, r12, r5, lsl #16
     rsb.w r5, r12, r10, lsl #1
+    /* Layer 6. */
     ldr.w r3, [lr], #4
     smlawb r10, r3, r8, r2
     smlawt r8, r3, r8, r2
@@ -356,6 +393,7 @@ pqlab_q3329_forward_m4:
     smlawb r4, r1, r4, r7
     add.w r4, r4, r5, lsl #16
     rsb.w r5, r4, r7, lsl #1
+    /* Layer 7. */
     ldr.w r3, [lr], #4
     smlawb r7, r3, r6, r2
     smlawt r6, r3, r6, r2
@@ -422,6 +460,25 @@ pqlab_q3329_forward_factors:
     .word 0x440e750b, 0xa5a47d31
     .size pqlab_q3329_forward_factors, . - pqlab_q3329_forward_factors
 
+/* void pqlab_q3329_inverse_m4(int16_t a[256]);
+ *
+ * ML-KEM's inverse NTT (FIPS 203, algorithm 10) of a / F, in place. F is -1 / 2^32 mod q.
+ * Declared in kernels/q3329.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0              this turn's words
+ *   s0-s14          the twiddles of the first pass
+ *   s15             5 q, a bias that keeps a word's low coefficient from borrowing
+ *   r1              q
+ *   r2              counts turns in its high half, above the offset that rounds a fraction
+ *   r3              a twiddle w, as 2^32 w / q
+ *   r5              a word in the first pass, and the next twiddle in the second
+ *   r4, r6-r12, lr  eight words of two coefficients each, and the low half of a product
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In and out: a within 1664.
+ */
     .section .text.pqlab_q3329_inverse_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_inverse_m4
@@ -429,12 +486,14 @@ pqlab_q3329_forward_factors:
 pqlab_q3329_inverse_m4:
     push.w {r4-r11, lr}
     movw r1, #3329
+    /* Layers 1 to 4 of a cyclic transform, on blocks of 16 words. */
     movw r3, #:lower16:pqlab_q3329_inverse_factors
     movt r3, #:upper16:pqlab_q3329_inverse_factors
     vldm r3, {s0-s15}
     movw r2, #8
     movt r2, #7
 1:
+    /* Load the block's upper half, and bias two of its words. */
     ldr.w r9, [r0, #60]
     ldr.w r8, [r0, #56]
     ldr.w r7, [r0, #52]
@@ -446,6 +505,7 @@ pqlab_q3329_inverse_m4:
     vmov r3, s15
     uadd16 r12, r12, r3
     uadd16 r6, r6, r3
+    /* Layer 1, position 0: the twiddle is 1. */
     uadd16 r10, r12, lr
     usub16 lr, r12, lr
     uadd16 r11, r4, r5
@@ -454,10 +514,12 @@ pqlab_q3329_inverse_m4:
     usub16 r7, r6, r7
     uadd16 r4, r8, r9
     usub16 r9, r8, r9
+    /* Layer 2, position 0: the twiddle is 1. */
     uadd16 r6, r10, r11
     usub16 r11, r10, r11
     uadd16 r8, r12, r4
     usub16 r4, r12, r4
+    /* Layer 2, position 1. */
     vmov r3, s4
     smlawb r10, r3, r5, r2
     smlawt r5, r3, r5, r2
@@ -471,12 +533,14 @@ pqlab_q3329_inverse_m4:
     smlawb r12, r1, r12, r7
     add.w r12, r12, r9, lsl #16
     rsb.w r9, r12, r7, lsl #1
+    /* Layer 3, position 2. */
     smlawb lr, r3, r4, r2
     smlawt r4, r3, r4, r2
     smulwb r4, r1, r4
     smlawb lr, r1, lr, r11
     add.w lr, lr, r4, lsl #16
     rsb.w r4, lr, r11, lsl #1
+    /* Layer 3, position 0: the twiddle is 1. */
     vmov r3, s0
     smlawb r7, r3, r8, r2
     smlawt r8, r3, r8, r2
@@ -484,6 +548,7 @@ pqlab_q3329_inverse_m4:
     smlawb r7, r1, r7, r6
     add.w r7, r7, r8, lsl #16
     rsb.w r8, r7, r6, lsl #1
+    /* Layer 3, position 1. */
     vmov r3, s2
     smlawb r11, r3, r12, r2
     smlawt r12, r3, r12, r2
@@ -491,6 +556,7 @@ pqlab_q3329_inverse_m4:
     smlawb r11, r1, r11, r10
     add.w r11, r11, r12, lsl #16
     rsb.w r12, r11, r10, lsl #1
+    /* Layer 3, position 3. */
     vmov r3, s6
     smlawb r6, r3, r9, r2
     smlawt r9, r3, r9, r2
@@ -506,6 +572,7 @@ pqlab_q3329_inverse_m4:
     str.w r12, [r0, #52]
     str.w r4, [r0, #56]
     str.w r9, [r0, #60]
+    /* Load the block's lower half, and bias two of its words. */
     ldr.w r12, [r0, #28]
     ldr.w r8, [r0, #24]
     ldr.w r6, [r0, #20]
@@ -517,6 +584,7 @@ pqlab_q3329_inverse_m4:
     vmov r3, s15
     uadd16 r10, r10, r3
     uadd16 lr, lr, r3
+    /* Layer 1, position 0: the twiddle is 1. */
     uadd16 r4, r10, r5
     usub16 r5, r10, r5
     uadd16 r9, r7, r11
@@ -525,10 +593,12 @@ pqlab_q3329_inverse_m4:
     usub16 r6, lr, r6
     uadd16 r7, r8, r12
     usub16 r12, r8, r12
+    /* Layer 2, position 0: the twiddle is 1. */
     uadd16 lr, r4, r9
     usub16 r9, r4, r9
     uadd16 r8, r10, r7
     usub16 r7, r10, r7
+    /* Layer 2, position 1. */
     vmov r3, s4
     smlawb r4, r3, r11, r2
     smlawt r11, r3, r11, r2
@@ -542,12 +612,14 @@ pqlab_q3329_inverse_m4:
     smlawb r10, r1, r10, r6
     add.w r10, r10, r12, lsl #16
     rsb.w r12, r10, r6, lsl #1
+    /* Layer 3, position 2. */
     smlawb r5, r3, r7, r2
     smlawt r7, r3, r7, r2
     smulwb r7, r1, r7
     smlawb r5, r1, r5, r9
     add.w r5, r5, r7, lsl #16
     rsb.w r7, r5, r9, lsl #1
+    /* Layer 3, position 0: the twiddle is 1. */
     vmov r3, s0
     smlawb r6, r3, r8, r2
     smlawt r8, r3, r8, r2
@@ -555,6 +627,7 @@ pqlab_q3329_inverse_m4:
     smlawb r6, r1, r6, lr
     add.w r6, r6, r8, lsl #16
     rsb.w r8, r6, lr, lsl #1
+    /* Layer 3, position 1. */
     vmov r3, s2
     smlawb r9, r3, r10, r2
     smlawt r10, r3, r10, r2
@@ -562,6 +635,7 @@ pqlab_q3329_inverse_m4:
     smlawb r9, r1, r9, r4
     add.w r9, r9, r10, lsl #16
     rsb.w r10, r9, r4, lsl #1
+    /* Layer 3, position 3. */
     vmov r3, s6
     smlawb lr, r3, r12, r2
     smlawt r12, r3, r12, r2
@@ -569,6 +643,7 @@ pqlab_q3329_inverse_m4:
     smlawb lr, r1, lr, r11
     add.w lr, lr, r12, lsl #16
     rsb.w r12, lr, r11, lsl #1
+    /* Layer 4, position 0. */
     vmov r3, s0
     ldr r4, [r0, #-32]
     smlawb r11, r3, r4, r2
@@ -577,6 +652,7 @@ pqlab_q3329_inverse_m4:
     smlawb r11, r1, r11, r6
     add.w r11, r11, r4, lsl #16
     rsb.w r4, r11, r6, lsl #1
+    /* Layer 4, position 1. */
     vmov r3, s1
     ldr r6, [r0, #-28]
     str r11, [r0, #-64]
@@ -587,6 +663,7 @@ pqlab_q3329_inverse_m4:
     smlawb r11, r1, r11, r9
     add.w r11, r11, r6, lsl #16
     rsb.w r6, r11, r9, lsl #1
+    /* Layer 4, position 2. */
     vmov r3, s2
     ldr r4, [r0, #-24]
     str r11, [r0, #-60]
@@ -597,6 +674,7 @@ pqlab_q3329_inverse_m4:
     smlawb r9, r1, r9, r5
     add.w r9, r9, r4, lsl #16
     rsb.w r4, r9, r5, lsl #1
+    /* Layer 4, position 3. */
     vmov r3, s3
     ldr r11, [r0, #-20]
     str r9, [r0, #-56]
@@ -607,6 +685,7 @@ pqlab_q3329_inverse_m4:
     smlawb r6, r1, r6, lr
     add.w r6, r6, r11, lsl #16
     rsb.w r11, r6, lr, lsl #1
+    /* Layer 4, position 4. */
     vmov r3, s4
     ldr r5, [r0, #-16]
     str r6, [r0, #-52]
@@ -617,6 +696,7 @@ pqlab_q3329_inverse_m4:
     smlawb r9, r1, r9, r8
     add.w r9, r9, r5, lsl #16
     rsb.w r5, r9, r8, lsl #1
+    /* Layer 4, position 5. */
     vmov r3, s5
     ldr r4, [r0, #-12]
     str r9, [r0, #-48]
@@ -627,6 +707,7 @@ pqlab_q3329_inverse_m4:
     smlawb lr, r1, lr, r10
     add.w lr, lr, r4, lsl #16
     rsb.w r4, lr, r10, lsl #1
+    /* Layer 4, position 6. */
     vmov r3, s6
     ldr r6, [r0, #-8]
     str lr, [r0, #-44]
@@ -637,6 +718,7 @@ pqlab_q3329_inverse_m4:
     smlawb r11, r1, r11, r7
     add.w r11, r11, r6, lsl #16
     rsb.w r6, r11, r7, lsl #1
+    /* Layer 4, position 7. */
     vmov r3, s7
     ldr r8, [r0, #-4]
     str r11, [r0, #-40]
@@ -652,6 +734,7 @@ pqlab_q3329_inverse_m4:
     subs.w r2, r2, #65536
     bcs.w 1b
     sub.w r0, r0, #512
+    /* Layers 5 to 7, on columns of 8 words. Bias aside, coefficients are within 9984. */
     movw r5, #:lower16:pqlab_q3329_inverse_factors + 64
     movt r5, #:upper16:pqlab_q3329_inverse_factors + 64
     movw r2, #8
@@ -665,6 +748,7 @@ pqlab_q3329_inverse_m4:
     ldr.w r4, [r0, #128]
     ldr.w lr, [r0, #64]
     ldr.w r10, [r0], #4
+    /* Layer 5, row 0. */
     ldr.w r3, [r5], #4
     smlawb r8, r3, lr, r2
     smlawt lr, r3, lr, r2
@@ -690,6 +774,7 @@ pqlab_q3329_inverse_m4:
     smlawb r11, r1, r11, r12
     add.w r11, r11, r9, lsl #16
     rsb.w r9, r11, r12, lsl #1
+    /* Layer 6, row 0. */
     ldr.w r3, [r5], #4
     smlawb r12, r3, r10, r2
     smlawt r10, r3, r10, r2
@@ -703,6 +788,7 @@ pqlab_q3329_inverse_m4:
     smlawb r8, r1, r8, r4
     add.w r8, r8, r11, lsl #16
     rsb.w r11, r8, r4, lsl #1
+    /* Layer 6, row 1. */
     ldr.w r3, [r5], #4
     smlawb r4, r3, r7, r2
     smlawt r7, r3, r7, r2
@@ -716,6 +802,7 @@ pqlab_q3329_inverse_m4:
     smlawb lr, r1, lr, r6
     add.w lr, lr, r9, lsl #16
     rsb.w r9, lr, r6, lsl #1
+    /* Layer 7, row 0. */
     ldr.w r3, [r5], #4
     smlawb r6, r3, r8, r2
     smlawt r8, r3, r8, r2
@@ -723,12 +810,14 @@ pqlab_q3329_inverse_m4:
     smlawb r6, r1, r6, r12
     add.w r6, r6, r8, lsl #16
     rsb.w r8, r6, r12, lsl #1
+    /* Twist and scale a word, which also centres it. */
     ldr.w r3, [r5], #4
     smlawb r12, r3, r6, r2
     smlawt r6, r3, r6, r2
     smulwb r6, r1, r6
     smulwb r12, r1, r12
     pkhbt r6, r12, r6, lsl #16
+    /* Twist and scale a word, which also centres it. */
     ldr.w r3, [r5], #4
     str r6, [r0, #-4]
     smlawb r12, r3, r8, r2
@@ -736,6 +825,7 @@ pqlab_q3329_inverse_m4:
     smulwb r8, r1, r8
     smulwb r12, r1, r12
     pkhbt r8, r12, r8, lsl #16
+    /* Layer 7, row 1. */
     ldr.w r3, [r5], #4
     str.w r8, [r0, #252]
     smlawb r6, r3, lr, r2
@@ -744,12 +834,14 @@ pqlab_q3329_inverse_m4:
     smlawb r6, r1, r6, r4
     add.w r6, r6, lr, lsl #16
     rsb.w lr, r6, r4, lsl #1
+    /* Twist and scale a word, which also centres it. */
     ldr.w r3, [r5], #4
     smlawb r12, r3, r6, r2
     smlawt r6, r3, r6, r2
     smulwb r6, r1, r6
     smulwb r12, r1, r12
     pkhbt r6, r12, r6, lsl #16
+    /* Twist and scale a word, which also centres it. */
     ldr.w r3, [r5], #4
     str.w r6, [r0, #60]
     smlawb r8, r3, lr, r2
@@ -757,6 +849,7 @@ pqlab_q3329_inverse_m4:
     smulwb lr, r1, lr
     smulwb r8, r1, r8
     pkhbt lr, r8, lr, lsl #16
+    /* Layer 7, row 2. */
     ldr.w r3, [r5], #4
     str.w lr, [r0, #316]
     smlawb r4, r3, r11, r2
@@ -765,12 +858,14 @@ pqlab_q3329_inverse_m4:
     smlawb r4, r1, r4, r10
     add.w r4, r4, r11, lsl #16
     rsb.w r11, r4, r10, lsl #1
+    /* Twist and scale a word, which also centres it. */
     ldr.w r3, [r5], #4
     smlawb r12, r3, r4, r2
     smlawt r4, r3, r4, r2
     smulwb r4, r1, r4
     smulwb r12, r1, r12
     pkhbt r4, r12, r4, lsl #16
+    /* Twist and scale a word, which also centres it. */
     ldr.w r3, [r5], #4
     str.w r4, [r0, #124]
     smlawb r6, r3, r11, r2
@@ -778,6 +873,7 @@ pqlab_q3329_inverse_m4:
     smulwb r11, r1, r11
     smulwb r6, r1, r6
     pkhbt r11, r6, r11, lsl #16
+    /* Layer 7, row 3. */
     ldr.w r3, [r5], #4
     str.w r11, [r0, #380]
     smlawb r8, r3, r9, r2
@@ -786,12 +882,14 @@ pqlab_q3329_inverse_m4:
     smlawb r8, r1, r8, r7
     add.w r8, r8, r9, lsl #16
     rsb.w r9, r8, r7, lsl #1
+    /* Twist and scale a word, which also centres it. */
     ldr.w r3, [r5], #4
     smlawb lr, r3, r8, r2
     smlawt r8, r3, r8, r2
     smulwb r8, r1, r8
     smulwb lr, r1, lr
     pkhbt r8, lr, r8, lsl #16
+    /* Twist and scale a word, which also centres it. */
     ldr.w r3, [r5], #4
     str.w r8, [r0, #188]
     smlawb r10, r3, r9, r2

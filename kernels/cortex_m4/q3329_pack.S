@@ -2,6 +2,24 @@
     .syntax unified
     .thumb
 
+/* void pqlab_q3329_pack_m4(uint8_t out[384], const int16_t a[256], uint32_t factor);
+ *
+ * Multiplies a by a constant mod q, and writes it in fields of 12 bits (ByteEncode_12). Declared
+ * in kernels/q3329_pack.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = factor.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      q
+ *   r12     the offset that rounds a fraction
+ *   lr      (q - 1) / 2, which makes a centred residue positive
+ *   r4-r11  the end of a, the word that is being filled, a field, and pairs of coefficients
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   factor is round(2^32 w / q) for the constant w.
+ *   In: any a. Out: 384 bytes, with fields of 0 to q - 1.
+ *   Bytes need no alignment.
+ */
     .section .text.pqlab_q3329_pack_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_pack_m4
@@ -17,6 +35,7 @@ pqlab_q3329_pack_m4:
     ldr.w r9, [r1, #8]
     ldr.w r8, [r1, #4]
     ldr.w r7, [r1], #32
+    /* Eight fields of width 12: the fractional part of x w / q, times q. */
     smlawb r5, r2, r7, r12
     smlawb r5, r3, r5, lr
     smlawt r6, r2, r7, r12
@@ -49,6 +68,7 @@ pqlab_q3329_pack_m4:
     ldr r8, [r1, #-8]
     ldr r7, [r1, #-12]
     ldr r11, [r1, #-16]
+    /* Eight fields of width 12: the fractional part of x w / q, times q. */
     smlawb r5, r2, r11, r12
     smlawb r5, r3, r5, lr
     smlawt r6, r2, r11, r12
@@ -82,6 +102,20 @@ pqlab_q3329_pack_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_pack_m4, . - pqlab_q3329_pack_m4
 
+/* void pqlab_q3329_unpack_m4(int16_t out[], const uint8_t *in, size_t length);
+ *
+ * Reads `length` fields of 12 bits, without reducing them. Declared in kernels/q3329_pack.h.
+ *
+ * On entry: r0 = out, r1 = in, r2 = length.
+ * Registers:
+ *   r0, r1          as on entry; a pointer may move through its array
+ *   r2              the end of the output
+ *   r3-r6, r12, lr  words of the input, and two fields
+ * Bounds:
+ *   length is a positive multiple of 32.
+ *   Out: 0 to 4095.
+ *   Bytes need no alignment.
+ */
     .section .text.pqlab_q3329_unpack_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_unpack_m4
@@ -90,6 +124,7 @@ pqlab_q3329_unpack_m4:
     push.w {r4-r6, lr}
     add.w r2, r0, r2, lsl #1
 1:
+    /* Eight fields of width 12: two to a word. */
     ldr.w r4, [r1, #12]
     ldr.w lr, [r1, #8]
     ldr.w r12, [r1, #4]
@@ -112,6 +147,7 @@ pqlab_q3329_unpack_m4:
     ubfx r12, lr, #20, #12
     pkhbt r6, r6, r12, lsl #16
     str.w r6, [r0], #4
+    /* Eight fields of width 12: two to a word. */
     ubfx r3, r4, #0, #12
     ubfx r5, r4, #12, #12
     pkhbt r3, r3, r5, lsl #16
@@ -137,6 +173,23 @@ pqlab_q3329_unpack_m4:
     pop.w {r4-r6, pc}
     .size pqlab_q3329_unpack_m4, . - pqlab_q3329_unpack_m4
 
+/* uint32_t pqlab_q3329_unreduced_m4(const uint8_t in[], size_t length);
+ *
+ * Returns 0 if each of `length` fields of 12 bits is below q = 3329, and else not 0. Declared in
+ * kernels/q3329_pack.h.
+ *
+ * On entry: r0 = in, r1 = length.
+ * Registers:
+ *   r0           a word plus its addend
+ *   r1           the next words
+ *   r2           the end of the input
+ *   r3, r12, lr  4096 - q in each field of three words
+ *   r4-r6        the bits that the additions have cleared
+ *   r7-r11       words of the input
+ * Bounds:
+ *   length is a positive multiple of 32.
+ *   Bytes need no alignment.
+ */
     .section .text.pqlab_q3329_unreduced_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_unreduced_m4
@@ -156,6 +209,7 @@ pqlab_q3329_unreduced_m4:
     movw r5, #0
     movw r6, #0
 1:
+    /* Add 4096 - q to 32 fields at once. One of q or more loses its top bit. */
     ldr.w r10, [r1, #12]
     ldr.w r9, [r1, #8]
     ldr.w r8, [r1, #4]
@@ -206,6 +260,7 @@ pqlab_q3329_unreduced_m4:
     orr.w r6, r6, r8
     cmp.w r1, r2
     bne.w 1b
+    /* Keep the top bit of each field. */
     movw r0, #2048
     movt r0, #128
     and.w r4, r4, r0
@@ -220,6 +275,22 @@ pqlab_q3329_unreduced_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_unreduced_m4, . - pqlab_q3329_unreduced_m4
 
+/* void pqlab_q3329_compress_m4(uint8_t out[], const int16_t a[256], unsigned d);
+ *
+ * Writes ByteEncode_d(Compress_d(a mod q)) of FIPS 203. `out` may be `a`. Declared in
+ * kernels/q3329_pack.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = d.
+ * Registers:
+ *   r0, r1      as on entry; a pointer may move through its array
+ *   r2          half a unit of the field, which rounds
+ *   r3          2^42 / q
+ *   r4-r12, lr  the end of a, the word that is being filled, a field, and pairs of coefficients
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   d is 1, 4, 5, 10 or 11, and there are 32 d bytes, which need no alignment.
+ *   In: any a.
+ */
     .section .text.pqlab_q3329_compress_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_compress_m4
@@ -228,6 +299,7 @@ pqlab_q3329_compress_m4:
     push.w {r4-r11, lr}
     movw r3, #56736
     movt r3, #20158
+    /* Each width has a loop of its own. */
     cmp.w r2, #4
     beq.w .Lcompress_4
     cmp.w r2, #1
@@ -243,6 +315,7 @@ pqlab_q3329_compress_m4:
     ldr.w r7, [r1, #8]
     ldr.w r6, [r1, #4]
     ldr.w r5, [r1], #32
+    /* Eight fields of width 10: the top of the fractional part of x / q. */
     smlawb lr, r3, r5, r2
     ubfx lr, lr, #16, #10
     smlawt r4, r3, r5, r2
@@ -274,6 +347,7 @@ pqlab_q3329_compress_m4:
     ldr r11, [r1, #-8]
     ldr r10, [r1, #-12]
     ldr r9, [r1, #-16]
+    /* Eight fields of width 10: the top of the fractional part of x / q. */
     smlawb r4, r3, r9, r2
     ubfx r4, r4, #16, #10
     orr.w lr, lr, r4, lsl #16
@@ -314,6 +388,7 @@ pqlab_q3329_compress_m4:
     ldr.w r11, [r1, #8]
     ldr.w r10, [r1, #4]
     ldr.w r9, [r1], #32
+    /* Eight fields of width 4: the top of the fractional part of x / q. */
     smlawb r7, r3, r9, r2
     ubfx r7, r7, #22, #4
     smlawt r8, r3, r9, r2
@@ -342,6 +417,7 @@ pqlab_q3329_compress_m4:
     ldr r4, [r1, #-8]
     ldr lr, [r1, #-12]
     ldr r12, [r1, #-16]
+    /* Eight fields of width 4: the top of the fractional part of x / q. */
     smlawb r7, r3, r12, r2
     ubfx r7, r7, #22, #4
     smlawt r8, r3, r12, r2
@@ -377,6 +453,7 @@ pqlab_q3329_compress_m4:
     ldr.w r4, [r1, #8]
     ldr.w lr, [r1, #4]
     ldr.w r12, [r1], #64
+    /* Eight fields of width 1: the top of the fractional part of x / q. */
     smlawb r11, r3, r12, r2
     ubfx r11, r11, #25, #1
     smlawt r5, r3, r12, r2
@@ -404,6 +481,7 @@ pqlab_q3329_compress_m4:
     ldr r8, [r1, #-40]
     ldr r7, [r1, #-44]
     ldr r6, [r1, #-48]
+    /* Eight fields of width 1: the top of the fractional part of x / q. */
     smlawb r5, r3, r6, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #8
@@ -432,6 +510,7 @@ pqlab_q3329_compress_m4:
     ldr r9, [r1, #-24]
     ldr r4, [r1, #-28]
     ldr lr, [r1, #-32]
+    /* Eight fields of width 1: the top of the fractional part of x / q. */
     smlawb r5, r3, lr, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #16
@@ -460,6 +539,7 @@ pqlab_q3329_compress_m4:
     ldr r12, [r1, #-8]
     ldr r8, [r1, #-12]
     ldr r7, [r1, #-16]
+    /* Eight fields of width 1: the top of the fractional part of x / q. */
     smlawb r5, r3, r7, r2
     ubfx r5, r5, #25, #1
     orr.w r11, r11, r5, lsl #24
@@ -496,6 +576,7 @@ pqlab_q3329_compress_m4:
     ldr.w r12, [r1, #8]
     ldr.w r8, [r1, #4]
     ldr.w r7, [r1], #64
+    /* Eight fields of width 11: the top of the fractional part of x / q. */
     smlawb r9, r3, r7, r2
     ubfx r9, r9, #15, #11
     smlawt r6, r3, r7, r2
@@ -527,6 +608,7 @@ pqlab_q3329_compress_m4:
     ldr r5, [r1, #-40]
     ldr r11, [r1, #-44]
     ldr r10, [r1, #-48]
+    /* Eight fields of width 11: the top of the fractional part of x / q. */
     smlawb r6, r3, r10, r2
     ubfx r6, r6, #15, #11
     orr.w r9, r9, r6, lsl #24
@@ -561,6 +643,7 @@ pqlab_q3329_compress_m4:
     ldr lr, [r1, #-24]
     ldr r12, [r1, #-28]
     ldr r8, [r1, #-32]
+    /* Eight fields of width 11: the top of the fractional part of x / q. */
     smlawb r6, r3, r8, r2
     ubfx r6, r6, #15, #11
     orr.w r9, r9, r6, lsl #16
@@ -595,6 +678,7 @@ pqlab_q3329_compress_m4:
     ldr r7, [r1, #-8]
     ldr r5, [r1, #-12]
     ldr r11, [r1, #-16]
+    /* Eight fields of width 11: the top of the fractional part of x / q. */
     smlawb r6, r3, r11, r2
     ubfx r6, r6, #15, #11
     orr.w r9, r9, r6, lsl #8
@@ -635,6 +719,7 @@ pqlab_q3329_compress_m4:
     ldr.w r7, [r1, #8]
     ldr.w r5, [r1, #4]
     ldr.w r11, [r1], #64
+    /* Eight fields of width 5: the top of the fractional part of x / q. */
     smlawb lr, r3, r11, r2
     ubfx lr, lr, #21, #5
     smlawt r10, r3, r11, r2
@@ -664,6 +749,7 @@ pqlab_q3329_compress_m4:
     ldr r6, [r1, #-40]
     ldr r9, [r1, #-44]
     ldr r4, [r1, #-48]
+    /* Eight fields of width 5: the top of the fractional part of x / q. */
     smlawb r10, r3, r4, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #8
@@ -694,6 +780,7 @@ pqlab_q3329_compress_m4:
     ldr r8, [r1, #-24]
     ldr r7, [r1, #-28]
     ldr r5, [r1, #-32]
+    /* Eight fields of width 5: the top of the fractional part of x / q. */
     smlawb r10, r3, r5, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #16
@@ -724,6 +811,7 @@ pqlab_q3329_compress_m4:
     ldr r11, [r1, #-8]
     ldr r6, [r1, #-12]
     ldr r9, [r1, #-16]
+    /* Eight fields of width 5: the top of the fractional part of x / q. */
     smlawb r10, r3, r9, r2
     ubfx r10, r10, #21, #5
     orr.w lr, lr, r10, lsl #24
@@ -756,6 +844,22 @@ pqlab_q3329_compress_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_compress_m4, . - pqlab_q3329_compress_m4
 
+/* void pqlab_q3329_decompress_m4(int16_t out[256], const uint8_t *in, unsigned d);
+ *
+ * Writes Decompress_d(ByteDecode_d(in)) of FIPS 203. Declared in kernels/q3329_pack.h.
+ *
+ * On entry: r0 = out, r1 = in, r2 = d.
+ * Registers:
+ *   r0, r1      as on entry; a pointer may move through its array
+ *   r2          the end of the output
+ *   r12         2^15, which rounds
+ *   r3          q 2^(16 - d)
+ *   r4-r11, lr  words of the input, and two fields
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   d is 1, 4, 5, 10 or 11, and there are 32 d bytes, which need no alignment.
+ *   Out: 0 to q - 1.
+ */
     .section .text.pqlab_q3329_decompress_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_decompress_m4
@@ -763,6 +867,7 @@ pqlab_q3329_compress_m4:
 pqlab_q3329_decompress_m4:
     push.w {r4-r11, lr}
     movw r12, #32768
+    /* Each width has a loop of its own. */
     cmp.w r2, #4
     beq.w .Ldecompress_4
     cmp.w r2, #1
@@ -775,6 +880,7 @@ pqlab_q3329_decompress_m4:
     movt r3, #3
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 10: times q / 2^d, rounded. */
     ldr.w r7, [r1, #16]
     ldr.w r6, [r1, #12]
     ldr.w r5, [r1, #8]
@@ -806,6 +912,7 @@ pqlab_q3329_decompress_m4:
     mla r10, r10, r3, r12
     pkhtb lr, r10, lr, asr #16
     str.w lr, [r0], #4
+    /* Eight fields of width 10: times q / 2^d, rounded. */
     ubfx r11, r5, #16, #10
     ubfx r8, r5, #26, #6
     bfi r8, r6, #6, #4
@@ -840,6 +947,7 @@ pqlab_q3329_decompress_m4:
     movt r3, #208
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 4: times q / 2^d, rounded. */
     ldr.w r9, [r1, #4]
     ldr.w r8, [r1], #8
     ubfx r4, r8, #0, #4
@@ -866,6 +974,7 @@ pqlab_q3329_decompress_m4:
     mla r4, r4, r3, r12
     pkhtb r11, r4, r11, asr #16
     str.w r11, [r0], #4
+    /* Eight fields of width 4: times q / 2^d, rounded. */
     ubfx r6, r9, #0, #4
     ubfx lr, r9, #4, #4
     mla r6, r6, r3, r12
@@ -898,6 +1007,7 @@ pqlab_q3329_decompress_m4:
     movt r3, #1664
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 1: times q / 2^d, rounded. */
     ldr.w r6, [r1], #4
     ubfx lr, r6, #0, #1
     ubfx r10, r6, #1, #1
@@ -923,6 +1033,7 @@ pqlab_q3329_decompress_m4:
     mla r4, r4, r3, r12
     pkhtb r11, r4, r11, asr #16
     str.w r11, [r0], #4
+    /* Eight fields of width 1: times q / 2^d, rounded. */
     ubfx lr, r6, #8, #1
     ubfx r10, r6, #9, #1
     mla lr, lr, r3, r12
@@ -947,6 +1058,7 @@ pqlab_q3329_decompress_m4:
     mla r4, r4, r3, r12
     pkhtb r11, r4, r11, asr #16
     str.w r11, [r0], #4
+    /* Eight fields of width 1: times q / 2^d, rounded. */
     ubfx lr, r6, #16, #1
     ubfx r10, r6, #17, #1
     mla lr, lr, r3, r12
@@ -971,6 +1083,7 @@ pqlab_q3329_decompress_m4:
     mla r4, r4, r3, r12
     pkhtb r11, r4, r11, asr #16
     str.w r11, [r0], #4
+    /* Eight fields of width 1: times q / 2^d, rounded. */
     ubfx lr, r6, #24, #1
     ubfx r10, r6, #25, #1
     mla lr, lr, r3, r12
@@ -1003,6 +1116,7 @@ pqlab_q3329_decompress_m4:
     movt r3, #1
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 11: times q / 2^d, rounded. */
     ldr.w r5, [r1, #12]
     ldr.w r7, [r1, #8]
     ldr.w r10, [r1, #4]
@@ -1033,6 +1147,7 @@ pqlab_q3329_decompress_m4:
     mla lr, lr, r3, r12
     pkhtb r9, lr, r9, asr #16
     str.w r9, [r0], #4
+    /* Eight fields of width 11: times q / 2^d, rounded. */
     ubfx r6, r7, #24, #8
     bfi r6, r5, #8, #3
     ubfx r11, r5, #3, #11
@@ -1064,6 +1179,7 @@ pqlab_q3329_decompress_m4:
     mla r10, r10, r3, r12
     pkhtb r5, r10, r5, asr #16
     str.w r5, [r0], #4
+    /* Eight fields of width 11: times q / 2^d, rounded. */
     ubfx r4, r9, #16, #11
     ubfx r6, r9, #27, #5
     bfi r6, lr, #5, #6
@@ -1094,6 +1210,7 @@ pqlab_q3329_decompress_m4:
     mla r4, r4, r3, r12
     pkhtb r9, r4, r9, asr #16
     str.w r9, [r0], #4
+    /* Eight fields of width 11: times q / 2^d, rounded. */
     ubfx lr, r6, #8, #11
     ubfx r5, r6, #19, #11
     mla lr, lr, r3, r12
@@ -1128,6 +1245,7 @@ pqlab_q3329_decompress_m4:
     movt r3, #104
     add.w r2, r0, #512
 1:
+    /* Eight fields of width 5: times q / 2^d, rounded. */
     ldr.w r9, [r1, #16]
     ldr.w r11, [r1, #12]
     ldr.w r7, [r1, #8]
@@ -1158,6 +1276,7 @@ pqlab_q3329_decompress_m4:
     mla r5, r5, r3, r12
     pkhtb lr, r5, lr, asr #16
     str.w lr, [r0], #4
+    /* Eight fields of width 5: times q / 2^d, rounded. */
     ubfx r4, r10, #8, #5
     ubfx r8, r10, #13, #5
     mla r4, r4, r3, r12
@@ -1183,6 +1302,7 @@ pqlab_q3329_decompress_m4:
     mla r6, r6, r3, r12
     pkhtb r8, r6, r8, asr #16
     str.w r8, [r0], #4
+    /* Eight fields of width 5: times q / 2^d, rounded. */
     ubfx lr, r7, #16, #5
     ubfx r10, r7, #21, #5
     mla lr, lr, r3, r12
@@ -1208,6 +1328,7 @@ pqlab_q3329_decompress_m4:
     mla r10, r10, r3, r12
     pkhtb lr, r10, lr, asr #16
     str.w lr, [r0], #4
+    /* Eight fields of width 5: times q / 2^d, rounded. */
     ubfx r7, r11, #24, #5
     ubfx r5, r11, #29, #3
     bfi r5, r9, #3, #2
@@ -1238,6 +1359,24 @@ pqlab_q3329_decompress_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_decompress_m4, . - pqlab_q3329_decompress_m4
 
+/* void pqlab_q3329_add_message_m4(int16_t a[256], const uint8_t message[32]);
+ *
+ * Adds (q + 1) / 2 to each coefficient whose bit of the message is set. Declared in
+ * kernels/q3329_pack.h.
+ *
+ * On entry: r0 = a, r1 = message.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      1 in each half
+ *   r3      (q + 1) / 2
+ *   r12     the end of the message
+ *   lr      16 of its bits, and the same 15 places higher
+ *   r4-r8   four pairs of coefficients, and what is added to one
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   Nothing is reduced: the results must fit in 16 bits.
+ *   Bytes need no alignment.
+ */
     .section .text.pqlab_q3329_add_message_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_add_message_m4
@@ -1250,6 +1389,7 @@ pqlab_q3329_add_message_m4:
     add.w r12, r1, #32
 1:
     ldrh lr, [r1], #2
+    /* Eight coefficients, two bits at a time. */
     ldr.w r5, [r0]
     ldr.w r6, [r0, #4]
     ldr.w r7, [r0, #8]
@@ -1271,6 +1411,7 @@ pqlab_q3329_add_message_m4:
     mul r4, r4, r3
     uadd16 r8, r8, r4
     str.w r8, [r0], #4
+    /* Eight coefficients, two bits at a time. */
     ldr.w r5, [r0]
     ldr.w r6, [r0, #4]
     ldr.w r7, [r0, #8]

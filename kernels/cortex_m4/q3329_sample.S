@@ -2,6 +2,28 @@
     .syntax unified
     .thumb
 
+/* size_t pqlab_q3329_accept_m4(int16_t out[], size_t wanted, const uint32_t *lanes,
+ *     size_t groups);
+ *
+ * ML-KEM's rejection sampling (FIPS 203, algorithm 7), a group of three lanes at a time. It
+ * stops after `groups` groups or once it has `wanted` values, and returns how many it has.
+ * Declared in kernels/q3329_sample.h.
+ *
+ * On entry: r0 = out, r1 = wanted, r2 = lanes, r3 = groups.
+ * Registers:
+ *   r0      where the next value goes
+ *   r1      the end of those that are wanted
+ *   r2      the next group
+ *   r3      the end of the groups
+ *   r12     q
+ *   lr      out
+ *   r4-r10  three lanes, and a candidate
+ * Bounds:
+ *   lanes: Keccak lanes, each a word of its even bits and a word of its odd bits.
+ *   groups is at least 1.
+ *   out has room for 16 groups values, or for wanted + 15 if that is less.
+ *   Out: 0 to 3328.
+ */
     .section .text.pqlab_q3329_accept_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_accept_m4
@@ -20,6 +42,7 @@ pqlab_q3329_accept_m4:
     ldr.w r6, [r2, #8]
     ldr.w r5, [r2, #4]
     ldr.w r4, [r2], #24
+    /* Put the bits of three lanes back in order. */
     eor.w r10, r5, r4, lsr #1
     and.w r10, r10, #0x55555555
     eor.w r5, r5, r10
@@ -74,6 +97,7 @@ pqlab_q3329_accept_m4:
     eor.w r8, r8, r6, lsl #8
     pkhbt r6, r8, r9, lsl #16
     pkhtb r9, r9, r8, asr #16
+    /* Store those of the 16 candidates that are below q. */
     ubfx r8, r10, #0, #12
     cmp.n r8, r12
     it lo
@@ -151,6 +175,34 @@ pqlab_q3329_accept_m4:
     pop.w {r4-r10, pc}
     .size pqlab_q3329_accept_m4, . - pqlab_q3329_accept_m4
 
+/* void pqlab_q3329_multiply_block_m4(int16_t sum[256], const uint32_t lanes[42],
+ *     const int16_t b[256], pqlab_q3329_progress *progress);
+ *
+ * Samples a from one block of SHAKE128 (FIPS 203, algorithm 7), and goes on with sum = F (weight
+ * sum + a b) from the count in `progress`, which has the weight too. F is -1 / 2^32 mod q.
+ * Declared in kernels/q3329_sample.h.
+ *
+ * On entry: r0 = sum, r1 = lanes, r2 = b, r3 = progress.
+ * Registers:
+ *   r0, r2  as on entry; a pointer may move through its array
+ *   r1      the next lanes; in the products, the sampled values
+ *   s0      progress
+ *   s1      the next lanes, during the products
+ *   s2      the end of the block
+ *   s3      the end of the twiddles
+ *   s4      the bytes of values that do not fill a four
+ *   r12     q
+ *   lr      1 / q mod 2^32
+ *   r4      the next twiddle
+ *   r5      where the next value goes; in the products, the twiddle at which they end
+ *   r3      the weight, above the offset that rounds a fraction
+ *   r6-r11  lanes and candidates, then operands and their sums
+ *   sp      20 sampled values
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   lanes: Keccak lanes, each a word of its even bits and a word of its odd bits.
+ *   In: any b and sum, a weight within 1664, a count below 256. Out: sum within 1664.
+ */
     .section .text.pqlab_q3329_multiply_block_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_multiply_block_m4
@@ -161,6 +213,7 @@ pqlab_q3329_multiply_block_m4:
     movw r12, #3329
     movw lr, #62209
     movt lr, #27560
+    /* Take up the count, the weight and the waiting values. */
     vmov s0, r3
     add.w r6, r1, #168
     vmov s2, r6
@@ -175,6 +228,7 @@ pqlab_q3329_multiply_block_m4:
     and.w r5, r8, #3
     lsl.w r5, r5, #1
     bic.w r8, r8, #3
+    /* Move to the first coefficient, and to its twiddle. */
     movw r4, #:lower16:pqlab_q3329_twiddles + 256
     movt r4, #:upper16:pqlab_q3329_twiddles + 256
     add.w r4, r4, r8
@@ -192,6 +246,7 @@ pqlab_q3329_multiply_block_m4:
     ldr.w r10, [r1, #4]
     ldr.w r9, [r1], #24
     vmov s1, r1
+    /* Put the bits of three lanes back in order. */
     eor.w r1, r10, r9, lsr #1
     and.w r1, r1, #0x55555555
     eor.w r10, r10, r1
@@ -246,6 +301,7 @@ pqlab_q3329_multiply_block_m4:
     eor.w r7, r7, r11, lsl #8
     pkhbt r11, r7, r8, lsl #16
     pkhtb r8, r8, r7, asr #16
+    /* Store those of the 16 candidates that are below q. */
     ubfx r7, r1, #0, #12
     cmp.n r7, r12
     it lo
@@ -314,6 +370,7 @@ pqlab_q3329_multiply_block_m4:
     cmp.n r9, r12
     it lo
     strhlo r9, [r5], #2
+    /* Multiply by the whole fours among the values, up to coefficient 255. */
     mov.w r1, sp
     sub.w r5, r5, r1
     and.w r6, r5, #6
@@ -326,10 +383,12 @@ pqlab_q3329_multiply_block_m4:
     itt hs
     movhs.w r5, r6
     vmovhs.f32 s2, s1
+    /* One loop for a weight of 0, and one for any other. */
     cmp.w r3, #8
     bne.w 2f
 1:
     ldr.w r10, [r4], #4
+    /* A pair mod x^2 - w: w b1 first, then a dual product for each coefficient. */
     ldr.w r11, [r1], #4
     ldr.w r7, [r2], #4
     smlawt r9, r10, r7, r3
@@ -337,11 +396,13 @@ pqlab_q3329_multiply_block_m4:
     pkhbt r9, r7, r9
     smuadx r8, r11, r7
     smuad r6, r11, r9
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r6, r6, lr
     smmulr r6, r6, r12
     mul r8, r8, lr
     smmulr r8, r8, r12
     pkhbt r6, r6, r8, lsl #16
+    /* A pair mod x^2 + w: w b1 first, then a dual product for each coefficient. */
     ldr.w r11, [r1], #4
     ldr.w r7, [r2], #4
     str.w r6, [r0], #8
@@ -350,6 +411,7 @@ pqlab_q3329_multiply_block_m4:
     pkhbt r6, r7, r6
     smuadx r8, r11, r7
     smusd r9, r11, r6
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r9, r9, lr
     smmulr r9, r9, r12
     mul r8, r8, lr
@@ -362,6 +424,7 @@ pqlab_q3329_multiply_block_m4:
 2:
 1:
     ldr.w r11, [r4], #4
+    /* A pair mod x^2 - w: w b1 first, then a dual product for each coefficient, onto weight sum. */
     ldr.w r8, [r0]
     ldr.w r7, [r1], #4
     ldr.w r6, [r2], #4
@@ -372,11 +435,13 @@ pqlab_q3329_multiply_block_m4:
     smulbt r8, r8, r3
     smladx r10, r7, r6, r10
     smlad r8, r7, r9, r8
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r8, r8, lr
     smmulr r8, r8, r12
     mul r10, r10, lr
     smmulr r10, r10, r12
     pkhbt r8, r8, r10, lsl #16
+    /* A pair mod x^2 + w: w b1 first, then a dual product for each coefficient, onto weight sum. */
     ldr.w r9, [r0, #4]
     ldr.w r7, [r1], #4
     ldr.w r6, [r2], #4
@@ -388,6 +453,7 @@ pqlab_q3329_multiply_block_m4:
     smulbt r9, r9, r3
     smladx r10, r7, r6, r10
     smlsd r9, r7, r8, r9
+    /* Reduce both sums, which multiplies them by F, and pack them. */
     mul r9, r9, lr
     smmulr r9, r9, r12
     mul r10, r10, lr
@@ -397,6 +463,7 @@ pqlab_q3329_multiply_block_m4:
     cmp.w r4, r5
     bne.w 1b
 3:
+    /* The other values wait at the start of the frame. */
     ldr.w r6, [r1]
     ldr.w r7, [r1, #4]
     str.w r6, [sp]
@@ -406,6 +473,7 @@ pqlab_q3329_multiply_block_m4:
     vmov r6, s2
     cmp.w r1, r6
     bne.w .Lnext_group
+    /* Record the count and the waiting values. */
     vmov r8, s0
     movw r6, #:lower16:pqlab_q3329_twiddles + 256
     movt r6, #:upper16:pqlab_q3329_twiddles + 256
@@ -420,6 +488,25 @@ pqlab_q3329_multiply_block_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_multiply_block_m4, . - pqlab_q3329_multiply_block_m4
 
+/* void pqlab_q3329_binomial2_m4(int16_t out[256], const uint32_t lanes[32]);
+ *
+ * ML-KEM's noise for eta = 2 (FIPS 203, algorithm 8), from 16 lanes. Declared in
+ * kernels/q3329_sample.h.
+ *
+ * On entry: r0 = out, r1 = lanes.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      0x55555555
+ *   r3      0x33333333
+ *   r12     0x000f000f
+ *   lr      0x00020002
+ *   r4      the end of the lanes
+ *   r5-r8   a lane, its counts, and pairs of coefficients
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   lanes: Keccak lanes, each a word of its even bits and a word of its odd bits.
+ *   Out: -2 to 2.
+ */
     .section .text.pqlab_q3329_binomial2_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_binomial2_m4
@@ -438,6 +525,7 @@ pqlab_q3329_binomial2_m4:
 1:
     ldr.w r6, [r1, #4]
     ldr.w r5, [r1], #8
+    /* Count bits: a lane gives 16 coefficients, plus 2, in a nibble each. */
     eor.w r5, r5, #0xaaaaaaaa
     and.w r7, r2, r5, lsr #1
     sub.w r5, r5, r7
@@ -452,6 +540,7 @@ pqlab_q3329_binomial2_m4:
     add.w r8, r5, r6
     pkhbt r5, r7, r8, lsl #16
     pkhtb r6, r8, r7, asr #16
+    /* Take 2 from eight of them, and store them in pairs. */
     and.w r7, r12, r5, lsl #0
     usub16 r7, r7, lr
     str.w r7, [r0], #4
@@ -464,6 +553,7 @@ pqlab_q3329_binomial2_m4:
     and.w r7, r12, r5, lsr #12
     usub16 r7, r7, lr
     str.w r7, [r0], #4
+    /* Take 2 from eight of them, and store them in pairs. */
     and.w r7, r12, r6, lsl #0
     usub16 r7, r7, lr
     str.w r7, [r0], #4
@@ -481,6 +571,25 @@ pqlab_q3329_binomial2_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_binomial2_m4, . - pqlab_q3329_binomial2_m4
 
+/* void pqlab_q3329_add_binomial2_m4(int16_t a[256], const uint32_t lanes[32]);
+ *
+ * Adds ML-KEM's noise for eta = 2 (FIPS 203, algorithm 8), from 16 lanes, to a. Declared in
+ * kernels/q3329_sample.h.
+ *
+ * On entry: r0 = a, r1 = lanes.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      0x55555555
+ *   r3      0x33333333
+ *   r12     0x000f000f
+ *   lr      0x00020002
+ *   r4      the end of the lanes
+ *   r5-r11  a lane, its counts, and pairs of coefficients
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   lanes: Keccak lanes, each a word of its even bits and a word of its odd bits.
+ *   Nothing is reduced: the results must fit in 16 bits.
+ */
     .section .text.pqlab_q3329_add_binomial2_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_add_binomial2_m4
@@ -499,6 +608,7 @@ pqlab_q3329_add_binomial2_m4:
 1:
     ldr.w r6, [r1, #4]
     ldr.w r5, [r1], #8
+    /* Count bits: a lane gives 16 coefficients, plus 2, in a nibble each. */
     eor.w r5, r5, #0xaaaaaaaa
     and.w r7, r2, r5, lsr #1
     sub.w r5, r5, r7
@@ -513,6 +623,7 @@ pqlab_q3329_add_binomial2_m4:
     add.w r8, r5, r6
     pkhbt r5, r7, r8, lsl #16
     pkhtb r6, r8, r7, asr #16
+    /* Take 2 from eight of them, and add them in pairs. */
     ldr.w r9, [r0]
     ldr.w r10, [r0, #4]
     ldr.w r11, [r0, #8]
@@ -533,6 +644,7 @@ pqlab_q3329_add_binomial2_m4:
     usub16 r7, r7, lr
     uadd16 r7, r7, r8
     str.w r7, [r0], #4
+    /* Take 2 from eight of them, and add them in pairs. */
     ldr.w r9, [r0]
     ldr.w r10, [r0, #4]
     ldr.w r11, [r0, #8]
@@ -558,6 +670,25 @@ pqlab_q3329_add_binomial2_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_add_binomial2_m4, . - pqlab_q3329_add_binomial2_m4
 
+/* void pqlab_q3329_binomial3_m4(int16_t a[256]);
+ *
+ * ML-KEM's noise for eta = 3 (FIPS 203, algorithm 8), in place. Declared in
+ * kernels/q3329_sample.h.
+ *
+ * On entry: r0 = a.
+ * Registers:
+ *   r0      as on entry; a pointer may move through its array
+ *   r1      the next lanes
+ *   r2      0x00249249
+ *   r3      0x00070007
+ *   r12     0x00030003
+ *   lr      the end of a
+ *   r4, r5  eight counts, and a term or a pair on the way
+ *   r6-r11  three lanes
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: the last 192 bytes are 24 bit-interleaved lanes. Out: -3 to 3.
+ */
     .section .text.pqlab_q3329_binomial3_m4, "ax", %progbits
     .balign 4
     .global pqlab_q3329_binomial3_m4
@@ -579,6 +710,7 @@ pqlab_q3329_binomial3_m4:
     ldr.w r8, [r1, #8]
     ldr.w r7, [r1, #4]
     ldr.w r6, [r1], #24
+    /* Count bits: eight coefficients, plus 3, in three bits each. */
     and.w r4, r2, r6, lsl #0
     and.w r5, r2, r6, lsr #1
     add.w r4, r4, r5
@@ -590,6 +722,7 @@ pqlab_q3329_binomial3_m4:
     add.w r4, r4, r5
     bic.w r5, r2, r7, lsr #2
     add.w r4, r4, r5
+    /* Take 3 from each, and store them in pairs. */
     pkhbt r5, r4, r4, lsl #13
     and.w r5, r5, r3
     usub16 r5, r5, r12
@@ -609,6 +742,7 @@ pqlab_q3329_binomial3_m4:
     and.w r5, r5, r3
     usub16 r5, r5, r12
     str.w r5, [r0], #4
+    /* Count bits: eight coefficients, plus 3, in three bits each. */
     lsr.w r6, r6, #24
     orr.w r6, r6, r8, lsl #8
     and.w r4, r2, r6, lsl #0
@@ -624,6 +758,7 @@ pqlab_q3329_binomial3_m4:
     add.w r4, r4, r5
     bic.w r5, r2, r7, lsr #2
     add.w r4, r4, r5
+    /* Take 3 from each, and store them in pairs. */
     pkhbt r5, r4, r4, lsl #13
     and.w r5, r5, r3
     usub16 r5, r5, r12
@@ -643,6 +778,7 @@ pqlab_q3329_binomial3_m4:
     and.w r5, r5, r3
     usub16 r5, r5, r12
     str.w r5, [r0], #4
+    /* Count bits: eight coefficients, plus 3, in three bits each. */
     lsr.w r8, r8, #16
     orr.w r8, r8, r10, lsl #16
     and.w r4, r2, r8, lsl #0
@@ -658,6 +794,7 @@ pqlab_q3329_binomial3_m4:
     add.w r4, r4, r5
     bic.w r5, r2, r9, lsr #2
     add.w r4, r4, r5
+    /* Take 3 from each, and store them in pairs. */
     pkhbt r5, r4, r4, lsl #13
     and.w r5, r5, r3
     usub16 r5, r5, r12
@@ -677,6 +814,7 @@ pqlab_q3329_binomial3_m4:
     and.w r5, r5, r3
     usub16 r5, r5, r12
     str.w r5, [r0], #4
+    /* Count bits: eight coefficients, plus 3, in three bits each. */
     and.w r4, r2, r10, lsr #8
     and.w r5, r2, r10, lsr #9
     add.w r4, r4, r5
@@ -688,6 +826,7 @@ pqlab_q3329_binomial3_m4:
     add.w r4, r4, r5
     bic.w r5, r2, r11, lsr #10
     add.w r4, r4, r5
+    /* Take 3 from each, and store them in pairs. */
     pkhbt r5, r4, r4, lsl #13
     and.w r5, r5, r3
     usub16 r5, r5, r12

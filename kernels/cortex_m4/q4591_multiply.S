@@ -2,6 +2,24 @@
     .syntax unified
     .thumb
 
+/* void pqlab_q4591_multiply_m4(int16_t out[], const int16_t *a, const int8_t *small);
+ *
+ * out = a small in NTRU Prime's field, Z_4591[x]/(x^761 - x - 1). Declared in kernels/q4591.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = small.
+ * Registers:
+ *   s0          the first argument
+ *   s1          the second
+ *   s2          the third
+ *   s3-s5       the arguments of a Toeplitz product
+ *   s16-s31     long constants and spilled values
+ *   r0-r12, lr  the counter, pointers and values of each loop, allocated anew
+ *   s8          the counter of a loop that needs every core register
+ *   sp          11136 bytes: the Toeplitz workspace, then split matrices and vectors
+ * Bounds:
+ *   A polynomial has 768 entries, is aligned to 16 bytes, and is zero from 761 on.
+ *   In: |a| <= 2295 and |small| <= 1. Out: |out| <= 2295.
+ */
     .section .text.pqlab_q4591_multiply_m4, "ax", %progbits
     .balign 4
     .global pqlab_q4591_multiply_m4
@@ -14,6 +32,7 @@ pqlab_q4591_multiply_m4:
     vmov s2, r2
     sub.w sp, sp, #8192
     subw sp, sp, #2944
+    /* Copy `small` into the frame, with entry 0 again at 761. */
     addw r0, sp, #8
     vmov r1, s2
     movw r12, #24
@@ -35,6 +54,7 @@ pqlab_q4591_multiply_m4:
     str.w r1, [sp]
     str.w r1, [sp, #4]
     str.w r1, [sp, #776]
+    /* A six-way Toom split of the matrix of `small`: a loop over 64 columns. */
     addw r11, sp, #1
     add.w r10, sp, #4096
     addw r10, r10, #384
@@ -142,6 +162,7 @@ pqlab_q4591_multiply_m4:
     movw lr, #3
     mls r3, r8, lr, r3
     add.w r3, r3, #32768
+    /* Store block 0 of the split matrix. */
     str.w r3, [r10], #4
     mls r3, r7, lr, r6
     ldrsb.w r6, [r11, #518]
@@ -164,8 +185,10 @@ pqlab_q4591_multiply_m4:
     vmov s29, r6
     mls r6, r3, lr, r8
     add.w r6, r6, #32768
+    /* Store block 1 of the split matrix. */
     str.w r6, [r10, #252]
     add.w r6, r8, #32768
+    /* Store block 19 of the split matrix. */
     str.w r6, [r9, #768]
     ldrsb.w r8, [r11, #646]
     ldrsb.w r6, [r11, #647]
@@ -177,21 +200,27 @@ pqlab_q4591_multiply_m4:
     sub.w r6, r1, r8, lsl #2
     mls r5, r6, lr, r3
     add.w r12, r5, #32768
+    /* Store block 2 of the split matrix. */
     str.w r12, [r10, #508]
     add.w r2, r3, #32768
+    /* Store block 20 of the split matrix. */
     str.w r2, [r9, #1024]
     vmov r1, s27
     add.w r8, r1, r7, lsl #1
     add.w r6, r8, #32768
+    /* Store block 3 of the split matrix. */
     str.w r6, [r10, #764]
     sub.w lr, r1, r7, lsl #1
     add.w r5, lr, #32768
+    /* Store block 5 of the split matrix. */
     str.w r5, [r10, #1276]
     add.w r12, r7, r4, lsl #1
     add.w r3, r12, #32768
+    /* Store block 4 of the split matrix. */
     str.w r3, [r10, #1020]
     sub.w r2, r7, r4, lsl #1
     add.w r8, r2, #32768
+    /* Store block 6 of the split matrix. */
     str.w r8, [r10, #1532]
     movw r6, #3
     vmov r1, s18
@@ -202,15 +231,19 @@ pqlab_q4591_multiply_m4:
     mls r7, r0, r6, r12
     add.w r4, r3, r5, lsl #1
     add.w r2, r4, #32768
+    /* Store block 7 of the split matrix. */
     str.w r2, [r10, #1788]
     sub.w r8, r3, r5, lsl #1
     add.w lr, r8, #32768
+    /* Store block 9 of the split matrix. */
     str.w lr, [r10, #2300]
     add.w r1, r7, r3, lsl #1
     add.w r0, r1, #32768
+    /* Store block 8 of the split matrix. */
     str.w r0, [r10, #2044]
     sub.w r6, r7, r3, lsl #1
     add.w r12, r6, #32768
+    /* Store block 10 of the split matrix. */
     str.w r12, [r10, #2556]
     vmov r4, s22
     vmov r2, s21
@@ -225,18 +258,22 @@ pqlab_q4591_multiply_m4:
     mls r12, r6, r0, r1
     mla r5, r7, r0, r12
     add.w r1, r5, #32768
+    /* Store block 11 of the split matrix. */
     str.w r1, [r10, #2812]
     mls r5, r7, r0, r12
     add.w r1, r5, #32768
+    /* Store block 13 of the split matrix. */
     str.w r1, [r10, #3324]
     vmov r7, s29
     sub.w r5, r7, r8, lsl #0
     mls r1, r5, r0, r6
     mla r5, r12, r0, r1
     add.w r6, r5, #32768
+    /* Store block 12 of the split matrix. */
     str.w r6, [r10, #3068]
     mls r5, r12, r0, r1
     add.w r6, r5, #32768
+    /* Store block 14 of the split matrix. */
     str.w r6, [r10, #3580]
     movw r12, #9
     mls r1, r2, r12, r4
@@ -248,20 +285,25 @@ pqlab_q4591_multiply_m4:
     mls r4, r1, r0, r2
     add.w r3, r6, lr, lsl #0
     add.w r5, r3, #32768
+    /* Store block 15 of the split matrix. */
     str.w r5, [r10, #3836]
     sub.w r8, lr, r6, lsl #0
     add.w r12, r8, #32768
+    /* Store block 17 of the split matrix. */
     str.w r12, [r9, #256]
     add.w r7, lr, r4, lsl #0
     add.w r1, r7, #32768
+    /* Store block 16 of the split matrix. */
     str.w r1, [r9], #4
     sub.w r0, r4, lr, lsl #0
     add.w r2, r0, #32768
+    /* Store block 18 of the split matrix. */
     str.w r2, [r9, #508]
     vmov r0, s8
     subs.w r0, r0, #1
     vmov s8, r0
     bne.w 1b
+    /* Evaluate a, and divide by Lagrange's denominators: a loop over 128 columns. */
     movw r0, #3140
     movt r0, #34588
     vmov s31, r0
@@ -308,10 +350,12 @@ pqlab_q4591_multiply_m4:
     mul r6, r1, r5
     movw r7, #4591
     smmulr r8, r6, r7
+    /* Store the vector at 0, centred. */
     strh r8, [r11], #2
     vmov r5, s30
     mul r6, r4, r5
     smmulr r8, r6, r7
+    /* Store the vector at infinity, centred. */
     strh.w r8, [r11, #254]
     add.w r5, lr, r1, lsl #4
     add.w r6, r5, r3, lsl #2
@@ -322,10 +366,12 @@ pqlab_q4591_multiply_m4:
     vmov r6, s29
     mul r8, r8, r6
     smmulr r6, r8, r7
+    /* Store the vector at 1/2, centred. */
     strh.w r6, [r11, #510]
     vmov r8, s28
     mul r6, r5, r8
     smmulr r5, r6, r7
+    /* Store the vector at -1/2, centred. */
     strh.w r5, [r11, #766]
     add.w r8, r1, r3, lsl #2
     add.w r6, r8, lr, lsl #4
@@ -336,10 +382,12 @@ pqlab_q4591_multiply_m4:
     vmov r8, s27
     mul r5, r5, r8
     smmulr r8, r5, r7
+    /* Store the vector at 2, centred. */
     strh.w r8, [r11, #1022]
     vmov r5, s29
     mul r8, r6, r5
     smmulr r6, r8, r7
+    /* Store the vector at -2, centred. */
     strh.w r6, [r11, #1278]
     movw r5, #9
     mla r8, r3, r5, r1
@@ -354,10 +402,12 @@ pqlab_q4591_multiply_m4:
     mul r5, r7, r6
     movw r7, #4591
     smmulr r6, r5, r7
+    /* Store the vector at 3, centred. */
     strh r6, [r9], #2
     vmov r5, s25
     mul r6, r8, r5
     smmulr r8, r6, r7
+    /* Store the vector at -3, centred. */
     strh.w r8, [r9, #254]
     add.w r5, r1, r3, lsl #0
     add.w r6, r5, lr, lsl #0
@@ -368,10 +418,12 @@ pqlab_q4591_multiply_m4:
     vmov r5, s24
     mul r8, r8, r5
     smmulr r5, r8, r7
+    /* Store the vector at 1, centred. */
     strh.w r5, [r9, #510]
     vmov r8, s23
     mul r5, r6, r8
     smmulr r6, r5, r7
+    /* Store the vector at -1, centred. */
     strh.w r6, [r9, #766]
     movw r8, #243
     mla r5, r1, r8, r4
@@ -387,9 +439,11 @@ pqlab_q4591_multiply_m4:
     mul r1, r5, r3
     movw r6, #4591
     smmulr r12, r1, r6
+    /* Store the vector at 1/3, centred. */
     strh.w r12, [r9, #1022]
     subs.w r0, r0, #1
     bne.w 1b
+    /* The Toeplitz product at 0. */
     add.w r0, sp, #4096
     addw r0, r0, #128
     vmov s3, r0
@@ -399,6 +453,7 @@ pqlab_q4591_multiply_m4:
     vmov r0, s0
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at infinity. */
     add.w r0, sp, #4096
     addw r0, r0, #640
     vmov s3, r0
@@ -409,6 +464,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #256
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at 1/2. */
     add.w r0, sp, #4096
     addw r0, r0, #1152
     vmov s3, r0
@@ -419,6 +475,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #512
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at -1/2. */
     add.w r0, sp, #4096
     addw r0, r0, #1664
     vmov s3, r0
@@ -429,6 +486,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #768
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at 2. */
     add.w r0, sp, #4096
     addw r0, r0, #2176
     vmov s3, r0
@@ -439,6 +497,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #1024
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at -2. */
     add.w r0, sp, #4096
     addw r0, r0, #2688
     vmov s3, r0
@@ -449,6 +508,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #1280
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at 3. */
     add.w r0, sp, #4096
     addw r0, r0, #3200
     vmov s3, r0
@@ -459,6 +519,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #1664
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at -3. */
     add.w r0, sp, #4096
     addw r0, r0, #3712
     vmov s3, r0
@@ -469,6 +530,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #1920
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at 1. */
     add.w r0, sp, #8192
     addw r0, r0, #128
     vmov s3, r0
@@ -479,6 +541,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #2176
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at -1. */
     add.w r0, sp, #8192
     addw r0, r0, #640
     vmov s3, r0
@@ -489,6 +552,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #2432
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* The Toeplitz product at 1/3. */
     add.w r0, sp, #8192
     addw r0, r0, #1152
     vmov s3, r0
@@ -499,6 +563,7 @@ pqlab_q4591_multiply_m4:
     addw r0, r0, #2688
     vmov s5, r0
     bl pqlab_toeplitz128_m4
+    /* Reduce the products, and join them: a loop over 128 columns. */
     movw r0, #18015
     movt r0, #14
     vmov s31, r0
@@ -561,6 +626,7 @@ pqlab_q4591_multiply_m4:
     add.w r4, lr, r0, lsl #0
     smmulr lr, r4, r6
     mls r0, lr, r8, r4
+    /* Store block 0 of the result, centred. */
     strh r0, [r11], #2
     add.w lr, r12, r1, lsl #4
     vmov r4, s17
@@ -572,6 +638,7 @@ pqlab_q4591_multiply_m4:
     mla r0, r2, r0, lr
     smmulr lr, r0, r6
     mls lr, lr, r8, r0
+    /* Store block 1 of the result, centred. */
     strh.w lr, [r11, #254]
     add.w r0, r5, r7, lsl #3
     add.w lr, r0, r3, lsl #2
@@ -585,6 +652,7 @@ pqlab_q4591_multiply_m4:
     vmov s19, r5
     smmulr r5, r3, r6
     mls r5, r5, r8, r3
+    /* Store block 2 of the result, centred. */
     strh.w r5, [r11, #510]
     add.w r3, r12, r1, lsl #2
     vmov r5, s17
@@ -594,6 +662,7 @@ pqlab_q4591_multiply_m4:
     add.w r7, r1, r5, lsl #5
     smmulr lr, r3, r6
     mls r1, lr, r8, r3
+    /* Store block 3 of the result, centred. */
     strh.w r1, [r11, #766]
     movw r5, #81
     vmov lr, s19
@@ -603,6 +672,7 @@ pqlab_q4591_multiply_m4:
     smmulr r5, r0, r6
     mls lr, r5, r8, r0
     ldr.w r1, [r10, #508]
+    /* Store block 4 of the result, centred. */
     strh.w lr, [r11, #1022]
     smmulr r3, r1, r6
     mls r5, r3, r8, r1
@@ -613,14 +683,17 @@ pqlab_q4591_multiply_m4:
     add.w r4, r1, r5, lsl #0
     smmulr r0, r4, r6
     mls r7, r0, r8, r4
+    /* Store block 5 of the result, centred. */
     strh.w r7, [r11, #1278]
     vmov r0, s8
     subs.w r0, r0, #1
     vmov s8, r0
     bne.w 1b
+    /* Coefficient 0 has come out as row 761. */
     vmov r0, s0
     ldrh.w r1, [r0, #1522]
     strh.w r1, [r0]
+    /* Zero the entries from 761 on. */
     vmov r0, s0
     addw r0, r0, #1522
     mov.w r1, #0
@@ -628,6 +701,7 @@ pqlab_q4591_multiply_m4:
     str.w r1, [r0], #4
     str.w r1, [r0], #4
     str.w r1, [r0], #4
+    /* Wipe the registers and the frame. */
     mov.w r2, #0
     mov.w r3, #0
     mov.w r4, #0

@@ -2,12 +2,32 @@
     .syntax unified
     .thumb
 
+/* q4591_split_1 has no C signature: only assembly calls it.
+ *
+ * The loop of a pass of the decoder whose pairs have emitted 8 bits each.
+ *
+ * On entry: r0, r1 and r2 are the ends of the pairs, the bytes and the values. The constants are
+ *   set.
+ * Registers:
+ *   r0      the output; in a loop, the end of the pairs that are left to write
+ *   r1      a place in the input
+ *   r2      in a loop, the end of the values that are left to split
+ *   r3      the reciprocal of the pass's modulus
+ *   r4-r7   four joined values, then their pairs
+ *   r8, lr  values to split; r8 also takes a quotient
+ *   r9      2^16 - modulus
+ *   r10     the upper modulus, in its top half
+ *   r11     256
+ * Bounds:
+ *   It splits a positive multiple of 4 values into pairs below the modulus.
+ */
     .section .text.q4591_split_1, "ax", %progbits
     .balign 4
     .type q4591_split_1, %function
 q4591_split_1:
     push.w {lr}
 1:
+    /* Join each of four values with its 1 byte. */
     ldr lr, [r2, #-4]
     ldr.w r8, [r2, #-8]!
     ldrb r7, [r1, #-1]
@@ -18,24 +38,28 @@ q4591_split_1:
     smlatb r5, r8, r11, r5
     smlabb r6, lr, r11, r6
     smlatb r7, lr, r11, r7
+    /* Divide one into a pair, and reduce the quotient. */
     smmul r8, r7, r3
     lsr.w r8, r8, #3
     mla r7, r8, r9, r7
     usub16 r8, r7, r10
     sel r7, r8, r7
     str r7, [r0, #-4]
+    /* Divide one into a pair, and reduce the quotient. */
     smmul r8, r6, r3
     lsr.w r8, r8, #3
     mla r6, r8, r9, r6
     usub16 r8, r6, r10
     sel r6, r8, r6
     str r6, [r0, #-8]
+    /* Divide one into a pair, and reduce the quotient. */
     smmul r8, r5, r3
     lsr.w r8, r8, #3
     mla r5, r8, r9, r5
     usub16 r8, r5, r10
     sel r5, r8, r5
     str r5, [r0, #-12]
+    /* Divide one into a pair, and reduce the quotient. */
     smmul r8, r4, r3
     lsr.w r8, r8, #3
     mla r4, r8, r9, r4
@@ -47,12 +71,31 @@ q4591_split_1:
     pop.w {pc}
     .size q4591_split_1, . - q4591_split_1
 
+/* q4591_split_2 has no C signature: only assembly calls it.
+ *
+ * The loop of a pass of the decoder whose pairs have emitted 16 bits each.
+ *
+ * On entry: r0, r1 and r2 are the ends of the pairs, the bytes and the values. The constants are
+ *   set.
+ * Registers:
+ *   r0      the output; in a loop, the end of the pairs that are left to write
+ *   r1      a place in the input
+ *   r2      in a loop, the end of the values that are left to split
+ *   r3      the reciprocal of the pass's modulus
+ *   r4-r7   four joined values, then their pairs
+ *   r8, lr  values to split; r8 also takes a quotient
+ *   r9      2^16 - modulus
+ *   r10     the upper modulus, in its top half
+ * Bounds:
+ *   It splits a positive multiple of 4 values into pairs below the modulus.
+ */
     .section .text.q4591_split_2, "ax", %progbits
     .balign 4
     .type q4591_split_2, %function
 q4591_split_2:
     push.w {lr}
 1:
+    /* Join each of four values with its 2 bytes. */
     ldr lr, [r2, #-4]
     ldr.w r8, [r2, #-8]!
     ldr r7, [r1, #-4]
@@ -61,24 +104,28 @@ q4591_split_2:
     pkhtb r5, r8, r5, asr #16
     pkhbt r6, r7, lr, lsl #16
     pkhtb r7, lr, r7, asr #16
+    /* Divide one into a pair, and reduce the quotient. */
     smmul r8, r7, r3
     lsr.w r8, r8, #8
     mla r7, r8, r9, r7
     usub16 r8, r7, r10
     sel r7, r8, r7
     str r7, [r0, #-4]
+    /* Divide one into a pair, and reduce the quotient. */
     smmul r8, r6, r3
     lsr.w r8, r8, #8
     mla r6, r8, r9, r6
     usub16 r8, r6, r10
     sel r6, r8, r6
     str r6, [r0, #-8]
+    /* Divide one into a pair, and reduce the quotient. */
     smmul r8, r5, r3
     lsr.w r8, r8, #8
     mla r5, r8, r9, r5
     usub16 r8, r5, r10
     sel r5, r8, r5
     str r5, [r0, #-12]
+    /* Divide one into a pair, and reduce the quotient. */
     smmul r8, r4, r3
     lsr.w r8, r8, #8
     mla r4, r8, r9, r4
@@ -90,6 +137,27 @@ q4591_split_2:
     pop.w {pc}
     .size q4591_split_2, . - q4591_split_2
 
+/* void pqlab_q4591_decode_m4(int16_t out[], const uint8_t *in);
+ *
+ * Reads a polynomial from NTRU Prime's mixed-radix encoding. Each pass works downwards in the
+ * output, and splits every value in two. Declared in kernels/q4591_pack.h.
+ *
+ * On entry: r0 = out, r1 = in.
+ * Registers:
+ *   r0      the output; in a loop, the end of the pairs that are left to write
+ *   r1      a place in the input
+ *   r2      in a loop, the end of the values that are left to split
+ *   r3      the reciprocal of the pass's modulus
+ *   r4-r7   four joined values, then their pairs
+ *   r8, lr  values to split; r8 also takes a quotient
+ *   r9      2^16 - modulus
+ *   r10     the upper modulus, in its top half
+ *   r11     256
+ *   r12     a pass's last value; in the last pass, 2295 in each half
+ * Bounds:
+ *   A polynomial has 768 entries, is aligned to 16 bytes, and is zero from 761 on.
+ *   In: any 1158 bytes, at any address. Out: within 2295.
+ */
     .section .text.pqlab_q4591_decode_m4, "ax", %progbits
     .balign 4
     .global pqlab_q4591_decode_m4
@@ -98,6 +166,7 @@ pqlab_q4591_decode_m4:
     push.w {r4-r11, lr}
     mov.w r10, #0
     mov.w r11, #256
+    /* The last bytes give one value. */
     addw r1, r1, #1156
     movw r3, #49560
     movt r3, #40
@@ -106,7 +175,7 @@ pqlab_q4591_decode_m4:
     smmul r8, r4, r3
     mla r4, r8, r9, r4
     strh.w r4, [r0]
-    /* 2 values */
+    /* Split into 2 values, the last below 11127 and the others below 9470. */
     movw r3, #40457
     movt r3, #1771
     movw r9, #56066
@@ -120,7 +189,7 @@ pqlab_q4591_decode_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0]
-    /* 3 values */
+    /* Split into 3 values, the last below 11127 and the others below 1557. */
     movw r3, #5977
     movt r3, #42
     movw r9, #63979
@@ -135,7 +204,7 @@ pqlab_q4591_decode_m4:
     sel r4, r8, r4
     str.w r4, [r0]
     strh.w r12, [r0, #4]
-    /* 6 values */
+    /* Split into 6 values, the last below 282 and the others below 10101. */
     movw r3, #62001
     movt r3, #1660
     movw r9, #55435
@@ -153,7 +222,7 @@ pqlab_q4591_decode_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #8]
-    /* 12 values */
+    /* Split into 12 values, the last below 11468 and the others below 1608. */
     movw r3, #3261
     movt r3, #326
     movw r9, #63928
@@ -172,7 +241,7 @@ pqlab_q4591_decode_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #20]
-    /* 24 values */
+    /* Split into 24 values, the last below 286 and the others below 10265. */
     movw r3, #26853
     movt r3, #1634
     movw r9, #55271
@@ -191,7 +260,7 @@ pqlab_q4591_decode_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #44]
-    /* 48 values */
+    /* Split into 48 values, the last below 11550 and the others below 1621. */
     movw r3, #28503
     movt r3, #323
     movw r9, #63915
@@ -210,7 +279,7 @@ pqlab_q4591_decode_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #92]
-    /* 96 values */
+    /* Split into 96 values, the last below 4591 and the others below 644. */
     movw r3, #7328
     movt r3, #814
     movw r9, #64892
@@ -228,7 +297,7 @@ pqlab_q4591_decode_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #188]
-    /* 191 values */
+    /* Split into 191 values, the last below 4591 and the others below 406. */
     movw r3, #22922
     movt r3, #1291
     movw r9, #65130
@@ -239,7 +308,7 @@ pqlab_q4591_decode_m4:
     addw r0, r0, #384
     bl q4591_split_1
     strh.w r12, [r0, #380]
-    /* 381 values */
+    /* Split into 381 values, the last below 4591 and the others below 322. */
     movw r3, #14655
     movt r3, #1628
     movw r9, #65214
@@ -250,7 +319,7 @@ pqlab_q4591_decode_m4:
     addw r0, r0, #768
     bl q4591_split_1
     strh.w r12, [r0, #760]
-    /* the coefficients */
+    /* Split into the 761 coefficients. The last one and the padding come first. */
     movw r12, #2295
     movt r12, #2295
     ldrh.w r4, [r0, #760]
@@ -268,6 +337,7 @@ pqlab_q4591_decode_m4:
     addw r2, r0, #760
     addw r0, r0, #1520
 1:
+    /* Join each of four values with its 2 bytes. */
     ldr lr, [r2, #-4]
     ldr.w r8, [r2, #-8]!
     ldr r7, [r1, #-4]
@@ -276,6 +346,7 @@ pqlab_q4591_decode_m4:
     pkhtb r5, r8, r5, asr #16
     pkhbt r6, r7, lr, lsl #16
     pkhtb r7, lr, r7, asr #16
+    /* Divide one into a pair, and reduce the quotient, then centre both. */
     smmul r8, r7, r3
     lsr.w r8, r8, #4
     mla r7, r8, r9, r7
@@ -283,6 +354,7 @@ pqlab_q4591_decode_m4:
     sel r7, r8, r7
     ssub16 r7, r7, r12
     str r7, [r0, #-4]
+    /* Divide one into a pair, and reduce the quotient, then centre both. */
     smmul r8, r6, r3
     lsr.w r8, r8, #4
     mla r6, r8, r9, r6
@@ -290,6 +362,7 @@ pqlab_q4591_decode_m4:
     sel r6, r8, r6
     ssub16 r6, r6, r12
     str r6, [r0, #-8]
+    /* Divide one into a pair, and reduce the quotient, then centre both. */
     smmul r8, r5, r3
     lsr.w r8, r8, #4
     mla r5, r8, r9, r5
@@ -297,6 +370,7 @@ pqlab_q4591_decode_m4:
     sel r5, r8, r5
     ssub16 r5, r5, r12
     str r5, [r0, #-12]
+    /* Divide one into a pair, and reduce the quotient, then centre both. */
     smmul r8, r4, r3
     lsr.w r8, r8, #4
     mla r4, r8, r9, r4
@@ -309,6 +383,27 @@ pqlab_q4591_decode_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q4591_decode_m4, . - pqlab_q4591_decode_m4
 
+/* void pqlab_q4591_decode_rounded_m4(int16_t out[], const uint8_t *in);
+ *
+ * Reads a polynomial from NTRU Prime's mixed-radix encoding. Each pass works downwards in the
+ * output, and splits every value in two. Declared in kernels/q4591_pack.h.
+ *
+ * On entry: r0 = out, r1 = in.
+ * Registers:
+ *   r0      the output; in a loop, the end of the pairs that are left to write
+ *   r1      a place in the input
+ *   r2      in a loop, the end of the values that are left to split
+ *   r3      the reciprocal of the pass's modulus
+ *   r4-r7   four joined values, then their pairs
+ *   r8, lr  values to split; r8 also takes a quotient
+ *   r9      2^16 - modulus
+ *   r10     the upper modulus, in its top half
+ *   r11     256
+ *   r12     a pass's last value; in the last pass, 2295 in each half
+ * Bounds:
+ *   A polynomial has 768 entries, is aligned to 16 bytes, and is zero from 761 on.
+ *   In: any 1007 bytes, at any address. Out: multiples of 3 within 2295.
+ */
     .section .text.pqlab_q4591_decode_rounded_m4, "ax", %progbits
     .balign 4
     .global pqlab_q4591_decode_rounded_m4
@@ -317,6 +412,7 @@ pqlab_q4591_decode_rounded_m4:
     push.w {r4-r11, lr}
     mov.w r10, #0
     mov.w r11, #256
+    /* The last bytes give one value. */
     addw r1, r1, #1005
     movw r3, #56314
     movt r3, #18
@@ -325,7 +421,7 @@ pqlab_q4591_decode_rounded_m4:
     smmul r8, r4, r3
     mla r4, r8, r9, r4
     strh.w r4, [r0]
-    /* 2 values */
+    /* Split into 2 values, the last below 1500 and the others below 593. */
     movw r3, #33818
     movt r3, #110
     movw r9, #64943
@@ -338,7 +434,7 @@ pqlab_q4591_decode_rounded_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0]
-    /* 3 values */
+    /* Split into 3 values, the last below 1500 and the others below 6232. */
     movw r3, #1767
     movt r3, #673
     movw r9, #59304
@@ -354,7 +450,7 @@ pqlab_q4591_decode_rounded_m4:
     sel r4, r8, r4
     str.w r4, [r0]
     strh.w r12, [r0, #4]
-    /* 6 values */
+    /* Split into 6 values, the last below 304 and the others below 1263. */
     movw r3, #7421
     movt r3, #415
     movw r9, #64273
@@ -373,7 +469,7 @@ pqlab_q4591_decode_rounded_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #8]
-    /* 12 values */
+    /* Split into 12 values, the last below 2188 and the others below 9097. */
     movw r3, #16916
     movt r3, #1844
     movw r9, #56439
@@ -392,7 +488,7 @@ pqlab_q4591_decode_rounded_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #20]
-    /* 24 values */
+    /* Split into 24 values, the last below 367 and the others below 1526. */
     movw r3, #37364
     movt r3, #343
     movw r9, #64010
@@ -410,7 +506,7 @@ pqlab_q4591_decode_rounded_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #44]
-    /* 48 values */
+    /* Split into 48 values, the last below 150 and the others below 625. */
     movw r3, #56414
     movt r3, #838
     movw r9, #64911
@@ -428,7 +524,7 @@ pqlab_q4591_decode_rounded_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #92]
-    /* 96 values */
+    /* Split into 96 values, the last below 1531 and the others below 6400. */
     movw r3, #28836
     movt r3, #2621
     movw r9, #59136
@@ -446,7 +542,7 @@ pqlab_q4591_decode_rounded_m4:
     usub16 r8, r4, r10
     sel r4, r8, r4
     str.w r4, [r0, #188]
-    /* 191 values */
+    /* Split into 191 values, the last below 1531 and the others below 1280. */
     movw r3, #39322
     movt r3, #409
     movw r9, #64256
@@ -457,7 +553,7 @@ pqlab_q4591_decode_rounded_m4:
     addw r0, r0, #384
     bl q4591_split_1
     strh.w r12, [r0, #380]
-    /* 381 values */
+    /* Split into 381 values, the last below 1531 and the others below 9157. */
     movw r3, #11394
     movt r3, #1832
     movw r9, #56379
@@ -468,7 +564,7 @@ pqlab_q4591_decode_rounded_m4:
     addw r0, r0, #768
     bl q4591_split_2
     strh.w r12, [r0, #760]
-    /* the coefficients */
+    /* Split into the 761 coefficients. The last one and the padding come first. */
     movw r12, #2295
     movt r12, #2295
     ldrh.w r4, [r0, #760]
@@ -487,6 +583,7 @@ pqlab_q4591_decode_rounded_m4:
     addw r2, r0, #760
     addw r0, r0, #1520
 1:
+    /* Join each of four values with its 1 byte. */
     ldr lr, [r2, #-4]
     ldr.w r8, [r2, #-8]!
     ldrb r7, [r1, #-1]
@@ -497,6 +594,7 @@ pqlab_q4591_decode_rounded_m4:
     smlatb r5, r8, r11, r5
     smlabb r6, lr, r11, r6
     smlatb r7, lr, r11, r7
+    /* Divide one into a pair, and reduce the quotient, then centre both. */
     smmul r8, r7, r3
     mla r7, r8, r9, r7
     usub16 r8, r7, r10
@@ -504,6 +602,7 @@ pqlab_q4591_decode_rounded_m4:
     add.w r7, r7, r7, lsl #1
     ssub16 r7, r7, r12
     str r7, [r0, #-4]
+    /* Divide one into a pair, and reduce the quotient, then centre both. */
     smmul r8, r6, r3
     mla r6, r8, r9, r6
     usub16 r8, r6, r10
@@ -511,6 +610,7 @@ pqlab_q4591_decode_rounded_m4:
     add.w r6, r6, r6, lsl #1
     ssub16 r6, r6, r12
     str r6, [r0, #-8]
+    /* Divide one into a pair, and reduce the quotient, then centre both. */
     smmul r8, r5, r3
     mla r5, r8, r9, r5
     usub16 r8, r5, r10
@@ -518,6 +618,7 @@ pqlab_q4591_decode_rounded_m4:
     add.w r5, r5, r5, lsl #1
     ssub16 r5, r5, r12
     str r5, [r0, #-12]
+    /* Divide one into a pair, and reduce the quotient, then centre both. */
     smmul r8, r4, r3
     mla r4, r8, r9, r4
     usub16 r8, r4, r10

@@ -2,12 +2,30 @@
     .syntax unified
     .thumb
 
+/* q4591_join_1 has no C signature: only assembly calls it.
+ *
+ * The loop of a pass of the encoder whose pairs emit 8 bits each.
+ *
+ * On entry: the pairs lie at sp. r0, r2, r3 and r8 are set as below.
+ * Registers:
+ *   r0     in a loop, where the next bytes go
+ *   r1     the next pairs to join
+ *   r2     where what is left of them goes
+ *   r3     the end of that
+ *   r4-r7  four pairs, then their joined values
+ *   r8     1 in its low half, and the pass's modulus in its high half
+ *   sp     768 bytes: the values that a pass leaves
+ * Bounds:
+ *   It joins a positive multiple of 4 pairs, and leaves values below 2^14. Those that it joins
+ *     in excess are arbitrary.
+ */
     .section .text.q4591_join_1, "ax", %progbits
     .balign 4
     .type q4591_join_1, %function
 q4591_join_1:
     mov.w r1, sp
 1:
+    /* Join four pairs. */
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
     ldr.w r7, [r1, #12]
@@ -16,6 +34,7 @@ q4591_join_1:
     smuad r5, r5, r8
     smuad r6, r6, r8
     smuad r7, r7, r8
+    /* Emit the low 8 bits of each, and keep the rest for the next pass. */
     strb.w r5, [r0, #1]
     strb.w r6, [r0, #2]
     strb.w r7, [r0, #3]
@@ -31,12 +50,30 @@ q4591_join_1:
     bx lr
     .size q4591_join_1, . - q4591_join_1
 
+/* q4591_join_2 has no C signature: only assembly calls it.
+ *
+ * The loop of a pass of the encoder whose pairs emit 16 bits each.
+ *
+ * On entry: the pairs lie at sp. r0, r2, r3 and r8 are set as below.
+ * Registers:
+ *   r0     in a loop, where the next bytes go
+ *   r1     the next pairs to join
+ *   r2     where what is left of them goes
+ *   r3     the end of that
+ *   r4-r7  four pairs, then their joined values
+ *   r8     1 in its low half, and the pass's modulus in its high half
+ *   sp     768 bytes: the values that a pass leaves
+ * Bounds:
+ *   It joins a positive multiple of 4 pairs, and leaves values below 2^14. Those that it joins
+ *     in excess are arbitrary.
+ */
     .section .text.q4591_join_2, "ax", %progbits
     .balign 4
     .type q4591_join_2, %function
 q4591_join_2:
     mov.w r1, sp
 1:
+    /* Join four pairs. */
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
     ldr.w r7, [r1, #12]
@@ -45,6 +82,7 @@ q4591_join_2:
     smuad r5, r5, r8
     smuad r6, r6, r8
     smuad r7, r7, r8
+    /* Emit the low 16 bits of each, and keep the rest for the next pass. */
     strh.w r5, [r0, #2]
     strh.w r6, [r0, #4]
     strh.w r7, [r0, #6]
@@ -58,10 +96,23 @@ q4591_join_2:
     bx lr
     .size q4591_join_2, . - q4591_join_2
 
+/* q4591_wipe_and_return has no C signature: only assembly calls it.
+ *
+ * The end of both encoders.
+ *
+ * On entry: sp is the encoder's frame.
+ * Registers:
+ *   r0     the next bytes to wipe
+ *   r1     their end
+ *   r2-r7  zeros
+ * Bounds:
+ *   The frame has 768 bytes, below the registers that the encoder saved.
+ */
     .section .text.q4591_wipe_and_return, "ax", %progbits
     .balign 4
     .type q4591_wipe_and_return, %function
 q4591_wipe_and_return:
+    /* Wipe the frame, and leave it. */
     movs.n r2, #0
     movs.n r3, #0
     movs.n r4, #0
@@ -81,6 +132,25 @@ q4591_wipe_and_return:
     pop.w {r4-r11, pc}
     .size q4591_wipe_and_return, . - q4591_wipe_and_return
 
+/* void pqlab_q4591_encode_m4(uint8_t out[], const int16_t *in);
+ *
+ * Writes a polynomial in NTRU Prime's mixed-radix encoding. Declared in kernels/q4591_pack.h.
+ *
+ * On entry: r0 = out, r1 = in.
+ * Registers:
+ *   r0     in a loop, where the next bytes go
+ *   r1     the next pairs to join
+ *   r2     where what is left of them goes
+ *   r3     the end of that
+ *   r4-r7  four pairs, then their joined values
+ *   r8     1 in its low half, and the pass's modulus in its high half
+ *   r9     what makes the coefficients positive
+ *   r12    out
+ *   sp     768 bytes: the values that a pass leaves
+ * Bounds:
+ *   A polynomial has 768 entries, is aligned to 16 bytes, and is zero from 761 on.
+ *   In: within 2295. Out: 1158 bytes, at any address.
+ */
     .section .text.pqlab_q4591_encode_m4, "ax", %progbits
     .balign 4
     .global pqlab_q4591_encode_m4
@@ -89,6 +159,7 @@ pqlab_q4591_encode_m4:
     push.w {r4-r11, lr}
     sub.w sp, sp, #768
     mov.w r12, r0
+    /* Join the 761 coefficients, as values below 4591. */
     movw r8, #1
     movt r8, #4591
     movw r9, #52880
@@ -96,6 +167,7 @@ pqlab_q4591_encode_m4:
     mov.n r2, sp
     add.n r3, sp, #760
 1:
+    /* Join four pairs. */
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
     ldr.w r7, [r1, #12]
@@ -104,6 +176,7 @@ pqlab_q4591_encode_m4:
     smlad r5, r5, r8, r9
     smlad r6, r6, r8, r9
     smlad r7, r7, r8, r9
+    /* Emit the low 16 bits of each, and keep the rest for the next pass. */
     strh.w r5, [r0, #2]
     strh.w r6, [r0, #4]
     strh.w r7, [r0, #6]
@@ -114,10 +187,11 @@ pqlab_q4591_encode_m4:
     str.w r6, [r2], #4
     cmp.n r2, r3
     bne.n 1b
+    /* The last coefficient has no partner. */
     ldrsh.w r4, [r1]
     addw r4, r4, #2295
     strh.w r4, [r2]
-    /* 381 values */
+    /* Join 381 values, the last below 4591 and the others below 322. */
     movt r8, #322
     mov.n r2, sp
     add.n r3, sp, #384
@@ -125,7 +199,7 @@ pqlab_q4591_encode_m4:
     bl q4591_join_1
     ldrh.w r4, [sp, #760]
     strh.w r4, [sp, #380]
-    /* 191 values */
+    /* Join 191 values, the last below 4591 and the others below 406. */
     movt r8, #406
     mov.n r2, sp
     add.n r3, sp, #192
@@ -133,7 +207,7 @@ pqlab_q4591_encode_m4:
     bl q4591_join_1
     ldrh.w r4, [sp, #380]
     strh.w r4, [sp, #190]
-    /* 96 values */
+    /* Join 96 values, the last below 4591 and the others below 644. */
     movt r8, #644
     mov.n r2, sp
     add.n r3, sp, #96
@@ -144,7 +218,7 @@ pqlab_q4591_encode_m4:
     strb.w r4, [r12, #1092]
     lsrs.n r4, r4, #8
     strh.w r4, [sp, #94]
-    /* 48 values */
+    /* Join 48 values, the last below 11550 and the others below 1621. */
     movt r8, #1621
     mov.n r2, sp
     add.n r3, sp, #48
@@ -155,7 +229,7 @@ pqlab_q4591_encode_m4:
     strh.w r4, [r12, #1116]
     lsrs.n r4, r4, #16
     strh.w r4, [sp, #46]
-    /* 24 values */
+    /* Join 24 values, the last below 286 and the others below 10265. */
     movt r8, #10265
     mov.n r2, sp
     add.n r3, sp, #24
@@ -166,7 +240,7 @@ pqlab_q4591_encode_m4:
     strb.w r4, [r12, #1140]
     lsrs.n r4, r4, #8
     strh.w r4, [sp, #22]
-    /* 12 values */
+    /* Join 12 values, the last below 11468 and the others below 1608. */
     movt r8, #1608
     mov.n r2, sp
     add.n r3, sp, #16
@@ -177,7 +251,7 @@ pqlab_q4591_encode_m4:
     strh.w r4, [r12, #1146]
     lsrs.n r4, r4, #16
     strh.w r4, [sp, #10]
-    /* 6 values */
+    /* Join 6 values, the last below 282 and the others below 10101. */
     movt r8, #10101
     mov.n r2, sp
     add.n r3, sp, #8
@@ -188,7 +262,7 @@ pqlab_q4591_encode_m4:
     strb.w r4, [r12, #1152]
     lsrs.n r4, r4, #8
     strh.w r4, [sp, #4]
-    /* 3 values */
+    /* Join 3 values, the last below 11127 and the others below 1557. */
     movt r8, #1557
     ldr.n r4, [sp]
     smuad r4, r4, r8
@@ -197,18 +271,41 @@ pqlab_q4591_encode_m4:
     strh.w r4, [sp]
     ldrh.w r4, [sp, #4]
     strh.w r4, [sp, #2]
-    /* 2 values */
+    /* Join 2 values, the last below 11127 and the others below 9470. */
     movt r8, #9470
     ldr.n r4, [sp]
     smuad r4, r4, r8
     strh.w r4, [r12, #1154]
     lsrs.n r4, r4, #16
     strh.w r4, [sp]
+    /* Emit the one value that is left. */
     ldrh.w r4, [sp]
     strh.w r4, [r12, #1156]
     b.w q4591_wipe_and_return
     .size pqlab_q4591_encode_m4, . - pqlab_q4591_encode_m4
 
+/* void pqlab_q4591_encode_rounded_m4(uint8_t out[], const int16_t *in);
+ *
+ * Writes a polynomial in NTRU Prime's mixed-radix encoding. Each coefficient first moves to the
+ * nearest multiple of 3. Declared in kernels/q4591_pack.h.
+ *
+ * On entry: r0 = out, r1 = in.
+ * Registers:
+ *   r0     in a loop, where the next bytes go
+ *   r1     the next pairs to join
+ *   r2     where what is left of them goes
+ *   r3     the end of that
+ *   r4-r7  four pairs, then their joined values
+ *   r8     1 in its low half, and the pass's modulus in its high half
+ *   r9     what makes the coefficients positive
+ *   r10    2^16 / 3
+ *   r11    a third of a pair's upper coefficient
+ *   r12    out
+ *   sp     768 bytes: the values that a pass leaves
+ * Bounds:
+ *   A polynomial has 768 entries, is aligned to 16 bytes, and is zero from 761 on.
+ *   In: within 2295. Out: 1007 bytes, at any address.
+ */
     .section .text.pqlab_q4591_encode_rounded_m4, "ax", %progbits
     .balign 4
     .global pqlab_q4591_encode_rounded_m4
@@ -217,6 +314,7 @@ pqlab_q4591_encode_rounded_m4:
     push.w {r4-r11, lr}
     sub.w sp, sp, #768
     mov.w r12, r0
+    /* Join the 761 coefficients, as values below 1531. */
     movw r8, #1
     movt r8, #1531
     movw r10, #21846
@@ -225,6 +323,7 @@ pqlab_q4591_encode_rounded_m4:
     mov.n r2, sp
     add.n r3, sp, #760
 1:
+    /* Join four pairs. */
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
     ldr.w r7, [r1, #12]
@@ -245,6 +344,7 @@ pqlab_q4591_encode_rounded_m4:
     smlabb r7, r7, r10, r9
     pkhtb r7, r11, r7, asr #16
     smuad r7, r7, r8
+    /* Emit the low 8 bits of each, and keep the rest for the next pass. */
     strb.w r5, [r0, #1]
     strb.w r6, [r0, #2]
     strb.w r7, [r0, #3]
@@ -257,11 +357,12 @@ pqlab_q4591_encode_rounded_m4:
     str.w r6, [r2], #4
     cmp.n r2, r3
     bne.n 1b
+    /* The last coefficient has no partner. */
     ldrsh.w r4, [r1]
     smlabb r4, r4, r10, r9
     lsr.w r4, r4, #16
     strh.w r4, [r2]
-    /* 381 values */
+    /* Join 381 values, the last below 1531 and the others below 9157. */
     movt r8, #9157
     mov.n r2, sp
     add.n r3, sp, #384
@@ -269,7 +370,7 @@ pqlab_q4591_encode_rounded_m4:
     bl q4591_join_2
     ldrh.w r4, [sp, #760]
     strh.w r4, [sp, #380]
-    /* 191 values */
+    /* Join 191 values, the last below 1531 and the others below 1280. */
     movt r8, #1280
     mov.n r2, sp
     add.n r3, sp, #192
@@ -277,7 +378,7 @@ pqlab_q4591_encode_rounded_m4:
     bl q4591_join_1
     ldrh.w r4, [sp, #380]
     strh.w r4, [sp, #190]
-    /* 96 values */
+    /* Join 96 values, the last below 1531 and the others below 6400. */
     movt r8, #6400
     mov.n r2, sp
     add.n r3, sp, #96
@@ -288,7 +389,7 @@ pqlab_q4591_encode_rounded_m4:
     strh.w r4, [r12, #949]
     lsrs.n r4, r4, #16
     strh.w r4, [sp, #94]
-    /* 48 values */
+    /* Join 48 values, the last below 150 and the others below 625. */
     movt r8, #625
     mov.n r2, sp
     add.n r3, sp, #48
@@ -299,7 +400,7 @@ pqlab_q4591_encode_rounded_m4:
     strb.w r4, [r12, #974]
     lsrs.n r4, r4, #8
     strh.w r4, [sp, #46]
-    /* 24 values */
+    /* Join 24 values, the last below 367 and the others below 1526. */
     movt r8, #1526
     mov.n r2, sp
     add.n r3, sp, #24
@@ -310,7 +411,7 @@ pqlab_q4591_encode_rounded_m4:
     strb.w r4, [r12, #986]
     lsrs.n r4, r4, #8
     strh.w r4, [sp, #22]
-    /* 12 values */
+    /* Join 12 values, the last below 2188 and the others below 9097. */
     movt r8, #9097
     mov.n r2, sp
     add.n r3, sp, #16
@@ -321,7 +422,7 @@ pqlab_q4591_encode_rounded_m4:
     strh.w r4, [r12, #997]
     lsrs.n r4, r4, #16
     strh.w r4, [sp, #10]
-    /* 6 values */
+    /* Join 6 values, the last below 304 and the others below 1263. */
     movt r8, #1263
     mov.n r2, sp
     add.n r3, sp, #8
@@ -332,7 +433,7 @@ pqlab_q4591_encode_rounded_m4:
     strb.w r4, [r12, #1001]
     lsrs.n r4, r4, #8
     strh.w r4, [sp, #4]
-    /* 3 values */
+    /* Join 3 values, the last below 1500 and the others below 6232. */
     movt r8, #6232
     ldr.n r4, [sp]
     smuad r4, r4, r8
@@ -341,13 +442,14 @@ pqlab_q4591_encode_rounded_m4:
     strh.w r4, [sp]
     ldrh.w r4, [sp, #4]
     strh.w r4, [sp, #2]
-    /* 2 values */
+    /* Join 2 values, the last below 1500 and the others below 593. */
     movt r8, #593
     ldr.n r4, [sp]
     smuad r4, r4, r8
     strb.w r4, [r12, #1004]
     lsrs.n r4, r4, #8
     strh.w r4, [sp]
+    /* Emit the one value that is left. */
     ldrh.w r4, [sp]
     strh.w r4, [r12, #1005]
     b.w q4591_wipe_and_return

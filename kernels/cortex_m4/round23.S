@@ -2,12 +2,32 @@
     .syntax unified
     .thumb
 
+/* void pqlab_round23_pack_high_m4(uint8_t out[], const int32_t w[256], int32_t gamma2);
+ *
+ * Writes w1Encode(HighBits(w)) of FIPS 204. Declared in kernels/round23.h.
+ *
+ * On entry: r0 = out, r1 = w, r2 = gamma2.
+ * Registers:
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      2^47 / gamma2
+ *   r3      2^15, which rounds
+ *   r4-r11  eight coefficients
+ *   r12     the word that is being filled
+ *   lr      -44
+ *   s0      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   gamma2 is (Q - 1) / 88 or (Q - 1) / 32.
+ *   In: |w| <= 7 Q / 8.
+ *   Out: 192 or 128 bytes, which need no alignment.
+ */
     .section .text.pqlab_round23_pack_high_m4, "ax", %progbits
     .balign 4
     .global pqlab_round23_pack_high_m4
     .type pqlab_round23_pack_high_m4, %function
 pqlab_round23_pack_high_m4:
     push.w {r4-r11, lr}
+    /* Choose by gamma2: the code for (Q - 1) / 32 comes first. */
     cmp.w r2, #131072
     bcc.w 2f
     movw r2, #512
@@ -16,6 +36,7 @@ pqlab_round23_pack_high_m4:
     add.w r4, r1, #1024
     vmov s0, r4
 1:
+    /* Eight high parts mod 16, by a high product each, make a word. */
     ldm.w r1!, {r4-r11}
     smmla r4, r4, r2, r3
     smmla r5, r5, r2, r3
@@ -37,6 +58,7 @@ pqlab_round23_pack_high_m4:
     and.w r7, r7, #0x000f000f
     orr.w r12, r12, r7, lsl #12
     str.w r12, [r0], #4
+    /* Eight high parts mod 16, by a high product each, make a word. */
     ldm.w r1!, {r4-r11}
     smmla r4, r4, r2, r3
     smmla r5, r5, r2, r3
@@ -58,6 +80,7 @@ pqlab_round23_pack_high_m4:
     and.w r7, r7, #0x000f000f
     orr.w r12, r12, r7, lsl #12
     str.w r12, [r0], #4
+    /* Eight high parts mod 16, by a high product each, make a word. */
     ldm.w r1!, {r4-r11}
     smmla r4, r4, r2, r3
     smmla r5, r5, r2, r3
@@ -79,6 +102,7 @@ pqlab_round23_pack_high_m4:
     and.w r7, r7, #0x000f000f
     orr.w r12, r12, r7, lsl #12
     str.w r12, [r0], #4
+    /* Eight high parts mod 16, by a high product each, make a word. */
     ldm.w r1!, {r4-r11}
     smmla r4, r4, r2, r3
     smmla r5, r5, r2, r3
@@ -112,6 +136,7 @@ pqlab_round23_pack_high_m4:
     add.w r4, r1, #1024
     vmov s0, r4
 1:
+    /* Eight high parts, by a high product each, go mod 44 into fields of 6 bits. */
     ldm.w r1!, {r4-r11}
     smmla r4, r4, r2, r3
     asr.w r4, r4, #16
@@ -147,6 +172,7 @@ pqlab_round23_pack_high_m4:
     asr.w r11, r11, #16
     smlatb r11, r11, lr, r11
     orr.w r12, r12, r11, lsl #10
+    /* Eight high parts, by a high product each, go mod 44 into fields of 6 bits. */
     ldm.w r1!, {r4-r11}
     smmla r4, r4, r2, r3
     asr.w r4, r4, #16
@@ -189,6 +215,22 @@ pqlab_round23_pack_high_m4:
     pop.w {r4-r11, pc}
     .size pqlab_round23_pack_high_m4, . - pqlab_round23_pack_high_m4
 
+/* uint32_t pqlab_round23_exceeds_m4(const int32_t a[256], int32_t bound);
+ *
+ * Returns 1 if some |a[i]| is at least `bound`, and else 0. Declared in kernels/round23.h.
+ *
+ * On entry: r0 = a, r1 = bound.
+ * Registers:
+ *   r0      as on entry; a pointer may move through its array
+ *   r1      bound - 1
+ *   r2      2 bound - 1
+ *   r3      how many have failed
+ *   r4-r11  eight coefficients
+ *   s0      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   |a| and bound are below 2^30, and bound is positive.
+ */
     .section .text.pqlab_round23_exceeds_m4, "ax", %progbits
     .balign 4
     .global pqlab_round23_exceeds_m4
@@ -202,6 +244,7 @@ pqlab_round23_exceeds_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Move eight coefficients up by bound - 1, and count those beyond the limit. */
     ldm.w r0!, {r4-r11}
     add.w r4, r4, r1
     cmp.w r4, r2
@@ -227,6 +270,7 @@ pqlab_round23_exceeds_m4:
     add.w r11, r11, r1
     cmp.w r11, r2
     adc r3, r3, #0
+    /* Move eight coefficients up by bound - 1, and count those beyond the limit. */
     ldm.w r0!, {r4-r11}
     add.w r4, r4, r1
     cmp.w r4, r2
@@ -255,17 +299,40 @@ pqlab_round23_exceeds_m4:
     vmov r4, s0
     cmp.w r0, r4
     bne.w 1b
+    /* Return whether any failed, and not how many. */
     addw r0, r3, #511
     lsr.w r0, r0, #9
     pop.w {r4-r11, pc}
     .size pqlab_round23_exceeds_m4, . - pqlab_round23_exceeds_m4
 
+/* uint32_t pqlab_round23_low_exceeds_m4(const int32_t w[256], int32_t gamma2, int32_t bound);
+ *
+ * Returns 1 if some |LowBits(w[i])| of FIPS 204 is at least `bound`, and else 0. Declared in
+ * kernels/round23.h.
+ *
+ * On entry: r0 = w, r1 = gamma2, r2 = bound.
+ * Registers:
+ *   r0      as on entry; a pointer may move through its array
+ *   r1, r3  the whole and the fractional word of the scale, steps 2^32 / Q for 16 or 44 steps
+ *   r2      bound, scaled
+ *   r12     2 bound - 1, scaled
+ *   lr      how many have failed
+ *   r4      a low part, scaled and moved up
+ *   r5-r11  coefficients
+ *   s0      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   gamma2 is (Q - 1) / 88 or (Q - 1) / 32.
+ *   In: |w| <= 7 Q / 8.
+ *   bound is 1 to gamma2 - 1.
+ */
     .section .text.pqlab_round23_low_exceeds_m4, "ax", %progbits
     .balign 4
     .global pqlab_round23_low_exceeds_m4
     .type pqlab_round23_low_exceeds_m4, %function
 pqlab_round23_low_exceeds_m4:
     push.w {r4-r11, lr}
+    /* Choose by gamma2: the code for (Q - 1) / 32 comes first. */
     cmp.w r1, #131072
     bcc.w 2f
     movw r1, #8200
@@ -277,7 +344,7 @@ pqlab_round23_low_exceeds_m4:
     movw r3, #2104
     movt r3, #1233
 3:
-    /* values pass from -bound to bound - 1 units, both moved up by half the gap */
+    /* Values pass from -bound to bound - 1 units, both moved up by half the gap. */
     add.w r4, r2, r2
     sub.w r4, r4, #1
     mov.w r5, r2
@@ -290,6 +357,7 @@ pqlab_round23_low_exceeds_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Scale 7 coefficients so that the high parts wrap away, and count failures. */
     ldm.w r0!, {r5-r11}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
@@ -319,6 +387,7 @@ pqlab_round23_low_exceeds_m4:
     smmla r4, r11, r3, r4
     cmp.w r4, r12
     adc lr, lr, #0
+    /* Scale 7 coefficients so that the high parts wrap away, and count failures. */
     ldm.w r0!, {r5-r11}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
@@ -348,6 +417,7 @@ pqlab_round23_low_exceeds_m4:
     smmla r4, r11, r3, r4
     cmp.w r4, r12
     adc lr, lr, #0
+    /* Scale 6 coefficients so that the high parts wrap away, and count failures. */
     ldm.w r0!, {r5-r10}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
@@ -373,6 +443,7 @@ pqlab_round23_low_exceeds_m4:
     smmla r4, r10, r3, r4
     cmp.w r4, r12
     adc lr, lr, #0
+    /* Scale 6 coefficients so that the high parts wrap away, and count failures. */
     ldm.w r0!, {r5-r10}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
@@ -398,6 +469,7 @@ pqlab_round23_low_exceeds_m4:
     smmla r4, r10, r3, r4
     cmp.w r4, r12
     adc lr, lr, #0
+    /* Scale 6 coefficients so that the high parts wrap away, and count failures. */
     ldm.w r0!, {r5-r10}
     mla r4, r5, r1, r2
     smmla r4, r5, r3, r4
@@ -426,11 +498,27 @@ pqlab_round23_low_exceeds_m4:
     vmov r4, s0
     cmp.w r0, r4
     bne.w 1b
+    /* Return whether any failed, and not how many. */
     addw r0, lr, #511
     lsr.w r0, r0, #9
     pop.w {r4-r11, pc}
     .size pqlab_round23_low_exceeds_m4, . - pqlab_round23_low_exceeds_m4
 
+/* void pqlab_round23_add_half_m4(int32_t a[256], const int32_t pairs[256], size_t half);
+ *
+ * Adds the first (half = 0) or the second (half = 1) number of each pair to a. Declared in
+ * kernels/round23.h.
+ *
+ * On entry: r0 = a, r1 = pairs, r2 = half.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r4-r7   four coefficients
+ *   r8-r11  their pairs
+ *   s0      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   A pair is first + 2^10 second, and each is below 2^9 in size.
+ */
     .section .text.pqlab_round23_add_half_m4, "ax", %progbits
     .balign 4
     .global pqlab_round23_add_half_m4
@@ -442,6 +530,7 @@ pqlab_round23_add_half_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Add the first numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     sbfx r8, r8, #0, #10
@@ -456,6 +545,7 @@ pqlab_round23_add_half_m4:
     sbfx r11, r11, #0, #10
     add.w r7, r7, r11
     str.w r7, [r0], #4
+    /* Add the first numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     sbfx r8, r8, #0, #10
@@ -470,6 +560,7 @@ pqlab_round23_add_half_m4:
     sbfx r11, r11, #0, #10
     add.w r7, r7, r11
     str.w r7, [r0], #4
+    /* Add the first numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     sbfx r8, r8, #0, #10
@@ -484,6 +575,7 @@ pqlab_round23_add_half_m4:
     sbfx r11, r11, #0, #10
     add.w r7, r7, r11
     str.w r7, [r0], #4
+    /* Add the first numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     sbfx r8, r8, #0, #10
@@ -506,6 +598,7 @@ pqlab_round23_add_half_m4:
     add.w r4, r0, #1024
     vmov s0, r4
 1:
+    /* Add the second numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     add.w r8, r8, #512
@@ -520,6 +613,7 @@ pqlab_round23_add_half_m4:
     add.w r11, r11, #512
     add.w r7, r7, r11, asr #10
     str.w r7, [r0], #4
+    /* Add the second numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     add.w r8, r8, #512
@@ -534,6 +628,7 @@ pqlab_round23_add_half_m4:
     add.w r11, r11, #512
     add.w r7, r7, r11, asr #10
     str.w r7, [r0], #4
+    /* Add the second numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     add.w r8, r8, #512
@@ -548,6 +643,7 @@ pqlab_round23_add_half_m4:
     add.w r11, r11, #512
     add.w r7, r7, r11, asr #10
     str.w r7, [r0], #4
+    /* Add the second numbers of four pairs. */
     ldm.w r1!, {r8-r11}
     ldm.w r0, {r4-r7}
     add.w r8, r8, #512
@@ -568,12 +664,33 @@ pqlab_round23_add_half_m4:
     pop.w {r4-r11, pc}
     .size pqlab_round23_add_half_m4, . - pqlab_round23_add_half_m4
 
+/* void pqlab_round23_hints_m4(uint32_t bits[8], const int32_t w[256], const int32_t change[256],
+ *     int32_t gamma2);
+ *
+ * MakeHint (FIPS 204, algorithm 39): bit i tells whether w[i] and w[i] + change[i] differ in
+ * their high parts. Declared in kernels/round23.h.
+ *
+ * On entry: r0 = bits, r1 = w, r2 = change, r3 = gamma2.
+ * Registers:
+ *   r0-r2   as on entry; a pointer may move through its array
+ *   r3      2^47 / gamma2
+ *   r12     2^15, which rounds
+ *   r4-r7   four coefficients of w
+ *   r8-r11  the same with their changes
+ *   lr      the hints, which enter from the top
+ *   s0      holds the address at which the loop ends
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   gamma2 is (Q - 1) / 88 or (Q - 1) / 32.
+ *   In: |w|, |w + change| <= 7 Q / 8, and |change| < 2^18.
+ */
     .section .text.pqlab_round23_hints_m4, "ax", %progbits
     .balign 4
     .global pqlab_round23_hints_m4
     .type pqlab_round23_hints_m4, %function
 pqlab_round23_hints_m4:
     push.w {r4-r11, lr}
+    /* Choose by gamma2: the code for (Q - 1) / 32 comes first. */
     cmp.w r3, #131072
     bcc.w 2f
     movw r3, #512
@@ -588,6 +705,7 @@ pqlab_round23_hints_m4:
     add.w r4, r1, #1024
     vmov s0, r4
 1:
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -614,6 +732,7 @@ pqlab_round23_hints_m4:
     eor.w r7, r7, r11
     cmp.w r7, #65536
     rrx lr, lr
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -640,6 +759,7 @@ pqlab_round23_hints_m4:
     eor.w r7, r7, r11
     cmp.w r7, #65536
     rrx lr, lr
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -666,6 +786,7 @@ pqlab_round23_hints_m4:
     eor.w r7, r7, r11
     cmp.w r7, #65536
     rrx lr, lr
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -692,6 +813,7 @@ pqlab_round23_hints_m4:
     eor.w r7, r7, r11
     cmp.w r7, #65536
     rrx lr, lr
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -718,6 +840,7 @@ pqlab_round23_hints_m4:
     eor.w r7, r7, r11
     cmp.w r7, #65536
     rrx lr, lr
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -744,6 +867,7 @@ pqlab_round23_hints_m4:
     eor.w r7, r7, r11
     cmp.w r7, #65536
     rrx lr, lr
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4
@@ -770,6 +894,7 @@ pqlab_round23_hints_m4:
     eor.w r7, r7, r11
     cmp.w r7, #65536
     rrx lr, lr
+    /* Four hints: a carry if the two high parts differ. */
     ldm.w r1!, {r4-r7}
     ldm.w r2!, {r8-r11}
     add.w r8, r8, r4

@@ -2,6 +2,21 @@
     .syntax unified
     .thumb
 
+/* void pqlab_sha512_compress_m4(uint64_t state[8], const uint8_t *block);
+ *
+ * SHA-512's compression function (FIPS 180-4, section 6.4.2), for one block. Declared in
+ * kernels/sha512.h.
+ *
+ * On entry: r0 = state, r1 = block.
+ * Registers:
+ *   r0-r11   in pairs, low half first: a, b, b ^ c, e, f and g, which trade pairs in each round;
+ *            between runs of rounds, words of the schedule
+ *   r12, lr  a loaded word, or the terms of a sigma
+ *   s0       the address of this run's round constants
+ *   sp       192 bytes: 16 words of the schedule, and the last four values of a and of e
+ * Bounds:
+ *   state: 8 aligned words of 64 bits. block: 128 bytes at any address. Sums wrap mod 2^64.
+ */
     .section .text.pqlab_sha512_compress_m4, "ax", %progbits
     .balign 4
     .global pqlab_sha512_compress_m4
@@ -9,6 +24,7 @@
 pqlab_sha512_compress_m4:
     push.w {r0, r4-r11, lr}
     sub.w sp, sp, #192
+    /* Copy the block to the frame, as big-endian words. */
     ldr.w r2, [r1]
     ldr.w r3, [r1, #4]
     ldr.w r4, [r1, #8]
@@ -105,6 +121,7 @@ pqlab_sha512_compress_m4:
     str.w r8, [sp, #124]
     rev.w r9, r9
     str.w r9, [sp, #120]
+    /* Start the working variables from the state. */
     ldm.w r0!, {r2-r9}
     str.w r2, [sp, #128]
     str.w r3, [sp, #132]
@@ -127,6 +144,7 @@ pqlab_sha512_compress_m4:
     movt r0, #:upper16:pqlab_sha512_round_constants
 1:
     vmov s0, r0
+    /* Load the working variables for 16 rounds. */
     ldr.w r0, [sp, #128]
     ldr.w r1, [sp, #132]
     ldr.w r2, [sp, #152]
@@ -141,7 +159,7 @@ pqlab_sha512_compress_m4:
     ldr.w r11, [sp, #180]
     eor.w r4, r4, r2
     eor.w r5, r5, r3
-    /* Round 0 of 16. */
+    /* Round 0 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r8, r10
     and.w r12, r12, r6
     vmov lr, s0
@@ -176,6 +194,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r6, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r11, r11, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r2, r0, r2
     eor.w r3, r1, r3
     bic.w r4, r2, r4
@@ -201,7 +220,7 @@ pqlab_sha512_compress_m4:
     str.w r7, [sp, #164]
     adds.w r10, r10, r12
     adc.w r11, r11, lr
-    /* Round 1 of 16. */
+    /* Round 1 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r6, r8
     and.w r12, r12, r10
     vmov lr, s0
@@ -236,6 +255,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r10, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r9, r9, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r0, r4, r0
     eor.w r1, r5, r1
     bic.w r2, r0, r2
@@ -261,7 +281,7 @@ pqlab_sha512_compress_m4:
     str.w r11, [sp, #172]
     adds.w r8, r8, r12
     adc.w r9, r9, lr
-    /* Round 2 of 16. */
+    /* Round 2 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r10, r6
     and.w r12, r12, r8
     vmov lr, s0
@@ -296,6 +316,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r8, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r7, r7, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r4, r2, r4
     eor.w r5, r3, r5
     bic.w r0, r4, r0
@@ -321,7 +342,7 @@ pqlab_sha512_compress_m4:
     str.w r9, [sp, #180]
     adds.w r6, r6, r12
     adc.w r7, r7, lr
-    /* Round 3 of 16. */
+    /* Round 3 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r8, r10
     and.w r12, r12, r6
     vmov lr, s0
@@ -356,6 +377,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r6, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r11, r11, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r2, r0, r2
     eor.w r3, r1, r3
     bic.w r4, r2, r4
@@ -381,7 +403,7 @@ pqlab_sha512_compress_m4:
     str.w r7, [sp, #188]
     adds.w r10, r10, r12
     adc.w r11, r11, lr
-    /* Round 4 of 16. */
+    /* Round 4 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r6, r8
     and.w r12, r12, r10
     vmov lr, s0
@@ -416,6 +438,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r10, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r9, r9, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r0, r4, r0
     eor.w r1, r5, r1
     bic.w r2, r0, r2
@@ -441,7 +464,7 @@ pqlab_sha512_compress_m4:
     str.w r11, [sp, #164]
     adds.w r8, r8, r12
     adc.w r9, r9, lr
-    /* Round 5 of 16. */
+    /* Round 5 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r10, r6
     and.w r12, r12, r8
     vmov lr, s0
@@ -476,6 +499,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r8, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r7, r7, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r4, r2, r4
     eor.w r5, r3, r5
     bic.w r0, r4, r0
@@ -501,7 +525,7 @@ pqlab_sha512_compress_m4:
     str.w r9, [sp, #172]
     adds.w r6, r6, r12
     adc.w r7, r7, lr
-    /* Round 6 of 16. */
+    /* Round 6 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r8, r10
     and.w r12, r12, r6
     vmov lr, s0
@@ -536,6 +560,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r6, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r11, r11, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r2, r0, r2
     eor.w r3, r1, r3
     bic.w r4, r2, r4
@@ -561,7 +586,7 @@ pqlab_sha512_compress_m4:
     str.w r7, [sp, #180]
     adds.w r10, r10, r12
     adc.w r11, r11, lr
-    /* Round 7 of 16. */
+    /* Round 7 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r6, r8
     and.w r12, r12, r10
     vmov lr, s0
@@ -596,6 +621,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r10, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r9, r9, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r0, r4, r0
     eor.w r1, r5, r1
     bic.w r2, r0, r2
@@ -621,7 +647,7 @@ pqlab_sha512_compress_m4:
     str.w r11, [sp, #188]
     adds.w r8, r8, r12
     adc.w r9, r9, lr
-    /* Round 8 of 16. */
+    /* Round 8 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r10, r6
     and.w r12, r12, r8
     vmov lr, s0
@@ -656,6 +682,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r8, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r7, r7, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r4, r2, r4
     eor.w r5, r3, r5
     bic.w r0, r4, r0
@@ -681,7 +708,7 @@ pqlab_sha512_compress_m4:
     str.w r9, [sp, #164]
     adds.w r6, r6, r12
     adc.w r7, r7, lr
-    /* Round 9 of 16. */
+    /* Round 9 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r8, r10
     and.w r12, r12, r6
     vmov lr, s0
@@ -716,6 +743,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r6, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r11, r11, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r2, r0, r2
     eor.w r3, r1, r3
     bic.w r4, r2, r4
@@ -741,7 +769,7 @@ pqlab_sha512_compress_m4:
     str.w r7, [sp, #172]
     adds.w r10, r10, r12
     adc.w r11, r11, lr
-    /* Round 10 of 16. */
+    /* Round 10 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r6, r8
     and.w r12, r12, r10
     vmov lr, s0
@@ -776,6 +804,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r10, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r9, r9, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r0, r4, r0
     eor.w r1, r5, r1
     bic.w r2, r0, r2
@@ -801,7 +830,7 @@ pqlab_sha512_compress_m4:
     str.w r11, [sp, #180]
     adds.w r8, r8, r12
     adc.w r9, r9, lr
-    /* Round 11 of 16. */
+    /* Round 11 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r10, r6
     and.w r12, r12, r8
     vmov lr, s0
@@ -836,6 +865,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r8, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r7, r7, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r4, r2, r4
     eor.w r5, r3, r5
     bic.w r0, r4, r0
@@ -861,7 +891,7 @@ pqlab_sha512_compress_m4:
     str.w r9, [sp, #188]
     adds.w r6, r6, r12
     adc.w r7, r7, lr
-    /* Round 12 of 16. */
+    /* Round 12 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r8, r10
     and.w r12, r12, r6
     vmov lr, s0
@@ -896,6 +926,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r6, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r11, r11, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r2, r0, r2
     eor.w r3, r1, r3
     bic.w r4, r2, r4
@@ -921,7 +952,7 @@ pqlab_sha512_compress_m4:
     str.w r7, [sp, #164]
     adds.w r10, r10, r12
     adc.w r11, r11, lr
-    /* Round 13 of 16. */
+    /* Round 13 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r6, r8
     and.w r12, r12, r10
     vmov lr, s0
@@ -956,6 +987,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r10, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r9, r9, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r0, r4, r0
     eor.w r1, r5, r1
     bic.w r2, r0, r2
@@ -981,7 +1013,7 @@ pqlab_sha512_compress_m4:
     str.w r11, [sp, #172]
     adds.w r8, r8, r12
     adc.w r9, r9, lr
-    /* Round 14 of 16. */
+    /* Round 14 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r10, r6
     and.w r12, r12, r8
     vmov lr, s0
@@ -1016,6 +1048,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r8, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r7, r7, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r4, r2, r4
     eor.w r5, r3, r5
     bic.w r0, r4, r0
@@ -1041,7 +1074,7 @@ pqlab_sha512_compress_m4:
     str.w r9, [sp, #180]
     adds.w r6, r6, r12
     adc.w r7, r7, lr
-    /* Round 15 of 16. */
+    /* Round 15 of 16: T1 = Ch(e, f, g) + K + W + h + Sigma1(e). */
     eor.w r12, r8, r10
     and.w r12, r12, r6
     vmov lr, s0
@@ -1076,6 +1109,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, r12, r6, ror #23
     eor.w r12, lr, r12, ror #18
     adc.w r11, r11, r12
+    /* The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d. */
     eor.w r2, r0, r2
     eor.w r3, r1, r3
     bic.w r4, r2, r4
@@ -1110,12 +1144,14 @@ pqlab_sha512_compress_m4:
     movt r1, #:upper16:pqlab_sha512_round_constants + 512
     cmp.w r0, r1
     beq.w 2f
+    /* The next 16 words of the schedule. */
     ldr.w r0, [sp]
     ldr.w r1, [sp, #4]
     ldr.w r6, [sp, #112]
     ldr.w r7, [sp, #116]
     ldr.w r8, [sp, #120]
     ldr.w r9, [sp, #124]
+    /* Word 0: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r2, [sp, #8]
     ldr.w r3, [sp, #12]
     ldr.w r4, [sp, #72]
@@ -1146,6 +1182,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r7, lsr #6
     adc.w r1, r1, r12
+    /* Word 1: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r6, [sp, #16]
     ldr.w r7, [sp, #20]
     ldr.w r4, [sp, #80]
@@ -1178,6 +1215,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r9, lsr #6
     adc.w r3, r3, r12
+    /* Word 2: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r8, [sp, #24]
     ldr.w r9, [sp, #28]
     ldr.w r4, [sp, #88]
@@ -1210,6 +1248,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r1, lsr #6
     adc.w r7, r7, r12
+    /* Word 3: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r0, [sp, #32]
     ldr.w r1, [sp, #36]
     ldr.w r4, [sp, #96]
@@ -1242,6 +1281,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r3, lsr #6
     adc.w r9, r9, r12
+    /* Word 4: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r2, [sp, #40]
     ldr.w r3, [sp, #44]
     ldr.w r4, [sp, #104]
@@ -1274,6 +1314,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r7, lsr #6
     adc.w r1, r1, r12
+    /* Word 5: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r6, [sp, #48]
     ldr.w r7, [sp, #52]
     ldr.w r4, [sp, #112]
@@ -1306,6 +1347,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r9, lsr #6
     adc.w r3, r3, r12
+    /* Word 6: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r8, [sp, #56]
     ldr.w r9, [sp, #60]
     ldr.w r4, [sp, #120]
@@ -1338,6 +1380,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r1, lsr #6
     adc.w r7, r7, r12
+    /* Word 7: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r0, [sp, #64]
     ldr.w r1, [sp, #68]
     ldr.w r4, [sp]
@@ -1370,6 +1413,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r3, lsr #6
     adc.w r9, r9, r12
+    /* Word 8: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r2, [sp, #72]
     ldr.w r3, [sp, #76]
     ldr.w r4, [sp, #8]
@@ -1402,6 +1446,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r7, lsr #6
     adc.w r1, r1, r12
+    /* Word 9: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r6, [sp, #80]
     ldr.w r7, [sp, #84]
     ldr.w r4, [sp, #16]
@@ -1434,6 +1479,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r9, lsr #6
     adc.w r3, r3, r12
+    /* Word 10: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r8, [sp, #88]
     ldr.w r9, [sp, #92]
     ldr.w r4, [sp, #24]
@@ -1466,6 +1512,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r1, lsr #6
     adc.w r7, r7, r12
+    /* Word 11: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r0, [sp, #96]
     ldr.w r1, [sp, #100]
     ldr.w r4, [sp, #32]
@@ -1498,6 +1545,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r3, lsr #6
     adc.w r9, r9, r12
+    /* Word 12: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r2, [sp, #104]
     ldr.w r3, [sp, #108]
     ldr.w r4, [sp, #40]
@@ -1530,6 +1578,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r7, lsr #6
     adc.w r1, r1, r12
+    /* Word 13: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r6, [sp, #112]
     ldr.w r7, [sp, #116]
     ldr.w r4, [sp, #48]
@@ -1562,6 +1611,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r9, lsr #6
     adc.w r3, r3, r12
+    /* Word 14: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r8, [sp, #120]
     ldr.w r9, [sp, #124]
     ldr.w r4, [sp, #56]
@@ -1594,6 +1644,7 @@ pqlab_sha512_compress_m4:
     eor.w r12, lr, r12, ror #29
     eor.w r12, r12, r1, lsr #6
     adc.w r7, r7, r12
+    /* Word 15: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2]). */
     ldr.w r0, [sp]
     ldr.w r1, [sp, #4]
     ldr.w r4, [sp, #64]
@@ -1632,6 +1683,7 @@ pqlab_sha512_compress_m4:
     add.w r0, r0, #128
     b.w 1b
 2:
+    /* Add the working variables to the state. */
     ldr.w lr, [sp, #192]
     ldr.w r6, [sp, #128]
     ldr.w r7, [sp, #132]
@@ -1697,6 +1749,7 @@ pqlab_sha512_compress_m4:
     adc.w r3, r3, r9
     str.w r2, [lr, #56]
     str.w r3, [lr, #60]
+    /* Wipe the registers and the frame. */
     mov.w r0, #0
     mov.w r1, #0
     mov.w r2, #0

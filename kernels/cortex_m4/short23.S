@@ -2,6 +2,29 @@
     .syntax unified
     .thumb
 
+/* size_t pqlab_short23_m4(int32_t out[], size_t wanted,
+ *     const uint32_t state[PQLAB_KECCAK_WORDS], int32_t eta);
+ *
+ * Samples up to `wanted` coefficients of ML-DSA's s1 or s2 from one block of SHAKE256 (FIPS 204,
+ * algorithms 15 and 31), and returns how many. Declared in kernels/short23.h.
+ *
+ * On entry: r0 = out, r1 = wanted, r2 = state, r3 = eta.
+ * Registers:
+ *   r0      where the next coefficient goes
+ *   r1      the end of those that are wanted
+ *   r2      the next lane
+ *   r3      a coefficient, or bits on the way
+ *   r4, r5  a lane's even and odd nibbles, then their coefficients
+ *   r6, r7  bit 3 of each nibble is set if it is rejected
+ *   r8      the low three bits of each nibble; near the end, a counter
+ *   r9      for eta = 2, the nibbles of 10 or more; for eta = 4, an 8 in each
+ *   r10     out
+ *   r12     from here on, 16 more coefficients might fill the output
+ *   lr      the end of the block
+ * Bounds:
+ *   state: bit-interleaved lanes, of which it reads 136 bytes.
+ *   wanted is at least 1, and eta is 2 or 4. Out: -eta to eta.
+ */
     .section .text.pqlab_short23_m4, "ax", %progbits
     .balign 4
     .global pqlab_short23_m4
@@ -15,6 +38,7 @@ pqlab_short23_m4:
     cmp.w r3, #2
     bne.w 8f
 1:
+    /* eta = 2: turn a lane into its even and its odd nibbles. */
     ldm.w r2!, {r4-r5}
     eor.w r3, r5, r4, lsr #1
     and.w r3, r3, #0x55555555
@@ -24,6 +48,7 @@ pqlab_short23_m4:
     and.w r3, r3, #0x33333333
     eor.w r5, r5, r3
     eor.w r4, r4, r3, lsl #2
+    /* Eight nibbles at once: which are rejected, and their coefficients. */
     and.w r8, r4, #0x77777777
     add.w r6, r8, #0x11111111
     and.w r6, r6, r4
@@ -40,6 +65,7 @@ pqlab_short23_m4:
     sub.w r4, r4, r9, lsr #3
     rsb.w r4, r4, #0xaaaaaaaa
     eor.w r4, r4, #0x88888888
+    /* Eight nibbles at once: which are rejected, and their coefficients. */
     and.w r8, r5, #0x77777777
     add.w r7, r8, #0x11111111
     and.w r7, r7, r5
@@ -66,6 +92,7 @@ pqlab_public.SHORT_SAMPLE.r7.2:
     #endif
     cmp.n r0, r12
     bcs.n 3f
+    /* Store those that are not rejected. */
     sbfx r3, r4, #0, #4
     lsrs.n r6, r6, #4
     it cc
@@ -134,7 +161,7 @@ pqlab_public.SHORT_SAMPLE.r7.2:
     cmp.w r2, lr
     bne.w 1b
     b.w 9f
-    /* near the end, a nibble at a time */
+    /* Near the end, a nibble at a time. */
 3:
     mov.w r8, #8
 4:
@@ -158,6 +185,7 @@ pqlab_public.SHORT_SAMPLE.r7.2:
 8:
     mov.w r9, #0x88888888
 1:
+    /* eta = 4: turn a lane into its even and its odd nibbles. */
     ldm.w r2!, {r4-r5}
     eor.w r3, r5, r4, lsr #1
     and.w r3, r3, #0x55555555
@@ -167,6 +195,7 @@ pqlab_public.SHORT_SAMPLE.r7.2:
     and.w r3, r3, #0x33333333
     eor.w r5, r5, r3
     eor.w r4, r4, r3, lsl #2
+    /* Eight nibbles at once: which are rejected, and their coefficients. */
     and.w r8, r4, #0x77777777
     add.w r6, r8, #0x77777777
     and.w r6, r6, r4
@@ -174,6 +203,7 @@ pqlab_public.SHORT_SAMPLE.r7.2:
     rsb.w r8, r8, #0xcccccccc
     bic.w r4, r9, r4
     eor.w r4, r4, r8
+    /* Eight nibbles at once: which are rejected, and their coefficients. */
     and.w r8, r5, #0x77777777
     add.w r7, r8, #0x77777777
     and.w r7, r7, r5
@@ -191,6 +221,7 @@ pqlab_public.SHORT_SAMPLE.r7.4:
     #endif
     cmp.n r0, r12
     bcs.n 3f
+    /* Store those that are not rejected. */
     sbfx r3, r4, #0, #4
     lsrs.n r6, r6, #4
     it cc
@@ -259,7 +290,7 @@ pqlab_public.SHORT_SAMPLE.r7.4:
     cmp.w r2, lr
     bne.w 1b
     b.w 9f
-    /* near the end, a nibble at a time */
+    /* Near the end, a nibble at a time. */
 3:
     mov.w r8, #8
 4:

@@ -2,12 +2,37 @@
     .syntax unified
     .thumb
 
+/* void pqlab_sort_m4(int32_t words[PQLAB_SORT_LENGTH], size_t count);
+ *
+ * Sorts the first `count` words upward, by Parberry's pairwise network. A comparator is a
+ * subtraction and two conditional instructions. Declared in kernels/sort.h.
+ *
+ * On entry: r0 = words, r1 = count.
+ * Registers:
+ *   r0-r7, r10, r11  in the first six layers: eight words in r0-r6 and r10, their difference in
+ *                    r7, and their address in r11
+ *   r0-r3            from then on, four words that stay while their partners pass by
+ *   r4, r5           those partners, in turn
+ *   r6               a comparator's difference, or an address
+ *   r7               the address from which partners are found
+ *   r8               words
+ *   r9               their end, rounded up to eight
+ *   r10              the bytes to the farthest partner
+ *   r11              where the code for that distance starts
+ *   r12              the stride, in bytes
+ *   lr               where a loop ends; for the far pairs, the address of the held words
+ * Bounds:
+ *   words: 832 signed words of any value, aligned to 16 bytes. Those after `count` may be
+ *     overwritten.
+ *   count is 1 to 832.
+ */
     .section .text.pqlab_sort_m4, "ax", %progbits
     .balign 4
     .global pqlab_sort_m4
     .type pqlab_sort_m4, %function
 pqlab_sort_m4:
     push.w {r4-r11, lr}
+    /* Pad with the largest number, up to a multiple of 64 words. */
     mov.w r8, r0
     add.w r9, r1, #7
     bic.w r9, r9, #7
@@ -23,6 +48,7 @@ pqlab_sort_m4:
 2:
     cmp.w r7, lr
     bne.w 1b
+    /* Order the pairs 1, 2 and 4 words apart, eight words at a time. */
     mov.w r11, r8
 1:
     ldr.w r0, [r11]
@@ -92,6 +118,7 @@ pqlab_sort_m4:
     add.w r11, r11, #32
     cmp.w r11, lr
     bne.w 1b
+    /* Order the pairs 8, 16 and 32 words apart, eight words at a time. */
     mov.w r11, r8
 1:
     ldr.w r0, [r11]
@@ -165,6 +192,7 @@ pqlab_sort_m4:
     add.w r11, r11, #224
     cmp.w r11, lr
     bne.w 1b
+    /* Order the pairs 64, 128, 256 and 512 words apart. */
     mov.w r12, #256
 1:
     mov.w lr, r8
@@ -213,6 +241,7 @@ pqlab_sort_m4:
     lsl.w r12, r12, #1
     cmp.w r12, #2048
     bls.w 1b
+    /* Merge at the strides from 256 words down to 4, four neighbours at a time. */
     mov.w r12, #1024
 7:
     mov.w r7, r8
@@ -230,6 +259,7 @@ pqlab_sort_m4:
     ldr.w r5, [r7, r10]
     mov.n pc, r11
     nop.n
+    /* The partners at a distance of 512 words. */
     ldr.w r5, [r7, #2048]
 5:
     subs.n r6, r0, r5
@@ -256,6 +286,7 @@ pqlab_sort_m4:
     addgt.n r4, r4, r6
     cmp.w r12, #1024
     beq.w 4f
+    /* The partners at a distance of 256 words. */
     ldr.w r5, [r7, #1024]
     str.w r4, [r7, #2060]
 6:
@@ -283,6 +314,7 @@ pqlab_sort_m4:
     addgt.n r4, r4, r6
     cmp.w r12, #512
     beq.w 4f
+    /* The partners at a distance of 128 words. */
     ldr.w r5, [r7, #512]
     str.w r4, [r7, #1036]
     subs.n r6, r0, r5
@@ -309,6 +341,7 @@ pqlab_sort_m4:
     addgt.n r4, r4, r6
     cmp.w r12, #256
     beq.w 4f
+    /* The partners at a distance of 64 words. */
     ldr.w r5, [r7, #256]
     str.w r4, [r7, #524]
     subs.n r6, r0, r5
@@ -335,6 +368,7 @@ pqlab_sort_m4:
     addgt.n r4, r4, r6
     cmp.w r12, #128
     beq.w 4f
+    /* The partners at a distance of 32 words. */
     ldr.w r5, [r7, #128]
     str.w r4, [r7, #268]
     subs.n r6, r0, r5
@@ -361,6 +395,7 @@ pqlab_sort_m4:
     addgt.n r4, r4, r6
     cmp.w r12, #64
     beq.w 4f
+    /* The partners at a distance of 16 words. */
     ldr.w r5, [r7, #64]
     str.w r4, [r7, #140]
     subs.n r6, r0, r5
@@ -387,6 +422,7 @@ pqlab_sort_m4:
     addgt.n r4, r4, r6
     cmp.w r12, #32
     beq.w 4f
+    /* The partners at a distance of 8 words. */
     ldr.w r5, [r7, #32]
     str.w r4, [r7, #76]
     subs.n r6, r0, r5
@@ -412,6 +448,7 @@ pqlab_sort_m4:
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
 4:
+    /* Store the last partner and the held words. */
     add.w r6, r7, r12, lsl #1
     add.w r5, r7, r12
     str.w r4, [r6, #12]
@@ -433,6 +470,7 @@ pqlab_sort_m4:
     lsr.w r12, r12, #1
     cmp.w r12, #16
     bcs.w 7b
+    /* Merge at a stride of 2, in tiles of eight words. */
     mov.w r7, r8
     mov.w r10, #2048
     adr.w r11, 5f
@@ -447,6 +485,7 @@ pqlab_sort_m4:
     ldr.w r5, [r7, r10]
     mov.n pc, r11
     nop.n
+    /* The partners at a distance of 512 words. */
     ldr.w r5, [r7, #2048]
 5:
     subs.n r6, r0, r5
@@ -471,6 +510,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 256 words. */
     ldr.w r5, [r7, #1024]
     str.w r4, [r7, #2068]
 6:
@@ -496,6 +536,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 128 words. */
     ldr.w r5, [r7, #512]
     str.w r4, [r7, #1044]
     subs.n r6, r0, r5
@@ -520,6 +561,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 64 words. */
     ldr.w r5, [r7, #256]
     str.w r4, [r7, #532]
     subs.n r6, r0, r5
@@ -544,6 +586,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 32 words. */
     ldr.w r5, [r7, #128]
     str.w r4, [r7, #276]
     subs.n r6, r0, r5
@@ -568,6 +611,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 16 words. */
     ldr.w r5, [r7, #64]
     str.w r4, [r7, #148]
     subs.n r6, r0, r5
@@ -592,6 +636,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 8 words. */
     ldr.w r5, [r7, #32]
     str.w r4, [r7, #84]
     subs.n r6, r0, r5
@@ -616,6 +661,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners less than eight words away. Then store the held words. */
     ldr.w r5, [r7, #36]
     str.w r4, [r7, #52]
     subs.n r6, r3, r5
@@ -653,11 +699,12 @@ pqlab_sort_m4:
     lsr.w r10, r10, #1
     cmp.w r10, #16
     bhi.w 1b
-    /* the last tile */
+    /* The last tile. */
     ldr.w r0, [r7, #8]
     ldr.w r1, [r7, #12]
     ldr.w r2, [r7, #24]
     ldr.w r3, [r7, #28]
+    /* The partners less than eight words away. Then store the held words. */
     ldr.w r5, [r7, #20]
     subs.n r6, r1, r5
     itt gt
@@ -674,6 +721,7 @@ pqlab_sort_m4:
     str.w r1, [r7, #12]
     str.w r2, [r7, #24]
     str.w r3, [r7, #28]
+    /* Merge at a stride of 1, in tiles of eight words. */
     mov.w r7, r8
     mov.w r10, #2048
     adr.w r11, 5f
@@ -688,6 +736,7 @@ pqlab_sort_m4:
     ldr.w r5, [r7, r10]
     mov.n pc, r11
     nop.n
+    /* The partners at a distance of 512 words. */
     ldr.w r5, [r7, #2048]
 5:
     subs.n r6, r0, r5
@@ -712,6 +761,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 256 words. */
     ldr.w r5, [r7, #1024]
     str.w r4, [r7, #2072]
 6:
@@ -737,6 +787,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 128 words. */
     ldr.w r5, [r7, #512]
     str.w r4, [r7, #1048]
     subs.n r6, r0, r5
@@ -761,6 +812,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 64 words. */
     ldr.w r5, [r7, #256]
     str.w r4, [r7, #536]
     subs.n r6, r0, r5
@@ -785,6 +837,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 32 words. */
     ldr.w r5, [r7, #128]
     str.w r4, [r7, #280]
     subs.n r6, r0, r5
@@ -809,6 +862,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 16 words. */
     ldr.w r5, [r7, #64]
     str.w r4, [r7, #152]
     subs.n r6, r0, r5
@@ -833,6 +887,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners at a distance of 8 words. */
     ldr.w r5, [r7, #32]
     str.w r4, [r7, #88]
     subs.n r6, r0, r5
@@ -857,6 +912,7 @@ pqlab_sort_m4:
     itt gt
     subgt.n r3, r3, r6
     addgt.n r4, r4, r6
+    /* The partners less than eight words away. Then store the held words. */
     ldr.w r5, [r7, #40]
     str.w r4, [r7, #56]
     subs.n r6, r3, r5
@@ -912,11 +968,12 @@ pqlab_sort_m4:
     lsr.w r10, r10, #1
     cmp.w r10, #16
     bhi.w 1b
-    /* the last tile */
+    /* The last tile. */
     ldr.w r0, [r7, #4]
     ldr.w r1, [r7, #12]
     ldr.w r2, [r7, #20]
     ldr.w r3, [r7, #28]
+    /* The partners less than eight words away. Then store the held words. */
     ldr.w r5, [r7, #24]
     subs.n r6, r1, r5
     itt gt

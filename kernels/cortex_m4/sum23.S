@@ -2,6 +2,31 @@
     .syntax unified
     .thumb
 
+/* size_t pqlab_sum23_add_uniform_m4(uint8_t sum[], const int32_t b[], size_t wanted,
+ *     const uint32_t state[PQLAB_KECCAK_WORDS]);
+ *
+ * Samples up to `wanted` entries a[i] of ML-DSA's matrix from one block of SHAKE128, adds each
+ * a[i] b[i] / 2^32 mod Q to the sum, and returns how many. Declared in kernels/sum23.h.
+ *
+ * On entry: r0 = sum, r1 = b, r2 = wanted, r3 = state.
+ * Registers:
+ *   r0      the byte before the next coefficient of the sum
+ *   r1      the next of b
+ *   r2      how many are still wanted
+ *   r3      Q = 8380417
+ *   r4      1 / Q mod 2^32
+ *   r5, lr  a candidate and its factor, then the high and low word of their product
+ *   r6-r11  three lanes
+ *   r12     the word that ends with the sum's coefficient
+ *   s0      the next lanes
+ *   s1      the end of the block
+ *   s2      wanted, as it was given
+ * Bounds:
+ *   sum: the negative of each residue in 3 bytes, below 2^23, at any address. The byte before it
+ *     may be rewritten unchanged.
+ *   |b| <= 6 Q, and wanted is at least 1.
+ *   state: bit-interleaved lanes, of which it reads 168 bytes.
+ */
     .section .text.pqlab_sum23_add_uniform_m4, "ax", %progbits
     .balign 4
     .global pqlab_sum23_add_uniform_m4
@@ -18,6 +43,7 @@ pqlab_sum23_add_uniform_m4:
     movt r4, #896
     sub.w r0, r0, #1
 1:
+    /* Three lanes, whose bits are put back in order, hold eight candidates. */
     ldm.w r5!, {r6-r11}
     vmov s0, r5
     eor.w r12, r7, r6, lsr #1
@@ -70,6 +96,7 @@ pqlab_sum23_add_uniform_m4:
     eor.w r10, r10, r12, lsl #8
     pkhbt r5, r6, r7, lsl #16
     ubfx r5, r5, #0, #23
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
     cmp.w r5, r3
     bcs.w 2f
     ldr.w r12, [r0]
@@ -87,6 +114,7 @@ pqlab_sum23_add_uniform_m4:
 2:
     pkhbt r5, r7, r6
     ubfx r5, r5, #8, #23
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
     cmp.w r5, r3
     bcs.w 2f
     ldr.w r12, [r0]
@@ -104,6 +132,7 @@ pqlab_sum23_add_uniform_m4:
 2:
     lsr.w r5, r7, #16
     bfi r5, r8, #16, #7
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
     cmp.w r5, r3
     bcs.w 2f
     ldr.w r12, [r0]
@@ -121,6 +150,7 @@ pqlab_sum23_add_uniform_m4:
 2:
     pkhbt r5, r8, r9, lsl #16
     ubfx r5, r5, #8, #23
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
     cmp.w r5, r3
     bcs.w 2f
     ldr.w r12, [r0]
@@ -138,6 +168,7 @@ pqlab_sum23_add_uniform_m4:
 2:
     pkhtb r5, r9, r8, asr #16
     ubfx r5, r5, #0, #23
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
     cmp.w r5, r3
     bcs.w 2f
     ldr.w r12, [r0]
@@ -155,6 +186,7 @@ pqlab_sum23_add_uniform_m4:
 2:
     lsr.w r5, r9, #24
     bfi r5, r10, #8, #15
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
     cmp.w r5, r3
     bcs.w 2f
     ldr.w r12, [r0]
@@ -172,6 +204,7 @@ pqlab_sum23_add_uniform_m4:
 2:
     pkhbt r5, r11, r10
     ubfx r5, r5, #0, #23
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
     cmp.w r5, r3
     bcs.w 2f
     ldr.w r12, [r0]
@@ -189,6 +222,7 @@ pqlab_sum23_add_uniform_m4:
 2:
     pkhtb r5, r11, r10, asr #16
     ubfx r5, r5, #8, #23
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
     cmp.w r5, r3
     bcs.w 2f
     ldr.w r12, [r0]

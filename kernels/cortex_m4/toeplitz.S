@@ -2,11 +2,24 @@
     .syntax unified
     .thumb
 
+/* pqlab_toeplitz128_m4_leaf has no C signature: only assembly calls it.
+ *
+ * A schoolbook Toeplitz product: row i is the sum over j of t[i + j] v[15 - j].
+ *
+ * On entry: t lies at sp, and v at sp + 1440. No core register is kept.
+ * Registers:
+ *   s7          the return address
+ *   r0-r12, lr  the sums of a band of rows, and pairs of t and v
+ * Bounds:
+ *   In: t is 32 signed halfwords, and v is 16.
+ *   Out: 16 words mod 2^32, even rows at sp + 1408 and odd ones at sp + 2816.
+ */
     .section .text.pqlab_toeplitz128_m4_leaf, "ax", %progbits
     .balign 4
     .type pqlab_toeplitz128_m4_leaf, %function
 pqlab_toeplitz128_m4_leaf:
     vmov s7, lr
+    /* Rows 0 to 7: the matrix passes by a window on the vector. */
     ldr.w r0, [sp]
     ldr.w r1, [sp, #1468]
     ldr.w r2, [sp, #4]
@@ -41,6 +54,7 @@ pqlab_toeplitz128_m4_leaf:
     smlad r12, r4, r3, r12
     smlad r8, r4, lr, r8
     smlad r4, r4, r5, r0
+    /* From diagonal 8 up. */
     smladx r0, r6, r3, r2
     smladx r2, r6, lr, r9
     smladx r9, r6, r5, r10
@@ -79,16 +93,19 @@ pqlab_toeplitz128_m4_leaf:
     ldr.w r8, [sp, #1440]
     smladx r6, r0, r8, r10
     ldr.w r10, [sp, #32]
+    /* Row 0 is complete. */
     str.w r6, [sp, #1408]
     pkhbt r6, r10, r0
     smlad r0, r6, r7, r5
     smlad r5, r6, r2, lr
     smlad lr, r6, r4, r3
     smlad r3, r6, r8, r1
+    /* From diagonal 16 up. */
     smladx r6, r10, r2, r9
     smladx r1, r10, r4, r12
     smladx r9, r10, r8, r11
     ldr.w r12, [sp, #36]
+    /* Row 2 is complete. */
     str.w r9, [sp, #1412]
     pkhbt r11, r12, r10
     smlad r9, r11, r2, r0
@@ -97,22 +114,27 @@ pqlab_toeplitz128_m4_leaf:
     smladx r5, r12, r4, r6
     smladx r11, r12, r8, r1
     ldr.w lr, [sp, #40]
+    /* Row 4 is complete. */
     str.w r11, [sp, #1416]
     pkhbt r6, lr, r12
     smlad r1, r6, r4, r9
     smlad r11, r6, r8, r10
     smladx r12, lr, r8, r5
     ldr.w r9, [sp, #44]
+    /* Rows 8 to 15: the matrix passes by a window on the vector. */
     ldr.w r6, [sp, #56]
+    /* Row 6 is complete. */
     str.w r12, [sp, #1420]
     pkhbt r10, r9, lr
     smlad r5, r10, r8, r1
     ldr.w r12, [sp, #60]
+    /* Row 7 is complete. */
     str.w r5, [sp, #2828]
     pkhbt r9, r12, r6
     smuad lr, r9, r8
     smuadx r10, r6, r8
     ldr.w r1, [sp, #52]
+    /* Row 5 is complete. */
     str.w r11, [sp, #2824]
     pkhbt r5, r6, r1
     smuad r12, r5, r8
@@ -120,6 +142,7 @@ pqlab_toeplitz128_m4_leaf:
     smuadx r11, r1, r8
     smladx r6, r1, r4, r10
     ldr.w r5, [sp, #48]
+    /* Row 3 is complete. */
     str.w r0, [sp, #2820]
     pkhbt lr, r1, r5
     smuad r10, lr, r8
@@ -129,7 +152,9 @@ pqlab_toeplitz128_m4_leaf:
     smladx lr, r5, r4, r11
     smladx r9, r5, r2, r6
     ldr.w r11, [sp, #44]
+    /* From diagonal 21 down. */
     ldr.w r6, [sp, #40]
+    /* Row 1 is complete. */
     str.w r3, [sp, #2816]
     pkhbt r3, r5, r11
     smuad r5, r3, r8
@@ -179,46 +204,72 @@ pqlab_toeplitz128_m4_leaf:
     smlad r5, r1, lr, r5
     smlad r10, r1, r8, r10
     smlad r1, r1, r4, r12
+    /* Row 15 is complete. */
     str.w r1, [sp, #2844]
     smladx r12, r3, r0, r6
     smladx r1, r3, lr, r7
     smladx r0, r3, r8, r9
     smladx r6, r3, r4, r2
+    /* From diagonal 13 down. */
     ldr.w r7, [sp, #24]
+    /* Row 14 is complete. */
     str.w r6, [sp, #1436]
     pkhbt r9, r3, r7
     smlad r2, r9, lr, r11
     smlad r6, r9, r8, r5
     smlad r3, r9, r4, r10
+    /* Row 13 is complete. */
     str.w r3, [sp, #2840]
     smladx r11, r7, lr, r12
     smladx r5, r7, r8, r1
     smladx r9, r7, r4, r0
     ldr.w r10, [sp, #20]
+    /* Row 12 is complete. */
     str.w r9, [sp, #1432]
     pkhbt r3, r7, r10
     smlad lr, r3, r8, r2
     smlad r12, r3, r4, r6
+    /* Row 11 is complete. */
     str.w r12, [sp, #2836]
     smladx r1, r10, r8, r11
     smladx r0, r10, r4, r5
     ldr.w r9, [sp, #16]
+    /* Row 10 is complete. */
     str.w r0, [sp, #1428]
     pkhbt r7, r10, r9
     smlad r2, r7, r4, lr
+    /* Row 9 is complete. */
     str.w r2, [sp, #2832]
     smladx r3, r9, r4, r1
+    /* Row 8 is complete. */
     str.w r3, [sp, #1424]
     vmov lr, s7
     bx lr
     .size pqlab_toeplitz128_m4_leaf, . - pqlab_toeplitz128_m4_leaf
 
+/* pqlab_toeplitz128_m4 has no C signature: only assembly calls it.
+ *
+ * A Toeplitz product: row i is the sum over j of t[i + j] v[127 - j]. Three levels of Karatsuba
+ * make it 27 leaves. The result may replace the operands.
+ *
+ * On entry: s3 = the result, s4 = t, s5 = v. No core register is kept.
+ * Registers:
+ *   s6          the return address
+ *   s3-s5       the arguments
+ *   r0-r12, lr  the counter, pointers and values of each loop, allocated anew
+ *   sp          a workspace of 4224 bytes, which the caller provides
+ * Bounds:
+ *   In: t is 256 halfwords, and v is 128, all below 2^12 in size. The even entries of t have
+ *     0x8000 added.
+ *   Out: 128 words mod 2^32.
+ */
     .section .text.pqlab_toeplitz128_m4, "ax", %progbits
     .balign 4
     .global pqlab_toeplitz128_m4
     .type pqlab_toeplitz128_m4, %function
 pqlab_toeplitz128_m4:
     vmov s6, lr
+    /* Split the matrix: a loop over 8 columns. */
     vmov r11, s4
     addw r10, sp, #0
     movw r0, #8
@@ -226,119 +277,164 @@ pqlab_toeplitz128_m4:
     ldr.w r1, [r11, #224]
     eor.w r2, r1, #32768
     ldr.w r3, [r11, #192]
+    /* Store block 0 of the leaves' matrices. */
     str.w r2, [r10], #4
     usub16 r12, r3, r1
     ldr.w lr, [r11, #160]
+    /* Store block 2 of the leaves' matrices. */
     str.w r12, [r10, #60]
     usub16 r4, lr, r1
     ldr.w r5, [r11, #128]
+    /* Store block 5 of the leaves' matrices. */
     str.w r4, [r10, #156]
     usub16 r6, r5, r3
     usub16 r7, r6, r4
     ldr.w r8, [r11, #96]
+    /* Store block 9 of the leaves' matrices. */
     str.w r7, [r10, #284]
     usub16 r9, r8, r1
     ldr.w r2, [r11, #64]
+    /* Store block 14 of the leaves' matrices. */
     str.w r9, [r10, #444]
     usub16 r12, r2, r3
     usub16 r6, r12, r9
     ldr.w r7, [r11, #32]
+    /* Store block 20 of the leaves' matrices. */
     str.w r6, [r10, #636]
     usub16 r8, r7, lr
     usub16 r2, r8, r9
     ldr.w r6, [r11], #4
+    /* Store block 27 of the leaves' matrices. */
     str.w r2, [r10, #860]
     usub16 r7, r6, r5
     usub16 r8, r7, r12
     usub16 r6, r8, r2
     ldr.w r7, [r11, #252]
+    /* Store block 35 of the leaves' matrices. */
     str.w r6, [r10, #1116]
     usub16 r8, r5, r7
     usub16 r6, r12, r8
     usub16 r5, r2, r6
+    /* Store block 36 of the leaves' matrices. */
     str.w r5, [r10, #1148]
     eor.w r12, r7, #32768
+    /* Store block 1 of the leaves' matrices. */
     str.w r12, [r10, #28]
     usub16 r2, r1, r7
+    /* Store block 3 of the leaves' matrices. */
     str.w r2, [r10, #92]
     usub16 r5, r3, r7
     usub16 r12, r4, r5
+    /* Store block 10 of the leaves' matrices. */
     str.w r12, [r10, #316]
+    /* Store block 6 of the leaves' matrices. */
     str.w r5, [r10, #188]
+    /* Store block 15 of the leaves' matrices. */
     str.w r8, [r10, #476]
     usub16 r2, r9, r8
     ldr.w r4, [r11, #284]
+    /* Store block 21 of the leaves' matrices. */
     str.w r2, [r10, #668]
+    /* Store block 28 of the leaves' matrices. */
     str.w r6, [r10, #892]
     usub16 r12, lr, r4
     usub16 r2, r9, r12
     usub16 lr, r6, r2
+    /* Store block 37 of the leaves' matrices. */
     str.w lr, [r10, #1180]
     usub16 r9, r7, r4
+    /* Store block 4 of the leaves' matrices. */
     str.w r9, [r10, #124]
     usub16 r6, r1, r4
     usub16 lr, r5, r6
+    /* Store block 11 of the leaves' matrices. */
     str.w lr, [r10, #348]
+    /* Store block 7 of the leaves' matrices. */
     str.w r6, [r10, #220]
+    /* Store block 16 of the leaves' matrices. */
     str.w r12, [r10, #508]
     usub16 r9, r8, r12
     ldr.w r5, [r11, #316]
+    /* Store block 22 of the leaves' matrices. */
     str.w r9, [r10, #700]
+    /* Store block 29 of the leaves' matrices. */
     str.w r2, [r10, #924]
     usub16 lr, r3, r5
     usub16 r9, r8, lr
     usub16 r3, r2, r9
+    /* Store block 38 of the leaves' matrices. */
     str.w r3, [r10, #1212]
     usub16 r8, r7, r5
     usub16 r2, r6, r8
+    /* Store block 12 of the leaves' matrices. */
     str.w r2, [r10, #380]
+    /* Store block 8 of the leaves' matrices. */
     str.w r8, [r10, #252]
+    /* Store block 17 of the leaves' matrices. */
     str.w lr, [r10, #540]
     usub16 r3, r12, lr
     ldr.w r6, [r11, #348]
+    /* Store block 23 of the leaves' matrices. */
     str.w r3, [r10, #732]
+    /* Store block 30 of the leaves' matrices. */
     str.w r9, [r10, #956]
     usub16 r2, r1, r6
     usub16 r3, r12, r2
     usub16 r1, r9, r3
+    /* Store block 39 of the leaves' matrices. */
     str.w r1, [r10, #1244]
     usub16 r12, r4, r6
     usub16 r9, r8, r12
+    /* Store block 13 of the leaves' matrices. */
     str.w r9, [r10, #412]
+    /* Store block 18 of the leaves' matrices. */
     str.w r2, [r10, #572]
     usub16 r1, lr, r2
     ldr.w r8, [r11, #380]
+    /* Store block 24 of the leaves' matrices. */
     str.w r1, [r10, #764]
+    /* Store block 31 of the leaves' matrices. */
     str.w r3, [r10, #988]
     usub16 r12, r7, r8
     usub16 r9, lr, r12
     usub16 r1, r3, r9
+    /* Store block 40 of the leaves' matrices. */
     str.w r1, [r10, #1276]
+    /* Store block 19 of the leaves' matrices. */
     str.w r12, [r10, #604]
     usub16 r7, r2, r12
     ldr.w r8, [r11, #412]
+    /* Store block 25 of the leaves' matrices. */
     str.w r7, [r10, #796]
+    /* Store block 32 of the leaves' matrices. */
     str.w r9, [r10, #1020]
     usub16 lr, r4, r8
     usub16 r3, r2, lr
     usub16 r1, r9, r3
+    /* Store block 41 of the leaves' matrices. */
     str.w r1, [r10, #1308]
     usub16 r7, r12, lr
     ldr.w r4, [r11, #444]
+    /* Store block 26 of the leaves' matrices. */
     str.w r7, [r10, #828]
+    /* Store block 33 of the leaves' matrices. */
     str.w r3, [r10, #1052]
     usub16 r8, r5, r4
     usub16 r2, r12, r8
     usub16 r9, r3, r2
     ldr.w r1, [r11, #476]
+    /* Store block 42 of the leaves' matrices. */
     str.w r9, [r10, #1340]
+    /* Store block 34 of the leaves' matrices. */
     str.w r2, [r10, #1084]
     usub16 r7, r6, r1
     usub16 r5, lr, r7
     usub16 r4, r2, r5
+    /* Store block 43 of the leaves' matrices. */
     str.w r4, [r10, #1372]
     subs.w r0, r0, #1
     bne.w 1b
+    /* Split the vector: a loop over 8 columns. */
     vmov r11, s5
     addw r10, sp, #1440
     movw r0, #8
@@ -351,13 +447,19 @@ pqlab_toeplitz128_m4:
     ldr.w r4, [r11, #64]
     ldr.w r5, [r11, #32]
     ldr.w r6, [r11], #4
+    /* Store the vector of leaf 19. */
     str.w r1, [r10, #1120]
+    /* Store the vector of leaf 20. */
     str.w r2, [r10, #1152]
     uadd16 r7, r1, r2
+    /* Store the vector of leaf 15. */
     str.w r7, [r10, #864]
+    /* Store the vector of leaf 21. */
     str.w r3, [r10, #1184]
+    /* Store the vector of leaf 22. */
     str.w r12, [r10, #1216]
     uadd16 r8, r3, r12
+    /* Store the vector of leaf 16. */
     str.w r8, [r10, #928]
     uadd16 r9, r1, r3
     uadd16 r7, r1, lr
@@ -365,40 +467,62 @@ pqlab_toeplitz128_m4:
     uadd16 r1, r2, r12
     uadd16 r3, r2, r4
     uadd16 r2, r12, r6
+    /* Store the vector of leaf 11. */
     str.w r9, [r10, #640]
     uadd16 r12, r9, r1
+    /* Store the vector of leaf 12. */
     str.w r1, [r10, #672]
+    /* Store the vector of leaf 9. */
     str.w r12, [r10, #448]
+    /* Store the vector of leaf 23. */
     str.w lr, [r10, #1248]
+    /* Store the vector of leaf 24. */
     str.w r4, [r10, #1280]
     uadd16 r9, lr, r4
+    /* Store the vector of leaf 17. */
     str.w r9, [r10, #992]
     uadd16 r1, lr, r5
     uadd16 r12, r4, r6
+    /* Store the vector of leaf 25. */
     str.w r5, [r10, #1312]
     uadd16 r9, r5, r6
+    /* Store the vector of leaf 26. */
     str.w r6, [r10, #1344]
+    /* Store the vector of leaf 18. */
     str.w r9, [r10, #1056]
+    /* Store the vector of leaf 13. */
     str.w r1, [r10, #768]
     uadd16 lr, r1, r12
+    /* Store the vector of leaf 14. */
     str.w r12, [r10, #800]
+    /* Store the vector of leaf 10. */
     str.w lr, [r10, #576]
+    /* Store the vector of leaf 5. */
     str.w r7, [r10, #288]
+    /* Store the vector of leaf 6. */
     str.w r3, [r10, #320]
     uadd16 r4, r7, r3
+    /* Store the vector of leaf 3. */
     str.w r4, [r10, #160]
     uadd16 r5, r7, r8
     uadd16 r6, r3, r2
+    /* Store the vector of leaf 7. */
     str.w r8, [r10, #352]
     uadd16 r9, r8, r2
+    /* Store the vector of leaf 8. */
     str.w r2, [r10, #384]
+    /* Store the vector of leaf 4. */
     str.w r9, [r10, #224]
+    /* Store the vector of leaf 1. */
     str.w r5, [r10, #64]
     uadd16 r1, r5, r6
+    /* Store the vector of leaf 2. */
     str.w r6, [r10, #96]
+    /* Store the vector of leaf 0. */
     str.w r1, [r10], #4
     subs.w r0, r0, #1
     bne.w 1b
+    /* The leaves. Each finds its operands from sp, which moves up. */
     bl pqlab_toeplitz128_m4_leaf
     addw sp, sp, #64
     bl pqlab_toeplitz128_m4_leaf
@@ -453,6 +577,7 @@ pqlab_toeplitz128_m4:
     addw sp, sp, #32
     bl pqlab_toeplitz128_m4_leaf
     subw sp, sp, #1344
+    /* Join the leaves' results: a loop over 8 columns. */
     vmov r11, s3
     addw r10, sp, #1408
     movw r0, #8
@@ -488,17 +613,20 @@ pqlab_toeplitz128_m4:
     add.w r5, lr, r8
     ldr.w r1, [r10, #1148]
     ldr.w r9, [r10, #924]
+    /* Store block 0 of the result. */
     str.w r5, [r11], #8
     sub.w r8, r7, r1
     add.w r5, r6, r8
     add.w r7, r12, r5
     ldr.w r1, [r10, #1180]
+    /* Store block 1 of the result. */
     str.w r7, [r11, #56]
     add.w r8, r9, r1
     sub.w r5, r4, r8
     add.w r7, r3, r5
     ldr.w r1, [r10, #1212]
     ldr.w r4, [r10, #572]
+    /* Store block 2 of the result. */
     str.w r7, [r11, #120]
     sub.w r8, r9, r1
     sub.w r5, r6, r8
@@ -507,6 +635,7 @@ pqlab_toeplitz128_m4:
     ldr.w r1, [r10, #796]
     ldr.w r6, [r10, #988]
     ldr.w r8, [r10, #1244]
+    /* Store block 3 of the result. */
     str.w r7, [r11, #184]
     add.w r5, r4, r9
     sub.w r7, r4, r1
@@ -515,17 +644,20 @@ pqlab_toeplitz128_m4:
     sub.w r1, lr, r4
     ldr.w r8, [r10, #1276]
     ldr.w r9, [r10, #1052]
+    /* Store block 4 of the result. */
     str.w r1, [r11, #248]
     sub.w lr, r6, r8
     add.w r4, r7, lr
     sub.w r1, r12, r4
     ldr.w r6, [r10, #1308]
+    /* Store block 5 of the result. */
     str.w r1, [r11, #312]
     add.w r8, r9, r6
     sub.w lr, r5, r8
     sub.w r12, r3, lr
     ldr.w r4, [r10, #1340]
     ldr.w r1, [r10, #1404]
+    /* Store block 6 of the result. */
     str.w r12, [r11, #376]
     sub.w r6, r9, r4
     sub.w r5, r7, r6
@@ -539,6 +671,7 @@ pqlab_toeplitz128_m4:
     ldr.w r6, [r10, #1756]
     ldr.w r2, [r10, #1788]
     ldr.w r5, [r10, #1852]
+    /* Store block 7 of the result. */
     str.w r8, [r11, #440]
     add.w r8, r1, r3
     sub.w r3, r1, lr
@@ -561,17 +694,20 @@ pqlab_toeplitz128_m4:
     add.w r12, lr, r5
     ldr.w r2, [r10, #2556]
     ldr.w r8, [r10, #2332]
+    /* Store block 0 of the result. */
     str r12, [r11, #-4]
     sub.w r5, r7, r2
     add.w r12, r9, r5
     add.w r7, r1, r12
     ldr.w r2, [r10, #2588]
+    /* Store block 1 of the result. */
     str.w r7, [r11, #60]
     add.w r5, r8, r2
     sub.w r12, r3, r5
     add.w r7, r4, r12
     ldr.w r2, [r10, #2620]
     ldr.w r3, [r10, #1980]
+    /* Store block 2 of the result. */
     str.w r7, [r11, #124]
     sub.w r5, r8, r2
     sub.w r12, r9, r5
@@ -580,6 +716,7 @@ pqlab_toeplitz128_m4:
     ldr.w r2, [r10, #2204]
     ldr.w r9, [r10, #2396]
     ldr.w r5, [r10, #2652]
+    /* Store block 3 of the result. */
     str.w r7, [r11, #188]
     add.w r12, r3, r8
     sub.w r7, r3, r2
@@ -588,20 +725,24 @@ pqlab_toeplitz128_m4:
     sub.w r2, lr, r3
     ldr.w r5, [r10, #2684]
     ldr.w r8, [r10, #2460]
+    /* Store block 4 of the result. */
     str.w r2, [r11, #252]
     sub.w lr, r9, r5
     add.w r3, r7, lr
     sub.w r2, r1, r3
     ldr.w r9, [r10, #2716]
+    /* Store block 5 of the result. */
     str.w r2, [r11, #316]
     add.w r5, r8, r9
     sub.w lr, r12, r5
     sub.w r1, r4, lr
     ldr.w r3, [r10, #2748]
+    /* Store block 6 of the result. */
     str.w r1, [r11, #380]
     sub.w r2, r8, r3
     sub.w r9, r7, r2
     sub.w r12, r6, r9
+    /* Store block 7 of the result. */
     str.w r12, [r11, #444]
     subs.w r0, r0, #1
     bne.w 1b
@@ -609,11 +750,24 @@ pqlab_toeplitz128_m4:
     bx lr
     .size pqlab_toeplitz128_m4, . - pqlab_toeplitz128_m4
 
+/* pqlab_toeplitz176_m4_leaf has no C signature: only assembly calls it.
+ *
+ * A schoolbook Toeplitz product: row i is the sum over j of t[i + j] v[21 - j].
+ *
+ * On entry: t lies at sp, and v at sp + 1980. No core register is kept.
+ * Registers:
+ *   s7          the return address
+ *   r0-r12, lr  the sums of a band of rows, and pairs of t and v
+ * Bounds:
+ *   In: t is 44 signed halfwords, and v is 22.
+ *   Out: 22 halfwords mod 2^16 at sp + 1936.
+ */
     .section .text.pqlab_toeplitz176_m4_leaf, "ax", %progbits
     .balign 4
     .type pqlab_toeplitz176_m4_leaf, %function
 pqlab_toeplitz176_m4_leaf:
     vmov s7, lr
+    /* Rows 0 to 7: the matrix passes by a window on the vector. */
     ldr.w r0, [sp]
     ldr.w r1, [sp, #2020]
     ldr.w r2, [sp, #4]
@@ -648,6 +802,7 @@ pqlab_toeplitz176_m4_leaf:
     smlad r12, r4, r3, r12
     smlad r8, r4, lr, r8
     smlad r4, r4, r5, r0
+    /* From diagonal 8 up. */
     smladx r0, r6, r3, r2
     smladx r2, r6, lr, r9
     smladx r9, r6, r5, r10
@@ -691,6 +846,7 @@ pqlab_toeplitz176_m4_leaf:
     smlad r5, r0, r2, lr
     smlad lr, r0, r4, r3
     smlad r3, r0, r8, r1
+    /* From diagonal 16 up. */
     smladx r0, r6, r2, r9
     smladx r1, r6, r4, r12
     smladx r9, r6, r8, r11
@@ -724,6 +880,7 @@ pqlab_toeplitz176_m4_leaf:
     smlad r2, r9, r12, r2
     smlad r7, r9, r1, r7
     smlad r9, r9, r3, r5
+    /* Rows 0 and 1 are complete. */
     pkhbt r5, r10, r9, lsl #16
     smladx r10, r0, r12, r11
     smladx r9, r0, r1, lr
@@ -734,7 +891,9 @@ pqlab_toeplitz176_m4_leaf:
     smlad r5, r6, r12, r4
     smlad r0, r6, r1, r2
     smlad r4, r6, r3, r7
+    /* Rows 2 and 3 are complete. */
     pkhbt r2, r11, r4, lsl #16
+    /* From diagonal 24 up. */
     smladx r6, lr, r1, r10
     smladx r7, lr, r3, r9
     ldr.w r11, [sp, #52]
@@ -742,18 +901,22 @@ pqlab_toeplitz176_m4_leaf:
     pkhbt r4, r11, lr
     smlad r10, r4, r1, r5
     smlad r9, r4, r3, r0
+    /* Rows 4 and 5 are complete. */
     pkhbt r2, r7, r9, lsl #16
     smladx lr, r11, r3, r6
     ldr.w r5, [sp, #56]
+    /* Rows 8 to 15: the matrix passes by a window on the vector. */
     ldr.w r4, [sp, #68]
     str.w r2, [sp, #1944]
     pkhbt r0, r5, r11
     smlad r7, r0, r3, r10
+    /* Rows 6 and 7 are complete. */
     pkhbt r9, lr, r7, lsl #16
     ldr.w r6, [sp, #72]
     ldr.w r2, [sp, #64]
     ldr.w r5, [sp, #60]
     ldr.w r11, [sp, #56]
+    /* From diagonal 27 down. */
     ldr.w r0, [sp, #52]
     str.w r9, [sp, #1948]
     pkhbt r10, r6, r4
@@ -823,6 +986,7 @@ pqlab_toeplitz176_m4_leaf:
     smladx r2, r9, r10, r8
     smladx r0, r9, r3, r4
     smladx r8, r9, r1, r12
+    /* From diagonal 19 down. */
     ldr.w r4, [sp, #36]
     ldr.w r12, [sp, #2012]
     pkhbt r9, r9, r4
@@ -856,6 +1020,7 @@ pqlab_toeplitz176_m4_leaf:
     smladx r9, lr, r12, r3
     smladx r3, lr, r8, r6
     smladx r6, lr, r2, r10
+    /* Rows 14 and 15 are complete. */
     pkhbt r10, r6, r0, lsl #16
     ldr.w r6, [sp, #24]
     str.w r10, [sp, #1964]
@@ -866,7 +1031,9 @@ pqlab_toeplitz176_m4_leaf:
     smladx r5, r6, r12, r4
     smladx r0, r6, r8, r9
     smladx r7, r6, r2, r3
+    /* Rows 12 and 13 are complete. */
     pkhbt r4, r7, r11, lsl #16
+    /* From diagonal 11 down. */
     ldr.w r9, [sp, #20]
     str.w r4, [sp, #1960]
     pkhbt r3, r6, r9
@@ -874,13 +1041,16 @@ pqlab_toeplitz176_m4_leaf:
     smlad r11, r3, r2, lr
     smladx r4, r9, r8, r5
     smladx r6, r9, r2, r0
+    /* Rows 10 and 11 are complete. */
     pkhbt r10, r6, r11, lsl #16
     ldr.w r3, [sp, #16]
     str.w r10, [sp, #1956]
     pkhbt lr, r9, r3
     smlad r5, lr, r2, r7
     smladx r0, r3, r2, r4
+    /* Rows 8 and 9 are complete. */
     pkhbt r6, r0, r5, lsl #16
+    /* Rows 16 to 21: the matrix passes by a window on the vector. */
     ldr.w r11, [sp, #32]
     ldr.w r10, [sp, #36]
     ldr.w r9, [sp, #40]
@@ -911,6 +1081,7 @@ pqlab_toeplitz176_m4_leaf:
     smlad lr, r5, r8, r2
     smlad r8, r5, r12, r10
     smlad r2, r5, r1, r9
+    /* From diagonal 24 up. */
     smladx r10, r7, r12, r0
     smladx r5, r7, r1, r6
     smladx r9, r7, r3, r11
@@ -948,6 +1119,7 @@ pqlab_toeplitz176_m4_leaf:
     smlad r8, r10, r8, r9
     smlad r9, r10, r2, r0
     smlad r0, r10, r5, r3
+    /* From diagonal 32 up. */
     smladx r10, r11, r2, r1
     smladx r3, r11, r5, r6
     smladx r1, r11, r4, lr
@@ -972,6 +1144,7 @@ pqlab_toeplitz176_m4_leaf:
     smlad r9, r8, r4, r7
     smlad r6, r8, r12, r5
     smlad r0, r8, r10, lr
+    /* Rows 16 and 17 are complete. */
     pkhbt r4, r2, r0, lsl #16
     smladx r7, r3, r12, r11
     smladx r5, r3, r10, r1
@@ -980,142 +1153,205 @@ pqlab_toeplitz176_m4_leaf:
     pkhbt lr, r8, r3
     smlad r2, lr, r12, r9
     smlad r0, lr, r10, r6
+    /* Rows 18 and 19 are complete. */
     pkhbt r11, r5, r0, lsl #16
+    /* From diagonal 40 up. */
     smladx r1, r8, r10, r7
     ldr.w r4, [sp, #84]
     str.w r11, [sp, #1972]
     pkhbt r3, r4, r8
     smlad r12, r3, r10, r2
+    /* Rows 20 and 21 are complete. */
     pkhbt r9, r1, r12, lsl #16
     str.w r9, [sp, #1976]
     vmov lr, s7
     bx lr
     .size pqlab_toeplitz176_m4_leaf, . - pqlab_toeplitz176_m4_leaf
 
+/* pqlab_toeplitz176_m4 has no C signature: only assembly calls it.
+ *
+ * A Toeplitz product: row i is the sum over j of t[i + j] v[175 - j]. Three levels of Karatsuba
+ * make it 27 leaves. The result may replace the operands.
+ *
+ * On entry: s3 = the result, s4 = t, s5 = v. No core register is kept.
+ * Registers:
+ *   s6          the return address
+ *   s3-s5       the arguments
+ *   r0-r12, lr  the counter, pointers and values of each loop, allocated anew
+ *   sp          a workspace of 3872 bytes, which the caller provides
+ * Bounds:
+ *   In: t is 352 halfwords, and v is 176. Out: 176 halfwords mod 2^16.
+ */
     .section .text.pqlab_toeplitz176_m4, "ax", %progbits
     .balign 4
     .global pqlab_toeplitz176_m4
     .type pqlab_toeplitz176_m4, %function
 pqlab_toeplitz176_m4:
     vmov s6, lr
+    /* Split the matrix: a loop over 11 columns. */
     vmov r11, s4
     addw r10, sp, #0
     movw r0, #11
 1:
     ldr.w r1, [r11, #308]
     ldr.w r2, [r11, #264]
+    /* Store block 0 of the leaves' matrices. */
     str.w r1, [r10], #4
     usub16 r3, r2, r1
     ldr.w r12, [r11, #220]
+    /* Store block 2 of the leaves' matrices. */
     str.w r3, [r10, #84]
     usub16 lr, r12, r1
     ldr.w r4, [r11, #176]
+    /* Store block 5 of the leaves' matrices. */
     str.w lr, [r10, #216]
     usub16 r5, r4, r2
     usub16 r6, r5, lr
     ldr.w r7, [r11, #132]
+    /* Store block 9 of the leaves' matrices. */
     str.w r6, [r10, #392]
     usub16 r8, r7, r1
     ldr.w r9, [r11, #88]
+    /* Store block 14 of the leaves' matrices. */
     str.w r8, [r10, #612]
     usub16 r3, r9, r2
     usub16 r5, r3, r8
     ldr.w r6, [r11, #44]
+    /* Store block 20 of the leaves' matrices. */
     str.w r5, [r10, #876]
     usub16 r7, r6, r12
     usub16 r9, r7, r8
     ldr.w r5, [r11], #4
+    /* Store block 27 of the leaves' matrices. */
     str.w r9, [r10, #1184]
     usub16 r6, r5, r4
     usub16 r7, r6, r3
     usub16 r5, r7, r9
     ldr.w r6, [r11, #348]
+    /* Store block 35 of the leaves' matrices. */
     str.w r5, [r10, #1536]
     usub16 r7, r4, r6
     usub16 r5, r3, r7
     usub16 r4, r9, r5
+    /* Store block 36 of the leaves' matrices. */
     str.w r4, [r10, #1580]
+    /* Store block 1 of the leaves' matrices. */
     str.w r6, [r10, #40]
     usub16 r3, r1, r6
+    /* Store block 3 of the leaves' matrices. */
     str.w r3, [r10, #128]
     usub16 r9, r2, r6
     usub16 r4, lr, r9
+    /* Store block 10 of the leaves' matrices. */
     str.w r4, [r10, #436]
+    /* Store block 6 of the leaves' matrices. */
     str.w r9, [r10, #260]
+    /* Store block 15 of the leaves' matrices. */
     str.w r7, [r10, #656]
     usub16 r3, r8, r7
     ldr.w lr, [r11, #392]
+    /* Store block 21 of the leaves' matrices. */
     str.w r3, [r10, #920]
+    /* Store block 28 of the leaves' matrices. */
     str.w r5, [r10, #1228]
     usub16 r4, r12, lr
     usub16 r3, r8, r4
     usub16 r12, r5, r3
+    /* Store block 37 of the leaves' matrices. */
     str.w r12, [r10, #1624]
     usub16 r8, r6, lr
+    /* Store block 4 of the leaves' matrices. */
     str.w r8, [r10, #172]
     usub16 r5, r1, lr
     usub16 r12, r9, r5
+    /* Store block 11 of the leaves' matrices. */
     str.w r12, [r10, #480]
+    /* Store block 7 of the leaves' matrices. */
     str.w r5, [r10, #304]
+    /* Store block 16 of the leaves' matrices. */
     str.w r4, [r10, #700]
     usub16 r8, r7, r4
     ldr.w r9, [r11, #436]
+    /* Store block 22 of the leaves' matrices. */
     str.w r8, [r10, #964]
+    /* Store block 29 of the leaves' matrices. */
     str.w r3, [r10, #1272]
     usub16 r12, r2, r9
     usub16 r8, r7, r12
     usub16 r2, r3, r8
+    /* Store block 38 of the leaves' matrices. */
     str.w r2, [r10, #1668]
     usub16 r7, r6, r9
     usub16 r3, r5, r7
+    /* Store block 12 of the leaves' matrices. */
     str.w r3, [r10, #524]
+    /* Store block 8 of the leaves' matrices. */
     str.w r7, [r10, #348]
+    /* Store block 17 of the leaves' matrices. */
     str.w r12, [r10, #744]
     usub16 r2, r4, r12
     ldr.w r5, [r11, #480]
+    /* Store block 23 of the leaves' matrices. */
     str.w r2, [r10, #1008]
+    /* Store block 30 of the leaves' matrices. */
     str.w r8, [r10, #1316]
     usub16 r3, r1, r5
     usub16 r2, r4, r3
     usub16 r1, r8, r2
+    /* Store block 39 of the leaves' matrices. */
     str.w r1, [r10, #1712]
     usub16 r4, lr, r5
     usub16 r8, r7, r4
+    /* Store block 13 of the leaves' matrices. */
     str.w r8, [r10, #568]
+    /* Store block 18 of the leaves' matrices. */
     str.w r3, [r10, #788]
     usub16 r1, r12, r3
     ldr.w r7, [r11, #524]
+    /* Store block 24 of the leaves' matrices. */
     str.w r1, [r10, #1052]
+    /* Store block 31 of the leaves' matrices. */
     str.w r2, [r10, #1360]
     usub16 r4, r6, r7
     usub16 r8, r12, r4
     usub16 r1, r2, r8
+    /* Store block 40 of the leaves' matrices. */
     str.w r1, [r10, #1756]
+    /* Store block 19 of the leaves' matrices. */
     str.w r4, [r10, #832]
     usub16 r6, r3, r4
     ldr.w r7, [r11, #568]
+    /* Store block 25 of the leaves' matrices. */
     str.w r6, [r10, #1096]
+    /* Store block 32 of the leaves' matrices. */
     str.w r8, [r10, #1404]
     usub16 r12, lr, r7
     usub16 r2, r3, r12
     usub16 r1, r8, r2
+    /* Store block 41 of the leaves' matrices. */
     str.w r1, [r10, #1800]
     usub16 r6, r4, r12
     ldr.w lr, [r11, #612]
+    /* Store block 26 of the leaves' matrices. */
     str.w r6, [r10, #1140]
+    /* Store block 33 of the leaves' matrices. */
     str.w r2, [r10, #1448]
     usub16 r7, r9, lr
     usub16 r3, r4, r7
     usub16 r8, r2, r3
     ldr.w r1, [r11, #656]
+    /* Store block 42 of the leaves' matrices. */
     str.w r8, [r10, #1844]
+    /* Store block 34 of the leaves' matrices. */
     str.w r3, [r10, #1492]
     usub16 r6, r5, r1
     usub16 r9, r12, r6
     usub16 lr, r3, r9
+    /* Store block 43 of the leaves' matrices. */
     str.w lr, [r10, #1888]
     subs.w r0, r0, #1
     bne.w 1b
+    /* Split the vector: a loop over 11 columns. */
     vmov r11, s5
     addw r10, sp, #1980
     movw r0, #11
@@ -1128,13 +1364,19 @@ pqlab_toeplitz176_m4:
     ldr.w r4, [r11, #88]
     ldr.w r5, [r11, #44]
     ldr.w r6, [r11], #4
+    /* Store the vector of leaf 19. */
     str.w r1, [r10, #1540]
+    /* Store the vector of leaf 20. */
     str.w r2, [r10, #1584]
     uadd16 r7, r1, r2
+    /* Store the vector of leaf 15. */
     str.w r7, [r10, #1188]
+    /* Store the vector of leaf 21. */
     str.w r3, [r10, #1628]
+    /* Store the vector of leaf 22. */
     str.w r12, [r10, #1672]
     uadd16 r8, r3, r12
+    /* Store the vector of leaf 16. */
     str.w r8, [r10, #1276]
     uadd16 r9, r1, r3
     uadd16 r7, r1, lr
@@ -1142,40 +1384,62 @@ pqlab_toeplitz176_m4:
     uadd16 r1, r2, r12
     uadd16 r3, r2, r4
     uadd16 r2, r12, r6
+    /* Store the vector of leaf 11. */
     str.w r9, [r10, #880]
     uadd16 r12, r9, r1
+    /* Store the vector of leaf 12. */
     str.w r1, [r10, #924]
+    /* Store the vector of leaf 9. */
     str.w r12, [r10, #616]
+    /* Store the vector of leaf 23. */
     str.w lr, [r10, #1716]
+    /* Store the vector of leaf 24. */
     str.w r4, [r10, #1760]
     uadd16 r9, lr, r4
+    /* Store the vector of leaf 17. */
     str.w r9, [r10, #1364]
     uadd16 r1, lr, r5
     uadd16 r12, r4, r6
+    /* Store the vector of leaf 25. */
     str.w r5, [r10, #1804]
     uadd16 r9, r5, r6
+    /* Store the vector of leaf 26. */
     str.w r6, [r10, #1848]
+    /* Store the vector of leaf 18. */
     str.w r9, [r10, #1452]
+    /* Store the vector of leaf 13. */
     str.w r1, [r10, #1056]
     uadd16 lr, r1, r12
+    /* Store the vector of leaf 14. */
     str.w r12, [r10, #1100]
+    /* Store the vector of leaf 10. */
     str.w lr, [r10, #792]
+    /* Store the vector of leaf 5. */
     str.w r7, [r10, #396]
+    /* Store the vector of leaf 6. */
     str.w r3, [r10, #440]
     uadd16 r4, r7, r3
+    /* Store the vector of leaf 3. */
     str.w r4, [r10, #220]
     uadd16 r5, r7, r8
     uadd16 r6, r3, r2
+    /* Store the vector of leaf 7. */
     str.w r8, [r10, #484]
     uadd16 r9, r8, r2
+    /* Store the vector of leaf 8. */
     str.w r2, [r10, #528]
+    /* Store the vector of leaf 4. */
     str.w r9, [r10, #308]
+    /* Store the vector of leaf 1. */
     str.w r5, [r10, #88]
     uadd16 r1, r5, r6
+    /* Store the vector of leaf 2. */
     str.w r6, [r10, #132]
+    /* Store the vector of leaf 0. */
     str.w r1, [r10], #4
     subs.w r0, r0, #1
     bne.w 1b
+    /* The leaves. Each finds its operands from sp, which moves up. */
     bl pqlab_toeplitz176_m4_leaf
     addw sp, sp, #88
     bl pqlab_toeplitz176_m4_leaf
@@ -1230,6 +1494,7 @@ pqlab_toeplitz176_m4:
     addw sp, sp, #44
     bl pqlab_toeplitz176_m4_leaf
     subw sp, sp, #1848
+    /* Join the leaves' results: a loop over 11 columns. */
     vmov r11, s3
     addw r10, sp, #1936
     movw r0, #11
@@ -1265,17 +1530,20 @@ pqlab_toeplitz176_m4:
     uadd16 r5, lr, r8
     ldr.w r1, [r10, #1580]
     ldr.w r9, [r10, #1272]
+    /* Store block 0 of the result. */
     str.w r5, [r11], #4
     usub16 r8, r7, r1
     uadd16 r5, r6, r8
     uadd16 r7, r12, r5
     ldr.w r1, [r10, #1624]
+    /* Store block 1 of the result. */
     str.w r7, [r11, #40]
     uadd16 r8, r9, r1
     usub16 r5, r4, r8
     uadd16 r7, r3, r5
     ldr.w r1, [r10, #1668]
     ldr.w r4, [r10, #788]
+    /* Store block 2 of the result. */
     str.w r7, [r11, #84]
     usub16 r8, r9, r1
     usub16 r5, r6, r8
@@ -1284,6 +1552,7 @@ pqlab_toeplitz176_m4:
     ldr.w r1, [r10, #1096]
     ldr.w r6, [r10, #1360]
     ldr.w r8, [r10, #1712]
+    /* Store block 3 of the result. */
     str.w r7, [r11, #128]
     uadd16 r5, r4, r9
     usub16 r7, r4, r1
@@ -1292,20 +1561,24 @@ pqlab_toeplitz176_m4:
     usub16 r1, lr, r4
     ldr.w r8, [r10, #1756]
     ldr.w r9, [r10, #1448]
+    /* Store block 4 of the result. */
     str.w r1, [r11, #172]
     usub16 lr, r6, r8
     uadd16 r4, r7, lr
     usub16 r1, r12, r4
     ldr.w r6, [r10, #1800]
+    /* Store block 5 of the result. */
     str.w r1, [r11, #216]
     uadd16 r8, r9, r6
     usub16 lr, r5, r8
     usub16 r12, r3, lr
     ldr.w r4, [r10, #1844]
+    /* Store block 6 of the result. */
     str.w r12, [r11, #260]
     usub16 r1, r9, r4
     usub16 r6, r7, r1
     usub16 r5, r2, r6
+    /* Store block 7 of the result. */
     str.w r5, [r11, #304]
     subs.w r0, r0, #1
     bne.w 1b
@@ -1313,11 +1586,24 @@ pqlab_toeplitz176_m4:
     bx lr
     .size pqlab_toeplitz176_m4, . - pqlab_toeplitz176_m4
 
+/* pqlab_toeplitz208_m4_leaf has no C signature: only assembly calls it.
+ *
+ * A schoolbook Toeplitz product: row i is the sum over j of t[i + j] v[25 - j].
+ *
+ * On entry: t lies at sp, and v at sp + 2340. No core register is kept.
+ * Registers:
+ *   s7          the return address
+ *   r0-r12, lr  the sums of a band of rows, and pairs of t and v
+ * Bounds:
+ *   In: t is 52 signed halfwords, and v is 26.
+ *   Out: 26 halfwords mod 2^16 at sp + 2288.
+ */
     .section .text.pqlab_toeplitz208_m4_leaf, "ax", %progbits
     .balign 4
     .type pqlab_toeplitz208_m4_leaf, %function
 pqlab_toeplitz208_m4_leaf:
     vmov s7, lr
+    /* Rows 0 to 7: the matrix passes by a window on the vector. */
     ldr.w r0, [sp]
     ldr.w r1, [sp, #2388]
     ldr.w r2, [sp, #4]
@@ -1352,6 +1638,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r12, r4, r3, r12
     smlad r8, r4, lr, r8
     smlad r4, r4, r5, r0
+    /* From diagonal 8 up. */
     smladx r0, r6, r3, r2
     smladx r2, r6, lr, r9
     smladx r9, r6, r5, r10
@@ -1395,6 +1682,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r5, r0, r2, lr
     smlad lr, r0, r4, r3
     smlad r3, r0, r8, r1
+    /* From diagonal 16 up. */
     smladx r0, r6, r2, r9
     smladx r1, r6, r4, r12
     smladx r9, r6, r8, r11
@@ -1439,6 +1727,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r8, r0, r1, r4
     smlad r4, r0, r3, r2
     smlad r2, r0, lr, r7
+    /* From diagonal 24 up. */
     smladx r0, r6, r1, r9
     smladx r7, r6, r3, r5
     smladx r9, r6, lr, r11
@@ -1450,6 +1739,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r8, r6, r3, r8
     smlad r4, r6, lr, r4
     smlad r6, r6, r5, r2
+    /* Rows 0 and 1 are complete. */
     pkhbt r2, r10, r6, lsl #16
     smladx r10, r11, r3, r0
     smladx r6, r11, lr, r7
@@ -1460,6 +1750,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r2, r9, r3, r12
     smlad r11, r9, lr, r8
     smlad r12, r9, r5, r4
+    /* Rows 2 and 3 are complete. */
     pkhbt r8, r0, r12, lsl #16
     smladx r9, r7, lr, r10
     smladx r4, r7, r5, r6
@@ -1468,18 +1759,22 @@ pqlab_toeplitz208_m4_leaf:
     pkhbt r12, r0, r7
     smlad r10, r12, lr, r2
     smlad r6, r12, r5, r11
+    /* Rows 4 and 5 are complete. */
     pkhbt r8, r4, r6, lsl #16
     smladx r7, r0, r5, r9
     ldr.w r2, [sp, #64]
+    /* Rows 8 to 13: the matrix passes by a window on the vector. */
     ldr.w r12, [sp, #72]
     str.w r8, [sp, #2296]
     pkhbt r11, r2, r0
     smlad r4, r11, r5, r10
+    /* Rows 6 and 7 are complete. */
     pkhbt r6, r7, r4, lsl #16
     ldr.w r9, [sp, #76]
     ldr.w r8, [sp, #68]
     ldr.w r2, [sp, #64]
     ldr.w r0, [sp, #60]
+    /* From diagonal 29 down. */
     ldr.w r11, [sp, #56]
     ldr.w r10, [sp, #2356]
     str.w r6, [sp, #2300]
@@ -1535,6 +1830,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r0, r10, r3, r12
     smlad r1, r10, r6, r7
     ldr.w r2, [sp, #2368]
+    /* From diagonal 21 down. */
     ldr.w r4, [sp, #40]
     ldr.w r12, [sp, #2372]
     ldr.w r7, [sp, #36]
@@ -1571,6 +1867,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r0, r12, r9, r10
     smlad r2, r12, r11, r7
     ldr.w r1, [sp, #2384]
+    /* From diagonal 13 down. */
     ldr.w r4, [sp, #24]
     ldr.w r10, [sp, #2388]
     smlad r7, r12, r1, r5
@@ -1584,6 +1881,7 @@ pqlab_toeplitz208_m4_leaf:
     smladx r0, r4, r11, r12
     smladx r2, r4, r1, r5
     smladx r3, r4, r10, r9
+    /* Rows 12 and 13 are complete. */
     pkhbt r7, r3, lr, lsl #16
     ldr.w r12, [sp, #20]
     str.w r7, [sp, #2312]
@@ -1592,13 +1890,16 @@ pqlab_toeplitz208_m4_leaf:
     smlad r3, r5, r10, r6
     smladx lr, r12, r1, r0
     smladx r7, r12, r10, r2
+    /* Rows 10 and 11 are complete. */
     pkhbt r4, r7, r3, lsl #16
     ldr.w r8, [sp, #16]
     str.w r4, [sp, #2308]
     pkhbt r5, r12, r8
     smlad r6, r5, r10, r9
     smladx r0, r8, r10, lr
+    /* Rows 8 and 9 are complete. */
     pkhbt r2, r0, r6, lsl #16
+    /* Rows 14 to 19: the matrix passes by a window on the vector. */
     ldr.w r7, [sp, #28]
     ldr.w r3, [sp, #32]
     ldr.w r4, [sp, #36]
@@ -1630,6 +1931,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r12, r6, r1, r10
     smlad r1, r6, r11, r3
     smlad r10, r6, r5, r4
+    /* From diagonal 22 up. */
     smladx r3, r9, r11, r0
     smladx r6, r9, r5, r2
     smladx r4, r9, r8, r7
@@ -1667,6 +1969,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r1, r3, r1, r4
     smlad r4, r3, r10, r0
     smlad r0, r3, r6, r8
+    /* From diagonal 30 up. */
     smladx r3, r7, r10, r5
     smladx r8, r7, r6, r2
     smladx r5, r7, lr, r12
@@ -1702,6 +2005,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r8, r1, r11, r2
     smlad r11, r1, r3, r0
     smlad r2, r1, r5, lr
+    /* From diagonal 38 up. */
     smladx r0, r7, r3, r6
     smladx r1, r7, r5, r12
     smladx lr, r7, r9, r4
@@ -1709,6 +2013,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r12, r6, r3, r8
     smlad r4, r6, r5, r11
     smlad r7, r6, r9, r2
+    /* Rows 14 and 15 are complete. */
     pkhbt r8, lr, r7, lsl #16
     smladx r11, r10, r5, r0
     smladx r6, r10, r9, r1
@@ -1717,19 +2022,23 @@ pqlab_toeplitz208_m4_leaf:
     pkhbt lr, r2, r10
     smlad r7, lr, r5, r12
     smlad r0, lr, r9, r4
+    /* Rows 16 and 17 are complete. */
     pkhbt r1, r6, r0, lsl #16
     smladx r8, r2, r9, r11
     ldr.w r10, [sp, #88]
+    /* Rows 20 to 25: the matrix passes by a window on the vector. */
     ldr.w r12, [sp, #96]
     str.w r1, [sp, #2320]
     pkhbt lr, r10, r2
     smlad r4, lr, r9, r7
+    /* Rows 18 and 19 are complete. */
     pkhbt r6, r8, r4, lsl #16
     ldr.w r0, [sp, #100]
     ldr.w r11, [sp, #92]
     ldr.w r1, [sp, #88]
     ldr.w r10, [sp, #84]
     ldr.w r2, [sp, #2352]
+    /* From diagonal 41 down. */
     ldr.w lr, [sp, #80]
     ldr.w r7, [sp, #2356]
     str.w r6, [sp, #2324]
@@ -1785,6 +2094,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r10, r7, r3, r12
     smlad r2, r7, r6, r8
     ldr.w r1, [sp, #2368]
+    /* From diagonal 33 down. */
     ldr.w r4, [sp, #64]
     ldr.w r12, [sp, #2372]
     ldr.w r8, [sp, #60]
@@ -1821,6 +2131,7 @@ pqlab_toeplitz208_m4_leaf:
     smlad r10, r12, r0, r7
     smlad r1, r12, lr, r8
     ldr.w r2, [sp, #2384]
+    /* From diagonal 25 down. */
     ldr.w r4, [sp, #48]
     ldr.w r7, [sp, #2388]
     smlad r8, r12, r2, r9
@@ -1834,6 +2145,7 @@ pqlab_toeplitz208_m4_leaf:
     smladx r10, r4, lr, r12
     smladx r1, r4, r2, r9
     smladx r3, r4, r7, r0
+    /* Rows 24 and 25 are complete. */
     pkhbt r8, r3, r5, lsl #16
     ldr.w lr, [sp, #44]
     str.w r8, [sp, #2336]
@@ -1842,142 +2154,204 @@ pqlab_toeplitz208_m4_leaf:
     smlad r0, r12, r7, r6
     smladx r3, lr, r2, r10
     smladx r5, lr, r7, r1
+    /* Rows 22 and 23 are complete. */
     pkhbt r8, r5, r0, lsl #16
     ldr.w r4, [sp, #40]
     str.w r8, [sp, #2332]
     pkhbt r11, lr, r4
     smlad r12, r11, r7, r9
     smladx r6, r4, r7, r3
+    /* Rows 20 and 21 are complete. */
     pkhbt r2, r6, r12, lsl #16
     str.w r2, [sp, #2328]
     vmov lr, s7
     bx lr
     .size pqlab_toeplitz208_m4_leaf, . - pqlab_toeplitz208_m4_leaf
 
+/* pqlab_toeplitz208_m4 has no C signature: only assembly calls it.
+ *
+ * A Toeplitz product: row i is the sum over j of t[i + j] v[207 - j]. Three levels of Karatsuba
+ * make it 27 leaves. The result may replace the operands.
+ *
+ * On entry: s3 = the result, s4 = t, s5 = v. No core register is kept.
+ * Registers:
+ *   s6          the return address
+ *   s3-s5       the arguments
+ *   r0-r12, lr  the counter, pointers and values of each loop, allocated anew
+ *   sp          a workspace of 4576 bytes, which the caller provides
+ * Bounds:
+ *   In: t is 416 halfwords, and v is 208. Out: 208 halfwords mod 2^16.
+ */
     .section .text.pqlab_toeplitz208_m4, "ax", %progbits
     .balign 4
     .global pqlab_toeplitz208_m4
     .type pqlab_toeplitz208_m4, %function
 pqlab_toeplitz208_m4:
     vmov s6, lr
+    /* Split the matrix: a loop over 13 columns. */
     vmov r11, s4
     addw r10, sp, #0
     movw r0, #13
 1:
     ldr.w r1, [r11, #364]
     ldr.w r2, [r11, #312]
+    /* Store block 0 of the leaves' matrices. */
     str.w r1, [r10], #4
     usub16 r3, r2, r1
     ldr.w r12, [r11, #260]
+    /* Store block 2 of the leaves' matrices. */
     str.w r3, [r10, #100]
     usub16 lr, r12, r1
     ldr.w r4, [r11, #208]
+    /* Store block 5 of the leaves' matrices. */
     str.w lr, [r10, #256]
     usub16 r5, r4, r2
     usub16 r6, r5, lr
     ldr.w r7, [r11, #156]
+    /* Store block 9 of the leaves' matrices. */
     str.w r6, [r10, #464]
     usub16 r8, r7, r1
     ldr.w r9, [r11, #104]
+    /* Store block 14 of the leaves' matrices. */
     str.w r8, [r10, #724]
     usub16 r3, r9, r2
     usub16 r5, r3, r8
     ldr.w r6, [r11, #52]
+    /* Store block 20 of the leaves' matrices. */
     str.w r5, [r10, #1036]
     usub16 r7, r6, r12
     usub16 r9, r7, r8
     ldr.w r5, [r11], #4
+    /* Store block 27 of the leaves' matrices. */
     str.w r9, [r10, #1400]
     usub16 r6, r5, r4
     usub16 r7, r6, r3
     usub16 r5, r7, r9
     ldr.w r6, [r11, #412]
+    /* Store block 35 of the leaves' matrices. */
     str.w r5, [r10, #1816]
     usub16 r7, r4, r6
     usub16 r5, r3, r7
     usub16 r4, r9, r5
+    /* Store block 36 of the leaves' matrices. */
     str.w r4, [r10, #1868]
+    /* Store block 1 of the leaves' matrices. */
     str.w r6, [r10, #48]
     usub16 r3, r1, r6
+    /* Store block 3 of the leaves' matrices. */
     str.w r3, [r10, #152]
     usub16 r9, r2, r6
     usub16 r4, lr, r9
+    /* Store block 10 of the leaves' matrices. */
     str.w r4, [r10, #516]
+    /* Store block 6 of the leaves' matrices. */
     str.w r9, [r10, #308]
+    /* Store block 15 of the leaves' matrices. */
     str.w r7, [r10, #776]
     usub16 r3, r8, r7
     ldr.w lr, [r11, #464]
+    /* Store block 21 of the leaves' matrices. */
     str.w r3, [r10, #1088]
+    /* Store block 28 of the leaves' matrices. */
     str.w r5, [r10, #1452]
     usub16 r4, r12, lr
     usub16 r3, r8, r4
     usub16 r12, r5, r3
+    /* Store block 37 of the leaves' matrices. */
     str.w r12, [r10, #1920]
     usub16 r8, r6, lr
+    /* Store block 4 of the leaves' matrices. */
     str.w r8, [r10, #204]
     usub16 r5, r1, lr
     usub16 r12, r9, r5
+    /* Store block 11 of the leaves' matrices. */
     str.w r12, [r10, #568]
+    /* Store block 7 of the leaves' matrices. */
     str.w r5, [r10, #360]
+    /* Store block 16 of the leaves' matrices. */
     str.w r4, [r10, #828]
     usub16 r8, r7, r4
     ldr.w r9, [r11, #516]
+    /* Store block 22 of the leaves' matrices. */
     str.w r8, [r10, #1140]
+    /* Store block 29 of the leaves' matrices. */
     str.w r3, [r10, #1504]
     usub16 r12, r2, r9
     usub16 r8, r7, r12
     usub16 r2, r3, r8
+    /* Store block 38 of the leaves' matrices. */
     str.w r2, [r10, #1972]
     usub16 r7, r6, r9
     usub16 r3, r5, r7
+    /* Store block 12 of the leaves' matrices. */
     str.w r3, [r10, #620]
+    /* Store block 8 of the leaves' matrices. */
     str.w r7, [r10, #412]
+    /* Store block 17 of the leaves' matrices. */
     str.w r12, [r10, #880]
     usub16 r2, r4, r12
     ldr.w r5, [r11, #568]
+    /* Store block 23 of the leaves' matrices. */
     str.w r2, [r10, #1192]
+    /* Store block 30 of the leaves' matrices. */
     str.w r8, [r10, #1556]
     usub16 r3, r1, r5
     usub16 r2, r4, r3
     usub16 r1, r8, r2
+    /* Store block 39 of the leaves' matrices. */
     str.w r1, [r10, #2024]
     usub16 r4, lr, r5
     usub16 r8, r7, r4
+    /* Store block 13 of the leaves' matrices. */
     str.w r8, [r10, #672]
+    /* Store block 18 of the leaves' matrices. */
     str.w r3, [r10, #932]
     usub16 r1, r12, r3
     ldr.w r7, [r11, #620]
+    /* Store block 24 of the leaves' matrices. */
     str.w r1, [r10, #1244]
+    /* Store block 31 of the leaves' matrices. */
     str.w r2, [r10, #1608]
     usub16 r4, r6, r7
     usub16 r8, r12, r4
     usub16 r1, r2, r8
+    /* Store block 40 of the leaves' matrices. */
     str.w r1, [r10, #2076]
+    /* Store block 19 of the leaves' matrices. */
     str.w r4, [r10, #984]
     usub16 r6, r3, r4
     ldr.w r7, [r11, #672]
+    /* Store block 25 of the leaves' matrices. */
     str.w r6, [r10, #1296]
+    /* Store block 32 of the leaves' matrices. */
     str.w r8, [r10, #1660]
     usub16 r12, lr, r7
     usub16 r2, r3, r12
     usub16 r1, r8, r2
+    /* Store block 41 of the leaves' matrices. */
     str.w r1, [r10, #2128]
     usub16 r6, r4, r12
     ldr.w lr, [r11, #724]
+    /* Store block 26 of the leaves' matrices. */
     str.w r6, [r10, #1348]
+    /* Store block 33 of the leaves' matrices. */
     str.w r2, [r10, #1712]
     usub16 r7, r9, lr
     usub16 r3, r4, r7
     usub16 r8, r2, r3
     ldr.w r1, [r11, #776]
+    /* Store block 42 of the leaves' matrices. */
     str.w r8, [r10, #2180]
+    /* Store block 34 of the leaves' matrices. */
     str.w r3, [r10, #1764]
     usub16 r6, r5, r1
     usub16 r9, r12, r6
     usub16 lr, r3, r9
+    /* Store block 43 of the leaves' matrices. */
     str.w lr, [r10, #2232]
     subs.w r0, r0, #1
     bne.w 1b
+    /* Split the vector: a loop over 13 columns. */
     vmov r11, s5
     addw r10, sp, #2340
     movw r0, #13
@@ -1990,13 +2364,19 @@ pqlab_toeplitz208_m4:
     ldr.w r4, [r11, #104]
     ldr.w r5, [r11, #52]
     ldr.w r6, [r11], #4
+    /* Store the vector of leaf 19. */
     str.w r1, [r10, #1820]
+    /* Store the vector of leaf 20. */
     str.w r2, [r10, #1872]
     uadd16 r7, r1, r2
+    /* Store the vector of leaf 15. */
     str.w r7, [r10, #1404]
+    /* Store the vector of leaf 21. */
     str.w r3, [r10, #1924]
+    /* Store the vector of leaf 22. */
     str.w r12, [r10, #1976]
     uadd16 r8, r3, r12
+    /* Store the vector of leaf 16. */
     str.w r8, [r10, #1508]
     uadd16 r9, r1, r3
     uadd16 r7, r1, lr
@@ -2004,40 +2384,62 @@ pqlab_toeplitz208_m4:
     uadd16 r1, r2, r12
     uadd16 r3, r2, r4
     uadd16 r2, r12, r6
+    /* Store the vector of leaf 11. */
     str.w r9, [r10, #1040]
     uadd16 r12, r9, r1
+    /* Store the vector of leaf 12. */
     str.w r1, [r10, #1092]
+    /* Store the vector of leaf 9. */
     str.w r12, [r10, #728]
+    /* Store the vector of leaf 23. */
     str.w lr, [r10, #2028]
+    /* Store the vector of leaf 24. */
     str.w r4, [r10, #2080]
     uadd16 r9, lr, r4
+    /* Store the vector of leaf 17. */
     str.w r9, [r10, #1612]
     uadd16 r1, lr, r5
     uadd16 r12, r4, r6
+    /* Store the vector of leaf 25. */
     str.w r5, [r10, #2132]
     uadd16 r9, r5, r6
+    /* Store the vector of leaf 26. */
     str.w r6, [r10, #2184]
+    /* Store the vector of leaf 18. */
     str.w r9, [r10, #1716]
+    /* Store the vector of leaf 13. */
     str.w r1, [r10, #1248]
     uadd16 lr, r1, r12
+    /* Store the vector of leaf 14. */
     str.w r12, [r10, #1300]
+    /* Store the vector of leaf 10. */
     str.w lr, [r10, #936]
+    /* Store the vector of leaf 5. */
     str.w r7, [r10, #468]
+    /* Store the vector of leaf 6. */
     str.w r3, [r10, #520]
     uadd16 r4, r7, r3
+    /* Store the vector of leaf 3. */
     str.w r4, [r10, #260]
     uadd16 r5, r7, r8
     uadd16 r6, r3, r2
+    /* Store the vector of leaf 7. */
     str.w r8, [r10, #572]
     uadd16 r9, r8, r2
+    /* Store the vector of leaf 8. */
     str.w r2, [r10, #624]
+    /* Store the vector of leaf 4. */
     str.w r9, [r10, #364]
+    /* Store the vector of leaf 1. */
     str.w r5, [r10, #104]
     uadd16 r1, r5, r6
+    /* Store the vector of leaf 2. */
     str.w r6, [r10, #156]
+    /* Store the vector of leaf 0. */
     str.w r1, [r10], #4
     subs.w r0, r0, #1
     bne.w 1b
+    /* The leaves. Each finds its operands from sp, which moves up. */
     bl pqlab_toeplitz208_m4_leaf
     addw sp, sp, #104
     bl pqlab_toeplitz208_m4_leaf
@@ -2092,6 +2494,7 @@ pqlab_toeplitz208_m4:
     addw sp, sp, #52
     bl pqlab_toeplitz208_m4_leaf
     subw sp, sp, #2184
+    /* Join the leaves' results: a loop over 13 columns. */
     vmov r11, s3
     addw r10, sp, #2288
     movw r0, #13
@@ -2127,17 +2530,20 @@ pqlab_toeplitz208_m4:
     uadd16 r5, lr, r8
     ldr.w r1, [r10, #1868]
     ldr.w r9, [r10, #1504]
+    /* Store block 0 of the result. */
     str.w r5, [r11], #4
     usub16 r8, r7, r1
     uadd16 r5, r6, r8
     uadd16 r7, r12, r5
     ldr.w r1, [r10, #1920]
+    /* Store block 1 of the result. */
     str.w r7, [r11, #48]
     uadd16 r8, r9, r1
     usub16 r5, r4, r8
     uadd16 r7, r3, r5
     ldr.w r1, [r10, #1972]
     ldr.w r4, [r10, #932]
+    /* Store block 2 of the result. */
     str.w r7, [r11, #100]
     usub16 r8, r9, r1
     usub16 r5, r6, r8
@@ -2146,6 +2552,7 @@ pqlab_toeplitz208_m4:
     ldr.w r1, [r10, #1296]
     ldr.w r6, [r10, #1608]
     ldr.w r8, [r10, #2024]
+    /* Store block 3 of the result. */
     str.w r7, [r11, #152]
     uadd16 r5, r4, r9
     usub16 r7, r4, r1
@@ -2154,20 +2561,24 @@ pqlab_toeplitz208_m4:
     usub16 r1, lr, r4
     ldr.w r8, [r10, #2076]
     ldr.w r9, [r10, #1712]
+    /* Store block 4 of the result. */
     str.w r1, [r11, #204]
     usub16 lr, r6, r8
     uadd16 r4, r7, lr
     usub16 r1, r12, r4
     ldr.w r6, [r10, #2128]
+    /* Store block 5 of the result. */
     str.w r1, [r11, #256]
     uadd16 r8, r9, r6
     usub16 lr, r5, r8
     usub16 r12, r3, lr
     ldr.w r4, [r10, #2180]
+    /* Store block 6 of the result. */
     str.w r12, [r11, #308]
     usub16 r1, r9, r4
     usub16 r6, r7, r1
     usub16 r5, r2, r6
+    /* Store block 7 of the result. */
     str.w r5, [r11, #360]
     subs.w r0, r0, #1
     bne.w 1b

@@ -2,6 +2,25 @@
     .syntax unified
     .thumb
 
+/* pqlab_trits_push_product has no C signature: only assembly calls it.
+ *
+ * Pushes the product of two polynomials mod 3 on the stack, by Karatsuba's recursion.
+ *
+ * On entry: r0 and r1 point to the factors, r2 is their length, and s29 is set. No core register
+ *   is kept.
+ * Registers:
+ *   r0-r4       in the recursion: pointers, and in r2 half the length
+ *   r5-r12, lr  there, words of four digits, and constants
+ *   r0-r12, lr  in a leaf: up to six words of the first factor from r0 up, a window on the
+ *               second, and sums
+ *   s0-s25      a leaf's second factor
+ *   s26, s27    the addresses of its current row and its last
+ *   s28         its return address
+ *   s29         the end of the recursion's list of arguments and return addresses
+ * Bounds:
+ *   In: aligned bytes of 0 to 2. There are 96 or 104 of them, times 1, 2, 4 or 8.
+ *   Out: twice as many bytes of any value, right mod 3.
+ */
     .section .text.pqlab_trits_push_product, "ax", %progbits
     .balign 4
     .type pqlab_trits_push_product, %function
@@ -9,6 +28,8 @@ pqlab_trits_push_product:
     cmp.w r2, #104
     bcc.w .Lshort_leaf
     beq.w .Llong_leaf
+    /* Note this step in the list. Push the product of the high halves, then that of the low
+     * ones. */
     vmov r3, s29
     lsr.w r2, r2, #1
     stm.w r3!, {r0-r2, lr}
@@ -21,6 +42,7 @@ pqlab_trits_push_product:
     bl pqlab_trits_push_product
     vmov r3, s29
     ldmdb r3!, {r0-r2, lr}
+    /* Push b1 - b0 and a0 - a1 as digits, and then their product. */
     mov.w r4, sp
     sub.w r3, r4, r2
     sub.w sp, sp, r2, lsl #1
@@ -86,6 +108,7 @@ pqlab_trits_push_product:
     bl pqlab_trits_push_product
     vmov r3, s29
     ldmdb r3!, {r0-r2, lr}
+    /* Add all three products to the middle of the low and the high one, mod 255. */
     add.w r0, sp, r2
     add.w r1, r0, r2
     add.w r1, r1, r2, lsl #2
@@ -197,6 +220,7 @@ pqlab_trits_push_product:
     add.w sp, sp, r2, lsl #2
     bx lr
 .Lshort_leaf:
+    /* A leaf: the schoolbook product of 96 digits, 16 products to a UMLAL. */
     vldm r1, {s0-s23}
     vmov s28, lr
     vmov s27, r0
@@ -204,6 +228,7 @@ pqlab_trits_push_product:
     sub.w sp, sp, #120
     vmov s26, r12
     ldm.w r12, {r0, r1, r2, r3, r4, r5}
+    /* Columns 0 to 7 of a row of 6 words. */
     vmov lr, s0
     umull r12, r11, r0, lr
     str.w r12, [sp]
@@ -253,6 +278,7 @@ pqlab_trits_push_product:
     umlal r10, r6, r1, lr
     umlal r10, r6, r0, r7
     str.w r10, [sp, #28]
+    /* Columns 8 to 15 of a row of 6 words. */
     vmov r10, s8
     umaal r6, r12, r5, r11
     umlal r6, r12, r4, r8
@@ -317,6 +343,7 @@ pqlab_trits_push_product:
     umlal r8, r7, r1, r10
     umlal r8, r7, r0, r9
     str.w r8, [sp, #60]
+    /* Columns 16 to 23 of a row of 6 words. */
     vmov r8, s16
     umaal r7, r6, r5, r12
     umlal r7, r6, r4, lr
@@ -381,6 +408,7 @@ pqlab_trits_push_product:
     umlal lr, r9, r1, r8
     umlal lr, r9, r0, r11
     str.w lr, [sp, #92]
+    /* Columns 24 to 28 of a row of 6 words. */
     umaal r9, r7, r5, r6
     umlal r9, r7, r4, r10
     umlal r9, r7, r3, r12
@@ -405,6 +433,7 @@ pqlab_trits_push_product:
     b.w 2f
 1:
     bne.w 2f
+    /* Make room in the crowded sums: bring each byte to at most 30. */
     mov.w r12, #252645135
     mov.w lr, #15
     add.w r11, sp, #12
@@ -459,6 +488,7 @@ pqlab_trits_push_product:
     sub.w r12, r12, lr
     cmp.w r12, #1
     teq r12, #48
+    /* Columns 0 to 7 of a row of 6 words. */
     vmov lr, s0
     umull r12, r11, r0, lr
     str.w r12, [sp]
@@ -512,6 +542,7 @@ pqlab_trits_push_product:
     umlal lr, r12, r0, r6
     ldr.w r10, [sp, #36]
     str.w lr, [sp, #28]
+    /* Columns 8 to 15 of a row of 6 words. */
     vmov lr, s8
     umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
@@ -584,6 +615,7 @@ pqlab_trits_push_product:
     umlal lr, r12, r0, r6
     ldr.w r10, [sp, #68]
     str.w lr, [sp, #60]
+    /* Columns 16 to 23 of a row of 6 words. */
     vmov lr, s16
     umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
@@ -656,6 +688,7 @@ pqlab_trits_push_product:
     umlal lr, r12, r0, r6
     ldr.w r10, [sp, #100]
     str.w lr, [sp, #92]
+    /* Columns 24 to 28 of a row of 6 words. */
     umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
     umlal r12, r10, r3, r9
@@ -685,6 +718,7 @@ pqlab_trits_push_product:
     vmov lr, s28
     bx lr
 .Llong_leaf:
+    /* A leaf: the schoolbook product of 104 digits, 16 products to a UMLAL. */
     vldm r1, {s0-s25}
     vmov s28, lr
     vmov s27, r0
@@ -692,6 +726,7 @@ pqlab_trits_push_product:
     sub.w sp, sp, #112
     vmov s26, r12
     ldm.w r12, {r0, r1}
+    /* Columns 0 to 7 of a row of 2 words. */
     vmov lr, s0
     umull r12, r11, r0, lr
     str.w r12, [sp]
@@ -723,6 +758,7 @@ pqlab_trits_push_product:
     umull lr, r10, r1, lr
     umaal lr, r11, r0, r12
     str.w lr, [sp, #28]
+    /* Columns 8 to 15 of a row of 2 words. */
     vmov lr, s8
     umaal r11, r10, r1, r12
     umlal r11, r10, r0, lr
@@ -755,6 +791,7 @@ pqlab_trits_push_product:
     umull lr, r12, r1, lr
     umaal lr, r10, r0, r11
     str.w lr, [sp, #60]
+    /* Columns 16 to 23 of a row of 2 words. */
     vmov lr, s16
     umaal r10, r12, r1, r11
     umlal r10, r12, r0, lr
@@ -787,6 +824,7 @@ pqlab_trits_push_product:
     umull lr, r11, r1, lr
     umaal lr, r12, r0, r10
     str.w lr, [sp, #92]
+    /* Columns 24 to 26 of a row of 2 words. */
     vmov lr, s24
     umaal r12, r11, r1, r10
     umlal r12, r11, r0, lr
@@ -801,6 +839,7 @@ pqlab_trits_push_product:
     b.w 2f
 1:
     bne.w 2f
+    /* Make room in the crowded sums: bring each byte to at most 30. */
     mov.w r12, #252645135
     mov.w lr, #15
     add.w r11, sp, #12
@@ -863,6 +902,7 @@ pqlab_trits_push_product:
     sub.w r12, r12, lr
     cmp.w r12, #1
     teq r12, #48
+    /* Columns 0 to 7 of a row of 6 words. */
     vmov lr, s0
     umull r12, r11, r0, lr
     str.w r12, [sp]
@@ -916,6 +956,7 @@ pqlab_trits_push_product:
     umlal lr, r12, r0, r6
     ldr.w r10, [sp, #36]
     str.w lr, [sp, #28]
+    /* Columns 8 to 15 of a row of 6 words. */
     vmov lr, s8
     umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
@@ -988,6 +1029,7 @@ pqlab_trits_push_product:
     umlal lr, r12, r0, r6
     ldr.w r10, [sp, #68]
     str.w lr, [sp, #60]
+    /* Columns 16 to 23 of a row of 6 words. */
     vmov lr, s16
     umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
@@ -1060,6 +1102,7 @@ pqlab_trits_push_product:
     umlal lr, r12, r0, r6
     ldr.w r10, [sp, #100]
     str.w lr, [sp, #92]
+    /* Columns 24 to 30 of a row of 6 words. */
     vmov lr, s24
     umlal r12, r10, r5, r11
     umlal r12, r10, r4, r8
@@ -1108,6 +1151,24 @@ pqlab_trits_push_product:
     bx lr
     .size pqlab_trits_push_product, . - pqlab_trits_push_product
 
+/* void pqlab_trits_multiply_m4(int8_t out[], const int8_t *a, const int8_t *b, size_t n);
+ *
+ * out = a b mod 3 and Phi_n, or for n = 761 mod 3 and x^761 - x - 1. Any of the arrays may be
+ * the same. Declared in kernels/trits_multiply.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = b, r3 = n.
+ * Registers:
+ *   r0-r3       pointers and lengths
+ *   s29         the recursion's list of arguments and return addresses
+ *   s30         out
+ *   s31         n
+ *   s0-s15      wiped, as the leaves have used them
+ *   r4-r12, lr  words of four digits, and constants
+ *   sp          the digits and the products, up to 6240 bytes, below that list
+ * Bounds:
+ *   n is 677, 701, 761 or 821.
+ *   A polynomial has 864 bytes of -1 to 1, is aligned to 16 bytes, and is zero from n on.
+ */
     .section .text.pqlab_trits_multiply_m4, "ax", %progbits
     .balign 4
     .global pqlab_trits_multiply_m4
@@ -1126,6 +1187,7 @@ pqlab_trits_multiply_m4:
     mov.w r3, #832
 1:
     mov.w lr, #50529027
+    /* Push a as digits of 0 to 2. */
     add.w r0, r1, r3
 1:
     ldmdb r0!, {r4, r5, r6, r7, r8, r9, r10, r11}
@@ -1148,6 +1210,7 @@ pqlab_trits_multiply_m4:
     push.w {r4, r5, r6, r7, r8, r9, r10, r11}
     cmp.w r0, r1
     bne.w 1b
+    /* Push b as digits of 0 to 2. */
     add.w r0, r2, r3
 1:
     ldmdb r0!, {r4, r5, r6, r7, r8, r9, r10, r11}
@@ -1172,8 +1235,10 @@ pqlab_trits_multiply_m4:
     bne.w 1b
     mov.w r0, sp
     add.w r1, r0, r3
+    /* Push their product. */
     mov.w r2, r3
     bl pqlab_trits_push_product
+    /* Set up the reduction, and choose NTRU's or NTRU Prime's. */
     vmov r0, s30
     vmov r3, s31
     mov.w r7, #252645135
@@ -1198,6 +1263,7 @@ pqlab_trits_multiply_m4:
     sel r4, r12, lr
     add.w r5, r5, r4
     str.w r5, [r2]
+    /* Reduce mod x^761 - x - 1, and turn bytes into trits, four at a time. */
 1:
     ldr r4, [r3, #-1]
     ldr.w r5, [r2], #4
@@ -1222,6 +1288,7 @@ pqlab_trits_multiply_m4:
     b.w 3f
 2:
     mul r4, r4, r12
+    /* Reduce mod Phi_n, and turn bytes into trits, four at a time. */
 1:
     ldr.w r5, [r2], #4
     ldr.w r6, [r3], #4
@@ -1243,6 +1310,7 @@ pqlab_trits_multiply_m4:
     str.w r5, [r0], #4
     bne.w 1b
 3:
+    /* Zero the entries from n on. */
     uxtb.w r5, r5
     str r5, [r0, #-4]
     vmov r1, s30
@@ -1251,6 +1319,7 @@ pqlab_trits_multiply_m4:
     str.w lr, [r0], #4
     cmp.w r0, r1
     bne.w 1b
+    /* Wipe all that was pushed, and the registers. */
     vmov r1, s29
     mov.w r0, sp
     sub.w r0, r1, r0

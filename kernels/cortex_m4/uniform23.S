@@ -2,6 +2,25 @@
     .syntax unified
     .thumb
 
+/* size_t pqlab_uniform23_m4(int32_t out[], size_t wanted,
+ *     const uint32_t state[PQLAB_KECCAK_WORDS]);
+ *
+ * Samples up to `wanted` entries of ML-DSA's matrix from one block of SHAKE128 (FIPS 204,
+ * algorithms 14 and 30), and returns how many. Declared in kernels/uniform23.h.
+ *
+ * On entry: r0 = out, r1 = wanted, r2 = state.
+ * Registers:
+ *   r0      where the next entry goes
+ *   r1      how many are still wanted
+ *   r2      the next lanes
+ *   r3      Q - 1
+ *   r4-r11  eight candidates; before that, three lanes in the last six
+ *   r12     bits on the way
+ *   lr      the end of the block
+ * Bounds:
+ *   state: bit-interleaved lanes, of which it reads 168 bytes.
+ *   wanted is at least 1. Out: aligned words of 0 to Q - 1 = 8380416.
+ */
     .section .text.pqlab_uniform23_m4, "ax", %progbits
     .balign 4
     .global pqlab_uniform23_m4
@@ -12,6 +31,7 @@ pqlab_uniform23_m4:
     movt r3, #127
     add.w lr, r2, #168
 1:
+    /* Put the bits of three lanes back in order. */
     ldm.w r2!, {r6-r11}
     eor.w r12, r7, r6, lsr #1
     and.w r12, r12, #0x55555555
@@ -61,6 +81,7 @@ pqlab_uniform23_m4:
     and.w r12, r12, #0x00ff00ff
     eor.w r11, r11, r12
     eor.w r10, r10, r12, lsl #8
+    /* Cut out eight candidates of 23 bits. */
     pkhbt r4, r6, r7, lsl #16
     ubfx r4, r4, #0, #23
     pkhbt r5, r7, r6
@@ -77,7 +98,7 @@ pqlab_uniform23_m4:
     pkhtb r11, r11, r10, asr #16
     ubfx r11, r11, #8, #23
     ubfx r10, r12, #0, #23
-    /* the carry stays set if at least eight are wanted and all eight pass */
+    /* The carry stays set if at least eight are wanted and all eight pass. */
     subs.n r1, #8
     itttt cs
     cmpcs.n r3, r4
@@ -100,6 +121,7 @@ pqlab_uniform23_m4:
     subs.n r0, r0, r1
     pop.w {r4-r11, pc}
 3:
+    /* After a rejection, or near the end, one candidate at a time. */
     adds.n r1, #8
     cmp.n r3, r4
     bcc.n 5f

@@ -2,6 +2,19 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_keccak_f1600_neon(uint32_t state[PQLAB_KECCAK_WORDS]);
+ *
+ * Keccak-f[1600] (FIPS 202, section 3), in place. Declared in kernels/keccak.h.
+ *
+ * On entry: x0 = state.
+ * Registers:
+ *   x0-x4            theta's parities and effects, chi's products, and addresses
+ *   x5-x17, x19-x30  lanes 0 to 24, each owed a rotation
+ *   sp               lane 0 during theta, state, and the addresses of iota's next constant and
+ *                    of their end
+ * Bounds:
+ *   A state is 25 lanes of any 64 bits, not interleaved.
+ */
     .section .text.pqlab_keccak_f1600_neon, "ax", %progbits
     .balign 16
     .type pqlab_keccak_f1600_neon, %function
@@ -19,6 +32,7 @@ pqlab_keccak_f1600_neon:
     add x2, x1, #192
     str x0, [sp, #8]
     stp x1, x2, [sp, #16]
+    /* Load the lanes, and rotate each back by what a round takes it to be owed. */
     ldp x5, x6, [x0, #0]
     ldp x7, x8, [x0, #16]
     ldp x9, x10, [x0, #32]
@@ -57,6 +71,7 @@ pqlab_keccak_f1600_neon:
     ror x29, x29, #62
     ror x30, x30, #55
 1:
+    /* Theta: the parities of the columns. */
     eor x0, x5, x10, ror #40
     eor x1, x6, x11, ror #40
     eor x2, x7, x12, ror #17
@@ -77,6 +92,7 @@ pqlab_keccak_f1600_neon:
     eor x2, x2, x28, ror #12
     eor x3, x3, x29, ror #2
     eor x4, x4, x30, ror #53
+    /* Theta: the effect on each column. */
     str x5, [sp]
     eor x5, x4, x1, ror #22
     eor x4, x2, x4, ror #33
@@ -88,6 +104,7 @@ pqlab_keccak_f1600_neon:
     ror x2, x2, #21
     ror x0, x0, #0
     ror x3, x3, #43
+    /* Add the effects, along the cycle of pi. Rho only changes what a lane is owed. */
     eor x5, x2, x6, ror #43
     eor x6, x2, x11, ror #19
     eor x11, x0, x14, ror #44
@@ -115,6 +132,7 @@ pqlab_keccak_f1600_neon:
     mov x15, x5
     ldr x5, [sp]
     eor x5, x1, x5, ror #21
+    /* Chi, row 1. */
     bic x0, x12, x11, ror #47
     bic x1, x13, x12, ror #42
     bic x2, x14, x13, ror #16
@@ -125,6 +143,7 @@ pqlab_keccak_f1600_neon:
     eor x12, x2, x12, ror #58
     eor x13, x3, x13, ror #47
     eor x14, x4, x14, ror #23
+    /* Chi, row 2. */
     bic x0, x17, x16, ror #19
     bic x1, x19, x17, ror #47
     bic x2, x20, x19, ror #10
@@ -135,6 +154,7 @@ pqlab_keccak_f1600_neon:
     eor x17, x2, x17, ror #57
     eor x19, x3, x19, ror #57
     eor x20, x4, x20, ror #52
+    /* Chi, row 3. */
     bic x0, x23, x22, ror #38
     bic x1, x24, x23, ror #5
     bic x2, x25, x24, ror #41
@@ -145,6 +165,7 @@ pqlab_keccak_f1600_neon:
     eor x23, x2, x23, ror #46
     eor x24, x3, x24, ror #12
     eor x25, x4, x25, ror #44
+    /* Chi, row 4. */
     bic x0, x28, x27, ror #48
     bic x1, x29, x28, ror #2
     bic x2, x30, x29, ror #25
@@ -155,6 +176,7 @@ pqlab_keccak_f1600_neon:
     eor x28, x2, x28, ror #27
     eor x29, x3, x29, ror #21
     eor x30, x4, x30, ror #53
+    /* Chi, row 0. */
     bic x0, x7, x6, ror #63
     bic x1, x8, x7, ror #42
     bic x2, x9, x8, ror #57
@@ -165,12 +187,14 @@ pqlab_keccak_f1600_neon:
     eor x7, x2, x7, ror #35
     eor x8, x3, x8, ror #43
     eor x9, x4, x9, ror #30
+    /* Iota. */
     ldp x1, x2, [sp, #16]
     ldr x3, [x1], #8
     str x1, [sp, #16]
     eor x5, x5, x3, ror #43
     cmp x1, x2
     b.ne 1b
+    /* Pay the rotations, and store the lanes. */
     ror x5, x5, #21
     ror x6, x6, #43
     ror x7, x7, #50
@@ -220,6 +244,21 @@ pqlab_keccak_f1600_neon:
     ret
     .size pqlab_keccak_f1600_neon, . - pqlab_keccak_f1600_neon
 
+/* void pqlab_keccak_f1600_pair_base(uint32_t *first, uint32_t *second);
+ *
+ * Keccak-f[1600] (FIPS 202, section 3) on two states in place, with the base instructions.
+ * Declared in kernels/neon/keccak.c.
+ *
+ * On entry: x0 = first, x1 = second.
+ * Registers:
+ *   x0, x1   as on entry; a pointer may move through its array
+ *   x2       iota's next constant
+ *   x3       counts the rounds
+ *   v0-v24   lanes 0 to 24, with the first state in the low halves
+ *   v25-v31  theta's parities and effects, lanes that wait for chi, and terms on the way
+ * Bounds:
+ *   A state is 25 lanes of any 64 bits, not interleaved.
+ */
     .section .text.pqlab_keccak_f1600_pair_base, "ax", %progbits
     .balign 16
     .type pqlab_keccak_f1600_pair_base, %function
@@ -230,6 +269,7 @@ pqlab_keccak_f1600_pair_base:
     stp d10, d11, [sp, #16]
     stp d12, d13, [sp, #32]
     stp d14, d15, [sp, #48]
+    /* Load both states, a lane of each to a vector. */
     ldr q25, [x0, #0]
     ldr q26, [x1, #0]
     trn1 v0.2d, v25.2d, v26.2d
@@ -285,6 +325,7 @@ pqlab_keccak_f1600_pair_base:
     add x2, x2, :lo12:iota
     mov w3, #24
 1:
+    /* Theta: the parities of the columns. */
     eor v25.16b, v0.16b, v5.16b
     eor v25.16b, v25.16b, v10.16b
     eor v25.16b, v25.16b, v15.16b
@@ -305,6 +346,7 @@ pqlab_keccak_f1600_pair_base:
     eor v29.16b, v29.16b, v14.16b
     eor v29.16b, v29.16b, v19.16b
     eor v29.16b, v29.16b, v24.16b
+    /* Theta: the effect on each column. */
     add v31.2d, v30.2d, v30.2d
     sri v31.2d, v30.2d, #63
     eor v26.16b, v29.16b, v31.16b
@@ -320,6 +362,7 @@ pqlab_keccak_f1600_pair_base:
     add v31.2d, v28.2d, v28.2d
     sri v31.2d, v28.2d, #63
     eor v28.16b, v30.16b, v31.16b
+    /* Add the effects, rotate by rho and move by pi. */
     eor v30.16b, v0.16b, v26.16b
     eor v2.16b, v2.16b, v28.16b
     shl v0.2d, v2.2d, #62
@@ -393,6 +436,7 @@ pqlab_keccak_f1600_pair_base:
     eor v5.16b, v5.16b, v26.16b
     shl v21.2d, v5.2d, #36
     sri v21.2d, v5.2d, #28
+    /* Chi, on rows 1 to 4 and then 0. */
     bic v26.16b, v7.16b, v11.16b
     eor v5.16b, v10.16b, v26.16b
     bic v27.16b, v8.16b, v7.16b
@@ -443,10 +487,12 @@ pqlab_keccak_f1600_pair_base:
     eor v3.16b, v3.16b, v29.16b
     bic v25.16b, v31.16b, v30.16b
     eor v4.16b, v4.16b, v25.16b
+    /* Iota. */
     ld1r {v31.2d}, [x2], #8
     eor v0.16b, v0.16b, v31.16b
     subs w3, w3, #1
     b.ne 1b
+    /* Part the states, and store them. */
     trn1 v25.2d, v0.2d, v1.2d
     trn2 v26.2d, v0.2d, v1.2d
     str q25, [x0, #0]
@@ -507,6 +553,21 @@ pqlab_keccak_f1600_pair_base:
     .size pqlab_keccak_f1600_pair_base, . - pqlab_keccak_f1600_pair_base
     .arch armv8.2-a+sha3
 
+/* void pqlab_keccak_f1600_pair_sha3(uint32_t *first, uint32_t *second);
+ *
+ * Keccak-f[1600] (FIPS 202, section 3) on two states in place, with the SHA-3 extension.
+ * Declared in kernels/neon/keccak.c.
+ *
+ * On entry: x0 = first, x1 = second.
+ * Registers:
+ *   x0, x1   as on entry; a pointer may move through its array
+ *   x2       iota's next constant
+ *   x3       counts the rounds
+ *   v0-v24   lanes 0 to 24, with the first state in the low halves
+ *   v25-v31  theta's parities and effects, lanes that wait for chi, and terms on the way
+ * Bounds:
+ *   A state is 25 lanes of any 64 bits, not interleaved.
+ */
     .section .text.pqlab_keccak_f1600_pair_sha3, "ax", %progbits
     .balign 16
     .type pqlab_keccak_f1600_pair_sha3, %function
@@ -517,6 +578,7 @@ pqlab_keccak_f1600_pair_sha3:
     stp d10, d11, [sp, #16]
     stp d12, d13, [sp, #32]
     stp d14, d15, [sp, #48]
+    /* Load both states, a lane of each to a vector. */
     ldr q25, [x0, #0]
     ldr q26, [x1, #0]
     trn1 v0.2d, v25.2d, v26.2d
@@ -572,6 +634,7 @@ pqlab_keccak_f1600_pair_sha3:
     add x2, x2, :lo12:iota
     mov w3, #24
 1:
+    /* Theta: the parities of the columns. */
     eor3 v25.16b, v0.16b, v5.16b, v10.16b
     eor3 v25.16b, v25.16b, v15.16b, v20.16b
     eor3 v30.16b, v1.16b, v6.16b, v11.16b
@@ -582,11 +645,13 @@ pqlab_keccak_f1600_pair_sha3:
     eor3 v28.16b, v28.16b, v18.16b, v23.16b
     eor3 v29.16b, v4.16b, v9.16b, v14.16b
     eor3 v29.16b, v29.16b, v19.16b, v24.16b
+    /* Theta: the effect on each column. */
     rax1 v26.2d, v29.2d, v30.2d
     rax1 v29.2d, v27.2d, v29.2d
     rax1 v27.2d, v25.2d, v27.2d
     rax1 v25.2d, v28.2d, v25.2d
     rax1 v28.2d, v30.2d, v28.2d
+    /* Add the effects, rotate by rho and move by pi. */
     xar v30.2d, v0.2d, v26.2d, #0
     xar v0.2d, v2.2d, v28.2d, #2
     xar v31.2d, v6.2d, v27.2d, #20
@@ -612,6 +677,7 @@ pqlab_keccak_f1600_pair_sha3:
     xar v4.2d, v24.2d, v25.2d, #50
     xar v24.2d, v21.2d, v27.2d, #62
     xar v21.2d, v5.2d, v26.2d, #28
+    /* Chi, on rows 1 to 4 and then 0. */
     bcax v5.16b, v10.16b, v7.16b, v11.16b
     bcax v6.16b, v11.16b, v8.16b, v7.16b
     bcax v7.16b, v7.16b, v9.16b, v8.16b
@@ -637,10 +703,12 @@ pqlab_keccak_f1600_pair_sha3:
     bcax v2.16b, v2.16b, v4.16b, v3.16b
     bcax v3.16b, v3.16b, v30.16b, v4.16b
     bcax v4.16b, v4.16b, v31.16b, v30.16b
+    /* Iota. */
     ld1r {v31.2d}, [x2], #8
     eor v0.16b, v0.16b, v31.16b
     subs w3, w3, #1
     b.ne 1b
+    /* Part the states, and store them. */
     trn1 v25.2d, v0.2d, v1.2d
     trn2 v26.2d, v0.2d, v1.2d
     str q25, [x0, #0]

@@ -2,6 +2,25 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_ntt23_forward_neon(int32_t a[256]);
+ *
+ * ML-DSA's NTT (FIPS 204, algorithm 41), in place. Declared in kernels/ntt23.h.
+ *
+ * On entry: x0 = a.
+ * Registers:
+ *   x0      the polynomial
+ *   x1      the next constants of the table
+ *   x2      where a turn loads
+ *   x3      where it stores
+ *   x4      counts turns
+ *   v0      the modulus in lane 0, and Barrett's quotient of 1 in lane 1
+ *   v1-v4   in turn: twiddles, a lane each, and their quotients
+ *   v6-v31  coefficients, products, and twiddles that differ from lane to lane
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |a| <= Q. Out: |a| <= 6 Q.
+ *   This code gives at most 42263621.
+ */
     .section .text.pqlab_ntt23_forward_neon, "ax", %progbits
     .balign 16
     .type pqlab_ntt23_forward_neon, %function
@@ -15,9 +34,9 @@ pqlab_ntt23_forward_neon:
     adrp x1, pqlab_ntt23_forward_neon_table
     add x1, x1, :lo12:pqlab_ntt23_forward_neon_table
     ldr q0, [x1], #16
-    /* The layers between rows. */
-    ldp q1, q2, [x1], #32
-    ldp q3, q4, [x1], #32
+    /* The layers between rows of 8 vectors, on numbers within 8380417. */
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    ldp q3, q4, [x1], #32                    /* twiddles */
     mov x2, x0
     mov x3, x0
     mov w4, #4
@@ -30,130 +49,130 @@ pqlab_ntt23_forward_neon:
     ldp q16, q17, [x2, #640]
     ldp q18, q19, [x2, #768]
     ldp q20, q21, [x2, #896]
-    sqrdmulh v22.4s, v14.4s, v2.s[0]
-    mul v14.4s, v14.4s, v1.s[0]
-    sqrdmulh v23.4s, v16.4s, v2.s[0]
-    mul v16.4s, v16.4s, v1.s[0]
-    sqrdmulh v24.4s, v18.4s, v2.s[0]
-    mls v14.4s, v22.4s, v0.s[0]
-    mul v18.4s, v18.4s, v1.s[0]
-    mls v16.4s, v23.4s, v0.s[0]
-    sqrdmulh v22.4s, v20.4s, v2.s[0]
-    add v23.4s, v6.4s, v14.4s
-    mul v20.4s, v20.4s, v1.s[0]
-    sub v6.4s, v6.4s, v14.4s
-    mls v18.4s, v24.4s, v0.s[0]
-    add v14.4s, v8.4s, v16.4s
-    sqrdmulh v24.4s, v15.4s, v2.s[0]
-    sub v8.4s, v8.4s, v16.4s
-    mul v15.4s, v15.4s, v1.s[0]
-    mls v20.4s, v22.4s, v0.s[0]
-    add v16.4s, v10.4s, v18.4s
-    sqrdmulh v22.4s, v17.4s, v2.s[0]
-    sub v10.4s, v10.4s, v18.4s
-    mul v17.4s, v17.4s, v1.s[0]
-    sqrdmulh v18.4s, v16.4s, v2.s[1]
-    add v25.4s, v12.4s, v20.4s
-    mul v16.4s, v16.4s, v1.s[1]
-    sub v12.4s, v12.4s, v20.4s
-    sqrdmulh v20.4s, v10.4s, v2.s[2]
-    sqrdmulh v26.4s, v25.4s, v2.s[1]
-    mul v25.4s, v25.4s, v1.s[1]
-    mls v16.4s, v18.4s, v0.s[0]
-    mul v10.4s, v10.4s, v1.s[2]
-    sqrdmulh v18.4s, v12.4s, v2.s[2]
-    mls v25.4s, v26.4s, v0.s[0]
-    add v26.4s, v23.4s, v16.4s
-    mul v12.4s, v12.4s, v1.s[2]
-    sub v16.4s, v23.4s, v16.4s
-    mls v10.4s, v20.4s, v0.s[0]
-    mls v15.4s, v24.4s, v0.s[0]
-    add v20.4s, v14.4s, v25.4s
-    mls v17.4s, v22.4s, v0.s[0]
-    sub v14.4s, v14.4s, v25.4s
-    mls v12.4s, v18.4s, v0.s[0]
-    add v18.4s, v6.4s, v10.4s
-    sqrdmulh v22.4s, v20.4s, v2.s[3]
-    sub v6.4s, v6.4s, v10.4s
-    mul v10.4s, v20.4s, v1.s[3]
-    add v20.4s, v7.4s, v15.4s
-    sub v7.4s, v7.4s, v15.4s
-    sqrdmulh v15.4s, v14.4s, v4.s[0]
-    add v23.4s, v9.4s, v17.4s
-    sub v9.4s, v9.4s, v17.4s
-    add v17.4s, v8.4s, v12.4s
-    mul v14.4s, v14.4s, v3.s[0]
-    sub v8.4s, v8.4s, v12.4s
-    sqrdmulh v12.4s, v19.4s, v2.s[0]
-    mls v10.4s, v22.4s, v0.s[0]
-    sqrdmulh v22.4s, v17.4s, v4.s[1]
-    mls v14.4s, v15.4s, v0.s[0]
-    mul v15.4s, v17.4s, v3.s[1]
-    add v17.4s, v26.4s, v10.4s
-    sqrdmulh v24.4s, v8.4s, v4.s[2]
-    sub v10.4s, v26.4s, v10.4s
-    mul v8.4s, v8.4s, v3.s[2]
-    add v25.4s, v16.4s, v14.4s
-    mul v19.4s, v19.4s, v1.s[0]
-    sub v14.4s, v16.4s, v14.4s
-    mls v15.4s, v22.4s, v0.s[0]
-    sqrdmulh v16.4s, v21.4s, v2.s[0]
-    mls v8.4s, v24.4s, v0.s[0]
-    mls v19.4s, v12.4s, v0.s[0]
-    add v12.4s, v18.4s, v15.4s
-    mul v21.4s, v21.4s, v1.s[0]
-    sub v15.4s, v18.4s, v15.4s
-    add v18.4s, v6.4s, v8.4s
-    sub v6.4s, v6.4s, v8.4s
-    add v8.4s, v11.4s, v19.4s
-    sub v11.4s, v11.4s, v19.4s
-    mls v21.4s, v16.4s, v0.s[0]
-    sqrdmulh v16.4s, v8.4s, v2.s[1]
-    mul v8.4s, v8.4s, v1.s[1]
-    sqrdmulh v19.4s, v11.4s, v2.s[2]
-    add v22.4s, v13.4s, v21.4s
-    mul v11.4s, v11.4s, v1.s[2]
-    sub v13.4s, v13.4s, v21.4s
-    sqrdmulh v21.4s, v22.4s, v2.s[1]
-    mls v8.4s, v16.4s, v0.s[0]
-    mul v16.4s, v22.4s, v1.s[1]
-    mls v11.4s, v19.4s, v0.s[0]
-    sqrdmulh v19.4s, v13.4s, v2.s[2]
-    add v22.4s, v20.4s, v8.4s
-    mul v13.4s, v13.4s, v1.s[2]
-    sub v8.4s, v20.4s, v8.4s
-    mls v16.4s, v21.4s, v0.s[0]
-    add v20.4s, v7.4s, v11.4s
-    sub v7.4s, v7.4s, v11.4s
-    mls v13.4s, v19.4s, v0.s[0]
-    add v11.4s, v23.4s, v16.4s
-    sub v16.4s, v23.4s, v16.4s
-    sqrdmulh v19.4s, v11.4s, v2.s[3]
-    mul v11.4s, v11.4s, v1.s[3]
-    add v21.4s, v9.4s, v13.4s
-    sub v9.4s, v9.4s, v13.4s
-    sqrdmulh v13.4s, v16.4s, v4.s[0]
-    mul v16.4s, v16.4s, v3.s[0]
-    sqrdmulh v23.4s, v21.4s, v4.s[1]
-    mls v11.4s, v19.4s, v0.s[0]
-    mul v19.4s, v21.4s, v3.s[1]
-    mls v16.4s, v13.4s, v0.s[0]
-    sqrdmulh v13.4s, v9.4s, v4.s[2]
-    add v21.4s, v22.4s, v11.4s
-    mul v9.4s, v9.4s, v3.s[2]
-    sub v11.4s, v22.4s, v11.4s
-    mls v19.4s, v23.4s, v0.s[0]
+    sqrdmulh v22.4s, v14.4s, v2.s[0]         /* layer 1 */
+    mul v14.4s, v14.4s, v1.s[0]              /* layer 1 */
+    sqrdmulh v23.4s, v16.4s, v2.s[0]         /* layer 1 */
+    mul v16.4s, v16.4s, v1.s[0]              /* layer 1 */
+    sqrdmulh v24.4s, v18.4s, v2.s[0]         /* layer 1 */
+    mls v14.4s, v22.4s, v0.s[0]              /* layer 1 */
+    mul v18.4s, v18.4s, v1.s[0]              /* layer 1 */
+    mls v16.4s, v23.4s, v0.s[0]              /* layer 1 */
+    sqrdmulh v22.4s, v20.4s, v2.s[0]         /* layer 1 */
+    add v23.4s, v6.4s, v14.4s                /* layer 1 */
+    mul v20.4s, v20.4s, v1.s[0]              /* layer 1 */
+    sub v6.4s, v6.4s, v14.4s                 /* layer 1 */
+    mls v18.4s, v24.4s, v0.s[0]              /* layer 1 */
+    add v14.4s, v8.4s, v16.4s                /* layer 1 */
+    sqrdmulh v24.4s, v15.4s, v2.s[0]         /* layer 1 */
+    sub v8.4s, v8.4s, v16.4s                 /* layer 1 */
+    mul v15.4s, v15.4s, v1.s[0]              /* layer 1 */
+    mls v20.4s, v22.4s, v0.s[0]              /* layer 1 */
+    add v16.4s, v10.4s, v18.4s               /* layer 1 */
+    sqrdmulh v22.4s, v17.4s, v2.s[0]         /* layer 1 */
+    sub v10.4s, v10.4s, v18.4s               /* layer 1 */
+    mul v17.4s, v17.4s, v1.s[0]              /* layer 1 */
+    sqrdmulh v18.4s, v16.4s, v2.s[1]         /* layer 2 */
+    add v25.4s, v12.4s, v20.4s               /* layer 1 */
+    mul v16.4s, v16.4s, v1.s[1]              /* layer 2 */
+    sub v12.4s, v12.4s, v20.4s               /* layer 1 */
+    sqrdmulh v20.4s, v10.4s, v2.s[2]         /* layer 2 */
+    sqrdmulh v26.4s, v25.4s, v2.s[1]         /* layer 2 */
+    mul v25.4s, v25.4s, v1.s[1]              /* layer 2 */
+    mls v16.4s, v18.4s, v0.s[0]              /* layer 2 */
+    mul v10.4s, v10.4s, v1.s[2]              /* layer 2 */
+    sqrdmulh v18.4s, v12.4s, v2.s[2]         /* layer 2 */
+    mls v25.4s, v26.4s, v0.s[0]              /* layer 2 */
+    add v26.4s, v23.4s, v16.4s               /* layer 2 */
+    mul v12.4s, v12.4s, v1.s[2]              /* layer 2 */
+    sub v16.4s, v23.4s, v16.4s               /* layer 2 */
+    mls v10.4s, v20.4s, v0.s[0]              /* layer 2 */
+    mls v15.4s, v24.4s, v0.s[0]              /* layer 1 */
+    add v20.4s, v14.4s, v25.4s               /* layer 2 */
+    mls v17.4s, v22.4s, v0.s[0]              /* layer 1 */
+    sub v14.4s, v14.4s, v25.4s               /* layer 2 */
+    mls v12.4s, v18.4s, v0.s[0]              /* layer 2 */
+    add v18.4s, v6.4s, v10.4s                /* layer 2 */
+    sqrdmulh v22.4s, v20.4s, v2.s[3]         /* layer 3 */
+    sub v6.4s, v6.4s, v10.4s                 /* layer 2 */
+    mul v10.4s, v20.4s, v1.s[3]              /* layer 3 */
+    add v20.4s, v7.4s, v15.4s                /* layer 1 */
+    sub v7.4s, v7.4s, v15.4s                 /* layer 1 */
+    sqrdmulh v15.4s, v14.4s, v4.s[0]         /* layer 3 */
+    add v23.4s, v9.4s, v17.4s                /* layer 1 */
+    sub v9.4s, v9.4s, v17.4s                 /* layer 1 */
+    add v17.4s, v8.4s, v12.4s                /* layer 2 */
+    mul v14.4s, v14.4s, v3.s[0]              /* layer 3 */
+    sub v8.4s, v8.4s, v12.4s                 /* layer 2 */
+    sqrdmulh v12.4s, v19.4s, v2.s[0]         /* layer 1 */
+    mls v10.4s, v22.4s, v0.s[0]              /* layer 3 */
+    sqrdmulh v22.4s, v17.4s, v4.s[1]         /* layer 3 */
+    mls v14.4s, v15.4s, v0.s[0]              /* layer 3 */
+    mul v15.4s, v17.4s, v3.s[1]              /* layer 3 */
+    add v17.4s, v26.4s, v10.4s               /* layer 3 */
+    sqrdmulh v24.4s, v8.4s, v4.s[2]          /* layer 3 */
+    sub v10.4s, v26.4s, v10.4s               /* layer 3 */
+    mul v8.4s, v8.4s, v3.s[2]                /* layer 3 */
+    add v25.4s, v16.4s, v14.4s               /* layer 3 */
+    mul v19.4s, v19.4s, v1.s[0]              /* layer 1 */
+    sub v14.4s, v16.4s, v14.4s               /* layer 3 */
+    mls v15.4s, v22.4s, v0.s[0]              /* layer 3 */
+    sqrdmulh v16.4s, v21.4s, v2.s[0]         /* layer 1 */
+    mls v8.4s, v24.4s, v0.s[0]               /* layer 3 */
+    mls v19.4s, v12.4s, v0.s[0]              /* layer 1 */
+    add v12.4s, v18.4s, v15.4s               /* layer 3 */
+    mul v21.4s, v21.4s, v1.s[0]              /* layer 1 */
+    sub v15.4s, v18.4s, v15.4s               /* layer 3 */
+    add v18.4s, v6.4s, v8.4s                 /* layer 3 */
+    sub v6.4s, v6.4s, v8.4s                  /* layer 3 */
+    add v8.4s, v11.4s, v19.4s                /* layer 1 */
+    sub v11.4s, v11.4s, v19.4s               /* layer 1 */
+    mls v21.4s, v16.4s, v0.s[0]              /* layer 1 */
+    sqrdmulh v16.4s, v8.4s, v2.s[1]          /* layer 2 */
+    mul v8.4s, v8.4s, v1.s[1]                /* layer 2 */
+    sqrdmulh v19.4s, v11.4s, v2.s[2]         /* layer 2 */
+    add v22.4s, v13.4s, v21.4s               /* layer 1 */
+    mul v11.4s, v11.4s, v1.s[2]              /* layer 2 */
+    sub v13.4s, v13.4s, v21.4s               /* layer 1 */
+    sqrdmulh v21.4s, v22.4s, v2.s[1]         /* layer 2 */
+    mls v8.4s, v16.4s, v0.s[0]               /* layer 2 */
+    mul v16.4s, v22.4s, v1.s[1]              /* layer 2 */
+    mls v11.4s, v19.4s, v0.s[0]              /* layer 2 */
+    sqrdmulh v19.4s, v13.4s, v2.s[2]         /* layer 2 */
+    add v22.4s, v20.4s, v8.4s                /* layer 2 */
+    mul v13.4s, v13.4s, v1.s[2]              /* layer 2 */
+    sub v8.4s, v20.4s, v8.4s                 /* layer 2 */
+    mls v16.4s, v21.4s, v0.s[0]              /* layer 2 */
+    add v20.4s, v7.4s, v11.4s                /* layer 2 */
+    sub v7.4s, v7.4s, v11.4s                 /* layer 2 */
+    mls v13.4s, v19.4s, v0.s[0]              /* layer 2 */
+    add v11.4s, v23.4s, v16.4s               /* layer 2 */
+    sub v16.4s, v23.4s, v16.4s               /* layer 2 */
+    sqrdmulh v19.4s, v11.4s, v2.s[3]         /* layer 3 */
+    mul v11.4s, v11.4s, v1.s[3]              /* layer 3 */
+    add v21.4s, v9.4s, v13.4s                /* layer 2 */
+    sub v9.4s, v9.4s, v13.4s                 /* layer 2 */
+    sqrdmulh v13.4s, v16.4s, v4.s[0]         /* layer 3 */
+    mul v16.4s, v16.4s, v3.s[0]              /* layer 3 */
+    sqrdmulh v23.4s, v21.4s, v4.s[1]         /* layer 3 */
+    mls v11.4s, v19.4s, v0.s[0]              /* layer 3 */
+    mul v19.4s, v21.4s, v3.s[1]              /* layer 3 */
+    mls v16.4s, v13.4s, v0.s[0]              /* layer 3 */
+    sqrdmulh v13.4s, v9.4s, v4.s[2]          /* layer 3 */
+    add v21.4s, v22.4s, v11.4s               /* layer 3 */
+    mul v9.4s, v9.4s, v3.s[2]                /* layer 3 */
+    sub v11.4s, v22.4s, v11.4s               /* layer 3 */
+    mls v19.4s, v23.4s, v0.s[0]              /* layer 3 */
     stp q17, q21, [x3, #0]
-    add v17.4s, v8.4s, v16.4s
-    sub v8.4s, v8.4s, v16.4s
+    add v17.4s, v8.4s, v16.4s                /* layer 3 */
+    sub v8.4s, v8.4s, v16.4s                 /* layer 3 */
     stp q10, q11, [x3, #128]
-    mls v9.4s, v13.4s, v0.s[0]
-    add v10.4s, v20.4s, v19.4s
-    sub v11.4s, v20.4s, v19.4s
+    mls v9.4s, v13.4s, v0.s[0]               /* layer 3 */
+    add v10.4s, v20.4s, v19.4s               /* layer 3 */
+    sub v11.4s, v20.4s, v19.4s               /* layer 3 */
     stp q25, q17, [x3, #256]
     stp q14, q8, [x3, #384]
-    add v8.4s, v7.4s, v9.4s
-    sub v7.4s, v7.4s, v9.4s
+    add v8.4s, v7.4s, v9.4s                  /* layer 3 */
+    sub v7.4s, v7.4s, v9.4s                  /* layer 3 */
     stp q12, q10, [x3, #512]
     stp q15, q11, [x3, #640]
     stp q18, q8, [x3, #768]
@@ -162,7 +181,7 @@ pqlab_ntt23_forward_neon:
     add x3, x3, #32
     subs w4, w4, #1
     b.ne 1b
-    /* The layers within a row. */
+    /* The layers within a row of 8 vectors, on numbers within 21024738. */
     mov x2, x0
     mov x3, x0
     mov w4, #8
@@ -171,131 +190,131 @@ pqlab_ntt23_forward_neon:
     ldp q8, q9, [x2], #32
     ldp q10, q11, [x2], #32
     ldp q12, q13, [x2], #32
-    ldp q1, q2, [x1], #32
-    ldp q3, q4, [x1], #32
-    sqrdmulh v14.4s, v10.4s, v2.s[0]
-    mul v10.4s, v10.4s, v1.s[0]
-    sqrdmulh v15.4s, v11.4s, v2.s[0]
-    mul v11.4s, v11.4s, v1.s[0]
-    sqrdmulh v16.4s, v12.4s, v2.s[0]
-    mls v10.4s, v14.4s, v0.s[0]
-    mul v12.4s, v12.4s, v1.s[0]
-    mls v11.4s, v15.4s, v0.s[0]
-    sqrdmulh v14.4s, v13.4s, v2.s[0]
-    add v15.4s, v6.4s, v10.4s
-    mul v13.4s, v13.4s, v1.s[0]
-    sub v6.4s, v6.4s, v10.4s
-    mls v12.4s, v16.4s, v0.s[0]
-    add v10.4s, v7.4s, v11.4s
-    sub v7.4s, v7.4s, v11.4s
-    mls v13.4s, v14.4s, v0.s[0]
-    add v11.4s, v8.4s, v12.4s
-    sub v8.4s, v8.4s, v12.4s
-    sqrdmulh v12.4s, v11.4s, v2.s[1]
-    mul v11.4s, v11.4s, v1.s[1]
-    add v14.4s, v9.4s, v13.4s
-    sub v9.4s, v9.4s, v13.4s
-    sqrdmulh v13.4s, v8.4s, v2.s[2]
-    ldp q16, q17, [x1], #32
-    sqrdmulh v18.4s, v14.4s, v2.s[1]
-    ldp q19, q20, [x1], #32
-    mul v14.4s, v14.4s, v1.s[1]
-    ldp q21, q22, [x1], #32
-    mls v11.4s, v12.4s, v0.s[0]
-    mul v8.4s, v8.4s, v1.s[2]
-    sqrdmulh v12.4s, v9.4s, v2.s[2]
-    mls v14.4s, v18.4s, v0.s[0]
-    add v18.4s, v15.4s, v11.4s
-    mul v9.4s, v9.4s, v1.s[2]
-    sub v11.4s, v15.4s, v11.4s
-    mls v8.4s, v13.4s, v0.s[0]
-    add v13.4s, v10.4s, v14.4s
-    sub v10.4s, v10.4s, v14.4s
-    mls v9.4s, v12.4s, v0.s[0]
-    add v12.4s, v6.4s, v8.4s
-    sqrdmulh v14.4s, v13.4s, v2.s[3]
-    sub v6.4s, v6.4s, v8.4s
-    mul v8.4s, v13.4s, v1.s[3]
-    sqrdmulh v13.4s, v10.4s, v4.s[0]
-    add v15.4s, v7.4s, v9.4s
-    mul v10.4s, v10.4s, v3.s[0]
-    sub v7.4s, v7.4s, v9.4s
-    sqrdmulh v9.4s, v15.4s, v4.s[1]
-    mls v8.4s, v14.4s, v0.s[0]
-    mul v14.4s, v15.4s, v3.s[1]
-    mls v10.4s, v13.4s, v0.s[0]
-    sqrdmulh v13.4s, v7.4s, v4.s[2]
-    add v15.4s, v18.4s, v8.4s
-    mul v7.4s, v7.4s, v3.s[2]
-    sub v8.4s, v18.4s, v8.4s
-    ldp q18, q23, [x1], #32
-    mls v14.4s, v9.4s, v0.s[0]
-    ldp q9, q24, [x1], #32
-    add v25.4s, v11.4s, v10.4s
-    sub v10.4s, v11.4s, v10.4s
-    ldp q11, q26, [x1], #32
-    trn1 v27.4s, v15.4s, v8.4s
-    trn2 v8.4s, v15.4s, v8.4s
-    mls v7.4s, v13.4s, v0.s[0]
-    trn1 v13.4s, v25.4s, v10.4s
-    trn2 v10.4s, v25.4s, v10.4s
-    add v15.4s, v12.4s, v14.4s
-    sub v12.4s, v12.4s, v14.4s
-    trn1 v14.2d, v27.2d, v13.2d
-    trn2 v13.2d, v27.2d, v13.2d
-    trn1 v25.2d, v8.2d, v10.2d
-    trn2 v8.2d, v8.2d, v10.2d
-    add v10.4s, v6.4s, v7.4s
-    sqrdmulh v27.4s, v13.4s, v17.4s
-    sub v6.4s, v6.4s, v7.4s
-    mul v7.4s, v13.4s, v16.4s
-    trn1 v13.4s, v15.4s, v12.4s
-    trn2 v12.4s, v15.4s, v12.4s
-    sqrdmulh v15.4s, v8.4s, v17.4s
-    trn1 v17.4s, v10.4s, v6.4s
-    trn2 v6.4s, v10.4s, v6.4s
-    mul v8.4s, v8.4s, v16.4s
-    trn1 v10.2d, v13.2d, v17.2d
-    trn2 v13.2d, v13.2d, v17.2d
-    trn1 v16.2d, v12.2d, v6.2d
-    mls v7.4s, v27.4s, v0.s[0]
-    trn2 v6.2d, v12.2d, v6.2d
-    sqrdmulh v12.4s, v13.4s, v23.4s
-    mls v8.4s, v15.4s, v0.s[0]
-    mul v13.4s, v13.4s, v18.4s
-    add v15.4s, v14.4s, v7.4s
-    sqrdmulh v17.4s, v6.4s, v23.4s
-    sub v7.4s, v14.4s, v7.4s
-    mul v6.4s, v6.4s, v18.4s
-    add v14.4s, v25.4s, v8.4s
-    sub v8.4s, v25.4s, v8.4s
-    mls v13.4s, v12.4s, v0.s[0]
-    sqrdmulh v12.4s, v14.4s, v20.4s
-    mul v14.4s, v14.4s, v19.4s
-    sqrdmulh v18.4s, v8.4s, v22.4s
-    mul v8.4s, v8.4s, v21.4s
-    add v19.4s, v10.4s, v13.4s
-    sub v10.4s, v10.4s, v13.4s
-    mls v6.4s, v17.4s, v0.s[0]
-    mls v14.4s, v12.4s, v0.s[0]
-    mls v8.4s, v18.4s, v0.s[0]
-    add v12.4s, v16.4s, v6.4s
-    sub v6.4s, v16.4s, v6.4s
-    add v28.4s, v15.4s, v14.4s
-    sub v29.4s, v15.4s, v14.4s
-    sqrdmulh v13.4s, v12.4s, v24.4s
-    mul v9.4s, v12.4s, v9.4s
-    add v30.4s, v7.4s, v8.4s
-    sub v31.4s, v7.4s, v8.4s
-    sqrdmulh v7.4s, v6.4s, v26.4s
-    mul v6.4s, v6.4s, v11.4s
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    ldp q3, q4, [x1], #32                    /* twiddles */
+    sqrdmulh v14.4s, v10.4s, v2.s[0]         /* layer 4 */
+    mul v10.4s, v10.4s, v1.s[0]              /* layer 4 */
+    sqrdmulh v15.4s, v11.4s, v2.s[0]         /* layer 4 */
+    mul v11.4s, v11.4s, v1.s[0]              /* layer 4 */
+    sqrdmulh v16.4s, v12.4s, v2.s[0]         /* layer 4 */
+    mls v10.4s, v14.4s, v0.s[0]              /* layer 4 */
+    mul v12.4s, v12.4s, v1.s[0]              /* layer 4 */
+    mls v11.4s, v15.4s, v0.s[0]              /* layer 4 */
+    sqrdmulh v14.4s, v13.4s, v2.s[0]         /* layer 4 */
+    add v15.4s, v6.4s, v10.4s                /* layer 4 */
+    mul v13.4s, v13.4s, v1.s[0]              /* layer 4 */
+    sub v6.4s, v6.4s, v10.4s                 /* layer 4 */
+    mls v12.4s, v16.4s, v0.s[0]              /* layer 4 */
+    add v10.4s, v7.4s, v11.4s                /* layer 4 */
+    sub v7.4s, v7.4s, v11.4s                 /* layer 4 */
+    mls v13.4s, v14.4s, v0.s[0]              /* layer 4 */
+    add v11.4s, v8.4s, v12.4s                /* layer 4 */
+    sub v8.4s, v8.4s, v12.4s                 /* layer 4 */
+    sqrdmulh v12.4s, v11.4s, v2.s[1]         /* layer 5 */
+    mul v11.4s, v11.4s, v1.s[1]              /* layer 5 */
+    add v14.4s, v9.4s, v13.4s                /* layer 4 */
+    sub v9.4s, v9.4s, v13.4s                 /* layer 4 */
+    sqrdmulh v13.4s, v8.4s, v2.s[2]          /* layer 5 */
+    ldp q16, q17, [x1], #32                  /* twiddles */
+    sqrdmulh v18.4s, v14.4s, v2.s[1]         /* layer 5 */
+    ldp q19, q20, [x1], #32                  /* twiddles */
+    mul v14.4s, v14.4s, v1.s[1]              /* layer 5 */
+    ldp q21, q22, [x1], #32                  /* twiddles */
+    mls v11.4s, v12.4s, v0.s[0]              /* layer 5 */
+    mul v8.4s, v8.4s, v1.s[2]                /* layer 5 */
+    sqrdmulh v12.4s, v9.4s, v2.s[2]          /* layer 5 */
+    mls v14.4s, v18.4s, v0.s[0]              /* layer 5 */
+    add v18.4s, v15.4s, v11.4s               /* layer 5 */
+    mul v9.4s, v9.4s, v1.s[2]                /* layer 5 */
+    sub v11.4s, v15.4s, v11.4s               /* layer 5 */
+    mls v8.4s, v13.4s, v0.s[0]               /* layer 5 */
+    add v13.4s, v10.4s, v14.4s               /* layer 5 */
+    sub v10.4s, v10.4s, v14.4s               /* layer 5 */
+    mls v9.4s, v12.4s, v0.s[0]               /* layer 5 */
+    add v12.4s, v6.4s, v8.4s                 /* layer 5 */
+    sqrdmulh v14.4s, v13.4s, v2.s[3]         /* layer 6 */
+    sub v6.4s, v6.4s, v8.4s                  /* layer 5 */
+    mul v8.4s, v13.4s, v1.s[3]               /* layer 6 */
+    sqrdmulh v13.4s, v10.4s, v4.s[0]         /* layer 6 */
+    add v15.4s, v7.4s, v9.4s                 /* layer 5 */
+    mul v10.4s, v10.4s, v3.s[0]              /* layer 6 */
+    sub v7.4s, v7.4s, v9.4s                  /* layer 5 */
+    sqrdmulh v9.4s, v15.4s, v4.s[1]          /* layer 6 */
+    mls v8.4s, v14.4s, v0.s[0]               /* layer 6 */
+    mul v14.4s, v15.4s, v3.s[1]              /* layer 6 */
+    mls v10.4s, v13.4s, v0.s[0]              /* layer 6 */
+    sqrdmulh v13.4s, v7.4s, v4.s[2]          /* layer 6 */
+    add v15.4s, v18.4s, v8.4s                /* layer 6 */
+    mul v7.4s, v7.4s, v3.s[2]                /* layer 6 */
+    sub v8.4s, v18.4s, v8.4s                 /* layer 6 */
+    ldp q18, q23, [x1], #32                  /* twiddles */
+    mls v14.4s, v9.4s, v0.s[0]               /* layer 6 */
+    ldp q9, q24, [x1], #32                   /* twiddles */
+    add v25.4s, v11.4s, v10.4s               /* layer 6 */
+    sub v10.4s, v11.4s, v10.4s               /* layer 6 */
+    ldp q11, q26, [x1], #32                  /* twiddles */
+    trn1 v27.4s, v15.4s, v8.4s               /* transpose */
+    trn2 v8.4s, v15.4s, v8.4s                /* transpose */
+    mls v7.4s, v13.4s, v0.s[0]               /* layer 6 */
+    trn1 v13.4s, v25.4s, v10.4s              /* transpose */
+    trn2 v10.4s, v25.4s, v10.4s              /* transpose */
+    add v15.4s, v12.4s, v14.4s               /* layer 6 */
+    sub v12.4s, v12.4s, v14.4s               /* layer 6 */
+    trn1 v14.2d, v27.2d, v13.2d              /* transpose */
+    trn2 v13.2d, v27.2d, v13.2d              /* transpose */
+    trn1 v25.2d, v8.2d, v10.2d               /* transpose */
+    trn2 v8.2d, v8.2d, v10.2d                /* transpose */
+    add v10.4s, v6.4s, v7.4s                 /* layer 6 */
+    sqrdmulh v27.4s, v13.4s, v17.4s          /* layer 7 */
+    sub v6.4s, v6.4s, v7.4s                  /* layer 6 */
+    mul v7.4s, v13.4s, v16.4s                /* layer 7 */
+    trn1 v13.4s, v15.4s, v12.4s              /* transpose */
+    trn2 v12.4s, v15.4s, v12.4s              /* transpose */
+    sqrdmulh v15.4s, v8.4s, v17.4s           /* layer 7 */
+    trn1 v17.4s, v10.4s, v6.4s               /* transpose */
+    trn2 v6.4s, v10.4s, v6.4s                /* transpose */
+    mul v8.4s, v8.4s, v16.4s                 /* layer 7 */
+    trn1 v10.2d, v13.2d, v17.2d              /* transpose */
+    trn2 v13.2d, v13.2d, v17.2d              /* transpose */
+    trn1 v16.2d, v12.2d, v6.2d               /* transpose */
+    mls v7.4s, v27.4s, v0.s[0]               /* layer 7 */
+    trn2 v6.2d, v12.2d, v6.2d                /* transpose */
+    sqrdmulh v12.4s, v13.4s, v23.4s          /* layer 7 */
+    mls v8.4s, v15.4s, v0.s[0]               /* layer 7 */
+    mul v13.4s, v13.4s, v18.4s               /* layer 7 */
+    add v15.4s, v14.4s, v7.4s                /* layer 7 */
+    sqrdmulh v17.4s, v6.4s, v23.4s           /* layer 7 */
+    sub v7.4s, v14.4s, v7.4s                 /* layer 7 */
+    mul v6.4s, v6.4s, v18.4s                 /* layer 7 */
+    add v14.4s, v25.4s, v8.4s                /* layer 7 */
+    sub v8.4s, v25.4s, v8.4s                 /* layer 7 */
+    mls v13.4s, v12.4s, v0.s[0]              /* layer 7 */
+    sqrdmulh v12.4s, v14.4s, v20.4s          /* layer 8 */
+    mul v14.4s, v14.4s, v19.4s               /* layer 8 */
+    sqrdmulh v18.4s, v8.4s, v22.4s           /* layer 8 */
+    mul v8.4s, v8.4s, v21.4s                 /* layer 8 */
+    add v19.4s, v10.4s, v13.4s               /* layer 7 */
+    sub v10.4s, v10.4s, v13.4s               /* layer 7 */
+    mls v6.4s, v17.4s, v0.s[0]               /* layer 7 */
+    mls v14.4s, v12.4s, v0.s[0]              /* layer 8 */
+    mls v8.4s, v18.4s, v0.s[0]               /* layer 8 */
+    add v12.4s, v16.4s, v6.4s                /* layer 7 */
+    sub v6.4s, v16.4s, v6.4s                 /* layer 7 */
+    add v28.4s, v15.4s, v14.4s               /* layer 8 */
+    sub v29.4s, v15.4s, v14.4s               /* layer 8 */
+    sqrdmulh v13.4s, v12.4s, v24.4s          /* layer 8 */
+    mul v9.4s, v12.4s, v9.4s                 /* layer 8 */
+    add v30.4s, v7.4s, v8.4s                 /* layer 8 */
+    sub v31.4s, v7.4s, v8.4s                 /* layer 8 */
+    sqrdmulh v7.4s, v6.4s, v26.4s            /* layer 8 */
+    mul v6.4s, v6.4s, v11.4s                 /* layer 8 */
     st4 {v28.4s, v29.4s, v30.4s, v31.4s}, [x3], #64
-    mls v9.4s, v13.4s, v0.s[0]
-    mls v6.4s, v7.4s, v0.s[0]
-    add v28.4s, v19.4s, v9.4s
-    sub v29.4s, v19.4s, v9.4s
-    add v30.4s, v10.4s, v6.4s
-    sub v31.4s, v10.4s, v6.4s
+    mls v9.4s, v13.4s, v0.s[0]               /* layer 8 */
+    mls v6.4s, v7.4s, v0.s[0]                /* layer 8 */
+    add v28.4s, v19.4s, v9.4s                /* layer 8 */
+    sub v29.4s, v19.4s, v9.4s                /* layer 8 */
+    add v30.4s, v10.4s, v6.4s                /* layer 8 */
+    sub v31.4s, v10.4s, v6.4s                /* layer 8 */
     st4 {v28.4s, v29.4s, v30.4s, v31.4s}, [x3], #64
     subs w4, w4, #1
     b.ne 1b
@@ -446,6 +465,26 @@ pqlab_ntt23_forward_neon_table:
     .word 0x35ef586a, 0xc65c7490, 0xf40ed0cc, 0xf4d40b19
     .size pqlab_ntt23_forward_neon_table, . - pqlab_ntt23_forward_neon_table
 
+/* void pqlab_ntt23_inverse_neon(int32_t a[256]);
+ *
+ * ML-DSA's inverse NTT (FIPS 204, algorithm 42) of 2^32 a, in place. Declared in
+ * kernels/ntt23.h.
+ *
+ * On entry: x0 = a.
+ * Registers:
+ *   x0      the polynomial
+ *   x1      the next constants of the table
+ *   x2      where a turn loads
+ *   x3      where it stores
+ *   x4      counts turns
+ *   v0      the modulus in lane 0, and Barrett's quotient of 1 in lane 1
+ *   v1-v4   in turn: twiddles, a lane each, and their quotients
+ *   v6-v31  coefficients, products, and twiddles that differ from lane to lane
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   In: |a| <= 16 Q. Out: |a| <= 0.75 Q.
+ *   This code gives at most 5367426.
+ */
     .section .text.pqlab_ntt23_inverse_neon, "ax", %progbits
     .balign 16
     .type pqlab_ntt23_inverse_neon, %function
@@ -459,150 +498,150 @@ pqlab_ntt23_inverse_neon:
     adrp x1, pqlab_ntt23_inverse_neon_table
     add x1, x1, :lo12:pqlab_ntt23_inverse_neon_table
     ldr q0, [x1], #16
-    /* The layers within a row. */
+    /* The layers within a row of 8 vectors, on numbers within 134086672. */
     mov x2, x0
     mov x3, x0
     mov w4, #8
 1:
     ld4 {v28.4s, v29.4s, v30.4s, v31.4s}, [x2], #64
-    ldp q6, q7, [x1], #32
-    ldp q8, q9, [x1], #32
-    ldp q10, q11, [x1], #32
-    sub v12.4s, v30.4s, v31.4s
-    add v13.4s, v30.4s, v31.4s
-    sub v14.4s, v28.4s, v29.4s
+    ldp q6, q7, [x1], #32                    /* twiddles */
+    ldp q8, q9, [x1], #32                    /* twiddles */
+    ldp q10, q11, [x1], #32                  /* twiddles */
+    sub v12.4s, v30.4s, v31.4s               /* undo layer 8 */
+    add v13.4s, v30.4s, v31.4s               /* undo layer 8 */
+    sub v14.4s, v28.4s, v29.4s               /* undo layer 8 */
     ld4 {v24.4s, v25.4s, v26.4s, v27.4s}, [x2], #64
-    add v15.4s, v28.4s, v29.4s
-    ldp q16, q17, [x1], #32
-    sqrdmulh v9.4s, v14.4s, v9.4s
-    sub v18.4s, v15.4s, v13.4s
-    ldp q19, q20, [x1], #32
-    sqrdmulh v11.4s, v12.4s, v11.4s
-    add v13.4s, v15.4s, v13.4s
-    ldp q15, q21, [x1], #32
-    sub v22.4s, v26.4s, v27.4s
-    mul v10.4s, v12.4s, v10.4s
-    add v12.4s, v26.4s, v27.4s
-    sub v23.4s, v24.4s, v25.4s
-    mul v8.4s, v14.4s, v8.4s
-    add v14.4s, v24.4s, v25.4s
-    ldp q1, q2, [x1], #32
-    sqrdmulh v24.4s, v18.4s, v7.4s
-    sub v25.4s, v14.4s, v12.4s
-    ldp q3, q4, [x1], #32
-    mul v18.4s, v18.4s, v6.4s
-    add v12.4s, v14.4s, v12.4s
-    mls v10.4s, v11.4s, v0.s[0]
-    mls v8.4s, v9.4s, v0.s[0]
-    sqrdmulh v9.4s, v13.4s, v0.s[1]
-    mls v18.4s, v24.4s, v0.s[0]
-    sqrdmulh v11.4s, v22.4s, v21.4s
-    sub v14.4s, v8.4s, v10.4s
-    mul v15.4s, v22.4s, v15.4s
-    add v8.4s, v8.4s, v10.4s
-    mls v13.4s, v9.4s, v0.s[0]
-    sqrdmulh v7.4s, v14.4s, v7.4s
-    mul v6.4s, v14.4s, v6.4s
-    mls v15.4s, v11.4s, v0.s[0]
-    trn1 v9.4s, v13.4s, v8.4s
-    sqrdmulh v10.4s, v23.4s, v20.4s
-    trn2 v8.4s, v13.4s, v8.4s
-    mul v11.4s, v23.4s, v19.4s
-    mls v6.4s, v7.4s, v0.s[0]
-    sqrdmulh v7.4s, v25.4s, v17.4s
-    mul v13.4s, v25.4s, v16.4s
-    mls v11.4s, v10.4s, v0.s[0]
-    trn1 v10.4s, v18.4s, v6.4s
-    sqrdmulh v14.4s, v12.4s, v0.s[1]
-    trn2 v6.4s, v18.4s, v6.4s
-    trn1 v18.2d, v9.2d, v10.2d
-    trn2 v9.2d, v9.2d, v10.2d
-    mls v13.4s, v7.4s, v0.s[0]
-    trn1 v7.2d, v8.2d, v6.2d
-    trn2 v6.2d, v8.2d, v6.2d
-    sub v8.4s, v11.4s, v15.4s
-    add v10.4s, v11.4s, v15.4s
-    mls v12.4s, v14.4s, v0.s[0]
-    sub v11.4s, v9.4s, v6.4s
-    sqrdmulh v14.4s, v8.4s, v17.4s
-    add v6.4s, v9.4s, v6.4s
-    sub v9.4s, v18.4s, v7.4s
-    mul v8.4s, v8.4s, v16.4s
-    add v7.4s, v18.4s, v7.4s
-    sqrdmulh v15.4s, v11.4s, v4.s[0]
-    sub v16.4s, v7.4s, v6.4s
-    trn1 v17.4s, v12.4s, v10.4s
-    mul v11.4s, v11.4s, v3.s[0]
-    trn2 v10.4s, v12.4s, v10.4s
-    sqrdmulh v12.4s, v9.4s, v2.s[3]
-    add v6.4s, v7.4s, v6.4s
-    mls v8.4s, v14.4s, v0.s[0]
-    mul v7.4s, v9.4s, v1.s[3]
-    mls v11.4s, v15.4s, v0.s[0]
-    sqrdmulh v9.4s, v16.4s, v2.s[1]
-    trn1 v14.4s, v13.4s, v8.4s
-    mul v15.4s, v16.4s, v1.s[1]
-    trn2 v8.4s, v13.4s, v8.4s
-    mls v7.4s, v12.4s, v0.s[0]
-    trn1 v12.2d, v17.2d, v14.2d
-    trn2 v13.2d, v17.2d, v14.2d
-    trn1 v14.2d, v10.2d, v8.2d
-    trn2 v8.2d, v10.2d, v8.2d
-    sub v10.4s, v12.4s, v14.4s
-    mls v15.4s, v9.4s, v0.s[0]
-    sub v9.4s, v13.4s, v8.4s
-    add v8.4s, v13.4s, v8.4s
-    add v12.4s, v12.4s, v14.4s
-    sqrdmulh v13.4s, v10.4s, v4.s[1]
-    sub v14.4s, v7.4s, v11.4s
-    sqrdmulh v16.4s, v9.4s, v4.s[2]
-    add v7.4s, v7.4s, v11.4s
-    sub v11.4s, v12.4s, v8.4s
-    mul v9.4s, v9.4s, v3.s[2]
-    add v8.4s, v12.4s, v8.4s
-    mul v10.4s, v10.4s, v3.s[1]
-    sub v12.4s, v6.4s, v8.4s
-    sqrdmulh v17.4s, v11.4s, v2.s[2]
-    add v6.4s, v6.4s, v8.4s
-    mul v8.4s, v11.4s, v1.s[2]
-    mls v9.4s, v16.4s, v0.s[0]
-    mls v10.4s, v13.4s, v0.s[0]
-    sqrdmulh v11.4s, v14.4s, v2.s[1]
-    mls v8.4s, v17.4s, v0.s[0]
-    mul v13.4s, v14.4s, v1.s[1]
-    sub v14.4s, v10.4s, v9.4s
-    sqrdmulh v16.4s, v12.4s, v2.s[0]
-    add v9.4s, v10.4s, v9.4s
-    mul v10.4s, v12.4s, v1.s[0]
-    sqrdmulh v12.4s, v14.4s, v2.s[2]
-    sub v17.4s, v15.4s, v8.4s
-    add v8.4s, v15.4s, v8.4s
-    mul v14.4s, v14.4s, v1.s[2]
-    sub v15.4s, v7.4s, v9.4s
-    add v7.4s, v7.4s, v9.4s
-    mls v13.4s, v11.4s, v0.s[0]
-    sqrdmulh v9.4s, v17.4s, v2.s[0]
+    add v15.4s, v28.4s, v29.4s               /* undo layer 8 */
+    ldp q16, q17, [x1], #32                  /* twiddles */
+    sqrdmulh v9.4s, v14.4s, v9.4s            /* undo layer 8 */
+    sub v18.4s, v15.4s, v13.4s               /* undo layer 7 */
+    ldp q19, q20, [x1], #32                  /* twiddles */
+    sqrdmulh v11.4s, v12.4s, v11.4s          /* undo layer 8 */
+    add v13.4s, v15.4s, v13.4s               /* undo layer 7 */
+    ldp q15, q21, [x1], #32                  /* twiddles */
+    sub v22.4s, v26.4s, v27.4s               /* undo layer 8 */
+    mul v10.4s, v12.4s, v10.4s               /* undo layer 8 */
+    add v12.4s, v26.4s, v27.4s               /* undo layer 8 */
+    sub v23.4s, v24.4s, v25.4s               /* undo layer 8 */
+    mul v8.4s, v14.4s, v8.4s                 /* undo layer 8 */
+    add v14.4s, v24.4s, v25.4s               /* undo layer 8 */
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    sqrdmulh v24.4s, v18.4s, v7.4s           /* undo layer 7 */
+    sub v25.4s, v14.4s, v12.4s               /* undo layer 7 */
+    ldp q3, q4, [x1], #32                    /* twiddles */
+    mul v18.4s, v18.4s, v6.4s                /* undo layer 7 */
+    add v12.4s, v14.4s, v12.4s               /* undo layer 7 */
+    mls v10.4s, v11.4s, v0.s[0]              /* undo layer 8 */
+    mls v8.4s, v9.4s, v0.s[0]                /* undo layer 8 */
+    sqrdmulh v9.4s, v13.4s, v0.s[1]          /* Barrett reduction */
+    mls v18.4s, v24.4s, v0.s[0]              /* undo layer 7 */
+    sqrdmulh v11.4s, v22.4s, v21.4s          /* undo layer 8 */
+    sub v14.4s, v8.4s, v10.4s                /* undo layer 7 */
+    mul v15.4s, v22.4s, v15.4s               /* undo layer 8 */
+    add v8.4s, v8.4s, v10.4s                 /* undo layer 7 */
+    mls v13.4s, v9.4s, v0.s[0]               /* Barrett reduction */
+    sqrdmulh v7.4s, v14.4s, v7.4s            /* undo layer 7 */
+    mul v6.4s, v14.4s, v6.4s                 /* undo layer 7 */
+    mls v15.4s, v11.4s, v0.s[0]              /* undo layer 8 */
+    trn1 v9.4s, v13.4s, v8.4s                /* transpose */
+    sqrdmulh v10.4s, v23.4s, v20.4s          /* undo layer 8 */
+    trn2 v8.4s, v13.4s, v8.4s                /* transpose */
+    mul v11.4s, v23.4s, v19.4s               /* undo layer 8 */
+    mls v6.4s, v7.4s, v0.s[0]                /* undo layer 7 */
+    sqrdmulh v7.4s, v25.4s, v17.4s           /* undo layer 7 */
+    mul v13.4s, v25.4s, v16.4s               /* undo layer 7 */
+    mls v11.4s, v10.4s, v0.s[0]              /* undo layer 8 */
+    trn1 v10.4s, v18.4s, v6.4s               /* transpose */
+    sqrdmulh v14.4s, v12.4s, v0.s[1]         /* Barrett reduction */
+    trn2 v6.4s, v18.4s, v6.4s                /* transpose */
+    trn1 v18.2d, v9.2d, v10.2d               /* transpose */
+    trn2 v9.2d, v9.2d, v10.2d                /* transpose */
+    mls v13.4s, v7.4s, v0.s[0]               /* undo layer 7 */
+    trn1 v7.2d, v8.2d, v6.2d                 /* transpose */
+    trn2 v6.2d, v8.2d, v6.2d                 /* transpose */
+    sub v8.4s, v11.4s, v15.4s                /* undo layer 7 */
+    add v10.4s, v11.4s, v15.4s               /* undo layer 7 */
+    mls v12.4s, v14.4s, v0.s[0]              /* Barrett reduction */
+    sub v11.4s, v9.4s, v6.4s                 /* undo layer 6 */
+    sqrdmulh v14.4s, v8.4s, v17.4s           /* undo layer 7 */
+    add v6.4s, v9.4s, v6.4s                  /* undo layer 6 */
+    sub v9.4s, v18.4s, v7.4s                 /* undo layer 6 */
+    mul v8.4s, v8.4s, v16.4s                 /* undo layer 7 */
+    add v7.4s, v18.4s, v7.4s                 /* undo layer 6 */
+    sqrdmulh v15.4s, v11.4s, v4.s[0]         /* undo layer 6 */
+    sub v16.4s, v7.4s, v6.4s                 /* undo layer 5 */
+    trn1 v17.4s, v12.4s, v10.4s              /* transpose */
+    mul v11.4s, v11.4s, v3.s[0]              /* undo layer 6 */
+    trn2 v10.4s, v12.4s, v10.4s              /* transpose */
+    sqrdmulh v12.4s, v9.4s, v2.s[3]          /* undo layer 6 */
+    add v6.4s, v7.4s, v6.4s                  /* undo layer 5 */
+    mls v8.4s, v14.4s, v0.s[0]               /* undo layer 7 */
+    mul v7.4s, v9.4s, v1.s[3]                /* undo layer 6 */
+    mls v11.4s, v15.4s, v0.s[0]              /* undo layer 6 */
+    sqrdmulh v9.4s, v16.4s, v2.s[1]          /* undo layer 5 */
+    trn1 v14.4s, v13.4s, v8.4s               /* transpose */
+    mul v15.4s, v16.4s, v1.s[1]              /* undo layer 5 */
+    trn2 v8.4s, v13.4s, v8.4s                /* transpose */
+    mls v7.4s, v12.4s, v0.s[0]               /* undo layer 6 */
+    trn1 v12.2d, v17.2d, v14.2d              /* transpose */
+    trn2 v13.2d, v17.2d, v14.2d              /* transpose */
+    trn1 v14.2d, v10.2d, v8.2d               /* transpose */
+    trn2 v8.2d, v10.2d, v8.2d                /* transpose */
+    sub v10.4s, v12.4s, v14.4s               /* undo layer 6 */
+    mls v15.4s, v9.4s, v0.s[0]               /* undo layer 5 */
+    sub v9.4s, v13.4s, v8.4s                 /* undo layer 6 */
+    add v8.4s, v13.4s, v8.4s                 /* undo layer 6 */
+    add v12.4s, v12.4s, v14.4s               /* undo layer 6 */
+    sqrdmulh v13.4s, v10.4s, v4.s[1]         /* undo layer 6 */
+    sub v14.4s, v7.4s, v11.4s                /* undo layer 5 */
+    sqrdmulh v16.4s, v9.4s, v4.s[2]          /* undo layer 6 */
+    add v7.4s, v7.4s, v11.4s                 /* undo layer 5 */
+    sub v11.4s, v12.4s, v8.4s                /* undo layer 5 */
+    mul v9.4s, v9.4s, v3.s[2]                /* undo layer 6 */
+    add v8.4s, v12.4s, v8.4s                 /* undo layer 5 */
+    mul v10.4s, v10.4s, v3.s[1]              /* undo layer 6 */
+    sub v12.4s, v6.4s, v8.4s                 /* undo layer 4 */
+    sqrdmulh v17.4s, v11.4s, v2.s[2]         /* undo layer 5 */
+    add v6.4s, v6.4s, v8.4s                  /* undo layer 4 */
+    mul v8.4s, v11.4s, v1.s[2]               /* undo layer 5 */
+    mls v9.4s, v16.4s, v0.s[0]               /* undo layer 6 */
+    mls v10.4s, v13.4s, v0.s[0]              /* undo layer 6 */
+    sqrdmulh v11.4s, v14.4s, v2.s[1]         /* undo layer 5 */
+    mls v8.4s, v17.4s, v0.s[0]               /* undo layer 5 */
+    mul v13.4s, v14.4s, v1.s[1]              /* undo layer 5 */
+    sub v14.4s, v10.4s, v9.4s                /* undo layer 5 */
+    sqrdmulh v16.4s, v12.4s, v2.s[0]         /* undo layer 4 */
+    add v9.4s, v10.4s, v9.4s                 /* undo layer 5 */
+    mul v10.4s, v12.4s, v1.s[0]              /* undo layer 4 */
+    sqrdmulh v12.4s, v14.4s, v2.s[2]         /* undo layer 5 */
+    sub v17.4s, v15.4s, v8.4s                /* undo layer 4 */
+    add v8.4s, v15.4s, v8.4s                 /* undo layer 4 */
+    mul v14.4s, v14.4s, v1.s[2]              /* undo layer 5 */
+    sub v15.4s, v7.4s, v9.4s                 /* undo layer 4 */
+    add v7.4s, v7.4s, v9.4s                  /* undo layer 4 */
+    mls v13.4s, v11.4s, v0.s[0]              /* undo layer 5 */
+    sqrdmulh v9.4s, v17.4s, v2.s[0]          /* undo layer 4 */
     stp q6, q7, [x3], #32
-    mul v6.4s, v17.4s, v1.s[0]
-    mls v14.4s, v12.4s, v0.s[0]
-    sqrdmulh v7.4s, v15.4s, v2.s[0]
-    mul v11.4s, v15.4s, v1.s[0]
-    mls v6.4s, v9.4s, v0.s[0]
-    sub v9.4s, v13.4s, v14.4s
-    mls v10.4s, v16.4s, v0.s[0]
-    add v12.4s, v13.4s, v14.4s
-    sqrdmulh v13.4s, v9.4s, v2.s[0]
+    mul v6.4s, v17.4s, v1.s[0]               /* undo layer 4 */
+    mls v14.4s, v12.4s, v0.s[0]              /* undo layer 5 */
+    sqrdmulh v7.4s, v15.4s, v2.s[0]          /* undo layer 4 */
+    mul v11.4s, v15.4s, v1.s[0]              /* undo layer 4 */
+    mls v6.4s, v9.4s, v0.s[0]                /* undo layer 4 */
+    sub v9.4s, v13.4s, v14.4s                /* undo layer 4 */
+    mls v10.4s, v16.4s, v0.s[0]              /* undo layer 4 */
+    add v12.4s, v13.4s, v14.4s               /* undo layer 4 */
+    sqrdmulh v13.4s, v9.4s, v2.s[0]          /* undo layer 4 */
     stp q8, q12, [x3], #32
-    mul v8.4s, v9.4s, v1.s[0]
-    mls v11.4s, v7.4s, v0.s[0]
-    mls v8.4s, v13.4s, v0.s[0]
+    mul v8.4s, v9.4s, v1.s[0]                /* undo layer 4 */
+    mls v11.4s, v7.4s, v0.s[0]               /* undo layer 4 */
+    mls v8.4s, v13.4s, v0.s[0]               /* undo layer 4 */
     stp q10, q11, [x3], #32
     stp q6, q8, [x3], #32
     subs w4, w4, #1
     b.ne 1b
-    /* The layers between rows. */
-    ldp q1, q2, [x1], #32
-    ldp q3, q4, [x1], #32
+    /* The layers between rows of 8 vectors, on numbers within 75415568. */
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    ldp q3, q4, [x1], #32                    /* twiddles */
     mov x2, x0
     mov x3, x0
     mov w4, #4
@@ -612,159 +651,159 @@ pqlab_ntt23_inverse_neon:
     ldp q10, q11, [x2, #256]
     ldp q12, q13, [x2, #384]
     ldp q14, q15, [x2, #512]
-    sub v16.4s, v6.4s, v8.4s
-    add v6.4s, v6.4s, v8.4s
+    sub v16.4s, v6.4s, v8.4s                 /* undo layer 3 */
+    add v6.4s, v6.4s, v8.4s                  /* undo layer 3 */
     ldp q8, q17, [x2, #640]
-    sqrdmulh v18.4s, v16.4s, v2.s[3]
+    sqrdmulh v18.4s, v16.4s, v2.s[3]         /* undo layer 3 */
     ldp q19, q20, [x2, #768]
-    sub v21.4s, v10.4s, v12.4s
-    add v10.4s, v10.4s, v12.4s
-    mul v12.4s, v16.4s, v1.s[3]
+    sub v21.4s, v10.4s, v12.4s               /* undo layer 3 */
+    add v10.4s, v10.4s, v12.4s               /* undo layer 3 */
+    mul v12.4s, v16.4s, v1.s[3]              /* undo layer 3 */
     ldp q16, q22, [x2, #896]
-    sqrdmulh v23.4s, v21.4s, v4.s[0]
-    sub v24.4s, v14.4s, v8.4s
-    add v8.4s, v14.4s, v8.4s
-    mul v14.4s, v21.4s, v3.s[0]
-    sub v21.4s, v6.4s, v10.4s
-    sqrdmulh v25.4s, v24.4s, v4.s[1]
-    add v6.4s, v6.4s, v10.4s
-    sub v10.4s, v19.4s, v16.4s
-    add v16.4s, v19.4s, v16.4s
-    mul v19.4s, v24.4s, v3.s[1]
-    sqrdmulh v24.4s, v10.4s, v4.s[2]
-    sub v26.4s, v8.4s, v16.4s
-    mul v10.4s, v10.4s, v3.s[2]
-    add v8.4s, v8.4s, v16.4s
-    mls v14.4s, v23.4s, v0.s[0]
-    sub v16.4s, v6.4s, v8.4s
-    mls v19.4s, v25.4s, v0.s[0]
-    add v6.4s, v6.4s, v8.4s
-    mls v12.4s, v18.4s, v0.s[0]
-    sub v8.4s, v20.4s, v22.4s
-    mls v10.4s, v24.4s, v0.s[0]
-    add v18.4s, v20.4s, v22.4s
-    sqrdmulh v20.4s, v26.4s, v2.s[2]
-    mul v22.4s, v26.4s, v1.s[2]
-    sub v23.4s, v15.4s, v17.4s
-    sub v24.4s, v12.4s, v14.4s
-    sqrdmulh v25.4s, v21.4s, v2.s[1]
-    add v12.4s, v12.4s, v14.4s
-    sub v14.4s, v19.4s, v10.4s
-    mul v21.4s, v21.4s, v1.s[1]
-    add v10.4s, v19.4s, v10.4s
-    sqrdmulh v19.4s, v24.4s, v2.s[1]
-    add v15.4s, v15.4s, v17.4s
-    sub v17.4s, v11.4s, v13.4s
-    sqrdmulh v26.4s, v14.4s, v2.s[2]
-    sub v27.4s, v12.4s, v10.4s
-    add v10.4s, v12.4s, v10.4s
-    mul v12.4s, v14.4s, v1.s[2]
-    add v11.4s, v11.4s, v13.4s
-    sub v13.4s, v7.4s, v9.4s
-    mls v22.4s, v20.4s, v0.s[0]
-    add v7.4s, v7.4s, v9.4s
-    mul v9.4s, v24.4s, v1.s[1]
-    mls v21.4s, v25.4s, v0.s[0]
-    sub v14.4s, v15.4s, v18.4s
-    mls v12.4s, v26.4s, v0.s[0]
-    add v15.4s, v15.4s, v18.4s
-    sqrdmulh v18.4s, v27.4s, v2.s[0]
-    mls v9.4s, v19.4s, v0.s[0]
-    sub v19.4s, v21.4s, v22.4s
-    mul v20.4s, v27.4s, v1.s[0]
-    add v21.4s, v21.4s, v22.4s
-    sqrdmulh v22.4s, v16.4s, v2.s[0]
-    sqrdmulh v24.4s, v19.4s, v2.s[0]
-    sub v25.4s, v7.4s, v11.4s
-    sub v26.4s, v9.4s, v12.4s
-    mul v19.4s, v19.4s, v1.s[0]
-    add v9.4s, v9.4s, v12.4s
-    mls v20.4s, v18.4s, v0.s[0]
-    add v7.4s, v7.4s, v11.4s
-    sqrdmulh v11.4s, v26.4s, v2.s[0]
-    mul v12.4s, v26.4s, v1.s[0]
-    mls v19.4s, v24.4s, v0.s[0]
-    mul v16.4s, v16.4s, v1.s[0]
-    sqrdmulh v18.4s, v6.4s, v4.s[3]
-    mls v12.4s, v11.4s, v0.s[0]
-    mul v6.4s, v6.4s, v3.s[3]
-    mls v16.4s, v22.4s, v0.s[0]
-    sqrdmulh v11.4s, v10.4s, v4.s[3]
-    mul v10.4s, v10.4s, v3.s[3]
-    mls v6.4s, v18.4s, v0.s[0]
-    sqrdmulh v18.4s, v21.4s, v4.s[3]
-    mul v21.4s, v21.4s, v3.s[3]
-    mls v10.4s, v11.4s, v0.s[0]
-    sub v11.4s, v7.4s, v15.4s
-    sqrdmulh v22.4s, v9.4s, v4.s[3]
-    add v7.4s, v7.4s, v15.4s
-    mul v9.4s, v9.4s, v3.s[3]
-    mls v21.4s, v18.4s, v0.s[0]
-    sqrdmulh v15.4s, v8.4s, v4.s[2]
-    mul v8.4s, v8.4s, v3.s[2]
-    mls v9.4s, v22.4s, v0.s[0]
-    sqrdmulh v18.4s, v23.4s, v4.s[1]
-    mul v22.4s, v23.4s, v3.s[1]
-    mls v8.4s, v15.4s, v0.s[0]
-    sqrdmulh v15.4s, v17.4s, v4.s[0]
-    mul v17.4s, v17.4s, v3.s[0]
-    mls v22.4s, v18.4s, v0.s[0]
-    sqrdmulh v18.4s, v13.4s, v2.s[3]
-    mul v13.4s, v13.4s, v1.s[3]
-    mls v17.4s, v15.4s, v0.s[0]
-    sub v15.4s, v22.4s, v8.4s
-    sqrdmulh v23.4s, v14.4s, v2.s[2]
-    add v8.4s, v22.4s, v8.4s
-    mul v14.4s, v14.4s, v1.s[2]
-    mls v13.4s, v18.4s, v0.s[0]
-    sqrdmulh v18.4s, v15.4s, v2.s[2]
-    mul v15.4s, v15.4s, v1.s[2]
-    mls v14.4s, v23.4s, v0.s[0]
-    sub v22.4s, v13.4s, v17.4s
-    sqrdmulh v23.4s, v25.4s, v2.s[1]
-    add v13.4s, v13.4s, v17.4s
-    mul v17.4s, v25.4s, v1.s[1]
-    mls v15.4s, v18.4s, v0.s[0]
-    sub v18.4s, v13.4s, v8.4s
-    add v8.4s, v13.4s, v8.4s
-    sqrdmulh v13.4s, v22.4s, v2.s[1]
-    mul v22.4s, v22.4s, v1.s[1]
-    mls v17.4s, v23.4s, v0.s[0]
-    sqrdmulh v23.4s, v18.4s, v2.s[0]
-    mul v18.4s, v18.4s, v1.s[0]
-    mls v22.4s, v13.4s, v0.s[0]
-    sub v13.4s, v17.4s, v14.4s
-    sqrdmulh v24.4s, v11.4s, v2.s[0]
-    add v14.4s, v17.4s, v14.4s
-    mul v11.4s, v11.4s, v1.s[0]
-    sqrdmulh v17.4s, v13.4s, v2.s[0]
-    sub v25.4s, v22.4s, v15.4s
-    mul v13.4s, v13.4s, v1.s[0]
-    add v15.4s, v22.4s, v15.4s
-    mls v18.4s, v23.4s, v0.s[0]
-    sqrdmulh v22.4s, v25.4s, v2.s[0]
-    mul v23.4s, v25.4s, v1.s[0]
-    mls v13.4s, v17.4s, v0.s[0]
-    mls v11.4s, v24.4s, v0.s[0]
+    sqrdmulh v23.4s, v21.4s, v4.s[0]         /* undo layer 3 */
+    sub v24.4s, v14.4s, v8.4s                /* undo layer 3 */
+    add v8.4s, v14.4s, v8.4s                 /* undo layer 3 */
+    mul v14.4s, v21.4s, v3.s[0]              /* undo layer 3 */
+    sub v21.4s, v6.4s, v10.4s                /* undo layer 2 */
+    sqrdmulh v25.4s, v24.4s, v4.s[1]         /* undo layer 3 */
+    add v6.4s, v6.4s, v10.4s                 /* undo layer 2 */
+    sub v10.4s, v19.4s, v16.4s               /* undo layer 3 */
+    add v16.4s, v19.4s, v16.4s               /* undo layer 3 */
+    mul v19.4s, v24.4s, v3.s[1]              /* undo layer 3 */
+    sqrdmulh v24.4s, v10.4s, v4.s[2]         /* undo layer 3 */
+    sub v26.4s, v8.4s, v16.4s                /* undo layer 2 */
+    mul v10.4s, v10.4s, v3.s[2]              /* undo layer 3 */
+    add v8.4s, v8.4s, v16.4s                 /* undo layer 2 */
+    mls v14.4s, v23.4s, v0.s[0]              /* undo layer 3 */
+    sub v16.4s, v6.4s, v8.4s                 /* undo layer 1 */
+    mls v19.4s, v25.4s, v0.s[0]              /* undo layer 3 */
+    add v6.4s, v6.4s, v8.4s                  /* undo layer 1 */
+    mls v12.4s, v18.4s, v0.s[0]              /* undo layer 3 */
+    sub v8.4s, v20.4s, v22.4s                /* undo layer 3 */
+    mls v10.4s, v24.4s, v0.s[0]              /* undo layer 3 */
+    add v18.4s, v20.4s, v22.4s               /* undo layer 3 */
+    sqrdmulh v20.4s, v26.4s, v2.s[2]         /* undo layer 2 */
+    mul v22.4s, v26.4s, v1.s[2]              /* undo layer 2 */
+    sub v23.4s, v15.4s, v17.4s               /* undo layer 3 */
+    sub v24.4s, v12.4s, v14.4s               /* undo layer 2 */
+    sqrdmulh v25.4s, v21.4s, v2.s[1]         /* undo layer 2 */
+    add v12.4s, v12.4s, v14.4s               /* undo layer 2 */
+    sub v14.4s, v19.4s, v10.4s               /* undo layer 2 */
+    mul v21.4s, v21.4s, v1.s[1]              /* undo layer 2 */
+    add v10.4s, v19.4s, v10.4s               /* undo layer 2 */
+    sqrdmulh v19.4s, v24.4s, v2.s[1]         /* undo layer 2 */
+    add v15.4s, v15.4s, v17.4s               /* undo layer 3 */
+    sub v17.4s, v11.4s, v13.4s               /* undo layer 3 */
+    sqrdmulh v26.4s, v14.4s, v2.s[2]         /* undo layer 2 */
+    sub v27.4s, v12.4s, v10.4s               /* undo layer 1 */
+    add v10.4s, v12.4s, v10.4s               /* undo layer 1 */
+    mul v12.4s, v14.4s, v1.s[2]              /* undo layer 2 */
+    add v11.4s, v11.4s, v13.4s               /* undo layer 3 */
+    sub v13.4s, v7.4s, v9.4s                 /* undo layer 3 */
+    mls v22.4s, v20.4s, v0.s[0]              /* undo layer 2 */
+    add v7.4s, v7.4s, v9.4s                  /* undo layer 3 */
+    mul v9.4s, v24.4s, v1.s[1]               /* undo layer 2 */
+    mls v21.4s, v25.4s, v0.s[0]              /* undo layer 2 */
+    sub v14.4s, v15.4s, v18.4s               /* undo layer 2 */
+    mls v12.4s, v26.4s, v0.s[0]              /* undo layer 2 */
+    add v15.4s, v15.4s, v18.4s               /* undo layer 2 */
+    sqrdmulh v18.4s, v27.4s, v2.s[0]         /* undo layer 1 */
+    mls v9.4s, v19.4s, v0.s[0]               /* undo layer 2 */
+    sub v19.4s, v21.4s, v22.4s               /* undo layer 1 */
+    mul v20.4s, v27.4s, v1.s[0]              /* undo layer 1 */
+    add v21.4s, v21.4s, v22.4s               /* undo layer 1 */
+    sqrdmulh v22.4s, v16.4s, v2.s[0]         /* undo layer 1 */
+    sqrdmulh v24.4s, v19.4s, v2.s[0]         /* undo layer 1 */
+    sub v25.4s, v7.4s, v11.4s                /* undo layer 2 */
+    sub v26.4s, v9.4s, v12.4s                /* undo layer 1 */
+    mul v19.4s, v19.4s, v1.s[0]              /* undo layer 1 */
+    add v9.4s, v9.4s, v12.4s                 /* undo layer 1 */
+    mls v20.4s, v18.4s, v0.s[0]              /* undo layer 1 */
+    add v7.4s, v7.4s, v11.4s                 /* undo layer 2 */
+    sqrdmulh v11.4s, v26.4s, v2.s[0]         /* undo layer 1 */
+    mul v12.4s, v26.4s, v1.s[0]              /* undo layer 1 */
+    mls v19.4s, v24.4s, v0.s[0]              /* undo layer 1 */
+    mul v16.4s, v16.4s, v1.s[0]              /* undo layer 1 */
+    sqrdmulh v18.4s, v6.4s, v4.s[3]          /* scale */
+    mls v12.4s, v11.4s, v0.s[0]              /* undo layer 1 */
+    mul v6.4s, v6.4s, v3.s[3]                /* scale */
+    mls v16.4s, v22.4s, v0.s[0]              /* undo layer 1 */
+    sqrdmulh v11.4s, v10.4s, v4.s[3]         /* scale */
+    mul v10.4s, v10.4s, v3.s[3]              /* scale */
+    mls v6.4s, v18.4s, v0.s[0]               /* scale */
+    sqrdmulh v18.4s, v21.4s, v4.s[3]         /* scale */
+    mul v21.4s, v21.4s, v3.s[3]              /* scale */
+    mls v10.4s, v11.4s, v0.s[0]              /* scale */
+    sub v11.4s, v7.4s, v15.4s                /* undo layer 1 */
+    sqrdmulh v22.4s, v9.4s, v4.s[3]          /* scale */
+    add v7.4s, v7.4s, v15.4s                 /* undo layer 1 */
+    mul v9.4s, v9.4s, v3.s[3]                /* scale */
+    mls v21.4s, v18.4s, v0.s[0]              /* scale */
+    sqrdmulh v15.4s, v8.4s, v4.s[2]          /* undo layer 3 */
+    mul v8.4s, v8.4s, v3.s[2]                /* undo layer 3 */
+    mls v9.4s, v22.4s, v0.s[0]               /* scale */
+    sqrdmulh v18.4s, v23.4s, v4.s[1]         /* undo layer 3 */
+    mul v22.4s, v23.4s, v3.s[1]              /* undo layer 3 */
+    mls v8.4s, v15.4s, v0.s[0]               /* undo layer 3 */
+    sqrdmulh v15.4s, v17.4s, v4.s[0]         /* undo layer 3 */
+    mul v17.4s, v17.4s, v3.s[0]              /* undo layer 3 */
+    mls v22.4s, v18.4s, v0.s[0]              /* undo layer 3 */
+    sqrdmulh v18.4s, v13.4s, v2.s[3]         /* undo layer 3 */
+    mul v13.4s, v13.4s, v1.s[3]              /* undo layer 3 */
+    mls v17.4s, v15.4s, v0.s[0]              /* undo layer 3 */
+    sub v15.4s, v22.4s, v8.4s                /* undo layer 2 */
+    sqrdmulh v23.4s, v14.4s, v2.s[2]         /* undo layer 2 */
+    add v8.4s, v22.4s, v8.4s                 /* undo layer 2 */
+    mul v14.4s, v14.4s, v1.s[2]              /* undo layer 2 */
+    mls v13.4s, v18.4s, v0.s[0]              /* undo layer 3 */
+    sqrdmulh v18.4s, v15.4s, v2.s[2]         /* undo layer 2 */
+    mul v15.4s, v15.4s, v1.s[2]              /* undo layer 2 */
+    mls v14.4s, v23.4s, v0.s[0]              /* undo layer 2 */
+    sub v22.4s, v13.4s, v17.4s               /* undo layer 2 */
+    sqrdmulh v23.4s, v25.4s, v2.s[1]         /* undo layer 2 */
+    add v13.4s, v13.4s, v17.4s               /* undo layer 2 */
+    mul v17.4s, v25.4s, v1.s[1]              /* undo layer 2 */
+    mls v15.4s, v18.4s, v0.s[0]              /* undo layer 2 */
+    sub v18.4s, v13.4s, v8.4s                /* undo layer 1 */
+    add v8.4s, v13.4s, v8.4s                 /* undo layer 1 */
+    sqrdmulh v13.4s, v22.4s, v2.s[1]         /* undo layer 2 */
+    mul v22.4s, v22.4s, v1.s[1]              /* undo layer 2 */
+    mls v17.4s, v23.4s, v0.s[0]              /* undo layer 2 */
+    sqrdmulh v23.4s, v18.4s, v2.s[0]         /* undo layer 1 */
+    mul v18.4s, v18.4s, v1.s[0]              /* undo layer 1 */
+    mls v22.4s, v13.4s, v0.s[0]              /* undo layer 2 */
+    sub v13.4s, v17.4s, v14.4s               /* undo layer 1 */
+    sqrdmulh v24.4s, v11.4s, v2.s[0]         /* undo layer 1 */
+    add v14.4s, v17.4s, v14.4s               /* undo layer 1 */
+    mul v11.4s, v11.4s, v1.s[0]              /* undo layer 1 */
+    sqrdmulh v17.4s, v13.4s, v2.s[0]         /* undo layer 1 */
+    sub v25.4s, v22.4s, v15.4s               /* undo layer 1 */
+    mul v13.4s, v13.4s, v1.s[0]              /* undo layer 1 */
+    add v15.4s, v22.4s, v15.4s               /* undo layer 1 */
+    mls v18.4s, v23.4s, v0.s[0]              /* undo layer 1 */
+    sqrdmulh v22.4s, v25.4s, v2.s[0]         /* undo layer 1 */
+    mul v23.4s, v25.4s, v1.s[0]              /* undo layer 1 */
+    mls v13.4s, v17.4s, v0.s[0]              /* undo layer 1 */
+    mls v11.4s, v24.4s, v0.s[0]              /* undo layer 1 */
     stp q20, q18, [x3, #640]
-    sqrdmulh v17.4s, v7.4s, v4.s[3]
-    mls v23.4s, v22.4s, v0.s[0]
-    mul v7.4s, v7.4s, v3.s[3]
+    sqrdmulh v17.4s, v7.4s, v4.s[3]          /* scale */
+    mls v23.4s, v22.4s, v0.s[0]              /* undo layer 1 */
+    mul v7.4s, v7.4s, v3.s[3]                /* scale */
     stp q19, q13, [x3, #768]
-    sqrdmulh v13.4s, v8.4s, v4.s[3]
-    mul v8.4s, v8.4s, v3.s[3]
+    sqrdmulh v13.4s, v8.4s, v4.s[3]          /* scale */
+    mul v8.4s, v8.4s, v3.s[3]                /* scale */
     stp q16, q11, [x3, #512]
-    sqrdmulh v11.4s, v14.4s, v4.s[3]
-    mls v7.4s, v17.4s, v0.s[0]
+    sqrdmulh v11.4s, v14.4s, v4.s[3]         /* scale */
+    mls v7.4s, v17.4s, v0.s[0]               /* scale */
     stp q12, q23, [x3, #896]
-    mul v12.4s, v14.4s, v3.s[3]
-    mls v8.4s, v13.4s, v0.s[0]
-    sqrdmulh v13.4s, v15.4s, v4.s[3]
-    mul v14.4s, v15.4s, v3.s[3]
+    mul v12.4s, v14.4s, v3.s[3]              /* scale */
+    mls v8.4s, v13.4s, v0.s[0]               /* scale */
+    sqrdmulh v13.4s, v15.4s, v4.s[3]         /* scale */
+    mul v14.4s, v15.4s, v3.s[3]              /* scale */
     stp q6, q7, [x3, #0]
-    mls v12.4s, v11.4s, v0.s[0]
+    mls v12.4s, v11.4s, v0.s[0]              /* scale */
     stp q10, q8, [x3, #128]
-    mls v14.4s, v13.4s, v0.s[0]
+    mls v14.4s, v13.4s, v0.s[0]              /* scale */
     stp q21, q12, [x3, #256]
     stp q9, q14, [x3, #384]
     add x2, x2, #32

@@ -2,6 +2,26 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_ntt25_forward_neon(int32_t a[256]);
+ *
+ * Six layers of the NTT mod x^256 + 1, in place. They leave 64 blocks of four words. Declared in
+ * kernels/ntt32.h.
+ *
+ * On entry: x0 = a.
+ * Registers:
+ *   x0      the polynomial
+ *   x1      the next constants of the table
+ *   x2      where a turn loads
+ *   x3      where it stores
+ *   x4      counts turns
+ *   v0      the modulus in lane 0, and Barrett's quotient of 1 in lane 1
+ *   v1-v4   in turn: twiddles, a lane each, and their quotients
+ *   v6-v26  coefficients, products, and twiddles that differ from lane to lane
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 25570049, and a quarter is 64.
+ *   In: |a| <= 4096. Out: |a| <= 4 Q.
+ *   This code gives at most 77865228.
+ */
     .section .text.pqlab_ntt25_forward_neon, "ax", %progbits
     .balign 16
     .type pqlab_ntt25_forward_neon, %function
@@ -15,9 +35,9 @@ pqlab_ntt25_forward_neon:
     adrp x1, pqlab_ntt25_forward_neon_table
     add x1, x1, :lo12:pqlab_ntt25_forward_neon_table
     ldr q0, [x1], #16
-    /* The layers between rows. */
-    ldp q1, q2, [x1], #32
-    ldp q3, q4, [x1], #32
+    /* The layers between rows of 8 vectors, on numbers within 4096. */
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    ldp q3, q4, [x1], #32                    /* twiddles */
     mov x2, x0
     mov x3, x0
     mov w4, #4
@@ -30,130 +50,130 @@ pqlab_ntt25_forward_neon:
     ldp q16, q17, [x2, #640]
     ldp q18, q19, [x2, #768]
     ldp q20, q21, [x2, #896]
-    sqrdmulh v22.4s, v14.4s, v2.s[0]
-    mul v14.4s, v14.4s, v1.s[0]
-    sqrdmulh v23.4s, v16.4s, v2.s[0]
-    mul v16.4s, v16.4s, v1.s[0]
-    sqrdmulh v24.4s, v18.4s, v2.s[0]
-    mls v14.4s, v22.4s, v0.s[0]
-    mul v18.4s, v18.4s, v1.s[0]
-    mls v16.4s, v23.4s, v0.s[0]
-    sqrdmulh v22.4s, v20.4s, v2.s[0]
-    add v23.4s, v6.4s, v14.4s
-    mul v20.4s, v20.4s, v1.s[0]
-    sub v6.4s, v6.4s, v14.4s
-    mls v18.4s, v24.4s, v0.s[0]
-    add v14.4s, v8.4s, v16.4s
-    sqrdmulh v24.4s, v15.4s, v2.s[0]
-    sub v8.4s, v8.4s, v16.4s
-    mul v15.4s, v15.4s, v1.s[0]
-    mls v20.4s, v22.4s, v0.s[0]
-    add v16.4s, v10.4s, v18.4s
-    sqrdmulh v22.4s, v17.4s, v2.s[0]
-    sub v10.4s, v10.4s, v18.4s
-    mul v17.4s, v17.4s, v1.s[0]
-    sqrdmulh v18.4s, v16.4s, v2.s[1]
-    add v25.4s, v12.4s, v20.4s
-    mul v16.4s, v16.4s, v1.s[1]
-    sub v12.4s, v12.4s, v20.4s
-    sqrdmulh v20.4s, v10.4s, v2.s[2]
-    sqrdmulh v26.4s, v25.4s, v2.s[1]
-    mul v25.4s, v25.4s, v1.s[1]
-    mls v16.4s, v18.4s, v0.s[0]
-    mul v10.4s, v10.4s, v1.s[2]
-    sqrdmulh v18.4s, v12.4s, v2.s[2]
-    mls v25.4s, v26.4s, v0.s[0]
-    add v26.4s, v23.4s, v16.4s
-    mul v12.4s, v12.4s, v1.s[2]
-    sub v16.4s, v23.4s, v16.4s
-    mls v10.4s, v20.4s, v0.s[0]
-    mls v15.4s, v24.4s, v0.s[0]
-    add v20.4s, v14.4s, v25.4s
-    mls v17.4s, v22.4s, v0.s[0]
-    sub v14.4s, v14.4s, v25.4s
-    mls v12.4s, v18.4s, v0.s[0]
-    add v18.4s, v6.4s, v10.4s
-    sqrdmulh v22.4s, v20.4s, v2.s[3]
-    sub v6.4s, v6.4s, v10.4s
-    mul v10.4s, v20.4s, v1.s[3]
-    add v20.4s, v7.4s, v15.4s
-    sub v7.4s, v7.4s, v15.4s
-    sqrdmulh v15.4s, v14.4s, v4.s[0]
-    add v23.4s, v9.4s, v17.4s
-    sub v9.4s, v9.4s, v17.4s
-    add v17.4s, v8.4s, v12.4s
-    mul v14.4s, v14.4s, v3.s[0]
-    sub v8.4s, v8.4s, v12.4s
-    sqrdmulh v12.4s, v19.4s, v2.s[0]
-    mls v10.4s, v22.4s, v0.s[0]
-    sqrdmulh v22.4s, v17.4s, v4.s[1]
-    mls v14.4s, v15.4s, v0.s[0]
-    mul v15.4s, v17.4s, v3.s[1]
-    add v17.4s, v26.4s, v10.4s
-    sqrdmulh v24.4s, v8.4s, v4.s[2]
-    sub v10.4s, v26.4s, v10.4s
-    mul v8.4s, v8.4s, v3.s[2]
-    add v25.4s, v16.4s, v14.4s
-    mul v19.4s, v19.4s, v1.s[0]
-    sub v14.4s, v16.4s, v14.4s
-    mls v15.4s, v22.4s, v0.s[0]
-    sqrdmulh v16.4s, v21.4s, v2.s[0]
-    mls v8.4s, v24.4s, v0.s[0]
-    mls v19.4s, v12.4s, v0.s[0]
-    add v12.4s, v18.4s, v15.4s
-    mul v21.4s, v21.4s, v1.s[0]
-    sub v15.4s, v18.4s, v15.4s
-    add v18.4s, v6.4s, v8.4s
-    sub v6.4s, v6.4s, v8.4s
-    add v8.4s, v11.4s, v19.4s
-    sub v11.4s, v11.4s, v19.4s
-    mls v21.4s, v16.4s, v0.s[0]
-    sqrdmulh v16.4s, v8.4s, v2.s[1]
-    mul v8.4s, v8.4s, v1.s[1]
-    sqrdmulh v19.4s, v11.4s, v2.s[2]
-    add v22.4s, v13.4s, v21.4s
-    mul v11.4s, v11.4s, v1.s[2]
-    sub v13.4s, v13.4s, v21.4s
-    sqrdmulh v21.4s, v22.4s, v2.s[1]
-    mls v8.4s, v16.4s, v0.s[0]
-    mul v16.4s, v22.4s, v1.s[1]
-    mls v11.4s, v19.4s, v0.s[0]
-    sqrdmulh v19.4s, v13.4s, v2.s[2]
-    add v22.4s, v20.4s, v8.4s
-    mul v13.4s, v13.4s, v1.s[2]
-    sub v8.4s, v20.4s, v8.4s
-    mls v16.4s, v21.4s, v0.s[0]
-    add v20.4s, v7.4s, v11.4s
-    sub v7.4s, v7.4s, v11.4s
-    mls v13.4s, v19.4s, v0.s[0]
-    add v11.4s, v23.4s, v16.4s
-    sub v16.4s, v23.4s, v16.4s
-    sqrdmulh v19.4s, v11.4s, v2.s[3]
-    mul v11.4s, v11.4s, v1.s[3]
-    add v21.4s, v9.4s, v13.4s
-    sub v9.4s, v9.4s, v13.4s
-    sqrdmulh v13.4s, v16.4s, v4.s[0]
-    mul v16.4s, v16.4s, v3.s[0]
-    sqrdmulh v23.4s, v21.4s, v4.s[1]
-    mls v11.4s, v19.4s, v0.s[0]
-    mul v19.4s, v21.4s, v3.s[1]
-    mls v16.4s, v13.4s, v0.s[0]
-    sqrdmulh v13.4s, v9.4s, v4.s[2]
-    add v21.4s, v22.4s, v11.4s
-    mul v9.4s, v9.4s, v3.s[2]
-    sub v11.4s, v22.4s, v11.4s
-    mls v19.4s, v23.4s, v0.s[0]
+    sqrdmulh v22.4s, v14.4s, v2.s[0]         /* layer 1 */
+    mul v14.4s, v14.4s, v1.s[0]              /* layer 1 */
+    sqrdmulh v23.4s, v16.4s, v2.s[0]         /* layer 1 */
+    mul v16.4s, v16.4s, v1.s[0]              /* layer 1 */
+    sqrdmulh v24.4s, v18.4s, v2.s[0]         /* layer 1 */
+    mls v14.4s, v22.4s, v0.s[0]              /* layer 1 */
+    mul v18.4s, v18.4s, v1.s[0]              /* layer 1 */
+    mls v16.4s, v23.4s, v0.s[0]              /* layer 1 */
+    sqrdmulh v22.4s, v20.4s, v2.s[0]         /* layer 1 */
+    add v23.4s, v6.4s, v14.4s                /* layer 1 */
+    mul v20.4s, v20.4s, v1.s[0]              /* layer 1 */
+    sub v6.4s, v6.4s, v14.4s                 /* layer 1 */
+    mls v18.4s, v24.4s, v0.s[0]              /* layer 1 */
+    add v14.4s, v8.4s, v16.4s                /* layer 1 */
+    sqrdmulh v24.4s, v15.4s, v2.s[0]         /* layer 1 */
+    sub v8.4s, v8.4s, v16.4s                 /* layer 1 */
+    mul v15.4s, v15.4s, v1.s[0]              /* layer 1 */
+    mls v20.4s, v22.4s, v0.s[0]              /* layer 1 */
+    add v16.4s, v10.4s, v18.4s               /* layer 1 */
+    sqrdmulh v22.4s, v17.4s, v2.s[0]         /* layer 1 */
+    sub v10.4s, v10.4s, v18.4s               /* layer 1 */
+    mul v17.4s, v17.4s, v1.s[0]              /* layer 1 */
+    sqrdmulh v18.4s, v16.4s, v2.s[1]         /* layer 2 */
+    add v25.4s, v12.4s, v20.4s               /* layer 1 */
+    mul v16.4s, v16.4s, v1.s[1]              /* layer 2 */
+    sub v12.4s, v12.4s, v20.4s               /* layer 1 */
+    sqrdmulh v20.4s, v10.4s, v2.s[2]         /* layer 2 */
+    sqrdmulh v26.4s, v25.4s, v2.s[1]         /* layer 2 */
+    mul v25.4s, v25.4s, v1.s[1]              /* layer 2 */
+    mls v16.4s, v18.4s, v0.s[0]              /* layer 2 */
+    mul v10.4s, v10.4s, v1.s[2]              /* layer 2 */
+    sqrdmulh v18.4s, v12.4s, v2.s[2]         /* layer 2 */
+    mls v25.4s, v26.4s, v0.s[0]              /* layer 2 */
+    add v26.4s, v23.4s, v16.4s               /* layer 2 */
+    mul v12.4s, v12.4s, v1.s[2]              /* layer 2 */
+    sub v16.4s, v23.4s, v16.4s               /* layer 2 */
+    mls v10.4s, v20.4s, v0.s[0]              /* layer 2 */
+    mls v15.4s, v24.4s, v0.s[0]              /* layer 1 */
+    add v20.4s, v14.4s, v25.4s               /* layer 2 */
+    mls v17.4s, v22.4s, v0.s[0]              /* layer 1 */
+    sub v14.4s, v14.4s, v25.4s               /* layer 2 */
+    mls v12.4s, v18.4s, v0.s[0]              /* layer 2 */
+    add v18.4s, v6.4s, v10.4s                /* layer 2 */
+    sqrdmulh v22.4s, v20.4s, v2.s[3]         /* layer 3 */
+    sub v6.4s, v6.4s, v10.4s                 /* layer 2 */
+    mul v10.4s, v20.4s, v1.s[3]              /* layer 3 */
+    add v20.4s, v7.4s, v15.4s                /* layer 1 */
+    sub v7.4s, v7.4s, v15.4s                 /* layer 1 */
+    sqrdmulh v15.4s, v14.4s, v4.s[0]         /* layer 3 */
+    add v23.4s, v9.4s, v17.4s                /* layer 1 */
+    sub v9.4s, v9.4s, v17.4s                 /* layer 1 */
+    add v17.4s, v8.4s, v12.4s                /* layer 2 */
+    mul v14.4s, v14.4s, v3.s[0]              /* layer 3 */
+    sub v8.4s, v8.4s, v12.4s                 /* layer 2 */
+    sqrdmulh v12.4s, v19.4s, v2.s[0]         /* layer 1 */
+    mls v10.4s, v22.4s, v0.s[0]              /* layer 3 */
+    sqrdmulh v22.4s, v17.4s, v4.s[1]         /* layer 3 */
+    mls v14.4s, v15.4s, v0.s[0]              /* layer 3 */
+    mul v15.4s, v17.4s, v3.s[1]              /* layer 3 */
+    add v17.4s, v26.4s, v10.4s               /* layer 3 */
+    sqrdmulh v24.4s, v8.4s, v4.s[2]          /* layer 3 */
+    sub v10.4s, v26.4s, v10.4s               /* layer 3 */
+    mul v8.4s, v8.4s, v3.s[2]                /* layer 3 */
+    add v25.4s, v16.4s, v14.4s               /* layer 3 */
+    mul v19.4s, v19.4s, v1.s[0]              /* layer 1 */
+    sub v14.4s, v16.4s, v14.4s               /* layer 3 */
+    mls v15.4s, v22.4s, v0.s[0]              /* layer 3 */
+    sqrdmulh v16.4s, v21.4s, v2.s[0]         /* layer 1 */
+    mls v8.4s, v24.4s, v0.s[0]               /* layer 3 */
+    mls v19.4s, v12.4s, v0.s[0]              /* layer 1 */
+    add v12.4s, v18.4s, v15.4s               /* layer 3 */
+    mul v21.4s, v21.4s, v1.s[0]              /* layer 1 */
+    sub v15.4s, v18.4s, v15.4s               /* layer 3 */
+    add v18.4s, v6.4s, v8.4s                 /* layer 3 */
+    sub v6.4s, v6.4s, v8.4s                  /* layer 3 */
+    add v8.4s, v11.4s, v19.4s                /* layer 1 */
+    sub v11.4s, v11.4s, v19.4s               /* layer 1 */
+    mls v21.4s, v16.4s, v0.s[0]              /* layer 1 */
+    sqrdmulh v16.4s, v8.4s, v2.s[1]          /* layer 2 */
+    mul v8.4s, v8.4s, v1.s[1]                /* layer 2 */
+    sqrdmulh v19.4s, v11.4s, v2.s[2]         /* layer 2 */
+    add v22.4s, v13.4s, v21.4s               /* layer 1 */
+    mul v11.4s, v11.4s, v1.s[2]              /* layer 2 */
+    sub v13.4s, v13.4s, v21.4s               /* layer 1 */
+    sqrdmulh v21.4s, v22.4s, v2.s[1]         /* layer 2 */
+    mls v8.4s, v16.4s, v0.s[0]               /* layer 2 */
+    mul v16.4s, v22.4s, v1.s[1]              /* layer 2 */
+    mls v11.4s, v19.4s, v0.s[0]              /* layer 2 */
+    sqrdmulh v19.4s, v13.4s, v2.s[2]         /* layer 2 */
+    add v22.4s, v20.4s, v8.4s                /* layer 2 */
+    mul v13.4s, v13.4s, v1.s[2]              /* layer 2 */
+    sub v8.4s, v20.4s, v8.4s                 /* layer 2 */
+    mls v16.4s, v21.4s, v0.s[0]              /* layer 2 */
+    add v20.4s, v7.4s, v11.4s                /* layer 2 */
+    sub v7.4s, v7.4s, v11.4s                 /* layer 2 */
+    mls v13.4s, v19.4s, v0.s[0]              /* layer 2 */
+    add v11.4s, v23.4s, v16.4s               /* layer 2 */
+    sub v16.4s, v23.4s, v16.4s               /* layer 2 */
+    sqrdmulh v19.4s, v11.4s, v2.s[3]         /* layer 3 */
+    mul v11.4s, v11.4s, v1.s[3]              /* layer 3 */
+    add v21.4s, v9.4s, v13.4s                /* layer 2 */
+    sub v9.4s, v9.4s, v13.4s                 /* layer 2 */
+    sqrdmulh v13.4s, v16.4s, v4.s[0]         /* layer 3 */
+    mul v16.4s, v16.4s, v3.s[0]              /* layer 3 */
+    sqrdmulh v23.4s, v21.4s, v4.s[1]         /* layer 3 */
+    mls v11.4s, v19.4s, v0.s[0]              /* layer 3 */
+    mul v19.4s, v21.4s, v3.s[1]              /* layer 3 */
+    mls v16.4s, v13.4s, v0.s[0]              /* layer 3 */
+    sqrdmulh v13.4s, v9.4s, v4.s[2]          /* layer 3 */
+    add v21.4s, v22.4s, v11.4s               /* layer 3 */
+    mul v9.4s, v9.4s, v3.s[2]                /* layer 3 */
+    sub v11.4s, v22.4s, v11.4s               /* layer 3 */
+    mls v19.4s, v23.4s, v0.s[0]              /* layer 3 */
     stp q17, q21, [x3, #0]
-    add v17.4s, v8.4s, v16.4s
-    sub v8.4s, v8.4s, v16.4s
+    add v17.4s, v8.4s, v16.4s                /* layer 3 */
+    sub v8.4s, v8.4s, v16.4s                 /* layer 3 */
     stp q10, q11, [x3, #128]
-    mls v9.4s, v13.4s, v0.s[0]
-    add v10.4s, v20.4s, v19.4s
-    sub v11.4s, v20.4s, v19.4s
+    mls v9.4s, v13.4s, v0.s[0]               /* layer 3 */
+    add v10.4s, v20.4s, v19.4s               /* layer 3 */
+    sub v11.4s, v20.4s, v19.4s               /* layer 3 */
     stp q25, q17, [x3, #256]
     stp q14, q8, [x3, #384]
-    add v8.4s, v7.4s, v9.4s
-    sub v7.4s, v7.4s, v9.4s
+    add v8.4s, v7.4s, v9.4s                  /* layer 3 */
+    sub v7.4s, v7.4s, v9.4s                  /* layer 3 */
     stp q12, q10, [x3, #512]
     stp q15, q11, [x3, #640]
     stp q18, q8, [x3, #768]
@@ -162,7 +182,7 @@ pqlab_ntt25_forward_neon:
     add x3, x3, #32
     subs w4, w4, #1
     b.ne 1b
-    /* The layers within a row. */
+    /* The layers within a row of 8 vectors, on numbers within 38588043. */
     mov x2, x0
     mov x3, x0
     mov w4, #8
@@ -171,71 +191,71 @@ pqlab_ntt25_forward_neon:
     ldp q8, q9, [x2], #32
     ldp q10, q11, [x2], #32
     ldp q12, q13, [x2], #32
-    ldp q1, q2, [x1], #32
-    ldp q3, q4, [x1], #32
-    sqrdmulh v14.4s, v10.4s, v2.s[0]
-    mul v10.4s, v10.4s, v1.s[0]
-    sqrdmulh v15.4s, v11.4s, v2.s[0]
-    mul v11.4s, v11.4s, v1.s[0]
-    sqrdmulh v16.4s, v12.4s, v2.s[0]
-    mls v10.4s, v14.4s, v0.s[0]
-    mul v12.4s, v12.4s, v1.s[0]
-    mls v11.4s, v15.4s, v0.s[0]
-    sqrdmulh v14.4s, v13.4s, v2.s[0]
-    add v15.4s, v6.4s, v10.4s
-    mul v13.4s, v13.4s, v1.s[0]
-    sub v6.4s, v6.4s, v10.4s
-    mls v12.4s, v16.4s, v0.s[0]
-    add v10.4s, v7.4s, v11.4s
-    sub v7.4s, v7.4s, v11.4s
-    mls v13.4s, v14.4s, v0.s[0]
-    add v11.4s, v8.4s, v12.4s
-    sub v8.4s, v8.4s, v12.4s
-    sqrdmulh v12.4s, v11.4s, v2.s[1]
-    mul v11.4s, v11.4s, v1.s[1]
-    add v14.4s, v9.4s, v13.4s
-    sub v9.4s, v9.4s, v13.4s
-    sqrdmulh v13.4s, v8.4s, v2.s[2]
-    sqrdmulh v16.4s, v14.4s, v2.s[1]
-    mul v14.4s, v14.4s, v1.s[1]
-    mls v11.4s, v12.4s, v0.s[0]
-    mul v8.4s, v8.4s, v1.s[2]
-    sqrdmulh v12.4s, v9.4s, v2.s[2]
-    mls v14.4s, v16.4s, v0.s[0]
-    add v16.4s, v15.4s, v11.4s
-    mul v9.4s, v9.4s, v1.s[2]
-    sub v11.4s, v15.4s, v11.4s
-    mls v8.4s, v13.4s, v0.s[0]
-    add v13.4s, v10.4s, v14.4s
-    sub v10.4s, v10.4s, v14.4s
-    mls v9.4s, v12.4s, v0.s[0]
-    add v12.4s, v6.4s, v8.4s
-    sqrdmulh v14.4s, v13.4s, v2.s[3]
-    sub v6.4s, v6.4s, v8.4s
-    mul v8.4s, v13.4s, v1.s[3]
-    sqrdmulh v13.4s, v10.4s, v4.s[0]
-    add v15.4s, v7.4s, v9.4s
-    mul v10.4s, v10.4s, v3.s[0]
-    sub v7.4s, v7.4s, v9.4s
-    sqrdmulh v9.4s, v15.4s, v4.s[1]
-    mls v8.4s, v14.4s, v0.s[0]
-    mul v14.4s, v15.4s, v3.s[1]
-    mls v10.4s, v13.4s, v0.s[0]
-    sqrdmulh v13.4s, v7.4s, v4.s[2]
-    add v15.4s, v16.4s, v8.4s
-    mul v7.4s, v7.4s, v3.s[2]
-    sub v8.4s, v16.4s, v8.4s
-    mls v14.4s, v9.4s, v0.s[0]
-    add v9.4s, v11.4s, v10.4s
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    ldp q3, q4, [x1], #32                    /* twiddles */
+    sqrdmulh v14.4s, v10.4s, v2.s[0]         /* layer 4 */
+    mul v10.4s, v10.4s, v1.s[0]              /* layer 4 */
+    sqrdmulh v15.4s, v11.4s, v2.s[0]         /* layer 4 */
+    mul v11.4s, v11.4s, v1.s[0]              /* layer 4 */
+    sqrdmulh v16.4s, v12.4s, v2.s[0]         /* layer 4 */
+    mls v10.4s, v14.4s, v0.s[0]              /* layer 4 */
+    mul v12.4s, v12.4s, v1.s[0]              /* layer 4 */
+    mls v11.4s, v15.4s, v0.s[0]              /* layer 4 */
+    sqrdmulh v14.4s, v13.4s, v2.s[0]         /* layer 4 */
+    add v15.4s, v6.4s, v10.4s                /* layer 4 */
+    mul v13.4s, v13.4s, v1.s[0]              /* layer 4 */
+    sub v6.4s, v6.4s, v10.4s                 /* layer 4 */
+    mls v12.4s, v16.4s, v0.s[0]              /* layer 4 */
+    add v10.4s, v7.4s, v11.4s                /* layer 4 */
+    sub v7.4s, v7.4s, v11.4s                 /* layer 4 */
+    mls v13.4s, v14.4s, v0.s[0]              /* layer 4 */
+    add v11.4s, v8.4s, v12.4s                /* layer 4 */
+    sub v8.4s, v8.4s, v12.4s                 /* layer 4 */
+    sqrdmulh v12.4s, v11.4s, v2.s[1]         /* layer 5 */
+    mul v11.4s, v11.4s, v1.s[1]              /* layer 5 */
+    add v14.4s, v9.4s, v13.4s                /* layer 4 */
+    sub v9.4s, v9.4s, v13.4s                 /* layer 4 */
+    sqrdmulh v13.4s, v8.4s, v2.s[2]          /* layer 5 */
+    sqrdmulh v16.4s, v14.4s, v2.s[1]         /* layer 5 */
+    mul v14.4s, v14.4s, v1.s[1]              /* layer 5 */
+    mls v11.4s, v12.4s, v0.s[0]              /* layer 5 */
+    mul v8.4s, v8.4s, v1.s[2]                /* layer 5 */
+    sqrdmulh v12.4s, v9.4s, v2.s[2]          /* layer 5 */
+    mls v14.4s, v16.4s, v0.s[0]              /* layer 5 */
+    add v16.4s, v15.4s, v11.4s               /* layer 5 */
+    mul v9.4s, v9.4s, v1.s[2]                /* layer 5 */
+    sub v11.4s, v15.4s, v11.4s               /* layer 5 */
+    mls v8.4s, v13.4s, v0.s[0]               /* layer 5 */
+    add v13.4s, v10.4s, v14.4s               /* layer 5 */
+    sub v10.4s, v10.4s, v14.4s               /* layer 5 */
+    mls v9.4s, v12.4s, v0.s[0]               /* layer 5 */
+    add v12.4s, v6.4s, v8.4s                 /* layer 5 */
+    sqrdmulh v14.4s, v13.4s, v2.s[3]         /* layer 6 */
+    sub v6.4s, v6.4s, v8.4s                  /* layer 5 */
+    mul v8.4s, v13.4s, v1.s[3]               /* layer 6 */
+    sqrdmulh v13.4s, v10.4s, v4.s[0]         /* layer 6 */
+    add v15.4s, v7.4s, v9.4s                 /* layer 5 */
+    mul v10.4s, v10.4s, v3.s[0]              /* layer 6 */
+    sub v7.4s, v7.4s, v9.4s                  /* layer 5 */
+    sqrdmulh v9.4s, v15.4s, v4.s[1]          /* layer 6 */
+    mls v8.4s, v14.4s, v0.s[0]               /* layer 6 */
+    mul v14.4s, v15.4s, v3.s[1]              /* layer 6 */
+    mls v10.4s, v13.4s, v0.s[0]              /* layer 6 */
+    sqrdmulh v13.4s, v7.4s, v4.s[2]          /* layer 6 */
+    add v15.4s, v16.4s, v8.4s                /* layer 6 */
+    mul v7.4s, v7.4s, v3.s[2]                /* layer 6 */
+    sub v8.4s, v16.4s, v8.4s                 /* layer 6 */
+    mls v14.4s, v9.4s, v0.s[0]               /* layer 6 */
+    add v9.4s, v11.4s, v10.4s                /* layer 6 */
     stp q15, q8, [x3], #32
-    sub v8.4s, v11.4s, v10.4s
-    mls v7.4s, v13.4s, v0.s[0]
+    sub v8.4s, v11.4s, v10.4s                /* layer 6 */
+    mls v7.4s, v13.4s, v0.s[0]               /* layer 6 */
     stp q9, q8, [x3], #32
-    add v8.4s, v12.4s, v14.4s
-    sub v9.4s, v12.4s, v14.4s
+    add v8.4s, v12.4s, v14.4s                /* layer 6 */
+    sub v9.4s, v12.4s, v14.4s                /* layer 6 */
     stp q8, q9, [x3], #32
-    add v8.4s, v6.4s, v7.4s
-    sub v6.4s, v6.4s, v7.4s
+    add v8.4s, v6.4s, v7.4s                  /* layer 6 */
+    sub v6.4s, v6.4s, v7.4s                  /* layer 6 */
     stp q8, q6, [x3], #32
     subs w4, w4, #1
     b.ne 1b
@@ -290,6 +310,26 @@ pqlab_ntt25_forward_neon_table:
     .word 0xd697e6d3, 0xf9ee8b75, 0xcad54335, 0x00000000
     .size pqlab_ntt25_forward_neon_table, . - pqlab_ntt25_forward_neon_table
 
+/* void pqlab_ntt25_inverse_neon(uint16_t out[256], int32_t sum[256]);
+ *
+ * Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, where `out`
+ * may start. Declared in kernels/ntt32.h.
+ *
+ * On entry: x0 = out, x1 = sum.
+ * Registers:
+ *   x0      the polynomial
+ *   x1      the next constants of the table
+ *   x2      where a turn loads
+ *   x3      where it stores
+ *   x4      counts turns
+ *   x5      where the next results go
+ *   v0      the modulus in lane 0, and Barrett's quotient of 1 in lane 1
+ *   v1-v4   in turn: twiddles, a lane each, and their quotients
+ *   v6-v27  coefficients, products, and twiddles that differ from lane to lane
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 25570049, and a quarter is 64.
+ *   In: a sum of up to 4 products, whose true result is at most 12582912 in size.
+ */
     .section .text.pqlab_ntt25_inverse_neon, "ax", %progbits
     .balign 16
     .type pqlab_ntt25_inverse_neon, %function
@@ -305,7 +345,7 @@ pqlab_ntt25_inverse_neon:
     adrp x1, pqlab_ntt25_inverse_neon_table
     add x1, x1, :lo12:pqlab_ntt25_inverse_neon_table
     ldr q0, [x1], #16
-    /* The layers within a row. */
+    /* The layers within a row of 8 vectors, on numbers within 204560392. */
     mov x2, x0
     mov x3, x0
     mov w4, #8
@@ -314,79 +354,79 @@ pqlab_ntt25_inverse_neon:
     ldp q8, q9, [x2], #32
     ldp q10, q11, [x2], #32
     ldp q12, q13, [x2], #32
-    sub v14.4s, v6.4s, v7.4s
-    add v6.4s, v6.4s, v7.4s
-    ldp q1, q2, [x1], #32
-    sub v7.4s, v8.4s, v9.4s
-    add v8.4s, v8.4s, v9.4s
-    ldp q3, q4, [x1], #32
-    sub v9.4s, v10.4s, v11.4s
-    add v10.4s, v10.4s, v11.4s
-    sub v11.4s, v12.4s, v13.4s
-    add v12.4s, v12.4s, v13.4s
-    sqrdmulh v13.4s, v14.4s, v2.s[3]
-    sub v15.4s, v6.4s, v8.4s
-    add v6.4s, v6.4s, v8.4s
-    sqrdmulh v8.4s, v11.4s, v4.s[2]
-    sub v16.4s, v10.4s, v12.4s
-    add v10.4s, v10.4s, v12.4s
-    mul v11.4s, v11.4s, v3.s[2]
-    sqrdmulh v12.4s, v9.4s, v4.s[1]
-    sub v17.4s, v6.4s, v10.4s
-    add v6.4s, v6.4s, v10.4s
-    mul v9.4s, v9.4s, v3.s[1]
-    sqrdmulh v10.4s, v7.4s, v4.s[0]
-    mls v11.4s, v8.4s, v0.s[0]
-    mul v7.4s, v7.4s, v3.s[0]
-    mls v9.4s, v12.4s, v0.s[0]
-    mul v8.4s, v14.4s, v1.s[3]
-    sqrdmulh v12.4s, v16.4s, v2.s[2]
-    mls v7.4s, v10.4s, v0.s[0]
-    sub v10.4s, v9.4s, v11.4s
-    mul v14.4s, v16.4s, v1.s[2]
-    add v9.4s, v9.4s, v11.4s
-    mls v8.4s, v13.4s, v0.s[0]
-    sqrdmulh v11.4s, v10.4s, v2.s[2]
-    mul v10.4s, v10.4s, v1.s[2]
-    mls v14.4s, v12.4s, v0.s[0]
-    sub v12.4s, v8.4s, v7.4s
-    sqrdmulh v13.4s, v15.4s, v2.s[1]
-    add v7.4s, v8.4s, v7.4s
-    mul v8.4s, v15.4s, v1.s[1]
-    mls v10.4s, v11.4s, v0.s[0]
-    sub v11.4s, v7.4s, v9.4s
-    add v7.4s, v7.4s, v9.4s
-    sqrdmulh v9.4s, v12.4s, v2.s[1]
-    mul v12.4s, v12.4s, v1.s[1]
-    mls v8.4s, v13.4s, v0.s[0]
-    sqrdmulh v13.4s, v11.4s, v2.s[0]
-    mul v11.4s, v11.4s, v1.s[0]
-    mls v12.4s, v9.4s, v0.s[0]
-    sub v9.4s, v8.4s, v14.4s
-    sqrdmulh v15.4s, v17.4s, v2.s[0]
-    add v8.4s, v8.4s, v14.4s
-    mul v14.4s, v17.4s, v1.s[0]
-    sqrdmulh v16.4s, v9.4s, v2.s[0]
-    sub v17.4s, v12.4s, v10.4s
-    mul v9.4s, v9.4s, v1.s[0]
-    add v10.4s, v12.4s, v10.4s
-    mls v11.4s, v13.4s, v0.s[0]
-    sqrdmulh v12.4s, v17.4s, v2.s[0]
-    mul v13.4s, v17.4s, v1.s[0]
-    mls v9.4s, v16.4s, v0.s[0]
-    mls v14.4s, v15.4s, v0.s[0]
-    sqrdmulh v15.4s, v6.4s, v0.s[1]
-    mls v13.4s, v12.4s, v0.s[0]
-    mls v6.4s, v15.4s, v0.s[0]
+    sub v14.4s, v6.4s, v7.4s                 /* undo layer 6 */
+    add v6.4s, v6.4s, v7.4s                  /* undo layer 6 */
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    sub v7.4s, v8.4s, v9.4s                  /* undo layer 6 */
+    add v8.4s, v8.4s, v9.4s                  /* undo layer 6 */
+    ldp q3, q4, [x1], #32                    /* twiddles */
+    sub v9.4s, v10.4s, v11.4s                /* undo layer 6 */
+    add v10.4s, v10.4s, v11.4s               /* undo layer 6 */
+    sub v11.4s, v12.4s, v13.4s               /* undo layer 6 */
+    add v12.4s, v12.4s, v13.4s               /* undo layer 6 */
+    sqrdmulh v13.4s, v14.4s, v2.s[3]         /* undo layer 6 */
+    sub v15.4s, v6.4s, v8.4s                 /* undo layer 5 */
+    add v6.4s, v6.4s, v8.4s                  /* undo layer 5 */
+    sqrdmulh v8.4s, v11.4s, v4.s[2]          /* undo layer 6 */
+    sub v16.4s, v10.4s, v12.4s               /* undo layer 5 */
+    add v10.4s, v10.4s, v12.4s               /* undo layer 5 */
+    mul v11.4s, v11.4s, v3.s[2]              /* undo layer 6 */
+    sqrdmulh v12.4s, v9.4s, v4.s[1]          /* undo layer 6 */
+    sub v17.4s, v6.4s, v10.4s                /* undo layer 4 */
+    add v6.4s, v6.4s, v10.4s                 /* undo layer 4 */
+    mul v9.4s, v9.4s, v3.s[1]                /* undo layer 6 */
+    sqrdmulh v10.4s, v7.4s, v4.s[0]          /* undo layer 6 */
+    mls v11.4s, v8.4s, v0.s[0]               /* undo layer 6 */
+    mul v7.4s, v7.4s, v3.s[0]                /* undo layer 6 */
+    mls v9.4s, v12.4s, v0.s[0]               /* undo layer 6 */
+    mul v8.4s, v14.4s, v1.s[3]               /* undo layer 6 */
+    sqrdmulh v12.4s, v16.4s, v2.s[2]         /* undo layer 5 */
+    mls v7.4s, v10.4s, v0.s[0]               /* undo layer 6 */
+    sub v10.4s, v9.4s, v11.4s                /* undo layer 5 */
+    mul v14.4s, v16.4s, v1.s[2]              /* undo layer 5 */
+    add v9.4s, v9.4s, v11.4s                 /* undo layer 5 */
+    mls v8.4s, v13.4s, v0.s[0]               /* undo layer 6 */
+    sqrdmulh v11.4s, v10.4s, v2.s[2]         /* undo layer 5 */
+    mul v10.4s, v10.4s, v1.s[2]              /* undo layer 5 */
+    mls v14.4s, v12.4s, v0.s[0]              /* undo layer 5 */
+    sub v12.4s, v8.4s, v7.4s                 /* undo layer 5 */
+    sqrdmulh v13.4s, v15.4s, v2.s[1]         /* undo layer 5 */
+    add v7.4s, v8.4s, v7.4s                  /* undo layer 5 */
+    mul v8.4s, v15.4s, v1.s[1]               /* undo layer 5 */
+    mls v10.4s, v11.4s, v0.s[0]              /* undo layer 5 */
+    sub v11.4s, v7.4s, v9.4s                 /* undo layer 4 */
+    add v7.4s, v7.4s, v9.4s                  /* undo layer 4 */
+    sqrdmulh v9.4s, v12.4s, v2.s[1]          /* undo layer 5 */
+    mul v12.4s, v12.4s, v1.s[1]              /* undo layer 5 */
+    mls v8.4s, v13.4s, v0.s[0]               /* undo layer 5 */
+    sqrdmulh v13.4s, v11.4s, v2.s[0]         /* undo layer 4 */
+    mul v11.4s, v11.4s, v1.s[0]              /* undo layer 4 */
+    mls v12.4s, v9.4s, v0.s[0]               /* undo layer 5 */
+    sub v9.4s, v8.4s, v14.4s                 /* undo layer 4 */
+    sqrdmulh v15.4s, v17.4s, v2.s[0]         /* undo layer 4 */
+    add v8.4s, v8.4s, v14.4s                 /* undo layer 4 */
+    mul v14.4s, v17.4s, v1.s[0]              /* undo layer 4 */
+    sqrdmulh v16.4s, v9.4s, v2.s[0]          /* undo layer 4 */
+    sub v17.4s, v12.4s, v10.4s               /* undo layer 4 */
+    mul v9.4s, v9.4s, v1.s[0]                /* undo layer 4 */
+    add v10.4s, v12.4s, v10.4s               /* undo layer 4 */
+    mls v11.4s, v13.4s, v0.s[0]              /* undo layer 4 */
+    sqrdmulh v12.4s, v17.4s, v2.s[0]         /* undo layer 4 */
+    mul v13.4s, v17.4s, v1.s[0]              /* undo layer 4 */
+    mls v9.4s, v16.4s, v0.s[0]               /* undo layer 4 */
+    mls v14.4s, v15.4s, v0.s[0]              /* undo layer 4 */
+    sqrdmulh v15.4s, v6.4s, v0.s[1]          /* Barrett reduction */
+    mls v13.4s, v12.4s, v0.s[0]              /* undo layer 4 */
+    mls v6.4s, v15.4s, v0.s[0]               /* Barrett reduction */
     stp q6, q7, [x3], #32
     stp q8, q10, [x3], #32
     stp q14, q11, [x3], #32
     stp q9, q13, [x3], #32
     subs w4, w4, #1
     b.ne 1b
-    /* The layers between rows. */
-    ldp q1, q2, [x1], #32
-    ldp q3, q4, [x1], #32
+    /* The layers between rows of 8 vectors, on numbers within 60882884. */
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    ldp q3, q4, [x1], #32                    /* twiddles */
     mov x2, x0
     mov x3, x0
     mov w4, #4
@@ -396,159 +436,159 @@ pqlab_ntt25_inverse_neon:
     ldp q10, q11, [x2, #256]
     ldp q12, q13, [x2, #384]
     ldp q14, q15, [x2, #512]
-    sub v16.4s, v6.4s, v8.4s
-    add v6.4s, v6.4s, v8.4s
+    sub v16.4s, v6.4s, v8.4s                 /* undo layer 3 */
+    add v6.4s, v6.4s, v8.4s                  /* undo layer 3 */
     ldp q8, q17, [x2, #640]
-    sqrdmulh v18.4s, v16.4s, v2.s[3]
+    sqrdmulh v18.4s, v16.4s, v2.s[3]         /* undo layer 3 */
     ldp q19, q20, [x2, #768]
-    sub v21.4s, v10.4s, v12.4s
-    add v10.4s, v10.4s, v12.4s
-    mul v12.4s, v16.4s, v1.s[3]
+    sub v21.4s, v10.4s, v12.4s               /* undo layer 3 */
+    add v10.4s, v10.4s, v12.4s               /* undo layer 3 */
+    mul v12.4s, v16.4s, v1.s[3]              /* undo layer 3 */
     ldp q16, q22, [x2, #896]
-    sqrdmulh v23.4s, v21.4s, v4.s[0]
-    sub v24.4s, v14.4s, v8.4s
-    add v8.4s, v14.4s, v8.4s
-    mul v14.4s, v21.4s, v3.s[0]
-    sub v21.4s, v6.4s, v10.4s
-    sqrdmulh v25.4s, v24.4s, v4.s[1]
-    add v6.4s, v6.4s, v10.4s
-    sub v10.4s, v19.4s, v16.4s
-    add v16.4s, v19.4s, v16.4s
-    mul v19.4s, v24.4s, v3.s[1]
-    sqrdmulh v24.4s, v10.4s, v4.s[2]
-    sub v26.4s, v8.4s, v16.4s
-    mul v10.4s, v10.4s, v3.s[2]
-    add v8.4s, v8.4s, v16.4s
-    mls v14.4s, v23.4s, v0.s[0]
-    sub v16.4s, v6.4s, v8.4s
-    mls v19.4s, v25.4s, v0.s[0]
-    add v6.4s, v6.4s, v8.4s
-    mls v12.4s, v18.4s, v0.s[0]
-    sub v8.4s, v20.4s, v22.4s
-    mls v10.4s, v24.4s, v0.s[0]
-    add v18.4s, v20.4s, v22.4s
-    sqrdmulh v20.4s, v26.4s, v2.s[2]
-    mul v22.4s, v26.4s, v1.s[2]
-    sub v23.4s, v15.4s, v17.4s
-    sub v24.4s, v12.4s, v14.4s
-    sqrdmulh v25.4s, v21.4s, v2.s[1]
-    add v12.4s, v12.4s, v14.4s
-    sub v14.4s, v19.4s, v10.4s
-    mul v21.4s, v21.4s, v1.s[1]
-    add v10.4s, v19.4s, v10.4s
-    sqrdmulh v19.4s, v24.4s, v2.s[1]
-    add v15.4s, v15.4s, v17.4s
-    sub v17.4s, v11.4s, v13.4s
-    sqrdmulh v26.4s, v14.4s, v2.s[2]
-    sub v27.4s, v12.4s, v10.4s
-    add v10.4s, v12.4s, v10.4s
-    mul v12.4s, v14.4s, v1.s[2]
-    add v11.4s, v11.4s, v13.4s
-    sub v13.4s, v7.4s, v9.4s
-    mls v22.4s, v20.4s, v0.s[0]
-    add v7.4s, v7.4s, v9.4s
-    mul v9.4s, v24.4s, v1.s[1]
-    mls v21.4s, v25.4s, v0.s[0]
-    sub v14.4s, v15.4s, v18.4s
-    mls v12.4s, v26.4s, v0.s[0]
-    add v15.4s, v15.4s, v18.4s
-    sqrdmulh v18.4s, v27.4s, v2.s[0]
-    mls v9.4s, v19.4s, v0.s[0]
-    sub v19.4s, v21.4s, v22.4s
-    mul v20.4s, v27.4s, v1.s[0]
-    add v21.4s, v21.4s, v22.4s
-    sqrdmulh v22.4s, v16.4s, v2.s[0]
-    sqrdmulh v24.4s, v19.4s, v2.s[0]
-    sub v25.4s, v7.4s, v11.4s
-    sub v26.4s, v9.4s, v12.4s
-    mul v19.4s, v19.4s, v1.s[0]
-    add v9.4s, v9.4s, v12.4s
-    mls v20.4s, v18.4s, v0.s[0]
-    add v7.4s, v7.4s, v11.4s
-    sqrdmulh v11.4s, v26.4s, v2.s[0]
-    mul v12.4s, v26.4s, v1.s[0]
-    mls v19.4s, v24.4s, v0.s[0]
-    mul v16.4s, v16.4s, v1.s[0]
-    sqrdmulh v18.4s, v6.4s, v4.s[3]
-    mls v12.4s, v11.4s, v0.s[0]
-    mul v6.4s, v6.4s, v3.s[3]
-    mls v16.4s, v22.4s, v0.s[0]
-    sqrdmulh v11.4s, v10.4s, v4.s[3]
-    mul v10.4s, v10.4s, v3.s[3]
-    mls v6.4s, v18.4s, v0.s[0]
-    sqrdmulh v18.4s, v21.4s, v4.s[3]
-    mul v21.4s, v21.4s, v3.s[3]
-    mls v10.4s, v11.4s, v0.s[0]
-    sub v11.4s, v7.4s, v15.4s
-    sqrdmulh v22.4s, v9.4s, v4.s[3]
-    add v7.4s, v7.4s, v15.4s
-    mul v9.4s, v9.4s, v3.s[3]
-    mls v21.4s, v18.4s, v0.s[0]
-    sqrdmulh v15.4s, v8.4s, v4.s[2]
-    mul v8.4s, v8.4s, v3.s[2]
-    mls v9.4s, v22.4s, v0.s[0]
-    sqrdmulh v18.4s, v23.4s, v4.s[1]
-    mul v22.4s, v23.4s, v3.s[1]
-    mls v8.4s, v15.4s, v0.s[0]
-    sqrdmulh v15.4s, v17.4s, v4.s[0]
-    mul v17.4s, v17.4s, v3.s[0]
-    mls v22.4s, v18.4s, v0.s[0]
-    sqrdmulh v18.4s, v13.4s, v2.s[3]
-    mul v13.4s, v13.4s, v1.s[3]
-    mls v17.4s, v15.4s, v0.s[0]
-    sub v15.4s, v22.4s, v8.4s
-    sqrdmulh v23.4s, v14.4s, v2.s[2]
-    add v8.4s, v22.4s, v8.4s
-    mul v14.4s, v14.4s, v1.s[2]
-    mls v13.4s, v18.4s, v0.s[0]
-    sqrdmulh v18.4s, v15.4s, v2.s[2]
-    mul v15.4s, v15.4s, v1.s[2]
-    mls v14.4s, v23.4s, v0.s[0]
-    sub v22.4s, v13.4s, v17.4s
-    sqrdmulh v23.4s, v25.4s, v2.s[1]
-    add v13.4s, v13.4s, v17.4s
-    mul v17.4s, v25.4s, v1.s[1]
-    mls v15.4s, v18.4s, v0.s[0]
-    sub v18.4s, v13.4s, v8.4s
-    add v8.4s, v13.4s, v8.4s
-    sqrdmulh v13.4s, v22.4s, v2.s[1]
-    mul v22.4s, v22.4s, v1.s[1]
-    mls v17.4s, v23.4s, v0.s[0]
-    sqrdmulh v23.4s, v18.4s, v2.s[0]
-    mul v18.4s, v18.4s, v1.s[0]
-    mls v22.4s, v13.4s, v0.s[0]
-    sub v13.4s, v17.4s, v14.4s
-    sqrdmulh v24.4s, v11.4s, v2.s[0]
-    add v14.4s, v17.4s, v14.4s
-    mul v11.4s, v11.4s, v1.s[0]
-    sqrdmulh v17.4s, v13.4s, v2.s[0]
-    sub v25.4s, v22.4s, v15.4s
-    mul v13.4s, v13.4s, v1.s[0]
-    add v15.4s, v22.4s, v15.4s
-    mls v18.4s, v23.4s, v0.s[0]
-    sqrdmulh v22.4s, v25.4s, v2.s[0]
-    mul v23.4s, v25.4s, v1.s[0]
-    mls v13.4s, v17.4s, v0.s[0]
-    mls v11.4s, v24.4s, v0.s[0]
+    sqrdmulh v23.4s, v21.4s, v4.s[0]         /* undo layer 3 */
+    sub v24.4s, v14.4s, v8.4s                /* undo layer 3 */
+    add v8.4s, v14.4s, v8.4s                 /* undo layer 3 */
+    mul v14.4s, v21.4s, v3.s[0]              /* undo layer 3 */
+    sub v21.4s, v6.4s, v10.4s                /* undo layer 2 */
+    sqrdmulh v25.4s, v24.4s, v4.s[1]         /* undo layer 3 */
+    add v6.4s, v6.4s, v10.4s                 /* undo layer 2 */
+    sub v10.4s, v19.4s, v16.4s               /* undo layer 3 */
+    add v16.4s, v19.4s, v16.4s               /* undo layer 3 */
+    mul v19.4s, v24.4s, v3.s[1]              /* undo layer 3 */
+    sqrdmulh v24.4s, v10.4s, v4.s[2]         /* undo layer 3 */
+    sub v26.4s, v8.4s, v16.4s                /* undo layer 2 */
+    mul v10.4s, v10.4s, v3.s[2]              /* undo layer 3 */
+    add v8.4s, v8.4s, v16.4s                 /* undo layer 2 */
+    mls v14.4s, v23.4s, v0.s[0]              /* undo layer 3 */
+    sub v16.4s, v6.4s, v8.4s                 /* undo layer 1 */
+    mls v19.4s, v25.4s, v0.s[0]              /* undo layer 3 */
+    add v6.4s, v6.4s, v8.4s                  /* undo layer 1 */
+    mls v12.4s, v18.4s, v0.s[0]              /* undo layer 3 */
+    sub v8.4s, v20.4s, v22.4s                /* undo layer 3 */
+    mls v10.4s, v24.4s, v0.s[0]              /* undo layer 3 */
+    add v18.4s, v20.4s, v22.4s               /* undo layer 3 */
+    sqrdmulh v20.4s, v26.4s, v2.s[2]         /* undo layer 2 */
+    mul v22.4s, v26.4s, v1.s[2]              /* undo layer 2 */
+    sub v23.4s, v15.4s, v17.4s               /* undo layer 3 */
+    sub v24.4s, v12.4s, v14.4s               /* undo layer 2 */
+    sqrdmulh v25.4s, v21.4s, v2.s[1]         /* undo layer 2 */
+    add v12.4s, v12.4s, v14.4s               /* undo layer 2 */
+    sub v14.4s, v19.4s, v10.4s               /* undo layer 2 */
+    mul v21.4s, v21.4s, v1.s[1]              /* undo layer 2 */
+    add v10.4s, v19.4s, v10.4s               /* undo layer 2 */
+    sqrdmulh v19.4s, v24.4s, v2.s[1]         /* undo layer 2 */
+    add v15.4s, v15.4s, v17.4s               /* undo layer 3 */
+    sub v17.4s, v11.4s, v13.4s               /* undo layer 3 */
+    sqrdmulh v26.4s, v14.4s, v2.s[2]         /* undo layer 2 */
+    sub v27.4s, v12.4s, v10.4s               /* undo layer 1 */
+    add v10.4s, v12.4s, v10.4s               /* undo layer 1 */
+    mul v12.4s, v14.4s, v1.s[2]              /* undo layer 2 */
+    add v11.4s, v11.4s, v13.4s               /* undo layer 3 */
+    sub v13.4s, v7.4s, v9.4s                 /* undo layer 3 */
+    mls v22.4s, v20.4s, v0.s[0]              /* undo layer 2 */
+    add v7.4s, v7.4s, v9.4s                  /* undo layer 3 */
+    mul v9.4s, v24.4s, v1.s[1]               /* undo layer 2 */
+    mls v21.4s, v25.4s, v0.s[0]              /* undo layer 2 */
+    sub v14.4s, v15.4s, v18.4s               /* undo layer 2 */
+    mls v12.4s, v26.4s, v0.s[0]              /* undo layer 2 */
+    add v15.4s, v15.4s, v18.4s               /* undo layer 2 */
+    sqrdmulh v18.4s, v27.4s, v2.s[0]         /* undo layer 1 */
+    mls v9.4s, v19.4s, v0.s[0]               /* undo layer 2 */
+    sub v19.4s, v21.4s, v22.4s               /* undo layer 1 */
+    mul v20.4s, v27.4s, v1.s[0]              /* undo layer 1 */
+    add v21.4s, v21.4s, v22.4s               /* undo layer 1 */
+    sqrdmulh v22.4s, v16.4s, v2.s[0]         /* undo layer 1 */
+    sqrdmulh v24.4s, v19.4s, v2.s[0]         /* undo layer 1 */
+    sub v25.4s, v7.4s, v11.4s                /* undo layer 2 */
+    sub v26.4s, v9.4s, v12.4s                /* undo layer 1 */
+    mul v19.4s, v19.4s, v1.s[0]              /* undo layer 1 */
+    add v9.4s, v9.4s, v12.4s                 /* undo layer 1 */
+    mls v20.4s, v18.4s, v0.s[0]              /* undo layer 1 */
+    add v7.4s, v7.4s, v11.4s                 /* undo layer 2 */
+    sqrdmulh v11.4s, v26.4s, v2.s[0]         /* undo layer 1 */
+    mul v12.4s, v26.4s, v1.s[0]              /* undo layer 1 */
+    mls v19.4s, v24.4s, v0.s[0]              /* undo layer 1 */
+    mul v16.4s, v16.4s, v1.s[0]              /* undo layer 1 */
+    sqrdmulh v18.4s, v6.4s, v4.s[3]          /* scale */
+    mls v12.4s, v11.4s, v0.s[0]              /* undo layer 1 */
+    mul v6.4s, v6.4s, v3.s[3]                /* scale */
+    mls v16.4s, v22.4s, v0.s[0]              /* undo layer 1 */
+    sqrdmulh v11.4s, v10.4s, v4.s[3]         /* scale */
+    mul v10.4s, v10.4s, v3.s[3]              /* scale */
+    mls v6.4s, v18.4s, v0.s[0]               /* scale */
+    sqrdmulh v18.4s, v21.4s, v4.s[3]         /* scale */
+    mul v21.4s, v21.4s, v3.s[3]              /* scale */
+    mls v10.4s, v11.4s, v0.s[0]              /* scale */
+    sub v11.4s, v7.4s, v15.4s                /* undo layer 1 */
+    sqrdmulh v22.4s, v9.4s, v4.s[3]          /* scale */
+    add v7.4s, v7.4s, v15.4s                 /* undo layer 1 */
+    mul v9.4s, v9.4s, v3.s[3]                /* scale */
+    mls v21.4s, v18.4s, v0.s[0]              /* scale */
+    sqrdmulh v15.4s, v8.4s, v4.s[2]          /* undo layer 3 */
+    mul v8.4s, v8.4s, v3.s[2]                /* undo layer 3 */
+    mls v9.4s, v22.4s, v0.s[0]               /* scale */
+    sqrdmulh v18.4s, v23.4s, v4.s[1]         /* undo layer 3 */
+    mul v22.4s, v23.4s, v3.s[1]              /* undo layer 3 */
+    mls v8.4s, v15.4s, v0.s[0]               /* undo layer 3 */
+    sqrdmulh v15.4s, v17.4s, v4.s[0]         /* undo layer 3 */
+    mul v17.4s, v17.4s, v3.s[0]              /* undo layer 3 */
+    mls v22.4s, v18.4s, v0.s[0]              /* undo layer 3 */
+    sqrdmulh v18.4s, v13.4s, v2.s[3]         /* undo layer 3 */
+    mul v13.4s, v13.4s, v1.s[3]              /* undo layer 3 */
+    mls v17.4s, v15.4s, v0.s[0]              /* undo layer 3 */
+    sub v15.4s, v22.4s, v8.4s                /* undo layer 2 */
+    sqrdmulh v23.4s, v14.4s, v2.s[2]         /* undo layer 2 */
+    add v8.4s, v22.4s, v8.4s                 /* undo layer 2 */
+    mul v14.4s, v14.4s, v1.s[2]              /* undo layer 2 */
+    mls v13.4s, v18.4s, v0.s[0]              /* undo layer 3 */
+    sqrdmulh v18.4s, v15.4s, v2.s[2]         /* undo layer 2 */
+    mul v15.4s, v15.4s, v1.s[2]              /* undo layer 2 */
+    mls v14.4s, v23.4s, v0.s[0]              /* undo layer 2 */
+    sub v22.4s, v13.4s, v17.4s               /* undo layer 2 */
+    sqrdmulh v23.4s, v25.4s, v2.s[1]         /* undo layer 2 */
+    add v13.4s, v13.4s, v17.4s               /* undo layer 2 */
+    mul v17.4s, v25.4s, v1.s[1]              /* undo layer 2 */
+    mls v15.4s, v18.4s, v0.s[0]              /* undo layer 2 */
+    sub v18.4s, v13.4s, v8.4s                /* undo layer 1 */
+    add v8.4s, v13.4s, v8.4s                 /* undo layer 1 */
+    sqrdmulh v13.4s, v22.4s, v2.s[1]         /* undo layer 2 */
+    mul v22.4s, v22.4s, v1.s[1]              /* undo layer 2 */
+    mls v17.4s, v23.4s, v0.s[0]              /* undo layer 2 */
+    sqrdmulh v23.4s, v18.4s, v2.s[0]         /* undo layer 1 */
+    mul v18.4s, v18.4s, v1.s[0]              /* undo layer 1 */
+    mls v22.4s, v13.4s, v0.s[0]              /* undo layer 2 */
+    sub v13.4s, v17.4s, v14.4s               /* undo layer 1 */
+    sqrdmulh v24.4s, v11.4s, v2.s[0]         /* undo layer 1 */
+    add v14.4s, v17.4s, v14.4s               /* undo layer 1 */
+    mul v11.4s, v11.4s, v1.s[0]              /* undo layer 1 */
+    sqrdmulh v17.4s, v13.4s, v2.s[0]         /* undo layer 1 */
+    sub v25.4s, v22.4s, v15.4s               /* undo layer 1 */
+    mul v13.4s, v13.4s, v1.s[0]              /* undo layer 1 */
+    add v15.4s, v22.4s, v15.4s               /* undo layer 1 */
+    mls v18.4s, v23.4s, v0.s[0]              /* undo layer 1 */
+    sqrdmulh v22.4s, v25.4s, v2.s[0]         /* undo layer 1 */
+    mul v23.4s, v25.4s, v1.s[0]              /* undo layer 1 */
+    mls v13.4s, v17.4s, v0.s[0]              /* undo layer 1 */
+    mls v11.4s, v24.4s, v0.s[0]              /* undo layer 1 */
     stp q20, q18, [x3, #640]
-    sqrdmulh v17.4s, v7.4s, v4.s[3]
-    mls v23.4s, v22.4s, v0.s[0]
-    mul v7.4s, v7.4s, v3.s[3]
+    sqrdmulh v17.4s, v7.4s, v4.s[3]          /* scale */
+    mls v23.4s, v22.4s, v0.s[0]              /* undo layer 1 */
+    mul v7.4s, v7.4s, v3.s[3]                /* scale */
     stp q19, q13, [x3, #768]
-    sqrdmulh v13.4s, v8.4s, v4.s[3]
-    mul v8.4s, v8.4s, v3.s[3]
+    sqrdmulh v13.4s, v8.4s, v4.s[3]          /* scale */
+    mul v8.4s, v8.4s, v3.s[3]                /* scale */
     stp q16, q11, [x3, #512]
-    sqrdmulh v11.4s, v14.4s, v4.s[3]
-    mls v7.4s, v17.4s, v0.s[0]
+    sqrdmulh v11.4s, v14.4s, v4.s[3]         /* scale */
+    mls v7.4s, v17.4s, v0.s[0]               /* scale */
     stp q12, q23, [x3, #896]
-    mul v12.4s, v14.4s, v3.s[3]
-    mls v8.4s, v13.4s, v0.s[0]
-    sqrdmulh v13.4s, v15.4s, v4.s[3]
-    mul v14.4s, v15.4s, v3.s[3]
+    mul v12.4s, v14.4s, v3.s[3]              /* scale */
+    mls v8.4s, v13.4s, v0.s[0]               /* scale */
+    sqrdmulh v13.4s, v15.4s, v4.s[3]         /* scale */
+    mul v14.4s, v15.4s, v3.s[3]              /* scale */
     stp q6, q7, [x3, #0]
-    mls v12.4s, v11.4s, v0.s[0]
+    mls v12.4s, v11.4s, v0.s[0]              /* scale */
     stp q10, q8, [x3, #128]
-    mls v14.4s, v13.4s, v0.s[0]
+    mls v14.4s, v13.4s, v0.s[0]              /* scale */
     stp q21, q12, [x3, #256]
     stp q9, q14, [x3, #384]
     add x2, x2, #32
@@ -564,25 +604,25 @@ pqlab_ntt25_inverse_neon:
     ldp q8, q9, [x2], #32
     ldp q10, q11, [x2], #32
     ldp q12, q13, [x2], #32
-    sqrdmulh v14.4s, v6.4s, v0.s[1]
-    sqrdmulh v15.4s, v7.4s, v0.s[1]
-    sqrdmulh v16.4s, v8.4s, v0.s[1]
-    sqrdmulh v17.4s, v9.4s, v0.s[1]
-    mls v6.4s, v14.4s, v0.s[0]
-    mls v7.4s, v15.4s, v0.s[0]
-    mls v8.4s, v16.4s, v0.s[0]
-    mls v9.4s, v17.4s, v0.s[0]
-    sqrdmulh v14.4s, v10.4s, v0.s[1]
-    sqrdmulh v15.4s, v11.4s, v0.s[1]
+    sqrdmulh v14.4s, v6.4s, v0.s[1]          /* Barrett reduction */
+    sqrdmulh v15.4s, v7.4s, v0.s[1]          /* Barrett reduction */
+    sqrdmulh v16.4s, v8.4s, v0.s[1]          /* Barrett reduction */
+    sqrdmulh v17.4s, v9.4s, v0.s[1]          /* Barrett reduction */
+    mls v6.4s, v14.4s, v0.s[0]               /* Barrett reduction */
+    mls v7.4s, v15.4s, v0.s[0]               /* Barrett reduction */
+    mls v8.4s, v16.4s, v0.s[0]               /* Barrett reduction */
+    mls v9.4s, v17.4s, v0.s[0]               /* Barrett reduction */
+    sqrdmulh v14.4s, v10.4s, v0.s[1]         /* Barrett reduction */
+    sqrdmulh v15.4s, v11.4s, v0.s[1]         /* Barrett reduction */
     uzp1 v6.8h, v6.8h, v7.8h
-    sqrdmulh v7.4s, v12.4s, v0.s[1]
-    sqrdmulh v16.4s, v13.4s, v0.s[1]
+    sqrdmulh v7.4s, v12.4s, v0.s[1]          /* Barrett reduction */
+    sqrdmulh v16.4s, v13.4s, v0.s[1]         /* Barrett reduction */
     uzp1 v8.8h, v8.8h, v9.8h
-    mls v10.4s, v14.4s, v0.s[0]
+    mls v10.4s, v14.4s, v0.s[0]              /* Barrett reduction */
     stp q6, q8, [x5], #32
-    mls v11.4s, v15.4s, v0.s[0]
-    mls v12.4s, v7.4s, v0.s[0]
-    mls v13.4s, v16.4s, v0.s[0]
+    mls v11.4s, v15.4s, v0.s[0]              /* Barrett reduction */
+    mls v12.4s, v7.4s, v0.s[0]               /* Barrett reduction */
+    mls v13.4s, v16.4s, v0.s[0]              /* Barrett reduction */
     uzp1 v6.8h, v10.8h, v11.8h
     uzp1 v7.8h, v12.8h, v13.8h
     stp q6, q7, [x5], #32

@@ -2,6 +2,25 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_q3329_forward_neon(int16_t a[256]);
+ *
+ * ML-KEM's NTT (FIPS 203, algorithm 9), in place. Declared in kernels/q3329.h.
+ *
+ * On entry: x0 = a.
+ * Registers:
+ *   x0      the polynomial
+ *   x1      the next constants of the table
+ *   x2      where a turn loads
+ *   x3      where it stores
+ *   x4      counts turns
+ *   v0      the modulus in lane 0, and Barrett's quotient of 1 in lane 1
+ *   v1, v2  in turn: twiddles, a lane each, and their quotients
+ *   v6-v31  coefficients, products, and twiddles that differ from lane to lane
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In: |a| <= 4096. Out: any 16-bit value.
+ *   This code gives at most 19381.
+ */
     .section .text.pqlab_q3329_forward_neon, "ax", %progbits
     .balign 16
     .type pqlab_q3329_forward_neon, %function
@@ -15,8 +34,8 @@ pqlab_q3329_forward_neon:
     adrp x1, pqlab_q3329_forward_neon_table
     add x1, x1, :lo12:pqlab_q3329_forward_neon_table
     ldr q0, [x1], #16
-    /* The layers between rows. */
-    ldp q1, q2, [x1], #32
+    /* The layers between rows of 8 vectors, on numbers within 4096. */
+    ldp q1, q2, [x1], #32                    /* twiddles */
     mov x2, x0
     mov x3, x0
     mov w4, #4
@@ -25,47 +44,47 @@ pqlab_q3329_forward_neon:
     ldp q8, q9, [x2, #128]
     ldp q10, q11, [x2, #256]
     ldp q12, q13, [x2, #384]
-    sqrdmulh v14.8h, v10.8h, v2.h[0]
-    mul v10.8h, v10.8h, v1.h[0]
-    sqrdmulh v15.8h, v12.8h, v2.h[0]
-    mul v12.8h, v12.8h, v1.h[0]
-    sqrdmulh v16.8h, v11.8h, v2.h[0]
-    mls v10.8h, v14.8h, v0.h[0]
-    mul v11.8h, v11.8h, v1.h[0]
-    mls v12.8h, v15.8h, v0.h[0]
-    sqrdmulh v14.8h, v13.8h, v2.h[0]
-    add v15.8h, v6.8h, v10.8h
-    mul v13.8h, v13.8h, v1.h[0]
-    sub v6.8h, v6.8h, v10.8h
-    mls v11.8h, v16.8h, v0.h[0]
-    add v10.8h, v8.8h, v12.8h
-    sub v8.8h, v8.8h, v12.8h
-    sqrdmulh v12.8h, v10.8h, v2.h[1]
-    mul v10.8h, v10.8h, v1.h[1]
-    add v16.8h, v7.8h, v11.8h
-    sqrdmulh v17.8h, v8.8h, v2.h[2]
-    sub v7.8h, v7.8h, v11.8h
-    mul v8.8h, v8.8h, v1.h[2]
-    mls v13.8h, v14.8h, v0.h[0]
-    mls v10.8h, v12.8h, v0.h[0]
-    mls v8.8h, v17.8h, v0.h[0]
-    add v11.8h, v9.8h, v13.8h
-    sub v9.8h, v9.8h, v13.8h
-    add v12.8h, v15.8h, v10.8h
-    sub v10.8h, v15.8h, v10.8h
-    sqrdmulh v13.8h, v11.8h, v2.h[1]
-    mul v11.8h, v11.8h, v1.h[1]
-    add v14.8h, v6.8h, v8.8h
-    sub v6.8h, v6.8h, v8.8h
-    sqrdmulh v8.8h, v9.8h, v2.h[2]
-    mul v9.8h, v9.8h, v1.h[2]
-    mls v11.8h, v13.8h, v0.h[0]
-    mls v9.8h, v8.8h, v0.h[0]
-    add v8.8h, v16.8h, v11.8h
-    sub v11.8h, v16.8h, v11.8h
+    sqrdmulh v14.8h, v10.8h, v2.h[0]         /* layer 1 */
+    mul v10.8h, v10.8h, v1.h[0]              /* layer 1 */
+    sqrdmulh v15.8h, v12.8h, v2.h[0]         /* layer 1 */
+    mul v12.8h, v12.8h, v1.h[0]              /* layer 1 */
+    sqrdmulh v16.8h, v11.8h, v2.h[0]         /* layer 1 */
+    mls v10.8h, v14.8h, v0.h[0]              /* layer 1 */
+    mul v11.8h, v11.8h, v1.h[0]              /* layer 1 */
+    mls v12.8h, v15.8h, v0.h[0]              /* layer 1 */
+    sqrdmulh v14.8h, v13.8h, v2.h[0]         /* layer 1 */
+    add v15.8h, v6.8h, v10.8h                /* layer 1 */
+    mul v13.8h, v13.8h, v1.h[0]              /* layer 1 */
+    sub v6.8h, v6.8h, v10.8h                 /* layer 1 */
+    mls v11.8h, v16.8h, v0.h[0]              /* layer 1 */
+    add v10.8h, v8.8h, v12.8h                /* layer 1 */
+    sub v8.8h, v8.8h, v12.8h                 /* layer 1 */
+    sqrdmulh v12.8h, v10.8h, v2.h[1]         /* layer 2 */
+    mul v10.8h, v10.8h, v1.h[1]              /* layer 2 */
+    add v16.8h, v7.8h, v11.8h                /* layer 1 */
+    sqrdmulh v17.8h, v8.8h, v2.h[2]          /* layer 2 */
+    sub v7.8h, v7.8h, v11.8h                 /* layer 1 */
+    mul v8.8h, v8.8h, v1.h[2]                /* layer 2 */
+    mls v13.8h, v14.8h, v0.h[0]              /* layer 1 */
+    mls v10.8h, v12.8h, v0.h[0]              /* layer 2 */
+    mls v8.8h, v17.8h, v0.h[0]               /* layer 2 */
+    add v11.8h, v9.8h, v13.8h                /* layer 1 */
+    sub v9.8h, v9.8h, v13.8h                 /* layer 1 */
+    add v12.8h, v15.8h, v10.8h               /* layer 2 */
+    sub v10.8h, v15.8h, v10.8h               /* layer 2 */
+    sqrdmulh v13.8h, v11.8h, v2.h[1]         /* layer 2 */
+    mul v11.8h, v11.8h, v1.h[1]              /* layer 2 */
+    add v14.8h, v6.8h, v8.8h                 /* layer 2 */
+    sub v6.8h, v6.8h, v8.8h                  /* layer 2 */
+    sqrdmulh v8.8h, v9.8h, v2.h[2]           /* layer 2 */
+    mul v9.8h, v9.8h, v1.h[2]                /* layer 2 */
+    mls v11.8h, v13.8h, v0.h[0]              /* layer 2 */
+    mls v9.8h, v8.8h, v0.h[0]                /* layer 2 */
+    add v8.8h, v16.8h, v11.8h                /* layer 2 */
+    sub v11.8h, v16.8h, v11.8h               /* layer 2 */
     stp q12, q8, [x3, #0]
-    add v8.8h, v7.8h, v9.8h
-    sub v7.8h, v7.8h, v9.8h
+    add v8.8h, v7.8h, v9.8h                  /* layer 2 */
+    sub v7.8h, v7.8h, v9.8h                  /* layer 2 */
     stp q10, q11, [x3, #128]
     stp q14, q8, [x3, #256]
     stp q6, q7, [x3, #384]
@@ -73,7 +92,7 @@ pqlab_q3329_forward_neon:
     add x3, x3, #32
     subs w4, w4, #1
     b.ne 1b
-    /* The layers within a row. */
+    /* The layers within a row of 8 vectors, on numbers within 7937. */
     mov x2, x0
     mov x3, x0
     mov w4, #4
@@ -82,130 +101,130 @@ pqlab_q3329_forward_neon:
     ldp q8, q9, [x2], #32
     ldp q10, q11, [x2], #32
     ldp q12, q13, [x2], #32
-    ldp q1, q2, [x1], #32
-    sqrdmulh v14.8h, v10.8h, v2.h[0]
-    mul v10.8h, v10.8h, v1.h[0]
-    sqrdmulh v15.8h, v11.8h, v2.h[0]
-    mul v11.8h, v11.8h, v1.h[0]
-    sqrdmulh v16.8h, v12.8h, v2.h[0]
-    mls v10.8h, v14.8h, v0.h[0]
-    mul v12.8h, v12.8h, v1.h[0]
-    mls v11.8h, v15.8h, v0.h[0]
-    sqrdmulh v14.8h, v13.8h, v2.h[0]
-    add v15.8h, v6.8h, v10.8h
-    mul v13.8h, v13.8h, v1.h[0]
-    sub v6.8h, v6.8h, v10.8h
-    mls v12.8h, v16.8h, v0.h[0]
-    add v10.8h, v7.8h, v11.8h
-    sub v7.8h, v7.8h, v11.8h
-    mls v13.8h, v14.8h, v0.h[0]
-    add v11.8h, v8.8h, v12.8h
-    sub v8.8h, v8.8h, v12.8h
-    sqrdmulh v12.8h, v11.8h, v2.h[1]
-    mul v11.8h, v11.8h, v1.h[1]
-    add v14.8h, v9.8h, v13.8h
-    sub v9.8h, v9.8h, v13.8h
-    sqrdmulh v13.8h, v8.8h, v2.h[2]
-    ldp q16, q17, [x1], #32
-    sqrdmulh v18.8h, v14.8h, v2.h[1]
-    ldp q19, q20, [x1], #32
-    mul v14.8h, v14.8h, v1.h[1]
-    ldp q21, q22, [x1], #32
-    mls v11.8h, v12.8h, v0.h[0]
-    mul v8.8h, v8.8h, v1.h[2]
-    sqrdmulh v12.8h, v9.8h, v2.h[2]
-    mls v14.8h, v18.8h, v0.h[0]
-    add v18.8h, v15.8h, v11.8h
-    mul v9.8h, v9.8h, v1.h[2]
-    sub v11.8h, v15.8h, v11.8h
-    mls v8.8h, v13.8h, v0.h[0]
-    add v13.8h, v10.8h, v14.8h
-    sub v10.8h, v10.8h, v14.8h
-    mls v9.8h, v12.8h, v0.h[0]
-    add v12.8h, v6.8h, v8.8h
-    sqrdmulh v14.8h, v13.8h, v2.h[3]
-    sub v6.8h, v6.8h, v8.8h
-    mul v8.8h, v13.8h, v1.h[3]
-    sqrdmulh v13.8h, v10.8h, v2.h[4]
-    add v15.8h, v7.8h, v9.8h
-    mul v10.8h, v10.8h, v1.h[4]
-    sub v7.8h, v7.8h, v9.8h
-    sqrdmulh v9.8h, v15.8h, v2.h[5]
-    mls v8.8h, v14.8h, v0.h[0]
-    mul v14.8h, v15.8h, v1.h[5]
-    mls v10.8h, v13.8h, v0.h[0]
-    sqrdmulh v13.8h, v7.8h, v2.h[6]
-    add v15.8h, v18.8h, v8.8h
-    mul v7.8h, v7.8h, v1.h[6]
-    sub v8.8h, v18.8h, v8.8h
-    ldp q18, q23, [x1], #32
-    mls v14.8h, v9.8h, v0.h[0]
-    ldp q9, q24, [x1], #32
-    add v25.8h, v11.8h, v10.8h
-    sub v10.8h, v11.8h, v10.8h
-    ldp q11, q26, [x1], #32
-    trn1 v27.4s, v15.4s, v8.4s
-    trn2 v8.4s, v15.4s, v8.4s
-    mls v7.8h, v13.8h, v0.h[0]
-    trn1 v13.4s, v25.4s, v10.4s
-    trn2 v10.4s, v25.4s, v10.4s
-    add v15.8h, v12.8h, v14.8h
-    sub v12.8h, v12.8h, v14.8h
-    trn1 v14.2d, v27.2d, v13.2d
-    trn2 v13.2d, v27.2d, v13.2d
-    trn1 v25.2d, v8.2d, v10.2d
-    trn2 v8.2d, v8.2d, v10.2d
-    add v10.8h, v6.8h, v7.8h
-    sqrdmulh v27.8h, v13.8h, v17.8h
-    sub v6.8h, v6.8h, v7.8h
-    mul v7.8h, v13.8h, v16.8h
-    trn1 v13.4s, v15.4s, v12.4s
-    trn2 v12.4s, v15.4s, v12.4s
-    sqrdmulh v15.8h, v8.8h, v17.8h
-    trn1 v17.4s, v10.4s, v6.4s
-    trn2 v6.4s, v10.4s, v6.4s
-    mul v8.8h, v8.8h, v16.8h
-    trn1 v10.2d, v13.2d, v17.2d
-    trn2 v13.2d, v13.2d, v17.2d
-    trn1 v16.2d, v12.2d, v6.2d
-    mls v7.8h, v27.8h, v0.h[0]
-    trn2 v6.2d, v12.2d, v6.2d
-    sqrdmulh v12.8h, v13.8h, v23.8h
-    mls v8.8h, v15.8h, v0.h[0]
-    mul v13.8h, v13.8h, v18.8h
-    add v15.8h, v14.8h, v7.8h
-    sqrdmulh v17.8h, v6.8h, v23.8h
-    sub v7.8h, v14.8h, v7.8h
-    mul v6.8h, v6.8h, v18.8h
-    add v14.8h, v25.8h, v8.8h
-    sub v8.8h, v25.8h, v8.8h
-    mls v13.8h, v12.8h, v0.h[0]
-    sqrdmulh v12.8h, v14.8h, v20.8h
-    mul v14.8h, v14.8h, v19.8h
-    sqrdmulh v18.8h, v8.8h, v22.8h
-    mul v8.8h, v8.8h, v21.8h
-    add v19.8h, v10.8h, v13.8h
-    sub v10.8h, v10.8h, v13.8h
-    mls v6.8h, v17.8h, v0.h[0]
-    mls v14.8h, v12.8h, v0.h[0]
-    mls v8.8h, v18.8h, v0.h[0]
-    add v12.8h, v16.8h, v6.8h
-    sub v6.8h, v16.8h, v6.8h
-    add v28.8h, v15.8h, v14.8h
-    sub v29.8h, v15.8h, v14.8h
-    sqrdmulh v13.8h, v12.8h, v24.8h
-    mul v9.8h, v12.8h, v9.8h
-    add v30.8h, v7.8h, v8.8h
-    sub v31.8h, v7.8h, v8.8h
-    sqrdmulh v7.8h, v6.8h, v26.8h
-    mul v6.8h, v6.8h, v11.8h
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    sqrdmulh v14.8h, v10.8h, v2.h[0]         /* layer 3 */
+    mul v10.8h, v10.8h, v1.h[0]              /* layer 3 */
+    sqrdmulh v15.8h, v11.8h, v2.h[0]         /* layer 3 */
+    mul v11.8h, v11.8h, v1.h[0]              /* layer 3 */
+    sqrdmulh v16.8h, v12.8h, v2.h[0]         /* layer 3 */
+    mls v10.8h, v14.8h, v0.h[0]              /* layer 3 */
+    mul v12.8h, v12.8h, v1.h[0]              /* layer 3 */
+    mls v11.8h, v15.8h, v0.h[0]              /* layer 3 */
+    sqrdmulh v14.8h, v13.8h, v2.h[0]         /* layer 3 */
+    add v15.8h, v6.8h, v10.8h                /* layer 3 */
+    mul v13.8h, v13.8h, v1.h[0]              /* layer 3 */
+    sub v6.8h, v6.8h, v10.8h                 /* layer 3 */
+    mls v12.8h, v16.8h, v0.h[0]              /* layer 3 */
+    add v10.8h, v7.8h, v11.8h                /* layer 3 */
+    sub v7.8h, v7.8h, v11.8h                 /* layer 3 */
+    mls v13.8h, v14.8h, v0.h[0]              /* layer 3 */
+    add v11.8h, v8.8h, v12.8h                /* layer 3 */
+    sub v8.8h, v8.8h, v12.8h                 /* layer 3 */
+    sqrdmulh v12.8h, v11.8h, v2.h[1]         /* layer 4 */
+    mul v11.8h, v11.8h, v1.h[1]              /* layer 4 */
+    add v14.8h, v9.8h, v13.8h                /* layer 3 */
+    sub v9.8h, v9.8h, v13.8h                 /* layer 3 */
+    sqrdmulh v13.8h, v8.8h, v2.h[2]          /* layer 4 */
+    ldp q16, q17, [x1], #32                  /* twiddles */
+    sqrdmulh v18.8h, v14.8h, v2.h[1]         /* layer 4 */
+    ldp q19, q20, [x1], #32                  /* twiddles */
+    mul v14.8h, v14.8h, v1.h[1]              /* layer 4 */
+    ldp q21, q22, [x1], #32                  /* twiddles */
+    mls v11.8h, v12.8h, v0.h[0]              /* layer 4 */
+    mul v8.8h, v8.8h, v1.h[2]                /* layer 4 */
+    sqrdmulh v12.8h, v9.8h, v2.h[2]          /* layer 4 */
+    mls v14.8h, v18.8h, v0.h[0]              /* layer 4 */
+    add v18.8h, v15.8h, v11.8h               /* layer 4 */
+    mul v9.8h, v9.8h, v1.h[2]                /* layer 4 */
+    sub v11.8h, v15.8h, v11.8h               /* layer 4 */
+    mls v8.8h, v13.8h, v0.h[0]               /* layer 4 */
+    add v13.8h, v10.8h, v14.8h               /* layer 4 */
+    sub v10.8h, v10.8h, v14.8h               /* layer 4 */
+    mls v9.8h, v12.8h, v0.h[0]               /* layer 4 */
+    add v12.8h, v6.8h, v8.8h                 /* layer 4 */
+    sqrdmulh v14.8h, v13.8h, v2.h[3]         /* layer 5 */
+    sub v6.8h, v6.8h, v8.8h                  /* layer 4 */
+    mul v8.8h, v13.8h, v1.h[3]               /* layer 5 */
+    sqrdmulh v13.8h, v10.8h, v2.h[4]         /* layer 5 */
+    add v15.8h, v7.8h, v9.8h                 /* layer 4 */
+    mul v10.8h, v10.8h, v1.h[4]              /* layer 5 */
+    sub v7.8h, v7.8h, v9.8h                  /* layer 4 */
+    sqrdmulh v9.8h, v15.8h, v2.h[5]          /* layer 5 */
+    mls v8.8h, v14.8h, v0.h[0]               /* layer 5 */
+    mul v14.8h, v15.8h, v1.h[5]              /* layer 5 */
+    mls v10.8h, v13.8h, v0.h[0]              /* layer 5 */
+    sqrdmulh v13.8h, v7.8h, v2.h[6]          /* layer 5 */
+    add v15.8h, v18.8h, v8.8h                /* layer 5 */
+    mul v7.8h, v7.8h, v1.h[6]                /* layer 5 */
+    sub v8.8h, v18.8h, v8.8h                 /* layer 5 */
+    ldp q18, q23, [x1], #32                  /* twiddles */
+    mls v14.8h, v9.8h, v0.h[0]               /* layer 5 */
+    ldp q9, q24, [x1], #32                   /* twiddles */
+    add v25.8h, v11.8h, v10.8h               /* layer 5 */
+    sub v10.8h, v11.8h, v10.8h               /* layer 5 */
+    ldp q11, q26, [x1], #32                  /* twiddles */
+    trn1 v27.4s, v15.4s, v8.4s               /* transpose */
+    trn2 v8.4s, v15.4s, v8.4s                /* transpose */
+    mls v7.8h, v13.8h, v0.h[0]               /* layer 5 */
+    trn1 v13.4s, v25.4s, v10.4s              /* transpose */
+    trn2 v10.4s, v25.4s, v10.4s              /* transpose */
+    add v15.8h, v12.8h, v14.8h               /* layer 5 */
+    sub v12.8h, v12.8h, v14.8h               /* layer 5 */
+    trn1 v14.2d, v27.2d, v13.2d              /* transpose */
+    trn2 v13.2d, v27.2d, v13.2d              /* transpose */
+    trn1 v25.2d, v8.2d, v10.2d               /* transpose */
+    trn2 v8.2d, v8.2d, v10.2d                /* transpose */
+    add v10.8h, v6.8h, v7.8h                 /* layer 5 */
+    sqrdmulh v27.8h, v13.8h, v17.8h          /* layer 6 */
+    sub v6.8h, v6.8h, v7.8h                  /* layer 5 */
+    mul v7.8h, v13.8h, v16.8h                /* layer 6 */
+    trn1 v13.4s, v15.4s, v12.4s              /* transpose */
+    trn2 v12.4s, v15.4s, v12.4s              /* transpose */
+    sqrdmulh v15.8h, v8.8h, v17.8h           /* layer 6 */
+    trn1 v17.4s, v10.4s, v6.4s               /* transpose */
+    trn2 v6.4s, v10.4s, v6.4s                /* transpose */
+    mul v8.8h, v8.8h, v16.8h                 /* layer 6 */
+    trn1 v10.2d, v13.2d, v17.2d              /* transpose */
+    trn2 v13.2d, v13.2d, v17.2d              /* transpose */
+    trn1 v16.2d, v12.2d, v6.2d               /* transpose */
+    mls v7.8h, v27.8h, v0.h[0]               /* layer 6 */
+    trn2 v6.2d, v12.2d, v6.2d                /* transpose */
+    sqrdmulh v12.8h, v13.8h, v23.8h          /* layer 6 */
+    mls v8.8h, v15.8h, v0.h[0]               /* layer 6 */
+    mul v13.8h, v13.8h, v18.8h               /* layer 6 */
+    add v15.8h, v14.8h, v7.8h                /* layer 6 */
+    sqrdmulh v17.8h, v6.8h, v23.8h           /* layer 6 */
+    sub v7.8h, v14.8h, v7.8h                 /* layer 6 */
+    mul v6.8h, v6.8h, v18.8h                 /* layer 6 */
+    add v14.8h, v25.8h, v8.8h                /* layer 6 */
+    sub v8.8h, v25.8h, v8.8h                 /* layer 6 */
+    mls v13.8h, v12.8h, v0.h[0]              /* layer 6 */
+    sqrdmulh v12.8h, v14.8h, v20.8h          /* layer 7 */
+    mul v14.8h, v14.8h, v19.8h               /* layer 7 */
+    sqrdmulh v18.8h, v8.8h, v22.8h           /* layer 7 */
+    mul v8.8h, v8.8h, v21.8h                 /* layer 7 */
+    add v19.8h, v10.8h, v13.8h               /* layer 6 */
+    sub v10.8h, v10.8h, v13.8h               /* layer 6 */
+    mls v6.8h, v17.8h, v0.h[0]               /* layer 6 */
+    mls v14.8h, v12.8h, v0.h[0]              /* layer 7 */
+    mls v8.8h, v18.8h, v0.h[0]               /* layer 7 */
+    add v12.8h, v16.8h, v6.8h                /* layer 6 */
+    sub v6.8h, v16.8h, v6.8h                 /* layer 6 */
+    add v28.8h, v15.8h, v14.8h               /* layer 7 */
+    sub v29.8h, v15.8h, v14.8h               /* layer 7 */
+    sqrdmulh v13.8h, v12.8h, v24.8h          /* layer 7 */
+    mul v9.8h, v12.8h, v9.8h                 /* layer 7 */
+    add v30.8h, v7.8h, v8.8h                 /* layer 7 */
+    sub v31.8h, v7.8h, v8.8h                 /* layer 7 */
+    sqrdmulh v7.8h, v6.8h, v26.8h            /* layer 7 */
+    mul v6.8h, v6.8h, v11.8h                 /* layer 7 */
     st4 {v28.4s, v29.4s, v30.4s, v31.4s}, [x3], #64
-    mls v9.8h, v13.8h, v0.h[0]
-    mls v6.8h, v7.8h, v0.h[0]
-    add v28.8h, v19.8h, v9.8h
-    sub v29.8h, v19.8h, v9.8h
-    add v30.8h, v10.8h, v6.8h
-    sub v31.8h, v10.8h, v6.8h
+    mls v9.8h, v13.8h, v0.h[0]               /* layer 7 */
+    mls v6.8h, v7.8h, v0.h[0]                /* layer 7 */
+    add v28.8h, v19.8h, v9.8h                /* layer 7 */
+    sub v29.8h, v19.8h, v9.8h                /* layer 7 */
+    add v30.8h, v10.8h, v6.8h                /* layer 7 */
+    sub v31.8h, v10.8h, v6.8h                /* layer 7 */
     st4 {v28.4s, v29.4s, v30.4s, v31.4s}, [x3], #64
     subs w4, w4, #1
     b.ne 1b
@@ -282,6 +301,26 @@ pqlab_q3329_forward_neon_table:
     .hword 0x2e9a, 0x2e9a, 0x2791, 0x2791, 0xf0da, 0xf0da, 0xd2d2, 0xd2d2
     .size pqlab_q3329_forward_neon_table, . - pqlab_q3329_forward_neon_table
 
+/* void pqlab_q3329_inverse_neon(int16_t a[256]);
+ *
+ * ML-KEM's inverse NTT (FIPS 203, algorithm 10) of a / F, in place. F is -1 / 2^32 mod q.
+ * Declared in kernels/q3329.h.
+ *
+ * On entry: x0 = a.
+ * Registers:
+ *   x0      the polynomial
+ *   x1      the next constants of the table
+ *   x2      where a turn loads
+ *   x3      where it stores
+ *   x4      counts turns
+ *   v0      the modulus in lane 0, and Barrett's quotient of 1 in lane 1
+ *   v1, v2  in turn: twiddles, a lane each, and their quotients
+ *   v6-v31  coefficients, products, and twiddles that differ from lane to lane
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   In and out: a within 3329.
+ *   This code gives at most 2671.
+ */
     .section .text.pqlab_q3329_inverse_neon, "ax", %progbits
     .balign 16
     .type pqlab_q3329_inverse_neon, %function
@@ -295,152 +334,152 @@ pqlab_q3329_inverse_neon:
     adrp x1, pqlab_q3329_inverse_neon_table
     add x1, x1, :lo12:pqlab_q3329_inverse_neon_table
     ldr q0, [x1], #16
-    /* The layers within a row. */
+    /* The layers within a row of 8 vectors, on numbers within 3329. */
     mov x2, x0
     mov x3, x0
     mov w4, #4
 1:
     ld4 {v28.4s, v29.4s, v30.4s, v31.4s}, [x2], #64
-    ldp q6, q7, [x1], #32
-    ldp q8, q9, [x1], #32
-    ldp q10, q11, [x1], #32
-    sub v12.8h, v30.8h, v31.8h
-    add v13.8h, v30.8h, v31.8h
-    sub v14.8h, v28.8h, v29.8h
+    ldp q6, q7, [x1], #32                    /* twiddles */
+    ldp q8, q9, [x1], #32                    /* twiddles */
+    ldp q10, q11, [x1], #32                  /* twiddles */
+    sub v12.8h, v30.8h, v31.8h               /* undo layer 7 */
+    add v13.8h, v30.8h, v31.8h               /* undo layer 7 */
+    sub v14.8h, v28.8h, v29.8h               /* undo layer 7 */
     ld4 {v24.4s, v25.4s, v26.4s, v27.4s}, [x2], #64
-    add v15.8h, v28.8h, v29.8h
-    ldp q16, q17, [x1], #32
-    sqrdmulh v9.8h, v14.8h, v9.8h
-    sub v18.8h, v15.8h, v13.8h
-    ldp q19, q20, [x1], #32
-    sqrdmulh v11.8h, v12.8h, v11.8h
-    add v13.8h, v15.8h, v13.8h
-    ldp q15, q21, [x1], #32
-    sub v22.8h, v26.8h, v27.8h
-    mul v10.8h, v12.8h, v10.8h
-    add v12.8h, v26.8h, v27.8h
-    sub v23.8h, v24.8h, v25.8h
-    mul v8.8h, v14.8h, v8.8h
-    add v14.8h, v24.8h, v25.8h
-    ldp q1, q2, [x1], #32
-    sqrdmulh v24.8h, v18.8h, v7.8h
-    sub v25.8h, v14.8h, v12.8h
-    mul v18.8h, v18.8h, v6.8h
-    add v12.8h, v14.8h, v12.8h
-    mls v10.8h, v11.8h, v0.h[0]
-    mls v8.8h, v9.8h, v0.h[0]
-    sqrdmulh v9.8h, v13.8h, v0.h[1]
-    mls v18.8h, v24.8h, v0.h[0]
-    sqrdmulh v11.8h, v22.8h, v21.8h
-    sub v14.8h, v8.8h, v10.8h
-    mul v15.8h, v22.8h, v15.8h
-    add v8.8h, v8.8h, v10.8h
-    mls v13.8h, v9.8h, v0.h[0]
-    sqrdmulh v7.8h, v14.8h, v7.8h
-    mul v6.8h, v14.8h, v6.8h
-    mls v15.8h, v11.8h, v0.h[0]
-    trn1 v9.4s, v13.4s, v8.4s
-    sqrdmulh v10.8h, v23.8h, v20.8h
-    trn2 v8.4s, v13.4s, v8.4s
-    mul v11.8h, v23.8h, v19.8h
-    mls v6.8h, v7.8h, v0.h[0]
-    sqrdmulh v7.8h, v25.8h, v17.8h
-    mul v13.8h, v25.8h, v16.8h
-    mls v11.8h, v10.8h, v0.h[0]
-    trn1 v10.4s, v18.4s, v6.4s
-    sqrdmulh v14.8h, v12.8h, v0.h[1]
-    trn2 v6.4s, v18.4s, v6.4s
-    trn1 v18.2d, v9.2d, v10.2d
-    trn2 v9.2d, v9.2d, v10.2d
-    mls v13.8h, v7.8h, v0.h[0]
-    trn1 v7.2d, v8.2d, v6.2d
-    trn2 v6.2d, v8.2d, v6.2d
-    sub v8.8h, v11.8h, v15.8h
-    add v10.8h, v11.8h, v15.8h
-    mls v12.8h, v14.8h, v0.h[0]
-    sub v11.8h, v9.8h, v6.8h
-    sqrdmulh v14.8h, v8.8h, v17.8h
-    add v6.8h, v9.8h, v6.8h
-    sub v9.8h, v18.8h, v7.8h
-    mul v8.8h, v8.8h, v16.8h
-    add v7.8h, v18.8h, v7.8h
-    sqrdmulh v15.8h, v11.8h, v2.h[4]
-    sub v16.8h, v7.8h, v6.8h
-    trn1 v17.4s, v12.4s, v10.4s
-    mul v11.8h, v11.8h, v1.h[4]
-    trn2 v10.4s, v12.4s, v10.4s
-    sqrdmulh v12.8h, v9.8h, v2.h[3]
-    add v6.8h, v7.8h, v6.8h
-    mls v8.8h, v14.8h, v0.h[0]
-    mul v7.8h, v9.8h, v1.h[3]
-    mls v11.8h, v15.8h, v0.h[0]
-    sqrdmulh v9.8h, v16.8h, v2.h[1]
-    trn1 v14.4s, v13.4s, v8.4s
-    mul v15.8h, v16.8h, v1.h[1]
-    trn2 v8.4s, v13.4s, v8.4s
-    mls v7.8h, v12.8h, v0.h[0]
-    trn1 v12.2d, v17.2d, v14.2d
-    trn2 v13.2d, v17.2d, v14.2d
-    trn1 v14.2d, v10.2d, v8.2d
-    trn2 v8.2d, v10.2d, v8.2d
-    sub v10.8h, v12.8h, v14.8h
-    mls v15.8h, v9.8h, v0.h[0]
-    sub v9.8h, v13.8h, v8.8h
-    add v8.8h, v13.8h, v8.8h
-    add v12.8h, v12.8h, v14.8h
-    sqrdmulh v13.8h, v10.8h, v2.h[5]
-    sub v14.8h, v7.8h, v11.8h
-    sqrdmulh v16.8h, v9.8h, v2.h[6]
-    add v7.8h, v7.8h, v11.8h
-    sub v11.8h, v12.8h, v8.8h
-    mul v9.8h, v9.8h, v1.h[6]
-    add v8.8h, v12.8h, v8.8h
-    mul v10.8h, v10.8h, v1.h[5]
-    sub v12.8h, v6.8h, v8.8h
-    sqrdmulh v17.8h, v11.8h, v2.h[2]
-    add v6.8h, v6.8h, v8.8h
-    mul v8.8h, v11.8h, v1.h[2]
-    mls v9.8h, v16.8h, v0.h[0]
-    mls v10.8h, v13.8h, v0.h[0]
-    sqrdmulh v11.8h, v14.8h, v2.h[1]
-    mls v8.8h, v17.8h, v0.h[0]
-    mul v13.8h, v14.8h, v1.h[1]
-    sub v14.8h, v10.8h, v9.8h
-    sqrdmulh v16.8h, v12.8h, v2.h[0]
-    add v9.8h, v10.8h, v9.8h
-    mul v10.8h, v12.8h, v1.h[0]
-    sqrdmulh v12.8h, v14.8h, v2.h[2]
-    sub v17.8h, v15.8h, v8.8h
-    add v8.8h, v15.8h, v8.8h
-    mul v14.8h, v14.8h, v1.h[2]
-    sub v15.8h, v7.8h, v9.8h
-    add v7.8h, v7.8h, v9.8h
-    mls v13.8h, v11.8h, v0.h[0]
-    sqrdmulh v9.8h, v17.8h, v2.h[0]
-    mul v11.8h, v17.8h, v1.h[0]
-    mls v14.8h, v12.8h, v0.h[0]
-    sqrdmulh v12.8h, v15.8h, v2.h[0]
-    mul v15.8h, v15.8h, v1.h[0]
-    mls v11.8h, v9.8h, v0.h[0]
-    sub v9.8h, v13.8h, v14.8h
-    mls v10.8h, v16.8h, v0.h[0]
-    add v13.8h, v13.8h, v14.8h
-    sqrdmulh v14.8h, v6.8h, v0.h[1]
-    sqrdmulh v16.8h, v9.8h, v2.h[0]
-    mul v9.8h, v9.8h, v1.h[0]
-    mls v15.8h, v12.8h, v0.h[0]
-    mls v6.8h, v14.8h, v0.h[0]
-    sqrdmulh v12.8h, v7.8h, v0.h[1]
-    mls v9.8h, v16.8h, v0.h[0]
-    mls v7.8h, v12.8h, v0.h[0]
+    add v15.8h, v28.8h, v29.8h               /* undo layer 7 */
+    ldp q16, q17, [x1], #32                  /* twiddles */
+    sqrdmulh v9.8h, v14.8h, v9.8h            /* undo layer 7 */
+    sub v18.8h, v15.8h, v13.8h               /* undo layer 6 */
+    ldp q19, q20, [x1], #32                  /* twiddles */
+    sqrdmulh v11.8h, v12.8h, v11.8h          /* undo layer 7 */
+    add v13.8h, v15.8h, v13.8h               /* undo layer 6 */
+    ldp q15, q21, [x1], #32                  /* twiddles */
+    sub v22.8h, v26.8h, v27.8h               /* undo layer 7 */
+    mul v10.8h, v12.8h, v10.8h               /* undo layer 7 */
+    add v12.8h, v26.8h, v27.8h               /* undo layer 7 */
+    sub v23.8h, v24.8h, v25.8h               /* undo layer 7 */
+    mul v8.8h, v14.8h, v8.8h                 /* undo layer 7 */
+    add v14.8h, v24.8h, v25.8h               /* undo layer 7 */
+    ldp q1, q2, [x1], #32                    /* twiddles */
+    sqrdmulh v24.8h, v18.8h, v7.8h           /* undo layer 6 */
+    sub v25.8h, v14.8h, v12.8h               /* undo layer 6 */
+    mul v18.8h, v18.8h, v6.8h                /* undo layer 6 */
+    add v12.8h, v14.8h, v12.8h               /* undo layer 6 */
+    mls v10.8h, v11.8h, v0.h[0]              /* undo layer 7 */
+    mls v8.8h, v9.8h, v0.h[0]                /* undo layer 7 */
+    sqrdmulh v9.8h, v13.8h, v0.h[1]          /* Barrett reduction */
+    mls v18.8h, v24.8h, v0.h[0]              /* undo layer 6 */
+    sqrdmulh v11.8h, v22.8h, v21.8h          /* undo layer 7 */
+    sub v14.8h, v8.8h, v10.8h                /* undo layer 6 */
+    mul v15.8h, v22.8h, v15.8h               /* undo layer 7 */
+    add v8.8h, v8.8h, v10.8h                 /* undo layer 6 */
+    mls v13.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v7.8h, v14.8h, v7.8h            /* undo layer 6 */
+    mul v6.8h, v14.8h, v6.8h                 /* undo layer 6 */
+    mls v15.8h, v11.8h, v0.h[0]              /* undo layer 7 */
+    trn1 v9.4s, v13.4s, v8.4s                /* transpose */
+    sqrdmulh v10.8h, v23.8h, v20.8h          /* undo layer 7 */
+    trn2 v8.4s, v13.4s, v8.4s                /* transpose */
+    mul v11.8h, v23.8h, v19.8h               /* undo layer 7 */
+    mls v6.8h, v7.8h, v0.h[0]                /* undo layer 6 */
+    sqrdmulh v7.8h, v25.8h, v17.8h           /* undo layer 6 */
+    mul v13.8h, v25.8h, v16.8h               /* undo layer 6 */
+    mls v11.8h, v10.8h, v0.h[0]              /* undo layer 7 */
+    trn1 v10.4s, v18.4s, v6.4s               /* transpose */
+    sqrdmulh v14.8h, v12.8h, v0.h[1]         /* Barrett reduction */
+    trn2 v6.4s, v18.4s, v6.4s                /* transpose */
+    trn1 v18.2d, v9.2d, v10.2d               /* transpose */
+    trn2 v9.2d, v9.2d, v10.2d                /* transpose */
+    mls v13.8h, v7.8h, v0.h[0]               /* undo layer 6 */
+    trn1 v7.2d, v8.2d, v6.2d                 /* transpose */
+    trn2 v6.2d, v8.2d, v6.2d                 /* transpose */
+    sub v8.8h, v11.8h, v15.8h                /* undo layer 6 */
+    add v10.8h, v11.8h, v15.8h               /* undo layer 6 */
+    mls v12.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    sub v11.8h, v9.8h, v6.8h                 /* undo layer 5 */
+    sqrdmulh v14.8h, v8.8h, v17.8h           /* undo layer 6 */
+    add v6.8h, v9.8h, v6.8h                  /* undo layer 5 */
+    sub v9.8h, v18.8h, v7.8h                 /* undo layer 5 */
+    mul v8.8h, v8.8h, v16.8h                 /* undo layer 6 */
+    add v7.8h, v18.8h, v7.8h                 /* undo layer 5 */
+    sqrdmulh v15.8h, v11.8h, v2.h[4]         /* undo layer 5 */
+    sub v16.8h, v7.8h, v6.8h                 /* undo layer 4 */
+    trn1 v17.4s, v12.4s, v10.4s              /* transpose */
+    mul v11.8h, v11.8h, v1.h[4]              /* undo layer 5 */
+    trn2 v10.4s, v12.4s, v10.4s              /* transpose */
+    sqrdmulh v12.8h, v9.8h, v2.h[3]          /* undo layer 5 */
+    add v6.8h, v7.8h, v6.8h                  /* undo layer 4 */
+    mls v8.8h, v14.8h, v0.h[0]               /* undo layer 6 */
+    mul v7.8h, v9.8h, v1.h[3]                /* undo layer 5 */
+    mls v11.8h, v15.8h, v0.h[0]              /* undo layer 5 */
+    sqrdmulh v9.8h, v16.8h, v2.h[1]          /* undo layer 4 */
+    trn1 v14.4s, v13.4s, v8.4s               /* transpose */
+    mul v15.8h, v16.8h, v1.h[1]              /* undo layer 4 */
+    trn2 v8.4s, v13.4s, v8.4s                /* transpose */
+    mls v7.8h, v12.8h, v0.h[0]               /* undo layer 5 */
+    trn1 v12.2d, v17.2d, v14.2d              /* transpose */
+    trn2 v13.2d, v17.2d, v14.2d              /* transpose */
+    trn1 v14.2d, v10.2d, v8.2d               /* transpose */
+    trn2 v8.2d, v10.2d, v8.2d                /* transpose */
+    sub v10.8h, v12.8h, v14.8h               /* undo layer 5 */
+    mls v15.8h, v9.8h, v0.h[0]               /* undo layer 4 */
+    sub v9.8h, v13.8h, v8.8h                 /* undo layer 5 */
+    add v8.8h, v13.8h, v8.8h                 /* undo layer 5 */
+    add v12.8h, v12.8h, v14.8h               /* undo layer 5 */
+    sqrdmulh v13.8h, v10.8h, v2.h[5]         /* undo layer 5 */
+    sub v14.8h, v7.8h, v11.8h                /* undo layer 4 */
+    sqrdmulh v16.8h, v9.8h, v2.h[6]          /* undo layer 5 */
+    add v7.8h, v7.8h, v11.8h                 /* undo layer 4 */
+    sub v11.8h, v12.8h, v8.8h                /* undo layer 4 */
+    mul v9.8h, v9.8h, v1.h[6]                /* undo layer 5 */
+    add v8.8h, v12.8h, v8.8h                 /* undo layer 4 */
+    mul v10.8h, v10.8h, v1.h[5]              /* undo layer 5 */
+    sub v12.8h, v6.8h, v8.8h                 /* undo layer 3 */
+    sqrdmulh v17.8h, v11.8h, v2.h[2]         /* undo layer 4 */
+    add v6.8h, v6.8h, v8.8h                  /* undo layer 3 */
+    mul v8.8h, v11.8h, v1.h[2]               /* undo layer 4 */
+    mls v9.8h, v16.8h, v0.h[0]               /* undo layer 5 */
+    mls v10.8h, v13.8h, v0.h[0]              /* undo layer 5 */
+    sqrdmulh v11.8h, v14.8h, v2.h[1]         /* undo layer 4 */
+    mls v8.8h, v17.8h, v0.h[0]               /* undo layer 4 */
+    mul v13.8h, v14.8h, v1.h[1]              /* undo layer 4 */
+    sub v14.8h, v10.8h, v9.8h                /* undo layer 4 */
+    sqrdmulh v16.8h, v12.8h, v2.h[0]         /* undo layer 3 */
+    add v9.8h, v10.8h, v9.8h                 /* undo layer 4 */
+    mul v10.8h, v12.8h, v1.h[0]              /* undo layer 3 */
+    sqrdmulh v12.8h, v14.8h, v2.h[2]         /* undo layer 4 */
+    sub v17.8h, v15.8h, v8.8h                /* undo layer 3 */
+    add v8.8h, v15.8h, v8.8h                 /* undo layer 3 */
+    mul v14.8h, v14.8h, v1.h[2]              /* undo layer 4 */
+    sub v15.8h, v7.8h, v9.8h                 /* undo layer 3 */
+    add v7.8h, v7.8h, v9.8h                  /* undo layer 3 */
+    mls v13.8h, v11.8h, v0.h[0]              /* undo layer 4 */
+    sqrdmulh v9.8h, v17.8h, v2.h[0]          /* undo layer 3 */
+    mul v11.8h, v17.8h, v1.h[0]              /* undo layer 3 */
+    mls v14.8h, v12.8h, v0.h[0]              /* undo layer 4 */
+    sqrdmulh v12.8h, v15.8h, v2.h[0]         /* undo layer 3 */
+    mul v15.8h, v15.8h, v1.h[0]              /* undo layer 3 */
+    mls v11.8h, v9.8h, v0.h[0]               /* undo layer 3 */
+    sub v9.8h, v13.8h, v14.8h                /* undo layer 3 */
+    mls v10.8h, v16.8h, v0.h[0]              /* undo layer 3 */
+    add v13.8h, v13.8h, v14.8h               /* undo layer 3 */
+    sqrdmulh v14.8h, v6.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v16.8h, v9.8h, v2.h[0]          /* undo layer 3 */
+    mul v9.8h, v9.8h, v1.h[0]                /* undo layer 3 */
+    mls v15.8h, v12.8h, v0.h[0]              /* undo layer 3 */
+    mls v6.8h, v14.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v12.8h, v7.8h, v0.h[1]          /* Barrett reduction */
+    mls v9.8h, v16.8h, v0.h[0]               /* undo layer 3 */
+    mls v7.8h, v12.8h, v0.h[0]               /* Barrett reduction */
     stp q6, q7, [x3], #32
     stp q8, q13, [x3], #32
     stp q10, q15, [x3], #32
     stp q11, q9, [x3], #32
     subs w4, w4, #1
     b.ne 1b
-    /* The layers between rows. */
-    ldp q1, q2, [x1], #32
+    /* The layers between rows of 8 vectors, on numbers within 4956. */
+    ldp q1, q2, [x1], #32                    /* twiddles */
     mov x2, x0
     mov x3, x0
     mov w4, #4
@@ -449,60 +488,60 @@ pqlab_q3329_inverse_neon:
     ldp q8, q9, [x2, #128]
     ldp q10, q11, [x2, #256]
     ldp q12, q13, [x2, #384]
-    sub v14.8h, v6.8h, v8.8h
-    add v6.8h, v6.8h, v8.8h
-    sub v8.8h, v7.8h, v9.8h
-    sqrdmulh v15.8h, v14.8h, v2.h[1]
-    add v7.8h, v7.8h, v9.8h
-    sub v9.8h, v10.8h, v12.8h
-    add v10.8h, v10.8h, v12.8h
-    mul v12.8h, v14.8h, v1.h[1]
-    sub v14.8h, v11.8h, v13.8h
-    sqrdmulh v16.8h, v9.8h, v2.h[2]
-    add v11.8h, v11.8h, v13.8h
-    sub v13.8h, v6.8h, v10.8h
-    mul v9.8h, v9.8h, v1.h[2]
-    add v6.8h, v6.8h, v10.8h
-    sub v10.8h, v7.8h, v11.8h
-    sqrdmulh v17.8h, v13.8h, v2.h[0]
-    add v7.8h, v7.8h, v11.8h
-    mls v12.8h, v15.8h, v0.h[0]
-    mul v11.8h, v13.8h, v1.h[0]
-    mls v9.8h, v16.8h, v0.h[0]
-    sqrdmulh v13.8h, v6.8h, v2.h[3]
-    mul v6.8h, v6.8h, v1.h[3]
-    mls v11.8h, v17.8h, v0.h[0]
-    sub v15.8h, v12.8h, v9.8h
-    sqrdmulh v16.8h, v14.8h, v2.h[2]
-    add v9.8h, v12.8h, v9.8h
-    mul v12.8h, v14.8h, v1.h[2]
-    sqrdmulh v14.8h, v15.8h, v2.h[0]
-    mul v15.8h, v15.8h, v1.h[0]
-    mls v6.8h, v13.8h, v0.h[0]
-    sqrdmulh v13.8h, v9.8h, v2.h[3]
-    mul v9.8h, v9.8h, v1.h[3]
-    mls v15.8h, v14.8h, v0.h[0]
-    mls v12.8h, v16.8h, v0.h[0]
-    sqrdmulh v14.8h, v8.8h, v2.h[1]
-    mls v9.8h, v13.8h, v0.h[0]
-    mul v8.8h, v8.8h, v1.h[1]
-    sqrdmulh v13.8h, v10.8h, v2.h[0]
-    mul v10.8h, v10.8h, v1.h[0]
-    sqrdmulh v16.8h, v7.8h, v2.h[3]
-    mls v8.8h, v14.8h, v0.h[0]
-    mul v7.8h, v7.8h, v1.h[3]
-    mls v10.8h, v13.8h, v0.h[0]
-    sub v13.8h, v8.8h, v12.8h
-    add v8.8h, v8.8h, v12.8h
-    mls v7.8h, v16.8h, v0.h[0]
-    sqrdmulh v12.8h, v13.8h, v2.h[0]
+    sub v14.8h, v6.8h, v8.8h                 /* undo layer 2 */
+    add v6.8h, v6.8h, v8.8h                  /* undo layer 2 */
+    sub v8.8h, v7.8h, v9.8h                  /* undo layer 2 */
+    sqrdmulh v15.8h, v14.8h, v2.h[1]         /* undo layer 2 */
+    add v7.8h, v7.8h, v9.8h                  /* undo layer 2 */
+    sub v9.8h, v10.8h, v12.8h                /* undo layer 2 */
+    add v10.8h, v10.8h, v12.8h               /* undo layer 2 */
+    mul v12.8h, v14.8h, v1.h[1]              /* undo layer 2 */
+    sub v14.8h, v11.8h, v13.8h               /* undo layer 2 */
+    sqrdmulh v16.8h, v9.8h, v2.h[2]          /* undo layer 2 */
+    add v11.8h, v11.8h, v13.8h               /* undo layer 2 */
+    sub v13.8h, v6.8h, v10.8h                /* undo layer 1 */
+    mul v9.8h, v9.8h, v1.h[2]                /* undo layer 2 */
+    add v6.8h, v6.8h, v10.8h                 /* undo layer 1 */
+    sub v10.8h, v7.8h, v11.8h                /* undo layer 1 */
+    sqrdmulh v17.8h, v13.8h, v2.h[0]         /* undo layer 1 */
+    add v7.8h, v7.8h, v11.8h                 /* undo layer 1 */
+    mls v12.8h, v15.8h, v0.h[0]              /* undo layer 2 */
+    mul v11.8h, v13.8h, v1.h[0]              /* undo layer 1 */
+    mls v9.8h, v16.8h, v0.h[0]               /* undo layer 2 */
+    sqrdmulh v13.8h, v6.8h, v2.h[3]          /* scale */
+    mul v6.8h, v6.8h, v1.h[3]                /* scale */
+    mls v11.8h, v17.8h, v0.h[0]              /* undo layer 1 */
+    sub v15.8h, v12.8h, v9.8h                /* undo layer 1 */
+    sqrdmulh v16.8h, v14.8h, v2.h[2]         /* undo layer 2 */
+    add v9.8h, v12.8h, v9.8h                 /* undo layer 1 */
+    mul v12.8h, v14.8h, v1.h[2]              /* undo layer 2 */
+    sqrdmulh v14.8h, v15.8h, v2.h[0]         /* undo layer 1 */
+    mul v15.8h, v15.8h, v1.h[0]              /* undo layer 1 */
+    mls v6.8h, v13.8h, v0.h[0]               /* scale */
+    sqrdmulh v13.8h, v9.8h, v2.h[3]          /* scale */
+    mul v9.8h, v9.8h, v1.h[3]                /* scale */
+    mls v15.8h, v14.8h, v0.h[0]              /* undo layer 1 */
+    mls v12.8h, v16.8h, v0.h[0]              /* undo layer 2 */
+    sqrdmulh v14.8h, v8.8h, v2.h[1]          /* undo layer 2 */
+    mls v9.8h, v13.8h, v0.h[0]               /* scale */
+    mul v8.8h, v8.8h, v1.h[1]                /* undo layer 2 */
+    sqrdmulh v13.8h, v10.8h, v2.h[0]         /* undo layer 1 */
+    mul v10.8h, v10.8h, v1.h[0]              /* undo layer 1 */
+    sqrdmulh v16.8h, v7.8h, v2.h[3]          /* scale */
+    mls v8.8h, v14.8h, v0.h[0]               /* undo layer 2 */
+    mul v7.8h, v7.8h, v1.h[3]                /* scale */
+    mls v10.8h, v13.8h, v0.h[0]              /* undo layer 1 */
+    sub v13.8h, v8.8h, v12.8h                /* undo layer 1 */
+    add v8.8h, v8.8h, v12.8h                 /* undo layer 1 */
+    mls v7.8h, v16.8h, v0.h[0]               /* scale */
+    sqrdmulh v12.8h, v13.8h, v2.h[0]         /* undo layer 1 */
     stp q11, q10, [x3, #256]
-    mul v10.8h, v13.8h, v1.h[0]
-    sqrdmulh v11.8h, v8.8h, v2.h[3]
-    mul v8.8h, v8.8h, v1.h[3]
+    mul v10.8h, v13.8h, v1.h[0]              /* undo layer 1 */
+    sqrdmulh v11.8h, v8.8h, v2.h[3]          /* scale */
+    mul v8.8h, v8.8h, v1.h[3]                /* scale */
     stp q6, q7, [x3, #0]
-    mls v10.8h, v12.8h, v0.h[0]
-    mls v8.8h, v11.8h, v0.h[0]
+    mls v10.8h, v12.8h, v0.h[0]              /* undo layer 1 */
+    mls v8.8h, v11.8h, v0.h[0]               /* scale */
     stp q15, q10, [x3, #384]
     stp q9, q8, [x3, #128]
     add x2, x2, #32

@@ -2,6 +2,26 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_q4591_good_rader_bruun_neon(int16_t out[], const int16_t *a, const int8_t *small);
+ *
+ * out = a small in NTRU Prime's field, Z_4591[x]/(x^761 - x - 1). It works mod x^1632 - 1, by
+ * Rader's transform of size 17, those of sizes 3 and 2, and Bruun's butterflies. Declared in
+ * kernels/neon/q4591_multipliers.h.
+ *
+ * On entry: x0 = out, x1 = a, x2 = small.
+ * Registers:
+ *   x0-x2   as on entry; a pointer may move through its array
+ *   x3      a loop's constants
+ *   x4      those of its turn
+ *   x5      counts turns
+ *   x6-x12  a loop's pointers into the arguments and the frame
+ *   v0      a loop's first constants, with the modulus 4591 in lane 0
+ *   v1-v31  coefficients, products and further constants, allocated anew in each loop
+ *   sp      7168 bytes: 6528 for both transforms, then any spilled vectors
+ * Bounds:
+ *   A polynomial has 768 entries, is aligned to 16 bytes, and is zero from 761 on.
+ *   In: |a| <= 2295 and |small| <= 1. Out: |out| <= 2295.
+ */
     .section .text.pqlab_q4591_good_rader_bruun_neon, "ax", %progbits
     .balign 16
     .type pqlab_q4591_good_rader_bruun_neon, %function
@@ -28,437 +48,437 @@ pqlab_q4591_good_rader_bruun_neon:
     ldr q7, [x6, #192]
     ldr q8, [x6, #768]
     ldr q10, [x6, #1152]
-    sub v6.8h, v4.8h, v5.8h
+    sub v6.8h, v4.8h, v5.8h                  /* Rader: negacyclic part */
     ldr q11, [x6, #1344]
     ldr q14, [x6, #384]
-    add v9.8h, v7.8h, v8.8h
-    ldr q1, [x3, #16]
-    add v12.8h, v10.8h, v11.8h
-    ldr q2, [x3, #32]
-    add v15.8h, v9.8h, v14.8h
-    ldr q3, [x3, #48]
-    add v13.8h, v6.8h, v12.8h
-    add v16.8h, v13.8h, v15.8h
-    smull v17.4s, v16.4h, v0.h[1]
-    smull2 v18.4s, v16.8h, v0.h[1]
+    add v9.8h, v7.8h, v8.8h                  /* Rader: negacyclic part */
+    ldr q1, [x3, #16]                        /* constants */
+    add v12.8h, v10.8h, v11.8h               /* Rader: negacyclic part */
+    ldr q2, [x3, #32]                        /* constants */
+    add v15.8h, v9.8h, v14.8h                /* Rader: negacyclic part */
+    ldr q3, [x3, #48]                        /* constants */
+    add v13.8h, v6.8h, v12.8h                /* Rader: negacyclic part */
+    add v16.8h, v13.8h, v15.8h               /* Rader: negacyclic part */
+    smull v17.4s, v16.4h, v0.h[1]            /* Rader: negacyclic part */
+    smull2 v18.4s, v16.8h, v0.h[1]           /* Rader: negacyclic part */
     mov v19.16b, v17.16b
     mov v20.16b, v18.16b
-    smlal v17.4s, v13.4h, v0.h[3]
-    smlal2 v18.4s, v13.8h, v0.h[3]
-    smlal v19.4s, v15.4h, v0.h[2]
-    smlal2 v20.4s, v15.8h, v0.h[2]
+    smlal v17.4s, v13.4h, v0.h[3]            /* Rader: negacyclic part */
+    smlal2 v18.4s, v13.8h, v0.h[3]           /* Rader: negacyclic part */
+    smlal v19.4s, v15.4h, v0.h[2]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v15.8h, v0.h[2]           /* Rader: negacyclic part */
     mov v23.16b, v17.16b
     mov v24.16b, v18.16b
-    smlal v17.4s, v6.4h, v1.h[0]
+    smlal v17.4s, v6.4h, v1.h[0]             /* Rader: negacyclic part */
     mov v21.16b, v19.16b
-    smlal2 v18.4s, v6.8h, v1.h[0]
+    smlal2 v18.4s, v6.8h, v1.h[0]            /* Rader: negacyclic part */
     mov v22.16b, v20.16b
-    smlal v23.4s, v12.4h, v0.h[7]
-    smlal2 v24.4s, v12.8h, v0.h[7]
-    smlal v21.4s, v12.4h, v0.h[4]
-    smlal2 v22.4s, v12.8h, v0.h[4]
-    smlsl v21.4s, v14.4h, v0.h[5]
-    smlsl2 v22.4s, v14.8h, v0.h[5]
-    smlal v19.4s, v6.4h, v0.h[6]
-    smlal2 v20.4s, v6.8h, v0.h[6]
-    smlal v23.4s, v14.4h, v0.h[4]
+    smlal v23.4s, v12.4h, v0.h[7]            /* Rader: negacyclic part */
+    smlal2 v24.4s, v12.8h, v0.h[7]           /* Rader: negacyclic part */
+    smlal v21.4s, v12.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlal2 v22.4s, v12.8h, v0.h[4]           /* Rader: negacyclic part */
+    smlsl v21.4s, v14.4h, v0.h[5]            /* Rader: negacyclic part */
+    smlsl2 v22.4s, v14.8h, v0.h[5]           /* Rader: negacyclic part */
+    smlal v19.4s, v6.4h, v0.h[6]             /* Rader: negacyclic part */
+    smlal2 v20.4s, v6.8h, v0.h[6]            /* Rader: negacyclic part */
+    smlal v23.4s, v14.4h, v0.h[4]            /* Rader: negacyclic part */
     mov v25.16b, v21.16b
-    smlal2 v24.4s, v14.8h, v0.h[4]
+    smlal2 v24.4s, v14.8h, v0.h[4]           /* Rader: negacyclic part */
     mov v26.16b, v22.16b
-    smlsl v19.4s, v9.4h, v0.h[7]
-    smlsl2 v20.4s, v9.8h, v0.h[7]
-    smlsl v25.4s, v5.4h, v1.h[1]
-    smlsl2 v26.4s, v5.8h, v1.h[1]
+    smlsl v19.4s, v9.4h, v0.h[7]             /* Rader: negacyclic part */
+    smlsl2 v20.4s, v9.8h, v0.h[7]            /* Rader: negacyclic part */
+    smlsl v25.4s, v5.4h, v1.h[1]             /* Rader: negacyclic part */
+    smlsl2 v26.4s, v5.8h, v1.h[1]            /* Rader: negacyclic part */
     mov v27.16b, v23.16b
-    smlsl v25.4s, v8.4h, v1.h[2]
+    smlsl v25.4s, v8.4h, v1.h[2]             /* Rader: negacyclic part */
     mov v28.16b, v24.16b
-    smlsl2 v26.4s, v8.8h, v1.h[2]
+    smlsl2 v26.4s, v8.8h, v1.h[2]            /* Rader: negacyclic part */
     mov v29.16b, v19.16b
-    smlsl v25.4s, v11.4h, v1.h[3]
+    smlsl v25.4s, v11.4h, v1.h[3]            /* Rader: negacyclic part */
     mov v30.16b, v20.16b
-    smlsl2 v26.4s, v11.8h, v1.h[3]
-    smlal v17.4s, v9.4h, v0.h[6]
-    smlal2 v18.4s, v9.8h, v0.h[6]
-    smlal v27.4s, v5.4h, v1.h[7]
-    smlal2 v28.4s, v5.8h, v1.h[7]
-    uzp1 v15.8h, v25.8h, v26.8h
-    smlsl v29.4s, v5.4h, v1.h[6]
-    smlsl2 v30.4s, v5.8h, v1.h[6]
+    smlsl2 v26.4s, v11.8h, v1.h[3]           /* Rader: negacyclic part */
+    smlal v17.4s, v9.4h, v0.h[6]             /* Rader: negacyclic part */
+    smlal2 v18.4s, v9.8h, v0.h[6]            /* Rader: negacyclic part */
+    smlal v27.4s, v5.4h, v1.h[7]             /* Rader: negacyclic part */
+    smlal2 v28.4s, v5.8h, v1.h[7]            /* Rader: negacyclic part */
+    uzp1 v15.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    smlsl v29.4s, v5.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlsl2 v30.4s, v5.8h, v1.h[6]            /* Rader: negacyclic part */
     mov v31.16b, v17.16b
-    smlal v27.4s, v8.4h, v1.h[1]
+    smlal v27.4s, v8.4h, v1.h[1]             /* Rader: negacyclic part */
     mov v16.16b, v18.16b
-    mul v13.8h, v15.8h, v2.h[1]
-    smlal2 v28.4s, v8.8h, v1.h[1]
-    smlsl v29.4s, v8.4h, v1.h[7]
-    smlsl2 v30.4s, v8.8h, v1.h[7]
-    smlsl v27.4s, v11.4h, v1.h[2]
-    smlsl2 v28.4s, v11.8h, v1.h[2]
-    smlal v29.4s, v11.4h, v1.h[1]
-    smlal2 v30.4s, v11.8h, v1.h[1]
-    smlsl v25.4s, v13.4h, v0.h[0]
-    smlsl2 v26.4s, v13.8h, v0.h[0]
-    smlal v31.4s, v5.4h, v1.h[5]
-    uzp1 v6.8h, v27.8h, v28.8h
-    smlal2 v16.4s, v5.8h, v1.h[5]
-    uzp1 v13.8h, v29.8h, v30.8h
-    smlal v31.4s, v8.4h, v1.h[6]
-    smlal2 v16.4s, v8.8h, v1.h[6]
-    smlsl v31.4s, v11.4h, v1.h[7]
-    uzp2 v12.8h, v25.8h, v26.8h
-    smlsl2 v16.4s, v11.8h, v1.h[7]
-    mul v9.8h, v6.8h, v2.h[1]
-    mul v25.8h, v13.8h, v2.h[1]
-    uzp1 v6.8h, v31.8h, v16.8h
-    smlal v23.4s, v4.4h, v2.h[0]
-    smlal2 v24.4s, v4.8h, v2.h[0]
-    smlsl v27.4s, v9.4h, v0.h[0]
-    smlsl2 v28.4s, v9.8h, v0.h[0]
-    smlal v23.4s, v7.4h, v1.h[4]
-    smlal2 v24.4s, v7.8h, v1.h[4]
-    smlsl v29.4s, v25.4h, v0.h[0]
-    smlsl2 v30.4s, v25.8h, v0.h[0]
-    mul v9.8h, v6.8h, v2.h[1]
-    uzp2 v15.8h, v27.8h, v28.8h
-    smlal v23.4s, v10.4h, v1.h[5]
-    smlal2 v24.4s, v10.8h, v1.h[5]
-    smlsl v19.4s, v4.4h, v1.h[3]
-    uzp2 v26.8h, v29.8h, v30.8h
-    smlsl2 v20.4s, v4.8h, v1.h[3]
-    smlsl v23.4s, v14.4h, v1.h[6]
-    smlsl2 v24.4s, v14.8h, v1.h[6]
-    smlal v19.4s, v7.4h, v2.h[0]
-    smlal2 v20.4s, v7.8h, v2.h[0]
-    smlal v19.4s, v10.4h, v1.h[4]
-    smlal2 v20.4s, v10.8h, v1.h[4]
-    smlal v19.4s, v14.4h, v1.h[5]
-    uzp1 v29.8h, v23.8h, v24.8h
-    smlal2 v20.4s, v14.8h, v1.h[5]
-    smlal v21.4s, v4.4h, v1.h[4]
-    smlal2 v22.4s, v4.8h, v1.h[4]
-    smlsl v31.4s, v9.4h, v0.h[0]
-    smlsl2 v16.4s, v9.8h, v0.h[0]
-    smlal v21.4s, v7.4h, v1.h[5]
-    uzp1 v9.8h, v19.8h, v20.8h
-    smlal2 v22.4s, v7.8h, v1.h[5]
-    smlsl v21.4s, v10.4h, v1.h[6]
-    smlsl2 v22.4s, v10.8h, v1.h[6]
-    smlal v21.4s, v14.4h, v1.h[7]
-    uzp2 v27.8h, v31.8h, v16.8h
-    smlal2 v22.4s, v14.8h, v1.h[7]
-    mul v30.8h, v29.8h, v2.h[1]
-    sub v29.8h, v4.8h, v5.8h
-    smlsl v17.4s, v4.4h, v1.h[2]
-    smlsl2 v18.4s, v4.8h, v1.h[2]
-    mul v31.8h, v9.8h, v2.h[1]
-    uzp1 v28.8h, v21.8h, v22.8h
-    sub v9.8h, v10.8h, v11.8h
-    smlsl v17.4s, v7.4h, v1.h[3]
-    smlsl2 v18.4s, v7.8h, v1.h[3]
-    smlal v17.4s, v10.4h, v2.h[0]
-    smlal2 v18.4s, v10.8h, v2.h[0]
-    smlsl v23.4s, v30.4h, v0.h[0]
-    smlsl2 v24.4s, v30.8h, v0.h[0]
-    smlal v17.4s, v14.4h, v1.h[4]
-    add v30.8h, v7.8h, v8.8h
-    smlal2 v18.4s, v14.8h, v1.h[4]
-    mul v13.8h, v28.8h, v2.h[1]
-    ldr q1, [x3, #64]
-    smlsl v19.4s, v31.4h, v0.h[0]
-    uzp2 v6.8h, v23.8h, v24.8h
-    smlsl2 v20.4s, v31.8h, v0.h[0]
-    sub v23.8h, v7.8h, v8.8h
-    uzp1 v28.8h, v17.8h, v18.8h
-    sqrdmulh v8.8h, v14.8h, v3.h[2]
-    add v31.8h, v29.8h, v9.8h
-    smlsl v21.4s, v13.4h, v0.h[0]
-    add v24.8h, v10.8h, v11.8h
-    smlsl2 v22.4s, v13.8h, v0.h[0]
-    uzp2 v16.8h, v19.8h, v20.8h
-    mul v13.8h, v28.8h, v2.h[1]
-    add v19.8h, v23.8h, v14.8h
-    sqrdmulh v10.8h, v29.8h, v3.h[4]
-    add v20.8h, v31.8h, v19.8h
-    sqrdmulh v11.8h, v23.8h, v3.h[6]
-    uzp2 v25.8h, v21.8h, v22.8h
-    smlsl v17.4s, v13.4h, v0.h[0]
-    add v22.8h, v4.8h, v5.8h
-    smlsl2 v18.4s, v13.8h, v0.h[0]
-    sqrdmulh v28.8h, v20.8h, v2.h[2]
-    mul v13.8h, v20.8h, v2.h[3]
-    uzp2 v21.8h, v17.8h, v18.8h
-    sqrdmulh v4.8h, v31.8h, v2.h[6]
-    sqrdmulh v17.8h, v19.8h, v2.h[4]
-    mls v13.8h, v28.8h, v0.h[0]
-    sqrdmulh v5.8h, v9.8h, v3.h[0]
-    sqrdmulh v20.8h, v9.8h, v3.h[6]
+    mul v13.8h, v15.8h, v2.h[1]              /* Montgomery reduction */
+    smlal2 v28.4s, v8.8h, v1.h[1]            /* Rader: negacyclic part */
+    smlsl v29.4s, v8.4h, v1.h[7]             /* Rader: negacyclic part */
+    smlsl2 v30.4s, v8.8h, v1.h[7]            /* Rader: negacyclic part */
+    smlsl v27.4s, v11.4h, v1.h[2]            /* Rader: negacyclic part */
+    smlsl2 v28.4s, v11.8h, v1.h[2]           /* Rader: negacyclic part */
+    smlal v29.4s, v11.4h, v1.h[1]            /* Rader: negacyclic part */
+    smlal2 v30.4s, v11.8h, v1.h[1]           /* Rader: negacyclic part */
+    smlsl v25.4s, v13.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v26.4s, v13.8h, v0.h[0]           /* Montgomery reduction */
+    smlal v31.4s, v5.4h, v1.h[5]             /* Rader: negacyclic part */
+    uzp1 v6.8h, v27.8h, v28.8h               /* Montgomery reduction */
+    smlal2 v16.4s, v5.8h, v1.h[5]            /* Rader: negacyclic part */
+    uzp1 v13.8h, v29.8h, v30.8h              /* Montgomery reduction */
+    smlal v31.4s, v8.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlal2 v16.4s, v8.8h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl v31.4s, v11.4h, v1.h[7]            /* Rader: negacyclic part */
+    uzp2 v12.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    smlsl2 v16.4s, v11.8h, v1.h[7]           /* Rader: negacyclic part */
+    mul v9.8h, v6.8h, v2.h[1]                /* Montgomery reduction */
+    mul v25.8h, v13.8h, v2.h[1]              /* Montgomery reduction */
+    uzp1 v6.8h, v31.8h, v16.8h               /* Montgomery reduction */
+    smlal v23.4s, v4.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlal2 v24.4s, v4.8h, v2.h[0]            /* Rader: negacyclic part */
+    smlsl v27.4s, v9.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v28.4s, v9.8h, v0.h[0]            /* Montgomery reduction */
+    smlal v23.4s, v7.4h, v1.h[4]             /* Rader: negacyclic part */
+    smlal2 v24.4s, v7.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlsl v29.4s, v25.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v30.4s, v25.8h, v0.h[0]           /* Montgomery reduction */
+    mul v9.8h, v6.8h, v2.h[1]                /* Montgomery reduction */
+    uzp2 v15.8h, v27.8h, v28.8h              /* Montgomery reduction */
+    smlal v23.4s, v10.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlal2 v24.4s, v10.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlsl v19.4s, v4.4h, v1.h[3]             /* Rader: negacyclic part */
+    uzp2 v26.8h, v29.8h, v30.8h              /* Montgomery reduction */
+    smlsl2 v20.4s, v4.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl v23.4s, v14.4h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl2 v24.4s, v14.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlal v19.4s, v7.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlal2 v20.4s, v7.8h, v2.h[0]            /* Rader: negacyclic part */
+    smlal v19.4s, v10.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v10.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlal v19.4s, v14.4h, v1.h[5]            /* Rader: negacyclic part */
+    uzp1 v29.8h, v23.8h, v24.8h              /* Montgomery reduction */
+    smlal2 v20.4s, v14.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlal v21.4s, v4.4h, v1.h[4]             /* Rader: negacyclic part */
+    smlal2 v22.4s, v4.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlsl v31.4s, v9.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v16.4s, v9.8h, v0.h[0]            /* Montgomery reduction */
+    smlal v21.4s, v7.4h, v1.h[5]             /* Rader: negacyclic part */
+    uzp1 v9.8h, v19.8h, v20.8h               /* Montgomery reduction */
+    smlal2 v22.4s, v7.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl v21.4s, v10.4h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl2 v22.4s, v10.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlal v21.4s, v14.4h, v1.h[7]            /* Rader: negacyclic part */
+    uzp2 v27.8h, v31.8h, v16.8h              /* Montgomery reduction */
+    smlal2 v22.4s, v14.8h, v1.h[7]           /* Rader: negacyclic part */
+    mul v30.8h, v29.8h, v2.h[1]              /* Montgomery reduction */
+    sub v29.8h, v4.8h, v5.8h                 /* Rader: sums and differences */
+    smlsl v17.4s, v4.4h, v1.h[2]             /* Rader: negacyclic part */
+    smlsl2 v18.4s, v4.8h, v1.h[2]            /* Rader: negacyclic part */
+    mul v31.8h, v9.8h, v2.h[1]               /* Montgomery reduction */
+    uzp1 v28.8h, v21.8h, v22.8h              /* Montgomery reduction */
+    sub v9.8h, v10.8h, v11.8h                /* Rader: sums and differences */
+    smlsl v17.4s, v7.4h, v1.h[3]             /* Rader: negacyclic part */
+    smlsl2 v18.4s, v7.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlal v17.4s, v10.4h, v2.h[0]            /* Rader: negacyclic part */
+    smlal2 v18.4s, v10.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlsl v23.4s, v30.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v24.4s, v30.8h, v0.h[0]           /* Montgomery reduction */
+    smlal v17.4s, v14.4h, v1.h[4]            /* Rader: negacyclic part */
+    add v30.8h, v7.8h, v8.8h                 /* Rader: sums and differences */
+    smlal2 v18.4s, v14.8h, v1.h[4]           /* Rader: negacyclic part */
+    mul v13.8h, v28.8h, v2.h[1]              /* Montgomery reduction */
+    ldr q1, [x3, #64]                        /* constants */
+    smlsl v19.4s, v31.4h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v6.8h, v23.8h, v24.8h               /* Montgomery reduction */
+    smlsl2 v20.4s, v31.8h, v0.h[0]           /* Montgomery reduction */
+    sub v23.8h, v7.8h, v8.8h                 /* Rader: sums and differences */
+    uzp1 v28.8h, v17.8h, v18.8h              /* Montgomery reduction */
+    sqrdmulh v8.8h, v14.8h, v3.h[2]          /* Rader: negacyclic part */
+    add v31.8h, v29.8h, v9.8h                /* Rader: negacyclic part */
+    smlsl v21.4s, v13.4h, v0.h[0]            /* Montgomery reduction */
+    add v24.8h, v10.8h, v11.8h               /* Rader: sums and differences */
+    smlsl2 v22.4s, v13.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v16.8h, v19.8h, v20.8h              /* Montgomery reduction */
+    mul v13.8h, v28.8h, v2.h[1]              /* Montgomery reduction */
+    add v19.8h, v23.8h, v14.8h               /* Rader: negacyclic part */
+    sqrdmulh v10.8h, v29.8h, v3.h[4]         /* Rader: negacyclic part */
+    add v20.8h, v31.8h, v19.8h               /* Rader: negacyclic part */
+    sqrdmulh v11.8h, v23.8h, v3.h[6]         /* Rader: negacyclic part */
+    uzp2 v25.8h, v21.8h, v22.8h              /* Montgomery reduction */
+    smlsl v17.4s, v13.4h, v0.h[0]            /* Montgomery reduction */
+    add v22.8h, v4.8h, v5.8h                 /* Rader: sums and differences */
+    smlsl2 v18.4s, v13.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v28.8h, v20.8h, v2.h[2]         /* Rader: negacyclic part */
+    mul v13.8h, v20.8h, v2.h[3]              /* Rader: negacyclic part */
+    uzp2 v21.8h, v17.8h, v18.8h              /* Montgomery reduction */
+    sqrdmulh v4.8h, v31.8h, v2.h[6]          /* Rader: negacyclic part */
+    sqrdmulh v17.8h, v19.8h, v2.h[4]         /* Rader: negacyclic part */
+    mls v13.8h, v28.8h, v0.h[0]              /* Rader: negacyclic part */
+    sqrdmulh v5.8h, v9.8h, v3.h[0]           /* Rader: negacyclic part */
+    sqrdmulh v20.8h, v9.8h, v3.h[6]          /* Rader: negacyclic part */
     mov v18.16b, v13.16b
-    mla v13.8h, v31.8h, v2.h[7]
-    mls v18.8h, v19.8h, v2.h[5]
-    ldr q2, [x3, #80]
-    sqrdmulh v31.8h, v23.8h, v3.h[4]
-    mls v13.8h, v4.8h, v0.h[0]
-    add v4.8h, v22.8h, v24.8h
-    mla v18.8h, v17.8h, v0.h[0]
-    sqrdmulh v17.8h, v29.8h, v3.h[2]
+    mla v13.8h, v31.8h, v2.h[7]              /* Rader: negacyclic part */
+    mls v18.8h, v19.8h, v2.h[5]              /* Rader: negacyclic part */
+    ldr q2, [x3, #80]                        /* constants */
+    sqrdmulh v31.8h, v23.8h, v3.h[4]         /* Rader: negacyclic part */
+    mls v13.8h, v4.8h, v0.h[0]               /* Rader: negacyclic part */
+    add v4.8h, v22.8h, v24.8h                /* Rader: sums and differences */
+    mla v18.8h, v17.8h, v0.h[0]              /* Rader: negacyclic part */
+    sqrdmulh v17.8h, v29.8h, v3.h[2]         /* Rader: negacyclic part */
     mov v28.16b, v13.16b
-    sqrdmulh v19.8h, v14.8h, v3.h[0]
+    sqrdmulh v19.8h, v14.8h, v3.h[0]         /* Rader: negacyclic part */
     mov v7.16b, v18.16b
-    mla v13.8h, v29.8h, v3.h[3]
-    mla v18.8h, v29.8h, v3.h[5]
-    mls v7.8h, v9.8h, v3.h[1]
-    mla v28.8h, v9.8h, v3.h[7]
-    mls v18.8h, v10.8h, v0.h[0]
-    sub v10.8h, v30.8h, v14.8h
-    mla v7.8h, v5.8h, v0.h[0]
-    sub v5.8h, v22.8h, v24.8h
-    mls v13.8h, v17.8h, v0.h[0]
-    mls v18.8h, v23.8h, v3.h[7]
-    mla v7.8h, v14.8h, v3.h[3]
-    mls v28.8h, v20.8h, v0.h[0]
-    mla v18.8h, v11.8h, v0.h[0]
-    add v11.8h, v5.8h, v10.8h
-    mla v13.8h, v23.8h, v3.h[5]
-    sqrdmulh v9.8h, v11.8h, v1.h[0]
-    mul v20.8h, v11.8h, v1.h[1]
-    mls v7.8h, v8.8h, v0.h[0]
-    add v8.8h, v30.8h, v14.8h
+    mla v13.8h, v29.8h, v3.h[3]              /* Rader: negacyclic part */
+    mla v18.8h, v29.8h, v3.h[5]              /* Rader: negacyclic part */
+    mls v7.8h, v9.8h, v3.h[1]                /* Rader: negacyclic part */
+    mla v28.8h, v9.8h, v3.h[7]               /* Rader: negacyclic part */
+    mls v18.8h, v10.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v10.8h, v30.8h, v14.8h               /* Rader: sums and differences */
+    mla v7.8h, v5.8h, v0.h[0]                /* Rader: negacyclic part */
+    sub v5.8h, v22.8h, v24.8h                /* Rader: sums and differences */
+    mls v13.8h, v17.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v18.8h, v23.8h, v3.h[7]              /* Rader: negacyclic part */
+    mla v7.8h, v14.8h, v3.h[3]               /* Rader: negacyclic part */
+    mls v28.8h, v20.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v18.8h, v11.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v11.8h, v5.8h, v10.8h                /* Rader: negacyclic part */
+    mla v13.8h, v23.8h, v3.h[5]              /* Rader: negacyclic part */
+    sqrdmulh v9.8h, v11.8h, v1.h[0]          /* Rader: negacyclic part */
+    mul v20.8h, v11.8h, v1.h[1]              /* Rader: negacyclic part */
+    mls v7.8h, v8.8h, v0.h[0]                /* Rader: negacyclic part */
+    add v8.8h, v30.8h, v14.8h                /* Rader: sums and differences */
     ldr q30, [x6, #0]
-    mls v13.8h, v31.8h, v0.h[0]
-    mls v20.8h, v9.8h, v0.h[0]
-    add v23.8h, v4.8h, v8.8h
-    sub v31.8h, v4.8h, v8.8h
-    mls v28.8h, v14.8h, v3.h[1]
-    ldr q3, [x3, #96]
-    add v14.8h, v30.8h, v23.8h
-    sqrdmulh v11.8h, v23.8h, v2.h[0]
-    sqrdmulh v22.8h, v31.8h, v1.h[6]
+    mls v13.8h, v31.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v20.8h, v9.8h, v0.h[0]               /* Rader: negacyclic part */
+    add v23.8h, v4.8h, v8.8h                 /* Rader: sums and differences */
+    sub v31.8h, v4.8h, v8.8h                 /* Rader: sums and differences */
+    mls v28.8h, v14.8h, v3.h[1]              /* Rader: negacyclic part */
+    ldr q3, [x3, #96]                        /* constants */
+    add v14.8h, v30.8h, v23.8h               /* Rader: sums and differences */
+    sqrdmulh v11.8h, v23.8h, v2.h[0]         /* Rader: sums and differences */
+    sqrdmulh v22.8h, v31.8h, v1.h[6]         /* Rader: negacyclic part */
     mov v29.16b, v20.16b
     str q14, [x7, #0]
-    mul v24.8h, v31.8h, v1.h[7]
-    mls v30.8h, v23.8h, v2.h[1]
-    sqrdmulh v17.8h, v5.8h, v1.h[4]
-    mla v20.8h, v5.8h, v1.h[5]
-    mla v28.8h, v19.8h, v0.h[0]
-    mla v29.8h, v10.8h, v1.h[3]
-    mls v24.8h, v22.8h, v0.h[0]
-    mla v30.8h, v11.8h, v0.h[0]
-    sqrdmulh v19.8h, v10.8h, v1.h[2]
-    ldr q1, [x3, #112]
-    mls v20.8h, v17.8h, v0.h[0]
-    sub v10.8h, v30.8h, v24.8h
-    add v9.8h, v30.8h, v24.8h
-    mls v29.8h, v19.8h, v0.h[0]
-    add v17.8h, v10.8h, v20.8h
-    sub v4.8h, v10.8h, v20.8h
-    add v22.8h, v17.8h, v28.8h
-    add v19.8h, v9.8h, v29.8h
-    sub v5.8h, v9.8h, v29.8h
-    add v10.8h, v22.8h, v15.8h
-    sub v31.8h, v19.8h, v7.8h
-    add v23.8h, v5.8h, v18.8h
-    add v8.8h, v19.8h, v7.8h
+    mul v24.8h, v31.8h, v1.h[7]              /* Rader: negacyclic part */
+    mls v30.8h, v23.8h, v2.h[1]              /* Rader: sums and differences */
+    sqrdmulh v17.8h, v5.8h, v1.h[4]          /* Rader: negacyclic part */
+    mla v20.8h, v5.8h, v1.h[5]               /* Rader: negacyclic part */
+    mla v28.8h, v19.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v29.8h, v10.8h, v1.h[3]              /* Rader: negacyclic part */
+    mls v24.8h, v22.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v30.8h, v11.8h, v0.h[0]              /* Rader: sums and differences */
+    sqrdmulh v19.8h, v10.8h, v1.h[2]         /* Rader: negacyclic part */
+    ldr q1, [x3, #112]                       /* constants */
+    mls v20.8h, v17.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v10.8h, v30.8h, v24.8h               /* Rader: sums and differences */
+    add v9.8h, v30.8h, v24.8h                /* Rader: sums and differences */
+    mls v29.8h, v19.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v17.8h, v10.8h, v20.8h               /* Rader: sums and differences */
+    sub v4.8h, v10.8h, v20.8h                /* Rader: sums and differences */
+    add v22.8h, v17.8h, v28.8h               /* Rader: sums and differences */
+    add v19.8h, v9.8h, v29.8h                /* Rader: sums and differences */
+    sub v5.8h, v9.8h, v29.8h                 /* Rader: sums and differences */
+    add v10.8h, v22.8h, v15.8h               /* Rader: sums and differences */
+    sub v31.8h, v19.8h, v7.8h                /* Rader: sums and differences */
+    add v23.8h, v5.8h, v18.8h                /* Rader: sums and differences */
+    add v8.8h, v19.8h, v7.8h                 /* Rader: sums and differences */
     str q10, [x7, #288]
-    sub v11.8h, v5.8h, v18.8h
+    sub v11.8h, v5.8h, v18.8h                /* Rader: sums and differences */
     ldr d10, [x8, #0]
-    add v19.8h, v23.8h, v26.8h
-    sub v7.8h, v23.8h, v26.8h
-    add v5.8h, v31.8h, v25.8h
+    add v19.8h, v23.8h, v26.8h               /* Rader: sums and differences */
+    sub v7.8h, v23.8h, v26.8h                /* Rader: sums and differences */
+    add v5.8h, v31.8h, v25.8h                /* Rader: sums and differences */
     ldr d26, [x8, #288]
-    sub v14.8h, v17.8h, v28.8h
+    sub v14.8h, v17.8h, v28.8h               /* Rader: sums and differences */
     str q19, [x7, #864]
-    add v30.8h, v4.8h, v13.8h
+    add v30.8h, v4.8h, v13.8h                /* Rader: sums and differences */
     ldr d19, [x8, #192]
     str q5, [x7, #1248]
-    sub v24.8h, v4.8h, v13.8h
+    sub v24.8h, v4.8h, v13.8h                /* Rader: sums and differences */
     ldr d5, [x8, #576]
-    sub v20.8h, v22.8h, v15.8h
+    sub v20.8h, v22.8h, v15.8h               /* Rader: sums and differences */
     str q7, [x7, #768]
-    add v17.8h, v30.8h, v27.8h
-    add v4.8h, v14.8h, v6.8h
+    add v17.8h, v30.8h, v27.8h               /* Rader: sums and differences */
+    add v4.8h, v14.8h, v6.8h                 /* Rader: sums and differences */
     ldr d15, [x8, #96]
     sxtl v22.8h, v10.8b
     str q20, [x7, #1344]
     sxtl v7.8h, v26.8b
-    sub v18.8h, v31.8h, v25.8h
+    sub v18.8h, v31.8h, v25.8h               /* Rader: sums and differences */
     str q17, [x7, #960]
     sxtl v31.8h, v5.8b
     ldr d17, [x8, #384]
-    mul v10.8h, v22.8h, v2.h[3]
+    mul v10.8h, v22.8h, v2.h[3]              /* size 17 of small */
     str q4, [x7, #480]
-    sub v13.8h, v14.8h, v6.8h
-    add v4.8h, v22.8h, v7.8h
+    sub v13.8h, v14.8h, v6.8h                /* Rader: sums and differences */
+    add v4.8h, v22.8h, v7.8h                 /* size 17 of small */
     ldr d25, [x8, #672]
-    mul v26.8h, v22.8h, v2.h[3]
+    mul v26.8h, v22.8h, v2.h[3]              /* size 17 of small */
     sxtl v20.8h, v15.8b
     str q18, [x7, #384]
-    add v9.8h, v8.8h, v12.8h
-    mul v5.8h, v22.8h, v2.h[3]
-    add v14.8h, v4.8h, v31.8h
+    add v9.8h, v8.8h, v12.8h                 /* Rader: sums and differences */
+    mul v5.8h, v22.8h, v2.h[3]               /* size 17 of small */
+    add v14.8h, v4.8h, v31.8h                /* size 17 of small */
     str q13, [x7, #1152]
-    sub v28.8h, v30.8h, v27.8h
-    mul v15.8h, v22.8h, v2.h[3]
+    sub v28.8h, v30.8h, v27.8h               /* Rader: sums and differences */
+    mul v15.8h, v22.8h, v2.h[3]              /* size 17 of small */
     sxtl v30.8h, v17.8b
     str q9, [x7, #96]
     ldr d27, [x8, #480]
-    add v6.8h, v14.8h, v20.8h
-    mul v4.8h, v22.8h, v2.h[3]
-    sub v29.8h, v8.8h, v12.8h
+    add v6.8h, v14.8h, v20.8h                /* size 17 of small */
+    mul v4.8h, v22.8h, v2.h[3]               /* size 17 of small */
+    sub v29.8h, v8.8h, v12.8h                /* Rader: sums and differences */
     str q28, [x7, #672]
-    add v9.8h, v11.8h, v16.8h
-    mul v17.8h, v22.8h, v2.h[3]
+    add v9.8h, v11.8h, v16.8h                /* Rader: sums and differences */
+    mul v17.8h, v22.8h, v2.h[3]              /* size 17 of small */
     sxtl v18.8h, v25.8b
-    add v13.8h, v6.8h, v30.8h
+    add v13.8h, v6.8h, v30.8h                /* size 17 of small */
     str q29, [x7, #1536]
-    mul v14.8h, v22.8h, v2.h[3]
+    mul v14.8h, v22.8h, v2.h[3]              /* size 17 of small */
     sxtl v23.8h, v19.8b
     str q9, [x7, #1440]
-    sub v29.8h, v24.8h, v21.8h
-    mul v25.8h, v22.8h, v2.h[3]
-    add v9.8h, v13.8h, v18.8h
-    sub v8.8h, v11.8h, v16.8h
-    mul v6.8h, v22.8h, v2.h[3]
-    add v12.8h, v24.8h, v21.8h
+    sub v29.8h, v24.8h, v21.8h               /* Rader: sums and differences */
+    mul v25.8h, v22.8h, v2.h[3]              /* size 17 of small */
+    add v9.8h, v13.8h, v18.8h                /* size 17 of small */
+    sub v8.8h, v11.8h, v16.8h                /* Rader: sums and differences */
+    mul v6.8h, v22.8h, v2.h[3]               /* size 17 of small */
+    add v12.8h, v24.8h, v21.8h               /* Rader: sums and differences */
     str q29, [x7, #576]
     sxtl v28.8h, v27.8b
-    mul v19.8h, v22.8h, v2.h[3]
-    add v11.8h, v9.8h, v23.8h
+    mul v19.8h, v22.8h, v2.h[3]              /* size 17 of small */
+    add v11.8h, v9.8h, v23.8h                /* size 17 of small */
     str q8, [x7, #192]
-    mul v13.8h, v22.8h, v2.h[3]
+    mul v13.8h, v22.8h, v2.h[3]              /* size 17 of small */
     str q12, [x7, #1056]
-    mul v24.8h, v22.8h, v2.h[3]
-    add v16.8h, v11.8h, v28.8h
-    mul v21.8h, v22.8h, v2.h[3]
-    mul v29.8h, v22.8h, v2.h[3]
-    mul v27.8h, v22.8h, v2.h[3]
-    mul v9.8h, v22.8h, v2.h[3]
-    mls v10.8h, v7.8h, v3.h[3]
-    mla v26.8h, v7.8h, v2.h[7]
-    mls v5.8h, v7.8h, v1.h[3]
-    mls v15.8h, v7.8h, v1.h[0]
-    mls v4.8h, v7.8h, v3.h[1]
-    mls v17.8h, v7.8h, v3.h[0]
-    mls v14.8h, v7.8h, v3.h[2]
-    mla v25.8h, v7.8h, v1.h[1]
-    mls v6.8h, v7.8h, v3.h[4]
-    mla v19.8h, v7.8h, v2.h[6]
-    mla v13.8h, v7.8h, v1.h[2]
-    mla v24.8h, v7.8h, v2.h[4]
-    mla v21.8h, v7.8h, v2.h[5]
-    mla v29.8h, v7.8h, v3.h[7]
-    mls v27.8h, v7.8h, v3.h[6]
-    mls v9.8h, v7.8h, v3.h[5]
-    mls v10.8h, v31.8h, v3.h[0]
-    mls v26.8h, v31.8h, v3.h[4]
-    mla v5.8h, v31.8h, v3.h[7]
-    mls v15.8h, v31.8h, v1.h[3]
-    mla v4.8h, v31.8h, v2.h[7]
-    mls v17.8h, v31.8h, v3.h[5]
-    mls v14.8h, v31.8h, v3.h[6]
-    mls v25.8h, v31.8h, v1.h[0]
-    mla v6.8h, v31.8h, v1.h[1]
-    mls v19.8h, v31.8h, v3.h[1]
-    mls v13.8h, v31.8h, v3.h[2]
-    mla v24.8h, v31.8h, v2.h[5]
-    mls v21.8h, v31.8h, v3.h[3]
-    mla v29.8h, v31.8h, v2.h[6]
-    mla v27.8h, v31.8h, v2.h[4]
-    mla v9.8h, v31.8h, v1.h[2]
-    mla v10.8h, v20.8h, v2.h[7]
-    mls v26.8h, v20.8h, v3.h[0]
-    mls v5.8h, v20.8h, v3.h[6]
-    mls v15.8h, v20.8h, v3.h[2]
-    mls v4.8h, v20.8h, v3.h[3]
-    mls v17.8h, v20.8h, v3.h[4]
-    mls v14.8h, v20.8h, v1.h[3]
-    mla v25.8h, v20.8h, v1.h[2]
-    mls v6.8h, v20.8h, v3.h[5]
-    mla v19.8h, v20.8h, v2.h[5]
-    mls v13.8h, v20.8h, v1.h[0]
-    mla v24.8h, v20.8h, v2.h[6]
-    mls v21.8h, v20.8h, v3.h[1]
-    mla v29.8h, v20.8h, v2.h[4]
-    mla v27.8h, v20.8h, v3.h[7]
-    mla v9.8h, v20.8h, v1.h[1]
-    mla v10.8h, v30.8h, v1.h[1]
-    mla v26.8h, v30.8h, v1.h[2]
-    mla v5.8h, v30.8h, v2.h[5]
-    mla v15.8h, v30.8h, v2.h[4]
-    mls v4.8h, v30.8h, v3.h[5]
-    mls v17.8h, v30.8h, v1.h[0]
-    mla v14.8h, v30.8h, v2.h[6]
-    mls v25.8h, v30.8h, v3.h[6]
-    mls v6.8h, v30.8h, v3.h[2]
-    mls v19.8h, v30.8h, v3.h[0]
-    mla v13.8h, v30.8h, v3.h[7]
-    mla v24.8h, v30.8h, v2.h[7]
-    mls v21.8h, v30.8h, v3.h[4]
-    mls v29.8h, v30.8h, v3.h[3]
-    mls v27.8h, v30.8h, v3.h[1]
-    mls v9.8h, v30.8h, v1.h[3]
-    mla v10.8h, v18.8h, v1.h[2]
-    mls v26.8h, v18.8h, v1.h[0]
-    mls v5.8h, v18.8h, v3.h[1]
-    mla v15.8h, v18.8h, v2.h[6]
-    mla v4.8h, v18.8h, v1.h[1]
-    mls v17.8h, v18.8h, v3.h[2]
-    mla v14.8h, v18.8h, v2.h[5]
-    mla v25.8h, v18.8h, v3.h[7]
-    mls v6.8h, v18.8h, v1.h[3]
-    mls v19.8h, v18.8h, v3.h[4]
-    mla v13.8h, v18.8h, v2.h[4]
-    mls v24.8h, v18.8h, v3.h[0]
-    mls v21.8h, v18.8h, v3.h[5]
-    mla v29.8h, v18.8h, v2.h[7]
-    mls v27.8h, v18.8h, v3.h[3]
-    mls v9.8h, v18.8h, v3.h[6]
-    sqrdmulh v8.8h, v16.8h, v2.h[2]
-    mul v12.8h, v16.8h, v2.h[3]
-    mls v10.8h, v23.8h, v3.h[4]
-    mls v26.8h, v23.8h, v3.h[5]
-    mla v5.8h, v23.8h, v2.h[4]
-    mls v15.8h, v23.8h, v3.h[6]
-    mls v4.8h, v23.8h, v3.h[0]
-    mla v17.8h, v23.8h, v1.h[1]
-    mla v14.8h, v23.8h, v3.h[7]
-    mls v25.8h, v23.8h, v3.h[2]
-    mla v6.8h, v23.8h, v1.h[2]
-    mls v19.8h, v23.8h, v3.h[3]
-    mls v13.8h, v23.8h, v1.h[3]
-    mls v24.8h, v23.8h, v3.h[1]
-    mla v21.8h, v23.8h, v2.h[7]
-    mla v29.8h, v23.8h, v2.h[5]
-    mla v27.8h, v23.8h, v2.h[6]
-    mls v9.8h, v23.8h, v1.h[0]
-    mls v12.8h, v8.8h, v0.h[0]
-    mla v10.8h, v28.8h, v2.h[4]
-    mla v26.8h, v28.8h, v2.h[6]
-    mla v5.8h, v28.8h, v1.h[1]
+    mul v24.8h, v22.8h, v2.h[3]              /* size 17 of small */
+    add v16.8h, v11.8h, v28.8h               /* size 17 of small */
+    mul v21.8h, v22.8h, v2.h[3]              /* size 17 of small */
+    mul v29.8h, v22.8h, v2.h[3]              /* size 17 of small */
+    mul v27.8h, v22.8h, v2.h[3]              /* size 17 of small */
+    mul v9.8h, v22.8h, v2.h[3]               /* size 17 of small */
+    mls v10.8h, v7.8h, v3.h[3]               /* size 17 of small */
+    mla v26.8h, v7.8h, v2.h[7]               /* size 17 of small */
+    mls v5.8h, v7.8h, v1.h[3]                /* size 17 of small */
+    mls v15.8h, v7.8h, v1.h[0]               /* size 17 of small */
+    mls v4.8h, v7.8h, v3.h[1]                /* size 17 of small */
+    mls v17.8h, v7.8h, v3.h[0]               /* size 17 of small */
+    mls v14.8h, v7.8h, v3.h[2]               /* size 17 of small */
+    mla v25.8h, v7.8h, v1.h[1]               /* size 17 of small */
+    mls v6.8h, v7.8h, v3.h[4]                /* size 17 of small */
+    mla v19.8h, v7.8h, v2.h[6]               /* size 17 of small */
+    mla v13.8h, v7.8h, v1.h[2]               /* size 17 of small */
+    mla v24.8h, v7.8h, v2.h[4]               /* size 17 of small */
+    mla v21.8h, v7.8h, v2.h[5]               /* size 17 of small */
+    mla v29.8h, v7.8h, v3.h[7]               /* size 17 of small */
+    mls v27.8h, v7.8h, v3.h[6]               /* size 17 of small */
+    mls v9.8h, v7.8h, v3.h[5]                /* size 17 of small */
+    mls v10.8h, v31.8h, v3.h[0]              /* size 17 of small */
+    mls v26.8h, v31.8h, v3.h[4]              /* size 17 of small */
+    mla v5.8h, v31.8h, v3.h[7]               /* size 17 of small */
+    mls v15.8h, v31.8h, v1.h[3]              /* size 17 of small */
+    mla v4.8h, v31.8h, v2.h[7]               /* size 17 of small */
+    mls v17.8h, v31.8h, v3.h[5]              /* size 17 of small */
+    mls v14.8h, v31.8h, v3.h[6]              /* size 17 of small */
+    mls v25.8h, v31.8h, v1.h[0]              /* size 17 of small */
+    mla v6.8h, v31.8h, v1.h[1]               /* size 17 of small */
+    mls v19.8h, v31.8h, v3.h[1]              /* size 17 of small */
+    mls v13.8h, v31.8h, v3.h[2]              /* size 17 of small */
+    mla v24.8h, v31.8h, v2.h[5]              /* size 17 of small */
+    mls v21.8h, v31.8h, v3.h[3]              /* size 17 of small */
+    mla v29.8h, v31.8h, v2.h[6]              /* size 17 of small */
+    mla v27.8h, v31.8h, v2.h[4]              /* size 17 of small */
+    mla v9.8h, v31.8h, v1.h[2]               /* size 17 of small */
+    mla v10.8h, v20.8h, v2.h[7]              /* size 17 of small */
+    mls v26.8h, v20.8h, v3.h[0]              /* size 17 of small */
+    mls v5.8h, v20.8h, v3.h[6]               /* size 17 of small */
+    mls v15.8h, v20.8h, v3.h[2]              /* size 17 of small */
+    mls v4.8h, v20.8h, v3.h[3]               /* size 17 of small */
+    mls v17.8h, v20.8h, v3.h[4]              /* size 17 of small */
+    mls v14.8h, v20.8h, v1.h[3]              /* size 17 of small */
+    mla v25.8h, v20.8h, v1.h[2]              /* size 17 of small */
+    mls v6.8h, v20.8h, v3.h[5]               /* size 17 of small */
+    mla v19.8h, v20.8h, v2.h[5]              /* size 17 of small */
+    mls v13.8h, v20.8h, v1.h[0]              /* size 17 of small */
+    mla v24.8h, v20.8h, v2.h[6]              /* size 17 of small */
+    mls v21.8h, v20.8h, v3.h[1]              /* size 17 of small */
+    mla v29.8h, v20.8h, v2.h[4]              /* size 17 of small */
+    mla v27.8h, v20.8h, v3.h[7]              /* size 17 of small */
+    mla v9.8h, v20.8h, v1.h[1]               /* size 17 of small */
+    mla v10.8h, v30.8h, v1.h[1]              /* size 17 of small */
+    mla v26.8h, v30.8h, v1.h[2]              /* size 17 of small */
+    mla v5.8h, v30.8h, v2.h[5]               /* size 17 of small */
+    mla v15.8h, v30.8h, v2.h[4]              /* size 17 of small */
+    mls v4.8h, v30.8h, v3.h[5]               /* size 17 of small */
+    mls v17.8h, v30.8h, v1.h[0]              /* size 17 of small */
+    mla v14.8h, v30.8h, v2.h[6]              /* size 17 of small */
+    mls v25.8h, v30.8h, v3.h[6]              /* size 17 of small */
+    mls v6.8h, v30.8h, v3.h[2]               /* size 17 of small */
+    mls v19.8h, v30.8h, v3.h[0]              /* size 17 of small */
+    mla v13.8h, v30.8h, v3.h[7]              /* size 17 of small */
+    mla v24.8h, v30.8h, v2.h[7]              /* size 17 of small */
+    mls v21.8h, v30.8h, v3.h[4]              /* size 17 of small */
+    mls v29.8h, v30.8h, v3.h[3]              /* size 17 of small */
+    mls v27.8h, v30.8h, v3.h[1]              /* size 17 of small */
+    mls v9.8h, v30.8h, v1.h[3]               /* size 17 of small */
+    mla v10.8h, v18.8h, v1.h[2]              /* size 17 of small */
+    mls v26.8h, v18.8h, v1.h[0]              /* size 17 of small */
+    mls v5.8h, v18.8h, v3.h[1]               /* size 17 of small */
+    mla v15.8h, v18.8h, v2.h[6]              /* size 17 of small */
+    mla v4.8h, v18.8h, v1.h[1]               /* size 17 of small */
+    mls v17.8h, v18.8h, v3.h[2]              /* size 17 of small */
+    mla v14.8h, v18.8h, v2.h[5]              /* size 17 of small */
+    mla v25.8h, v18.8h, v3.h[7]              /* size 17 of small */
+    mls v6.8h, v18.8h, v1.h[3]               /* size 17 of small */
+    mls v19.8h, v18.8h, v3.h[4]              /* size 17 of small */
+    mla v13.8h, v18.8h, v2.h[4]              /* size 17 of small */
+    mls v24.8h, v18.8h, v3.h[0]              /* size 17 of small */
+    mls v21.8h, v18.8h, v3.h[5]              /* size 17 of small */
+    mla v29.8h, v18.8h, v2.h[7]              /* size 17 of small */
+    mls v27.8h, v18.8h, v3.h[3]              /* size 17 of small */
+    mls v9.8h, v18.8h, v3.h[6]               /* size 17 of small */
+    sqrdmulh v8.8h, v16.8h, v2.h[2]          /* size 17 of small */
+    mul v12.8h, v16.8h, v2.h[3]              /* size 17 of small */
+    mls v10.8h, v23.8h, v3.h[4]              /* size 17 of small */
+    mls v26.8h, v23.8h, v3.h[5]              /* size 17 of small */
+    mla v5.8h, v23.8h, v2.h[4]               /* size 17 of small */
+    mls v15.8h, v23.8h, v3.h[6]              /* size 17 of small */
+    mls v4.8h, v23.8h, v3.h[0]               /* size 17 of small */
+    mla v17.8h, v23.8h, v1.h[1]              /* size 17 of small */
+    mla v14.8h, v23.8h, v3.h[7]              /* size 17 of small */
+    mls v25.8h, v23.8h, v3.h[2]              /* size 17 of small */
+    mla v6.8h, v23.8h, v1.h[2]               /* size 17 of small */
+    mls v19.8h, v23.8h, v3.h[3]              /* size 17 of small */
+    mls v13.8h, v23.8h, v1.h[3]              /* size 17 of small */
+    mls v24.8h, v23.8h, v3.h[1]              /* size 17 of small */
+    mla v21.8h, v23.8h, v2.h[7]              /* size 17 of small */
+    mla v29.8h, v23.8h, v2.h[5]              /* size 17 of small */
+    mla v27.8h, v23.8h, v2.h[6]              /* size 17 of small */
+    mls v9.8h, v23.8h, v1.h[0]               /* size 17 of small */
+    mls v12.8h, v8.8h, v0.h[0]               /* size 17 of small */
+    mla v10.8h, v28.8h, v2.h[4]              /* size 17 of small */
+    mla v26.8h, v28.8h, v2.h[6]              /* size 17 of small */
+    mla v5.8h, v28.8h, v1.h[1]               /* size 17 of small */
     str q12, [x7, #3264]
-    mls v15.8h, v28.8h, v3.h[4]
+    mls v15.8h, v28.8h, v3.h[4]              /* size 17 of small */
     str q10, [x7, #3648]
-    mla v4.8h, v28.8h, v3.h[7]
+    mla v4.8h, v28.8h, v3.h[7]               /* size 17 of small */
     str q26, [x7, #3936]
-    mla v17.8h, v28.8h, v2.h[5]
+    mla v17.8h, v28.8h, v2.h[5]              /* size 17 of small */
     str q5, [x7, #4224]
-    mls v14.8h, v28.8h, v3.h[5]
+    mls v14.8h, v28.8h, v3.h[5]              /* size 17 of small */
     str q15, [x7, #3744]
-    mla v25.8h, v28.8h, v2.h[7]
+    mla v25.8h, v28.8h, v2.h[7]              /* size 17 of small */
     str q4, [x7, #4416]
-    mls v6.8h, v28.8h, v3.h[1]
+    mls v6.8h, v28.8h, v3.h[1]               /* size 17 of small */
     str q17, [x7, #4032]
-    mls v19.8h, v28.8h, v1.h[3]
+    mls v19.8h, v28.8h, v1.h[3]              /* size 17 of small */
     str q14, [x7, #4512]
-    mls v13.8h, v28.8h, v3.h[0]
+    mls v13.8h, v28.8h, v3.h[0]              /* size 17 of small */
     str q25, [x7, #4320]
-    mls v24.8h, v28.8h, v3.h[2]
+    mls v24.8h, v28.8h, v3.h[2]              /* size 17 of small */
     str q6, [x7, #4608]
-    mls v21.8h, v28.8h, v3.h[6]
+    mls v21.8h, v28.8h, v3.h[6]              /* size 17 of small */
     str q19, [x7, #3840]
-    mls v29.8h, v28.8h, v1.h[0]
+    mls v29.8h, v28.8h, v1.h[0]              /* size 17 of small */
     str q13, [x7, #4704]
-    mla v27.8h, v28.8h, v1.h[2]
+    mla v27.8h, v28.8h, v1.h[2]              /* size 17 of small */
     str q24, [x7, #3360]
-    mls v9.8h, v28.8h, v3.h[3]
+    mls v9.8h, v28.8h, v3.h[3]               /* size 17 of small */
     str q21, [x7, #3456]
     str q29, [x7, #3552]
     str q27, [x7, #4128]
@@ -482,430 +502,430 @@ pqlab_q4591_good_rader_bruun_neon:
     ldr q8, [x6, #992]
     ldr q9, [x6, #1184]
     ldr q12, [x6, #32]
-    sub v7.8h, v4.8h, v5.8h
-    add v6.8h, v4.8h, v5.8h
+    sub v7.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
+    add v6.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
     ldr q13, [x6, #416]
     ldr q15, [x6, #608]
-    sub v11.8h, v8.8h, v9.8h
-    add v10.8h, v8.8h, v9.8h
+    sub v11.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
+    add v10.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
     ldr q18, [x6, #224]
-    sub v14.8h, v12.8h, v13.8h
-    ldr q1, [x3, #16]
-    add v16.8h, v15.8h, v7.8h
-    ldr q2, [x3, #32]
-    add v19.8h, v18.8h, v11.8h
-    ldr q3, [x3, #48]
-    add v17.8h, v14.8h, v16.8h
-    add v20.8h, v17.8h, v19.8h
-    smull v21.4s, v20.4h, v0.h[1]
-    smull2 v22.4s, v20.8h, v0.h[1]
+    sub v14.8h, v12.8h, v13.8h               /* Rader: negacyclic part */
+    ldr q1, [x3, #16]                        /* constants */
+    add v16.8h, v15.8h, v7.8h                /* Rader: negacyclic part */
+    ldr q2, [x3, #32]                        /* constants */
+    add v19.8h, v18.8h, v11.8h               /* Rader: negacyclic part */
+    ldr q3, [x3, #48]                        /* constants */
+    add v17.8h, v14.8h, v16.8h               /* Rader: negacyclic part */
+    add v20.8h, v17.8h, v19.8h               /* Rader: negacyclic part */
+    smull v21.4s, v20.4h, v0.h[1]            /* Rader: negacyclic part */
+    smull2 v22.4s, v20.8h, v0.h[1]           /* Rader: negacyclic part */
     mov v23.16b, v21.16b
     mov v24.16b, v22.16b
-    smlal v21.4s, v17.4h, v0.h[3]
-    smlal2 v22.4s, v17.8h, v0.h[3]
-    smlal v23.4s, v19.4h, v0.h[2]
-    smlal2 v24.4s, v19.8h, v0.h[2]
+    smlal v21.4s, v17.4h, v0.h[3]            /* Rader: negacyclic part */
+    smlal2 v22.4s, v17.8h, v0.h[3]           /* Rader: negacyclic part */
+    smlal v23.4s, v19.4h, v0.h[2]            /* Rader: negacyclic part */
+    smlal2 v24.4s, v19.8h, v0.h[2]           /* Rader: negacyclic part */
     mov v27.16b, v21.16b
     mov v28.16b, v22.16b
-    smlal v21.4s, v14.4h, v1.h[0]
+    smlal v21.4s, v14.4h, v1.h[0]            /* Rader: negacyclic part */
     mov v25.16b, v23.16b
-    smlal2 v22.4s, v14.8h, v1.h[0]
+    smlal2 v22.4s, v14.8h, v1.h[0]           /* Rader: negacyclic part */
     mov v26.16b, v24.16b
-    smlal v27.4s, v16.4h, v0.h[7]
-    smlal2 v28.4s, v16.8h, v0.h[7]
-    smlal v25.4s, v16.4h, v0.h[4]
-    smlal2 v26.4s, v16.8h, v0.h[4]
-    smlsl v25.4s, v11.4h, v0.h[5]
-    smlsl2 v26.4s, v11.8h, v0.h[5]
-    smlal v27.4s, v11.4h, v0.h[4]
-    smlal2 v28.4s, v11.8h, v0.h[4]
-    smlal v23.4s, v14.4h, v0.h[6]
+    smlal v27.4s, v16.4h, v0.h[7]            /* Rader: negacyclic part */
+    smlal2 v28.4s, v16.8h, v0.h[7]           /* Rader: negacyclic part */
+    smlal v25.4s, v16.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlal2 v26.4s, v16.8h, v0.h[4]           /* Rader: negacyclic part */
+    smlsl v25.4s, v11.4h, v0.h[5]            /* Rader: negacyclic part */
+    smlsl2 v26.4s, v11.8h, v0.h[5]           /* Rader: negacyclic part */
+    smlal v27.4s, v11.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlal2 v28.4s, v11.8h, v0.h[4]           /* Rader: negacyclic part */
+    smlal v23.4s, v14.4h, v0.h[6]            /* Rader: negacyclic part */
     mov v29.16b, v25.16b
-    smlal2 v24.4s, v14.8h, v0.h[6]
+    smlal2 v24.4s, v14.8h, v0.h[6]           /* Rader: negacyclic part */
     mov v30.16b, v26.16b
-    smlsl v23.4s, v18.4h, v0.h[7]
+    smlsl v23.4s, v18.4h, v0.h[7]            /* Rader: negacyclic part */
     mov v31.16b, v27.16b
-    smlsl2 v24.4s, v18.8h, v0.h[7]
+    smlsl2 v24.4s, v18.8h, v0.h[7]           /* Rader: negacyclic part */
     mov v4.16b, v28.16b
-    smlsl v29.4s, v13.4h, v1.h[1]
-    smlsl2 v30.4s, v13.8h, v1.h[1]
-    smlal v21.4s, v18.4h, v0.h[6]
-    smlal2 v22.4s, v18.8h, v0.h[6]
+    smlsl v29.4s, v13.4h, v1.h[1]            /* Rader: negacyclic part */
+    smlsl2 v30.4s, v13.8h, v1.h[1]           /* Rader: negacyclic part */
+    smlal v21.4s, v18.4h, v0.h[6]            /* Rader: negacyclic part */
+    smlal2 v22.4s, v18.8h, v0.h[6]           /* Rader: negacyclic part */
     mov v5.16b, v23.16b
-    smlal v31.4s, v13.4h, v1.h[7]
+    smlal v31.4s, v13.4h, v1.h[7]            /* Rader: negacyclic part */
     mov v8.16b, v24.16b
-    smlal2 v4.4s, v13.8h, v1.h[7]
-    smlsl v29.4s, v18.4h, v1.h[2]
-    smlsl2 v30.4s, v18.8h, v1.h[2]
+    smlal2 v4.4s, v13.8h, v1.h[7]            /* Rader: negacyclic part */
+    smlsl v29.4s, v18.4h, v1.h[2]            /* Rader: negacyclic part */
+    smlsl2 v30.4s, v18.8h, v1.h[2]           /* Rader: negacyclic part */
     mov v9.16b, v21.16b
-    smlal v31.4s, v18.4h, v1.h[1]
+    smlal v31.4s, v18.4h, v1.h[1]            /* Rader: negacyclic part */
     mov v20.16b, v22.16b
-    smlal2 v4.4s, v18.8h, v1.h[1]
-    smlsl v29.4s, v7.4h, v1.h[3]
-    smlsl2 v30.4s, v7.8h, v1.h[3]
-    smlsl v31.4s, v7.4h, v1.h[2]
-    smlsl2 v4.4s, v7.8h, v1.h[2]
-    smlal v29.4s, v11.4h, v1.h[4]
-    smlal2 v30.4s, v11.8h, v1.h[4]
-    smlsl v31.4s, v11.4h, v1.h[3]
-    smlsl2 v4.4s, v11.8h, v1.h[3]
-    smlsl v5.4s, v13.4h, v1.h[6]
-    smlsl2 v8.4s, v13.8h, v1.h[6]
-    uzp1 v19.8h, v29.8h, v30.8h
-    smlsl v5.4s, v18.4h, v1.h[7]
-    smlsl2 v8.4s, v18.8h, v1.h[7]
-    smlal v9.4s, v13.4h, v2.h[0]
-    uzp1 v14.8h, v31.8h, v4.8h
-    smlal2 v20.4s, v13.8h, v2.h[0]
-    smlal v5.4s, v7.4h, v1.h[1]
-    smlal2 v8.4s, v7.8h, v1.h[1]
-    smlal v9.4s, v18.4h, v1.h[6]
-    smlal2 v20.4s, v18.8h, v1.h[6]
-    smlsl v5.4s, v11.4h, v1.h[2]
-    smlsl2 v8.4s, v11.8h, v1.h[2]
-    mul v17.8h, v19.8h, v2.h[1]
-    smlsl v9.4s, v7.4h, v1.h[7]
-    smlsl2 v20.4s, v7.8h, v1.h[7]
-    mul v7.8h, v14.8h, v2.h[1]
-    uzp1 v19.8h, v5.8h, v8.8h
-    smlsl v29.4s, v17.4h, v0.h[0]
-    smlsl2 v30.4s, v17.8h, v0.h[0]
-    smlal v25.4s, v12.4h, v1.h[5]
-    smlal2 v26.4s, v12.8h, v1.h[5]
-    smlsl v31.4s, v7.4h, v0.h[0]
-    smlsl2 v4.4s, v7.8h, v0.h[0]
-    mul v17.8h, v19.8h, v2.h[1]
-    uzp2 v16.8h, v29.8h, v30.8h
-    smlsl v25.4s, v15.4h, v1.h[6]
-    smlsl2 v26.4s, v15.8h, v1.h[6]
-    smlal v27.4s, v12.4h, v1.h[4]
-    smlal2 v28.4s, v12.8h, v1.h[4]
-    smlal v9.4s, v11.4h, v1.h[1]
-    smlal2 v20.4s, v11.8h, v1.h[1]
-    smlal v27.4s, v15.4h, v2.h[0]
-    uzp2 v11.8h, v31.8h, v4.8h
-    smlal2 v28.4s, v15.8h, v2.h[0]
-    uzp1 v31.8h, v25.8h, v26.8h
-    smlsl v5.4s, v17.4h, v0.h[0]
-    smlsl2 v8.4s, v17.8h, v0.h[0]
-    uzp1 v30.8h, v9.8h, v20.8h
-    smlsl v23.4s, v12.4h, v1.h[3]
-    smlsl2 v24.4s, v12.8h, v1.h[3]
-    mul v4.8h, v31.8h, v2.h[1]
-    uzp1 v17.8h, v27.8h, v28.8h
-    smlal v23.4s, v15.4h, v1.h[5]
-    uzp2 v29.8h, v5.8h, v8.8h
-    smlal2 v24.4s, v15.8h, v1.h[5]
-    mul v14.8h, v30.8h, v2.h[1]
-    mul v5.8h, v17.8h, v2.h[1]
-    add v17.8h, v15.8h, v6.8h
-    smlsl v25.4s, v4.4h, v0.h[0]
-    uzp1 v30.8h, v23.8h, v24.8h
-    smlsl2 v26.4s, v4.8h, v0.h[0]
-    smlsl v9.4s, v14.4h, v0.h[0]
-    smlsl2 v20.4s, v14.8h, v0.h[0]
-    smlsl v27.4s, v5.4h, v0.h[0]
-    smlsl2 v28.4s, v5.8h, v0.h[0]
-    mul v14.8h, v30.8h, v2.h[1]
-    uzp2 v19.8h, v25.8h, v26.8h
-    sub v5.8h, v15.8h, v6.8h
-    sub v26.8h, v12.8h, v13.8h
-    smlsl v21.4s, v12.4h, v1.h[2]
-    uzp2 v7.8h, v9.8h, v20.8h
-    smlsl2 v22.4s, v12.8h, v1.h[2]
-    uzp2 v8.8h, v27.8h, v28.8h
-    smlal v21.4s, v15.4h, v1.h[4]
-    add v27.8h, v26.8h, v5.8h
-    smlal2 v22.4s, v15.8h, v1.h[4]
-    smlsl v23.4s, v14.4h, v0.h[0]
-    add v28.8h, v18.8h, v10.8h
-    ldr q1, [x3, #64]
-    smlsl2 v24.4s, v14.8h, v0.h[0]
-    add v25.8h, v12.8h, v13.8h
-    sqrdmulh v13.8h, v26.8h, v3.h[4]
-    sub v30.8h, v27.8h, v28.8h
-    uzp1 v20.8h, v21.8h, v22.8h
-    sqrdmulh v12.8h, v10.8h, v3.h[2]
-    uzp2 v9.8h, v23.8h, v24.8h
-    sqrdmulh v14.8h, v30.8h, v2.h[2]
-    mul v23.8h, v30.8h, v2.h[3]
-    mul v31.8h, v20.8h, v2.h[1]
-    sqrdmulh v24.8h, v28.8h, v2.h[4]
-    mls v23.8h, v14.8h, v0.h[0]
-    smlsl v21.4s, v31.4h, v0.h[0]
-    smlsl2 v22.4s, v31.8h, v0.h[0]
-    sqrdmulh v31.8h, v27.8h, v2.h[6]
+    smlal2 v4.4s, v18.8h, v1.h[1]            /* Rader: negacyclic part */
+    smlsl v29.4s, v7.4h, v1.h[3]             /* Rader: negacyclic part */
+    smlsl2 v30.4s, v7.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl v31.4s, v7.4h, v1.h[2]             /* Rader: negacyclic part */
+    smlsl2 v4.4s, v7.8h, v1.h[2]             /* Rader: negacyclic part */
+    smlal v29.4s, v11.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlal2 v30.4s, v11.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlsl v31.4s, v11.4h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl2 v4.4s, v11.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl v5.4s, v13.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlsl2 v8.4s, v13.8h, v1.h[6]            /* Rader: negacyclic part */
+    uzp1 v19.8h, v29.8h, v30.8h              /* Montgomery reduction */
+    smlsl v5.4s, v18.4h, v1.h[7]             /* Rader: negacyclic part */
+    smlsl2 v8.4s, v18.8h, v1.h[7]            /* Rader: negacyclic part */
+    smlal v9.4s, v13.4h, v2.h[0]             /* Rader: negacyclic part */
+    uzp1 v14.8h, v31.8h, v4.8h               /* Montgomery reduction */
+    smlal2 v20.4s, v13.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlal v5.4s, v7.4h, v1.h[1]              /* Rader: negacyclic part */
+    smlal2 v8.4s, v7.8h, v1.h[1]             /* Rader: negacyclic part */
+    smlal v9.4s, v18.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlal2 v20.4s, v18.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlsl v5.4s, v11.4h, v1.h[2]             /* Rader: negacyclic part */
+    smlsl2 v8.4s, v11.8h, v1.h[2]            /* Rader: negacyclic part */
+    mul v17.8h, v19.8h, v2.h[1]              /* Montgomery reduction */
+    smlsl v9.4s, v7.4h, v1.h[7]              /* Rader: negacyclic part */
+    smlsl2 v20.4s, v7.8h, v1.h[7]            /* Rader: negacyclic part */
+    mul v7.8h, v14.8h, v2.h[1]               /* Montgomery reduction */
+    uzp1 v19.8h, v5.8h, v8.8h                /* Montgomery reduction */
+    smlsl v29.4s, v17.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v30.4s, v17.8h, v0.h[0]           /* Montgomery reduction */
+    smlal v25.4s, v12.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlal2 v26.4s, v12.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlsl v31.4s, v7.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v4.4s, v7.8h, v0.h[0]             /* Montgomery reduction */
+    mul v17.8h, v19.8h, v2.h[1]              /* Montgomery reduction */
+    uzp2 v16.8h, v29.8h, v30.8h              /* Montgomery reduction */
+    smlsl v25.4s, v15.4h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl2 v26.4s, v15.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlal v27.4s, v12.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlal2 v28.4s, v12.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlal v9.4s, v11.4h, v1.h[1]             /* Rader: negacyclic part */
+    smlal2 v20.4s, v11.8h, v1.h[1]           /* Rader: negacyclic part */
+    smlal v27.4s, v15.4h, v2.h[0]            /* Rader: negacyclic part */
+    uzp2 v11.8h, v31.8h, v4.8h               /* Montgomery reduction */
+    smlal2 v28.4s, v15.8h, v2.h[0]           /* Rader: negacyclic part */
+    uzp1 v31.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    smlsl v5.4s, v17.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v8.4s, v17.8h, v0.h[0]            /* Montgomery reduction */
+    uzp1 v30.8h, v9.8h, v20.8h               /* Montgomery reduction */
+    smlsl v23.4s, v12.4h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl2 v24.4s, v12.8h, v1.h[3]           /* Rader: negacyclic part */
+    mul v4.8h, v31.8h, v2.h[1]               /* Montgomery reduction */
+    uzp1 v17.8h, v27.8h, v28.8h              /* Montgomery reduction */
+    smlal v23.4s, v15.4h, v1.h[5]            /* Rader: negacyclic part */
+    uzp2 v29.8h, v5.8h, v8.8h                /* Montgomery reduction */
+    smlal2 v24.4s, v15.8h, v1.h[5]           /* Rader: negacyclic part */
+    mul v14.8h, v30.8h, v2.h[1]              /* Montgomery reduction */
+    mul v5.8h, v17.8h, v2.h[1]               /* Montgomery reduction */
+    add v17.8h, v15.8h, v6.8h                /* Rader: sums and differences */
+    smlsl v25.4s, v4.4h, v0.h[0]             /* Montgomery reduction */
+    uzp1 v30.8h, v23.8h, v24.8h              /* Montgomery reduction */
+    smlsl2 v26.4s, v4.8h, v0.h[0]            /* Montgomery reduction */
+    smlsl v9.4s, v14.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v20.4s, v14.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v27.4s, v5.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v28.4s, v5.8h, v0.h[0]            /* Montgomery reduction */
+    mul v14.8h, v30.8h, v2.h[1]              /* Montgomery reduction */
+    uzp2 v19.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    sub v5.8h, v15.8h, v6.8h                 /* Rader: sums and differences */
+    sub v26.8h, v12.8h, v13.8h               /* Rader: sums and differences */
+    smlsl v21.4s, v12.4h, v1.h[2]            /* Rader: negacyclic part */
+    uzp2 v7.8h, v9.8h, v20.8h                /* Montgomery reduction */
+    smlsl2 v22.4s, v12.8h, v1.h[2]           /* Rader: negacyclic part */
+    uzp2 v8.8h, v27.8h, v28.8h               /* Montgomery reduction */
+    smlal v21.4s, v15.4h, v1.h[4]            /* Rader: negacyclic part */
+    add v27.8h, v26.8h, v5.8h                /* Rader: negacyclic part */
+    smlal2 v22.4s, v15.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlsl v23.4s, v14.4h, v0.h[0]            /* Montgomery reduction */
+    add v28.8h, v18.8h, v10.8h               /* Rader: negacyclic part */
+    ldr q1, [x3, #64]                        /* constants */
+    smlsl2 v24.4s, v14.8h, v0.h[0]           /* Montgomery reduction */
+    add v25.8h, v12.8h, v13.8h               /* Rader: sums and differences */
+    sqrdmulh v13.8h, v26.8h, v3.h[4]         /* Rader: negacyclic part */
+    sub v30.8h, v27.8h, v28.8h               /* Rader: negacyclic part */
+    uzp1 v20.8h, v21.8h, v22.8h              /* Montgomery reduction */
+    sqrdmulh v12.8h, v10.8h, v3.h[2]         /* Rader: negacyclic part */
+    uzp2 v9.8h, v23.8h, v24.8h               /* Montgomery reduction */
+    sqrdmulh v14.8h, v30.8h, v2.h[2]         /* Rader: negacyclic part */
+    mul v23.8h, v30.8h, v2.h[3]              /* Rader: negacyclic part */
+    mul v31.8h, v20.8h, v2.h[1]              /* Montgomery reduction */
+    sqrdmulh v24.8h, v28.8h, v2.h[4]         /* Rader: negacyclic part */
+    mls v23.8h, v14.8h, v0.h[0]              /* Rader: negacyclic part */
+    smlsl v21.4s, v31.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v22.4s, v31.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v31.8h, v27.8h, v2.h[6]         /* Rader: negacyclic part */
     mov v20.16b, v23.16b
-    sqrdmulh v6.8h, v5.8h, v3.h[6]
-    uzp2 v4.8h, v21.8h, v22.8h
-    mla v23.8h, v27.8h, v2.h[7]
-    add v27.8h, v25.8h, v17.8h
-    mla v20.8h, v28.8h, v2.h[5]
-    ldr q2, [x3, #80]
-    sqrdmulh v21.8h, v5.8h, v3.h[0]
-    mls v23.8h, v31.8h, v0.h[0]
-    sub v31.8h, v25.8h, v17.8h
-    mls v20.8h, v24.8h, v0.h[0]
-    sqrdmulh v28.8h, v26.8h, v3.h[2]
+    sqrdmulh v6.8h, v5.8h, v3.h[6]           /* Rader: negacyclic part */
+    uzp2 v4.8h, v21.8h, v22.8h               /* Montgomery reduction */
+    mla v23.8h, v27.8h, v2.h[7]              /* Rader: negacyclic part */
+    add v27.8h, v25.8h, v17.8h               /* Rader: sums and differences */
+    mla v20.8h, v28.8h, v2.h[5]              /* Rader: negacyclic part */
+    ldr q2, [x3, #80]                        /* constants */
+    sqrdmulh v21.8h, v5.8h, v3.h[0]          /* Rader: negacyclic part */
+    mls v23.8h, v31.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v31.8h, v25.8h, v17.8h               /* Rader: sums and differences */
+    mls v20.8h, v24.8h, v0.h[0]              /* Rader: negacyclic part */
+    sqrdmulh v28.8h, v26.8h, v3.h[2]         /* Rader: negacyclic part */
     mov v30.16b, v23.16b
-    sqrdmulh v15.8h, v18.8h, v3.h[6]
+    sqrdmulh v15.8h, v18.8h, v3.h[6]         /* Rader: negacyclic part */
     mov v22.16b, v20.16b
-    mla v23.8h, v26.8h, v3.h[3]
-    mla v20.8h, v26.8h, v3.h[5]
-    mls v22.8h, v5.8h, v3.h[1]
-    mla v30.8h, v5.8h, v3.h[7]
-    mls v20.8h, v13.8h, v0.h[0]
-    mla v22.8h, v21.8h, v0.h[0]
-    add v21.8h, v18.8h, v10.8h
-    mls v23.8h, v28.8h, v0.h[0]
-    mla v20.8h, v18.8h, v3.h[7]
-    add v28.8h, v27.8h, v21.8h
-    mls v22.8h, v10.8h, v3.h[3]
+    mla v23.8h, v26.8h, v3.h[3]              /* Rader: negacyclic part */
+    mla v20.8h, v26.8h, v3.h[5]              /* Rader: negacyclic part */
+    mls v22.8h, v5.8h, v3.h[1]               /* Rader: negacyclic part */
+    mla v30.8h, v5.8h, v3.h[7]               /* Rader: negacyclic part */
+    mls v20.8h, v13.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v22.8h, v21.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v21.8h, v18.8h, v10.8h               /* Rader: sums and differences */
+    mls v23.8h, v28.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v20.8h, v18.8h, v3.h[7]              /* Rader: negacyclic part */
+    add v28.8h, v27.8h, v21.8h               /* Rader: sums and differences */
+    mls v22.8h, v10.8h, v3.h[3]              /* Rader: negacyclic part */
     str q28, [x7, #1664]
-    mls v30.8h, v6.8h, v0.h[0]
-    mls v20.8h, v15.8h, v0.h[0]
-    mla v22.8h, v12.8h, v0.h[0]
-    sub v12.8h, v18.8h, v10.8h
-    sqrdmulh v24.8h, v18.8h, v3.h[4]
-    add v13.8h, v31.8h, v12.8h
-    mls v23.8h, v18.8h, v3.h[5]
-    sqrdmulh v14.8h, v10.8h, v3.h[0]
-    sqrdmulh v15.8h, v13.8h, v1.h[0]
-    mul v5.8h, v13.8h, v1.h[1]
-    mla v30.8h, v10.8h, v3.h[1]
-    ldr q3, [x3, #96]
-    mla v23.8h, v24.8h, v0.h[0]
-    sub v24.8h, v27.8h, v21.8h
-    mls v5.8h, v15.8h, v0.h[0]
-    sqrdmulh v18.8h, v28.8h, v2.h[0]
-    mul v10.8h, v28.8h, v2.h[1]
-    sqrdmulh v25.8h, v24.8h, v1.h[6]
-    mul v17.8h, v24.8h, v1.h[7]
-    mls v30.8h, v14.8h, v0.h[0]
+    mls v30.8h, v6.8h, v0.h[0]               /* Rader: negacyclic part */
+    mls v20.8h, v15.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v22.8h, v12.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v12.8h, v18.8h, v10.8h               /* Rader: sums and differences */
+    sqrdmulh v24.8h, v18.8h, v3.h[4]         /* Rader: negacyclic part */
+    add v13.8h, v31.8h, v12.8h               /* Rader: negacyclic part */
+    mls v23.8h, v18.8h, v3.h[5]              /* Rader: negacyclic part */
+    sqrdmulh v14.8h, v10.8h, v3.h[0]         /* Rader: negacyclic part */
+    sqrdmulh v15.8h, v13.8h, v1.h[0]         /* Rader: negacyclic part */
+    mul v5.8h, v13.8h, v1.h[1]               /* Rader: negacyclic part */
+    mla v30.8h, v10.8h, v3.h[1]              /* Rader: negacyclic part */
+    ldr q3, [x3, #96]                        /* constants */
+    mla v23.8h, v24.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v24.8h, v27.8h, v21.8h               /* Rader: sums and differences */
+    mls v5.8h, v15.8h, v0.h[0]               /* Rader: negacyclic part */
+    sqrdmulh v18.8h, v28.8h, v2.h[0]         /* Rader: sums and differences */
+    mul v10.8h, v28.8h, v2.h[1]              /* Rader: sums and differences */
+    sqrdmulh v25.8h, v24.8h, v1.h[6]         /* Rader: negacyclic part */
+    mul v17.8h, v24.8h, v1.h[7]              /* Rader: negacyclic part */
+    mls v30.8h, v14.8h, v0.h[0]              /* Rader: negacyclic part */
     mov v14.16b, v5.16b
-    sqrdmulh v26.8h, v31.8h, v1.h[4]
-    mla v5.8h, v31.8h, v1.h[5]
-    sqrdmulh v6.8h, v12.8h, v1.h[2]
-    mls v10.8h, v18.8h, v0.h[0]
-    mls v17.8h, v25.8h, v0.h[0]
-    mla v14.8h, v12.8h, v1.h[3]
-    ldr q1, [x3, #112]
-    mls v5.8h, v26.8h, v0.h[0]
-    sub v15.8h, v10.8h, v17.8h
-    add v13.8h, v10.8h, v17.8h
-    mls v14.8h, v6.8h, v0.h[0]
-    add v31.8h, v15.8h, v5.8h
-    sub v26.8h, v15.8h, v5.8h
-    add v24.8h, v31.8h, v30.8h
-    add v12.8h, v13.8h, v14.8h
-    sub v6.8h, v13.8h, v14.8h
-    add v15.8h, v24.8h, v11.8h
-    sub v21.8h, v12.8h, v22.8h
-    add v28.8h, v6.8h, v20.8h
-    add v27.8h, v12.8h, v22.8h
+    sqrdmulh v26.8h, v31.8h, v1.h[4]         /* Rader: negacyclic part */
+    mla v5.8h, v31.8h, v1.h[5]               /* Rader: negacyclic part */
+    sqrdmulh v6.8h, v12.8h, v1.h[2]          /* Rader: negacyclic part */
+    mls v10.8h, v18.8h, v0.h[0]              /* Rader: sums and differences */
+    mls v17.8h, v25.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v14.8h, v12.8h, v1.h[3]              /* Rader: negacyclic part */
+    ldr q1, [x3, #112]                       /* constants */
+    mls v5.8h, v26.8h, v0.h[0]               /* Rader: negacyclic part */
+    sub v15.8h, v10.8h, v17.8h               /* Rader: sums and differences */
+    add v13.8h, v10.8h, v17.8h               /* Rader: sums and differences */
+    mls v14.8h, v6.8h, v0.h[0]               /* Rader: negacyclic part */
+    add v31.8h, v15.8h, v5.8h                /* Rader: sums and differences */
+    sub v26.8h, v15.8h, v5.8h                /* Rader: sums and differences */
+    add v24.8h, v31.8h, v30.8h               /* Rader: sums and differences */
+    add v12.8h, v13.8h, v14.8h               /* Rader: sums and differences */
+    sub v6.8h, v13.8h, v14.8h                /* Rader: sums and differences */
+    add v15.8h, v24.8h, v11.8h               /* Rader: sums and differences */
+    sub v21.8h, v12.8h, v22.8h               /* Rader: sums and differences */
+    add v28.8h, v6.8h, v20.8h                /* Rader: sums and differences */
+    add v27.8h, v12.8h, v22.8h               /* Rader: sums and differences */
     str q15, [x7, #1952]
-    sub v18.8h, v6.8h, v20.8h
+    sub v18.8h, v6.8h, v20.8h                /* Rader: sums and differences */
     ldr d15, [x8, #16]
-    add v12.8h, v28.8h, v29.8h
-    sub v22.8h, v28.8h, v29.8h
-    add v6.8h, v21.8h, v19.8h
+    add v12.8h, v28.8h, v29.8h               /* Rader: sums and differences */
+    sub v22.8h, v28.8h, v29.8h               /* Rader: sums and differences */
+    add v6.8h, v21.8h, v19.8h                /* Rader: sums and differences */
     ldr d29, [x8, #304]
-    sub v25.8h, v31.8h, v30.8h
+    sub v25.8h, v31.8h, v30.8h               /* Rader: sums and differences */
     str q12, [x7, #2528]
-    add v10.8h, v26.8h, v23.8h
+    add v10.8h, v26.8h, v23.8h               /* Rader: sums and differences */
     ldr d12, [x8, #208]
     str q6, [x7, #2912]
-    sub v17.8h, v26.8h, v23.8h
+    sub v17.8h, v26.8h, v23.8h               /* Rader: sums and differences */
     ldr d6, [x8, #592]
-    sub v5.8h, v24.8h, v11.8h
+    sub v5.8h, v24.8h, v11.8h                /* Rader: sums and differences */
     str q22, [x7, #2432]
-    add v31.8h, v10.8h, v7.8h
-    add v26.8h, v25.8h, v8.8h
+    add v31.8h, v10.8h, v7.8h                /* Rader: sums and differences */
+    add v26.8h, v25.8h, v8.8h                /* Rader: sums and differences */
     ldr d11, [x8, #112]
     sxtl v24.8h, v15.8b
     str q5, [x7, #3008]
     sxtl v22.8h, v29.8b
-    sub v20.8h, v21.8h, v19.8h
+    sub v20.8h, v21.8h, v19.8h               /* Rader: sums and differences */
     str q31, [x7, #2624]
     sxtl v21.8h, v6.8b
     ldr d31, [x8, #400]
-    mul v15.8h, v24.8h, v1.h[2]
+    mul v15.8h, v24.8h, v1.h[2]              /* size 17 of small */
     str q26, [x7, #2144]
-    sub v23.8h, v25.8h, v8.8h
-    add v26.8h, v24.8h, v22.8h
+    sub v23.8h, v25.8h, v8.8h                /* Rader: sums and differences */
+    add v26.8h, v24.8h, v22.8h               /* size 17 of small */
     ldr d19, [x8, #688]
-    mul v29.8h, v24.8h, v2.h[7]
+    mul v29.8h, v24.8h, v2.h[7]              /* size 17 of small */
     sxtl v5.8h, v11.8b
     str q20, [x7, #2048]
-    add v13.8h, v27.8h, v16.8h
-    ldr q6, [x3, #128]
-    mul v11.8h, v24.8h, v1.h[5]
-    add v25.8h, v26.8h, v21.8h
+    add v13.8h, v27.8h, v16.8h               /* Rader: sums and differences */
+    ldr q6, [x3, #128]                       /* constants */
+    mul v11.8h, v24.8h, v1.h[5]              /* size 17 of small */
+    add v25.8h, v26.8h, v21.8h               /* size 17 of small */
     str q23, [x7, #2816]
-    sub v30.8h, v10.8h, v7.8h
-    mul v26.8h, v24.8h, v3.h[7]
+    sub v30.8h, v10.8h, v7.8h                /* Rader: sums and differences */
+    mul v26.8h, v24.8h, v3.h[7]              /* size 17 of small */
     sxtl v10.8h, v31.8b
     str q13, [x7, #1760]
     ldr d7, [x8, #496]
-    add v8.8h, v25.8h, v5.8h
-    mul v31.8h, v24.8h, v1.h[6]
-    add v13.8h, v18.8h, v9.8h
+    add v8.8h, v25.8h, v5.8h                 /* size 17 of small */
+    mul v31.8h, v24.8h, v1.h[6]              /* size 17 of small */
+    add v13.8h, v18.8h, v9.8h                /* Rader: sums and differences */
     str q30, [x7, #2336]
     sxtl v20.8h, v19.8b
-    mul v25.8h, v24.8h, v6.h[1]
-    add v23.8h, v8.8h, v10.8h
-    sub v14.8h, v27.8h, v16.8h
+    mul v25.8h, v24.8h, v6.h[1]              /* size 17 of small */
+    add v23.8h, v8.8h, v10.8h                /* size 17 of small */
+    sub v14.8h, v27.8h, v16.8h               /* Rader: sums and differences */
     str q13, [x7, #3104]
-    mul v19.8h, v24.8h, v6.h[0]
+    mul v19.8h, v24.8h, v6.h[0]              /* size 17 of small */
     sxtl v28.8h, v12.8b
-    add v13.8h, v23.8h, v20.8h
-    mul v8.8h, v24.8h, v6.h[2]
+    add v13.8h, v23.8h, v20.8h               /* size 17 of small */
+    mul v8.8h, v24.8h, v6.h[2]               /* size 17 of small */
     str q14, [x7, #3200]
-    sub v27.8h, v18.8h, v9.8h
+    sub v27.8h, v18.8h, v9.8h                /* Rader: sums and differences */
     sxtl v30.8h, v7.8b
-    mul v12.8h, v24.8h, v3.h[5]
-    sub v14.8h, v17.8h, v4.8h
-    add v18.8h, v13.8h, v28.8h
-    mul v23.8h, v24.8h, v6.h[3]
+    mul v12.8h, v24.8h, v3.h[5]              /* size 17 of small */
+    sub v14.8h, v17.8h, v4.8h                /* Rader: sums and differences */
+    add v18.8h, v13.8h, v28.8h               /* size 17 of small */
+    mul v23.8h, v24.8h, v6.h[3]              /* size 17 of small */
     str q27, [x7, #1856]
-    add v16.8h, v17.8h, v4.8h
+    add v16.8h, v17.8h, v4.8h                /* Rader: sums and differences */
     str q14, [x7, #2240]
-    mul v7.8h, v24.8h, v1.h[7]
-    add v9.8h, v18.8h, v30.8h
-    mul v13.8h, v24.8h, v1.h[4]
+    mul v7.8h, v24.8h, v1.h[7]               /* size 17 of small */
+    add v9.8h, v18.8h, v30.8h                /* size 17 of small */
+    mul v13.8h, v24.8h, v1.h[4]              /* size 17 of small */
     str q16, [x7, #2720]
-    mul v17.8h, v24.8h, v2.h[4]
-    mul v4.8h, v24.8h, v2.h[5]
-    mul v14.8h, v24.8h, v2.h[6]
-    mul v18.8h, v24.8h, v6.h[4]
-    mls v15.8h, v22.8h, v3.h[0]
-    mls v29.8h, v22.8h, v3.h[3]
-    mls v11.8h, v22.8h, v1.h[0]
-    mls v26.8h, v22.8h, v1.h[1]
-    mls v31.8h, v22.8h, v3.h[6]
-    mla v25.8h, v22.8h, v2.h[7]
-    mla v19.8h, v22.8h, v2.h[6]
-    mls v8.8h, v22.8h, v3.h[1]
-    mls v12.8h, v22.8h, v1.h[3]
-    mla v23.8h, v22.8h, v3.h[7]
-    mla v7.8h, v22.8h, v2.h[4]
-    mls v13.8h, v22.8h, v3.h[2]
-    mla v17.8h, v22.8h, v2.h[5]
-    mls v4.8h, v22.8h, v3.h[4]
-    mla v14.8h, v22.8h, v3.h[5]
-    mla v18.8h, v22.8h, v1.h[4]
-    mls v15.8h, v21.8h, v1.h[3]
-    mls v29.8h, v21.8h, v3.h[4]
-    mla v11.8h, v21.8h, v1.h[4]
-    mls v26.8h, v21.8h, v3.h[6]
-    mla v31.8h, v21.8h, v2.h[7]
-    mla v25.8h, v21.8h, v2.h[5]
-    mls v19.8h, v21.8h, v3.h[2]
-    mls v8.8h, v21.8h, v1.h[1]
-    mla v12.8h, v21.8h, v2.h[4]
-    mls v23.8h, v21.8h, v3.h[0]
-    mls v7.8h, v21.8h, v1.h[0]
-    mla v13.8h, v21.8h, v3.h[7]
-    mla v17.8h, v21.8h, v2.h[6]
-    mla v4.8h, v21.8h, v3.h[5]
-    mls v14.8h, v21.8h, v3.h[1]
-    mls v18.8h, v21.8h, v3.h[3]
-    mla v15.8h, v5.8h, v3.h[7]
-    mla v29.8h, v5.8h, v1.h[4]
-    mla v11.8h, v5.8h, v2.h[4]
-    mls v26.8h, v5.8h, v3.h[1]
-    mls v31.8h, v5.8h, v1.h[1]
-    mls v25.8h, v5.8h, v3.h[6]
-    mla v19.8h, v5.8h, v2.h[5]
-    mla v8.8h, v5.8h, v3.h[5]
-    mls v12.8h, v5.8h, v3.h[0]
-    mls v23.8h, v5.8h, v3.h[2]
-    mls v7.8h, v5.8h, v1.h[3]
-    mla v13.8h, v5.8h, v2.h[6]
-    mla v17.8h, v5.8h, v2.h[7]
-    mls v4.8h, v5.8h, v3.h[3]
-    mls v14.8h, v5.8h, v3.h[4]
-    mls v18.8h, v5.8h, v1.h[0]
-    mla v15.8h, v10.8h, v1.h[4]
-    mls v29.8h, v10.8h, v1.h[1]
-    mla v11.8h, v10.8h, v3.h[5]
-    mla v26.8h, v10.8h, v2.h[6]
-    mls v31.8h, v10.8h, v3.h[2]
-    mla v25.8h, v10.8h, v3.h[7]
-    mls v19.8h, v10.8h, v1.h[3]
-    mla v8.8h, v10.8h, v2.h[5]
-    mls v12.8h, v10.8h, v3.h[3]
-    mls v23.8h, v10.8h, v1.h[0]
-    mls v7.8h, v10.8h, v3.h[4]
-    mla v13.8h, v10.8h, v2.h[4]
-    mls v17.8h, v10.8h, v3.h[0]
-    mls v4.8h, v10.8h, v3.h[6]
-    mla v14.8h, v10.8h, v2.h[7]
-    mls v18.8h, v10.8h, v3.h[1]
-    mla v15.8h, v20.8h, v2.h[5]
-    mls v29.8h, v20.8h, v1.h[3]
-    mla v11.8h, v20.8h, v3.h[7]
-    mls v26.8h, v20.8h, v3.h[3]
-    mls v31.8h, v20.8h, v3.h[4]
-    mla v25.8h, v20.8h, v3.h[5]
-    mls v19.8h, v20.8h, v1.h[1]
-    mla v8.8h, v20.8h, v1.h[4]
-    mla v12.8h, v20.8h, v2.h[6]
-    mla v23.8h, v20.8h, v2.h[7]
-    mls v7.8h, v20.8h, v3.h[2]
-    mls v13.8h, v20.8h, v3.h[6]
-    mls v17.8h, v20.8h, v3.h[1]
-    mla v4.8h, v20.8h, v2.h[4]
-    mls v14.8h, v20.8h, v1.h[0]
-    mls v18.8h, v20.8h, v3.h[0]
-    sqrdmulh v27.8h, v9.8h, v2.h[2]
-    mul v16.8h, v9.8h, v2.h[3]
-    mla v15.8h, v28.8h, v2.h[4]
-    mla v29.8h, v28.8h, v3.h[5]
-    mls v11.8h, v28.8h, v3.h[3]
-    mla v26.8h, v28.8h, v2.h[7]
-    mla v31.8h, v28.8h, v2.h[5]
-    mla v25.8h, v28.8h, v2.h[6]
-    mla v19.8h, v28.8h, v3.h[7]
-    mls v8.8h, v28.8h, v3.h[6]
-    mls v12.8h, v28.8h, v1.h[0]
-    mls v23.8h, v28.8h, v1.h[3]
-    mla v7.8h, v28.8h, v1.h[4]
-    mls v13.8h, v28.8h, v3.h[0]
-    mls v17.8h, v28.8h, v3.h[2]
-    mls v4.8h, v28.8h, v3.h[1]
-    mls v14.8h, v28.8h, v1.h[1]
-    mls v18.8h, v28.8h, v3.h[4]
-    mls v16.8h, v27.8h, v0.h[0]
-    mls v15.8h, v30.8h, v1.h[1]
-    mls v29.8h, v30.8h, v3.h[2]
-    mla v11.8h, v30.8h, v2.h[5]
+    mul v17.8h, v24.8h, v2.h[4]              /* size 17 of small */
+    mul v4.8h, v24.8h, v2.h[5]               /* size 17 of small */
+    mul v14.8h, v24.8h, v2.h[6]              /* size 17 of small */
+    mul v18.8h, v24.8h, v6.h[4]              /* size 17 of small */
+    mls v15.8h, v22.8h, v3.h[0]              /* size 17 of small */
+    mls v29.8h, v22.8h, v3.h[3]              /* size 17 of small */
+    mls v11.8h, v22.8h, v1.h[0]              /* size 17 of small */
+    mls v26.8h, v22.8h, v1.h[1]              /* size 17 of small */
+    mls v31.8h, v22.8h, v3.h[6]              /* size 17 of small */
+    mla v25.8h, v22.8h, v2.h[7]              /* size 17 of small */
+    mla v19.8h, v22.8h, v2.h[6]              /* size 17 of small */
+    mls v8.8h, v22.8h, v3.h[1]               /* size 17 of small */
+    mls v12.8h, v22.8h, v1.h[3]              /* size 17 of small */
+    mla v23.8h, v22.8h, v3.h[7]              /* size 17 of small */
+    mla v7.8h, v22.8h, v2.h[4]               /* size 17 of small */
+    mls v13.8h, v22.8h, v3.h[2]              /* size 17 of small */
+    mla v17.8h, v22.8h, v2.h[5]              /* size 17 of small */
+    mls v4.8h, v22.8h, v3.h[4]               /* size 17 of small */
+    mla v14.8h, v22.8h, v3.h[5]              /* size 17 of small */
+    mla v18.8h, v22.8h, v1.h[4]              /* size 17 of small */
+    mls v15.8h, v21.8h, v1.h[3]              /* size 17 of small */
+    mls v29.8h, v21.8h, v3.h[4]              /* size 17 of small */
+    mla v11.8h, v21.8h, v1.h[4]              /* size 17 of small */
+    mls v26.8h, v21.8h, v3.h[6]              /* size 17 of small */
+    mla v31.8h, v21.8h, v2.h[7]              /* size 17 of small */
+    mla v25.8h, v21.8h, v2.h[5]              /* size 17 of small */
+    mls v19.8h, v21.8h, v3.h[2]              /* size 17 of small */
+    mls v8.8h, v21.8h, v1.h[1]               /* size 17 of small */
+    mla v12.8h, v21.8h, v2.h[4]              /* size 17 of small */
+    mls v23.8h, v21.8h, v3.h[0]              /* size 17 of small */
+    mls v7.8h, v21.8h, v1.h[0]               /* size 17 of small */
+    mla v13.8h, v21.8h, v3.h[7]              /* size 17 of small */
+    mla v17.8h, v21.8h, v2.h[6]              /* size 17 of small */
+    mla v4.8h, v21.8h, v3.h[5]               /* size 17 of small */
+    mls v14.8h, v21.8h, v3.h[1]              /* size 17 of small */
+    mls v18.8h, v21.8h, v3.h[3]              /* size 17 of small */
+    mla v15.8h, v5.8h, v3.h[7]               /* size 17 of small */
+    mla v29.8h, v5.8h, v1.h[4]               /* size 17 of small */
+    mla v11.8h, v5.8h, v2.h[4]               /* size 17 of small */
+    mls v26.8h, v5.8h, v3.h[1]               /* size 17 of small */
+    mls v31.8h, v5.8h, v1.h[1]               /* size 17 of small */
+    mls v25.8h, v5.8h, v3.h[6]               /* size 17 of small */
+    mla v19.8h, v5.8h, v2.h[5]               /* size 17 of small */
+    mla v8.8h, v5.8h, v3.h[5]                /* size 17 of small */
+    mls v12.8h, v5.8h, v3.h[0]               /* size 17 of small */
+    mls v23.8h, v5.8h, v3.h[2]               /* size 17 of small */
+    mls v7.8h, v5.8h, v1.h[3]                /* size 17 of small */
+    mla v13.8h, v5.8h, v2.h[6]               /* size 17 of small */
+    mla v17.8h, v5.8h, v2.h[7]               /* size 17 of small */
+    mls v4.8h, v5.8h, v3.h[3]                /* size 17 of small */
+    mls v14.8h, v5.8h, v3.h[4]               /* size 17 of small */
+    mls v18.8h, v5.8h, v1.h[0]               /* size 17 of small */
+    mla v15.8h, v10.8h, v1.h[4]              /* size 17 of small */
+    mls v29.8h, v10.8h, v1.h[1]              /* size 17 of small */
+    mla v11.8h, v10.8h, v3.h[5]              /* size 17 of small */
+    mla v26.8h, v10.8h, v2.h[6]              /* size 17 of small */
+    mls v31.8h, v10.8h, v3.h[2]              /* size 17 of small */
+    mla v25.8h, v10.8h, v3.h[7]              /* size 17 of small */
+    mls v19.8h, v10.8h, v1.h[3]              /* size 17 of small */
+    mla v8.8h, v10.8h, v2.h[5]               /* size 17 of small */
+    mls v12.8h, v10.8h, v3.h[3]              /* size 17 of small */
+    mls v23.8h, v10.8h, v1.h[0]              /* size 17 of small */
+    mls v7.8h, v10.8h, v3.h[4]               /* size 17 of small */
+    mla v13.8h, v10.8h, v2.h[4]              /* size 17 of small */
+    mls v17.8h, v10.8h, v3.h[0]              /* size 17 of small */
+    mls v4.8h, v10.8h, v3.h[6]               /* size 17 of small */
+    mla v14.8h, v10.8h, v2.h[7]              /* size 17 of small */
+    mls v18.8h, v10.8h, v3.h[1]              /* size 17 of small */
+    mla v15.8h, v20.8h, v2.h[5]              /* size 17 of small */
+    mls v29.8h, v20.8h, v1.h[3]              /* size 17 of small */
+    mla v11.8h, v20.8h, v3.h[7]              /* size 17 of small */
+    mls v26.8h, v20.8h, v3.h[3]              /* size 17 of small */
+    mls v31.8h, v20.8h, v3.h[4]              /* size 17 of small */
+    mla v25.8h, v20.8h, v3.h[5]              /* size 17 of small */
+    mls v19.8h, v20.8h, v1.h[1]              /* size 17 of small */
+    mla v8.8h, v20.8h, v1.h[4]               /* size 17 of small */
+    mla v12.8h, v20.8h, v2.h[6]              /* size 17 of small */
+    mla v23.8h, v20.8h, v2.h[7]              /* size 17 of small */
+    mls v7.8h, v20.8h, v3.h[2]               /* size 17 of small */
+    mls v13.8h, v20.8h, v3.h[6]              /* size 17 of small */
+    mls v17.8h, v20.8h, v3.h[1]              /* size 17 of small */
+    mla v4.8h, v20.8h, v2.h[4]               /* size 17 of small */
+    mls v14.8h, v20.8h, v1.h[0]              /* size 17 of small */
+    mls v18.8h, v20.8h, v3.h[0]              /* size 17 of small */
+    sqrdmulh v27.8h, v9.8h, v2.h[2]          /* size 17 of small */
+    mul v16.8h, v9.8h, v2.h[3]               /* size 17 of small */
+    mla v15.8h, v28.8h, v2.h[4]              /* size 17 of small */
+    mla v29.8h, v28.8h, v3.h[5]              /* size 17 of small */
+    mls v11.8h, v28.8h, v3.h[3]              /* size 17 of small */
+    mla v26.8h, v28.8h, v2.h[7]              /* size 17 of small */
+    mla v31.8h, v28.8h, v2.h[5]              /* size 17 of small */
+    mla v25.8h, v28.8h, v2.h[6]              /* size 17 of small */
+    mla v19.8h, v28.8h, v3.h[7]              /* size 17 of small */
+    mls v8.8h, v28.8h, v3.h[6]               /* size 17 of small */
+    mls v12.8h, v28.8h, v1.h[0]              /* size 17 of small */
+    mls v23.8h, v28.8h, v1.h[3]              /* size 17 of small */
+    mla v7.8h, v28.8h, v1.h[4]               /* size 17 of small */
+    mls v13.8h, v28.8h, v3.h[0]              /* size 17 of small */
+    mls v17.8h, v28.8h, v3.h[2]              /* size 17 of small */
+    mls v4.8h, v28.8h, v3.h[1]               /* size 17 of small */
+    mls v14.8h, v28.8h, v1.h[1]              /* size 17 of small */
+    mls v18.8h, v28.8h, v3.h[4]              /* size 17 of small */
+    mls v16.8h, v27.8h, v0.h[0]              /* size 17 of small */
+    mls v15.8h, v30.8h, v1.h[1]              /* size 17 of small */
+    mls v29.8h, v30.8h, v3.h[2]              /* size 17 of small */
+    mla v11.8h, v30.8h, v2.h[5]              /* size 17 of small */
     str q16, [x7, #4928]
-    mla v26.8h, v30.8h, v2.h[4]
+    mla v26.8h, v30.8h, v2.h[4]              /* size 17 of small */
     str q15, [x7, #5312]
-    mls v31.8h, v30.8h, v1.h[0]
+    mls v31.8h, v30.8h, v1.h[0]              /* size 17 of small */
     str q29, [x7, #5600]
-    mla v25.8h, v30.8h, v1.h[4]
+    mla v25.8h, v30.8h, v1.h[4]              /* size 17 of small */
     str q11, [x7, #5408]
-    mls v19.8h, v30.8h, v3.h[4]
+    mls v19.8h, v30.8h, v3.h[4]              /* size 17 of small */
     str q26, [x7, #5984]
-    mls v8.8h, v30.8h, v1.h[3]
+    mls v8.8h, v30.8h, v1.h[3]               /* size 17 of small */
     str q31, [x7, #5696]
-    mls v12.8h, v30.8h, v3.h[6]
+    mls v12.8h, v30.8h, v3.h[6]              /* size 17 of small */
     str q25, [x7, #6080]
-    mls v23.8h, v30.8h, v3.h[1]
+    mls v23.8h, v30.8h, v3.h[1]              /* size 17 of small */
     str q19, [x7, #5888]
-    mla v7.8h, v30.8h, v2.h[7]
+    mla v7.8h, v30.8h, v2.h[7]               /* size 17 of small */
     str q8, [x7, #6176]
-    mla v13.8h, v30.8h, v3.h[5]
+    mla v13.8h, v30.8h, v3.h[5]              /* size 17 of small */
     str q12, [x7, #5504]
-    mls v17.8h, v30.8h, v3.h[3]
+    mls v17.8h, v30.8h, v3.h[3]              /* size 17 of small */
     str q23, [x7, #6272]
-    mla v4.8h, v30.8h, v3.h[7]
+    mla v4.8h, v30.8h, v3.h[7]               /* size 17 of small */
     str q7, [x7, #5792]
-    mls v14.8h, v30.8h, v3.h[0]
+    mls v14.8h, v30.8h, v3.h[0]              /* size 17 of small */
     str q13, [x7, #6368]
-    mla v18.8h, v30.8h, v2.h[6]
+    mla v18.8h, v30.8h, v2.h[6]              /* size 17 of small */
     str q17, [x7, #5024]
     str q4, [x7, #5120]
     str q14, [x7, #5216]
@@ -929,421 +949,421 @@ pqlab_q4591_good_rader_bruun_neon:
     ldr q8, [x6, #256]
     ldr q9, [x6, #832]
     ldr q12, [x6, #448]
-    sub v7.8h, v4.8h, v5.8h
-    add v6.8h, v4.8h, v5.8h
+    sub v7.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
+    add v6.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
     ldr q13, [x6, #640]
     ldr q17, [x6, #1216]
-    sub v11.8h, v8.8h, v9.8h
-    add v10.8h, v8.8h, v9.8h
+    sub v11.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
+    add v10.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
     ldr q19, [x6, #1408]
-    add v16.8h, v7.8h, v11.8h
-    sub v15.8h, v12.8h, v13.8h
-    ldr q1, [x3, #16]
-    add v14.8h, v12.8h, v13.8h
-    add v18.8h, v17.8h, v16.8h
-    ldr q2, [x3, #32]
-    sub v20.8h, v15.8h, v19.8h
-    ldr q3, [x3, #48]
-    add v21.8h, v18.8h, v20.8h
-    smull v22.4s, v21.4h, v0.h[1]
-    smull2 v23.4s, v21.8h, v0.h[1]
+    add v16.8h, v7.8h, v11.8h                /* Rader: negacyclic part */
+    sub v15.8h, v12.8h, v13.8h               /* Rader: sums and differences */
+    ldr q1, [x3, #16]                        /* constants */
+    add v14.8h, v12.8h, v13.8h               /* Rader: sums and differences */
+    add v18.8h, v17.8h, v16.8h               /* Rader: negacyclic part */
+    ldr q2, [x3, #32]                        /* constants */
+    sub v20.8h, v15.8h, v19.8h               /* Rader: negacyclic part */
+    ldr q3, [x3, #48]                        /* constants */
+    add v21.8h, v18.8h, v20.8h               /* Rader: negacyclic part */
+    smull v22.4s, v21.4h, v0.h[1]            /* Rader: negacyclic part */
+    smull2 v23.4s, v21.8h, v0.h[1]           /* Rader: negacyclic part */
     mov v24.16b, v22.16b
     mov v25.16b, v23.16b
-    smlal v22.4s, v18.4h, v0.h[3]
-    smlal2 v23.4s, v18.8h, v0.h[3]
-    smlal v24.4s, v20.4h, v0.h[2]
-    smlal2 v25.4s, v20.8h, v0.h[2]
+    smlal v22.4s, v18.4h, v0.h[3]            /* Rader: negacyclic part */
+    smlal2 v23.4s, v18.8h, v0.h[3]           /* Rader: negacyclic part */
+    smlal v24.4s, v20.4h, v0.h[2]            /* Rader: negacyclic part */
+    smlal2 v25.4s, v20.8h, v0.h[2]           /* Rader: negacyclic part */
     mov v28.16b, v22.16b
     mov v29.16b, v23.16b
-    smlal v22.4s, v17.4h, v1.h[0]
+    smlal v22.4s, v17.4h, v1.h[0]            /* Rader: negacyclic part */
     mov v26.16b, v24.16b
-    smlal2 v23.4s, v17.8h, v1.h[0]
-    smlal v28.4s, v16.4h, v0.h[7]
+    smlal2 v23.4s, v17.8h, v1.h[0]           /* Rader: negacyclic part */
+    smlal v28.4s, v16.4h, v0.h[7]            /* Rader: negacyclic part */
     mov v27.16b, v25.16b
-    smlal2 v29.4s, v16.8h, v0.h[7]
-    smlal v28.4s, v15.4h, v0.h[4]
-    smlal2 v29.4s, v15.8h, v0.h[4]
-    smlal v26.4s, v16.4h, v0.h[4]
-    smlal v24.4s, v17.4h, v0.h[6]
-    smlal2 v27.4s, v16.8h, v0.h[4]
+    smlal2 v29.4s, v16.8h, v0.h[7]           /* Rader: negacyclic part */
+    smlal v28.4s, v15.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlal2 v29.4s, v15.8h, v0.h[4]           /* Rader: negacyclic part */
+    smlal v26.4s, v16.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlal v24.4s, v17.4h, v0.h[6]            /* Rader: negacyclic part */
+    smlal2 v27.4s, v16.8h, v0.h[4]           /* Rader: negacyclic part */
     mov v4.16b, v28.16b
-    smlal2 v25.4s, v17.8h, v0.h[6]
+    smlal2 v25.4s, v17.8h, v0.h[6]           /* Rader: negacyclic part */
     mov v5.16b, v29.16b
-    smlsl v22.4s, v19.4h, v0.h[6]
-    smlsl2 v23.4s, v19.8h, v0.h[6]
-    smlsl v26.4s, v15.4h, v0.h[5]
-    smlal v24.4s, v19.4h, v0.h[7]
-    smlsl2 v27.4s, v15.8h, v0.h[5]
-    smlsl v4.4s, v17.4h, v1.h[6]
+    smlsl v22.4s, v19.4h, v0.h[6]            /* Rader: negacyclic part */
+    smlsl2 v23.4s, v19.8h, v0.h[6]           /* Rader: negacyclic part */
+    smlsl v26.4s, v15.4h, v0.h[5]            /* Rader: negacyclic part */
+    smlal v24.4s, v19.4h, v0.h[7]            /* Rader: negacyclic part */
+    smlsl2 v27.4s, v15.8h, v0.h[5]           /* Rader: negacyclic part */
+    smlsl v4.4s, v17.4h, v1.h[6]             /* Rader: negacyclic part */
     mov v12.16b, v22.16b
-    smlal2 v25.4s, v19.8h, v0.h[7]
+    smlal2 v25.4s, v19.8h, v0.h[7]           /* Rader: negacyclic part */
     mov v13.16b, v23.16b
-    smlsl2 v5.4s, v17.8h, v1.h[6]
+    smlsl2 v5.4s, v17.8h, v1.h[6]            /* Rader: negacyclic part */
     mov v30.16b, v26.16b
-    smlsl v4.4s, v19.4h, v1.h[1]
+    smlsl v4.4s, v19.4h, v1.h[1]             /* Rader: negacyclic part */
     mov v8.16b, v24.16b
-    smlsl2 v5.4s, v19.8h, v1.h[1]
+    smlsl2 v5.4s, v19.8h, v1.h[1]            /* Rader: negacyclic part */
     mov v31.16b, v27.16b
-    smlsl v4.4s, v11.4h, v1.h[2]
-    smlsl2 v5.4s, v11.8h, v1.h[2]
+    smlsl v4.4s, v11.4h, v1.h[2]             /* Rader: negacyclic part */
+    smlsl2 v5.4s, v11.8h, v1.h[2]            /* Rader: negacyclic part */
     mov v9.16b, v25.16b
-    smlsl v4.4s, v15.4h, v1.h[3]
-    smlsl2 v5.4s, v15.8h, v1.h[3]
-    smlsl v12.4s, v17.4h, v1.h[7]
-    smlsl2 v13.4s, v17.8h, v1.h[7]
-    smlal v30.4s, v17.4h, v1.h[1]
-    smlal v8.4s, v17.4h, v1.h[5]
-    smlal2 v31.4s, v17.8h, v1.h[1]
-    uzp1 v16.8h, v4.8h, v5.8h
-    smlal2 v9.4s, v17.8h, v1.h[5]
-    smlsl v12.4s, v19.4h, v1.h[5]
-    smlsl2 v13.4s, v19.8h, v1.h[5]
-    smlal v30.4s, v19.4h, v1.h[2]
-    smlal v8.4s, v19.4h, v1.h[6]
-    smlal2 v31.4s, v19.8h, v1.h[2]
-    smlal2 v9.4s, v19.8h, v1.h[6]
-    smlsl v12.4s, v11.4h, v1.h[6]
-    smlsl2 v13.4s, v11.8h, v1.h[6]
-    smlsl v30.4s, v11.4h, v1.h[3]
-    smlal v8.4s, v11.4h, v1.h[1]
-    smlsl2 v31.4s, v11.8h, v1.h[3]
-    smlal2 v9.4s, v11.8h, v1.h[1]
-    mul v11.8h, v16.8h, v2.h[1]
-    smlsl v26.4s, v7.4h, v1.h[5]
-    smlsl2 v27.4s, v7.8h, v1.h[5]
-    smlal v30.4s, v15.4h, v1.h[4]
-    smlal2 v31.4s, v15.8h, v1.h[4]
-    smlsl v8.4s, v15.4h, v1.h[2]
-    smlsl2 v9.4s, v15.8h, v1.h[2]
-    smlsl v4.4s, v11.4h, v0.h[0]
-    smlsl2 v5.4s, v11.8h, v0.h[0]
-    uzp1 v11.8h, v26.8h, v27.8h
-    smlal v28.4s, v7.4h, v1.h[7]
-    smlal2 v29.4s, v7.8h, v1.h[7]
-    uzp1 v21.8h, v30.8h, v31.8h
-    smlal v22.4s, v7.4h, v1.h[4]
-    smlal2 v23.4s, v7.8h, v1.h[4]
-    smlal v24.4s, v7.4h, v2.h[0]
-    smlal2 v25.4s, v7.8h, v2.h[0]
-    smlal v12.4s, v15.4h, v1.h[1]
-    uzp1 v7.8h, v8.8h, v9.8h
-    smlal2 v13.4s, v15.8h, v1.h[1]
-    uzp2 v15.8h, v4.8h, v5.8h
-    mul v20.8h, v21.8h, v2.h[1]
-    ldr q1, [x3, #64]
-    mul v4.8h, v11.8h, v2.h[1]
-    mul v21.8h, v7.8h, v2.h[1]
-    uzp1 v7.8h, v28.8h, v29.8h
-    smlsl v30.4s, v20.4h, v0.h[0]
-    smlsl2 v31.4s, v20.8h, v0.h[0]
-    smlsl v26.4s, v4.4h, v0.h[0]
-    smlsl2 v27.4s, v4.8h, v0.h[0]
-    smlsl v8.4s, v21.4h, v0.h[0]
-    add v4.8h, v6.8h, v10.8h
-    smlsl2 v9.4s, v21.8h, v0.h[0]
-    mul v21.8h, v7.8h, v2.h[1]
-    uzp2 v18.8h, v30.8h, v31.8h
-    add v7.8h, v19.8h, v14.8h
-    uzp2 v5.8h, v26.8h, v27.8h
-    sub v26.8h, v6.8h, v10.8h
-    uzp2 v20.8h, v8.8h, v9.8h
-    uzp1 v30.8h, v12.8h, v13.8h
-    smlsl v28.4s, v21.4h, v0.h[0]
-    sub v27.8h, v26.8h, v17.8h
-    smlsl2 v29.4s, v21.8h, v0.h[0]
-    uzp1 v9.8h, v24.8h, v25.8h
-    mul v31.8h, v30.8h, v2.h[1]
-    sub v21.8h, v27.8h, v7.8h
-    mul v30.8h, v9.8h, v2.h[1]
-    uzp2 v8.8h, v28.8h, v29.8h
-    sqrdmulh v9.8h, v7.8h, v2.h[4]
-    sqrdmulh v28.8h, v21.8h, v2.h[2]
-    mul v29.8h, v21.8h, v2.h[3]
-    smlsl v24.4s, v30.4h, v0.h[0]
-    smlsl2 v25.4s, v30.8h, v0.h[0]
-    smlsl v12.4s, v31.4h, v0.h[0]
-    smlsl2 v13.4s, v31.8h, v0.h[0]
-    mls v29.8h, v28.8h, v0.h[0]
-    uzp2 v31.8h, v24.8h, v25.8h
-    sqrdmulh v28.8h, v17.8h, v3.h[2]
-    uzp2 v16.8h, v12.8h, v13.8h
-    sqrdmulh v24.8h, v27.8h, v2.h[6]
-    uzp1 v12.8h, v22.8h, v23.8h
+    smlsl v4.4s, v15.4h, v1.h[3]             /* Rader: negacyclic part */
+    smlsl2 v5.4s, v15.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl v12.4s, v17.4h, v1.h[7]            /* Rader: negacyclic part */
+    smlsl2 v13.4s, v17.8h, v1.h[7]           /* Rader: negacyclic part */
+    smlal v30.4s, v17.4h, v1.h[1]            /* Rader: negacyclic part */
+    smlal v8.4s, v17.4h, v1.h[5]             /* Rader: negacyclic part */
+    smlal2 v31.4s, v17.8h, v1.h[1]           /* Rader: negacyclic part */
+    uzp1 v16.8h, v4.8h, v5.8h                /* Montgomery reduction */
+    smlal2 v9.4s, v17.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl v12.4s, v19.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl2 v13.4s, v19.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlal v30.4s, v19.4h, v1.h[2]            /* Rader: negacyclic part */
+    smlal v8.4s, v19.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlal2 v31.4s, v19.8h, v1.h[2]           /* Rader: negacyclic part */
+    smlal2 v9.4s, v19.8h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl v12.4s, v11.4h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl2 v13.4s, v11.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlsl v30.4s, v11.4h, v1.h[3]            /* Rader: negacyclic part */
+    smlal v8.4s, v11.4h, v1.h[1]             /* Rader: negacyclic part */
+    smlsl2 v31.4s, v11.8h, v1.h[3]           /* Rader: negacyclic part */
+    smlal2 v9.4s, v11.8h, v1.h[1]            /* Rader: negacyclic part */
+    mul v11.8h, v16.8h, v2.h[1]              /* Montgomery reduction */
+    smlsl v26.4s, v7.4h, v1.h[5]             /* Rader: negacyclic part */
+    smlsl2 v27.4s, v7.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlal v30.4s, v15.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlal2 v31.4s, v15.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlsl v8.4s, v15.4h, v1.h[2]             /* Rader: negacyclic part */
+    smlsl2 v9.4s, v15.8h, v1.h[2]            /* Rader: negacyclic part */
+    smlsl v4.4s, v11.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v5.4s, v11.8h, v0.h[0]            /* Montgomery reduction */
+    uzp1 v11.8h, v26.8h, v27.8h              /* Montgomery reduction */
+    smlal v28.4s, v7.4h, v1.h[7]             /* Rader: negacyclic part */
+    smlal2 v29.4s, v7.8h, v1.h[7]            /* Rader: negacyclic part */
+    uzp1 v21.8h, v30.8h, v31.8h              /* Montgomery reduction */
+    smlal v22.4s, v7.4h, v1.h[4]             /* Rader: negacyclic part */
+    smlal2 v23.4s, v7.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlal v24.4s, v7.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlal2 v25.4s, v7.8h, v2.h[0]            /* Rader: negacyclic part */
+    smlal v12.4s, v15.4h, v1.h[1]            /* Rader: negacyclic part */
+    uzp1 v7.8h, v8.8h, v9.8h                 /* Montgomery reduction */
+    smlal2 v13.4s, v15.8h, v1.h[1]           /* Rader: negacyclic part */
+    uzp2 v15.8h, v4.8h, v5.8h                /* Montgomery reduction */
+    mul v20.8h, v21.8h, v2.h[1]              /* Montgomery reduction */
+    ldr q1, [x3, #64]                        /* constants */
+    mul v4.8h, v11.8h, v2.h[1]               /* Montgomery reduction */
+    mul v21.8h, v7.8h, v2.h[1]               /* Montgomery reduction */
+    uzp1 v7.8h, v28.8h, v29.8h               /* Montgomery reduction */
+    smlsl v30.4s, v20.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v31.4s, v20.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v26.4s, v4.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v27.4s, v4.8h, v0.h[0]            /* Montgomery reduction */
+    smlsl v8.4s, v21.4h, v0.h[0]             /* Montgomery reduction */
+    add v4.8h, v6.8h, v10.8h                 /* Rader: sums and differences */
+    smlsl2 v9.4s, v21.8h, v0.h[0]            /* Montgomery reduction */
+    mul v21.8h, v7.8h, v2.h[1]               /* Montgomery reduction */
+    uzp2 v18.8h, v30.8h, v31.8h              /* Montgomery reduction */
+    add v7.8h, v19.8h, v14.8h                /* Rader: negacyclic part */
+    uzp2 v5.8h, v26.8h, v27.8h               /* Montgomery reduction */
+    sub v26.8h, v6.8h, v10.8h                /* Rader: sums and differences */
+    uzp2 v20.8h, v8.8h, v9.8h                /* Montgomery reduction */
+    uzp1 v30.8h, v12.8h, v13.8h              /* Montgomery reduction */
+    smlsl v28.4s, v21.4h, v0.h[0]            /* Montgomery reduction */
+    sub v27.8h, v26.8h, v17.8h               /* Rader: negacyclic part */
+    smlsl2 v29.4s, v21.8h, v0.h[0]           /* Montgomery reduction */
+    uzp1 v9.8h, v24.8h, v25.8h               /* Montgomery reduction */
+    mul v31.8h, v30.8h, v2.h[1]              /* Montgomery reduction */
+    sub v21.8h, v27.8h, v7.8h                /* Rader: negacyclic part */
+    mul v30.8h, v9.8h, v2.h[1]               /* Montgomery reduction */
+    uzp2 v8.8h, v28.8h, v29.8h               /* Montgomery reduction */
+    sqrdmulh v9.8h, v7.8h, v2.h[4]           /* Rader: negacyclic part */
+    sqrdmulh v28.8h, v21.8h, v2.h[2]         /* Rader: negacyclic part */
+    mul v29.8h, v21.8h, v2.h[3]              /* Rader: negacyclic part */
+    smlsl v24.4s, v30.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v25.4s, v30.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v12.4s, v31.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v13.4s, v31.8h, v0.h[0]           /* Montgomery reduction */
+    mls v29.8h, v28.8h, v0.h[0]              /* Rader: negacyclic part */
+    uzp2 v31.8h, v24.8h, v25.8h              /* Montgomery reduction */
+    sqrdmulh v28.8h, v17.8h, v3.h[2]         /* Rader: negacyclic part */
+    uzp2 v16.8h, v12.8h, v13.8h              /* Montgomery reduction */
+    sqrdmulh v24.8h, v27.8h, v2.h[6]         /* Rader: negacyclic part */
+    uzp1 v12.8h, v22.8h, v23.8h              /* Montgomery reduction */
     mov v30.16b, v29.16b
-    sqrdmulh v25.8h, v26.8h, v3.h[0]
-    mul v13.8h, v12.8h, v2.h[1]
-    mla v30.8h, v7.8h, v2.h[5]
-    mla v29.8h, v27.8h, v2.h[7]
-    sub v27.8h, v17.8h, v4.8h
-    ldr q2, [x3, #80]
-    smlsl v22.4s, v13.4h, v0.h[0]
-    smlsl2 v23.4s, v13.8h, v0.h[0]
-    mls v30.8h, v9.8h, v0.h[0]
-    add v9.8h, v17.8h, v4.8h
-    mls v29.8h, v24.8h, v0.h[0]
-    add v24.8h, v19.8h, v14.8h
-    uzp2 v11.8h, v22.8h, v23.8h
-    sqrdmulh v13.8h, v14.8h, v3.h[2]
+    sqrdmulh v25.8h, v26.8h, v3.h[0]         /* Rader: negacyclic part */
+    mul v13.8h, v12.8h, v2.h[1]              /* Montgomery reduction */
+    mla v30.8h, v7.8h, v2.h[5]               /* Rader: negacyclic part */
+    mla v29.8h, v27.8h, v2.h[7]              /* Rader: negacyclic part */
+    sub v27.8h, v17.8h, v4.8h                /* Rader: sums and differences */
+    ldr q2, [x3, #80]                        /* constants */
+    smlsl v22.4s, v13.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v23.4s, v13.8h, v0.h[0]           /* Montgomery reduction */
+    mls v30.8h, v9.8h, v0.h[0]               /* Rader: negacyclic part */
+    add v9.8h, v17.8h, v4.8h                 /* Rader: sums and differences */
+    mls v29.8h, v24.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v24.8h, v19.8h, v14.8h               /* Rader: sums and differences */
+    uzp2 v11.8h, v22.8h, v23.8h              /* Montgomery reduction */
+    sqrdmulh v13.8h, v14.8h, v3.h[2]         /* Rader: negacyclic part */
     mov v12.16b, v30.16b
-    sqrdmulh v22.8h, v17.8h, v3.h[4]
-    mls v30.8h, v17.8h, v3.h[5]
+    sqrdmulh v22.8h, v17.8h, v3.h[4]         /* Rader: negacyclic part */
+    mls v30.8h, v17.8h, v3.h[5]              /* Rader: negacyclic part */
     mov v10.16b, v29.16b
-    mls v12.8h, v26.8h, v3.h[1]
-    mls v29.8h, v17.8h, v3.h[3]
-    mla v30.8h, v22.8h, v0.h[0]
-    mla v12.8h, v25.8h, v0.h[0]
-    sub v25.8h, v19.8h, v14.8h
-    sqrdmulh v23.8h, v19.8h, v3.h[6]
-    mla v30.8h, v19.8h, v3.h[7]
-    mls v12.8h, v14.8h, v3.h[3]
-    sqrdmulh v6.8h, v26.8h, v3.h[6]
-    mla v10.8h, v26.8h, v3.h[7]
-    mla v29.8h, v28.8h, v0.h[0]
-    add v28.8h, v9.8h, v24.8h
-    mla v12.8h, v13.8h, v0.h[0]
-    add v13.8h, v27.8h, v25.8h
-    mls v30.8h, v23.8h, v0.h[0]
+    mls v12.8h, v26.8h, v3.h[1]              /* Rader: negacyclic part */
+    mls v29.8h, v17.8h, v3.h[3]              /* Rader: negacyclic part */
+    mla v30.8h, v22.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v12.8h, v25.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v25.8h, v19.8h, v14.8h               /* Rader: sums and differences */
+    sqrdmulh v23.8h, v19.8h, v3.h[6]         /* Rader: negacyclic part */
+    mla v30.8h, v19.8h, v3.h[7]              /* Rader: negacyclic part */
+    mls v12.8h, v14.8h, v3.h[3]              /* Rader: negacyclic part */
+    sqrdmulh v6.8h, v26.8h, v3.h[6]          /* Rader: negacyclic part */
+    mla v10.8h, v26.8h, v3.h[7]              /* Rader: negacyclic part */
+    mla v29.8h, v28.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v28.8h, v9.8h, v24.8h                /* Rader: sums and differences */
+    mla v12.8h, v13.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v13.8h, v27.8h, v25.8h               /* Rader: negacyclic part */
+    mls v30.8h, v23.8h, v0.h[0]              /* Rader: negacyclic part */
     str q28, [x7, #64]
-    sqrdmulh v7.8h, v19.8h, v3.h[4]
-    mls v10.8h, v6.8h, v0.h[0]
-    mls v29.8h, v19.8h, v3.h[5]
-    sqrdmulh v22.8h, v13.8h, v1.h[0]
-    mul v23.8h, v13.8h, v1.h[1]
-    sqrdmulh v21.8h, v14.8h, v3.h[0]
-    mla v10.8h, v14.8h, v3.h[1]
-    ldr q3, [x3, #96]
-    mla v29.8h, v7.8h, v0.h[0]
-    sub v7.8h, v9.8h, v24.8h
-    mls v23.8h, v22.8h, v0.h[0]
-    sqrdmulh v19.8h, v28.8h, v2.h[0]
-    mul v14.8h, v28.8h, v2.h[1]
-    sqrdmulh v17.8h, v7.8h, v1.h[6]
+    sqrdmulh v7.8h, v19.8h, v3.h[4]          /* Rader: negacyclic part */
+    mls v10.8h, v6.8h, v0.h[0]               /* Rader: negacyclic part */
+    mls v29.8h, v19.8h, v3.h[5]              /* Rader: negacyclic part */
+    sqrdmulh v22.8h, v13.8h, v1.h[0]         /* Rader: negacyclic part */
+    mul v23.8h, v13.8h, v1.h[1]              /* Rader: negacyclic part */
+    sqrdmulh v21.8h, v14.8h, v3.h[0]         /* Rader: negacyclic part */
+    mla v10.8h, v14.8h, v3.h[1]              /* Rader: negacyclic part */
+    ldr q3, [x3, #96]                        /* constants */
+    mla v29.8h, v7.8h, v0.h[0]               /* Rader: negacyclic part */
+    sub v7.8h, v9.8h, v24.8h                 /* Rader: sums and differences */
+    mls v23.8h, v22.8h, v0.h[0]              /* Rader: negacyclic part */
+    sqrdmulh v19.8h, v28.8h, v2.h[0]         /* Rader: sums and differences */
+    mul v14.8h, v28.8h, v2.h[1]              /* Rader: sums and differences */
+    sqrdmulh v17.8h, v7.8h, v1.h[6]          /* Rader: negacyclic part */
     mov v6.16b, v23.16b
-    mul v4.8h, v7.8h, v1.h[7]
-    mls v10.8h, v21.8h, v0.h[0]
-    mla v23.8h, v27.8h, v1.h[5]
-    sqrdmulh v21.8h, v27.8h, v1.h[4]
-    sqrdmulh v26.8h, v25.8h, v1.h[2]
-    mls v14.8h, v19.8h, v0.h[0]
-    mla v6.8h, v25.8h, v1.h[3]
-    ldr q1, [x3, #112]
-    mls v4.8h, v17.8h, v0.h[0]
-    mls v23.8h, v21.8h, v0.h[0]
-    mls v6.8h, v26.8h, v0.h[0]
-    sub v22.8h, v14.8h, v4.8h
-    add v13.8h, v14.8h, v4.8h
-    add v27.8h, v22.8h, v23.8h
-    add v25.8h, v13.8h, v6.8h
-    sub v26.8h, v13.8h, v6.8h
-    add v7.8h, v27.8h, v10.8h
-    sub v21.8h, v22.8h, v23.8h
-    sub v24.8h, v25.8h, v12.8h
-    add v28.8h, v26.8h, v30.8h
-    add v22.8h, v7.8h, v15.8h
-    add v9.8h, v25.8h, v12.8h
-    sub v19.8h, v26.8h, v30.8h
+    mul v4.8h, v7.8h, v1.h[7]                /* Rader: negacyclic part */
+    mls v10.8h, v21.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v23.8h, v27.8h, v1.h[5]              /* Rader: negacyclic part */
+    sqrdmulh v21.8h, v27.8h, v1.h[4]         /* Rader: negacyclic part */
+    sqrdmulh v26.8h, v25.8h, v1.h[2]         /* Rader: negacyclic part */
+    mls v14.8h, v19.8h, v0.h[0]              /* Rader: sums and differences */
+    mla v6.8h, v25.8h, v1.h[3]               /* Rader: negacyclic part */
+    ldr q1, [x3, #112]                       /* constants */
+    mls v4.8h, v17.8h, v0.h[0]               /* Rader: negacyclic part */
+    mls v23.8h, v21.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v6.8h, v26.8h, v0.h[0]               /* Rader: negacyclic part */
+    sub v22.8h, v14.8h, v4.8h                /* Rader: sums and differences */
+    add v13.8h, v14.8h, v4.8h                /* Rader: sums and differences */
+    add v27.8h, v22.8h, v23.8h               /* Rader: sums and differences */
+    add v25.8h, v13.8h, v6.8h                /* Rader: sums and differences */
+    sub v26.8h, v13.8h, v6.8h                /* Rader: sums and differences */
+    add v7.8h, v27.8h, v10.8h                /* Rader: sums and differences */
+    sub v21.8h, v22.8h, v23.8h               /* Rader: sums and differences */
+    sub v24.8h, v25.8h, v12.8h               /* Rader: sums and differences */
+    add v28.8h, v26.8h, v30.8h               /* Rader: sums and differences */
+    add v22.8h, v7.8h, v15.8h                /* Rader: sums and differences */
+    add v9.8h, v25.8h, v12.8h                /* Rader: sums and differences */
+    sub v19.8h, v26.8h, v30.8h               /* Rader: sums and differences */
     str q22, [x7, #352]
-    add v25.8h, v28.8h, v20.8h
-    sub v12.8h, v28.8h, v20.8h
+    add v25.8h, v28.8h, v20.8h               /* Rader: sums and differences */
+    sub v12.8h, v28.8h, v20.8h               /* Rader: sums and differences */
     ldr d22, [x8, #32]
-    add v26.8h, v24.8h, v5.8h
+    add v26.8h, v24.8h, v5.8h                /* Rader: sums and differences */
     ldr d20, [x8, #320]
-    sub v17.8h, v27.8h, v10.8h
+    sub v17.8h, v27.8h, v10.8h               /* Rader: sums and differences */
     str q25, [x7, #928]
-    add v14.8h, v21.8h, v29.8h
+    add v14.8h, v21.8h, v29.8h               /* Rader: sums and differences */
     str q26, [x7, #1312]
-    sub v4.8h, v21.8h, v29.8h
+    sub v4.8h, v21.8h, v29.8h                /* Rader: sums and differences */
     ldr d25, [x8, #224]
-    sub v23.8h, v7.8h, v15.8h
+    sub v23.8h, v7.8h, v15.8h                /* Rader: sums and differences */
     ldr d26, [x8, #608]
     str q12, [x7, #832]
-    add v27.8h, v14.8h, v16.8h
-    add v21.8h, v17.8h, v8.8h
+    add v27.8h, v14.8h, v16.8h               /* Rader: sums and differences */
+    add v21.8h, v17.8h, v8.8h                /* Rader: sums and differences */
     sxtl v7.8h, v22.8b
     ldr d15, [x8, #128]
     str q23, [x7, #1408]
     sxtl v12.8h, v20.8b
-    sub v30.8h, v24.8h, v5.8h
+    sub v30.8h, v24.8h, v5.8h                /* Rader: sums and differences */
     str q27, [x7, #1024]
     ldr d27, [x8, #416]
-    sub v29.8h, v17.8h, v8.8h
-    mul v22.8h, v7.8h, v1.h[4]
+    sub v29.8h, v17.8h, v8.8h                /* Rader: sums and differences */
+    mul v22.8h, v7.8h, v1.h[4]               /* size 17 of small */
     str q21, [x7, #544]
     sxtl v24.8h, v26.8b
-    add v21.8h, v7.8h, v12.8h
+    add v21.8h, v7.8h, v12.8h                /* size 17 of small */
     ldr d5, [x8, #704]
-    mul v26.8h, v7.8h, v2.h[5]
+    mul v26.8h, v7.8h, v2.h[5]               /* size 17 of small */
     sxtl v23.8h, v15.8b
     str q30, [x7, #448]
-    add v13.8h, v9.8h, v18.8h
-    mul v15.8h, v7.8h, v1.h[6]
-    add v17.8h, v21.8h, v24.8h
+    add v13.8h, v9.8h, v18.8h                /* Rader: sums and differences */
+    mul v15.8h, v7.8h, v1.h[6]               /* size 17 of small */
+    add v17.8h, v21.8h, v24.8h               /* size 17 of small */
     str q29, [x7, #1216]
-    sub v10.8h, v14.8h, v16.8h
-    mls v22.8h, v12.8h, v1.h[2]
+    sub v10.8h, v14.8h, v16.8h               /* Rader: sums and differences */
+    mls v22.8h, v12.8h, v1.h[2]              /* size 17 of small */
     sxtl v14.8h, v27.8b
     str q13, [x7, #160]
     ldr d16, [x8, #512]
-    add v8.8h, v17.8h, v23.8h
-    mls v26.8h, v12.8h, v1.h[1]
-    add v13.8h, v19.8h, v31.8h
+    add v8.8h, v17.8h, v23.8h                /* size 17 of small */
+    mls v26.8h, v12.8h, v1.h[1]              /* size 17 of small */
+    add v13.8h, v19.8h, v31.8h               /* Rader: sums and differences */
     str q10, [x7, #736]
     sxtl v30.8h, v5.8b
-    mul v17.8h, v7.8h, v1.h[3]
-    add v29.8h, v8.8h, v14.8h
-    ldr q5, [x3, #128]
-    sub v6.8h, v9.8h, v18.8h
+    mul v17.8h, v7.8h, v1.h[3]               /* size 17 of small */
+    add v29.8h, v8.8h, v14.8h                /* size 17 of small */
+    ldr q5, [x3, #128]                       /* constants */
+    sub v6.8h, v9.8h, v18.8h                 /* Rader: sums and differences */
     str q13, [x7, #1504]
-    mla v15.8h, v12.8h, v3.h[3]
+    mla v15.8h, v12.8h, v3.h[3]              /* size 17 of small */
     sxtl v28.8h, v25.8b
-    add v13.8h, v29.8h, v30.8h
-    mul v25.8h, v7.8h, v1.h[7]
+    add v13.8h, v29.8h, v30.8h               /* size 17 of small */
+    mul v25.8h, v7.8h, v1.h[7]               /* size 17 of small */
     str q6, [x7, #1600]
-    sub v9.8h, v19.8h, v31.8h
+    sub v9.8h, v19.8h, v31.8h                /* Rader: sums and differences */
     sxtl v10.8h, v16.8b
-    mul v29.8h, v7.8h, v1.h[0]
-    sub v6.8h, v4.8h, v11.8h
-    add v19.8h, v13.8h, v28.8h
-    mul v20.8h, v7.8h, v5.h[0]
+    mul v29.8h, v7.8h, v1.h[0]               /* size 17 of small */
+    sub v6.8h, v4.8h, v11.8h                 /* Rader: sums and differences */
+    add v19.8h, v13.8h, v28.8h               /* size 17 of small */
+    mul v20.8h, v7.8h, v5.h[0]               /* size 17 of small */
     str q9, [x7, #256]
-    add v18.8h, v4.8h, v11.8h
+    add v18.8h, v4.8h, v11.8h                /* Rader: sums and differences */
     str q6, [x7, #640]
-    mul v27.8h, v7.8h, v5.h[1]
-    add v31.8h, v19.8h, v10.8h
-    mul v21.8h, v7.8h, v5.h[2]
+    mul v27.8h, v7.8h, v5.h[1]               /* size 17 of small */
+    add v31.8h, v19.8h, v10.8h               /* size 17 of small */
+    mul v21.8h, v7.8h, v5.h[2]               /* size 17 of small */
     str q18, [x7, #1120]
-    mul v8.8h, v7.8h, v5.h[3]
-    mul v16.8h, v7.8h, v3.h[7]
-    mul v13.8h, v7.8h, v5.h[4]
-    mul v4.8h, v7.8h, v2.h[4]
-    mul v11.8h, v7.8h, v3.h[4]
-    mul v6.8h, v7.8h, v3.h[5]
-    mul v19.8h, v7.8h, v3.h[3]
-    mla v17.8h, v12.8h, v2.h[4]
-    mla v25.8h, v12.8h, v3.h[7]
-    mls v29.8h, v12.8h, v2.h[7]
-    mls v20.8h, v12.8h, v2.h[6]
-    mla v27.8h, v12.8h, v1.h[3]
-    mls v21.8h, v12.8h, v3.h[6]
-    mls v8.8h, v12.8h, v1.h[5]
-    mls v16.8h, v12.8h, v3.h[1]
-    mla v13.8h, v12.8h, v1.h[0]
-    mla v4.8h, v12.8h, v2.h[5]
-    mla v11.8h, v12.8h, v3.h[5]
-    mls v6.8h, v12.8h, v3.h[0]
-    mls v19.8h, v12.8h, v3.h[2]
-    mls v22.8h, v24.8h, v3.h[6]
-    mla v26.8h, v24.8h, v3.h[5]
-    mla v15.8h, v24.8h, v2.h[5]
-    mls v17.8h, v24.8h, v3.h[2]
-    mla v25.8h, v24.8h, v1.h[3]
-    mls v29.8h, v24.8h, v1.h[5]
-    mla v20.8h, v24.8h, v1.h[0]
-    mla v27.8h, v24.8h, v3.h[3]
-    mls v21.8h, v24.8h, v3.h[1]
-    mla v8.8h, v24.8h, v3.h[7]
-    mla v16.8h, v24.8h, v2.h[4]
-    mls v13.8h, v24.8h, v3.h[0]
-    mls v4.8h, v24.8h, v2.h[6]
-    mls v11.8h, v24.8h, v2.h[7]
-    mls v6.8h, v24.8h, v1.h[2]
-    mls v19.8h, v24.8h, v1.h[1]
-    mla v22.8h, v23.8h, v3.h[3]
-    mls v26.8h, v23.8h, v1.h[2]
-    mla v15.8h, v23.8h, v3.h[5]
-    mla v17.8h, v23.8h, v1.h[0]
-    mls v25.8h, v23.8h, v3.h[2]
-    mls v29.8h, v23.8h, v3.h[1]
-    mls v20.8h, v23.8h, v1.h[5]
-    mls v27.8h, v23.8h, v1.h[1]
-    mla v21.8h, v23.8h, v2.h[5]
-    mla v8.8h, v23.8h, v2.h[4]
-    mls v16.8h, v23.8h, v2.h[6]
-    mla v13.8h, v23.8h, v3.h[7]
-    mls v4.8h, v23.8h, v2.h[7]
-    mls v11.8h, v23.8h, v3.h[6]
-    mla v6.8h, v23.8h, v1.h[3]
-    mls v19.8h, v23.8h, v3.h[0]
-    mla v22.8h, v14.8h, v2.h[4]
-    mls v26.8h, v14.8h, v1.h[5]
-    mla v15.8h, v14.8h, v1.h[0]
-    mla v17.8h, v14.8h, v3.h[5]
-    mla v25.8h, v14.8h, v2.h[5]
-    mla v29.8h, v14.8h, v1.h[3]
-    mls v20.8h, v14.8h, v1.h[2]
-    mls v27.8h, v14.8h, v2.h[6]
-    mls v21.8h, v14.8h, v3.h[2]
-    mla v8.8h, v14.8h, v3.h[3]
-    mls v16.8h, v14.8h, v1.h[1]
-    mls v13.8h, v14.8h, v3.h[6]
-    mls v4.8h, v14.8h, v3.h[0]
-    mla v11.8h, v14.8h, v3.h[7]
-    mls v6.8h, v14.8h, v3.h[1]
-    mls v19.8h, v14.8h, v2.h[7]
-    mla v22.8h, v30.8h, v3.h[5]
-    mla v26.8h, v30.8h, v3.h[3]
-    mls v15.8h, v30.8h, v3.h[6]
-    mla v17.8h, v30.8h, v3.h[7]
-    mls v25.8h, v30.8h, v3.h[0]
-    mls v29.8h, v30.8h, v2.h[6]
-    mla v20.8h, v30.8h, v2.h[4]
-    mls v27.8h, v30.8h, v1.h[2]
-    mls v21.8h, v30.8h, v2.h[7]
-    mla v8.8h, v30.8h, v1.h[0]
-    mls v16.8h, v30.8h, v1.h[5]
-    mls v13.8h, v30.8h, v3.h[2]
-    mls v4.8h, v30.8h, v3.h[1]
-    mla v11.8h, v30.8h, v2.h[5]
-    mls v6.8h, v30.8h, v1.h[1]
-    mla v19.8h, v30.8h, v1.h[3]
-    sqrdmulh v9.8h, v31.8h, v2.h[2]
-    mul v18.8h, v31.8h, v2.h[3]
-    mls v22.8h, v28.8h, v1.h[5]
-    mls v26.8h, v28.8h, v2.h[6]
-    mla v15.8h, v28.8h, v2.h[4]
-    mla v17.8h, v28.8h, v3.h[3]
-    mls v25.8h, v28.8h, v3.h[6]
-    mls v29.8h, v28.8h, v3.h[0]
-    mls v20.8h, v28.8h, v1.h[1]
-    mls v27.8h, v28.8h, v3.h[1]
-    mla v21.8h, v28.8h, v3.h[7]
-    mls v8.8h, v28.8h, v1.h[2]
-    mla v16.8h, v28.8h, v1.h[3]
-    mla v13.8h, v28.8h, v3.h[5]
-    mls v4.8h, v28.8h, v3.h[2]
-    mla v11.8h, v28.8h, v1.h[0]
-    mls v6.8h, v28.8h, v2.h[7]
-    mla v19.8h, v28.8h, v2.h[5]
-    mls v18.8h, v9.8h, v0.h[0]
-    mls v22.8h, v10.8h, v3.h[0]
-    mls v26.8h, v10.8h, v3.h[2]
-    mla v15.8h, v10.8h, v1.h[3]
+    mul v8.8h, v7.8h, v5.h[3]                /* size 17 of small */
+    mul v16.8h, v7.8h, v3.h[7]               /* size 17 of small */
+    mul v13.8h, v7.8h, v5.h[4]               /* size 17 of small */
+    mul v4.8h, v7.8h, v2.h[4]                /* size 17 of small */
+    mul v11.8h, v7.8h, v3.h[4]               /* size 17 of small */
+    mul v6.8h, v7.8h, v3.h[5]                /* size 17 of small */
+    mul v19.8h, v7.8h, v3.h[3]               /* size 17 of small */
+    mla v17.8h, v12.8h, v2.h[4]              /* size 17 of small */
+    mla v25.8h, v12.8h, v3.h[7]              /* size 17 of small */
+    mls v29.8h, v12.8h, v2.h[7]              /* size 17 of small */
+    mls v20.8h, v12.8h, v2.h[6]              /* size 17 of small */
+    mla v27.8h, v12.8h, v1.h[3]              /* size 17 of small */
+    mls v21.8h, v12.8h, v3.h[6]              /* size 17 of small */
+    mls v8.8h, v12.8h, v1.h[5]               /* size 17 of small */
+    mls v16.8h, v12.8h, v3.h[1]              /* size 17 of small */
+    mla v13.8h, v12.8h, v1.h[0]              /* size 17 of small */
+    mla v4.8h, v12.8h, v2.h[5]               /* size 17 of small */
+    mla v11.8h, v12.8h, v3.h[5]              /* size 17 of small */
+    mls v6.8h, v12.8h, v3.h[0]               /* size 17 of small */
+    mls v19.8h, v12.8h, v3.h[2]              /* size 17 of small */
+    mls v22.8h, v24.8h, v3.h[6]              /* size 17 of small */
+    mla v26.8h, v24.8h, v3.h[5]              /* size 17 of small */
+    mla v15.8h, v24.8h, v2.h[5]              /* size 17 of small */
+    mls v17.8h, v24.8h, v3.h[2]              /* size 17 of small */
+    mla v25.8h, v24.8h, v1.h[3]              /* size 17 of small */
+    mls v29.8h, v24.8h, v1.h[5]              /* size 17 of small */
+    mla v20.8h, v24.8h, v1.h[0]              /* size 17 of small */
+    mla v27.8h, v24.8h, v3.h[3]              /* size 17 of small */
+    mls v21.8h, v24.8h, v3.h[1]              /* size 17 of small */
+    mla v8.8h, v24.8h, v3.h[7]               /* size 17 of small */
+    mla v16.8h, v24.8h, v2.h[4]              /* size 17 of small */
+    mls v13.8h, v24.8h, v3.h[0]              /* size 17 of small */
+    mls v4.8h, v24.8h, v2.h[6]               /* size 17 of small */
+    mls v11.8h, v24.8h, v2.h[7]              /* size 17 of small */
+    mls v6.8h, v24.8h, v1.h[2]               /* size 17 of small */
+    mls v19.8h, v24.8h, v1.h[1]              /* size 17 of small */
+    mla v22.8h, v23.8h, v3.h[3]              /* size 17 of small */
+    mls v26.8h, v23.8h, v1.h[2]              /* size 17 of small */
+    mla v15.8h, v23.8h, v3.h[5]              /* size 17 of small */
+    mla v17.8h, v23.8h, v1.h[0]              /* size 17 of small */
+    mls v25.8h, v23.8h, v3.h[2]              /* size 17 of small */
+    mls v29.8h, v23.8h, v3.h[1]              /* size 17 of small */
+    mls v20.8h, v23.8h, v1.h[5]              /* size 17 of small */
+    mls v27.8h, v23.8h, v1.h[1]              /* size 17 of small */
+    mla v21.8h, v23.8h, v2.h[5]              /* size 17 of small */
+    mla v8.8h, v23.8h, v2.h[4]               /* size 17 of small */
+    mls v16.8h, v23.8h, v2.h[6]              /* size 17 of small */
+    mla v13.8h, v23.8h, v3.h[7]              /* size 17 of small */
+    mls v4.8h, v23.8h, v2.h[7]               /* size 17 of small */
+    mls v11.8h, v23.8h, v3.h[6]              /* size 17 of small */
+    mla v6.8h, v23.8h, v1.h[3]               /* size 17 of small */
+    mls v19.8h, v23.8h, v3.h[0]              /* size 17 of small */
+    mla v22.8h, v14.8h, v2.h[4]              /* size 17 of small */
+    mls v26.8h, v14.8h, v1.h[5]              /* size 17 of small */
+    mla v15.8h, v14.8h, v1.h[0]              /* size 17 of small */
+    mla v17.8h, v14.8h, v3.h[5]              /* size 17 of small */
+    mla v25.8h, v14.8h, v2.h[5]              /* size 17 of small */
+    mla v29.8h, v14.8h, v1.h[3]              /* size 17 of small */
+    mls v20.8h, v14.8h, v1.h[2]              /* size 17 of small */
+    mls v27.8h, v14.8h, v2.h[6]              /* size 17 of small */
+    mls v21.8h, v14.8h, v3.h[2]              /* size 17 of small */
+    mla v8.8h, v14.8h, v3.h[3]               /* size 17 of small */
+    mls v16.8h, v14.8h, v1.h[1]              /* size 17 of small */
+    mls v13.8h, v14.8h, v3.h[6]              /* size 17 of small */
+    mls v4.8h, v14.8h, v3.h[0]               /* size 17 of small */
+    mla v11.8h, v14.8h, v3.h[7]              /* size 17 of small */
+    mls v6.8h, v14.8h, v3.h[1]               /* size 17 of small */
+    mls v19.8h, v14.8h, v2.h[7]              /* size 17 of small */
+    mla v22.8h, v30.8h, v3.h[5]              /* size 17 of small */
+    mla v26.8h, v30.8h, v3.h[3]              /* size 17 of small */
+    mls v15.8h, v30.8h, v3.h[6]              /* size 17 of small */
+    mla v17.8h, v30.8h, v3.h[7]              /* size 17 of small */
+    mls v25.8h, v30.8h, v3.h[0]              /* size 17 of small */
+    mls v29.8h, v30.8h, v2.h[6]              /* size 17 of small */
+    mla v20.8h, v30.8h, v2.h[4]              /* size 17 of small */
+    mls v27.8h, v30.8h, v1.h[2]              /* size 17 of small */
+    mls v21.8h, v30.8h, v2.h[7]              /* size 17 of small */
+    mla v8.8h, v30.8h, v1.h[0]               /* size 17 of small */
+    mls v16.8h, v30.8h, v1.h[5]              /* size 17 of small */
+    mls v13.8h, v30.8h, v3.h[2]              /* size 17 of small */
+    mls v4.8h, v30.8h, v3.h[1]               /* size 17 of small */
+    mla v11.8h, v30.8h, v2.h[5]              /* size 17 of small */
+    mls v6.8h, v30.8h, v1.h[1]               /* size 17 of small */
+    mla v19.8h, v30.8h, v1.h[3]              /* size 17 of small */
+    sqrdmulh v9.8h, v31.8h, v2.h[2]          /* size 17 of small */
+    mul v18.8h, v31.8h, v2.h[3]              /* size 17 of small */
+    mls v22.8h, v28.8h, v1.h[5]              /* size 17 of small */
+    mls v26.8h, v28.8h, v2.h[6]              /* size 17 of small */
+    mla v15.8h, v28.8h, v2.h[4]              /* size 17 of small */
+    mla v17.8h, v28.8h, v3.h[3]              /* size 17 of small */
+    mls v25.8h, v28.8h, v3.h[6]              /* size 17 of small */
+    mls v29.8h, v28.8h, v3.h[0]              /* size 17 of small */
+    mls v20.8h, v28.8h, v1.h[1]              /* size 17 of small */
+    mls v27.8h, v28.8h, v3.h[1]              /* size 17 of small */
+    mla v21.8h, v28.8h, v3.h[7]              /* size 17 of small */
+    mls v8.8h, v28.8h, v1.h[2]               /* size 17 of small */
+    mla v16.8h, v28.8h, v1.h[3]              /* size 17 of small */
+    mla v13.8h, v28.8h, v3.h[5]              /* size 17 of small */
+    mls v4.8h, v28.8h, v3.h[2]               /* size 17 of small */
+    mla v11.8h, v28.8h, v1.h[0]              /* size 17 of small */
+    mls v6.8h, v28.8h, v2.h[7]               /* size 17 of small */
+    mla v19.8h, v28.8h, v2.h[5]              /* size 17 of small */
+    mls v18.8h, v9.8h, v0.h[0]               /* size 17 of small */
+    mls v22.8h, v10.8h, v3.h[0]              /* size 17 of small */
+    mls v26.8h, v10.8h, v3.h[2]              /* size 17 of small */
+    mla v15.8h, v10.8h, v1.h[3]              /* size 17 of small */
     str q18, [x7, #3328]
-    mls v17.8h, v10.8h, v3.h[1]
+    mls v17.8h, v10.8h, v3.h[1]              /* size 17 of small */
     str q22, [x7, #3712]
-    mls v25.8h, v10.8h, v1.h[5]
+    mls v25.8h, v10.8h, v1.h[5]              /* size 17 of small */
     str q26, [x7, #4288]
-    mla v29.8h, v10.8h, v3.h[5]
+    mla v29.8h, v10.8h, v3.h[5]              /* size 17 of small */
     str q15, [x7, #3808]
-    mla v20.8h, v10.8h, v2.h[5]
+    mla v20.8h, v10.8h, v2.h[5]              /* size 17 of small */
     str q17, [x7, #4480]
-    mla v27.8h, v10.8h, v3.h[7]
+    mla v27.8h, v10.8h, v3.h[7]              /* size 17 of small */
     str q25, [x7, #3904]
-    mls v21.8h, v10.8h, v1.h[2]
+    mls v21.8h, v10.8h, v1.h[2]              /* size 17 of small */
     str q29, [x7, #4672]
-    mls v8.8h, v10.8h, v2.h[7]
+    mls v8.8h, v10.8h, v2.h[7]               /* size 17 of small */
     str q20, [x7, #4000]
-    mls v16.8h, v10.8h, v3.h[6]
+    mls v16.8h, v10.8h, v3.h[6]              /* size 17 of small */
     str q27, [x7, #4096]
-    mls v13.8h, v10.8h, v2.h[6]
+    mls v13.8h, v10.8h, v2.h[6]              /* size 17 of small */
     str q21, [x7, #4384]
-    mla v4.8h, v10.8h, v3.h[3]
+    mla v4.8h, v10.8h, v3.h[3]               /* size 17 of small */
     str q8, [x7, #4576]
-    mls v11.8h, v10.8h, v1.h[1]
+    mls v11.8h, v10.8h, v1.h[1]              /* size 17 of small */
     str q16, [x7, #4192]
-    mla v6.8h, v10.8h, v1.h[0]
+    mla v6.8h, v10.8h, v1.h[0]               /* size 17 of small */
     str q13, [x7, #4768]
-    mla v19.8h, v10.8h, v2.h[4]
+    mla v19.8h, v10.8h, v2.h[4]              /* size 17 of small */
     str q4, [x7, #3424]
     str q11, [x7, #3520]
     str q6, [x7, #3616]
@@ -1367,448 +1387,448 @@ pqlab_q4591_good_rader_bruun_neon:
     ldr q7, [x6, #1440]
     ldr q8, [x6, #864]
     ldr q10, [x6, #480]
-    sub v6.8h, v4.8h, v5.8h
+    sub v6.8h, v4.8h, v5.8h                  /* Rader: negacyclic part */
     ldr q11, [x6, #288]
     ldr q13, [x6, #1248]
-    add v9.8h, v7.8h, v8.8h
+    add v9.8h, v7.8h, v8.8h                  /* Rader: negacyclic part */
     ldr q14, [x6, #96]
-    add v12.8h, v10.8h, v11.8h
-    ldr q1, [x3, #16]
-    ldr q2, [x3, #32]
-    sub v16.8h, v6.8h, v12.8h
-    add v15.8h, v13.8h, v14.8h
-    ldr q3, [x3, #48]
-    add v17.8h, v9.8h, v15.8h
-    sub v18.8h, v16.8h, v17.8h
-    smull v19.4s, v18.4h, v0.h[1]
-    smull2 v20.4s, v18.8h, v0.h[1]
+    add v12.8h, v10.8h, v11.8h               /* Rader: negacyclic part */
+    ldr q1, [x3, #16]                        /* constants */
+    ldr q2, [x3, #32]                        /* constants */
+    sub v16.8h, v6.8h, v12.8h                /* Rader: negacyclic part */
+    add v15.8h, v13.8h, v14.8h               /* Rader: negacyclic part */
+    ldr q3, [x3, #48]                        /* constants */
+    add v17.8h, v9.8h, v15.8h                /* Rader: negacyclic part */
+    sub v18.8h, v16.8h, v17.8h               /* Rader: negacyclic part */
+    smull v19.4s, v18.4h, v0.h[1]            /* Rader: negacyclic part */
+    smull2 v20.4s, v18.8h, v0.h[1]           /* Rader: negacyclic part */
     mov v21.16b, v19.16b
     mov v22.16b, v20.16b
-    smlal v19.4s, v16.4h, v0.h[3]
-    smlal2 v20.4s, v16.8h, v0.h[3]
-    smlsl v21.4s, v17.4h, v0.h[2]
-    smlsl2 v22.4s, v17.8h, v0.h[2]
+    smlal v19.4s, v16.4h, v0.h[3]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v16.8h, v0.h[3]           /* Rader: negacyclic part */
+    smlsl v21.4s, v17.4h, v0.h[2]            /* Rader: negacyclic part */
+    smlsl2 v22.4s, v17.8h, v0.h[2]           /* Rader: negacyclic part */
     mov v25.16b, v19.16b
     mov v26.16b, v20.16b
-    smlal v19.4s, v6.4h, v1.h[0]
+    smlal v19.4s, v6.4h, v1.h[0]             /* Rader: negacyclic part */
     mov v23.16b, v21.16b
-    smlal2 v20.4s, v6.8h, v1.h[0]
+    smlal2 v20.4s, v6.8h, v1.h[0]            /* Rader: negacyclic part */
     mov v24.16b, v22.16b
-    smlsl v25.4s, v12.4h, v0.h[7]
-    smlsl2 v26.4s, v12.8h, v0.h[7]
-    smlsl v23.4s, v12.4h, v0.h[4]
-    smlsl2 v24.4s, v12.8h, v0.h[4]
-    smlal v23.4s, v15.4h, v0.h[5]
-    smlal2 v24.4s, v15.8h, v0.h[5]
-    smlsl v25.4s, v15.4h, v0.h[4]
-    smlsl2 v26.4s, v15.8h, v0.h[4]
-    smlal v21.4s, v6.4h, v0.h[6]
+    smlsl v25.4s, v12.4h, v0.h[7]            /* Rader: negacyclic part */
+    smlsl2 v26.4s, v12.8h, v0.h[7]           /* Rader: negacyclic part */
+    smlsl v23.4s, v12.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlsl2 v24.4s, v12.8h, v0.h[4]           /* Rader: negacyclic part */
+    smlal v23.4s, v15.4h, v0.h[5]            /* Rader: negacyclic part */
+    smlal2 v24.4s, v15.8h, v0.h[5]           /* Rader: negacyclic part */
+    smlsl v25.4s, v15.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlsl2 v26.4s, v15.8h, v0.h[4]           /* Rader: negacyclic part */
+    smlal v21.4s, v6.4h, v0.h[6]             /* Rader: negacyclic part */
     mov v27.16b, v23.16b
-    smlal2 v22.4s, v6.8h, v0.h[6]
+    smlal2 v22.4s, v6.8h, v0.h[6]            /* Rader: negacyclic part */
     mov v28.16b, v24.16b
-    smlsl v19.4s, v9.4h, v0.h[6]
+    smlsl v19.4s, v9.4h, v0.h[6]             /* Rader: negacyclic part */
     mov v29.16b, v25.16b
-    smlsl2 v20.4s, v9.8h, v0.h[6]
+    smlsl2 v20.4s, v9.8h, v0.h[6]            /* Rader: negacyclic part */
     mov v30.16b, v26.16b
-    smlal v27.4s, v4.4h, v1.h[1]
-    smlal2 v28.4s, v4.8h, v1.h[1]
-    smlal v27.4s, v8.4h, v1.h[2]
-    smlal2 v28.4s, v8.8h, v1.h[2]
+    smlal v27.4s, v4.4h, v1.h[1]             /* Rader: negacyclic part */
+    smlal2 v28.4s, v4.8h, v1.h[1]            /* Rader: negacyclic part */
+    smlal v27.4s, v8.4h, v1.h[2]             /* Rader: negacyclic part */
+    smlal2 v28.4s, v8.8h, v1.h[2]            /* Rader: negacyclic part */
     mov v17.16b, v19.16b
-    smlal v27.4s, v11.4h, v1.h[3]
+    smlal v27.4s, v11.4h, v1.h[3]            /* Rader: negacyclic part */
     mov v16.16b, v20.16b
-    smlal2 v28.4s, v11.8h, v1.h[3]
-    smlsl v29.4s, v4.4h, v2.h[0]
-    smlsl2 v30.4s, v4.8h, v2.h[0]
-    smlsl v27.4s, v14.4h, v1.h[4]
-    smlsl2 v28.4s, v14.8h, v1.h[4]
-    smlsl v29.4s, v8.4h, v1.h[1]
-    smlsl2 v30.4s, v8.8h, v1.h[1]
-    smlal v29.4s, v11.4h, v1.h[2]
-    smlal2 v30.4s, v11.8h, v1.h[2]
-    smlal v29.4s, v14.4h, v1.h[3]
-    uzp1 v12.8h, v27.8h, v28.8h
-    smlal2 v30.4s, v14.8h, v1.h[3]
-    smlal v21.4s, v9.4h, v0.h[7]
-    smlal2 v22.4s, v9.8h, v0.h[7]
-    mul v15.8h, v12.8h, v2.h[1]
-    uzp1 v9.8h, v29.8h, v30.8h
-    smlsl v17.4s, v4.4h, v1.h[6]
+    smlal2 v28.4s, v11.8h, v1.h[3]           /* Rader: negacyclic part */
+    smlsl v29.4s, v4.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlsl2 v30.4s, v4.8h, v2.h[0]            /* Rader: negacyclic part */
+    smlsl v27.4s, v14.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlsl2 v28.4s, v14.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlsl v29.4s, v8.4h, v1.h[1]             /* Rader: negacyclic part */
+    smlsl2 v30.4s, v8.8h, v1.h[1]            /* Rader: negacyclic part */
+    smlal v29.4s, v11.4h, v1.h[2]            /* Rader: negacyclic part */
+    smlal2 v30.4s, v11.8h, v1.h[2]           /* Rader: negacyclic part */
+    smlal v29.4s, v14.4h, v1.h[3]            /* Rader: negacyclic part */
+    uzp1 v12.8h, v27.8h, v28.8h              /* Montgomery reduction */
+    smlal2 v30.4s, v14.8h, v1.h[3]           /* Rader: negacyclic part */
+    smlal v21.4s, v9.4h, v0.h[7]             /* Rader: negacyclic part */
+    smlal2 v22.4s, v9.8h, v0.h[7]            /* Rader: negacyclic part */
+    mul v15.8h, v12.8h, v2.h[1]              /* Montgomery reduction */
+    uzp1 v9.8h, v29.8h, v30.8h               /* Montgomery reduction */
+    smlsl v17.4s, v4.4h, v1.h[6]             /* Rader: negacyclic part */
     mov v31.16b, v21.16b
-    smlsl2 v16.4s, v4.8h, v1.h[6]
+    smlsl2 v16.4s, v4.8h, v1.h[6]            /* Rader: negacyclic part */
     mov v18.16b, v22.16b
-    smlsl v17.4s, v8.4h, v1.h[7]
-    mul v12.8h, v9.8h, v2.h[1]
-    smlal v31.4s, v4.4h, v1.h[7]
-    smlal2 v18.4s, v4.8h, v1.h[7]
-    smlsl2 v16.4s, v8.8h, v1.h[7]
-    smlal v31.4s, v8.4h, v2.h[0]
-    smlal2 v18.4s, v8.8h, v2.h[0]
-    smlsl v27.4s, v15.4h, v0.h[0]
-    smlsl2 v28.4s, v15.8h, v0.h[0]
-    smlal v17.4s, v11.4h, v2.h[0]
-    smlal2 v16.4s, v11.8h, v2.h[0]
-    smlsl v31.4s, v11.4h, v1.h[1]
-    smlsl2 v18.4s, v11.8h, v1.h[1]
-    smlsl v17.4s, v14.4h, v1.h[1]
-    uzp2 v6.8h, v27.8h, v28.8h
-    smlsl2 v16.4s, v14.8h, v1.h[1]
-    smlal v31.4s, v14.4h, v1.h[2]
-    smlal2 v18.4s, v14.8h, v1.h[2]
-    smlsl v29.4s, v12.4h, v0.h[0]
-    smlsl2 v30.4s, v12.8h, v0.h[0]
-    uzp1 v12.8h, v17.8h, v16.8h
-    smlsl v23.4s, v5.4h, v1.h[5]
-    smlsl2 v24.4s, v5.8h, v1.h[5]
-    uzp1 v27.8h, v31.8h, v18.8h
-    smlsl v23.4s, v7.4h, v1.h[6]
-    smlsl2 v24.4s, v7.8h, v1.h[6]
-    uzp2 v15.8h, v29.8h, v30.8h
-    smlal v23.4s, v10.4h, v1.h[7]
-    mul v28.8h, v27.8h, v2.h[1]
-    smlal2 v24.4s, v10.8h, v1.h[7]
-    mul v29.8h, v12.8h, v2.h[1]
-    smlsl v23.4s, v13.4h, v2.h[0]
-    smlsl2 v24.4s, v13.8h, v2.h[0]
-    smlsl v25.4s, v5.4h, v1.h[4]
-    smlsl2 v26.4s, v5.8h, v1.h[4]
-    smlal v21.4s, v5.4h, v1.h[3]
-    smlal2 v22.4s, v5.8h, v1.h[3]
-    smlsl v25.4s, v7.4h, v1.h[5]
-    uzp1 v27.8h, v23.8h, v24.8h
-    smlsl2 v26.4s, v7.8h, v1.h[5]
-    smlsl v21.4s, v7.4h, v1.h[4]
-    smlsl2 v22.4s, v7.8h, v1.h[4]
-    smlsl v31.4s, v28.4h, v0.h[0]
-    smlsl2 v18.4s, v28.8h, v0.h[0]
-    smlsl v17.4s, v29.4h, v0.h[0]
-    smlsl2 v16.4s, v29.8h, v0.h[0]
-    smlsl v25.4s, v10.4h, v1.h[6]
-    smlsl2 v26.4s, v10.8h, v1.h[6]
-    smlsl v21.4s, v10.4h, v1.h[5]
-    uzp2 v9.8h, v31.8h, v18.8h
-    smlsl2 v22.4s, v10.8h, v1.h[5]
-    smlal v25.4s, v13.4h, v1.h[7]
-    uzp2 v30.8h, v17.8h, v16.8h
-    smlal2 v26.4s, v13.8h, v1.h[7]
-    smlsl v21.4s, v13.4h, v1.h[6]
-    smlsl2 v22.4s, v13.8h, v1.h[6]
-    mul v28.8h, v27.8h, v2.h[1]
-    smlal v19.4s, v5.4h, v1.h[2]
-    uzp1 v18.8h, v25.8h, v26.8h
-    smlal2 v20.4s, v5.8h, v1.h[2]
-    smlal v19.4s, v7.4h, v1.h[3]
-    uzp1 v17.8h, v21.8h, v22.8h
-    smlal2 v20.4s, v7.8h, v1.h[3]
-    smlsl v19.4s, v10.4h, v1.h[4]
-    smlsl2 v20.4s, v10.8h, v1.h[4]
-    smlsl v19.4s, v13.4h, v1.h[5]
-    smlsl2 v20.4s, v13.8h, v1.h[5]
-    smlsl v23.4s, v28.4h, v0.h[0]
-    ldr q1, [x3, #64]
-    smlsl2 v24.4s, v28.8h, v0.h[0]
-    mul v12.8h, v18.8h, v2.h[1]
-    add v18.8h, v5.8h, v4.8h
-    mul v16.8h, v17.8h, v2.h[1]
-    uzp1 v28.8h, v19.8h, v20.8h
-    add v17.8h, v10.8h, v11.8h
-    uzp2 v31.8h, v23.8h, v24.8h
-    mul v23.8h, v28.8h, v2.h[1]
-    smlsl v25.4s, v12.4h, v0.h[0]
-    smlsl2 v26.4s, v12.8h, v0.h[0]
-    smlsl v21.4s, v16.4h, v0.h[0]
-    sub v12.8h, v5.8h, v4.8h
-    smlsl2 v22.4s, v16.8h, v0.h[0]
-    smlsl v19.4s, v23.4h, v0.h[0]
-    sub v16.8h, v10.8h, v11.8h
-    smlsl2 v20.4s, v23.8h, v0.h[0]
-    uzp2 v29.8h, v25.8h, v26.8h
-    sub v26.8h, v7.8h, v8.8h
-    sqrdmulh v10.8h, v16.8h, v3.h[0]
-    uzp2 v27.8h, v21.8h, v22.8h
-    sub v22.8h, v13.8h, v14.8h
-    add v28.8h, v12.8h, v16.8h
-    uzp2 v24.8h, v19.8h, v20.8h
-    add v23.8h, v26.8h, v22.8h
-    add v25.8h, v7.8h, v8.8h
-    sqrdmulh v8.8h, v28.8h, v2.h[6]
-    add v21.8h, v13.8h, v14.8h
-    add v19.8h, v28.8h, v23.8h
-    sqrdmulh v4.8h, v23.8h, v2.h[4]
-    sqrdmulh v20.8h, v19.8h, v2.h[2]
-    mul v5.8h, v19.8h, v2.h[3]
-    sqrdmulh v14.8h, v12.8h, v3.h[4]
-    sqrdmulh v13.8h, v22.8h, v3.h[2]
-    mls v5.8h, v20.8h, v0.h[0]
-    sqrdmulh v19.8h, v26.8h, v3.h[6]
-    sqrdmulh v20.8h, v16.8h, v3.h[6]
+    smlsl v17.4s, v8.4h, v1.h[7]             /* Rader: negacyclic part */
+    mul v12.8h, v9.8h, v2.h[1]               /* Montgomery reduction */
+    smlal v31.4s, v4.4h, v1.h[7]             /* Rader: negacyclic part */
+    smlal2 v18.4s, v4.8h, v1.h[7]            /* Rader: negacyclic part */
+    smlsl2 v16.4s, v8.8h, v1.h[7]            /* Rader: negacyclic part */
+    smlal v31.4s, v8.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlal2 v18.4s, v8.8h, v2.h[0]            /* Rader: negacyclic part */
+    smlsl v27.4s, v15.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v28.4s, v15.8h, v0.h[0]           /* Montgomery reduction */
+    smlal v17.4s, v11.4h, v2.h[0]            /* Rader: negacyclic part */
+    smlal2 v16.4s, v11.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlsl v31.4s, v11.4h, v1.h[1]            /* Rader: negacyclic part */
+    smlsl2 v18.4s, v11.8h, v1.h[1]           /* Rader: negacyclic part */
+    smlsl v17.4s, v14.4h, v1.h[1]            /* Rader: negacyclic part */
+    uzp2 v6.8h, v27.8h, v28.8h               /* Montgomery reduction */
+    smlsl2 v16.4s, v14.8h, v1.h[1]           /* Rader: negacyclic part */
+    smlal v31.4s, v14.4h, v1.h[2]            /* Rader: negacyclic part */
+    smlal2 v18.4s, v14.8h, v1.h[2]           /* Rader: negacyclic part */
+    smlsl v29.4s, v12.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v30.4s, v12.8h, v0.h[0]           /* Montgomery reduction */
+    uzp1 v12.8h, v17.8h, v16.8h              /* Montgomery reduction */
+    smlsl v23.4s, v5.4h, v1.h[5]             /* Rader: negacyclic part */
+    smlsl2 v24.4s, v5.8h, v1.h[5]            /* Rader: negacyclic part */
+    uzp1 v27.8h, v31.8h, v18.8h              /* Montgomery reduction */
+    smlsl v23.4s, v7.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlsl2 v24.4s, v7.8h, v1.h[6]            /* Rader: negacyclic part */
+    uzp2 v15.8h, v29.8h, v30.8h              /* Montgomery reduction */
+    smlal v23.4s, v10.4h, v1.h[7]            /* Rader: negacyclic part */
+    mul v28.8h, v27.8h, v2.h[1]              /* Montgomery reduction */
+    smlal2 v24.4s, v10.8h, v1.h[7]           /* Rader: negacyclic part */
+    mul v29.8h, v12.8h, v2.h[1]              /* Montgomery reduction */
+    smlsl v23.4s, v13.4h, v2.h[0]            /* Rader: negacyclic part */
+    smlsl2 v24.4s, v13.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlsl v25.4s, v5.4h, v1.h[4]             /* Rader: negacyclic part */
+    smlsl2 v26.4s, v5.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlal v21.4s, v5.4h, v1.h[3]             /* Rader: negacyclic part */
+    smlal2 v22.4s, v5.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl v25.4s, v7.4h, v1.h[5]             /* Rader: negacyclic part */
+    uzp1 v27.8h, v23.8h, v24.8h              /* Montgomery reduction */
+    smlsl2 v26.4s, v7.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl v21.4s, v7.4h, v1.h[4]             /* Rader: negacyclic part */
+    smlsl2 v22.4s, v7.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlsl v31.4s, v28.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v18.4s, v28.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v17.4s, v29.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v16.4s, v29.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v25.4s, v10.4h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl2 v26.4s, v10.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlsl v21.4s, v10.4h, v1.h[5]            /* Rader: negacyclic part */
+    uzp2 v9.8h, v31.8h, v18.8h               /* Montgomery reduction */
+    smlsl2 v22.4s, v10.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlal v25.4s, v13.4h, v1.h[7]            /* Rader: negacyclic part */
+    uzp2 v30.8h, v17.8h, v16.8h              /* Montgomery reduction */
+    smlal2 v26.4s, v13.8h, v1.h[7]           /* Rader: negacyclic part */
+    smlsl v21.4s, v13.4h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl2 v22.4s, v13.8h, v1.h[6]           /* Rader: negacyclic part */
+    mul v28.8h, v27.8h, v2.h[1]              /* Montgomery reduction */
+    smlal v19.4s, v5.4h, v1.h[2]             /* Rader: negacyclic part */
+    uzp1 v18.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    smlal2 v20.4s, v5.8h, v1.h[2]            /* Rader: negacyclic part */
+    smlal v19.4s, v7.4h, v1.h[3]             /* Rader: negacyclic part */
+    uzp1 v17.8h, v21.8h, v22.8h              /* Montgomery reduction */
+    smlal2 v20.4s, v7.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl v19.4s, v10.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlsl2 v20.4s, v10.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlsl v19.4s, v13.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl2 v20.4s, v13.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlsl v23.4s, v28.4h, v0.h[0]            /* Montgomery reduction */
+    ldr q1, [x3, #64]                        /* constants */
+    smlsl2 v24.4s, v28.8h, v0.h[0]           /* Montgomery reduction */
+    mul v12.8h, v18.8h, v2.h[1]              /* Montgomery reduction */
+    add v18.8h, v5.8h, v4.8h                 /* Rader: sums and differences */
+    mul v16.8h, v17.8h, v2.h[1]              /* Montgomery reduction */
+    uzp1 v28.8h, v19.8h, v20.8h              /* Montgomery reduction */
+    add v17.8h, v10.8h, v11.8h               /* Rader: sums and differences */
+    uzp2 v31.8h, v23.8h, v24.8h              /* Montgomery reduction */
+    mul v23.8h, v28.8h, v2.h[1]              /* Montgomery reduction */
+    smlsl v25.4s, v12.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v26.4s, v12.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v21.4s, v16.4h, v0.h[0]            /* Montgomery reduction */
+    sub v12.8h, v5.8h, v4.8h                 /* Rader: sums and differences */
+    smlsl2 v22.4s, v16.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v19.4s, v23.4h, v0.h[0]            /* Montgomery reduction */
+    sub v16.8h, v10.8h, v11.8h               /* Rader: sums and differences */
+    smlsl2 v20.4s, v23.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v29.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    sub v26.8h, v7.8h, v8.8h                 /* Rader: sums and differences */
+    sqrdmulh v10.8h, v16.8h, v3.h[0]         /* Rader: negacyclic part */
+    uzp2 v27.8h, v21.8h, v22.8h              /* Montgomery reduction */
+    sub v22.8h, v13.8h, v14.8h               /* Rader: sums and differences */
+    add v28.8h, v12.8h, v16.8h               /* Rader: negacyclic part */
+    uzp2 v24.8h, v19.8h, v20.8h              /* Montgomery reduction */
+    add v23.8h, v26.8h, v22.8h               /* Rader: negacyclic part */
+    add v25.8h, v7.8h, v8.8h                 /* Rader: sums and differences */
+    sqrdmulh v8.8h, v28.8h, v2.h[6]          /* Rader: negacyclic part */
+    add v21.8h, v13.8h, v14.8h               /* Rader: sums and differences */
+    add v19.8h, v28.8h, v23.8h               /* Rader: negacyclic part */
+    sqrdmulh v4.8h, v23.8h, v2.h[4]          /* Rader: negacyclic part */
+    sqrdmulh v20.8h, v19.8h, v2.h[2]         /* Rader: negacyclic part */
+    mul v5.8h, v19.8h, v2.h[3]               /* Rader: negacyclic part */
+    sqrdmulh v14.8h, v12.8h, v3.h[4]         /* Rader: negacyclic part */
+    sqrdmulh v13.8h, v22.8h, v3.h[2]         /* Rader: negacyclic part */
+    mls v5.8h, v20.8h, v0.h[0]               /* Rader: negacyclic part */
+    sqrdmulh v19.8h, v26.8h, v3.h[6]         /* Rader: negacyclic part */
+    sqrdmulh v20.8h, v16.8h, v3.h[6]         /* Rader: negacyclic part */
     mov v7.16b, v5.16b
-    mla v5.8h, v28.8h, v2.h[7]
-    mls v7.8h, v23.8h, v2.h[5]
-    ldr q2, [x3, #80]
-    sqrdmulh v28.8h, v12.8h, v3.h[2]
-    mls v5.8h, v8.8h, v0.h[0]
-    mla v7.8h, v4.8h, v0.h[0]
-    sqrdmulh v4.8h, v22.8h, v3.h[0]
+    mla v5.8h, v28.8h, v2.h[7]               /* Rader: negacyclic part */
+    mls v7.8h, v23.8h, v2.h[5]               /* Rader: negacyclic part */
+    ldr q2, [x3, #80]                        /* constants */
+    sqrdmulh v28.8h, v12.8h, v3.h[2]         /* Rader: negacyclic part */
+    mls v5.8h, v8.8h, v0.h[0]                /* Rader: negacyclic part */
+    mla v7.8h, v4.8h, v0.h[0]                /* Rader: negacyclic part */
+    sqrdmulh v4.8h, v22.8h, v3.h[0]          /* Rader: negacyclic part */
     mov v23.16b, v5.16b
-    sqrdmulh v8.8h, v26.8h, v3.h[4]
+    sqrdmulh v8.8h, v26.8h, v3.h[4]          /* Rader: negacyclic part */
     mov v11.16b, v7.16b
-    mla v5.8h, v12.8h, v3.h[3]
-    mla v7.8h, v12.8h, v3.h[5]
-    mls v11.8h, v16.8h, v3.h[1]
-    mla v23.8h, v16.8h, v3.h[7]
-    mls v7.8h, v14.8h, v0.h[0]
-    add v14.8h, v25.8h, v21.8h
-    mla v11.8h, v10.8h, v0.h[0]
-    add v10.8h, v18.8h, v17.8h
-    mls v23.8h, v20.8h, v0.h[0]
-    mls v7.8h, v26.8h, v3.h[7]
-    mla v11.8h, v22.8h, v3.h[3]
-    mls v5.8h, v28.8h, v0.h[0]
-    mla v7.8h, v19.8h, v0.h[0]
-    sub v19.8h, v25.8h, v21.8h
-    mls v11.8h, v13.8h, v0.h[0]
-    sub v13.8h, v18.8h, v17.8h
-    mls v23.8h, v22.8h, v3.h[1]
-    add v16.8h, v13.8h, v19.8h
-    mla v5.8h, v26.8h, v3.h[5]
-    add v26.8h, v10.8h, v14.8h
-    ldr q3, [x3, #96]
-    sqrdmulh v28.8h, v13.8h, v1.h[4]
-    sqrdmulh v20.8h, v16.8h, v1.h[0]
+    mla v5.8h, v12.8h, v3.h[3]               /* Rader: negacyclic part */
+    mla v7.8h, v12.8h, v3.h[5]               /* Rader: negacyclic part */
+    mls v11.8h, v16.8h, v3.h[1]              /* Rader: negacyclic part */
+    mla v23.8h, v16.8h, v3.h[7]              /* Rader: negacyclic part */
+    mls v7.8h, v14.8h, v0.h[0]               /* Rader: negacyclic part */
+    add v14.8h, v25.8h, v21.8h               /* Rader: sums and differences */
+    mla v11.8h, v10.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v10.8h, v18.8h, v17.8h               /* Rader: sums and differences */
+    mls v23.8h, v20.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v7.8h, v26.8h, v3.h[7]               /* Rader: negacyclic part */
+    mla v11.8h, v22.8h, v3.h[3]              /* Rader: negacyclic part */
+    mls v5.8h, v28.8h, v0.h[0]               /* Rader: negacyclic part */
+    mla v7.8h, v19.8h, v0.h[0]               /* Rader: negacyclic part */
+    sub v19.8h, v25.8h, v21.8h               /* Rader: sums and differences */
+    mls v11.8h, v13.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v13.8h, v18.8h, v17.8h               /* Rader: sums and differences */
+    mls v23.8h, v22.8h, v3.h[1]              /* Rader: negacyclic part */
+    add v16.8h, v13.8h, v19.8h               /* Rader: negacyclic part */
+    mla v5.8h, v26.8h, v3.h[5]               /* Rader: negacyclic part */
+    add v26.8h, v10.8h, v14.8h               /* Rader: sums and differences */
+    ldr q3, [x3, #96]                        /* constants */
+    sqrdmulh v28.8h, v13.8h, v1.h[4]         /* Rader: negacyclic part */
+    sqrdmulh v20.8h, v16.8h, v1.h[0]         /* Rader: negacyclic part */
     str q26, [x7, #1632]
-    mul v22.8h, v16.8h, v1.h[1]
-    mls v5.8h, v8.8h, v0.h[0]
-    sub v8.8h, v10.8h, v14.8h
-    sqrdmulh v25.8h, v26.8h, v2.h[0]
-    mls v22.8h, v20.8h, v0.h[0]
-    mul v21.8h, v26.8h, v2.h[1]
-    sqrdmulh v18.8h, v8.8h, v1.h[6]
-    mul v17.8h, v8.8h, v1.h[7]
+    mul v22.8h, v16.8h, v1.h[1]              /* Rader: negacyclic part */
+    mls v5.8h, v8.8h, v0.h[0]                /* Rader: negacyclic part */
+    sub v8.8h, v10.8h, v14.8h                /* Rader: sums and differences */
+    sqrdmulh v25.8h, v26.8h, v2.h[0]         /* Rader: sums and differences */
+    mls v22.8h, v20.8h, v0.h[0]              /* Rader: negacyclic part */
+    mul v21.8h, v26.8h, v2.h[1]              /* Rader: sums and differences */
+    sqrdmulh v18.8h, v8.8h, v1.h[6]          /* Rader: negacyclic part */
+    mul v17.8h, v8.8h, v1.h[7]               /* Rader: negacyclic part */
     mov v12.16b, v22.16b
-    mla v22.8h, v13.8h, v1.h[5]
-    mla v23.8h, v4.8h, v0.h[0]
-    mls v21.8h, v25.8h, v0.h[0]
-    mls v17.8h, v18.8h, v0.h[0]
-    mla v12.8h, v19.8h, v1.h[3]
-    sqrdmulh v4.8h, v19.8h, v1.h[2]
-    ldr q1, [x3, #112]
-    mls v22.8h, v28.8h, v0.h[0]
-    sub v20.8h, v21.8h, v17.8h
-    add v16.8h, v21.8h, v17.8h
-    mls v12.8h, v4.8h, v0.h[0]
-    add v13.8h, v20.8h, v22.8h
-    sub v28.8h, v20.8h, v22.8h
-    add v8.8h, v13.8h, v23.8h
-    add v19.8h, v16.8h, v12.8h
-    sub v4.8h, v16.8h, v12.8h
-    add v20.8h, v8.8h, v15.8h
-    sub v14.8h, v19.8h, v11.8h
-    add v26.8h, v4.8h, v7.8h
-    add v10.8h, v19.8h, v11.8h
+    mla v22.8h, v13.8h, v1.h[5]              /* Rader: negacyclic part */
+    mla v23.8h, v4.8h, v0.h[0]               /* Rader: negacyclic part */
+    mls v21.8h, v25.8h, v0.h[0]              /* Rader: sums and differences */
+    mls v17.8h, v18.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v12.8h, v19.8h, v1.h[3]              /* Rader: negacyclic part */
+    sqrdmulh v4.8h, v19.8h, v1.h[2]          /* Rader: negacyclic part */
+    ldr q1, [x3, #112]                       /* constants */
+    mls v22.8h, v28.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v20.8h, v21.8h, v17.8h               /* Rader: sums and differences */
+    add v16.8h, v21.8h, v17.8h               /* Rader: sums and differences */
+    mls v12.8h, v4.8h, v0.h[0]               /* Rader: negacyclic part */
+    add v13.8h, v20.8h, v22.8h               /* Rader: sums and differences */
+    sub v28.8h, v20.8h, v22.8h               /* Rader: sums and differences */
+    add v8.8h, v13.8h, v23.8h                /* Rader: sums and differences */
+    add v19.8h, v16.8h, v12.8h               /* Rader: sums and differences */
+    sub v4.8h, v16.8h, v12.8h                /* Rader: sums and differences */
+    add v20.8h, v8.8h, v15.8h                /* Rader: sums and differences */
+    sub v14.8h, v19.8h, v11.8h               /* Rader: sums and differences */
+    add v26.8h, v4.8h, v7.8h                 /* Rader: sums and differences */
+    add v10.8h, v19.8h, v11.8h               /* Rader: sums and differences */
     str q20, [x7, #1920]
-    sub v25.8h, v4.8h, v7.8h
+    sub v25.8h, v4.8h, v7.8h                 /* Rader: sums and differences */
     ldr d20, [x8, #48]
-    add v19.8h, v26.8h, v9.8h
-    sub v11.8h, v26.8h, v9.8h
-    add v4.8h, v14.8h, v31.8h
+    add v19.8h, v26.8h, v9.8h                /* Rader: sums and differences */
+    sub v11.8h, v26.8h, v9.8h                /* Rader: sums and differences */
+    add v4.8h, v14.8h, v31.8h                /* Rader: sums and differences */
     ldr d9, [x8, #336]
-    sub v18.8h, v13.8h, v23.8h
+    sub v18.8h, v13.8h, v23.8h               /* Rader: sums and differences */
     str q19, [x7, #2496]
-    add v21.8h, v28.8h, v5.8h
+    add v21.8h, v28.8h, v5.8h                /* Rader: sums and differences */
     ldr d19, [x8, #240]
     str q4, [x7, #2880]
-    sub v17.8h, v28.8h, v5.8h
+    sub v17.8h, v28.8h, v5.8h                /* Rader: sums and differences */
     ldr d4, [x8, #624]
-    sub v22.8h, v8.8h, v15.8h
+    sub v22.8h, v8.8h, v15.8h                /* Rader: sums and differences */
     str q11, [x7, #2400]
-    add v13.8h, v21.8h, v30.8h
-    add v28.8h, v18.8h, v29.8h
+    add v13.8h, v21.8h, v30.8h               /* Rader: sums and differences */
+    add v28.8h, v18.8h, v29.8h               /* Rader: sums and differences */
     ldr d15, [x8, #144]
     sxtl v8.8h, v20.8b
     str q22, [x7, #2976]
     sxtl v11.8h, v9.8b
-    sub v7.8h, v14.8h, v31.8h
+    sub v7.8h, v14.8h, v31.8h                /* Rader: sums and differences */
     str q13, [x7, #2592]
     sxtl v14.8h, v4.8b
     ldr d13, [x8, #432]
-    mul v20.8h, v8.8h, v1.h[3]
+    mul v20.8h, v8.8h, v1.h[3]               /* size 17 of small */
     str q28, [x7, #2112]
-    sub v5.8h, v18.8h, v29.8h
-    add v28.8h, v8.8h, v11.8h
+    sub v5.8h, v18.8h, v29.8h                /* Rader: sums and differences */
+    add v28.8h, v8.8h, v11.8h                /* size 17 of small */
     ldr d31, [x8, #720]
-    mul v9.8h, v8.8h, v1.h[6]
+    mul v9.8h, v8.8h, v1.h[6]                /* size 17 of small */
     sxtl v22.8h, v15.8b
     str q7, [x7, #2016]
-    add v16.8h, v10.8h, v6.8h
-    ldr q4, [x3, #128]
-    mul v15.8h, v8.8h, v3.h[2]
-    add v18.8h, v28.8h, v14.8h
+    add v16.8h, v10.8h, v6.8h                /* Rader: sums and differences */
+    ldr q4, [x3, #128]                       /* constants */
+    mul v15.8h, v8.8h, v3.h[2]               /* size 17 of small */
+    add v18.8h, v28.8h, v14.8h               /* size 17 of small */
     str q5, [x7, #2784]
-    sub v23.8h, v21.8h, v30.8h
-    mls v20.8h, v11.8h, v3.h[3]
+    sub v23.8h, v21.8h, v30.8h               /* Rader: sums and differences */
+    mls v20.8h, v11.8h, v3.h[3]              /* size 17 of small */
     sxtl v21.8h, v13.8b
     str q16, [x7, #1728]
     ldr d30, [x8, #528]
-    add v29.8h, v18.8h, v22.8h
-    mul v13.8h, v8.8h, v1.h[5]
-    add v16.8h, v25.8h, v27.8h
+    add v29.8h, v18.8h, v22.8h               /* size 17 of small */
+    mul v13.8h, v8.8h, v1.h[5]               /* size 17 of small */
+    add v16.8h, v25.8h, v27.8h               /* Rader: sums and differences */
     str q23, [x7, #2304]
     sxtl v7.8h, v31.8b
-    mul v28.8h, v8.8h, v4.h[1]
-    add v5.8h, v29.8h, v21.8h
-    sub v12.8h, v10.8h, v6.8h
+    mul v28.8h, v8.8h, v4.h[1]               /* size 17 of small */
+    add v5.8h, v29.8h, v21.8h                /* size 17 of small */
+    sub v12.8h, v10.8h, v6.8h                /* Rader: sums and differences */
     str q16, [x7, #3072]
-    mul v18.8h, v8.8h, v1.h[4]
+    mul v18.8h, v8.8h, v1.h[4]               /* size 17 of small */
     sxtl v26.8h, v19.8b
-    add v16.8h, v5.8h, v7.8h
-    mul v31.8h, v8.8h, v4.h[0]
+    add v16.8h, v5.8h, v7.8h                 /* size 17 of small */
+    mul v31.8h, v8.8h, v4.h[0]               /* size 17 of small */
     str q12, [x7, #3168]
-    sub v10.8h, v25.8h, v27.8h
+    sub v10.8h, v25.8h, v27.8h               /* Rader: sums and differences */
     sxtl v23.8h, v30.8b
-    mul v29.8h, v8.8h, v4.h[2]
-    sub v12.8h, v17.8h, v24.8h
-    add v25.8h, v16.8h, v26.8h
-    mul v19.8h, v8.8h, v3.h[6]
+    mul v29.8h, v8.8h, v4.h[2]               /* size 17 of small */
+    sub v12.8h, v17.8h, v24.8h               /* Rader: sums and differences */
+    add v25.8h, v16.8h, v26.8h               /* size 17 of small */
+    mul v19.8h, v8.8h, v3.h[6]               /* size 17 of small */
     str q10, [x7, #1824]
-    add v6.8h, v17.8h, v24.8h
+    add v6.8h, v17.8h, v24.8h                /* Rader: sums and differences */
     str q12, [x7, #2208]
-    mul v5.8h, v8.8h, v4.h[3]
-    add v27.8h, v25.8h, v23.8h
-    mul v30.8h, v8.8h, v1.h[7]
+    mul v5.8h, v8.8h, v4.h[3]                /* size 17 of small */
+    add v27.8h, v25.8h, v23.8h               /* size 17 of small */
+    mul v30.8h, v8.8h, v1.h[7]               /* size 17 of small */
     str q6, [x7, #2688]
-    mul v16.8h, v8.8h, v3.h[1]
-    mul v17.8h, v8.8h, v2.h[4]
-    mul v24.8h, v8.8h, v3.h[4]
-    mul v12.8h, v8.8h, v1.h[0]
-    mul v25.8h, v8.8h, v4.h[4]
-    mla v9.8h, v11.8h, v3.h[1]
-    mla v15.8h, v11.8h, v2.h[4]
-    mla v13.8h, v11.8h, v3.h[2]
-    mls v28.8h, v11.8h, v3.h[0]
-    mls v18.8h, v11.8h, v1.h[2]
-    mla v31.8h, v11.8h, v3.h[4]
-    mla v29.8h, v11.8h, v3.h[6]
-    mla v19.8h, v11.8h, v1.h[5]
-    mls v5.8h, v11.8h, v2.h[6]
-    mla v30.8h, v11.8h, v1.h[4]
-    mls v16.8h, v11.8h, v2.h[7]
-    mls v17.8h, v11.8h, v2.h[5]
-    mls v24.8h, v11.8h, v3.h[5]
-    mls v12.8h, v11.8h, v1.h[1]
-    mls v25.8h, v11.8h, v3.h[7]
-    mla v20.8h, v14.8h, v2.h[4]
-    mla v9.8h, v14.8h, v3.h[6]
-    mls v15.8h, v14.8h, v3.h[5]
-    mla v13.8h, v14.8h, v3.h[4]
-    mls v28.8h, v14.8h, v2.h[5]
-    mls v18.8h, v14.8h, v2.h[7]
-    mls v31.8h, v14.8h, v3.h[3]
-    mls v29.8h, v14.8h, v1.h[2]
-    mls v19.8h, v14.8h, v3.h[7]
-    mla v5.8h, v14.8h, v1.h[4]
-    mla v30.8h, v14.8h, v3.h[1]
-    mla v16.8h, v14.8h, v1.h[5]
-    mls v17.8h, v14.8h, v2.h[6]
-    mls v24.8h, v14.8h, v3.h[0]
-    mla v12.8h, v14.8h, v3.h[2]
-    mls v25.8h, v14.8h, v1.h[1]
-    mla v20.8h, v22.8h, v1.h[4]
-    mls v9.8h, v22.8h, v1.h[1]
-    mla v15.8h, v22.8h, v3.h[1]
-    mls v13.8h, v22.8h, v2.h[5]
-    mls v28.8h, v22.8h, v1.h[2]
-    mla v18.8h, v22.8h, v3.h[4]
-    mls v31.8h, v22.8h, v2.h[6]
-    mla v29.8h, v22.8h, v3.h[2]
-    mla v19.8h, v22.8h, v2.h[4]
-    mla v5.8h, v22.8h, v1.h[5]
-    mls v30.8h, v22.8h, v3.h[7]
-    mls v16.8h, v22.8h, v3.h[3]
-    mls v17.8h, v22.8h, v2.h[7]
-    mla v24.8h, v22.8h, v3.h[6]
-    mls v12.8h, v22.8h, v3.h[0]
-    mls v25.8h, v22.8h, v3.h[5]
-    mla v20.8h, v21.8h, v3.h[4]
-    mla v9.8h, v21.8h, v1.h[4]
-    mls v15.8h, v21.8h, v3.h[3]
-    mls v13.8h, v21.8h, v1.h[1]
-    mls v28.8h, v21.8h, v3.h[5]
-    mla v18.8h, v21.8h, v3.h[6]
-    mla v31.8h, v21.8h, v3.h[2]
-    mla v29.8h, v21.8h, v3.h[1]
-    mls v19.8h, v21.8h, v2.h[7]
-    mls v5.8h, v21.8h, v2.h[5]
-    mls v30.8h, v21.8h, v2.h[6]
-    mls v16.8h, v21.8h, v1.h[2]
-    mls v17.8h, v21.8h, v3.h[0]
-    mla v24.8h, v21.8h, v2.h[4]
-    mls v12.8h, v21.8h, v3.h[7]
-    mla v25.8h, v21.8h, v1.h[5]
-    mls v20.8h, v7.8h, v3.h[0]
-    mls v9.8h, v7.8h, v2.h[7]
-    mls v15.8h, v7.8h, v2.h[5]
-    mla v13.8h, v7.8h, v2.h[4]
-    mla v28.8h, v7.8h, v1.h[4]
-    mls v18.8h, v7.8h, v3.h[7]
-    mls v31.8h, v7.8h, v3.h[5]
-    mla v29.8h, v7.8h, v1.h[5]
-    mla v19.8h, v7.8h, v3.h[2]
-    mla v5.8h, v7.8h, v3.h[6]
-    mls v30.8h, v7.8h, v1.h[2]
-    mls v16.8h, v7.8h, v1.h[1]
-    mla v17.8h, v7.8h, v3.h[1]
-    mls v24.8h, v7.8h, v2.h[6]
-    mls v12.8h, v7.8h, v3.h[3]
-    mla v25.8h, v7.8h, v3.h[4]
-    sqrdmulh v10.8h, v27.8h, v2.h[2]
-    mul v6.8h, v27.8h, v2.h[3]
-    mls v20.8h, v26.8h, v2.h[7]
-    mla v9.8h, v26.8h, v2.h[4]
-    mla v15.8h, v26.8h, v1.h[5]
-    mla v13.8h, v26.8h, v3.h[6]
-    mls v28.8h, v26.8h, v1.h[1]
-    mls v18.8h, v26.8h, v3.h[0]
-    mls v31.8h, v26.8h, v1.h[2]
-    mls v29.8h, v26.8h, v3.h[5]
-    mls v19.8h, v26.8h, v2.h[6]
-    mla v5.8h, v26.8h, v3.h[4]
-    mls v30.8h, v26.8h, v3.h[3]
-    mls v16.8h, v26.8h, v2.h[5]
-    mla v17.8h, v26.8h, v3.h[2]
-    mls v24.8h, v26.8h, v3.h[7]
-    mla v12.8h, v26.8h, v3.h[1]
-    mla v25.8h, v26.8h, v1.h[4]
-    mls v6.8h, v10.8h, v0.h[0]
-    mls v20.8h, v23.8h, v3.h[7]
-    mls v9.8h, v23.8h, v3.h[0]
-    mls v15.8h, v23.8h, v1.h[1]
+    mul v16.8h, v8.8h, v3.h[1]               /* size 17 of small */
+    mul v17.8h, v8.8h, v2.h[4]               /* size 17 of small */
+    mul v24.8h, v8.8h, v3.h[4]               /* size 17 of small */
+    mul v12.8h, v8.8h, v1.h[0]               /* size 17 of small */
+    mul v25.8h, v8.8h, v4.h[4]               /* size 17 of small */
+    mla v9.8h, v11.8h, v3.h[1]               /* size 17 of small */
+    mla v15.8h, v11.8h, v2.h[4]              /* size 17 of small */
+    mla v13.8h, v11.8h, v3.h[2]              /* size 17 of small */
+    mls v28.8h, v11.8h, v3.h[0]              /* size 17 of small */
+    mls v18.8h, v11.8h, v1.h[2]              /* size 17 of small */
+    mla v31.8h, v11.8h, v3.h[4]              /* size 17 of small */
+    mla v29.8h, v11.8h, v3.h[6]              /* size 17 of small */
+    mla v19.8h, v11.8h, v1.h[5]              /* size 17 of small */
+    mls v5.8h, v11.8h, v2.h[6]               /* size 17 of small */
+    mla v30.8h, v11.8h, v1.h[4]              /* size 17 of small */
+    mls v16.8h, v11.8h, v2.h[7]              /* size 17 of small */
+    mls v17.8h, v11.8h, v2.h[5]              /* size 17 of small */
+    mls v24.8h, v11.8h, v3.h[5]              /* size 17 of small */
+    mls v12.8h, v11.8h, v1.h[1]              /* size 17 of small */
+    mls v25.8h, v11.8h, v3.h[7]              /* size 17 of small */
+    mla v20.8h, v14.8h, v2.h[4]              /* size 17 of small */
+    mla v9.8h, v14.8h, v3.h[6]               /* size 17 of small */
+    mls v15.8h, v14.8h, v3.h[5]              /* size 17 of small */
+    mla v13.8h, v14.8h, v3.h[4]              /* size 17 of small */
+    mls v28.8h, v14.8h, v2.h[5]              /* size 17 of small */
+    mls v18.8h, v14.8h, v2.h[7]              /* size 17 of small */
+    mls v31.8h, v14.8h, v3.h[3]              /* size 17 of small */
+    mls v29.8h, v14.8h, v1.h[2]              /* size 17 of small */
+    mls v19.8h, v14.8h, v3.h[7]              /* size 17 of small */
+    mla v5.8h, v14.8h, v1.h[4]               /* size 17 of small */
+    mla v30.8h, v14.8h, v3.h[1]              /* size 17 of small */
+    mla v16.8h, v14.8h, v1.h[5]              /* size 17 of small */
+    mls v17.8h, v14.8h, v2.h[6]              /* size 17 of small */
+    mls v24.8h, v14.8h, v3.h[0]              /* size 17 of small */
+    mla v12.8h, v14.8h, v3.h[2]              /* size 17 of small */
+    mls v25.8h, v14.8h, v1.h[1]              /* size 17 of small */
+    mla v20.8h, v22.8h, v1.h[4]              /* size 17 of small */
+    mls v9.8h, v22.8h, v1.h[1]               /* size 17 of small */
+    mla v15.8h, v22.8h, v3.h[1]              /* size 17 of small */
+    mls v13.8h, v22.8h, v2.h[5]              /* size 17 of small */
+    mls v28.8h, v22.8h, v1.h[2]              /* size 17 of small */
+    mla v18.8h, v22.8h, v3.h[4]              /* size 17 of small */
+    mls v31.8h, v22.8h, v2.h[6]              /* size 17 of small */
+    mla v29.8h, v22.8h, v3.h[2]              /* size 17 of small */
+    mla v19.8h, v22.8h, v2.h[4]              /* size 17 of small */
+    mla v5.8h, v22.8h, v1.h[5]               /* size 17 of small */
+    mls v30.8h, v22.8h, v3.h[7]              /* size 17 of small */
+    mls v16.8h, v22.8h, v3.h[3]              /* size 17 of small */
+    mls v17.8h, v22.8h, v2.h[7]              /* size 17 of small */
+    mla v24.8h, v22.8h, v3.h[6]              /* size 17 of small */
+    mls v12.8h, v22.8h, v3.h[0]              /* size 17 of small */
+    mls v25.8h, v22.8h, v3.h[5]              /* size 17 of small */
+    mla v20.8h, v21.8h, v3.h[4]              /* size 17 of small */
+    mla v9.8h, v21.8h, v1.h[4]               /* size 17 of small */
+    mls v15.8h, v21.8h, v3.h[3]              /* size 17 of small */
+    mls v13.8h, v21.8h, v1.h[1]              /* size 17 of small */
+    mls v28.8h, v21.8h, v3.h[5]              /* size 17 of small */
+    mla v18.8h, v21.8h, v3.h[6]              /* size 17 of small */
+    mla v31.8h, v21.8h, v3.h[2]              /* size 17 of small */
+    mla v29.8h, v21.8h, v3.h[1]              /* size 17 of small */
+    mls v19.8h, v21.8h, v2.h[7]              /* size 17 of small */
+    mls v5.8h, v21.8h, v2.h[5]               /* size 17 of small */
+    mls v30.8h, v21.8h, v2.h[6]              /* size 17 of small */
+    mls v16.8h, v21.8h, v1.h[2]              /* size 17 of small */
+    mls v17.8h, v21.8h, v3.h[0]              /* size 17 of small */
+    mla v24.8h, v21.8h, v2.h[4]              /* size 17 of small */
+    mls v12.8h, v21.8h, v3.h[7]              /* size 17 of small */
+    mla v25.8h, v21.8h, v1.h[5]              /* size 17 of small */
+    mls v20.8h, v7.8h, v3.h[0]               /* size 17 of small */
+    mls v9.8h, v7.8h, v2.h[7]                /* size 17 of small */
+    mls v15.8h, v7.8h, v2.h[5]               /* size 17 of small */
+    mla v13.8h, v7.8h, v2.h[4]               /* size 17 of small */
+    mla v28.8h, v7.8h, v1.h[4]               /* size 17 of small */
+    mls v18.8h, v7.8h, v3.h[7]               /* size 17 of small */
+    mls v31.8h, v7.8h, v3.h[5]               /* size 17 of small */
+    mla v29.8h, v7.8h, v1.h[5]               /* size 17 of small */
+    mla v19.8h, v7.8h, v3.h[2]               /* size 17 of small */
+    mla v5.8h, v7.8h, v3.h[6]                /* size 17 of small */
+    mls v30.8h, v7.8h, v1.h[2]               /* size 17 of small */
+    mls v16.8h, v7.8h, v1.h[1]               /* size 17 of small */
+    mla v17.8h, v7.8h, v3.h[1]               /* size 17 of small */
+    mls v24.8h, v7.8h, v2.h[6]               /* size 17 of small */
+    mls v12.8h, v7.8h, v3.h[3]               /* size 17 of small */
+    mla v25.8h, v7.8h, v3.h[4]               /* size 17 of small */
+    sqrdmulh v10.8h, v27.8h, v2.h[2]         /* size 17 of small */
+    mul v6.8h, v27.8h, v2.h[3]               /* size 17 of small */
+    mls v20.8h, v26.8h, v2.h[7]              /* size 17 of small */
+    mla v9.8h, v26.8h, v2.h[4]               /* size 17 of small */
+    mla v15.8h, v26.8h, v1.h[5]              /* size 17 of small */
+    mla v13.8h, v26.8h, v3.h[6]              /* size 17 of small */
+    mls v28.8h, v26.8h, v1.h[1]              /* size 17 of small */
+    mls v18.8h, v26.8h, v3.h[0]              /* size 17 of small */
+    mls v31.8h, v26.8h, v1.h[2]              /* size 17 of small */
+    mls v29.8h, v26.8h, v3.h[5]              /* size 17 of small */
+    mls v19.8h, v26.8h, v2.h[6]              /* size 17 of small */
+    mla v5.8h, v26.8h, v3.h[4]               /* size 17 of small */
+    mls v30.8h, v26.8h, v3.h[3]              /* size 17 of small */
+    mls v16.8h, v26.8h, v2.h[5]              /* size 17 of small */
+    mla v17.8h, v26.8h, v3.h[2]              /* size 17 of small */
+    mls v24.8h, v26.8h, v3.h[7]              /* size 17 of small */
+    mla v12.8h, v26.8h, v3.h[1]              /* size 17 of small */
+    mla v25.8h, v26.8h, v1.h[4]              /* size 17 of small */
+    mls v6.8h, v10.8h, v0.h[0]               /* size 17 of small */
+    mls v20.8h, v23.8h, v3.h[7]              /* size 17 of small */
+    mls v9.8h, v23.8h, v3.h[0]               /* size 17 of small */
+    mls v15.8h, v23.8h, v1.h[1]              /* size 17 of small */
     str q6, [x7, #4896]
-    mls v13.8h, v23.8h, v2.h[7]
+    mls v13.8h, v23.8h, v2.h[7]              /* size 17 of small */
     str q20, [x7, #5280]
-    mla v28.8h, v23.8h, v3.h[4]
+    mla v28.8h, v23.8h, v3.h[4]              /* size 17 of small */
     str q9, [x7, #5568]
-    mls v18.8h, v23.8h, v2.h[6]
+    mls v18.8h, v23.8h, v2.h[6]              /* size 17 of small */
     str q15, [x7, #5376]
-    mla v31.8h, v23.8h, v1.h[5]
+    mla v31.8h, v23.8h, v1.h[5]              /* size 17 of small */
     str q13, [x7, #5664]
-    mls v29.8h, v23.8h, v2.h[5]
+    mls v29.8h, v23.8h, v2.h[5]              /* size 17 of small */
     str q28, [x7, #5952]
-    mla v19.8h, v23.8h, v3.h[1]
+    mla v19.8h, v23.8h, v3.h[1]              /* size 17 of small */
     str q18, [x7, #6048]
-    mla v5.8h, v23.8h, v2.h[4]
+    mla v5.8h, v23.8h, v2.h[4]               /* size 17 of small */
     str q31, [x7, #5856]
-    mls v30.8h, v23.8h, v3.h[5]
+    mls v30.8h, v23.8h, v3.h[5]              /* size 17 of small */
     str q29, [x7, #6144]
-    mla v16.8h, v23.8h, v1.h[4]
+    mla v16.8h, v23.8h, v1.h[4]              /* size 17 of small */
     str q19, [x7, #5472]
-    mls v17.8h, v23.8h, v3.h[3]
+    mls v17.8h, v23.8h, v3.h[3]              /* size 17 of small */
     str q5, [x7, #6240]
-    mla v24.8h, v23.8h, v3.h[2]
+    mla v24.8h, v23.8h, v3.h[2]              /* size 17 of small */
     str q30, [x7, #5760]
-    mls v12.8h, v23.8h, v1.h[2]
+    mls v12.8h, v23.8h, v1.h[2]              /* size 17 of small */
     str q16, [x7, #6336]
-    mla v25.8h, v23.8h, v3.h[6]
+    mla v25.8h, v23.8h, v3.h[6]              /* size 17 of small */
     str q17, [x7, #4992]
     str q24, [x7, #5088]
     str q12, [x7, #5184]
@@ -1832,227 +1852,227 @@ pqlab_q4591_good_rader_bruun_neon:
     ldr q8, [x6, #1472]
     ldr q9, [x6, #704]
     ldr q15, [x6, #320]
-    sub v7.8h, v4.8h, v5.8h
-    add v6.8h, v4.8h, v5.8h
+    sub v7.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
+    add v6.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
     ldr q12, [x6, #128]
     ldr q13, [x6, #512]
-    sub v11.8h, v8.8h, v9.8h
-    add v10.8h, v8.8h, v9.8h
-    sub v16.8h, v7.8h, v15.8h
-    ldr q1, [x3, #16]
-    ldr q2, [x3, #32]
-    add v17.8h, v16.8h, v11.8h
-    sub v14.8h, v12.8h, v13.8h
-    ldr q3, [x3, #48]
-    add v18.8h, v14.8h, v17.8h
-    smull v19.4s, v18.4h, v0.h[1]
-    smull2 v20.4s, v18.8h, v0.h[1]
+    sub v11.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
+    add v10.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
+    sub v16.8h, v7.8h, v15.8h                /* Rader: negacyclic part */
+    ldr q1, [x3, #16]                        /* constants */
+    ldr q2, [x3, #32]                        /* constants */
+    add v17.8h, v16.8h, v11.8h               /* Rader: negacyclic part */
+    sub v14.8h, v12.8h, v13.8h               /* Rader: negacyclic part */
+    ldr q3, [x3, #48]                        /* constants */
+    add v18.8h, v14.8h, v17.8h               /* Rader: negacyclic part */
+    smull v19.4s, v18.4h, v0.h[1]            /* Rader: negacyclic part */
+    smull2 v20.4s, v18.8h, v0.h[1]           /* Rader: negacyclic part */
     mov v21.16b, v19.16b
     mov v22.16b, v20.16b
-    smlal v19.4s, v14.4h, v0.h[3]
-    smlal2 v20.4s, v14.8h, v0.h[3]
-    smlal v21.4s, v17.4h, v0.h[2]
-    smlal2 v22.4s, v17.8h, v0.h[2]
+    smlal v19.4s, v14.4h, v0.h[3]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v14.8h, v0.h[3]           /* Rader: negacyclic part */
+    smlal v21.4s, v17.4h, v0.h[2]            /* Rader: negacyclic part */
+    smlal2 v22.4s, v17.8h, v0.h[2]           /* Rader: negacyclic part */
     mov v25.16b, v19.16b
     mov v26.16b, v20.16b
-    smlal v19.4s, v14.4h, v1.h[0]
+    smlal v19.4s, v14.4h, v1.h[0]            /* Rader: negacyclic part */
     mov v23.16b, v21.16b
-    smlal2 v20.4s, v14.8h, v1.h[0]
-    smlal v25.4s, v11.4h, v0.h[7]
+    smlal2 v20.4s, v14.8h, v1.h[0]           /* Rader: negacyclic part */
+    smlal v25.4s, v11.4h, v0.h[7]            /* Rader: negacyclic part */
     mov v24.16b, v22.16b
-    smlal2 v26.4s, v11.8h, v0.h[7]
-    smlsl v23.4s, v11.4h, v0.h[4]
-    smlal v21.4s, v14.4h, v0.h[5]
-    smlsl2 v24.4s, v11.8h, v0.h[4]
+    smlal2 v26.4s, v11.8h, v0.h[7]           /* Rader: negacyclic part */
+    smlsl v23.4s, v11.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlal v21.4s, v14.4h, v0.h[5]            /* Rader: negacyclic part */
+    smlsl2 v24.4s, v11.8h, v0.h[4]           /* Rader: negacyclic part */
     mov v29.16b, v25.16b
-    smlal2 v22.4s, v14.8h, v0.h[5]
+    smlal2 v22.4s, v14.8h, v0.h[5]           /* Rader: negacyclic part */
     mov v30.16b, v26.16b
-    smlsl v21.4s, v16.4h, v0.h[6]
-    smlsl2 v22.4s, v16.8h, v0.h[6]
+    smlsl v21.4s, v16.4h, v0.h[6]            /* Rader: negacyclic part */
+    smlsl2 v22.4s, v16.8h, v0.h[6]           /* Rader: negacyclic part */
     mov v27.16b, v23.16b
-    smlsl v29.4s, v12.4h, v1.h[5]
-    smlsl2 v30.4s, v12.8h, v1.h[5]
+    smlsl v29.4s, v12.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl2 v30.4s, v12.8h, v1.h[5]           /* Rader: negacyclic part */
     mov v28.16b, v24.16b
-    smlsl v29.4s, v15.4h, v1.h[1]
-    smlsl2 v30.4s, v15.8h, v1.h[1]
+    smlsl v29.4s, v15.4h, v1.h[1]            /* Rader: negacyclic part */
+    smlsl2 v30.4s, v15.8h, v1.h[1]           /* Rader: negacyclic part */
     mov v31.16b, v21.16b
-    smlal v19.4s, v16.4h, v0.h[5]
+    smlal v19.4s, v16.4h, v0.h[5]            /* Rader: negacyclic part */
     mov v4.16b, v22.16b
-    smlal2 v20.4s, v16.8h, v0.h[5]
-    smlal v27.4s, v12.4h, v1.h[1]
-    smlal2 v28.4s, v12.8h, v1.h[1]
-    uzp1 v14.8h, v29.8h, v30.8h
-    smlal v31.4s, v12.4h, v1.h[7]
-    smlal2 v4.4s, v12.8h, v1.h[7]
+    smlal2 v20.4s, v16.8h, v0.h[5]           /* Rader: negacyclic part */
+    smlal v27.4s, v12.4h, v1.h[1]            /* Rader: negacyclic part */
+    smlal2 v28.4s, v12.8h, v1.h[1]           /* Rader: negacyclic part */
+    uzp1 v14.8h, v29.8h, v30.8h              /* Montgomery reduction */
+    smlal v31.4s, v12.4h, v1.h[7]            /* Rader: negacyclic part */
+    smlal2 v4.4s, v12.8h, v1.h[7]            /* Rader: negacyclic part */
     mov v5.16b, v19.16b
-    smlal v27.4s, v15.4h, v1.h[2]
+    smlal v27.4s, v15.4h, v1.h[2]            /* Rader: negacyclic part */
     mov v8.16b, v20.16b
-    smlal2 v28.4s, v15.8h, v1.h[2]
-    mul v16.8h, v14.8h, v2.h[1]
-    smlal v31.4s, v15.4h, v1.h[5]
-    smlal2 v4.4s, v15.8h, v1.h[5]
-    smlsl v25.4s, v13.4h, v1.h[6]
-    uzp1 v9.8h, v27.8h, v28.8h
-    smlsl2 v26.4s, v13.8h, v1.h[6]
-    smlsl v23.4s, v13.4h, v1.h[3]
-    smlsl2 v24.4s, v13.8h, v1.h[3]
-    smlal v21.4s, v13.4h, v2.h[0]
-    smlal2 v22.4s, v13.8h, v2.h[0]
-    smlal v19.4s, v13.4h, v1.h[2]
-    smlal2 v20.4s, v13.8h, v1.h[2]
-    smlal v25.4s, v7.4h, v1.h[3]
-    smlal2 v26.4s, v7.8h, v1.h[3]
-    smlal v23.4s, v7.4h, v1.h[4]
-    smlal2 v24.4s, v7.8h, v1.h[4]
-    smlal v21.4s, v7.4h, v1.h[6]
-    smlal2 v22.4s, v7.8h, v1.h[6]
-    smlsl v19.4s, v7.4h, v2.h[0]
-    smlsl2 v20.4s, v7.8h, v2.h[0]
-    smlsl v25.4s, v11.4h, v1.h[7]
-    smlsl2 v26.4s, v11.8h, v1.h[7]
-    smlal v23.4s, v11.4h, v1.h[5]
-    smlal2 v24.4s, v11.8h, v1.h[5]
-    smlal v21.4s, v11.4h, v1.h[4]
-    smlal2 v22.4s, v11.8h, v1.h[4]
-    smlal v19.4s, v11.4h, v1.h[3]
-    smlal2 v20.4s, v11.8h, v1.h[3]
-    uzp1 v11.8h, v31.8h, v4.8h
-    smlsl v29.4s, v16.4h, v0.h[0]
-    smlsl2 v30.4s, v16.8h, v0.h[0]
-    mul v18.8h, v9.8h, v2.h[1]
-    uzp1 v16.8h, v23.8h, v24.8h
-    mul v9.8h, v11.8h, v2.h[1]
-    uzp1 v11.8h, v25.8h, v26.8h
-    uzp2 v7.8h, v29.8h, v30.8h
-    smlsl v5.4s, v12.4h, v1.h[4]
-    mul v29.8h, v16.8h, v2.h[1]
-    smlsl2 v8.4s, v12.8h, v1.h[4]
-    smlsl v31.4s, v9.4h, v0.h[0]
-    smlsl2 v4.4s, v9.8h, v0.h[0]
-    mul v9.8h, v11.8h, v2.h[1]
-    sub v11.8h, v6.8h, v15.8h
-    smlsl v23.4s, v29.4h, v0.h[0]
-    smlsl2 v24.4s, v29.8h, v0.h[0]
-    smlsl v27.4s, v18.4h, v0.h[0]
-    add v29.8h, v13.8h, v12.8h
-    smlsl2 v28.4s, v18.8h, v0.h[0]
-    smlsl v5.4s, v15.4h, v1.h[7]
-    uzp2 v18.8h, v31.8h, v4.8h
-    smlsl2 v8.4s, v15.8h, v1.h[7]
-    uzp1 v4.8h, v21.8h, v22.8h
-    smlsl v25.4s, v9.4h, v0.h[0]
-    uzp2 v30.8h, v23.8h, v24.8h
-    ldr q1, [x3, #64]
-    smlsl2 v26.4s, v9.8h, v0.h[0]
-    sub v23.8h, v13.8h, v12.8h
-    uzp2 v17.8h, v27.8h, v28.8h
-    sqrdmulh v13.8h, v10.8h, v3.h[6]
-    add v9.8h, v11.8h, v10.8h
-    uzp1 v27.8h, v5.8h, v8.8h
-    add v24.8h, v6.8h, v15.8h
-    uzp2 v31.8h, v25.8h, v26.8h
-    sqrdmulh v6.8h, v23.8h, v3.h[0]
-    add v25.8h, v23.8h, v9.8h
-    mul v28.8h, v27.8h, v2.h[1]
-    mul v27.8h, v4.8h, v2.h[1]
-    sqrdmulh v26.8h, v25.8h, v2.h[2]
-    mul v4.8h, v25.8h, v2.h[3]
-    add v25.8h, v24.8h, v10.8h
-    smlsl v21.4s, v27.4h, v0.h[0]
-    smlsl2 v22.4s, v27.8h, v0.h[0]
-    smlsl v5.4s, v28.4h, v0.h[0]
-    smlsl2 v8.4s, v28.8h, v0.h[0]
-    mls v4.8h, v26.8h, v0.h[0]
-    sub v26.8h, v24.8h, v10.8h
-    uzp2 v28.8h, v21.8h, v22.8h
-    sqrdmulh v27.8h, v9.8h, v2.h[4]
-    sqrdmulh v22.8h, v23.8h, v2.h[6]
-    uzp2 v14.8h, v5.8h, v8.8h
-    uzp1 v5.8h, v19.8h, v20.8h
+    smlal2 v28.4s, v15.8h, v1.h[2]           /* Rader: negacyclic part */
+    mul v16.8h, v14.8h, v2.h[1]              /* Montgomery reduction */
+    smlal v31.4s, v15.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlal2 v4.4s, v15.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl v25.4s, v13.4h, v1.h[6]            /* Rader: negacyclic part */
+    uzp1 v9.8h, v27.8h, v28.8h               /* Montgomery reduction */
+    smlsl2 v26.4s, v13.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlsl v23.4s, v13.4h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl2 v24.4s, v13.8h, v1.h[3]           /* Rader: negacyclic part */
+    smlal v21.4s, v13.4h, v2.h[0]            /* Rader: negacyclic part */
+    smlal2 v22.4s, v13.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlal v19.4s, v13.4h, v1.h[2]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v13.8h, v1.h[2]           /* Rader: negacyclic part */
+    smlal v25.4s, v7.4h, v1.h[3]             /* Rader: negacyclic part */
+    smlal2 v26.4s, v7.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlal v23.4s, v7.4h, v1.h[4]             /* Rader: negacyclic part */
+    smlal2 v24.4s, v7.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlal v21.4s, v7.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlal2 v22.4s, v7.8h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl v19.4s, v7.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlsl2 v20.4s, v7.8h, v2.h[0]            /* Rader: negacyclic part */
+    smlsl v25.4s, v11.4h, v1.h[7]            /* Rader: negacyclic part */
+    smlsl2 v26.4s, v11.8h, v1.h[7]           /* Rader: negacyclic part */
+    smlal v23.4s, v11.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlal2 v24.4s, v11.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlal v21.4s, v11.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlal2 v22.4s, v11.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlal v19.4s, v11.4h, v1.h[3]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v11.8h, v1.h[3]           /* Rader: negacyclic part */
+    uzp1 v11.8h, v31.8h, v4.8h               /* Montgomery reduction */
+    smlsl v29.4s, v16.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v30.4s, v16.8h, v0.h[0]           /* Montgomery reduction */
+    mul v18.8h, v9.8h, v2.h[1]               /* Montgomery reduction */
+    uzp1 v16.8h, v23.8h, v24.8h              /* Montgomery reduction */
+    mul v9.8h, v11.8h, v2.h[1]               /* Montgomery reduction */
+    uzp1 v11.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    uzp2 v7.8h, v29.8h, v30.8h               /* Montgomery reduction */
+    smlsl v5.4s, v12.4h, v1.h[4]             /* Rader: negacyclic part */
+    mul v29.8h, v16.8h, v2.h[1]              /* Montgomery reduction */
+    smlsl2 v8.4s, v12.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlsl v31.4s, v9.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v4.4s, v9.8h, v0.h[0]             /* Montgomery reduction */
+    mul v9.8h, v11.8h, v2.h[1]               /* Montgomery reduction */
+    sub v11.8h, v6.8h, v15.8h                /* Rader: sums and differences */
+    smlsl v23.4s, v29.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v24.4s, v29.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v27.4s, v18.4h, v0.h[0]            /* Montgomery reduction */
+    add v29.8h, v13.8h, v12.8h               /* Rader: sums and differences */
+    smlsl2 v28.4s, v18.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v5.4s, v15.4h, v1.h[7]             /* Rader: negacyclic part */
+    uzp2 v18.8h, v31.8h, v4.8h               /* Montgomery reduction */
+    smlsl2 v8.4s, v15.8h, v1.h[7]            /* Rader: negacyclic part */
+    uzp1 v4.8h, v21.8h, v22.8h               /* Montgomery reduction */
+    smlsl v25.4s, v9.4h, v0.h[0]             /* Montgomery reduction */
+    uzp2 v30.8h, v23.8h, v24.8h              /* Montgomery reduction */
+    ldr q1, [x3, #64]                        /* constants */
+    smlsl2 v26.4s, v9.8h, v0.h[0]            /* Montgomery reduction */
+    sub v23.8h, v13.8h, v12.8h               /* Rader: sums and differences */
+    uzp2 v17.8h, v27.8h, v28.8h              /* Montgomery reduction */
+    sqrdmulh v13.8h, v10.8h, v3.h[6]         /* Rader: negacyclic part */
+    add v9.8h, v11.8h, v10.8h                /* Rader: negacyclic part */
+    uzp1 v27.8h, v5.8h, v8.8h                /* Montgomery reduction */
+    add v24.8h, v6.8h, v15.8h                /* Rader: sums and differences */
+    uzp2 v31.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    sqrdmulh v6.8h, v23.8h, v3.h[0]          /* Rader: negacyclic part */
+    add v25.8h, v23.8h, v9.8h                /* Rader: negacyclic part */
+    mul v28.8h, v27.8h, v2.h[1]              /* Montgomery reduction */
+    mul v27.8h, v4.8h, v2.h[1]               /* Montgomery reduction */
+    sqrdmulh v26.8h, v25.8h, v2.h[2]         /* Rader: negacyclic part */
+    mul v4.8h, v25.8h, v2.h[3]               /* Rader: negacyclic part */
+    add v25.8h, v24.8h, v10.8h               /* Rader: sums and differences */
+    smlsl v21.4s, v27.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v22.4s, v27.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v5.4s, v28.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v8.4s, v28.8h, v0.h[0]            /* Montgomery reduction */
+    mls v4.8h, v26.8h, v0.h[0]               /* Rader: negacyclic part */
+    sub v26.8h, v24.8h, v10.8h               /* Rader: sums and differences */
+    uzp2 v28.8h, v21.8h, v22.8h              /* Montgomery reduction */
+    sqrdmulh v27.8h, v9.8h, v2.h[4]          /* Rader: negacyclic part */
+    sqrdmulh v22.8h, v23.8h, v2.h[6]         /* Rader: negacyclic part */
+    uzp2 v14.8h, v5.8h, v8.8h                /* Montgomery reduction */
+    uzp1 v5.8h, v19.8h, v20.8h               /* Montgomery reduction */
     mov v21.16b, v4.16b
-    sqrdmulh v15.8h, v11.8h, v3.h[2]
-    mla v4.8h, v23.8h, v2.h[7]
-    mls v21.8h, v9.8h, v2.h[5]
-    add v9.8h, v29.8h, v26.8h
-    mul v8.8h, v5.8h, v2.h[1]
-    ldr q2, [x3, #80]
-    mls v4.8h, v22.8h, v0.h[0]
-    mla v21.8h, v27.8h, v0.h[0]
-    smlsl v19.4s, v8.4h, v0.h[0]
-    smlsl2 v20.4s, v8.8h, v0.h[0]
+    sqrdmulh v15.8h, v11.8h, v3.h[2]         /* Rader: negacyclic part */
+    mla v4.8h, v23.8h, v2.h[7]               /* Rader: negacyclic part */
+    mls v21.8h, v9.8h, v2.h[5]               /* Rader: negacyclic part */
+    add v9.8h, v29.8h, v26.8h                /* Rader: negacyclic part */
+    mul v8.8h, v5.8h, v2.h[1]                /* Montgomery reduction */
+    ldr q2, [x3, #80]                        /* constants */
+    mls v4.8h, v22.8h, v0.h[0]               /* Rader: negacyclic part */
+    mla v21.8h, v27.8h, v0.h[0]              /* Rader: negacyclic part */
+    smlsl v19.4s, v8.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v20.4s, v8.8h, v0.h[0]            /* Montgomery reduction */
     mov v12.16b, v4.16b
-    mul v22.8h, v9.8h, v1.h[1]
-    mla v4.8h, v23.8h, v3.h[1]
+    mul v22.8h, v9.8h, v1.h[1]               /* Rader: negacyclic part */
+    mla v4.8h, v23.8h, v3.h[1]               /* Rader: negacyclic part */
     mov v8.16b, v21.16b
-    uzp2 v16.8h, v19.8h, v20.8h
-    mla v21.8h, v23.8h, v3.h[3]
-    sqrdmulh v19.8h, v23.8h, v3.h[2]
-    sub v23.8h, v29.8h, v25.8h
-    mls v4.8h, v6.8h, v0.h[0]
-    mls v12.8h, v10.8h, v3.h[7]
-    sqrdmulh v27.8h, v9.8h, v1.h[0]
-    mla v4.8h, v11.8h, v3.h[3]
-    mls v21.8h, v19.8h, v0.h[0]
-    mla v12.8h, v13.8h, v0.h[0]
-    add v13.8h, v29.8h, v25.8h
-    mls v4.8h, v15.8h, v0.h[0]
+    uzp2 v16.8h, v19.8h, v20.8h              /* Montgomery reduction */
+    mla v21.8h, v23.8h, v3.h[3]              /* Rader: negacyclic part */
+    sqrdmulh v19.8h, v23.8h, v3.h[2]         /* Rader: negacyclic part */
+    sub v23.8h, v29.8h, v25.8h               /* Rader: sums and differences */
+    mls v4.8h, v6.8h, v0.h[0]                /* Rader: negacyclic part */
+    mls v12.8h, v10.8h, v3.h[7]              /* Rader: negacyclic part */
+    sqrdmulh v27.8h, v9.8h, v1.h[0]          /* Rader: negacyclic part */
+    mla v4.8h, v11.8h, v3.h[3]               /* Rader: negacyclic part */
+    mls v21.8h, v19.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v12.8h, v13.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v13.8h, v29.8h, v25.8h               /* Rader: sums and differences */
+    mls v4.8h, v15.8h, v0.h[0]               /* Rader: negacyclic part */
     ldr q15, [x6, #1088]
-    sqrdmulh v20.8h, v11.8h, v3.h[4]
-    mls v22.8h, v27.8h, v0.h[0]
-    mls v21.8h, v11.8h, v3.h[5]
-    add v24.8h, v15.8h, v13.8h
-    sqrdmulh v5.8h, v10.8h, v3.h[0]
-    mla v8.8h, v10.8h, v3.h[1]
+    sqrdmulh v20.8h, v11.8h, v3.h[4]         /* Rader: negacyclic part */
+    mls v22.8h, v27.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v21.8h, v11.8h, v3.h[5]              /* Rader: negacyclic part */
+    add v24.8h, v15.8h, v13.8h               /* Rader: sums and differences */
+    sqrdmulh v5.8h, v10.8h, v3.h[0]          /* Rader: negacyclic part */
+    mla v8.8h, v10.8h, v3.h[1]               /* Rader: negacyclic part */
     mov v19.16b, v22.16b
     str q24, [x7, #32]
-    ldr q3, [x3, #96]
-    sqrdmulh v6.8h, v23.8h, v1.h[6]
-    mul v11.8h, v23.8h, v1.h[7]
-    mls v15.8h, v13.8h, v2.h[1]
-    sqrdmulh v10.8h, v13.8h, v2.h[0]
-    mla v21.8h, v20.8h, v0.h[0]
-    mla v22.8h, v29.8h, v1.h[5]
-    sqrdmulh v20.8h, v29.8h, v1.h[4]
-    mls v11.8h, v6.8h, v0.h[0]
-    mla v15.8h, v10.8h, v0.h[0]
-    mls v8.8h, v5.8h, v0.h[0]
-    mla v19.8h, v26.8h, v1.h[3]
-    mls v22.8h, v20.8h, v0.h[0]
-    sub v27.8h, v15.8h, v11.8h
-    add v9.8h, v15.8h, v11.8h
-    sqrdmulh v5.8h, v26.8h, v1.h[2]
-    ldr q1, [x3, #112]
-    add v20.8h, v27.8h, v22.8h
-    sub v29.8h, v27.8h, v22.8h
-    mls v19.8h, v5.8h, v0.h[0]
-    add v6.8h, v20.8h, v12.8h
-    add v15.8h, v29.8h, v4.8h
-    sub v24.8h, v20.8h, v12.8h
-    add v27.8h, v6.8h, v7.8h
-    add v20.8h, v15.8h, v14.8h
-    add v26.8h, v9.8h, v19.8h
-    sub v5.8h, v9.8h, v19.8h
+    ldr q3, [x3, #96]                        /* constants */
+    sqrdmulh v6.8h, v23.8h, v1.h[6]          /* Rader: negacyclic part */
+    mul v11.8h, v23.8h, v1.h[7]              /* Rader: negacyclic part */
+    mls v15.8h, v13.8h, v2.h[1]              /* Rader: sums and differences */
+    sqrdmulh v10.8h, v13.8h, v2.h[0]         /* Rader: sums and differences */
+    mla v21.8h, v20.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v22.8h, v29.8h, v1.h[5]              /* Rader: negacyclic part */
+    sqrdmulh v20.8h, v29.8h, v1.h[4]         /* Rader: negacyclic part */
+    mls v11.8h, v6.8h, v0.h[0]               /* Rader: negacyclic part */
+    mla v15.8h, v10.8h, v0.h[0]              /* Rader: sums and differences */
+    mls v8.8h, v5.8h, v0.h[0]                /* Rader: negacyclic part */
+    mla v19.8h, v26.8h, v1.h[3]              /* Rader: negacyclic part */
+    mls v22.8h, v20.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v27.8h, v15.8h, v11.8h               /* Rader: sums and differences */
+    add v9.8h, v15.8h, v11.8h                /* Rader: sums and differences */
+    sqrdmulh v5.8h, v26.8h, v1.h[2]          /* Rader: negacyclic part */
+    ldr q1, [x3, #112]                       /* constants */
+    add v20.8h, v27.8h, v22.8h               /* Rader: sums and differences */
+    sub v29.8h, v27.8h, v22.8h               /* Rader: sums and differences */
+    mls v19.8h, v5.8h, v0.h[0]               /* Rader: negacyclic part */
+    add v6.8h, v20.8h, v12.8h                /* Rader: sums and differences */
+    add v15.8h, v29.8h, v4.8h                /* Rader: sums and differences */
+    sub v24.8h, v20.8h, v12.8h               /* Rader: sums and differences */
+    add v27.8h, v6.8h, v7.8h                 /* Rader: sums and differences */
+    add v20.8h, v15.8h, v14.8h               /* Rader: sums and differences */
+    add v26.8h, v9.8h, v19.8h                /* Rader: sums and differences */
+    sub v5.8h, v9.8h, v19.8h                 /* Rader: sums and differences */
     str q27, [x7, #320]
-    sub v12.8h, v15.8h, v14.8h
+    sub v12.8h, v15.8h, v14.8h               /* Rader: sums and differences */
     ldr d27, [x8, #64]
-    sub v23.8h, v26.8h, v8.8h
+    sub v23.8h, v26.8h, v8.8h                /* Rader: sums and differences */
     str q20, [x7, #992]
-    add v13.8h, v5.8h, v21.8h
+    add v13.8h, v5.8h, v21.8h                /* Rader: sums and differences */
     ldr d14, [x8, #544]
-    add v25.8h, v26.8h, v8.8h
+    add v25.8h, v26.8h, v8.8h                /* Rader: sums and differences */
     str q12, [x7, #704]
-    sub v10.8h, v5.8h, v21.8h
+    sub v10.8h, v5.8h, v21.8h                /* Rader: sums and differences */
     ldr d20, [x8, #448]
-    add v26.8h, v13.8h, v18.8h
-    sub v8.8h, v13.8h, v18.8h
-    add v5.8h, v23.8h, v30.8h
+    add v26.8h, v13.8h, v18.8h               /* Rader: sums and differences */
+    sub v8.8h, v13.8h, v18.8h                /* Rader: sums and differences */
+    add v5.8h, v23.8h, v30.8h                /* Rader: sums and differences */
     ldr d18, [x8, #352]
-    sub v11.8h, v29.8h, v4.8h
+    sub v11.8h, v29.8h, v4.8h                /* Rader: sums and differences */
     str q26, [x7, #896]
-    sub v22.8h, v6.8h, v7.8h
+    sub v22.8h, v6.8h, v7.8h                 /* Rader: sums and differences */
     ldr d26, [x8, #256]
     str q5, [x7, #1280]
-    add v29.8h, v24.8h, v31.8h
+    add v29.8h, v24.8h, v31.8h               /* Rader: sums and differences */
     sxtl v12.8h, v14.8b
     ldr d5, [x8, #640]
     sxtl v6.8h, v27.8b
@@ -2060,180 +2080,180 @@ pqlab_q4591_good_rader_bruun_neon:
     ldr d7, [x8, #160]
     sxtl v8.8h, v18.8b
     str q29, [x7, #512]
-    sub v21.8h, v23.8h, v30.8h
-    mul v14.8h, v12.8h, v2.h[3]
-    add v29.8h, v12.8h, v6.8h
+    sub v21.8h, v23.8h, v30.8h               /* Rader: sums and differences */
+    mul v14.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    add v29.8h, v12.8h, v6.8h                /* size 17 of small */
     ldr d30, [x8, #736]
-    sub v4.8h, v24.8h, v31.8h
+    sub v4.8h, v24.8h, v31.8h                /* Rader: sums and differences */
     str q22, [x7, #1376]
-    mul v27.8h, v12.8h, v2.h[3]
+    mul v27.8h, v12.8h, v2.h[3]              /* size 17 of small */
     sxtl v23.8h, v5.8b
-    add v24.8h, v29.8h, v8.8h
+    add v24.8h, v29.8h, v8.8h                /* size 17 of small */
     str q21, [x7, #416]
-    mul v18.8h, v12.8h, v2.h[3]
-    add v9.8h, v25.8h, v17.8h
+    mul v18.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    add v9.8h, v25.8h, v17.8h                /* Rader: sums and differences */
     sxtl v22.8h, v7.8b
     str q4, [x7, #1184]
-    mul v5.8h, v12.8h, v2.h[3]
-    add v31.8h, v24.8h, v23.8h
+    mul v5.8h, v12.8h, v2.h[3]               /* size 17 of small */
+    add v31.8h, v24.8h, v23.8h               /* size 17 of small */
     str q9, [x7, #128]
-    sub v19.8h, v25.8h, v17.8h
-    mul v29.8h, v12.8h, v2.h[3]
-    add v9.8h, v10.8h, v28.8h
+    sub v19.8h, v25.8h, v17.8h               /* Rader: sums and differences */
+    mul v29.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    add v9.8h, v10.8h, v28.8h                /* Rader: sums and differences */
     sxtl v15.8h, v20.8b
-    mul v7.8h, v12.8h, v2.h[3]
-    add v4.8h, v31.8h, v22.8h
+    mul v7.8h, v12.8h, v2.h[3]               /* size 17 of small */
+    add v4.8h, v31.8h, v22.8h                /* size 17 of small */
     str q19, [x7, #1568]
     sxtl v21.8h, v30.8b
-    mul v24.8h, v12.8h, v2.h[3]
+    mul v24.8h, v12.8h, v2.h[3]              /* size 17 of small */
     str q9, [x7, #1472]
-    sub v19.8h, v11.8h, v16.8h
-    add v9.8h, v4.8h, v15.8h
-    mul v20.8h, v12.8h, v2.h[3]
-    sub v25.8h, v10.8h, v28.8h
+    sub v19.8h, v11.8h, v16.8h               /* Rader: sums and differences */
+    add v9.8h, v4.8h, v15.8h                 /* size 17 of small */
+    mul v20.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    sub v25.8h, v10.8h, v28.8h               /* Rader: sums and differences */
     sxtl v13.8h, v26.8b
     str q19, [x7, #608]
-    mul v31.8h, v12.8h, v2.h[3]
-    add v17.8h, v11.8h, v16.8h
-    add v10.8h, v9.8h, v21.8h
-    mul v30.8h, v12.8h, v2.h[3]
+    mul v31.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    add v17.8h, v11.8h, v16.8h               /* Rader: sums and differences */
+    add v10.8h, v9.8h, v21.8h                /* size 17 of small */
+    mul v30.8h, v12.8h, v2.h[3]              /* size 17 of small */
     str q25, [x7, #224]
-    mul v4.8h, v12.8h, v2.h[3]
+    mul v4.8h, v12.8h, v2.h[3]               /* size 17 of small */
     str q17, [x7, #1088]
-    add v28.8h, v10.8h, v13.8h
-    mul v26.8h, v12.8h, v2.h[3]
-    mul v19.8h, v12.8h, v2.h[3]
-    mul v11.8h, v12.8h, v2.h[3]
-    mul v16.8h, v12.8h, v2.h[3]
-    mul v9.8h, v12.8h, v2.h[3]
-    mla v14.8h, v6.8h, v1.h[1]
-    mls v27.8h, v6.8h, v3.h[2]
-    mla v18.8h, v6.8h, v3.h[0]
-    mla v5.8h, v6.8h, v2.h[6]
-    mls v29.8h, v6.8h, v1.h[2]
-    mla v7.8h, v6.8h, v3.h[4]
-    mla v24.8h, v6.8h, v3.h[7]
-    mla v20.8h, v6.8h, v3.h[6]
-    mls v31.8h, v6.8h, v2.h[5]
-    mls v30.8h, v6.8h, v2.h[7]
-    mls v4.8h, v6.8h, v1.h[3]
-    mla v26.8h, v6.8h, v3.h[5]
-    mls v19.8h, v6.8h, v3.h[1]
-    mls v11.8h, v6.8h, v2.h[4]
-    mls v16.8h, v6.8h, v3.h[3]
-    mls v9.8h, v6.8h, v1.h[0]
-    mla v14.8h, v8.8h, v3.h[0]
-    mla v27.8h, v8.8h, v3.h[4]
-    mla v18.8h, v8.8h, v3.h[7]
-    mls v5.8h, v8.8h, v3.h[2]
-    mls v29.8h, v8.8h, v1.h[3]
-    mls v7.8h, v8.8h, v3.h[3]
-    mls v24.8h, v8.8h, v1.h[2]
-    mla v20.8h, v8.8h, v2.h[6]
-    mla v31.8h, v8.8h, v1.h[1]
-    mls v30.8h, v8.8h, v2.h[4]
-    mla v4.8h, v8.8h, v3.h[5]
-    mls v26.8h, v8.8h, v1.h[0]
-    mla v19.8h, v8.8h, v3.h[6]
-    mls v11.8h, v8.8h, v2.h[5]
-    mls v16.8h, v8.8h, v2.h[7]
-    mls v9.8h, v8.8h, v3.h[1]
-    mla v14.8h, v23.8h, v3.h[4]
-    mla v27.8h, v23.8h, v3.h[5]
-    mls v18.8h, v23.8h, v3.h[3]
-    mls v5.8h, v23.8h, v1.h[3]
-    mls v29.8h, v23.8h, v2.h[4]
-    mls v7.8h, v23.8h, v1.h[0]
-    mls v24.8h, v23.8h, v2.h[7]
-    mls v20.8h, v23.8h, v1.h[2]
-    mls v31.8h, v23.8h, v3.h[2]
-    mla v30.8h, v23.8h, v3.h[6]
-    mls v4.8h, v23.8h, v2.h[5]
-    mla v26.8h, v23.8h, v1.h[1]
-    mla v19.8h, v23.8h, v3.h[7]
-    mla v11.8h, v23.8h, v2.h[6]
-    mls v16.8h, v23.8h, v3.h[1]
-    mla v9.8h, v23.8h, v3.h[0]
-    mls v14.8h, v22.8h, v2.h[5]
-    mla v27.8h, v22.8h, v2.h[6]
-    mla v18.8h, v22.8h, v1.h[1]
-    mla v5.8h, v22.8h, v3.h[6]
-    mla v29.8h, v22.8h, v3.h[7]
-    mls v7.8h, v22.8h, v3.h[2]
-    mla v24.8h, v22.8h, v3.h[0]
-    mls v20.8h, v22.8h, v3.h[1]
-    mls v31.8h, v22.8h, v2.h[4]
-    mls v30.8h, v22.8h, v3.h[3]
-    mls v4.8h, v22.8h, v1.h[2]
-    mls v26.8h, v22.8h, v1.h[3]
-    mls v19.8h, v22.8h, v1.h[0]
-    mls v11.8h, v22.8h, v2.h[7]
-    mla v16.8h, v22.8h, v3.h[4]
-    mla v9.8h, v22.8h, v3.h[5]
-    mls v14.8h, v15.8h, v1.h[2]
-    mls v27.8h, v15.8h, v2.h[7]
-    mls v18.8h, v15.8h, v1.h[3]
-    mls v5.8h, v15.8h, v3.h[3]
-    mls v29.8h, v15.8h, v1.h[0]
-    mls v7.8h, v15.8h, v2.h[4]
-    mla v24.8h, v15.8h, v3.h[5]
-    mla v20.8h, v15.8h, v3.h[4]
-    mla v31.8h, v15.8h, v3.h[7]
-    mla v30.8h, v15.8h, v1.h[1]
-    mls v4.8h, v15.8h, v3.h[1]
-    mla v26.8h, v15.8h, v3.h[6]
-    mls v19.8h, v15.8h, v3.h[2]
-    mla v11.8h, v15.8h, v3.h[0]
-    mls v16.8h, v15.8h, v2.h[5]
-    mla v9.8h, v15.8h, v2.h[6]
-    sqrdmulh v25.8h, v28.8h, v2.h[2]
-    mul v17.8h, v28.8h, v2.h[3]
-    mla v14.8h, v21.8h, v2.h[6]
-    mls v27.8h, v21.8h, v1.h[2]
-    mls v18.8h, v21.8h, v3.h[2]
-    mla v5.8h, v21.8h, v3.h[7]
-    mls v29.8h, v21.8h, v3.h[3]
-    mls v7.8h, v21.8h, v1.h[3]
-    mla v24.8h, v21.8h, v3.h[4]
-    mla v20.8h, v21.8h, v3.h[0]
-    mla v31.8h, v21.8h, v3.h[6]
-    mls v30.8h, v21.8h, v1.h[0]
-    mls v4.8h, v21.8h, v2.h[7]
-    mls v26.8h, v21.8h, v2.h[4]
-    mla v19.8h, v21.8h, v1.h[1]
-    mls v11.8h, v21.8h, v3.h[1]
-    mla v16.8h, v21.8h, v3.h[5]
-    mls v9.8h, v21.8h, v2.h[5]
-    mls v17.8h, v25.8h, v0.h[0]
-    mls v14.8h, v13.8h, v3.h[3]
-    mls v27.8h, v13.8h, v1.h[0]
-    mls v18.8h, v13.8h, v2.h[7]
+    add v28.8h, v10.8h, v13.8h               /* size 17 of small */
+    mul v26.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    mul v19.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    mul v11.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    mul v16.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    mul v9.8h, v12.8h, v2.h[3]               /* size 17 of small */
+    mla v14.8h, v6.8h, v1.h[1]               /* size 17 of small */
+    mls v27.8h, v6.8h, v3.h[2]               /* size 17 of small */
+    mla v18.8h, v6.8h, v3.h[0]               /* size 17 of small */
+    mla v5.8h, v6.8h, v2.h[6]                /* size 17 of small */
+    mls v29.8h, v6.8h, v1.h[2]               /* size 17 of small */
+    mla v7.8h, v6.8h, v3.h[4]                /* size 17 of small */
+    mla v24.8h, v6.8h, v3.h[7]               /* size 17 of small */
+    mla v20.8h, v6.8h, v3.h[6]               /* size 17 of small */
+    mls v31.8h, v6.8h, v2.h[5]               /* size 17 of small */
+    mls v30.8h, v6.8h, v2.h[7]               /* size 17 of small */
+    mls v4.8h, v6.8h, v1.h[3]                /* size 17 of small */
+    mla v26.8h, v6.8h, v3.h[5]               /* size 17 of small */
+    mls v19.8h, v6.8h, v3.h[1]               /* size 17 of small */
+    mls v11.8h, v6.8h, v2.h[4]               /* size 17 of small */
+    mls v16.8h, v6.8h, v3.h[3]               /* size 17 of small */
+    mls v9.8h, v6.8h, v1.h[0]                /* size 17 of small */
+    mla v14.8h, v8.8h, v3.h[0]               /* size 17 of small */
+    mla v27.8h, v8.8h, v3.h[4]               /* size 17 of small */
+    mla v18.8h, v8.8h, v3.h[7]               /* size 17 of small */
+    mls v5.8h, v8.8h, v3.h[2]                /* size 17 of small */
+    mls v29.8h, v8.8h, v1.h[3]               /* size 17 of small */
+    mls v7.8h, v8.8h, v3.h[3]                /* size 17 of small */
+    mls v24.8h, v8.8h, v1.h[2]               /* size 17 of small */
+    mla v20.8h, v8.8h, v2.h[6]               /* size 17 of small */
+    mla v31.8h, v8.8h, v1.h[1]               /* size 17 of small */
+    mls v30.8h, v8.8h, v2.h[4]               /* size 17 of small */
+    mla v4.8h, v8.8h, v3.h[5]                /* size 17 of small */
+    mls v26.8h, v8.8h, v1.h[0]               /* size 17 of small */
+    mla v19.8h, v8.8h, v3.h[6]               /* size 17 of small */
+    mls v11.8h, v8.8h, v2.h[5]               /* size 17 of small */
+    mls v16.8h, v8.8h, v2.h[7]               /* size 17 of small */
+    mls v9.8h, v8.8h, v3.h[1]                /* size 17 of small */
+    mla v14.8h, v23.8h, v3.h[4]              /* size 17 of small */
+    mla v27.8h, v23.8h, v3.h[5]              /* size 17 of small */
+    mls v18.8h, v23.8h, v3.h[3]              /* size 17 of small */
+    mls v5.8h, v23.8h, v1.h[3]               /* size 17 of small */
+    mls v29.8h, v23.8h, v2.h[4]              /* size 17 of small */
+    mls v7.8h, v23.8h, v1.h[0]               /* size 17 of small */
+    mls v24.8h, v23.8h, v2.h[7]              /* size 17 of small */
+    mls v20.8h, v23.8h, v1.h[2]              /* size 17 of small */
+    mls v31.8h, v23.8h, v3.h[2]              /* size 17 of small */
+    mla v30.8h, v23.8h, v3.h[6]              /* size 17 of small */
+    mls v4.8h, v23.8h, v2.h[5]               /* size 17 of small */
+    mla v26.8h, v23.8h, v1.h[1]              /* size 17 of small */
+    mla v19.8h, v23.8h, v3.h[7]              /* size 17 of small */
+    mla v11.8h, v23.8h, v2.h[6]              /* size 17 of small */
+    mls v16.8h, v23.8h, v3.h[1]              /* size 17 of small */
+    mla v9.8h, v23.8h, v3.h[0]               /* size 17 of small */
+    mls v14.8h, v22.8h, v2.h[5]              /* size 17 of small */
+    mla v27.8h, v22.8h, v2.h[6]              /* size 17 of small */
+    mla v18.8h, v22.8h, v1.h[1]              /* size 17 of small */
+    mla v5.8h, v22.8h, v3.h[6]               /* size 17 of small */
+    mla v29.8h, v22.8h, v3.h[7]              /* size 17 of small */
+    mls v7.8h, v22.8h, v3.h[2]               /* size 17 of small */
+    mla v24.8h, v22.8h, v3.h[0]              /* size 17 of small */
+    mls v20.8h, v22.8h, v3.h[1]              /* size 17 of small */
+    mls v31.8h, v22.8h, v2.h[4]              /* size 17 of small */
+    mls v30.8h, v22.8h, v3.h[3]              /* size 17 of small */
+    mls v4.8h, v22.8h, v1.h[2]               /* size 17 of small */
+    mls v26.8h, v22.8h, v1.h[3]              /* size 17 of small */
+    mls v19.8h, v22.8h, v1.h[0]              /* size 17 of small */
+    mls v11.8h, v22.8h, v2.h[7]              /* size 17 of small */
+    mla v16.8h, v22.8h, v3.h[4]              /* size 17 of small */
+    mla v9.8h, v22.8h, v3.h[5]               /* size 17 of small */
+    mls v14.8h, v15.8h, v1.h[2]              /* size 17 of small */
+    mls v27.8h, v15.8h, v2.h[7]              /* size 17 of small */
+    mls v18.8h, v15.8h, v1.h[3]              /* size 17 of small */
+    mls v5.8h, v15.8h, v3.h[3]               /* size 17 of small */
+    mls v29.8h, v15.8h, v1.h[0]              /* size 17 of small */
+    mls v7.8h, v15.8h, v2.h[4]               /* size 17 of small */
+    mla v24.8h, v15.8h, v3.h[5]              /* size 17 of small */
+    mla v20.8h, v15.8h, v3.h[4]              /* size 17 of small */
+    mla v31.8h, v15.8h, v3.h[7]              /* size 17 of small */
+    mla v30.8h, v15.8h, v1.h[1]              /* size 17 of small */
+    mls v4.8h, v15.8h, v3.h[1]               /* size 17 of small */
+    mla v26.8h, v15.8h, v3.h[6]              /* size 17 of small */
+    mls v19.8h, v15.8h, v3.h[2]              /* size 17 of small */
+    mla v11.8h, v15.8h, v3.h[0]              /* size 17 of small */
+    mls v16.8h, v15.8h, v2.h[5]              /* size 17 of small */
+    mla v9.8h, v15.8h, v2.h[6]               /* size 17 of small */
+    sqrdmulh v25.8h, v28.8h, v2.h[2]         /* size 17 of small */
+    mul v17.8h, v28.8h, v2.h[3]              /* size 17 of small */
+    mla v14.8h, v21.8h, v2.h[6]              /* size 17 of small */
+    mls v27.8h, v21.8h, v1.h[2]              /* size 17 of small */
+    mls v18.8h, v21.8h, v3.h[2]              /* size 17 of small */
+    mla v5.8h, v21.8h, v3.h[7]               /* size 17 of small */
+    mls v29.8h, v21.8h, v3.h[3]              /* size 17 of small */
+    mls v7.8h, v21.8h, v1.h[3]               /* size 17 of small */
+    mla v24.8h, v21.8h, v3.h[4]              /* size 17 of small */
+    mla v20.8h, v21.8h, v3.h[0]              /* size 17 of small */
+    mla v31.8h, v21.8h, v3.h[6]              /* size 17 of small */
+    mls v30.8h, v21.8h, v1.h[0]              /* size 17 of small */
+    mls v4.8h, v21.8h, v2.h[7]               /* size 17 of small */
+    mls v26.8h, v21.8h, v2.h[4]              /* size 17 of small */
+    mla v19.8h, v21.8h, v1.h[1]              /* size 17 of small */
+    mls v11.8h, v21.8h, v3.h[1]              /* size 17 of small */
+    mla v16.8h, v21.8h, v3.h[5]              /* size 17 of small */
+    mls v9.8h, v21.8h, v2.h[5]               /* size 17 of small */
+    mls v17.8h, v25.8h, v0.h[0]              /* size 17 of small */
+    mls v14.8h, v13.8h, v3.h[3]              /* size 17 of small */
+    mls v27.8h, v13.8h, v1.h[0]              /* size 17 of small */
+    mls v18.8h, v13.8h, v2.h[7]              /* size 17 of small */
     str q17, [x7, #3296]
-    mla v5.8h, v13.8h, v3.h[5]
+    mla v5.8h, v13.8h, v3.h[5]               /* size 17 of small */
     str q14, [x7, #4160]
-    mls v29.8h, v13.8h, v2.h[5]
+    mls v29.8h, v13.8h, v2.h[5]              /* size 17 of small */
     str q27, [x7, #3680]
-    mls v7.8h, v13.8h, v3.h[1]
+    mls v7.8h, v13.8h, v3.h[1]               /* size 17 of small */
     str q18, [x7, #3968]
-    mls v24.8h, v13.8h, v2.h[4]
+    mls v24.8h, v13.8h, v2.h[4]              /* size 17 of small */
     str q5, [x7, #4256]
-    mls v20.8h, v13.8h, v1.h[3]
+    mls v20.8h, v13.8h, v1.h[3]              /* size 17 of small */
     str q29, [x7, #4448]
-    mla v31.8h, v13.8h, v3.h[4]
+    mla v31.8h, v13.8h, v3.h[4]              /* size 17 of small */
     str q7, [x7, #3776]
-    mla v30.8h, v13.8h, v2.h[6]
+    mla v30.8h, v13.8h, v2.h[6]              /* size 17 of small */
     str q24, [x7, #4544]
-    mla v4.8h, v13.8h, v1.h[1]
+    mla v4.8h, v13.8h, v1.h[1]               /* size 17 of small */
     str q20, [x7, #4064]
-    mla v26.8h, v13.8h, v3.h[0]
+    mla v26.8h, v13.8h, v3.h[0]              /* size 17 of small */
     str q31, [x7, #4640]
-    mls v19.8h, v13.8h, v1.h[2]
+    mls v19.8h, v13.8h, v1.h[2]              /* size 17 of small */
     str q30, [x7, #4352]
-    mls v11.8h, v13.8h, v3.h[2]
+    mls v11.8h, v13.8h, v3.h[2]              /* size 17 of small */
     str q4, [x7, #4736]
-    mla v16.8h, v13.8h, v3.h[6]
+    mla v16.8h, v13.8h, v3.h[6]              /* size 17 of small */
     str q26, [x7, #3872]
-    mla v9.8h, v13.8h, v3.h[7]
+    mla v9.8h, v13.8h, v3.h[7]               /* size 17 of small */
     str q19, [x7, #3584]
     str q11, [x7, #3392]
     str q16, [x7, #3488]
@@ -2257,408 +2277,408 @@ pqlab_q4591_good_rader_bruun_neon:
     ldr q8, [x6, #928]
     ldr q9, [x6, #160]
     ldr q15, [x6, #1312]
-    sub v7.8h, v4.8h, v5.8h
-    add v6.8h, v4.8h, v5.8h
+    sub v7.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
+    add v6.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
     ldr q12, [x6, #1120]
     ldr q13, [x6, #1504]
-    sub v11.8h, v8.8h, v9.8h
-    add v10.8h, v8.8h, v9.8h
-    add v16.8h, v7.8h, v15.8h
-    ldr q1, [x3, #16]
-    ldr q2, [x3, #32]
-    add v17.8h, v16.8h, v11.8h
-    sub v14.8h, v12.8h, v13.8h
-    ldr q3, [x3, #48]
-    add v18.8h, v14.8h, v17.8h
-    smull v19.4s, v18.4h, v0.h[1]
-    smull2 v20.4s, v18.8h, v0.h[1]
+    sub v11.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
+    add v10.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
+    add v16.8h, v7.8h, v15.8h                /* Rader: negacyclic part */
+    ldr q1, [x3, #16]                        /* constants */
+    ldr q2, [x3, #32]                        /* constants */
+    add v17.8h, v16.8h, v11.8h               /* Rader: negacyclic part */
+    sub v14.8h, v12.8h, v13.8h               /* Rader: negacyclic part */
+    ldr q3, [x3, #48]                        /* constants */
+    add v18.8h, v14.8h, v17.8h               /* Rader: negacyclic part */
+    smull v19.4s, v18.4h, v0.h[1]            /* Rader: negacyclic part */
+    smull2 v20.4s, v18.8h, v0.h[1]           /* Rader: negacyclic part */
     mov v21.16b, v19.16b
     mov v22.16b, v20.16b
-    smlal v19.4s, v14.4h, v0.h[3]
-    smlal2 v20.4s, v14.8h, v0.h[3]
-    smlal v21.4s, v17.4h, v0.h[2]
-    smlal2 v22.4s, v17.8h, v0.h[2]
+    smlal v19.4s, v14.4h, v0.h[3]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v14.8h, v0.h[3]           /* Rader: negacyclic part */
+    smlal v21.4s, v17.4h, v0.h[2]            /* Rader: negacyclic part */
+    smlal2 v22.4s, v17.8h, v0.h[2]           /* Rader: negacyclic part */
     mov v25.16b, v19.16b
     mov v26.16b, v20.16b
-    smlal v19.4s, v14.4h, v1.h[0]
+    smlal v19.4s, v14.4h, v1.h[0]            /* Rader: negacyclic part */
     mov v23.16b, v21.16b
-    smlal2 v20.4s, v14.8h, v1.h[0]
-    smlal v25.4s, v11.4h, v0.h[7]
+    smlal2 v20.4s, v14.8h, v1.h[0]           /* Rader: negacyclic part */
+    smlal v25.4s, v11.4h, v0.h[7]            /* Rader: negacyclic part */
     mov v24.16b, v22.16b
-    smlal2 v26.4s, v11.8h, v0.h[7]
-    smlsl v23.4s, v11.4h, v0.h[4]
-    smlal v21.4s, v14.4h, v0.h[5]
-    smlsl2 v24.4s, v11.8h, v0.h[4]
+    smlal2 v26.4s, v11.8h, v0.h[7]           /* Rader: negacyclic part */
+    smlsl v23.4s, v11.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlal v21.4s, v14.4h, v0.h[5]            /* Rader: negacyclic part */
+    smlsl2 v24.4s, v11.8h, v0.h[4]           /* Rader: negacyclic part */
     mov v29.16b, v25.16b
-    smlal2 v22.4s, v14.8h, v0.h[5]
+    smlal2 v22.4s, v14.8h, v0.h[5]           /* Rader: negacyclic part */
     mov v30.16b, v26.16b
-    smlsl v21.4s, v16.4h, v0.h[6]
-    smlsl2 v22.4s, v16.8h, v0.h[6]
+    smlsl v21.4s, v16.4h, v0.h[6]            /* Rader: negacyclic part */
+    smlsl2 v22.4s, v16.8h, v0.h[6]           /* Rader: negacyclic part */
     mov v27.16b, v23.16b
-    smlal v29.4s, v13.4h, v1.h[5]
-    smlal2 v30.4s, v13.8h, v1.h[5]
+    smlal v29.4s, v13.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlal2 v30.4s, v13.8h, v1.h[5]           /* Rader: negacyclic part */
     mov v28.16b, v24.16b
-    smlal v29.4s, v15.4h, v1.h[1]
-    smlal2 v30.4s, v15.8h, v1.h[1]
+    smlal v29.4s, v15.4h, v1.h[1]            /* Rader: negacyclic part */
+    smlal2 v30.4s, v15.8h, v1.h[1]           /* Rader: negacyclic part */
     mov v31.16b, v21.16b
-    smlal v19.4s, v16.4h, v0.h[5]
+    smlal v19.4s, v16.4h, v0.h[5]            /* Rader: negacyclic part */
     mov v4.16b, v22.16b
-    smlal2 v20.4s, v16.8h, v0.h[5]
-    smlsl v27.4s, v13.4h, v1.h[1]
-    smlsl2 v28.4s, v13.8h, v1.h[1]
-    uzp1 v14.8h, v29.8h, v30.8h
-    smlsl v31.4s, v13.4h, v1.h[7]
-    smlsl2 v4.4s, v13.8h, v1.h[7]
+    smlal2 v20.4s, v16.8h, v0.h[5]           /* Rader: negacyclic part */
+    smlsl v27.4s, v13.4h, v1.h[1]            /* Rader: negacyclic part */
+    smlsl2 v28.4s, v13.8h, v1.h[1]           /* Rader: negacyclic part */
+    uzp1 v14.8h, v29.8h, v30.8h              /* Montgomery reduction */
+    smlsl v31.4s, v13.4h, v1.h[7]            /* Rader: negacyclic part */
+    smlsl2 v4.4s, v13.8h, v1.h[7]            /* Rader: negacyclic part */
     mov v5.16b, v19.16b
-    smlsl v27.4s, v15.4h, v1.h[2]
+    smlsl v27.4s, v15.4h, v1.h[2]            /* Rader: negacyclic part */
     mov v8.16b, v20.16b
-    smlsl2 v28.4s, v15.8h, v1.h[2]
-    mul v16.8h, v14.8h, v2.h[1]
-    smlsl v31.4s, v15.4h, v1.h[5]
-    smlsl2 v4.4s, v15.8h, v1.h[5]
-    smlal v25.4s, v12.4h, v1.h[6]
-    uzp1 v9.8h, v27.8h, v28.8h
-    smlal2 v26.4s, v12.8h, v1.h[6]
-    smlal v23.4s, v12.4h, v1.h[3]
-    smlal2 v24.4s, v12.8h, v1.h[3]
-    smlsl v21.4s, v12.4h, v2.h[0]
-    smlsl2 v22.4s, v12.8h, v2.h[0]
-    smlsl v19.4s, v12.4h, v1.h[2]
-    smlsl2 v20.4s, v12.8h, v1.h[2]
-    smlal v25.4s, v7.4h, v1.h[3]
-    smlal2 v26.4s, v7.8h, v1.h[3]
-    smlal v23.4s, v7.4h, v1.h[4]
-    smlal2 v24.4s, v7.8h, v1.h[4]
-    smlal v21.4s, v7.4h, v1.h[6]
-    smlal2 v22.4s, v7.8h, v1.h[6]
-    smlsl v19.4s, v7.4h, v2.h[0]
-    smlsl2 v20.4s, v7.8h, v2.h[0]
-    smlsl v25.4s, v11.4h, v1.h[7]
-    smlsl2 v26.4s, v11.8h, v1.h[7]
-    smlal v23.4s, v11.4h, v1.h[5]
-    smlal2 v24.4s, v11.8h, v1.h[5]
-    smlal v21.4s, v11.4h, v1.h[4]
-    smlal2 v22.4s, v11.8h, v1.h[4]
-    smlal v19.4s, v11.4h, v1.h[3]
-    smlal2 v20.4s, v11.8h, v1.h[3]
-    uzp1 v11.8h, v31.8h, v4.8h
-    smlsl v29.4s, v16.4h, v0.h[0]
-    smlsl2 v30.4s, v16.8h, v0.h[0]
-    mul v18.8h, v9.8h, v2.h[1]
-    uzp1 v16.8h, v23.8h, v24.8h
-    mul v9.8h, v11.8h, v2.h[1]
-    uzp1 v11.8h, v25.8h, v26.8h
-    uzp2 v7.8h, v29.8h, v30.8h
-    smlal v5.4s, v13.4h, v1.h[4]
-    mul v29.8h, v16.8h, v2.h[1]
-    smlal2 v8.4s, v13.8h, v1.h[4]
-    smlsl v31.4s, v9.4h, v0.h[0]
-    smlsl2 v4.4s, v9.8h, v0.h[0]
-    mul v9.8h, v11.8h, v2.h[1]
-    sub v11.8h, v6.8h, v15.8h
-    smlsl v23.4s, v29.4h, v0.h[0]
-    smlsl2 v24.4s, v29.8h, v0.h[0]
-    smlsl v27.4s, v18.4h, v0.h[0]
-    add v29.8h, v12.8h, v13.8h
-    smlsl2 v28.4s, v18.8h, v0.h[0]
-    smlal v5.4s, v15.4h, v1.h[7]
-    uzp2 v18.8h, v31.8h, v4.8h
-    smlal2 v8.4s, v15.8h, v1.h[7]
-    uzp1 v4.8h, v21.8h, v22.8h
-    smlsl v25.4s, v9.4h, v0.h[0]
-    uzp2 v30.8h, v23.8h, v24.8h
-    ldr q1, [x3, #64]
-    smlsl2 v26.4s, v9.8h, v0.h[0]
-    sub v23.8h, v12.8h, v13.8h
-    uzp2 v17.8h, v27.8h, v28.8h
-    sqrdmulh v12.8h, v10.8h, v3.h[6]
-    add v9.8h, v11.8h, v10.8h
-    uzp1 v27.8h, v5.8h, v8.8h
-    add v24.8h, v6.8h, v15.8h
-    uzp2 v31.8h, v25.8h, v26.8h
-    sqrdmulh v6.8h, v23.8h, v3.h[0]
-    add v25.8h, v23.8h, v9.8h
-    mul v28.8h, v27.8h, v2.h[1]
-    mul v27.8h, v4.8h, v2.h[1]
-    sqrdmulh v26.8h, v25.8h, v2.h[2]
-    mul v4.8h, v25.8h, v2.h[3]
-    add v25.8h, v24.8h, v10.8h
-    smlsl v21.4s, v27.4h, v0.h[0]
-    smlsl2 v22.4s, v27.8h, v0.h[0]
-    smlsl v5.4s, v28.4h, v0.h[0]
-    smlsl2 v8.4s, v28.8h, v0.h[0]
-    mls v4.8h, v26.8h, v0.h[0]
-    sub v26.8h, v24.8h, v10.8h
-    uzp2 v28.8h, v21.8h, v22.8h
-    sqrdmulh v27.8h, v9.8h, v2.h[4]
-    sqrdmulh v22.8h, v23.8h, v2.h[6]
-    uzp2 v14.8h, v5.8h, v8.8h
-    uzp1 v5.8h, v19.8h, v20.8h
+    smlsl2 v28.4s, v15.8h, v1.h[2]           /* Rader: negacyclic part */
+    mul v16.8h, v14.8h, v2.h[1]              /* Montgomery reduction */
+    smlsl v31.4s, v15.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl2 v4.4s, v15.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlal v25.4s, v12.4h, v1.h[6]            /* Rader: negacyclic part */
+    uzp1 v9.8h, v27.8h, v28.8h               /* Montgomery reduction */
+    smlal2 v26.4s, v12.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlal v23.4s, v12.4h, v1.h[3]            /* Rader: negacyclic part */
+    smlal2 v24.4s, v12.8h, v1.h[3]           /* Rader: negacyclic part */
+    smlsl v21.4s, v12.4h, v2.h[0]            /* Rader: negacyclic part */
+    smlsl2 v22.4s, v12.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlsl v19.4s, v12.4h, v1.h[2]            /* Rader: negacyclic part */
+    smlsl2 v20.4s, v12.8h, v1.h[2]           /* Rader: negacyclic part */
+    smlal v25.4s, v7.4h, v1.h[3]             /* Rader: negacyclic part */
+    smlal2 v26.4s, v7.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlal v23.4s, v7.4h, v1.h[4]             /* Rader: negacyclic part */
+    smlal2 v24.4s, v7.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlal v21.4s, v7.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlal2 v22.4s, v7.8h, v1.h[6]            /* Rader: negacyclic part */
+    smlsl v19.4s, v7.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlsl2 v20.4s, v7.8h, v2.h[0]            /* Rader: negacyclic part */
+    smlsl v25.4s, v11.4h, v1.h[7]            /* Rader: negacyclic part */
+    smlsl2 v26.4s, v11.8h, v1.h[7]           /* Rader: negacyclic part */
+    smlal v23.4s, v11.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlal2 v24.4s, v11.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlal v21.4s, v11.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlal2 v22.4s, v11.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlal v19.4s, v11.4h, v1.h[3]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v11.8h, v1.h[3]           /* Rader: negacyclic part */
+    uzp1 v11.8h, v31.8h, v4.8h               /* Montgomery reduction */
+    smlsl v29.4s, v16.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v30.4s, v16.8h, v0.h[0]           /* Montgomery reduction */
+    mul v18.8h, v9.8h, v2.h[1]               /* Montgomery reduction */
+    uzp1 v16.8h, v23.8h, v24.8h              /* Montgomery reduction */
+    mul v9.8h, v11.8h, v2.h[1]               /* Montgomery reduction */
+    uzp1 v11.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    uzp2 v7.8h, v29.8h, v30.8h               /* Montgomery reduction */
+    smlal v5.4s, v13.4h, v1.h[4]             /* Rader: negacyclic part */
+    mul v29.8h, v16.8h, v2.h[1]              /* Montgomery reduction */
+    smlal2 v8.4s, v13.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlsl v31.4s, v9.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v4.4s, v9.8h, v0.h[0]             /* Montgomery reduction */
+    mul v9.8h, v11.8h, v2.h[1]               /* Montgomery reduction */
+    sub v11.8h, v6.8h, v15.8h                /* Rader: sums and differences */
+    smlsl v23.4s, v29.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v24.4s, v29.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v27.4s, v18.4h, v0.h[0]            /* Montgomery reduction */
+    add v29.8h, v12.8h, v13.8h               /* Rader: sums and differences */
+    smlsl2 v28.4s, v18.8h, v0.h[0]           /* Montgomery reduction */
+    smlal v5.4s, v15.4h, v1.h[7]             /* Rader: negacyclic part */
+    uzp2 v18.8h, v31.8h, v4.8h               /* Montgomery reduction */
+    smlal2 v8.4s, v15.8h, v1.h[7]            /* Rader: negacyclic part */
+    uzp1 v4.8h, v21.8h, v22.8h               /* Montgomery reduction */
+    smlsl v25.4s, v9.4h, v0.h[0]             /* Montgomery reduction */
+    uzp2 v30.8h, v23.8h, v24.8h              /* Montgomery reduction */
+    ldr q1, [x3, #64]                        /* constants */
+    smlsl2 v26.4s, v9.8h, v0.h[0]            /* Montgomery reduction */
+    sub v23.8h, v12.8h, v13.8h               /* Rader: sums and differences */
+    uzp2 v17.8h, v27.8h, v28.8h              /* Montgomery reduction */
+    sqrdmulh v12.8h, v10.8h, v3.h[6]         /* Rader: negacyclic part */
+    add v9.8h, v11.8h, v10.8h                /* Rader: negacyclic part */
+    uzp1 v27.8h, v5.8h, v8.8h                /* Montgomery reduction */
+    add v24.8h, v6.8h, v15.8h                /* Rader: sums and differences */
+    uzp2 v31.8h, v25.8h, v26.8h              /* Montgomery reduction */
+    sqrdmulh v6.8h, v23.8h, v3.h[0]          /* Rader: negacyclic part */
+    add v25.8h, v23.8h, v9.8h                /* Rader: negacyclic part */
+    mul v28.8h, v27.8h, v2.h[1]              /* Montgomery reduction */
+    mul v27.8h, v4.8h, v2.h[1]               /* Montgomery reduction */
+    sqrdmulh v26.8h, v25.8h, v2.h[2]         /* Rader: negacyclic part */
+    mul v4.8h, v25.8h, v2.h[3]               /* Rader: negacyclic part */
+    add v25.8h, v24.8h, v10.8h               /* Rader: sums and differences */
+    smlsl v21.4s, v27.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v22.4s, v27.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v5.4s, v28.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v8.4s, v28.8h, v0.h[0]            /* Montgomery reduction */
+    mls v4.8h, v26.8h, v0.h[0]               /* Rader: negacyclic part */
+    sub v26.8h, v24.8h, v10.8h               /* Rader: sums and differences */
+    uzp2 v28.8h, v21.8h, v22.8h              /* Montgomery reduction */
+    sqrdmulh v27.8h, v9.8h, v2.h[4]          /* Rader: negacyclic part */
+    sqrdmulh v22.8h, v23.8h, v2.h[6]         /* Rader: negacyclic part */
+    uzp2 v14.8h, v5.8h, v8.8h                /* Montgomery reduction */
+    uzp1 v5.8h, v19.8h, v20.8h               /* Montgomery reduction */
     mov v21.16b, v4.16b
-    sqrdmulh v15.8h, v11.8h, v3.h[2]
-    mla v4.8h, v23.8h, v2.h[7]
-    mls v21.8h, v9.8h, v2.h[5]
-    add v9.8h, v29.8h, v26.8h
-    mul v8.8h, v5.8h, v2.h[1]
-    ldr q2, [x3, #80]
-    mls v4.8h, v22.8h, v0.h[0]
-    mla v21.8h, v27.8h, v0.h[0]
-    smlsl v19.4s, v8.4h, v0.h[0]
-    smlsl2 v20.4s, v8.8h, v0.h[0]
+    sqrdmulh v15.8h, v11.8h, v3.h[2]         /* Rader: negacyclic part */
+    mla v4.8h, v23.8h, v2.h[7]               /* Rader: negacyclic part */
+    mls v21.8h, v9.8h, v2.h[5]               /* Rader: negacyclic part */
+    add v9.8h, v29.8h, v26.8h                /* Rader: negacyclic part */
+    mul v8.8h, v5.8h, v2.h[1]                /* Montgomery reduction */
+    ldr q2, [x3, #80]                        /* constants */
+    mls v4.8h, v22.8h, v0.h[0]               /* Rader: negacyclic part */
+    mla v21.8h, v27.8h, v0.h[0]              /* Rader: negacyclic part */
+    smlsl v19.4s, v8.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v20.4s, v8.8h, v0.h[0]            /* Montgomery reduction */
     mov v13.16b, v4.16b
-    mul v22.8h, v9.8h, v1.h[1]
-    mla v4.8h, v23.8h, v3.h[1]
+    mul v22.8h, v9.8h, v1.h[1]               /* Rader: negacyclic part */
+    mla v4.8h, v23.8h, v3.h[1]               /* Rader: negacyclic part */
     mov v8.16b, v21.16b
-    uzp2 v16.8h, v19.8h, v20.8h
-    mla v21.8h, v23.8h, v3.h[3]
-    sqrdmulh v19.8h, v23.8h, v3.h[2]
-    sub v23.8h, v29.8h, v25.8h
-    mls v4.8h, v6.8h, v0.h[0]
-    sqrdmulh v27.8h, v9.8h, v1.h[0]
-    mls v13.8h, v10.8h, v3.h[7]
-    mla v4.8h, v11.8h, v3.h[3]
-    mls v21.8h, v19.8h, v0.h[0]
-    mls v22.8h, v27.8h, v0.h[0]
-    mls v4.8h, v15.8h, v0.h[0]
+    uzp2 v16.8h, v19.8h, v20.8h              /* Montgomery reduction */
+    mla v21.8h, v23.8h, v3.h[3]              /* Rader: negacyclic part */
+    sqrdmulh v19.8h, v23.8h, v3.h[2]         /* Rader: negacyclic part */
+    sub v23.8h, v29.8h, v25.8h               /* Rader: sums and differences */
+    mls v4.8h, v6.8h, v0.h[0]                /* Rader: negacyclic part */
+    sqrdmulh v27.8h, v9.8h, v1.h[0]          /* Rader: negacyclic part */
+    mls v13.8h, v10.8h, v3.h[7]              /* Rader: negacyclic part */
+    mla v4.8h, v11.8h, v3.h[3]               /* Rader: negacyclic part */
+    mls v21.8h, v19.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v22.8h, v27.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v4.8h, v15.8h, v0.h[0]               /* Rader: negacyclic part */
     ldr q15, [x6, #544]
-    mla v13.8h, v12.8h, v0.h[0]
-    add v12.8h, v29.8h, v25.8h
-    sqrdmulh v5.8h, v10.8h, v3.h[0]
+    mla v13.8h, v12.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v12.8h, v29.8h, v25.8h               /* Rader: sums and differences */
+    sqrdmulh v5.8h, v10.8h, v3.h[0]          /* Rader: negacyclic part */
     mov v19.16b, v22.16b
-    mla v8.8h, v10.8h, v3.h[1]
-    add v24.8h, v15.8h, v12.8h
-    sqrdmulh v20.8h, v11.8h, v3.h[4]
-    mls v21.8h, v11.8h, v3.h[5]
+    mla v8.8h, v10.8h, v3.h[1]               /* Rader: negacyclic part */
+    add v24.8h, v15.8h, v12.8h               /* Rader: sums and differences */
+    sqrdmulh v20.8h, v11.8h, v3.h[4]         /* Rader: negacyclic part */
+    mls v21.8h, v11.8h, v3.h[5]              /* Rader: negacyclic part */
     str q24, [x7, #1696]
-    ldr q3, [x3, #96]
-    sqrdmulh v6.8h, v23.8h, v1.h[6]
-    sqrdmulh v10.8h, v12.8h, v2.h[0]
-    mls v15.8h, v12.8h, v2.h[1]
-    mul v11.8h, v23.8h, v1.h[7]
-    mls v8.8h, v5.8h, v0.h[0]
-    mla v19.8h, v26.8h, v1.h[3]
-    sqrdmulh v5.8h, v26.8h, v1.h[2]
-    mla v21.8h, v20.8h, v0.h[0]
-    mla v22.8h, v29.8h, v1.h[5]
-    mla v15.8h, v10.8h, v0.h[0]
-    mls v11.8h, v6.8h, v0.h[0]
-    sqrdmulh v20.8h, v29.8h, v1.h[4]
-    ldr q1, [x3, #112]
-    mls v19.8h, v5.8h, v0.h[0]
-    add v9.8h, v15.8h, v11.8h
-    sub v27.8h, v15.8h, v11.8h
-    mls v22.8h, v20.8h, v0.h[0]
-    sub v5.8h, v9.8h, v19.8h
-    add v26.8h, v9.8h, v19.8h
-    add v12.8h, v5.8h, v21.8h
-    add v20.8h, v27.8h, v22.8h
-    sub v29.8h, v27.8h, v22.8h
-    add v25.8h, v26.8h, v8.8h
-    sub v23.8h, v26.8h, v8.8h
-    add v6.8h, v20.8h, v13.8h
-    add v15.8h, v29.8h, v4.8h
-    add v26.8h, v12.8h, v18.8h
-    sub v24.8h, v20.8h, v13.8h
-    add v27.8h, v6.8h, v7.8h
+    ldr q3, [x3, #96]                        /* constants */
+    sqrdmulh v6.8h, v23.8h, v1.h[6]          /* Rader: negacyclic part */
+    sqrdmulh v10.8h, v12.8h, v2.h[0]         /* Rader: sums and differences */
+    mls v15.8h, v12.8h, v2.h[1]              /* Rader: sums and differences */
+    mul v11.8h, v23.8h, v1.h[7]              /* Rader: negacyclic part */
+    mls v8.8h, v5.8h, v0.h[0]                /* Rader: negacyclic part */
+    mla v19.8h, v26.8h, v1.h[3]              /* Rader: negacyclic part */
+    sqrdmulh v5.8h, v26.8h, v1.h[2]          /* Rader: negacyclic part */
+    mla v21.8h, v20.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v22.8h, v29.8h, v1.h[5]              /* Rader: negacyclic part */
+    mla v15.8h, v10.8h, v0.h[0]              /* Rader: sums and differences */
+    mls v11.8h, v6.8h, v0.h[0]               /* Rader: negacyclic part */
+    sqrdmulh v20.8h, v29.8h, v1.h[4]         /* Rader: negacyclic part */
+    ldr q1, [x3, #112]                       /* constants */
+    mls v19.8h, v5.8h, v0.h[0]               /* Rader: negacyclic part */
+    add v9.8h, v15.8h, v11.8h                /* Rader: sums and differences */
+    sub v27.8h, v15.8h, v11.8h               /* Rader: sums and differences */
+    mls v22.8h, v20.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v5.8h, v9.8h, v19.8h                 /* Rader: sums and differences */
+    add v26.8h, v9.8h, v19.8h                /* Rader: sums and differences */
+    add v12.8h, v5.8h, v21.8h                /* Rader: sums and differences */
+    add v20.8h, v27.8h, v22.8h               /* Rader: sums and differences */
+    sub v29.8h, v27.8h, v22.8h               /* Rader: sums and differences */
+    add v25.8h, v26.8h, v8.8h                /* Rader: sums and differences */
+    sub v23.8h, v26.8h, v8.8h                /* Rader: sums and differences */
+    add v6.8h, v20.8h, v13.8h                /* Rader: sums and differences */
+    add v15.8h, v29.8h, v4.8h                /* Rader: sums and differences */
+    add v26.8h, v12.8h, v18.8h               /* Rader: sums and differences */
+    sub v24.8h, v20.8h, v13.8h               /* Rader: sums and differences */
+    add v27.8h, v6.8h, v7.8h                 /* Rader: sums and differences */
     str q26, [x7, #2560]
-    add v20.8h, v15.8h, v14.8h
-    sub v13.8h, v15.8h, v14.8h
+    add v20.8h, v15.8h, v14.8h               /* Rader: sums and differences */
+    sub v13.8h, v15.8h, v14.8h               /* Rader: sums and differences */
     ldr d26, [x8, #272]
     str q27, [x7, #1984]
-    sub v10.8h, v5.8h, v21.8h
+    sub v10.8h, v5.8h, v21.8h                /* Rader: sums and differences */
     ldr d14, [x8, #560]
-    sub v11.8h, v29.8h, v4.8h
-    sub v8.8h, v12.8h, v18.8h
+    sub v11.8h, v29.8h, v4.8h                /* Rader: sums and differences */
+    sub v8.8h, v12.8h, v18.8h                /* Rader: sums and differences */
     str q13, [x7, #2368]
     ldr d27, [x8, #80]
-    add v5.8h, v23.8h, v30.8h
-    add v29.8h, v24.8h, v31.8h
+    add v5.8h, v23.8h, v30.8h                /* Rader: sums and differences */
+    add v29.8h, v24.8h, v31.8h               /* Rader: sums and differences */
     str q20, [x7, #2656]
     sxtl v12.8h, v26.8b
     ldr d18, [x8, #368]
-    sub v22.8h, v6.8h, v7.8h
+    sub v22.8h, v6.8h, v7.8h                 /* Rader: sums and differences */
     str q5, [x7, #2944]
     sxtl v13.8h, v14.8b
     ldr d5, [x8, #656]
     str q29, [x7, #2176]
-    sub v4.8h, v24.8h, v31.8h
-    mul v26.8h, v12.8h, v2.h[3]
+    sub v4.8h, v24.8h, v31.8h                /* Rader: sums and differences */
+    mul v26.8h, v12.8h, v2.h[3]              /* size 17 of small */
     sxtl v6.8h, v27.8b
     ldr d7, [x8, #176]
-    add v29.8h, v12.8h, v13.8h
+    add v29.8h, v12.8h, v13.8h               /* size 17 of small */
     str q8, [x7, #2464]
-    mul v14.8h, v12.8h, v2.h[3]
+    mul v14.8h, v12.8h, v2.h[3]              /* size 17 of small */
     sxtl v8.8h, v18.8b
     ldr d20, [x8, #464]
-    add v9.8h, v25.8h, v17.8h
+    add v9.8h, v25.8h, v17.8h                /* Rader: sums and differences */
     str q22, [x7, #3040]
-    mul v27.8h, v12.8h, v2.h[3]
-    add v24.8h, v29.8h, v6.8h
-    sub v21.8h, v23.8h, v30.8h
+    mul v27.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    add v24.8h, v29.8h, v6.8h                /* size 17 of small */
+    sub v21.8h, v23.8h, v30.8h               /* Rader: sums and differences */
     str q4, [x7, #2848]
-    mul v18.8h, v12.8h, v2.h[3]
+    mul v18.8h, v12.8h, v2.h[3]              /* size 17 of small */
     sxtl v23.8h, v5.8b
     ldr d30, [x8, #752]
-    add v31.8h, v24.8h, v8.8h
+    add v31.8h, v24.8h, v8.8h                /* size 17 of small */
     str q9, [x7, #1792]
-    mul v29.8h, v12.8h, v2.h[3]
-    sub v19.8h, v25.8h, v17.8h
-    add v9.8h, v10.8h, v28.8h
+    mul v29.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    sub v19.8h, v25.8h, v17.8h               /* Rader: sums and differences */
+    add v9.8h, v10.8h, v28.8h                /* Rader: sums and differences */
     str q21, [x7, #2080]
-    mul v5.8h, v12.8h, v2.h[3]
+    mul v5.8h, v12.8h, v2.h[3]               /* size 17 of small */
     sxtl v22.8h, v7.8b
-    add v4.8h, v31.8h, v23.8h
+    add v4.8h, v31.8h, v23.8h                /* size 17 of small */
     str q19, [x7, #3232]
-    mul v24.8h, v12.8h, v2.h[3]
+    mul v24.8h, v12.8h, v2.h[3]              /* size 17 of small */
     sxtl v15.8h, v20.8b
     str q9, [x7, #3136]
-    sub v19.8h, v11.8h, v16.8h
-    mul v7.8h, v12.8h, v2.h[3]
-    add v9.8h, v4.8h, v22.8h
-    sub v25.8h, v10.8h, v28.8h
-    mul v31.8h, v12.8h, v2.h[3]
-    add v17.8h, v11.8h, v16.8h
+    sub v19.8h, v11.8h, v16.8h               /* Rader: sums and differences */
+    mul v7.8h, v12.8h, v2.h[3]               /* size 17 of small */
+    add v9.8h, v4.8h, v22.8h                 /* size 17 of small */
+    sub v25.8h, v10.8h, v28.8h               /* Rader: sums and differences */
+    mul v31.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    add v17.8h, v11.8h, v16.8h               /* Rader: sums and differences */
     str q19, [x7, #2272]
     sxtl v21.8h, v30.8b
-    mul v20.8h, v12.8h, v2.h[3]
-    add v10.8h, v9.8h, v15.8h
+    mul v20.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    add v10.8h, v9.8h, v15.8h                /* size 17 of small */
     str q25, [x7, #1888]
-    mul v4.8h, v12.8h, v2.h[3]
+    mul v4.8h, v12.8h, v2.h[3]               /* size 17 of small */
     str q17, [x7, #2752]
-    mul v11.8h, v12.8h, v2.h[3]
-    add v28.8h, v10.8h, v21.8h
-    mul v16.8h, v12.8h, v2.h[3]
-    mul v19.8h, v12.8h, v2.h[3]
-    mul v30.8h, v12.8h, v2.h[3]
-    mul v9.8h, v12.8h, v2.h[3]
-    mla v26.8h, v13.8h, v2.h[6]
-    mls v14.8h, v13.8h, v3.h[6]
-    mls v27.8h, v13.8h, v1.h[1]
-    mla v18.8h, v13.8h, v2.h[7]
-    mls v29.8h, v13.8h, v3.h[1]
-    mls v5.8h, v13.8h, v3.h[4]
-    mls v24.8h, v13.8h, v3.h[2]
-    mls v7.8h, v13.8h, v2.h[5]
-    mls v31.8h, v13.8h, v3.h[5]
-    mls v20.8h, v13.8h, v1.h[3]
-    mla v4.8h, v13.8h, v1.h[0]
-    mla v11.8h, v13.8h, v2.h[4]
-    mla v16.8h, v13.8h, v3.h[3]
-    mla v19.8h, v13.8h, v3.h[7]
-    mla v30.8h, v13.8h, v3.h[0]
-    mls v9.8h, v13.8h, v1.h[2]
-    mls v26.8h, v6.8h, v3.h[2]
-    mla v14.8h, v6.8h, v3.h[0]
-    mla v27.8h, v6.8h, v3.h[7]
-    mla v18.8h, v6.8h, v2.h[4]
-    mls v29.8h, v6.8h, v3.h[6]
-    mls v5.8h, v6.8h, v1.h[2]
-    mls v24.8h, v6.8h, v3.h[5]
-    mls v7.8h, v6.8h, v1.h[3]
-    mla v31.8h, v6.8h, v3.h[3]
-    mla v20.8h, v6.8h, v2.h[6]
-    mla v4.8h, v6.8h, v2.h[7]
-    mls v11.8h, v6.8h, v2.h[5]
-    mls v16.8h, v6.8h, v3.h[4]
-    mla v19.8h, v6.8h, v1.h[0]
-    mls v30.8h, v6.8h, v1.h[1]
-    mls v9.8h, v6.8h, v3.h[1]
-    mla v26.8h, v8.8h, v3.h[3]
-    mla v14.8h, v8.8h, v3.h[7]
-    mla v27.8h, v8.8h, v2.h[7]
-    mls v18.8h, v8.8h, v1.h[3]
-    mls v29.8h, v8.8h, v1.h[1]
-    mls v5.8h, v8.8h, v3.h[6]
-    mls v24.8h, v8.8h, v3.h[4]
-    mls v7.8h, v8.8h, v3.h[2]
-    mls v31.8h, v8.8h, v1.h[2]
-    mls v20.8h, v8.8h, v3.h[5]
-    mls v4.8h, v8.8h, v2.h[5]
-    mla v11.8h, v8.8h, v2.h[6]
-    mls v16.8h, v8.8h, v3.h[1]
-    mla v19.8h, v8.8h, v2.h[4]
-    mla v30.8h, v8.8h, v1.h[0]
-    mla v9.8h, v8.8h, v3.h[0]
-    mls v26.8h, v23.8h, v1.h[3]
-    mls v14.8h, v23.8h, v3.h[1]
-    mla v27.8h, v23.8h, v3.h[0]
-    mla v18.8h, v23.8h, v1.h[0]
-    mls v29.8h, v23.8h, v1.h[2]
-    mla v5.8h, v23.8h, v3.h[3]
-    mla v24.8h, v23.8h, v2.h[6]
-    mla v7.8h, v23.8h, v2.h[4]
-    mls v31.8h, v23.8h, v3.h[2]
-    mls v20.8h, v23.8h, v2.h[5]
-    mla v4.8h, v23.8h, v3.h[7]
-    mla v11.8h, v23.8h, v2.h[7]
-    mls v16.8h, v23.8h, v3.h[5]
-    mls v19.8h, v23.8h, v1.h[1]
-    mls v30.8h, v23.8h, v3.h[6]
-    mls v9.8h, v23.8h, v3.h[4]
-    mla v26.8h, v22.8h, v1.h[0]
-    mls v14.8h, v22.8h, v3.h[5]
-    mls v27.8h, v22.8h, v3.h[4]
-    mls v18.8h, v22.8h, v3.h[6]
-    mls v29.8h, v22.8h, v3.h[2]
-    mls v5.8h, v22.8h, v1.h[3]
-    mla v24.8h, v22.8h, v2.h[7]
-    mls v7.8h, v22.8h, v1.h[1]
-    mla v31.8h, v22.8h, v2.h[4]
-    mla v20.8h, v22.8h, v3.h[7]
-    mls v4.8h, v22.8h, v3.h[1]
-    mla v11.8h, v22.8h, v3.h[0]
-    mls v16.8h, v22.8h, v2.h[5]
-    mls v19.8h, v22.8h, v1.h[2]
-    mla v30.8h, v22.8h, v3.h[3]
-    mla v9.8h, v22.8h, v2.h[6]
-    sqrdmulh v25.8h, v28.8h, v2.h[2]
-    mul v17.8h, v28.8h, v2.h[3]
-    mls v26.8h, v15.8h, v1.h[1]
-    mla v14.8h, v15.8h, v2.h[6]
-    mls v27.8h, v15.8h, v3.h[5]
-    mls v18.8h, v15.8h, v1.h[2]
-    mls v29.8h, v15.8h, v1.h[3]
-    mla v5.8h, v15.8h, v2.h[4]
-    mla v24.8h, v15.8h, v3.h[7]
-    mls v7.8h, v15.8h, v3.h[6]
-    mla v31.8h, v15.8h, v1.h[0]
-    mla v20.8h, v15.8h, v3.h[0]
-    mls v4.8h, v15.8h, v3.h[4]
-    mls v11.8h, v15.8h, v3.h[1]
-    mla v16.8h, v15.8h, v2.h[7]
-    mla v19.8h, v15.8h, v3.h[3]
-    mls v30.8h, v15.8h, v3.h[2]
-    mls v9.8h, v15.8h, v2.h[5]
-    mls v17.8h, v25.8h, v0.h[0]
-    mls v26.8h, v21.8h, v3.h[4]
-    mla v14.8h, v21.8h, v1.h[0]
-    mla v27.8h, v21.8h, v2.h[4]
+    mul v11.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    add v28.8h, v10.8h, v21.8h               /* size 17 of small */
+    mul v16.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    mul v19.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    mul v30.8h, v12.8h, v2.h[3]              /* size 17 of small */
+    mul v9.8h, v12.8h, v2.h[3]               /* size 17 of small */
+    mla v26.8h, v13.8h, v2.h[6]              /* size 17 of small */
+    mls v14.8h, v13.8h, v3.h[6]              /* size 17 of small */
+    mls v27.8h, v13.8h, v1.h[1]              /* size 17 of small */
+    mla v18.8h, v13.8h, v2.h[7]              /* size 17 of small */
+    mls v29.8h, v13.8h, v3.h[1]              /* size 17 of small */
+    mls v5.8h, v13.8h, v3.h[4]               /* size 17 of small */
+    mls v24.8h, v13.8h, v3.h[2]              /* size 17 of small */
+    mls v7.8h, v13.8h, v2.h[5]               /* size 17 of small */
+    mls v31.8h, v13.8h, v3.h[5]              /* size 17 of small */
+    mls v20.8h, v13.8h, v1.h[3]              /* size 17 of small */
+    mla v4.8h, v13.8h, v1.h[0]               /* size 17 of small */
+    mla v11.8h, v13.8h, v2.h[4]              /* size 17 of small */
+    mla v16.8h, v13.8h, v3.h[3]              /* size 17 of small */
+    mla v19.8h, v13.8h, v3.h[7]              /* size 17 of small */
+    mla v30.8h, v13.8h, v3.h[0]              /* size 17 of small */
+    mls v9.8h, v13.8h, v1.h[2]               /* size 17 of small */
+    mls v26.8h, v6.8h, v3.h[2]               /* size 17 of small */
+    mla v14.8h, v6.8h, v3.h[0]               /* size 17 of small */
+    mla v27.8h, v6.8h, v3.h[7]               /* size 17 of small */
+    mla v18.8h, v6.8h, v2.h[4]               /* size 17 of small */
+    mls v29.8h, v6.8h, v3.h[6]               /* size 17 of small */
+    mls v5.8h, v6.8h, v1.h[2]                /* size 17 of small */
+    mls v24.8h, v6.8h, v3.h[5]               /* size 17 of small */
+    mls v7.8h, v6.8h, v1.h[3]                /* size 17 of small */
+    mla v31.8h, v6.8h, v3.h[3]               /* size 17 of small */
+    mla v20.8h, v6.8h, v2.h[6]               /* size 17 of small */
+    mla v4.8h, v6.8h, v2.h[7]                /* size 17 of small */
+    mls v11.8h, v6.8h, v2.h[5]               /* size 17 of small */
+    mls v16.8h, v6.8h, v3.h[4]               /* size 17 of small */
+    mla v19.8h, v6.8h, v1.h[0]               /* size 17 of small */
+    mls v30.8h, v6.8h, v1.h[1]               /* size 17 of small */
+    mls v9.8h, v6.8h, v3.h[1]                /* size 17 of small */
+    mla v26.8h, v8.8h, v3.h[3]               /* size 17 of small */
+    mla v14.8h, v8.8h, v3.h[7]               /* size 17 of small */
+    mla v27.8h, v8.8h, v2.h[7]               /* size 17 of small */
+    mls v18.8h, v8.8h, v1.h[3]               /* size 17 of small */
+    mls v29.8h, v8.8h, v1.h[1]               /* size 17 of small */
+    mls v5.8h, v8.8h, v3.h[6]                /* size 17 of small */
+    mls v24.8h, v8.8h, v3.h[4]               /* size 17 of small */
+    mls v7.8h, v8.8h, v3.h[2]                /* size 17 of small */
+    mls v31.8h, v8.8h, v1.h[2]               /* size 17 of small */
+    mls v20.8h, v8.8h, v3.h[5]               /* size 17 of small */
+    mls v4.8h, v8.8h, v2.h[5]                /* size 17 of small */
+    mla v11.8h, v8.8h, v2.h[6]               /* size 17 of small */
+    mls v16.8h, v8.8h, v3.h[1]               /* size 17 of small */
+    mla v19.8h, v8.8h, v2.h[4]               /* size 17 of small */
+    mla v30.8h, v8.8h, v1.h[0]               /* size 17 of small */
+    mla v9.8h, v8.8h, v3.h[0]                /* size 17 of small */
+    mls v26.8h, v23.8h, v1.h[3]              /* size 17 of small */
+    mls v14.8h, v23.8h, v3.h[1]              /* size 17 of small */
+    mla v27.8h, v23.8h, v3.h[0]              /* size 17 of small */
+    mla v18.8h, v23.8h, v1.h[0]              /* size 17 of small */
+    mls v29.8h, v23.8h, v1.h[2]              /* size 17 of small */
+    mla v5.8h, v23.8h, v3.h[3]               /* size 17 of small */
+    mla v24.8h, v23.8h, v2.h[6]              /* size 17 of small */
+    mla v7.8h, v23.8h, v2.h[4]               /* size 17 of small */
+    mls v31.8h, v23.8h, v3.h[2]              /* size 17 of small */
+    mls v20.8h, v23.8h, v2.h[5]              /* size 17 of small */
+    mla v4.8h, v23.8h, v3.h[7]               /* size 17 of small */
+    mla v11.8h, v23.8h, v2.h[7]              /* size 17 of small */
+    mls v16.8h, v23.8h, v3.h[5]              /* size 17 of small */
+    mls v19.8h, v23.8h, v1.h[1]              /* size 17 of small */
+    mls v30.8h, v23.8h, v3.h[6]              /* size 17 of small */
+    mls v9.8h, v23.8h, v3.h[4]               /* size 17 of small */
+    mla v26.8h, v22.8h, v1.h[0]              /* size 17 of small */
+    mls v14.8h, v22.8h, v3.h[5]              /* size 17 of small */
+    mls v27.8h, v22.8h, v3.h[4]              /* size 17 of small */
+    mls v18.8h, v22.8h, v3.h[6]              /* size 17 of small */
+    mls v29.8h, v22.8h, v3.h[2]              /* size 17 of small */
+    mls v5.8h, v22.8h, v1.h[3]               /* size 17 of small */
+    mla v24.8h, v22.8h, v2.h[7]              /* size 17 of small */
+    mls v7.8h, v22.8h, v1.h[1]               /* size 17 of small */
+    mla v31.8h, v22.8h, v2.h[4]              /* size 17 of small */
+    mla v20.8h, v22.8h, v3.h[7]              /* size 17 of small */
+    mls v4.8h, v22.8h, v3.h[1]               /* size 17 of small */
+    mla v11.8h, v22.8h, v3.h[0]              /* size 17 of small */
+    mls v16.8h, v22.8h, v2.h[5]              /* size 17 of small */
+    mls v19.8h, v22.8h, v1.h[2]              /* size 17 of small */
+    mla v30.8h, v22.8h, v3.h[3]              /* size 17 of small */
+    mla v9.8h, v22.8h, v2.h[6]               /* size 17 of small */
+    sqrdmulh v25.8h, v28.8h, v2.h[2]         /* size 17 of small */
+    mul v17.8h, v28.8h, v2.h[3]              /* size 17 of small */
+    mls v26.8h, v15.8h, v1.h[1]              /* size 17 of small */
+    mla v14.8h, v15.8h, v2.h[6]              /* size 17 of small */
+    mls v27.8h, v15.8h, v3.h[5]              /* size 17 of small */
+    mls v18.8h, v15.8h, v1.h[2]              /* size 17 of small */
+    mls v29.8h, v15.8h, v1.h[3]              /* size 17 of small */
+    mla v5.8h, v15.8h, v2.h[4]               /* size 17 of small */
+    mla v24.8h, v15.8h, v3.h[7]              /* size 17 of small */
+    mls v7.8h, v15.8h, v3.h[6]               /* size 17 of small */
+    mla v31.8h, v15.8h, v1.h[0]              /* size 17 of small */
+    mla v20.8h, v15.8h, v3.h[0]              /* size 17 of small */
+    mls v4.8h, v15.8h, v3.h[4]               /* size 17 of small */
+    mls v11.8h, v15.8h, v3.h[1]              /* size 17 of small */
+    mla v16.8h, v15.8h, v2.h[7]              /* size 17 of small */
+    mla v19.8h, v15.8h, v3.h[3]              /* size 17 of small */
+    mls v30.8h, v15.8h, v3.h[2]              /* size 17 of small */
+    mls v9.8h, v15.8h, v2.h[5]               /* size 17 of small */
+    mls v17.8h, v25.8h, v0.h[0]              /* size 17 of small */
+    mls v26.8h, v21.8h, v3.h[4]              /* size 17 of small */
+    mla v14.8h, v21.8h, v1.h[0]              /* size 17 of small */
+    mla v27.8h, v21.8h, v2.h[4]              /* size 17 of small */
     str q17, [x7, #4960]
-    mla v18.8h, v21.8h, v2.h[6]
+    mla v18.8h, v21.8h, v2.h[6]              /* size 17 of small */
     str q26, [x7, #5536]
-    mla v29.8h, v21.8h, v3.h[7]
+    mla v29.8h, v21.8h, v3.h[7]              /* size 17 of small */
     str q14, [x7, #5824]
-    mla v5.8h, v21.8h, v3.h[0]
+    mla v5.8h, v21.8h, v3.h[0]               /* size 17 of small */
     str q27, [x7, #5344]
-    mls v24.8h, v21.8h, v1.h[2]
+    mls v24.8h, v21.8h, v1.h[2]              /* size 17 of small */
     str q18, [x7, #5632]
-    mls v7.8h, v21.8h, v3.h[5]
+    mls v7.8h, v21.8h, v3.h[5]               /* size 17 of small */
     str q29, [x7, #6112]
-    mls v31.8h, v21.8h, v3.h[1]
+    mls v31.8h, v21.8h, v3.h[1]              /* size 17 of small */
     str q5, [x7, #5920]
-    mla v20.8h, v21.8h, v3.h[3]
+    mla v20.8h, v21.8h, v3.h[3]              /* size 17 of small */
     str q24, [x7, #6208]
-    mls v4.8h, v21.8h, v1.h[3]
+    mls v4.8h, v21.8h, v1.h[3]               /* size 17 of small */
     str q7, [x7, #5440]
-    mls v11.8h, v21.8h, v3.h[2]
+    mls v11.8h, v21.8h, v3.h[2]              /* size 17 of small */
     str q31, [x7, #6304]
-    mls v16.8h, v21.8h, v3.h[6]
+    mls v16.8h, v21.8h, v3.h[6]              /* size 17 of small */
     str q20, [x7, #5728]
-    mls v19.8h, v21.8h, v2.h[5]
+    mls v19.8h, v21.8h, v2.h[5]              /* size 17 of small */
     str q4, [x7, #6400]
-    mla v30.8h, v21.8h, v2.h[7]
+    mla v30.8h, v21.8h, v2.h[7]              /* size 17 of small */
     str q11, [x7, #5056]
-    mls v9.8h, v21.8h, v1.h[1]
+    mls v9.8h, v21.8h, v1.h[1]               /* size 17 of small */
     str q16, [x7, #5152]
     str q19, [x7, #5248]
     str q30, [x7, #6016]
@@ -2679,174 +2699,174 @@ pqlab_q4591_good_rader_bruun_neon:
     add x9, x9, #800
     mov w5, #17
 1:
-    ldp q8, q9, [x6, #32]
-    ldp q12, q13, [x6, #64]
-    ldp q20, q21, [x7, #32]
-    ldp q24, q25, [x7, #64]
-    sqrdmulh v10.8h, v8.8h, v0.h[1]
-    ldp q4, q5, [x6, #0]
-    sqrdmulh v14.8h, v12.8h, v0.h[1]
-    ldp q16, q17, [x7, #0]
-    sqrdmulh v22.8h, v20.8h, v0.h[1]
-    sqrdmulh v26.8h, v24.8h, v0.h[1]
-    sqrdmulh v11.8h, v9.8h, v0.h[1]
-    sqrdmulh v15.8h, v13.8h, v0.h[1]
-    sqrdmulh v23.8h, v21.8h, v0.h[1]
-    sqrdmulh v27.8h, v25.8h, v0.h[1]
-    sqrdmulh v6.8h, v4.8h, v0.h[1]
-    mls v8.8h, v10.8h, v0.h[0]
-    sqrdmulh v7.8h, v5.8h, v0.h[1]
-    mls v12.8h, v14.8h, v0.h[0]
-    sqrdmulh v18.8h, v16.8h, v0.h[1]
-    sqrdmulh v19.8h, v17.8h, v0.h[1]
-    mls v20.8h, v22.8h, v0.h[0]
-    mls v24.8h, v26.8h, v0.h[0]
-    mls v9.8h, v11.8h, v0.h[0]
-    mls v13.8h, v15.8h, v0.h[0]
-    mls v21.8h, v23.8h, v0.h[0]
-    add v14.8h, v12.8h, v24.8h
-    sub v15.8h, v12.8h, v24.8h
-    mls v25.8h, v27.8h, v0.h[0]
-    mls v4.8h, v6.8h, v0.h[0]
-    add v6.8h, v8.8h, v20.8h
-    mls v5.8h, v7.8h, v0.h[0]
-    add v10.8h, v9.8h, v21.8h
-    sub v7.8h, v8.8h, v20.8h
-    mls v16.8h, v18.8h, v0.h[0]
-    sub v22.8h, v6.8h, v14.8h
-    add v18.8h, v13.8h, v25.8h
-    mls v17.8h, v19.8h, v0.h[0]
-    sub v11.8h, v9.8h, v21.8h
-    sub v19.8h, v13.8h, v25.8h
-    sqrdmulh v23.8h, v22.8h, v0.h[2]
-    sub v20.8h, v10.8h, v18.8h
-    add v28.8h, v4.8h, v16.8h
-    mul v26.8h, v22.8h, v0.h[3]
-    sub v29.8h, v4.8h, v16.8h
-    add v30.8h, v5.8h, v17.8h
-    sqrdmulh v9.8h, v20.8h, v0.h[2]
-    add v27.8h, v28.8h, v6.8h
-    mul v21.8h, v20.8h, v0.h[3]
-    sub v16.8h, v28.8h, v14.8h
-    add v12.8h, v30.8h, v10.8h
-    mls v26.8h, v23.8h, v0.h[0]
-    add v4.8h, v27.8h, v14.8h
-    sub v27.8h, v7.8h, v15.8h
-    add v24.8h, v12.8h, v18.8h
-    sub v12.8h, v11.8h, v19.8h
-    mls v21.8h, v9.8h, v0.h[0]
-    sub v31.8h, v5.8h, v17.8h
-    stp q4, q24, [x6, #0]
-    sub v13.8h, v30.8h, v18.8h
-    sqrdmulh v4.8h, v12.8h, v0.h[2]
-    add v5.8h, v16.8h, v26.8h
-    sub v17.8h, v28.8h, v6.8h
-    mul v24.8h, v12.8h, v0.h[3]
-    add v18.8h, v31.8h, v11.8h
-    add v28.8h, v29.8h, v7.8h
-    sqrdmulh v14.8h, v27.8h, v0.h[2]
-    add v25.8h, v13.8h, v21.8h
-    add v13.8h, v18.8h, v19.8h
-    mul v16.8h, v27.8h, v0.h[3]
-    add v6.8h, v28.8h, v15.8h
-    stp q5, q25, [x6, #32]
-    sub v8.8h, v17.8h, v26.8h
-    mls v24.8h, v4.8h, v0.h[0]
-    sub v5.8h, v31.8h, v19.8h
-    stp q6, q13, [x7, #0]
-    sub v17.8h, v29.8h, v15.8h
-    ldp q6, q13, [x8, #64]
-    sub v22.8h, v30.8h, v10.8h
-    sub v30.8h, v31.8h, v11.8h
-    mls v16.8h, v14.8h, v0.h[0]
-    sub v20.8h, v29.8h, v7.8h
-    sub v23.8h, v22.8h, v21.8h
-    add v25.8h, v5.8h, v24.8h
-    ldp q22, q21, [x8, #0]
-    sub v10.8h, v30.8h, v24.8h
-    ldp q19, q5, [x9, #64]
-    stp q8, q23, [x6, #64]
-    add v26.8h, v17.8h, v16.8h
-    ldp q8, q23, [x9, #0]
-    sub v9.8h, v20.8h, v16.8h
-    ldp q17, q29, [x8, #32]
-    stp q26, q25, [x7, #32]
-    add v26.8h, v6.8h, v19.8h
-    ldp q7, q20, [x9, #32]
-    add v31.8h, v13.8h, v5.8h
-    stp q9, q10, [x7, #64]
-    add v27.8h, v22.8h, v8.8h
-    sqrdmulh v30.8h, v26.8h, v0.h[1]
-    add v28.8h, v21.8h, v23.8h
-    sub v11.8h, v13.8h, v5.8h
-    sub v14.8h, v22.8h, v8.8h
-    add v4.8h, v29.8h, v20.8h
-    sqrdmulh v5.8h, v28.8h, v0.h[1]
-    sub v18.8h, v29.8h, v20.8h
-    add v16.8h, v17.8h, v7.8h
-    sqrdmulh v22.8h, v27.8h, v0.h[1]
-    sub v25.8h, v6.8h, v19.8h
-    mls v26.8h, v30.8h, v0.h[0]
-    sub v15.8h, v21.8h, v23.8h
-    sub v12.8h, v17.8h, v7.8h
-    sqrdmulh v20.8h, v31.8h, v0.h[1]
-    mls v28.8h, v5.8h, v0.h[0]
-    sub v24.8h, v16.8h, v26.8h
-    mls v27.8h, v22.8h, v0.h[0]
-    mls v31.8h, v20.8h, v0.h[0]
-    sqrdmulh v9.8h, v24.8h, v0.h[2]
-    add v30.8h, v28.8h, v4.8h
-    mul v10.8h, v24.8h, v0.h[3]
-    add v8.8h, v27.8h, v16.8h
-    sub v23.8h, v27.8h, v26.8h
-    sub v6.8h, v4.8h, v31.8h
-    add v24.8h, v30.8h, v31.8h
-    add v21.8h, v8.8h, v26.8h
-    sqrdmulh v19.8h, v6.8h, v0.h[2]
-    sub v7.8h, v27.8h, v16.8h
-    sub v8.8h, v28.8h, v4.8h
-    mls v10.8h, v9.8h, v0.h[0]
-    stp q21, q24, [x8, #0]
-    sub v9.8h, v28.8h, v31.8h
-    mul v13.8h, v6.8h, v0.h[3]
-    sqrdmulh v24.8h, v11.8h, v0.h[1]
-    add v17.8h, v23.8h, v10.8h
-    sqrdmulh v23.8h, v25.8h, v0.h[1]
-    sub v29.8h, v7.8h, v10.8h
-    mls v13.8h, v19.8h, v0.h[0]
-    mls v11.8h, v24.8h, v0.h[0]
-    mls v25.8h, v23.8h, v0.h[0]
-    add v22.8h, v9.8h, v13.8h
-    sqrdmulh v10.8h, v14.8h, v0.h[1]
-    sub v26.8h, v8.8h, v13.8h
-    sub v31.8h, v18.8h, v11.8h
-    stp q17, q22, [x8, #32]
-    sub v27.8h, v12.8h, v25.8h
-    sqrdmulh v22.8h, v15.8h, v0.h[1]
-    stp q29, q26, [x8, #64]
-    sqrdmulh v9.8h, v31.8h, v0.h[2]
-    mul v17.8h, v31.8h, v0.h[3]
-    sqrdmulh v16.8h, v27.8h, v0.h[2]
-    mul v7.8h, v27.8h, v0.h[3]
-    mls v14.8h, v10.8h, v0.h[0]
-    mls v15.8h, v22.8h, v0.h[0]
-    mls v17.8h, v9.8h, v0.h[0]
-    mls v7.8h, v16.8h, v0.h[0]
-    add v20.8h, v14.8h, v12.8h
-    sub v19.8h, v14.8h, v25.8h
-    sub v30.8h, v14.8h, v12.8h
-    add v28.8h, v15.8h, v18.8h
-    sub v8.8h, v15.8h, v11.8h
-    sub v29.8h, v15.8h, v18.8h
-    add v6.8h, v20.8h, v25.8h
-    add v5.8h, v19.8h, v7.8h
-    sub v21.8h, v30.8h, v7.8h
-    add v4.8h, v28.8h, v11.8h
-    add v13.8h, v8.8h, v17.8h
-    sub v26.8h, v29.8h, v17.8h
-    stp q6, q4, [x9, #0]
-    stp q5, q13, [x9, #32]
-    stp q21, q26, [x9, #64]
+    ldp q8, q9, [x6, #32]                    /* size 2 */
+    ldp q12, q13, [x6, #64]                  /* size 2 */
+    ldp q20, q21, [x7, #32]                  /* size 2 */
+    ldp q24, q25, [x7, #64]                  /* size 2 */
+    sqrdmulh v10.8h, v8.8h, v0.h[1]          /* Barrett reduction */
+    ldp q4, q5, [x6, #0]                     /* size 2 */
+    sqrdmulh v14.8h, v12.8h, v0.h[1]         /* Barrett reduction */
+    ldp q16, q17, [x7, #0]                   /* size 2 */
+    sqrdmulh v22.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v26.8h, v24.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v11.8h, v9.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v15.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v23.8h, v21.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v27.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v6.8h, v4.8h, v0.h[1]           /* Barrett reduction */
+    mls v8.8h, v10.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v7.8h, v5.8h, v0.h[1]           /* Barrett reduction */
+    mls v12.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v16.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v19.8h, v17.8h, v0.h[1]         /* Barrett reduction */
+    mls v20.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    mls v24.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    mls v9.8h, v11.8h, v0.h[0]               /* Barrett reduction */
+    mls v13.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    mls v21.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    add v14.8h, v12.8h, v24.8h               /* size 2 */
+    sub v15.8h, v12.8h, v24.8h               /* size 2 */
+    mls v25.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    mls v4.8h, v6.8h, v0.h[0]                /* Barrett reduction */
+    add v6.8h, v8.8h, v20.8h                 /* size 2 */
+    mls v5.8h, v7.8h, v0.h[0]                /* Barrett reduction */
+    add v10.8h, v9.8h, v21.8h                /* size 2 */
+    sub v7.8h, v8.8h, v20.8h                 /* size 2 */
+    mls v16.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sub v22.8h, v6.8h, v14.8h                /* size 3 */
+    add v18.8h, v13.8h, v25.8h               /* size 2 */
+    mls v17.8h, v19.8h, v0.h[0]              /* Barrett reduction */
+    sub v11.8h, v9.8h, v21.8h                /* size 2 */
+    sub v19.8h, v13.8h, v25.8h               /* size 2 */
+    sqrdmulh v23.8h, v22.8h, v0.h[2]         /* size 3 */
+    sub v20.8h, v10.8h, v18.8h               /* size 3 */
+    add v28.8h, v4.8h, v16.8h                /* size 2 */
+    mul v26.8h, v22.8h, v0.h[3]              /* size 3 */
+    sub v29.8h, v4.8h, v16.8h                /* size 2 */
+    add v30.8h, v5.8h, v17.8h                /* size 2 */
+    sqrdmulh v9.8h, v20.8h, v0.h[2]          /* size 3 */
+    add v27.8h, v28.8h, v6.8h                /* size 3 */
+    mul v21.8h, v20.8h, v0.h[3]              /* size 3 */
+    sub v16.8h, v28.8h, v14.8h               /* size 3 */
+    add v12.8h, v30.8h, v10.8h               /* size 3 */
+    mls v26.8h, v23.8h, v0.h[0]              /* size 3 */
+    add v4.8h, v27.8h, v14.8h                /* size 3 */
+    sub v27.8h, v7.8h, v15.8h                /* size 3 */
+    add v24.8h, v12.8h, v18.8h               /* size 3 */
+    sub v12.8h, v11.8h, v19.8h               /* size 3 */
+    mls v21.8h, v9.8h, v0.h[0]               /* size 3 */
+    sub v31.8h, v5.8h, v17.8h                /* size 2 */
+    stp q4, q24, [x6, #0]                    /* size 2 */
+    sub v13.8h, v30.8h, v18.8h               /* size 3 */
+    sqrdmulh v4.8h, v12.8h, v0.h[2]          /* size 3 */
+    add v5.8h, v16.8h, v26.8h                /* size 3 */
+    sub v17.8h, v28.8h, v6.8h                /* size 3 */
+    mul v24.8h, v12.8h, v0.h[3]              /* size 3 */
+    add v18.8h, v31.8h, v11.8h               /* size 3 */
+    add v28.8h, v29.8h, v7.8h                /* size 3 */
+    sqrdmulh v14.8h, v27.8h, v0.h[2]         /* size 3 */
+    add v25.8h, v13.8h, v21.8h               /* size 3 */
+    add v13.8h, v18.8h, v19.8h               /* size 3 */
+    mul v16.8h, v27.8h, v0.h[3]              /* size 3 */
+    add v6.8h, v28.8h, v15.8h                /* size 3 */
+    stp q5, q25, [x6, #32]                   /* size 2 */
+    sub v8.8h, v17.8h, v26.8h                /* size 3 */
+    mls v24.8h, v4.8h, v0.h[0]               /* size 3 */
+    sub v5.8h, v31.8h, v19.8h                /* size 3 */
+    stp q6, q13, [x7, #0]                    /* size 2 */
+    sub v17.8h, v29.8h, v15.8h               /* size 3 */
+    ldp q6, q13, [x8, #64]                   /* size 2 */
+    sub v22.8h, v30.8h, v10.8h               /* size 3 */
+    sub v30.8h, v31.8h, v11.8h               /* size 3 */
+    mls v16.8h, v14.8h, v0.h[0]              /* size 3 */
+    sub v20.8h, v29.8h, v7.8h                /* size 3 */
+    sub v23.8h, v22.8h, v21.8h               /* size 3 */
+    add v25.8h, v5.8h, v24.8h                /* size 3 */
+    ldp q22, q21, [x8, #0]                   /* size 2 */
+    sub v10.8h, v30.8h, v24.8h               /* size 3 */
+    ldp q19, q5, [x9, #64]                   /* size 2 */
+    stp q8, q23, [x6, #64]                   /* size 2 */
+    add v26.8h, v17.8h, v16.8h               /* size 3 */
+    ldp q8, q23, [x9, #0]                    /* size 2 */
+    sub v9.8h, v20.8h, v16.8h                /* size 3 */
+    ldp q17, q29, [x8, #32]                  /* size 2 */
+    stp q26, q25, [x7, #32]                  /* size 2 */
+    add v26.8h, v6.8h, v19.8h                /* size 2 */
+    ldp q7, q20, [x9, #32]                   /* size 2 */
+    add v31.8h, v13.8h, v5.8h                /* size 2 */
+    stp q9, q10, [x7, #64]                   /* size 2 */
+    add v27.8h, v22.8h, v8.8h                /* size 2 */
+    sqrdmulh v30.8h, v26.8h, v0.h[1]         /* Barrett reduction */
+    add v28.8h, v21.8h, v23.8h               /* size 2 */
+    sub v11.8h, v13.8h, v5.8h                /* size 2 */
+    sub v14.8h, v22.8h, v8.8h                /* size 2 */
+    add v4.8h, v29.8h, v20.8h                /* size 2 */
+    sqrdmulh v5.8h, v28.8h, v0.h[1]          /* Barrett reduction */
+    sub v18.8h, v29.8h, v20.8h               /* size 2 */
+    add v16.8h, v17.8h, v7.8h                /* size 2 */
+    sqrdmulh v22.8h, v27.8h, v0.h[1]         /* Barrett reduction */
+    sub v25.8h, v6.8h, v19.8h                /* size 2 */
+    mls v26.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    sub v15.8h, v21.8h, v23.8h               /* size 2 */
+    sub v12.8h, v17.8h, v7.8h                /* size 2 */
+    sqrdmulh v20.8h, v31.8h, v0.h[1]         /* Barrett reduction */
+    mls v28.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    sub v24.8h, v16.8h, v26.8h               /* size 3 */
+    mls v27.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    mls v31.8h, v20.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v9.8h, v24.8h, v0.h[2]          /* size 3 */
+    add v30.8h, v28.8h, v4.8h                /* size 3 */
+    mul v10.8h, v24.8h, v0.h[3]              /* size 3 */
+    add v8.8h, v27.8h, v16.8h                /* size 3 */
+    sub v23.8h, v27.8h, v26.8h               /* size 3 */
+    sub v6.8h, v4.8h, v31.8h                 /* size 3 */
+    add v24.8h, v30.8h, v31.8h               /* size 3 */
+    add v21.8h, v8.8h, v26.8h                /* size 3 */
+    sqrdmulh v19.8h, v6.8h, v0.h[2]          /* size 3 */
+    sub v7.8h, v27.8h, v16.8h                /* size 3 */
+    sub v8.8h, v28.8h, v4.8h                 /* size 3 */
+    mls v10.8h, v9.8h, v0.h[0]               /* size 3 */
+    stp q21, q24, [x8, #0]                   /* size 2 */
+    sub v9.8h, v28.8h, v31.8h                /* size 3 */
+    mul v13.8h, v6.8h, v0.h[3]               /* size 3 */
+    sqrdmulh v24.8h, v11.8h, v0.h[1]         /* Barrett reduction */
+    add v17.8h, v23.8h, v10.8h               /* size 3 */
+    sqrdmulh v23.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    sub v29.8h, v7.8h, v10.8h                /* size 3 */
+    mls v13.8h, v19.8h, v0.h[0]              /* size 3 */
+    mls v11.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    mls v25.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    add v22.8h, v9.8h, v13.8h                /* size 3 */
+    sqrdmulh v10.8h, v14.8h, v0.h[1]         /* Barrett reduction */
+    sub v26.8h, v8.8h, v13.8h                /* size 3 */
+    sub v31.8h, v18.8h, v11.8h               /* size 3 */
+    stp q17, q22, [x8, #32]                  /* size 2 */
+    sub v27.8h, v12.8h, v25.8h               /* size 3 */
+    sqrdmulh v22.8h, v15.8h, v0.h[1]         /* Barrett reduction */
+    stp q29, q26, [x8, #64]                  /* size 2 */
+    sqrdmulh v9.8h, v31.8h, v0.h[2]          /* size 3 */
+    mul v17.8h, v31.8h, v0.h[3]              /* size 3 */
+    sqrdmulh v16.8h, v27.8h, v0.h[2]         /* size 3 */
+    mul v7.8h, v27.8h, v0.h[3]               /* size 3 */
+    mls v14.8h, v10.8h, v0.h[0]              /* Barrett reduction */
+    mls v15.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    mls v17.8h, v9.8h, v0.h[0]               /* size 3 */
+    mls v7.8h, v16.8h, v0.h[0]               /* size 3 */
+    add v20.8h, v14.8h, v12.8h               /* size 3 */
+    sub v19.8h, v14.8h, v25.8h               /* size 3 */
+    sub v30.8h, v14.8h, v12.8h               /* size 3 */
+    add v28.8h, v15.8h, v18.8h               /* size 3 */
+    sub v8.8h, v15.8h, v11.8h                /* size 3 */
+    sub v29.8h, v15.8h, v18.8h               /* size 3 */
+    add v6.8h, v20.8h, v25.8h                /* size 3 */
+    add v5.8h, v19.8h, v7.8h                 /* size 3 */
+    sub v21.8h, v30.8h, v7.8h                /* size 3 */
+    add v4.8h, v28.8h, v11.8h                /* size 3 */
+    add v13.8h, v8.8h, v17.8h                /* size 3 */
+    sub v26.8h, v29.8h, v17.8h               /* size 3 */
+    stp q6, q4, [x9, #0]                     /* size 2 */
+    stp q5, q13, [x9, #32]                   /* size 2 */
+    stp q21, q26, [x9, #64]                  /* size 2 */
     add x6, x6, #96
     add x7, x7, #96
     add x8, x8, #96
@@ -2867,757 +2887,757 @@ pqlab_q4591_good_rader_bruun_neon:
     ldp q10, q11, [x6, #64]
     ldp q12, q13, [x6, #96]
     ldp q16, q17, [x6, #128]
-    trn1 v8.8h, v4.8h, v6.8h
-    trn2 v9.8h, v4.8h, v6.8h
+    trn1 v8.8h, v4.8h, v6.8h                 /* transpose */
+    trn2 v9.8h, v4.8h, v6.8h                 /* transpose */
     ldp q18, q19, [x6, #160]
     ldp q22, q23, [x6, #192]
-    trn1 v14.8h, v10.8h, v12.8h
-    trn2 v15.8h, v10.8h, v12.8h
+    trn1 v14.8h, v10.8h, v12.8h              /* transpose */
+    trn2 v15.8h, v10.8h, v12.8h              /* transpose */
     ldp q24, q25, [x6, #224]
-    trn1 v28.4s, v8.4s, v14.4s
-    trn1 v20.8h, v16.8h, v18.8h
+    trn1 v28.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v20.8h, v16.8h, v18.8h              /* transpose */
     ldp q1, q2, [x7, #160]
-    trn2 v21.8h, v16.8h, v18.8h
-    trn1 v30.4s, v9.4s, v15.4s
-    trn2 v29.4s, v8.4s, v14.4s
-    trn1 v26.8h, v22.8h, v24.8h
-    trn2 v27.8h, v22.8h, v24.8h
-    trn2 v31.4s, v9.4s, v15.4s
-    trn1 v4.4s, v20.4s, v26.4s
-    trn1 v10.4s, v21.4s, v27.4s
-    trn2 v6.4s, v20.4s, v26.4s
-    trn1 v16.2d, v28.2d, v4.2d
-    trn2 v18.2d, v28.2d, v4.2d
-    trn1 v22.2d, v30.2d, v10.2d
-    trn2 v24.2d, v30.2d, v10.2d
-    trn2 v12.4s, v21.4s, v27.4s
-    trn1 v28.8h, v17.8h, v19.8h
-    trn2 v4.8h, v17.8h, v19.8h
-    trn1 v30.8h, v23.8h, v25.8h
-    trn2 v10.8h, v23.8h, v25.8h
-    trn1 v20.8h, v5.8h, v7.8h
-    trn1 v21.8h, v11.8h, v13.8h
-    trn2 v26.8h, v5.8h, v7.8h
-    trn2 v27.8h, v11.8h, v13.8h
-    trn1 v8.2d, v29.2d, v6.2d
-    trn2 v14.2d, v29.2d, v6.2d
-    trn1 v5.4s, v28.4s, v30.4s
-    trn2 v7.4s, v28.4s, v30.4s
-    trn1 v11.4s, v4.4s, v10.4s
-    ldr q28, [x4, #0]
-    trn2 v13.4s, v4.4s, v10.4s
-    trn1 v29.4s, v20.4s, v21.4s
-    ldr q4, [x4, #16]
-    trn1 v9.2d, v31.2d, v12.2d
-    trn2 v15.2d, v31.2d, v12.2d
-    trn1 v17.2d, v29.2d, v5.2d
-    trn1 v31.4s, v26.4s, v27.4s
-    trn2 v6.4s, v20.4s, v21.4s
-    sqrdmulh v30.8h, v17.8h, v28.8h
-    trn2 v12.4s, v26.4s, v27.4s
-    trn1 v23.2d, v31.2d, v11.2d
-    mul v10.8h, v17.8h, v4.8h
-    trn2 v25.2d, v31.2d, v11.2d
-    trn1 v20.2d, v6.2d, v7.2d
-    sqrdmulh v31.8h, v23.8h, v28.8h
-    trn1 v26.2d, v12.2d, v13.2d
-    trn2 v27.2d, v12.2d, v13.2d
-    mul v11.8h, v23.8h, v4.8h
-    trn2 v19.2d, v29.2d, v5.2d
-    trn2 v21.2d, v6.2d, v7.2d
-    mls v10.8h, v30.8h, v0.h[0]
-    sqrdmulh v12.8h, v20.8h, v28.8h
-    mls v11.8h, v31.8h, v0.h[0]
-    mul v13.8h, v20.8h, v4.8h
-    add v29.8h, v16.8h, v10.8h
-    sub v5.8h, v16.8h, v10.8h
-    sqrdmulh v16.8h, v26.8h, v28.8h
-    mul v10.8h, v26.8h, v4.8h
-    add v6.8h, v22.8h, v11.8h
-    sub v7.8h, v22.8h, v11.8h
-    mls v13.8h, v12.8h, v0.h[0]
-    sqrdmulh v22.8h, v19.8h, v28.8h
-    mul v11.8h, v19.8h, v4.8h
-    mls v10.8h, v16.8h, v0.h[0]
-    add v17.8h, v8.8h, v13.8h
-    sub v30.8h, v8.8h, v13.8h
-    sqrdmulh v8.8h, v25.8h, v28.8h
-    mls v11.8h, v22.8h, v0.h[0]
-    mul v13.8h, v25.8h, v4.8h
-    add v23.8h, v9.8h, v10.8h
-    sub v31.8h, v9.8h, v10.8h
-    sqrdmulh v9.8h, v21.8h, v28.8h
-    mul v10.8h, v21.8h, v4.8h
-    add v20.8h, v18.8h, v11.8h
-    sub v12.8h, v18.8h, v11.8h
-    mls v13.8h, v8.8h, v0.h[0]
-    sqrdmulh v18.8h, v27.8h, v28.8h
-    mul v11.8h, v27.8h, v4.8h
-    mls v10.8h, v9.8h, v0.h[0]
-    add v26.8h, v24.8h, v13.8h
-    sub v16.8h, v24.8h, v13.8h
-    sqrdmulh v21.8h, v17.8h, v0.h[1]
-    mls v11.8h, v18.8h, v0.h[0]
-    add v19.8h, v14.8h, v10.8h
-    sqrdmulh v9.8h, v23.8h, v0.h[1]
-    sub v22.8h, v14.8h, v10.8h
-    sqrdmulh v14.8h, v20.8h, v0.h[1]
-    sqrdmulh v10.8h, v26.8h, v0.h[1]
-    add v25.8h, v15.8h, v11.8h
-    sub v8.8h, v15.8h, v11.8h
-    sqrdmulh v24.8h, v29.8h, v0.h[1]
-    sqrdmulh v13.8h, v6.8h, v0.h[1]
-    mls v17.8h, v21.8h, v0.h[0]
-    sqrdmulh v27.8h, v19.8h, v0.h[1]
-    mls v23.8h, v9.8h, v0.h[0]
-    mls v20.8h, v14.8h, v0.h[0]
-    mls v26.8h, v10.8h, v0.h[0]
-    sqrdmulh v18.8h, v25.8h, v0.h[1]
-    sqrdmulh v15.8h, v5.8h, v0.h[1]
-    str q20, [sp, #6576]
-    sqrdmulh v11.8h, v7.8h, v0.h[1]
-    str q26, [sp, #6560]
-    sqrdmulh v21.8h, v12.8h, v0.h[1]
-    sqrdmulh v9.8h, v16.8h, v0.h[1]
-    sqrdmulh v14.8h, v22.8h, v0.h[1]
-    sqrdmulh v10.8h, v8.8h, v0.h[1]
-    mls v29.8h, v24.8h, v0.h[0]
-    mls v6.8h, v13.8h, v0.h[0]
-    mls v19.8h, v27.8h, v0.h[0]
-    mls v25.8h, v18.8h, v0.h[0]
+    trn2 v21.8h, v16.8h, v18.8h              /* transpose */
+    trn1 v30.4s, v9.4s, v15.4s               /* transpose */
+    trn2 v29.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v26.8h, v22.8h, v24.8h              /* transpose */
+    trn2 v27.8h, v22.8h, v24.8h              /* transpose */
+    trn2 v31.4s, v9.4s, v15.4s               /* transpose */
+    trn1 v4.4s, v20.4s, v26.4s               /* transpose */
+    trn1 v10.4s, v21.4s, v27.4s              /* transpose */
+    trn2 v6.4s, v20.4s, v26.4s               /* transpose */
+    trn1 v16.2d, v28.2d, v4.2d               /* transpose */
+    trn2 v18.2d, v28.2d, v4.2d               /* transpose */
+    trn1 v22.2d, v30.2d, v10.2d              /* transpose */
+    trn2 v24.2d, v30.2d, v10.2d              /* transpose */
+    trn2 v12.4s, v21.4s, v27.4s              /* transpose */
+    trn1 v28.8h, v17.8h, v19.8h              /* transpose */
+    trn2 v4.8h, v17.8h, v19.8h               /* transpose */
+    trn1 v30.8h, v23.8h, v25.8h              /* transpose */
+    trn2 v10.8h, v23.8h, v25.8h              /* transpose */
+    trn1 v20.8h, v5.8h, v7.8h                /* transpose */
+    trn1 v21.8h, v11.8h, v13.8h              /* transpose */
+    trn2 v26.8h, v5.8h, v7.8h                /* transpose */
+    trn2 v27.8h, v11.8h, v13.8h              /* transpose */
+    trn1 v8.2d, v29.2d, v6.2d                /* transpose */
+    trn2 v14.2d, v29.2d, v6.2d               /* transpose */
+    trn1 v5.4s, v28.4s, v30.4s               /* transpose */
+    trn2 v7.4s, v28.4s, v30.4s               /* transpose */
+    trn1 v11.4s, v4.4s, v10.4s               /* transpose */
+    ldr q28, [x4, #0]                        /* constants */
+    trn2 v13.4s, v4.4s, v10.4s               /* transpose */
+    trn1 v29.4s, v20.4s, v21.4s              /* transpose */
+    ldr q4, [x4, #16]                        /* constants */
+    trn1 v9.2d, v31.2d, v12.2d               /* transpose */
+    trn2 v15.2d, v31.2d, v12.2d              /* transpose */
+    trn1 v17.2d, v29.2d, v5.2d               /* transpose */
+    trn1 v31.4s, v26.4s, v27.4s              /* transpose */
+    trn2 v6.4s, v20.4s, v21.4s               /* transpose */
+    sqrdmulh v30.8h, v17.8h, v28.8h          /* Cooley-Tukey butterfly */
+    trn2 v12.4s, v26.4s, v27.4s              /* transpose */
+    trn1 v23.2d, v31.2d, v11.2d              /* transpose */
+    mul v10.8h, v17.8h, v4.8h                /* Cooley-Tukey butterfly */
+    trn2 v25.2d, v31.2d, v11.2d              /* transpose */
+    trn1 v20.2d, v6.2d, v7.2d                /* transpose */
+    sqrdmulh v31.8h, v23.8h, v28.8h          /* Cooley-Tukey butterfly */
+    trn1 v26.2d, v12.2d, v13.2d              /* transpose */
+    trn2 v27.2d, v12.2d, v13.2d              /* transpose */
+    mul v11.8h, v23.8h, v4.8h                /* Cooley-Tukey butterfly */
+    trn2 v19.2d, v29.2d, v5.2d               /* transpose */
+    trn2 v21.2d, v6.2d, v7.2d                /* transpose */
+    mls v10.8h, v30.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    sqrdmulh v12.8h, v20.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mls v11.8h, v31.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    mul v13.8h, v20.8h, v4.8h                /* Cooley-Tukey butterfly */
+    add v29.8h, v16.8h, v10.8h               /* Cooley-Tukey butterfly */
+    sub v5.8h, v16.8h, v10.8h                /* Cooley-Tukey butterfly */
+    sqrdmulh v16.8h, v26.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mul v10.8h, v26.8h, v4.8h                /* Cooley-Tukey butterfly */
+    add v6.8h, v22.8h, v11.8h                /* Cooley-Tukey butterfly */
+    sub v7.8h, v22.8h, v11.8h                /* Cooley-Tukey butterfly */
+    mls v13.8h, v12.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    sqrdmulh v22.8h, v19.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mul v11.8h, v19.8h, v4.8h                /* Cooley-Tukey butterfly */
+    mls v10.8h, v16.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    add v17.8h, v8.8h, v13.8h                /* Cooley-Tukey butterfly */
+    sub v30.8h, v8.8h, v13.8h                /* Cooley-Tukey butterfly */
+    sqrdmulh v8.8h, v25.8h, v28.8h           /* Cooley-Tukey butterfly */
+    mls v11.8h, v22.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    mul v13.8h, v25.8h, v4.8h                /* Cooley-Tukey butterfly */
+    add v23.8h, v9.8h, v10.8h                /* Cooley-Tukey butterfly */
+    sub v31.8h, v9.8h, v10.8h                /* Cooley-Tukey butterfly */
+    sqrdmulh v9.8h, v21.8h, v28.8h           /* Cooley-Tukey butterfly */
+    mul v10.8h, v21.8h, v4.8h                /* Cooley-Tukey butterfly */
+    add v20.8h, v18.8h, v11.8h               /* Cooley-Tukey butterfly */
+    sub v12.8h, v18.8h, v11.8h               /* Cooley-Tukey butterfly */
+    mls v13.8h, v8.8h, v0.h[0]               /* Cooley-Tukey butterfly */
+    sqrdmulh v18.8h, v27.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mul v11.8h, v27.8h, v4.8h                /* Cooley-Tukey butterfly */
+    mls v10.8h, v9.8h, v0.h[0]               /* Cooley-Tukey butterfly */
+    add v26.8h, v24.8h, v13.8h               /* Cooley-Tukey butterfly */
+    sub v16.8h, v24.8h, v13.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v21.8h, v17.8h, v0.h[1]         /* Barrett reduction */
+    mls v11.8h, v18.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    add v19.8h, v14.8h, v10.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v9.8h, v23.8h, v0.h[1]          /* Barrett reduction */
+    sub v22.8h, v14.8h, v10.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v14.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v10.8h, v26.8h, v0.h[1]         /* Barrett reduction */
+    add v25.8h, v15.8h, v11.8h               /* Cooley-Tukey butterfly */
+    sub v8.8h, v15.8h, v11.8h                /* Cooley-Tukey butterfly */
+    sqrdmulh v24.8h, v29.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v13.8h, v6.8h, v0.h[1]          /* Barrett reduction */
+    mls v17.8h, v21.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v27.8h, v19.8h, v0.h[1]         /* Barrett reduction */
+    mls v23.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    mls v20.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v26.8h, v10.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v15.8h, v5.8h, v0.h[1]          /* Barrett reduction */
+    str q20, [sp, #6576]                     /* spill */
+    sqrdmulh v11.8h, v7.8h, v0.h[1]          /* Barrett reduction */
+    str q26, [sp, #6560]                     /* spill */
+    sqrdmulh v21.8h, v12.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v9.8h, v16.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v14.8h, v22.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v10.8h, v8.8h, v0.h[1]          /* Barrett reduction */
+    mls v29.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    mls v6.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    mls v19.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    mls v25.8h, v18.8h, v0.h[0]              /* Barrett reduction */
     ldp q27, q18, [x7, #0]
-    mls v5.8h, v15.8h, v0.h[0]
-    mls v7.8h, v11.8h, v0.h[0]
-    str q19, [sp, #6544]
+    mls v5.8h, v15.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v11.8h, v0.h[0]               /* Barrett reduction */
+    str q19, [sp, #6544]                     /* spill */
     ldp q15, q11, [x7, #32]
-    sqrdmulh v24.8h, v30.8h, v0.h[1]
-    str q25, [sp, #6528]
+    sqrdmulh v24.8h, v30.8h, v0.h[1]         /* Barrett reduction */
+    str q25, [sp, #6528]                     /* spill */
     ldp q19, q26, [x7, #224]
-    sqrdmulh v13.8h, v31.8h, v0.h[1]
-    mls v12.8h, v21.8h, v0.h[0]
-    mls v16.8h, v9.8h, v0.h[0]
+    sqrdmulh v13.8h, v31.8h, v0.h[1]         /* Barrett reduction */
+    mls v12.8h, v21.8h, v0.h[0]              /* Barrett reduction */
+    mls v16.8h, v9.8h, v0.h[0]               /* Barrett reduction */
     ldp q21, q9, [x7, #64]
-    mls v22.8h, v14.8h, v0.h[0]
-    mls v8.8h, v10.8h, v0.h[0]
+    mls v22.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v8.8h, v10.8h, v0.h[0]               /* Barrett reduction */
     ldp q14, q10, [x7, #96]
-    mls v30.8h, v24.8h, v0.h[0]
-    trn1 v24.8h, v27.8h, v15.8h
-    mls v31.8h, v13.8h, v0.h[0]
-    trn2 v13.8h, v27.8h, v15.8h
-    trn1 v27.8h, v21.8h, v14.8h
-    trn2 v15.8h, v21.8h, v14.8h
+    mls v30.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v24.8h, v27.8h, v15.8h              /* transpose */
+    mls v31.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    trn2 v13.8h, v27.8h, v15.8h              /* transpose */
+    trn1 v27.8h, v21.8h, v14.8h              /* transpose */
+    trn2 v15.8h, v21.8h, v14.8h              /* transpose */
     ldp q21, q14, [x7, #128]
-    trn1 v3.8h, v21.8h, v1.8h
-    trn2 v21.8h, v21.8h, v1.8h
+    trn1 v3.8h, v21.8h, v1.8h                /* transpose */
+    trn2 v21.8h, v21.8h, v1.8h               /* transpose */
     ldp q1, q25, [x7, #192]
-    trn1 v20.8h, v1.8h, v19.8h
-    trn2 v19.8h, v1.8h, v19.8h
-    trn1 v1.4s, v24.4s, v27.4s
-    trn2 v24.4s, v24.4s, v27.4s
-    trn1 v27.4s, v13.4s, v15.4s
-    trn2 v13.4s, v13.4s, v15.4s
-    trn1 v15.4s, v3.4s, v20.4s
-    trn2 v20.4s, v3.4s, v20.4s
-    trn1 v3.4s, v21.4s, v19.4s
-    trn2 v21.4s, v21.4s, v19.4s
-    trn1 v19.2d, v1.2d, v15.2d
-    trn2 v15.2d, v1.2d, v15.2d
-    trn1 v1.2d, v27.2d, v3.2d
-    trn2 v27.2d, v27.2d, v3.2d
-    trn1 v3.2d, v24.2d, v20.2d
-    trn2 v24.2d, v24.2d, v20.2d
-    trn1 v20.2d, v13.2d, v21.2d
-    trn2 v13.2d, v13.2d, v21.2d
-    trn1 v21.8h, v18.8h, v11.8h
-    trn2 v18.8h, v18.8h, v11.8h
-    trn1 v11.8h, v9.8h, v10.8h
-    trn2 v9.8h, v9.8h, v10.8h
-    trn1 v10.8h, v14.8h, v2.8h
-    trn2 v14.8h, v14.8h, v2.8h
-    trn1 v2.8h, v25.8h, v26.8h
-    trn2 v25.8h, v25.8h, v26.8h
-    trn1 v26.4s, v21.4s, v11.4s
-    trn2 v21.4s, v21.4s, v11.4s
-    trn1 v11.4s, v18.4s, v9.4s
-    trn2 v18.4s, v18.4s, v9.4s
-    trn1 v9.4s, v10.4s, v2.4s
-    trn2 v10.4s, v10.4s, v2.4s
-    trn1 v2.4s, v14.4s, v25.4s
-    trn2 v14.4s, v14.4s, v25.4s
-    trn1 v25.2d, v26.2d, v9.2d
-    trn2 v26.2d, v26.2d, v9.2d
-    trn1 v9.2d, v11.2d, v2.2d
-    trn2 v11.2d, v11.2d, v2.2d
-    trn1 v2.2d, v21.2d, v10.2d
-    trn2 v21.2d, v21.2d, v10.2d
-    trn1 v10.2d, v18.2d, v14.2d
-    trn2 v18.2d, v18.2d, v14.2d
-    sqrdmulh v14.8h, v25.8h, v28.8h
-    mul v25.8h, v25.8h, v4.8h
-    mls v25.8h, v14.8h, v0.h[0]
-    add v14.8h, v19.8h, v25.8h
-    sub v19.8h, v19.8h, v25.8h
-    sqrdmulh v25.8h, v9.8h, v28.8h
-    mul v9.8h, v9.8h, v4.8h
-    mls v9.8h, v25.8h, v0.h[0]
-    add v25.8h, v1.8h, v9.8h
-    sub v9.8h, v1.8h, v9.8h
-    sqrdmulh v1.8h, v2.8h, v28.8h
-    mul v2.8h, v2.8h, v4.8h
-    mls v2.8h, v1.8h, v0.h[0]
-    add v1.8h, v3.8h, v2.8h
-    sub v3.8h, v3.8h, v2.8h
-    sqrdmulh v2.8h, v10.8h, v28.8h
-    mul v10.8h, v10.8h, v4.8h
-    mls v10.8h, v2.8h, v0.h[0]
-    add v2.8h, v20.8h, v10.8h
-    sub v20.8h, v20.8h, v10.8h
-    sqrdmulh v10.8h, v26.8h, v28.8h
-    mul v26.8h, v26.8h, v4.8h
-    mls v26.8h, v10.8h, v0.h[0]
-    add v10.8h, v15.8h, v26.8h
-    sub v15.8h, v15.8h, v26.8h
-    sqrdmulh v26.8h, v11.8h, v28.8h
-    mul v11.8h, v11.8h, v4.8h
-    mls v11.8h, v26.8h, v0.h[0]
-    add v26.8h, v27.8h, v11.8h
-    sub v27.8h, v27.8h, v11.8h
-    sqrdmulh v11.8h, v21.8h, v28.8h
-    mul v21.8h, v21.8h, v4.8h
-    mls v21.8h, v11.8h, v0.h[0]
-    add v11.8h, v24.8h, v21.8h
-    sub v24.8h, v24.8h, v21.8h
-    sqrdmulh v21.8h, v18.8h, v28.8h
-    mul v18.8h, v18.8h, v4.8h
-    mls v18.8h, v21.8h, v0.h[0]
-    add v21.8h, v13.8h, v18.8h
-    sub v13.8h, v13.8h, v18.8h
-    sqrdmulh v18.8h, v14.8h, v0.h[1]
-    mls v14.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v25.8h, v0.h[1]
-    str q14, [sp, #6608]
-    mls v25.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v1.8h, v0.h[1]
-    str q25, [sp, #6624]
-    mls v1.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v2.8h, v0.h[1]
-    mls v2.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v10.8h, v0.h[1]
-    mls v10.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v26.8h, v0.h[1]
-    mls v26.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v11.8h, v0.h[1]
-    mls v11.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v21.8h, v0.h[1]
-    mls v21.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v19.8h, v0.h[1]
-    mls v19.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v9.8h, v0.h[1]
-    mls v9.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v3.8h, v0.h[1]
-    mls v3.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v20.8h, v0.h[1]
-    mls v20.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v15.8h, v0.h[1]
-    mls v15.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v27.8h, v0.h[1]
-    mls v27.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v24.8h, v0.h[1]
-    mls v24.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v13.8h, v0.h[1]
-    smull2 v14.4s, v5.8h, v24.8h
-    smlal2 v14.4s, v7.8h, v27.8h
-    mls v13.8h, v18.8h, v0.h[0]
-    smlal2 v14.4s, v30.8h, v15.8h
-    smlal2 v14.4s, v31.8h, v20.8h
-    smlal2 v14.4s, v12.8h, v3.8h
-    smlal2 v14.4s, v16.8h, v9.8h
-    smull v18.4s, v5.4h, v13.4h
-    smull2 v4.4s, v5.8h, v13.8h
-    smlal v18.4s, v7.4h, v24.4h
-    smlal2 v4.4s, v7.8h, v24.8h
-    smlal v18.4s, v30.4h, v27.4h
-    smlal2 v4.4s, v30.8h, v27.8h
-    smlal v18.4s, v31.4h, v15.4h
-    smlal2 v4.4s, v31.8h, v15.8h
-    smlal v18.4s, v12.4h, v20.4h
-    smlal2 v4.4s, v12.8h, v20.8h
-    smlal v18.4s, v16.4h, v3.4h
-    smlal2 v4.4s, v16.8h, v3.8h
-    smlal v18.4s, v22.4h, v9.4h
-    smlal2 v4.4s, v22.8h, v9.8h
-    smlal v18.4s, v8.4h, v19.4h
-    smlal2 v4.4s, v8.8h, v19.8h
-    smlal2 v14.4s, v22.8h, v19.8h
-    uzp1 v28.8h, v18.8h, v4.8h
-    mul v28.8h, v28.8h, v0.h[2]
-    smlsl v18.4s, v28.4h, v0.h[0]
-    smlsl2 v4.4s, v28.8h, v0.h[0]
-    uzp2 v28.8h, v18.8h, v4.8h
-    ldr q18, [x4, #32]
-    str q28, [sp, #6592]
-    ldr q28, [x4, #48]
-    sqrdmulh v4.8h, v13.8h, v18.8h
-    mul v13.8h, v13.8h, v28.8h
-    mls v13.8h, v4.8h, v0.h[0]
-    smull v4.4s, v5.4h, v24.4h
-    smlal v4.4s, v7.4h, v27.4h
-    smlal v4.4s, v30.4h, v15.4h
-    smlal v4.4s, v31.4h, v20.4h
-    smlal v4.4s, v12.4h, v3.4h
-    smlal v4.4s, v16.4h, v9.4h
-    smlal v4.4s, v22.4h, v19.4h
-    smlal2 v14.4s, v8.8h, v13.8h
-    smlal v4.4s, v8.4h, v13.4h
-    uzp1 v25.8h, v4.8h, v14.8h
-    mul v25.8h, v25.8h, v0.h[2]
-    smlsl v4.4s, v25.4h, v0.h[0]
-    smlsl2 v14.4s, v25.8h, v0.h[0]
-    uzp2 v25.8h, v4.8h, v14.8h
-    sqrdmulh v4.8h, v24.8h, v18.8h
-    mul v14.8h, v24.8h, v28.8h
-    str q25, [sp, #6640]
-    smull v24.4s, v5.4h, v27.4h
-    smlal v24.4s, v7.4h, v15.4h
-    smlal v24.4s, v30.4h, v20.4h
-    smlal v24.4s, v31.4h, v3.4h
-    mls v14.8h, v4.8h, v0.h[0]
-    smull2 v4.4s, v5.8h, v27.8h
-    smlal2 v4.4s, v7.8h, v15.8h
-    smlal2 v4.4s, v30.8h, v20.8h
-    smlal2 v4.4s, v31.8h, v3.8h
-    smlal v24.4s, v12.4h, v9.4h
-    smlal2 v4.4s, v12.8h, v9.8h
-    smlal v24.4s, v16.4h, v19.4h
-    smlal2 v4.4s, v16.8h, v19.8h
-    smlal v24.4s, v22.4h, v13.4h
-    smlal2 v4.4s, v22.8h, v13.8h
-    smlal v24.4s, v8.4h, v14.4h
-    smlal2 v4.4s, v8.8h, v14.8h
-    uzp1 v25.8h, v24.8h, v4.8h
-    mul v25.8h, v25.8h, v0.h[2]
-    smlsl v24.4s, v25.4h, v0.h[0]
-    smlsl2 v4.4s, v25.8h, v0.h[0]
-    uzp2 v25.8h, v24.8h, v4.8h
-    sqrdmulh v24.8h, v27.8h, v18.8h
-    mul v4.8h, v27.8h, v28.8h
-    str q25, [sp, #6656]
-    smull v27.4s, v5.4h, v15.4h
-    smlal v27.4s, v7.4h, v20.4h
-    smlal v27.4s, v30.4h, v3.4h
-    smlal v27.4s, v31.4h, v9.4h
-    mls v4.8h, v24.8h, v0.h[0]
-    smull2 v24.4s, v5.8h, v15.8h
-    smlal2 v24.4s, v7.8h, v20.8h
-    smlal2 v24.4s, v30.8h, v3.8h
-    smlal2 v24.4s, v31.8h, v9.8h
-    smlal v27.4s, v12.4h, v19.4h
-    smlal2 v24.4s, v12.8h, v19.8h
-    smlal v27.4s, v16.4h, v13.4h
-    smlal2 v24.4s, v16.8h, v13.8h
-    smlal v27.4s, v22.4h, v14.4h
-    smlal2 v24.4s, v22.8h, v14.8h
-    smlal v27.4s, v8.4h, v4.4h
-    smlal2 v24.4s, v8.8h, v4.8h
-    uzp1 v25.8h, v27.8h, v24.8h
-    mul v25.8h, v25.8h, v0.h[2]
-    smlsl v27.4s, v25.4h, v0.h[0]
-    smlsl2 v24.4s, v25.8h, v0.h[0]
-    uzp2 v25.8h, v27.8h, v24.8h
-    sqrdmulh v27.8h, v15.8h, v18.8h
-    mul v24.8h, v15.8h, v28.8h
-    str q25, [sp, #6672]
-    smull v15.4s, v5.4h, v20.4h
-    smlal v15.4s, v7.4h, v3.4h
-    smlal v15.4s, v30.4h, v9.4h
-    smlal v15.4s, v31.4h, v19.4h
-    mls v24.8h, v27.8h, v0.h[0]
-    smull2 v27.4s, v5.8h, v20.8h
-    smlal2 v27.4s, v7.8h, v3.8h
-    smlal2 v27.4s, v30.8h, v9.8h
-    smlal2 v27.4s, v31.8h, v19.8h
-    smlal v15.4s, v12.4h, v13.4h
-    smlal2 v27.4s, v12.8h, v13.8h
-    smlal v15.4s, v16.4h, v14.4h
-    smlal2 v27.4s, v16.8h, v14.8h
-    smlal v15.4s, v22.4h, v4.4h
-    smlal2 v27.4s, v22.8h, v4.8h
-    smlal v15.4s, v8.4h, v24.4h
-    smlal2 v27.4s, v8.8h, v24.8h
-    uzp1 v25.8h, v15.8h, v27.8h
-    mul v25.8h, v25.8h, v0.h[2]
-    smlsl v15.4s, v25.4h, v0.h[0]
-    smlsl2 v27.4s, v25.8h, v0.h[0]
-    uzp2 v25.8h, v15.8h, v27.8h
-    sqrdmulh v15.8h, v20.8h, v18.8h
-    mul v27.8h, v20.8h, v28.8h
-    str q25, [sp, #6688]
-    smull v20.4s, v5.4h, v3.4h
-    smlal v20.4s, v7.4h, v9.4h
-    smlal v20.4s, v30.4h, v19.4h
-    smlal v20.4s, v31.4h, v13.4h
-    mls v27.8h, v15.8h, v0.h[0]
-    smull2 v15.4s, v5.8h, v3.8h
-    smlal2 v15.4s, v7.8h, v9.8h
-    smlal2 v15.4s, v30.8h, v19.8h
-    smlal2 v15.4s, v31.8h, v13.8h
-    smlal v20.4s, v12.4h, v14.4h
-    smlal2 v15.4s, v12.8h, v14.8h
-    smlal v20.4s, v16.4h, v4.4h
-    smlal2 v15.4s, v16.8h, v4.8h
-    smlal v20.4s, v22.4h, v24.4h
-    smlal2 v15.4s, v22.8h, v24.8h
-    smlal v20.4s, v8.4h, v27.4h
-    smlal2 v15.4s, v8.8h, v27.8h
-    uzp1 v25.8h, v20.8h, v15.8h
-    mul v25.8h, v25.8h, v0.h[2]
-    smlsl v20.4s, v25.4h, v0.h[0]
-    smlsl2 v15.4s, v25.8h, v0.h[0]
-    uzp2 v25.8h, v20.8h, v15.8h
-    sqrdmulh v20.8h, v3.8h, v18.8h
-    mul v15.8h, v3.8h, v28.8h
-    str q25, [sp, #6704]
-    smull2 v3.4s, v5.8h, v9.8h
-    smlal2 v3.4s, v7.8h, v19.8h
-    smlal2 v3.4s, v30.8h, v13.8h
-    smlal2 v3.4s, v31.8h, v14.8h
-    mls v15.8h, v20.8h, v0.h[0]
-    smull v20.4s, v5.4h, v9.4h
-    smlal v20.4s, v7.4h, v19.4h
-    smlal v20.4s, v30.4h, v13.4h
-    smlal v20.4s, v31.4h, v14.4h
-    smlal2 v3.4s, v12.8h, v4.8h
-    smlal v20.4s, v12.4h, v4.4h
-    smlal2 v3.4s, v16.8h, v24.8h
-    smlal v20.4s, v16.4h, v24.4h
-    smlal2 v3.4s, v22.8h, v27.8h
-    smlal v20.4s, v22.4h, v27.4h
-    smlal2 v3.4s, v8.8h, v15.8h
-    smlal v20.4s, v8.4h, v15.4h
-    uzp1 v25.8h, v20.8h, v3.8h
-    mul v25.8h, v25.8h, v0.h[2]
-    smlsl v20.4s, v25.4h, v0.h[0]
-    smlsl2 v3.4s, v25.8h, v0.h[0]
-    uzp2 v25.8h, v20.8h, v3.8h
-    sqrdmulh v20.8h, v9.8h, v18.8h
-    mul v18.8h, v9.8h, v28.8h
-    smull v9.4s, v5.4h, v19.4h
-    smull2 v28.4s, v5.8h, v19.8h
-    smlal v9.4s, v7.4h, v13.4h
-    smlal2 v28.4s, v7.8h, v13.8h
-    mls v18.8h, v20.8h, v0.h[0]
-    smlal v9.4s, v30.4h, v14.4h
-    smlal2 v28.4s, v30.8h, v14.8h
-    smlal v9.4s, v31.4h, v4.4h
-    ldr q30, [sp, #6576]
-    smlal2 v28.4s, v31.8h, v4.8h
-    smlal v9.4s, v12.4h, v24.4h
-    ldr q14, [sp, #6560]
-    smlal2 v28.4s, v12.8h, v24.8h
-    smlal v9.4s, v16.4h, v27.4h
-    ldr q31, [sp, #6544]
-    smlal2 v28.4s, v16.8h, v27.8h
-    smlal v9.4s, v22.4h, v15.4h
-    ldr q4, [sp, #6624]
-    smlal2 v28.4s, v22.8h, v15.8h
-    smlal v9.4s, v8.4h, v18.4h
-    ldr q12, [sp, #6528]
-    smlal2 v28.4s, v8.8h, v18.8h
-    smull v7.4s, v29.4h, v21.4h
-    ldr q24, [sp, #6608]
-    smull2 v13.4s, v29.8h, v21.8h
-    smlal v7.4s, v6.4h, v11.4h
-    ldr q15, [x4, #0]
-    smlal2 v13.4s, v6.8h, v11.8h
-    uzp1 v20.8h, v9.8h, v28.8h
-    smlal v7.4s, v17.4h, v26.4h
-    ldr q18, [x4, #16]
-    smlal2 v13.4s, v17.8h, v26.8h
-    smlal v7.4s, v23.4h, v10.4h
-    smlal2 v13.4s, v23.8h, v10.8h
-    mul v5.8h, v20.8h, v0.h[2]
-    smlal v7.4s, v30.4h, v2.4h
-    smlal2 v13.4s, v30.8h, v2.8h
-    smlal v7.4s, v14.4h, v1.4h
-    smlal2 v13.4s, v14.8h, v1.8h
-    smlal v7.4s, v31.4h, v4.4h
-    smlal2 v13.4s, v31.8h, v4.8h
-    smlal v7.4s, v12.4h, v24.4h
-    smlal2 v13.4s, v12.8h, v24.8h
-    smlsl v9.4s, v5.4h, v0.h[0]
-    smlsl2 v28.4s, v5.8h, v0.h[0]
-    sqrdmulh v8.8h, v21.8h, v15.8h
-    mul v20.8h, v21.8h, v18.8h
-    uzp1 v16.8h, v7.8h, v13.8h
-    uzp2 v19.8h, v9.8h, v28.8h
-    smull v5.4s, v29.4h, v11.4h
-    mul v27.8h, v16.8h, v0.h[2]
-    smull2 v9.4s, v29.8h, v11.8h
-    mls v20.8h, v8.8h, v0.h[0]
-    smlal v5.4s, v6.4h, v26.4h
-    smlal2 v9.4s, v6.8h, v26.8h
-    smlal v5.4s, v17.4h, v10.4h
-    smlal2 v9.4s, v17.8h, v10.8h
-    smlal v5.4s, v23.4h, v2.4h
-    smlal2 v9.4s, v23.8h, v2.8h
-    smlal v5.4s, v30.4h, v1.4h
-    smlal2 v9.4s, v30.8h, v1.8h
-    smlsl v7.4s, v27.4h, v0.h[0]
-    smlsl2 v13.4s, v27.8h, v0.h[0]
-    smlal v5.4s, v14.4h, v4.4h
-    smlal2 v9.4s, v14.8h, v4.8h
-    smlal v5.4s, v31.4h, v24.4h
-    smlal2 v9.4s, v31.8h, v24.8h
-    smlal v5.4s, v12.4h, v20.4h
-    uzp2 v22.8h, v7.8h, v13.8h
-    smlal2 v9.4s, v12.8h, v20.8h
-    sqrdmulh v7.8h, v11.8h, v15.8h
-    mul v13.8h, v11.8h, v18.8h
-    uzp1 v28.8h, v5.8h, v9.8h
-    smull v21.4s, v29.4h, v26.4h
-    smull2 v8.4s, v29.8h, v26.8h
-    smlal v21.4s, v6.4h, v10.4h
-    mul v16.8h, v28.8h, v0.h[2]
-    mls v13.8h, v7.8h, v0.h[0]
-    smlal2 v8.4s, v6.8h, v10.8h
-    smlal v21.4s, v17.4h, v2.4h
-    smlal2 v8.4s, v17.8h, v2.8h
-    smlal v21.4s, v23.4h, v1.4h
-    smlal2 v8.4s, v23.8h, v1.8h
-    smlal v21.4s, v30.4h, v4.4h
-    smlal2 v8.4s, v30.8h, v4.8h
-    smlsl v5.4s, v16.4h, v0.h[0]
-    smlsl2 v9.4s, v16.8h, v0.h[0]
-    smlal v21.4s, v14.4h, v24.4h
-    smlal2 v8.4s, v14.8h, v24.8h
-    smlal v21.4s, v31.4h, v20.4h
-    smlal2 v8.4s, v31.8h, v20.8h
-    smlal v21.4s, v12.4h, v13.4h
-    uzp2 v27.8h, v5.8h, v9.8h
-    smlal2 v8.4s, v12.8h, v13.8h
-    mul v11.8h, v26.8h, v18.8h
-    sqrdmulh v9.8h, v26.8h, v15.8h
-    uzp1 v28.8h, v21.8h, v8.8h
-    smull v7.4s, v29.4h, v10.4h
-    smlal v7.4s, v6.4h, v2.4h
-    smlal v7.4s, v17.4h, v1.4h
-    mul v16.8h, v28.8h, v0.h[2]
-    smull2 v28.4s, v29.8h, v10.8h
-    mls v11.8h, v9.8h, v0.h[0]
-    smlal2 v28.4s, v6.8h, v2.8h
-    smlal2 v28.4s, v17.8h, v1.8h
-    smlal v7.4s, v23.4h, v4.4h
-    smlal2 v28.4s, v23.8h, v4.8h
-    smlal v7.4s, v30.4h, v24.4h
-    smlal2 v28.4s, v30.8h, v24.8h
-    smlal v7.4s, v14.4h, v20.4h
-    smlal2 v28.4s, v14.8h, v20.8h
-    smlal v7.4s, v31.4h, v13.4h
-    smlal2 v28.4s, v31.8h, v13.8h
-    smlal v7.4s, v12.4h, v11.4h
-    smlal2 v28.4s, v12.8h, v11.8h
-    smlsl v21.4s, v16.4h, v0.h[0]
-    smlsl2 v8.4s, v16.8h, v0.h[0]
-    sqrdmulh v26.8h, v10.8h, v15.8h
-    uzp1 v16.8h, v7.8h, v28.8h
-    mul v9.8h, v10.8h, v18.8h
-    uzp2 v5.8h, v21.8h, v8.8h
-    mul v21.8h, v16.8h, v0.h[2]
-    smull v16.4s, v29.4h, v2.4h
-    mls v9.8h, v26.8h, v0.h[0]
-    smlal v16.4s, v6.4h, v1.4h
-    smlsl v7.4s, v21.4h, v0.h[0]
-    smlsl2 v28.4s, v21.8h, v0.h[0]
-    smull2 v21.4s, v29.8h, v2.8h
-    smlal2 v21.4s, v6.8h, v1.8h
-    smlal v16.4s, v17.4h, v4.4h
-    smlal2 v21.4s, v17.8h, v4.8h
-    smlal v16.4s, v23.4h, v24.4h
-    uzp2 v8.8h, v7.8h, v28.8h
-    smlal2 v21.4s, v23.8h, v24.8h
-    smlal v16.4s, v30.4h, v20.4h
-    smlal2 v21.4s, v30.8h, v20.8h
-    smlal v16.4s, v14.4h, v13.4h
-    smlal2 v21.4s, v14.8h, v13.8h
-    smlal v16.4s, v31.4h, v11.4h
-    smlal2 v21.4s, v31.8h, v11.8h
-    smlal v16.4s, v12.4h, v9.4h
-    smlal2 v21.4s, v12.8h, v9.8h
-    sqrdmulh v26.8h, v2.8h, v15.8h
-    uzp1 v7.8h, v16.8h, v21.8h
-    mul v28.8h, v7.8h, v0.h[2]
-    mul v7.8h, v2.8h, v18.8h
-    smlsl v16.4s, v28.4h, v0.h[0]
-    smlsl2 v21.4s, v28.8h, v0.h[0]
-    smull v28.4s, v29.4h, v1.4h
-    mls v7.8h, v26.8h, v0.h[0]
-    smlal v28.4s, v6.4h, v4.4h
-    uzp2 v10.8h, v16.8h, v21.8h
-    smlal v28.4s, v17.4h, v24.4h
-    smull2 v16.4s, v29.8h, v1.8h
-    smlal2 v16.4s, v6.8h, v4.8h
-    smlal2 v16.4s, v17.8h, v24.8h
-    smlal v28.4s, v23.4h, v20.4h
-    smlal2 v16.4s, v23.8h, v20.8h
-    smlal v28.4s, v30.4h, v13.4h
-    smlal2 v16.4s, v30.8h, v13.8h
-    smlal v28.4s, v14.4h, v11.4h
-    smlal2 v16.4s, v14.8h, v11.8h
-    smlal v28.4s, v31.4h, v9.4h
-    smlal2 v16.4s, v31.8h, v9.8h
-    smlal v28.4s, v12.4h, v7.4h
-    smlal2 v16.4s, v12.8h, v7.8h
-    uzp1 v21.8h, v28.8h, v16.8h
-    mul v26.8h, v21.8h, v0.h[2]
-    smlsl v28.4s, v26.4h, v0.h[0]
-    smlsl2 v16.4s, v26.8h, v0.h[0]
-    sqrdmulh v26.8h, v1.8h, v15.8h
-    uzp2 v21.8h, v28.8h, v16.8h
-    mul v28.8h, v1.8h, v18.8h
-    smull v16.4s, v29.4h, v4.4h
-    smlal v16.4s, v6.4h, v24.4h
-    smlal v16.4s, v17.4h, v20.4h
-    smlal v16.4s, v23.4h, v13.4h
-    mls v28.8h, v26.8h, v0.h[0]
-    smull2 v26.4s, v29.8h, v4.8h
-    smlal2 v26.4s, v6.8h, v24.8h
-    smlal2 v26.4s, v17.8h, v20.8h
-    smlal2 v26.4s, v23.8h, v13.8h
-    smlal v16.4s, v30.4h, v11.4h
-    smlal2 v26.4s, v30.8h, v11.8h
-    smlal v16.4s, v14.4h, v9.4h
-    smlal2 v26.4s, v14.8h, v9.8h
-    smlal v16.4s, v31.4h, v7.4h
-    smlal2 v26.4s, v31.8h, v7.8h
-    smlal v16.4s, v12.4h, v28.4h
-    smlal2 v26.4s, v12.8h, v28.8h
-    uzp1 v3.8h, v16.8h, v26.8h
-    mul v2.8h, v3.8h, v0.h[2]
-    smlsl v16.4s, v2.4h, v0.h[0]
-    smlsl2 v26.4s, v2.8h, v0.h[0]
-    uzp2 v16.8h, v16.8h, v26.8h
-    sqrdmulh v26.8h, v4.8h, v15.8h
-    mul v15.8h, v4.8h, v18.8h
-    smull v4.4s, v29.4h, v24.4h
-    smull2 v18.4s, v29.8h, v24.8h
-    smlal v4.4s, v6.4h, v20.4h
-    smlal2 v18.4s, v6.8h, v20.8h
-    mls v15.8h, v26.8h, v0.h[0]
-    smlal v4.4s, v17.4h, v13.4h
-    smlal2 v18.4s, v17.8h, v13.8h
-    smlal v4.4s, v23.4h, v11.4h
-    ldr q17, [x4, #64]
-    smlal2 v18.4s, v23.8h, v11.8h
-    smlal v4.4s, v30.4h, v9.4h
-    ldr q23, [x4, #80]
-    smlal2 v18.4s, v30.8h, v9.8h
-    smlal v4.4s, v14.4h, v7.4h
-    sub v9.8h, v16.8h, v25.8h
-    smlal2 v18.4s, v14.8h, v7.8h
-    add v30.8h, v16.8h, v25.8h
-    smlal v4.4s, v31.4h, v28.4h
-    smlal2 v18.4s, v31.8h, v28.8h
-    smlal v4.4s, v12.4h, v15.4h
-    ldr q31, [sp, #6704]
-    smlal2 v18.4s, v12.8h, v15.8h
-    sqrdmulh v14.8h, v9.8h, v17.8h
-    mul v7.8h, v9.8h, v23.8h
-    uzp1 v26.8h, v4.8h, v18.8h
-    sub v12.8h, v21.8h, v31.8h
-    add v28.8h, v21.8h, v31.8h
-    mul v29.8h, v26.8h, v0.h[2]
-    mls v7.8h, v14.8h, v0.h[0]
-    ldr q14, [sp, #6656]
-    sqrdmulh v15.8h, v12.8h, v17.8h
-    smlsl v4.4s, v29.4h, v0.h[0]
-    smlsl2 v18.4s, v29.8h, v0.h[0]
-    ldr q29, [sp, #6688]
-    mul v26.8h, v12.8h, v23.8h
-    sub v31.8h, v5.8h, v14.8h
-    add v21.8h, v5.8h, v14.8h
-    uzp2 v24.8h, v4.8h, v18.8h
-    sqrdmulh v12.8h, v31.8h, v17.8h
-    add v4.8h, v10.8h, v29.8h
-    mls v26.8h, v15.8h, v0.h[0]
-    sub v20.8h, v24.8h, v19.8h
-    sub v18.8h, v10.8h, v29.8h
-    mul v15.8h, v31.8h, v23.8h
-    ldr q10, [sp, #6640]
-    add v6.8h, v24.8h, v19.8h
-    sqrdmulh v13.8h, v20.8h, v17.8h
-    mul v11.8h, v20.8h, v23.8h
-    trn1 v31.8h, v6.8h, v30.8h
-    ldr q20, [sp, #6672]
-    sqrdmulh v24.8h, v18.8h, v17.8h
-    add v29.8h, v27.8h, v10.8h
-    mul v19.8h, v18.8h, v23.8h
-    sub v18.8h, v27.8h, v10.8h
-    mls v11.8h, v13.8h, v0.h[0]
-    trn1 v27.8h, v28.8h, v4.8h
-    sub v16.8h, v8.8h, v20.8h
-    add v13.8h, v8.8h, v20.8h
-    mls v15.8h, v12.8h, v0.h[0]
-    ldr q20, [sp, #6592]
-    trn2 v10.8h, v28.8h, v4.8h
-    sqrdmulh v25.8h, v16.8h, v17.8h
-    trn2 v12.8h, v6.8h, v30.8h
-    mul v9.8h, v16.8h, v23.8h
-    mls v19.8h, v24.8h, v0.h[0]
-    add v16.8h, v22.8h, v20.8h
-    mul v8.8h, v18.8h, v23.8h
-    mls v9.8h, v25.8h, v0.h[0]
-    sub v25.8h, v22.8h, v20.8h
-    sqrdmulh v24.8h, v18.8h, v17.8h
-    trn1 v22.8h, v29.8h, v16.8h
-    trn2 v20.8h, v29.8h, v16.8h
-    sqrdmulh v5.8h, v25.8h, v17.8h
-    trn1 v18.8h, v13.8h, v21.8h
-    trn1 v17.4s, v31.4s, v27.4s
-    mul v14.8h, v25.8h, v23.8h
-    trn1 v6.4s, v18.4s, v22.4s
-    mls v8.8h, v24.8h, v0.h[0]
-    trn1 v23.4s, v12.4s, v10.4s
-    trn2 v24.8h, v13.8h, v21.8h
-    trn2 v30.4s, v18.4s, v22.4s
-    trn2 v25.4s, v31.4s, v27.4s
-    mls v14.8h, v5.8h, v0.h[0]
-    trn1 v28.4s, v24.4s, v20.4s
-    trn2 v4.4s, v24.4s, v20.4s
-    trn1 v13.2d, v17.2d, v6.2d
-    trn2 v21.2d, v17.2d, v6.2d
-    trn2 v5.4s, v12.4s, v10.4s
-    trn1 v29.2d, v23.2d, v28.2d
-    trn2 v16.2d, v23.2d, v28.2d
-    trn1 v18.8h, v11.8h, v7.8h
-    trn2 v22.8h, v11.8h, v7.8h
-    trn1 v24.8h, v26.8h, v19.8h
-    trn2 v20.8h, v26.8h, v19.8h
-    trn1 v17.8h, v9.8h, v15.8h
-    trn2 v6.8h, v9.8h, v15.8h
-    trn1 v23.8h, v8.8h, v14.8h
-    trn2 v28.8h, v8.8h, v14.8h
-    trn1 v31.2d, v25.2d, v30.2d
-    trn2 v27.2d, v25.2d, v30.2d
-    trn1 v12.2d, v5.2d, v4.2d
-    trn2 v10.2d, v5.2d, v4.2d
-    trn1 v11.4s, v17.4s, v23.4s
-    trn2 v7.4s, v17.4s, v23.4s
-    trn1 v26.4s, v6.4s, v28.4s
-    trn2 v19.4s, v6.4s, v28.4s
-    trn1 v25.4s, v18.4s, v24.4s
-    trn2 v30.4s, v18.4s, v24.4s
-    trn1 v5.4s, v22.4s, v20.4s
-    trn2 v4.4s, v22.4s, v20.4s
-    trn1 v9.2d, v25.2d, v11.2d
-    trn2 v15.2d, v25.2d, v11.2d
-    trn1 v18.2d, v30.2d, v7.2d
-    trn2 v24.2d, v30.2d, v7.2d
+    trn1 v20.8h, v1.8h, v19.8h               /* transpose */
+    trn2 v19.8h, v1.8h, v19.8h               /* transpose */
+    trn1 v1.4s, v24.4s, v27.4s               /* transpose */
+    trn2 v24.4s, v24.4s, v27.4s              /* transpose */
+    trn1 v27.4s, v13.4s, v15.4s              /* transpose */
+    trn2 v13.4s, v13.4s, v15.4s              /* transpose */
+    trn1 v15.4s, v3.4s, v20.4s               /* transpose */
+    trn2 v20.4s, v3.4s, v20.4s               /* transpose */
+    trn1 v3.4s, v21.4s, v19.4s               /* transpose */
+    trn2 v21.4s, v21.4s, v19.4s              /* transpose */
+    trn1 v19.2d, v1.2d, v15.2d               /* transpose */
+    trn2 v15.2d, v1.2d, v15.2d               /* transpose */
+    trn1 v1.2d, v27.2d, v3.2d                /* transpose */
+    trn2 v27.2d, v27.2d, v3.2d               /* transpose */
+    trn1 v3.2d, v24.2d, v20.2d               /* transpose */
+    trn2 v24.2d, v24.2d, v20.2d              /* transpose */
+    trn1 v20.2d, v13.2d, v21.2d              /* transpose */
+    trn2 v13.2d, v13.2d, v21.2d              /* transpose */
+    trn1 v21.8h, v18.8h, v11.8h              /* transpose */
+    trn2 v18.8h, v18.8h, v11.8h              /* transpose */
+    trn1 v11.8h, v9.8h, v10.8h               /* transpose */
+    trn2 v9.8h, v9.8h, v10.8h                /* transpose */
+    trn1 v10.8h, v14.8h, v2.8h               /* transpose */
+    trn2 v14.8h, v14.8h, v2.8h               /* transpose */
+    trn1 v2.8h, v25.8h, v26.8h               /* transpose */
+    trn2 v25.8h, v25.8h, v26.8h              /* transpose */
+    trn1 v26.4s, v21.4s, v11.4s              /* transpose */
+    trn2 v21.4s, v21.4s, v11.4s              /* transpose */
+    trn1 v11.4s, v18.4s, v9.4s               /* transpose */
+    trn2 v18.4s, v18.4s, v9.4s               /* transpose */
+    trn1 v9.4s, v10.4s, v2.4s                /* transpose */
+    trn2 v10.4s, v10.4s, v2.4s               /* transpose */
+    trn1 v2.4s, v14.4s, v25.4s               /* transpose */
+    trn2 v14.4s, v14.4s, v25.4s              /* transpose */
+    trn1 v25.2d, v26.2d, v9.2d               /* transpose */
+    trn2 v26.2d, v26.2d, v9.2d               /* transpose */
+    trn1 v9.2d, v11.2d, v2.2d                /* transpose */
+    trn2 v11.2d, v11.2d, v2.2d               /* transpose */
+    trn1 v2.2d, v21.2d, v10.2d               /* transpose */
+    trn2 v21.2d, v21.2d, v10.2d              /* transpose */
+    trn1 v10.2d, v18.2d, v14.2d              /* transpose */
+    trn2 v18.2d, v18.2d, v14.2d              /* transpose */
+    sqrdmulh v14.8h, v25.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mul v25.8h, v25.8h, v4.8h                /* Cooley-Tukey butterfly */
+    mls v25.8h, v14.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    add v14.8h, v19.8h, v25.8h               /* Cooley-Tukey butterfly */
+    sub v19.8h, v19.8h, v25.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v25.8h, v9.8h, v28.8h           /* Cooley-Tukey butterfly */
+    mul v9.8h, v9.8h, v4.8h                  /* Cooley-Tukey butterfly */
+    mls v9.8h, v25.8h, v0.h[0]               /* Cooley-Tukey butterfly */
+    add v25.8h, v1.8h, v9.8h                 /* Cooley-Tukey butterfly */
+    sub v9.8h, v1.8h, v9.8h                  /* Cooley-Tukey butterfly */
+    sqrdmulh v1.8h, v2.8h, v28.8h            /* Cooley-Tukey butterfly */
+    mul v2.8h, v2.8h, v4.8h                  /* Cooley-Tukey butterfly */
+    mls v2.8h, v1.8h, v0.h[0]                /* Cooley-Tukey butterfly */
+    add v1.8h, v3.8h, v2.8h                  /* Cooley-Tukey butterfly */
+    sub v3.8h, v3.8h, v2.8h                  /* Cooley-Tukey butterfly */
+    sqrdmulh v2.8h, v10.8h, v28.8h           /* Cooley-Tukey butterfly */
+    mul v10.8h, v10.8h, v4.8h                /* Cooley-Tukey butterfly */
+    mls v10.8h, v2.8h, v0.h[0]               /* Cooley-Tukey butterfly */
+    add v2.8h, v20.8h, v10.8h                /* Cooley-Tukey butterfly */
+    sub v20.8h, v20.8h, v10.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v10.8h, v26.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mul v26.8h, v26.8h, v4.8h                /* Cooley-Tukey butterfly */
+    mls v26.8h, v10.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    add v10.8h, v15.8h, v26.8h               /* Cooley-Tukey butterfly */
+    sub v15.8h, v15.8h, v26.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v26.8h, v11.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mul v11.8h, v11.8h, v4.8h                /* Cooley-Tukey butterfly */
+    mls v11.8h, v26.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    add v26.8h, v27.8h, v11.8h               /* Cooley-Tukey butterfly */
+    sub v27.8h, v27.8h, v11.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v11.8h, v21.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mul v21.8h, v21.8h, v4.8h                /* Cooley-Tukey butterfly */
+    mls v21.8h, v11.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    add v11.8h, v24.8h, v21.8h               /* Cooley-Tukey butterfly */
+    sub v24.8h, v24.8h, v21.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v21.8h, v18.8h, v28.8h          /* Cooley-Tukey butterfly */
+    mul v18.8h, v18.8h, v4.8h                /* Cooley-Tukey butterfly */
+    mls v18.8h, v21.8h, v0.h[0]              /* Cooley-Tukey butterfly */
+    add v21.8h, v13.8h, v18.8h               /* Cooley-Tukey butterfly */
+    sub v13.8h, v13.8h, v18.8h               /* Cooley-Tukey butterfly */
+    sqrdmulh v18.8h, v14.8h, v0.h[1]         /* Barrett reduction */
+    mls v14.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    str q14, [sp, #6608]                     /* spill */
+    mls v25.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v1.8h, v0.h[1]          /* Barrett reduction */
+    str q25, [sp, #6624]                     /* spill */
+    mls v1.8h, v18.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v18.8h, v2.8h, v0.h[1]          /* Barrett reduction */
+    mls v2.8h, v18.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v18.8h, v10.8h, v0.h[1]         /* Barrett reduction */
+    mls v10.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v26.8h, v0.h[1]         /* Barrett reduction */
+    mls v26.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v11.8h, v0.h[1]         /* Barrett reduction */
+    mls v11.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v21.8h, v0.h[1]         /* Barrett reduction */
+    mls v21.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v19.8h, v0.h[1]         /* Barrett reduction */
+    mls v19.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v9.8h, v0.h[1]          /* Barrett reduction */
+    mls v9.8h, v18.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v18.8h, v3.8h, v0.h[1]          /* Barrett reduction */
+    mls v3.8h, v18.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v18.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    mls v20.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v15.8h, v0.h[1]         /* Barrett reduction */
+    mls v15.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v27.8h, v0.h[1]         /* Barrett reduction */
+    mls v27.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v24.8h, v0.h[1]         /* Barrett reduction */
+    mls v24.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v18.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    smull2 v14.4s, v5.8h, v24.8h             /* schoolbook product */
+    smlal2 v14.4s, v7.8h, v27.8h             /* schoolbook product */
+    mls v13.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    smlal2 v14.4s, v30.8h, v15.8h            /* schoolbook product */
+    smlal2 v14.4s, v31.8h, v20.8h            /* schoolbook product */
+    smlal2 v14.4s, v12.8h, v3.8h             /* schoolbook product */
+    smlal2 v14.4s, v16.8h, v9.8h             /* schoolbook product */
+    smull v18.4s, v5.4h, v13.4h              /* schoolbook product */
+    smull2 v4.4s, v5.8h, v13.8h              /* schoolbook product */
+    smlal v18.4s, v7.4h, v24.4h              /* schoolbook product */
+    smlal2 v4.4s, v7.8h, v24.8h              /* schoolbook product */
+    smlal v18.4s, v30.4h, v27.4h             /* schoolbook product */
+    smlal2 v4.4s, v30.8h, v27.8h             /* schoolbook product */
+    smlal v18.4s, v31.4h, v15.4h             /* schoolbook product */
+    smlal2 v4.4s, v31.8h, v15.8h             /* schoolbook product */
+    smlal v18.4s, v12.4h, v20.4h             /* schoolbook product */
+    smlal2 v4.4s, v12.8h, v20.8h             /* schoolbook product */
+    smlal v18.4s, v16.4h, v3.4h              /* schoolbook product */
+    smlal2 v4.4s, v16.8h, v3.8h              /* schoolbook product */
+    smlal v18.4s, v22.4h, v9.4h              /* schoolbook product */
+    smlal2 v4.4s, v22.8h, v9.8h              /* schoolbook product */
+    smlal v18.4s, v8.4h, v19.4h              /* schoolbook product */
+    smlal2 v4.4s, v8.8h, v19.8h              /* schoolbook product */
+    smlal2 v14.4s, v22.8h, v19.8h            /* schoolbook product */
+    uzp1 v28.8h, v18.8h, v4.8h               /* Montgomery reduction */
+    mul v28.8h, v28.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v18.4s, v28.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v4.4s, v28.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v28.8h, v18.8h, v4.8h               /* Montgomery reduction */
+    ldr q18, [x4, #32]                       /* constants */
+    str q28, [sp, #6592]                     /* spill */
+    ldr q28, [x4, #48]                       /* constants */
+    sqrdmulh v4.8h, v13.8h, v18.8h           /* schoolbook product */
+    mul v13.8h, v13.8h, v28.8h               /* schoolbook product */
+    mls v13.8h, v4.8h, v0.h[0]               /* schoolbook product */
+    smull v4.4s, v5.4h, v24.4h               /* schoolbook product */
+    smlal v4.4s, v7.4h, v27.4h               /* schoolbook product */
+    smlal v4.4s, v30.4h, v15.4h              /* schoolbook product */
+    smlal v4.4s, v31.4h, v20.4h              /* schoolbook product */
+    smlal v4.4s, v12.4h, v3.4h               /* schoolbook product */
+    smlal v4.4s, v16.4h, v9.4h               /* schoolbook product */
+    smlal v4.4s, v22.4h, v19.4h              /* schoolbook product */
+    smlal2 v14.4s, v8.8h, v13.8h             /* schoolbook product */
+    smlal v4.4s, v8.4h, v13.4h               /* schoolbook product */
+    uzp1 v25.8h, v4.8h, v14.8h               /* Montgomery reduction */
+    mul v25.8h, v25.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v4.4s, v25.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v14.4s, v25.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v25.8h, v4.8h, v14.8h               /* Montgomery reduction */
+    sqrdmulh v4.8h, v24.8h, v18.8h           /* schoolbook product */
+    mul v14.8h, v24.8h, v28.8h               /* schoolbook product */
+    str q25, [sp, #6640]                     /* spill */
+    smull v24.4s, v5.4h, v27.4h              /* schoolbook product */
+    smlal v24.4s, v7.4h, v15.4h              /* schoolbook product */
+    smlal v24.4s, v30.4h, v20.4h             /* schoolbook product */
+    smlal v24.4s, v31.4h, v3.4h              /* schoolbook product */
+    mls v14.8h, v4.8h, v0.h[0]               /* schoolbook product */
+    smull2 v4.4s, v5.8h, v27.8h              /* schoolbook product */
+    smlal2 v4.4s, v7.8h, v15.8h              /* schoolbook product */
+    smlal2 v4.4s, v30.8h, v20.8h             /* schoolbook product */
+    smlal2 v4.4s, v31.8h, v3.8h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v9.4h              /* schoolbook product */
+    smlal2 v4.4s, v12.8h, v9.8h              /* schoolbook product */
+    smlal v24.4s, v16.4h, v19.4h             /* schoolbook product */
+    smlal2 v4.4s, v16.8h, v19.8h             /* schoolbook product */
+    smlal v24.4s, v22.4h, v13.4h             /* schoolbook product */
+    smlal2 v4.4s, v22.8h, v13.8h             /* schoolbook product */
+    smlal v24.4s, v8.4h, v14.4h              /* schoolbook product */
+    smlal2 v4.4s, v8.8h, v14.8h              /* schoolbook product */
+    uzp1 v25.8h, v24.8h, v4.8h               /* Montgomery reduction */
+    mul v25.8h, v25.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v25.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v4.4s, v25.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v25.8h, v24.8h, v4.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v27.8h, v18.8h          /* schoolbook product */
+    mul v4.8h, v27.8h, v28.8h                /* schoolbook product */
+    str q25, [sp, #6656]                     /* spill */
+    smull v27.4s, v5.4h, v15.4h              /* schoolbook product */
+    smlal v27.4s, v7.4h, v20.4h              /* schoolbook product */
+    smlal v27.4s, v30.4h, v3.4h              /* schoolbook product */
+    smlal v27.4s, v31.4h, v9.4h              /* schoolbook product */
+    mls v4.8h, v24.8h, v0.h[0]               /* schoolbook product */
+    smull2 v24.4s, v5.8h, v15.8h             /* schoolbook product */
+    smlal2 v24.4s, v7.8h, v20.8h             /* schoolbook product */
+    smlal2 v24.4s, v30.8h, v3.8h             /* schoolbook product */
+    smlal2 v24.4s, v31.8h, v9.8h             /* schoolbook product */
+    smlal v27.4s, v12.4h, v19.4h             /* schoolbook product */
+    smlal2 v24.4s, v12.8h, v19.8h            /* schoolbook product */
+    smlal v27.4s, v16.4h, v13.4h             /* schoolbook product */
+    smlal2 v24.4s, v16.8h, v13.8h            /* schoolbook product */
+    smlal v27.4s, v22.4h, v14.4h             /* schoolbook product */
+    smlal2 v24.4s, v22.8h, v14.8h            /* schoolbook product */
+    smlal v27.4s, v8.4h, v4.4h               /* schoolbook product */
+    smlal2 v24.4s, v8.8h, v4.8h              /* schoolbook product */
+    uzp1 v25.8h, v27.8h, v24.8h              /* Montgomery reduction */
+    mul v25.8h, v25.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v27.4s, v25.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v24.4s, v25.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v25.8h, v27.8h, v24.8h              /* Montgomery reduction */
+    sqrdmulh v27.8h, v15.8h, v18.8h          /* schoolbook product */
+    mul v24.8h, v15.8h, v28.8h               /* schoolbook product */
+    str q25, [sp, #6672]                     /* spill */
+    smull v15.4s, v5.4h, v20.4h              /* schoolbook product */
+    smlal v15.4s, v7.4h, v3.4h               /* schoolbook product */
+    smlal v15.4s, v30.4h, v9.4h              /* schoolbook product */
+    smlal v15.4s, v31.4h, v19.4h             /* schoolbook product */
+    mls v24.8h, v27.8h, v0.h[0]              /* schoolbook product */
+    smull2 v27.4s, v5.8h, v20.8h             /* schoolbook product */
+    smlal2 v27.4s, v7.8h, v3.8h              /* schoolbook product */
+    smlal2 v27.4s, v30.8h, v9.8h             /* schoolbook product */
+    smlal2 v27.4s, v31.8h, v19.8h            /* schoolbook product */
+    smlal v15.4s, v12.4h, v13.4h             /* schoolbook product */
+    smlal2 v27.4s, v12.8h, v13.8h            /* schoolbook product */
+    smlal v15.4s, v16.4h, v14.4h             /* schoolbook product */
+    smlal2 v27.4s, v16.8h, v14.8h            /* schoolbook product */
+    smlal v15.4s, v22.4h, v4.4h              /* schoolbook product */
+    smlal2 v27.4s, v22.8h, v4.8h             /* schoolbook product */
+    smlal v15.4s, v8.4h, v24.4h              /* schoolbook product */
+    smlal2 v27.4s, v8.8h, v24.8h             /* schoolbook product */
+    uzp1 v25.8h, v15.8h, v27.8h              /* Montgomery reduction */
+    mul v25.8h, v25.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v15.4s, v25.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v27.4s, v25.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v25.8h, v15.8h, v27.8h              /* Montgomery reduction */
+    sqrdmulh v15.8h, v20.8h, v18.8h          /* schoolbook product */
+    mul v27.8h, v20.8h, v28.8h               /* schoolbook product */
+    str q25, [sp, #6688]                     /* spill */
+    smull v20.4s, v5.4h, v3.4h               /* schoolbook product */
+    smlal v20.4s, v7.4h, v9.4h               /* schoolbook product */
+    smlal v20.4s, v30.4h, v19.4h             /* schoolbook product */
+    smlal v20.4s, v31.4h, v13.4h             /* schoolbook product */
+    mls v27.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    smull2 v15.4s, v5.8h, v3.8h              /* schoolbook product */
+    smlal2 v15.4s, v7.8h, v9.8h              /* schoolbook product */
+    smlal2 v15.4s, v30.8h, v19.8h            /* schoolbook product */
+    smlal2 v15.4s, v31.8h, v13.8h            /* schoolbook product */
+    smlal v20.4s, v12.4h, v14.4h             /* schoolbook product */
+    smlal2 v15.4s, v12.8h, v14.8h            /* schoolbook product */
+    smlal v20.4s, v16.4h, v4.4h              /* schoolbook product */
+    smlal2 v15.4s, v16.8h, v4.8h             /* schoolbook product */
+    smlal v20.4s, v22.4h, v24.4h             /* schoolbook product */
+    smlal2 v15.4s, v22.8h, v24.8h            /* schoolbook product */
+    smlal v20.4s, v8.4h, v27.4h              /* schoolbook product */
+    smlal2 v15.4s, v8.8h, v27.8h             /* schoolbook product */
+    uzp1 v25.8h, v20.8h, v15.8h              /* Montgomery reduction */
+    mul v25.8h, v25.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v20.4s, v25.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v15.4s, v25.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v25.8h, v20.8h, v15.8h              /* Montgomery reduction */
+    sqrdmulh v20.8h, v3.8h, v18.8h           /* schoolbook product */
+    mul v15.8h, v3.8h, v28.8h                /* schoolbook product */
+    str q25, [sp, #6704]                     /* spill */
+    smull2 v3.4s, v5.8h, v9.8h               /* schoolbook product */
+    smlal2 v3.4s, v7.8h, v19.8h              /* schoolbook product */
+    smlal2 v3.4s, v30.8h, v13.8h             /* schoolbook product */
+    smlal2 v3.4s, v31.8h, v14.8h             /* schoolbook product */
+    mls v15.8h, v20.8h, v0.h[0]              /* schoolbook product */
+    smull v20.4s, v5.4h, v9.4h               /* schoolbook product */
+    smlal v20.4s, v7.4h, v19.4h              /* schoolbook product */
+    smlal v20.4s, v30.4h, v13.4h             /* schoolbook product */
+    smlal v20.4s, v31.4h, v14.4h             /* schoolbook product */
+    smlal2 v3.4s, v12.8h, v4.8h              /* schoolbook product */
+    smlal v20.4s, v12.4h, v4.4h              /* schoolbook product */
+    smlal2 v3.4s, v16.8h, v24.8h             /* schoolbook product */
+    smlal v20.4s, v16.4h, v24.4h             /* schoolbook product */
+    smlal2 v3.4s, v22.8h, v27.8h             /* schoolbook product */
+    smlal v20.4s, v22.4h, v27.4h             /* schoolbook product */
+    smlal2 v3.4s, v8.8h, v15.8h              /* schoolbook product */
+    smlal v20.4s, v8.4h, v15.4h              /* schoolbook product */
+    uzp1 v25.8h, v20.8h, v3.8h               /* Montgomery reduction */
+    mul v25.8h, v25.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v20.4s, v25.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v3.4s, v25.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v25.8h, v20.8h, v3.8h               /* Montgomery reduction */
+    sqrdmulh v20.8h, v9.8h, v18.8h           /* schoolbook product */
+    mul v18.8h, v9.8h, v28.8h                /* schoolbook product */
+    smull v9.4s, v5.4h, v19.4h               /* schoolbook product */
+    smull2 v28.4s, v5.8h, v19.8h             /* schoolbook product */
+    smlal v9.4s, v7.4h, v13.4h               /* schoolbook product */
+    smlal2 v28.4s, v7.8h, v13.8h             /* schoolbook product */
+    mls v18.8h, v20.8h, v0.h[0]              /* schoolbook product */
+    smlal v9.4s, v30.4h, v14.4h              /* schoolbook product */
+    smlal2 v28.4s, v30.8h, v14.8h            /* schoolbook product */
+    smlal v9.4s, v31.4h, v4.4h               /* schoolbook product */
+    ldr q30, [sp, #6576]                     /* spilled */
+    smlal2 v28.4s, v31.8h, v4.8h             /* schoolbook product */
+    smlal v9.4s, v12.4h, v24.4h              /* schoolbook product */
+    ldr q14, [sp, #6560]                     /* spilled */
+    smlal2 v28.4s, v12.8h, v24.8h            /* schoolbook product */
+    smlal v9.4s, v16.4h, v27.4h              /* schoolbook product */
+    ldr q31, [sp, #6544]                     /* spilled */
+    smlal2 v28.4s, v16.8h, v27.8h            /* schoolbook product */
+    smlal v9.4s, v22.4h, v15.4h              /* schoolbook product */
+    ldr q4, [sp, #6624]                      /* spilled */
+    smlal2 v28.4s, v22.8h, v15.8h            /* schoolbook product */
+    smlal v9.4s, v8.4h, v18.4h               /* schoolbook product */
+    ldr q12, [sp, #6528]                     /* spilled */
+    smlal2 v28.4s, v8.8h, v18.8h             /* schoolbook product */
+    smull v7.4s, v29.4h, v21.4h              /* schoolbook product */
+    ldr q24, [sp, #6608]                     /* spilled */
+    smull2 v13.4s, v29.8h, v21.8h            /* schoolbook product */
+    smlal v7.4s, v6.4h, v11.4h               /* schoolbook product */
+    ldr q15, [x4, #0]                        /* constants */
+    smlal2 v13.4s, v6.8h, v11.8h             /* schoolbook product */
+    uzp1 v20.8h, v9.8h, v28.8h               /* Montgomery reduction */
+    smlal v7.4s, v17.4h, v26.4h              /* schoolbook product */
+    ldr q18, [x4, #16]                       /* constants */
+    smlal2 v13.4s, v17.8h, v26.8h            /* schoolbook product */
+    smlal v7.4s, v23.4h, v10.4h              /* schoolbook product */
+    smlal2 v13.4s, v23.8h, v10.8h            /* schoolbook product */
+    mul v5.8h, v20.8h, v0.h[2]               /* Montgomery reduction */
+    smlal v7.4s, v30.4h, v2.4h               /* schoolbook product */
+    smlal2 v13.4s, v30.8h, v2.8h             /* schoolbook product */
+    smlal v7.4s, v14.4h, v1.4h               /* schoolbook product */
+    smlal2 v13.4s, v14.8h, v1.8h             /* schoolbook product */
+    smlal v7.4s, v31.4h, v4.4h               /* schoolbook product */
+    smlal2 v13.4s, v31.8h, v4.8h             /* schoolbook product */
+    smlal v7.4s, v12.4h, v24.4h              /* schoolbook product */
+    smlal2 v13.4s, v12.8h, v24.8h            /* schoolbook product */
+    smlsl v9.4s, v5.4h, v0.h[0]              /* Montgomery reduction */
+    smlsl2 v28.4s, v5.8h, v0.h[0]            /* Montgomery reduction */
+    sqrdmulh v8.8h, v21.8h, v15.8h           /* schoolbook product */
+    mul v20.8h, v21.8h, v18.8h               /* schoolbook product */
+    uzp1 v16.8h, v7.8h, v13.8h               /* Montgomery reduction */
+    uzp2 v19.8h, v9.8h, v28.8h               /* Montgomery reduction */
+    smull v5.4s, v29.4h, v11.4h              /* schoolbook product */
+    mul v27.8h, v16.8h, v0.h[2]              /* Montgomery reduction */
+    smull2 v9.4s, v29.8h, v11.8h             /* schoolbook product */
+    mls v20.8h, v8.8h, v0.h[0]               /* schoolbook product */
+    smlal v5.4s, v6.4h, v26.4h               /* schoolbook product */
+    smlal2 v9.4s, v6.8h, v26.8h              /* schoolbook product */
+    smlal v5.4s, v17.4h, v10.4h              /* schoolbook product */
+    smlal2 v9.4s, v17.8h, v10.8h             /* schoolbook product */
+    smlal v5.4s, v23.4h, v2.4h               /* schoolbook product */
+    smlal2 v9.4s, v23.8h, v2.8h              /* schoolbook product */
+    smlal v5.4s, v30.4h, v1.4h               /* schoolbook product */
+    smlal2 v9.4s, v30.8h, v1.8h              /* schoolbook product */
+    smlsl v7.4s, v27.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v13.4s, v27.8h, v0.h[0]           /* Montgomery reduction */
+    smlal v5.4s, v14.4h, v4.4h               /* schoolbook product */
+    smlal2 v9.4s, v14.8h, v4.8h              /* schoolbook product */
+    smlal v5.4s, v31.4h, v24.4h              /* schoolbook product */
+    smlal2 v9.4s, v31.8h, v24.8h             /* schoolbook product */
+    smlal v5.4s, v12.4h, v20.4h              /* schoolbook product */
+    uzp2 v22.8h, v7.8h, v13.8h               /* Montgomery reduction */
+    smlal2 v9.4s, v12.8h, v20.8h             /* schoolbook product */
+    sqrdmulh v7.8h, v11.8h, v15.8h           /* schoolbook product */
+    mul v13.8h, v11.8h, v18.8h               /* schoolbook product */
+    uzp1 v28.8h, v5.8h, v9.8h                /* Montgomery reduction */
+    smull v21.4s, v29.4h, v26.4h             /* schoolbook product */
+    smull2 v8.4s, v29.8h, v26.8h             /* schoolbook product */
+    smlal v21.4s, v6.4h, v10.4h              /* schoolbook product */
+    mul v16.8h, v28.8h, v0.h[2]              /* Montgomery reduction */
+    mls v13.8h, v7.8h, v0.h[0]               /* schoolbook product */
+    smlal2 v8.4s, v6.8h, v10.8h              /* schoolbook product */
+    smlal v21.4s, v17.4h, v2.4h              /* schoolbook product */
+    smlal2 v8.4s, v17.8h, v2.8h              /* schoolbook product */
+    smlal v21.4s, v23.4h, v1.4h              /* schoolbook product */
+    smlal2 v8.4s, v23.8h, v1.8h              /* schoolbook product */
+    smlal v21.4s, v30.4h, v4.4h              /* schoolbook product */
+    smlal2 v8.4s, v30.8h, v4.8h              /* schoolbook product */
+    smlsl v5.4s, v16.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v9.4s, v16.8h, v0.h[0]            /* Montgomery reduction */
+    smlal v21.4s, v14.4h, v24.4h             /* schoolbook product */
+    smlal2 v8.4s, v14.8h, v24.8h             /* schoolbook product */
+    smlal v21.4s, v31.4h, v20.4h             /* schoolbook product */
+    smlal2 v8.4s, v31.8h, v20.8h             /* schoolbook product */
+    smlal v21.4s, v12.4h, v13.4h             /* schoolbook product */
+    uzp2 v27.8h, v5.8h, v9.8h                /* Montgomery reduction */
+    smlal2 v8.4s, v12.8h, v13.8h             /* schoolbook product */
+    mul v11.8h, v26.8h, v18.8h               /* schoolbook product */
+    sqrdmulh v9.8h, v26.8h, v15.8h           /* schoolbook product */
+    uzp1 v28.8h, v21.8h, v8.8h               /* Montgomery reduction */
+    smull v7.4s, v29.4h, v10.4h              /* schoolbook product */
+    smlal v7.4s, v6.4h, v2.4h                /* schoolbook product */
+    smlal v7.4s, v17.4h, v1.4h               /* schoolbook product */
+    mul v16.8h, v28.8h, v0.h[2]              /* Montgomery reduction */
+    smull2 v28.4s, v29.8h, v10.8h            /* schoolbook product */
+    mls v11.8h, v9.8h, v0.h[0]               /* schoolbook product */
+    smlal2 v28.4s, v6.8h, v2.8h              /* schoolbook product */
+    smlal2 v28.4s, v17.8h, v1.8h             /* schoolbook product */
+    smlal v7.4s, v23.4h, v4.4h               /* schoolbook product */
+    smlal2 v28.4s, v23.8h, v4.8h             /* schoolbook product */
+    smlal v7.4s, v30.4h, v24.4h              /* schoolbook product */
+    smlal2 v28.4s, v30.8h, v24.8h            /* schoolbook product */
+    smlal v7.4s, v14.4h, v20.4h              /* schoolbook product */
+    smlal2 v28.4s, v14.8h, v20.8h            /* schoolbook product */
+    smlal v7.4s, v31.4h, v13.4h              /* schoolbook product */
+    smlal2 v28.4s, v31.8h, v13.8h            /* schoolbook product */
+    smlal v7.4s, v12.4h, v11.4h              /* schoolbook product */
+    smlal2 v28.4s, v12.8h, v11.8h            /* schoolbook product */
+    smlsl v21.4s, v16.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v8.4s, v16.8h, v0.h[0]            /* Montgomery reduction */
+    sqrdmulh v26.8h, v10.8h, v15.8h          /* schoolbook product */
+    uzp1 v16.8h, v7.8h, v28.8h               /* Montgomery reduction */
+    mul v9.8h, v10.8h, v18.8h                /* schoolbook product */
+    uzp2 v5.8h, v21.8h, v8.8h                /* Montgomery reduction */
+    mul v21.8h, v16.8h, v0.h[2]              /* Montgomery reduction */
+    smull v16.4s, v29.4h, v2.4h              /* schoolbook product */
+    mls v9.8h, v26.8h, v0.h[0]               /* schoolbook product */
+    smlal v16.4s, v6.4h, v1.4h               /* schoolbook product */
+    smlsl v7.4s, v21.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v28.4s, v21.8h, v0.h[0]           /* Montgomery reduction */
+    smull2 v21.4s, v29.8h, v2.8h             /* schoolbook product */
+    smlal2 v21.4s, v6.8h, v1.8h              /* schoolbook product */
+    smlal v16.4s, v17.4h, v4.4h              /* schoolbook product */
+    smlal2 v21.4s, v17.8h, v4.8h             /* schoolbook product */
+    smlal v16.4s, v23.4h, v24.4h             /* schoolbook product */
+    uzp2 v8.8h, v7.8h, v28.8h                /* Montgomery reduction */
+    smlal2 v21.4s, v23.8h, v24.8h            /* schoolbook product */
+    smlal v16.4s, v30.4h, v20.4h             /* schoolbook product */
+    smlal2 v21.4s, v30.8h, v20.8h            /* schoolbook product */
+    smlal v16.4s, v14.4h, v13.4h             /* schoolbook product */
+    smlal2 v21.4s, v14.8h, v13.8h            /* schoolbook product */
+    smlal v16.4s, v31.4h, v11.4h             /* schoolbook product */
+    smlal2 v21.4s, v31.8h, v11.8h            /* schoolbook product */
+    smlal v16.4s, v12.4h, v9.4h              /* schoolbook product */
+    smlal2 v21.4s, v12.8h, v9.8h             /* schoolbook product */
+    sqrdmulh v26.8h, v2.8h, v15.8h           /* schoolbook product */
+    uzp1 v7.8h, v16.8h, v21.8h               /* Montgomery reduction */
+    mul v28.8h, v7.8h, v0.h[2]               /* Montgomery reduction */
+    mul v7.8h, v2.8h, v18.8h                 /* schoolbook product */
+    smlsl v16.4s, v28.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v21.4s, v28.8h, v0.h[0]           /* Montgomery reduction */
+    smull v28.4s, v29.4h, v1.4h              /* schoolbook product */
+    mls v7.8h, v26.8h, v0.h[0]               /* schoolbook product */
+    smlal v28.4s, v6.4h, v4.4h               /* schoolbook product */
+    uzp2 v10.8h, v16.8h, v21.8h              /* Montgomery reduction */
+    smlal v28.4s, v17.4h, v24.4h             /* schoolbook product */
+    smull2 v16.4s, v29.8h, v1.8h             /* schoolbook product */
+    smlal2 v16.4s, v6.8h, v4.8h              /* schoolbook product */
+    smlal2 v16.4s, v17.8h, v24.8h            /* schoolbook product */
+    smlal v28.4s, v23.4h, v20.4h             /* schoolbook product */
+    smlal2 v16.4s, v23.8h, v20.8h            /* schoolbook product */
+    smlal v28.4s, v30.4h, v13.4h             /* schoolbook product */
+    smlal2 v16.4s, v30.8h, v13.8h            /* schoolbook product */
+    smlal v28.4s, v14.4h, v11.4h             /* schoolbook product */
+    smlal2 v16.4s, v14.8h, v11.8h            /* schoolbook product */
+    smlal v28.4s, v31.4h, v9.4h              /* schoolbook product */
+    smlal2 v16.4s, v31.8h, v9.8h             /* schoolbook product */
+    smlal v28.4s, v12.4h, v7.4h              /* schoolbook product */
+    smlal2 v16.4s, v12.8h, v7.8h             /* schoolbook product */
+    uzp1 v21.8h, v28.8h, v16.8h              /* Montgomery reduction */
+    mul v26.8h, v21.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v28.4s, v26.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v16.4s, v26.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v26.8h, v1.8h, v15.8h           /* schoolbook product */
+    uzp2 v21.8h, v28.8h, v16.8h              /* Montgomery reduction */
+    mul v28.8h, v1.8h, v18.8h                /* schoolbook product */
+    smull v16.4s, v29.4h, v4.4h              /* schoolbook product */
+    smlal v16.4s, v6.4h, v24.4h              /* schoolbook product */
+    smlal v16.4s, v17.4h, v20.4h             /* schoolbook product */
+    smlal v16.4s, v23.4h, v13.4h             /* schoolbook product */
+    mls v28.8h, v26.8h, v0.h[0]              /* schoolbook product */
+    smull2 v26.4s, v29.8h, v4.8h             /* schoolbook product */
+    smlal2 v26.4s, v6.8h, v24.8h             /* schoolbook product */
+    smlal2 v26.4s, v17.8h, v20.8h            /* schoolbook product */
+    smlal2 v26.4s, v23.8h, v13.8h            /* schoolbook product */
+    smlal v16.4s, v30.4h, v11.4h             /* schoolbook product */
+    smlal2 v26.4s, v30.8h, v11.8h            /* schoolbook product */
+    smlal v16.4s, v14.4h, v9.4h              /* schoolbook product */
+    smlal2 v26.4s, v14.8h, v9.8h             /* schoolbook product */
+    smlal v16.4s, v31.4h, v7.4h              /* schoolbook product */
+    smlal2 v26.4s, v31.8h, v7.8h             /* schoolbook product */
+    smlal v16.4s, v12.4h, v28.4h             /* schoolbook product */
+    smlal2 v26.4s, v12.8h, v28.8h            /* schoolbook product */
+    uzp1 v3.8h, v16.8h, v26.8h               /* Montgomery reduction */
+    mul v2.8h, v3.8h, v0.h[2]                /* Montgomery reduction */
+    smlsl v16.4s, v2.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v26.4s, v2.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v16.8h, v16.8h, v26.8h              /* Montgomery reduction */
+    sqrdmulh v26.8h, v4.8h, v15.8h           /* schoolbook product */
+    mul v15.8h, v4.8h, v18.8h                /* schoolbook product */
+    smull v4.4s, v29.4h, v24.4h              /* schoolbook product */
+    smull2 v18.4s, v29.8h, v24.8h            /* schoolbook product */
+    smlal v4.4s, v6.4h, v20.4h               /* schoolbook product */
+    smlal2 v18.4s, v6.8h, v20.8h             /* schoolbook product */
+    mls v15.8h, v26.8h, v0.h[0]              /* schoolbook product */
+    smlal v4.4s, v17.4h, v13.4h              /* schoolbook product */
+    smlal2 v18.4s, v17.8h, v13.8h            /* schoolbook product */
+    smlal v4.4s, v23.4h, v11.4h              /* schoolbook product */
+    ldr q17, [x4, #64]                       /* constants */
+    smlal2 v18.4s, v23.8h, v11.8h            /* schoolbook product */
+    smlal v4.4s, v30.4h, v9.4h               /* schoolbook product */
+    ldr q23, [x4, #80]                       /* constants */
+    smlal2 v18.4s, v30.8h, v9.8h             /* schoolbook product */
+    smlal v4.4s, v14.4h, v7.4h               /* schoolbook product */
+    sub v9.8h, v16.8h, v25.8h                /* Gentleman-Sande butterfly */
+    smlal2 v18.4s, v14.8h, v7.8h             /* schoolbook product */
+    add v30.8h, v16.8h, v25.8h               /* Gentleman-Sande butterfly */
+    smlal v4.4s, v31.4h, v28.4h              /* schoolbook product */
+    smlal2 v18.4s, v31.8h, v28.8h            /* schoolbook product */
+    smlal v4.4s, v12.4h, v15.4h              /* schoolbook product */
+    ldr q31, [sp, #6704]                     /* spilled */
+    smlal2 v18.4s, v12.8h, v15.8h            /* schoolbook product */
+    sqrdmulh v14.8h, v9.8h, v17.8h           /* Gentleman-Sande butterfly */
+    mul v7.8h, v9.8h, v23.8h                 /* Gentleman-Sande butterfly */
+    uzp1 v26.8h, v4.8h, v18.8h               /* Montgomery reduction */
+    sub v12.8h, v21.8h, v31.8h               /* Gentleman-Sande butterfly */
+    add v28.8h, v21.8h, v31.8h               /* Gentleman-Sande butterfly */
+    mul v29.8h, v26.8h, v0.h[2]              /* Montgomery reduction */
+    mls v7.8h, v14.8h, v0.h[0]               /* Gentleman-Sande butterfly */
+    ldr q14, [sp, #6656]                     /* spilled */
+    sqrdmulh v15.8h, v12.8h, v17.8h          /* Gentleman-Sande butterfly */
+    smlsl v4.4s, v29.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v18.4s, v29.8h, v0.h[0]           /* Montgomery reduction */
+    ldr q29, [sp, #6688]                     /* spilled */
+    mul v26.8h, v12.8h, v23.8h               /* Gentleman-Sande butterfly */
+    sub v31.8h, v5.8h, v14.8h                /* Gentleman-Sande butterfly */
+    add v21.8h, v5.8h, v14.8h                /* Gentleman-Sande butterfly */
+    uzp2 v24.8h, v4.8h, v18.8h               /* Montgomery reduction */
+    sqrdmulh v12.8h, v31.8h, v17.8h          /* Gentleman-Sande butterfly */
+    add v4.8h, v10.8h, v29.8h                /* Gentleman-Sande butterfly */
+    mls v26.8h, v15.8h, v0.h[0]              /* Gentleman-Sande butterfly */
+    sub v20.8h, v24.8h, v19.8h               /* Gentleman-Sande butterfly */
+    sub v18.8h, v10.8h, v29.8h               /* Gentleman-Sande butterfly */
+    mul v15.8h, v31.8h, v23.8h               /* Gentleman-Sande butterfly */
+    ldr q10, [sp, #6640]                     /* spilled */
+    add v6.8h, v24.8h, v19.8h                /* Gentleman-Sande butterfly */
+    sqrdmulh v13.8h, v20.8h, v17.8h          /* Gentleman-Sande butterfly */
+    mul v11.8h, v20.8h, v23.8h               /* Gentleman-Sande butterfly */
+    trn1 v31.8h, v6.8h, v30.8h               /* transpose */
+    ldr q20, [sp, #6672]                     /* spilled */
+    sqrdmulh v24.8h, v18.8h, v17.8h          /* Gentleman-Sande butterfly */
+    add v29.8h, v27.8h, v10.8h               /* Gentleman-Sande butterfly */
+    mul v19.8h, v18.8h, v23.8h               /* Gentleman-Sande butterfly */
+    sub v18.8h, v27.8h, v10.8h               /* Gentleman-Sande butterfly */
+    mls v11.8h, v13.8h, v0.h[0]              /* Gentleman-Sande butterfly */
+    trn1 v27.8h, v28.8h, v4.8h               /* transpose */
+    sub v16.8h, v8.8h, v20.8h                /* Gentleman-Sande butterfly */
+    add v13.8h, v8.8h, v20.8h                /* Gentleman-Sande butterfly */
+    mls v15.8h, v12.8h, v0.h[0]              /* Gentleman-Sande butterfly */
+    ldr q20, [sp, #6592]                     /* spilled */
+    trn2 v10.8h, v28.8h, v4.8h               /* transpose */
+    sqrdmulh v25.8h, v16.8h, v17.8h          /* Gentleman-Sande butterfly */
+    trn2 v12.8h, v6.8h, v30.8h               /* transpose */
+    mul v9.8h, v16.8h, v23.8h                /* Gentleman-Sande butterfly */
+    mls v19.8h, v24.8h, v0.h[0]              /* Gentleman-Sande butterfly */
+    add v16.8h, v22.8h, v20.8h               /* Gentleman-Sande butterfly */
+    mul v8.8h, v18.8h, v23.8h                /* Gentleman-Sande butterfly */
+    mls v9.8h, v25.8h, v0.h[0]               /* Gentleman-Sande butterfly */
+    sub v25.8h, v22.8h, v20.8h               /* Gentleman-Sande butterfly */
+    sqrdmulh v24.8h, v18.8h, v17.8h          /* Gentleman-Sande butterfly */
+    trn1 v22.8h, v29.8h, v16.8h              /* transpose */
+    trn2 v20.8h, v29.8h, v16.8h              /* transpose */
+    sqrdmulh v5.8h, v25.8h, v17.8h           /* Gentleman-Sande butterfly */
+    trn1 v18.8h, v13.8h, v21.8h              /* transpose */
+    trn1 v17.4s, v31.4s, v27.4s              /* transpose */
+    mul v14.8h, v25.8h, v23.8h               /* Gentleman-Sande butterfly */
+    trn1 v6.4s, v18.4s, v22.4s               /* transpose */
+    mls v8.8h, v24.8h, v0.h[0]               /* Gentleman-Sande butterfly */
+    trn1 v23.4s, v12.4s, v10.4s              /* transpose */
+    trn2 v24.8h, v13.8h, v21.8h              /* transpose */
+    trn2 v30.4s, v18.4s, v22.4s              /* transpose */
+    trn2 v25.4s, v31.4s, v27.4s              /* transpose */
+    mls v14.8h, v5.8h, v0.h[0]               /* Gentleman-Sande butterfly */
+    trn1 v28.4s, v24.4s, v20.4s              /* transpose */
+    trn2 v4.4s, v24.4s, v20.4s               /* transpose */
+    trn1 v13.2d, v17.2d, v6.2d               /* transpose */
+    trn2 v21.2d, v17.2d, v6.2d               /* transpose */
+    trn2 v5.4s, v12.4s, v10.4s               /* transpose */
+    trn1 v29.2d, v23.2d, v28.2d              /* transpose */
+    trn2 v16.2d, v23.2d, v28.2d              /* transpose */
+    trn1 v18.8h, v11.8h, v7.8h               /* transpose */
+    trn2 v22.8h, v11.8h, v7.8h               /* transpose */
+    trn1 v24.8h, v26.8h, v19.8h              /* transpose */
+    trn2 v20.8h, v26.8h, v19.8h              /* transpose */
+    trn1 v17.8h, v9.8h, v15.8h               /* transpose */
+    trn2 v6.8h, v9.8h, v15.8h                /* transpose */
+    trn1 v23.8h, v8.8h, v14.8h               /* transpose */
+    trn2 v28.8h, v8.8h, v14.8h               /* transpose */
+    trn1 v31.2d, v25.2d, v30.2d              /* transpose */
+    trn2 v27.2d, v25.2d, v30.2d              /* transpose */
+    trn1 v12.2d, v5.2d, v4.2d                /* transpose */
+    trn2 v10.2d, v5.2d, v4.2d                /* transpose */
+    trn1 v11.4s, v17.4s, v23.4s              /* transpose */
+    trn2 v7.4s, v17.4s, v23.4s               /* transpose */
+    trn1 v26.4s, v6.4s, v28.4s               /* transpose */
+    trn2 v19.4s, v6.4s, v28.4s               /* transpose */
+    trn1 v25.4s, v18.4s, v24.4s              /* transpose */
+    trn2 v30.4s, v18.4s, v24.4s              /* transpose */
+    trn1 v5.4s, v22.4s, v20.4s               /* transpose */
+    trn2 v4.4s, v22.4s, v20.4s               /* transpose */
+    trn1 v9.2d, v25.2d, v11.2d               /* transpose */
+    trn2 v15.2d, v25.2d, v11.2d              /* transpose */
+    trn1 v18.2d, v30.2d, v7.2d               /* transpose */
+    trn2 v24.2d, v30.2d, v7.2d               /* transpose */
     stp q13, q9, [x6, #0]
-    trn1 v8.2d, v5.2d, v26.2d
-    trn2 v14.2d, v5.2d, v26.2d
+    trn1 v8.2d, v5.2d, v26.2d                /* transpose */
+    trn2 v14.2d, v5.2d, v26.2d               /* transpose */
     stp q21, q15, [x6, #128]
-    trn1 v22.2d, v4.2d, v19.2d
-    trn2 v20.2d, v4.2d, v19.2d
+    trn1 v22.2d, v4.2d, v19.2d               /* transpose */
+    trn2 v20.2d, v4.2d, v19.2d               /* transpose */
     stp q31, q18, [x6, #64]
     stp q27, q24, [x6, #192]
     stp q29, q8, [x6, #32]
@@ -3640,182 +3660,182 @@ pqlab_q4591_good_rader_bruun_neon:
     ldp q6, q7, [x6, #32]
     ldp q10, q11, [x6, #64]
     ldp q12, q13, [x6, #96]
-    trn1 v22.8h, v4.8h, v4.8h
-    trn2 v23.8h, v4.8h, v4.8h
+    trn1 v22.8h, v4.8h, v4.8h                /* transpose */
+    trn2 v23.8h, v4.8h, v4.8h                /* transpose */
     ldp q16, q17, [x6, #128]
-    trn1 v8.8h, v4.8h, v6.8h
-    trn2 v9.8h, v4.8h, v6.8h
+    trn1 v8.8h, v4.8h, v6.8h                 /* transpose */
+    trn2 v9.8h, v4.8h, v6.8h                 /* transpose */
     ldp q18, q19, [x6, #160]
-    trn1 v14.8h, v10.8h, v12.8h
-    trn2 v15.8h, v10.8h, v12.8h
-    trn1 v24.4s, v8.4s, v14.4s
-    trn1 v20.8h, v16.8h, v18.8h
-    trn2 v21.8h, v16.8h, v18.8h
-    trn1 v26.4s, v9.4s, v15.4s
-    trn1 v28.4s, v20.4s, v22.4s
-    trn1 v30.4s, v21.4s, v23.4s
-    trn2 v27.4s, v9.4s, v15.4s
-    trn2 v31.4s, v21.4s, v23.4s
-    trn1 v6.2d, v24.2d, v28.2d
-    trn2 v10.2d, v24.2d, v28.2d
-    trn1 v21.8h, v17.8h, v19.8h
-    trn1 v24.8h, v5.8h, v5.8h
-    trn2 v25.4s, v8.4s, v14.4s
-    trn2 v29.4s, v20.4s, v22.4s
-    trn1 v12.2d, v26.2d, v30.2d
-    trn1 v9.8h, v5.8h, v7.8h
-    trn2 v15.8h, v5.8h, v7.8h
-    trn2 v23.8h, v17.8h, v19.8h
-    trn2 v28.8h, v5.8h, v5.8h
-    trn1 v8.2d, v27.2d, v31.2d
-    trn2 v14.2d, v27.2d, v31.2d
-    trn1 v20.8h, v11.8h, v13.8h
-    trn2 v22.8h, v11.8h, v13.8h
-    trn1 v27.4s, v21.4s, v24.4s
-    trn2 v31.4s, v21.4s, v24.4s
-    trn2 v16.2d, v26.2d, v30.2d
-    sqrdmulh v21.8h, v6.8h, v0.h[1]
-    trn1 v18.2d, v25.2d, v29.2d
-    trn2 v4.2d, v25.2d, v29.2d
-    sqrdmulh v24.8h, v12.8h, v0.h[1]
-    trn1 v7.4s, v23.4s, v28.4s
-    trn2 v11.4s, v23.4s, v28.4s
-    trn1 v26.4s, v9.4s, v20.4s
-    sqrdmulh v23.8h, v18.8h, v0.h[1]
-    trn2 v30.4s, v9.4s, v20.4s
-    trn1 v25.4s, v15.4s, v22.4s
-    mls v6.8h, v21.8h, v0.h[0]
-    trn2 v29.4s, v15.4s, v22.4s
-    trn2 v17.2d, v26.2d, v27.2d
-    mls v12.8h, v24.8h, v0.h[0]
-    trn1 v9.2d, v30.2d, v31.2d
-    trn2 v5.2d, v25.2d, v7.2d
-    sqrdmulh v28.8h, v8.8h, v0.h[1]
-    trn1 v15.2d, v29.2d, v11.2d
-    trn1 v13.2d, v26.2d, v27.2d
-    sqrdmulh v21.8h, v17.8h, v0.h[1]
-    trn1 v19.2d, v25.2d, v7.2d
-    trn2 v22.2d, v29.2d, v11.2d
-    sqrdmulh v24.8h, v5.8h, v0.h[1]
-    trn2 v20.2d, v30.2d, v31.2d
-    sqrdmulh v26.8h, v10.8h, v0.h[1]
-    sqrdmulh v27.8h, v16.8h, v0.h[1]
-    sqrdmulh v25.8h, v4.8h, v0.h[1]
-    sqrdmulh v7.8h, v14.8h, v0.h[1]
-    sqrdmulh v29.8h, v9.8h, v0.h[1]
-    sqrdmulh v11.8h, v15.8h, v0.h[1]
-    mls v18.8h, v23.8h, v0.h[0]
-    mls v8.8h, v28.8h, v0.h[0]
-    mls v17.8h, v21.8h, v0.h[0]
-    mls v5.8h, v24.8h, v0.h[0]
+    trn1 v14.8h, v10.8h, v12.8h              /* transpose */
+    trn2 v15.8h, v10.8h, v12.8h              /* transpose */
+    trn1 v24.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v20.8h, v16.8h, v18.8h              /* transpose */
+    trn2 v21.8h, v16.8h, v18.8h              /* transpose */
+    trn1 v26.4s, v9.4s, v15.4s               /* transpose */
+    trn1 v28.4s, v20.4s, v22.4s              /* transpose */
+    trn1 v30.4s, v21.4s, v23.4s              /* transpose */
+    trn2 v27.4s, v9.4s, v15.4s               /* transpose */
+    trn2 v31.4s, v21.4s, v23.4s              /* transpose */
+    trn1 v6.2d, v24.2d, v28.2d               /* transpose */
+    trn2 v10.2d, v24.2d, v28.2d              /* transpose */
+    trn1 v21.8h, v17.8h, v19.8h              /* transpose */
+    trn1 v24.8h, v5.8h, v5.8h                /* transpose */
+    trn2 v25.4s, v8.4s, v14.4s               /* transpose */
+    trn2 v29.4s, v20.4s, v22.4s              /* transpose */
+    trn1 v12.2d, v26.2d, v30.2d              /* transpose */
+    trn1 v9.8h, v5.8h, v7.8h                 /* transpose */
+    trn2 v15.8h, v5.8h, v7.8h                /* transpose */
+    trn2 v23.8h, v17.8h, v19.8h              /* transpose */
+    trn2 v28.8h, v5.8h, v5.8h                /* transpose */
+    trn1 v8.2d, v27.2d, v31.2d               /* transpose */
+    trn2 v14.2d, v27.2d, v31.2d              /* transpose */
+    trn1 v20.8h, v11.8h, v13.8h              /* transpose */
+    trn2 v22.8h, v11.8h, v13.8h              /* transpose */
+    trn1 v27.4s, v21.4s, v24.4s              /* transpose */
+    trn2 v31.4s, v21.4s, v24.4s              /* transpose */
+    trn2 v16.2d, v26.2d, v30.2d              /* transpose */
+    sqrdmulh v21.8h, v6.8h, v0.h[1]          /* Barrett reduction */
+    trn1 v18.2d, v25.2d, v29.2d              /* transpose */
+    trn2 v4.2d, v25.2d, v29.2d               /* transpose */
+    sqrdmulh v24.8h, v12.8h, v0.h[1]         /* Barrett reduction */
+    trn1 v7.4s, v23.4s, v28.4s               /* transpose */
+    trn2 v11.4s, v23.4s, v28.4s              /* transpose */
+    trn1 v26.4s, v9.4s, v20.4s               /* transpose */
+    sqrdmulh v23.8h, v18.8h, v0.h[1]         /* Barrett reduction */
+    trn2 v30.4s, v9.4s, v20.4s               /* transpose */
+    trn1 v25.4s, v15.4s, v22.4s              /* transpose */
+    mls v6.8h, v21.8h, v0.h[0]               /* Barrett reduction */
+    trn2 v29.4s, v15.4s, v22.4s              /* transpose */
+    trn2 v17.2d, v26.2d, v27.2d              /* transpose */
+    mls v12.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v9.2d, v30.2d, v31.2d               /* transpose */
+    trn2 v5.2d, v25.2d, v7.2d                /* transpose */
+    sqrdmulh v28.8h, v8.8h, v0.h[1]          /* Barrett reduction */
+    trn1 v15.2d, v29.2d, v11.2d              /* transpose */
+    trn1 v13.2d, v26.2d, v27.2d              /* transpose */
+    sqrdmulh v21.8h, v17.8h, v0.h[1]         /* Barrett reduction */
+    trn1 v19.2d, v25.2d, v7.2d               /* transpose */
+    trn2 v22.2d, v29.2d, v11.2d              /* transpose */
+    sqrdmulh v24.8h, v5.8h, v0.h[1]          /* Barrett reduction */
+    trn2 v20.2d, v30.2d, v31.2d              /* transpose */
+    sqrdmulh v26.8h, v10.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v27.8h, v16.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v25.8h, v4.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v7.8h, v14.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v29.8h, v9.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v11.8h, v15.8h, v0.h[1]         /* Barrett reduction */
+    mls v18.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    mls v8.8h, v28.8h, v0.h[0]               /* Barrett reduction */
+    mls v17.8h, v21.8h, v0.h[0]              /* Barrett reduction */
+    mls v5.8h, v24.8h, v0.h[0]               /* Barrett reduction */
     ldp q21, q24, [x7, #96]
-    sqrdmulh v30.8h, v13.8h, v0.h[1]
-    sqrdmulh v31.8h, v19.8h, v0.h[1]
-    mls v10.8h, v26.8h, v0.h[0]
-    mls v16.8h, v27.8h, v0.h[0]
+    sqrdmulh v30.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v31.8h, v19.8h, v0.h[1]         /* Barrett reduction */
+    mls v10.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    mls v16.8h, v27.8h, v0.h[0]              /* Barrett reduction */
     ldp q26, q27, [x7, #0]
-    mls v4.8h, v25.8h, v0.h[0]
-    mls v14.8h, v7.8h, v0.h[0]
+    mls v4.8h, v25.8h, v0.h[0]               /* Barrett reduction */
+    mls v14.8h, v7.8h, v0.h[0]               /* Barrett reduction */
     ldp q25, q7, [x7, #32]
-    mls v9.8h, v29.8h, v0.h[0]
-    mls v15.8h, v11.8h, v0.h[0]
+    mls v9.8h, v29.8h, v0.h[0]               /* Barrett reduction */
+    mls v15.8h, v11.8h, v0.h[0]              /* Barrett reduction */
     ldp q29, q11, [x7, #64]
-    sqrdmulh v23.8h, v20.8h, v0.h[1]
-    sqrdmulh v28.8h, v22.8h, v0.h[1]
-    mls v13.8h, v30.8h, v0.h[0]
-    trn1 v30.8h, v26.8h, v25.8h
-    mls v19.8h, v31.8h, v0.h[0]
-    trn2 v31.8h, v26.8h, v25.8h
-    mls v20.8h, v23.8h, v0.h[0]
-    trn1 v23.8h, v29.8h, v21.8h
-    mls v22.8h, v28.8h, v0.h[0]
-    trn2 v28.8h, v29.8h, v21.8h
+    sqrdmulh v23.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v28.8h, v22.8h, v0.h[1]         /* Barrett reduction */
+    mls v13.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v30.8h, v26.8h, v25.8h              /* transpose */
+    mls v19.8h, v31.8h, v0.h[0]              /* Barrett reduction */
+    trn2 v31.8h, v26.8h, v25.8h              /* transpose */
+    mls v20.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v23.8h, v29.8h, v21.8h              /* transpose */
+    mls v22.8h, v28.8h, v0.h[0]              /* Barrett reduction */
+    trn2 v28.8h, v29.8h, v21.8h              /* transpose */
     ldp q25, q29, [x7, #128]
-    trn1 v3.4s, v30.4s, v23.4s
-    trn2 v30.4s, v30.4s, v23.4s
+    trn1 v3.4s, v30.4s, v23.4s               /* transpose */
+    trn2 v30.4s, v30.4s, v23.4s              /* transpose */
     ldp q21, q1, [x7, #160]
-    trn1 v23.4s, v31.4s, v28.4s
-    str q20, [sp, #6544]
-    trn2 v31.4s, v31.4s, v28.4s
-    str q22, [sp, #6528]
-    trn1 v22.8h, v11.8h, v24.8h
-    trn2 v11.8h, v11.8h, v24.8h
-    trn1 v2.8h, v25.8h, v21.8h
-    trn2 v25.8h, v25.8h, v21.8h
-    trn1 v21.8h, v26.8h, v26.8h
-    trn2 v26.8h, v26.8h, v26.8h
-    trn1 v24.8h, v29.8h, v1.8h
-    trn1 v28.4s, v2.4s, v21.4s
-    trn2 v21.4s, v2.4s, v21.4s
-    trn1 v2.4s, v25.4s, v26.4s
-    trn2 v25.4s, v25.4s, v26.4s
-    trn1 v26.2d, v3.2d, v28.2d
-    trn2 v28.2d, v3.2d, v28.2d
-    trn1 v3.2d, v23.2d, v2.2d
-    trn2 v23.2d, v23.2d, v2.2d
-    trn1 v2.2d, v30.2d, v21.2d
-    trn2 v30.2d, v30.2d, v21.2d
-    trn1 v21.2d, v31.2d, v25.2d
-    trn2 v31.2d, v31.2d, v25.2d
-    trn1 v25.8h, v27.8h, v7.8h
-    trn2 v7.8h, v27.8h, v7.8h
-    trn2 v29.8h, v29.8h, v1.8h
-    trn1 v20.4s, v25.4s, v22.4s
-    trn1 v1.8h, v27.8h, v27.8h
-    trn2 v25.4s, v25.4s, v22.4s
-    trn1 v22.4s, v7.4s, v11.4s
-    trn2 v27.8h, v27.8h, v27.8h
-    trn2 v7.4s, v7.4s, v11.4s
-    trn1 v11.4s, v24.4s, v1.4s
-    trn2 v24.4s, v24.4s, v1.4s
-    trn1 v1.4s, v29.4s, v27.4s
-    trn2 v29.4s, v29.4s, v27.4s
-    trn1 v27.2d, v20.2d, v11.2d
-    trn2 v20.2d, v20.2d, v11.2d
-    trn1 v11.2d, v22.2d, v1.2d
-    trn2 v22.2d, v22.2d, v1.2d
-    trn1 v1.2d, v25.2d, v24.2d
-    trn2 v25.2d, v25.2d, v24.2d
-    trn1 v24.2d, v7.2d, v29.2d
-    trn2 v7.2d, v7.2d, v29.2d
-    sqrdmulh v29.8h, v26.8h, v0.h[1]
-    mls v26.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v3.8h, v0.h[1]
-    mls v3.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v2.8h, v0.h[1]
-    str q3, [sp, #6592]
-    mls v2.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v21.8h, v0.h[1]
-    mls v21.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v28.8h, v0.h[1]
-    mls v28.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v23.8h, v0.h[1]
-    mls v23.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v30.8h, v0.h[1]
-    mls v30.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v31.8h, v0.h[1]
-    mls v31.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v27.8h, v0.h[1]
-    mls v27.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v11.8h, v0.h[1]
-    mls v11.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v1.8h, v0.h[1]
-    mls v1.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v24.8h, v0.h[1]
-    mls v24.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v20.8h, v0.h[1]
-    mls v20.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v22.8h, v0.h[1]
-    mls v22.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v25.8h, v0.h[1]
-    mls v25.8h, v29.8h, v0.h[0]
-    sqrdmulh v29.8h, v7.8h, v0.h[1]
-    mls v7.8h, v29.8h, v0.h[0]
+    trn1 v23.4s, v31.4s, v28.4s              /* transpose */
+    str q20, [sp, #6544]                     /* spill */
+    trn2 v31.4s, v31.4s, v28.4s              /* transpose */
+    str q22, [sp, #6528]                     /* spill */
+    trn1 v22.8h, v11.8h, v24.8h              /* transpose */
+    trn2 v11.8h, v11.8h, v24.8h              /* transpose */
+    trn1 v2.8h, v25.8h, v21.8h               /* transpose */
+    trn2 v25.8h, v25.8h, v21.8h              /* transpose */
+    trn1 v21.8h, v26.8h, v26.8h              /* transpose */
+    trn2 v26.8h, v26.8h, v26.8h              /* transpose */
+    trn1 v24.8h, v29.8h, v1.8h               /* transpose */
+    trn1 v28.4s, v2.4s, v21.4s               /* transpose */
+    trn2 v21.4s, v2.4s, v21.4s               /* transpose */
+    trn1 v2.4s, v25.4s, v26.4s               /* transpose */
+    trn2 v25.4s, v25.4s, v26.4s              /* transpose */
+    trn1 v26.2d, v3.2d, v28.2d               /* transpose */
+    trn2 v28.2d, v3.2d, v28.2d               /* transpose */
+    trn1 v3.2d, v23.2d, v2.2d                /* transpose */
+    trn2 v23.2d, v23.2d, v2.2d               /* transpose */
+    trn1 v2.2d, v30.2d, v21.2d               /* transpose */
+    trn2 v30.2d, v30.2d, v21.2d              /* transpose */
+    trn1 v21.2d, v31.2d, v25.2d              /* transpose */
+    trn2 v31.2d, v31.2d, v25.2d              /* transpose */
+    trn1 v25.8h, v27.8h, v7.8h               /* transpose */
+    trn2 v7.8h, v27.8h, v7.8h                /* transpose */
+    trn2 v29.8h, v29.8h, v1.8h               /* transpose */
+    trn1 v20.4s, v25.4s, v22.4s              /* transpose */
+    trn1 v1.8h, v27.8h, v27.8h               /* transpose */
+    trn2 v25.4s, v25.4s, v22.4s              /* transpose */
+    trn1 v22.4s, v7.4s, v11.4s               /* transpose */
+    trn2 v27.8h, v27.8h, v27.8h              /* transpose */
+    trn2 v7.4s, v7.4s, v11.4s                /* transpose */
+    trn1 v11.4s, v24.4s, v1.4s               /* transpose */
+    trn2 v24.4s, v24.4s, v1.4s               /* transpose */
+    trn1 v1.4s, v29.4s, v27.4s               /* transpose */
+    trn2 v29.4s, v29.4s, v27.4s              /* transpose */
+    trn1 v27.2d, v20.2d, v11.2d              /* transpose */
+    trn2 v20.2d, v20.2d, v11.2d              /* transpose */
+    trn1 v11.2d, v22.2d, v1.2d               /* transpose */
+    trn2 v22.2d, v22.2d, v1.2d               /* transpose */
+    trn1 v1.2d, v25.2d, v24.2d               /* transpose */
+    trn2 v25.2d, v25.2d, v24.2d              /* transpose */
+    trn1 v24.2d, v7.2d, v29.2d               /* transpose */
+    trn2 v7.2d, v7.2d, v29.2d                /* transpose */
+    sqrdmulh v29.8h, v26.8h, v0.h[1]         /* Barrett reduction */
+    mls v26.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v3.8h, v0.h[1]          /* Barrett reduction */
+    mls v3.8h, v29.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v29.8h, v2.8h, v0.h[1]          /* Barrett reduction */
+    str q3, [sp, #6592]                      /* spill */
+    mls v2.8h, v29.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v29.8h, v21.8h, v0.h[1]         /* Barrett reduction */
+    mls v21.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v28.8h, v0.h[1]         /* Barrett reduction */
+    mls v28.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v23.8h, v0.h[1]         /* Barrett reduction */
+    mls v23.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v30.8h, v0.h[1]         /* Barrett reduction */
+    mls v30.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v31.8h, v0.h[1]         /* Barrett reduction */
+    mls v31.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v27.8h, v0.h[1]         /* Barrett reduction */
+    mls v27.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v11.8h, v0.h[1]         /* Barrett reduction */
+    mls v11.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v1.8h, v0.h[1]          /* Barrett reduction */
+    mls v1.8h, v29.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v29.8h, v24.8h, v0.h[1]         /* Barrett reduction */
+    mls v24.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    mls v20.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v22.8h, v0.h[1]         /* Barrett reduction */
+    mls v22.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    mls v25.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v7.8h, v0.h[1]          /* Barrett reduction */
+    mls v7.8h, v29.8h, v0.h[0]               /* Barrett reduction */
     add v29.8h, v6.8h, v6.8h
     add v6.8h, v12.8h, v12.8h
     add v12.8h, v18.8h, v18.8h
     add v18.8h, v8.8h, v8.8h
-    str q29, [sp, #6560]
+    str q29, [sp, #6560]                     /* spill */
     add v8.8h, v10.8h, v10.8h
     add v10.8h, v16.8h, v16.8h
     add v16.8h, v4.8h, v4.8h
@@ -3826,851 +3846,851 @@ pqlab_q4591_good_rader_bruun_neon:
     add v9.8h, v15.8h, v15.8h
     add v15.8h, v17.8h, v17.8h
     add v17.8h, v5.8h, v5.8h
-    str q19, [sp, #6704]
-    ldr q5, [sp, #6544]
-    str q26, [sp, #6544]
-    ldr q26, [sp, #6528]
-    str q15, [sp, #6624]
-    str q17, [sp, #6640]
+    str q19, [sp, #6704]                     /* spill */
+    ldr q5, [sp, #6544]                      /* spilled */
+    str q26, [sp, #6544]                     /* spill */
+    ldr q26, [sp, #6528]                     /* spilled */
+    str q15, [sp, #6624]                     /* spill */
+    str q17, [sp, #6640]                     /* spill */
     add v5.8h, v5.8h, v5.8h
-    str q9, [sp, #6672]
+    str q9, [sp, #6672]                      /* spill */
     add v26.8h, v26.8h, v26.8h
-    str q5, [sp, #6576]
-    str q26, [sp, #6528]
-    smull v26.4s, v29.4h, v7.4h
-    smull2 v29.4s, v29.8h, v7.8h
-    smlal v26.4s, v6.4h, v25.4h
-    smlal2 v29.4s, v6.8h, v25.8h
-    smlal v26.4s, v12.4h, v22.4h
-    smlal2 v29.4s, v12.8h, v22.8h
-    smlal v26.4s, v18.4h, v20.4h
-    smlal2 v29.4s, v18.8h, v20.8h
-    smlal v26.4s, v8.4h, v24.4h
-    smlal2 v29.4s, v8.8h, v24.8h
-    smlal v26.4s, v10.4h, v1.4h
-    smlal2 v29.4s, v10.8h, v1.8h
-    smlal v26.4s, v16.4h, v11.4h
-    smlal2 v29.4s, v16.8h, v11.8h
-    smlal v26.4s, v4.4h, v27.4h
-    smlal2 v29.4s, v4.8h, v27.8h
-    smlal v26.4s, v14.4h, v31.4h
-    smlal2 v29.4s, v14.8h, v31.8h
-    smlal v26.4s, v13.4h, v30.4h
-    smlal2 v29.4s, v13.8h, v30.8h
-    smlal v26.4s, v19.4h, v23.4h
-    smlal2 v29.4s, v19.8h, v23.8h
-    smlal v26.4s, v9.4h, v28.4h
-    smlal2 v29.4s, v9.8h, v28.8h
-    smlal v26.4s, v15.4h, v21.4h
-    smlal2 v29.4s, v15.8h, v21.8h
-    smlal v26.4s, v17.4h, v2.4h
-    smlal2 v29.4s, v17.8h, v2.8h
-    smlal v26.4s, v5.4h, v3.4h
-    smlal2 v29.4s, v5.8h, v3.8h
-    ldr q5, [sp, #6528]
-    ldr q3, [sp, #6544]
-    smlal v26.4s, v5.4h, v3.4h
-    smlal2 v29.4s, v5.8h, v3.8h
-    uzp1 v5.8h, v26.8h, v29.8h
-    mul v5.8h, v5.8h, v0.h[2]
-    smlsl v26.4s, v5.4h, v0.h[0]
-    smlsl2 v29.4s, v5.8h, v0.h[0]
-    uzp2 v5.8h, v26.8h, v29.8h
-    ldr q26, [x3, #16]
-    str q5, [sp, #6608]
-    ldr q5, [x3, #32]
-    sqrdmulh v29.8h, v7.8h, v26.8h
-    mul v7.8h, v7.8h, v5.8h
-    mls v7.8h, v29.8h, v0.h[0]
-    ldr q29, [sp, #6560]
-    smull v5.4s, v29.4h, v25.4h
-    smull2 v29.4s, v29.8h, v25.8h
-    smlal v5.4s, v6.4h, v22.4h
-    smlal2 v29.4s, v6.8h, v22.8h
-    smlal v5.4s, v12.4h, v20.4h
-    smlal2 v29.4s, v12.8h, v20.8h
-    smlal v5.4s, v18.4h, v24.4h
-    smlal2 v29.4s, v18.8h, v24.8h
-    smlal v5.4s, v8.4h, v1.4h
-    smlal2 v29.4s, v8.8h, v1.8h
-    smlal v5.4s, v10.4h, v11.4h
-    smlal2 v29.4s, v10.8h, v11.8h
-    smlal v5.4s, v16.4h, v27.4h
-    smlal2 v29.4s, v16.8h, v27.8h
-    smlal v5.4s, v4.4h, v31.4h
-    smlal2 v29.4s, v4.8h, v31.8h
-    smlal v5.4s, v14.4h, v30.4h
-    smlal2 v29.4s, v14.8h, v30.8h
-    smlal v5.4s, v13.4h, v23.4h
-    smlal2 v29.4s, v13.8h, v23.8h
-    smlal v5.4s, v19.4h, v28.4h
-    smlal2 v29.4s, v19.8h, v28.8h
-    smlal v5.4s, v9.4h, v21.4h
-    smlal2 v29.4s, v9.8h, v21.8h
-    smlal v5.4s, v15.4h, v2.4h
-    smlal2 v29.4s, v15.8h, v2.8h
-    ldr q15, [sp, #6592]
-    smlal v5.4s, v17.4h, v15.4h
-    smlal2 v29.4s, v17.8h, v15.8h
-    ldr q17, [sp, #6576]
-    smlal v5.4s, v17.4h, v3.4h
-    smlal2 v29.4s, v17.8h, v3.8h
-    ldr q17, [sp, #6528]
-    smlal v5.4s, v17.4h, v7.4h
-    smlal2 v29.4s, v17.8h, v7.8h
-    uzp1 v17.8h, v5.8h, v29.8h
-    mul v17.8h, v17.8h, v0.h[2]
-    smlsl v5.4s, v17.4h, v0.h[0]
-    smlsl2 v29.4s, v17.8h, v0.h[0]
-    uzp2 v17.8h, v5.8h, v29.8h
-    ldr q29, [x3, #32]
-    sqrdmulh v5.8h, v25.8h, v26.8h
-    str q17, [sp, #6656]
-    mul v25.8h, v25.8h, v29.8h
-    mls v25.8h, v5.8h, v0.h[0]
-    ldr q5, [sp, #6560]
-    smull v17.4s, v5.4h, v22.4h
-    smull2 v5.4s, v5.8h, v22.8h
-    smlal v17.4s, v6.4h, v20.4h
-    smlal2 v5.4s, v6.8h, v20.8h
-    smlal v17.4s, v12.4h, v24.4h
-    smlal2 v5.4s, v12.8h, v24.8h
-    smlal v17.4s, v18.4h, v1.4h
-    smlal2 v5.4s, v18.8h, v1.8h
-    smlal v17.4s, v8.4h, v11.4h
-    smlal2 v5.4s, v8.8h, v11.8h
-    smlal v17.4s, v10.4h, v27.4h
-    smlal2 v5.4s, v10.8h, v27.8h
-    smlal v17.4s, v16.4h, v31.4h
-    smlal2 v5.4s, v16.8h, v31.8h
-    smlal v17.4s, v4.4h, v30.4h
-    smlal2 v5.4s, v4.8h, v30.8h
-    smlal v17.4s, v14.4h, v23.4h
-    smlal2 v5.4s, v14.8h, v23.8h
-    smlal v17.4s, v13.4h, v28.4h
-    smlal2 v5.4s, v13.8h, v28.8h
-    smlal v17.4s, v19.4h, v21.4h
-    smlal2 v5.4s, v19.8h, v21.8h
-    smlal v17.4s, v9.4h, v2.4h
-    smlal2 v5.4s, v9.8h, v2.8h
-    ldr q9, [sp, #6624]
-    smlal v17.4s, v9.4h, v15.4h
-    smlal2 v5.4s, v9.8h, v15.8h
-    ldr q9, [sp, #6640]
-    smlal v17.4s, v9.4h, v3.4h
-    smlal2 v5.4s, v9.8h, v3.8h
-    ldr q9, [sp, #6576]
-    smlal v17.4s, v9.4h, v7.4h
-    smlal2 v5.4s, v9.8h, v7.8h
-    ldr q9, [sp, #6528]
-    smlal v17.4s, v9.4h, v25.4h
-    smlal2 v5.4s, v9.8h, v25.8h
-    uzp1 v9.8h, v17.8h, v5.8h
-    mul v9.8h, v9.8h, v0.h[2]
-    smlsl v17.4s, v9.4h, v0.h[0]
-    smlsl2 v5.4s, v9.8h, v0.h[0]
-    uzp2 v9.8h, v17.8h, v5.8h
-    sqrdmulh v17.8h, v22.8h, v26.8h
-    mul v5.8h, v22.8h, v29.8h
-    str q9, [sp, #6688]
-    ldr q22, [sp, #6560]
-    mls v5.8h, v17.8h, v0.h[0]
-    smull2 v9.4s, v22.8h, v20.8h
-    smull v17.4s, v22.4h, v20.4h
-    smlal2 v9.4s, v6.8h, v24.8h
-    smlal v17.4s, v6.4h, v24.4h
-    smlal2 v9.4s, v12.8h, v1.8h
-    smlal v17.4s, v12.4h, v1.4h
-    smlal2 v9.4s, v18.8h, v11.8h
-    smlal v17.4s, v18.4h, v11.4h
-    smlal2 v9.4s, v8.8h, v27.8h
-    smlal v17.4s, v8.4h, v27.4h
-    smlal2 v9.4s, v10.8h, v31.8h
-    smlal v17.4s, v10.4h, v31.4h
-    smlal2 v9.4s, v16.8h, v30.8h
-    smlal v17.4s, v16.4h, v30.4h
-    smlal2 v9.4s, v4.8h, v23.8h
-    smlal v17.4s, v4.4h, v23.4h
-    smlal2 v9.4s, v14.8h, v28.8h
-    smlal v17.4s, v14.4h, v28.4h
-    smlal2 v9.4s, v13.8h, v21.8h
-    smlal v17.4s, v13.4h, v21.4h
-    smlal2 v9.4s, v19.8h, v2.8h
-    smlal v17.4s, v19.4h, v2.4h
-    ldr q19, [sp, #6672]
-    smlal v17.4s, v19.4h, v15.4h
-    smlal2 v9.4s, v19.8h, v15.8h
-    ldr q19, [sp, #6624]
-    smlal v17.4s, v19.4h, v3.4h
-    smlal2 v9.4s, v19.8h, v3.8h
-    ldr q19, [sp, #6640]
-    smlal v17.4s, v19.4h, v7.4h
-    smlal2 v9.4s, v19.8h, v7.8h
-    ldr q19, [sp, #6576]
-    smlal v17.4s, v19.4h, v25.4h
-    smlal2 v9.4s, v19.8h, v25.8h
-    ldr q19, [sp, #6528]
-    smlal v17.4s, v19.4h, v5.4h
-    smlal2 v9.4s, v19.8h, v5.8h
-    uzp1 v19.8h, v17.8h, v9.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v17.4s, v19.4h, v0.h[0]
-    smlsl2 v9.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v17.8h, v9.8h
-    sqrdmulh v17.8h, v20.8h, v26.8h
-    mul v9.8h, v20.8h, v29.8h
-    str q19, [sp, #6720]
-    ldr q19, [sp, #6704]
-    smull v20.4s, v22.4h, v24.4h
-    smlal v20.4s, v6.4h, v1.4h
-    smlal v20.4s, v12.4h, v11.4h
-    smlal v20.4s, v18.4h, v27.4h
-    mls v9.8h, v17.8h, v0.h[0]
-    smull2 v17.4s, v22.8h, v24.8h
-    smlal2 v17.4s, v6.8h, v1.8h
-    smlal2 v17.4s, v12.8h, v11.8h
-    smlal2 v17.4s, v18.8h, v27.8h
-    smlal v20.4s, v8.4h, v31.4h
-    smlal2 v17.4s, v8.8h, v31.8h
-    smlal v20.4s, v10.4h, v30.4h
-    smlal2 v17.4s, v10.8h, v30.8h
-    smlal v20.4s, v16.4h, v23.4h
-    smlal2 v17.4s, v16.8h, v23.8h
-    smlal v20.4s, v4.4h, v28.4h
-    smlal2 v17.4s, v4.8h, v28.8h
-    smlal v20.4s, v14.4h, v21.4h
-    smlal2 v17.4s, v14.8h, v21.8h
-    smlal v20.4s, v13.4h, v2.4h
-    smlal2 v17.4s, v13.8h, v2.8h
-    smlal v20.4s, v19.4h, v15.4h
-    smlal2 v17.4s, v19.8h, v15.8h
-    ldr q19, [sp, #6672]
-    smlal v20.4s, v19.4h, v3.4h
-    smlal2 v17.4s, v19.8h, v3.8h
-    ldr q19, [sp, #6624]
-    smlal v20.4s, v19.4h, v7.4h
-    smlal2 v17.4s, v19.8h, v7.8h
-    ldr q19, [sp, #6640]
-    smlal v20.4s, v19.4h, v25.4h
-    smlal2 v17.4s, v19.8h, v25.8h
-    ldr q19, [sp, #6576]
-    smlal v20.4s, v19.4h, v5.4h
-    smlal2 v17.4s, v19.8h, v5.8h
-    ldr q19, [sp, #6528]
-    smlal v20.4s, v19.4h, v9.4h
-    smlal2 v17.4s, v19.8h, v9.8h
-    uzp1 v19.8h, v20.8h, v17.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v20.4s, v19.4h, v0.h[0]
-    smlsl2 v17.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v20.8h, v17.8h
-    sqrdmulh v20.8h, v24.8h, v26.8h
-    mul v17.8h, v24.8h, v29.8h
-    str q19, [sp, #6736]
-    ldr q19, [sp, #6704]
-    smull v24.4s, v22.4h, v1.4h
-    smlal v24.4s, v6.4h, v11.4h
-    smlal v24.4s, v12.4h, v27.4h
-    smlal v24.4s, v18.4h, v31.4h
-    mls v17.8h, v20.8h, v0.h[0]
-    smull2 v20.4s, v22.8h, v1.8h
-    smlal2 v20.4s, v6.8h, v11.8h
-    smlal2 v20.4s, v12.8h, v27.8h
-    smlal2 v20.4s, v18.8h, v31.8h
-    smlal v24.4s, v8.4h, v30.4h
-    smlal2 v20.4s, v8.8h, v30.8h
-    smlal v24.4s, v10.4h, v23.4h
-    smlal2 v20.4s, v10.8h, v23.8h
-    smlal v24.4s, v16.4h, v28.4h
-    smlal2 v20.4s, v16.8h, v28.8h
-    smlal v24.4s, v4.4h, v21.4h
-    smlal2 v20.4s, v4.8h, v21.8h
-    smlal v24.4s, v14.4h, v2.4h
-    smlal2 v20.4s, v14.8h, v2.8h
-    smlal v24.4s, v13.4h, v15.4h
-    smlal2 v20.4s, v13.8h, v15.8h
-    smlal v24.4s, v19.4h, v3.4h
-    smlal2 v20.4s, v19.8h, v3.8h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v7.4h
-    smlal2 v20.4s, v19.8h, v7.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v25.4h
-    smlal2 v20.4s, v19.8h, v25.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v5.4h
-    smlal2 v20.4s, v19.8h, v5.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v9.4h
-    smlal2 v20.4s, v19.8h, v9.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v17.4h
-    smlal2 v20.4s, v19.8h, v17.8h
-    uzp1 v19.8h, v24.8h, v20.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v20.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v20.8h
-    sqrdmulh v24.8h, v1.8h, v26.8h
-    mul v20.8h, v1.8h, v29.8h
-    str q19, [sp, #6752]
-    ldr q19, [sp, #6704]
-    smull2 v1.4s, v22.8h, v11.8h
-    smlal2 v1.4s, v6.8h, v27.8h
-    smlal2 v1.4s, v12.8h, v31.8h
-    smlal2 v1.4s, v18.8h, v30.8h
-    mls v20.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v11.4h
-    smlal v24.4s, v6.4h, v27.4h
-    smlal v24.4s, v12.4h, v31.4h
-    smlal v24.4s, v18.4h, v30.4h
-    smlal2 v1.4s, v8.8h, v23.8h
-    smlal v24.4s, v8.4h, v23.4h
-    smlal2 v1.4s, v10.8h, v28.8h
-    smlal v24.4s, v10.4h, v28.4h
-    smlal2 v1.4s, v16.8h, v21.8h
-    smlal v24.4s, v16.4h, v21.4h
-    smlal2 v1.4s, v4.8h, v2.8h
-    smlal v24.4s, v4.4h, v2.4h
-    smlal2 v1.4s, v14.8h, v15.8h
-    smlal v24.4s, v14.4h, v15.4h
-    smlal2 v1.4s, v13.8h, v3.8h
-    smlal v24.4s, v13.4h, v3.4h
-    smlal2 v1.4s, v19.8h, v7.8h
-    smlal v24.4s, v19.4h, v7.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v25.4h
-    smlal2 v1.4s, v19.8h, v25.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v5.4h
-    smlal2 v1.4s, v19.8h, v5.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v9.4h
-    smlal2 v1.4s, v19.8h, v9.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v17.4h
-    smlal2 v1.4s, v19.8h, v17.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v20.4h
-    smlal2 v1.4s, v19.8h, v20.8h
-    uzp1 v19.8h, v24.8h, v1.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v1.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v1.8h
-    sqrdmulh v24.8h, v11.8h, v26.8h
-    mul v11.8h, v11.8h, v29.8h
-    str q19, [sp, #6768]
-    ldr q19, [sp, #6704]
-    smull2 v1.4s, v22.8h, v27.8h
-    smlal2 v1.4s, v6.8h, v31.8h
-    smlal2 v1.4s, v12.8h, v30.8h
-    smlal2 v1.4s, v18.8h, v23.8h
-    mls v11.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v27.4h
-    smlal v24.4s, v6.4h, v31.4h
-    smlal v24.4s, v12.4h, v30.4h
-    smlal v24.4s, v18.4h, v23.4h
-    smlal2 v1.4s, v8.8h, v28.8h
-    smlal v24.4s, v8.4h, v28.4h
-    smlal2 v1.4s, v10.8h, v21.8h
-    smlal v24.4s, v10.4h, v21.4h
-    smlal2 v1.4s, v16.8h, v2.8h
-    smlal v24.4s, v16.4h, v2.4h
-    smlal2 v1.4s, v4.8h, v15.8h
-    smlal v24.4s, v4.4h, v15.4h
-    smlal2 v1.4s, v14.8h, v3.8h
-    smlal v24.4s, v14.4h, v3.4h
-    smlal2 v1.4s, v13.8h, v7.8h
-    smlal v24.4s, v13.4h, v7.4h
-    smlal2 v1.4s, v19.8h, v25.8h
-    smlal v24.4s, v19.4h, v25.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v5.4h
-    smlal2 v1.4s, v19.8h, v5.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v9.4h
-    smlal2 v1.4s, v19.8h, v9.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v17.4h
-    smlal2 v1.4s, v19.8h, v17.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v20.4h
-    smlal2 v1.4s, v19.8h, v20.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v11.4h
-    smlal2 v1.4s, v19.8h, v11.8h
-    uzp1 v19.8h, v24.8h, v1.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v1.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v1.8h
-    sqrdmulh v24.8h, v27.8h, v26.8h
-    mul v27.8h, v27.8h, v29.8h
-    str q19, [sp, #6784]
-    ldr q19, [sp, #6704]
-    smull2 v1.4s, v22.8h, v31.8h
-    smlal2 v1.4s, v6.8h, v30.8h
-    smlal2 v1.4s, v12.8h, v23.8h
-    smlal2 v1.4s, v18.8h, v28.8h
-    mls v27.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v31.4h
-    smlal v24.4s, v6.4h, v30.4h
-    smlal v24.4s, v12.4h, v23.4h
-    smlal v24.4s, v18.4h, v28.4h
-    smlal2 v1.4s, v8.8h, v21.8h
-    smlal v24.4s, v8.4h, v21.4h
-    smlal2 v1.4s, v10.8h, v2.8h
-    smlal v24.4s, v10.4h, v2.4h
-    smlal2 v1.4s, v16.8h, v15.8h
-    smlal v24.4s, v16.4h, v15.4h
-    smlal2 v1.4s, v4.8h, v3.8h
-    smlal v24.4s, v4.4h, v3.4h
-    smlal2 v1.4s, v14.8h, v7.8h
-    smlal v24.4s, v14.4h, v7.4h
-    smlal2 v1.4s, v13.8h, v25.8h
-    smlal v24.4s, v13.4h, v25.4h
-    smlal2 v1.4s, v19.8h, v5.8h
-    smlal v24.4s, v19.4h, v5.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v9.4h
-    smlal2 v1.4s, v19.8h, v9.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v17.4h
-    smlal2 v1.4s, v19.8h, v17.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v20.4h
-    smlal2 v1.4s, v19.8h, v20.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v11.4h
-    smlal2 v1.4s, v19.8h, v11.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v27.4h
-    smlal2 v1.4s, v19.8h, v27.8h
-    uzp1 v19.8h, v24.8h, v1.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v1.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v1.8h
-    sqrdmulh v24.8h, v31.8h, v26.8h
-    mul v31.8h, v31.8h, v29.8h
-    str q19, [sp, #6800]
-    ldr q19, [sp, #6704]
-    smull2 v1.4s, v22.8h, v30.8h
-    smlal2 v1.4s, v6.8h, v23.8h
-    smlal2 v1.4s, v12.8h, v28.8h
-    smlal2 v1.4s, v18.8h, v21.8h
-    mls v31.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v30.4h
-    smlal v24.4s, v6.4h, v23.4h
-    smlal v24.4s, v12.4h, v28.4h
-    smlal v24.4s, v18.4h, v21.4h
-    smlal2 v1.4s, v8.8h, v2.8h
-    smlal v24.4s, v8.4h, v2.4h
-    smlal2 v1.4s, v10.8h, v15.8h
-    smlal v24.4s, v10.4h, v15.4h
-    smlal2 v1.4s, v16.8h, v3.8h
-    smlal v24.4s, v16.4h, v3.4h
-    smlal2 v1.4s, v4.8h, v7.8h
-    smlal v24.4s, v4.4h, v7.4h
-    smlal2 v1.4s, v14.8h, v25.8h
-    smlal v24.4s, v14.4h, v25.4h
-    smlal2 v1.4s, v13.8h, v5.8h
-    smlal v24.4s, v13.4h, v5.4h
-    smlal2 v1.4s, v19.8h, v9.8h
-    smlal v24.4s, v19.4h, v9.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v17.4h
-    smlal2 v1.4s, v19.8h, v17.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v20.4h
-    smlal2 v1.4s, v19.8h, v20.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v11.4h
-    smlal2 v1.4s, v19.8h, v11.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v27.4h
-    smlal2 v1.4s, v19.8h, v27.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v31.4h
-    smlal2 v1.4s, v19.8h, v31.8h
-    uzp1 v19.8h, v24.8h, v1.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v1.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v1.8h
-    sqrdmulh v24.8h, v30.8h, v26.8h
-    mul v30.8h, v30.8h, v29.8h
-    str q19, [sp, #6816]
-    ldr q19, [sp, #6704]
-    smull2 v1.4s, v22.8h, v23.8h
-    smlal2 v1.4s, v6.8h, v28.8h
-    smlal2 v1.4s, v12.8h, v21.8h
-    smlal2 v1.4s, v18.8h, v2.8h
-    mls v30.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v23.4h
-    smlal v24.4s, v6.4h, v28.4h
-    smlal v24.4s, v12.4h, v21.4h
-    smlal v24.4s, v18.4h, v2.4h
-    smlal2 v1.4s, v8.8h, v15.8h
-    smlal v24.4s, v8.4h, v15.4h
-    smlal2 v1.4s, v10.8h, v3.8h
-    smlal v24.4s, v10.4h, v3.4h
-    smlal2 v1.4s, v16.8h, v7.8h
-    smlal v24.4s, v16.4h, v7.4h
-    smlal2 v1.4s, v4.8h, v25.8h
-    smlal v24.4s, v4.4h, v25.4h
-    smlal2 v1.4s, v14.8h, v5.8h
-    smlal v24.4s, v14.4h, v5.4h
-    smlal2 v1.4s, v13.8h, v9.8h
-    smlal v24.4s, v13.4h, v9.4h
-    smlal2 v1.4s, v19.8h, v17.8h
-    smlal v24.4s, v19.4h, v17.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v20.4h
-    smlal2 v1.4s, v19.8h, v20.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v11.4h
-    smlal2 v1.4s, v19.8h, v11.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v27.4h
-    smlal2 v1.4s, v19.8h, v27.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v31.4h
-    smlal2 v1.4s, v19.8h, v31.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v30.4h
-    smlal2 v1.4s, v19.8h, v30.8h
-    uzp1 v19.8h, v24.8h, v1.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v1.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v1.8h
-    sqrdmulh v24.8h, v23.8h, v26.8h
-    mul v23.8h, v23.8h, v29.8h
-    str q19, [sp, #6832]
-    ldr q19, [sp, #6704]
-    smull2 v1.4s, v22.8h, v28.8h
-    smlal2 v1.4s, v6.8h, v21.8h
-    smlal2 v1.4s, v12.8h, v2.8h
-    smlal2 v1.4s, v18.8h, v15.8h
-    mls v23.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v28.4h
-    smlal v24.4s, v6.4h, v21.4h
-    smlal v24.4s, v12.4h, v2.4h
-    smlal v24.4s, v18.4h, v15.4h
-    smlal2 v1.4s, v8.8h, v3.8h
-    smlal v24.4s, v8.4h, v3.4h
-    smlal2 v1.4s, v10.8h, v7.8h
-    smlal v24.4s, v10.4h, v7.4h
-    smlal2 v1.4s, v16.8h, v25.8h
-    smlal v24.4s, v16.4h, v25.4h
-    smlal2 v1.4s, v4.8h, v5.8h
-    smlal v24.4s, v4.4h, v5.4h
-    smlal2 v1.4s, v14.8h, v9.8h
-    smlal v24.4s, v14.4h, v9.4h
-    smlal2 v1.4s, v13.8h, v17.8h
-    smlal v24.4s, v13.4h, v17.4h
-    smlal2 v1.4s, v19.8h, v20.8h
-    smlal v24.4s, v19.4h, v20.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v11.4h
-    smlal2 v1.4s, v19.8h, v11.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v27.4h
-    smlal2 v1.4s, v19.8h, v27.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v31.4h
-    smlal2 v1.4s, v19.8h, v31.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v30.4h
-    smlal2 v1.4s, v19.8h, v30.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v23.4h
-    smlal2 v1.4s, v19.8h, v23.8h
-    uzp1 v19.8h, v24.8h, v1.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v1.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v1.8h
-    sqrdmulh v24.8h, v28.8h, v26.8h
-    mul v28.8h, v28.8h, v29.8h
-    str q19, [sp, #6848]
-    ldr q19, [sp, #6704]
-    smull2 v1.4s, v22.8h, v21.8h
-    smlal2 v1.4s, v6.8h, v2.8h
-    smlal2 v1.4s, v12.8h, v15.8h
-    smlal2 v1.4s, v18.8h, v3.8h
-    mls v28.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v21.4h
-    smlal v24.4s, v6.4h, v2.4h
-    smlal v24.4s, v12.4h, v15.4h
-    smlal v24.4s, v18.4h, v3.4h
-    smlal2 v1.4s, v8.8h, v7.8h
-    smlal v24.4s, v8.4h, v7.4h
-    smlal2 v1.4s, v10.8h, v25.8h
-    smlal v24.4s, v10.4h, v25.4h
-    smlal2 v1.4s, v16.8h, v5.8h
-    smlal v24.4s, v16.4h, v5.4h
-    smlal2 v1.4s, v4.8h, v9.8h
-    smlal v24.4s, v4.4h, v9.4h
-    smlal2 v1.4s, v14.8h, v17.8h
-    smlal v24.4s, v14.4h, v17.4h
-    smlal2 v1.4s, v13.8h, v20.8h
-    smlal v24.4s, v13.4h, v20.4h
-    smlal2 v1.4s, v19.8h, v11.8h
-    smlal v24.4s, v19.4h, v11.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v27.4h
-    smlal2 v1.4s, v19.8h, v27.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v31.4h
-    smlal2 v1.4s, v19.8h, v31.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v30.4h
-    smlal2 v1.4s, v19.8h, v30.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v23.4h
-    smlal2 v1.4s, v19.8h, v23.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v28.4h
-    smlal2 v1.4s, v19.8h, v28.8h
-    uzp1 v19.8h, v24.8h, v1.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v1.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v1.8h
-    sqrdmulh v24.8h, v21.8h, v26.8h
-    mul v21.8h, v21.8h, v29.8h
-    str q19, [sp, #6864]
-    ldr q19, [sp, #6704]
-    smull2 v1.4s, v22.8h, v2.8h
-    smlal2 v1.4s, v6.8h, v15.8h
-    smlal2 v1.4s, v12.8h, v3.8h
-    smlal2 v1.4s, v18.8h, v7.8h
-    mls v21.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v2.4h
-    smlal v24.4s, v6.4h, v15.4h
-    smlal v24.4s, v12.4h, v3.4h
-    smlal v24.4s, v18.4h, v7.4h
-    smlal2 v1.4s, v8.8h, v25.8h
-    smlal v24.4s, v8.4h, v25.4h
-    smlal2 v1.4s, v10.8h, v5.8h
-    smlal v24.4s, v10.4h, v5.4h
-    smlal2 v1.4s, v16.8h, v9.8h
-    smlal v24.4s, v16.4h, v9.4h
-    smlal2 v1.4s, v4.8h, v17.8h
-    smlal v24.4s, v4.4h, v17.4h
-    smlal2 v1.4s, v14.8h, v20.8h
-    smlal v24.4s, v14.4h, v20.4h
-    smlal2 v1.4s, v13.8h, v11.8h
-    smlal v24.4s, v13.4h, v11.4h
-    smlal2 v1.4s, v19.8h, v27.8h
-    smlal v24.4s, v19.4h, v27.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v31.4h
-    smlal2 v1.4s, v19.8h, v31.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v30.4h
-    smlal2 v1.4s, v19.8h, v30.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v23.4h
-    smlal2 v1.4s, v19.8h, v23.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v28.4h
-    smlal2 v1.4s, v19.8h, v28.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v21.4h
-    smlal2 v1.4s, v19.8h, v21.8h
-    uzp1 v19.8h, v24.8h, v1.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v1.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v1.8h
-    sqrdmulh v24.8h, v2.8h, v26.8h
-    mul v1.8h, v2.8h, v29.8h
-    str q19, [sp, #6880]
-    ldr q19, [sp, #6704]
-    smull2 v2.4s, v22.8h, v15.8h
-    smlal2 v2.4s, v6.8h, v3.8h
-    smlal2 v2.4s, v12.8h, v7.8h
-    smlal2 v2.4s, v18.8h, v25.8h
-    mls v1.8h, v24.8h, v0.h[0]
-    smull v24.4s, v22.4h, v15.4h
-    smlal v24.4s, v6.4h, v3.4h
-    smlal v24.4s, v12.4h, v7.4h
-    smlal v24.4s, v18.4h, v25.4h
-    smlal2 v2.4s, v8.8h, v5.8h
-    smlal v24.4s, v8.4h, v5.4h
-    smlal2 v2.4s, v10.8h, v9.8h
-    smlal v24.4s, v10.4h, v9.4h
-    smlal2 v2.4s, v16.8h, v17.8h
-    smlal v24.4s, v16.4h, v17.4h
-    smlal2 v2.4s, v4.8h, v20.8h
-    smlal v24.4s, v4.4h, v20.4h
-    smlal2 v2.4s, v14.8h, v11.8h
-    smlal v24.4s, v14.4h, v11.4h
-    smlal2 v2.4s, v13.8h, v27.8h
-    smlal v24.4s, v13.4h, v27.4h
-    smlal2 v2.4s, v19.8h, v31.8h
-    smlal v24.4s, v19.4h, v31.4h
-    ldr q19, [sp, #6672]
-    smlal v24.4s, v19.4h, v30.4h
-    smlal2 v2.4s, v19.8h, v30.8h
-    ldr q19, [sp, #6624]
-    smlal v24.4s, v19.4h, v23.4h
-    smlal2 v2.4s, v19.8h, v23.8h
-    ldr q19, [sp, #6640]
-    smlal v24.4s, v19.4h, v28.4h
-    smlal2 v2.4s, v19.8h, v28.8h
-    ldr q19, [sp, #6576]
-    smlal v24.4s, v19.4h, v21.4h
-    smlal2 v2.4s, v19.8h, v21.8h
-    ldr q19, [sp, #6528]
-    smlal v24.4s, v19.4h, v1.4h
-    smlal2 v2.4s, v19.8h, v1.8h
-    uzp1 v19.8h, v24.8h, v2.8h
-    mul v19.8h, v19.8h, v0.h[2]
-    smlsl v24.4s, v19.4h, v0.h[0]
-    smlsl2 v2.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v24.8h, v2.8h
-    sqrdmulh v24.8h, v15.8h, v26.8h
-    mul v26.8h, v15.8h, v29.8h
-    smull v15.4s, v22.4h, v3.4h
-    smull2 v29.4s, v22.8h, v3.8h
-    smlal v15.4s, v6.4h, v7.4h
-    ldr q22, [sp, #6672]
-    smlal2 v29.4s, v6.8h, v7.8h
-    smlal v15.4s, v12.4h, v25.4h
-    ldr q6, [sp, #6624]
-    smlal2 v29.4s, v12.8h, v25.8h
-    mls v26.8h, v24.8h, v0.h[0]
-    ldr q7, [sp, #6640]
-    smlal v15.4s, v18.4h, v5.4h
-    ldr q24, [sp, #6704]
-    smlal2 v29.4s, v18.8h, v5.8h
-    smlal v15.4s, v8.4h, v9.4h
-    ldr q12, [sp, #6576]
-    smlal2 v29.4s, v8.8h, v9.8h
-    smlal v15.4s, v10.4h, v17.4h
-    ldr q25, [sp, #6528]
-    smlal2 v29.4s, v10.8h, v17.8h
-    smlal v15.4s, v16.4h, v20.4h
-    ldr q17, [sp, #6880]
-    smlal2 v29.4s, v16.8h, v20.8h
-    smlal v15.4s, v4.4h, v11.4h
-    ldr q20, [sp, #6864]
-    smlal2 v29.4s, v4.8h, v11.8h
-    smlal v15.4s, v14.4h, v27.4h
-    ldr q11, [sp, #6848]
-    smlal2 v29.4s, v14.8h, v27.8h
-    smlal v15.4s, v13.4h, v31.4h
-    ldr q27, [sp, #6832]
-    smlal2 v29.4s, v13.8h, v31.8h
-    smlal v15.4s, v24.4h, v30.4h
-    ldr q31, [sp, #6816]
-    smlal2 v29.4s, v24.8h, v30.8h
-    smlal v15.4s, v22.4h, v23.4h
-    ldr q30, [sp, #6800]
-    smlal2 v29.4s, v22.8h, v23.8h
-    smlal v15.4s, v6.4h, v28.4h
-    ldr q23, [sp, #6784]
-    smlal2 v29.4s, v6.8h, v28.8h
-    smlal v15.4s, v7.4h, v21.4h
-    ldr q28, [sp, #6768]
-    smlal2 v29.4s, v7.8h, v21.8h
-    smlal v15.4s, v12.4h, v1.4h
-    ldr q21, [sp, #6752]
-    smlal2 v29.4s, v12.8h, v1.8h
-    smlal v15.4s, v25.4h, v26.4h
-    smlal2 v29.4s, v25.8h, v26.8h
-    sqrdmulh v16.8h, v17.8h, v0.h[1]
-    ldr q25, [sp, #6736]
-    sqrdmulh v10.8h, v19.8h, v0.h[1]
-    uzp1 v18.8h, v15.8h, v29.8h
-    sqrdmulh v4.8h, v20.8h, v0.h[1]
-    sqrdmulh v14.8h, v11.8h, v0.h[1]
-    mul v5.8h, v18.8h, v0.h[2]
-    ldr q18, [sp, #6720]
-    sqrdmulh v13.8h, v27.8h, v0.h[1]
-    sqrdmulh v24.8h, v31.8h, v0.h[1]
-    smlsl v15.4s, v5.4h, v0.h[0]
-    smlsl2 v29.4s, v5.8h, v0.h[0]
-    sqrdmulh v22.8h, v30.8h, v0.h[1]
-    mls v17.8h, v16.8h, v0.h[0]
-    ldr q16, [sp, #6608]
-    uzp2 v8.8h, v15.8h, v29.8h
-    sqrdmulh v6.8h, v23.8h, v0.h[1]
-    ldr q15, [sp, #6688]
-    sqrdmulh v12.8h, v21.8h, v0.h[1]
-    sqrdmulh v9.8h, v8.8h, v0.h[1]
-    mls v19.8h, v10.8h, v0.h[0]
-    mls v20.8h, v4.8h, v0.h[0]
-    mls v8.8h, v9.8h, v0.h[0]
-    ldr q9, [sp, #6656]
-    mls v11.8h, v14.8h, v0.h[0]
-    mls v27.8h, v13.8h, v0.h[0]
-    mls v31.8h, v24.8h, v0.h[0]
-    trn1 v14.8h, v8.8h, v19.8h
-    trn1 v24.8h, v17.8h, v20.8h
-    mls v30.8h, v22.8h, v0.h[0]
-    trn2 v13.8h, v8.8h, v19.8h
-    trn2 v22.8h, v17.8h, v20.8h
-    sqrdmulh v7.8h, v28.8h, v0.h[1]
-    sqrdmulh v26.8h, v25.8h, v0.h[1]
-    sqrdmulh v5.8h, v18.8h, v0.h[1]
-    sqrdmulh v29.8h, v15.8h, v0.h[1]
-    sqrdmulh v4.8h, v16.8h, v0.h[1]
-    sqrdmulh v10.8h, v9.8h, v0.h[1]
-    mls v23.8h, v6.8h, v0.h[0]
-    trn1 v6.8h, v11.8h, v27.8h
-    mls v21.8h, v12.8h, v0.h[0]
-    trn1 v12.8h, v31.8h, v30.8h
-    mls v28.8h, v7.8h, v0.h[0]
-    trn2 v7.8h, v11.8h, v27.8h
-    mls v25.8h, v26.8h, v0.h[0]
-    trn1 v8.4s, v6.4s, v12.4s
-    trn2 v26.8h, v31.8h, v30.8h
-    mls v18.8h, v5.8h, v0.h[0]
-    trn2 v19.4s, v6.4s, v12.4s
-    trn1 v5.4s, v14.4s, v24.4s
-    mls v15.8h, v29.8h, v0.h[0]
-    trn1 v17.4s, v7.4s, v26.4s
-    trn2 v20.4s, v7.4s, v26.4s
-    mls v16.8h, v4.8h, v0.h[0]
-    trn1 v11.2d, v5.2d, v8.2d
-    trn2 v27.2d, v5.2d, v8.2d
-    mls v9.8h, v10.8h, v0.h[0]
-    trn2 v29.4s, v14.4s, v24.4s
-    trn2 v4.4s, v13.4s, v22.4s
-    trn1 v10.4s, v13.4s, v22.4s
-    trn1 v6.8h, v21.8h, v25.8h
-    trn2 v12.8h, v21.8h, v25.8h
-    trn1 v7.8h, v18.8h, v15.8h
-    trn2 v26.8h, v18.8h, v15.8h
-    trn1 v5.8h, v9.8h, v16.8h
-    trn2 v8.8h, v9.8h, v16.8h
-    trn1 v13.8h, v23.8h, v28.8h
-    trn2 v22.8h, v23.8h, v28.8h
-    trn1 v14.2d, v29.2d, v19.2d
-    trn1 v24.2d, v4.2d, v20.2d
-    trn1 v31.2d, v10.2d, v17.2d
-    trn2 v30.2d, v10.2d, v17.2d
-    trn1 v23.4s, v26.4s, v8.4s
-    trn2 v28.4s, v26.4s, v8.4s
-    trn1 v29.4s, v22.4s, v12.4s
-    trn2 v19.4s, v22.4s, v12.4s
-    trn1 v4.4s, v7.4s, v5.4s
-    trn2 v20.4s, v7.4s, v5.4s
-    trn1 v10.4s, v13.4s, v6.4s
-    trn2 v17.4s, v13.4s, v6.4s
-    trn1 v18.2d, v29.2d, v23.2d
-    trn2 v15.2d, v29.2d, v23.2d
-    trn1 v16.2d, v19.2d, v28.2d
-    trn1 v21.2d, v10.2d, v4.2d
+    str q5, [sp, #6576]                      /* spill */
+    str q26, [sp, #6528]                     /* spill */
+    smull v26.4s, v29.4h, v7.4h              /* schoolbook product */
+    smull2 v29.4s, v29.8h, v7.8h             /* schoolbook product */
+    smlal v26.4s, v6.4h, v25.4h              /* schoolbook product */
+    smlal2 v29.4s, v6.8h, v25.8h             /* schoolbook product */
+    smlal v26.4s, v12.4h, v22.4h             /* schoolbook product */
+    smlal2 v29.4s, v12.8h, v22.8h            /* schoolbook product */
+    smlal v26.4s, v18.4h, v20.4h             /* schoolbook product */
+    smlal2 v29.4s, v18.8h, v20.8h            /* schoolbook product */
+    smlal v26.4s, v8.4h, v24.4h              /* schoolbook product */
+    smlal2 v29.4s, v8.8h, v24.8h             /* schoolbook product */
+    smlal v26.4s, v10.4h, v1.4h              /* schoolbook product */
+    smlal2 v29.4s, v10.8h, v1.8h             /* schoolbook product */
+    smlal v26.4s, v16.4h, v11.4h             /* schoolbook product */
+    smlal2 v29.4s, v16.8h, v11.8h            /* schoolbook product */
+    smlal v26.4s, v4.4h, v27.4h              /* schoolbook product */
+    smlal2 v29.4s, v4.8h, v27.8h             /* schoolbook product */
+    smlal v26.4s, v14.4h, v31.4h             /* schoolbook product */
+    smlal2 v29.4s, v14.8h, v31.8h            /* schoolbook product */
+    smlal v26.4s, v13.4h, v30.4h             /* schoolbook product */
+    smlal2 v29.4s, v13.8h, v30.8h            /* schoolbook product */
+    smlal v26.4s, v19.4h, v23.4h             /* schoolbook product */
+    smlal2 v29.4s, v19.8h, v23.8h            /* schoolbook product */
+    smlal v26.4s, v9.4h, v28.4h              /* schoolbook product */
+    smlal2 v29.4s, v9.8h, v28.8h             /* schoolbook product */
+    smlal v26.4s, v15.4h, v21.4h             /* schoolbook product */
+    smlal2 v29.4s, v15.8h, v21.8h            /* schoolbook product */
+    smlal v26.4s, v17.4h, v2.4h              /* schoolbook product */
+    smlal2 v29.4s, v17.8h, v2.8h             /* schoolbook product */
+    smlal v26.4s, v5.4h, v3.4h               /* schoolbook product */
+    smlal2 v29.4s, v5.8h, v3.8h              /* schoolbook product */
+    ldr q5, [sp, #6528]                      /* spilled */
+    ldr q3, [sp, #6544]                      /* spilled */
+    smlal v26.4s, v5.4h, v3.4h               /* schoolbook product */
+    smlal2 v29.4s, v5.8h, v3.8h              /* schoolbook product */
+    uzp1 v5.8h, v26.8h, v29.8h               /* Montgomery reduction */
+    mul v5.8h, v5.8h, v0.h[2]                /* Montgomery reduction */
+    smlsl v26.4s, v5.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v29.4s, v5.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v5.8h, v26.8h, v29.8h               /* Montgomery reduction */
+    ldr q26, [x3, #16]                       /* constants */
+    str q5, [sp, #6608]                      /* spill */
+    ldr q5, [x3, #32]                        /* constants */
+    sqrdmulh v29.8h, v7.8h, v26.8h           /* schoolbook product */
+    mul v7.8h, v7.8h, v5.8h                  /* schoolbook product */
+    mls v7.8h, v29.8h, v0.h[0]               /* schoolbook product */
+    ldr q29, [sp, #6560]                     /* spilled */
+    smull v5.4s, v29.4h, v25.4h              /* schoolbook product */
+    smull2 v29.4s, v29.8h, v25.8h            /* schoolbook product */
+    smlal v5.4s, v6.4h, v22.4h               /* schoolbook product */
+    smlal2 v29.4s, v6.8h, v22.8h             /* schoolbook product */
+    smlal v5.4s, v12.4h, v20.4h              /* schoolbook product */
+    smlal2 v29.4s, v12.8h, v20.8h            /* schoolbook product */
+    smlal v5.4s, v18.4h, v24.4h              /* schoolbook product */
+    smlal2 v29.4s, v18.8h, v24.8h            /* schoolbook product */
+    smlal v5.4s, v8.4h, v1.4h                /* schoolbook product */
+    smlal2 v29.4s, v8.8h, v1.8h              /* schoolbook product */
+    smlal v5.4s, v10.4h, v11.4h              /* schoolbook product */
+    smlal2 v29.4s, v10.8h, v11.8h            /* schoolbook product */
+    smlal v5.4s, v16.4h, v27.4h              /* schoolbook product */
+    smlal2 v29.4s, v16.8h, v27.8h            /* schoolbook product */
+    smlal v5.4s, v4.4h, v31.4h               /* schoolbook product */
+    smlal2 v29.4s, v4.8h, v31.8h             /* schoolbook product */
+    smlal v5.4s, v14.4h, v30.4h              /* schoolbook product */
+    smlal2 v29.4s, v14.8h, v30.8h            /* schoolbook product */
+    smlal v5.4s, v13.4h, v23.4h              /* schoolbook product */
+    smlal2 v29.4s, v13.8h, v23.8h            /* schoolbook product */
+    smlal v5.4s, v19.4h, v28.4h              /* schoolbook product */
+    smlal2 v29.4s, v19.8h, v28.8h            /* schoolbook product */
+    smlal v5.4s, v9.4h, v21.4h               /* schoolbook product */
+    smlal2 v29.4s, v9.8h, v21.8h             /* schoolbook product */
+    smlal v5.4s, v15.4h, v2.4h               /* schoolbook product */
+    smlal2 v29.4s, v15.8h, v2.8h             /* schoolbook product */
+    ldr q15, [sp, #6592]                     /* spilled */
+    smlal v5.4s, v17.4h, v15.4h              /* schoolbook product */
+    smlal2 v29.4s, v17.8h, v15.8h            /* schoolbook product */
+    ldr q17, [sp, #6576]                     /* spilled */
+    smlal v5.4s, v17.4h, v3.4h               /* schoolbook product */
+    smlal2 v29.4s, v17.8h, v3.8h             /* schoolbook product */
+    ldr q17, [sp, #6528]                     /* spilled */
+    smlal v5.4s, v17.4h, v7.4h               /* schoolbook product */
+    smlal2 v29.4s, v17.8h, v7.8h             /* schoolbook product */
+    uzp1 v17.8h, v5.8h, v29.8h               /* Montgomery reduction */
+    mul v17.8h, v17.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v5.4s, v17.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v29.4s, v17.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v17.8h, v5.8h, v29.8h               /* Montgomery reduction */
+    ldr q29, [x3, #32]                       /* constants */
+    sqrdmulh v5.8h, v25.8h, v26.8h           /* schoolbook product */
+    str q17, [sp, #6656]                     /* spill */
+    mul v25.8h, v25.8h, v29.8h               /* schoolbook product */
+    mls v25.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    ldr q5, [sp, #6560]                      /* spilled */
+    smull v17.4s, v5.4h, v22.4h              /* schoolbook product */
+    smull2 v5.4s, v5.8h, v22.8h              /* schoolbook product */
+    smlal v17.4s, v6.4h, v20.4h              /* schoolbook product */
+    smlal2 v5.4s, v6.8h, v20.8h              /* schoolbook product */
+    smlal v17.4s, v12.4h, v24.4h             /* schoolbook product */
+    smlal2 v5.4s, v12.8h, v24.8h             /* schoolbook product */
+    smlal v17.4s, v18.4h, v1.4h              /* schoolbook product */
+    smlal2 v5.4s, v18.8h, v1.8h              /* schoolbook product */
+    smlal v17.4s, v8.4h, v11.4h              /* schoolbook product */
+    smlal2 v5.4s, v8.8h, v11.8h              /* schoolbook product */
+    smlal v17.4s, v10.4h, v27.4h             /* schoolbook product */
+    smlal2 v5.4s, v10.8h, v27.8h             /* schoolbook product */
+    smlal v17.4s, v16.4h, v31.4h             /* schoolbook product */
+    smlal2 v5.4s, v16.8h, v31.8h             /* schoolbook product */
+    smlal v17.4s, v4.4h, v30.4h              /* schoolbook product */
+    smlal2 v5.4s, v4.8h, v30.8h              /* schoolbook product */
+    smlal v17.4s, v14.4h, v23.4h             /* schoolbook product */
+    smlal2 v5.4s, v14.8h, v23.8h             /* schoolbook product */
+    smlal v17.4s, v13.4h, v28.4h             /* schoolbook product */
+    smlal2 v5.4s, v13.8h, v28.8h             /* schoolbook product */
+    smlal v17.4s, v19.4h, v21.4h             /* schoolbook product */
+    smlal2 v5.4s, v19.8h, v21.8h             /* schoolbook product */
+    smlal v17.4s, v9.4h, v2.4h               /* schoolbook product */
+    smlal2 v5.4s, v9.8h, v2.8h               /* schoolbook product */
+    ldr q9, [sp, #6624]                      /* spilled */
+    smlal v17.4s, v9.4h, v15.4h              /* schoolbook product */
+    smlal2 v5.4s, v9.8h, v15.8h              /* schoolbook product */
+    ldr q9, [sp, #6640]                      /* spilled */
+    smlal v17.4s, v9.4h, v3.4h               /* schoolbook product */
+    smlal2 v5.4s, v9.8h, v3.8h               /* schoolbook product */
+    ldr q9, [sp, #6576]                      /* spilled */
+    smlal v17.4s, v9.4h, v7.4h               /* schoolbook product */
+    smlal2 v5.4s, v9.8h, v7.8h               /* schoolbook product */
+    ldr q9, [sp, #6528]                      /* spilled */
+    smlal v17.4s, v9.4h, v25.4h              /* schoolbook product */
+    smlal2 v5.4s, v9.8h, v25.8h              /* schoolbook product */
+    uzp1 v9.8h, v17.8h, v5.8h                /* Montgomery reduction */
+    mul v9.8h, v9.8h, v0.h[2]                /* Montgomery reduction */
+    smlsl v17.4s, v9.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v5.4s, v9.8h, v0.h[0]             /* Montgomery reduction */
+    uzp2 v9.8h, v17.8h, v5.8h                /* Montgomery reduction */
+    sqrdmulh v17.8h, v22.8h, v26.8h          /* schoolbook product */
+    mul v5.8h, v22.8h, v29.8h                /* schoolbook product */
+    str q9, [sp, #6688]                      /* spill */
+    ldr q22, [sp, #6560]                     /* spilled */
+    mls v5.8h, v17.8h, v0.h[0]               /* schoolbook product */
+    smull2 v9.4s, v22.8h, v20.8h             /* schoolbook product */
+    smull v17.4s, v22.4h, v20.4h             /* schoolbook product */
+    smlal2 v9.4s, v6.8h, v24.8h              /* schoolbook product */
+    smlal v17.4s, v6.4h, v24.4h              /* schoolbook product */
+    smlal2 v9.4s, v12.8h, v1.8h              /* schoolbook product */
+    smlal v17.4s, v12.4h, v1.4h              /* schoolbook product */
+    smlal2 v9.4s, v18.8h, v11.8h             /* schoolbook product */
+    smlal v17.4s, v18.4h, v11.4h             /* schoolbook product */
+    smlal2 v9.4s, v8.8h, v27.8h              /* schoolbook product */
+    smlal v17.4s, v8.4h, v27.4h              /* schoolbook product */
+    smlal2 v9.4s, v10.8h, v31.8h             /* schoolbook product */
+    smlal v17.4s, v10.4h, v31.4h             /* schoolbook product */
+    smlal2 v9.4s, v16.8h, v30.8h             /* schoolbook product */
+    smlal v17.4s, v16.4h, v30.4h             /* schoolbook product */
+    smlal2 v9.4s, v4.8h, v23.8h              /* schoolbook product */
+    smlal v17.4s, v4.4h, v23.4h              /* schoolbook product */
+    smlal2 v9.4s, v14.8h, v28.8h             /* schoolbook product */
+    smlal v17.4s, v14.4h, v28.4h             /* schoolbook product */
+    smlal2 v9.4s, v13.8h, v21.8h             /* schoolbook product */
+    smlal v17.4s, v13.4h, v21.4h             /* schoolbook product */
+    smlal2 v9.4s, v19.8h, v2.8h              /* schoolbook product */
+    smlal v17.4s, v19.4h, v2.4h              /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v17.4s, v19.4h, v15.4h             /* schoolbook product */
+    smlal2 v9.4s, v19.8h, v15.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v17.4s, v19.4h, v3.4h              /* schoolbook product */
+    smlal2 v9.4s, v19.8h, v3.8h              /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v17.4s, v19.4h, v7.4h              /* schoolbook product */
+    smlal2 v9.4s, v19.8h, v7.8h              /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v17.4s, v19.4h, v25.4h             /* schoolbook product */
+    smlal2 v9.4s, v19.8h, v25.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v17.4s, v19.4h, v5.4h              /* schoolbook product */
+    smlal2 v9.4s, v19.8h, v5.8h              /* schoolbook product */
+    uzp1 v19.8h, v17.8h, v9.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v17.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v9.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v17.8h, v9.8h               /* Montgomery reduction */
+    sqrdmulh v17.8h, v20.8h, v26.8h          /* schoolbook product */
+    mul v9.8h, v20.8h, v29.8h                /* schoolbook product */
+    str q19, [sp, #6720]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull v20.4s, v22.4h, v24.4h             /* schoolbook product */
+    smlal v20.4s, v6.4h, v1.4h               /* schoolbook product */
+    smlal v20.4s, v12.4h, v11.4h             /* schoolbook product */
+    smlal v20.4s, v18.4h, v27.4h             /* schoolbook product */
+    mls v9.8h, v17.8h, v0.h[0]               /* schoolbook product */
+    smull2 v17.4s, v22.8h, v24.8h            /* schoolbook product */
+    smlal2 v17.4s, v6.8h, v1.8h              /* schoolbook product */
+    smlal2 v17.4s, v12.8h, v11.8h            /* schoolbook product */
+    smlal2 v17.4s, v18.8h, v27.8h            /* schoolbook product */
+    smlal v20.4s, v8.4h, v31.4h              /* schoolbook product */
+    smlal2 v17.4s, v8.8h, v31.8h             /* schoolbook product */
+    smlal v20.4s, v10.4h, v30.4h             /* schoolbook product */
+    smlal2 v17.4s, v10.8h, v30.8h            /* schoolbook product */
+    smlal v20.4s, v16.4h, v23.4h             /* schoolbook product */
+    smlal2 v17.4s, v16.8h, v23.8h            /* schoolbook product */
+    smlal v20.4s, v4.4h, v28.4h              /* schoolbook product */
+    smlal2 v17.4s, v4.8h, v28.8h             /* schoolbook product */
+    smlal v20.4s, v14.4h, v21.4h             /* schoolbook product */
+    smlal2 v17.4s, v14.8h, v21.8h            /* schoolbook product */
+    smlal v20.4s, v13.4h, v2.4h              /* schoolbook product */
+    smlal2 v17.4s, v13.8h, v2.8h             /* schoolbook product */
+    smlal v20.4s, v19.4h, v15.4h             /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v15.8h            /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v20.4s, v19.4h, v3.4h              /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v3.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v20.4s, v19.4h, v7.4h              /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v7.8h             /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v20.4s, v19.4h, v25.4h             /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v25.8h            /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v20.4s, v19.4h, v5.4h              /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v5.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v20.4s, v19.4h, v9.4h              /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v9.8h             /* schoolbook product */
+    uzp1 v19.8h, v20.8h, v17.8h              /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v20.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v17.4s, v19.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v19.8h, v20.8h, v17.8h              /* Montgomery reduction */
+    sqrdmulh v20.8h, v24.8h, v26.8h          /* schoolbook product */
+    mul v17.8h, v24.8h, v29.8h               /* schoolbook product */
+    str q19, [sp, #6736]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull v24.4s, v22.4h, v1.4h              /* schoolbook product */
+    smlal v24.4s, v6.4h, v11.4h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v27.4h             /* schoolbook product */
+    smlal v24.4s, v18.4h, v31.4h             /* schoolbook product */
+    mls v17.8h, v20.8h, v0.h[0]              /* schoolbook product */
+    smull2 v20.4s, v22.8h, v1.8h             /* schoolbook product */
+    smlal2 v20.4s, v6.8h, v11.8h             /* schoolbook product */
+    smlal2 v20.4s, v12.8h, v27.8h            /* schoolbook product */
+    smlal2 v20.4s, v18.8h, v31.8h            /* schoolbook product */
+    smlal v24.4s, v8.4h, v30.4h              /* schoolbook product */
+    smlal2 v20.4s, v8.8h, v30.8h             /* schoolbook product */
+    smlal v24.4s, v10.4h, v23.4h             /* schoolbook product */
+    smlal2 v20.4s, v10.8h, v23.8h            /* schoolbook product */
+    smlal v24.4s, v16.4h, v28.4h             /* schoolbook product */
+    smlal2 v20.4s, v16.8h, v28.8h            /* schoolbook product */
+    smlal v24.4s, v4.4h, v21.4h              /* schoolbook product */
+    smlal2 v20.4s, v4.8h, v21.8h             /* schoolbook product */
+    smlal v24.4s, v14.4h, v2.4h              /* schoolbook product */
+    smlal2 v20.4s, v14.8h, v2.8h             /* schoolbook product */
+    smlal v24.4s, v13.4h, v15.4h             /* schoolbook product */
+    smlal2 v20.4s, v13.8h, v15.8h            /* schoolbook product */
+    smlal v24.4s, v19.4h, v3.4h              /* schoolbook product */
+    smlal2 v20.4s, v19.8h, v3.8h             /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v7.4h              /* schoolbook product */
+    smlal2 v20.4s, v19.8h, v7.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v25.4h             /* schoolbook product */
+    smlal2 v20.4s, v19.8h, v25.8h            /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v5.4h              /* schoolbook product */
+    smlal2 v20.4s, v19.8h, v5.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v9.4h              /* schoolbook product */
+    smlal2 v20.4s, v19.8h, v9.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v17.4h             /* schoolbook product */
+    smlal2 v20.4s, v19.8h, v17.8h            /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v20.8h              /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v20.4s, v19.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v20.8h              /* Montgomery reduction */
+    sqrdmulh v24.8h, v1.8h, v26.8h           /* schoolbook product */
+    mul v20.8h, v1.8h, v29.8h                /* schoolbook product */
+    str q19, [sp, #6752]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v1.4s, v22.8h, v11.8h             /* schoolbook product */
+    smlal2 v1.4s, v6.8h, v27.8h              /* schoolbook product */
+    smlal2 v1.4s, v12.8h, v31.8h             /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v30.8h             /* schoolbook product */
+    mls v20.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    smull v24.4s, v22.4h, v11.4h             /* schoolbook product */
+    smlal v24.4s, v6.4h, v27.4h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v31.4h             /* schoolbook product */
+    smlal v24.4s, v18.4h, v30.4h             /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v23.8h              /* schoolbook product */
+    smlal v24.4s, v8.4h, v23.4h              /* schoolbook product */
+    smlal2 v1.4s, v10.8h, v28.8h             /* schoolbook product */
+    smlal v24.4s, v10.4h, v28.4h             /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v21.8h             /* schoolbook product */
+    smlal v24.4s, v16.4h, v21.4h             /* schoolbook product */
+    smlal2 v1.4s, v4.8h, v2.8h               /* schoolbook product */
+    smlal v24.4s, v4.4h, v2.4h               /* schoolbook product */
+    smlal2 v1.4s, v14.8h, v15.8h             /* schoolbook product */
+    smlal v24.4s, v14.4h, v15.4h             /* schoolbook product */
+    smlal2 v1.4s, v13.8h, v3.8h              /* schoolbook product */
+    smlal v24.4s, v13.4h, v3.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v7.8h              /* schoolbook product */
+    smlal v24.4s, v19.4h, v7.4h              /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v25.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v25.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v5.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v5.8h              /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v9.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v9.8h              /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v17.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v17.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v20.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v20.8h             /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v1.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v11.8h, v26.8h          /* schoolbook product */
+    mul v11.8h, v11.8h, v29.8h               /* schoolbook product */
+    str q19, [sp, #6768]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v1.4s, v22.8h, v27.8h             /* schoolbook product */
+    smlal2 v1.4s, v6.8h, v31.8h              /* schoolbook product */
+    smlal2 v1.4s, v12.8h, v30.8h             /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v23.8h             /* schoolbook product */
+    mls v11.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    smull v24.4s, v22.4h, v27.4h             /* schoolbook product */
+    smlal v24.4s, v6.4h, v31.4h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v30.4h             /* schoolbook product */
+    smlal v24.4s, v18.4h, v23.4h             /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v28.8h              /* schoolbook product */
+    smlal v24.4s, v8.4h, v28.4h              /* schoolbook product */
+    smlal2 v1.4s, v10.8h, v21.8h             /* schoolbook product */
+    smlal v24.4s, v10.4h, v21.4h             /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v2.8h              /* schoolbook product */
+    smlal v24.4s, v16.4h, v2.4h              /* schoolbook product */
+    smlal2 v1.4s, v4.8h, v15.8h              /* schoolbook product */
+    smlal v24.4s, v4.4h, v15.4h              /* schoolbook product */
+    smlal2 v1.4s, v14.8h, v3.8h              /* schoolbook product */
+    smlal v24.4s, v14.4h, v3.4h              /* schoolbook product */
+    smlal2 v1.4s, v13.8h, v7.8h              /* schoolbook product */
+    smlal v24.4s, v13.4h, v7.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v25.8h             /* schoolbook product */
+    smlal v24.4s, v19.4h, v25.4h             /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v5.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v5.8h              /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v9.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v9.8h              /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v17.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v17.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v20.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v20.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v11.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v11.8h             /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v1.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v27.8h, v26.8h          /* schoolbook product */
+    mul v27.8h, v27.8h, v29.8h               /* schoolbook product */
+    str q19, [sp, #6784]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v1.4s, v22.8h, v31.8h             /* schoolbook product */
+    smlal2 v1.4s, v6.8h, v30.8h              /* schoolbook product */
+    smlal2 v1.4s, v12.8h, v23.8h             /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v28.8h             /* schoolbook product */
+    mls v27.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    smull v24.4s, v22.4h, v31.4h             /* schoolbook product */
+    smlal v24.4s, v6.4h, v30.4h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v23.4h             /* schoolbook product */
+    smlal v24.4s, v18.4h, v28.4h             /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v21.8h              /* schoolbook product */
+    smlal v24.4s, v8.4h, v21.4h              /* schoolbook product */
+    smlal2 v1.4s, v10.8h, v2.8h              /* schoolbook product */
+    smlal v24.4s, v10.4h, v2.4h              /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v15.8h             /* schoolbook product */
+    smlal v24.4s, v16.4h, v15.4h             /* schoolbook product */
+    smlal2 v1.4s, v4.8h, v3.8h               /* schoolbook product */
+    smlal v24.4s, v4.4h, v3.4h               /* schoolbook product */
+    smlal2 v1.4s, v14.8h, v7.8h              /* schoolbook product */
+    smlal v24.4s, v14.4h, v7.4h              /* schoolbook product */
+    smlal2 v1.4s, v13.8h, v25.8h             /* schoolbook product */
+    smlal v24.4s, v13.4h, v25.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v5.8h              /* schoolbook product */
+    smlal v24.4s, v19.4h, v5.4h              /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v9.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v9.8h              /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v17.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v17.8h             /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v20.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v20.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v11.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v11.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v27.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v27.8h             /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v1.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v31.8h, v26.8h          /* schoolbook product */
+    mul v31.8h, v31.8h, v29.8h               /* schoolbook product */
+    str q19, [sp, #6800]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v1.4s, v22.8h, v30.8h             /* schoolbook product */
+    smlal2 v1.4s, v6.8h, v23.8h              /* schoolbook product */
+    smlal2 v1.4s, v12.8h, v28.8h             /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v21.8h             /* schoolbook product */
+    mls v31.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    smull v24.4s, v22.4h, v30.4h             /* schoolbook product */
+    smlal v24.4s, v6.4h, v23.4h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v28.4h             /* schoolbook product */
+    smlal v24.4s, v18.4h, v21.4h             /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v2.8h               /* schoolbook product */
+    smlal v24.4s, v8.4h, v2.4h               /* schoolbook product */
+    smlal2 v1.4s, v10.8h, v15.8h             /* schoolbook product */
+    smlal v24.4s, v10.4h, v15.4h             /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v3.8h              /* schoolbook product */
+    smlal v24.4s, v16.4h, v3.4h              /* schoolbook product */
+    smlal2 v1.4s, v4.8h, v7.8h               /* schoolbook product */
+    smlal v24.4s, v4.4h, v7.4h               /* schoolbook product */
+    smlal2 v1.4s, v14.8h, v25.8h             /* schoolbook product */
+    smlal v24.4s, v14.4h, v25.4h             /* schoolbook product */
+    smlal2 v1.4s, v13.8h, v5.8h              /* schoolbook product */
+    smlal v24.4s, v13.4h, v5.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v9.8h              /* schoolbook product */
+    smlal v24.4s, v19.4h, v9.4h              /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v17.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v17.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v20.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v20.8h             /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v11.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v11.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v27.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v27.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v31.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v31.8h             /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v1.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v30.8h, v26.8h          /* schoolbook product */
+    mul v30.8h, v30.8h, v29.8h               /* schoolbook product */
+    str q19, [sp, #6816]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v1.4s, v22.8h, v23.8h             /* schoolbook product */
+    smlal2 v1.4s, v6.8h, v28.8h              /* schoolbook product */
+    smlal2 v1.4s, v12.8h, v21.8h             /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v2.8h              /* schoolbook product */
+    mls v30.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    smull v24.4s, v22.4h, v23.4h             /* schoolbook product */
+    smlal v24.4s, v6.4h, v28.4h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v21.4h             /* schoolbook product */
+    smlal v24.4s, v18.4h, v2.4h              /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v15.8h              /* schoolbook product */
+    smlal v24.4s, v8.4h, v15.4h              /* schoolbook product */
+    smlal2 v1.4s, v10.8h, v3.8h              /* schoolbook product */
+    smlal v24.4s, v10.4h, v3.4h              /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v7.8h              /* schoolbook product */
+    smlal v24.4s, v16.4h, v7.4h              /* schoolbook product */
+    smlal2 v1.4s, v4.8h, v25.8h              /* schoolbook product */
+    smlal v24.4s, v4.4h, v25.4h              /* schoolbook product */
+    smlal2 v1.4s, v14.8h, v5.8h              /* schoolbook product */
+    smlal v24.4s, v14.4h, v5.4h              /* schoolbook product */
+    smlal2 v1.4s, v13.8h, v9.8h              /* schoolbook product */
+    smlal v24.4s, v13.4h, v9.4h              /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v17.8h             /* schoolbook product */
+    smlal v24.4s, v19.4h, v17.4h             /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v20.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v20.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v11.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v11.8h             /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v27.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v27.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v31.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v31.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v30.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v30.8h             /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v1.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v23.8h, v26.8h          /* schoolbook product */
+    mul v23.8h, v23.8h, v29.8h               /* schoolbook product */
+    str q19, [sp, #6832]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v1.4s, v22.8h, v28.8h             /* schoolbook product */
+    smlal2 v1.4s, v6.8h, v21.8h              /* schoolbook product */
+    smlal2 v1.4s, v12.8h, v2.8h              /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v15.8h             /* schoolbook product */
+    mls v23.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    smull v24.4s, v22.4h, v28.4h             /* schoolbook product */
+    smlal v24.4s, v6.4h, v21.4h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v2.4h              /* schoolbook product */
+    smlal v24.4s, v18.4h, v15.4h             /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v3.8h               /* schoolbook product */
+    smlal v24.4s, v8.4h, v3.4h               /* schoolbook product */
+    smlal2 v1.4s, v10.8h, v7.8h              /* schoolbook product */
+    smlal v24.4s, v10.4h, v7.4h              /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v25.8h             /* schoolbook product */
+    smlal v24.4s, v16.4h, v25.4h             /* schoolbook product */
+    smlal2 v1.4s, v4.8h, v5.8h               /* schoolbook product */
+    smlal v24.4s, v4.4h, v5.4h               /* schoolbook product */
+    smlal2 v1.4s, v14.8h, v9.8h              /* schoolbook product */
+    smlal v24.4s, v14.4h, v9.4h              /* schoolbook product */
+    smlal2 v1.4s, v13.8h, v17.8h             /* schoolbook product */
+    smlal v24.4s, v13.4h, v17.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v20.8h             /* schoolbook product */
+    smlal v24.4s, v19.4h, v20.4h             /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v11.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v11.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v27.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v27.8h             /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v31.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v31.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v30.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v30.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v23.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v23.8h             /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v1.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v28.8h, v26.8h          /* schoolbook product */
+    mul v28.8h, v28.8h, v29.8h               /* schoolbook product */
+    str q19, [sp, #6848]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v1.4s, v22.8h, v21.8h             /* schoolbook product */
+    smlal2 v1.4s, v6.8h, v2.8h               /* schoolbook product */
+    smlal2 v1.4s, v12.8h, v15.8h             /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v3.8h              /* schoolbook product */
+    mls v28.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    smull v24.4s, v22.4h, v21.4h             /* schoolbook product */
+    smlal v24.4s, v6.4h, v2.4h               /* schoolbook product */
+    smlal v24.4s, v12.4h, v15.4h             /* schoolbook product */
+    smlal v24.4s, v18.4h, v3.4h              /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v7.8h               /* schoolbook product */
+    smlal v24.4s, v8.4h, v7.4h               /* schoolbook product */
+    smlal2 v1.4s, v10.8h, v25.8h             /* schoolbook product */
+    smlal v24.4s, v10.4h, v25.4h             /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v5.8h              /* schoolbook product */
+    smlal v24.4s, v16.4h, v5.4h              /* schoolbook product */
+    smlal2 v1.4s, v4.8h, v9.8h               /* schoolbook product */
+    smlal v24.4s, v4.4h, v9.4h               /* schoolbook product */
+    smlal2 v1.4s, v14.8h, v17.8h             /* schoolbook product */
+    smlal v24.4s, v14.4h, v17.4h             /* schoolbook product */
+    smlal2 v1.4s, v13.8h, v20.8h             /* schoolbook product */
+    smlal v24.4s, v13.4h, v20.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v11.8h             /* schoolbook product */
+    smlal v24.4s, v19.4h, v11.4h             /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v27.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v27.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v31.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v31.8h             /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v30.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v30.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v23.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v23.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v28.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v28.8h             /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v1.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v21.8h, v26.8h          /* schoolbook product */
+    mul v21.8h, v21.8h, v29.8h               /* schoolbook product */
+    str q19, [sp, #6864]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v1.4s, v22.8h, v2.8h              /* schoolbook product */
+    smlal2 v1.4s, v6.8h, v15.8h              /* schoolbook product */
+    smlal2 v1.4s, v12.8h, v3.8h              /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v7.8h              /* schoolbook product */
+    mls v21.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    smull v24.4s, v22.4h, v2.4h              /* schoolbook product */
+    smlal v24.4s, v6.4h, v15.4h              /* schoolbook product */
+    smlal v24.4s, v12.4h, v3.4h              /* schoolbook product */
+    smlal v24.4s, v18.4h, v7.4h              /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v25.8h              /* schoolbook product */
+    smlal v24.4s, v8.4h, v25.4h              /* schoolbook product */
+    smlal2 v1.4s, v10.8h, v5.8h              /* schoolbook product */
+    smlal v24.4s, v10.4h, v5.4h              /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v9.8h              /* schoolbook product */
+    smlal v24.4s, v16.4h, v9.4h              /* schoolbook product */
+    smlal2 v1.4s, v4.8h, v17.8h              /* schoolbook product */
+    smlal v24.4s, v4.4h, v17.4h              /* schoolbook product */
+    smlal2 v1.4s, v14.8h, v20.8h             /* schoolbook product */
+    smlal v24.4s, v14.4h, v20.4h             /* schoolbook product */
+    smlal2 v1.4s, v13.8h, v11.8h             /* schoolbook product */
+    smlal v24.4s, v13.4h, v11.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v27.8h             /* schoolbook product */
+    smlal v24.4s, v19.4h, v27.4h             /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v31.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v31.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v30.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v30.8h             /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v23.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v23.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v28.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v28.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v21.4h             /* schoolbook product */
+    smlal2 v1.4s, v19.8h, v21.8h             /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v1.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v1.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v2.8h, v26.8h           /* schoolbook product */
+    mul v1.8h, v2.8h, v29.8h                 /* schoolbook product */
+    str q19, [sp, #6880]                     /* spill */
+    ldr q19, [sp, #6704]                     /* spilled */
+    smull2 v2.4s, v22.8h, v15.8h             /* schoolbook product */
+    smlal2 v2.4s, v6.8h, v3.8h               /* schoolbook product */
+    smlal2 v2.4s, v12.8h, v7.8h              /* schoolbook product */
+    smlal2 v2.4s, v18.8h, v25.8h             /* schoolbook product */
+    mls v1.8h, v24.8h, v0.h[0]               /* schoolbook product */
+    smull v24.4s, v22.4h, v15.4h             /* schoolbook product */
+    smlal v24.4s, v6.4h, v3.4h               /* schoolbook product */
+    smlal v24.4s, v12.4h, v7.4h              /* schoolbook product */
+    smlal v24.4s, v18.4h, v25.4h             /* schoolbook product */
+    smlal2 v2.4s, v8.8h, v5.8h               /* schoolbook product */
+    smlal v24.4s, v8.4h, v5.4h               /* schoolbook product */
+    smlal2 v2.4s, v10.8h, v9.8h              /* schoolbook product */
+    smlal v24.4s, v10.4h, v9.4h              /* schoolbook product */
+    smlal2 v2.4s, v16.8h, v17.8h             /* schoolbook product */
+    smlal v24.4s, v16.4h, v17.4h             /* schoolbook product */
+    smlal2 v2.4s, v4.8h, v20.8h              /* schoolbook product */
+    smlal v24.4s, v4.4h, v20.4h              /* schoolbook product */
+    smlal2 v2.4s, v14.8h, v11.8h             /* schoolbook product */
+    smlal v24.4s, v14.4h, v11.4h             /* schoolbook product */
+    smlal2 v2.4s, v13.8h, v27.8h             /* schoolbook product */
+    smlal v24.4s, v13.4h, v27.4h             /* schoolbook product */
+    smlal2 v2.4s, v19.8h, v31.8h             /* schoolbook product */
+    smlal v24.4s, v19.4h, v31.4h             /* schoolbook product */
+    ldr q19, [sp, #6672]                     /* spilled */
+    smlal v24.4s, v19.4h, v30.4h             /* schoolbook product */
+    smlal2 v2.4s, v19.8h, v30.8h             /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    smlal v24.4s, v19.4h, v23.4h             /* schoolbook product */
+    smlal2 v2.4s, v19.8h, v23.8h             /* schoolbook product */
+    ldr q19, [sp, #6640]                     /* spilled */
+    smlal v24.4s, v19.4h, v28.4h             /* schoolbook product */
+    smlal2 v2.4s, v19.8h, v28.8h             /* schoolbook product */
+    ldr q19, [sp, #6576]                     /* spilled */
+    smlal v24.4s, v19.4h, v21.4h             /* schoolbook product */
+    smlal2 v2.4s, v19.8h, v21.8h             /* schoolbook product */
+    ldr q19, [sp, #6528]                     /* spilled */
+    smlal v24.4s, v19.4h, v1.4h              /* schoolbook product */
+    smlal2 v2.4s, v19.8h, v1.8h              /* schoolbook product */
+    uzp1 v19.8h, v24.8h, v2.8h               /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v24.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v2.4s, v19.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v19.8h, v24.8h, v2.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v15.8h, v26.8h          /* schoolbook product */
+    mul v26.8h, v15.8h, v29.8h               /* schoolbook product */
+    smull v15.4s, v22.4h, v3.4h              /* schoolbook product */
+    smull2 v29.4s, v22.8h, v3.8h             /* schoolbook product */
+    smlal v15.4s, v6.4h, v7.4h               /* schoolbook product */
+    ldr q22, [sp, #6672]                     /* spilled */
+    smlal2 v29.4s, v6.8h, v7.8h              /* schoolbook product */
+    smlal v15.4s, v12.4h, v25.4h             /* schoolbook product */
+    ldr q6, [sp, #6624]                      /* spilled */
+    smlal2 v29.4s, v12.8h, v25.8h            /* schoolbook product */
+    mls v26.8h, v24.8h, v0.h[0]              /* schoolbook product */
+    ldr q7, [sp, #6640]                      /* spilled */
+    smlal v15.4s, v18.4h, v5.4h              /* schoolbook product */
+    ldr q24, [sp, #6704]                     /* spilled */
+    smlal2 v29.4s, v18.8h, v5.8h             /* schoolbook product */
+    smlal v15.4s, v8.4h, v9.4h               /* schoolbook product */
+    ldr q12, [sp, #6576]                     /* spilled */
+    smlal2 v29.4s, v8.8h, v9.8h              /* schoolbook product */
+    smlal v15.4s, v10.4h, v17.4h             /* schoolbook product */
+    ldr q25, [sp, #6528]                     /* spilled */
+    smlal2 v29.4s, v10.8h, v17.8h            /* schoolbook product */
+    smlal v15.4s, v16.4h, v20.4h             /* schoolbook product */
+    ldr q17, [sp, #6880]                     /* spilled */
+    smlal2 v29.4s, v16.8h, v20.8h            /* schoolbook product */
+    smlal v15.4s, v4.4h, v11.4h              /* schoolbook product */
+    ldr q20, [sp, #6864]                     /* spilled */
+    smlal2 v29.4s, v4.8h, v11.8h             /* schoolbook product */
+    smlal v15.4s, v14.4h, v27.4h             /* schoolbook product */
+    ldr q11, [sp, #6848]                     /* spilled */
+    smlal2 v29.4s, v14.8h, v27.8h            /* schoolbook product */
+    smlal v15.4s, v13.4h, v31.4h             /* schoolbook product */
+    ldr q27, [sp, #6832]                     /* spilled */
+    smlal2 v29.4s, v13.8h, v31.8h            /* schoolbook product */
+    smlal v15.4s, v24.4h, v30.4h             /* schoolbook product */
+    ldr q31, [sp, #6816]                     /* spilled */
+    smlal2 v29.4s, v24.8h, v30.8h            /* schoolbook product */
+    smlal v15.4s, v22.4h, v23.4h             /* schoolbook product */
+    ldr q30, [sp, #6800]                     /* spilled */
+    smlal2 v29.4s, v22.8h, v23.8h            /* schoolbook product */
+    smlal v15.4s, v6.4h, v28.4h              /* schoolbook product */
+    ldr q23, [sp, #6784]                     /* spilled */
+    smlal2 v29.4s, v6.8h, v28.8h             /* schoolbook product */
+    smlal v15.4s, v7.4h, v21.4h              /* schoolbook product */
+    ldr q28, [sp, #6768]                     /* spilled */
+    smlal2 v29.4s, v7.8h, v21.8h             /* schoolbook product */
+    smlal v15.4s, v12.4h, v1.4h              /* schoolbook product */
+    ldr q21, [sp, #6752]                     /* spilled */
+    smlal2 v29.4s, v12.8h, v1.8h             /* schoolbook product */
+    smlal v15.4s, v25.4h, v26.4h             /* schoolbook product */
+    smlal2 v29.4s, v25.8h, v26.8h            /* schoolbook product */
+    sqrdmulh v16.8h, v17.8h, v0.h[1]         /* Barrett reduction */
+    ldr q25, [sp, #6736]                     /* spilled */
+    sqrdmulh v10.8h, v19.8h, v0.h[1]         /* Barrett reduction */
+    uzp1 v18.8h, v15.8h, v29.8h              /* Montgomery reduction */
+    sqrdmulh v4.8h, v20.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v14.8h, v11.8h, v0.h[1]         /* Barrett reduction */
+    mul v5.8h, v18.8h, v0.h[2]               /* Montgomery reduction */
+    ldr q18, [sp, #6720]                     /* spilled */
+    sqrdmulh v13.8h, v27.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v24.8h, v31.8h, v0.h[1]         /* Barrett reduction */
+    smlsl v15.4s, v5.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v29.4s, v5.8h, v0.h[0]            /* Montgomery reduction */
+    sqrdmulh v22.8h, v30.8h, v0.h[1]         /* Barrett reduction */
+    mls v17.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    ldr q16, [sp, #6608]                     /* spilled */
+    uzp2 v8.8h, v15.8h, v29.8h               /* Montgomery reduction */
+    sqrdmulh v6.8h, v23.8h, v0.h[1]          /* Barrett reduction */
+    ldr q15, [sp, #6688]                     /* spilled */
+    sqrdmulh v12.8h, v21.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v9.8h, v8.8h, v0.h[1]           /* Barrett reduction */
+    mls v19.8h, v10.8h, v0.h[0]              /* Barrett reduction */
+    mls v20.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    mls v8.8h, v9.8h, v0.h[0]                /* Barrett reduction */
+    ldr q9, [sp, #6656]                      /* spilled */
+    mls v11.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v27.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    mls v31.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v14.8h, v8.8h, v19.8h               /* transpose */
+    trn1 v24.8h, v17.8h, v20.8h              /* transpose */
+    mls v30.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    trn2 v13.8h, v8.8h, v19.8h               /* transpose */
+    trn2 v22.8h, v17.8h, v20.8h              /* transpose */
+    sqrdmulh v7.8h, v28.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v26.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v5.8h, v18.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v29.8h, v15.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v4.8h, v16.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v10.8h, v9.8h, v0.h[1]          /* Barrett reduction */
+    mls v23.8h, v6.8h, v0.h[0]               /* Barrett reduction */
+    trn1 v6.8h, v11.8h, v27.8h               /* transpose */
+    mls v21.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v12.8h, v31.8h, v30.8h              /* transpose */
+    mls v28.8h, v7.8h, v0.h[0]               /* Barrett reduction */
+    trn2 v7.8h, v11.8h, v27.8h               /* transpose */
+    mls v25.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v8.4s, v6.4s, v12.4s                /* transpose */
+    trn2 v26.8h, v31.8h, v30.8h              /* transpose */
+    mls v18.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    trn2 v19.4s, v6.4s, v12.4s               /* transpose */
+    trn1 v5.4s, v14.4s, v24.4s               /* transpose */
+    mls v15.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v17.4s, v7.4s, v26.4s               /* transpose */
+    trn2 v20.4s, v7.4s, v26.4s               /* transpose */
+    mls v16.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    trn1 v11.2d, v5.2d, v8.2d                /* transpose */
+    trn2 v27.2d, v5.2d, v8.2d                /* transpose */
+    mls v9.8h, v10.8h, v0.h[0]               /* Barrett reduction */
+    trn2 v29.4s, v14.4s, v24.4s              /* transpose */
+    trn2 v4.4s, v13.4s, v22.4s               /* transpose */
+    trn1 v10.4s, v13.4s, v22.4s              /* transpose */
+    trn1 v6.8h, v21.8h, v25.8h               /* transpose */
+    trn2 v12.8h, v21.8h, v25.8h              /* transpose */
+    trn1 v7.8h, v18.8h, v15.8h               /* transpose */
+    trn2 v26.8h, v18.8h, v15.8h              /* transpose */
+    trn1 v5.8h, v9.8h, v16.8h                /* transpose */
+    trn2 v8.8h, v9.8h, v16.8h                /* transpose */
+    trn1 v13.8h, v23.8h, v28.8h              /* transpose */
+    trn2 v22.8h, v23.8h, v28.8h              /* transpose */
+    trn1 v14.2d, v29.2d, v19.2d              /* transpose */
+    trn1 v24.2d, v4.2d, v20.2d               /* transpose */
+    trn1 v31.2d, v10.2d, v17.2d              /* transpose */
+    trn2 v30.2d, v10.2d, v17.2d              /* transpose */
+    trn1 v23.4s, v26.4s, v8.4s               /* transpose */
+    trn2 v28.4s, v26.4s, v8.4s               /* transpose */
+    trn1 v29.4s, v22.4s, v12.4s              /* transpose */
+    trn2 v19.4s, v22.4s, v12.4s              /* transpose */
+    trn1 v4.4s, v7.4s, v5.4s                 /* transpose */
+    trn2 v20.4s, v7.4s, v5.4s                /* transpose */
+    trn1 v10.4s, v13.4s, v6.4s               /* transpose */
+    trn2 v17.4s, v13.4s, v6.4s               /* transpose */
+    trn1 v18.2d, v29.2d, v23.2d              /* transpose */
+    trn2 v15.2d, v29.2d, v23.2d              /* transpose */
+    trn1 v16.2d, v19.2d, v28.2d              /* transpose */
+    trn1 v21.2d, v10.2d, v4.2d               /* transpose */
     stp q31, q18, [x6, #32]
-    trn2 v25.2d, v10.2d, v4.2d
-    trn1 v9.2d, v17.2d, v20.2d
+    trn2 v25.2d, v10.2d, v4.2d               /* transpose */
+    trn1 v9.2d, v17.2d, v20.2d               /* transpose */
     stp q30, q15, [x6, #160]
     stp q24, q16, [x6, #96]
     stp q11, q21, [x6, #0]
@@ -4691,889 +4711,889 @@ pqlab_q4591_good_rader_bruun_neon:
     ldp q10, q11, [x6, #64]
     ldp q12, q13, [x6, #96]
     ldp q16, q17, [x6, #128]
-    trn1 v8.8h, v4.8h, v6.8h
-    trn2 v9.8h, v4.8h, v6.8h
+    trn1 v8.8h, v4.8h, v6.8h                 /* transpose */
+    trn2 v9.8h, v4.8h, v6.8h                 /* transpose */
     ldp q18, q19, [x6, #160]
     ldp q22, q23, [x6, #192]
-    trn1 v14.8h, v10.8h, v12.8h
-    trn2 v15.8h, v10.8h, v12.8h
+    trn1 v14.8h, v10.8h, v12.8h              /* transpose */
+    trn2 v15.8h, v10.8h, v12.8h              /* transpose */
     ldp q24, q25, [x6, #224]
-    trn1 v28.4s, v8.4s, v14.4s
-    trn1 v20.8h, v16.8h, v18.8h
+    trn1 v28.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v20.8h, v16.8h, v18.8h              /* transpose */
     ldp q1, q2, [x7, #96]
-    trn2 v21.8h, v16.8h, v18.8h
-    trn1 v30.4s, v9.4s, v15.4s
-    trn2 v29.4s, v8.4s, v14.4s
-    trn1 v26.8h, v22.8h, v24.8h
-    trn2 v27.8h, v22.8h, v24.8h
-    trn2 v31.4s, v9.4s, v15.4s
-    trn1 v4.4s, v20.4s, v26.4s
-    trn1 v10.4s, v21.4s, v27.4s
-    trn2 v6.4s, v20.4s, v26.4s
-    trn2 v12.4s, v21.4s, v27.4s
-    trn1 v16.2d, v28.2d, v4.2d
-    trn2 v18.2d, v28.2d, v4.2d
-    trn1 v22.2d, v30.2d, v10.2d
-    trn2 v24.2d, v30.2d, v10.2d
-    trn1 v20.8h, v5.8h, v7.8h
-    trn2 v26.8h, v5.8h, v7.8h
-    trn1 v21.8h, v11.8h, v13.8h
-    trn2 v27.8h, v11.8h, v13.8h
-    trn1 v28.8h, v17.8h, v19.8h
-    trn2 v4.8h, v17.8h, v19.8h
-    trn1 v30.8h, v23.8h, v25.8h
-    trn2 v10.8h, v23.8h, v25.8h
-    trn1 v8.2d, v29.2d, v6.2d
-    trn2 v14.2d, v29.2d, v6.2d
-    trn1 v9.2d, v31.2d, v12.2d
-    trn2 v15.2d, v31.2d, v12.2d
-    trn1 v5.4s, v28.4s, v30.4s
-    trn1 v11.4s, v4.4s, v10.4s
-    trn1 v29.4s, v20.4s, v21.4s
-    trn1 v31.4s, v26.4s, v27.4s
-    trn2 v7.4s, v28.4s, v30.4s
-    trn2 v13.4s, v4.4s, v10.4s
-    ldr q28, [x4, #0]
-    trn1 v17.2d, v29.2d, v5.2d
-    trn2 v19.2d, v29.2d, v5.2d
-    ldr q4, [x4, #16]
-    trn1 v23.2d, v31.2d, v11.2d
-    trn2 v25.2d, v31.2d, v11.2d
-    ldr q29, [x4, #32]
-    trn2 v6.4s, v20.4s, v21.4s
-    ldr q31, [x4, #48]
-    trn2 v12.4s, v26.4s, v27.4s
-    sqrdmulh v30.8h, v17.8h, v28.8h
-    trn1 v20.2d, v6.2d, v7.2d
-    mls v16.8h, v17.8h, v4.8h
-    trn2 v21.2d, v6.2d, v7.2d
-    trn1 v26.2d, v12.2d, v13.2d
-    sqrdmulh v5.8h, v19.8h, v29.8h
-    ldr q6, [x4, #64]
-    trn2 v27.2d, v12.2d, v13.2d
-    mul v11.8h, v19.8h, v31.8h
-    ldr q12, [x4, #80]
-    sqrdmulh v10.8h, v19.8h, v28.8h
-    mla v18.8h, v19.8h, v4.8h
-    mla v16.8h, v30.8h, v0.h[0]
-    sqrdmulh v7.8h, v17.8h, v6.8h
-    mls v11.8h, v5.8h, v0.h[0]
-    mul v13.8h, v17.8h, v12.8h
-    mls v18.8h, v10.8h, v0.h[0]
-    add v30.8h, v16.8h, v11.8h
-    mls v22.8h, v23.8h, v4.8h
-    sub v10.8h, v16.8h, v11.8h
-    mls v13.8h, v7.8h, v0.h[0]
-    str q30, [sp, #6640]
-    sqrdmulh v17.8h, v23.8h, v28.8h
-    sqrdmulh v16.8h, v25.8h, v29.8h
-    mul v11.8h, v25.8h, v31.8h
-    sub v19.8h, v18.8h, v13.8h
-    add v5.8h, v18.8h, v13.8h
-    mla v24.8h, v25.8h, v4.8h
-    str q19, [sp, #6576]
-    sqrdmulh v7.8h, v25.8h, v28.8h
-    mla v22.8h, v17.8h, v0.h[0]
-    mls v11.8h, v16.8h, v0.h[0]
-    sqrdmulh v18.8h, v23.8h, v6.8h
-    mul v13.8h, v23.8h, v12.8h
-    mls v24.8h, v7.8h, v0.h[0]
-    add v17.8h, v22.8h, v11.8h
-    sub v7.8h, v22.8h, v11.8h
-    mls v8.8h, v20.8h, v4.8h
-    str q17, [sp, #6624]
-    mls v13.8h, v18.8h, v0.h[0]
-    sqrdmulh v23.8h, v20.8h, v28.8h
-    sqrdmulh v22.8h, v21.8h, v29.8h
-    mul v11.8h, v21.8h, v31.8h
-    sub v25.8h, v24.8h, v13.8h
-    add v16.8h, v24.8h, v13.8h
-    mla v14.8h, v21.8h, v4.8h
-    str q25, [sp, #6560]
-    sqrdmulh v18.8h, v21.8h, v28.8h
-    mla v8.8h, v23.8h, v0.h[0]
-    mls v11.8h, v22.8h, v0.h[0]
-    sqrdmulh v24.8h, v20.8h, v6.8h
-    mul v13.8h, v20.8h, v12.8h
-    mls v14.8h, v18.8h, v0.h[0]
-    add v23.8h, v8.8h, v11.8h
-    sub v18.8h, v8.8h, v11.8h
-    mls v9.8h, v26.8h, v4.8h
-    str q23, [sp, #6608]
-    mls v13.8h, v24.8h, v0.h[0]
+    trn2 v21.8h, v16.8h, v18.8h              /* transpose */
+    trn1 v30.4s, v9.4s, v15.4s               /* transpose */
+    trn2 v29.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v26.8h, v22.8h, v24.8h              /* transpose */
+    trn2 v27.8h, v22.8h, v24.8h              /* transpose */
+    trn2 v31.4s, v9.4s, v15.4s               /* transpose */
+    trn1 v4.4s, v20.4s, v26.4s               /* transpose */
+    trn1 v10.4s, v21.4s, v27.4s              /* transpose */
+    trn2 v6.4s, v20.4s, v26.4s               /* transpose */
+    trn2 v12.4s, v21.4s, v27.4s              /* transpose */
+    trn1 v16.2d, v28.2d, v4.2d               /* transpose */
+    trn2 v18.2d, v28.2d, v4.2d               /* transpose */
+    trn1 v22.2d, v30.2d, v10.2d              /* transpose */
+    trn2 v24.2d, v30.2d, v10.2d              /* transpose */
+    trn1 v20.8h, v5.8h, v7.8h                /* transpose */
+    trn2 v26.8h, v5.8h, v7.8h                /* transpose */
+    trn1 v21.8h, v11.8h, v13.8h              /* transpose */
+    trn2 v27.8h, v11.8h, v13.8h              /* transpose */
+    trn1 v28.8h, v17.8h, v19.8h              /* transpose */
+    trn2 v4.8h, v17.8h, v19.8h               /* transpose */
+    trn1 v30.8h, v23.8h, v25.8h              /* transpose */
+    trn2 v10.8h, v23.8h, v25.8h              /* transpose */
+    trn1 v8.2d, v29.2d, v6.2d                /* transpose */
+    trn2 v14.2d, v29.2d, v6.2d               /* transpose */
+    trn1 v9.2d, v31.2d, v12.2d               /* transpose */
+    trn2 v15.2d, v31.2d, v12.2d              /* transpose */
+    trn1 v5.4s, v28.4s, v30.4s               /* transpose */
+    trn1 v11.4s, v4.4s, v10.4s               /* transpose */
+    trn1 v29.4s, v20.4s, v21.4s              /* transpose */
+    trn1 v31.4s, v26.4s, v27.4s              /* transpose */
+    trn2 v7.4s, v28.4s, v30.4s               /* transpose */
+    trn2 v13.4s, v4.4s, v10.4s               /* transpose */
+    ldr q28, [x4, #0]                        /* constants */
+    trn1 v17.2d, v29.2d, v5.2d               /* transpose */
+    trn2 v19.2d, v29.2d, v5.2d               /* transpose */
+    ldr q4, [x4, #16]                        /* constants */
+    trn1 v23.2d, v31.2d, v11.2d              /* transpose */
+    trn2 v25.2d, v31.2d, v11.2d              /* transpose */
+    ldr q29, [x4, #32]                       /* constants */
+    trn2 v6.4s, v20.4s, v21.4s               /* transpose */
+    ldr q31, [x4, #48]                       /* constants */
+    trn2 v12.4s, v26.4s, v27.4s              /* transpose */
+    sqrdmulh v30.8h, v17.8h, v28.8h          /* Bruun's butterfly */
+    trn1 v20.2d, v6.2d, v7.2d                /* transpose */
+    mls v16.8h, v17.8h, v4.8h                /* Bruun's butterfly */
+    trn2 v21.2d, v6.2d, v7.2d                /* transpose */
+    trn1 v26.2d, v12.2d, v13.2d              /* transpose */
+    sqrdmulh v5.8h, v19.8h, v29.8h           /* Bruun's butterfly */
+    ldr q6, [x4, #64]                        /* constants */
+    trn2 v27.2d, v12.2d, v13.2d              /* transpose */
+    mul v11.8h, v19.8h, v31.8h               /* Bruun's butterfly */
+    ldr q12, [x4, #80]                       /* constants */
+    sqrdmulh v10.8h, v19.8h, v28.8h          /* Bruun's butterfly */
+    mla v18.8h, v19.8h, v4.8h                /* Bruun's butterfly */
+    mla v16.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v7.8h, v17.8h, v6.8h            /* Bruun's butterfly */
+    mls v11.8h, v5.8h, v0.h[0]               /* Bruun's butterfly */
+    mul v13.8h, v17.8h, v12.8h               /* Bruun's butterfly */
+    mls v18.8h, v10.8h, v0.h[0]              /* Bruun's butterfly */
+    add v30.8h, v16.8h, v11.8h               /* Bruun's butterfly */
+    mls v22.8h, v23.8h, v4.8h                /* Bruun's butterfly */
+    sub v10.8h, v16.8h, v11.8h               /* Bruun's butterfly */
+    mls v13.8h, v7.8h, v0.h[0]               /* Bruun's butterfly */
+    str q30, [sp, #6640]                     /* spill */
+    sqrdmulh v17.8h, v23.8h, v28.8h          /* Bruun's butterfly */
+    sqrdmulh v16.8h, v25.8h, v29.8h          /* Bruun's butterfly */
+    mul v11.8h, v25.8h, v31.8h               /* Bruun's butterfly */
+    sub v19.8h, v18.8h, v13.8h               /* Bruun's butterfly */
+    add v5.8h, v18.8h, v13.8h                /* Bruun's butterfly */
+    mla v24.8h, v25.8h, v4.8h                /* Bruun's butterfly */
+    str q19, [sp, #6576]                     /* spill */
+    sqrdmulh v7.8h, v25.8h, v28.8h           /* Bruun's butterfly */
+    mla v22.8h, v17.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v11.8h, v16.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v18.8h, v23.8h, v6.8h           /* Bruun's butterfly */
+    mul v13.8h, v23.8h, v12.8h               /* Bruun's butterfly */
+    mls v24.8h, v7.8h, v0.h[0]               /* Bruun's butterfly */
+    add v17.8h, v22.8h, v11.8h               /* Bruun's butterfly */
+    sub v7.8h, v22.8h, v11.8h                /* Bruun's butterfly */
+    mls v8.8h, v20.8h, v4.8h                 /* Bruun's butterfly */
+    str q17, [sp, #6624]                     /* spill */
+    mls v13.8h, v18.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v23.8h, v20.8h, v28.8h          /* Bruun's butterfly */
+    sqrdmulh v22.8h, v21.8h, v29.8h          /* Bruun's butterfly */
+    mul v11.8h, v21.8h, v31.8h               /* Bruun's butterfly */
+    sub v25.8h, v24.8h, v13.8h               /* Bruun's butterfly */
+    add v16.8h, v24.8h, v13.8h               /* Bruun's butterfly */
+    mla v14.8h, v21.8h, v4.8h                /* Bruun's butterfly */
+    str q25, [sp, #6560]                     /* spill */
+    sqrdmulh v18.8h, v21.8h, v28.8h          /* Bruun's butterfly */
+    mla v8.8h, v23.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v11.8h, v22.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v24.8h, v20.8h, v6.8h           /* Bruun's butterfly */
+    mul v13.8h, v20.8h, v12.8h               /* Bruun's butterfly */
+    mls v14.8h, v18.8h, v0.h[0]              /* Bruun's butterfly */
+    add v23.8h, v8.8h, v11.8h                /* Bruun's butterfly */
+    sub v18.8h, v8.8h, v11.8h                /* Bruun's butterfly */
+    mls v9.8h, v26.8h, v4.8h                 /* Bruun's butterfly */
+    str q23, [sp, #6608]                     /* spill */
+    mls v13.8h, v24.8h, v0.h[0]              /* Bruun's butterfly */
     ldp q23, q17, [x7, #224]
-    sqrdmulh v20.8h, v26.8h, v28.8h
-    sqrdmulh v8.8h, v27.8h, v29.8h
-    mul v11.8h, v27.8h, v31.8h
-    sub v21.8h, v14.8h, v13.8h
-    add v22.8h, v14.8h, v13.8h
-    mla v15.8h, v27.8h, v4.8h
-    str q21, [sp, #6544]
-    sqrdmulh v24.8h, v27.8h, v28.8h
+    sqrdmulh v20.8h, v26.8h, v28.8h          /* Bruun's butterfly */
+    sqrdmulh v8.8h, v27.8h, v29.8h           /* Bruun's butterfly */
+    mul v11.8h, v27.8h, v31.8h               /* Bruun's butterfly */
+    sub v21.8h, v14.8h, v13.8h               /* Bruun's butterfly */
+    add v22.8h, v14.8h, v13.8h               /* Bruun's butterfly */
+    mla v15.8h, v27.8h, v4.8h                /* Bruun's butterfly */
+    str q21, [sp, #6544]                     /* spill */
+    sqrdmulh v24.8h, v27.8h, v28.8h          /* Bruun's butterfly */
     ldp q21, q25, [x7, #160]
-    mla v9.8h, v20.8h, v0.h[0]
-    mls v11.8h, v8.8h, v0.h[0]
-    sqrdmulh v14.8h, v26.8h, v6.8h
-    mul v13.8h, v26.8h, v12.8h
-    mls v15.8h, v24.8h, v0.h[0]
-    add v20.8h, v9.8h, v11.8h
-    sub v24.8h, v9.8h, v11.8h
+    mla v9.8h, v20.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v11.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v14.8h, v26.8h, v6.8h           /* Bruun's butterfly */
+    mul v13.8h, v26.8h, v12.8h               /* Bruun's butterfly */
+    mls v15.8h, v24.8h, v0.h[0]              /* Bruun's butterfly */
+    add v20.8h, v9.8h, v11.8h                /* Bruun's butterfly */
+    sub v24.8h, v9.8h, v11.8h                /* Bruun's butterfly */
     ldp q9, q11, [x7, #32]
-    str q20, [sp, #6592]
-    mls v13.8h, v14.8h, v0.h[0]
+    str q20, [sp, #6592]                     /* spill */
+    mls v13.8h, v14.8h, v0.h[0]              /* Bruun's butterfly */
     ldp q26, q14, [x7, #0]
-    sub v27.8h, v15.8h, v13.8h
-    add v8.8h, v15.8h, v13.8h
-    trn1 v15.8h, v26.8h, v9.8h
-    trn2 v13.8h, v26.8h, v9.8h
-    str q27, [sp, #6528]
+    sub v27.8h, v15.8h, v13.8h               /* Bruun's butterfly */
+    add v8.8h, v15.8h, v13.8h                /* Bruun's butterfly */
+    trn1 v15.8h, v26.8h, v9.8h               /* transpose */
+    trn2 v13.8h, v26.8h, v9.8h               /* transpose */
+    str q27, [sp, #6528]                     /* spill */
     ldp q26, q9, [x7, #64]
-    trn1 v3.8h, v26.8h, v1.8h
-    trn2 v26.8h, v26.8h, v1.8h
+    trn1 v3.8h, v26.8h, v1.8h                /* transpose */
+    trn2 v26.8h, v26.8h, v1.8h               /* transpose */
     ldp q1, q27, [x7, #128]
-    trn1 v19.8h, v1.8h, v21.8h
-    trn2 v21.8h, v1.8h, v21.8h
+    trn1 v19.8h, v1.8h, v21.8h               /* transpose */
+    trn2 v21.8h, v1.8h, v21.8h               /* transpose */
     ldp q1, q20, [x7, #192]
-    trn1 v30.8h, v1.8h, v23.8h
-    trn2 v23.8h, v1.8h, v23.8h
-    trn1 v1.4s, v15.4s, v3.4s
-    trn2 v15.4s, v15.4s, v3.4s
-    trn1 v3.4s, v13.4s, v26.4s
-    trn2 v13.4s, v13.4s, v26.4s
-    trn1 v26.4s, v19.4s, v30.4s
-    trn2 v19.4s, v19.4s, v30.4s
-    trn1 v30.4s, v21.4s, v23.4s
-    trn2 v21.4s, v21.4s, v23.4s
-    trn1 v23.2d, v1.2d, v26.2d
-    trn2 v26.2d, v1.2d, v26.2d
-    trn1 v1.2d, v3.2d, v30.2d
-    trn2 v30.2d, v3.2d, v30.2d
-    trn1 v3.2d, v15.2d, v19.2d
-    trn2 v15.2d, v15.2d, v19.2d
-    trn1 v19.2d, v13.2d, v21.2d
-    trn2 v13.2d, v13.2d, v21.2d
-    trn1 v21.8h, v14.8h, v11.8h
-    trn2 v14.8h, v14.8h, v11.8h
-    trn1 v11.8h, v9.8h, v2.8h
-    trn2 v9.8h, v9.8h, v2.8h
-    trn1 v2.8h, v27.8h, v25.8h
-    trn2 v27.8h, v27.8h, v25.8h
-    trn1 v25.8h, v20.8h, v17.8h
-    trn2 v20.8h, v20.8h, v17.8h
-    trn1 v17.4s, v21.4s, v11.4s
-    trn2 v21.4s, v21.4s, v11.4s
-    trn1 v11.4s, v14.4s, v9.4s
-    trn2 v14.4s, v14.4s, v9.4s
-    trn1 v9.4s, v2.4s, v25.4s
-    trn2 v25.4s, v2.4s, v25.4s
-    trn1 v2.4s, v27.4s, v20.4s
-    trn2 v27.4s, v27.4s, v20.4s
-    trn1 v20.2d, v17.2d, v9.2d
-    trn2 v17.2d, v17.2d, v9.2d
-    trn1 v9.2d, v11.2d, v2.2d
-    trn2 v11.2d, v11.2d, v2.2d
-    mls v23.8h, v20.8h, v4.8h
-    trn1 v2.2d, v21.2d, v25.2d
-    trn2 v21.2d, v21.2d, v25.2d
-    mla v26.8h, v17.8h, v4.8h
-    trn1 v25.2d, v14.2d, v27.2d
-    trn2 v14.2d, v14.2d, v27.2d
-    mls v1.8h, v9.8h, v4.8h
-    sqrdmulh v27.8h, v20.8h, v28.8h
-    mla v30.8h, v11.8h, v4.8h
-    mls v3.8h, v2.8h, v4.8h
-    mla v23.8h, v27.8h, v0.h[0]
-    sqrdmulh v27.8h, v17.8h, v28.8h
-    mla v15.8h, v21.8h, v4.8h
-    mls v19.8h, v25.8h, v4.8h
-    mls v26.8h, v27.8h, v0.h[0]
-    sqrdmulh v27.8h, v17.8h, v29.8h
-    mul v17.8h, v17.8h, v31.8h
-    mla v13.8h, v14.8h, v4.8h
-    mls v17.8h, v27.8h, v0.h[0]
-    sqrdmulh v27.8h, v20.8h, v6.8h
-    mul v20.8h, v20.8h, v12.8h
-    mls v20.8h, v27.8h, v0.h[0]
-    sqrdmulh v27.8h, v23.8h, v0.h[1]
-    mls v23.8h, v27.8h, v0.h[0]
-    add v27.8h, v23.8h, v17.8h
-    sub v23.8h, v23.8h, v17.8h
-    sqrdmulh v17.8h, v26.8h, v0.h[1]
-    str q27, [sp, #6656]
-    mls v26.8h, v17.8h, v0.h[0]
-    sub v17.8h, v26.8h, v20.8h
-    add v26.8h, v26.8h, v20.8h
-    sqrdmulh v20.8h, v9.8h, v28.8h
-    str q17, [sp, #6672]
-    mla v1.8h, v20.8h, v0.h[0]
-    sqrdmulh v20.8h, v11.8h, v28.8h
-    mls v30.8h, v20.8h, v0.h[0]
-    sqrdmulh v20.8h, v11.8h, v29.8h
-    mul v11.8h, v11.8h, v31.8h
-    mls v11.8h, v20.8h, v0.h[0]
-    sqrdmulh v20.8h, v9.8h, v6.8h
-    mul v9.8h, v9.8h, v12.8h
-    mls v9.8h, v20.8h, v0.h[0]
-    sqrdmulh v20.8h, v1.8h, v0.h[1]
-    mls v1.8h, v20.8h, v0.h[0]
-    add v20.8h, v1.8h, v11.8h
-    sub v11.8h, v1.8h, v11.8h
-    sqrdmulh v1.8h, v30.8h, v0.h[1]
-    str q20, [sp, #6704]
+    trn1 v30.8h, v1.8h, v23.8h               /* transpose */
+    trn2 v23.8h, v1.8h, v23.8h               /* transpose */
+    trn1 v1.4s, v15.4s, v3.4s                /* transpose */
+    trn2 v15.4s, v15.4s, v3.4s               /* transpose */
+    trn1 v3.4s, v13.4s, v26.4s               /* transpose */
+    trn2 v13.4s, v13.4s, v26.4s              /* transpose */
+    trn1 v26.4s, v19.4s, v30.4s              /* transpose */
+    trn2 v19.4s, v19.4s, v30.4s              /* transpose */
+    trn1 v30.4s, v21.4s, v23.4s              /* transpose */
+    trn2 v21.4s, v21.4s, v23.4s              /* transpose */
+    trn1 v23.2d, v1.2d, v26.2d               /* transpose */
+    trn2 v26.2d, v1.2d, v26.2d               /* transpose */
+    trn1 v1.2d, v3.2d, v30.2d                /* transpose */
+    trn2 v30.2d, v3.2d, v30.2d               /* transpose */
+    trn1 v3.2d, v15.2d, v19.2d               /* transpose */
+    trn2 v15.2d, v15.2d, v19.2d              /* transpose */
+    trn1 v19.2d, v13.2d, v21.2d              /* transpose */
+    trn2 v13.2d, v13.2d, v21.2d              /* transpose */
+    trn1 v21.8h, v14.8h, v11.8h              /* transpose */
+    trn2 v14.8h, v14.8h, v11.8h              /* transpose */
+    trn1 v11.8h, v9.8h, v2.8h                /* transpose */
+    trn2 v9.8h, v9.8h, v2.8h                 /* transpose */
+    trn1 v2.8h, v27.8h, v25.8h               /* transpose */
+    trn2 v27.8h, v27.8h, v25.8h              /* transpose */
+    trn1 v25.8h, v20.8h, v17.8h              /* transpose */
+    trn2 v20.8h, v20.8h, v17.8h              /* transpose */
+    trn1 v17.4s, v21.4s, v11.4s              /* transpose */
+    trn2 v21.4s, v21.4s, v11.4s              /* transpose */
+    trn1 v11.4s, v14.4s, v9.4s               /* transpose */
+    trn2 v14.4s, v14.4s, v9.4s               /* transpose */
+    trn1 v9.4s, v2.4s, v25.4s                /* transpose */
+    trn2 v25.4s, v2.4s, v25.4s               /* transpose */
+    trn1 v2.4s, v27.4s, v20.4s               /* transpose */
+    trn2 v27.4s, v27.4s, v20.4s              /* transpose */
+    trn1 v20.2d, v17.2d, v9.2d               /* transpose */
+    trn2 v17.2d, v17.2d, v9.2d               /* transpose */
+    trn1 v9.2d, v11.2d, v2.2d                /* transpose */
+    trn2 v11.2d, v11.2d, v2.2d               /* transpose */
+    mls v23.8h, v20.8h, v4.8h                /* Bruun's butterfly */
+    trn1 v2.2d, v21.2d, v25.2d               /* transpose */
+    trn2 v21.2d, v21.2d, v25.2d              /* transpose */
+    mla v26.8h, v17.8h, v4.8h                /* Bruun's butterfly */
+    trn1 v25.2d, v14.2d, v27.2d              /* transpose */
+    trn2 v14.2d, v14.2d, v27.2d              /* transpose */
+    mls v1.8h, v9.8h, v4.8h                  /* Bruun's butterfly */
+    sqrdmulh v27.8h, v20.8h, v28.8h          /* Bruun's butterfly */
+    mla v30.8h, v11.8h, v4.8h                /* Bruun's butterfly */
+    mls v3.8h, v2.8h, v4.8h                  /* Bruun's butterfly */
+    mla v23.8h, v27.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v27.8h, v17.8h, v28.8h          /* Bruun's butterfly */
+    mla v15.8h, v21.8h, v4.8h                /* Bruun's butterfly */
+    mls v19.8h, v25.8h, v4.8h                /* Bruun's butterfly */
+    mls v26.8h, v27.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v27.8h, v17.8h, v29.8h          /* Bruun's butterfly */
+    mul v17.8h, v17.8h, v31.8h               /* Bruun's butterfly */
+    mla v13.8h, v14.8h, v4.8h                /* Bruun's butterfly */
+    mls v17.8h, v27.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v27.8h, v20.8h, v6.8h           /* Bruun's butterfly */
+    mul v20.8h, v20.8h, v12.8h               /* Bruun's butterfly */
+    mls v20.8h, v27.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v27.8h, v23.8h, v0.h[1]         /* Barrett reduction */
+    mls v23.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    add v27.8h, v23.8h, v17.8h               /* Bruun's butterfly */
+    sub v23.8h, v23.8h, v17.8h               /* Bruun's butterfly */
+    sqrdmulh v17.8h, v26.8h, v0.h[1]         /* Barrett reduction */
+    str q27, [sp, #6656]                     /* spill */
+    mls v26.8h, v17.8h, v0.h[0]              /* Barrett reduction */
+    sub v17.8h, v26.8h, v20.8h               /* Bruun's butterfly */
+    add v26.8h, v26.8h, v20.8h               /* Bruun's butterfly */
+    sqrdmulh v20.8h, v9.8h, v28.8h           /* Bruun's butterfly */
+    str q17, [sp, #6672]                     /* spill */
+    mla v1.8h, v20.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v20.8h, v11.8h, v28.8h          /* Bruun's butterfly */
+    mls v30.8h, v20.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v20.8h, v11.8h, v29.8h          /* Bruun's butterfly */
+    mul v11.8h, v11.8h, v31.8h               /* Bruun's butterfly */
+    mls v11.8h, v20.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v20.8h, v9.8h, v6.8h            /* Bruun's butterfly */
+    mul v9.8h, v9.8h, v12.8h                 /* Bruun's butterfly */
+    mls v9.8h, v20.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v20.8h, v1.8h, v0.h[1]          /* Barrett reduction */
+    mls v1.8h, v20.8h, v0.h[0]               /* Barrett reduction */
+    add v20.8h, v1.8h, v11.8h                /* Bruun's butterfly */
+    sub v11.8h, v1.8h, v11.8h                /* Bruun's butterfly */
+    sqrdmulh v1.8h, v30.8h, v0.h[1]          /* Barrett reduction */
+    str q20, [sp, #6704]                     /* spill */
     mov v4.16b, v11.16b
-    mls v30.8h, v1.8h, v0.h[0]
-    sub v1.8h, v30.8h, v9.8h
-    add v30.8h, v30.8h, v9.8h
-    sqrdmulh v9.8h, v2.8h, v28.8h
-    str q1, [sp, #6720]
-    mla v4.8h, v30.8h, v12.8h
-    mla v3.8h, v9.8h, v0.h[0]
-    sqrdmulh v9.8h, v21.8h, v28.8h
-    mls v15.8h, v9.8h, v0.h[0]
-    sqrdmulh v9.8h, v21.8h, v29.8h
-    mul v21.8h, v21.8h, v31.8h
-    sqrdmulh v29.8h, v14.8h, v29.8h
-    mls v21.8h, v9.8h, v0.h[0]
-    sqrdmulh v9.8h, v2.8h, v6.8h
-    mul v2.8h, v2.8h, v12.8h
-    mls v2.8h, v9.8h, v0.h[0]
-    sqrdmulh v9.8h, v3.8h, v0.h[1]
-    mls v3.8h, v9.8h, v0.h[0]
-    add v9.8h, v3.8h, v21.8h
-    sub v21.8h, v3.8h, v21.8h
-    sqrdmulh v3.8h, v15.8h, v0.h[1]
-    str q9, [sp, #6736]
-    mls v15.8h, v3.8h, v0.h[0]
-    sub v3.8h, v15.8h, v2.8h
-    add v15.8h, v15.8h, v2.8h
-    sqrdmulh v2.8h, v25.8h, v28.8h
-    str q3, [sp, #6768]
-    smull2 v1.4s, v10.8h, v15.8h
-    smlal2 v1.4s, v7.8h, v30.8h
-    smlal2 v1.4s, v18.8h, v26.8h
-    mla v19.8h, v2.8h, v0.h[0]
-    sqrdmulh v2.8h, v14.8h, v28.8h
+    mls v30.8h, v1.8h, v0.h[0]               /* Barrett reduction */
+    sub v1.8h, v30.8h, v9.8h                 /* Bruun's butterfly */
+    add v30.8h, v30.8h, v9.8h                /* Bruun's butterfly */
+    sqrdmulh v9.8h, v2.8h, v28.8h            /* Bruun's butterfly */
+    str q1, [sp, #6720]                      /* spill */
+    mla v4.8h, v30.8h, v12.8h                /* schoolbook product */
+    mla v3.8h, v9.8h, v0.h[0]                /* Bruun's butterfly */
+    sqrdmulh v9.8h, v21.8h, v28.8h           /* Bruun's butterfly */
+    mls v15.8h, v9.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v9.8h, v21.8h, v29.8h           /* Bruun's butterfly */
+    mul v21.8h, v21.8h, v31.8h               /* Bruun's butterfly */
+    sqrdmulh v29.8h, v14.8h, v29.8h          /* Bruun's butterfly */
+    mls v21.8h, v9.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v9.8h, v2.8h, v6.8h             /* Bruun's butterfly */
+    mul v2.8h, v2.8h, v12.8h                 /* Bruun's butterfly */
+    mls v2.8h, v9.8h, v0.h[0]                /* Bruun's butterfly */
+    sqrdmulh v9.8h, v3.8h, v0.h[1]           /* Barrett reduction */
+    mls v3.8h, v9.8h, v0.h[0]                /* Barrett reduction */
+    add v9.8h, v3.8h, v21.8h                 /* Bruun's butterfly */
+    sub v21.8h, v3.8h, v21.8h                /* Bruun's butterfly */
+    sqrdmulh v3.8h, v15.8h, v0.h[1]          /* Barrett reduction */
+    str q9, [sp, #6736]                      /* spill */
+    mls v15.8h, v3.8h, v0.h[0]               /* Barrett reduction */
+    sub v3.8h, v15.8h, v2.8h                 /* Bruun's butterfly */
+    add v15.8h, v15.8h, v2.8h                /* Bruun's butterfly */
+    sqrdmulh v2.8h, v25.8h, v28.8h           /* Bruun's butterfly */
+    str q3, [sp, #6768]                      /* spill */
+    smull2 v1.4s, v10.8h, v15.8h             /* schoolbook product */
+    smlal2 v1.4s, v7.8h, v30.8h              /* schoolbook product */
+    smlal2 v1.4s, v18.8h, v26.8h             /* schoolbook product */
+    mla v19.8h, v2.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v2.8h, v14.8h, v28.8h           /* Bruun's butterfly */
     mov v28.16b, v23.16b
-    mul v14.8h, v14.8h, v31.8h
-    sqrdmulh v31.8h, v25.8h, v6.8h
-    mls v13.8h, v2.8h, v0.h[0]
+    mul v14.8h, v14.8h, v31.8h               /* Bruun's butterfly */
+    sqrdmulh v31.8h, v25.8h, v6.8h           /* Bruun's butterfly */
+    mls v13.8h, v2.8h, v0.h[0]               /* Bruun's butterfly */
     mov v2.16b, v21.16b
-    mls v14.8h, v29.8h, v0.h[0]
-    mul v29.8h, v25.8h, v12.8h
-    sqrdmulh v25.8h, v19.8h, v0.h[1]
-    mla v2.8h, v15.8h, v12.8h
-    mls v29.8h, v31.8h, v0.h[0]
-    mls v19.8h, v25.8h, v0.h[0]
-    mla v28.8h, v26.8h, v12.8h
-    add v31.8h, v19.8h, v14.8h
-    sub v25.8h, v19.8h, v14.8h
-    sqrdmulh v19.8h, v13.8h, v0.h[1]
-    mls v13.8h, v19.8h, v0.h[0]
-    sub v14.8h, v13.8h, v29.8h
-    add v19.8h, v13.8h, v29.8h
+    mls v14.8h, v29.8h, v0.h[0]              /* Bruun's butterfly */
+    mul v29.8h, v25.8h, v12.8h               /* Bruun's butterfly */
+    sqrdmulh v25.8h, v19.8h, v0.h[1]         /* Barrett reduction */
+    mla v2.8h, v15.8h, v12.8h                /* schoolbook product */
+    mls v29.8h, v31.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v19.8h, v25.8h, v0.h[0]              /* Barrett reduction */
+    mla v28.8h, v26.8h, v12.8h               /* schoolbook product */
+    add v31.8h, v19.8h, v14.8h               /* Bruun's butterfly */
+    sub v25.8h, v19.8h, v14.8h               /* Bruun's butterfly */
+    sqrdmulh v19.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    mls v13.8h, v19.8h, v0.h[0]              /* Barrett reduction */
+    sub v14.8h, v13.8h, v29.8h               /* Bruun's butterfly */
+    add v19.8h, v13.8h, v29.8h               /* Bruun's butterfly */
     mov v29.16b, v25.16b
-    sqrdmulh v13.8h, v19.8h, v6.8h
-    mla v29.8h, v19.8h, v12.8h
-    smull2 v27.4s, v10.8h, v19.8h
-    smlal2 v27.4s, v7.8h, v15.8h
-    smlal2 v27.4s, v18.8h, v30.8h
-    smlal2 v27.4s, v24.8h, v26.8h
-    mls v29.8h, v13.8h, v0.h[0]
-    sqrdmulh v13.8h, v15.8h, v6.8h
-    smlal2 v27.4s, v5.8h, v29.8h
-    smlal2 v1.4s, v24.8h, v29.8h
-    mls v2.8h, v13.8h, v0.h[0]
-    sqrdmulh v13.8h, v30.8h, v6.8h
-    smlal2 v27.4s, v16.8h, v2.8h
-    smlal2 v1.4s, v5.8h, v2.8h
-    mls v4.8h, v13.8h, v0.h[0]
-    sqrdmulh v13.8h, v26.8h, v6.8h
-    smlal2 v27.4s, v22.8h, v4.8h
-    smlal2 v1.4s, v16.8h, v4.8h
-    mls v28.8h, v13.8h, v0.h[0]
-    smull v13.4s, v10.4h, v19.4h
-    smlal v13.4s, v7.4h, v15.4h
-    smlal v13.4s, v18.4h, v30.4h
-    smlal v13.4s, v24.4h, v26.4h
-    smlal v13.4s, v5.4h, v29.4h
-    smlal v13.4s, v16.4h, v2.4h
-    smlal v13.4s, v22.4h, v4.4h
-    smlal2 v27.4s, v8.8h, v28.8h
-    smlal v13.4s, v8.4h, v28.4h
-    smlal2 v1.4s, v22.8h, v28.8h
-    uzp1 v17.8h, v13.8h, v27.8h
-    mul v17.8h, v17.8h, v0.h[2]
-    smlsl v13.4s, v17.4h, v0.h[0]
-    smlsl2 v27.4s, v17.8h, v0.h[0]
-    uzp2 v17.8h, v13.8h, v27.8h
-    ldr q13, [x4, #96]
-    str q17, [sp, #6688]
-    ldr q17, [x4, #112]
-    sqrdmulh v27.8h, v19.8h, v13.8h
-    mul v19.8h, v19.8h, v17.8h
-    mls v19.8h, v27.8h, v0.h[0]
-    sqrdmulh v27.8h, v29.8h, v6.8h
+    sqrdmulh v13.8h, v19.8h, v6.8h           /* schoolbook product */
+    mla v29.8h, v19.8h, v12.8h               /* schoolbook product */
+    smull2 v27.4s, v10.8h, v19.8h            /* schoolbook product */
+    smlal2 v27.4s, v7.8h, v15.8h             /* schoolbook product */
+    smlal2 v27.4s, v18.8h, v30.8h            /* schoolbook product */
+    smlal2 v27.4s, v24.8h, v26.8h            /* schoolbook product */
+    mls v29.8h, v13.8h, v0.h[0]              /* schoolbook product */
+    sqrdmulh v13.8h, v15.8h, v6.8h           /* schoolbook product */
+    smlal2 v27.4s, v5.8h, v29.8h             /* schoolbook product */
+    smlal2 v1.4s, v24.8h, v29.8h             /* schoolbook product */
+    mls v2.8h, v13.8h, v0.h[0]               /* schoolbook product */
+    sqrdmulh v13.8h, v30.8h, v6.8h           /* schoolbook product */
+    smlal2 v27.4s, v16.8h, v2.8h             /* schoolbook product */
+    smlal2 v1.4s, v5.8h, v2.8h               /* schoolbook product */
+    mls v4.8h, v13.8h, v0.h[0]               /* schoolbook product */
+    sqrdmulh v13.8h, v26.8h, v6.8h           /* schoolbook product */
+    smlal2 v27.4s, v22.8h, v4.8h             /* schoolbook product */
+    smlal2 v1.4s, v16.8h, v4.8h              /* schoolbook product */
+    mls v28.8h, v13.8h, v0.h[0]              /* schoolbook product */
+    smull v13.4s, v10.4h, v19.4h             /* schoolbook product */
+    smlal v13.4s, v7.4h, v15.4h              /* schoolbook product */
+    smlal v13.4s, v18.4h, v30.4h             /* schoolbook product */
+    smlal v13.4s, v24.4h, v26.4h             /* schoolbook product */
+    smlal v13.4s, v5.4h, v29.4h              /* schoolbook product */
+    smlal v13.4s, v16.4h, v2.4h              /* schoolbook product */
+    smlal v13.4s, v22.4h, v4.4h              /* schoolbook product */
+    smlal2 v27.4s, v8.8h, v28.8h             /* schoolbook product */
+    smlal v13.4s, v8.4h, v28.4h              /* schoolbook product */
+    smlal2 v1.4s, v22.8h, v28.8h             /* schoolbook product */
+    uzp1 v17.8h, v13.8h, v27.8h              /* Montgomery reduction */
+    mul v17.8h, v17.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v13.4s, v17.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v27.4s, v17.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v17.8h, v13.8h, v27.8h              /* Montgomery reduction */
+    ldr q13, [x4, #96]                       /* constants */
+    str q17, [sp, #6688]                     /* spill */
+    ldr q17, [x4, #112]                      /* constants */
+    sqrdmulh v27.8h, v19.8h, v13.8h          /* schoolbook product */
+    mul v19.8h, v19.8h, v17.8h               /* schoolbook product */
+    mls v19.8h, v27.8h, v0.h[0]              /* schoolbook product */
+    sqrdmulh v27.8h, v29.8h, v6.8h           /* schoolbook product */
     mov v20.16b, v19.16b
-    mla v20.8h, v29.8h, v12.8h
-    mls v20.8h, v27.8h, v0.h[0]
-    smull v27.4s, v10.4h, v15.4h
-    smlal v27.4s, v7.4h, v30.4h
-    smlal v27.4s, v18.4h, v26.4h
-    smlal v27.4s, v24.4h, v29.4h
-    smlal v27.4s, v5.4h, v2.4h
-    smlal v27.4s, v16.4h, v4.4h
-    smlal v27.4s, v22.4h, v28.4h
-    smlal2 v1.4s, v8.8h, v20.8h
-    smlal v27.4s, v8.4h, v20.4h
-    uzp1 v9.8h, v27.8h, v1.8h
-    mul v9.8h, v9.8h, v0.h[2]
-    smlsl v27.4s, v9.4h, v0.h[0]
-    smlsl2 v1.4s, v9.8h, v0.h[0]
-    uzp2 v9.8h, v27.8h, v1.8h
-    sqrdmulh v27.8h, v15.8h, v13.8h
-    mul v15.8h, v15.8h, v17.8h
-    str q9, [sp, #6752]
-    smull2 v9.4s, v10.8h, v30.8h
-    smlal2 v9.4s, v7.8h, v26.8h
-    smlal2 v9.4s, v18.8h, v29.8h
-    smlal2 v9.4s, v24.8h, v2.8h
-    mls v15.8h, v27.8h, v0.h[0]
-    sqrdmulh v27.8h, v2.8h, v6.8h
-    smlal2 v9.4s, v5.8h, v4.8h
-    smlal2 v9.4s, v16.8h, v28.8h
+    mla v20.8h, v29.8h, v12.8h               /* schoolbook product */
+    mls v20.8h, v27.8h, v0.h[0]              /* schoolbook product */
+    smull v27.4s, v10.4h, v15.4h             /* schoolbook product */
+    smlal v27.4s, v7.4h, v30.4h              /* schoolbook product */
+    smlal v27.4s, v18.4h, v26.4h             /* schoolbook product */
+    smlal v27.4s, v24.4h, v29.4h             /* schoolbook product */
+    smlal v27.4s, v5.4h, v2.4h               /* schoolbook product */
+    smlal v27.4s, v16.4h, v4.4h              /* schoolbook product */
+    smlal v27.4s, v22.4h, v28.4h             /* schoolbook product */
+    smlal2 v1.4s, v8.8h, v20.8h              /* schoolbook product */
+    smlal v27.4s, v8.4h, v20.4h              /* schoolbook product */
+    uzp1 v9.8h, v27.8h, v1.8h                /* Montgomery reduction */
+    mul v9.8h, v9.8h, v0.h[2]                /* Montgomery reduction */
+    smlsl v27.4s, v9.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v1.4s, v9.8h, v0.h[0]             /* Montgomery reduction */
+    uzp2 v9.8h, v27.8h, v1.8h                /* Montgomery reduction */
+    sqrdmulh v27.8h, v15.8h, v13.8h          /* schoolbook product */
+    mul v15.8h, v15.8h, v17.8h               /* schoolbook product */
+    str q9, [sp, #6752]                      /* spill */
+    smull2 v9.4s, v10.8h, v30.8h             /* schoolbook product */
+    smlal2 v9.4s, v7.8h, v26.8h              /* schoolbook product */
+    smlal2 v9.4s, v18.8h, v29.8h             /* schoolbook product */
+    smlal2 v9.4s, v24.8h, v2.8h              /* schoolbook product */
+    mls v15.8h, v27.8h, v0.h[0]              /* schoolbook product */
+    sqrdmulh v27.8h, v2.8h, v6.8h            /* schoolbook product */
+    smlal2 v9.4s, v5.8h, v4.8h               /* schoolbook product */
+    smlal2 v9.4s, v16.8h, v28.8h             /* schoolbook product */
     mov v1.16b, v15.16b
-    smlal2 v9.4s, v22.8h, v20.8h
-    mla v1.8h, v2.8h, v12.8h
-    mls v1.8h, v27.8h, v0.h[0]
-    smull v27.4s, v10.4h, v30.4h
-    smlal v27.4s, v7.4h, v26.4h
-    smlal v27.4s, v18.4h, v29.4h
-    smlal v27.4s, v24.4h, v2.4h
-    smlal v27.4s, v5.4h, v4.4h
-    smlal v27.4s, v16.4h, v28.4h
-    smlal v27.4s, v22.4h, v20.4h
-    smlal2 v9.4s, v8.8h, v1.8h
-    smlal v27.4s, v8.4h, v1.4h
-    uzp1 v3.8h, v27.8h, v9.8h
-    mul v3.8h, v3.8h, v0.h[2]
-    smlsl v27.4s, v3.4h, v0.h[0]
-    smlsl2 v9.4s, v3.8h, v0.h[0]
-    uzp2 v27.8h, v27.8h, v9.8h
-    sqrdmulh v9.8h, v30.8h, v13.8h
-    mul v30.8h, v30.8h, v17.8h
-    str q27, [sp, #6784]
-    smull2 v27.4s, v10.8h, v26.8h
-    smlal2 v27.4s, v7.8h, v29.8h
-    smlal2 v27.4s, v18.8h, v2.8h
-    smlal2 v27.4s, v24.8h, v4.8h
-    mls v30.8h, v9.8h, v0.h[0]
-    sqrdmulh v9.8h, v4.8h, v6.8h
-    smlal2 v27.4s, v5.8h, v28.8h
-    smlal2 v27.4s, v16.8h, v20.8h
+    smlal2 v9.4s, v22.8h, v20.8h             /* schoolbook product */
+    mla v1.8h, v2.8h, v12.8h                 /* schoolbook product */
+    mls v1.8h, v27.8h, v0.h[0]               /* schoolbook product */
+    smull v27.4s, v10.4h, v30.4h             /* schoolbook product */
+    smlal v27.4s, v7.4h, v26.4h              /* schoolbook product */
+    smlal v27.4s, v18.4h, v29.4h             /* schoolbook product */
+    smlal v27.4s, v24.4h, v2.4h              /* schoolbook product */
+    smlal v27.4s, v5.4h, v4.4h               /* schoolbook product */
+    smlal v27.4s, v16.4h, v28.4h             /* schoolbook product */
+    smlal v27.4s, v22.4h, v20.4h             /* schoolbook product */
+    smlal2 v9.4s, v8.8h, v1.8h               /* schoolbook product */
+    smlal v27.4s, v8.4h, v1.4h               /* schoolbook product */
+    uzp1 v3.8h, v27.8h, v9.8h                /* Montgomery reduction */
+    mul v3.8h, v3.8h, v0.h[2]                /* Montgomery reduction */
+    smlsl v27.4s, v3.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v9.4s, v3.8h, v0.h[0]             /* Montgomery reduction */
+    uzp2 v27.8h, v27.8h, v9.8h               /* Montgomery reduction */
+    sqrdmulh v9.8h, v30.8h, v13.8h           /* schoolbook product */
+    mul v30.8h, v30.8h, v17.8h               /* schoolbook product */
+    str q27, [sp, #6784]                     /* spill */
+    smull2 v27.4s, v10.8h, v26.8h            /* schoolbook product */
+    smlal2 v27.4s, v7.8h, v29.8h             /* schoolbook product */
+    smlal2 v27.4s, v18.8h, v2.8h             /* schoolbook product */
+    smlal2 v27.4s, v24.8h, v4.8h             /* schoolbook product */
+    mls v30.8h, v9.8h, v0.h[0]               /* schoolbook product */
+    sqrdmulh v9.8h, v4.8h, v6.8h             /* schoolbook product */
+    smlal2 v27.4s, v5.8h, v28.8h             /* schoolbook product */
+    smlal2 v27.4s, v16.8h, v20.8h            /* schoolbook product */
     mov v3.16b, v30.16b
-    smlal2 v27.4s, v22.8h, v1.8h
-    mla v3.8h, v4.8h, v12.8h
-    mls v3.8h, v9.8h, v0.h[0]
-    smull v9.4s, v10.4h, v26.4h
-    smlal v9.4s, v7.4h, v29.4h
-    smlal v9.4s, v18.4h, v2.4h
-    smlal v9.4s, v24.4h, v4.4h
-    smlal v9.4s, v5.4h, v28.4h
-    smlal v9.4s, v16.4h, v20.4h
-    smlal v9.4s, v22.4h, v1.4h
-    smlal2 v27.4s, v8.8h, v3.8h
-    ldr q1, [sp, #6560]
-    smlal v9.4s, v8.4h, v3.4h
-    ldr q3, [sp, #6544]
-    uzp1 v28.8h, v9.8h, v27.8h
-    mul v20.8h, v28.8h, v0.h[2]
-    smlsl v9.4s, v20.4h, v0.h[0]
-    smlsl2 v27.4s, v20.8h, v0.h[0]
-    sqrdmulh v20.8h, v26.8h, v13.8h
-    uzp2 v28.8h, v9.8h, v27.8h
-    mul v9.8h, v26.8h, v17.8h
-    smull v27.4s, v10.4h, v25.4h
-    smull2 v26.4s, v10.8h, v25.8h
-    smlal v27.4s, v7.4h, v21.4h
-    smlal2 v26.4s, v7.8h, v21.8h
-    mls v9.8h, v20.8h, v0.h[0]
-    smlal v27.4s, v18.4h, v11.4h
-    smlal2 v26.4s, v18.8h, v11.8h
-    smlal v27.4s, v24.4h, v23.4h
-    smlal2 v26.4s, v24.8h, v23.8h
-    smlal v27.4s, v5.4h, v19.4h
-    smlal2 v26.4s, v5.8h, v19.8h
-    smlal v27.4s, v16.4h, v15.4h
-    smlal2 v26.4s, v16.8h, v15.8h
-    smlal v27.4s, v22.4h, v30.4h
-    smlal2 v26.4s, v22.8h, v30.8h
-    smlal v27.4s, v8.4h, v9.4h
-    smlal2 v26.4s, v8.8h, v9.8h
-    uzp1 v20.8h, v27.8h, v26.8h
-    mul v25.8h, v20.8h, v0.h[2]
-    smlsl v27.4s, v25.4h, v0.h[0]
-    smlsl2 v26.4s, v25.8h, v0.h[0]
-    sqrdmulh v25.8h, v29.8h, v13.8h
-    uzp2 v20.8h, v27.8h, v26.8h
-    mul v27.8h, v29.8h, v17.8h
-    smull v26.4s, v10.4h, v21.4h
-    str q20, [sp, #6800]
-    smull2 v29.4s, v10.8h, v21.8h
-    smlal v26.4s, v7.4h, v11.4h
-    smlal2 v29.4s, v7.8h, v11.8h
-    mls v27.8h, v25.8h, v0.h[0]
-    smlal v26.4s, v18.4h, v23.4h
-    smlal2 v29.4s, v18.8h, v23.8h
-    smlal v26.4s, v24.4h, v19.4h
-    smlal2 v29.4s, v24.8h, v19.8h
-    smlal v26.4s, v5.4h, v15.4h
-    smlal2 v29.4s, v5.8h, v15.8h
-    smlal v26.4s, v16.4h, v30.4h
-    smlal2 v29.4s, v16.8h, v30.8h
-    smlal v26.4s, v22.4h, v9.4h
-    smlal2 v29.4s, v22.8h, v9.8h
-    smlal v26.4s, v8.4h, v27.4h
-    smlal2 v29.4s, v8.8h, v27.8h
-    uzp1 v25.8h, v26.8h, v29.8h
-    mul v21.8h, v25.8h, v0.h[2]
-    smlsl v26.4s, v21.4h, v0.h[0]
-    smlsl2 v29.4s, v21.8h, v0.h[0]
-    sqrdmulh v21.8h, v2.8h, v13.8h
-    uzp2 v25.8h, v26.8h, v29.8h
-    mul v26.8h, v2.8h, v17.8h
-    ldr q2, [sp, #6528]
-    smull v29.4s, v10.4h, v11.4h
-    str q25, [sp, #6832]
-    smlal v29.4s, v7.4h, v23.4h
-    smlal v29.4s, v18.4h, v19.4h
-    smlal v29.4s, v24.4h, v15.4h
-    mls v26.8h, v21.8h, v0.h[0]
-    smull2 v21.4s, v10.8h, v11.8h
-    smlal2 v21.4s, v7.8h, v23.8h
-    smlal2 v21.4s, v18.8h, v19.8h
-    smlal2 v21.4s, v24.8h, v15.8h
-    smlal v29.4s, v5.4h, v30.4h
-    smlal2 v21.4s, v5.8h, v30.8h
-    smlal v29.4s, v16.4h, v9.4h
-    smlal2 v21.4s, v16.8h, v9.8h
-    smlal v29.4s, v22.4h, v27.4h
-    smlal2 v21.4s, v22.8h, v27.8h
-    smlal v29.4s, v8.4h, v26.4h
-    smlal2 v21.4s, v8.8h, v26.8h
-    uzp1 v11.8h, v29.8h, v21.8h
-    mul v11.8h, v11.8h, v0.h[2]
-    smlsl v29.4s, v11.4h, v0.h[0]
-    smlsl2 v21.4s, v11.8h, v0.h[0]
-    uzp2 v11.8h, v29.8h, v21.8h
-    sqrdmulh v29.8h, v4.8h, v13.8h
-    mul v21.8h, v4.8h, v17.8h
-    str q11, [sp, #6848]
-    smull v4.4s, v10.4h, v23.4h
-    smlal v4.4s, v7.4h, v19.4h
-    smlal v4.4s, v18.4h, v15.4h
-    smlal v4.4s, v24.4h, v30.4h
-    mls v21.8h, v29.8h, v0.h[0]
-    smull2 v29.4s, v10.8h, v23.8h
-    smlal2 v29.4s, v7.8h, v19.8h
-    smlal2 v29.4s, v18.8h, v15.8h
-    smlal2 v29.4s, v24.8h, v30.8h
-    ldr q15, [sp, #6768]
+    smlal2 v27.4s, v22.8h, v1.8h             /* schoolbook product */
+    mla v3.8h, v4.8h, v12.8h                 /* schoolbook product */
+    mls v3.8h, v9.8h, v0.h[0]                /* schoolbook product */
+    smull v9.4s, v10.4h, v26.4h              /* schoolbook product */
+    smlal v9.4s, v7.4h, v29.4h               /* schoolbook product */
+    smlal v9.4s, v18.4h, v2.4h               /* schoolbook product */
+    smlal v9.4s, v24.4h, v4.4h               /* schoolbook product */
+    smlal v9.4s, v5.4h, v28.4h               /* schoolbook product */
+    smlal v9.4s, v16.4h, v20.4h              /* schoolbook product */
+    smlal v9.4s, v22.4h, v1.4h               /* schoolbook product */
+    smlal2 v27.4s, v8.8h, v3.8h              /* schoolbook product */
+    ldr q1, [sp, #6560]                      /* spilled */
+    smlal v9.4s, v8.4h, v3.4h                /* schoolbook product */
+    ldr q3, [sp, #6544]                      /* spilled */
+    uzp1 v28.8h, v9.8h, v27.8h               /* Montgomery reduction */
+    mul v20.8h, v28.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v9.4s, v20.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v27.4s, v20.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v20.8h, v26.8h, v13.8h          /* schoolbook product */
+    uzp2 v28.8h, v9.8h, v27.8h               /* Montgomery reduction */
+    mul v9.8h, v26.8h, v17.8h                /* schoolbook product */
+    smull v27.4s, v10.4h, v25.4h             /* schoolbook product */
+    smull2 v26.4s, v10.8h, v25.8h            /* schoolbook product */
+    smlal v27.4s, v7.4h, v21.4h              /* schoolbook product */
+    smlal2 v26.4s, v7.8h, v21.8h             /* schoolbook product */
+    mls v9.8h, v20.8h, v0.h[0]               /* schoolbook product */
+    smlal v27.4s, v18.4h, v11.4h             /* schoolbook product */
+    smlal2 v26.4s, v18.8h, v11.8h            /* schoolbook product */
+    smlal v27.4s, v24.4h, v23.4h             /* schoolbook product */
+    smlal2 v26.4s, v24.8h, v23.8h            /* schoolbook product */
+    smlal v27.4s, v5.4h, v19.4h              /* schoolbook product */
+    smlal2 v26.4s, v5.8h, v19.8h             /* schoolbook product */
+    smlal v27.4s, v16.4h, v15.4h             /* schoolbook product */
+    smlal2 v26.4s, v16.8h, v15.8h            /* schoolbook product */
+    smlal v27.4s, v22.4h, v30.4h             /* schoolbook product */
+    smlal2 v26.4s, v22.8h, v30.8h            /* schoolbook product */
+    smlal v27.4s, v8.4h, v9.4h               /* schoolbook product */
+    smlal2 v26.4s, v8.8h, v9.8h              /* schoolbook product */
+    uzp1 v20.8h, v27.8h, v26.8h              /* Montgomery reduction */
+    mul v25.8h, v20.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v27.4s, v25.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v26.4s, v25.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v25.8h, v29.8h, v13.8h          /* schoolbook product */
+    uzp2 v20.8h, v27.8h, v26.8h              /* Montgomery reduction */
+    mul v27.8h, v29.8h, v17.8h               /* schoolbook product */
+    smull v26.4s, v10.4h, v21.4h             /* schoolbook product */
+    str q20, [sp, #6800]                     /* spill */
+    smull2 v29.4s, v10.8h, v21.8h            /* schoolbook product */
+    smlal v26.4s, v7.4h, v11.4h              /* schoolbook product */
+    smlal2 v29.4s, v7.8h, v11.8h             /* schoolbook product */
+    mls v27.8h, v25.8h, v0.h[0]              /* schoolbook product */
+    smlal v26.4s, v18.4h, v23.4h             /* schoolbook product */
+    smlal2 v29.4s, v18.8h, v23.8h            /* schoolbook product */
+    smlal v26.4s, v24.4h, v19.4h             /* schoolbook product */
+    smlal2 v29.4s, v24.8h, v19.8h            /* schoolbook product */
+    smlal v26.4s, v5.4h, v15.4h              /* schoolbook product */
+    smlal2 v29.4s, v5.8h, v15.8h             /* schoolbook product */
+    smlal v26.4s, v16.4h, v30.4h             /* schoolbook product */
+    smlal2 v29.4s, v16.8h, v30.8h            /* schoolbook product */
+    smlal v26.4s, v22.4h, v9.4h              /* schoolbook product */
+    smlal2 v29.4s, v22.8h, v9.8h             /* schoolbook product */
+    smlal v26.4s, v8.4h, v27.4h              /* schoolbook product */
+    smlal2 v29.4s, v8.8h, v27.8h             /* schoolbook product */
+    uzp1 v25.8h, v26.8h, v29.8h              /* Montgomery reduction */
+    mul v21.8h, v25.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v26.4s, v21.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v29.4s, v21.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v21.8h, v2.8h, v13.8h           /* schoolbook product */
+    uzp2 v25.8h, v26.8h, v29.8h              /* Montgomery reduction */
+    mul v26.8h, v2.8h, v17.8h                /* schoolbook product */
+    ldr q2, [sp, #6528]                      /* spilled */
+    smull v29.4s, v10.4h, v11.4h             /* schoolbook product */
+    str q25, [sp, #6832]                     /* spill */
+    smlal v29.4s, v7.4h, v23.4h              /* schoolbook product */
+    smlal v29.4s, v18.4h, v19.4h             /* schoolbook product */
+    smlal v29.4s, v24.4h, v15.4h             /* schoolbook product */
+    mls v26.8h, v21.8h, v0.h[0]              /* schoolbook product */
+    smull2 v21.4s, v10.8h, v11.8h            /* schoolbook product */
+    smlal2 v21.4s, v7.8h, v23.8h             /* schoolbook product */
+    smlal2 v21.4s, v18.8h, v19.8h            /* schoolbook product */
+    smlal2 v21.4s, v24.8h, v15.8h            /* schoolbook product */
+    smlal v29.4s, v5.4h, v30.4h              /* schoolbook product */
+    smlal2 v21.4s, v5.8h, v30.8h             /* schoolbook product */
+    smlal v29.4s, v16.4h, v9.4h              /* schoolbook product */
+    smlal2 v21.4s, v16.8h, v9.8h             /* schoolbook product */
+    smlal v29.4s, v22.4h, v27.4h             /* schoolbook product */
+    smlal2 v21.4s, v22.8h, v27.8h            /* schoolbook product */
+    smlal v29.4s, v8.4h, v26.4h              /* schoolbook product */
+    smlal2 v21.4s, v8.8h, v26.8h             /* schoolbook product */
+    uzp1 v11.8h, v29.8h, v21.8h              /* Montgomery reduction */
+    mul v11.8h, v11.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v29.4s, v11.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v21.4s, v11.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v11.8h, v29.8h, v21.8h              /* Montgomery reduction */
+    sqrdmulh v29.8h, v4.8h, v13.8h           /* schoolbook product */
+    mul v21.8h, v4.8h, v17.8h                /* schoolbook product */
+    str q11, [sp, #6848]                     /* spill */
+    smull v4.4s, v10.4h, v23.4h              /* schoolbook product */
+    smlal v4.4s, v7.4h, v19.4h               /* schoolbook product */
+    smlal v4.4s, v18.4h, v15.4h              /* schoolbook product */
+    smlal v4.4s, v24.4h, v30.4h              /* schoolbook product */
+    mls v21.8h, v29.8h, v0.h[0]              /* schoolbook product */
+    smull2 v29.4s, v10.8h, v23.8h            /* schoolbook product */
+    smlal2 v29.4s, v7.8h, v19.8h             /* schoolbook product */
+    smlal2 v29.4s, v18.8h, v15.8h            /* schoolbook product */
+    smlal2 v29.4s, v24.8h, v30.8h            /* schoolbook product */
+    ldr q15, [sp, #6768]                     /* spilled */
     mov v18.16b, v31.16b
-    smlal v4.4s, v5.4h, v9.4h
-    smlal2 v29.4s, v5.8h, v9.8h
-    ldr q30, [sp, #6736]
-    smlal v4.4s, v16.4h, v27.4h
-    smlal2 v29.4s, v16.8h, v27.8h
-    ldr q9, [sp, #6720]
-    smlal v4.4s, v22.4h, v26.4h
-    smlal2 v29.4s, v22.8h, v26.8h
-    ldr q27, [sp, #6704]
-    smlal v4.4s, v8.4h, v21.4h
-    smlal2 v29.4s, v8.8h, v21.8h
-    ldr q26, [sp, #6672]
+    smlal v4.4s, v5.4h, v9.4h                /* schoolbook product */
+    smlal2 v29.4s, v5.8h, v9.8h              /* schoolbook product */
+    ldr q30, [sp, #6736]                     /* spilled */
+    smlal v4.4s, v16.4h, v27.4h              /* schoolbook product */
+    smlal2 v29.4s, v16.8h, v27.8h            /* schoolbook product */
+    ldr q9, [sp, #6720]                      /* spilled */
+    smlal v4.4s, v22.4h, v26.4h              /* schoolbook product */
+    smlal2 v29.4s, v22.8h, v26.8h            /* schoolbook product */
+    ldr q27, [sp, #6704]                     /* spilled */
+    smlal v4.4s, v8.4h, v21.4h               /* schoolbook product */
+    smlal2 v29.4s, v8.8h, v21.8h             /* schoolbook product */
+    ldr q26, [sp, #6672]                     /* spilled */
     mov v5.16b, v30.16b
-    sqrdmulh v19.8h, v14.8h, v6.8h
-    ldr q21, [sp, #6656]
-    mls v18.8h, v14.8h, v12.8h
+    sqrdmulh v19.8h, v14.8h, v6.8h           /* schoolbook product */
+    ldr q21, [sp, #6656]                     /* spilled */
+    mls v18.8h, v14.8h, v12.8h               /* schoolbook product */
     mov v22.16b, v27.16b
-    uzp1 v10.8h, v4.8h, v29.8h
-    sqrdmulh v24.8h, v15.8h, v6.8h
-    mls v5.8h, v15.8h, v12.8h
-    mul v23.8h, v10.8h, v0.h[2]
+    uzp1 v10.8h, v4.8h, v29.8h               /* Montgomery reduction */
+    sqrdmulh v24.8h, v15.8h, v6.8h           /* schoolbook product */
+    mls v5.8h, v15.8h, v12.8h                /* schoolbook product */
+    mul v23.8h, v10.8h, v0.h[2]              /* Montgomery reduction */
     mov v10.16b, v21.16b
-    sqrdmulh v16.8h, v9.8h, v6.8h
-    mls v22.8h, v9.8h, v12.8h
-    sqrdmulh v8.8h, v26.8h, v6.8h
-    mls v10.8h, v26.8h, v12.8h
-    smlsl v4.4s, v23.4h, v0.h[0]
-    smlsl2 v29.4s, v23.8h, v0.h[0]
-    mla v18.8h, v19.8h, v0.h[0]
-    ldr q23, [sp, #6640]
-    mla v5.8h, v24.8h, v0.h[0]
-    ldr q19, [sp, #6624]
-    mla v22.8h, v16.8h, v0.h[0]
-    ldr q24, [sp, #6608]
-    uzp2 v7.8h, v4.8h, v29.8h
-    mla v10.8h, v8.8h, v0.h[0]
-    ldr q16, [sp, #6592]
-    ldr q8, [sp, #6576]
-    smull v4.4s, v23.4h, v14.4h
-    smull2 v29.4s, v23.8h, v14.8h
-    smlal v4.4s, v19.4h, v15.4h
-    smlal2 v29.4s, v19.8h, v15.8h
-    smlal v4.4s, v24.4h, v9.4h
-    smlal2 v29.4s, v24.8h, v9.8h
-    smlal v4.4s, v16.4h, v26.4h
-    smlal2 v29.4s, v16.8h, v26.8h
-    smlal v4.4s, v8.4h, v18.4h
-    smlal2 v29.4s, v8.8h, v18.8h
-    smlal v4.4s, v1.4h, v5.4h
-    smlal2 v29.4s, v1.8h, v5.8h
-    smlal v4.4s, v3.4h, v22.4h
-    smlal2 v29.4s, v3.8h, v22.8h
-    smlal v4.4s, v2.4h, v10.4h
-    smlal2 v29.4s, v2.8h, v10.8h
-    uzp1 v20.8h, v4.8h, v29.8h
-    mul v20.8h, v20.8h, v0.h[2]
-    smlsl v4.4s, v20.4h, v0.h[0]
-    smlsl2 v29.4s, v20.8h, v0.h[0]
-    uzp2 v20.8h, v4.8h, v29.8h
-    sqrdmulh v4.8h, v14.8h, v13.8h
-    mul v29.8h, v14.8h, v17.8h
-    str q20, [sp, #6816]
-    sqrdmulh v14.8h, v18.8h, v6.8h
-    smull2 v20.4s, v23.8h, v15.8h
-    smlal2 v20.4s, v19.8h, v9.8h
-    mls v29.8h, v4.8h, v0.h[0]
-    smlal2 v20.4s, v24.8h, v26.8h
-    smlal2 v20.4s, v16.8h, v18.8h
-    smlal2 v20.4s, v8.8h, v5.8h
-    smlal2 v20.4s, v1.8h, v22.8h
+    sqrdmulh v16.8h, v9.8h, v6.8h            /* schoolbook product */
+    mls v22.8h, v9.8h, v12.8h                /* schoolbook product */
+    sqrdmulh v8.8h, v26.8h, v6.8h            /* schoolbook product */
+    mls v10.8h, v26.8h, v12.8h               /* schoolbook product */
+    smlsl v4.4s, v23.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v29.4s, v23.8h, v0.h[0]           /* Montgomery reduction */
+    mla v18.8h, v19.8h, v0.h[0]              /* schoolbook product */
+    ldr q23, [sp, #6640]                     /* spilled */
+    mla v5.8h, v24.8h, v0.h[0]               /* schoolbook product */
+    ldr q19, [sp, #6624]                     /* spilled */
+    mla v22.8h, v16.8h, v0.h[0]              /* schoolbook product */
+    ldr q24, [sp, #6608]                     /* spilled */
+    uzp2 v7.8h, v4.8h, v29.8h                /* Montgomery reduction */
+    mla v10.8h, v8.8h, v0.h[0]               /* schoolbook product */
+    ldr q16, [sp, #6592]                     /* spilled */
+    ldr q8, [sp, #6576]                      /* spilled */
+    smull v4.4s, v23.4h, v14.4h              /* schoolbook product */
+    smull2 v29.4s, v23.8h, v14.8h            /* schoolbook product */
+    smlal v4.4s, v19.4h, v15.4h              /* schoolbook product */
+    smlal2 v29.4s, v19.8h, v15.8h            /* schoolbook product */
+    smlal v4.4s, v24.4h, v9.4h               /* schoolbook product */
+    smlal2 v29.4s, v24.8h, v9.8h             /* schoolbook product */
+    smlal v4.4s, v16.4h, v26.4h              /* schoolbook product */
+    smlal2 v29.4s, v16.8h, v26.8h            /* schoolbook product */
+    smlal v4.4s, v8.4h, v18.4h               /* schoolbook product */
+    smlal2 v29.4s, v8.8h, v18.8h             /* schoolbook product */
+    smlal v4.4s, v1.4h, v5.4h                /* schoolbook product */
+    smlal2 v29.4s, v1.8h, v5.8h              /* schoolbook product */
+    smlal v4.4s, v3.4h, v22.4h               /* schoolbook product */
+    smlal2 v29.4s, v3.8h, v22.8h             /* schoolbook product */
+    smlal v4.4s, v2.4h, v10.4h               /* schoolbook product */
+    smlal2 v29.4s, v2.8h, v10.8h             /* schoolbook product */
+    uzp1 v20.8h, v4.8h, v29.8h               /* Montgomery reduction */
+    mul v20.8h, v20.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v4.4s, v20.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v29.4s, v20.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v20.8h, v4.8h, v29.8h               /* Montgomery reduction */
+    sqrdmulh v4.8h, v14.8h, v13.8h           /* schoolbook product */
+    mul v29.8h, v14.8h, v17.8h               /* schoolbook product */
+    str q20, [sp, #6816]                     /* spill */
+    sqrdmulh v14.8h, v18.8h, v6.8h           /* schoolbook product */
+    smull2 v20.4s, v23.8h, v15.8h            /* schoolbook product */
+    smlal2 v20.4s, v19.8h, v9.8h             /* schoolbook product */
+    mls v29.8h, v4.8h, v0.h[0]               /* schoolbook product */
+    smlal2 v20.4s, v24.8h, v26.8h            /* schoolbook product */
+    smlal2 v20.4s, v16.8h, v18.8h            /* schoolbook product */
+    smlal2 v20.4s, v8.8h, v5.8h              /* schoolbook product */
+    smlal2 v20.4s, v1.8h, v22.8h             /* schoolbook product */
     mov v4.16b, v29.16b
-    smlal2 v20.4s, v3.8h, v10.8h
-    mls v4.8h, v18.8h, v12.8h
-    mla v4.8h, v14.8h, v0.h[0]
-    smull v14.4s, v23.4h, v15.4h
-    smlal v14.4s, v19.4h, v9.4h
-    smlal v14.4s, v24.4h, v26.4h
-    smlal v14.4s, v16.4h, v18.4h
-    smlal v14.4s, v8.4h, v5.4h
-    smlal v14.4s, v1.4h, v22.4h
-    smlal v14.4s, v3.4h, v10.4h
-    smlal2 v20.4s, v2.8h, v4.8h
-    smlal v14.4s, v2.4h, v4.4h
-    uzp1 v25.8h, v14.8h, v20.8h
-    mul v25.8h, v25.8h, v0.h[2]
-    smlsl v14.4s, v25.4h, v0.h[0]
-    smlsl2 v20.4s, v25.8h, v0.h[0]
-    uzp2 v25.8h, v14.8h, v20.8h
-    sqrdmulh v14.8h, v15.8h, v13.8h
-    mul v20.8h, v15.8h, v17.8h
-    str q25, [sp, #6768]
-    sqrdmulh v15.8h, v5.8h, v6.8h
-    smull2 v25.4s, v23.8h, v9.8h
-    smlal2 v25.4s, v19.8h, v26.8h
-    mls v20.8h, v14.8h, v0.h[0]
-    smlal2 v25.4s, v24.8h, v18.8h
-    smlal2 v25.4s, v16.8h, v5.8h
-    smlal2 v25.4s, v8.8h, v22.8h
-    smlal2 v25.4s, v1.8h, v10.8h
+    smlal2 v20.4s, v3.8h, v10.8h             /* schoolbook product */
+    mls v4.8h, v18.8h, v12.8h                /* schoolbook product */
+    mla v4.8h, v14.8h, v0.h[0]               /* schoolbook product */
+    smull v14.4s, v23.4h, v15.4h             /* schoolbook product */
+    smlal v14.4s, v19.4h, v9.4h              /* schoolbook product */
+    smlal v14.4s, v24.4h, v26.4h             /* schoolbook product */
+    smlal v14.4s, v16.4h, v18.4h             /* schoolbook product */
+    smlal v14.4s, v8.4h, v5.4h               /* schoolbook product */
+    smlal v14.4s, v1.4h, v22.4h              /* schoolbook product */
+    smlal v14.4s, v3.4h, v10.4h              /* schoolbook product */
+    smlal2 v20.4s, v2.8h, v4.8h              /* schoolbook product */
+    smlal v14.4s, v2.4h, v4.4h               /* schoolbook product */
+    uzp1 v25.8h, v14.8h, v20.8h              /* Montgomery reduction */
+    mul v25.8h, v25.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v14.4s, v25.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v20.4s, v25.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v25.8h, v14.8h, v20.8h              /* Montgomery reduction */
+    sqrdmulh v14.8h, v15.8h, v13.8h          /* schoolbook product */
+    mul v20.8h, v15.8h, v17.8h               /* schoolbook product */
+    str q25, [sp, #6768]                     /* spill */
+    sqrdmulh v15.8h, v5.8h, v6.8h            /* schoolbook product */
+    smull2 v25.4s, v23.8h, v9.8h             /* schoolbook product */
+    smlal2 v25.4s, v19.8h, v26.8h            /* schoolbook product */
+    mls v20.8h, v14.8h, v0.h[0]              /* schoolbook product */
+    smlal2 v25.4s, v24.8h, v18.8h            /* schoolbook product */
+    smlal2 v25.4s, v16.8h, v5.8h             /* schoolbook product */
+    smlal2 v25.4s, v8.8h, v22.8h             /* schoolbook product */
+    smlal2 v25.4s, v1.8h, v10.8h             /* schoolbook product */
     mov v14.16b, v20.16b
-    smlal2 v25.4s, v3.8h, v4.8h
-    mls v14.8h, v5.8h, v12.8h
-    mla v14.8h, v15.8h, v0.h[0]
-    smull v15.4s, v23.4h, v9.4h
-    smlal v15.4s, v19.4h, v26.4h
-    smlal v15.4s, v24.4h, v18.4h
-    smlal v15.4s, v16.4h, v5.4h
-    smlal v15.4s, v8.4h, v22.4h
-    smlal v15.4s, v1.4h, v10.4h
-    smlal v15.4s, v3.4h, v4.4h
-    smlal2 v25.4s, v2.8h, v14.8h
-    smlal v15.4s, v2.4h, v14.4h
-    uzp1 v11.8h, v15.8h, v25.8h
-    mul v11.8h, v11.8h, v0.h[2]
-    smlsl v15.4s, v11.4h, v0.h[0]
-    smlsl2 v25.4s, v11.8h, v0.h[0]
-    uzp2 v11.8h, v15.8h, v25.8h
-    sqrdmulh v15.8h, v9.8h, v13.8h
-    mul v25.8h, v9.8h, v17.8h
-    sqrdmulh v9.8h, v22.8h, v6.8h
-    smull v6.4s, v23.4h, v26.4h
-    smlal v6.4s, v19.4h, v18.4h
-    mls v25.8h, v15.8h, v0.h[0]
-    smlal v6.4s, v24.4h, v5.4h
-    smlal v6.4s, v16.4h, v22.4h
-    smlal v6.4s, v8.4h, v10.4h
-    smlal v6.4s, v1.4h, v4.4h
+    smlal2 v25.4s, v3.8h, v4.8h              /* schoolbook product */
+    mls v14.8h, v5.8h, v12.8h                /* schoolbook product */
+    mla v14.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    smull v15.4s, v23.4h, v9.4h              /* schoolbook product */
+    smlal v15.4s, v19.4h, v26.4h             /* schoolbook product */
+    smlal v15.4s, v24.4h, v18.4h             /* schoolbook product */
+    smlal v15.4s, v16.4h, v5.4h              /* schoolbook product */
+    smlal v15.4s, v8.4h, v22.4h              /* schoolbook product */
+    smlal v15.4s, v1.4h, v10.4h              /* schoolbook product */
+    smlal v15.4s, v3.4h, v4.4h               /* schoolbook product */
+    smlal2 v25.4s, v2.8h, v14.8h             /* schoolbook product */
+    smlal v15.4s, v2.4h, v14.4h              /* schoolbook product */
+    uzp1 v11.8h, v15.8h, v25.8h              /* Montgomery reduction */
+    mul v11.8h, v11.8h, v0.h[2]              /* Montgomery reduction */
+    smlsl v15.4s, v11.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v25.4s, v11.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v11.8h, v15.8h, v25.8h              /* Montgomery reduction */
+    sqrdmulh v15.8h, v9.8h, v13.8h           /* schoolbook product */
+    mul v25.8h, v9.8h, v17.8h                /* schoolbook product */
+    sqrdmulh v9.8h, v22.8h, v6.8h            /* schoolbook product */
+    smull v6.4s, v23.4h, v26.4h              /* schoolbook product */
+    smlal v6.4s, v19.4h, v18.4h              /* schoolbook product */
+    mls v25.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    smlal v6.4s, v24.4h, v5.4h               /* schoolbook product */
+    smlal v6.4s, v16.4h, v22.4h              /* schoolbook product */
+    smlal v6.4s, v8.4h, v10.4h               /* schoolbook product */
+    smlal v6.4s, v1.4h, v4.4h                /* schoolbook product */
     mov v15.16b, v25.16b
-    smlal v6.4s, v3.4h, v14.4h
-    mls v15.8h, v22.8h, v12.8h
-    smull2 v12.4s, v23.8h, v26.8h
-    smlal2 v12.4s, v19.8h, v18.8h
-    smlal2 v12.4s, v24.8h, v5.8h
-    smlal2 v12.4s, v16.8h, v22.8h
-    mla v15.8h, v9.8h, v0.h[0]
-    smlal2 v12.4s, v8.8h, v10.8h
-    smlal2 v12.4s, v1.8h, v4.8h
-    smlal2 v12.4s, v3.8h, v14.8h
-    sqrdmulh v14.8h, v26.8h, v13.8h
-    smlal v6.4s, v2.4h, v15.4h
-    smlal2 v12.4s, v2.8h, v15.8h
-    mul v15.8h, v26.8h, v17.8h
-    uzp1 v9.8h, v6.8h, v12.8h
-    mls v15.8h, v14.8h, v0.h[0]
-    mul v10.8h, v9.8h, v0.h[2]
-    smull v9.4s, v23.4h, v31.4h
-    smlal v9.4s, v19.4h, v30.4h
-    smlal v9.4s, v24.4h, v27.4h
-    smlal v9.4s, v16.4h, v21.4h
-    smlsl v6.4s, v10.4h, v0.h[0]
-    smlsl2 v12.4s, v10.8h, v0.h[0]
-    smull2 v10.4s, v23.8h, v31.8h
-    smlal2 v10.4s, v19.8h, v30.8h
-    smlal2 v10.4s, v24.8h, v27.8h
-    smlal2 v10.4s, v16.8h, v21.8h
-    smlal v9.4s, v8.4h, v29.4h
-    uzp2 v4.8h, v6.8h, v12.8h
-    smlal2 v10.4s, v8.8h, v29.8h
-    smlal v9.4s, v1.4h, v20.4h
-    smlal2 v10.4s, v1.8h, v20.8h
-    smlal v9.4s, v3.4h, v25.4h
-    smlal2 v10.4s, v3.8h, v25.8h
-    smlal v9.4s, v2.4h, v15.4h
-    smlal2 v10.4s, v2.8h, v15.8h
-    sqrdmulh v14.8h, v18.8h, v13.8h
-    mul v31.8h, v18.8h, v17.8h
-    uzp1 v6.8h, v9.8h, v10.8h
-    mul v12.8h, v6.8h, v0.h[2]
-    smull v6.4s, v23.4h, v30.4h
-    mls v31.8h, v14.8h, v0.h[0]
-    smlal v6.4s, v19.4h, v27.4h
-    smlsl v9.4s, v12.4h, v0.h[0]
-    smlsl2 v10.4s, v12.8h, v0.h[0]
-    smull2 v12.4s, v23.8h, v30.8h
-    smlal2 v12.4s, v19.8h, v27.8h
-    smlal v6.4s, v24.4h, v21.4h
-    smlal2 v12.4s, v24.8h, v21.8h
-    smlal v6.4s, v16.4h, v29.4h
-    uzp2 v26.8h, v9.8h, v10.8h
-    smlal2 v12.4s, v16.8h, v29.8h
-    smlal v6.4s, v8.4h, v20.4h
-    smlal2 v12.4s, v8.8h, v20.8h
-    smlal v6.4s, v1.4h, v25.4h
-    smlal2 v12.4s, v1.8h, v25.8h
-    smlal v6.4s, v3.4h, v15.4h
-    smlal2 v12.4s, v3.8h, v15.8h
-    smlal v6.4s, v2.4h, v31.4h
-    smlal2 v12.4s, v2.8h, v31.8h
-    sqrdmulh v14.8h, v5.8h, v13.8h
-    mul v30.8h, v5.8h, v17.8h
-    uzp1 v9.8h, v6.8h, v12.8h
-    mul v10.8h, v9.8h, v0.h[2]
-    smull v9.4s, v23.4h, v27.4h
-    mls v30.8h, v14.8h, v0.h[0]
-    smlal v9.4s, v19.4h, v21.4h
-    smlsl v6.4s, v10.4h, v0.h[0]
-    smlsl2 v12.4s, v10.8h, v0.h[0]
-    smull2 v10.4s, v23.8h, v27.8h
-    smlal2 v10.4s, v19.8h, v21.8h
-    smlal v9.4s, v24.4h, v29.4h
-    smlal2 v10.4s, v24.8h, v29.8h
-    smlal v9.4s, v16.4h, v20.4h
-    uzp2 v18.8h, v6.8h, v12.8h
-    smlal2 v10.4s, v16.8h, v20.8h
-    smlal v9.4s, v8.4h, v25.4h
-    smlal2 v10.4s, v8.8h, v25.8h
-    smlal v9.4s, v1.4h, v15.4h
-    smlal2 v10.4s, v1.8h, v15.8h
-    smlal v9.4s, v3.4h, v31.4h
-    smlal2 v10.4s, v3.8h, v31.8h
-    smlal v9.4s, v2.4h, v30.4h
-    smlal2 v10.4s, v2.8h, v30.8h
-    sqrdmulh v14.8h, v22.8h, v13.8h
-    mul v27.8h, v22.8h, v17.8h
-    uzp1 v6.8h, v9.8h, v10.8h
-    mul v12.8h, v6.8h, v0.h[2]
-    smull v6.4s, v23.4h, v21.4h
-    mls v27.8h, v14.8h, v0.h[0]
-    smlal v6.4s, v19.4h, v29.4h
-    smlsl v9.4s, v12.4h, v0.h[0]
-    smlsl2 v10.4s, v12.8h, v0.h[0]
-    smull2 v12.4s, v23.8h, v21.8h
-    smlal2 v12.4s, v19.8h, v29.8h
-    smlal v6.4s, v24.4h, v20.4h
-    ldr q19, [x4, #128]
-    smlal2 v12.4s, v24.8h, v20.8h
-    smlal v6.4s, v16.4h, v25.4h
-    uzp2 v5.8h, v9.8h, v10.8h
-    ldr q24, [x4, #144]
-    smlal2 v12.4s, v16.8h, v25.8h
-    smlal v6.4s, v8.4h, v15.4h
-    ldr q16, [x4, #160]
-    smlal2 v12.4s, v8.8h, v15.8h
-    smlal v6.4s, v1.4h, v31.4h
-    ldr q8, [x4, #176]
-    smlal2 v12.4s, v1.8h, v31.8h
-    smlal v6.4s, v3.4h, v30.4h
-    ldr q31, [x4, #0]
-    smlal2 v12.4s, v3.8h, v30.8h
-    smlal v6.4s, v2.4h, v27.4h
-    smlal2 v12.4s, v2.8h, v27.8h
-    sqrdmulh v14.8h, v4.8h, v0.h[1]
-    ldr q27, [x4, #16]
-    uzp1 v9.8h, v6.8h, v12.8h
-    mls v4.8h, v14.8h, v0.h[0]
-    mul v10.8h, v9.8h, v0.h[2]
-    sub v21.8h, v4.8h, v28.8h
-    add v23.8h, v4.8h, v28.8h
-    smlsl v6.4s, v10.4h, v0.h[0]
-    smlsl2 v12.4s, v10.8h, v0.h[0]
-    ldr q10, [sp, #6848]
-    sqrdmulh v29.8h, v21.8h, v19.8h
-    mul v20.8h, v21.8h, v24.8h
-    uzp2 v13.8h, v6.8h, v12.8h
-    sub v12.8h, v5.8h, v10.8h
-    add v22.8h, v13.8h, v7.8h
-    sub v17.8h, v13.8h, v7.8h
-    mls v20.8h, v29.8h, v0.h[0]
-    ldr q7, [sp, #6784]
-    add v6.8h, v5.8h, v10.8h
-    sqrdmulh v13.8h, v11.8h, v0.h[1]
-    sqrdmulh v25.8h, v17.8h, v16.8h
-    mul v15.8h, v17.8h, v8.8h
-    mls v11.8h, v13.8h, v0.h[0]
-    ldr q13, [sp, #6768]
-    sqrdmulh v29.8h, v12.8h, v16.8h
-    mls v15.8h, v25.8h, v0.h[0]
-    sub v4.8h, v11.8h, v7.8h
-    mul v17.8h, v12.8h, v8.8h
-    add v14.8h, v11.8h, v7.8h
-    sqrdmulh v11.8h, v13.8h, v0.h[1]
-    ldr q7, [sp, #6752]
-    sqrdmulh v28.8h, v4.8h, v19.8h
-    mul v21.8h, v4.8h, v24.8h
-    sqrdmulh v9.8h, v15.8h, v31.8h
-    mls v23.8h, v15.8h, v27.8h
-    sqrdmulh v30.8h, v20.8h, v31.8h
-    mla v22.8h, v20.8h, v27.8h
-    mls v17.8h, v29.8h, v0.h[0]
-    mls v21.8h, v28.8h, v0.h[0]
-    mls v13.8h, v11.8h, v0.h[0]
-    ldr q11, [sp, #6800]
-    mla v23.8h, v9.8h, v0.h[0]
-    ldr q9, [sp, #6832]
-    mls v22.8h, v30.8h, v0.h[0]
-    mls v14.8h, v17.8h, v27.8h
-    sub v28.8h, v13.8h, v7.8h
-    add v4.8h, v13.8h, v7.8h
-    sqrdmulh v25.8h, v21.8h, v31.8h
-    add v13.8h, v26.8h, v11.8h
-    sub v10.8h, v18.8h, v9.8h
-    mla v6.8h, v21.8h, v27.8h
-    add v5.8h, v18.8h, v9.8h
-    sub v7.8h, v26.8h, v11.8h
-    sqrdmulh v30.8h, v17.8h, v31.8h
-    sqrdmulh v12.8h, v28.8h, v19.8h
-    mul v29.8h, v28.8h, v24.8h
-    ldr q28, [sp, #6816]
-    mls v6.8h, v25.8h, v0.h[0]
-    mla v14.8h, v30.8h, v0.h[0]
-    sqrdmulh v25.8h, v10.8h, v16.8h
-    mul v30.8h, v10.8h, v8.8h
-    ldr q10, [sp, #6688]
-    mls v29.8h, v12.8h, v0.h[0]
-    sqrdmulh v12.8h, v28.8h, v0.h[1]
-    mls v30.8h, v25.8h, v0.h[0]
-    sqrdmulh v18.8h, v29.8h, v31.8h
-    mla v5.8h, v29.8h, v27.8h
-    mls v28.8h, v12.8h, v0.h[0]
-    sqrdmulh v9.8h, v30.8h, v31.8h
-    mls v4.8h, v30.8h, v27.8h
-    mls v5.8h, v18.8h, v0.h[0]
-    add v25.8h, v28.8h, v10.8h
-    sub v18.8h, v28.8h, v10.8h
-    sqrdmulh v11.8h, v7.8h, v16.8h
-    mla v4.8h, v9.8h, v0.h[0]
-    mul v12.8h, v7.8h, v8.8h
-    mul v26.8h, v18.8h, v24.8h
-    sqrdmulh v10.8h, v13.8h, v0.h[1]
-    sqrdmulh v9.8h, v18.8h, v19.8h
-    mls v12.8h, v11.8h, v0.h[0]
-    mls v13.8h, v10.8h, v0.h[0]
-    mls v26.8h, v9.8h, v0.h[0]
-    sqrdmulh v19.8h, v12.8h, v31.8h
-    mls v25.8h, v12.8h, v27.8h
-    sqrdmulh v28.8h, v26.8h, v31.8h
-    mla v13.8h, v26.8h, v27.8h
-    mla v25.8h, v19.8h, v0.h[0]
-    sqrdmulh v7.8h, v23.8h, v0.h[1]
-    mls v13.8h, v28.8h, v0.h[0]
-    sqrdmulh v8.8h, v14.8h, v0.h[1]
-    sqrdmulh v24.8h, v6.8h, v0.h[1]
-    sqrdmulh v18.8h, v22.8h, v0.h[1]
-    sqrdmulh v11.8h, v4.8h, v0.h[1]
-    sqrdmulh v9.8h, v5.8h, v0.h[1]
-    sqrdmulh v10.8h, v25.8h, v0.h[1]
-    sqrdmulh v16.8h, v13.8h, v0.h[1]
-    mls v23.8h, v7.8h, v0.h[0]
-    mls v14.8h, v8.8h, v0.h[0]
-    mls v6.8h, v24.8h, v0.h[0]
-    mls v22.8h, v18.8h, v0.h[0]
-    mls v4.8h, v11.8h, v0.h[0]
-    trn2 v24.8h, v23.8h, v14.8h
-    trn1 v18.8h, v23.8h, v14.8h
-    mls v5.8h, v9.8h, v0.h[0]
-    mls v25.8h, v10.8h, v0.h[0]
-    trn1 v28.8h, v22.8h, v6.8h
-    trn2 v31.8h, v22.8h, v6.8h
-    mls v13.8h, v16.8h, v0.h[0]
-    trn1 v9.8h, v4.8h, v25.8h
-    trn2 v16.8h, v4.8h, v25.8h
-    trn1 v27.8h, v5.8h, v13.8h
-    trn2 v19.8h, v5.8h, v13.8h
-    trn1 v22.4s, v18.4s, v9.4s
-    trn1 v7.4s, v28.4s, v27.4s
-    trn1 v11.4s, v31.4s, v19.4s
-    trn1 v5.4s, v24.4s, v16.4s
-    trn2 v6.4s, v18.4s, v9.4s
-    trn2 v8.4s, v28.4s, v27.4s
-    trn2 v10.4s, v31.4s, v19.4s
-    trn2 v13.4s, v24.4s, v16.4s
-    trn1 v23.2d, v7.2d, v22.2d
-    trn2 v14.2d, v7.2d, v22.2d
-    trn1 v4.2d, v11.2d, v5.2d
-    trn2 v25.2d, v11.2d, v5.2d
-    trn1 v18.8h, v20.8h, v21.8h
-    trn2 v9.8h, v20.8h, v21.8h
-    trn1 v24.8h, v29.8h, v26.8h
-    trn2 v16.8h, v29.8h, v26.8h
-    trn1 v7.8h, v15.8h, v17.8h
-    trn2 v22.8h, v15.8h, v17.8h
-    trn1 v11.8h, v30.8h, v12.8h
-    trn2 v5.8h, v30.8h, v12.8h
-    trn1 v28.2d, v8.2d, v6.2d
-    trn2 v27.2d, v8.2d, v6.2d
-    trn1 v31.2d, v10.2d, v13.2d
-    trn2 v19.2d, v10.2d, v13.2d
-    trn1 v20.4s, v7.4s, v11.4s
-    trn2 v21.4s, v7.4s, v11.4s
-    trn1 v29.4s, v22.4s, v5.4s
-    trn2 v26.4s, v22.4s, v5.4s
-    trn1 v8.4s, v18.4s, v24.4s
-    trn2 v6.4s, v18.4s, v24.4s
-    trn1 v10.4s, v9.4s, v16.4s
-    trn2 v13.4s, v9.4s, v16.4s
-    trn1 v15.2d, v8.2d, v20.2d
-    trn2 v17.2d, v8.2d, v20.2d
-    trn1 v18.2d, v6.2d, v21.2d
-    trn2 v24.2d, v6.2d, v21.2d
+    smlal v6.4s, v3.4h, v14.4h               /* schoolbook product */
+    mls v15.8h, v22.8h, v12.8h               /* schoolbook product */
+    smull2 v12.4s, v23.8h, v26.8h            /* schoolbook product */
+    smlal2 v12.4s, v19.8h, v18.8h            /* schoolbook product */
+    smlal2 v12.4s, v24.8h, v5.8h             /* schoolbook product */
+    smlal2 v12.4s, v16.8h, v22.8h            /* schoolbook product */
+    mla v15.8h, v9.8h, v0.h[0]               /* schoolbook product */
+    smlal2 v12.4s, v8.8h, v10.8h             /* schoolbook product */
+    smlal2 v12.4s, v1.8h, v4.8h              /* schoolbook product */
+    smlal2 v12.4s, v3.8h, v14.8h             /* schoolbook product */
+    sqrdmulh v14.8h, v26.8h, v13.8h          /* schoolbook product */
+    smlal v6.4s, v2.4h, v15.4h               /* schoolbook product */
+    smlal2 v12.4s, v2.8h, v15.8h             /* schoolbook product */
+    mul v15.8h, v26.8h, v17.8h               /* schoolbook product */
+    uzp1 v9.8h, v6.8h, v12.8h                /* Montgomery reduction */
+    mls v15.8h, v14.8h, v0.h[0]              /* schoolbook product */
+    mul v10.8h, v9.8h, v0.h[2]               /* Montgomery reduction */
+    smull v9.4s, v23.4h, v31.4h              /* schoolbook product */
+    smlal v9.4s, v19.4h, v30.4h              /* schoolbook product */
+    smlal v9.4s, v24.4h, v27.4h              /* schoolbook product */
+    smlal v9.4s, v16.4h, v21.4h              /* schoolbook product */
+    smlsl v6.4s, v10.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v12.4s, v10.8h, v0.h[0]           /* Montgomery reduction */
+    smull2 v10.4s, v23.8h, v31.8h            /* schoolbook product */
+    smlal2 v10.4s, v19.8h, v30.8h            /* schoolbook product */
+    smlal2 v10.4s, v24.8h, v27.8h            /* schoolbook product */
+    smlal2 v10.4s, v16.8h, v21.8h            /* schoolbook product */
+    smlal v9.4s, v8.4h, v29.4h               /* schoolbook product */
+    uzp2 v4.8h, v6.8h, v12.8h                /* Montgomery reduction */
+    smlal2 v10.4s, v8.8h, v29.8h             /* schoolbook product */
+    smlal v9.4s, v1.4h, v20.4h               /* schoolbook product */
+    smlal2 v10.4s, v1.8h, v20.8h             /* schoolbook product */
+    smlal v9.4s, v3.4h, v25.4h               /* schoolbook product */
+    smlal2 v10.4s, v3.8h, v25.8h             /* schoolbook product */
+    smlal v9.4s, v2.4h, v15.4h               /* schoolbook product */
+    smlal2 v10.4s, v2.8h, v15.8h             /* schoolbook product */
+    sqrdmulh v14.8h, v18.8h, v13.8h          /* schoolbook product */
+    mul v31.8h, v18.8h, v17.8h               /* schoolbook product */
+    uzp1 v6.8h, v9.8h, v10.8h                /* Montgomery reduction */
+    mul v12.8h, v6.8h, v0.h[2]               /* Montgomery reduction */
+    smull v6.4s, v23.4h, v30.4h              /* schoolbook product */
+    mls v31.8h, v14.8h, v0.h[0]              /* schoolbook product */
+    smlal v6.4s, v19.4h, v27.4h              /* schoolbook product */
+    smlsl v9.4s, v12.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v10.4s, v12.8h, v0.h[0]           /* Montgomery reduction */
+    smull2 v12.4s, v23.8h, v30.8h            /* schoolbook product */
+    smlal2 v12.4s, v19.8h, v27.8h            /* schoolbook product */
+    smlal v6.4s, v24.4h, v21.4h              /* schoolbook product */
+    smlal2 v12.4s, v24.8h, v21.8h            /* schoolbook product */
+    smlal v6.4s, v16.4h, v29.4h              /* schoolbook product */
+    uzp2 v26.8h, v9.8h, v10.8h               /* Montgomery reduction */
+    smlal2 v12.4s, v16.8h, v29.8h            /* schoolbook product */
+    smlal v6.4s, v8.4h, v20.4h               /* schoolbook product */
+    smlal2 v12.4s, v8.8h, v20.8h             /* schoolbook product */
+    smlal v6.4s, v1.4h, v25.4h               /* schoolbook product */
+    smlal2 v12.4s, v1.8h, v25.8h             /* schoolbook product */
+    smlal v6.4s, v3.4h, v15.4h               /* schoolbook product */
+    smlal2 v12.4s, v3.8h, v15.8h             /* schoolbook product */
+    smlal v6.4s, v2.4h, v31.4h               /* schoolbook product */
+    smlal2 v12.4s, v2.8h, v31.8h             /* schoolbook product */
+    sqrdmulh v14.8h, v5.8h, v13.8h           /* schoolbook product */
+    mul v30.8h, v5.8h, v17.8h                /* schoolbook product */
+    uzp1 v9.8h, v6.8h, v12.8h                /* Montgomery reduction */
+    mul v10.8h, v9.8h, v0.h[2]               /* Montgomery reduction */
+    smull v9.4s, v23.4h, v27.4h              /* schoolbook product */
+    mls v30.8h, v14.8h, v0.h[0]              /* schoolbook product */
+    smlal v9.4s, v19.4h, v21.4h              /* schoolbook product */
+    smlsl v6.4s, v10.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v12.4s, v10.8h, v0.h[0]           /* Montgomery reduction */
+    smull2 v10.4s, v23.8h, v27.8h            /* schoolbook product */
+    smlal2 v10.4s, v19.8h, v21.8h            /* schoolbook product */
+    smlal v9.4s, v24.4h, v29.4h              /* schoolbook product */
+    smlal2 v10.4s, v24.8h, v29.8h            /* schoolbook product */
+    smlal v9.4s, v16.4h, v20.4h              /* schoolbook product */
+    uzp2 v18.8h, v6.8h, v12.8h               /* Montgomery reduction */
+    smlal2 v10.4s, v16.8h, v20.8h            /* schoolbook product */
+    smlal v9.4s, v8.4h, v25.4h               /* schoolbook product */
+    smlal2 v10.4s, v8.8h, v25.8h             /* schoolbook product */
+    smlal v9.4s, v1.4h, v15.4h               /* schoolbook product */
+    smlal2 v10.4s, v1.8h, v15.8h             /* schoolbook product */
+    smlal v9.4s, v3.4h, v31.4h               /* schoolbook product */
+    smlal2 v10.4s, v3.8h, v31.8h             /* schoolbook product */
+    smlal v9.4s, v2.4h, v30.4h               /* schoolbook product */
+    smlal2 v10.4s, v2.8h, v30.8h             /* schoolbook product */
+    sqrdmulh v14.8h, v22.8h, v13.8h          /* schoolbook product */
+    mul v27.8h, v22.8h, v17.8h               /* schoolbook product */
+    uzp1 v6.8h, v9.8h, v10.8h                /* Montgomery reduction */
+    mul v12.8h, v6.8h, v0.h[2]               /* Montgomery reduction */
+    smull v6.4s, v23.4h, v21.4h              /* schoolbook product */
+    mls v27.8h, v14.8h, v0.h[0]              /* schoolbook product */
+    smlal v6.4s, v19.4h, v29.4h              /* schoolbook product */
+    smlsl v9.4s, v12.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v10.4s, v12.8h, v0.h[0]           /* Montgomery reduction */
+    smull2 v12.4s, v23.8h, v21.8h            /* schoolbook product */
+    smlal2 v12.4s, v19.8h, v29.8h            /* schoolbook product */
+    smlal v6.4s, v24.4h, v20.4h              /* schoolbook product */
+    ldr q19, [x4, #128]                      /* constants */
+    smlal2 v12.4s, v24.8h, v20.8h            /* schoolbook product */
+    smlal v6.4s, v16.4h, v25.4h              /* schoolbook product */
+    uzp2 v5.8h, v9.8h, v10.8h                /* Montgomery reduction */
+    ldr q24, [x4, #144]                      /* constants */
+    smlal2 v12.4s, v16.8h, v25.8h            /* schoolbook product */
+    smlal v6.4s, v8.4h, v15.4h               /* schoolbook product */
+    ldr q16, [x4, #160]                      /* constants */
+    smlal2 v12.4s, v8.8h, v15.8h             /* schoolbook product */
+    smlal v6.4s, v1.4h, v31.4h               /* schoolbook product */
+    ldr q8, [x4, #176]                       /* constants */
+    smlal2 v12.4s, v1.8h, v31.8h             /* schoolbook product */
+    smlal v6.4s, v3.4h, v30.4h               /* schoolbook product */
+    ldr q31, [x4, #0]                        /* constants */
+    smlal2 v12.4s, v3.8h, v30.8h             /* schoolbook product */
+    smlal v6.4s, v2.4h, v27.4h               /* schoolbook product */
+    smlal2 v12.4s, v2.8h, v27.8h             /* schoolbook product */
+    sqrdmulh v14.8h, v4.8h, v0.h[1]          /* Barrett reduction */
+    ldr q27, [x4, #16]                       /* constants */
+    uzp1 v9.8h, v6.8h, v12.8h                /* Montgomery reduction */
+    mls v4.8h, v14.8h, v0.h[0]               /* Barrett reduction */
+    mul v10.8h, v9.8h, v0.h[2]               /* Montgomery reduction */
+    sub v21.8h, v4.8h, v28.8h                /* Bruun's butterfly, backwards */
+    add v23.8h, v4.8h, v28.8h                /* Bruun's butterfly, backwards */
+    smlsl v6.4s, v10.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v12.4s, v10.8h, v0.h[0]           /* Montgomery reduction */
+    ldr q10, [sp, #6848]                     /* spilled */
+    sqrdmulh v29.8h, v21.8h, v19.8h          /* Bruun's butterfly, backwards */
+    mul v20.8h, v21.8h, v24.8h               /* Bruun's butterfly, backwards */
+    uzp2 v13.8h, v6.8h, v12.8h               /* Montgomery reduction */
+    sub v12.8h, v5.8h, v10.8h                /* Bruun's butterfly, backwards */
+    add v22.8h, v13.8h, v7.8h                /* Bruun's butterfly, backwards */
+    sub v17.8h, v13.8h, v7.8h                /* Bruun's butterfly, backwards */
+    mls v20.8h, v29.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    ldr q7, [sp, #6784]                      /* spilled */
+    add v6.8h, v5.8h, v10.8h                 /* Bruun's butterfly, backwards */
+    sqrdmulh v13.8h, v11.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v25.8h, v17.8h, v16.8h          /* Bruun's butterfly, backwards */
+    mul v15.8h, v17.8h, v8.8h                /* Bruun's butterfly, backwards */
+    mls v11.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    ldr q13, [sp, #6768]                     /* spilled */
+    sqrdmulh v29.8h, v12.8h, v16.8h          /* Bruun's butterfly, backwards */
+    mls v15.8h, v25.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sub v4.8h, v11.8h, v7.8h                 /* Bruun's butterfly, backwards */
+    mul v17.8h, v12.8h, v8.8h                /* Bruun's butterfly, backwards */
+    add v14.8h, v11.8h, v7.8h                /* Bruun's butterfly, backwards */
+    sqrdmulh v11.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    ldr q7, [sp, #6752]                      /* spilled */
+    sqrdmulh v28.8h, v4.8h, v19.8h           /* Bruun's butterfly, backwards */
+    mul v21.8h, v4.8h, v24.8h                /* Bruun's butterfly, backwards */
+    sqrdmulh v9.8h, v15.8h, v31.8h           /* Bruun's butterfly, backwards */
+    mls v23.8h, v15.8h, v27.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v30.8h, v20.8h, v31.8h          /* Bruun's butterfly, backwards */
+    mla v22.8h, v20.8h, v27.8h               /* Bruun's butterfly, backwards */
+    mls v17.8h, v29.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mls v21.8h, v28.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mls v13.8h, v11.8h, v0.h[0]              /* Barrett reduction */
+    ldr q11, [sp, #6800]                     /* spilled */
+    mla v23.8h, v9.8h, v0.h[0]               /* Bruun's butterfly, backwards */
+    ldr q9, [sp, #6832]                      /* spilled */
+    mls v22.8h, v30.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mls v14.8h, v17.8h, v27.8h               /* Bruun's butterfly, backwards */
+    sub v28.8h, v13.8h, v7.8h                /* Bruun's butterfly, backwards */
+    add v4.8h, v13.8h, v7.8h                 /* Bruun's butterfly, backwards */
+    sqrdmulh v25.8h, v21.8h, v31.8h          /* Bruun's butterfly, backwards */
+    add v13.8h, v26.8h, v11.8h               /* Bruun's butterfly, backwards */
+    sub v10.8h, v18.8h, v9.8h                /* Bruun's butterfly, backwards */
+    mla v6.8h, v21.8h, v27.8h                /* Bruun's butterfly, backwards */
+    add v5.8h, v18.8h, v9.8h                 /* Bruun's butterfly, backwards */
+    sub v7.8h, v26.8h, v11.8h                /* Bruun's butterfly, backwards */
+    sqrdmulh v30.8h, v17.8h, v31.8h          /* Bruun's butterfly, backwards */
+    sqrdmulh v12.8h, v28.8h, v19.8h          /* Bruun's butterfly, backwards */
+    mul v29.8h, v28.8h, v24.8h               /* Bruun's butterfly, backwards */
+    ldr q28, [sp, #6816]                     /* spilled */
+    mls v6.8h, v25.8h, v0.h[0]               /* Bruun's butterfly, backwards */
+    mla v14.8h, v30.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v25.8h, v10.8h, v16.8h          /* Bruun's butterfly, backwards */
+    mul v30.8h, v10.8h, v8.8h                /* Bruun's butterfly, backwards */
+    ldr q10, [sp, #6688]                     /* spilled */
+    mls v29.8h, v12.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v12.8h, v28.8h, v0.h[1]         /* Barrett reduction */
+    mls v30.8h, v25.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v18.8h, v29.8h, v31.8h          /* Bruun's butterfly, backwards */
+    mla v5.8h, v29.8h, v27.8h                /* Bruun's butterfly, backwards */
+    mls v28.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v9.8h, v30.8h, v31.8h           /* Bruun's butterfly, backwards */
+    mls v4.8h, v30.8h, v27.8h                /* Bruun's butterfly, backwards */
+    mls v5.8h, v18.8h, v0.h[0]               /* Bruun's butterfly, backwards */
+    add v25.8h, v28.8h, v10.8h               /* Bruun's butterfly, backwards */
+    sub v18.8h, v28.8h, v10.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v11.8h, v7.8h, v16.8h           /* Bruun's butterfly, backwards */
+    mla v4.8h, v9.8h, v0.h[0]                /* Bruun's butterfly, backwards */
+    mul v12.8h, v7.8h, v8.8h                 /* Bruun's butterfly, backwards */
+    mul v26.8h, v18.8h, v24.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v10.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v9.8h, v18.8h, v19.8h           /* Bruun's butterfly, backwards */
+    mls v12.8h, v11.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mls v13.8h, v10.8h, v0.h[0]              /* Barrett reduction */
+    mls v26.8h, v9.8h, v0.h[0]               /* Bruun's butterfly, backwards */
+    sqrdmulh v19.8h, v12.8h, v31.8h          /* Bruun's butterfly, backwards */
+    mls v25.8h, v12.8h, v27.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v28.8h, v26.8h, v31.8h          /* Bruun's butterfly, backwards */
+    mla v13.8h, v26.8h, v27.8h               /* Bruun's butterfly, backwards */
+    mla v25.8h, v19.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v7.8h, v23.8h, v0.h[1]          /* Barrett reduction */
+    mls v13.8h, v28.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v8.8h, v14.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v24.8h, v6.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v18.8h, v22.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v11.8h, v4.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v9.8h, v5.8h, v0.h[1]           /* Barrett reduction */
+    sqrdmulh v10.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v16.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    mls v23.8h, v7.8h, v0.h[0]               /* Barrett reduction */
+    mls v14.8h, v8.8h, v0.h[0]               /* Barrett reduction */
+    mls v6.8h, v24.8h, v0.h[0]               /* Barrett reduction */
+    mls v22.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    mls v4.8h, v11.8h, v0.h[0]               /* Barrett reduction */
+    trn2 v24.8h, v23.8h, v14.8h              /* transpose */
+    trn1 v18.8h, v23.8h, v14.8h              /* transpose */
+    mls v5.8h, v9.8h, v0.h[0]                /* Barrett reduction */
+    mls v25.8h, v10.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v28.8h, v22.8h, v6.8h               /* transpose */
+    trn2 v31.8h, v22.8h, v6.8h               /* transpose */
+    mls v13.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    trn1 v9.8h, v4.8h, v25.8h                /* transpose */
+    trn2 v16.8h, v4.8h, v25.8h               /* transpose */
+    trn1 v27.8h, v5.8h, v13.8h               /* transpose */
+    trn2 v19.8h, v5.8h, v13.8h               /* transpose */
+    trn1 v22.4s, v18.4s, v9.4s               /* transpose */
+    trn1 v7.4s, v28.4s, v27.4s               /* transpose */
+    trn1 v11.4s, v31.4s, v19.4s              /* transpose */
+    trn1 v5.4s, v24.4s, v16.4s               /* transpose */
+    trn2 v6.4s, v18.4s, v9.4s                /* transpose */
+    trn2 v8.4s, v28.4s, v27.4s               /* transpose */
+    trn2 v10.4s, v31.4s, v19.4s              /* transpose */
+    trn2 v13.4s, v24.4s, v16.4s              /* transpose */
+    trn1 v23.2d, v7.2d, v22.2d               /* transpose */
+    trn2 v14.2d, v7.2d, v22.2d               /* transpose */
+    trn1 v4.2d, v11.2d, v5.2d                /* transpose */
+    trn2 v25.2d, v11.2d, v5.2d               /* transpose */
+    trn1 v18.8h, v20.8h, v21.8h              /* transpose */
+    trn2 v9.8h, v20.8h, v21.8h               /* transpose */
+    trn1 v24.8h, v29.8h, v26.8h              /* transpose */
+    trn2 v16.8h, v29.8h, v26.8h              /* transpose */
+    trn1 v7.8h, v15.8h, v17.8h               /* transpose */
+    trn2 v22.8h, v15.8h, v17.8h              /* transpose */
+    trn1 v11.8h, v30.8h, v12.8h              /* transpose */
+    trn2 v5.8h, v30.8h, v12.8h               /* transpose */
+    trn1 v28.2d, v8.2d, v6.2d                /* transpose */
+    trn2 v27.2d, v8.2d, v6.2d                /* transpose */
+    trn1 v31.2d, v10.2d, v13.2d              /* transpose */
+    trn2 v19.2d, v10.2d, v13.2d              /* transpose */
+    trn1 v20.4s, v7.4s, v11.4s               /* transpose */
+    trn2 v21.4s, v7.4s, v11.4s               /* transpose */
+    trn1 v29.4s, v22.4s, v5.4s               /* transpose */
+    trn2 v26.4s, v22.4s, v5.4s               /* transpose */
+    trn1 v8.4s, v18.4s, v24.4s               /* transpose */
+    trn2 v6.4s, v18.4s, v24.4s               /* transpose */
+    trn1 v10.4s, v9.4s, v16.4s               /* transpose */
+    trn2 v13.4s, v9.4s, v16.4s               /* transpose */
+    trn1 v15.2d, v8.2d, v20.2d               /* transpose */
+    trn2 v17.2d, v8.2d, v20.2d               /* transpose */
+    trn1 v18.2d, v6.2d, v21.2d               /* transpose */
+    trn2 v24.2d, v6.2d, v21.2d               /* transpose */
     stp q23, q15, [x6, #0]
-    trn1 v30.2d, v10.2d, v29.2d
-    trn2 v12.2d, v10.2d, v29.2d
+    trn1 v30.2d, v10.2d, v29.2d              /* transpose */
+    trn2 v12.2d, v10.2d, v29.2d              /* transpose */
     stp q14, q17, [x6, #128]
-    trn1 v9.2d, v13.2d, v26.2d
-    trn2 v16.2d, v13.2d, v26.2d
+    trn1 v9.2d, v13.2d, v26.2d               /* transpose */
+    trn2 v16.2d, v13.2d, v26.2d              /* transpose */
     stp q28, q18, [x6, #64]
     stp q27, q24, [x6, #192]
     stp q4, q30, [x6, #32]
@@ -5593,94 +5613,94 @@ pqlab_q4591_good_rader_bruun_neon:
     add x7, sp, #1632
     mov w5, #17
 1:
-    ldp q12, q13, [x6, #32]
-    ldp q14, q15, [x7, #32]
-    ldp q20, q21, [x6, #64]
-    ldp q22, q23, [x7, #64]
-    add v16.8h, v12.8h, v14.8h
-    ldp q4, q5, [x6, #0]
-    add v18.8h, v13.8h, v15.8h
-    sub v17.8h, v12.8h, v14.8h
-    ldp q6, q7, [x7, #0]
-    sub v19.8h, v13.8h, v15.8h
-    add v24.8h, v20.8h, v22.8h
-    add v26.8h, v21.8h, v23.8h
-    sub v25.8h, v20.8h, v22.8h
-    sub v28.8h, v16.8h, v24.8h
-    sub v14.8h, v18.8h, v26.8h
-    add v8.8h, v4.8h, v6.8h
-    sqrdmulh v29.8h, v28.8h, v0.h[1]
-    add v10.8h, v5.8h, v7.8h
-    sub v27.8h, v21.8h, v23.8h
-    mul v30.8h, v28.8h, v0.h[2]
-    add v31.8h, v8.8h, v16.8h
-    add v20.8h, v10.8h, v18.8h
-    sqrdmulh v13.8h, v14.8h, v0.h[1]
-    sub v9.8h, v4.8h, v6.8h
-    sub v21.8h, v10.8h, v26.8h
-    mul v15.8h, v14.8h, v0.h[2]
-    add v22.8h, v20.8h, v26.8h
-    add v4.8h, v31.8h, v24.8h
-    mls v30.8h, v29.8h, v0.h[0]
-    sub v6.8h, v8.8h, v24.8h
-    sub v11.8h, v5.8h, v7.8h
-    sub v28.8h, v10.8h, v18.8h
-    sqrdmulh v31.8h, v4.8h, v0.h[3]
-    sub v7.8h, v8.8h, v16.8h
-    mls v15.8h, v13.8h, v0.h[0]
-    add v20.8h, v9.8h, v17.8h
-    sub v18.8h, v9.8h, v17.8h
-    sqrdmulh v24.8h, v22.8h, v0.h[3]
-    add v5.8h, v6.8h, v30.8h
-    sub v12.8h, v7.8h, v30.8h
-    sub v30.8h, v17.8h, v25.8h
-    mls v4.8h, v31.8h, v0.h[0]
-    add v26.8h, v20.8h, v25.8h
-    add v23.8h, v21.8h, v15.8h
-    sqrdmulh v6.8h, v5.8h, v0.h[3]
-    sub v29.8h, v28.8h, v15.8h
-    sub v15.8h, v19.8h, v27.8h
-    mls v22.8h, v24.8h, v0.h[0]
-    sub v21.8h, v9.8h, v25.8h
-    sqrdmulh v8.8h, v23.8h, v0.h[3]
-    sqrdmulh v14.8h, v30.8h, v0.h[1]
-    mul v13.8h, v30.8h, v0.h[2]
-    stp q4, q22, [x6, #0]
-    add v4.8h, v11.8h, v19.8h
-    sqrdmulh v31.8h, v15.8h, v0.h[1]
-    mul v24.8h, v15.8h, v0.h[2]
-    add v22.8h, v4.8h, v27.8h
-    sqrdmulh v16.8h, v12.8h, v0.h[3]
-    mls v5.8h, v6.8h, v0.h[0]
-    sub v6.8h, v11.8h, v27.8h
-    sqrdmulh v7.8h, v29.8h, v0.h[3]
-    mls v23.8h, v8.8h, v0.h[0]
-    mls v13.8h, v14.8h, v0.h[0]
-    mls v24.8h, v31.8h, v0.h[0]
-    mls v12.8h, v16.8h, v0.h[0]
-    stp q5, q23, [x6, #32]
-    sub v5.8h, v11.8h, v19.8h
-    mls v29.8h, v7.8h, v0.h[0]
-    add v10.8h, v21.8h, v13.8h
-    sub v28.8h, v18.8h, v13.8h
-    add v8.8h, v6.8h, v24.8h
-    sqrdmulh v16.8h, v26.8h, v0.h[3]
-    sub v23.8h, v5.8h, v24.8h
-    sqrdmulh v7.8h, v22.8h, v0.h[3]
-    stp q12, q29, [x6, #64]
-    sqrdmulh v30.8h, v28.8h, v0.h[3]
-    sqrdmulh v14.8h, v23.8h, v0.h[3]
-    sqrdmulh v12.8h, v10.8h, v0.h[3]
-    sqrdmulh v29.8h, v8.8h, v0.h[3]
-    mls v26.8h, v16.8h, v0.h[0]
-    mls v22.8h, v7.8h, v0.h[0]
-    mls v28.8h, v30.8h, v0.h[0]
-    mls v23.8h, v14.8h, v0.h[0]
-    mls v10.8h, v12.8h, v0.h[0]
-    stp q26, q22, [x7, #0]
-    mls v8.8h, v29.8h, v0.h[0]
-    stp q28, q23, [x7, #64]
-    stp q10, q8, [x7, #32]
+    ldp q12, q13, [x6, #32]                  /* size 2 */
+    ldp q14, q15, [x7, #32]                  /* size 2 */
+    ldp q20, q21, [x6, #64]                  /* size 2 */
+    ldp q22, q23, [x7, #64]                  /* size 2 */
+    add v16.8h, v12.8h, v14.8h               /* size 2 */
+    ldp q4, q5, [x6, #0]                     /* size 2 */
+    add v18.8h, v13.8h, v15.8h               /* size 2 */
+    sub v17.8h, v12.8h, v14.8h               /* size 2 */
+    ldp q6, q7, [x7, #0]                     /* size 2 */
+    sub v19.8h, v13.8h, v15.8h               /* size 2 */
+    add v24.8h, v20.8h, v22.8h               /* size 2 */
+    add v26.8h, v21.8h, v23.8h               /* size 2 */
+    sub v25.8h, v20.8h, v22.8h               /* size 2 */
+    sub v28.8h, v16.8h, v24.8h               /* size 3 */
+    sub v14.8h, v18.8h, v26.8h               /* size 3 */
+    add v8.8h, v4.8h, v6.8h                  /* size 2 */
+    sqrdmulh v29.8h, v28.8h, v0.h[1]         /* size 3 */
+    add v10.8h, v5.8h, v7.8h                 /* size 2 */
+    sub v27.8h, v21.8h, v23.8h               /* size 2 */
+    mul v30.8h, v28.8h, v0.h[2]              /* size 3 */
+    add v31.8h, v8.8h, v16.8h                /* size 3 */
+    add v20.8h, v10.8h, v18.8h               /* size 3 */
+    sqrdmulh v13.8h, v14.8h, v0.h[1]         /* size 3 */
+    sub v9.8h, v4.8h, v6.8h                  /* size 2 */
+    sub v21.8h, v10.8h, v26.8h               /* size 3 */
+    mul v15.8h, v14.8h, v0.h[2]              /* size 3 */
+    add v22.8h, v20.8h, v26.8h               /* size 3 */
+    add v4.8h, v31.8h, v24.8h                /* size 3 */
+    mls v30.8h, v29.8h, v0.h[0]              /* size 3 */
+    sub v6.8h, v8.8h, v24.8h                 /* size 3 */
+    sub v11.8h, v5.8h, v7.8h                 /* size 2 */
+    sub v28.8h, v10.8h, v18.8h               /* size 3 */
+    sqrdmulh v31.8h, v4.8h, v0.h[3]          /* Barrett reduction */
+    sub v7.8h, v8.8h, v16.8h                 /* size 3 */
+    mls v15.8h, v13.8h, v0.h[0]              /* size 3 */
+    add v20.8h, v9.8h, v17.8h                /* size 3 */
+    sub v18.8h, v9.8h, v17.8h                /* size 3 */
+    sqrdmulh v24.8h, v22.8h, v0.h[3]         /* Barrett reduction */
+    add v5.8h, v6.8h, v30.8h                 /* size 3 */
+    sub v12.8h, v7.8h, v30.8h                /* size 3 */
+    sub v30.8h, v17.8h, v25.8h               /* size 3 */
+    mls v4.8h, v31.8h, v0.h[0]               /* Barrett reduction */
+    add v26.8h, v20.8h, v25.8h               /* size 3 */
+    add v23.8h, v21.8h, v15.8h               /* size 3 */
+    sqrdmulh v6.8h, v5.8h, v0.h[3]           /* Barrett reduction */
+    sub v29.8h, v28.8h, v15.8h               /* size 3 */
+    sub v15.8h, v19.8h, v27.8h               /* size 3 */
+    mls v22.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    sub v21.8h, v9.8h, v25.8h                /* size 3 */
+    sqrdmulh v8.8h, v23.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v14.8h, v30.8h, v0.h[1]         /* size 3 */
+    mul v13.8h, v30.8h, v0.h[2]              /* size 3 */
+    stp q4, q22, [x6, #0]                    /* size 2 */
+    add v4.8h, v11.8h, v19.8h                /* size 3 */
+    sqrdmulh v31.8h, v15.8h, v0.h[1]         /* size 3 */
+    mul v24.8h, v15.8h, v0.h[2]              /* size 3 */
+    add v22.8h, v4.8h, v27.8h                /* size 3 */
+    sqrdmulh v16.8h, v12.8h, v0.h[3]         /* Barrett reduction */
+    mls v5.8h, v6.8h, v0.h[0]                /* Barrett reduction */
+    sub v6.8h, v11.8h, v27.8h                /* size 3 */
+    sqrdmulh v7.8h, v29.8h, v0.h[3]          /* Barrett reduction */
+    mls v23.8h, v8.8h, v0.h[0]               /* Barrett reduction */
+    mls v13.8h, v14.8h, v0.h[0]              /* size 3 */
+    mls v24.8h, v31.8h, v0.h[0]              /* size 3 */
+    mls v12.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    stp q5, q23, [x6, #32]                   /* size 2 */
+    sub v5.8h, v11.8h, v19.8h                /* size 3 */
+    mls v29.8h, v7.8h, v0.h[0]               /* Barrett reduction */
+    add v10.8h, v21.8h, v13.8h               /* size 3 */
+    sub v28.8h, v18.8h, v13.8h               /* size 3 */
+    add v8.8h, v6.8h, v24.8h                 /* size 3 */
+    sqrdmulh v16.8h, v26.8h, v0.h[3]         /* Barrett reduction */
+    sub v23.8h, v5.8h, v24.8h                /* size 3 */
+    sqrdmulh v7.8h, v22.8h, v0.h[3]          /* Barrett reduction */
+    stp q12, q29, [x6, #64]                  /* size 2 */
+    sqrdmulh v30.8h, v28.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v14.8h, v23.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v12.8h, v10.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v29.8h, v8.8h, v0.h[3]          /* Barrett reduction */
+    mls v26.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    mls v22.8h, v7.8h, v0.h[0]               /* Barrett reduction */
+    mls v28.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    mls v23.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v10.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    stp q26, q22, [x7, #0]                   /* size 2 */
+    mls v8.8h, v29.8h, v0.h[0]               /* Barrett reduction */
+    stp q28, q23, [x7, #64]                  /* size 2 */
+    stp q10, q8, [x7, #32]                   /* size 2 */
     add x6, x6, #96
     add x7, x7, #96
     subs w5, w5, #1
@@ -5711,348 +5731,348 @@ pqlab_q4591_good_rader_bruun_neon:
     ldr q12, [x6, #192]
     ldr q13, [x6, #1440]
     ldr q20, [x6, #384]
-    sub v7.8h, v4.8h, v5.8h
-    add v6.8h, v4.8h, v5.8h
+    sub v7.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
+    add v6.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
     ldr q21, [x6, #1248]
     ldr q28, [x6, #768]
-    sub v15.8h, v12.8h, v13.8h
-    add v14.8h, v12.8h, v13.8h
+    sub v15.8h, v12.8h, v13.8h               /* Rader: sums and differences */
+    add v14.8h, v12.8h, v13.8h               /* Rader: sums and differences */
     ldr q29, [x6, #864]
     ldr q16, [x6, #1152]
-    sub v23.8h, v20.8h, v21.8h
-    str q14, [sp, #6560]
-    add v22.8h, v20.8h, v21.8h
+    sub v23.8h, v20.8h, v21.8h               /* Rader: sums and differences */
+    str q14, [sp, #6560]                     /* spill */
+    add v22.8h, v20.8h, v21.8h               /* Rader: sums and differences */
     ldr q17, [x6, #480]
-    add v12.8h, v7.8h, v23.8h
-    sub v31.8h, v28.8h, v29.8h
+    add v12.8h, v7.8h, v23.8h                /* Rader: negacyclic part */
+    sub v31.8h, v28.8h, v29.8h               /* Rader: sums and differences */
     ldr q24, [x6, #672]
-    add v30.8h, v28.8h, v29.8h
+    add v30.8h, v28.8h, v29.8h               /* Rader: sums and differences */
     ldr q25, [x6, #960]
-    add v18.8h, v16.8h, v17.8h
+    add v18.8h, v16.8h, v17.8h               /* Rader: sums and differences */
     ldr q8, [x6, #576]
-    sub v19.8h, v16.8h, v17.8h
-    add v16.8h, v15.8h, v31.8h
+    sub v19.8h, v16.8h, v17.8h               /* Rader: sums and differences */
+    add v16.8h, v15.8h, v31.8h               /* Rader: negacyclic part */
     ldr q9, [x6, #1056]
-    str q18, [sp, #6528]
+    str q18, [sp, #6528]                     /* spill */
     ldr q4, [x6, #1344]
-    add v26.8h, v24.8h, v25.8h
-    add v20.8h, v12.8h, v16.8h
+    add v26.8h, v24.8h, v25.8h               /* Rader: sums and differences */
+    add v20.8h, v12.8h, v16.8h               /* Rader: negacyclic part */
     ldr q5, [x6, #288]
-    sub v27.8h, v24.8h, v25.8h
-    sqrdmulh v24.8h, v20.8h, v0.h[1]
-    add v10.8h, v8.8h, v9.8h
-    ldr q1, [x3, #16]
-    sub v11.8h, v8.8h, v9.8h
-    ldr q2, [x3, #32]
-    sub v9.8h, v4.8h, v5.8h
-    add v13.8h, v11.8h, v27.8h
-    mls v20.8h, v24.8h, v0.h[0]
-    add v8.8h, v4.8h, v5.8h
-    add v17.8h, v19.8h, v9.8h
-    str q8, [sp, #6544]
-    add v21.8h, v13.8h, v17.8h
-    add v25.8h, v20.8h, v21.8h
-    smull v28.4s, v25.4h, v0.h[2]
-    smull2 v29.4s, v25.8h, v0.h[2]
+    sub v27.8h, v24.8h, v25.8h               /* Rader: sums and differences */
+    sqrdmulh v24.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    add v10.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
+    ldr q1, [x3, #16]                        /* constants */
+    sub v11.8h, v8.8h, v9.8h                 /* Rader: sums and differences */
+    ldr q2, [x3, #32]                        /* constants */
+    sub v9.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
+    add v13.8h, v11.8h, v27.8h               /* Rader: negacyclic part */
+    mls v20.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    add v8.8h, v4.8h, v5.8h                  /* Rader: sums and differences */
+    add v17.8h, v19.8h, v9.8h                /* Rader: negacyclic part */
+    str q8, [sp, #6544]                      /* spill */
+    add v21.8h, v13.8h, v17.8h               /* Rader: negacyclic part */
+    add v25.8h, v20.8h, v21.8h               /* Rader: negacyclic part */
+    smull v28.4s, v25.4h, v0.h[2]            /* Rader: negacyclic part */
+    smull2 v29.4s, v25.8h, v0.h[2]           /* Rader: negacyclic part */
     mov v4.16b, v28.16b
     mov v5.16b, v29.16b
-    smlal v28.4s, v20.4h, v0.h[4]
-    smlal2 v29.4s, v20.8h, v0.h[4]
-    smlal v4.4s, v21.4h, v0.h[3]
-    smlal2 v5.4s, v21.8h, v0.h[3]
+    smlal v28.4s, v20.4h, v0.h[4]            /* Rader: negacyclic part */
+    smlal2 v29.4s, v20.8h, v0.h[4]           /* Rader: negacyclic part */
+    smlal v4.4s, v21.4h, v0.h[3]             /* Rader: negacyclic part */
+    smlal2 v5.4s, v21.8h, v0.h[3]            /* Rader: negacyclic part */
     mov v21.16b, v28.16b
     mov v20.16b, v29.16b
-    smlal v28.4s, v12.4h, v1.h[1]
+    smlal v28.4s, v12.4h, v1.h[1]            /* Rader: negacyclic part */
     mov v24.16b, v4.16b
-    smlal2 v29.4s, v12.8h, v1.h[1]
+    smlal2 v29.4s, v12.8h, v1.h[1]           /* Rader: negacyclic part */
     mov v25.16b, v5.16b
-    smlal v21.4s, v16.4h, v1.h[0]
-    smlal2 v20.4s, v16.8h, v1.h[0]
-    smlal v24.4s, v16.4h, v0.h[5]
-    smlal2 v25.4s, v16.8h, v0.h[5]
-    smlsl v24.4s, v17.4h, v0.h[6]
-    smlsl2 v25.4s, v17.8h, v0.h[6]
-    smlal v21.4s, v17.4h, v0.h[5]
-    smlal2 v20.4s, v17.8h, v0.h[5]
-    smlal v4.4s, v12.4h, v0.h[7]
+    smlal v21.4s, v16.4h, v1.h[0]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v16.8h, v1.h[0]           /* Rader: negacyclic part */
+    smlal v24.4s, v16.4h, v0.h[5]            /* Rader: negacyclic part */
+    smlal2 v25.4s, v16.8h, v0.h[5]           /* Rader: negacyclic part */
+    smlsl v24.4s, v17.4h, v0.h[6]            /* Rader: negacyclic part */
+    smlsl2 v25.4s, v17.8h, v0.h[6]           /* Rader: negacyclic part */
+    smlal v21.4s, v17.4h, v0.h[5]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v17.8h, v0.h[5]           /* Rader: negacyclic part */
+    smlal v4.4s, v12.4h, v0.h[7]             /* Rader: negacyclic part */
     mov v16.16b, v24.16b
-    smlal2 v5.4s, v12.8h, v0.h[7]
+    smlal2 v5.4s, v12.8h, v0.h[7]            /* Rader: negacyclic part */
     mov v17.16b, v25.16b
-    smlal v28.4s, v13.4h, v0.h[7]
-    smlal2 v29.4s, v13.8h, v0.h[7]
+    smlal v28.4s, v13.4h, v0.h[7]            /* Rader: negacyclic part */
+    smlal2 v29.4s, v13.8h, v0.h[7]           /* Rader: negacyclic part */
     mov v12.16b, v21.16b
-    smlsl v4.4s, v13.4h, v1.h[0]
-    smlsl2 v5.4s, v13.8h, v1.h[0]
-    smlal v16.4s, v23.4h, v1.h[2]
+    smlsl v4.4s, v13.4h, v1.h[0]             /* Rader: negacyclic part */
+    smlsl2 v5.4s, v13.8h, v1.h[0]            /* Rader: negacyclic part */
+    smlal v16.4s, v23.4h, v1.h[2]            /* Rader: negacyclic part */
     mov v13.16b, v20.16b
-    smlal2 v17.4s, v23.8h, v1.h[2]
+    smlal2 v17.4s, v23.8h, v1.h[2]           /* Rader: negacyclic part */
     mov v8.16b, v28.16b
-    smlsl v16.4s, v27.4h, v1.h[3]
+    smlsl v16.4s, v27.4h, v1.h[3]            /* Rader: negacyclic part */
     mov v14.16b, v29.16b
-    smlsl2 v17.4s, v27.8h, v1.h[3]
+    smlsl2 v17.4s, v27.8h, v1.h[3]           /* Rader: negacyclic part */
     mov v3.16b, v4.16b
-    smlsl v16.4s, v31.4h, v1.h[4]
+    smlsl v16.4s, v31.4h, v1.h[4]            /* Rader: negacyclic part */
     mov v18.16b, v5.16b
-    smlsl2 v17.4s, v31.8h, v1.h[4]
-    smlal v16.4s, v9.4h, v1.h[5]
-    smlal2 v17.4s, v9.8h, v1.h[5]
-    smlsl v12.4s, v23.4h, v2.h[1]
-    smlsl2 v13.4s, v23.8h, v2.h[1]
-    smlal v12.4s, v27.4h, v1.h[2]
-    smlal2 v13.4s, v27.8h, v1.h[2]
-    smlsl v8.4s, v23.4h, v1.h[7]
-    smlsl2 v14.4s, v23.8h, v1.h[7]
-    smlal v3.4s, v23.4h, v2.h[0]
-    smlal2 v18.4s, v23.8h, v2.h[0]
-    smlsl v12.4s, v31.4h, v1.h[3]
-    uzp1 v23.8h, v16.8h, v17.8h
-    smlsl2 v13.4s, v31.8h, v1.h[3]
-    smlsl v12.4s, v9.4h, v1.h[4]
-    smlsl2 v13.4s, v9.8h, v1.h[4]
-    smlal v8.4s, v27.4h, v2.h[0]
-    smlal2 v14.4s, v27.8h, v2.h[0]
-    smlsl v3.4s, v27.4h, v2.h[1]
-    smlsl2 v18.4s, v27.8h, v2.h[1]
-    smlsl v8.4s, v31.4h, v2.h[1]
-    smlsl2 v14.4s, v31.8h, v2.h[1]
-    smlal v3.4s, v31.4h, v1.h[2]
-    smlal2 v18.4s, v31.8h, v1.h[2]
-    mul v27.8h, v23.8h, v2.h[2]
-    smlal v8.4s, v9.4h, v1.h[2]
-    smlal2 v14.4s, v9.8h, v1.h[2]
-    smlsl v3.4s, v9.4h, v1.h[3]
-    smlsl2 v18.4s, v9.8h, v1.h[3]
-    uzp1 v9.8h, v12.8h, v13.8h
-    smlal v24.4s, v7.4h, v1.h[6]
-    smlal2 v25.4s, v7.8h, v1.h[6]
-    smlal v21.4s, v7.4h, v1.h[5]
-    smlal2 v20.4s, v7.8h, v1.h[5]
-    smlsl v28.4s, v7.4h, v1.h[3]
-    smlsl2 v29.4s, v7.8h, v1.h[3]
-    smlsl v4.4s, v7.4h, v1.h[4]
-    smlsl2 v5.4s, v7.8h, v1.h[4]
-    mul v7.8h, v9.8h, v2.h[2]
-    smlsl v16.4s, v27.4h, v0.h[0]
-    smlsl2 v17.4s, v27.8h, v0.h[0]
-    uzp1 v27.8h, v8.8h, v14.8h
-    smlal v21.4s, v11.4h, v1.h[6]
-    smlal2 v20.4s, v11.8h, v1.h[6]
-    smlal v24.4s, v11.4h, v1.h[7]
-    smlal2 v25.4s, v11.8h, v1.h[7]
-    smlsl v12.4s, v7.4h, v0.h[0]
-    uzp2 v31.8h, v16.8h, v17.8h
-    smlsl2 v13.4s, v7.8h, v0.h[0]
-    smlal v21.4s, v15.4h, v1.h[7]
-    smlal2 v20.4s, v15.8h, v1.h[7]
-    smlsl v28.4s, v11.4h, v1.h[4]
-    smlsl2 v29.4s, v11.8h, v1.h[4]
-    smlal v4.4s, v11.4h, v1.h[5]
-    smlal2 v5.4s, v11.8h, v1.h[5]
-    smlsl v24.4s, v15.4h, v2.h[0]
-    uzp2 v11.8h, v12.8h, v13.8h
-    smlsl2 v25.4s, v15.8h, v2.h[0]
-    mul v16.8h, v27.8h, v2.h[2]
-    smlsl v21.4s, v19.4h, v2.h[0]
-    smlsl2 v20.4s, v19.8h, v2.h[0]
-    smlal v28.4s, v15.4h, v1.h[5]
-    smlal2 v29.4s, v15.8h, v1.h[5]
-    smlal v4.4s, v15.4h, v1.h[6]
-    smlal2 v5.4s, v15.8h, v1.h[6]
-    smlal v24.4s, v19.4h, v2.h[1]
-    uzp1 v15.8h, v3.8h, v18.8h
-    smlal2 v25.4s, v19.8h, v2.h[1]
-    uzp1 v13.8h, v21.8h, v20.8h
-    smlal v28.4s, v19.4h, v1.h[6]
-    smlal2 v29.4s, v19.8h, v1.h[6]
-    smlal v4.4s, v19.4h, v1.h[7]
-    smlal2 v5.4s, v19.8h, v1.h[7]
-    mul v19.8h, v15.8h, v2.h[2]
-    uzp1 v9.8h, v24.8h, v25.8h
-    ldr q1, [x3, #48]
-    smlsl v8.4s, v16.4h, v0.h[0]
-    smlsl2 v14.4s, v16.8h, v0.h[0]
-    mul v15.8h, v13.8h, v2.h[2]
-    sub v13.8h, v10.8h, v26.8h
-    mul v7.8h, v9.8h, v2.h[2]
-    smlsl v3.4s, v19.4h, v0.h[0]
-    uzp2 v17.8h, v8.8h, v14.8h
-    smlsl2 v18.4s, v19.8h, v0.h[0]
-    uzp1 v8.8h, v28.8h, v29.8h
-    smlsl v21.4s, v15.4h, v0.h[0]
-    smlsl2 v20.4s, v15.8h, v0.h[0]
-    smlsl v24.4s, v7.4h, v0.h[0]
-    ldr q15, [sp, #6560]
-    smlsl2 v25.4s, v7.8h, v0.h[0]
-    mul v14.8h, v8.8h, v2.h[2]
-    uzp2 v23.8h, v3.8h, v18.8h
-    uzp1 v18.8h, v4.8h, v5.8h
-    ldr q3, [x3, #64]
-    uzp2 v19.8h, v21.8h, v20.8h
-    add v7.8h, v6.8h, v22.8h
-    uzp2 v12.8h, v24.8h, v25.8h
-    mul v27.8h, v18.8h, v2.h[2]
-    sub v20.8h, v15.8h, v30.8h
-    ldr q18, [sp, #6528]
-    smlsl v28.4s, v14.4h, v0.h[0]
-    sub v24.8h, v6.8h, v22.8h
-    smlsl2 v29.4s, v14.8h, v0.h[0]
-    add v25.8h, v10.8h, v26.8h
-    add v21.8h, v15.8h, v30.8h
-    add v8.8h, v24.8h, v20.8h
-    sqrdmulh v30.8h, v20.8h, v1.h[1]
-    smlsl v4.4s, v27.4h, v0.h[0]
-    smlsl2 v5.4s, v27.8h, v0.h[0]
-    uzp2 v9.8h, v28.8h, v29.8h
-    ldr q27, [sp, #6544]
-    sqrdmulh v28.8h, v8.8h, v0.h[1]
-    uzp2 v16.8h, v4.8h, v5.8h
-    mls v8.8h, v28.8h, v0.h[0]
-    sub v5.8h, v18.8h, v27.8h
-    add v4.8h, v18.8h, v27.8h
-    sqrdmulh v28.8h, v24.8h, v1.h[5]
-    add v14.8h, v13.8h, v5.8h
-    sqrdmulh v27.8h, v5.8h, v1.h[3]
-    add v29.8h, v8.8h, v14.8h
-    sqrdmulh v10.8h, v14.8h, v2.h[5]
-    sqrdmulh v15.8h, v8.8h, v2.h[7]
-    sqrdmulh v6.8h, v29.8h, v2.h[3]
-    mul v22.8h, v29.8h, v2.h[4]
-    sqrdmulh v29.8h, v13.8h, v1.h[7]
-    mls v22.8h, v6.8h, v0.h[0]
-    sqrdmulh v6.8h, v20.8h, v1.h[7]
+    smlsl2 v17.4s, v31.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlal v16.4s, v9.4h, v1.h[5]             /* Rader: negacyclic part */
+    smlal2 v17.4s, v9.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl v12.4s, v23.4h, v2.h[1]            /* Rader: negacyclic part */
+    smlsl2 v13.4s, v23.8h, v2.h[1]           /* Rader: negacyclic part */
+    smlal v12.4s, v27.4h, v1.h[2]            /* Rader: negacyclic part */
+    smlal2 v13.4s, v27.8h, v1.h[2]           /* Rader: negacyclic part */
+    smlsl v8.4s, v23.4h, v1.h[7]             /* Rader: negacyclic part */
+    smlsl2 v14.4s, v23.8h, v1.h[7]           /* Rader: negacyclic part */
+    smlal v3.4s, v23.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlal2 v18.4s, v23.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlsl v12.4s, v31.4h, v1.h[3]            /* Rader: negacyclic part */
+    uzp1 v23.8h, v16.8h, v17.8h              /* Montgomery reduction */
+    smlsl2 v13.4s, v31.8h, v1.h[3]           /* Rader: negacyclic part */
+    smlsl v12.4s, v9.4h, v1.h[4]             /* Rader: negacyclic part */
+    smlsl2 v13.4s, v9.8h, v1.h[4]            /* Rader: negacyclic part */
+    smlal v8.4s, v27.4h, v2.h[0]             /* Rader: negacyclic part */
+    smlal2 v14.4s, v27.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlsl v3.4s, v27.4h, v2.h[1]             /* Rader: negacyclic part */
+    smlsl2 v18.4s, v27.8h, v2.h[1]           /* Rader: negacyclic part */
+    smlsl v8.4s, v31.4h, v2.h[1]             /* Rader: negacyclic part */
+    smlsl2 v14.4s, v31.8h, v2.h[1]           /* Rader: negacyclic part */
+    smlal v3.4s, v31.4h, v1.h[2]             /* Rader: negacyclic part */
+    smlal2 v18.4s, v31.8h, v1.h[2]           /* Rader: negacyclic part */
+    mul v27.8h, v23.8h, v2.h[2]              /* Montgomery reduction */
+    smlal v8.4s, v9.4h, v1.h[2]              /* Rader: negacyclic part */
+    smlal2 v14.4s, v9.8h, v1.h[2]            /* Rader: negacyclic part */
+    smlsl v3.4s, v9.4h, v1.h[3]              /* Rader: negacyclic part */
+    smlsl2 v18.4s, v9.8h, v1.h[3]            /* Rader: negacyclic part */
+    uzp1 v9.8h, v12.8h, v13.8h               /* Montgomery reduction */
+    smlal v24.4s, v7.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlal2 v25.4s, v7.8h, v1.h[6]            /* Rader: negacyclic part */
+    smlal v21.4s, v7.4h, v1.h[5]             /* Rader: negacyclic part */
+    smlal2 v20.4s, v7.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl v28.4s, v7.4h, v1.h[3]             /* Rader: negacyclic part */
+    smlsl2 v29.4s, v7.8h, v1.h[3]            /* Rader: negacyclic part */
+    smlsl v4.4s, v7.4h, v1.h[4]              /* Rader: negacyclic part */
+    smlsl2 v5.4s, v7.8h, v1.h[4]             /* Rader: negacyclic part */
+    mul v7.8h, v9.8h, v2.h[2]                /* Montgomery reduction */
+    smlsl v16.4s, v27.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v17.4s, v27.8h, v0.h[0]           /* Montgomery reduction */
+    uzp1 v27.8h, v8.8h, v14.8h               /* Montgomery reduction */
+    smlal v21.4s, v11.4h, v1.h[6]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v11.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlal v24.4s, v11.4h, v1.h[7]            /* Rader: negacyclic part */
+    smlal2 v25.4s, v11.8h, v1.h[7]           /* Rader: negacyclic part */
+    smlsl v12.4s, v7.4h, v0.h[0]             /* Montgomery reduction */
+    uzp2 v31.8h, v16.8h, v17.8h              /* Montgomery reduction */
+    smlsl2 v13.4s, v7.8h, v0.h[0]            /* Montgomery reduction */
+    smlal v21.4s, v15.4h, v1.h[7]            /* Rader: negacyclic part */
+    smlal2 v20.4s, v15.8h, v1.h[7]           /* Rader: negacyclic part */
+    smlsl v28.4s, v11.4h, v1.h[4]            /* Rader: negacyclic part */
+    smlsl2 v29.4s, v11.8h, v1.h[4]           /* Rader: negacyclic part */
+    smlal v4.4s, v11.4h, v1.h[5]             /* Rader: negacyclic part */
+    smlal2 v5.4s, v11.8h, v1.h[5]            /* Rader: negacyclic part */
+    smlsl v24.4s, v15.4h, v2.h[0]            /* Rader: negacyclic part */
+    uzp2 v11.8h, v12.8h, v13.8h              /* Montgomery reduction */
+    smlsl2 v25.4s, v15.8h, v2.h[0]           /* Rader: negacyclic part */
+    mul v16.8h, v27.8h, v2.h[2]              /* Montgomery reduction */
+    smlsl v21.4s, v19.4h, v2.h[0]            /* Rader: negacyclic part */
+    smlsl2 v20.4s, v19.8h, v2.h[0]           /* Rader: negacyclic part */
+    smlal v28.4s, v15.4h, v1.h[5]            /* Rader: negacyclic part */
+    smlal2 v29.4s, v15.8h, v1.h[5]           /* Rader: negacyclic part */
+    smlal v4.4s, v15.4h, v1.h[6]             /* Rader: negacyclic part */
+    smlal2 v5.4s, v15.8h, v1.h[6]            /* Rader: negacyclic part */
+    smlal v24.4s, v19.4h, v2.h[1]            /* Rader: negacyclic part */
+    uzp1 v15.8h, v3.8h, v18.8h               /* Montgomery reduction */
+    smlal2 v25.4s, v19.8h, v2.h[1]           /* Rader: negacyclic part */
+    uzp1 v13.8h, v21.8h, v20.8h              /* Montgomery reduction */
+    smlal v28.4s, v19.4h, v1.h[6]            /* Rader: negacyclic part */
+    smlal2 v29.4s, v19.8h, v1.h[6]           /* Rader: negacyclic part */
+    smlal v4.4s, v19.4h, v1.h[7]             /* Rader: negacyclic part */
+    smlal2 v5.4s, v19.8h, v1.h[7]            /* Rader: negacyclic part */
+    mul v19.8h, v15.8h, v2.h[2]              /* Montgomery reduction */
+    uzp1 v9.8h, v24.8h, v25.8h               /* Montgomery reduction */
+    ldr q1, [x3, #48]                        /* constants */
+    smlsl v8.4s, v16.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v14.4s, v16.8h, v0.h[0]           /* Montgomery reduction */
+    mul v15.8h, v13.8h, v2.h[2]              /* Montgomery reduction */
+    sub v13.8h, v10.8h, v26.8h               /* Rader: sums and differences */
+    mul v7.8h, v9.8h, v2.h[2]                /* Montgomery reduction */
+    smlsl v3.4s, v19.4h, v0.h[0]             /* Montgomery reduction */
+    uzp2 v17.8h, v8.8h, v14.8h               /* Montgomery reduction */
+    smlsl2 v18.4s, v19.8h, v0.h[0]           /* Montgomery reduction */
+    uzp1 v8.8h, v28.8h, v29.8h               /* Montgomery reduction */
+    smlsl v21.4s, v15.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v20.4s, v15.8h, v0.h[0]           /* Montgomery reduction */
+    smlsl v24.4s, v7.4h, v0.h[0]             /* Montgomery reduction */
+    ldr q15, [sp, #6560]                     /* spilled */
+    smlsl2 v25.4s, v7.8h, v0.h[0]            /* Montgomery reduction */
+    mul v14.8h, v8.8h, v2.h[2]               /* Montgomery reduction */
+    uzp2 v23.8h, v3.8h, v18.8h               /* Montgomery reduction */
+    uzp1 v18.8h, v4.8h, v5.8h                /* Montgomery reduction */
+    ldr q3, [x3, #64]                        /* constants */
+    uzp2 v19.8h, v21.8h, v20.8h              /* Montgomery reduction */
+    add v7.8h, v6.8h, v22.8h                 /* Rader: sums and differences */
+    uzp2 v12.8h, v24.8h, v25.8h              /* Montgomery reduction */
+    mul v27.8h, v18.8h, v2.h[2]              /* Montgomery reduction */
+    sub v20.8h, v15.8h, v30.8h               /* Rader: sums and differences */
+    ldr q18, [sp, #6528]                     /* spilled */
+    smlsl v28.4s, v14.4h, v0.h[0]            /* Montgomery reduction */
+    sub v24.8h, v6.8h, v22.8h                /* Rader: sums and differences */
+    smlsl2 v29.4s, v14.8h, v0.h[0]           /* Montgomery reduction */
+    add v25.8h, v10.8h, v26.8h               /* Rader: sums and differences */
+    add v21.8h, v15.8h, v30.8h               /* Rader: sums and differences */
+    add v8.8h, v24.8h, v20.8h                /* Rader: negacyclic part */
+    sqrdmulh v30.8h, v20.8h, v1.h[1]         /* Rader: negacyclic part */
+    smlsl v4.4s, v27.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v5.4s, v27.8h, v0.h[0]            /* Montgomery reduction */
+    uzp2 v9.8h, v28.8h, v29.8h               /* Montgomery reduction */
+    ldr q27, [sp, #6544]                     /* spilled */
+    sqrdmulh v28.8h, v8.8h, v0.h[1]          /* Barrett reduction */
+    uzp2 v16.8h, v4.8h, v5.8h                /* Montgomery reduction */
+    mls v8.8h, v28.8h, v0.h[0]               /* Barrett reduction */
+    sub v5.8h, v18.8h, v27.8h                /* Rader: sums and differences */
+    add v4.8h, v18.8h, v27.8h                /* Rader: sums and differences */
+    sqrdmulh v28.8h, v24.8h, v1.h[5]         /* Rader: negacyclic part */
+    add v14.8h, v13.8h, v5.8h                /* Rader: negacyclic part */
+    sqrdmulh v27.8h, v5.8h, v1.h[3]          /* Rader: negacyclic part */
+    add v29.8h, v8.8h, v14.8h                /* Rader: negacyclic part */
+    sqrdmulh v10.8h, v14.8h, v2.h[5]         /* Rader: negacyclic part */
+    sqrdmulh v15.8h, v8.8h, v2.h[7]          /* Rader: negacyclic part */
+    sqrdmulh v6.8h, v29.8h, v2.h[3]          /* Rader: negacyclic part */
+    mul v22.8h, v29.8h, v2.h[4]              /* Rader: negacyclic part */
+    sqrdmulh v29.8h, v13.8h, v1.h[7]         /* Rader: negacyclic part */
+    mls v22.8h, v6.8h, v0.h[0]               /* Rader: negacyclic part */
+    sqrdmulh v6.8h, v20.8h, v1.h[7]          /* Rader: negacyclic part */
     mov v26.16b, v22.16b
-    mla v22.8h, v8.8h, v1.h[0]
-    mls v26.8h, v14.8h, v2.h[6]
-    ldr q2, [x3, #80]
-    sqrdmulh v8.8h, v24.8h, v1.h[3]
-    mls v22.8h, v15.8h, v0.h[0]
-    mla v26.8h, v10.8h, v0.h[0]
-    sqrdmulh v15.8h, v13.8h, v1.h[5]
+    mla v22.8h, v8.8h, v1.h[0]               /* Rader: negacyclic part */
+    mls v26.8h, v14.8h, v2.h[6]              /* Rader: negacyclic part */
+    ldr q2, [x3, #80]                        /* constants */
+    sqrdmulh v8.8h, v24.8h, v1.h[3]          /* Rader: negacyclic part */
+    mls v22.8h, v15.8h, v0.h[0]              /* Rader: negacyclic part */
+    mla v26.8h, v10.8h, v0.h[0]              /* Rader: negacyclic part */
+    sqrdmulh v15.8h, v13.8h, v1.h[5]         /* Rader: negacyclic part */
     mov v14.16b, v22.16b
-    sqrdmulh v10.8h, v5.8h, v1.h[1]
+    sqrdmulh v10.8h, v5.8h, v1.h[1]          /* Rader: negacyclic part */
     mov v18.16b, v26.16b
-    mla v22.8h, v24.8h, v1.h[4]
-    mla v26.8h, v24.8h, v1.h[6]
-    mls v18.8h, v20.8h, v1.h[2]
-    mla v14.8h, v20.8h, v3.h[0]
-    mls v26.8h, v28.8h, v0.h[0]
-    add v28.8h, v25.8h, v4.8h
-    mla v18.8h, v30.8h, v0.h[0]
-    add v30.8h, v7.8h, v21.8h
-    mls v22.8h, v8.8h, v0.h[0]
-    mls v14.8h, v6.8h, v0.h[0]
-    mla v18.8h, v5.8h, v1.h[4]
-    mls v26.8h, v13.8h, v3.h[0]
-    mla v22.8h, v13.8h, v1.h[6]
-    mls v18.8h, v27.8h, v0.h[0]
-    sub v27.8h, v7.8h, v21.8h
-    mls v14.8h, v5.8h, v1.h[2]
-    sqrdmulh v20.8h, v27.8h, v0.h[1]
-    mla v26.8h, v29.8h, v0.h[0]
-    sub v29.8h, v25.8h, v4.8h
-    mls v22.8h, v15.8h, v0.h[0]
-    mls v27.8h, v20.8h, v0.h[0]
+    mla v22.8h, v24.8h, v1.h[4]              /* Rader: negacyclic part */
+    mla v26.8h, v24.8h, v1.h[6]              /* Rader: negacyclic part */
+    mls v18.8h, v20.8h, v1.h[2]              /* Rader: negacyclic part */
+    mla v14.8h, v20.8h, v3.h[0]              /* Rader: negacyclic part */
+    mls v26.8h, v28.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v28.8h, v25.8h, v4.8h                /* Rader: sums and differences */
+    mla v18.8h, v30.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v30.8h, v7.8h, v21.8h                /* Rader: sums and differences */
+    mls v22.8h, v8.8h, v0.h[0]               /* Rader: negacyclic part */
+    mls v14.8h, v6.8h, v0.h[0]               /* Rader: negacyclic part */
+    mla v18.8h, v5.8h, v1.h[4]               /* Rader: negacyclic part */
+    mls v26.8h, v13.8h, v3.h[0]              /* Rader: negacyclic part */
+    mla v22.8h, v13.8h, v1.h[6]              /* Rader: negacyclic part */
+    mls v18.8h, v27.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v27.8h, v7.8h, v21.8h                /* Rader: sums and differences */
+    mls v14.8h, v5.8h, v1.h[2]               /* Rader: negacyclic part */
+    sqrdmulh v20.8h, v27.8h, v0.h[1]         /* Barrett reduction */
+    mla v26.8h, v29.8h, v0.h[0]              /* Rader: negacyclic part */
+    sub v29.8h, v25.8h, v4.8h                /* Rader: sums and differences */
+    mls v22.8h, v15.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v27.8h, v20.8h, v0.h[0]              /* Barrett reduction */
     ldr q20, [x6, #0]
-    sqrdmulh v15.8h, v30.8h, v0.h[1]
-    mla v14.8h, v10.8h, v0.h[0]
-    add v6.8h, v27.8h, v29.8h
-    sqrdmulh v13.8h, v27.8h, v3.h[5]
-    mls v30.8h, v15.8h, v0.h[0]
-    sqrdmulh v5.8h, v6.8h, v3.h[1]
-    mul v10.8h, v6.8h, v3.h[2]
-    add v7.8h, v30.8h, v28.8h
-    sqrdmulh v24.8h, v29.8h, v3.h[3]
-    sub v21.8h, v30.8h, v28.8h
-    add v6.8h, v20.8h, v7.8h
-    mls v10.8h, v5.8h, v0.h[0]
-    sqrdmulh v25.8h, v21.8h, v3.h[7]
-    mul v4.8h, v21.8h, v2.h[0]
-    mls v20.8h, v7.8h, v2.h[2]
+    sqrdmulh v15.8h, v30.8h, v0.h[1]         /* Barrett reduction */
+    mla v14.8h, v10.8h, v0.h[0]              /* Rader: negacyclic part */
+    add v6.8h, v27.8h, v29.8h                /* Rader: negacyclic part */
+    sqrdmulh v13.8h, v27.8h, v3.h[5]         /* Rader: negacyclic part */
+    mls v30.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v5.8h, v6.8h, v3.h[1]           /* Rader: negacyclic part */
+    mul v10.8h, v6.8h, v3.h[2]               /* Rader: negacyclic part */
+    add v7.8h, v30.8h, v28.8h                /* Rader: sums and differences */
+    sqrdmulh v24.8h, v29.8h, v3.h[3]         /* Rader: negacyclic part */
+    sub v21.8h, v30.8h, v28.8h               /* Rader: sums and differences */
+    add v6.8h, v20.8h, v7.8h                 /* Rader: sums and differences */
+    mls v10.8h, v5.8h, v0.h[0]               /* Rader: negacyclic part */
+    sqrdmulh v25.8h, v21.8h, v3.h[7]         /* Rader: negacyclic part */
+    mul v4.8h, v21.8h, v2.h[0]               /* Rader: negacyclic part */
+    mls v20.8h, v7.8h, v2.h[2]               /* Rader: sums and differences */
     mov v8.16b, v10.16b
-    sqrdmulh v5.8h, v7.8h, v2.h[1]
-    mla v10.8h, v27.8h, v3.h[6]
-    mla v8.8h, v29.8h, v3.h[4]
-    mls v4.8h, v25.8h, v0.h[0]
-    mla v20.8h, v5.8h, v0.h[0]
-    mls v10.8h, v13.8h, v0.h[0]
-    mls v8.8h, v24.8h, v0.h[0]
-    sub v24.8h, v20.8h, v4.8h
-    add v29.8h, v20.8h, v4.8h
-    add v15.8h, v24.8h, v10.8h
-    add v27.8h, v29.8h, v8.8h
-    sub v13.8h, v29.8h, v8.8h
-    sub v30.8h, v24.8h, v10.8h
-    add v25.8h, v15.8h, v14.8h
-    add v28.8h, v27.8h, v18.8h
-    sub v20.8h, v13.8h, v26.8h
-    sub v21.8h, v27.8h, v18.8h
-    add v5.8h, v13.8h, v26.8h
-    add v4.8h, v30.8h, v22.8h
-    sub v10.8h, v25.8h, v11.8h
-    add v27.8h, v25.8h, v11.8h
-    sub v8.8h, v28.8h, v31.8h
-    add v25.8h, v20.8h, v16.8h
-    sub v7.8h, v15.8h, v14.8h
-    sub v18.8h, v5.8h, v23.8h
-    add v13.8h, v4.8h, v17.8h
-    add v15.8h, v5.8h, v23.8h
-    sub v14.8h, v4.8h, v17.8h
-    sqrdmulh v23.8h, v6.8h, v0.h[1]
-    sub v29.8h, v30.8h, v22.8h
-    sqrdmulh v4.8h, v8.8h, v0.h[1]
-    add v24.8h, v28.8h, v31.8h
-    sub v26.8h, v21.8h, v12.8h
-    sqrdmulh v17.8h, v25.8h, v0.h[1]
-    add v30.8h, v21.8h, v12.8h
-    sub v22.8h, v7.8h, v19.8h
-    mls v6.8h, v23.8h, v0.h[0]
-    sub v11.8h, v29.8h, v9.8h
-    add v5.8h, v29.8h, v9.8h
-    mls v8.8h, v4.8h, v0.h[0]
-    add v28.8h, v7.8h, v19.8h
-    sub v31.8h, v20.8h, v16.8h
-    mls v25.8h, v17.8h, v0.h[0]
+    sqrdmulh v5.8h, v7.8h, v2.h[1]           /* Rader: sums and differences */
+    mla v10.8h, v27.8h, v3.h[6]              /* Rader: negacyclic part */
+    mla v8.8h, v29.8h, v3.h[4]               /* Rader: negacyclic part */
+    mls v4.8h, v25.8h, v0.h[0]               /* Rader: negacyclic part */
+    mla v20.8h, v5.8h, v0.h[0]               /* Rader: sums and differences */
+    mls v10.8h, v13.8h, v0.h[0]              /* Rader: negacyclic part */
+    mls v8.8h, v24.8h, v0.h[0]               /* Rader: negacyclic part */
+    sub v24.8h, v20.8h, v4.8h                /* Rader: sums and differences */
+    add v29.8h, v20.8h, v4.8h                /* Rader: sums and differences */
+    add v15.8h, v24.8h, v10.8h               /* Rader: sums and differences */
+    add v27.8h, v29.8h, v8.8h                /* Rader: sums and differences */
+    sub v13.8h, v29.8h, v8.8h                /* Rader: sums and differences */
+    sub v30.8h, v24.8h, v10.8h               /* Rader: sums and differences */
+    add v25.8h, v15.8h, v14.8h               /* Rader: sums and differences */
+    add v28.8h, v27.8h, v18.8h               /* Rader: sums and differences */
+    sub v20.8h, v13.8h, v26.8h               /* Rader: sums and differences */
+    sub v21.8h, v27.8h, v18.8h               /* Rader: sums and differences */
+    add v5.8h, v13.8h, v26.8h                /* Rader: sums and differences */
+    add v4.8h, v30.8h, v22.8h                /* Rader: sums and differences */
+    sub v10.8h, v25.8h, v11.8h               /* Rader: sums and differences */
+    add v27.8h, v25.8h, v11.8h               /* Rader: sums and differences */
+    sub v8.8h, v28.8h, v31.8h                /* Rader: sums and differences */
+    add v25.8h, v20.8h, v16.8h               /* Rader: sums and differences */
+    sub v7.8h, v15.8h, v14.8h                /* Rader: sums and differences */
+    sub v18.8h, v5.8h, v23.8h                /* Rader: sums and differences */
+    add v13.8h, v4.8h, v17.8h                /* Rader: sums and differences */
+    add v15.8h, v5.8h, v23.8h                /* Rader: sums and differences */
+    sub v14.8h, v4.8h, v17.8h                /* Rader: sums and differences */
+    sqrdmulh v23.8h, v6.8h, v0.h[1]          /* Barrett reduction */
+    sub v29.8h, v30.8h, v22.8h               /* Rader: sums and differences */
+    sqrdmulh v4.8h, v8.8h, v0.h[1]           /* Barrett reduction */
+    add v24.8h, v28.8h, v31.8h               /* Rader: sums and differences */
+    sub v26.8h, v21.8h, v12.8h               /* Rader: sums and differences */
+    sqrdmulh v17.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    add v30.8h, v21.8h, v12.8h               /* Rader: sums and differences */
+    sub v22.8h, v7.8h, v19.8h                /* Rader: sums and differences */
+    mls v6.8h, v23.8h, v0.h[0]               /* Barrett reduction */
+    sub v11.8h, v29.8h, v9.8h                /* Rader: sums and differences */
+    add v5.8h, v29.8h, v9.8h                 /* Rader: sums and differences */
+    mls v8.8h, v4.8h, v0.h[0]                /* Barrett reduction */
+    add v28.8h, v7.8h, v19.8h                /* Rader: sums and differences */
+    sub v31.8h, v20.8h, v16.8h               /* Rader: sums and differences */
+    mls v25.8h, v17.8h, v0.h[0]              /* Barrett reduction */
     str q6, [x7, #3264]
-    sqrdmulh v21.8h, v10.8h, v0.h[1]
+    sqrdmulh v21.8h, v10.8h, v0.h[1]         /* Barrett reduction */
     str q8, [x8, #3296]
-    sqrdmulh v12.8h, v30.8h, v0.h[1]
+    sqrdmulh v12.8h, v30.8h, v0.h[1]         /* Barrett reduction */
     str q25, [x9, #3328]
-    sqrdmulh v23.8h, v11.8h, v0.h[1]
-    sqrdmulh v29.8h, v18.8h, v0.h[1]
-    sqrdmulh v9.8h, v14.8h, v0.h[1]
-    sqrdmulh v4.8h, v26.8h, v0.h[1]
-    sqrdmulh v7.8h, v22.8h, v0.h[1]
-    sqrdmulh v19.8h, v5.8h, v0.h[1]
-    sqrdmulh v20.8h, v13.8h, v0.h[1]
-    sqrdmulh v16.8h, v15.8h, v0.h[1]
-    sqrdmulh v17.8h, v31.8h, v0.h[1]
-    sqrdmulh v6.8h, v28.8h, v0.h[1]
-    sqrdmulh v8.8h, v27.8h, v0.h[1]
-    sqrdmulh v25.8h, v24.8h, v0.h[1]
-    mls v10.8h, v21.8h, v0.h[0]
-    mls v30.8h, v12.8h, v0.h[0]
-    mls v11.8h, v23.8h, v0.h[0]
-    mls v18.8h, v29.8h, v0.h[0]
+    sqrdmulh v23.8h, v11.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v29.8h, v18.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v9.8h, v14.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v4.8h, v26.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v7.8h, v22.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v19.8h, v5.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v20.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v16.8h, v15.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v17.8h, v31.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v6.8h, v28.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v8.8h, v27.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v25.8h, v24.8h, v0.h[1]         /* Barrett reduction */
+    mls v10.8h, v21.8h, v0.h[0]              /* Barrett reduction */
+    mls v30.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    mls v11.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    mls v18.8h, v29.8h, v0.h[0]              /* Barrett reduction */
     str q10, [x10, #3360]
-    mls v14.8h, v9.8h, v0.h[0]
+    mls v14.8h, v9.8h, v0.h[0]               /* Barrett reduction */
     str q30, [x11, #3392]
-    mls v26.8h, v4.8h, v0.h[0]
+    mls v26.8h, v4.8h, v0.h[0]               /* Barrett reduction */
     str q11, [x12, #3616]
-    mls v22.8h, v7.8h, v0.h[0]
+    mls v22.8h, v7.8h, v0.h[0]               /* Barrett reduction */
     str q18, [x10, #3552]
-    mls v5.8h, v19.8h, v0.h[0]
+    mls v5.8h, v19.8h, v0.h[0]               /* Barrett reduction */
     str q14, [x11, #3584]
-    mls v13.8h, v20.8h, v0.h[0]
+    mls v13.8h, v20.8h, v0.h[0]              /* Barrett reduction */
     str q26, [x8, #3680]
-    mls v15.8h, v16.8h, v0.h[0]
+    mls v15.8h, v16.8h, v0.h[0]              /* Barrett reduction */
     str q22, [x12, #3424]
-    mls v31.8h, v17.8h, v0.h[0]
+    mls v31.8h, v17.8h, v0.h[0]              /* Barrett reduction */
     str q5, [x7, #3456]
-    mls v28.8h, v6.8h, v0.h[0]
+    mls v28.8h, v6.8h, v0.h[0]               /* Barrett reduction */
     str q13, [x8, #3488]
-    mls v27.8h, v8.8h, v0.h[0]
+    mls v27.8h, v8.8h, v0.h[0]               /* Barrett reduction */
     str q15, [x9, #3520]
-    mls v24.8h, v25.8h, v0.h[0]
+    mls v24.8h, v25.8h, v0.h[0]              /* Barrett reduction */
     str q31, [x10, #3744]
     str q28, [x7, #3648]
     str q27, [x9, #3712]
@@ -6068,67 +6088,67 @@ pqlab_q4591_good_rader_bruun_neon:
     add x7, sp, #4096
     add x7, x7, #688
     mov x8, x0
-    ldp q4, q5, [x7, #0]
-    ldr q6, [x3, #16]
-    ldp q14, q15, [x7, #32]
-    ldp q18, q19, [x6, #32]
-    ext v11.16b, v4.16b, v5.16b, #2
-    ldp q8, q9, [x6, #0]
-    and v7.16b, v4.16b, v6.16b
-    ext v21.16b, v14.16b, v15.16b, #2
-    ldp q24, q25, [x7, #64]
-    ext v16.16b, v5.16b, v14.16b, #2
-    add v20.8h, v18.8h, v14.8h
-    ldp q28, q29, [x6, #64]
-    add v23.8h, v19.8h, v15.8h
-    add v13.8h, v9.8h, v5.8h
-    add v10.8h, v8.8h, v7.8h
-    ldp q9, q5, [x6, #96]
-    add v22.8h, v20.8h, v21.8h
-    ldp q7, q4, [x7, #96]
-    add v17.8h, v13.8h, v16.8h
-    add v12.8h, v10.8h, v11.8h
-    ldr q20, [x6, #1648]
-    ext v26.16b, v15.16b, v24.16b, #2
-    ext v31.16b, v24.16b, v25.16b, #2
-    add v30.8h, v28.8h, v24.8h
-    sqdmulh v15.8h, v12.8h, v0.h[1]
-    add v8.8h, v29.8h, v25.8h
-    add v14.8h, v5.8h, v4.8h
-    sqdmulh v24.8h, v22.8h, v0.h[1]
-    add v13.8h, v9.8h, v7.8h
-    ext v16.16b, v7.16b, v4.16b, #2
-    ext v10.16b, v25.16b, v7.16b, #2
-    ext v21.16b, v4.16b, v20.16b, #2
-    add v27.8h, v23.8h, v26.8h
-    add v6.8h, v30.8h, v31.8h
-    sqdmulh v26.8h, v17.8h, v0.h[1]
-    add v18.8h, v13.8h, v16.8h
-    add v11.8h, v8.8h, v10.8h
-    sqdmulh v31.8h, v27.8h, v0.h[1]
-    add v19.8h, v14.8h, v21.8h
-    sqdmulh v25.8h, v6.8h, v0.h[1]
-    srshr v23.8h, v15.8h, #12
-    srshr v30.8h, v24.8h, #12
-    sqdmulh v7.8h, v18.8h, v0.h[1]
-    srshr v28.8h, v26.8h, #12
-    sqdmulh v10.8h, v11.8h, v0.h[1]
-    srshr v29.8h, v31.8h, #12
-    sqdmulh v16.8h, v19.8h, v0.h[1]
-    srshr v8.8h, v25.8h, #12
-    srshr v13.8h, v7.8h, #12
-    mls v12.8h, v23.8h, v0.h[0]
-    srshr v9.8h, v10.8h, #12
-    mls v22.8h, v30.8h, v0.h[0]
-    srshr v5.8h, v16.8h, #12
-    mls v17.8h, v28.8h, v0.h[0]
-    mls v27.8h, v29.8h, v0.h[0]
-    mls v6.8h, v8.8h, v0.h[0]
-    mls v18.8h, v13.8h, v0.h[0]
+    ldp q4, q5, [x7, #0]                     /* mod x^761 - x - 1 */
+    ldr q6, [x3, #16]                        /* constants */
+    ldp q14, q15, [x7, #32]                  /* mod x^761 - x - 1 */
+    ldp q18, q19, [x6, #32]                  /* mod x^761 - x - 1 */
+    ext v11.16b, v4.16b, v5.16b, #2          /* mod x^761 - x - 1 */
+    ldp q8, q9, [x6, #0]                     /* mod x^761 - x - 1 */
+    and v7.16b, v4.16b, v6.16b               /* mod x^761 - x - 1 */
+    ext v21.16b, v14.16b, v15.16b, #2        /* mod x^761 - x - 1 */
+    ldp q24, q25, [x7, #64]                  /* mod x^761 - x - 1 */
+    ext v16.16b, v5.16b, v14.16b, #2         /* mod x^761 - x - 1 */
+    add v20.8h, v18.8h, v14.8h               /* mod x^761 - x - 1 */
+    ldp q28, q29, [x6, #64]                  /* mod x^761 - x - 1 */
+    add v23.8h, v19.8h, v15.8h               /* mod x^761 - x - 1 */
+    add v13.8h, v9.8h, v5.8h                 /* mod x^761 - x - 1 */
+    add v10.8h, v8.8h, v7.8h                 /* mod x^761 - x - 1 */
+    ldp q9, q5, [x6, #96]                    /* mod x^761 - x - 1 */
+    add v22.8h, v20.8h, v21.8h               /* mod x^761 - x - 1 */
+    ldp q7, q4, [x7, #96]                    /* mod x^761 - x - 1 */
+    add v17.8h, v13.8h, v16.8h               /* mod x^761 - x - 1 */
+    add v12.8h, v10.8h, v11.8h               /* mod x^761 - x - 1 */
+    ldr q20, [x6, #1648]                     /* mod x^761 - x - 1 */
+    ext v26.16b, v15.16b, v24.16b, #2        /* mod x^761 - x - 1 */
+    ext v31.16b, v24.16b, v25.16b, #2        /* mod x^761 - x - 1 */
+    add v30.8h, v28.8h, v24.8h               /* mod x^761 - x - 1 */
+    sqdmulh v15.8h, v12.8h, v0.h[1]          /* centre */
+    add v8.8h, v29.8h, v25.8h                /* mod x^761 - x - 1 */
+    add v14.8h, v5.8h, v4.8h                 /* mod x^761 - x - 1 */
+    sqdmulh v24.8h, v22.8h, v0.h[1]          /* centre */
+    add v13.8h, v9.8h, v7.8h                 /* mod x^761 - x - 1 */
+    ext v16.16b, v7.16b, v4.16b, #2          /* mod x^761 - x - 1 */
+    ext v10.16b, v25.16b, v7.16b, #2         /* mod x^761 - x - 1 */
+    ext v21.16b, v4.16b, v20.16b, #2         /* mod x^761 - x - 1 */
+    add v27.8h, v23.8h, v26.8h               /* mod x^761 - x - 1 */
+    add v6.8h, v30.8h, v31.8h                /* mod x^761 - x - 1 */
+    sqdmulh v26.8h, v17.8h, v0.h[1]          /* centre */
+    add v18.8h, v13.8h, v16.8h               /* mod x^761 - x - 1 */
+    add v11.8h, v8.8h, v10.8h                /* mod x^761 - x - 1 */
+    sqdmulh v31.8h, v27.8h, v0.h[1]          /* centre */
+    add v19.8h, v14.8h, v21.8h               /* mod x^761 - x - 1 */
+    sqdmulh v25.8h, v6.8h, v0.h[1]           /* centre */
+    srshr v23.8h, v15.8h, #12                /* centre */
+    srshr v30.8h, v24.8h, #12                /* centre */
+    sqdmulh v7.8h, v18.8h, v0.h[1]           /* centre */
+    srshr v28.8h, v26.8h, #12                /* centre */
+    sqdmulh v10.8h, v11.8h, v0.h[1]          /* centre */
+    srshr v29.8h, v31.8h, #12                /* centre */
+    sqdmulh v16.8h, v19.8h, v0.h[1]          /* centre */
+    srshr v8.8h, v25.8h, #12                 /* centre */
+    srshr v13.8h, v7.8h, #12                 /* centre */
+    mls v12.8h, v23.8h, v0.h[0]              /* centre */
+    srshr v9.8h, v10.8h, #12                 /* centre */
+    mls v22.8h, v30.8h, v0.h[0]              /* centre */
+    srshr v5.8h, v16.8h, #12                 /* centre */
+    mls v17.8h, v28.8h, v0.h[0]              /* centre */
+    mls v27.8h, v29.8h, v0.h[0]              /* centre */
+    mls v6.8h, v8.8h, v0.h[0]                /* centre */
+    mls v18.8h, v13.8h, v0.h[0]              /* centre */
     stp q12, q17, [x8, #0]
-    mls v11.8h, v9.8h, v0.h[0]
+    mls v11.8h, v9.8h, v0.h[0]               /* centre */
     stp q22, q27, [x8, #32]
-    mls v19.8h, v5.8h, v0.h[0]
+    mls v19.8h, v5.8h, v0.h[0]               /* centre */
     stp q6, q11, [x8, #64]
     stp q18, q19, [x8, #96]
     /* Into the field. */
@@ -6141,65 +6161,65 @@ pqlab_q4591_good_rader_bruun_neon:
     add x8, x0, #128
     mov w5, #10
 1:
-    ldp q12, q13, [x7, #32]
-    ldp q16, q17, [x6, #32]
-    ldp q4, q5, [x6, #0]
-    ldp q6, q7, [x7, #0]
-    ext v19.16b, v12.16b, v13.16b, #2
-    add v18.8h, v16.8h, v12.8h
-    ldp q22, q23, [x7, #64]
-    add v21.8h, v17.8h, v13.8h
-    ldp q26, q27, [x6, #64]
-    add v20.8h, v18.8h, v19.8h
-    add v8.8h, v4.8h, v6.8h
-    ldr q18, [x6, #1648]
-    ext v9.16b, v6.16b, v7.16b, #2
-    add v11.8h, v5.8h, v7.8h
-    ldp q4, q6, [x7, #96]
-    ext v14.16b, v7.16b, v12.16b, #2
-    ldp q5, q7, [x6, #96]
-    add v10.8h, v8.8h, v9.8h
-    ext v24.16b, v13.16b, v22.16b, #2
-    add v15.8h, v11.8h, v14.8h
-    ext v29.16b, v22.16b, v23.16b, #2
-    sqdmulh v13.8h, v10.8h, v0.h[1]
-    add v28.8h, v26.8h, v22.8h
-    add v31.8h, v27.8h, v23.8h
-    sqdmulh v22.8h, v20.8h, v0.h[1]
-    ext v19.16b, v6.16b, v18.16b, #2
-    add v12.8h, v7.8h, v6.8h
-    ext v8.16b, v23.16b, v4.16b, #2
-    add v11.8h, v5.8h, v4.8h
-    ext v14.16b, v4.16b, v6.16b, #2
-    add v25.8h, v21.8h, v24.8h
-    add v30.8h, v28.8h, v29.8h
-    sqdmulh v24.8h, v15.8h, v0.h[1]
-    add v17.8h, v12.8h, v19.8h
-    add v9.8h, v31.8h, v8.8h
-    sqdmulh v29.8h, v25.8h, v0.h[1]
-    add v16.8h, v11.8h, v14.8h
-    sqdmulh v23.8h, v30.8h, v0.h[1]
-    srshr v21.8h, v13.8h, #12
-    srshr v28.8h, v22.8h, #12
-    sqdmulh v8.8h, v9.8h, v0.h[1]
-    srshr v26.8h, v24.8h, #12
-    sqdmulh v4.8h, v16.8h, v0.h[1]
-    srshr v27.8h, v29.8h, #12
-    sqdmulh v14.8h, v17.8h, v0.h[1]
-    srshr v31.8h, v23.8h, #12
-    srshr v5.8h, v8.8h, #12
-    mls v10.8h, v21.8h, v0.h[0]
-    srshr v11.8h, v4.8h, #12
-    mls v20.8h, v28.8h, v0.h[0]
-    srshr v7.8h, v14.8h, #12
-    mls v15.8h, v26.8h, v0.h[0]
-    mls v25.8h, v27.8h, v0.h[0]
-    mls v30.8h, v31.8h, v0.h[0]
-    mls v9.8h, v5.8h, v0.h[0]
+    ldp q12, q13, [x7, #32]                  /* mod x^761 - x - 1 */
+    ldp q16, q17, [x6, #32]                  /* mod x^761 - x - 1 */
+    ldp q4, q5, [x6, #0]                     /* mod x^761 - x - 1 */
+    ldp q6, q7, [x7, #0]                     /* mod x^761 - x - 1 */
+    ext v19.16b, v12.16b, v13.16b, #2        /* mod x^761 - x - 1 */
+    add v18.8h, v16.8h, v12.8h               /* mod x^761 - x - 1 */
+    ldp q22, q23, [x7, #64]                  /* mod x^761 - x - 1 */
+    add v21.8h, v17.8h, v13.8h               /* mod x^761 - x - 1 */
+    ldp q26, q27, [x6, #64]                  /* mod x^761 - x - 1 */
+    add v20.8h, v18.8h, v19.8h               /* mod x^761 - x - 1 */
+    add v8.8h, v4.8h, v6.8h                  /* mod x^761 - x - 1 */
+    ldr q18, [x6, #1648]                     /* mod x^761 - x - 1 */
+    ext v9.16b, v6.16b, v7.16b, #2           /* mod x^761 - x - 1 */
+    add v11.8h, v5.8h, v7.8h                 /* mod x^761 - x - 1 */
+    ldp q4, q6, [x7, #96]                    /* mod x^761 - x - 1 */
+    ext v14.16b, v7.16b, v12.16b, #2         /* mod x^761 - x - 1 */
+    ldp q5, q7, [x6, #96]                    /* mod x^761 - x - 1 */
+    add v10.8h, v8.8h, v9.8h                 /* mod x^761 - x - 1 */
+    ext v24.16b, v13.16b, v22.16b, #2        /* mod x^761 - x - 1 */
+    add v15.8h, v11.8h, v14.8h               /* mod x^761 - x - 1 */
+    ext v29.16b, v22.16b, v23.16b, #2        /* mod x^761 - x - 1 */
+    sqdmulh v13.8h, v10.8h, v0.h[1]          /* centre */
+    add v28.8h, v26.8h, v22.8h               /* mod x^761 - x - 1 */
+    add v31.8h, v27.8h, v23.8h               /* mod x^761 - x - 1 */
+    sqdmulh v22.8h, v20.8h, v0.h[1]          /* centre */
+    ext v19.16b, v6.16b, v18.16b, #2         /* mod x^761 - x - 1 */
+    add v12.8h, v7.8h, v6.8h                 /* mod x^761 - x - 1 */
+    ext v8.16b, v23.16b, v4.16b, #2          /* mod x^761 - x - 1 */
+    add v11.8h, v5.8h, v4.8h                 /* mod x^761 - x - 1 */
+    ext v14.16b, v4.16b, v6.16b, #2          /* mod x^761 - x - 1 */
+    add v25.8h, v21.8h, v24.8h               /* mod x^761 - x - 1 */
+    add v30.8h, v28.8h, v29.8h               /* mod x^761 - x - 1 */
+    sqdmulh v24.8h, v15.8h, v0.h[1]          /* centre */
+    add v17.8h, v12.8h, v19.8h               /* mod x^761 - x - 1 */
+    add v9.8h, v31.8h, v8.8h                 /* mod x^761 - x - 1 */
+    sqdmulh v29.8h, v25.8h, v0.h[1]          /* centre */
+    add v16.8h, v11.8h, v14.8h               /* mod x^761 - x - 1 */
+    sqdmulh v23.8h, v30.8h, v0.h[1]          /* centre */
+    srshr v21.8h, v13.8h, #12                /* centre */
+    srshr v28.8h, v22.8h, #12                /* centre */
+    sqdmulh v8.8h, v9.8h, v0.h[1]            /* centre */
+    srshr v26.8h, v24.8h, #12                /* centre */
+    sqdmulh v4.8h, v16.8h, v0.h[1]           /* centre */
+    srshr v27.8h, v29.8h, #12                /* centre */
+    sqdmulh v14.8h, v17.8h, v0.h[1]          /* centre */
+    srshr v31.8h, v23.8h, #12                /* centre */
+    srshr v5.8h, v8.8h, #12                  /* centre */
+    mls v10.8h, v21.8h, v0.h[0]              /* centre */
+    srshr v11.8h, v4.8h, #12                 /* centre */
+    mls v20.8h, v28.8h, v0.h[0]              /* centre */
+    srshr v7.8h, v14.8h, #12                 /* centre */
+    mls v15.8h, v26.8h, v0.h[0]              /* centre */
+    mls v25.8h, v27.8h, v0.h[0]              /* centre */
+    mls v30.8h, v31.8h, v0.h[0]              /* centre */
+    mls v9.8h, v5.8h, v0.h[0]                /* centre */
     stp q10, q15, [x8, #0]
-    mls v16.8h, v11.8h, v0.h[0]
+    mls v16.8h, v11.8h, v0.h[0]              /* centre */
     stp q20, q25, [x8, #32]
-    mls v17.8h, v7.8h, v0.h[0]
+    mls v17.8h, v7.8h, v0.h[0]               /* centre */
     stp q30, q9, [x8, #64]
     stp q16, q17, [x8, #96]
     add x6, x6, #128
@@ -6216,67 +6236,67 @@ pqlab_q4591_good_rader_bruun_neon:
     add x7, sp, #4096
     add x7, x7, #2096
     add x8, x0, #1408
-    ldp q12, q13, [x7, #32]
-    ldp q16, q17, [x6, #32]
-    ldp q4, q5, [x6, #0]
-    ldp q6, q7, [x7, #0]
-    ext v19.16b, v12.16b, v13.16b, #2
-    add v18.8h, v16.8h, v12.8h
-    ldp q22, q23, [x7, #64]
-    add v21.8h, v17.8h, v13.8h
-    ldp q26, q27, [x6, #64]
-    add v20.8h, v18.8h, v19.8h
-    add v8.8h, v4.8h, v6.8h
-    ldr q18, [x6, #1648]
-    ext v9.16b, v6.16b, v7.16b, #2
-    add v11.8h, v5.8h, v7.8h
-    ldp q4, q6, [x7, #96]
-    ext v14.16b, v7.16b, v12.16b, #2
-    ldp q5, q7, [x6, #96]
-    ext v24.16b, v13.16b, v22.16b, #2
-    add v10.8h, v8.8h, v9.8h
-    ldr q13, [x3, #16]
-    add v15.8h, v11.8h, v14.8h
-    ext v29.16b, v22.16b, v23.16b, #2
-    ext v19.16b, v6.16b, v18.16b, #2
-    add v28.8h, v26.8h, v22.8h
-    add v12.8h, v7.8h, v6.8h
-    sqdmulh v22.8h, v15.8h, v0.h[1]
-    add v31.8h, v27.8h, v23.8h
-    ext v8.16b, v23.16b, v4.16b, #2
-    add v11.8h, v5.8h, v4.8h
-    ext v14.16b, v4.16b, v6.16b, #2
-    add v17.8h, v12.8h, v19.8h
-    add v25.8h, v21.8h, v24.8h
-    add v30.8h, v28.8h, v29.8h
-    sqdmulh v24.8h, v10.8h, v0.h[1]
-    add v9.8h, v31.8h, v8.8h
-    add v16.8h, v11.8h, v14.8h
-    sqdmulh v23.8h, v25.8h, v0.h[1]
-    and v21.16b, v17.16b, v13.16b
-    sqdmulh v29.8h, v20.8h, v0.h[1]
-    srshr v28.8h, v22.8h, #12
-    sqdmulh v8.8h, v30.8h, v0.h[1]
-    srshr v26.8h, v24.8h, #12
-    sqdmulh v4.8h, v9.8h, v0.h[1]
-    srshr v31.8h, v23.8h, #12
-    sqdmulh v14.8h, v16.8h, v0.h[1]
-    srshr v27.8h, v29.8h, #12
-    sqdmulh v6.8h, v21.8h, v0.h[1]
-    srshr v5.8h, v8.8h, #12
-    srshr v11.8h, v4.8h, #12
-    mls v15.8h, v28.8h, v0.h[0]
-    srshr v7.8h, v14.8h, #12
-    mls v10.8h, v26.8h, v0.h[0]
-    srshr v18.8h, v6.8h, #12
-    mls v25.8h, v31.8h, v0.h[0]
-    mls v20.8h, v27.8h, v0.h[0]
-    mls v30.8h, v5.8h, v0.h[0]
+    ldp q12, q13, [x7, #32]                  /* mod x^761 - x - 1 */
+    ldp q16, q17, [x6, #32]                  /* mod x^761 - x - 1 */
+    ldp q4, q5, [x6, #0]                     /* mod x^761 - x - 1 */
+    ldp q6, q7, [x7, #0]                     /* mod x^761 - x - 1 */
+    ext v19.16b, v12.16b, v13.16b, #2        /* mod x^761 - x - 1 */
+    add v18.8h, v16.8h, v12.8h               /* mod x^761 - x - 1 */
+    ldp q22, q23, [x7, #64]                  /* mod x^761 - x - 1 */
+    add v21.8h, v17.8h, v13.8h               /* mod x^761 - x - 1 */
+    ldp q26, q27, [x6, #64]                  /* mod x^761 - x - 1 */
+    add v20.8h, v18.8h, v19.8h               /* mod x^761 - x - 1 */
+    add v8.8h, v4.8h, v6.8h                  /* mod x^761 - x - 1 */
+    ldr q18, [x6, #1648]                     /* mod x^761 - x - 1 */
+    ext v9.16b, v6.16b, v7.16b, #2           /* mod x^761 - x - 1 */
+    add v11.8h, v5.8h, v7.8h                 /* mod x^761 - x - 1 */
+    ldp q4, q6, [x7, #96]                    /* mod x^761 - x - 1 */
+    ext v14.16b, v7.16b, v12.16b, #2         /* mod x^761 - x - 1 */
+    ldp q5, q7, [x6, #96]                    /* mod x^761 - x - 1 */
+    ext v24.16b, v13.16b, v22.16b, #2        /* mod x^761 - x - 1 */
+    add v10.8h, v8.8h, v9.8h                 /* mod x^761 - x - 1 */
+    ldr q13, [x3, #16]                       /* constants */
+    add v15.8h, v11.8h, v14.8h               /* mod x^761 - x - 1 */
+    ext v29.16b, v22.16b, v23.16b, #2        /* mod x^761 - x - 1 */
+    ext v19.16b, v6.16b, v18.16b, #2         /* mod x^761 - x - 1 */
+    add v28.8h, v26.8h, v22.8h               /* mod x^761 - x - 1 */
+    add v12.8h, v7.8h, v6.8h                 /* mod x^761 - x - 1 */
+    sqdmulh v22.8h, v15.8h, v0.h[1]          /* centre */
+    add v31.8h, v27.8h, v23.8h               /* mod x^761 - x - 1 */
+    ext v8.16b, v23.16b, v4.16b, #2          /* mod x^761 - x - 1 */
+    add v11.8h, v5.8h, v4.8h                 /* mod x^761 - x - 1 */
+    ext v14.16b, v4.16b, v6.16b, #2          /* mod x^761 - x - 1 */
+    add v17.8h, v12.8h, v19.8h               /* mod x^761 - x - 1 */
+    add v25.8h, v21.8h, v24.8h               /* mod x^761 - x - 1 */
+    add v30.8h, v28.8h, v29.8h               /* mod x^761 - x - 1 */
+    sqdmulh v24.8h, v10.8h, v0.h[1]          /* centre */
+    add v9.8h, v31.8h, v8.8h                 /* mod x^761 - x - 1 */
+    add v16.8h, v11.8h, v14.8h               /* mod x^761 - x - 1 */
+    sqdmulh v23.8h, v25.8h, v0.h[1]          /* centre */
+    and v21.16b, v17.16b, v13.16b            /* mod x^761 - x - 1 */
+    sqdmulh v29.8h, v20.8h, v0.h[1]          /* centre */
+    srshr v28.8h, v22.8h, #12                /* centre */
+    sqdmulh v8.8h, v30.8h, v0.h[1]           /* centre */
+    srshr v26.8h, v24.8h, #12                /* centre */
+    sqdmulh v4.8h, v9.8h, v0.h[1]            /* centre */
+    srshr v31.8h, v23.8h, #12                /* centre */
+    sqdmulh v14.8h, v16.8h, v0.h[1]          /* centre */
+    srshr v27.8h, v29.8h, #12                /* centre */
+    sqdmulh v6.8h, v21.8h, v0.h[1]           /* centre */
+    srshr v5.8h, v8.8h, #12                  /* centre */
+    srshr v11.8h, v4.8h, #12                 /* centre */
+    mls v15.8h, v28.8h, v0.h[0]              /* centre */
+    srshr v7.8h, v14.8h, #12                 /* centre */
+    mls v10.8h, v26.8h, v0.h[0]              /* centre */
+    srshr v18.8h, v6.8h, #12                 /* centre */
+    mls v25.8h, v31.8h, v0.h[0]              /* centre */
+    mls v20.8h, v27.8h, v0.h[0]              /* centre */
+    mls v30.8h, v5.8h, v0.h[0]               /* centre */
     stp q10, q15, [x8, #0]
-    mls v9.8h, v11.8h, v0.h[0]
-    mls v16.8h, v7.8h, v0.h[0]
+    mls v9.8h, v11.8h, v0.h[0]               /* centre */
+    mls v16.8h, v7.8h, v0.h[0]               /* centre */
     stp q20, q25, [x8, #32]
-    mls v21.8h, v18.8h, v0.h[0]
+    mls v21.8h, v18.8h, v0.h[0]              /* centre */
     stp q30, q9, [x8, #64]
     stp q16, q21, [x8, #96]
     /* Wipe the frame, and leave it. */

@@ -2,6 +2,27 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_q4591_good_schoenhage_bruun_neon(int16_t out[], const int16_t *a,
+ *     const int8_t *small);
+ *
+ * out = a small in NTRU Prime's field, Z_4591[x]/(x^761 - x - 1). It works mod x^1536 - 1, by a
+ * transform of size 3, Schoenhage's of size 32, and Bruun's butterflies. Declared in
+ * kernels/neon/q4591_multipliers.h.
+ *
+ * On entry: x0 = out, x1 = a, x2 = small.
+ * Registers:
+ *   x0-x2   as on entry; a pointer may move through its array
+ *   x3      a loop's constants
+ *   x4      those of its turn
+ *   x5      counts turns
+ *   x6-x15  a loop's pointers into the arguments and the frame
+ *   v0      a loop's first constants, with the modulus 4591 in lane 0
+ *   v1-v31  coefficients, products and further constants, allocated anew in each loop
+ *   sp      12800 bytes: 12288 for both transforms, then any spilled vectors
+ * Bounds:
+ *   A polynomial has 768 entries, is aligned to 16 bytes, and is zero from 761 on.
+ *   In: |a| <= 2295 and |small| <= 1. Out: |out| <= 2295.
+ */
     .section .text.pqlab_q4591_good_schoenhage_bruun_neon, "ax", %progbits
     .balign 16
     .type pqlab_q4591_good_schoenhage_bruun_neon, %function
@@ -35,37 +56,37 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q4, q5, [x7, #0]
     ldp d24, d25, [x12, #0]
     ldp q8, q9, [x6, #0]
-    sqrdmulh v6.8h, v4.8h, v0.h[1]
+    sqrdmulh v6.8h, v4.8h, v0.h[1]           /* size 3 */
     ldp d20, d21, [x11, #0]
-    mul v7.8h, v4.8h, v0.h[2]
+    mul v7.8h, v4.8h, v0.h[2]                /* size 3 */
     sxtl v26.8h, v24.8b
     sxtl v27.8h, v25.8b
-    sqrdmulh v14.8h, v5.8h, v0.h[1]
-    add v10.8h, v8.8h, v4.8h
-    sub v11.8h, v8.8h, v4.8h
-    mul v15.8h, v5.8h, v0.h[2]
+    sqrdmulh v14.8h, v5.8h, v0.h[1]          /* size 3 */
+    add v10.8h, v8.8h, v4.8h                 /* size 3 */
+    sub v11.8h, v8.8h, v4.8h                 /* size 3 */
+    mul v15.8h, v5.8h, v0.h[2]               /* size 3 */
     sxtl v22.8h, v20.8b
     sxtl v23.8h, v21.8b
-    mls v7.8h, v6.8h, v0.h[0]
-    sub v17.8h, v9.8h, v5.8h
-    sub v30.8h, v22.8h, v26.8h
-    mul v28.8h, v26.8h, v0.h[2]
-    add v16.8h, v9.8h, v5.8h
-    add v29.8h, v22.8h, v26.8h
-    mul v4.8h, v27.8h, v0.h[2]
+    mls v7.8h, v6.8h, v0.h[0]                /* size 3 */
+    sub v17.8h, v9.8h, v5.8h                 /* size 3 */
+    sub v30.8h, v22.8h, v26.8h               /* size 3 */
+    mul v28.8h, v26.8h, v0.h[2]              /* size 3 */
+    add v16.8h, v9.8h, v5.8h                 /* size 3 */
+    add v29.8h, v22.8h, v26.8h               /* size 3 */
+    mul v4.8h, v27.8h, v0.h[2]               /* size 3 */
     stp q10, q16, [x8, #0]
-    mls v15.8h, v14.8h, v0.h[0]
-    sub v13.8h, v8.8h, v7.8h
-    sub v8.8h, v23.8h, v27.8h
-    add v12.8h, v11.8h, v7.8h
-    add v31.8h, v30.8h, v28.8h
-    sub v6.8h, v22.8h, v28.8h
-    sub v14.8h, v23.8h, v4.8h
-    add v18.8h, v17.8h, v15.8h
-    sub v19.8h, v9.8h, v15.8h
-    add v11.8h, v23.8h, v27.8h
+    mls v15.8h, v14.8h, v0.h[0]              /* size 3 */
+    sub v13.8h, v8.8h, v7.8h                 /* size 3 */
+    sub v8.8h, v23.8h, v27.8h                /* size 3 */
+    add v12.8h, v11.8h, v7.8h                /* size 3 */
+    add v31.8h, v30.8h, v28.8h               /* size 3 */
+    sub v6.8h, v22.8h, v28.8h                /* size 3 */
+    sub v14.8h, v23.8h, v4.8h                /* size 3 */
+    add v18.8h, v17.8h, v15.8h               /* size 3 */
+    sub v19.8h, v9.8h, v15.8h                /* size 3 */
+    add v11.8h, v23.8h, v27.8h               /* size 3 */
     stp q6, q14, [x15, #0]
-    add v7.8h, v8.8h, v4.8h
+    add v7.8h, v8.8h, v4.8h                  /* size 3 */
     stp q12, q18, [x9, #0]
     stp q13, q19, [x10, #0]
     stp q29, q11, [x13, #0]
@@ -105,37 +126,37 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q4, q5, [x6, #0]
     ldp d20, d21, [x11, #0]
     ldp q8, q9, [x7, #0]
-    sqrdmulh v6.8h, v4.8h, v0.h[1]
+    sqrdmulh v6.8h, v4.8h, v0.h[1]           /* size 3 */
     ldp d24, d25, [x12, #0]
-    mul v7.8h, v4.8h, v0.h[2]
+    mul v7.8h, v4.8h, v0.h[2]                /* size 3 */
     sxtl v22.8h, v20.8b
     sxtl v23.8h, v21.8b
-    sqrdmulh v14.8h, v5.8h, v0.h[1]
-    add v10.8h, v8.8h, v4.8h
-    sub v12.8h, v8.8h, v4.8h
-    mul v15.8h, v5.8h, v0.h[2]
+    sqrdmulh v14.8h, v5.8h, v0.h[1]          /* size 3 */
+    add v10.8h, v8.8h, v4.8h                 /* size 3 */
+    sub v12.8h, v8.8h, v4.8h                 /* size 3 */
+    mul v15.8h, v5.8h, v0.h[2]               /* size 3 */
     sxtl v26.8h, v24.8b
     sxtl v27.8h, v25.8b
-    mls v7.8h, v6.8h, v0.h[0]
-    sub v18.8h, v9.8h, v5.8h
-    sub v31.8h, v26.8h, v22.8h
-    mul v28.8h, v22.8h, v0.h[2]
-    add v16.8h, v9.8h, v5.8h
-    add v29.8h, v26.8h, v22.8h
-    mls v15.8h, v14.8h, v0.h[0]
-    add v4.8h, v27.8h, v23.8h
+    mls v7.8h, v6.8h, v0.h[0]                /* size 3 */
+    sub v18.8h, v9.8h, v5.8h                 /* size 3 */
+    sub v31.8h, v26.8h, v22.8h               /* size 3 */
+    mul v28.8h, v22.8h, v0.h[2]              /* size 3 */
+    add v16.8h, v9.8h, v5.8h                 /* size 3 */
+    add v29.8h, v26.8h, v22.8h               /* size 3 */
+    mls v15.8h, v14.8h, v0.h[0]              /* size 3 */
+    add v4.8h, v27.8h, v23.8h                /* size 3 */
     stp q10, q16, [x8, #0]
-    add v11.8h, v8.8h, v7.8h
-    mul v8.8h, v23.8h, v0.h[2]
-    sub v13.8h, v12.8h, v7.8h
+    add v11.8h, v8.8h, v7.8h                 /* size 3 */
+    mul v8.8h, v23.8h, v0.h[2]               /* size 3 */
+    sub v13.8h, v12.8h, v7.8h                /* size 3 */
     stp q29, q4, [x13, #0]
-    sub v7.8h, v27.8h, v23.8h
-    add v30.8h, v26.8h, v28.8h
-    sub v6.8h, v31.8h, v28.8h
-    add v17.8h, v9.8h, v15.8h
-    sub v19.8h, v18.8h, v15.8h
-    add v12.8h, v27.8h, v8.8h
-    sub v14.8h, v7.8h, v8.8h
+    sub v7.8h, v27.8h, v23.8h                /* size 3 */
+    add v30.8h, v26.8h, v28.8h               /* size 3 */
+    sub v6.8h, v31.8h, v28.8h                /* size 3 */
+    add v17.8h, v9.8h, v15.8h                /* size 3 */
+    sub v19.8h, v18.8h, v15.8h               /* size 3 */
+    add v12.8h, v27.8h, v8.8h                /* size 3 */
+    sub v14.8h, v7.8h, v8.8h                 /* size 3 */
     stp q11, q17, [x9, #0]
     stp q13, q19, [x10, #0]
     stp q30, q12, [x14, #0]
@@ -176,40 +197,40 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q6, q7, [x6, #0]
     ldp d22, d23, [x11, #0]
     ldp d26, d27, [x12, #0]
-    sub v8.8h, v4.8h, v6.8h
-    sub v14.8h, v5.8h, v7.8h
+    sub v8.8h, v4.8h, v6.8h                  /* size 3 */
+    sub v14.8h, v5.8h, v7.8h                 /* size 3 */
     sxtl v24.8h, v22.8b
-    sqrdmulh v9.8h, v8.8h, v0.h[1]
+    sqrdmulh v9.8h, v8.8h, v0.h[1]           /* size 3 */
     sxtl v25.8h, v23.8b
     sxtl v28.8h, v26.8b
-    mul v10.8h, v8.8h, v0.h[2]
+    mul v10.8h, v8.8h, v0.h[2]               /* size 3 */
     sxtl v29.8h, v27.8b
-    add v11.8h, v4.8h, v6.8h
-    sqrdmulh v15.8h, v14.8h, v0.h[1]
-    sub v30.8h, v28.8h, v24.8h
-    add v17.8h, v5.8h, v7.8h
-    mul v16.8h, v14.8h, v0.h[2]
-    add v8.8h, v28.8h, v24.8h
-    add v14.8h, v29.8h, v25.8h
-    mls v10.8h, v9.8h, v0.h[0]
+    add v11.8h, v4.8h, v6.8h                 /* size 3 */
+    sqrdmulh v15.8h, v14.8h, v0.h[1]         /* size 3 */
+    sub v30.8h, v28.8h, v24.8h               /* size 3 */
+    add v17.8h, v5.8h, v7.8h                 /* size 3 */
+    mul v16.8h, v14.8h, v0.h[2]              /* size 3 */
+    add v8.8h, v28.8h, v24.8h                /* size 3 */
+    add v14.8h, v29.8h, v25.8h               /* size 3 */
+    mls v10.8h, v9.8h, v0.h[0]               /* size 3 */
     stp q11, q17, [x8, #0]
-    mul v31.8h, v30.8h, v0.h[2]
+    mul v31.8h, v30.8h, v0.h[2]              /* size 3 */
     stp q8, q14, [x13, #0]
-    mls v16.8h, v15.8h, v0.h[0]
-    add v13.8h, v4.8h, v10.8h
-    sub v4.8h, v29.8h, v25.8h
-    sub v12.8h, v10.8h, v6.8h
-    add v6.8h, v28.8h, v31.8h
-    mul v10.8h, v4.8h, v0.h[2]
-    add v19.8h, v5.8h, v16.8h
-    sub v18.8h, v16.8h, v7.8h
-    sub v9.8h, v31.8h, v24.8h
+    mls v16.8h, v15.8h, v0.h[0]              /* size 3 */
+    add v13.8h, v4.8h, v10.8h                /* size 3 */
+    sub v4.8h, v29.8h, v25.8h                /* size 3 */
+    sub v12.8h, v10.8h, v6.8h                /* size 3 */
+    add v6.8h, v28.8h, v31.8h                /* size 3 */
+    mul v10.8h, v4.8h, v0.h[2]               /* size 3 */
+    add v19.8h, v5.8h, v16.8h                /* size 3 */
+    sub v18.8h, v16.8h, v7.8h                /* size 3 */
+    sub v9.8h, v31.8h, v24.8h                /* size 3 */
     neg v20.8h, v13.8h
     neg v17.8h, v6.8h
     stp q12, q18, [x9, #0]
     neg v21.8h, v19.8h
-    add v11.8h, v29.8h, v10.8h
-    sub v15.8h, v10.8h, v25.8h
+    add v11.8h, v29.8h, v10.8h               /* size 3 */
+    sub v15.8h, v10.8h, v25.8h               /* size 3 */
     stp q20, q21, [x10, #0]
     neg v7.8h, v11.8h
     stp q9, q15, [x14, #0]
@@ -246,25 +267,25 @@ pqlab_q4591_good_schoenhage_bruun_neon:
 1:
     ldp q4, q5, [x6, #0]
     ldp d14, d15, [x10, #0]
-    sqrdmulh v6.8h, v4.8h, v0.h[1]
+    sqrdmulh v6.8h, v4.8h, v0.h[1]           /* size 3 */
     stp q4, q5, [x7, #0]
-    mul v7.8h, v4.8h, v0.h[2]
+    mul v7.8h, v4.8h, v0.h[2]                /* size 3 */
     sxtl v16.8h, v14.8b
     sxtl v17.8h, v15.8b
-    sqrdmulh v9.8h, v5.8h, v0.h[1]
-    mul v10.8h, v5.8h, v0.h[2]
+    sqrdmulh v9.8h, v5.8h, v0.h[1]           /* size 3 */
+    mul v10.8h, v5.8h, v0.h[2]               /* size 3 */
     stp q16, q17, [x11, #0]
-    mls v7.8h, v6.8h, v0.h[0]
-    mul v18.8h, v16.8h, v0.h[2]
-    mul v20.8h, v17.8h, v0.h[2]
-    mls v10.8h, v9.8h, v0.h[0]
-    add v8.8h, v4.8h, v7.8h
-    add v19.8h, v16.8h, v18.8h
+    mls v7.8h, v6.8h, v0.h[0]                /* size 3 */
+    mul v18.8h, v16.8h, v0.h[2]              /* size 3 */
+    mul v20.8h, v17.8h, v0.h[2]              /* size 3 */
+    mls v10.8h, v9.8h, v0.h[0]               /* size 3 */
+    add v8.8h, v4.8h, v7.8h                  /* size 3 */
+    add v19.8h, v16.8h, v18.8h               /* size 3 */
     neg v12.8h, v8.8h
-    add v21.8h, v17.8h, v20.8h
+    add v21.8h, v17.8h, v20.8h               /* size 3 */
     stp q18, q20, [x12, #0]
     neg v22.8h, v19.8h
-    add v11.8h, v5.8h, v10.8h
+    add v11.8h, v5.8h, v10.8h                /* size 3 */
     stp q7, q10, [x8, #0]
     neg v23.8h, v21.8h
     neg v13.8h, v11.8h
@@ -300,25 +321,25 @@ pqlab_q4591_good_schoenhage_bruun_neon:
 1:
     ldp q4, q5, [x6, #0]
     ldp d14, d15, [x10, #0]
-    sqrdmulh v6.8h, v4.8h, v0.h[1]
+    sqrdmulh v6.8h, v4.8h, v0.h[1]           /* size 3 */
     stp q4, q5, [x7, #0]
-    mul v7.8h, v4.8h, v0.h[2]
+    mul v7.8h, v4.8h, v0.h[2]                /* size 3 */
     sxtl v16.8h, v14.8b
     sxtl v17.8h, v15.8b
-    sqrdmulh v9.8h, v5.8h, v0.h[1]
-    mul v10.8h, v5.8h, v0.h[2]
+    sqrdmulh v9.8h, v5.8h, v0.h[1]           /* size 3 */
+    mul v10.8h, v5.8h, v0.h[2]               /* size 3 */
     stp q16, q17, [x11, #0]
-    mls v7.8h, v6.8h, v0.h[0]
-    mul v18.8h, v16.8h, v0.h[2]
-    mul v20.8h, v17.8h, v0.h[2]
-    mls v10.8h, v9.8h, v0.h[0]
-    sub v8.8h, v7.8h, v4.8h
+    mls v7.8h, v6.8h, v0.h[0]                /* size 3 */
+    mul v18.8h, v16.8h, v0.h[2]              /* size 3 */
+    mul v20.8h, v17.8h, v0.h[2]              /* size 3 */
+    mls v10.8h, v9.8h, v0.h[0]               /* size 3 */
+    sub v8.8h, v7.8h, v4.8h                  /* size 3 */
     neg v12.8h, v7.8h
-    sub v19.8h, v18.8h, v16.8h
+    sub v19.8h, v18.8h, v16.8h               /* size 3 */
     neg v22.8h, v18.8h
-    sub v21.8h, v20.8h, v17.8h
+    sub v21.8h, v20.8h, v17.8h               /* size 3 */
     neg v23.8h, v20.8h
-    sub v11.8h, v10.8h, v5.8h
+    sub v11.8h, v10.8h, v5.8h                /* size 3 */
     neg v13.8h, v10.8h
     stp q19, q21, [x12, #0]
     stp q22, q23, [x13, #0]
@@ -388,127 +409,127 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q12, q13, [x6, #512]
     ldp q14, q15, [x7, #512]
     ldp q24, q25, [x6, #256]
-    add v8.8h, v4.8h, v6.8h
-    add v10.8h, v5.8h, v7.8h
+    add v8.8h, v4.8h, v6.8h                  /* Schoenhage's butterfly */
+    add v10.8h, v5.8h, v7.8h                 /* Schoenhage's butterfly */
     ldp q26, q27, [x7, #256]
-    sub v9.8h, v4.8h, v6.8h
-    sub v11.8h, v5.8h, v7.8h
-    add v16.8h, v12.8h, v14.8h
+    sub v9.8h, v4.8h, v6.8h                  /* Schoenhage's butterfly */
+    sub v11.8h, v5.8h, v7.8h                 /* Schoenhage's butterfly */
+    add v16.8h, v12.8h, v14.8h               /* Schoenhage's butterfly */
     ldp q4, q6, [x6, #768]
-    add v18.8h, v13.8h, v15.8h
+    add v18.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
     ldp q5, q7, [x7, #768]
-    sub v17.8h, v12.8h, v14.8h
-    add v20.8h, v8.8h, v16.8h
-    add v22.8h, v10.8h, v18.8h
-    add v28.8h, v24.8h, v26.8h
-    sub v29.8h, v24.8h, v26.8h
-    add v30.8h, v25.8h, v27.8h
-    sqrdmulh v24.8h, v20.8h, v0.h[1]
-    sub v31.8h, v25.8h, v27.8h
-    sqrdmulh v27.8h, v22.8h, v0.h[1]
-    sub v19.8h, v13.8h, v15.8h
-    add v12.8h, v4.8h, v5.8h
-    add v13.8h, v6.8h, v7.8h
-    sub v21.8h, v8.8h, v16.8h
-    mls v20.8h, v24.8h, v0.h[0]
-    sub v23.8h, v10.8h, v18.8h
-    add v8.8h, v28.8h, v12.8h
-    mls v22.8h, v27.8h, v0.h[0]
-    add v10.8h, v30.8h, v13.8h
-    sub v15.8h, v6.8h, v7.8h
-    sub v14.8h, v4.8h, v5.8h
-    sub v18.8h, v30.8h, v13.8h
-    add v26.8h, v20.8h, v8.8h
-    sub v25.8h, v20.8h, v8.8h
-    add v4.8h, v22.8h, v10.8h
-    add v27.8h, v9.8h, v31.8h
-    sub v6.8h, v9.8h, v15.8h
-    add v7.8h, v9.8h, v15.8h
-    add v30.8h, v17.8h, v31.8h
-    sub v13.8h, v17.8h, v31.8h
-    sub v8.8h, v9.8h, v31.8h
-    sub v9.8h, v15.8h, v17.8h
-    add v31.8h, v17.8h, v15.8h
-    sqrdmulh v17.8h, v26.8h, v0.h[1]
-    sub v16.8h, v28.8h, v12.8h
-    add v28.8h, v11.8h, v29.8h
-    sqrdmulh v15.8h, v4.8h, v0.h[1]
-    sub v5.8h, v22.8h, v10.8h
-    add v24.8h, v19.8h, v14.8h
-    sub v20.8h, v19.8h, v14.8h
-    sub v12.8h, v11.8h, v29.8h
-    mls v26.8h, v17.8h, v0.h[0]
-    add v22.8h, v11.8h, v14.8h
-    sub v10.8h, v11.8h, v14.8h
-    mls v4.8h, v15.8h, v0.h[0]
-    sub v11.8h, v29.8h, v19.8h
-    add v14.8h, v19.8h, v29.8h
-    sqrdmulh v17.8h, v6.8h, v0.h[1]
+    sub v17.8h, v12.8h, v14.8h               /* Schoenhage's butterfly */
+    add v20.8h, v8.8h, v16.8h                /* Schoenhage's butterfly */
+    add v22.8h, v10.8h, v18.8h               /* Schoenhage's butterfly */
+    add v28.8h, v24.8h, v26.8h               /* Schoenhage's butterfly */
+    sub v29.8h, v24.8h, v26.8h               /* Schoenhage's butterfly */
+    add v30.8h, v25.8h, v27.8h               /* Schoenhage's butterfly */
+    sqrdmulh v24.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    sub v31.8h, v25.8h, v27.8h               /* Schoenhage's butterfly */
+    sqrdmulh v27.8h, v22.8h, v0.h[1]         /* Barrett reduction */
+    sub v19.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
+    add v12.8h, v4.8h, v5.8h                 /* Schoenhage's butterfly */
+    add v13.8h, v6.8h, v7.8h                 /* Schoenhage's butterfly */
+    sub v21.8h, v8.8h, v16.8h                /* Schoenhage's butterfly */
+    mls v20.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    sub v23.8h, v10.8h, v18.8h               /* Schoenhage's butterfly */
+    add v8.8h, v28.8h, v12.8h                /* Schoenhage's butterfly */
+    mls v22.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    add v10.8h, v30.8h, v13.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v6.8h, v7.8h                 /* Schoenhage's butterfly */
+    sub v14.8h, v4.8h, v5.8h                 /* Schoenhage's butterfly */
+    sub v18.8h, v30.8h, v13.8h               /* Schoenhage's butterfly */
+    add v26.8h, v20.8h, v8.8h                /* Schoenhage's butterfly */
+    sub v25.8h, v20.8h, v8.8h                /* Schoenhage's butterfly */
+    add v4.8h, v22.8h, v10.8h                /* Schoenhage's butterfly */
+    add v27.8h, v9.8h, v31.8h                /* Schoenhage's butterfly */
+    sub v6.8h, v9.8h, v15.8h                 /* Schoenhage's butterfly */
+    add v7.8h, v9.8h, v15.8h                 /* Schoenhage's butterfly */
+    add v30.8h, v17.8h, v31.8h               /* Schoenhage's butterfly */
+    sub v13.8h, v17.8h, v31.8h               /* Schoenhage's butterfly */
+    sub v8.8h, v9.8h, v31.8h                 /* Schoenhage's butterfly */
+    sub v9.8h, v15.8h, v17.8h                /* Schoenhage's butterfly */
+    add v31.8h, v17.8h, v15.8h               /* Schoenhage's butterfly */
+    sqrdmulh v17.8h, v26.8h, v0.h[1]         /* Barrett reduction */
+    sub v16.8h, v28.8h, v12.8h               /* Schoenhage's butterfly */
+    add v28.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    sqrdmulh v15.8h, v4.8h, v0.h[1]          /* Barrett reduction */
+    sub v5.8h, v22.8h, v10.8h                /* Schoenhage's butterfly */
+    add v24.8h, v19.8h, v14.8h               /* Schoenhage's butterfly */
+    sub v20.8h, v19.8h, v14.8h               /* Schoenhage's butterfly */
+    sub v12.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    mls v26.8h, v17.8h, v0.h[0]              /* Barrett reduction */
+    add v22.8h, v11.8h, v14.8h               /* Schoenhage's butterfly */
+    sub v10.8h, v11.8h, v14.8h               /* Schoenhage's butterfly */
+    mls v4.8h, v15.8h, v0.h[0]               /* Barrett reduction */
+    sub v11.8h, v29.8h, v19.8h               /* Schoenhage's butterfly */
+    add v14.8h, v19.8h, v29.8h               /* Schoenhage's butterfly */
+    sqrdmulh v17.8h, v6.8h, v0.h[1]          /* Barrett reduction */
     movi v19.8h, #0
     movi v29.8h, #0
-    sqrdmulh v15.8h, v28.8h, v0.h[1]
+    sqrdmulh v15.8h, v28.8h, v0.h[1]         /* Barrett reduction */
     stp q26, q4, [x6, #0]
-    sqrdmulh v26.8h, v30.8h, v0.h[1]
+    sqrdmulh v26.8h, v30.8h, v0.h[1]         /* Barrett reduction */
     stp q19, q29, [x6, #32]
-    mls v6.8h, v17.8h, v0.h[0]
-    mls v28.8h, v15.8h, v0.h[0]
-    sqrdmulh v4.8h, v24.8h, v0.h[1]
-    sqrdmulh v19.8h, v21.8h, v0.h[1]
+    mls v6.8h, v17.8h, v0.h[0]               /* Barrett reduction */
+    mls v28.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v4.8h, v24.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v19.8h, v21.8h, v0.h[1]         /* Barrett reduction */
     stp q6, q28, [x6, #256]
-    sqrdmulh v29.8h, v23.8h, v0.h[1]
-    sqrdmulh v6.8h, v8.8h, v0.h[1]
-    sqrdmulh v28.8h, v22.8h, v0.h[1]
-    mls v30.8h, v26.8h, v0.h[0]
-    mls v24.8h, v4.8h, v0.h[0]
-    sqrdmulh v26.8h, v9.8h, v0.h[1]
-    sqrdmulh v4.8h, v11.8h, v0.h[1]
-    sqrdmulh v17.8h, v16.8h, v0.h[1]
+    sqrdmulh v29.8h, v23.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v6.8h, v8.8h, v0.h[1]           /* Barrett reduction */
+    sqrdmulh v28.8h, v22.8h, v0.h[1]         /* Barrett reduction */
+    mls v30.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    mls v24.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v26.8h, v9.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v4.8h, v11.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v17.8h, v16.8h, v0.h[1]         /* Barrett reduction */
     stp q30, q24, [x6, #288]
-    sqrdmulh v15.8h, v18.8h, v0.h[1]
-    mls v21.8h, v19.8h, v0.h[0]
+    sqrdmulh v15.8h, v18.8h, v0.h[1]         /* Barrett reduction */
+    mls v21.8h, v19.8h, v0.h[0]              /* Barrett reduction */
     movi v19.8h, #0
-    mls v23.8h, v29.8h, v0.h[0]
+    mls v23.8h, v29.8h, v0.h[0]              /* Barrett reduction */
     movi v29.8h, #0
-    mls v8.8h, v6.8h, v0.h[0]
-    mls v22.8h, v28.8h, v0.h[0]
+    mls v8.8h, v6.8h, v0.h[0]                /* Barrett reduction */
+    mls v22.8h, v28.8h, v0.h[0]              /* Barrett reduction */
     stp q19, q29, [x7, #32]
-    mls v9.8h, v26.8h, v0.h[0]
+    mls v9.8h, v26.8h, v0.h[0]               /* Barrett reduction */
     stp q21, q23, [x6, #512]
-    mls v11.8h, v4.8h, v0.h[0]
+    mls v11.8h, v4.8h, v0.h[0]               /* Barrett reduction */
     stp q21, q23, [x7, #512]
-    sqrdmulh v26.8h, v31.8h, v0.h[1]
+    sqrdmulh v26.8h, v31.8h, v0.h[1]         /* Barrett reduction */
     stp q8, q22, [x6, #768]
-    sqrdmulh v4.8h, v14.8h, v0.h[1]
-    mls v16.8h, v17.8h, v0.h[0]
+    sqrdmulh v4.8h, v14.8h, v0.h[1]          /* Barrett reduction */
+    mls v16.8h, v17.8h, v0.h[0]              /* Barrett reduction */
     stp q9, q11, [x6, #800]
-    mls v18.8h, v15.8h, v0.h[0]
-    sqrdmulh v30.8h, v25.8h, v0.h[1]
-    sqrdmulh v24.8h, v5.8h, v0.h[1]
+    mls v18.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v30.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v24.8h, v5.8h, v0.h[1]          /* Barrett reduction */
     neg v6.8h, v16.8h
-    sqrdmulh v21.8h, v7.8h, v0.h[1]
+    sqrdmulh v21.8h, v7.8h, v0.h[1]          /* Barrett reduction */
     neg v28.8h, v18.8h
     stp q16, q18, [x6, #544]
-    sqrdmulh v23.8h, v12.8h, v0.h[1]
+    sqrdmulh v23.8h, v12.8h, v0.h[1]         /* Barrett reduction */
     stp q6, q28, [x7, #544]
-    sqrdmulh v8.8h, v27.8h, v0.h[1]
-    sqrdmulh v22.8h, v10.8h, v0.h[1]
-    sqrdmulh v17.8h, v13.8h, v0.h[1]
-    sqrdmulh v15.8h, v20.8h, v0.h[1]
-    mls v31.8h, v26.8h, v0.h[0]
-    mls v14.8h, v4.8h, v0.h[0]
-    mls v25.8h, v30.8h, v0.h[0]
-    mls v5.8h, v24.8h, v0.h[0]
+    sqrdmulh v8.8h, v27.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v22.8h, v10.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v17.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v15.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    mls v31.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    mls v14.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    mls v25.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    mls v5.8h, v24.8h, v0.h[0]               /* Barrett reduction */
     neg v9.8h, v31.8h
-    mls v7.8h, v21.8h, v0.h[0]
+    mls v7.8h, v21.8h, v0.h[0]               /* Barrett reduction */
     neg v11.8h, v14.8h
-    mls v12.8h, v23.8h, v0.h[0]
+    mls v12.8h, v23.8h, v0.h[0]              /* Barrett reduction */
     stp q9, q11, [x7, #800]
-    mls v27.8h, v8.8h, v0.h[0]
+    mls v27.8h, v8.8h, v0.h[0]               /* Barrett reduction */
     stp q25, q5, [x7, #0]
-    mls v10.8h, v22.8h, v0.h[0]
-    mls v13.8h, v17.8h, v0.h[0]
+    mls v10.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    mls v13.8h, v17.8h, v0.h[0]              /* Barrett reduction */
     stp q7, q12, [x7, #256]
-    mls v20.8h, v15.8h, v0.h[0]
+    mls v20.8h, v15.8h, v0.h[0]              /* Barrett reduction */
     stp q27, q10, [x7, #768]
     stp q13, q20, [x7, #288]
     add x4, x4, #32
@@ -529,69 +550,69 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q6, q7, [x7, #0]
     ldp q12, q13, [x6, #512]
     ldp q14, q15, [x7, #512]
-    add v8.8h, v4.8h, v6.8h
+    add v8.8h, v4.8h, v6.8h                  /* Schoenhage's butterfly */
     ldp q24, q25, [x6, #256]
-    sub v9.8h, v4.8h, v6.8h
-    add v10.8h, v5.8h, v7.8h
+    sub v9.8h, v4.8h, v6.8h                  /* Schoenhage's butterfly */
+    add v10.8h, v5.8h, v7.8h                 /* Schoenhage's butterfly */
     ldp q26, q27, [x7, #256]
-    sub v11.8h, v5.8h, v7.8h
+    sub v11.8h, v5.8h, v7.8h                 /* Schoenhage's butterfly */
     ldp q4, q6, [x6, #768]
-    add v16.8h, v12.8h, v14.8h
-    sub v17.8h, v12.8h, v14.8h
+    add v16.8h, v12.8h, v14.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v12.8h, v14.8h               /* Schoenhage's butterfly */
     ldp q5, q7, [x7, #768]
-    add v18.8h, v13.8h, v15.8h
-    sub v19.8h, v13.8h, v15.8h
-    add v28.8h, v24.8h, v26.8h
-    add v30.8h, v25.8h, v27.8h
-    add v20.8h, v8.8h, v16.8h
-    sub v21.8h, v8.8h, v16.8h
-    add v12.8h, v4.8h, v5.8h
-    add v13.8h, v6.8h, v7.8h
-    add v22.8h, v10.8h, v18.8h
-    sub v23.8h, v10.8h, v18.8h
-    add v8.8h, v28.8h, v12.8h
-    add v10.8h, v30.8h, v13.8h
-    sub v29.8h, v24.8h, v26.8h
+    add v18.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
+    add v28.8h, v24.8h, v26.8h               /* Schoenhage's butterfly */
+    add v30.8h, v25.8h, v27.8h               /* Schoenhage's butterfly */
+    add v20.8h, v8.8h, v16.8h                /* Schoenhage's butterfly */
+    sub v21.8h, v8.8h, v16.8h                /* Schoenhage's butterfly */
+    add v12.8h, v4.8h, v5.8h                 /* Schoenhage's butterfly */
+    add v13.8h, v6.8h, v7.8h                 /* Schoenhage's butterfly */
+    add v22.8h, v10.8h, v18.8h               /* Schoenhage's butterfly */
+    sub v23.8h, v10.8h, v18.8h               /* Schoenhage's butterfly */
+    add v8.8h, v28.8h, v12.8h                /* Schoenhage's butterfly */
+    add v10.8h, v30.8h, v13.8h               /* Schoenhage's butterfly */
+    sub v29.8h, v24.8h, v26.8h               /* Schoenhage's butterfly */
     stp q21, q23, [x6, #512]
-    sub v31.8h, v25.8h, v27.8h
+    sub v31.8h, v25.8h, v27.8h               /* Schoenhage's butterfly */
     stp q21, q23, [x7, #512]
-    sub v14.8h, v4.8h, v5.8h
-    sub v15.8h, v6.8h, v7.8h
-    add v24.8h, v22.8h, v10.8h
-    add v21.8h, v20.8h, v8.8h
-    sub v16.8h, v28.8h, v12.8h
-    sub v26.8h, v22.8h, v10.8h
-    sub v23.8h, v20.8h, v8.8h
+    sub v14.8h, v4.8h, v5.8h                 /* Schoenhage's butterfly */
+    sub v15.8h, v6.8h, v7.8h                 /* Schoenhage's butterfly */
+    add v24.8h, v22.8h, v10.8h               /* Schoenhage's butterfly */
+    add v21.8h, v20.8h, v8.8h                /* Schoenhage's butterfly */
+    sub v16.8h, v28.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v22.8h, v10.8h               /* Schoenhage's butterfly */
+    sub v23.8h, v20.8h, v8.8h                /* Schoenhage's butterfly */
     stp q21, q24, [x6, #0]
-    add v4.8h, v11.8h, v29.8h
-    sub v5.8h, v11.8h, v29.8h
-    sub v25.8h, v9.8h, v15.8h
+    add v4.8h, v11.8h, v29.8h                /* Schoenhage's butterfly */
+    sub v5.8h, v11.8h, v29.8h                /* Schoenhage's butterfly */
+    sub v25.8h, v9.8h, v15.8h                /* Schoenhage's butterfly */
     stp q23, q26, [x7, #0]
-    add v27.8h, v9.8h, v15.8h
-    add v6.8h, v17.8h, v31.8h
-    add v28.8h, v19.8h, v14.8h
+    add v27.8h, v9.8h, v15.8h                /* Schoenhage's butterfly */
+    add v6.8h, v17.8h, v31.8h                /* Schoenhage's butterfly */
+    add v28.8h, v19.8h, v14.8h               /* Schoenhage's butterfly */
     stp q25, q4, [x6, #256]
-    sub v18.8h, v30.8h, v13.8h
-    add v10.8h, v19.8h, v29.8h
+    sub v18.8h, v30.8h, v13.8h               /* Schoenhage's butterfly */
+    add v10.8h, v19.8h, v29.8h               /* Schoenhage's butterfly */
     stp q27, q5, [x7, #256]
-    add v24.8h, v17.8h, v15.8h
+    add v24.8h, v17.8h, v15.8h               /* Schoenhage's butterfly */
     stp q6, q28, [x6, #288]
-    sub v7.8h, v17.8h, v31.8h
-    sub v12.8h, v19.8h, v14.8h
-    sub v22.8h, v29.8h, v19.8h
+    sub v7.8h, v17.8h, v31.8h                /* Schoenhage's butterfly */
+    sub v12.8h, v19.8h, v14.8h               /* Schoenhage's butterfly */
+    sub v22.8h, v29.8h, v19.8h               /* Schoenhage's butterfly */
     stp q16, q18, [x6, #544]
-    add v20.8h, v11.8h, v14.8h
-    sub v8.8h, v11.8h, v14.8h
+    add v20.8h, v11.8h, v14.8h               /* Schoenhage's butterfly */
+    sub v8.8h, v11.8h, v14.8h                /* Schoenhage's butterfly */
     stp q7, q12, [x7, #288]
-    sub v21.8h, v15.8h, v17.8h
+    sub v21.8h, v15.8h, v17.8h               /* Schoenhage's butterfly */
     movi v23.8h, #0
     movi v26.8h, #0
     movi v25.8h, #0
     stp q21, q22, [x6, #800]
     movi v4.8h, #0
-    sub v30.8h, v9.8h, v31.8h
+    sub v30.8h, v9.8h, v31.8h                /* Schoenhage's butterfly */
     stp q23, q26, [x6, #32]
-    add v13.8h, v9.8h, v31.8h
+    add v13.8h, v9.8h, v31.8h                /* Schoenhage's butterfly */
     neg v27.8h, v16.8h
     stp q25, q4, [x7, #32]
     neg v5.8h, v18.8h
@@ -617,144 +638,144 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q14, q15, [x6, #192]
     ldp q4, q5, [x6, #0]
     ldp q6, q7, [x6, #128]
-    sub v17.8h, v12.8h, v14.8h
-    sub v19.8h, v13.8h, v15.8h
-    add v16.8h, v12.8h, v14.8h
-    add v18.8h, v13.8h, v15.8h
-    sqrdmulh v30.8h, v17.8h, v0.h[2]
-    add v8.8h, v4.8h, v6.8h
-    add v10.8h, v5.8h, v7.8h
-    mul v31.8h, v17.8h, v0.h[3]
-    sub v9.8h, v4.8h, v6.8h
-    sqrdmulh v28.8h, v19.8h, v0.h[2]
-    add v20.8h, v8.8h, v16.8h
-    add v22.8h, v10.8h, v18.8h
-    mul v29.8h, v19.8h, v0.h[3]
-    sub v11.8h, v5.8h, v7.8h
-    sub v26.8h, v9.8h, v17.8h
-    sqrdmulh v24.8h, v20.8h, v0.h[1]
-    sub v21.8h, v8.8h, v16.8h
-    add v27.8h, v11.8h, v19.8h
-    sqrdmulh v25.8h, v22.8h, v0.h[1]
-    sub v23.8h, v10.8h, v18.8h
-    add v10.8h, v9.8h, v17.8h
-    mls v31.8h, v30.8h, v0.h[0]
-    sub v18.8h, v11.8h, v19.8h
+    sub v17.8h, v12.8h, v14.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
+    add v16.8h, v12.8h, v14.8h               /* Schoenhage's butterfly */
+    add v18.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
+    sqrdmulh v30.8h, v17.8h, v0.h[2]         /* Bruun's butterfly */
+    add v8.8h, v4.8h, v6.8h                  /* Schoenhage's butterfly */
+    add v10.8h, v5.8h, v7.8h                 /* Schoenhage's butterfly */
+    mul v31.8h, v17.8h, v0.h[3]              /* Bruun's butterfly */
+    sub v9.8h, v4.8h, v6.8h                  /* Schoenhage's butterfly */
+    sqrdmulh v28.8h, v19.8h, v0.h[2]         /* Bruun's butterfly */
+    add v20.8h, v8.8h, v16.8h                /* Schoenhage's butterfly */
+    add v22.8h, v10.8h, v18.8h               /* Schoenhage's butterfly */
+    mul v29.8h, v19.8h, v0.h[3]              /* Bruun's butterfly */
+    sub v11.8h, v5.8h, v7.8h                 /* Schoenhage's butterfly */
+    sub v26.8h, v9.8h, v17.8h                /* Bruun's butterfly */
+    sqrdmulh v24.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    sub v21.8h, v8.8h, v16.8h                /* Schoenhage's butterfly */
+    add v27.8h, v11.8h, v19.8h               /* Bruun's butterfly */
+    sqrdmulh v25.8h, v22.8h, v0.h[1]         /* Barrett reduction */
+    sub v23.8h, v10.8h, v18.8h               /* Schoenhage's butterfly */
+    add v10.8h, v9.8h, v17.8h                /* Bruun's butterfly */
+    mls v31.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    sub v18.8h, v11.8h, v19.8h               /* Bruun's butterfly */
     ldp q9, q11, [x7, #192]
-    mls v29.8h, v28.8h, v0.h[0]
-    mls v20.8h, v24.8h, v0.h[0]
-    mls v22.8h, v25.8h, v0.h[0]
-    sub v5.8h, v27.8h, v31.8h
-    add v7.8h, v27.8h, v31.8h
-    add v4.8h, v26.8h, v29.8h
-    sqrdmulh v8.8h, v21.8h, v0.h[1]
-    sub v6.8h, v26.8h, v29.8h
-    sqrdmulh v16.8h, v23.8h, v0.h[1]
-    sqrdmulh v14.8h, v5.8h, v0.h[1]
+    mls v29.8h, v28.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v20.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    mls v22.8h, v25.8h, v0.h[0]              /* Barrett reduction */
+    sub v5.8h, v27.8h, v31.8h                /* Bruun's butterfly */
+    add v7.8h, v27.8h, v31.8h                /* Bruun's butterfly */
+    add v4.8h, v26.8h, v29.8h                /* Bruun's butterfly */
+    sqrdmulh v8.8h, v21.8h, v0.h[1]          /* Barrett reduction */
+    sub v6.8h, v26.8h, v29.8h                /* Bruun's butterfly */
+    sqrdmulh v16.8h, v23.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v14.8h, v5.8h, v0.h[1]          /* Barrett reduction */
     stp q20, q22, [x6, #0]
-    sqrdmulh v12.8h, v4.8h, v0.h[1]
+    sqrdmulh v12.8h, v4.8h, v0.h[1]          /* Barrett reduction */
     stp q20, q22, [x6, #32]
-    sqrdmulh v24.8h, v19.8h, v0.h[4]
-    mul v25.8h, v19.8h, v0.h[5]
-    sqrdmulh v20.8h, v17.8h, v0.h[4]
-    mul v22.8h, v17.8h, v0.h[5]
-    sqrdmulh v15.8h, v7.8h, v0.h[1]
-    mls v21.8h, v8.8h, v0.h[0]
-    sqrdmulh v13.8h, v6.8h, v0.h[1]
-    mls v23.8h, v16.8h, v0.h[0]
-    mls v5.8h, v14.8h, v0.h[0]
-    mls v4.8h, v12.8h, v0.h[0]
-    mls v25.8h, v24.8h, v0.h[0]
+    sqrdmulh v24.8h, v19.8h, v0.h[4]         /* Bruun's butterfly */
+    mul v25.8h, v19.8h, v0.h[5]              /* Bruun's butterfly */
+    sqrdmulh v20.8h, v17.8h, v0.h[4]         /* Bruun's butterfly */
+    mul v22.8h, v17.8h, v0.h[5]              /* Bruun's butterfly */
+    sqrdmulh v15.8h, v7.8h, v0.h[1]          /* Barrett reduction */
+    mls v21.8h, v8.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v13.8h, v6.8h, v0.h[1]          /* Barrett reduction */
+    mls v23.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    mls v5.8h, v14.8h, v0.h[0]               /* Barrett reduction */
+    mls v4.8h, v12.8h, v0.h[0]               /* Barrett reduction */
+    mls v25.8h, v24.8h, v0.h[0]              /* Bruun's butterfly */
     stp q21, q23, [x6, #128]
-    mls v22.8h, v20.8h, v0.h[0]
+    mls v22.8h, v20.8h, v0.h[0]              /* Bruun's butterfly */
     stp q21, q23, [x6, #160]
     ldp q21, q23, [x7, #64]
-    mls v7.8h, v15.8h, v0.h[0]
+    mls v7.8h, v15.8h, v0.h[0]               /* Barrett reduction */
     stp q4, q5, [x6, #64]
     ldp q4, q5, [x7, #0]
-    mls v6.8h, v13.8h, v0.h[0]
-    add v28.8h, v10.8h, v25.8h
+    mls v6.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    add v28.8h, v10.8h, v25.8h               /* Bruun's butterfly */
     ldp q13, q15, [x7, #128]
-    sub v30.8h, v10.8h, v25.8h
-    sub v26.8h, v18.8h, v22.8h
-    add v29.8h, v18.8h, v22.8h
-    sqrdmulh v27.8h, v28.8h, v0.h[1]
-    add v19.8h, v21.8h, v9.8h
-    sqrdmulh v12.8h, v30.8h, v0.h[1]
-    add v17.8h, v23.8h, v11.8h
+    sub v30.8h, v10.8h, v25.8h               /* Bruun's butterfly */
+    sub v26.8h, v18.8h, v22.8h               /* Bruun's butterfly */
+    add v29.8h, v18.8h, v22.8h               /* Bruun's butterfly */
+    sqrdmulh v27.8h, v28.8h, v0.h[1]         /* Barrett reduction */
+    add v19.8h, v21.8h, v9.8h                /* Schoenhage's butterfly */
+    sqrdmulh v12.8h, v30.8h, v0.h[1]         /* Barrett reduction */
+    add v17.8h, v23.8h, v11.8h               /* Schoenhage's butterfly */
     stp q6, q7, [x6, #96]
-    sub v24.8h, v21.8h, v9.8h
-    sqrdmulh v31.8h, v26.8h, v0.h[1]
-    add v8.8h, v5.8h, v15.8h
-    add v6.8h, v4.8h, v13.8h
-    sqrdmulh v14.8h, v29.8h, v0.h[1]
-    sub v20.8h, v23.8h, v11.8h
-    add v18.8h, v8.8h, v17.8h
-    add v10.8h, v6.8h, v19.8h
-    mls v28.8h, v27.8h, v0.h[0]
-    sub v16.8h, v5.8h, v15.8h
-    mls v30.8h, v12.8h, v0.h[0]
-    sub v7.8h, v4.8h, v13.8h
-    sub v22.8h, v8.8h, v17.8h
-    mls v26.8h, v31.8h, v0.h[0]
-    sub v17.8h, v16.8h, v20.8h
-    add v8.8h, v7.8h, v24.8h
-    mls v29.8h, v14.8h, v0.h[0]
-    sub v25.8h, v6.8h, v19.8h
-    sqrdmulh v27.8h, v10.8h, v0.h[1]
-    sqrdmulh v31.8h, v18.8h, v0.h[1]
+    sub v24.8h, v21.8h, v9.8h                /* Schoenhage's butterfly */
+    sqrdmulh v31.8h, v26.8h, v0.h[1]         /* Barrett reduction */
+    add v8.8h, v5.8h, v15.8h                 /* Schoenhage's butterfly */
+    add v6.8h, v4.8h, v13.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v14.8h, v29.8h, v0.h[1]         /* Barrett reduction */
+    sub v20.8h, v23.8h, v11.8h               /* Schoenhage's butterfly */
+    add v18.8h, v8.8h, v17.8h                /* Schoenhage's butterfly */
+    add v10.8h, v6.8h, v19.8h                /* Schoenhage's butterfly */
+    mls v28.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    sub v16.8h, v5.8h, v15.8h                /* Schoenhage's butterfly */
+    mls v30.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    sub v7.8h, v4.8h, v13.8h                 /* Schoenhage's butterfly */
+    sub v22.8h, v8.8h, v17.8h                /* Schoenhage's butterfly */
+    mls v26.8h, v31.8h, v0.h[0]              /* Barrett reduction */
+    sub v17.8h, v16.8h, v20.8h               /* Bruun's butterfly */
+    add v8.8h, v7.8h, v24.8h                 /* Bruun's butterfly */
+    mls v29.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    sub v25.8h, v6.8h, v19.8h                /* Schoenhage's butterfly */
+    sqrdmulh v27.8h, v10.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v31.8h, v18.8h, v0.h[1]         /* Barrett reduction */
     stp q28, q26, [x6, #192]
-    sub v28.8h, v7.8h, v24.8h
+    sub v28.8h, v7.8h, v24.8h                /* Bruun's butterfly */
     stp q30, q29, [x6, #224]
-    sqrdmulh v12.8h, v20.8h, v0.h[2]
-    add v26.8h, v16.8h, v20.8h
-    mul v14.8h, v20.8h, v0.h[3]
-    mls v10.8h, v27.8h, v0.h[0]
-    mls v18.8h, v31.8h, v0.h[0]
-    sqrdmulh v30.8h, v24.8h, v0.h[2]
-    mul v29.8h, v24.8h, v0.h[3]
-    mls v14.8h, v12.8h, v0.h[0]
+    sqrdmulh v12.8h, v20.8h, v0.h[2]         /* Bruun's butterfly */
+    add v26.8h, v16.8h, v20.8h               /* Bruun's butterfly */
+    mul v14.8h, v20.8h, v0.h[3]              /* Bruun's butterfly */
+    mls v10.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    mls v18.8h, v31.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v30.8h, v24.8h, v0.h[2]         /* Bruun's butterfly */
+    mul v29.8h, v24.8h, v0.h[3]              /* Bruun's butterfly */
+    mls v14.8h, v12.8h, v0.h[0]              /* Bruun's butterfly */
     stp q10, q18, [x7, #0]
     stp q10, q18, [x7, #32]
-    sqrdmulh v27.8h, v20.8h, v0.h[4]
-    mls v29.8h, v30.8h, v0.h[0]
-    mul v31.8h, v20.8h, v0.h[5]
-    add v4.8h, v28.8h, v14.8h
-    sub v13.8h, v28.8h, v14.8h
-    sqrdmulh v10.8h, v24.8h, v0.h[4]
-    mul v18.8h, v24.8h, v0.h[5]
-    sub v5.8h, v26.8h, v29.8h
-    add v15.8h, v26.8h, v29.8h
-    mls v31.8h, v27.8h, v0.h[0]
-    sqrdmulh v21.8h, v4.8h, v0.h[1]
-    mls v18.8h, v10.8h, v0.h[0]
-    sqrdmulh v9.8h, v5.8h, v0.h[1]
-    add v12.8h, v8.8h, v31.8h
-    sub v30.8h, v8.8h, v31.8h
-    mls v4.8h, v21.8h, v0.h[0]
-    sub v28.8h, v17.8h, v18.8h
-    sqrdmulh v6.8h, v25.8h, v0.h[1]
-    add v14.8h, v17.8h, v18.8h
-    mls v5.8h, v9.8h, v0.h[0]
-    sqrdmulh v19.8h, v22.8h, v0.h[1]
-    sqrdmulh v23.8h, v13.8h, v0.h[1]
-    sqrdmulh v11.8h, v15.8h, v0.h[1]
+    sqrdmulh v27.8h, v20.8h, v0.h[4]         /* Bruun's butterfly */
+    mls v29.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    mul v31.8h, v20.8h, v0.h[5]              /* Bruun's butterfly */
+    add v4.8h, v28.8h, v14.8h                /* Bruun's butterfly */
+    sub v13.8h, v28.8h, v14.8h               /* Bruun's butterfly */
+    sqrdmulh v10.8h, v24.8h, v0.h[4]         /* Bruun's butterfly */
+    mul v18.8h, v24.8h, v0.h[5]              /* Bruun's butterfly */
+    sub v5.8h, v26.8h, v29.8h                /* Bruun's butterfly */
+    add v15.8h, v26.8h, v29.8h               /* Bruun's butterfly */
+    mls v31.8h, v27.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v21.8h, v4.8h, v0.h[1]          /* Barrett reduction */
+    mls v18.8h, v10.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v9.8h, v5.8h, v0.h[1]           /* Barrett reduction */
+    add v12.8h, v8.8h, v31.8h                /* Bruun's butterfly */
+    sub v30.8h, v8.8h, v31.8h                /* Bruun's butterfly */
+    mls v4.8h, v21.8h, v0.h[0]               /* Barrett reduction */
+    sub v28.8h, v17.8h, v18.8h               /* Bruun's butterfly */
+    sqrdmulh v6.8h, v25.8h, v0.h[1]          /* Barrett reduction */
+    add v14.8h, v17.8h, v18.8h               /* Bruun's butterfly */
+    mls v5.8h, v9.8h, v0.h[0]                /* Barrett reduction */
+    sqrdmulh v19.8h, v22.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v23.8h, v13.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v11.8h, v15.8h, v0.h[1]         /* Barrett reduction */
     stp q4, q5, [x7, #64]
-    sqrdmulh v26.8h, v12.8h, v0.h[1]
-    sqrdmulh v21.8h, v30.8h, v0.h[1]
-    sqrdmulh v29.8h, v28.8h, v0.h[1]
-    sqrdmulh v9.8h, v14.8h, v0.h[1]
-    mls v25.8h, v6.8h, v0.h[0]
-    mls v22.8h, v19.8h, v0.h[0]
-    mls v13.8h, v23.8h, v0.h[0]
-    mls v15.8h, v11.8h, v0.h[0]
-    mls v12.8h, v26.8h, v0.h[0]
+    sqrdmulh v26.8h, v12.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v21.8h, v30.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v29.8h, v28.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v9.8h, v14.8h, v0.h[1]          /* Barrett reduction */
+    mls v25.8h, v6.8h, v0.h[0]               /* Barrett reduction */
+    mls v22.8h, v19.8h, v0.h[0]              /* Barrett reduction */
+    mls v13.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    mls v15.8h, v11.8h, v0.h[0]              /* Barrett reduction */
+    mls v12.8h, v26.8h, v0.h[0]              /* Barrett reduction */
     stp q25, q22, [x7, #128]
-    mls v30.8h, v21.8h, v0.h[0]
+    mls v30.8h, v21.8h, v0.h[0]              /* Barrett reduction */
     stp q25, q22, [x7, #160]
-    mls v28.8h, v29.8h, v0.h[0]
+    mls v28.8h, v29.8h, v0.h[0]              /* Barrett reduction */
     stp q13, q15, [x7, #96]
-    mls v14.8h, v9.8h, v0.h[0]
+    mls v14.8h, v9.8h, v0.h[0]               /* Barrett reduction */
     stp q12, q28, [x7, #192]
     stp q30, q14, [x7, #224]
     add x6, x6, #2048
@@ -774,286 +795,286 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q13, q14, [x6, #160]
     ldp q7, q8, [x6, #64]
     ldp q16, q17, [x6, #128]
-    neg v6.8h, v5.8h
-    ext v12.16b, v4.16b, v5.16b, #12
-    neg v15.8h, v14.8h
+    neg v6.8h, v5.8h                         /* times a power of x */
+    ext v12.16b, v4.16b, v5.16b, #12         /* times a power of x */
+    neg v15.8h, v14.8h                       /* times a power of x */
     ldp q22, q23, [x6, #224]
-    ext v21.16b, v13.16b, v14.16b, #8
-    ext v9.16b, v6.16b, v7.16b, #12
+    ext v21.16b, v13.16b, v14.16b, #8        /* times a power of x */
+    ext v9.16b, v6.16b, v7.16b, #12          /* times a power of x */
     ldp q25, q26, [x6, #192]
-    ext v11.16b, v8.16b, v4.16b, #12
-    ext v19.16b, v16.16b, v17.16b, #8
+    ext v11.16b, v8.16b, v4.16b, #12         /* times a power of x */
+    ext v19.16b, v16.16b, v17.16b, #8        /* times a power of x */
     ldp q31, q6, [x6, #0]
-    ext v18.16b, v15.16b, v16.16b, #8
+    ext v18.16b, v15.16b, v16.16b, #8        /* times a power of x */
     ldp q15, q16, [x6, #32]
-    ext v30.16b, v22.16b, v23.16b, #4
-    ext v10.16b, v7.16b, v8.16b, #12
-    neg v24.8h, v23.8h
-    ext v28.16b, v25.16b, v26.16b, #4
-    add v4.8h, v6.8h, v19.8h
-    sub v5.8h, v6.8h, v19.8h
-    ext v20.16b, v17.16b, v13.16b, #8
-    ext v29.16b, v26.16b, v22.16b, #4
-    add v14.8h, v16.8h, v21.8h
-    add v6.8h, v12.8h, v30.8h
-    add v7.8h, v31.8h, v18.8h
-    sub v8.8h, v31.8h, v18.8h
-    ext v27.16b, v24.16b, v25.16b, #4
-    sub v23.8h, v10.8h, v28.8h
-    add v22.8h, v10.8h, v28.8h
-    add v17.8h, v15.8h, v20.8h
-    add v31.8h, v11.8h, v29.8h
-    add v10.8h, v14.8h, v6.8h
-    sub v18.8h, v11.8h, v29.8h
-    add v25.8h, v9.8h, v27.8h
-    sub v26.8h, v9.8h, v27.8h
-    sub v28.8h, v14.8h, v6.8h
-    add v9.8h, v17.8h, v31.8h
-    sqrdmulh v14.8h, v10.8h, v0.h[1]
-    sub v11.8h, v8.8h, v18.8h
-    mul v6.8h, v10.8h, v0.h[2]
-    add v29.8h, v8.8h, v18.8h
-    sub v13.8h, v15.8h, v20.8h
-    sqrdmulh v8.8h, v9.8h, v0.h[1]
-    add v15.8h, v7.8h, v25.8h
-    sub v24.8h, v16.8h, v21.8h
-    mul v18.8h, v9.8h, v0.h[2]
-    sub v19.8h, v12.8h, v30.8h
-    sub v27.8h, v17.8h, v31.8h
-    mls v6.8h, v14.8h, v0.h[0]
-    sub v20.8h, v7.8h, v25.8h
-    add v16.8h, v4.8h, v22.8h
-    sub v21.8h, v4.8h, v22.8h
-    sub v17.8h, v15.8h, v9.8h
-    mls v18.8h, v8.8h, v0.h[0]
-    add v7.8h, v13.8h, v26.8h
-    add v4.8h, v24.8h, v23.8h
-    sub v12.8h, v5.8h, v19.8h
-    add v30.8h, v5.8h, v19.8h
-    add v31.8h, v16.8h, v10.8h
-    sqrdmulh v9.8h, v4.8h, v0.h[1]
-    add v5.8h, v17.8h, v6.8h
-    sub v19.8h, v17.8h, v6.8h
-    mul v8.8h, v4.8h, v0.h[2]
-    sub v25.8h, v13.8h, v26.8h
-    sqrdmulh v17.8h, v7.8h, v0.h[1]
-    sub v13.8h, v31.8h, v18.8h
-    sub v22.8h, v24.8h, v23.8h
-    mul v6.8h, v7.8h, v0.h[2]
-    add v26.8h, v31.8h, v18.8h
-    add v14.8h, v12.8h, v4.8h
-    sqrdmulh v23.8h, v13.8h, v0.h[3]
-    sub v10.8h, v11.8h, v7.8h
-    mls v8.8h, v9.8h, v0.h[0]
-    mls v6.8h, v17.8h, v0.h[0]
-    sqrdmulh v15.8h, v19.8h, v0.h[3]
-    sqrdmulh v16.8h, v26.8h, v0.h[3]
-    sub v18.8h, v10.8h, v8.8h
-    add v31.8h, v10.8h, v8.8h
-    sqrdmulh v24.8h, v5.8h, v0.h[3]
-    mls v13.8h, v23.8h, v0.h[0]
-    add v23.8h, v14.8h, v6.8h
-    mls v19.8h, v15.8h, v0.h[0]
-    mls v26.8h, v16.8h, v0.h[0]
-    sqrdmulh v15.8h, v18.8h, v0.h[3]
-    sqrdmulh v16.8h, v23.8h, v0.h[3]
-    mls v5.8h, v24.8h, v0.h[0]
+    ext v30.16b, v22.16b, v23.16b, #4        /* times a power of x */
+    ext v10.16b, v7.16b, v8.16b, #12         /* times a power of x */
+    neg v24.8h, v23.8h                       /* times a power of x */
+    ext v28.16b, v25.16b, v26.16b, #4        /* times a power of x */
+    add v4.8h, v6.8h, v19.8h                 /* Schoenhage's butterfly */
+    sub v5.8h, v6.8h, v19.8h                 /* Schoenhage's butterfly */
+    ext v20.16b, v17.16b, v13.16b, #8        /* times a power of x */
+    ext v29.16b, v26.16b, v22.16b, #4        /* times a power of x */
+    add v14.8h, v16.8h, v21.8h               /* Schoenhage's butterfly */
+    add v6.8h, v12.8h, v30.8h                /* Schoenhage's butterfly */
+    add v7.8h, v31.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v8.8h, v31.8h, v18.8h                /* Schoenhage's butterfly */
+    ext v27.16b, v24.16b, v25.16b, #4        /* times a power of x */
+    sub v23.8h, v10.8h, v28.8h               /* Schoenhage's butterfly */
+    add v22.8h, v10.8h, v28.8h               /* Schoenhage's butterfly */
+    add v17.8h, v15.8h, v20.8h               /* Schoenhage's butterfly */
+    add v31.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    add v10.8h, v14.8h, v6.8h                /* Schoenhage's butterfly */
+    sub v18.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    add v25.8h, v9.8h, v27.8h                /* Schoenhage's butterfly */
+    sub v26.8h, v9.8h, v27.8h                /* Schoenhage's butterfly */
+    sub v28.8h, v14.8h, v6.8h                /* Schoenhage's butterfly */
+    add v9.8h, v17.8h, v31.8h                /* Schoenhage's butterfly */
+    sqrdmulh v14.8h, v10.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v11.8h, v8.8h, v18.8h                /* Schoenhage's butterfly */
+    mul v6.8h, v10.8h, v0.h[2]               /* Bruun's butterfly */
+    add v29.8h, v8.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v13.8h, v15.8h, v20.8h               /* Schoenhage's butterfly */
+    sqrdmulh v8.8h, v9.8h, v0.h[1]           /* Bruun's butterfly */
+    add v15.8h, v7.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v24.8h, v16.8h, v21.8h               /* Schoenhage's butterfly */
+    mul v18.8h, v9.8h, v0.h[2]               /* Bruun's butterfly */
+    sub v19.8h, v12.8h, v30.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v17.8h, v31.8h               /* Schoenhage's butterfly */
+    mls v6.8h, v14.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v20.8h, v7.8h, v25.8h                /* Schoenhage's butterfly */
+    add v16.8h, v4.8h, v22.8h                /* Schoenhage's butterfly */
+    sub v21.8h, v4.8h, v22.8h                /* Schoenhage's butterfly */
+    sub v17.8h, v15.8h, v9.8h                /* Bruun's butterfly */
+    mls v18.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
+    add v7.8h, v13.8h, v26.8h                /* Schoenhage's butterfly */
+    add v4.8h, v24.8h, v23.8h                /* Schoenhage's butterfly */
+    sub v12.8h, v5.8h, v19.8h                /* Schoenhage's butterfly */
+    add v30.8h, v5.8h, v19.8h                /* Schoenhage's butterfly */
+    add v31.8h, v16.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v9.8h, v4.8h, v0.h[1]           /* Bruun's butterfly */
+    add v5.8h, v17.8h, v6.8h                 /* Bruun's butterfly */
+    sub v19.8h, v17.8h, v6.8h                /* Bruun's butterfly */
+    mul v8.8h, v4.8h, v0.h[2]                /* Bruun's butterfly */
+    sub v25.8h, v13.8h, v26.8h               /* Schoenhage's butterfly */
+    sqrdmulh v17.8h, v7.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v13.8h, v31.8h, v18.8h               /* Bruun's butterfly */
+    sub v22.8h, v24.8h, v23.8h               /* Schoenhage's butterfly */
+    mul v6.8h, v7.8h, v0.h[2]                /* Bruun's butterfly */
+    add v26.8h, v31.8h, v18.8h               /* Bruun's butterfly */
+    add v14.8h, v12.8h, v4.8h                /* Bruun's butterfly */
+    sqrdmulh v23.8h, v13.8h, v0.h[3]         /* Barrett reduction */
+    sub v10.8h, v11.8h, v7.8h                /* Bruun's butterfly */
+    mls v8.8h, v9.8h, v0.h[0]                /* Bruun's butterfly */
+    mls v6.8h, v17.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v15.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v16.8h, v26.8h, v0.h[3]         /* Barrett reduction */
+    sub v18.8h, v10.8h, v8.8h                /* Bruun's butterfly */
+    add v31.8h, v10.8h, v8.8h                /* Bruun's butterfly */
+    sqrdmulh v24.8h, v5.8h, v0.h[3]          /* Barrett reduction */
+    mls v13.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    add v23.8h, v14.8h, v6.8h                /* Bruun's butterfly */
+    mls v19.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    mls v26.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v15.8h, v18.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v16.8h, v23.8h, v0.h[3]         /* Barrett reduction */
+    mls v5.8h, v24.8h, v0.h[0]               /* Barrett reduction */
     stp q19, q26, [x6, #32]
-    sub v24.8h, v14.8h, v6.8h
-    mul v12.8h, v28.8h, v0.h[2]
-    sub v19.8h, v20.8h, v27.8h
-    add v26.8h, v21.8h, v28.8h
-    sqrdmulh v4.8h, v27.8h, v0.h[1]
-    sqrdmulh v11.8h, v28.8h, v0.h[1]
+    sub v24.8h, v14.8h, v6.8h                /* Bruun's butterfly */
+    mul v12.8h, v28.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v19.8h, v20.8h, v27.8h               /* Bruun's butterfly */
+    add v26.8h, v21.8h, v28.8h               /* Bruun's butterfly */
+    sqrdmulh v4.8h, v27.8h, v0.h[1]          /* Bruun's butterfly */
+    sqrdmulh v11.8h, v28.8h, v0.h[1]         /* Bruun's butterfly */
     stp q5, q13, [x6, #0]
-    mul v9.8h, v27.8h, v0.h[2]
-    mls v18.8h, v15.8h, v0.h[0]
-    mls v23.8h, v16.8h, v0.h[0]
-    sqrdmulh v5.8h, v31.8h, v0.h[3]
-    sqrdmulh v13.8h, v24.8h, v0.h[3]
-    mls v12.8h, v11.8h, v0.h[0]
+    mul v9.8h, v27.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v18.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    mls v23.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v5.8h, v31.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v13.8h, v24.8h, v0.h[3]         /* Barrett reduction */
+    mls v12.8h, v11.8h, v0.h[0]              /* Bruun's butterfly */
     stp q18, q23, [x6, #96]
-    mls v9.8h, v4.8h, v0.h[0]
-    sqrdmulh v15.8h, v22.8h, v0.h[1]
-    mul v16.8h, v22.8h, v0.h[2]
-    sub v17.8h, v19.8h, v12.8h
-    add v7.8h, v19.8h, v12.8h
-    sqrdmulh v18.8h, v25.8h, v0.h[1]
-    add v8.8h, v26.8h, v9.8h
-    sub v10.8h, v26.8h, v9.8h
-    mul v23.8h, v25.8h, v0.h[2]
+    mls v9.8h, v4.8h, v0.h[0]                /* Bruun's butterfly */
+    sqrdmulh v15.8h, v22.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v16.8h, v22.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v17.8h, v19.8h, v12.8h               /* Bruun's butterfly */
+    add v7.8h, v19.8h, v12.8h                /* Bruun's butterfly */
+    sqrdmulh v18.8h, v25.8h, v0.h[1]         /* Bruun's butterfly */
+    add v8.8h, v26.8h, v9.8h                 /* Bruun's butterfly */
+    sub v10.8h, v26.8h, v9.8h                /* Bruun's butterfly */
+    mul v23.8h, v25.8h, v0.h[2]              /* Bruun's butterfly */
     ldp q26, q9, [x7, #96]
-    mls v31.8h, v5.8h, v0.h[0]
-    mls v24.8h, v13.8h, v0.h[0]
-    mls v16.8h, v15.8h, v0.h[0]
-    mls v23.8h, v18.8h, v0.h[0]
-    sqrdmulh v5.8h, v17.8h, v0.h[3]
+    mls v31.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    mls v24.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    mls v16.8h, v15.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v23.8h, v18.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v5.8h, v17.8h, v0.h[3]          /* Barrett reduction */
     stp q31, q24, [x6, #64]
-    sub v31.8h, v29.8h, v25.8h
-    sqrdmulh v13.8h, v8.8h, v0.h[3]
-    add v24.8h, v30.8h, v22.8h
+    sub v31.8h, v29.8h, v25.8h               /* Bruun's butterfly */
+    sqrdmulh v13.8h, v8.8h, v0.h[3]          /* Barrett reduction */
+    add v24.8h, v30.8h, v22.8h               /* Bruun's butterfly */
     ldp q22, q15, [x7, #128]
-    sqrdmulh v14.8h, v7.8h, v0.h[3]
-    add v20.8h, v31.8h, v16.8h
-    sub v21.8h, v31.8h, v16.8h
-    sqrdmulh v6.8h, v10.8h, v0.h[3]
-    sub v28.8h, v24.8h, v23.8h
-    add v11.8h, v24.8h, v23.8h
-    mls v17.8h, v5.8h, v0.h[0]
+    sqrdmulh v14.8h, v7.8h, v0.h[3]          /* Barrett reduction */
+    add v20.8h, v31.8h, v16.8h               /* Bruun's butterfly */
+    sub v21.8h, v31.8h, v16.8h               /* Bruun's butterfly */
+    sqrdmulh v6.8h, v10.8h, v0.h[3]          /* Barrett reduction */
+    sub v28.8h, v24.8h, v23.8h               /* Bruun's butterfly */
+    add v11.8h, v24.8h, v23.8h               /* Bruun's butterfly */
+    mls v17.8h, v5.8h, v0.h[0]               /* Barrett reduction */
     ldp q24, q23, [x7, #224]
-    ext v18.16b, v22.16b, v15.16b, #8
-    mls v8.8h, v13.8h, v0.h[0]
-    mls v7.8h, v14.8h, v0.h[0]
-    neg v14.8h, v9.8h
-    mls v10.8h, v6.8h, v0.h[0]
-    sqrdmulh v27.8h, v20.8h, v0.h[3]
+    ext v18.16b, v22.16b, v15.16b, #8        /* times a power of x */
+    mls v8.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v14.8h, v0.h[0]               /* Barrett reduction */
+    neg v14.8h, v9.8h                        /* times a power of x */
+    mls v10.8h, v6.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v27.8h, v20.8h, v0.h[3]         /* Barrett reduction */
     stp q17, q8, [x6, #160]
     ldp q8, q29, [x7, #160]
-    ext v17.16b, v26.16b, v9.16b, #12
-    sqrdmulh v19.8h, v21.8h, v0.h[3]
-    sqrdmulh v4.8h, v28.8h, v0.h[3]
+    ext v17.16b, v26.16b, v9.16b, #12        /* times a power of x */
+    sqrdmulh v19.8h, v21.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v4.8h, v28.8h, v0.h[3]          /* Barrett reduction */
     stp q7, q10, [x6, #128]
     ldp q6, q7, [x7, #64]
-    sqrdmulh v12.8h, v11.8h, v0.h[3]
-    neg v30.8h, v29.8h
-    mls v20.8h, v27.8h, v0.h[0]
-    ext v16.16b, v8.16b, v29.16b, #8
-    neg v27.8h, v23.8h
-    mls v21.8h, v19.8h, v0.h[0]
-    ext v25.16b, v30.16b, v22.16b, #8
-    ext v10.16b, v14.16b, v6.16b, #12
+    sqrdmulh v12.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    neg v30.8h, v29.8h                       /* times a power of x */
+    mls v20.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    ext v16.16b, v8.16b, v29.16b, #8         /* times a power of x */
+    neg v27.8h, v23.8h                       /* times a power of x */
+    mls v21.8h, v19.8h, v0.h[0]              /* Barrett reduction */
+    ext v25.16b, v30.16b, v22.16b, #8        /* times a power of x */
+    ext v10.16b, v14.16b, v6.16b, #12        /* times a power of x */
     ldp q30, q22, [x7, #32]
-    mls v28.8h, v4.8h, v0.h[0]
-    ext v13.16b, v7.16b, v26.16b, #12
-    ext v5.16b, v6.16b, v7.16b, #12
-    mls v11.8h, v12.8h, v0.h[0]
-    ext v31.16b, v15.16b, v8.16b, #8
-    add v29.8h, v22.8h, v16.8h
+    mls v28.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    ext v13.16b, v7.16b, v26.16b, #12        /* times a power of x */
+    ext v5.16b, v6.16b, v7.16b, #12          /* times a power of x */
+    mls v11.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    ext v31.16b, v15.16b, v8.16b, #8         /* times a power of x */
+    add v29.8h, v22.8h, v16.8h               /* Schoenhage's butterfly */
     stp q20, q28, [x6, #192]
-    add v15.8h, v30.8h, v31.8h
+    add v15.8h, v30.8h, v31.8h               /* Schoenhage's butterfly */
     ldp q4, q20, [x7, #192]
-    sub v8.8h, v30.8h, v31.8h
+    sub v8.8h, v30.8h, v31.8h                /* Schoenhage's butterfly */
     stp q21, q11, [x6, #224]
     ldp q11, q14, [x7, #0]
-    ext v21.16b, v24.16b, v23.16b, #4
-    ext v19.16b, v4.16b, v20.16b, #4
-    ext v12.16b, v20.16b, v24.16b, #4
-    add v26.8h, v14.8h, v18.8h
-    sub v9.8h, v14.8h, v18.8h
-    add v14.8h, v17.8h, v21.8h
-    ext v28.16b, v27.16b, v4.16b, #4
-    add v6.8h, v11.8h, v25.8h
-    sub v7.8h, v11.8h, v25.8h
-    sub v23.8h, v5.8h, v19.8h
-    add v24.8h, v5.8h, v19.8h
-    add v11.8h, v13.8h, v12.8h
-    add v5.8h, v29.8h, v14.8h
-    add v4.8h, v10.8h, v28.8h
-    sub v20.8h, v10.8h, v28.8h
-    sub v25.8h, v13.8h, v12.8h
-    sub v19.8h, v29.8h, v14.8h
-    add v10.8h, v15.8h, v11.8h
-    sqrdmulh v29.8h, v5.8h, v0.h[1]
-    sub v13.8h, v7.8h, v25.8h
-    mul v14.8h, v5.8h, v0.h[2]
-    add v12.8h, v7.8h, v25.8h
-    add v30.8h, v6.8h, v4.8h
-    sqrdmulh v7.8h, v10.8h, v0.h[1]
-    sub v27.8h, v22.8h, v16.8h
-    sub v18.8h, v17.8h, v21.8h
-    mul v25.8h, v10.8h, v0.h[2]
-    sub v28.8h, v15.8h, v11.8h
-    sub v31.8h, v6.8h, v4.8h
-    mls v14.8h, v29.8h, v0.h[0]
-    add v22.8h, v26.8h, v24.8h
-    sub v16.8h, v26.8h, v24.8h
-    sub v15.8h, v30.8h, v10.8h
-    add v6.8h, v8.8h, v20.8h
-    mls v25.8h, v7.8h, v0.h[0]
-    add v26.8h, v27.8h, v23.8h
-    sub v17.8h, v9.8h, v18.8h
-    add v21.8h, v9.8h, v18.8h
-    add v11.8h, v22.8h, v5.8h
-    sqrdmulh v10.8h, v26.8h, v0.h[1]
-    add v9.8h, v15.8h, v14.8h
-    sub v18.8h, v15.8h, v14.8h
-    mul v7.8h, v26.8h, v0.h[2]
-    sub v4.8h, v8.8h, v20.8h
-    sqrdmulh v15.8h, v6.8h, v0.h[1]
-    sub v8.8h, v11.8h, v25.8h
-    sub v24.8h, v27.8h, v23.8h
-    mul v14.8h, v6.8h, v0.h[2]
-    add v20.8h, v11.8h, v25.8h
-    add v29.8h, v17.8h, v26.8h
-    sqrdmulh v23.8h, v8.8h, v0.h[3]
-    sub v5.8h, v13.8h, v6.8h
-    mls v7.8h, v10.8h, v0.h[0]
-    mls v14.8h, v15.8h, v0.h[0]
-    sqrdmulh v30.8h, v18.8h, v0.h[3]
-    sqrdmulh v22.8h, v20.8h, v0.h[3]
-    sub v25.8h, v5.8h, v7.8h
-    add v11.8h, v5.8h, v7.8h
-    sqrdmulh v27.8h, v9.8h, v0.h[3]
-    mls v8.8h, v23.8h, v0.h[0]
-    add v23.8h, v29.8h, v14.8h
-    mls v18.8h, v30.8h, v0.h[0]
-    mls v20.8h, v22.8h, v0.h[0]
-    sqrdmulh v30.8h, v25.8h, v0.h[3]
-    sqrdmulh v22.8h, v23.8h, v0.h[3]
-    mls v9.8h, v27.8h, v0.h[0]
+    ext v21.16b, v24.16b, v23.16b, #4        /* times a power of x */
+    ext v19.16b, v4.16b, v20.16b, #4         /* times a power of x */
+    ext v12.16b, v20.16b, v24.16b, #4        /* times a power of x */
+    add v26.8h, v14.8h, v18.8h               /* Schoenhage's butterfly */
+    sub v9.8h, v14.8h, v18.8h                /* Schoenhage's butterfly */
+    add v14.8h, v17.8h, v21.8h               /* Schoenhage's butterfly */
+    ext v28.16b, v27.16b, v4.16b, #4         /* times a power of x */
+    add v6.8h, v11.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v7.8h, v11.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v23.8h, v5.8h, v19.8h                /* Schoenhage's butterfly */
+    add v24.8h, v5.8h, v19.8h                /* Schoenhage's butterfly */
+    add v11.8h, v13.8h, v12.8h               /* Schoenhage's butterfly */
+    add v5.8h, v29.8h, v14.8h                /* Schoenhage's butterfly */
+    add v4.8h, v10.8h, v28.8h                /* Schoenhage's butterfly */
+    sub v20.8h, v10.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v25.8h, v13.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v29.8h, v14.8h               /* Schoenhage's butterfly */
+    add v10.8h, v15.8h, v11.8h               /* Schoenhage's butterfly */
+    sqrdmulh v29.8h, v5.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v13.8h, v7.8h, v25.8h                /* Schoenhage's butterfly */
+    mul v14.8h, v5.8h, v0.h[2]               /* Bruun's butterfly */
+    add v12.8h, v7.8h, v25.8h                /* Schoenhage's butterfly */
+    add v30.8h, v6.8h, v4.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v7.8h, v10.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v27.8h, v22.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v17.8h, v21.8h               /* Schoenhage's butterfly */
+    mul v25.8h, v10.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v28.8h, v15.8h, v11.8h               /* Schoenhage's butterfly */
+    sub v31.8h, v6.8h, v4.8h                 /* Schoenhage's butterfly */
+    mls v14.8h, v29.8h, v0.h[0]              /* Bruun's butterfly */
+    add v22.8h, v26.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v26.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v30.8h, v10.8h               /* Bruun's butterfly */
+    add v6.8h, v8.8h, v20.8h                 /* Schoenhage's butterfly */
+    mls v25.8h, v7.8h, v0.h[0]               /* Bruun's butterfly */
+    add v26.8h, v27.8h, v23.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v9.8h, v18.8h                /* Schoenhage's butterfly */
+    add v21.8h, v9.8h, v18.8h                /* Schoenhage's butterfly */
+    add v11.8h, v22.8h, v5.8h                /* Bruun's butterfly */
+    sqrdmulh v10.8h, v26.8h, v0.h[1]         /* Bruun's butterfly */
+    add v9.8h, v15.8h, v14.8h                /* Bruun's butterfly */
+    sub v18.8h, v15.8h, v14.8h               /* Bruun's butterfly */
+    mul v7.8h, v26.8h, v0.h[2]               /* Bruun's butterfly */
+    sub v4.8h, v8.8h, v20.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v15.8h, v6.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v8.8h, v11.8h, v25.8h                /* Bruun's butterfly */
+    sub v24.8h, v27.8h, v23.8h               /* Schoenhage's butterfly */
+    mul v14.8h, v6.8h, v0.h[2]               /* Bruun's butterfly */
+    add v20.8h, v11.8h, v25.8h               /* Bruun's butterfly */
+    add v29.8h, v17.8h, v26.8h               /* Bruun's butterfly */
+    sqrdmulh v23.8h, v8.8h, v0.h[3]          /* Barrett reduction */
+    sub v5.8h, v13.8h, v6.8h                 /* Bruun's butterfly */
+    mls v7.8h, v10.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v14.8h, v15.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v30.8h, v18.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v22.8h, v20.8h, v0.h[3]         /* Barrett reduction */
+    sub v25.8h, v5.8h, v7.8h                 /* Bruun's butterfly */
+    add v11.8h, v5.8h, v7.8h                 /* Bruun's butterfly */
+    sqrdmulh v27.8h, v9.8h, v0.h[3]          /* Barrett reduction */
+    mls v8.8h, v23.8h, v0.h[0]               /* Barrett reduction */
+    add v23.8h, v29.8h, v14.8h               /* Bruun's butterfly */
+    mls v18.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    mls v20.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v30.8h, v25.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v22.8h, v23.8h, v0.h[3]         /* Barrett reduction */
+    mls v9.8h, v27.8h, v0.h[0]               /* Barrett reduction */
     stp q18, q20, [x7, #32]
-    sub v27.8h, v29.8h, v14.8h
-    mls v25.8h, v30.8h, v0.h[0]
-    sub v18.8h, v31.8h, v28.8h
-    add v20.8h, v16.8h, v19.8h
-    mls v23.8h, v22.8h, v0.h[0]
+    sub v27.8h, v29.8h, v14.8h               /* Bruun's butterfly */
+    mls v25.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    sub v18.8h, v31.8h, v28.8h               /* Bruun's butterfly */
+    add v20.8h, v16.8h, v19.8h               /* Bruun's butterfly */
+    mls v23.8h, v22.8h, v0.h[0]              /* Barrett reduction */
     stp q9, q8, [x7, #0]
-    mul v17.8h, v19.8h, v0.h[2]
-    sqrdmulh v9.8h, v11.8h, v0.h[3]
-    sqrdmulh v8.8h, v27.8h, v0.h[3]
+    mul v17.8h, v19.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v9.8h, v11.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v8.8h, v27.8h, v0.h[3]          /* Barrett reduction */
     stp q25, q23, [x7, #96]
-    sqrdmulh v26.8h, v28.8h, v0.h[1]
-    sqrdmulh v13.8h, v19.8h, v0.h[1]
-    mul v10.8h, v28.8h, v0.h[2]
-    sqrdmulh v30.8h, v24.8h, v0.h[1]
-    mul v22.8h, v24.8h, v0.h[2]
-    sqrdmulh v25.8h, v4.8h, v0.h[1]
-    mul v23.8h, v4.8h, v0.h[2]
-    mls v11.8h, v9.8h, v0.h[0]
-    mls v27.8h, v8.8h, v0.h[0]
-    mls v17.8h, v13.8h, v0.h[0]
-    mls v10.8h, v26.8h, v0.h[0]
-    mls v22.8h, v30.8h, v0.h[0]
+    sqrdmulh v26.8h, v28.8h, v0.h[1]         /* Bruun's butterfly */
+    sqrdmulh v13.8h, v19.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v10.8h, v28.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v30.8h, v24.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v22.8h, v24.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v25.8h, v4.8h, v0.h[1]          /* Bruun's butterfly */
+    mul v23.8h, v4.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v11.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    mls v27.8h, v8.8h, v0.h[0]               /* Barrett reduction */
+    mls v17.8h, v13.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v10.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v22.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
     stp q11, q27, [x7, #64]
-    sub v11.8h, v12.8h, v4.8h
-    mls v23.8h, v25.8h, v0.h[0]
-    add v27.8h, v21.8h, v24.8h
-    add v6.8h, v18.8h, v17.8h
-    sub v15.8h, v18.8h, v17.8h
-    sub v5.8h, v20.8h, v10.8h
-    add v7.8h, v20.8h, v10.8h
-    sqrdmulh v29.8h, v6.8h, v0.h[3]
-    add v31.8h, v11.8h, v22.8h
-    sub v16.8h, v11.8h, v22.8h
-    sqrdmulh v9.8h, v15.8h, v0.h[3]
-    sub v19.8h, v27.8h, v23.8h
-    add v13.8h, v27.8h, v23.8h
-    sqrdmulh v14.8h, v5.8h, v0.h[3]
-    sqrdmulh v8.8h, v7.8h, v0.h[3]
-    sqrdmulh v28.8h, v31.8h, v0.h[3]
-    sqrdmulh v18.8h, v16.8h, v0.h[3]
-    sqrdmulh v26.8h, v19.8h, v0.h[3]
-    sqrdmulh v17.8h, v13.8h, v0.h[3]
-    mls v6.8h, v29.8h, v0.h[0]
-    mls v15.8h, v9.8h, v0.h[0]
-    mls v5.8h, v14.8h, v0.h[0]
-    mls v7.8h, v8.8h, v0.h[0]
-    mls v31.8h, v28.8h, v0.h[0]
-    mls v16.8h, v18.8h, v0.h[0]
+    sub v11.8h, v12.8h, v4.8h                /* Bruun's butterfly */
+    mls v23.8h, v25.8h, v0.h[0]              /* Bruun's butterfly */
+    add v27.8h, v21.8h, v24.8h               /* Bruun's butterfly */
+    add v6.8h, v18.8h, v17.8h                /* Bruun's butterfly */
+    sub v15.8h, v18.8h, v17.8h               /* Bruun's butterfly */
+    sub v5.8h, v20.8h, v10.8h                /* Bruun's butterfly */
+    add v7.8h, v20.8h, v10.8h                /* Bruun's butterfly */
+    sqrdmulh v29.8h, v6.8h, v0.h[3]          /* Barrett reduction */
+    add v31.8h, v11.8h, v22.8h               /* Bruun's butterfly */
+    sub v16.8h, v11.8h, v22.8h               /* Bruun's butterfly */
+    sqrdmulh v9.8h, v15.8h, v0.h[3]          /* Barrett reduction */
+    sub v19.8h, v27.8h, v23.8h               /* Bruun's butterfly */
+    add v13.8h, v27.8h, v23.8h               /* Bruun's butterfly */
+    sqrdmulh v14.8h, v5.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v8.8h, v7.8h, v0.h[3]           /* Barrett reduction */
+    sqrdmulh v28.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v18.8h, v16.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v26.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v17.8h, v13.8h, v0.h[3]         /* Barrett reduction */
+    mls v6.8h, v29.8h, v0.h[0]               /* Barrett reduction */
+    mls v15.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    mls v5.8h, v14.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v8.8h, v0.h[0]                /* Barrett reduction */
+    mls v31.8h, v28.8h, v0.h[0]              /* Barrett reduction */
+    mls v16.8h, v18.8h, v0.h[0]              /* Barrett reduction */
     stp q6, q5, [x7, #128]
-    mls v19.8h, v26.8h, v0.h[0]
+    mls v19.8h, v26.8h, v0.h[0]              /* Barrett reduction */
     stp q15, q7, [x7, #160]
-    mls v13.8h, v17.8h, v0.h[0]
+    mls v13.8h, v17.8h, v0.h[0]              /* Barrett reduction */
     stp q31, q19, [x7, #192]
     stp q16, q13, [x7, #224]
     add x6, x6, #2048
@@ -1072,277 +1093,277 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q4, q5, [x6, #96]
     ldp q7, q8, [x6, #64]
     ldp q13, q14, [x6, #224]
-    neg v6.8h, v5.8h
+    neg v6.8h, v5.8h                         /* times a power of x */
     ldp q17, q18, [x6, #192]
-    ext v12.16b, v4.16b, v5.16b, #8
+    ext v12.16b, v4.16b, v5.16b, #8          /* times a power of x */
     ldp q22, q23, [x6, #0]
-    ext v10.16b, v7.16b, v8.16b, #8
-    ext v9.16b, v6.16b, v7.16b, #8
+    ext v10.16b, v7.16b, v8.16b, #8          /* times a power of x */
+    ext v9.16b, v6.16b, v7.16b, #8           /* times a power of x */
     ldp q28, q29, [x6, #128]
-    neg v16.8h, v14.8h
-    ext v11.16b, v8.16b, v4.16b, #8
+    neg v16.8h, v14.8h                       /* times a power of x */
+    ext v11.16b, v8.16b, v4.16b, #8          /* times a power of x */
     ldp q24, q25, [x6, #160]
-    ext v21.16b, v18.16b, v13.16b, #8
-    ext v19.16b, v16.16b, v17.16b, #8
+    ext v21.16b, v18.16b, v13.16b, #8        /* times a power of x */
+    ext v19.16b, v16.16b, v17.16b, #8        /* times a power of x */
     ldp q6, q7, [x6, #32]
-    ext v20.16b, v17.16b, v18.16b, #8
-    ext v15.16b, v13.16b, v14.16b, #8
-    add v30.8h, v23.8h, v28.8h
-    sub v31.8h, v23.8h, v28.8h
-    add v23.8h, v12.8h, v21.8h
-    sub v26.8h, v22.8h, v25.8h
-    add v5.8h, v7.8h, v24.8h
-    add v27.8h, v22.8h, v25.8h
-    add v18.8h, v10.8h, v19.8h
-    sub v13.8h, v10.8h, v19.8h
-    add v8.8h, v6.8h, v29.8h
-    add v22.8h, v11.8h, v20.8h
-    add v10.8h, v5.8h, v23.8h
-    sub v16.8h, v9.8h, v15.8h
-    add v17.8h, v9.8h, v15.8h
-    sub v25.8h, v11.8h, v20.8h
-    sub v19.8h, v5.8h, v23.8h
-    add v9.8h, v8.8h, v22.8h
-    sqrdmulh v5.8h, v10.8h, v0.h[1]
-    sub v11.8h, v27.8h, v25.8h
-    mul v23.8h, v10.8h, v0.h[2]
-    add v20.8h, v27.8h, v25.8h
-    sub v4.8h, v6.8h, v29.8h
-    sqrdmulh v27.8h, v9.8h, v0.h[1]
-    add v6.8h, v26.8h, v16.8h
-    sub v14.8h, v7.8h, v24.8h
-    mul v25.8h, v9.8h, v0.h[2]
-    sub v28.8h, v12.8h, v21.8h
-    sub v15.8h, v8.8h, v22.8h
-    mls v23.8h, v5.8h, v0.h[0]
-    sub v29.8h, v26.8h, v16.8h
-    add v7.8h, v30.8h, v18.8h
-    sub v24.8h, v30.8h, v18.8h
-    sub v8.8h, v6.8h, v9.8h
-    mls v25.8h, v27.8h, v0.h[0]
-    add v26.8h, v4.8h, v17.8h
-    add v30.8h, v14.8h, v13.8h
-    sub v12.8h, v31.8h, v28.8h
-    add v21.8h, v31.8h, v28.8h
-    add v22.8h, v7.8h, v10.8h
-    sqrdmulh v9.8h, v30.8h, v0.h[1]
-    add v31.8h, v8.8h, v23.8h
-    sub v28.8h, v8.8h, v23.8h
-    mul v27.8h, v30.8h, v0.h[2]
-    sub v16.8h, v4.8h, v17.8h
-    sqrdmulh v8.8h, v26.8h, v0.h[1]
-    sub v4.8h, v22.8h, v25.8h
-    sub v18.8h, v14.8h, v13.8h
-    mul v23.8h, v26.8h, v0.h[2]
-    add v17.8h, v22.8h, v25.8h
-    add v5.8h, v12.8h, v30.8h
-    sqrdmulh v13.8h, v4.8h, v0.h[3]
-    sub v10.8h, v11.8h, v26.8h
-    mls v27.8h, v9.8h, v0.h[0]
-    mls v23.8h, v8.8h, v0.h[0]
-    sqrdmulh v6.8h, v28.8h, v0.h[3]
-    sqrdmulh v7.8h, v17.8h, v0.h[3]
-    sub v25.8h, v10.8h, v27.8h
-    add v22.8h, v10.8h, v27.8h
-    sqrdmulh v14.8h, v31.8h, v0.h[3]
-    mls v4.8h, v13.8h, v0.h[0]
-    add v13.8h, v5.8h, v23.8h
-    mls v28.8h, v6.8h, v0.h[0]
-    mls v17.8h, v7.8h, v0.h[0]
-    sqrdmulh v6.8h, v25.8h, v0.h[3]
-    sqrdmulh v7.8h, v13.8h, v0.h[3]
-    mul v12.8h, v19.8h, v0.h[2]
+    ext v20.16b, v17.16b, v18.16b, #8        /* times a power of x */
+    ext v15.16b, v13.16b, v14.16b, #8        /* times a power of x */
+    add v30.8h, v23.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v31.8h, v23.8h, v28.8h               /* Schoenhage's butterfly */
+    add v23.8h, v12.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v22.8h, v25.8h               /* Schoenhage's butterfly */
+    add v5.8h, v7.8h, v24.8h                 /* Schoenhage's butterfly */
+    add v27.8h, v22.8h, v25.8h               /* Schoenhage's butterfly */
+    add v18.8h, v10.8h, v19.8h               /* Schoenhage's butterfly */
+    sub v13.8h, v10.8h, v19.8h               /* Schoenhage's butterfly */
+    add v8.8h, v6.8h, v29.8h                 /* Schoenhage's butterfly */
+    add v22.8h, v11.8h, v20.8h               /* Schoenhage's butterfly */
+    add v10.8h, v5.8h, v23.8h                /* Schoenhage's butterfly */
+    sub v16.8h, v9.8h, v15.8h                /* Schoenhage's butterfly */
+    add v17.8h, v9.8h, v15.8h                /* Schoenhage's butterfly */
+    sub v25.8h, v11.8h, v20.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v5.8h, v23.8h                /* Schoenhage's butterfly */
+    add v9.8h, v8.8h, v22.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v5.8h, v10.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v11.8h, v27.8h, v25.8h               /* Schoenhage's butterfly */
+    mul v23.8h, v10.8h, v0.h[2]              /* Bruun's butterfly */
+    add v20.8h, v27.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v4.8h, v6.8h, v29.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v27.8h, v9.8h, v0.h[1]          /* Bruun's butterfly */
+    add v6.8h, v26.8h, v16.8h                /* Schoenhage's butterfly */
+    sub v14.8h, v7.8h, v24.8h                /* Schoenhage's butterfly */
+    mul v25.8h, v9.8h, v0.h[2]               /* Bruun's butterfly */
+    sub v28.8h, v12.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v8.8h, v22.8h                /* Schoenhage's butterfly */
+    mls v23.8h, v5.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v29.8h, v26.8h, v16.8h               /* Schoenhage's butterfly */
+    add v7.8h, v30.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v24.8h, v30.8h, v18.8h               /* Schoenhage's butterfly */
+    sub v8.8h, v6.8h, v9.8h                  /* Bruun's butterfly */
+    mls v25.8h, v27.8h, v0.h[0]              /* Bruun's butterfly */
+    add v26.8h, v4.8h, v17.8h                /* Schoenhage's butterfly */
+    add v30.8h, v14.8h, v13.8h               /* Schoenhage's butterfly */
+    sub v12.8h, v31.8h, v28.8h               /* Schoenhage's butterfly */
+    add v21.8h, v31.8h, v28.8h               /* Schoenhage's butterfly */
+    add v22.8h, v7.8h, v10.8h                /* Bruun's butterfly */
+    sqrdmulh v9.8h, v30.8h, v0.h[1]          /* Bruun's butterfly */
+    add v31.8h, v8.8h, v23.8h                /* Bruun's butterfly */
+    sub v28.8h, v8.8h, v23.8h                /* Bruun's butterfly */
+    mul v27.8h, v30.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v16.8h, v4.8h, v17.8h                /* Schoenhage's butterfly */
+    sqrdmulh v8.8h, v26.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v4.8h, v22.8h, v25.8h                /* Bruun's butterfly */
+    sub v18.8h, v14.8h, v13.8h               /* Schoenhage's butterfly */
+    mul v23.8h, v26.8h, v0.h[2]              /* Bruun's butterfly */
+    add v17.8h, v22.8h, v25.8h               /* Bruun's butterfly */
+    add v5.8h, v12.8h, v30.8h                /* Bruun's butterfly */
+    sqrdmulh v13.8h, v4.8h, v0.h[3]          /* Barrett reduction */
+    sub v10.8h, v11.8h, v26.8h               /* Bruun's butterfly */
+    mls v27.8h, v9.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v23.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v6.8h, v28.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v7.8h, v17.8h, v0.h[3]          /* Barrett reduction */
+    sub v25.8h, v10.8h, v27.8h               /* Bruun's butterfly */
+    add v22.8h, v10.8h, v27.8h               /* Bruun's butterfly */
+    sqrdmulh v14.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    mls v4.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    add v13.8h, v5.8h, v23.8h                /* Bruun's butterfly */
+    mls v28.8h, v6.8h, v0.h[0]               /* Barrett reduction */
+    mls v17.8h, v7.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v6.8h, v25.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v7.8h, v13.8h, v0.h[3]          /* Barrett reduction */
+    mul v12.8h, v19.8h, v0.h[2]              /* Bruun's butterfly */
     stp q28, q17, [x6, #32]
-    sub v28.8h, v29.8h, v15.8h
-    sqrdmulh v30.8h, v15.8h, v0.h[1]
-    add v17.8h, v24.8h, v19.8h
-    sqrdmulh v11.8h, v19.8h, v0.h[1]
-    mul v9.8h, v15.8h, v0.h[2]
-    mls v31.8h, v14.8h, v0.h[0]
-    sub v14.8h, v5.8h, v23.8h
-    mls v25.8h, v6.8h, v0.h[0]
-    mls v13.8h, v7.8h, v0.h[0]
-    mls v12.8h, v11.8h, v0.h[0]
+    sub v28.8h, v29.8h, v15.8h               /* Bruun's butterfly */
+    sqrdmulh v30.8h, v15.8h, v0.h[1]         /* Bruun's butterfly */
+    add v17.8h, v24.8h, v19.8h               /* Bruun's butterfly */
+    sqrdmulh v11.8h, v19.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v9.8h, v15.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v31.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    sub v14.8h, v5.8h, v23.8h                /* Bruun's butterfly */
+    mls v25.8h, v6.8h, v0.h[0]               /* Barrett reduction */
+    mls v13.8h, v7.8h, v0.h[0]               /* Barrett reduction */
+    mls v12.8h, v11.8h, v0.h[0]              /* Bruun's butterfly */
     stp q31, q4, [x6, #0]
-    mls v9.8h, v30.8h, v0.h[0]
-    sqrdmulh v31.8h, v22.8h, v0.h[3]
+    mls v9.8h, v30.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v31.8h, v22.8h, v0.h[3]         /* Barrett reduction */
     stp q25, q13, [x6, #96]
-    sqrdmulh v4.8h, v14.8h, v0.h[3]
-    add v26.8h, v28.8h, v12.8h
-    sub v8.8h, v28.8h, v12.8h
-    sqrdmulh v6.8h, v18.8h, v0.h[1]
-    sub v10.8h, v17.8h, v9.8h
-    add v27.8h, v17.8h, v9.8h
-    mul v7.8h, v18.8h, v0.h[2]
+    sqrdmulh v4.8h, v14.8h, v0.h[3]          /* Barrett reduction */
+    add v26.8h, v28.8h, v12.8h               /* Bruun's butterfly */
+    sub v8.8h, v28.8h, v12.8h                /* Bruun's butterfly */
+    sqrdmulh v6.8h, v18.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v10.8h, v17.8h, v9.8h                /* Bruun's butterfly */
+    add v27.8h, v17.8h, v9.8h                /* Bruun's butterfly */
+    mul v7.8h, v18.8h, v0.h[2]               /* Bruun's butterfly */
     ldp q17, q9, [x7, #96]
-    sqrdmulh v25.8h, v16.8h, v0.h[1]
-    mul v13.8h, v16.8h, v0.h[2]
-    mls v22.8h, v31.8h, v0.h[0]
-    mls v14.8h, v4.8h, v0.h[0]
-    sqrdmulh v5.8h, v26.8h, v0.h[3]
-    sqrdmulh v23.8h, v10.8h, v0.h[3]
-    mls v7.8h, v6.8h, v0.h[0]
+    sqrdmulh v25.8h, v16.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v13.8h, v16.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v22.8h, v31.8h, v0.h[0]              /* Barrett reduction */
+    mls v14.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v5.8h, v26.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v23.8h, v10.8h, v0.h[3]         /* Barrett reduction */
+    mls v7.8h, v6.8h, v0.h[0]                /* Bruun's butterfly */
     stp q22, q14, [x6, #64]
-    sub v22.8h, v20.8h, v16.8h
-    mls v13.8h, v25.8h, v0.h[0]
-    add v14.8h, v21.8h, v18.8h
+    sub v22.8h, v20.8h, v16.8h               /* Bruun's butterfly */
+    mls v13.8h, v25.8h, v0.h[0]              /* Bruun's butterfly */
+    add v14.8h, v21.8h, v18.8h               /* Bruun's butterfly */
     ldp q6, q16, [x7, #192]
-    sqrdmulh v31.8h, v8.8h, v0.h[3]
-    sqrdmulh v4.8h, v27.8h, v0.h[3]
-    sub v24.8h, v22.8h, v7.8h
-    add v29.8h, v22.8h, v7.8h
-    mls v26.8h, v5.8h, v0.h[0]
-    add v11.8h, v14.8h, v13.8h
-    sub v19.8h, v14.8h, v13.8h
-    mls v10.8h, v23.8h, v0.h[0]
-    neg v5.8h, v9.8h
+    sqrdmulh v31.8h, v8.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v4.8h, v27.8h, v0.h[3]          /* Barrett reduction */
+    sub v24.8h, v22.8h, v7.8h                /* Bruun's butterfly */
+    add v29.8h, v22.8h, v7.8h                /* Bruun's butterfly */
+    mls v26.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    add v11.8h, v14.8h, v13.8h               /* Bruun's butterfly */
+    sub v19.8h, v14.8h, v13.8h               /* Bruun's butterfly */
+    mls v10.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    neg v5.8h, v9.8h                         /* times a power of x */
     ldp q14, q13, [x7, #0]
-    ext v22.16b, v6.16b, v16.16b, #8
-    mls v8.8h, v31.8h, v0.h[0]
-    mls v27.8h, v4.8h, v0.h[0]
-    sqrdmulh v28.8h, v24.8h, v0.h[3]
+    ext v22.16b, v6.16b, v16.16b, #8         /* times a power of x */
+    mls v8.8h, v31.8h, v0.h[0]               /* Barrett reduction */
+    mls v27.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v28.8h, v24.8h, v0.h[3]         /* Barrett reduction */
     stp q26, q10, [x6, #128]
     ldp q23, q26, [x7, #64]
-    sqrdmulh v12.8h, v11.8h, v0.h[3]
-    sqrdmulh v15.8h, v29.8h, v0.h[3]
+    sqrdmulh v12.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v15.8h, v29.8h, v0.h[3]         /* Barrett reduction */
     stp q8, q27, [x6, #160]
     ldp q27, q20, [x7, #224]
-    ext v8.16b, v17.16b, v9.16b, #8
-    sqrdmulh v30.8h, v19.8h, v0.h[3]
-    ext v10.16b, v5.16b, v23.16b, #8
-    mls v24.8h, v28.8h, v0.h[0]
-    ext v31.16b, v23.16b, v26.16b, #8
+    ext v8.16b, v17.16b, v9.16b, #8          /* times a power of x */
+    sqrdmulh v30.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    ext v10.16b, v5.16b, v23.16b, #8         /* times a power of x */
+    mls v24.8h, v28.8h, v0.h[0]              /* Barrett reduction */
+    ext v31.16b, v23.16b, v26.16b, #8        /* times a power of x */
     ldp q5, q23, [x7, #32]
-    ext v4.16b, v26.16b, v17.16b, #8
-    mls v11.8h, v12.8h, v0.h[0]
+    ext v4.16b, v26.16b, v17.16b, #8         /* times a power of x */
+    mls v11.8h, v12.8h, v0.h[0]              /* Barrett reduction */
     ldp q28, q12, [x7, #128]
-    neg v18.8h, v20.8h
-    mls v29.8h, v15.8h, v0.h[0]
-    ext v7.16b, v16.16b, v27.16b, #8
-    ext v21.16b, v27.16b, v20.16b, #8
-    mls v19.8h, v30.8h, v0.h[0]
-    ext v25.16b, v18.16b, v6.16b, #8
+    neg v18.8h, v20.8h                       /* times a power of x */
+    mls v29.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    ext v7.16b, v16.16b, v27.16b, #8         /* times a power of x */
+    ext v21.16b, v27.16b, v20.16b, #8        /* times a power of x */
+    mls v19.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    ext v25.16b, v18.16b, v6.16b, #8         /* times a power of x */
     ldp q15, q30, [x7, #160]
     stp q24, q11, [x6, #224]
-    sub v18.8h, v10.8h, v21.8h
-    add v24.8h, v13.8h, v28.8h
-    sub v11.8h, v13.8h, v28.8h
-    add v13.8h, v8.8h, v7.8h
+    sub v18.8h, v10.8h, v21.8h               /* Schoenhage's butterfly */
+    add v24.8h, v13.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v11.8h, v13.8h, v28.8h               /* Schoenhage's butterfly */
+    add v13.8h, v8.8h, v7.8h                 /* Schoenhage's butterfly */
     stp q29, q19, [x6, #192]
-    add v16.8h, v31.8h, v25.8h
-    add v9.8h, v23.8h, v15.8h
-    sub v27.8h, v31.8h, v25.8h
-    sub v29.8h, v14.8h, v30.8h
-    add v19.8h, v14.8h, v30.8h
-    add v26.8h, v5.8h, v12.8h
-    add v31.8h, v9.8h, v13.8h
-    add v14.8h, v4.8h, v22.8h
-    add v6.8h, v10.8h, v21.8h
-    sub v25.8h, v9.8h, v13.8h
-    sub v30.8h, v4.8h, v22.8h
-    sqrdmulh v9.8h, v31.8h, v0.h[1]
-    add v10.8h, v26.8h, v14.8h
-    mul v13.8h, v31.8h, v0.h[2]
-    sub v17.8h, v5.8h, v12.8h
-    sub v4.8h, v19.8h, v30.8h
-    add v22.8h, v19.8h, v30.8h
-    sqrdmulh v19.8h, v10.8h, v0.h[1]
-    add v5.8h, v29.8h, v18.8h
-    sub v20.8h, v23.8h, v15.8h
-    mul v30.8h, v10.8h, v0.h[2]
-    sub v28.8h, v8.8h, v7.8h
-    sub v21.8h, v26.8h, v14.8h
-    mls v13.8h, v9.8h, v0.h[0]
-    sub v12.8h, v29.8h, v18.8h
-    add v23.8h, v24.8h, v16.8h
-    sub v15.8h, v24.8h, v16.8h
-    sub v26.8h, v5.8h, v10.8h
-    mls v30.8h, v19.8h, v0.h[0]
-    add v29.8h, v17.8h, v6.8h
-    add v24.8h, v20.8h, v27.8h
-    sub v8.8h, v11.8h, v28.8h
-    add v7.8h, v11.8h, v28.8h
-    add v14.8h, v23.8h, v31.8h
-    sqrdmulh v10.8h, v24.8h, v0.h[1]
-    add v11.8h, v26.8h, v13.8h
-    sub v28.8h, v26.8h, v13.8h
-    mul v19.8h, v24.8h, v0.h[2]
-    sub v18.8h, v17.8h, v6.8h
-    sqrdmulh v26.8h, v29.8h, v0.h[1]
-    sub v17.8h, v14.8h, v30.8h
-    sub v16.8h, v20.8h, v27.8h
-    mul v13.8h, v29.8h, v0.h[2]
-    add v6.8h, v14.8h, v30.8h
-    add v9.8h, v8.8h, v24.8h
-    sqrdmulh v27.8h, v17.8h, v0.h[3]
-    sub v31.8h, v4.8h, v29.8h
-    mls v19.8h, v10.8h, v0.h[0]
-    mls v13.8h, v26.8h, v0.h[0]
-    sqrdmulh v5.8h, v28.8h, v0.h[3]
-    sqrdmulh v23.8h, v6.8h, v0.h[3]
-    sub v30.8h, v31.8h, v19.8h
-    add v14.8h, v31.8h, v19.8h
-    sqrdmulh v20.8h, v11.8h, v0.h[3]
-    mls v17.8h, v27.8h, v0.h[0]
-    add v27.8h, v9.8h, v13.8h
-    mls v28.8h, v5.8h, v0.h[0]
-    mls v6.8h, v23.8h, v0.h[0]
-    sqrdmulh v5.8h, v30.8h, v0.h[3]
-    sqrdmulh v23.8h, v27.8h, v0.h[3]
-    mls v11.8h, v20.8h, v0.h[0]
+    add v16.8h, v31.8h, v25.8h               /* Schoenhage's butterfly */
+    add v9.8h, v23.8h, v15.8h                /* Schoenhage's butterfly */
+    sub v27.8h, v31.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v29.8h, v14.8h, v30.8h               /* Schoenhage's butterfly */
+    add v19.8h, v14.8h, v30.8h               /* Schoenhage's butterfly */
+    add v26.8h, v5.8h, v12.8h                /* Schoenhage's butterfly */
+    add v31.8h, v9.8h, v13.8h                /* Schoenhage's butterfly */
+    add v14.8h, v4.8h, v22.8h                /* Schoenhage's butterfly */
+    add v6.8h, v10.8h, v21.8h                /* Schoenhage's butterfly */
+    sub v25.8h, v9.8h, v13.8h                /* Schoenhage's butterfly */
+    sub v30.8h, v4.8h, v22.8h                /* Schoenhage's butterfly */
+    sqrdmulh v9.8h, v31.8h, v0.h[1]          /* Bruun's butterfly */
+    add v10.8h, v26.8h, v14.8h               /* Schoenhage's butterfly */
+    mul v13.8h, v31.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v17.8h, v5.8h, v12.8h                /* Schoenhage's butterfly */
+    sub v4.8h, v19.8h, v30.8h                /* Schoenhage's butterfly */
+    add v22.8h, v19.8h, v30.8h               /* Schoenhage's butterfly */
+    sqrdmulh v19.8h, v10.8h, v0.h[1]         /* Bruun's butterfly */
+    add v5.8h, v29.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v20.8h, v23.8h, v15.8h               /* Schoenhage's butterfly */
+    mul v30.8h, v10.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v28.8h, v8.8h, v7.8h                 /* Schoenhage's butterfly */
+    sub v21.8h, v26.8h, v14.8h               /* Schoenhage's butterfly */
+    mls v13.8h, v9.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v12.8h, v29.8h, v18.8h               /* Schoenhage's butterfly */
+    add v23.8h, v24.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v24.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v5.8h, v10.8h                /* Bruun's butterfly */
+    mls v30.8h, v19.8h, v0.h[0]              /* Bruun's butterfly */
+    add v29.8h, v17.8h, v6.8h                /* Schoenhage's butterfly */
+    add v24.8h, v20.8h, v27.8h               /* Schoenhage's butterfly */
+    sub v8.8h, v11.8h, v28.8h                /* Schoenhage's butterfly */
+    add v7.8h, v11.8h, v28.8h                /* Schoenhage's butterfly */
+    add v14.8h, v23.8h, v31.8h               /* Bruun's butterfly */
+    sqrdmulh v10.8h, v24.8h, v0.h[1]         /* Bruun's butterfly */
+    add v11.8h, v26.8h, v13.8h               /* Bruun's butterfly */
+    sub v28.8h, v26.8h, v13.8h               /* Bruun's butterfly */
+    mul v19.8h, v24.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v18.8h, v17.8h, v6.8h                /* Schoenhage's butterfly */
+    sqrdmulh v26.8h, v29.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v17.8h, v14.8h, v30.8h               /* Bruun's butterfly */
+    sub v16.8h, v20.8h, v27.8h               /* Schoenhage's butterfly */
+    mul v13.8h, v29.8h, v0.h[2]              /* Bruun's butterfly */
+    add v6.8h, v14.8h, v30.8h                /* Bruun's butterfly */
+    add v9.8h, v8.8h, v24.8h                 /* Bruun's butterfly */
+    sqrdmulh v27.8h, v17.8h, v0.h[3]         /* Barrett reduction */
+    sub v31.8h, v4.8h, v29.8h                /* Bruun's butterfly */
+    mls v19.8h, v10.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v13.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v5.8h, v28.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v23.8h, v6.8h, v0.h[3]          /* Barrett reduction */
+    sub v30.8h, v31.8h, v19.8h               /* Bruun's butterfly */
+    add v14.8h, v31.8h, v19.8h               /* Bruun's butterfly */
+    sqrdmulh v20.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    mls v17.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    add v27.8h, v9.8h, v13.8h                /* Bruun's butterfly */
+    mls v28.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    mls v6.8h, v23.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v5.8h, v30.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v23.8h, v27.8h, v0.h[3]         /* Barrett reduction */
+    mls v11.8h, v20.8h, v0.h[0]              /* Barrett reduction */
     stp q28, q6, [x7, #32]
-    sub v20.8h, v9.8h, v13.8h
-    mls v30.8h, v5.8h, v0.h[0]
-    sub v28.8h, v12.8h, v21.8h
-    add v6.8h, v15.8h, v25.8h
-    mls v27.8h, v23.8h, v0.h[0]
+    sub v20.8h, v9.8h, v13.8h                /* Bruun's butterfly */
+    mls v30.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    sub v28.8h, v12.8h, v21.8h               /* Bruun's butterfly */
+    add v6.8h, v15.8h, v25.8h                /* Bruun's butterfly */
+    mls v27.8h, v23.8h, v0.h[0]              /* Barrett reduction */
     stp q11, q17, [x7, #0]
-    mul v8.8h, v25.8h, v0.h[2]
-    sqrdmulh v11.8h, v14.8h, v0.h[3]
-    sqrdmulh v17.8h, v20.8h, v0.h[3]
+    mul v8.8h, v25.8h, v0.h[2]               /* Bruun's butterfly */
+    sqrdmulh v11.8h, v14.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v17.8h, v20.8h, v0.h[3]         /* Barrett reduction */
     stp q30, q27, [x7, #96]
-    sqrdmulh v24.8h, v21.8h, v0.h[1]
-    sqrdmulh v4.8h, v25.8h, v0.h[1]
-    mul v10.8h, v21.8h, v0.h[2]
-    sqrdmulh v5.8h, v16.8h, v0.h[1]
-    mul v23.8h, v16.8h, v0.h[2]
-    sqrdmulh v30.8h, v18.8h, v0.h[1]
-    mul v27.8h, v18.8h, v0.h[2]
-    mls v14.8h, v11.8h, v0.h[0]
-    mls v20.8h, v17.8h, v0.h[0]
-    mls v8.8h, v4.8h, v0.h[0]
-    mls v10.8h, v24.8h, v0.h[0]
-    mls v23.8h, v5.8h, v0.h[0]
+    sqrdmulh v24.8h, v21.8h, v0.h[1]         /* Bruun's butterfly */
+    sqrdmulh v4.8h, v25.8h, v0.h[1]          /* Bruun's butterfly */
+    mul v10.8h, v21.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v5.8h, v16.8h, v0.h[1]          /* Bruun's butterfly */
+    mul v23.8h, v16.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v30.8h, v18.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v27.8h, v18.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v14.8h, v11.8h, v0.h[0]              /* Barrett reduction */
+    mls v20.8h, v17.8h, v0.h[0]              /* Barrett reduction */
+    mls v8.8h, v4.8h, v0.h[0]                /* Bruun's butterfly */
+    mls v10.8h, v24.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v23.8h, v5.8h, v0.h[0]               /* Bruun's butterfly */
     stp q14, q20, [x7, #64]
-    sub v14.8h, v22.8h, v18.8h
-    mls v27.8h, v30.8h, v0.h[0]
-    add v20.8h, v7.8h, v16.8h
-    add v29.8h, v28.8h, v8.8h
-    sub v26.8h, v28.8h, v8.8h
-    sub v31.8h, v6.8h, v10.8h
-    add v19.8h, v6.8h, v10.8h
-    sqrdmulh v9.8h, v29.8h, v0.h[3]
-    add v12.8h, v14.8h, v23.8h
-    sub v15.8h, v14.8h, v23.8h
-    sqrdmulh v11.8h, v26.8h, v0.h[3]
-    sub v25.8h, v20.8h, v27.8h
-    add v4.8h, v20.8h, v27.8h
-    sqrdmulh v13.8h, v31.8h, v0.h[3]
-    sqrdmulh v17.8h, v19.8h, v0.h[3]
-    sqrdmulh v21.8h, v12.8h, v0.h[3]
-    sqrdmulh v28.8h, v15.8h, v0.h[3]
-    sqrdmulh v24.8h, v25.8h, v0.h[3]
-    sqrdmulh v8.8h, v4.8h, v0.h[3]
-    mls v29.8h, v9.8h, v0.h[0]
-    mls v26.8h, v11.8h, v0.h[0]
-    mls v31.8h, v13.8h, v0.h[0]
-    mls v19.8h, v17.8h, v0.h[0]
-    mls v12.8h, v21.8h, v0.h[0]
-    mls v15.8h, v28.8h, v0.h[0]
+    sub v14.8h, v22.8h, v18.8h               /* Bruun's butterfly */
+    mls v27.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    add v20.8h, v7.8h, v16.8h                /* Bruun's butterfly */
+    add v29.8h, v28.8h, v8.8h                /* Bruun's butterfly */
+    sub v26.8h, v28.8h, v8.8h                /* Bruun's butterfly */
+    sub v31.8h, v6.8h, v10.8h                /* Bruun's butterfly */
+    add v19.8h, v6.8h, v10.8h                /* Bruun's butterfly */
+    sqrdmulh v9.8h, v29.8h, v0.h[3]          /* Barrett reduction */
+    add v12.8h, v14.8h, v23.8h               /* Bruun's butterfly */
+    sub v15.8h, v14.8h, v23.8h               /* Bruun's butterfly */
+    sqrdmulh v11.8h, v26.8h, v0.h[3]         /* Barrett reduction */
+    sub v25.8h, v20.8h, v27.8h               /* Bruun's butterfly */
+    add v4.8h, v20.8h, v27.8h                /* Bruun's butterfly */
+    sqrdmulh v13.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v17.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v21.8h, v12.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v28.8h, v15.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v24.8h, v25.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v8.8h, v4.8h, v0.h[3]           /* Barrett reduction */
+    mls v29.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    mls v26.8h, v11.8h, v0.h[0]              /* Barrett reduction */
+    mls v31.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    mls v19.8h, v17.8h, v0.h[0]              /* Barrett reduction */
+    mls v12.8h, v21.8h, v0.h[0]              /* Barrett reduction */
+    mls v15.8h, v28.8h, v0.h[0]              /* Barrett reduction */
     stp q29, q31, [x7, #128]
-    mls v25.8h, v24.8h, v0.h[0]
+    mls v25.8h, v24.8h, v0.h[0]              /* Barrett reduction */
     stp q26, q19, [x7, #160]
-    mls v4.8h, v8.8h, v0.h[0]
+    mls v4.8h, v8.8h, v0.h[0]                /* Barrett reduction */
     stp q12, q25, [x7, #192]
     stp q15, q4, [x7, #224]
     add x6, x6, #2048
@@ -1362,286 +1383,286 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q13, q14, [x6, #160]
     ldp q7, q8, [x6, #64]
     ldp q17, q18, [x6, #128]
-    neg v6.8h, v5.8h
-    ext v12.16b, v4.16b, v5.16b, #4
-    neg v16.8h, v14.8h
+    neg v6.8h, v5.8h                         /* times a power of x */
+    ext v12.16b, v4.16b, v5.16b, #4          /* times a power of x */
+    neg v16.8h, v14.8h                       /* times a power of x */
     ldp q22, q23, [x6, #192]
-    ext v15.16b, v13.16b, v14.16b, #8
+    ext v15.16b, v13.16b, v14.16b, #8        /* times a power of x */
     ldp q24, q25, [x6, #224]
-    ext v9.16b, v6.16b, v7.16b, #4
-    ext v11.16b, v8.16b, v4.16b, #4
-    ext v19.16b, v16.16b, v17.16b, #8
+    ext v9.16b, v6.16b, v7.16b, #4           /* times a power of x */
+    ext v11.16b, v8.16b, v4.16b, #4          /* times a power of x */
+    ext v19.16b, v16.16b, v17.16b, #8        /* times a power of x */
     ldp q31, q6, [x6, #0]
-    ext v21.16b, v18.16b, v13.16b, #8
+    ext v21.16b, v18.16b, v13.16b, #8        /* times a power of x */
     ldp q14, q16, [x6, #32]
-    ext v30.16b, v22.16b, v23.16b, #12
-    ext v10.16b, v7.16b, v8.16b, #4
-    neg v28.8h, v25.8h
-    ext v27.16b, v24.16b, v25.16b, #12
-    add v4.8h, v6.8h, v19.8h
-    sub v5.8h, v6.8h, v19.8h
-    ext v20.16b, v17.16b, v18.16b, #8
-    add v13.8h, v16.8h, v21.8h
-    ext v29.16b, v28.16b, v22.16b, #12
-    add v6.8h, v12.8h, v30.8h
-    ext v26.16b, v23.16b, v24.16b, #12
-    sub v7.8h, v31.8h, v15.8h
-    add v8.8h, v31.8h, v15.8h
-    sub v22.8h, v10.8h, v27.8h
-    add v23.8h, v10.8h, v27.8h
-    add v17.8h, v14.8h, v20.8h
-    add v31.8h, v11.8h, v29.8h
-    add v10.8h, v13.8h, v6.8h
-    sub v25.8h, v9.8h, v26.8h
-    add v28.8h, v9.8h, v26.8h
-    sub v15.8h, v11.8h, v29.8h
-    sub v27.8h, v13.8h, v6.8h
-    add v9.8h, v17.8h, v31.8h
-    sqrdmulh v13.8h, v10.8h, v0.h[1]
-    sub v11.8h, v8.8h, v15.8h
-    mul v6.8h, v10.8h, v0.h[2]
-    add v29.8h, v8.8h, v15.8h
-    sub v18.8h, v14.8h, v20.8h
-    sqrdmulh v8.8h, v9.8h, v0.h[1]
-    add v14.8h, v7.8h, v25.8h
-    sub v24.8h, v16.8h, v21.8h
-    mul v15.8h, v9.8h, v0.h[2]
-    sub v19.8h, v12.8h, v30.8h
-    sub v26.8h, v17.8h, v31.8h
-    mls v6.8h, v13.8h, v0.h[0]
-    sub v20.8h, v7.8h, v25.8h
-    add v16.8h, v4.8h, v22.8h
-    sub v21.8h, v4.8h, v22.8h
-    sub v17.8h, v14.8h, v9.8h
-    mls v15.8h, v8.8h, v0.h[0]
-    add v7.8h, v18.8h, v28.8h
-    add v4.8h, v24.8h, v23.8h
-    sub v12.8h, v5.8h, v19.8h
-    add v30.8h, v5.8h, v19.8h
-    add v31.8h, v16.8h, v10.8h
-    sqrdmulh v9.8h, v4.8h, v0.h[1]
-    add v5.8h, v17.8h, v6.8h
-    sub v19.8h, v17.8h, v6.8h
-    mul v8.8h, v4.8h, v0.h[2]
-    sub v25.8h, v18.8h, v28.8h
-    sqrdmulh v17.8h, v7.8h, v0.h[1]
-    sub v18.8h, v31.8h, v15.8h
-    sub v22.8h, v24.8h, v23.8h
-    mul v6.8h, v7.8h, v0.h[2]
-    add v28.8h, v31.8h, v15.8h
-    add v13.8h, v12.8h, v4.8h
-    sqrdmulh v23.8h, v18.8h, v0.h[3]
-    sub v10.8h, v11.8h, v7.8h
-    mls v8.8h, v9.8h, v0.h[0]
-    mls v6.8h, v17.8h, v0.h[0]
-    sqrdmulh v14.8h, v19.8h, v0.h[3]
-    sqrdmulh v16.8h, v28.8h, v0.h[3]
-    sub v15.8h, v10.8h, v8.8h
-    add v31.8h, v10.8h, v8.8h
-    sqrdmulh v24.8h, v5.8h, v0.h[3]
-    mls v18.8h, v23.8h, v0.h[0]
-    add v23.8h, v13.8h, v6.8h
-    mls v19.8h, v14.8h, v0.h[0]
-    mls v28.8h, v16.8h, v0.h[0]
-    sqrdmulh v14.8h, v15.8h, v0.h[3]
-    sqrdmulh v16.8h, v23.8h, v0.h[3]
-    mls v5.8h, v24.8h, v0.h[0]
+    ext v30.16b, v22.16b, v23.16b, #12       /* times a power of x */
+    ext v10.16b, v7.16b, v8.16b, #4          /* times a power of x */
+    neg v28.8h, v25.8h                       /* times a power of x */
+    ext v27.16b, v24.16b, v25.16b, #12       /* times a power of x */
+    add v4.8h, v6.8h, v19.8h                 /* Schoenhage's butterfly */
+    sub v5.8h, v6.8h, v19.8h                 /* Schoenhage's butterfly */
+    ext v20.16b, v17.16b, v18.16b, #8        /* times a power of x */
+    add v13.8h, v16.8h, v21.8h               /* Schoenhage's butterfly */
+    ext v29.16b, v28.16b, v22.16b, #12       /* times a power of x */
+    add v6.8h, v12.8h, v30.8h                /* Schoenhage's butterfly */
+    ext v26.16b, v23.16b, v24.16b, #12       /* times a power of x */
+    sub v7.8h, v31.8h, v15.8h                /* Schoenhage's butterfly */
+    add v8.8h, v31.8h, v15.8h                /* Schoenhage's butterfly */
+    sub v22.8h, v10.8h, v27.8h               /* Schoenhage's butterfly */
+    add v23.8h, v10.8h, v27.8h               /* Schoenhage's butterfly */
+    add v17.8h, v14.8h, v20.8h               /* Schoenhage's butterfly */
+    add v31.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    add v10.8h, v13.8h, v6.8h                /* Schoenhage's butterfly */
+    sub v25.8h, v9.8h, v26.8h                /* Schoenhage's butterfly */
+    add v28.8h, v9.8h, v26.8h                /* Schoenhage's butterfly */
+    sub v15.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v13.8h, v6.8h                /* Schoenhage's butterfly */
+    add v9.8h, v17.8h, v31.8h                /* Schoenhage's butterfly */
+    sqrdmulh v13.8h, v10.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v11.8h, v8.8h, v15.8h                /* Schoenhage's butterfly */
+    mul v6.8h, v10.8h, v0.h[2]               /* Bruun's butterfly */
+    add v29.8h, v8.8h, v15.8h                /* Schoenhage's butterfly */
+    sub v18.8h, v14.8h, v20.8h               /* Schoenhage's butterfly */
+    sqrdmulh v8.8h, v9.8h, v0.h[1]           /* Bruun's butterfly */
+    add v14.8h, v7.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v24.8h, v16.8h, v21.8h               /* Schoenhage's butterfly */
+    mul v15.8h, v9.8h, v0.h[2]               /* Bruun's butterfly */
+    sub v19.8h, v12.8h, v30.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v17.8h, v31.8h               /* Schoenhage's butterfly */
+    mls v6.8h, v13.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v20.8h, v7.8h, v25.8h                /* Schoenhage's butterfly */
+    add v16.8h, v4.8h, v22.8h                /* Schoenhage's butterfly */
+    sub v21.8h, v4.8h, v22.8h                /* Schoenhage's butterfly */
+    sub v17.8h, v14.8h, v9.8h                /* Bruun's butterfly */
+    mls v15.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
+    add v7.8h, v18.8h, v28.8h                /* Schoenhage's butterfly */
+    add v4.8h, v24.8h, v23.8h                /* Schoenhage's butterfly */
+    sub v12.8h, v5.8h, v19.8h                /* Schoenhage's butterfly */
+    add v30.8h, v5.8h, v19.8h                /* Schoenhage's butterfly */
+    add v31.8h, v16.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v9.8h, v4.8h, v0.h[1]           /* Bruun's butterfly */
+    add v5.8h, v17.8h, v6.8h                 /* Bruun's butterfly */
+    sub v19.8h, v17.8h, v6.8h                /* Bruun's butterfly */
+    mul v8.8h, v4.8h, v0.h[2]                /* Bruun's butterfly */
+    sub v25.8h, v18.8h, v28.8h               /* Schoenhage's butterfly */
+    sqrdmulh v17.8h, v7.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v18.8h, v31.8h, v15.8h               /* Bruun's butterfly */
+    sub v22.8h, v24.8h, v23.8h               /* Schoenhage's butterfly */
+    mul v6.8h, v7.8h, v0.h[2]                /* Bruun's butterfly */
+    add v28.8h, v31.8h, v15.8h               /* Bruun's butterfly */
+    add v13.8h, v12.8h, v4.8h                /* Bruun's butterfly */
+    sqrdmulh v23.8h, v18.8h, v0.h[3]         /* Barrett reduction */
+    sub v10.8h, v11.8h, v7.8h                /* Bruun's butterfly */
+    mls v8.8h, v9.8h, v0.h[0]                /* Bruun's butterfly */
+    mls v6.8h, v17.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v14.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v16.8h, v28.8h, v0.h[3]         /* Barrett reduction */
+    sub v15.8h, v10.8h, v8.8h                /* Bruun's butterfly */
+    add v31.8h, v10.8h, v8.8h                /* Bruun's butterfly */
+    sqrdmulh v24.8h, v5.8h, v0.h[3]          /* Barrett reduction */
+    mls v18.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    add v23.8h, v13.8h, v6.8h                /* Bruun's butterfly */
+    mls v19.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v28.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v14.8h, v15.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v16.8h, v23.8h, v0.h[3]         /* Barrett reduction */
+    mls v5.8h, v24.8h, v0.h[0]               /* Barrett reduction */
     stp q19, q28, [x6, #32]
-    sub v24.8h, v13.8h, v6.8h
-    mul v12.8h, v27.8h, v0.h[2]
-    sub v19.8h, v20.8h, v26.8h
-    add v28.8h, v21.8h, v27.8h
-    sqrdmulh v4.8h, v26.8h, v0.h[1]
-    sqrdmulh v11.8h, v27.8h, v0.h[1]
+    sub v24.8h, v13.8h, v6.8h                /* Bruun's butterfly */
+    mul v12.8h, v27.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v19.8h, v20.8h, v26.8h               /* Bruun's butterfly */
+    add v28.8h, v21.8h, v27.8h               /* Bruun's butterfly */
+    sqrdmulh v4.8h, v26.8h, v0.h[1]          /* Bruun's butterfly */
+    sqrdmulh v11.8h, v27.8h, v0.h[1]         /* Bruun's butterfly */
     stp q5, q18, [x6, #0]
-    mul v9.8h, v26.8h, v0.h[2]
-    mls v15.8h, v14.8h, v0.h[0]
-    mls v23.8h, v16.8h, v0.h[0]
-    sqrdmulh v5.8h, v31.8h, v0.h[3]
-    sqrdmulh v18.8h, v24.8h, v0.h[3]
-    mls v12.8h, v11.8h, v0.h[0]
+    mul v9.8h, v26.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v15.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v23.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v5.8h, v31.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v18.8h, v24.8h, v0.h[3]         /* Barrett reduction */
+    mls v12.8h, v11.8h, v0.h[0]              /* Bruun's butterfly */
     stp q15, q23, [x6, #96]
-    mls v9.8h, v4.8h, v0.h[0]
-    sqrdmulh v14.8h, v22.8h, v0.h[1]
-    mul v16.8h, v22.8h, v0.h[2]
-    sub v17.8h, v19.8h, v12.8h
-    add v7.8h, v19.8h, v12.8h
-    sqrdmulh v15.8h, v25.8h, v0.h[1]
-    add v8.8h, v28.8h, v9.8h
-    sub v10.8h, v28.8h, v9.8h
-    mul v23.8h, v25.8h, v0.h[2]
+    mls v9.8h, v4.8h, v0.h[0]                /* Bruun's butterfly */
+    sqrdmulh v14.8h, v22.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v16.8h, v22.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v17.8h, v19.8h, v12.8h               /* Bruun's butterfly */
+    add v7.8h, v19.8h, v12.8h                /* Bruun's butterfly */
+    sqrdmulh v15.8h, v25.8h, v0.h[1]         /* Bruun's butterfly */
+    add v8.8h, v28.8h, v9.8h                 /* Bruun's butterfly */
+    sub v10.8h, v28.8h, v9.8h                /* Bruun's butterfly */
+    mul v23.8h, v25.8h, v0.h[2]              /* Bruun's butterfly */
     ldp q28, q9, [x7, #96]
-    mls v31.8h, v5.8h, v0.h[0]
-    mls v24.8h, v18.8h, v0.h[0]
-    mls v16.8h, v14.8h, v0.h[0]
-    mls v23.8h, v15.8h, v0.h[0]
-    sqrdmulh v5.8h, v17.8h, v0.h[3]
+    mls v31.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    mls v24.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    mls v16.8h, v14.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v23.8h, v15.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v5.8h, v17.8h, v0.h[3]          /* Barrett reduction */
     stp q31, q24, [x6, #64]
-    sub v31.8h, v29.8h, v25.8h
-    sqrdmulh v18.8h, v8.8h, v0.h[3]
-    add v24.8h, v30.8h, v22.8h
+    sub v31.8h, v29.8h, v25.8h               /* Bruun's butterfly */
+    sqrdmulh v18.8h, v8.8h, v0.h[3]          /* Barrett reduction */
+    add v24.8h, v30.8h, v22.8h               /* Bruun's butterfly */
     ldp q14, q25, [x7, #128]
-    sqrdmulh v13.8h, v7.8h, v0.h[3]
-    sub v21.8h, v31.8h, v16.8h
-    add v11.8h, v24.8h, v23.8h
-    sqrdmulh v6.8h, v10.8h, v0.h[3]
-    add v20.8h, v31.8h, v16.8h
-    sub v27.8h, v24.8h, v23.8h
-    mls v17.8h, v5.8h, v0.h[0]
+    sqrdmulh v13.8h, v7.8h, v0.h[3]          /* Barrett reduction */
+    sub v21.8h, v31.8h, v16.8h               /* Bruun's butterfly */
+    add v11.8h, v24.8h, v23.8h               /* Bruun's butterfly */
+    sqrdmulh v6.8h, v10.8h, v0.h[3]          /* Barrett reduction */
+    add v20.8h, v31.8h, v16.8h               /* Bruun's butterfly */
+    sub v27.8h, v24.8h, v23.8h               /* Bruun's butterfly */
+    mls v17.8h, v5.8h, v0.h[0]               /* Barrett reduction */
     ldp q24, q23, [x7, #192]
-    ext v31.16b, v14.16b, v25.16b, #8
-    mls v8.8h, v18.8h, v0.h[0]
-    mls v7.8h, v13.8h, v0.h[0]
-    neg v13.8h, v9.8h
-    mls v10.8h, v6.8h, v0.h[0]
-    sqrdmulh v19.8h, v21.8h, v0.h[3]
+    ext v31.16b, v14.16b, v25.16b, #8        /* times a power of x */
+    mls v8.8h, v18.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    neg v13.8h, v9.8h                        /* times a power of x */
+    mls v10.8h, v6.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v19.8h, v21.8h, v0.h[3]         /* Barrett reduction */
     stp q17, q8, [x6, #160]
     ldp q8, q29, [x7, #160]
-    ext v17.16b, v28.16b, v9.16b, #4
-    sqrdmulh v12.8h, v11.8h, v0.h[3]
-    sqrdmulh v26.8h, v20.8h, v0.h[3]
+    ext v17.16b, v28.16b, v9.16b, #4         /* times a power of x */
+    sqrdmulh v12.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v26.8h, v20.8h, v0.h[3]         /* Barrett reduction */
     stp q7, q10, [x6, #128]
     ldp q6, q7, [x7, #64]
-    sqrdmulh v4.8h, v27.8h, v0.h[3]
-    neg v22.8h, v29.8h
-    mls v21.8h, v19.8h, v0.h[0]
-    ext v30.16b, v8.16b, v29.16b, #8
-    ext v16.16b, v25.16b, v8.16b, #8
-    mls v11.8h, v12.8h, v0.h[0]
-    ext v15.16b, v22.16b, v14.16b, #8
-    ext v10.16b, v13.16b, v6.16b, #4
+    sqrdmulh v4.8h, v27.8h, v0.h[3]          /* Barrett reduction */
+    neg v22.8h, v29.8h                       /* times a power of x */
+    mls v21.8h, v19.8h, v0.h[0]              /* Barrett reduction */
+    ext v30.16b, v8.16b, v29.16b, #8         /* times a power of x */
+    ext v16.16b, v25.16b, v8.16b, #8         /* times a power of x */
+    mls v11.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    ext v15.16b, v22.16b, v14.16b, #8        /* times a power of x */
+    ext v10.16b, v13.16b, v6.16b, #4         /* times a power of x */
     ldp q29, q22, [x7, #32]
-    mls v20.8h, v26.8h, v0.h[0]
-    ext v18.16b, v7.16b, v28.16b, #4
-    ext v5.16b, v6.16b, v7.16b, #4
-    mls v27.8h, v4.8h, v0.h[0]
+    mls v20.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    ext v18.16b, v7.16b, v28.16b, #4         /* times a power of x */
+    ext v5.16b, v6.16b, v7.16b, #4           /* times a power of x */
+    mls v27.8h, v4.8h, v0.h[0]               /* Barrett reduction */
     ldp q26, q4, [x7, #224]
     stp q21, q11, [x6, #224]
     ldp q11, q13, [x7, #0]
-    ext v21.16b, v24.16b, v23.16b, #12
-    add v8.8h, v22.8h, v16.8h
-    add v14.8h, v29.8h, v31.8h
+    ext v21.16b, v24.16b, v23.16b, #12       /* times a power of x */
+    add v8.8h, v22.8h, v16.8h                /* Schoenhage's butterfly */
+    add v14.8h, v29.8h, v31.8h               /* Schoenhage's butterfly */
     stp q20, q27, [x6, #192]
-    sub v25.8h, v29.8h, v31.8h
-    neg v19.8h, v4.8h
-    ext v27.16b, v26.16b, v4.16b, #12
-    add v28.8h, v13.8h, v15.8h
-    sub v9.8h, v13.8h, v15.8h
-    ext v12.16b, v19.16b, v24.16b, #12
-    add v13.8h, v17.8h, v21.8h
-    ext v20.16b, v23.16b, v26.16b, #12
-    sub v6.8h, v11.8h, v30.8h
-    add v7.8h, v11.8h, v30.8h
-    sub v24.8h, v5.8h, v27.8h
-    add v23.8h, v5.8h, v27.8h
-    add v11.8h, v18.8h, v12.8h
-    add v5.8h, v8.8h, v13.8h
-    sub v4.8h, v10.8h, v20.8h
-    add v19.8h, v10.8h, v20.8h
-    sub v30.8h, v18.8h, v12.8h
-    sub v27.8h, v8.8h, v13.8h
-    add v10.8h, v14.8h, v11.8h
-    sqrdmulh v8.8h, v5.8h, v0.h[1]
-    sub v18.8h, v7.8h, v30.8h
-    mul v13.8h, v5.8h, v0.h[2]
-    add v12.8h, v7.8h, v30.8h
-    add v29.8h, v6.8h, v4.8h
-    sqrdmulh v7.8h, v10.8h, v0.h[1]
-    sub v26.8h, v22.8h, v16.8h
-    sub v15.8h, v17.8h, v21.8h
-    mul v30.8h, v10.8h, v0.h[2]
-    sub v20.8h, v14.8h, v11.8h
-    sub v31.8h, v6.8h, v4.8h
-    mls v13.8h, v8.8h, v0.h[0]
-    add v22.8h, v28.8h, v24.8h
-    sub v16.8h, v28.8h, v24.8h
-    sub v14.8h, v29.8h, v10.8h
-    add v6.8h, v25.8h, v19.8h
-    mls v30.8h, v7.8h, v0.h[0]
-    add v28.8h, v26.8h, v23.8h
-    sub v17.8h, v9.8h, v15.8h
-    add v21.8h, v9.8h, v15.8h
-    add v11.8h, v22.8h, v5.8h
-    sqrdmulh v10.8h, v28.8h, v0.h[1]
-    add v9.8h, v14.8h, v13.8h
-    sub v15.8h, v14.8h, v13.8h
-    mul v7.8h, v28.8h, v0.h[2]
-    sub v4.8h, v25.8h, v19.8h
-    sqrdmulh v14.8h, v6.8h, v0.h[1]
-    sub v25.8h, v11.8h, v30.8h
-    sub v24.8h, v26.8h, v23.8h
-    mul v13.8h, v6.8h, v0.h[2]
-    add v19.8h, v11.8h, v30.8h
-    add v8.8h, v17.8h, v28.8h
-    sqrdmulh v23.8h, v25.8h, v0.h[3]
-    sub v5.8h, v18.8h, v6.8h
-    mls v7.8h, v10.8h, v0.h[0]
-    mls v13.8h, v14.8h, v0.h[0]
-    sqrdmulh v29.8h, v15.8h, v0.h[3]
-    sqrdmulh v22.8h, v19.8h, v0.h[3]
-    sub v30.8h, v5.8h, v7.8h
-    add v11.8h, v5.8h, v7.8h
-    sqrdmulh v26.8h, v9.8h, v0.h[3]
-    mls v25.8h, v23.8h, v0.h[0]
-    add v23.8h, v8.8h, v13.8h
-    mls v15.8h, v29.8h, v0.h[0]
-    mls v19.8h, v22.8h, v0.h[0]
-    sqrdmulh v29.8h, v30.8h, v0.h[3]
-    sqrdmulh v22.8h, v23.8h, v0.h[3]
-    mls v9.8h, v26.8h, v0.h[0]
+    sub v25.8h, v29.8h, v31.8h               /* Schoenhage's butterfly */
+    neg v19.8h, v4.8h                        /* times a power of x */
+    ext v27.16b, v26.16b, v4.16b, #12        /* times a power of x */
+    add v28.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
+    sub v9.8h, v13.8h, v15.8h                /* Schoenhage's butterfly */
+    ext v12.16b, v19.16b, v24.16b, #12       /* times a power of x */
+    add v13.8h, v17.8h, v21.8h               /* Schoenhage's butterfly */
+    ext v20.16b, v23.16b, v26.16b, #12       /* times a power of x */
+    sub v6.8h, v11.8h, v30.8h                /* Schoenhage's butterfly */
+    add v7.8h, v11.8h, v30.8h                /* Schoenhage's butterfly */
+    sub v24.8h, v5.8h, v27.8h                /* Schoenhage's butterfly */
+    add v23.8h, v5.8h, v27.8h                /* Schoenhage's butterfly */
+    add v11.8h, v18.8h, v12.8h               /* Schoenhage's butterfly */
+    add v5.8h, v8.8h, v13.8h                 /* Schoenhage's butterfly */
+    sub v4.8h, v10.8h, v20.8h                /* Schoenhage's butterfly */
+    add v19.8h, v10.8h, v20.8h               /* Schoenhage's butterfly */
+    sub v30.8h, v18.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v8.8h, v13.8h                /* Schoenhage's butterfly */
+    add v10.8h, v14.8h, v11.8h               /* Schoenhage's butterfly */
+    sqrdmulh v8.8h, v5.8h, v0.h[1]           /* Bruun's butterfly */
+    sub v18.8h, v7.8h, v30.8h                /* Schoenhage's butterfly */
+    mul v13.8h, v5.8h, v0.h[2]               /* Bruun's butterfly */
+    add v12.8h, v7.8h, v30.8h                /* Schoenhage's butterfly */
+    add v29.8h, v6.8h, v4.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v7.8h, v10.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v26.8h, v22.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v17.8h, v21.8h               /* Schoenhage's butterfly */
+    mul v30.8h, v10.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v20.8h, v14.8h, v11.8h               /* Schoenhage's butterfly */
+    sub v31.8h, v6.8h, v4.8h                 /* Schoenhage's butterfly */
+    mls v13.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
+    add v22.8h, v28.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v28.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v14.8h, v29.8h, v10.8h               /* Bruun's butterfly */
+    add v6.8h, v25.8h, v19.8h                /* Schoenhage's butterfly */
+    mls v30.8h, v7.8h, v0.h[0]               /* Bruun's butterfly */
+    add v28.8h, v26.8h, v23.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v9.8h, v15.8h                /* Schoenhage's butterfly */
+    add v21.8h, v9.8h, v15.8h                /* Schoenhage's butterfly */
+    add v11.8h, v22.8h, v5.8h                /* Bruun's butterfly */
+    sqrdmulh v10.8h, v28.8h, v0.h[1]         /* Bruun's butterfly */
+    add v9.8h, v14.8h, v13.8h                /* Bruun's butterfly */
+    sub v15.8h, v14.8h, v13.8h               /* Bruun's butterfly */
+    mul v7.8h, v28.8h, v0.h[2]               /* Bruun's butterfly */
+    sub v4.8h, v25.8h, v19.8h                /* Schoenhage's butterfly */
+    sqrdmulh v14.8h, v6.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v25.8h, v11.8h, v30.8h               /* Bruun's butterfly */
+    sub v24.8h, v26.8h, v23.8h               /* Schoenhage's butterfly */
+    mul v13.8h, v6.8h, v0.h[2]               /* Bruun's butterfly */
+    add v19.8h, v11.8h, v30.8h               /* Bruun's butterfly */
+    add v8.8h, v17.8h, v28.8h                /* Bruun's butterfly */
+    sqrdmulh v23.8h, v25.8h, v0.h[3]         /* Barrett reduction */
+    sub v5.8h, v18.8h, v6.8h                 /* Bruun's butterfly */
+    mls v7.8h, v10.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v13.8h, v14.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v29.8h, v15.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v22.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    sub v30.8h, v5.8h, v7.8h                 /* Bruun's butterfly */
+    add v11.8h, v5.8h, v7.8h                 /* Bruun's butterfly */
+    sqrdmulh v26.8h, v9.8h, v0.h[3]          /* Barrett reduction */
+    mls v25.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    add v23.8h, v8.8h, v13.8h                /* Bruun's butterfly */
+    mls v15.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    mls v19.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v29.8h, v30.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v22.8h, v23.8h, v0.h[3]         /* Barrett reduction */
+    mls v9.8h, v26.8h, v0.h[0]               /* Barrett reduction */
     stp q15, q19, [x7, #32]
-    sub v26.8h, v8.8h, v13.8h
-    mls v30.8h, v29.8h, v0.h[0]
-    sub v15.8h, v31.8h, v20.8h
-    add v19.8h, v16.8h, v27.8h
-    mls v23.8h, v22.8h, v0.h[0]
+    sub v26.8h, v8.8h, v13.8h                /* Bruun's butterfly */
+    mls v30.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sub v15.8h, v31.8h, v20.8h               /* Bruun's butterfly */
+    add v19.8h, v16.8h, v27.8h               /* Bruun's butterfly */
+    mls v23.8h, v22.8h, v0.h[0]              /* Barrett reduction */
     stp q9, q25, [x7, #0]
-    mul v17.8h, v27.8h, v0.h[2]
-    sqrdmulh v9.8h, v11.8h, v0.h[3]
-    sqrdmulh v25.8h, v26.8h, v0.h[3]
+    mul v17.8h, v27.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v9.8h, v11.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v25.8h, v26.8h, v0.h[3]         /* Barrett reduction */
     stp q30, q23, [x7, #96]
-    sqrdmulh v28.8h, v20.8h, v0.h[1]
-    sqrdmulh v18.8h, v27.8h, v0.h[1]
-    mul v10.8h, v20.8h, v0.h[2]
-    sqrdmulh v29.8h, v24.8h, v0.h[1]
-    mul v22.8h, v24.8h, v0.h[2]
-    sqrdmulh v30.8h, v4.8h, v0.h[1]
-    mul v23.8h, v4.8h, v0.h[2]
-    mls v11.8h, v9.8h, v0.h[0]
-    mls v26.8h, v25.8h, v0.h[0]
-    mls v17.8h, v18.8h, v0.h[0]
-    mls v10.8h, v28.8h, v0.h[0]
-    mls v22.8h, v29.8h, v0.h[0]
+    sqrdmulh v28.8h, v20.8h, v0.h[1]         /* Bruun's butterfly */
+    sqrdmulh v18.8h, v27.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v10.8h, v20.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v29.8h, v24.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v22.8h, v24.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v30.8h, v4.8h, v0.h[1]          /* Bruun's butterfly */
+    mul v23.8h, v4.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v11.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    mls v26.8h, v25.8h, v0.h[0]              /* Barrett reduction */
+    mls v17.8h, v18.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v10.8h, v28.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v22.8h, v29.8h, v0.h[0]              /* Bruun's butterfly */
     stp q11, q26, [x7, #64]
-    sub v11.8h, v12.8h, v4.8h
-    mls v23.8h, v30.8h, v0.h[0]
-    add v26.8h, v21.8h, v24.8h
-    add v6.8h, v15.8h, v17.8h
-    sub v14.8h, v15.8h, v17.8h
-    sub v5.8h, v19.8h, v10.8h
-    add v7.8h, v19.8h, v10.8h
-    sqrdmulh v8.8h, v6.8h, v0.h[3]
-    add v31.8h, v11.8h, v22.8h
-    sub v16.8h, v11.8h, v22.8h
-    sqrdmulh v9.8h, v14.8h, v0.h[3]
-    sub v27.8h, v26.8h, v23.8h
-    add v18.8h, v26.8h, v23.8h
-    sqrdmulh v13.8h, v5.8h, v0.h[3]
-    sqrdmulh v25.8h, v7.8h, v0.h[3]
-    sqrdmulh v20.8h, v31.8h, v0.h[3]
-    sqrdmulh v15.8h, v16.8h, v0.h[3]
-    sqrdmulh v28.8h, v27.8h, v0.h[3]
-    sqrdmulh v17.8h, v18.8h, v0.h[3]
-    mls v6.8h, v8.8h, v0.h[0]
-    mls v14.8h, v9.8h, v0.h[0]
-    mls v5.8h, v13.8h, v0.h[0]
-    mls v7.8h, v25.8h, v0.h[0]
-    mls v31.8h, v20.8h, v0.h[0]
-    mls v16.8h, v15.8h, v0.h[0]
+    sub v11.8h, v12.8h, v4.8h                /* Bruun's butterfly */
+    mls v23.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    add v26.8h, v21.8h, v24.8h               /* Bruun's butterfly */
+    add v6.8h, v15.8h, v17.8h                /* Bruun's butterfly */
+    sub v14.8h, v15.8h, v17.8h               /* Bruun's butterfly */
+    sub v5.8h, v19.8h, v10.8h                /* Bruun's butterfly */
+    add v7.8h, v19.8h, v10.8h                /* Bruun's butterfly */
+    sqrdmulh v8.8h, v6.8h, v0.h[3]           /* Barrett reduction */
+    add v31.8h, v11.8h, v22.8h               /* Bruun's butterfly */
+    sub v16.8h, v11.8h, v22.8h               /* Bruun's butterfly */
+    sqrdmulh v9.8h, v14.8h, v0.h[3]          /* Barrett reduction */
+    sub v27.8h, v26.8h, v23.8h               /* Bruun's butterfly */
+    add v18.8h, v26.8h, v23.8h               /* Bruun's butterfly */
+    sqrdmulh v13.8h, v5.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v25.8h, v7.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v20.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v15.8h, v16.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v28.8h, v27.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v17.8h, v18.8h, v0.h[3]         /* Barrett reduction */
+    mls v6.8h, v8.8h, v0.h[0]                /* Barrett reduction */
+    mls v14.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    mls v5.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v25.8h, v0.h[0]               /* Barrett reduction */
+    mls v31.8h, v20.8h, v0.h[0]              /* Barrett reduction */
+    mls v16.8h, v15.8h, v0.h[0]              /* Barrett reduction */
     stp q6, q5, [x7, #128]
-    mls v27.8h, v28.8h, v0.h[0]
+    mls v27.8h, v28.8h, v0.h[0]              /* Barrett reduction */
     stp q14, q7, [x7, #160]
-    mls v18.8h, v17.8h, v0.h[0]
+    mls v18.8h, v17.8h, v0.h[0]              /* Barrett reduction */
     stp q31, q27, [x7, #192]
     stp q16, q18, [x7, #224]
     add x6, x6, #2048
@@ -1661,216 +1682,216 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q14, q15, [x6, #128]
     ldp q10, q11, [x6, #64]
     ldp q4, q5, [x6, #0]
-    add v18.8h, v15.8h, v6.8h
-    sub v24.8h, v7.8h, v14.8h
-    add v16.8h, v14.8h, v11.8h
-    sqrdmulh v30.8h, v18.8h, v0.h[1]
-    sub v17.8h, v14.8h, v11.8h
-    sub v8.8h, v4.8h, v7.8h
-    mul v31.8h, v18.8h, v0.h[2]
-    add v9.8h, v4.8h, v7.8h
-    sub v20.8h, v4.8h, v11.8h
-    add v21.8h, v4.8h, v11.8h
-    sqrdmulh v4.8h, v16.8h, v0.h[1]
-    add v12.8h, v5.8h, v10.8h
-    sub v28.8h, v8.8h, v16.8h
-    mul v11.8h, v16.8h, v0.h[2]
-    sub v26.8h, v10.8h, v15.8h
-    sub v19.8h, v15.8h, v6.8h
-    mls v31.8h, v30.8h, v0.h[0]
-    sub v13.8h, v5.8h, v10.8h
-    add v22.8h, v5.8h, v6.8h
-    sub v23.8h, v5.8h, v6.8h
-    sqrdmulh v16.8h, v26.8h, v0.h[1]
-    add v29.8h, v12.8h, v18.8h
-    mls v11.8h, v4.8h, v0.h[0]
-    add v25.8h, v14.8h, v7.8h
-    add v27.8h, v15.8h, v10.8h
-    add v5.8h, v28.8h, v31.8h
-    mul v4.8h, v26.8h, v0.h[2]
-    sub v6.8h, v28.8h, v31.8h
-    sqrdmulh v28.8h, v24.8h, v0.h[1]
-    add v30.8h, v22.8h, v26.8h
-    sub v18.8h, v20.8h, v24.8h
-    mul v31.8h, v24.8h, v0.h[2]
-    sub v14.8h, v29.8h, v11.8h
-    add v7.8h, v29.8h, v11.8h
-    mls v4.8h, v16.8h, v0.h[0]
-    sqrdmulh v10.8h, v14.8h, v0.h[3]
-    mls v31.8h, v28.8h, v0.h[0]
-    sqrdmulh v8.8h, v6.8h, v0.h[3]
-    sub v11.8h, v18.8h, v4.8h
-    add v29.8h, v18.8h, v4.8h
-    sqrdmulh v12.8h, v7.8h, v0.h[3]
-    sqrdmulh v15.8h, v5.8h, v0.h[3]
-    mls v14.8h, v10.8h, v0.h[0]
-    add v10.8h, v30.8h, v31.8h
-    mls v6.8h, v8.8h, v0.h[0]
-    mls v7.8h, v12.8h, v0.h[0]
-    sqrdmulh v8.8h, v11.8h, v0.h[3]
-    sqrdmulh v12.8h, v10.8h, v0.h[3]
-    mls v5.8h, v15.8h, v0.h[0]
+    add v18.8h, v15.8h, v6.8h                /* Schoenhage's butterfly */
+    sub v24.8h, v7.8h, v14.8h                /* Schoenhage's butterfly */
+    add v16.8h, v14.8h, v11.8h               /* Schoenhage's butterfly */
+    sqrdmulh v30.8h, v18.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v17.8h, v14.8h, v11.8h               /* Schoenhage's butterfly */
+    sub v8.8h, v4.8h, v7.8h                  /* Schoenhage's butterfly */
+    mul v31.8h, v18.8h, v0.h[2]              /* Bruun's butterfly */
+    add v9.8h, v4.8h, v7.8h                  /* Schoenhage's butterfly */
+    sub v20.8h, v4.8h, v11.8h                /* Schoenhage's butterfly */
+    add v21.8h, v4.8h, v11.8h                /* Schoenhage's butterfly */
+    sqrdmulh v4.8h, v16.8h, v0.h[1]          /* Bruun's butterfly */
+    add v12.8h, v5.8h, v10.8h                /* Schoenhage's butterfly */
+    sub v28.8h, v8.8h, v16.8h                /* Bruun's butterfly */
+    mul v11.8h, v16.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v26.8h, v10.8h, v15.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v15.8h, v6.8h                /* Schoenhage's butterfly */
+    mls v31.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    sub v13.8h, v5.8h, v10.8h                /* Schoenhage's butterfly */
+    add v22.8h, v5.8h, v6.8h                 /* Schoenhage's butterfly */
+    sub v23.8h, v5.8h, v6.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v16.8h, v26.8h, v0.h[1]         /* Bruun's butterfly */
+    add v29.8h, v12.8h, v18.8h               /* Bruun's butterfly */
+    mls v11.8h, v4.8h, v0.h[0]               /* Bruun's butterfly */
+    add v25.8h, v14.8h, v7.8h                /* Schoenhage's butterfly */
+    add v27.8h, v15.8h, v10.8h               /* Schoenhage's butterfly */
+    add v5.8h, v28.8h, v31.8h                /* Bruun's butterfly */
+    mul v4.8h, v26.8h, v0.h[2]               /* Bruun's butterfly */
+    sub v6.8h, v28.8h, v31.8h                /* Bruun's butterfly */
+    sqrdmulh v28.8h, v24.8h, v0.h[1]         /* Bruun's butterfly */
+    add v30.8h, v22.8h, v26.8h               /* Bruun's butterfly */
+    sub v18.8h, v20.8h, v24.8h               /* Bruun's butterfly */
+    mul v31.8h, v24.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v14.8h, v29.8h, v11.8h               /* Bruun's butterfly */
+    add v7.8h, v29.8h, v11.8h                /* Bruun's butterfly */
+    mls v4.8h, v16.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v10.8h, v14.8h, v0.h[3]         /* Barrett reduction */
+    mls v31.8h, v28.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v8.8h, v6.8h, v0.h[3]           /* Barrett reduction */
+    sub v11.8h, v18.8h, v4.8h                /* Bruun's butterfly */
+    add v29.8h, v18.8h, v4.8h                /* Bruun's butterfly */
+    sqrdmulh v12.8h, v7.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v15.8h, v5.8h, v0.h[3]          /* Barrett reduction */
+    mls v14.8h, v10.8h, v0.h[0]              /* Barrett reduction */
+    add v10.8h, v30.8h, v31.8h               /* Bruun's butterfly */
+    mls v6.8h, v8.8h, v0.h[0]                /* Barrett reduction */
+    mls v7.8h, v12.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v8.8h, v11.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v12.8h, v10.8h, v0.h[3]         /* Barrett reduction */
+    mls v5.8h, v15.8h, v0.h[0]               /* Barrett reduction */
     stp q6, q7, [x6, #32]
-    sub v15.8h, v30.8h, v31.8h
-    mls v11.8h, v8.8h, v0.h[0]
-    sub v6.8h, v9.8h, v17.8h
-    add v7.8h, v13.8h, v19.8h
-    mls v10.8h, v12.8h, v0.h[0]
+    sub v15.8h, v30.8h, v31.8h               /* Bruun's butterfly */
+    mls v11.8h, v8.8h, v0.h[0]               /* Barrett reduction */
+    sub v6.8h, v9.8h, v17.8h                 /* Bruun's butterfly */
+    add v7.8h, v13.8h, v19.8h                /* Bruun's butterfly */
+    mls v10.8h, v12.8h, v0.h[0]              /* Barrett reduction */
     stp q5, q14, [x6, #0]
-    mul v22.8h, v19.8h, v0.h[2]
-    sqrdmulh v5.8h, v29.8h, v0.h[3]
-    sqrdmulh v14.8h, v15.8h, v0.h[3]
+    mul v22.8h, v19.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v5.8h, v29.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v14.8h, v15.8h, v0.h[3]         /* Barrett reduction */
     stp q11, q10, [x6, #96]
-    sqrdmulh v26.8h, v17.8h, v0.h[1]
-    sqrdmulh v20.8h, v19.8h, v0.h[1]
-    mul v16.8h, v17.8h, v0.h[2]
-    sqrdmulh v8.8h, v27.8h, v0.h[4]
-    mul v12.8h, v27.8h, v0.h[5]
-    sqrdmulh v11.8h, v25.8h, v0.h[4]
-    mul v10.8h, v25.8h, v0.h[5]
-    mls v29.8h, v5.8h, v0.h[0]
-    mls v15.8h, v14.8h, v0.h[0]
-    mls v22.8h, v20.8h, v0.h[0]
-    mls v16.8h, v26.8h, v0.h[0]
-    mls v12.8h, v8.8h, v0.h[0]
+    sqrdmulh v26.8h, v17.8h, v0.h[1]         /* Bruun's butterfly */
+    sqrdmulh v20.8h, v19.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v16.8h, v17.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v8.8h, v27.8h, v0.h[4]          /* Bruun's butterfly */
+    mul v12.8h, v27.8h, v0.h[5]              /* Bruun's butterfly */
+    sqrdmulh v11.8h, v25.8h, v0.h[4]         /* Bruun's butterfly */
+    mul v10.8h, v25.8h, v0.h[5]              /* Bruun's butterfly */
+    mls v29.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    mls v15.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v22.8h, v20.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v16.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v12.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
     stp q29, q15, [x6, #64]
-    add v29.8h, v21.8h, v25.8h
-    mls v10.8h, v11.8h, v0.h[0]
-    add v24.8h, v6.8h, v22.8h
-    sub v15.8h, v23.8h, v27.8h
-    sub v18.8h, v7.8h, v16.8h
+    add v29.8h, v21.8h, v25.8h               /* Bruun's butterfly */
+    mls v10.8h, v11.8h, v0.h[0]              /* Bruun's butterfly */
+    add v24.8h, v6.8h, v22.8h                /* Bruun's butterfly */
+    sub v15.8h, v23.8h, v27.8h               /* Bruun's butterfly */
+    sub v18.8h, v7.8h, v16.8h                /* Bruun's butterfly */
     ldp q21, q23, [x7, #128]
-    sub v28.8h, v6.8h, v22.8h
-    sqrdmulh v30.8h, v24.8h, v0.h[3]
-    add v4.8h, v7.8h, v16.8h
-    sub v13.8h, v29.8h, v12.8h
-    sqrdmulh v31.8h, v18.8h, v0.h[3]
+    sub v28.8h, v6.8h, v22.8h                /* Bruun's butterfly */
+    sqrdmulh v30.8h, v24.8h, v0.h[3]         /* Barrett reduction */
+    add v4.8h, v7.8h, v16.8h                 /* Bruun's butterfly */
+    sub v13.8h, v29.8h, v12.8h               /* Bruun's butterfly */
+    sqrdmulh v31.8h, v18.8h, v0.h[3]         /* Barrett reduction */
     ldp q7, q16, [x7, #0]
-    add v20.8h, v15.8h, v10.8h
-    sqrdmulh v5.8h, v28.8h, v0.h[3]
-    add v9.8h, v29.8h, v12.8h
-    sub v19.8h, v15.8h, v10.8h
-    sqrdmulh v14.8h, v4.8h, v0.h[3]
-    sqrdmulh v6.8h, v13.8h, v0.h[3]
-    sqrdmulh v22.8h, v20.8h, v0.h[3]
-    mls v24.8h, v30.8h, v0.h[0]
-    mls v18.8h, v31.8h, v0.h[0]
+    add v20.8h, v15.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v5.8h, v28.8h, v0.h[3]          /* Barrett reduction */
+    add v9.8h, v29.8h, v12.8h                /* Bruun's butterfly */
+    sub v19.8h, v15.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v14.8h, v4.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v6.8h, v13.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v22.8h, v20.8h, v0.h[3]         /* Barrett reduction */
+    mls v24.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    mls v18.8h, v31.8h, v0.h[0]              /* Barrett reduction */
     ldp q30, q31, [x7, #192]
-    mls v28.8h, v5.8h, v0.h[0]
-    mls v4.8h, v14.8h, v0.h[0]
+    mls v28.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    mls v4.8h, v14.8h, v0.h[0]               /* Barrett reduction */
     ldp q5, q14, [x7, #64]
-    mls v13.8h, v6.8h, v0.h[0]
+    mls v13.8h, v6.8h, v0.h[0]               /* Barrett reduction */
     stp q24, q18, [x6, #128]
-    add v25.8h, v23.8h, v30.8h
-    mls v20.8h, v22.8h, v0.h[0]
-    sub v24.8h, v7.8h, v31.8h
-    add v18.8h, v7.8h, v31.8h
-    sqrdmulh v17.8h, v9.8h, v0.h[3]
+    add v25.8h, v23.8h, v30.8h               /* Schoenhage's butterfly */
+    mls v20.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    sub v24.8h, v7.8h, v31.8h                /* Schoenhage's butterfly */
+    add v18.8h, v7.8h, v31.8h                /* Schoenhage's butterfly */
+    sqrdmulh v17.8h, v9.8h, v0.h[3]          /* Barrett reduction */
     stp q28, q4, [x6, #160]
-    sub v11.8h, v23.8h, v30.8h
-    add v27.8h, v21.8h, v14.8h
-    sqrdmulh v26.8h, v19.8h, v0.h[3]
-    sub v8.8h, v21.8h, v14.8h
-    sub v29.8h, v7.8h, v14.8h
+    sub v11.8h, v23.8h, v30.8h               /* Schoenhage's butterfly */
+    add v27.8h, v21.8h, v14.8h               /* Schoenhage's butterfly */
+    sqrdmulh v26.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    sub v8.8h, v21.8h, v14.8h                /* Schoenhage's butterfly */
+    sub v29.8h, v7.8h, v14.8h                /* Schoenhage's butterfly */
     stp q13, q20, [x6, #224]
-    add v12.8h, v7.8h, v14.8h
-    sqrdmulh v13.8h, v25.8h, v0.h[1]
-    add v28.8h, v16.8h, v5.8h
-    sub v6.8h, v24.8h, v27.8h
-    mul v20.8h, v25.8h, v0.h[2]
-    add v15.8h, v16.8h, v30.8h
-    sub v10.8h, v16.8h, v30.8h
-    mls v9.8h, v17.8h, v0.h[0]
-    sub v4.8h, v16.8h, v5.8h
-    sub v17.8h, v31.8h, v21.8h
-    mls v19.8h, v26.8h, v0.h[0]
-    add v22.8h, v28.8h, v25.8h
-    add v26.8h, v21.8h, v31.8h
-    sqrdmulh v7.8h, v27.8h, v0.h[1]
-    sub v25.8h, v29.8h, v17.8h
-    mul v14.8h, v27.8h, v0.h[2]
-    mls v20.8h, v13.8h, v0.h[0]
+    add v12.8h, v7.8h, v14.8h                /* Schoenhage's butterfly */
+    sqrdmulh v13.8h, v25.8h, v0.h[1]         /* Bruun's butterfly */
+    add v28.8h, v16.8h, v5.8h                /* Schoenhage's butterfly */
+    sub v6.8h, v24.8h, v27.8h                /* Bruun's butterfly */
+    mul v20.8h, v25.8h, v0.h[2]              /* Bruun's butterfly */
+    add v15.8h, v16.8h, v30.8h               /* Schoenhage's butterfly */
+    sub v10.8h, v16.8h, v30.8h               /* Schoenhage's butterfly */
+    mls v9.8h, v17.8h, v0.h[0]               /* Barrett reduction */
+    sub v4.8h, v16.8h, v5.8h                 /* Schoenhage's butterfly */
+    sub v17.8h, v31.8h, v21.8h               /* Schoenhage's butterfly */
+    mls v19.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    add v22.8h, v28.8h, v25.8h               /* Bruun's butterfly */
+    add v26.8h, v21.8h, v31.8h               /* Schoenhage's butterfly */
+    sqrdmulh v7.8h, v27.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v25.8h, v29.8h, v17.8h               /* Bruun's butterfly */
+    mul v14.8h, v27.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v20.8h, v13.8h, v0.h[0]              /* Bruun's butterfly */
     stp q9, q19, [x6, #192]
-    sub v9.8h, v5.8h, v23.8h
-    add v19.8h, v23.8h, v5.8h
-    sqrdmulh v29.8h, v11.8h, v0.h[1]
-    mls v14.8h, v7.8h, v0.h[0]
-    add v13.8h, v15.8h, v9.8h
-    add v16.8h, v6.8h, v20.8h
-    sqrdmulh v27.8h, v9.8h, v0.h[1]
-    sub v30.8h, v6.8h, v20.8h
-    mul v7.8h, v9.8h, v0.h[2]
-    sqrdmulh v6.8h, v17.8h, v0.h[1]
-    sub v21.8h, v22.8h, v14.8h
-    add v31.8h, v22.8h, v14.8h
-    mul v20.8h, v17.8h, v0.h[2]
-    sqrdmulh v5.8h, v21.8h, v0.h[3]
-    mls v7.8h, v27.8h, v0.h[0]
-    mls v20.8h, v6.8h, v0.h[0]
-    sqrdmulh v24.8h, v30.8h, v0.h[3]
-    sqrdmulh v28.8h, v31.8h, v0.h[3]
-    sub v14.8h, v25.8h, v7.8h
-    add v22.8h, v25.8h, v7.8h
-    sqrdmulh v23.8h, v16.8h, v0.h[3]
-    mls v21.8h, v5.8h, v0.h[0]
-    add v5.8h, v13.8h, v20.8h
-    mls v30.8h, v24.8h, v0.h[0]
-    mls v31.8h, v28.8h, v0.h[0]
-    sqrdmulh v24.8h, v14.8h, v0.h[3]
-    sqrdmulh v28.8h, v5.8h, v0.h[3]
-    mls v16.8h, v23.8h, v0.h[0]
+    sub v9.8h, v5.8h, v23.8h                 /* Schoenhage's butterfly */
+    add v19.8h, v23.8h, v5.8h                /* Schoenhage's butterfly */
+    sqrdmulh v29.8h, v11.8h, v0.h[1]         /* Bruun's butterfly */
+    mls v14.8h, v7.8h, v0.h[0]               /* Bruun's butterfly */
+    add v13.8h, v15.8h, v9.8h                /* Bruun's butterfly */
+    add v16.8h, v6.8h, v20.8h                /* Bruun's butterfly */
+    sqrdmulh v27.8h, v9.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v30.8h, v6.8h, v20.8h                /* Bruun's butterfly */
+    mul v7.8h, v9.8h, v0.h[2]                /* Bruun's butterfly */
+    sqrdmulh v6.8h, v17.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v21.8h, v22.8h, v14.8h               /* Bruun's butterfly */
+    add v31.8h, v22.8h, v14.8h               /* Bruun's butterfly */
+    mul v20.8h, v17.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v5.8h, v21.8h, v0.h[3]          /* Barrett reduction */
+    mls v7.8h, v27.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v20.8h, v6.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v24.8h, v30.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v28.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    sub v14.8h, v25.8h, v7.8h                /* Bruun's butterfly */
+    add v22.8h, v25.8h, v7.8h                /* Bruun's butterfly */
+    sqrdmulh v23.8h, v16.8h, v0.h[3]         /* Barrett reduction */
+    mls v21.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    add v5.8h, v13.8h, v20.8h                /* Bruun's butterfly */
+    mls v30.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    mls v31.8h, v28.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v24.8h, v14.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v28.8h, v5.8h, v0.h[3]          /* Barrett reduction */
+    mls v16.8h, v23.8h, v0.h[0]              /* Barrett reduction */
     stp q30, q31, [x7, #32]
-    sub v23.8h, v13.8h, v20.8h
-    mls v14.8h, v24.8h, v0.h[0]
-    sub v30.8h, v18.8h, v8.8h
-    add v31.8h, v4.8h, v11.8h
-    mls v5.8h, v28.8h, v0.h[0]
+    sub v23.8h, v13.8h, v20.8h               /* Bruun's butterfly */
+    mls v14.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    sub v30.8h, v18.8h, v8.8h                /* Bruun's butterfly */
+    add v31.8h, v4.8h, v11.8h                /* Bruun's butterfly */
+    mls v5.8h, v28.8h, v0.h[0]               /* Barrett reduction */
     stp q16, q21, [x7, #0]
-    mul v15.8h, v11.8h, v0.h[2]
-    sqrdmulh v16.8h, v22.8h, v0.h[3]
-    sqrdmulh v21.8h, v23.8h, v0.h[3]
+    mul v15.8h, v11.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v16.8h, v22.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v21.8h, v23.8h, v0.h[3]         /* Barrett reduction */
     stp q14, q5, [x7, #96]
-    sqrdmulh v9.8h, v8.8h, v0.h[1]
-    mul v27.8h, v8.8h, v0.h[2]
-    sqrdmulh v24.8h, v19.8h, v0.h[4]
-    mul v28.8h, v19.8h, v0.h[5]
-    sqrdmulh v14.8h, v26.8h, v0.h[4]
-    mul v5.8h, v26.8h, v0.h[5]
-    mls v22.8h, v16.8h, v0.h[0]
-    mls v23.8h, v21.8h, v0.h[0]
-    mls v15.8h, v29.8h, v0.h[0]
-    mls v27.8h, v9.8h, v0.h[0]
-    mls v28.8h, v24.8h, v0.h[0]
+    sqrdmulh v9.8h, v8.8h, v0.h[1]           /* Bruun's butterfly */
+    mul v27.8h, v8.8h, v0.h[2]               /* Bruun's butterfly */
+    sqrdmulh v24.8h, v19.8h, v0.h[4]         /* Bruun's butterfly */
+    mul v28.8h, v19.8h, v0.h[5]              /* Bruun's butterfly */
+    sqrdmulh v14.8h, v26.8h, v0.h[4]         /* Bruun's butterfly */
+    mul v5.8h, v26.8h, v0.h[5]               /* Bruun's butterfly */
+    mls v22.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    mls v23.8h, v21.8h, v0.h[0]              /* Barrett reduction */
+    mls v15.8h, v29.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v27.8h, v9.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v28.8h, v24.8h, v0.h[0]              /* Bruun's butterfly */
     stp q22, q23, [x7, #64]
-    add v22.8h, v12.8h, v26.8h
-    mls v5.8h, v14.8h, v0.h[0]
-    sub v23.8h, v10.8h, v19.8h
-    add v17.8h, v30.8h, v15.8h
-    sub v6.8h, v30.8h, v15.8h
-    sub v25.8h, v31.8h, v27.8h
-    add v7.8h, v31.8h, v27.8h
-    sqrdmulh v13.8h, v17.8h, v0.h[3]
-    add v18.8h, v22.8h, v28.8h
-    sub v4.8h, v22.8h, v28.8h
-    sqrdmulh v16.8h, v6.8h, v0.h[3]
-    sub v11.8h, v23.8h, v5.8h
-    add v29.8h, v23.8h, v5.8h
-    sqrdmulh v20.8h, v25.8h, v0.h[3]
-    sqrdmulh v21.8h, v7.8h, v0.h[3]
-    sqrdmulh v8.8h, v18.8h, v0.h[3]
-    sqrdmulh v30.8h, v4.8h, v0.h[3]
-    sqrdmulh v9.8h, v11.8h, v0.h[3]
-    sqrdmulh v15.8h, v29.8h, v0.h[3]
-    mls v17.8h, v13.8h, v0.h[0]
-    mls v6.8h, v16.8h, v0.h[0]
-    mls v25.8h, v20.8h, v0.h[0]
-    mls v7.8h, v21.8h, v0.h[0]
-    mls v18.8h, v8.8h, v0.h[0]
-    mls v4.8h, v30.8h, v0.h[0]
+    add v22.8h, v12.8h, v26.8h               /* Bruun's butterfly */
+    mls v5.8h, v14.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v23.8h, v10.8h, v19.8h               /* Bruun's butterfly */
+    add v17.8h, v30.8h, v15.8h               /* Bruun's butterfly */
+    sub v6.8h, v30.8h, v15.8h                /* Bruun's butterfly */
+    sub v25.8h, v31.8h, v27.8h               /* Bruun's butterfly */
+    add v7.8h, v31.8h, v27.8h                /* Bruun's butterfly */
+    sqrdmulh v13.8h, v17.8h, v0.h[3]         /* Barrett reduction */
+    add v18.8h, v22.8h, v28.8h               /* Bruun's butterfly */
+    sub v4.8h, v22.8h, v28.8h                /* Bruun's butterfly */
+    sqrdmulh v16.8h, v6.8h, v0.h[3]          /* Barrett reduction */
+    sub v11.8h, v23.8h, v5.8h                /* Bruun's butterfly */
+    add v29.8h, v23.8h, v5.8h                /* Bruun's butterfly */
+    sqrdmulh v20.8h, v25.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v21.8h, v7.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v8.8h, v18.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v30.8h, v4.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v9.8h, v11.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v15.8h, v29.8h, v0.h[3]         /* Barrett reduction */
+    mls v17.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    mls v6.8h, v16.8h, v0.h[0]               /* Barrett reduction */
+    mls v25.8h, v20.8h, v0.h[0]              /* Barrett reduction */
+    mls v7.8h, v21.8h, v0.h[0]               /* Barrett reduction */
+    mls v18.8h, v8.8h, v0.h[0]               /* Barrett reduction */
+    mls v4.8h, v30.8h, v0.h[0]               /* Barrett reduction */
     stp q17, q25, [x7, #128]
-    mls v11.8h, v9.8h, v0.h[0]
+    mls v11.8h, v9.8h, v0.h[0]               /* Barrett reduction */
     stp q6, q7, [x7, #160]
-    mls v29.8h, v15.8h, v0.h[0]
+    mls v29.8h, v15.8h, v0.h[0]              /* Barrett reduction */
     stp q18, q11, [x7, #192]
     stp q4, q29, [x7, #224]
     add x6, x6, #2048
@@ -1890,286 +1911,286 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q13, q14, [x6, #128]
     ldp q15, q16, [x6, #160]
     ldp q25, q26, [x6, #224]
-    ext v6.16b, v4.16b, v5.16b, #12
-    neg v7.8h, v5.8h
+    ext v6.16b, v4.16b, v5.16b, #12          /* times a power of x */
+    neg v7.8h, v5.8h                         /* times a power of x */
     ldp q8, q9, [x6, #64]
-    ext v21.16b, v13.16b, v14.16b, #8
+    ext v21.16b, v13.16b, v14.16b, #8        /* times a power of x */
     ldp q22, q23, [x6, #192]
-    ext v17.16b, v14.16b, v15.16b, #8
-    ext v18.16b, v15.16b, v16.16b, #8
-    neg v19.8h, v16.8h
+    ext v17.16b, v14.16b, v15.16b, #8        /* times a power of x */
+    ext v18.16b, v15.16b, v16.16b, #8        /* times a power of x */
+    neg v19.8h, v16.8h                       /* times a power of x */
     ldp q31, q5, [x6, #0]
-    neg v29.8h, v26.8h
+    neg v29.8h, v26.8h                       /* times a power of x */
     ldp q15, q16, [x6, #32]
-    ext v12.16b, v9.16b, v4.16b, #12
-    ext v11.16b, v8.16b, v9.16b, #12
-    ext v30.16b, v29.16b, v22.16b, #4
-    ext v10.16b, v7.16b, v8.16b, #12
-    ext v27.16b, v23.16b, v25.16b, #4
-    add v4.8h, v5.8h, v18.8h
-    sub v9.8h, v5.8h, v18.8h
-    ext v28.16b, v25.16b, v26.16b, #4
-    ext v20.16b, v19.16b, v13.16b, #8
-    add v14.8h, v16.8h, v21.8h
-    add v5.8h, v12.8h, v30.8h
-    ext v24.16b, v22.16b, v23.16b, #4
-    sub v7.8h, v31.8h, v17.8h
-    add v8.8h, v31.8h, v17.8h
-    sub v29.8h, v10.8h, v27.8h
-    add v22.8h, v10.8h, v27.8h
-    add v19.8h, v15.8h, v20.8h
-    sub v31.8h, v11.8h, v28.8h
-    add v10.8h, v14.8h, v5.8h
-    add v25.8h, v6.8h, v24.8h
-    sub v26.8h, v24.8h, v6.8h
-    add v17.8h, v11.8h, v28.8h
-    sub v27.8h, v14.8h, v5.8h
-    add v24.8h, v19.8h, v31.8h
-    sqrdmulh v14.8h, v10.8h, v0.h[1]
-    sub v11.8h, v8.8h, v17.8h
-    mul v5.8h, v10.8h, v0.h[2]
-    add v28.8h, v8.8h, v17.8h
-    sub v13.8h, v15.8h, v20.8h
-    sqrdmulh v8.8h, v24.8h, v0.h[1]
-    sub v15.8h, v7.8h, v25.8h
-    sub v23.8h, v16.8h, v21.8h
-    mul v17.8h, v24.8h, v0.h[2]
-    sub v18.8h, v12.8h, v30.8h
-    sub v6.8h, v19.8h, v31.8h
-    mls v5.8h, v14.8h, v0.h[0]
-    add v20.8h, v7.8h, v25.8h
-    add v16.8h, v9.8h, v29.8h
-    sub v21.8h, v9.8h, v29.8h
-    sub v19.8h, v15.8h, v24.8h
-    mls v17.8h, v8.8h, v0.h[0]
-    add v7.8h, v13.8h, v26.8h
-    add v9.8h, v23.8h, v22.8h
-    sub v12.8h, v4.8h, v18.8h
-    add v30.8h, v4.8h, v18.8h
-    add v31.8h, v16.8h, v10.8h
-    sqrdmulh v24.8h, v9.8h, v0.h[1]
-    add v4.8h, v19.8h, v5.8h
-    sub v18.8h, v19.8h, v5.8h
-    mul v8.8h, v9.8h, v0.h[2]
-    sub v25.8h, v13.8h, v26.8h
-    sqrdmulh v19.8h, v7.8h, v0.h[1]
-    sub v13.8h, v31.8h, v17.8h
-    sub v29.8h, v23.8h, v22.8h
-    mul v5.8h, v7.8h, v0.h[2]
-    add v26.8h, v31.8h, v17.8h
-    add v14.8h, v12.8h, v9.8h
-    sqrdmulh v22.8h, v13.8h, v0.h[3]
-    sub v10.8h, v11.8h, v7.8h
-    mls v8.8h, v24.8h, v0.h[0]
-    mls v5.8h, v19.8h, v0.h[0]
-    sqrdmulh v15.8h, v18.8h, v0.h[3]
-    sqrdmulh v16.8h, v26.8h, v0.h[3]
-    sub v17.8h, v10.8h, v8.8h
-    add v31.8h, v10.8h, v8.8h
-    sqrdmulh v23.8h, v4.8h, v0.h[3]
-    mls v13.8h, v22.8h, v0.h[0]
-    add v22.8h, v14.8h, v5.8h
-    mls v18.8h, v15.8h, v0.h[0]
-    mls v26.8h, v16.8h, v0.h[0]
-    sqrdmulh v15.8h, v17.8h, v0.h[3]
-    sqrdmulh v16.8h, v22.8h, v0.h[3]
-    mls v4.8h, v23.8h, v0.h[0]
+    ext v12.16b, v9.16b, v4.16b, #12         /* times a power of x */
+    ext v11.16b, v8.16b, v9.16b, #12         /* times a power of x */
+    ext v30.16b, v29.16b, v22.16b, #4        /* times a power of x */
+    ext v10.16b, v7.16b, v8.16b, #12         /* times a power of x */
+    ext v27.16b, v23.16b, v25.16b, #4        /* times a power of x */
+    add v4.8h, v5.8h, v18.8h                 /* Schoenhage's butterfly */
+    sub v9.8h, v5.8h, v18.8h                 /* Schoenhage's butterfly */
+    ext v28.16b, v25.16b, v26.16b, #4        /* times a power of x */
+    ext v20.16b, v19.16b, v13.16b, #8        /* times a power of x */
+    add v14.8h, v16.8h, v21.8h               /* Schoenhage's butterfly */
+    add v5.8h, v12.8h, v30.8h                /* Schoenhage's butterfly */
+    ext v24.16b, v22.16b, v23.16b, #4        /* times a power of x */
+    sub v7.8h, v31.8h, v17.8h                /* Schoenhage's butterfly */
+    add v8.8h, v31.8h, v17.8h                /* Schoenhage's butterfly */
+    sub v29.8h, v10.8h, v27.8h               /* Schoenhage's butterfly */
+    add v22.8h, v10.8h, v27.8h               /* Schoenhage's butterfly */
+    add v19.8h, v15.8h, v20.8h               /* Schoenhage's butterfly */
+    sub v31.8h, v11.8h, v28.8h               /* Schoenhage's butterfly */
+    add v10.8h, v14.8h, v5.8h                /* Schoenhage's butterfly */
+    add v25.8h, v6.8h, v24.8h                /* Schoenhage's butterfly */
+    sub v26.8h, v24.8h, v6.8h                /* Schoenhage's butterfly */
+    add v17.8h, v11.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v14.8h, v5.8h                /* Schoenhage's butterfly */
+    add v24.8h, v19.8h, v31.8h               /* Schoenhage's butterfly */
+    sqrdmulh v14.8h, v10.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v11.8h, v8.8h, v17.8h                /* Schoenhage's butterfly */
+    mul v5.8h, v10.8h, v0.h[2]               /* Bruun's butterfly */
+    add v28.8h, v8.8h, v17.8h                /* Schoenhage's butterfly */
+    sub v13.8h, v15.8h, v20.8h               /* Schoenhage's butterfly */
+    sqrdmulh v8.8h, v24.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v15.8h, v7.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v23.8h, v16.8h, v21.8h               /* Schoenhage's butterfly */
+    mul v17.8h, v24.8h, v0.h[2]              /* Bruun's butterfly */
+    sub v18.8h, v12.8h, v30.8h               /* Schoenhage's butterfly */
+    sub v6.8h, v19.8h, v31.8h                /* Schoenhage's butterfly */
+    mls v5.8h, v14.8h, v0.h[0]               /* Bruun's butterfly */
+    add v20.8h, v7.8h, v25.8h                /* Schoenhage's butterfly */
+    add v16.8h, v9.8h, v29.8h                /* Schoenhage's butterfly */
+    sub v21.8h, v9.8h, v29.8h                /* Schoenhage's butterfly */
+    sub v19.8h, v15.8h, v24.8h               /* Bruun's butterfly */
+    mls v17.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
+    add v7.8h, v13.8h, v26.8h                /* Schoenhage's butterfly */
+    add v9.8h, v23.8h, v22.8h                /* Schoenhage's butterfly */
+    sub v12.8h, v4.8h, v18.8h                /* Schoenhage's butterfly */
+    add v30.8h, v4.8h, v18.8h                /* Schoenhage's butterfly */
+    add v31.8h, v16.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v24.8h, v9.8h, v0.h[1]          /* Bruun's butterfly */
+    add v4.8h, v19.8h, v5.8h                 /* Bruun's butterfly */
+    sub v18.8h, v19.8h, v5.8h                /* Bruun's butterfly */
+    mul v8.8h, v9.8h, v0.h[2]                /* Bruun's butterfly */
+    sub v25.8h, v13.8h, v26.8h               /* Schoenhage's butterfly */
+    sqrdmulh v19.8h, v7.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v13.8h, v31.8h, v17.8h               /* Bruun's butterfly */
+    sub v29.8h, v23.8h, v22.8h               /* Schoenhage's butterfly */
+    mul v5.8h, v7.8h, v0.h[2]                /* Bruun's butterfly */
+    add v26.8h, v31.8h, v17.8h               /* Bruun's butterfly */
+    add v14.8h, v12.8h, v9.8h                /* Bruun's butterfly */
+    sqrdmulh v22.8h, v13.8h, v0.h[3]         /* Barrett reduction */
+    sub v10.8h, v11.8h, v7.8h                /* Bruun's butterfly */
+    mls v8.8h, v24.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v5.8h, v19.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v15.8h, v18.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v16.8h, v26.8h, v0.h[3]         /* Barrett reduction */
+    sub v17.8h, v10.8h, v8.8h                /* Bruun's butterfly */
+    add v31.8h, v10.8h, v8.8h                /* Bruun's butterfly */
+    sqrdmulh v23.8h, v4.8h, v0.h[3]          /* Barrett reduction */
+    mls v13.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    add v22.8h, v14.8h, v5.8h                /* Bruun's butterfly */
+    mls v18.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    mls v26.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v15.8h, v17.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v16.8h, v22.8h, v0.h[3]         /* Barrett reduction */
+    mls v4.8h, v23.8h, v0.h[0]               /* Barrett reduction */
     stp q18, q26, [x6, #32]
-    sub v23.8h, v14.8h, v5.8h
-    mls v17.8h, v15.8h, v0.h[0]
-    sub v18.8h, v20.8h, v6.8h
-    add v26.8h, v21.8h, v27.8h
-    mls v22.8h, v16.8h, v0.h[0]
+    sub v23.8h, v14.8h, v5.8h                /* Bruun's butterfly */
+    mls v17.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    sub v18.8h, v20.8h, v6.8h                /* Bruun's butterfly */
+    add v26.8h, v21.8h, v27.8h               /* Bruun's butterfly */
+    mls v22.8h, v16.8h, v0.h[0]              /* Barrett reduction */
     stp q4, q13, [x6, #0]
-    mul v12.8h, v27.8h, v0.h[2]
-    sqrdmulh v4.8h, v31.8h, v0.h[3]
-    sqrdmulh v13.8h, v23.8h, v0.h[3]
+    mul v12.8h, v27.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v4.8h, v31.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v13.8h, v23.8h, v0.h[3]         /* Barrett reduction */
     stp q17, q22, [x6, #96]
-    sqrdmulh v9.8h, v6.8h, v0.h[1]
-    sqrdmulh v11.8h, v27.8h, v0.h[1]
-    mul v24.8h, v6.8h, v0.h[2]
-    sqrdmulh v15.8h, v29.8h, v0.h[1]
-    mul v16.8h, v29.8h, v0.h[2]
-    sqrdmulh v17.8h, v25.8h, v0.h[1]
-    mul v22.8h, v25.8h, v0.h[2]
-    mls v31.8h, v4.8h, v0.h[0]
-    mls v23.8h, v13.8h, v0.h[0]
-    mls v12.8h, v11.8h, v0.h[0]
-    mls v24.8h, v9.8h, v0.h[0]
-    mls v16.8h, v15.8h, v0.h[0]
+    sqrdmulh v9.8h, v6.8h, v0.h[1]           /* Bruun's butterfly */
+    sqrdmulh v11.8h, v27.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v24.8h, v6.8h, v0.h[2]               /* Bruun's butterfly */
+    sqrdmulh v15.8h, v29.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v16.8h, v29.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v17.8h, v25.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v22.8h, v25.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v31.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    mls v23.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    mls v12.8h, v11.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v24.8h, v9.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v16.8h, v15.8h, v0.h[0]              /* Bruun's butterfly */
     stp q31, q23, [x6, #64]
-    sub v31.8h, v28.8h, v25.8h
-    mls v22.8h, v17.8h, v0.h[0]
-    add v23.8h, v30.8h, v29.8h
-    sub v19.8h, v18.8h, v12.8h
+    sub v31.8h, v28.8h, v25.8h               /* Bruun's butterfly */
+    mls v22.8h, v17.8h, v0.h[0]              /* Bruun's butterfly */
+    add v23.8h, v30.8h, v29.8h               /* Bruun's butterfly */
+    sub v19.8h, v18.8h, v12.8h               /* Bruun's butterfly */
     ldp q30, q29, [x7, #160]
-    add v8.8h, v26.8h, v24.8h
-    add v7.8h, v18.8h, v12.8h
-    add v20.8h, v31.8h, v16.8h
-    sqrdmulh v4.8h, v19.8h, v0.h[3]
-    sub v10.8h, v26.8h, v24.8h
-    sub v27.8h, v23.8h, v22.8h
-    sqrdmulh v13.8h, v8.8h, v0.h[3]
+    add v8.8h, v26.8h, v24.8h                /* Bruun's butterfly */
+    add v7.8h, v18.8h, v12.8h                /* Bruun's butterfly */
+    add v20.8h, v31.8h, v16.8h               /* Bruun's butterfly */
+    sqrdmulh v4.8h, v19.8h, v0.h[3]          /* Barrett reduction */
+    sub v10.8h, v26.8h, v24.8h               /* Bruun's butterfly */
+    sub v27.8h, v23.8h, v22.8h               /* Bruun's butterfly */
+    sqrdmulh v13.8h, v8.8h, v0.h[3]          /* Barrett reduction */
     ldp q26, q24, [x7, #96]
-    sub v21.8h, v31.8h, v16.8h
-    sqrdmulh v6.8h, v20.8h, v0.h[3]
-    add v11.8h, v23.8h, v22.8h
+    sub v21.8h, v31.8h, v16.8h               /* Bruun's butterfly */
+    sqrdmulh v6.8h, v20.8h, v0.h[3]          /* Barrett reduction */
+    add v11.8h, v23.8h, v22.8h               /* Bruun's butterfly */
     ldp q23, q22, [x7, #192]
-    ext v25.16b, v30.16b, v29.16b, #8
-    sqrdmulh v9.8h, v27.8h, v0.h[3]
-    neg v17.8h, v29.8h
-    sqrdmulh v14.8h, v7.8h, v0.h[3]
-    sqrdmulh v5.8h, v10.8h, v0.h[3]
-    mls v19.8h, v4.8h, v0.h[0]
-    mls v8.8h, v13.8h, v0.h[0]
-    sqrdmulh v18.8h, v21.8h, v0.h[3]
-    sqrdmulh v12.8h, v11.8h, v0.h[3]
-    mls v20.8h, v6.8h, v0.h[0]
+    ext v25.16b, v30.16b, v29.16b, #8        /* times a power of x */
+    sqrdmulh v9.8h, v27.8h, v0.h[3]          /* Barrett reduction */
+    neg v17.8h, v29.8h                       /* times a power of x */
+    sqrdmulh v14.8h, v7.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v5.8h, v10.8h, v0.h[3]          /* Barrett reduction */
+    mls v19.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    mls v8.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v18.8h, v21.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v12.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    mls v20.8h, v6.8h, v0.h[0]               /* Barrett reduction */
     stp q19, q8, [x6, #160]
     ldp q8, q28, [x7, #128]
-    ext v6.16b, v23.16b, v22.16b, #4
-    mls v27.8h, v9.8h, v0.h[0]
-    mls v7.8h, v14.8h, v0.h[0]
-    ext v14.16b, v26.16b, v24.16b, #12
-    mls v10.8h, v5.8h, v0.h[0]
-    neg v5.8h, v24.8h
-    mls v21.8h, v18.8h, v0.h[0]
+    ext v6.16b, v23.16b, v22.16b, #4         /* times a power of x */
+    mls v27.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v14.8h, v0.h[0]               /* Barrett reduction */
+    ext v14.16b, v26.16b, v24.16b, #12       /* times a power of x */
+    mls v10.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    neg v5.8h, v24.8h                        /* times a power of x */
+    mls v21.8h, v18.8h, v0.h[0]              /* Barrett reduction */
     stp q20, q27, [x6, #192]
-    ext v15.16b, v28.16b, v30.16b, #8
+    ext v15.16b, v28.16b, v30.16b, #8        /* times a power of x */
     ldp q9, q20, [x7, #224]
-    ext v16.16b, v8.16b, v28.16b, #8
-    mls v11.8h, v12.8h, v0.h[0]
-    ext v31.16b, v17.16b, v8.16b, #8
+    ext v16.16b, v8.16b, v28.16b, #8         /* times a power of x */
+    mls v11.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    ext v31.16b, v17.16b, v8.16b, #8         /* times a power of x */
     ldp q30, q29, [x7, #32]
     stp q7, q10, [x6, #128]
     ldp q7, q10, [x7, #64]
-    neg v12.8h, v20.8h
+    neg v12.8h, v20.8h                       /* times a power of x */
     stp q21, q11, [x6, #224]
-    ext v27.16b, v22.16b, v9.16b, #4
+    ext v27.16b, v22.16b, v9.16b, #4         /* times a power of x */
     ldp q11, q24, [x7, #0]
-    ext v18.16b, v9.16b, v20.16b, #4
-    ext v21.16b, v12.16b, v23.16b, #4
-    ext v19.16b, v10.16b, v26.16b, #12
-    ext v13.16b, v7.16b, v10.16b, #12
-    ext v4.16b, v5.16b, v7.16b, #12
-    add v28.8h, v29.8h, v16.8h
-    add v26.8h, v24.8h, v25.8h
-    sub v10.8h, v24.8h, v25.8h
-    add v24.8h, v19.8h, v21.8h
-    sub v5.8h, v11.8h, v15.8h
-    add v7.8h, v11.8h, v15.8h
-    sub v12.8h, v4.8h, v27.8h
-    add v23.8h, v4.8h, v27.8h
-    add v17.8h, v30.8h, v31.8h
-    sub v11.8h, v13.8h, v18.8h
-    add v4.8h, v28.8h, v24.8h
-    add v9.8h, v14.8h, v6.8h
-    sub v20.8h, v6.8h, v14.8h
-    add v15.8h, v13.8h, v18.8h
-    sub v27.8h, v28.8h, v24.8h
-    add v6.8h, v17.8h, v11.8h
-    sqrdmulh v28.8h, v4.8h, v0.h[1]
-    sub v13.8h, v7.8h, v15.8h
-    mul v24.8h, v4.8h, v0.h[2]
-    add v18.8h, v7.8h, v15.8h
-    sub v8.8h, v30.8h, v31.8h
-    sqrdmulh v7.8h, v6.8h, v0.h[1]
-    sub v30.8h, v5.8h, v9.8h
-    sub v22.8h, v29.8h, v16.8h
-    mul v15.8h, v6.8h, v0.h[2]
-    sub v25.8h, v19.8h, v21.8h
-    sub v14.8h, v17.8h, v11.8h
-    mls v24.8h, v28.8h, v0.h[0]
-    add v31.8h, v5.8h, v9.8h
-    add v29.8h, v10.8h, v12.8h
-    sub v16.8h, v10.8h, v12.8h
-    sub v17.8h, v30.8h, v6.8h
-    mls v15.8h, v7.8h, v0.h[0]
-    add v5.8h, v8.8h, v20.8h
-    add v10.8h, v22.8h, v23.8h
-    sub v19.8h, v26.8h, v25.8h
-    add v21.8h, v26.8h, v25.8h
-    add v11.8h, v29.8h, v4.8h
-    sqrdmulh v6.8h, v10.8h, v0.h[1]
-    add v26.8h, v17.8h, v24.8h
-    sub v25.8h, v17.8h, v24.8h
-    mul v7.8h, v10.8h, v0.h[2]
-    sub v9.8h, v8.8h, v20.8h
-    sqrdmulh v17.8h, v5.8h, v0.h[1]
-    sub v8.8h, v11.8h, v15.8h
-    sub v12.8h, v22.8h, v23.8h
-    mul v24.8h, v5.8h, v0.h[2]
-    add v20.8h, v11.8h, v15.8h
-    add v28.8h, v19.8h, v10.8h
-    sqrdmulh v23.8h, v8.8h, v0.h[3]
-    sub v4.8h, v13.8h, v5.8h
-    mls v7.8h, v6.8h, v0.h[0]
-    mls v24.8h, v17.8h, v0.h[0]
-    sqrdmulh v30.8h, v25.8h, v0.h[3]
-    sqrdmulh v29.8h, v20.8h, v0.h[3]
-    sub v15.8h, v4.8h, v7.8h
-    add v11.8h, v4.8h, v7.8h
-    sqrdmulh v22.8h, v26.8h, v0.h[3]
-    mls v8.8h, v23.8h, v0.h[0]
-    add v23.8h, v28.8h, v24.8h
-    mls v25.8h, v30.8h, v0.h[0]
-    mls v20.8h, v29.8h, v0.h[0]
-    sqrdmulh v30.8h, v15.8h, v0.h[3]
-    sqrdmulh v29.8h, v23.8h, v0.h[3]
-    mls v26.8h, v22.8h, v0.h[0]
+    ext v18.16b, v9.16b, v20.16b, #4         /* times a power of x */
+    ext v21.16b, v12.16b, v23.16b, #4        /* times a power of x */
+    ext v19.16b, v10.16b, v26.16b, #12       /* times a power of x */
+    ext v13.16b, v7.16b, v10.16b, #12        /* times a power of x */
+    ext v4.16b, v5.16b, v7.16b, #12          /* times a power of x */
+    add v28.8h, v29.8h, v16.8h               /* Schoenhage's butterfly */
+    add v26.8h, v24.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v10.8h, v24.8h, v25.8h               /* Schoenhage's butterfly */
+    add v24.8h, v19.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v5.8h, v11.8h, v15.8h                /* Schoenhage's butterfly */
+    add v7.8h, v11.8h, v15.8h                /* Schoenhage's butterfly */
+    sub v12.8h, v4.8h, v27.8h                /* Schoenhage's butterfly */
+    add v23.8h, v4.8h, v27.8h                /* Schoenhage's butterfly */
+    add v17.8h, v30.8h, v31.8h               /* Schoenhage's butterfly */
+    sub v11.8h, v13.8h, v18.8h               /* Schoenhage's butterfly */
+    add v4.8h, v28.8h, v24.8h                /* Schoenhage's butterfly */
+    add v9.8h, v14.8h, v6.8h                 /* Schoenhage's butterfly */
+    sub v20.8h, v6.8h, v14.8h                /* Schoenhage's butterfly */
+    add v15.8h, v13.8h, v18.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v28.8h, v24.8h               /* Schoenhage's butterfly */
+    add v6.8h, v17.8h, v11.8h                /* Schoenhage's butterfly */
+    sqrdmulh v28.8h, v4.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v13.8h, v7.8h, v15.8h                /* Schoenhage's butterfly */
+    mul v24.8h, v4.8h, v0.h[2]               /* Bruun's butterfly */
+    add v18.8h, v7.8h, v15.8h                /* Schoenhage's butterfly */
+    sub v8.8h, v30.8h, v31.8h                /* Schoenhage's butterfly */
+    sqrdmulh v7.8h, v6.8h, v0.h[1]           /* Bruun's butterfly */
+    sub v30.8h, v5.8h, v9.8h                 /* Schoenhage's butterfly */
+    sub v22.8h, v29.8h, v16.8h               /* Schoenhage's butterfly */
+    mul v15.8h, v6.8h, v0.h[2]               /* Bruun's butterfly */
+    sub v25.8h, v19.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v14.8h, v17.8h, v11.8h               /* Schoenhage's butterfly */
+    mls v24.8h, v28.8h, v0.h[0]              /* Bruun's butterfly */
+    add v31.8h, v5.8h, v9.8h                 /* Schoenhage's butterfly */
+    add v29.8h, v10.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v10.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v30.8h, v6.8h                /* Bruun's butterfly */
+    mls v15.8h, v7.8h, v0.h[0]               /* Bruun's butterfly */
+    add v5.8h, v8.8h, v20.8h                 /* Schoenhage's butterfly */
+    add v10.8h, v22.8h, v23.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v26.8h, v25.8h               /* Schoenhage's butterfly */
+    add v21.8h, v26.8h, v25.8h               /* Schoenhage's butterfly */
+    add v11.8h, v29.8h, v4.8h                /* Bruun's butterfly */
+    sqrdmulh v6.8h, v10.8h, v0.h[1]          /* Bruun's butterfly */
+    add v26.8h, v17.8h, v24.8h               /* Bruun's butterfly */
+    sub v25.8h, v17.8h, v24.8h               /* Bruun's butterfly */
+    mul v7.8h, v10.8h, v0.h[2]               /* Bruun's butterfly */
+    sub v9.8h, v8.8h, v20.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v17.8h, v5.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v8.8h, v11.8h, v15.8h                /* Bruun's butterfly */
+    sub v12.8h, v22.8h, v23.8h               /* Schoenhage's butterfly */
+    mul v24.8h, v5.8h, v0.h[2]               /* Bruun's butterfly */
+    add v20.8h, v11.8h, v15.8h               /* Bruun's butterfly */
+    add v28.8h, v19.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v23.8h, v8.8h, v0.h[3]          /* Barrett reduction */
+    sub v4.8h, v13.8h, v5.8h                 /* Bruun's butterfly */
+    mls v7.8h, v6.8h, v0.h[0]                /* Bruun's butterfly */
+    mls v24.8h, v17.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v30.8h, v25.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v29.8h, v20.8h, v0.h[3]         /* Barrett reduction */
+    sub v15.8h, v4.8h, v7.8h                 /* Bruun's butterfly */
+    add v11.8h, v4.8h, v7.8h                 /* Bruun's butterfly */
+    sqrdmulh v22.8h, v26.8h, v0.h[3]         /* Barrett reduction */
+    mls v8.8h, v23.8h, v0.h[0]               /* Barrett reduction */
+    add v23.8h, v28.8h, v24.8h               /* Bruun's butterfly */
+    mls v25.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    mls v20.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v30.8h, v15.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v29.8h, v23.8h, v0.h[3]         /* Barrett reduction */
+    mls v26.8h, v22.8h, v0.h[0]              /* Barrett reduction */
     stp q25, q20, [x7, #32]
-    sub v22.8h, v28.8h, v24.8h
-    mls v15.8h, v30.8h, v0.h[0]
-    sub v25.8h, v31.8h, v14.8h
-    add v20.8h, v16.8h, v27.8h
-    mls v23.8h, v29.8h, v0.h[0]
+    sub v22.8h, v28.8h, v24.8h               /* Bruun's butterfly */
+    mls v15.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    sub v25.8h, v31.8h, v14.8h               /* Bruun's butterfly */
+    add v20.8h, v16.8h, v27.8h               /* Bruun's butterfly */
+    mls v23.8h, v29.8h, v0.h[0]              /* Barrett reduction */
     stp q26, q8, [x7, #0]
-    mul v19.8h, v27.8h, v0.h[2]
-    sqrdmulh v26.8h, v11.8h, v0.h[3]
-    sqrdmulh v8.8h, v22.8h, v0.h[3]
+    mul v19.8h, v27.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v26.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v8.8h, v22.8h, v0.h[3]          /* Barrett reduction */
     stp q15, q23, [x7, #96]
-    sqrdmulh v10.8h, v14.8h, v0.h[1]
-    sqrdmulh v13.8h, v27.8h, v0.h[1]
-    mul v6.8h, v14.8h, v0.h[2]
-    sqrdmulh v30.8h, v12.8h, v0.h[1]
-    mul v29.8h, v12.8h, v0.h[2]
-    sqrdmulh v15.8h, v9.8h, v0.h[1]
-    mul v23.8h, v9.8h, v0.h[2]
-    mls v11.8h, v26.8h, v0.h[0]
-    mls v22.8h, v8.8h, v0.h[0]
-    mls v19.8h, v13.8h, v0.h[0]
-    mls v6.8h, v10.8h, v0.h[0]
-    mls v29.8h, v30.8h, v0.h[0]
+    sqrdmulh v10.8h, v14.8h, v0.h[1]         /* Bruun's butterfly */
+    sqrdmulh v13.8h, v27.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v6.8h, v14.8h, v0.h[2]               /* Bruun's butterfly */
+    sqrdmulh v30.8h, v12.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v29.8h, v12.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v15.8h, v9.8h, v0.h[1]          /* Bruun's butterfly */
+    mul v23.8h, v9.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v11.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    mls v22.8h, v8.8h, v0.h[0]               /* Barrett reduction */
+    mls v19.8h, v13.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v6.8h, v10.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v29.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
     stp q11, q22, [x7, #64]
-    sub v11.8h, v18.8h, v9.8h
-    mls v23.8h, v15.8h, v0.h[0]
-    add v22.8h, v21.8h, v12.8h
-    add v5.8h, v25.8h, v19.8h
-    sub v17.8h, v25.8h, v19.8h
-    sub v4.8h, v20.8h, v6.8h
-    add v7.8h, v20.8h, v6.8h
-    sqrdmulh v28.8h, v5.8h, v0.h[3]
-    add v31.8h, v11.8h, v29.8h
-    sub v16.8h, v11.8h, v29.8h
-    sqrdmulh v26.8h, v17.8h, v0.h[3]
-    sub v27.8h, v22.8h, v23.8h
-    add v13.8h, v22.8h, v23.8h
-    sqrdmulh v24.8h, v4.8h, v0.h[3]
-    sqrdmulh v8.8h, v7.8h, v0.h[3]
-    sqrdmulh v14.8h, v31.8h, v0.h[3]
-    sqrdmulh v25.8h, v16.8h, v0.h[3]
-    sqrdmulh v10.8h, v27.8h, v0.h[3]
-    sqrdmulh v19.8h, v13.8h, v0.h[3]
-    mls v5.8h, v28.8h, v0.h[0]
-    mls v17.8h, v26.8h, v0.h[0]
-    mls v4.8h, v24.8h, v0.h[0]
-    mls v7.8h, v8.8h, v0.h[0]
-    mls v31.8h, v14.8h, v0.h[0]
-    mls v16.8h, v25.8h, v0.h[0]
+    sub v11.8h, v18.8h, v9.8h                /* Bruun's butterfly */
+    mls v23.8h, v15.8h, v0.h[0]              /* Bruun's butterfly */
+    add v22.8h, v21.8h, v12.8h               /* Bruun's butterfly */
+    add v5.8h, v25.8h, v19.8h                /* Bruun's butterfly */
+    sub v17.8h, v25.8h, v19.8h               /* Bruun's butterfly */
+    sub v4.8h, v20.8h, v6.8h                 /* Bruun's butterfly */
+    add v7.8h, v20.8h, v6.8h                 /* Bruun's butterfly */
+    sqrdmulh v28.8h, v5.8h, v0.h[3]          /* Barrett reduction */
+    add v31.8h, v11.8h, v29.8h               /* Bruun's butterfly */
+    sub v16.8h, v11.8h, v29.8h               /* Bruun's butterfly */
+    sqrdmulh v26.8h, v17.8h, v0.h[3]         /* Barrett reduction */
+    sub v27.8h, v22.8h, v23.8h               /* Bruun's butterfly */
+    add v13.8h, v22.8h, v23.8h               /* Bruun's butterfly */
+    sqrdmulh v24.8h, v4.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v8.8h, v7.8h, v0.h[3]           /* Barrett reduction */
+    sqrdmulh v14.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v25.8h, v16.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v10.8h, v27.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v19.8h, v13.8h, v0.h[3]         /* Barrett reduction */
+    mls v5.8h, v28.8h, v0.h[0]               /* Barrett reduction */
+    mls v17.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    mls v4.8h, v24.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v8.8h, v0.h[0]                /* Barrett reduction */
+    mls v31.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v16.8h, v25.8h, v0.h[0]              /* Barrett reduction */
     stp q5, q4, [x7, #128]
-    mls v27.8h, v10.8h, v0.h[0]
+    mls v27.8h, v10.8h, v0.h[0]              /* Barrett reduction */
     stp q17, q7, [x7, #160]
-    mls v13.8h, v19.8h, v0.h[0]
+    mls v13.8h, v19.8h, v0.h[0]              /* Barrett reduction */
     stp q31, q27, [x7, #192]
     stp q16, q13, [x7, #224]
     add x6, x6, #2048
@@ -2188,277 +2209,277 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q4, q5, [x6, #96]
     ldp q8, q9, [x6, #64]
     ldp q16, q17, [x6, #224]
-    neg v7.8h, v5.8h
+    neg v7.8h, v5.8h                         /* times a power of x */
     ldp q13, q14, [x6, #192]
-    ext v6.16b, v4.16b, v5.16b, #8
+    ext v6.16b, v4.16b, v5.16b, #8           /* times a power of x */
     ldp q22, q23, [x6, #0]
-    ext v12.16b, v9.16b, v4.16b, #8
-    ext v10.16b, v7.16b, v8.16b, #8
+    ext v12.16b, v9.16b, v4.16b, #8          /* times a power of x */
+    ext v10.16b, v7.16b, v8.16b, #8          /* times a power of x */
     ldp q28, q29, [x6, #160]
-    ext v21.16b, v16.16b, v17.16b, #8
-    ext v11.16b, v8.16b, v9.16b, #8
+    ext v21.16b, v16.16b, v17.16b, #8        /* times a power of x */
+    ext v11.16b, v8.16b, v9.16b, #8          /* times a power of x */
     ldp q24, q25, [x6, #128]
-    neg v15.8h, v13.8h
-    ext v19.16b, v13.16b, v14.16b, #8
+    neg v15.8h, v13.8h                       /* times a power of x */
+    ext v19.16b, v13.16b, v14.16b, #8        /* times a power of x */
     ldp q5, q7, [x6, #32]
-    ext v20.16b, v14.16b, v16.16b, #8
-    ext v18.16b, v17.16b, v15.16b, #8
-    sub v30.8h, v23.8h, v28.8h
-    add v31.8h, v23.8h, v28.8h
-    sub v23.8h, v12.8h, v21.8h
-    sub v26.8h, v22.8h, v25.8h
-    add v4.8h, v7.8h, v24.8h
-    add v27.8h, v22.8h, v25.8h
-    sub v16.8h, v10.8h, v19.8h
-    add v17.8h, v10.8h, v19.8h
-    sub v8.8h, v5.8h, v29.8h
-    sub v22.8h, v11.8h, v20.8h
-    add v10.8h, v4.8h, v23.8h
-    sub v13.8h, v18.8h, v6.8h
-    add v14.8h, v6.8h, v18.8h
-    add v25.8h, v11.8h, v20.8h
-    sub v19.8h, v4.8h, v23.8h
-    add v6.8h, v8.8h, v22.8h
-    sqrdmulh v4.8h, v10.8h, v0.h[1]
-    sub v11.8h, v27.8h, v25.8h
-    mul v23.8h, v10.8h, v0.h[2]
-    add v20.8h, v27.8h, v25.8h
-    add v9.8h, v5.8h, v29.8h
-    sqrdmulh v27.8h, v6.8h, v0.h[1]
-    add v5.8h, v26.8h, v13.8h
-    sub v15.8h, v7.8h, v24.8h
-    mul v25.8h, v6.8h, v0.h[2]
-    add v28.8h, v12.8h, v21.8h
-    sub v18.8h, v8.8h, v22.8h
-    mls v23.8h, v4.8h, v0.h[0]
-    sub v29.8h, v26.8h, v13.8h
-    add v7.8h, v30.8h, v16.8h
-    sub v24.8h, v30.8h, v16.8h
-    sub v8.8h, v5.8h, v6.8h
-    mls v25.8h, v27.8h, v0.h[0]
-    sub v26.8h, v9.8h, v14.8h
-    add v30.8h, v15.8h, v17.8h
-    sub v12.8h, v31.8h, v28.8h
-    add v21.8h, v31.8h, v28.8h
-    add v22.8h, v7.8h, v10.8h
-    sqrdmulh v6.8h, v30.8h, v0.h[1]
-    add v31.8h, v8.8h, v23.8h
-    sub v28.8h, v8.8h, v23.8h
-    mul v27.8h, v30.8h, v0.h[2]
-    add v13.8h, v9.8h, v14.8h
-    sqrdmulh v8.8h, v26.8h, v0.h[1]
-    sub v9.8h, v22.8h, v25.8h
-    sub v16.8h, v15.8h, v17.8h
-    mul v23.8h, v26.8h, v0.h[2]
-    add v14.8h, v22.8h, v25.8h
-    add v4.8h, v12.8h, v30.8h
-    sqrdmulh v17.8h, v9.8h, v0.h[3]
-    sub v10.8h, v11.8h, v26.8h
-    mls v27.8h, v6.8h, v0.h[0]
-    mls v23.8h, v8.8h, v0.h[0]
-    sqrdmulh v5.8h, v28.8h, v0.h[3]
-    sqrdmulh v7.8h, v14.8h, v0.h[3]
-    sub v25.8h, v10.8h, v27.8h
-    add v22.8h, v10.8h, v27.8h
-    sqrdmulh v15.8h, v31.8h, v0.h[3]
-    mls v9.8h, v17.8h, v0.h[0]
-    add v17.8h, v4.8h, v23.8h
-    mls v28.8h, v5.8h, v0.h[0]
-    mls v14.8h, v7.8h, v0.h[0]
-    sqrdmulh v5.8h, v25.8h, v0.h[3]
-    sqrdmulh v7.8h, v17.8h, v0.h[3]
-    mul v12.8h, v19.8h, v0.h[2]
+    ext v20.16b, v14.16b, v16.16b, #8        /* times a power of x */
+    ext v18.16b, v17.16b, v15.16b, #8        /* times a power of x */
+    sub v30.8h, v23.8h, v28.8h               /* Schoenhage's butterfly */
+    add v31.8h, v23.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v23.8h, v12.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v22.8h, v25.8h               /* Schoenhage's butterfly */
+    add v4.8h, v7.8h, v24.8h                 /* Schoenhage's butterfly */
+    add v27.8h, v22.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v10.8h, v19.8h               /* Schoenhage's butterfly */
+    add v17.8h, v10.8h, v19.8h               /* Schoenhage's butterfly */
+    sub v8.8h, v5.8h, v29.8h                 /* Schoenhage's butterfly */
+    sub v22.8h, v11.8h, v20.8h               /* Schoenhage's butterfly */
+    add v10.8h, v4.8h, v23.8h                /* Schoenhage's butterfly */
+    sub v13.8h, v18.8h, v6.8h                /* Schoenhage's butterfly */
+    add v14.8h, v6.8h, v18.8h                /* Schoenhage's butterfly */
+    add v25.8h, v11.8h, v20.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v4.8h, v23.8h                /* Schoenhage's butterfly */
+    add v6.8h, v8.8h, v22.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v4.8h, v10.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v11.8h, v27.8h, v25.8h               /* Schoenhage's butterfly */
+    mul v23.8h, v10.8h, v0.h[2]              /* Bruun's butterfly */
+    add v20.8h, v27.8h, v25.8h               /* Schoenhage's butterfly */
+    add v9.8h, v5.8h, v29.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v27.8h, v6.8h, v0.h[1]          /* Bruun's butterfly */
+    add v5.8h, v26.8h, v13.8h                /* Schoenhage's butterfly */
+    sub v15.8h, v7.8h, v24.8h                /* Schoenhage's butterfly */
+    mul v25.8h, v6.8h, v0.h[2]               /* Bruun's butterfly */
+    add v28.8h, v12.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v8.8h, v22.8h                /* Schoenhage's butterfly */
+    mls v23.8h, v4.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v29.8h, v26.8h, v13.8h               /* Schoenhage's butterfly */
+    add v7.8h, v30.8h, v16.8h                /* Schoenhage's butterfly */
+    sub v24.8h, v30.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v8.8h, v5.8h, v6.8h                  /* Bruun's butterfly */
+    mls v25.8h, v27.8h, v0.h[0]              /* Bruun's butterfly */
+    sub v26.8h, v9.8h, v14.8h                /* Schoenhage's butterfly */
+    add v30.8h, v15.8h, v17.8h               /* Schoenhage's butterfly */
+    sub v12.8h, v31.8h, v28.8h               /* Schoenhage's butterfly */
+    add v21.8h, v31.8h, v28.8h               /* Schoenhage's butterfly */
+    add v22.8h, v7.8h, v10.8h                /* Bruun's butterfly */
+    sqrdmulh v6.8h, v30.8h, v0.h[1]          /* Bruun's butterfly */
+    add v31.8h, v8.8h, v23.8h                /* Bruun's butterfly */
+    sub v28.8h, v8.8h, v23.8h                /* Bruun's butterfly */
+    mul v27.8h, v30.8h, v0.h[2]              /* Bruun's butterfly */
+    add v13.8h, v9.8h, v14.8h                /* Schoenhage's butterfly */
+    sqrdmulh v8.8h, v26.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v9.8h, v22.8h, v25.8h                /* Bruun's butterfly */
+    sub v16.8h, v15.8h, v17.8h               /* Schoenhage's butterfly */
+    mul v23.8h, v26.8h, v0.h[2]              /* Bruun's butterfly */
+    add v14.8h, v22.8h, v25.8h               /* Bruun's butterfly */
+    add v4.8h, v12.8h, v30.8h                /* Bruun's butterfly */
+    sqrdmulh v17.8h, v9.8h, v0.h[3]          /* Barrett reduction */
+    sub v10.8h, v11.8h, v26.8h               /* Bruun's butterfly */
+    mls v27.8h, v6.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v23.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v5.8h, v28.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v7.8h, v14.8h, v0.h[3]          /* Barrett reduction */
+    sub v25.8h, v10.8h, v27.8h               /* Bruun's butterfly */
+    add v22.8h, v10.8h, v27.8h               /* Bruun's butterfly */
+    sqrdmulh v15.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    mls v9.8h, v17.8h, v0.h[0]               /* Barrett reduction */
+    add v17.8h, v4.8h, v23.8h                /* Bruun's butterfly */
+    mls v28.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    mls v14.8h, v7.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v5.8h, v25.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v7.8h, v17.8h, v0.h[3]          /* Barrett reduction */
+    mul v12.8h, v19.8h, v0.h[2]              /* Bruun's butterfly */
     stp q28, q14, [x6, #32]
-    sub v28.8h, v29.8h, v18.8h
-    sqrdmulh v30.8h, v18.8h, v0.h[1]
-    add v14.8h, v24.8h, v19.8h
-    sqrdmulh v11.8h, v19.8h, v0.h[1]
-    mul v6.8h, v18.8h, v0.h[2]
-    mls v31.8h, v15.8h, v0.h[0]
-    sub v15.8h, v4.8h, v23.8h
-    mls v25.8h, v5.8h, v0.h[0]
-    mls v17.8h, v7.8h, v0.h[0]
-    mls v12.8h, v11.8h, v0.h[0]
+    sub v28.8h, v29.8h, v18.8h               /* Bruun's butterfly */
+    sqrdmulh v30.8h, v18.8h, v0.h[1]         /* Bruun's butterfly */
+    add v14.8h, v24.8h, v19.8h               /* Bruun's butterfly */
+    sqrdmulh v11.8h, v19.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v6.8h, v18.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v31.8h, v15.8h, v0.h[0]              /* Barrett reduction */
+    sub v15.8h, v4.8h, v23.8h                /* Bruun's butterfly */
+    mls v25.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    mls v17.8h, v7.8h, v0.h[0]               /* Barrett reduction */
+    mls v12.8h, v11.8h, v0.h[0]              /* Bruun's butterfly */
     stp q31, q9, [x6, #0]
-    mls v6.8h, v30.8h, v0.h[0]
-    sqrdmulh v31.8h, v22.8h, v0.h[3]
+    mls v6.8h, v30.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v31.8h, v22.8h, v0.h[3]         /* Barrett reduction */
     stp q25, q17, [x6, #96]
-    sqrdmulh v9.8h, v15.8h, v0.h[3]
-    add v26.8h, v28.8h, v12.8h
-    sub v8.8h, v28.8h, v12.8h
-    sqrdmulh v5.8h, v16.8h, v0.h[1]
-    sub v10.8h, v14.8h, v6.8h
-    add v27.8h, v14.8h, v6.8h
-    mul v7.8h, v16.8h, v0.h[2]
+    sqrdmulh v9.8h, v15.8h, v0.h[3]          /* Barrett reduction */
+    add v26.8h, v28.8h, v12.8h               /* Bruun's butterfly */
+    sub v8.8h, v28.8h, v12.8h                /* Bruun's butterfly */
+    sqrdmulh v5.8h, v16.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v10.8h, v14.8h, v6.8h                /* Bruun's butterfly */
+    add v27.8h, v14.8h, v6.8h                /* Bruun's butterfly */
+    mul v7.8h, v16.8h, v0.h[2]               /* Bruun's butterfly */
     ldp q14, q6, [x7, #96]
-    sqrdmulh v25.8h, v13.8h, v0.h[1]
-    mul v17.8h, v13.8h, v0.h[2]
-    mls v22.8h, v31.8h, v0.h[0]
-    mls v15.8h, v9.8h, v0.h[0]
-    sqrdmulh v4.8h, v26.8h, v0.h[3]
-    sqrdmulh v23.8h, v10.8h, v0.h[3]
-    mls v7.8h, v5.8h, v0.h[0]
+    sqrdmulh v25.8h, v13.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v17.8h, v13.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v22.8h, v31.8h, v0.h[0]              /* Barrett reduction */
+    mls v15.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v4.8h, v26.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v23.8h, v10.8h, v0.h[3]         /* Barrett reduction */
+    mls v7.8h, v5.8h, v0.h[0]                /* Bruun's butterfly */
     stp q22, q15, [x6, #64]
-    sub v22.8h, v20.8h, v13.8h
-    mls v17.8h, v25.8h, v0.h[0]
-    add v15.8h, v21.8h, v16.8h
+    sub v22.8h, v20.8h, v13.8h               /* Bruun's butterfly */
+    mls v17.8h, v25.8h, v0.h[0]              /* Bruun's butterfly */
+    add v15.8h, v21.8h, v16.8h               /* Bruun's butterfly */
     ldp q16, q5, [x7, #224]
-    sqrdmulh v31.8h, v8.8h, v0.h[3]
-    sqrdmulh v9.8h, v27.8h, v0.h[3]
-    sub v24.8h, v22.8h, v7.8h
-    add v29.8h, v22.8h, v7.8h
-    mls v26.8h, v4.8h, v0.h[0]
-    add v11.8h, v15.8h, v17.8h
-    sub v19.8h, v15.8h, v17.8h
-    mls v10.8h, v23.8h, v0.h[0]
-    ext v4.16b, v14.16b, v6.16b, #8
+    sqrdmulh v31.8h, v8.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v9.8h, v27.8h, v0.h[3]          /* Barrett reduction */
+    sub v24.8h, v22.8h, v7.8h                /* Bruun's butterfly */
+    add v29.8h, v22.8h, v7.8h                /* Bruun's butterfly */
+    mls v26.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    add v11.8h, v15.8h, v17.8h               /* Bruun's butterfly */
+    sub v19.8h, v15.8h, v17.8h               /* Bruun's butterfly */
+    mls v10.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    ext v4.16b, v14.16b, v6.16b, #8          /* times a power of x */
     ldp q15, q17, [x7, #0]
-    neg v23.8h, v6.8h
-    mls v8.8h, v31.8h, v0.h[0]
-    ext v7.16b, v16.16b, v5.16b, #8
-    mls v27.8h, v9.8h, v0.h[0]
-    sqrdmulh v28.8h, v24.8h, v0.h[3]
+    neg v23.8h, v6.8h                        /* times a power of x */
+    mls v8.8h, v31.8h, v0.h[0]               /* Barrett reduction */
+    ext v7.16b, v16.16b, v5.16b, #8          /* times a power of x */
+    mls v27.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v28.8h, v24.8h, v0.h[3]         /* Barrett reduction */
     stp q26, q10, [x6, #128]
     ldp q26, q10, [x7, #64]
-    sqrdmulh v12.8h, v11.8h, v0.h[3]
-    sqrdmulh v18.8h, v29.8h, v0.h[3]
+    sqrdmulh v12.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v18.8h, v29.8h, v0.h[3]         /* Barrett reduction */
     stp q8, q27, [x6, #160]
     ldp q27, q20, [x7, #192]
-    sqrdmulh v30.8h, v19.8h, v0.h[3]
-    ext v31.16b, v23.16b, v26.16b, #8
-    mls v24.8h, v28.8h, v0.h[0]
+    sqrdmulh v30.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    ext v31.16b, v23.16b, v26.16b, #8        /* times a power of x */
+    mls v24.8h, v28.8h, v0.h[0]              /* Barrett reduction */
     ldp q6, q23, [x7, #32]
-    ext v8.16b, v10.16b, v14.16b, #8
-    ext v9.16b, v26.16b, v10.16b, #8
-    mls v11.8h, v12.8h, v0.h[0]
+    ext v8.16b, v10.16b, v14.16b, #8         /* times a power of x */
+    ext v9.16b, v26.16b, v10.16b, #8         /* times a power of x */
+    mls v11.8h, v12.8h, v0.h[0]              /* Barrett reduction */
     ldp q28, q12, [x7, #160]
-    neg v21.8h, v27.8h
-    mls v29.8h, v18.8h, v0.h[0]
-    ext v25.16b, v27.16b, v20.16b, #8
-    ext v22.16b, v20.16b, v16.16b, #8
-    mls v19.8h, v30.8h, v0.h[0]
-    ext v13.16b, v5.16b, v21.16b, #8
+    neg v21.8h, v27.8h                       /* times a power of x */
+    mls v29.8h, v18.8h, v0.h[0]              /* Barrett reduction */
+    ext v25.16b, v27.16b, v20.16b, #8        /* times a power of x */
+    ext v22.16b, v20.16b, v16.16b, #8        /* times a power of x */
+    mls v19.8h, v30.8h, v0.h[0]              /* Barrett reduction */
+    ext v13.16b, v5.16b, v21.16b, #8         /* times a power of x */
     ldp q18, q30, [x7, #128]
-    sub v16.8h, v31.8h, v25.8h
+    sub v16.8h, v31.8h, v25.8h               /* Schoenhage's butterfly */
     stp q24, q11, [x6, #224]
-    add v5.8h, v31.8h, v25.8h
-    sub v24.8h, v17.8h, v28.8h
-    add v11.8h, v17.8h, v28.8h
-    sub v17.8h, v8.8h, v7.8h
+    add v5.8h, v31.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v24.8h, v17.8h, v28.8h               /* Schoenhage's butterfly */
+    add v11.8h, v17.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v8.8h, v7.8h                 /* Schoenhage's butterfly */
     stp q29, q19, [x6, #192]
-    sub v26.8h, v6.8h, v12.8h
-    add v14.8h, v23.8h, v18.8h
-    sub v29.8h, v15.8h, v30.8h
-    add v19.8h, v15.8h, v30.8h
-    add v31.8h, v14.8h, v17.8h
-    sub v15.8h, v9.8h, v22.8h
-    sub v27.8h, v13.8h, v4.8h
-    add v20.8h, v4.8h, v13.8h
-    sub v25.8h, v14.8h, v17.8h
-    add v30.8h, v9.8h, v22.8h
-    sqrdmulh v14.8h, v31.8h, v0.h[1]
-    add v4.8h, v26.8h, v15.8h
-    mul v17.8h, v31.8h, v0.h[2]
-    add v10.8h, v6.8h, v12.8h
-    sub v9.8h, v19.8h, v30.8h
-    add v22.8h, v19.8h, v30.8h
-    sqrdmulh v19.8h, v4.8h, v0.h[1]
-    add v6.8h, v29.8h, v27.8h
-    sub v21.8h, v23.8h, v18.8h
-    mul v30.8h, v4.8h, v0.h[2]
-    add v28.8h, v8.8h, v7.8h
-    sub v13.8h, v26.8h, v15.8h
-    mls v17.8h, v14.8h, v0.h[0]
-    sub v12.8h, v29.8h, v27.8h
-    add v23.8h, v24.8h, v16.8h
-    sub v18.8h, v24.8h, v16.8h
-    sub v26.8h, v6.8h, v4.8h
-    mls v30.8h, v19.8h, v0.h[0]
-    sub v29.8h, v10.8h, v20.8h
-    add v24.8h, v21.8h, v5.8h
-    sub v8.8h, v11.8h, v28.8h
-    add v7.8h, v11.8h, v28.8h
-    add v15.8h, v23.8h, v31.8h
-    sqrdmulh v4.8h, v24.8h, v0.h[1]
-    add v11.8h, v26.8h, v17.8h
-    sub v28.8h, v26.8h, v17.8h
-    mul v19.8h, v24.8h, v0.h[2]
-    add v27.8h, v10.8h, v20.8h
-    sqrdmulh v26.8h, v29.8h, v0.h[1]
-    sub v10.8h, v15.8h, v30.8h
-    sub v16.8h, v21.8h, v5.8h
-    mul v17.8h, v29.8h, v0.h[2]
-    add v20.8h, v15.8h, v30.8h
-    add v14.8h, v8.8h, v24.8h
-    sqrdmulh v5.8h, v10.8h, v0.h[3]
-    sub v31.8h, v9.8h, v29.8h
-    mls v19.8h, v4.8h, v0.h[0]
-    mls v17.8h, v26.8h, v0.h[0]
-    sqrdmulh v6.8h, v28.8h, v0.h[3]
-    sqrdmulh v23.8h, v20.8h, v0.h[3]
-    sub v30.8h, v31.8h, v19.8h
-    add v15.8h, v31.8h, v19.8h
-    sqrdmulh v21.8h, v11.8h, v0.h[3]
-    mls v10.8h, v5.8h, v0.h[0]
-    add v5.8h, v14.8h, v17.8h
-    mls v28.8h, v6.8h, v0.h[0]
-    mls v20.8h, v23.8h, v0.h[0]
-    sqrdmulh v6.8h, v30.8h, v0.h[3]
-    sqrdmulh v23.8h, v5.8h, v0.h[3]
-    mls v11.8h, v21.8h, v0.h[0]
+    sub v26.8h, v6.8h, v12.8h                /* Schoenhage's butterfly */
+    add v14.8h, v23.8h, v18.8h               /* Schoenhage's butterfly */
+    sub v29.8h, v15.8h, v30.8h               /* Schoenhage's butterfly */
+    add v19.8h, v15.8h, v30.8h               /* Schoenhage's butterfly */
+    add v31.8h, v14.8h, v17.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v9.8h, v22.8h                /* Schoenhage's butterfly */
+    sub v27.8h, v13.8h, v4.8h                /* Schoenhage's butterfly */
+    add v20.8h, v4.8h, v13.8h                /* Schoenhage's butterfly */
+    sub v25.8h, v14.8h, v17.8h               /* Schoenhage's butterfly */
+    add v30.8h, v9.8h, v22.8h                /* Schoenhage's butterfly */
+    sqrdmulh v14.8h, v31.8h, v0.h[1]         /* Bruun's butterfly */
+    add v4.8h, v26.8h, v15.8h                /* Schoenhage's butterfly */
+    mul v17.8h, v31.8h, v0.h[2]              /* Bruun's butterfly */
+    add v10.8h, v6.8h, v12.8h                /* Schoenhage's butterfly */
+    sub v9.8h, v19.8h, v30.8h                /* Schoenhage's butterfly */
+    add v22.8h, v19.8h, v30.8h               /* Schoenhage's butterfly */
+    sqrdmulh v19.8h, v4.8h, v0.h[1]          /* Bruun's butterfly */
+    add v6.8h, v29.8h, v27.8h                /* Schoenhage's butterfly */
+    sub v21.8h, v23.8h, v18.8h               /* Schoenhage's butterfly */
+    mul v30.8h, v4.8h, v0.h[2]               /* Bruun's butterfly */
+    add v28.8h, v8.8h, v7.8h                 /* Schoenhage's butterfly */
+    sub v13.8h, v26.8h, v15.8h               /* Schoenhage's butterfly */
+    mls v17.8h, v14.8h, v0.h[0]              /* Bruun's butterfly */
+    sub v12.8h, v29.8h, v27.8h               /* Schoenhage's butterfly */
+    add v23.8h, v24.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v24.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v6.8h, v4.8h                 /* Bruun's butterfly */
+    mls v30.8h, v19.8h, v0.h[0]              /* Bruun's butterfly */
+    sub v29.8h, v10.8h, v20.8h               /* Schoenhage's butterfly */
+    add v24.8h, v21.8h, v5.8h                /* Schoenhage's butterfly */
+    sub v8.8h, v11.8h, v28.8h                /* Schoenhage's butterfly */
+    add v7.8h, v11.8h, v28.8h                /* Schoenhage's butterfly */
+    add v15.8h, v23.8h, v31.8h               /* Bruun's butterfly */
+    sqrdmulh v4.8h, v24.8h, v0.h[1]          /* Bruun's butterfly */
+    add v11.8h, v26.8h, v17.8h               /* Bruun's butterfly */
+    sub v28.8h, v26.8h, v17.8h               /* Bruun's butterfly */
+    mul v19.8h, v24.8h, v0.h[2]              /* Bruun's butterfly */
+    add v27.8h, v10.8h, v20.8h               /* Schoenhage's butterfly */
+    sqrdmulh v26.8h, v29.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v10.8h, v15.8h, v30.8h               /* Bruun's butterfly */
+    sub v16.8h, v21.8h, v5.8h                /* Schoenhage's butterfly */
+    mul v17.8h, v29.8h, v0.h[2]              /* Bruun's butterfly */
+    add v20.8h, v15.8h, v30.8h               /* Bruun's butterfly */
+    add v14.8h, v8.8h, v24.8h                /* Bruun's butterfly */
+    sqrdmulh v5.8h, v10.8h, v0.h[3]          /* Barrett reduction */
+    sub v31.8h, v9.8h, v29.8h                /* Bruun's butterfly */
+    mls v19.8h, v4.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v17.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v6.8h, v28.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v23.8h, v20.8h, v0.h[3]         /* Barrett reduction */
+    sub v30.8h, v31.8h, v19.8h               /* Bruun's butterfly */
+    add v15.8h, v31.8h, v19.8h               /* Bruun's butterfly */
+    sqrdmulh v21.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    mls v10.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    add v5.8h, v14.8h, v17.8h                /* Bruun's butterfly */
+    mls v28.8h, v6.8h, v0.h[0]               /* Barrett reduction */
+    mls v20.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v6.8h, v30.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v23.8h, v5.8h, v0.h[3]          /* Barrett reduction */
+    mls v11.8h, v21.8h, v0.h[0]              /* Barrett reduction */
     stp q28, q20, [x7, #32]
-    sub v21.8h, v14.8h, v17.8h
-    mls v30.8h, v6.8h, v0.h[0]
-    sub v28.8h, v12.8h, v13.8h
-    add v20.8h, v18.8h, v25.8h
-    mls v5.8h, v23.8h, v0.h[0]
+    sub v21.8h, v14.8h, v17.8h               /* Bruun's butterfly */
+    mls v30.8h, v6.8h, v0.h[0]               /* Barrett reduction */
+    sub v28.8h, v12.8h, v13.8h               /* Bruun's butterfly */
+    add v20.8h, v18.8h, v25.8h               /* Bruun's butterfly */
+    mls v5.8h, v23.8h, v0.h[0]               /* Barrett reduction */
     stp q11, q10, [x7, #0]
-    mul v8.8h, v25.8h, v0.h[2]
-    sqrdmulh v11.8h, v15.8h, v0.h[3]
-    sqrdmulh v10.8h, v21.8h, v0.h[3]
+    mul v8.8h, v25.8h, v0.h[2]               /* Bruun's butterfly */
+    sqrdmulh v11.8h, v15.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v10.8h, v21.8h, v0.h[3]         /* Barrett reduction */
     stp q30, q5, [x7, #96]
-    sqrdmulh v24.8h, v13.8h, v0.h[1]
-    sqrdmulh v9.8h, v25.8h, v0.h[1]
-    mul v4.8h, v13.8h, v0.h[2]
-    sqrdmulh v6.8h, v16.8h, v0.h[1]
-    mul v23.8h, v16.8h, v0.h[2]
-    sqrdmulh v30.8h, v27.8h, v0.h[1]
-    mul v5.8h, v27.8h, v0.h[2]
-    mls v15.8h, v11.8h, v0.h[0]
-    mls v21.8h, v10.8h, v0.h[0]
-    mls v8.8h, v9.8h, v0.h[0]
-    mls v4.8h, v24.8h, v0.h[0]
-    mls v23.8h, v6.8h, v0.h[0]
+    sqrdmulh v24.8h, v13.8h, v0.h[1]         /* Bruun's butterfly */
+    sqrdmulh v9.8h, v25.8h, v0.h[1]          /* Bruun's butterfly */
+    mul v4.8h, v13.8h, v0.h[2]               /* Bruun's butterfly */
+    sqrdmulh v6.8h, v16.8h, v0.h[1]          /* Bruun's butterfly */
+    mul v23.8h, v16.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v30.8h, v27.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v5.8h, v27.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v15.8h, v11.8h, v0.h[0]              /* Barrett reduction */
+    mls v21.8h, v10.8h, v0.h[0]              /* Barrett reduction */
+    mls v8.8h, v9.8h, v0.h[0]                /* Bruun's butterfly */
+    mls v4.8h, v24.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v23.8h, v6.8h, v0.h[0]               /* Bruun's butterfly */
     stp q15, q21, [x7, #64]
-    sub v15.8h, v22.8h, v27.8h
-    mls v5.8h, v30.8h, v0.h[0]
-    add v21.8h, v7.8h, v16.8h
-    add v29.8h, v28.8h, v8.8h
-    sub v26.8h, v28.8h, v8.8h
-    sub v31.8h, v20.8h, v4.8h
-    add v19.8h, v20.8h, v4.8h
-    sqrdmulh v14.8h, v29.8h, v0.h[3]
-    add v12.8h, v15.8h, v23.8h
-    sub v18.8h, v15.8h, v23.8h
-    sqrdmulh v11.8h, v26.8h, v0.h[3]
-    sub v25.8h, v21.8h, v5.8h
-    add v9.8h, v21.8h, v5.8h
-    sqrdmulh v17.8h, v31.8h, v0.h[3]
-    sqrdmulh v10.8h, v19.8h, v0.h[3]
-    sqrdmulh v13.8h, v12.8h, v0.h[3]
-    sqrdmulh v28.8h, v18.8h, v0.h[3]
-    sqrdmulh v24.8h, v25.8h, v0.h[3]
-    sqrdmulh v8.8h, v9.8h, v0.h[3]
-    mls v29.8h, v14.8h, v0.h[0]
-    mls v26.8h, v11.8h, v0.h[0]
-    mls v31.8h, v17.8h, v0.h[0]
-    mls v19.8h, v10.8h, v0.h[0]
-    mls v12.8h, v13.8h, v0.h[0]
-    mls v18.8h, v28.8h, v0.h[0]
+    sub v15.8h, v22.8h, v27.8h               /* Bruun's butterfly */
+    mls v5.8h, v30.8h, v0.h[0]               /* Bruun's butterfly */
+    add v21.8h, v7.8h, v16.8h                /* Bruun's butterfly */
+    add v29.8h, v28.8h, v8.8h                /* Bruun's butterfly */
+    sub v26.8h, v28.8h, v8.8h                /* Bruun's butterfly */
+    sub v31.8h, v20.8h, v4.8h                /* Bruun's butterfly */
+    add v19.8h, v20.8h, v4.8h                /* Bruun's butterfly */
+    sqrdmulh v14.8h, v29.8h, v0.h[3]         /* Barrett reduction */
+    add v12.8h, v15.8h, v23.8h               /* Bruun's butterfly */
+    sub v18.8h, v15.8h, v23.8h               /* Bruun's butterfly */
+    sqrdmulh v11.8h, v26.8h, v0.h[3]         /* Barrett reduction */
+    sub v25.8h, v21.8h, v5.8h                /* Bruun's butterfly */
+    add v9.8h, v21.8h, v5.8h                 /* Bruun's butterfly */
+    sqrdmulh v17.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v10.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v13.8h, v12.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v28.8h, v18.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v24.8h, v25.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v8.8h, v9.8h, v0.h[3]           /* Barrett reduction */
+    mls v29.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v26.8h, v11.8h, v0.h[0]              /* Barrett reduction */
+    mls v31.8h, v17.8h, v0.h[0]              /* Barrett reduction */
+    mls v19.8h, v10.8h, v0.h[0]              /* Barrett reduction */
+    mls v12.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    mls v18.8h, v28.8h, v0.h[0]              /* Barrett reduction */
     stp q29, q31, [x7, #128]
-    mls v25.8h, v24.8h, v0.h[0]
+    mls v25.8h, v24.8h, v0.h[0]              /* Barrett reduction */
     stp q26, q19, [x7, #160]
-    mls v9.8h, v8.8h, v0.h[0]
+    mls v9.8h, v8.8h, v0.h[0]                /* Barrett reduction */
     stp q12, q25, [x7, #192]
     stp q18, q9, [x7, #224]
     add x6, x6, #2048
@@ -2478,286 +2499,286 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q13, q14, [x6, #128]
     ldp q16, q17, [x6, #160]
     ldp q25, q26, [x6, #192]
-    ext v6.16b, v4.16b, v5.16b, #4
-    neg v7.8h, v5.8h
+    ext v6.16b, v4.16b, v5.16b, #4           /* times a power of x */
+    neg v7.8h, v5.8h                         /* times a power of x */
     ldp q8, q9, [x6, #64]
-    ext v15.16b, v13.16b, v14.16b, #8
+    ext v15.16b, v13.16b, v14.16b, #8        /* times a power of x */
     ldp q22, q23, [x6, #224]
-    ext v18.16b, v14.16b, v16.16b, #8
-    ext v19.16b, v16.16b, v17.16b, #8
+    ext v18.16b, v14.16b, v16.16b, #8        /* times a power of x */
+    ext v19.16b, v16.16b, v17.16b, #8        /* times a power of x */
     ldp q31, q5, [x6, #0]
-    neg v20.8h, v17.8h
-    neg v27.8h, v25.8h
+    neg v20.8h, v17.8h                       /* times a power of x */
+    neg v27.8h, v25.8h                       /* times a power of x */
     ldp q14, q16, [x6, #32]
-    ext v12.16b, v9.16b, v4.16b, #4
-    ext v21.16b, v20.16b, v13.16b, #8
-    ext v30.16b, v26.16b, v22.16b, #12
-    ext v11.16b, v8.16b, v9.16b, #4
-    ext v10.16b, v7.16b, v8.16b, #4
-    ext v28.16b, v23.16b, v27.16b, #12
-    add v4.8h, v5.8h, v18.8h
-    sub v9.8h, v5.8h, v18.8h
-    ext v29.16b, v25.16b, v26.16b, #12
-    add v13.8h, v16.8h, v21.8h
-    sub v5.8h, v12.8h, v30.8h
-    ext v24.16b, v22.16b, v23.16b, #12
-    sub v7.8h, v31.8h, v15.8h
-    add v8.8h, v31.8h, v15.8h
-    add v26.8h, v10.8h, v28.8h
-    sub v22.8h, v10.8h, v28.8h
-    sub v17.8h, v14.8h, v19.8h
-    sub v31.8h, v11.8h, v29.8h
-    add v10.8h, v13.8h, v5.8h
-    sub v27.8h, v24.8h, v6.8h
-    add v25.8h, v6.8h, v24.8h
-    add v15.8h, v11.8h, v29.8h
-    sub v28.8h, v13.8h, v5.8h
-    add v6.8h, v17.8h, v31.8h
-    sqrdmulh v13.8h, v10.8h, v0.h[1]
-    sub v11.8h, v8.8h, v15.8h
-    mul v5.8h, v10.8h, v0.h[2]
-    add v29.8h, v8.8h, v15.8h
-    add v20.8h, v14.8h, v19.8h
-    sqrdmulh v8.8h, v6.8h, v0.h[1]
-    add v14.8h, v7.8h, v27.8h
-    sub v23.8h, v16.8h, v21.8h
-    mul v15.8h, v6.8h, v0.h[2]
-    add v18.8h, v12.8h, v30.8h
-    sub v24.8h, v17.8h, v31.8h
-    mls v5.8h, v13.8h, v0.h[0]
-    sub v19.8h, v7.8h, v27.8h
-    add v16.8h, v9.8h, v26.8h
-    sub v21.8h, v9.8h, v26.8h
-    sub v17.8h, v14.8h, v6.8h
-    mls v15.8h, v8.8h, v0.h[0]
-    sub v7.8h, v20.8h, v25.8h
-    add v9.8h, v23.8h, v22.8h
-    sub v12.8h, v4.8h, v18.8h
-    add v30.8h, v4.8h, v18.8h
-    add v31.8h, v16.8h, v10.8h
-    sqrdmulh v6.8h, v9.8h, v0.h[1]
-    add v4.8h, v17.8h, v5.8h
-    sub v18.8h, v17.8h, v5.8h
-    mul v8.8h, v9.8h, v0.h[2]
-    add v27.8h, v20.8h, v25.8h
-    sqrdmulh v17.8h, v7.8h, v0.h[1]
-    sub v20.8h, v31.8h, v15.8h
-    sub v26.8h, v23.8h, v22.8h
-    mul v5.8h, v7.8h, v0.h[2]
-    add v25.8h, v31.8h, v15.8h
-    add v13.8h, v12.8h, v9.8h
-    sqrdmulh v22.8h, v20.8h, v0.h[3]
-    sub v10.8h, v11.8h, v7.8h
-    mls v8.8h, v6.8h, v0.h[0]
-    mls v5.8h, v17.8h, v0.h[0]
-    sqrdmulh v14.8h, v18.8h, v0.h[3]
-    sqrdmulh v16.8h, v25.8h, v0.h[3]
-    sub v15.8h, v10.8h, v8.8h
-    add v31.8h, v10.8h, v8.8h
-    sqrdmulh v23.8h, v4.8h, v0.h[3]
-    mls v20.8h, v22.8h, v0.h[0]
-    add v22.8h, v13.8h, v5.8h
-    mls v18.8h, v14.8h, v0.h[0]
-    mls v25.8h, v16.8h, v0.h[0]
-    sqrdmulh v14.8h, v15.8h, v0.h[3]
-    sqrdmulh v16.8h, v22.8h, v0.h[3]
-    mls v4.8h, v23.8h, v0.h[0]
+    ext v12.16b, v9.16b, v4.16b, #4          /* times a power of x */
+    ext v21.16b, v20.16b, v13.16b, #8        /* times a power of x */
+    ext v30.16b, v26.16b, v22.16b, #12       /* times a power of x */
+    ext v11.16b, v8.16b, v9.16b, #4          /* times a power of x */
+    ext v10.16b, v7.16b, v8.16b, #4          /* times a power of x */
+    ext v28.16b, v23.16b, v27.16b, #12       /* times a power of x */
+    add v4.8h, v5.8h, v18.8h                 /* Schoenhage's butterfly */
+    sub v9.8h, v5.8h, v18.8h                 /* Schoenhage's butterfly */
+    ext v29.16b, v25.16b, v26.16b, #12       /* times a power of x */
+    add v13.8h, v16.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v5.8h, v12.8h, v30.8h                /* Schoenhage's butterfly */
+    ext v24.16b, v22.16b, v23.16b, #12       /* times a power of x */
+    sub v7.8h, v31.8h, v15.8h                /* Schoenhage's butterfly */
+    add v8.8h, v31.8h, v15.8h                /* Schoenhage's butterfly */
+    add v26.8h, v10.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v22.8h, v10.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v14.8h, v19.8h               /* Schoenhage's butterfly */
+    sub v31.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    add v10.8h, v13.8h, v5.8h                /* Schoenhage's butterfly */
+    sub v27.8h, v24.8h, v6.8h                /* Schoenhage's butterfly */
+    add v25.8h, v6.8h, v24.8h                /* Schoenhage's butterfly */
+    add v15.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    sub v28.8h, v13.8h, v5.8h                /* Schoenhage's butterfly */
+    add v6.8h, v17.8h, v31.8h                /* Schoenhage's butterfly */
+    sqrdmulh v13.8h, v10.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v11.8h, v8.8h, v15.8h                /* Schoenhage's butterfly */
+    mul v5.8h, v10.8h, v0.h[2]               /* Bruun's butterfly */
+    add v29.8h, v8.8h, v15.8h                /* Schoenhage's butterfly */
+    add v20.8h, v14.8h, v19.8h               /* Schoenhage's butterfly */
+    sqrdmulh v8.8h, v6.8h, v0.h[1]           /* Bruun's butterfly */
+    add v14.8h, v7.8h, v27.8h                /* Schoenhage's butterfly */
+    sub v23.8h, v16.8h, v21.8h               /* Schoenhage's butterfly */
+    mul v15.8h, v6.8h, v0.h[2]               /* Bruun's butterfly */
+    add v18.8h, v12.8h, v30.8h               /* Schoenhage's butterfly */
+    sub v24.8h, v17.8h, v31.8h               /* Schoenhage's butterfly */
+    mls v5.8h, v13.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v19.8h, v7.8h, v27.8h                /* Schoenhage's butterfly */
+    add v16.8h, v9.8h, v26.8h                /* Schoenhage's butterfly */
+    sub v21.8h, v9.8h, v26.8h                /* Schoenhage's butterfly */
+    sub v17.8h, v14.8h, v6.8h                /* Bruun's butterfly */
+    mls v15.8h, v8.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v7.8h, v20.8h, v25.8h                /* Schoenhage's butterfly */
+    add v9.8h, v23.8h, v22.8h                /* Schoenhage's butterfly */
+    sub v12.8h, v4.8h, v18.8h                /* Schoenhage's butterfly */
+    add v30.8h, v4.8h, v18.8h                /* Schoenhage's butterfly */
+    add v31.8h, v16.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v6.8h, v9.8h, v0.h[1]           /* Bruun's butterfly */
+    add v4.8h, v17.8h, v5.8h                 /* Bruun's butterfly */
+    sub v18.8h, v17.8h, v5.8h                /* Bruun's butterfly */
+    mul v8.8h, v9.8h, v0.h[2]                /* Bruun's butterfly */
+    add v27.8h, v20.8h, v25.8h               /* Schoenhage's butterfly */
+    sqrdmulh v17.8h, v7.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v20.8h, v31.8h, v15.8h               /* Bruun's butterfly */
+    sub v26.8h, v23.8h, v22.8h               /* Schoenhage's butterfly */
+    mul v5.8h, v7.8h, v0.h[2]                /* Bruun's butterfly */
+    add v25.8h, v31.8h, v15.8h               /* Bruun's butterfly */
+    add v13.8h, v12.8h, v9.8h                /* Bruun's butterfly */
+    sqrdmulh v22.8h, v20.8h, v0.h[3]         /* Barrett reduction */
+    sub v10.8h, v11.8h, v7.8h                /* Bruun's butterfly */
+    mls v8.8h, v6.8h, v0.h[0]                /* Bruun's butterfly */
+    mls v5.8h, v17.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v14.8h, v18.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v16.8h, v25.8h, v0.h[3]         /* Barrett reduction */
+    sub v15.8h, v10.8h, v8.8h                /* Bruun's butterfly */
+    add v31.8h, v10.8h, v8.8h                /* Bruun's butterfly */
+    sqrdmulh v23.8h, v4.8h, v0.h[3]          /* Barrett reduction */
+    mls v20.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    add v22.8h, v13.8h, v5.8h                /* Bruun's butterfly */
+    mls v18.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    mls v25.8h, v16.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v14.8h, v15.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v16.8h, v22.8h, v0.h[3]         /* Barrett reduction */
+    mls v4.8h, v23.8h, v0.h[0]               /* Barrett reduction */
     stp q18, q25, [x6, #32]
-    sub v23.8h, v13.8h, v5.8h
-    mls v15.8h, v14.8h, v0.h[0]
-    sub v18.8h, v19.8h, v24.8h
-    add v25.8h, v21.8h, v28.8h
-    mls v22.8h, v16.8h, v0.h[0]
+    sub v23.8h, v13.8h, v5.8h                /* Bruun's butterfly */
+    mls v15.8h, v14.8h, v0.h[0]              /* Barrett reduction */
+    sub v18.8h, v19.8h, v24.8h               /* Bruun's butterfly */
+    add v25.8h, v21.8h, v28.8h               /* Bruun's butterfly */
+    mls v22.8h, v16.8h, v0.h[0]              /* Barrett reduction */
     stp q4, q20, [x6, #0]
-    mul v12.8h, v28.8h, v0.h[2]
-    sqrdmulh v4.8h, v31.8h, v0.h[3]
-    sqrdmulh v20.8h, v23.8h, v0.h[3]
+    mul v12.8h, v28.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v4.8h, v31.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v20.8h, v23.8h, v0.h[3]         /* Barrett reduction */
     stp q15, q22, [x6, #96]
-    sqrdmulh v9.8h, v24.8h, v0.h[1]
-    sqrdmulh v11.8h, v28.8h, v0.h[1]
-    mul v6.8h, v24.8h, v0.h[2]
-    sqrdmulh v14.8h, v26.8h, v0.h[1]
-    mul v16.8h, v26.8h, v0.h[2]
-    sqrdmulh v15.8h, v27.8h, v0.h[1]
-    mul v22.8h, v27.8h, v0.h[2]
-    mls v31.8h, v4.8h, v0.h[0]
-    mls v23.8h, v20.8h, v0.h[0]
-    mls v12.8h, v11.8h, v0.h[0]
-    mls v6.8h, v9.8h, v0.h[0]
-    mls v16.8h, v14.8h, v0.h[0]
+    sqrdmulh v9.8h, v24.8h, v0.h[1]          /* Bruun's butterfly */
+    sqrdmulh v11.8h, v28.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v6.8h, v24.8h, v0.h[2]               /* Bruun's butterfly */
+    sqrdmulh v14.8h, v26.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v16.8h, v26.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v15.8h, v27.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v22.8h, v27.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v31.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    mls v23.8h, v20.8h, v0.h[0]              /* Barrett reduction */
+    mls v12.8h, v11.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v6.8h, v9.8h, v0.h[0]                /* Bruun's butterfly */
+    mls v16.8h, v14.8h, v0.h[0]              /* Bruun's butterfly */
     stp q31, q23, [x6, #64]
-    sub v31.8h, v29.8h, v27.8h
-    mls v22.8h, v15.8h, v0.h[0]
-    sub v17.8h, v18.8h, v12.8h
-    add v23.8h, v30.8h, v26.8h
-    add v8.8h, v25.8h, v6.8h
+    sub v31.8h, v29.8h, v27.8h               /* Bruun's butterfly */
+    mls v22.8h, v15.8h, v0.h[0]              /* Bruun's butterfly */
+    sub v17.8h, v18.8h, v12.8h               /* Bruun's butterfly */
+    add v23.8h, v30.8h, v26.8h               /* Bruun's butterfly */
+    add v8.8h, v25.8h, v6.8h                 /* Bruun's butterfly */
     ldp q26, q14, [x7, #160]
-    sqrdmulh v4.8h, v17.8h, v0.h[3]
-    add v7.8h, v18.8h, v12.8h
-    add v19.8h, v31.8h, v16.8h
-    sqrdmulh v20.8h, v8.8h, v0.h[3]
-    sub v10.8h, v25.8h, v6.8h
-    sub v28.8h, v23.8h, v22.8h
+    sqrdmulh v4.8h, v17.8h, v0.h[3]          /* Barrett reduction */
+    add v7.8h, v18.8h, v12.8h                /* Bruun's butterfly */
+    add v19.8h, v31.8h, v16.8h               /* Bruun's butterfly */
+    sqrdmulh v20.8h, v8.8h, v0.h[3]          /* Barrett reduction */
+    sub v10.8h, v25.8h, v6.8h                /* Bruun's butterfly */
+    sub v28.8h, v23.8h, v22.8h               /* Bruun's butterfly */
     ldp q25, q6, [x7, #96]
-    sub v21.8h, v31.8h, v16.8h
-    sqrdmulh v24.8h, v19.8h, v0.h[3]
-    add v11.8h, v23.8h, v22.8h
-    sqrdmulh v9.8h, v28.8h, v0.h[3]
+    sub v21.8h, v31.8h, v16.8h               /* Bruun's butterfly */
+    sqrdmulh v24.8h, v19.8h, v0.h[3]         /* Barrett reduction */
+    add v11.8h, v23.8h, v22.8h               /* Bruun's butterfly */
+    sqrdmulh v9.8h, v28.8h, v0.h[3]          /* Barrett reduction */
     ldp q23, q22, [x7, #224]
-    ext v15.16b, v26.16b, v14.16b, #8
-    neg v31.8h, v14.8h
-    sqrdmulh v13.8h, v7.8h, v0.h[3]
-    sqrdmulh v5.8h, v10.8h, v0.h[3]
-    mls v17.8h, v4.8h, v0.h[0]
-    mls v8.8h, v20.8h, v0.h[0]
-    sqrdmulh v18.8h, v21.8h, v0.h[3]
-    sqrdmulh v12.8h, v11.8h, v0.h[3]
-    mls v19.8h, v24.8h, v0.h[0]
+    ext v15.16b, v26.16b, v14.16b, #8        /* times a power of x */
+    neg v31.8h, v14.8h                       /* times a power of x */
+    sqrdmulh v13.8h, v7.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v5.8h, v10.8h, v0.h[3]          /* Barrett reduction */
+    mls v17.8h, v4.8h, v0.h[0]               /* Barrett reduction */
+    mls v8.8h, v20.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v18.8h, v21.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v12.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    mls v19.8h, v24.8h, v0.h[0]              /* Barrett reduction */
     stp q17, q8, [x6, #160]
     ldp q8, q29, [x7, #128]
-    ext v24.16b, v23.16b, v22.16b, #12
-    mls v28.8h, v9.8h, v0.h[0]
-    mls v7.8h, v13.8h, v0.h[0]
-    ext v13.16b, v25.16b, v6.16b, #4
-    mls v10.8h, v5.8h, v0.h[0]
-    neg v5.8h, v6.8h
-    mls v21.8h, v18.8h, v0.h[0]
+    ext v24.16b, v23.16b, v22.16b, #12       /* times a power of x */
+    mls v28.8h, v9.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    ext v13.16b, v25.16b, v6.16b, #4         /* times a power of x */
+    mls v10.8h, v5.8h, v0.h[0]               /* Barrett reduction */
+    neg v5.8h, v6.8h                         /* times a power of x */
+    mls v21.8h, v18.8h, v0.h[0]              /* Barrett reduction */
     stp q19, q28, [x6, #192]
-    ext v30.16b, v8.16b, v29.16b, #8
+    ext v30.16b, v8.16b, v29.16b, #8         /* times a power of x */
     ldp q9, q19, [x7, #192]
-    ext v27.16b, v29.16b, v26.16b, #8
-    mls v11.8h, v12.8h, v0.h[0]
-    ext v16.16b, v31.16b, v8.16b, #8
+    ext v27.16b, v29.16b, v26.16b, #8        /* times a power of x */
+    mls v11.8h, v12.8h, v0.h[0]              /* Barrett reduction */
+    ext v16.16b, v31.16b, v8.16b, #8         /* times a power of x */
     ldp q29, q26, [x7, #32]
     stp q7, q10, [x6, #128]
     ldp q7, q10, [x7, #64]
-    neg v28.8h, v9.8h
+    neg v28.8h, v9.8h                        /* times a power of x */
     stp q21, q11, [x6, #224]
-    ext v12.16b, v9.16b, v19.16b, #12
+    ext v12.16b, v9.16b, v19.16b, #12        /* times a power of x */
     ldp q11, q6, [x7, #0]
-    ext v21.16b, v19.16b, v23.16b, #12
-    ext v18.16b, v22.16b, v28.16b, #12
-    ext v17.16b, v10.16b, v25.16b, #4
-    ext v20.16b, v7.16b, v10.16b, #4
-    ext v4.16b, v5.16b, v7.16b, #4
-    add v8.8h, v26.8h, v16.8h
-    add v25.8h, v6.8h, v27.8h
-    sub v10.8h, v6.8h, v27.8h
-    sub v6.8h, v17.8h, v21.8h
-    sub v5.8h, v11.8h, v30.8h
-    add v7.8h, v11.8h, v30.8h
-    add v19.8h, v4.8h, v18.8h
-    sub v23.8h, v4.8h, v18.8h
-    sub v14.8h, v29.8h, v15.8h
-    sub v11.8h, v20.8h, v12.8h
-    add v4.8h, v8.8h, v6.8h
-    add v9.8h, v13.8h, v24.8h
-    sub v28.8h, v24.8h, v13.8h
-    add v30.8h, v20.8h, v12.8h
-    sub v18.8h, v8.8h, v6.8h
-    add v13.8h, v14.8h, v11.8h
-    sqrdmulh v8.8h, v4.8h, v0.h[1]
-    sub v20.8h, v7.8h, v30.8h
-    mul v6.8h, v4.8h, v0.h[2]
-    add v12.8h, v7.8h, v30.8h
-    add v31.8h, v29.8h, v15.8h
-    sqrdmulh v7.8h, v13.8h, v0.h[1]
-    add v29.8h, v5.8h, v28.8h
-    sub v22.8h, v26.8h, v16.8h
-    mul v30.8h, v13.8h, v0.h[2]
-    add v27.8h, v17.8h, v21.8h
-    sub v24.8h, v14.8h, v11.8h
-    mls v6.8h, v8.8h, v0.h[0]
-    sub v15.8h, v5.8h, v28.8h
-    add v26.8h, v10.8h, v19.8h
-    sub v16.8h, v10.8h, v19.8h
-    sub v14.8h, v29.8h, v13.8h
-    mls v30.8h, v7.8h, v0.h[0]
-    sub v5.8h, v31.8h, v9.8h
-    add v10.8h, v22.8h, v23.8h
-    sub v17.8h, v25.8h, v27.8h
-    add v21.8h, v25.8h, v27.8h
-    add v11.8h, v26.8h, v4.8h
-    sqrdmulh v13.8h, v10.8h, v0.h[1]
-    add v25.8h, v14.8h, v6.8h
-    sub v27.8h, v14.8h, v6.8h
-    mul v7.8h, v10.8h, v0.h[2]
-    add v28.8h, v31.8h, v9.8h
-    sqrdmulh v14.8h, v5.8h, v0.h[1]
-    sub v31.8h, v11.8h, v30.8h
-    sub v19.8h, v22.8h, v23.8h
-    mul v6.8h, v5.8h, v0.h[2]
-    add v9.8h, v11.8h, v30.8h
-    add v8.8h, v17.8h, v10.8h
-    sqrdmulh v23.8h, v31.8h, v0.h[3]
-    sub v4.8h, v20.8h, v5.8h
-    mls v7.8h, v13.8h, v0.h[0]
-    mls v6.8h, v14.8h, v0.h[0]
-    sqrdmulh v29.8h, v27.8h, v0.h[3]
-    sqrdmulh v26.8h, v9.8h, v0.h[3]
-    sub v30.8h, v4.8h, v7.8h
-    add v11.8h, v4.8h, v7.8h
-    sqrdmulh v22.8h, v25.8h, v0.h[3]
-    mls v31.8h, v23.8h, v0.h[0]
-    add v23.8h, v8.8h, v6.8h
-    mls v27.8h, v29.8h, v0.h[0]
-    mls v9.8h, v26.8h, v0.h[0]
-    sqrdmulh v29.8h, v30.8h, v0.h[3]
-    sqrdmulh v26.8h, v23.8h, v0.h[3]
-    mls v25.8h, v22.8h, v0.h[0]
+    ext v21.16b, v19.16b, v23.16b, #12       /* times a power of x */
+    ext v18.16b, v22.16b, v28.16b, #12       /* times a power of x */
+    ext v17.16b, v10.16b, v25.16b, #4        /* times a power of x */
+    ext v20.16b, v7.16b, v10.16b, #4         /* times a power of x */
+    ext v4.16b, v5.16b, v7.16b, #4           /* times a power of x */
+    add v8.8h, v26.8h, v16.8h                /* Schoenhage's butterfly */
+    add v25.8h, v6.8h, v27.8h                /* Schoenhage's butterfly */
+    sub v10.8h, v6.8h, v27.8h                /* Schoenhage's butterfly */
+    sub v6.8h, v17.8h, v21.8h                /* Schoenhage's butterfly */
+    sub v5.8h, v11.8h, v30.8h                /* Schoenhage's butterfly */
+    add v7.8h, v11.8h, v30.8h                /* Schoenhage's butterfly */
+    add v19.8h, v4.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v23.8h, v4.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v14.8h, v29.8h, v15.8h               /* Schoenhage's butterfly */
+    sub v11.8h, v20.8h, v12.8h               /* Schoenhage's butterfly */
+    add v4.8h, v8.8h, v6.8h                  /* Schoenhage's butterfly */
+    add v9.8h, v13.8h, v24.8h                /* Schoenhage's butterfly */
+    sub v28.8h, v24.8h, v13.8h               /* Schoenhage's butterfly */
+    add v30.8h, v20.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v8.8h, v6.8h                 /* Schoenhage's butterfly */
+    add v13.8h, v14.8h, v11.8h               /* Schoenhage's butterfly */
+    sqrdmulh v8.8h, v4.8h, v0.h[1]           /* Bruun's butterfly */
+    sub v20.8h, v7.8h, v30.8h                /* Schoenhage's butterfly */
+    mul v6.8h, v4.8h, v0.h[2]                /* Bruun's butterfly */
+    add v12.8h, v7.8h, v30.8h                /* Schoenhage's butterfly */
+    add v31.8h, v29.8h, v15.8h               /* Schoenhage's butterfly */
+    sqrdmulh v7.8h, v13.8h, v0.h[1]          /* Bruun's butterfly */
+    add v29.8h, v5.8h, v28.8h                /* Schoenhage's butterfly */
+    sub v22.8h, v26.8h, v16.8h               /* Schoenhage's butterfly */
+    mul v30.8h, v13.8h, v0.h[2]              /* Bruun's butterfly */
+    add v27.8h, v17.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v24.8h, v14.8h, v11.8h               /* Schoenhage's butterfly */
+    mls v6.8h, v8.8h, v0.h[0]                /* Bruun's butterfly */
+    sub v15.8h, v5.8h, v28.8h                /* Schoenhage's butterfly */
+    add v26.8h, v10.8h, v19.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v10.8h, v19.8h               /* Schoenhage's butterfly */
+    sub v14.8h, v29.8h, v13.8h               /* Bruun's butterfly */
+    mls v30.8h, v7.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v5.8h, v31.8h, v9.8h                 /* Schoenhage's butterfly */
+    add v10.8h, v22.8h, v23.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v25.8h, v27.8h               /* Schoenhage's butterfly */
+    add v21.8h, v25.8h, v27.8h               /* Schoenhage's butterfly */
+    add v11.8h, v26.8h, v4.8h                /* Bruun's butterfly */
+    sqrdmulh v13.8h, v10.8h, v0.h[1]         /* Bruun's butterfly */
+    add v25.8h, v14.8h, v6.8h                /* Bruun's butterfly */
+    sub v27.8h, v14.8h, v6.8h                /* Bruun's butterfly */
+    mul v7.8h, v10.8h, v0.h[2]               /* Bruun's butterfly */
+    add v28.8h, v31.8h, v9.8h                /* Schoenhage's butterfly */
+    sqrdmulh v14.8h, v5.8h, v0.h[1]          /* Bruun's butterfly */
+    sub v31.8h, v11.8h, v30.8h               /* Bruun's butterfly */
+    sub v19.8h, v22.8h, v23.8h               /* Schoenhage's butterfly */
+    mul v6.8h, v5.8h, v0.h[2]                /* Bruun's butterfly */
+    add v9.8h, v11.8h, v30.8h                /* Bruun's butterfly */
+    add v8.8h, v17.8h, v10.8h                /* Bruun's butterfly */
+    sqrdmulh v23.8h, v31.8h, v0.h[3]         /* Barrett reduction */
+    sub v4.8h, v20.8h, v5.8h                 /* Bruun's butterfly */
+    mls v7.8h, v13.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v6.8h, v14.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v29.8h, v27.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v26.8h, v9.8h, v0.h[3]          /* Barrett reduction */
+    sub v30.8h, v4.8h, v7.8h                 /* Bruun's butterfly */
+    add v11.8h, v4.8h, v7.8h                 /* Bruun's butterfly */
+    sqrdmulh v22.8h, v25.8h, v0.h[3]         /* Barrett reduction */
+    mls v31.8h, v23.8h, v0.h[0]              /* Barrett reduction */
+    add v23.8h, v8.8h, v6.8h                 /* Bruun's butterfly */
+    mls v27.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    mls v9.8h, v26.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v29.8h, v30.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v26.8h, v23.8h, v0.h[3]         /* Barrett reduction */
+    mls v25.8h, v22.8h, v0.h[0]              /* Barrett reduction */
     stp q27, q9, [x7, #32]
-    sub v22.8h, v8.8h, v6.8h
-    mls v30.8h, v29.8h, v0.h[0]
-    sub v27.8h, v15.8h, v24.8h
-    add v9.8h, v16.8h, v18.8h
-    mls v23.8h, v26.8h, v0.h[0]
+    sub v22.8h, v8.8h, v6.8h                 /* Bruun's butterfly */
+    mls v30.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    sub v27.8h, v15.8h, v24.8h               /* Bruun's butterfly */
+    add v9.8h, v16.8h, v18.8h                /* Bruun's butterfly */
+    mls v23.8h, v26.8h, v0.h[0]              /* Barrett reduction */
     stp q25, q31, [x7, #0]
-    mul v17.8h, v18.8h, v0.h[2]
-    sqrdmulh v25.8h, v11.8h, v0.h[3]
-    sqrdmulh v31.8h, v22.8h, v0.h[3]
+    mul v17.8h, v18.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v25.8h, v11.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v31.8h, v22.8h, v0.h[3]         /* Barrett reduction */
     stp q30, q23, [x7, #96]
-    sqrdmulh v10.8h, v24.8h, v0.h[1]
-    sqrdmulh v20.8h, v18.8h, v0.h[1]
-    mul v13.8h, v24.8h, v0.h[2]
-    sqrdmulh v29.8h, v19.8h, v0.h[1]
-    mul v26.8h, v19.8h, v0.h[2]
-    sqrdmulh v30.8h, v28.8h, v0.h[1]
-    mul v23.8h, v28.8h, v0.h[2]
-    mls v11.8h, v25.8h, v0.h[0]
-    mls v22.8h, v31.8h, v0.h[0]
-    mls v17.8h, v20.8h, v0.h[0]
-    mls v13.8h, v10.8h, v0.h[0]
-    mls v26.8h, v29.8h, v0.h[0]
+    sqrdmulh v10.8h, v24.8h, v0.h[1]         /* Bruun's butterfly */
+    sqrdmulh v20.8h, v18.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v13.8h, v24.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v29.8h, v19.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v26.8h, v19.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v30.8h, v28.8h, v0.h[1]         /* Bruun's butterfly */
+    mul v23.8h, v28.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v11.8h, v25.8h, v0.h[0]              /* Barrett reduction */
+    mls v22.8h, v31.8h, v0.h[0]              /* Barrett reduction */
+    mls v17.8h, v20.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v13.8h, v10.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v26.8h, v29.8h, v0.h[0]              /* Bruun's butterfly */
     stp q11, q22, [x7, #64]
-    sub v11.8h, v12.8h, v28.8h
-    mls v23.8h, v30.8h, v0.h[0]
-    add v22.8h, v21.8h, v19.8h
-    add v5.8h, v27.8h, v17.8h
-    sub v14.8h, v27.8h, v17.8h
-    sub v4.8h, v9.8h, v13.8h
-    add v7.8h, v9.8h, v13.8h
-    sqrdmulh v8.8h, v5.8h, v0.h[3]
-    add v15.8h, v11.8h, v26.8h
-    sub v16.8h, v11.8h, v26.8h
-    sqrdmulh v25.8h, v14.8h, v0.h[3]
-    sub v18.8h, v22.8h, v23.8h
-    add v20.8h, v22.8h, v23.8h
-    sqrdmulh v6.8h, v4.8h, v0.h[3]
-    sqrdmulh v31.8h, v7.8h, v0.h[3]
-    sqrdmulh v24.8h, v15.8h, v0.h[3]
-    sqrdmulh v27.8h, v16.8h, v0.h[3]
-    sqrdmulh v10.8h, v18.8h, v0.h[3]
-    sqrdmulh v17.8h, v20.8h, v0.h[3]
-    mls v5.8h, v8.8h, v0.h[0]
-    mls v14.8h, v25.8h, v0.h[0]
-    mls v4.8h, v6.8h, v0.h[0]
-    mls v7.8h, v31.8h, v0.h[0]
-    mls v15.8h, v24.8h, v0.h[0]
-    mls v16.8h, v27.8h, v0.h[0]
+    sub v11.8h, v12.8h, v28.8h               /* Bruun's butterfly */
+    mls v23.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    add v22.8h, v21.8h, v19.8h               /* Bruun's butterfly */
+    add v5.8h, v27.8h, v17.8h                /* Bruun's butterfly */
+    sub v14.8h, v27.8h, v17.8h               /* Bruun's butterfly */
+    sub v4.8h, v9.8h, v13.8h                 /* Bruun's butterfly */
+    add v7.8h, v9.8h, v13.8h                 /* Bruun's butterfly */
+    sqrdmulh v8.8h, v5.8h, v0.h[3]           /* Barrett reduction */
+    add v15.8h, v11.8h, v26.8h               /* Bruun's butterfly */
+    sub v16.8h, v11.8h, v26.8h               /* Bruun's butterfly */
+    sqrdmulh v25.8h, v14.8h, v0.h[3]         /* Barrett reduction */
+    sub v18.8h, v22.8h, v23.8h               /* Bruun's butterfly */
+    add v20.8h, v22.8h, v23.8h               /* Bruun's butterfly */
+    sqrdmulh v6.8h, v4.8h, v0.h[3]           /* Barrett reduction */
+    sqrdmulh v31.8h, v7.8h, v0.h[3]          /* Barrett reduction */
+    sqrdmulh v24.8h, v15.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v27.8h, v16.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v10.8h, v18.8h, v0.h[3]         /* Barrett reduction */
+    sqrdmulh v17.8h, v20.8h, v0.h[3]         /* Barrett reduction */
+    mls v5.8h, v8.8h, v0.h[0]                /* Barrett reduction */
+    mls v14.8h, v25.8h, v0.h[0]              /* Barrett reduction */
+    mls v4.8h, v6.8h, v0.h[0]                /* Barrett reduction */
+    mls v7.8h, v31.8h, v0.h[0]               /* Barrett reduction */
+    mls v15.8h, v24.8h, v0.h[0]              /* Barrett reduction */
+    mls v16.8h, v27.8h, v0.h[0]              /* Barrett reduction */
     stp q5, q4, [x7, #128]
-    mls v18.8h, v10.8h, v0.h[0]
+    mls v18.8h, v10.8h, v0.h[0]              /* Barrett reduction */
     stp q14, q7, [x7, #160]
-    mls v20.8h, v17.8h, v0.h[0]
+    mls v20.8h, v17.8h, v0.h[0]              /* Barrett reduction */
     stp q15, q18, [x7, #192]
     stp q16, q20, [x7, #224]
     add x6, x6, #2048
@@ -2778,754 +2799,754 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q10, q11, [x6, #128]
     ldp q12, q13, [x6, #192]
     ldp q16, q17, [x6, #256]
-    trn1 v8.8h, v4.8h, v6.8h
-    trn2 v9.8h, v4.8h, v6.8h
+    trn1 v8.8h, v4.8h, v6.8h                 /* transpose */
+    trn2 v9.8h, v4.8h, v6.8h                 /* transpose */
     ldp q18, q19, [x6, #320]
     ldp q22, q23, [x6, #384]
-    trn1 v14.8h, v10.8h, v12.8h
-    trn2 v15.8h, v10.8h, v12.8h
+    trn1 v14.8h, v10.8h, v12.8h              /* transpose */
+    trn2 v15.8h, v10.8h, v12.8h              /* transpose */
     ldp q24, q25, [x6, #448]
-    trn1 v28.4s, v8.4s, v14.4s
-    trn1 v20.8h, v16.8h, v18.8h
-    trn2 v21.8h, v16.8h, v18.8h
-    trn1 v30.4s, v9.4s, v15.4s
-    trn2 v29.4s, v8.4s, v14.4s
-    trn1 v26.8h, v22.8h, v24.8h
-    trn2 v27.8h, v22.8h, v24.8h
-    trn2 v31.4s, v9.4s, v15.4s
-    trn1 v4.4s, v20.4s, v26.4s
-    trn1 v10.4s, v21.4s, v27.4s
-    trn2 v6.4s, v20.4s, v26.4s
-    trn2 v12.4s, v21.4s, v27.4s
-    trn1 v16.2d, v28.2d, v4.2d
-    trn2 v18.2d, v28.2d, v4.2d
-    trn1 v22.2d, v30.2d, v10.2d
-    trn2 v24.2d, v30.2d, v10.2d
-    trn1 v20.8h, v5.8h, v7.8h
-    trn1 v21.8h, v11.8h, v13.8h
-    trn1 v28.8h, v17.8h, v19.8h
-    trn1 v30.8h, v23.8h, v25.8h
-    trn1 v8.2d, v29.2d, v6.2d
-    trn2 v14.2d, v29.2d, v6.2d
-    trn2 v26.8h, v5.8h, v7.8h
-    trn1 v29.4s, v20.4s, v21.4s
-    trn1 v5.4s, v28.4s, v30.4s
-    trn2 v4.8h, v17.8h, v19.8h
-    trn2 v7.4s, v28.4s, v30.4s
-    trn1 v17.2d, v29.2d, v5.2d
-    trn2 v19.2d, v29.2d, v5.2d
-    trn2 v10.8h, v23.8h, v25.8h
-    sqrdmulh v29.8h, v17.8h, v0.h[3]
-    trn2 v27.8h, v11.8h, v13.8h
-    trn1 v9.2d, v31.2d, v12.2d
-    sqrdmulh v30.8h, v19.8h, v0.h[1]
-    trn2 v15.2d, v31.2d, v12.2d
-    trn1 v11.4s, v4.4s, v10.4s
-    mla v18.8h, v19.8h, v0.h[2]
-    trn2 v13.4s, v4.4s, v10.4s
-    trn1 v31.4s, v26.4s, v27.4s
-    mul v5.8h, v17.8h, v0.h[4]
-    trn2 v6.4s, v20.4s, v21.4s
-    trn2 v12.4s, v26.4s, v27.4s
-    sqrdmulh v4.8h, v19.8h, v0.h[3]
-    trn2 v25.2d, v31.2d, v11.2d
-    trn1 v23.2d, v31.2d, v11.2d
-    mls v18.8h, v30.8h, v0.h[0]
-    trn2 v21.2d, v6.2d, v7.2d
-    trn1 v20.2d, v6.2d, v7.2d
-    mul v10.8h, v19.8h, v0.h[4]
-    trn1 v26.2d, v12.2d, v13.2d
-    trn2 v27.2d, v12.2d, v13.2d
-    mls v5.8h, v29.8h, v0.h[0]
-    sub v28.8h, v16.8h, v17.8h
-    sub v12.8h, v22.8h, v23.8h
-    mla v24.8h, v25.8h, v0.h[2]
-    mls v10.8h, v4.8h, v0.h[0]
-    sqrdmulh v13.8h, v25.8h, v0.h[1]
-    sub v6.8h, v18.8h, v5.8h
-    add v7.8h, v18.8h, v5.8h
-    mul v30.8h, v25.8h, v0.h[4]
-    sub v18.8h, v8.8h, v20.8h
-    str q6, [sp, #12336]
-    mla v14.8h, v21.8h, v0.h[2]
-    add v31.8h, v28.8h, v10.8h
-    sub v11.8h, v28.8h, v10.8h
-    sqrdmulh v19.8h, v23.8h, v0.h[3]
-    str q31, [sp, #12400]
-    sqrdmulh v16.8h, v25.8h, v0.h[3]
-    mul v4.8h, v23.8h, v0.h[4]
-    sqrdmulh v5.8h, v21.8h, v0.h[1]
-    mls v24.8h, v13.8h, v0.h[0]
-    sqrdmulh v22.8h, v21.8h, v0.h[3]
-    mls v30.8h, v16.8h, v0.h[0]
-    mls v4.8h, v19.8h, v0.h[0]
-    mls v14.8h, v5.8h, v0.h[0]
-    mul v13.8h, v21.8h, v0.h[4]
-    add v17.8h, v12.8h, v30.8h
-    sub v29.8h, v12.8h, v30.8h
-    sqrdmulh v8.8h, v27.8h, v0.h[3]
-    sub v28.8h, v24.8h, v4.8h
-    add v10.8h, v24.8h, v4.8h
-    str q17, [sp, #12384]
-    sqrdmulh v25.8h, v20.8h, v0.h[3]
-    sub v24.8h, v9.8h, v26.8h
-    str q28, [sp, #12320]
-    mul v16.8h, v20.8h, v0.h[4]
-    mul v5.8h, v27.8h, v0.h[4]
-    mls v13.8h, v22.8h, v0.h[0]
-    mla v15.8h, v27.8h, v0.h[2]
-    sqrdmulh v21.8h, v26.8h, v0.h[3]
-    sqrdmulh v4.8h, v27.8h, v0.h[1]
-    add v23.8h, v18.8h, v13.8h
-    sub v19.8h, v18.8h, v13.8h
-    mls v16.8h, v25.8h, v0.h[0]
-    str q23, [sp, #12368]
-    mls v5.8h, v8.8h, v0.h[0]
-    mul v22.8h, v26.8h, v0.h[4]
-    mls v15.8h, v4.8h, v0.h[0]
-    sub v12.8h, v14.8h, v16.8h
-    add v30.8h, v14.8h, v16.8h
+    trn1 v28.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v20.8h, v16.8h, v18.8h              /* transpose */
+    trn2 v21.8h, v16.8h, v18.8h              /* transpose */
+    trn1 v30.4s, v9.4s, v15.4s               /* transpose */
+    trn2 v29.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v26.8h, v22.8h, v24.8h              /* transpose */
+    trn2 v27.8h, v22.8h, v24.8h              /* transpose */
+    trn2 v31.4s, v9.4s, v15.4s               /* transpose */
+    trn1 v4.4s, v20.4s, v26.4s               /* transpose */
+    trn1 v10.4s, v21.4s, v27.4s              /* transpose */
+    trn2 v6.4s, v20.4s, v26.4s               /* transpose */
+    trn2 v12.4s, v21.4s, v27.4s              /* transpose */
+    trn1 v16.2d, v28.2d, v4.2d               /* transpose */
+    trn2 v18.2d, v28.2d, v4.2d               /* transpose */
+    trn1 v22.2d, v30.2d, v10.2d              /* transpose */
+    trn2 v24.2d, v30.2d, v10.2d              /* transpose */
+    trn1 v20.8h, v5.8h, v7.8h                /* transpose */
+    trn1 v21.8h, v11.8h, v13.8h              /* transpose */
+    trn1 v28.8h, v17.8h, v19.8h              /* transpose */
+    trn1 v30.8h, v23.8h, v25.8h              /* transpose */
+    trn1 v8.2d, v29.2d, v6.2d                /* transpose */
+    trn2 v14.2d, v29.2d, v6.2d               /* transpose */
+    trn2 v26.8h, v5.8h, v7.8h                /* transpose */
+    trn1 v29.4s, v20.4s, v21.4s              /* transpose */
+    trn1 v5.4s, v28.4s, v30.4s               /* transpose */
+    trn2 v4.8h, v17.8h, v19.8h               /* transpose */
+    trn2 v7.4s, v28.4s, v30.4s               /* transpose */
+    trn1 v17.2d, v29.2d, v5.2d               /* transpose */
+    trn2 v19.2d, v29.2d, v5.2d               /* transpose */
+    trn2 v10.8h, v23.8h, v25.8h              /* transpose */
+    sqrdmulh v29.8h, v17.8h, v0.h[3]         /* Bruun's butterfly */
+    trn2 v27.8h, v11.8h, v13.8h              /* transpose */
+    trn1 v9.2d, v31.2d, v12.2d               /* transpose */
+    sqrdmulh v30.8h, v19.8h, v0.h[1]         /* Bruun's butterfly */
+    trn2 v15.2d, v31.2d, v12.2d              /* transpose */
+    trn1 v11.4s, v4.4s, v10.4s               /* transpose */
+    mla v18.8h, v19.8h, v0.h[2]              /* Bruun's butterfly */
+    trn2 v13.4s, v4.4s, v10.4s               /* transpose */
+    trn1 v31.4s, v26.4s, v27.4s              /* transpose */
+    mul v5.8h, v17.8h, v0.h[4]               /* Bruun's butterfly */
+    trn2 v6.4s, v20.4s, v21.4s               /* transpose */
+    trn2 v12.4s, v26.4s, v27.4s              /* transpose */
+    sqrdmulh v4.8h, v19.8h, v0.h[3]          /* Bruun's butterfly */
+    trn2 v25.2d, v31.2d, v11.2d              /* transpose */
+    trn1 v23.2d, v31.2d, v11.2d              /* transpose */
+    mls v18.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    trn2 v21.2d, v6.2d, v7.2d                /* transpose */
+    trn1 v20.2d, v6.2d, v7.2d                /* transpose */
+    mul v10.8h, v19.8h, v0.h[4]              /* Bruun's butterfly */
+    trn1 v26.2d, v12.2d, v13.2d              /* transpose */
+    trn2 v27.2d, v12.2d, v13.2d              /* transpose */
+    mls v5.8h, v29.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v28.8h, v16.8h, v17.8h               /* Bruun's butterfly */
+    sub v12.8h, v22.8h, v23.8h               /* Bruun's butterfly */
+    mla v24.8h, v25.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v10.8h, v4.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v13.8h, v25.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v6.8h, v18.8h, v5.8h                 /* Bruun's butterfly */
+    add v7.8h, v18.8h, v5.8h                 /* Bruun's butterfly */
+    mul v30.8h, v25.8h, v0.h[4]              /* Bruun's butterfly */
+    sub v18.8h, v8.8h, v20.8h                /* Bruun's butterfly */
+    str q6, [sp, #12336]                     /* spill */
+    mla v14.8h, v21.8h, v0.h[2]              /* Bruun's butterfly */
+    add v31.8h, v28.8h, v10.8h               /* Bruun's butterfly */
+    sub v11.8h, v28.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v19.8h, v23.8h, v0.h[3]         /* Bruun's butterfly */
+    str q31, [sp, #12400]                    /* spill */
+    sqrdmulh v16.8h, v25.8h, v0.h[3]         /* Bruun's butterfly */
+    mul v4.8h, v23.8h, v0.h[4]               /* Bruun's butterfly */
+    sqrdmulh v5.8h, v21.8h, v0.h[1]          /* Bruun's butterfly */
+    mls v24.8h, v13.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v22.8h, v21.8h, v0.h[3]         /* Bruun's butterfly */
+    mls v30.8h, v16.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v4.8h, v19.8h, v0.h[0]               /* Bruun's butterfly */
+    mls v14.8h, v5.8h, v0.h[0]               /* Bruun's butterfly */
+    mul v13.8h, v21.8h, v0.h[4]              /* Bruun's butterfly */
+    add v17.8h, v12.8h, v30.8h               /* Bruun's butterfly */
+    sub v29.8h, v12.8h, v30.8h               /* Bruun's butterfly */
+    sqrdmulh v8.8h, v27.8h, v0.h[3]          /* Bruun's butterfly */
+    sub v28.8h, v24.8h, v4.8h                /* Bruun's butterfly */
+    add v10.8h, v24.8h, v4.8h                /* Bruun's butterfly */
+    str q17, [sp, #12384]                    /* spill */
+    sqrdmulh v25.8h, v20.8h, v0.h[3]         /* Bruun's butterfly */
+    sub v24.8h, v9.8h, v26.8h                /* Bruun's butterfly */
+    str q28, [sp, #12320]                    /* spill */
+    mul v16.8h, v20.8h, v0.h[4]              /* Bruun's butterfly */
+    mul v5.8h, v27.8h, v0.h[4]               /* Bruun's butterfly */
+    mls v13.8h, v22.8h, v0.h[0]              /* Bruun's butterfly */
+    mla v15.8h, v27.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v21.8h, v26.8h, v0.h[3]         /* Bruun's butterfly */
+    sqrdmulh v4.8h, v27.8h, v0.h[1]          /* Bruun's butterfly */
+    add v23.8h, v18.8h, v13.8h               /* Bruun's butterfly */
+    sub v19.8h, v18.8h, v13.8h               /* Bruun's butterfly */
+    mls v16.8h, v25.8h, v0.h[0]              /* Bruun's butterfly */
+    str q23, [sp, #12368]                    /* spill */
+    mls v5.8h, v8.8h, v0.h[0]                /* Bruun's butterfly */
+    mul v22.8h, v26.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v15.8h, v4.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v12.8h, v14.8h, v16.8h               /* Bruun's butterfly */
+    add v30.8h, v14.8h, v16.8h               /* Bruun's butterfly */
     ldp q9, q4, [x7, #64]
-    add v20.8h, v24.8h, v5.8h
-    sub v25.8h, v24.8h, v5.8h
+    add v20.8h, v24.8h, v5.8h                /* Bruun's butterfly */
+    sub v25.8h, v24.8h, v5.8h                /* Bruun's butterfly */
     ldp q14, q16, [x7, #0]
-    str q12, [sp, #12304]
-    mls v22.8h, v21.8h, v0.h[0]
+    str q12, [sp, #12304]                    /* spill */
+    mls v22.8h, v21.8h, v0.h[0]              /* Bruun's butterfly */
     ldp q24, q5, [x7, #192]
-    str q20, [sp, #12352]
+    str q20, [sp, #12352]                    /* spill */
     ldp q26, q21, [x7, #128]
-    trn1 v27.8h, v14.8h, v9.8h
-    sub v18.8h, v15.8h, v22.8h
-    add v13.8h, v15.8h, v22.8h
-    trn2 v8.8h, v14.8h, v9.8h
-    trn1 v15.8h, v26.8h, v24.8h
+    trn1 v27.8h, v14.8h, v9.8h               /* transpose */
+    sub v18.8h, v15.8h, v22.8h               /* Bruun's butterfly */
+    add v13.8h, v15.8h, v22.8h               /* Bruun's butterfly */
+    trn2 v8.8h, v14.8h, v9.8h                /* transpose */
+    trn1 v15.8h, v26.8h, v24.8h              /* transpose */
     ldp q14, q9, [x7, #256]
-    str q18, [sp, #12288]
-    trn2 v22.8h, v26.8h, v24.8h
+    str q18, [sp, #12288]                    /* spill */
+    trn2 v22.8h, v26.8h, v24.8h              /* transpose */
     ldp q26, q24, [x7, #320]
     ldp q3, q18, [x7, #448]
-    trn1 v1.8h, v14.8h, v26.8h
-    trn2 v14.8h, v14.8h, v26.8h
+    trn1 v1.8h, v14.8h, v26.8h               /* transpose */
+    trn2 v14.8h, v14.8h, v26.8h              /* transpose */
     ldp q26, q2, [x7, #384]
-    trn1 v12.8h, v26.8h, v3.8h
-    trn2 v26.8h, v26.8h, v3.8h
-    trn1 v3.4s, v27.4s, v15.4s
-    trn2 v27.4s, v27.4s, v15.4s
-    trn1 v15.4s, v8.4s, v22.4s
-    trn2 v8.4s, v8.4s, v22.4s
-    trn1 v22.4s, v1.4s, v12.4s
-    trn2 v12.4s, v1.4s, v12.4s
-    trn1 v1.4s, v14.4s, v26.4s
-    trn2 v14.4s, v14.4s, v26.4s
-    trn1 v26.2d, v3.2d, v22.2d
-    trn2 v22.2d, v3.2d, v22.2d
-    trn1 v3.2d, v15.2d, v1.2d
-    trn2 v15.2d, v15.2d, v1.2d
-    trn1 v1.2d, v27.2d, v12.2d
-    trn2 v27.2d, v27.2d, v12.2d
-    trn1 v12.2d, v8.2d, v14.2d
-    trn2 v8.2d, v8.2d, v14.2d
-    trn1 v14.8h, v16.8h, v4.8h
-    trn2 v16.8h, v16.8h, v4.8h
-    trn1 v4.8h, v21.8h, v5.8h
-    trn2 v21.8h, v21.8h, v5.8h
-    trn1 v5.8h, v9.8h, v24.8h
-    trn2 v9.8h, v9.8h, v24.8h
-    trn1 v24.8h, v2.8h, v18.8h
-    trn2 v18.8h, v2.8h, v18.8h
-    trn1 v2.4s, v14.4s, v4.4s
-    trn2 v14.4s, v14.4s, v4.4s
-    trn1 v4.4s, v16.4s, v21.4s
-    trn2 v16.4s, v16.4s, v21.4s
-    trn1 v21.4s, v5.4s, v24.4s
-    trn2 v5.4s, v5.4s, v24.4s
-    trn1 v24.4s, v9.4s, v18.4s
-    trn2 v9.4s, v9.4s, v18.4s
-    trn1 v18.2d, v2.2d, v21.2d
-    trn2 v21.2d, v2.2d, v21.2d
-    trn1 v2.2d, v4.2d, v24.2d
-    trn2 v4.2d, v4.2d, v24.2d
-    trn1 v24.2d, v14.2d, v5.2d
-    mla v22.8h, v21.8h, v0.h[2]
-    trn2 v14.2d, v14.2d, v5.2d
-    trn1 v5.2d, v16.2d, v9.2d
-    mla v15.8h, v4.8h, v0.h[2]
-    trn2 v16.2d, v16.2d, v9.2d
-    sub v9.8h, v26.8h, v18.8h
-    mla v27.8h, v14.8h, v0.h[2]
-    sqrdmulh v26.8h, v21.8h, v0.h[1]
-    mla v8.8h, v16.8h, v0.h[2]
-    mls v22.8h, v26.8h, v0.h[0]
-    sqrdmulh v26.8h, v21.8h, v0.h[3]
-    mul v21.8h, v21.8h, v0.h[4]
-    mls v21.8h, v26.8h, v0.h[0]
-    sqrdmulh v26.8h, v18.8h, v0.h[3]
-    mul v18.8h, v18.8h, v0.h[4]
-    mls v18.8h, v26.8h, v0.h[0]
-    add v26.8h, v9.8h, v21.8h
-    sub v9.8h, v9.8h, v21.8h
-    str q26, [sp, #12432]
+    trn1 v12.8h, v26.8h, v3.8h               /* transpose */
+    trn2 v26.8h, v26.8h, v3.8h               /* transpose */
+    trn1 v3.4s, v27.4s, v15.4s               /* transpose */
+    trn2 v27.4s, v27.4s, v15.4s              /* transpose */
+    trn1 v15.4s, v8.4s, v22.4s               /* transpose */
+    trn2 v8.4s, v8.4s, v22.4s                /* transpose */
+    trn1 v22.4s, v1.4s, v12.4s               /* transpose */
+    trn2 v12.4s, v1.4s, v12.4s               /* transpose */
+    trn1 v1.4s, v14.4s, v26.4s               /* transpose */
+    trn2 v14.4s, v14.4s, v26.4s              /* transpose */
+    trn1 v26.2d, v3.2d, v22.2d               /* transpose */
+    trn2 v22.2d, v3.2d, v22.2d               /* transpose */
+    trn1 v3.2d, v15.2d, v1.2d                /* transpose */
+    trn2 v15.2d, v15.2d, v1.2d               /* transpose */
+    trn1 v1.2d, v27.2d, v12.2d               /* transpose */
+    trn2 v27.2d, v27.2d, v12.2d              /* transpose */
+    trn1 v12.2d, v8.2d, v14.2d               /* transpose */
+    trn2 v8.2d, v8.2d, v14.2d                /* transpose */
+    trn1 v14.8h, v16.8h, v4.8h               /* transpose */
+    trn2 v16.8h, v16.8h, v4.8h               /* transpose */
+    trn1 v4.8h, v21.8h, v5.8h                /* transpose */
+    trn2 v21.8h, v21.8h, v5.8h               /* transpose */
+    trn1 v5.8h, v9.8h, v24.8h                /* transpose */
+    trn2 v9.8h, v9.8h, v24.8h                /* transpose */
+    trn1 v24.8h, v2.8h, v18.8h               /* transpose */
+    trn2 v18.8h, v2.8h, v18.8h               /* transpose */
+    trn1 v2.4s, v14.4s, v4.4s                /* transpose */
+    trn2 v14.4s, v14.4s, v4.4s               /* transpose */
+    trn1 v4.4s, v16.4s, v21.4s               /* transpose */
+    trn2 v16.4s, v16.4s, v21.4s              /* transpose */
+    trn1 v21.4s, v5.4s, v24.4s               /* transpose */
+    trn2 v5.4s, v5.4s, v24.4s                /* transpose */
+    trn1 v24.4s, v9.4s, v18.4s               /* transpose */
+    trn2 v9.4s, v9.4s, v18.4s                /* transpose */
+    trn1 v18.2d, v2.2d, v21.2d               /* transpose */
+    trn2 v21.2d, v2.2d, v21.2d               /* transpose */
+    trn1 v2.2d, v4.2d, v24.2d                /* transpose */
+    trn2 v4.2d, v4.2d, v24.2d                /* transpose */
+    trn1 v24.2d, v14.2d, v5.2d               /* transpose */
+    mla v22.8h, v21.8h, v0.h[2]              /* Bruun's butterfly */
+    trn2 v14.2d, v14.2d, v5.2d               /* transpose */
+    trn1 v5.2d, v16.2d, v9.2d                /* transpose */
+    mla v15.8h, v4.8h, v0.h[2]               /* Bruun's butterfly */
+    trn2 v16.2d, v16.2d, v9.2d               /* transpose */
+    sub v9.8h, v26.8h, v18.8h                /* Bruun's butterfly */
+    mla v27.8h, v14.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v26.8h, v21.8h, v0.h[1]         /* Bruun's butterfly */
+    mla v8.8h, v16.8h, v0.h[2]               /* Bruun's butterfly */
+    mls v22.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v26.8h, v21.8h, v0.h[3]         /* Bruun's butterfly */
+    mul v21.8h, v21.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v21.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v26.8h, v18.8h, v0.h[3]         /* Bruun's butterfly */
+    mul v18.8h, v18.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v18.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    add v26.8h, v9.8h, v21.8h                /* Bruun's butterfly */
+    sub v9.8h, v9.8h, v21.8h                 /* Bruun's butterfly */
+    str q26, [sp, #12432]                    /* spill */
     mov v23.16b, v9.16b
-    sub v21.8h, v22.8h, v18.8h
-    add v22.8h, v22.8h, v18.8h
-    sub v18.8h, v3.8h, v2.8h
-    sqrdmulh v3.8h, v4.8h, v0.h[1]
-    str q21, [sp, #12464]
-    mla v23.8h, v22.8h, v0.h[4]
-    mls v15.8h, v3.8h, v0.h[0]
-    sqrdmulh v3.8h, v4.8h, v0.h[3]
-    mul v4.8h, v4.8h, v0.h[4]
-    mls v4.8h, v3.8h, v0.h[0]
-    sqrdmulh v3.8h, v2.8h, v0.h[3]
-    mul v2.8h, v2.8h, v0.h[4]
-    mls v2.8h, v3.8h, v0.h[0]
-    add v3.8h, v18.8h, v4.8h
-    sub v18.8h, v18.8h, v4.8h
+    sub v21.8h, v22.8h, v18.8h               /* Bruun's butterfly */
+    add v22.8h, v22.8h, v18.8h               /* Bruun's butterfly */
+    sub v18.8h, v3.8h, v2.8h                 /* Bruun's butterfly */
+    sqrdmulh v3.8h, v4.8h, v0.h[1]           /* Bruun's butterfly */
+    str q21, [sp, #12464]                    /* spill */
+    mla v23.8h, v22.8h, v0.h[4]              /* schoolbook product */
+    mls v15.8h, v3.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v3.8h, v4.8h, v0.h[3]           /* Bruun's butterfly */
+    mul v4.8h, v4.8h, v0.h[4]                /* Bruun's butterfly */
+    mls v4.8h, v3.8h, v0.h[0]                /* Bruun's butterfly */
+    sqrdmulh v3.8h, v2.8h, v0.h[3]           /* Bruun's butterfly */
+    mul v2.8h, v2.8h, v0.h[4]                /* Bruun's butterfly */
+    mls v2.8h, v3.8h, v0.h[0]                /* Bruun's butterfly */
+    add v3.8h, v18.8h, v4.8h                 /* Bruun's butterfly */
+    sub v18.8h, v18.8h, v4.8h                /* Bruun's butterfly */
     mov v20.16b, v18.16b
-    sub v4.8h, v15.8h, v2.8h
-    add v15.8h, v15.8h, v2.8h
-    sub v2.8h, v1.8h, v24.8h
-    sqrdmulh v1.8h, v14.8h, v0.h[1]
-    mla v20.8h, v15.8h, v0.h[4]
-    mls v27.8h, v1.8h, v0.h[0]
-    sqrdmulh v1.8h, v14.8h, v0.h[3]
-    mul v14.8h, v14.8h, v0.h[4]
-    mls v14.8h, v1.8h, v0.h[0]
-    sqrdmulh v1.8h, v24.8h, v0.h[3]
-    mul v24.8h, v24.8h, v0.h[4]
-    mls v24.8h, v1.8h, v0.h[0]
-    add v1.8h, v2.8h, v14.8h
-    sub v14.8h, v2.8h, v14.8h
+    sub v4.8h, v15.8h, v2.8h                 /* Bruun's butterfly */
+    add v15.8h, v15.8h, v2.8h                /* Bruun's butterfly */
+    sub v2.8h, v1.8h, v24.8h                 /* Bruun's butterfly */
+    sqrdmulh v1.8h, v14.8h, v0.h[1]          /* Bruun's butterfly */
+    mla v20.8h, v15.8h, v0.h[4]              /* schoolbook product */
+    mls v27.8h, v1.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v1.8h, v14.8h, v0.h[3]          /* Bruun's butterfly */
+    mul v14.8h, v14.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v14.8h, v1.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v1.8h, v24.8h, v0.h[3]          /* Bruun's butterfly */
+    mul v24.8h, v24.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v24.8h, v1.8h, v0.h[0]               /* Bruun's butterfly */
+    add v1.8h, v2.8h, v14.8h                 /* Bruun's butterfly */
+    sub v14.8h, v2.8h, v14.8h                /* Bruun's butterfly */
     mov v6.16b, v14.16b
-    sub v2.8h, v27.8h, v24.8h
-    add v27.8h, v27.8h, v24.8h
-    sub v24.8h, v12.8h, v5.8h
-    sqrdmulh v12.8h, v16.8h, v0.h[1]
-    mla v6.8h, v27.8h, v0.h[4]
-    mls v8.8h, v12.8h, v0.h[0]
-    sqrdmulh v12.8h, v16.8h, v0.h[3]
-    mul v16.8h, v16.8h, v0.h[4]
-    mls v16.8h, v12.8h, v0.h[0]
-    sqrdmulh v12.8h, v5.8h, v0.h[3]
-    mul v5.8h, v5.8h, v0.h[4]
-    mls v5.8h, v12.8h, v0.h[0]
-    add v12.8h, v24.8h, v16.8h
-    sub v24.8h, v24.8h, v16.8h
+    sub v2.8h, v27.8h, v24.8h                /* Bruun's butterfly */
+    add v27.8h, v27.8h, v24.8h               /* Bruun's butterfly */
+    sub v24.8h, v12.8h, v5.8h                /* Bruun's butterfly */
+    sqrdmulh v12.8h, v16.8h, v0.h[1]         /* Bruun's butterfly */
+    mla v6.8h, v27.8h, v0.h[4]               /* schoolbook product */
+    mls v8.8h, v12.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v12.8h, v16.8h, v0.h[3]         /* Bruun's butterfly */
+    mul v16.8h, v16.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v16.8h, v12.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v12.8h, v5.8h, v0.h[3]          /* Bruun's butterfly */
+    mul v5.8h, v5.8h, v0.h[4]                /* Bruun's butterfly */
+    mls v5.8h, v12.8h, v0.h[0]               /* Bruun's butterfly */
+    add v12.8h, v24.8h, v16.8h               /* Bruun's butterfly */
+    sub v24.8h, v24.8h, v16.8h               /* Bruun's butterfly */
     mov v28.16b, v24.16b
-    sub v16.8h, v8.8h, v5.8h
-    add v8.8h, v8.8h, v5.8h
-    sqrdmulh v5.8h, v8.8h, v0.h[3]
-    mla v28.8h, v8.8h, v0.h[4]
-    smull2 v17.4s, v11.8h, v8.8h
-    smlal2 v17.4s, v29.8h, v27.8h
-    smlal2 v17.4s, v19.8h, v15.8h
-    smlal2 v17.4s, v25.8h, v22.8h
-    mls v28.8h, v5.8h, v0.h[0]
-    sqrdmulh v5.8h, v27.8h, v0.h[3]
-    smlal2 v17.4s, v7.8h, v28.8h
-    mls v6.8h, v5.8h, v0.h[0]
-    sqrdmulh v5.8h, v15.8h, v0.h[3]
-    smlal2 v17.4s, v10.8h, v6.8h
-    mls v20.8h, v5.8h, v0.h[0]
-    sqrdmulh v5.8h, v22.8h, v0.h[3]
-    smlal2 v17.4s, v30.8h, v20.8h
-    mls v23.8h, v5.8h, v0.h[0]
-    smull v5.4s, v11.4h, v8.4h
-    smlal v5.4s, v29.4h, v27.4h
-    smlal v5.4s, v19.4h, v15.4h
-    smlal v5.4s, v25.4h, v22.4h
-    smlal v5.4s, v7.4h, v28.4h
-    smlal v5.4s, v10.4h, v6.4h
-    smlal v5.4s, v30.4h, v20.4h
-    smlal2 v17.4s, v13.8h, v23.8h
-    smlal v5.4s, v13.4h, v23.4h
-    uzp1 v31.8h, v5.8h, v17.8h
-    mul v31.8h, v31.8h, v0.h[5]
-    smlsl v5.4s, v31.4h, v0.h[0]
-    smlsl2 v17.4s, v31.8h, v0.h[0]
-    uzp2 v31.8h, v5.8h, v17.8h
+    sub v16.8h, v8.8h, v5.8h                 /* Bruun's butterfly */
+    add v8.8h, v8.8h, v5.8h                  /* Bruun's butterfly */
+    sqrdmulh v5.8h, v8.8h, v0.h[3]           /* schoolbook product */
+    mla v28.8h, v8.8h, v0.h[4]               /* schoolbook product */
+    smull2 v17.4s, v11.8h, v8.8h             /* schoolbook product */
+    smlal2 v17.4s, v29.8h, v27.8h            /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v15.8h            /* schoolbook product */
+    smlal2 v17.4s, v25.8h, v22.8h            /* schoolbook product */
+    mls v28.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    sqrdmulh v5.8h, v27.8h, v0.h[3]          /* schoolbook product */
+    smlal2 v17.4s, v7.8h, v28.8h             /* schoolbook product */
+    mls v6.8h, v5.8h, v0.h[0]                /* schoolbook product */
+    sqrdmulh v5.8h, v15.8h, v0.h[3]          /* schoolbook product */
+    smlal2 v17.4s, v10.8h, v6.8h             /* schoolbook product */
+    mls v20.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    sqrdmulh v5.8h, v22.8h, v0.h[3]          /* schoolbook product */
+    smlal2 v17.4s, v30.8h, v20.8h            /* schoolbook product */
+    mls v23.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    smull v5.4s, v11.4h, v8.4h               /* schoolbook product */
+    smlal v5.4s, v29.4h, v27.4h              /* schoolbook product */
+    smlal v5.4s, v19.4h, v15.4h              /* schoolbook product */
+    smlal v5.4s, v25.4h, v22.4h              /* schoolbook product */
+    smlal v5.4s, v7.4h, v28.4h               /* schoolbook product */
+    smlal v5.4s, v10.4h, v6.4h               /* schoolbook product */
+    smlal v5.4s, v30.4h, v20.4h              /* schoolbook product */
+    smlal2 v17.4s, v13.8h, v23.8h            /* schoolbook product */
+    smlal v5.4s, v13.4h, v23.4h              /* schoolbook product */
+    uzp1 v31.8h, v5.8h, v17.8h               /* Montgomery reduction */
+    mul v31.8h, v31.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v5.4s, v31.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v17.4s, v31.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v31.8h, v5.8h, v17.8h               /* Montgomery reduction */
     mov v17.16b, v8.16b
-    sqrdmulh v5.8h, v28.8h, v0.h[3]
-    str q31, [sp, #12416]
-    mls v17.8h, v28.8h, v0.h[4]
-    smull2 v31.4s, v11.8h, v27.8h
-    smlal2 v31.4s, v29.8h, v15.8h
-    smlal2 v31.4s, v19.8h, v22.8h
-    smlal2 v31.4s, v25.8h, v28.8h
-    mla v17.8h, v5.8h, v0.h[0]
-    smull v5.4s, v11.4h, v27.4h
-    smlal v5.4s, v29.4h, v15.4h
-    smlal v5.4s, v19.4h, v22.4h
-    smlal v5.4s, v25.4h, v28.4h
-    smlal2 v31.4s, v7.8h, v6.8h
-    smlal v5.4s, v7.4h, v6.4h
-    smlal2 v31.4s, v10.8h, v20.8h
-    smlal v5.4s, v10.4h, v20.4h
-    smlal2 v31.4s, v30.8h, v23.8h
-    smlal v5.4s, v30.4h, v23.4h
-    smlsl2 v31.4s, v13.8h, v17.8h
-    smlsl v5.4s, v13.4h, v17.4h
-    uzp1 v26.8h, v5.8h, v31.8h
-    mul v26.8h, v26.8h, v0.h[5]
-    smlsl v5.4s, v26.4h, v0.h[0]
-    smlsl2 v31.4s, v26.8h, v0.h[0]
-    uzp2 v26.8h, v5.8h, v31.8h
+    sqrdmulh v5.8h, v28.8h, v0.h[3]          /* schoolbook product */
+    str q31, [sp, #12416]                    /* spill */
+    mls v17.8h, v28.8h, v0.h[4]              /* schoolbook product */
+    smull2 v31.4s, v11.8h, v27.8h            /* schoolbook product */
+    smlal2 v31.4s, v29.8h, v15.8h            /* schoolbook product */
+    smlal2 v31.4s, v19.8h, v22.8h            /* schoolbook product */
+    smlal2 v31.4s, v25.8h, v28.8h            /* schoolbook product */
+    mla v17.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    smull v5.4s, v11.4h, v27.4h              /* schoolbook product */
+    smlal v5.4s, v29.4h, v15.4h              /* schoolbook product */
+    smlal v5.4s, v19.4h, v22.4h              /* schoolbook product */
+    smlal v5.4s, v25.4h, v28.4h              /* schoolbook product */
+    smlal2 v31.4s, v7.8h, v6.8h              /* schoolbook product */
+    smlal v5.4s, v7.4h, v6.4h                /* schoolbook product */
+    smlal2 v31.4s, v10.8h, v20.8h            /* schoolbook product */
+    smlal v5.4s, v10.4h, v20.4h              /* schoolbook product */
+    smlal2 v31.4s, v30.8h, v23.8h            /* schoolbook product */
+    smlal v5.4s, v30.4h, v23.4h              /* schoolbook product */
+    smlsl2 v31.4s, v13.8h, v17.8h            /* schoolbook product */
+    smlsl v5.4s, v13.4h, v17.4h              /* schoolbook product */
+    uzp1 v26.8h, v5.8h, v31.8h               /* Montgomery reduction */
+    mul v26.8h, v26.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v5.4s, v26.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v31.4s, v26.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v26.8h, v5.8h, v31.8h               /* Montgomery reduction */
     mov v31.16b, v27.16b
-    sqrdmulh v5.8h, v6.8h, v0.h[3]
-    str q26, [sp, #12448]
-    mls v31.8h, v6.8h, v0.h[4]
-    smull2 v26.4s, v11.8h, v15.8h
-    smlal2 v26.4s, v29.8h, v22.8h
-    smlal2 v26.4s, v19.8h, v28.8h
-    smlal2 v26.4s, v25.8h, v6.8h
-    mla v31.8h, v5.8h, v0.h[0]
-    smull v5.4s, v11.4h, v15.4h
-    smlal v5.4s, v29.4h, v22.4h
-    smlal v5.4s, v19.4h, v28.4h
-    smlal v5.4s, v25.4h, v6.4h
-    smlal2 v26.4s, v7.8h, v20.8h
-    smlal v5.4s, v7.4h, v20.4h
-    smlal2 v26.4s, v10.8h, v23.8h
-    smlal v5.4s, v10.4h, v23.4h
-    smlsl2 v26.4s, v30.8h, v17.8h
-    smlsl v5.4s, v30.4h, v17.4h
-    smlsl2 v26.4s, v13.8h, v31.8h
-    smlsl v5.4s, v13.4h, v31.4h
-    uzp1 v21.8h, v5.8h, v26.8h
-    mul v21.8h, v21.8h, v0.h[5]
-    smlsl v5.4s, v21.4h, v0.h[0]
-    smlsl2 v26.4s, v21.8h, v0.h[0]
-    uzp2 v21.8h, v5.8h, v26.8h
+    sqrdmulh v5.8h, v6.8h, v0.h[3]           /* schoolbook product */
+    str q26, [sp, #12448]                    /* spill */
+    mls v31.8h, v6.8h, v0.h[4]               /* schoolbook product */
+    smull2 v26.4s, v11.8h, v15.8h            /* schoolbook product */
+    smlal2 v26.4s, v29.8h, v22.8h            /* schoolbook product */
+    smlal2 v26.4s, v19.8h, v28.8h            /* schoolbook product */
+    smlal2 v26.4s, v25.8h, v6.8h             /* schoolbook product */
+    mla v31.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    smull v5.4s, v11.4h, v15.4h              /* schoolbook product */
+    smlal v5.4s, v29.4h, v22.4h              /* schoolbook product */
+    smlal v5.4s, v19.4h, v28.4h              /* schoolbook product */
+    smlal v5.4s, v25.4h, v6.4h               /* schoolbook product */
+    smlal2 v26.4s, v7.8h, v20.8h             /* schoolbook product */
+    smlal v5.4s, v7.4h, v20.4h               /* schoolbook product */
+    smlal2 v26.4s, v10.8h, v23.8h            /* schoolbook product */
+    smlal v5.4s, v10.4h, v23.4h              /* schoolbook product */
+    smlsl2 v26.4s, v30.8h, v17.8h            /* schoolbook product */
+    smlsl v5.4s, v30.4h, v17.4h              /* schoolbook product */
+    smlsl2 v26.4s, v13.8h, v31.8h            /* schoolbook product */
+    smlsl v5.4s, v13.4h, v31.4h              /* schoolbook product */
+    uzp1 v21.8h, v5.8h, v26.8h               /* Montgomery reduction */
+    mul v21.8h, v21.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v5.4s, v21.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v26.4s, v21.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v21.8h, v5.8h, v26.8h               /* Montgomery reduction */
     mov v26.16b, v15.16b
-    sqrdmulh v5.8h, v20.8h, v0.h[3]
-    str q21, [sp, #12480]
-    mls v26.8h, v20.8h, v0.h[4]
-    smull2 v21.4s, v11.8h, v22.8h
-    smlal2 v21.4s, v29.8h, v28.8h
-    smlal2 v21.4s, v19.8h, v6.8h
-    smlal2 v21.4s, v25.8h, v20.8h
-    mla v26.8h, v5.8h, v0.h[0]
-    smull v5.4s, v11.4h, v22.4h
-    smlal v5.4s, v29.4h, v28.4h
-    smlal v5.4s, v19.4h, v6.4h
-    smlal v5.4s, v25.4h, v20.4h
-    smlal2 v21.4s, v7.8h, v23.8h
-    smlal v5.4s, v7.4h, v23.4h
-    smlsl2 v21.4s, v10.8h, v17.8h
-    smlsl v5.4s, v10.4h, v17.4h
-    smlsl2 v21.4s, v30.8h, v31.8h
-    smlsl v5.4s, v30.4h, v31.4h
-    smlsl2 v21.4s, v13.8h, v26.8h
-    smlsl v5.4s, v13.4h, v26.4h
-    smull v26.4s, v11.4h, v24.4h
-    smlal v26.4s, v29.4h, v14.4h
-    smlal v26.4s, v19.4h, v18.4h
-    smlal v26.4s, v25.4h, v9.4h
-    uzp1 v23.8h, v5.8h, v21.8h
-    smlsl v26.4s, v7.4h, v8.4h
-    smlsl v26.4s, v10.4h, v27.4h
-    smlsl v26.4s, v30.4h, v15.4h
-    mul v17.8h, v23.8h, v0.h[5]
-    smull2 v23.4s, v11.8h, v24.8h
-    smlal2 v23.4s, v29.8h, v14.8h
-    smlal2 v23.4s, v19.8h, v18.8h
-    smlal2 v23.4s, v25.8h, v9.8h
-    smlsl2 v23.4s, v7.8h, v8.8h
-    smlsl2 v23.4s, v10.8h, v27.8h
-    smlsl2 v23.4s, v30.8h, v15.8h
-    smlsl v26.4s, v13.4h, v22.4h
-    smlsl2 v23.4s, v13.8h, v22.8h
-    smlsl v5.4s, v17.4h, v0.h[0]
-    smlsl2 v21.4s, v17.8h, v0.h[0]
-    smull v24.4s, v11.4h, v14.4h
-    smlal v24.4s, v29.4h, v18.4h
-    uzp1 v17.8h, v26.8h, v23.8h
-    smlal v24.4s, v19.4h, v9.4h
-    smlsl v24.4s, v25.4h, v8.4h
-    uzp2 v31.8h, v5.8h, v21.8h
-    smlsl v24.4s, v7.4h, v27.4h
-    mul v5.8h, v17.8h, v0.h[5]
-    smull2 v17.4s, v11.8h, v14.8h
-    smlal2 v17.4s, v29.8h, v18.8h
-    smlal2 v17.4s, v19.8h, v9.8h
-    smlsl2 v17.4s, v25.8h, v8.8h
-    smlsl2 v17.4s, v7.8h, v27.8h
-    smlsl v24.4s, v10.4h, v15.4h
-    smlsl2 v17.4s, v10.8h, v15.8h
-    smlsl v24.4s, v30.4h, v22.4h
-    smlsl2 v17.4s, v30.8h, v22.8h
-    smlsl v24.4s, v13.4h, v28.4h
-    smlsl2 v17.4s, v13.8h, v28.8h
-    smlsl v26.4s, v5.4h, v0.h[0]
-    smlsl2 v23.4s, v5.8h, v0.h[0]
-    smull v14.4s, v11.4h, v18.4h
-    smlal v14.4s, v29.4h, v9.4h
-    uzp1 v5.8h, v24.8h, v17.8h
-    smlsl v14.4s, v19.4h, v8.4h
-    smlsl v14.4s, v25.4h, v27.4h
-    uzp2 v21.8h, v26.8h, v23.8h
-    smlsl v14.4s, v7.4h, v15.4h
-    mul v26.8h, v5.8h, v0.h[5]
-    smull2 v5.4s, v11.8h, v18.8h
-    str q21, [sp, #12512]
-    smlal2 v5.4s, v29.8h, v9.8h
-    smlsl2 v5.4s, v19.8h, v8.8h
-    smlsl2 v5.4s, v25.8h, v27.8h
-    smlsl2 v5.4s, v7.8h, v15.8h
-    smlsl v14.4s, v10.4h, v22.4h
-    smlsl2 v5.4s, v10.8h, v22.8h
-    smlsl v14.4s, v30.4h, v28.4h
-    smlsl2 v5.4s, v30.8h, v28.8h
-    smlsl v14.4s, v13.4h, v6.4h
-    smlsl2 v5.4s, v13.8h, v6.8h
-    smlsl v24.4s, v26.4h, v0.h[0]
-    smlsl2 v17.4s, v26.8h, v0.h[0]
-    smull v18.4s, v11.4h, v9.4h
-    smlsl v18.4s, v29.4h, v8.4h
-    uzp1 v26.8h, v14.8h, v5.8h
-    smlsl v18.4s, v19.4h, v27.4h
-    smlsl v18.4s, v25.4h, v15.4h
-    uzp2 v23.8h, v24.8h, v17.8h
-    smlsl v18.4s, v7.4h, v22.4h
-    mul v24.8h, v26.8h, v0.h[5]
-    smull2 v26.4s, v11.8h, v9.8h
-    smlsl2 v26.4s, v29.8h, v8.8h
+    sqrdmulh v5.8h, v20.8h, v0.h[3]          /* schoolbook product */
+    str q21, [sp, #12480]                    /* spill */
+    mls v26.8h, v20.8h, v0.h[4]              /* schoolbook product */
+    smull2 v21.4s, v11.8h, v22.8h            /* schoolbook product */
+    smlal2 v21.4s, v29.8h, v28.8h            /* schoolbook product */
+    smlal2 v21.4s, v19.8h, v6.8h             /* schoolbook product */
+    smlal2 v21.4s, v25.8h, v20.8h            /* schoolbook product */
+    mla v26.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    smull v5.4s, v11.4h, v22.4h              /* schoolbook product */
+    smlal v5.4s, v29.4h, v28.4h              /* schoolbook product */
+    smlal v5.4s, v19.4h, v6.4h               /* schoolbook product */
+    smlal v5.4s, v25.4h, v20.4h              /* schoolbook product */
+    smlal2 v21.4s, v7.8h, v23.8h             /* schoolbook product */
+    smlal v5.4s, v7.4h, v23.4h               /* schoolbook product */
+    smlsl2 v21.4s, v10.8h, v17.8h            /* schoolbook product */
+    smlsl v5.4s, v10.4h, v17.4h              /* schoolbook product */
+    smlsl2 v21.4s, v30.8h, v31.8h            /* schoolbook product */
+    smlsl v5.4s, v30.4h, v31.4h              /* schoolbook product */
+    smlsl2 v21.4s, v13.8h, v26.8h            /* schoolbook product */
+    smlsl v5.4s, v13.4h, v26.4h              /* schoolbook product */
+    smull v26.4s, v11.4h, v24.4h             /* schoolbook product */
+    smlal v26.4s, v29.4h, v14.4h             /* schoolbook product */
+    smlal v26.4s, v19.4h, v18.4h             /* schoolbook product */
+    smlal v26.4s, v25.4h, v9.4h              /* schoolbook product */
+    uzp1 v23.8h, v5.8h, v21.8h               /* Montgomery reduction */
+    smlsl v26.4s, v7.4h, v8.4h               /* schoolbook product */
+    smlsl v26.4s, v10.4h, v27.4h             /* schoolbook product */
+    smlsl v26.4s, v30.4h, v15.4h             /* schoolbook product */
+    mul v17.8h, v23.8h, v0.h[5]              /* Montgomery reduction */
+    smull2 v23.4s, v11.8h, v24.8h            /* schoolbook product */
+    smlal2 v23.4s, v29.8h, v14.8h            /* schoolbook product */
+    smlal2 v23.4s, v19.8h, v18.8h            /* schoolbook product */
+    smlal2 v23.4s, v25.8h, v9.8h             /* schoolbook product */
+    smlsl2 v23.4s, v7.8h, v8.8h              /* schoolbook product */
+    smlsl2 v23.4s, v10.8h, v27.8h            /* schoolbook product */
+    smlsl2 v23.4s, v30.8h, v15.8h            /* schoolbook product */
+    smlsl v26.4s, v13.4h, v22.4h             /* schoolbook product */
+    smlsl2 v23.4s, v13.8h, v22.8h            /* schoolbook product */
+    smlsl v5.4s, v17.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v21.4s, v17.8h, v0.h[0]           /* Montgomery reduction */
+    smull v24.4s, v11.4h, v14.4h             /* schoolbook product */
+    smlal v24.4s, v29.4h, v18.4h             /* schoolbook product */
+    uzp1 v17.8h, v26.8h, v23.8h              /* Montgomery reduction */
+    smlal v24.4s, v19.4h, v9.4h              /* schoolbook product */
+    smlsl v24.4s, v25.4h, v8.4h              /* schoolbook product */
+    uzp2 v31.8h, v5.8h, v21.8h               /* Montgomery reduction */
+    smlsl v24.4s, v7.4h, v27.4h              /* schoolbook product */
+    mul v5.8h, v17.8h, v0.h[5]               /* Montgomery reduction */
+    smull2 v17.4s, v11.8h, v14.8h            /* schoolbook product */
+    smlal2 v17.4s, v29.8h, v18.8h            /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v9.8h             /* schoolbook product */
+    smlsl2 v17.4s, v25.8h, v8.8h             /* schoolbook product */
+    smlsl2 v17.4s, v7.8h, v27.8h             /* schoolbook product */
+    smlsl v24.4s, v10.4h, v15.4h             /* schoolbook product */
+    smlsl2 v17.4s, v10.8h, v15.8h            /* schoolbook product */
+    smlsl v24.4s, v30.4h, v22.4h             /* schoolbook product */
+    smlsl2 v17.4s, v30.8h, v22.8h            /* schoolbook product */
+    smlsl v24.4s, v13.4h, v28.4h             /* schoolbook product */
+    smlsl2 v17.4s, v13.8h, v28.8h            /* schoolbook product */
+    smlsl v26.4s, v5.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v23.4s, v5.8h, v0.h[0]            /* Montgomery reduction */
+    smull v14.4s, v11.4h, v18.4h             /* schoolbook product */
+    smlal v14.4s, v29.4h, v9.4h              /* schoolbook product */
+    uzp1 v5.8h, v24.8h, v17.8h               /* Montgomery reduction */
+    smlsl v14.4s, v19.4h, v8.4h              /* schoolbook product */
+    smlsl v14.4s, v25.4h, v27.4h             /* schoolbook product */
+    uzp2 v21.8h, v26.8h, v23.8h              /* Montgomery reduction */
+    smlsl v14.4s, v7.4h, v15.4h              /* schoolbook product */
+    mul v26.8h, v5.8h, v0.h[5]               /* Montgomery reduction */
+    smull2 v5.4s, v11.8h, v18.8h             /* schoolbook product */
+    str q21, [sp, #12512]                    /* spill */
+    smlal2 v5.4s, v29.8h, v9.8h              /* schoolbook product */
+    smlsl2 v5.4s, v19.8h, v8.8h              /* schoolbook product */
+    smlsl2 v5.4s, v25.8h, v27.8h             /* schoolbook product */
+    smlsl2 v5.4s, v7.8h, v15.8h              /* schoolbook product */
+    smlsl v14.4s, v10.4h, v22.4h             /* schoolbook product */
+    smlsl2 v5.4s, v10.8h, v22.8h             /* schoolbook product */
+    smlsl v14.4s, v30.4h, v28.4h             /* schoolbook product */
+    smlsl2 v5.4s, v30.8h, v28.8h             /* schoolbook product */
+    smlsl v14.4s, v13.4h, v6.4h              /* schoolbook product */
+    smlsl2 v5.4s, v13.8h, v6.8h              /* schoolbook product */
+    smlsl v24.4s, v26.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v17.4s, v26.8h, v0.h[0]           /* Montgomery reduction */
+    smull v18.4s, v11.4h, v9.4h              /* schoolbook product */
+    smlsl v18.4s, v29.4h, v8.4h              /* schoolbook product */
+    uzp1 v26.8h, v14.8h, v5.8h               /* Montgomery reduction */
+    smlsl v18.4s, v19.4h, v27.4h             /* schoolbook product */
+    smlsl v18.4s, v25.4h, v15.4h             /* schoolbook product */
+    uzp2 v23.8h, v24.8h, v17.8h              /* Montgomery reduction */
+    smlsl v18.4s, v7.4h, v22.4h              /* schoolbook product */
+    mul v24.8h, v26.8h, v0.h[5]              /* Montgomery reduction */
+    smull2 v26.4s, v11.8h, v9.8h             /* schoolbook product */
+    smlsl2 v26.4s, v29.8h, v8.8h             /* schoolbook product */
     mov v9.16b, v12.16b
-    smlsl2 v26.4s, v19.8h, v27.8h
+    smlsl2 v26.4s, v19.8h, v27.8h            /* schoolbook product */
     mov v8.16b, v1.16b
-    smlsl2 v26.4s, v25.8h, v15.8h
+    smlsl2 v26.4s, v25.8h, v15.8h            /* schoolbook product */
     mov v27.16b, v3.16b
-    smlsl2 v26.4s, v7.8h, v22.8h
-    ldr q25, [sp, #12464]
-    smlsl v18.4s, v10.4h, v28.4h
-    smlsl2 v26.4s, v10.8h, v28.8h
-    ldr q7, [sp, #12432]
-    smlsl v18.4s, v30.4h, v6.4h
-    smlsl2 v26.4s, v30.8h, v6.8h
-    ldr q10, [sp, #12400]
-    smlsl v18.4s, v13.4h, v20.4h
-    smlsl2 v26.4s, v13.8h, v20.8h
-    ldr q6, [sp, #12384]
-    smlsl v14.4s, v24.4h, v0.h[0]
-    smlsl2 v5.4s, v24.8h, v0.h[0]
+    smlsl2 v26.4s, v7.8h, v22.8h             /* schoolbook product */
+    ldr q25, [sp, #12464]                    /* spilled */
+    smlsl v18.4s, v10.4h, v28.4h             /* schoolbook product */
+    smlsl2 v26.4s, v10.8h, v28.8h            /* schoolbook product */
+    ldr q7, [sp, #12432]                     /* spilled */
+    smlsl v18.4s, v30.4h, v6.4h              /* schoolbook product */
+    smlsl2 v26.4s, v30.8h, v6.8h             /* schoolbook product */
+    ldr q10, [sp, #12400]                    /* spilled */
+    smlsl v18.4s, v13.4h, v20.4h             /* schoolbook product */
+    smlsl2 v26.4s, v13.8h, v20.8h            /* schoolbook product */
+    ldr q6, [sp, #12384]                     /* spilled */
+    smlsl v14.4s, v24.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v5.4s, v24.8h, v0.h[0]            /* Montgomery reduction */
     mov v22.16b, v7.16b
-    ldr q13, [sp, #12368]
-    sqrdmulh v11.8h, v16.8h, v0.h[3]
-    ldr q20, [sp, #12352]
-    uzp1 v24.8h, v18.8h, v26.8h
-    mls v9.8h, v16.8h, v0.h[4]
-    uzp2 v17.8h, v14.8h, v5.8h
-    sqrdmulh v29.8h, v2.8h, v0.h[3]
-    mul v14.8h, v24.8h, v0.h[5]
-    ldr q24, [sp, #12336]
-    mls v8.8h, v2.8h, v0.h[4]
-    sqrdmulh v19.8h, v4.8h, v0.h[3]
-    mls v27.8h, v4.8h, v0.h[4]
-    smlsl v18.4s, v14.4h, v0.h[0]
-    smlsl2 v26.4s, v14.8h, v0.h[0]
-    sqrdmulh v15.8h, v25.8h, v0.h[3]
-    ldr q14, [sp, #12320]
-    mls v22.8h, v25.8h, v0.h[4]
-    mla v9.8h, v11.8h, v0.h[0]
-    uzp2 v5.8h, v18.8h, v26.8h
-    ldr q18, [sp, #12304]
-    mla v8.8h, v29.8h, v0.h[0]
-    ldr q26, [sp, #12288]
-    smull v28.4s, v10.4h, v16.4h
-    smull2 v30.4s, v10.8h, v16.8h
-    mla v27.8h, v19.8h, v0.h[0]
-    mla v22.8h, v15.8h, v0.h[0]
-    smlal v28.4s, v6.4h, v2.4h
-    smlal2 v30.4s, v6.8h, v2.8h
-    smlal v28.4s, v13.4h, v4.4h
-    smlal2 v30.4s, v13.8h, v4.8h
-    smlal v28.4s, v20.4h, v25.4h
-    smlal2 v30.4s, v20.8h, v25.8h
-    smlal v28.4s, v24.4h, v9.4h
-    smlal2 v30.4s, v24.8h, v9.8h
-    smlal v28.4s, v14.4h, v8.4h
-    smlal2 v30.4s, v14.8h, v8.8h
-    smlal v28.4s, v18.4h, v27.4h
-    smlal2 v30.4s, v18.8h, v27.8h
-    smlal v28.4s, v26.4h, v22.4h
-    smlal2 v30.4s, v26.8h, v22.8h
-    sqrdmulh v15.8h, v9.8h, v0.h[3]
-    smull2 v21.4s, v10.8h, v25.8h
-    smlal2 v21.4s, v6.8h, v9.8h
-    uzp1 v11.8h, v28.8h, v30.8h
-    smlal2 v21.4s, v13.8h, v8.8h
-    smlal2 v21.4s, v20.8h, v27.8h
-    smlal2 v21.4s, v24.8h, v22.8h
-    mul v29.8h, v11.8h, v0.h[5]
+    ldr q13, [sp, #12368]                    /* spilled */
+    sqrdmulh v11.8h, v16.8h, v0.h[3]         /* schoolbook product */
+    ldr q20, [sp, #12352]                    /* spilled */
+    uzp1 v24.8h, v18.8h, v26.8h              /* Montgomery reduction */
+    mls v9.8h, v16.8h, v0.h[4]               /* schoolbook product */
+    uzp2 v17.8h, v14.8h, v5.8h               /* Montgomery reduction */
+    sqrdmulh v29.8h, v2.8h, v0.h[3]          /* schoolbook product */
+    mul v14.8h, v24.8h, v0.h[5]              /* Montgomery reduction */
+    ldr q24, [sp, #12336]                    /* spilled */
+    mls v8.8h, v2.8h, v0.h[4]                /* schoolbook product */
+    sqrdmulh v19.8h, v4.8h, v0.h[3]          /* schoolbook product */
+    mls v27.8h, v4.8h, v0.h[4]               /* schoolbook product */
+    smlsl v18.4s, v14.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v26.4s, v14.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v15.8h, v25.8h, v0.h[3]         /* schoolbook product */
+    ldr q14, [sp, #12320]                    /* spilled */
+    mls v22.8h, v25.8h, v0.h[4]              /* schoolbook product */
+    mla v9.8h, v11.8h, v0.h[0]               /* schoolbook product */
+    uzp2 v5.8h, v18.8h, v26.8h               /* Montgomery reduction */
+    ldr q18, [sp, #12304]                    /* spilled */
+    mla v8.8h, v29.8h, v0.h[0]               /* schoolbook product */
+    ldr q26, [sp, #12288]                    /* spilled */
+    smull v28.4s, v10.4h, v16.4h             /* schoolbook product */
+    smull2 v30.4s, v10.8h, v16.8h            /* schoolbook product */
+    mla v27.8h, v19.8h, v0.h[0]              /* schoolbook product */
+    mla v22.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    smlal v28.4s, v6.4h, v2.4h               /* schoolbook product */
+    smlal2 v30.4s, v6.8h, v2.8h              /* schoolbook product */
+    smlal v28.4s, v13.4h, v4.4h              /* schoolbook product */
+    smlal2 v30.4s, v13.8h, v4.8h             /* schoolbook product */
+    smlal v28.4s, v20.4h, v25.4h             /* schoolbook product */
+    smlal2 v30.4s, v20.8h, v25.8h            /* schoolbook product */
+    smlal v28.4s, v24.4h, v9.4h              /* schoolbook product */
+    smlal2 v30.4s, v24.8h, v9.8h             /* schoolbook product */
+    smlal v28.4s, v14.4h, v8.4h              /* schoolbook product */
+    smlal2 v30.4s, v14.8h, v8.8h             /* schoolbook product */
+    smlal v28.4s, v18.4h, v27.4h             /* schoolbook product */
+    smlal2 v30.4s, v18.8h, v27.8h            /* schoolbook product */
+    smlal v28.4s, v26.4h, v22.4h             /* schoolbook product */
+    smlal2 v30.4s, v26.8h, v22.8h            /* schoolbook product */
+    sqrdmulh v15.8h, v9.8h, v0.h[3]          /* schoolbook product */
+    smull2 v21.4s, v10.8h, v25.8h            /* schoolbook product */
+    smlal2 v21.4s, v6.8h, v9.8h              /* schoolbook product */
+    uzp1 v11.8h, v28.8h, v30.8h              /* Montgomery reduction */
+    smlal2 v21.4s, v13.8h, v8.8h             /* schoolbook product */
+    smlal2 v21.4s, v20.8h, v27.8h            /* schoolbook product */
+    smlal2 v21.4s, v24.8h, v22.8h            /* schoolbook product */
+    mul v29.8h, v11.8h, v0.h[5]              /* Montgomery reduction */
     mov v11.16b, v16.16b
-    mla v11.8h, v9.8h, v0.h[4]
-    smlsl v28.4s, v29.4h, v0.h[0]
-    smlsl2 v30.4s, v29.8h, v0.h[0]
-    smull v29.4s, v10.4h, v2.4h
-    smlal v29.4s, v6.4h, v4.4h
-    mls v11.8h, v15.8h, v0.h[0]
-    uzp2 v19.8h, v28.8h, v30.8h
-    smlal v29.4s, v13.4h, v25.4h
-    smull2 v28.4s, v10.8h, v2.8h
-    smlal2 v28.4s, v6.8h, v4.8h
-    smlal2 v28.4s, v13.8h, v25.8h
-    str q19, [sp, #12496]
-    smlal v29.4s, v20.4h, v9.4h
-    smlal2 v28.4s, v20.8h, v9.8h
-    smlal v29.4s, v24.4h, v8.4h
-    smlal2 v28.4s, v24.8h, v8.8h
-    smlal v29.4s, v14.4h, v27.4h
-    smlal2 v28.4s, v14.8h, v27.8h
-    smlal v29.4s, v18.4h, v22.4h
-    smlal2 v28.4s, v18.8h, v22.8h
-    smlsl v29.4s, v26.4h, v11.4h
-    smlsl2 v28.4s, v26.8h, v11.8h
-    smlsl2 v21.4s, v14.8h, v11.8h
-    uzp1 v30.8h, v29.8h, v28.8h
-    mul v15.8h, v30.8h, v0.h[5]
-    smlsl v29.4s, v15.4h, v0.h[0]
-    smlsl2 v28.4s, v15.8h, v0.h[0]
-    sqrdmulh v15.8h, v8.8h, v0.h[3]
-    uzp2 v30.8h, v29.8h, v28.8h
+    mla v11.8h, v9.8h, v0.h[4]               /* schoolbook product */
+    smlsl v28.4s, v29.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v30.4s, v29.8h, v0.h[0]           /* Montgomery reduction */
+    smull v29.4s, v10.4h, v2.4h              /* schoolbook product */
+    smlal v29.4s, v6.4h, v4.4h               /* schoolbook product */
+    mls v11.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    uzp2 v19.8h, v28.8h, v30.8h              /* Montgomery reduction */
+    smlal v29.4s, v13.4h, v25.4h             /* schoolbook product */
+    smull2 v28.4s, v10.8h, v2.8h             /* schoolbook product */
+    smlal2 v28.4s, v6.8h, v4.8h              /* schoolbook product */
+    smlal2 v28.4s, v13.8h, v25.8h            /* schoolbook product */
+    str q19, [sp, #12496]                    /* spill */
+    smlal v29.4s, v20.4h, v9.4h              /* schoolbook product */
+    smlal2 v28.4s, v20.8h, v9.8h             /* schoolbook product */
+    smlal v29.4s, v24.4h, v8.4h              /* schoolbook product */
+    smlal2 v28.4s, v24.8h, v8.8h             /* schoolbook product */
+    smlal v29.4s, v14.4h, v27.4h             /* schoolbook product */
+    smlal2 v28.4s, v14.8h, v27.8h            /* schoolbook product */
+    smlal v29.4s, v18.4h, v22.4h             /* schoolbook product */
+    smlal2 v28.4s, v18.8h, v22.8h            /* schoolbook product */
+    smlsl v29.4s, v26.4h, v11.4h             /* schoolbook product */
+    smlsl2 v28.4s, v26.8h, v11.8h            /* schoolbook product */
+    smlsl2 v21.4s, v14.8h, v11.8h            /* schoolbook product */
+    uzp1 v30.8h, v29.8h, v28.8h              /* Montgomery reduction */
+    mul v15.8h, v30.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v29.4s, v15.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v28.4s, v15.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v15.8h, v8.8h, v0.h[3]          /* schoolbook product */
+    uzp2 v30.8h, v29.8h, v28.8h              /* Montgomery reduction */
     mov v29.16b, v2.16b
-    smull v28.4s, v10.4h, v4.4h
-    smlal v28.4s, v6.4h, v25.4h
-    smlal v28.4s, v13.4h, v9.4h
-    mla v29.8h, v8.8h, v0.h[4]
-    smlal v28.4s, v20.4h, v8.4h
-    smlal v28.4s, v24.4h, v27.4h
-    smlal v28.4s, v14.4h, v22.4h
-    smlsl v28.4s, v18.4h, v11.4h
-    mls v29.8h, v15.8h, v0.h[0]
-    smull2 v15.4s, v10.8h, v4.8h
-    smlal2 v15.4s, v6.8h, v25.8h
-    smlal2 v15.4s, v13.8h, v9.8h
-    smlal2 v15.4s, v20.8h, v8.8h
-    smlal2 v15.4s, v24.8h, v27.8h
-    smlal2 v15.4s, v14.8h, v22.8h
-    smlsl2 v15.4s, v18.8h, v11.8h
-    smlsl v28.4s, v26.4h, v29.4h
-    smlsl2 v15.4s, v26.8h, v29.8h
-    smlsl2 v21.4s, v18.8h, v29.8h
-    uzp1 v19.8h, v28.8h, v15.8h
-    mul v19.8h, v19.8h, v0.h[5]
-    smlsl v28.4s, v19.4h, v0.h[0]
-    smlsl2 v15.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v28.8h, v15.8h
+    smull v28.4s, v10.4h, v4.4h              /* schoolbook product */
+    smlal v28.4s, v6.4h, v25.4h              /* schoolbook product */
+    smlal v28.4s, v13.4h, v9.4h              /* schoolbook product */
+    mla v29.8h, v8.8h, v0.h[4]               /* schoolbook product */
+    smlal v28.4s, v20.4h, v8.4h              /* schoolbook product */
+    smlal v28.4s, v24.4h, v27.4h             /* schoolbook product */
+    smlal v28.4s, v14.4h, v22.4h             /* schoolbook product */
+    smlsl v28.4s, v18.4h, v11.4h             /* schoolbook product */
+    mls v29.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    smull2 v15.4s, v10.8h, v4.8h             /* schoolbook product */
+    smlal2 v15.4s, v6.8h, v25.8h             /* schoolbook product */
+    smlal2 v15.4s, v13.8h, v9.8h             /* schoolbook product */
+    smlal2 v15.4s, v20.8h, v8.8h             /* schoolbook product */
+    smlal2 v15.4s, v24.8h, v27.8h            /* schoolbook product */
+    smlal2 v15.4s, v14.8h, v22.8h            /* schoolbook product */
+    smlsl2 v15.4s, v18.8h, v11.8h            /* schoolbook product */
+    smlsl v28.4s, v26.4h, v29.4h             /* schoolbook product */
+    smlsl2 v15.4s, v26.8h, v29.8h            /* schoolbook product */
+    smlsl2 v21.4s, v18.8h, v29.8h            /* schoolbook product */
+    uzp1 v19.8h, v28.8h, v15.8h              /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v28.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v15.4s, v19.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v19.8h, v28.8h, v15.8h              /* Montgomery reduction */
     mov v15.16b, v4.16b
-    sqrdmulh v28.8h, v27.8h, v0.h[3]
-    mla v15.8h, v27.8h, v0.h[4]
-    mls v15.8h, v28.8h, v0.h[0]
-    smull v28.4s, v10.4h, v25.4h
-    smlal v28.4s, v6.4h, v9.4h
-    smlal v28.4s, v13.4h, v8.4h
-    smlal v28.4s, v20.4h, v27.4h
-    smlal v28.4s, v24.4h, v22.4h
-    smlsl v28.4s, v14.4h, v11.4h
-    smlsl v28.4s, v18.4h, v29.4h
-    smlsl2 v21.4s, v26.8h, v15.8h
-    smlsl v28.4s, v26.4h, v15.4h
-    smull v15.4s, v10.4h, v12.4h
-    smlal v15.4s, v6.4h, v1.4h
-    smlal v15.4s, v13.4h, v3.4h
-    smlal v15.4s, v20.4h, v7.4h
-    uzp1 v22.8h, v28.8h, v21.8h
-    smlsl v15.4s, v24.4h, v16.4h
-    smlsl v15.4s, v14.4h, v2.4h
-    smlsl v15.4s, v18.4h, v4.4h
-    mul v11.8h, v22.8h, v0.h[5]
-    smull2 v22.4s, v10.8h, v12.8h
-    smlal2 v22.4s, v6.8h, v1.8h
-    smlal2 v22.4s, v13.8h, v3.8h
-    smlal2 v22.4s, v20.8h, v7.8h
-    smlsl2 v22.4s, v24.8h, v16.8h
-    smlsl2 v22.4s, v14.8h, v2.8h
-    smlsl2 v22.4s, v18.8h, v4.8h
-    smlsl v15.4s, v26.4h, v25.4h
-    smlsl2 v22.4s, v26.8h, v25.8h
-    smlsl v28.4s, v11.4h, v0.h[0]
-    smlsl2 v21.4s, v11.8h, v0.h[0]
-    smull v12.4s, v10.4h, v1.4h
-    smlal v12.4s, v6.4h, v3.4h
-    uzp1 v11.8h, v15.8h, v22.8h
-    smlal v12.4s, v13.4h, v7.4h
-    smlsl v12.4s, v20.4h, v16.4h
-    uzp2 v29.8h, v28.8h, v21.8h
-    smlsl v12.4s, v24.4h, v2.4h
-    mul v28.8h, v11.8h, v0.h[5]
-    smull2 v11.4s, v10.8h, v1.8h
-    smlal2 v11.4s, v6.8h, v3.8h
-    ldr q1, [x3, #16]
-    smlal2 v11.4s, v13.8h, v7.8h
-    smlsl2 v11.4s, v20.8h, v16.8h
-    smlsl2 v11.4s, v24.8h, v2.8h
-    smlsl v12.4s, v14.4h, v4.4h
-    smlsl2 v11.4s, v14.8h, v4.8h
-    smlsl v12.4s, v18.4h, v25.4h
-    smlsl2 v11.4s, v18.8h, v25.8h
-    smlsl v12.4s, v26.4h, v9.4h
-    smlsl2 v11.4s, v26.8h, v9.8h
-    smlsl v15.4s, v28.4h, v0.h[0]
-    smlsl2 v22.4s, v28.8h, v0.h[0]
-    uzp1 v28.8h, v12.8h, v11.8h
-    uzp2 v21.8h, v15.8h, v22.8h
-    mul v15.8h, v28.8h, v0.h[5]
-    smull v28.4s, v10.4h, v3.4h
-    smlal v28.4s, v6.4h, v7.4h
-    smlsl v28.4s, v13.4h, v16.4h
-    smlsl v28.4s, v20.4h, v2.4h
-    smlsl v12.4s, v15.4h, v0.h[0]
-    smlsl2 v11.4s, v15.8h, v0.h[0]
-    smull2 v15.4s, v10.8h, v3.8h
-    smlal2 v15.4s, v6.8h, v7.8h
-    smlsl2 v15.4s, v13.8h, v16.8h
-    smlsl2 v15.4s, v20.8h, v2.8h
-    smlsl v28.4s, v24.4h, v4.4h
-    uzp2 v22.8h, v12.8h, v11.8h
-    smlsl2 v15.4s, v24.8h, v4.8h
-    smlsl v28.4s, v14.4h, v25.4h
-    smlsl2 v15.4s, v14.8h, v25.8h
-    smlsl v28.4s, v18.4h, v9.4h
-    smlsl2 v15.4s, v18.8h, v9.8h
-    smlsl v28.4s, v26.4h, v8.4h
-    smlsl2 v15.4s, v26.8h, v8.8h
-    uzp1 v12.8h, v28.8h, v15.8h
-    mul v11.8h, v12.8h, v0.h[5]
-    smlsl v28.4s, v11.4h, v0.h[0]
-    smlsl2 v15.4s, v11.8h, v0.h[0]
-    smull v11.4s, v10.4h, v7.4h
-    smlsl v11.4s, v6.4h, v16.4h
-    smlsl v11.4s, v13.4h, v2.4h
-    smlsl v11.4s, v20.4h, v4.4h
-    uzp2 v12.8h, v28.8h, v15.8h
-    smlsl v11.4s, v24.4h, v25.4h
-    smull2 v28.4s, v10.8h, v7.8h
-    smlsl2 v28.4s, v6.8h, v16.8h
-    smlsl2 v28.4s, v13.8h, v2.8h
-    smlsl2 v28.4s, v20.8h, v4.8h
-    add v13.8h, v29.8h, v31.8h
-    smlsl2 v28.4s, v24.8h, v25.8h
-    sub v20.8h, v29.8h, v31.8h
-    smlsl v11.4s, v14.4h, v9.4h
-    smlsl2 v28.4s, v14.8h, v9.8h
-    smlsl v11.4s, v18.4h, v8.4h
-    smlsl2 v28.4s, v18.8h, v8.8h
-    smlsl v11.4s, v26.4h, v27.4h
-    add v8.8h, v12.8h, v17.8h
-    smlsl2 v28.4s, v26.8h, v27.8h
-    ldr q27, [sp, #12480]
-    sqrdmulh v4.8h, v20.8h, v0.h[6]
-    sub v26.8h, v12.8h, v17.8h
-    mul v24.8h, v20.8h, v0.h[7]
-    add v20.8h, v22.8h, v23.8h
-    uzp1 v15.8h, v11.8h, v28.8h
-    mul v10.8h, v15.8h, v0.h[5]
-    add v15.8h, v19.8h, v27.8h
-    mls v24.8h, v4.8h, v0.h[0]
-    sub v4.8h, v22.8h, v23.8h
-    smlsl v11.4s, v10.4h, v0.h[0]
-    smlsl2 v28.4s, v10.8h, v0.h[0]
-    sub v10.8h, v19.8h, v27.8h
-    sqrdmulh v17.8h, v4.8h, v1.h[0]
-    mul v19.8h, v4.8h, v1.h[1]
-    uzp2 v7.8h, v11.8h, v28.8h
-    sqrdmulh v11.8h, v10.8h, v0.h[6]
-    sub v16.8h, v7.8h, v5.8h
-    mul v28.8h, v10.8h, v0.h[7]
-    add v6.8h, v7.8h, v5.8h
-    sqrdmulh v7.8h, v26.8h, v1.h[0]
-    sqrdmulh v25.8h, v16.8h, v1.h[0]
-    add v9.8h, v6.8h, v24.8h
-    mul v14.8h, v16.8h, v1.h[1]
-    ldr q16, [sp, #12448]
-    mul v5.8h, v26.8h, v1.h[1]
-    mls v28.8h, v11.8h, v0.h[0]
-    ldr q11, [sp, #12512]
-    mls v14.8h, v25.8h, v0.h[0]
-    sub v6.8h, v30.8h, v16.8h
-    mls v5.8h, v7.8h, v0.h[0]
-    add v25.8h, v30.8h, v16.8h
-    mul v12.8h, v6.8h, v0.h[7]
-    add v29.8h, v8.8h, v28.8h
-    sub v7.8h, v21.8h, v11.8h
-    ldr q8, [sp, #12496]
-    sqrdmulh v18.8h, v14.8h, v0.h[1]
-    add v26.8h, v21.8h, v11.8h
-    mls v13.8h, v14.8h, v0.h[2]
-    sqrdmulh v31.8h, v5.8h, v0.h[1]
-    mls v15.8h, v5.8h, v0.h[2]
-    mla v13.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v6.8h, v0.h[6]
-    mla v15.8h, v31.8h, v0.h[0]
-    ldr q31, [sp, #12416]
-    sqrdmulh v6.8h, v7.8h, v1.h[0]
-    mls v12.8h, v18.8h, v0.h[0]
-    mul v18.8h, v7.8h, v1.h[1]
-    sub v23.8h, v8.8h, v31.8h
-    mls v19.8h, v17.8h, v0.h[0]
-    add v22.8h, v8.8h, v31.8h
-    trn1 v8.8h, v13.8h, v15.8h
-    sqrdmulh v30.8h, v23.8h, v0.h[6]
-    add v27.8h, v20.8h, v12.8h
-    trn2 v31.8h, v13.8h, v15.8h
-    mls v18.8h, v6.8h, v0.h[0]
-    trn1 v20.8h, v9.8h, v29.8h
-    mul v16.8h, v23.8h, v0.h[7]
-    sqrdmulh v10.8h, v19.8h, v0.h[1]
-    mls v25.8h, v19.8h, v0.h[2]
-    sqrdmulh v17.8h, v18.8h, v0.h[1]
-    mls v22.8h, v18.8h, v0.h[2]
-    mls v16.8h, v30.8h, v0.h[0]
-    mla v25.8h, v10.8h, v0.h[0]
-    trn2 v10.8h, v9.8h, v29.8h
-    mla v22.8h, v17.8h, v0.h[0]
-    add v4.8h, v26.8h, v16.8h
-    trn1 v21.8h, v27.8h, v4.8h
-    trn1 v23.8h, v25.8h, v22.8h
-    trn2 v30.8h, v25.8h, v22.8h
-    trn2 v11.8h, v27.8h, v4.8h
-    trn1 v7.4s, v20.4s, v21.4s
-    trn1 v9.4s, v8.4s, v23.4s
-    trn1 v26.4s, v10.4s, v11.4s
-    trn1 v27.4s, v31.4s, v30.4s
-    trn2 v6.4s, v20.4s, v21.4s
-    trn2 v29.4s, v8.4s, v23.4s
-    trn2 v17.4s, v10.4s, v11.4s
-    trn2 v4.4s, v31.4s, v30.4s
-    trn1 v13.2d, v7.2d, v9.2d
-    trn2 v15.2d, v7.2d, v9.2d
-    trn1 v25.2d, v26.2d, v27.2d
-    trn2 v22.2d, v26.2d, v27.2d
-    trn1 v8.8h, v24.8h, v28.8h
-    trn2 v23.8h, v24.8h, v28.8h
-    trn1 v31.8h, v12.8h, v16.8h
-    trn2 v30.8h, v12.8h, v16.8h
-    trn1 v7.8h, v14.8h, v5.8h
-    trn2 v9.8h, v14.8h, v5.8h
-    trn1 v26.8h, v19.8h, v18.8h
-    trn2 v27.8h, v19.8h, v18.8h
-    trn1 v20.2d, v6.2d, v29.2d
-    trn2 v21.2d, v6.2d, v29.2d
-    trn1 v10.2d, v17.2d, v4.2d
-    trn2 v11.2d, v17.2d, v4.2d
-    trn1 v24.4s, v7.4s, v26.4s
-    trn2 v28.4s, v7.4s, v26.4s
-    trn1 v12.4s, v9.4s, v27.4s
-    trn2 v16.4s, v9.4s, v27.4s
-    trn1 v6.4s, v8.4s, v31.4s
-    trn2 v29.4s, v8.4s, v31.4s
-    trn1 v17.4s, v23.4s, v30.4s
-    trn2 v4.4s, v23.4s, v30.4s
-    trn1 v14.2d, v6.2d, v24.2d
-    trn2 v5.2d, v6.2d, v24.2d
-    trn1 v8.2d, v29.2d, v28.2d
-    trn2 v31.2d, v29.2d, v28.2d
+    sqrdmulh v28.8h, v27.8h, v0.h[3]         /* schoolbook product */
+    mla v15.8h, v27.8h, v0.h[4]              /* schoolbook product */
+    mls v15.8h, v28.8h, v0.h[0]              /* schoolbook product */
+    smull v28.4s, v10.4h, v25.4h             /* schoolbook product */
+    smlal v28.4s, v6.4h, v9.4h               /* schoolbook product */
+    smlal v28.4s, v13.4h, v8.4h              /* schoolbook product */
+    smlal v28.4s, v20.4h, v27.4h             /* schoolbook product */
+    smlal v28.4s, v24.4h, v22.4h             /* schoolbook product */
+    smlsl v28.4s, v14.4h, v11.4h             /* schoolbook product */
+    smlsl v28.4s, v18.4h, v29.4h             /* schoolbook product */
+    smlsl2 v21.4s, v26.8h, v15.8h            /* schoolbook product */
+    smlsl v28.4s, v26.4h, v15.4h             /* schoolbook product */
+    smull v15.4s, v10.4h, v12.4h             /* schoolbook product */
+    smlal v15.4s, v6.4h, v1.4h               /* schoolbook product */
+    smlal v15.4s, v13.4h, v3.4h              /* schoolbook product */
+    smlal v15.4s, v20.4h, v7.4h              /* schoolbook product */
+    uzp1 v22.8h, v28.8h, v21.8h              /* Montgomery reduction */
+    smlsl v15.4s, v24.4h, v16.4h             /* schoolbook product */
+    smlsl v15.4s, v14.4h, v2.4h              /* schoolbook product */
+    smlsl v15.4s, v18.4h, v4.4h              /* schoolbook product */
+    mul v11.8h, v22.8h, v0.h[5]              /* Montgomery reduction */
+    smull2 v22.4s, v10.8h, v12.8h            /* schoolbook product */
+    smlal2 v22.4s, v6.8h, v1.8h              /* schoolbook product */
+    smlal2 v22.4s, v13.8h, v3.8h             /* schoolbook product */
+    smlal2 v22.4s, v20.8h, v7.8h             /* schoolbook product */
+    smlsl2 v22.4s, v24.8h, v16.8h            /* schoolbook product */
+    smlsl2 v22.4s, v14.8h, v2.8h             /* schoolbook product */
+    smlsl2 v22.4s, v18.8h, v4.8h             /* schoolbook product */
+    smlsl v15.4s, v26.4h, v25.4h             /* schoolbook product */
+    smlsl2 v22.4s, v26.8h, v25.8h            /* schoolbook product */
+    smlsl v28.4s, v11.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v21.4s, v11.8h, v0.h[0]           /* Montgomery reduction */
+    smull v12.4s, v10.4h, v1.4h              /* schoolbook product */
+    smlal v12.4s, v6.4h, v3.4h               /* schoolbook product */
+    uzp1 v11.8h, v15.8h, v22.8h              /* Montgomery reduction */
+    smlal v12.4s, v13.4h, v7.4h              /* schoolbook product */
+    smlsl v12.4s, v20.4h, v16.4h             /* schoolbook product */
+    uzp2 v29.8h, v28.8h, v21.8h              /* Montgomery reduction */
+    smlsl v12.4s, v24.4h, v2.4h              /* schoolbook product */
+    mul v28.8h, v11.8h, v0.h[5]              /* Montgomery reduction */
+    smull2 v11.4s, v10.8h, v1.8h             /* schoolbook product */
+    smlal2 v11.4s, v6.8h, v3.8h              /* schoolbook product */
+    ldr q1, [x3, #16]                        /* constants */
+    smlal2 v11.4s, v13.8h, v7.8h             /* schoolbook product */
+    smlsl2 v11.4s, v20.8h, v16.8h            /* schoolbook product */
+    smlsl2 v11.4s, v24.8h, v2.8h             /* schoolbook product */
+    smlsl v12.4s, v14.4h, v4.4h              /* schoolbook product */
+    smlsl2 v11.4s, v14.8h, v4.8h             /* schoolbook product */
+    smlsl v12.4s, v18.4h, v25.4h             /* schoolbook product */
+    smlsl2 v11.4s, v18.8h, v25.8h            /* schoolbook product */
+    smlsl v12.4s, v26.4h, v9.4h              /* schoolbook product */
+    smlsl2 v11.4s, v26.8h, v9.8h             /* schoolbook product */
+    smlsl v15.4s, v28.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v22.4s, v28.8h, v0.h[0]           /* Montgomery reduction */
+    uzp1 v28.8h, v12.8h, v11.8h              /* Montgomery reduction */
+    uzp2 v21.8h, v15.8h, v22.8h              /* Montgomery reduction */
+    mul v15.8h, v28.8h, v0.h[5]              /* Montgomery reduction */
+    smull v28.4s, v10.4h, v3.4h              /* schoolbook product */
+    smlal v28.4s, v6.4h, v7.4h               /* schoolbook product */
+    smlsl v28.4s, v13.4h, v16.4h             /* schoolbook product */
+    smlsl v28.4s, v20.4h, v2.4h              /* schoolbook product */
+    smlsl v12.4s, v15.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v11.4s, v15.8h, v0.h[0]           /* Montgomery reduction */
+    smull2 v15.4s, v10.8h, v3.8h             /* schoolbook product */
+    smlal2 v15.4s, v6.8h, v7.8h              /* schoolbook product */
+    smlsl2 v15.4s, v13.8h, v16.8h            /* schoolbook product */
+    smlsl2 v15.4s, v20.8h, v2.8h             /* schoolbook product */
+    smlsl v28.4s, v24.4h, v4.4h              /* schoolbook product */
+    uzp2 v22.8h, v12.8h, v11.8h              /* Montgomery reduction */
+    smlsl2 v15.4s, v24.8h, v4.8h             /* schoolbook product */
+    smlsl v28.4s, v14.4h, v25.4h             /* schoolbook product */
+    smlsl2 v15.4s, v14.8h, v25.8h            /* schoolbook product */
+    smlsl v28.4s, v18.4h, v9.4h              /* schoolbook product */
+    smlsl2 v15.4s, v18.8h, v9.8h             /* schoolbook product */
+    smlsl v28.4s, v26.4h, v8.4h              /* schoolbook product */
+    smlsl2 v15.4s, v26.8h, v8.8h             /* schoolbook product */
+    uzp1 v12.8h, v28.8h, v15.8h              /* Montgomery reduction */
+    mul v11.8h, v12.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v28.4s, v11.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v15.4s, v11.8h, v0.h[0]           /* Montgomery reduction */
+    smull v11.4s, v10.4h, v7.4h              /* schoolbook product */
+    smlsl v11.4s, v6.4h, v16.4h              /* schoolbook product */
+    smlsl v11.4s, v13.4h, v2.4h              /* schoolbook product */
+    smlsl v11.4s, v20.4h, v4.4h              /* schoolbook product */
+    uzp2 v12.8h, v28.8h, v15.8h              /* Montgomery reduction */
+    smlsl v11.4s, v24.4h, v25.4h             /* schoolbook product */
+    smull2 v28.4s, v10.8h, v7.8h             /* schoolbook product */
+    smlsl2 v28.4s, v6.8h, v16.8h             /* schoolbook product */
+    smlsl2 v28.4s, v13.8h, v2.8h             /* schoolbook product */
+    smlsl2 v28.4s, v20.8h, v4.8h             /* schoolbook product */
+    add v13.8h, v29.8h, v31.8h               /* Bruun's butterfly, backwards */
+    smlsl2 v28.4s, v24.8h, v25.8h            /* schoolbook product */
+    sub v20.8h, v29.8h, v31.8h               /* Bruun's butterfly, backwards */
+    smlsl v11.4s, v14.4h, v9.4h              /* schoolbook product */
+    smlsl2 v28.4s, v14.8h, v9.8h             /* schoolbook product */
+    smlsl v11.4s, v18.4h, v8.4h              /* schoolbook product */
+    smlsl2 v28.4s, v18.8h, v8.8h             /* schoolbook product */
+    smlsl v11.4s, v26.4h, v27.4h             /* schoolbook product */
+    add v8.8h, v12.8h, v17.8h                /* Bruun's butterfly, backwards */
+    smlsl2 v28.4s, v26.8h, v27.8h            /* schoolbook product */
+    ldr q27, [sp, #12480]                    /* spilled */
+    sqrdmulh v4.8h, v20.8h, v0.h[6]          /* Bruun's butterfly, backwards */
+    sub v26.8h, v12.8h, v17.8h               /* Bruun's butterfly, backwards */
+    mul v24.8h, v20.8h, v0.h[7]              /* Bruun's butterfly, backwards */
+    add v20.8h, v22.8h, v23.8h               /* Bruun's butterfly, backwards */
+    uzp1 v15.8h, v11.8h, v28.8h              /* Montgomery reduction */
+    mul v10.8h, v15.8h, v0.h[5]              /* Montgomery reduction */
+    add v15.8h, v19.8h, v27.8h               /* Bruun's butterfly, backwards */
+    mls v24.8h, v4.8h, v0.h[0]               /* Bruun's butterfly, backwards */
+    sub v4.8h, v22.8h, v23.8h                /* Bruun's butterfly, backwards */
+    smlsl v11.4s, v10.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v28.4s, v10.8h, v0.h[0]           /* Montgomery reduction */
+    sub v10.8h, v19.8h, v27.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v17.8h, v4.8h, v1.h[0]          /* Bruun's butterfly, backwards */
+    mul v19.8h, v4.8h, v1.h[1]               /* Bruun's butterfly, backwards */
+    uzp2 v7.8h, v11.8h, v28.8h               /* Montgomery reduction */
+    sqrdmulh v11.8h, v10.8h, v0.h[6]         /* Bruun's butterfly, backwards */
+    sub v16.8h, v7.8h, v5.8h                 /* Bruun's butterfly, backwards */
+    mul v28.8h, v10.8h, v0.h[7]              /* Bruun's butterfly, backwards */
+    add v6.8h, v7.8h, v5.8h                  /* Bruun's butterfly, backwards */
+    sqrdmulh v7.8h, v26.8h, v1.h[0]          /* Bruun's butterfly, backwards */
+    sqrdmulh v25.8h, v16.8h, v1.h[0]         /* Bruun's butterfly, backwards */
+    add v9.8h, v6.8h, v24.8h                 /* Bruun's butterfly, backwards */
+    mul v14.8h, v16.8h, v1.h[1]              /* Bruun's butterfly, backwards */
+    ldr q16, [sp, #12448]                    /* spilled */
+    mul v5.8h, v26.8h, v1.h[1]               /* Bruun's butterfly, backwards */
+    mls v28.8h, v11.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    ldr q11, [sp, #12512]                    /* spilled */
+    mls v14.8h, v25.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sub v6.8h, v30.8h, v16.8h                /* Bruun's butterfly, backwards */
+    mls v5.8h, v7.8h, v0.h[0]                /* Bruun's butterfly, backwards */
+    add v25.8h, v30.8h, v16.8h               /* Bruun's butterfly, backwards */
+    mul v12.8h, v6.8h, v0.h[7]               /* Bruun's butterfly, backwards */
+    add v29.8h, v8.8h, v28.8h                /* Bruun's butterfly, backwards */
+    sub v7.8h, v21.8h, v11.8h                /* Bruun's butterfly, backwards */
+    ldr q8, [sp, #12496]                     /* spilled */
+    sqrdmulh v18.8h, v14.8h, v0.h[1]         /* Bruun's butterfly, backwards */
+    add v26.8h, v21.8h, v11.8h               /* Bruun's butterfly, backwards */
+    mls v13.8h, v14.8h, v0.h[2]              /* Bruun's butterfly, backwards */
+    sqrdmulh v31.8h, v5.8h, v0.h[1]          /* Bruun's butterfly, backwards */
+    mls v15.8h, v5.8h, v0.h[2]               /* Bruun's butterfly, backwards */
+    mla v13.8h, v18.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v18.8h, v6.8h, v0.h[6]          /* Bruun's butterfly, backwards */
+    mla v15.8h, v31.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    ldr q31, [sp, #12416]                    /* spilled */
+    sqrdmulh v6.8h, v7.8h, v1.h[0]           /* Bruun's butterfly, backwards */
+    mls v12.8h, v18.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mul v18.8h, v7.8h, v1.h[1]               /* Bruun's butterfly, backwards */
+    sub v23.8h, v8.8h, v31.8h                /* Bruun's butterfly, backwards */
+    mls v19.8h, v17.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    add v22.8h, v8.8h, v31.8h                /* Bruun's butterfly, backwards */
+    trn1 v8.8h, v13.8h, v15.8h               /* transpose */
+    sqrdmulh v30.8h, v23.8h, v0.h[6]         /* Bruun's butterfly, backwards */
+    add v27.8h, v20.8h, v12.8h               /* Bruun's butterfly, backwards */
+    trn2 v31.8h, v13.8h, v15.8h              /* transpose */
+    mls v18.8h, v6.8h, v0.h[0]               /* Bruun's butterfly, backwards */
+    trn1 v20.8h, v9.8h, v29.8h               /* transpose */
+    mul v16.8h, v23.8h, v0.h[7]              /* Bruun's butterfly, backwards */
+    sqrdmulh v10.8h, v19.8h, v0.h[1]         /* Bruun's butterfly, backwards */
+    mls v25.8h, v19.8h, v0.h[2]              /* Bruun's butterfly, backwards */
+    sqrdmulh v17.8h, v18.8h, v0.h[1]         /* Bruun's butterfly, backwards */
+    mls v22.8h, v18.8h, v0.h[2]              /* Bruun's butterfly, backwards */
+    mls v16.8h, v30.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mla v25.8h, v10.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    trn2 v10.8h, v9.8h, v29.8h               /* transpose */
+    mla v22.8h, v17.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    add v4.8h, v26.8h, v16.8h                /* Bruun's butterfly, backwards */
+    trn1 v21.8h, v27.8h, v4.8h               /* transpose */
+    trn1 v23.8h, v25.8h, v22.8h              /* transpose */
+    trn2 v30.8h, v25.8h, v22.8h              /* transpose */
+    trn2 v11.8h, v27.8h, v4.8h               /* transpose */
+    trn1 v7.4s, v20.4s, v21.4s               /* transpose */
+    trn1 v9.4s, v8.4s, v23.4s                /* transpose */
+    trn1 v26.4s, v10.4s, v11.4s              /* transpose */
+    trn1 v27.4s, v31.4s, v30.4s              /* transpose */
+    trn2 v6.4s, v20.4s, v21.4s               /* transpose */
+    trn2 v29.4s, v8.4s, v23.4s               /* transpose */
+    trn2 v17.4s, v10.4s, v11.4s              /* transpose */
+    trn2 v4.4s, v31.4s, v30.4s               /* transpose */
+    trn1 v13.2d, v7.2d, v9.2d                /* transpose */
+    trn2 v15.2d, v7.2d, v9.2d                /* transpose */
+    trn1 v25.2d, v26.2d, v27.2d              /* transpose */
+    trn2 v22.2d, v26.2d, v27.2d              /* transpose */
+    trn1 v8.8h, v24.8h, v28.8h               /* transpose */
+    trn2 v23.8h, v24.8h, v28.8h              /* transpose */
+    trn1 v31.8h, v12.8h, v16.8h              /* transpose */
+    trn2 v30.8h, v12.8h, v16.8h              /* transpose */
+    trn1 v7.8h, v14.8h, v5.8h                /* transpose */
+    trn2 v9.8h, v14.8h, v5.8h                /* transpose */
+    trn1 v26.8h, v19.8h, v18.8h              /* transpose */
+    trn2 v27.8h, v19.8h, v18.8h              /* transpose */
+    trn1 v20.2d, v6.2d, v29.2d               /* transpose */
+    trn2 v21.2d, v6.2d, v29.2d               /* transpose */
+    trn1 v10.2d, v17.2d, v4.2d               /* transpose */
+    trn2 v11.2d, v17.2d, v4.2d               /* transpose */
+    trn1 v24.4s, v7.4s, v26.4s               /* transpose */
+    trn2 v28.4s, v7.4s, v26.4s               /* transpose */
+    trn1 v12.4s, v9.4s, v27.4s               /* transpose */
+    trn2 v16.4s, v9.4s, v27.4s               /* transpose */
+    trn1 v6.4s, v8.4s, v31.4s                /* transpose */
+    trn2 v29.4s, v8.4s, v31.4s               /* transpose */
+    trn1 v17.4s, v23.4s, v30.4s              /* transpose */
+    trn2 v4.4s, v23.4s, v30.4s               /* transpose */
+    trn1 v14.2d, v6.2d, v24.2d               /* transpose */
+    trn2 v5.2d, v6.2d, v24.2d                /* transpose */
+    trn1 v8.2d, v29.2d, v28.2d               /* transpose */
+    trn2 v31.2d, v29.2d, v28.2d              /* transpose */
     stp q13, q14, [x6, #0]
-    trn1 v19.2d, v17.2d, v12.2d
-    trn2 v18.2d, v17.2d, v12.2d
+    trn1 v19.2d, v17.2d, v12.2d              /* transpose */
+    trn2 v18.2d, v17.2d, v12.2d              /* transpose */
     stp q15, q5, [x6, #256]
-    trn1 v23.2d, v4.2d, v16.2d
-    trn2 v30.2d, v4.2d, v16.2d
+    trn1 v23.2d, v4.2d, v16.2d               /* transpose */
+    trn2 v30.2d, v4.2d, v16.2d               /* transpose */
     stp q20, q8, [x6, #128]
     stp q21, q31, [x6, #384]
     stp q25, q19, [x6, #64]
@@ -3550,754 +3571,754 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q10, q11, [x6, #128]
     ldp q12, q13, [x6, #192]
     ldp q16, q17, [x6, #256]
-    trn1 v8.8h, v4.8h, v6.8h
-    trn2 v9.8h, v4.8h, v6.8h
+    trn1 v8.8h, v4.8h, v6.8h                 /* transpose */
+    trn2 v9.8h, v4.8h, v6.8h                 /* transpose */
     ldp q18, q19, [x6, #320]
     ldp q22, q23, [x6, #384]
-    trn1 v14.8h, v10.8h, v12.8h
-    trn2 v15.8h, v10.8h, v12.8h
+    trn1 v14.8h, v10.8h, v12.8h              /* transpose */
+    trn2 v15.8h, v10.8h, v12.8h              /* transpose */
     ldp q24, q25, [x6, #448]
-    trn1 v28.4s, v8.4s, v14.4s
-    trn1 v20.8h, v16.8h, v18.8h
-    trn2 v21.8h, v16.8h, v18.8h
-    trn1 v30.4s, v9.4s, v15.4s
-    trn2 v29.4s, v8.4s, v14.4s
-    trn1 v26.8h, v22.8h, v24.8h
-    trn2 v27.8h, v22.8h, v24.8h
-    trn2 v31.4s, v9.4s, v15.4s
-    trn1 v4.4s, v20.4s, v26.4s
-    trn1 v10.4s, v21.4s, v27.4s
-    trn2 v6.4s, v20.4s, v26.4s
-    trn2 v12.4s, v21.4s, v27.4s
-    trn1 v16.2d, v28.2d, v4.2d
-    trn2 v18.2d, v28.2d, v4.2d
-    trn1 v22.2d, v30.2d, v10.2d
-    trn2 v24.2d, v30.2d, v10.2d
-    trn1 v20.8h, v5.8h, v7.8h
-    trn1 v21.8h, v11.8h, v13.8h
-    trn1 v28.8h, v17.8h, v19.8h
-    trn1 v30.8h, v23.8h, v25.8h
-    trn1 v8.2d, v29.2d, v6.2d
-    trn2 v14.2d, v29.2d, v6.2d
-    trn2 v26.8h, v5.8h, v7.8h
-    trn1 v29.4s, v20.4s, v21.4s
-    trn1 v5.4s, v28.4s, v30.4s
-    trn2 v4.8h, v17.8h, v19.8h
-    trn2 v7.4s, v28.4s, v30.4s
-    trn1 v17.2d, v29.2d, v5.2d
-    trn2 v19.2d, v29.2d, v5.2d
-    trn2 v10.8h, v23.8h, v25.8h
-    sqrdmulh v29.8h, v17.8h, v0.h[3]
-    trn2 v27.8h, v11.8h, v13.8h
-    trn1 v9.2d, v31.2d, v12.2d
-    sqrdmulh v30.8h, v19.8h, v0.h[1]
-    trn2 v15.2d, v31.2d, v12.2d
-    trn1 v11.4s, v4.4s, v10.4s
-    mls v18.8h, v19.8h, v0.h[2]
-    trn2 v13.4s, v4.4s, v10.4s
-    trn1 v31.4s, v26.4s, v27.4s
-    mul v5.8h, v17.8h, v0.h[4]
-    trn2 v6.4s, v20.4s, v21.4s
-    trn2 v12.4s, v26.4s, v27.4s
-    sqrdmulh v4.8h, v19.8h, v0.h[3]
-    trn2 v25.2d, v31.2d, v11.2d
-    trn1 v23.2d, v31.2d, v11.2d
-    mla v18.8h, v30.8h, v0.h[0]
-    trn2 v21.2d, v6.2d, v7.2d
-    trn1 v20.2d, v6.2d, v7.2d
-    mul v10.8h, v19.8h, v0.h[4]
-    trn1 v26.2d, v12.2d, v13.2d
-    trn2 v27.2d, v12.2d, v13.2d
-    mls v5.8h, v29.8h, v0.h[0]
-    sub v28.8h, v16.8h, v17.8h
-    sub v12.8h, v22.8h, v23.8h
-    mls v24.8h, v25.8h, v0.h[2]
-    mls v10.8h, v4.8h, v0.h[0]
-    sqrdmulh v13.8h, v25.8h, v0.h[1]
-    sub v6.8h, v18.8h, v5.8h
-    add v7.8h, v18.8h, v5.8h
-    mul v30.8h, v25.8h, v0.h[4]
-    sub v18.8h, v8.8h, v20.8h
-    str q6, [sp, #12336]
-    mls v14.8h, v21.8h, v0.h[2]
-    add v31.8h, v28.8h, v10.8h
-    sub v11.8h, v28.8h, v10.8h
-    sqrdmulh v19.8h, v23.8h, v0.h[3]
-    str q31, [sp, #12400]
-    sqrdmulh v16.8h, v25.8h, v0.h[3]
-    mul v4.8h, v23.8h, v0.h[4]
-    sqrdmulh v5.8h, v21.8h, v0.h[1]
-    mla v24.8h, v13.8h, v0.h[0]
-    sqrdmulh v22.8h, v21.8h, v0.h[3]
-    mls v30.8h, v16.8h, v0.h[0]
-    mls v4.8h, v19.8h, v0.h[0]
-    mla v14.8h, v5.8h, v0.h[0]
-    mul v13.8h, v21.8h, v0.h[4]
-    add v17.8h, v12.8h, v30.8h
-    sub v29.8h, v12.8h, v30.8h
-    sqrdmulh v8.8h, v27.8h, v0.h[3]
-    sub v28.8h, v24.8h, v4.8h
-    add v10.8h, v24.8h, v4.8h
-    str q17, [sp, #12384]
-    sqrdmulh v25.8h, v20.8h, v0.h[3]
-    sub v24.8h, v9.8h, v26.8h
-    str q28, [sp, #12320]
-    mul v16.8h, v20.8h, v0.h[4]
-    mul v5.8h, v27.8h, v0.h[4]
-    mls v13.8h, v22.8h, v0.h[0]
-    mls v15.8h, v27.8h, v0.h[2]
-    sqrdmulh v21.8h, v26.8h, v0.h[3]
-    sqrdmulh v4.8h, v27.8h, v0.h[1]
-    add v23.8h, v18.8h, v13.8h
-    sub v19.8h, v18.8h, v13.8h
-    mls v16.8h, v25.8h, v0.h[0]
-    str q23, [sp, #12368]
-    mls v5.8h, v8.8h, v0.h[0]
-    mul v22.8h, v26.8h, v0.h[4]
-    mla v15.8h, v4.8h, v0.h[0]
-    sub v12.8h, v14.8h, v16.8h
-    add v30.8h, v14.8h, v16.8h
+    trn1 v28.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v20.8h, v16.8h, v18.8h              /* transpose */
+    trn2 v21.8h, v16.8h, v18.8h              /* transpose */
+    trn1 v30.4s, v9.4s, v15.4s               /* transpose */
+    trn2 v29.4s, v8.4s, v14.4s               /* transpose */
+    trn1 v26.8h, v22.8h, v24.8h              /* transpose */
+    trn2 v27.8h, v22.8h, v24.8h              /* transpose */
+    trn2 v31.4s, v9.4s, v15.4s               /* transpose */
+    trn1 v4.4s, v20.4s, v26.4s               /* transpose */
+    trn1 v10.4s, v21.4s, v27.4s              /* transpose */
+    trn2 v6.4s, v20.4s, v26.4s               /* transpose */
+    trn2 v12.4s, v21.4s, v27.4s              /* transpose */
+    trn1 v16.2d, v28.2d, v4.2d               /* transpose */
+    trn2 v18.2d, v28.2d, v4.2d               /* transpose */
+    trn1 v22.2d, v30.2d, v10.2d              /* transpose */
+    trn2 v24.2d, v30.2d, v10.2d              /* transpose */
+    trn1 v20.8h, v5.8h, v7.8h                /* transpose */
+    trn1 v21.8h, v11.8h, v13.8h              /* transpose */
+    trn1 v28.8h, v17.8h, v19.8h              /* transpose */
+    trn1 v30.8h, v23.8h, v25.8h              /* transpose */
+    trn1 v8.2d, v29.2d, v6.2d                /* transpose */
+    trn2 v14.2d, v29.2d, v6.2d               /* transpose */
+    trn2 v26.8h, v5.8h, v7.8h                /* transpose */
+    trn1 v29.4s, v20.4s, v21.4s              /* transpose */
+    trn1 v5.4s, v28.4s, v30.4s               /* transpose */
+    trn2 v4.8h, v17.8h, v19.8h               /* transpose */
+    trn2 v7.4s, v28.4s, v30.4s               /* transpose */
+    trn1 v17.2d, v29.2d, v5.2d               /* transpose */
+    trn2 v19.2d, v29.2d, v5.2d               /* transpose */
+    trn2 v10.8h, v23.8h, v25.8h              /* transpose */
+    sqrdmulh v29.8h, v17.8h, v0.h[3]         /* Bruun's butterfly */
+    trn2 v27.8h, v11.8h, v13.8h              /* transpose */
+    trn1 v9.2d, v31.2d, v12.2d               /* transpose */
+    sqrdmulh v30.8h, v19.8h, v0.h[1]         /* Bruun's butterfly */
+    trn2 v15.2d, v31.2d, v12.2d              /* transpose */
+    trn1 v11.4s, v4.4s, v10.4s               /* transpose */
+    mls v18.8h, v19.8h, v0.h[2]              /* Bruun's butterfly */
+    trn2 v13.4s, v4.4s, v10.4s               /* transpose */
+    trn1 v31.4s, v26.4s, v27.4s              /* transpose */
+    mul v5.8h, v17.8h, v0.h[4]               /* Bruun's butterfly */
+    trn2 v6.4s, v20.4s, v21.4s               /* transpose */
+    trn2 v12.4s, v26.4s, v27.4s              /* transpose */
+    sqrdmulh v4.8h, v19.8h, v0.h[3]          /* Bruun's butterfly */
+    trn2 v25.2d, v31.2d, v11.2d              /* transpose */
+    trn1 v23.2d, v31.2d, v11.2d              /* transpose */
+    mla v18.8h, v30.8h, v0.h[0]              /* Bruun's butterfly */
+    trn2 v21.2d, v6.2d, v7.2d                /* transpose */
+    trn1 v20.2d, v6.2d, v7.2d                /* transpose */
+    mul v10.8h, v19.8h, v0.h[4]              /* Bruun's butterfly */
+    trn1 v26.2d, v12.2d, v13.2d              /* transpose */
+    trn2 v27.2d, v12.2d, v13.2d              /* transpose */
+    mls v5.8h, v29.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v28.8h, v16.8h, v17.8h               /* Bruun's butterfly */
+    sub v12.8h, v22.8h, v23.8h               /* Bruun's butterfly */
+    mls v24.8h, v25.8h, v0.h[2]              /* Bruun's butterfly */
+    mls v10.8h, v4.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v13.8h, v25.8h, v0.h[1]         /* Bruun's butterfly */
+    sub v6.8h, v18.8h, v5.8h                 /* Bruun's butterfly */
+    add v7.8h, v18.8h, v5.8h                 /* Bruun's butterfly */
+    mul v30.8h, v25.8h, v0.h[4]              /* Bruun's butterfly */
+    sub v18.8h, v8.8h, v20.8h                /* Bruun's butterfly */
+    str q6, [sp, #12336]                     /* spill */
+    mls v14.8h, v21.8h, v0.h[2]              /* Bruun's butterfly */
+    add v31.8h, v28.8h, v10.8h               /* Bruun's butterfly */
+    sub v11.8h, v28.8h, v10.8h               /* Bruun's butterfly */
+    sqrdmulh v19.8h, v23.8h, v0.h[3]         /* Bruun's butterfly */
+    str q31, [sp, #12400]                    /* spill */
+    sqrdmulh v16.8h, v25.8h, v0.h[3]         /* Bruun's butterfly */
+    mul v4.8h, v23.8h, v0.h[4]               /* Bruun's butterfly */
+    sqrdmulh v5.8h, v21.8h, v0.h[1]          /* Bruun's butterfly */
+    mla v24.8h, v13.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v22.8h, v21.8h, v0.h[3]         /* Bruun's butterfly */
+    mls v30.8h, v16.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v4.8h, v19.8h, v0.h[0]               /* Bruun's butterfly */
+    mla v14.8h, v5.8h, v0.h[0]               /* Bruun's butterfly */
+    mul v13.8h, v21.8h, v0.h[4]              /* Bruun's butterfly */
+    add v17.8h, v12.8h, v30.8h               /* Bruun's butterfly */
+    sub v29.8h, v12.8h, v30.8h               /* Bruun's butterfly */
+    sqrdmulh v8.8h, v27.8h, v0.h[3]          /* Bruun's butterfly */
+    sub v28.8h, v24.8h, v4.8h                /* Bruun's butterfly */
+    add v10.8h, v24.8h, v4.8h                /* Bruun's butterfly */
+    str q17, [sp, #12384]                    /* spill */
+    sqrdmulh v25.8h, v20.8h, v0.h[3]         /* Bruun's butterfly */
+    sub v24.8h, v9.8h, v26.8h                /* Bruun's butterfly */
+    str q28, [sp, #12320]                    /* spill */
+    mul v16.8h, v20.8h, v0.h[4]              /* Bruun's butterfly */
+    mul v5.8h, v27.8h, v0.h[4]               /* Bruun's butterfly */
+    mls v13.8h, v22.8h, v0.h[0]              /* Bruun's butterfly */
+    mls v15.8h, v27.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v21.8h, v26.8h, v0.h[3]         /* Bruun's butterfly */
+    sqrdmulh v4.8h, v27.8h, v0.h[1]          /* Bruun's butterfly */
+    add v23.8h, v18.8h, v13.8h               /* Bruun's butterfly */
+    sub v19.8h, v18.8h, v13.8h               /* Bruun's butterfly */
+    mls v16.8h, v25.8h, v0.h[0]              /* Bruun's butterfly */
+    str q23, [sp, #12368]                    /* spill */
+    mls v5.8h, v8.8h, v0.h[0]                /* Bruun's butterfly */
+    mul v22.8h, v26.8h, v0.h[4]              /* Bruun's butterfly */
+    mla v15.8h, v4.8h, v0.h[0]               /* Bruun's butterfly */
+    sub v12.8h, v14.8h, v16.8h               /* Bruun's butterfly */
+    add v30.8h, v14.8h, v16.8h               /* Bruun's butterfly */
     ldp q9, q4, [x7, #64]
-    add v20.8h, v24.8h, v5.8h
-    sub v25.8h, v24.8h, v5.8h
+    add v20.8h, v24.8h, v5.8h                /* Bruun's butterfly */
+    sub v25.8h, v24.8h, v5.8h                /* Bruun's butterfly */
     ldp q14, q16, [x7, #0]
-    str q12, [sp, #12304]
-    mls v22.8h, v21.8h, v0.h[0]
+    str q12, [sp, #12304]                    /* spill */
+    mls v22.8h, v21.8h, v0.h[0]              /* Bruun's butterfly */
     ldp q24, q5, [x7, #192]
-    str q20, [sp, #12352]
+    str q20, [sp, #12352]                    /* spill */
     ldp q26, q21, [x7, #128]
-    trn1 v27.8h, v14.8h, v9.8h
-    sub v18.8h, v15.8h, v22.8h
-    add v13.8h, v15.8h, v22.8h
-    trn2 v8.8h, v14.8h, v9.8h
-    trn1 v15.8h, v26.8h, v24.8h
+    trn1 v27.8h, v14.8h, v9.8h               /* transpose */
+    sub v18.8h, v15.8h, v22.8h               /* Bruun's butterfly */
+    add v13.8h, v15.8h, v22.8h               /* Bruun's butterfly */
+    trn2 v8.8h, v14.8h, v9.8h                /* transpose */
+    trn1 v15.8h, v26.8h, v24.8h              /* transpose */
     ldp q14, q9, [x7, #256]
-    str q18, [sp, #12288]
-    trn2 v22.8h, v26.8h, v24.8h
+    str q18, [sp, #12288]                    /* spill */
+    trn2 v22.8h, v26.8h, v24.8h              /* transpose */
     ldp q26, q24, [x7, #320]
     ldp q3, q18, [x7, #448]
-    trn1 v1.8h, v14.8h, v26.8h
-    trn2 v14.8h, v14.8h, v26.8h
+    trn1 v1.8h, v14.8h, v26.8h               /* transpose */
+    trn2 v14.8h, v14.8h, v26.8h              /* transpose */
     ldp q26, q2, [x7, #384]
-    trn1 v12.8h, v26.8h, v3.8h
-    trn2 v26.8h, v26.8h, v3.8h
-    trn1 v3.4s, v27.4s, v15.4s
-    trn2 v27.4s, v27.4s, v15.4s
-    trn1 v15.4s, v8.4s, v22.4s
-    trn2 v8.4s, v8.4s, v22.4s
-    trn1 v22.4s, v1.4s, v12.4s
-    trn2 v12.4s, v1.4s, v12.4s
-    trn1 v1.4s, v14.4s, v26.4s
-    trn2 v14.4s, v14.4s, v26.4s
-    trn1 v26.2d, v3.2d, v22.2d
-    trn2 v22.2d, v3.2d, v22.2d
-    trn1 v3.2d, v15.2d, v1.2d
-    trn2 v15.2d, v15.2d, v1.2d
-    trn1 v1.2d, v27.2d, v12.2d
-    trn2 v27.2d, v27.2d, v12.2d
-    trn1 v12.2d, v8.2d, v14.2d
-    trn2 v8.2d, v8.2d, v14.2d
-    trn1 v14.8h, v16.8h, v4.8h
-    trn2 v16.8h, v16.8h, v4.8h
-    trn1 v4.8h, v21.8h, v5.8h
-    trn2 v21.8h, v21.8h, v5.8h
-    trn1 v5.8h, v9.8h, v24.8h
-    trn2 v9.8h, v9.8h, v24.8h
-    trn1 v24.8h, v2.8h, v18.8h
-    trn2 v18.8h, v2.8h, v18.8h
-    trn1 v2.4s, v14.4s, v4.4s
-    trn2 v14.4s, v14.4s, v4.4s
-    trn1 v4.4s, v16.4s, v21.4s
-    trn2 v16.4s, v16.4s, v21.4s
-    trn1 v21.4s, v5.4s, v24.4s
-    trn2 v5.4s, v5.4s, v24.4s
-    trn1 v24.4s, v9.4s, v18.4s
-    trn2 v9.4s, v9.4s, v18.4s
-    trn1 v18.2d, v2.2d, v21.2d
-    trn2 v21.2d, v2.2d, v21.2d
-    trn1 v2.2d, v4.2d, v24.2d
-    trn2 v4.2d, v4.2d, v24.2d
-    trn1 v24.2d, v14.2d, v5.2d
-    mls v22.8h, v21.8h, v0.h[2]
-    trn2 v14.2d, v14.2d, v5.2d
-    trn1 v5.2d, v16.2d, v9.2d
-    mls v15.8h, v4.8h, v0.h[2]
-    trn2 v16.2d, v16.2d, v9.2d
-    sub v9.8h, v26.8h, v18.8h
-    mls v27.8h, v14.8h, v0.h[2]
-    sqrdmulh v26.8h, v21.8h, v0.h[1]
-    mls v8.8h, v16.8h, v0.h[2]
-    mla v22.8h, v26.8h, v0.h[0]
-    sqrdmulh v26.8h, v21.8h, v0.h[3]
-    mul v21.8h, v21.8h, v0.h[4]
-    mls v21.8h, v26.8h, v0.h[0]
-    sqrdmulh v26.8h, v18.8h, v0.h[3]
-    mul v18.8h, v18.8h, v0.h[4]
-    mls v18.8h, v26.8h, v0.h[0]
-    add v26.8h, v9.8h, v21.8h
-    sub v9.8h, v9.8h, v21.8h
-    str q26, [sp, #12432]
+    trn1 v12.8h, v26.8h, v3.8h               /* transpose */
+    trn2 v26.8h, v26.8h, v3.8h               /* transpose */
+    trn1 v3.4s, v27.4s, v15.4s               /* transpose */
+    trn2 v27.4s, v27.4s, v15.4s              /* transpose */
+    trn1 v15.4s, v8.4s, v22.4s               /* transpose */
+    trn2 v8.4s, v8.4s, v22.4s                /* transpose */
+    trn1 v22.4s, v1.4s, v12.4s               /* transpose */
+    trn2 v12.4s, v1.4s, v12.4s               /* transpose */
+    trn1 v1.4s, v14.4s, v26.4s               /* transpose */
+    trn2 v14.4s, v14.4s, v26.4s              /* transpose */
+    trn1 v26.2d, v3.2d, v22.2d               /* transpose */
+    trn2 v22.2d, v3.2d, v22.2d               /* transpose */
+    trn1 v3.2d, v15.2d, v1.2d                /* transpose */
+    trn2 v15.2d, v15.2d, v1.2d               /* transpose */
+    trn1 v1.2d, v27.2d, v12.2d               /* transpose */
+    trn2 v27.2d, v27.2d, v12.2d              /* transpose */
+    trn1 v12.2d, v8.2d, v14.2d               /* transpose */
+    trn2 v8.2d, v8.2d, v14.2d                /* transpose */
+    trn1 v14.8h, v16.8h, v4.8h               /* transpose */
+    trn2 v16.8h, v16.8h, v4.8h               /* transpose */
+    trn1 v4.8h, v21.8h, v5.8h                /* transpose */
+    trn2 v21.8h, v21.8h, v5.8h               /* transpose */
+    trn1 v5.8h, v9.8h, v24.8h                /* transpose */
+    trn2 v9.8h, v9.8h, v24.8h                /* transpose */
+    trn1 v24.8h, v2.8h, v18.8h               /* transpose */
+    trn2 v18.8h, v2.8h, v18.8h               /* transpose */
+    trn1 v2.4s, v14.4s, v4.4s                /* transpose */
+    trn2 v14.4s, v14.4s, v4.4s               /* transpose */
+    trn1 v4.4s, v16.4s, v21.4s               /* transpose */
+    trn2 v16.4s, v16.4s, v21.4s              /* transpose */
+    trn1 v21.4s, v5.4s, v24.4s               /* transpose */
+    trn2 v5.4s, v5.4s, v24.4s                /* transpose */
+    trn1 v24.4s, v9.4s, v18.4s               /* transpose */
+    trn2 v9.4s, v9.4s, v18.4s                /* transpose */
+    trn1 v18.2d, v2.2d, v21.2d               /* transpose */
+    trn2 v21.2d, v2.2d, v21.2d               /* transpose */
+    trn1 v2.2d, v4.2d, v24.2d                /* transpose */
+    trn2 v4.2d, v4.2d, v24.2d                /* transpose */
+    trn1 v24.2d, v14.2d, v5.2d               /* transpose */
+    mls v22.8h, v21.8h, v0.h[2]              /* Bruun's butterfly */
+    trn2 v14.2d, v14.2d, v5.2d               /* transpose */
+    trn1 v5.2d, v16.2d, v9.2d                /* transpose */
+    mls v15.8h, v4.8h, v0.h[2]               /* Bruun's butterfly */
+    trn2 v16.2d, v16.2d, v9.2d               /* transpose */
+    sub v9.8h, v26.8h, v18.8h                /* Bruun's butterfly */
+    mls v27.8h, v14.8h, v0.h[2]              /* Bruun's butterfly */
+    sqrdmulh v26.8h, v21.8h, v0.h[1]         /* Bruun's butterfly */
+    mls v8.8h, v16.8h, v0.h[2]               /* Bruun's butterfly */
+    mla v22.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v26.8h, v21.8h, v0.h[3]         /* Bruun's butterfly */
+    mul v21.8h, v21.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v21.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v26.8h, v18.8h, v0.h[3]         /* Bruun's butterfly */
+    mul v18.8h, v18.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v18.8h, v26.8h, v0.h[0]              /* Bruun's butterfly */
+    add v26.8h, v9.8h, v21.8h                /* Bruun's butterfly */
+    sub v9.8h, v9.8h, v21.8h                 /* Bruun's butterfly */
+    str q26, [sp, #12432]                    /* spill */
     mov v23.16b, v9.16b
-    sub v21.8h, v22.8h, v18.8h
-    add v22.8h, v22.8h, v18.8h
-    sub v18.8h, v3.8h, v2.8h
-    sqrdmulh v3.8h, v4.8h, v0.h[1]
-    str q21, [sp, #12464]
-    mla v23.8h, v22.8h, v0.h[4]
-    mla v15.8h, v3.8h, v0.h[0]
-    sqrdmulh v3.8h, v4.8h, v0.h[3]
-    mul v4.8h, v4.8h, v0.h[4]
-    mls v4.8h, v3.8h, v0.h[0]
-    sqrdmulh v3.8h, v2.8h, v0.h[3]
-    mul v2.8h, v2.8h, v0.h[4]
-    mls v2.8h, v3.8h, v0.h[0]
-    add v3.8h, v18.8h, v4.8h
-    sub v18.8h, v18.8h, v4.8h
+    sub v21.8h, v22.8h, v18.8h               /* Bruun's butterfly */
+    add v22.8h, v22.8h, v18.8h               /* Bruun's butterfly */
+    sub v18.8h, v3.8h, v2.8h                 /* Bruun's butterfly */
+    sqrdmulh v3.8h, v4.8h, v0.h[1]           /* Bruun's butterfly */
+    str q21, [sp, #12464]                    /* spill */
+    mla v23.8h, v22.8h, v0.h[4]              /* schoolbook product */
+    mla v15.8h, v3.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v3.8h, v4.8h, v0.h[3]           /* Bruun's butterfly */
+    mul v4.8h, v4.8h, v0.h[4]                /* Bruun's butterfly */
+    mls v4.8h, v3.8h, v0.h[0]                /* Bruun's butterfly */
+    sqrdmulh v3.8h, v2.8h, v0.h[3]           /* Bruun's butterfly */
+    mul v2.8h, v2.8h, v0.h[4]                /* Bruun's butterfly */
+    mls v2.8h, v3.8h, v0.h[0]                /* Bruun's butterfly */
+    add v3.8h, v18.8h, v4.8h                 /* Bruun's butterfly */
+    sub v18.8h, v18.8h, v4.8h                /* Bruun's butterfly */
     mov v20.16b, v18.16b
-    sub v4.8h, v15.8h, v2.8h
-    add v15.8h, v15.8h, v2.8h
-    sub v2.8h, v1.8h, v24.8h
-    sqrdmulh v1.8h, v14.8h, v0.h[1]
-    mla v20.8h, v15.8h, v0.h[4]
-    mla v27.8h, v1.8h, v0.h[0]
-    sqrdmulh v1.8h, v14.8h, v0.h[3]
-    mul v14.8h, v14.8h, v0.h[4]
-    mls v14.8h, v1.8h, v0.h[0]
-    sqrdmulh v1.8h, v24.8h, v0.h[3]
-    mul v24.8h, v24.8h, v0.h[4]
-    mls v24.8h, v1.8h, v0.h[0]
-    add v1.8h, v2.8h, v14.8h
-    sub v14.8h, v2.8h, v14.8h
+    sub v4.8h, v15.8h, v2.8h                 /* Bruun's butterfly */
+    add v15.8h, v15.8h, v2.8h                /* Bruun's butterfly */
+    sub v2.8h, v1.8h, v24.8h                 /* Bruun's butterfly */
+    sqrdmulh v1.8h, v14.8h, v0.h[1]          /* Bruun's butterfly */
+    mla v20.8h, v15.8h, v0.h[4]              /* schoolbook product */
+    mla v27.8h, v1.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v1.8h, v14.8h, v0.h[3]          /* Bruun's butterfly */
+    mul v14.8h, v14.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v14.8h, v1.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v1.8h, v24.8h, v0.h[3]          /* Bruun's butterfly */
+    mul v24.8h, v24.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v24.8h, v1.8h, v0.h[0]               /* Bruun's butterfly */
+    add v1.8h, v2.8h, v14.8h                 /* Bruun's butterfly */
+    sub v14.8h, v2.8h, v14.8h                /* Bruun's butterfly */
     mov v6.16b, v14.16b
-    sub v2.8h, v27.8h, v24.8h
-    add v27.8h, v27.8h, v24.8h
-    sub v24.8h, v12.8h, v5.8h
-    sqrdmulh v12.8h, v16.8h, v0.h[1]
-    mla v6.8h, v27.8h, v0.h[4]
-    mla v8.8h, v12.8h, v0.h[0]
-    sqrdmulh v12.8h, v16.8h, v0.h[3]
-    mul v16.8h, v16.8h, v0.h[4]
-    mls v16.8h, v12.8h, v0.h[0]
-    sqrdmulh v12.8h, v5.8h, v0.h[3]
-    mul v5.8h, v5.8h, v0.h[4]
-    mls v5.8h, v12.8h, v0.h[0]
-    add v12.8h, v24.8h, v16.8h
-    sub v24.8h, v24.8h, v16.8h
+    sub v2.8h, v27.8h, v24.8h                /* Bruun's butterfly */
+    add v27.8h, v27.8h, v24.8h               /* Bruun's butterfly */
+    sub v24.8h, v12.8h, v5.8h                /* Bruun's butterfly */
+    sqrdmulh v12.8h, v16.8h, v0.h[1]         /* Bruun's butterfly */
+    mla v6.8h, v27.8h, v0.h[4]               /* schoolbook product */
+    mla v8.8h, v12.8h, v0.h[0]               /* Bruun's butterfly */
+    sqrdmulh v12.8h, v16.8h, v0.h[3]         /* Bruun's butterfly */
+    mul v16.8h, v16.8h, v0.h[4]              /* Bruun's butterfly */
+    mls v16.8h, v12.8h, v0.h[0]              /* Bruun's butterfly */
+    sqrdmulh v12.8h, v5.8h, v0.h[3]          /* Bruun's butterfly */
+    mul v5.8h, v5.8h, v0.h[4]                /* Bruun's butterfly */
+    mls v5.8h, v12.8h, v0.h[0]               /* Bruun's butterfly */
+    add v12.8h, v24.8h, v16.8h               /* Bruun's butterfly */
+    sub v24.8h, v24.8h, v16.8h               /* Bruun's butterfly */
     mov v28.16b, v24.16b
-    sub v16.8h, v8.8h, v5.8h
-    add v8.8h, v8.8h, v5.8h
-    sqrdmulh v5.8h, v8.8h, v0.h[3]
-    mla v28.8h, v8.8h, v0.h[4]
-    smull2 v17.4s, v11.8h, v8.8h
-    smlal2 v17.4s, v29.8h, v27.8h
-    smlal2 v17.4s, v19.8h, v15.8h
-    smlal2 v17.4s, v25.8h, v22.8h
-    mls v28.8h, v5.8h, v0.h[0]
-    sqrdmulh v5.8h, v27.8h, v0.h[3]
-    smlal2 v17.4s, v7.8h, v28.8h
-    mls v6.8h, v5.8h, v0.h[0]
-    sqrdmulh v5.8h, v15.8h, v0.h[3]
-    smlal2 v17.4s, v10.8h, v6.8h
-    mls v20.8h, v5.8h, v0.h[0]
-    sqrdmulh v5.8h, v22.8h, v0.h[3]
-    smlal2 v17.4s, v30.8h, v20.8h
-    mls v23.8h, v5.8h, v0.h[0]
-    smull v5.4s, v11.4h, v8.4h
-    smlal v5.4s, v29.4h, v27.4h
-    smlal v5.4s, v19.4h, v15.4h
-    smlal v5.4s, v25.4h, v22.4h
-    smlal v5.4s, v7.4h, v28.4h
-    smlal v5.4s, v10.4h, v6.4h
-    smlal v5.4s, v30.4h, v20.4h
-    smlal2 v17.4s, v13.8h, v23.8h
-    smlal v5.4s, v13.4h, v23.4h
-    uzp1 v31.8h, v5.8h, v17.8h
-    mul v31.8h, v31.8h, v0.h[5]
-    smlsl v5.4s, v31.4h, v0.h[0]
-    smlsl2 v17.4s, v31.8h, v0.h[0]
-    uzp2 v31.8h, v5.8h, v17.8h
+    sub v16.8h, v8.8h, v5.8h                 /* Bruun's butterfly */
+    add v8.8h, v8.8h, v5.8h                  /* Bruun's butterfly */
+    sqrdmulh v5.8h, v8.8h, v0.h[3]           /* schoolbook product */
+    mla v28.8h, v8.8h, v0.h[4]               /* schoolbook product */
+    smull2 v17.4s, v11.8h, v8.8h             /* schoolbook product */
+    smlal2 v17.4s, v29.8h, v27.8h            /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v15.8h            /* schoolbook product */
+    smlal2 v17.4s, v25.8h, v22.8h            /* schoolbook product */
+    mls v28.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    sqrdmulh v5.8h, v27.8h, v0.h[3]          /* schoolbook product */
+    smlal2 v17.4s, v7.8h, v28.8h             /* schoolbook product */
+    mls v6.8h, v5.8h, v0.h[0]                /* schoolbook product */
+    sqrdmulh v5.8h, v15.8h, v0.h[3]          /* schoolbook product */
+    smlal2 v17.4s, v10.8h, v6.8h             /* schoolbook product */
+    mls v20.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    sqrdmulh v5.8h, v22.8h, v0.h[3]          /* schoolbook product */
+    smlal2 v17.4s, v30.8h, v20.8h            /* schoolbook product */
+    mls v23.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    smull v5.4s, v11.4h, v8.4h               /* schoolbook product */
+    smlal v5.4s, v29.4h, v27.4h              /* schoolbook product */
+    smlal v5.4s, v19.4h, v15.4h              /* schoolbook product */
+    smlal v5.4s, v25.4h, v22.4h              /* schoolbook product */
+    smlal v5.4s, v7.4h, v28.4h               /* schoolbook product */
+    smlal v5.4s, v10.4h, v6.4h               /* schoolbook product */
+    smlal v5.4s, v30.4h, v20.4h              /* schoolbook product */
+    smlal2 v17.4s, v13.8h, v23.8h            /* schoolbook product */
+    smlal v5.4s, v13.4h, v23.4h              /* schoolbook product */
+    uzp1 v31.8h, v5.8h, v17.8h               /* Montgomery reduction */
+    mul v31.8h, v31.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v5.4s, v31.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v17.4s, v31.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v31.8h, v5.8h, v17.8h               /* Montgomery reduction */
     mov v17.16b, v8.16b
-    sqrdmulh v5.8h, v28.8h, v0.h[3]
-    str q31, [sp, #12416]
-    mls v17.8h, v28.8h, v0.h[4]
-    smull2 v31.4s, v11.8h, v27.8h
-    smlal2 v31.4s, v29.8h, v15.8h
-    smlal2 v31.4s, v19.8h, v22.8h
-    smlal2 v31.4s, v25.8h, v28.8h
-    mla v17.8h, v5.8h, v0.h[0]
-    smull v5.4s, v11.4h, v27.4h
-    smlal v5.4s, v29.4h, v15.4h
-    smlal v5.4s, v19.4h, v22.4h
-    smlal v5.4s, v25.4h, v28.4h
-    smlal2 v31.4s, v7.8h, v6.8h
-    smlal v5.4s, v7.4h, v6.4h
-    smlal2 v31.4s, v10.8h, v20.8h
-    smlal v5.4s, v10.4h, v20.4h
-    smlal2 v31.4s, v30.8h, v23.8h
-    smlal v5.4s, v30.4h, v23.4h
-    smlsl2 v31.4s, v13.8h, v17.8h
-    smlsl v5.4s, v13.4h, v17.4h
-    uzp1 v26.8h, v5.8h, v31.8h
-    mul v26.8h, v26.8h, v0.h[5]
-    smlsl v5.4s, v26.4h, v0.h[0]
-    smlsl2 v31.4s, v26.8h, v0.h[0]
-    uzp2 v26.8h, v5.8h, v31.8h
+    sqrdmulh v5.8h, v28.8h, v0.h[3]          /* schoolbook product */
+    str q31, [sp, #12416]                    /* spill */
+    mls v17.8h, v28.8h, v0.h[4]              /* schoolbook product */
+    smull2 v31.4s, v11.8h, v27.8h            /* schoolbook product */
+    smlal2 v31.4s, v29.8h, v15.8h            /* schoolbook product */
+    smlal2 v31.4s, v19.8h, v22.8h            /* schoolbook product */
+    smlal2 v31.4s, v25.8h, v28.8h            /* schoolbook product */
+    mla v17.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    smull v5.4s, v11.4h, v27.4h              /* schoolbook product */
+    smlal v5.4s, v29.4h, v15.4h              /* schoolbook product */
+    smlal v5.4s, v19.4h, v22.4h              /* schoolbook product */
+    smlal v5.4s, v25.4h, v28.4h              /* schoolbook product */
+    smlal2 v31.4s, v7.8h, v6.8h              /* schoolbook product */
+    smlal v5.4s, v7.4h, v6.4h                /* schoolbook product */
+    smlal2 v31.4s, v10.8h, v20.8h            /* schoolbook product */
+    smlal v5.4s, v10.4h, v20.4h              /* schoolbook product */
+    smlal2 v31.4s, v30.8h, v23.8h            /* schoolbook product */
+    smlal v5.4s, v30.4h, v23.4h              /* schoolbook product */
+    smlsl2 v31.4s, v13.8h, v17.8h            /* schoolbook product */
+    smlsl v5.4s, v13.4h, v17.4h              /* schoolbook product */
+    uzp1 v26.8h, v5.8h, v31.8h               /* Montgomery reduction */
+    mul v26.8h, v26.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v5.4s, v26.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v31.4s, v26.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v26.8h, v5.8h, v31.8h               /* Montgomery reduction */
     mov v31.16b, v27.16b
-    sqrdmulh v5.8h, v6.8h, v0.h[3]
-    str q26, [sp, #12448]
-    mls v31.8h, v6.8h, v0.h[4]
-    smull2 v26.4s, v11.8h, v15.8h
-    smlal2 v26.4s, v29.8h, v22.8h
-    smlal2 v26.4s, v19.8h, v28.8h
-    smlal2 v26.4s, v25.8h, v6.8h
-    mla v31.8h, v5.8h, v0.h[0]
-    smull v5.4s, v11.4h, v15.4h
-    smlal v5.4s, v29.4h, v22.4h
-    smlal v5.4s, v19.4h, v28.4h
-    smlal v5.4s, v25.4h, v6.4h
-    smlal2 v26.4s, v7.8h, v20.8h
-    smlal v5.4s, v7.4h, v20.4h
-    smlal2 v26.4s, v10.8h, v23.8h
-    smlal v5.4s, v10.4h, v23.4h
-    smlsl2 v26.4s, v30.8h, v17.8h
-    smlsl v5.4s, v30.4h, v17.4h
-    smlsl2 v26.4s, v13.8h, v31.8h
-    smlsl v5.4s, v13.4h, v31.4h
-    uzp1 v21.8h, v5.8h, v26.8h
-    mul v21.8h, v21.8h, v0.h[5]
-    smlsl v5.4s, v21.4h, v0.h[0]
-    smlsl2 v26.4s, v21.8h, v0.h[0]
-    uzp2 v21.8h, v5.8h, v26.8h
+    sqrdmulh v5.8h, v6.8h, v0.h[3]           /* schoolbook product */
+    str q26, [sp, #12448]                    /* spill */
+    mls v31.8h, v6.8h, v0.h[4]               /* schoolbook product */
+    smull2 v26.4s, v11.8h, v15.8h            /* schoolbook product */
+    smlal2 v26.4s, v29.8h, v22.8h            /* schoolbook product */
+    smlal2 v26.4s, v19.8h, v28.8h            /* schoolbook product */
+    smlal2 v26.4s, v25.8h, v6.8h             /* schoolbook product */
+    mla v31.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    smull v5.4s, v11.4h, v15.4h              /* schoolbook product */
+    smlal v5.4s, v29.4h, v22.4h              /* schoolbook product */
+    smlal v5.4s, v19.4h, v28.4h              /* schoolbook product */
+    smlal v5.4s, v25.4h, v6.4h               /* schoolbook product */
+    smlal2 v26.4s, v7.8h, v20.8h             /* schoolbook product */
+    smlal v5.4s, v7.4h, v20.4h               /* schoolbook product */
+    smlal2 v26.4s, v10.8h, v23.8h            /* schoolbook product */
+    smlal v5.4s, v10.4h, v23.4h              /* schoolbook product */
+    smlsl2 v26.4s, v30.8h, v17.8h            /* schoolbook product */
+    smlsl v5.4s, v30.4h, v17.4h              /* schoolbook product */
+    smlsl2 v26.4s, v13.8h, v31.8h            /* schoolbook product */
+    smlsl v5.4s, v13.4h, v31.4h              /* schoolbook product */
+    uzp1 v21.8h, v5.8h, v26.8h               /* Montgomery reduction */
+    mul v21.8h, v21.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v5.4s, v21.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v26.4s, v21.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v21.8h, v5.8h, v26.8h               /* Montgomery reduction */
     mov v26.16b, v15.16b
-    sqrdmulh v5.8h, v20.8h, v0.h[3]
-    str q21, [sp, #12480]
-    mls v26.8h, v20.8h, v0.h[4]
-    smull2 v21.4s, v11.8h, v22.8h
-    smlal2 v21.4s, v29.8h, v28.8h
-    smlal2 v21.4s, v19.8h, v6.8h
-    smlal2 v21.4s, v25.8h, v20.8h
-    mla v26.8h, v5.8h, v0.h[0]
-    smull v5.4s, v11.4h, v22.4h
-    smlal v5.4s, v29.4h, v28.4h
-    smlal v5.4s, v19.4h, v6.4h
-    smlal v5.4s, v25.4h, v20.4h
-    smlal2 v21.4s, v7.8h, v23.8h
-    smlal v5.4s, v7.4h, v23.4h
-    smlsl2 v21.4s, v10.8h, v17.8h
-    smlsl v5.4s, v10.4h, v17.4h
-    smlsl2 v21.4s, v30.8h, v31.8h
-    smlsl v5.4s, v30.4h, v31.4h
-    smlsl2 v21.4s, v13.8h, v26.8h
-    smlsl v5.4s, v13.4h, v26.4h
-    smull v26.4s, v11.4h, v24.4h
-    smlal v26.4s, v29.4h, v14.4h
-    smlal v26.4s, v19.4h, v18.4h
-    smlal v26.4s, v25.4h, v9.4h
-    uzp1 v23.8h, v5.8h, v21.8h
-    smlsl v26.4s, v7.4h, v8.4h
-    smlsl v26.4s, v10.4h, v27.4h
-    smlsl v26.4s, v30.4h, v15.4h
-    mul v17.8h, v23.8h, v0.h[5]
-    smull2 v23.4s, v11.8h, v24.8h
-    smlal2 v23.4s, v29.8h, v14.8h
-    smlal2 v23.4s, v19.8h, v18.8h
-    smlal2 v23.4s, v25.8h, v9.8h
-    smlsl2 v23.4s, v7.8h, v8.8h
-    smlsl2 v23.4s, v10.8h, v27.8h
-    smlsl2 v23.4s, v30.8h, v15.8h
-    smlsl v26.4s, v13.4h, v22.4h
-    smlsl2 v23.4s, v13.8h, v22.8h
-    smlsl v5.4s, v17.4h, v0.h[0]
-    smlsl2 v21.4s, v17.8h, v0.h[0]
-    smull v24.4s, v11.4h, v14.4h
-    smlal v24.4s, v29.4h, v18.4h
-    uzp1 v17.8h, v26.8h, v23.8h
-    smlal v24.4s, v19.4h, v9.4h
-    smlsl v24.4s, v25.4h, v8.4h
-    uzp2 v31.8h, v5.8h, v21.8h
-    smlsl v24.4s, v7.4h, v27.4h
-    mul v5.8h, v17.8h, v0.h[5]
-    smull2 v17.4s, v11.8h, v14.8h
-    smlal2 v17.4s, v29.8h, v18.8h
-    smlal2 v17.4s, v19.8h, v9.8h
-    smlsl2 v17.4s, v25.8h, v8.8h
-    smlsl2 v17.4s, v7.8h, v27.8h
-    smlsl v24.4s, v10.4h, v15.4h
-    smlsl2 v17.4s, v10.8h, v15.8h
-    smlsl v24.4s, v30.4h, v22.4h
-    smlsl2 v17.4s, v30.8h, v22.8h
-    smlsl v24.4s, v13.4h, v28.4h
-    smlsl2 v17.4s, v13.8h, v28.8h
-    smlsl v26.4s, v5.4h, v0.h[0]
-    smlsl2 v23.4s, v5.8h, v0.h[0]
-    smull v14.4s, v11.4h, v18.4h
-    smlal v14.4s, v29.4h, v9.4h
-    uzp1 v5.8h, v24.8h, v17.8h
-    smlsl v14.4s, v19.4h, v8.4h
-    smlsl v14.4s, v25.4h, v27.4h
-    uzp2 v21.8h, v26.8h, v23.8h
-    smlsl v14.4s, v7.4h, v15.4h
-    mul v26.8h, v5.8h, v0.h[5]
-    smull2 v5.4s, v11.8h, v18.8h
-    str q21, [sp, #12512]
-    smlal2 v5.4s, v29.8h, v9.8h
-    smlsl2 v5.4s, v19.8h, v8.8h
-    smlsl2 v5.4s, v25.8h, v27.8h
-    smlsl2 v5.4s, v7.8h, v15.8h
-    smlsl v14.4s, v10.4h, v22.4h
-    smlsl2 v5.4s, v10.8h, v22.8h
-    smlsl v14.4s, v30.4h, v28.4h
-    smlsl2 v5.4s, v30.8h, v28.8h
-    smlsl v14.4s, v13.4h, v6.4h
-    smlsl2 v5.4s, v13.8h, v6.8h
-    smlsl v24.4s, v26.4h, v0.h[0]
-    smlsl2 v17.4s, v26.8h, v0.h[0]
-    smull v18.4s, v11.4h, v9.4h
-    smlsl v18.4s, v29.4h, v8.4h
-    uzp1 v26.8h, v14.8h, v5.8h
-    smlsl v18.4s, v19.4h, v27.4h
-    smlsl v18.4s, v25.4h, v15.4h
-    uzp2 v23.8h, v24.8h, v17.8h
-    smlsl v18.4s, v7.4h, v22.4h
-    mul v24.8h, v26.8h, v0.h[5]
-    smull2 v26.4s, v11.8h, v9.8h
-    smlsl2 v26.4s, v29.8h, v8.8h
+    sqrdmulh v5.8h, v20.8h, v0.h[3]          /* schoolbook product */
+    str q21, [sp, #12480]                    /* spill */
+    mls v26.8h, v20.8h, v0.h[4]              /* schoolbook product */
+    smull2 v21.4s, v11.8h, v22.8h            /* schoolbook product */
+    smlal2 v21.4s, v29.8h, v28.8h            /* schoolbook product */
+    smlal2 v21.4s, v19.8h, v6.8h             /* schoolbook product */
+    smlal2 v21.4s, v25.8h, v20.8h            /* schoolbook product */
+    mla v26.8h, v5.8h, v0.h[0]               /* schoolbook product */
+    smull v5.4s, v11.4h, v22.4h              /* schoolbook product */
+    smlal v5.4s, v29.4h, v28.4h              /* schoolbook product */
+    smlal v5.4s, v19.4h, v6.4h               /* schoolbook product */
+    smlal v5.4s, v25.4h, v20.4h              /* schoolbook product */
+    smlal2 v21.4s, v7.8h, v23.8h             /* schoolbook product */
+    smlal v5.4s, v7.4h, v23.4h               /* schoolbook product */
+    smlsl2 v21.4s, v10.8h, v17.8h            /* schoolbook product */
+    smlsl v5.4s, v10.4h, v17.4h              /* schoolbook product */
+    smlsl2 v21.4s, v30.8h, v31.8h            /* schoolbook product */
+    smlsl v5.4s, v30.4h, v31.4h              /* schoolbook product */
+    smlsl2 v21.4s, v13.8h, v26.8h            /* schoolbook product */
+    smlsl v5.4s, v13.4h, v26.4h              /* schoolbook product */
+    smull v26.4s, v11.4h, v24.4h             /* schoolbook product */
+    smlal v26.4s, v29.4h, v14.4h             /* schoolbook product */
+    smlal v26.4s, v19.4h, v18.4h             /* schoolbook product */
+    smlal v26.4s, v25.4h, v9.4h              /* schoolbook product */
+    uzp1 v23.8h, v5.8h, v21.8h               /* Montgomery reduction */
+    smlsl v26.4s, v7.4h, v8.4h               /* schoolbook product */
+    smlsl v26.4s, v10.4h, v27.4h             /* schoolbook product */
+    smlsl v26.4s, v30.4h, v15.4h             /* schoolbook product */
+    mul v17.8h, v23.8h, v0.h[5]              /* Montgomery reduction */
+    smull2 v23.4s, v11.8h, v24.8h            /* schoolbook product */
+    smlal2 v23.4s, v29.8h, v14.8h            /* schoolbook product */
+    smlal2 v23.4s, v19.8h, v18.8h            /* schoolbook product */
+    smlal2 v23.4s, v25.8h, v9.8h             /* schoolbook product */
+    smlsl2 v23.4s, v7.8h, v8.8h              /* schoolbook product */
+    smlsl2 v23.4s, v10.8h, v27.8h            /* schoolbook product */
+    smlsl2 v23.4s, v30.8h, v15.8h            /* schoolbook product */
+    smlsl v26.4s, v13.4h, v22.4h             /* schoolbook product */
+    smlsl2 v23.4s, v13.8h, v22.8h            /* schoolbook product */
+    smlsl v5.4s, v17.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v21.4s, v17.8h, v0.h[0]           /* Montgomery reduction */
+    smull v24.4s, v11.4h, v14.4h             /* schoolbook product */
+    smlal v24.4s, v29.4h, v18.4h             /* schoolbook product */
+    uzp1 v17.8h, v26.8h, v23.8h              /* Montgomery reduction */
+    smlal v24.4s, v19.4h, v9.4h              /* schoolbook product */
+    smlsl v24.4s, v25.4h, v8.4h              /* schoolbook product */
+    uzp2 v31.8h, v5.8h, v21.8h               /* Montgomery reduction */
+    smlsl v24.4s, v7.4h, v27.4h              /* schoolbook product */
+    mul v5.8h, v17.8h, v0.h[5]               /* Montgomery reduction */
+    smull2 v17.4s, v11.8h, v14.8h            /* schoolbook product */
+    smlal2 v17.4s, v29.8h, v18.8h            /* schoolbook product */
+    smlal2 v17.4s, v19.8h, v9.8h             /* schoolbook product */
+    smlsl2 v17.4s, v25.8h, v8.8h             /* schoolbook product */
+    smlsl2 v17.4s, v7.8h, v27.8h             /* schoolbook product */
+    smlsl v24.4s, v10.4h, v15.4h             /* schoolbook product */
+    smlsl2 v17.4s, v10.8h, v15.8h            /* schoolbook product */
+    smlsl v24.4s, v30.4h, v22.4h             /* schoolbook product */
+    smlsl2 v17.4s, v30.8h, v22.8h            /* schoolbook product */
+    smlsl v24.4s, v13.4h, v28.4h             /* schoolbook product */
+    smlsl2 v17.4s, v13.8h, v28.8h            /* schoolbook product */
+    smlsl v26.4s, v5.4h, v0.h[0]             /* Montgomery reduction */
+    smlsl2 v23.4s, v5.8h, v0.h[0]            /* Montgomery reduction */
+    smull v14.4s, v11.4h, v18.4h             /* schoolbook product */
+    smlal v14.4s, v29.4h, v9.4h              /* schoolbook product */
+    uzp1 v5.8h, v24.8h, v17.8h               /* Montgomery reduction */
+    smlsl v14.4s, v19.4h, v8.4h              /* schoolbook product */
+    smlsl v14.4s, v25.4h, v27.4h             /* schoolbook product */
+    uzp2 v21.8h, v26.8h, v23.8h              /* Montgomery reduction */
+    smlsl v14.4s, v7.4h, v15.4h              /* schoolbook product */
+    mul v26.8h, v5.8h, v0.h[5]               /* Montgomery reduction */
+    smull2 v5.4s, v11.8h, v18.8h             /* schoolbook product */
+    str q21, [sp, #12512]                    /* spill */
+    smlal2 v5.4s, v29.8h, v9.8h              /* schoolbook product */
+    smlsl2 v5.4s, v19.8h, v8.8h              /* schoolbook product */
+    smlsl2 v5.4s, v25.8h, v27.8h             /* schoolbook product */
+    smlsl2 v5.4s, v7.8h, v15.8h              /* schoolbook product */
+    smlsl v14.4s, v10.4h, v22.4h             /* schoolbook product */
+    smlsl2 v5.4s, v10.8h, v22.8h             /* schoolbook product */
+    smlsl v14.4s, v30.4h, v28.4h             /* schoolbook product */
+    smlsl2 v5.4s, v30.8h, v28.8h             /* schoolbook product */
+    smlsl v14.4s, v13.4h, v6.4h              /* schoolbook product */
+    smlsl2 v5.4s, v13.8h, v6.8h              /* schoolbook product */
+    smlsl v24.4s, v26.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v17.4s, v26.8h, v0.h[0]           /* Montgomery reduction */
+    smull v18.4s, v11.4h, v9.4h              /* schoolbook product */
+    smlsl v18.4s, v29.4h, v8.4h              /* schoolbook product */
+    uzp1 v26.8h, v14.8h, v5.8h               /* Montgomery reduction */
+    smlsl v18.4s, v19.4h, v27.4h             /* schoolbook product */
+    smlsl v18.4s, v25.4h, v15.4h             /* schoolbook product */
+    uzp2 v23.8h, v24.8h, v17.8h              /* Montgomery reduction */
+    smlsl v18.4s, v7.4h, v22.4h              /* schoolbook product */
+    mul v24.8h, v26.8h, v0.h[5]              /* Montgomery reduction */
+    smull2 v26.4s, v11.8h, v9.8h             /* schoolbook product */
+    smlsl2 v26.4s, v29.8h, v8.8h             /* schoolbook product */
     mov v9.16b, v12.16b
-    smlsl2 v26.4s, v19.8h, v27.8h
+    smlsl2 v26.4s, v19.8h, v27.8h            /* schoolbook product */
     mov v8.16b, v1.16b
-    smlsl2 v26.4s, v25.8h, v15.8h
+    smlsl2 v26.4s, v25.8h, v15.8h            /* schoolbook product */
     mov v27.16b, v3.16b
-    smlsl2 v26.4s, v7.8h, v22.8h
-    ldr q25, [sp, #12464]
-    smlsl v18.4s, v10.4h, v28.4h
-    smlsl2 v26.4s, v10.8h, v28.8h
-    ldr q7, [sp, #12432]
-    smlsl v18.4s, v30.4h, v6.4h
-    smlsl2 v26.4s, v30.8h, v6.8h
-    ldr q10, [sp, #12400]
-    smlsl v18.4s, v13.4h, v20.4h
-    smlsl2 v26.4s, v13.8h, v20.8h
-    ldr q6, [sp, #12384]
-    smlsl v14.4s, v24.4h, v0.h[0]
-    smlsl2 v5.4s, v24.8h, v0.h[0]
+    smlsl2 v26.4s, v7.8h, v22.8h             /* schoolbook product */
+    ldr q25, [sp, #12464]                    /* spilled */
+    smlsl v18.4s, v10.4h, v28.4h             /* schoolbook product */
+    smlsl2 v26.4s, v10.8h, v28.8h            /* schoolbook product */
+    ldr q7, [sp, #12432]                     /* spilled */
+    smlsl v18.4s, v30.4h, v6.4h              /* schoolbook product */
+    smlsl2 v26.4s, v30.8h, v6.8h             /* schoolbook product */
+    ldr q10, [sp, #12400]                    /* spilled */
+    smlsl v18.4s, v13.4h, v20.4h             /* schoolbook product */
+    smlsl2 v26.4s, v13.8h, v20.8h            /* schoolbook product */
+    ldr q6, [sp, #12384]                     /* spilled */
+    smlsl v14.4s, v24.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v5.4s, v24.8h, v0.h[0]            /* Montgomery reduction */
     mov v22.16b, v7.16b
-    ldr q13, [sp, #12368]
-    sqrdmulh v11.8h, v16.8h, v0.h[3]
-    ldr q20, [sp, #12352]
-    uzp1 v24.8h, v18.8h, v26.8h
-    mls v9.8h, v16.8h, v0.h[4]
-    uzp2 v17.8h, v14.8h, v5.8h
-    sqrdmulh v29.8h, v2.8h, v0.h[3]
-    mul v14.8h, v24.8h, v0.h[5]
-    ldr q24, [sp, #12336]
-    mls v8.8h, v2.8h, v0.h[4]
-    sqrdmulh v19.8h, v4.8h, v0.h[3]
-    mls v27.8h, v4.8h, v0.h[4]
-    smlsl v18.4s, v14.4h, v0.h[0]
-    smlsl2 v26.4s, v14.8h, v0.h[0]
-    sqrdmulh v15.8h, v25.8h, v0.h[3]
-    ldr q14, [sp, #12320]
-    mls v22.8h, v25.8h, v0.h[4]
-    mla v9.8h, v11.8h, v0.h[0]
-    uzp2 v5.8h, v18.8h, v26.8h
-    ldr q18, [sp, #12304]
-    mla v8.8h, v29.8h, v0.h[0]
-    ldr q26, [sp, #12288]
-    smull v28.4s, v10.4h, v16.4h
-    smull2 v30.4s, v10.8h, v16.8h
-    mla v27.8h, v19.8h, v0.h[0]
-    mla v22.8h, v15.8h, v0.h[0]
-    smlal v28.4s, v6.4h, v2.4h
-    smlal2 v30.4s, v6.8h, v2.8h
-    smlal v28.4s, v13.4h, v4.4h
-    smlal2 v30.4s, v13.8h, v4.8h
-    smlal v28.4s, v20.4h, v25.4h
-    smlal2 v30.4s, v20.8h, v25.8h
-    smlal v28.4s, v24.4h, v9.4h
-    smlal2 v30.4s, v24.8h, v9.8h
-    smlal v28.4s, v14.4h, v8.4h
-    smlal2 v30.4s, v14.8h, v8.8h
-    smlal v28.4s, v18.4h, v27.4h
-    smlal2 v30.4s, v18.8h, v27.8h
-    smlal v28.4s, v26.4h, v22.4h
-    smlal2 v30.4s, v26.8h, v22.8h
-    sqrdmulh v15.8h, v9.8h, v0.h[3]
-    smull2 v21.4s, v10.8h, v25.8h
-    smlal2 v21.4s, v6.8h, v9.8h
-    uzp1 v11.8h, v28.8h, v30.8h
-    smlal2 v21.4s, v13.8h, v8.8h
-    smlal2 v21.4s, v20.8h, v27.8h
-    smlal2 v21.4s, v24.8h, v22.8h
-    mul v29.8h, v11.8h, v0.h[5]
+    ldr q13, [sp, #12368]                    /* spilled */
+    sqrdmulh v11.8h, v16.8h, v0.h[3]         /* schoolbook product */
+    ldr q20, [sp, #12352]                    /* spilled */
+    uzp1 v24.8h, v18.8h, v26.8h              /* Montgomery reduction */
+    mls v9.8h, v16.8h, v0.h[4]               /* schoolbook product */
+    uzp2 v17.8h, v14.8h, v5.8h               /* Montgomery reduction */
+    sqrdmulh v29.8h, v2.8h, v0.h[3]          /* schoolbook product */
+    mul v14.8h, v24.8h, v0.h[5]              /* Montgomery reduction */
+    ldr q24, [sp, #12336]                    /* spilled */
+    mls v8.8h, v2.8h, v0.h[4]                /* schoolbook product */
+    sqrdmulh v19.8h, v4.8h, v0.h[3]          /* schoolbook product */
+    mls v27.8h, v4.8h, v0.h[4]               /* schoolbook product */
+    smlsl v18.4s, v14.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v26.4s, v14.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v15.8h, v25.8h, v0.h[3]         /* schoolbook product */
+    ldr q14, [sp, #12320]                    /* spilled */
+    mls v22.8h, v25.8h, v0.h[4]              /* schoolbook product */
+    mla v9.8h, v11.8h, v0.h[0]               /* schoolbook product */
+    uzp2 v5.8h, v18.8h, v26.8h               /* Montgomery reduction */
+    ldr q18, [sp, #12304]                    /* spilled */
+    mla v8.8h, v29.8h, v0.h[0]               /* schoolbook product */
+    ldr q26, [sp, #12288]                    /* spilled */
+    smull v28.4s, v10.4h, v16.4h             /* schoolbook product */
+    smull2 v30.4s, v10.8h, v16.8h            /* schoolbook product */
+    mla v27.8h, v19.8h, v0.h[0]              /* schoolbook product */
+    mla v22.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    smlal v28.4s, v6.4h, v2.4h               /* schoolbook product */
+    smlal2 v30.4s, v6.8h, v2.8h              /* schoolbook product */
+    smlal v28.4s, v13.4h, v4.4h              /* schoolbook product */
+    smlal2 v30.4s, v13.8h, v4.8h             /* schoolbook product */
+    smlal v28.4s, v20.4h, v25.4h             /* schoolbook product */
+    smlal2 v30.4s, v20.8h, v25.8h            /* schoolbook product */
+    smlal v28.4s, v24.4h, v9.4h              /* schoolbook product */
+    smlal2 v30.4s, v24.8h, v9.8h             /* schoolbook product */
+    smlal v28.4s, v14.4h, v8.4h              /* schoolbook product */
+    smlal2 v30.4s, v14.8h, v8.8h             /* schoolbook product */
+    smlal v28.4s, v18.4h, v27.4h             /* schoolbook product */
+    smlal2 v30.4s, v18.8h, v27.8h            /* schoolbook product */
+    smlal v28.4s, v26.4h, v22.4h             /* schoolbook product */
+    smlal2 v30.4s, v26.8h, v22.8h            /* schoolbook product */
+    sqrdmulh v15.8h, v9.8h, v0.h[3]          /* schoolbook product */
+    smull2 v21.4s, v10.8h, v25.8h            /* schoolbook product */
+    smlal2 v21.4s, v6.8h, v9.8h              /* schoolbook product */
+    uzp1 v11.8h, v28.8h, v30.8h              /* Montgomery reduction */
+    smlal2 v21.4s, v13.8h, v8.8h             /* schoolbook product */
+    smlal2 v21.4s, v20.8h, v27.8h            /* schoolbook product */
+    smlal2 v21.4s, v24.8h, v22.8h            /* schoolbook product */
+    mul v29.8h, v11.8h, v0.h[5]              /* Montgomery reduction */
     mov v11.16b, v16.16b
-    mla v11.8h, v9.8h, v0.h[4]
-    smlsl v28.4s, v29.4h, v0.h[0]
-    smlsl2 v30.4s, v29.8h, v0.h[0]
-    smull v29.4s, v10.4h, v2.4h
-    smlal v29.4s, v6.4h, v4.4h
-    mls v11.8h, v15.8h, v0.h[0]
-    uzp2 v19.8h, v28.8h, v30.8h
-    smlal v29.4s, v13.4h, v25.4h
-    smull2 v28.4s, v10.8h, v2.8h
-    smlal2 v28.4s, v6.8h, v4.8h
-    smlal2 v28.4s, v13.8h, v25.8h
-    str q19, [sp, #12496]
-    smlal v29.4s, v20.4h, v9.4h
-    smlal2 v28.4s, v20.8h, v9.8h
-    smlal v29.4s, v24.4h, v8.4h
-    smlal2 v28.4s, v24.8h, v8.8h
-    smlal v29.4s, v14.4h, v27.4h
-    smlal2 v28.4s, v14.8h, v27.8h
-    smlal v29.4s, v18.4h, v22.4h
-    smlal2 v28.4s, v18.8h, v22.8h
-    smlsl v29.4s, v26.4h, v11.4h
-    smlsl2 v28.4s, v26.8h, v11.8h
-    smlsl2 v21.4s, v14.8h, v11.8h
-    uzp1 v30.8h, v29.8h, v28.8h
-    mul v15.8h, v30.8h, v0.h[5]
-    smlsl v29.4s, v15.4h, v0.h[0]
-    smlsl2 v28.4s, v15.8h, v0.h[0]
-    sqrdmulh v15.8h, v8.8h, v0.h[3]
-    uzp2 v30.8h, v29.8h, v28.8h
+    mla v11.8h, v9.8h, v0.h[4]               /* schoolbook product */
+    smlsl v28.4s, v29.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v30.4s, v29.8h, v0.h[0]           /* Montgomery reduction */
+    smull v29.4s, v10.4h, v2.4h              /* schoolbook product */
+    smlal v29.4s, v6.4h, v4.4h               /* schoolbook product */
+    mls v11.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    uzp2 v19.8h, v28.8h, v30.8h              /* Montgomery reduction */
+    smlal v29.4s, v13.4h, v25.4h             /* schoolbook product */
+    smull2 v28.4s, v10.8h, v2.8h             /* schoolbook product */
+    smlal2 v28.4s, v6.8h, v4.8h              /* schoolbook product */
+    smlal2 v28.4s, v13.8h, v25.8h            /* schoolbook product */
+    str q19, [sp, #12496]                    /* spill */
+    smlal v29.4s, v20.4h, v9.4h              /* schoolbook product */
+    smlal2 v28.4s, v20.8h, v9.8h             /* schoolbook product */
+    smlal v29.4s, v24.4h, v8.4h              /* schoolbook product */
+    smlal2 v28.4s, v24.8h, v8.8h             /* schoolbook product */
+    smlal v29.4s, v14.4h, v27.4h             /* schoolbook product */
+    smlal2 v28.4s, v14.8h, v27.8h            /* schoolbook product */
+    smlal v29.4s, v18.4h, v22.4h             /* schoolbook product */
+    smlal2 v28.4s, v18.8h, v22.8h            /* schoolbook product */
+    smlsl v29.4s, v26.4h, v11.4h             /* schoolbook product */
+    smlsl2 v28.4s, v26.8h, v11.8h            /* schoolbook product */
+    smlsl2 v21.4s, v14.8h, v11.8h            /* schoolbook product */
+    uzp1 v30.8h, v29.8h, v28.8h              /* Montgomery reduction */
+    mul v15.8h, v30.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v29.4s, v15.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v28.4s, v15.8h, v0.h[0]           /* Montgomery reduction */
+    sqrdmulh v15.8h, v8.8h, v0.h[3]          /* schoolbook product */
+    uzp2 v30.8h, v29.8h, v28.8h              /* Montgomery reduction */
     mov v29.16b, v2.16b
-    smull v28.4s, v10.4h, v4.4h
-    smlal v28.4s, v6.4h, v25.4h
-    smlal v28.4s, v13.4h, v9.4h
-    mla v29.8h, v8.8h, v0.h[4]
-    smlal v28.4s, v20.4h, v8.4h
-    smlal v28.4s, v24.4h, v27.4h
-    smlal v28.4s, v14.4h, v22.4h
-    smlsl v28.4s, v18.4h, v11.4h
-    mls v29.8h, v15.8h, v0.h[0]
-    smull2 v15.4s, v10.8h, v4.8h
-    smlal2 v15.4s, v6.8h, v25.8h
-    smlal2 v15.4s, v13.8h, v9.8h
-    smlal2 v15.4s, v20.8h, v8.8h
-    smlal2 v15.4s, v24.8h, v27.8h
-    smlal2 v15.4s, v14.8h, v22.8h
-    smlsl2 v15.4s, v18.8h, v11.8h
-    smlsl v28.4s, v26.4h, v29.4h
-    smlsl2 v15.4s, v26.8h, v29.8h
-    smlsl2 v21.4s, v18.8h, v29.8h
-    uzp1 v19.8h, v28.8h, v15.8h
-    mul v19.8h, v19.8h, v0.h[5]
-    smlsl v28.4s, v19.4h, v0.h[0]
-    smlsl2 v15.4s, v19.8h, v0.h[0]
-    uzp2 v19.8h, v28.8h, v15.8h
+    smull v28.4s, v10.4h, v4.4h              /* schoolbook product */
+    smlal v28.4s, v6.4h, v25.4h              /* schoolbook product */
+    smlal v28.4s, v13.4h, v9.4h              /* schoolbook product */
+    mla v29.8h, v8.8h, v0.h[4]               /* schoolbook product */
+    smlal v28.4s, v20.4h, v8.4h              /* schoolbook product */
+    smlal v28.4s, v24.4h, v27.4h             /* schoolbook product */
+    smlal v28.4s, v14.4h, v22.4h             /* schoolbook product */
+    smlsl v28.4s, v18.4h, v11.4h             /* schoolbook product */
+    mls v29.8h, v15.8h, v0.h[0]              /* schoolbook product */
+    smull2 v15.4s, v10.8h, v4.8h             /* schoolbook product */
+    smlal2 v15.4s, v6.8h, v25.8h             /* schoolbook product */
+    smlal2 v15.4s, v13.8h, v9.8h             /* schoolbook product */
+    smlal2 v15.4s, v20.8h, v8.8h             /* schoolbook product */
+    smlal2 v15.4s, v24.8h, v27.8h            /* schoolbook product */
+    smlal2 v15.4s, v14.8h, v22.8h            /* schoolbook product */
+    smlsl2 v15.4s, v18.8h, v11.8h            /* schoolbook product */
+    smlsl v28.4s, v26.4h, v29.4h             /* schoolbook product */
+    smlsl2 v15.4s, v26.8h, v29.8h            /* schoolbook product */
+    smlsl2 v21.4s, v18.8h, v29.8h            /* schoolbook product */
+    uzp1 v19.8h, v28.8h, v15.8h              /* Montgomery reduction */
+    mul v19.8h, v19.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v28.4s, v19.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v15.4s, v19.8h, v0.h[0]           /* Montgomery reduction */
+    uzp2 v19.8h, v28.8h, v15.8h              /* Montgomery reduction */
     mov v15.16b, v4.16b
-    sqrdmulh v28.8h, v27.8h, v0.h[3]
-    mla v15.8h, v27.8h, v0.h[4]
-    mls v15.8h, v28.8h, v0.h[0]
-    smull v28.4s, v10.4h, v25.4h
-    smlal v28.4s, v6.4h, v9.4h
-    smlal v28.4s, v13.4h, v8.4h
-    smlal v28.4s, v20.4h, v27.4h
-    smlal v28.4s, v24.4h, v22.4h
-    smlsl v28.4s, v14.4h, v11.4h
-    smlsl v28.4s, v18.4h, v29.4h
-    smlsl2 v21.4s, v26.8h, v15.8h
-    smlsl v28.4s, v26.4h, v15.4h
-    smull v15.4s, v10.4h, v12.4h
-    smlal v15.4s, v6.4h, v1.4h
-    smlal v15.4s, v13.4h, v3.4h
-    smlal v15.4s, v20.4h, v7.4h
-    uzp1 v22.8h, v28.8h, v21.8h
-    smlsl v15.4s, v24.4h, v16.4h
-    smlsl v15.4s, v14.4h, v2.4h
-    smlsl v15.4s, v18.4h, v4.4h
-    mul v11.8h, v22.8h, v0.h[5]
-    smull2 v22.4s, v10.8h, v12.8h
-    smlal2 v22.4s, v6.8h, v1.8h
-    smlal2 v22.4s, v13.8h, v3.8h
-    smlal2 v22.4s, v20.8h, v7.8h
-    smlsl2 v22.4s, v24.8h, v16.8h
-    smlsl2 v22.4s, v14.8h, v2.8h
-    smlsl2 v22.4s, v18.8h, v4.8h
-    smlsl v15.4s, v26.4h, v25.4h
-    smlsl2 v22.4s, v26.8h, v25.8h
-    smlsl v28.4s, v11.4h, v0.h[0]
-    smlsl2 v21.4s, v11.8h, v0.h[0]
-    smull v12.4s, v10.4h, v1.4h
-    smlal v12.4s, v6.4h, v3.4h
-    uzp1 v11.8h, v15.8h, v22.8h
-    smlal v12.4s, v13.4h, v7.4h
-    smlsl v12.4s, v20.4h, v16.4h
-    uzp2 v29.8h, v28.8h, v21.8h
-    smlsl v12.4s, v24.4h, v2.4h
-    mul v28.8h, v11.8h, v0.h[5]
-    smull2 v11.4s, v10.8h, v1.8h
-    smlal2 v11.4s, v6.8h, v3.8h
-    ldr q1, [x3, #16]
-    smlal2 v11.4s, v13.8h, v7.8h
-    smlsl2 v11.4s, v20.8h, v16.8h
-    smlsl2 v11.4s, v24.8h, v2.8h
-    smlsl v12.4s, v14.4h, v4.4h
-    smlsl2 v11.4s, v14.8h, v4.8h
-    smlsl v12.4s, v18.4h, v25.4h
-    smlsl2 v11.4s, v18.8h, v25.8h
-    smlsl v12.4s, v26.4h, v9.4h
-    smlsl2 v11.4s, v26.8h, v9.8h
-    smlsl v15.4s, v28.4h, v0.h[0]
-    smlsl2 v22.4s, v28.8h, v0.h[0]
-    uzp1 v28.8h, v12.8h, v11.8h
-    uzp2 v21.8h, v15.8h, v22.8h
-    mul v15.8h, v28.8h, v0.h[5]
-    smull v28.4s, v10.4h, v3.4h
-    smlal v28.4s, v6.4h, v7.4h
-    smlsl v28.4s, v13.4h, v16.4h
-    smlsl v28.4s, v20.4h, v2.4h
-    smlsl v12.4s, v15.4h, v0.h[0]
-    smlsl2 v11.4s, v15.8h, v0.h[0]
-    smull2 v15.4s, v10.8h, v3.8h
-    smlal2 v15.4s, v6.8h, v7.8h
-    smlsl2 v15.4s, v13.8h, v16.8h
-    smlsl2 v15.4s, v20.8h, v2.8h
-    smlsl v28.4s, v24.4h, v4.4h
-    uzp2 v22.8h, v12.8h, v11.8h
-    smlsl2 v15.4s, v24.8h, v4.8h
-    smlsl v28.4s, v14.4h, v25.4h
-    smlsl2 v15.4s, v14.8h, v25.8h
-    smlsl v28.4s, v18.4h, v9.4h
-    smlsl2 v15.4s, v18.8h, v9.8h
-    smlsl v28.4s, v26.4h, v8.4h
-    smlsl2 v15.4s, v26.8h, v8.8h
-    uzp1 v12.8h, v28.8h, v15.8h
-    mul v11.8h, v12.8h, v0.h[5]
-    smlsl v28.4s, v11.4h, v0.h[0]
-    smlsl2 v15.4s, v11.8h, v0.h[0]
-    smull v11.4s, v10.4h, v7.4h
-    smlsl v11.4s, v6.4h, v16.4h
-    smlsl v11.4s, v13.4h, v2.4h
-    smlsl v11.4s, v20.4h, v4.4h
-    uzp2 v12.8h, v28.8h, v15.8h
-    smlsl v11.4s, v24.4h, v25.4h
-    smull2 v28.4s, v10.8h, v7.8h
-    smlsl2 v28.4s, v6.8h, v16.8h
-    smlsl2 v28.4s, v13.8h, v2.8h
-    smlsl2 v28.4s, v20.8h, v4.8h
-    add v13.8h, v29.8h, v31.8h
-    smlsl2 v28.4s, v24.8h, v25.8h
-    sub v20.8h, v29.8h, v31.8h
-    smlsl v11.4s, v14.4h, v9.4h
-    smlsl2 v28.4s, v14.8h, v9.8h
-    smlsl v11.4s, v18.4h, v8.4h
-    smlsl2 v28.4s, v18.8h, v8.8h
-    smlsl v11.4s, v26.4h, v27.4h
-    add v8.8h, v12.8h, v17.8h
-    smlsl2 v28.4s, v26.8h, v27.8h
-    ldr q27, [sp, #12480]
-    sqrdmulh v4.8h, v20.8h, v0.h[6]
-    sub v26.8h, v12.8h, v17.8h
-    mul v24.8h, v20.8h, v0.h[7]
-    add v20.8h, v22.8h, v23.8h
-    uzp1 v15.8h, v11.8h, v28.8h
-    mul v10.8h, v15.8h, v0.h[5]
-    add v15.8h, v19.8h, v27.8h
-    mls v24.8h, v4.8h, v0.h[0]
-    sub v4.8h, v22.8h, v23.8h
-    smlsl v11.4s, v10.4h, v0.h[0]
-    smlsl2 v28.4s, v10.8h, v0.h[0]
-    sub v10.8h, v19.8h, v27.8h
-    sqrdmulh v17.8h, v4.8h, v1.h[0]
-    mul v19.8h, v4.8h, v1.h[1]
-    uzp2 v7.8h, v11.8h, v28.8h
-    sqrdmulh v11.8h, v10.8h, v0.h[6]
-    sub v16.8h, v7.8h, v5.8h
-    mul v28.8h, v10.8h, v0.h[7]
-    add v6.8h, v7.8h, v5.8h
-    sqrdmulh v7.8h, v26.8h, v1.h[0]
-    sqrdmulh v25.8h, v16.8h, v1.h[0]
-    add v9.8h, v6.8h, v24.8h
-    mul v14.8h, v16.8h, v1.h[1]
-    ldr q16, [sp, #12448]
-    mul v5.8h, v26.8h, v1.h[1]
-    mls v28.8h, v11.8h, v0.h[0]
-    ldr q11, [sp, #12512]
-    mls v14.8h, v25.8h, v0.h[0]
-    sub v6.8h, v30.8h, v16.8h
-    mls v5.8h, v7.8h, v0.h[0]
-    add v25.8h, v30.8h, v16.8h
-    mul v12.8h, v6.8h, v0.h[7]
-    add v29.8h, v8.8h, v28.8h
-    sub v7.8h, v21.8h, v11.8h
-    ldr q8, [sp, #12496]
-    sqrdmulh v18.8h, v14.8h, v0.h[1]
-    add v26.8h, v21.8h, v11.8h
-    mla v13.8h, v14.8h, v0.h[2]
-    sqrdmulh v31.8h, v5.8h, v0.h[1]
-    mla v15.8h, v5.8h, v0.h[2]
-    mls v13.8h, v18.8h, v0.h[0]
-    sqrdmulh v18.8h, v6.8h, v0.h[6]
-    mls v15.8h, v31.8h, v0.h[0]
-    ldr q31, [sp, #12416]
-    sqrdmulh v6.8h, v7.8h, v1.h[0]
-    mls v12.8h, v18.8h, v0.h[0]
-    mul v18.8h, v7.8h, v1.h[1]
-    sub v23.8h, v8.8h, v31.8h
-    mls v19.8h, v17.8h, v0.h[0]
-    add v22.8h, v8.8h, v31.8h
-    trn1 v8.8h, v13.8h, v15.8h
-    sqrdmulh v30.8h, v23.8h, v0.h[6]
-    add v27.8h, v20.8h, v12.8h
-    trn2 v31.8h, v13.8h, v15.8h
-    mls v18.8h, v6.8h, v0.h[0]
-    trn1 v20.8h, v9.8h, v29.8h
-    mul v16.8h, v23.8h, v0.h[7]
-    sqrdmulh v10.8h, v19.8h, v0.h[1]
-    mla v25.8h, v19.8h, v0.h[2]
-    sqrdmulh v17.8h, v18.8h, v0.h[1]
-    mla v22.8h, v18.8h, v0.h[2]
-    mls v16.8h, v30.8h, v0.h[0]
-    mls v25.8h, v10.8h, v0.h[0]
-    trn2 v10.8h, v9.8h, v29.8h
-    mls v22.8h, v17.8h, v0.h[0]
-    add v4.8h, v26.8h, v16.8h
-    trn1 v21.8h, v27.8h, v4.8h
-    trn1 v23.8h, v25.8h, v22.8h
-    trn2 v30.8h, v25.8h, v22.8h
-    trn2 v11.8h, v27.8h, v4.8h
-    trn1 v7.4s, v20.4s, v21.4s
-    trn1 v9.4s, v8.4s, v23.4s
-    trn1 v26.4s, v10.4s, v11.4s
-    trn1 v27.4s, v31.4s, v30.4s
-    trn2 v6.4s, v20.4s, v21.4s
-    trn2 v29.4s, v8.4s, v23.4s
-    trn2 v17.4s, v10.4s, v11.4s
-    trn2 v4.4s, v31.4s, v30.4s
-    trn1 v13.2d, v7.2d, v9.2d
-    trn2 v15.2d, v7.2d, v9.2d
-    trn1 v25.2d, v26.2d, v27.2d
-    trn2 v22.2d, v26.2d, v27.2d
-    trn1 v8.8h, v24.8h, v28.8h
-    trn2 v23.8h, v24.8h, v28.8h
-    trn1 v31.8h, v12.8h, v16.8h
-    trn2 v30.8h, v12.8h, v16.8h
-    trn1 v7.8h, v14.8h, v5.8h
-    trn2 v9.8h, v14.8h, v5.8h
-    trn1 v26.8h, v19.8h, v18.8h
-    trn2 v27.8h, v19.8h, v18.8h
-    trn1 v20.2d, v6.2d, v29.2d
-    trn2 v21.2d, v6.2d, v29.2d
-    trn1 v10.2d, v17.2d, v4.2d
-    trn2 v11.2d, v17.2d, v4.2d
-    trn1 v24.4s, v7.4s, v26.4s
-    trn2 v28.4s, v7.4s, v26.4s
-    trn1 v12.4s, v9.4s, v27.4s
-    trn2 v16.4s, v9.4s, v27.4s
-    trn1 v6.4s, v8.4s, v31.4s
-    trn2 v29.4s, v8.4s, v31.4s
-    trn1 v17.4s, v23.4s, v30.4s
-    trn2 v4.4s, v23.4s, v30.4s
-    trn1 v14.2d, v6.2d, v24.2d
-    trn2 v5.2d, v6.2d, v24.2d
-    trn1 v8.2d, v29.2d, v28.2d
-    trn2 v31.2d, v29.2d, v28.2d
+    sqrdmulh v28.8h, v27.8h, v0.h[3]         /* schoolbook product */
+    mla v15.8h, v27.8h, v0.h[4]              /* schoolbook product */
+    mls v15.8h, v28.8h, v0.h[0]              /* schoolbook product */
+    smull v28.4s, v10.4h, v25.4h             /* schoolbook product */
+    smlal v28.4s, v6.4h, v9.4h               /* schoolbook product */
+    smlal v28.4s, v13.4h, v8.4h              /* schoolbook product */
+    smlal v28.4s, v20.4h, v27.4h             /* schoolbook product */
+    smlal v28.4s, v24.4h, v22.4h             /* schoolbook product */
+    smlsl v28.4s, v14.4h, v11.4h             /* schoolbook product */
+    smlsl v28.4s, v18.4h, v29.4h             /* schoolbook product */
+    smlsl2 v21.4s, v26.8h, v15.8h            /* schoolbook product */
+    smlsl v28.4s, v26.4h, v15.4h             /* schoolbook product */
+    smull v15.4s, v10.4h, v12.4h             /* schoolbook product */
+    smlal v15.4s, v6.4h, v1.4h               /* schoolbook product */
+    smlal v15.4s, v13.4h, v3.4h              /* schoolbook product */
+    smlal v15.4s, v20.4h, v7.4h              /* schoolbook product */
+    uzp1 v22.8h, v28.8h, v21.8h              /* Montgomery reduction */
+    smlsl v15.4s, v24.4h, v16.4h             /* schoolbook product */
+    smlsl v15.4s, v14.4h, v2.4h              /* schoolbook product */
+    smlsl v15.4s, v18.4h, v4.4h              /* schoolbook product */
+    mul v11.8h, v22.8h, v0.h[5]              /* Montgomery reduction */
+    smull2 v22.4s, v10.8h, v12.8h            /* schoolbook product */
+    smlal2 v22.4s, v6.8h, v1.8h              /* schoolbook product */
+    smlal2 v22.4s, v13.8h, v3.8h             /* schoolbook product */
+    smlal2 v22.4s, v20.8h, v7.8h             /* schoolbook product */
+    smlsl2 v22.4s, v24.8h, v16.8h            /* schoolbook product */
+    smlsl2 v22.4s, v14.8h, v2.8h             /* schoolbook product */
+    smlsl2 v22.4s, v18.8h, v4.8h             /* schoolbook product */
+    smlsl v15.4s, v26.4h, v25.4h             /* schoolbook product */
+    smlsl2 v22.4s, v26.8h, v25.8h            /* schoolbook product */
+    smlsl v28.4s, v11.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v21.4s, v11.8h, v0.h[0]           /* Montgomery reduction */
+    smull v12.4s, v10.4h, v1.4h              /* schoolbook product */
+    smlal v12.4s, v6.4h, v3.4h               /* schoolbook product */
+    uzp1 v11.8h, v15.8h, v22.8h              /* Montgomery reduction */
+    smlal v12.4s, v13.4h, v7.4h              /* schoolbook product */
+    smlsl v12.4s, v20.4h, v16.4h             /* schoolbook product */
+    uzp2 v29.8h, v28.8h, v21.8h              /* Montgomery reduction */
+    smlsl v12.4s, v24.4h, v2.4h              /* schoolbook product */
+    mul v28.8h, v11.8h, v0.h[5]              /* Montgomery reduction */
+    smull2 v11.4s, v10.8h, v1.8h             /* schoolbook product */
+    smlal2 v11.4s, v6.8h, v3.8h              /* schoolbook product */
+    ldr q1, [x3, #16]                        /* constants */
+    smlal2 v11.4s, v13.8h, v7.8h             /* schoolbook product */
+    smlsl2 v11.4s, v20.8h, v16.8h            /* schoolbook product */
+    smlsl2 v11.4s, v24.8h, v2.8h             /* schoolbook product */
+    smlsl v12.4s, v14.4h, v4.4h              /* schoolbook product */
+    smlsl2 v11.4s, v14.8h, v4.8h             /* schoolbook product */
+    smlsl v12.4s, v18.4h, v25.4h             /* schoolbook product */
+    smlsl2 v11.4s, v18.8h, v25.8h            /* schoolbook product */
+    smlsl v12.4s, v26.4h, v9.4h              /* schoolbook product */
+    smlsl2 v11.4s, v26.8h, v9.8h             /* schoolbook product */
+    smlsl v15.4s, v28.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v22.4s, v28.8h, v0.h[0]           /* Montgomery reduction */
+    uzp1 v28.8h, v12.8h, v11.8h              /* Montgomery reduction */
+    uzp2 v21.8h, v15.8h, v22.8h              /* Montgomery reduction */
+    mul v15.8h, v28.8h, v0.h[5]              /* Montgomery reduction */
+    smull v28.4s, v10.4h, v3.4h              /* schoolbook product */
+    smlal v28.4s, v6.4h, v7.4h               /* schoolbook product */
+    smlsl v28.4s, v13.4h, v16.4h             /* schoolbook product */
+    smlsl v28.4s, v20.4h, v2.4h              /* schoolbook product */
+    smlsl v12.4s, v15.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v11.4s, v15.8h, v0.h[0]           /* Montgomery reduction */
+    smull2 v15.4s, v10.8h, v3.8h             /* schoolbook product */
+    smlal2 v15.4s, v6.8h, v7.8h              /* schoolbook product */
+    smlsl2 v15.4s, v13.8h, v16.8h            /* schoolbook product */
+    smlsl2 v15.4s, v20.8h, v2.8h             /* schoolbook product */
+    smlsl v28.4s, v24.4h, v4.4h              /* schoolbook product */
+    uzp2 v22.8h, v12.8h, v11.8h              /* Montgomery reduction */
+    smlsl2 v15.4s, v24.8h, v4.8h             /* schoolbook product */
+    smlsl v28.4s, v14.4h, v25.4h             /* schoolbook product */
+    smlsl2 v15.4s, v14.8h, v25.8h            /* schoolbook product */
+    smlsl v28.4s, v18.4h, v9.4h              /* schoolbook product */
+    smlsl2 v15.4s, v18.8h, v9.8h             /* schoolbook product */
+    smlsl v28.4s, v26.4h, v8.4h              /* schoolbook product */
+    smlsl2 v15.4s, v26.8h, v8.8h             /* schoolbook product */
+    uzp1 v12.8h, v28.8h, v15.8h              /* Montgomery reduction */
+    mul v11.8h, v12.8h, v0.h[5]              /* Montgomery reduction */
+    smlsl v28.4s, v11.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v15.4s, v11.8h, v0.h[0]           /* Montgomery reduction */
+    smull v11.4s, v10.4h, v7.4h              /* schoolbook product */
+    smlsl v11.4s, v6.4h, v16.4h              /* schoolbook product */
+    smlsl v11.4s, v13.4h, v2.4h              /* schoolbook product */
+    smlsl v11.4s, v20.4h, v4.4h              /* schoolbook product */
+    uzp2 v12.8h, v28.8h, v15.8h              /* Montgomery reduction */
+    smlsl v11.4s, v24.4h, v25.4h             /* schoolbook product */
+    smull2 v28.4s, v10.8h, v7.8h             /* schoolbook product */
+    smlsl2 v28.4s, v6.8h, v16.8h             /* schoolbook product */
+    smlsl2 v28.4s, v13.8h, v2.8h             /* schoolbook product */
+    smlsl2 v28.4s, v20.8h, v4.8h             /* schoolbook product */
+    add v13.8h, v29.8h, v31.8h               /* Bruun's butterfly, backwards */
+    smlsl2 v28.4s, v24.8h, v25.8h            /* schoolbook product */
+    sub v20.8h, v29.8h, v31.8h               /* Bruun's butterfly, backwards */
+    smlsl v11.4s, v14.4h, v9.4h              /* schoolbook product */
+    smlsl2 v28.4s, v14.8h, v9.8h             /* schoolbook product */
+    smlsl v11.4s, v18.4h, v8.4h              /* schoolbook product */
+    smlsl2 v28.4s, v18.8h, v8.8h             /* schoolbook product */
+    smlsl v11.4s, v26.4h, v27.4h             /* schoolbook product */
+    add v8.8h, v12.8h, v17.8h                /* Bruun's butterfly, backwards */
+    smlsl2 v28.4s, v26.8h, v27.8h            /* schoolbook product */
+    ldr q27, [sp, #12480]                    /* spilled */
+    sqrdmulh v4.8h, v20.8h, v0.h[6]          /* Bruun's butterfly, backwards */
+    sub v26.8h, v12.8h, v17.8h               /* Bruun's butterfly, backwards */
+    mul v24.8h, v20.8h, v0.h[7]              /* Bruun's butterfly, backwards */
+    add v20.8h, v22.8h, v23.8h               /* Bruun's butterfly, backwards */
+    uzp1 v15.8h, v11.8h, v28.8h              /* Montgomery reduction */
+    mul v10.8h, v15.8h, v0.h[5]              /* Montgomery reduction */
+    add v15.8h, v19.8h, v27.8h               /* Bruun's butterfly, backwards */
+    mls v24.8h, v4.8h, v0.h[0]               /* Bruun's butterfly, backwards */
+    sub v4.8h, v22.8h, v23.8h                /* Bruun's butterfly, backwards */
+    smlsl v11.4s, v10.4h, v0.h[0]            /* Montgomery reduction */
+    smlsl2 v28.4s, v10.8h, v0.h[0]           /* Montgomery reduction */
+    sub v10.8h, v19.8h, v27.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v17.8h, v4.8h, v1.h[0]          /* Bruun's butterfly, backwards */
+    mul v19.8h, v4.8h, v1.h[1]               /* Bruun's butterfly, backwards */
+    uzp2 v7.8h, v11.8h, v28.8h               /* Montgomery reduction */
+    sqrdmulh v11.8h, v10.8h, v0.h[6]         /* Bruun's butterfly, backwards */
+    sub v16.8h, v7.8h, v5.8h                 /* Bruun's butterfly, backwards */
+    mul v28.8h, v10.8h, v0.h[7]              /* Bruun's butterfly, backwards */
+    add v6.8h, v7.8h, v5.8h                  /* Bruun's butterfly, backwards */
+    sqrdmulh v7.8h, v26.8h, v1.h[0]          /* Bruun's butterfly, backwards */
+    sqrdmulh v25.8h, v16.8h, v1.h[0]         /* Bruun's butterfly, backwards */
+    add v9.8h, v6.8h, v24.8h                 /* Bruun's butterfly, backwards */
+    mul v14.8h, v16.8h, v1.h[1]              /* Bruun's butterfly, backwards */
+    ldr q16, [sp, #12448]                    /* spilled */
+    mul v5.8h, v26.8h, v1.h[1]               /* Bruun's butterfly, backwards */
+    mls v28.8h, v11.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    ldr q11, [sp, #12512]                    /* spilled */
+    mls v14.8h, v25.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sub v6.8h, v30.8h, v16.8h                /* Bruun's butterfly, backwards */
+    mls v5.8h, v7.8h, v0.h[0]                /* Bruun's butterfly, backwards */
+    add v25.8h, v30.8h, v16.8h               /* Bruun's butterfly, backwards */
+    mul v12.8h, v6.8h, v0.h[7]               /* Bruun's butterfly, backwards */
+    add v29.8h, v8.8h, v28.8h                /* Bruun's butterfly, backwards */
+    sub v7.8h, v21.8h, v11.8h                /* Bruun's butterfly, backwards */
+    ldr q8, [sp, #12496]                     /* spilled */
+    sqrdmulh v18.8h, v14.8h, v0.h[1]         /* Bruun's butterfly, backwards */
+    add v26.8h, v21.8h, v11.8h               /* Bruun's butterfly, backwards */
+    mla v13.8h, v14.8h, v0.h[2]              /* Bruun's butterfly, backwards */
+    sqrdmulh v31.8h, v5.8h, v0.h[1]          /* Bruun's butterfly, backwards */
+    mla v15.8h, v5.8h, v0.h[2]               /* Bruun's butterfly, backwards */
+    mls v13.8h, v18.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v18.8h, v6.8h, v0.h[6]          /* Bruun's butterfly, backwards */
+    mls v15.8h, v31.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    ldr q31, [sp, #12416]                    /* spilled */
+    sqrdmulh v6.8h, v7.8h, v1.h[0]           /* Bruun's butterfly, backwards */
+    mls v12.8h, v18.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mul v18.8h, v7.8h, v1.h[1]               /* Bruun's butterfly, backwards */
+    sub v23.8h, v8.8h, v31.8h                /* Bruun's butterfly, backwards */
+    mls v19.8h, v17.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    add v22.8h, v8.8h, v31.8h                /* Bruun's butterfly, backwards */
+    trn1 v8.8h, v13.8h, v15.8h               /* transpose */
+    sqrdmulh v30.8h, v23.8h, v0.h[6]         /* Bruun's butterfly, backwards */
+    add v27.8h, v20.8h, v12.8h               /* Bruun's butterfly, backwards */
+    trn2 v31.8h, v13.8h, v15.8h              /* transpose */
+    mls v18.8h, v6.8h, v0.h[0]               /* Bruun's butterfly, backwards */
+    trn1 v20.8h, v9.8h, v29.8h               /* transpose */
+    mul v16.8h, v23.8h, v0.h[7]              /* Bruun's butterfly, backwards */
+    sqrdmulh v10.8h, v19.8h, v0.h[1]         /* Bruun's butterfly, backwards */
+    mla v25.8h, v19.8h, v0.h[2]              /* Bruun's butterfly, backwards */
+    sqrdmulh v17.8h, v18.8h, v0.h[1]         /* Bruun's butterfly, backwards */
+    mla v22.8h, v18.8h, v0.h[2]              /* Bruun's butterfly, backwards */
+    mls v16.8h, v30.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mls v25.8h, v10.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    trn2 v10.8h, v9.8h, v29.8h               /* transpose */
+    mls v22.8h, v17.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    add v4.8h, v26.8h, v16.8h                /* Bruun's butterfly, backwards */
+    trn1 v21.8h, v27.8h, v4.8h               /* transpose */
+    trn1 v23.8h, v25.8h, v22.8h              /* transpose */
+    trn2 v30.8h, v25.8h, v22.8h              /* transpose */
+    trn2 v11.8h, v27.8h, v4.8h               /* transpose */
+    trn1 v7.4s, v20.4s, v21.4s               /* transpose */
+    trn1 v9.4s, v8.4s, v23.4s                /* transpose */
+    trn1 v26.4s, v10.4s, v11.4s              /* transpose */
+    trn1 v27.4s, v31.4s, v30.4s              /* transpose */
+    trn2 v6.4s, v20.4s, v21.4s               /* transpose */
+    trn2 v29.4s, v8.4s, v23.4s               /* transpose */
+    trn2 v17.4s, v10.4s, v11.4s              /* transpose */
+    trn2 v4.4s, v31.4s, v30.4s               /* transpose */
+    trn1 v13.2d, v7.2d, v9.2d                /* transpose */
+    trn2 v15.2d, v7.2d, v9.2d                /* transpose */
+    trn1 v25.2d, v26.2d, v27.2d              /* transpose */
+    trn2 v22.2d, v26.2d, v27.2d              /* transpose */
+    trn1 v8.8h, v24.8h, v28.8h               /* transpose */
+    trn2 v23.8h, v24.8h, v28.8h              /* transpose */
+    trn1 v31.8h, v12.8h, v16.8h              /* transpose */
+    trn2 v30.8h, v12.8h, v16.8h              /* transpose */
+    trn1 v7.8h, v14.8h, v5.8h                /* transpose */
+    trn2 v9.8h, v14.8h, v5.8h                /* transpose */
+    trn1 v26.8h, v19.8h, v18.8h              /* transpose */
+    trn2 v27.8h, v19.8h, v18.8h              /* transpose */
+    trn1 v20.2d, v6.2d, v29.2d               /* transpose */
+    trn2 v21.2d, v6.2d, v29.2d               /* transpose */
+    trn1 v10.2d, v17.2d, v4.2d               /* transpose */
+    trn2 v11.2d, v17.2d, v4.2d               /* transpose */
+    trn1 v24.4s, v7.4s, v26.4s               /* transpose */
+    trn2 v28.4s, v7.4s, v26.4s               /* transpose */
+    trn1 v12.4s, v9.4s, v27.4s               /* transpose */
+    trn2 v16.4s, v9.4s, v27.4s               /* transpose */
+    trn1 v6.4s, v8.4s, v31.4s                /* transpose */
+    trn2 v29.4s, v8.4s, v31.4s               /* transpose */
+    trn1 v17.4s, v23.4s, v30.4s              /* transpose */
+    trn2 v4.4s, v23.4s, v30.4s               /* transpose */
+    trn1 v14.2d, v6.2d, v24.2d               /* transpose */
+    trn2 v5.2d, v6.2d, v24.2d                /* transpose */
+    trn1 v8.2d, v29.2d, v28.2d               /* transpose */
+    trn2 v31.2d, v29.2d, v28.2d              /* transpose */
     stp q13, q14, [x6, #0]
-    trn1 v19.2d, v17.2d, v12.2d
-    trn2 v18.2d, v17.2d, v12.2d
+    trn1 v19.2d, v17.2d, v12.2d              /* transpose */
+    trn2 v18.2d, v17.2d, v12.2d              /* transpose */
     stp q15, q5, [x6, #256]
-    trn1 v23.2d, v4.2d, v16.2d
-    trn2 v30.2d, v4.2d, v16.2d
+    trn1 v23.2d, v4.2d, v16.2d               /* transpose */
+    trn2 v30.2d, v4.2d, v16.2d               /* transpose */
     stp q20, q8, [x6, #128]
     stp q21, q31, [x6, #384]
     stp q25, q19, [x6, #64]
@@ -4318,147 +4339,147 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q4, q5, [x6, #0]
     ldp q20, q21, [x6, #64]
     ldp q23, q24, [x6, #96]
-    sqrdmulh v6.8h, v4.8h, v0.h[1]
+    sqrdmulh v6.8h, v4.8h, v0.h[1]           /* Barrett reduction */
     ldp q7, q8, [x6, #32]
-    sqrdmulh v22.8h, v20.8h, v0.h[1]
-    sub v28.8h, v21.8h, v24.8h
-    add v27.8h, v21.8h, v24.8h
-    mls v4.8h, v6.8h, v0.h[0]
-    sub v12.8h, v5.8h, v8.8h
-    add v11.8h, v5.8h, v8.8h
-    sqrdmulh v29.8h, v28.8h, v0.h[2]
-    mul v30.8h, v28.8h, v0.h[3]
-    mls v20.8h, v22.8h, v0.h[0]
-    sub v10.8h, v4.8h, v7.8h
-    add v9.8h, v4.8h, v7.8h
-    sqrdmulh v13.8h, v12.8h, v0.h[2]
-    mul v14.8h, v12.8h, v0.h[3]
+    sqrdmulh v22.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    sub v28.8h, v21.8h, v24.8h               /* Bruun's butterfly, backwards */
+    add v27.8h, v21.8h, v24.8h               /* Bruun's butterfly, backwards */
+    mls v4.8h, v6.8h, v0.h[0]                /* Barrett reduction */
+    sub v12.8h, v5.8h, v8.8h                 /* Bruun's butterfly, backwards */
+    add v11.8h, v5.8h, v8.8h                 /* Bruun's butterfly, backwards */
+    sqrdmulh v29.8h, v28.8h, v0.h[2]         /* Bruun's butterfly, backwards */
+    mul v30.8h, v28.8h, v0.h[3]              /* Bruun's butterfly, backwards */
+    mls v20.8h, v22.8h, v0.h[0]              /* Barrett reduction */
+    sub v10.8h, v4.8h, v7.8h                 /* Bruun's butterfly, backwards */
+    add v9.8h, v4.8h, v7.8h                  /* Bruun's butterfly, backwards */
+    sqrdmulh v13.8h, v12.8h, v0.h[2]         /* Bruun's butterfly, backwards */
+    mul v14.8h, v12.8h, v0.h[3]              /* Bruun's butterfly, backwards */
     ldp q8, q12, [x6, #128]
-    mls v30.8h, v29.8h, v0.h[0]
-    add v25.8h, v20.8h, v23.8h
-    sub v26.8h, v20.8h, v23.8h
-    sqrdmulh v15.8h, v10.8h, v0.h[4]
-    mul v16.8h, v10.8h, v0.h[5]
-    mls v14.8h, v13.8h, v0.h[0]
-    add v4.8h, v25.8h, v30.8h
-    sqrdmulh v31.8h, v26.8h, v0.h[4]
-    mls v16.8h, v15.8h, v0.h[0]
+    mls v30.8h, v29.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    add v25.8h, v20.8h, v23.8h               /* Bruun's butterfly, backwards */
+    sub v26.8h, v20.8h, v23.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v15.8h, v10.8h, v0.h[4]         /* Bruun's butterfly, backwards */
+    mul v16.8h, v10.8h, v0.h[5]              /* Bruun's butterfly, backwards */
+    mls v14.8h, v13.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    add v4.8h, v25.8h, v30.8h                /* Bruun's butterfly, backwards */
+    sqrdmulh v31.8h, v26.8h, v0.h[4]         /* Bruun's butterfly, backwards */
+    mls v16.8h, v15.8h, v0.h[0]              /* Bruun's butterfly, backwards */
     ldp q10, q15, [x6, #160]
-    mul v6.8h, v26.8h, v0.h[5]
-    add v17.8h, v9.8h, v14.8h
-    sqrdmulh v13.8h, v8.8h, v0.h[1]
-    sqrdmulh v5.8h, v4.8h, v0.h[1]
-    sub v18.8h, v11.8h, v16.8h
-    sub v22.8h, v12.8h, v15.8h
-    sqrdmulh v19.8h, v17.8h, v0.h[1]
-    mls v6.8h, v31.8h, v0.h[0]
+    mul v6.8h, v26.8h, v0.h[5]               /* Bruun's butterfly, backwards */
+    add v17.8h, v9.8h, v14.8h                /* Bruun's butterfly, backwards */
+    sqrdmulh v13.8h, v8.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v5.8h, v4.8h, v0.h[1]           /* Barrett reduction */
+    sub v18.8h, v11.8h, v16.8h               /* Bruun's butterfly, backwards */
+    sub v22.8h, v12.8h, v15.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v19.8h, v17.8h, v0.h[1]         /* Barrett reduction */
+    mls v6.8h, v31.8h, v0.h[0]               /* Bruun's butterfly, backwards */
     ldp q31, q25, [x6, #192]
-    mls v8.8h, v13.8h, v0.h[0]
-    mls v4.8h, v5.8h, v0.h[0]
+    mls v8.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    mls v4.8h, v5.8h, v0.h[0]                /* Barrett reduction */
     ldp q5, q13, [x6, #224]
-    sqrdmulh v20.8h, v22.8h, v0.h[2]
-    sub v7.8h, v27.8h, v6.8h
-    mul v23.8h, v22.8h, v0.h[3]
-    sub v11.8h, v8.8h, v10.8h
-    add v9.8h, v8.8h, v10.8h
-    mls v17.8h, v19.8h, v0.h[0]
-    add v19.8h, v12.8h, v15.8h
-    sqrdmulh v27.8h, v31.8h, v0.h[1]
-    sub v15.8h, v25.8h, v13.8h
-    add v12.8h, v25.8h, v13.8h
-    mls v23.8h, v20.8h, v0.h[0]
-    sqrdmulh v21.8h, v11.8h, v0.h[4]
-    mul v24.8h, v11.8h, v0.h[5]
-    sqrdmulh v22.8h, v15.8h, v0.h[2]
-    add v28.8h, v9.8h, v23.8h
-    add v13.8h, v14.8h, v23.8h
-    mul v20.8h, v15.8h, v0.h[3]
-    sub v15.8h, v14.8h, v23.8h
-    mls v31.8h, v27.8h, v0.h[0]
-    mls v24.8h, v21.8h, v0.h[0]
-    mls v20.8h, v22.8h, v0.h[0]
-    sqrdmulh v26.8h, v28.8h, v0.h[1]
-    add v8.8h, v31.8h, v5.8h
-    sub v10.8h, v31.8h, v5.8h
-    sub v29.8h, v19.8h, v24.8h
-    add v22.8h, v16.8h, v24.8h
-    add v9.8h, v8.8h, v20.8h
-    sqrdmulh v11.8h, v10.8h, v0.h[4]
-    add v5.8h, v18.8h, v29.8h
-    mul v21.8h, v10.8h, v0.h[5]
-    sub v25.8h, v18.8h, v29.8h
-    sub v10.8h, v16.8h, v24.8h
-    mls v28.8h, v26.8h, v0.h[0]
-    sqrdmulh v26.8h, v9.8h, v0.h[1]
-    mls v21.8h, v11.8h, v0.h[0]
-    sqrdmulh v16.8h, v5.8h, v0.h[1]
-    add v27.8h, v17.8h, v28.8h
-    sub v31.8h, v17.8h, v28.8h
-    mls v9.8h, v26.8h, v0.h[0]
-    add v17.8h, v30.8h, v20.8h
-    sub v28.8h, v30.8h, v20.8h
-    sub v19.8h, v12.8h, v21.8h
-    add v18.8h, v6.8h, v21.8h
-    mls v5.8h, v16.8h, v0.h[0]
-    sub v29.8h, v6.8h, v21.8h
-    add v12.8h, v7.8h, v19.8h
-    add v11.8h, v4.8h, v9.8h
-    sub v8.8h, v4.8h, v9.8h
-    sub v26.8h, v7.8h, v19.8h
-    add v14.8h, v27.8h, v11.8h
-    add v24.8h, v5.8h, v12.8h
-    add v9.8h, v13.8h, v17.8h
-    sub v7.8h, v13.8h, v17.8h
-    sqrdmulh v13.8h, v14.8h, v0.h[1]
-    sub v23.8h, v27.8h, v11.8h
-    sub v4.8h, v5.8h, v12.8h
-    sqrdmulh v17.8h, v24.8h, v0.h[1]
-    add v20.8h, v31.8h, v28.8h
-    sub v30.8h, v22.8h, v18.8h
-    sub v6.8h, v31.8h, v28.8h
-    add v21.8h, v25.8h, v29.8h
-    sqrdmulh v31.8h, v20.8h, v0.h[1]
-    add v16.8h, v15.8h, v8.8h
-    mls v14.8h, v13.8h, v0.h[0]
-    add v19.8h, v22.8h, v18.8h
-    sub v27.8h, v25.8h, v29.8h
-    mls v24.8h, v17.8h, v0.h[0]
-    sub v11.8h, v15.8h, v8.8h
-    sub v5.8h, v10.8h, v26.8h
-    add v12.8h, v10.8h, v26.8h
-    sqrdmulh v28.8h, v21.8h, v0.h[1]
-    sqrdmulh v13.8h, v6.8h, v0.h[1]
+    sqrdmulh v20.8h, v22.8h, v0.h[2]         /* Bruun's butterfly, backwards */
+    sub v7.8h, v27.8h, v6.8h                 /* Bruun's butterfly, backwards */
+    mul v23.8h, v22.8h, v0.h[3]              /* Bruun's butterfly, backwards */
+    sub v11.8h, v8.8h, v10.8h                /* Bruun's butterfly, backwards */
+    add v9.8h, v8.8h, v10.8h                 /* Bruun's butterfly, backwards */
+    mls v17.8h, v19.8h, v0.h[0]              /* Barrett reduction */
+    add v19.8h, v12.8h, v15.8h               /* Bruun's butterfly, backwards */
+    sqrdmulh v27.8h, v31.8h, v0.h[1]         /* Barrett reduction */
+    sub v15.8h, v25.8h, v13.8h               /* Bruun's butterfly, backwards */
+    add v12.8h, v25.8h, v13.8h               /* Bruun's butterfly, backwards */
+    mls v23.8h, v20.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v21.8h, v11.8h, v0.h[4]         /* Bruun's butterfly, backwards */
+    mul v24.8h, v11.8h, v0.h[5]              /* Bruun's butterfly, backwards */
+    sqrdmulh v22.8h, v15.8h, v0.h[2]         /* Bruun's butterfly, backwards */
+    add v28.8h, v9.8h, v23.8h                /* Bruun's butterfly, backwards */
+    add v13.8h, v14.8h, v23.8h               /* Schoenhage's butterfly */
+    mul v20.8h, v15.8h, v0.h[3]              /* Bruun's butterfly, backwards */
+    sub v15.8h, v14.8h, v23.8h               /* Schoenhage's butterfly */
+    mls v31.8h, v27.8h, v0.h[0]              /* Barrett reduction */
+    mls v24.8h, v21.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    mls v20.8h, v22.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v26.8h, v28.8h, v0.h[1]         /* Barrett reduction */
+    add v8.8h, v31.8h, v5.8h                 /* Bruun's butterfly, backwards */
+    sub v10.8h, v31.8h, v5.8h                /* Bruun's butterfly, backwards */
+    sub v29.8h, v19.8h, v24.8h               /* Bruun's butterfly, backwards */
+    add v22.8h, v16.8h, v24.8h               /* Schoenhage's butterfly */
+    add v9.8h, v8.8h, v20.8h                 /* Bruun's butterfly, backwards */
+    sqrdmulh v11.8h, v10.8h, v0.h[4]         /* Bruun's butterfly, backwards */
+    add v5.8h, v18.8h, v29.8h                /* Schoenhage's butterfly */
+    mul v21.8h, v10.8h, v0.h[5]              /* Bruun's butterfly, backwards */
+    sub v25.8h, v18.8h, v29.8h               /* Schoenhage's butterfly */
+    sub v10.8h, v16.8h, v24.8h               /* Schoenhage's butterfly */
+    mls v28.8h, v26.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v26.8h, v9.8h, v0.h[1]          /* Barrett reduction */
+    mls v21.8h, v11.8h, v0.h[0]              /* Bruun's butterfly, backwards */
+    sqrdmulh v16.8h, v5.8h, v0.h[1]          /* Barrett reduction */
+    add v27.8h, v17.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v31.8h, v17.8h, v28.8h               /* Schoenhage's butterfly */
+    mls v9.8h, v26.8h, v0.h[0]               /* Barrett reduction */
+    add v17.8h, v30.8h, v20.8h               /* Schoenhage's butterfly */
+    sub v28.8h, v30.8h, v20.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v12.8h, v21.8h               /* Bruun's butterfly, backwards */
+    add v18.8h, v6.8h, v21.8h                /* Schoenhage's butterfly */
+    mls v5.8h, v16.8h, v0.h[0]               /* Barrett reduction */
+    sub v29.8h, v6.8h, v21.8h                /* Schoenhage's butterfly */
+    add v12.8h, v7.8h, v19.8h                /* Schoenhage's butterfly */
+    add v11.8h, v4.8h, v9.8h                 /* Schoenhage's butterfly */
+    sub v8.8h, v4.8h, v9.8h                  /* Schoenhage's butterfly */
+    sub v26.8h, v7.8h, v19.8h                /* Schoenhage's butterfly */
+    add v14.8h, v27.8h, v11.8h               /* Schoenhage's butterfly */
+    add v24.8h, v5.8h, v12.8h                /* Schoenhage's butterfly */
+    add v9.8h, v13.8h, v17.8h                /* Schoenhage's butterfly */
+    sub v7.8h, v13.8h, v17.8h                /* Schoenhage's butterfly */
+    sqrdmulh v13.8h, v14.8h, v0.h[1]         /* Barrett reduction */
+    sub v23.8h, v27.8h, v11.8h               /* Schoenhage's butterfly */
+    sub v4.8h, v5.8h, v12.8h                 /* Schoenhage's butterfly */
+    sqrdmulh v17.8h, v24.8h, v0.h[1]         /* Barrett reduction */
+    add v20.8h, v31.8h, v28.8h               /* Schoenhage's butterfly */
+    sub v30.8h, v22.8h, v18.8h               /* Schoenhage's butterfly */
+    sub v6.8h, v31.8h, v28.8h                /* Schoenhage's butterfly */
+    add v21.8h, v25.8h, v29.8h               /* Schoenhage's butterfly */
+    sqrdmulh v31.8h, v20.8h, v0.h[1]         /* Barrett reduction */
+    add v16.8h, v15.8h, v8.8h                /* Schoenhage's butterfly */
+    mls v14.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    add v19.8h, v22.8h, v18.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v25.8h, v29.8h               /* Schoenhage's butterfly */
+    mls v24.8h, v17.8h, v0.h[0]              /* Barrett reduction */
+    sub v11.8h, v15.8h, v8.8h                /* Schoenhage's butterfly */
+    sub v5.8h, v10.8h, v26.8h                /* Schoenhage's butterfly */
+    add v12.8h, v10.8h, v26.8h               /* Schoenhage's butterfly */
+    sqrdmulh v28.8h, v21.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v13.8h, v6.8h, v0.h[1]          /* Barrett reduction */
     stp q14, q24, [x6, #0]
-    sqrdmulh v22.8h, v9.8h, v0.h[1]
-    sqrdmulh v18.8h, v19.8h, v0.h[1]
-    sqrdmulh v17.8h, v27.8h, v0.h[1]
-    sqrdmulh v25.8h, v11.8h, v0.h[1]
-    sqrdmulh v15.8h, v23.8h, v0.h[1]
-    sqrdmulh v8.8h, v4.8h, v0.h[1]
-    sqrdmulh v29.8h, v5.8h, v0.h[1]
-    sqrdmulh v10.8h, v7.8h, v0.h[1]
-    sqrdmulh v26.8h, v30.8h, v0.h[1]
-    sqrdmulh v14.8h, v16.8h, v0.h[1]
-    sqrdmulh v24.8h, v12.8h, v0.h[1]
-    mls v20.8h, v31.8h, v0.h[0]
-    mls v21.8h, v28.8h, v0.h[0]
-    mls v6.8h, v13.8h, v0.h[0]
-    mls v9.8h, v22.8h, v0.h[0]
-    mls v19.8h, v18.8h, v0.h[0]
+    sqrdmulh v22.8h, v9.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v18.8h, v19.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v17.8h, v27.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v25.8h, v11.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v15.8h, v23.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v8.8h, v4.8h, v0.h[1]           /* Barrett reduction */
+    sqrdmulh v29.8h, v5.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v10.8h, v7.8h, v0.h[1]          /* Barrett reduction */
+    sqrdmulh v26.8h, v30.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v14.8h, v16.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v24.8h, v12.8h, v0.h[1]         /* Barrett reduction */
+    mls v20.8h, v31.8h, v0.h[0]              /* Barrett reduction */
+    mls v21.8h, v28.8h, v0.h[0]              /* Barrett reduction */
+    mls v6.8h, v13.8h, v0.h[0]               /* Barrett reduction */
+    mls v9.8h, v22.8h, v0.h[0]               /* Barrett reduction */
+    mls v19.8h, v18.8h, v0.h[0]              /* Barrett reduction */
     stp q20, q21, [x6, #64]
-    mls v27.8h, v17.8h, v0.h[0]
-    mls v11.8h, v25.8h, v0.h[0]
-    mls v23.8h, v15.8h, v0.h[0]
+    mls v27.8h, v17.8h, v0.h[0]              /* Barrett reduction */
+    mls v11.8h, v25.8h, v0.h[0]              /* Barrett reduction */
+    mls v23.8h, v15.8h, v0.h[0]              /* Barrett reduction */
     stp q9, q19, [x6, #32]
-    mls v4.8h, v8.8h, v0.h[0]
+    mls v4.8h, v8.8h, v0.h[0]                /* Barrett reduction */
     stp q6, q27, [x6, #192]
-    mls v5.8h, v29.8h, v0.h[0]
-    mls v7.8h, v10.8h, v0.h[0]
-    mls v30.8h, v26.8h, v0.h[0]
+    mls v5.8h, v29.8h, v0.h[0]               /* Barrett reduction */
+    mls v7.8h, v10.8h, v0.h[0]               /* Barrett reduction */
+    mls v30.8h, v26.8h, v0.h[0]              /* Barrett reduction */
     stp q23, q4, [x6, #128]
-    mls v16.8h, v14.8h, v0.h[0]
+    mls v16.8h, v14.8h, v0.h[0]              /* Barrett reduction */
     stp q11, q5, [x6, #96]
-    mls v12.8h, v24.8h, v0.h[0]
+    mls v12.8h, v24.8h, v0.h[0]              /* Barrett reduction */
     stp q7, q30, [x6, #160]
     stp q16, q12, [x6, #224]
     add x6, x6, #256
@@ -4477,129 +4498,129 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q12, q13, [x6, #32]
     ldp q14, q15, [x7, #32]
     ldp q20, q21, [x6, #512]
-    add v8.8h, v4.8h, v6.8h
-    sub v9.8h, v4.8h, v6.8h
+    add v8.8h, v4.8h, v6.8h                  /* Schoenhage's butterfly */
+    sub v9.8h, v4.8h, v6.8h                  /* Schoenhage's butterfly */
     ldp q22, q23, [x7, #512]
-    add v10.8h, v5.8h, v7.8h
-    sub v11.8h, v5.8h, v7.8h
+    add v10.8h, v5.8h, v7.8h                 /* Schoenhage's butterfly */
+    sub v11.8h, v5.8h, v7.8h                 /* Schoenhage's butterfly */
     ldp q28, q29, [x6, #544]
-    add v16.8h, v12.8h, v14.8h
-    add v18.8h, v13.8h, v15.8h
+    add v16.8h, v12.8h, v14.8h               /* Schoenhage's butterfly */
+    add v18.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
     ldp q30, q31, [x7, #544]
-    sub v17.8h, v12.8h, v14.8h
-    sub v19.8h, v13.8h, v15.8h
-    add v24.8h, v20.8h, v22.8h
-    add v26.8h, v21.8h, v23.8h
-    sub v25.8h, v20.8h, v22.8h
-    sub v27.8h, v21.8h, v23.8h
-    add v4.8h, v28.8h, v30.8h
-    add v5.8h, v29.8h, v31.8h
-    add v12.8h, v8.8h, v24.8h
-    sub v14.8h, v8.8h, v24.8h
-    add v13.8h, v10.8h, v26.8h
-    sub v15.8h, v10.8h, v26.8h
-    add v20.8h, v16.8h, v4.8h
-    sub v22.8h, v16.8h, v4.8h
-    add v21.8h, v18.8h, v5.8h
+    sub v17.8h, v12.8h, v14.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v13.8h, v15.8h               /* Schoenhage's butterfly */
+    add v24.8h, v20.8h, v22.8h               /* Schoenhage's butterfly */
+    add v26.8h, v21.8h, v23.8h               /* Schoenhage's butterfly */
+    sub v25.8h, v20.8h, v22.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v21.8h, v23.8h               /* Schoenhage's butterfly */
+    add v4.8h, v28.8h, v30.8h                /* Schoenhage's butterfly */
+    add v5.8h, v29.8h, v31.8h                /* Schoenhage's butterfly */
+    add v12.8h, v8.8h, v24.8h                /* Schoenhage's butterfly */
+    sub v14.8h, v8.8h, v24.8h                /* Schoenhage's butterfly */
+    add v13.8h, v10.8h, v26.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v10.8h, v26.8h               /* Schoenhage's butterfly */
+    add v20.8h, v16.8h, v4.8h                /* Schoenhage's butterfly */
+    sub v22.8h, v16.8h, v4.8h                /* Schoenhage's butterfly */
+    add v21.8h, v18.8h, v5.8h                /* Schoenhage's butterfly */
     ldp q16, q4, [x6, #256]
-    sub v23.8h, v18.8h, v5.8h
-    sub v8.8h, v17.8h, v25.8h
+    sub v23.8h, v18.8h, v5.8h                /* Schoenhage's butterfly */
+    sub v8.8h, v17.8h, v25.8h                /* Schoenhage's butterfly */
     ldp q18, q5, [x7, #256]
-    add v24.8h, v17.8h, v25.8h
-    sub v10.8h, v19.8h, v27.8h
+    add v24.8h, v17.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v10.8h, v19.8h, v27.8h               /* Schoenhage's butterfly */
     ldp q17, q25, [x6, #288]
-    add v26.8h, v19.8h, v27.8h
+    add v26.8h, v19.8h, v27.8h               /* Schoenhage's butterfly */
     ldp q19, q27, [x7, #288]
-    sub v6.8h, v28.8h, v30.8h
-    str q24, [sp, #12304]
-    sub v7.8h, v29.8h, v31.8h
-    str q26, [sp, #12288]
-    add v28.8h, v9.8h, v6.8h
+    sub v6.8h, v28.8h, v30.8h                /* Schoenhage's butterfly */
+    str q24, [sp, #12304]                    /* spill */
+    sub v7.8h, v29.8h, v31.8h                /* Schoenhage's butterfly */
+    str q26, [sp, #12288]                    /* spill */
+    add v28.8h, v9.8h, v6.8h                 /* Schoenhage's butterfly */
     ldp q3, q26, [x7, #800]
-    sub v30.8h, v9.8h, v6.8h
-    add v29.8h, v11.8h, v7.8h
-    sub v31.8h, v11.8h, v7.8h
-    add v9.8h, v16.8h, v18.8h
-    sub v6.8h, v16.8h, v18.8h
-    add v11.8h, v4.8h, v5.8h
-    sub v7.8h, v4.8h, v5.8h
-    add v16.8h, v17.8h, v19.8h
-    sub v18.8h, v17.8h, v19.8h
-    add v4.8h, v25.8h, v27.8h
+    sub v30.8h, v9.8h, v6.8h                 /* Schoenhage's butterfly */
+    add v29.8h, v11.8h, v7.8h                /* Schoenhage's butterfly */
+    sub v31.8h, v11.8h, v7.8h                /* Schoenhage's butterfly */
+    add v9.8h, v16.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v6.8h, v16.8h, v18.8h                /* Schoenhage's butterfly */
+    add v11.8h, v4.8h, v5.8h                 /* Schoenhage's butterfly */
+    sub v7.8h, v4.8h, v5.8h                  /* Schoenhage's butterfly */
+    add v16.8h, v17.8h, v19.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v17.8h, v19.8h               /* Schoenhage's butterfly */
+    add v4.8h, v25.8h, v27.8h                /* Schoenhage's butterfly */
     ldp q17, q19, [x6, #768]
-    sub v5.8h, v25.8h, v27.8h
+    sub v5.8h, v25.8h, v27.8h                /* Schoenhage's butterfly */
     ldp q25, q27, [x7, #768]
-    add v1.8h, v17.8h, v25.8h
-    sub v17.8h, v17.8h, v25.8h
-    add v25.8h, v19.8h, v27.8h
-    sub v19.8h, v19.8h, v27.8h
+    add v1.8h, v17.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v17.8h, v17.8h, v25.8h               /* Schoenhage's butterfly */
+    add v25.8h, v19.8h, v27.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v19.8h, v27.8h               /* Schoenhage's butterfly */
     ldp q27, q2, [x6, #800]
-    add v24.8h, v27.8h, v3.8h
-    sub v27.8h, v27.8h, v3.8h
-    add v3.8h, v2.8h, v26.8h
-    sub v26.8h, v2.8h, v26.8h
-    add v2.8h, v9.8h, v1.8h
-    sub v9.8h, v9.8h, v1.8h
-    add v1.8h, v11.8h, v25.8h
-    sub v11.8h, v11.8h, v25.8h
-    add v25.8h, v16.8h, v24.8h
-    sub v16.8h, v16.8h, v24.8h
-    add v24.8h, v4.8h, v3.8h
-    sub v4.8h, v4.8h, v3.8h
-    add v3.8h, v6.8h, v27.8h
-    sub v6.8h, v6.8h, v27.8h
-    add v27.8h, v7.8h, v26.8h
-    sub v7.8h, v7.8h, v26.8h
-    sub v26.8h, v18.8h, v17.8h
-    add v18.8h, v18.8h, v17.8h
-    sub v17.8h, v5.8h, v19.8h
-    add v5.8h, v5.8h, v19.8h
-    add v19.8h, v12.8h, v2.8h
-    sub v12.8h, v12.8h, v2.8h
-    add v2.8h, v13.8h, v1.8h
+    add v24.8h, v27.8h, v3.8h                /* Schoenhage's butterfly */
+    sub v27.8h, v27.8h, v3.8h                /* Schoenhage's butterfly */
+    add v3.8h, v2.8h, v26.8h                 /* Schoenhage's butterfly */
+    sub v26.8h, v2.8h, v26.8h                /* Schoenhage's butterfly */
+    add v2.8h, v9.8h, v1.8h                  /* Schoenhage's butterfly */
+    sub v9.8h, v9.8h, v1.8h                  /* Schoenhage's butterfly */
+    add v1.8h, v11.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v11.8h, v11.8h, v25.8h               /* Schoenhage's butterfly */
+    add v25.8h, v16.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v16.8h, v24.8h               /* Schoenhage's butterfly */
+    add v24.8h, v4.8h, v3.8h                 /* Schoenhage's butterfly */
+    sub v4.8h, v4.8h, v3.8h                  /* Schoenhage's butterfly */
+    add v3.8h, v6.8h, v27.8h                 /* Schoenhage's butterfly */
+    sub v6.8h, v6.8h, v27.8h                 /* Schoenhage's butterfly */
+    add v27.8h, v7.8h, v26.8h                /* Schoenhage's butterfly */
+    sub v7.8h, v7.8h, v26.8h                 /* Schoenhage's butterfly */
+    sub v26.8h, v18.8h, v17.8h               /* Schoenhage's butterfly */
+    add v18.8h, v18.8h, v17.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v5.8h, v19.8h                /* Schoenhage's butterfly */
+    add v5.8h, v5.8h, v19.8h                 /* Schoenhage's butterfly */
+    add v19.8h, v12.8h, v2.8h                /* Schoenhage's butterfly */
+    sub v12.8h, v12.8h, v2.8h                /* Schoenhage's butterfly */
+    add v2.8h, v13.8h, v1.8h                 /* Schoenhage's butterfly */
     stp q19, q2, [x6, #0]
-    sub v19.8h, v13.8h, v1.8h
-    add v13.8h, v20.8h, v25.8h
+    sub v19.8h, v13.8h, v1.8h                /* Schoenhage's butterfly */
+    add v13.8h, v20.8h, v25.8h               /* Schoenhage's butterfly */
     stp q12, q19, [x7, #0]
-    sub v12.8h, v20.8h, v25.8h
-    add v19.8h, v21.8h, v24.8h
-    sub v20.8h, v21.8h, v24.8h
-    add v25.8h, v28.8h, v27.8h
+    sub v12.8h, v20.8h, v25.8h               /* Schoenhage's butterfly */
+    add v19.8h, v21.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v20.8h, v21.8h, v24.8h               /* Schoenhage's butterfly */
+    add v25.8h, v28.8h, v27.8h               /* Schoenhage's butterfly */
     stp q13, q19, [x6, #32]
-    sub v21.8h, v29.8h, v26.8h
-    sub v13.8h, v28.8h, v27.8h
+    sub v21.8h, v29.8h, v26.8h               /* Schoenhage's butterfly */
+    sub v13.8h, v28.8h, v27.8h               /* Schoenhage's butterfly */
     stp q12, q20, [x7, #32]
-    add v19.8h, v29.8h, v26.8h
-    add v28.8h, v10.8h, v3.8h
-    sub v12.8h, v8.8h, v17.8h
+    add v19.8h, v29.8h, v26.8h               /* Schoenhage's butterfly */
+    add v28.8h, v10.8h, v3.8h                /* Schoenhage's butterfly */
+    sub v12.8h, v8.8h, v17.8h                /* Schoenhage's butterfly */
     stp q13, q21, [x7, #256]
-    add v27.8h, v14.8h, v16.8h
+    add v27.8h, v14.8h, v16.8h               /* Schoenhage's butterfly */
     stp q25, q19, [x6, #256]
-    add v24.8h, v8.8h, v17.8h
-    sub v25.8h, v14.8h, v16.8h
+    add v24.8h, v8.8h, v17.8h                /* Schoenhage's butterfly */
+    sub v25.8h, v14.8h, v16.8h               /* Schoenhage's butterfly */
     stp q12, q28, [x7, #288]
-    ldr q16, [sp, #12288]
-    sub v20.8h, v10.8h, v3.8h
-    add v19.8h, v15.8h, v4.8h
-    ldr q12, [sp, #12304]
-    sub v29.8h, v15.8h, v4.8h
+    ldr q16, [sp, #12288]                    /* spilled */
+    sub v20.8h, v10.8h, v3.8h                /* Schoenhage's butterfly */
+    add v19.8h, v15.8h, v4.8h                /* Schoenhage's butterfly */
+    ldr q12, [sp, #12304]                    /* spilled */
+    sub v29.8h, v15.8h, v4.8h                /* Schoenhage's butterfly */
     stp q24, q20, [x6, #288]
-    sub v26.8h, v22.8h, v9.8h
-    add v13.8h, v22.8h, v9.8h
+    sub v26.8h, v22.8h, v9.8h                /* Schoenhage's butterfly */
+    add v13.8h, v22.8h, v9.8h                /* Schoenhage's butterfly */
     stp q27, q19, [x6, #512]
-    sub v21.8h, v23.8h, v11.8h
-    add v8.8h, v23.8h, v11.8h
-    add v17.8h, v30.8h, v5.8h
+    sub v21.8h, v23.8h, v11.8h               /* Schoenhage's butterfly */
+    add v8.8h, v23.8h, v11.8h                /* Schoenhage's butterfly */
+    add v17.8h, v30.8h, v5.8h                /* Schoenhage's butterfly */
     stp q25, q29, [x7, #512]
-    add v10.8h, v31.8h, v6.8h
-    sub v28.8h, v12.8h, v7.8h
+    add v10.8h, v31.8h, v6.8h                /* Schoenhage's butterfly */
+    sub v28.8h, v12.8h, v7.8h                /* Schoenhage's butterfly */
     stp q26, q21, [x6, #544]
-    add v14.8h, v12.8h, v7.8h
-    sub v24.8h, v30.8h, v5.8h
+    add v14.8h, v12.8h, v7.8h                /* Schoenhage's butterfly */
+    sub v24.8h, v30.8h, v5.8h                /* Schoenhage's butterfly */
     stp q13, q8, [x7, #544]
-    sub v20.8h, v31.8h, v6.8h
-    sub v27.8h, v16.8h, v18.8h
-    add v19.8h, v16.8h, v18.8h
+    sub v20.8h, v31.8h, v6.8h                /* Schoenhage's butterfly */
+    sub v27.8h, v16.8h, v18.8h               /* Schoenhage's butterfly */
+    add v19.8h, v16.8h, v18.8h               /* Schoenhage's butterfly */
     stp q24, q10, [x7, #768]
     stp q17, q20, [x6, #768]
     stp q28, q27, [x6, #800]
@@ -4620,164 +4641,164 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q7, q8, [x6, #288]
     ldp q13, q14, [x6, #512]
     ldp q16, q17, [x6, #544]
-    ext v6.16b, v4.16b, v5.16b, #4
-    neg v11.8h, v4.8h
+    ext v6.16b, v4.16b, v5.16b, #4           /* times a power of x */
+    neg v11.8h, v4.8h                        /* times a power of x */
     ldp q22, q23, [x6, #768]
-    ext v9.16b, v5.16b, v7.16b, #4
-    ext v10.16b, v7.16b, v8.16b, #4
+    ext v9.16b, v5.16b, v7.16b, #4           /* times a power of x */
+    ext v10.16b, v7.16b, v8.16b, #4          /* times a power of x */
     ldp q25, q26, [x6, #800]
-    neg v20.8h, v13.8h
-    ext v15.16b, v13.16b, v14.16b, #8
+    neg v20.8h, v13.8h                       /* times a power of x */
+    ext v15.16b, v13.16b, v14.16b, #8        /* times a power of x */
     ldp q31, q5, [x7, #256]
-    ext v19.16b, v16.16b, v17.16b, #8
-    ext v21.16b, v17.16b, v20.16b, #8
+    ext v19.16b, v16.16b, v17.16b, #8        /* times a power of x */
+    ext v21.16b, v17.16b, v20.16b, #8        /* times a power of x */
     ldp q7, q4, [x7, #288]
-    ext v24.16b, v22.16b, v23.16b, #12
-    ext v18.16b, v14.16b, v16.16b, #8
-    ext v27.16b, v23.16b, v25.16b, #12
+    ext v24.16b, v22.16b, v23.16b, #12       /* times a power of x */
+    ext v18.16b, v14.16b, v16.16b, #8        /* times a power of x */
+    ext v27.16b, v23.16b, v25.16b, #12       /* times a power of x */
     ldp q17, q20, [x7, #512]
-    ext v28.16b, v25.16b, v26.16b, #12
+    ext v28.16b, v25.16b, v26.16b, #12       /* times a power of x */
     ldp q23, q25, [x7, #544]
-    neg v14.8h, v31.8h
-    neg v29.8h, v22.8h
-    ext v13.16b, v31.16b, v5.16b, #4
-    ext v16.16b, v4.16b, v14.16b, #4
-    ext v12.16b, v8.16b, v11.16b, #4
+    neg v14.8h, v31.8h                       /* times a power of x */
+    neg v29.8h, v22.8h                       /* times a power of x */
+    ext v13.16b, v31.16b, v5.16b, #4         /* times a power of x */
+    ext v16.16b, v4.16b, v14.16b, #4         /* times a power of x */
+    ext v12.16b, v8.16b, v11.16b, #4         /* times a power of x */
     ldp q14, q31, [x7, #768]
-    ext v30.16b, v26.16b, v29.16b, #12
-    ext v22.16b, v20.16b, v23.16b, #8
-    ext v8.16b, v5.16b, v7.16b, #4
-    ext v26.16b, v23.16b, v25.16b, #8
-    str q30, [sp, #12288]
+    ext v30.16b, v26.16b, v29.16b, #12       /* times a power of x */
+    ext v22.16b, v20.16b, v23.16b, #8        /* times a power of x */
+    ext v8.16b, v5.16b, v7.16b, #4           /* times a power of x */
+    ext v26.16b, v23.16b, v25.16b, #8        /* times a power of x */
+    str q30, [sp, #12288]                    /* spill */
     ldp q5, q23, [x7, #800]
-    ext v11.16b, v7.16b, v4.16b, #4
-    neg v29.8h, v17.8h
-    ext v4.16b, v17.16b, v20.16b, #8
-    neg v17.8h, v14.8h
-    ext v7.16b, v25.16b, v29.16b, #8
-    ext v25.16b, v31.16b, v5.16b, #12
-    ext v29.16b, v5.16b, v23.16b, #12
-    ext v20.16b, v23.16b, v17.16b, #12
-    ext v5.16b, v14.16b, v31.16b, #12
+    ext v11.16b, v7.16b, v4.16b, #4          /* times a power of x */
+    neg v29.8h, v17.8h                       /* times a power of x */
+    ext v4.16b, v17.16b, v20.16b, #8         /* times a power of x */
+    neg v17.8h, v14.8h                       /* times a power of x */
+    ext v7.16b, v25.16b, v29.16b, #8         /* times a power of x */
+    ext v25.16b, v31.16b, v5.16b, #12        /* times a power of x */
+    ext v29.16b, v5.16b, v23.16b, #12        /* times a power of x */
+    ext v20.16b, v23.16b, v17.16b, #12       /* times a power of x */
+    ext v5.16b, v14.16b, v31.16b, #12        /* times a power of x */
     ldp q23, q17, [x6, #0]
     ldp q14, q31, [x7, #0]
-    str q5, [sp, #12304]
-    add v1.8h, v23.8h, v31.8h
-    sub v23.8h, v23.8h, v31.8h
+    str q5, [sp, #12304]                     /* spill */
+    add v1.8h, v23.8h, v31.8h                /* Schoenhage's butterfly */
+    sub v23.8h, v23.8h, v31.8h               /* Schoenhage's butterfly */
     ldp q31, q2, [x7, #32]
-    add v3.8h, v17.8h, v31.8h
-    sub v17.8h, v17.8h, v31.8h
+    add v3.8h, v17.8h, v31.8h                /* Schoenhage's butterfly */
+    sub v17.8h, v17.8h, v31.8h               /* Schoenhage's butterfly */
     ldp q31, q30, [x6, #32]
-    add v5.8h, v31.8h, v2.8h
-    sub v31.8h, v31.8h, v2.8h
-    sub v2.8h, v30.8h, v14.8h
-    add v30.8h, v30.8h, v14.8h
-    add v14.8h, v15.8h, v22.8h
-    sub v15.8h, v15.8h, v22.8h
-    add v22.8h, v18.8h, v26.8h
-    sub v18.8h, v18.8h, v26.8h
-    add v26.8h, v19.8h, v7.8h
-    sub v19.8h, v19.8h, v7.8h
-    sub v7.8h, v21.8h, v4.8h
-    add v21.8h, v21.8h, v4.8h
-    add v4.8h, v1.8h, v14.8h
-    sub v14.8h, v1.8h, v14.8h
-    add v1.8h, v3.8h, v22.8h
-    sub v22.8h, v3.8h, v22.8h
-    add v3.8h, v5.8h, v26.8h
-    sub v5.8h, v5.8h, v26.8h
-    add v26.8h, v2.8h, v7.8h
-    sub v7.8h, v2.8h, v7.8h
-    add v2.8h, v23.8h, v19.8h
-    sub v23.8h, v23.8h, v19.8h
-    add v19.8h, v17.8h, v21.8h
-    sub v17.8h, v17.8h, v21.8h
-    sub v21.8h, v31.8h, v15.8h
-    add v31.8h, v31.8h, v15.8h
-    sub v15.8h, v30.8h, v18.8h
-    add v30.8h, v30.8h, v18.8h
-    add v18.8h, v6.8h, v8.8h
-    str q31, [sp, #12336]
-    sub v6.8h, v6.8h, v8.8h
-    add v8.8h, v9.8h, v11.8h
-    str q30, [sp, #12320]
-    sub v9.8h, v9.8h, v11.8h
-    ldr q30, [sp, #12304]
-    add v11.8h, v10.8h, v16.8h
-    sub v10.8h, v10.8h, v16.8h
-    sub v16.8h, v12.8h, v13.8h
-    add v12.8h, v12.8h, v13.8h
-    add v13.8h, v24.8h, v25.8h
-    sub v24.8h, v24.8h, v25.8h
-    add v25.8h, v27.8h, v29.8h
-    sub v27.8h, v27.8h, v29.8h
-    add v29.8h, v28.8h, v20.8h
-    sub v28.8h, v28.8h, v20.8h
-    ldr q20, [sp, #12288]
-    sub v31.8h, v20.8h, v30.8h
-    add v20.8h, v20.8h, v30.8h
-    add v30.8h, v18.8h, v13.8h
-    sub v18.8h, v18.8h, v13.8h
-    add v13.8h, v8.8h, v25.8h
-    sub v8.8h, v8.8h, v25.8h
-    add v25.8h, v11.8h, v29.8h
-    sub v11.8h, v11.8h, v29.8h
-    add v29.8h, v16.8h, v31.8h
-    sub v16.8h, v16.8h, v31.8h
-    add v31.8h, v6.8h, v28.8h
-    sub v6.8h, v6.8h, v28.8h
-    add v28.8h, v9.8h, v20.8h
-    sub v9.8h, v9.8h, v20.8h
-    sub v20.8h, v10.8h, v24.8h
-    add v10.8h, v10.8h, v24.8h
-    sub v24.8h, v12.8h, v27.8h
-    add v12.8h, v12.8h, v27.8h
-    add v27.8h, v4.8h, v30.8h
-    sub v4.8h, v4.8h, v30.8h
-    add v30.8h, v1.8h, v13.8h
+    add v5.8h, v31.8h, v2.8h                 /* Schoenhage's butterfly */
+    sub v31.8h, v31.8h, v2.8h                /* Schoenhage's butterfly */
+    sub v2.8h, v30.8h, v14.8h                /* Schoenhage's butterfly */
+    add v30.8h, v30.8h, v14.8h               /* Schoenhage's butterfly */
+    add v14.8h, v15.8h, v22.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v15.8h, v22.8h               /* Schoenhage's butterfly */
+    add v22.8h, v18.8h, v26.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v18.8h, v26.8h               /* Schoenhage's butterfly */
+    add v26.8h, v19.8h, v7.8h                /* Schoenhage's butterfly */
+    sub v19.8h, v19.8h, v7.8h                /* Schoenhage's butterfly */
+    sub v7.8h, v21.8h, v4.8h                 /* Schoenhage's butterfly */
+    add v21.8h, v21.8h, v4.8h                /* Schoenhage's butterfly */
+    add v4.8h, v1.8h, v14.8h                 /* Schoenhage's butterfly */
+    sub v14.8h, v1.8h, v14.8h                /* Schoenhage's butterfly */
+    add v1.8h, v3.8h, v22.8h                 /* Schoenhage's butterfly */
+    sub v22.8h, v3.8h, v22.8h                /* Schoenhage's butterfly */
+    add v3.8h, v5.8h, v26.8h                 /* Schoenhage's butterfly */
+    sub v5.8h, v5.8h, v26.8h                 /* Schoenhage's butterfly */
+    add v26.8h, v2.8h, v7.8h                 /* Schoenhage's butterfly */
+    sub v7.8h, v2.8h, v7.8h                  /* Schoenhage's butterfly */
+    add v2.8h, v23.8h, v19.8h                /* Schoenhage's butterfly */
+    sub v23.8h, v23.8h, v19.8h               /* Schoenhage's butterfly */
+    add v19.8h, v17.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v17.8h, v21.8h               /* Schoenhage's butterfly */
+    sub v21.8h, v31.8h, v15.8h               /* Schoenhage's butterfly */
+    add v31.8h, v31.8h, v15.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v30.8h, v18.8h               /* Schoenhage's butterfly */
+    add v30.8h, v30.8h, v18.8h               /* Schoenhage's butterfly */
+    add v18.8h, v6.8h, v8.8h                 /* Schoenhage's butterfly */
+    str q31, [sp, #12336]                    /* spill */
+    sub v6.8h, v6.8h, v8.8h                  /* Schoenhage's butterfly */
+    add v8.8h, v9.8h, v11.8h                 /* Schoenhage's butterfly */
+    str q30, [sp, #12320]                    /* spill */
+    sub v9.8h, v9.8h, v11.8h                 /* Schoenhage's butterfly */
+    ldr q30, [sp, #12304]                    /* spilled */
+    add v11.8h, v10.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v10.8h, v10.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v12.8h, v13.8h               /* Schoenhage's butterfly */
+    add v12.8h, v12.8h, v13.8h               /* Schoenhage's butterfly */
+    add v13.8h, v24.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v24.8h, v24.8h, v25.8h               /* Schoenhage's butterfly */
+    add v25.8h, v27.8h, v29.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v27.8h, v29.8h               /* Schoenhage's butterfly */
+    add v29.8h, v28.8h, v20.8h               /* Schoenhage's butterfly */
+    sub v28.8h, v28.8h, v20.8h               /* Schoenhage's butterfly */
+    ldr q20, [sp, #12288]                    /* spilled */
+    sub v31.8h, v20.8h, v30.8h               /* Schoenhage's butterfly */
+    add v20.8h, v20.8h, v30.8h               /* Schoenhage's butterfly */
+    add v30.8h, v18.8h, v13.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v18.8h, v13.8h               /* Schoenhage's butterfly */
+    add v13.8h, v8.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v8.8h, v8.8h, v25.8h                 /* Schoenhage's butterfly */
+    add v25.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    sub v11.8h, v11.8h, v29.8h               /* Schoenhage's butterfly */
+    add v29.8h, v16.8h, v31.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v16.8h, v31.8h               /* Schoenhage's butterfly */
+    add v31.8h, v6.8h, v28.8h                /* Schoenhage's butterfly */
+    sub v6.8h, v6.8h, v28.8h                 /* Schoenhage's butterfly */
+    add v28.8h, v9.8h, v20.8h                /* Schoenhage's butterfly */
+    sub v9.8h, v9.8h, v20.8h                 /* Schoenhage's butterfly */
+    sub v20.8h, v10.8h, v24.8h               /* Schoenhage's butterfly */
+    add v10.8h, v10.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v24.8h, v12.8h, v27.8h               /* Schoenhage's butterfly */
+    add v12.8h, v12.8h, v27.8h               /* Schoenhage's butterfly */
+    add v27.8h, v4.8h, v30.8h                /* Schoenhage's butterfly */
+    sub v4.8h, v4.8h, v30.8h                 /* Schoenhage's butterfly */
+    add v30.8h, v1.8h, v13.8h                /* Schoenhage's butterfly */
     stp q27, q30, [x6, #0]
-    sub v27.8h, v1.8h, v13.8h
-    add v30.8h, v3.8h, v25.8h
-    sub v13.8h, v3.8h, v25.8h
+    sub v27.8h, v1.8h, v13.8h                /* Schoenhage's butterfly */
+    add v30.8h, v3.8h, v25.8h                /* Schoenhage's butterfly */
+    sub v13.8h, v3.8h, v25.8h                /* Schoenhage's butterfly */
     stp q4, q27, [x7, #0]
-    add v25.8h, v2.8h, v28.8h
-    add v4.8h, v26.8h, v29.8h
-    sub v27.8h, v26.8h, v29.8h
-    sub v26.8h, v19.8h, v20.8h
+    add v25.8h, v2.8h, v28.8h                /* Schoenhage's butterfly */
+    add v4.8h, v26.8h, v29.8h                /* Schoenhage's butterfly */
+    sub v27.8h, v26.8h, v29.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v19.8h, v20.8h               /* Schoenhage's butterfly */
     stp q30, q4, [x6, #32]
-    add v29.8h, v21.8h, v24.8h
-    sub v30.8h, v2.8h, v28.8h
+    add v29.8h, v21.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v30.8h, v2.8h, v28.8h                /* Schoenhage's butterfly */
     stp q13, q27, [x7, #32]
-    add v4.8h, v19.8h, v20.8h
-    add v28.8h, v15.8h, v31.8h
-    sub v13.8h, v21.8h, v24.8h
+    add v4.8h, v19.8h, v20.8h                /* Schoenhage's butterfly */
+    add v28.8h, v15.8h, v31.8h               /* Schoenhage's butterfly */
+    sub v13.8h, v21.8h, v24.8h               /* Schoenhage's butterfly */
     stp q30, q26, [x7, #256]
-    sub v27.8h, v15.8h, v31.8h
+    sub v27.8h, v15.8h, v31.8h               /* Schoenhage's butterfly */
     stp q25, q4, [x6, #256]
-    add v19.8h, v22.8h, v16.8h
-    add v25.8h, v14.8h, v11.8h
+    add v19.8h, v22.8h, v16.8h               /* Schoenhage's butterfly */
+    add v25.8h, v14.8h, v11.8h               /* Schoenhage's butterfly */
     stp q13, q28, [x7, #288]
-    sub v4.8h, v14.8h, v11.8h
-    ldr q13, [sp, #12336]
-    sub v20.8h, v22.8h, v16.8h
+    sub v4.8h, v14.8h, v11.8h                /* Schoenhage's butterfly */
+    ldr q13, [sp, #12336]                    /* spilled */
+    sub v20.8h, v22.8h, v16.8h               /* Schoenhage's butterfly */
     stp q29, q27, [x6, #288]
-    sub v21.8h, v7.8h, v8.8h
-    ldr q11, [sp, #12320]
-    add v24.8h, v7.8h, v8.8h
+    sub v21.8h, v7.8h, v8.8h                 /* Schoenhage's butterfly */
+    ldr q11, [sp, #12320]                    /* spilled */
+    add v24.8h, v7.8h, v8.8h                 /* Schoenhage's butterfly */
     stp q25, q19, [x6, #512]
-    sub v30.8h, v5.8h, v18.8h
-    add v26.8h, v5.8h, v18.8h
-    sub v15.8h, v17.8h, v6.8h
+    sub v30.8h, v5.8h, v18.8h                /* Schoenhage's butterfly */
+    add v26.8h, v5.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v15.8h, v17.8h, v6.8h                /* Schoenhage's butterfly */
     stp q4, q20, [x7, #512]
-    add v31.8h, v17.8h, v6.8h
-    sub v28.8h, v13.8h, v9.8h
+    add v31.8h, v17.8h, v6.8h                /* Schoenhage's butterfly */
+    sub v28.8h, v13.8h, v9.8h                /* Schoenhage's butterfly */
     stp q30, q21, [x6, #544]
-    add v14.8h, v13.8h, v9.8h
-    add v29.8h, v23.8h, v12.8h
+    add v14.8h, v13.8h, v9.8h                /* Schoenhage's butterfly */
+    add v29.8h, v23.8h, v12.8h               /* Schoenhage's butterfly */
     stp q26, q24, [x7, #544]
-    sub v27.8h, v23.8h, v12.8h
-    sub v25.8h, v11.8h, v10.8h
-    add v19.8h, v11.8h, v10.8h
+    sub v27.8h, v23.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v25.8h, v11.8h, v10.8h               /* Schoenhage's butterfly */
+    add v19.8h, v11.8h, v10.8h               /* Schoenhage's butterfly */
     stp q29, q15, [x6, #768]
     stp q27, q31, [x7, #768]
     stp q28, q25, [x6, #800]
@@ -4798,153 +4819,153 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q7, q8, [x6, #288]
     ldp q13, q14, [x6, #768]
     ldp q25, q26, [x7, #256]
-    ext v6.16b, v4.16b, v5.16b, #8
-    neg v11.8h, v4.8h
-    ext v9.16b, v5.16b, v7.16b, #8
+    ext v6.16b, v4.16b, v5.16b, #8           /* times a power of x */
+    neg v11.8h, v4.8h                        /* times a power of x */
+    ext v9.16b, v5.16b, v7.16b, #8           /* times a power of x */
     ldp q15, q16, [x6, #800]
-    ext v10.16b, v7.16b, v8.16b, #8
+    ext v10.16b, v7.16b, v8.16b, #8          /* times a power of x */
     ldp q31, q5, [x7, #768]
-    ext v12.16b, v8.16b, v11.16b, #8
-    neg v19.8h, v13.8h
+    ext v12.16b, v8.16b, v11.16b, #8         /* times a power of x */
+    neg v19.8h, v13.8h                       /* times a power of x */
     ldp q22, q23, [x7, #288]
-    neg v27.8h, v25.8h
-    ext v21.16b, v13.16b, v14.16b, #8
+    neg v27.8h, v25.8h                       /* times a power of x */
+    ext v21.16b, v13.16b, v14.16b, #8        /* times a power of x */
     ldp q4, q8, [x7, #800]
-    ext v17.16b, v14.16b, v15.16b, #8
-    ext v18.16b, v15.16b, v16.16b, #8
-    neg v7.8h, v31.8h
+    ext v17.16b, v14.16b, v15.16b, #8        /* times a power of x */
+    ext v18.16b, v15.16b, v16.16b, #8        /* times a power of x */
+    neg v7.8h, v31.8h                        /* times a power of x */
     ldp q13, q14, [x6, #0]
-    str q21, [sp, #12288]
-    ext v20.16b, v16.16b, v19.16b, #8
-    ext v24.16b, v22.16b, v23.16b, #8
+    str q21, [sp, #12288]                    /* spill */
+    ext v20.16b, v16.16b, v19.16b, #8        /* times a power of x */
+    ext v24.16b, v22.16b, v23.16b, #8        /* times a power of x */
     ldp q3, q21, [x7, #512]
-    ext v28.16b, v23.16b, v27.16b, #8
-    ext v15.16b, v31.16b, v5.16b, #8
+    ext v28.16b, v23.16b, v27.16b, #8        /* times a power of x */
+    ext v15.16b, v31.16b, v5.16b, #8         /* times a power of x */
     ldp q23, q27, [x7, #32]
-    ext v11.16b, v8.16b, v7.16b, #8
-    ext v16.16b, v5.16b, v4.16b, #8
-    ext v19.16b, v4.16b, v8.16b, #8
+    ext v11.16b, v8.16b, v7.16b, #8          /* times a power of x */
+    ext v16.16b, v5.16b, v4.16b, #8          /* times a power of x */
+    ext v19.16b, v4.16b, v8.16b, #8          /* times a power of x */
     ldp q31, q5, [x6, #32]
-    ext v29.16b, v25.16b, v26.16b, #8
+    ext v29.16b, v25.16b, v26.16b, #8        /* times a power of x */
     ldp q4, q8, [x7, #0]
-    ext v30.16b, v26.16b, v22.16b, #8
-    sub v7.8h, v14.8h, v27.8h
-    str q19, [sp, #12304]
-    add v25.8h, v13.8h, v23.8h
-    sub v26.8h, v13.8h, v23.8h
-    add v22.8h, v14.8h, v27.8h
-    sub v13.8h, v31.8h, v4.8h
-    add v23.8h, v31.8h, v4.8h
-    sub v14.8h, v5.8h, v8.8h
+    ext v30.16b, v26.16b, v22.16b, #8        /* times a power of x */
+    sub v7.8h, v14.8h, v27.8h                /* Schoenhage's butterfly */
+    str q19, [sp, #12304]                    /* spill */
+    add v25.8h, v13.8h, v23.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v13.8h, v23.8h               /* Schoenhage's butterfly */
+    add v22.8h, v14.8h, v27.8h               /* Schoenhage's butterfly */
+    sub v13.8h, v31.8h, v4.8h                /* Schoenhage's butterfly */
+    add v23.8h, v31.8h, v4.8h                /* Schoenhage's butterfly */
+    sub v14.8h, v5.8h, v8.8h                 /* Schoenhage's butterfly */
     ldp q31, q4, [x6, #512]
-    add v27.8h, v5.8h, v8.8h
+    add v27.8h, v5.8h, v8.8h                 /* Schoenhage's butterfly */
     ldp q5, q8, [x7, #544]
-    add v1.8h, v4.8h, v8.8h
-    sub v4.8h, v4.8h, v8.8h
+    add v1.8h, v4.8h, v8.8h                  /* Schoenhage's butterfly */
+    sub v4.8h, v4.8h, v8.8h                  /* Schoenhage's butterfly */
     ldp q8, q2, [x6, #544]
-    sub v19.8h, v8.8h, v3.8h
-    add v8.8h, v8.8h, v3.8h
-    sub v3.8h, v2.8h, v21.8h
-    add v21.8h, v2.8h, v21.8h
-    add v2.8h, v31.8h, v5.8h
-    sub v5.8h, v5.8h, v31.8h
-    add v31.8h, v25.8h, v1.8h
-    sub v25.8h, v25.8h, v1.8h
-    add v1.8h, v22.8h, v19.8h
-    sub v22.8h, v22.8h, v19.8h
-    add v19.8h, v13.8h, v3.8h
-    sub v13.8h, v13.8h, v3.8h
-    sub v3.8h, v14.8h, v2.8h
-    add v14.8h, v14.8h, v2.8h
-    add v2.8h, v26.8h, v21.8h
-    sub v26.8h, v26.8h, v21.8h
-    add v21.8h, v7.8h, v5.8h
-    sub v7.8h, v7.8h, v5.8h
-    sub v5.8h, v23.8h, v4.8h
-    add v23.8h, v23.8h, v4.8h
-    sub v4.8h, v27.8h, v8.8h
-    add v27.8h, v27.8h, v8.8h
-    add v8.8h, v6.8h, v24.8h
-    str q23, [sp, #12336]
-    sub v6.8h, v6.8h, v24.8h
-    add v24.8h, v9.8h, v28.8h
-    str q27, [sp, #12320]
-    sub v9.8h, v9.8h, v28.8h
-    ldr q27, [sp, #12304]
-    sub v28.8h, v10.8h, v29.8h
-    add v10.8h, v10.8h, v29.8h
-    sub v29.8h, v12.8h, v30.8h
-    add v12.8h, v12.8h, v30.8h
-    add v30.8h, v17.8h, v11.8h
-    sub v17.8h, v17.8h, v11.8h
-    sub v11.8h, v18.8h, v15.8h
-    add v18.8h, v18.8h, v15.8h
-    sub v15.8h, v20.8h, v16.8h
-    add v20.8h, v20.8h, v16.8h
-    ldr q16, [sp, #12288]
-    add v23.8h, v16.8h, v27.8h
-    sub v27.8h, v27.8h, v16.8h
-    add v16.8h, v8.8h, v30.8h
-    sub v8.8h, v8.8h, v30.8h
-    add v30.8h, v24.8h, v11.8h
-    sub v24.8h, v24.8h, v11.8h
-    add v11.8h, v28.8h, v15.8h
-    sub v28.8h, v28.8h, v15.8h
-    sub v15.8h, v29.8h, v23.8h
-    add v29.8h, v29.8h, v23.8h
-    add v23.8h, v6.8h, v20.8h
-    sub v6.8h, v6.8h, v20.8h
-    add v20.8h, v9.8h, v27.8h
-    sub v9.8h, v9.8h, v27.8h
-    sub v27.8h, v10.8h, v17.8h
-    add v10.8h, v10.8h, v17.8h
-    sub v17.8h, v12.8h, v18.8h
-    add v12.8h, v12.8h, v18.8h
-    add v18.8h, v31.8h, v16.8h
-    sub v31.8h, v31.8h, v16.8h
-    add v16.8h, v1.8h, v30.8h
+    sub v19.8h, v8.8h, v3.8h                 /* Schoenhage's butterfly */
+    add v8.8h, v8.8h, v3.8h                  /* Schoenhage's butterfly */
+    sub v3.8h, v2.8h, v21.8h                 /* Schoenhage's butterfly */
+    add v21.8h, v2.8h, v21.8h                /* Schoenhage's butterfly */
+    add v2.8h, v31.8h, v5.8h                 /* Schoenhage's butterfly */
+    sub v5.8h, v5.8h, v31.8h                 /* Schoenhage's butterfly */
+    add v31.8h, v25.8h, v1.8h                /* Schoenhage's butterfly */
+    sub v25.8h, v25.8h, v1.8h                /* Schoenhage's butterfly */
+    add v1.8h, v22.8h, v19.8h                /* Schoenhage's butterfly */
+    sub v22.8h, v22.8h, v19.8h               /* Schoenhage's butterfly */
+    add v19.8h, v13.8h, v3.8h                /* Schoenhage's butterfly */
+    sub v13.8h, v13.8h, v3.8h                /* Schoenhage's butterfly */
+    sub v3.8h, v14.8h, v2.8h                 /* Schoenhage's butterfly */
+    add v14.8h, v14.8h, v2.8h                /* Schoenhage's butterfly */
+    add v2.8h, v26.8h, v21.8h                /* Schoenhage's butterfly */
+    sub v26.8h, v26.8h, v21.8h               /* Schoenhage's butterfly */
+    add v21.8h, v7.8h, v5.8h                 /* Schoenhage's butterfly */
+    sub v7.8h, v7.8h, v5.8h                  /* Schoenhage's butterfly */
+    sub v5.8h, v23.8h, v4.8h                 /* Schoenhage's butterfly */
+    add v23.8h, v23.8h, v4.8h                /* Schoenhage's butterfly */
+    sub v4.8h, v27.8h, v8.8h                 /* Schoenhage's butterfly */
+    add v27.8h, v27.8h, v8.8h                /* Schoenhage's butterfly */
+    add v8.8h, v6.8h, v24.8h                 /* Schoenhage's butterfly */
+    str q23, [sp, #12336]                    /* spill */
+    sub v6.8h, v6.8h, v24.8h                 /* Schoenhage's butterfly */
+    add v24.8h, v9.8h, v28.8h                /* Schoenhage's butterfly */
+    str q27, [sp, #12320]                    /* spill */
+    sub v9.8h, v9.8h, v28.8h                 /* Schoenhage's butterfly */
+    ldr q27, [sp, #12304]                    /* spilled */
+    sub v28.8h, v10.8h, v29.8h               /* Schoenhage's butterfly */
+    add v10.8h, v10.8h, v29.8h               /* Schoenhage's butterfly */
+    sub v29.8h, v12.8h, v30.8h               /* Schoenhage's butterfly */
+    add v12.8h, v12.8h, v30.8h               /* Schoenhage's butterfly */
+    add v30.8h, v17.8h, v11.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v17.8h, v11.8h               /* Schoenhage's butterfly */
+    sub v11.8h, v18.8h, v15.8h               /* Schoenhage's butterfly */
+    add v18.8h, v18.8h, v15.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v20.8h, v16.8h               /* Schoenhage's butterfly */
+    add v20.8h, v20.8h, v16.8h               /* Schoenhage's butterfly */
+    ldr q16, [sp, #12288]                    /* spilled */
+    add v23.8h, v16.8h, v27.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v27.8h, v16.8h               /* Schoenhage's butterfly */
+    add v16.8h, v8.8h, v30.8h                /* Schoenhage's butterfly */
+    sub v8.8h, v8.8h, v30.8h                 /* Schoenhage's butterfly */
+    add v30.8h, v24.8h, v11.8h               /* Schoenhage's butterfly */
+    sub v24.8h, v24.8h, v11.8h               /* Schoenhage's butterfly */
+    add v11.8h, v28.8h, v15.8h               /* Schoenhage's butterfly */
+    sub v28.8h, v28.8h, v15.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v29.8h, v23.8h               /* Schoenhage's butterfly */
+    add v29.8h, v29.8h, v23.8h               /* Schoenhage's butterfly */
+    add v23.8h, v6.8h, v20.8h                /* Schoenhage's butterfly */
+    sub v6.8h, v6.8h, v20.8h                 /* Schoenhage's butterfly */
+    add v20.8h, v9.8h, v27.8h                /* Schoenhage's butterfly */
+    sub v9.8h, v9.8h, v27.8h                 /* Schoenhage's butterfly */
+    sub v27.8h, v10.8h, v17.8h               /* Schoenhage's butterfly */
+    add v10.8h, v10.8h, v17.8h               /* Schoenhage's butterfly */
+    sub v17.8h, v12.8h, v18.8h               /* Schoenhage's butterfly */
+    add v12.8h, v12.8h, v18.8h               /* Schoenhage's butterfly */
+    add v18.8h, v31.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v31.8h, v31.8h, v16.8h               /* Schoenhage's butterfly */
+    add v16.8h, v1.8h, v30.8h                /* Schoenhage's butterfly */
     stp q18, q16, [x6, #0]
-    sub v18.8h, v1.8h, v30.8h
-    add v16.8h, v19.8h, v11.8h
-    sub v30.8h, v19.8h, v11.8h
+    sub v18.8h, v1.8h, v30.8h                /* Schoenhage's butterfly */
+    add v16.8h, v19.8h, v11.8h               /* Schoenhage's butterfly */
+    sub v30.8h, v19.8h, v11.8h               /* Schoenhage's butterfly */
     stp q31, q18, [x7, #0]
-    add v19.8h, v2.8h, v20.8h
-    add v31.8h, v3.8h, v15.8h
-    sub v18.8h, v3.8h, v15.8h
-    sub v11.8h, v2.8h, v20.8h
+    add v19.8h, v2.8h, v20.8h                /* Schoenhage's butterfly */
+    add v31.8h, v3.8h, v15.8h                /* Schoenhage's butterfly */
+    sub v18.8h, v3.8h, v15.8h                /* Schoenhage's butterfly */
+    sub v11.8h, v2.8h, v20.8h                /* Schoenhage's butterfly */
     stp q16, q31, [x6, #32]
-    add v20.8h, v4.8h, v23.8h
-    add v16.8h, v21.8h, v27.8h
+    add v20.8h, v4.8h, v23.8h                /* Schoenhage's butterfly */
+    add v16.8h, v21.8h, v27.8h               /* Schoenhage's butterfly */
     stp q30, q18, [x7, #32]
-    sub v31.8h, v21.8h, v27.8h
-    sub v30.8h, v5.8h, v17.8h
+    sub v31.8h, v21.8h, v27.8h               /* Schoenhage's butterfly */
+    sub v30.8h, v5.8h, v17.8h                /* Schoenhage's butterfly */
     stp q19, q16, [x6, #256]
-    add v15.8h, v5.8h, v17.8h
-    add v19.8h, v25.8h, v28.8h
+    add v15.8h, v5.8h, v17.8h                /* Schoenhage's butterfly */
+    add v19.8h, v25.8h, v28.8h               /* Schoenhage's butterfly */
     stp q30, q20, [x7, #288]
-    sub v16.8h, v25.8h, v28.8h
-    ldr q30, [sp, #12336]
-    sub v18.8h, v4.8h, v23.8h
-    add v21.8h, v22.8h, v29.8h
+    sub v16.8h, v25.8h, v28.8h               /* Schoenhage's butterfly */
+    ldr q30, [sp, #12336]                    /* spilled */
+    sub v18.8h, v4.8h, v23.8h                /* Schoenhage's butterfly */
+    add v21.8h, v22.8h, v29.8h               /* Schoenhage's butterfly */
     stp q11, q31, [x7, #256]
-    ldr q28, [sp, #12320]
-    sub v27.8h, v22.8h, v29.8h
+    ldr q28, [sp, #12320]                    /* spilled */
+    sub v27.8h, v22.8h, v29.8h               /* Schoenhage's butterfly */
     stp q15, q18, [x6, #288]
-    sub v5.8h, v14.8h, v24.8h
-    add v17.8h, v14.8h, v24.8h
+    sub v5.8h, v14.8h, v24.8h                /* Schoenhage's butterfly */
+    add v17.8h, v14.8h, v24.8h               /* Schoenhage's butterfly */
     stp q19, q21, [x6, #512]
-    sub v4.8h, v7.8h, v6.8h
-    sub v20.8h, v30.8h, v9.8h
-    add v25.8h, v30.8h, v9.8h
+    sub v4.8h, v7.8h, v6.8h                  /* Schoenhage's butterfly */
+    sub v20.8h, v30.8h, v9.8h                /* Schoenhage's butterfly */
+    add v25.8h, v30.8h, v9.8h                /* Schoenhage's butterfly */
     stp q16, q27, [x7, #512]
-    add v23.8h, v7.8h, v6.8h
-    sub v11.8h, v13.8h, v8.8h
-    add v31.8h, v13.8h, v8.8h
-    add v15.8h, v26.8h, v12.8h
-    sub v18.8h, v26.8h, v12.8h
+    add v23.8h, v7.8h, v6.8h                 /* Schoenhage's butterfly */
+    sub v11.8h, v13.8h, v8.8h                /* Schoenhage's butterfly */
+    add v31.8h, v13.8h, v8.8h                /* Schoenhage's butterfly */
+    add v15.8h, v26.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v26.8h, v12.8h               /* Schoenhage's butterfly */
     stp q11, q5, [x6, #544]
-    sub v19.8h, v28.8h, v10.8h
-    add v21.8h, v28.8h, v10.8h
+    sub v19.8h, v28.8h, v10.8h               /* Schoenhage's butterfly */
+    add v21.8h, v28.8h, v10.8h               /* Schoenhage's butterfly */
     stp q31, q17, [x7, #544]
     stp q15, q4, [x6, #768]
     stp q18, q23, [x7, #768]
@@ -4966,164 +4987,164 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     ldp q7, q8, [x6, #288]
     ldp q25, q26, [x6, #768]
     ldp q13, q14, [x6, #512]
-    ext v6.16b, v4.16b, v5.16b, #12
-    neg v11.8h, v4.8h
+    ext v6.16b, v4.16b, v5.16b, #12          /* times a power of x */
+    neg v11.8h, v4.8h                        /* times a power of x */
     ldp q15, q16, [x6, #544]
-    ext v9.16b, v5.16b, v7.16b, #12
-    ext v10.16b, v7.16b, v8.16b, #12
+    ext v9.16b, v5.16b, v7.16b, #12          /* times a power of x */
+    ext v10.16b, v7.16b, v8.16b, #12         /* times a power of x */
     ldp q22, q23, [x6, #800]
-    neg v27.8h, v25.8h
-    ext v29.16b, v25.16b, v26.16b, #4
+    neg v27.8h, v25.8h                       /* times a power of x */
+    ext v29.16b, v25.16b, v26.16b, #4        /* times a power of x */
     ldp q31, q5, [x7, #256]
-    neg v19.8h, v13.8h
-    ext v21.16b, v13.16b, v14.16b, #8
-    ext v12.16b, v8.16b, v11.16b, #12
-    ext v17.16b, v14.16b, v15.16b, #8
+    neg v19.8h, v13.8h                       /* times a power of x */
+    ext v21.16b, v13.16b, v14.16b, #8        /* times a power of x */
+    ext v12.16b, v8.16b, v11.16b, #12        /* times a power of x */
+    ext v17.16b, v14.16b, v15.16b, #8        /* times a power of x */
     ldp q4, q8, [x7, #288]
-    ext v28.16b, v23.16b, v27.16b, #4
+    ext v28.16b, v23.16b, v27.16b, #4        /* times a power of x */
     ldp q13, q14, [x7, #512]
-    ext v24.16b, v22.16b, v23.16b, #4
-    neg v7.8h, v31.8h
+    ext v24.16b, v22.16b, v23.16b, #4        /* times a power of x */
+    neg v7.8h, v31.8h                        /* times a power of x */
     ldp q27, q25, [x7, #544]
-    ext v30.16b, v26.16b, v22.16b, #4
-    ext v20.16b, v16.16b, v19.16b, #8
-    ext v11.16b, v8.16b, v7.16b, #12
-    ext v19.16b, v4.16b, v8.16b, #12
-    str q30, [sp, #12288]
-    ext v23.16b, v13.16b, v14.16b, #8
-    ext v18.16b, v15.16b, v16.16b, #8
-    ext v26.16b, v14.16b, v27.16b, #8
+    ext v30.16b, v26.16b, v22.16b, #4        /* times a power of x */
+    ext v20.16b, v16.16b, v19.16b, #8        /* times a power of x */
+    ext v11.16b, v8.16b, v7.16b, #12         /* times a power of x */
+    ext v19.16b, v4.16b, v8.16b, #12         /* times a power of x */
+    str q30, [sp, #12288]                    /* spill */
+    ext v23.16b, v13.16b, v14.16b, #8        /* times a power of x */
+    ext v18.16b, v15.16b, v16.16b, #8        /* times a power of x */
+    ext v26.16b, v14.16b, v27.16b, #8        /* times a power of x */
     ldp q8, q14, [x7, #800]
-    ext v15.16b, v31.16b, v5.16b, #12
-    ext v16.16b, v5.16b, v4.16b, #12
-    neg v7.8h, v25.8h
+    ext v15.16b, v31.16b, v5.16b, #12        /* times a power of x */
+    ext v16.16b, v5.16b, v4.16b, #12         /* times a power of x */
+    neg v7.8h, v25.8h                        /* times a power of x */
     ldp q5, q4, [x7, #768]
-    ext v22.16b, v27.16b, v25.16b, #8
-    ext v31.16b, v7.16b, v13.16b, #8
-    neg v7.8h, v14.8h
-    ext v25.16b, v8.16b, v14.16b, #4
-    ext v27.16b, v4.16b, v8.16b, #4
-    ext v13.16b, v7.16b, v5.16b, #4
-    ext v8.16b, v5.16b, v4.16b, #4
+    ext v22.16b, v27.16b, v25.16b, #8        /* times a power of x */
+    ext v31.16b, v7.16b, v13.16b, #8         /* times a power of x */
+    neg v7.8h, v14.8h                        /* times a power of x */
+    ext v25.16b, v8.16b, v14.16b, #4         /* times a power of x */
+    ext v27.16b, v4.16b, v8.16b, #4          /* times a power of x */
+    ext v13.16b, v7.16b, v5.16b, #4          /* times a power of x */
+    ext v8.16b, v5.16b, v4.16b, #4           /* times a power of x */
     ldp q14, q7, [x6, #0]
     ldp q5, q4, [x7, #32]
-    str q8, [sp, #12304]
-    add v1.8h, v14.8h, v4.8h
-    sub v14.8h, v14.8h, v4.8h
+    str q8, [sp, #12304]                     /* spill */
+    add v1.8h, v14.8h, v4.8h                 /* Schoenhage's butterfly */
+    sub v14.8h, v14.8h, v4.8h                /* Schoenhage's butterfly */
     ldp q4, q2, [x7, #0]
-    sub v3.8h, v7.8h, v4.8h
-    add v7.8h, v7.8h, v4.8h
+    sub v3.8h, v7.8h, v4.8h                  /* Schoenhage's butterfly */
+    add v7.8h, v7.8h, v4.8h                  /* Schoenhage's butterfly */
     ldp q4, q30, [x6, #32]
-    sub v8.8h, v4.8h, v2.8h
-    add v4.8h, v4.8h, v2.8h
-    sub v2.8h, v30.8h, v5.8h
-    add v30.8h, v30.8h, v5.8h
-    sub v5.8h, v17.8h, v23.8h
-    add v17.8h, v17.8h, v23.8h
-    sub v23.8h, v18.8h, v26.8h
-    add v18.8h, v18.8h, v26.8h
-    sub v26.8h, v20.8h, v22.8h
-    add v20.8h, v20.8h, v22.8h
-    sub v22.8h, v31.8h, v21.8h
-    add v21.8h, v21.8h, v31.8h
-    add v31.8h, v1.8h, v5.8h
-    sub v5.8h, v1.8h, v5.8h
-    add v1.8h, v3.8h, v23.8h
-    sub v23.8h, v3.8h, v23.8h
-    add v3.8h, v8.8h, v26.8h
-    sub v8.8h, v8.8h, v26.8h
-    add v26.8h, v2.8h, v22.8h
-    sub v22.8h, v2.8h, v22.8h
-    add v2.8h, v14.8h, v20.8h
-    sub v14.8h, v14.8h, v20.8h
-    sub v20.8h, v7.8h, v21.8h
-    add v7.8h, v7.8h, v21.8h
-    sub v21.8h, v4.8h, v17.8h
-    add v4.8h, v4.8h, v17.8h
-    sub v17.8h, v30.8h, v18.8h
-    add v30.8h, v30.8h, v18.8h
-    add v18.8h, v6.8h, v11.8h
-    str q4, [sp, #12336]
-    sub v6.8h, v6.8h, v11.8h
-    sub v11.8h, v9.8h, v15.8h
-    str q30, [sp, #12320]
-    add v9.8h, v9.8h, v15.8h
-    ldr q30, [sp, #12288]
-    sub v15.8h, v10.8h, v16.8h
-    add v10.8h, v10.8h, v16.8h
-    sub v16.8h, v12.8h, v19.8h
-    add v12.8h, v12.8h, v19.8h
-    sub v19.8h, v24.8h, v27.8h
-    add v24.8h, v24.8h, v27.8h
-    sub v27.8h, v28.8h, v25.8h
-    add v28.8h, v28.8h, v25.8h
-    sub v25.8h, v13.8h, v29.8h
-    add v29.8h, v29.8h, v13.8h
-    ldr q13, [sp, #12304]
-    sub v4.8h, v13.8h, v30.8h
-    add v30.8h, v30.8h, v13.8h
-    add v13.8h, v18.8h, v19.8h
-    sub v18.8h, v18.8h, v19.8h
-    add v19.8h, v11.8h, v27.8h
-    sub v11.8h, v11.8h, v27.8h
-    add v27.8h, v15.8h, v25.8h
-    sub v15.8h, v15.8h, v25.8h
-    add v25.8h, v16.8h, v4.8h
-    sub v16.8h, v16.8h, v4.8h
-    sub v4.8h, v6.8h, v29.8h
-    add v6.8h, v6.8h, v29.8h
-    sub v29.8h, v9.8h, v30.8h
-    add v9.8h, v9.8h, v30.8h
-    sub v30.8h, v10.8h, v24.8h
-    add v10.8h, v10.8h, v24.8h
-    sub v24.8h, v12.8h, v28.8h
-    add v12.8h, v12.8h, v28.8h
-    add v28.8h, v31.8h, v13.8h
-    sub v31.8h, v31.8h, v13.8h
-    add v13.8h, v1.8h, v19.8h
+    sub v8.8h, v4.8h, v2.8h                  /* Schoenhage's butterfly */
+    add v4.8h, v4.8h, v2.8h                  /* Schoenhage's butterfly */
+    sub v2.8h, v30.8h, v5.8h                 /* Schoenhage's butterfly */
+    add v30.8h, v30.8h, v5.8h                /* Schoenhage's butterfly */
+    sub v5.8h, v17.8h, v23.8h                /* Schoenhage's butterfly */
+    add v17.8h, v17.8h, v23.8h               /* Schoenhage's butterfly */
+    sub v23.8h, v18.8h, v26.8h               /* Schoenhage's butterfly */
+    add v18.8h, v18.8h, v26.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v20.8h, v22.8h               /* Schoenhage's butterfly */
+    add v20.8h, v20.8h, v22.8h               /* Schoenhage's butterfly */
+    sub v22.8h, v31.8h, v21.8h               /* Schoenhage's butterfly */
+    add v21.8h, v21.8h, v31.8h               /* Schoenhage's butterfly */
+    add v31.8h, v1.8h, v5.8h                 /* Schoenhage's butterfly */
+    sub v5.8h, v1.8h, v5.8h                  /* Schoenhage's butterfly */
+    add v1.8h, v3.8h, v23.8h                 /* Schoenhage's butterfly */
+    sub v23.8h, v3.8h, v23.8h                /* Schoenhage's butterfly */
+    add v3.8h, v8.8h, v26.8h                 /* Schoenhage's butterfly */
+    sub v8.8h, v8.8h, v26.8h                 /* Schoenhage's butterfly */
+    add v26.8h, v2.8h, v22.8h                /* Schoenhage's butterfly */
+    sub v22.8h, v2.8h, v22.8h                /* Schoenhage's butterfly */
+    add v2.8h, v14.8h, v20.8h                /* Schoenhage's butterfly */
+    sub v14.8h, v14.8h, v20.8h               /* Schoenhage's butterfly */
+    sub v20.8h, v7.8h, v21.8h                /* Schoenhage's butterfly */
+    add v7.8h, v7.8h, v21.8h                 /* Schoenhage's butterfly */
+    sub v21.8h, v4.8h, v17.8h                /* Schoenhage's butterfly */
+    add v4.8h, v4.8h, v17.8h                 /* Schoenhage's butterfly */
+    sub v17.8h, v30.8h, v18.8h               /* Schoenhage's butterfly */
+    add v30.8h, v30.8h, v18.8h               /* Schoenhage's butterfly */
+    add v18.8h, v6.8h, v11.8h                /* Schoenhage's butterfly */
+    str q4, [sp, #12336]                     /* spill */
+    sub v6.8h, v6.8h, v11.8h                 /* Schoenhage's butterfly */
+    sub v11.8h, v9.8h, v15.8h                /* Schoenhage's butterfly */
+    str q30, [sp, #12320]                    /* spill */
+    add v9.8h, v9.8h, v15.8h                 /* Schoenhage's butterfly */
+    ldr q30, [sp, #12288]                    /* spilled */
+    sub v15.8h, v10.8h, v16.8h               /* Schoenhage's butterfly */
+    add v10.8h, v10.8h, v16.8h               /* Schoenhage's butterfly */
+    sub v16.8h, v12.8h, v19.8h               /* Schoenhage's butterfly */
+    add v12.8h, v12.8h, v19.8h               /* Schoenhage's butterfly */
+    sub v19.8h, v24.8h, v27.8h               /* Schoenhage's butterfly */
+    add v24.8h, v24.8h, v27.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v28.8h, v25.8h               /* Schoenhage's butterfly */
+    add v28.8h, v28.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v25.8h, v13.8h, v29.8h               /* Schoenhage's butterfly */
+    add v29.8h, v29.8h, v13.8h               /* Schoenhage's butterfly */
+    ldr q13, [sp, #12304]                    /* spilled */
+    sub v4.8h, v13.8h, v30.8h                /* Schoenhage's butterfly */
+    add v30.8h, v30.8h, v13.8h               /* Schoenhage's butterfly */
+    add v13.8h, v18.8h, v19.8h               /* Schoenhage's butterfly */
+    sub v18.8h, v18.8h, v19.8h               /* Schoenhage's butterfly */
+    add v19.8h, v11.8h, v27.8h               /* Schoenhage's butterfly */
+    sub v11.8h, v11.8h, v27.8h               /* Schoenhage's butterfly */
+    add v27.8h, v15.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v15.8h, v15.8h, v25.8h               /* Schoenhage's butterfly */
+    add v25.8h, v16.8h, v4.8h                /* Schoenhage's butterfly */
+    sub v16.8h, v16.8h, v4.8h                /* Schoenhage's butterfly */
+    sub v4.8h, v6.8h, v29.8h                 /* Schoenhage's butterfly */
+    add v6.8h, v6.8h, v29.8h                 /* Schoenhage's butterfly */
+    sub v29.8h, v9.8h, v30.8h                /* Schoenhage's butterfly */
+    add v9.8h, v9.8h, v30.8h                 /* Schoenhage's butterfly */
+    sub v30.8h, v10.8h, v24.8h               /* Schoenhage's butterfly */
+    add v10.8h, v10.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v24.8h, v12.8h, v28.8h               /* Schoenhage's butterfly */
+    add v12.8h, v12.8h, v28.8h               /* Schoenhage's butterfly */
+    add v28.8h, v31.8h, v13.8h               /* Schoenhage's butterfly */
+    sub v31.8h, v31.8h, v13.8h               /* Schoenhage's butterfly */
+    add v13.8h, v1.8h, v19.8h                /* Schoenhage's butterfly */
     stp q28, q13, [x6, #0]
-    sub v28.8h, v1.8h, v19.8h
-    add v13.8h, v3.8h, v27.8h
-    sub v19.8h, v3.8h, v27.8h
+    sub v28.8h, v1.8h, v19.8h                /* Schoenhage's butterfly */
+    add v13.8h, v3.8h, v27.8h                /* Schoenhage's butterfly */
+    sub v19.8h, v3.8h, v27.8h                /* Schoenhage's butterfly */
     stp q31, q28, [x7, #0]
-    add v27.8h, v2.8h, v29.8h
-    add v31.8h, v26.8h, v25.8h
-    sub v28.8h, v26.8h, v25.8h
-    sub v26.8h, v20.8h, v30.8h
+    add v27.8h, v2.8h, v29.8h                /* Schoenhage's butterfly */
+    add v31.8h, v26.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v28.8h, v26.8h, v25.8h               /* Schoenhage's butterfly */
+    sub v26.8h, v20.8h, v30.8h               /* Schoenhage's butterfly */
     stp q13, q31, [x6, #32]
-    add v25.8h, v21.8h, v24.8h
-    sub v13.8h, v2.8h, v29.8h
+    add v25.8h, v21.8h, v24.8h               /* Schoenhage's butterfly */
+    sub v13.8h, v2.8h, v29.8h                /* Schoenhage's butterfly */
     stp q19, q28, [x7, #32]
-    add v31.8h, v20.8h, v30.8h
-    add v29.8h, v17.8h, v4.8h
-    sub v19.8h, v21.8h, v24.8h
+    add v31.8h, v20.8h, v30.8h               /* Schoenhage's butterfly */
+    add v29.8h, v17.8h, v4.8h                /* Schoenhage's butterfly */
+    sub v19.8h, v21.8h, v24.8h               /* Schoenhage's butterfly */
     stp q13, q26, [x7, #256]
-    sub v28.8h, v17.8h, v4.8h
+    sub v28.8h, v17.8h, v4.8h                /* Schoenhage's butterfly */
     stp q27, q31, [x6, #256]
-    add v20.8h, v23.8h, v16.8h
-    add v27.8h, v5.8h, v15.8h
+    add v20.8h, v23.8h, v16.8h               /* Schoenhage's butterfly */
+    add v27.8h, v5.8h, v15.8h                /* Schoenhage's butterfly */
     stp q19, q29, [x7, #288]
-    sub v31.8h, v5.8h, v15.8h
-    ldr q19, [sp, #12336]
-    sub v30.8h, v23.8h, v16.8h
+    sub v31.8h, v5.8h, v15.8h                /* Schoenhage's butterfly */
+    ldr q19, [sp, #12336]                    /* spilled */
+    sub v30.8h, v23.8h, v16.8h               /* Schoenhage's butterfly */
     stp q25, q28, [x6, #288]
-    sub v21.8h, v22.8h, v11.8h
-    ldr q15, [sp, #12320]
-    add v24.8h, v22.8h, v11.8h
+    sub v21.8h, v22.8h, v11.8h               /* Schoenhage's butterfly */
+    ldr q15, [sp, #12320]                    /* spilled */
+    add v24.8h, v22.8h, v11.8h               /* Schoenhage's butterfly */
     stp q27, q20, [x6, #512]
-    sub v13.8h, v8.8h, v18.8h
-    add v26.8h, v8.8h, v18.8h
-    sub v17.8h, v7.8h, v6.8h
+    sub v13.8h, v8.8h, v18.8h                /* Schoenhage's butterfly */
+    add v26.8h, v8.8h, v18.8h                /* Schoenhage's butterfly */
+    sub v17.8h, v7.8h, v6.8h                 /* Schoenhage's butterfly */
     stp q31, q30, [x7, #512]
-    add v4.8h, v7.8h, v6.8h
-    sub v29.8h, v19.8h, v9.8h
+    add v4.8h, v7.8h, v6.8h                  /* Schoenhage's butterfly */
+    sub v29.8h, v19.8h, v9.8h                /* Schoenhage's butterfly */
     stp q13, q21, [x6, #544]
-    add v5.8h, v19.8h, v9.8h
-    add v25.8h, v14.8h, v12.8h
+    add v5.8h, v19.8h, v9.8h                 /* Schoenhage's butterfly */
+    add v25.8h, v14.8h, v12.8h               /* Schoenhage's butterfly */
     stp q26, q24, [x7, #544]
-    sub v28.8h, v14.8h, v12.8h
-    sub v27.8h, v15.8h, v10.8h
-    add v20.8h, v15.8h, v10.8h
+    sub v28.8h, v14.8h, v12.8h               /* Schoenhage's butterfly */
+    sub v27.8h, v15.8h, v10.8h               /* Schoenhage's butterfly */
+    add v20.8h, v15.8h, v10.8h               /* Schoenhage's butterfly */
     stp q25, q17, [x6, #768]
     stp q28, q4, [x7, #768]
     stp q29, q27, [x6, #800]
@@ -5168,49 +5189,49 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     sqrdmulh v27.8h, v23.8h, v0.h[4]
     mla v25.8h, v22.8h, v0.h[5]
     mla v26.8h, v23.8h, v0.h[5]
-    sqrdmulh v10.8h, v5.8h, v0.h[1]
+    sqrdmulh v10.8h, v5.8h, v0.h[1]          /* Barrett reduction */
     mla v17.8h, v16.8h, v0.h[0]
     mla v18.8h, v19.8h, v0.h[0]
     mls v25.8h, v24.8h, v0.h[0]
     mls v26.8h, v27.8h, v0.h[0]
-    mls v5.8h, v10.8h, v0.h[0]
-    sqrdmulh v6.8h, v4.8h, v0.h[1]
-    sqrdmulh v20.8h, v17.8h, v0.h[1]
-    sqrdmulh v21.8h, v18.8h, v0.h[1]
+    mls v5.8h, v10.8h, v0.h[0]               /* Barrett reduction */
+    sqrdmulh v6.8h, v4.8h, v0.h[1]           /* Barrett reduction */
+    sqrdmulh v20.8h, v17.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v21.8h, v18.8h, v0.h[1]         /* Barrett reduction */
     add v11.8h, v5.8h, v8.8h
-    sqrdmulh v28.8h, v25.8h, v0.h[1]
-    sqrdmulh v29.8h, v26.8h, v0.h[1]
-    mls v4.8h, v6.8h, v0.h[0]
-    sqrdmulh v13.8h, v11.8h, v0.h[1]
-    mls v17.8h, v20.8h, v0.h[0]
-    mls v18.8h, v21.8h, v0.h[0]
+    sqrdmulh v28.8h, v25.8h, v0.h[1]         /* Barrett reduction */
+    sqrdmulh v29.8h, v26.8h, v0.h[1]         /* Barrett reduction */
+    mls v4.8h, v6.8h, v0.h[0]                /* Barrett reduction */
+    sqrdmulh v13.8h, v11.8h, v0.h[1]         /* Barrett reduction */
+    mls v17.8h, v20.8h, v0.h[0]              /* Barrett reduction */
+    mls v18.8h, v21.8h, v0.h[0]              /* Barrett reduction */
     add v9.8h, v4.8h, v7.8h
-    mls v25.8h, v28.8h, v0.h[0]
-    mls v26.8h, v29.8h, v0.h[0]
-    mls v11.8h, v13.8h, v0.h[0]
-    sqrdmulh v12.8h, v9.8h, v0.h[1]
-    sub v30.8h, v17.8h, v25.8h
-    sub v13.8h, v18.8h, v26.8h
-    sqrdmulh v31.8h, v30.8h, v0.h[4]
-    add v15.8h, v11.8h, v18.8h
-    mul v6.8h, v30.8h, v0.h[5]
-    sub v20.8h, v11.8h, v26.8h
-    sub v22.8h, v11.8h, v18.8h
-    sqrdmulh v14.8h, v13.8h, v0.h[4]
-    add v19.8h, v15.8h, v26.8h
-    mul v16.8h, v13.8h, v0.h[5]
-    mls v9.8h, v12.8h, v0.h[0]
-    mls v6.8h, v31.8h, v0.h[0]
-    mls v16.8h, v14.8h, v0.h[0]
-    add v4.8h, v9.8h, v17.8h
-    sub v10.8h, v9.8h, v25.8h
-    sub v8.8h, v9.8h, v17.8h
-    add v7.8h, v4.8h, v25.8h
-    add v21.8h, v20.8h, v16.8h
-    sub v24.8h, v22.8h, v16.8h
-    add v5.8h, v10.8h, v6.8h
+    mls v25.8h, v28.8h, v0.h[0]              /* Barrett reduction */
+    mls v26.8h, v29.8h, v0.h[0]              /* Barrett reduction */
+    mls v11.8h, v13.8h, v0.h[0]              /* Barrett reduction */
+    sqrdmulh v12.8h, v9.8h, v0.h[1]          /* Barrett reduction */
+    sub v30.8h, v17.8h, v25.8h               /* size 3 */
+    sub v13.8h, v18.8h, v26.8h               /* size 3 */
+    sqrdmulh v31.8h, v30.8h, v0.h[4]         /* size 3 */
+    add v15.8h, v11.8h, v18.8h               /* size 3 */
+    mul v6.8h, v30.8h, v0.h[5]               /* size 3 */
+    sub v20.8h, v11.8h, v26.8h               /* size 3 */
+    sub v22.8h, v11.8h, v18.8h               /* size 3 */
+    sqrdmulh v14.8h, v13.8h, v0.h[4]         /* size 3 */
+    add v19.8h, v15.8h, v26.8h               /* size 3 */
+    mul v16.8h, v13.8h, v0.h[5]              /* size 3 */
+    mls v9.8h, v12.8h, v0.h[0]               /* Barrett reduction */
+    mls v6.8h, v31.8h, v0.h[0]               /* size 3 */
+    mls v16.8h, v14.8h, v0.h[0]              /* size 3 */
+    add v4.8h, v9.8h, v17.8h                 /* size 3 */
+    sub v10.8h, v9.8h, v25.8h                /* size 3 */
+    sub v8.8h, v9.8h, v17.8h                 /* size 3 */
+    add v7.8h, v4.8h, v25.8h                 /* size 3 */
+    add v21.8h, v20.8h, v16.8h               /* size 3 */
+    sub v24.8h, v22.8h, v16.8h               /* size 3 */
+    add v5.8h, v10.8h, v6.8h                 /* size 3 */
     stp q7, q19, [x12, #0]
-    sub v12.8h, v8.8h, v6.8h
+    sub v12.8h, v8.8h, v6.8h                 /* size 3 */
     stp q5, q21, [x13, #0]
     stp q12, q24, [x14, #0]
     add x6, x6, #64
@@ -5228,90 +5249,90 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     add x7, sp, #4096
     add x7, x7, #3568
     mov x8, x0
-    ldp q4, q5, [x7, #0]
-    ldr q6, [x3, #16]
-    ldp q8, q9, [x6, #0]
-    ldp q14, q15, [x7, #32]
-    ext v11.16b, v4.16b, v5.16b, #2
-    ldp q18, q19, [x6, #32]
-    and v7.16b, v4.16b, v6.16b
-    ldp q24, q25, [x7, #64]
-    add v13.8h, v9.8h, v5.8h
-    add v10.8h, v8.8h, v7.8h
-    ldp q28, q29, [x6, #64]
-    ext v16.16b, v5.16b, v14.16b, #2
-    ext v21.16b, v14.16b, v15.16b, #2
-    add v23.8h, v19.8h, v15.8h
-    ldp q7, q4, [x7, #96]
-    add v12.8h, v10.8h, v11.8h
-    ext v26.16b, v15.16b, v24.16b, #2
-    ldp q9, q5, [x6, #96]
-    ext v31.16b, v24.16b, v25.16b, #2
-    add v30.8h, v28.8h, v24.8h
-    sqrdmulh v15.8h, v12.8h, v0.h[1]
-    add v17.8h, v13.8h, v16.8h
-    add v27.8h, v23.8h, v26.8h
-    add v6.8h, v30.8h, v31.8h
-    mul v23.8h, v12.8h, v0.h[2]
-    add v20.8h, v18.8h, v14.8h
-    sqrdmulh v24.8h, v17.8h, v0.h[1]
-    add v8.8h, v29.8h, v25.8h
-    ext v10.16b, v25.16b, v7.16b, #2
-    mul v30.8h, v17.8h, v0.h[2]
-    add v22.8h, v20.8h, v21.8h
-    ldr q20, [x6, #1648]
-    add v13.8h, v9.8h, v7.8h
-    mls v23.8h, v15.8h, v0.h[0]
-    ext v16.16b, v7.16b, v4.16b, #2
-    add v14.8h, v5.8h, v4.8h
-    add v11.8h, v8.8h, v10.8h
-    sqrdmulh v25.8h, v22.8h, v0.h[1]
-    add v18.8h, v13.8h, v16.8h
-    mls v30.8h, v24.8h, v0.h[0]
-    ext v21.16b, v4.16b, v20.16b, #2
-    sqdmulh v26.8h, v23.8h, v0.h[3]
-    add v19.8h, v14.8h, v21.8h
-    sqrdmulh v7.8h, v27.8h, v0.h[1]
-    sqdmulh v31.8h, v30.8h, v0.h[3]
-    srshr v28.8h, v26.8h, #12
-    mul v8.8h, v22.8h, v0.h[2]
-    sqrdmulh v12.8h, v11.8h, v0.h[1]
-    srshr v29.8h, v31.8h, #12
-    mls v23.8h, v28.8h, v0.h[0]
-    mul v15.8h, v11.8h, v0.h[2]
-    mls v30.8h, v29.8h, v0.h[0]
-    mul v13.8h, v27.8h, v0.h[2]
-    sqrdmulh v17.8h, v18.8h, v0.h[1]
+    ldp q4, q5, [x7, #0]                     /* mod x^761 - x - 1 */
+    ldr q6, [x3, #16]                        /* constants */
+    ldp q8, q9, [x6, #0]                     /* mod x^761 - x - 1 */
+    ldp q14, q15, [x7, #32]                  /* mod x^761 - x - 1 */
+    ext v11.16b, v4.16b, v5.16b, #2          /* mod x^761 - x - 1 */
+    ldp q18, q19, [x6, #32]                  /* mod x^761 - x - 1 */
+    and v7.16b, v4.16b, v6.16b               /* mod x^761 - x - 1 */
+    ldp q24, q25, [x7, #64]                  /* mod x^761 - x - 1 */
+    add v13.8h, v9.8h, v5.8h                 /* mod x^761 - x - 1 */
+    add v10.8h, v8.8h, v7.8h                 /* mod x^761 - x - 1 */
+    ldp q28, q29, [x6, #64]                  /* mod x^761 - x - 1 */
+    ext v16.16b, v5.16b, v14.16b, #2         /* mod x^761 - x - 1 */
+    ext v21.16b, v14.16b, v15.16b, #2        /* mod x^761 - x - 1 */
+    add v23.8h, v19.8h, v15.8h               /* mod x^761 - x - 1 */
+    ldp q7, q4, [x7, #96]                    /* mod x^761 - x - 1 */
+    add v12.8h, v10.8h, v11.8h               /* mod x^761 - x - 1 */
+    ext v26.16b, v15.16b, v24.16b, #2        /* mod x^761 - x - 1 */
+    ldp q9, q5, [x6, #96]                    /* mod x^761 - x - 1 */
+    ext v31.16b, v24.16b, v25.16b, #2        /* mod x^761 - x - 1 */
+    add v30.8h, v28.8h, v24.8h               /* mod x^761 - x - 1 */
+    sqrdmulh v15.8h, v12.8h, v0.h[1]         /* scale */
+    add v17.8h, v13.8h, v16.8h               /* mod x^761 - x - 1 */
+    add v27.8h, v23.8h, v26.8h               /* mod x^761 - x - 1 */
+    add v6.8h, v30.8h, v31.8h                /* mod x^761 - x - 1 */
+    mul v23.8h, v12.8h, v0.h[2]              /* scale */
+    add v20.8h, v18.8h, v14.8h               /* mod x^761 - x - 1 */
+    sqrdmulh v24.8h, v17.8h, v0.h[1]         /* scale */
+    add v8.8h, v29.8h, v25.8h                /* mod x^761 - x - 1 */
+    ext v10.16b, v25.16b, v7.16b, #2         /* mod x^761 - x - 1 */
+    mul v30.8h, v17.8h, v0.h[2]              /* scale */
+    add v22.8h, v20.8h, v21.8h               /* mod x^761 - x - 1 */
+    ldr q20, [x6, #1648]                     /* mod x^761 - x - 1 */
+    add v13.8h, v9.8h, v7.8h                 /* mod x^761 - x - 1 */
+    mls v23.8h, v15.8h, v0.h[0]              /* scale */
+    ext v16.16b, v7.16b, v4.16b, #2          /* mod x^761 - x - 1 */
+    add v14.8h, v5.8h, v4.8h                 /* mod x^761 - x - 1 */
+    add v11.8h, v8.8h, v10.8h                /* mod x^761 - x - 1 */
+    sqrdmulh v25.8h, v22.8h, v0.h[1]         /* scale */
+    add v18.8h, v13.8h, v16.8h               /* mod x^761 - x - 1 */
+    mls v30.8h, v24.8h, v0.h[0]              /* scale */
+    ext v21.16b, v4.16b, v20.16b, #2         /* mod x^761 - x - 1 */
+    sqdmulh v26.8h, v23.8h, v0.h[3]          /* centre */
+    add v19.8h, v14.8h, v21.8h               /* mod x^761 - x - 1 */
+    sqrdmulh v7.8h, v27.8h, v0.h[1]          /* scale */
+    sqdmulh v31.8h, v30.8h, v0.h[3]          /* centre */
+    srshr v28.8h, v26.8h, #12                /* centre */
+    mul v8.8h, v22.8h, v0.h[2]               /* scale */
+    sqrdmulh v12.8h, v11.8h, v0.h[1]         /* scale */
+    srshr v29.8h, v31.8h, #12                /* centre */
+    mls v23.8h, v28.8h, v0.h[0]              /* centre */
+    mul v15.8h, v11.8h, v0.h[2]              /* scale */
+    mls v30.8h, v29.8h, v0.h[0]              /* centre */
+    mul v13.8h, v27.8h, v0.h[2]              /* scale */
+    sqrdmulh v17.8h, v18.8h, v0.h[1]         /* scale */
     stp q23, q30, [x8, #0]
-    mul v24.8h, v18.8h, v0.h[2]
-    sqrdmulh v4.8h, v6.8h, v0.h[1]
-    mul v20.8h, v6.8h, v0.h[2]
-    sqrdmulh v23.8h, v19.8h, v0.h[1]
-    mul v30.8h, v19.8h, v0.h[2]
-    mls v8.8h, v25.8h, v0.h[0]
-    mls v15.8h, v12.8h, v0.h[0]
-    mls v13.8h, v7.8h, v0.h[0]
-    mls v24.8h, v17.8h, v0.h[0]
-    mls v20.8h, v4.8h, v0.h[0]
-    mls v30.8h, v23.8h, v0.h[0]
-    sqdmulh v10.8h, v8.8h, v0.h[3]
-    sqdmulh v26.8h, v15.8h, v0.h[3]
-    sqdmulh v16.8h, v13.8h, v0.h[3]
-    sqdmulh v31.8h, v24.8h, v0.h[3]
-    srshr v9.8h, v10.8h, #12
-    sqdmulh v14.8h, v20.8h, v0.h[3]
-    srshr v28.8h, v26.8h, #12
-    sqdmulh v22.8h, v30.8h, v0.h[3]
-    srshr v5.8h, v16.8h, #12
-    srshr v29.8h, v31.8h, #12
-    mls v8.8h, v9.8h, v0.h[0]
-    srshr v21.8h, v14.8h, #12
-    mls v15.8h, v28.8h, v0.h[0]
-    srshr v25.8h, v22.8h, #12
-    mls v13.8h, v5.8h, v0.h[0]
-    mls v24.8h, v29.8h, v0.h[0]
-    mls v20.8h, v21.8h, v0.h[0]
-    mls v30.8h, v25.8h, v0.h[0]
+    mul v24.8h, v18.8h, v0.h[2]              /* scale */
+    sqrdmulh v4.8h, v6.8h, v0.h[1]           /* scale */
+    mul v20.8h, v6.8h, v0.h[2]               /* scale */
+    sqrdmulh v23.8h, v19.8h, v0.h[1]         /* scale */
+    mul v30.8h, v19.8h, v0.h[2]              /* scale */
+    mls v8.8h, v25.8h, v0.h[0]               /* scale */
+    mls v15.8h, v12.8h, v0.h[0]              /* scale */
+    mls v13.8h, v7.8h, v0.h[0]               /* scale */
+    mls v24.8h, v17.8h, v0.h[0]              /* scale */
+    mls v20.8h, v4.8h, v0.h[0]               /* scale */
+    mls v30.8h, v23.8h, v0.h[0]              /* scale */
+    sqdmulh v10.8h, v8.8h, v0.h[3]           /* centre */
+    sqdmulh v26.8h, v15.8h, v0.h[3]          /* centre */
+    sqdmulh v16.8h, v13.8h, v0.h[3]          /* centre */
+    sqdmulh v31.8h, v24.8h, v0.h[3]          /* centre */
+    srshr v9.8h, v10.8h, #12                 /* centre */
+    sqdmulh v14.8h, v20.8h, v0.h[3]          /* centre */
+    srshr v28.8h, v26.8h, #12                /* centre */
+    sqdmulh v22.8h, v30.8h, v0.h[3]          /* centre */
+    srshr v5.8h, v16.8h, #12                 /* centre */
+    srshr v29.8h, v31.8h, #12                /* centre */
+    mls v8.8h, v9.8h, v0.h[0]                /* centre */
+    srshr v21.8h, v14.8h, #12                /* centre */
+    mls v15.8h, v28.8h, v0.h[0]              /* centre */
+    srshr v25.8h, v22.8h, #12                /* centre */
+    mls v13.8h, v5.8h, v0.h[0]               /* centre */
+    mls v24.8h, v29.8h, v0.h[0]              /* centre */
+    mls v20.8h, v21.8h, v0.h[0]              /* centre */
+    mls v30.8h, v25.8h, v0.h[0]              /* centre */
     stp q8, q13, [x8, #32]
     stp q20, q15, [x8, #64]
     stp q24, q30, [x8, #96]
@@ -5326,88 +5347,88 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     add x8, x0, #128
     mov w5, #10
 1:
-    ldp q4, q5, [x6, #0]
-    ldp q6, q7, [x7, #0]
-    ldp q12, q13, [x7, #32]
-    ldp q16, q17, [x6, #32]
-    ldp q22, q23, [x7, #64]
-    add v8.8h, v4.8h, v6.8h
-    ext v9.16b, v6.16b, v7.16b, #2
-    ldp q26, q27, [x6, #64]
-    add v11.8h, v5.8h, v7.8h
-    ext v14.16b, v7.16b, v12.16b, #2
-    add v21.8h, v17.8h, v13.8h
-    ldp q4, q6, [x7, #96]
-    add v10.8h, v8.8h, v9.8h
-    ext v24.16b, v13.16b, v22.16b, #2
-    ldp q5, q7, [x6, #96]
-    ext v29.16b, v22.16b, v23.16b, #2
-    add v28.8h, v26.8h, v22.8h
-    add v15.8h, v11.8h, v14.8h
-    ext v19.16b, v12.16b, v13.16b, #2
-    add v25.8h, v21.8h, v24.8h
-    sqrdmulh v13.8h, v10.8h, v0.h[1]
-    add v30.8h, v28.8h, v29.8h
-    sqrdmulh v22.8h, v15.8h, v0.h[1]
-    add v18.8h, v16.8h, v12.8h
-    add v31.8h, v27.8h, v23.8h
-    mul v21.8h, v10.8h, v0.h[2]
-    ext v8.16b, v23.16b, v4.16b, #2
-    add v20.8h, v18.8h, v19.8h
-    mul v28.8h, v15.8h, v0.h[2]
-    ldr q18, [x6, #1648]
-    add v11.8h, v5.8h, v4.8h
-    ext v14.16b, v4.16b, v6.16b, #2
-    add v12.8h, v7.8h, v6.8h
-    sqrdmulh v23.8h, v20.8h, v0.h[1]
-    add v9.8h, v31.8h, v8.8h
-    mls v21.8h, v13.8h, v0.h[0]
-    add v16.8h, v11.8h, v14.8h
-    mls v28.8h, v22.8h, v0.h[0]
-    ext v19.16b, v6.16b, v18.16b, #2
-    sqrdmulh v4.8h, v25.8h, v0.h[1]
-    add v17.8h, v12.8h, v19.8h
-    sqdmulh v24.8h, v21.8h, v0.h[3]
-    sqdmulh v29.8h, v28.8h, v0.h[3]
-    mul v31.8h, v20.8h, v0.h[2]
-    srshr v26.8h, v24.8h, #12
-    sqrdmulh v10.8h, v9.8h, v0.h[1]
-    srshr v27.8h, v29.8h, #12
-    mul v13.8h, v9.8h, v0.h[2]
-    mls v21.8h, v26.8h, v0.h[0]
-    mls v28.8h, v27.8h, v0.h[0]
-    mul v11.8h, v25.8h, v0.h[2]
-    sqrdmulh v15.8h, v16.8h, v0.h[1]
+    ldp q4, q5, [x6, #0]                     /* mod x^761 - x - 1 */
+    ldp q6, q7, [x7, #0]                     /* mod x^761 - x - 1 */
+    ldp q12, q13, [x7, #32]                  /* mod x^761 - x - 1 */
+    ldp q16, q17, [x6, #32]                  /* mod x^761 - x - 1 */
+    ldp q22, q23, [x7, #64]                  /* mod x^761 - x - 1 */
+    add v8.8h, v4.8h, v6.8h                  /* mod x^761 - x - 1 */
+    ext v9.16b, v6.16b, v7.16b, #2           /* mod x^761 - x - 1 */
+    ldp q26, q27, [x6, #64]                  /* mod x^761 - x - 1 */
+    add v11.8h, v5.8h, v7.8h                 /* mod x^761 - x - 1 */
+    ext v14.16b, v7.16b, v12.16b, #2         /* mod x^761 - x - 1 */
+    add v21.8h, v17.8h, v13.8h               /* mod x^761 - x - 1 */
+    ldp q4, q6, [x7, #96]                    /* mod x^761 - x - 1 */
+    add v10.8h, v8.8h, v9.8h                 /* mod x^761 - x - 1 */
+    ext v24.16b, v13.16b, v22.16b, #2        /* mod x^761 - x - 1 */
+    ldp q5, q7, [x6, #96]                    /* mod x^761 - x - 1 */
+    ext v29.16b, v22.16b, v23.16b, #2        /* mod x^761 - x - 1 */
+    add v28.8h, v26.8h, v22.8h               /* mod x^761 - x - 1 */
+    add v15.8h, v11.8h, v14.8h               /* mod x^761 - x - 1 */
+    ext v19.16b, v12.16b, v13.16b, #2        /* mod x^761 - x - 1 */
+    add v25.8h, v21.8h, v24.8h               /* mod x^761 - x - 1 */
+    sqrdmulh v13.8h, v10.8h, v0.h[1]         /* scale */
+    add v30.8h, v28.8h, v29.8h               /* mod x^761 - x - 1 */
+    sqrdmulh v22.8h, v15.8h, v0.h[1]         /* scale */
+    add v18.8h, v16.8h, v12.8h               /* mod x^761 - x - 1 */
+    add v31.8h, v27.8h, v23.8h               /* mod x^761 - x - 1 */
+    mul v21.8h, v10.8h, v0.h[2]              /* scale */
+    ext v8.16b, v23.16b, v4.16b, #2          /* mod x^761 - x - 1 */
+    add v20.8h, v18.8h, v19.8h               /* mod x^761 - x - 1 */
+    mul v28.8h, v15.8h, v0.h[2]              /* scale */
+    ldr q18, [x6, #1648]                     /* mod x^761 - x - 1 */
+    add v11.8h, v5.8h, v4.8h                 /* mod x^761 - x - 1 */
+    ext v14.16b, v4.16b, v6.16b, #2          /* mod x^761 - x - 1 */
+    add v12.8h, v7.8h, v6.8h                 /* mod x^761 - x - 1 */
+    sqrdmulh v23.8h, v20.8h, v0.h[1]         /* scale */
+    add v9.8h, v31.8h, v8.8h                 /* mod x^761 - x - 1 */
+    mls v21.8h, v13.8h, v0.h[0]              /* scale */
+    add v16.8h, v11.8h, v14.8h               /* mod x^761 - x - 1 */
+    mls v28.8h, v22.8h, v0.h[0]              /* scale */
+    ext v19.16b, v6.16b, v18.16b, #2         /* mod x^761 - x - 1 */
+    sqrdmulh v4.8h, v25.8h, v0.h[1]          /* scale */
+    add v17.8h, v12.8h, v19.8h               /* mod x^761 - x - 1 */
+    sqdmulh v24.8h, v21.8h, v0.h[3]          /* centre */
+    sqdmulh v29.8h, v28.8h, v0.h[3]          /* centre */
+    mul v31.8h, v20.8h, v0.h[2]              /* scale */
+    srshr v26.8h, v24.8h, #12                /* centre */
+    sqrdmulh v10.8h, v9.8h, v0.h[1]          /* scale */
+    srshr v27.8h, v29.8h, #12                /* centre */
+    mul v13.8h, v9.8h, v0.h[2]               /* scale */
+    mls v21.8h, v26.8h, v0.h[0]              /* centre */
+    mls v28.8h, v27.8h, v0.h[0]              /* centre */
+    mul v11.8h, v25.8h, v0.h[2]              /* scale */
+    sqrdmulh v15.8h, v16.8h, v0.h[1]         /* scale */
     stp q21, q28, [x8, #0]
-    mul v22.8h, v16.8h, v0.h[2]
-    sqrdmulh v6.8h, v30.8h, v0.h[1]
-    mul v18.8h, v30.8h, v0.h[2]
-    sqrdmulh v21.8h, v17.8h, v0.h[1]
-    mul v28.8h, v17.8h, v0.h[2]
-    mls v31.8h, v23.8h, v0.h[0]
-    mls v13.8h, v10.8h, v0.h[0]
-    mls v11.8h, v4.8h, v0.h[0]
-    mls v22.8h, v15.8h, v0.h[0]
-    mls v18.8h, v6.8h, v0.h[0]
-    mls v28.8h, v21.8h, v0.h[0]
-    sqdmulh v8.8h, v31.8h, v0.h[3]
-    sqdmulh v24.8h, v13.8h, v0.h[3]
-    sqdmulh v14.8h, v11.8h, v0.h[3]
-    sqdmulh v29.8h, v22.8h, v0.h[3]
-    srshr v5.8h, v8.8h, #12
-    sqdmulh v12.8h, v18.8h, v0.h[3]
-    srshr v26.8h, v24.8h, #12
-    sqdmulh v20.8h, v28.8h, v0.h[3]
-    srshr v7.8h, v14.8h, #12
-    srshr v27.8h, v29.8h, #12
-    mls v31.8h, v5.8h, v0.h[0]
-    srshr v19.8h, v12.8h, #12
-    mls v13.8h, v26.8h, v0.h[0]
-    srshr v23.8h, v20.8h, #12
-    mls v11.8h, v7.8h, v0.h[0]
-    mls v22.8h, v27.8h, v0.h[0]
-    mls v18.8h, v19.8h, v0.h[0]
-    mls v28.8h, v23.8h, v0.h[0]
+    mul v22.8h, v16.8h, v0.h[2]              /* scale */
+    sqrdmulh v6.8h, v30.8h, v0.h[1]          /* scale */
+    mul v18.8h, v30.8h, v0.h[2]              /* scale */
+    sqrdmulh v21.8h, v17.8h, v0.h[1]         /* scale */
+    mul v28.8h, v17.8h, v0.h[2]              /* scale */
+    mls v31.8h, v23.8h, v0.h[0]              /* scale */
+    mls v13.8h, v10.8h, v0.h[0]              /* scale */
+    mls v11.8h, v4.8h, v0.h[0]               /* scale */
+    mls v22.8h, v15.8h, v0.h[0]              /* scale */
+    mls v18.8h, v6.8h, v0.h[0]               /* scale */
+    mls v28.8h, v21.8h, v0.h[0]              /* scale */
+    sqdmulh v8.8h, v31.8h, v0.h[3]           /* centre */
+    sqdmulh v24.8h, v13.8h, v0.h[3]          /* centre */
+    sqdmulh v14.8h, v11.8h, v0.h[3]          /* centre */
+    sqdmulh v29.8h, v22.8h, v0.h[3]          /* centre */
+    srshr v5.8h, v8.8h, #12                  /* centre */
+    sqdmulh v12.8h, v18.8h, v0.h[3]          /* centre */
+    srshr v26.8h, v24.8h, #12                /* centre */
+    sqdmulh v20.8h, v28.8h, v0.h[3]          /* centre */
+    srshr v7.8h, v14.8h, #12                 /* centre */
+    srshr v27.8h, v29.8h, #12                /* centre */
+    mls v31.8h, v5.8h, v0.h[0]               /* centre */
+    srshr v19.8h, v12.8h, #12                /* centre */
+    mls v13.8h, v26.8h, v0.h[0]              /* centre */
+    srshr v23.8h, v20.8h, #12                /* centre */
+    mls v11.8h, v7.8h, v0.h[0]               /* centre */
+    mls v22.8h, v27.8h, v0.h[0]              /* centre */
+    mls v18.8h, v19.8h, v0.h[0]              /* centre */
+    mls v28.8h, v23.8h, v0.h[0]              /* centre */
     stp q31, q11, [x8, #32]
     stp q18, q13, [x8, #64]
     stp q22, q28, [x8, #96]
@@ -5425,90 +5446,90 @@ pqlab_q4591_good_schoenhage_bruun_neon:
     add x7, sp, #8192
     add x7, x7, #880
     add x8, x0, #1408
-    ldp q4, q5, [x6, #0]
-    ldp q6, q7, [x7, #0]
-    ldp q12, q13, [x7, #32]
-    ldp q16, q17, [x6, #32]
-    ldp q22, q23, [x7, #64]
-    add v8.8h, v4.8h, v6.8h
-    ext v9.16b, v6.16b, v7.16b, #2
-    ldp q26, q27, [x6, #64]
-    add v11.8h, v5.8h, v7.8h
-    ext v14.16b, v7.16b, v12.16b, #2
-    add v21.8h, v17.8h, v13.8h
-    ldp q4, q6, [x7, #96]
-    add v10.8h, v8.8h, v9.8h
-    ext v24.16b, v13.16b, v22.16b, #2
-    ldp q5, q7, [x6, #96]
-    ext v29.16b, v22.16b, v23.16b, #2
-    add v28.8h, v26.8h, v22.8h
-    add v15.8h, v11.8h, v14.8h
-    mul v26.8h, v10.8h, v0.h[2]
-    add v31.8h, v27.8h, v23.8h
-    add v25.8h, v21.8h, v24.8h
-    add v30.8h, v28.8h, v29.8h
-    mul v27.8h, v15.8h, v0.h[2]
-    ext v19.16b, v12.16b, v13.16b, #2
-    sqrdmulh v24.8h, v10.8h, v0.h[1]
-    add v18.8h, v16.8h, v12.8h
-    ldr q13, [x3, #16]
-    ext v8.16b, v23.16b, v4.16b, #2
-    sqrdmulh v29.8h, v15.8h, v0.h[1]
-    add v12.8h, v7.8h, v6.8h
-    add v20.8h, v18.8h, v19.8h
-    ldr q18, [x6, #1648]
-    add v9.8h, v31.8h, v8.8h
-    mul v7.8h, v25.8h, v0.h[2]
-    add v11.8h, v5.8h, v4.8h
-    mls v26.8h, v24.8h, v0.h[0]
-    ext v14.16b, v4.16b, v6.16b, #2
-    mls v27.8h, v29.8h, v0.h[0]
-    add v16.8h, v11.8h, v14.8h
-    ext v19.16b, v6.16b, v18.16b, #2
-    sqrdmulh v8.8h, v20.8h, v0.h[1]
-    sqdmulh v22.8h, v26.8h, v0.h[3]
-    add v17.8h, v12.8h, v19.8h
-    sqdmulh v23.8h, v27.8h, v0.h[3]
-    and v21.16b, v17.16b, v13.16b
-    sqrdmulh v10.8h, v9.8h, v0.h[1]
-    srshr v28.8h, v22.8h, #12
-    mul v5.8h, v20.8h, v0.h[2]
-    srshr v31.8h, v23.8h, #12
-    mul v24.8h, v9.8h, v0.h[2]
-    mls v26.8h, v28.8h, v0.h[0]
-    mls v27.8h, v31.8h, v0.h[0]
-    sqrdmulh v14.8h, v25.8h, v0.h[1]
-    sqrdmulh v15.8h, v16.8h, v0.h[1]
+    ldp q4, q5, [x6, #0]                     /* mod x^761 - x - 1 */
+    ldp q6, q7, [x7, #0]                     /* mod x^761 - x - 1 */
+    ldp q12, q13, [x7, #32]                  /* mod x^761 - x - 1 */
+    ldp q16, q17, [x6, #32]                  /* mod x^761 - x - 1 */
+    ldp q22, q23, [x7, #64]                  /* mod x^761 - x - 1 */
+    add v8.8h, v4.8h, v6.8h                  /* mod x^761 - x - 1 */
+    ext v9.16b, v6.16b, v7.16b, #2           /* mod x^761 - x - 1 */
+    ldp q26, q27, [x6, #64]                  /* mod x^761 - x - 1 */
+    add v11.8h, v5.8h, v7.8h                 /* mod x^761 - x - 1 */
+    ext v14.16b, v7.16b, v12.16b, #2         /* mod x^761 - x - 1 */
+    add v21.8h, v17.8h, v13.8h               /* mod x^761 - x - 1 */
+    ldp q4, q6, [x7, #96]                    /* mod x^761 - x - 1 */
+    add v10.8h, v8.8h, v9.8h                 /* mod x^761 - x - 1 */
+    ext v24.16b, v13.16b, v22.16b, #2        /* mod x^761 - x - 1 */
+    ldp q5, q7, [x6, #96]                    /* mod x^761 - x - 1 */
+    ext v29.16b, v22.16b, v23.16b, #2        /* mod x^761 - x - 1 */
+    add v28.8h, v26.8h, v22.8h               /* mod x^761 - x - 1 */
+    add v15.8h, v11.8h, v14.8h               /* mod x^761 - x - 1 */
+    mul v26.8h, v10.8h, v0.h[2]              /* scale */
+    add v31.8h, v27.8h, v23.8h               /* mod x^761 - x - 1 */
+    add v25.8h, v21.8h, v24.8h               /* mod x^761 - x - 1 */
+    add v30.8h, v28.8h, v29.8h               /* mod x^761 - x - 1 */
+    mul v27.8h, v15.8h, v0.h[2]              /* scale */
+    ext v19.16b, v12.16b, v13.16b, #2        /* mod x^761 - x - 1 */
+    sqrdmulh v24.8h, v10.8h, v0.h[1]         /* scale */
+    add v18.8h, v16.8h, v12.8h               /* mod x^761 - x - 1 */
+    ldr q13, [x3, #16]                       /* constants */
+    ext v8.16b, v23.16b, v4.16b, #2          /* mod x^761 - x - 1 */
+    sqrdmulh v29.8h, v15.8h, v0.h[1]         /* scale */
+    add v12.8h, v7.8h, v6.8h                 /* mod x^761 - x - 1 */
+    add v20.8h, v18.8h, v19.8h               /* mod x^761 - x - 1 */
+    ldr q18, [x6, #1648]                     /* mod x^761 - x - 1 */
+    add v9.8h, v31.8h, v8.8h                 /* mod x^761 - x - 1 */
+    mul v7.8h, v25.8h, v0.h[2]               /* scale */
+    add v11.8h, v5.8h, v4.8h                 /* mod x^761 - x - 1 */
+    mls v26.8h, v24.8h, v0.h[0]              /* scale */
+    ext v14.16b, v4.16b, v6.16b, #2          /* mod x^761 - x - 1 */
+    mls v27.8h, v29.8h, v0.h[0]              /* scale */
+    add v16.8h, v11.8h, v14.8h               /* mod x^761 - x - 1 */
+    ext v19.16b, v6.16b, v18.16b, #2         /* mod x^761 - x - 1 */
+    sqrdmulh v8.8h, v20.8h, v0.h[1]          /* scale */
+    sqdmulh v22.8h, v26.8h, v0.h[3]          /* centre */
+    add v17.8h, v12.8h, v19.8h               /* mod x^761 - x - 1 */
+    sqdmulh v23.8h, v27.8h, v0.h[3]          /* centre */
+    and v21.16b, v17.16b, v13.16b            /* mod x^761 - x - 1 */
+    sqrdmulh v10.8h, v9.8h, v0.h[1]          /* scale */
+    srshr v28.8h, v22.8h, #12                /* centre */
+    mul v5.8h, v20.8h, v0.h[2]               /* scale */
+    srshr v31.8h, v23.8h, #12                /* centre */
+    mul v24.8h, v9.8h, v0.h[2]               /* scale */
+    mls v26.8h, v28.8h, v0.h[0]              /* centre */
+    mls v27.8h, v31.8h, v0.h[0]              /* centre */
+    sqrdmulh v14.8h, v25.8h, v0.h[1]         /* scale */
+    sqrdmulh v15.8h, v16.8h, v0.h[1]         /* scale */
     stp q26, q27, [x8, #0]
-    mul v29.8h, v16.8h, v0.h[2]
-    sqrdmulh v12.8h, v30.8h, v0.h[1]
-    mul v19.8h, v30.8h, v0.h[2]
-    sqrdmulh v26.8h, v21.8h, v0.h[1]
-    mul v27.8h, v21.8h, v0.h[2]
-    mls v5.8h, v8.8h, v0.h[0]
-    mls v24.8h, v10.8h, v0.h[0]
-    mls v7.8h, v14.8h, v0.h[0]
-    mls v29.8h, v15.8h, v0.h[0]
-    mls v19.8h, v12.8h, v0.h[0]
-    mls v27.8h, v26.8h, v0.h[0]
-    sqdmulh v4.8h, v5.8h, v0.h[3]
-    sqdmulh v22.8h, v24.8h, v0.h[3]
-    sqdmulh v6.8h, v7.8h, v0.h[3]
-    sqdmulh v23.8h, v29.8h, v0.h[3]
-    srshr v11.8h, v4.8h, #12
-    sqdmulh v17.8h, v19.8h, v0.h[3]
-    srshr v28.8h, v22.8h, #12
-    sqdmulh v20.8h, v27.8h, v0.h[3]
-    srshr v18.8h, v6.8h, #12
-    srshr v31.8h, v23.8h, #12
-    mls v5.8h, v11.8h, v0.h[0]
-    srshr v13.8h, v17.8h, #12
-    mls v24.8h, v28.8h, v0.h[0]
-    srshr v8.8h, v20.8h, #12
-    mls v7.8h, v18.8h, v0.h[0]
-    mls v29.8h, v31.8h, v0.h[0]
-    mls v19.8h, v13.8h, v0.h[0]
-    mls v27.8h, v8.8h, v0.h[0]
+    mul v29.8h, v16.8h, v0.h[2]              /* scale */
+    sqrdmulh v12.8h, v30.8h, v0.h[1]         /* scale */
+    mul v19.8h, v30.8h, v0.h[2]              /* scale */
+    sqrdmulh v26.8h, v21.8h, v0.h[1]         /* scale */
+    mul v27.8h, v21.8h, v0.h[2]              /* scale */
+    mls v5.8h, v8.8h, v0.h[0]                /* scale */
+    mls v24.8h, v10.8h, v0.h[0]              /* scale */
+    mls v7.8h, v14.8h, v0.h[0]               /* scale */
+    mls v29.8h, v15.8h, v0.h[0]              /* scale */
+    mls v19.8h, v12.8h, v0.h[0]              /* scale */
+    mls v27.8h, v26.8h, v0.h[0]              /* scale */
+    sqdmulh v4.8h, v5.8h, v0.h[3]            /* centre */
+    sqdmulh v22.8h, v24.8h, v0.h[3]          /* centre */
+    sqdmulh v6.8h, v7.8h, v0.h[3]            /* centre */
+    sqdmulh v23.8h, v29.8h, v0.h[3]          /* centre */
+    srshr v11.8h, v4.8h, #12                 /* centre */
+    sqdmulh v17.8h, v19.8h, v0.h[3]          /* centre */
+    srshr v28.8h, v22.8h, #12                /* centre */
+    sqdmulh v20.8h, v27.8h, v0.h[3]          /* centre */
+    srshr v18.8h, v6.8h, #12                 /* centre */
+    srshr v31.8h, v23.8h, #12                /* centre */
+    mls v5.8h, v11.8h, v0.h[0]               /* centre */
+    srshr v13.8h, v17.8h, #12                /* centre */
+    mls v24.8h, v28.8h, v0.h[0]              /* centre */
+    srshr v8.8h, v20.8h, #12                 /* centre */
+    mls v7.8h, v18.8h, v0.h[0]               /* centre */
+    mls v29.8h, v31.8h, v0.h[0]              /* centre */
+    mls v19.8h, v13.8h, v0.h[0]              /* centre */
+    mls v27.8h, v8.8h, v0.h[0]               /* centre */
     stp q5, q7, [x8, #32]
     stp q19, q24, [x8, #64]
     stp q29, q27, [x8, #96]

@@ -2,6 +2,25 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_q4591_good_thomas_neon(int16_t out[], const int16_t *a, const int8_t *small);
+ *
+ * out = a small in NTRU Prime's field, Z_4591[x]/(x^761 - x - 1). It works mod x^1536 - 1 and
+ * 7047169, by transforms of sizes 128 and 3. Declared in kernels/neon/q4591_multipliers.h.
+ *
+ * On entry: x0 = out, x1 = a, x2 = small.
+ * Registers:
+ *   x0-x2   as on entry; a pointer may move through its array
+ *   x3      a loop's constants
+ *   x4      those of its turn
+ *   x5      counts turns
+ *   x6-x11  a loop's pointers into the arguments and the frame
+ *   v0      a loop's first constants, with the modulus 7047169 in lane 0
+ *   v1-v31  coefficients, products and further constants, allocated anew in each loop
+ *   sp      12288 bytes: 12288 for both transforms, then any spilled vectors
+ * Bounds:
+ *   A polynomial has 768 entries, is aligned to 16 bytes, and is zero from 761 on.
+ *   In: |a| <= 2295 and |small| <= 1. Out: |out| <= 2295.
+ */
     .section .text.pqlab_q4591_good_thomas_neon, "ax", %progbits
     .balign 16
     .type pqlab_q4591_good_thomas_neon, %function
@@ -30,89 +49,89 @@ pqlab_q4591_good_thomas_neon:
     ldr d8, [x6, #768]
     sxtl v7.4s, v6.4h
     sxtl v11.4s, v10.4h
-    ldr q23, [x3, #16]
-    sqrdmulh v27.4s, v7.4s, v0.s[1]
+    ldr q23, [x3, #16]                       /* constants */
+    sqrdmulh v27.4s, v7.4s, v0.s[1]          /* Cooley-Tukey butterfly */
     sxtl v5.4s, v4.4h
-    mul v28.4s, v7.4s, v0.s[2]
-    sub v15.4s, v11.4s, v7.4s
+    mul v28.4s, v7.4s, v0.s[2]               /* Cooley-Tukey butterfly */
+    sub v15.4s, v11.4s, v7.4s                /* Cooley-Tukey butterfly */
     sxtl v9.4s, v8.4h
-    add v14.4s, v11.4s, v7.4s
-    sqrdmulh v18.4s, v15.4s, v0.s[1]
-    add v12.4s, v5.4s, v9.4s
-    mul v19.4s, v15.4s, v0.s[2]
-    sub v13.4s, v5.4s, v9.4s
+    add v14.4s, v11.4s, v7.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v18.4s, v15.4s, v0.s[1]         /* Cooley-Tukey butterfly */
+    add v12.4s, v5.4s, v9.4s                 /* Cooley-Tukey butterfly */
+    mul v19.4s, v15.4s, v0.s[2]              /* Cooley-Tukey butterfly */
+    sub v13.4s, v5.4s, v9.4s                 /* Cooley-Tukey butterfly */
     ldr s15, [x8, #0]
-    add v16.4s, v12.4s, v14.4s
-    mls v28.4s, v27.4s, v0.s[0]
-    sub v17.4s, v12.4s, v14.4s
-    sqrdmulh v22.4s, v9.4s, v0.s[3]
+    add v16.4s, v12.4s, v14.4s               /* Cooley-Tukey butterfly */
+    mls v28.4s, v27.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sub v17.4s, v12.4s, v14.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v22.4s, v9.4s, v0.s[3]          /* Cooley-Tukey butterfly */
     str q16, [x7, #0]
-    mul v24.4s, v9.4s, v23.s[0]
-    ldr q16, [x3, #32]
+    mul v24.4s, v9.4s, v23.s[0]              /* Cooley-Tukey butterfly */
+    ldr q16, [x3, #32]                       /* constants */
     str q17, [x7, #256]
-    mls v19.4s, v18.4s, v0.s[0]
-    sub v30.4s, v11.4s, v28.4s
+    mls v19.4s, v18.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sub v30.4s, v11.4s, v28.4s               /* Cooley-Tukey butterfly */
     ldr s9, [x8, #384]
-    add v29.4s, v11.4s, v28.4s
+    add v29.4s, v11.4s, v28.4s               /* Cooley-Tukey butterfly */
     sxtl v18.8h, v15.8b
-    sqrdmulh v10.4s, v30.4s, v23.s[3]
-    mls v24.4s, v22.4s, v0.s[0]
-    add v20.4s, v13.4s, v19.4s
-    sub v21.4s, v13.4s, v19.4s
-    mul v12.4s, v30.4s, v16.s[0]
+    sqrdmulh v10.4s, v30.4s, v23.s[3]        /* Cooley-Tukey butterfly */
+    mls v24.4s, v22.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v20.4s, v13.4s, v19.4s               /* Cooley-Tukey butterfly */
+    sub v21.4s, v13.4s, v19.4s               /* Cooley-Tukey butterfly */
+    mul v12.4s, v30.4s, v16.s[0]             /* Cooley-Tukey butterfly */
     ldr s13, [x8, #192]
     sxtl v22.8h, v9.8b
-    sqrdmulh v31.4s, v29.4s, v23.s[1]
+    sqrdmulh v31.4s, v29.4s, v23.s[1]        /* Cooley-Tukey butterfly */
     str q20, [x7, #512]
     sxtl v20.4s, v18.4h
-    add v25.4s, v5.4s, v24.4s
+    add v25.4s, v5.4s, v24.4s                /* Cooley-Tukey butterfly */
     str q21, [x7, #768]
-    mul v4.4s, v29.4s, v23.s[2]
-    sub v26.4s, v5.4s, v24.4s
-    mls v12.4s, v10.4s, v0.s[0]
+    mul v4.4s, v29.4s, v23.s[2]              /* Cooley-Tukey butterfly */
+    sub v26.4s, v5.4s, v24.4s                /* Cooley-Tukey butterfly */
+    mls v12.4s, v10.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     ldr s24, [x8, #576]
     sxtl v5.4s, v22.4h
     sxtl v19.8h, v13.8b
-    mul v10.4s, v5.4s, v23.s[0]
-    add v11.4s, v20.4s, v5.4s
+    mul v10.4s, v5.4s, v23.s[0]              /* Cooley-Tukey butterfly */
+    add v11.4s, v20.4s, v5.4s                /* Cooley-Tukey butterfly */
     sxtl v21.4s, v19.4h
-    mls v4.4s, v31.4s, v0.s[0]
-    sub v28.4s, v20.4s, v5.4s
-    add v14.4s, v26.4s, v12.4s
-    sub v17.4s, v26.4s, v12.4s
+    mls v4.4s, v31.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    sub v28.4s, v20.4s, v5.4s                /* Cooley-Tukey butterfly */
+    add v14.4s, v26.4s, v12.4s               /* Cooley-Tukey butterfly */
+    sub v17.4s, v26.4s, v12.4s               /* Cooley-Tukey butterfly */
     sxtl v7.8h, v24.8b
-    mul v12.4s, v21.4s, v0.s[2]
+    mul v12.4s, v21.4s, v0.s[2]              /* Cooley-Tukey butterfly */
     str q14, [x7, #1536]
-    sub v26.4s, v20.4s, v10.4s
-    add v14.4s, v20.4s, v10.4s
+    sub v26.4s, v20.4s, v10.4s               /* Cooley-Tukey butterfly */
+    add v14.4s, v20.4s, v10.4s               /* Cooley-Tukey butterfly */
     sxtl v27.4s, v7.4h
     str q17, [x7, #1792]
-    add v6.4s, v25.4s, v4.4s
-    sub v8.4s, v25.4s, v4.4s
-    sub v15.4s, v27.4s, v12.4s
-    add v17.4s, v27.4s, v12.4s
+    add v6.4s, v25.4s, v4.4s                 /* Cooley-Tukey butterfly */
+    sub v8.4s, v25.4s, v4.4s                 /* Cooley-Tukey butterfly */
+    sub v15.4s, v27.4s, v12.4s               /* Cooley-Tukey butterfly */
+    add v17.4s, v27.4s, v12.4s               /* Cooley-Tukey butterfly */
     str q6, [x7, #1024]
-    sub v31.4s, v27.4s, v21.4s
-    sqrdmulh v22.4s, v15.4s, v23.s[3]
-    add v29.4s, v27.4s, v21.4s
+    sub v31.4s, v27.4s, v21.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v22.4s, v15.4s, v23.s[3]        /* Cooley-Tukey butterfly */
+    add v29.4s, v27.4s, v21.4s               /* Cooley-Tukey butterfly */
     str q8, [x7, #1280]
-    mul v24.4s, v15.4s, v16.s[0]
-    add v6.4s, v11.4s, v29.4s
-    sqrdmulh v18.4s, v17.4s, v23.s[1]
-    sub v25.4s, v11.4s, v29.4s
-    mul v13.4s, v17.4s, v23.s[2]
+    mul v24.4s, v15.4s, v16.s[0]             /* Cooley-Tukey butterfly */
+    add v6.4s, v11.4s, v29.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v18.4s, v17.4s, v23.s[1]        /* Cooley-Tukey butterfly */
+    sub v25.4s, v11.4s, v29.4s               /* Cooley-Tukey butterfly */
+    mul v13.4s, v17.4s, v23.s[2]             /* Cooley-Tukey butterfly */
     str q6, [x7, #6144]
-    mul v4.4s, v31.4s, v0.s[2]
+    mul v4.4s, v31.4s, v0.s[2]               /* Cooley-Tukey butterfly */
     str q25, [x7, #6400]
-    mls v24.4s, v22.4s, v0.s[0]
-    mls v13.4s, v18.4s, v0.s[0]
-    add v8.4s, v28.4s, v4.4s
-    sub v30.4s, v28.4s, v4.4s
-    add v7.4s, v26.4s, v24.4s
-    sub v6.4s, v26.4s, v24.4s
+    mls v24.4s, v22.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v13.4s, v18.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v8.4s, v28.4s, v4.4s                 /* Cooley-Tukey butterfly */
+    sub v30.4s, v28.4s, v4.4s                /* Cooley-Tukey butterfly */
+    add v7.4s, v26.4s, v24.4s                /* Cooley-Tukey butterfly */
+    sub v6.4s, v26.4s, v24.4s                /* Cooley-Tukey butterfly */
     str q8, [x7, #6656]
-    add v19.4s, v14.4s, v13.4s
-    sub v9.4s, v14.4s, v13.4s
+    add v19.4s, v14.4s, v13.4s               /* Cooley-Tukey butterfly */
+    sub v9.4s, v14.4s, v13.4s                /* Cooley-Tukey butterfly */
     str q30, [x7, #6912]
     str q7, [x7, #7680]
     str q6, [x7, #7936]
@@ -139,91 +158,91 @@ pqlab_q4591_good_thomas_neon:
     ldr d6, [x6, #512]
     ldr d10, [x6, #1280]
     sxtl v9.4s, v8.4h
-    ldr q27, [x3, #16]
+    ldr q27, [x3, #16]                       /* constants */
     sxtl v5.4s, v4.4h
-    sqrdmulh v26.4s, v9.4s, v0.s[3]
+    sqrdmulh v26.4s, v9.4s, v0.s[3]          /* Cooley-Tukey butterfly */
     sxtl v7.4s, v6.4h
-    add v14.4s, v5.4s, v9.4s
+    add v14.4s, v5.4s, v9.4s                 /* Cooley-Tukey butterfly */
     sxtl v11.4s, v10.4h
-    sub v15.4s, v5.4s, v9.4s
-    mul v28.4s, v9.4s, v27.s[0]
-    add v12.4s, v7.4s, v11.4s
+    sub v15.4s, v5.4s, v9.4s                 /* Cooley-Tukey butterfly */
+    mul v28.4s, v9.4s, v27.s[0]              /* Cooley-Tukey butterfly */
+    add v12.4s, v7.4s, v11.4s                /* Cooley-Tukey butterfly */
     ldr s9, [x8, #640]
-    sqrdmulh v22.4s, v11.4s, v0.s[1]
-    sub v13.4s, v7.4s, v11.4s
-    add v16.4s, v12.4s, v14.4s
-    mul v23.4s, v11.4s, v0.s[2]
-    sub v17.4s, v12.4s, v14.4s
-    mls v28.4s, v26.4s, v0.s[0]
+    sqrdmulh v22.4s, v11.4s, v0.s[1]         /* Cooley-Tukey butterfly */
+    sub v13.4s, v7.4s, v11.4s                /* Cooley-Tukey butterfly */
+    add v16.4s, v12.4s, v14.4s               /* Cooley-Tukey butterfly */
+    mul v23.4s, v11.4s, v0.s[2]              /* Cooley-Tukey butterfly */
+    sub v17.4s, v12.4s, v14.4s               /* Cooley-Tukey butterfly */
+    mls v28.4s, v26.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     str q16, [x7, #32]
     sxtl v26.8h, v9.8b
-    ldr q16, [x3, #32]
-    sqrdmulh v18.4s, v15.4s, v0.s[1]
+    ldr q16, [x3, #32]                       /* constants */
+    sqrdmulh v18.4s, v15.4s, v0.s[1]         /* Cooley-Tukey butterfly */
     str q17, [x7, #288]
-    mul v19.4s, v15.4s, v0.s[2]
-    sub v30.4s, v5.4s, v28.4s
-    mls v23.4s, v22.4s, v0.s[0]
+    mul v19.4s, v15.4s, v0.s[2]              /* Cooley-Tukey butterfly */
+    sub v30.4s, v5.4s, v28.4s                /* Cooley-Tukey butterfly */
+    mls v23.4s, v22.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     ldr s22, [x8, #448]
-    add v29.4s, v5.4s, v28.4s
+    add v29.4s, v5.4s, v28.4s                /* Cooley-Tukey butterfly */
     sxtl v5.4s, v26.4h
-    sqrdmulh v10.4s, v30.4s, v27.s[3]
-    mul v12.4s, v30.4s, v16.s[0]
-    sub v24.4s, v23.4s, v7.4s
-    mls v19.4s, v18.4s, v0.s[0]
-    add v25.4s, v7.4s, v23.4s
+    sqrdmulh v10.4s, v30.4s, v27.s[3]        /* Cooley-Tukey butterfly */
+    mul v12.4s, v30.4s, v16.s[0]             /* Cooley-Tukey butterfly */
+    sub v24.4s, v23.4s, v7.4s                /* Cooley-Tukey butterfly */
+    mls v19.4s, v18.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v25.4s, v7.4s, v23.4s                /* Cooley-Tukey butterfly */
     ldr s18, [x8, #64]
     sxtl v7.8h, v22.8b
-    sqrdmulh v31.4s, v29.4s, v27.s[1]
-    mls v12.4s, v10.4s, v0.s[0]
+    sqrdmulh v31.4s, v29.4s, v27.s[1]        /* Cooley-Tukey butterfly */
+    mls v12.4s, v10.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     sxtl v23.4s, v7.4h
-    add v20.4s, v13.4s, v19.4s
-    mul v4.4s, v29.4s, v27.s[2]
-    sub v21.4s, v13.4s, v19.4s
+    add v20.4s, v13.4s, v19.4s               /* Cooley-Tukey butterfly */
+    mul v4.4s, v29.4s, v27.s[2]              /* Cooley-Tukey butterfly */
+    sub v21.4s, v13.4s, v19.4s               /* Cooley-Tukey butterfly */
     ldr s19, [x8, #256]
     str q20, [x7, #544]
-    add v17.4s, v25.4s, v12.4s
+    add v17.4s, v25.4s, v12.4s               /* Cooley-Tukey butterfly */
     sxtl v20.8h, v18.8b
     str q21, [x7, #800]
-    mls v4.4s, v31.4s, v0.s[0]
-    sub v14.4s, v12.4s, v25.4s
+    mls v4.4s, v31.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    sub v14.4s, v12.4s, v25.4s               /* Cooley-Tukey butterfly */
     neg v15.4s, v17.4s
-    mul v17.4s, v23.4s, v27.s[0]
+    mul v17.4s, v23.4s, v27.s[0]             /* Cooley-Tukey butterfly */
     sxtl v13.4s, v20.4h
     sxtl v21.8h, v19.8b
     str q14, [x7, #1568]
-    mul v14.4s, v5.4s, v0.s[2]
+    mul v14.4s, v5.4s, v0.s[2]               /* Cooley-Tukey butterfly */
     str q15, [x7, #1824]
-    add v31.4s, v13.4s, v23.4s
-    add v6.4s, v24.4s, v4.4s
+    add v31.4s, v13.4s, v23.4s               /* Cooley-Tukey butterfly */
+    add v6.4s, v24.4s, v4.4s                 /* Cooley-Tukey butterfly */
     sxtl v11.4s, v21.4h
-    sub v18.4s, v13.4s, v17.4s
-    add v15.4s, v13.4s, v17.4s
+    sub v18.4s, v13.4s, v17.4s               /* Cooley-Tukey butterfly */
+    add v15.4s, v13.4s, v17.4s               /* Cooley-Tukey butterfly */
     str q6, [x7, #1056]
-    sub v8.4s, v24.4s, v4.4s
-    sqrdmulh v7.4s, v18.4s, v27.s[3]
-    add v28.4s, v11.4s, v5.4s
-    sub v6.4s, v13.4s, v23.4s
-    mul v9.4s, v18.4s, v16.s[0]
+    sub v8.4s, v24.4s, v4.4s                 /* Cooley-Tukey butterfly */
+    sqrdmulh v7.4s, v18.4s, v27.s[3]         /* Cooley-Tukey butterfly */
+    add v28.4s, v11.4s, v5.4s                /* Cooley-Tukey butterfly */
+    sub v6.4s, v13.4s, v23.4s                /* Cooley-Tukey butterfly */
+    mul v9.4s, v18.4s, v16.s[0]              /* Cooley-Tukey butterfly */
     str q8, [x7, #1312]
-    add v12.4s, v11.4s, v14.4s
-    add v24.4s, v28.4s, v31.4s
-    sqrdmulh v20.4s, v15.4s, v27.s[1]
-    sub v29.4s, v11.4s, v5.4s
-    sub v25.4s, v14.4s, v11.4s
-    mul v19.4s, v15.4s, v27.s[2]
+    add v12.4s, v11.4s, v14.4s               /* Cooley-Tukey butterfly */
+    add v24.4s, v28.4s, v31.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v20.4s, v15.4s, v27.s[1]        /* Cooley-Tukey butterfly */
+    sub v29.4s, v11.4s, v5.4s                /* Cooley-Tukey butterfly */
+    sub v25.4s, v14.4s, v11.4s               /* Cooley-Tukey butterfly */
+    mul v19.4s, v15.4s, v27.s[2]             /* Cooley-Tukey butterfly */
     str q24, [x7, #6176]
-    sub v4.4s, v28.4s, v31.4s
-    mls v9.4s, v7.4s, v0.s[0]
+    sub v4.4s, v28.4s, v31.4s                /* Cooley-Tukey butterfly */
+    mls v9.4s, v7.4s, v0.s[0]                /* Cooley-Tukey butterfly */
     str q4, [x7, #6432]
-    mul v8.4s, v6.4s, v0.s[2]
-    mls v19.4s, v20.4s, v0.s[0]
-    add v24.4s, v12.4s, v9.4s
-    sub v26.4s, v9.4s, v12.4s
-    add v30.4s, v29.4s, v8.4s
-    sub v10.4s, v29.4s, v8.4s
-    add v21.4s, v25.4s, v19.4s
+    mul v8.4s, v6.4s, v0.s[2]                /* Cooley-Tukey butterfly */
+    mls v19.4s, v20.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v24.4s, v12.4s, v9.4s                /* Cooley-Tukey butterfly */
+    sub v26.4s, v9.4s, v12.4s                /* Cooley-Tukey butterfly */
+    add v30.4s, v29.4s, v8.4s                /* Cooley-Tukey butterfly */
+    sub v10.4s, v29.4s, v8.4s                /* Cooley-Tukey butterfly */
+    add v21.4s, v25.4s, v19.4s               /* Cooley-Tukey butterfly */
     str q26, [x7, #7712]
-    sub v22.4s, v25.4s, v19.4s
+    sub v22.4s, v25.4s, v19.4s               /* Cooley-Tukey butterfly */
     neg v28.4s, v24.4s
     str q30, [x7, #6688]
     str q10, [x7, #6944]
@@ -252,88 +271,88 @@ pqlab_q4591_good_thomas_neon:
     sxtl v11.4s, v10.4h
     ldr d8, [x6, #1024]
     sxtl v5.4s, v4.4h
-    ldr q31, [x3, #16]
-    sqrdmulh v26.4s, v11.4s, v0.s[1]
+    ldr q31, [x3, #16]                       /* constants */
+    sqrdmulh v26.4s, v11.4s, v0.s[1]         /* Cooley-Tukey butterfly */
     sxtl v7.4s, v6.4h
-    mul v27.4s, v11.4s, v0.s[2]
+    mul v27.4s, v11.4s, v0.s[2]              /* Cooley-Tukey butterfly */
     sxtl v9.4s, v8.4h
-    sqrdmulh v22.4s, v5.4s, v0.s[1]
-    sub v15.4s, v7.4s, v11.4s
-    add v14.4s, v7.4s, v11.4s
-    mul v23.4s, v5.4s, v0.s[2]
-    add v12.4s, v9.4s, v5.4s
-    sub v13.4s, v9.4s, v5.4s
-    mls v27.4s, v26.4s, v0.s[0]
-    add v16.4s, v12.4s, v14.4s
-    sqrdmulh v18.4s, v15.4s, v0.s[1]
-    sub v17.4s, v12.4s, v14.4s
-    mul v19.4s, v15.4s, v0.s[2]
+    sqrdmulh v22.4s, v5.4s, v0.s[1]          /* Cooley-Tukey butterfly */
+    sub v15.4s, v7.4s, v11.4s                /* Cooley-Tukey butterfly */
+    add v14.4s, v7.4s, v11.4s                /* Cooley-Tukey butterfly */
+    mul v23.4s, v5.4s, v0.s[2]               /* Cooley-Tukey butterfly */
+    add v12.4s, v9.4s, v5.4s                 /* Cooley-Tukey butterfly */
+    sub v13.4s, v9.4s, v5.4s                 /* Cooley-Tukey butterfly */
+    mls v27.4s, v26.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v16.4s, v12.4s, v14.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v18.4s, v15.4s, v0.s[1]         /* Cooley-Tukey butterfly */
+    sub v17.4s, v12.4s, v14.4s               /* Cooley-Tukey butterfly */
+    mul v19.4s, v15.4s, v0.s[2]              /* Cooley-Tukey butterfly */
     str q16, [x7, #16]
-    mls v23.4s, v22.4s, v0.s[0]
-    add v29.4s, v7.4s, v27.4s
+    mls v23.4s, v22.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v29.4s, v7.4s, v27.4s                /* Cooley-Tukey butterfly */
     str q17, [x7, #272]
-    sub v28.4s, v27.4s, v7.4s
+    sub v28.4s, v27.4s, v7.4s                /* Cooley-Tukey butterfly */
     ldr s17, [x8, #128]
-    sqrdmulh v10.4s, v29.4s, v31.s[1]
-    mls v19.4s, v18.4s, v0.s[0]
-    add v24.4s, v9.4s, v23.4s
-    sub v25.4s, v9.4s, v23.4s
-    mul v16.4s, v29.4s, v31.s[2]
+    sqrdmulh v10.4s, v29.4s, v31.s[1]        /* Cooley-Tukey butterfly */
+    mls v19.4s, v18.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v24.4s, v9.4s, v23.4s                /* Cooley-Tukey butterfly */
+    sub v25.4s, v9.4s, v23.4s                /* Cooley-Tukey butterfly */
+    mul v16.4s, v29.4s, v31.s[2]             /* Cooley-Tukey butterfly */
     ldr s9, [x8, #704]
     sxtl v15.8h, v17.8b
-    sqrdmulh v30.4s, v28.4s, v0.s[3]
-    add v20.4s, v13.4s, v19.4s
-    mul v4.4s, v28.4s, v31.s[0]
-    sub v21.4s, v13.4s, v19.4s
-    mls v16.4s, v10.4s, v0.s[0]
+    sqrdmulh v30.4s, v28.4s, v0.s[3]         /* Cooley-Tukey butterfly */
+    add v20.4s, v13.4s, v19.4s               /* Cooley-Tukey butterfly */
+    mul v4.4s, v28.4s, v31.s[0]              /* Cooley-Tukey butterfly */
+    sub v21.4s, v13.4s, v19.4s               /* Cooley-Tukey butterfly */
+    mls v16.4s, v10.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     sxtl v18.4s, v15.4h
     str q20, [x7, #528]
     sxtl v23.8h, v9.8b
     ldr s20, [x8, #320]
     str q21, [x7, #784]
-    mul v29.4s, v18.4s, v0.s[2]
+    mul v29.4s, v18.4s, v0.s[2]              /* Cooley-Tukey butterfly */
     sxtl v11.4s, v23.4h
     ldr s21, [x8, #512]
-    mls v4.4s, v30.4s, v0.s[0]
-    add v12.4s, v25.4s, v16.4s
-    sub v14.4s, v25.4s, v16.4s
+    mls v4.4s, v30.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    add v12.4s, v25.4s, v16.4s               /* Cooley-Tukey butterfly */
+    sub v14.4s, v25.4s, v16.4s               /* Cooley-Tukey butterfly */
     sxtl v13.8h, v20.8b
-    mul v25.4s, v11.4s, v0.s[2]
+    mul v25.4s, v11.4s, v0.s[2]              /* Cooley-Tukey butterfly */
     str q12, [x7, #1552]
     sxtl v5.8h, v21.8b
     sxtl v19.4s, v13.4h
     str q14, [x7, #1808]
-    add v6.4s, v24.4s, v4.4s
+    add v6.4s, v24.4s, v4.4s                 /* Cooley-Tukey butterfly */
     sxtl v22.4s, v5.4h
-    sub v16.4s, v25.4s, v19.4s
-    add v14.4s, v19.4s, v25.4s
+    sub v16.4s, v25.4s, v19.4s               /* Cooley-Tukey butterfly */
+    add v14.4s, v19.4s, v25.4s               /* Cooley-Tukey butterfly */
     str q6, [x7, #1040]
-    sub v28.4s, v19.4s, v11.4s
-    sqrdmulh v17.4s, v16.4s, v0.s[3]
-    sub v8.4s, v24.4s, v4.4s
-    add v27.4s, v19.4s, v11.4s
-    mul v15.4s, v16.4s, v31.s[0]
-    add v26.4s, v22.4s, v18.4s
-    sub v7.4s, v22.4s, v18.4s
+    sub v28.4s, v19.4s, v11.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v17.4s, v16.4s, v0.s[3]         /* Cooley-Tukey butterfly */
+    sub v8.4s, v24.4s, v4.4s                 /* Cooley-Tukey butterfly */
+    add v27.4s, v19.4s, v11.4s               /* Cooley-Tukey butterfly */
+    mul v15.4s, v16.4s, v31.s[0]             /* Cooley-Tukey butterfly */
+    add v26.4s, v22.4s, v18.4s               /* Cooley-Tukey butterfly */
+    sub v7.4s, v22.4s, v18.4s                /* Cooley-Tukey butterfly */
     str q8, [x7, #1296]
-    sqrdmulh v21.4s, v14.4s, v31.s[1]
-    add v10.4s, v22.4s, v29.4s
-    sub v12.4s, v22.4s, v29.4s
-    mul v5.4s, v14.4s, v31.s[2]
-    add v30.4s, v26.4s, v27.4s
-    sub v6.4s, v26.4s, v27.4s
-    mul v24.4s, v28.4s, v0.s[2]
+    sqrdmulh v21.4s, v14.4s, v31.s[1]        /* Cooley-Tukey butterfly */
+    add v10.4s, v22.4s, v29.4s               /* Cooley-Tukey butterfly */
+    sub v12.4s, v22.4s, v29.4s               /* Cooley-Tukey butterfly */
+    mul v5.4s, v14.4s, v31.s[2]              /* Cooley-Tukey butterfly */
+    add v30.4s, v26.4s, v27.4s               /* Cooley-Tukey butterfly */
+    sub v6.4s, v26.4s, v27.4s                /* Cooley-Tukey butterfly */
+    mul v24.4s, v28.4s, v0.s[2]              /* Cooley-Tukey butterfly */
     str q30, [x7, #6160]
-    mls v15.4s, v17.4s, v0.s[0]
+    mls v15.4s, v17.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     str q6, [x7, #6416]
-    mls v5.4s, v21.4s, v0.s[0]
-    add v4.4s, v7.4s, v24.4s
-    sub v8.4s, v7.4s, v24.4s
-    add v20.4s, v10.4s, v15.4s
-    sub v13.4s, v10.4s, v15.4s
+    mls v5.4s, v21.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    add v4.4s, v7.4s, v24.4s                 /* Cooley-Tukey butterfly */
+    sub v8.4s, v7.4s, v24.4s                 /* Cooley-Tukey butterfly */
+    add v20.4s, v10.4s, v15.4s               /* Cooley-Tukey butterfly */
+    sub v13.4s, v10.4s, v15.4s               /* Cooley-Tukey butterfly */
     str q4, [x7, #6672]
-    add v9.4s, v12.4s, v5.4s
-    sub v23.4s, v12.4s, v5.4s
+    add v9.4s, v12.4s, v5.4s                 /* Cooley-Tukey butterfly */
+    sub v23.4s, v12.4s, v5.4s                /* Cooley-Tukey butterfly */
     str q8, [x7, #6928]
     str q20, [x7, #7184]
     str q13, [x7, #7440]
@@ -355,363 +374,363 @@ pqlab_q4591_good_thomas_neon:
     mov w5, #24
 1:
     ldp q4, q5, [x6, #128]
-    ldr q6, [x4, #0]
+    ldr q6, [x4, #0]                         /* constants */
     ldp q17, q18, [x6, #160]
     ldp q29, q30, [x6, #192]
-    sqrdmulh v13.4s, v5.4s, v6.s[0]
+    sqrdmulh v13.4s, v5.4s, v6.s[0]          /* Cooley-Tukey butterfly */
     ldp q9, q10, [x6, #0]
-    mul v14.4s, v5.4s, v6.s[1]
+    mul v14.4s, v5.4s, v6.s[1]               /* Cooley-Tukey butterfly */
     ldp q21, q22, [x6, #32]
-    sqrdmulh v7.4s, v4.4s, v6.s[0]
-    mul v8.4s, v4.4s, v6.s[1]
-    sqrdmulh v19.4s, v17.4s, v6.s[0]
-    mul v20.4s, v17.4s, v6.s[1]
-    mls v14.4s, v13.4s, v0.s[0]
-    mls v8.4s, v7.4s, v0.s[0]
-    sqrdmulh v31.4s, v29.4s, v6.s[0]
-    mul v4.4s, v29.4s, v6.s[1]
-    add v15.4s, v10.4s, v14.4s
-    sub v16.4s, v10.4s, v14.4s
-    mls v20.4s, v19.4s, v0.s[0]
-    add v11.4s, v9.4s, v8.4s
-    sub v12.4s, v9.4s, v8.4s
-    sqrdmulh v13.4s, v30.4s, v6.s[0]
+    sqrdmulh v7.4s, v4.4s, v6.s[0]           /* Cooley-Tukey butterfly */
+    mul v8.4s, v4.4s, v6.s[1]                /* Cooley-Tukey butterfly */
+    sqrdmulh v19.4s, v17.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    mul v20.4s, v17.4s, v6.s[1]              /* Cooley-Tukey butterfly */
+    mls v14.4s, v13.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v8.4s, v7.4s, v0.s[0]                /* Cooley-Tukey butterfly */
+    sqrdmulh v31.4s, v29.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    mul v4.4s, v29.4s, v6.s[1]               /* Cooley-Tukey butterfly */
+    add v15.4s, v10.4s, v14.4s               /* Cooley-Tukey butterfly */
+    sub v16.4s, v10.4s, v14.4s               /* Cooley-Tukey butterfly */
+    mls v20.4s, v19.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v11.4s, v9.4s, v8.4s                 /* Cooley-Tukey butterfly */
+    sub v12.4s, v9.4s, v8.4s                 /* Cooley-Tukey butterfly */
+    sqrdmulh v13.4s, v30.4s, v6.s[0]         /* Cooley-Tukey butterfly */
     ldp q7, q9, [x6, #64]
-    mul v10.4s, v30.4s, v6.s[1]
-    sqrdmulh v25.4s, v18.4s, v6.s[0]
-    add v23.4s, v21.4s, v20.4s
-    sub v24.4s, v21.4s, v20.4s
-    mul v26.4s, v18.4s, v6.s[1]
+    mul v10.4s, v30.4s, v6.s[1]              /* Cooley-Tukey butterfly */
+    sqrdmulh v25.4s, v18.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    add v23.4s, v21.4s, v20.4s               /* Cooley-Tukey butterfly */
+    sub v24.4s, v21.4s, v20.4s               /* Cooley-Tukey butterfly */
+    mul v26.4s, v18.4s, v6.s[1]              /* Cooley-Tukey butterfly */
     ldp q19, q21, [x6, #224]
-    mls v4.4s, v31.4s, v0.s[0]
-    mls v10.4s, v13.4s, v0.s[0]
-    mls v26.4s, v25.4s, v0.s[0]
-    add v8.4s, v7.4s, v4.4s
-    sqrdmulh v31.4s, v21.4s, v6.s[0]
-    sub v5.4s, v7.4s, v4.4s
-    mul v7.4s, v21.4s, v6.s[1]
-    add v14.4s, v9.4s, v10.4s
-    sub v17.4s, v9.4s, v10.4s
-    sqrdmulh v20.4s, v19.4s, v6.s[0]
-    add v27.4s, v22.4s, v26.4s
-    sub v28.4s, v22.4s, v26.4s
-    mul v18.4s, v19.4s, v6.s[1]
+    mls v4.4s, v31.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mls v10.4s, v13.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v26.4s, v25.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v8.4s, v7.4s, v4.4s                  /* Cooley-Tukey butterfly */
+    sqrdmulh v31.4s, v21.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    sub v5.4s, v7.4s, v4.4s                  /* Cooley-Tukey butterfly */
+    mul v7.4s, v21.4s, v6.s[1]               /* Cooley-Tukey butterfly */
+    add v14.4s, v9.4s, v10.4s                /* Cooley-Tukey butterfly */
+    sub v17.4s, v9.4s, v10.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v20.4s, v19.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    add v27.4s, v22.4s, v26.4s               /* Cooley-Tukey butterfly */
+    sub v28.4s, v22.4s, v26.4s               /* Cooley-Tukey butterfly */
+    mul v18.4s, v19.4s, v6.s[1]              /* Cooley-Tukey butterfly */
     ldp q25, q22, [x6, #96]
-    sqrdmulh v13.4s, v8.4s, v6.s[2]
-    mul v9.4s, v8.4s, v6.s[3]
-    mls v7.4s, v31.4s, v0.s[0]
-    mls v18.4s, v20.4s, v0.s[0]
-    mls v9.4s, v13.4s, v0.s[0]
-    add v4.4s, v22.4s, v7.4s
-    sqrdmulh v20.4s, v14.4s, v6.s[2]
-    sub v30.4s, v22.4s, v7.4s
-    add v26.4s, v25.4s, v18.4s
-    sqrdmulh v13.4s, v4.4s, v6.s[2]
-    sub v29.4s, v25.4s, v18.4s
-    add v10.4s, v11.4s, v9.4s
-    sub v19.4s, v11.4s, v9.4s
-    sqrdmulh v31.4s, v26.4s, v6.s[2]
-    mul v11.4s, v4.4s, v6.s[3]
-    mul v22.4s, v26.4s, v6.s[3]
-    mul v25.4s, v14.4s, v6.s[3]
-    mls v11.4s, v13.4s, v0.s[0]
-    mls v22.4s, v31.4s, v0.s[0]
-    mls v25.4s, v20.4s, v0.s[0]
-    ldr q20, [x4, #16]
-    add v9.4s, v27.4s, v11.4s
-    sub v14.4s, v27.4s, v11.4s
-    add v7.4s, v23.4s, v22.4s
-    sub v8.4s, v23.4s, v22.4s
-    add v18.4s, v15.4s, v25.4s
-    sqrdmulh v23.4s, v9.4s, v20.s[0]
-    sub v21.4s, v15.4s, v25.4s
-    mul v22.4s, v9.4s, v20.s[1]
-    sqrdmulh v15.4s, v7.4s, v20.s[0]
-    mul v25.4s, v7.4s, v20.s[1]
-    mls v22.4s, v23.4s, v0.s[0]
-    mls v25.4s, v15.4s, v0.s[0]
-    add v4.4s, v18.4s, v22.4s
-    sub v13.4s, v18.4s, v22.4s
-    sqrdmulh v27.4s, v4.4s, v20.s[2]
-    add v26.4s, v10.4s, v25.4s
-    mul v11.4s, v4.4s, v20.s[3]
-    sub v31.4s, v10.4s, v25.4s
-    ldr q10, [x4, #32]
-    mls v11.4s, v27.4s, v0.s[0]
-    sqrdmulh v25.4s, v13.4s, v10.s[0]
-    mul v9.4s, v13.4s, v10.s[1]
-    add v7.4s, v26.4s, v11.4s
-    sqrdmulh v22.4s, v8.4s, v10.s[2]
-    sub v15.4s, v26.4s, v11.4s
-    sqrdmulh v11.4s, v14.4s, v10.s[2]
+    sqrdmulh v13.4s, v8.4s, v6.s[2]          /* Cooley-Tukey butterfly */
+    mul v9.4s, v8.4s, v6.s[3]                /* Cooley-Tukey butterfly */
+    mls v7.4s, v31.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mls v18.4s, v20.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v9.4s, v13.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    add v4.4s, v22.4s, v7.4s                 /* Cooley-Tukey butterfly */
+    sqrdmulh v20.4s, v14.4s, v6.s[2]         /* Cooley-Tukey butterfly */
+    sub v30.4s, v22.4s, v7.4s                /* Cooley-Tukey butterfly */
+    add v26.4s, v25.4s, v18.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v13.4s, v4.4s, v6.s[2]          /* Cooley-Tukey butterfly */
+    sub v29.4s, v25.4s, v18.4s               /* Cooley-Tukey butterfly */
+    add v10.4s, v11.4s, v9.4s                /* Cooley-Tukey butterfly */
+    sub v19.4s, v11.4s, v9.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v31.4s, v26.4s, v6.s[2]         /* Cooley-Tukey butterfly */
+    mul v11.4s, v4.4s, v6.s[3]               /* Cooley-Tukey butterfly */
+    mul v22.4s, v26.4s, v6.s[3]              /* Cooley-Tukey butterfly */
+    mul v25.4s, v14.4s, v6.s[3]              /* Cooley-Tukey butterfly */
+    mls v11.4s, v13.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v22.4s, v31.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v25.4s, v20.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    ldr q20, [x4, #16]                       /* constants */
+    add v9.4s, v27.4s, v11.4s                /* Cooley-Tukey butterfly */
+    sub v14.4s, v27.4s, v11.4s               /* Cooley-Tukey butterfly */
+    add v7.4s, v23.4s, v22.4s                /* Cooley-Tukey butterfly */
+    sub v8.4s, v23.4s, v22.4s                /* Cooley-Tukey butterfly */
+    add v18.4s, v15.4s, v25.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v23.4s, v9.4s, v20.s[0]         /* Cooley-Tukey butterfly */
+    sub v21.4s, v15.4s, v25.4s               /* Cooley-Tukey butterfly */
+    mul v22.4s, v9.4s, v20.s[1]              /* Cooley-Tukey butterfly */
+    sqrdmulh v15.4s, v7.4s, v20.s[0]         /* Cooley-Tukey butterfly */
+    mul v25.4s, v7.4s, v20.s[1]              /* Cooley-Tukey butterfly */
+    mls v22.4s, v23.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v25.4s, v15.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v4.4s, v18.4s, v22.4s                /* Cooley-Tukey butterfly */
+    sub v13.4s, v18.4s, v22.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v27.4s, v4.4s, v20.s[2]         /* Cooley-Tukey butterfly */
+    add v26.4s, v10.4s, v25.4s               /* Cooley-Tukey butterfly */
+    mul v11.4s, v4.4s, v20.s[3]              /* Cooley-Tukey butterfly */
+    sub v31.4s, v10.4s, v25.4s               /* Cooley-Tukey butterfly */
+    ldr q10, [x4, #32]                       /* constants */
+    mls v11.4s, v27.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sqrdmulh v25.4s, v13.4s, v10.s[0]        /* Cooley-Tukey butterfly */
+    mul v9.4s, v13.4s, v10.s[1]              /* Cooley-Tukey butterfly */
+    add v7.4s, v26.4s, v11.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v22.4s, v8.4s, v10.s[2]         /* Cooley-Tukey butterfly */
+    sub v15.4s, v26.4s, v11.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v11.4s, v14.4s, v10.s[2]        /* Cooley-Tukey butterfly */
     stp q7, q15, [x6, #0]
-    mls v9.4s, v25.4s, v0.s[0]
-    ldr q25, [x4, #48]
-    mul v7.4s, v14.4s, v10.s[3]
-    ldr q14, [x4, #64]
-    mul v4.4s, v8.4s, v10.s[3]
-    add v23.4s, v31.4s, v9.4s
-    sub v18.4s, v31.4s, v9.4s
-    mls v7.4s, v11.4s, v0.s[0]
-    mls v4.4s, v22.4s, v0.s[0]
+    mls v9.4s, v25.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    ldr q25, [x4, #48]                       /* constants */
+    mul v7.4s, v14.4s, v10.s[3]              /* Cooley-Tukey butterfly */
+    ldr q14, [x4, #64]                       /* constants */
+    mul v4.4s, v8.4s, v10.s[3]               /* Cooley-Tukey butterfly */
+    add v23.4s, v31.4s, v9.4s                /* Cooley-Tukey butterfly */
+    sub v18.4s, v31.4s, v9.4s                /* Cooley-Tukey butterfly */
+    mls v7.4s, v11.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mls v4.4s, v22.4s, v0.s[0]               /* Cooley-Tukey butterfly */
     stp q23, q18, [x6, #32]
-    sqrdmulh v11.4s, v5.4s, v14.s[0]
-    add v15.4s, v21.4s, v7.4s
-    sub v13.4s, v21.4s, v7.4s
-    add v27.4s, v19.4s, v4.4s
-    mul v21.4s, v5.4s, v14.s[1]
-    sub v26.4s, v19.4s, v4.4s
-    sqrdmulh v31.4s, v15.4s, v25.s[0]
-    mul v9.4s, v15.4s, v25.s[1]
-    sqrdmulh v8.4s, v13.4s, v25.s[2]
-    mul v22.4s, v13.4s, v25.s[3]
-    mls v9.4s, v31.4s, v0.s[0]
-    mul v13.4s, v29.4s, v14.s[1]
-    mls v22.4s, v8.4s, v0.s[0]
-    add v23.4s, v27.4s, v9.4s
-    sqrdmulh v31.4s, v17.4s, v14.s[0]
-    sub v18.4s, v27.4s, v9.4s
-    mul v27.4s, v17.4s, v14.s[1]
-    add v19.4s, v26.4s, v22.4s
+    sqrdmulh v11.4s, v5.4s, v14.s[0]         /* Cooley-Tukey butterfly */
+    add v15.4s, v21.4s, v7.4s                /* Cooley-Tukey butterfly */
+    sub v13.4s, v21.4s, v7.4s                /* Cooley-Tukey butterfly */
+    add v27.4s, v19.4s, v4.4s                /* Cooley-Tukey butterfly */
+    mul v21.4s, v5.4s, v14.s[1]              /* Cooley-Tukey butterfly */
+    sub v26.4s, v19.4s, v4.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v31.4s, v15.4s, v25.s[0]        /* Cooley-Tukey butterfly */
+    mul v9.4s, v15.4s, v25.s[1]              /* Cooley-Tukey butterfly */
+    sqrdmulh v8.4s, v13.4s, v25.s[2]         /* Cooley-Tukey butterfly */
+    mul v22.4s, v13.4s, v25.s[3]             /* Cooley-Tukey butterfly */
+    mls v9.4s, v31.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mul v13.4s, v29.4s, v14.s[1]             /* Cooley-Tukey butterfly */
+    mls v22.4s, v8.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    add v23.4s, v27.4s, v9.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v31.4s, v17.4s, v14.s[0]        /* Cooley-Tukey butterfly */
+    sub v18.4s, v27.4s, v9.4s                /* Cooley-Tukey butterfly */
+    mul v27.4s, v17.4s, v14.s[1]             /* Cooley-Tukey butterfly */
+    add v19.4s, v26.4s, v22.4s               /* Cooley-Tukey butterfly */
     stp q23, q18, [x6, #64]
-    mls v21.4s, v11.4s, v0.s[0]
-    sub v4.4s, v26.4s, v22.4s
-    sqrdmulh v18.4s, v29.4s, v14.s[0]
+    mls v21.4s, v11.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sub v4.4s, v26.4s, v22.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v18.4s, v29.4s, v14.s[0]        /* Cooley-Tukey butterfly */
     stp q19, q4, [x6, #96]
-    sqrdmulh v22.4s, v30.4s, v14.s[0]
-    mul v19.4s, v30.4s, v14.s[1]
-    add v7.4s, v12.4s, v21.4s
-    sub v15.4s, v12.4s, v21.4s
-    mls v13.4s, v18.4s, v0.s[0]
-    ldr q18, [x4, #80]
-    mls v27.4s, v31.4s, v0.s[0]
-    mls v19.4s, v22.4s, v0.s[0]
-    add v8.4s, v24.4s, v13.4s
-    sub v26.4s, v24.4s, v13.4s
-    add v9.4s, v16.4s, v27.4s
-    sqrdmulh v11.4s, v8.4s, v14.s[2]
-    sub v23.4s, v16.4s, v27.4s
-    add v4.4s, v28.4s, v19.4s
-    mul v12.4s, v8.4s, v14.s[3]
-    sub v5.4s, v28.4s, v19.4s
-    sqrdmulh v31.4s, v4.4s, v14.s[2]
-    mul v16.4s, v4.4s, v14.s[3]
-    mls v12.4s, v11.4s, v0.s[0]
-    mls v16.4s, v31.4s, v0.s[0]
-    add v21.4s, v7.4s, v12.4s
-    sub v17.4s, v7.4s, v12.4s
-    ldr q7, [x4, #96]
-    add v27.4s, v9.4s, v16.4s
-    sub v29.4s, v9.4s, v16.4s
-    sqrdmulh v24.4s, v27.4s, v18.s[0]
-    mul v13.4s, v27.4s, v18.s[1]
-    sqrdmulh v16.4s, v5.4s, v7.s[0]
-    mul v27.4s, v5.4s, v7.s[1]
-    mls v13.4s, v24.4s, v0.s[0]
-    sqrdmulh v12.4s, v26.4s, v7.s[0]
-    mls v27.4s, v16.4s, v0.s[0]
+    sqrdmulh v22.4s, v30.4s, v14.s[0]        /* Cooley-Tukey butterfly */
+    mul v19.4s, v30.4s, v14.s[1]             /* Cooley-Tukey butterfly */
+    add v7.4s, v12.4s, v21.4s                /* Cooley-Tukey butterfly */
+    sub v15.4s, v12.4s, v21.4s               /* Cooley-Tukey butterfly */
+    mls v13.4s, v18.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    ldr q18, [x4, #80]                       /* constants */
+    mls v27.4s, v31.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v19.4s, v22.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v8.4s, v24.4s, v13.4s                /* Cooley-Tukey butterfly */
+    sub v26.4s, v24.4s, v13.4s               /* Cooley-Tukey butterfly */
+    add v9.4s, v16.4s, v27.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v11.4s, v8.4s, v14.s[2]         /* Cooley-Tukey butterfly */
+    sub v23.4s, v16.4s, v27.4s               /* Cooley-Tukey butterfly */
+    add v4.4s, v28.4s, v19.4s                /* Cooley-Tukey butterfly */
+    mul v12.4s, v8.4s, v14.s[3]              /* Cooley-Tukey butterfly */
+    sub v5.4s, v28.4s, v19.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v31.4s, v4.4s, v14.s[2]         /* Cooley-Tukey butterfly */
+    mul v16.4s, v4.4s, v14.s[3]              /* Cooley-Tukey butterfly */
+    mls v12.4s, v11.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v16.4s, v31.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v21.4s, v7.4s, v12.4s                /* Cooley-Tukey butterfly */
+    sub v17.4s, v7.4s, v12.4s                /* Cooley-Tukey butterfly */
+    ldr q7, [x4, #96]                        /* constants */
+    add v27.4s, v9.4s, v16.4s                /* Cooley-Tukey butterfly */
+    sub v29.4s, v9.4s, v16.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v24.4s, v27.4s, v18.s[0]        /* Cooley-Tukey butterfly */
+    mul v13.4s, v27.4s, v18.s[1]             /* Cooley-Tukey butterfly */
+    sqrdmulh v16.4s, v5.4s, v7.s[0]          /* Cooley-Tukey butterfly */
+    mul v27.4s, v5.4s, v7.s[1]               /* Cooley-Tukey butterfly */
+    mls v13.4s, v24.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sqrdmulh v12.4s, v26.4s, v7.s[0]         /* Cooley-Tukey butterfly */
+    mls v27.4s, v16.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     ldp q5, q16, [x7, #0]
-    add v30.4s, v21.4s, v13.4s
-    mul v4.4s, v26.4s, v7.s[1]
-    sub v22.4s, v21.4s, v13.4s
-    sqrdmulh v28.4s, v29.4s, v18.s[2]
-    add v24.4s, v23.4s, v27.4s
+    add v30.4s, v21.4s, v13.4s               /* Cooley-Tukey butterfly */
+    mul v4.4s, v26.4s, v7.s[1]               /* Cooley-Tukey butterfly */
+    sub v22.4s, v21.4s, v13.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v28.4s, v29.4s, v18.s[2]        /* Cooley-Tukey butterfly */
+    add v24.4s, v23.4s, v27.4s               /* Cooley-Tukey butterfly */
     stp q30, q22, [x6, #128]
-    mul v19.4s, v29.4s, v18.s[3]
-    sub v21.4s, v23.4s, v27.4s
-    mls v4.4s, v12.4s, v0.s[0]
+    mul v19.4s, v29.4s, v18.s[3]             /* Cooley-Tukey butterfly */
+    sub v21.4s, v23.4s, v27.4s               /* Cooley-Tukey butterfly */
+    mls v4.4s, v12.4s, v0.s[0]               /* Cooley-Tukey butterfly */
     ldp q26, q12, [x7, #128]
-    sqrdmulh v13.4s, v24.4s, v7.s[2]
-    mul v30.4s, v24.4s, v7.s[3]
-    mls v19.4s, v28.4s, v0.s[0]
-    add v31.4s, v15.4s, v4.4s
-    ldr q28, [x4, #112]
-    sub v9.4s, v15.4s, v4.4s
-    sqrdmulh v24.4s, v12.4s, v6.s[0]
-    mls v30.4s, v13.4s, v0.s[0]
-    mul v13.4s, v12.4s, v6.s[1]
-    add v8.4s, v17.4s, v19.4s
-    sub v11.4s, v17.4s, v19.4s
-    sqrdmulh v17.4s, v21.4s, v28.s[0]
-    add v22.4s, v31.4s, v30.4s
-    mul v19.4s, v21.4s, v28.s[1]
+    sqrdmulh v13.4s, v24.4s, v7.s[2]         /* Cooley-Tukey butterfly */
+    mul v30.4s, v24.4s, v7.s[3]              /* Cooley-Tukey butterfly */
+    mls v19.4s, v28.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v31.4s, v15.4s, v4.4s                /* Cooley-Tukey butterfly */
+    ldr q28, [x4, #112]                      /* constants */
+    sub v9.4s, v15.4s, v4.4s                 /* Cooley-Tukey butterfly */
+    sqrdmulh v24.4s, v12.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    mls v30.4s, v13.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mul v13.4s, v12.4s, v6.s[1]              /* Cooley-Tukey butterfly */
+    add v8.4s, v17.4s, v19.4s                /* Cooley-Tukey butterfly */
+    sub v11.4s, v17.4s, v19.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v17.4s, v21.4s, v28.s[0]        /* Cooley-Tukey butterfly */
+    add v22.4s, v31.4s, v30.4s               /* Cooley-Tukey butterfly */
+    mul v19.4s, v21.4s, v28.s[1]             /* Cooley-Tukey butterfly */
     stp q8, q11, [x6, #160]
-    sub v29.4s, v31.4s, v30.4s
-    mls v13.4s, v24.4s, v0.s[0]
+    sub v29.4s, v31.4s, v30.4s               /* Cooley-Tukey butterfly */
+    mls v13.4s, v24.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     ldp q12, q24, [x7, #192]
     stp q22, q29, [x6, #192]
-    sqrdmulh v15.4s, v26.4s, v6.s[0]
+    sqrdmulh v15.4s, v26.4s, v6.s[0]         /* Cooley-Tukey butterfly */
     ldp q22, q29, [x7, #160]
-    mls v19.4s, v17.4s, v0.s[0]
-    add v31.4s, v16.4s, v13.4s
-    mul v4.4s, v26.4s, v6.s[1]
-    sub v30.4s, v16.4s, v13.4s
-    sqrdmulh v16.4s, v12.4s, v6.s[0]
-    sqrdmulh v21.4s, v22.4s, v6.s[0]
-    add v8.4s, v9.4s, v19.4s
-    sub v11.4s, v9.4s, v19.4s
-    mul v17.4s, v22.4s, v6.s[1]
+    mls v19.4s, v17.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v31.4s, v16.4s, v13.4s               /* Cooley-Tukey butterfly */
+    mul v4.4s, v26.4s, v6.s[1]               /* Cooley-Tukey butterfly */
+    sub v30.4s, v16.4s, v13.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v16.4s, v12.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    sqrdmulh v21.4s, v22.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    add v8.4s, v9.4s, v19.4s                 /* Cooley-Tukey butterfly */
+    sub v11.4s, v9.4s, v19.4s                /* Cooley-Tukey butterfly */
+    mul v17.4s, v22.4s, v6.s[1]              /* Cooley-Tukey butterfly */
     ldp q9, q19, [x7, #32]
-    mul v13.4s, v12.4s, v6.s[1]
+    mul v13.4s, v12.4s, v6.s[1]              /* Cooley-Tukey butterfly */
     stp q8, q11, [x6, #224]
-    mls v4.4s, v15.4s, v0.s[0]
-    mls v17.4s, v21.4s, v0.s[0]
+    mls v4.4s, v15.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mls v17.4s, v21.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     ldp q22, q21, [x7, #64]
-    mls v13.4s, v16.4s, v0.s[0]
+    mls v13.4s, v16.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     ldp q12, q16, [x7, #224]
-    sqrdmulh v26.4s, v29.4s, v6.s[0]
-    add v23.4s, v5.4s, v4.4s
-    sub v27.4s, v5.4s, v4.4s
-    add v8.4s, v9.4s, v17.4s
-    mul v15.4s, v29.4s, v6.s[1]
-    sub v11.4s, v9.4s, v17.4s
-    add v9.4s, v22.4s, v13.4s
-    sqrdmulh v29.4s, v24.4s, v6.s[0]
-    sub v17.4s, v22.4s, v13.4s
-    sqrdmulh v22.4s, v12.4s, v6.s[0]
-    mul v13.4s, v12.4s, v6.s[1]
-    mls v15.4s, v26.4s, v0.s[0]
-    mul v26.4s, v24.4s, v6.s[1]
-    mls v13.4s, v22.4s, v0.s[0]
-    sqrdmulh v12.4s, v16.4s, v6.s[0]
-    add v5.4s, v19.4s, v15.4s
-    sub v4.4s, v19.4s, v15.4s
-    mul v22.4s, v16.4s, v6.s[1]
-    mls v26.4s, v29.4s, v0.s[0]
+    sqrdmulh v26.4s, v29.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    add v23.4s, v5.4s, v4.4s                 /* Cooley-Tukey butterfly */
+    sub v27.4s, v5.4s, v4.4s                 /* Cooley-Tukey butterfly */
+    add v8.4s, v9.4s, v17.4s                 /* Cooley-Tukey butterfly */
+    mul v15.4s, v29.4s, v6.s[1]              /* Cooley-Tukey butterfly */
+    sub v11.4s, v9.4s, v17.4s                /* Cooley-Tukey butterfly */
+    add v9.4s, v22.4s, v13.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v29.4s, v24.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    sub v17.4s, v22.4s, v13.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v22.4s, v12.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    mul v13.4s, v12.4s, v6.s[1]              /* Cooley-Tukey butterfly */
+    mls v15.4s, v26.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mul v26.4s, v24.4s, v6.s[1]              /* Cooley-Tukey butterfly */
+    mls v13.4s, v22.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sqrdmulh v12.4s, v16.4s, v6.s[0]         /* Cooley-Tukey butterfly */
+    add v5.4s, v19.4s, v15.4s                /* Cooley-Tukey butterfly */
+    sub v4.4s, v19.4s, v15.4s                /* Cooley-Tukey butterfly */
+    mul v22.4s, v16.4s, v6.s[1]              /* Cooley-Tukey butterfly */
+    mls v26.4s, v29.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     ldp q24, q29, [x7, #96]
-    sqrdmulh v16.4s, v9.4s, v6.s[2]
-    mls v22.4s, v12.4s, v0.s[0]
-    mul v12.4s, v9.4s, v6.s[3]
-    add v19.4s, v21.4s, v26.4s
-    sub v15.4s, v21.4s, v26.4s
-    add v21.4s, v24.4s, v13.4s
-    sqrdmulh v9.4s, v19.4s, v6.s[2]
-    sub v26.4s, v24.4s, v13.4s
-    add v24.4s, v29.4s, v22.4s
-    sub v13.4s, v29.4s, v22.4s
-    mls v12.4s, v16.4s, v0.s[0]
-    mul v16.4s, v19.4s, v6.s[3]
-    sqrdmulh v19.4s, v21.4s, v6.s[2]
-    add v29.4s, v23.4s, v12.4s
-    sub v22.4s, v23.4s, v12.4s
-    mls v16.4s, v9.4s, v0.s[0]
-    mul v9.4s, v21.4s, v6.s[3]
-    sqrdmulh v21.4s, v24.4s, v6.s[2]
-    add v23.4s, v31.4s, v16.4s
-    sub v12.4s, v31.4s, v16.4s
-    mls v9.4s, v19.4s, v0.s[0]
-    mul v19.4s, v24.4s, v6.s[3]
-    add v31.4s, v8.4s, v9.4s
-    sub v16.4s, v8.4s, v9.4s
-    mls v19.4s, v21.4s, v0.s[0]
-    sqrdmulh v24.4s, v31.4s, v20.s[0]
-    mul v6.4s, v31.4s, v20.s[1]
-    add v8.4s, v5.4s, v19.4s
-    sub v9.4s, v5.4s, v19.4s
-    mul v31.4s, v8.4s, v20.s[1]
-    sqrdmulh v19.4s, v8.4s, v20.s[0]
-    mls v6.4s, v24.4s, v0.s[0]
-    mls v31.4s, v19.4s, v0.s[0]
-    add v21.4s, v29.4s, v6.4s
-    sub v5.4s, v29.4s, v6.4s
-    add v24.4s, v23.4s, v31.4s
-    sub v29.4s, v23.4s, v31.4s
-    sqrdmulh v6.4s, v24.4s, v20.s[2]
-    mul v8.4s, v24.4s, v20.s[3]
-    sqrdmulh v31.4s, v29.4s, v10.s[0]
-    mul v24.4s, v29.4s, v10.s[1]
-    mls v8.4s, v6.4s, v0.s[0]
-    sqrdmulh v29.4s, v9.4s, v10.s[2]
-    mls v24.4s, v31.4s, v0.s[0]
-    mul v31.4s, v9.4s, v10.s[3]
-    add v19.4s, v21.4s, v8.4s
-    sub v23.4s, v21.4s, v8.4s
-    sqrdmulh v21.4s, v16.4s, v10.s[2]
-    mul v8.4s, v16.4s, v10.s[3]
-    add v20.4s, v5.4s, v24.4s
+    sqrdmulh v16.4s, v9.4s, v6.s[2]          /* Cooley-Tukey butterfly */
+    mls v22.4s, v12.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mul v12.4s, v9.4s, v6.s[3]               /* Cooley-Tukey butterfly */
+    add v19.4s, v21.4s, v26.4s               /* Cooley-Tukey butterfly */
+    sub v15.4s, v21.4s, v26.4s               /* Cooley-Tukey butterfly */
+    add v21.4s, v24.4s, v13.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v9.4s, v19.4s, v6.s[2]          /* Cooley-Tukey butterfly */
+    sub v26.4s, v24.4s, v13.4s               /* Cooley-Tukey butterfly */
+    add v24.4s, v29.4s, v22.4s               /* Cooley-Tukey butterfly */
+    sub v13.4s, v29.4s, v22.4s               /* Cooley-Tukey butterfly */
+    mls v12.4s, v16.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mul v16.4s, v19.4s, v6.s[3]              /* Cooley-Tukey butterfly */
+    sqrdmulh v19.4s, v21.4s, v6.s[2]         /* Cooley-Tukey butterfly */
+    add v29.4s, v23.4s, v12.4s               /* Cooley-Tukey butterfly */
+    sub v22.4s, v23.4s, v12.4s               /* Cooley-Tukey butterfly */
+    mls v16.4s, v9.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mul v9.4s, v21.4s, v6.s[3]               /* Cooley-Tukey butterfly */
+    sqrdmulh v21.4s, v24.4s, v6.s[2]         /* Cooley-Tukey butterfly */
+    add v23.4s, v31.4s, v16.4s               /* Cooley-Tukey butterfly */
+    sub v12.4s, v31.4s, v16.4s               /* Cooley-Tukey butterfly */
+    mls v9.4s, v19.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mul v19.4s, v24.4s, v6.s[3]              /* Cooley-Tukey butterfly */
+    add v31.4s, v8.4s, v9.4s                 /* Cooley-Tukey butterfly */
+    sub v16.4s, v8.4s, v9.4s                 /* Cooley-Tukey butterfly */
+    mls v19.4s, v21.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sqrdmulh v24.4s, v31.4s, v20.s[0]        /* Cooley-Tukey butterfly */
+    mul v6.4s, v31.4s, v20.s[1]              /* Cooley-Tukey butterfly */
+    add v8.4s, v5.4s, v19.4s                 /* Cooley-Tukey butterfly */
+    sub v9.4s, v5.4s, v19.4s                 /* Cooley-Tukey butterfly */
+    mul v31.4s, v8.4s, v20.s[1]              /* Cooley-Tukey butterfly */
+    sqrdmulh v19.4s, v8.4s, v20.s[0]         /* Cooley-Tukey butterfly */
+    mls v6.4s, v24.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mls v31.4s, v19.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v21.4s, v29.4s, v6.4s                /* Cooley-Tukey butterfly */
+    sub v5.4s, v29.4s, v6.4s                 /* Cooley-Tukey butterfly */
+    add v24.4s, v23.4s, v31.4s               /* Cooley-Tukey butterfly */
+    sub v29.4s, v23.4s, v31.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v6.4s, v24.4s, v20.s[2]         /* Cooley-Tukey butterfly */
+    mul v8.4s, v24.4s, v20.s[3]              /* Cooley-Tukey butterfly */
+    sqrdmulh v31.4s, v29.4s, v10.s[0]        /* Cooley-Tukey butterfly */
+    mul v24.4s, v29.4s, v10.s[1]             /* Cooley-Tukey butterfly */
+    mls v8.4s, v6.4s, v0.s[0]                /* Cooley-Tukey butterfly */
+    sqrdmulh v29.4s, v9.4s, v10.s[2]         /* Cooley-Tukey butterfly */
+    mls v24.4s, v31.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mul v31.4s, v9.4s, v10.s[3]              /* Cooley-Tukey butterfly */
+    add v19.4s, v21.4s, v8.4s                /* Cooley-Tukey butterfly */
+    sub v23.4s, v21.4s, v8.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v21.4s, v16.4s, v10.s[2]        /* Cooley-Tukey butterfly */
+    mul v8.4s, v16.4s, v10.s[3]              /* Cooley-Tukey butterfly */
+    add v20.4s, v5.4s, v24.4s                /* Cooley-Tukey butterfly */
     stp q19, q23, [x7, #0]
-    sub v6.4s, v5.4s, v24.4s
-    mls v31.4s, v29.4s, v0.s[0]
+    sub v6.4s, v5.4s, v24.4s                 /* Cooley-Tukey butterfly */
+    mls v31.4s, v29.4s, v0.s[0]              /* Cooley-Tukey butterfly */
     stp q20, q6, [x7, #32]
-    sqrdmulh v29.4s, v17.4s, v14.s[0]
-    mls v8.4s, v21.4s, v0.s[0]
-    sub v24.4s, v12.4s, v31.4s
-    add v5.4s, v12.4s, v31.4s
-    mul v12.4s, v17.4s, v14.s[1]
-    add v19.4s, v22.4s, v8.4s
-    sqrdmulh v20.4s, v5.4s, v25.s[0]
-    sub v23.4s, v22.4s, v8.4s
-    sqrdmulh v22.4s, v24.4s, v25.s[2]
-    mul v8.4s, v24.4s, v25.s[3]
-    mul v6.4s, v5.4s, v25.s[1]
-    mul v24.4s, v26.4s, v14.s[1]
-    mls v8.4s, v22.4s, v0.s[0]
-    mls v6.4s, v20.4s, v0.s[0]
-    sqrdmulh v20.4s, v15.4s, v14.s[0]
-    add v9.4s, v23.4s, v8.4s
-    mls v12.4s, v29.4s, v0.s[0]
-    sub v10.4s, v23.4s, v8.4s
-    sqrdmulh v23.4s, v13.4s, v14.s[0]
-    add v16.4s, v19.4s, v6.4s
-    sub v21.4s, v19.4s, v6.4s
-    mul v8.4s, v13.4s, v14.s[1]
+    sqrdmulh v29.4s, v17.4s, v14.s[0]        /* Cooley-Tukey butterfly */
+    mls v8.4s, v21.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    sub v24.4s, v12.4s, v31.4s               /* Cooley-Tukey butterfly */
+    add v5.4s, v12.4s, v31.4s                /* Cooley-Tukey butterfly */
+    mul v12.4s, v17.4s, v14.s[1]             /* Cooley-Tukey butterfly */
+    add v19.4s, v22.4s, v8.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v20.4s, v5.4s, v25.s[0]         /* Cooley-Tukey butterfly */
+    sub v23.4s, v22.4s, v8.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v22.4s, v24.4s, v25.s[2]        /* Cooley-Tukey butterfly */
+    mul v8.4s, v24.4s, v25.s[3]              /* Cooley-Tukey butterfly */
+    mul v6.4s, v5.4s, v25.s[1]               /* Cooley-Tukey butterfly */
+    mul v24.4s, v26.4s, v14.s[1]             /* Cooley-Tukey butterfly */
+    mls v8.4s, v22.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mls v6.4s, v20.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    sqrdmulh v20.4s, v15.4s, v14.s[0]        /* Cooley-Tukey butterfly */
+    add v9.4s, v23.4s, v8.4s                 /* Cooley-Tukey butterfly */
+    mls v12.4s, v29.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sub v10.4s, v23.4s, v8.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v23.4s, v13.4s, v14.s[0]        /* Cooley-Tukey butterfly */
+    add v16.4s, v19.4s, v6.4s                /* Cooley-Tukey butterfly */
+    sub v21.4s, v19.4s, v6.4s                /* Cooley-Tukey butterfly */
+    mul v8.4s, v13.4s, v14.s[1]              /* Cooley-Tukey butterfly */
     stp q9, q10, [x7, #96]
-    mul v19.4s, v15.4s, v14.s[1]
+    mul v19.4s, v15.4s, v14.s[1]             /* Cooley-Tukey butterfly */
     stp q16, q21, [x7, #64]
-    add v31.4s, v27.4s, v12.4s
-    sub v5.4s, v27.4s, v12.4s
-    sqrdmulh v21.4s, v26.4s, v14.s[0]
-    mls v8.4s, v23.4s, v0.s[0]
-    mls v19.4s, v20.4s, v0.s[0]
-    mls v24.4s, v21.4s, v0.s[0]
-    add v9.4s, v4.4s, v8.4s
-    sub v10.4s, v4.4s, v8.4s
-    add v6.4s, v30.4s, v19.4s
-    sqrdmulh v15.4s, v9.4s, v14.s[2]
-    sub v16.4s, v30.4s, v19.4s
-    add v25.4s, v11.4s, v24.4s
-    mul v20.4s, v9.4s, v14.s[3]
-    sub v22.4s, v11.4s, v24.4s
-    sqrdmulh v17.4s, v25.4s, v14.s[2]
-    mul v29.4s, v25.4s, v14.s[3]
-    mls v20.4s, v15.4s, v0.s[0]
-    sqrdmulh v9.4s, v10.4s, v7.s[0]
-    mul v14.4s, v10.4s, v7.s[1]
-    add v30.4s, v6.4s, v20.4s
-    mls v29.4s, v17.4s, v0.s[0]
-    sub v19.4s, v6.4s, v20.4s
-    sqrdmulh v25.4s, v22.4s, v7.s[0]
-    sqrdmulh v26.4s, v30.4s, v18.s[0]
-    mul v21.4s, v30.4s, v18.s[1]
-    add v27.4s, v31.4s, v29.4s
-    sub v12.4s, v31.4s, v29.4s
-    mls v14.4s, v9.4s, v0.s[0]
-    mul v17.4s, v22.4s, v7.s[1]
-    mls v21.4s, v26.4s, v0.s[0]
-    add v15.4s, v16.4s, v14.4s
-    sqrdmulh v13.4s, v19.4s, v18.s[2]
-    sub v6.4s, v16.4s, v14.4s
-    mul v23.4s, v19.4s, v18.s[3]
-    add v11.4s, v27.4s, v21.4s
-    sqrdmulh v20.4s, v15.4s, v7.s[2]
-    sub v24.4s, v27.4s, v21.4s
-    mul v30.4s, v15.4s, v7.s[3]
+    add v31.4s, v27.4s, v12.4s               /* Cooley-Tukey butterfly */
+    sub v5.4s, v27.4s, v12.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v21.4s, v26.4s, v14.s[0]        /* Cooley-Tukey butterfly */
+    mls v8.4s, v23.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mls v19.4s, v20.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v24.4s, v21.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v9.4s, v4.4s, v8.4s                  /* Cooley-Tukey butterfly */
+    sub v10.4s, v4.4s, v8.4s                 /* Cooley-Tukey butterfly */
+    add v6.4s, v30.4s, v19.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v15.4s, v9.4s, v14.s[2]         /* Cooley-Tukey butterfly */
+    sub v16.4s, v30.4s, v19.4s               /* Cooley-Tukey butterfly */
+    add v25.4s, v11.4s, v24.4s               /* Cooley-Tukey butterfly */
+    mul v20.4s, v9.4s, v14.s[3]              /* Cooley-Tukey butterfly */
+    sub v22.4s, v11.4s, v24.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v17.4s, v25.4s, v14.s[2]        /* Cooley-Tukey butterfly */
+    mul v29.4s, v25.4s, v14.s[3]             /* Cooley-Tukey butterfly */
+    mls v20.4s, v15.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sqrdmulh v9.4s, v10.4s, v7.s[0]          /* Cooley-Tukey butterfly */
+    mul v14.4s, v10.4s, v7.s[1]              /* Cooley-Tukey butterfly */
+    add v30.4s, v6.4s, v20.4s                /* Cooley-Tukey butterfly */
+    mls v29.4s, v17.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    sub v19.4s, v6.4s, v20.4s                /* Cooley-Tukey butterfly */
+    sqrdmulh v25.4s, v22.4s, v7.s[0]         /* Cooley-Tukey butterfly */
+    sqrdmulh v26.4s, v30.4s, v18.s[0]        /* Cooley-Tukey butterfly */
+    mul v21.4s, v30.4s, v18.s[1]             /* Cooley-Tukey butterfly */
+    add v27.4s, v31.4s, v29.4s               /* Cooley-Tukey butterfly */
+    sub v12.4s, v31.4s, v29.4s               /* Cooley-Tukey butterfly */
+    mls v14.4s, v9.4s, v0.s[0]               /* Cooley-Tukey butterfly */
+    mul v17.4s, v22.4s, v7.s[1]              /* Cooley-Tukey butterfly */
+    mls v21.4s, v26.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v15.4s, v16.4s, v14.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v13.4s, v19.4s, v18.s[2]        /* Cooley-Tukey butterfly */
+    sub v6.4s, v16.4s, v14.4s                /* Cooley-Tukey butterfly */
+    mul v23.4s, v19.4s, v18.s[3]             /* Cooley-Tukey butterfly */
+    add v11.4s, v27.4s, v21.4s               /* Cooley-Tukey butterfly */
+    sqrdmulh v20.4s, v15.4s, v7.s[2]         /* Cooley-Tukey butterfly */
+    sub v24.4s, v27.4s, v21.4s               /* Cooley-Tukey butterfly */
+    mul v30.4s, v15.4s, v7.s[3]              /* Cooley-Tukey butterfly */
     stp q11, q24, [x7, #128]
-    sqrdmulh v21.4s, v6.4s, v28.s[0]
-    mul v11.4s, v6.4s, v28.s[1]
-    mls v17.4s, v25.4s, v0.s[0]
-    mls v23.4s, v13.4s, v0.s[0]
-    mls v30.4s, v20.4s, v0.s[0]
-    mls v11.4s, v21.4s, v0.s[0]
-    add v31.4s, v5.4s, v17.4s
-    sub v29.4s, v5.4s, v17.4s
-    add v4.4s, v12.4s, v23.4s
-    sub v8.4s, v12.4s, v23.4s
-    add v26.4s, v31.4s, v30.4s
-    sub v27.4s, v31.4s, v30.4s
-    add v24.4s, v29.4s, v11.4s
+    sqrdmulh v21.4s, v6.4s, v28.s[0]         /* Cooley-Tukey butterfly */
+    mul v11.4s, v6.4s, v28.s[1]              /* Cooley-Tukey butterfly */
+    mls v17.4s, v25.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v23.4s, v13.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v30.4s, v20.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    mls v11.4s, v21.4s, v0.s[0]              /* Cooley-Tukey butterfly */
+    add v31.4s, v5.4s, v17.4s                /* Cooley-Tukey butterfly */
+    sub v29.4s, v5.4s, v17.4s                /* Cooley-Tukey butterfly */
+    add v4.4s, v12.4s, v23.4s                /* Cooley-Tukey butterfly */
+    sub v8.4s, v12.4s, v23.4s                /* Cooley-Tukey butterfly */
+    add v26.4s, v31.4s, v30.4s               /* Cooley-Tukey butterfly */
+    sub v27.4s, v31.4s, v30.4s               /* Cooley-Tukey butterfly */
+    add v24.4s, v29.4s, v11.4s               /* Cooley-Tukey butterfly */
     stp q4, q8, [x7, #160]
-    sub v19.4s, v29.4s, v11.4s
+    sub v19.4s, v29.4s, v11.4s               /* Cooley-Tukey butterfly */
     stp q26, q27, [x7, #192]
     stp q24, q19, [x7, #224]
     add x6, x6, #256
@@ -738,400 +757,400 @@ pqlab_q4591_good_thomas_neon:
     ldp q6, q7, [x8, #0]
     ldp q11, q12, [x6, #0]
     ldp q28, q29, [x7, #32]
-    sub v8.4s, v4.4s, v6.4s
+    sub v8.4s, v4.4s, v6.4s                  /* size 3 */
     ldp q30, q31, [x8, #32]
-    sub v19.4s, v5.4s, v7.4s
-    add v13.4s, v11.4s, v4.4s
-    sqrdmulh v9.4s, v8.4s, v0.s[1]
-    sub v15.4s, v11.4s, v6.4s
-    sub v17.4s, v11.4s, v4.4s
-    mul v10.4s, v8.4s, v0.s[2]
-    add v14.4s, v13.4s, v6.4s
-    sub v8.4s, v28.4s, v30.4s
-    sqrdmulh v20.4s, v19.4s, v0.s[1]
-    add v22.4s, v12.4s, v5.4s
-    sub v24.4s, v12.4s, v7.4s
-    mul v21.4s, v19.4s, v0.s[2]
-    sub v26.4s, v12.4s, v5.4s
-    add v23.4s, v22.4s, v7.4s
-    mls v10.4s, v9.4s, v0.s[0]
-    sub v22.4s, v29.4s, v31.4s
-    mul v13.4s, v8.4s, v0.s[2]
-    sqrdmulh v9.4s, v8.4s, v0.s[1]
-    add v16.4s, v15.4s, v10.4s
-    mls v21.4s, v20.4s, v0.s[0]
+    sub v19.4s, v5.4s, v7.4s                 /* size 3 */
+    add v13.4s, v11.4s, v4.4s                /* size 3 */
+    sqrdmulh v9.4s, v8.4s, v0.s[1]           /* size 3 */
+    sub v15.4s, v11.4s, v6.4s                /* size 3 */
+    sub v17.4s, v11.4s, v4.4s                /* size 3 */
+    mul v10.4s, v8.4s, v0.s[2]               /* size 3 */
+    add v14.4s, v13.4s, v6.4s                /* size 3 */
+    sub v8.4s, v28.4s, v30.4s                /* size 3 */
+    sqrdmulh v20.4s, v19.4s, v0.s[1]         /* size 3 */
+    add v22.4s, v12.4s, v5.4s                /* size 3 */
+    sub v24.4s, v12.4s, v7.4s                /* size 3 */
+    mul v21.4s, v19.4s, v0.s[2]              /* size 3 */
+    sub v26.4s, v12.4s, v5.4s                /* size 3 */
+    add v23.4s, v22.4s, v7.4s                /* size 3 */
+    mls v10.4s, v9.4s, v0.s[0]               /* size 3 */
+    sub v22.4s, v29.4s, v31.4s               /* size 3 */
+    mul v13.4s, v8.4s, v0.s[2]               /* size 3 */
+    sqrdmulh v9.4s, v8.4s, v0.s[1]           /* size 3 */
+    add v16.4s, v15.4s, v10.4s               /* size 3 */
+    mls v21.4s, v20.4s, v0.s[0]              /* size 3 */
     ldp q6, q15, [x6, #32]
-    sub v18.4s, v17.4s, v10.4s
-    sqrdmulh v7.4s, v22.4s, v0.s[1]
-    mls v13.4s, v9.4s, v0.s[0]
-    add v25.4s, v24.4s, v21.4s
-    add v11.4s, v6.4s, v28.4s
-    mul v24.4s, v22.4s, v0.s[2]
-    sub v17.4s, v6.4s, v30.4s
-    sub v19.4s, v6.4s, v28.4s
-    add v4.4s, v11.4s, v30.4s
-    add v10.4s, v17.4s, v13.4s
+    sub v18.4s, v17.4s, v10.4s               /* size 3 */
+    sqrdmulh v7.4s, v22.4s, v0.s[1]          /* size 3 */
+    mls v13.4s, v9.4s, v0.s[0]               /* size 3 */
+    add v25.4s, v24.4s, v21.4s               /* size 3 */
+    add v11.4s, v6.4s, v28.4s                /* size 3 */
+    mul v24.4s, v22.4s, v0.s[2]              /* size 3 */
+    sub v17.4s, v6.4s, v30.4s                /* size 3 */
+    sub v19.4s, v6.4s, v28.4s                /* size 3 */
+    add v4.4s, v11.4s, v30.4s                /* size 3 */
+    add v10.4s, v17.4s, v13.4s               /* size 3 */
     ldp q11, q30, [x10, #0]
-    sub v27.4s, v26.4s, v21.4s
+    sub v27.4s, v26.4s, v21.4s               /* size 3 */
     ldp q17, q6, [x11, #0]
-    mls v24.4s, v7.4s, v0.s[0]
-    sub v20.4s, v19.4s, v13.4s
-    sub v8.4s, v15.4s, v29.4s
-    sub v26.4s, v15.4s, v31.4s
+    mls v24.4s, v7.4s, v0.s[0]               /* size 3 */
+    sub v20.4s, v19.4s, v13.4s               /* size 3 */
+    sub v8.4s, v15.4s, v29.4s                /* size 3 */
+    sub v26.4s, v15.4s, v31.4s               /* size 3 */
     ldp q22, q7, [x9, #0]
-    add v12.4s, v15.4s, v29.4s
-    sub v28.4s, v11.4s, v17.4s
-    sub v9.4s, v8.4s, v24.4s
-    add v21.4s, v26.4s, v24.4s
-    sqrdmulh v19.4s, v28.4s, v0.s[1]
-    sub v24.4s, v30.4s, v6.4s
-    add v5.4s, v12.4s, v31.4s
-    mul v13.4s, v28.4s, v0.s[2]
-    add v12.4s, v22.4s, v11.4s
-    sub v29.4s, v22.4s, v11.4s
-    sqrdmulh v28.4s, v24.4s, v0.s[1]
-    sub v26.4s, v22.4s, v17.4s
-    add v31.4s, v12.4s, v17.4s
-    add v12.4s, v7.4s, v30.4s
-    sub v11.4s, v7.4s, v30.4s
-    mls v13.4s, v19.4s, v0.s[0]
-    add v17.4s, v12.4s, v6.4s
-    mul v19.4s, v24.4s, v0.s[2]
-    add v15.4s, v26.4s, v13.4s
-    sub v8.4s, v29.4s, v13.4s
-    mls v19.4s, v28.4s, v0.s[0]
+    add v12.4s, v15.4s, v29.4s               /* size 3 */
+    sub v28.4s, v11.4s, v17.4s               /* size 3 */
+    sub v9.4s, v8.4s, v24.4s                 /* size 3 */
+    add v21.4s, v26.4s, v24.4s               /* size 3 */
+    sqrdmulh v19.4s, v28.4s, v0.s[1]         /* size 3 */
+    sub v24.4s, v30.4s, v6.4s                /* size 3 */
+    add v5.4s, v12.4s, v31.4s                /* size 3 */
+    mul v13.4s, v28.4s, v0.s[2]              /* size 3 */
+    add v12.4s, v22.4s, v11.4s               /* size 3 */
+    sub v29.4s, v22.4s, v11.4s               /* size 3 */
+    sqrdmulh v28.4s, v24.4s, v0.s[1]         /* size 3 */
+    sub v26.4s, v22.4s, v17.4s               /* size 3 */
+    add v31.4s, v12.4s, v17.4s               /* size 3 */
+    add v12.4s, v7.4s, v30.4s                /* size 3 */
+    sub v11.4s, v7.4s, v30.4s                /* size 3 */
+    mls v13.4s, v19.4s, v0.s[0]              /* size 3 */
+    add v17.4s, v12.4s, v6.4s                /* size 3 */
+    mul v19.4s, v24.4s, v0.s[2]              /* size 3 */
+    add v15.4s, v26.4s, v13.4s               /* size 3 */
+    sub v8.4s, v29.4s, v13.4s                /* size 3 */
+    mls v19.4s, v28.4s, v0.s[0]              /* size 3 */
     ldp q13, q24, [x10, #32]
-    sub v26.4s, v7.4s, v6.4s
+    sub v26.4s, v7.4s, v6.4s                 /* size 3 */
     ldp q28, q12, [x11, #32]
-    sub v29.4s, v11.4s, v19.4s
-    add v22.4s, v26.4s, v19.4s
+    sub v29.4s, v11.4s, v19.4s               /* size 3 */
+    add v22.4s, v26.4s, v19.4s               /* size 3 */
     ldp q30, q11, [x9, #32]
-    sub v6.4s, v13.4s, v28.4s
-    sqrdmulh v26.4s, v6.4s, v0.s[1]
-    mul v7.4s, v6.4s, v0.s[2]
-    add v19.4s, v30.4s, v13.4s
-    add v6.4s, v19.4s, v28.4s
-    mls v7.4s, v26.4s, v0.s[0]
-    sub v26.4s, v30.4s, v28.4s
-    sub v28.4s, v30.4s, v13.4s
-    sub v30.4s, v24.4s, v12.4s
-    add v19.4s, v26.4s, v7.4s
-    sqrdmulh v13.4s, v30.4s, v0.s[1]
-    sub v26.4s, v28.4s, v7.4s
-    mul v28.4s, v30.4s, v0.s[2]
-    add v7.4s, v11.4s, v24.4s
-    add v30.4s, v7.4s, v12.4s
-    mls v28.4s, v13.4s, v0.s[0]
-    sub v13.4s, v11.4s, v12.4s
-    sub v12.4s, v11.4s, v24.4s
-    trn1 v11.4s, v14.4s, v23.4s
-    trn2 v24.4s, v14.4s, v23.4s
-    add v7.4s, v13.4s, v28.4s
-    sub v13.4s, v12.4s, v28.4s
-    trn1 v12.4s, v4.4s, v5.4s
-    trn2 v28.4s, v4.4s, v5.4s
-    trn1 v14.2d, v11.2d, v12.2d
-    trn2 v23.2d, v11.2d, v12.2d
-    trn1 v4.2d, v24.2d, v28.2d
-    trn2 v5.2d, v24.2d, v28.2d
-    trn2 v12.4s, v31.4s, v17.4s
-    trn2 v28.4s, v6.4s, v30.4s
-    trn1 v11.4s, v31.4s, v17.4s
-    trn1 v24.4s, v6.4s, v30.4s
-    trn2 v30.2d, v12.2d, v28.2d
-    trn1 v6.2d, v12.2d, v28.2d
-    trn2 v17.2d, v11.2d, v24.2d
-    trn1 v31.2d, v11.2d, v24.2d
-    smull v11.2d, v14.2s, v30.2s
-    smull2 v24.2d, v14.4s, v30.4s
-    smlal v11.2d, v4.2s, v17.2s
-    smlal2 v24.2d, v4.4s, v17.4s
-    smlal v11.2d, v23.2s, v6.2s
-    smlal2 v24.2d, v23.4s, v6.4s
-    smlal v11.2d, v5.2s, v31.2s
-    smlal2 v24.2d, v5.4s, v31.4s
-    smull2 v1.2d, v14.4s, v17.4s
-    smlal2 v1.2d, v4.4s, v6.4s
-    smlal2 v1.2d, v23.4s, v31.4s
-    uzp1 v12.4s, v11.4s, v24.4s
-    mul v28.4s, v12.4s, v0.s[3]
-    smlsl v11.2d, v28.2s, v0.s[0]
-    smlsl2 v24.2d, v28.4s, v0.s[0]
-    ldr q28, [x4, #0]
-    uzp2 v12.4s, v11.4s, v24.4s
-    ldr q24, [x4, #16]
-    sqrdmulh v11.4s, v30.4s, v28.4s
-    mul v30.4s, v30.4s, v24.4s
-    mls v30.4s, v11.4s, v0.s[0]
-    smull v11.2d, v14.2s, v17.2s
-    smlal v11.2d, v4.2s, v6.2s
-    smlal v11.2d, v23.2s, v31.2s
-    smlal2 v1.2d, v5.4s, v30.4s
-    smlal v11.2d, v5.2s, v30.2s
-    uzp1 v2.4s, v11.4s, v1.4s
-    mul v3.4s, v2.4s, v0.s[3]
-    sqrdmulh v2.4s, v17.4s, v28.4s
-    mul v17.4s, v17.4s, v24.4s
-    smlsl v11.2d, v3.2s, v0.s[0]
-    smlsl2 v1.2d, v3.4s, v0.s[0]
-    sqrdmulh v28.4s, v6.4s, v28.4s
-    smull v3.2d, v14.2s, v6.2s
-    mls v17.4s, v2.4s, v0.s[0]
-    uzp2 v11.4s, v11.4s, v1.4s
-    smull2 v1.2d, v14.4s, v6.4s
-    mul v6.4s, v6.4s, v24.4s
-    smull v24.2d, v14.2s, v31.2s
-    smlal v3.2d, v4.2s, v31.2s
-    smlal2 v1.2d, v4.4s, v31.4s
-    smlal v24.2d, v4.2s, v30.2s
-    mls v6.4s, v28.4s, v0.s[0]
-    smull2 v28.2d, v14.4s, v31.4s
-    smlal2 v28.2d, v4.4s, v30.4s
-    smlal v3.2d, v23.2s, v30.2s
-    smlal2 v1.2d, v23.4s, v30.4s
-    smlal v24.2d, v23.2s, v17.2s
-    smlal2 v28.2d, v23.4s, v17.4s
-    smlal v3.2d, v5.2s, v17.2s
-    smlal2 v1.2d, v5.4s, v17.4s
-    smlal v24.2d, v5.2s, v6.2s
-    trn1 v17.4s, v11.4s, v12.4s
-    smlal2 v28.2d, v5.4s, v6.4s
-    trn2 v5.4s, v11.4s, v12.4s
-    trn1 v11.4s, v10.4s, v21.4s
-    uzp1 v2.4s, v3.4s, v1.4s
-    trn2 v12.4s, v10.4s, v21.4s
-    uzp1 v14.4s, v24.4s, v28.4s
-    mul v2.4s, v2.4s, v0.s[3]
-    trn2 v21.4s, v19.4s, v7.4s
-    trn1 v10.4s, v19.4s, v7.4s
-    mul v31.4s, v14.4s, v0.s[3]
-    smlsl v3.2d, v2.2s, v0.s[0]
-    smlsl2 v1.2d, v2.4s, v0.s[0]
-    smlsl v24.2d, v31.2s, v0.s[0]
-    smlsl2 v28.2d, v31.4s, v0.s[0]
-    uzp2 v2.4s, v3.4s, v1.4s
-    uzp2 v4.4s, v24.4s, v28.4s
-    trn1 v28.4s, v16.4s, v25.4s
-    trn1 v30.4s, v4.4s, v2.4s
-    trn2 v23.4s, v4.4s, v2.4s
-    trn2 v4.4s, v16.4s, v25.4s
-    trn2 v25.4s, v15.4s, v22.4s
-    trn1 v31.2d, v23.2d, v5.2d
-    trn2 v24.2d, v23.2d, v5.2d
-    trn1 v16.4s, v15.4s, v22.4s
-    trn1 v6.2d, v30.2d, v17.2d
-    trn2 v14.2d, v30.2d, v17.2d
-    trn1 v23.2d, v4.2d, v12.2d
-    trn2 v5.2d, v4.2d, v12.2d
-    trn1 v30.2d, v28.2d, v11.2d
-    trn2 v17.2d, v28.2d, v11.2d
-    trn2 v12.2d, v25.2d, v21.2d
-    trn2 v11.2d, v16.2d, v10.2d
-    trn1 v4.2d, v25.2d, v21.2d
-    trn1 v28.2d, v16.2d, v10.2d
-    smull v15.2d, v30.2s, v12.2s
-    ldr q21, [x4, #48]
-    smull2 v22.2d, v30.4s, v12.4s
-    smlal v15.2d, v23.2s, v11.2s
-    ldr q10, [x4, #32]
-    smlal2 v22.2d, v23.4s, v11.4s
-    smlal v15.2d, v17.2s, v4.2s
-    smlal2 v22.2d, v17.4s, v4.4s
-    smlal v15.2d, v5.2s, v28.2s
-    smlal2 v22.2d, v5.4s, v28.4s
-    sqrdmulh v25.4s, v12.4s, v10.4s
-    uzp1 v19.4s, v15.4s, v22.4s
-    mul v7.4s, v19.4s, v0.s[3]
-    mul v19.4s, v12.4s, v21.4s
-    smlsl v15.2d, v7.2s, v0.s[0]
-    smlsl2 v22.2d, v7.4s, v0.s[0]
-    mls v19.4s, v25.4s, v0.s[0]
-    smull v7.2d, v30.2s, v11.2s
-    smlal v7.2d, v23.2s, v4.2s
-    uzp2 v16.4s, v15.4s, v22.4s
-    smlal v7.2d, v17.2s, v28.2s
-    smull2 v15.2d, v30.4s, v11.4s
-    smlal2 v15.2d, v23.4s, v4.4s
-    smlal2 v15.2d, v17.4s, v28.4s
-    smlal v7.2d, v5.2s, v19.2s
-    smlal2 v15.2d, v5.4s, v19.4s
-    uzp1 v22.4s, v7.4s, v15.4s
-    mul v12.4s, v22.4s, v0.s[3]
-    sqrdmulh v22.4s, v11.4s, v10.4s
-    smlsl v7.2d, v12.2s, v0.s[0]
-    smlsl2 v15.2d, v12.4s, v0.s[0]
-    mul v12.4s, v11.4s, v21.4s
-    uzp2 v25.4s, v7.4s, v15.4s
-    smull v7.2d, v30.2s, v4.2s
-    mls v12.4s, v22.4s, v0.s[0]
-    smull2 v15.2d, v30.4s, v4.4s
-    smlal v7.2d, v23.2s, v28.2s
-    smlal2 v15.2d, v23.4s, v28.4s
-    smlal v7.2d, v17.2s, v19.2s
-    smlal2 v15.2d, v17.4s, v19.4s
-    smlal v7.2d, v5.2s, v12.2s
-    smlal2 v15.2d, v5.4s, v12.4s
-    uzp1 v11.4s, v7.4s, v15.4s
-    mul v22.4s, v11.4s, v0.s[3]
-    smlsl v7.2d, v22.2s, v0.s[0]
-    smlsl2 v15.2d, v22.4s, v0.s[0]
-    sqrdmulh v22.4s, v4.4s, v10.4s
-    smull2 v10.2d, v30.4s, v28.4s
-    smlal2 v10.2d, v23.4s, v19.4s
-    uzp2 v11.4s, v7.4s, v15.4s
-    smlal2 v10.2d, v17.4s, v12.4s
-    mul v7.4s, v4.4s, v21.4s
-    smull v15.2d, v30.2s, v28.2s
-    smlal v15.2d, v23.2s, v19.2s
-    smlal v15.2d, v17.2s, v12.2s
-    trn1 v23.4s, v25.4s, v16.4s
-    trn2 v19.4s, v25.4s, v16.4s
-    mls v7.4s, v22.4s, v0.s[0]
-    smlal v15.2d, v5.2s, v7.2s
-    smlal2 v10.2d, v5.4s, v7.4s
-    uzp1 v4.4s, v15.4s, v10.4s
-    mul v21.4s, v4.4s, v0.s[3]
-    trn1 v4.4s, v18.4s, v27.4s
-    smlsl v15.2d, v21.2s, v0.s[0]
-    smlsl2 v10.2d, v21.4s, v0.s[0]
-    trn2 v21.4s, v18.4s, v27.4s
-    uzp2 v22.4s, v15.4s, v10.4s
-    trn1 v15.4s, v20.4s, v9.4s
-    trn2 v10.4s, v20.4s, v9.4s
-    trn1 v30.4s, v22.4s, v11.4s
-    trn2 v28.4s, v22.4s, v11.4s
-    trn1 v22.2d, v4.2d, v15.2d
-    trn1 v17.2d, v30.2d, v23.2d
-    trn2 v12.2d, v30.2d, v23.2d
-    trn1 v5.2d, v28.2d, v19.2d
-    trn2 v7.2d, v28.2d, v19.2d
-    trn2 v23.4s, v8.4s, v29.4s
-    trn2 v19.4s, v26.4s, v13.4s
-    trn1 v30.4s, v8.4s, v29.4s
-    trn1 v28.4s, v26.4s, v13.4s
-    ldr q29, [x4, #64]
-    trn2 v9.2d, v23.2d, v19.2d
-    ldr q13, [x4, #80]
-    trn1 v25.2d, v21.2d, v10.2d
-    trn2 v27.2d, v30.2d, v28.2d
-    trn2 v11.2d, v4.2d, v15.2d
-    trn1 v20.2d, v23.2d, v19.2d
-    smull v4.2d, v22.2s, v9.2s
-    trn2 v16.2d, v21.2d, v10.2d
-    smull2 v15.2d, v22.4s, v9.4s
-    trn1 v18.2d, v30.2d, v28.2d
-    smlal v4.2d, v25.2s, v27.2s
-    smlal2 v15.2d, v25.4s, v27.4s
-    smlal v4.2d, v11.2s, v20.2s
-    smlal2 v15.2d, v11.4s, v20.4s
-    sqrdmulh v26.4s, v9.4s, v29.4s
-    mul v30.4s, v9.4s, v13.4s
-    smlal v4.2d, v16.2s, v18.2s
-    smlal2 v15.2d, v16.4s, v18.4s
-    smull2 v23.2d, v22.4s, v27.4s
-    smull v28.2d, v22.2s, v27.2s
-    mls v30.4s, v26.4s, v0.s[0]
-    uzp1 v21.4s, v4.4s, v15.4s
-    smlal2 v23.2d, v25.4s, v20.4s
-    smlal v28.2d, v25.2s, v20.2s
-    smlal2 v23.2d, v11.4s, v18.4s
-    mul v10.4s, v21.4s, v0.s[3]
-    smlal v28.2d, v11.2s, v18.2s
-    smlal2 v23.2d, v16.4s, v30.4s
-    smlal v28.2d, v16.2s, v30.2s
-    smull v9.2d, v22.2s, v20.2s
-    smlsl v4.2d, v10.2s, v0.s[0]
-    smlsl2 v15.2d, v10.4s, v0.s[0]
-    smull2 v26.2d, v22.4s, v20.4s
-    uzp1 v19.4s, v28.4s, v23.4s
-    smlal v9.2d, v25.2s, v18.2s
-    smlal2 v26.2d, v25.4s, v18.4s
-    smlal v9.2d, v11.2s, v30.2s
-    uzp2 v8.4s, v4.4s, v15.4s
-    mul v21.4s, v19.4s, v0.s[3]
-    sqrdmulh v4.4s, v27.4s, v29.4s
-    mul v15.4s, v27.4s, v13.4s
-    smlsl v28.2d, v21.2s, v0.s[0]
-    smlsl2 v23.2d, v21.4s, v0.s[0]
-    smlal2 v26.2d, v11.4s, v30.4s
-    mul v27.4s, v20.4s, v13.4s
-    mls v15.4s, v4.4s, v0.s[0]
-    uzp2 v10.4s, v28.4s, v23.4s
-    sqrdmulh v23.4s, v20.4s, v29.4s
-    smull v4.2d, v22.2s, v18.2s
-    trn1 v13.4s, v10.4s, v8.4s
-    smlal v4.2d, v25.2s, v30.2s
-    smlal v9.2d, v16.2s, v15.2s
-    smlal2 v26.2d, v16.4s, v15.4s
-    mls v27.4s, v23.4s, v0.s[0]
-    trn2 v23.4s, v10.4s, v8.4s
-    smlal v4.2d, v11.2s, v15.2s
-    uzp1 v19.4s, v9.4s, v26.4s
-    smlal v4.2d, v16.2s, v27.2s
-    mul v21.4s, v19.4s, v0.s[3]
-    smull2 v19.2d, v22.4s, v18.4s
-    smlal2 v19.2d, v25.4s, v30.4s
-    smlal2 v19.2d, v11.4s, v15.4s
-    smlal2 v19.2d, v16.4s, v27.4s
-    ldr q15, [x3, #16]
-    smlsl v9.2d, v21.2s, v0.s[0]
-    smlsl2 v26.2d, v21.4s, v0.s[0]
-    uzp1 v21.4s, v4.4s, v19.4s
-    uzp2 v28.4s, v9.4s, v26.4s
-    mul v9.4s, v21.4s, v0.s[3]
-    add v21.4s, v6.4s, v17.4s
-    smlsl v4.2d, v9.2s, v0.s[0]
-    smlsl2 v19.2d, v9.4s, v0.s[0]
-    uzp2 v26.4s, v4.4s, v19.4s
-    trn1 v29.4s, v26.4s, v28.4s
-    trn2 v20.4s, v26.4s, v28.4s
-    sub v26.4s, v6.4s, v17.4s
-    trn1 v22.2d, v29.2d, v13.2d
-    trn1 v25.2d, v20.2d, v23.2d
-    trn2 v18.2d, v29.2d, v13.2d
-    sub v11.4s, v17.4s, v22.4s
-    sub v10.4s, v5.4s, v25.4s
-    add v13.4s, v31.4s, v5.4s
-    sqrdmulh v16.4s, v11.4s, v15.s[0]
-    trn2 v30.2d, v20.2d, v23.2d
-    add v9.4s, v21.4s, v22.4s
-    mul v27.4s, v11.4s, v15.s[1]
-    add v20.4s, v13.4s, v25.4s
-    sub v4.4s, v6.4s, v22.4s
-    sqrdmulh v8.4s, v10.4s, v15.s[0]
-    sub v22.4s, v12.4s, v18.4s
+    sub v6.4s, v13.4s, v28.4s                /* size 3 */
+    sqrdmulh v26.4s, v6.4s, v0.s[1]          /* size 3 */
+    mul v7.4s, v6.4s, v0.s[2]                /* size 3 */
+    add v19.4s, v30.4s, v13.4s               /* size 3 */
+    add v6.4s, v19.4s, v28.4s                /* size 3 */
+    mls v7.4s, v26.4s, v0.s[0]               /* size 3 */
+    sub v26.4s, v30.4s, v28.4s               /* size 3 */
+    sub v28.4s, v30.4s, v13.4s               /* size 3 */
+    sub v30.4s, v24.4s, v12.4s               /* size 3 */
+    add v19.4s, v26.4s, v7.4s                /* size 3 */
+    sqrdmulh v13.4s, v30.4s, v0.s[1]         /* size 3 */
+    sub v26.4s, v28.4s, v7.4s                /* size 3 */
+    mul v28.4s, v30.4s, v0.s[2]              /* size 3 */
+    add v7.4s, v11.4s, v24.4s                /* size 3 */
+    add v30.4s, v7.4s, v12.4s                /* size 3 */
+    mls v28.4s, v13.4s, v0.s[0]              /* size 3 */
+    sub v13.4s, v11.4s, v12.4s               /* size 3 */
+    sub v12.4s, v11.4s, v24.4s               /* size 3 */
+    trn1 v11.4s, v14.4s, v23.4s              /* transpose */
+    trn2 v24.4s, v14.4s, v23.4s              /* transpose */
+    add v7.4s, v13.4s, v28.4s                /* size 3 */
+    sub v13.4s, v12.4s, v28.4s               /* size 3 */
+    trn1 v12.4s, v4.4s, v5.4s                /* transpose */
+    trn2 v28.4s, v4.4s, v5.4s                /* transpose */
+    trn1 v14.2d, v11.2d, v12.2d              /* transpose */
+    trn2 v23.2d, v11.2d, v12.2d              /* transpose */
+    trn1 v4.2d, v24.2d, v28.2d               /* transpose */
+    trn2 v5.2d, v24.2d, v28.2d               /* transpose */
+    trn2 v12.4s, v31.4s, v17.4s              /* transpose */
+    trn2 v28.4s, v6.4s, v30.4s               /* transpose */
+    trn1 v11.4s, v31.4s, v17.4s              /* transpose */
+    trn1 v24.4s, v6.4s, v30.4s               /* transpose */
+    trn2 v30.2d, v12.2d, v28.2d              /* transpose */
+    trn1 v6.2d, v12.2d, v28.2d               /* transpose */
+    trn2 v17.2d, v11.2d, v24.2d              /* transpose */
+    trn1 v31.2d, v11.2d, v24.2d              /* transpose */
+    smull v11.2d, v14.2s, v30.2s             /* schoolbook product */
+    smull2 v24.2d, v14.4s, v30.4s            /* schoolbook product */
+    smlal v11.2d, v4.2s, v17.2s              /* schoolbook product */
+    smlal2 v24.2d, v4.4s, v17.4s             /* schoolbook product */
+    smlal v11.2d, v23.2s, v6.2s              /* schoolbook product */
+    smlal2 v24.2d, v23.4s, v6.4s             /* schoolbook product */
+    smlal v11.2d, v5.2s, v31.2s              /* schoolbook product */
+    smlal2 v24.2d, v5.4s, v31.4s             /* schoolbook product */
+    smull2 v1.2d, v14.4s, v17.4s             /* schoolbook product */
+    smlal2 v1.2d, v4.4s, v6.4s               /* schoolbook product */
+    smlal2 v1.2d, v23.4s, v31.4s             /* schoolbook product */
+    uzp1 v12.4s, v11.4s, v24.4s              /* Montgomery reduction */
+    mul v28.4s, v12.4s, v0.s[3]              /* Montgomery reduction */
+    smlsl v11.2d, v28.2s, v0.s[0]            /* Montgomery reduction */
+    smlsl2 v24.2d, v28.4s, v0.s[0]           /* Montgomery reduction */
+    ldr q28, [x4, #0]                        /* constants */
+    uzp2 v12.4s, v11.4s, v24.4s              /* Montgomery reduction */
+    ldr q24, [x4, #16]                       /* constants */
+    sqrdmulh v11.4s, v30.4s, v28.4s          /* schoolbook product */
+    mul v30.4s, v30.4s, v24.4s               /* schoolbook product */
+    mls v30.4s, v11.4s, v0.s[0]              /* schoolbook product */
+    smull v11.2d, v14.2s, v17.2s             /* schoolbook product */
+    smlal v11.2d, v4.2s, v6.2s               /* schoolbook product */
+    smlal v11.2d, v23.2s, v31.2s             /* schoolbook product */
+    smlal2 v1.2d, v5.4s, v30.4s              /* schoolbook product */
+    smlal v11.2d, v5.2s, v30.2s              /* schoolbook product */
+    uzp1 v2.4s, v11.4s, v1.4s                /* Montgomery reduction */
+    mul v3.4s, v2.4s, v0.s[3]                /* Montgomery reduction */
+    sqrdmulh v2.4s, v17.4s, v28.4s           /* schoolbook product */
+    mul v17.4s, v17.4s, v24.4s               /* schoolbook product */
+    smlsl v11.2d, v3.2s, v0.s[0]             /* Montgomery reduction */
+    smlsl2 v1.2d, v3.4s, v0.s[0]             /* Montgomery reduction */
+    sqrdmulh v28.4s, v6.4s, v28.4s           /* schoolbook product */
+    smull v3.2d, v14.2s, v6.2s               /* schoolbook product */
+    mls v17.4s, v2.4s, v0.s[0]               /* schoolbook product */
+    uzp2 v11.4s, v11.4s, v1.4s               /* Montgomery reduction */
+    smull2 v1.2d, v14.4s, v6.4s              /* schoolbook product */
+    mul v6.4s, v6.4s, v24.4s                 /* schoolbook product */
+    smull v24.2d, v14.2s, v31.2s             /* schoolbook product */
+    smlal v3.2d, v4.2s, v31.2s               /* schoolbook product */
+    smlal2 v1.2d, v4.4s, v31.4s              /* schoolbook product */
+    smlal v24.2d, v4.2s, v30.2s              /* schoolbook product */
+    mls v6.4s, v28.4s, v0.s[0]               /* schoolbook product */
+    smull2 v28.2d, v14.4s, v31.4s            /* schoolbook product */
+    smlal2 v28.2d, v4.4s, v30.4s             /* schoolbook product */
+    smlal v3.2d, v23.2s, v30.2s              /* schoolbook product */
+    smlal2 v1.2d, v23.4s, v30.4s             /* schoolbook product */
+    smlal v24.2d, v23.2s, v17.2s             /* schoolbook product */
+    smlal2 v28.2d, v23.4s, v17.4s            /* schoolbook product */
+    smlal v3.2d, v5.2s, v17.2s               /* schoolbook product */
+    smlal2 v1.2d, v5.4s, v17.4s              /* schoolbook product */
+    smlal v24.2d, v5.2s, v6.2s               /* schoolbook product */
+    trn1 v17.4s, v11.4s, v12.4s              /* transpose */
+    smlal2 v28.2d, v5.4s, v6.4s              /* schoolbook product */
+    trn2 v5.4s, v11.4s, v12.4s               /* transpose */
+    trn1 v11.4s, v10.4s, v21.4s              /* transpose */
+    uzp1 v2.4s, v3.4s, v1.4s                 /* Montgomery reduction */
+    trn2 v12.4s, v10.4s, v21.4s              /* transpose */
+    uzp1 v14.4s, v24.4s, v28.4s              /* Montgomery reduction */
+    mul v2.4s, v2.4s, v0.s[3]                /* Montgomery reduction */
+    trn2 v21.4s, v19.4s, v7.4s               /* transpose */
+    trn1 v10.4s, v19.4s, v7.4s               /* transpose */
+    mul v31.4s, v14.4s, v0.s[3]              /* Montgomery reduction */
+    smlsl v3.2d, v2.2s, v0.s[0]              /* Montgomery reduction */
+    smlsl2 v1.2d, v2.4s, v0.s[0]             /* Montgomery reduction */
+    smlsl v24.2d, v31.2s, v0.s[0]            /* Montgomery reduction */
+    smlsl2 v28.2d, v31.4s, v0.s[0]           /* Montgomery reduction */
+    uzp2 v2.4s, v3.4s, v1.4s                 /* Montgomery reduction */
+    uzp2 v4.4s, v24.4s, v28.4s               /* Montgomery reduction */
+    trn1 v28.4s, v16.4s, v25.4s              /* transpose */
+    trn1 v30.4s, v4.4s, v2.4s                /* transpose */
+    trn2 v23.4s, v4.4s, v2.4s                /* transpose */
+    trn2 v4.4s, v16.4s, v25.4s               /* transpose */
+    trn2 v25.4s, v15.4s, v22.4s              /* transpose */
+    trn1 v31.2d, v23.2d, v5.2d               /* transpose */
+    trn2 v24.2d, v23.2d, v5.2d               /* transpose */
+    trn1 v16.4s, v15.4s, v22.4s              /* transpose */
+    trn1 v6.2d, v30.2d, v17.2d               /* transpose */
+    trn2 v14.2d, v30.2d, v17.2d              /* transpose */
+    trn1 v23.2d, v4.2d, v12.2d               /* transpose */
+    trn2 v5.2d, v4.2d, v12.2d                /* transpose */
+    trn1 v30.2d, v28.2d, v11.2d              /* transpose */
+    trn2 v17.2d, v28.2d, v11.2d              /* transpose */
+    trn2 v12.2d, v25.2d, v21.2d              /* transpose */
+    trn2 v11.2d, v16.2d, v10.2d              /* transpose */
+    trn1 v4.2d, v25.2d, v21.2d               /* transpose */
+    trn1 v28.2d, v16.2d, v10.2d              /* transpose */
+    smull v15.2d, v30.2s, v12.2s             /* schoolbook product */
+    ldr q21, [x4, #48]                       /* constants */
+    smull2 v22.2d, v30.4s, v12.4s            /* schoolbook product */
+    smlal v15.2d, v23.2s, v11.2s             /* schoolbook product */
+    ldr q10, [x4, #32]                       /* constants */
+    smlal2 v22.2d, v23.4s, v11.4s            /* schoolbook product */
+    smlal v15.2d, v17.2s, v4.2s              /* schoolbook product */
+    smlal2 v22.2d, v17.4s, v4.4s             /* schoolbook product */
+    smlal v15.2d, v5.2s, v28.2s              /* schoolbook product */
+    smlal2 v22.2d, v5.4s, v28.4s             /* schoolbook product */
+    sqrdmulh v25.4s, v12.4s, v10.4s          /* schoolbook product */
+    uzp1 v19.4s, v15.4s, v22.4s              /* Montgomery reduction */
+    mul v7.4s, v19.4s, v0.s[3]               /* Montgomery reduction */
+    mul v19.4s, v12.4s, v21.4s               /* schoolbook product */
+    smlsl v15.2d, v7.2s, v0.s[0]             /* Montgomery reduction */
+    smlsl2 v22.2d, v7.4s, v0.s[0]            /* Montgomery reduction */
+    mls v19.4s, v25.4s, v0.s[0]              /* schoolbook product */
+    smull v7.2d, v30.2s, v11.2s              /* schoolbook product */
+    smlal v7.2d, v23.2s, v4.2s               /* schoolbook product */
+    uzp2 v16.4s, v15.4s, v22.4s              /* Montgomery reduction */
+    smlal v7.2d, v17.2s, v28.2s              /* schoolbook product */
+    smull2 v15.2d, v30.4s, v11.4s            /* schoolbook product */
+    smlal2 v15.2d, v23.4s, v4.4s             /* schoolbook product */
+    smlal2 v15.2d, v17.4s, v28.4s            /* schoolbook product */
+    smlal v7.2d, v5.2s, v19.2s               /* schoolbook product */
+    smlal2 v15.2d, v5.4s, v19.4s             /* schoolbook product */
+    uzp1 v22.4s, v7.4s, v15.4s               /* Montgomery reduction */
+    mul v12.4s, v22.4s, v0.s[3]              /* Montgomery reduction */
+    sqrdmulh v22.4s, v11.4s, v10.4s          /* schoolbook product */
+    smlsl v7.2d, v12.2s, v0.s[0]             /* Montgomery reduction */
+    smlsl2 v15.2d, v12.4s, v0.s[0]           /* Montgomery reduction */
+    mul v12.4s, v11.4s, v21.4s               /* schoolbook product */
+    uzp2 v25.4s, v7.4s, v15.4s               /* Montgomery reduction */
+    smull v7.2d, v30.2s, v4.2s               /* schoolbook product */
+    mls v12.4s, v22.4s, v0.s[0]              /* schoolbook product */
+    smull2 v15.2d, v30.4s, v4.4s             /* schoolbook product */
+    smlal v7.2d, v23.2s, v28.2s              /* schoolbook product */
+    smlal2 v15.2d, v23.4s, v28.4s            /* schoolbook product */
+    smlal v7.2d, v17.2s, v19.2s              /* schoolbook product */
+    smlal2 v15.2d, v17.4s, v19.4s            /* schoolbook product */
+    smlal v7.2d, v5.2s, v12.2s               /* schoolbook product */
+    smlal2 v15.2d, v5.4s, v12.4s             /* schoolbook product */
+    uzp1 v11.4s, v7.4s, v15.4s               /* Montgomery reduction */
+    mul v22.4s, v11.4s, v0.s[3]              /* Montgomery reduction */
+    smlsl v7.2d, v22.2s, v0.s[0]             /* Montgomery reduction */
+    smlsl2 v15.2d, v22.4s, v0.s[0]           /* Montgomery reduction */
+    sqrdmulh v22.4s, v4.4s, v10.4s           /* schoolbook product */
+    smull2 v10.2d, v30.4s, v28.4s            /* schoolbook product */
+    smlal2 v10.2d, v23.4s, v19.4s            /* schoolbook product */
+    uzp2 v11.4s, v7.4s, v15.4s               /* Montgomery reduction */
+    smlal2 v10.2d, v17.4s, v12.4s            /* schoolbook product */
+    mul v7.4s, v4.4s, v21.4s                 /* schoolbook product */
+    smull v15.2d, v30.2s, v28.2s             /* schoolbook product */
+    smlal v15.2d, v23.2s, v19.2s             /* schoolbook product */
+    smlal v15.2d, v17.2s, v12.2s             /* schoolbook product */
+    trn1 v23.4s, v25.4s, v16.4s              /* transpose */
+    trn2 v19.4s, v25.4s, v16.4s              /* transpose */
+    mls v7.4s, v22.4s, v0.s[0]               /* schoolbook product */
+    smlal v15.2d, v5.2s, v7.2s               /* schoolbook product */
+    smlal2 v10.2d, v5.4s, v7.4s              /* schoolbook product */
+    uzp1 v4.4s, v15.4s, v10.4s               /* Montgomery reduction */
+    mul v21.4s, v4.4s, v0.s[3]               /* Montgomery reduction */
+    trn1 v4.4s, v18.4s, v27.4s               /* transpose */
+    smlsl v15.2d, v21.2s, v0.s[0]            /* Montgomery reduction */
+    smlsl2 v10.2d, v21.4s, v0.s[0]           /* Montgomery reduction */
+    trn2 v21.4s, v18.4s, v27.4s              /* transpose */
+    uzp2 v22.4s, v15.4s, v10.4s              /* Montgomery reduction */
+    trn1 v15.4s, v20.4s, v9.4s               /* transpose */
+    trn2 v10.4s, v20.4s, v9.4s               /* transpose */
+    trn1 v30.4s, v22.4s, v11.4s              /* transpose */
+    trn2 v28.4s, v22.4s, v11.4s              /* transpose */
+    trn1 v22.2d, v4.2d, v15.2d               /* transpose */
+    trn1 v17.2d, v30.2d, v23.2d              /* transpose */
+    trn2 v12.2d, v30.2d, v23.2d              /* transpose */
+    trn1 v5.2d, v28.2d, v19.2d               /* transpose */
+    trn2 v7.2d, v28.2d, v19.2d               /* transpose */
+    trn2 v23.4s, v8.4s, v29.4s               /* transpose */
+    trn2 v19.4s, v26.4s, v13.4s              /* transpose */
+    trn1 v30.4s, v8.4s, v29.4s               /* transpose */
+    trn1 v28.4s, v26.4s, v13.4s              /* transpose */
+    ldr q29, [x4, #64]                       /* constants */
+    trn2 v9.2d, v23.2d, v19.2d               /* transpose */
+    ldr q13, [x4, #80]                       /* constants */
+    trn1 v25.2d, v21.2d, v10.2d              /* transpose */
+    trn2 v27.2d, v30.2d, v28.2d              /* transpose */
+    trn2 v11.2d, v4.2d, v15.2d               /* transpose */
+    trn1 v20.2d, v23.2d, v19.2d              /* transpose */
+    smull v4.2d, v22.2s, v9.2s               /* schoolbook product */
+    trn2 v16.2d, v21.2d, v10.2d              /* transpose */
+    smull2 v15.2d, v22.4s, v9.4s             /* schoolbook product */
+    trn1 v18.2d, v30.2d, v28.2d              /* transpose */
+    smlal v4.2d, v25.2s, v27.2s              /* schoolbook product */
+    smlal2 v15.2d, v25.4s, v27.4s            /* schoolbook product */
+    smlal v4.2d, v11.2s, v20.2s              /* schoolbook product */
+    smlal2 v15.2d, v11.4s, v20.4s            /* schoolbook product */
+    sqrdmulh v26.4s, v9.4s, v29.4s           /* schoolbook product */
+    mul v30.4s, v9.4s, v13.4s                /* schoolbook product */
+    smlal v4.2d, v16.2s, v18.2s              /* schoolbook product */
+    smlal2 v15.2d, v16.4s, v18.4s            /* schoolbook product */
+    smull2 v23.2d, v22.4s, v27.4s            /* schoolbook product */
+    smull v28.2d, v22.2s, v27.2s             /* schoolbook product */
+    mls v30.4s, v26.4s, v0.s[0]              /* schoolbook product */
+    uzp1 v21.4s, v4.4s, v15.4s               /* Montgomery reduction */
+    smlal2 v23.2d, v25.4s, v20.4s            /* schoolbook product */
+    smlal v28.2d, v25.2s, v20.2s             /* schoolbook product */
+    smlal2 v23.2d, v11.4s, v18.4s            /* schoolbook product */
+    mul v10.4s, v21.4s, v0.s[3]              /* Montgomery reduction */
+    smlal v28.2d, v11.2s, v18.2s             /* schoolbook product */
+    smlal2 v23.2d, v16.4s, v30.4s            /* schoolbook product */
+    smlal v28.2d, v16.2s, v30.2s             /* schoolbook product */
+    smull v9.2d, v22.2s, v20.2s              /* schoolbook product */
+    smlsl v4.2d, v10.2s, v0.s[0]             /* Montgomery reduction */
+    smlsl2 v15.2d, v10.4s, v0.s[0]           /* Montgomery reduction */
+    smull2 v26.2d, v22.4s, v20.4s            /* schoolbook product */
+    uzp1 v19.4s, v28.4s, v23.4s              /* Montgomery reduction */
+    smlal v9.2d, v25.2s, v18.2s              /* schoolbook product */
+    smlal2 v26.2d, v25.4s, v18.4s            /* schoolbook product */
+    smlal v9.2d, v11.2s, v30.2s              /* schoolbook product */
+    uzp2 v8.4s, v4.4s, v15.4s                /* Montgomery reduction */
+    mul v21.4s, v19.4s, v0.s[3]              /* Montgomery reduction */
+    sqrdmulh v4.4s, v27.4s, v29.4s           /* schoolbook product */
+    mul v15.4s, v27.4s, v13.4s               /* schoolbook product */
+    smlsl v28.2d, v21.2s, v0.s[0]            /* Montgomery reduction */
+    smlsl2 v23.2d, v21.4s, v0.s[0]           /* Montgomery reduction */
+    smlal2 v26.2d, v11.4s, v30.4s            /* schoolbook product */
+    mul v27.4s, v20.4s, v13.4s               /* schoolbook product */
+    mls v15.4s, v4.4s, v0.s[0]               /* schoolbook product */
+    uzp2 v10.4s, v28.4s, v23.4s              /* Montgomery reduction */
+    sqrdmulh v23.4s, v20.4s, v29.4s          /* schoolbook product */
+    smull v4.2d, v22.2s, v18.2s              /* schoolbook product */
+    trn1 v13.4s, v10.4s, v8.4s               /* transpose */
+    smlal v4.2d, v25.2s, v30.2s              /* schoolbook product */
+    smlal v9.2d, v16.2s, v15.2s              /* schoolbook product */
+    smlal2 v26.2d, v16.4s, v15.4s            /* schoolbook product */
+    mls v27.4s, v23.4s, v0.s[0]              /* schoolbook product */
+    trn2 v23.4s, v10.4s, v8.4s               /* transpose */
+    smlal v4.2d, v11.2s, v15.2s              /* schoolbook product */
+    uzp1 v19.4s, v9.4s, v26.4s               /* Montgomery reduction */
+    smlal v4.2d, v16.2s, v27.2s              /* schoolbook product */
+    mul v21.4s, v19.4s, v0.s[3]              /* Montgomery reduction */
+    smull2 v19.2d, v22.4s, v18.4s            /* schoolbook product */
+    smlal2 v19.2d, v25.4s, v30.4s            /* schoolbook product */
+    smlal2 v19.2d, v11.4s, v15.4s            /* schoolbook product */
+    smlal2 v19.2d, v16.4s, v27.4s            /* schoolbook product */
+    ldr q15, [x3, #16]                       /* constants */
+    smlsl v9.2d, v21.2s, v0.s[0]             /* Montgomery reduction */
+    smlsl2 v26.2d, v21.4s, v0.s[0]           /* Montgomery reduction */
+    uzp1 v21.4s, v4.4s, v19.4s               /* Montgomery reduction */
+    uzp2 v28.4s, v9.4s, v26.4s               /* Montgomery reduction */
+    mul v9.4s, v21.4s, v0.s[3]               /* Montgomery reduction */
+    add v21.4s, v6.4s, v17.4s                /* size 3 */
+    smlsl v4.2d, v9.2s, v0.s[0]              /* Montgomery reduction */
+    smlsl2 v19.2d, v9.4s, v0.s[0]            /* Montgomery reduction */
+    uzp2 v26.4s, v4.4s, v19.4s               /* Montgomery reduction */
+    trn1 v29.4s, v26.4s, v28.4s              /* transpose */
+    trn2 v20.4s, v26.4s, v28.4s              /* transpose */
+    sub v26.4s, v6.4s, v17.4s                /* size 3 */
+    trn1 v22.2d, v29.2d, v13.2d              /* transpose */
+    trn1 v25.2d, v20.2d, v23.2d              /* transpose */
+    trn2 v18.2d, v29.2d, v13.2d              /* transpose */
+    sub v11.4s, v17.4s, v22.4s               /* size 3 */
+    sub v10.4s, v5.4s, v25.4s                /* size 3 */
+    add v13.4s, v31.4s, v5.4s                /* size 3 */
+    sqrdmulh v16.4s, v11.4s, v15.s[0]        /* size 3 */
+    trn2 v30.2d, v20.2d, v23.2d              /* transpose */
+    add v9.4s, v21.4s, v22.4s                /* size 3 */
+    mul v27.4s, v11.4s, v15.s[1]             /* size 3 */
+    add v20.4s, v13.4s, v25.4s               /* size 3 */
+    sub v4.4s, v6.4s, v22.4s                 /* size 3 */
+    sqrdmulh v8.4s, v10.4s, v15.s[0]         /* size 3 */
+    sub v22.4s, v12.4s, v18.4s               /* size 3 */
     stp q9, q20, [x6, #0]
-    sub v23.4s, v31.4s, v25.4s
-    mul v29.4s, v10.4s, v15.s[1]
-    sub v9.4s, v7.4s, v30.4s
-    add v17.4s, v14.4s, v12.4s
-    mls v27.4s, v16.4s, v0.s[0]
-    sub v16.4s, v31.4s, v5.4s
-    mul v6.4s, v22.4s, v15.s[1]
-    sub v5.4s, v24.4s, v7.4s
-    mls v29.4s, v8.4s, v0.s[0]
-    sub v8.4s, v14.4s, v12.4s
-    add v19.4s, v4.4s, v27.4s
-    sqrdmulh v20.4s, v9.4s, v15.s[0]
-    sub v28.4s, v26.4s, v27.4s
-    mul v25.4s, v9.4s, v15.s[1]
-    sub v27.4s, v14.4s, v18.4s
-    add v26.4s, v17.4s, v18.4s
-    sqrdmulh v4.4s, v22.4s, v15.s[0]
-    add v11.4s, v23.4s, v29.4s
-    add v23.4s, v24.4s, v7.4s
-    sub v21.4s, v16.4s, v29.4s
+    sub v23.4s, v31.4s, v25.4s               /* size 3 */
+    mul v29.4s, v10.4s, v15.s[1]             /* size 3 */
+    sub v9.4s, v7.4s, v30.4s                 /* size 3 */
+    add v17.4s, v14.4s, v12.4s               /* size 3 */
+    mls v27.4s, v16.4s, v0.s[0]              /* size 3 */
+    sub v16.4s, v31.4s, v5.4s                /* size 3 */
+    mul v6.4s, v22.4s, v15.s[1]              /* size 3 */
+    sub v5.4s, v24.4s, v7.4s                 /* size 3 */
+    mls v29.4s, v8.4s, v0.s[0]               /* size 3 */
+    sub v8.4s, v14.4s, v12.4s                /* size 3 */
+    add v19.4s, v4.4s, v27.4s                /* size 3 */
+    sqrdmulh v20.4s, v9.4s, v15.s[0]         /* size 3 */
+    sub v28.4s, v26.4s, v27.4s               /* size 3 */
+    mul v25.4s, v9.4s, v15.s[1]              /* size 3 */
+    sub v27.4s, v14.4s, v18.4s               /* size 3 */
+    add v26.4s, v17.4s, v18.4s               /* size 3 */
+    sqrdmulh v4.4s, v22.4s, v15.s[0]         /* size 3 */
+    add v11.4s, v23.4s, v29.4s               /* size 3 */
+    add v23.4s, v24.4s, v7.4s                /* size 3 */
+    sub v21.4s, v16.4s, v29.4s               /* size 3 */
     stp q19, q11, [x7, #0]
-    mls v25.4s, v20.4s, v0.s[0]
-    sub v11.4s, v24.4s, v30.4s
-    add v19.4s, v23.4s, v30.4s
+    mls v25.4s, v20.4s, v0.s[0]              /* size 3 */
+    sub v11.4s, v24.4s, v30.4s               /* size 3 */
+    add v19.4s, v23.4s, v30.4s               /* size 3 */
     stp q28, q21, [x8, #0]
-    mls v6.4s, v4.4s, v0.s[0]
+    mls v6.4s, v4.4s, v0.s[0]                /* size 3 */
     stp q26, q19, [x6, #32]
-    sub v16.4s, v5.4s, v25.4s
-    add v31.4s, v11.4s, v25.4s
-    add v10.4s, v27.4s, v6.4s
-    sub v13.4s, v8.4s, v6.4s
+    sub v16.4s, v5.4s, v25.4s                /* size 3 */
+    add v31.4s, v11.4s, v25.4s               /* size 3 */
+    add v10.4s, v27.4s, v6.4s                /* size 3 */
+    sub v13.4s, v8.4s, v6.4s                 /* size 3 */
     stp q10, q31, [x7, #32]
     stp q13, q16, [x8, #32]
     add x6, x6, #64
@@ -1153,187 +1172,187 @@ pqlab_q4591_good_thomas_neon:
 1:
     ldp q4, q5, [x6, #0]
     ldp q11, q12, [x6, #32]
-    ldr q8, [x4, #0]
-    sub v7.4s, v4.4s, v5.4s
+    ldr q8, [x4, #0]                         /* constants */
+    sub v7.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
     ldp q26, q27, [x6, #64]
-    add v6.4s, v4.4s, v5.4s
-    sub v14.4s, v11.4s, v12.4s
+    add v6.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    sub v14.4s, v11.4s, v12.4s               /* Gentleman-Sande butterfly */
     ldp q4, q5, [x6, #96]
-    add v13.4s, v11.4s, v12.4s
-    sqrdmulh v9.4s, v7.4s, v8.s[0]
-    ldr q19, [x4, #16]
-    mul v10.4s, v7.4s, v8.s[1]
-    ldr q11, [x4, #32]
-    sub v29.4s, v26.4s, v27.4s
-    add v28.4s, v26.4s, v27.4s
-    sqrdmulh v15.4s, v14.4s, v8.s[2]
-    add v7.4s, v4.4s, v5.4s
-    ldr q26, [x4, #48]
-    sub v18.4s, v6.4s, v13.4s
-    mul v16.4s, v14.4s, v8.s[3]
-    add v17.4s, v6.4s, v13.4s
-    add v8.4s, v28.4s, v7.4s
-    mls v10.4s, v9.4s, v0.s[0]
-    sub v9.4s, v4.4s, v5.4s
-    sqrdmulh v30.4s, v29.4s, v19.s[2]
-    mls v16.4s, v15.4s, v0.s[0]
-    sub v15.4s, v28.4s, v7.4s
-    mul v31.4s, v29.4s, v19.s[3]
-    sqrdmulh v12.4s, v9.4s, v11.s[0]
-    mul v14.4s, v9.4s, v11.s[1]
-    sub v23.4s, v10.4s, v16.4s
-    add v22.4s, v10.4s, v16.4s
-    mls v31.4s, v30.4s, v0.s[0]
-    sqrdmulh v24.4s, v23.4s, v19.s[0]
-    mul v25.4s, v23.4s, v19.s[1]
-    add v23.4s, v17.4s, v8.4s
-    mls v14.4s, v12.4s, v0.s[0]
-    sqrdmulh v20.4s, v18.4s, v19.s[0]
-    mul v21.4s, v18.4s, v19.s[1]
-    mls v25.4s, v24.4s, v0.s[0]
-    add v18.4s, v31.4s, v14.4s
-    sub v24.4s, v17.4s, v8.4s
-    sqrdmulh v6.4s, v15.4s, v11.s[2]
-    sub v30.4s, v22.4s, v18.4s
-    mul v13.4s, v15.4s, v11.s[3]
-    add v19.4s, v22.4s, v18.4s
-    sqrdmulh v27.4s, v24.4s, v26.s[0]
-    mul v29.4s, v24.4s, v26.s[1]
-    mls v21.4s, v20.4s, v0.s[0]
-    sub v20.4s, v31.4s, v14.4s
-    sqrdmulh v4.4s, v30.4s, v26.s[0]
-    mul v5.4s, v30.4s, v26.s[1]
-    mls v13.4s, v6.4s, v0.s[0]
-    mls v29.4s, v27.4s, v0.s[0]
+    add v13.4s, v11.4s, v12.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v9.4s, v7.4s, v8.s[0]           /* Gentleman-Sande butterfly */
+    ldr q19, [x4, #16]                       /* constants */
+    mul v10.4s, v7.4s, v8.s[1]               /* Gentleman-Sande butterfly */
+    ldr q11, [x4, #32]                       /* constants */
+    sub v29.4s, v26.4s, v27.4s               /* Gentleman-Sande butterfly */
+    add v28.4s, v26.4s, v27.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v15.4s, v14.4s, v8.s[2]         /* Gentleman-Sande butterfly */
+    add v7.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    ldr q26, [x4, #48]                       /* constants */
+    sub v18.4s, v6.4s, v13.4s                /* Gentleman-Sande butterfly */
+    mul v16.4s, v14.4s, v8.s[3]              /* Gentleman-Sande butterfly */
+    add v17.4s, v6.4s, v13.4s                /* Gentleman-Sande butterfly */
+    add v8.4s, v28.4s, v7.4s                 /* Gentleman-Sande butterfly */
+    mls v10.4s, v9.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    sub v9.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    sqrdmulh v30.4s, v29.4s, v19.s[2]        /* Gentleman-Sande butterfly */
+    mls v16.4s, v15.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v15.4s, v28.4s, v7.4s                /* Gentleman-Sande butterfly */
+    mul v31.4s, v29.4s, v19.s[3]             /* Gentleman-Sande butterfly */
+    sqrdmulh v12.4s, v9.4s, v11.s[0]         /* Gentleman-Sande butterfly */
+    mul v14.4s, v9.4s, v11.s[1]              /* Gentleman-Sande butterfly */
+    sub v23.4s, v10.4s, v16.4s               /* Gentleman-Sande butterfly */
+    add v22.4s, v10.4s, v16.4s               /* Gentleman-Sande butterfly */
+    mls v31.4s, v30.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sqrdmulh v24.4s, v23.4s, v19.s[0]        /* Gentleman-Sande butterfly */
+    mul v25.4s, v23.4s, v19.s[1]             /* Gentleman-Sande butterfly */
+    add v23.4s, v17.4s, v8.4s                /* Gentleman-Sande butterfly */
+    mls v14.4s, v12.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sqrdmulh v20.4s, v18.4s, v19.s[0]        /* Gentleman-Sande butterfly */
+    mul v21.4s, v18.4s, v19.s[1]             /* Gentleman-Sande butterfly */
+    mls v25.4s, v24.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    add v18.4s, v31.4s, v14.4s               /* Gentleman-Sande butterfly */
+    sub v24.4s, v17.4s, v8.4s                /* Gentleman-Sande butterfly */
+    sqrdmulh v6.4s, v15.4s, v11.s[2]         /* Gentleman-Sande butterfly */
+    sub v30.4s, v22.4s, v18.4s               /* Gentleman-Sande butterfly */
+    mul v13.4s, v15.4s, v11.s[3]             /* Gentleman-Sande butterfly */
+    add v19.4s, v22.4s, v18.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v27.4s, v24.4s, v26.s[0]        /* Gentleman-Sande butterfly */
+    mul v29.4s, v24.4s, v26.s[1]             /* Gentleman-Sande butterfly */
+    mls v21.4s, v20.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v20.4s, v31.4s, v14.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v4.4s, v30.4s, v26.s[0]         /* Gentleman-Sande butterfly */
+    mul v5.4s, v30.4s, v26.s[1]              /* Gentleman-Sande butterfly */
+    mls v13.4s, v6.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    mls v29.4s, v27.4s, v0.s[0]              /* Gentleman-Sande butterfly */
     ldp q27, q22, [x6, #160]
-    sqrdmulh v10.4s, v20.4s, v11.s[2]
-    mul v16.4s, v20.4s, v11.s[3]
-    sub v12.4s, v21.4s, v13.4s
+    sqrdmulh v10.4s, v20.4s, v11.s[2]        /* Gentleman-Sande butterfly */
+    mul v16.4s, v20.4s, v11.s[3]             /* Gentleman-Sande butterfly */
+    sub v12.4s, v21.4s, v13.4s               /* Gentleman-Sande butterfly */
     ldp q20, q11, [x6, #128]
-    add v9.4s, v21.4s, v13.4s
-    mls v5.4s, v4.4s, v0.s[0]
-    ldr q4, [x4, #64]
-    sub v30.4s, v27.4s, v22.4s
-    sqrdmulh v28.4s, v12.4s, v26.s[0]
-    add v18.4s, v27.4s, v22.4s
-    ldr q22, [x4, #80]
-    mls v16.4s, v10.4s, v0.s[0]
-    sub v17.4s, v20.4s, v11.4s
-    mul v7.4s, v12.4s, v26.s[1]
-    add v10.4s, v20.4s, v11.4s
-    sqrdmulh v21.4s, v30.4s, v4.s[0]
-    add v12.4s, v10.4s, v18.4s
-    mul v13.4s, v30.4s, v4.s[1]
-    sub v6.4s, v25.4s, v16.4s
-    add v15.4s, v25.4s, v16.4s
-    sqrdmulh v8.4s, v17.4s, v26.s[2]
-    mul v24.4s, v17.4s, v26.s[3]
-    mls v7.4s, v28.4s, v0.s[0]
-    sub v28.4s, v10.4s, v18.4s
-    sqrdmulh v31.4s, v6.4s, v26.s[0]
+    add v9.4s, v21.4s, v13.4s                /* Gentleman-Sande butterfly */
+    mls v5.4s, v4.4s, v0.s[0]                /* Gentleman-Sande butterfly */
+    ldr q4, [x4, #64]                        /* constants */
+    sub v30.4s, v27.4s, v22.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v28.4s, v12.4s, v26.s[0]        /* Gentleman-Sande butterfly */
+    add v18.4s, v27.4s, v22.4s               /* Gentleman-Sande butterfly */
+    ldr q22, [x4, #80]                       /* constants */
+    mls v16.4s, v10.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v17.4s, v20.4s, v11.4s               /* Gentleman-Sande butterfly */
+    mul v7.4s, v12.4s, v26.s[1]              /* Gentleman-Sande butterfly */
+    add v10.4s, v20.4s, v11.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v21.4s, v30.4s, v4.s[0]         /* Gentleman-Sande butterfly */
+    add v12.4s, v10.4s, v18.4s               /* Gentleman-Sande butterfly */
+    mul v13.4s, v30.4s, v4.s[1]              /* Gentleman-Sande butterfly */
+    sub v6.4s, v25.4s, v16.4s                /* Gentleman-Sande butterfly */
+    add v15.4s, v25.4s, v16.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v8.4s, v17.4s, v26.s[2]         /* Gentleman-Sande butterfly */
+    mul v24.4s, v17.4s, v26.s[3]             /* Gentleman-Sande butterfly */
+    mls v7.4s, v28.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    sub v28.4s, v10.4s, v18.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v31.4s, v6.4s, v26.s[0]         /* Gentleman-Sande butterfly */
     ldp q10, q18, [x6, #224]
-    mul v14.4s, v6.4s, v26.s[1]
+    mul v14.4s, v6.4s, v26.s[1]              /* Gentleman-Sande butterfly */
     ldp q17, q26, [x6, #192]
-    mls v13.4s, v21.4s, v0.s[0]
-    mls v24.4s, v8.4s, v0.s[0]
-    sqrdmulh v25.4s, v28.4s, v4.s[2]
-    sub v27.4s, v17.4s, v26.4s
-    mul v16.4s, v28.4s, v4.s[3]
-    add v8.4s, v17.4s, v26.4s
-    add v28.4s, v10.4s, v18.4s
-    mls v14.4s, v31.4s, v0.s[0]
-    add v6.4s, v24.4s, v13.4s
-    sub v31.4s, v24.4s, v13.4s
-    sqrdmulh v30.4s, v27.4s, v22.s[0]
-    mls v16.4s, v25.4s, v0.s[0]
-    sub v25.4s, v10.4s, v18.4s
-    sqrdmulh v20.4s, v31.4s, v4.s[2]
-    mul v11.4s, v31.4s, v4.s[3]
-    sub v4.4s, v8.4s, v28.4s
-    mul v21.4s, v27.4s, v22.s[1]
-    add v31.4s, v8.4s, v28.4s
-    sqrdmulh v24.4s, v25.4s, v22.s[2]
-    mul v13.4s, v25.4s, v22.s[3]
-    sub v22.4s, v12.4s, v31.4s
-    mls v11.4s, v20.4s, v0.s[0]
-    add v25.4s, v12.4s, v31.4s
-    ldr q20, [x4, #96]
-    mls v21.4s, v30.4s, v0.s[0]
-    mls v13.4s, v24.4s, v0.s[0]
-    sqrdmulh v17.4s, v4.4s, v20.s[0]
-    mul v26.4s, v4.4s, v20.s[1]
-    add v27.4s, v21.4s, v13.4s
-    sub v30.4s, v21.4s, v13.4s
-    mul v8.4s, v22.4s, v20.s[3]
-    sub v4.4s, v6.4s, v27.4s
-    sqrdmulh v24.4s, v22.4s, v20.s[2]
-    add v28.4s, v6.4s, v27.4s
-    sqrdmulh v10.4s, v30.4s, v20.s[0]
-    add v27.4s, v23.4s, v25.4s
-    mul v18.4s, v30.4s, v20.s[1]
-    mls v26.4s, v17.4s, v0.s[0]
-    mul v21.4s, v4.4s, v20.s[3]
-    sqrdmulh v17.4s, v4.4s, v20.s[2]
-    sub v4.4s, v23.4s, v25.4s
-    mls v18.4s, v10.4s, v0.s[0]
-    sub v30.4s, v16.4s, v26.4s
-    add v13.4s, v16.4s, v26.4s
-    mls v8.4s, v24.4s, v0.s[0]
-    mls v21.4s, v17.4s, v0.s[0]
-    ldr q17, [x4, #112]
-    sub v22.4s, v11.4s, v18.4s
-    sqrdmulh v10.4s, v30.4s, v20.s[2]
-    add v31.4s, v11.4s, v18.4s
-    mul v12.4s, v30.4s, v20.s[3]
-    add v30.4s, v19.4s, v28.4s
-    sqrdmulh v24.4s, v22.4s, v20.s[2]
-    add v25.4s, v15.4s, v31.4s
-    sqrdmulh v16.4s, v4.4s, v17.s[0]
-    mul v26.4s, v4.4s, v17.s[1]
-    sub v4.4s, v15.4s, v31.4s
-    mul v6.4s, v22.4s, v20.s[3]
-    sub v20.4s, v9.4s, v13.4s
-    mls v12.4s, v10.4s, v0.s[0]
-    add v22.4s, v9.4s, v13.4s
-    sub v10.4s, v19.4s, v28.4s
-    mls v26.4s, v16.4s, v0.s[0]
-    sub v9.4s, v5.4s, v21.4s
+    mls v13.4s, v21.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mls v24.4s, v8.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    sqrdmulh v25.4s, v28.4s, v4.s[2]         /* Gentleman-Sande butterfly */
+    sub v27.4s, v17.4s, v26.4s               /* Gentleman-Sande butterfly */
+    mul v16.4s, v28.4s, v4.s[3]              /* Gentleman-Sande butterfly */
+    add v8.4s, v17.4s, v26.4s                /* Gentleman-Sande butterfly */
+    add v28.4s, v10.4s, v18.4s               /* Gentleman-Sande butterfly */
+    mls v14.4s, v31.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    add v6.4s, v24.4s, v13.4s                /* Gentleman-Sande butterfly */
+    sub v31.4s, v24.4s, v13.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v30.4s, v27.4s, v22.s[0]        /* Gentleman-Sande butterfly */
+    mls v16.4s, v25.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v25.4s, v10.4s, v18.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v20.4s, v31.4s, v4.s[2]         /* Gentleman-Sande butterfly */
+    mul v11.4s, v31.4s, v4.s[3]              /* Gentleman-Sande butterfly */
+    sub v4.4s, v8.4s, v28.4s                 /* Gentleman-Sande butterfly */
+    mul v21.4s, v27.4s, v22.s[1]             /* Gentleman-Sande butterfly */
+    add v31.4s, v8.4s, v28.4s                /* Gentleman-Sande butterfly */
+    sqrdmulh v24.4s, v25.4s, v22.s[2]        /* Gentleman-Sande butterfly */
+    mul v13.4s, v25.4s, v22.s[3]             /* Gentleman-Sande butterfly */
+    sub v22.4s, v12.4s, v31.4s               /* Gentleman-Sande butterfly */
+    mls v11.4s, v20.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    add v25.4s, v12.4s, v31.4s               /* Gentleman-Sande butterfly */
+    ldr q20, [x4, #96]                       /* constants */
+    mls v21.4s, v30.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mls v13.4s, v24.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sqrdmulh v17.4s, v4.4s, v20.s[0]         /* Gentleman-Sande butterfly */
+    mul v26.4s, v4.4s, v20.s[1]              /* Gentleman-Sande butterfly */
+    add v27.4s, v21.4s, v13.4s               /* Gentleman-Sande butterfly */
+    sub v30.4s, v21.4s, v13.4s               /* Gentleman-Sande butterfly */
+    mul v8.4s, v22.4s, v20.s[3]              /* Gentleman-Sande butterfly */
+    sub v4.4s, v6.4s, v27.4s                 /* Gentleman-Sande butterfly */
+    sqrdmulh v24.4s, v22.4s, v20.s[2]        /* Gentleman-Sande butterfly */
+    add v28.4s, v6.4s, v27.4s                /* Gentleman-Sande butterfly */
+    sqrdmulh v10.4s, v30.4s, v20.s[0]        /* Gentleman-Sande butterfly */
+    add v27.4s, v23.4s, v25.4s               /* Gentleman-Sande butterfly */
+    mul v18.4s, v30.4s, v20.s[1]             /* Gentleman-Sande butterfly */
+    mls v26.4s, v17.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mul v21.4s, v4.4s, v20.s[3]              /* Gentleman-Sande butterfly */
+    sqrdmulh v17.4s, v4.4s, v20.s[2]         /* Gentleman-Sande butterfly */
+    sub v4.4s, v23.4s, v25.4s                /* Gentleman-Sande butterfly */
+    mls v18.4s, v10.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v30.4s, v16.4s, v26.4s               /* Gentleman-Sande butterfly */
+    add v13.4s, v16.4s, v26.4s               /* Gentleman-Sande butterfly */
+    mls v8.4s, v24.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    mls v21.4s, v17.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    ldr q17, [x4, #112]                      /* constants */
+    sub v22.4s, v11.4s, v18.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v10.4s, v30.4s, v20.s[2]        /* Gentleman-Sande butterfly */
+    add v31.4s, v11.4s, v18.4s               /* Gentleman-Sande butterfly */
+    mul v12.4s, v30.4s, v20.s[3]             /* Gentleman-Sande butterfly */
+    add v30.4s, v19.4s, v28.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v24.4s, v22.4s, v20.s[2]        /* Gentleman-Sande butterfly */
+    add v25.4s, v15.4s, v31.4s               /* Gentleman-Sande butterfly */
+    sqrdmulh v16.4s, v4.4s, v17.s[0]         /* Gentleman-Sande butterfly */
+    mul v26.4s, v4.4s, v17.s[1]              /* Gentleman-Sande butterfly */
+    sub v4.4s, v15.4s, v31.4s                /* Gentleman-Sande butterfly */
+    mul v6.4s, v22.4s, v20.s[3]              /* Gentleman-Sande butterfly */
+    sub v20.4s, v9.4s, v13.4s                /* Gentleman-Sande butterfly */
+    mls v12.4s, v10.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    add v22.4s, v9.4s, v13.4s                /* Gentleman-Sande butterfly */
+    sub v10.4s, v19.4s, v28.4s               /* Gentleman-Sande butterfly */
+    mls v26.4s, v16.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v9.4s, v5.4s, v21.4s                 /* Gentleman-Sande butterfly */
     stp q22, q25, [x6, #32]
-    add v28.4s, v29.4s, v8.4s
-    mls v6.4s, v24.4s, v0.s[0]
-    mul v23.4s, v20.4s, v17.s[1]
-    sub v22.4s, v7.4s, v12.4s
-    sqrdmulh v11.4s, v10.4s, v17.s[0]
-    mul v18.4s, v10.4s, v17.s[1]
-    add v31.4s, v14.4s, v6.4s
-    sub v10.4s, v29.4s, v8.4s
-    mul v19.4s, v4.4s, v17.s[1]
-    sqrdmulh v16.4s, v4.4s, v17.s[0]
-    sub v4.4s, v14.4s, v6.4s
-    sqrdmulh v24.4s, v20.4s, v17.s[0]
-    mls v18.4s, v11.4s, v0.s[0]
-    mls v19.4s, v16.4s, v0.s[0]
-    mls v23.4s, v24.4s, v0.s[0]
-    add v24.4s, v7.4s, v12.4s
+    add v28.4s, v29.4s, v8.4s                /* Gentleman-Sande butterfly */
+    mls v6.4s, v24.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    mul v23.4s, v20.4s, v17.s[1]             /* Gentleman-Sande butterfly */
+    sub v22.4s, v7.4s, v12.4s                /* Gentleman-Sande butterfly */
+    sqrdmulh v11.4s, v10.4s, v17.s[0]        /* Gentleman-Sande butterfly */
+    mul v18.4s, v10.4s, v17.s[1]             /* Gentleman-Sande butterfly */
+    add v31.4s, v14.4s, v6.4s                /* Gentleman-Sande butterfly */
+    sub v10.4s, v29.4s, v8.4s                /* Gentleman-Sande butterfly */
+    mul v19.4s, v4.4s, v17.s[1]              /* Gentleman-Sande butterfly */
+    sqrdmulh v16.4s, v4.4s, v17.s[0]         /* Gentleman-Sande butterfly */
+    sub v4.4s, v14.4s, v6.4s                 /* Gentleman-Sande butterfly */
+    sqrdmulh v24.4s, v20.4s, v17.s[0]        /* Gentleman-Sande butterfly */
+    mls v18.4s, v11.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mls v19.4s, v16.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mls v23.4s, v24.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    add v24.4s, v7.4s, v12.4s                /* Gentleman-Sande butterfly */
     stp q26, q18, [x6, #128]
-    sqrdmulh v13.4s, v9.4s, v17.s[0]
-    add v18.4s, v5.4s, v21.4s
-    sqrdmulh v25.4s, v22.4s, v17.s[0]
+    sqrdmulh v13.4s, v9.4s, v17.s[0]         /* Gentleman-Sande butterfly */
+    add v18.4s, v5.4s, v21.4s                /* Gentleman-Sande butterfly */
+    sqrdmulh v25.4s, v22.4s, v17.s[0]        /* Gentleman-Sande butterfly */
     stp q24, q31, [x6, #96]
     stp q23, q19, [x6, #160]
-    mul v15.4s, v22.4s, v17.s[1]
-    mul v20.4s, v9.4s, v17.s[1]
+    mul v15.4s, v22.4s, v17.s[1]             /* Gentleman-Sande butterfly */
+    mul v20.4s, v9.4s, v17.s[1]              /* Gentleman-Sande butterfly */
     stp q28, q18, [x6, #64]
-    sqrdmulh v11.4s, v10.4s, v17.s[0]
-    sqrdmulh v16.4s, v4.4s, v17.s[0]
-    mul v26.4s, v10.4s, v17.s[1]
-    mul v23.4s, v4.4s, v17.s[1]
-    sqrdmulh v19.4s, v27.4s, v0.s[1]
-    mls v15.4s, v25.4s, v0.s[0]
-    mls v20.4s, v13.4s, v0.s[0]
-    mls v26.4s, v11.4s, v0.s[0]
-    mls v23.4s, v16.4s, v0.s[0]
-    mls v27.4s, v19.4s, v0.s[0]
+    sqrdmulh v11.4s, v10.4s, v17.s[0]        /* Gentleman-Sande butterfly */
+    sqrdmulh v16.4s, v4.4s, v17.s[0]         /* Gentleman-Sande butterfly */
+    mul v26.4s, v10.4s, v17.s[1]             /* Gentleman-Sande butterfly */
+    mul v23.4s, v4.4s, v17.s[1]              /* Gentleman-Sande butterfly */
+    sqrdmulh v19.4s, v27.4s, v0.s[1]         /* Barrett reduction */
+    mls v15.4s, v25.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mls v20.4s, v13.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mls v26.4s, v11.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mls v23.4s, v16.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mls v27.4s, v19.4s, v0.s[0]              /* Barrett reduction */
     stp q26, q20, [x6, #192]
     stp q15, q23, [x6, #224]
     stp q27, q30, [x6, #0]
@@ -1355,54 +1374,54 @@ pqlab_q4591_good_thomas_neon:
     ldr q19, [x6, #1280]
     ldr q25, [x6, #1536]
     ldr q26, [x6, #1792]
-    ldr q23, [x3, #16]
-    sub v21.4s, v18.4s, v19.4s
-    add v20.4s, v18.4s, v19.4s
+    ldr q23, [x3, #16]                       /* constants */
+    sub v21.4s, v18.4s, v19.4s               /* Gentleman-Sande butterfly */
+    add v20.4s, v18.4s, v19.4s               /* Gentleman-Sande butterfly */
     ldr q8, [x6, #512]
-    sqrdmulh v22.4s, v21.4s, v0.s[3]
-    sub v28.4s, v25.4s, v26.4s
+    sqrdmulh v22.4s, v21.4s, v0.s[3]         /* Gentleman-Sande butterfly */
+    sub v28.4s, v25.4s, v26.4s               /* Gentleman-Sande butterfly */
     ldr q9, [x6, #768]
-    add v27.4s, v25.4s, v26.4s
-    mul v24.4s, v21.4s, v23.s[0]
+    add v27.4s, v25.4s, v26.4s               /* Gentleman-Sande butterfly */
+    mul v24.4s, v21.4s, v23.s[0]             /* Gentleman-Sande butterfly */
     ldr q4, [x6, #0]
-    sqrdmulh v29.4s, v28.4s, v23.s[1]
+    sqrdmulh v29.4s, v28.4s, v23.s[1]        /* Gentleman-Sande butterfly */
     ldr q5, [x6, #256]
-    add v31.4s, v20.4s, v27.4s
-    mul v30.4s, v28.4s, v23.s[2]
-    sub v11.4s, v8.4s, v9.4s
-    add v10.4s, v8.4s, v9.4s
-    mls v24.4s, v22.4s, v0.s[0]
-    sqrdmulh v12.4s, v11.4s, v0.s[1]
-    add v6.4s, v4.4s, v5.4s
-    sub v7.4s, v4.4s, v5.4s
-    mls v30.4s, v29.4s, v0.s[0]
-    sub v4.4s, v20.4s, v27.4s
-    add v14.4s, v6.4s, v10.4s
-    mul v13.4s, v11.4s, v0.s[2]
-    sub v15.4s, v6.4s, v10.4s
-    sqrdmulh v5.4s, v4.4s, v0.s[1]
-    add v10.4s, v14.4s, v31.4s
-    sub v11.4s, v24.4s, v30.4s
-    mul v8.4s, v4.4s, v0.s[2]
-    add v9.4s, v24.4s, v30.4s
+    add v31.4s, v20.4s, v27.4s               /* Gentleman-Sande butterfly */
+    mul v30.4s, v28.4s, v23.s[2]             /* Gentleman-Sande butterfly */
+    sub v11.4s, v8.4s, v9.4s                 /* Gentleman-Sande butterfly */
+    add v10.4s, v8.4s, v9.4s                 /* Gentleman-Sande butterfly */
+    mls v24.4s, v22.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sqrdmulh v12.4s, v11.4s, v0.s[1]         /* Gentleman-Sande butterfly */
+    add v6.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    sub v7.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    mls v30.4s, v29.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v4.4s, v20.4s, v27.4s                /* Gentleman-Sande butterfly */
+    add v14.4s, v6.4s, v10.4s                /* Gentleman-Sande butterfly */
+    mul v13.4s, v11.4s, v0.s[2]              /* Gentleman-Sande butterfly */
+    sub v15.4s, v6.4s, v10.4s                /* Gentleman-Sande butterfly */
+    sqrdmulh v5.4s, v4.4s, v0.s[1]           /* Gentleman-Sande butterfly */
+    add v10.4s, v14.4s, v31.4s               /* Gentleman-Sande butterfly */
+    sub v11.4s, v24.4s, v30.4s               /* Gentleman-Sande butterfly */
+    mul v8.4s, v4.4s, v0.s[2]                /* Gentleman-Sande butterfly */
+    add v9.4s, v24.4s, v30.4s                /* Gentleman-Sande butterfly */
     str q10, [x7, #6144]
-    mls v13.4s, v12.4s, v0.s[0]
-    mul v6.4s, v11.4s, v0.s[2]
-    sqrdmulh v12.4s, v11.4s, v0.s[1]
-    mls v8.4s, v5.4s, v0.s[0]
-    add v16.4s, v7.4s, v13.4s
-    sub v17.4s, v7.4s, v13.4s
-    sub v7.4s, v14.4s, v31.4s
-    sub v18.4s, v16.4s, v9.4s
-    mls v6.4s, v12.4s, v0.s[0]
-    add v13.4s, v16.4s, v9.4s
+    mls v13.4s, v12.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mul v6.4s, v11.4s, v0.s[2]               /* Gentleman-Sande butterfly */
+    sqrdmulh v12.4s, v11.4s, v0.s[1]         /* Gentleman-Sande butterfly */
+    mls v8.4s, v5.4s, v0.s[0]                /* Gentleman-Sande butterfly */
+    add v16.4s, v7.4s, v13.4s                /* Gentleman-Sande butterfly */
+    sub v17.4s, v7.4s, v13.4s                /* Gentleman-Sande butterfly */
+    sub v7.4s, v14.4s, v31.4s                /* Gentleman-Sande butterfly */
+    sub v18.4s, v16.4s, v9.4s                /* Gentleman-Sande butterfly */
+    mls v6.4s, v12.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    add v13.4s, v16.4s, v9.4s                /* Gentleman-Sande butterfly */
     str q7, [x7, #9216]
-    add v19.4s, v15.4s, v8.4s
-    sub v21.4s, v15.4s, v8.4s
+    add v19.4s, v15.4s, v8.4s                /* Gentleman-Sande butterfly */
+    sub v21.4s, v15.4s, v8.4s                /* Gentleman-Sande butterfly */
     str q18, [x7, #11520]
     str q13, [x7, #8448]
-    add v22.4s, v17.4s, v6.4s
-    sub v25.4s, v17.4s, v6.4s
+    add v22.4s, v17.4s, v6.4s                /* Gentleman-Sande butterfly */
+    sub v25.4s, v17.4s, v6.4s                /* Gentleman-Sande butterfly */
     str q19, [x7, #10752]
     str q21, [x7, #7680]
     str q22, [x7, #6912]
@@ -1425,54 +1444,54 @@ pqlab_q4591_good_thomas_neon:
     ldr q19, [x6, #1312]
     ldr q25, [x6, #1568]
     ldr q26, [x6, #1824]
-    ldr q23, [x3, #16]
-    sub v21.4s, v18.4s, v19.4s
-    add v20.4s, v18.4s, v19.4s
+    ldr q23, [x3, #16]                       /* constants */
+    sub v21.4s, v18.4s, v19.4s               /* Gentleman-Sande butterfly */
+    add v20.4s, v18.4s, v19.4s               /* Gentleman-Sande butterfly */
     ldr q8, [x6, #544]
-    sqrdmulh v22.4s, v21.4s, v0.s[3]
-    sub v28.4s, v25.4s, v26.4s
+    sqrdmulh v22.4s, v21.4s, v0.s[3]         /* Gentleman-Sande butterfly */
+    sub v28.4s, v25.4s, v26.4s               /* Gentleman-Sande butterfly */
     ldr q9, [x6, #800]
-    add v27.4s, v25.4s, v26.4s
-    mul v24.4s, v21.4s, v23.s[0]
+    add v27.4s, v25.4s, v26.4s               /* Gentleman-Sande butterfly */
+    mul v24.4s, v21.4s, v23.s[0]             /* Gentleman-Sande butterfly */
     ldr q4, [x6, #32]
-    sqrdmulh v29.4s, v28.4s, v23.s[1]
+    sqrdmulh v29.4s, v28.4s, v23.s[1]        /* Gentleman-Sande butterfly */
     ldr q5, [x6, #288]
-    add v31.4s, v20.4s, v27.4s
-    mul v30.4s, v28.4s, v23.s[2]
-    sub v11.4s, v8.4s, v9.4s
-    add v10.4s, v8.4s, v9.4s
-    mls v24.4s, v22.4s, v0.s[0]
-    sqrdmulh v12.4s, v11.4s, v0.s[1]
-    add v6.4s, v4.4s, v5.4s
-    sub v7.4s, v4.4s, v5.4s
-    mls v30.4s, v29.4s, v0.s[0]
-    sub v4.4s, v20.4s, v27.4s
-    add v14.4s, v6.4s, v10.4s
-    mul v13.4s, v11.4s, v0.s[2]
-    sub v15.4s, v6.4s, v10.4s
-    sqrdmulh v5.4s, v4.4s, v0.s[1]
-    add v10.4s, v14.4s, v31.4s
-    sub v11.4s, v24.4s, v30.4s
-    mul v8.4s, v4.4s, v0.s[2]
-    add v9.4s, v24.4s, v30.4s
+    add v31.4s, v20.4s, v27.4s               /* Gentleman-Sande butterfly */
+    mul v30.4s, v28.4s, v23.s[2]             /* Gentleman-Sande butterfly */
+    sub v11.4s, v8.4s, v9.4s                 /* Gentleman-Sande butterfly */
+    add v10.4s, v8.4s, v9.4s                 /* Gentleman-Sande butterfly */
+    mls v24.4s, v22.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sqrdmulh v12.4s, v11.4s, v0.s[1]         /* Gentleman-Sande butterfly */
+    add v6.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    sub v7.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    mls v30.4s, v29.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v4.4s, v20.4s, v27.4s                /* Gentleman-Sande butterfly */
+    add v14.4s, v6.4s, v10.4s                /* Gentleman-Sande butterfly */
+    mul v13.4s, v11.4s, v0.s[2]              /* Gentleman-Sande butterfly */
+    sub v15.4s, v6.4s, v10.4s                /* Gentleman-Sande butterfly */
+    sqrdmulh v5.4s, v4.4s, v0.s[1]           /* Gentleman-Sande butterfly */
+    add v10.4s, v14.4s, v31.4s               /* Gentleman-Sande butterfly */
+    sub v11.4s, v24.4s, v30.4s               /* Gentleman-Sande butterfly */
+    mul v8.4s, v4.4s, v0.s[2]                /* Gentleman-Sande butterfly */
+    add v9.4s, v24.4s, v30.4s                /* Gentleman-Sande butterfly */
     str q10, [x7, #10240]
-    mls v13.4s, v12.4s, v0.s[0]
-    mul v6.4s, v11.4s, v0.s[2]
-    sqrdmulh v12.4s, v11.4s, v0.s[1]
-    mls v8.4s, v5.4s, v0.s[0]
-    add v16.4s, v7.4s, v13.4s
-    sub v17.4s, v7.4s, v13.4s
-    sub v7.4s, v14.4s, v31.4s
-    sub v18.4s, v16.4s, v9.4s
-    mls v6.4s, v12.4s, v0.s[0]
-    add v13.4s, v16.4s, v9.4s
+    mls v13.4s, v12.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mul v6.4s, v11.4s, v0.s[2]               /* Gentleman-Sande butterfly */
+    sqrdmulh v12.4s, v11.4s, v0.s[1]         /* Gentleman-Sande butterfly */
+    mls v8.4s, v5.4s, v0.s[0]                /* Gentleman-Sande butterfly */
+    add v16.4s, v7.4s, v13.4s                /* Gentleman-Sande butterfly */
+    sub v17.4s, v7.4s, v13.4s                /* Gentleman-Sande butterfly */
+    sub v7.4s, v14.4s, v31.4s                /* Gentleman-Sande butterfly */
+    sub v18.4s, v16.4s, v9.4s                /* Gentleman-Sande butterfly */
+    mls v6.4s, v12.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    add v13.4s, v16.4s, v9.4s                /* Gentleman-Sande butterfly */
     str q7, [x7, #7168]
-    add v19.4s, v15.4s, v8.4s
-    sub v21.4s, v15.4s, v8.4s
+    add v19.4s, v15.4s, v8.4s                /* Gentleman-Sande butterfly */
+    sub v21.4s, v15.4s, v8.4s                /* Gentleman-Sande butterfly */
     str q18, [x7, #9472]
     str q13, [x7, #6400]
-    add v22.4s, v17.4s, v6.4s
-    sub v25.4s, v17.4s, v6.4s
+    add v22.4s, v17.4s, v6.4s                /* Gentleman-Sande butterfly */
+    sub v25.4s, v17.4s, v6.4s                /* Gentleman-Sande butterfly */
     str q19, [x7, #8704]
     str q21, [x7, #11776]
     str q22, [x7, #11008]
@@ -1495,54 +1514,54 @@ pqlab_q4591_good_thomas_neon:
     ldr q19, [x6, #1296]
     ldr q25, [x6, #1552]
     ldr q26, [x6, #1808]
-    ldr q23, [x3, #16]
-    sub v21.4s, v18.4s, v19.4s
-    add v20.4s, v18.4s, v19.4s
+    ldr q23, [x3, #16]                       /* constants */
+    sub v21.4s, v18.4s, v19.4s               /* Gentleman-Sande butterfly */
+    add v20.4s, v18.4s, v19.4s               /* Gentleman-Sande butterfly */
     ldr q8, [x6, #528]
-    sqrdmulh v22.4s, v21.4s, v0.s[3]
-    sub v28.4s, v25.4s, v26.4s
+    sqrdmulh v22.4s, v21.4s, v0.s[3]         /* Gentleman-Sande butterfly */
+    sub v28.4s, v25.4s, v26.4s               /* Gentleman-Sande butterfly */
     ldr q9, [x6, #784]
-    add v27.4s, v25.4s, v26.4s
-    mul v24.4s, v21.4s, v23.s[0]
+    add v27.4s, v25.4s, v26.4s               /* Gentleman-Sande butterfly */
+    mul v24.4s, v21.4s, v23.s[0]             /* Gentleman-Sande butterfly */
     ldr q4, [x6, #16]
-    sqrdmulh v29.4s, v28.4s, v23.s[1]
+    sqrdmulh v29.4s, v28.4s, v23.s[1]        /* Gentleman-Sande butterfly */
     ldr q5, [x6, #272]
-    add v31.4s, v20.4s, v27.4s
-    mul v30.4s, v28.4s, v23.s[2]
-    sub v11.4s, v8.4s, v9.4s
-    add v10.4s, v8.4s, v9.4s
-    mls v24.4s, v22.4s, v0.s[0]
-    sqrdmulh v12.4s, v11.4s, v0.s[1]
-    add v6.4s, v4.4s, v5.4s
-    sub v7.4s, v4.4s, v5.4s
-    mls v30.4s, v29.4s, v0.s[0]
-    sub v4.4s, v20.4s, v27.4s
-    add v14.4s, v6.4s, v10.4s
-    mul v13.4s, v11.4s, v0.s[2]
-    sub v15.4s, v6.4s, v10.4s
-    sqrdmulh v5.4s, v4.4s, v0.s[1]
-    add v10.4s, v14.4s, v31.4s
-    sub v11.4s, v24.4s, v30.4s
-    mul v8.4s, v4.4s, v0.s[2]
-    add v9.4s, v24.4s, v30.4s
+    add v31.4s, v20.4s, v27.4s               /* Gentleman-Sande butterfly */
+    mul v30.4s, v28.4s, v23.s[2]             /* Gentleman-Sande butterfly */
+    sub v11.4s, v8.4s, v9.4s                 /* Gentleman-Sande butterfly */
+    add v10.4s, v8.4s, v9.4s                 /* Gentleman-Sande butterfly */
+    mls v24.4s, v22.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sqrdmulh v12.4s, v11.4s, v0.s[1]         /* Gentleman-Sande butterfly */
+    add v6.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    sub v7.4s, v4.4s, v5.4s                  /* Gentleman-Sande butterfly */
+    mls v30.4s, v29.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    sub v4.4s, v20.4s, v27.4s                /* Gentleman-Sande butterfly */
+    add v14.4s, v6.4s, v10.4s                /* Gentleman-Sande butterfly */
+    mul v13.4s, v11.4s, v0.s[2]              /* Gentleman-Sande butterfly */
+    sub v15.4s, v6.4s, v10.4s                /* Gentleman-Sande butterfly */
+    sqrdmulh v5.4s, v4.4s, v0.s[1]           /* Gentleman-Sande butterfly */
+    add v10.4s, v14.4s, v31.4s               /* Gentleman-Sande butterfly */
+    sub v11.4s, v24.4s, v30.4s               /* Gentleman-Sande butterfly */
+    mul v8.4s, v4.4s, v0.s[2]                /* Gentleman-Sande butterfly */
+    add v9.4s, v24.4s, v30.4s                /* Gentleman-Sande butterfly */
     str q10, [x7, #8192]
-    mls v13.4s, v12.4s, v0.s[0]
-    mul v6.4s, v11.4s, v0.s[2]
-    sqrdmulh v12.4s, v11.4s, v0.s[1]
-    mls v8.4s, v5.4s, v0.s[0]
-    add v16.4s, v7.4s, v13.4s
-    sub v17.4s, v7.4s, v13.4s
-    sub v7.4s, v14.4s, v31.4s
-    sub v18.4s, v16.4s, v9.4s
-    mls v6.4s, v12.4s, v0.s[0]
-    add v13.4s, v16.4s, v9.4s
+    mls v13.4s, v12.4s, v0.s[0]              /* Gentleman-Sande butterfly */
+    mul v6.4s, v11.4s, v0.s[2]               /* Gentleman-Sande butterfly */
+    sqrdmulh v12.4s, v11.4s, v0.s[1]         /* Gentleman-Sande butterfly */
+    mls v8.4s, v5.4s, v0.s[0]                /* Gentleman-Sande butterfly */
+    add v16.4s, v7.4s, v13.4s                /* Gentleman-Sande butterfly */
+    sub v17.4s, v7.4s, v13.4s                /* Gentleman-Sande butterfly */
+    sub v7.4s, v14.4s, v31.4s                /* Gentleman-Sande butterfly */
+    sub v18.4s, v16.4s, v9.4s                /* Gentleman-Sande butterfly */
+    mls v6.4s, v12.4s, v0.s[0]               /* Gentleman-Sande butterfly */
+    add v13.4s, v16.4s, v9.4s                /* Gentleman-Sande butterfly */
     str q7, [x7, #11264]
-    add v19.4s, v15.4s, v8.4s
-    sub v21.4s, v15.4s, v8.4s
+    add v19.4s, v15.4s, v8.4s                /* Gentleman-Sande butterfly */
+    sub v21.4s, v15.4s, v8.4s                /* Gentleman-Sande butterfly */
     str q18, [x7, #7424]
     str q13, [x7, #10496]
-    add v22.4s, v17.4s, v6.4s
-    sub v25.4s, v17.4s, v6.4s
+    add v22.4s, v17.4s, v6.4s                /* Gentleman-Sande butterfly */
+    sub v25.4s, v17.4s, v6.4s                /* Gentleman-Sande butterfly */
     str q19, [x7, #6656]
     str q21, [x7, #9728]
     str q22, [x7, #8960]
@@ -1560,92 +1579,92 @@ pqlab_q4591_good_thomas_neon:
     add x7, sp, #8192
     add x7, x7, #992
     mov x8, x0
-    ldp q4, q5, [x7, #0]
-    ldr q6, [x3, #16]
-    ldp q8, q9, [x6, #0]
-    ldp q14, q15, [x7, #32]
-    ext v11.16b, v4.16b, v5.16b, #4
-    and v7.16b, v4.16b, v6.16b
-    ldp q18, q19, [x6, #32]
-    ldp q24, q25, [x7, #64]
-    add v13.4s, v9.4s, v5.4s
-    add v10.4s, v8.4s, v7.4s
-    ldp q28, q29, [x6, #64]
-    ext v16.16b, v5.16b, v14.16b, #4
-    ext v21.16b, v14.16b, v15.16b, #4
-    ldp q7, q4, [x7, #96]
-    add v20.4s, v18.4s, v14.4s
-    add v12.4s, v10.4s, v11.4s
-    add v23.4s, v19.4s, v15.4s
-    ldp q9, q5, [x6, #96]
-    ext v26.16b, v15.16b, v24.16b, #4
-    ext v31.16b, v24.16b, v25.16b, #4
-    sqrdmulh v15.4s, v12.4s, v0.s[1]
-    add v30.4s, v28.4s, v24.4s
-    add v8.4s, v29.4s, v25.4s
-    ldr q24, [x3, #32]
-    ext v10.16b, v25.16b, v7.16b, #4
-    add v17.4s, v13.4s, v16.4s
-    add v22.4s, v20.4s, v21.4s
-    add v27.4s, v23.4s, v26.4s
-    ldr q20, [x6, #3168]
-    add v6.4s, v30.4s, v31.4s
-    mul v23.4s, v12.4s, v0.s[2]
-    add v11.4s, v8.4s, v10.4s
-    sqrdmulh v30.4s, v17.4s, v0.s[1]
-    add v13.4s, v9.4s, v7.4s
-    add v14.4s, v5.4s, v4.4s
-    mul v31.4s, v17.4s, v0.s[2]
-    ext v16.16b, v7.16b, v4.16b, #4
-    ext v21.16b, v4.16b, v20.16b, #4
-    sqrdmulh v8.4s, v22.4s, v0.s[1]
-    add v18.4s, v13.4s, v16.4s
-    mul v10.4s, v22.4s, v0.s[2]
-    add v19.4s, v14.4s, v21.4s
-    mls v23.4s, v15.4s, v0.s[0]
-    mls v31.4s, v30.4s, v0.s[0]
-    mls v10.4s, v8.4s, v0.s[0]
-    sqdmulh v26.4s, v23.4s, v0.s[3]
-    sqdmulh v29.4s, v31.4s, v0.s[3]
-    sqdmulh v9.4s, v10.4s, v0.s[3]
-    srshr v28.4s, v26.4s, #12
-    sqrdmulh v20.4s, v6.4s, v0.s[1]
-    srshr v25.4s, v29.4s, #12
-    sqrdmulh v13.4s, v27.4s, v0.s[1]
-    srshr v7.4s, v9.4s, #12
-    mul v16.4s, v27.4s, v0.s[2]
-    mul v14.4s, v6.4s, v0.s[2]
-    sqrdmulh v15.4s, v11.4s, v0.s[1]
-    sqrdmulh v30.4s, v18.4s, v0.s[1]
-    sqrdmulh v8.4s, v19.4s, v0.s[1]
-    mul v26.4s, v11.4s, v0.s[2]
-    mul v29.4s, v18.4s, v0.s[2]
-    mul v9.4s, v19.4s, v0.s[2]
-    mls v16.4s, v13.4s, v0.s[0]
-    mls v14.4s, v20.4s, v0.s[0]
-    mls v26.4s, v15.4s, v0.s[0]
-    mls v29.4s, v30.4s, v0.s[0]
-    mls v9.4s, v8.4s, v0.s[0]
-    mls v23.4s, v28.4s, v24.s[0]
-    mls v31.4s, v25.4s, v24.s[0]
-    mls v10.4s, v7.4s, v24.s[0]
-    sqdmulh v5.4s, v16.4s, v0.s[3]
-    sqdmulh v21.4s, v14.4s, v0.s[3]
+    ldp q4, q5, [x7, #0]                     /* mod x^761 - x - 1 */
+    ldr q6, [x3, #16]                        /* constants */
+    ldp q8, q9, [x6, #0]                     /* mod x^761 - x - 1 */
+    ldp q14, q15, [x7, #32]                  /* mod x^761 - x - 1 */
+    ext v11.16b, v4.16b, v5.16b, #4          /* mod x^761 - x - 1 */
+    and v7.16b, v4.16b, v6.16b               /* mod x^761 - x - 1 */
+    ldp q18, q19, [x6, #32]                  /* mod x^761 - x - 1 */
+    ldp q24, q25, [x7, #64]                  /* mod x^761 - x - 1 */
+    add v13.4s, v9.4s, v5.4s                 /* mod x^761 - x - 1 */
+    add v10.4s, v8.4s, v7.4s                 /* mod x^761 - x - 1 */
+    ldp q28, q29, [x6, #64]                  /* mod x^761 - x - 1 */
+    ext v16.16b, v5.16b, v14.16b, #4         /* mod x^761 - x - 1 */
+    ext v21.16b, v14.16b, v15.16b, #4        /* mod x^761 - x - 1 */
+    ldp q7, q4, [x7, #96]                    /* mod x^761 - x - 1 */
+    add v20.4s, v18.4s, v14.4s               /* mod x^761 - x - 1 */
+    add v12.4s, v10.4s, v11.4s               /* mod x^761 - x - 1 */
+    add v23.4s, v19.4s, v15.4s               /* mod x^761 - x - 1 */
+    ldp q9, q5, [x6, #96]                    /* mod x^761 - x - 1 */
+    ext v26.16b, v15.16b, v24.16b, #4        /* mod x^761 - x - 1 */
+    ext v31.16b, v24.16b, v25.16b, #4        /* mod x^761 - x - 1 */
+    sqrdmulh v15.4s, v12.4s, v0.s[1]         /* scale */
+    add v30.4s, v28.4s, v24.4s               /* mod x^761 - x - 1 */
+    add v8.4s, v29.4s, v25.4s                /* mod x^761 - x - 1 */
+    ldr q24, [x3, #32]                       /* constants */
+    ext v10.16b, v25.16b, v7.16b, #4         /* mod x^761 - x - 1 */
+    add v17.4s, v13.4s, v16.4s               /* mod x^761 - x - 1 */
+    add v22.4s, v20.4s, v21.4s               /* mod x^761 - x - 1 */
+    add v27.4s, v23.4s, v26.4s               /* mod x^761 - x - 1 */
+    ldr q20, [x6, #3168]                     /* mod x^761 - x - 1 */
+    add v6.4s, v30.4s, v31.4s                /* mod x^761 - x - 1 */
+    mul v23.4s, v12.4s, v0.s[2]              /* scale */
+    add v11.4s, v8.4s, v10.4s                /* mod x^761 - x - 1 */
+    sqrdmulh v30.4s, v17.4s, v0.s[1]         /* scale */
+    add v13.4s, v9.4s, v7.4s                 /* mod x^761 - x - 1 */
+    add v14.4s, v5.4s, v4.4s                 /* mod x^761 - x - 1 */
+    mul v31.4s, v17.4s, v0.s[2]              /* scale */
+    ext v16.16b, v7.16b, v4.16b, #4          /* mod x^761 - x - 1 */
+    ext v21.16b, v4.16b, v20.16b, #4         /* mod x^761 - x - 1 */
+    sqrdmulh v8.4s, v22.4s, v0.s[1]          /* scale */
+    add v18.4s, v13.4s, v16.4s               /* mod x^761 - x - 1 */
+    mul v10.4s, v22.4s, v0.s[2]              /* scale */
+    add v19.4s, v14.4s, v21.4s               /* mod x^761 - x - 1 */
+    mls v23.4s, v15.4s, v0.s[0]              /* scale */
+    mls v31.4s, v30.4s, v0.s[0]              /* scale */
+    mls v10.4s, v8.4s, v0.s[0]               /* scale */
+    sqdmulh v26.4s, v23.4s, v0.s[3]          /* centre */
+    sqdmulh v29.4s, v31.4s, v0.s[3]          /* centre */
+    sqdmulh v9.4s, v10.4s, v0.s[3]           /* centre */
+    srshr v28.4s, v26.4s, #12                /* centre */
+    sqrdmulh v20.4s, v6.4s, v0.s[1]          /* scale */
+    srshr v25.4s, v29.4s, #12                /* centre */
+    sqrdmulh v13.4s, v27.4s, v0.s[1]         /* scale */
+    srshr v7.4s, v9.4s, #12                  /* centre */
+    mul v16.4s, v27.4s, v0.s[2]              /* scale */
+    mul v14.4s, v6.4s, v0.s[2]               /* scale */
+    sqrdmulh v15.4s, v11.4s, v0.s[1]         /* scale */
+    sqrdmulh v30.4s, v18.4s, v0.s[1]         /* scale */
+    sqrdmulh v8.4s, v19.4s, v0.s[1]          /* scale */
+    mul v26.4s, v11.4s, v0.s[2]              /* scale */
+    mul v29.4s, v18.4s, v0.s[2]              /* scale */
+    mul v9.4s, v19.4s, v0.s[2]               /* scale */
+    mls v16.4s, v13.4s, v0.s[0]              /* scale */
+    mls v14.4s, v20.4s, v0.s[0]              /* scale */
+    mls v26.4s, v15.4s, v0.s[0]              /* scale */
+    mls v29.4s, v30.4s, v0.s[0]              /* scale */
+    mls v9.4s, v8.4s, v0.s[0]                /* scale */
+    mls v23.4s, v28.4s, v24.s[0]             /* centre */
+    mls v31.4s, v25.4s, v24.s[0]             /* centre */
+    mls v10.4s, v7.4s, v24.s[0]              /* centre */
+    sqdmulh v5.4s, v16.4s, v0.s[3]           /* centre */
+    sqdmulh v21.4s, v14.4s, v0.s[3]          /* centre */
     uzp1 v13.8h, v23.8h, v31.8h
-    sqdmulh v28.4s, v26.4s, v0.s[3]
-    sqdmulh v25.4s, v29.4s, v0.s[3]
-    srshr v4.4s, v5.4s, #12
-    sqdmulh v7.4s, v9.4s, v0.s[3]
-    srshr v12.4s, v21.4s, #12
-    srshr v17.4s, v28.4s, #12
-    mls v16.4s, v4.4s, v24.s[0]
-    srshr v22.4s, v25.4s, #12
-    mls v14.4s, v12.4s, v24.s[0]
-    srshr v27.4s, v7.4s, #12
-    mls v26.4s, v17.4s, v24.s[0]
-    mls v29.4s, v22.4s, v24.s[0]
+    sqdmulh v28.4s, v26.4s, v0.s[3]          /* centre */
+    sqdmulh v25.4s, v29.4s, v0.s[3]          /* centre */
+    srshr v4.4s, v5.4s, #12                  /* centre */
+    sqdmulh v7.4s, v9.4s, v0.s[3]            /* centre */
+    srshr v12.4s, v21.4s, #12                /* centre */
+    srshr v17.4s, v28.4s, #12                /* centre */
+    mls v16.4s, v4.4s, v24.s[0]              /* centre */
+    srshr v22.4s, v25.4s, #12                /* centre */
+    mls v14.4s, v12.4s, v24.s[0]             /* centre */
+    srshr v27.4s, v7.4s, #12                 /* centre */
+    mls v26.4s, v17.4s, v24.s[0]             /* centre */
+    mls v29.4s, v22.4s, v24.s[0]             /* centre */
     uzp1 v5.8h, v10.8h, v16.8h
-    mls v9.4s, v27.4s, v24.s[0]
+    mls v9.4s, v27.4s, v24.s[0]              /* centre */
     stp q13, q5, [x8, #0]
     uzp1 v4.8h, v14.8h, v26.8h
     uzp1 v6.8h, v29.8h, v9.8h
@@ -1661,90 +1680,90 @@ pqlab_q4591_good_thomas_neon:
     add x8, x0, #64
     mov w5, #22
 1:
-    ldp q4, q5, [x6, #0]
-    ldp q6, q7, [x7, #0]
-    ldp q12, q13, [x7, #32]
-    ldp q16, q17, [x6, #32]
-    add v8.4s, v4.4s, v6.4s
-    ldp q22, q23, [x7, #64]
-    ext v9.16b, v6.16b, v7.16b, #4
-    ldp q26, q27, [x6, #64]
-    add v11.4s, v5.4s, v7.4s
-    ext v14.16b, v7.16b, v12.16b, #4
-    ldp q4, q6, [x7, #96]
-    ext v19.16b, v12.16b, v13.16b, #4
-    add v18.4s, v16.4s, v12.4s
-    add v10.4s, v8.4s, v9.4s
-    ldp q5, q7, [x6, #96]
-    add v21.4s, v17.4s, v13.4s
-    ext v24.16b, v13.16b, v22.16b, #4
-    ext v29.16b, v22.16b, v23.16b, #4
-    sqrdmulh v13.4s, v10.4s, v0.s[1]
-    add v28.4s, v26.4s, v22.4s
-    add v31.4s, v27.4s, v23.4s
-    ldr q22, [x3, #16]
-    ext v8.16b, v23.16b, v4.16b, #4
-    add v15.4s, v11.4s, v14.4s
-    add v20.4s, v18.4s, v19.4s
-    add v25.4s, v21.4s, v24.4s
-    ldr q18, [x6, #3168]
-    add v30.4s, v28.4s, v29.4s
-    mul v21.4s, v10.4s, v0.s[2]
-    add v9.4s, v31.4s, v8.4s
-    sqrdmulh v28.4s, v15.4s, v0.s[1]
-    add v11.4s, v5.4s, v4.4s
-    add v12.4s, v7.4s, v6.4s
-    mul v29.4s, v15.4s, v0.s[2]
-    ext v14.16b, v4.16b, v6.16b, #4
-    ext v19.16b, v6.16b, v18.16b, #4
-    sqrdmulh v31.4s, v20.4s, v0.s[1]
-    add v16.4s, v11.4s, v14.4s
-    mul v8.4s, v20.4s, v0.s[2]
-    add v17.4s, v12.4s, v19.4s
-    mls v21.4s, v13.4s, v0.s[0]
-    mls v29.4s, v28.4s, v0.s[0]
-    mls v8.4s, v31.4s, v0.s[0]
-    sqdmulh v24.4s, v21.4s, v0.s[3]
-    sqdmulh v27.4s, v29.4s, v0.s[3]
-    sqdmulh v5.4s, v8.4s, v0.s[3]
-    srshr v26.4s, v24.4s, #12
-    sqrdmulh v18.4s, v30.4s, v0.s[1]
-    srshr v23.4s, v27.4s, #12
-    sqrdmulh v11.4s, v25.4s, v0.s[1]
-    srshr v4.4s, v5.4s, #12
-    mul v14.4s, v25.4s, v0.s[2]
-    mul v12.4s, v30.4s, v0.s[2]
-    sqrdmulh v13.4s, v9.4s, v0.s[1]
-    sqrdmulh v28.4s, v16.4s, v0.s[1]
-    sqrdmulh v31.4s, v17.4s, v0.s[1]
-    mul v24.4s, v9.4s, v0.s[2]
-    mul v27.4s, v16.4s, v0.s[2]
-    mul v5.4s, v17.4s, v0.s[2]
-    mls v14.4s, v11.4s, v0.s[0]
-    mls v12.4s, v18.4s, v0.s[0]
-    mls v24.4s, v13.4s, v0.s[0]
-    mls v27.4s, v28.4s, v0.s[0]
-    mls v5.4s, v31.4s, v0.s[0]
-    mls v21.4s, v26.4s, v22.s[0]
-    mls v29.4s, v23.4s, v22.s[0]
-    mls v8.4s, v4.4s, v22.s[0]
-    sqdmulh v7.4s, v14.4s, v0.s[3]
-    sqdmulh v19.4s, v12.4s, v0.s[3]
+    ldp q4, q5, [x6, #0]                     /* mod x^761 - x - 1 */
+    ldp q6, q7, [x7, #0]                     /* mod x^761 - x - 1 */
+    ldp q12, q13, [x7, #32]                  /* mod x^761 - x - 1 */
+    ldp q16, q17, [x6, #32]                  /* mod x^761 - x - 1 */
+    add v8.4s, v4.4s, v6.4s                  /* mod x^761 - x - 1 */
+    ldp q22, q23, [x7, #64]                  /* mod x^761 - x - 1 */
+    ext v9.16b, v6.16b, v7.16b, #4           /* mod x^761 - x - 1 */
+    ldp q26, q27, [x6, #64]                  /* mod x^761 - x - 1 */
+    add v11.4s, v5.4s, v7.4s                 /* mod x^761 - x - 1 */
+    ext v14.16b, v7.16b, v12.16b, #4         /* mod x^761 - x - 1 */
+    ldp q4, q6, [x7, #96]                    /* mod x^761 - x - 1 */
+    ext v19.16b, v12.16b, v13.16b, #4        /* mod x^761 - x - 1 */
+    add v18.4s, v16.4s, v12.4s               /* mod x^761 - x - 1 */
+    add v10.4s, v8.4s, v9.4s                 /* mod x^761 - x - 1 */
+    ldp q5, q7, [x6, #96]                    /* mod x^761 - x - 1 */
+    add v21.4s, v17.4s, v13.4s               /* mod x^761 - x - 1 */
+    ext v24.16b, v13.16b, v22.16b, #4        /* mod x^761 - x - 1 */
+    ext v29.16b, v22.16b, v23.16b, #4        /* mod x^761 - x - 1 */
+    sqrdmulh v13.4s, v10.4s, v0.s[1]         /* scale */
+    add v28.4s, v26.4s, v22.4s               /* mod x^761 - x - 1 */
+    add v31.4s, v27.4s, v23.4s               /* mod x^761 - x - 1 */
+    ldr q22, [x3, #16]                       /* constants */
+    ext v8.16b, v23.16b, v4.16b, #4          /* mod x^761 - x - 1 */
+    add v15.4s, v11.4s, v14.4s               /* mod x^761 - x - 1 */
+    add v20.4s, v18.4s, v19.4s               /* mod x^761 - x - 1 */
+    add v25.4s, v21.4s, v24.4s               /* mod x^761 - x - 1 */
+    ldr q18, [x6, #3168]                     /* mod x^761 - x - 1 */
+    add v30.4s, v28.4s, v29.4s               /* mod x^761 - x - 1 */
+    mul v21.4s, v10.4s, v0.s[2]              /* scale */
+    add v9.4s, v31.4s, v8.4s                 /* mod x^761 - x - 1 */
+    sqrdmulh v28.4s, v15.4s, v0.s[1]         /* scale */
+    add v11.4s, v5.4s, v4.4s                 /* mod x^761 - x - 1 */
+    add v12.4s, v7.4s, v6.4s                 /* mod x^761 - x - 1 */
+    mul v29.4s, v15.4s, v0.s[2]              /* scale */
+    ext v14.16b, v4.16b, v6.16b, #4          /* mod x^761 - x - 1 */
+    ext v19.16b, v6.16b, v18.16b, #4         /* mod x^761 - x - 1 */
+    sqrdmulh v31.4s, v20.4s, v0.s[1]         /* scale */
+    add v16.4s, v11.4s, v14.4s               /* mod x^761 - x - 1 */
+    mul v8.4s, v20.4s, v0.s[2]               /* scale */
+    add v17.4s, v12.4s, v19.4s               /* mod x^761 - x - 1 */
+    mls v21.4s, v13.4s, v0.s[0]              /* scale */
+    mls v29.4s, v28.4s, v0.s[0]              /* scale */
+    mls v8.4s, v31.4s, v0.s[0]               /* scale */
+    sqdmulh v24.4s, v21.4s, v0.s[3]          /* centre */
+    sqdmulh v27.4s, v29.4s, v0.s[3]          /* centre */
+    sqdmulh v5.4s, v8.4s, v0.s[3]            /* centre */
+    srshr v26.4s, v24.4s, #12                /* centre */
+    sqrdmulh v18.4s, v30.4s, v0.s[1]         /* scale */
+    srshr v23.4s, v27.4s, #12                /* centre */
+    sqrdmulh v11.4s, v25.4s, v0.s[1]         /* scale */
+    srshr v4.4s, v5.4s, #12                  /* centre */
+    mul v14.4s, v25.4s, v0.s[2]              /* scale */
+    mul v12.4s, v30.4s, v0.s[2]              /* scale */
+    sqrdmulh v13.4s, v9.4s, v0.s[1]          /* scale */
+    sqrdmulh v28.4s, v16.4s, v0.s[1]         /* scale */
+    sqrdmulh v31.4s, v17.4s, v0.s[1]         /* scale */
+    mul v24.4s, v9.4s, v0.s[2]               /* scale */
+    mul v27.4s, v16.4s, v0.s[2]              /* scale */
+    mul v5.4s, v17.4s, v0.s[2]               /* scale */
+    mls v14.4s, v11.4s, v0.s[0]              /* scale */
+    mls v12.4s, v18.4s, v0.s[0]              /* scale */
+    mls v24.4s, v13.4s, v0.s[0]              /* scale */
+    mls v27.4s, v28.4s, v0.s[0]              /* scale */
+    mls v5.4s, v31.4s, v0.s[0]               /* scale */
+    mls v21.4s, v26.4s, v22.s[0]             /* centre */
+    mls v29.4s, v23.4s, v22.s[0]             /* centre */
+    mls v8.4s, v4.4s, v22.s[0]               /* centre */
+    sqdmulh v7.4s, v14.4s, v0.s[3]           /* centre */
+    sqdmulh v19.4s, v12.4s, v0.s[3]          /* centre */
     uzp1 v11.8h, v21.8h, v29.8h
-    sqdmulh v26.4s, v24.4s, v0.s[3]
-    sqdmulh v23.4s, v27.4s, v0.s[3]
-    srshr v6.4s, v7.4s, #12
-    sqdmulh v4.4s, v5.4s, v0.s[3]
-    srshr v10.4s, v19.4s, #12
-    srshr v15.4s, v26.4s, #12
-    mls v14.4s, v6.4s, v22.s[0]
-    srshr v20.4s, v23.4s, #12
-    mls v12.4s, v10.4s, v22.s[0]
-    srshr v25.4s, v4.4s, #12
-    mls v24.4s, v15.4s, v22.s[0]
-    mls v27.4s, v20.4s, v22.s[0]
+    sqdmulh v26.4s, v24.4s, v0.s[3]          /* centre */
+    sqdmulh v23.4s, v27.4s, v0.s[3]          /* centre */
+    srshr v6.4s, v7.4s, #12                  /* centre */
+    sqdmulh v4.4s, v5.4s, v0.s[3]            /* centre */
+    srshr v10.4s, v19.4s, #12                /* centre */
+    srshr v15.4s, v26.4s, #12                /* centre */
+    mls v14.4s, v6.4s, v22.s[0]              /* centre */
+    srshr v20.4s, v23.4s, #12                /* centre */
+    mls v12.4s, v10.4s, v22.s[0]             /* centre */
+    srshr v25.4s, v4.4s, #12                 /* centre */
+    mls v24.4s, v15.4s, v22.s[0]             /* centre */
+    mls v27.4s, v20.4s, v22.s[0]             /* centre */
     uzp1 v7.8h, v8.8h, v14.8h
-    mls v5.4s, v25.4s, v22.s[0]
+    mls v5.4s, v25.4s, v22.s[0]              /* centre */
     stp q11, q7, [x8, #0]
     uzp1 v6.8h, v12.8h, v24.8h
     uzp1 v30.8h, v27.8h, v5.8h
@@ -1763,82 +1782,82 @@ pqlab_q4591_good_thomas_neon:
     add x7, sp, #8192
     add x7, x7, #3936
     add x8, x0, #1472
-    ldp q4, q5, [x6, #0]
-    ldp q6, q7, [x7, #0]
-    ldp q12, q13, [x7, #32]
-    ldp q16, q17, [x6, #32]
-    add v8.4s, v4.4s, v6.4s
-    ldp q22, q23, [x7, #64]
-    ext v9.16b, v6.16b, v7.16b, #4
-    add v11.4s, v5.4s, v7.4s
-    ldp q4, q6, [x7, #96]
-    ext v14.16b, v7.16b, v12.16b, #4
-    ldp q5, q7, [x6, #96]
-    ext v19.16b, v12.16b, v13.16b, #4
-    add v18.4s, v16.4s, v12.4s
-    ldp q26, q27, [x6, #64]
-    add v10.4s, v8.4s, v9.4s
-    add v15.4s, v11.4s, v14.4s
-    ldr q12, [x3, #16]
-    ext v14.16b, v4.16b, v6.16b, #4
-    add v21.4s, v17.4s, v13.4s
-    add v11.4s, v5.4s, v4.4s
-    mul v17.4s, v10.4s, v0.s[2]
-    ext v24.16b, v13.16b, v22.16b, #4
-    ext v29.16b, v22.16b, v23.16b, #4
-    add v20.4s, v18.4s, v19.4s
-    add v28.4s, v26.4s, v22.4s
-    sqrdmulh v19.4s, v10.4s, v0.s[1]
-    add v31.4s, v27.4s, v23.4s
-    sqrdmulh v26.4s, v15.4s, v0.s[1]
-    ext v8.16b, v23.16b, v4.16b, #4
-    add v16.4s, v11.4s, v14.4s
-    mul v22.4s, v15.4s, v0.s[2]
-    add v25.4s, v21.4s, v24.4s
-    add v30.4s, v28.4s, v29.4s
-    ldr q24, [x3, #32]
-    add v9.4s, v31.4s, v8.4s
-    mls v17.4s, v19.4s, v0.s[0]
-    and v18.16b, v16.16b, v12.16b
-    sqrdmulh v27.4s, v20.4s, v0.s[1]
-    mls v22.4s, v26.4s, v0.s[0]
-    mul v23.4s, v20.4s, v0.s[2]
-    sqrdmulh v7.4s, v25.4s, v0.s[1]
-    mul v5.4s, v25.4s, v0.s[2]
-    sqrdmulh v11.4s, v30.4s, v0.s[1]
-    mul v14.4s, v30.4s, v0.s[2]
-    sqrdmulh v10.4s, v9.4s, v0.s[1]
-    mul v19.4s, v9.4s, v0.s[2]
-    sqrdmulh v15.4s, v18.4s, v0.s[1]
-    mul v26.4s, v18.4s, v0.s[2]
-    sqdmulh v13.4s, v17.4s, v0.s[3]
-    sqdmulh v28.4s, v22.4s, v0.s[3]
-    mls v23.4s, v27.4s, v0.s[0]
-    mls v5.4s, v7.4s, v0.s[0]
-    srshr v21.4s, v13.4s, #12
-    mls v14.4s, v11.4s, v0.s[0]
-    srshr v29.4s, v28.4s, #12
-    mls v19.4s, v10.4s, v0.s[0]
-    mls v26.4s, v15.4s, v0.s[0]
-    sqdmulh v31.4s, v23.4s, v0.s[3]
-    sqdmulh v4.4s, v5.4s, v0.s[3]
-    sqdmulh v16.4s, v14.4s, v0.s[3]
-    sqdmulh v13.4s, v19.4s, v0.s[3]
-    srshr v8.4s, v31.4s, #12
-    sqdmulh v28.4s, v26.4s, v0.s[3]
-    srshr v6.4s, v4.4s, #12
-    mls v17.4s, v21.4s, v24.s[0]
-    srshr v12.4s, v16.4s, #12
-    mls v22.4s, v29.4s, v24.s[0]
-    srshr v21.4s, v13.4s, #12
-    srshr v29.4s, v28.4s, #12
-    mls v23.4s, v8.4s, v24.s[0]
+    ldp q4, q5, [x6, #0]                     /* mod x^761 - x - 1 */
+    ldp q6, q7, [x7, #0]                     /* mod x^761 - x - 1 */
+    ldp q12, q13, [x7, #32]                  /* mod x^761 - x - 1 */
+    ldp q16, q17, [x6, #32]                  /* mod x^761 - x - 1 */
+    add v8.4s, v4.4s, v6.4s                  /* mod x^761 - x - 1 */
+    ldp q22, q23, [x7, #64]                  /* mod x^761 - x - 1 */
+    ext v9.16b, v6.16b, v7.16b, #4           /* mod x^761 - x - 1 */
+    add v11.4s, v5.4s, v7.4s                 /* mod x^761 - x - 1 */
+    ldp q4, q6, [x7, #96]                    /* mod x^761 - x - 1 */
+    ext v14.16b, v7.16b, v12.16b, #4         /* mod x^761 - x - 1 */
+    ldp q5, q7, [x6, #96]                    /* mod x^761 - x - 1 */
+    ext v19.16b, v12.16b, v13.16b, #4        /* mod x^761 - x - 1 */
+    add v18.4s, v16.4s, v12.4s               /* mod x^761 - x - 1 */
+    ldp q26, q27, [x6, #64]                  /* mod x^761 - x - 1 */
+    add v10.4s, v8.4s, v9.4s                 /* mod x^761 - x - 1 */
+    add v15.4s, v11.4s, v14.4s               /* mod x^761 - x - 1 */
+    ldr q12, [x3, #16]                       /* constants */
+    ext v14.16b, v4.16b, v6.16b, #4          /* mod x^761 - x - 1 */
+    add v21.4s, v17.4s, v13.4s               /* mod x^761 - x - 1 */
+    add v11.4s, v5.4s, v4.4s                 /* mod x^761 - x - 1 */
+    mul v17.4s, v10.4s, v0.s[2]              /* scale */
+    ext v24.16b, v13.16b, v22.16b, #4        /* mod x^761 - x - 1 */
+    ext v29.16b, v22.16b, v23.16b, #4        /* mod x^761 - x - 1 */
+    add v20.4s, v18.4s, v19.4s               /* mod x^761 - x - 1 */
+    add v28.4s, v26.4s, v22.4s               /* mod x^761 - x - 1 */
+    sqrdmulh v19.4s, v10.4s, v0.s[1]         /* scale */
+    add v31.4s, v27.4s, v23.4s               /* mod x^761 - x - 1 */
+    sqrdmulh v26.4s, v15.4s, v0.s[1]         /* scale */
+    ext v8.16b, v23.16b, v4.16b, #4          /* mod x^761 - x - 1 */
+    add v16.4s, v11.4s, v14.4s               /* mod x^761 - x - 1 */
+    mul v22.4s, v15.4s, v0.s[2]              /* scale */
+    add v25.4s, v21.4s, v24.4s               /* mod x^761 - x - 1 */
+    add v30.4s, v28.4s, v29.4s               /* mod x^761 - x - 1 */
+    ldr q24, [x3, #32]                       /* constants */
+    add v9.4s, v31.4s, v8.4s                 /* mod x^761 - x - 1 */
+    mls v17.4s, v19.4s, v0.s[0]              /* scale */
+    and v18.16b, v16.16b, v12.16b            /* mod x^761 - x - 1 */
+    sqrdmulh v27.4s, v20.4s, v0.s[1]         /* scale */
+    mls v22.4s, v26.4s, v0.s[0]              /* scale */
+    mul v23.4s, v20.4s, v0.s[2]              /* scale */
+    sqrdmulh v7.4s, v25.4s, v0.s[1]          /* scale */
+    mul v5.4s, v25.4s, v0.s[2]               /* scale */
+    sqrdmulh v11.4s, v30.4s, v0.s[1]         /* scale */
+    mul v14.4s, v30.4s, v0.s[2]              /* scale */
+    sqrdmulh v10.4s, v9.4s, v0.s[1]          /* scale */
+    mul v19.4s, v9.4s, v0.s[2]               /* scale */
+    sqrdmulh v15.4s, v18.4s, v0.s[1]         /* scale */
+    mul v26.4s, v18.4s, v0.s[2]              /* scale */
+    sqdmulh v13.4s, v17.4s, v0.s[3]          /* centre */
+    sqdmulh v28.4s, v22.4s, v0.s[3]          /* centre */
+    mls v23.4s, v27.4s, v0.s[0]              /* scale */
+    mls v5.4s, v7.4s, v0.s[0]                /* scale */
+    srshr v21.4s, v13.4s, #12                /* centre */
+    mls v14.4s, v11.4s, v0.s[0]              /* scale */
+    srshr v29.4s, v28.4s, #12                /* centre */
+    mls v19.4s, v10.4s, v0.s[0]              /* scale */
+    mls v26.4s, v15.4s, v0.s[0]              /* scale */
+    sqdmulh v31.4s, v23.4s, v0.s[3]          /* centre */
+    sqdmulh v4.4s, v5.4s, v0.s[3]            /* centre */
+    sqdmulh v16.4s, v14.4s, v0.s[3]          /* centre */
+    sqdmulh v13.4s, v19.4s, v0.s[3]          /* centre */
+    srshr v8.4s, v31.4s, #12                 /* centre */
+    sqdmulh v28.4s, v26.4s, v0.s[3]          /* centre */
+    srshr v6.4s, v4.4s, #12                  /* centre */
+    mls v17.4s, v21.4s, v24.s[0]             /* centre */
+    srshr v12.4s, v16.4s, #12                /* centre */
+    mls v22.4s, v29.4s, v24.s[0]             /* centre */
+    srshr v21.4s, v13.4s, #12                /* centre */
+    srshr v29.4s, v28.4s, #12                /* centre */
+    mls v23.4s, v8.4s, v24.s[0]              /* centre */
     movi v8.4s, #0
-    mls v5.4s, v6.4s, v24.s[0]
-    mls v14.4s, v12.4s, v24.s[0]
+    mls v5.4s, v6.4s, v24.s[0]               /* centre */
+    mls v14.4s, v12.4s, v24.s[0]             /* centre */
     uzp1 v20.8h, v17.8h, v22.8h
-    mls v19.4s, v21.4s, v24.s[0]
-    mls v26.4s, v29.4s, v24.s[0]
+    mls v19.4s, v21.4s, v24.s[0]             /* centre */
+    mls v26.4s, v29.4s, v24.s[0]             /* centre */
     uzp1 v27.8h, v23.8h, v5.8h
     stp q20, q27, [x8, #0]
     uzp1 v31.8h, v14.8h, v19.8h

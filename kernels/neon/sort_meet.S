@@ -2,6 +2,29 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_neon_sort_meet(int32_t *held, int32_t *partners, size_t length, size_t farthest,
+ *     size_t nearest, size_t skip);
+ *
+ * For each i that is a multiple of 32 and has the bit `skip` clear, orders the run of 32 words
+ * at held + i with those at partners + i + distance that start below `length`. The distance goes
+ * down by halves from `farthest` to `nearest`. Declared in kernels/neon/sort.c.
+ *
+ * On entry: x0 = held, x1 = partners, x2 = length, x3 = farthest, x4 = nearest, x5 = skip.
+ * Registers:
+ *   x0, x1    as on entry; a pointer may move through its array
+ *   x2-x5     the arguments in bytes, with farthest taken from length
+ *   x6        i, in bytes
+ *   x7        the distance, in bytes
+ *   x8        the second half of the held run
+ *   x9        partners + i
+ *   x10, x11  the two halves of a run of partners
+ *   v0-v7     the held run, which keeps the smaller words
+ *   v16-v23   its partners
+ *   v24-v31   the larger words
+ * Bounds:
+ *   The words are signed, of any value. Lengths and distances count words.
+ *   A run that starts below `length` is read and written whole.
+ */
     .section .text.pqlab_neon_sort_meet, "ax", %progbits
     .balign 16
     .type pqlab_neon_sort_meet, %function
@@ -15,12 +38,14 @@ pqlab_neon_sort_meet:
     sub x2, x2, x3
     b 3f
 1:
+    /* Load a run. */
     add x8, x0, x6
     ld1 {v0.4s-v3.4s}, [x8], #64
     add x9, x1, x6
     ld1 {v4.4s-v7.4s}, [x8]
     mov x7, x3
 2:
+    /* Order it with the run at each distance, the farthest first. */
     add x10, x9, x7
     add x11, x10, #64
     ld1 {v16.4s-v19.4s}, [x10]
@@ -46,6 +71,7 @@ pqlab_neon_sort_meet:
     lsr x7, x7, #1
     cmp x7, x4
     b.hs 2b
+    /* Store it, and find the next. */
     sub x10, x8, #64
     st1 {v0.4s-v3.4s}, [x10]
     st1 {v4.4s-v7.4s}, [x8]
@@ -55,7 +81,7 @@ pqlab_neon_sort_meet:
 3:
     cmp x6, x2
     b.lt 1b
-    /* the runs that are left have no partner so far away */
+    /* The runs that are left have no partner so far away. */
     lsr x3, x3, #1
     add x2, x2, x3
     cmp x3, x4

@@ -9,6 +9,21 @@ pqlab_neon_toom_factors:
     .hword 0x0002, 0x0003, 0x0004, 0x0005, 0x0040, 0xaaab, 0xcccd, 0x0008
     .size pqlab_neon_toom_factors, . - pqlab_neon_toom_factors
 
+/* void pqlab_neon_toom2_evaluate_rows(void *out, const void *in, size_t columns);
+ *
+ * Splits polynomials 2 ways, and evaluates them at 0, 1 and infinity. They lie in rows, with
+ * eight coefficients to a vector. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1           as on entry; a pointer may move through its array
+ *   x2               the columns that are left
+ *   x3, x4           the streams after the first
+ *   v6-v11, v16-v31  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 2 times `columns` vectors. Out: 3 streams of `columns` vectors.
+ */
     .section .text.pqlab_neon_toom2_evaluate_rows, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom2_evaluate_rows, %function
@@ -23,48 +38,50 @@ pqlab_neon_toom2_evaluate_rows:
     add x4, x3, x2, lsl #4
     subs x2, x2, #8
     b.lo 2f
+    /* 8 columns at a time. */
 1:
     ld2 {v30.8h, v31.8h}, [x1], #32
     ld2 {v28.8h, v29.8h}, [x1], #32
     ld2 {v26.8h, v27.8h}, [x1], #32
-    add v6.8h, v30.8h, v31.8h
+    add v6.8h, v30.8h, v31.8h                /* evaluate columns 0 and 1 */
     ld2 {v24.8h, v25.8h}, [x1], #32
-    add v7.8h, v28.8h, v29.8h
-    stp q30, q28, [x0], #32
+    add v7.8h, v28.8h, v29.8h                /* evaluate columns 0 and 1 */
+    stp q30, q28, [x0], #32                  /* evaluate columns 0 and 1 */
     ld2 {v22.8h, v23.8h}, [x1], #32
-    add v8.8h, v26.8h, v27.8h
+    add v8.8h, v26.8h, v27.8h                /* evaluate columns 2 and 3 */
     ld2 {v20.8h, v21.8h}, [x1], #32
-    stp q6, q7, [x3], #32
-    add v6.8h, v24.8h, v25.8h
+    stp q6, q7, [x3], #32                    /* evaluate columns 0 and 1 */
+    add v6.8h, v24.8h, v25.8h                /* evaluate columns 2 and 3 */
     ld2 {v18.8h, v19.8h}, [x1], #32
-    add v7.8h, v22.8h, v23.8h
+    add v7.8h, v22.8h, v23.8h                /* evaluate columns 4 and 5 */
     ld2 {v16.8h, v17.8h}, [x1], #32
-    stp q31, q29, [x4], #32
-    add v9.8h, v20.8h, v21.8h
-    add v10.8h, v18.8h, v19.8h
-    stp q26, q24, [x0], #32
-    add v11.8h, v16.8h, v17.8h
-    stp q8, q6, [x3], #32
-    stp q27, q25, [x4], #32
-    stp q22, q20, [x0], #32
-    stp q7, q9, [x3], #32
-    stp q23, q21, [x4], #32
-    stp q18, q16, [x0], #32
-    stp q10, q11, [x3], #32
-    stp q19, q17, [x4], #32
+    stp q31, q29, [x4], #32                  /* evaluate columns 0 and 1 */
+    add v9.8h, v20.8h, v21.8h                /* evaluate columns 4 and 5 */
+    add v10.8h, v18.8h, v19.8h               /* evaluate columns 6 and 7 */
+    stp q26, q24, [x0], #32                  /* evaluate columns 2 and 3 */
+    add v11.8h, v16.8h, v17.8h               /* evaluate columns 6 and 7 */
+    stp q8, q6, [x3], #32                    /* evaluate columns 2 and 3 */
+    stp q27, q25, [x4], #32                  /* evaluate columns 2 and 3 */
+    stp q22, q20, [x0], #32                  /* evaluate columns 4 and 5 */
+    stp q7, q9, [x3], #32                    /* evaluate columns 4 and 5 */
+    stp q23, q21, [x4], #32                  /* evaluate columns 4 and 5 */
+    stp q18, q16, [x0], #32                  /* evaluate columns 6 and 7 */
+    stp q10, q11, [x3], #32                  /* evaluate columns 6 and 7 */
+    stp q19, q17, [x4], #32                  /* evaluate columns 6 and 7 */
     subs x2, x2, #8
     b.hs 1b
 2:
     adds x2, x2, #8
     b.eq 4f
+    /* Two columns at a time. */
 3:
     ld2 {v30.8h, v31.8h}, [x1], #32
     ld2 {v28.8h, v29.8h}, [x1], #32
-    add v6.8h, v30.8h, v31.8h
-    add v7.8h, v28.8h, v29.8h
-    stp q30, q28, [x0], #32
-    stp q6, q7, [x3], #32
-    stp q31, q29, [x4], #32
+    add v6.8h, v30.8h, v31.8h                /* evaluate columns 0 and 1 */
+    add v7.8h, v28.8h, v29.8h                /* evaluate columns 0 and 1 */
+    stp q30, q28, [x0], #32                  /* evaluate columns 0 and 1 */
+    stp q6, q7, [x3], #32                    /* evaluate columns 0 and 1 */
+    stp q31, q29, [x4], #32                  /* evaluate columns 0 and 1 */
     subs x2, x2, #2
     b.ne 3b
 4:
@@ -76,6 +93,22 @@ pqlab_neon_toom2_evaluate_rows:
     ret
     .size pqlab_neon_toom2_evaluate_rows, . - pqlab_neon_toom2_evaluate_rows
 
+/* void pqlab_neon_toom2_interpolate_rows(void *out, const void *in, size_t columns);
+ *
+ * Interpolates products from their values at 0, 1 and infinity. They lie in rows, with eight
+ * coefficients to a vector. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1           as on entry; a pointer may move through its array
+ *   x2               the columns that are left
+ *   x3, x4           the streams after the first
+ *   v1               the high parts that one turn carries into the next
+ *   v6-v21, v28-v31  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 3 streams of `columns` vectors. Out: 2 times `columns` vectors.
+ */
     .section .text.pqlab_neon_toom2_interpolate_rows, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom2_interpolate_rows, %function
@@ -91,79 +124,81 @@ pqlab_neon_toom2_interpolate_rows:
     movi v1.16b, #0
     subs x2, x2, #8
     b.lo 2f
+    /* 8 columns at a time. */
 1:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
     ldp q10, q11, [x4], #32
     ldp q12, q13, [x1], #32
-    sub v8.8h, v8.8h, v6.8h
+    sub v8.8h, v8.8h, v6.8h                  /* interpolate column 0 */
     ldp q14, q15, [x3], #32
-    sub v9.8h, v9.8h, v7.8h
-    ext v16.16b, v1.16b, v10.16b, #14
+    sub v9.8h, v9.8h, v7.8h                  /* interpolate column 1 */
+    ext v16.16b, v1.16b, v10.16b, #14        /* carry */
     ldp q17, q18, [x4], #32
-    sub v31.8h, v8.8h, v10.8h
-    sub v29.8h, v9.8h, v11.8h
+    sub v31.8h, v8.8h, v10.8h                /* interpolate column 0 */
+    sub v29.8h, v9.8h, v11.8h                /* interpolate column 1 */
     ldp q8, q9, [x1], #32
-    add v30.8h, v6.8h, v16.8h
-    ext v6.16b, v10.16b, v11.16b, #14
+    add v30.8h, v6.8h, v16.8h                /* carry */
+    ext v6.16b, v10.16b, v11.16b, #14        /* carry */
     ldp q10, q16, [x3], #32
-    sub v14.8h, v14.8h, v12.8h
+    sub v14.8h, v14.8h, v12.8h               /* interpolate column 2 */
     st2 {v30.8h, v31.8h}, [x0], #32
-    ext v11.16b, v11.16b, v17.16b, #14
+    ext v11.16b, v11.16b, v17.16b, #14       /* carry */
     ldp q19, q20, [x4], #32
-    add v28.8h, v7.8h, v6.8h
-    sub v31.8h, v14.8h, v17.8h
+    add v28.8h, v7.8h, v6.8h                 /* carry */
+    sub v31.8h, v14.8h, v17.8h               /* interpolate column 2 */
     ldp q6, q7, [x1], #32
-    add v30.8h, v12.8h, v11.8h
+    add v30.8h, v12.8h, v11.8h               /* carry */
     st2 {v28.8h, v29.8h}, [x0], #32
-    sub v11.8h, v15.8h, v13.8h
+    sub v11.8h, v15.8h, v13.8h               /* interpolate column 3 */
     ldp q12, q14, [x3], #32
-    ext v15.16b, v17.16b, v18.16b, #14
-    sub v10.8h, v10.8h, v8.8h
+    ext v15.16b, v17.16b, v18.16b, #14       /* carry */
+    sub v10.8h, v10.8h, v8.8h                /* interpolate column 4 */
     ldp q17, q21, [x4], #32
-    sub v29.8h, v11.8h, v18.8h
+    sub v29.8h, v11.8h, v18.8h               /* interpolate column 3 */
     st2 {v30.8h, v31.8h}, [x0], #32
-    add v28.8h, v13.8h, v15.8h
-    sub v31.8h, v10.8h, v19.8h
-    ext v10.16b, v18.16b, v19.16b, #14
-    sub v11.8h, v16.8h, v9.8h
+    add v28.8h, v13.8h, v15.8h               /* carry */
+    sub v31.8h, v10.8h, v19.8h               /* interpolate column 4 */
+    ext v10.16b, v18.16b, v19.16b, #14       /* carry */
+    sub v11.8h, v16.8h, v9.8h                /* interpolate column 5 */
     st2 {v28.8h, v29.8h}, [x0], #32
-    ext v13.16b, v19.16b, v20.16b, #14
-    add v30.8h, v8.8h, v10.8h
-    sub v29.8h, v11.8h, v20.8h
-    add v28.8h, v9.8h, v13.8h
+    ext v13.16b, v19.16b, v20.16b, #14       /* carry */
+    add v30.8h, v8.8h, v10.8h                /* carry */
+    sub v29.8h, v11.8h, v20.8h               /* interpolate column 5 */
+    add v28.8h, v9.8h, v13.8h                /* carry */
     st2 {v30.8h, v31.8h}, [x0], #32
-    sub v8.8h, v12.8h, v6.8h
-    ext v9.16b, v20.16b, v17.16b, #14
-    sub v10.8h, v14.8h, v7.8h
-    sub v31.8h, v8.8h, v17.8h
+    sub v8.8h, v12.8h, v6.8h                 /* interpolate column 6 */
+    ext v9.16b, v20.16b, v17.16b, #14        /* carry */
+    sub v10.8h, v14.8h, v7.8h                /* interpolate column 7 */
+    sub v31.8h, v8.8h, v17.8h                /* interpolate column 6 */
     st2 {v28.8h, v29.8h}, [x0], #32
-    add v30.8h, v6.8h, v9.8h
-    sub v29.8h, v10.8h, v21.8h
-    ext v6.16b, v17.16b, v21.16b, #14
+    add v30.8h, v6.8h, v9.8h                 /* carry */
+    sub v29.8h, v10.8h, v21.8h               /* interpolate column 7 */
+    ext v6.16b, v17.16b, v21.16b, #14        /* carry */
     mov v1.16b, v21.16b
     st2 {v30.8h, v31.8h}, [x0], #32
-    add v28.8h, v7.8h, v6.8h
+    add v28.8h, v7.8h, v6.8h                 /* carry */
     st2 {v28.8h, v29.8h}, [x0], #32
     subs x2, x2, #8
     b.hs 1b
 2:
     adds x2, x2, #8
     b.eq 4f
+    /* Two columns at a time. */
 3:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
     ldp q10, q11, [x4], #32
-    sub v8.8h, v8.8h, v6.8h
-    sub v9.8h, v9.8h, v7.8h
-    ext v12.16b, v1.16b, v10.16b, #14
-    sub v31.8h, v8.8h, v10.8h
-    sub v29.8h, v9.8h, v11.8h
-    add v30.8h, v6.8h, v12.8h
-    ext v6.16b, v10.16b, v11.16b, #14
+    sub v8.8h, v8.8h, v6.8h                  /* interpolate column 0 */
+    sub v9.8h, v9.8h, v7.8h                  /* interpolate column 1 */
+    ext v12.16b, v1.16b, v10.16b, #14        /* carry */
+    sub v31.8h, v8.8h, v10.8h                /* interpolate column 0 */
+    sub v29.8h, v9.8h, v11.8h                /* interpolate column 1 */
+    add v30.8h, v6.8h, v12.8h                /* carry */
+    ext v6.16b, v10.16b, v11.16b, #14        /* carry */
     mov v1.16b, v11.16b
     st2 {v30.8h, v31.8h}, [x0], #32
-    add v28.8h, v7.8h, v6.8h
+    add v28.8h, v7.8h, v6.8h                 /* carry */
     st2 {v28.8h, v29.8h}, [x0], #32
     subs x2, x2, #2
     b.ne 3b
@@ -176,6 +211,22 @@ pqlab_neon_toom2_interpolate_rows:
     ret
     .size pqlab_neon_toom2_interpolate_rows, . - pqlab_neon_toom2_interpolate_rows
 
+/* void pqlab_neon_toom3_evaluate_rows(void *out, const void *in, size_t columns);
+ *
+ * Splits polynomials 3 ways, and evaluates them at 0, 1, -1, 2 and infinity. They lie in rows,
+ * with eight coefficients to a vector. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1  as on entry; a pointer may move through its array
+ *   x2      the columns that are left
+ *   x3-x6   the streams after the first
+ *   v0      small factors, and the inverses of 3 and 5
+ *   v6-v31  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 3 times `columns` vectors. Out: 5 streams of `columns` vectors.
+ */
     .section .text.pqlab_neon_toom3_evaluate_rows, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom3_evaluate_rows, %function
@@ -194,98 +245,100 @@ pqlab_neon_toom3_evaluate_rows:
     add x6, x5, x2, lsl #4
     subs x2, x2, #8
     b.lo 2f
+    /* 8 columns at a time. */
 1:
     ld3 {v29.8h, v30.8h, v31.8h}, [x1], #48
     ld3 {v26.8h, v27.8h, v28.8h}, [x1], #48
     ld3 {v23.8h, v24.8h, v25.8h}, [x1], #48
-    add v6.8h, v29.8h, v31.8h
+    add v6.8h, v29.8h, v31.8h                /* evaluate columns 0 and 1 */
     ld3 {v20.8h, v21.8h, v22.8h}, [x1], #48
-    add v7.8h, v26.8h, v28.8h
-    stp q29, q26, [x0], #32
+    add v7.8h, v26.8h, v28.8h                /* evaluate columns 0 and 1 */
+    stp q29, q26, [x0], #32                  /* evaluate columns 0 and 1 */
     ld3 {v17.8h, v18.8h, v19.8h}, [x1], #48
-    add v8.8h, v6.8h, v30.8h
-    sub v6.8h, v6.8h, v30.8h
+    add v8.8h, v6.8h, v30.8h                 /* evaluate columns 0 and 1 */
+    sub v6.8h, v6.8h, v30.8h                 /* evaluate columns 0 and 1 */
     ld3 {v14.8h, v15.8h, v16.8h}, [x1], #48
-    add v9.8h, v7.8h, v27.8h
-    add v10.8h, v8.8h, v30.8h
-    stp q31, q28, [x6], #32
-    sub v7.8h, v7.8h, v27.8h
+    add v9.8h, v7.8h, v27.8h                 /* evaluate columns 0 and 1 */
+    add v10.8h, v8.8h, v30.8h                /* evaluate columns 0 and 1 */
+    stp q31, q28, [x6], #32                  /* evaluate columns 0 and 1 */
+    sub v7.8h, v7.8h, v27.8h                 /* evaluate columns 0 and 1 */
     ld3 {v11.8h, v12.8h, v13.8h}, [x1], #48
-    add v26.8h, v9.8h, v27.8h
-    mla v10.8h, v31.8h, v0.h[1]
-    add v27.8h, v23.8h, v25.8h
+    add v26.8h, v9.8h, v27.8h                /* evaluate columns 0 and 1 */
+    mla v10.8h, v31.8h, v0.h[1]              /* evaluate columns 0 and 1 */
+    add v27.8h, v23.8h, v25.8h               /* evaluate columns 2 and 3 */
     ld3 {v29.8h, v30.8h, v31.8h}, [x1], #48
-    stp q8, q9, [x3], #32
-    add v8.8h, v20.8h, v22.8h
-    mla v26.8h, v28.8h, v0.h[1]
-    add v9.8h, v17.8h, v19.8h
-    add v28.8h, v27.8h, v24.8h
-    sub v27.8h, v27.8h, v24.8h
-    stp q6, q7, [x4], #32
-    add v6.8h, v8.8h, v21.8h
-    add v7.8h, v28.8h, v24.8h
-    sub v8.8h, v8.8h, v21.8h
-    add v21.8h, v6.8h, v21.8h
-    mla v7.8h, v25.8h, v0.h[1]
-    stp q23, q20, [x0], #32
-    add v20.8h, v9.8h, v18.8h
-    sub v9.8h, v9.8h, v18.8h
-    mla v21.8h, v22.8h, v0.h[1]
-    add v23.8h, v14.8h, v16.8h
-    add v18.8h, v20.8h, v18.8h
-    stp q10, q26, [x5], #32
-    add v10.8h, v11.8h, v13.8h
-    add v24.8h, v23.8h, v15.8h
-    mla v18.8h, v19.8h, v0.h[1]
-    sub v23.8h, v23.8h, v15.8h
-    add v26.8h, v10.8h, v12.8h
-    stp q28, q6, [x3], #32
-    add v6.8h, v24.8h, v15.8h
-    sub v10.8h, v10.8h, v12.8h
-    add v12.8h, v26.8h, v12.8h
-    mla v6.8h, v16.8h, v0.h[1]
-    add v15.8h, v29.8h, v31.8h
-    stp q27, q8, [x4], #32
-    mla v12.8h, v13.8h, v0.h[1]
-    add v8.8h, v15.8h, v30.8h
-    sub v15.8h, v15.8h, v30.8h
-    stp q7, q21, [x5], #32
-    add v7.8h, v8.8h, v30.8h
-    stp q25, q22, [x6], #32
-    mla v7.8h, v31.8h, v0.h[1]
-    stp q17, q14, [x0], #32
-    stp q20, q24, [x3], #32
-    stp q9, q23, [x4], #32
-    stp q18, q6, [x5], #32
-    stp q19, q16, [x6], #32
-    stp q11, q29, [x0], #32
-    stp q26, q8, [x3], #32
-    stp q10, q15, [x4], #32
-    stp q12, q7, [x5], #32
-    stp q13, q31, [x6], #32
+    stp q8, q9, [x3], #32                    /* evaluate columns 0 and 1 */
+    add v8.8h, v20.8h, v22.8h                /* evaluate columns 2 and 3 */
+    mla v26.8h, v28.8h, v0.h[1]              /* evaluate columns 0 and 1 */
+    add v9.8h, v17.8h, v19.8h                /* evaluate columns 4 and 5 */
+    add v28.8h, v27.8h, v24.8h               /* evaluate columns 2 and 3 */
+    sub v27.8h, v27.8h, v24.8h               /* evaluate columns 2 and 3 */
+    stp q6, q7, [x4], #32                    /* evaluate columns 0 and 1 */
+    add v6.8h, v8.8h, v21.8h                 /* evaluate columns 2 and 3 */
+    add v7.8h, v28.8h, v24.8h                /* evaluate columns 2 and 3 */
+    sub v8.8h, v8.8h, v21.8h                 /* evaluate columns 2 and 3 */
+    add v21.8h, v6.8h, v21.8h                /* evaluate columns 2 and 3 */
+    mla v7.8h, v25.8h, v0.h[1]               /* evaluate columns 2 and 3 */
+    stp q23, q20, [x0], #32                  /* evaluate columns 2 and 3 */
+    add v20.8h, v9.8h, v18.8h                /* evaluate columns 4 and 5 */
+    sub v9.8h, v9.8h, v18.8h                 /* evaluate columns 4 and 5 */
+    mla v21.8h, v22.8h, v0.h[1]              /* evaluate columns 2 and 3 */
+    add v23.8h, v14.8h, v16.8h               /* evaluate columns 4 and 5 */
+    add v18.8h, v20.8h, v18.8h               /* evaluate columns 4 and 5 */
+    stp q10, q26, [x5], #32                  /* evaluate columns 0 and 1 */
+    add v10.8h, v11.8h, v13.8h               /* evaluate columns 6 and 7 */
+    add v24.8h, v23.8h, v15.8h               /* evaluate columns 4 and 5 */
+    mla v18.8h, v19.8h, v0.h[1]              /* evaluate columns 4 and 5 */
+    sub v23.8h, v23.8h, v15.8h               /* evaluate columns 4 and 5 */
+    add v26.8h, v10.8h, v12.8h               /* evaluate columns 6 and 7 */
+    stp q28, q6, [x3], #32                   /* evaluate columns 2 and 3 */
+    add v6.8h, v24.8h, v15.8h                /* evaluate columns 4 and 5 */
+    sub v10.8h, v10.8h, v12.8h               /* evaluate columns 6 and 7 */
+    add v12.8h, v26.8h, v12.8h               /* evaluate columns 6 and 7 */
+    mla v6.8h, v16.8h, v0.h[1]               /* evaluate columns 4 and 5 */
+    add v15.8h, v29.8h, v31.8h               /* evaluate columns 6 and 7 */
+    stp q27, q8, [x4], #32                   /* evaluate columns 2 and 3 */
+    mla v12.8h, v13.8h, v0.h[1]              /* evaluate columns 6 and 7 */
+    add v8.8h, v15.8h, v30.8h                /* evaluate columns 6 and 7 */
+    sub v15.8h, v15.8h, v30.8h               /* evaluate columns 6 and 7 */
+    stp q7, q21, [x5], #32                   /* evaluate columns 2 and 3 */
+    add v7.8h, v8.8h, v30.8h                 /* evaluate columns 6 and 7 */
+    stp q25, q22, [x6], #32                  /* evaluate columns 2 and 3 */
+    mla v7.8h, v31.8h, v0.h[1]               /* evaluate columns 6 and 7 */
+    stp q17, q14, [x0], #32                  /* evaluate columns 4 and 5 */
+    stp q20, q24, [x3], #32                  /* evaluate columns 4 and 5 */
+    stp q9, q23, [x4], #32                   /* evaluate columns 4 and 5 */
+    stp q18, q6, [x5], #32                   /* evaluate columns 4 and 5 */
+    stp q19, q16, [x6], #32                  /* evaluate columns 4 and 5 */
+    stp q11, q29, [x0], #32                  /* evaluate columns 6 and 7 */
+    stp q26, q8, [x3], #32                   /* evaluate columns 6 and 7 */
+    stp q10, q15, [x4], #32                  /* evaluate columns 6 and 7 */
+    stp q12, q7, [x5], #32                   /* evaluate columns 6 and 7 */
+    stp q13, q31, [x6], #32                  /* evaluate columns 6 and 7 */
     subs x2, x2, #8
     b.hs 1b
 2:
     adds x2, x2, #8
     b.eq 4f
+    /* Two columns at a time. */
 3:
     ld3 {v29.8h, v30.8h, v31.8h}, [x1], #48
     ld3 {v26.8h, v27.8h, v28.8h}, [x1], #48
-    add v6.8h, v29.8h, v31.8h
-    add v7.8h, v26.8h, v28.8h
-    stp q29, q26, [x0], #32
-    add v8.8h, v6.8h, v30.8h
-    sub v6.8h, v6.8h, v30.8h
-    add v9.8h, v7.8h, v27.8h
-    add v10.8h, v8.8h, v30.8h
-    stp q31, q28, [x6], #32
-    sub v7.8h, v7.8h, v27.8h
-    add v11.8h, v9.8h, v27.8h
-    mla v10.8h, v31.8h, v0.h[1]
-    stp q8, q9, [x3], #32
-    mla v11.8h, v28.8h, v0.h[1]
-    stp q6, q7, [x4], #32
-    stp q10, q11, [x5], #32
+    add v6.8h, v29.8h, v31.8h                /* evaluate columns 0 and 1 */
+    add v7.8h, v26.8h, v28.8h                /* evaluate columns 0 and 1 */
+    stp q29, q26, [x0], #32                  /* evaluate columns 0 and 1 */
+    add v8.8h, v6.8h, v30.8h                 /* evaluate columns 0 and 1 */
+    sub v6.8h, v6.8h, v30.8h                 /* evaluate columns 0 and 1 */
+    add v9.8h, v7.8h, v27.8h                 /* evaluate columns 0 and 1 */
+    add v10.8h, v8.8h, v30.8h                /* evaluate columns 0 and 1 */
+    stp q31, q28, [x6], #32                  /* evaluate columns 0 and 1 */
+    sub v7.8h, v7.8h, v27.8h                 /* evaluate columns 0 and 1 */
+    add v11.8h, v9.8h, v27.8h                /* evaluate columns 0 and 1 */
+    mla v10.8h, v31.8h, v0.h[1]              /* evaluate columns 0 and 1 */
+    stp q8, q9, [x3], #32                    /* evaluate columns 0 and 1 */
+    mla v11.8h, v28.8h, v0.h[1]              /* evaluate columns 0 and 1 */
+    stp q6, q7, [x4], #32                    /* evaluate columns 0 and 1 */
+    stp q10, q11, [x5], #32                  /* evaluate columns 0 and 1 */
     subs x2, x2, #2
     b.ne 3b
 4:
@@ -297,6 +350,24 @@ pqlab_neon_toom3_evaluate_rows:
     ret
     .size pqlab_neon_toom3_evaluate_rows, . - pqlab_neon_toom3_evaluate_rows
 
+/* void pqlab_neon_toom3_interpolate_rows(void *out, const void *in, size_t columns);
+ *
+ * Interpolates products from their values at 0, 1, -1, 2 and infinity. They lie in rows, with
+ * eight coefficients to a vector. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1           as on entry; a pointer may move through its array
+ *   x2               the columns that are left
+ *   x3-x6            the streams after the first
+ *   v0               small factors, and the inverses of 3 and 5
+ *   v1, v2           the high parts that one turn carries into the next
+ *   v6-v23, v26-v31  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 5 streams of `columns` vectors. Out: 3 times `columns` vectors. It spoils the top 1 of
+ *     the bits that were right.
+ */
     .section .text.pqlab_neon_toom3_interpolate_rows, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom3_interpolate_rows, %function
@@ -317,181 +388,183 @@ pqlab_neon_toom3_interpolate_rows:
     movi v2.16b, #0
     subs x2, x2, #8
     b.lo 2f
+    /* 8 columns at a time. */
 1:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
     ldp q10, q11, [x4], #32
     ldp q12, q13, [x5], #32
     ldp q14, q15, [x6], #32
-    sub v16.8h, v8.8h, v6.8h
-    uhsub v8.8h, v8.8h, v10.8h
-    sub v10.8h, v12.8h, v10.8h
-    sub v12.8h, v16.8h, v8.8h
-    ext v17.16b, v2.16b, v14.16b, #14
-    mul v10.8h, v10.8h, v0.h[5]
-    uhsub v18.8h, v9.8h, v11.8h
-    sub v31.8h, v12.8h, v14.8h
-    sub v9.8h, v9.8h, v7.8h
-    sub v11.8h, v13.8h, v11.8h
-    sub v12.8h, v9.8h, v18.8h
-    mul v11.8h, v11.8h, v0.h[5]
-    uhsub v10.8h, v10.8h, v16.8h
-    sub v28.8h, v12.8h, v15.8h
-    ext v12.16b, v14.16b, v15.16b, #14
-    mls v10.8h, v14.8h, v0.h[0]
-    uhsub v9.8h, v11.8h, v9.8h
+    sub v16.8h, v8.8h, v6.8h                 /* interpolate column 0 */
+    uhsub v8.8h, v8.8h, v10.8h               /* interpolate column 0 */
+    sub v10.8h, v12.8h, v10.8h               /* interpolate column 0 */
+    sub v12.8h, v16.8h, v8.8h                /* interpolate column 0 */
+    ext v17.16b, v2.16b, v14.16b, #14        /* carry */
+    mul v10.8h, v10.8h, v0.h[5]              /* interpolate column 0 */
+    uhsub v18.8h, v9.8h, v11.8h              /* interpolate column 1 */
+    sub v31.8h, v12.8h, v14.8h               /* interpolate column 0 */
+    sub v9.8h, v9.8h, v7.8h                  /* interpolate column 1 */
+    sub v11.8h, v13.8h, v11.8h               /* interpolate column 1 */
+    sub v12.8h, v9.8h, v18.8h                /* interpolate column 1 */
+    mul v11.8h, v11.8h, v0.h[5]              /* interpolate column 1 */
+    uhsub v10.8h, v10.8h, v16.8h             /* interpolate column 0 */
+    sub v28.8h, v12.8h, v15.8h               /* interpolate column 1 */
+    ext v12.16b, v14.16b, v15.16b, #14       /* carry */
+    mls v10.8h, v14.8h, v0.h[0]              /* interpolate column 0 */
+    uhsub v9.8h, v11.8h, v9.8h               /* interpolate column 1 */
     ldp q11, q13, [x1], #32
-    mls v9.8h, v15.8h, v0.h[0]
+    mls v9.8h, v15.8h, v0.h[0]               /* interpolate column 1 */
     ldp q14, q16, [x3], #32
-    sub v8.8h, v8.8h, v10.8h
+    sub v8.8h, v8.8h, v10.8h                 /* interpolate column 0 */
     ldp q19, q20, [x4], #32
-    ext v21.16b, v1.16b, v10.16b, #14
+    ext v21.16b, v1.16b, v10.16b, #14        /* carry */
     ldp q22, q23, [x5], #32
-    add v30.8h, v8.8h, v17.8h
-    add v29.8h, v6.8h, v21.8h
+    add v30.8h, v8.8h, v17.8h                /* carry */
+    add v29.8h, v6.8h, v21.8h                /* carry */
     ldp q6, q8, [x6], #32
-    sub v17.8h, v14.8h, v11.8h
-    sub v18.8h, v18.8h, v9.8h
+    sub v17.8h, v14.8h, v11.8h               /* interpolate column 2 */
+    sub v18.8h, v18.8h, v9.8h                /* interpolate column 1 */
     st3 {v29.8h, v30.8h, v31.8h}, [x0], #48
-    ext v10.16b, v10.16b, v9.16b, #14
-    uhsub v14.8h, v14.8h, v19.8h
-    add v27.8h, v18.8h, v12.8h
-    add v26.8h, v7.8h, v10.8h
-    sub v7.8h, v22.8h, v19.8h
-    sub v10.8h, v17.8h, v14.8h
+    ext v10.16b, v10.16b, v9.16b, #14        /* carry */
+    uhsub v14.8h, v14.8h, v19.8h             /* interpolate column 2 */
+    add v27.8h, v18.8h, v12.8h               /* carry */
+    add v26.8h, v7.8h, v10.8h                /* carry */
+    sub v7.8h, v22.8h, v19.8h                /* interpolate column 2 */
+    sub v10.8h, v17.8h, v14.8h               /* interpolate column 2 */
     st3 {v26.8h, v27.8h, v28.8h}, [x0], #48
-    ext v12.16b, v15.16b, v6.16b, #14
-    mul v7.8h, v7.8h, v0.h[5]
-    uhsub v15.8h, v16.8h, v20.8h
-    sub v31.8h, v10.8h, v6.8h
-    sub v10.8h, v16.8h, v13.8h
-    sub v16.8h, v23.8h, v20.8h
-    sub v18.8h, v10.8h, v15.8h
-    mul v16.8h, v16.8h, v0.h[5]
-    uhsub v7.8h, v7.8h, v17.8h
-    sub v28.8h, v18.8h, v8.8h
-    ext v17.16b, v6.16b, v8.16b, #14
-    mls v7.8h, v6.8h, v0.h[0]
-    uhsub v6.8h, v16.8h, v10.8h
+    ext v12.16b, v15.16b, v6.16b, #14        /* carry */
+    mul v7.8h, v7.8h, v0.h[5]                /* interpolate column 2 */
+    uhsub v15.8h, v16.8h, v20.8h             /* interpolate column 3 */
+    sub v31.8h, v10.8h, v6.8h                /* interpolate column 2 */
+    sub v10.8h, v16.8h, v13.8h               /* interpolate column 3 */
+    sub v16.8h, v23.8h, v20.8h               /* interpolate column 3 */
+    sub v18.8h, v10.8h, v15.8h               /* interpolate column 3 */
+    mul v16.8h, v16.8h, v0.h[5]              /* interpolate column 3 */
+    uhsub v7.8h, v7.8h, v17.8h               /* interpolate column 2 */
+    sub v28.8h, v18.8h, v8.8h                /* interpolate column 3 */
+    ext v17.16b, v6.16b, v8.16b, #14         /* carry */
+    mls v7.8h, v6.8h, v0.h[0]                /* interpolate column 2 */
+    uhsub v6.8h, v16.8h, v10.8h              /* interpolate column 3 */
     ldp q10, q16, [x1], #32
-    mls v6.8h, v8.8h, v0.h[0]
+    mls v6.8h, v8.8h, v0.h[0]                /* interpolate column 3 */
     ldp q18, q19, [x3], #32
-    sub v14.8h, v14.8h, v7.8h
+    sub v14.8h, v14.8h, v7.8h                /* interpolate column 2 */
     ldp q20, q21, [x4], #32
-    ext v9.16b, v9.16b, v7.16b, #14
+    ext v9.16b, v9.16b, v7.16b, #14          /* carry */
     ldp q22, q23, [x5], #32
-    add v30.8h, v14.8h, v12.8h
-    add v29.8h, v11.8h, v9.8h
+    add v30.8h, v14.8h, v12.8h               /* carry */
+    add v29.8h, v11.8h, v9.8h                /* carry */
     ldp q9, q11, [x6], #32
-    sub v12.8h, v18.8h, v10.8h
-    sub v14.8h, v15.8h, v6.8h
+    sub v12.8h, v18.8h, v10.8h               /* interpolate column 4 */
+    sub v14.8h, v15.8h, v6.8h                /* interpolate column 3 */
     st3 {v29.8h, v30.8h, v31.8h}, [x0], #48
-    ext v7.16b, v7.16b, v6.16b, #14
-    uhsub v15.8h, v18.8h, v20.8h
-    add v27.8h, v14.8h, v17.8h
-    add v26.8h, v13.8h, v7.8h
-    sub v7.8h, v22.8h, v20.8h
-    sub v13.8h, v12.8h, v15.8h
+    ext v7.16b, v7.16b, v6.16b, #14          /* carry */
+    uhsub v15.8h, v18.8h, v20.8h             /* interpolate column 4 */
+    add v27.8h, v14.8h, v17.8h               /* carry */
+    add v26.8h, v13.8h, v7.8h                /* carry */
+    sub v7.8h, v22.8h, v20.8h                /* interpolate column 4 */
+    sub v13.8h, v12.8h, v15.8h               /* interpolate column 4 */
     st3 {v26.8h, v27.8h, v28.8h}, [x0], #48
-    ext v8.16b, v8.16b, v9.16b, #14
-    mul v7.8h, v7.8h, v0.h[5]
-    uhsub v14.8h, v19.8h, v21.8h
-    sub v31.8h, v13.8h, v9.8h
-    sub v13.8h, v19.8h, v16.8h
-    sub v17.8h, v23.8h, v21.8h
-    sub v18.8h, v13.8h, v14.8h
-    mul v17.8h, v17.8h, v0.h[5]
-    uhsub v7.8h, v7.8h, v12.8h
-    sub v28.8h, v18.8h, v11.8h
-    ext v12.16b, v9.16b, v11.16b, #14
-    mls v7.8h, v9.8h, v0.h[0]
-    uhsub v9.8h, v17.8h, v13.8h
+    ext v8.16b, v8.16b, v9.16b, #14          /* carry */
+    mul v7.8h, v7.8h, v0.h[5]                /* interpolate column 4 */
+    uhsub v14.8h, v19.8h, v21.8h             /* interpolate column 5 */
+    sub v31.8h, v13.8h, v9.8h                /* interpolate column 4 */
+    sub v13.8h, v19.8h, v16.8h               /* interpolate column 5 */
+    sub v17.8h, v23.8h, v21.8h               /* interpolate column 5 */
+    sub v18.8h, v13.8h, v14.8h               /* interpolate column 5 */
+    mul v17.8h, v17.8h, v0.h[5]              /* interpolate column 5 */
+    uhsub v7.8h, v7.8h, v12.8h               /* interpolate column 4 */
+    sub v28.8h, v18.8h, v11.8h               /* interpolate column 5 */
+    ext v12.16b, v9.16b, v11.16b, #14        /* carry */
+    mls v7.8h, v9.8h, v0.h[0]                /* interpolate column 4 */
+    uhsub v9.8h, v17.8h, v13.8h              /* interpolate column 5 */
     ldp q13, q17, [x1], #32
-    mls v9.8h, v11.8h, v0.h[0]
+    mls v9.8h, v11.8h, v0.h[0]               /* interpolate column 5 */
     ldp q18, q19, [x3], #32
-    sub v15.8h, v15.8h, v7.8h
+    sub v15.8h, v15.8h, v7.8h                /* interpolate column 4 */
     ldp q20, q21, [x4], #32
-    ext v6.16b, v6.16b, v7.16b, #14
+    ext v6.16b, v6.16b, v7.16b, #14          /* carry */
     ldp q22, q23, [x5], #32
-    add v30.8h, v15.8h, v8.8h
-    add v29.8h, v10.8h, v6.8h
+    add v30.8h, v15.8h, v8.8h                /* carry */
+    add v29.8h, v10.8h, v6.8h                /* carry */
     ldp q6, q8, [x6], #32
-    sub v10.8h, v18.8h, v13.8h
-    sub v14.8h, v14.8h, v9.8h
+    sub v10.8h, v18.8h, v13.8h               /* interpolate column 6 */
+    sub v14.8h, v14.8h, v9.8h                /* interpolate column 5 */
     st3 {v29.8h, v30.8h, v31.8h}, [x0], #48
-    ext v7.16b, v7.16b, v9.16b, #14
-    uhsub v15.8h, v18.8h, v20.8h
-    add v27.8h, v14.8h, v12.8h
-    add v26.8h, v16.8h, v7.8h
-    sub v7.8h, v22.8h, v20.8h
-    sub v12.8h, v10.8h, v15.8h
+    ext v7.16b, v7.16b, v9.16b, #14          /* carry */
+    uhsub v15.8h, v18.8h, v20.8h             /* interpolate column 6 */
+    add v27.8h, v14.8h, v12.8h               /* carry */
+    add v26.8h, v16.8h, v7.8h                /* carry */
+    sub v7.8h, v22.8h, v20.8h                /* interpolate column 6 */
+    sub v12.8h, v10.8h, v15.8h               /* interpolate column 6 */
     st3 {v26.8h, v27.8h, v28.8h}, [x0], #48
-    ext v11.16b, v11.16b, v6.16b, #14
-    mul v7.8h, v7.8h, v0.h[5]
-    uhsub v14.8h, v19.8h, v21.8h
-    sub v31.8h, v12.8h, v6.8h
-    sub v12.8h, v19.8h, v17.8h
-    sub v16.8h, v23.8h, v21.8h
-    sub v18.8h, v12.8h, v14.8h
-    mul v16.8h, v16.8h, v0.h[5]
-    uhsub v7.8h, v7.8h, v10.8h
-    sub v28.8h, v18.8h, v8.8h
-    ext v10.16b, v6.16b, v8.16b, #14
-    mls v7.8h, v6.8h, v0.h[0]
-    uhsub v6.8h, v16.8h, v12.8h
-    mls v6.8h, v8.8h, v0.h[0]
+    ext v11.16b, v11.16b, v6.16b, #14        /* carry */
+    mul v7.8h, v7.8h, v0.h[5]                /* interpolate column 6 */
+    uhsub v14.8h, v19.8h, v21.8h             /* interpolate column 7 */
+    sub v31.8h, v12.8h, v6.8h                /* interpolate column 6 */
+    sub v12.8h, v19.8h, v17.8h               /* interpolate column 7 */
+    sub v16.8h, v23.8h, v21.8h               /* interpolate column 7 */
+    sub v18.8h, v12.8h, v14.8h               /* interpolate column 7 */
+    mul v16.8h, v16.8h, v0.h[5]              /* interpolate column 7 */
+    uhsub v7.8h, v7.8h, v10.8h               /* interpolate column 6 */
+    sub v28.8h, v18.8h, v8.8h                /* interpolate column 7 */
+    ext v10.16b, v6.16b, v8.16b, #14         /* carry */
+    mls v7.8h, v6.8h, v0.h[0]                /* interpolate column 6 */
+    uhsub v6.8h, v16.8h, v12.8h              /* interpolate column 7 */
+    mls v6.8h, v8.8h, v0.h[0]                /* interpolate column 7 */
     mov v2.16b, v8.16b
-    sub v8.8h, v15.8h, v7.8h
-    ext v9.16b, v9.16b, v7.16b, #14
-    add v30.8h, v8.8h, v11.8h
-    add v29.8h, v13.8h, v9.8h
-    sub v8.8h, v14.8h, v6.8h
+    sub v8.8h, v15.8h, v7.8h                 /* interpolate column 6 */
+    ext v9.16b, v9.16b, v7.16b, #14          /* carry */
+    add v30.8h, v8.8h, v11.8h                /* carry */
+    add v29.8h, v13.8h, v9.8h                /* carry */
+    sub v8.8h, v14.8h, v6.8h                 /* interpolate column 7 */
     st3 {v29.8h, v30.8h, v31.8h}, [x0], #48
-    ext v7.16b, v7.16b, v6.16b, #14
+    ext v7.16b, v7.16b, v6.16b, #14          /* carry */
     mov v1.16b, v6.16b
-    add v27.8h, v8.8h, v10.8h
-    add v26.8h, v17.8h, v7.8h
+    add v27.8h, v8.8h, v10.8h                /* carry */
+    add v26.8h, v17.8h, v7.8h                /* carry */
     st3 {v26.8h, v27.8h, v28.8h}, [x0], #48
     subs x2, x2, #8
     b.hs 1b
 2:
     adds x2, x2, #8
     b.eq 4f
+    /* Two columns at a time. */
 3:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
     ldp q10, q11, [x4], #32
     ldp q12, q13, [x5], #32
     ldp q14, q15, [x6], #32
-    sub v16.8h, v8.8h, v6.8h
-    sub v17.8h, v9.8h, v7.8h
-    uhsub v8.8h, v8.8h, v10.8h
-    uhsub v9.8h, v9.8h, v11.8h
-    sub v10.8h, v12.8h, v10.8h
-    sub v12.8h, v16.8h, v8.8h
-    ext v18.16b, v2.16b, v14.16b, #14
-    mul v10.8h, v10.8h, v0.h[5]
-    sub v11.8h, v13.8h, v11.8h
-    sub v31.8h, v12.8h, v14.8h
-    sub v12.8h, v17.8h, v9.8h
-    mul v11.8h, v11.8h, v0.h[5]
-    ext v13.16b, v14.16b, v15.16b, #14
+    sub v16.8h, v8.8h, v6.8h                 /* interpolate column 0 */
+    sub v17.8h, v9.8h, v7.8h                 /* interpolate column 1 */
+    uhsub v8.8h, v8.8h, v10.8h               /* interpolate column 0 */
+    uhsub v9.8h, v9.8h, v11.8h               /* interpolate column 1 */
+    sub v10.8h, v12.8h, v10.8h               /* interpolate column 0 */
+    sub v12.8h, v16.8h, v8.8h                /* interpolate column 0 */
+    ext v18.16b, v2.16b, v14.16b, #14        /* carry */
+    mul v10.8h, v10.8h, v0.h[5]              /* interpolate column 0 */
+    sub v11.8h, v13.8h, v11.8h               /* interpolate column 1 */
+    sub v31.8h, v12.8h, v14.8h               /* interpolate column 0 */
+    sub v12.8h, v17.8h, v9.8h                /* interpolate column 1 */
+    mul v11.8h, v11.8h, v0.h[5]              /* interpolate column 1 */
+    ext v13.16b, v14.16b, v15.16b, #14       /* carry */
     mov v2.16b, v15.16b
-    sub v28.8h, v12.8h, v15.8h
-    uhsub v10.8h, v10.8h, v16.8h
-    mls v10.8h, v14.8h, v0.h[0]
-    uhsub v11.8h, v11.8h, v17.8h
-    mls v11.8h, v15.8h, v0.h[0]
-    sub v8.8h, v8.8h, v10.8h
-    ext v12.16b, v1.16b, v10.16b, #14
-    add v30.8h, v8.8h, v18.8h
-    add v29.8h, v6.8h, v12.8h
-    sub v6.8h, v9.8h, v11.8h
-    ext v8.16b, v10.16b, v11.16b, #14
+    sub v28.8h, v12.8h, v15.8h               /* interpolate column 1 */
+    uhsub v10.8h, v10.8h, v16.8h             /* interpolate column 0 */
+    mls v10.8h, v14.8h, v0.h[0]              /* interpolate column 0 */
+    uhsub v11.8h, v11.8h, v17.8h             /* interpolate column 1 */
+    mls v11.8h, v15.8h, v0.h[0]              /* interpolate column 1 */
+    sub v8.8h, v8.8h, v10.8h                 /* interpolate column 0 */
+    ext v12.16b, v1.16b, v10.16b, #14        /* carry */
+    add v30.8h, v8.8h, v18.8h                /* carry */
+    add v29.8h, v6.8h, v12.8h                /* carry */
+    sub v6.8h, v9.8h, v11.8h                 /* interpolate column 1 */
+    ext v8.16b, v10.16b, v11.16b, #14        /* carry */
     st3 {v29.8h, v30.8h, v31.8h}, [x0], #48
     mov v1.16b, v11.16b
-    add v27.8h, v6.8h, v13.8h
-    add v26.8h, v7.8h, v8.8h
+    add v27.8h, v6.8h, v13.8h                /* carry */
+    add v26.8h, v7.8h, v8.8h                 /* carry */
     st3 {v26.8h, v27.8h, v28.8h}, [x0], #48
     subs x2, x2, #2
     b.ne 3b
@@ -504,6 +577,22 @@ pqlab_neon_toom3_interpolate_rows:
     ret
     .size pqlab_neon_toom3_interpolate_rows, . - pqlab_neon_toom3_interpolate_rows
 
+/* void pqlab_neon_toom4_evaluate_rows(void *out, const void *in, size_t columns);
+ *
+ * Splits polynomials 4 ways, and evaluates them at 0, 1, -1, 2, -2, 1/2 and infinity. They lie
+ * in rows, with eight coefficients to a vector. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1           as on entry; a pointer may move through its array
+ *   x2               the columns that are left
+ *   x3-x8            the streams after the first
+ *   v0               small factors, and the inverses of 3 and 5
+ *   v6-v16, v24-v31  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 4 times `columns` vectors. Out: 7 streams of `columns` vectors.
+ */
     .section .text.pqlab_neon_toom4_evaluate_rows, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom4_evaluate_rows, %function
@@ -522,44 +611,45 @@ pqlab_neon_toom4_evaluate_rows:
     add x6, x5, x2, lsl #4
     add x7, x6, x2, lsl #4
     add x8, x7, x2, lsl #4
+    /* Two columns at a time. */
 3:
     ld4 {v28.8h, v29.8h, v30.8h, v31.8h}, [x1], #64
     ld4 {v24.8h, v25.8h, v26.8h, v27.8h}, [x1], #64
-    add v6.8h, v28.8h, v30.8h
-    add v7.8h, v29.8h, v31.8h
-    shl v8.8h, v30.8h, #2
-    stp q28, q24, [x0], #32
-    add v9.8h, v29.8h, v29.8h
-    shl v10.8h, v28.8h, #3
-    add v8.8h, v28.8h, v8.8h
-    mla v9.8h, v31.8h, v0.h[7]
-    add v11.8h, v6.8h, v7.8h
-    stp q31, q27, [x8], #32
-    add v10.8h, v31.8h, v10.8h
-    sub v6.8h, v6.8h, v7.8h
-    add v7.8h, v24.8h, v26.8h
-    mla v10.8h, v29.8h, v0.h[2]
-    add v12.8h, v25.8h, v27.8h
-    shl v13.8h, v26.8h, #2
-    add v14.8h, v25.8h, v25.8h
-    shl v15.8h, v24.8h, #3
-    add v16.8h, v8.8h, v9.8h
-    sub v8.8h, v8.8h, v9.8h
-    mla v14.8h, v27.8h, v0.h[7]
-    add v9.8h, v24.8h, v13.8h
-    add v13.8h, v27.8h, v15.8h
-    mla v10.8h, v30.8h, v0.h[0]
-    add v15.8h, v7.8h, v12.8h
-    sub v7.8h, v7.8h, v12.8h
-    mla v13.8h, v25.8h, v0.h[2]
-    stp q11, q15, [x3], #32
-    add v11.8h, v9.8h, v14.8h
-    sub v9.8h, v9.8h, v14.8h
-    stp q6, q7, [x4], #32
-    mla v13.8h, v26.8h, v0.h[0]
-    stp q16, q11, [x5], #32
-    stp q8, q9, [x6], #32
-    stp q10, q13, [x7], #32
+    add v6.8h, v28.8h, v30.8h                /* evaluate columns 0 and 1 */
+    add v7.8h, v29.8h, v31.8h                /* evaluate columns 0 and 1 */
+    shl v8.8h, v30.8h, #2                    /* evaluate columns 0 and 1 */
+    stp q28, q24, [x0], #32                  /* evaluate columns 0 and 1 */
+    add v9.8h, v29.8h, v29.8h                /* evaluate columns 0 and 1 */
+    shl v10.8h, v28.8h, #3                   /* evaluate columns 0 and 1 */
+    add v8.8h, v28.8h, v8.8h                 /* evaluate columns 0 and 1 */
+    mla v9.8h, v31.8h, v0.h[7]               /* evaluate columns 0 and 1 */
+    add v11.8h, v6.8h, v7.8h                 /* evaluate columns 0 and 1 */
+    stp q31, q27, [x8], #32                  /* evaluate columns 0 and 1 */
+    add v10.8h, v31.8h, v10.8h               /* evaluate columns 0 and 1 */
+    sub v6.8h, v6.8h, v7.8h                  /* evaluate columns 0 and 1 */
+    add v7.8h, v24.8h, v26.8h                /* evaluate columns 0 and 1 */
+    mla v10.8h, v29.8h, v0.h[2]              /* evaluate columns 0 and 1 */
+    add v12.8h, v25.8h, v27.8h               /* evaluate columns 0 and 1 */
+    shl v13.8h, v26.8h, #2                   /* evaluate columns 0 and 1 */
+    add v14.8h, v25.8h, v25.8h               /* evaluate columns 0 and 1 */
+    shl v15.8h, v24.8h, #3                   /* evaluate columns 0 and 1 */
+    add v16.8h, v8.8h, v9.8h                 /* evaluate columns 0 and 1 */
+    sub v8.8h, v8.8h, v9.8h                  /* evaluate columns 0 and 1 */
+    mla v14.8h, v27.8h, v0.h[7]              /* evaluate columns 0 and 1 */
+    add v9.8h, v24.8h, v13.8h                /* evaluate columns 0 and 1 */
+    add v13.8h, v27.8h, v15.8h               /* evaluate columns 0 and 1 */
+    mla v10.8h, v30.8h, v0.h[0]              /* evaluate columns 0 and 1 */
+    add v15.8h, v7.8h, v12.8h                /* evaluate columns 0 and 1 */
+    sub v7.8h, v7.8h, v12.8h                 /* evaluate columns 0 and 1 */
+    mla v13.8h, v25.8h, v0.h[2]              /* evaluate columns 0 and 1 */
+    stp q11, q15, [x3], #32                  /* evaluate columns 0 and 1 */
+    add v11.8h, v9.8h, v14.8h                /* evaluate columns 0 and 1 */
+    sub v9.8h, v9.8h, v14.8h                 /* evaluate columns 0 and 1 */
+    stp q6, q7, [x4], #32                    /* evaluate columns 0 and 1 */
+    mla v13.8h, v26.8h, v0.h[0]              /* evaluate columns 0 and 1 */
+    stp q16, q11, [x5], #32                  /* evaluate columns 0 and 1 */
+    stp q8, q9, [x6], #32                    /* evaluate columns 0 and 1 */
+    stp q10, q13, [x7], #32                  /* evaluate columns 0 and 1 */
     subs x2, x2, #2
     b.ne 3b
 4:
@@ -571,6 +661,24 @@ pqlab_neon_toom4_evaluate_rows:
     ret
     .size pqlab_neon_toom4_evaluate_rows, . - pqlab_neon_toom4_evaluate_rows
 
+/* void pqlab_neon_toom4_interpolate_rows(void *out, const void *in, size_t columns);
+ *
+ * Interpolates products from their values at 0, 1, -1, 2, -2, 1/2 and infinity. They lie in
+ * rows, with eight coefficients to a vector. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1  as on entry; a pointer may move through its array
+ *   x2      the columns that are left
+ *   x3-x8   the streams after the first
+ *   v0      small factors, and the inverses of 3 and 5
+ *   v1-v3   the high parts that one turn carries into the next
+ *   v6-v31  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 7 streams of `columns` vectors. Out: 4 times `columns` vectors. It spoils the top 3 of
+ *     the bits that were right.
+ */
     .section .text.pqlab_neon_toom4_interpolate_rows, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom4_interpolate_rows, %function
@@ -592,6 +700,7 @@ pqlab_neon_toom4_interpolate_rows:
     movi v1.16b, #0
     movi v2.16b, #0
     movi v3.16b, #0
+    /* Two columns at a time. */
 3:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
@@ -599,83 +708,83 @@ pqlab_neon_toom4_interpolate_rows:
     ldp q12, q13, [x5], #32
     ldp q14, q15, [x6], #32
     ldp q16, q17, [x7], #32
-    uhsub v10.8h, v8.8h, v10.8h
-    uhsub v11.8h, v9.8h, v11.8h
+    uhsub v10.8h, v8.8h, v10.8h              /* interpolate column 0 */
+    uhsub v11.8h, v9.8h, v11.8h              /* interpolate column 1 */
     ldp q18, q19, [x8], #32
-    sub v8.8h, v8.8h, v10.8h
-    mul v20.8h, v10.8h, v0.h[3]
-    sub v21.8h, v12.8h, v14.8h
-    uhadd v12.8h, v12.8h, v14.8h
-    sub v8.8h, v8.8h, v6.8h
-    mls v16.8h, v6.8h, v0.h[4]
-    ushr v14.8h, v21.8h, #2
-    sub v12.8h, v12.8h, v6.8h
-    mls v17.8h, v7.8h, v0.h[4]
-    sub v8.8h, v8.8h, v18.8h
-    sub v14.8h, v14.8h, v10.8h
-    mul v21.8h, v11.8h, v0.h[3]
-    ext v22.16b, v3.16b, v18.16b, #14
-    mls v12.8h, v18.8h, v0.h[4]
-    sub v23.8h, v13.8h, v15.8h
-    sub v9.8h, v9.8h, v11.8h
-    mul v14.8h, v14.8h, v0.h[5]
-    uhadd v13.8h, v13.8h, v15.8h
-    ushr v15.8h, v23.8h, #2
-    sub v9.8h, v9.8h, v7.8h
-    sub v13.8h, v13.8h, v7.8h
-    sub v15.8h, v15.8h, v11.8h
-    sub v9.8h, v9.8h, v19.8h
-    ushr v12.8h, v12.8h, #2
-    mls v13.8h, v19.8h, v0.h[4]
-    ext v23.16b, v18.16b, v19.16b, #14
-    sub v20.8h, v20.8h, v14.8h
-    mul v15.8h, v15.8h, v0.h[5]
-    sub v12.8h, v12.8h, v8.8h
+    sub v8.8h, v8.8h, v10.8h                 /* interpolate column 0 */
+    mul v20.8h, v10.8h, v0.h[3]              /* interpolate column 0 */
+    sub v21.8h, v12.8h, v14.8h               /* interpolate column 0 */
+    uhadd v12.8h, v12.8h, v14.8h             /* interpolate column 0 */
+    sub v8.8h, v8.8h, v6.8h                  /* interpolate column 0 */
+    mls v16.8h, v6.8h, v0.h[4]               /* interpolate column 0 */
+    ushr v14.8h, v21.8h, #2                  /* interpolate column 0 */
+    sub v12.8h, v12.8h, v6.8h                /* interpolate column 0 */
+    mls v17.8h, v7.8h, v0.h[4]               /* interpolate column 1 */
+    sub v8.8h, v8.8h, v18.8h                 /* interpolate column 0 */
+    sub v14.8h, v14.8h, v10.8h               /* interpolate column 0 */
+    mul v21.8h, v11.8h, v0.h[3]              /* interpolate column 1 */
+    ext v22.16b, v3.16b, v18.16b, #14        /* carry */
+    mls v12.8h, v18.8h, v0.h[4]              /* interpolate column 0 */
+    sub v23.8h, v13.8h, v15.8h               /* interpolate column 1 */
+    sub v9.8h, v9.8h, v11.8h                 /* interpolate column 1 */
+    mul v14.8h, v14.8h, v0.h[5]              /* interpolate column 0 */
+    uhadd v13.8h, v13.8h, v15.8h             /* interpolate column 1 */
+    ushr v15.8h, v23.8h, #2                  /* interpolate column 1 */
+    sub v9.8h, v9.8h, v7.8h                  /* interpolate column 1 */
+    sub v13.8h, v13.8h, v7.8h                /* interpolate column 1 */
+    sub v15.8h, v15.8h, v11.8h               /* interpolate column 1 */
+    sub v9.8h, v9.8h, v19.8h                 /* interpolate column 1 */
+    ushr v12.8h, v12.8h, #2                  /* interpolate column 0 */
+    mls v13.8h, v19.8h, v0.h[4]              /* interpolate column 1 */
+    ext v23.16b, v18.16b, v19.16b, #14       /* carry */
+    sub v20.8h, v20.8h, v14.8h               /* interpolate column 0 */
+    mul v15.8h, v15.8h, v0.h[5]              /* interpolate column 1 */
+    sub v12.8h, v12.8h, v8.8h                /* interpolate column 0 */
     mov v3.16b, v19.16b
-    mul v12.8h, v12.8h, v0.h[5]
-    ushr v13.8h, v13.8h, #2
-    sub v21.8h, v21.8h, v15.8h
-    sub v13.8h, v13.8h, v9.8h
-    sub v8.8h, v8.8h, v12.8h
-    mul v13.8h, v13.8h, v0.h[5]
-    ext v24.16b, v1.16b, v12.16b, #14
-    shl v25.8h, v8.8h, #2
-    add v28.8h, v6.8h, v24.8h
-    add v30.8h, v8.8h, v22.8h
-    add v6.8h, v12.8h, v25.8h
-    sub v8.8h, v9.8h, v13.8h
-    mls v16.8h, v6.8h, v0.h[2]
-    ext v6.16b, v12.16b, v13.16b, #14
+    mul v12.8h, v12.8h, v0.h[5]              /* interpolate column 0 */
+    ushr v13.8h, v13.8h, #2                  /* interpolate column 1 */
+    sub v21.8h, v21.8h, v15.8h               /* interpolate column 1 */
+    sub v13.8h, v13.8h, v9.8h                /* interpolate column 1 */
+    sub v8.8h, v8.8h, v12.8h                 /* interpolate column 0 */
+    mul v13.8h, v13.8h, v0.h[5]              /* interpolate column 1 */
+    ext v24.16b, v1.16b, v12.16b, #14        /* carry */
+    shl v25.8h, v8.8h, #2                    /* interpolate column 0 */
+    add v28.8h, v6.8h, v24.8h                /* carry */
+    add v30.8h, v8.8h, v22.8h                /* carry */
+    add v6.8h, v12.8h, v25.8h                /* interpolate column 0 */
+    sub v8.8h, v9.8h, v13.8h                 /* interpolate column 1 */
+    mls v16.8h, v6.8h, v0.h[2]               /* interpolate column 0 */
+    ext v6.16b, v12.16b, v13.16b, #14        /* carry */
     mov v1.16b, v13.16b
-    shl v9.8h, v8.8h, #2
-    add v24.8h, v7.8h, v6.8h
-    add v26.8h, v8.8h, v23.8h
-    add v6.8h, v13.8h, v9.8h
-    uhsub v7.8h, v16.8h, v18.8h
-    mls v17.8h, v6.8h, v0.h[2]
-    sub v6.8h, v7.8h, v10.8h
-    mul v6.8h, v6.8h, v0.h[5]
-    uhsub v7.8h, v17.8h, v19.8h
-    sub v7.8h, v7.8h, v11.8h
-    sub v8.8h, v20.8h, v6.8h
-    mul v7.8h, v7.8h, v0.h[5]
-    mul v31.8h, v8.8h, v0.h[5]
-    sub v8.8h, v21.8h, v7.8h
-    sub v6.8h, v6.8h, v31.8h
-    mul v27.8h, v8.8h, v0.h[5]
-    sub v8.8h, v14.8h, v31.8h
-    mul v6.8h, v6.8h, v0.h[6]
-    mul v8.8h, v8.8h, v0.h[6]
-    sub v7.8h, v7.8h, v27.8h
-    sub v9.8h, v15.8h, v27.8h
-    mul v7.8h, v7.8h, v0.h[6]
-    ext v10.16b, v2.16b, v8.16b, #14
-    mul v9.8h, v9.8h, v0.h[6]
-    add v29.8h, v6.8h, v10.8h
+    shl v9.8h, v8.8h, #2                     /* interpolate column 1 */
+    add v24.8h, v7.8h, v6.8h                 /* carry */
+    add v26.8h, v8.8h, v23.8h                /* carry */
+    add v6.8h, v13.8h, v9.8h                 /* interpolate column 1 */
+    uhsub v7.8h, v16.8h, v18.8h              /* interpolate column 0 */
+    mls v17.8h, v6.8h, v0.h[2]               /* interpolate column 1 */
+    sub v6.8h, v7.8h, v10.8h                 /* interpolate column 0 */
+    mul v6.8h, v6.8h, v0.h[5]                /* interpolate column 0 */
+    uhsub v7.8h, v17.8h, v19.8h              /* interpolate column 1 */
+    sub v7.8h, v7.8h, v11.8h                 /* interpolate column 1 */
+    sub v8.8h, v20.8h, v6.8h                 /* interpolate column 0 */
+    mul v7.8h, v7.8h, v0.h[5]                /* interpolate column 1 */
+    mul v31.8h, v8.8h, v0.h[5]               /* interpolate column 0 */
+    sub v8.8h, v21.8h, v7.8h                 /* interpolate column 1 */
+    sub v6.8h, v6.8h, v31.8h                 /* interpolate column 0 */
+    mul v27.8h, v8.8h, v0.h[5]               /* interpolate column 1 */
+    sub v8.8h, v14.8h, v31.8h                /* interpolate column 0 */
+    mul v6.8h, v6.8h, v0.h[6]                /* interpolate column 0 */
+    mul v8.8h, v8.8h, v0.h[6]                /* interpolate column 0 */
+    sub v7.8h, v7.8h, v27.8h                 /* interpolate column 1 */
+    sub v9.8h, v15.8h, v27.8h                /* interpolate column 1 */
+    mul v7.8h, v7.8h, v0.h[6]                /* interpolate column 1 */
+    ext v10.16b, v2.16b, v8.16b, #14         /* carry */
+    mul v9.8h, v9.8h, v0.h[6]                /* interpolate column 1 */
+    add v29.8h, v6.8h, v10.8h                /* carry */
     st4 {v28.8h, v29.8h, v30.8h, v31.8h}, [x0], #64
-    ext v6.16b, v8.16b, v9.16b, #14
+    ext v6.16b, v8.16b, v9.16b, #14          /* carry */
     mov v2.16b, v9.16b
-    add v25.8h, v7.8h, v6.8h
+    add v25.8h, v7.8h, v6.8h                 /* carry */
     st4 {v24.8h, v25.8h, v26.8h, v27.8h}, [x0], #64
     subs x2, x2, #2
     b.ne 3b
@@ -688,6 +797,21 @@ pqlab_neon_toom4_interpolate_rows:
     ret
     .size pqlab_neon_toom4_interpolate_rows, . - pqlab_neon_toom4_interpolate_rows
 
+/* void pqlab_neon_toom2_evaluate_batch(void *out, const void *in, size_t columns);
+ *
+ * Splits polynomials 2 ways, and evaluates them at 0, 1 and infinity. They lie in a batch, with
+ * a polynomial in each lane. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1  as on entry; a pointer may move through its array
+ *   x2      the columns that are left
+ *   x3, x4  the streams after the first
+ *   v6-v22  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 2 times `columns` vectors. Out: 3 streams of `columns` vectors.
+ */
     .section .text.pqlab_neon_toom2_evaluate_batch, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom2_evaluate_batch, %function
@@ -702,48 +826,50 @@ pqlab_neon_toom2_evaluate_batch:
     add x4, x3, x2, lsl #4
     subs x2, x2, #8
     b.lo 2f
+    /* 8 columns at a time. */
 1:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x1], #32
     ldp q10, q11, [x1], #32
-    add v12.8h, v6.8h, v7.8h
+    add v12.8h, v6.8h, v7.8h                 /* evaluate columns 0 and 1 */
     ldp q13, q14, [x1], #32
-    add v15.8h, v8.8h, v9.8h
-    stp q6, q8, [x0], #32
+    add v15.8h, v8.8h, v9.8h                 /* evaluate columns 0 and 1 */
+    stp q6, q8, [x0], #32                    /* evaluate columns 0 and 1 */
     ldp q6, q8, [x1], #32
-    add v16.8h, v10.8h, v11.8h
+    add v16.8h, v10.8h, v11.8h               /* evaluate columns 2 and 3 */
     ldp q17, q18, [x1], #32
-    stp q12, q15, [x3], #32
-    add v12.8h, v13.8h, v14.8h
+    stp q12, q15, [x3], #32                  /* evaluate columns 0 and 1 */
+    add v12.8h, v13.8h, v14.8h               /* evaluate columns 2 and 3 */
     ldp q15, q19, [x1], #32
-    add v20.8h, v6.8h, v8.8h
+    add v20.8h, v6.8h, v8.8h                 /* evaluate columns 4 and 5 */
     ldp q21, q22, [x1], #32
-    stp q7, q9, [x4], #32
-    add v7.8h, v17.8h, v18.8h
-    add v9.8h, v15.8h, v19.8h
-    stp q10, q13, [x0], #32
-    add v10.8h, v21.8h, v22.8h
-    stp q16, q12, [x3], #32
-    stp q11, q14, [x4], #32
-    stp q6, q17, [x0], #32
-    stp q20, q7, [x3], #32
-    stp q8, q18, [x4], #32
-    stp q15, q21, [x0], #32
-    stp q9, q10, [x3], #32
-    stp q19, q22, [x4], #32
+    stp q7, q9, [x4], #32                    /* evaluate columns 0 and 1 */
+    add v7.8h, v17.8h, v18.8h                /* evaluate columns 4 and 5 */
+    add v9.8h, v15.8h, v19.8h                /* evaluate columns 6 and 7 */
+    stp q10, q13, [x0], #32                  /* evaluate columns 2 and 3 */
+    add v10.8h, v21.8h, v22.8h               /* evaluate columns 6 and 7 */
+    stp q16, q12, [x3], #32                  /* evaluate columns 2 and 3 */
+    stp q11, q14, [x4], #32                  /* evaluate columns 2 and 3 */
+    stp q6, q17, [x0], #32                   /* evaluate columns 4 and 5 */
+    stp q20, q7, [x3], #32                   /* evaluate columns 4 and 5 */
+    stp q8, q18, [x4], #32                   /* evaluate columns 4 and 5 */
+    stp q15, q21, [x0], #32                  /* evaluate columns 6 and 7 */
+    stp q9, q10, [x3], #32                   /* evaluate columns 6 and 7 */
+    stp q19, q22, [x4], #32                  /* evaluate columns 6 and 7 */
     subs x2, x2, #8
     b.hs 1b
 2:
     adds x2, x2, #8
     b.eq 4f
+    /* Two columns at a time. */
 3:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x1], #32
-    add v10.8h, v6.8h, v7.8h
-    add v11.8h, v8.8h, v9.8h
-    stp q6, q8, [x0], #32
-    stp q10, q11, [x3], #32
-    stp q7, q9, [x4], #32
+    add v10.8h, v6.8h, v7.8h                 /* evaluate columns 0 and 1 */
+    add v11.8h, v8.8h, v9.8h                 /* evaluate columns 0 and 1 */
+    stp q6, q8, [x0], #32                    /* evaluate columns 0 and 1 */
+    stp q10, q11, [x3], #32                  /* evaluate columns 0 and 1 */
+    stp q7, q9, [x4], #32                    /* evaluate columns 0 and 1 */
     subs x2, x2, #2
     b.ne 3b
 4:
@@ -755,6 +881,22 @@ pqlab_neon_toom2_evaluate_batch:
     ret
     .size pqlab_neon_toom2_evaluate_batch, . - pqlab_neon_toom2_evaluate_batch
 
+/* void pqlab_neon_toom2_interpolate_batch(void *out, const void *in, size_t columns);
+ *
+ * Interpolates products from their values at 0, 1 and infinity. They lie in a batch, with a
+ * polynomial in each lane. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1  as on entry; a pointer may move through its array
+ *   x2      the columns that are left
+ *   x3, x4  the streams after the first
+ *   v1      the high parts that one turn carries into the next
+ *   v6-v19  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 3 streams of `columns` vectors. Out: 2 times `columns` vectors.
+ */
     .section .text.pqlab_neon_toom2_interpolate_batch, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom2_interpolate_batch, %function
@@ -770,48 +912,49 @@ pqlab_neon_toom2_interpolate_batch:
     movi v1.16b, #0
     subs x2, x2, #8
     b.lo 2f
+    /* 8 columns at a time. */
 1:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
     ldp q10, q11, [x4], #32
-    add v12.8h, v1.8h, v6.8h
+    add v12.8h, v1.8h, v6.8h                 /* carry */
     ldp q13, q14, [x1], #32
-    sub v6.8h, v8.8h, v6.8h
+    sub v6.8h, v8.8h, v6.8h                  /* interpolate column 0 */
     ldp q8, q15, [x3], #32
-    sub v9.8h, v9.8h, v7.8h
-    add v7.8h, v10.8h, v7.8h
+    sub v9.8h, v9.8h, v7.8h                  /* interpolate column 1 */
+    add v7.8h, v10.8h, v7.8h                 /* carry */
     ldp q16, q17, [x4], #32
-    sub v6.8h, v6.8h, v10.8h
-    sub v9.8h, v9.8h, v11.8h
+    sub v6.8h, v6.8h, v10.8h                 /* interpolate column 0 */
+    sub v9.8h, v9.8h, v11.8h                 /* interpolate column 1 */
     ldp q10, q18, [x1], #32
-    add v11.8h, v11.8h, v13.8h
+    add v11.8h, v11.8h, v13.8h               /* carry */
     stp q12, q6, [x0], #32
-    sub v6.8h, v8.8h, v13.8h
+    sub v6.8h, v8.8h, v13.8h                 /* interpolate column 2 */
     ldp q8, q12, [x3], #32
-    sub v13.8h, v15.8h, v14.8h
-    add v14.8h, v16.8h, v14.8h
+    sub v13.8h, v15.8h, v14.8h               /* interpolate column 3 */
+    add v14.8h, v16.8h, v14.8h               /* carry */
     ldp q15, q19, [x4], #32
-    sub v6.8h, v6.8h, v16.8h
+    sub v6.8h, v6.8h, v16.8h                 /* interpolate column 2 */
     stp q7, q9, [x0], #32
-    sub v7.8h, v13.8h, v17.8h
+    sub v7.8h, v13.8h, v17.8h                /* interpolate column 3 */
     ldp q9, q13, [x1], #32
-    add v16.8h, v17.8h, v10.8h
-    sub v8.8h, v8.8h, v10.8h
+    add v16.8h, v17.8h, v10.8h               /* carry */
+    sub v8.8h, v8.8h, v10.8h                 /* interpolate column 4 */
     ldp q10, q17, [x3], #32
-    sub v12.8h, v12.8h, v18.8h
+    sub v12.8h, v12.8h, v18.8h               /* interpolate column 5 */
     stp q11, q6, [x0], #32
-    add v6.8h, v15.8h, v18.8h
+    add v6.8h, v15.8h, v18.8h                /* carry */
     ldp q11, q18, [x4], #32
-    sub v8.8h, v8.8h, v15.8h
-    sub v12.8h, v12.8h, v19.8h
-    add v15.8h, v19.8h, v9.8h
+    sub v8.8h, v8.8h, v15.8h                 /* interpolate column 4 */
+    sub v12.8h, v12.8h, v19.8h               /* interpolate column 5 */
+    add v15.8h, v19.8h, v9.8h                /* carry */
     stp q14, q7, [x0], #32
-    sub v7.8h, v10.8h, v9.8h
-    sub v9.8h, v17.8h, v13.8h
-    add v10.8h, v11.8h, v13.8h
-    sub v7.8h, v7.8h, v11.8h
+    sub v7.8h, v10.8h, v9.8h                 /* interpolate column 6 */
+    sub v9.8h, v17.8h, v13.8h                /* interpolate column 7 */
+    add v10.8h, v11.8h, v13.8h               /* carry */
+    sub v7.8h, v7.8h, v11.8h                 /* interpolate column 6 */
     stp q16, q8, [x0], #32
-    sub v8.8h, v9.8h, v18.8h
+    sub v8.8h, v9.8h, v18.8h                 /* interpolate column 7 */
     mov v1.16b, v18.16b
     stp q6, q12, [x0], #32
     stp q15, q7, [x0], #32
@@ -821,16 +964,17 @@ pqlab_neon_toom2_interpolate_batch:
 2:
     adds x2, x2, #8
     b.eq 4f
+    /* Two columns at a time. */
 3:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
     ldp q10, q11, [x4], #32
-    add v12.8h, v1.8h, v6.8h
-    sub v6.8h, v8.8h, v6.8h
-    sub v8.8h, v9.8h, v7.8h
-    add v7.8h, v10.8h, v7.8h
-    sub v6.8h, v6.8h, v10.8h
-    sub v8.8h, v8.8h, v11.8h
+    add v12.8h, v1.8h, v6.8h                 /* carry */
+    sub v6.8h, v8.8h, v6.8h                  /* interpolate column 0 */
+    sub v8.8h, v9.8h, v7.8h                  /* interpolate column 1 */
+    add v7.8h, v10.8h, v7.8h                 /* carry */
+    sub v6.8h, v6.8h, v10.8h                 /* interpolate column 0 */
+    sub v8.8h, v8.8h, v11.8h                 /* interpolate column 1 */
     mov v1.16b, v11.16b
     stp q12, q6, [x0], #32
     stp q7, q8, [x0], #32
@@ -845,6 +989,22 @@ pqlab_neon_toom2_interpolate_batch:
     ret
     .size pqlab_neon_toom2_interpolate_batch, . - pqlab_neon_toom2_interpolate_batch
 
+/* void pqlab_neon_toom3_evaluate_batch(void *out, const void *in, size_t columns);
+ *
+ * Splits polynomials 3 ways, and evaluates them at 0, 1, -1, 2 and infinity. They lie in a
+ * batch, with a polynomial in each lane. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1  as on entry; a pointer may move through its array
+ *   x2      the columns that are left
+ *   x3-x6   the streams after the first
+ *   v0      small factors, and the inverses of 3 and 5
+ *   v6-v30  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 3 times `columns` vectors. Out: 5 streams of `columns` vectors.
+ */
     .section .text.pqlab_neon_toom3_evaluate_batch, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom3_evaluate_batch, %function
@@ -863,103 +1023,105 @@ pqlab_neon_toom3_evaluate_batch:
     add x6, x5, x2, lsl #4
     subs x2, x2, #8
     b.lo 2f
+    /* 8 columns at a time. */
 1:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x1], #32
     ldp q10, q11, [x1], #32
     ldp q12, q13, [x1], #32
-    add v14.8h, v6.8h, v8.8h
-    stp q6, q9, [x0], #32
+    add v14.8h, v6.8h, v8.8h                 /* evaluate columns 0 and 1 */
+    stp q6, q9, [x0], #32                    /* evaluate columns 0 and 1 */
     ldp q6, q15, [x1], #32
-    add v9.8h, v9.8h, v11.8h
+    add v9.8h, v9.8h, v11.8h                 /* evaluate columns 0 and 1 */
     ldp q16, q17, [x1], #32
-    add v18.8h, v14.8h, v7.8h
-    sub v14.8h, v14.8h, v7.8h
-    stp q8, q11, [x6], #32
+    add v18.8h, v14.8h, v7.8h                /* evaluate columns 0 and 1 */
+    sub v14.8h, v14.8h, v7.8h                /* evaluate columns 0 and 1 */
+    stp q8, q11, [x6], #32                   /* evaluate columns 0 and 1 */
     ldp q19, q20, [x1], #32
-    add v21.8h, v9.8h, v10.8h
-    add v7.8h, v18.8h, v7.8h
+    add v21.8h, v9.8h, v10.8h                /* evaluate columns 0 and 1 */
+    add v7.8h, v18.8h, v7.8h                 /* evaluate columns 0 and 1 */
     ldp q22, q23, [x1], #32
-    sub v9.8h, v9.8h, v10.8h
-    add v10.8h, v21.8h, v10.8h
-    stp q18, q21, [x3], #32
+    sub v9.8h, v9.8h, v10.8h                 /* evaluate columns 0 and 1 */
+    add v10.8h, v21.8h, v10.8h               /* evaluate columns 0 and 1 */
+    stp q18, q21, [x3], #32                  /* evaluate columns 0 and 1 */
     ldp q18, q21, [x1], #32
-    mla v7.8h, v8.8h, v0.h[1]
-    add v8.8h, v12.8h, v6.8h
-    add v24.8h, v15.8h, v17.8h
+    mla v7.8h, v8.8h, v0.h[1]                /* evaluate columns 0 and 1 */
+    add v8.8h, v12.8h, v6.8h                 /* evaluate columns 2 and 3 */
+    add v24.8h, v15.8h, v17.8h               /* evaluate columns 2 and 3 */
     ldp q25, q26, [x1], #32
-    mla v10.8h, v11.8h, v0.h[1]
-    stp q14, q9, [x4], #32
-    add v9.8h, v8.8h, v13.8h
+    mla v10.8h, v11.8h, v0.h[1]              /* evaluate columns 0 and 1 */
+    stp q14, q9, [x4], #32                   /* evaluate columns 0 and 1 */
+    add v9.8h, v8.8h, v13.8h                 /* evaluate columns 2 and 3 */
     ldp q11, q14, [x1], #32
-    sub v8.8h, v8.8h, v13.8h
-    add v27.8h, v24.8h, v16.8h
+    sub v8.8h, v8.8h, v13.8h                 /* evaluate columns 2 and 3 */
+    add v27.8h, v24.8h, v16.8h               /* evaluate columns 2 and 3 */
     ldp q28, q29, [x1], #32
-    add v13.8h, v9.8h, v13.8h
-    sub v24.8h, v24.8h, v16.8h
-    stp q12, q15, [x0], #32
-    add v12.8h, v27.8h, v16.8h
-    mla v13.8h, v6.8h, v0.h[1]
-    add v15.8h, v19.8h, v22.8h
-    add v16.8h, v23.8h, v21.8h
-    stp q7, q10, [x5], #32
-    mla v12.8h, v17.8h, v0.h[1]
-    add v7.8h, v25.8h, v11.8h
-    add v10.8h, v15.8h, v20.8h
-    sub v15.8h, v15.8h, v20.8h
-    add v30.8h, v16.8h, v18.8h
-    stp q9, q27, [x3], #32
-    add v9.8h, v10.8h, v20.8h
-    sub v16.8h, v16.8h, v18.8h
-    add v18.8h, v30.8h, v18.8h
-    mla v9.8h, v22.8h, v0.h[1]
-    add v20.8h, v7.8h, v26.8h
-    stp q8, q24, [x4], #32
-    sub v7.8h, v7.8h, v26.8h
-    mla v18.8h, v21.8h, v0.h[1]
-    add v8.8h, v14.8h, v29.8h
-    add v24.8h, v20.8h, v26.8h
-    stp q13, q12, [x5], #32
-    add v12.8h, v8.8h, v28.8h
-    mla v24.8h, v11.8h, v0.h[1]
-    sub v8.8h, v8.8h, v28.8h
-    add v13.8h, v12.8h, v28.8h
-    stp q6, q17, [x6], #32
-    mla v13.8h, v29.8h, v0.h[1]
-    stp q19, q23, [x0], #32
-    stp q10, q30, [x3], #32
-    stp q15, q16, [x4], #32
-    stp q9, q18, [x5], #32
-    stp q22, q21, [x6], #32
-    stp q25, q14, [x0], #32
-    stp q20, q12, [x3], #32
-    stp q7, q8, [x4], #32
-    stp q24, q13, [x5], #32
-    stp q11, q29, [x6], #32
+    add v13.8h, v9.8h, v13.8h                /* evaluate columns 2 and 3 */
+    sub v24.8h, v24.8h, v16.8h               /* evaluate columns 2 and 3 */
+    stp q12, q15, [x0], #32                  /* evaluate columns 2 and 3 */
+    add v12.8h, v27.8h, v16.8h               /* evaluate columns 2 and 3 */
+    mla v13.8h, v6.8h, v0.h[1]               /* evaluate columns 2 and 3 */
+    add v15.8h, v19.8h, v22.8h               /* evaluate columns 4 and 5 */
+    add v16.8h, v23.8h, v21.8h               /* evaluate columns 4 and 5 */
+    stp q7, q10, [x5], #32                   /* evaluate columns 0 and 1 */
+    mla v12.8h, v17.8h, v0.h[1]              /* evaluate columns 2 and 3 */
+    add v7.8h, v25.8h, v11.8h                /* evaluate columns 6 and 7 */
+    add v10.8h, v15.8h, v20.8h               /* evaluate columns 4 and 5 */
+    sub v15.8h, v15.8h, v20.8h               /* evaluate columns 4 and 5 */
+    add v30.8h, v16.8h, v18.8h               /* evaluate columns 4 and 5 */
+    stp q9, q27, [x3], #32                   /* evaluate columns 2 and 3 */
+    add v9.8h, v10.8h, v20.8h                /* evaluate columns 4 and 5 */
+    sub v16.8h, v16.8h, v18.8h               /* evaluate columns 4 and 5 */
+    add v18.8h, v30.8h, v18.8h               /* evaluate columns 4 and 5 */
+    mla v9.8h, v22.8h, v0.h[1]               /* evaluate columns 4 and 5 */
+    add v20.8h, v7.8h, v26.8h                /* evaluate columns 6 and 7 */
+    stp q8, q24, [x4], #32                   /* evaluate columns 2 and 3 */
+    sub v7.8h, v7.8h, v26.8h                 /* evaluate columns 6 and 7 */
+    mla v18.8h, v21.8h, v0.h[1]              /* evaluate columns 4 and 5 */
+    add v8.8h, v14.8h, v29.8h                /* evaluate columns 6 and 7 */
+    add v24.8h, v20.8h, v26.8h               /* evaluate columns 6 and 7 */
+    stp q13, q12, [x5], #32                  /* evaluate columns 2 and 3 */
+    add v12.8h, v8.8h, v28.8h                /* evaluate columns 6 and 7 */
+    mla v24.8h, v11.8h, v0.h[1]              /* evaluate columns 6 and 7 */
+    sub v8.8h, v8.8h, v28.8h                 /* evaluate columns 6 and 7 */
+    add v13.8h, v12.8h, v28.8h               /* evaluate columns 6 and 7 */
+    stp q6, q17, [x6], #32                   /* evaluate columns 2 and 3 */
+    mla v13.8h, v29.8h, v0.h[1]              /* evaluate columns 6 and 7 */
+    stp q19, q23, [x0], #32                  /* evaluate columns 4 and 5 */
+    stp q10, q30, [x3], #32                  /* evaluate columns 4 and 5 */
+    stp q15, q16, [x4], #32                  /* evaluate columns 4 and 5 */
+    stp q9, q18, [x5], #32                   /* evaluate columns 4 and 5 */
+    stp q22, q21, [x6], #32                  /* evaluate columns 4 and 5 */
+    stp q25, q14, [x0], #32                  /* evaluate columns 6 and 7 */
+    stp q20, q12, [x3], #32                  /* evaluate columns 6 and 7 */
+    stp q7, q8, [x4], #32                    /* evaluate columns 6 and 7 */
+    stp q24, q13, [x5], #32                  /* evaluate columns 6 and 7 */
+    stp q11, q29, [x6], #32                  /* evaluate columns 6 and 7 */
     subs x2, x2, #8
     b.hs 1b
 2:
     adds x2, x2, #8
     b.eq 4f
+    /* Two columns at a time. */
 3:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x1], #32
     ldp q10, q11, [x1], #32
-    add v12.8h, v6.8h, v8.8h
-    stp q6, q9, [x0], #32
-    add v6.8h, v9.8h, v11.8h
-    add v9.8h, v12.8h, v7.8h
-    sub v12.8h, v12.8h, v7.8h
-    stp q8, q11, [x6], #32
-    add v13.8h, v6.8h, v10.8h
-    add v7.8h, v9.8h, v7.8h
-    sub v6.8h, v6.8h, v10.8h
-    add v10.8h, v13.8h, v10.8h
-    stp q9, q13, [x3], #32
-    mla v7.8h, v8.8h, v0.h[1]
-    mla v10.8h, v11.8h, v0.h[1]
-    stp q12, q6, [x4], #32
-    stp q7, q10, [x5], #32
+    add v12.8h, v6.8h, v8.8h                 /* evaluate columns 0 and 1 */
+    stp q6, q9, [x0], #32                    /* evaluate columns 0 and 1 */
+    add v6.8h, v9.8h, v11.8h                 /* evaluate columns 0 and 1 */
+    add v9.8h, v12.8h, v7.8h                 /* evaluate columns 0 and 1 */
+    sub v12.8h, v12.8h, v7.8h                /* evaluate columns 0 and 1 */
+    stp q8, q11, [x6], #32                   /* evaluate columns 0 and 1 */
+    add v13.8h, v6.8h, v10.8h                /* evaluate columns 0 and 1 */
+    add v7.8h, v9.8h, v7.8h                  /* evaluate columns 0 and 1 */
+    sub v6.8h, v6.8h, v10.8h                 /* evaluate columns 0 and 1 */
+    add v10.8h, v13.8h, v10.8h               /* evaluate columns 0 and 1 */
+    stp q9, q13, [x3], #32                   /* evaluate columns 0 and 1 */
+    mla v7.8h, v8.8h, v0.h[1]                /* evaluate columns 0 and 1 */
+    mla v10.8h, v11.8h, v0.h[1]              /* evaluate columns 0 and 1 */
+    stp q12, q6, [x4], #32                   /* evaluate columns 0 and 1 */
+    stp q7, q10, [x5], #32                   /* evaluate columns 0 and 1 */
     subs x2, x2, #2
     b.ne 3b
 4:
@@ -971,6 +1133,24 @@ pqlab_neon_toom3_evaluate_batch:
     ret
     .size pqlab_neon_toom3_evaluate_batch, . - pqlab_neon_toom3_evaluate_batch
 
+/* void pqlab_neon_toom3_interpolate_batch(void *out, const void *in, size_t columns);
+ *
+ * Interpolates products from their values at 0, 1, -1, 2 and infinity. They lie in a batch, with
+ * a polynomial in each lane. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1  as on entry; a pointer may move through its array
+ *   x2      the columns that are left
+ *   x3-x6   the streams after the first
+ *   v0      small factors, and the inverses of 3 and 5
+ *   v1, v2  the high parts that one turn carries into the next
+ *   v6-v31  coefficients and their sums
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   In: 5 streams of `columns` vectors. Out: 3 times `columns` vectors. It spoils the top 1 of
+ *     the bits that were right.
+ */
     .section .text.pqlab_neon_toom3_interpolate_batch, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom3_interpolate_batch, %function
@@ -991,127 +1171,128 @@ pqlab_neon_toom3_interpolate_batch:
     movi v2.16b, #0
     subs x2, x2, #8
     b.lo 2f
+    /* 8 columns at a time. */
 1:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
     ldp q10, q11, [x4], #32
     ldp q12, q13, [x5], #32
-    add v14.8h, v1.8h, v6.8h
+    add v14.8h, v1.8h, v6.8h                 /* carry */
     ldp q15, q16, [x6], #32
-    sub v6.8h, v8.8h, v6.8h
-    sub v17.8h, v9.8h, v7.8h
-    uhsub v8.8h, v8.8h, v10.8h
-    uhsub v9.8h, v9.8h, v11.8h
+    sub v6.8h, v8.8h, v6.8h                  /* interpolate column 0 */
+    sub v17.8h, v9.8h, v7.8h                 /* interpolate column 1 */
+    uhsub v8.8h, v8.8h, v10.8h               /* interpolate column 0 */
+    uhsub v9.8h, v9.8h, v11.8h               /* interpolate column 1 */
     ldp q18, q19, [x1], #32
-    sub v10.8h, v12.8h, v10.8h
-    sub v12.8h, v6.8h, v8.8h
+    sub v10.8h, v12.8h, v10.8h               /* interpolate column 0 */
+    sub v12.8h, v6.8h, v8.8h                 /* interpolate column 0 */
     ldp q20, q21, [x3], #32
-    sub v11.8h, v13.8h, v11.8h
-    mul v10.8h, v10.8h, v0.h[5]
-    sub v13.8h, v17.8h, v9.8h
+    sub v11.8h, v13.8h, v11.8h               /* interpolate column 1 */
+    mul v10.8h, v10.8h, v0.h[5]              /* interpolate column 0 */
+    sub v13.8h, v17.8h, v9.8h                /* interpolate column 1 */
     ldp q22, q23, [x4], #32
-    sub v12.8h, v12.8h, v15.8h
-    mul v11.8h, v11.8h, v0.h[5]
+    sub v12.8h, v12.8h, v15.8h               /* interpolate column 0 */
+    mul v11.8h, v11.8h, v0.h[5]              /* interpolate column 1 */
     ldp q24, q25, [x5], #32
-    sub v13.8h, v13.8h, v16.8h
+    sub v13.8h, v13.8h, v16.8h               /* interpolate column 1 */
     ldp q26, q27, [x6], #32
-    sub v28.8h, v20.8h, v18.8h
-    uhsub v20.8h, v20.8h, v22.8h
-    uhsub v29.8h, v21.8h, v23.8h
-    uhsub v6.8h, v10.8h, v6.8h
-    sub v10.8h, v24.8h, v22.8h
-    uhsub v11.8h, v11.8h, v17.8h
-    mls v6.8h, v15.8h, v0.h[0]
-    sub v17.8h, v28.8h, v20.8h
-    sub v21.8h, v21.8h, v19.8h
-    mls v11.8h, v16.8h, v0.h[0]
-    sub v22.8h, v25.8h, v23.8h
-    sub v17.8h, v17.8h, v26.8h
-    mul v10.8h, v10.8h, v0.h[5]
-    sub v23.8h, v21.8h, v29.8h
-    mul v22.8h, v22.8h, v0.h[5]
-    sub v23.8h, v23.8h, v27.8h
-    sub v8.8h, v8.8h, v6.8h
+    sub v28.8h, v20.8h, v18.8h               /* interpolate column 2 */
+    uhsub v20.8h, v20.8h, v22.8h             /* interpolate column 2 */
+    uhsub v29.8h, v21.8h, v23.8h             /* interpolate column 3 */
+    uhsub v6.8h, v10.8h, v6.8h               /* interpolate column 0 */
+    sub v10.8h, v24.8h, v22.8h               /* interpolate column 2 */
+    uhsub v11.8h, v11.8h, v17.8h             /* interpolate column 1 */
+    mls v6.8h, v15.8h, v0.h[0]               /* interpolate column 0 */
+    sub v17.8h, v28.8h, v20.8h               /* interpolate column 2 */
+    sub v21.8h, v21.8h, v19.8h               /* interpolate column 3 */
+    mls v11.8h, v16.8h, v0.h[0]              /* interpolate column 1 */
+    sub v22.8h, v25.8h, v23.8h               /* interpolate column 3 */
+    sub v17.8h, v17.8h, v26.8h               /* interpolate column 2 */
+    mul v10.8h, v10.8h, v0.h[5]              /* interpolate column 2 */
+    sub v23.8h, v21.8h, v29.8h               /* interpolate column 3 */
+    mul v22.8h, v22.8h, v0.h[5]              /* interpolate column 3 */
+    sub v23.8h, v23.8h, v27.8h               /* interpolate column 3 */
+    sub v8.8h, v8.8h, v6.8h                  /* interpolate column 0 */
     ldp q24, q25, [x1], #32
-    add v6.8h, v6.8h, v7.8h
-    sub v7.8h, v9.8h, v11.8h
+    add v6.8h, v6.8h, v7.8h                  /* carry */
+    sub v7.8h, v9.8h, v11.8h                 /* interpolate column 1 */
     ldp q9, q30, [x3], #32
-    add v8.8h, v2.8h, v8.8h
-    uhsub v10.8h, v10.8h, v28.8h
+    add v8.8h, v2.8h, v8.8h                  /* carry */
+    uhsub v10.8h, v10.8h, v28.8h             /* interpolate column 2 */
     ldp q28, q31, [x4], #32
-    add v7.8h, v15.8h, v7.8h
+    add v7.8h, v15.8h, v7.8h                 /* carry */
     stp q14, q8, [x0], #32
-    add v8.8h, v11.8h, v18.8h
+    add v8.8h, v11.8h, v18.8h                /* carry */
     ldp q11, q14, [x5], #32
-    mls v10.8h, v26.8h, v0.h[0]
-    uhsub v15.8h, v22.8h, v21.8h
+    mls v10.8h, v26.8h, v0.h[0]              /* interpolate column 2 */
+    uhsub v15.8h, v22.8h, v21.8h             /* interpolate column 3 */
     ldp q18, q21, [x6], #32
-    sub v22.8h, v9.8h, v24.8h
+    sub v22.8h, v9.8h, v24.8h                /* interpolate column 4 */
     stp q12, q6, [x0], #32
-    mls v15.8h, v27.8h, v0.h[0]
-    uhsub v6.8h, v9.8h, v28.8h
-    uhsub v9.8h, v30.8h, v31.8h
-    sub v11.8h, v11.8h, v28.8h
-    sub v12.8h, v22.8h, v6.8h
+    mls v15.8h, v27.8h, v0.h[0]              /* interpolate column 3 */
+    uhsub v6.8h, v9.8h, v28.8h               /* interpolate column 4 */
+    uhsub v9.8h, v30.8h, v31.8h              /* interpolate column 5 */
+    sub v11.8h, v11.8h, v28.8h               /* interpolate column 4 */
+    sub v12.8h, v22.8h, v6.8h                /* interpolate column 4 */
     stp q7, q13, [x0], #32
-    sub v7.8h, v30.8h, v25.8h
-    sub v13.8h, v20.8h, v10.8h
-    mul v11.8h, v11.8h, v0.h[5]
-    add v10.8h, v10.8h, v19.8h
-    sub v12.8h, v12.8h, v18.8h
-    add v13.8h, v16.8h, v13.8h
-    sub v16.8h, v29.8h, v15.8h
-    add v15.8h, v15.8h, v24.8h
+    sub v7.8h, v30.8h, v25.8h                /* interpolate column 5 */
+    sub v13.8h, v20.8h, v10.8h               /* interpolate column 2 */
+    mul v11.8h, v11.8h, v0.h[5]              /* interpolate column 4 */
+    add v10.8h, v10.8h, v19.8h               /* carry */
+    sub v12.8h, v12.8h, v18.8h               /* interpolate column 4 */
+    add v13.8h, v16.8h, v13.8h               /* carry */
+    sub v16.8h, v29.8h, v15.8h               /* interpolate column 3 */
+    add v15.8h, v15.8h, v24.8h               /* carry */
     ldp q19, q20, [x1], #32
     stp q8, q13, [x0], #32
-    sub v8.8h, v14.8h, v31.8h
-    add v13.8h, v26.8h, v16.8h
+    sub v8.8h, v14.8h, v31.8h                /* interpolate column 5 */
+    add v13.8h, v26.8h, v16.8h               /* carry */
     ldp q14, q16, [x3], #32
-    uhsub v11.8h, v11.8h, v22.8h
-    mul v8.8h, v8.8h, v0.h[5]
-    sub v22.8h, v7.8h, v9.8h
+    uhsub v11.8h, v11.8h, v22.8h             /* interpolate column 4 */
+    mul v8.8h, v8.8h, v0.h[5]                /* interpolate column 5 */
+    sub v22.8h, v7.8h, v9.8h                 /* interpolate column 5 */
     ldp q24, q26, [x4], #32
     stp q17, q10, [x0], #32
-    mls v11.8h, v18.8h, v0.h[0]
+    mls v11.8h, v18.8h, v0.h[0]              /* interpolate column 4 */
     ldp q10, q17, [x5], #32
-    sub v22.8h, v22.8h, v21.8h
+    sub v22.8h, v22.8h, v21.8h               /* interpolate column 5 */
     ldp q28, q29, [x6], #32
-    sub v30.8h, v14.8h, v19.8h
+    sub v30.8h, v14.8h, v19.8h               /* interpolate column 6 */
     stp q13, q23, [x0], #32
-    uhsub v13.8h, v14.8h, v24.8h
-    uhsub v14.8h, v16.8h, v26.8h
-    uhsub v7.8h, v8.8h, v7.8h
-    sub v8.8h, v10.8h, v24.8h
-    sub v6.8h, v6.8h, v11.8h
-    mls v7.8h, v21.8h, v0.h[0]
-    add v10.8h, v11.8h, v25.8h
-    sub v11.8h, v30.8h, v13.8h
-    add v6.8h, v27.8h, v6.8h
-    mul v8.8h, v8.8h, v0.h[5]
-    sub v16.8h, v16.8h, v20.8h
-    sub v11.8h, v11.8h, v28.8h
+    uhsub v13.8h, v14.8h, v24.8h             /* interpolate column 6 */
+    uhsub v14.8h, v16.8h, v26.8h             /* interpolate column 7 */
+    uhsub v7.8h, v8.8h, v7.8h                /* interpolate column 5 */
+    sub v8.8h, v10.8h, v24.8h                /* interpolate column 6 */
+    sub v6.8h, v6.8h, v11.8h                 /* interpolate column 4 */
+    mls v7.8h, v21.8h, v0.h[0]               /* interpolate column 5 */
+    add v10.8h, v11.8h, v25.8h               /* carry */
+    sub v11.8h, v30.8h, v13.8h               /* interpolate column 6 */
+    add v6.8h, v27.8h, v6.8h                 /* carry */
+    mul v8.8h, v8.8h, v0.h[5]                /* interpolate column 6 */
+    sub v16.8h, v16.8h, v20.8h               /* interpolate column 7 */
+    sub v11.8h, v11.8h, v28.8h               /* interpolate column 6 */
     stp q15, q6, [x0], #32
-    sub v6.8h, v17.8h, v26.8h
-    sub v15.8h, v16.8h, v14.8h
+    sub v6.8h, v17.8h, v26.8h                /* interpolate column 7 */
+    sub v15.8h, v16.8h, v14.8h               /* interpolate column 7 */
     mov v2.16b, v29.16b
-    sub v9.8h, v9.8h, v7.8h
-    mul v6.8h, v6.8h, v0.h[5]
+    sub v9.8h, v9.8h, v7.8h                  /* interpolate column 5 */
+    mul v6.8h, v6.8h, v0.h[5]                /* interpolate column 7 */
     stp q12, q10, [x0], #32
-    add v7.8h, v7.8h, v19.8h
-    uhsub v8.8h, v8.8h, v30.8h
-    add v9.8h, v18.8h, v9.8h
-    sub v10.8h, v15.8h, v29.8h
-    mls v8.8h, v28.8h, v0.h[0]
+    add v7.8h, v7.8h, v19.8h                 /* carry */
+    uhsub v8.8h, v8.8h, v30.8h               /* interpolate column 6 */
+    add v9.8h, v18.8h, v9.8h                 /* carry */
+    sub v10.8h, v15.8h, v29.8h               /* interpolate column 7 */
+    mls v8.8h, v28.8h, v0.h[0]               /* interpolate column 6 */
     stp q9, q22, [x0], #32
-    uhsub v6.8h, v6.8h, v16.8h
-    mls v6.8h, v29.8h, v0.h[0]
-    sub v9.8h, v13.8h, v8.8h
-    add v8.8h, v8.8h, v20.8h
-    add v9.8h, v21.8h, v9.8h
-    sub v12.8h, v14.8h, v6.8h
+    uhsub v6.8h, v6.8h, v16.8h               /* interpolate column 7 */
+    mls v6.8h, v29.8h, v0.h[0]               /* interpolate column 7 */
+    sub v9.8h, v13.8h, v8.8h                 /* interpolate column 6 */
+    add v8.8h, v8.8h, v20.8h                 /* carry */
+    add v9.8h, v21.8h, v9.8h                 /* carry */
+    sub v12.8h, v14.8h, v6.8h                /* interpolate column 7 */
     stp q7, q9, [x0], #32
     mov v1.16b, v6.16b
-    add v6.8h, v28.8h, v12.8h
+    add v6.8h, v28.8h, v12.8h                /* carry */
     stp q11, q8, [x0], #32
     stp q6, q10, [x0], #32
     subs x2, x2, #8
@@ -1119,35 +1300,36 @@ pqlab_neon_toom3_interpolate_batch:
 2:
     adds x2, x2, #8
     b.eq 4f
+    /* Two columns at a time. */
 3:
     ldp q6, q7, [x1], #32
     ldp q8, q9, [x3], #32
     ldp q10, q11, [x4], #32
     ldp q12, q13, [x5], #32
-    add v14.8h, v1.8h, v6.8h
+    add v14.8h, v1.8h, v6.8h                 /* carry */
     ldp q15, q16, [x6], #32
-    sub v6.8h, v8.8h, v6.8h
-    sub v17.8h, v9.8h, v7.8h
-    uhsub v8.8h, v8.8h, v10.8h
-    uhsub v9.8h, v9.8h, v11.8h
-    sub v10.8h, v12.8h, v10.8h
-    sub v12.8h, v6.8h, v8.8h
-    sub v11.8h, v13.8h, v11.8h
-    mul v10.8h, v10.8h, v0.h[5]
-    sub v13.8h, v17.8h, v9.8h
-    sub v12.8h, v12.8h, v15.8h
-    mul v11.8h, v11.8h, v0.h[5]
-    sub v13.8h, v13.8h, v16.8h
-    uhsub v6.8h, v10.8h, v6.8h
-    uhsub v10.8h, v11.8h, v17.8h
-    mls v6.8h, v15.8h, v0.h[0]
-    mls v10.8h, v16.8h, v0.h[0]
-    sub v8.8h, v8.8h, v6.8h
-    add v6.8h, v6.8h, v7.8h
-    sub v7.8h, v9.8h, v10.8h
-    add v8.8h, v2.8h, v8.8h
+    sub v6.8h, v8.8h, v6.8h                  /* interpolate column 0 */
+    sub v17.8h, v9.8h, v7.8h                 /* interpolate column 1 */
+    uhsub v8.8h, v8.8h, v10.8h               /* interpolate column 0 */
+    uhsub v9.8h, v9.8h, v11.8h               /* interpolate column 1 */
+    sub v10.8h, v12.8h, v10.8h               /* interpolate column 0 */
+    sub v12.8h, v6.8h, v8.8h                 /* interpolate column 0 */
+    sub v11.8h, v13.8h, v11.8h               /* interpolate column 1 */
+    mul v10.8h, v10.8h, v0.h[5]              /* interpolate column 0 */
+    sub v13.8h, v17.8h, v9.8h                /* interpolate column 1 */
+    sub v12.8h, v12.8h, v15.8h               /* interpolate column 0 */
+    mul v11.8h, v11.8h, v0.h[5]              /* interpolate column 1 */
+    sub v13.8h, v13.8h, v16.8h               /* interpolate column 1 */
+    uhsub v6.8h, v10.8h, v6.8h               /* interpolate column 0 */
+    uhsub v10.8h, v11.8h, v17.8h             /* interpolate column 1 */
+    mls v6.8h, v15.8h, v0.h[0]               /* interpolate column 0 */
+    mls v10.8h, v16.8h, v0.h[0]              /* interpolate column 1 */
+    sub v8.8h, v8.8h, v6.8h                  /* interpolate column 0 */
+    add v6.8h, v6.8h, v7.8h                  /* carry */
+    sub v7.8h, v9.8h, v10.8h                 /* interpolate column 1 */
+    add v8.8h, v2.8h, v8.8h                  /* carry */
     mov v1.16b, v10.16b
-    add v7.8h, v15.8h, v7.8h
+    add v7.8h, v15.8h, v7.8h                 /* carry */
     stp q14, q8, [x0], #32
     mov v2.16b, v16.16b
     stp q12, q6, [x0], #32
@@ -1163,6 +1345,20 @@ pqlab_neon_toom3_interpolate_batch:
     ret
     .size pqlab_neon_toom3_interpolate_batch, . - pqlab_neon_toom3_interpolate_batch
 
+/* void pqlab_neon_toom_transpose(void *out, const void *in, size_t columns);
+ *
+ * Turns eight rows into a batch, with a row in each lane. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1           as on entry; a pointer may move through its array
+ *   x2               the columns that are left
+ *   x3-x9            the rows after the first
+ *   v6-v21, v24-v31  coefficients
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   A row has `columns` vectors, and the rows follow each other.
+ */
     .section .text.pqlab_neon_toom_transpose, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom_transpose, %function
@@ -1180,35 +1376,36 @@ pqlab_neon_toom_transpose:
     add x7, x6, x2, lsl #4
     add x8, x7, x2, lsl #4
     add x9, x8, x2, lsl #4
+    /* Two columns at a time. */
 3:
-    ldp q6, q7, [x1], #32
-    ldp q8, q9, [x3], #32
-    ldp q10, q11, [x4], #32
-    ldp q12, q13, [x5], #32
-    ldp q14, q15, [x6], #32
-    ldp q16, q17, [x7], #32
-    ldp q18, q19, [x8], #32
-    ldp q20, q21, [x9], #32
-    zip1 v28.8h, v6.8h, v14.8h
-    zip1 v29.8h, v8.8h, v16.8h
-    zip2 v24.8h, v6.8h, v14.8h
-    zip1 v30.8h, v10.8h, v18.8h
-    zip2 v25.8h, v8.8h, v16.8h
-    zip1 v31.8h, v12.8h, v20.8h
-    zip2 v26.8h, v10.8h, v18.8h
-    zip2 v27.8h, v12.8h, v20.8h
-    st4 {v28.8h, v29.8h, v30.8h, v31.8h}, [x0], #64
-    zip1 v28.8h, v7.8h, v15.8h
-    zip1 v29.8h, v9.8h, v17.8h
-    zip1 v30.8h, v11.8h, v19.8h
-    zip1 v31.8h, v13.8h, v21.8h
-    st4 {v24.8h, v25.8h, v26.8h, v27.8h}, [x0], #64
-    zip2 v24.8h, v7.8h, v15.8h
-    zip2 v25.8h, v9.8h, v17.8h
-    zip2 v26.8h, v11.8h, v19.8h
-    zip2 v27.8h, v13.8h, v21.8h
-    st4 {v28.8h, v29.8h, v30.8h, v31.8h}, [x0], #64
-    st4 {v24.8h, v25.8h, v26.8h, v27.8h}, [x0], #64
+    ldp q6, q7, [x1], #32                    /* transpose */
+    ldp q8, q9, [x3], #32                    /* transpose */
+    ldp q10, q11, [x4], #32                  /* transpose */
+    ldp q12, q13, [x5], #32                  /* transpose */
+    ldp q14, q15, [x6], #32                  /* transpose */
+    ldp q16, q17, [x7], #32                  /* transpose */
+    ldp q18, q19, [x8], #32                  /* transpose */
+    ldp q20, q21, [x9], #32                  /* transpose */
+    zip1 v28.8h, v6.8h, v14.8h               /* transpose */
+    zip1 v29.8h, v8.8h, v16.8h               /* transpose */
+    zip2 v24.8h, v6.8h, v14.8h               /* transpose */
+    zip1 v30.8h, v10.8h, v18.8h              /* transpose */
+    zip2 v25.8h, v8.8h, v16.8h               /* transpose */
+    zip1 v31.8h, v12.8h, v20.8h              /* transpose */
+    zip2 v26.8h, v10.8h, v18.8h              /* transpose */
+    zip2 v27.8h, v12.8h, v20.8h              /* transpose */
+    st4 {v28.8h, v29.8h, v30.8h, v31.8h}, [x0], #64 /* transpose */
+    zip1 v28.8h, v7.8h, v15.8h               /* transpose */
+    zip1 v29.8h, v9.8h, v17.8h               /* transpose */
+    zip1 v30.8h, v11.8h, v19.8h              /* transpose */
+    zip1 v31.8h, v13.8h, v21.8h              /* transpose */
+    st4 {v24.8h, v25.8h, v26.8h, v27.8h}, [x0], #64 /* transpose */
+    zip2 v24.8h, v7.8h, v15.8h               /* transpose */
+    zip2 v25.8h, v9.8h, v17.8h               /* transpose */
+    zip2 v26.8h, v11.8h, v19.8h              /* transpose */
+    zip2 v27.8h, v13.8h, v21.8h              /* transpose */
+    st4 {v28.8h, v29.8h, v30.8h, v31.8h}, [x0], #64 /* transpose */
+    st4 {v24.8h, v25.8h, v26.8h, v27.8h}, [x0], #64 /* transpose */
     subs x2, x2, #2
     b.ne 3b
 4:
@@ -1220,6 +1417,20 @@ pqlab_neon_toom_transpose:
     ret
     .size pqlab_neon_toom_transpose, . - pqlab_neon_toom_transpose
 
+/* void pqlab_neon_toom_transpose_back(void *out, const void *in, size_t columns);
+ *
+ * Turns a batch into eight rows, one from each lane. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = out, x1 = in, x2 = columns.
+ * Registers:
+ *   x0, x1  as on entry; a pointer may move through its array
+ *   x2      the columns that are left
+ *   x3-x9   the rows after the first
+ *   v6-v31  coefficients
+ * Bounds:
+ *   A vector is eight numbers mod 2^16, and columns is even and not 0.
+ *   A row has `columns` vectors, and the rows follow each other.
+ */
     .section .text.pqlab_neon_toom_transpose_back, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom_transpose_back, %function
@@ -1237,35 +1448,36 @@ pqlab_neon_toom_transpose_back:
     add x7, x6, x2, lsl #4
     add x8, x7, x2, lsl #4
     add x9, x8, x2, lsl #4
+    /* Two columns at a time. */
 3:
-    ld4 {v28.8h, v29.8h, v30.8h, v31.8h}, [x1], #64
-    ld4 {v24.8h, v25.8h, v26.8h, v27.8h}, [x1], #64
-    ld4 {v20.8h, v21.8h, v22.8h, v23.8h}, [x1], #64
-    ld4 {v16.8h, v17.8h, v18.8h, v19.8h}, [x1], #64
-    uzp1 v6.8h, v28.8h, v24.8h
-    uzp1 v7.8h, v29.8h, v25.8h
-    uzp1 v8.8h, v30.8h, v26.8h
-    uzp1 v9.8h, v31.8h, v27.8h
-    uzp2 v10.8h, v28.8h, v24.8h
-    uzp2 v11.8h, v29.8h, v25.8h
-    uzp2 v12.8h, v30.8h, v26.8h
-    uzp2 v13.8h, v31.8h, v27.8h
-    uzp1 v14.8h, v20.8h, v16.8h
-    uzp1 v15.8h, v21.8h, v17.8h
-    uzp1 v24.8h, v22.8h, v18.8h
-    uzp1 v25.8h, v23.8h, v19.8h
-    stp q6, q14, [x0], #32
-    uzp2 v6.8h, v20.8h, v16.8h
-    uzp2 v14.8h, v21.8h, v17.8h
-    uzp2 v16.8h, v22.8h, v18.8h
-    uzp2 v17.8h, v23.8h, v19.8h
-    stp q7, q15, [x3], #32
-    stp q8, q24, [x4], #32
-    stp q9, q25, [x5], #32
-    stp q10, q6, [x6], #32
-    stp q11, q14, [x7], #32
-    stp q12, q16, [x8], #32
-    stp q13, q17, [x9], #32
+    ld4 {v28.8h, v29.8h, v30.8h, v31.8h}, [x1], #64 /* transpose */
+    ld4 {v24.8h, v25.8h, v26.8h, v27.8h}, [x1], #64 /* transpose */
+    ld4 {v20.8h, v21.8h, v22.8h, v23.8h}, [x1], #64 /* transpose */
+    ld4 {v16.8h, v17.8h, v18.8h, v19.8h}, [x1], #64 /* transpose */
+    uzp1 v6.8h, v28.8h, v24.8h               /* transpose */
+    uzp1 v7.8h, v29.8h, v25.8h               /* transpose */
+    uzp1 v8.8h, v30.8h, v26.8h               /* transpose */
+    uzp1 v9.8h, v31.8h, v27.8h               /* transpose */
+    uzp2 v10.8h, v28.8h, v24.8h              /* transpose */
+    uzp2 v11.8h, v29.8h, v25.8h              /* transpose */
+    uzp2 v12.8h, v30.8h, v26.8h              /* transpose */
+    uzp2 v13.8h, v31.8h, v27.8h              /* transpose */
+    uzp1 v14.8h, v20.8h, v16.8h              /* transpose */
+    uzp1 v15.8h, v21.8h, v17.8h              /* transpose */
+    uzp1 v24.8h, v22.8h, v18.8h              /* transpose */
+    uzp1 v25.8h, v23.8h, v19.8h              /* transpose */
+    stp q6, q14, [x0], #32                   /* transpose */
+    uzp2 v6.8h, v20.8h, v16.8h               /* transpose */
+    uzp2 v14.8h, v21.8h, v17.8h              /* transpose */
+    uzp2 v16.8h, v22.8h, v18.8h              /* transpose */
+    uzp2 v17.8h, v23.8h, v19.8h              /* transpose */
+    stp q7, q15, [x3], #32                   /* transpose */
+    stp q8, q24, [x4], #32                   /* transpose */
+    stp q9, q25, [x5], #32                   /* transpose */
+    stp q10, q6, [x6], #32                   /* transpose */
+    stp q11, q14, [x7], #32                  /* transpose */
+    stp q12, q16, [x8], #32                  /* transpose */
+    stp q13, q17, [x9], #32                  /* transpose */
     subs x2, x2, #2
     b.ne 3b
 4:
@@ -1277,6 +1489,18 @@ pqlab_neon_toom_transpose_back:
     ret
     .size pqlab_neon_toom_transpose_back, . - pqlab_neon_toom_transpose_back
 
+/* void pqlab_neon_toom_wipe(void *memory, size_t bytes);
+ *
+ * Zeroes memory. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = memory, x1 = bytes.
+ * Registers:
+ *   x0     as on entry; a pointer may move through its array
+ *   x1     the bytes that are left
+ *   v0-v3  zeros
+ * Bounds:
+ *   bytes is a multiple of 512, and not 0.
+ */
     .section .text.pqlab_neon_toom_wipe, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom_wipe, %function
@@ -1287,6 +1511,7 @@ pqlab_neon_toom_wipe:
     movi v2.16b, #0
     movi v3.16b, #0
 1:
+    /* 512 bytes at a time. */
     st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
     st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
     st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64

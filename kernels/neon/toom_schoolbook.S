@@ -2,6 +2,25 @@
 #ifdef PQLAB_BACKEND_NEON
     .section .note.GNU-stack, "", %progbits
 
+/* void pqlab_neon_toom_schoolbook13(uint16x8_t products[], const uint16x8_t *pairs,
+ *     size_t count);
+ *
+ * The products of `count` pairs of batches a and b, a polynomial in each lane. They may start
+ * one product's length before the pairs. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = products, x1 = pairs, x2 = count.
+ * Registers:
+ *   x0       a place in this product
+ *   x1       one in a
+ *   x2       one in b
+ *   x3       the products that are left
+ *   v0-v6    half of a
+ *   v8-v15   half of b
+ *   v16-v31  term i of the product, in v16 + i mod 16
+ * Bounds:
+ *   A batch is 13 vectors of eight numbers mod 2^16, and a product twice as many. count is not
+ *     0.
+ */
     .section .text.pqlab_neon_toom_schoolbook13, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom_schoolbook13, %function
@@ -15,6 +34,7 @@ pqlab_neon_toom_schoolbook13:
     mov x3, x2
     add x2, x1, #208
 1:
+    /* Add a0 b0. */
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h}, [x1], #48
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
@@ -70,6 +90,7 @@ pqlab_neon_toom_schoolbook13:
     mul v28.8h, v6.8h, v14.8h
     st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
     st1 {v20.8h, v21.8h, v22.8h}, [x0], #48
+    /* Add X a1 b1. */
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h}, [x1], #32
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
@@ -115,6 +136,7 @@ pqlab_neon_toom_schoolbook13:
     add x0, x0, #208
     st1 {v29.8h, v30.8h, v31.8h}, [x0], #48
     st1 {v16.8h, v17.8h, v18.8h}, [x0], #48
+    /* Multiply by 1 + X, where X is x^7. */
     sub x0, x0, #416
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
     ld1 {v4.8h, v5.8h, v6.8h}, [x0], #48
@@ -131,6 +153,7 @@ pqlab_neon_toom_schoolbook13:
     add v25.8h, v25.8h, v2.8h
     add v24.8h, v24.8h, v1.8h
     add v23.8h, v23.8h, v0.8h
+    /* Subtract X (a0 - a1) (b0 - b1). */
     sub x1, x1, #208
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h}, [x1], #48
@@ -222,6 +245,25 @@ pqlab_neon_toom_schoolbook13:
     ret
     .size pqlab_neon_toom_schoolbook13, . - pqlab_neon_toom_schoolbook13
 
+/* void pqlab_neon_toom_schoolbook16(uint16x8_t products[], const uint16x8_t *pairs,
+ *     size_t count);
+ *
+ * The products of `count` pairs of batches a and b, a polynomial in each lane. They may start
+ * one product's length before the pairs. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = products, x1 = pairs, x2 = count.
+ * Registers:
+ *   x0       a place in this product
+ *   x1       one in a
+ *   x2       one in b
+ *   x3       the products that are left
+ *   v0-v7    half of a
+ *   v8-v15   half of b
+ *   v16-v31  term i of the product, in v16 + i mod 16
+ * Bounds:
+ *   A batch is 16 vectors of eight numbers mod 2^16, and a product twice as many. count is not
+ *     0.
+ */
     .section .text.pqlab_neon_toom_schoolbook16, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom_schoolbook16, %function
@@ -235,6 +277,7 @@ pqlab_neon_toom_schoolbook16:
     mov x3, x2
     add x2, x1, #256
 1:
+    /* Add a0 b0. */
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
@@ -305,6 +348,7 @@ pqlab_neon_toom_schoolbook16:
     mul v30.8h, v7.8h, v15.8h
     st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
     st1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x0], #64
+    /* Add X a1 b1. */
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
@@ -378,6 +422,7 @@ pqlab_neon_toom_schoolbook16:
     st1 {v31.8h}, [x0], #16
     st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
     st1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x0], #64
+    /* Multiply by 1 + X, where X is x^8. */
     sub x0, x0, #512
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x0], #64
@@ -396,6 +441,7 @@ pqlab_neon_toom_schoolbook16:
     add v26.8h, v26.8h, v2.8h
     add v25.8h, v25.8h, v1.8h
     add v24.8h, v24.8h, v0.8h
+    /* Subtract X (a0 - a1) (b0 - b1). */
     sub x1, x1, #256
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
@@ -506,6 +552,25 @@ pqlab_neon_toom_schoolbook16:
     ret
     .size pqlab_neon_toom_schoolbook16, . - pqlab_neon_toom_schoolbook16
 
+/* void pqlab_neon_toom_dot16(uint16x8_t sums[], const uint16x8_t *a, const uint16x8_t *b,
+ *     size_t count);
+ *
+ * `count` sums of three products, a polynomial in each lane. Each takes the next three batches
+ * of a and of b. Declared in kernels/neon/toom.h.
+ *
+ * On entry: x0 = sums, x1 = a, x2 = b, x3 = count.
+ * Registers:
+ *   x0       a place in this product
+ *   x1       one in a
+ *   x2       one in b
+ *   x3       the products that are left
+ *   v0-v7    half of a
+ *   v8-v15   half of b
+ *   v16-v31  term i of the product, in v16 + i mod 16
+ * Bounds:
+ *   A batch is 16 vectors of eight numbers mod 2^16, and a product twice as many. count is not
+ *     0.
+ */
     .section .text.pqlab_neon_toom_dot16, "ax", %progbits
     .balign 16
     .type pqlab_neon_toom_dot16, %function
@@ -517,6 +582,7 @@ pqlab_neon_toom_dot16:
     stp d12, d13, [sp, #32]
     stp d14, d15, [sp, #48]
 1:
+    /* Add a0 b0 of term 0. */
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x2], #64
@@ -585,6 +651,7 @@ pqlab_neon_toom_dot16:
     mla v28.8h, v5.8h, v15.8h
     mla v29.8h, v6.8h, v15.8h
     mul v30.8h, v7.8h, v15.8h
+    /* Add a0 b0 of term 1. */
     add x1, x1, #128
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
@@ -655,6 +722,7 @@ pqlab_neon_toom_dot16:
     mla v28.8h, v5.8h, v15.8h
     mla v29.8h, v6.8h, v15.8h
     mla v30.8h, v7.8h, v15.8h
+    /* Add a0 b0 of term 2. */
     add x1, x1, #128
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
@@ -727,6 +795,7 @@ pqlab_neon_toom_dot16:
     mla v30.8h, v7.8h, v15.8h
     st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
     st1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x0], #64
+    /* Add X a1 b1 of term 0. */
     sub x1, x1, #512
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
@@ -797,6 +866,7 @@ pqlab_neon_toom_dot16:
     mla v20.8h, v5.8h, v15.8h
     mla v21.8h, v6.8h, v15.8h
     mul v22.8h, v7.8h, v15.8h
+    /* Add X a1 b1 of term 1. */
     add x1, x1, #128
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
@@ -867,6 +937,7 @@ pqlab_neon_toom_dot16:
     mla v20.8h, v5.8h, v15.8h
     mla v21.8h, v6.8h, v15.8h
     mla v22.8h, v7.8h, v15.8h
+    /* Add X a1 b1 of term 2. */
     add x1, x1, #128
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
@@ -942,6 +1013,7 @@ pqlab_neon_toom_dot16:
     st1 {v31.8h}, [x0], #16
     st1 {v16.8h, v17.8h, v18.8h, v19.8h}, [x0], #64
     st1 {v20.8h, v21.8h, v22.8h, v23.8h}, [x0], #64
+    /* Multiply by 1 + X, where X is x^8. */
     sub x0, x0, #512
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x0], #64
@@ -960,6 +1032,7 @@ pqlab_neon_toom_dot16:
     add v26.8h, v26.8h, v2.8h
     add v25.8h, v25.8h, v1.8h
     add v24.8h, v24.8h, v0.8h
+    /* Subtract X (a0 - a1) (b0 - b1) of term 0. */
     sub x1, x1, #768
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
@@ -1053,6 +1126,7 @@ pqlab_neon_toom_dot16:
     mls v20.8h, v5.8h, v11.8h
     mls v21.8h, v6.8h, v11.8h
     mls v22.8h, v7.8h, v11.8h
+    /* Subtract X (a0 - a1) (b0 - b1) of term 1. */
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x1], #64
@@ -1144,6 +1218,7 @@ pqlab_neon_toom_dot16:
     mls v20.8h, v5.8h, v11.8h
     mls v21.8h, v6.8h, v11.8h
     mls v22.8h, v7.8h, v11.8h
+    /* Subtract X (a0 - a1) (b0 - b1) of term 2. */
     ld1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x1], #64
     ld1 {v4.8h, v5.8h, v6.8h, v7.8h}, [x1], #64
     ld1 {v8.8h, v9.8h, v10.8h, v11.8h}, [x1], #64

@@ -3,11 +3,31 @@
     .syntax unified
     .thumb
 
+/* void pqlab_masked_and_m4(uint32_t x[], const uint32_t *y, const uint32_t *fresh);
+ *
+ * x &= y, on shared planes. x and y lie in one polynomial. The gate has one product u & v. With
+ * a fresh word r and w = (v_i ^ r) ^ v_j, its share i is (u_i & w) ^ (~u_i & r). Declared in
+ * masked/gadgets/gates.h.
+ *
+ * On entry: r0 = x, r1 = y, r2 = fresh.
+ * Registers:
+ *   r0                        x
+ *   r4                        y
+ *   r8                        fresh
+ *   r1-r3, r5-r7, r9-r11, lr  words of shares, placed so that two shares never meet in the core
+ *   r12                       at the start and the end, the caller's PRIMASK
+ *   sp                        a public word for clearing the buses, and the caller's PRIMASK
+ * Bounds:
+ *   A plane is 8 aligned words. An argument points to share 0, and share 1 lies 512 bytes
+ *     further on.
+ *   fresh is one plane of random bits that nothing else uses.
+ */
     .section .text.pqlab_masked_and_m4, "ax", %progbits
     .balign 4
     .global pqlab_masked_and_m4
     .type pqlab_masked_and_m4, %function
 pqlab_masked_and_m4:
+    /* Keep the caller's PRIMASK, move the pointers, and hold interrupts off. */
     mrs r12, primask
     push.w {r4-r11, lr}
     push.w {r0, r12}
@@ -15,205 +35,227 @@ pqlab_masked_and_m4:
     mov.w r8, r2
     cpsid i
     nop.n
-    /* share 0 */
+    /* Share 0 of word 0: load it, make ~u & r, and start w = v ^ r. */
     ldr.w lr, [r0]
     ldr.w r1, [r4]
     ldr.w r5, [r8]
     bic.w r7, r5, lr
     eor.w r11, r1, r5
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 0: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r10, [r0]
     ldr.w r10, [r0, #512]
     ldr.w r9, [r4, #512]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r6, r0, r0
     bic.w r6, r5, r10
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r3, r0, r0
     eor.w r3, r11, r9
+    /* Share 1 of word 0: finish with u & w, and store. */
     and.w r2, r10, r3
     eor.w r2, r6, r2
     str.w r2, [r0, #512]
+    /* Share 1 of word 1: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r10, [r0, #516]
     ldr.w r6, [r4, #516]
     ldr.w r9, [r8, #4]
     bic.w r11, r9, r10
     eor.w r2, r6, r9
-    /* share 0 */
+    /* Share 0 of word 0: finish with u & w, and store. */
     and.w lr, r3, lr
     eor.w r1, lr, r7
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0]
     str.w r1, [r0]
-    /* clear */
+    /* Share 0 of word 1: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #516]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r5, [r0, #516]
     ldr.w r5, [r0, #4]
     ldr.w r7, [r4, #4]
     bic.w r3, r9, r5
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r7, r2, r7
+    /* Share 0 of word 1: finish with u & w, and store. */
     and.w r2, r5, r7
     eor.w lr, r3, r2
     str.w lr, [r0, #4]
+    /* Share 0 of word 2: load it, make ~u & r, and start w = v ^ r. */
     ldr.w lr, [r0, #8]
     ldr.w r5, [r4, #8]
     ldr.w r2, [r8, #8]
     bic.w r1, r2, lr
     eor.w r3, r5, r2
-    /* share 1 */
+    /* Share 1 of word 1: finish with u & w, and store. */
     and.w r6, r7, r10
     eor.w r10, r6, r11
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #516]
     str.w r10, [r0, #516]
-    /* clear */
+    /* Share 1 of word 2: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #8]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r6, [r0, #8]
     ldr.w r6, [r0, #520]
     ldr.w r11, [r4, #520]
     bic.w r9, r2, r6
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r10, r0, r0
     eor.w r10, r3, r11
+    /* Share 1 of word 2: finish with u & w, and store. */
     and.w r11, r6, r10
     eor.w r9, r9, r11
     str.w r9, [r0, #520]
+    /* Share 1 of word 3: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r6, [r0, #524]
     ldr.w r7, [r4, #524]
     ldr.w r11, [r8, #12]
     bic.w r2, r11, r6
     eor.w r7, r7, r11
-    /* share 0 */
+    /* Share 0 of word 2: finish with u & w, and store. */
     and.w lr, r10, lr
     eor.w r1, lr, r1
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #8]
     str.w r1, [r0, #8]
-    /* clear */
+    /* Share 0 of word 3: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #524]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r5, [r0, #524]
     ldr.w r5, [r0, #12]
     ldr.w r10, [r4, #12]
     bic.w r9, r11, r5
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r7, r7, r10
+    /* Share 0 of word 3: finish with u & w, and store. */
     and.w lr, r5, r7
     eor.w r5, r9, lr
     str.w r5, [r0, #12]
+    /* Share 0 of word 4: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r5, [r0, #16]
     ldr.w r10, [r4, #16]
     ldr.w r9, [r8, #16]
     bic.w r11, r9, r5
     eor.w r3, r10, r9
-    /* share 1 */
+    /* Share 1 of word 3: finish with u & w, and store. */
     and.w r6, r7, r6
     eor.w r10, r6, r2
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #524]
     str.w r10, [r0, #524]
-    /* clear */
+    /* Share 1 of word 4: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #16]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r6, [r0, #16]
     ldr.w r6, [r0, #528]
     ldr.w r10, [r4, #528]
     bic.w r7, r9, r6
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r9, r0, r0
     eor.w r9, r3, r10
+    /* Share 1 of word 4: finish with u & w, and store. */
     and.w r10, r6, r9
     eor.w r2, r7, r10
     str.w r2, [r0, #528]
+    /* Share 1 of word 5: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r2, [r0, #532]
     ldr.w r1, [r4, #532]
     ldr.w r7, [r8, #20]
     bic.w r10, r7, r2
     eor.w r3, r1, r7
-    /* share 0 */
+    /* Share 0 of word 4: finish with u & w, and store. */
     and.w r5, r9, r5
     eor.w lr, r5, r11
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #16]
     str.w lr, [r0, #16]
-    /* clear */
+    /* Share 0 of word 5: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #532]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w lr, [r0, #532]
     ldr.w lr, [r0, #20]
     ldr.w r5, [r4, #20]
     bic.w r11, r7, lr
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r6, r0, r0
     eor.w r6, r3, r5
+    /* Share 0 of word 5: finish with u & w, and store. */
     and.w r3, lr, r6
     eor.w r1, r11, r3
     str.w r1, [r0, #20]
+    /* Share 0 of word 6: load it, make ~u & r, and start w = v ^ r. */
     ldr.w lr, [r0, #24]
     ldr.w r7, [r4, #24]
     ldr.w r5, [r8, #24]
     bic.w r1, r5, lr
     eor.w r9, r7, r5
-    /* share 1 */
+    /* Share 1 of word 5: finish with u & w, and store. */
     and.w r2, r6, r2
     eor.w r7, r2, r10
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #532]
     str.w r7, [r0, #532]
-    /* clear */
+    /* Share 1 of word 6: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #24]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r3, [r0, #24]
     ldr.w r3, [r0, #536]
     ldr.w r7, [r4, #536]
     bic.w r6, r5, r3
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r7, r9, r7
+    /* Share 1 of word 6: finish with u & w, and store. */
     and.w r3, r3, r7
     eor.w r3, r6, r3
     str.w r3, [r0, #536]
+    /* Share 1 of word 7: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r2, [r0, #540]
     ldr.w r10, [r4, #540]
     ldr.w r6, [r8, #28]
     bic.w r3, r6, r2
     eor.w r10, r10, r6
-    /* share 0 */
+    /* Share 0 of word 6: finish with u & w, and store. */
     and.w r7, r7, lr
     eor.w r7, r7, r1
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #24]
     str.w r7, [r0, #24]
-    /* clear */
+    /* Share 0 of word 7: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #540]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r7, [r0, #540]
     ldr.w r7, [r0, #28]
     ldr.w r9, [r4, #28]
     bic.w r6, r6, r7
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r5, r0, r0
     eor.w r5, r10, r9
+    /* Share 0 of word 7: finish with u & w, and store. */
     and.w r11, r7, r5
     eor.w r1, r6, r11
     str.w r1, [r0, #28]
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 7: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r6, r0, r0
     and.w r6, r2, r5
     eor.w r2, r3, r6
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #540]
     str.w r2, [r0, #540]
-    /* leave nothing in the core, and let interrupts in */
+    /* Leave no share in the core, and let interrupts in. */
     mov.w r1, #0
     mov.w r2, #0
     mov.w r3, #0
@@ -228,11 +270,33 @@ pqlab_masked_and_m4:
     bx lr
     .size pqlab_masked_and_m4, . - pqlab_masked_and_m4
 
+/* void pqlab_masked_add_m4(uint32_t x[], uint32_t carry[], const uint32_t *y,
+ *     const uint32_t *fresh);
+ *
+ * A full adder on shared planes: x + y + carry, with the sum in x and the carry out in `carry`.
+ * y lies in the polynomial of `carry`. The gate has one product u & v. With a fresh word r and w
+ * = (v_i ^ r) ^ v_j, its share i is (u_i & w) ^ (~u_i & r). Declared in masked/gadgets/gates.h.
+ *
+ * On entry: r0 = x, r1 = carry, r2 = y, r3 = fresh.
+ * Registers:
+ *   r0                        x
+ *   r4                        carry
+ *   r8                        y
+ *   r12                       fresh
+ *   r1-r3, r5-r7, r9-r11, lr  words of shares, placed so that two shares never meet in the core
+ *   r12                       at the start and the end, the caller's PRIMASK
+ *   sp                        a public word for clearing the buses, and the caller's PRIMASK
+ * Bounds:
+ *   A plane is 8 aligned words. An argument points to share 0, and share 1 lies 512 bytes
+ *     further on.
+ *   fresh is one plane of random bits that nothing else uses.
+ */
     .section .text.pqlab_masked_add_m4, "ax", %progbits
     .balign 4
     .global pqlab_masked_add_m4
     .type pqlab_masked_add_m4, %function
 pqlab_masked_add_m4:
+    /* Keep the caller's PRIMASK, move the pointers, and hold interrupts off. */
     mrs r12, primask
     push.w {r4-r11, lr}
     push.w {r0, r12}
@@ -241,7 +305,7 @@ pqlab_masked_add_m4:
     mov.w r12, r3
     cpsid i
     nop.n
-    /* share 0 */
+    /* Share 0 of word 0: load it, make ~u & r, and start w = v ^ r. */
     ldr.w lr, [r0]
     ldr.w r11, [r4]
     ldr.w r2, [r8]
@@ -252,32 +316,34 @@ pqlab_masked_add_m4:
     bic.w r1, r5, r9
     eor.w r11, r1, lr
     eor.w lr, r10, r5
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 0: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r3, [r0]
     ldr.w r3, [r0, #512]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r10, [r4]
     ldr.w r10, [r4, #512]
     ldr.w r7, [r8, #512]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r2, r0, r0
     eor.w r2, r3, r10
     eor.w r10, r2, r7
     eor.w r7, r3, r7
     bic.w r5, r5, r7
     eor.w r3, r5, r3
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r1, r0, r0
     eor.w r1, lr, r2
+    /* Share 1 of word 0: finish with u & w, and store. */
     str.w r10, [r0, #512]
     and.w lr, r7, r1
     eor.w r3, r3, lr
     str.w r3, [r4, #512]
+    /* Share 1 of word 1: load it, make ~u & r, and start w = v ^ r. */
     ldr.w lr, [r0, #516]
     ldr.w r10, [r4, #516]
     ldr.w r3, [r8, #516]
@@ -288,23 +354,24 @@ pqlab_masked_add_m4:
     bic.w r3, r5, r2
     eor.w r3, r3, lr
     eor.w lr, r7, r5
-    /* share 0 */
-    /* clear */
+    /* Share 0 of word 0: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0]
     str.w r6, [r0]
     and.w r9, r1, r9
     eor.w r9, r9, r11
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4]
     str.w r9, [r4]
-    /* clear */
+    /* Share 0 of word 1: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #516]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r11, [r0, #516]
     ldr.w r11, [r0, #4]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #516]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r9, [r4, #516]
     ldr.w r9, [r4, #4]
     ldr.w r1, [r8, #4]
@@ -313,13 +380,15 @@ pqlab_masked_add_m4:
     eor.w r1, r11, r1
     bic.w r5, r5, r1
     eor.w r11, r5, r11
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r5, r0, r0
     eor.w r5, lr, r6
+    /* Share 0 of word 1: finish with u & w, and store. */
     str.w r9, [r0, #4]
     and.w r1, r1, r5
     eor.w r7, r11, r1
     str.w r7, [r4, #4]
+    /* Share 0 of word 2: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r11, [r0, #8]
     ldr.w r7, [r4, #8]
     ldr.w r6, [r8, #8]
@@ -330,23 +399,24 @@ pqlab_masked_add_m4:
     bic.w lr, r1, r6
     eor.w lr, lr, r11
     eor.w r11, r9, r1
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 1: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #516]
     str.w r10, [r0, #516]
     and.w r5, r5, r2
     eor.w r9, r5, r3
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #516]
     str.w r9, [r4, #516]
-    /* clear */
+    /* Share 1 of word 2: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #8]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r2, [r0, #8]
     ldr.w r2, [r0, #520]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #8]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r5, [r4, #8]
     ldr.w r5, [r4, #520]
     ldr.w r3, [r8, #520]
@@ -355,13 +425,15 @@ pqlab_masked_add_m4:
     eor.w r3, r2, r3
     bic.w r10, r1, r3
     eor.w r10, r10, r2
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r9, r11, r9
+    /* Share 1 of word 2: finish with u & w, and store. */
     str.w r5, [r0, #520]
     and.w r11, r3, r9
     eor.w r5, r10, r11
     str.w r5, [r4, #520]
+    /* Share 1 of word 3: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r3, [r0, #524]
     ldr.w r1, [r4, #524]
     ldr.w r10, [r8, #524]
@@ -372,23 +444,24 @@ pqlab_masked_add_m4:
     bic.w r11, r5, r10
     eor.w r3, r11, r3
     eor.w r11, r2, r5
-    /* share 0 */
-    /* clear */
+    /* Share 0 of word 2: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #8]
     str.w r7, [r0, #8]
     and.w r9, r9, r6
     eor.w r2, r9, lr
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #8]
     str.w r2, [r4, #8]
-    /* clear */
+    /* Share 0 of word 3: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #524]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r7, [r0, #524]
     ldr.w r7, [r0, #12]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #524]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r6, [r4, #524]
     ldr.w r6, [r4, #12]
     ldr.w lr, [r8, #12]
@@ -397,13 +470,15 @@ pqlab_masked_add_m4:
     eor.w r9, r7, lr
     bic.w lr, r5, r9
     eor.w lr, lr, r7
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r6, r11, r6
+    /* Share 0 of word 3: finish with u & w, and store. */
     str.w r2, [r0, #12]
     and.w r7, r9, r6
     eor.w r2, lr, r7
     str.w r2, [r4, #12]
+    /* Share 0 of word 4: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r2, [r0, #16]
     ldr.w lr, [r4, #16]
     ldr.w r5, [r8, #16]
@@ -414,23 +489,24 @@ pqlab_masked_add_m4:
     bic.w r5, r11, r7
     eor.w r5, r5, r2
     eor.w r2, r9, r11
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 3: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #524]
     str.w r1, [r0, #524]
     and.w r1, r6, r10
     eor.w r1, r1, r3
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #524]
     str.w r1, [r4, #524]
-    /* clear */
+    /* Share 1 of word 4: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #16]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r1, [r0, #16]
     ldr.w r1, [r0, #528]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #16]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r9, [r4, #16]
     ldr.w r9, [r4, #528]
     ldr.w r6, [r8, #528]
@@ -439,13 +515,15 @@ pqlab_masked_add_m4:
     eor.w r10, r1, r6
     bic.w r6, r11, r10
     eor.w r11, r6, r1
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r2, r2, r3
+    /* Share 1 of word 4: finish with u & w, and store. */
     str.w r9, [r0, #528]
     and.w r3, r10, r2
     eor.w r3, r11, r3
     str.w r3, [r4, #528]
+    /* Share 1 of word 5: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r6, [r0, #532]
     ldr.w r1, [r4, #532]
     ldr.w r10, [r8, #532]
@@ -456,23 +534,24 @@ pqlab_masked_add_m4:
     bic.w r10, r11, r9
     eor.w r6, r10, r6
     eor.w r1, r1, r11
-    /* share 0 */
-    /* clear */
+    /* Share 0 of word 4: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #16]
     str.w lr, [r0, #16]
     and.w r7, r2, r7
     eor.w r5, r7, r5
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #16]
     str.w r5, [r4, #16]
-    /* clear */
+    /* Share 0 of word 5: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #532]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r7, [r0, #532]
     ldr.w r7, [r0, #20]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #532]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r10, [r4, #532]
     ldr.w r10, [r4, #20]
     ldr.w r5, [r8, #20]
@@ -481,13 +560,15 @@ pqlab_masked_add_m4:
     eor.w r5, r7, r5
     bic.w r11, r11, r5
     eor.w r11, r11, r7
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r1, r1, r2
+    /* Share 0 of word 5: finish with u & w, and store. */
     str.w r10, [r0, #20]
     and.w r5, r5, r1
     eor.w r7, r11, r5
     str.w r7, [r4, #20]
+    /* Share 0 of word 6: load it, make ~u & r, and start w = v ^ r. */
     ldr.w lr, [r0, #24]
     ldr.w r5, [r4, #24]
     ldr.w r11, [r8, #24]
@@ -498,23 +579,24 @@ pqlab_masked_add_m4:
     bic.w r7, r10, r11
     eor.w lr, r7, lr
     eor.w r5, r5, r10
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 5: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #532]
     str.w r3, [r0, #532]
     and.w r9, r1, r9
     eor.w r9, r9, r6
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #532]
     str.w r9, [r4, #532]
-    /* clear */
+    /* Share 1 of word 6: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #24]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r9, [r0, #24]
     ldr.w r9, [r0, #536]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #24]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r3, [r4, #24]
     ldr.w r3, [r4, #536]
     ldr.w r6, [r8, #536]
@@ -523,13 +605,15 @@ pqlab_masked_add_m4:
     eor.w r6, r9, r6
     bic.w r10, r10, r6
     eor.w r9, r10, r9
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r7, r0, r0
     eor.w r7, r5, r3
+    /* Share 1 of word 6: finish with u & w, and store. */
     str.w r1, [r0, #536]
     and.w r10, r6, r7
     eor.w r6, r9, r10
     str.w r6, [r4, #536]
+    /* Share 1 of word 7: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r9, [r0, #540]
     ldr.w r3, [r4, #540]
     ldr.w r6, [r8, #540]
@@ -540,23 +624,24 @@ pqlab_masked_add_m4:
     bic.w r10, r1, r6
     eor.w r9, r10, r9
     eor.w r10, r3, r1
-    /* share 0 */
-    /* clear */
+    /* Share 0 of word 6: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #24]
     str.w r2, [r0, #24]
     and.w r11, r7, r11
     eor.w r3, r11, lr
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #24]
     str.w r3, [r4, #24]
-    /* clear */
+    /* Share 0 of word 7: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #540]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r11, [r0, #540]
     ldr.w r11, [r0, #28]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #540]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w lr, [r4, #540]
     ldr.w lr, [r4, #28]
     ldr.w r7, [r8, #28]
@@ -565,25 +650,26 @@ pqlab_masked_add_m4:
     eor.w r7, r11, r7
     bic.w r1, r1, r7
     eor.w lr, r1, r11
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r10, r10, r3
+    /* Share 0 of word 7: finish with u & w, and store. */
     str.w r2, [r0, #28]
     and.w r2, r7, r10
     eor.w r7, lr, r2
     str.w r7, [r4, #28]
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 7: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #540]
     str.w r5, [r0, #540]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w lr, r0, r0
     and.w lr, r6, r10
     eor.w r5, r9, lr
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #540]
     str.w r5, [r4, #540]
-    /* leave nothing in the core, and let interrupts in */
+    /* Leave no share in the core, and let interrupts in. */
     mov.w r1, #0
     mov.w r2, #0
     mov.w r3, #0
@@ -598,11 +684,31 @@ pqlab_masked_add_m4:
     bx lr
     .size pqlab_masked_add_m4, . - pqlab_masked_add_m4
 
+/* void pqlab_masked_add_shares_m4(uint32_t x[], uint32_t carry[], const uint32_t *fresh);
+ *
+ * A full adder whose addends are the two shares of x, with the shared sum in x and the carry out
+ * in `carry`. The gate has one product u & v. With a fresh word r and w = (v_i ^ r) ^ v_j, its
+ * share i is (u_i & w) ^ (~u_i & r). Declared in masked/gadgets/gates.h.
+ *
+ * On entry: r0 = x, r1 = carry, r2 = fresh.
+ * Registers:
+ *   r0                        x
+ *   r4                        carry
+ *   r8                        fresh
+ *   r1-r3, r5-r7, r9-r11, lr  words of shares, placed so that two shares never meet in the core
+ *   r12                       at the start and the end, the caller's PRIMASK
+ *   sp                        a public word for clearing the buses, and the caller's PRIMASK
+ * Bounds:
+ *   A plane is 8 aligned words. An argument points to share 0, and share 1 lies 512 bytes
+ *     further on.
+ *   fresh is one plane of random bits that nothing else uses.
+ */
     .section .text.pqlab_masked_add_shares_m4, "ax", %progbits
     .balign 4
     .global pqlab_masked_add_shares_m4
     .type pqlab_masked_add_shares_m4, %function
 pqlab_masked_add_shares_m4:
+    /* Keep the caller's PRIMASK, move the pointers, and hold interrupts off. */
     mrs r12, primask
     push.w {r4-r11, lr}
     push.w {r0, r12}
@@ -610,7 +716,7 @@ pqlab_masked_add_shares_m4:
     mov.w r8, r2
     cpsid i
     nop.n
-    /* share 0 */
+    /* Share 0 of word 0: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r6, [r0]
     ldr.w r7, [r4]
     ldr.w r11, [r8]
@@ -618,63 +724,68 @@ pqlab_masked_add_shares_m4:
     bic.w r7, r11, r6
     eor.w r7, r7, r6
     eor.w r9, r5, r11
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 0: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r3, [r0]
     ldr.w r3, [r0, #512]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r1, [r4]
     ldr.w r1, [r4, #512]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w lr, r0, r0
     eor.w lr, r3, r1
     bic.w r2, r11, r3
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r11, r0, r0
     eor.w r11, r9, r1
+    /* Share 1 of word 0: finish with u & w, and store. */
     str.w lr, [r0, #512]
     and.w r9, r3, r11
     eor.w r9, r2, r9
     str.w r9, [r4, #512]
+    /* Share 1 of word 1: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r10, [r0, #516]
     ldr.w r9, [r4, #516]
     ldr.w r1, [r8, #4]
     eor.w r2, r10, r9
     bic.w lr, r1, r10
     eor.w r3, r9, r1
-    /* share 0 */
-    /* clear */
+    /* Share 0 of word 0: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0]
     str.w r5, [r0]
     and.w r11, r11, r6
     eor.w r7, r11, r7
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4]
     str.w r7, [r4]
-    /* clear */
+    /* Share 0 of word 1: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #516]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r6, [r0, #516]
     ldr.w r6, [r0, #4]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #516]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r11, [r4, #516]
     ldr.w r11, [r4, #4]
     eor.w r11, r6, r11
     bic.w r7, r1, r6
     eor.w r1, r7, r6
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r3, r3, r11
+    /* Share 0 of word 1: finish with u & w, and store. */
     str.w r11, [r0, #4]
     and.w r6, r6, r3
     eor.w r9, r1, r6
     str.w r9, [r4, #4]
+    /* Share 0 of word 2: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r5, [r0, #8]
     ldr.w r6, [r4, #8]
     ldr.w r11, [r8, #8]
@@ -682,69 +793,75 @@ pqlab_masked_add_shares_m4:
     bic.w r1, r11, r5
     eor.w r1, r1, r5
     eor.w r6, r9, r11
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 1: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #516]
     str.w r2, [r0, #516]
     and.w r2, r3, r10
     eor.w r2, r2, lr
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #516]
     str.w r2, [r4, #516]
-    /* clear */
+    /* Share 1 of word 2: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #8]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r7, [r0, #8]
     ldr.w r7, [r0, #520]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #8]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w lr, [r4, #8]
     ldr.w lr, [r4, #520]
     eor.w r2, r7, lr
     bic.w r3, r11, r7
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r11, r0, r0
     eor.w r11, r6, lr
+    /* Share 1 of word 2: finish with u & w, and store. */
     str.w r2, [r0, #520]
     and.w lr, r7, r11
     eor.w r10, r3, lr
     str.w r10, [r4, #520]
+    /* Share 1 of word 3: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r3, [r0, #524]
     ldr.w lr, [r4, #524]
     ldr.w r6, [r8, #12]
     eor.w r10, r3, lr
     bic.w r2, r6, r3
     eor.w lr, lr, r6
-    /* share 0 */
-    /* clear */
+    /* Share 0 of word 2: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #8]
     str.w r9, [r0, #8]
     and.w r11, r11, r5
     eor.w r9, r11, r1
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #8]
     str.w r9, [r4, #8]
-    /* clear */
+    /* Share 0 of word 3: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #524]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r1, [r0, #524]
     ldr.w r1, [r0, #12]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #524]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r11, [r4, #524]
     ldr.w r11, [r4, #12]
     eor.w r5, r1, r11
     bic.w r11, r6, r1
     eor.w r6, r11, r1
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w lr, lr, r5
+    /* Share 0 of word 3: finish with u & w, and store. */
     str.w r5, [r0, #12]
     and.w r11, r1, lr
     eor.w r1, r6, r11
     str.w r1, [r4, #12]
+    /* Share 0 of word 4: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r5, [r0, #16]
     ldr.w r1, [r4, #16]
     ldr.w r11, [r8, #16]
@@ -752,69 +869,75 @@ pqlab_masked_add_shares_m4:
     bic.w r9, r11, r5
     eor.w r1, r9, r5
     eor.w r9, r6, r11
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 3: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #524]
     str.w r10, [r0, #524]
     and.w r7, lr, r3
     eor.w r7, r7, r2
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #524]
     str.w r7, [r4, #524]
-    /* clear */
+    /* Share 1 of word 4: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #16]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r2, [r0, #16]
     ldr.w r2, [r0, #528]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #16]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r3, [r4, #16]
     ldr.w r3, [r4, #528]
     eor.w lr, r2, r3
     bic.w r7, r11, r2
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r10, r0, r0
     eor.w r10, r9, r3
+    /* Share 1 of word 4: finish with u & w, and store. */
     str.w lr, [r0, #528]
     and.w r9, r2, r10
     eor.w r9, r7, r9
     str.w r9, [r4, #528]
+    /* Share 1 of word 5: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r7, [r0, #532]
     ldr.w lr, [r4, #532]
     ldr.w r9, [r8, #20]
     eor.w r2, r7, lr
     bic.w r3, r9, r7
     eor.w lr, lr, r9
-    /* share 0 */
-    /* clear */
+    /* Share 0 of word 4: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #16]
     str.w r6, [r0, #16]
     and.w r6, r10, r5
     eor.w r1, r6, r1
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #16]
     str.w r1, [r4, #16]
-    /* clear */
+    /* Share 0 of word 5: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #532]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r10, [r0, #532]
     ldr.w r10, [r0, #20]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #532]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r5, [r4, #532]
     ldr.w r5, [r4, #20]
     eor.w r5, r10, r5
     bic.w r9, r9, r10
     eor.w r9, r9, r10
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w lr, lr, r5
+    /* Share 0 of word 5: finish with u & w, and store. */
     str.w r5, [r0, #20]
     and.w r1, r10, lr
     eor.w r5, r9, r1
     str.w r5, [r4, #20]
+    /* Share 0 of word 6: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r6, [r0, #24]
     ldr.w r1, [r4, #24]
     ldr.w r5, [r8, #24]
@@ -822,81 +945,86 @@ pqlab_masked_add_shares_m4:
     bic.w r1, r5, r6
     eor.w r9, r1, r6
     eor.w r1, r10, r5
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 5: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #532]
     str.w r2, [r0, #532]
     and.w lr, lr, r7
     eor.w r2, lr, r3
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #532]
     str.w r2, [r4, #532]
-    /* clear */
+    /* Share 1 of word 6: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #24]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w lr, [r0, #24]
     ldr.w lr, [r0, #536]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #24]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r7, [r4, #24]
     ldr.w r7, [r4, #536]
     eor.w r11, lr, r7
     bic.w r5, r5, lr
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r3, r0, r0
     eor.w r3, r1, r7
+    /* Share 1 of word 6: finish with u & w, and store. */
     str.w r11, [r0, #536]
     and.w lr, lr, r3
     eor.w r7, r5, lr
     str.w r7, [r4, #536]
+    /* Share 1 of word 7: load it, make ~u & r, and start w = v ^ r. */
     ldr.w r7, [r0, #540]
     ldr.w lr, [r4, #540]
     ldr.w r5, [r8, #28]
     eor.w r11, r7, lr
     bic.w r1, r5, r7
     eor.w r2, lr, r5
-    /* share 0 */
-    /* clear */
+    /* Share 0 of word 6: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #24]
     str.w r10, [r0, #24]
     and.w r6, r3, r6
     eor.w r9, r6, r9
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #24]
     str.w r9, [r4, #24]
-    /* clear */
+    /* Share 0 of word 7: load it, make ~u & r, and add its v to w. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #540]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r3, [r0, #540]
     ldr.w r3, [r0, #28]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #540]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r9, [r4, #540]
     ldr.w r9, [r4, #28]
     eor.w r6, r3, r9
     bic.w r9, r5, r3
     eor.w r5, r9, r3
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r9, r0, r0
     eor.w r9, r2, r6
+    /* Share 0 of word 7: finish with u & w, and store. */
     str.w r6, [r0, #28]
     and.w r3, r3, r9
     eor.w r3, r5, r3
     str.w r3, [r4, #28]
-    /* share 1 */
-    /* clear */
+    /* Share 1 of word 7: finish with u & w, and store. */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #540]
     str.w r11, [r0, #540]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r11, r0, r0
     and.w r11, r7, r9
     eor.w lr, r1, r11
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r4, #540]
     str.w lr, [r4, #540]
-    /* leave nothing in the core, and let interrupts in */
+    /* Leave no share in the core, and let interrupts in. */
     mov.w r1, #0
     mov.w r2, #0
     mov.w r3, #0

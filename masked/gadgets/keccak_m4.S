@@ -3,6 +3,23 @@
     .syntax unified
     .thumb
 
+/* void pqlab_masked_keccak_f1600_m4(pqlab_masked_keccak *state);
+ *
+ * Keccak-f[1600] (FIPS 202, section 3) on two Boolean shares, in place. It draws no randomness.
+ * Rho and pi take no instruction: a word carries the rotation that it is owed, and the results
+ * of chi overwrite its inputs. Declared in masked/gadgets/keccak.h.
+ *
+ * On entry: r0 = state.
+ * Registers:
+ *   r0          state, which is also the public value that clears
+ *   r1-r12, lr  words of shares, placed so that two shares never meet in the core
+ *   sp          20 words of theta's effects; a public word for clearing; the addresses of iota's
+ *               next constant and of their end; the caller's PRIMASK
+ * Bounds:
+ *   state: two shares of 200 bytes, side by side. A lane is an aligned word of its even bits and
+ *     one of its odd bits.
+ *   The sharing must be uniform, and stays so.
+ */
     .section .text.pqlab_masked_keccak_f1600_m4, "ax", %progbits
     .balign 4
     .global pqlab_masked_keccak_f1600_m4
@@ -19,9 +36,10 @@ pqlab_masked_keccak_f1600_m4:
     str.w r2, [sp, #88]
     str.w r3, [sp, #92]
 1:
+    /* 4 rounds at a time, with interrupts off. */
     cpsid i
     nop.n
-    /* round 0, share 0: theta's column effects */
+    /* Round 0 of 4, share 0. Theta: the columns' parities and effects. */
     ldr.w r8, [r0]
     ldr.w r3, [r0, #40]
     ldr.w r10, [r0, #80]
@@ -31,6 +49,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r7, r10
     eor.w r9, r10, r4
     eor.w r12, r9, r1
+    /* The effect on column 1, even bits. */
     ldr.w r9, [r0, #20]
     ldr.w r4, [r0, #60]
     ldr.w r8, [r0, #100]
@@ -41,6 +60,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r11, r5
     eor.w r5, r5, r10
     eor.w r2, r12, r5, ror #31
+    /* The effect on column 3, odd bits. */
     ldr.w lr, [r0, #32]
     ldr.w r4, [r0, #72]
     ldr.w r11, [r0, #112]
@@ -51,6 +71,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, r9, r1
     eor.w r6, lr, r7
     eor.w r7, r5, r6
+    /* The effect on column 0, even bits. */
     ldr.w r1, [r0, #12]
     ldr.w lr, [r0, #52]
     ldr.w r11, [r0, #92]
@@ -61,6 +82,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, r1, r9
     eor.w r11, lr, r8
     eor.w r10, r6, r11, ror #31
+    /* The effect on column 2, odd bits. */
     ldr.w r5, [r0, #24]
     ldr.w r3, [r0, #64]
     ldr.w r1, [r0, #104]
@@ -71,6 +93,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r3, r8
     eor.w lr, r9, r6
     eor.w r4, r11, lr
+    /* The effect on column 4, even bits. */
     ldr.w r11, [r0, #4]
     ldr.w r1, [r0, #44]
     ldr.w r5, [r0, #84]
@@ -81,6 +104,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r3, r8
     eor.w r1, r3, r9
     eor.w r6, lr, r1, ror #31
+    /* The effect on column 1, odd bits. */
     ldr.w r11, [r0, #16]
     ldr.w r9, [r0, #56]
     ldr.w r5, [r0, #96]
@@ -91,6 +115,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, r5, r8
     eor.w r8, lr, r3
     eor.w r11, r1, r8
+    /* The effect on column 3, even bits. */
     ldr.w r5, [r0, #36]
     ldr.w r9, [r0, #76]
     ldr.w r1, [r0, #116]
@@ -102,6 +127,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r9, lr
     eor.w r9, r9, r3
     eor.w r5, r8, r9, ror #31
+    /* The effect on column 0, odd bits. */
     ldr.w r1, [r0, #8]
     ldr.w lr, [r0, #48]
     ldr.w r2, [r0, #88]
@@ -113,6 +139,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r7, lr, r8
     eor.w r7, r7, r3
     eor.w r2, r9, r7
+    /* The effect on column 2, even bits. */
     ldr.w r3, [r0, #28]
     ldr.w lr, [r0, #68]
     ldr.w r1, [r0, #108]
@@ -124,8 +151,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r10, r8
     eor.w lr, r3, r9
     eor.w r7, r7, lr, ror #31
+    /* The effect on column 4, odd bits. */
     eor.w r10, lr, r12
-    /* round 0, share 1: theta's column effects */
+    /* Round 0 of 4, share 1. Theta: the columns' parities and effects. */
     ldr.w r12, [r0, #200]
     ldr.w r9, [r0, #240]
     ldr.w r3, [r0, #280]
@@ -136,6 +164,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, lr, r3
     eor.w r3, r12, r8
     eor.w lr, r3, r1
+    /* The effect on column 1, even bits. */
     ldr.w r12, [r0, #220]
     ldr.w r9, [r0, #260]
     ldr.w r3, [r0, #300]
@@ -147,6 +176,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r6, r1
     eor.w r4, r9, r8
     eor.w r12, lr, r4, ror #31
+    /* The effect on column 3, odd bits. */
     ldr.w r3, [r0, #232]
     ldr.w r1, [r0, #272]
     ldr.w r6, [r0, #312]
@@ -158,6 +188,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r3, r9
     eor.w r3, r11, r8
     eor.w r9, r4, r3
+    /* The effect on column 0, even bits. */
     ldr.w r4, [r0, #212]
     ldr.w r6, [r0, #252]
     ldr.w r1, [r0, #292]
@@ -169,6 +200,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r1, r8
     eor.w r8, r6, r11
     eor.w r1, r3, r8, ror #31
+    /* The effect on column 2, odd bits. */
     ldr.w r11, [r0, #224]
     ldr.w r6, [r0, #264]
     ldr.w r5, [r0, #304]
@@ -180,6 +212,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r5, r4
     eor.w r3, r6, r3
     eor.w r6, r8, r3
+    /* The effect on column 4, even bits. */
     ldr.w r5, [r0, #204]
     ldr.w r8, [r0, #244]
     ldr.w r11, [r0, #284]
@@ -191,6 +224,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r5, r4
     eor.w r7, r11, r2
     eor.w r5, r3, r7, ror #31
+    /* The effect on column 1, odd bits. */
     ldr.w r2, [r0, #216]
     ldr.w r8, [r0, #256]
     ldr.w r3, [r0, #296]
@@ -202,6 +236,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r10, r11
     eor.w r8, r8, r4
     eor.w r10, r7, r8
+    /* The effect on column 3, even bits. */
     ldr.w r4, [r0, #236]
     ldr.w r11, [r0, #276]
     ldr.w r3, [r0, #316]
@@ -213,6 +248,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r2, r11, r2
     eor.w r7, r2, r7
     eor.w r11, r8, r7, ror #31
+    /* The effect on column 0, odd bits. */
     ldr.w r12, [r0, #208]
     ldr.w r8, [r0, #248]
     ldr.w r3, [r0, #288]
@@ -224,6 +260,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r3, r2
     eor.w r3, r9, r4
     eor.w r9, r7, r3
+    /* The effect on column 2, even bits. */
     ldr.w r4, [r0, #228]
     ldr.w r12, [r0, #268]
     ldr.w r8, [r0, #308]
@@ -235,8 +272,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r12, r2
     eor.w r7, r12, r7
     eor.w r4, r3, r7, ror #31
+    /* The effect on column 4, odd bits. */
     eor.w r7, r7, lr
-    /* round 0, row 4, odd bits */
+    /* Round 0 of 4, row 4, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r12, [r0, #320]
     ldr.w lr, [r0, #372]
     str.w r6, [sp, #60]
@@ -250,7 +288,7 @@ pqlab_masked_keccak_f1600_m4:
     str.w r10, [sp, #52]
     eor.w r6, r12, r2
     ldr.w lr, [r0, #172]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r12, [sp, #80]
     ldr.w r12, [sp, #12]
     str.w r11, [sp, #64]
@@ -259,16 +297,18 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w lr, [sp, #20]
     str.w r9, [sp, #44]
     eor.w r9, lr, r12
+    /* Chi for lane 3: four products of shares. */
     bic.w lr, r9, r10, ror #30
     eor.w lr, r6, lr, ror #21
     bic.w r12, r3, r10, ror #30
     eor.w r2, lr, r12, ror #21
     and.w lr, r1, r3, ror #2
     eor.w r12, r8, lr, ror #19
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w lr, r0, r0
     and.w lr, r9, r1, ror #30
     eor.w r12, r12, lr, ror #21
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w lr, [r0, #264]
     str.w r4, [sp, #56]
     eor.w lr, r11, lr
@@ -281,10 +321,11 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r7, r12, r4
     ldr.w r4, [r0, #112]
     ldr.w r12, [sp, #32]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #372]
     str.w r2, [r0, #64]
     eor.w r2, r12, r4
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r4, r2, r7, ror #24
     eor.w r4, r9, r4, ror #12
     bic.w r9, r11, r7, ror #24
@@ -317,7 +358,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, lr, r8, ror #8
     and.w r1, r6, r3, ror #1
     eor.w r1, lr, r1, ror #7
-    /* round 0, row 2, even bits */
+    /* Round 0 of 4, row 2, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r6, [r0, #352]
     str.w r9, [r0, #120]
     eor.w r9, r5, r6
@@ -340,6 +381,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r4, [sp, #12]
     str.w r3, [r0, #220]
     eor.w r4, r4, lr
+    /* Chi for lane 3: four products of shares. */
     bic.w lr, r4, r10, ror #24
     eor.w r2, r7, lr, ror #3
     bic.w r12, r5, r10, ror #24
@@ -348,6 +390,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r9, r2, ror #27
     and.w r8, r4, r6, ror #24
     eor.w r8, r3, r8, ror #3
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r3, [r0, #256]
     ldr.w r2, [sp, #56]
     str.w r11, [r0, #312]
@@ -364,6 +407,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r8, [sp, #28]
     str.w lr, [r0, #108]
     eor.w r1, r8, r1
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w lr, r1, r12, ror #10
     eor.w lr, r4, lr, ror #20
     bic.w r4, r3, r12, ror #10
@@ -396,12 +440,12 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r11, r9, ror #22
     and.w lr, r7, r3, ror #23
     eor.w r9, r9, lr, ror #31
-    /* round 0, row 3, odd bits */
+    /* Round 0 of 4, row 3, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w lr, [r0, #336]
     str.w r4, [r0, #160]
     eor.w r2, r2, lr
     ldr.w r4, [r0, #388]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r11, [sp, #80]
     ldr.w r11, [sp, #68]
     str.w r1, [r0, #56]
@@ -421,6 +465,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r12, [sp, #32]
     str.w r3, [r0, #256]
     eor.w lr, r12, r5
+    /* Chi for lane 3: four products of shares. */
     bic.w r5, lr, r11, ror #17
     eor.w r8, r10, r5, ror #26
     bic.w r3, r7, r11, ror #17
@@ -429,6 +474,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r2, r8, ror #11
     and.w r1, lr, r4, ror #17
     eor.w r8, r5, r1, ror #26
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r1, [r0, #244]
     ldr.w r5, [sp, #44]
     str.w r6, [r0, #352]
@@ -445,6 +491,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r9, [sp, #12]
     str.w r12, [r0, #188]
     eor.w r8, r9, r8
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r12, r8, r3, ror #19
     eor.w r12, lr, r12, ror #8
     bic.w lr, r6, r3, ror #19
@@ -477,7 +524,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r5, r2, ror #13
     and.w r10, r10, r6, ror #2
     eor.w r3, r3, r10, ror #11
-    /* round 0, row 1, even bits */
+    /* Round 0 of 4, row 1, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r5, [r0, #332]
     str.w lr, [r0, #44]
     eor.w r2, r1, r5
@@ -500,6 +547,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r7, [sp, #24]
     str.w r6, [r0, #336]
     eor.w r8, r7, r10
+    /* Chi for lane 3: four products of shares. */
     bic.w r7, r8, r1, ror #15
     eor.w r7, r9, r7, ror #9
     bic.w r4, r5, r1, ror #15
@@ -508,6 +556,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r2, r10, ror #24
     and.w r11, r8, lr, ror #15
     eor.w r4, r4, r11, ror #9
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r11, [r0, #272]
     ldr.w r7, [sp, #72]
     str.w r12, [r0, #232]
@@ -524,6 +573,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r12, [sp, #4]
     str.w r6, [r0, #24]
     eor.w r6, r12, r3
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r3, r6, r10, ror #24
     eor.w r3, r8, r3, ror #12
     bic.w r8, r4, r10, ror #24
@@ -556,7 +606,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r7, r4, ror #8
     and.w r7, r9, r3, ror #21
     eor.w r7, r4, r7, ror #19
-    /* round 0, row 0, odd bits */
+    /* Round 0 of 4, row 0, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r4, [r0, #344]
     ldr.w r2, [sp, #64]
     str.w r8, [r0, #84]
@@ -579,6 +629,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r1, [r0, #4]
     str.w r3, [r0, #380]
     eor.w r10, r12, r1
+    /* Chi for lane 3: four products of shares. */
     bic.w r3, r10, r5, ror #25
     eor.w r3, r11, r3, ror #10
     bic.w r1, r9, r5, ror #25
@@ -587,6 +638,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r2, r3, ror #3
     and.w r12, r10, r8, ror #25
     eor.w r1, r1, r12, ror #10
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r12, [r0, #252]
     ldr.w r6, [sp, #52]
     str.w lr, [r0, #272]
@@ -605,6 +657,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r1, [sp, #16]
     str.w r4, [r0, #144]
     eor.w r7, r1, r7
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r4, r7, r3, ror #31
     eor.w r4, r10, r4, ror #11
     bic.w r10, r12, r3, ror #31
@@ -637,8 +690,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r6, r8, ror #1
     and.w r6, r11, r4, ror #21
     eor.w r11, r8, r6, ror #12
+    /* Iota, on share 0. */
     eor.w r8, r10, lr
-    /* round 0, row 4, even bits */
+    /* Round 0 of 4, row 4, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r6, [r0, #324]
     ldr.w r10, [sp, #44]
     str.w r8, [r0, #4]
@@ -662,6 +716,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r9, [r0, #16]
     str.w r4, [r0, #296]
     eor.w r2, r1, r9
+    /* Chi for lane 3: four products of shares. */
     bic.w r1, r2, r6, ror #30
     eor.w r3, r10, r1, ror #22
     bic.w r9, r8, r6, ror #30
@@ -670,6 +725,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, lr, r3, ror #20
     and.w r5, r2, r7, ror #30
     eor.w r9, r3, r5, ror #22
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r3, [r0, #268]
     ldr.w r1, [sp, #68]
     str.w r12, [r0, #396]
@@ -686,6 +742,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r1, [sp, #36]
     str.w r4, [r0, #68]
     eor.w r4, r1, r5
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r5, r4, r11, ror #24
     eor.w r5, r2, r5, ror #11
     bic.w r2, r9, r11, ror #24
@@ -718,8 +775,8 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r12, r9, ror #8
     and.w r10, r10, r8, ror #1
     eor.w r10, r9, r10, ror #7
-    /* round 0, row 2, odd bits */
-    /* clear */
+    /* Round 0 of 4, row 2, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
+    /* Clear: a public value keeps two shares apart. */
     orr.w lr, r0, r0
     ldr.w lr, [r0, #356]
     str.w r2, [r0, #124]
@@ -743,6 +800,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r1, [sp, #8]
     str.w r8, [r0, #216]
     eor.w r11, r1, r11
+    /* Chi for lane 3: four products of shares. */
     bic.w r5, r11, r2, ror #23
     eor.w r5, lr, r5, ror #4
     bic.w r6, r9, r2, ror #23
@@ -751,6 +809,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r3, r12, ror #27
     and.w r1, r11, r4, ror #23
     eor.w r8, r12, r1, ror #4
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r12, [r0, #260]
     ldr.w r1, [sp, #60]
     str.w r7, [r0, #316]
@@ -767,6 +826,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r12, [sp, #24]
     str.w r5, [r0, #104]
     eor.w r5, r12, r8
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r8, r5, r10, ror #9
     eor.w r8, r11, r8, ror #20
     bic.w r11, r6, r10, ror #9
@@ -799,12 +859,12 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r7, r3, ror #23
     and.w lr, lr, r9, ror #24
     eor.w lr, r3, lr, ror #31
-    /* round 0, row 3, even bits */
+    /* Round 0 of 4, row 3, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r7, [r0, #340]
     str.w r11, [r0, #164]
     eor.w r1, r1, r7
     ldr.w r7, [r0, #384]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r4, [sp, #80]
     ldr.w r4, [sp, #64]
     str.w r5, [r0, #60]
@@ -824,6 +884,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r8, [sp, #36]
     str.w r9, [r0, #260]
     eor.w r3, r8, r3
+    /* Chi for lane 3: four products of shares. */
     bic.w r4, r3, r2, ror #18
     eor.w r12, r11, r4, ror #26
     bic.w r10, r5, r2, ror #18
@@ -832,6 +893,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r1, r8, ror #12
     and.w r9, r3, r7, ror #18
     eor.w r9, r8, r9, ror #26
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r8, [r0, #240]
     ldr.w r4, [sp, #40]
     str.w r6, [r0, #356]
@@ -848,6 +910,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r8, [sp, #8]
     str.w r10, [r0, #184]
     eor.w r12, r8, r12
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r10, r12, lr, ror #19
     eor.w r10, r3, r10, ror #9
     bic.w r3, r9, lr, ror #19
@@ -880,7 +943,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r4, r1, ror #13
     and.w r4, r11, r9, ror #3
     eor.w r11, r1, r4, ror #10
-    /* round 0, row 1, odd bits */
+    /* Round 0 of 4, row 1, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r1, [r0, #328]
     str.w r3, [r0, #40]
     eor.w r6, r6, r1
@@ -903,6 +966,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r8, [sp, #28]
     str.w r9, [r0, #340]
     eor.w r9, r8, r12
+    /* Chi for lane 3: four products of shares. */
     bic.w r12, r9, r10, ror #16
     eor.w r2, lr, r12, ror #8
     bic.w r1, r3, r10, ror #16
@@ -911,6 +975,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r6, r7, ror #24
     and.w r2, r9, r4, ror #16
     eor.w r1, r12, r2, ror #8
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r12, [r0, #276]
     ldr.w r2, [sp, #76]
     str.w r5, [r0, #236]
@@ -927,6 +992,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r11, [sp]
     str.w r8, [r0, #28]
     eor.w r8, r11, r1
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r1, r8, r7, ror #23
     eor.w r1, r9, r1, ror #13
     bic.w r9, r12, r7, ror #23
@@ -959,7 +1025,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r2, r2, r6, ror #9
     and.w lr, lr, r1, ror #21
     eor.w lr, r2, lr, ror #20
-    /* round 0, row 0, even bits */
+    /* Round 0 of 4, row 0, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r4, [r0, #348]
     ldr.w r6, [sp, #68]
     str.w r9, [r0, #80]
@@ -982,6 +1048,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r8, [r0]
     str.w r1, [r0, #376]
     eor.w r8, r11, r8
+    /* Chi for lane 3: four products of shares. */
     bic.w r11, r8, r7, ror #25
     eor.w r10, r2, r11, ror #11
     bic.w r3, r5, r7, ror #25
@@ -990,6 +1057,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r9, r1, ror #4
     and.w r4, r8, r6, ror #25
     eor.w r11, r1, r4, ror #11
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r4, [r0, #248]
     ldr.w r1, [sp, #48]
     str.w r12, [r0, #276]
@@ -1008,18 +1076,19 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r4, [sp, #20]
     str.w r10, [r0, #148]
     eor.w r4, r4, lr
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r10, r4, r11
     eor.w r8, r8, r10, ror #10
     bic.w lr, r12, r11
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0, lsr #32
     eor.w lr, r8, lr, ror #10
     and.w r8, r1, r12
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r10, r0, r0, lsr #32
     eor.w r10, r5, r8, ror #10
     and.w r5, r4, r1
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r8, r0, r0, lsr #32
     eor.w r8, r10, r5, ror #10
     bic.w r10, r7, r2, ror #28
@@ -1046,8 +1115,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r1, r6
     and.w r11, r2, r5, ror #21
     eor.w r11, r1, r11, ror #11
+    /* Iota, on share 0. */
     eor.w r6, lr, r3
-    /* round 1, share 0: theta's column effects */
+    /* Round 1 of 4, share 0. Theta: the columns' parities and effects. */
     ldr.w r1, [r0, #84]
     ldr.w r3, [r0, #160]
     ldr.w lr, [r0, #40]
@@ -1058,6 +1128,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r9, r3, ror #31
     eor.w r1, r6, lr, ror #18
     eor.w r2, r1, r2, ror #1
+    /* The effect on column 1, even bits. */
     ldr.w r9, [r0, #96]
     ldr.w r1, [r0, #176]
     ldr.w r10, [r0, #60]
@@ -1069,6 +1140,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r9, r3, ror #16
     eor.w r1, r9, r6, ror #2
     eor.w r6, r2, r1, ror #10
+    /* The effect on column 3, odd bits. */
     ldr.w r10, [r0, #72]
     ldr.w lr, [r0, #152]
     ldr.w r9, [r0, #36]
@@ -1079,6 +1151,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r4, r9, ror #11
     eor.w r9, r10, r3, ror #6
     eor.w r4, r1, r9, ror #14
+    /* The effect on column 0, even bits. */
     ldr.w r3, [r0, #52]
     ldr.w lr, [r0, #128]
     ldr.w r1, [r0, #8]
@@ -1090,6 +1163,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r8, r10, ror #4
     eor.w r8, r1, r12, ror #27
     eor.w lr, r9, r8, ror #16
+    /* The effect on column 2, odd bits. */
     ldr.w r3, [r0, #148]
     ldr.w r10, [r0, #24]
     ldr.w r1, [r0, #108]
@@ -1101,6 +1175,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r5, r9, ror #3
     eor.w r12, r3, r12, ror #22
     eor.w r1, r8, r12, ror #11
+    /* The effect on column 4, even bits. */
     ldr.w r10, [r0, #4]
     ldr.w r5, [r0, #80]
     ldr.w r3, [r0, #164]
@@ -1112,6 +1187,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r7, r8, ror #19
     eor.w r5, r3, r9, ror #1
     eor.w r12, r12, r5, ror #10
+    /* The effect on column 1, odd bits. */
     ldr.w r8, [r0, #100]
     ldr.w r3, [r0, #180]
     ldr.w r10, [r0, #56]
@@ -1123,6 +1199,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r7, r10, r7, ror #17
     eor.w r3, r7, r9, ror #2
     eor.w r9, r5, r3, ror #10
+    /* The effect on column 3, even bits. */
     ldr.w r10, [r0, #196]
     ldr.w r11, [r0, #76]
     ldr.w r5, [r0, #156]
@@ -1134,6 +1211,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r11, r7, ror #11
     eor.w r6, r6, r8, ror #6
     eor.w r7, r3, r6, ror #14
+    /* The effect on column 0, odd bits. */
     ldr.w r8, [r0, #48]
     ldr.w r10, [r0, #132]
     ldr.w r5, [r0, #12]
@@ -1145,6 +1223,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r5, r11, ror #4
     eor.w r11, r10, r3, ror #26
     eor.w r8, r6, r11, ror #17
+    /* The effect on column 2, even bits. */
     ldr.w r10, [r0, #144]
     ldr.w r6, [r0, #28]
     ldr.w r3, [r0, #104]
@@ -1156,8 +1235,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r10, r5, ror #3
     eor.w r6, r5, r4, ror #22
     eor.w lr, r11, r6, ror #11
+    /* The effect on column 4, odd bits. */
     eor.w r11, r6, r2, ror #10
-    /* round 1, share 1: theta's column effects */
+    /* Round 1 of 4, share 1. Theta: the columns' parities and effects. */
     ldr.w r3, [r0, #200]
     ldr.w r2, [r0, #284]
     ldr.w r6, [r0, #360]
@@ -1168,6 +1248,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r1, r6, ror #31
     eor.w r5, r1, r10, ror #18
     eor.w r6, r5, r4, ror #1
+    /* The effect on column 1, even bits. */
     ldr.w r3, [r0, #296]
     ldr.w r10, [r0, #376]
     ldr.w r1, [r0, #260]
@@ -1179,6 +1260,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r2, r4, ror #16
     eor.w r3, r1, r5, ror #2
     eor.w r5, r6, r3, ror #10
+    /* The effect on column 3, odd bits. */
     ldr.w r2, [r0, #392]
     ldr.w r12, [r0, #272]
     ldr.w r4, [r0, #352]
@@ -1190,6 +1272,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r2, r4, r10, ror #11
     eor.w r1, r2, r1, ror #6
     eor.w r2, r3, r1, ror #14
+    /* The effect on column 0, even bits. */
     ldr.w r3, [r0, #252]
     ldr.w r12, [r0, #328]
     ldr.w r4, [r0, #208]
@@ -1201,6 +1284,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r4, r9, ror #4
     eor.w r12, r3, r10, ror #27
     eor.w r9, r1, r12, ror #16
+    /* The effect on column 2, odd bits. */
     ldr.w r1, [r0, #348]
     ldr.w r4, [r0, #224]
     ldr.w r3, [r0, #308]
@@ -1212,6 +1296,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r4, r7, ror #3
     eor.w r4, r3, r10, ror #22
     eor.w r1, r12, r4, ror #11
+    /* The effect on column 4, even bits. */
     ldr.w r12, [r0, #204]
     ldr.w r8, [r0, #280]
     ldr.w r3, [r0, #364]
@@ -1223,6 +1308,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r8, r7, ror #19
     eor.w r7, r3, r10, ror #1
     eor.w r8, r4, r7, ror #10
+    /* The effect on column 1, odd bits. */
     ldr.w lr, [r0, #300]
     ldr.w r10, [r0, #380]
     ldr.w r3, [r0, #256]
@@ -1234,6 +1320,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, lr, r12, ror #17
     eor.w r4, lr, r4, ror #2
     eor.w r7, r7, r4, ror #10
+    /* The effect on column 3, even bits. */
     ldr.w r10, [r0, #396]
     ldr.w r11, [r0, #276]
     ldr.w r12, [r0, #356]
@@ -1245,6 +1332,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r11, r3, ror #11
     eor.w r11, r11, lr, ror #6
     eor.w r3, r4, r11, ror #14
+    /* The effect on column 0, odd bits. */
     ldr.w r4, [r0, #248]
     ldr.w r5, [r0, #332]
     ldr.w lr, [r0, #212]
@@ -1256,6 +1344,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r4, r12, ror #4
     eor.w lr, r5, r10, ror #26
     eor.w r4, r11, lr, ror #17
+    /* The effect on column 2, even bits. */
     ldr.w r11, [r0, #344]
     ldr.w r12, [r0, #228]
     ldr.w r2, [r0, #304]
@@ -1267,8 +1356,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r11, r5, ror #3
     eor.w r2, r11, r10, ror #22
     eor.w lr, lr, r2, ror #11
+    /* The effect on column 4, odd bits. */
     eor.w r2, r2, r6, ror #10
-    /* round 1, row 4, odd bits */
+    /* Round 1 of 4, row 4, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r6, [r0, #240]
     ldr.w r11, [r0, #372]
     str.w r1, [sp, #60]
@@ -1282,7 +1372,7 @@ pqlab_masked_keccak_f1600_m4:
     str.w r7, [sp, #52]
     eor.w r7, r6, r1, ror #25
     ldr.w r1, [r0, #172]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r9, [sp, #80]
     ldr.w r9, [sp, #12]
     str.w r3, [sp, #64]
@@ -1291,6 +1381,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r6, [sp, #20]
     str.w r4, [sp, #44]
     eor.w r1, r6, r1, ror #1
+    /* Chi for lane 3: four products of shares. */
     bic.w r9, r1, r12, ror #20
     eor.w r9, r7, r9, ror #6
     bic.w r4, r11, r12, ror #20
@@ -1299,6 +1390,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r5, r9, ror #26
     and.w r6, r1, r10, ror #20
     eor.w r6, r9, r6, ror #6
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r9, [r0, #224]
     str.w lr, [sp, #56]
     eor.w r9, r3, r9, ror #31
@@ -1311,10 +1403,11 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r6, r3, ror #31
     ldr.w r6, [r0, #152]
     ldr.w r2, [sp, #32]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #372]
     str.w r4, [r0, #24]
     eor.w r6, r2, r6, ror #2
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r4, r6, r3, ror #13
     eor.w r4, r1, r4, ror #23
     bic.w r1, lr, r3, ror #13
@@ -1340,20 +1433,20 @@ pqlab_masked_keccak_f1600_m4:
     and.w r10, r3, r11, ror #28
     eor.w r10, r4, r10, ror #16
     bic.w r4, r7, r6, ror #29
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r4, r3, r4, ror #22
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r3, r0, r0
     bic.w r3, r5, r6, ror #29
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r3, r4, r3, ror #22
     and.w r5, lr, r5, ror #3
     eor.w r5, r9, r5, ror #19
     and.w r4, r7, lr, ror #29
     eor.w r7, r5, r4, ror #22
-    /* round 1, row 2, even bits */
+    /* Round 1 of 4, row 2, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r4, [r0, #236]
     str.w r1, [r0, #40]
     eor.w r5, r8, r4, ror #15
@@ -1376,6 +1469,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r6, [sp, #12]
     str.w lr, [r0, #296]
     eor.w lr, r6, r11, ror #10
+    /* Chi for lane 3: four products of shares. */
     bic.w r11, lr, r3, ror #17
     eor.w r6, r12, r11, ror #14
     bic.w r4, r1, r3, ror #17
@@ -1384,6 +1478,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r5, r8, ror #31
     and.w r2, lr, r9, ror #17
     eor.w r2, r8, r2, ror #14
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r8, [r0, #380]
     ldr.w r4, [sp, #56]
     str.w r10, [r0, #352]
@@ -1400,6 +1495,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r7, [sp, #28]
     str.w r6, [r0, #104]
     eor.w r11, r7, r11, ror #17
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r6, r11, r10, ror #9
     eor.w r6, lr, r6, ror #31
     bic.w lr, r2, r10, ror #9
@@ -1432,12 +1528,12 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r8, r5, ror #23
     and.w r12, r12, r2, ror #13
     eor.w r12, r8, r12, ror #10
-    /* round 1, row 3, odd bits */
+    /* Round 1 of 4, row 3, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r8, [r0, #340]
     str.w lr, [r0, #124]
     eor.w r8, r4, r8, ror #17
     ldr.w r4, [r0, #264]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r5, [sp, #80]
     ldr.w r5, [sp, #68]
     str.w r11, [r0, #180]
@@ -1457,6 +1553,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r5, [sp, #32]
     str.w r2, [r0, #380]
     eor.w r5, r5, r10, ror #4
+    /* Chi for lane 3: four products of shares. */
     bic.w r11, r5, r6, ror #7
     eor.w r1, lr, r11, ror #5
     bic.w r2, r3, r6, ror #7
@@ -1465,6 +1562,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r8, r1, ror #12
     and.w r7, r5, r4, ror #7
     eor.w r7, r10, r7, ror #5
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r10, [r0, #280]
     ldr.w r1, [sp, #44]
     str.w r9, [r0, #236]
@@ -1481,6 +1579,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r2, [sp, #12]
     str.w r11, [r0, #64]
     eor.w r11, r2, r9, ror #29
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r9, r11, r12, ror #12
     eor.w r9, r5, r9, ror #19
     bic.w r5, r7, r12, ror #12
@@ -1513,7 +1612,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r10, r8, ror #20
     and.w lr, lr, r7, ror #24
     eor.w r12, r10, lr, ror #28
-    /* round 1, row 1, even bits */
+    /* Round 1 of 4, row 1, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w lr, [r0, #292]
     str.w r5, [r0, #80]
     eor.w r8, r1, lr, ror #14
@@ -1536,6 +1635,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r1, [sp, #24]
     str.w r7, [r0, #340]
     eor.w r5, r1, r6, ror #11
+    /* Chi for lane 3: four products of shares. */
     bic.w r7, r5, r11, ror #15
     eor.w r6, r2, r7, ror #19
     bic.w r1, r10, r11, ror #15
@@ -1544,6 +1644,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r8, r9, ror #2
     and.w r6, r5, lr, ror #15
     eor.w r7, r9, r6, ror #19
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r6, [r0, #272]
     ldr.w r9, [sp, #72]
     str.w r3, [r0, #392]
@@ -1560,6 +1661,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r12, [sp, #4]
     str.w r4, [r0, #148]
     eor.w r4, r12, r1, ror #7
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r1, r4, r7, ror #20
     eor.w r1, r5, r1, ror #27
     bic.w r5, r6, r7, ror #20
@@ -1592,7 +1694,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r9, r8, ror #12
     and.w r2, r2, r6, ror #14
     eor.w r8, r8, r2, ror #30
-    /* round 1, row 0, odd bits */
+    /* Round 1 of 4, row 0, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r10, [r0, #384]
     ldr.w r2, [sp, #64]
     str.w r5, [r0, #164]
@@ -1615,6 +1717,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r7, [r0, #4]
     str.w r6, [r0, #220]
     eor.w r3, r12, r7, ror #7
+    /* Chi for lane 3: four products of shares. */
     bic.w r5, r3, r9, ror #22
     eor.w r5, r11, r5, ror #25
     bic.w r1, r4, r9, ror #22
@@ -1623,6 +1726,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r10, r12, ror #15
     and.w r7, r3, r2, ror #22
     eor.w r7, r12, r7, ror #25
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r5, [r0, #328]
     ldr.w r1, [sp, #52]
     str.w lr, [r0, #272]
@@ -1641,6 +1745,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r12, [sp, #16]
     str.w r6, [r0, #184]
     eor.w r6, r12, lr, ror #9
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w lr, r6, r1, ror #21
     eor.w lr, r3, lr, ror #28
     bic.w r3, r7, r1, ror #21
@@ -1673,8 +1778,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, r5, lr, ror #11
     and.w r5, r11, r7, ror #21
     eor.w r11, lr, r5, ror #22
+    /* Iota, on share 0. */
     eor.w r10, r3, r8, ror #7
-    /* round 1, row 4, even bits */
+    /* Round 1 of 4, row 4, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r5, [r0, #244]
     ldr.w r3, [sp, #44]
     str.w r10, [r0, #4]
@@ -1698,6 +1804,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r3, [r0, #100]
     str.w r7, [r0, #256]
     eor.w r12, r12, r3
+    /* Chi for lane 3: four products of shares. */
     bic.w r3, r12, r5, ror #20
     eor.w r3, lr, r3, ror #7
     bic.w r9, r6, r5, ror #20
@@ -1706,6 +1813,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r10, r3, ror #27
     and.w r7, r12, r8, ror #20
     eor.w r3, r4, r7, ror #7
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r7, [r0, #228]
     ldr.w r4, [sp, #68]
     str.w r2, [r0, #312]
@@ -1722,6 +1830,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r7, [sp, #36]
     str.w r1, [r0, #28]
     eor.w r1, r7, r11, ror #1
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r11, r1, r3, ror #13
     eor.w r11, r12, r11, ror #23
     bic.w r12, r9, r3, ror #13
@@ -1754,7 +1863,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r4, r11, ror #19
     and.w r4, lr, r9, ror #30
     eor.w r10, r10, r4, ror #21
-    /* round 1, row 2, odd bits */
+    /* Round 1 of 4, row 2, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w lr, [r0, #232]
     str.w r12, [r0, #44]
     eor.w r2, r2, lr, ror #14
@@ -1777,6 +1886,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r11, [sp, #8]
     str.w r9, [r0, #300]
     eor.w r4, r11, r1, ror #10
+    /* Chi for lane 3: four products of shares. */
     bic.w r6, r4, r3, ror #16
     eor.w r11, r12, r6, ror #14
     bic.w r1, r5, r3, ror #16
@@ -1785,6 +1895,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r2, r9, ror #30
     and.w r7, r4, lr, ror #16
     eor.w r1, r9, r7, ror #14
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r9, [r0, #376]
     ldr.w r7, [sp, #60]
     str.w r8, [r0, #356]
@@ -1801,6 +1912,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r10, [sp, #24]
     str.w r11, [r0, #108]
     eor.w r11, r10, r8, ror #18
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r8, r11, r9, ror #9
     eor.w r8, r4, r8, ror #30
     bic.w r4, r1, r9, ror #9
@@ -1833,12 +1945,12 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r6, r1, ror #23
     and.w r12, r12, r8, ror #12
     eor.w r1, r6, r12, ror #11
-    /* round 1, row 3, even bits */
+    /* Round 1 of 4, row 3, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r6, [r0, #336]
     str.w r4, [r0, #120]
     eor.w r12, r7, r6, ror #17
     ldr.w r7, [r0, #268]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r2, [sp, #80]
     ldr.w r2, [sp, #64]
     str.w r11, [r0, #176]
@@ -1858,6 +1970,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r6, [sp, #36]
     str.w r8, [r0, #376]
     eor.w r9, r6, r9, ror #3
+    /* Chi for lane 3: four products of shares. */
     bic.w r5, r9, r3, ror #6
     eor.w r8, r4, r5, ror #6
     bic.w r10, r7, r3, ror #6
@@ -1866,6 +1979,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r12, r11, ror #12
     and.w r8, r9, r2, ror #6
     eor.w r11, r10, r8, ror #6
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r8, [r0, #284]
     ldr.w r10, [sp, #40]
     str.w lr, [r0, #232]
@@ -1882,6 +1996,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r5, [sp, #8]
     str.w r6, [r0, #68]
     eor.w lr, r5, lr, ror #29
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r6, lr, r1, ror #12
     eor.w r6, r9, r6, ror #19
     bic.w r9, r11, r1, ror #12
@@ -1914,7 +2029,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r8, r12, ror #20
     and.w r4, r4, r11, ror #25
     eor.w r4, r12, r4, ror #27
-    /* round 1, row 1, odd bits */
+    /* Round 1 of 4, row 1, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r8, [r0, #288]
     str.w r9, [r0, #84]
     eor.w r8, r10, r8, ror #14
@@ -1937,6 +2052,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r10, [sp, #28]
     str.w r11, [r0, #336]
     eor.w lr, r10, r3, ror #11
+    /* Chi for lane 3: four products of shares. */
     bic.w r7, lr, r5, ror #15
     eor.w r3, r2, r7, ror #19
     bic.w r1, r9, r5, ror #15
@@ -1945,6 +2061,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r8, r10, ror #2
     and.w r3, lr, r12, ror #15
     eor.w r3, r11, r3, ror #19
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r11, [r0, #276]
     ldr.w r10, [sp, #76]
     str.w r6, [r0, #396]
@@ -1961,6 +2078,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r4, [sp]
     str.w r7, [r0, #144]
     eor.w r1, r4, r1, ror #6
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r7, r1, r3, ror #20
     eor.w r7, lr, r7, ror #27
     bic.w lr, r11, r3, ror #20
@@ -1993,7 +2111,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r10, r8, ror #12
     and.w r12, r2, r11, ror #14
     eor.w r8, r10, r12, ror #30
-    /* round 1, row 0, even bits */
+    /* Round 1 of 4, row 0, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r10, [r0, #388]
     ldr.w r2, [sp, #68]
     str.w lr, [r0, #160]
@@ -2016,6 +2134,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r3, [r0]
     str.w r11, [r0, #216]
     eor.w r11, r4, r3, ror #7
+    /* Chi for lane 3: four products of shares. */
     bic.w r1, r11, r9, ror #21
     eor.w r2, r6, r1, ror #25
     bic.w r12, r5, r9, ror #21
@@ -2024,6 +2143,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, lr, r4, ror #14
     and.w r2, r11, r10, ror #21
     eor.w r2, r1, r2, ror #25
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r3, [r0, #332]
     ldr.w r4, [sp, #48]
     str.w r7, [r0, #276]
@@ -2042,6 +2162,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r8, [sp, #20]
     str.w r12, [r0, #188]
     eor.w r12, r8, r3, ror #10
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r8, r12, r2, ror #22
     eor.w r3, r11, r8, ror #27
     bic.w r11, r1, r2, ror #22
@@ -2074,8 +2195,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, r7, lr, ror #10
     and.w r6, r6, r1, ror #20
     eor.w r10, lr, r6, ror #22
+    /* Iota, on share 0. */
     eor.w lr, r11, r4, ror #7
-    /* round 2, share 0: theta's column effects */
+    /* Round 2 of 4, share 0. Theta: the columns' parities and effects. */
     ldr.w r11, [r0, #164]
     ldr.w r6, [r0, #124]
     ldr.w r7, [r0, #84]
@@ -2086,6 +2208,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r3, r6, ror #6
     eor.w lr, r11, r7, ror #15
     eor.w r6, lr, r4, ror #18
+    /* The effect on column 1, even bits. */
     ldr.w r4, [r0, #56]
     ldr.w r9, [r0, #16]
     ldr.w lr, [r0, #176]
@@ -2097,6 +2220,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r4, r3, ror #6
     eor.w lr, r9, r11, ror #13
     eor.w r11, r6, lr, ror #27
+    /* The effect on column 3, odd bits. */
     ldr.w r4, [r0, #72]
     ldr.w r9, [r0, #36]
     ldr.w r3, [r0, #196]
@@ -2107,6 +2231,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r9, r3
     eor.w r3, r8, r7, ror #17
     eor.w r7, lr, r3, ror #25
+    /* The effect on column 0, even bits. */
     ldr.w r4, [r0, #128]
     ldr.w r8, [r0, #88]
     ldr.w r9, [r0, #48]
@@ -2118,6 +2243,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r4, lr, ror #29
     eor.w r5, r8, r2, ror #5
     eor.w r9, r3, r5, ror #27
+    /* The effect on column 2, odd bits. */
     ldr.w r8, [r0, #188]
     ldr.w r2, [r0, #148]
     ldr.w r4, [r0, #104]
@@ -2129,6 +2255,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r2, r3, ror #2
     eor.w r4, r3, lr, ror #4
     eor.w r2, r5, r4, ror #22
+    /* The effect on column 4, even bits. */
     ldr.w r3, [r0, #4]
     ldr.w lr, [r0, #160]
     ldr.w r8, [r0, #120]
@@ -2140,6 +2267,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r8, r1, ror #15
     eor.w r1, r3, r5, ror #18
     eor.w r5, r4, r1, ror #24
+    /* The effect on column 1, odd bits. */
     ldr.w r8, [r0, #60]
     ldr.w lr, [r0, #20]
     ldr.w r3, [r0, #180]
@@ -2151,6 +2279,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r10, r12, ror #7
     eor.w r3, r12, r4, ror #14
     eor.w r10, r1, r3, ror #27
+    /* The effect on column 3, even bits. */
     ldr.w lr, [r0, #112]
     ldr.w r1, [r0, #76]
     ldr.w r8, [r0, #32]
@@ -2162,6 +2291,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r11, r4
     eor.w r11, r4, r12, ror #16
     eor.w r12, r3, r11, ror #26
+    /* The effect on column 0, odd bits. */
     ldr.w r8, [r0, #132]
     ldr.w r1, [r0, #92]
     ldr.w lr, [r0, #52]
@@ -2173,6 +2303,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, lr, r3, ror #29
     eor.w r3, r3, r4, ror #5
     eor.w r4, r11, r3, ror #27
+    /* The effect on column 2, even bits. */
     ldr.w r1, [r0, #184]
     ldr.w lr, [r0, #144]
     ldr.w r11, [r0, #108]
@@ -2184,8 +2315,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, r11, r8, ror #3
     eor.w r1, lr, r7, ror #5
     eor.w r9, r3, r1, ror #21
+    /* The effect on column 4, odd bits. */
     eor.w lr, r1, r6, ror #25
-    /* round 2, share 1: theta's column effects */
+    /* Round 2 of 4, share 1. Theta: the columns' parities and effects. */
     ldr.w r11, [r0, #200]
     ldr.w r6, [r0, #364]
     ldr.w r1, [r0, #324]
@@ -2196,6 +2328,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r7, r1, ror #6
     eor.w r7, r6, r8, ror #15
     eor.w r2, r7, r3, ror #18
+    /* The effect on column 1, even bits. */
     ldr.w r11, [r0, #256]
     ldr.w r8, [r0, #216]
     ldr.w r6, [r0, #376]
@@ -2207,6 +2340,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r11, r1, ror #6
     eor.w r11, r8, r7, ror #13
     eor.w r1, r2, r11, ror #27
+    /* The effect on column 3, odd bits. */
     ldr.w r8, [r0, #316]
     ldr.w r6, [r0, #272]
     ldr.w r3, [r0, #236]
@@ -2218,6 +2352,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r6, r5
     eor.w r5, r5, r7, ror #17
     eor.w r6, r11, r5, ror #25
+    /* The effect on column 0, even bits. */
     ldr.w r7, [r0, #328]
     ldr.w r10, [r0, #288]
     ldr.w r8, [r0, #248]
@@ -2229,6 +2364,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r10, r11, ror #29
     eor.w r3, r12, r3, ror #5
     eor.w r11, r5, r3, ror #27
+    /* The effect on column 2, odd bits. */
     ldr.w r12, [r0, #388]
     ldr.w r7, [r0, #348]
     ldr.w r5, [r0, #304]
@@ -2240,6 +2376,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r12, r10, ror #2
     eor.w r4, r5, r8, ror #4
     eor.w r5, r3, r4, ror #22
+    /* The effect on column 4, even bits. */
     ldr.w r7, [r0, #204]
     ldr.w r3, [r0, #360]
     ldr.w r8, [r0, #320]
@@ -2251,6 +2388,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r9, r10, ror #15
     eor.w r7, r8, r12, ror #18
     eor.w r9, r4, r7, ror #24
+    /* The effect on column 1, odd bits. */
     ldr.w r4, [r0, #260]
     ldr.w r10, [r0, #220]
     ldr.w r12, [r0, #380]
@@ -2262,6 +2400,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r10, r3, ror #7
     eor.w r3, r3, r8, ror #14
     eor.w lr, r7, r3, ror #27
+    /* The effect on column 3, even bits. */
     ldr.w r8, [r0, #312]
     ldr.w r7, [r0, #276]
     ldr.w r4, [r0, #232]
@@ -2273,6 +2412,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r1, r10
     eor.w r8, r4, r12, ror #16
     eor.w r4, r3, r8, ror #26
+    /* The effect on column 0, odd bits. */
     ldr.w r12, [r0, #332]
     ldr.w r1, [r0, #292]
     ldr.w r3, [r0, #252]
@@ -2284,6 +2424,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r12, r7, ror #29
     eor.w r3, r6, r10, ror #5
     eor.w r6, r8, r3, ror #27
+    /* The effect on column 2, even bits. */
     ldr.w r10, [r0, #384]
     ldr.w r12, [r0, #344]
     ldr.w r8, [r0, #308]
@@ -2295,8 +2436,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r12, r1, ror #3
     eor.w r1, r12, r7, ror #5
     eor.w r10, r3, r1, ror #21
+    /* The effect on column 4, odd bits. */
     eor.w r12, r1, r2, ror #25
-    /* round 2, row 4, odd bits */
+    /* Round 2 of 4, row 4, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r8, [r0, #284]
     ldr.w r2, [r0, #372]
     str.w r5, [sp, #60]
@@ -2310,7 +2452,7 @@ pqlab_masked_keccak_f1600_m4:
     str.w lr, [sp, #52]
     eor.w lr, r5, r2, ror #26
     ldr.w r5, [r0, #172]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r3, [sp, #80]
     ldr.w r3, [sp, #12]
     str.w r4, [sp, #64]
@@ -2319,6 +2461,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r8, [sp, #20]
     str.w r6, [sp, #44]
     eor.w r8, r8, r3, ror #11
+    /* Chi for lane 3: four products of shares. */
     bic.w r2, r8, r5, ror #13
     eor.w r2, lr, r2, ror #17
     bic.w r6, r1, r5, ror #13
@@ -2327,6 +2470,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r2, r7, r2, ror #30
     and.w r3, r8, r11, ror #13
     eor.w r3, r2, r3, ror #17
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r2, [r0, #348]
     str.w r10, [sp, #56]
     eor.w r2, r4, r2, ror #21
@@ -2339,10 +2483,11 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r10, r3, ror #21
     ldr.w r12, [r0, #36]
     ldr.w r3, [sp, #32]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #372]
     str.w r6, [r0, #148]
     eor.w r6, r3, r12, ror #16
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r12, r6, r10, ror #12
     eor.w r12, r8, r12, ror #2
     bic.w r8, r4, r10, ror #12
@@ -2375,7 +2520,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r7, r2, r4, ror #20
     and.w r2, lr, r1, ror #19
     eor.w r4, r7, r2, ror #1
-    /* round 2, row 2, even bits */
+    /* Round 2 of 4, row 2, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r7, [r0, #396]
     str.w r8, [r0, #84]
     eor.w lr, r9, r7, ror #14
@@ -2398,6 +2543,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r9, [sp, #12]
     str.w r1, [r0, #256]
     eor.w r3, r9, r12, ror #17
+    /* Chi for lane 3: four products of shares. */
     bic.w r9, r3, r7, ror #13
     eor.w r12, r2, r9, ror #28
     bic.w r10, r8, r7, ror #13
@@ -2406,6 +2552,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, lr, r12, ror #9
     and.w r5, r3, r6, ror #13
     eor.w r9, r12, r5, ror #28
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r12, [r0, #220]
     ldr.w r5, [sp, #56]
     str.w r11, [r0, #236]
@@ -2422,6 +2569,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r12, [sp, #28]
     str.w r1, [r0, #108]
     eor.w r9, r12, r9, ror #29
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r1, r9, r4, ror #31
     eor.w r1, r3, r1, ror #16
     bic.w r3, r11, r4, ror #31
@@ -2454,12 +2602,12 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r10, lr, ror #1
     and.w r2, r2, r1, ror #12
     eor.w lr, r10, r2, ror #21
-    /* round 2, row 3, odd bits */
+    /* Round 2 of 4, row 3, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r2, [r0, #336]
     str.w r3, [r0, #44]
     eor.w r2, r5, r2, ror #17
     ldr.w r3, [r0, #224]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r10, [sp, #80]
     ldr.w r10, [sp, #68]
     str.w r9, [r0, #20]
@@ -2479,6 +2627,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r5, [sp, #32]
     str.w r1, [r0, #220]
     eor.w r8, r5, r7, ror #14
+    /* Chi for lane 3: four products of shares. */
     bic.w r5, r8, r12, ror #6
     eor.w r4, r6, r5, ror #16
     bic.w r7, r10, r12, ror #6
@@ -2487,6 +2636,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r2, r1, ror #22
     and.w r4, r8, r3, ror #6
     eor.w r5, r1, r4, ror #16
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r1, [r0, #360]
     ldr.w r4, [sp, #44]
     str.w r11, [r0, #396]
@@ -2503,6 +2653,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r4, [sp, #12]
     str.w r7, [r0, #24]
     eor.w r7, r4, lr, ror #14
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w lr, r7, r5, ror #9
     eor.w lr, r8, lr, ror #1
     bic.w r8, r1, r5, ror #9
@@ -2524,7 +2675,7 @@ pqlab_masked_keccak_f1600_m4:
     bic.w r12, r9, r8, ror #22
     eor.w r12, r10, r12, ror #4
     and.w r10, lr, r9, ror #10
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     eor.w r10, r3, r10, ror #26
     and.w r3, r5, lr, ror #22
@@ -2537,7 +2688,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r9, r2, ror #23
     and.w r6, r6, r1, ror #17
     eor.w r2, r9, r6, ror #6
-    /* round 2, row 1, even bits */
+    /* Round 2 of 4, row 1, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r6, [r0, #208]
     str.w r8, [r0, #160]
     eor.w r8, r11, r6, ror #14
@@ -2560,6 +2711,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r7, [sp, #24]
     str.w r1, [r0, #336]
     eor.w r12, r7, lr, ror #12
+    /* Chi for lane 3: four products of shares. */
     bic.w r6, r12, r4, ror #5
     eor.w r1, r11, r6, ror #4
     bic.w lr, r5, r4, ror #5
@@ -2568,6 +2720,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r8, r7, ror #9
     and.w r1, r12, r9, ror #5
     eor.w r1, r3, r1, ror #4
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r3, [r0, #272]
     ldr.w lr, [sp, #72]
     str.w r10, [r0, #316]
@@ -2584,6 +2737,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r7, [sp, #4]
     str.w r6, [r0, #188]
     eor.w r1, r7, r1, ror #17
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r6, r1, r2, ror #9
     eor.w r6, r12, r6, ror #7
     bic.w r12, r3, r2, ror #9
@@ -2616,7 +2770,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r10, r8, ror #23
     and.w r9, r11, r3, ror #11
     eor.w r9, r8, r9, ror #12
-    /* round 2, row 0, odd bits */
+    /* Round 2 of 4, row 0, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r10, [r0, #268]
     ldr.w r11, [sp, #64]
     str.w r12, [r0, #120]
@@ -2639,6 +2793,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r4, [r0, #4]
     str.w r3, [r0, #296]
     eor.w r7, r7, r4, ror #10
+    /* Chi for lane 3: four products of shares. */
     bic.w r8, r7, r2, ror #10
     eor.w r3, r1, r8, ror #5
     bic.w r6, lr, r2, ror #10
@@ -2647,6 +2802,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r10, r4, ror #15
     and.w r11, r7, r12, ror #10
     eor.w r11, r6, r11, ror #5
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r3, [r0, #288]
     ldr.w r4, [sp, #52]
     str.w r5, [r0, #272]
@@ -2665,6 +2821,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r9, [sp, #16]
     str.w r8, [r0, #68]
     eor.w r5, r9, r5, ror #20
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r8, r5, r4, ror #14
     eor.w r8, r7, r8, ror #6
     bic.w r7, r11, r4, ror #14
@@ -2697,8 +2854,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r3, r10, ror #18
     and.w r8, r1, r11, ror #11
     eor.w r10, r3, r8, ror #7
+    /* Iota, on share 0. */
     eor.w r1, r7, r6, ror #17
-    /* round 2, row 4, even bits */
+    /* Round 2 of 4, row 4, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r8, [r0, #280]
     ldr.w r3, [sp, #44]
     str.w r1, [r0, #4]
@@ -2722,6 +2880,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r3, [r0, #60]
     str.w r11, [r0, #380]
     eor.w r9, r9, r3, ror #10
+    /* Chi for lane 3: four products of shares. */
     bic.w r6, r9, r2, ror #13
     eor.w lr, r7, r6, ror #17
     bic.w r4, r1, r2, ror #13
@@ -2730,6 +2889,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r8, r3, ror #30
     and.w lr, r9, r5, ror #13
     eor.w lr, r4, lr, ror #17
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r4, [r0, #344]
     ldr.w r3, [sp, #68]
     str.w r12, [r0, #352]
@@ -2746,6 +2906,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w lr, [sp, #36]
     str.w r11, [r0, #144]
     eor.w r12, lr, r12, ror #16
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r11, r12, r10, ror #13
     eor.w r11, r9, r11, ror #1
     bic.w r9, r4, r10, ror #13
@@ -2778,7 +2939,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r6, r5, ror #19
     and.w r6, r7, r4, ror #18
     eor.w r8, r8, r6, ror #1
-    /* round 2, row 2, odd bits */
+    /* Round 2 of 4, row 2, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r7, [r0, #392]
     str.w r9, [r0, #80]
     eor.w r5, r3, r7, ror #15
@@ -2801,6 +2962,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w lr, [sp, #8]
     str.w r4, [r0, #260]
     eor.w r4, lr, r1, ror #17
+    /* Chi for lane 3: four products of shares. */
     bic.w r10, r4, r7, ror #13
     eor.w r9, r6, r10, ror #29
     bic.w lr, r3, r7, ror #13
@@ -2809,6 +2971,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r5, r9, ror #10
     and.w r2, r4, r12, ror #13
     eor.w r9, r10, r2, ror #29
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r1, [r0, #216]
     ldr.w r2, [sp, #60]
     str.w r11, [r0, #232]
@@ -2825,6 +2988,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r9, [sp, #24]
     str.w lr, [r0, #104]
     eor.w r8, r9, r8, ror #29
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w lr, r8, r11, ror #31
     eor.w lr, r4, lr, ror #15
     bic.w r4, r1, r11, ror #31
@@ -2857,12 +3021,12 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r10, r5, ror #1
     and.w r12, r6, r3, ror #12
     eor.w r6, r10, r12, ror #21
-    /* round 2, row 3, even bits */
+    /* Round 2 of 4, row 3, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r10, [r0, #340]
     str.w r4, [r0, #40]
     eor.w r12, r2, r10, ror #17
     ldr.w r10, [r0, #228]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r2, [sp, #80]
     ldr.w r2, [sp, #64]
     str.w r8, [r0, #16]
@@ -2882,6 +3046,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r9, [sp, #36]
     str.w r3, [r0, #216]
     eor.w r5, r9, r5, ror #15
+    /* Chi for lane 3: four products of shares. */
     bic.w r9, r5, lr, ror #6
     eor.w r11, r2, r9, ror #16
     bic.w r10, r7, lr, ror #6
@@ -2890,6 +3055,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r12, r11, ror #22
     and.w r3, r5, r8, ror #6
     eor.w r3, r4, r3, ror #16
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r4, [r0, #364]
     ldr.w r11, [sp, #40]
     str.w r1, [r0, #392]
@@ -2906,6 +3072,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r9, [sp, #8]
     str.w r10, [r0, #28]
     eor.w r3, r9, r3, ror #14
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r10, r3, r6, ror #8
     eor.w r10, r5, r10, ror #2
     bic.w r5, r4, r6, ror #8
@@ -2938,7 +3105,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r1, r12, ror #24
     and.w r2, r2, r7, ror #18
     eor.w r2, r1, r2, ror #6
-    /* round 2, row 1, odd bits */
+    /* Round 2 of 4, row 1, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r1, [r0, #212]
     str.w r5, [r0, #164]
     eor.w r5, r11, r1, ror #14
@@ -2961,6 +3128,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r12, [sp, #28]
     str.w r7, [r0, #340]
     eor.w r12, r12, r6, ror #11
+    /* Chi for lane 3: four products of shares. */
     bic.w r1, r12, r8, ror #5
     eor.w r7, r11, r1, ror #4
     bic.w r10, lr, r8, ror #5
@@ -2969,6 +3137,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r5, r6, ror #9
     and.w r7, r12, r3, ror #5
     eor.w r6, r10, r7, ror #4
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r9, [r0, #276]
     ldr.w r7, [sp, #76]
     str.w r4, [r0, #312]
@@ -2985,6 +3154,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r10, [sp]
     str.w r1, [r0, #184]
     eor.w r1, r10, r2, ror #17
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r2, r1, r6, ror #9
     eor.w r2, r12, r2, ror #6
     bic.w r12, r4, r6, ror #9
@@ -3017,7 +3187,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r9, r3, ror #23
     and.w r11, r11, r4, ror #10
     eor.w r5, r3, r11, ror #13
-    /* round 2, row 0, even bits */
+    /* Round 2 of 4, row 0, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r3, [r0, #264]
     ldr.w r9, [sp, #68]
     str.w r12, [r0, #124]
@@ -3040,6 +3210,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r2, [r0]
     str.w r4, [r0, #300]
     eor.w r10, r10, r2, ror #11
+    /* Chi for lane 3: four products of shares. */
     bic.w r1, r10, r9, ror #11
     eor.w r1, r12, r1, ror #4
     bic.w r8, r7, r9, ror #11
@@ -3048,6 +3219,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r11, r2, ror #15
     and.w r4, r10, r3, ror #11
     eor.w r4, r8, r4, ror #4
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r1, [r0, #292]
     ldr.w r2, [sp, #48]
     str.w lr, [r0, #276]
@@ -3066,6 +3238,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r5, [sp, #20]
     str.w r6, [r0, #64]
     eor.w lr, r5, lr, ror #20
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r5, lr, r2, ror #15
     eor.w r6, r10, r5, ror #6
     bic.w r10, r1, r2, ror #15
@@ -3098,8 +3271,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r8, r11, ror #17
     and.w r12, r12, lr, ror #10
     eor.w r8, r8, r12, ror #7
+    /* Iota, on share 0. */
     eor.w r10, r10, r4, ror #18
-    /* round 3, share 0: theta's column effects */
+    /* Round 3 of 4, share 0. Theta: the columns' parities and effects. */
     ldr.w r2, [r0, #120]
     ldr.w r7, [r0, #44]
     ldr.w r4, [r0, #164]
@@ -3110,6 +3284,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r12, r7, ror #10
     eor.w r10, r10, r4, ror #4
     eor.w r2, r10, r11, ror #29
+    /* The effect on column 1, even bits. */
     ldr.w r12, [r0, #180]
     ldr.w r7, [r0, #100]
     ldr.w r5, [r0, #16]
@@ -3121,6 +3296,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r7, r10, ror #31
     eor.w r7, r11, r4, ror #24
     eor.w r12, r2, r7, ror #6
+    /* The effect on column 3, odd bits. */
     ldr.w r5, [r0, #72]
     ldr.w r11, [r0, #196]
     ldr.w r10, [r0, #112]
@@ -3131,6 +3307,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r3, r10, ror #31
     eor.w r1, r1, r4, ror #31
     eor.w r3, r7, r1, ror #4
+    /* The effect on column 0, even bits. */
     ldr.w r7, [r0, #88]
     ldr.w r5, [r0, #12]
     ldr.w r11, [r0, #132]
@@ -3142,6 +3319,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r7, r7, r4, ror #26
     eor.w r6, r7, r10, ror #22
     eor.w r1, r1, r6, ror #9
+    /* The effect on column 2, odd bits. */
     ldr.w r5, [r0, #64]
     ldr.w r11, [r0, #188]
     ldr.w r4, [r0, #108]
@@ -3153,6 +3331,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r5, r10, ror #24
     eor.w lr, r4, r7, ror #16
     eor.w r11, r6, lr, ror #7
+    /* The effect on column 4, even bits. */
     ldr.w r4, [r0, #4]
     ldr.w r7, [r0, #124]
     ldr.w r6, [r0, #40]
@@ -3164,6 +3343,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r9, r5, ror #4
     eor.w r4, r4, r10, ror #28
     eor.w r6, lr, r4, ror #4
+    /* The effect on column 1, odd bits. */
     ldr.w lr, [r0, #176]
     ldr.w r5, [r0, #96]
     ldr.w r7, [r0, #20]
@@ -3175,6 +3355,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, lr, r9
     eor.w r9, lr, r10, ror #24
     eor.w r8, r4, r9, ror #5
+    /* The effect on column 3, even bits. */
     ldr.w r10, [r0, #152]
     ldr.w lr, [r0, #76]
     ldr.w r4, [r0, #192]
@@ -3186,6 +3367,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r10, r7
     eor.w r4, r4, r5, ror #31
     eor.w r7, r9, r4, ror #4
+    /* The effect on column 0, odd bits. */
     ldr.w lr, [r0, #92]
     ldr.w r5, [r0, #8]
     ldr.w r9, [r0, #128]
@@ -3197,6 +3379,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r9, r12, ror #25
     eor.w r10, r9, r10, ror #22
     eor.w r3, r4, r10, ror #10
+    /* The effect on column 2, even bits. */
     ldr.w r12, [r0, #68]
     ldr.w lr, [r0, #184]
     ldr.w r4, [r0, #104]
@@ -3208,8 +3391,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r12, r5, ror #25
     eor.w r12, r1, r9, ror #16
     eor.w lr, r10, r12, ror #6
+    /* The effect on column 4, odd bits. */
     eor.w r1, r12, r2, ror #4
-    /* round 3, share 1: theta's column effects */
+    /* Round 3 of 4, share 1. Theta: the columns' parities and effects. */
     ldr.w r10, [r0, #200]
     ldr.w r9, [r0, #320]
     ldr.w r4, [r0, #244]
@@ -3220,6 +3404,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r2, r4, ror #10
     eor.w r10, r10, r12, ror #4
     eor.w r9, r10, r5, ror #29
+    /* The effect on column 1, even bits. */
     ldr.w r11, [r0, #380]
     ldr.w r10, [r0, #300]
     ldr.w r5, [r0, #216]
@@ -3231,6 +3416,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r2, r11, r12, ror #31
     eor.w r11, r2, r4, ror #24
     eor.w r12, r9, r11, ror #6
+    /* The effect on column 3, odd bits. */
     ldr.w r4, [r0, #356]
     ldr.w r6, [r0, #272]
     ldr.w r2, [r0, #396]
@@ -3242,6 +3428,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r6, r10, ror #31
     eor.w r8, r8, r5, ror #31
     eor.w r4, r11, r8, ror #4
+    /* The effect on column 0, even bits. */
     ldr.w r2, [r0, #288]
     ldr.w r10, [r0, #212]
     ldr.w r11, [r0, #332]
@@ -3253,6 +3440,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r11, r5, ror #26
     eor.w r2, r11, r6, ror #22
     eor.w r7, r8, r2, ror #9
+    /* The effect on column 2, odd bits. */
     ldr.w r6, [r0, #264]
     ldr.w r8, [r0, #388]
     ldr.w r5, [r0, #308]
@@ -3264,6 +3452,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r5, r11, ror #24
     eor.w r3, r3, r10, ror #16
     eor.w r10, r2, r3, ror #7
+    /* The effect on column 4, even bits. */
     ldr.w r5, [r0, #204]
     ldr.w r2, [r0, #324]
     ldr.w r11, [r0, #240]
@@ -3275,6 +3464,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r5, r8, ror #4
     eor.w r6, r5, r6, ror #28
     eor.w r3, r3, r6, ror #4
+    /* The effect on column 1, odd bits. */
     ldr.w r5, [r0, #376]
     ldr.w r8, [r0, #296]
     ldr.w r2, [r0, #220]
@@ -3286,6 +3476,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r8, lr
     eor.w r11, r5, r11, ror #24
     eor.w r6, r6, r11, ror #5
+    /* The effect on column 3, even bits. */
     ldr.w r1, [r0, #352]
     ldr.w r5, [r0, #276]
     ldr.w r2, [r0, #392]
@@ -3297,6 +3488,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r12, r5, r8
     eor.w r1, r12, lr, ror #31
     eor.w r11, r11, r1, ror #4
+    /* The effect on column 0, odd bits. */
     ldr.w lr, [r0, #292]
     ldr.w r2, [r0, #208]
     ldr.w r8, [r0, #328]
@@ -3308,6 +3500,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r8, r2, r5, ror #25
     eor.w r2, r8, r12, ror #22
     eor.w r12, r1, r2, ror #10
+    /* The effect on column 2, even bits. */
     ldr.w r1, [r0, #268]
     ldr.w r4, [r0, #384]
     ldr.w r5, [r0, #304]
@@ -3319,8 +3512,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r4, lr, ror #25
     eor.w r8, r4, r8, ror #16
     eor.w lr, r2, r8, ror #6
+    /* The effect on column 4, odd bits. */
     eor.w r9, r8, r9, ror #4
-    /* round 3, row 4, odd bits */
+    /* Round 3 of 4, row 4, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r1, [r0, #364]
     ldr.w r2, [r0, #372]
     str.w r10, [sp, #60]
@@ -3334,7 +3528,7 @@ pqlab_masked_keccak_f1600_m4:
     str.w r6, [sp, #52]
     eor.w r5, r1, r10, ror #25
     ldr.w r1, [r0, #172]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r6, [sp, #80]
     ldr.w r6, [sp, #12]
     str.w r11, [sp, #64]
@@ -3347,6 +3541,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r2, r8, #4
     ror.w r6, r6, #14
     ror.w r12, r12, #4
+    /* Chi for lane 3: four products of shares. */
     bic.w r1, r12, r6
     eor.w r1, r5, r1, ror #27
     bic.w r8, r2, r6
@@ -3355,6 +3550,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r7, r10, ror #27
     and.w r1, r12, r4
     eor.w r10, r1, r10, ror #5
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r1, [r0, #388]
     str.w lr, [sp, #56]
     eor.w r1, r11, r1, ror #14
@@ -3367,15 +3563,16 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, lr, r10, ror #14
     ldr.w r10, [r0, #196]
     ldr.w lr, [sp, #32]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     str.w r0, [r0, #372]
     str.w r8, [r0, #188]
     eor.w r10, lr, r10, ror #27
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r8, r10, r9, ror #2
     eor.w r8, r12, r8, ror #23
     bic.w r12, r11, r9, ror #2
     eor.w r8, r8, r12, ror #23
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r12, r0, r0
     and.w r12, r1, r11, ror #30
     eor.w r12, r2, r12, ror #25
@@ -3405,7 +3602,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r7, r7, r1, ror #20
     and.w r1, r2, r5, ror #5
     eor.w r1, r1, r7, ror #5
-    /* round 3, row 2, even bits */
+    /* Round 3 of 4, row 2, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r5, [r0, #312]
     str.w r8, [r0, #164]
     eor.w r5, r3, r5, ror #14
@@ -3432,6 +3629,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r8, r6, #14
     ror.w r10, r10, #16
     ror.w r9, r7, #14
+    /* Chi for lane 3: four products of shares. */
     bic.w r11, r9, r10
     eor.w r6, r3, r11, ror #26
     bic.w r2, r8, r10
@@ -3440,6 +3638,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r5, r12, ror #26
     and.w r6, r9, lr
     eor.w r2, r6, r11, ror #6
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r12, [r0, #296]
     ldr.w r11, [sp, #56]
     str.w r4, [r0, #396]
@@ -3456,6 +3655,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r6, [sp, #28]
     str.w r7, [r0, #104]
     eor.w r7, r6, r1, ror #7
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r1, r7, r2, ror #24
     eor.w r1, r9, r1, ror #8
     bic.w r9, r4, r2, ror #24
@@ -3482,7 +3682,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r1, lr
     orn lr, r7, r3, ror #6
     eor.w r2, lr, r2
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w lr, r0, r0, lsr #32
     orn lr, r7, r5, ror #6
     eor.w lr, lr, r2
@@ -3490,12 +3690,12 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r2, r12, ror #26
     and.w r3, r4, r3, ror #6
     eor.w r5, r3, r5, ror #6
-    /* round 3, row 3, odd bits */
+    /* Round 3 of 4, row 3, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r2, [r0, #340]
     str.w r9, [r0, #80]
     eor.w r11, r11, r2, ror #17
     ldr.w r9, [r0, #348]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r2, [sp, #80]
     ldr.w r2, [sp, #68]
     str.w r7, [r0, #96]
@@ -3519,6 +3719,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r2, r10, #29
     ror.w r10, r12, #25
     ror.w r12, r3, #29
+    /* Chi for lane 3: four products of shares. */
     bic.w r4, r12, r10
     eor.w lr, r7, r4, ror #4
     bic.w r8, r2, r10
@@ -3527,6 +3728,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r4, r11, r6, ror #4
     and.w r3, r12, r9
     eor.w r4, r3, r4, ror #28
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r6, [r0, #324]
     ldr.w lr, [sp, #44]
     str.w r1, [r0, #312]
@@ -3543,6 +3745,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r5, [sp, #12]
     str.w r8, [r0, #148]
     eor.w r4, r5, r4, ror #24
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r8, r4, r1, ror #29
     eor.w r8, r12, r8, ror #10
     bic.w r12, r6, r1, ror #29
@@ -3575,7 +3778,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, r11, lr, ror #11
     and.w lr, r8, r7, ror #28
     eor.w r7, lr, r1, ror #28
-    /* round 3, row 1, even bits */
+    /* Round 3 of 4, row 1, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w lr, [r0, #248]
     str.w r12, [r0, #124]
     eor.w lr, r3, lr, ror #14
@@ -3602,6 +3805,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r12, r3, #6
     ror.w r2, r10, #4
     ror.w r10, r4, #6
+    /* Chi for lane 3: four products of shares. */
     bic.w r4, r10, r2
     eor.w r3, r5, r4, ror #8
     bic.w r8, r12, r2
@@ -3610,6 +3814,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, lr, r3, ror #8
     and.w r6, r10, r11
     eor.w r3, r6, r1, ror #24
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r6, [r0, #272]
     ldr.w r1, [sp, #72]
     str.w r9, [r0, #356]
@@ -3621,13 +3826,14 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r3, [r0, #72]
     ldr.w r6, [sp, #32]
     str.w r7, [r0, #332]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0, lsr #32
     eor.w r3, r6, r3, ror #1
     ldr.w r6, [r0, #40]
     ldr.w r7, [sp, #4]
     str.w r4, [r0, #64]
     eor.w r4, r7, r6
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r6, r4, r3, ror #9
     eor.w r6, r10, r6, ror #23
     bic.w r10, r9, r3, ror #9
@@ -3654,7 +3860,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r9, r11
     orn r9, r4, r5, ror #24
     eor.w r9, r9, r3
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r3, r0, r0, lsr #32
     orn r3, r4, lr, ror #24
     eor.w r3, r3, r9
@@ -3662,7 +3868,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r1, lr, r1, ror #8
     and.w r5, r6, r5, ror #24
     eor.w r1, r5, r1, ror #24
-    /* round 3, row 0, odd bits */
+    /* Round 3 of 4, row 0, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w lr, [r0, #228]
     ldr.w r9, [sp, #64]
     str.w r10, [r0, #40]
@@ -3689,6 +3895,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r2, r2, #25
     ror.w lr, r12, #3
     ror.w r5, r4, #25
+    /* Chi for lane 3: four products of shares. */
     bic.w r6, r5, lr
     eor.w r12, r3, r6, ror #22
     bic.w r8, r2, lr
@@ -3697,6 +3904,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r9, r10, ror #22
     and.w r4, r5, r7
     eor.w r4, r4, r6, ror #10
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r8, [r0, #212]
     ldr.w r6, [sp, #52]
     str.w r11, [r0, #272]
@@ -3715,6 +3923,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r6, [sp, #16]
     str.w r12, [r0, #28]
     eor.w r12, r6, r1, ror #5
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r1, r12, r11, ror #11
     eor.w r1, r5, r1, ror #14
     bic.w r5, r8, r11, ror #11
@@ -3747,8 +3956,9 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r9, r10, ror #15
     and.w r3, r1, r3, ror #10
     eor.w r3, r3, r9, ror #10
+    /* Iota, on share 0. */
     eor.w r5, r5, r4
-    /* round 3, row 4, even bits */
+    /* Round 3 of 4, row 4, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r4, [r0, #360]
     ldr.w r11, [sp, #44]
     str.w r5, [r0, #4]
@@ -3776,6 +3986,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r1, r5, #4
     ror.w r5, r7, #13
     ror.w r11, r6, #4
+    /* Chi for lane 3: four products of shares. */
     bic.w r7, r11, r5
     eor.w r6, r10, r7, ror #28
     bic.w lr, r1, r5
@@ -3784,6 +3995,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r2, r4, r2, ror #28
     and.w r6, r11, r12
     eor.w r6, r6, r2, ror #4
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r9, [r0, #384]
     ldr.w r7, [sp, #68]
     str.w r8, [r0, #236]
@@ -3800,6 +4012,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r2, [sp, #36]
     str.w lr, [r0, #184]
     eor.w r6, r2, r6, ror #28
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w lr, r6, r3, ror #3
     eor.w lr, r11, lr, ror #22
     bic.w r11, r9, r3, ror #3
@@ -3832,7 +4045,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r7, r4, r7, ror #21
     and.w r10, r9, r10, ror #4
     eor.w r7, r10, r7, ror #4
-    /* round 3, row 2, odd bits */
+    /* Round 3 of 4, row 2, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r4, [r0, #316]
     str.w r11, [r0, #160]
     eor.w r3, r8, r4, ror #15
@@ -3859,6 +4072,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r1, r11, #14
     ror.w r4, lr, #16
     ror.w r8, r9, #14
+    /* Chi for lane 3: four products of shares. */
     bic.w r9, r8, r4
     eor.w r2, r5, r9, ror #26
     bic.w lr, r1, r4
@@ -3867,6 +4081,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w lr, r3, r2, ror #26
     and.w r10, r8, r6
     eor.w r2, r10, lr, ror #6
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w lr, [r0, #300]
     ldr.w r9, [sp, #60]
     str.w r12, [r0, #392]
@@ -3883,6 +4098,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r12, [sp, #24]
     str.w r11, [r0, #108]
     eor.w r11, r12, r7, ror #8
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r7, r11, r2, ror #24
     eor.w r7, r8, r7, ror #8
     bic.w r8, lr, r2, ror #24
@@ -3909,7 +4125,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, lr, r6
     orn lr, r11, r5, ror #6
     eor.w lr, lr, r2
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r2, r0, r0, lsr #32
     orn r2, r11, r3, ror #6
     eor.w lr, r2, lr
@@ -3917,12 +4133,12 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r3, r10, ror #26
     and.w r5, r7, r5, ror #6
     eor.w r2, r5, r3, ror #6
-    /* round 3, row 3, even bits */
+    /* Round 3 of 4, row 3, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r10, [r0, #336]
     str.w r8, [r0, #84]
     eor.w r8, r9, r10, ror #17
     ldr.w r10, [r0, #344]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     ldr.w r3, [sp, #80]
     ldr.w r3, [sp, #64]
     str.w r11, [r0, #100]
@@ -3946,6 +4162,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r7, r5, #28
     ror.w r4, r1, #24
     ror.w r12, r11, #28
+    /* Chi for lane 3: four products of shares. */
     bic.w r9, r12, r4
     eor.w r5, lr, r9, ror #5
     bic.w r1, r7, r4
@@ -3954,6 +4171,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r8, r10, ror #5
     and.w r11, r12, r3
     eor.w r1, r11, r10, ror #27
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r11, [r0, #320]
     ldr.w r10, [sp, #40]
     str.w r6, [r0, #316]
@@ -3970,6 +4188,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r2, [sp, #8]
     str.w r5, [r0, #144]
     eor.w r1, r2, r1, ror #25
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r5, r1, r6, ror #30
     eor.w r5, r12, r5, ror #9
     bic.w r12, r9, r6, ror #30
@@ -4002,7 +4221,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r10, r8, r10, ror #12
     and.w lr, r9, lr, ror #27
     eor.w r8, lr, r10, ror #27
-    /* round 3, row 1, odd bits */
+    /* Round 3 of 4, row 1, odd bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w lr, [r0, #252]
     str.w r12, [r0, #120]
     eor.w r12, r11, lr, ror #14
@@ -4029,6 +4248,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r4, r7, #7
     ror.w r11, r10, #5
     ror.w r1, r5, #7
+    /* Chi for lane 3: four products of shares. */
     bic.w r5, r1, r11
     eor.w r5, r2, r5, ror #8
     bic.w r7, r4, r11
@@ -4037,6 +4257,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r5, r12, r5, ror #8
     and.w lr, r1, r9
     eor.w r5, lr, r5, ror #24
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r10, [r0, #276]
     ldr.w r7, [sp, #76]
     str.w r3, [r0, #352]
@@ -4053,6 +4274,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r7, [sp]
     str.w r6, [r0, #68]
     eor.w r10, r7, r10, ror #31
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r6, r10, r8, ror #8
     eor.w r6, r1, r6, ror #24
     bic.w r1, r5, r8, ror #8
@@ -4079,7 +4301,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r9, r4, r9
     orn r4, r10, r2, ror #24
     eor.w r4, r4, r8
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r8, r0, r0, lsr #32
     orn r8, r10, r12, ror #24
     eor.w r4, r8, r4
@@ -4087,7 +4309,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r3, r12, r3, ror #8
     and.w r2, r5, r2, ror #24
     eor.w r2, r2, r3, ror #24
-    /* round 3, row 0, even bits */
+    /* Round 3 of 4, row 0, even bits. Theta, rho and pi for lanes 3, 4 and 0. */
     ldr.w r8, [r0, #224]
     ldr.w r3, [sp, #68]
     str.w r1, [r0, #44]
@@ -4114,6 +4336,7 @@ pqlab_masked_keccak_f1600_m4:
     ror.w r8, r11, #25
     ror.w r4, r10, #3
     ror.w r10, r5, #25
+    /* Chi for lane 3: four products of shares. */
     bic.w r5, r10, r4
     eor.w r7, lr, r5, ror #22
     bic.w r11, r8, r4
@@ -4122,6 +4345,7 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r11, r3, r12, ror #22
     and.w r6, r10, r1
     eor.w r6, r6, r11, ror #10
+    /* Theta, rho and pi for lanes 1 and 2. */
     ldr.w r5, [r0, #208]
     ldr.w r11, [sp, #48]
     str.w r9, [r0, #276]
@@ -4140,6 +4364,7 @@ pqlab_masked_keccak_f1600_m4:
     ldr.w r11, [sp, #20]
     str.w r7, [r0, #24]
     eor.w r7, r11, r12, ror #5
+    /* Chi for lanes 0, 2, 4 and 1. */
     bic.w r11, r7, r6, ror #11
     eor.w r12, r10, r11, ror #13
     bic.w r10, r5, r6, ror #11
@@ -4172,18 +4397,19 @@ pqlab_masked_keccak_f1600_m4:
     eor.w r6, r3, r9, ror #14
     and.w lr, r11, lr, ror #10
     eor.w r3, lr, r6, ror #10
+    /* Iota, on share 0. */
     eor.w r4, r10, r2
     str.w r4, [r0]
     str.w r8, [r0, #16]
     str.w r7, [r0, #32]
     str.w r5, [r0, #8]
-    /* clear */
+    /* Clear: a public value keeps two shares apart. */
     orr.w r0, r0, r0
     str.w r12, [r0, #200]
     str.w r11, [r0, #216]
     str.w r1, [r0, #232]
     str.w r3, [r0, #208]
-    /* leave nothing in the core, and let interrupts in */
+    /* Leave no share in the core, and let interrupts in. */
     mov.w r1, #0
     mov.w r2, #0
     mov.w r3, #0
@@ -4209,6 +4435,7 @@ pqlab_masked_keccak_f1600_m4:
     str.w r1, [sp, #84]
     cmp.w r1, r2
     bne.w 1b
+    /* Wipe theta's effects. */
     str.w lr, [sp]
     str.w lr, [sp, #4]
     str.w lr, [sp, #8]

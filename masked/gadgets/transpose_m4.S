@@ -3,6 +3,22 @@
     .syntax unified
     .thumb
 
+/* void pqlab_planes_transpose16_m4(pqlab_share *share);
+ *
+ * Turns one share's coefficients into 16 planes, or back. Words b, b + 8, ..., b + 120 are the
+ * rows of two matrices of 16 by 16 bits, side by side, and each turn of the loop takes one b.
+ * Declared in masked/gadgets/transpose.h.
+ *
+ * On entry: r0 = share.
+ * Registers:
+ *   r0      row 0 of this turn
+ *   lr      where the loop ends
+ *   r1-r12  rows, and the fields that trade places
+ *   s0-s5   spilled rows
+ * Bounds:
+ *   share: 128 aligned words, changed in place.
+ *   In and out: any bits.
+ */
     .section .text.pqlab_planes_transpose16_m4, "ax", %progbits
     .balign 4
     .global pqlab_planes_transpose16_m4
@@ -11,6 +27,7 @@ pqlab_planes_transpose16_m4:
     push.w {r4-r11, lr}
     add.w lr, r0, #32
 1:
+    /* Rows 0 to 3 exchange bytes with those 8 later. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #32]
     ldr.w r3, [r0, #64]
@@ -35,6 +52,7 @@ pqlab_planes_transpose16_m4:
     and.w r7, r9, #0x00ff00ff
     eor.w r3, r8, r7
     eor.w r6, r4, r7, lsl #8
+    /* Rows 4 to 7 exchange bytes with those 8 later. */
     vmov s0, r3
     vmov s1, r2
     vmov s2, r1
@@ -64,6 +82,7 @@ pqlab_planes_transpose16_m4:
     and.w r6, r6, #0x00ff00ff
     eor.w r11, r11, r6
     eor.w r7, r7, r6, lsl #8
+    /* Rows 0 to 7: exchange fields of width 4. */
     eor.w r6, r9, r12, lsr #4
     and.w r6, r6, #0x0f0f0f0f
     eor.w r9, r9, r6
@@ -82,6 +101,7 @@ pqlab_planes_transpose16_m4:
     and.w r11, r11, #0x0f0f0f0f
     eor.w r7, r7, r11
     eor.w r6, r6, r11, lsl #4
+    /* Rows 0 to 3: exchange fields of width 2. */
     eor.w r11, r5, r12, lsr #2
     and.w r11, r11, #0x33333333
     eor.w r5, r5, r11
@@ -90,18 +110,21 @@ pqlab_planes_transpose16_m4:
     and.w r11, r11, #0x33333333
     eor.w r6, r6, r11
     eor.w r10, r10, r11, lsl #2
+    /* Rows 0 to 1: exchange fields of width 1. */
     eor.w r11, r10, r12, lsr #1
     and.w r11, r11, #0x55555555
     eor.w r10, r10, r11
     eor.w r12, r12, r11, lsl #1
     str.w r12, [r0]
     str.w r10, [r0, #32]
+    /* Rows 2 to 3: exchange fields of width 1. */
     eor.w r11, r6, r5, lsr #1
     and.w r12, r11, #0x55555555
     eor.w r10, r6, r12
     eor.w r11, r5, r12, lsl #1
     str.w r11, [r0, #64]
     str.w r10, [r0, #96]
+    /* Rows 4 to 7: exchange fields of width 2. */
     eor.w r6, r4, r9, lsr #2
     and.w r5, r6, #0x33333333
     eor.w r12, r4, r5
@@ -110,18 +133,21 @@ pqlab_planes_transpose16_m4:
     and.w r6, r10, #0x33333333
     eor.w r4, r7, r6
     eor.w r9, r8, r6, lsl #2
+    /* Rows 4 to 5: exchange fields of width 1. */
     eor.w r5, r9, r11, lsr #1
     and.w r10, r5, #0x55555555
     eor.w r7, r9, r10
     eor.w r8, r11, r10, lsl #1
     str.w r8, [r0, #128]
     str.w r7, [r0, #160]
+    /* Rows 6 to 7: exchange fields of width 1. */
     eor.w r6, r4, r12, lsr #1
     and.w r5, r6, #0x55555555
     eor.w r9, r4, r5
     eor.w r11, r12, r5, lsl #1
     str.w r11, [r0, #192]
     str.w r9, [r0, #224]
+    /* Rows 8 to 15: exchange fields of width 4. */
     vmov r10, s3
     eor.w r8, r3, r10, lsr #4
     and.w r7, r8, #0x0f0f0f0f
@@ -143,6 +169,7 @@ pqlab_planes_transpose16_m4:
     and.w r1, r10, #0x0f0f0f0f
     eor.w r3, r12, r1
     eor.w r7, r11, r1, lsl #4
+    /* Rows 8 to 11: exchange fields of width 2. */
     eor.w r10, r2, r4, lsr #2
     and.w r12, r10, #0x33333333
     eor.w r11, r2, r12
@@ -151,18 +178,21 @@ pqlab_planes_transpose16_m4:
     and.w r2, r10, #0x33333333
     eor.w r4, r7, r2
     eor.w r12, r8, r2, lsl #2
+    /* Rows 8 to 9: exchange fields of width 1. */
     eor.w r10, r12, r1, lsr #1
     and.w r7, r10, #0x55555555
     eor.w r8, r12, r7
     eor.w r2, r1, r7, lsl #1
     str.w r2, [r0, #256]
     str.w r8, [r0, #288]
+    /* Rows 10 to 11: exchange fields of width 1. */
     eor.w r10, r4, r11, lsr #1
     and.w r12, r10, #0x55555555
     eor.w r1, r4, r12
     eor.w r7, r11, r12, lsl #1
     str.w r7, [r0, #320]
     str.w r1, [r0, #352]
+    /* Rows 12 to 15: exchange fields of width 2. */
     eor.w r2, r5, r6, lsr #2
     and.w r8, r2, #0x33333333
     eor.w r10, r5, r8
@@ -171,12 +201,14 @@ pqlab_planes_transpose16_m4:
     and.w r12, r11, #0x33333333
     eor.w r7, r3, r12
     eor.w r1, r9, r12, lsl #2
+    /* Rows 12 to 13: exchange fields of width 1. */
     eor.w r2, r1, r4, lsr #1
     and.w r5, r2, #0x55555555
     eor.w r6, r1, r5
     eor.w r8, r4, r5, lsl #1
     str.w r8, [r0, #384]
     str.w r6, [r0, #416]
+    /* Rows 14 to 15: exchange fields of width 1. */
     eor.w r11, r7, r10, lsr #1
     and.w r3, r11, #0x55555555
     eor.w r9, r7, r3
@@ -189,6 +221,21 @@ pqlab_planes_transpose16_m4:
     pop.w {r4-r11, pc}
     .size pqlab_planes_transpose16_m4, . - pqlab_planes_transpose16_m4
 
+/* void pqlab_planes_gather4_m4(pqlab_share *share);
+ *
+ * Turns one share's coefficients into 4 planes. Words b, b + 8, ..., b + 120 are the rows of two
+ * matrices of 16 by 16 bits, side by side, and each turn of the loop takes one b. Declared in
+ * masked/gadgets/transpose.h.
+ *
+ * On entry: r0 = share.
+ * Registers:
+ *   r0      row 0 of this turn
+ *   lr      where the loop ends
+ *   r1-r12  rows, and the fields that trade places
+ * Bounds:
+ *   share: 128 aligned words, changed in place.
+ *   In: coefficients below 2^4. Only 4 planes are written.
+ */
     .section .text.pqlab_planes_gather4_m4, "ax", %progbits
     .balign 4
     .global pqlab_planes_gather4_m4
@@ -197,6 +244,7 @@ pqlab_planes_gather4_m4:
     push.w {r4-r11, lr}
     add.w lr, r0, #32
 1:
+    /* Merge the 16 rows into 4. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #32]
     ldr.w r3, [r0, #64]
@@ -225,6 +273,7 @@ pqlab_planes_gather4_m4:
     orr.w r2, r7, r1, lsl #12
     orr.w r12, r4, r10, lsl #12
     orr.w r6, r8, r5, lsl #12
+    /* Rows 0 to 3: exchange fields of width 2. */
     eor.w r3, r12, r11, lsr #2
     and.w r9, r3, #0x33333333
     eor.w r7, r12, r9
@@ -233,12 +282,14 @@ pqlab_planes_gather4_m4:
     and.w r10, r4, #0x33333333
     eor.w r8, r6, r10
     eor.w r5, r2, r10, lsl #2
+    /* Rows 0 to 1: exchange fields of width 1. */
     eor.w r3, r5, r1, lsr #1
     and.w r12, r3, #0x55555555
     eor.w r11, r5, r12
     eor.w r9, r1, r12, lsl #1
     str.w r9, [r0]
     str.w r11, [r0, #32]
+    /* Rows 2 to 3: exchange fields of width 1. */
     eor.w r4, r8, r7, lsr #1
     and.w r6, r4, #0x55555555
     eor.w r2, r8, r6
@@ -251,6 +302,21 @@ pqlab_planes_gather4_m4:
     pop.w {r4-r11, pc}
     .size pqlab_planes_gather4_m4, . - pqlab_planes_gather4_m4
 
+/* void pqlab_planes_scatter4_m4(pqlab_share *share);
+ *
+ * Turns 4 planes of one share into its coefficients. Words b, b + 8, ..., b + 120 are the rows
+ * of two matrices of 16 by 16 bits, side by side, and each turn of the loop takes one b.
+ * Declared in masked/gadgets/transpose.h.
+ *
+ * On entry: r0 = share.
+ * Registers:
+ *   r0      row 0 of this turn
+ *   lr      where the loop ends
+ *   r1-r12  rows, and the fields that trade places
+ * Bounds:
+ *   share: 128 aligned words, changed in place.
+ *   Only 4 planes are read. Out: coefficients below 2^4.
+ */
     .section .text.pqlab_planes_scatter4_m4, "ax", %progbits
     .balign 4
     .global pqlab_planes_scatter4_m4
@@ -264,6 +330,7 @@ pqlab_planes_scatter4_m4:
     ldr.w r3, [r0, #64]
     ldr.w r4, [r0, #96]
     mov.w r5, #0x000f000f
+    /* Rows 0 to 3: exchange fields of width 2. */
     eor.w r6, r3, r1, lsr #2
     and.w r7, r6, #0x33333333
     eor.w r8, r3, r7
@@ -272,10 +339,12 @@ pqlab_planes_scatter4_m4:
     and.w r11, r10, #0x33333333
     eor.w r12, r4, r11
     eor.w r6, r2, r11, lsl #2
+    /* Rows 0 to 1: exchange fields of width 1. */
     eor.w r3, r6, r9, lsr #1
     and.w r1, r3, #0x55555555
     eor.w r7, r6, r1
     eor.w r10, r9, r1, lsl #1
+    /* Spread row 0 over 4 rows. */
     and.w r4, r5, r10
     str.w r4, [r0]
     and.w r2, r5, r10, lsr #4
@@ -284,6 +353,7 @@ pqlab_planes_scatter4_m4:
     str.w r11, [r0, #256]
     and.w r3, r5, r10, lsr #12
     str.w r3, [r0, #384]
+    /* Spread row 1 over 4 rows. */
     and.w r6, r5, r7
     str.w r6, [r0, #32]
     and.w r9, r5, r7, lsr #4
@@ -292,10 +362,12 @@ pqlab_planes_scatter4_m4:
     str.w r1, [r0, #288]
     and.w r4, r5, r7, lsr #12
     str.w r4, [r0, #416]
+    /* Rows 2 to 3: exchange fields of width 1. */
     eor.w r2, r12, r8, lsr #1
     and.w r11, r2, #0x55555555
     eor.w r10, r12, r11
     eor.w r3, r8, r11, lsl #1
+    /* Spread row 2 over 4 rows. */
     and.w r6, r5, r3
     str.w r6, [r0, #64]
     and.w r9, r5, r3, lsr #4
@@ -304,6 +376,7 @@ pqlab_planes_scatter4_m4:
     str.w r1, [r0, #320]
     and.w r7, r5, r3, lsr #12
     str.w r7, [r0, #448]
+    /* Spread row 3 over 4 rows. */
     and.w r4, r5, r10
     str.w r4, [r0, #96]
     and.w r2, r5, r10, lsr #4
@@ -318,6 +391,21 @@ pqlab_planes_scatter4_m4:
     pop.w {r4-r11, pc}
     .size pqlab_planes_scatter4_m4, . - pqlab_planes_scatter4_m4
 
+/* void pqlab_planes_gather8_m4(pqlab_share *share);
+ *
+ * Turns one share's coefficients into 8 planes. Words b, b + 8, ..., b + 120 are the rows of two
+ * matrices of 16 by 16 bits, side by side, and each turn of the loop takes one b. Declared in
+ * masked/gadgets/transpose.h.
+ *
+ * On entry: r0 = share.
+ * Registers:
+ *   r0      row 0 of this turn
+ *   lr      where the loop ends
+ *   r1-r12  rows, and the fields that trade places
+ * Bounds:
+ *   share: 128 aligned words, changed in place.
+ *   In: coefficients below 2^8. Only 8 planes are written.
+ */
     .section .text.pqlab_planes_gather8_m4, "ax", %progbits
     .balign 4
     .global pqlab_planes_gather8_m4
@@ -326,6 +414,7 @@ pqlab_planes_gather8_m4:
     push.w {r4-r11, lr}
     add.w lr, r0, #32
 1:
+    /* Merge the 16 rows into 8. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #32]
     ldr.w r3, [r0, #64]
@@ -350,6 +439,7 @@ pqlab_planes_gather8_m4:
     orr.w r3, r6, r11, lsl #8
     orr.w r6, r7, r4, lsl #8
     orr.w r11, r8, r12, lsl #8
+    /* Rows 0 to 7: exchange fields of width 4. */
     eor.w r7, r5, r1, lsr #4
     and.w r4, r7, #0x0f0f0f0f
     eor.w r8, r5, r4
@@ -366,6 +456,7 @@ pqlab_planes_gather8_m4:
     and.w r6, r7, #0x0f0f0f0f
     eor.w r2, r11, r6
     eor.w r3, r10, r6, lsl #4
+    /* Rows 0 to 3: exchange fields of width 2. */
     eor.w r7, r5, r12, lsr #2
     and.w r11, r7, #0x33333333
     eor.w r10, r5, r11
@@ -374,18 +465,21 @@ pqlab_planes_gather8_m4:
     and.w r5, r7, #0x33333333
     eor.w r12, r3, r5
     eor.w r11, r4, r5, lsl #2
+    /* Rows 0 to 1: exchange fields of width 1. */
     eor.w r7, r11, r6, lsr #1
     and.w r3, r7, #0x55555555
     eor.w r4, r11, r3
     eor.w r5, r6, r3, lsl #1
     str.w r5, [r0]
     str.w r4, [r0, #32]
+    /* Rows 2 to 3: exchange fields of width 1. */
     eor.w r7, r12, r10, lsr #1
     and.w r11, r7, #0x55555555
     eor.w r6, r12, r11
     eor.w r3, r10, r11, lsl #1
     str.w r3, [r0, #64]
     str.w r6, [r0, #96]
+    /* Rows 4 to 7: exchange fields of width 2. */
     eor.w r5, r9, r8, lsr #2
     and.w r4, r5, #0x33333333
     eor.w r7, r9, r4
@@ -394,12 +488,14 @@ pqlab_planes_gather8_m4:
     and.w r11, r10, #0x33333333
     eor.w r3, r2, r11
     eor.w r6, r1, r11, lsl #2
+    /* Rows 4 to 5: exchange fields of width 1. */
     eor.w r5, r6, r12, lsr #1
     and.w r9, r5, #0x55555555
     eor.w r8, r6, r9
     eor.w r4, r12, r9, lsl #1
     str.w r4, [r0, #128]
     str.w r8, [r0, #160]
+    /* Rows 6 to 7: exchange fields of width 1. */
     eor.w r10, r3, r7, lsr #1
     and.w r2, r10, #0x55555555
     eor.w r1, r3, r2
@@ -412,6 +508,21 @@ pqlab_planes_gather8_m4:
     pop.w {r4-r11, pc}
     .size pqlab_planes_gather8_m4, . - pqlab_planes_gather8_m4
 
+/* void pqlab_planes_scatter8_m4(pqlab_share *share);
+ *
+ * Turns 8 planes of one share into its coefficients. Words b, b + 8, ..., b + 120 are the rows
+ * of two matrices of 16 by 16 bits, side by side, and each turn of the loop takes one b.
+ * Declared in masked/gadgets/transpose.h.
+ *
+ * On entry: r0 = share.
+ * Registers:
+ *   r0      row 0 of this turn
+ *   lr      where the loop ends
+ *   r1-r12  rows, and the fields that trade places
+ * Bounds:
+ *   share: 128 aligned words, changed in place.
+ *   Only 8 planes are read. Out: coefficients below 2^8.
+ */
     .section .text.pqlab_planes_scatter8_m4, "ax", %progbits
     .balign 4
     .global pqlab_planes_scatter8_m4
@@ -429,6 +540,7 @@ pqlab_planes_scatter8_m4:
     ldr.w r7, [r0, #192]
     ldr.w r8, [r0, #224]
     mov.w r9, #0x00ff00ff
+    /* Rows 0 to 7: exchange fields of width 4. */
     eor.w r10, r5, r1, lsr #4
     and.w r11, r10, #0x0f0f0f0f
     eor.w r12, r5, r11
@@ -445,6 +557,7 @@ pqlab_planes_scatter8_m4:
     and.w r3, r7, #0x0f0f0f0f
     eor.w r2, r8, r3
     eor.w r7, r4, r3, lsl #4
+    /* Rows 0 to 3: exchange fields of width 2. */
     eor.w r8, r6, r10, lsr #2
     and.w r4, r8, #0x33333333
     eor.w r3, r6, r4
@@ -453,30 +566,37 @@ pqlab_planes_scatter8_m4:
     and.w r10, r6, #0x33333333
     eor.w r4, r7, r10
     eor.w r6, r5, r10, lsl #2
+    /* Rows 0 to 1: exchange fields of width 1. */
     eor.w r7, r6, r8, lsr #1
     and.w r5, r7, #0x55555555
     eor.w r10, r6, r5
     eor.w r7, r8, r5, lsl #1
+    /* Spread row 0 over 2 rows. */
     and.w r6, r9, r7
     str.w r6, [r0]
     and.w r8, r9, r7, lsr #8
     str.w r8, [r0, #256]
+    /* Spread row 1 over 2 rows. */
     and.w r5, r9, r10
     str.w r5, [r0, #32]
     and.w r6, r9, r10, lsr #8
     str.w r6, [r0, #288]
+    /* Rows 2 to 3: exchange fields of width 1. */
     eor.w r7, r4, r3, lsr #1
     and.w r8, r7, #0x55555555
     eor.w r5, r4, r8
     eor.w r10, r3, r8, lsl #1
+    /* Spread row 2 over 2 rows. */
     and.w r6, r9, r10
     str.w r6, [r0, #64]
     and.w r7, r9, r10, lsr #8
     str.w r7, [r0, #320]
+    /* Spread row 3 over 2 rows. */
     and.w r4, r9, r5
     str.w r4, [r0, #96]
     and.w r3, r9, r5, lsr #8
     str.w r3, [r0, #352]
+    /* Rows 4 to 7: exchange fields of width 2. */
     eor.w r8, r1, r12, lsr #2
     and.w r6, r8, #0x33333333
     eor.w r10, r1, r6
@@ -485,26 +605,32 @@ pqlab_planes_scatter8_m4:
     and.w r5, r4, #0x33333333
     eor.w r3, r2, r5
     eor.w r8, r11, r5, lsl #2
+    /* Rows 4 to 5: exchange fields of width 1. */
     eor.w r1, r8, r7, lsr #1
     and.w r12, r1, #0x55555555
     eor.w r6, r8, r12
     eor.w r4, r7, r12, lsl #1
+    /* Spread row 4 over 2 rows. */
     and.w r2, r9, r4
     str.w r2, [r0, #128]
     and.w r11, r9, r4, lsr #8
     str.w r11, [r0, #384]
+    /* Spread row 5 over 2 rows. */
     and.w r5, r9, r6
     str.w r5, [r0, #160]
     and.w r1, r9, r6, lsr #8
     str.w r1, [r0, #416]
+    /* Rows 6 to 7: exchange fields of width 1. */
     eor.w r8, r3, r10, lsr #1
     and.w r7, r8, #0x55555555
     eor.w r12, r3, r7
     eor.w r2, r10, r7, lsl #1
+    /* Spread row 6 over 2 rows. */
     and.w r4, r9, r2
     str.w r4, [r0, #192]
     and.w r11, r9, r2, lsr #8
     str.w r11, [r0, #448]
+    /* Spread row 7 over 2 rows. */
     and.w r5, r9, r12
     str.w r5, [r0, #224]
     and.w r6, r9, r12, lsr #8

@@ -4,7 +4,8 @@ A generator is a module below this package with a function ``outputs() -> dict[s
 maps paths below the repository's root to their text. Other modules are helpers.
 
 Each back end has a package, and ``common`` has what they share. ``cortex_m3`` builds on
-``cortex_m4``; the others import ``common`` alone.
+``cortex_m4``; the others import ``common`` alone. Every routine must be described: see
+common/listing.py.
 """
 
 import importlib

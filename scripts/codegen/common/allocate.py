@@ -6,7 +6,7 @@ group of loads. Values are assigned once and have names such as ``v12``.
 
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from codegen.common.asm import Assembly
 
@@ -19,6 +19,7 @@ class Step:
     result: str | None
     sources: tuple[str, ...] = ()
     tail: str | int | None = None
+    comment: str = field(default="", compare=False)
 
 
 class Program:
@@ -26,14 +27,23 @@ class Program:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self._comment = ""
+
+    def comment(self, text: str) -> None:
+        """It rides on the next step, so no scheduler or allocator sees it."""
+        self._comment = text
+
+    def append(self, step: Step) -> None:
+        self.steps.append(replace(step, comment=self._comment))
+        self._comment = ""
 
     def compute(self, mnemonic: str, *sources: str, tail: str | int | None = None) -> str:
         result = f"v{len(self.steps)}"
-        self.steps.append(Step(mnemonic, result, sources, tail))
+        self.append(Step(mnemonic, result, sources, tail))
         return result
 
     def store(self, source: str, address: str) -> None:
-        self.steps.append(Step("str", None, (source,), address))
+        self.append(Step("str", None, (source,), address))
 
 
 @dataclass
@@ -45,6 +55,7 @@ class Line:
     sources: list[str]
     tail: str | int | None
     free: set[str]
+    comment: str = ""
 
 
 class Allocator:
@@ -73,6 +84,7 @@ class Allocator:
         for value, register in outputs.items():
             self._uses[value].append(len(steps) + (register not in self._bank))
         for index, step in enumerate(steps):
+            first = len(self._lines)
             if step.mnemonic == "ldr":
                 self._make_room_for_loads(steps, index)
             sources = [self._fetch(source, step.sources) for source in step.sources]
@@ -83,8 +95,11 @@ class Allocator:
                 assert self._uses[step.result], f"{step} is dead code"
                 result.append(self._claim(step.result, keep=()))
             self._emit(step.mnemonic, result, sources, step.tail)
+            self._lines[first].comment = step.comment
         self._deliver(outputs)
         for line in self._lines:
+            if line.comment:
+                self._asm.comment(line.comment)
             self._print(line)
 
     def _print(self, line: Line) -> None:

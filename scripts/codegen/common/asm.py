@@ -1,7 +1,9 @@
 """A writer of Thumb-2 assembly for the Cortex-M4 and M3.
 
 >>> asm = Assembly()
->>> with asm.function("pqlab_double_m4"):
+>>> contract = Contract("Doubles a number.", ["It wraps mod 2^32."], entry="r0 = the number.")
+>>> with asm.function("double", contract, {"r0": "the number"}):
+...     asm.comment("Add it to itself.")
 ...     asm("add", "r0", "r0", "r0")
 ...     asm("bx", "lr")
 >>> "    add.w r0, r0, r0" in asm.text()
@@ -12,6 +14,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal
+
+from codegen.common.listing import Architecture, Contract, Listing, Roles
+
+_THUMB = Architecture({"r": "r", "s": "s"}, ("r0", "r1", "r2", "r3"), word_bytes=4)
 
 # Mnemonics that also have a 16-bit encoding. They are written wide, so that every instruction stays
 # word-aligned: a run of misaligned wide instructions costs a cycle. Ask for "add.n" to override.
@@ -31,27 +37,21 @@ def at(base: str, offset: int = 0) -> str:
     return f"[{base}, #{offset}]" if offset else f"[{base}]"
 
 
-class Assembly:
+class Assembly(Listing):
     """One assembly file. Calling it appends an instruction; integer operands are immediates.
 
     `core` is the suffix of its kernels' names. Code for "m3" may use no DSP or FPU instruction.
     """
 
     def __init__(self, core: Literal["m4", "m3"] = "m4") -> None:
+        super().__init__(_THUMB, ".syntax unified", ".thumb")
         self.core = core
-        self._lines = ["    .syntax unified", "    .thumb"]
 
     def __call__(self, mnemonic: str, *operands: str | int) -> None:
         text = ", ".join(f"#{item}" if isinstance(item, int) else item for item in operands)
         ambiguous = mnemonic in _HAS_NARROW_FORM and not _ONLY_WIDE.fullmatch(f"{mnemonic} {text}")
         suffix = ".w" if ambiguous else ""
         self._lines.append(f"    {mnemonic}{suffix} {text}".rstrip())
-
-    def comment(self, text: str) -> None:
-        self._lines.append(f"    /* {text} */")
-
-    def label(self, name: str) -> None:
-        self._lines.append(f"{name}:")
 
     def constant(self, register: str, value: int | str) -> None:
         """Load a 32-bit number or the address of a symbol, without a literal pool."""
@@ -76,10 +76,14 @@ class Assembly:
             self("bne", "1b")
 
     @contextmanager
-    def function(self, name: str, *, exported: bool = True) -> Iterator[None]:
+    def function(
+        self, name: str, contract: Contract, roles: Roles, *, exported: bool = True
+    ) -> Iterator[None]:
         """A word-aligned function in a section of its own. The body must return by itself."""
+        start = len(self._lines) + 1
         self._begin(name, f'.text.{name}, "ax"', "function", exported)
-        yield
+        with self._described(name, contract, roles, start):
+            yield
         self._lines.append(f"    .size {name}, . - {name}")
 
     def words(self, name: str, values: Iterable[int], *, exported: bool = False) -> None:

@@ -9,7 +9,16 @@ from itertools import dropwhile, takewhile
 
 from codegen.common.allocate import Allocator, Line, Step
 from codegen.common.asm import Assembly, at
-from codegen.cortex_m4.keccak import CORE, LAST_ROUNDS, LOOP_ROUNDS, Rounds, write_rounds
+from codegen.common.listing import Roles
+from codegen.cortex_m4.keccak import (
+    CONTRACT,
+    CORE,
+    LAST_ROUNDS,
+    LOOP_ROUNDS,
+    ROLES,
+    Rounds,
+    write_rounds,
+)
 
 # As the Cortex-M4's ROWS: any order is correct, and this one was fastest in a search.
 ROWS = [
@@ -70,6 +79,7 @@ class StackAllocator(Allocator):
 def write_part(asm: Assembly, rounds: Rounds, count: int) -> None:
     """Takes the address of the part's constants in r1."""
     start, inputs, outputs = rounds.part(count, HANDOVER, IOTA)
+    asm.comment(f"Copy iota's next {2 * count} words to the frame.")
     for index in range(0, 2 * count, len(FREE)):
         registers = FREE[: 2 * count - index]
         for number, register in enumerate(registers):
@@ -85,7 +95,13 @@ def write_part(asm: Assembly, rounds: Rounds, count: int) -> None:
 
 def outputs() -> dict[str, str]:
     asm, rounds = Assembly("m3"), Rounds(ROWS)
-    with asm.function("pqlab_keccak_f1600_m3"):
+    roles: Roles = {
+        **ROLES,
+        "sp": (
+            f"{SPILLS} spilled words, {len(IOTA)} of iota's constants, and the address of the next"
+        ),
+    }
+    with asm.function("pqlab_keccak_f1600_m3", CONTRACT, roles):
         asm("push", "{r4-r11, lr}")
         asm("sub", "sp", "sp", 4 * len(FRAME))
         write_rounds(asm, rounds, write_part)

@@ -8,9 +8,11 @@ bracket wraps round to (x mod 2^15) c1 + h c0, which fits, so x's low limb is ne
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.common.ntt23_ring import MAX_TERMS, PRODUCT, RESULT, SUM, TRANSFORMED, N, Q, centred
-from codegen.cortex_m3.sweep import DATA, RETURN, SAVE, TABLE, Group, Ring, advance, sweep
+from codegen.cortex_m3.sweep import DATA, RETURN, ROLES, SAVE, TABLE, Group, Ring, advance, sweep
 
 RING = Ring(Q, 1753, N)
 MODULUS, QUOTIENT, SPARE = "r3", "r12", "lr"
@@ -45,6 +47,7 @@ def multiply(asm: Assembly, x: str) -> None:
 
 def reduce(asm: Assembly, x: str, *, centre: bool) -> None:
     """Takes away Q for every 2^23."""
+    asm.comment(f"{'Centre' if centre else 'Reduce'} {x}: take away Q for every 2^23.")
     if centre:
         asm("add", QUOTIENT, x, 2**22)
     asm("asr", QUOTIENT, QUOTIENT if centre else x, 23)
@@ -67,6 +70,7 @@ class Turn:
                 self._first += len(group.twiddles)
             self._group = group
             self._flush(keep=1)
+            self.asm.comment(group.comment)
             self.x = [name for name in VALUES if all(name != w[0] for w in self._waiting)][:4]
             for register, place in zip(self.x, group.places, strict=True):
                 self.asm("ldr", register, at(DATA, 4 * place))
@@ -111,14 +115,22 @@ def write_pass(asm: Assembly, groups: Sequence[Group], layers: Callable[[Turn], 
 
 
 def transform(
-    asm: Assembly, name: str, passes: Sequence[tuple[list[Group], Callable[[Turn], None]]]
+    asm: Assembly, name: str, passes: Sequence[tuple[str, list[Group], Callable[[Turn], None]]]
 ) -> None:
     twiddles = []
-    with asm.function(f"pqlab_ntt23_{name}_m3"):
+    roles: Roles = {
+        **ROLES,
+        MODULUS: "Q",
+        CONSTANTS: "a twiddle w, and two words that give w / Q to 30 bits",
+        VALUES: "in turn: a group of four coefficients, and one that waits to be stored",
+        (QUOTIENT, SPARE): "Barrett's quotient, and its low part",
+    }
+    with asm.function(f"pqlab_ntt23_{name}_m3", contracts.NTT23[name], roles):
         asm("push", SAVE)
         asm.constant(TABLE, f"pqlab_ntt23_{name}_twiddles_m3")
         asm.constant(MODULUS, Q)
-        for groups, layers in passes:
+        for title, groups, layers in passes:
+            asm.comment(f"{title}: Cooley-Tukey butterflies with Barrett products.")
             twiddles += write_pass(asm, groups, layers)
         asm("pop", RETURN)
     asm.words(f"pqlab_ntt23_{name}_twiddles_m3", (c for w in twiddles for c in constants(w)))
@@ -128,8 +140,10 @@ def forward(asm: Assembly) -> None:
     """The last pass reduces x0, which is all that its four outputs inherit."""
     growth = product_bound(10 * Q)
     assert Q + 8 * growth <= 10 * Q and 2**23 + 10 * 2**13 + 2 * growth <= TRANSFORMED
-    passes = [(RING.forward(blocks), two_layers) for blocks in (1, 4, 16)]
-    last = (RING.forward(64), lambda turn: two_layers(turn, reduced=True))
+    passes = [
+        (f"Layers {n} and {n + 1}", RING.forward(2 ** (n - 1)), two_layers) for n in (1, 3, 5)
+    ]
+    last = ("Layers 7 and 8", RING.forward(64), lambda turn: two_layers(turn, reduced=True))
     transform(asm, "forward", [*passes, last])
 
 
@@ -144,6 +158,7 @@ def inverse(asm: Assembly) -> None:
     def last_layers(turn: Turn) -> None:
         two_layers(turn, final=False)
         for index, x in enumerate(turn.x):
+            asm.comment(f"Twist and scale {x}.")
             turn.twiddle(3 + index)
             multiply(asm, x)
             reduce(asm, x, centre=True)
@@ -154,8 +169,13 @@ def inverse(asm: Assembly) -> None:
         replace(group, twiddles=(*group.twiddles, *(RING.twist(i, 2**32) for i in group.places)))
         for group in RING.inverse(64)
     ]
-    middle = [(RING.inverse(half), two_layers) for half in (4, 16)]
-    transform(asm, "inverse", [(RING.inverse(1), first_layers), *middle, (last, last_layers)])
+    passes: list[tuple[str, list[Group], Callable[[Turn], None]]] = [
+        ("Layers 1 and 2 of a cyclic transform", RING.inverse(1), first_layers),
+        ("Layers 3 and 4", RING.inverse(4), two_layers),
+        ("Layers 5 and 6", RING.inverse(16), two_layers),
+        ("Layers 7 and 8", last, last_layers),
+    ]
+    transform(asm, "inverse", passes)
 
 
 OUT, A, B = "r0", "r1", "r2"
@@ -164,6 +184,16 @@ LEFT = "r12"
 OPERANDS = VALUES[:4]
 TURNS = VALUES[4]
 REACH = 4  # polynomials that a load's offset covers
+PRODUCT_ROLES: Roles = {
+    MODULUS: "Q",
+    HIGH: f"the sum of ah bh, where ah is a / 2^{LIMB}",
+    MIDDLE: "that of ah b + a bh, mod 2^32",
+    LOW: "that of a b, mod 2^32",
+    OPERANDS: "operands",
+    TURNS: "counts turns",
+    LEFT: "a result, which waits to be stored until the next operands are loaded",
+    SPARE: "a limb",
+}
 
 
 def add_term(asm: Assembly, a: str, b: str, *, first: bool) -> None:
@@ -182,6 +212,9 @@ def add_term(asm: Assembly, a: str, b: str, *, first: bool) -> None:
 
 def reduce_limbs(asm: Assembly) -> None:
     """Leaves the sum / 2^32 in HIGH: Montgomery's steps of 13, 13 and 6 bits. 1 / 2^13 = -1023."""
+    asm.comment(
+        "Part the three limbs, and divide by 2^32 in Montgomery's steps of 13, 13 and 6 bits."
+    )
     asm("sub", MIDDLE, MIDDLE, HIGH, f"lsl #{LIMB + 1}")
     asm("sub", LOW, LOW, MIDDLE, f"lsl #{LIMB}")
     asm("sub", LOW, LOW, HIGH, f"lsl #{2 * LIMB}")
@@ -209,6 +242,7 @@ def product_loop(asm: Assembly, terms: int, *, accumulate: bool = False) -> None
     with asm.repeat(N // unroll, TURNS):
         moved = 0
         for index in range(unroll):
+            asm.comment(f"A coefficient: {terms} product{'s' * (terms > 1)}, in three sums.")
             starts = range(0, terms, 2)
             for number, start in enumerate(reversed(starts) if index % 2 else starts):
                 for pointer in (B, A) * (start // REACH != moved):
@@ -233,7 +267,7 @@ def product_loop(asm: Assembly, terms: int, *, accumulate: bool = False) -> None
 
 
 def products(asm: Assembly) -> None:
-    with asm.function("pqlab_ntt23_dot_m3"):
+    with asm.function("pqlab_ntt23_dot_m3", contracts.NTT23["dot"], PRODUCT_ROLES):
         asm("push", SAVE)
         asm("mov", TURNS, "r3")
         asm.constant(MODULUS, Q)
@@ -243,7 +277,9 @@ def products(asm: Assembly) -> None:
                 asm("bne", "3f")
             product_loop(asm, terms)
             asm.label("3")
-    with asm.function("pqlab_ntt23_multiply_add_m3"):
+    with asm.function(
+        "pqlab_ntt23_multiply_add_m3", contracts.NTT23["multiply_add"], PRODUCT_ROLES
+    ):
         asm("push", SAVE)
         asm.constant(MODULUS, Q)
         product_loop(asm, 1, accumulate=True)
@@ -251,9 +287,15 @@ def products(asm: Assembly) -> None:
 
 def combine(asm: Assembly) -> None:
     a, b = [f"r{n}" for n in range(4, 8)], [f"r{n}" for n in range(8, 12)]
-    with asm.function("pqlab_ntt23_combine_m3"):
+    roles: Roles = {
+        tuple(a): "four coefficients of a",
+        tuple(b): "four of b",
+        SPARE: "counts turns",
+    }
+    with asm.function("pqlab_ntt23_combine_m3", contracts.NTT23["combine"], roles):
         asm("push", SAVE)
         with asm.repeat(N // 4, SPARE):
+            asm.comment("Four coefficients.")
             for registers, pointer in ((a, "r0"), (b, "r1")):
                 for index, register in enumerate(registers):
                     asm("ldr", register, at(pointer, 4 * index))

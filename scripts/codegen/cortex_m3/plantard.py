@@ -11,13 +11,24 @@ from fractions import Fraction
 from itertools import groupby
 
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.cortex_m3.sweep import DATA, TABLE, Group, Ring, sweep
+from codegen.cortex_m3.sweep import ROLES as SWEEP_ROLES
 
 MODULUS, OFFSET, SPARE = "r3", "r12", "lr"
 TWIDDLES = ("r4", "r5", "r6")
 VALUES = ("r7", "r8", "r9", "r10", "r11")
 HALFWORD = 2**15
 HIGH = "asr #16"
+
+CONSTANT_ROLES: Roles = {MODULUS: "q", OFFSET: "the offset that rounds a fraction"}
+ROLES: Roles = {
+    **SWEEP_ROLES,
+    **CONSTANT_ROLES,
+    TWIDDLES: "a group's twiddles w, as 2^32 w / q",
+    VALUES: "in turn: a group of four coefficients, and one that waits to be stored",
+    SPARE: "the quotient of a reduction",
+}
 
 Layers = Callable[[Assembly, Sequence[str]], None]
 
@@ -98,12 +109,14 @@ class Layout:
 def write_pass(
     asm: Assembly,
     ring: Ring,
+    name: str,
     groups: Sequence[Group],
     layers: Layers,
     layout: Layout,
     per_turn: int = 4,
 ) -> list[int]:
     """Returns the words that the pass takes from TABLE."""
+    asm.comment(f"{name}, mod {ring.q}: Cooley-Tukey butterflies with Plantard's products.")
     count = len(groups[0].twiddles)
 
     def load_twiddles(run: int = 0) -> None:
@@ -118,6 +131,7 @@ def write_pass(
             if not held:
                 load_twiddles(run)
             for group in sharing:
+                asm.comment(group.comment)
                 x = free[:4]
                 for register, place in zip(x, group.places, strict=True):
                     asm("ldrsh", register, at(DATA, layout.stride * place + layout.read))

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.common.q3329 import CENTRED, OPERAND, ROOT, SCALE, Q
 from codegen.cortex_m3.plantard import (
+    CONSTANT_ROLES,
     HALFWORD,
+    ROLES,
     TWIDDLES,
     Layers,
     Layout,
@@ -29,6 +33,17 @@ Q_INVERSE, CONSTANT, LINEAR, SQUARE = "r4", "r5", "r6", "r7"
 A0, A1, B0, B1 = "r8", "r9", "r10", "r11"
 WEIGHT, END = at("sp"), at("sp", 4)
 
+PRODUCT_ROLES: Roles = {
+    **CONSTANT_ROLES,
+    Q_INVERSE: "1 / q mod 2^32",
+    CONSTANT: "the sum of a0 b0",
+    LINEAR: "that of a0 b1 + a1 b0",
+    SQUARE: "that of a1 b1",
+    (A0, A1, B0, B1): "a0, a1, b0 and b1; after the products, the root w and the end of the sum",
+    ROOT_AT: "the next root",
+    "sp": "the weight, and the end of the sum",
+}
+
 
 def halves(twiddles: Sequence[tuple[int, ...]]) -> list[Group]:
     """The layer that joins the two halves, a point at a time."""
@@ -36,8 +51,8 @@ def halves(twiddles: Sequence[tuple[int, ...]]) -> list[Group]:
     return [Group(*pair) for pair in zip(places, twiddles, strict=True)]
 
 
-def transform(asm: Assembly, name: str, passes: Sequence[tuple[list[Group], Layers]]) -> None:
-    with asm.function(f"pqlab_q3329_{name}_m3"):
+def transform(asm: Assembly, name: str, passes: Sequence[tuple[str, list[Group], Layers]]) -> None:
+    with asm.function(f"pqlab_q3329_{name}_m3", contracts.Q3329[name], ROLES):
         asm("push", SAVE)
         asm.constant(TABLE, f"pqlab_q3329_{name}_twiddles_m3")
         set_modulus(asm, Q)
@@ -49,8 +64,8 @@ def transform(asm: Assembly, name: str, passes: Sequence[tuple[list[Group], Laye
 def forward(asm: Assembly) -> None:
     assert OPERAND + 7 * CENTRED < HALFWORD
     first = halves([(RING.zeta(1),)] * 64)
-    later = [(RING.forward(blocks), two_layers) for blocks in (2, 8, 32)]
-    transform(asm, "forward", [(first, one_layer), *later])
+    later = [(f"Layers {n} and {n + 1}", RING.forward(2 ** (n - 1)), two_layers) for n in (2, 4, 6)]
+    transform(asm, "forward", [("Layer 1", first, one_layer), *later])
 
 
 def inverse(asm: Assembly) -> None:
@@ -72,12 +87,21 @@ def inverse(asm: Assembly) -> None:
             for i in range(64)
         ]
     )
-    middle = [(RING.inverse(half), two_layers) for half in (4, 16)]
-    transform(asm, "inverse", [(RING.inverse(1), first_layers), *middle, (last, last_layer)])
+    passes = [
+        ("Layers 1 and 2 of a cyclic transform", RING.inverse(1), first_layers),
+        ("Layers 3 and 4", RING.inverse(4), two_layers),
+        ("Layers 5 and 6", RING.inverse(16), two_layers),
+        ("Layer 7, then the twist and the scale", last, last_layer),
+    ]
+    transform(asm, "inverse", passes)
 
 
 def product_pair(asm: Assembly, rank: int, second: bool, weighted: bool) -> None:
     """A pair of coefficients. The second of every two takes the negative of the first's root."""
+    asm.comment(
+        f"A pair mod x^2 {'+' if second else '-'} w: the three sums, at rank "
+        f"{rank}{', from weight sum' * weighted}."
+    )
     place = 4 * second
     for term in range(rank):
         for register, pointer, index in ((A0, A, 0), (A1, A, 2), (B0, B, 0), (B1, B, 2)):
@@ -100,6 +124,10 @@ def product_pair(asm: Assembly, rank: int, second: bool, weighted: bool) -> None
                 fresh.remove(total)
             else:
                 asm("mla", total, a, b, total)
+    asm.comment(
+        "Reduce the sum of a1 b1, and multiply it by w. Then reduce the pair, which multiplies "
+        "it by F."
+    )
     asm("ldr", A0, at(ROOT_AT))
     if second:
         asm("ldr", A1, END)
@@ -113,6 +141,7 @@ def product_pair(asm: Assembly, rank: int, second: bool, weighted: bool) -> None
 def product_loops(asm: Assembly, rank: int) -> None:
     """Takes the flags of the weight, and returns."""
     check_sum(Q, (2 * rank * OPERAND + CENTRED) * HALFWORD)
+    asm.comment("One loop for a weight of 0, and one for any other.")
     asm("bne", "2f")
     for weighted in (False, True):
         asm.label("2" if weighted else "1")
@@ -135,7 +164,7 @@ def start_product(asm: Assembly) -> None:
 
 
 def products(asm: Assembly) -> None:
-    with asm.function("pqlab_q3329_multiply_m3"):
+    with asm.function("pqlab_q3329_multiply_m3", contracts.Q3329["multiply"], PRODUCT_ROLES):
         asm("push", SAVE)
         asm("ldrd", A0, A1, at("sp", 36))
         asm.constant(ROOT_AT, ROOTS)
@@ -145,7 +174,7 @@ def products(asm: Assembly) -> None:
         asm("add", A1, SUM, A1, "lsl #1")
         start_product(asm)
         product_loops(asm, 1)
-    with asm.function("pqlab_q3329_dot_m3"):
+    with asm.function("pqlab_q3329_dot_m3", contracts.Q3329["dot"], PRODUCT_ROLES):
         asm("push", SAVE)
         asm("ldr", A0, at("sp", 36))
         asm.constant(ROOT_AT, ROOTS)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.cortex_m4.pack23 import put
 from codegen.cortex_m4.round23 import (
     DATA,
@@ -22,6 +24,7 @@ from codegen.cortex_m4.round23 import (
 
 SCALE, HALF = "r12", "lr"
 POINT = 25
+QUOTIENT_ROLES: Roles = {SCALE: "2^32 / gamma2", HALF: f"what rounds a high part at bit {POINT}"}
 
 
 def each_gamma2(asm: Assembly, register: str) -> Iterator[int]:
@@ -43,12 +46,22 @@ def quotient(asm: Assembly, out: str, w: str) -> None:
 
 def pack_high(asm: Assembly) -> None:
     out, words, word, sign = "r0", "r1", "r2", "r3"
-    with asm.function("pqlab_round23_pack_high_m3"):
+    roles: Roles = {
+        word: "the word that is being filled",
+        sign: "44 if a high part is negative",
+        tuple(DATA): "eight coefficients",
+        **QUOTIENT_ROLES,
+    }
+    with asm.function("pqlab_round23_pack_high_m3", contracts.ROUND23["pack_high"], roles):
         asm("push", SAVE)
         for gamma2 in each_gamma2(asm, "r2"):
             with loop(asm, words):
                 for index in range(16):
                     if index % 8 == 0:
+                        asm.comment(
+                            f"Eight high parts, mod {44 if gamma2 == GAMMA2_88 else 16}, go into "
+                            "their fields."
+                        )
                         load(asm, words, DATA)
                     value = DATA[index % 8]
                     quotient(asm, value, value)
@@ -66,7 +79,16 @@ def pack_high(asm: Assembly) -> None:
 def low_exceeds(asm: Assembly) -> None:
     words, step, offset, count = "r0", "r1", "r2", "r3"
     spare, limit, *data = DATA
-    with asm.function("pqlab_round23_low_exceeds_m3"):
+    roles: Roles = {
+        step: "2 gamma2",
+        offset: "bound - 1",
+        count: "how many have failed",
+        spare: "a high part",
+        limit: "2 bound - 1",
+        tuple(data): "coefficients",
+        **QUOTIENT_ROLES,
+    }
+    with asm.function("pqlab_round23_low_exceeds_m3", contracts.ROUND23["low_exceeds"], roles):
         asm("push", SAVE)
         for _ in each_gamma2(asm, step):
             asm("b", "3f")
@@ -78,6 +100,9 @@ def low_exceeds(asm: Assembly) -> None:
         asm("mov", count, 0)
         with loop(asm, words):
             for size in (6, 5, 5):
+                asm.comment(
+                    f"Take the high parts from {size} coefficients, and count the failures."
+                )
                 load(asm, words, data[:size])
                 for w in data[:size]:
                     quotient(asm, spare, w)
@@ -91,7 +116,7 @@ def low_exceeds(asm: Assembly) -> None:
 
 def hints(asm: Assembly) -> None:
     bits = "r3"
-    with asm.function("pqlab_round23_hints_m3"):
+    with asm.function("pqlab_round23_hints_m3", contracts.ROUND23["hints"], QUOTIENT_ROLES):
         asm("push", SAVE)
         for _ in each_gamma2(asm, "r3"):
             asm("b", "3f")

@@ -12,10 +12,16 @@ from dataclasses import dataclass
 from itertools import groupby, product
 
 from codegen.common.asm import Assembly
+from codegen.common.listing import Roles
 from codegen.common.q3329 import reverse
 
 DATA, TABLE, COUNT = "r0", "r1", "r2"
 SAVE, RETURN = "{r4-r11, lr}", "{r4-r11, pc}"
+ROLES: Roles = {
+    DATA: "this turn's coefficients",
+    TABLE: "its twiddles",
+    COUNT: "counts turns, those of an inner loop in its top bits",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,10 @@ class Group:
 
     places: tuple[int, ...]
     twiddles: tuple[int, ...]
+
+    @property
+    def comment(self) -> str:
+        return f"Coefficients {', '.join(map(str, self.places))}."
 
 
 @dataclass(frozen=True)

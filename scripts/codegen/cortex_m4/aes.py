@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from codegen.common import aes_sbox
 from codegen.common.allocate import Allocator, Line, Program, Step
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Contract, Roles
 
 CORE = [*(f"r{number}" for number in range(13)), "lr"]
 STATE = CORE[4:12]
@@ -19,6 +20,27 @@ KEY_BYTES = 32
 LOOP_BYTES = 4 * KEY_BYTES  # the lag repeats after four rounds
 EVERY_BYTE = 0x01010101
 FIRST_ROTATION = 26  # takes the first pair of blocks to the last slot
+
+CONTRACT = Contract(
+    "Finishes eight blocks of AES-256, two at a time, from after the S-boxes of round 2. Two "
+    "blocks fill eight planes: bit 8 r + 2 s + j is row r and slot s of block j. ShiftRows is "
+    "left out until the end, so the state lags behind.",
+    [
+        "out: 128 bytes at any address.",
+        "early: 8 aligned words. keys: 13 round keys of 8 words each.",
+    ],
+)
+ROLES: Roles = {
+    tuple(STATE): "the eight planes, at the start of each pass and after it",
+    "r0-r3, r12, lr": "gates' results and pointers; within a pass, the planes too",
+    OUT: "where the next two blocks go",
+    EARLY: "early",
+    FIRST_KEYS: "keys",
+    LAST_KEY: "the address of the last round key",
+    KEYS: "that of this pass's first",
+    ROTATION: "the rotation that picks this pair of blocks from the early planes",
+    tuple(SPILL_SPACE): "spilled words",
+}
 
 
 class PointerAllocator(Allocator):
@@ -72,6 +94,7 @@ class Stretch(Program):
         ]
 
     def substitute(self) -> None:
+        self.comment(f"SubBytes: a circuit of {len(aes_sbox.GATES)} gates.")
         wires = dict(zip(aes_sbox.INPUTS, self.planes, strict=True))
         for result, left, operator, right in aes_sbox.GATES:
             mnemonic = {"^": "eor", "&": "and", "&~": "bic", "|": "orr"}[operator]
@@ -91,6 +114,7 @@ class Stretch(Program):
                 next_row = self.xor(next_row, part, its_right - right)
             return self.xor(x, next_row, right), next_row, right
 
+        self.comment(f"MixColumns, at a lag of {lag % 4}.")
         top = halves(self.planes[7])
         carry = overflow = top[0]
         for bit, x in enumerate(self.planes):
@@ -102,6 +126,7 @@ class Stretch(Program):
             carry = pairs
 
     def add_key(self, index: int) -> None:
+        self.comment("AddRoundKey.")
         for bits in (range(4), range(4, 8)):
             words = [self.compute("ldr", "keys", tail=KEY_BYTES * index + 4 * b) for b in bits]
             for bit, word in zip(bits, words, strict=True):
@@ -109,6 +134,7 @@ class Stretch(Program):
 
     def transpose(self) -> None:
         """Word 2 s + j becomes the column in slot s of block j."""
+        self.comment("Transpose the planes into columns.")
         x = self.planes
         for distance, mask in ((1, 0x55), (2, 0x33), (4, 0x0F)):
             for low in (index for index in range(8) if not index & distance):
@@ -120,12 +146,13 @@ class Stretch(Program):
 
     def store_blocks(self) -> None:
         """Makes up for a lag of 1. SEL takes rows 0 and 2 from its first operand."""
+        self.comment("Make up for the last ShiftRows, and store both blocks.")
         for block in range(2):
             x = [self.planes[2 * ((column - 1) % 4) + block] for column in range(4)]
             x = [self.compute("pkhbt", x[column], x[column - 2]) for column in range(4)]
             for column in range(4):
                 word = self.compute("sel", x[column], x[column - 3])
-                self.steps.append(Step("str", None, (word, "out"), 16 * block + 4 * column))
+                self.append(Step("str", None, (word, "out"), 16 * block + 4 * column))
         self.planes = []
 
     def write(self, asm: Assembly, inputs: Mapping[str, str], kept: Mapping[str, str]) -> None:
@@ -137,6 +164,7 @@ class Stretch(Program):
 
 def second_round(asm: Assembly) -> None:
     """Takes this pair's two bits of each byte of the early planes into the last slot."""
+    asm.comment("Round 2: take the next two blocks from the early planes.")
     asm("vmov", "r1", EARLY)
     asm("vmov", "r2", ROTATION)
     asm("ldm", "r1", f"{{{STATE[0]}-{STATE[-1]}}}")
@@ -152,6 +180,7 @@ def second_round(asm: Assembly) -> None:
 
 def late_rounds(asm: Assembly) -> None:
     """Four rounds to a pass. The last leaves before its final MixColumns, with r0 at the key."""
+    asm.comment("Rounds 3 to 14, four to a pass.")
     asm.label("2")
     code = Stretch()
     for index in range(4):
@@ -160,6 +189,7 @@ def late_rounds(asm: Assembly) -> None:
         code.add_key(index)
         code.substitute()
     code.write(asm, {"keys": KEYS}, {"keys": KEYS})
+    asm.comment("Round 14 has no MixColumns.")
     asm("vmov", "r0", KEYS)
     asm("vmov", "r1", LAST_KEY)
     asm("add", "r0", "r0", LOOP_BYTES)
@@ -186,7 +216,7 @@ def finish_pair(asm: Assembly) -> None:
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    with asm.function("pqlab_aes_late_rounds_m4"):
+    with asm.function("pqlab_aes_late_rounds_m4", CONTRACT, ROLES):
         asm("push", "{r4-r11, lr}")
         asm("vmov", OUT, EARLY, "r0", "r1")
         asm("add", "r3", "r2", 3 * LOOP_BYTES)
@@ -203,6 +233,7 @@ def outputs() -> dict[str, str]:
         asm("add", "r0", "r0", 2)
         asm("cmp", "r0", FIRST_ROTATION + 8)
         asm("bne", "1b")
+        asm.comment("Wipe the registers.")
         for register in ("r1", "r2", "r3", "r12"):
             asm("mov", register, 0)
         for register in SPILL_SPACE:

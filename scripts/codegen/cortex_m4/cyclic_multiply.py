@@ -8,6 +8,7 @@ denominators divide 8 times an odd number: the split gives 8 times the result, h
 from fractions import Fraction
 
 from codegen.common.asm import Assembly
+from codegen.common.listing import Contract
 from codegen.cortex_m4.toeplitz import PACKED176, PACKED208, STACK, Product
 from codegen.cortex_m4.toeplitz_columns import Column, Place, columns
 from codegen.cortex_m4.toeplitz_frame import (
@@ -19,7 +20,7 @@ from codegen.cortex_m4.toeplitz_frame import (
     multiplier,
     zero_tail,
 )
-from codegen.cortex_m4.toeplitz_toom import INFINITY, ZERO, Halfwords, Point, Toom
+from codegen.cortex_m4.toeplitz_toom import INFINITY, ZERO, Halfwords, Point, Toom, named
 
 LENGTH = 864
 LOST_BITS = 3
@@ -40,7 +41,7 @@ class Cyclic:
     def __init__(self, degree: int, bits: int, product: Product) -> None:
         assert bits + LOST_BITS <= 16
         assert degree <= TOOM.ways * product.size <= LENGTH
-        self.degree, self.product = degree, product
+        self.degree, self.bits, self.product = degree, bits, product
         self.block_bytes = 2 * product.size
         self.matrices = STACK + product.workspace_bytes
         spare = self.block(self.matrices, TOOM.matrix_blocks)
@@ -75,12 +76,14 @@ class Cyclic:
             return column.read(self.circulant_block(index))
 
         for index, value in TOOM.split_matrix(Halfwords(column), read):
-            column.write(self.block(self.matrices, index), value)
+            column.write(
+                self.block(self.matrices, index), value, f"block {index} of the split matrix"
+            )
 
     def split_vector(self, column: Column) -> None:
         blocks = [column.read(place) for place in self.inputs]
         for point, value in TOOM.split_vector(Halfwords(column), blocks):
-            column.write(self.vectors[point], value)
+            column.write(self.vectors[point], value, f"the vector at {named(point)}")
 
     def join(self, column: Column) -> None:
         shifts = {point: int(scale(point)) for point in (ZERO, INFINITY)}
@@ -95,18 +98,32 @@ class Cyclic:
             return column.compute("pkhbt", *lanes, tail="lsl #16")
 
         for index, value in enumerate(TOOM.join(Halfwords(column), product, shifts)):
-            column.write(self.block(OUT, index), column.compute("lsr", value, tail=LOST_BITS))
+            exact = column.compute("lsr", value, tail=LOST_BITS)
+            column.write(self.block(OUT, index), exact, f"block {index} of the result")
 
     def write(self, asm: Assembly) -> None:
         words = self.product.size // 2
-        with multiplier(asm, f"pqlab_cyclic{self.degree}_multiply_m4", self.frame_bytes):
+        contract = Contract(
+            f"out = a b in NTRU's ring, mod 2^{self.bits} and x^{self.degree} - 1. A four-way "
+            "Toom split of a's circulant matrix leaves seven Toeplitz products of size "
+            f"{self.product.size}.",
+            [
+                f"A polynomial has {LENGTH} halfwords, is aligned to 16 bytes, and is zero from "
+                f"{self.degree} on.",
+                f"Before that, bits from {self.bits} up are arbitrary, in and out.",
+            ],
+        )
+        with multiplier(asm, f"pqlab_cyclic{self.degree}_multiply_m4", contract, self.frame_bytes):
+            asm.comment("Copy a's end and start side by side, for the blocks that wrap around.")
             self.copy_seam(asm)
-            for split in (self.split_matrix, self.split_vector):
-                with columns(asm, words, SPARE_FPU) as column:
-                    split(column)
+            with columns(asm, "Split the matrix of a", words, SPARE_FPU) as column:
+                self.split_matrix(column)
+            with columns(asm, "Evaluate b", words, SPARE_FPU) as column:
+                self.split_vector(column)
             for point in TOOM.points:
+                asm.comment(f"The product at {named(point)}.")
                 self.product.call(asm, self.matrix(point), self.matrix(point), self.vectors[point])
-            with columns(asm, words, SPARE_FPU) as column:
+            with columns(asm, "Join the products", words, SPARE_FPU) as column:
                 self.join(column)
             zero_tail(asm, self.degree, LENGTH)
 

@@ -7,6 +7,7 @@ F: one register hands out the bits that the tile below lost, and collects those 
 from collections.abc import Callable
 
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Contract, Roles
 
 STEPS, UNROLLED = 16, 4
 CARRIES, SWAPS, FACTORS, ADDEND, FLIP, COUNTER = "r8", "r9", "r10", "r11", "r12", "lr"
@@ -50,26 +51,55 @@ def step_mod3(asm: Assembly) -> None:
 
 def jump(asm: Assembly, modulus: int, step: Callable[[Assembly], None]) -> None:
     pointer, end, swaps = (at("sp", offset) for offset in (0, 4, 8))
-    with asm.function(f"pqlab_invert_mod{modulus}_jump_m4"):
+    contract = Contract(
+        f"Takes {STEPS} division steps mod {modulus}, already decided, on the state from `at` to "
+        "`end`.",
+        [
+            "The state is aligned words, taken in tiles of eight: at least one, and until `end` "
+            "is reached.",
+            "swaps: a bit for each step from the top down, the same in both halves.",
+            "factors: two bits for each step from the top down.",
+        ],
+    )
+    roles: Roles = {
+        tuple(TILE): "a tile: "
+        + (
+            "words of F and G in turn"
+            if modulus == 2
+            else "two columns, each F's nonzero and negative bits and then G's"
+        ),
+        CARRIES: "the bits that F's shifts carry from one tile into the next",
+        SWAPS: "swaps, whose next bit goes to the GE flags",
+        FACTORS: "factors, rotated so that the next bit is on top",
+        ADDEND: "what is added to G; between tiles, their address",
+        FLIP: "the signs of G that change; between tiles, end" if modulus == 3 else "end",
+        COUNTER: f"counts runs of {UNROLLED} steps",
+    }
+    with asm.function(f"pqlab_invert_mod{modulus}_jump_m4", contract, roles):
         asm("push", "{r0-r2, r4-r11, lr}")
         asm("mov", ADDEND, "r0")
         asm("mov", FACTORS, "r3")
         asm("mov", CARRIES, 0)
         asm("mov", SWAPS, "r2")
         asm.label("1")
+        asm.comment("Load a tile.")
         asm("mov", COUNTER, STEPS // UNROLLED)
         asm("ldm", ADDEND, "{r0-r7}")
         asm("adds", CARRIES, CARRIES, CARRIES)
         asm.label("2")
         for _ in range(UNROLLED):
+            asm.comment(
+                "A step: add a multiple of F to G, take the old G for F on a swap, and move F up."
+            )
             asm("uadd16", SWAPS, SWAPS, SWAPS)
             step(asm)
-        asm.comment("this count leaves the carry flag alone")
+        asm.comment("This count leaves the carry flag alone.")
         asm("sub", COUNTER, COUNTER, 1)
         asm("teq", COUNTER, 0)
         asm("bne", "2b")
         if modulus == 2:
             asm("lsl", CARRIES, CARRIES, 32 - STEPS)
+        asm.comment("Store the tile.")
         asm("ldr", ADDEND, pointer)
         asm("ldr", FLIP, end)
         asm("ldr", SWAPS, swaps)

@@ -15,6 +15,7 @@ from itertools import count
 
 from codegen.common.allocate import Allocator, Program, Step
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import REST, Contract, Roles
 
 Q = 4591
 BARRETT = round(2**32 / Q)
@@ -32,6 +33,8 @@ def reduced_bound(bound: int) -> int:
 ENTRY_BOUND = reduced_bound(2**31)
 assert BLOCK * ENTRY_BOUND < 2**15, "three levels of sums must fit a halfword"
 assert 2 * BLOCK * TAPS * ENTRY_BOUND**2 < 2**31, "a filter's result must fit a word"
+ENTRIES = f"An entry is an aligned word: a halfword of F and one of G, each within {ENTRY_BOUND}."
+SAMPLES = f"A block has {STREAMS} samples, each an input word and an output word."
 
 
 def registers(first: int) -> list[str]:
@@ -41,7 +44,25 @@ def registers(first: int) -> list[str]:
 def step(asm: Assembly) -> None:
     pointer, end, pivots, rotation = "r0", "r1", "r2", "r3"
     word, below, out, quotient, modulus, barrett = "r4", "r5", "r6", "r7", "r12", "lr"
-    with asm.function("pqlab_invert_mod4591_step_m4"):
+    contract = Contract(
+        f"One division step mod {Q}, on the entries from `at` to `end`. With the pivots f0 and "
+        "g0, G becomes g0 F - f0 G, and F becomes x F or, on a swap, x times the old G.",
+        [
+            ENTRIES,
+            "It takes groups of four entries, at least one, and reads one entry more.",
+            "rotation is 16 to swap, and else 0.",
+        ],
+    )
+    roles: Roles = {
+        pointer: "the next entry",
+        word: "its value",
+        below: "in its low half, the F that moves up into it",
+        out: "the new entry",
+        quotient: "Barrett's quotient",
+        modulus: f"q = {Q}",
+        barrett: "2^32 / q",
+    }
+    with asm.function("pqlab_invert_mod4591_step_m4", contract, roles):
         asm("push", "{r4-r7, lr}")
         asm("movw", modulus, Q)
         asm.constant(barrett, BARRETT)
@@ -49,6 +70,9 @@ def step(asm: Assembly) -> None:
         asm("ldr", word, at(pointer))
         asm.label("1")
         for _ in range(4):
+            asm.comment(
+                "An entry: g0 F - f0 G, reduced by Barrett's method, beside the F from below."
+            )
             asm("smusdx", out, word, pivots)
             asm("smmulr", quotient, out, barrett)
             asm("mls", out, quotient, modulus, out)
@@ -63,6 +87,7 @@ def step(asm: Assembly) -> None:
 
 def split_taps(program: Program, taps: Sequence[str], stream: int = 0) -> None:
     if len(taps) == 1:
+        program.comment(f"The tap of filter {stream}.")
         program.store(taps[0], at("r0", FILTER_BYTES * stream))
         return
     low, high = taps[: len(taps) // 2], taps[len(taps) // 2 :]
@@ -76,7 +101,13 @@ def load_taps(asm: Assembly) -> None:
     program = Program()
     taps = [program.compute("ldr", tail=at("r1", 4 * index)) for index in range(BLOCK)]
     split_taps(program, taps)
-    with asm.function("pqlab_invert_mod4591_taps_m4"):
+    contract = Contract(
+        f"Splits a block of a row of the jump's matrix into one tap of each of {STREAMS} filters, "
+        "by three levels of sums.",
+        [ENTRIES, f"The taps lie {FILTER_BYTES} bytes apart. Out: within {BLOCK * ENTRY_BOUND}."],
+    )
+    roles: Roles = {REST: "entries and their sums"}
+    with asm.function("pqlab_invert_mod4591_taps_m4", contract, roles):
         asm("push", SAVED)
         Allocator(asm, registers(2), [], {}).write(program)
         asm("pop", RESTORED)
@@ -98,7 +129,9 @@ class Splitter:
 
     def split(self, diagonals: Sequence[str]) -> None:
         if len(diagonals) == 1:
-            self.program.store(diagonals[0], at("r0", 8 * next(self.streams)))
+            stream = next(self.streams)
+            self.program.comment(f"The input of filter {stream}.")
+            self.program.store(diagonals[0], at("r0", 8 * stream))
             return
         half = (len(diagonals) + 1) // 4
         self.split(diagonals[half:-half])
@@ -120,6 +153,7 @@ class Splitter:
 
 
 def repeat_until_end(asm: Assembly, sample: str, entries: str) -> None:
+    asm.comment("On to the next block.")
     asm("add", sample, sample, SAMPLE_BYTES)
     asm("vmov", "lr", "s0")
     asm("add", entries, entries, 4 * BLOCK)
@@ -134,7 +168,23 @@ def begin_blocks(asm: Assembly, entries: str) -> None:
 
 
 def split(asm: Assembly) -> None:
-    with asm.function("pqlab_invert_mod4591_split_m4"):
+    contract = Contract(
+        f"Splits the Toeplitz matrix of each block of {BLOCK} entries into the inputs of "
+        f"{STREAMS} filters, by three levels of differences.",
+        [
+            ENTRIES,
+            SAMPLES,
+            "blocks is at least 1. It also reads the seven entries before `in`. Out: within "
+            f"{BLOCK * ENTRY_BOUND}.",
+        ],
+    )
+    roles: Roles = {
+        "r0": "this block's samples",
+        "r1": "its entries",
+        tuple(registers(2)): "entries and their differences",
+        "s0": "the end of the entries",
+    }
+    with asm.function("pqlab_invert_mod4591_split_m4", contract, roles):
         begin_blocks(asm, "r1")
         asm.label("1")
         Allocator(asm, registers(2), [], {}).write(Splitter().split_block())
@@ -146,7 +196,27 @@ def filter_streams(asm: Assembly) -> None:
     """Filters in transposed form: a word goes into all the sums that it is part of at once."""
     sample, taps, sums, word, out = "r0", registers(1)[:TAPS], registers(7)[:5], "r12", "lr"
     at_sums, end, rewind, entry = "s0", "s1", "s2", "s3"
-    with asm.function("pqlab_invert_mod4591_filter_m4"):
+    contract = Contract(
+        f"Runs each of {STREAMS} filters of {TAPS} taps over its samples, and keeps its open sums "
+        "for the next call.",
+        [
+            SAMPLES,
+            f"blocks is 1 to {CHUNK}, and it reads one more.",
+            f"Out: within {2 * BLOCK * TAPS * ENTRY_BOUND**2}, which fits a word.",
+        ],
+    )
+    roles: Roles = {
+        sample: "this filter's next output",
+        tuple(taps): "its taps",
+        tuple(sums): "its open sums",
+        word: "an input",
+        out: "an output; between filters, their address",
+        at_sums: "where the open sums are kept",
+        end: "the end of the filters",
+        rewind: "the distance back to the next filter's first sample",
+        entry: "where to enter the unrolled blocks",
+    }
+    with asm.function("pqlab_invert_mod4591_filter_m4", contract, roles):
         asm("push", SAVED)
         asm("addw", "r3", "r1", STREAMS * FILTER_BYTES)
         asm("vmov", end, "r3")
@@ -161,6 +231,7 @@ def filter_streams(asm: Assembly) -> None:
         asm("vmov", entry, "r3")
         asm("mov", out, "r1")
         asm.label("1")
+        asm.comment("Load a filter, and jump to the code of the first block.")
         asm("ldm", f"{out}!", f"{{{taps[0]}-{taps[-1]}}}")
         asm("ldm", out, f"{{{sums[0]}-{sums[-1]}}}")
         asm("vmov", word, rewind)
@@ -170,14 +241,15 @@ def filter_streams(asm: Assembly) -> None:
         asm("vmov", out, entry)
         asm("mov.n", "pc", out)
         asm("nop.n")
-        asm.comment("32 bytes for each block")
-        for _ in range(CHUNK):
+        for left in reversed(range(CHUNK)):
+            asm.comment(f"A block, with {left} to follow: 32 bytes of code.")
             for result, tap, addend in zip([out, *sums], taps, sums, strict=False):
                 asm("smlad", result, word, tap, addend)
             asm("smuad", sums[-1], word, taps[-1])
             asm("ldr", word, at(sample, SAMPLE_BYTES - 4))
             asm("str", out, at(sample), SAMPLE_BYTES)
         asm.label("2")
+        asm.comment("Keep the open sums.")
         asm("vmov", out, at_sums)
         asm("vmov", word, end)
         asm("stm", f"{out}!", f"{{{sums[0]}-{sums[-1]}}}")
@@ -204,10 +276,23 @@ def join(asm: Assembly) -> None:
     program, barrett = Program(), "r2"
     modulus = program.compute("movw", tail=Q)
     for index, value in joined(program, BLOCK, count()):
+        program.comment(f"Reduce entry {index} by Barrett's method.")
         quotient = program.compute("smmulr", value, tail=barrett)
         rest = program.compute("mls", quotient, modulus, value)
-        program.steps.append(Step("strh", None, (rest,), at("r0", 4 * index)))
-    with asm.function("pqlab_invert_mod4591_join_m4"):
+        program.append(Step("strh", None, (rest,), at("r0", 4 * index)))
+    contract = Contract(
+        f"Joins the outputs of {STREAMS} filters into each block's {BLOCK} values of F or of G, "
+        f"by three levels of sums, and reduces them mod {Q}.",
+        [SAMPLES, "blocks is at least 1.", f"Out: every other halfword, within {ENTRY_BOUND}."],
+    )
+    roles: Roles = {
+        "r0": "this block's results",
+        "r1": "its samples",
+        barrett: "2^32 / q",
+        "s0": "the end of the results",
+        REST: "q, outputs and their sums",
+    }
+    with asm.function("pqlab_invert_mod4591_join_m4", contract, roles):
         begin_blocks(asm, "r0")
         asm.constant(barrett, BARRETT)
         asm.label("1")

@@ -19,6 +19,7 @@ from itertools import combinations, product
 from codegen.common.allocate import Allocator, Program
 from codegen.common.asm import Assembly, at
 from codegen.common.fips202 import ROUNDS, rho_offsets, rotate_lane
+from codegen.common.listing import Contract, Roles
 
 FIRST_ROUNDS, LOOP_ROUNDS, LAST_ROUNDS = 1, 4, 3
 RHO = rho_offsets()
@@ -42,6 +43,21 @@ SPILL_SPACE = [f"s{number}" for number in range(15)]
 TABLE = "s15"  # points to the next constants of iota, which go to s16 and up
 # Where the parities of both halves, the held word and the waiting store pass between the parts.
 HANDOVER = [*CORE[2:7], *SPILL_SPACE[:5], *CORE[7:9]]
+
+CONTRACT = Contract(
+    "Keccak-f[1600] (FIPS 202, section 3), in place. Rho and pi take no instruction: a word "
+    "carries the rotation that it is owed, and the results of chi overwrite its inputs. The last "
+    "round leaves every word settled and in its place.",
+    ["state: 25 lanes of any bits, each an aligned word of its even bits and one of its odd bits."],
+)
+ROLES: Roles = {
+    "r0": "state",
+    tuple(CORE): (
+        "words of the state, theta's effects and the columns' parities, allocated anew in each "
+        "round"
+    ),
+    "r1": "before and after a run of rounds, the address of iota's next constants",
+}
 
 Position = tuple[int, int, int]  # x, y, half (0: even bits, 1: odd bits)
 Column = tuple[int, int]  # x, half
@@ -82,6 +98,14 @@ def fewest_to_settle(debts: Sequence[int]) -> tuple[int, ...]:
     )
 
 
+def _round_name(count: int, number: int) -> str:
+    """That of round `number` of the part that has `count`."""
+    if count == LOOP_ROUNDS:
+        rounds = range(FIRST_ROUNDS + number, ROUNDS - LAST_ROUNDS, count)
+        return f"Rounds {', '.join(map(str, rounds))}"
+    return f"Round {number if count == FIRST_ROUNDS else ROUNDS - count + number}"
+
+
 class Rounds:
     """Builds round after round."""
 
@@ -91,6 +115,7 @@ class Rounds:
         self.state: dict[Position, Word] = dict(HOMES)
         self._held: dict[str, str] = {}  # by cell
         self._pending: tuple[str, str] | None = None
+        self.program.comment("Theta: the parities of the columns. From here on, chi keeps them up.")
         self._parities = {
             (x, half): reduce(self._xor, self._load(self.state[x, y, half] for y in range(5)))
             for half, x in product((1, 0), range(5))
@@ -111,6 +136,7 @@ class Rounds:
         inputs = {} if first else dict(zip(self.live_values(), handover, strict=True))
         inputs |= {f"iota{index}": iota[index] for index in range(2 * count)}
         for number in range(count):
+            self.program.comment(f"{_round_name(count, number)}. Theta: the effect on each column.")
             self.round(number, last=final and number == count - 1)
         return start, inputs, {} if final else dict(zip(self.live_values(), handover, strict=True))
 
@@ -173,6 +199,8 @@ class Rounds:
         last: bool,
     ) -> None:
         """A half-row, in an order that lets the inputs of chi arrive late and leave early."""
+        steps = "theta, rho, pi, chi and iota" if y == 0 else "theta, rho, pi and chi"
+        self.program.comment(f"Row {y}, {('even', 'odd')[half]} bits: {steps}.")
         moves = [rho_pi(x, y, half) for x in range(5)]
         cells = [old[place].rotated(amount) for place, amount in moves]
         thetas = [effects[x, source].rotated(amount) for (x, _, source), amount in moves]
@@ -222,6 +250,7 @@ def write_part(asm: Assembly, rounds: Rounds, count: int) -> None:
     """Takes the address of the part's constants in r1."""
     iota = [f"s{16 + index}" for index in range(2 * count)]
     start, inputs, outputs = rounds.part(count, HANDOVER, iota)
+    asm.comment(f"Fetch iota's next {2 * count} words.")
     asm("vldm", "r1!", f"{{s16-s{15 + 2 * count}}}")
     asm("vmov", TABLE, "r1")
     Allocator(asm, CORE, SPILL_SPACE, inputs).write(rounds.program, start, outputs)
@@ -248,7 +277,13 @@ def write_rounds(
 def outputs() -> dict[str, str]:
     asm, rounds = Assembly(), Rounds()
     saved = f"{{s16-s{15 + 2 * LOOP_ROUNDS}}}"
-    with asm.function("pqlab_keccak_f1600_m4"):
+    roles: Roles = {
+        **ROLES,
+        tuple(SPILL_SPACE): "spilled words",
+        TABLE: "keeps the address of iota's next constants",
+        saved: "iota's constants for this run of rounds",
+    }
+    with asm.function("pqlab_keccak_f1600_m4", CONTRACT, roles):
         asm("push", "{r4-r11, lr}")
         asm("vpush", saved)
         write_rounds(asm, rounds, write_part)

@@ -6,6 +6,7 @@ five exchanges of the bit that selects the word with another: 18 instructions a 
 """
 
 from codegen.common.asm import Assembly, at, for_both_cores
+from codegen.common.listing import Contract, Roles
 
 DISTANCES = (8, 4, 2, 1)
 LOW, HIGH, SPARE = "r3", "r12", "r4"
@@ -55,6 +56,11 @@ def lane_m3(asm: Assembly, *, absorb: bool) -> None:
 
 def lane(asm: Assembly, *, absorb: bool) -> None:
     """Stores the second word of the result, and leaves the first in SPARE."""
+    asm.comment(
+        "Part a lane's even and odd bits, and add them."
+        if absorb
+        else "Merge a lane's even and odd bits."
+    )
     if asm.core == "m3":
         lane_m3(asm, absorb=absorb)
     elif absorb:
@@ -84,16 +90,36 @@ def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
         lane(asm, absorb=absorb)
 
     saved = "r4-r6" if absorb else "r4"
-    with asm.function(name):
+    contract = Contract(
+        "XORs bytes in the standard's order into Keccak lanes."
+        if absorb
+        else "Writes Keccak lanes as bytes in the standard's order.",
+        [
+            "A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at "
+            "any address.",
+            "lanes may be 0.",
+        ],
+    )
+    roles: Roles = {
+        "r0": "where the waiting word goes",
+        "r1": "the next lane to read",
+        "r2": "counts the lanes",
+        (LOW, HIGH): "the two words of a lane",
+        SPARE: "the bits that trade places; between lanes, a first word that waits to be stored",
+        (OLD_LOW, OLD_HIGH): "the state's lane",
+    }
+    with asm.function(name, contract, roles):
         asm("subs.n", "r2", 1)
         asm("it", "cc")
         asm("bxcc", "lr")
         asm("push.n", f"{{{saved}, lr}}")
+        asm.comment("The first lane.")
         load(asm, absorb=absorb, ahead=0)
         lane(asm, absorb=absorb)
         asm("subs.n", "r2", UNROLL)
         asm("bcs.n", "3f")
         asm.label("1")
+        asm.comment("The last lanes, one at a time.")
         asm("adds.n", "r2", UNROLL)
         asm("beq.n", "4f")
         asm.label("2")
@@ -104,6 +130,7 @@ def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
         asm("str.n", SPARE, at("r0"))
         asm("pop.n", f"{{{saved}, pc}}")
         asm.label("3")
+        asm.comment(f"{UNROLL} lanes at a time.")
         for _ in range(UNROLL):
             next_lane()
         asm("subs", "r2", "r2", UNROLL)

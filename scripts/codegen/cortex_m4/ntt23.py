@@ -12,8 +12,10 @@ The bound of every word is tracked beside the code, for the worst input of kerne
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from codegen.common import contracts
 from codegen.common import ntt23_ring as ring
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.common.ntt23_ring import N, Q, centred, montgomery_form, root
 
 WORDS, TABLE, MODULUS, SPARE = "r0", "r1", "r2", "r3"
@@ -33,6 +35,7 @@ class Pass:
     """`compute(store, index)` writes group `index` of a block. It stores three outputs by their
     place in the group, and leaves the fourth, the one at place 3, in SPARE."""
 
+    comment: str
     stride: int
     twiddles: tuple[str, ...]
     compute: Callable[[Store, int], None]
@@ -49,6 +52,7 @@ def body(asm: Assembly, step: Pass) -> None:
     for number in range(GROUPS_IN_BODY):
         block, index = divmod(number, stride)
         places = [at(WORDS, 4 * (4 * stride * block + index + stride * i)) for i in range(4)]
+        asm.comment(f"Group {number} of {GROUPS_IN_BODY}.")
         if index == 0 and stride <= GROUPS_IN_BODY:
             load_twiddles(asm, step)
         for register, place in zip(GROUP, places, strict=True):
@@ -74,7 +78,7 @@ def load_twiddles(asm: Assembly, step: Pass) -> None:
 
 def write_pass(asm: Assembly, step: Pass) -> None:
     """Leaves WORDS as it found it."""
-    asm.comment(f"stride {step.stride}")
+    asm.comment(f"{step.comment}, on groups of four words that lie {step.stride} apart.")
     asm.label("1")
     if step.stride > GROUPS_IN_BODY:
         load_twiddles(asm, step)
@@ -95,9 +99,21 @@ def write_pass(asm: Assembly, step: Pass) -> None:
     asm("sub", WORDS, WORDS, 4 * N)
 
 
-def transform(asm: Assembly, name: str, passes: list[Pass], table: list[int]) -> None:
+def transform(
+    asm: Assembly, direction: str, twiddles: Roles, passes: list[Pass], table: list[int]
+) -> None:
+    name = f"pqlab_ntt23_{direction}_m4"
     asm.words(f"{name}_twiddles", table)
-    with asm.function(name):
+    roles: Roles = {
+        WORDS: "this turn's words",
+        TABLE: "the next twiddles",
+        MODULUS: "Q",
+        SPARE: "part of a product; between groups, an output that waits to be stored",
+        GROUP: "a group of four words",
+        **twiddles,
+        END: "the end of the polynomial",
+    }
+    with asm.function(name, contracts.NTT23[direction], roles):
         asm("push", "{r4-r11, lr}")
         asm.constant(TABLE, f"{name}_twiddles")
         asm.constant(MODULUS, Q)
@@ -134,16 +150,22 @@ def forward(asm: Assembly, limit: int = Q) -> None:
         asm("rsb", SPARE, b, a, "lsl #1")
 
     strides = (64, 16, 4, 1)
-    table = []
-    for stride in strides:
+    table, passes = [], []
+    for number, stride in enumerate(strides):
         for block in blocks(stride):
             for index in (block, 2 * block, 2 * block + 1):
                 table += ring.barrett_pair(root(index))
         for _ in range(2):
             limit += ring.barrett_bound(limit)
+        layers = f"Layers {2 * number + 1} and {2 * number + 2}"
+        comment = (
+            f"{layers} leave at most {contracts.in_units_of_q(limit, Q)}: Cooley-Tukey "
+            "butterflies with Barrett products"
+        )
+        passes.append(Pass(comment, stride, TWIDDLES, compute))
     assert limit <= ring.TRANSFORMED
-    passes = [Pass(stride, TWIDDLES, compute) for stride in strides]
-    transform(asm, "pqlab_ntt23_forward_m4", passes, table)
+    twiddles: Roles = {TWIDDLES: "a block's three twiddles w, each followed by 2^32 w / Q"}
+    transform(asm, "forward", twiddles, passes, table)
 
 
 def inverse_twiddles(block: int) -> list[int]:
@@ -193,10 +215,12 @@ def inverse(asm: Assembly, limit: int = ring.SUM) -> None:
             asm("add", d, SPARE, b)
             asm("sub", b, SPARE, b)
             if last:
+                asm.comment("Scale the sum, by a Barrett product.")
                 asm("smmulr", SPARE, d, scale_quotient)
                 asm("mul", d, d, scale)
                 asm("mls", d, SPARE, MODULUS, d)
             elif stride == 4 and index == 0:
+                asm.comment("Two passes have only summed here, so take away Q for every 2^23.")
                 asm("asr", SPARE, d, 23)
                 asm("mls", d, SPARE, MODULUS, d)
             store(d, 0)
@@ -206,7 +230,12 @@ def inverse(asm: Assembly, limit: int = ring.SUM) -> None:
             store(d, 1)
             sum_of_products(SPARE, d, b, (a, far_left), (c, far_right))
 
-        return Pass(stride, TWIDDLES[:5], compute)
+        layer = N.bit_length() - stride.bit_length()
+        comment = (
+            f"Undo layers {layer} and {layer - 1}{' and scale' * last}: one sum, and three "
+            "outputs under a Montgomery reduction each"
+        )
+        return Pass(comment, stride, TWIDDLES[:5], compute)
 
     check_inverse(limit)
     table = [
@@ -220,7 +249,14 @@ def inverse(asm: Assembly, limit: int = ring.SUM) -> None:
     table += [montgomery_form(factor * SCALE) for factor in (outer, left, right)]
     table += ring.barrett_pair(SCALE)
     passes = [make_pass(stride) for stride in (1, 4, 16, 64)]
-    transform(asm, "pqlab_ntt23_inverse_m4", passes, table)
+    twiddles: Roles = {
+        TWIDDLES[:5]: (
+            "a block's factors, times 2^32; in the last pass, the last two are the scale and its "
+            "Barrett quotient"
+        ),
+        MINUS_Q_INVERSE: "-1 / Q mod 2^32",
+    }
+    transform(asm, "inverse", twiddles, passes, table)
 
 
 def outputs() -> dict[str, str]:

@@ -1,7 +1,9 @@
 """Pointwise products mod ML-DSA's Q for the Cortex-M4: summed in 64 bits, and reduced once."""
 
+from codegen.common import contracts
 from codegen.common import ntt23_ring as ring
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.common.ntt23_ring import N, Q
 from codegen.cortex_m4.round23 import DATA, RETURN, SAVE, load, loop
 
@@ -10,6 +12,13 @@ FAR_LEFT, FAR_RIGHT = "r12", "lr"  # an offset reaches only four polynomials
 RESULT = "r5"
 END = "s0"
 POLY_BYTES = 4 * N
+
+ROLES: Roles = {
+    MODULUS: "Q",
+    MINUS_Q_INVERSE: "-1 / Q mod 2^32",
+    RESULT: "a result, which waits to be stored until the next operands are loaded",
+    END: "the end of the output",
+}
 
 
 def begin(asm: Assembly) -> None:
@@ -45,6 +54,10 @@ def load_term(asm: Assembly, term: int, registers: list[str]) -> None:
 def one_sum(asm: Assembly, terms: int, *, waiting: bool) -> None:
     """Leaves the sum in RESULT. The one before is stored for free, after the first loads."""
     free = [f"r{number}" for number in range(6, 12)] + [FAR_LEFT, FAR_RIGHT] * (terms <= 4)
+    asm.comment(
+        f"A coefficient: {terms} product{'s' * (terms > 1)} in 64 bits, and one Montgomery "
+        "reduction."
+    )
     low, rest = free[0], list(range(terms))[::-1]
     while rest:
         first = len(rest) == terms
@@ -63,7 +76,16 @@ def one_sum(asm: Assembly, terms: int, *, waiting: bool) -> None:
 
 def dot(asm: Assembly, limit: int = ring.TRANSFORMED) -> None:
     assert ring.montgomery_bound(ring.MAX_TERMS * limit**2) <= ring.PRODUCT
-    with asm.function("pqlab_ntt23_dot_m4"):
+    roles: Roles = {
+        **ROLES,
+        "r6-r11": "operands, and the low word of their sum",
+        (
+            FAR_LEFT,
+            FAR_RIGHT,
+        ): "with more than four terms, they point to a[4] and b[4]; else operands",
+    }
+    with asm.function("pqlab_ntt23_dot_m4", contracts.NTT23["dot"], roles):
+        asm.comment("Each number of terms has a loop of its own.")
         for terms in range(2, ring.MAX_TERMS + 1):
             asm("cmp", "r3", terms)
             asm("beq", f".Ldot_{terms}")
@@ -83,10 +105,16 @@ def dot(asm: Assembly, limit: int = ring.TRANSFORMED) -> None:
 
 def multiply_add(asm: Assembly) -> None:
     low, high, old = "r6", "r7", "r8"
-    with asm.function("pqlab_ntt23_multiply_add_m4"):
+    roles: Roles = {
+        **ROLES,
+        (low, high): "two operands, then their product",
+        old: "a coefficient of the sum",
+    }
+    with asm.function("pqlab_ntt23_multiply_add_m4", contracts.NTT23["multiply_add"], roles):
         begin(asm)
         asm.label("1")
         for number in range(16):
+            asm.comment("A coefficient: a product, its Montgomery reduction, and the sum.")
             load_term(asm, 0, [low, high])
             asm("ldr", old, at(OUT, 4 if number else 0))
             if number:
@@ -100,10 +128,12 @@ def multiply_add(asm: Assembly) -> None:
 
 def combine(asm: Assembly) -> None:
     a, b, a_factor, b_factor = "r0", "r1", "r2", "r3"
-    with asm.function("pqlab_ntt23_combine_m4"):
+    roles: Roles = {tuple(DATA[:4]): "four coefficients of a", tuple(DATA[4:]): "four of b"}
+    with asm.function("pqlab_ntt23_combine_m4", contracts.NTT23["combine"], roles):
         asm("push", SAVE)
         with loop(asm, a):
             for _ in range(4):
+                asm.comment("Four coefficients.")
                 load(asm, b, DATA[4:])
                 asm("ldm", a, f"{{{DATA[0]}-{DATA[3]}}}")
                 for left, right in zip(DATA[:4], DATA[4:], strict=True):

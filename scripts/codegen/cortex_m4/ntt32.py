@@ -13,7 +13,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.common.ntt32_rings import BLOCKS, MAX_TERMS, QUARTERS, RINGS, SMALL_BOUND, Ring
 from codegen.cortex_m4.ntt32_multiply import multiply_add
 
@@ -24,11 +26,22 @@ TWIDDLES = (("r6", "r7"), ("r8", "r9"), ("r10", "r11"))  # factor, quotient
 TABLE, OUTPUT = "s0", "s1"
 STEPS = 16  # each step of a pass does four neighbouring groups of four words
 
+ROLES: Roles = {
+    DATA: "this step's words",
+    WORK: "in turn: a group of four words, and a quotient or a word that waits to be stored",
+    "r6-r11": "three twiddles w, each followed by 2^32 w / Q",
+    MODULUS: "Q",
+    COUNTER: "counts the steps of a pass",
+    TABLE: "the next twiddles",
+    OUTPUT: "out",
+}
+
 
 @dataclass(frozen=True)
 class Pass:
     """Two layers. Offsets and distances are in words."""
 
+    name: str
     offsets: tuple[int, int, int, int]  # butterflies pair these as 0-2, 1-3, then 0-1, 2-3
     twiddle_sets: Sequence[tuple[int, int, int]]  # for the first layer, then for 0-1 and 2-3
     step_distance: int  # between steps with the same twiddles
@@ -37,20 +50,22 @@ class Pass:
 
 def forward_passes(ring: Ring) -> list[Pass]:
     passes = []
-    for stride in (64, 16, 4):
+    for layer, stride in ((1, 64), (3, 16), (5, 4)):
         nodes = range(64 // stride, 128 // stride)
         sets = [(ring.twiddle(n), ring.twiddle(2 * n), ring.twiddle(2 * n + 1)) for n in nodes]
-        passes.append(Pass((0, stride, 2 * stride, 3 * stride), sets, 4, 4 * stride))
+        name = f"Layers {layer} and {layer + 1}"
+        passes.append(Pass(name, (0, stride, 2 * stride, 3 * stride), sets, 4, 4 * stride))
     return passes
 
 
 def inverse_passes(ring: Ring) -> list[Pass]:
     """A cyclic transform by decimation in time; it leaves block n multiplied by 64 root^n."""
     passes = []
-    for stride in (4, 16, 64):
+    for layer, stride in ((1, 4), (3, 16), (5, 64)):
         exponents = range(0, -32, -128 // stride)
         sets = [(ring.power(2 * e), ring.power(e), ring.power(e - 32)) for e in exponents]
-        passes.append(Pass((0, 2 * stride, stride, 3 * stride), sets, 4 * stride, 4))
+        name = f"Layers {layer} and {layer + 1} of the cyclic transform"
+        passes.append(Pass(name, (0, 2 * stride, stride, 3 * stride), sets, 4 * stride, 4))
     return passes
 
 
@@ -82,6 +97,7 @@ class Writer:
 
     def reduce(self, value: Value) -> Value:
         spare = self.free[0]
+        self.asm.comment(f"Reduce {value.register}.")
         self.asm("mov", spare, self.ring.quotient(1))
         self.asm("smmulr", spare, value.register, spare)
         self.asm("mls", value.register, spare, MODULUS, value.register)
@@ -125,6 +141,7 @@ class Writer:
         pending: list[tuple[Value, int]] = []
         for group in range(4):
             offsets = [group + offset for offset in layers.offsets]
+            self.asm.comment(f"Words {', '.join(map(str, offsets))}.")
             x = [Value(self.free.pop(0), bound) for _ in offsets]
             for value, offset in zip(x, offsets, strict=True):
                 self.asm("ldr", value.register, at(DATA, 4 * offset))
@@ -151,6 +168,11 @@ class Writer:
         for twiddles in layers.twiddle_sets:
             for factor in twiddles:
                 self.add_constant(factor)
+        size = contracts.in_units_of_q(bound, self.ring.modulus)
+        asm.comment(
+            f"{layers.name}, on words within {size}: Cooley-Tukey butterflies with Barrett "
+            "products."
+        )
         asm("mov", COUNTER, steps)
         asm.label("1")
         asm("vmov", WORK[0], TABLE)
@@ -179,6 +201,13 @@ class Writer:
         asm, ring = self.asm, self.ring
         output, table, reciprocal, factor, quotient, bias = "r6", "r7", "r8", "r9", "r10", "r11"
         *words, spare = WORK
+        rounding = "count the halves of Q in it" if ring.share_bias else "centre it exactly"
+        asm.comment(f"Untwist and scale each word, {rounding}, and store a halfword.")
+        asm.role((output, table), "in the last loop: the next output, and the next factor")
+        asm.role(reciprocal, "there, -2^33 / Q" if ring.share_bias else "there, 2^32 / Q")
+        asm.role((factor, quotient), "there, a block's factor and its quotient")
+        if ring.share_bias:
+            asm.role(bias, "there, the bias that makes both shares round alike")
         factors = [ring.centre(ring.scale * ring.power(-block)) for block in range(BLOCKS)]
         for constant in factors:
             self.add_constant(constant)
@@ -219,7 +248,7 @@ class Writer:
 def forward(asm: Assembly, ring: Ring) -> None:
     name, writer = f"pqlab_{ring.name}_forward_m4", Writer(asm, ring)
     limits = (Fraction(INT32_MAX), Fraction(INT32_MAX), ring.forward_bound * ring.modulus)
-    with asm.function(name):
+    with asm.function(name, contracts.ntt32(ring)["forward"], ROLES):
         writer.begin(name)
         bound = Fraction(ring.input_bound)
         for layers, limit in zip(forward_passes(ring), limits, strict=True):
@@ -235,8 +264,14 @@ def forward_quarter(asm: Assembly, ring: Ring) -> None:
     factors = quarter_factors(ring)
     row_words = 3 + sum(6 * len(layers.twiddle_sets) for layers in passes) // QUARTERS
     small, packed, nibble, total, held = "r1", "r2", "r3", "r4", "r5"
-    with asm.function(name):
+    with asm.function(name, contracts.ntt32(ring)["forward_quarter"], ROLES):
         asm("push", "{r4-r11, lr}")
+        asm.role(
+            "r1-r11",
+            "in the first loop: small, its words in r2 and r9-r11, a nibble in r3, sums in r4 "
+            "and r5, and the powers of w in r6-r8",
+        )
+        asm.comment("Layers 1 and 2: set x^64 to this quarter's root w. Nothing needs reducing.")
         asm.constant("r3", f"{name}_table")
         asm("mov", "r4", 4 * row_words)
         asm("mla", "r3", "r2", "r4", "r3")
@@ -280,7 +315,7 @@ def quarter_factors(ring: Ring) -> list[list[int]]:
 
 def inverse(asm: Assembly, ring: Ring) -> None:
     name, writer = f"pqlab_{ring.name}_inverse_m4", Writer(asm, ring)
-    with asm.function(name):
+    with asm.function(name, contracts.ntt32(ring)["inverse"], ROLES):
         writer.begin(name)
         asm("vmov", OUTPUT, "r0")
         asm("mov", DATA, "r1")

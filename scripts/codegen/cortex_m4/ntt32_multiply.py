@@ -7,7 +7,9 @@ twiddles wait in the FPU's.
 
 from fractions import Fraction
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.common.ntt32_rings import BLOCKS, MAX_TERMS, QUARTERS, R, Ring
 
 SUM, MODULUS, NEGATED_INVERSE, LOW = "r0", "r12", "lr", "r9"
@@ -16,6 +18,20 @@ HIGHS = ("r10", "r11")  # in turn: one accumulates while the other waits to be s
 ZETAS = ("s0", "s1", "s2", "s3")
 A_POINTER, B_POINTER, TABLE, END = "s4", "s5", "s6", "s7"
 STEP_BYTES = 16 * len(ZETAS)
+
+ROLES: Roles = {
+    SUM: "this turn's four blocks of the sum",
+    A: "a block of a; between turns, the pointers",
+    B: "a block of b",
+    LOW: "the low word of a sum of products",
+    HIGHS: "in turn: its high word, and the coefficient before, which waits to be stored",
+    MODULUS: "Q",
+    NEGATED_INVERSE: "-1 / Q mod 2^32",
+    ZETAS: "the four blocks' zetas, times 2^32",
+    (A_POINTER, B_POINTER): "this turn's blocks of a and b",
+    TABLE: "the next zetas",
+    END: "the end of the sum",
+}
 
 
 def check_ranges(ring: Ring) -> None:
@@ -29,6 +45,7 @@ def check_ranges(ring: Ring) -> None:
 def block(asm: Assembly, index: int) -> None:
     """Coefficients 3 to 0 of one block; before each, one more word of b wraps around."""
     base = 16 * index
+    asm.comment(f"Load block {index} of {len(ZETAS)}.")
     asm("vmov", A[3], A_POINTER)
     asm("vmov", B[3], B_POINTER)
     for words in (A, B):
@@ -36,6 +53,8 @@ def block(asm: Assembly, index: int) -> None:
             asm("ldr", word, at(words[3], base + 4 * i))
     for k in (3, 2, 1, 0):
         high, spare = HIGHS[k % 2], HIGHS[1 - k % 2]
+        wrap = f"b[{k + 1}] times zeta, then " * (k < 3)
+        asm.comment(f"Coefficient {k}: {wrap}four products and a Montgomery reduction.")
         asm("ldr", high, at(SUM, base + 4 * k))
         if k < 3:
             asm("str", spare, at(SUM, base + 4 * (k + 1)))
@@ -54,9 +73,10 @@ def block(asm: Assembly, index: int) -> None:
 def multiply_add(asm: Assembly, ring: Ring, *, quarter: bool = False) -> None:
     """With `quarter`, r3 says which quarter of the blocks the three operands are."""
     check_ranges(ring)
-    name = f"pqlab_{ring.name}_multiply_add{'_quarter' if quarter else ''}_m4"
+    kernel = "multiply_add_quarter" if quarter else "multiply_add"
+    name = f"pqlab_{ring.name}_{kernel}_m4"
     blocks = BLOCKS // QUARTERS if quarter else BLOCKS
-    with asm.function(name):
+    with asm.function(name, contracts.ntt32(ring)[kernel], ROLES):
         asm("push", "{r4-r11, lr}")
         asm.constant(MODULUS, ring.modulus)
         asm.constant(NEGATED_INVERSE, ring.negated_inverse)

@@ -2,18 +2,39 @@
 
 from collections.abc import Callable, Sequence
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at, for_both_cores
+from codegen.common.listing import REST, Contract, Roles
 from codegen.common.ntt23_ring import Q
 from codegen.cortex_m4.round23 import DATA, RETURN, SAVE, load, loop
 
 TOPS = {3: 2, 4: 4, 10: 0, 13: 2**12, 18: 2**17, 20: 2**19}
 RUN = 32  # fields that fill whole words at any width
 
+_BYTES = "There are 32 width bytes, which need no alignment."
 
-def by_width(asm: Assembly, name: str, widths: Sequence[int], write: Callable[[int], None]) -> None:
+
+def by_width(
+    asm: Assembly,
+    name: str,
+    does: str,
+    roles: Roles,
+    widths: Sequence[int],
+    write: Callable[[int], None],
+) -> None:
     """The width is r2, and anything else counts as the first."""
-    with asm.function(name):
+    tops = ", ".join(f"{TOPS[width]} for {width}" for width in sorted(widths))
+    contract = Contract(
+        does,
+        [
+            contracts.WORDS23,
+            f"A field holds top - coefficient, and top goes by the width: {tops}.",
+            _BYTES,
+        ],
+    )
+    with asm.function(name, contract, roles):
         asm("push", SAVE)
+        asm.comment("Each width has a loop of its own.")
         for width in widths[1:]:
             asm("cmp", "r2", width)
             asm("beq", f".L{name}_{width}")
@@ -40,6 +61,7 @@ def pack(asm: Assembly, width: int) -> None:
     with loop(asm, words):
         for index in range(RUN):
             if index % 8 == 0:
+                asm.comment(f"Eight fields of {width} bits.")
                 load(asm, words, DATA)
             value = DATA[index % 8]
             asm("rsb", value, value, TOPS[width])
@@ -53,6 +75,8 @@ def unpack(asm: Assembly, width: int) -> None:
     asm("mov", top, TOPS[width])
     with loop(asm, words):
         for index in range(RUN):
+            if index % 8 == 0:
+                asm.comment(f"Eight fields of {width} bits.")
             first, shift = divmod(index * width, 32)
             last = (index * width + width - 1) // 32
             low, high = registers[first % batch], registers[last % batch]
@@ -79,12 +103,27 @@ def split(asm: Assembly) -> None:
         asm("mvn", low, low)
         asm("str", low, at(low_out), 4)
 
-    with asm.function(f"pqlab_pack23_split_{asm.core}"):
+    contract = Contract(
+        "Power2Round (FIPS 204, algorithm 35) of t mod Q, packed. A field of t0 holds 2^12 - t0.",
+        [
+            contracts.WORDS23,
+            "In: |t| < Q. Out: 320 bytes of t1 and 416 of t0, which need no alignment.",
+        ],
+    )
+    roles: Roles = {
+        modulus: "Q",
+        spare: "Q if a coefficient is negative",
+        tuple(data): "coefficients",
+        high: "the word of t1 that is being filled",
+        low: "the complement of that of t0",
+    }
+    with asm.function(f"pqlab_pack23_split_{asm.core}", contract, roles):
         asm("push", SAVE)
         asm.constant(modulus, Q)
         with loop(asm, words):
             for index in range(RUN):
                 if index % len(data) == 0:
+                    asm.comment("Bring each into 0 to Q - 1, add 2^12 - 1, and part it at bit 13.")
                     load(asm, words, data[: RUN - index])
                 value = data[index % len(data)]
                 asm("and", spare, modulus, value, "asr #31")
@@ -97,9 +136,22 @@ def split(asm: Assembly) -> None:
 
 
 def kernels(asm: Assembly) -> str:
-    by_width(asm, f"pqlab_pack23_{asm.core}", (3, 4, 18, 20), lambda width: pack(asm, width))
     by_width(
-        asm, f"pqlab_unpack23_{asm.core}", (3, 20, 18, 13, 10, 4), lambda width: unpack(asm, width)
+        asm,
+        f"pqlab_pack23_{asm.core}",
+        "Writes ML-DSA's s1, s2, y or z in fields of `width` bits. One that does not fit is cut.",
+        {"r2": "the word that is being filled", tuple(DATA): "eight coefficients"},
+        (3, 4, 18, 20),
+        lambda width: pack(asm, width),
+    )
+    by_width(
+        asm,
+        f"pqlab_unpack23_{asm.core}",
+        "Reads a polynomial of ML-DSA from fields of `width` bits. At 10 bits it gives -2^13 "
+        "field. `in` may be the last bytes of `a`.",
+        {"r2": "top", "r3": "a field, then its coefficient", REST: "words of the input"},
+        (3, 20, 18, 13, 10, 4),
+        lambda width: unpack(asm, width),
     )
     split(asm)
     return asm.text()

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.common.q3329 import CENTRED, HALFWORD, Q
 
 REGISTERS = (*(f"r{number}" for number in range(4)), "r12", "lr", *(f"r{n}" for n in range(4, 12)))
@@ -39,10 +41,21 @@ class Pool:
     def give(self, *registers: str) -> None:
         self.free += registers
 
-    def constant(self, asm: Assembly, value: int | str) -> str:
+    def constant(self, asm: Assembly, value: int | str, role: str) -> str:
         register = self.take()
+        asm.role(register, role)
         asm.constant(register, value)
         return register
+
+
+def canonical_constants(asm: Assembly, pool: Pool) -> tuple[str, str, str]:
+    """The registers of q, the offset and the addend that bring a product into 0..q-1."""
+    check_offset(CANONICAL_OFFSET, CENTRED)
+    return (
+        pool.constant(asm, Q, "q"),
+        pool.constant(asm, CANONICAL_OFFSET % 2**16, "the offset that rounds a fraction"),
+        pool.constant(asm, CENTRED, "(q - 1) / 2, which makes a centred residue positive"),
+    )
 
 
 def right(distance: int) -> str:
@@ -56,9 +69,11 @@ def saved(count: int) -> str:
 
 
 @contextmanager
-def kernel(asm: Assembly, name: str, arguments: int, count: int = len(REGISTERS)) -> Iterator[Pool]:
+def kernel(
+    asm: Assembly, name: str, arguments: int, roles: Roles, count: int = len(REGISTERS)
+) -> Iterator[Pool]:
     """The function pqlab_q3329_NAME of the core, which may use `count` registers."""
-    with asm.function(f"pqlab_q3329_{name}_{asm.core}"):
+    with asm.function(f"pqlab_q3329_{name}_{asm.core}", contracts.Q3329[name], roles):
         asm("push", f"{{{saved(count)}, lr}}")
         yield Pool(arguments, count)
         leave(asm, count)

@@ -5,12 +5,13 @@ and reduced once. An inner product sums a1 b1 too, and multiplies by w once for 
 """
 
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import REST, Roles
 from codegen.common.q3329 import CENTRED, HALFWORD, OPERAND, SCALE, Q, factor, zeta
 from codegen.cortex_m4.q3329_frame import (
-    CANONICAL_OFFSET,
     CENTRED_OFFSET,
     Cursor,
     Pool,
+    canonical_constants,
     check_offset,
     kernel,
     leave,
@@ -30,13 +31,15 @@ class Reducer:
         largest = HALFWORD * (2 * rank * operand + CENTRED)  # the linear term
         assert largest <= 7 * 2**28, "the portable twin reduces no more than this"
         self.asm, self.pool = asm, pool
-        self.q, self.inverse = pool.constant(asm, Q), pool.constant(asm, factor(SCALE))
+        self.q = pool.constant(asm, Q, "q")
+        self.inverse = pool.constant(asm, factor(SCALE), "1 / q mod 2^32")
 
     def reduce(self, register: str) -> None:
         self.asm("mul", register, register, self.inverse)
         self.asm("smmulr", register, register, self.q)
 
     def pair(self, constant: str, linear: str) -> str:
+        self.asm.comment("Reduce both sums, which multiplies them by F, and pack them.")
         self.reduce(constant)
         self.reduce(linear)
         self.asm("pkhbt", constant, constant, linear, "lsl #16")
@@ -60,6 +63,10 @@ def dot_loop(asm: Assembly, pool: Pool, reducer: Reducer, rank: int, *, weighted
     root, result = pool.take(), None
     asm.label("1")
     for offset in (0, 4):
+        asm.comment(
+            f"A pair mod x^2 {'+' if offset else '-'} w: sum a0 b0, a1 b1 and a0 b1 + a1 b0 over "
+            f"{rank} terms{', from weight sum' * weighted}."
+        )
         sums: dict[str, str | None] = dict.fromkeys(["dx", "tt", "bb"])
         for first in range(0, rank, 2):
             terms = range(first, min(first + 2, rank))
@@ -85,6 +92,7 @@ def dot_loop(asm: Assembly, pool: Pool, reducer: Reducer, rank: int, *, weighted
                     sums[suffix] = accumulate(asm, pool, suffix, total, a, b)
                 pool.give(a, b)
         linear, square, constant = map(str, sums.values())
+        asm.comment("Reduce the sum of a1 b1, and multiply it by w once.")
         reducer.reduce(square)
         asm("mls" if offset else "mla", constant, square, root, constant)
         pool.give(square)
@@ -97,9 +105,15 @@ def dot_loop(asm: Assembly, pool: Pool, reducer: Reducer, rank: int, *, weighted
 
 
 def dot(asm: Assembly, operand: int = OPERAND) -> None:
-    with kernel(asm, "dot", 4) as pool:
+    roles: Roles = {
+        "r3": "the next root",
+        "s0": "weight",
+        REST: "the root w, operands in pairs, and their sums",
+    }
+    with kernel(asm, "dot", 4, roles) as pool:
         reducer = Reducer(asm, pool, 4, operand)
         asm("ldr", rank := pool.take(), at("sp", 36))
+        asm.comment("Each rank has a loop for a weight of 0, and one for any other.")
         asm("vmov", "s0", "r3")
         asm("cmp", "r3", 0)
         asm.constant("r3", ROOTS)
@@ -121,6 +135,7 @@ def dot(asm: Assembly, operand: int = OPERAND) -> None:
 
 def seek(asm: Assembly, twiddles: str, first: str) -> None:
     """Point at coefficient `first`. Four coefficients share a twiddle of four bytes."""
+    asm.comment("Move to the first coefficient, and to its twiddle.")
     asm.constant(twiddles, f"{TWIDDLES} + 256")
     asm("add", twiddles, twiddles, first)
     asm("add", SUM, SUM, first, "lsl #1")
@@ -130,14 +145,16 @@ def seek(asm: Assembly, twiddles: str, first: str) -> None:
 def join_offset(asm: Assembly) -> None:
     """One register holds the weight, above the offset of a product."""
     check_offset(CENTRED_OFFSET)
+    asm.role(WEIGHT, "the weight, above the offset that rounds a fraction")
     asm("lsl", WEIGHT, WEIGHT, 16)
     asm("orr", WEIGHT, WEIGHT, CENTRED_OFFSET)
 
 
 def multiply(asm: Assembly) -> None:
-    with kernel(asm, "multiply", 4) as pool:
+    with kernel(asm, "multiply", 4, {REST: "a twiddle, operands in pairs, and their sums"}) as pool:
         reducer = Reducer(asm, pool, 1, OPERAND)
         twiddles, end = pool.take(), pool.take()
+        asm.role((twiddles, end), "the next twiddle, and the end of those that it needs")
         asm("ldr", first := pool.take(), at("sp", 36))
         asm("ldr", end, at("sp", 40))
         seek(asm, twiddles, first)
@@ -148,6 +165,7 @@ def multiply(asm: Assembly) -> None:
 
 
 def multiply_loops(asm: Assembly, pool: Pool, reducer: Reducer, twiddles: str, end: str) -> None:
+    asm.comment("One loop for a weight of 0, and one for any other.")
     asm("cmp", WEIGHT, CENTRED_OFFSET)
     asm("bne", "2f")
     multiply_loop(asm, pool, reducer, twiddles, end, weighted=False)
@@ -165,6 +183,10 @@ def multiply_loop(
     with until(asm, twiddles, end):
         asm("ldr", root, at(twiddles), 4)
         for sign in "as":
+            asm.comment(
+                f"A pair mod x^2 {'-' if sign == 'a' else '+'} w: w b1 first, then a dual product "
+                f"for each coefficient{', onto weight sum' * weighted}."
+            )
             a, b, constant = pool.take(), pool.take(), pool.take()
             if weighted:
                 asm("ldr", constant, at(SUM, 4 if result else 0))
@@ -193,16 +215,19 @@ def multiply_loop(
 
 
 def reduce(asm: Assembly) -> None:
-    check_offset(CANONICAL_OFFSET, CENTRED)
-    with kernel(asm, "reduce", 2, count=11) as pool:
-        q, offset, centre = (pool.constant(asm, x) for x in (Q, CANONICAL_OFFSET % 2**16, CENTRED))
+    with kernel(
+        asm, "reduce", 2, {REST: "four pairs of coefficients, and a low one on the way"}, count=11
+    ) as pool:
+        q, offset, centre = canonical_constants(asm, pool)
         end, low, *words = (pool.take() for _ in range(6))
+        asm.role(end, "the end of a")
         asm("add", end, "r0", POLY_BYTES)
         with until(asm, "r0", end):
             cursor = Cursor(asm, "r0", 16)
             for index in reversed(range(4)):
                 cursor("ldr", words[index], 4 * index)
             for index, word in enumerate(words):
+                asm.comment("A pair: the fractional parts of x w / q, times q.")
                 asm("smlawb", low, "r1", word, offset)
                 asm("smlawt", word, "r1", word, offset)
                 asm("smlawb", low, q, low, centre)
@@ -212,10 +237,14 @@ def reduce(asm: Assembly) -> None:
 
 
 def combine(asm: Assembly, name: str, mnemonic: str) -> None:
-    with kernel(asm, name, 2, count=11) as pool:
+    with kernel(
+        asm, name, 2, {REST: "words of a and of b in turn, with two coefficients each"}, count=11
+    ) as pool:
         asm("add", end := pool.take(), "r0", POLY_BYTES)
+        asm.role(end, "the end of a")
         pairs = [(pool.take(), pool.take()) for _ in range(4)]
         with until(asm, "r0", end):
+            asm.comment("Eight coefficients.")
             left, right = Cursor(asm, "r0", 16), Cursor(asm, "r1", 16)
             for index, (a, b) in enumerate(pairs):
                 left("ldr", a, 4 * index)

@@ -12,11 +12,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import REST, Roles
 from codegen.common.q3329 import CENTRED, HALFWORD, OPERAND, ROOT, SCALE, Q, factor, zeta
 from codegen.cortex_m4.q3329_frame import CENTRED_OFFSET, Cursor, Pool, check_offset, kernel
 
 BIAS = 5 * Q
 BIAS_REGISTER = "s15"
+
+ROLES: Roles = {
+    "r0": "this turn's words",
+    "s0-s14": "the twiddles of the first pass",
+    BIAS_REGISTER: f"{BIAS // Q} q, a bias that keeps a word's low coefficient from borrowing",
+    REST: "eight words of two coefficients each, and the low half of a product",
+}
 
 
 @dataclass
@@ -35,9 +43,13 @@ class Transform:
     def __init__(self, asm: Assembly, pool: Pool, table: str) -> None:
         check_offset(CENTRED_OFFSET)
         self.asm, self.pool, self.table = asm, pool, table
-        self.q = pool.constant(asm, Q)
+        self.q = pool.constant(asm, Q, "q")
         self.counter = pool.take()  # only its low half matters to a product: that is the offset
         self.twiddle = pool.take()
+        asm.role(
+            self.counter, "counts turns in its high half, above the offset that rounds a fraction"
+        )
+        asm.role(self.twiddle, "a twiddle w, as 2^32 w / q")
         self.factors: list[int] = []
         self.finished: list[Word] = []
         self.cursor = Cursor(asm, "r0", 0)
@@ -63,7 +75,10 @@ class Transform:
 
     def stream(self, values: Sequence[int]) -> Callable[[], None]:
         """Append twiddles to the table. Returns the function that loads the next of them."""
-        pointer = self.pool.constant(self.asm, f"{self.table} + {4 * len(self.factors)}")
+        start = f"{self.table} + {4 * len(self.factors)}"
+        pointer = self.pool.constant(
+            self.asm, start, "a word in the first pass, and the next twiddle in the second"
+        )
         self.factors += map(factor, values)
 
         def advance() -> None:
@@ -147,6 +162,8 @@ def forward_layers(
     for block in range(1, 8):
         half = 8 >> block.bit_length()
         start = 2 * half * block % 8
+        if not start:
+            ntt.asm.comment(f"Layer {4 * last + block.bit_length()}.")
         select(block)
         for index in range(start, start + half):
             ntt.butterfly(words[index], words[index + half])
@@ -156,25 +173,31 @@ def forward_layers(
 
 def forward(asm: Assembly, bound: int = OPERAND) -> None:
     table = "pqlab_q3329_forward_factors"
-    with kernel(asm, "forward", 1) as pool:
+    with kernel(asm, "forward", 1, ROLES) as pool:
         ntt = Transform(asm, pool, table)
         select = ntt.cache([zeta(block) for block in range(1, 16)])
 
         def half_column(first: int) -> list[Word]:
+            asm.comment(
+                f"Load the column's {'odd' if first else 'even'} words, and bias four of them."
+            )
             words = ntt.load(range(first, 512, 64), bound, biased=False)
             ntt.add_bias(words[:4])
             forward_layers(ntt, words, lambda block: select(zeta(block)), last=False)
             return words
 
-        asm.comment("Layers 1 to 4, on columns of 16 words")
+        asm.comment("Layers 1 to 4, on columns of 16 words.")
         with ntt.loop(8, stride=4):
             odd = half_column(32)
             ntt.park(odd)
             for index, word in enumerate(half_column(0)):
+                asm.comment(f"Layer 4: words {2 * index} and {2 * index + 1} of the column.")
                 select(zeta(8 + index))
                 ntt.join(word, odd[index])
 
-        asm.comment("Layers 5 to 7, on blocks of 8 words")
+        asm.comment(
+            f"Layers 5 to 7, on blocks of 8 words. Bias aside, coefficients are within {ntt.worst}."
+        )
         asm("sub", "r0", "r0", 32)
         depths = [(block.bit_length() - 1, block) for block in range(1, 8)]
         advance = ntt.stream(
@@ -184,6 +207,7 @@ def forward(asm: Assembly, bound: int = OPERAND) -> None:
         with ntt.loop(16, stride=32):
             words = ntt.load(range(0, 32, 4), bound, biased=True)
             forward_layers(ntt, words, lambda _: advance(), last=True)
+        asm.bound(f"This code gives at most {ntt.worst}, plus {BIAS} in even coefficients.")
     asm.words(table, ntt.factors)
 
 
@@ -198,12 +222,20 @@ def twist(position: int) -> int:
 
 def inverse_blocks(ntt: Transform, bound: int) -> None:
     """Layers 1 to 4 on 16 adjacent words. The first two leave out their products by 1."""
+    ntt.asm.comment("Layers 1 to 4 of a cyclic transform, on blocks of 16 words.")
     select = ntt.cache([cyclic(position, 8) for position in range(8)])
 
     def half_block(first: int) -> list[Word]:
+        ntt.asm.comment(
+            f"Load the block's {'upper' if first else 'lower'} half, and bias two of its words."
+        )
         words = ntt.load(range(first, first + 32, 4), bound, biased=False)
         ntt.add_bias(words[::4])
         for half, position in ((1, 0), (2, 0), (2, 1), (4, 2), (4, 0), (4, 1), (4, 3)):
+            ntt.asm.comment(
+                f"Layer {half.bit_length()}, position "
+                f"{position}{': the twiddle is 1' * (position == 0)}."
+            )
             light = position == 0 and half < 4
             if not light and (half, position) != (4, 2):  # that twiddle is still selected
                 select(cyclic(position, half))
@@ -215,6 +247,7 @@ def inverse_blocks(ntt: Transform, bound: int) -> None:
         upper = half_block(32)
         ntt.park(upper)
         for position, word in enumerate(half_block(0)):
+            ntt.asm.comment(f"Layer 4, position {position}.")
             select(cyclic(position, 8))
             ntt.join(word, upper[position])
 
@@ -228,14 +261,19 @@ def inverse_columns(ntt: Transform, bound: int) -> None:
             values.append(cyclic(column + 16 * row, 16 * half))
             if half == 4:
                 values += [twist(column + 16 * row), twist(column + 16 * row + 64)]
+    ntt.asm.comment(
+        f"Layers 5 to 7, on columns of 8 words. Bias aside, coefficients are within {bound}."
+    )
     advance = ntt.stream(values)
     with ntt.loop(16, stride=4):
         words = ntt.load(range(0, 512, 64), bound, biased=True)
         for half, row in steps:
+            ntt.asm.comment(f"Layer {4 + half.bit_length()}, row {row}.")
             advance()
             for index in range(row, 8, 2 * half):
                 ntt.butterfly(words[index], words[index + half])
             for word in words[row::4] if half == 4 else ():
+                ntt.asm.comment("Twist and scale a word, which also centres it.")
                 advance()
                 ntt.twist(word)
                 ntt.finished.append(word)
@@ -243,7 +281,7 @@ def inverse_columns(ntt: Transform, bound: int) -> None:
 
 def inverse(asm: Assembly, bound: int = CENTRED) -> None:
     table = "pqlab_q3329_inverse_factors"
-    with kernel(asm, "inverse", 1) as pool:
+    with kernel(asm, "inverse", 1, ROLES) as pool:
         ntt = Transform(asm, pool, table)
         inverse_blocks(ntt, bound)
         asm("sub", "r0", "r0", 512)

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from codegen.common.asm import Assembly, at
-from codegen.common.q3329 import CENTRED, HALFWORD, Q
+from codegen.common.listing import REST, Roles
+from codegen.common.q3329 import HALFWORD, Q
 from codegen.cortex_m4.q3329_frame import (
-    CANONICAL_OFFSET,
     Cursor,
     Pool,
-    check_offset,
+    canonical_constants,
     kernel,
     leave,
     right,
@@ -21,6 +21,14 @@ from codegen.cortex_m4.q3329_frame import (
 
 WIDTHS = (10, 4, 1, 11, 5)
 FRACTION_BITS = 26
+
+ENCODING: Roles = {
+    REST: ("the end of a, the word that is being filled, a field, and pairs of coefficients")
+}
+DECODING: Roles = {
+    "r2": "the end of the output",
+    REST: "words of the input, and two fields",
+}
 
 
 def run_length(width: int) -> int:
@@ -38,14 +46,18 @@ def read_words(asm: Assembly, pool: Pool, count: int) -> Iterator[str]:
         yield from words.values()
 
 
-def encode(asm: Assembly, pool: Pool, width: int, field: Callable[[str, str, str], None]) -> None:
+def encode(
+    asm: Assembly, pool: Pool, width: int, how: str, field: Callable[[str, str, str], None]
+) -> None:
     """`field(result, word, half)` turns a coefficient into a number of `width` bits."""
     length = run_length(width)
     asm("add", end := pool.take(), "r1", 512)
     packed, value = pool.take(), pool.take()
     with until(asm, "r1", end):
         shift = 0
-        for word in read_words(asm, pool, length // 2):
+        for index, word in enumerate(read_words(asm, pool, length // 2)):
+            if index % 4 == 0:
+                asm.comment(f"Eight fields of width {width}: {how}.")
             for half in "bt":
                 field(value if shift else packed, word, half)
                 if shift:
@@ -79,12 +91,17 @@ def fields(
         yield value
 
 
-def decode(asm: Assembly, pool: Pool, width: int, pair: Callable[[str, str], None]) -> None:
+def decode(
+    asm: Assembly, pool: Pool, width: int, how: str, pair: Callable[[str, str], None]
+) -> None:
     """`pair(low, high)` turns two fields into a word, in `low`. r2 is the end of the output."""
     length = run_length(width)
     with until(asm, "r0", "r2"):
         values = fields(asm, pool, read_words(asm, pool, length * width // 32), width, length)
-        for low, high in zip(values, values, strict=True):
+        for index in range(0, length, 2):
+            if index % 8 == 0:
+                asm.comment(f"Eight fields of width {width}: {how}.")
+            low, high = next(values), next(values)
             pair(low, high)
             asm("str", low, at("r0"), 4)
             pool.give(low, high)
@@ -92,6 +109,7 @@ def decode(asm: Assembly, pool: Pool, width: int, pair: Callable[[str, str], Non
 
 def each_width(asm: Assembly, name: str) -> Iterator[int]:
     """Branches on the width in r2, and returns after each width's loop."""
+    asm.comment("Each width has a loop of its own.")
     for width in WIDTHS[1:]:
         asm("cmp", "r2", width)
         asm("beq", f".L{name}_{width}")
@@ -103,23 +121,24 @@ def each_width(asm: Assembly, name: str) -> Iterator[int]:
 
 
 def pack(asm: Assembly) -> None:
-    check_offset(CANONICAL_OFFSET, CENTRED)
-    with kernel(asm, "pack", 3) as pool:
-        q, offset, centre = (pool.constant(asm, x) for x in (Q, CANONICAL_OFFSET % 2**16, CENTRED))
+    with kernel(asm, "pack", 3, ENCODING) as pool:
+        q, offset, centre = canonical_constants(asm, pool)
 
         def field(result: str, word: str, half: str) -> None:
             asm(f"smlaw{half}", result, "r2", word, offset)
             asm("smlawb", result, q, result, centre)
 
-        encode(asm, pool, 12, field)
+        encode(asm, pool, 12, "the fractional part of x w / q, times q", field)
 
 
 def compress(asm: Assembly, fraction_bits: int = FRACTION_BITS) -> None:
     """Compress_d(x) is the top d bits of the fractional part of x / q, rounded."""
     exact = Fraction(2 ** (16 + fraction_bits), Q)
     error = 1 + abs(round(exact) - exact) * HALFWORD / 2**16
-    with kernel(asm, "compress", 3) as pool:
-        reciprocal = pool.constant(asm, round(exact))
+    with kernel(
+        asm, "compress", 3, {"r2": "half a unit of the field, which rounds", **ENCODING}
+    ) as pool:
+        reciprocal = pool.constant(asm, round(exact), f"2^{16 + fraction_bits} / q")
         for width in each_width(asm, "compress"):
             dropped = fraction_bits - width
             assert error < Fraction(2**dropped, 2 * Q), "too few bits to round correctly"
@@ -129,19 +148,22 @@ def compress(asm: Assembly, fraction_bits: int = FRACTION_BITS) -> None:
                 asm(f"smlaw{half}", result, reciprocal, word, "r2")
                 asm("ubfx", result, result, fraction_bits - width, width)
 
-            encode(asm, pool, width, field)
+            encode(asm, pool, width, "the top of the fractional part of x / q", field)
 
 
 def unpack(asm: Assembly) -> None:
-    with kernel(asm, "unpack", 3, count=9) as pool:
+    with kernel(asm, "unpack", 3, DECODING, count=9) as pool:
         asm("add", "r2", "r0", "r2", "lsl #1")
         join = "pkhbt" if asm.core == "m4" else "orr"
-        decode(asm, pool, 12, lambda low, high: asm(join, low, low, high, "lsl #16"))
+        decode(
+            asm, pool, 12, "two to a word", lambda low, high: asm(join, low, low, high, "lsl #16")
+        )
 
 
 def decompress(asm: Assembly) -> None:
-    with kernel(asm, "decompress", 3) as pool:
-        step, rounding = pool.take(), pool.constant(asm, HALFWORD)
+    with kernel(asm, "decompress", 3, DECODING) as pool:
+        step, rounding = pool.take(), pool.constant(asm, HALFWORD, "2^15, which rounds")
+        asm.role(step, "q 2^(16 - d)")
 
         def pair(low: str, high: str) -> None:
             asm("mla", low, low, step, rounding)
@@ -155,17 +177,23 @@ def decompress(asm: Assembly) -> None:
         for width in each_width(asm, "decompress"):
             asm.constant(step, Q << 16 - width)
             asm("add", "r2", "r0", 512)
-            decode(asm, pool, width, pair)
+            decode(asm, pool, width, "times q / 2^d, rounded", pair)
 
 
 def add_message(asm: Assembly) -> None:
-    with kernel(asm, "add_message", 2) as pool:
-        ones, half_q = pool.constant(asm, 0x00010001), pool.constant(asm, (Q + 1) // 2)
+    with kernel(
+        asm, "add_message", 2, {REST: "four pairs of coefficients, and what is added to one"}
+    ) as pool:
+        ones = pool.constant(asm, 0x00010001, "1 in each half")
+        half_q = pool.constant(asm, (Q + 1) // 2, "(q + 1) / 2")
         end, bits, term, *words = (pool.take() for _ in range(7))
+        asm.role(end, "the end of the message")
+        asm.role(bits, "16 of its bits, and the same 15 places higher")
         asm("add", end, "r1", 32)
         with until(asm, "r1", end):
             asm("ldrh", bits, at("r1"), 2)
             for first in (0, 4):
+                asm.comment("Eight coefficients, two bits at a time.")
                 for index, word in enumerate(words):
                     asm("ldr", word, at("r0", 4 * index))
                 if first == 0:
@@ -184,18 +212,29 @@ def unreduced(asm: Assembly) -> None:
         number = sum(field << shift for shift in range(0, 96, 12))
         return [number >> shift & 0xFFFFFFFF for shift in (0, 32, 64)]
 
-    with kernel(asm, "unreduced", 2) as pool:
+    roles: Roles = {
+        "r0": "a word plus its addend",
+        "r1": "the next words",
+        REST: "words of the input",
+    }
+    with kernel(asm, "unreduced", 2, roles) as pool:
         asm("add", end := pool.take(), "r1", "r1", "lsr #1")
         asm("mov", "r1", "r0")
         asm("add", end, end, "r1")
-        addends = [pool.constant(asm, word) for word in repeated(4096 - Q)]
-        lost = [pool.constant(asm, 0) for _ in addends]
+        asm.role(end, "the end of the input")
+        addends = [
+            pool.constant(asm, word, "4096 - q in each field of three words")
+            for word in repeated(4096 - Q)
+        ]
+        lost = [pool.constant(asm, 0, "the bits that the additions have cleared") for _ in addends]
         with until(asm, "r1", end):
+            asm.comment("Add 4096 - q to 32 fields at once. One of q or more loses its top bit.")
             for index, word in enumerate(read_words(asm, pool, 12)):
                 asm("adcs" if index else "adds", "r0", word, addends[index % 3])
                 asm("bic", word, word, "r0")
                 asm("orr", lost[index % 3], lost[index % 3], word)
                 pool.give(word)
+        asm.comment("Keep the top bit of each field.")
         for register, tops in zip(lost, repeated(2048), strict=True):
             asm.constant("r0", tops)
             asm("and", register, register, "r0")

@@ -1,6 +1,7 @@
 """ML-KEM's samplers for the Cortex-M4. They read a Keccak state's even and odd words directly."""
 
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import REST, Roles
 from codegen.common.q3329 import OPERAND, Q
 from codegen.cortex_m4.keccak_lanes import exchange, swap_halves
 from codegen.cortex_m4.q3329_frame import Cursor, Pool, kernel, right, until
@@ -39,7 +40,9 @@ def lane_to_words(asm: Assembly, pool: Pool, even: str, odd: str) -> tuple[str, 
 
 def accept_group(asm: Assembly, pool: Pool, group: list[str], out: str, q: str) -> None:
     """An IT directly after a 16-bit instruction is free, so a candidate takes three cycles."""
+    asm.comment("Put the bits of three lanes back in order.")
     words = [w for i in (0, 2, 4) for w in lane_to_words(asm, pool, group[i], group[i + 1])]
+    asm.comment("Store those of the 16 candidates that are below q.")
     for candidate in fields(asm, pool, iter(words), 12, 16):
         asm("cmp.n", candidate, q)
         asm("it", "lo")
@@ -49,9 +52,17 @@ def accept_group(asm: Assembly, pool: Pool, group: list[str], out: str, q: str) 
 
 def accept(asm: Assembly) -> None:
     out, full, lanes, end = "r0", "r1", "r2", "r3"
-    with kernel(asm, "accept", 4, count=13) as pool:
-        q = pool.constant(asm, Q)
+    roles: Roles = {
+        out: "where the next value goes",
+        full: "the end of those that are wanted",
+        lanes: "the next group",
+        end: "the end of the groups",
+        REST: "three lanes, and a candidate",
+    }
+    with kernel(asm, "accept", 4, roles, count=13) as pool:
+        q = pool.constant(asm, Q, "q")
         asm("mov", start := pool.take(), out)
+        asm.role(start, "out")
         asm("add", end, end, end, "lsl #1")
         asm("add", end, lanes, end, "lsl #3")
         asm("add", full, out, full, "lsl #1")
@@ -68,10 +79,22 @@ def accept(asm: Assembly) -> None:
 def multiply_block(asm: Assembly) -> None:
     """Samples a group into 20 halfwords of stack, and multiplies the whole fours among them."""
     progress, lanes, lanes_end, last_twiddle, waiting = (f"s{number}" for number in range(5))
-    with kernel(asm, "multiply_block", 4) as pool:
+    roles: Roles = {
+        "r1": "the next lanes; in the products, the sampled values",
+        progress: "progress",
+        lanes: "the next lanes, during the products",
+        lanes_end: "the end of the block",
+        last_twiddle: "the end of the twiddles",
+        waiting: "the bytes of values that do not fill a four",
+        REST: "lanes and candidates, then operands and their sums",
+        "sp": "20 sampled values",
+    }
+    with kernel(asm, "multiply_block", 4, roles) as pool:
         asm("sub", "sp", "sp", 40)
         reducer = Reducer(asm, pool, 1, OPERAND)
         twiddles, out, x, y, z = (pool.take() for _ in range(5))
+        asm.role(twiddles, "the next twiddle")
+        asm.role(out, "where the next value goes; in the products, the twiddle at which they end")
 
         def move_four(target: str, to: int, source: str, start: int) -> None:
             asm("ldr", x, at(source, start))
@@ -79,6 +102,7 @@ def multiply_block(asm: Assembly) -> None:
             asm("str", x, at(target, to))
             asm("str", y, at(target, to + 4))
 
+        asm.comment("Take up the count, the weight and the waiting values.")
         asm("vmov", progress, "r3")
         asm("add", x, "r1", 168)
         asm("vmov", lanes_end, x)
@@ -102,6 +126,7 @@ def multiply_block(asm: Assembly) -> None:
         accept_group(asm, pool, group, out, reducer.q)
         pool.free.remove(A)
 
+        asm.comment("Multiply by the whole fours among the values, up to coefficient 255.")
         end = out
         asm("mov", A, "sp")
         asm("sub", out, out, A)
@@ -116,6 +141,7 @@ def multiply_block(asm: Assembly) -> None:
         asm("movhs.w", end, x)
         asm("vmovhs.f32", lanes_end, lanes)  # this group completes the product
         multiply_loops(asm, pool, reducer, twiddles, end)
+        asm.comment("The other values wait at the start of the frame.")
         move_four("sp", 0, A, 0)
         asm("vmov", out, waiting)
         asm("vmov", "r1", lanes)
@@ -123,6 +149,7 @@ def multiply_block(asm: Assembly) -> None:
         asm("cmp", "r1", x)
         asm("bne", ".Lnext_group")
 
+        asm.comment("Record the count and the waiting values.")
         asm("vmov", z, progress)
         asm.constant(x, f"{TWIDDLES} + 256")
         asm("sub", x, twiddles, x)
@@ -140,6 +167,7 @@ def count_twos(
     The nibbles of `out` get the lane's even and its odd coefficients, plus 2.
     """
     (even, odd), (first, second) = lane, out
+    asm.comment("Count bits: a lane gives 16 coefficients, plus 2, in a nibble each.")
     for word in (even, odd):  # each field becomes its two bits' difference, plus 1
         asm("eor", word, word, "#0xaaaaaaaa")
         asm("and", first, ones, word, "lsr #1")
@@ -153,11 +181,13 @@ def count_twos(
 
 
 def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
-    with kernel(asm, name, 2) as pool:
+    with kernel(asm, name, 2, {REST: "a lane, its counts, and pairs of coefficients"}) as pool:
         ones, threes, nibble, twos = (
-            pool.constant(asm, mask) for mask in (0x55555555, 0x33333333, 0x000F000F, 0x00020002)
+            pool.constant(asm, mask, f"{mask:#010x}")
+            for mask in (0x55555555, 0x33333333, 0x000F000F, 0x00020002)
         )
         asm("add", end := pool.take(), "r1", 128)
+        asm.role(end, "the end of the lanes")
         with until(asm, "r1", end):
             even, odd = load(asm, pool, "r1", 2)
             first, second = pool.take(), pool.take()
@@ -166,6 +196,9 @@ def binomial2(asm: Assembly, name: str, *, add: bool) -> None:
             asm("pkhtb", odd, second, first, "asr #16")
             pool.give(second)
             for pairs in (even, odd):
+                asm.comment(
+                    f"Take 2 from eight of them, and {'add' if add else 'store'} them in pairs."
+                )
                 old = [pool.take() for _ in range(4 if add else 0)]
                 for index, register in enumerate(old):
                     asm("ldr", register, at("r0", 4 * index))
@@ -186,6 +219,7 @@ def count_threes(
     The first of `out` gets the eight coefficients from bit `start`, plus 3, in three bits each.
     """
     total, term = out
+    asm.comment("Count bits: eight coefficients, plus 3, in three bits each.")
     lane, shift = divmod(start, 32)
     for parity in (0, 1):
         word, base = words[2 * lane + parity], shift
@@ -207,15 +241,20 @@ def count_threes(
 
 
 def binomial3(asm: Assembly) -> None:
-    with kernel(asm, "binomial3", 2) as pool:
-        ones, sevens, threes = (pool.constant(asm, x) for x in (0o11111111, 0x70007, 0x30003))
+    with kernel(asm, "binomial3", 2, {"r1": "the next lanes", REST: "three lanes"}) as pool:
+        ones, sevens, threes = (
+            pool.constant(asm, x, f"{x:#010x}") for x in (0o11111111, 0x70007, 0x30003)
+        )
         asm("add", "r1", "r0", 512 - 192)
         asm("add", end := pool.take(), "r0", 512)
         total, term = pool.take(), pool.take()
+        asm.role(end, "the end of a")
+        asm.role((total, term), "eight counts, and a term or a pair on the way")
         with until(asm, "r1", end):
             words = load(asm, pool, "r1", 6)
             for start in range(0, 96, 24):
                 count_threes(asm, words, start, (total, term), ones)
+                asm.comment("Take 3 from each, and store them in pairs.")
                 for pair in range(4):
                     if pair:
                         asm("lsr", total, total, 6)

@@ -6,7 +6,9 @@ out, and work downwards in the output, in loops that take four pairs at a time. 
 above its pass: the last value, or the next pass, overwrites what it made in excess.
 """
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Contract, Roles
 from codegen.common.q4591_radix import DEGREE, GROUP, HALF, RADICES, Pass, passes
 
 VALUES, BYTES, RESTS, RECIPROCAL = "r0", "r1", "r2", "r3"
@@ -15,6 +17,19 @@ FOLD, LIMIT, BYTE_WEIGHT, KEPT = "r9", "r10", "r11", "r12"
 BIAS = KEPT  # in the pass that makes coefficients, which keeps nothing
 LOADS = {1: "ldrb", 2: "ldrh"}
 LENGTH = 768
+
+ROLES: Roles = {
+    VALUES: "the output; in a loop, the end of the pairs that are left to write",
+    BYTES: "a place in the input",
+    RESTS: "in a loop, the end of the values that are left to split",
+    RECIPROCAL: "the reciprocal of the pass's modulus",
+    JOINED: "four joined values, then their pairs",
+    (SPARE, OTHER): "values to split; r8 also takes a quotient",
+    FOLD: "2^16 - modulus",
+    LIMIT: "the upper modulus, in its top half",
+    BYTE_WEIGHT: "256",
+    KEPT: f"a pass's last value; in the last pass, {HALF} in each half",
+}
 
 
 def least_shift(steps: list[Pass]) -> int:
@@ -71,8 +86,13 @@ def load_group(asm: Assembly, size: int) -> None:
 def loop(asm: Assembly, size: int, shift: int, form: str = "values") -> None:
     """Ends with VALUES and RESTS at the start of the output, and BYTES at that of the pass."""
     asm.label("1")
+    asm.comment(f"Join each of four values with its {size} byte{'s' * (size > 1)}.")
     load_group(asm, size)
     for index in reversed(range(GROUP)):
+        asm.comment(
+            "Divide one into a pair, and reduce the "
+            f"quotient{', then centre both' * (form != 'values')}."
+        )
         split(asm, JOINED[index], shift)
         to_coefficients(asm, JOINED[index], form)
         asm("str", JOINED[index], at(VALUES, 4 * (index - GROUP)) + "!" * (index == 0))
@@ -112,6 +132,7 @@ class Decoder:
 
     def root_value(self) -> None:
         shift = least_shift([self.root])
+        self.asm.comment("The last bytes give one value.")
         self.seek(self.root.offset)
         set_modulus(self.asm, self.root, shift)
         self.load_bytes(self.root.offset, self.root.last_size)
@@ -121,7 +142,10 @@ class Decoder:
     def later_pass(self, step: Pass) -> None:
         asm = self.asm
         shift = self.shifts[step.size] if step.pairs > 1 else least_shift([step])
-        asm.comment(f"{step.count} values")
+        asm.comment(
+            f"Split into {step.count} values, the last below {step.last} and the others below "
+            f"{step.modulus}."
+        )
         set_modulus(asm, step, shift)
         asm("ldrh", KEPT, at(VALUES, 2 * step.pairs))
         if step.pairs:
@@ -143,7 +167,9 @@ class Decoder:
     def first_pass(self) -> None:
         asm, step, last = self.asm, self.first, JOINED[0]
         assert step.grouped_pairs == step.pairs
-        asm.comment("the coefficients")
+        asm.comment(
+            f"Split into the {DEGREE} coefficients. The last one and the padding come first."
+        )
         asm.constant(BIAS, HALF * 0x10001)
         asm("ldrh", last, at(VALUES, 2 * step.pairs))
         to_coefficients(asm, last, self.form)
@@ -159,7 +185,18 @@ class Decoder:
         loop(asm, step.size, shift, self.form)
 
     def write(self) -> None:
-        with self.asm.function(f"pqlab_q4591_decode{'_rounded' * (self.form == 'rounded')}_m4"):
+        rounded = self.form == "rounded"
+        length = self.root.offset + self.root.last_size
+        contract = Contract(
+            "Reads a polynomial from NTRU Prime's mixed-radix encoding. Each pass works "
+            "downwards in the output, and splits every value in two.",
+            [
+                contracts.POLYNOMIAL4591,
+                f"In: any {length} bytes, at any address. Out: "
+                f"{'multiples of 3 ' * rounded}within {HALF}.",
+            ],
+        )
+        with self.asm.function(f"pqlab_q4591_decode{'_rounded' * rounded}_m4", contract, ROLES):
             self.asm("push", "{r4-r11, lr}")
             self.asm("mov", LIMIT, 0)
             self.asm("mov", BYTE_WEIGHT, 256)
@@ -175,7 +212,15 @@ def outputs() -> dict[str, str]:
     looped = [step for radix in RADICES.values() for step in passes(radix)[1:] if step.pairs > 1]
     shifts = {size: least_shift([step for step in looped if step.size == size]) for size in LOADS}
     for size, shift in shifts.items():
-        with asm.function(f"q4591_split_{size}", exported=False):
+        contract = Contract(
+            f"The loop of a pass of the decoder whose pairs have emitted {8 * size} bits each.",
+            [f"It splits a positive multiple of {GROUP} values into pairs below the modulus."],
+            entry=(
+                f"{VALUES}, {BYTES} and {RESTS} are the ends of the pairs, the bytes and the "
+                "values. The constants are set."
+            ),
+        )
+        with asm.function(f"q4591_split_{size}", contract, ROLES, exported=False):
             asm("push", "{lr}")
             loop(asm, size, shift)
             asm("pop", "{pc}")

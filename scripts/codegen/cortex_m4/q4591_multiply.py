@@ -8,6 +8,7 @@ point, which also divides it by the Lagrange denominator. `check_bounds` covers 
 
 from fractions import Fraction
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
 from codegen.cortex_m4.toeplitz import BLOCKS, STACK, WIDE128, WIDE_BIAS
 from codegen.cortex_m4.toeplitz_columns import Column, Place, columns, point_at
@@ -20,7 +21,7 @@ from codegen.cortex_m4.toeplitz_frame import (
     multiplier,
     zero_tail,
 )
-from codegen.cortex_m4.toeplitz_toom import INFINITY, ZERO, Point, Toom, Words, powers
+from codegen.cortex_m4.toeplitz_toom import INFINITY, ZERO, Point, Toom, Words, named, powers
 
 Q, DEGREE, LENGTH = 4591, 761, 768
 TOOM = Toom(pairs=((1, 2), (2, 1), (3, 1), (1, 1)), single=(1, 3))
@@ -101,7 +102,8 @@ def split_matrix(column: Column) -> None:
 
     for index, value in TOOM.split_matrix(Words(column), read):
         # The bias makes the low half positive, which repays what it borrowed from the high one.
-        column.write(MATRICES + index * BLOCK_BYTES, column.compute("add", value, tail=WIDE_BIAS))
+        biased = column.compute("add", value, tail=WIDE_BIAS)
+        column.write(MATRICES + index * BLOCK_BYTES, biased, f"block {index} of the split matrix")
 
 
 def split_vector(column: Column) -> None:
@@ -112,7 +114,7 @@ def split_vector(column: Column) -> None:
         factor = column.constant(round(fraction(pow(TOOM.denominator(point), -1, Q))))
         part = column.compute("mul", value, factor)
         residue = column.compute("smmulr", part, arithmetic.constant(Q))
-        column.write(vector(point).by(2), residue, "strh")
+        column.write(vector(point).by(2), residue, f"the vector at {named(point)}, centred", "strh")
 
     places = [FIRST.by(2) + index * BLOCK_BYTES for index in reversed(range(TOOM.ways))]
     blocks = [column.read(place, "ldrsh") for place in places]
@@ -131,22 +133,30 @@ def join(column: Column) -> None:
 
     blocks = TOOM.join(arithmetic, lambda point: reduce(column.read(result(point))), {})
     for index, value in enumerate(blocks):
-        column.write(OUT.by(2) + index * BLOCK_BYTES, reduce(value), "strh")
+        place = OUT.by(2) + index * BLOCK_BYTES
+        column.write(place, reduce(value), f"block {index} of the result, centred", "strh")
 
 
 def outputs() -> dict[str, str]:
     check_bounds(TOOM)
     asm = Assembly()
-    with multiplier(asm, "pqlab_q4591_multiply_m4", FRAME_BYTES):
+    with multiplier(asm, "pqlab_q4591_multiply_m4", contracts.Q4591_MULTIPLY, FRAME_BYTES):
+        asm.comment("Copy `small` into the frame, with entry 0 again at 761.")
         copy_small(asm)
-        with columns(asm, SIZE // 2, SPARE_FPU) as column:
+        with columns(
+            asm, "A six-way Toom split of the matrix of `small`", SIZE // 2, SPARE_FPU
+        ) as column:
             split_matrix(column)
-        with columns(asm, SIZE, SPARE_FPU) as column:
+        with columns(
+            asm, "Evaluate a, and divide by Lagrange's denominators", SIZE, SPARE_FPU
+        ) as column:
             split_vector(column)
         for point in TOOM.points:
+            asm.comment(f"The Toeplitz product at {named(point)}.")
             PRODUCT.call(asm, result(point), matrix(point), vector(point))
-        with columns(asm, SIZE, SPARE_FPU) as column:
+        with columns(asm, "Reduce the products, and join them", SIZE, SPARE_FPU) as column:
             join(column)
+        asm.comment("Coefficient 0 has come out as row 761.")
         point_at(asm, "r0", OUT)
         asm("ldrh", "r1", at("r0", 2 * DEGREE))
         asm("strh", "r1", at("r0"))

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from codegen.common import contracts
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Roles
 from codegen.common.ntt23_ring import N, Q
 
 GAMMA2_88, GAMMA2_32 = (Q - 1) // 88, (Q - 1) // 32
@@ -18,6 +20,7 @@ def loop(asm: Assembly, pointer: str, spare: str = DATA[0]) -> Iterator[None]:
     """Repeats until the body has moved `pointer` over a polynomial."""
     asm("add", spare, pointer, 4 * N)
     has_fpu = asm.core == "m4"
+    asm.role(END if has_fpu else "sp", "holds the address at which the loop ends")
     asm("vmov", END, spare) if has_fpu else asm("str", spare, at("sp", -4) + "!")
     asm.label("1")
     yield
@@ -33,6 +36,7 @@ def load(asm: Assembly, pointer: str, registers: list[str]) -> None:
 
 
 def choose(asm: Assembly, gamma2: str, label_88: str) -> None:
+    asm.comment("Choose by gamma2: the code for (Q - 1) / 32 comes first.")
     asm("cmp", gamma2, 2**17)
     asm("bcc", label_88)
 
@@ -49,6 +53,7 @@ def pack_high(asm: Assembly) -> None:
     def sixteen_steps() -> None:
         """Fields i and i + 4 share a register, so each mask and shift serves two."""
         for _ in range(4):
+            asm.comment("Eight high parts mod 16, by a high product each, make a word.")
             load(asm, words, DATA)
             for register in DATA:
                 asm("smmla", register, register, reciprocal, half)
@@ -62,6 +67,9 @@ def pack_high(asm: Assembly) -> None:
     def forty_four_steps() -> None:
         for index in range(16):
             if index % 8 == 0:
+                asm.comment(
+                    "Eight high parts, by a high product each, go mod 44 into fields of 6 bits."
+                )
                 load(asm, words, DATA)
             value = DATA[index % 8]
             shift = 6 * index % 32
@@ -77,7 +85,14 @@ def pack_high(asm: Assembly) -> None:
             if shift + 6 > 32:
                 asm("lsr", word, value, 32 - shift)
 
-    with asm.function("pqlab_round23_pack_high_m4"):
+    roles: Roles = {
+        reciprocal: "2^47 / gamma2",
+        half: "2^15, which rounds",
+        tuple(DATA): "eight coefficients",
+        word: "the word that is being filled",
+        steps: "-44",
+    }
+    with asm.function("pqlab_round23_pack_high_m4", contracts.ROUND23["pack_high"], roles):
         asm("push", SAVE)
         choose(asm, "r2", "2f")
         quotient_constants(asm, GAMMA2_32, reciprocal, half)
@@ -99,6 +114,7 @@ def count_above(asm: Assembly, value: str, limit: str, count: str) -> None:
 
 def return_any(asm: Assembly, count: str) -> None:
     """The count itself would tell more than the verdict."""
+    asm.comment("Return whether any failed, and not how many.")
     asm("addw", "r0", count, 511)
     asm("lsr", "r0", "r0", 9)
     asm("pop", RETURN)
@@ -106,7 +122,13 @@ def return_any(asm: Assembly, count: str) -> None:
 
 def exceeds(asm: Assembly) -> None:
     words, offset, limit, count = "r0", "r1", "r2", "r3"
-    with asm.function(f"pqlab_round23_exceeds_{asm.core}"):
+    roles: Roles = {
+        offset: "bound - 1",
+        limit: "2 bound - 1",
+        count: "how many have failed",
+        tuple(DATA): "eight coefficients",
+    }
+    with asm.function(f"pqlab_round23_exceeds_{asm.core}", contracts.ROUND23["exceeds"], roles):
         asm("push", SAVE)
         asm("sub", offset, offset, 1)
         asm("add", limit, offset, offset)
@@ -114,6 +136,9 @@ def exceeds(asm: Assembly) -> None:
         asm("mov", count, 0)
         with loop(asm, words):
             for _ in range(2):
+                asm.comment(
+                    "Move eight coefficients up by bound - 1, and count those beyond the limit."
+                )
                 load(asm, words, DATA)
                 for register in DATA:
                     asm("add", register, register, offset)
@@ -137,7 +162,18 @@ def low_exceeds(asm: Assembly) -> None:
         asm("mla", out, value, whole, plus)
         asm("smmla", out, value, fraction, out)
 
-    with asm.function("pqlab_round23_low_exceeds_m4"):
+    roles: Roles = {
+        (
+            whole,
+            fraction,
+        ): "the whole and the fractional word of the scale, steps 2^32 / Q for 16 or 44 steps",
+        offset: "bound, scaled",
+        limit: "2 bound - 1, scaled",
+        count: "how many have failed",
+        DATA[0]: "a low part, scaled and moved up",
+        tuple(DATA[1:]): "coefficients",
+    }
+    with asm.function("pqlab_round23_low_exceeds_m4", contracts.ROUND23["low_exceeds"], roles):
         asm("push", SAVE)
         choose(asm, "r1", "2f")
         scale_constants(16)
@@ -145,7 +181,7 @@ def low_exceeds(asm: Assembly) -> None:
         asm.label("2")
         scale_constants(44)
         asm.label("3")
-        asm.comment("values pass from -bound to bound - 1 units, both moved up by half the gap")
+        asm.comment("Values pass from -bound to bound - 1 units, both moved up by half the gap.")
         asm("add", DATA[0], offset, offset)
         asm("sub", DATA[0], DATA[0], 1)
         asm("mov", DATA[1], offset)
@@ -156,6 +192,10 @@ def low_exceeds(asm: Assembly) -> None:
         spare, *data = DATA
         with loop(asm, words):
             for size in (7, 7, 6, 6, 6):
+                asm.comment(
+                    f"Scale {size} coefficients so that the high parts wrap away, and count "
+                    "failures."
+                )
                 load(asm, words, data[:size])
                 for register in data[:size]:
                     scaled(spare, register, offset)
@@ -166,13 +206,15 @@ def low_exceeds(asm: Assembly) -> None:
 def add_half(asm: Assembly) -> None:
     words, pairs = "r0", "r1"
     values, small = DATA[:4], DATA[4:]
-    with asm.function(f"pqlab_round23_add_half_{asm.core}"):
+    roles: Roles = {tuple(values): "four coefficients", tuple(small): "their pairs"}
+    with asm.function(f"pqlab_round23_add_half_{asm.core}", contracts.ROUND23["add_half"], roles):
         asm("push", SAVE)
         asm("cmp", "r2", 0)
         asm("bne", "2f")
         for half in range(2):
             with loop(asm, words):
                 for _ in range(4):
+                    asm.comment(f"Add the {('first', 'second')[half]} numbers of four pairs.")
                     load(asm, pairs, small)
                     asm("ldm", words, f"{{{values[0]}-{values[-1]}}}")
                     for value, pair in zip(values, small, strict=True):
@@ -192,8 +234,12 @@ def hint_loop(asm: Assembly, bits: str, quotient: Callable[[str], None], point: 
     """Returns. `quotient` turns a register into one with its high part from bit `point` up."""
     out, words, changes = "r0", "r1", "r2"
     values, moved = DATA[:4], DATA[4:]
+    asm.role(tuple(values), "four coefficients of w")
+    asm.role(tuple(moved), "the same with their changes")
+    asm.role(bits, "the hints, which enter from the top")
     with loop(asm, words):
         for _ in range(8):
+            asm.comment("Four hints: a carry if the two high parts differ.")
             load(asm, words, values)
             load(asm, changes, moved)
             for value, other in zip(values, moved, strict=True):
@@ -209,7 +255,8 @@ def hint_loop(asm: Assembly, bits: str, quotient: Callable[[str], None], point: 
 
 def hints(asm: Assembly) -> None:
     reciprocal, half, bits = "r3", "r12", "lr"
-    with asm.function("pqlab_round23_hints_m4"):
+    roles: Roles = {reciprocal: "2^47 / gamma2", half: "2^15, which rounds"}
+    with asm.function("pqlab_round23_hints_m4", contracts.ROUND23["hints"], roles):
         asm("push", SAVE)
         choose(asm, "r3", "2f")
         quotient_constants(asm, GAMMA2_32, reciprocal, half)

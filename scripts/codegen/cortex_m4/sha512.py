@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Contract, Roles
 from codegen.common.sha512_constants import ROUNDS
 
 
@@ -87,7 +88,7 @@ def rotation(right: int) -> str:
 def one_round(asm: Assembly, t: int, variables: Sequence[Pair]) -> list[Pair]:
     """Step 3 of section 6.4.2. Returns the registers of the next round's variables."""
     a, b, b_xor_c, e, f, g = variables
-    asm.comment(f"Round {t} of {WINDOW}.")
+    asm.comment(f"Round {t} of {WINDOW}: T1 = Ch(e, f, g) + K + W + h + Sigma1(e).")
     for half in range(2):
         asm("eor", SPARE.low, f[half], g[half])
         asm("and", SPARE.low, SPARE.low, e[half])
@@ -106,6 +107,7 @@ def one_round(asm: Assembly, t: int, variables: Sequence[Pair]) -> list[Pair]:
     add_from(variable_slot("h", t), "sp", "e", 0)
     add_sigma(asm, total, e, (14, 18, 41))
 
+    asm.comment("The new a is T1 + Maj(a, b, c) + Sigma0(a), and the new e is T1 + d.")
     a_xor_b, next_a = b, b_xor_c
     bitwise(asm, "eor", a_xor_b, a, b)
     bitwise(asm, "bic", next_a, a_xor_b, b_xor_c)
@@ -119,9 +121,13 @@ def one_round(asm: Assembly, t: int, variables: Sequence[Pair]) -> list[Pair]:
 def advance_schedule(asm: Assembly) -> None:
     """Step 1: replaces the sixteen words in the frame by the next sixteen."""
     back16, back15, back7, back2, back1 = PAIRS[:5]
+    asm.comment(f"The next {WINDOW} words of the schedule.")
     for pair, t in ((back16, -16), (back2, -2), (back1, -1)):
         transfer(asm, "ldr", pair, word_slot(t))
     for t in range(WINDOW):
+        asm.comment(
+            f"Word {t}: W[t] = W[t - 16] + W[t - 7] + sigma0(W[t - 15]) + sigma1(W[t - 2])."
+        )
         transfer(asm, "ldr", back15, word_slot(t - 15))
         transfer(asm, "ldr", back7, word_slot(t - 7))
         if t:
@@ -136,12 +142,14 @@ def advance_schedule(asm: Assembly) -> None:
 def load_arguments(asm: Assembly) -> None:
     """The block may lie at any address, so each of its words takes a load of its own."""
     words = [register for pair in PAIRS[1:5] for register in pair]
+    asm.comment("Copy the block to the frame, as big-endian words.")
     for start in range(0, 8 * WINDOW, 32):
         for index, register in enumerate(words):
             asm("ldr", register, at("r1", start + 4 * index))
         for index, register in enumerate(words):
             asm("rev", register, register)
             asm("str", register, at("sp", start + 4 * (index ^ 1)))
+    asm.comment("Start the working variables from the state.")
     for letters in ("abcd", "efgh"):
         asm("ldm", "r0!", f"{{{words[0]}-{words[-1]}}}")
         for letter, pair in zip(letters, PAIRS[1:], strict=False):
@@ -150,6 +158,7 @@ def load_arguments(asm: Assembly) -> None:
 
 def add_to_state(asm: Assembly) -> None:
     """Step 4."""
+    asm.comment("Add the working variables to the state.")
     asm("ldr", "lr", at("sp", STATE))
     for start in range(0, 8, 3):
         letters = "abcdefgh"[start : start + 3]
@@ -162,6 +171,7 @@ def add_to_state(asm: Assembly) -> None:
 
 
 def wipe_frame(asm: Assembly) -> None:
+    asm.comment("Wipe the registers and the frame.")
     for register in ("r0", "r1", "r2", "r3", "r12"):
         asm("mov", register, 0)
     for offset in range(0, SECRET_BYTES, 4):
@@ -170,6 +180,7 @@ def wipe_frame(asm: Assembly) -> None:
 
 def sixteen_rounds(asm: Assembly) -> None:
     """Takes the working variables from the frame, and leaves them there."""
+    asm.comment(f"Load the working variables for {WINDOW} rounds.")
     for letter, pair in zip("abcefg", PAIRS, strict=True):
         transfer(asm, "ldr", pair, variable_slot(letter))
     _, b, c, *_ = PAIRS
@@ -183,7 +194,23 @@ def sixteen_rounds(asm: Assembly) -> None:
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    with asm.function("pqlab_sha512_compress_m4"):
+    contract = Contract(
+        "SHA-512's compression function (FIPS 180-4, section 6.4.2), for one block.",
+        ["state: 8 aligned words of 64 bits. block: 128 bytes at any address. Sums wrap mod 2^64."],
+    )
+    roles: Roles = {
+        "r0-r11": (
+            "in pairs, low half first: a, b, b ^ c, e, f and g, which trade pairs in each round; "
+            "between runs of rounds, words of the schedule"
+        ),
+        SPARE: "a loaded word, or the terms of a sigma",
+        CONSTANTS: "the address of this run's round constants",
+        "sp": (
+            f"{SECRET_BYTES} bytes: {WINDOW} words of the schedule, and the last four values of a "
+            "and of e"
+        ),
+    }
+    with asm.function("pqlab_sha512_compress_m4", contract, roles):
         asm("push", "{r0, r4-r11, lr}")
         asm("sub", "sp", "sp", SECRET_BYTES)
         load_arguments(asm)

@@ -5,6 +5,7 @@ become signed coefficients and a mask of those that are rejected. Only that mask
 """
 
 from codegen.common.asm import Assembly, at, for_both_cores
+from codegen.common.listing import Contract, Roles
 from codegen.cortex_m4.keccak_lanes import exchange
 
 OUT, END, STATE, SPARE, LAST_FULL, STATE_END = "r0", "r1", "r2", "r3", "r12", "lr"
@@ -27,6 +28,7 @@ def at_least(asm: Assembly, out: str, nibbles: str, least: int) -> None:
 
 def coefficients(asm: Assembly, nibbles: str, rejected: str, eta: int) -> None:
     """Leaves eta - nibble, after mod 5 for eta = 2, in four signed bits each."""
+    asm.comment("Eight nibbles at once: which are rejected, and their coefficients.")
     asm("and", LOW_BITS, nibbles, each_nibble(7))
     at_least(asm, rejected, nibbles, 15 if eta == 2 else 9)
     if eta == 2:
@@ -54,6 +56,7 @@ def block(asm: Assembly, eta: int) -> None:
     if eta == 4:
         asm("mov", NIBBLE_EIGHTS, each_nibble(8))
     asm.label("1")
+    asm.comment(f"eta = {eta}: turn a lane into its even and its odd nibbles.")
     asm("ldm", f"{STATE}!", f"{{{NIBBLES[0]}-{NIBBLES[1]}}}")
     exchange(asm, *NIBBLES, SPARE, (1, 2))
     for nibbles, rejected in zip(NIBBLES, REJECTED, strict=True):
@@ -62,6 +65,7 @@ def block(asm: Assembly, eta: int) -> None:
         release(asm, rejected, eta)
     asm("cmp.n", OUT, LAST_FULL)
     asm("bcs.n", "3f")
+    asm.comment("Store those that are not rejected.")
     for index in range(16):
         asm("sbfx", SPARE, NIBBLES[index % 2], index // 2 * 4, 4)
         asm("lsrs.n", REJECTED[index % 2], REJECTED[index % 2], 4)
@@ -71,7 +75,7 @@ def block(asm: Assembly, eta: int) -> None:
     asm("cmp", STATE, STATE_END)
     asm("bne", "1b")
     asm("b", "9f")
-    asm.comment("near the end, a nibble at a time")
+    asm.comment("Near the end, a nibble at a time.")
     asm.label("3")
     asm("mov", LOW_BITS, 8)
     asm.label("4")
@@ -89,7 +93,28 @@ def block(asm: Assembly, eta: int) -> None:
 
 
 def kernels(asm: Assembly) -> str:
-    with asm.function(f"pqlab_short23_{asm.core}"):
+    contract = Contract(
+        "Samples up to `wanted` coefficients of ML-DSA's s1 or s2 from one block of SHAKE256 "
+        "(FIPS 204, algorithms 15 and 31), and returns how many.",
+        [
+            f"state: bit-interleaved lanes, of which it reads {RATE} bytes.",
+            "wanted is at least 1, and eta is 2 or 4. Out: -eta to eta.",
+        ],
+    )
+    roles: Roles = {
+        OUT: "where the next coefficient goes",
+        END: "the end of those that are wanted",
+        STATE: "the next lane",
+        SPARE: "a coefficient, or bits on the way",
+        NIBBLES: "a lane's even and odd nibbles, then their coefficients",
+        REJECTED: "bit 3 of each nibble is set if it is rejected",
+        LOW_BITS: "the low three bits of each nibble; near the end, a counter",
+        OTHER: "for eta = 2, the nibbles of 10 or more; for eta = 4, an 8 in each",
+        START: "out",
+        LAST_FULL: "from here on, 16 more coefficients might fill the output",
+        STATE_END: "the end of the block",
+    }
+    with asm.function(f"pqlab_short23_{asm.core}", contract, roles):
         asm("push", "{r4-r10, lr}")
         asm("mov", START, OUT)
         asm("add", END, OUT, END, "lsl #2")

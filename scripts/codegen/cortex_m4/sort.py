@@ -11,6 +11,7 @@ or not. Each store follows the next load, where it is free. Strides and distance
 from collections.abc import Sequence
 
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Contract, Roles
 
 HELD, PASSING, SPARE, TILE = ("r0", "r1", "r2", "r3"), ("r4", "r5"), "r6", "r7"
 WORDS, END, DISTANCE, ENTRY, STRIDE, LIMIT = "r8", "r9", "r10", "r11", "r12", "lr"
@@ -60,6 +61,7 @@ def move_held(asm: Assembly, mnemonic: str, base: str, offsets: Sequence[int]) -
 
 def pad(asm: Assembly) -> None:
     """The largest number, up to a multiple of 64 words at LIMIT. END gets a multiple of 8."""
+    asm.comment("Pad with the largest number, up to a multiple of 64 words.")
     asm("mov", WORDS, "r0")
     for register, multiple in ((END, 8), (LIMIT, 64)):
         asm("add", register, "r1", multiple - 1)
@@ -86,6 +88,10 @@ def skip_odd(asm: Assembly, pointer: str, step: int, stride: str | int, spare: s
 def cubes(asm: Assembly, stride: int) -> None:
     """Orders the pairs at one, two and four times the stride."""
     corners, spare, pointer = [*(f"r{number}" for number in range(7)), "r10"], "r7", "r11"
+    asm.comment(
+        f"Order the pairs {stride // 4}, {stride // 2} and {stride} words apart, eight words at a "
+        "time."
+    )
     asm("mov", pointer, WORDS)
     asm.label("1")
     for index, corner in enumerate(corners):
@@ -110,6 +116,7 @@ def cubes(asm: Assembly, stride: int) -> None:
 
 def far_pairs(asm: Assembly) -> None:
     """Orders the pairs at 64 words and more. LIMIT points at the lower words."""
+    asm.comment("Order the pairs 64, 128, 256 and 512 words apart.")
     asm("mov", STRIDE, 4 * 64)
     asm.label("1")
     asm("mov", LIMIT, WORDS)
@@ -149,6 +156,7 @@ def far_partners(asm: Assembly, offsets: Sequence[int], *, stop_at_stride: bool)
     asm("nop.n")
     partners = Partners(asm)
     for distance, entry in zip(DISTANCES, ["5", "6", *[""] * 5], strict=True):
+        asm.comment(f"The partners at a distance of {distance // 4} words.")
         for held, offset in zip(HELD, offsets, strict=True):
             partners.visit(distance + offset, [held], "" if offset else entry)
         if stop_at_stride and distance != DISTANCES[-1]:
@@ -169,6 +177,7 @@ def end_merge(asm: Assembly, stride: str | int) -> None:
 
 def wide_merges(asm: Assembly) -> None:
     """The strides from 256 words down to 4, on four neighbours at a time."""
+    asm.comment("Merge at the strides from 256 words down to 4, four neighbours at a time.")
     asm("mov", STRIDE, FARTHEST // 2)
     asm.label("7")
     begin_merge(asm)
@@ -176,6 +185,7 @@ def wide_merges(asm: Assembly) -> None:
     move_held(asm, "ldr", SPARE, range(0, 16, 4))
     partners = far_partners(asm, range(0, 16, 4), stop_at_stride=True)
     asm.label("4")
+    asm.comment("Store the last partner and the held words.")
     asm("add", SPARE, TILE, STRIDE, "lsl #1")
     asm("add", partners.other, TILE, STRIDE)
     asm("str", partners.register, at(SPARE, 12))
@@ -203,25 +213,52 @@ def narrow_merge(asm: Assembly, stride: int) -> None:
     held_offsets = [offset + stride for offset in offsets]
 
     def finish_tile(partners: Partners, reach: int) -> None:
+        asm.comment("The partners less than eight words away. Then store the held words.")
         for offset, held in near_visits(offsets, stride):
             if offset < reach:
                 partners.visit(offset, held)
         partners.flush()
         move_held(asm, "str", TILE, held_offsets)
 
+    asm.comment(f"Merge at a stride of {stride // 4}, in tiles of eight words.")
     begin_merge(asm)
     move_held(asm, "ldr", TILE, held_offsets)
     finish_tile(far_partners(asm, offsets, stop_at_stride=False), 64)
     asm("add", TILE, TILE, 32)
     end_merge(asm, 16)
-    asm.comment("the last tile")
+    asm.comment("The last tile.")
     move_held(asm, "ldr", TILE, held_offsets)
     finish_tile(Partners(asm), 32)
 
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    with asm.function("pqlab_sort_m4"):
+    contract = Contract(
+        "Sorts the first `count` words upward, by Parberry's pairwise network. A comparator is a "
+        "subtraction and two conditional instructions.",
+        [
+            "words: 832 signed words of any value, aligned to 16 bytes. Those after `count` may "
+            "be overwritten.",
+            "count is 1 to 832.",
+        ],
+    )
+    roles: Roles = {
+        "r0-r7, r10, r11": (
+            "in the first six layers: eight words in r0-r6 and r10, their difference in r7, and "
+            "their address in r11"
+        ),
+        HELD: "from then on, four words that stay while their partners pass by",
+        PASSING: "those partners, in turn",
+        SPARE: "a comparator's difference, or an address",
+        TILE: "the address from which partners are found",
+        WORDS: "words",
+        END: "their end, rounded up to eight",
+        DISTANCE: "the bytes to the farthest partner",
+        ENTRY: "where the code for that distance starts",
+        STRIDE: "the stride, in bytes",
+        LIMIT: "where a loop ends; for the far pairs, the address of the held words",
+    }
+    with asm.function("pqlab_sort_m4", contract, roles):
         asm("push", "{r4-r11, lr}")
         pad(asm)
         cubes(asm, 4)

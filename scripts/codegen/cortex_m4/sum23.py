@@ -4,8 +4,10 @@ Three lanes hold eight candidates, and each goes from there into the sum without
 coefficient of the sum is read and written as the top of the word that ends with it.
 """
 
+from codegen.common import contracts
 from codegen.common import ntt23_ring as ring
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Contract, Roles
 from codegen.common.ntt23_ring import Q
 from codegen.cortex_m4.uniform23 import RATE, SPARE, candidate, halfwords
 
@@ -17,6 +19,7 @@ STATE, END, ASKED = "s0", "s1", "s2"
 def add_product(asm: Assembly) -> None:
     """The candidate is in HIGH. SMMLA can only add, so the Montgomery product comes negated."""
     word = SPARE
+    asm.comment("If the candidate is below Q, take its Montgomery product from the sum's 3 bytes.")
     asm("cmp", HIGH, MODULUS)
     asm("bcs", "2f")
     asm("ldr", word, at(SUM))
@@ -38,7 +41,30 @@ def outputs() -> dict[str, str]:
     # So the quotient by 2^23 is -1, 0 or 1, and taking away as many Q gives 0 to 2^23 - 1 again.
     assert ring.montgomery_bound(Q * ring.TRANSFORMED) < Q
     asm = Assembly()
-    with asm.function("pqlab_sum23_add_uniform_m4"):
+    contract = Contract(
+        "Samples up to `wanted` entries a[i] of ML-DSA's matrix from one block of SHAKE128, adds "
+        "each a[i] b[i] / 2^32 mod Q to the sum, and returns how many.",
+        [
+            "sum: the negative of each residue in 3 bytes, below 2^23, at any address. The byte "
+            "before it may be rewritten unchanged.",
+            f"|b| <= {contracts.in_units_of_q(ring.TRANSFORMED, Q)}, and wanted is at least 1.",
+            f"state: bit-interleaved lanes, of which it reads {RATE} bytes.",
+        ],
+    )
+    roles: Roles = {
+        SUM: "the byte before the next coefficient of the sum",
+        FACTORS: "the next of b",
+        WANTED: "how many are still wanted",
+        MODULUS: f"Q = {Q}",
+        Q_INVERSE: "1 / Q mod 2^32",
+        (HIGH, LOW): "a candidate and its factor, then the high and low word of their product",
+        tuple(LANES): "three lanes",
+        SPARE: "the word that ends with the sum's coefficient",
+        STATE: "the next lanes",
+        END: "the end of the block",
+        ASKED: "wanted, as it was given",
+    }
+    with asm.function("pqlab_sum23_add_uniform_m4", contract, roles):
         asm("push", "{r4-r11, lr}")
         asm("vmov", ASKED, WANTED)
         asm("add", HIGH, "r3", RATE)
@@ -48,6 +74,7 @@ def outputs() -> dict[str, str]:
         asm.constant(Q_INVERSE, -ring.MINUS_Q_INVERSE)
         asm("sub", SUM, SUM, 1)
         asm.label("1")
+        asm.comment("Three lanes, whose bits are put back in order, hold eight candidates.")
         asm("ldm", f"{HIGH}!", f"{{{LANES[0]}-{LANES[-1]}}}")
         asm("vmov", STATE, HIGH)
         halves = [half for i in (0, 2, 4) for half in halfwords(asm, *LANES[i : i + 2])]

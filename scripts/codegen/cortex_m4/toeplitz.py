@@ -20,6 +20,7 @@ from functools import cache
 
 from codegen.common.allocate import Allocator, Program
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import REST, Contract, Roles
 from codegen.cortex_m4.q3329_frame import REGISTERS
 from codegen.cortex_m4.toeplitz_columns import Column, Place, add_offset, columns, point_at
 from codegen.cortex_m4.toeplitz_schedule import schedule
@@ -111,11 +112,14 @@ class Leaf(Program):
         return at("sp", self._product.block(block).offset + 4 * word)
 
     def _band(self, rows: range, backwards: bool) -> None:
+        self.comment(f"Rows {rows[0]} to {rows[-1]}: the matrix passes by a window on the vector.")
         words = self._product.block_words
         matrix = cache(lambda word: self.compute("ldr", tail=self._address(0, word)))
         sums: dict[int, str] = {}
         diagonals = range(rows[0], rows[-1] + 2 * words - 1)
-        for diagonal in reversed(diagonals) if backwards else diagonals:
+        for done, diagonal in enumerate(reversed(diagonals) if backwards else diagonals):
+            if done and done % 8 == 0:
+                self.comment(f"From diagonal {diagonal} {'down' if backwards else 'up'}.")
             pair, suffix = matrix(diagonal // 2), "x"
             if diagonal % 2:
                 pair, suffix = self.compute("pkhbt", matrix(diagonal // 2 + 1), pair), ""
@@ -142,9 +146,11 @@ class Leaf(Program):
     def _finish(self, row: int, value: str) -> None:
         self._finished[row] = value
         if self._product.wide:
+            self.comment(f"Row {row} is complete.")
             self.store(value, self._address(ODD_ROWS_BLOCK if row % 2 else RESULT_BLOCK, row // 2))
         elif row ^ 1 in self._finished:
             pair = self._finished[row & ~1], self._finished[row | 1]
+            self.comment(f"Rows {row & ~1} and {row | 1} are complete.")
             packed = self.compute("pkhbt", *pair, tail="lsl #16")
             self.store(packed, self._address(RESULT_BLOCK, row // 2))
 
@@ -166,14 +172,18 @@ def split_matrix(column: Column, product: Product) -> None:
                 value = entry(differences, last - differences)
                 if product.wide and not differences:
                     value = column.compute("eor", value, tail=WIDE_BIAS)
-                column.write(product.block(slot(differences, index)), value)
+                block = slot(differences, index)
+                column.write(product.block(block), value, f"block {block} of the leaves' matrices")
 
 
 def split_vector(column: Column, product: Product) -> None:
     def split(blocks: Sequence[str], differences: int, seconds: int) -> None:
         level = len(blocks) // 2
         if not level:
-            column.write(product.block(VECTOR_BLOCK + slot(differences, seconds)), blocks[0])
+            place = product.block(VECTOR_BLOCK + slot(differences, seconds))
+            column.write(
+                place, blocks[0], f"the vector of leaf {LEAVES.index((differences, seconds))}"
+            )
             return
         first, second = blocks[:level], blocks[level:]
         split(first, differences + level, seconds)
@@ -199,11 +209,28 @@ def join(column: Column, product: Product, source: int, out: Place) -> None:
                 yield column.compute(mnemonic, *pair)
 
     for index, value in enumerate(blocks(BLOCKS // 2, 0, 0)):
-        column.write(out + index * product.block_words * out.stride, value)
+        place = out + index * product.block_words * out.stride
+        column.write(place, value, f"block {index} of the result")
 
 
 def leaf(asm: Assembly, product: Product) -> None:
-    with asm.function(f"{product.name}_leaf", exported=False):
+    n = sum(product.bands)
+    vector, result, odd = (
+        product.block(block).offset for block in (VECTOR_BLOCK, RESULT_BLOCK, ODD_ROWS_BLOCK)
+    )
+    results = f"Out: {n} halfwords mod 2^16 at sp + {result}."
+    if product.wide:
+        results = f"Out: {n} words mod 2^32, even rows at sp + {result} and odd ones at sp + {odd}."
+    contract = Contract(
+        f"A schoolbook Toeplitz product: row i is the sum over j of t[i + j] v[{n - 1} - j].",
+        [f"In: t is {2 * n} signed halfwords, and v is {n}.", results],
+        entry=f"t lies at sp, and v at sp + {vector}. No core register is kept.",
+    )
+    roles: Roles = {
+        LEAF_LINK: "the return address",
+        REST: "the sums of a band of rows, and pairs of t and v",
+    }
+    with asm.function(f"{product.name}_leaf", contract, roles, exported=False):
         asm("vmov", LEAF_LINK, "lr")
         program = Leaf(product)
         program.steps = schedule(program.steps, len(REGISTERS))
@@ -213,18 +240,41 @@ def leaf(asm: Assembly, product: Product) -> None:
 
 
 def karatsuba(asm: Assembly, product: Product) -> None:
-    with asm.function(product.name):
+    n = product.size
+    bounds = [f"In: t is {2 * n} halfwords, and v is {n}. Out: {n} halfwords mod 2^16."]
+    if product.wide:
+        bounds = [
+            f"In: t is {2 * n} halfwords, and v is {n}, all below 2^12 in size. The even entries "
+            f"of t have {WIDE_BIAS:#x} added.",
+            f"Out: {n} words mod 2^32.",
+        ]
+    contract = Contract(
+        f"A Toeplitz product: row i is the sum over j of t[i + j] v[{n - 1} - j]. Three levels of "
+        f"Karatsuba make it {len(LEAVES)} leaves. The result may replace the operands.",
+        bounds,
+        entry=(
+            f"{RESULT.base} = the result, {MATRIX.base} = t, {VECTOR.base} = v. No core register "
+            "is kept."
+        ),
+    )
+    roles: Roles = {
+        LINK: "the return address",
+        (RESULT.base, MATRIX.base, VECTOR.base): "the arguments",
+        "sp": f"a workspace of {product.workspace_bytes} bytes, which the caller provides",
+    }
+    with asm.function(product.name, contract, roles):
         asm("vmov", LINK, "lr")
-        for split in (split_matrix, split_vector):
-            with columns(asm, product.block_words) as column:
+        for name, split in (("matrix", split_matrix), ("vector", split_vector)):
+            with columns(asm, f"Split the {name}", product.block_words) as column:
                 split(column, product)
+        asm.comment("The leaves. Each finds its operands from sp, which moves up.")
         position = 0
-        for name in LEAVES:
-            add_offset(asm, "sp", "sp", (slot(*name) - position) * product.block_bytes)
-            position = slot(*name)
+        for levels in LEAVES:
+            add_offset(asm, "sp", "sp", (slot(*levels) - position) * product.block_bytes)
+            position = slot(*levels)
             asm("bl", f"{product.name}_leaf")
         add_offset(asm, "sp", "sp", -position * product.block_bytes)
-        with columns(asm, product.block_words) as column:
+        with columns(asm, "Join the leaves' results", product.block_words) as column:
             join(column, product, RESULT_BLOCK, RESULT.by(8 if product.wide else 4))
             if product.wide:
                 join(column, product, ODD_ROWS_BLOCK, RESULT.by(8) + 4)

@@ -59,8 +59,10 @@ class Column(Program):
         self.places[self.steps[-1]] = place
         return value
 
-    def write(self, place: Place, value: str, mnemonic: str = "str") -> None:
-        self.steps.append(Step(mnemonic, None, (value,), len(self.steps)))
+    def write(self, place: Place, value: str, what: str, mnemonic: str = "str") -> None:
+        """The scheduler mixes the work on several blocks, so their stores carry the comments."""
+        self.comment(f"Store {what}.")
+        self.append(Step(mnemonic, None, (value,), len(self.steps)))
         self.places[self.steps[-1]] = place
 
     def constant(self, number: int) -> str:
@@ -104,10 +106,13 @@ def with_addresses(
 
 
 @contextmanager
-def columns(asm: Assembly, count: int, fpu: Sequence[str] = ()) -> Iterator[Column]:
+def columns(asm: Assembly, comment: str, count: int, fpu: Sequence[str] = ()) -> Iterator[Column]:
     """Writes a loop over `count` columns. It may overwrite every core register."""
     column = Column(fpu)
     yield column
+    asm.comment(f"{comment}: a loop over {count} columns.")
+    asm.role(tuple(REGISTERS), "the counter, pointers and values of each loop, allocated anew")
+    asm.role(PARKED_COUNTER, "the counter of a loop that needs every core register")
     free = list(REGISTERS)
     counter = free[0]
     for number, register in column.long_constants.items():

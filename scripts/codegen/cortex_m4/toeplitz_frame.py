@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from codegen.common.asm import Assembly, at
+from codegen.common.listing import Contract, Roles
 from codegen.cortex_m4.toeplitz_columns import Place, add_offset, point_at
 
 OUT, FIRST, SECOND = Place("s0"), Place("s1"), Place("s2")
@@ -15,17 +16,26 @@ WIPE_BURSTS = 4
 
 
 @contextmanager
-def multiplier(asm: Assembly, name: str, frame_bytes: int) -> Iterator[None]:
+def multiplier(asm: Assembly, name: str, contract: Contract, frame_bytes: int) -> Iterator[None]:
     """A function of OUT, FIRST and SECOND, with `frame_bytes` at sp that it wipes at the end."""
     turns = -(-frame_bytes // (WIPE_BURSTS * BURST_BYTES))
     frame_bytes = turns * WIPE_BURSTS * BURST_BYTES
-    with asm.function(name):
+    roles: Roles = {
+        OUT.base: "the first argument",
+        FIRST.base: "the second",
+        SECOND.base: "the third",
+        "s3-s5": "the arguments of a Toeplitz product",
+        SPARE_FPU: "long constants and spilled values",
+        "sp": f"{frame_bytes} bytes: the Toeplitz workspace, then split matrices and vectors",
+    }
+    with asm.function(name, contract, roles):
         asm("push", "{r3-r11, lr}")
         asm("vpush", f"{{{SPARE_FPU[0]}-{SPARE_FPU[-1]}}}")
         for number, place in enumerate((OUT, FIRST, SECOND)):
             asm("vmov", place.base, f"r{number}")
         add_offset(asm, "sp", "sp", -frame_bytes)
         yield
+        asm.comment("Wipe the registers and the frame.")
         for register in (*(f"r{number}" for number in range(2, 13)), "lr"):
             asm("mov", register, 0)
         point_at(asm, "r1", Place("sp"))
@@ -50,6 +60,7 @@ def copy(asm: Assembly, out: Place, source: Place, words: int) -> None:
 
 def zero_tail(asm: Assembly, degree: int, length: int) -> None:
     """Clears the halfwords of OUT from an odd `degree` up to `length`."""
+    asm.comment(f"Zero the entries from {degree} on.")
     point_at(asm, "r0", OUT + 2 * degree)
     asm("mov", "r1", 0)
     asm("strh", "r1", at("r0"), 2)

@@ -8,6 +8,7 @@ the result is the sum of the products times point^i, each over its Lagrange deno
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 from math import gcd
 
@@ -88,6 +89,10 @@ class Words(Arithmetic):
             )
         mnemonic = "mla" if coefficient > 0 else "mls"
         return self.column.compute(mnemonic, value, self.constant(size), total)
+
+
+def named(point: Point) -> str:
+    return "infinity" if point == INFINITY else str(Fraction(*point))
 
 
 def opposite(point: Point) -> Point:

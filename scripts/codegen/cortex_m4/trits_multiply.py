@@ -9,7 +9,16 @@ its arguments and return addresses in a list of its own, which PATH points into.
 from collections.abc import Callable
 
 from codegen.common.asm import Assembly, at
-from codegen.cortex_m4.trits_schoolbook import REGISTERS, add_nibbles, register_list, schoolbook
+from codegen.common.listing import REST, Contract, Roles
+from codegen.cortex_m4.trits_schoolbook import (
+    LAST_ROW,
+    NEXT_ROW,
+    REGISTERS,
+    RETURN,
+    add_nibbles,
+    register_list,
+    schoolbook,
+)
 
 LENGTH, PRIME_DEGREE = 864, 761
 LEVELS, SHORT_LEAF, LONG_LEAF = 3, 24, 26
@@ -60,6 +69,7 @@ def subtract_two_words(asm: Assembly) -> None:
 
 def push_differences(asm: Assembly) -> None:
     """Pushes b1 - b0, then a0 - a1, for a at r0, b at r1 and halves of r2 bytes."""
+    asm.comment("Push b1 - b0 and a0 - a1 as digits, and then their product.")
     asm("mov", "r4", "sp")
     asm("sub", "r3", "r4", "r2")
     asm("sub", "sp", "sp", "r2", "lsl #1")
@@ -93,6 +103,7 @@ def join(asm: Assembly) -> None:
 
     Adds all three to the middle of the last two. Half a product has r2 bytes.
     """
+    asm.comment("Add all three products to the middle of the low and the high one, mod 255.")
     asm("add", "r0", "sp", "r2")
     asm("add", "r1", "r0", "r2")
     asm("add", "r1", "r1", "r2", "lsl #2")
@@ -110,10 +121,38 @@ def recall_step(asm: Assembly) -> None:
 
 def push_product(asm: Assembly) -> None:
     """Pushes the product of the r2 digits at r0 and at r1. Keeps no core register."""
-    with asm.function(PRODUCT, exported=False):
+    contract = Contract(
+        "Pushes the product of two polynomials mod 3 on the stack, by Karatsuba's recursion.",
+        [
+            f"In: aligned bytes of 0 to 2. There are {4 * SHORT_LEAF} or {4 * LONG_LEAF} of them, "
+            "times 1, 2, 4 or 8.",
+            "Out: twice as many bytes of any value, right mod 3.",
+        ],
+        entry=(
+            f"r0 and r1 point to the factors, r2 is their length, and {PATH} is set. No core "
+            "register is kept."
+        ),
+    )
+    roles: Roles = {
+        "r0-r4": "in the recursion: pointers, and in r2 half the length",
+        "r5-r12, lr": "there, words of four digits, and constants",
+        tuple(REGISTERS): (
+            "in a leaf: up to six words of the first factor from r0 up, a window on the second, "
+            "and sums"
+        ),
+        f"s0-s{LONG_LEAF - 1}": "a leaf's second factor",
+        (NEXT_ROW, LAST_ROW): "the addresses of its current row and its last",
+        RETURN: "its return address",
+        PATH: "the end of the recursion's list of arguments and return addresses",
+    }
+    with asm.function(PRODUCT, contract, roles, exported=False):
         asm("cmp", "r2", 4 * LONG_LEAF)
         asm("bcc", ".Lshort_leaf")
         asm("beq", ".Llong_leaf")
+        asm.comment(
+            "Note this step in the list. Push the product of the high halves, then that of the "
+            "low ones."
+        )
         asm("vmov", "r3", PATH)
         asm("lsr", "r2", "r2", 1)
         asm("stm", "r3!", STEP)
@@ -142,6 +181,7 @@ def push_product(asm: Assembly) -> None:
 def push_digits(asm: Assembly, trits: str) -> None:
     """Pushes r3 trits as digits. Takes threes in lr."""
     words = REGISTERS[4:12]
+    asm.comment(f"Push {'a' if trits == 'r1' else 'b'} as digits of 0 to 2.")
     asm("add", "r0", trits, "r3")
     asm.label("1")
     asm("ldmdb", "r0!", register_list(words))
@@ -166,6 +206,10 @@ def to_trits(asm: Assembly, word: str, spare: str) -> None:
 
 def fold_words(asm: Assembly, *, prime: bool) -> None:
     """Writes trits to the words from r0 to r1. The product is at r2, and wraps around at r3."""
+    asm.comment(
+        f"Reduce mod {'x^761 - x - 1' if prime else 'Phi_n'}, and turn bytes into trits, four at "
+        "a time."
+    )
     asm.label("1")
     if prime:
         asm("ldr", "r4", at("r3", -1))
@@ -185,6 +229,7 @@ def fold(asm: Assembly) -> None:
     The third term of each sum is the wrapped coefficient below in NTRU Prime, or else minus
     coefficient n - 1. r0 ends after the last word, which stays in r5.
     """
+    asm.comment("Set up the reduction, and choose NTRU's or NTRU Prime's.")
     asm("vmov", "r0", OUT)
     asm("vmov", "r3", DEGREE)
     for register, value in zip(
@@ -214,6 +259,7 @@ def fold(asm: Assembly) -> None:
 
 def zero_tail(asm: Assembly) -> None:
     """Every n is 1 mod 4, so one byte of the last word belongs to the output."""
+    asm.comment("Zero the entries from n on.")
     asm("uxtb", "r5", "r5")
     asm("str", "r5", at("r0", -4))
     asm("vmov", "r1", OUT)
@@ -233,6 +279,7 @@ def wipe(asm: Assembly) -> None:
     zeros, bursts = REGISTERS[2:], 5
     turn_bytes = bursts * 4 * len(zeros)
     assert all(15 * size // 2 % turn_bytes == 0 for size in (SHORT_BYTES, LONG_BYTES))
+    asm.comment("Wipe all that was pushed, and the registers.")
     asm("vmov", "r1", PATH)
     asm("mov", "r0", "sp")
     asm("sub", "r0", "r1", "r0")
@@ -254,7 +301,25 @@ def wipe(asm: Assembly) -> None:
 def outputs() -> dict[str, str]:
     asm = Assembly()
     push_product(asm)
-    with asm.function("pqlab_trits_multiply_m4"):
+    contract = Contract(
+        f"out = a b mod 3 and Phi_n, or for n = {PRIME_DEGREE} mod 3 and x^761 - x - 1. Any of "
+        "the arrays may be the same.",
+        [
+            f"n is 677, 701, {PRIME_DEGREE} or 821.",
+            f"A polynomial has {LENGTH} bytes of -1 to 1, is aligned to 16 bytes, and is zero "
+            "from n on.",
+        ],
+    )
+    roles: Roles = {
+        "r0-r3": "pointers and lengths",
+        PATH: "the recursion's list of arguments and return addresses",
+        OUT: "out",
+        DEGREE: "n",
+        "s0-s15": "wiped, as the leaves have used them",
+        REST: "words of four digits, and constants",
+        "sp": f"the digits and the products, up to {15 * LONG_BYTES // 2} bytes, below that list",
+    }
+    with asm.function("pqlab_trits_multiply_m4", contract, roles):
         asm("push", "{r3-r11, lr}")
         asm("vpush", "{s16-s31}")
         asm("sub", "sp", "sp", LEVELS * STEP_BYTES)
@@ -271,6 +336,7 @@ def outputs() -> dict[str, str]:
         push_digits(asm, "r2")
         asm("mov", "r0", "sp")
         asm("add", "r1", "r0", "r3")
+        asm.comment("Push their product.")
         asm("mov", "r2", "r3")
         asm("bl", PRODUCT)
         fold(asm)

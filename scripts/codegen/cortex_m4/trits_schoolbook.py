@@ -36,6 +36,10 @@ def row(asm: Assembly, words: int, width: int, fresh: int) -> None:
     carried: list[str] = []
     columns = words + width - 1
     for column in range(columns):
+        if column % 8 == 0:
+            asm.comment(
+                f"Columns {column} to {min(column + 8, columns) - 1} of a row of {width} words."
+            )
         if column < words:
             window[column] = free.pop()
             asm("vmov", window[column], f"s{column}")
@@ -75,6 +79,7 @@ def reduce_middle(asm: Assembly, words: int) -> None:
     crowded = range(TERMS_IN_A_BYTE // 4, (8 * words - 2 - TERMS_IN_A_BYTE) // 4 + 1)
     offsets = [4 * (word - done) for word in crowded]
     *sums, spare, low_nibbles, fifteen = REGISTERS
+    asm.comment(f"Make room in the crowded sums: bring each byte to at most {LARGEST_REDUCED}.")
     asm("mov", low_nibbles, 0x0F0F0F0F)
     asm("mov", fifteen, 15)
     for start in range(0, len(offsets), len(sums)):
@@ -90,6 +95,7 @@ def reduce_middle(asm: Assembly, words: int) -> None:
 def schoolbook(asm: Assembly, words: int) -> None:
     """Pushes the product of the `words` words at r0 and at r1, as any bytes mod 3, and returns."""
     first = words % WIDTH or WIDTH
+    asm.comment(f"A leaf: the schoolbook product of {4 * words} digits, 16 products to a UMLAL.")
     asm("vldm", "r1", f"{{s0-s{words - 1}}}")
     asm("vmov", RETURN, "lr")
     asm("vmov", LAST_ROW, "r0")

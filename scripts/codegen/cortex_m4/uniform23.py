@@ -5,6 +5,7 @@ under one branch and stored at once; only after a rejection, or at the end, do t
 """
 
 from codegen.common.asm import Assembly, at, for_both_cores
+from codegen.common.listing import Contract, Roles
 from codegen.common.ntt23_ring import Q
 from codegen.cortex_m4.keccak_lanes import exchange
 
@@ -45,8 +46,10 @@ def candidate(asm: Assembly, out: str, low: Half, high: Half, skipped: int) -> N
 
 
 def eight_candidates(asm: Assembly) -> None:
+    asm.comment("Put the bits of three lanes back in order.")
     asm("ldm", f"{STATE}!", f"{{{LANES[0]}-{LANES[-1]}}}")
     halves = [half for i in (0, 2, 4) for half in halfwords(asm, *LANES[i : i + 2])]
+    asm.comment("Cut out eight candidates of 23 bits.")
     for pair in range(3):
         a, b, c = halves[3 * pair : 3 * pair + 3]
         candidate(asm, CANDIDATES[2 * pair], a, b, 0)
@@ -66,13 +69,30 @@ def eight_candidates(asm: Assembly) -> None:
 
 
 def kernels(asm: Assembly) -> str:
-    with asm.function(f"pqlab_uniform23_{asm.core}"):
+    contract = Contract(
+        "Samples up to `wanted` entries of ML-DSA's matrix from one block of SHAKE128 (FIPS 204, "
+        "algorithms 14 and 30), and returns how many.",
+        [
+            f"state: bit-interleaved lanes, of which it reads {RATE} bytes.",
+            f"wanted is at least 1. Out: aligned words of 0 to Q - 1 = {Q - 1}.",
+        ],
+    )
+    roles: Roles = {
+        OUT: "where the next entry goes",
+        WANTED: "how many are still wanted",
+        STATE: "the next lanes",
+        LARGEST: "Q - 1",
+        tuple(CANDIDATES): "eight candidates; before that, three lanes in the last six",
+        SPARE: "bits on the way",
+        END: "the end of the block",
+    }
+    with asm.function(f"pqlab_uniform23_{asm.core}", contract, roles):
         asm("push", "{r1, r4-r11, lr}")
         asm.constant(LARGEST, Q - 1)
         asm("add", END, STATE, RATE)
         asm.label("1")
         eight_candidates(asm)
-        asm.comment("the carry stays set if at least eight are wanted and all eight pass")
+        asm.comment("The carry stays set if at least eight are wanted and all eight pass.")
         asm("subs.n", WANTED, 8)
         for four in (CANDIDATES[:4], CANDIDATES[4:]):
             asm("itttt", "cs")
@@ -89,6 +109,7 @@ def kernels(asm: Assembly) -> str:
         asm("subs.n", "r0", "r0", WANTED)
         asm("pop", "{r4-r11, pc}")
         asm.label("3")
+        asm.comment("After a rejection, or near the end, one candidate at a time.")
         asm("adds.n", WANTED, 8)
         for register in CANDIDATES:
             asm("cmp.n", LARGEST, register)

@@ -1,10 +1,16 @@
 """pqlab_wipe_frames of kernels/ct.h, for the Cortex-M4 and M3."""
 
 from codegen.common.asm import Assembly, at, for_both_cores
+from codegen.common.listing import Contract, Roles
 
 
 def kernel(asm: Assembly) -> str:
-    with asm.function(f"pqlab_wipe_frames_{asm.core}"):
+    contract = Contract(
+        "Zeroes the stack just below the caller's frame.",
+        ["bytes is 1 to 512, and is rounded up to a multiple of 16."],
+    )
+    roles: Roles = {"r0": "the bytes that are left", "r1": "zero", "r12": "the caller's sp"}
+    with asm.function(f"pqlab_wipe_frames_{asm.core}", contract, roles):
         asm("mov.n", "r12", "sp")
         asm("movs.n", "r1", 0)
         asm.comment("The stack pointer moves with the stores, so that a stack guard sees them.")

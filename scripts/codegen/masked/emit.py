@@ -69,7 +69,7 @@ def emit(
         if step.comment:
             asm.comment(step.comment)
         for clearing in clearings:
-            asm.comment("clear")
+            asm.comment("Clear: a public value keeps two shares apart.")
             clearing.write(asm)
         instruction.write(asm)
 
@@ -77,6 +77,7 @@ def emit(
 def clear_core(asm: Assembly, registers: Sequence[str], home: Cell) -> None:
     """Zero `registers`, and make every path and the stack's bus public. No field of these
     instructions names a register that still holds a share."""
+    asm.comment("Leave no share in the core, and let interrupts in.")
     for register in registers:
         asm("mov", register, 0)
     zero = registers[0]

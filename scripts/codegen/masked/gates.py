@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from codegen.common.asm import Assembly, at
 from codegen.common.c import only_for
+from codegen.common.declarations import declaration
+from codegen.common.listing import Contract, Roles
 from codegen.masked.emit import clear_core, emit
 from codegen.masked.isolation import fresh, given, isolated
 from codegen.masked.program import Cell, Program, Value, Word
@@ -40,6 +42,7 @@ class Gate(NamedTuple):
     """`memories` has a name for each argument but the fresh plane, which comes last. `terms` takes
     the share's number and its word of each argument. The product goes to argument `output`."""
 
+    does: str
     memories: tuple[str, ...]
     terms: Callable[[Program, int, Sequence[Word]], Terms]
     output: int
@@ -64,9 +67,23 @@ def share_adder(program: Program, share: int, words: Sequence[Word]) -> Terms:
 
 
 GATES = {
-    "and": Gate(("x", "x"), conjunction, 0),
-    "add": Gate(("x", "carry", "carry"), adder, 1),
-    "add_shares": Gate(("x", "carry"), share_adder, 1),
+    "and": Gate(
+        "x &= y, on shared planes. x and y lie in one polynomial.", ("x", "x"), conjunction, 0
+    ),
+    "add": Gate(
+        "A full adder on shared planes: x + y + carry, with the sum in x and the carry out in "
+        "`carry`. y lies in the polynomial of `carry`.",
+        ("x", "carry", "carry"),
+        adder,
+        1,
+    ),
+    "add_shares": Gate(
+        "A full adder whose addends are the two shares of x, with the shared sum in x and the "
+        "carry out in `carry`.",
+        ("x", "carry"),
+        share_adder,
+        1,
+    ),
 }
 
 
@@ -85,6 +102,8 @@ def build(gate: Gate) -> Program:
 
     def prepare(share: int, word: int) -> Word:
         """Returns y."""
+        goal = "add its v to w" if word in hidden else "start w = v ^ r"
+        program.comment(f"Share {share} of word {word}: load it, make ~u & r, and {goal}.")
         words = [program.load(cell(argument, share, word)) for argument in range(count)]
         r = program.load(cell(count, 0, word))
         terms = gate.terms(program, share, words)
@@ -96,6 +115,7 @@ def build(gate: Gate) -> Program:
 
     def finish(share: int, word: int) -> None:
         """The sum has waited too, as the writer clears a bus through a cell that is idle."""
+        program.comment(f"Share {share} of word {word}: finish with u & w, and store.")
         x, rest, total = waiting[share, word]
         if total:
             program.store(cell(0, share, word), total)
@@ -104,7 +124,6 @@ def build(gate: Gate) -> Program:
 
     for turn in range(WORDS + 2):
         share = turn % 2
-        program.comment(f"share {share}")
         if turn >= 2:
             finish(share, turn - 2)
         if 1 <= turn <= WORDS:
@@ -117,7 +136,23 @@ def build(gate: Gate) -> Program:
 
 def write(asm: Assembly, name: str, gate: Gate) -> None:
     memories = dict(zip(POINTERS, (*gate.memories, "fresh"), strict=False))
-    with asm.function(f"pqlab_masked_{name}_m4"):
+    contract = Contract(
+        f"{gate.does} The gate has one product u & v. With a fresh word r and w = (v_i ^ r) ^ "
+        "v_j, its share i is (u_i & w) ^ (~u_i & r).",
+        [
+            f"A plane is {WORDS} aligned words. An argument points to share 0, and share 1 lies "
+            f"{SHARE_BYTES} bytes further on.",
+            "fresh is one plane of random bits that nothing else uses.",
+        ],
+    )
+    roles: Roles = {
+        **dict(zip(POINTERS, declaration(f"pqlab_masked_{name}_m4").names, strict=False)),
+        REGISTERS: "words of shares, placed so that two shares never meet in the core",
+        "sp": "a public word for clearing the buses, and the caller's PRIMASK",
+    }
+    with asm.function(f"pqlab_masked_{name}_m4", contract, roles):
+        asm.comment("Keep the caller's PRIMASK, move the pointers, and hold interrupts off.")
+        asm.role("r12", "at the start and the end, the caller's PRIMASK")
         asm("mrs", "r12", "primask")
         asm("push", "{r4-r11, lr}")
         asm("push", "{r0, r12}")
@@ -126,7 +161,6 @@ def write(asm: Assembly, name: str, gate: Gate) -> None:
         asm("cpsid", "i")
         asm("nop.n")
         emit(asm, build(gate), REGISTERS, memories | {"sp": "stack"}, HOME, isolated)
-        asm.comment("leave nothing in the core, and let interrupts in")
         clear_core(asm, SCRATCH, HOME)
         asm("ldr", "r12", at(*INTERRUPT_STATE))
         asm("add", "sp", "sp", 8)

@@ -15,6 +15,7 @@ from itertools import product
 from codegen.common.asm import Assembly, at
 from codegen.common.c import only_for
 from codegen.common.fips202 import ROUNDS, rho_offsets, rotate_lane
+from codegen.common.listing import Contract, Roles
 from codegen.masked.emit import clear_core, emit
 from codegen.masked.program import Cell, Program, Value, Word
 from codegen.masked.signals import PUBLIC, share
@@ -138,10 +139,14 @@ class Rounds:
     def _column_effects(self, index: int) -> None:
         """Theta's D[x] = C[x - 1] ^ (C[x + 1] <<< 1). Its ten words link the ten words of C in one
         cycle, so a walk around it keeps only two of them."""
-        self.program.comment(f"round {self._round}, share {index}: theta's column effects")
+        self.program.comment(
+            f"Round {self._round} of {UNROLLED}, share {index}. Theta: the columns' parities and "
+            "effects."
+        )
         first = left = self._parity(index, 0, 0)
         for step in range(10):
             x, half = (2 * step + 1) % 5, step % 2
+            self.program.comment(f"The effect on column {x}, {('even', 'odd')[half]} bits.")
             right_half, bits = rotate_lane(half, 1)
             right = self._parity(index, (x + 1) % 5, right_half) if step < 9 else first
             name = share(("effect", self._round, x, half), 0, index)
@@ -152,7 +157,8 @@ class Rounds:
     def _row(self, y: int, half: int) -> dict[Name, Cell]:
         """Finish the round for half of each lane of output row y; return the cells it went to."""
         program = self.program
-        program.comment(f"round {self._round}, row {y}, {('even', 'odd')[half]} bits")
+        row = f"Round {self._round} of {UNROLLED}, row {y}, {('even', 'odd')[half]} bits"
+        program.comment(f"{row}. Theta, rho and pi for lanes 3, 4 and 0.")
         # Each result replaces the input word that came from its own column.
         cells = {}
         for index, lane in product(range(2), range(5)):
@@ -165,15 +171,19 @@ class Rounds:
         if last:
             e1, a1, e0, a0 = map(program.settle, (e[1], a[1], e[0], a[0]))
             e, a = (e0, e1), (a0, a1)
+        program.comment("Chi for lane 3: four products of shares.")
         new_d = chi_first_lane(program, d, e, a, last)
         # Two stores are still queued. They part the shares of d, and delay each until its cell
         # has been read.
         self._queue.insert(1, (cells[1, D], new_d[1]))
         self._queue.append((cells[0, D], new_d[0]))
 
+        program.comment("Theta, rho and pi for lanes 1 and 2.")
         b, c = self._chi_inputs((B, C), y, half, keep=0)
+        program.comment("Chi for lanes 0, 2, 4 and 1.")
         a, b, c, e = chi_other_lanes(program, a, b, c, d, e, last)
         if y == 0:
+            program.comment("Iota, on share 0.")
             a = program.logic("eor", a[0], self._constant, a[0].value.signal), a[1]
         for index, (lane, pair) in product(range(2), ((A, a), (C, c), (E, e), (B, b))):
             self._queue.append((cells[index, lane], pair[index]))
@@ -213,7 +223,25 @@ class Rounds:
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    with asm.function(NAME):
+    contract = Contract(
+        "Keccak-f[1600] (FIPS 202, section 3) on two Boolean shares, in place. It draws no "
+        "randomness. Rho and pi take no instruction: a word carries the rotation that it is "
+        "owed, and the results of chi overwrite its inputs.",
+        [
+            "state: two shares of 200 bytes, side by side. A lane is an aligned word of its even "
+            "bits and one of its odd bits.",
+            "The sharing must be uniform, and stays so.",
+        ],
+    )
+    roles: Roles = {
+        STATE: "state, which is also the public value that clears",
+        REGISTERS: "words of shares, placed so that two shares never meet in the core",
+        "sp": (
+            f"{EFFECTS} words of theta's effects; a public word for clearing; the addresses of "
+            "iota's next constant and of their end; the caller's PRIMASK"
+        ),
+    }
+    with asm.function(NAME, contract, roles):
         asm("push", "{r4-r11, lr}")
         asm("sub", "sp", "sp", FRAME_BYTES)
         asm.constant("r1", "pqlab_keccak_round_constants")
@@ -223,10 +251,10 @@ def outputs() -> dict[str, str]:
         for register, cell in public.items():
             asm("str", register, at(*cell))
         asm.label("1")
+        asm.comment(f"{UNROLLED} rounds at a time, with interrupts off.")
         asm("cpsid", "i")
         asm("nop.n")
         emit(asm, Rounds().program, REGISTERS, {STATE: "state", "sp": "stack"}, HOME)
-        asm.comment("leave nothing in the core, and let interrupts in")
         clear_core(asm, REGISTERS, HOME)
         for register in "r1", "r2", "r3":
             asm("ldr", register, at(*public[register]))
@@ -236,6 +264,7 @@ def outputs() -> dict[str, str]:
         asm("str", "r1", at(*NEXT_CONSTANT))
         asm("cmp", "r1", "r2")
         asm("bne", "1b")
+        asm.comment("Wipe theta's effects.")
         for slot in range(EFFECTS):
             asm("str", "lr", at("sp", 4 * slot))
         asm("add", "sp", "sp", FRAME_BYTES)

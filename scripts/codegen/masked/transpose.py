@@ -5,6 +5,7 @@ from collections.abc import Callable
 from codegen.common.allocate import Allocator, Program
 from codegen.common.asm import Assembly, at
 from codegen.common.c import only_for
+from codegen.common.listing import REST, Contract, Roles
 
 ROWS = 16
 BLOCKS = 8  # words in a plane
@@ -36,6 +37,7 @@ def transpose(
     if size == 1:
         done(start, words[start])
         return
+    program.comment(f"Rows {start} to {start + size - 1}: exchange fields of width {size // 2}.")
     for first in range(start, start + size // 2):
         exchange(program, words, first, size // 2)
     for half in (start, start + size // 2):
@@ -45,6 +47,7 @@ def transpose(
 def whole(program: Program) -> None:
     words = [""] * ROWS
     for start in (0, 4):
+        program.comment(f"Rows {start} to {start + 3} exchange bytes with those {ROWS // 2} later.")
         for offset in (start, start + ROWS // 2):
             words[offset : offset + 4] = load(program, range(offset, offset + 4))
         for first in range(start, start + 4):
@@ -54,6 +57,7 @@ def whole(program: Program) -> None:
 
 
 def gather(program: Program, planes: int) -> None:
+    program.comment(f"Merge the {ROWS} rows into {planes}.")
     words = load(program, range(planes))
     for start in range(planes, ROWS, 4):
         for number, word in enumerate(load(program, range(start, start + 4)), start):
@@ -69,6 +73,7 @@ def scatter(program: Program, planes: int) -> None:
     mask = program.compute("mov", tail=f"#0x{(2**planes - 1) * BOTH_HALVES:08x}")
 
     def spread(number: int, word: str) -> None:
+        program.comment(f"Spread row {number} over {ROWS // planes} rows.")
         for shift in range(0, ROWS, planes):
             field = program.compute("and", mask, word, tail=f"lsr #{shift}" if shift else None)
             program.store(field, row(number + shift))
@@ -76,10 +81,23 @@ def scatter(program: Program, planes: int) -> None:
     transpose(program, words, 0, planes, spread)
 
 
-def write(asm: Assembly, name: str, build: Callable[..., None], *arguments: int) -> None:
+def write(
+    asm: Assembly, name: str, does: str, bound: str, build: Callable[..., None], *arguments: int
+) -> None:
     program = Program()
     build(program, *arguments)
-    with asm.function(f"pqlab_planes_{name}_m4"):
+    contract = Contract(
+        f"{does} Words b, b + 8, ..., b + 120 are the rows of two matrices of 16 by 16 bits, side "
+        "by side, and each turn of the loop takes one b.",
+        ["share: 128 aligned words, changed in place.", bound],
+    )
+    roles: Roles = {
+        "r0": "row 0 of this turn",
+        "lr": "where the loop ends",
+        "r1-r12": "rows, and the fields that trade places",
+        REST: "spilled rows",
+    }
+    with asm.function(f"pqlab_planes_{name}_m4", contract, roles):
         asm("push", "{r4-r11, lr}")
         asm("add", "lr", "r0", 4 * BLOCKS)
         asm.label("1")
@@ -93,8 +111,13 @@ def write(asm: Assembly, name: str, build: Callable[..., None], *arguments: int)
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    write(asm, "transpose16", whole)
+    does = "Turns one share's coefficients into 16 planes, or back."
+    write(asm, "transpose16", does, "In and out: any bits.", whole)
     for planes in (4, 8):
-        write(asm, f"gather{planes}", gather, planes)
-        write(asm, f"scatter{planes}", scatter, planes)
+        does = f"Turns one share's coefficients into {planes} planes."
+        bound = f"In: coefficients below 2^{planes}. Only {planes} planes are written."
+        write(asm, f"gather{planes}", does, bound, gather, planes)
+        does = f"Turns {planes} planes of one share into its coefficients."
+        bound = f"Only {planes} planes are read. Out: coefficients below 2^{planes}."
+        write(asm, f"scatter{planes}", does, bound, scatter, planes)
     return {"masked/gadgets/transpose_m4.S": only_for("CORTEX_M4", asm.text())}

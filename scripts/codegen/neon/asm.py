@@ -4,27 +4,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from codegen.common.c import only_for
+from codegen.common.listing import Architecture, Contract, Listing, Roles
 
 _DIRECTIVES = {16: ".hword", 32: ".word", 64: ".xword"}
+_BANKS = dict.fromkeys("xw", "x") | dict.fromkeys("vqds", "v")
+_AARCH64 = Architecture(_BANKS, [f"x{number}" for number in range(8)], word_bytes=8)
 
 
-class Assembly:
+class Assembly(Listing):
     """One assembly file. Calling it appends instructions."""
 
     def __init__(self) -> None:
-        self._lines = ['    .section .note.GNU-stack, "", %progbits']
+        super().__init__(_AARCH64, '.section .note.GNU-stack, "", %progbits')
 
     def __call__(self, *instructions: str) -> None:
         self._lines += [f"    {instruction}" for instruction in instructions]
 
-    def comment(self, text: str) -> None:
-        self(f"/* {text} */")
-
     def address(self, register: str, symbol: str) -> None:
         self(f"adrp {register}, {symbol}", f"add {register}, {register}, :lo12:{symbol}")
-
-    def label(self, name: str) -> None:
-        self._lines.append(f"{name}:")
 
     @contextmanager
     def loop(self, counter: str, times: int) -> Iterator[None]:
@@ -34,9 +31,12 @@ class Assembly:
         self(f"subs {counter}, {counter}, #1", "b.ne 1b")
 
     @contextmanager
-    def function(self, name: str, saved: Sequence[str] = (), spare: int = 0) -> Iterator[None]:
+    def function(
+        self, name: str, contract: Contract, roles: Roles, saved: Sequence[str] = (), spare: int = 0
+    ) -> Iterator[None]:
         """A function in a section of its own. It keeps the `saved` registers, and has `spare`
         bytes at the stack pointer."""
+        start = len(self._lines) + 1
         self._begin(name, f'.text.{name}, "ax"', "function")
         self(f".global {name}")
         self.label(name)
@@ -46,7 +46,8 @@ class Assembly:
             f"{saved[i]}, {saved[i + 1]}, [sp, #{spare + 8 * i}]" for i in range(0, len(saved), 2)
         ]
         self(*[f"sub sp, sp, #{frame}"] * bool(frame), *(f"stp {pair}" for pair in pairs))
-        yield
+        with self._described(name, contract, roles, start):
+            yield
         self(*(f"ldp {pair}" for pair in pairs), *[f"add sp, sp, #{frame}"] * bool(frame))
         self("ret", f".size {name}, . - {name}")
 

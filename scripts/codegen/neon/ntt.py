@@ -5,20 +5,32 @@ time. The inner pass does the three layers within a row and then, but for Saber,
 each vector, on transposed words. Node 1 is the first layer's block; n splits into 2n and 2n + 1.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from codegen.common import ntt23_ring, q3329
+from codegen.common import contracts, ntt23_ring, q3329
+from codegen.common.listing import REST, Contract, Roles
 from codegen.common.ntt32_rings import MAX_TERMS, NTT25
 from codegen.neon.asm import SAVED_VECTORS, Assembly
-from codegen.neon.schedule import schedule
-from codegen.neon.steps import Value
+from codegen.neon.schedule import FIRST_FREE, schedule
+from codegen.neon.steps import Value, part
 from codegen.neon.vectors import Body, Factor, Modulus
 
 ROW = 8
 ROW_BYTES = 16 * ROW
+ROLES: Roles = {
+    "x0": "the polynomial",
+    "x1": "the next constants of the table",
+    "x2": "where a turn loads",
+    "x3": "where it stores",
+    "x4": "counts turns",
+    "x5": "where the next results go",
+    "v0": "the modulus in lane 0, and Barrett's quotient of 1 in lane 1",
+    f"v1-v{FIRST_FREE - 1}": "in turn: twiddles, a lane each, and their quotients",
+    REST: "coefficients, products, and twiddles that differ from lane to lane",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,7 @@ class Transform:
     """A ring, and the bounds that its header promises: into and out of each direction."""
 
     name: str
+    contracts: Mapping[str, Contract]
     modulus: Modulus
     twiddle: Callable[[int], int]
     scale: int  # by which the inverse multiplies
@@ -38,9 +51,15 @@ class Transform:
     def rows(self) -> int:
         return 256 // self.modulus.lanes // ROW
 
+    @property
+    def inner_layer(self) -> int:
+        """The number of the first layer within a row."""
+        return self.rows.bit_length()
+
 
 MLKEM = Transform(
     "q3329",
+    contracts.Q3329,
     Modulus(q3329.Q, 16),
     q3329.zeta,
     pow(128 * q3329.SCALE, -1, q3329.Q),
@@ -49,6 +68,7 @@ MLKEM = Transform(
 )
 MLDSA = Transform(
     "ntt23",
+    contracts.NTT23,
     Modulus(ntt23_ring.Q, 32),
     ntt23_ring.root,
     2**32 // 256,
@@ -57,6 +77,7 @@ MLDSA = Transform(
 )
 SABER = Transform(
     "ntt25",
+    contracts.ntt32(NTT25),
     Modulus(NTT25.modulus, 32),
     NTT25.twiddle,
     NTT25.scale,
@@ -80,21 +101,25 @@ def butterflies(size: int) -> Iterator[tuple[int, int, int]]:
         yield from ((i, i + half, node - 1) for i in range(start, start + half))
 
 
-def split(body: Body, values: Sequence[Value], factors: Sequence[Factor]) -> list[Value]:
-    """Cooley-Tukey layers."""
+def split(
+    body: Body, values: Sequence[Value], factors: Sequence[Factor], layer: int
+) -> list[Value]:
+    """Cooley-Tukey layers, the first of which has the number `layer`."""
     a = list(values)
     for i, j, node in butterflies(len(a)):
-        product = body.multiply(a[j], factors[node])
-        a[i], a[j] = body.add(a[i], product), body.subtract(a[i], product)
+        with part(f"layer {layer + (node + 1).bit_length() - 1}"):
+            product = body.multiply(a[j], factors[node])
+            a[i], a[j] = body.add(a[i], product), body.subtract(a[i], product)
     return a
 
 
-def join(body: Body, values: Sequence[Value], factors: Sequence[Factor]) -> list[Value]:
-    """Gentleman-Sande layers."""
+def join(body: Body, values: Sequence[Value], factors: Sequence[Factor], layer: int) -> list[Value]:
+    """Gentleman-Sande layers, which undo those of `split`."""
     a = list(values)
     for i, j, node in reversed(list(butterflies(len(a)))):
-        difference = body.subtract(a[i], a[j])
-        a[i], a[j] = body.add(a[i], a[j]), body.multiply(difference, factors[node])
+        with part(f"undo layer {layer + (node + 1).bit_length() - 1}"):
+            difference = body.subtract(a[i], a[j])
+            a[i], a[j] = body.add(a[i], a[j]), body.multiply(difference, factors[node])
     return a
 
 
@@ -131,7 +156,7 @@ class Function:
 
     def outer(self, bound: int) -> int:
         transform, rows = self.transform, self.transform.rows
-        self.asm.comment("The layers between rows.")
+        self.asm.comment(f"The layers between rows of {ROW} vectors, on numbers within {bound}.")
         numbers = self.twiddles(tree(1, rows))
         if self.inverse:
             numbers = [numbers[0] * transform.scale, *numbers[1:], transform.scale]
@@ -143,16 +168,17 @@ class Function:
             pairs = [body.load(f"[x2, #{ROW_BYTES * row}]", bound) for row in range(rows)]
             columns = []
             for column in zip(*pairs, strict=True):
-                a = (join if self.inverse else split)(body, column, factors)
+                a = (join if self.inverse else split)(body, column, factors, 1)
                 if self.inverse:
-                    a[: rows // 2] = [body.multiply(x, factors[-1]) for x in a[: rows // 2]]
+                    with part("scale"):
+                        a[: rows // 2] = [body.multiply(x, factors[-1]) for x in a[: rows // 2]]
                 columns.append(a)
             for row, pair in enumerate(zip(*columns, strict=True)):
                 body.store(pair, f"[x3, #{ROW_BYTES * row}]")
         return largest(columns[0])
 
     def inner(self, bound: int) -> int:
-        self.asm.comment("The layers within a row.")
+        self.asm.comment(f"The layers within a row of {ROW} vectors, on numbers within {bound}.")
         with self.loop(self.transform.rows) as body:
             return (self._inner_inverse if self.inverse else self._inner_forward)(body, bound)
 
@@ -184,13 +210,18 @@ class Function:
         return [body.per_word(partial(numbers, index)) for index in range(3)]
 
     def _inner_forward(self, body: Body, bound: int) -> int:
-        a = split(body, self._load_row(body, bound), self._row_factors(body))
+        a = split(
+            body, self._load_row(body, bound), self._row_factors(body), self.transform.inner_layer
+        )
         if not self.transform.splits_vectors:
             self._store(body, a)
             return largest(a)
         for first in (0, 4):
             words = split(
-                body, body.transpose(a[first : first + 4]), self._word_factors(body, first)
+                body,
+                body.transpose(a[first : first + 4]),
+                self._word_factors(body, first),
+                self.transform.inner_layer + 3,
             )
             body.store_transposed(words, "x3")
         return largest(words)
@@ -198,19 +229,32 @@ class Function:
     def _inner_inverse(self, body: Body, bound: int) -> int:
         a = [] if self.transform.splits_vectors else self._load_row(body, bound)
         for first in range(len(a), ROW, 4):
-            words = join(body, body.load_transposed("x2", bound), self._word_factors(body, first))
+            words = join(
+                body,
+                body.load_transposed("x2", bound),
+                self._word_factors(body, first),
+                self.transform.inner_layer + 3,
+            )
             a += body.transpose(make_room(body, words, ROW))
-        a = make_room(body, join(body, a, self._row_factors(body)), self.transform.rows)
+        a = make_room(
+            body,
+            join(body, a, self._row_factors(body), self.transform.inner_layer),
+            self.transform.rows,
+        )
         self._store(body, a)
         return largest(a)
 
 
 def write(asm: Assembly, transform: Transform, inverse: bool) -> None:
-    name = f"pqlab_{transform.name}_{'inverse' if inverse else 'forward'}_neon"
+    direction = "inverse" if inverse else "forward"
+    name = f"pqlab_{transform.name}_{direction}_neon"
     bound, promised = transform.inverse_bounds if inverse else transform.forward_bounds
     function = Function(asm, transform, inverse)
     passes = [function.inner, function.outer] if inverse else [function.outer, function.inner]
-    with asm.function(name, SAVED_VECTORS):
+    contract = transform.contracts[direction]
+    if transform is MLKEM and inverse:  # Neon spends no instruction on centring
+        contract = contract._replace(bounds=[contract.bounds[0], f"In and out: a within {bound}."])
+    with asm.function(name, contract, ROLES, SAVED_VECTORS):
         if inverse and transform.narrows:
             asm("mov x5, x0", "mov x0, x1")
             passes.append(function.narrow)
@@ -218,6 +262,8 @@ def write(asm: Assembly, transform: Transform, inverse: bool) -> None:
         asm("ldr q0, [x1], #16")
         for one_pass in passes:
             bound = one_pass(bound)
+        if function.narrow not in passes:
+            asm.bound(f"This code gives at most {bound}.")
     assert bound <= promised, f"{name} may give {bound}"
     asm.table(f"{name}_table", transform.modulus.bits, function.table)
 

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from codegen.common import contracts
+from codegen.common.listing import REST, Roles
 from codegen.neon.asm import SAVED_VECTORS, Assembly
 from codegen.neon.schedule_spilling import Allocation, interleave, shorten_lives
 from codegen.neon.steps import LOAD, STORE, Step, Value
@@ -218,8 +220,8 @@ class Loop:
 class Function:
     """A function of loops, with scratch on the stack that it wipes."""
 
-    def __init__(self, name: str, modulus: Modulus) -> None:
-        self.name, self.modulus = name, modulus
+    def __init__(self, name: str, method: str, modulus: Modulus) -> None:
+        self.name, self.method, self.modulus = name, method, modulus
         self._loops: list[tuple[str, Loop]] = []
         self._scratch = 0
 
@@ -239,7 +241,18 @@ class Function:
         used = self._scratch + 16 * max(allocation.slots for allocation in allocations)
         frame = -(-used // _WIPED_PER_TURN) * _WIPED_PER_TURN
         numbers: list[int] = []
-        with asm.function(self.name, SAVED_VECTORS):
+        contract = contracts.Q4591_MULTIPLY
+        contract = contract._replace(does=f"{contract.does} {self.method}")
+        roles: Roles = {
+            "x3": "a loop's constants",
+            "x4": "those of its turn",
+            "x5": "counts turns",
+            tuple(_POINTERS): "a loop's pointers into the arguments and the frame",
+            "v0": f"a loop's first constants, with the modulus {self.modulus.value} in lane 0",
+            REST: "coefficients, products and further constants, allocated anew in each loop",
+            "sp": f"{frame} bytes: {self._scratch} for both transforms, then any spilled vectors",
+        }
+        with asm.function(self.name, contract, roles, SAVED_VECTORS):
             asm(*_add("sp", "sp", -frame))
             for (comment, loop), allocation in zip(self._loops, allocations, strict=True):
                 asm.comment(comment)

@@ -14,6 +14,7 @@ from codegen.neon import q4591_rings as rings
 from codegen.neon.q4591_loops import Buffer, Function, Loop, Numbers
 from codegen.neon.q4591_rings import FIELD, Polynomial, Q, add_and_subtract, power, with_room
 from codegen.neon.q4591_vectors import Vector, Wide, load, store
+from codegen.neon.steps import part
 
 RINGS = 102
 INPUT_CHUNKS = rings.LENGTH // 16
@@ -41,12 +42,13 @@ def toeplitz(a: Polynomial, diagonal: Callable[[int], int], zero: Sum) -> list[S
     shared = toeplitz([x + y for x, y in zip(a[:half], a[half:], strict=True)], diagonal, zero)
     sums = shared * 2
     for j in range(half):
-        for row, part, shift in ((j, a[half:], -half), (j + half, a[:half], half)):
-            for i, x in enumerate(part):
+        for row, terms, shift in ((j, a[half:], -half), (j + half, a[:half], half)):
+            for i, x in enumerate(terms):
                 sums[row] = sums[row].plus(x, diagonal(j - i + shift) - diagonal(j - i))
     return sums
 
 
+@part("Rader: negacyclic part")
 def negacyclic(a: Polynomial, kernel: Sequence[int]) -> list[Vector]:
     def diagonal(i: int) -> int:
         return kernel[i] if i >= 0 else -kernel[i]
@@ -71,6 +73,7 @@ def cyclic(a: Polynomial, kernel: Sequence[int], offset: Vector) -> tuple[list[V
     return low + high, total
 
 
+@part("Rader: sums and differences")
 def rader(a: Polynomial, root: int) -> list[Vector]:
     """The values at the 17 powers of `root` (section 3.5)."""
     kernel = [pow(root, n, Q) for n in ORBIT]
@@ -78,6 +81,7 @@ def rader(a: Polynomial, root: int) -> list[Vector]:
     return [total, *(values[ORBIT.index(n)] for n in range(1, 17))]
 
 
+@part("size 17 of small")
 def rader_small(a: Polynomial, root: int) -> list[Vector]:
     """SCALE times the same, term by term: eight products by -1, 0 or 1 need no reduction."""
     zero = Vector.zero(a[0].loop)
@@ -89,6 +93,7 @@ def rader_small(a: Polynomial, root: int) -> list[Vector]:
     return values
 
 
+@part("size 2")
 def radix6(loop: Loop, buffer: Buffer, root: int, room: int) -> None:
     """The transforms of sizes 2 and 3, in place. A turn has one index of the 17."""
     firsts = [place(loop.turn, 0, by2) for by2 in (0, 1)]
@@ -161,7 +166,12 @@ def inverse(function: Function, source: Buffer, product: Buffer) -> None:
 
 
 def outputs() -> dict[str, str]:
-    function = Function("pqlab_q4591_good_rader_bruun_neon", FIELD)
+    function = Function(
+        "pqlab_q4591_good_rader_bruun_neon",
+        "It works mod x^1632 - 1, by Rader's transform of size 17, those of sizes 3 and 2, and "
+        "Bruun's butterflies.",
+        FIELD,
+    )
     big, small = function.scratch(2 * RINGS), function.scratch(2 * RINGS)
     forward(function, [big, small])
     products(function, big, small)

@@ -13,6 +13,7 @@ import numpy as np
 
 from codegen.neon.q4591_loops import Buffer, Function, Loop, Numbers
 from codegen.neon.q4591_vectors import Vector, Wide, load, low_halves, store, transpose, window
+from codegen.neon.steps import part
 from codegen.neon.vectors import Modulus
 
 Q = 4591
@@ -63,6 +64,7 @@ def add_and_subtract(a: Polynomial, b: Iterable[Vector]) -> tuple[list[Vector], 
     return [total for total, _ in pairs], [difference for _, difference in pairs]
 
 
+@part("size 3")
 def radix3(rows: Sequence[Polynomial], root: int) -> list[Polynomial]:
     """The values at 1, root and root^2, with one product for each coefficient (section 4.3)."""
     columns = []
@@ -72,12 +74,14 @@ def radix3(rows: Sequence[Polynomial], root: int) -> list[Polynomial]:
     return list(zip(*columns, strict=True))
 
 
+@part("Cooley-Tukey butterfly")
 def split(a: Polynomial, root: Numbers) -> tuple[list[Vector], list[Vector]]:
     """Cooley and Tukey's: from z^2 - root^2 to z - root and z + root."""
     half = len(a) // 2
     return add_and_subtract(a[:half], (x * root for x in a[half:]))
 
 
+@part("Gentleman-Sande butterfly")
 def join(plus: Polynomial, minus: Polynomial, root: Numbers) -> list[Vector]:
     """Twice the inverse of `split`."""
     inverse = power(root, -1, plus[0].loop.modulus.value)
@@ -85,6 +89,7 @@ def join(plus: Polynomial, minus: Polynomial, root: Numbers) -> list[Vector]:
     return [low for low, _ in pairs] + [high for _, high in pairs]
 
 
+@part("Bruun's butterfly")
 def bruun_split(a: Polynomial, alpha: Numbers, beta: Numbers) -> tuple[list[Vector], list[Vector]]:
     """From their product to z^2 + alpha z + beta and z^2 - alpha z + beta (section 3.3)."""
     quarter = len(a) // 4
@@ -97,6 +102,7 @@ def bruun_split(a: Polynomial, alpha: Numbers, beta: Numbers) -> tuple[list[Vect
     return plus, minus
 
 
+@part("Bruun's butterfly, backwards")
 def bruun_join(plus: Polynomial, minus: Polynomial, alpha: Numbers, beta: Numbers) -> list[Vector]:
     """Twice the inverse of `bruun_split`."""
     quarter = len(plus) // 2
@@ -109,6 +115,7 @@ def bruun_join(plus: Polynomial, minus: Polynomial, alpha: Numbers, beta: Number
     return a
 
 
+@part("schoolbook product")
 def multiply(a: Polynomial, b: Polynomial, alpha: Numbers, beta: Numbers) -> list[Vector]:
     """a b / 2^bits modulo z^2 + alpha z + beta, where z is x to half their length.
 
@@ -155,6 +162,7 @@ def store_across(buffer: Buffer, firsts: Sequence[Numbers], a: Polynomial) -> No
         store(buffer, first, row)
 
 
+@part("mod x^761 - x - 1")
 def _fold(loop: Loop, product: Buffer, first: Numbers, length: int) -> list[Vector]:
     """`length` vectors of the product modulo x^761 - x - 1, from vector `first` on."""
     lanes = loop.modulus.lanes
@@ -172,6 +180,7 @@ def _fold(loop: Loop, product: Buffer, first: Numbers, length: int) -> list[Vect
     return folded
 
 
+@part("scale")
 def _finish(a: Vector, scale: int) -> Vector:
     modulus = a.loop.modulus.value
     a = a * scale

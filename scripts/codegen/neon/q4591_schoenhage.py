@@ -12,6 +12,7 @@ from codegen.neon import q4591_rings as rings
 from codegen.neon.q4591_loops import Buffer, Function, Numbers
 from codegen.neon.q4591_rings import FIELD, Polynomial, Q, add_and_subtract, with_room
 from codegen.neon.q4591_vectors import Vector, load, store, window
+from codegen.neon.steps import part
 
 CHUNKS = 96
 INPUT_CHUNKS = rings.LENGTH // 16
@@ -26,6 +27,7 @@ def place(by3: Numbers, by32: Numbers) -> Numbers:
     return 4 * (32 * by3 + by32)
 
 
+@part("times a power of x")
 def rotate(a: Polynomial, exponent: int) -> list[Vector]:
     """Times x^exponent, modulo x^32 + 1."""
     vectors, lanes = divmod(-exponent, FIELD.lanes)
@@ -34,6 +36,7 @@ def rotate(a: Polynomial, exponent: int) -> list[Vector]:
     return [window(run[i], run[i + 1], lanes) for i in range(len(a))]
 
 
+@part("Schoenhage's butterfly")
 def fourier(elements: Sequence[Polynomial], exponent: int) -> Sequence[Polynomial]:
     """The values at the powers of x^exponent, whose order is the number of elements."""
     if len(elements) == 1:
@@ -118,7 +121,12 @@ def inverse_size3(function: Function, source: Buffer, product: Buffer) -> None:
 
 
 def outputs() -> dict[str, str]:
-    function = Function("pqlab_q4591_good_schoenhage_bruun_neon", FIELD)
+    function = Function(
+        "pqlab_q4591_good_schoenhage_bruun_neon",
+        "It works mod x^1536 - 1, by a transform of size 3, Schoenhage's of size 32, and Bruun's "
+        "butterflies.",
+        FIELD,
+    )
     big, small = function.scratch(4 * CHUNKS), function.scratch(4 * CHUNKS)
     size3(function, [big, small])
     size32(function, [big, small])

@@ -108,7 +108,11 @@ def inverse(function: Function, source: Buffer, product: Buffer) -> None:
 
 
 def outputs() -> dict[str, str]:
-    function = Function("pqlab_q4591_good_thomas_neon", MODULUS)
+    function = Function(
+        "pqlab_q4591_good_thomas_neon",
+        f"It works mod x^1536 - 1 and {PRIME}, by transforms of sizes 128 and 3.",
+        MODULUS,
+    )
     big, small = function.scratch(CHUNKS), function.scratch(CHUNKS)
     forward(function, [big, small])
     products(function, big, small)

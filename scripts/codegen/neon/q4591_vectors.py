@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 
 from codegen.neon.q4591_loops import Buffer, Constant, Loop, Numbers
-from codegen.neon.steps import MULTIPLY, SIMPLE, WIDEN, Step, Timing, Value
+from codegen.neon.steps import MULTIPLY, SIMPLE, WIDEN, Step, Timing, Value, part
 from codegen.neon.vectors import Modulus
 
 _SHAPES = {8: "16b", 16: "8h", 32: "4s", 64: "2d"}
@@ -137,6 +137,7 @@ class Vector:
             )
         return _vector(loop, value, self.bound + growth, self.sign)
 
+    @part("Barrett reduction")
     def reduce(self) -> None:
         loop, modulus, cell = self.loop, self.loop.modulus, self.cell
         multiple = _emit(loop, MULTIPLY, "sqrdmulh", cell.value, loop.constant(modulus.quotient(1)))
@@ -151,6 +152,7 @@ class Vector:
         assert self.bound <= bound, "a reduction does not reach this bound"
         return self
 
+    @part("centre")
     def centre(self, modulus: int) -> "Vector":
         """Exactly the least residue, by any odd modulus."""
         loop, value = self.loop, self.cell.value
@@ -209,6 +211,7 @@ class Wide:
         halves = self._products("smlal" if sign == self.sign else "smlsl", a.cell.value, operand)
         return Wide(loop, halves, self.bound + a.bound * size, self.sign)
 
+    @part("Montgomery reduction")
     def narrow(self) -> Vector:
         """Montgomery's reduction, which divides by 2^bits."""
         loop, modulus = self.loop, self.loop.modulus
@@ -262,6 +265,7 @@ def low_halves(a: Vector, b: Vector) -> Vector:
     return _vector(a.loop, value, max(a.bound, b.bound))
 
 
+@part("transpose")
 def transpose(rows: Sequence[Vector]) -> list[Vector]:
     """Of as many vectors as there are lanes."""
     loop, bound = rows[0].loop, max(row.bound for row in rows)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from codegen.neon.steps import LOAD, SIMPLE, STORE, WIDEN, Step, Timing, Value, issue
+from codegen.neon.steps import LOAD, SIMPLE, STORE, WIDEN, Step, Timing, Value, issue, noted
 
 _LOW = 16  # a product by a 16-bit lane takes it from a register below this
 _KEPT_FOR_LANES = 4
@@ -75,7 +75,14 @@ class Allocation:
             if value not in self._registers:
                 address = value.address or self._spilled[value]
                 register = self._take(value, step.sources)
-                self._emit(LOAD, f"ldr q{register}, {address}", [register], [address])
+                self._emit(
+                    LOAD,
+                    noted(
+                        f"ldr q{register}, {address}", "constants" if value.address else "spilled"
+                    ),
+                    [register],
+                    [address],
+                )
         for value in step.sources:
             self._uses[value].pop()
         if step.accumulates:
@@ -128,7 +135,7 @@ class Allocation:
             self._free_slots.append(f"[sp, #{self._spill_offset + 16 * self.slots}]")
             self.slots += 1
         address = self._spilled[value] = self._free_slots.pop(0)
-        self._emit(STORE, f"str q{register}, {address}", [address], [register])
+        self._emit(STORE, noted(f"str q{register}, {address}", "spill"), [address], [register])
 
     def _release(self, values: Iterable[Value]) -> None:
         for value in values:

@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 
+from codegen.common.listing import REST, Contract, Roles
 from codegen.neon.asm import SAVED_VECTORS, Assembly
 from codegen.neon.schedule import schedule
-from codegen.neon.steps import LOAD, SIMPLE, STORE, Step, Value
+from codegen.neon.steps import LOAD, SIMPLE, STORE, Step, Value, part
 from codegen.neon.toom_layers import FACTORS, KARATSUBA, TOOM3, TOOM4, Layer, Vector
 
 _OUT, _IN, _COLUMNS = "x0", "x1", "x2"
@@ -20,6 +21,13 @@ _UNROLLED = 8  # columns in a turn of a layer's main loop
 _FIRST_CARRY = 1  # the register after that of the factors
 _WIPE_BYTES = 512
 _TABLE = "pqlab_neon_toom_factors"
+
+_VECTORS = "A vector is eight numbers mod 2^16, and columns is even and not 0."
+_ROLES: Roles = {
+    _COLUMNS: "the columns that are left",
+    "x3-x9": "the streams after the first",
+    REST: "coefficients and their sums",
+}
 
 Body = Callable[[list[Step], int], None]
 """Appends the steps for a number of columns."""
@@ -68,15 +76,17 @@ def _store_columns(steps: list[Step], columns: Sequence[Sequence[Vector]]) -> No
 
 
 def _evaluate(layer: Layer, in_rows: bool, steps: list[Step], columns: int) -> None:
-    for _ in range(columns // 2):
+    for first in range(0, columns, 2):
         if in_rows:
             groups = [_load_interleaved(steps, layer.ways) for _ in range(2)]
         else:
             vectors = _load(steps, _IN, 2 * layer.ways)
             groups = [vectors[: layer.ways], vectors[layer.ways :]]
-        _store_columns(steps, [layer.evaluate(*group) for group in groups])
+        with part(f"evaluate columns {first} and {first + 1}"):
+            _store_columns(steps, [layer.evaluate(*group) for group in groups])
 
 
+@part("carry")
 def _add_carry(low: Vector, previous: Vector, high: Vector, in_rows: bool) -> Vector:
     """`low` plus the high part of one coefficient earlier: in a row, that is one lane earlier."""
     # A step that reads a carry's register must come before the one that refills it.
@@ -96,12 +106,13 @@ def _interpolate(layer: Layer, in_rows: bool, steps: list[Step], columns: int) -
     ways = layer.ways
     registers = range(_FIRST_CARRY, _FIRST_CARRY + ways - 1)
     carries: Sequence[Vector] = [Vector(steps, Value(register=n)) for n in registers]
-    for _ in range(columns // 2):
+    for first in range(0, columns, 2):
         merged: list[Vector] = []
-        for values in _load_columns(steps, layer.points):
-            product = layer.interpolate(*values)
+        for column, values in enumerate(_load_columns(steps, layer.points), first):
+            with part(f"interpolate column {column}"):
+                product = layer.interpolate(*values)
             parts = zip(product[: ways - 1], carries, product[ways:], strict=True)
-            merged += [*(_add_carry(*part, in_rows) for part in parts), product[ways - 1]]
+            merged += [*(_add_carry(*each, in_rows) for each in parts), product[ways - 1]]
             carries = product[ways:]
             if in_rows:
                 _store_interleaved(steps, merged[-ways:])
@@ -112,6 +123,7 @@ def _interpolate(layer: Layer, in_rows: bool, steps: list[Step], columns: int) -
         steps.append(Step(SIMPLE, text, [Value(register=n)], [carry.value], pointer=f"v{n}"))
 
 
+@part("transpose")
 def _transpose(steps: list[Step], columns: int) -> None:
     """Interleaving rows i and i + 4 leaves the other two rounds of a transposition to ST4."""
     for _ in range(columns // 2):
@@ -120,6 +132,7 @@ def _transpose(steps: list[Step], columns: int) -> None:
                 _store_interleaved(steps, [rows[i].combine(name, rows[i + 4]) for i in range(4)])
 
 
+@part("transpose")
 def _transpose_back(steps: list[Step], columns: int) -> None:
     def block() -> list[Vector]:
         halves = list(zip(_load_interleaved(steps, 4), _load_interleaved(steps, 4), strict=True))
@@ -139,10 +152,12 @@ def _loops(asm: Assembly, body: Body, unrolled: int) -> None:
 
     if unrolled > 2:
         asm(f"subs {_COLUMNS}, {_COLUMNS}, #{unrolled}", "b.lo 2f")
+        asm.comment(f"{unrolled} columns at a time.")
         asm.label("1")
         asm(*turn(unrolled), "b.hs 1b")
         asm.label("2")
         asm(f"adds {_COLUMNS}, {_COLUMNS}, #{unrolled}", "b.eq 4f")
+    asm.comment("Two columns at a time.")
     asm.label("3")
     asm(*turn(2), "b.ne 3b")
     asm.label("4")
@@ -163,19 +178,46 @@ def _layer(asm: Assembly, layer: Layer, in_rows: bool) -> None:
             asm(f"adrp x3, {_TABLE}", f"ldr q0, [x3, :lo12:{_TABLE}]")
         _find_streams(asm, streams, layer.points)
 
-    with asm.function(name.format("evaluate"), SAVED_VECTORS):
+    ways, points = layer.ways, layer.points
+    layout = (
+        "rows, with eight coefficients to a vector"
+        if in_rows
+        else "a batch, with a polynomial in each lane"
+    )
+    joined, streams = f"{ways} times `columns` vectors", f"{points} streams of `columns` vectors"
+    roles = dict(_ROLES)
+    if layer is not KARATSUBA:
+        roles["v0"] = "small factors, and the inverses of 3 and 5"
+    contract = Contract(
+        f"Splits polynomials {ways} ways, and evaluates them at {layer.at}. They lie in {layout}.",
+        [_VECTORS, f"In: {joined}. Out: {streams}."],
+    )
+    with asm.function(name.format("evaluate"), contract, roles, SAVED_VECTORS):
         prepare(_OUT)
         _loops(asm, partial(_evaluate, layer, in_rows), unrolled)
-    with asm.function(name.format("interpolate"), SAVED_VECTORS):
+    roles[f"v{_FIRST_CARRY}-v{_FIRST_CARRY + ways - 2}"] = (
+        "the high parts that one turn carries into the next"
+    )
+    spoiled = f" It spoils the top {layer.lost_bits} of the bits that were right." * bool(
+        layer.lost_bits
+    )
+    contract = Contract(
+        f"Interpolates products from their values at {layer.at}. They lie in {layout}.",
+        [_VECTORS, f"In: {streams}. Out: {joined}.{spoiled}"],
+    )
+    with asm.function(name.format("interpolate"), contract, roles, SAVED_VECTORS):
         prepare(_IN)
         asm(*(f"movi v{_FIRST_CARRY + i}.16b, #0" for i in range(layer.ways - 1)))
         _loops(asm, partial(_interpolate, layer, in_rows), unrolled)
 
 
 def _wipe(asm: Assembly) -> None:
-    with asm.function("pqlab_neon_toom_wipe"):
+    contract = Contract("Zeroes memory.", [f"bytes is a multiple of {_WIPE_BYTES}, and not 0."])
+    roles: Roles = {"x1": "the bytes that are left", REST: "zeros"}
+    with asm.function("pqlab_neon_toom_wipe", contract, roles):
         asm(*(f"movi v{n}.16b, #0" for n in range(4)))
         asm.label("1")
+        asm.comment(f"{_WIPE_BYTES} bytes at a time.")
         asm(*["st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64"] * (_WIPE_BYTES // 64))
         asm(f"subs x1, x1, #{_WIPE_BYTES}", "b.ne 1b")
 
@@ -187,8 +229,15 @@ def outputs() -> dict[str, str]:
         _layer(asm, layer, in_rows=True)
     for layer in (KARATSUBA, TOOM3):
         _layer(asm, layer, in_rows=False)
-    for name, rows, body in (("", _IN, _transpose), ("_back", _OUT, _transpose_back)):
-        with asm.function(f"pqlab_neon_toom_transpose{name}", SAVED_VECTORS):
+    for name, does, rows, body in (
+        ("", "Turns eight rows into a batch, with a row in each lane.", _IN, _transpose),
+        ("_back", "Turns a batch into eight rows, one from each lane.", _OUT, _transpose_back),
+    ):
+        contract = Contract(
+            does, [_VECTORS, "A row has `columns` vectors, and the rows follow each other."]
+        )
+        roles: Roles = {**_ROLES, "x3-x9": "the rows after the first", REST: "coefficients"}
+        with asm.function(f"pqlab_neon_toom_transpose{name}", contract, roles, SAVED_VECTORS):
             _find_streams(asm, rows, _LANES)
             _loops(asm, body, 2)
     _wipe(asm)

@@ -61,6 +61,8 @@ class Layer:
     """From `ways` coefficients to 2 ways - 1 values, and from as many values to their product's."""
 
     ways: int
+    at: str
+    lost_bits: int
     evaluate: Callable[..., Sequence[Vector]]
     interpolate: Callable[..., Sequence[Vector]]
 
@@ -121,6 +123,6 @@ def _interpolate4(*values: Vector) -> Sequence[Vector]:
     return c0, (low - c3) * _FIFTH, c2, c3, c4, (high - c3) * _FIFTH, c6
 
 
-KARATSUBA = Layer(2, _evaluate2, _interpolate2)
-TOOM3 = Layer(3, _evaluate3, _interpolate3)
-TOOM4 = Layer(4, _evaluate4, _interpolate4)
+KARATSUBA = Layer(2, "0, 1 and infinity", 0, _evaluate2, _interpolate2)
+TOOM3 = Layer(3, "0, 1, -1, 2 and infinity", 1, _evaluate3, _interpolate3)
+TOOM4 = Layer(4, "0, 1, -1, 2, -2, 1/2 and infinity", 3, _evaluate4, _interpolate4)

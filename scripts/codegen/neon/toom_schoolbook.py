@@ -9,10 +9,23 @@ In this form the multiplications accumulate all the sums but those of the factor
 
 from collections.abc import Iterable, Sequence
 
+from codegen.common.listing import Contract, Roles
 from codegen.neon.asm import SAVED_VECTORS, Assembly
 
 _FIRST, _SECOND = range(8), range(8, 16)  # the registers of the factors
 _COUNT = "x3"
+_BATCH = (
+    "A batch is {} vectors of eight numbers mod 2^16, and a product twice as many. count is not 0."
+)
+_ROLES: Roles = {
+    "x0": "a place in this product",
+    "x1": "one in a",
+    "x2": "one in b",
+    _COUNT: "the products that are left",
+    "v0-v7": "half of a",
+    "v8-v15": "half of b",
+    "v16-v31": "term i of the product, in v16 + i mod 16",
+}
 
 
 def _register(term: int) -> int:
@@ -73,6 +86,7 @@ class _Dot:
             self._asm(f"movi v{_register(term)}.16b, #0")
         self._out.store(middle.stop, top)
 
+        self._asm.comment(f"Multiply by 1 + X, where X is x^{half}.")
         self._out.load(0, _FIRST[:half])
         for term in reversed(middle):
             lower = _FIRST[term - half] if term < 2 * half else _register(term - half)
@@ -86,8 +100,13 @@ class _Dot:
         self._a.seek(stride)
         self._b.seek(stride)
 
+    def _term(self, start: int) -> str:
+        return f" of term {start // self._length}" * (len(self._starts) > 1)
+
     def _add_halves(self, first: int, count: int) -> None:
         for start in self._starts:
+            product = "X a1 b1" if first else "a0 b0"
+            self._asm.comment(f"Add {product}{self._term(start)}.")
             self._a.load(start + first, _FIRST[:count])
             self._b.load(start + first, _SECOND[:count])
             self._schoolbook("mla", first, _FIRST[:count], _SECOND[:count])
@@ -95,6 +114,7 @@ class _Dot:
     def _subtract_differences(self, start: int) -> None:
         """b's differences come four at a time, as the registers allow."""
         half = self._half
+        self._asm.comment(f"Subtract X (a0 - a1) (b0 - b1){self._term(start)}.")
         self._differences(self._a, start, range(half), _FIRST, _SECOND)
         for first in range(0, half, 4):
             part = range(first, min(first + 4, half))
@@ -128,9 +148,19 @@ def _repeat(asm: Assembly, length: int, rank: int, stride: int) -> None:
 def outputs() -> dict[str, str]:
     asm = Assembly()
     for length in (13, 16):
-        with asm.function(f"pqlab_neon_toom_schoolbook{length}", SAVED_VECTORS):
+        contract = Contract(
+            "The products of `count` pairs of batches a and b, a polynomial in each lane. They "
+            "may start one product's length before the pairs.",
+            [_BATCH.format(length)],
+        )
+        with asm.function(f"pqlab_neon_toom_schoolbook{length}", contract, _ROLES, SAVED_VECTORS):
             asm(f"mov {_COUNT}, x2", f"add x2, x1, #{16 * length}")
             _repeat(asm, length, rank=1, stride=2 * length)
-    with asm.function("pqlab_neon_toom_dot16", SAVED_VECTORS):
+    contract = Contract(
+        "`count` sums of three products, a polynomial in each lane. Each takes the next three "
+        "batches of a and of b.",
+        [_BATCH.format(16)],
+    )
+    with asm.function("pqlab_neon_toom_dot16", contract, _ROLES, SAVED_VECTORS):
         _repeat(asm, 16, rank=3, stride=3 * 16)
     return {"kernels/neon/toom_schoolbook.S": asm.text()}

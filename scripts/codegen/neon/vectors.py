@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from codegen.neon.schedule import FIRST_FREE
-from codegen.neon.steps import LOAD, MULTIPLY, SIMPLE, STORE, Step, Value
+from codegen.neon.steps import LOAD, MULTIPLY, SIMPLE, STORE, Step, Value, part
 
 
 @dataclass(frozen=True)
@@ -125,10 +125,12 @@ class Body:
         low = self._product("mul", a, factor.number)
         return self._take_multiple(low, multiple, self.modulus.product_bound(a.bound))
 
+    @part("Barrett reduction")
     def reduce(self, a: Value) -> Value:
         multiple = self._product("sqrdmulh", a, Operand(self._basics, 1))
         return self._take_multiple(a, multiple, self.modulus.product_bound(a.bound, 1))
 
+    @part("transpose")
     def transpose(self, rows: Sequence[Value]) -> list[Value]:
         """Of four vectors of four words."""
         bound = max(row.bound for row in rows)
@@ -146,6 +148,7 @@ class Body:
         self.steps.append(Step(SIMPLE, text, [result], [a, b]))
         return result
 
+    @part("twiddles")
     def _load_constants(self, pair: list[Value]) -> list[Value]:
         self.steps.append(Step(LOAD, "ldp q{}, q{}, [x1], #32", pair, pointer="x1"))
         return pair
