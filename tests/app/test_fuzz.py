@@ -61,11 +61,16 @@ def objects(tmp_path_factory):
     return fuzzer.compile_all(tmp_path_factory.mktemp("fuzz"))
 
 
+def run(*command, folder=None):
+    """From a shell: libFuzzer limits its peak memory, and a direct child starts with pytest's."""
+    command = ["sh", "-c", '"$@"; exit', "sh", *command]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+
+
 def fuzz(objects, folder):
     program = fuzzer.link(objects.values(), folder / "fuzzer")
     # Compared values include addresses, which differ between runs whatever the seed.
-    command = [program, *fuzzer.OPTIONS, "-use_cmp=0", "-seed=1", f"-runs={RUNS}"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    return run(program, *fuzzer.OPTIONS, "-use_cmp=0", "-seed=1", f"-runs={RUNS}", folder=folder)
 
 
 def test_the_server_survives_and_every_handler_is_reached(objects, tmp_path):
@@ -79,7 +84,7 @@ def test_the_server_survives_and_every_handler_is_reached(objects, tmp_path):
     for index, options in product(range(count), (0, TRNG_COINS)):
         inputs.append(tmp_path / f"operation-{index}-{options}")
         inputs[-1].write_bytes(bytes([RUN_STEP, 0, index, options]))
-    done = subprocess.run([tmp_path / "fuzzer", *inputs], capture_output=True, text=True)
+    done = run(tmp_path / "fuzzer", *inputs)
     assert done.returncode == 0, done.stderr[-4000:]
     assert f"{count} of {count} operations" in done.stderr, done.stderr[-200:]
 
@@ -97,5 +102,5 @@ def test_a_planted_bug_is_found(objects, tmp_path, bug):
     assert done.returncode != 0
     assert re.search(report, done.stderr), done.stderr[-4000:]
     (finding,) = tmp_path.glob("crash-*")
-    again = subprocess.run([tmp_path / "fuzzer", finding], capture_output=True, text=True)
+    again = run(tmp_path / "fuzzer", finding)
     assert re.search(report, again.stderr)

@@ -1,12 +1,13 @@
 """On the M4, neither the time taken nor what is left in the stack or FPU depends on a secret."""
 
 from bisect import bisect_left
+from copy import copy
 from functools import partial
 
 import numpy as np
 import pytest
 
-from pqlab_sim import Event
+from pqlab_sim import Event, Machine
 from support.library.calls import ERROR_KEY, ERROR_RANDOM, Tape
 from support.library.residue import observe
 
@@ -67,16 +68,15 @@ def test_share_0_is_gone_from_registers_and_stack_before_share_1_arrives(m4, sab
     out0, out1, *inputs = range(0x10008000, 0x1000A800, 0x800)
 
     def state_at(cycle, *shares):
-        machine = m4.machine
+        """On a new machine: a run that stops half way leaves its state to the next one."""
+        fresh = copy(m4)
+        fresh.machine = machine = Machine(m4.image, boot=False)
         for address, data in zip(inputs, (*shares, ct), strict=True):
             machine.write(address, data)
-        for number in range(13):
-            machine.native.set_register(number, 0)
-        machine.write(m4.STACK, bytes(m4.STACK_BYTES))
         machine.enter("pqlab_masked_saber_inner_product", saber.symbol, out0, out1, *inputs)
         machine.run(cycle, Event.RETURNED)
         registers = [machine.native.register(number) for number in range(15)]
-        return registers, machine.read(m4.STACK, m4.STACK_BYTES), m4.fpu_registers()
+        return registers, machine.read(m4.STACK, m4.STACK_BYTES), fresh.fpu_registers()
 
     def holds_share0(cycle):
         return state_at(cycle, share0, share1) != state_at(cycle, other0, share1)
