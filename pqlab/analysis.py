@@ -4,7 +4,7 @@ import hashlib
 import os
 import shlex
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib.metadata import version
@@ -12,32 +12,29 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from pqlab.options.analyze import AnalyzeOptions, ExportOptions
+from pqlab.options.declaration import PathName, takes
+from pqlab.options.values import spell_window
+from pqlab.options.words import recorded_words
 from pqlab.results import InconclusiveError, make_directory, prepare_folder, write_outputs
-from pqlab.tvla_options import PathName, option_words
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.evaluation.battery import FURTHER_FILES
 from pqlab_analysis.evaluation.evaluation import ASIDE_FILE, FILES, Evaluation
-from pqlab_analysis.evaluation.options import MAX_SHIFT, Options, Window
+from pqlab_analysis.evaluation.options import Options, Window
 from pqlab_analysis.files import replacing
 from pqlab_analysis.groups import match_groups
 from pqlab_analysis.ledger import Ledger
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
-from pqlab_analysis.segments import Progress
 from pqlab_analysis.traces.choices import Choices
-from pqlab_analysis.traces.classes import join_classes
-from pqlab_analysis.traces.formats import open_file, reading
+from pqlab_analysis.traces.formats import reading
+from pqlab_analysis.traces.opening import GroupsLike, Source, TracesLike, as_traces, paths_of
 from pqlab_analysis.traces.trace_set import TraceSet
 from pqlab_analysis.workers import available_cores, open_workers
 
 _MOST_JOBS = 8  # by default: more would only wait for the disk, and each holds some blocks
 _LARGEST_HASHED = 10**9
-
-GroupsLike = PathName | ArrayLike | None
-Source = PathName | TraceSet
-TracesLike = Source | tuple[Source, Source]
 
 
 def open_traces(
@@ -68,31 +65,7 @@ def open_traces(
         >>> traces.shape, traces[1, :2].tolist()
         ((3, 4), [4, 5])
     """
-    return _as_traces(path, Choices(dataset, decimal, traces_in))
-
-
-def _sources(traces: TracesLike) -> list[Path]:
-    parts = traces if isinstance(traces, tuple | list) else [traces]
-    return [part.path if isinstance(part, TraceSet) else Path(part) for part in parts]
-
-
-def _as_traces(traces: TracesLike, choices: Choices) -> TraceSet:
-    if isinstance(traces, TraceSet):
-        return traces
-    if isinstance(traces, tuple | list):
-        if len(traces) != 2:
-            raise InputError(f"give one set of traces or two, fixed and random, not {len(traces)}")
-        fixed, random = (_as_traces(part, choices) for part in traces)
-        if fixed.path.samefile(random.path) and fixed.origin.setup == random.origin.setup:
-            raise InputError(f"{fixed.path} is given for both classes; give one file for each")
-        return join_classes(fixed, random, (str(fixed.path), str(random.path)))
-    with reading():
-        if Path(traces).is_dir():
-            from pqlab_capture.campaign.stored_traces import find_campaign, open_campaign
-
-            if store := find_campaign(Path(traces)):
-                return open_campaign(store)
-    return open_file(Path(traces), choices)
+    return as_traces(path, Choices(dataset, decimal, traces_in))
 
 
 def _identity(label: str, path: object) -> dict[str, str]:
@@ -143,118 +116,107 @@ def _remove_outdated(out: Path, result: Result) -> None:
     Ledger(out).remove_own("analyze", _further_files(others))
 
 
-def _spelt(window: Window | None) -> str | None:
-    return window and f"{window[0]}:{'' if window[1] is None else window[1]}"
+def _choices(options: AnalyzeOptions | ExportOptions) -> Choices:
+    return Choices(options.dataset, options.decimal, options.traces_in)
 
 
-def _test_words(options: Options) -> dict[str, object]:
-    criteria = options.criteria
-    points = (str(a) if b == a + 1 else str(_spelt((a, b))) for a, b in options.bivariate)
-    return {
-        "order": options.order if options.order > 1 else None,
-        "chi-square": options.chi_square,
-        "bivariate": ",".join(points) or None,
-        "samples": None if options.samples == Options.samples else _spelt(options.samples),
-        "traces": None if options.traces == Options.traces else _spelt(options.traces),
-        "align": _spelt(options.align),
-        "max-shift": options.align and options.max_shift,
-        "stage": [f"{name}={_spelt(window)}" for name, window in options.stages],
-        "alpha": None if criteria.alpha == Criteria.alpha else criteria.alpha,
-        "threshold": criteria.threshold,
-    }
-
-
-def analyze(
-    traces: TracesLike,
-    groups: GroupsLike = None,
-    *,
-    out: PathName | None = None,
-    group_by: str | None = None,
-    dataset: str | None = None,
-    decimal: str | None = None,
-    traces_in: str | None = None,
-    order: int = 1,
-    chi_square: bool = False,
-    bivariate: Sequence[int | Window] | Window = (),
-    samples: Window | None = None,
-    trace_range: Window | None = None,
-    align: Window | None = None,
-    max_shift: int = MAX_SHIFT,
-    stages: Sequence[tuple[str, Window]] | Mapping[str, Window] = (),
-    alpha: float = Criteria.alpha,
-    threshold: float | None = None,
-    notes: Mapping[str, str] | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Result:
-    """Test stored traces for leakage. The arguments are those of `pqlab analyze`.
-
-    `traces` may be a pair, (fixed, random). `groups` is a file, or an array of 0 and 1 or of two
-    words. A window is (start, end). `bivariate` is a window, or a list of samples and windows.
-    With `out`, the report and each test's values go there.
-    `trace_range` is the option --traces.
-
-    Raises:
-        InputError: for wrong arguments or files.
-        ClusterError: if the cluster at `scheduler` fails.
-        InconclusiveError: if no leak shows, but the traces could hide one.
-    """
-    if jobs is not None and jobs < 1:
-        raise InputError(f"the jobs must be at least 1, not {jobs}")
+def _tests(options: AnalyzeOptions) -> Options:
+    """Those of the options that decide the result, each in one form."""
     try:
-        criteria = Criteria(alpha, threshold)
+        criteria = Criteria(options.alpha, options.threshold)
     except ValueError as error:
         raise InputError(str(error)) from None
-    points = _windows(bivariate)
-    stages = list(stages.items()) if isinstance(stages, Mapping) else stages
-    options = Options(
-        order, chi_square, points, samples or Options.samples, align, max_shift, stages, criteria
+    stages = options.stages
+    return Options(
+        options.order,
+        options.chi_square,
+        _windows(options.bivariate),
+        options.samples or Options.samples,
+        options.align,
+        options.max_shift,
+        list(stages.items()) if isinstance(stages, Mapping) else stages,
+        criteria,
+        options.trace_range or Options.traces,
     )
-    options = replace(options, traces=trace_range or Options.traces)
-    found = _as_traces(traces, Choices(dataset, decimal, traces_in))
-    found, classes = match_groups(found, groups, group_by)
-    evaluation = Evaluation(found, classes, options)
-    folder = None if out is None else Path(out)
-    if folder is not None:
-        _prepare_folder(folder, [*found.files, groups], options)
-    words = {
-        "groups": groups if isinstance(groups, str | os.PathLike | None) else "FILE",
-        "group-by": group_by,
-        "dataset": dataset,
-        "decimal": decimal,
-        "traces-in": traces_in,
-        **_test_words(options),
-        "note": [f"{label}={text}" for label, text in (notes or {}).items()],
-        "out": out,
-    }
-    sources = _sources(traces)
-    paths = [f"./{path}" if str(path).startswith("-") else str(path) for path in sources]
-    command = shlex.join(["pqlab", "analyze", *paths, *option_words(words)])
 
+
+def _command(options: AnalyzeOptions, tests: Options) -> str:
+    points = (str(a) if b == a + 1 else spell_window((a, b)) for a, b in tests.bivariate)
+    words = recorded_words(
+        options,
+        bivariate=",".join(points) or None,
+        samples=None if tests.samples == Options.samples else spell_window(tests.samples),
+        trace_range=None if tests.traces == Options.traces else spell_window(tests.traces),
+        max_shift=tests.align and tests.max_shift,
+        stages=[f"{name}={spell_window(window)}" for name, window in tests.stages],
+    )
+    paths = [f"./{p}" if str(p).startswith("-") else str(p) for p in paths_of(options.traces)]
+    return shlex.join(["pqlab", "analyze", *paths, *words])
+
+
+def _evaluate(evaluation: Evaluation, options: AnalyzeOptions, folder: Path | None) -> Result:
     with ExitStack() as stack:
-        threads = jobs or min(available_cores(), _MOST_JOBS)
-        workers = stack.enter_context(open_workers(threads, scheduler))
+        threads = options.jobs or min(available_cores(), _MOST_JOBS)
+        workers = stack.enter_context(open_workers(threads, options.scheduler))
 
         def create(name: str) -> BinaryIO | None:
             if folder is None:
                 return None
             return stack.enter_context(replacing(folder / name, uuid.uuid4().hex, "analyze"))
 
-        result = evaluation.run(workers, create, progress or (lambda _phase, _share: None))
-    shape = "{:,} traces of {:,} samples".format(*found.shape)
+        return evaluation.run(workers, create, options.progress or (lambda _phase, _share: None))
+
+
+def _setup(options: AnalyzeOptions, found: TraceSet, result: Result) -> dict[str, str]:
+    sources, shape = paths_of(options.traces), "{:,} traces of {:,} samples".format(*found.shape)
     setup = {
         **found.origin.setup,
         "Traces": f"{' and '.join(map(str, sources))}: {found.format}, {shape}, {found.dtype}",
         **_identity("Traces", sources[0]),
         **_identity("Second file's", sources[1] if sources[1:] else None),
         **result.setup,
-        **_identity("Groups", groups),
+        **_identity("Groups", options.groups),
         "Analysed with": f"pqlab {version('pqlab')}",
     }
-    for label, text in (notes or {}).items():
+    for label, text in (options.notes or {}).items():
         setup[f"{label} (note)" if label in setup else label] = text
-    result = replace(result, setup=setup, command=command)
+    return setup
+
+
+@takes(AnalyzeOptions, TracesLike=TracesLike, GroupsLike=GroupsLike)
+def analyze(options: AnalyzeOptions) -> Result:
+    """Test stored traces for leakage. The arguments are those of `pqlab analyze`.
+
+    A window is (start, end). With `out`, the report and each test's values go there.
+
+    Raises:
+        InputError: for wrong arguments or files.
+        ClusterError: if the cluster at `scheduler` fails.
+        InconclusiveError: if no leak shows, but the traces could hide one.
+
+    Example:
+        >>> import numpy as np, pqlab
+        >>> rng = np.random.default_rng(0)
+        >>> groups = rng.integers(0, 2, 1000)
+        >>> traces = rng.normal(size=(1000, 50))
+        >>> traces[:, 20] += groups
+        >>> np.save("capture.npy", traces)
+        >>> result = pqlab.analyze("capture.npy", groups)
+        >>> result.leak, result.verdict.peak_index
+        (True, 20)
+    """
+    if options.jobs is not None and options.jobs < 1:
+        raise InputError(f"the jobs must be at least 1, not {options.jobs}")
+    tests = _tests(options)
+    found = as_traces(options.traces, _choices(options))
+    found, classes = match_groups(found, options.groups, options.group_by)
+    evaluation = Evaluation(found, classes, tests)
+    folder = None if options.out is None else Path(options.out)
+    if folder is not None:
+        _prepare_folder(folder, [*found.files, options.groups], tests)
+    command = _command(options, tests)
+    result = _evaluate(evaluation, options, folder)
+    result = replace(result, setup=_setup(options, found, result), command=command)
     if folder is not None:
         _remove_outdated(folder, result)
         write_outputs(result, folder)
@@ -263,22 +225,14 @@ def analyze(
     return result
 
 
-def export(
-    traces: TracesLike,
-    to: PathName,
-    groups: GroupsLike = None,
-    *,
-    group_by: str | None = None,
-    dataset: str | None = None,
-    decimal: str | None = None,
-    traces_in: str | None = None,
-    force: bool = False,
-    progress: Callable[[float], None] | None = None,
-) -> list[str]:
+@takes(ExportOptions, TracesLike=TracesLike, GroupsLike=GroupsLike)
+def export(options: ExportOptions) -> list[str]:
     """Write traces, their fields and their groups as .npy or .trs, by the suffix of `to`.
 
-    Returns warnings about what the new file cannot hold. `traces`, `groups` and the arguments that
-    say how to read them are those of `analyze`. `force` replaces an existing file.
+    Returns warnings about what the new file cannot hold.
+
+    Raises:
+        InputError: for wrong arguments or files.
 
     Example:
         >>> import numpy as np, pqlab
@@ -292,9 +246,9 @@ def export(
     from pqlab_analysis.traces.npy import field_paths
     from pqlab_analysis.traces.table import Memory
 
-    target = Path(to)
-    write = choose_writer(target, force)
-    found = _as_traces(traces, Choices(dataset, decimal, traces_in))
+    target, groups, group_by = Path(options.to), options.groups, options.group_by
+    write = choose_writer(target, options.force)
+    found = as_traces(options.traces, _choices(options))
     beside = field_paths(target).values() if target.suffix.lower() == ".npy" else ()
     _protect([*found.files, groups], [target, *beside], "choose another name")
     fields = dict(found.fields.tables)
@@ -303,6 +257,6 @@ def export(
         fields = {name: table for name, table in found.fields.tables.items() if name != "groups"}
         fields = {"groups": Memory(classes.labels), **fields}
     make_directory(target.parent)
-    report = progress or (lambda _share: None)
+    report = options.progress or (lambda _share: None)
     warnings = write(target, found.table, fields, lambda done: report(done / len(found)))
     return warnings + export_warnings(found.origin)

@@ -1,12 +1,13 @@
 """`pqlab.timing`: does any branch, address or latency depend on a secret?"""
 
-import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from pqlab.tvla_options import refuse
+from pqlab.options.declaration import PathName
+from pqlab.options.values import listed
+from pqlab.options.words import refuse
 from pqlab_analysis.workers import available_cores
 from pqlab_capture.campaign.simulated.function_subject import Function
 from pqlab_capture.checks.constant_time.decisions import documented_decisions
@@ -20,13 +21,8 @@ from pqlab_sim.machine import MAX_CYCLES
 
 LEVELS = ("2", "3", "s")
 
-PathName = str | os.PathLike[str]
 Progress = Callable[[float, str], None]
 """Called with the part of the work that is done, from 0 to 1, and what has just been checked."""
-
-
-def _listed(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def timing(
@@ -73,7 +69,7 @@ def timing(
         [[]]
     """
     schemes, levels, secret, shared, random, public = map(
-        _listed, (schemes, levels, secret, shared, random, public)
+        listed, (schemes, levels, secret, shared, random, public)
     )
     if runs < 1 or not 0 <= seed < 2**64 or (jobs is not None and jobs < 1):
         raise InputError("the seed must be from 0 to 2^64 - 1, and the runs and jobs at least 1")

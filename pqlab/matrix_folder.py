@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pqlab.results import make_directory
 from pqlab_analysis.ledger import Ledger
+from pqlab_analysis.traces.campaign.layout import CAMPAIGN, CONFIRMATION
 from pqlab_capture.campaign.matrix.plan import MatrixPlan
 from pqlab_capture.campaign.store_folder import foreign_entry
 from pqlab_capture.errors import InputError
@@ -28,7 +29,7 @@ def _foreign(row_folder: Path, record: Path) -> Path | None:
     if not row_folder.is_dir():
         return None
     for entry in sorted(row_folder.glob("[!.]*")):
-        if entry.name not in ("campaign.zarr", "confirmation.zarr") or not record.exists():
+        if entry.name not in (CAMPAIGN, CONFIRMATION) or not record.exists():
             return entry
         if (entry / "traces").exists():
             return entry

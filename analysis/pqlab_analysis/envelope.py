@@ -8,14 +8,16 @@ from numpy.typing import NDArray
 from pqlab_analysis.moments import CERTAIN, Floats
 from pqlab_analysis.result import Envelope
 
-DETAIL_BINS = 1 << 17
-"""For a plot that can be zoomed."""
+_DETAIL_BINS = 1 << 17
 
 
 class EnvelopeBuilder:
-    """Collects the extremes of t over the cycles start <= cycle < end, in at most `bins` bins."""
+    """Collects the extremes of t over the cycles start <= cycle < end, in at most `bins` bins.
 
-    def __init__(self, start: int, end: int, bins: int = 2000) -> None:
+    If `detailed`, it also collects them in far finer bins, for a plot that can be zoomed.
+    """
+
+    def __init__(self, start: int, end: int, bins: int = 2000, *, detailed: bool = False) -> None:
         if end < start:
             raise ValueError(f"the envelope ends at cycle {end}, before its start at {start}")
         if bins < 1:
@@ -26,6 +28,7 @@ class EnvelopeBuilder:
         # Row 0 is over all samples, row 1 over those whose |t| is below CERTAIN.
         self._low = np.full((2, -(-span // self._width)), np.inf)
         self._high = -self._low
+        self._detail = EnvelopeBuilder(start, end, _DETAIL_BINS) if detailed else None
 
     def add(self, cycles: NDArray[np.integer[Any]], t: Floats) -> None:
         """Add samples with their cycles, which must not decrease within one call."""
@@ -54,11 +57,17 @@ class EnvelopeBuilder:
             low = np.minimum.reduceat(np.where(certain, np.inf, t), cuts)
             high = np.maximum.reduceat(np.where(certain, -np.inf, t), cuts)
         self._widen(1, bins, low, high)
+        if self._detail:
+            self._detail.add(cycles, t)
 
     def finish(self) -> Envelope:
         """The envelope so far. A bin without samples holds 0."""
         low, high = (np.where(np.isinf(side), 0.0, side) for side in (self._low, self._high))
         return Envelope(self._start, self._width, low[0], high[0], (low[1], high[1]))
+
+    def detail(self) -> Envelope | None:
+        """The finer envelope so far, if there is one."""
+        return self._detail.finish() if self._detail else None
 
     def _widen(self, row: int, bins: NDArray[Any], low: Floats, high: Floats) -> None:
         self._low[row, bins] = np.minimum(self._low[row, bins], low)

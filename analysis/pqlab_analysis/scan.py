@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_analysis import significance
+from pqlab_analysis.defaults import ALPHA
 from pqlab_analysis.envelope import EnvelopeBuilder
 from pqlab_analysis.moments import CERTAIN, Floats, Moments, degrees_of_freedom, firmness, welch
 from pqlab_analysis.result import CLASSIC_THRESHOLD, Verdict
@@ -22,7 +23,7 @@ _FIRM_ENOUGH = 25.0  # for the least alpha
 class Criteria:
     """What counts as a leak."""
 
-    alpha: float = 1e-5
+    alpha: float = ALPHA
     """The chance of a false alarm anywhere in the family of tests."""
     threshold: float | None = None
     """If set, a leak is any |t| above it, and `alpha` is not used."""

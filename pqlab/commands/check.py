@@ -2,28 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import ExitStatus, stdout
-from pqlab.commands.scope_options import ClockOption, GainOption, SamplesPerCycleOption
+from pqlab.commands.declared import parse, with_options
+from pqlab.options.check import CheckOptions
 from pqlab_capture.errors import TargetError
 
 if TYPE_CHECKING:
-    from pqlab.scope_options import ScopeOptions
     from pqlab_analysis.result import Verdict
     from pqlab_capture.campaign.measured.checks import Outcome
 
 _STYLES = {"ok": "green", "failed": "bold red", "skipped": "dim"}
 
 
-def _outcomes(
-    target: str, image: Path | None, scope: "ScopeOptions", seed: int, traces: int
-) -> Iterator["Outcome"]:
+def _outcomes(options: CheckOptions) -> Iterator["Outcome"]:
     from pqlab.leakage import tvla
+    from pqlab.scope_connection import connect_bench
     from pqlab_capture.campaign.measured.checks import (
         CHECKS,
         CONTROL,
@@ -31,6 +29,8 @@ def _outcomes(
         Checks,
         Outcome,
     )
+
+    image, seed, traces = options.image, options.seed, options.traces
 
     def simulated_control() -> tuple["Verdict", int]:
         stage = CONTROL_STAGE[0]
@@ -40,38 +40,25 @@ def _outcomes(
         return result.verdict, result.traces
 
     try:
-        connected = scope.connect(target, image, seed)
+        connected = connect_bench(options, seed=seed)
     except TargetError as error:
         yield Outcome.of_error("connection", error)
         yield from (Outcome(name, "skipped", "the connection check failed") for name in CHECKS)
         return
     with connected:
-        where = "the simulator" if connected.simulated else target
+        where = "the simulator" if connected.simulated else options.target
         if connected.scope is not None:
             where = f"a {connected.scope.name}, serial number {connected.scope.serial_number}"
         yield Outcome("connection", "ok", f"build {connected.device.identity} on {where}")
-        yield from Checks(connected, seed, traces, scope.gain, simulated_control).run()
+        yield from Checks(connected, seed, traces, options.gain, simulated_control).run()
 
 
-def check(
-    target: common.TargetOption = "sim",
-    image: common.ImageOption = None,
-    traces: Annotated[
-        int, typer.Option(min=4, max=10**6, help="The most traces that the control may take.")
-    ] = 2000,
-    samples_per_cycle: SamplesPerCycleOption = None,
-    gain: GainOption = None,
-    clock: ClockOption = None,
-    serial_number: common.SerialNumberOption = None,
-    seed: common.SeedOption = 0,
-    as_json: common.JsonOption = False,
-) -> None:
+@with_options(CheckOptions)
+def check(as_json: common.JsonOption = False, **typed: Any) -> None:
     """Test a bench: UART, clock, masks, trigger, gain, alignment and a control that must leak."""
-    from pqlab.scope_options import ScopeOptions
-
-    scope = ScopeOptions(samples_per_cycle, gain, clock, serial_number)
+    options = CheckOptions(**parse(CheckOptions, typed))
     outcomes = []
-    for outcome in _outcomes(target, image, scope, seed, traces):
+    for outcome in _outcomes(options):
         outcomes.append(outcome)
         if not as_json:
             text = "; ".join(filter(None, [outcome.detail, outcome.remedy]))
@@ -80,5 +67,5 @@ def check(
     passed = all(outcome.status != "failed" for outcome in outcomes)
     if as_json:
         checks = [asdict(outcome) for outcome in outcomes]
-        common.emit_json({"target": target, "passed": passed, "checks": checks})
+        common.emit_json({"target": options.target, "passed": passed, "checks": checks})
     raise typer.Exit(ExitStatus.FINE if passed else ExitStatus.TARGET_FAILED)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
-from pqlab_capture.errors import InputError
+from pqlab.commands.declared import typer_option
+from pqlab.options import shared
 from pqlab_capture.firmware import check_profile
 from pqlab_capture.firmware.cpus import CPUS, DEFAULT_CPU, find_cpu, require_masking
 
@@ -42,68 +43,18 @@ def one_of(choices: Sequence[str]) -> str:
     return f"{', '.join(choices[:-1])} or {choices[-1]}"
 
 
-TargetOption = Annotated[
-    str,
-    typer.Option(
-        "--target", help="Where to run: sim, chipwhisperer, or a serial port such as COM3."
-    ),
-]
-SerialNumberOption = Annotated[
-    str | None, typer.Option("--serial-number", help="Which ChipWhisperer, if there are several.")
-]
-ImageOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--image", metavar="ELF", help="Firmware to simulate, or that the board must be running."
-    ),
-]
+TargetOption = Annotated[str, typer_option(shared.TARGET, "--target")]
+SerialNumberOption = Annotated[str | None, typer_option(shared.SERIAL_NUMBER, "--serial-number")]
+ImageOption = Annotated[Path | None, typer_option(shared.IMAGE, "--image")]
 CpuOption = Annotated[
     str | None,
     typer.Option("--cpu", help=f"{one_of(CPUS)}. By default {DEFAULT_CPU}, or that of --image."),
 ]
-ProfileOption = Annotated[
-    str | None,
-    typer.Option(
-        "--profile",
-        help="Code built for speed, or for a small stack: speed or stack. "
-        "By default speed, or that of --image or the board.",
-    ),
-]
-SeedOption = Annotated[
-    int, typer.Option("--seed", min=0, max=2**64 - 1, help="Fixes every random choice.")
-]
-JobsOption = Annotated[
-    int | None, typer.Option("--jobs", "-j", min=1, help="Threads; by default one for each core.")
-]
-SchedulerOption = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."),
-]
-ArgumentsOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--arg",
-        metavar="N|SYM",
-        help="With --call: the function's next argument. A number, or the address SYM or "
-        "SYM+BYTES.",
-    ),
-]
-InterruptsOption = Annotated[
-    int | None,
-    typer.Option(
-        metavar="CYCLES",
-        help="Interrupt the code with this period, by a handler that saves all registers.",
-    ),
-]
-MaxCyclesOption = Annotated[
-    int,
-    typer.Option(
-        "--max-cycles",
-        min=1,
-        max=2**32 - 1,
-        help="Stop a run after so many cycles, as an endless loop.",
-    ),
-]
+ProfileOption = Annotated[str | None, typer_option(shared.PROFILE, "--profile")]
+SeedOption = Annotated[int, typer_option(shared.SEED, "--seed")]
+JobsOption = Annotated[int | None, typer_option(shared.JOBS)]
+ArgumentsOption = Annotated[list[str] | None, typer_option(shared.ARGUMENTS)]
+MaxCyclesOption = Annotated[int, typer_option(shared.MAX_CYCLES, "--max-cycles")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
 
 
@@ -140,22 +91,6 @@ def open_target(
     if masked and opened.machine:
         require_masking(opened.cpu.name)
     return opened
-
-
-def parse_arguments(words: list[str] | None) -> list[int | str]:
-    """Read each --arg as a number if it is one, and else leave it as a symbol's name."""
-
-    def parse(word: str) -> int | str:
-        try:
-            return int(word, 10 if word.isdecimal() else 0)
-        except ValueError:
-            return word
-
-    arguments = [parse(word) for word in words or []]
-    for argument in arguments:
-        if isinstance(argument, int) and not -(2**31) <= argument < 2**32:
-            raise InputError(f"--arg {argument} does not fit a register; give at most 32 bits")
-    return arguments
 
 
 def emit_json(value: object) -> None:

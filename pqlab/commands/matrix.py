@@ -1,12 +1,14 @@
 """`pqlab matrix`: every campaign behind the masking's claim."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import ExitStatus, stderr, stdout
+from pqlab.commands.declared import parse, with_options
+from pqlab.options.matrix import MatrixOptions
 from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,63 +55,36 @@ def _run(plan: "MatrixPlan") -> "Outcome":
     return Outcome([record.entries[row.name] for row in work.rows], record.to_json())
 
 
-def matrix(
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where results go, and are continued from.")
-    ] = None,
-    image: Annotated[
-        Path | None, typer.Option(metavar="ELF", help="Firmware with the speed profile.")
-    ] = None,
-    stack_image: Annotated[
-        Path | None, typer.Option(metavar="ELF", help="Firmware with the stack profile.")
-    ] = None,
-    short: Annotated[bool, typer.Option("--short", help="A few rows, with few traces.")] = False,
-    only: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="PATTERN", help="Only rows named as in 'saber.*'; or 'kem', or 'sig'."
-        ),
-    ] = None,
-    skip: Annotated[
-        list[str] | None, typer.Option(metavar="PATTERN", help="Leave out rows with such names.")
-    ] = None,
-    traces: Annotated[int | None, typer.Option(help="At most so many traces in a row.")] = None,
-    model: Annotated[
-        str, typer.Option(help="The model beside pairing: strict or standard.")
-    ] = "strict",
-    interrupts: common.InterruptsOption = None,
-    as_list: Annotated[bool, typer.Option("--list", help="Name the rows; run none.")] = False,
-    restart: Annotated[
-        bool,
-        typer.Option("--restart", help="Discard earlier results; with --only, just those rows."),
-    ] = False,
-    seed: common.SeedOption = 0,
-    jobs: common.JobsOption = None,
-    scheduler: common.SchedulerOption = None,
-    as_json: common.JsonOption = False,
-) -> None:
-    """Run every leakage campaign of the masked code, and its controls, on the simulator."""
+def _plan(options: MatrixOptions) -> "MatrixPlan":
     from pqlab_analysis.workers import available_cores
-    from pqlab_capture.campaign.matrix.closed import closed_outcome
     from pqlab_capture.campaign.matrix.plan import MatrixPlan
 
-    if out is None and not as_list:
+    if options.out is None and not options.as_list:
         raise InputError("the matrix needs a folder for its results; add --out DIR")
-    plan = MatrixPlan(
-        out or Path(),
-        {"speed": image, "stack": stack_image},
-        short=short,
-        only=only or (),
-        skip=skip or (),
-        most_traces=traces,
-        model=model,
-        interrupts=interrupts,
-        seed=seed,
-        jobs=jobs or available_cores(),
-        restart=restart,
-        scheduler=scheduler,
+    return MatrixPlan(
+        options.out or Path(),
+        {"speed": options.image, "stack": options.stack_image},
+        short=options.short,
+        only=options.only,
+        skip=options.skip,
+        most_traces=options.traces,
+        model=options.model,
+        interrupts=options.interrupts,
+        seed=options.seed,
+        jobs=options.jobs or available_cores(),
+        restart=options.restart,
+        scheduler=options.scheduler,
     )
-    if as_list:
+
+
+@with_options(MatrixOptions)
+def matrix(as_json: common.JsonOption = False, **typed: Any) -> None:
+    """Run every leakage campaign of the masked code, and its controls, on the simulator."""
+    from pqlab_capture.campaign.matrix.closed import closed_outcome
+
+    options = MatrixOptions(**parse(MatrixOptions, typed))
+    plan = _plan(options)
+    if options.as_list:
         counts = {row.name: row.traces for row in plan.chosen_rows()}
         if as_json:
             common.emit_json(counts)
@@ -117,7 +92,7 @@ def matrix(
             stdout.print("\n".join(f"{name:<64}{count:>8,}" for name, count in counts.items()))
         return
     if outcome := closed_outcome(plan):
-        stderr.print(f"{out} is from older leakage models; these are its stored results.")
+        stderr.print(f"{plan.folder} is from older leakage models; these are its stored results.")
     else:
         outcome = _run(plan)
     total = len(outcome.entries)

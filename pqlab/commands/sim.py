@@ -8,6 +8,7 @@ import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import stderr, stdout
+from pqlab.options.values import parse_arguments
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware.cpus import load_image, require_simulated
 from pqlab_sim.machine import MAX_CYCLES, Machine
@@ -71,7 +72,7 @@ def sim(
     if call is None:
         extra = _boot(machine, pty, as_json, max_cycles)
     else:
-        arguments = common.parse_arguments(argument)
+        arguments = parse_arguments(argument)
         extra = {"r0": machine.call(call, *arguments, max_cycles=max_cycles).value}
     cycles = None if machine.wait_states else machine.cycles
     if as_json:

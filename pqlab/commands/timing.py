@@ -10,6 +10,7 @@ import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import stdout, symbols_option
+from pqlab.options.values import parse_arguments
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware.cpus import SIMULATED_CPUS
 
@@ -122,7 +123,7 @@ def timing(
             shared=shared or [],
             random=random or [],
             public=public or [],
-            arguments=common.parse_arguments(argument),
+            arguments=parse_arguments(argument),
             decisions=_parse_decisions(decision or []),
             runs=runs,
             cpu=cpu,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
@@ -10,11 +10,6 @@ from pqlab.commands.common import ExitStatus, emit_json, stderr, stdout
 
 if TYPE_CHECKING:
     from pqlab_analysis.result import Result
-
-AlphaOption = Annotated[float, typer.Option("--alpha", help="The chance of any false alarm.")]
-ThresholdOption = Annotated[
-    float | None, typer.Option("--threshold", help="Call any |t| above this a leak.")
-]
 
 
 def print_peak(result: "Result") -> None:

@@ -36,9 +36,28 @@ def fields(owner: type) -> list[Field]:
     return found
 
 
+def _parameters(options: type) -> str:
+    """The fields of a class of `pqlab.options`, as the function that takes them has them."""
+    (definition,) = ast.parse(inspect.getsource(options)).body
+    assert isinstance(definition, ast.ClassDef)
+    lines = []
+    for node in definition.body:
+        match node:
+            case ast.AnnAssign(ast.Name(name), ast.Subscript(_, ast.Tuple([kind, _])), default):
+                line = f"{name}: {ast.unparse(kind)}".replace("'", "")
+                lines.append(f"{line} = {ast.unparse(default)}" if default else line)
+            case ast.AnnAssign(_, ast.Name("KW_ONLY")):
+                lines.append("*")
+    return "".join(f"\n    {line}," for line in lines).replace("'", '"') + "\n"
+
+
 def signature(function: Callable[..., Any], name: str) -> str:
     """A function's first lines under this name, without `self`, and with constants spelt out."""
     source = textwrap.dedent(inspect.getsource(function))
+    if options := getattr(function, "options", None):
+        source = re.sub(
+            r"(?s)^.*?(def \w+)\(.*?\)", rf"\1({_parameters(options)})", source, count=1
+        )
     head = re.search(r"^def \w+(\(.*?\) -> .*?):$", source, re.MULTILINE | re.DOTALL)
     assert head, f"{name} has no return annotation"
     parameters = inspect.signature(function).parameters

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from doubles import MODELS, Bench
+from pqlab_capture.campaign.firmware_feed import find_feed
 from pqlab_capture.campaign.measured import cost
-from pqlab_capture.campaign.measured.campaign import ScopeCampaign
-from pqlab_capture.campaign.measured.plan import ScopePlan
+from pqlab_capture.campaign.measured.bench_choices import BenchChoices
 from pqlab_capture.campaign.measured.rig import KEY_PERIOD, Rig
+from pqlab_capture.campaign.measured.source import MeasuredSource
 from pqlab_capture.campaign.measured.workload import Workload
-from pqlab_capture.campaign.simulated.firmware_subject import find_feed
+from pqlab_capture.campaign.plan import Plan
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.targets import connect
@@ -37,8 +38,8 @@ def modelled_cost(name, stage, model):
     with Bench(model) as bench, connect("chipwhisperer") as target:
         workload = Workload(*find_feed(target, experiment, inputs, masked=True, masks=True))
         rig, job = Rig(target, workload), workload.pilot(0, 0)
-        plan = ScopePlan(TRACES, Path(), stage=stage, rate_is_default=True)
-        coverage, _ = ScopeCampaign(rig, plan).survey()
+        plan = Plan(TRACES, Path(), stage=stage)
+        coverage, _ = MeasuredSource(rig, plan, BenchChoices(rate_is_default=True)).survey()
         window = coverage.windows[(len(coverage.windows) - 1) // 2]
         # At most one of two executions reads the key back.
         each = min(seconds(lambda: rig.capture(job, stage, window)) for _ in range(2))

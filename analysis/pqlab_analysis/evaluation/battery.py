@@ -194,7 +194,7 @@ class Battery:
             threshold=threshold,
             stages=found.stages(),
             envelope=found.envelope.finish(),
-            detail=found.detail.finish(),
+            detail=found.envelope.detail(),
         )
 
     def _bivariate(self, workers: Workers, create: Create, progress: Progress) -> FurtherTest:
@@ -253,7 +253,7 @@ class Battery:
             setup=self._setup,
             warnings=list(origin.warnings),
             defects=self._defects,
-            detail=first.detail.finish(),
+            detail=first.envelope.detail(),
             unit="sample",
         )
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pqlab_analysis.central import ORDERS
+from pqlab_analysis.defaults import MAX_SHIFT
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.evaluation.bivariate import MOST_POINTS, Points
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.traces.trace_set import Stage, TraceSet
-
-MAX_SHIFT = 50
 
 Window = tuple[int, int | None]
 """The samples start <= sample < end. An end of None is that of the trace."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_analysis.array_file import write_array_header
-from pqlab_analysis.envelope import DETAIL_BINS, EnvelopeBuilder
+from pqlab_analysis.envelope import EnvelopeBuilder
 from pqlab_analysis.moments import Floats
 from pqlab_analysis.result import NOWHERE, Leak, StageRun
 from pqlab_analysis.traces.trace_set import Stage
@@ -29,8 +29,7 @@ class Series:
         self._leaking = np.zeros(len(stages), bool)
         self._runs: list[tuple[float, int, int]] = []
         self._run_end = -1
-        self.envelope = EnvelopeBuilder(tested.start, tested.stop)
-        self.detail = EnvelopeBuilder(tested.start, tested.stop, DETAIL_BINS)
+        self.envelope = EnvelopeBuilder(tested.start, tested.stop, detailed=True)
         self.peak, self.peak_sample, self.leaking = 0.0, tested.start, 0
         if file is not None:
             write_array_header(file, (samples,), np.dtype("<f8"))
@@ -41,8 +40,7 @@ class Series:
         """Add the next samples."""
         if self._file is not None:
             self._file.write(values.astype("<f8", copy=False).data)
-        for builder in (self.envelope, self.detail):
-            builder.add(np.arange(columns.start, columns.stop), values)
+        self.envelope.add(np.arange(columns.start, columns.stop), values)
         size = np.abs(values)
         if size.max() > self.peak:
             self.peak, self.peak_sample = float(size.max()), columns.start + int(size.argmax())

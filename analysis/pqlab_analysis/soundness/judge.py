@@ -1,8 +1,7 @@
 """Turns the tests' outcome into a verdict, or into none, for traces of any origin."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from pqlab_analysis import significance
 from pqlab_analysis.result import CLASSIC_THRESHOLD, Result, Verdict
@@ -10,33 +9,8 @@ from pqlab_analysis.soundness.findings import Findings
 
 FEWEST = 10
 """Traces in the smaller class. With fewer, neither verdict means anything."""
-TOLERATED = 0.01
-"""The share of traces that a bench may flag."""
 
 _SLACK = 0.9  # The two statistics differ a little on sound data too.
-
-
-@dataclass(frozen=True)
-class Flagged:
-    """Traces in which a bench saw a fault."""
-
-    fault: str
-    """Follows "3 of 100 traces"."""
-    counts: Sequence[tuple[int, int]]
-    """The flagged traces and all traces, of each class or of both together."""
-    remedy: str
-
-    def hiding(self) -> list[str]:
-        """Why there is no pass, if there are too many."""
-        if all(flagged <= TOLERATED * traces for flagged, traces in self.counts):
-            return []
-        parts = [f"{flagged:,} of {traces:,} traces" for flagged, traces in self.counts]
-        if len(parts) > 1:
-            parts = [f"{part} of class {number}" for number, part in enumerate(parts)]
-        return [
-            f"{' and '.join(parts)} {self.fault}. Above {TOLERATED:.0%} there is no pass. "
-            + self.remedy
-        ]
 
 
 def _least_firmness(verdict: Verdict, traces: int, coarse: bool) -> float:

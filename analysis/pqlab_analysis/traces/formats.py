@@ -1,4 +1,4 @@
-"""Opens another tool's traces, in whichever format they are."""
+"""Opens traces, ours or another tool's, in whichever format they are."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -81,7 +81,10 @@ def open_file(path: Path, choices: Choices) -> TraceSet:
     """The traces of a file or a folder."""
     with reading():
         if path.is_dir():
-            return open_folder(path, choices, open_file)
+            from pqlab_analysis.traces.campaign.reader import find_campaign, open_campaign
+
+            store = find_campaign(path)
+            return open_campaign(store) if store else open_folder(path, choices, open_file)
         kind = _kind(path)
         if kind == "zip":
             with open_archive(path) as archive:

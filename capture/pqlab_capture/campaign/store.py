@@ -1,174 +1,222 @@
-"""Locks, opens, begins and discards a campaign on disk, and checks its settings."""
+"""An open campaign on disk, simulated or measured. `pqlab_analysis.traces.campaign` has its format.
 
-import shutil
+Arrays are written first, and then one rename changes the attributes that say what is current.
+Anything beyond that means nothing, so a kill or a full disk at any point leaves a sound campaign.
+"""
+
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import zarr
-from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+from zarr.codecs import BloscCodec, Crc32cCodec
+from zarr.core.buffer import Buffer
+from zarr.storage import LocalStore
 
-from pqlab_analysis.ledger import Ledger
-from pqlab_capture.campaign import store_folder
-from pqlab_capture.campaign.checksums import Damage, decoding, verify_attributes
-from pqlab_capture.campaign.store_arrays import (
-    CHUNK,
-    FORMAT,
-    FORMAT_VERSION,
+from pqlab_analysis.traces.campaign import layout
+from pqlab_analysis.traces.campaign.checksums import (
     Array,
-    Store,
+    Damage,
+    Rows,
+    checked_rows,
+    mismatch,
+    open_array,
+    read_block,
+    values_checksum,
+    verify_groups,
     with_checksums,
 )
-from pqlab_capture.draws import GROUPS
+from pqlab_capture.campaign.store_folder import is_draft
 from pqlab_capture.errors import InputError
 
-__all__ = [
-    "CHUNK",
-    "Array",
-    "Store",
-    "holds_measurements",
-    "lock_store",
-    "open_store",
-    "read_attributes",
-    "remove_results",
-    "require_same",
-    "stored_attributes",
-]
+CHUNK = 1 << 18
+"""The most samples of a trace, or of sums, in one stored chunk."""
+
+_CHUNK_FACTS = 1 << 14  # of checksums, and of whatever else a trace has few of
+
+Block = Mapping[str, NDArray[Any]]
+"""Adjacent traces: their rows of each array, by its name."""
 
 
-def _shown(setting: object) -> str:
-    if isinstance(setting, list):
-        return ":".join(map(str, setting))
-    return "the default" if setting is None else str(setting)
+class _DurableStore(LocalStore):
+    """Has each file on the disk before the next is written, as a power cut demands."""
+
+    async def set(self, key: str, value: Buffer) -> None:
+        await super().set(key, value)
+        with (self.root / key).open("rb+") as file:
+            os.fsync(file.fileno())
 
 
-def require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-    """Refuse to continue a campaign, whose attributes are `stored`, with other settings."""
-    if stored.get("format_version") not in (1, FORMAT_VERSION):
-        raise InputError(
-            f"{path} has format version {stored.get('format_version')}, and this pqlab reads "
-            f"1 to {FORMAT_VERSION}; upgrade pqlab"
+def _files(path: Path, simulated: bool) -> LocalStore:
+    """Only measured traces are worth the wait for the disk, as no seed brings them back."""
+    return LocalStore(path) if simulated else _DurableStore(path)
+
+
+class Store:
+    """A campaign whose attributes have been checked. The caller holds its folder's lock."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._simulated = bool(zarr.open_group(path, mode="r").attrs.get("simulated"))
+        self._root = zarr.open_group(_files(path, self._simulated), mode="r+")
+        self._rows: dict[str, Rows] = {}
+
+    @classmethod
+    def create(
+        cls, path: Path, simulated: bool, settings: layout.Attributes, others: layout.Attributes
+    ) -> Self:
+        """Begin a campaign where there is none. `others` are its further attributes."""
+        attributes = {
+            "format": layout.FORMAT,
+            "format_version": layout.FORMAT_VERSION,
+            "simulated": simulated,
+            "settings": dict(settings),
+            "kept_traces": 0,
+            **others,
+        }
+        zarr.create_group(_files(path, simulated), attributes=with_checksums(attributes))
+        return cls(path)
+
+    def attribute(self, name: str) -> Any:
+        """Raises `KeyError` if there is none."""
+        return self._root.attrs[name]
+
+    def update(self, attributes: layout.Attributes) -> None:
+        """Change attributes, and their checksums with them, in one rename."""
+        if (checksums := self._root.attrs.get("checksums")) is not None:
+            assert isinstance(checksums, dict)
+            attributes = with_checksums(attributes)
+            attributes["checksums"] = checksums | attributes["checksums"]
+        self._root.update_attributes(dict(attributes))
+
+    def damaged(self, cause: object) -> InputError:
+        """The error for a campaign that cannot be read."""
+        remedy = "restore it, or use another --out"
+        if self._simulated:
+            remedy = "use another --out, or --restart"
+        return InputError(f"{self.path} is damaged ({cause}); {remedy}")
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Turns any `Damage` into that error."""
+        try:
+            yield
+        except Damage as damage:
+            raise self.damaged(damage) from damage
+
+    def array(self, name: str) -> Array:
+        """One of the arrays, not checked against anything."""
+        with self.reading():
+            return open_array(self._root, name)
+
+    def create_array(
+        self, name: str, shape: tuple[int, ...], chunks: tuple[int, ...], dtype: str, fill: int
+    ) -> Array:
+        """A new array, in the place of any that has its name."""
+        return self._root.create_array(
+            name,
+            shape=shape,
+            chunks=tuple(max(1, size) for size in chunks),
+            dtype=dtype,
+            fill_value=fill,
+            compressors=[BloscCodec(cname="lz4", clevel=1, shuffle="shuffle"), Crc32cCodec()],
+            overwrite=True,
         )
-    restart = "--restart --yes" if _is_measured(stored) else "--restart"
-    for name, value in settings.items():
-        if (before := stored.get("settings", {}).get(name)) != value:
-            keep = f"add --model {before}, " if name == "model" else ""
-            raise InputError(
-                f"{path} holds a campaign with {name} = {_shown(before)}, not {_shown(value)}; "
-                f"{keep}use another --out, or {restart} to discard it"
-            )
+
+    def remove_drafts(self) -> None:
+        """Clear away the files that Zarr was writing when it was killed."""
+        for draft in filter(is_draft, list(self.path.rglob("*.partial"))):
+            draft.unlink()
+
+    @property
+    def kept_traces(self) -> int:
+        """How many rows are complete."""
+        return int(self.attribute("kept_traces"))
+
+    def reserve(
+        self, traces: int, samples: int, chunk_rows: int, facts: Mapping[str, tuple[int, ...]]
+    ) -> int:
+        """Give the arrays `traces` rows, and return how many of them share a chunk of samples.
+
+        That is `chunk_rows`, unless the store has traces already. `facts` has the arrays besides
+        `traces` and `groups`, each with the shape of a row.
+        """
+        with self.reading():
+            if not self.kept_traces:
+                chunks = {"traces": (chunk_rows, min(samples, CHUNK)), "groups": (CHUNK,)}
+                for name, row in {"traces": (samples,), "groups": (), **facts}.items():
+                    chunk = chunks.get(name, (_CHUNK_FACTS // max(row, default=1), *row))
+                    self.create_array(name, (0, *row), chunk, *layout.ROW_ARRAYS[name])
+                self._create_checksums(0)
+            self._rows = layout.open_rows(self._root)
+        kept = self._rows["traces"]
+        for array in (*(rows.array for rows in self._rows.values()), kept.checksums):
+            if array is not None:
+                array.resize((traces, *array.shape[1:]))
+        return kept.array.chunks[0]
+
+    def write_samples(self, first: int, samples: NDArray[np.int16]) -> NDArray[np.uint32]:
+        """Write reserved rows of `traces`, and return their checksums for `write_facts`.
+
+        Threads may write at once, each to chunks of its own.
+        """
+        self._rows["traces"].array[first : first + len(samples)] = samples
+        return self._rows["traces"].compute(first, samples)
+
+    def write_facts(self, first: int, checksums: NDArray[np.uint32], facts: Block) -> None:
+        """Write those rows of all other arrays. They count once `kept_traces` is raised."""
+        for name, block in facts.items():
+            self._rows[name].array[first : first + len(block)] = block
+        names = layout.checked_names(self._root.attrs)[1:]
+        others = [self._rows[name].compute(first, facts[name]) for name in names]
+        self._rows["traces"].store_checksums(first, np.hstack([checksums, *others]))
+
+    def read_traces(self) -> Iterator[tuple[range, Block]]:
+        """The kept traces and their numbers, checked, a chunk at a time. Each row is an array."""
+        if not self.kept_traces:
+            return
+        with self.reading():
+            arrays = layout.open_rows(self._root)
+            for span in arrays["traces"].chunk_spans(self.kept_traces):
+                block = {name: rows.read(span) for name, rows in arrays.items()}
+                verify_groups(block["groups"][:, 0], self.attribute("settings")["seed"], span)
+                yield span, block
+
+    def _create_checksums(self, traces: int) -> dict[str, Rows]:
+        names = layout.checked_names(self._root.attrs)
+        width = sum(rows.pieces for rows in checked_rows(self._root, names, None).values())
+        chunks = (_CHUNK_FACTS // width, width)
+        array = self.create_array(layout.CHECKSUMS, (traces, width), chunks, "uint32", 0)
+        return checked_rows(self._root, names, array)
+
+    def upgrade(self) -> None:
+        """Give a campaign of version 1 its checksums. It stays version 1 until they all exist."""
+        stored: dict[str, Any] = self._root.attrs.asdict()
+        if stored["format_version"] != 1:
+            return
+        with self.reading():
+            if self._simulated:
+                names = layout.current_names(stored["group_traces"])
+                stored["array_checksums"] = {n: _chunk_checksums(self.array(n)) for n in names}
+            if kept := self.kept_traces:
+                for rows in self._create_checksums(kept).values():
+                    for span in rows.chunk_spans(kept):
+                        values = read_block(rows.array, span, range(rows.width))
+                        rows.store_checksums(span.start, rows.compute(span.start, values))
+        stored["format_version"] = layout.FORMAT_VERSION
+        self._root.update_attributes(with_checksums(stored))
 
 
-def read_attributes(path: Path) -> dict[str, Any]:
-    """The attributes of the Zarr group at `path`. Raises `Damage` unless they are as written."""
-    with decoding("zarr.json"):
-        stored: dict[str, Any] = zarr.open_group(path, mode="r").attrs.asdict()
-    ours = stored.get("format") == FORMAT or ("kept_traces" in stored and "checksums" in stored)
-    version = stored.get("format_version")
-    later = isinstance(version, int) and version > FORMAT_VERSION
-    if ours and not later and (version != 1 or "checksums" in stored):
-        verify_attributes(stored)
-    return stored
-
-
-def stored_attributes(path: Path) -> dict[str, Any] | None:
-    """The attributes of the campaign at `path`; None if none has begun."""
-    if not (path / "zarr.json").exists():
-        return None
-    try:
-        stored = read_attributes(path)
-    except Damage as damage:
-        raise InputError(
-            f"{path} is damaged ({damage}); restore or remove it, or use another --out"
-        ) from damage
-    if stored.get("format") != FORMAT:
-        raise InputError(f"{path} is not a pqlab campaign; use another --out")
-    return stored
-
-
-def holds_measurements(path: Path) -> bool:
-    """Whether the campaign at `path` has traces from a scope, which no seed brings back."""
-    return _is_measured(stored_attributes(path) or {})
-
-
-def _is_measured(stored: Mapping[str, Any]) -> bool:
-    return not stored.get("simulated") and bool(stored.get("kept_traces"))
-
-
-def remove_results(path: Path) -> None:
-    """Remove what pqlab wrote beside the campaign at `path`, which is about to be discarded."""
-    for store in (path, path.with_name("confirmation.zarr")):
-        store_folder.require_discardable(store)
-    if (path / "zarr.json").exists():
-        Ledger(path.parent).remove_own("tvla", store_folder.RESULTS)
-
-
-def _remove_derived(path: Path) -> None:
-    remove_results(path)
-    second = path.with_name("confirmation.zarr")
-    if (stored_attributes(second) or {}).get("simulated"):
-        shutil.rmtree(second)
-
-
-def _open_root(path: Path, settings: Mapping[str, Any], restart: bool) -> zarr.Group:
-    if holds_measurements(path):
-        raise InputError(
-            f"{path} holds measured traces, which a simulated campaign never replaces; "
-            "use another --out, or add --target chipwhisperer to continue it"
-        )
-    if not restart and (stored := stored_attributes(path)) is not None:
-        require_same(path, stored, settings)
-        return zarr.open_group(path, mode="r+")
-    if path.name == "campaign.zarr":  # a confirmation has no results of its own
-        _remove_derived(path)
-    store_folder.require_discardable(path)
-    attributes = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "simulated": True,
-        "settings": dict(settings),
-        "group_traces": [0 for _ in GROUPS],
-        "history": [],
-        "kept_traces": 0,
-        "array_checksums": {},
-    }
-    return zarr.create_group(path, attributes=with_checksums(attributes), overwrite=True)
-
-
-def _reserve_beside(path: Path) -> None:
-    """Refuse now what would otherwise stop the campaign at its end."""
-    second = path.with_name("confirmation.zarr")
-    store_folder.require_store_or_free(second)
-    stored_attributes(second)
-    Ledger(path.parent).reserve("tvla", store_folder.RESULTS)
-
-
-@contextmanager
-def lock_store(path: Path) -> Iterator[None]:
-    """Keep other processes from `path`, which must be a campaign or free for one."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
-    except Timeout:
-        raise InputError(
-            f"another pqlab is using {path.parent}; wait, or use another --out"
-        ) from None
-    except OSError as error:
-        raise InputError(
-            f"cannot use {path.parent}: {error.strerror}; choose another --out"
-        ) from None
-    with lock:
-        store_folder.require_store_or_free(path)
-        if path.name == "campaign.zarr":
-            _reserve_beside(path)
-        yield
-
-
-@contextmanager
-def open_store(path: Path, settings: Mapping[str, Any], restart: bool) -> Iterator[Store]:
-    """Open the campaign at `path`, which must have these settings, or begin it."""
-    with lock_store(path):
-        store = Store(path, _open_root(path, settings, restart))
-        store.upgrade()
-        yield store
+def _chunk_checksums(array: Array) -> list[int]:
+    """Zarr reads a lost chunk as the fill value, which no total of squares and no count has."""
+    checksums = []
+    for span in Rows(array).chunk_spans(array.shape[0]):
+        values = read_block(array, span, range(2))
+        if (values[:, 1] == array.fill_value).any():
+            raise mismatch(array, span.start, 0)
+        checksums.append(values_checksum(values))
+    return checksums

@@ -12,11 +12,17 @@ import zarr
 
 import pqlab
 from doubles import Bench
+from pqlab_analysis.traces.campaign import checksums
+from pqlab_analysis.traces.campaign.calibration import Calibration
 from pqlab_capture import draws
-from pqlab_capture.campaign import checksums, store, store_arrays
-from pqlab_capture.campaign.measured.archive import Archive
-from pqlab_capture.campaign.measured.calibration import Calibration
+from pqlab_capture.campaign import store
+from pqlab_capture.campaign.measured import trace_rows
 from pqlab_capture.campaign.measured.sums import Trace
+from pqlab_capture.campaign.simulated import checkpoints
+from pqlab_capture.campaign.simulated.checkpoints import Checkpoints, empty_checkpoint
+from pqlab_capture.campaign.store import Store
+from pqlab_capture.campaign.store_folder import lock_store
+from pqlab_capture.campaign.store_settings import require_same, stored_attributes
 from support.campaigns.measured import measure
 from support.sim.snippets import assemble
 
@@ -28,17 +34,19 @@ ROWS = 600  # three chunks
 @pytest.fixture
 def sums(tmp_path, monkeypatch):
     """A store whose groups each have sums in three chunks, and what reads all of it."""
-    monkeypatch.setattr(store_arrays, "CHUNK", 4)
+    monkeypatch.setattr(checkpoints, "CHUNK", 4)
     path = tmp_path / "campaign.zarr"
-    with store.open_store(path, {"seed": 0}, False) as opened:
-        for group in (0, 1):
-            staged = opened.stage(group, 7, 10, np.array([[group, 7]]))
-            for start in (0, 4, 8):
-                staged[start : start + 4] = SUMS[start : start + 4] + group
-        opened.commit([7, 7, 0, 0], [(8, 1.25)])
+    written = Checkpoints(Store.create(path, True, {"seed": 0}, empty_checkpoint()))
+    for group in (0, 1):
+        staged = written.stage(group, 7, 10, np.array([[group, 7]]))
+        for start in (0, 4, 8):
+            staged[start : start + 4] = SUMS[start : start + 4] + group
+    written.commit([7, 7, 0, 0], [(8, 1.25)])
 
     def read():
-        with store.open_store(path, {"seed": 0}, False) as opened:
+        with lock_store(path):
+            require_same(path, stored_attributes(path), {"seed": 0})
+            opened = Checkpoints(Store(path))
             found = [opened.history]
             for saved in map(opened.load, (0, 1)):
                 parts = [opened.read_sums(saved.sums, at, min(at + 4, 10)) for at in (0, 4, 8)]
@@ -49,30 +57,31 @@ def sums(tmp_path, monkeypatch):
     return path, read
 
 
-def record(archive, traces):
-    samples, first = archive.calibration.coverage.samples, archive.saved
+def record(opened, traces):
+    samples, first = trace_rows.bench_attributes(opened)[0].coverage.samples, opened.kept_traces
     rng = np.random.default_rng(first)
     new = [
         Trace(rng.integers(0, 1024, samples, np.int16), klass, np.array([900]), n == 20, False)
         for n, klass in enumerate(draws.classes(0, range(first, traces)).tolist(), first)
     ]
-    archive.reserve(traces)
-    archive.write(first, new, {})
+    trace_rows.reserve_traces(opened, traces)
+    trace_rows.write_traces(opened, first, new, {})
 
 
 def rows_of(path):
-    store.stored_attributes(path)
+    stored_attributes(path)
     return [
         (t.samples.tobytes(), t.klass, t.trigger_samples.tolist(), t.clipped, t.faint)
-        for t in Archive(path).read()
+        for t in trace_rows.read_traces(Store(path))
     ]
 
 
 @pytest.fixture
 def measured(tmp_path):
-    old = store.stored_attributes(RELEASED / "measured/campaign.zarr")
+    old = stored_attributes(RELEASED / "measured/campaign.zarr")
     path = tmp_path / "campaign.zarr"
-    record(Archive.create(path, old["settings"], Calibration.from_json(old["calibration"])), ROWS)
+    attributes = trace_rows.first_attributes(Calibration.from_json(old["calibration"]))
+    record(Store.create(path, False, old["settings"], attributes), ROWS)
     return path
 
 
@@ -176,7 +185,7 @@ def test_damage_to_traces_that_leaves_each_chunk_sound(measured, harm, named):
 def test_a_chunk_from_an_earlier_backup_is_refused(measured):
     chunk = measured / "traces/c/2/0"
     earlier = chunk.read_bytes()
-    record(Archive(measured), ROWS + 5)
+    record(Store(measured), ROWS + 5)
     assert len(rows_of(measured)) == ROWS + 5
     chunk.write_bytes(earlier)
     with pytest.raises(pqlab.InputError, match=f"trace {ROWS} in traces/c/2/0"):
@@ -185,7 +194,7 @@ def test_a_chunk_from_an_earlier_backup_is_refused(measured):
 
 def test_any_part_of_long_traces_is_read_and_checked(tmp_path, monkeypatch):
     monkeypatch.setattr(checksums, "PIECE", 16)
-    monkeypatch.setattr(store_arrays, "CHUNK", 32)
+    monkeypatch.setattr(store, "CHUNK", 32)
     own = {"elf": assemble("ldr r2, [r0]" + "; adds r2, r2" * 90), "call": "f", "secret": "in"}
     own |= {"arguments": ["in"], "model": "power", "noise": 1, "store": True, "out": tmp_path}
     for traces in (100, 250):
@@ -201,10 +210,20 @@ def test_any_part_of_long_traces_is_read_and_checked(tmp_path, monkeypatch):
             read()
 
 
+def test_a_simulated_campaign_is_not_extended_with_its_groups_lost(tmp_path):
+    own = {"elf": assemble("ldr r2, [r0]"), "call": "f", "secret": "in", "arguments": ["in"]}
+    own |= {"model": "power", "store": True, "out": tmp_path}
+    pqlab.tvla(**own, traces=200)
+    (tmp_path / "campaign.zarr/groups/c/0").unlink()
+    for read in (lambda: pqlab.open_traces(tmp_path), lambda: pqlab.tvla(**own, traces=300)):
+        with pytest.raises(pqlab.InputError, match="its groups are not those of its seed"):
+            read()
+
+
 def test_a_user_may_add_an_attribute(measured):
     zarr.open_group(measured, mode="r+").attrs["probe"] = "H-field"
-    record(Archive(measured), ROWS + 1)
-    assert store.stored_attributes(measured)["probe"] == "H-field"
+    record(Store(measured), ROWS + 1)
+    assert stored_attributes(measured)["probe"] == "H-field"
 
 
 def test_the_releases_measured_campaign_opens_and_gains_checksums_as_it_grows(tmp_path):
@@ -220,13 +239,13 @@ def test_the_releases_measured_campaign_opens_and_gains_checksums_as_it_grows(tm
     with Bench():
         with pqlab.connect("chipwhisperer") as target:
             identity = target.device.identity
-        settings = store.stored_attributes(path)["settings"]
+        settings = stored_attributes(path)["settings"]
         edit(path / "zarr.json", settings["firmware_identity"], identity)
         for traces, version in ((12, 1), (20, 2)):
             with suppress(pqlab.InconclusiveError):  # The two firmwares' triggers differ in length.
                 measure(out, traces, window=(0, 200), fixed=None)
             assert len(pqlab.open_traces(out)) == traces
-            assert store.stored_attributes(path)["format_version"] == version
+            assert stored_attributes(path)["format_version"] == version
     np.testing.assert_array_equal(pqlab.open_traces(out)[:12], before)
     zarr.open_group(path, mode="r+")["traces"][3, 5] += 1
     with pytest.raises(pqlab.InputError, match="trace 3 in traces/c/0/0"):
@@ -236,9 +255,10 @@ def test_the_releases_measured_campaign_opens_and_gains_checksums_as_it_grows(tm
 def test_sums_and_traces_of_version_1_are_upgraded_whole(tmp_path):
     path = Path(shutil.copytree(RELEASED / "power", tmp_path / "out"), "campaign.zarr")
     old = zarr.open_group(RELEASED / "power/campaign.zarr", mode="r")
-    with store.open_store(path, {}, False) as opened:
-        saved = opened.load(2)
-        expected = old[f"sums-2-{saved.traces}"][:]
-        np.testing.assert_array_equal(opened.read_sums(saved.sums, 0, len(expected)), expected)
-    assert store.stored_attributes(path)["format_version"] == 2
+    Store(path).upgrade()
+    opened = Checkpoints(Store(path))
+    saved = opened.load(2)
+    expected = old[f"sums-2-{saved.traces}"][:]
+    np.testing.assert_array_equal(opened.read_sums(saved.sums, 0, len(expected)), expected)
+    assert stored_attributes(path)["format_version"] == 2
     np.testing.assert_array_equal(pqlab.open_traces(path)[:], old["traces"][:])

@@ -78,13 +78,13 @@ def test_rows_can_be_capped_and_left_out(capsys):
 
 
 def test_a_row_runs_under_its_own_conditions_and_those_of_the_command(tmp_path, monkeypatch):
-    recordings, campaign = [], matrix_run.Campaign
+    recordings, source = [], matrix_run.SimulatedSource
 
-    def noting(subject, plan, progress):
-        recordings.append(plan.recording)
-        return campaign(subject, plan, progress)
+    def noting(subject, plan, simulation, progress):
+        recordings.append(simulation.recording)
+        return source(subject, plan, simulation, progress)
 
-    monkeypatch.setattr(matrix_run, "Campaign", noting)
+    monkeypatch.setattr(matrix_run, "SimulatedSource", noting)
     names = ("gadget.select+sram-buffers+ccm-stack", "gadget.select+interrupts")
     words = ("--model", "standard", "--interrupts", 700, "--traces", 200)
     assert matrix(tmp_path, *words, only=names) == 0

@@ -58,7 +58,9 @@ def test_the_stored_result_is_given(capsys, words, status, stored):
 
 def test_no_firmware_is_run_for_it(monkeypatch):
     """The release's images cannot replay today's scripts."""
-    monkeypatch.setattr("pqlab.leakage.prepare_operation", lambda *_, **__: pytest.fail("it ran"))
+    monkeypatch.setattr(
+        "pqlab.simulation.prepare_operation", lambda *_, **__: pytest.fail("it ran")
+    )
     assert run([*PASS, *STANDARD]) == 0
 
 

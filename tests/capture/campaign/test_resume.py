@@ -13,9 +13,10 @@ import numpy as np
 import pytest
 
 import pqlab
-from pqlab_capture.campaign import store
 from pqlab_capture.campaign.simulated import runner
+from pqlab_capture.campaign.simulated.checkpoints import Checkpoints
 from pqlab_capture.campaign.simulated.totals import Totals
+from pqlab_capture.campaign.store_folder import lock_store
 from pqlab_sim.lockstep import Lockstep
 from support.sim.snippets import assemble
 
@@ -144,7 +145,7 @@ def test_an_interrupt_keeps_every_finished_trace(tmp_path, straight, number):
 @pytest.mark.slow
 def test_kills_at_random_moments(tmp_path, straight):
     script = (
-        "import sys, pqlab.cli; from pqlab_capture import runner, totals; "
+        "import sys, pqlab.cli; from pqlab_capture.campaign.simulated import runner; "
         "runner.CHECKPOINT_SECONDS = 0; runner.CHECKPOINT_SHARE = 1e9; pqlab.cli.main()"
     )
     command = [sys.executable, "-c", script, "tvla", "--elf", assemble(BODY), "--call", "f"]
@@ -172,7 +173,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, straight, monkeypatch):
         def full(*_):
             raise OSError(28, "No space left on device")
 
-        patch.setattr(store.Store, "commit", full)
+        patch.setattr(Checkpoints, "commit", full)
         with pytest.raises(OSError, match="No space"):
             run(tmp_path)
     assert saved_traces(tmp_path) == 1000
@@ -238,7 +239,7 @@ def test_foreign_data_is_never_replaced(tmp_path):
 
 def test_two_campaigns_cannot_share_a_folder(tmp_path):
     with (
-        store.open_store(tmp_path / "campaign.zarr", {}, False),
+        lock_store(tmp_path / "campaign.zarr"),
         pytest.raises(pqlab.InputError, match="another pqlab"),
     ):
         run(tmp_path)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from pqlab.tvla_options import Classes
 from pqlab_capture import draws
+from pqlab_capture.campaign.classes import Classes
 from pqlab_capture.errors import InputError
 from pqlab_capture.reference_saber import SABER_SETS
 from pqlab_capture.schemes.catalogue import EXPERIMENTS

@@ -8,7 +8,7 @@ import pytest
 
 import pqlab
 from doubles import Bench, synchronous_image
-from pqlab_capture.campaign.simulated.firmware_subject import find_feed
+from pqlab_capture.campaign.firmware_feed import find_feed
 from pqlab_capture.device import StatusError
 from pqlab_capture.firmware.c_library import source_root
 from pqlab_capture.schemes.catalogue import EXPERIMENTS

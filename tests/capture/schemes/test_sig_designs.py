@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from pqlab.tvla_options import Classes
 from pqlab_capture import draws
-from pqlab_capture.campaign.simulated.firmware_subject import find_feed, load_row, read_row
+from pqlab_capture.campaign.classes import Classes
+from pqlab_capture.campaign.firmware_feed import find_feed, load_row, read_row
 from pqlab_capture.errors import InputError
 from pqlab_capture.reference_mldsa import MLDSA_SETS, Q, shake
 from pqlab_capture.schemes.catalogue import EXPERIMENTS

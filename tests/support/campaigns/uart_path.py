@@ -3,7 +3,8 @@
 import numpy as np
 
 from pqlab_capture import draws
-from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation, read_row, send_run
+from pqlab_capture.campaign.firmware_feed import read_row
+from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation, send_run
 from pqlab_capture.campaign.simulated.survey import survey
 from pqlab_capture.schemes.catalogue import find_experiment
 from pqlab_capture.schemes.experiment import Inputs

@@ -18,9 +18,13 @@ from pqlab_capture.campaign.interrupts import deferred_interrupts
 from pqlab_capture.campaign.matrix.plan import MatrixPlan
 from pqlab_capture.campaign.matrix.record import Entry, Record, make_entry
 from pqlab_capture.campaign.matrix.rows import FEWEST_TRACES, Row
-from pqlab_capture.campaign.simulated.campaign import Campaign, Plan
+from pqlab_capture.campaign.plan import Plan
+from pqlab_capture.campaign.progress import Phase
+from pqlab_capture.campaign.run import run_campaign
 from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation
-from pqlab_capture.campaign.store import lock_store
+from pqlab_capture.campaign.simulated.simulation import Simulation
+from pqlab_capture.campaign.simulated.source import SimulatedSource
+from pqlab_capture.campaign.store_folder import lock_store
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.schemes.catalogue import find_experiment
@@ -158,7 +162,7 @@ class Matrix:
 
     def _campaign(self, row: Row, jobs: int) -> Result:
         def note(phase: str, traces: int, _peak: float | None) -> None:
-            if phase == "traces":
+            if phase is Phase.TRACES:
                 self._resumed_from.setdefault(row, traces)
                 self._traces[row] = traces
 
@@ -175,19 +179,11 @@ class Matrix:
         recording = Recording(
             row.model, interrupts=self._tick(row), buffers=row.buffers, stack=row.stack
         )
-        steps = [row.traces] if row.masks else [FEWEST_TRACES, row.traces]
-        for traces in steps:
-            plan = Plan(
-                traces,
-                self._campaigns / row.name,
-                seed,
-                recording,
-                jobs=jobs,
-                restart=not row.masks,
-                verdict_only=True,
-                stop=self._stop,
-                cluster=self._cluster,
-            )
-            if (result := Campaign(subject, plan, note).run()).leak:
+        simulation = Simulation(
+            recording, jobs, verdict_only=True, stop=self._stop, cluster=self._cluster
+        )
+        for traces in [row.traces] if row.masks else [FEWEST_TRACES, row.traces]:
+            plan = Plan(traces, self._campaigns / row.name, seed, restart=not row.masks)
+            if (result := run_campaign(SimulatedSource(subject, plan, simulation, note))).leak:
                 break
         return result

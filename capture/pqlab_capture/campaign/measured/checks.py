@@ -7,15 +7,17 @@ from typing import Literal
 
 from pqlab_analysis.result import Verdict
 from pqlab_analysis.scan import Criteria
+from pqlab_analysis.traces.campaign.calibration import Calibration
 from pqlab_capture import draws
-from pqlab_capture.campaign.measured.assessment import Assessment
-from pqlab_capture.campaign.measured.calibration import Calibration, Pilots, usual_length
+from pqlab_capture.campaign.assessment import Assessment
+from pqlab_capture.campaign.firmware_feed import find_feed
+from pqlab_capture.campaign.measured.evidence import MeasuredEvidence
+from pqlab_capture.campaign.measured.pilots import Pilots, usual_length
 from pqlab_capture.campaign.measured.recorder import capture_traces
 from pqlab_capture.campaign.measured.rig import Rig
 from pqlab_capture.campaign.measured.sums import Sums
 from pqlab_capture.campaign.measured.waveform import swing
 from pqlab_capture.campaign.measured.workload import Workload
-from pqlab_capture.campaign.simulated.firmware_subject import find_feed
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.hardware.errors import ConnectionLost
 from pqlab_capture.schemes.catalogue import find_experiment
@@ -236,11 +238,11 @@ class Checks:
             sums.add(trace)
             if sums.traces == look:
                 look *= 2
-                if Assessment(sums, calibration.coverage, Criteria()).verdict.leak:
+                if Assessment(MeasuredEvidence(sums), Criteria()).verdict.leak:
                     break
             if time.monotonic() >= deadline:
                 break
-        return Assessment(sums, calibration.coverage, Criteria()).verdict, sums.traces
+        return Assessment(MeasuredEvidence(sums), Criteria()).verdict, sums.traces
 
 
 CHECKS: dict[str, tuple[Callable[[Checks], str], str]] = {

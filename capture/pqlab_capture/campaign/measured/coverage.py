@@ -1,44 +1,11 @@
-"""Which cycles a campaign measures, and the scope windows that cover them."""
+"""Finds the cycles that a campaign measures, and cuts them into a scope's windows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
-from pqlab_capture.campaign.measured.workload import Stage
+from pqlab_analysis.traces.campaign.calibration import Span, Window
+from pqlab_capture.campaign.plan import Stage
 from pqlab_capture.device import StageRun
 from pqlab_capture.errors import InputError
-
-
-class Window(NamedTuple):
-    """What one execution captures, in samples from the trigger."""
-
-    offset: int
-    samples: int
-    stream: bool = False
-
-
-class Span(NamedTuple):
-    """A stage's run, in cycles from the trigger."""
-
-    name: str
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """The cycles start <= cycle < end after the trigger. A trace is its windows, end to end."""
-
-    start: int
-    end: int
-    samples_per_cycle: int
-    windows: list[Window]
-    stages: list[Span]
-
-    @property
-    def samples(self) -> int:
-        """Samples in a trace."""
-        return (self.end - self.start) * self.samples_per_cycle
 
 
 def find_run(log: Sequence[StageRun], stage: Stage, operation: object) -> StageRun:

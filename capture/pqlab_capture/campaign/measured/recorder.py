@@ -7,14 +7,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pqlab_analysis.traces.campaign.calibration import Calibration
 from pqlab_capture.campaign.interrupts import deferred_interrupts
-from pqlab_capture.campaign.measured.archive import Archive
-from pqlab_capture.campaign.measured.calibration import Calibration
 from pqlab_capture.campaign.measured.gain import NO_SIGNAL
 from pqlab_capture.campaign.measured.rig import MOST_ATTEMPTS, Rig
 from pqlab_capture.campaign.measured.sums import Sums, Trace
-from pqlab_capture.campaign.measured.workload import Dealer, Stage
-from pqlab_capture.campaign.simulated.runner import Progress
+from pqlab_capture.campaign.measured.trace_rows import (
+    bench_attributes,
+    read_traces,
+    reserve_traces,
+    write_traces,
+)
+from pqlab_capture.campaign.measured.workload import Dealer
+from pqlab_capture.campaign.plan import Stage
+from pqlab_capture.campaign.progress import PhaseProgress
+from pqlab_capture.campaign.store import Store
 from pqlab_capture.errors import TargetError
 from pqlab_capture.hardware.errors import ConnectionLost
 
@@ -56,40 +63,50 @@ def capture_traces(
 
 
 class Recorder:
-    """Brings one archive to a number of traces."""
+    """Brings one store to a number of traces."""
 
-    def __init__(self, rig: Rig, stage: Stage | None, archive: Archive, seed: int) -> None:
+    def __init__(self, rig: Rig, stage: Stage | None, store: Store, seed: int) -> None:
         self._rig = rig
         self._stage = stage
-        self._archive = archive
+        self._store = store
+        self._calibration, self._retries = bench_attributes(store)
         self._seed = seed
 
-    def extend(self, traces: int, progress: Progress) -> Sums:
+    def extend(self, traces: int, progress: PhaseProgress) -> Sums:
         """Capture the traces that are missing, and return the sums of all. Ctrl-C saves first."""
-        archive = self._archive
-        sums = Sums(archive.calibration)
-        for trace in archive.read():
+        store = self._store
+        sums = Sums(self._calibration)
+        for trace in read_traces(store):
             sums.add(trace)
             progress(sums.traces, sums.history[-1][1] if sums.history else None)
         try:
-            archive.reserve(traces)
+            chunk_rows = reserve_traces(store, traces)
             with deferred_interrupts() as interrupted:
-                self._record(range(archive.saved, traces), sums, progress, interrupted)
+                self._record(
+                    range(store.kept_traces, traces), chunk_rows, sums, progress, interrupted
+                )
         except OSError as error:
             raise TargetError(
-                f"cannot write to {archive.path} ({error.strerror or error}); make room there "
-                f"and repeat the command, which continues from the {archive.saved:,} saved traces"
+                f"cannot write to {store.path} ({error.strerror or error}); make room there "
+                f"and repeat the command, which continues from the {store.kept_traces:,} saved "
+                "traces"
             ) from error
         except TargetError as error:
             kind = ConnectionLost if isinstance(error, ConnectionLost) else TargetError
-            raise kind(f"{error}; {archive.saved:,} traces are saved to continue from") from error
+            saved = store.kept_traces
+            raise kind(f"{error}; {saved:,} traces are saved to continue from") from error
         return sums
 
     def _record(
-        self, numbers: range, sums: Sums, progress: Progress, interrupted: threading.Event
+        self,
+        numbers: range,
+        chunk_rows: int,
+        sums: Sums,
+        progress: PhaseProgress,
+        interrupted: threading.Event,
     ) -> None:
-        rig, archive = self._rig, self._archive
-        earlier = Counter(archive.retries)
+        rig, store = self._rig, self._store
+        earlier = Counter(self._retries)
         rig.retries.clear()
         first = numbers.start
         unsaved: list[Trace] = []
@@ -97,19 +114,19 @@ class Recorder:
         due = time.monotonic() + SAVE_SECONDS
         try:
             for trace in capture_traces(
-                rig, self._stage, archive.calibration, self._seed, numbers, interrupted
+                rig, self._stage, self._calibration, self._seed, numbers, interrupted
             ):
                 unsaved.append(trace)
                 sums.add(trace)
                 if sums.faint_in_a_row >= MOST_FAINT:
                     raise TargetError(f"the signal is gone for {MOST_FAINT} traces; {NO_SIGNAL}")
                 late = time.monotonic() >= due
-                if late or sums.traces % archive.chunk_rows == 0:
-                    archive.write(first, unsaved, earlier + rig.retries)
+                if late or sums.traces % chunk_rows == 0:
+                    write_traces(store, first, unsaved, earlier + rig.retries)
                     first, unsaved = sums.traces, []
                 if late:
                     peak = sums.peak()
                     due = time.monotonic() + SAVE_SECONDS
                 progress(sums.traces, peak)
         finally:
-            archive.write(first, unsaved, earlier + rig.retries)
+            write_traces(store, first, unsaved, earlier + rig.retries)

@@ -7,15 +7,16 @@ import numpy as np
 from pqlab_analysis.evaluation.evaluation import Evaluation
 from pqlab_analysis.evaluation.options import Options
 from pqlab_analysis.groups import find_groups
-from pqlab_analysis.result import FurtherTest, Result
+from pqlab_analysis.result import FurtherTest
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.segments import Progress
 from pqlab_analysis.soundness.findings import Findings, Indices
-from pqlab_analysis.soundness.judge import FEWEST, judge
+from pqlab_analysis.soundness.judge import FEWEST
+from pqlab_analysis.traces.campaign.reader import open_campaign
 from pqlab_analysis.workers import open_workers
-from pqlab_capture.campaign.measured.archive import Archive
 from pqlab_capture.campaign.measured.sums import Sums
-from pqlab_capture.campaign.stored_traces import open_campaign
+from pqlab_capture.campaign.measured.trace_rows import read_traces
+from pqlab_capture.campaign.store import Store
 
 _JOBS = 2
 
@@ -39,25 +40,19 @@ class Review:
         """Whether the traces could have shown a leak."""
         return not (self.findings.hiding or self.findings.feigning)
 
-    def judged(self, result: Result) -> Result:
-        """The campaign's result, with the verdict that its traces support."""
-        leak = result.leak or self.leak
-        result = replace(result, leak=leak, further=self.further, set_aside=self.set_aside)
-        return judge(result, self.findings)
 
-
-def review(archive: Archive, sums: Sums, criteria: Criteria, progress: Progress) -> Review:
+def review(store: Store, sums: Sums, criteria: Criteria, progress: Progress) -> Review:
     """`sums` has all the saved traces."""
     if min(sums.class_traces) < FEWEST:
         return Review(sums)
-    traces = open_campaign(archive.path)
+    traces = open_campaign(store.path)
     evaluation = Evaluation(traces, find_groups(traces), Options(criteria=criteria))
     with open_workers(_JOBS, None) as workers:
         result, findings = evaluation.examine(workers, lambda _name: None, progress)
     if result.set_aside:
         aside = set(np.concatenate(list(result.set_aside.values())).tolist())
-        sums = Sums(archive.calibration)
-        for number, trace in enumerate(archive.read()):
+        sums = Sums(sums.calibration)
+        for number, trace in enumerate(read_traces(store)):
             if number not in aside:
                 sums.add(trace)
     # A campaign's plots count cycles, and these count samples.

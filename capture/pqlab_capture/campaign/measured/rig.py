@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from pqlab_capture.campaign.measured.coverage import Window
+from pqlab_analysis.traces.campaign.calibration import Window
 from pqlab_capture.campaign.measured.waveform import Samples
-from pqlab_capture.campaign.measured.workload import Job, Stage, Workload
+from pqlab_capture.campaign.measured.workload import Job, Workload
+from pqlab_capture.campaign.plan import Stage
 from pqlab_capture.device import StageRun
 from pqlab_capture.errors import TargetError
 from pqlab_capture.hardware.errors import ConnectionLost

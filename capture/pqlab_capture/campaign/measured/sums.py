@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_analysis.moments import Moments, welch
-from pqlab_capture.campaign.measured.calibration import Calibration
+from pqlab_analysis.traces.campaign.bench import Faults
+from pqlab_analysis.traces.campaign.calibration import Calibration
 from pqlab_capture.campaign.measured.waveform import Samples
 from pqlab_capture.draws import GROUPS
 
@@ -29,14 +30,11 @@ class Trace:
 
 
 class Sums:
-    """Exact sums for the four groups of `draws`. Add the traces in the order of their capture.
-
-    A trigger mismatches if its length is a cycle or more from the calibration's, and more than
-    the scope's jitter.
-    """
+    """Exact sums for the four groups of `draws`. Add the traces in the order of their capture."""
 
     def __init__(self, calibration: Calibration) -> None:
-        self._calibration = calibration
+        self.calibration = calibration
+        self.faults = Faults(calibration)
         self.samples = calibration.coverage.samples
         self._counts = [0 for _ in GROUPS]
         self._sums = np.zeros((len(GROUPS), 2, self.samples), np.int64)
@@ -45,9 +43,7 @@ class Sums:
 
         Jitter is left in: it could otherwise hide a cycle by which the classes differ."""
         self.length_varies = False
-        self.mismatches = [0, 0]
-        """For each class: the traces in which a trigger mismatches."""
-        self.clipped = self.faint = self.faint_in_a_row = 0
+        self.faint_in_a_row = 0
         self.history: list[tuple[int, float]] = []
         self._milestone = _FIRST_MILESTONE
 
@@ -69,14 +65,13 @@ class Sums:
         self._sums[group, 0] += values
         self._sums[group, 1] += values * values
         self._counts[group] += 1
-        excess = self._calibration.excess_cycles(trace.trigger_samples)
-        longer = trace.trigger_samples - self._calibration.trigger_samples
+        longer = trace.trigger_samples - self.calibration.trigger_samples
         self.length_varies |= bool(longer.any())
         one = Moments(1, longer.sum(keepdims=True, dtype=np.float64), np.zeros(1))
         self.lengths[group] = self.lengths[group].merge(one)
-        self.mismatches[trace.klass] += bool(excess.any())
-        self.clipped += trace.clipped
-        self.faint += trace.faint
+        self.faults.add(np.array([trace.klass], np.uint8), trace.trigger_samples[None])
+        self.faults.clipped += trace.clipped
+        self.faults.faint += trace.faint
         self.faint_in_a_row = self.faint_in_a_row + 1 if trace.faint else 0
         if self.traces == self._milestone:
             self.history.append((self.traces, self.peak()))

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from pqlab_capture import draws
-from pqlab_capture.campaign.simulated.firmware_subject import load_row, read_row
-from pqlab_capture.campaign.simulated.subject import Feed, variant_name
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.firmware_feed import load_row, read_row
+from pqlab_capture.campaign.plan import Design, Stage, Variant
 from pqlab_capture.device import Device, Operation
 from pqlab_capture.draws import Bytes
-
-Stage = tuple[str, int]
 
 _KEY = "sk"
 
@@ -50,9 +49,10 @@ class Workload:
     feed: Feed
 
     @property
-    def variant(self) -> str:
-        """Such as "masked", "masks off" or "unmasked"."""
-        return variant_name(self.operation.masked, self.feed.masks)
+    def design(self) -> Design:
+        """What is tested."""
+        feed = self.feed
+        return Design(feed.experiment, Variant.of(self.operation.masked, feed.masks), feed.inputs)
 
     @property
     def refreshes_key(self) -> bool:

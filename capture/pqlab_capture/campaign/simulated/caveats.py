@@ -3,8 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from pqlab_capture.campaign.simulated.assessment import Assessment
-from pqlab_capture.campaign.simulated.subject import Feed, Subject
+from pqlab_capture.campaign.assessment import Assessment
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.simulated.evidence import SimulatedEvidence
+from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.campaign.simulated.survey import strays_at_least
 from pqlab_capture.campaign.simulated.totals import FEWEST_VISITS, Totals
 from pqlab_capture.errors import InputError
@@ -76,21 +78,19 @@ def _untested_code(lockstep: Lockstep, feed: Feed, seed: int, totals: Totals) ->
 
 
 def find_caveats(
-    lockstep: Lockstep, feed: Feed, seed: int, totals: Totals, assessment: Assessment
+    lockstep: Lockstep, feed: Feed, seed: int, evidence: SimulatedEvidence, assessment: Assessment
 ) -> Caveats:
     """Look over a finished campaign. `control.Control` has the checks that take more traces."""
-    caveats = Caveats()
+    caveats, totals = Caveats(), evidence.totals
     if lockstep.recording.interrupts and not totals.ticks()[1]:
         caveats.defects.append(
             "No tick was served in the traced cycles, so interrupts were not tested. Give "
             "--interrupts a shorter period, or trace code that does not hold them off throughout."
         )
-    shortest, longest = assessment.lengths
+    shortest, longest = evidence.lengths
     if shortest != longest:
         caveats.warnings.append(f"Traces take from {shortest:,} to {longest:,} cycles.")
-    if lockstep.layout.per_cycle and any(
-        d.kind == "path" for d in assessment.disagreements.divergences
-    ):
+    if lockstep.layout.per_cycle and any(d.kind == "path" for d in assessment.divergences):
         caveats.warnings.append(
             "Traces take different paths, and the power model names the instruction that one of "
             "them ran in each cycle. The other models name the exact one."

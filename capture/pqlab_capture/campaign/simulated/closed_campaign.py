@@ -7,41 +7,39 @@ again. It still gives the result that it stored, and its files are never written
 import itertools
 import os
 import shlex
-from dataclasses import dataclass
 
 from pqlab_analysis.result import Result
 from pqlab_analysis.stored_result import read_result
-from pqlab_capture.campaign.simulated.campaign import Plan, chosen_settings
-from pqlab_capture.campaign.store import require_same, stored_attributes
+from pqlab_analysis.traces.campaign.layout import CAMPAIGN
+from pqlab_capture.campaign.plan import Design, Plan
+from pqlab_capture.campaign.simulated.simulation import Simulation
+from pqlab_capture.campaign.store_settings import require_same, stored_attributes
 from pqlab_capture.errors import InputError
-from pqlab_capture.schemes.experiment import Inputs
 from pqlab_sim import Image
 from pqlab_sim.lockstep import MODEL_VERSION
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The subject that is asked for. It is not run: its firmware may be too old for that."""
+def closed_result(
+    design: Design,
+    plan: Plan,
+    simulation: Simulation,
+    image: str | os.PathLike[str] | None,
+    profile: str | None = None,
+) -> Result | None:
+    """The stored result, if the plan's folder holds such a campaign; it must be the wanted one.
 
-    experiment: str
-    variant: str
-    inputs: Inputs
-    image: str | os.PathLike[str] | None
-    """None for pqlab's own firmware, which may have changed since."""
-    profile: str | None = None
-
-
-def closed_result(wanted: Wanted, plan: Plan) -> Result | None:
-    """The stored result, if the plan's folder holds such a campaign; it must be the wanted one."""
-    path, criteria = plan.directory / "campaign.zarr", plan.criteria
+    The `image` is not run: it may be too old for that. None stands for pqlab's own firmware, which
+    may have changed since.
+    """
+    path, criteria = plan.directory / CAMPAIGN, plan.criteria
     stored = stored_attributes(path) or {}
     version = stored.get("settings", {}).get("model_version", MODEL_VERSION)
     if not stored.get("simulated") or version >= MODEL_VERSION:
         return None
-    settings = chosen_settings(wanted.experiment, wanted.variant, plan, plan.seed)
-    settings["fixed_sha256"] = wanted.inputs.fixed_sha256()
-    if wanted.image is not None:
-        settings["firmware_sha256"] = Image(wanted.image).sha256
+    settings = simulation.settings(design, plan, plan.seed)
+    settings["fixed_sha256"] = design.inputs.fixed_sha256()
+    if image is not None:
+        settings["firmware_sha256"] = Image(image).sha256
     require_same(path, stored, settings)
 
     def refusal(why: str) -> InputError:
@@ -54,7 +52,7 @@ def closed_result(wanted: Wanted, plan: Plan) -> Result | None:
         result = read_result(plan.directory)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise refusal(f"it cannot be finished, and it has no sound result ({error})") from None
-    if wanted.image is None and not _ran_own_firmware(result.command, wanted.profile):
+    if image is None and not _ran_own_firmware(result.command, profile):
         raise InputError(
             f"{path} holds a campaign of other firmware, begun by `{result.command}`; "
             "use that firmware, another --out, or --restart to discard it"

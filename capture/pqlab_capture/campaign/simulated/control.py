@@ -15,10 +15,13 @@ from pathlib import Path
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Scan
 from pqlab_analysis.soundness.judge import FEWEST
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.plan import Variant
+from pqlab_capture.campaign.progress import Phase
 from pqlab_capture.campaign.simulated.caveats import Caveats
 from pqlab_capture.campaign.simulated.handled_shares import Secret, find_secrets
 from pqlab_capture.campaign.simulated.remote import Remote
-from pqlab_capture.campaign.simulated.subject import MASKED, Feed, Subject
+from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.campaign.simulated.survey import survey
 from pqlab_capture.campaign.simulated.totals import FEWEST_VISITS
 from pqlab_capture.campaign.simulated.trials import Trials, looks
@@ -61,13 +64,15 @@ class Control:
         self._result = result
         self._trials = trials
         self._plan = plan = trials.plan
+        self._simulation = trials.simulation
         self._feed = replace(subject.feed, inputs=subject.feed.inputs.distinct())
-        self._is_own_control = subject.variant != MASKED and not subject.feed.inputs.identical
-        self._narrowed = bool(plan.recording.window) or "stage" in plan.choices
+        masked = subject.variant is Variant.MASKED
+        self._is_own_control = not masked and not subject.feed.inputs.identical
+        self._narrowed = bool(plan.window or plan.stage)
         self._looks = looks(plan.traces // 2)
         self._views = [lockstep]
         if window := _excerpt(subject, lockstep):
-            recording = replace(plan.recording, window=window)
+            recording = replace(lockstep.recording, window=window)
             with suppress(InputError):  # if those cycles handle no data
                 self._views.insert(0, survey(subject, recording, plan.seed, 2))
 
@@ -129,7 +134,7 @@ class Control:
     def _blind(self) -> str:
         plan = self._plan
         remedies = ["more --traces"]
-        if plan.recording.noise:
+        if self._simulation.recording.noise:
             remedies.append("less --noise")
         if plan.criteria.threshold is not None:
             remedies.append("a lower --threshold")
@@ -158,18 +163,18 @@ class Control:
         return None
 
     def _traces_to_leak_with_masks_off(self) -> int | None:
-        subject, plan = self._subject, self._plan
+        subject, seed, simulation = self._subject, self._plan.seed, self._simulation
         assert subject.prepare_again is not None
         with tempfile.TemporaryDirectory() as folder:
             # The image's own file may have been built again during a long campaign.
             image = Path(folder, subject.machine.image.path.name)
             image.write_bytes(subject.machine.image.content)
-            masks = subject.feed.masks and subject.variant != MASKED  # unmasked code has no switch
+            masks = subject.variant is Variant.UNMASKED  # such code has no switch
             control = subject.prepare_again(image=image, inputs=self._feed.inputs, masks=masks)
-            lockstep = survey(control, plan.recording, plan.seed, plan.scouts)
+            lockstep = survey(control, simulation.recording, seed, simulation.scouts)
             remote = None
-            if plan.cluster:
-                remote = Remote(plan.cluster, control, lockstep, plan.seed, plan.scouts)
+            if simulation.cluster:
+                remote = Remote(simulation.cluster, control, lockstep, seed, simulation.scouts)
             return self._traces_to_leak(lockstep, control.feed, self._looks, remote)
 
     def _traces_to_leak(
@@ -177,7 +182,7 @@ class Control:
     ) -> int | None:
         """The first of `counts` at which a sample leaks, at the level of the campaign's tests."""
         scan = Scan(self._plan.criteria, self._result.verdict.tests)
-        with self._trials.begin("control", lockstep, feed, remote) as trial:
+        with self._trials.begin(Phase.CONTROL, lockstep, feed, remote) as trial:
             for traces in counts:
                 trial.extend(traces)
                 if min(trial.totals.class_traces) < FEWEST_VISITS:

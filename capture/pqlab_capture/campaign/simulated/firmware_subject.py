@@ -5,13 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from pqlab_capture.campaign.simulated.subject import Feed, Subject, variant_name
-from pqlab_capture.device import Device, Operation
-from pqlab_capture.draws import Bytes
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.firmware_feed import find_feed, load_row
+from pqlab_capture.campaign.plan import Stage, Variant
+from pqlab_capture.campaign.simulated.subject import Subject
+from pqlab_capture.device import Operation
 from pqlab_capture.errors import InputError, TargetError
 from pqlab_capture.schemes.experiment import Experiment, Inputs
-from pqlab_capture.schemes.replay import AUDIT, SCRIPT, Script
-from pqlab_capture.slots import Slot, buffer_names, regions, sizes_of, slots_of
+from pqlab_capture.schemes.replay import AUDIT
+from pqlab_capture.slots import regions
 from pqlab_capture.targets import Target, connect
 from pqlab_sim import Event
 from pqlab_sim.machine import MAX_CYCLES
@@ -20,71 +22,15 @@ from pqlab_sim.placement import Areas
 _REQUEST_CYCLES = 10_000_000  # ample for the few bytes of RUN
 
 
-def _find(target: Target, experiment: Experiment, masked: bool) -> Operation:
-    key = (experiment.scheme, experiment.operation)
-    offered = {op.masked for op in target.device.operations if (op.scheme, op.name) == key}
-    if masked and offered == {False}:
-        raise InputError(
-            f"this firmware has no masked {'.'.join(key)}; add --unmasked to test the unmasked one"
-        )
-    return target.device.find(*key, masked)
-
-
-def find_feed(
-    target: Target,
-    experiment: Experiment,
-    inputs: Inputs,
-    *,
-    masked: bool,
-    masks: bool,
-    image: str | os.PathLike[str] | None = None,
-) -> tuple[Operation, Feed]:
-    """The firmware's operation for an experiment, and what fills and checks its buffers.
-
-    `image` is the ELF that a board runs, in which an error can then name a source line.
-    """
-    operation = _find(target, experiment, masked)
-    input_slots, output_slots = (slots_of(operation, outputs=which) for which in (False, True))
-    values = inputs.draw(0, 0, range(1))
-    if any(values[name].shape[1] != size for name, size in sizes_of(input_slots).items()):
-        raise TargetError(f"the inputs of {operation} have other sizes than expected; rebuild it")
-    script = None
-    if masked and experiment.replay:
-        if not {SCRIPT, AUDIT} <= operation.buffers.keys():
-            raise TargetError(f"this firmware cannot replay {operation}; rebuild it")
-        releases = experiment.replay.releases(inputs.fixed_outputs)
-        script = Script(operation, releases, target.machine.image if target.machine else image)
-        audit = operation.buffers[AUDIT]
-        output_slots.append(Slot(AUDIT, audit.size, (audit.address,), buffers=(AUDIT,)))
-    return operation, Feed(experiment, inputs, input_slots, output_slots, masks, script)
-
-
-def load_row(device: Device, operation: Operation, feed: Feed, row: bytes) -> None:
-    """Write one trace's inputs, given end to end, and any script, over the UART."""
-    inputs = {SCRIPT: feed.script.encoded} if feed.script else {}
-    for name in buffer_names(feed.input_slots):
-        size = operation.buffers[name].size
-        inputs[name], row = row[:size], row[size:]
-    device.load(operation, inputs)
-
-
-def read_row(device: Device, operation: Operation, feed: Feed) -> Bytes:
-    """The outputs of the last run, as one row."""
-    data = b"".join(device.read(operation, name) for name in buffer_names(feed.output_slots))
-    return np.frombuffer(data, np.uint8).reshape(1, -1)
-
-
 def send_run(
-    target: Target, operation: Operation, feed: Feed, row: bytes, stage: tuple[str, int] | None
+    target: Target, operation: Operation, feed: Feed, row: bytes, stage: Stage | None
 ) -> None:
     """Load one trace's inputs over the UART, and stop as the firmware has read all of RUN."""
     load_row(target.device, operation, feed, row)
     _start_run(target, operation, feed, stage)
 
 
-def _start_run(
-    target: Target, operation: Operation, feed: Feed, stage: tuple[str, int] | None
-) -> None:
+def _start_run(target: Target, operation: Operation, feed: Feed, stage: Stage | None) -> None:
     target.device.prepare(operation, masks=feed.masks, stage=stage, replay=bool(feed.script))
     target.device.start()
     if not target.require_machine().run(_REQUEST_CYCLES, Event.INPUT_DRAINED):
@@ -103,7 +49,7 @@ def prepare_operation(
     *,
     masked: bool,
     masks: bool,
-    stage: tuple[str, int] | None,
+    stage: Stage | None,
     image: str | os.PathLike[str] | None,
     profile: str | None = None,
 ) -> Subject:
@@ -125,7 +71,7 @@ def prepare_operation(
         machine.write(address, bytes(size))
     _start_run(target, operation, feed, stage)
     machine.watch_stages(target.device.marker_address)
-    variant = variant_name(masked, masks)
+    variant = Variant.of(masked, masks)
     warnings = []
     if target.timing is None:
         warnings.append(

@@ -9,8 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from pqlab_analysis.result import Result
-from pqlab_capture.campaign.simulated.assessment import Assessment
+from pqlab_capture.campaign.assessment import Assessment
+from pqlab_capture.campaign.progress import Phase
 from pqlab_capture.campaign.simulated.carried_state import Calls, Carried
+from pqlab_capture.campaign.simulated.evidence import SimulatedEvidence
 from pqlab_capture.campaign.simulated.findings import Findings
 from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.campaign.simulated.survey import survey
@@ -19,7 +21,7 @@ from pqlab_capture.campaign.simulated.trials import Trials, looks
 
 def without_frozen_leaks(result: Result, subject: Subject, trials: Trials) -> Result:
     """`result`, which has leaks, less those that need frozen state; no verdict if that is all."""
-    calls = Calls(subject, trials.plan.recording, trials.plan.seed)
+    calls = Calls(subject, trials.simulation.recording, trials.plan.seed)
     if not (variables := calls.moving_variables()):
         return result
     names = ", ".join(map(repr, variables))
@@ -56,23 +58,23 @@ def _leaking_instructions(
     subject: Subject, calls: Calls, trials: Trials, found: set[int]
 ) -> set[int]:
     """Their addresses, with the state carried on. It stops once it has all that were `found`."""
-    plan = trials.plan
+    plan, simulation = trials.plan, trials.simulation
     carried = Carried(subject, calls, plan.seed)
     carried.deal(looks(plan.traces)[0])
-    lockstep = survey(carried.subject, plan.recording, plan.seed, plan.scouts)
+    lockstep = survey(carried.subject, simulation.recording, plan.seed, simulation.scouts)
     layout = lockstep.layout
-    with trials.begin("carried state", lockstep, carried.subject.feed) as trial:
+    with trials.begin(Phase.CARRIED_STATE, lockstep, carried.subject.feed) as trial:
         trial.extend(carried.dealt)
         for traces in looks(plan.traces):
             while carried.dealt < traces:
                 carried.deal(traces)
                 trial.extend(carried.dealt)
             findings = Findings(layout, lockstep.image, ())
-            assessment = Assessment(trial.totals, findings, plan.criteria)
-            leaks = findings.leaks() + assessment.disagreements.leaks
-            leaking = {leak.place.address for leak in leaks}
+            assessment = Assessment(SimulatedEvidence(trial.totals, findings), plan.criteria)
+            leaking = {leak.place.address for leak in assessment.leaks()}
             if plan.criteria.threshold is None:  # a classic hit counts where it comes back
-                steps = [layout.describe(at, at + 1)[0][0] for at in assessment.classic_hits]
+                hits = assessment.classic_hits.tolist()
+                steps = [layout.describe(at, at + 1)[0][0] for at in hits]
                 leaking |= found & set(layout.address_of(np.array(steps, np.int64)).tolist())
             if found <= leaking:
                 break

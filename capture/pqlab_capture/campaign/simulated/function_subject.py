@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pqlab_capture.campaign.simulated.subject import Feed, Subject, variant_name
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.plan import Variant
+from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.experiment import Experiment, Inputs, Part, Role
 from pqlab_capture.sharing import BOOLEAN
@@ -92,7 +94,7 @@ def prepare_function(
     masked = any(slot.sharing or slot.is_mask for slot in slots)
     if not masked and not masks:
         raise InputError("there are no masks to switch off; give --shared or --random")
-    variant = variant_name(masked, masks)
+    variant = Variant.of(masked, masks)
     warnings = []
     if machine.extra_ram:
         warnings.append(

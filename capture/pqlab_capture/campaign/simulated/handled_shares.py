@@ -12,7 +12,8 @@ from functools import cache
 import numpy as np
 
 from pqlab_capture import draws
-from pqlab_capture.campaign.simulated.subject import Feed, Subject
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.draws import Bytes
 from pqlab_capture.slots import Slot, regions
 from pqlab_sim.lockstep import LANES, Lockstep

@@ -3,20 +3,23 @@
 The statistics never need the traces, so this runs them again: the seed gives the same ones.
 """
 
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pqlab_analysis.result import StageRun
 from pqlab_capture import draws
-from pqlab_capture.campaign.simulated.runner import Progress
-from pqlab_capture.campaign.simulated.subject import Feed
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.progress import PhaseProgress
 from pqlab_capture.campaign.store import Store
 from pqlab_capture.draws import GROUPS
-from pqlab_sim.lockstep import ABSENT, LANES, Lockstep
+from pqlab_sim.lockstep import LANES, Lockstep
 
 _BLOCK_BYTES = 128 << 20
 _BLOCK_SAMPLES = 1 << 18  # short traces go in blocks of many batches
+_UNCHECKED = "The campaign has not shown that its traces could find a leak. Let it finish."
 
 
 def simulate_traces(
@@ -41,7 +44,21 @@ def simulate_traces(
     return batch.traces, classes
 
 
-def keep_traces(
+def describe(
+    store: Store, first_cycle: int, stages: Sequence[StageRun], setup: Mapping[str, str]
+) -> None:
+    """Record what an analysis of the traces needs to know without the firmware."""
+    runs = [[run.name, run.start, run.end] for run in stages]
+    store.update({"first_cycle": first_cycle, "stages": runs, "setup": {**setup}})
+    record_defects(store, [_UNCHECKED], feigning=False)
+
+
+def record_defects(store: Store, defects: Sequence[str], *, feigning: bool) -> None:
+    """Record why the kept traces support no pass; if `feigning`, no verdict at all."""
+    store.update({"defects": list(defects), "feigning": feigning})
+
+
+def keep(
     lockstep: Lockstep,
     feed: Feed,
     seed: int,
@@ -49,28 +66,25 @@ def keep_traces(
     traces: int,
     pool: Executor,
     jobs: int,
-    progress: Progress,
+    progress: PhaseProgress,
 ) -> None:
     """Store the first `traces` traces, less those that are there already."""
     samples = lockstep.layout.samples
     batches = max(_BLOCK_SAMPLES // (LANES * samples), 1)
     block = max(min(LANES * batches, _BLOCK_BYTES // (2 * samples)), 1)
-    store.verify_traces()
-    arrays = store.trace_arrays(traces, samples, block, ABSENT)
-    kept, groups = arrays["traces"], arrays["groups"].array
-    block = kept.array.chunks[0]
+    for _ in store.read_traces():  # which refuses damaged ones
+        pass
+    block = store.reserve(traces, samples, block, {})
 
     def write(start: int) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
         rows = range(start, min(start + block, traces))
         values, classes = simulate_traces(lockstep, feed, seed, rows)
-        kept.array[rows.start : rows.stop] = values
-        return classes, kept.compute(start, values)
+        return classes, store.write_samples(start, values)
 
     while (done := store.kept_traces) < traces:
         start = done - done % block
         stop = min(start + jobs * block, traces)
         classes, checksums = zip(*pool.map(write, range(start, stop, block)), strict=True)
-        groups[start:stop] = np.concatenate(classes)
-        kept.store_checksums(start, np.concatenate(checksums))
-        store.commit_traces(stop)
+        store.write_facts(start, np.concatenate(checksums), {"groups": np.concatenate(classes)})
+        store.update({"kept_traces": stop})
         progress(stop, None)

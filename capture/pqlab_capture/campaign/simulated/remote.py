@@ -20,9 +20,10 @@ from pathlib import Path
 
 from pqlab_analysis.cluster import Cluster
 from pqlab_analysis.errors import ClusterError
-from pqlab_capture.campaign.simulated.runner import Pending, batch_traces, run_traces
-from pqlab_capture.campaign.simulated.subject import Feed, Subject
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.campaign.simulated.survey import survey
+from pqlab_capture.campaign.simulated.tasks import Pending, batch_traces, run_traces
 from pqlab_capture.errors import InputError
 from pqlab_sim.lockstep import LANES, MODEL_VERSION, Lockstep, Recording, Sums
 from pqlab_sim.tally import Tally

@@ -3,33 +3,23 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pqlab_analysis.errors import ClusterError
 from pqlab_analysis.moments import welch
 from pqlab_capture import draws
+from pqlab_capture.campaign.feed import Feed
 from pqlab_capture.campaign.interrupts import deferred_interrupts
-from pqlab_capture.campaign.simulated.subject import Feed
+from pqlab_capture.campaign.progress import PhaseProgress
+from pqlab_capture.campaign.simulated.remote import Remote
+from pqlab_capture.campaign.simulated.tasks import Pending, batch_traces, run_traces
 from pqlab_capture.campaign.simulated.totals import Totals
 from pqlab_capture.draws import GROUPS
 from pqlab_capture.errors import InputError
-from pqlab_capture.slots import regions
 from pqlab_sim.lockstep import LANES, Lockstep, Sums
-
-if TYPE_CHECKING:
-    from pqlab_capture.campaign.simulated.remote import Remote
-
-Pending = Callable[[], dict[int, int]]
-"""Waits for a task, and returns its tally."""
-Progress = Callable[[int, float | None], None]
-"""Called with the traces done and the latest peak |t|."""
-
-CHECKED_EVERY = 1024
-"""The outputs of each group's first trace are checked, and then one in this many."""
 
 MEMORY_BYTES = 2 << 30
 """Groups take turns when their accumulators together would need more than this."""
@@ -37,34 +27,7 @@ CHECKPOINT_SECONDS = 30.0
 CHECKPOINT_SHARE = 0.05
 """Checkpoints come less often if they would take more than this part of the time."""
 
-_TASK_CYCLES = 64_000_000
-_TASK_BYTES = 4 << 20
-_MOST_BATCHES = 256
 _REMOTE_TASKS = 3  # one runs, one is added up or travels, and one waits for the threads
-
-
-def batch_traces(lockstep: Lockstep, feed: Feed) -> int:
-    """How many traces are best run in one call."""
-    layout = lockstep.layout
-    row_bytes = sum(size for _, size in regions(feed.input_slots))
-    batches = min(_TASK_CYCLES // (layout.start + layout.cycles), _TASK_BYTES // row_bytes)
-    return LANES * min(max(batches // LANES, 1), _MOST_BATCHES)
-
-
-def run_traces(
-    lockstep: Lockstep, feed: Feed, seed: int, group: int, ranks: range, sums: Sums
-) -> dict[int, int]:
-    """Add some traces of one group to `sums`, check their outputs, and return their tally."""
-    values, rows = feed.draw(seed, group, ranks)
-    checked = range(-ranks.start % CHECKED_EVERY, len(ranks), CHECKED_EVERY)
-    numbers = draws.trace_numbers(group, ranks)
-    keep_outputs = bool(checked) or feed.script is not None
-    batch = lockstep.run(seed, numbers, rows, sums, keep_outputs=keep_outputs)
-    if batch.outputs is not None:
-        feed.audit(batch.outputs)
-        for row in checked:
-            feed.check(values, batch.outputs, row)
-    return batch.counts
 
 
 class Runner:
@@ -78,7 +41,7 @@ class Runner:
         seed: int,
         pool: Executor,
         jobs: int,
-        remote: "Remote | None" = None,
+        remote: Remote | None = None,
     ) -> None:
         self._lockstep = lockstep
         self._feed = feed
@@ -96,7 +59,7 @@ class Runner:
     def extend(
         self,
         traces: int,
-        progress: Progress,
+        progress: PhaseProgress,
         stop: threading.Event | None = None,
         verdict_only: bool = False,
     ) -> None:
@@ -134,7 +97,11 @@ class Runner:
         yield sizes
 
     def _reach(
-        self, goal: list[int], turn: Sequence[int], progress: Progress, interrupted: threading.Event
+        self,
+        goal: list[int],
+        turn: Sequence[int],
+        progress: PhaseProgress,
+        interrupted: threading.Event,
     ) -> None:
         groups = self._totals.groups
         while not interrupted.is_set() and any(groups[g].traces < goal[g] for g in turn):
@@ -165,7 +132,10 @@ class Runner:
         return len(running) >= 2 * self._jobs
 
     def _run(
-        self, tasks: Iterator[tuple[int, range]], progress: Progress, interrupted: threading.Event
+        self,
+        tasks: Iterator[tuple[int, range]],
+        progress: PhaseProgress,
+        interrupted: threading.Event,
     ) -> None:
         """Run tasks until none is left or it is time to stop. Every task begun is finished."""
         totals = self._totals

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture import draws
-from pqlab_capture.campaign.simulated.subject import Feed, Subject
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.errors import InputError
 from pqlab_capture.slots import regions
 from pqlab_sim.lockstep import LANES, Bytes, Lockstep, Recording

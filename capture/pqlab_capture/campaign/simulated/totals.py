@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_analysis.moments import Count, Moments
-from pqlab_capture.campaign.store import CHUNK, Array, Store
+from pqlab_capture.campaign.simulated.checkpoints import Checkpoints, SavedSums
+from pqlab_capture.campaign.store import CHUNK, Store
 from pqlab_capture.draws import GROUPS
 from pqlab_sim.layout import Indices
 from pqlab_sim.lockstep import Lockstep, Sums
@@ -31,7 +32,7 @@ class Group:
 
     traces: int
     saved_traces: int
-    saved_sums: Array | None
+    saved_sums: SavedSums | None
     tally: Tally
     sums: Sums | None = None
 
@@ -60,12 +61,12 @@ class Totals:
 
     def __init__(self, lockstep: Lockstep, store: Store) -> None:
         self._lockstep = lockstep
-        self._store = store
+        self._checkpoints = checkpoints = Checkpoints(store)
         self.layout = lockstep.layout
-        self.history = store.history
+        self.history = checkpoints.history
         self.groups = [
             Group(saved.traces, saved.traces, saved.sums, Tally.from_rows(saved.tally))
-            for saved in map(store.load, GROUPS)
+            for saved in map(checkpoints.load, GROUPS)
         ]
         self._edge = Kind.CYCLE_EDGE if self.layout.per_cycle else Kind.STEP_EDGE
         self._places = self.layout.cycles if self.layout.per_cycle else self.layout.steps
@@ -91,13 +92,13 @@ class Totals:
     def _chunk(self, group: Group, start: int) -> Sums:
         stop = min(start + CHUNK, self.layout.samples)
         if group.saved_sums is not None:
-            saved = self._store.read_sums(group.saved_sums, start, stop)
+            saved = self._checkpoints.read_sums(group.saved_sums, start, stop)
             return saved if group.sums is None else saved + group.sums[start:stop]
         if group.sums is None:
             return np.zeros((stop - start, 2), np.int64)
         return group.sums[start:stop]
 
-    def _save_chunk(self, group: Group, into: Array, start: int) -> None:
+    def _save_chunk(self, group: Group, into: SavedSums, start: int) -> None:
         into[start : start + CHUNK] = self._chunk(group, start).astype(np.int64, copy=False)
 
     def checkpoint(self, pool: Executor) -> None:
@@ -106,9 +107,11 @@ class Totals:
         for number, group in enumerate(self.groups):
             if group.traces != group.saved_traces:
                 rows = group.tally.rows()
-                staged[number] = self._store.stage(number, group.traces, self.layout.samples, rows)
+                staged[number] = self._checkpoints.stage(
+                    number, group.traces, self.layout.samples, rows
+                )
                 list(pool.map(partial(self._save_chunk, group, staged[number]), self.chunk_starts))
-        self._store.commit([group.traces for group in self.groups], self.history)
+        self._checkpoints.commit([group.traces for group in self.groups], self.history)
         for number, sums in staged.items():
             group = self.groups[number]
             group.saved_traces, group.saved_sums, group.sums = group.traces, sums, None

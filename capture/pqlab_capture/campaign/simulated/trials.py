@@ -6,17 +6,17 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.plan import Plan
+from pqlab_capture.campaign.progress import Phase, Progress
+from pqlab_capture.campaign.simulated.checkpoints import empty_checkpoint
 from pqlab_capture.campaign.simulated.remote import Remote
 from pqlab_capture.campaign.simulated.runner import Runner
-from pqlab_capture.campaign.simulated.subject import Feed
+from pqlab_capture.campaign.simulated.simulation import Simulation
 from pqlab_capture.campaign.simulated.totals import Totals
-from pqlab_capture.campaign.store import open_store
+from pqlab_capture.campaign.store import Store
 from pqlab_sim.lockstep import Lockstep
-
-if TYPE_CHECKING:
-    from pqlab_capture.campaign.simulated.campaign import Plan, Progress
 
 _FIRST_LOOK = 200  # traces that fit in one batch for each group
 
@@ -42,27 +42,26 @@ class Trial:
 class Trials:
     """Runs trials with the seed, and so with the classes, of the campaign that has `plan`."""
 
-    plan: "Plan"
+    plan: Plan
+    simulation: Simulation
     pool: Executor
-    progress: "Progress"
+    progress: Progress
 
     @contextmanager
     def begin(
-        self, phase: str, lockstep: Lockstep, feed: Feed, remote: Remote | None = None
+        self, phase: Phase, lockstep: Lockstep, feed: Feed, remote: Remote | None = None
     ) -> Iterator[Trial]:
         """A trial without traces yet. The campaign has checked the outputs, so it does not."""
-        plan = self.plan
+        seed, simulation = self.plan.seed, self.simulation
         feed = replace(feed, experiment=replace(feed.experiment, expect=None), script=None)
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            open_store(Path(folder, "trial.zarr"), {}, True) as store,
-        ):
+        with tempfile.TemporaryDirectory() as folder:
+            store = Store.create(Path(folder, "trial.zarr"), True, {}, empty_checkpoint())
             totals = Totals(lockstep, store)
-            runner = Runner(lockstep, feed, totals, plan.seed, self.pool, plan.jobs, remote)
+            runner = Runner(lockstep, feed, totals, seed, self.pool, simulation.jobs, remote)
 
             def extend(traces: int) -> None:
                 runner.extend(
-                    traces, lambda done, _: self.progress(phase, done, None), plan.stop, True
+                    traces, lambda done, _: self.progress(phase, done, None), simulation.stop, True
                 )
 
             yield Trial(totals, extend)

@@ -12,10 +12,11 @@ from doubles import Bench, Faults, synchronous_image
 from pqlab import InputError, TargetError, TTest, analyze
 from pqlab.leakage import InconclusiveError
 from pqlab_analysis.summary import to_json
-from pqlab_capture.campaign.measured import cost, outcome
+from pqlab_analysis.traces.campaign.bench import Faults as BenchFaults
+from pqlab_capture.campaign.firmware_feed import find_feed
+from pqlab_capture.campaign.measured import cost
 from pqlab_capture.campaign.measured.rig import Rig
 from pqlab_capture.campaign.measured.workload import Workload
-from pqlab_capture.campaign.simulated.firmware_subject import find_feed
 from pqlab_capture.hardware.scope import Scope
 from pqlab_capture.hardware.scope_link import ScopeLink
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
@@ -200,10 +201,8 @@ def test_misaligned_traces_are_counted_by_class_and_cannot_pass(tmp_path, capsys
 
 @pytest.mark.parametrize(("mismatches", "defects"), [([1, 1], 0), ([0, 2], 1)])
 def test_one_percent_of_a_class_may_be_misaligned(mismatches, defects):
-    sums = SimpleNamespace(
-        mismatches=mismatches, class_traces=(100, 100), traces=200, clipped=2, faint=2
-    )
-    assert len(outcome.defects(sums, SimpleNamespace(gain_db=20))) == defects
+    faults = BenchFaults(SimpleNamespace(gain_db=20), [100, 100], mismatches, clipped=2, faint=2)
+    assert len(faults.defects()) == defects
 
 
 def test_a_length_that_depends_on_the_class_is_a_leak(tmp_path):

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from doubles import Bench
+from pqlab_capture.campaign.firmware_feed import find_feed
 from pqlab_capture.campaign.measured.workload import Workload
-from pqlab_capture.campaign.simulated.firmware_subject import find_feed
 from pqlab_capture.device import Device
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_capture.schemes.experiment import Inputs

@@ -17,8 +17,9 @@ import pqlab
 from doubles import Bench, Faults, read_log, synchronous_image
 from doubles.flash import flash_of
 from pqlab import InputError, TargetError, TTest
-from pqlab_capture.campaign.measured import archive, cost, recorder
+from pqlab_capture.campaign.measured import cost, recorder
 from pqlab_capture.campaign.measured.rig import MOST_ATTEMPTS
+from pqlab_capture.campaign.store import _DurableStore
 from pqlab_capture.device import Device
 from pqlab_capture.hardware.errors import ConnectionLost
 from pqlab_capture.hardware.identity import image_identity
@@ -171,7 +172,7 @@ def test_an_unplugged_cable_and_ctrl_c_lose_no_trace(tmp_path):
 @pytest.mark.parametrize("writes", range(5))
 @pytest.mark.slow
 def test_a_disk_that_fills_at_any_write_of_a_save_loses_no_trace(tmp_path, monkeypatch, writes):
-    room, write = [10**9], archive._DurableStore.set
+    room, write = [10**9], _DurableStore.set
 
     async def limited(store, key, value):
         room[0] -= 1
@@ -180,7 +181,7 @@ def test_a_disk_that_fills_at_any_write_of_a_save_loses_no_trace(tmp_path, monke
             raise OSError(errno.ENOSPC, "No space left on device")
         await write(store, key, value)
 
-    monkeypatch.setattr(archive._DurableStore, "set", limited)
+    monkeypatch.setattr(_DurableStore, "set", limited)
     monkeypatch.setattr(recorder, "SAVE_SECONDS", 0)
     with Bench(log=tmp_path / "log"):
         with pytest.raises(TargetError, match=r"No space left.*make room.* the \d saved") as raised:

@@ -17,6 +17,8 @@ import numpy as np
 import zarr
 from numpy.typing import NDArray
 
+from pqlab_analysis.traces.campaign.seeds import classes
+
 Array = zarr.Array[Any]
 
 PIECE = 1 << 13
@@ -92,6 +94,11 @@ def json_checksum(value: object) -> int:
     return zlib.crc32(json.dumps(json.loads(json.dumps(value)), sort_keys=True).encode())
 
 
+def with_checksums(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """The attributes, and one more that has the checksum of each."""
+    return {**attributes, "checksums": {k: json_checksum(v) for k, v in attributes.items()}}
+
+
 def verify_attributes(stored: Mapping[str, Any]) -> None:
     """Check each attribute that has a checksum. A user may have added others."""
     checksums = stored.get("checksums")
@@ -100,6 +107,12 @@ def verify_attributes(stored: Mapping[str, Any]) -> None:
     for name, checksum in checksums.items():
         if name not in stored or json_checksum(stored[name]) != checksum:
             raise Damage(f"the attribute {name} in zarr.json does not match its checksum")
+
+
+def verify_groups(groups: NDArray[Any], seed: int, traces: range) -> None:
+    """Check these traces' classes, which need no checksum."""
+    if not np.array_equal(groups, classes(seed, traces)):
+        raise Damage("its groups are not those of its seed")
 
 
 @dataclass
@@ -126,6 +139,11 @@ class Rows:
     def pieces(self) -> int:
         """The checksums of a row."""
         return -(-self.width // PIECE)
+
+    def chunk_spans(self, count: int) -> Iterator[range]:
+        """The first `count` rows, a chunk at a time."""
+        step = self.array.chunks[0]
+        return (range(top, min(top + step, count)) for top in range(0, count, step))
 
     def compute(self, first: int, block: NDArray[Any]) -> NDArray[np.uint32]:
         """The checksums of the rows from number `first` on, given in whole pieces."""

@@ -3,25 +3,24 @@
 import itertools
 import statistics
 import time
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
+from pqlab_analysis.traces.campaign.calibration import (
+    LEVEL_CYCLES,
+    Calibration,
+    Coverage,
+    Window,
+    level_window,
+)
 from pqlab_capture.campaign.measured import gain, waveform
 from pqlab_capture.campaign.measured.coverage import (
-    Coverage,
-    Span,
-    Window,
     find_run,
     place_stages,
     split,
 )
 from pqlab_capture.campaign.measured.rig import Rig, Shot
 from pqlab_capture.campaign.measured.waveform import Samples
-from pqlab_capture.campaign.measured.workload import Job, Stage
+from pqlab_capture.campaign.measured.workload import Job
+from pqlab_capture.campaign.plan import Stage
 from pqlab_capture.errors import InputError, TargetError
 
 HARNESS_CYCLES = 200
@@ -30,15 +29,6 @@ HARNESS_CYCLES = 200
 _TRIGGER_PILOTS = 3
 _JITTERY_PILOTS = 21
 _GAIN_PILOTS = 4
-_LEVEL_CYCLES = 1000
-_FAINT = 1 / 3
-
-
-def _level_window(coverage: Coverage, trigger_samples: int) -> Window:
-    """Where the signal is judged: a trace's first cycles, or the cycles around a short trace."""
-    per_cycle = coverage.samples_per_cycle
-    start = max(min(coverage.start, trigger_samples // per_cycle - _LEVEL_CYCLES), 0)
-    return Window(start * per_cycle, _LEVEL_CYCLES * per_cycle)
 
 
 def _middle_of_three(lengths: list[int]) -> int | None:
@@ -50,51 +40,6 @@ def _middle_of_three(lengths: list[int]) -> int | None:
 def usual_length(lengths: list[int], jitter: int) -> int:
     """The trigger's true length, from that in some executions."""
     return (jitter and _middle_of_three(lengths)) or statistics.median_low(lengths)
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """What a campaign keeps from its pilots. A resumed one uses the same."""
-
-    coverage: Coverage
-    trigger_samples: int
-    """The length that every trace's trigger is compared with."""
-    gain_db: float
-    automatic_gain: bool
-    level: float
-    """The standard deviation in `level_window`, in ADC codes."""
-    shift: int
-    """The samples by which two pilots were apart, if that is beyond `jitter`; else 0."""
-    jitter: int = 0
-    """The samples by which a sound scope's traces, and its trigger's length, may be off."""
-
-    @property
-    def level_window(self) -> Window:
-        """A trace that is shorter than this is cut from it, as alone it may well be flat."""
-        return _level_window(self.coverage, self.trigger_samples)
-
-    def excess_cycles(self, trigger_samples: NDArray[np.int64]) -> NDArray[np.float64]:
-        """By how many whole cycles each of these triggers is longer, unless it is only jitter."""
-        longer = trigger_samples - self.trigger_samples
-        longer = np.where(abs(longer) > self.jitter, longer, 0)
-        return np.asarray(np.trunc(longer / self.coverage.samples_per_cycle))
-
-    def is_faint(self, captured: Samples) -> bool:
-        """Whether samples that begin with `level_window` have lost their signal."""
-        return float(captured[: self.level_window.samples].std()) < _FAINT * self.level
-
-    def to_json(self) -> dict[str, Any]:
-        """For the store's attributes."""
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        """The inverse of `to_json`."""
-        lists = {
-            "windows": [Window(*window) for window in stored["coverage"]["windows"]],
-            "stages": [Span(*span) for span in stored["coverage"]["stages"]],
-        }
-        return cls(**{**stored, "coverage": Coverage(**stored["coverage"] | lists)})
 
 
 class Pilots:
@@ -136,7 +81,7 @@ class Pilots:
 
     def trigger_lengths(self, count: int = _TRIGGER_PILOTS) -> list[int]:
         """The trigger's length in some executions, in samples; their median fits the device's."""
-        window = self._opening(0, _LEVEL_CYCLES)
+        window = self._opening(0, LEVEL_CYCLES)
         lengths = [self._shoot(window).trigger_samples for _ in range(count)]
         cycles = statistics.median_low(lengths) // self._rig.scope.samples_per_cycle
         if not self.cycles <= cycles < self.cycles + HARNESS_CYCLES:
@@ -150,7 +95,7 @@ class Pilots:
     def _usual_length(self) -> int:
         jitter, lengths = self._rig.scope.jitter, self.trigger_lengths()
         while jitter and len(lengths) < _JITTERY_PILOTS and not _middle_of_three(lengths):
-            lengths.append(self._shoot(self._opening(0, _LEVEL_CYCLES)).trigger_samples)
+            lengths.append(self._shoot(self._opening(0, LEVEL_CYCLES)).trigger_samples)
         return usual_length(lengths, jitter)
 
     def survey(self, window: tuple[int, int] | None, stream: bool = False) -> tuple[Coverage, int]:
@@ -214,7 +159,7 @@ class Pilots:
         self, coverage: Coverage, trigger_samples: int, chosen: float | None
     ) -> Calibration:
         """Set the gain, and note what later traces are compared with."""
-        window = _level_window(coverage, trigger_samples)
+        window = level_window(coverage, trigger_samples)
         gain_db = self.set_gain(coverage, window, chosen)
         level, shift = self.level(window), self.shift(coverage)
         jitter = self._rig.scope.jitter

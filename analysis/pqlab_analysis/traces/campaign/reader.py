@@ -1,25 +1,19 @@
 """The traces of a stored campaign, for analysis. Nothing is written, so it may still be running."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import zarr
 
+from pqlab_analysis.errors import InputError
+from pqlab_analysis.traces.campaign import layout
+from pqlab_analysis.traces.campaign.bench import Faults, scope_setup
+from pqlab_analysis.traces.campaign.calibration import Calibration
+from pqlab_analysis.traces.campaign.checksums import Damage, verify_groups
+from pqlab_analysis.traces.campaign.class_names import class_names
+from pqlab_analysis.traces.campaign.layout import ABSENT, Attributes
 from pqlab_analysis.traces.table import Block, Table
 from pqlab_analysis.traces.trace_set import Labels, Origin, Stage, TraceSet
-from pqlab_capture import draws
-from pqlab_capture.campaign.checksums import Damage
-from pqlab_capture.campaign.measured.calibration import Calibration
-from pqlab_capture.campaign.measured.outcome import defects, scope_setup
-from pqlab_capture.campaign.store import read_attributes, require_same
-from pqlab_capture.campaign.store_arrays import FORMAT, open_rows
-from pqlab_capture.campaign.store_folder import lost_its_attributes
-from pqlab_capture.errors import InputError
-from pqlab_capture.schemes.catalogue import EXPERIMENTS
-from pqlab_sim.lockstep import ABSENT
 
 _UNREADABLE = (KeyError, TypeError, ValueError, RuntimeError, FileNotFoundError)
 
@@ -29,13 +23,14 @@ def _damaged(path: Path, cause: object) -> InputError:
 
 
 class _Stored(Table):
-    """The first `rows` of one of a campaign's arrays. Zarr reads a lost chunk as `lost`."""
+    """The first `rows` of an array. If `gapless`, no sound row has the fill value."""
 
     strip = 1 << 16
 
-    def __init__(self, path: Path, name: str, rows: int, lost: int | None = None) -> None:
-        self._path, self._name, self._lost = path.absolute(), name, lost
-        self._rows = open_rows(zarr.open_group(self._path, mode="r"))[name]
+    def __init__(self, path: Path, name: str, rows: int, gapless: bool = False) -> None:
+        self._path, self._name = path.absolute(), name
+        self._lost = layout.ROW_ARRAYS[name].fill if gapless else None
+        self._rows = layout.open_rows(zarr.open_group(self._path, mode="r"))[name]
         array = self._rows.array
         if array.shape[0] < rows:
             raise Damage(f"{name} has {array.shape[0]:,} rows, not {rows:,}")
@@ -53,29 +48,17 @@ class _Stored(Table):
         return block
 
 
-@dataclass(frozen=True)
-class _Faults:
-    traces: int
-    class_traces: tuple[int, int]
-    mismatches: list[int]
-    clipped: int
-    faint: int
-
-
-def _faults(path: Path, groups: Labels, calibration: Calibration) -> _Faults:
-    wrong = np.concatenate(
-        [
-            calibration.excess_cycles(block).any(axis=1)
-            for _, block in _Stored(path, "trigger_samples", len(groups), -1).blocks()
-        ]
+def _faults(path: Path, groups: Labels, calibration: Calibration) -> Faults:
+    faults = Faults(calibration)
+    for rows, triggers in _Stored(path, "trigger_samples", len(groups), gapless=True).blocks():
+        faults.add(groups[rows.start : rows.stop], triggers)
+    faults.clipped, faults.faint = (
+        int(_Stored(path, flag, len(groups)).load().sum()) for flag in ("clipped", "faint")
     )
-    clipped, faint = (int(_Stored(path, f, len(groups)).load().sum()) for f in ("clipped", "faint"))
-    ones = int(groups.sum())
-    mismatches = np.bincount(groups[wrong], minlength=2).tolist()
-    return _Faults(len(groups), (len(groups) - ones, ones), mismatches, clipped, faint)
+    return faults
 
 
-def _measured(path: Path, stored: Mapping[str, Any], groups: Labels) -> Origin:
+def _measured(path: Path, stored: Attributes, groups: Labels) -> Origin:
     calibration = Calibration.from_json(stored["calibration"])
     coverage = calibration.coverage
     first, step = coverage.start, coverage.samples_per_cycle
@@ -91,11 +74,11 @@ def _measured(path: Path, stored: Mapping[str, Any], groups: Labels) -> Origin:
             for name, start, end in coverage.stages
         ),
         seams=tuple(window.offset - coverage.windows[0].offset for window in coverage.windows[1:]),
-        defects=tuple(defects(_faults(path, groups, calibration), calibration)),
+        defects=tuple(_faults(path, groups, calibration).defects()),
     )
 
 
-def _simulated(stored: Mapping[str, Any]) -> Origin:
+def _simulated(stored: Attributes) -> Origin:
     first = stored.get("first_cycle", 0)
     return Origin(
         stored.get("setup", {}) | {"Sampling": f"1 per cycle, from cycle {first:,}"},
@@ -111,36 +94,34 @@ def _simulated(stored: Mapping[str, Any]) -> Origin:
 
 
 def _open(path: Path) -> TraceSet:
-    stored = read_attributes(path)
-    if stored.get("format") != FORMAT:
+    stored = layout.read_attributes(path)
+    if stored.get("format") != layout.FORMAT:
         raise InputError(f"{path} is a Zarr store, but no pqlab campaign; save its traces as .npy")
-    require_same(path, stored, {})
+    layout.require_known_version(path, stored)
     rows, settings, simulated = stored["kept_traces"], stored["settings"], stored["simulated"]
     if not rows:
         remedy = "run it with --model power --store" if simulated else "continue the campaign"
         raise InputError(f"{path} holds {'sums but ' * simulated}no traces; {remedy}")
-    table = _Stored(path, "traces", rows, None if simulated else ABSENT)
+    table = _Stored(path, "traces", rows, gapless=not simulated)
     for first in range(0, rows, table.chunk_rows):  # Every trace has its first samples.
         if not (path / (chunk := f"traces/c/{first // table.chunk_rows}/0")).is_file():
             raise _damaged(path, f"{chunk} is missing, with the traces from number {first:,}")
     groups = _Stored(path, "groups", rows).load()[:, 0]
-    if not np.array_equal(groups, draws.classes(settings["seed"], range(rows))):
-        raise _damaged(path, "its groups are not those of its seed")
-    experiment, identical = EXPERIMENTS.get(settings["experiment"]), bool(settings["classes"])
-    own_code = ("random secret" if identical else "fixed secret", "random secret")
+    verify_groups(groups, settings["seed"], range(rows))
     origin = replace(
         _simulated(stored) if simulated else _measured(path, stored, groups),
         experiment=settings["experiment"],
-        variant=settings["variant"] + (", identical classes" if identical else ""),
-        class_names=experiment.class_names(identical) if experiment else own_code,
+        variant=layout.variant_title(settings),
+        class_names=class_names(stored),
     )
     return TraceSet(path, "pqlab campaign", table, groups=groups, origin=origin)
 
 
 def find_campaign(path: Path) -> Path | None:
     """The Zarr store that `path` is, or that it holds as the --out of a campaign."""
-    stores = (folder for folder in (path, path / "campaign.zarr") if folder.is_dir())
-    return next((s for s in stores if (s / "zarr.json").is_file() or lost_its_attributes(s)), None)
+    stores = (folder for folder in (path, path / layout.CAMPAIGN) if folder.is_dir())
+    found = (s for s in stores if (s / "zarr.json").is_file() or layout.lost_its_attributes(s))
+    return next(found, None)
 
 
 def open_campaign(path: Path) -> TraceSet:

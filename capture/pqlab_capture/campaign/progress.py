@@ -1,0 +1,27 @@
+"""How a campaign tells its caller where it stands."""
+
+import enum
+from collections.abc import Callable
+
+
+class Phase(enum.StrEnum):
+    """What a campaign is doing. Each value is the word that a progress line shows."""
+
+    TRACES = "traces"
+    STORING = "storing"
+    CHECKING = "checking"
+    CONFIRMATION = "fresh seed"
+    CONTROL = "control"
+    CARRIED_STATE = "carried state"
+
+
+Progress = Callable[[str, int, float | None], None]
+"""Called with the `Phase`, its traces done and the latest peak |t|."""
+PhaseProgress = Callable[[int, float | None], None]
+"""The same within one phase."""
+Notify = Callable[[str], None]
+"""Called with a line for the user, such as an estimate."""
+
+
+def ignore(*_news: object) -> None:
+    """Takes the place of any of these, for a caller who does not listen."""

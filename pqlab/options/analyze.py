@@ -1,0 +1,135 @@
+"""The options of `analyze` and `export`, as commands and as functions."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from pqlab.options import shared, values
+from pqlab.options.declaration import Option, PathName, Typed
+from pqlab.options.values import Window
+from pqlab_analysis.defaults import ALPHA, MAX_SHIFT
+
+if TYPE_CHECKING:
+    from pqlab_analysis.traces.opening import GroupsLike, TracesLike
+
+_TRACES = Option(
+    "A campaign, or a file or folder of NumPy, HDF5, MATLAB, TRS, ChipWhisperer, ot-sca, "
+    "LeCroy or CSV traces.",
+    "PATH",
+    in_python="In Python also a `TraceSet`, or a pair of any of these, (fixed, random).",
+    is_argument=True,
+    typed=Typed(Path),
+)
+_GROUPS = Option(
+    "A label for each trace: text, CSV or an array.",
+    "FILE",
+    in_python="In Python, a file or an array, of 0 and 1 or of two words.",
+    typed=shared.PATH,
+    spell=lambda groups: groups if isinstance(groups, str | os.PathLike) else "FILE",
+)
+_GROUP_BY = Option(
+    "Group 1 has this field's fixed value. A part will do: key[0:4], or key[3]&0x80.",
+    "FIELD[=VALUE]",
+)
+_DATASET = Option("The array or channel, if there are several.", "NAME")
+_DECIMAL = Option("The decimal mark of a CSV file.", ".|,")
+_TRACES_IN = Option("Where the traces lie, if that is in doubt.", "rows|columns")
+
+
+def _window(flag: str, text: str) -> Option:
+    typed = Typed(str | None, partial(values.parse_window, flag))
+    return Option(text, "START:END", flags=[flag], typed=typed, spell=values.spell_window)
+
+
+@dataclass(frozen=True)
+class AnalyzeOptions:
+    """In the order of the function's parameters."""
+
+    SPELT_LAST = ("out",)
+
+    traces: Annotated["TracesLike", _TRACES]
+    groups: Annotated["GroupsLike", _GROUPS] = None
+    _: KW_ONLY
+    out: Annotated[
+        PathName | None, Option("Where the report and t.npy go.", "DIR", typed=shared.PATH)
+    ] = None
+    group_by: Annotated[str | None, _GROUP_BY] = None
+    dataset: Annotated[str | None, _DATASET] = None
+    decimal: Annotated[str | None, _DECIMAL] = None
+    traces_in: Annotated[str | None, _TRACES_IN] = None
+    order: Annotated[int, Option("Run the t-tests up to this order: 1, 2 or 3.")] = 1
+    chi_square: Annotated[bool, Option("Run the chi-square test too.")] = False
+    bivariate: Annotated[
+        Sequence[int | Window] | Window,
+        Option(
+            "Test all pairs of these, such as 100:200,350.",
+            "SAMPLES",
+            in_python="In Python, a window, or a list of samples and windows.",
+            typed=Typed(str | None, values.parse_points),
+        ),
+    ] = ()
+    samples: Annotated[Window | None, _window("--samples", "Test only these samples.")] = None
+    trace_range: Annotated[Window | None, _window("--traces", "Test only these traces.")] = None
+    align: Annotated[
+        Window | None, _window("--align", "Shift each trace to match a feature here.")
+    ] = None
+    max_shift: Annotated[
+        int,
+        Option(
+            f"With --align: the largest shift; {MAX_SHIFT} samples by default.",
+            typed=Typed(int | None),
+        ),
+    ] = MAX_SHIFT
+    stages: Annotated[
+        Sequence[tuple[str, Window]] | Mapping[str, Window],
+        Option(
+            "Name some samples in the report.",
+            "NAME=START:END",
+            in_python="In Python, a window for each name.",
+            flags=["--stage"],
+            typed=Typed(list[str] | None, values.parse_stages),
+        ),
+    ] = ()
+    alpha: Annotated[float, shared.ALPHA] = ALPHA
+    threshold: Annotated[float | None, shared.THRESHOLD] = None
+    notes: Annotated[
+        Mapping[str, str] | None,
+        Option(
+            "Add a line to the report's set-up.",
+            "LABEL=TEXT",
+            in_python="In Python, a text for each label.",
+            flags=["--note"],
+            typed=Typed(list[str] | None, values.parse_notes),
+            spell=lambda notes: [f"{label}={text}" for label, text in notes.items()],
+        ),
+    ] = None
+    jobs: Annotated[int | None, shared.JOBS] = None
+    scheduler: Annotated[str | None, shared.SCHEDULER] = None
+    progress: Annotated[
+        Callable[[str, float], None] | None,
+        Option(None, in_python="Called with the phase, and the share of it that is done."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """In the order of the function's parameters."""
+
+    traces: Annotated["TracesLike", _TRACES]
+    to: Annotated[
+        PathName, Option("The new file: .npy or .trs.", "FILE", is_argument=True, typed=Typed(Path))
+    ]
+    groups: Annotated["GroupsLike", _GROUPS] = None
+    _: KW_ONLY
+    group_by: Annotated[str | None, _GROUP_BY] = None
+    dataset: Annotated[str | None, _DATASET] = None
+    decimal: Annotated[str | None, _DECIMAL] = None
+    traces_in: Annotated[str | None, _TRACES_IN] = None
+    force: Annotated[bool, Option("Replace FILE if it exists.")] = False
+    progress: Annotated[
+        Callable[[float], None] | None,
+        Option(None, in_python="Called with the share of the traces that is written."),
+    ] = None

@@ -1,0 +1,63 @@
+"""The options that several commands have."""
+
+from pathlib import Path
+
+from pqlab.options.declaration import Only, Option, Recorded, Typed
+from pqlab.options.values import parse_arguments
+
+PATH = Typed(Path | None)
+
+TARGET = Option("Where to run: sim, chipwhisperer, or a serial port such as COM3.")
+IMAGE = Option(
+    "Firmware to simulate, or that the board must be running.",
+    "ELF",
+    typed=PATH,
+    only=Only.FIRMWARE,
+)
+PROFILE = Option(
+    "Code built for speed, or for a small stack: speed or stack. "
+    "By default speed, or that of --image or the board.",
+    only=Only.FIRMWARE,
+)
+SEED = Option("Fixes every random choice.", limits=(0, 2**64 - 1), recorded=Recorded.ALWAYS)
+JOBS = Option(
+    "Threads; by default one for each core.",
+    flags=("--jobs", "-j"),
+    limits=(1, None),
+    only=Only.SIMULATOR,
+    recorded=Recorded.NEVER,
+)
+SCHEDULER = Option(
+    "Spread the work over this Dask cluster.",
+    "ADDRESS",
+    only=Only.SIMULATOR,
+    recorded=Recorded.NEVER,
+)
+ARGUMENTS = Option(
+    "With --call: the function's next argument. A number, or the address SYM or SYM+BYTES.",
+    "N|SYM",
+    in_python="In Python, a list of them all.",
+    flags=("--arg",),
+    typed=Typed(list[str] | None, parse_arguments),
+    spell=list,
+    only=Only.OWN_CODE,
+)
+INTERRUPTS = Option(
+    "Interrupt the code with this period, by a handler that saves all registers.",
+    "CYCLES",
+    only=Only.SIMULATOR,
+)
+MAX_CYCLES = Option(
+    "Stop a run after so many cycles, as an endless loop.",
+    limits=(1, 2**32 - 1),
+    only=Only.SIMULATOR,
+)
+ALPHA = Option("The chance of any false alarm.")
+THRESHOLD = Option("Call any |t| above this a leak.")
+
+SAMPLES_PER_CYCLE = Option(
+    "On a scope: 4 by default, or fewer to stream a long trace.", "N", only=Only.SCOPE
+)
+GAIN = Option("On a scope: automatic by default.", "DB", only=Only.SCOPE)
+CLOCK = Option("On a scope: by default --image's, or 7372800.", "HZ", only=Only.SCOPE)
+SERIAL_NUMBER = Option("Which ChipWhisperer, if there are several.", only=Only.SCOPE)

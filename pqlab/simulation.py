@@ -1,0 +1,108 @@
+"""The part of `pqlab.tvla` that runs on the simulator."""
+
+import shlex
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from pqlab.options.declaration import Only, PathName
+from pqlab.options.tvla import TvlaOptions
+from pqlab.options.values import listed
+from pqlab.options.words import given, option_words, refuse
+from pqlab.results import InconclusiveError
+from pqlab_analysis.result import Result
+from pqlab_analysis.workers import available_cores, open_cluster
+from pqlab_capture.campaign.classes import Classes
+from pqlab_capture.campaign.plan import Design, Plan, Stage, Variant, parse_stage
+from pqlab_capture.campaign.run import run_campaign
+from pqlab_capture.campaign.simulated.closed_campaign import closed_result
+from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation
+from pqlab_capture.campaign.simulated.function_subject import Function, function_subject
+from pqlab_capture.campaign.simulated.simulation import Simulation
+from pqlab_capture.campaign.simulated.source import SimulatedSource
+from pqlab_capture.campaign.simulated.subject import Subject
+from pqlab_capture.errors import InputError
+from pqlab_capture.schemes.catalogue import find_experiment
+from pqlab_sim.lockstep import Recording
+
+
+@dataclass(frozen=True)
+class _Code:
+    """The code that is asked for. No firmware runs before `prepare`."""
+
+    design: Design
+    prepare: Callable[[], Subject]
+    image: PathName | None
+    profile: str | None = None
+    stage: Stage | None = None
+    inputs: str | None = None
+
+
+def _experiment(options: TvlaOptions, name: str, classes: Classes) -> _Code:
+    why = "is for your own code; leave out either it or the experiment"
+    refuse(given(options, Only.OWN_CODE), why)
+    experiment, stage = find_experiment(name), parse_stage(options.stage)
+    inputs, masked = classes.inputs(experiment), not options.unmasked
+    prepare = partial(
+        prepare_operation,
+        experiment,
+        inputs,
+        masked=masked,
+        masks=options.masks,
+        stage=stage,
+        image=options.image,
+        profile=options.profile,
+    )
+    design = Design(experiment, Variant.of(masked, options.masks), inputs)
+    return _Code(design, prepare, options.image, options.profile, stage)
+
+
+def _own_function(options: TvlaOptions, classes: Classes) -> _Code:
+    if options.elf is None or options.call is None:
+        raise InputError("name an experiment from `pqlab list`, or give both --elf and --call")
+    # Your own code is built already, so it takes only the default profile.
+    built = replace(options, profile=None) if options.profile == "speed" else options
+    why = "is for the firmware's experiments; leave it out with --elf"
+    refuse(given(built, Only.FIRMWARE), why)
+    secret, shared, random = map(listed, (options.secret, options.shared, options.random))
+    function = Function(options.elf, options.call, secret, shared, random, options.arguments)
+    words = option_words(given(replace(options, elf=None, call=None), Only.OWN_CODE))
+    subject = function_subject(
+        function, lambda e: classes.inputs(e, bytes(e.tested_size)), options.masks
+    )
+    return _Code(subject.design, lambda: subject, options.elf, inputs=shlex.join(words))
+
+
+def simulate(
+    options: TvlaOptions, plan: Plan, recording: Recording, finish: Callable[[Result], Result]
+) -> Result:
+    """Run the campaign, or give a closed one's stored result. `plan` lacks its stage."""
+    classes = Classes(options.seed, options.fixed, options.identical)
+    if options.experiment is None:
+        code = _own_function(options, classes)
+    else:
+        code = _experiment(options, options.experiment, classes)
+    plan = replace(plan, stage=code.stage)
+    jobs = options.jobs or available_cores()
+    simulation = Simulation(recording, jobs, options.store, code.inputs, options.scouts)
+    with ExitStack() as opened:
+        if options.out is None:
+            folder = opened.enter_context(tempfile.TemporaryDirectory())
+            plan = replace(plan, directory=Path(folder))
+        if not plan.restart and (
+            stored := closed_result(code.design, plan, simulation, code.image, code.profile)
+        ):
+            if options.notify:
+                options.notify(
+                    f"{options.out} is from older leakage models; this is its stored result."
+                )
+            if stored.inconclusive:
+                raise InconclusiveError(stored)
+            return stored
+        subject = code.prepare()
+        cluster = opened.enter_context(open_cluster(options.scheduler))
+        simulation = replace(simulation, cluster=cluster)
+        return run_campaign(SimulatedSource(subject, plan, simulation, options.progress), finish)
