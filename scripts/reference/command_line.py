@@ -22,7 +22,8 @@ _INTRODUCTION = """\
 def _name(parameter: Any, kind: Any) -> str:
     """As it is typed, with a word for its value."""
     if parameter.param_type_name == "argument":
-        return str(parameter.metavar or parameter.name.upper())
+        word = str(parameter.metavar or parameter.name.upper())
+        return word if parameter.required or word.startswith("[") else f"[{word}]"
     names = ", ".join([*parameter.opts, *parameter.secondary_opts])
     return names if parameter.is_flag else f"{names} {parameter.metavar or _value(kind)}"
 

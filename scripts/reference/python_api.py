@@ -50,7 +50,7 @@ SECTIONS = {
 
 _SECTION = re.compile(r"^(Args|Attributes|Raises|Returns|Example):\n((?: .*\n?|\n)+)", re.MULTILINE)
 _ITEM = re.compile(r"^(\S.*?): (.*(?:\n .*)*)", re.MULTILINE)
-_COLUMNS = {"Args": ("Argument", "Meaning"), "Raises": ("Raises", "If")}
+_COLUMNS = {"Args": ("Argument", "Meaning"), "Raises": ("Raises", "When")}
 
 
 def _split(documented: object) -> tuple[str, dict[str, str]]:
