@@ -8,9 +8,6 @@ find_package(Zephyr 4.3 REQUIRED HINTS $ENV{ZEPHYR_BASE})
 project(pqlab_app LANGUAGES C)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.c zephyr/*.c)
-if(NOT CONFIG_PQLAB_SABER_FAMILY)
-  list(FILTER sources EXCLUDE REGEX "/operations_saber\\.c$")
-endif()
 target_sources(app PRIVATE ${sources} baremetal/core.S baremetal/random.S)
 target_include_directories(app PRIVATE ${pqlab_root})
 # The stack takes most of SRAM, so the buffers go to the core-coupled RAM if there is any.

@@ -9,12 +9,9 @@
 #include "masked/secret.h"
 
 static const pqlab_masked_kem *const families[] = {
-#ifndef PQLAB_WITHOUT_SABER_FAMILY
-    pqlab_masked_saber_sets,
-#endif
-#ifndef PQLAB_WITHOUT_MLKEM_FAMILY
-    pqlab_masked_mlkem_sets,
-#endif
+#define FAMILY(sets) sets,
+#include "masked/kem_families.inc"
+#undef FAMILY
     NULL,
 };
 

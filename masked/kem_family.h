@@ -32,8 +32,9 @@ struct pqlab_masked_kem {
     pqlab_status (*decaps)(const pqlab_masked_job *job);
 };
 
-/* Each ends with a row whose `kem` is null. */
-extern const pqlab_masked_kem pqlab_masked_saber_sets[];
-extern const pqlab_masked_kem pqlab_masked_mlkem_sets[];
+/* Each family's table, which ends with a row whose `kem` is null. */
+#define FAMILY(sets) extern const pqlab_masked_kem sets[];
+#include "masked/kem_families.inc"
+#undef FAMILY
 
 #endif

@@ -7,54 +7,7 @@
 #include "schemes/kem_family.h"
 
 static const pqlab_kem *const kems[] = {
-#ifndef PQLAB_WITHOUT_LIGHTSABER
-    &pqlab_lightsaber,
-#endif
-#ifndef PQLAB_WITHOUT_SABER
-    &pqlab_saber,
-#endif
-#ifndef PQLAB_WITHOUT_FIRESABER
-    &pqlab_firesaber,
-#endif
-#ifndef PQLAB_WITHOUT_MLKEM_FAMILY
-#ifndef PQLAB_WITHOUT_ML_KEM_512
-    &pqlab_ml_kem_512,
-#endif
-#ifndef PQLAB_WITHOUT_ML_KEM_768
-    &pqlab_ml_kem_768,
-#endif
-#ifndef PQLAB_WITHOUT_ML_KEM_1024
-    &pqlab_ml_kem_1024,
-#endif
-#ifndef PQLAB_WITHOUT_KYBER512
-    &pqlab_kyber512,
-#endif
-#ifndef PQLAB_WITHOUT_KYBER768
-    &pqlab_kyber768,
-#endif
-#ifndef PQLAB_WITHOUT_KYBER1024
-    &pqlab_kyber1024,
-#endif
-#endif
-#ifndef PQLAB_WITHOUT_NTRU_FAMILY
-#ifndef PQLAB_WITHOUT_NTRUHPS2048677
-    &pqlab_ntruhps2048677,
-#endif
-#ifndef PQLAB_WITHOUT_NTRUHPS4096821
-    &pqlab_ntruhps4096821,
-#endif
-#ifndef PQLAB_WITHOUT_NTRUHRSS701
-    &pqlab_ntruhrss701,
-#endif
-#endif
-#ifndef PQLAB_WITHOUT_NTRUPRIME_FAMILY
-#ifndef PQLAB_WITHOUT_SNTRUP761
-    &pqlab_sntrup761,
-#endif
-#ifndef PQLAB_WITHOUT_NTRULPR761
-    &pqlab_ntrulpr761,
-#endif
-#endif
+#include "schemes/kem_sets.inc"
     NULL,
 };
 

@@ -8,26 +8,7 @@
 const pqlab_random pqlab_deterministic = {NULL, NULL};
 
 static const pqlab_sig *const sigs[] = {
-#ifndef PQLAB_WITHOUT_MLDSA_FAMILY
-#ifndef PQLAB_WITHOUT_ML_DSA_44
-    &pqlab_ml_dsa_44,
-#endif
-#ifndef PQLAB_WITHOUT_ML_DSA_65
-    &pqlab_ml_dsa_65,
-#endif
-#ifndef PQLAB_WITHOUT_ML_DSA_87
-    &pqlab_ml_dsa_87,
-#endif
-#ifndef PQLAB_WITHOUT_DILITHIUM2
-    &pqlab_dilithium2,
-#endif
-#ifndef PQLAB_WITHOUT_DILITHIUM3
-    &pqlab_dilithium3,
-#endif
-#ifndef PQLAB_WITHOUT_DILITHIUM5
-    &pqlab_dilithium5,
-#endif
-#endif
+#include "schemes/sig_sets.inc"
     NULL,
 };
 

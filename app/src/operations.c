@@ -3,12 +3,9 @@
 static const operation_group *const groups[] = {
     &kem_operations,
     &sig_operations,
-#ifndef PQLAB_WITHOUT_SABER_FAMILY
-    &saber_operations,
-#endif
-#if !defined(PQLAB_WITHOUT_NTRUPRIME_FAMILY) && !defined(PQLAB_WITHOUT_SNTRUP761)
-    &sntrup_operations,
-#endif
+#define GROUP(operations) &(operations),
+#include "app/src/own_groups.inc"
+#undef GROUP
     &keccak_operations,
 #ifndef PQLAB_WITHOUT_MASKED
     &masked_kem_operations,

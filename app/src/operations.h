@@ -24,7 +24,8 @@ typedef struct {
 } operation_call;
 
 /* Adds share 1 of an output to its share 0, in place. */
-typedef void (*share_joiner)(void *share0, const void *share1, size_t bytes);
+typedef void (*share_joiner)(const void *parameters, void *share0, const void *share1,
+                             size_t bytes);
 
 /* Shares are named "NAME.0" and "NAME.1", and the second comes later. Those of coins are
  * neighbours. Part of a value is named "VALUE:PART". An input that a run changes is an output too.
@@ -68,14 +69,16 @@ typedef struct {
 
 extern const operation_group kem_operations;
 extern const operation_group sig_operations;
-extern const operation_group saber_operations;
-extern const operation_group sntrup_operations;
 extern const operation_group keccak_operations;
 extern const operation_group masked_kem_operations;
 extern const operation_group masked_sig_operations;
 /* For the protocol only, not the shell. */
 extern const operation_group gadget_operations;
 extern const operation_group wide_gadget_operations;
+/* Of one family or set NAME, in operations_NAME.c. */
+#define GROUP(operations) extern const operation_group operations;
+#include "app/src/own_groups.inc"
+#undef GROUP
 
 typedef struct {
     operation_scheme scheme;

@@ -3,10 +3,10 @@
 #include <pqlab/masked_kem.h>
 
 #include "app/src/replay.h"
-#include "kernels/q3329.h"
 #include "masked/gadgets/modular.h"
+#include "masked/kem_family.h"
 
-enum { SEED_BYTES = 32, MOST_POLYNOMIALS = 5, SABER_BITS = 13, MLKEM_BITS = 12 };
+enum { SEED_BYTES = 32, MOST_POLYNOMIALS = 5 };
 
 /* A masked key is five buffers, which lie end to end as the library wants them. */
 enum { KEY_BUFFERS = 5 };
@@ -101,15 +101,26 @@ static pqlab_status export_key(const operation_call *call) {
                                        call->buffer[SK], key_bytes(call), &call->masks);
 }
 
-/* No s of ML-KEM is a whole number of Saber's polynomials. */
-static void add_s(void *share0, const void *share1, size_t bytes) {
-    const bool is_saber = bytes % ((size_t)32 * SABER_BITS) == 0;
-    const unsigned bits = is_saber ? SABER_BITS : MLKEM_BITS;
+static const pqlab_masked_kem *masked_set(const pqlab_kem *kem) {
+#define FAMILY(sets)                                                                               \
+    for (const pqlab_masked_kem *set = (sets); set->kem != NULL; set++) {                          \
+        if (set->kem == kem) {                                                                     \
+            return set;                                                                            \
+        }                                                                                          \
+    }
+#include "masked/kem_families.inc"
+#undef FAMILY
+    (void)kem;
+    return NULL;
+}
+
+static void add_s(const void *kem, void *share0, const void *share1, size_t bytes) {
+    const pqlab_masked_kem *set = masked_set(kem);
     pqlab_masked_poly s;
-    for (size_t at = 0; at < bytes; at += (size_t)32 * bits) {
-        pqlab_masked_unpack(&s, (uint8_t *)share0 + at, (const uint8_t *)share1 + at, bits);
-        pqlab_share_add(&s.share[0], &s.share[1], is_saber ? 1U << SABER_BITS : PQLAB_Q3329);
-        pqlab_share_pack((uint8_t *)share0 + at, &s.share[0], bits);
+    for (size_t at = 0; set != NULL && at < bytes; at += (size_t)32 * set->bits) {
+        pqlab_masked_unpack(&s, (uint8_t *)share0 + at, (const uint8_t *)share1 + at, set->bits);
+        pqlab_share_add(&s.share[0], &s.share[1], set->modulus);
+        pqlab_share_pack((uint8_t *)share0 + at, &s.share[0], set->bits);
     }
     pqlab_wipe(&s, sizeof s);
 }

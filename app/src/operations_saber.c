@@ -1,5 +1,7 @@
 /* The inner product of Saber's decryption, unmasked and masked, for each parameter set. */
 #include "app/src/operations.h"
+
+#ifndef PQLAB_WITHOUT_SABER_FAMILY
 #include "schemes/saber/inner_product.h"
 #ifndef PQLAB_WITHOUT_MASKED
 #include "masked/saber/inner_product.h"
@@ -36,7 +38,8 @@ static pqlab_status masked_inner_product(const operation_call *call) {
     return PQLAB_OK;
 }
 
-static void add_mod_p(void *share0, const void *share1, size_t bytes) {
+static void add_mod_p(const void *kem, void *share0, const void *share1, size_t bytes) {
+    (void)kem;
     uint16_t *sum = share0;
     const uint16_t *addend = share1;
     for (size_t i = 0; i < bytes / sizeof *sum; i++) {
@@ -65,3 +68,4 @@ static const operation_row rows[] = {
 };
 
 const operation_group saber_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};
+#endif

@@ -98,10 +98,15 @@ int command_operation(const struct shell *sh, size_t argc, char **argv) {
 }
 
 static const char *checked_part(const char *scheme) {
-    if (strstr(scheme, "ntru") != NULL) {
-        return "parts";
+    static const char *const checks[][2] = {
+#include "app/zephyr/key_checks.inc"
+    };
+    for (size_t i = 0; i < sizeof checks / sizeof checks[0]; i++) {
+        if (strcmp(checks[i][0], scheme) == 0) {
+            return checks[i][1];
+        }
     }
-    return strstr(scheme, "saber") != NULL ? "range" : "hash";
+    return "format";
 }
 
 static int check_secret_key(const struct shell *sh, const arguments *given) {

@@ -120,7 +120,8 @@ server_status job_load_inputs(const char *scheme, const job_settings *settings, 
                         (const uint8_t *)settings->message, strlen(settings->message));
 }
 
-static void join_by_xor(void *share0, const void *share1, size_t bytes) {
+static void join_by_xor(const void *parameters, void *share0, const void *share1, size_t bytes) {
+    (void)parameters;
     for (size_t i = 0; i < bytes; i++) {
         ((uint8_t *)share0)[i] ^= ((const uint8_t *)share1)[i];
     }
@@ -157,7 +158,8 @@ server_status job_keep_outputs(const char *scheme, shelf *values, job_result *re
     for (size_t i = 0; i < operation_buffer_count(row); i++) {
         const char *name = row->buffers[i].name;
         if (is_result(&row->buffers[i]) && is_share(name, '0')) {
-            joiner_of(row, name)(call->buffer[i], call->buffer[share_of(i, '1')], call->bytes[i]);
+            joiner_of(row, name)(call->parameters, call->buffer[i], call->buffer[share_of(i, '1')],
+                                 call->bytes[i]);
         }
     }
     for (size_t i = 0; i < operation_buffer_count(row); i++) {

@@ -7,6 +7,7 @@
 #define PQLAB_KEM_H
 
 #include <pqlab/random.h>
+#include <pqlab/sets.h>
 #include <pqlab/status.h>
 
 #ifdef __cplusplus
@@ -28,22 +29,6 @@ typedef struct pqlab_kem {
     const struct pqlab_kem_family *family;
     const void *parameters;
 } pqlab_kem;
-
-/* The parameter sets. Pass the address of one as `kem`. */
-extern const pqlab_kem pqlab_lightsaber;
-extern const pqlab_kem pqlab_saber;
-extern const pqlab_kem pqlab_firesaber;
-extern const pqlab_kem pqlab_ml_kem_512;
-extern const pqlab_kem pqlab_ml_kem_768;
-extern const pqlab_kem pqlab_ml_kem_1024;
-extern const pqlab_kem pqlab_kyber512;
-extern const pqlab_kem pqlab_kyber768;
-extern const pqlab_kem pqlab_kyber1024;
-extern const pqlab_kem pqlab_ntruhps2048677;
-extern const pqlab_kem pqlab_ntruhps4096821;
-extern const pqlab_kem pqlab_ntruhrss701;
-extern const pqlab_kem pqlab_sntrup761;
-extern const pqlab_kem pqlab_ntrulpr761;
 
 /* The parameter sets of this build, from index 0; null past the last. */
 const pqlab_kem *pqlab_kem_at(size_t index);

@@ -8,6 +8,7 @@
 #define PQLAB_SIG_H
 
 #include <pqlab/random.h>
+#include <pqlab/sets.h>
 #include <pqlab/status.h>
 
 #ifdef __cplusplus
@@ -30,14 +31,6 @@ typedef struct pqlab_sig {
     const struct pqlab_sig_family *family;
     const void *parameters;
 } pqlab_sig;
-
-/* The parameter sets. Pass the address of one as `sig`. */
-extern const pqlab_sig pqlab_ml_dsa_44;
-extern const pqlab_sig pqlab_ml_dsa_65;
-extern const pqlab_sig pqlab_ml_dsa_87;
-extern const pqlab_sig pqlab_dilithium2;
-extern const pqlab_sig pqlab_dilithium3;
-extern const pqlab_sig pqlab_dilithium5;
 
 /* Pass its address as a signing function's `random` for the deterministic variant. Nothing else
  * accepts it. */

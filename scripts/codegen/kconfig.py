@@ -13,11 +13,12 @@ def _config(name: str, lines: Sequence[str], help_text: str = "") -> str:
 
 
 def _entries() -> Iterator[str]:
+    yield _config("all-sets", ["bool"], "An application selects this to have every set by default.")
     yield 'menu "Schemes"'
     for family in DESCRIPTION["families"]:
-        default = ["default y"] * family["in_zephyr_by_default"]
+        default = "default y" if family["in_zephyr_by_default"] else "default PQLAB_ALL_SETS"
         for each in family["sets"]:
-            yield _config(each["name"], [f'bool "{each["title"]}"', *default])
+            yield _config(each["name"], [f'bool "{each["title"]}"', default])
         members = " || \\\n\t\t".join(f"PQLAB_{symbol(each['name'])}" for each in family["sets"])
         yield _config(f"{family['name']}-family", [f"def_bool {members}"])
     yield "endmenu"

@@ -29,7 +29,7 @@ def test_committed_output_is_fresh_and_has_a_generator(files):
 
 def wrongly_marked(files, attributes, folder):
     """The sources and pages on which git, given these attributes, and the generators disagree."""
-    tops = ("kernels", "masked", "schemes", "zephyr", "docs")
+    tops = ("app", "include", "kernels", "masked", "schemes", "zephyr", "docs")
     paths = [path for top in tops for path in (ROOT / top).rglob("*") if path.is_file()]
     names = {path.relative_to(ROOT).as_posix(): path for path in paths}
     pages = {

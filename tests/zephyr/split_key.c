@@ -43,7 +43,8 @@ static pqlab_status masked_decaps(const operation_call *call) {
     return PQLAB_OK;
 }
 
-static void add(void *share0, const void *share1, size_t bytes) {
+static void add(const void *parameters, void *share0, const void *share1, size_t bytes) {
+    (void)parameters;
     for (size_t i = 0; i < bytes; i++) {
         ((uint8_t *)share0)[i] += ((const uint8_t *)share1)[i];
     }

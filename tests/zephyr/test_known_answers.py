@@ -1,5 +1,6 @@
 """The selftest's table, recomputed on the bare-metal firmware. It needs no workspace."""
 
+import json
 import re
 import zlib
 
@@ -23,9 +24,9 @@ def counting(size):
     return bytes(i % 256 for i in range(size))
 
 
-def expected_rows():
+def computed_answers():
     target = connect()
-    made = {}
+    made, answers = {}, {}
     for operation in target.device.operations:
         if operation.masked or operation.is_lab or "valid" in operation.buffers:
             continue
@@ -38,9 +39,16 @@ def expected_rows():
         outputs = outputs_of(target, operation, inputs)
         kept |= outputs
         crc = zlib.crc32(b"".join(outputs.values()))
-        yield f'{{"{operation.scheme}", "{operation.name}", {crc:#010x}}}'
+        answers.setdefault(operation.scheme, {})[operation.name] = f"{crc:08x}"
+    return answers
 
 
 def test_every_operation_has_its_answer():
-    table = (ROOT / "app" / "zephyr" / "known_answers.c").read_text()
-    assert re.findall(r'\{".*?\}', table) == list(expected_rows())
+    table = "".join(path.read_text() for path in (ROOT / "app" / "zephyr").glob("known_answers.*"))
+    listed = {}
+    for scheme, operation, crc in re.findall(r'\{"(.*?)", "(.*?)", 0x(\w+)\}', table):
+        listed.setdefault(scheme, {})[operation] = crc
+    computed = computed_answers()
+    new = [f'{s}: "selftest": {json.dumps(a)}' for s, a in computed.items() if s not in listed]
+    assert not new, "add these to their sets in pqlab.json:\n" + "\n".join(new)
+    assert listed == computed

@@ -22,4 +22,4 @@ static const operation_row rows[] = {
                  {"sk", BUFFER_OUTPUT, kem_secret_key_bytes}}},
 };
 
-const operation_group sntrup_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};
+const operation_group sntrup761_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};
