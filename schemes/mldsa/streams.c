@@ -1,6 +1,7 @@
 #include "schemes/mldsa/streams.h"
 
 #include "kernels/ct.h"
+#include "kernels/keccak_pair.h"
 #include "kernels/short23.h"
 #include "kernels/uniform23.h"
 
@@ -8,25 +9,18 @@
 
 enum { N = PQLAB_MLDSA_N };
 
-/* Fills two polynomials from their sponges: with eta = 0 uniformly, or else with short numbers. */
+/* With eta = 0 it takes uniform numbers, or else short ones. */
+static size_t accept_block(void *out, size_t done, const uint32_t *state, int32_t eta) {
+    int32_t *next = (int32_t *)out + done;
+    return eta == 0 ? pqlab_uniform23(next, N - done, state)
+                    : pqlab_short23(next, N - done, state, eta);
+}
+
+/* Fills two neighbouring polynomials from their sponges. */
 static void sample_pair(int32_t *out, pqlab_sponge *first, pqlab_sponge *second, int32_t eta) {
+    void *const polys[2] = {out, out + N};
     uint32_t *const states[2] = {first->state, second->state};
-    size_t counts[2] = {0, 0};
-    while (counts[0] < N || counts[1] < N) {
-        if (counts[0] < N && counts[1] < N) {
-            pqlab_keccak_f1600_pair(states[0], states[1]);
-        } else {
-            pqlab_keccak_f1600(states[counts[0] < N ? 0 : 1]);
-        }
-        for (size_t i = 0; i < 2; i++) {
-            int32_t *next = out + i * N + counts[i];
-            const size_t wanted = N - counts[i];
-            if (wanted > 0) {
-                counts[i] += eta == 0 ? pqlab_uniform23(next, wanted, states[i])
-                                      : pqlab_short23(next, wanted, states[i], eta);
-            }
-        }
-    }
+    pqlab_keccak_sample_pair(polys, states, N, accept_block, eta);
 }
 
 void pqlab_mldsa_expand_a_next(pqlab_sponge *sponge, int32_t *out, const uint8_t *rho, size_t row,

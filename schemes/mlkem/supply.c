@@ -3,6 +3,7 @@
 #include <pqlab/lab.h>
 
 #include "kernels/ct.h"
+#include "kernels/keccak_pair.h"
 
 #if PQLAB_MLKEM_DRAWS_AHEAD
 
@@ -57,20 +58,16 @@ void pqlab_mlkem_add_noise_to_sum(pqlab_mlkem_workspace *space, size_t nonce) {
     pqlab_q3329_add_binomial2(space->sum, space->noise[nonce]);
 }
 
+static size_t accept_block(void *out, size_t done, const uint32_t *state, int32_t groups) {
+    return pqlab_q3329_accept((int16_t *)out + done, N - done, state, (size_t)groups);
+}
+
 /* Samples two neighbouring entries. The second waits aside, out of reach of the first's slack. */
 static void sample_pair(int16_t *out, keccak_state states[2]) {
     int16_t second[N + PQLAB_MLKEM_ENTRY_SLACK];
-    int16_t *const entries[2] = {out, second};
-    size_t counts[2] = {0, 0};
-    while (counts[0] < N || counts[1] < N) {
-        const size_t first = counts[0] < N ? 0 : 1;
-        const size_t end = counts[1] < N ? 2 : 1;
-        permute_each(states + first, end - first);
-        for (size_t i = first; i < end; i++) {
-            counts[i] += pqlab_q3329_accept(entries[i] + counts[i], N - counts[i], states[i],
-                                            PQLAB_Q3329_BLOCK_GROUPS);
-        }
-    }
+    void *const entries[2] = {out, second};
+    uint32_t *const streams[2] = {states[0], states[1]};
+    pqlab_keccak_sample_pair(entries, streams, N, accept_block, PQLAB_Q3329_BLOCK_GROUPS);
     __builtin_memcpy(out + N, second, N * sizeof *out);
 }
 
