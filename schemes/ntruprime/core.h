@@ -1,12 +1,16 @@
-/* What Streamlined NTRU Prime and NTRU LPRime share: sampling, hashes, and the end of a key. */
+/* What Streamlined NTRU Prime and NTRU LPRime share: sampling, hashes, the frame of decapsulation,
+ * and the end of a key. */
 #ifndef PQLAB_SCHEMES_NTRUPRIME_CORE_H
 #define PQLAB_SCHEMES_NTRUPRIME_CORE_H
 
 #include <stdbool.h>
 
 #include <pqlab/kem.h>
+#include <pqlab/lab.h>
 
 #include "kernels/bits.h"
+#include "kernels/ct.h"
+#include "kernels/public.h"
 #include "kernels/q4591_pack.h"
 #include "kernels/sort.h"
 #include "kernels/trits.h"
@@ -74,6 +78,29 @@ void pqlab_prime_hash_session(const pqlab_kem *kem, uint8_t *out, const uint8_t 
 void pqlab_prime_accept_or_reject(const pqlab_kem *kem, uint8_t *out, uint8_t *input,
                                   const uint8_t *rejection, const uint8_t *ciphertext,
                                   const uint8_t *again);
+
+/* The end of every operation: wipes its workspace, and the stack below that. */
+PQLAB_TEMPLATE void pqlab_prime_wipe(void *workspace, size_t bytes) {
+    PQLAB_STAGE(WIPE);
+    pqlab_wipe(workspace, bytes);
+    pqlab_wipe_stack();
+}
+
+/* A scheme's own part of decapsulation. It writes the shared secret, and returns the mask of "the
+ * key is malformed". It must not be inlined, so that what it spills lies where its caller wipes. */
+typedef uint32_t pqlab_prime_recover(const pqlab_kem *kem, void *workspace, uint8_t *shared_secret,
+                                     const uint8_t *ciphertext, const uint8_t *secret_key);
+
+/* Decapsulation in the caller's workspace. A malformed key gives an error and a secret of zeros. */
+PQLAB_TEMPLATE pqlab_status pqlab_prime_decaps(const pqlab_kem *kem, uint8_t *shared_secret,
+                                               const uint8_t *ciphertext, const uint8_t *secret_key,
+                                               pqlab_prime_recover *recover, void *workspace,
+                                               size_t workspace_bytes) {
+    const uint32_t malformed = recover(kem, workspace, shared_secret, ciphertext, secret_key);
+    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
+    pqlab_prime_wipe(workspace, workspace_bytes);
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
+}
 
 /* A secret key is: small polynomials, the public key, rho, the public key's hash. */
 typedef struct {

@@ -3,7 +3,6 @@
 
 #include "kernels/aes.h"
 #include "kernels/ct.h"
-#include "kernels/public.h"
 #include "kernels/q4591_reduce.h"
 #include "schemes/kem_family.h"
 #include "schemes/ntruprime/core.h"
@@ -40,12 +39,6 @@ typedef struct {
     uint8_t input[INPUT_BYTES];
     uint8_t key_hash[HASH_BYTES];
 } workspace;
-
-static inline __attribute__((always_inline)) void wipe(workspace *work) {
-    PQLAB_STAGE(WIPE);
-    pqlab_wipe(work, sizeof *work);
-    pqlab_wipe_stack();
-}
 
 static void expand(pqlab_prime_words *words, const uint8_t *key) {
     pqlab_aes256_stream((uint8_t *)words->at, PQLAB_Q4591_LENGTH * sizeof words->at[0], key);
@@ -85,7 +78,7 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
         pqlab_trits_pack4(secret_key, work.small.at);
         status = pqlab_prime_finish_key(kem, secret_key, public_key, random);
     }
-    wipe(&work);
+    pqlab_prime_wipe(&work, sizeof work);
     return status;
 }
 
@@ -129,7 +122,7 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
         pqlab_prime_hash_session(kem, shared_secret, work.input, ciphertext);
         status = PQLAB_OK;
     }
-    wipe(&work);
+    pqlab_prime_wipe(&work, sizeof work);
     return status;
 }
 
@@ -147,25 +140,23 @@ static uint32_t decrypt(workspace *work, const uint8_t *ciphertext, const uint8_
     return malformed;
 }
 
-/* Not inlined, so that what it spills lies where the caller wipes. */
-__attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, workspace *work,
+__attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, void *memory,
                                                   uint8_t *shared_secret, const uint8_t *ciphertext,
                                                   const uint8_t *secret_key) {
+    workspace *work = memory;
     const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
     const uint32_t malformed = decrypt(work, ciphertext, secret_key);
     hide(work, work->ciphertext, secret_key + layout.public_key, secret_key + layout.key_hash);
     pqlab_prime_accept_or_reject(kem, shared_secret, work->input, secret_key + layout.rho,
                                  ciphertext, work->ciphertext);
-    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
     return malformed;
 }
 
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
     workspace work;
-    const uint32_t malformed = recover(kem, &work, shared_secret, ciphertext, secret_key);
-    wipe(&work);
-    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
+    return pqlab_prime_decaps(kem, shared_secret, ciphertext, secret_key, recover, &work,
+                              sizeof work);
 }
 
 static const struct pqlab_kem_family family = {keygen, encaps, decaps, NULL,

@@ -47,12 +47,6 @@ typedef struct {
     };
 } workspace;
 
-static inline __attribute__((always_inline)) void wipe(workspace *work) {
-    PQLAB_STAGE(WIPE);
-    pqlab_wipe(work, sizeof *work);
-    pqlab_wipe_stack();
-}
-
 /* Leaves g and v in the workspace. */
 static bool sample_invertible(workspace *work, const pqlab_random *random) {
     pqlab_wipe(&work->g, sizeof work->g);
@@ -94,7 +88,7 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
                            const pqlab_random *random) {
     workspace work;
     const pqlab_status status = make_keys(kem, &work, public_key, secret_key, random);
-    wipe(&work);
+    pqlab_prime_wipe(&work, sizeof work);
     return status;
 }
 
@@ -128,7 +122,7 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
         pqlab_prime_hash_session(kem, shared_secret, work.input_hash, ciphertext);
         status = PQLAB_OK;
     }
-    wipe(&work);
+    pqlab_prime_wipe(&work, sizeof work);
     return status;
 }
 
@@ -169,26 +163,24 @@ static uint32_t decrypt(workspace *work, const uint8_t *ciphertext, const uint8_
     return malformed;
 }
 
-/* Not inlined, so that what it spills lies where the caller wipes. */
-__attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, workspace *work,
+__attribute__((noinline)) static uint32_t recover(const pqlab_kem *kem, void *memory,
                                                   uint8_t *shared_secret, const uint8_t *ciphertext,
                                                   const uint8_t *secret_key) {
+    workspace *work = memory;
     const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
     const uint32_t malformed = decrypt(work, ciphertext, secret_key);
     hide(work, work->ciphertext, secret_key + layout.public_key, secret_key + layout.key_hash);
     hash_input(work->rho_hash, secret_key + layout.rho);
     pqlab_prime_accept_or_reject(kem, shared_secret, work->input_hash, work->rho_hash, ciphertext,
                                  work->ciphertext);
-    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
     return malformed;
 }
 
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
     workspace work;
-    const uint32_t malformed = recover(kem, &work, shared_secret, ciphertext, secret_key);
-    wipe(&work);
-    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
+    return pqlab_prime_decaps(kem, shared_secret, ciphertext, secret_key, recover, &work,
+                              sizeof work);
 }
 
 static const struct pqlab_kem_family family = {keygen, encaps, decaps, NULL,
