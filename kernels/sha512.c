@@ -5,6 +5,9 @@
 
 enum { BLOCK = PQLAB_SHA512_BLOCK_BYTES, LENGTH_FIELD_BYTES = 16 };
 
+/* The portable compression spills further down than a scheme's own wipe reaches. */
+enum { COMPRESS_STACK_BYTES = 448 + PQLAB_SPILL_BYTES };
+
 void pqlab_sha512_init(pqlab_sha512 *hash) {
     pqlab_copy((uint8_t *)hash->state, (const uint8_t *)pqlab_sha512_initial_state,
                sizeof hash->state);
@@ -54,7 +57,5 @@ void pqlab_sha512_finish(pqlab_sha512 *hash, uint8_t *out, size_t length) {
     }
     pqlab_copy(out, hash->block, length);
     pqlab_wipe(hash, sizeof *hash);
-#ifndef PQLAB_BACKEND_CORTEX_M4
-    pqlab_wipe_stack(); /* the twin spills further down than a scheme's own wipe reaches */
-#endif
+    pqlab_wipe_stack_bytes(COMPRESS_STACK_BYTES);
 }

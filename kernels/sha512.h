@@ -26,7 +26,8 @@ typedef struct {
 void pqlab_sha512_init(pqlab_sha512 *hash);
 void pqlab_sha512_absorb(pqlab_sha512 *hash, const uint8_t *in, size_t length);
 
-/* Writes the first `length` bytes of the digest, and wipes `hash`. */
+/* Writes the first `length` bytes of the digest, and wipes `hash` and the stack that the
+ * compression used. */
 void pqlab_sha512_finish(pqlab_sha512 *hash, uint8_t *out, size_t length);
 
 /* Section 6.4.2, for one block. */

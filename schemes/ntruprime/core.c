@@ -62,7 +62,6 @@ static void hash_two(uint8_t *out, uint8_t domain, const uint8_t *first, size_t 
     pqlab_sha512_absorb(&hash, first, first_length);
     pqlab_sha512_absorb(&hash, second, second_length);
     pqlab_sha512_finish(&hash, out, PQLAB_PRIME_HASH_BYTES);
-    pqlab_wipe_stack(); /* from here, since the state alone takes much of the callers' reach */
 }
 
 void pqlab_prime_hash(uint8_t *out, pqlab_prime_domain domain, const uint8_t *in, size_t length) {
