@@ -27,7 +27,7 @@ void pqlab_ct_zero_if(uint8_t *out, size_t length, uint32_t mask) {
     }
 }
 
-void pqlab_wipe(void *memory, size_t length) {
+void pqlab_wipe_portable(void *memory, size_t length) {
     enum { BLOCK_BYTES = 64 };
     uint8_t *out = memory;
     /* The barriers keep the stores, and keep them from becoming a call to a bytewise memset. */

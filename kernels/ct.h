@@ -43,7 +43,8 @@ void pqlab_ct_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t m
 void pqlab_ct_zero_if(uint8_t *out, size_t length, uint32_t mask);
 
 /* Zeroes memory, even if nothing reads it again. Any alignment. */
-void pqlab_wipe(void *memory, size_t length);
+PQLAB_KERNEL(void, pqlab_wipe, (void *memory, size_t length));
+#define pqlab_wipe PQLAB_CHOOSE_LISTED(pqlab_wipe)
 
 enum { PQLAB_WIPE_STACK_BYTES = 512 };
 

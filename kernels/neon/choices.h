@@ -7,6 +7,7 @@
 #define PQLAB_ASYMMETRIC 1
 #define PQLAB_VECTOR_FIELDS 1
 
+#define pqlab_wipe_choice PQLAB_USE(pqlab_wipe_neon)
 #define pqlab_wipe_frames_choice PQLAB_USE(pqlab_wipe_frames_neon)
 #define pqlab_keccak_f1600_choice PQLAB_USE(pqlab_keccak_f1600_neon)
 #define pqlab_keccak_f1600_pair_choice PQLAB_USE(pqlab_keccak_f1600_pair_neon)

@@ -7,6 +7,7 @@
  */
 #ifdef PQLAB_BACKEND_NEON
 #include "kernels/bits.h"
+#include "kernels/ct.h"
 #include "kernels/cyclic.h"
 #include "kernels/neon/toom.h"
 
@@ -25,8 +26,7 @@ enum { LANES = PQLAB_TOOM_LANES, BATCHES = 2, LEAVES = 5 * 5 };
 #define NARROW(leaf) (BATCH(leaf) / 3 * 5)
 #define WIDE(leaf) (NARROW(leaf) / 3 * 5)
 #define BEFORE_WIDE(leaf) (ROWS(leaf) + NARROW(leaf) + 2 * (leaf))
-#define SCRATCH(leaf)                                                                              \
-    ROUND_UP(BEFORE_WIDE(leaf) + WIDE(leaf), PQLAB_TOOM_WIPE_BYTES / sizeof(uint16x8_t))
+#define SCRATCH(leaf) (BEFORE_WIDE(leaf) + WIDE(leaf))
 
 /* The passes go back and forth between `narrow` and `wide`. One schoolbook product fits between. */
 typedef struct {
@@ -99,7 +99,7 @@ PQLAB_TEMPLATE void multiply(uint16_t *out, const uint16_t *a, const uint16_t *b
     pqlab_neon_toom2_interpolate_rows(work.narrow, work.rows, 5 * row);
     pqlab_neon_toom3_interpolate_rows(joined, work.narrow, 2 * row);
     fold(out, joined, n);
-    pqlab_neon_toom_wipe(scratch, SCRATCH(leaf) * sizeof *scratch);
+    pqlab_wipe(scratch, SCRATCH(leaf) * sizeof *scratch);
 }
 
 void pqlab_cyclic677_multiply_neon(uint16_t out[], const uint16_t *a, const uint16_t *b) {

@@ -1,9 +1,11 @@
 /* Saber's products by the scheme's own NTT kernels. Each polynomial is transformed once, and a row
  * is summed before its inverse transform. The secret is twisted where it serves several rows. */
 #ifdef PQLAB_BACKEND_NEON
+#include <arm_neon.h>
+
 #include "kernels/asymmetric.h"
+#include "kernels/ct.h"
 #include "kernels/neon/saber_products.h"
-#include "kernels/neon/toom.h"
 #include "kernels/ntt32.h"
 
 enum { N = 256, RANK = 3, Q_BITS = 13 };
@@ -34,15 +36,14 @@ void pqlab_saber_inner_product_ntt_neon(uint16_t out[256], const uint16_t a[3 * 
     struct {
         int32_t sum[N], entry[N], secret[N];
     } work;
-    _Static_assert(sizeof work % PQLAB_TOOM_WIPE_BYTES == 0, "the wipe takes whole blocks");
-    pqlab_neon_toom_wipe(work.sum, sizeof work.sum);
+    pqlab_wipe(work.sum, sizeof work.sum);
     for (size_t j = 0; j < RANK; j++) {
         transform_secret(work.secret, secret + j * N);
         transform(work.entry, (const int16_t *)a + j * N);
         pqlab_ntt25_multiply_add(work.sum, work.entry, work.secret);
     }
     pqlab_ntt25_inverse(out, work.sum);
-    pqlab_neon_toom_wipe(&work, sizeof work);
+    pqlab_wipe(&work, sizeof work);
 }
 
 void pqlab_saber_matrix_vector_ntt_neon(uint16_t out[3 * 256], const uint16_t matrix[9 * 256],
@@ -50,20 +51,19 @@ void pqlab_saber_matrix_vector_ntt_neon(uint16_t out[3 * 256], const uint16_t ma
     struct {
         int32_t sum[N], entry[N], secret[RANK][N], twisted[RANK][N];
     } work;
-    _Static_assert(sizeof work % PQLAB_TOOM_WIPE_BYTES == 0, "the wipe takes whole blocks");
     for (size_t j = 0; j < RANK; j++) {
         transform_secret(work.secret[j], secret + j * N);
         pqlab_ntt25_twist(work.twisted[j], work.secret[j]);
     }
     for (size_t i = 0; i < RANK; i++) {
-        pqlab_neon_toom_wipe(work.sum, sizeof work.sum);
+        pqlab_wipe(work.sum, sizeof work.sum);
         for (size_t j = 0; j < RANK; j++) {
             transform(work.entry, (const int16_t *)matrix + (i * RANK + j) * N);
             pqlab_ntt25_multiply_add_twisted(work.sum, work.entry, work.secret[j], work.twisted[j]);
         }
         pqlab_ntt25_inverse(out + i * N, work.sum);
     }
-    pqlab_neon_toom_wipe(&work, sizeof work);
+    pqlab_wipe(&work, sizeof work);
 }
 
 #endif

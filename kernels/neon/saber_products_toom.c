@@ -5,6 +5,7 @@
  * secret is evaluated once, and a row of the matrix is summed before it is interpolated.
  */
 #ifdef PQLAB_BACKEND_NEON
+#include "kernels/ct.h"
 #include "kernels/neon/saber_products.h"
 #include "kernels/neon/toom.h"
 
@@ -19,7 +20,6 @@ typedef struct {
     uint16x8_t spare[RANK * HALVED];
 } workspace;
 
-_Static_assert(sizeof(workspace) % PQLAB_TOOM_WIPE_BYTES == 0, "the wipe takes whole blocks");
 _Static_assert(RANK *HALVED >= 2 * QUARTERED, "the spare must hold the sums");
 
 /* Takes RANK polynomials, and leaves the RANK batches of each leaf together. */
@@ -50,7 +50,7 @@ static void multiply(uint16_t *out, const uint16_t *matrix, const int16_t *secre
         pqlab_neon_toom_dot16(work.spare, work.row, work.secret, LEAVES);
         interpolate(out + i * N, work.spare, work.row);
     }
-    pqlab_neon_toom_wipe(&work, sizeof work);
+    pqlab_wipe(&work, sizeof work);
 }
 
 void pqlab_saber_inner_product_toom_neon(uint16_t out[256], const uint16_t a[3 * 256],

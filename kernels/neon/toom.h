@@ -50,9 +50,4 @@ pqlab_toom_schoolbook pqlab_neon_toom_schoolbook13, pqlab_neon_toom_schoolbook16
 void pqlab_neon_toom_dot16(uint16x8_t sums[], const uint16x8_t *a, const uint16x8_t *b,
                            size_t count);
 
-/* pqlab_wipe in vector stores, for a multiple of PQLAB_TOOM_WIPE_BYTES other than 0. The scratch of
- * a product is so large that pqlab_wipe would add a tenth to its instructions. */
-void pqlab_neon_toom_wipe(void *memory, size_t bytes);
-enum { PQLAB_TOOM_WIPE_BYTES = 512 };
-
 #endif

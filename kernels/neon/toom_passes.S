@@ -1488,40 +1488,4 @@ pqlab_neon_toom_transpose_back:
     add sp, sp, #64
     ret
     .size pqlab_neon_toom_transpose_back, . - pqlab_neon_toom_transpose_back
-
-/* void pqlab_neon_toom_wipe(void *memory, size_t bytes);
- *
- * Zeroes memory. Declared in kernels/neon/toom.h.
- *
- * On entry: x0 = memory, x1 = bytes.
- * Registers:
- *   x0     as on entry; a pointer may move through its array
- *   x1     the bytes that are left
- *   v0-v3  zeros
- * Bounds:
- *   bytes is a multiple of 512, and not 0.
- */
-    .section .text.pqlab_neon_toom_wipe, "ax", %progbits
-    .balign 16
-    .type pqlab_neon_toom_wipe, %function
-    .global pqlab_neon_toom_wipe
-pqlab_neon_toom_wipe:
-    movi v0.16b, #0
-    movi v1.16b, #0
-    movi v2.16b, #0
-    movi v3.16b, #0
-1:
-    /* 512 bytes at a time. */
-    st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
-    st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
-    st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
-    st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
-    st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
-    st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
-    st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
-    st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64
-    subs x1, x1, #512
-    b.ne 1b
-    ret
-    .size pqlab_neon_toom_wipe, . - pqlab_neon_toom_wipe
 #endif

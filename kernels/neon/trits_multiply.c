@@ -7,12 +7,14 @@
  * A matrix of m rows is its 2 m diagonals: row i has entry m + i - j in column j.
  */
 #ifdef PQLAB_BACKEND_NEON
+#include <arm_neon.h>
+
 #include "kernels/trits_multiply.h"
 
 #include <stdbool.h>
 
 #include "kernels/bits.h"
-#include "kernels/neon/toom.h"
+#include "kernels/ct.h"
 #include "kernels/q4591.h"
 #include "kernels/trits.h"
 
@@ -23,17 +25,13 @@ enum { LEVELS = 3, SHORT_LEAF = 88, MIDDLE_LEAF = 96, LONG_LEAF = 104, MOST = LO
 /* Leaves give numbers within LEAF_BOUND, and each level doubles that. */
 enum { LEAF_BOUND = 15, BOUND = LEAF_BOUND << LEVELS };
 
-typedef union {
-    struct {
-        _Alignas(VECTOR) int8_t a[STEP + MOST + STEP]; /* zeros, then a */
-        int8_t matrix[2 * MOST + STEP];
-        int8_t vector[MOST + STEP];
-        int8_t product[MOST + STEP];
-        int8_t scratch[7 * (MOST - LONG_LEAF) + LEVELS * 5 * STEP];
-    };
-    uint8_t whole_wipes[20 * PQLAB_TOOM_WIPE_BYTES];
+typedef struct {
+    _Alignas(VECTOR) int8_t a[STEP + MOST + STEP]; /* zeros, then a */
+    int8_t matrix[2 * MOST + STEP];
+    int8_t vector[MOST + STEP];
+    int8_t product[MOST + STEP];
+    int8_t scratch[7 * (MOST - LONG_LEAF) + LEVELS * 5 * STEP];
 } workspace;
-_Static_assert(sizeof(workspace) % PQLAB_TOOM_WIPE_BYTES == 0, "whole_wipes is too short");
 
 typedef void leaf_product(int8_t *out, const int8_t *matrix, const int8_t *vector);
 
@@ -220,6 +218,6 @@ void pqlab_trits_multiply_neon(int8_t out[], const int8_t *a, const int8_t *b, s
         work.product[0] = (int8_t)(work.product[n] + a[0] * b[0]);
     }
     finish(out, work.product, n);
-    pqlab_neon_toom_wipe(&work, sizeof work);
+    pqlab_wipe(&work, sizeof work);
 }
 #endif

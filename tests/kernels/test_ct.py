@@ -6,7 +6,7 @@ ALL = 2**32 - 1
 @pytest.mark.parametrize("length", [0, 1, 3, 4, 63, 64, 65, 135])
 def test_wipe_zeroes_exactly_its_range(kernel_target, length):
     memory = bytearray(b"\xee" * (length + 2))
-    kernel_target.call("pqlab_wipe", memory, length)
+    kernel_target.call("pqlab_wipe_portable", memory, length)
     assert memory == bytes(length) + b"\xee\xee"
 
 

@@ -142,7 +142,7 @@ def test_a_neon_register_needs_a_role_under_any_of_its_names():
     asm, contract = aarch64.Assembly(), Contract("Wipes.", ["any"])
     with (
         pytest.raises(ValueError, match=r"gives no role to v1-v3, v7, x5$"),
-        asm.function("pqlab_neon_toom_wipe", contract, {"v0": "zeros"}),
+        asm.function("pqlab_wipe_neon", contract, {"v0": "zeros"}),
     ):
         asm.comment("Store.")
         asm("mov w5, #0x12", "ldr q7, [x0]", "st1 {v0.4s-v3.4s}, [x0]")

@@ -19,7 +19,6 @@ _OUT, _IN, _COLUMNS = "x0", "x1", "x2"
 _LANES = 8
 _UNROLLED = 8  # columns in a turn of a layer's main loop
 _FIRST_CARRY = 1  # the register after that of the factors
-_WIPE_BYTES = 512
 _TABLE = "pqlab_neon_toom_factors"
 
 _VECTORS = "A vector is eight numbers mod 2^16, and columns is even and not 0."
@@ -211,17 +210,6 @@ def _layer(asm: Assembly, layer: Layer, in_rows: bool) -> None:
         _loops(asm, partial(_interpolate, layer, in_rows), unrolled)
 
 
-def _wipe(asm: Assembly) -> None:
-    contract = Contract("Zeroes memory.", [f"bytes is a multiple of {_WIPE_BYTES}, and not 0."])
-    roles: Roles = {"x1": "the bytes that are left", REST: "zeros"}
-    with asm.function("pqlab_neon_toom_wipe", contract, roles):
-        asm(*(f"movi v{n}.16b, #0" for n in range(4)))
-        asm.label("1")
-        asm.comment(f"{_WIPE_BYTES} bytes at a time.")
-        asm(*["st1 {v0.8h, v1.8h, v2.8h, v3.8h}, [x0], #64"] * (_WIPE_BYTES // 64))
-        asm(f"subs x1, x1, #{_WIPE_BYTES}", "b.ne 1b")
-
-
 def outputs() -> dict[str, str]:
     asm = Assembly()
     asm.table(_TABLE, 16, FACTORS)
@@ -240,5 +228,4 @@ def outputs() -> dict[str, str]:
         with asm.function(f"pqlab_neon_toom_transpose{name}", contract, roles, SAVED_VECTORS):
             _find_streams(asm, rows, _LANES)
             _loops(asm, body, 2)
-    _wipe(asm)
     return {"kernels/neon/toom_passes.S": asm.text()}

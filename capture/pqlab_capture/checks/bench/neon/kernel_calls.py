@@ -42,6 +42,7 @@ def typical_calls() -> dict[str, Sequence[Argument]]:
         "keccak_f1600_pair": (state, state),
         "keccak_xor_lanes": (state, state, 17),
         "keccak_extract_lanes": (state, state, 17),
+        "wipe": (wide, wide.nbytes),
         "wipe_frames": (512,),
         "q3329_forward": (short,),
         "q3329_inverse": (short,),
