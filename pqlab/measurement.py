@@ -1,7 +1,6 @@
 """The part of `pqlab.tvla` that runs on a ChipWhisperer."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -16,19 +15,8 @@ from pqlab_capture.campaign.measured.source import MeasuredSource
 from pqlab_capture.campaign.measured.workload import Workload
 from pqlab_capture.campaign.plan import Plan, parse_stage, spell_stage
 from pqlab_capture.campaign.run import run_campaign
-from pqlab_capture.errors import InputError, TargetError
+from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.catalogue import find_experiment
-from pqlab_capture.targets import Target
-
-_CONNECTION_ATTEMPTS = 3
-
-
-def _connect(options: TvlaOptions) -> Target:
-    """A corrupt frame in the greeting must not stop a campaign that would retry any other."""
-    for _ in range(_CONNECTION_ATTEMPTS - 1):
-        with suppress(TargetError):
-            return connect_bench(options, profile=options.profile)
-    return connect_bench(options, profile=options.profile)
 
 
 def measure(options: TvlaOptions, plan: Plan, finish: Callable[..., Result]) -> Result:
@@ -44,7 +32,7 @@ def measure(options: TvlaOptions, plan: Plan, finish: Callable[..., Result]) -> 
         gain_db=options.gain,
         consent=options.yes,
     )
-    with _connect(options) as target:
+    with connect_bench(options, profile=options.profile) as target:
         if options.out is None:
             raise InputError("measured traces need a folder to stay in; add --out DIR")
         masked, masks, image = not options.unmasked, options.masks, options.image

@@ -10,6 +10,7 @@ from pqlab_capture.errors import TargetError
 # All times are the target's own seconds.
 _REPLY_SECONDS = 0.5
 _QUIET_SECONDS = 0.01
+_GREETING = "the greeting"
 _SYNC_ATTEMPTS = 3
 # A target that prints without end must not hang the client.
 _MAX_NOISE_BYTES = 4096
@@ -26,6 +27,10 @@ class StatusError(TargetError):
 
 class CorruptReplyError(TargetError):
     """A reply arrived, but not intact."""
+
+
+class LostReplyError(TargetError):
+    """A target that has echoed the greeting did not answer a later request."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ class Channel:
             arrived = self._link.read(timeout)
             if not arrived:
                 place = self._link.whereabouts()
-                raise TargetError(
+                raise (TargetError if request == _GREETING else LostReplyError)(
                     f"the target did not answer {request} within {timeout:g} s"
                     f"{' and is ' + place if place else ''}; "
                     "reset it and check that it runs pqlab's firmware"
@@ -119,7 +124,7 @@ class Channel:
         self._link.write(encode_request(Command.ECHO, 0, token))
         # On a slow link the status for the lone zero comes only now.
         for _ in range(2):
-            reply = self.receive("the greeting")
+            reply = self.receive(_GREETING)
             if reply == Reply(Status.OK, token):
                 return
             if reply.status == Status.COMMAND:

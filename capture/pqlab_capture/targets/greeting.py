@@ -1,9 +1,10 @@
 """Greets the command server over any link, and says what to check if a board does not answer."""
 
+from contextlib import suppress
 from typing import TypeAlias
 
 from pqlab_capture.device import Device
-from pqlab_capture.device.channel import CorruptReplyError, StatusError
+from pqlab_capture.device.channel import CorruptReplyError, LostReplyError, StatusError
 from pqlab_capture.errors import TargetError
 from pqlab_capture.hardware.errors import ConnectionLost
 from pqlab_capture.hardware.scope_link import ScopeLink
@@ -13,13 +14,15 @@ from pqlab_capture.targets.simulator import SimulatedLink
 
 OpenLink: TypeAlias = SimulatedLink | ScopeLink | SerialLink | NeonLink
 
+_ATTEMPTS = 6
+
 
 def _describe(link: OpenLink) -> Device:
-    """The greeting is some thirty exchanges, so one corrupt frame gets it a second try."""
-    try:
-        return Device(link)
-    except (CorruptReplyError, StatusError):
-        return Device(link)
+    """The greeting is some thirty exchanges, so a frame that is corrupt or lost starts it anew."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(CorruptReplyError, LostReplyError, StatusError):
+            return Device(link)
+    return Device(link)
 
 
 def greet(link: OpenLink) -> Device:
