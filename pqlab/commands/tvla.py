@@ -11,7 +11,8 @@ from pqlab.commands.common import ExitStatus, stderr, stdout
 from pqlab.commands.declared import parse, with_options
 from pqlab.options.tvla import TvlaOptions
 from pqlab_capture.campaign.progress import Progress
-from pqlab_capture.errors import InputError
+from pqlab_capture.firmware import build_firmware
+from pqlab_capture.firmware.cpus import DEFAULT_CPU, require_campaigns
 
 if TYPE_CHECKING:
     from pqlab_analysis.result import Leak, Result
@@ -79,8 +80,11 @@ def tvla(cpu: common.CpuOption = None, as_json: common.JsonOption = False, **typ
     from pqlab.results import InconclusiveError
 
     common.check_build(cpu, typed["profile"])
-    if cpu == "neon" or (cpu == "cortex-m3" and typed["target"] == "sim"):
-        raise InputError(f"the leakage models describe the Cortex-M4, not {cpu}; leave out --cpu")
+    simulated = typed["target"] == "sim"
+    require_campaigns(cpu, simulated)
+    # By itself a campaign builds for the default CPU.
+    if simulated and cpu and cpu != DEFAULT_CPU and not (typed["image"] or typed["elf"]):
+        typed["image"] = build_firmware(profile=typed["profile"] or "speed", cpu=cpu)
     keywords = parse(TvlaOptions, typed)
     options = TvlaOptions(**keywords)
     try:

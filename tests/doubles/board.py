@@ -6,6 +6,7 @@ from doubles.flash import image_of
 from doubles.power import Run
 from pqlab_capture.device.protocol import Command
 from pqlab_capture.device.simpleserial import encode_request
+from pqlab_capture.targets.simulator import REQUEST_CYCLES
 from pqlab_sim import Event, ImageError, Machine
 
 _RUN = encode_request(Command.RUN, 0, b"")
@@ -13,7 +14,6 @@ _BAUD_TOLERANCE = 0.025
 _SLICE_CYCLES = 50_000
 _CYCLES_AT_REST = 2_000  # six bytes' time without output
 _CYCLES_PER_POLL = 200
-_REQUEST_CYCLES = 1_000_000
 
 
 class Board:
@@ -99,7 +99,7 @@ class Board:
 
     def _begin_run(self):
         """The frame before RUN is its PREPARE, as the client sends them."""
-        if not self.machine.run(_REQUEST_CYCLES, Event.INPUT_DRAINED):
+        if not self.machine.run(REQUEST_CYCLES, Event.INPUT_DRAINED):
             return
         self._runs += 1
         window, self.window = self.window, None

@@ -70,6 +70,10 @@ CPUS = tuple(name for name, each in PROCESSORS.items() if not each.only_for_timi
 """Those that every command can build for."""
 SIMULATED_CPUS = tuple(name for name, each in PROCESSORS.items() if not each.is_program)
 """Those that there is bare-metal firmware for."""
+LEAKAGE_MODELS = "the leakage models describe the " + " and the ".join(
+    core.title for core in CORES.values() if core.has_leakage_model
+)
+"""The start of a message that refuses a campaign."""
 
 
 def _not_simulated(cpu: str) -> InputError:
@@ -113,6 +117,13 @@ def load_image(path: str | os.PathLike[str], cpu: str | None) -> Image:
     if (marked := image.marked_core) and marked != image.core:
         raise InputError(f"{path} is built for the {marked.title}; leave out --cpu")
     return image
+
+
+def require_campaigns(cpu: str | None, simulated: bool) -> None:
+    """Raise `InputError` unless a campaign, `simulated` or on a board, can test this CPU's code."""
+    processor = find_cpu(cpu)
+    if processor.is_program or (simulated and not processor.core.has_leakage_model):
+        raise InputError(f"{LEAKAGE_MODELS}, not {cpu}; leave out --cpu")
 
 
 def require_masking(cpu: str | None) -> None:

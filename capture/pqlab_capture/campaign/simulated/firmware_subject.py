@@ -11,15 +11,15 @@ from pqlab_capture.campaign.plan import Stage, Variant
 from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.device import Operation
 from pqlab_capture.errors import InputError, TargetError
+from pqlab_capture.firmware.cpus import LEAKAGE_MODELS
 from pqlab_capture.schemes.experiment import Experiment, Inputs
 from pqlab_capture.schemes.replay import AUDIT
 from pqlab_capture.slots import regions
 from pqlab_capture.targets import Target, connect
+from pqlab_capture.targets.simulator import REQUEST_CYCLES
 from pqlab_sim import Event
 from pqlab_sim.machine import MAX_CYCLES
 from pqlab_sim.placement import Areas
-
-_REQUEST_CYCLES = 10_000_000  # ample for the few bytes of RUN
 
 
 def send_run(
@@ -33,7 +33,7 @@ def send_run(
 def _start_run(target: Target, operation: Operation, feed: Feed, stage: Stage | None) -> None:
     target.device.prepare(operation, masks=feed.masks, stage=stage, replay=bool(feed.script))
     target.device.start()
-    if not target.require_machine().run(_REQUEST_CYCLES, Event.INPUT_DRAINED):
+    if not target.require_machine().run(REQUEST_CYCLES, Event.INPUT_DRAINED):
         raise TargetError(f"the target does not read its UART; it is {target.link.whereabouts()}")
 
 
@@ -55,8 +55,8 @@ def prepare_operation(
 ) -> Subject:
     """Boot the firmware, run the operation once over the UART, and stop as the next run starts."""
     target = connect(image=image, profile=profile)
-    if (cpu := target.require_machine().image.cpu) != "cortex-m4":
-        raise InputError(f"the leakage models describe the Cortex-M4, not the {cpu} of {image}")
+    if not (core := target.require_machine().image.core).has_leakage_model:
+        raise InputError(f"{LEAKAGE_MODELS}, not the {core.name} of {image}")
     operation, feed = find_feed(target, experiment, inputs, masked=masked, masks=masks)
     rows = feed.draw(0, 0, range(1))[1]
     # The first run shows that the firmware accepts these inputs and has that stage.

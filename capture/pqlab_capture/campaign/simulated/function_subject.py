@@ -14,6 +14,7 @@ from pqlab_capture.schemes.experiment import Experiment, Inputs, Part, Role
 from pqlab_capture.sharing import BOOLEAN
 from pqlab_capture.slots import Slot, regions
 from pqlab_sim import Image, ImageError, Machine
+from pqlab_sim.cores import DEFAULT_CORE
 from pqlab_sim.placement import Areas
 
 
@@ -76,7 +77,7 @@ def _slots(machine: Machine, function: Function) -> list[Slot]:
 
 def describe_function(function: Function) -> tuple[Machine, Experiment, list[Slot]]:
     """Load the ELF, enter the function and work out the experiment."""
-    machine = Machine(Image(function.elf, "cortex-m4"), boot=False)
+    machine = Machine(Image(function.elf, DEFAULT_CORE.name), boot=False)
     machine.enter(function.name, *function.arguments)
     slots = _slots(machine, function)
     parts = tuple(Part(slot.value, slot.size, Role.TESTED) for slot in slots if not slot.is_mask)
@@ -98,7 +99,8 @@ def prepare_function(
     warnings = []
     if machine.extra_ram:
         warnings.append(
-            f"The image keeps data at {machine.extra_ram.start:#010x}, where the STM32F405 has no "
+            f"The image keeps data at {machine.extra_ram.start:#010x}, where the "
+            f"{machine.image.core.chip} has no "
             "RAM. The simulator provides some there, as part of SRAM unless --buffers moves it."
         )
     warnings += [

@@ -129,7 +129,7 @@ class SimulatedSource(Source[SimulatedEvidence]):
         recording, image = self._simulation.recording, subject.machine.image
         noise = f"Gaussian noise of {recording.noise:g}" if recording.noise else "no noise"
         setup = {
-            "Target": "simulated STM32F405 (Cortex-M4)",
+            "Target": f"simulated {image.core.chip} ({image.core.title})",
             "Firmware": f"build {subject.identity}" if subject.identity else image.path.name,
             "Image SHA-256": image.sha256,
             "Leakage model": f"{recording.model}, version {MODEL_VERSION}, {noise}",
