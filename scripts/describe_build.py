@@ -22,6 +22,7 @@ def main() -> None:
         lines = c_library.compile_flags(backend, arguments.profile)
         if cpu:
             lines += [f"--target={cpu.clang_target}", *cpu.flags]
+        lines.append("-D_DEFAULT_SOURCE" if cpu is None or cpu.is_program else "-ffreestanding")
     print(*lines, sep="\n")
 
 

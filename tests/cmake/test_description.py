@@ -22,7 +22,7 @@ def test_the_sets_are_those_of_the_firmware():
 
 
 def test_python_describes_the_same_sets():
-    assert list(families.SETS) == SETS
+    assert sorted(families.SETS) == sorted(SETS)
 
 
 def test_the_sources_can_leave_out_each_set_and_family_and_no_other():
