@@ -57,13 +57,21 @@ def _files(path: Path, simulated: bool) -> LocalStore:
 
 
 class Store:
-    """A campaign whose attributes have been checked. The caller holds its folder's lock."""
+    """A campaign whose attributes have been checked. The caller holds its folder's lock.
+
+    Attributes:
+        kept_traces: How many rows are complete, and known to be so on the disk.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._simulated = bool(zarr.open_group(path, mode="r").attrs.get("simulated"))
         self._root = zarr.open_group(_files(path, self._simulated), mode="r+")
         self._rows: dict[str, Rows] = {}
+        try:
+            self.kept_traces = int(self.attribute("kept_traces"))
+        except (KeyError, TypeError, ValueError) as error:
+            raise self.damaged(f"its attributes lack {error}") from error
 
     @classmethod
     def create(
@@ -132,11 +140,6 @@ class Store:
         for draft in filter(is_draft, list(self.path.rglob("*.partial"))):
             draft.unlink()
 
-    @property
-    def kept_traces(self) -> int:
-        """How many rows are complete."""
-        return int(self.attribute("kept_traces"))
-
     def reserve(
         self, traces: int, samples: int, chunk_rows: int, facts: Mapping[str, tuple[int, ...]]
     ) -> int:
@@ -168,12 +171,18 @@ class Store:
         return self._rows["traces"].compute(first, samples)
 
     def write_facts(self, first: int, checksums: NDArray[np.uint32], facts: Block) -> None:
-        """Write those rows of all other arrays. They count once `kept_traces` is raised."""
+        """Write those rows of all other arrays. They count after `commit_traces`."""
         for name, block in facts.items():
             self._rows[name].array[first : first + len(block)] = block
         names = layout.checked_names(self._root.attrs)[1:]
         others = [self._rows[name].compute(first, facts[name]) for name in names]
         self._rows["traces"].store_checksums(first, np.hstack([checksums, *others]))
+
+    def commit_traces(self, traces: int, **attributes: object) -> None:
+        """Record that the first `traces` rows are complete, and these attributes with that."""
+        # Zarr changes its own copy of the attributes even if it cannot write them.
+        self.update({"kept_traces": traces, **attributes})
+        self.kept_traces = traces
 
     def read_traces(self) -> Iterator[tuple[range, Block]]:
         """The kept traces and their numbers, checked, a chunk at a time. Each row is an array."""

@@ -63,4 +63,4 @@ def write_traces(
             "faint": np.array([trace.faint for trace in traces], np.uint8),
         }
         store.write_facts(first, checksums, facts)
-    store.update({"kept_traces": first + len(traces), "retries": dict(retries)})
+    store.commit_traces(first + len(traces), retries=dict(retries))

@@ -86,5 +86,5 @@ def keep(
         stop = min(start + jobs * block, traces)
         classes, checksums = zip(*pool.map(write, range(start, stop, block)), strict=True)
         store.write_facts(start, np.concatenate(checksums), {"groups": np.concatenate(classes)})
-        store.update({"kept_traces": stop})
+        store.commit_traces(stop)
         progress(stop, None)
