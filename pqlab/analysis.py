@@ -27,6 +27,7 @@ from pqlab_analysis.groups import match_groups
 from pqlab_analysis.ledger import Ledger
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
+from pqlab_analysis.traces.campaign.layout import CAMPAIGN
 from pqlab_analysis.traces.choices import Choices
 from pqlab_analysis.traces.formats import reading
 from pqlab_analysis.traces.opening import GroupsLike, Source, TracesLike, as_traces, paths_of
@@ -100,7 +101,7 @@ def _further_files(tests: Iterable[str]) -> list[str]:
 def _prepare_folder(out: Path, inputs: Sequence[object], options: Options) -> None:
     from pqlab_analysis.report import REPORT_FILES
 
-    if (out / "campaign.zarr").exists():
+    if (out / CAMPAIGN).exists():
         raise InputError(f"{out} holds a campaign, whose report would be lost; use another --out")
     _protect(inputs, [out / name for name in (*FILES, "leaks.csv")], "use another --out")
     tests = [f"order-{order}" for order in range(2, options.order + 1)]
