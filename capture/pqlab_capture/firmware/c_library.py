@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 COMPILED = (".c", ".S")
-_INCLUDED = (".h", ".inc", ".ld")
+SUFFIXES = (*COMPILED, ".h", ".inc", ".ld")
+"""Of all that a build reads."""
 
 
 def source_root() -> Path:
@@ -60,7 +61,7 @@ def folders(*, masked: bool = True) -> list[str]:
 def files_in(root: Path, trees: Iterable[str]) -> list[str]:
     """Return the sources and what they include in these folders and below, relative to `root`."""
     paths = (path for tree in trees for path in (root / tree).rglob("[!.]*"))
-    return sorted(p.relative_to(root).as_posix() for p in paths if p.suffix in COMPILED + _INCLUDED)
+    return sorted(p.relative_to(root).as_posix() for p in paths if p.suffix in SUFFIXES)
 
 
 def files(root: Path, backend: str, *, masked: bool) -> list[str]:

@@ -87,7 +87,9 @@ def _compile(sources: Iterable[str], flags: Sequence[str], folder: Path) -> list
         return f"{name}.o"
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(compile_one, [name for name in sources if not name.endswith(".h")]))
+        return list(
+            pool.map(compile_one, [name for name in sources if name.endswith(c_library.COMPILED)])
+        )
 
 
 def _read(patterns: Iterable[str]) -> dict[str, bytes]:
@@ -98,7 +100,7 @@ def _read(patterns: Iterable[str]) -> dict[str, bytes]:
     return {
         path.relative_to(root).as_posix(): path.read_bytes()
         for path in paths
-        if path.suffix in (".c", ".h", ".S") and not path.name.startswith(".")
+        if path.suffix in c_library.SUFFIXES and not path.name.startswith(".")
     }
 
 
