@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from support.paths import ROOT
 
 PYTHON_SUFFIXES = (".py", ".pyi")
-C_SUFFIXES = (".c", ".h", ".S", ".cpp", ".hpp")
+C_SUFFIXES = (".c", ".h", ".inc", ".S", ".cpp", ".hpp")
 FOLDERS = (
     *("include", "kernels", "schemes", "masked", "app", "boards", "zephyr", "samples"),
     *("sim", "analysis", "capture", "pqlab", "scripts", "tests"),
