@@ -44,6 +44,8 @@ target_compile_definitions(pqlab PUBLIC ${defines} $<$<BOOL:${PQLAB_LAB}>:PQLAB_
 
 set(choice ${CMAKE_CURRENT_BINARY_DIR}/choice$<CONFIG>)
 pqlab_choose_for(pqlab ${choice})
+# For a program that includes headers of kernels/ or masked/.
+target_compile_definitions(pqlab INTERFACE PQLAB_CHOICE="${choice}/choice.h")
 
 function(pqlab_add source)
   target_sources(pqlab PRIVATE ${source})
@@ -66,8 +68,13 @@ typedef int pqlab_left_out;
 endfunction()
 
 pqlab_common_sources(sources)
+pqlab_get(phases_call masking phases_call)
 foreach(source IN LISTS sources)
-  pqlab_add(${source})
+  if(source IN_LIST phases_call)
+    pqlab_add(${source} @${choice}/phases.flags)
+  else()
+    pqlab_add(${source})
+  endif()
 endforeach()
 
 foreach(backend IN LISTS backends)

@@ -3,6 +3,7 @@
 #
 #   choice.h     the macros of that choice, which every source is compiled with
 #   NAME.flags   for each back end, the options of its assembly files
+#   phases.flags the options of the unmasked C that masked code runs on shares
 cmake_minimum_required(VERSION 3.20)
 include(${CMAKE_CURRENT_LIST_DIR}/description.cmake)
 
@@ -72,6 +73,11 @@ foreach(each IN LISTS backends)
   endif()
   file(WRITE ${FOLDER}/${each}.flags "${flags}\n")
 endforeach()
+set(flags "")
+if(PQLAB_CHOSE_MASKED IN_LIST defines)
+  pqlab_get(flags optimisation)
+endif()
+file(WRITE ${FOLDER}/phases.flags "${flags}\n")
 list(TRANSFORM defines REPLACE ".+" "#define \\0 1\n")
 file(WRITE ${FOLDER}/choice.h "/* Written by pqlab's choose.cmake. */\n" ${defines})
 

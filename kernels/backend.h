@@ -11,6 +11,10 @@
 #ifndef PQLAB_KERNELS_BACKEND_H
 #define PQLAB_KERNELS_BACKEND_H
 
+#ifdef PQLAB_CHOICE
+#include PQLAB_CHOICE /* the back end that CMake chose for the library */
+#endif
+
 #define PQLAB_KERNEL(result, name, parameters)                                                     \
     result name##_portable parameters;                                                             \
     result name##_m4 parameters;                                                                   \

@@ -6,6 +6,8 @@
 #ifndef PQLAB_MASKED_BACKEND_H
 #define PQLAB_MASKED_BACKEND_H
 
+#include "kernels/backend.h"
+
 #if !defined(PQLAB_BACKEND_CORTEX_M4) && !defined(PQLAB_LAB)
 #error "masking needs PQLAB_BACKEND_CORTEX_M4: a compiler lets shares meet, so portable C leaks"
 #endif
@@ -20,7 +22,5 @@
     (!defined(__ARM_ARCH_7EM__) || (defined(__ARM_FP) && (__ARM_FP & 8)))
 #error "masking needs a Cortex-M4: the leakage campaigns cover no other core"
 #endif
-
-#include "kernels/backend.h"
 
 #endif

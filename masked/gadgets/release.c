@@ -5,6 +5,9 @@
 #include "masked/gadgets/refresh.h"
 #include "masked/gadgets/wide.h"
 
+/* A compiler that avoids unaligned access, as Clang does by default, takes 11 cycles a byte. */
+enum { MOST_BYTES = 512 };
+
 #ifdef PQLAB_LAB
 __attribute__((weak)) bool pqlab_lab_replay(pqlab_release tag, void *out, size_t length,
                                             const void *caller) {
@@ -47,6 +50,10 @@ pqlab_status pqlab_masked_release(pqlab_release tag, void *out, void *share0, vo
 #else
     (void)tag;
 #endif
-    PQLAB_RUN(recombine(out, share0, share1, length, modulus));
+    for (size_t done = 0; done < length; done += MOST_BYTES) {
+        const size_t part = length - done < MOST_BYTES ? length - done : MOST_BYTES;
+        PQLAB_RUN(recombine((uint8_t *)out + done, (const uint8_t *)share0 + done,
+                            (const uint8_t *)share1 + done, part, modulus));
+    }
     return PQLAB_OK;
 }

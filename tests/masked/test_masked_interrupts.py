@@ -1,11 +1,9 @@
 """Masked functions hold interrupts off for as long as they must, and no longer."""
 
-import copy
 from functools import partial
 
 import pytest
 
-from pqlab_sim import Machine
 from support.library import shares
 from support.library.calls import ERROR_RANDOM, OK
 from support.library.masked_calls import (
@@ -19,14 +17,9 @@ from support.library.masked_calls import (
     operations_of,
 )
 from support.library.shares import MASKS
+from support.library.targets import fresh
 
 each_family = pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)
-
-
-def fresh(target):
-    other = copy.copy(target)
-    other.machine = Machine(target.image, boot=False)
-    return other
 
 
 def seen_by_handlers(m4, operation):

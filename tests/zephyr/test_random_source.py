@@ -68,7 +68,12 @@ def test_a_caller_that_holds_interrupts_off_keeps_them_off_throughout(probe):
 def test_200_bytes_leave_the_library_room_in_its_hold(name, hz):
     probe = Probe(name)
     assert (probe.draw(200), probe.machine.clock_hz) == (0, hz)
-    assert 1000 < probe.machine.window_hold.cycles <= 9300
+    plain = probe.machine.window_hold.cycles
+    probe.machine.fail_rng("seed")
+    assert probe.draw(200) == -EIO
+    probe.machine.fail_rng(None)
+    assert probe.draw(200) == 0  # after a restart
+    assert 1000 < plain < probe.machine.window_hold.cycles <= 9300
 
 
 def test_it_waits_for_a_slow_rng():

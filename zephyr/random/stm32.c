@@ -20,8 +20,13 @@ enum {
     HOLD_BYTES = 200,
     /* A sound RNG repeats a word once in 2^32, so it takes three to show a stuck one. */
     CHECKED_WORDS = 3,
-    /* What is still in the RNG's pipeline after a seed error. */
+#if defined(CONFIG_SOC_SERIES_STM32F2X) || defined(CONFIG_SOC_SERIES_STM32F4X)
+    /* Switching it off and on is all that this kind needs (RM0401, 13.3.7). */
+    STALE_WORDS = CHECKED_WORDS,
+#else
+    /* What is still in the RNG's pipeline after a seed error (RM0440, 26.3.7). */
     STALE_WORDS = 12,
+#endif
 #ifdef RNG_CR_CONDRST
     /* This kind tests its noise source at each start, and conditions its words. */
     MAX_POLLS = 10000,

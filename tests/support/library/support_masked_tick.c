@@ -70,6 +70,16 @@ uint32_t support_call_ticking(const uint32_t *request) {
     return result;
 }
 
+/* As support_call, with the trigger pin PA12 high, so that the simulator measures the holds. */
+uint32_t support_call_triggered(const uint32_t *request) {
+    REGISTER(0x40023830) |= 1;        /* RCC_AHB1ENR */
+    REGISTER(0x40020000) |= 1U << 24; /* GPIOA_MODER */
+    REGISTER(0x40020018) = 1U << 12;  /* GPIOA_BSRR */
+    const uint32_t result = support_call(request);
+    REGISTER(0x40020018) = 1U << 28;
+    return result;
+}
+
 uint32_t support_ticks(void) {
     return seen.ticks;
 }

@@ -5,6 +5,7 @@ NumPy array (aligned, updated in place), a bytearray (misaligned, updated in pla
 (misaligned, and must come back unchanged).
 """
 
+import copy
 import struct
 import subprocess
 
@@ -29,6 +30,13 @@ def write_back(buffer, data):
         assert data == buffer, "the call changed an input"
     else:
         memoryview(buffer).cast("B")[:] = data
+
+
+def fresh(target):
+    """The same simulated target on a machine of its own."""
+    other = copy.copy(target)
+    other.machine = Machine(target.image, boot=False)
+    return other
 
 
 class Host:
