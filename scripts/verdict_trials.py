@@ -104,6 +104,8 @@ SOUND: dict[str, Kind] = {
         c.normal() / np.sqrt(c.random.chisquare(3, (TRACES, 1)))
     ),
     "noise of 0.4 steps": lambda c: (c.codes() / 20).round().astype(np.int8),
+    "noise of 1 step, in volts": lambda c: (c.codes() / 8).round() * 0.004 - 0.3,
+    "noise of 0.6 steps, large codes": lambda c: (c.codes() / 13).round() + 100,
     "noise of 0.4 steps, 10 samples": lambda c: (c.codes()[:, LEAKING:][:, :10] - 600) // 20,
     "one bit": lambda c: c.codes(waveform=False) > 503,
     "noise-free": lambda c: _weights(c, SAMPLES),
@@ -143,6 +145,30 @@ def _clipped(capture: Capture) -> Values:
     return np.asarray(values.clip(-128, 127), np.int8)
 
 
+def _clipped_quiet(capture: Capture) -> Values:
+    values = (capture.codes() / 7).round() - 70
+    values[:, LEAKING - 2 : LEAKING + 3] += 250
+    return np.asarray(values.clip(-128, 127) * 0.004)
+
+
+def _shuffled_copies(capture: Capture) -> Values:
+    values, rows = capture.codes() // 7 + 50, capture.random.permutation(np.arange(9 * TRACES) // 9)
+    capture.groups = capture.groups[rows]
+    return np.asarray(values[rows], np.uint8)
+
+
+def _unlabelled_tail(capture: Capture) -> Values:
+    count = int(capture.random.integers(20, 300))
+    values = _set(capture.codes(), slice(-count, None), 500 + 8 * capture.normal()[:count])
+    capture.groups[-count:] = 0
+    return values
+
+
+def _faint_tail(capture: Capture) -> Values:
+    capture.waveform /= 3
+    return _tail(capture)
+
+
 def _tail(capture: Capture) -> Values:
     count = int(capture.random.integers(100, 950))
     return _set(capture.codes(), slice(-count, None), 500 + 8 * capture.normal()[:count])
@@ -180,11 +206,17 @@ FAULTY: dict[str, Kind] = {
     "a noise-free set 9 times": lambda c: _tiled(c, _weights(c, SAMPLES)),
     "each trace 6 times": _stale,
     "5 clipped samples": _clipped,
+    "5 clipped samples, little noise, in volts": _clipped_quiet,
+    "the set 9 times, shuffled, little noise": _shuffled_copies,
+    "a marker in 30% of the traces": lambda c: _set(c.codes(), (c.some(300), LEAKING), -9999),
+    "30% of the traces end early": lambda c: _set(c.codes(), (c.some(300), slice(100, None)), 0),
     "40 dead samples": lambda c: _set(c.codes(), (slice(None), slice(100, 140)), 0),
     "jitter of 40 samples": lambda c: _rolled(c.codes(), c.random.integers(-20, 21, TRACES)),
     "jitter of one pulse": _pulse,
     "shifted after a resume": _resumed,
     "a tail of noise": _tail,
+    "a tail of noise, labelled 0": _unlabelled_tail,
+    "a tail of noise, after a faint waveform": _faint_tail,
     "one group after the other, drifting": _drifting,
     "3 traces in a group": lambda c: _few(c, 3),
     "12 traces in a group, coarse": lambda c: _few(c, 12),

@@ -68,7 +68,7 @@ def further_plot(result: Result, test: FurtherTest) -> bytes:
 
 
 def _subtitle(result: Result) -> str:
-    return "First-order t-test" if result.further else headline(result)
+    return "First-order t-test" if result.further and not result.inconclusive else headline(result)
 
 
 def _series_plot(

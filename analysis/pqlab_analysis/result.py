@@ -123,7 +123,7 @@ class FurtherTest:
     """A test beyond the first order. It is of the same family, and so has the same level."""
 
     name: str
-    """One of "order-2", "order-3", "chi-square", "bivariate", "shift" and "winsorised"."""
+    """Such as "order-2", "chi-square", "bivariate", "shift" or "winsorised"."""
     statistic: str
     """Either "t" or "-log10 p"."""
     tests: int

@@ -18,6 +18,9 @@ TEST_TITLES = {
     "bivariate": "Bivariate second-order t-test",
     "shift": "t-test on the alignment's shifts",
     "winsorised": "t-test with far values pulled in",
+    "winsorised-order-2": "Second-order t-test with far values pulled in",
+    "winsorised-order-3": "Third-order t-test with far values pulled in",
+    "winsorised-bivariate": "Bivariate t-test with far values pulled in",
 }
 
 

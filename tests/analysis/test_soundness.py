@@ -23,6 +23,7 @@ MENDED = {
     "the set 9 times": "repeated",
     "a noise-free set 9 times": "repeated",
     "each trace 6 times": "repeated",
+    "the set 9 times, shuffled, little noise": "repeated",
 }
 REFUSED = {
     "5 clipped samples": "127 in 5 samples (118:123)",
@@ -31,6 +32,11 @@ REFUSED = {
     "jitter of one pulse": "misaligned",
     "shifted after a resume": "misaligned",
     "a tail of noise": "lack the waveform",
+    "5 clipped samples, little noise, in volts": "0.508 in 5 samples (118:123)",
+    "a marker in 30% of the traces": "-9999, far from all others, in sample 120",
+    "30% of the traces end early": "0, far from all others",
+    "a tail of noise, labelled 0": "lack the waveform",
+    "a tail of noise, after a faint waveform": "lack the waveform",
     "3 traces in a group": "has 3 traces",
 }
 
@@ -120,6 +126,29 @@ def test_spikes_are_pulled_in_and_named():
     (test,) = result.further
     assert result.leak and not result.verdict.leak and test.peak_samples == (LEAKING,)
     assert "of sample 120" in said(result) and "2 traces (4, 9)" in said(result)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("order-2", {"order": 2}), ("bivariate", {"bivariate": (115, 125)})]
+)
+def test_one_spike_hides_no_leak_of_the_second_order(name, options, tmp_path):
+    made = capture(groups=np.arange(3000) % 2)
+    values = made.codes()
+    values[9, LEAKING] += 250  # under a third of the variance, but most of its square's
+    assert analyse(values, made.groups, **options).passed
+    values[:, LEAKING] += made.groups * made.random.choice([-8, 8], 3000)
+    result = analyse(values, made.groups, out=tmp_path, **options)
+    assert [test.name for test in result.further if test.leaking] == [f"winsorised-{name}"]
+    assert result.leak and "far values pulled in" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("end", [500, 1000])
+def test_each_class_may_end_early_if_it_was_captured_alone(end):
+    made = capture(groups=np.arange(1000) < 500)
+    values = made.codes()
+    values[end - 60 : end] = 0
+    assert analyse(values, made.groups).passed
+    assert "may be the leak" in said(analyse(np.roll(values, -5, axis=0), made.groups))
 
 
 def test_outliers_of_one_class_are_not_explained_away():

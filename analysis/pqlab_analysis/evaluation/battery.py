@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import BinaryIO
+from functools import partial
+from typing import Any, BinaryIO
 
 import numpy as np
 from scipy import special
@@ -15,9 +16,9 @@ from pqlab_analysis.evaluation.bivariate import Points, bivariate, count_pairs
 from pqlab_analysis.evaluation.options import Options, within
 from pqlab_analysis.evaluation.series import Series
 from pqlab_analysis.evaluation.univariate import Strip, Univariate
-from pqlab_analysis.moments import CERTAIN, Moments
+from pqlab_analysis.moments import CERTAIN, Floats, Moments
 from pqlab_analysis.result import FurtherTest, PairMap, Result
-from pqlab_analysis.scan import Scan
+from pqlab_analysis.scan import Found, Scan
 from pqlab_analysis.segments import Material, Progress, Shifts
 from pqlab_analysis.significance import sidak_level
 from pqlab_analysis.soundness.drift import Drift
@@ -76,6 +77,11 @@ class Battery:
         aligned = self.material.shifts is not None
         return len(self.tested) * each_sample + count_pairs(self._points) + aligned
 
+    @property
+    def _power(self) -> int:
+        """The highest power to which a test raises a sample."""
+        return max(self._options.order, 2 * bool(len(self._points)))
+
     def run(self, workers: Workers, create: Create, progress: Progress) -> Result:
         """Align, test each sample, then test the pairs."""
         if self._pattern is not None:
@@ -127,7 +133,7 @@ class Battery:
         orders = range(1, options.order + 1)
         tests = {n: (self._scan(), series(f"order {n}", T_FILES[n])) for n in orders}
         chi = series("chi-square", CHI_FILE) if options.chi_square else None
-        self.survey = None if traces.origin.simulated else Survey(self.material)
+        self.survey = None if traces.origin.simulated else Survey(self.material, self._power)
         one_pass = Univariate(self.material, options.order, options.chi_square, self.survey)
         absent = 0
         for strip in one_pass.run(self.tested, workers, progress):
@@ -152,31 +158,42 @@ class Battery:
         return replace(result, cycles_covered=len(self.tested) - absent, further=further)
 
     def _test_strip(self, strip: Strip, tests: dict[int, tuple[Scan, Series]]) -> None:
-        classes, first = strip.classes(), strip.columns.start
         for order, (scan, series) in tests.items():
+            found = _scanned(strip, order, scan)
             if order == 1:
-                halves = strip.halves()
-                found = scan.add(first, halves)
-                self.certain.add(first, np.abs(found.t) >= CERTAIN)
+                self.certain.add(strip.columns.start, np.abs(found.t) >= CERTAIN)
                 if self.drift:
-                    self.drift.add(halves, found.t, found.leaking)
-            else:
-                moments = [sums.moments(order, sums.origin) for sums in classes]
-                found = scan.add_classes(first, *moments)
+                    self.drift.add(strip.halves(), found.t, found.leaking)
             series.add(strip.columns, found.t, found.leaking)
 
-    def winsorised(self, workers: Workers, create: Create, progress: Progress) -> FurtherTest:
-        """The first-order test again, with far values pulled in. They are so in both classes
-        alike, so the test stays valid. It enlarges the family."""
-        traces, tested = self._traces, self.tested
-        scan = Scan(self._options.criteria, self._tests + len(tested))
+    def winsorised(self, workers: Workers, create: Create, progress: Progress) -> list[FurtherTest]:
+        """The t-tests again, with far values pulled in. They are so in both classes alike, so the
+        tests stay valid. They double the family."""
+        traces, tested, order = self._traces, self.tested, self._options.order
         stages = self._options.stages_in(traces, tested)
-        series = Series("winsorised", traces.shape[1], tested, stages, create(WINSORISED_FILE))
-        one_pass = Univariate(self.material, 1, False, Survey(self.material), winsorise=True)
+        scan = partial(Scan, self._options.criteria, 2 * self._tests)
+        files = {n: create(WINSORISED_FILE) if n == 1 else None for n in range(1, order + 1)}
+        tests = {
+            n: (scan(), Series("winsorised", traces.shape[1], tested, stages, file))
+            for n, file in files.items()
+        }
+        one_pass = Univariate(self.material, order, False, Survey(self.material), winsorise=True)
         for strip in one_pass.run(tested, workers, progress):
-            found = scan.add(strip.columns.start, strip.halves())
-            series.add(strip.columns, found.t, found.leaking)
-        return self._further_t("winsorised", series, scan)
+            for n, (each, series) in tests.items():
+                found = _scanned(strip, n, each)
+                series.add(strip.columns, found.t, found.leaking)
+        first = self._further_t("winsorised", tests[1][1], tests[1][0])
+        others = [
+            self._further_t(f"order-{n}", found, each)
+            for n, (each, found) in tests.items()
+            if n > 1
+        ]
+        if len(self._points):
+            pairs = scan()
+            t = bivariate(self.material, self._points, pairs, workers, progress, winsorise=True)
+            others.append(self._pairs_test(t, pairs))
+        bare: dict[str, Any] = {"envelope": None, "detail": None, "pairs": None}
+        return [first, *(replace(test, name=f"winsorised-{test.name}", **bare) for test in others)]
 
     def _further_t(self, name: str, found: Series, scan: Scan) -> FurtherTest:
         verdict = scan.verdict(self.material.sizes)
@@ -203,7 +220,10 @@ class Battery:
         for name, array in ((PAIR_FILE, t), (POINT_FILE, points)):
             if file := create(name):
                 np.save(file, array)
-        size = np.abs(t, out=t)
+        return self._pairs_test(t, scan)
+
+    def _pairs_test(self, t: Floats, scan: Scan) -> FurtherTest:
+        points, size = self._points, np.abs(t, out=t)
         first, second = divmod(int(size.argmax()), len(points))
         cuts = np.arange(0, len(points), -(-len(points) // _MAP_CELLS))
         cells = np.maximum.reduceat(np.maximum.reduceat(size, cuts, axis=1), cuts, axis=0)
@@ -256,6 +276,13 @@ class Battery:
             detail=first.envelope.detail(),
             unit="sample",
         )
+
+
+def _scanned(strip: Strip, order: int, scan: Scan) -> Found:
+    classes = strip.classes()  # which checks that their sums are finite
+    if order == 1:
+        return scan.add(strip.columns.start, strip.halves())
+    return scan.add_classes(strip.columns.start, *(s.moments(order, s.origin) for s in classes))
 
 
 def _spell(points: Points) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.evaluation import chi_square
 from pqlab_analysis.evaluation.battery import FURTHER_FILES, T_FILES, Battery, Create
-from pqlab_analysis.evaluation.options import Options
+from pqlab_analysis.evaluation.options import Options, within
 from pqlab_analysis.groups import Groups
 from pqlab_analysis.result import Result
 from pqlab_analysis.segments import ASIDE, Material, Progress
@@ -17,7 +17,7 @@ from pqlab_analysis.soundness.drift import in_blocks
 from pqlab_analysis.soundness.findings import Findings, Indices
 from pqlab_analysis.soundness.judge import FEWEST, judge
 from pqlab_analysis.soundness.lags import misalignment
-from pqlab_analysis.soundness.periods import changes
+from pqlab_analysis.soundness.periods import changes, one_sided_changes
 from pqlab_analysis.soundness.screening import MOST_OUTLYING, Aside, false_traces, outlying_traces
 from pqlab_analysis.soundness.survey import Survey
 from pqlab_analysis.traces.trace_set import TraceSet
@@ -82,8 +82,9 @@ class Evaluation:
             self._findings.extend(aside.findings(labels))
         survey = self._battery.survey
         if survey and survey.samples.swamped.count and not result.leak:
-            test = self._battery.winsorised(workers, create, progress)
-            result = replace(result, leak=test.leaking > 0, further=[*result.further, test])
+            tests = self._battery.winsorised(workers, create, progress)
+            leak = any(test.leaking for test in tests)
+            result = replace(result, leak=leak, further=[*result.further, *tests])
             self._findings.notes.append(
                 f"Far values make up much of the variance of {survey.samples.swamped}, so the "
                 f"test was also run with such values pulled in. They are in {survey.far_traces()}."
@@ -94,6 +95,11 @@ class Evaluation:
             self._findings.hiding.append(
                 "Every t is 0, so nothing that varies was tested. Check the traces, and --samples."
             )
+        if self._traces.origin.simulated and self._is_narrowed():
+            self._findings.hiding.append(
+                "Only the whole campaign has shown that it could find a leak. Test a part of it "
+                "with `pqlab tvla --window` or --traces."
+            )
         numbers = {reason: aside.traces for reason, aside in self._aside.items()}
         if file := create(ASIDE_FILE):
             file.write(json.dumps({key: found.tolist() for key, found in numbers.items()}).encode())
@@ -101,13 +107,20 @@ class Evaluation:
         result = replace(result, leak=leak, setup=self._setup | result.setup, set_aside=numbers)
         return result, replace(self._findings, coarse=not survey or survey.samples.coarse)
 
+    def _is_narrowed(self) -> bool:
+        count, length = self._traces.shape
+        asked = within(self._options.samples, length, "--samples")
+        return len(asked) < length or len(self._options.chosen(count)) < count
+
     def _set_aside(self, survey: Survey, result: Result, passes: int) -> bool:
         """Whether traces were set aside, so that the rest must be tested again."""
         found, findings = false_traces(survey)
         # Outliers make no leak where there is none, so a leak stands with them.
         if not found and not findings.feigning and not result.leak:
             # First, or the few good traces of a capture that failed early would be the outliers.
-            self._findings.hiding = self._findings.hiding or changes(survey.course())
+            if changed := changes(survey.course()):
+                self._findings.hiding += changed
+                return False
             found, findings = outlying_traces(survey)
             earlier = self._aside.get("outlying")
             if found and earlier:
@@ -146,7 +159,9 @@ class Evaluation:
                 f"Each group is constant in {battery.certain}, which no measurement is. If that "
                 "is a column of labels, leave it out with --samples."
             )
-        if not result.leak:
+        if result.leak:
+            findings.feigning += one_sided_changes(survey.course())
+        else:
             findings.hiding += misalignment(battery.material, battery.tested, self._to_align())
 
     def _to_align(self) -> str:
@@ -154,7 +169,10 @@ class Evaluation:
             return "Run `pqlab check`, and capture them again."
         if self._options.align:
             return "Align on a feature near those samples, and test them alone with --samples."
-        return "Align them with `pqlab analyze --align START:END`."
+        return (
+            "Align them with `pqlab analyze --align START:END`, or filter out a strong ripple that "
+            "is out of step with the trigger."
+        )
 
 
 def _rewinding(create: Create) -> Create:

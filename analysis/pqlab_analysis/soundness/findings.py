@@ -10,6 +10,8 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 SHOWN_RUNS = 6
+ONE_SIDED = 1e-4
+"""Below this p of Fisher's test, the class has a part in which traces have a fault."""
 
 
 @dataclass

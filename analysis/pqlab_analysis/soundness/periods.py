@@ -6,7 +6,8 @@ import numpy as np
 from scipy import stats
 
 from pqlab_analysis.moments import Floats
-from pqlab_analysis.soundness.findings import Indices
+from pqlab_analysis.soundness.findings import ONE_SIDED, Indices
+from pqlab_analysis.traces.trace_set import Labels
 
 _FEWEST = 16
 _LEAST_SHARE = 0.05
@@ -18,6 +19,7 @@ class Course:
     """Some traces in the order of their capture. The unit is a sample's usual deviation."""
 
     numbers: Indices
+    labels: Labels
     level: Floats
     """The mean distance from the typical trace."""
     energy: Floats
@@ -25,6 +27,14 @@ class Course:
     likeness: Floats | None
     """1 for a trace with the waveform of the first traces, and 0 for one without; None if they
     have none."""
+
+    def of_class(self, label: int) -> "Course":
+        """The traces of one class."""
+        own = self.labels == label
+        likeness = None if self.likeness is None else self.likeness[own]
+        return Course(
+            self.numbers[own], self.labels[own], self.level[own], self.energy[own], likeness
+        )
 
 
 def _split(values: Floats) -> int | None:
@@ -42,15 +52,15 @@ def _medians(values: Floats, at: int) -> tuple[float, float]:
     return float(np.median(values[:at])), float(np.median(values[at:]))
 
 
-def _change(course: Course) -> tuple[int, str] | None:
+def _change(course: Course, least_share: float) -> tuple[int, str] | None:
     count = len(course.numbers)
 
     def matters(at: int) -> bool:
-        return min(at, count - at) >= _LEAST_SHARE * count
+        return min(at, count - at) >= least_share * count
 
     if course.likeness is not None and (at := _split(course.likeness)):
         early, late = _medians(course.likeness, at)
-        if early > 0.5 and late < early / 2 and count - at >= _LEAST_SHARE * count:
+        if early > 0.5 and late < early / 2 and count - at >= least_share * count:
             return at, "lack the waveform of those before: they are noise alone, or shifted"
     noise = np.maximum(course.energy - course.level**2, 0)
     if (at := _split(noise)) and matters(at):
@@ -69,10 +79,30 @@ def _change(course: Course) -> tuple[int, str] | None:
 
 def changes(course: Course) -> list[str]:
     """Why a part of the capture could hide a leak that the rest would show."""
-    if not (change := _change(course)):
+    if not (change := _change(course, _LEAST_SHARE)):
         return []
-    first = int(course.numbers[change[0]])
-    return [
-        f"The traces from about number {first:,} on {change[1]}, which hides leaks. Capture them "
-        f"again, or test each part alone, as with `pqlab analyze --traces :{first}`."
-    ]
+    return [_fault(int(course.numbers[change[0]]), f"{change[1]}, which hides leaks")]
+
+
+def one_sided_changes(course: Course) -> list[str]:
+    """Why a part of the capture could feign a leak: it differs, and one class has too much of it.
+
+    A change counts only within a class, since that between two classes may be the leak.
+    """
+    for label in (0, 1):
+        own = course.of_class(label)
+        if change := _change(own, 0):
+            first = int(own.numbers[change[0]])
+            parts = np.split(course.labels, [np.searchsorted(course.numbers, first)])
+            table = [np.bincount(part, minlength=2) for part in parts]
+            if stats.fisher_exact(table).pvalue < ONE_SIDED:
+                uneven = "and the groups share them unevenly, which feigns a leak"
+                return [_fault(first, f"{change[1]}, {uneven}")]
+    return []
+
+
+def _fault(first: int, what: str) -> str:
+    return (
+        f"The traces from about number {first:,} on {what}. Capture them again, or test each part "
+        f"alone, as with `pqlab analyze --traces :{first}`."
+    )

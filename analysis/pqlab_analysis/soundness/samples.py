@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,8 @@ _MOST_VALUES = 16  # that are told apart in a strip of samples
 _WEIGHTS = 64  # Hamming weights and distances of two words reach no further
 _SEVERAL = 3
 _FULL_SCALES = (1023, 4095)
+# Variances, in steps squared. Noise of half a step gives 0.32 or more, wherever its mean lies.
+_AUDIBLE, _SILENT = 0.3, 0.05
 
 
 @dataclass
@@ -48,20 +51,29 @@ def _commonest(values: Floats) -> dict[float, int]:
     return {float(distinct[k]): int(counts[k]) for k in kept}
 
 
+def _gather(found: dict[float, Chosen], first: int, mask: Mask, values: Floats) -> None:
+    for value in _commonest(values[mask]):
+        found.setdefault(value, Chosen()).add(first, mask & (values == value))
+
+
 class Samples:
     """Takes strips of samples from left to right, in flat memory.
 
     Attributes:
-        swamped: The samples whose variance comes in good part from far values.
+        swamped: The samples whose variance, or that of their `power`, comes in good part from far
+            values.
         bits: About how many bits of chance a trace holds, were its samples independent.
     """
 
-    def __init__(self, dtype: np.dtype[Any]) -> None:
-        self._dtype = dtype
+    def __init__(self, dtype: np.dtype[Any], power: int) -> None:
+        self._dtype, self._power = dtype, power
         self.count = 0
         self.swamped = Chosen()
         self.bits = 0.0
         self._piles: dict[float, Chosen] = {}
+        self._silent: dict[float, Chosen] = {}
+        self._marked: dict[float, Chosen] = {}
+        self._audible = 0
         self._constant: Counter[float] = Counter()
         self._quiet: Counter[float] = Counter()
         self._centres = self._quartiles = (math.inf, -math.inf)
@@ -74,13 +86,17 @@ class Samples:
         """`excess` is the sum of the far values' squared distances, in each sample's unit."""
         centre, step = pilots.centre, pilots.step
         self.count += len(centre)
-        self.swamped.add(first, excess > SWAMPED * classes[0].merge(classes[1]).m2)
+        both = classes[0].merge(classes[1])
+        variance = both.m2 / both.count
+        self.swamped.add(first, excess > (SWAMPED * both.count) ** (1 / self._power) * variance)
         spread, piled = pilots.upper - pilots.lower, pilots.piled
         if step:
             self.bits += float(np.log2(1 + spread / step).sum())
             self._step = min(self._step, step)
-        for value in _commonest(centre[piled]):
-            self._piles.setdefault(value, Chosen()).add(first, piled & (centre == value))
+        self._audible += int(np.count_nonzero(variance >= _AUDIBLE * step**2))
+        _gather(self._piles, first, piled, centre)
+        _gather(self._silent, first, piled & (variance <= _SILENT * step**2), centre)
+        _gather(self._marked, first, ~np.isnan(pilots.marker), pilots.marker)
         for group in classes:
             self._constant.update(_commonest(group.mean[group.m2 == 0]))
         varies = pilots.least < pilots.greatest
@@ -95,24 +111,37 @@ class Samples:
         piled = sum(pile.count for pile in self._piles.values())
         return self._quartiles[0] == self._quartiles[1] and piled == self.count
 
+    def _at_inner_levels(self, counts: Mapping[float, int]) -> list[int]:
+        """Clipping piles values up at the extremes alone, and a dead stretch at one value."""
+        return [count for value, count in counts.items() if value not in self._centres]
+
+    @property
+    def _enough(self) -> float:
+        return max(0.02 * self.count, 2)
+
+    @property
+    def _few_values(self) -> bool:
+        low, high = self._quartiles
+        constant = self._at_inner_levels(self._constant)
+        return (
+            high - low <= _SEVERAL * self._step
+            or (not self._negative and high <= _WEIGHTS * self._step)
+            or (len(constant) >= _SEVERAL and sum(constant) >= self._enough)
+        )
+
     @property
     def coarse(self) -> bool:
-        """Whether samples repeat their values by nature, being free of noise or having less of it
-        than a step of the converter. A stuck sample or an equal trace is then no fault."""
-        if self.blank:
-            return False
-        low, high = self._quartiles
-        if high - low <= _SEVERAL * self._step or (
-            not self._negative and high <= _WEIGHTS * self._step
-        ):
-            return True
-        # Clipping piles values up at the extremes alone, and a dead stretch at one value.
-        constant, quiet = (
-            [count for value, count in found.items() if value not in self._centres]
-            for found in (self._constant, self._quiet)
-        )
-        enough = max(0.02 * self.count, 2)
-        return (len(constant) >= _SEVERAL and sum(constant) >= enough) or sum(quiet) >= enough
+        """Whether samples take few values, being free of noise or having about a step of it."""
+        quiet = sum(self._at_inner_levels(self._quiet)) >= self._enough
+        return not self.blank and (self._few_values or quiet)
+
+    @property
+    def noiseless(self) -> bool:
+        """Whether there is so little noise that a constant sample or an equal trace is no fault."""
+        silent = {value: pile.count for value, pile in self._silent.items()}
+        audible = self._audible >= 0.9 * (self.count - sum(silent.values()))
+        natural = len(self._at_inner_levels(silent)) >= _SEVERAL
+        return self.coarse and (self._few_values or natural or not audible)
 
     def _is_full_scale(self, value: float) -> bool:
         limits = [*_FULL_SCALES]
@@ -127,12 +156,12 @@ class Samples:
                 f"Nearly every value is {self._quartiles[0]:g}, so the traces hold no signal. "
                 "Check the probe, and the program that saved them."
             ]
-        coarse = self.coarse
-        piles = [
-            (v, pile) for v, pile in self._piles.items() if not coarse or self._is_full_scale(v)
-        ]
+        piles = self._piles
+        if self.coarse:
+            at_limits = {value: pile for value, pile in piles.items() if self._is_full_scale(value)}
+            piles = at_limits if self.noiseless else self._silent | at_limits
         found = []
-        for value, pile in sorted(piles, key=lambda item: -item[1].count)[:_SEVERAL]:
+        for value, pile in _largest(piles):
             clipped = value != 0 and value in self._centres
             found.append(
                 f"Half of the traces or more have the value {value:g} in {pile}. "
@@ -143,7 +172,17 @@ class Samples:
                 )
                 + ", or test only the others with --samples."
             )
+        for value, pile in _largest({} if self.noiseless or found else self._marked):
+            found.append(
+                f"Many traces have the value {value:g}, far from all others, in {pile}. A marker "
+                "or a short read hides leaks: remove those traces, or test only the other samples "
+                "with --samples."
+            )
         return found
+
+
+def _largest(piles: dict[float, Chosen]) -> list[tuple[float, Chosen]]:
+    return sorted(piles.items(), key=lambda item: -item[1].count)[:_SEVERAL]
 
 
 def _widened(span: tuple[float, float], low: Floats, high: Floats) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from pqlab_analysis.soundness import repeats
-from pqlab_analysis.soundness.findings import Findings, Indices, Mask, named
+from pqlab_analysis.soundness.findings import ONE_SIDED, Findings, Indices, Mask, named
 from pqlab_analysis.soundness.samples import SWAMPED
 from pqlab_analysis.soundness.survey import FAR, MARKED, VARIES, Survey
 from pqlab_analysis.traces.trace_set import Labels
@@ -18,7 +18,6 @@ MOST_OUTLYING = 0.1
 _STRAY = 12.0  # times the median trace's mean square, or times the robust variance
 _NARROWEST = 8  # Fewer samples can be equal by chance.
 _SPARE_BITS = 20
-_ONE_SIDED = 1e-4
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,26 @@ class Aside:
     meaning: str
     traces: Indices
 
+    def _ending(self, labels: Labels) -> Mask:
+        """Those at the end of the capture, or of each class's own. No label is true there."""
+        turns = np.flatnonzero(labels[1:] != labels[:-1]) + 1
+        found = np.zeros(len(self.traces), bool)
+        for end in (len(labels), *(turns if len(turns) == 1 else ())):
+            before = int(np.searchsorted(self.traces, end))
+            found[:before] |= self.traces[:before] == np.arange(end - before, end)
+        return found
+
     def findings(self, labels: Labels) -> Findings:
         """A note; and a fault if the class decides which traces they are, as that is a leak too."""
         which = named("trace", self.traces)
         found = Findings(notes=[f"Set aside as {self.reason} ({self.meaning}): {which}."])
-        # A capture that ended early has no true labels beyond its end.
-        ending = self.traces == np.arange(len(labels) - len(self.traces), len(labels))
-        inside, before = self.traces[~ending], labels[: len(labels) - np.count_nonzero(ending)]
+        ending = self._ending(labels)
+        inside = self.traces[~ending]
         ones = int(np.count_nonzero(labels[inside] == 1))
-        sizes = [int(np.count_nonzero(before == label)) for label in (0, 1)]
+        beyond = labels[self.traces[ending]]
+        sizes = [int(np.count_nonzero(labels == k) - np.count_nonzero(beyond == k)) for k in (0, 1)]
         table = [[len(inside) - ones, ones], [sizes[0] - len(inside) + ones, sizes[1] - ones]]
-        if self.reason != "repeated" and stats.fisher_exact(table).pvalue < _ONE_SIDED:
+        if self.reason != "repeated" and stats.fisher_exact(table).pvalue < ONE_SIDED:
             found.hiding.append(
                 f"Of the {self.reason} traces, {table[0][0]:,} are in group 0 and {ones:,} in "
                 "group 1, which chance does not explain: they may be the leak. Look at them, and "
@@ -51,7 +59,7 @@ class Aside:
 
 def _repeated(survey: Survey, candidates: Mask) -> Mask:
     samples, found = survey.samples, np.zeros(len(candidates), bool)
-    if not samples.coarse and samples.bits > 2 * math.log2(len(candidates)) + _SPARE_BITS:
+    if not samples.noiseless and samples.bits > 2 * math.log2(len(candidates)) + _SPARE_BITS:
         found[candidates] = repeats.copies(
             survey.prints if candidates.all() else survey.prints[candidates]
         )
@@ -74,7 +82,7 @@ def false_traces(survey: Survey) -> tuple[list[Aside], Findings]:
         return [], findings
     rest &= ~marked
     flat = rest & (flags & VARIES == 0) & (survey.samples.count >= _NARROWEST)
-    if survey.samples.coarse:
+    if survey.samples.noiseless:
         flat &= flags & FAR > 0
     rest &= ~flat
     kinds = (
@@ -91,7 +99,7 @@ def outlying_traces(survey: Survey) -> tuple[list[Aside], Findings]:
     rest = survey.material.labels < 2
     energy = survey.energy if rest.all() else survey.energy[rest]
     usual = float(np.median(energy[:: -(-len(energy) // (1 << 16))]))
-    if survey.samples.coarse or not usual:
+    if survey.samples.noiseless or not usual:
         return [], Findings()
     strays = rest & (survey.energy > _STRAY * max(usual, survey.summed))
     # Energy counts a far value only up to the fence.

@@ -35,10 +35,11 @@ class Survey:
         summed: The samples in that sum.
     """
 
-    def __init__(self, material: Material) -> None:
+    def __init__(self, material: Material, power: int = 1) -> None:
+        """`power` is the highest to which a test raises a sample."""
         self.material = material
         count = len(material.labels)
-        self.samples = Samples(material.table.dtype)
+        self.samples = Samples(material.table.dtype, power)
         self.prints = np.zeros(count, np.uint64)
         self.energy = np.zeros(count, np.float32)
         self.flags = np.zeros(count, np.uint8)
@@ -88,6 +89,7 @@ class Survey:
         summed = max(self.summed, 1)
         return Course(
             kept * self._every,
+            self.material.labels[kept * self._every],
             level / summed,
             self.energy[kept * self._every].astype(np.float64) / summed,
             (likeness - self._base) / self._power if self._power else None,

@@ -28,6 +28,7 @@ _LANES = 8
 _SUMMED = 256  # samples that suffice for a trace's sums, up to one in `_SPARSEST`
 _SPARSEST = 16
 _STEP_COLUMNS = 512
+_MARKED = 6  # of the pilots. Winsorising makes up for fewer.
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Quartiles:
     greatest: Floats
     step: float
     """The least difference between two values: that of the converter, if there is one."""
+    marker: Floats
+    """A value that many traces share, far from all others; NaN where there is none."""
 
     @classmethod
     def of(cls, pilots: Block) -> Self:
@@ -59,7 +62,9 @@ class Quartiles:
         places = (0, (count - 1) // 4, count // 2, count - 1 - (count - 1) // 4, count - 1)
         least, lower, centre, upper, greatest = (order[:, k].astype(np.float64) for k in places)
         gaps = np.diff(np.unique(order[:: -(-len(order) // _STEP_COLUMNS)]).astype(np.float64))
-        return cls(least, lower, centre, upper, greatest, float(gaps.min()) if len(gaps) else 0.0)
+        step = float(gaps.min()) if len(gaps) else 0.0
+        marker = np.fmin(_marker(order, step), _marker(order[:, ::-1], step))
+        return cls(least, lower, centre, upper, greatest, step, marker)
 
     @property
     def piled(self) -> Mask:
@@ -102,7 +107,7 @@ class Typical:
         stride = _LANES * min(max(width // _SUMMED, 1), _SPARSEST)
         summed = (np.arange(0, width - _LANES + 1, stride)[:, None] + np.arange(_LANES)).ravel()
         waveform = np.zeros(width)
-        waveform[summed] = _waveform(pilots[: max(len(pilots) // 4, 2), summed])
+        waveform[summed], signal = _waveform(pilots[: max(len(pilots) // 8, 4), summed])
         # In units of the usual scale, so that the sums fit a float whatever the traces' unit.
         unit = float(np.median(scale))
         return cls(
@@ -113,7 +118,7 @@ class Typical:
             np.clip(waveform / unit * (scale / unit), -OVER_RANGE, OVER_RANGE).astype(np.float32),
             stride,
             len(summed),
-            power=float(np.sum((waveform / unit) ** 2)),
+            power=signal * float(np.sum((waveform / unit) ** 2)),
             base=-float(np.sum(waveform / unit * (centre / unit))),
         )
 
@@ -143,18 +148,39 @@ class Typical:
         return found
 
 
+def _marker(order: Block, step: float) -> Floats:
+    """The first value of each sorted row, if several share it, far from the rest."""
+    found, count = np.full(len(order), np.nan), order.shape[1]
+    if count < 2 * _MARKED:
+        return found
+    rows = np.flatnonzero((order[:, 0] == order[:, _MARKED - 1]) & (order[:, 0] != order[:, -1]))
+    values = order[rows].astype(np.float64)
+    marked = np.count_nonzero(values == values[:, :1], axis=1)
+    quarter = (count - marked) // 4
+    places = np.stack([marked, marked + quarter, count - 1 - quarter], axis=1)
+    nearest, near, far = np.take_along_axis(values, places, axis=1).T
+    scale = np.maximum(np.abs(far - near) / _NORMAL_IQR, step)
+    apart = rows[(np.abs(nearest - values[:, 0]) > FENCE * scale) & (marked <= count - _MARKED)]
+    found[apart] = order[apart, 0]
+    return found
+
+
 def _as_bound(rounded: np.ufunc, values: Floats, dtype: np.dtype[Any]) -> Block:
     if dtype.kind == "f":
         return values.astype(dtype)
     return np.asarray(np.clip(rounded(values), np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)
 
 
-def _waveform(traces: Block) -> Floats:
-    """The traces' mean about its own mean; zero if it does not stand out from their noise."""
+def _waveform(traces: Block) -> tuple[Floats, float]:
+    """The traces' mean about its own mean, and the share of its power that is not their noise.
+
+    Both are zero if it does not stand out from that.
+    """
     values = np.where(np.abs(traces) < OVER_RANGE, traces, 0).astype(np.float64)
     if not values.size:
-        return np.zeros(0)
+        return np.zeros(0), 0
     values -= values.mean(axis=1, keepdims=True)
     mean: Floats = values.mean(axis=0)
     noise = values.var(axis=0).mean() / max(len(values) - 1, 1)
-    return mean if np.mean(mean**2) > 4 * noise else np.zeros(len(mean))
+    power = np.mean(mean**2)
+    return (mean, float(1 - noise / power)) if power > 2 * noise else (np.zeros(len(mean)), 0)

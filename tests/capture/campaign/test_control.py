@@ -72,6 +72,9 @@ def test_stored_traces_pass_only_if_their_campaign_did(tmp_path, monkeypatch):
     stored = {"model": "power", "noise": 1, "store": True}
     assert own(SOUND, out=tmp_path / "sound", **stored).passed
     assert pqlab.analyze(tmp_path / "sound").passed
+    for part in ({"samples": (0, 3)}, {"trace_range": (0, 100)}):
+        with pytest.raises(pqlab.InconclusiveError, match="Only the whole campaign"):
+            pqlab.analyze(tmp_path / "sound", **part)
     assert own(read(0), out=tmp_path / "half", **stored).inconclusive
     with pytest.raises(pqlab.InconclusiveError, match="never handle share 1"):
         pqlab.analyze(tmp_path / "half")
