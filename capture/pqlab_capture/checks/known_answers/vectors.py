@@ -12,9 +12,11 @@ from pqlab_capture.errors import InputError
 
 # Anything may follow the operation, such as the " (1)" of a second download.
 _FILE_NAME = re.compile(r"([a-z0-9-]+)\.([a-z0-9]+(?:-[a-z0-9]+)*).*\.(?:jsonl|ndjson|json)")
-_SUGGESTIVE = re.compile(
-    r"\.(?:jsonl?|ndjson|rsp|req|kat)\b"
-    r"|[._ -](?:keygen|encaps|decaps|keycheck|sign|verify)\b(?!.*\.(?:md|py|sh|c|h|log)$)"
+_OF_VECTORS = re.compile(r"\.(?:jsonl?|ndjson|rsp|req|kat)\b")
+_NO_VECTORS = re.compile(
+    r"(?:.*[._ -])?(?:readme|licen[cs]es?|copying|copyright|notices?|authors|changelog)"
+    r"(?:[._ -].*)?|.*\.(?:md|rst|py|pyc|sh|c|h|log)|makefile|thumbs\.db|desktop\.ini"
+    r"|(?:md5|sha\d+)sums(?:\.txt)?"
 )
 _LINE_END = re.compile(r"\r*\n|\r")
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
@@ -84,7 +86,7 @@ class VectorFile:
 
 
 def expand_folders(paths: Iterable[Path]) -> list[Path]:
-    """Replace each folder by the files in and below it whose names suggest vectors.
+    """Replace each folder by the files in and below it, but for documents and scripts.
 
     That includes those which `read_vectors` refuses, so that none is passed over in silence.
     """
@@ -108,17 +110,18 @@ def _candidates(folder: Path, seen: set[Path]) -> Iterator[Path]:
     for path in entries:
         if path.is_dir():
             yield from _candidates(path, seen)
-        elif _SUGGESTIVE.search(path.name.lower()):
+        elif _OF_VECTORS.search(name := path.name.lower()) or not _NO_VECTORS.fullmatch(name):
             yield path
 
 
 def read_vectors(path: Path) -> VectorFile:
     """Read a file in any common encoding, with any line ends; ignore blank lines."""
+    name = _FILE_NAME.fullmatch(path.name.lower())
     try:
-        data = path.read_bytes()
+        # What has no such name may be of any size, or a pipe.
+        data = path.read_bytes() if name or not path.exists() else b""
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}); name a vector file") from error
-    name = _FILE_NAME.fullmatch(path.name.lower())
     if name is None:
         raise InputError(
             f"{path}: the name gives no scheme and operation of a JSON Lines file; "

@@ -104,6 +104,11 @@ def test_what_the_firmware_lacks_is_skipped_and_never_a_pass(capsys, sha3_file):
         ("saber.decaps.jsonl.txt", "the name gives no"),
         ("saber_decaps.txt", "the name gives no"),
         ("PQCkemKAT_2304.rsp", "the name gives no"),
+        ("PQCkemKAT_1632.txt", "the name gives no"),
+        ("kyber512.dec.txt", "the name gives no"),
+        ("more.zip", "the name gives no"),
+        ("more/vectors", "the name gives no"),
+        ("readme.jsonl", "the name gives no"),
     ],
 )
 def test_a_file_that_cannot_be_placed_is_never_passed_over(capsys, sha3_file, name, cause):
@@ -121,7 +126,8 @@ def test_every_vector_file_below_a_folder_is_run_once(capsys, sha3_file):
     (folder / "more/loop").symlink_to(folder)
     for name in ("keccak.sha3-512.JSONL", "keccak.sha3-512.ndjson", "more/keccak.sha3-512.json"):
         (folder / name).write_text(sha3_file.read_text())
-    for name in ("README.md", "NOTICE.txt", "make_keygen.py", "._keccak.sha3-512.jsonl"):
+    documents = ("README.md", "readme.txt", "LICENSE", "NIST-NOTICE.txt", "SHA256SUMS")
+    for name in (*documents, "make_keygen.py", "._keccak.sha3-512.jsonl"):
         (folder / name).write_text("no vectors")
     status, report, _ = kat(capsys, folder)
     assert (status, counts(report)) == (0, (12, 0, 0))
