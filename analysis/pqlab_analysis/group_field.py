@@ -10,7 +10,7 @@ from pqlab_analysis.errors import InputError
 from pqlab_analysis.group_labels import Groups, as_text, table_groups
 from pqlab_analysis.traces.naming import CLASS_NAMES, class_of, key_rank, listed, names_groups
 from pqlab_analysis.traces.table import Block, Columns, Memory, Table, spread_rows
-from pqlab_analysis.traces.text_columns import stem_of
+from pqlab_analysis.traces.text_runs import stem_of
 from pqlab_analysis.traces.trace_set import TraceSet
 
 _PILOTS = 4096

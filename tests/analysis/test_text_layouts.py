@@ -181,3 +181,58 @@ def test_an_orientation_in_doubt_needs_the_users_word(tmp_path):
     np.save(tmp_path / "t.npy", SHAPED)
     with pytest.raises(InputError, match=r"40 rows look like traces, but the 24 labels"):
         matched(tmp_path / "t.npy", labels)
+
+
+WORDS_OF_KEY = np.random.default_rng(2).integers(-1664, 3329, (40, 256))
+
+
+def beside(path, header, metadata, samples):
+    rows = ([*ours, *theirs] for ours, theirs in zip(metadata.tolist(), samples, strict=True))
+    return save(path, *([header] if header else []), *rows)
+
+
+@pytest.mark.parametrize("stem", ["coeff", "word", "sk", "secret_"])
+@pytest.mark.parametrize(
+    ("names", "samples"),
+    [(NAMES, TRACES / 1024), (NAMES, TRACES), ([f"V{n}" for n in range(24)], TRACES / 1024)],
+)
+def test_numbered_columns_of_whole_numbers_are_fields(tmp_path, stem, names, samples):
+    header = [*(f"{stem}{n}" for n in range(4)), *names]
+    traces = open_traces(beside(tmp_path / "t.csv", header, WORDS_OF_KEY[:, :4], samples))
+    np.testing.assert_array_equal(traces, samples)
+    np.testing.assert_array_equal(traces.fields[stem.rstrip("_")], WORDS_OF_KEY[:, :4])
+
+
+@pytest.mark.parametrize(
+    ("stem", "metadata", "samples"),
+    [
+        ("s", WORDS_OF_KEY, TRACES / 1024),
+        ("s", WORDS_OF_KEY[:, :32] % 256, TRACES % 256),
+        ("s", WORDS_OF_KEY[:, :4] / 7, TRACES / 1024),
+        ("v", WORDS_OF_KEY[:, :4], TRACES),
+    ],
+)
+def test_runs_of_columns_in_doubt_need_the_users_word(tmp_path, stem, metadata, samples):
+    header = [*(f"c{n}" for n in range(metadata.shape[1])), *(f"{stem}{n}" for n in range(24))]
+    path = beside(tmp_path / "t.csv", header, metadata, samples)
+    with pytest.raises(InputError, match="may be metadata; name the samples with --dataset"):
+        open_traces(path)
+    assert matched(path, LABELS, dataset=f"{stem}#") == expected(samples)
+    assert matched(path, LABELS, dataset=f"c#,{stem}#") == expected(np.c_[metadata, samples])
+    with pytest.raises(InputError, match=f"choose from 'c#', '{stem}#'"):
+        open_traces(path, dataset="x#")
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_whole_numbers_without_a_name_are_no_samples_beside_fractions(tmp_path, count):
+    samples = np.c_[TRACES[:, :9] / 1024, np.zeros(40), TRACES[:, 9:] / 1024, np.zeros(40)]
+    traces = open_traces(beside(tmp_path / "t.csv", None, WORDS_OF_KEY[:, :count], samples))
+    np.testing.assert_array_equal(traces, samples)
+    np.testing.assert_array_equal(traces.fields["leading"], WORDS_OF_KEY[:, :count])
+
+
+@pytest.mark.parametrize("samples", [TRACES, TRACES % 256])
+def test_whole_samples_are_not_dropped_for_a_column_of_fractions(tmp_path, samples):
+    path = beside(tmp_path / "t.csv", None, WORDS_OF_KEY[:, :1] / 7, samples)
+    with pytest.raises(InputError, match="24 columns of whole numbers beside 1 of fractions"):
+        open_traces(path)

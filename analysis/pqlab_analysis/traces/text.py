@@ -12,10 +12,11 @@ from pqlab_analysis.traces.naming import key_rank, listed, names_metadata
 from pqlab_analysis.traces.orientation import in_columns
 from pqlab_analysis.traces.table import Block, Columns, Memory, Raw, Table
 from pqlab_analysis.traces.text_body import Body
-from pqlab_analysis.traces.text_columns import Layout, split_unnamed, stem_of
+from pqlab_analysis.traces.text_columns import Layout, split_unnamed
 from pqlab_analysis.traces.text_header import Top
 from pqlab_analysis.traces.text_lines import Text
 from pqlab_analysis.traces.text_numbers import is_number
+from pqlab_analysis.traces.text_runs import stem_of
 from pqlab_analysis.traces.trace_set import Fields, Origin, TraceSet
 
 
@@ -115,7 +116,10 @@ def open_text_traces(path: Path, choices: Choices) -> TraceSet:
     """Titles, footers, times and metadata are not samples."""
     text = Text(path, is_number, commas_split=choices.decimal != ",")
     top = Top(text)
-    layout = Layout(path, top, text.separator == " ")
+    runs = None
+    if all(word.strip().endswith("#") for word in (choices.dataset or "").split(",")):
+        runs, choices = choices.dataset, replace(choices, dataset=None)
+    layout = Layout(path, top, text.separator == " ", runs)
     if choices.traces_in == ROWS and layout.axis is not None:
         layout.fields[layout.axis], layout.axis = "time", None
     columns = _chosen_columns(path, layout, top.margin, choices.dataset)
@@ -124,7 +128,7 @@ def open_text_traces(path: Path, choices: Choices) -> TraceSet:
     table, fields = body.spool.table(), _fields(layout, body)
     unnamed: dict[str, Table] = {}
     if layout.axis is None and all(is_number(layout.names[n]) for n in columns if layout.names):
-        table, unnamed = split_unnamed(table)
+        table, unnamed = split_unnamed(path, table)
         before = sum(part.shape[1] for name, part in unnamed.items() if name != "trailing")
         columns = columns[before : before + table.shape[1]]
     fields = unnamed | fields

@@ -11,7 +11,7 @@ import numpy as np
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.moments import Floats
 from pqlab_analysis.traces.table import Block, Spool
-from pqlab_analysis.traces.text_columns import Layout, stem_of
+from pqlab_analysis.traces.text_columns import Layout
 from pqlab_analysis.traces.text_header import Top
 from pqlab_analysis.traces.text_lines import Row, Text, is_data
 from pqlab_analysis.traces.text_numbers import (
@@ -20,6 +20,7 @@ from pqlab_analysis.traces.text_numbers import (
     parse_row,
     refuse_split_decimals,
 )
+from pqlab_analysis.traces.text_runs import stem_of
 
 _SUMMARY = re.compile(
     r'^[ ",;\t]*(mean|average|avg|median|total|sum|count|std|stdev|min(imum)?|max(imum)?)\b',

@@ -18,18 +18,10 @@ from pqlab_analysis.traces.series import MOST_CHANNELS, pattern_of
 from pqlab_analysis.traces.table import Columns, Memory, Table, spread_rows
 from pqlab_analysis.traces.text_header import Top, is_even
 from pqlab_analysis.traces.text_numbers import is_number, rough_numbers
+from pqlab_analysis.traces.text_runs import SAMPLE_STEMS, Runs, stem_of
 
-_STEM = re.compile(r"(\D*?)[-+._ =]*\d")
-_BYTE = re.compile(r"1?\d?\d|2[0-5]\d|(0x)?[0-9a-f]{2}", re.IGNORECASE)
 _NO_NAME = re.compile(r"|#.*|nan|n/a|-?inf(inity)?", re.IGNORECASE)
-_SAMPLE_STEMS = ("s", "sample", "samples", "point")
-_LONGEST_VALUE = 64  # bytes, each in a column
-_PILOTS, _FEWEST_PILOTS = 256, 16
-
-
-def stem_of(name: str) -> str | None:
-    """What precedes the number in a name such as s7, or None if it has no number."""
-    return match[1].lower() if (match := _STEM.match(name)) else None
+_PILOTS, _FEWEST_PILOTS, _FEWEST_WITH_GAPS = 256, 16, 64
 
 
 class Layout:
@@ -42,7 +34,8 @@ class Layout:
         in_rows: Whether the names leave no doubt that each row is a trace.
     """
 
-    def __init__(self, path: Path, top: Top, blank_separated: bool) -> None:
+    def __init__(self, path: Path, top: Top, blank_separated: bool, runs: str | None) -> None:
+        """`runs` is the user's choice of the samples, such as s#."""
         self._top, self.width = top, len(top.body[0].cells)
         self.names = [cell.strip() for cell in top.header.cells] if top.header else []
         self._stems = [None if names_metadata(name) else stem_of(name) for name in self.names]
@@ -50,18 +43,23 @@ class Layout:
         stem, most = counts.most_common(1)[0] if counts else ("", 0)
         named = sum(map(names_metadata, self.names))
         self._series = stem if most > 2 and 4 * most > len(self.names) - named else None
-        self._counts = counts
         self.fields: dict[int, str] = {}
         self._align(path, blank_separated)
+        self._runs = Runs(path, self.names, self._stems, self._cells)
+        self._samples = self._runs.named(runs) if runs else self._runs.beside(self._series)
+        if runs:
+            self._series = self._samples[0]
         self._find_fields()
         others = [
             name for name in self.fields.values() if not key_rank(name) and not names_time(name)
         ]
         self.axis = self._find_axis(wide=most > MOST_CHANNELS, others=others)
         self.fields = {n: name for n, name in self.fields.items() if n != self.axis}
+        if self.axis is None:  # Beside times, each column is a trace or a channel.
+            self._runs.refuse_doubt()
         times = rough_numbers(self.names[-3:]) if self._series == "" else []
         self.in_rows = (
-            self._series in _SAMPLE_STEMS
+            self._series in SAMPLE_STEMS
             or (len(times) > 1 and times[-1] - times[-2] != 1)
             or any(map(names_metadata, others))
             or any(name.lower().startswith("trace") for name in self.fields.values())
@@ -112,10 +110,7 @@ class Layout:
         if stem is None or stem == self._series:
             first = name and name.lower() == self._series  # pandas: Ampl, Ampl.1, Ampl.2
             return stem is None and not first
-        # Other numbered names are more samples, unless they are few and hold bytes.
-        if self._counts[stem] > min(_LONGEST_VALUE, self._counts[self._series] - 1):
-            return False
-        return self._counts[stem] == 1 or all(map(_BYTE.fullmatch, self._cells(column)))
+        return stem not in self._samples
 
     def _default_name(self, column: int) -> str:
         cells = self._cells(column)
@@ -146,7 +141,7 @@ class Layout:
         first, last = self._top.margin, self.width - 1
         if first >= last or any(map(names_metadata, others)):
             return None
-        if wide and self._series in (*_SAMPLE_STEMS, ""):  # A time is that of a trace's capture.
+        if wide and self._series in (*SAMPLE_STEMS, ""):  # A time is that of a trace's capture.
             return None
         for column in (first, last) if self.names else ():
             times = rough_numbers(self._cells(column))
@@ -164,15 +159,18 @@ def _numbers_rows(table: Table) -> bool:
     if len(pilots) < 4 or (pilots[:, 0] % 1).any() or (np.diff(pilots[:, 1]) > 0).all():
         return False
     numbers = Columns(table, range(1)).load()[:, 0]
-    if len(numbers) >= _FEWEST_PILOTS and (np.diff(numbers) > 0).all():
+    many, steps = len(numbers) >= _FEWEST_PILOTS, np.diff(np.sort(numbers))
+    if many and (np.diff(numbers) > 0).all():
         return True
-    return bool(numbers.min() in (0, 1) and (np.diff(np.sort(numbers)) == 1).all())
+    if len(numbers) >= _FEWEST_WITH_GAPS and steps.all() and steps.mean() < 2:
+        return True  # So many samples in so narrow a range would repeat.
+    return bool((many or numbers.min() in (0, 1)) and (steps == 1).all())
 
 
-def split_unnamed(table: Table) -> tuple[Table, dict[str, Table]]:
+def split_unnamed(path: Path, table: Table) -> tuple[Table, dict[str, Table]]:
     """The samples of a sheet without names, and the columns at its sides that cannot be samples.
 
-    Those are the rows' numbers, bytes beside fractions, and 0 or 1 beside large numbers.
+    Those are the rows' numbers, whole numbers beside fractions, and 0 or 1 beside large numbers.
     """
     fields: dict[str, Table] = {}
     if table.shape[1] > 1 and _numbers_rows(table):
@@ -183,13 +181,24 @@ def split_unnamed(table: Table) -> tuple[Table, dict[str, Table]]:
         return table, fields
     rows = min(max((1 << 20) // width, _FEWEST_PILOTS), _PILOTS)
     pilots = spread_rows(table, rows, range(width))
-    whole = ~(pilots % 1).any(axis=0) & (pilots.min(axis=0) >= 0)
-    for largest, others in (255, (pilots % 1).any(axis=0)), (1, np.abs(pilots).max(axis=0) > 16):
-        odd = whole & (pilots.max(axis=0) <= largest)
-        inner = range(int(odd.argmin()), width - int(odd[::-1].argmin()))
-        sides = {"leading": range(inner.start), "trailing": range(inner.stop, width)}
-        varying = [np.ptp(pilots[:, side], axis=0).any() for side in sides.values() if side]
-        if varying and all(varying) and others[inner.start : inner.stop].all():
+    fractions, constant = (pilots % 1).any(axis=0), np.ptp(pilots, axis=0) == 0
+    flags, large = np.isin(pilots, (0, 1)).all(axis=0), np.abs(pilots).max(axis=0) > 16
+    for odd, others in (~fractions, fractions), (flags, large):
+        start, stop = int(odd.argmin()), width - int(odd[::-1].argmin())
+        # A side that never varies may be padding, and tells no class from the other.
+        inner = range(
+            0 if constant[:start].all() else start, width if constant[stop:].all() else stop
+        )
+        if len(inner) < width and (others | constant)[start:stop].all():
+            beside = np.delete(pilots, inner, axis=1)
+            plausible = len(inner) >= _FEWEST_PILOTS and np.isin(beside, range(256)).all()
+            if 2 * len(inner) <= width and others is fractions and not plausible:
+                raise InputError(
+                    f"{path} has {width - len(inner):,} columns of whole numbers beside "
+                    f"{len(inner):,} of fractions, and either may be the samples; name those s0, "
+                    "s1, ... in a header row, or choose one channel with --dataset"
+                )
+            sides = {"leading": range(inner.start), "trailing": range(inner.stop, width)}
             fields |= {name: Columns(table, side) for name, side in sides.items() if side}
             return Columns(table, inner), fields
     return table, fields

@@ -91,9 +91,13 @@ class Text:
         self.path = path
         lines = (line for _, lines in self.batches() for line in lines)
         votes: Counter[str | None] = Counter()
-        size = 0
+        size, names = 0, 0
         for line in itertools.islice(filter(_has_cells, lines), _PROBE_LINES):
             own = _separator(line)
+            if own == "," and not any(map(is_value, cells := line.split(",", 64))):
+                names = len(cells)
+            elif own == " " and line.count(",") + 1 == names and not is_value(line.split()[0]):
+                own = ","  # A cell such as Wave 7, below a header with commas.
             own = None if own == "," and not commas_split and '"' not in line else own
             votes[own] += sum(map(is_value, self._cells(line[:4096], own)[:64]))
             if (size := size + len(line)) > _PROBE_CHARACTERS:
