@@ -13,7 +13,7 @@ from pqlab_analysis.group_file import read_groups
 from pqlab_analysis.group_join import join
 from pqlab_analysis.group_labels import Groups, table_groups
 from pqlab_analysis.traces.naming import listed
-from pqlab_analysis.traces.orientation import fitted
+from pqlab_analysis.traces.orientation import fitted, refuse_turned_square
 from pqlab_analysis.traces.table import Memory
 from pqlab_analysis.traces.trace_set import TraceSet
 
@@ -77,15 +77,9 @@ def _from_fields(traces: TraceSet, group_by: str | None) -> tuple[TraceSet, Grou
     )
 
 
-def match_groups(
-    traces: TraceSet,
-    groups: str | os.PathLike[str] | ArrayLike | None = None,
-    group_by: str | None = None,
+def _matched(
+    traces: TraceSet, groups: str | os.PathLike[str] | ArrayLike | None, group_by: str | None
 ) -> tuple[TraceSet, Groups]:
-    """The traces, turned if the labels fit their columns; and the group of each.
-
-    The groups are those that the user gives, or else those that the traces have themselves.
-    """
     if groups is not None and group_by is not None:
         raise InputError("give either --groups or --group-by")
     if isinstance(groups, str | os.PathLike):
@@ -99,6 +93,20 @@ def match_groups(
         names = traces.origin.class_names
         return traces, Groups(traces.groups, names, source or "the campaign's classes")
     return _from_fields(traces, group_by)
+
+
+def match_groups(
+    traces: TraceSet,
+    groups: str | os.PathLike[str] | ArrayLike | None = None,
+    group_by: str | None = None,
+) -> tuple[TraceSet, Groups]:
+    """The traces, turned if the labels fit their columns; and the group of each.
+
+    The groups are those that the user gives, or else those that the traces have themselves.
+    """
+    traces, found = _matched(traces, groups, group_by)
+    refuse_turned_square(traces, found.labels)
+    return traces, found
 
 
 def find_groups(

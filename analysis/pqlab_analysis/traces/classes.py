@@ -7,7 +7,8 @@ import numpy as np
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.traces.choices import COLUMNS
 from pqlab_analysis.traces.naming import CLASS_NAMES, class_of
-from pqlab_analysis.traces.orientation import REMEDY, shape_shows
+from pqlab_analysis.traces.orientation import REMEDY
+from pqlab_analysis.traces.orientation_signs import groups_show_columns, shape_shows, traces_show
 from pqlab_analysis.traces.table import Stacked, Table
 from pqlab_analysis.traces.trace_set import Fields, Origin, TraceSet
 
@@ -15,10 +16,21 @@ from pqlab_analysis.traces.trace_set import Fields, Origin, TraceSet
 def _alike(pair: list[TraceSet], names: list[str]) -> list[TraceSet]:
     """Both in the orientation that gives their traces one length."""
     across = [traces.turned or traces for traces in pair]
-    look_turned = any(traces.turned and shape_shows(traces.table) == COLUMNS for traces in pair)
     rows_fit, columns_fit = (a.shape[1] == b.shape[1] for a, b in (pair, across))
-    both = " and ".join(names)
+    shown = [
+        traces_show(traces.table)
+        for traces in pair
+        if traces.turned and (columns_fit or shape_shows(traces.table) == COLUMNS)
+    ]
+    look_turned, both = COLUMNS in shown, " and ".join(names)
     if rows_fit and not look_turned:
+        tables = [traces.table for traces in pair]
+        unknown = shown == [None, None] and tables[0].shape == tables[1].shape
+        if unknown and groups_show_columns(tables):
+            raise InputError(
+                f"the orientation of {both} is ambiguous: they have one shape, and differ only if "
+                f"each column is a trace; {REMEDY}"
+            )
         return pair
     if columns_fit and look_turned and not rows_fit:
         return across

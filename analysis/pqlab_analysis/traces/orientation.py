@@ -1,21 +1,15 @@
 """Whether the traces of an array are its rows or its columns."""
 
-import math
 from dataclasses import replace
-
-import numpy as np
-from numpy.typing import NDArray
 
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.traces.choices import COLUMNS, ROWS
-from pqlab_analysis.traces.table import Table, spread_rows, turned
-from pqlab_analysis.traces.trace_set import Fields, TraceSet
+from pqlab_analysis.traces.orientation_signs import groups_show_columns, shape_shows, traces_show
+from pqlab_analysis.traces.table import turned
+from pqlab_analysis.traces.trace_set import Fields, Labels, TraceSet
 
 REMEDY = "say which with --traces-in rows or --traces-in columns"
 
-_PILOT_ROWS, _PILOT_COLUMNS = 256, 4096
-_FEWEST = 8
-_CLEARLY = 3
 _ROWS_BY_CONVENTION = ("NumPy", "HDF5")
 
 
@@ -35,42 +29,33 @@ def oriented(traces: TraceSet, across: Fields, traces_in: str | None) -> TraceSe
     return columns if traces_in == COLUMNS else replace(traces, turned=columns)
 
 
-def _spread(values: NDArray[np.float64]) -> float:
-    low, high = np.percentile(values, [10, 90])
-    return float(high - low)
-
-
-def shape_shows(table: Table) -> str | None:
-    """Traces of one operation share a shape, so the mean varies along them and not across them."""
-    if min(table.shape) < _FEWEST:
-        return None
-    pilots = spread_rows(table, _PILOT_ROWS, range(min(table.shape[1], _PILOT_COLUMNS)))
-    with np.errstate(all="ignore"):
-        block = pilots.astype(np.float64)
-        of_columns, of_rows = block.mean(axis=0), block.mean(axis=1)
-        noise = _spread(block - of_columns - of_rows[:, None])
-        along, across = _spread(of_columns), _spread(of_rows)
-    if along > _CLEARLY * max(across, noise / math.sqrt(len(block))):
-        return ROWS
-    # Drift moves whole rows too, so this has to exceed the noise itself.
-    return COLUMNS if across > max(_CLEARLY * along, noise) else None
-
-
 def fitted(traces: TraceSet, labels: int) -> TraceSet:
     """The rows or the columns, whichever are as many as the labels."""
     if traces.turned is None or labels != len(traces.turned):
         return traces
-    shown = shape_shows(traces.table)
     if labels != len(traces):
-        if shown != ROWS:
+        if shape_shows(traces.table) != ROWS:
             return traces.turned
         raise InputError(
             f"the orientation of {traces.path} is ambiguous: its {len(traces):,} rows look like "
             f"traces, but the {labels:,} labels fit its columns; check the labels, or {REMEDY}"
         )
+    shown = traces_show(traces.table)
     if shown == ROWS or (shown is None and traces.format in _ROWS_BY_CONVENTION):
         return traces
     raise InputError(
         f"the orientation of {traces.path} is ambiguous: the {labels:,} labels fit both its rows "
         f"and its columns; {REMEDY}"
     )
+
+
+def refuse_turned_square(traces: TraceSet, labels: Labels) -> None:
+    """Where only convention speaks for the rows, the groups may speak for the columns."""
+    table = traces.table
+    if traces.turned is None or len(traces.turned) != len(traces) or table.shape[1] != len(traces):
+        return
+    if traces_show(table) is None and groups_show_columns([table], labels):
+        raise InputError(
+            f"the orientation of {traces.path} is ambiguous: the {len(labels):,} labels fit both "
+            f"its rows and its columns, and the groups differ only as columns; {REMEDY}"
+        )
