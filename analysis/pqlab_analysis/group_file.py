@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.group_join import could_identify
 from pqlab_analysis.group_labels import Groups, flag_of, is_word, plain, table_groups, text_groups
+from pqlab_analysis.traces.collection import fitting
 from pqlab_analysis.traces.formats import reading, stored_labels
-from pqlab_analysis.traces.naming import class_of, key_rank, names_groups
-from pqlab_analysis.traces.table import Block, turned
+from pqlab_analysis.traces.naming import class_of, names_groups
+from pqlab_analysis.traces.table import Block, Memory, Table, turned
 from pqlab_analysis.traces.text_lines import Row, Text
 from pqlab_analysis.traces.text_numbers import is_number
 
@@ -27,10 +27,10 @@ _END = re.compile(r"(end|total|sum|count|mean)\b|\d[\d,]* +[a-z]|[-=_*`]{3}", re
 
 @dataclass(frozen=True)
 class GroupFile:
-    """The labels in the file's order, and any columns that say which trace each is for."""
+    """The labels in the file's order, and the columns that may say which trace each is for."""
 
     groups: Groups
-    keys: dict[str, Block] = field(default_factory=dict)
+    columns: dict[str, Table] = field(default_factory=dict)
 
 
 def _could_be_label(cell: str) -> bool:
@@ -181,20 +181,23 @@ class _Sheet:
         names = self._names if len(self._names) == width else [""] * width
         if any(names) and not names[0] and table[0, 0].isdigit():  # as pandas writes it
             names = ["index", *names[1:]]
-        keys: dict[str, Block] = {}
+        others: dict[str, Table] = {}
         for place, (name, column) in enumerate(zip(names, table.T, strict=True)):
-            if place != chosen and (key_rank(name) or could_identify(column)):
-                name = name if key_rank(name) else "index" if column[0].isdigit() else "name"
-                keys[name + "'" * (name in keys)] = column
-        return GroupFile(self._groups(table[:, chosen], lines), keys)
+            if place != chosen:
+                name = name or f"column {place + 1}"
+                others[name + "'" * (name in others)] = Memory(column)
+        return GroupFile(self._groups(table[:, chosen], lines), others)
 
 
 def read_groups(path: Path, counts: Collection[int]) -> GroupFile:
     """`counts` has the numbers of traces that there may be, which tell a list from a table."""
     with reading():
-        if (table := stored_labels(path)) is None:
+        if (stored := stored_labels(path)) is None:
             return _Sheet(path).read(counts)
+    table, beside = stored
     if 1 not in table.shape or 0 in table.shape:
         raise InputError(f"{path} has the shape {table.shape}; give one label for each trace")
     column = table if table.shape[1] == 1 else turned(table)
-    return GroupFile(table_groups(column, f"the file {path}"))
+    return GroupFile(
+        table_groups(column, f"the file {path}"), fitting(beside, column.shape[0]).tables
+    )

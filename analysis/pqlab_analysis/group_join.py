@@ -1,88 +1,77 @@
 """Gives each trace its label: by the index or name that both carry, or else by their order."""
 
-import re
+import itertools
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import PureWindowsPath
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.group_labels import as_text
+from pqlab_analysis.group_keys import Keys, keys_among
 from pqlab_analysis.traces.naming import key_rank
-from pqlab_analysis.traces.series import in_natural_order, numbers_in, pattern_of, without_hex
-from pqlab_analysis.traces.table import Block
+from pqlab_analysis.traces.table import Columns, Table
 from pqlab_analysis.traces.trace_set import TraceSet
 
-_WHOLE = re.compile(r"\d{1,18}(?=([.,]0*)?$)")
-_SUFFIX = re.compile(r"\.[a-z]\w{0,3}$")
-_PILOTS = 64
+Pair = tuple[Keys, Keys]
 
 
-class _Keys:
-    """A column that says which trace each row is."""
-
-    def __init__(self, name: str, column: Block) -> None:
-        self.name = name
-        self.texts = [as_text(value).strip() for value in column.ravel().tolist()]
-        self.numbers = self._numbers()
-
-    def _numbers(self) -> list[int] | None:
-        """The keys themselves, or the one number in which the names differ."""
-        if all(wholes := [_WHOLE.match(text) for text in self.texts]):
-            return [int(match[0]) for match in wholes if match]
-        return numbers_in(self.texts)
-
-    def forms(self) -> Iterator[list[object] | None]:
-        """From the most exact: as written, without folder and suffix, and as a number."""
-        yield list(self.texts)
-        yield [_SUFFIX.sub("", PureWindowsPath(text).name.lower()) for text in self.texts]
-        yield None if self.numbers is None else list(self.numbers)
-
-    def are_out_of_order(self) -> bool:
-        """Whether the rows may have been shuffled or sorted since they were numbered."""
-        if self.numbers is not None:
-            # Where each batch or class counts from the start again, nothing has been shuffled.
-            steps, numbers = np.diff(self.numbers), np.array(self.numbers[1:])
-            return bool(((steps < 0) & (numbers > self.numbers[0])).any()) or (
-                len(set(self.numbers)) == len(self.numbers) and bool((steps < 0).any())
-            )
-        by_alphabet = self.texts == sorted(self.texts)
-        return by_alphabet and (
-            self.texts != in_natural_order(self.texts)
-            or len(set(map(without_hex, self.texts))) == 1
-        )
-
-
-def could_identify(column: Block) -> bool:
-    """Whether a column of no telling name numbers or names its rows."""
-    if len(column) < 3 or len(np.unique(column)) < len(column):
-        return False
-    if np.char.isdigit(column).all() and column.itemsize and max(map(len, column)) <= 18:
-        numbers = column.astype(np.int64)
-        return bool(numbers.min() <= 1 and numbers.max() < 2 * len(column))
-    patterns = {pattern_of(as_text(name)) for name in column[:_PILOTS]}
-    return len(patterns) <= 2 and all("#" in p and re.search("[a-zA-Z]{2}", p) for p in patterns)
-
-
-def _best(ours: Mapping[str, Block], theirs: Mapping[str, Block]) -> _Keys | None:
-    """Rather one that the other side has too, and last of all one that merely counts the rows."""
-    shared = {name.lower() for name in theirs if key_rank(name) > 1}
-    # A few values that keep recurring are of a device or a session, not of a trace.
-    found = (_Keys(name, c) for name, c in ours.items() if 8 * (len(np.unique(c)) - 1) >= len(c))
-
-    def merit(keys: _Keys) -> tuple[bool, int, bool]:
-        counts = keys.numbers is not None and bool((np.diff(keys.numbers) == 1).all())
-        return keys.name.lower() in shared, key_rank(keys.name), not counts
-
-    return max(found, key=merit, default=None)
-
-
-def _joined(ours: _Keys, theirs: _Keys, traces: TraceSet, source: object) -> NDArray[np.intp]:
-    missing = ours.texts
+def _forms(ours: Keys, theirs: Keys) -> Iterator[tuple[list[object], list[object]]]:
     for wanted, given in zip(ours.forms(), theirs.forms(), strict=True):
-        if wanted is None or given is None:
-            continue
+        if wanted is not None and given is not None:
+            yield wanted, given
+
+
+def _best(ours: list[Keys], theirs: list[Keys]) -> Keys | None:
+    """Rather one that the other side has too, and last of all one that merely counts the rows."""
+    shared = {keys.name.lower() for keys in theirs if key_rank(keys.name) > 1}
+    ranked = (keys for keys in ours if keys.rank)
+    return max(ranked, key=lambda k: (k.name.lower() in shared, k.rank, not k.counts), default=None)
+
+
+def _by_rank(ours: Keys | None, theirs: Keys | None) -> Pair | None:
+    if not ours or not theirs:
+        return None
+    # A count of rows says nothing of a name without a number, such as a time of capture.
+    counts = any(keys.rank < 3 and keys.numbers is not None for keys in (ours, theirs))
+    return None if counts and None in (ours.numbers, theirs.numbers) else (ours, theirs)
+
+
+def _are_namesakes(ours: Keys, theirs: Keys) -> bool:
+    return ours.name.lower() == theirs.name.lower()
+
+
+def _share_values(ours: Keys, theirs: Keys) -> bool:
+    """Whether two columns are evidently the same one. Two names take more evidence than one."""
+    sizes = len(ours.texts), len(theirs.texts)
+    if not _are_namesakes(ours, theirs):
+        if not (ours.distinct and theirs.distinct) or ours.is_data or theirs.is_data:
+            return False
+        return any(2 * len(set(a) & set(b)) > max(sizes) for a, b in _forms(ours, theirs))
+    if ours.distinct or theirs.distinct:
+        return any(2 * len(set(a) & set(b)) > min(sizes) for a, b in _forms(ours, theirs))
+    return any(Counter(a) == Counter(b) for a, b in _forms(ours, theirs))
+
+
+def _pair(ours: list[Keys], theirs: list[Keys]) -> Pair | None:
+    """Named ids first; then columns with the same values; and counts of rows after those."""
+    ranked = _by_rank(_best(ours, theirs), _best(theirs, ours))
+    if ranked and min(key_rank(keys.name) for keys in ranked) > 1:
+        return ranked
+
+    def merit(pair: Pair) -> tuple[bool, bool, bool]:
+        telling = all(k.distinct for k in pair) and not all(k.counts for k in pair)
+        named = _are_namesakes(*pair) and not key_rank(pair[0].name)
+        return telling and not any(key_rank(k.name) == 1 for k in pair), telling, named
+
+    pairs = itertools.product(ours, theirs)
+    alike = max((pair for pair in pairs if _share_values(*pair)), key=merit, default=None)
+    return alike if alike and (not ranked or merit(alike)[0]) else ranked
+
+
+def _joined(ours: Keys, theirs: Keys, traces: TraceSet, source: object) -> NDArray[np.intp]:
+    missing = ours.texts
+    for wanted, given in _forms(ours, theirs):
         if wanted == given:
             return np.arange(len(wanted))
         places = {key: place for place, key in enumerate(given)}
@@ -99,22 +88,50 @@ def _joined(ours: _Keys, theirs: _Keys, traces: TraceSet, source: object) -> NDA
     )
 
 
-def join(
-    traces: TraceSet, keys: Mapping[str, Block], source: object
-) -> tuple[NDArray[np.intp], str] | None:
-    """For each trace the place of its label, and how it was found; None if they go by order."""
-    tables = traces.fields.tables.items()
-    own = {name: table.load() for name, table in tables if key_rank(name) and table.shape[1] == 1}
-    ours, theirs = _best(own, keys), _best(keys, own)
-    if ours and theirs:
-        # A count of rows says nothing of a name without a number, such as a time of capture.
-        counts = [key_rank(k.name) < 3 and k.numbers is not None for k in (ours, theirs)]
-        if not any(counts) or None not in (ours.numbers, theirs.numbers):
-            return _joined(ours, theirs, traces, source), f"joined by {theirs.name}"
-    for found, where, other in (theirs, source, traces.path), (ours, traces.path, source):
-        if found and found.are_out_of_order():
+def _refuse_key_among_samples(traces: TraceSet, theirs: list[Keys], source: object) -> None:
+    """Only the labels can show that a column of whole numbers in a sheet is an index."""
+    width = traces.shape[1]
+    sides = {"first": range(1), "last": range(width - 1, width)}
+    columns = {side: Columns(traces.table, column) for side, column in sides.items()}
+    for ours, keys in itertools.product(keys_among(columns, {}), theirs):
+        if _share_values(ours, keys):
             raise InputError(
-                f"{where} has its rows out of order, by {found.name!r}, and {other} has no such "
-                "index to join them by; sort the rows by trace number, or give both the index"
+                f"the {ours.name} column of samples in {traces.path} has the values of "
+                f"{keys.name!r} in {source}, so it is an index; name it `id` in a header row"
             )
+
+
+def _fields(traces: TraceSet) -> dict[str, Table]:
+    """An index without a name may be the outermost of several columns that are no samples."""
+    tables = dict(traces.fields.tables)
+    for name, place in ("leading", slice(1)), ("trailing", slice(-1, None)):
+        if name in tables:
+            tables[name] = Columns(tables[name], range(tables[name].shape[1])[place])
+    return tables
+
+
+def join(
+    traces: TraceSet, columns: Mapping[str, Table], source: object
+) -> tuple[NDArray[np.intp], str] | None:
+    """For each trace the place of its label, and how it was found; None if they go by order.
+
+    `columns` are those beside the labels.
+    """
+    fields = _fields(traces)
+    ours, theirs = keys_among(fields, columns), keys_among(columns, fields)
+    for keys in theirs:
+        keys.guess_rank()
+    if pair := _pair(ours, theirs):
+        return _joined(*pair, traces, source), f"joined by {pair[1].name}"
+    if theirs and traces.format == "CSV":
+        _refuse_key_among_samples(traces, theirs, source)
+    for side, where, other in (theirs, source, traces.path), (ours, traces.path, source):
+        best = _best(side, ours if side is theirs else theirs)
+        for found in [best] if best else filter(Keys.could_identify, side):
+            if found.are_out_of_order():
+                raise InputError(
+                    f"{where} has its rows out of order, by {found.name!r}, and {other} has no "
+                    "such index to join them by; sort the rows by trace number, or give both the "
+                    "index"
+                )
     return None

@@ -38,7 +38,7 @@ def _require_count(labels: int, traces: TraceSet, source: object) -> None:
 def _from_file(traces: TraceSet, path: Path) -> tuple[TraceSet, Groups]:
     file = read_groups(path, {len(traces), len(traces.turned or traces)})
     traces, groups = fitted(traces, len(file.groups.labels)), file.groups
-    if joined := join(traces, file.keys, path):
+    if joined := join(traces, file.columns, path):
         places, how = joined
         return traces, replace(
             groups, labels=groups.labels[places], source=f"{groups.source}, {how}"

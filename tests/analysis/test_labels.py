@@ -1,7 +1,9 @@
 """Each label reaches its own trace, however it is written; or the files are refused."""
 
+import h5py
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from pqlab import InputError, open_traces
 from pqlab_analysis.groups import match_groups
@@ -149,3 +151,101 @@ def test_a_part_of_a_field(tmp_path, kind):
     }.items():
         with pytest.raises(InputError, match=cause):
             matched(path, group_by=choice)
+
+
+def arrays(path, **named):
+    if path.suffix == ".h5":
+        with h5py.File(path, "w") as file:
+            file.update(named)
+    elif path.suffix == ".mat":
+        savemat(path, {name: values * 1.0 for name, values in named.items()})
+    elif path.suffix == ".npy":
+        for place, (name, values) in enumerate(named.items()):
+            np.save(path.with_suffix(f".{name}.npy") if place else path, values)
+    else:
+        np.savez(path, **named)
+    return path
+
+
+@pytest.mark.parametrize("key", ["index", "trace_id", "shot"])
+@pytest.mark.parametrize("suffix", ["npz", "h5", "mat", "npy"])
+def test_an_array_of_labels_is_joined_by_the_index_beside_it(tmp_path, plain, suffix, key):
+    labels = arrays(tmp_path / f"g.{suffix}", labels=LABELS[SHUFFLED], **{key: SHUFFLED})
+    traces = arrays(tmp_path / "a.npz", traces=TRACES, **{key: np.arange(40)})
+    assert matched(traces, labels) == expected()
+    with pytest.raises(InputError, match=f"out of order, by '{key}'"):
+        matched(plain, labels)
+
+
+def uid(n):
+    return TEXTS[n].tobytes().hex()
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "key"),
+    [
+        ("n", "N", str),
+        ("shot", "run", lambda n: n + 1000),
+        ("seq", "", str),
+        ("uid", "uid", lambda n: 977 * n % 10007),
+        ("uuid", "uuid", uid),
+        ("plaintext", "plaintext", uid),
+        ("timestamp", "timestamp", lambda n: 1.7e9 + n / 8),
+        ("name", "name", "Wave {}".format),
+    ],
+)
+def test_a_column_with_the_same_values_is_a_key_under_any_name(tmp_path, ours, theirs, key):
+    for order, other in (SHUFFLED, IN_ORDER), (IN_ORDER, SHUFFLED), (SHUFFLED, SHUFFLED):
+        found = matched(sheet(tmp_path, ours, key, order), table(tmp_path, theirs, key, other))
+        assert found == expected(order=order)
+
+
+def test_a_key_counts_before_a_new_index_in_both_files(tmp_path):
+    rows = ([k, uid(n), *TRACES[n]] for k, n in enumerate(SHUFFLED))
+    traces = save(tmp_path / "t.csv", ["", "uid", *NAMES], *rows)
+    labels = save(tmp_path / "g.csv", ",uid,group", *([n, uid(n), LABELS[n]] for n in IN_ORDER))
+    assert matched(traces, labels) == expected(order=SHUFFLED)
+
+
+def test_a_key_of_any_name_that_cannot_join_is_refused(tmp_path):
+    traces = sheet(tmp_path, "n", str, SHUFFLED)
+    with pytest.raises(InputError, match=r"t\.csv has its rows out of order, by 'n'"):
+        matched(traces, save(tmp_path / "g.txt", *LABELS))
+    with pytest.raises(InputError, match="no label for '0'"):
+        matched(traces, table(tmp_path, "n", lambda n: n + 1, IN_ORDER))
+
+    def text(n):
+        return uid(0 if LABELS[n] else n)
+
+    traces = sheet(tmp_path, "pt", text, SHUFFLED)
+    with pytest.raises(InputError, match="repeats"):
+        matched(traces, table(tmp_path, "pt", text, IN_ORDER))
+    assert matched(traces, table(tmp_path, "pt", text, SHUFFLED)) == expected(order=SHUFFLED)
+
+
+def test_namesakes_with_other_values_are_no_key(tmp_path):
+    traces = sheet(tmp_path, "timestamp", lambda n: 3 * n + 0.25, IN_ORDER)
+    labels = table(tmp_path, "timestamp", lambda n: 1_700_000_000 + n, IN_ORDER)
+    assert matched(traces, labels) == expected()
+
+
+@pytest.mark.parametrize(("step", "samples"), [(1, TRACES), (1, TRACES / 1024), (7, TRACES / 1024)])
+def test_ids_without_a_header_join_wherever_they_start(tmp_path, step, samples):
+    for order, other in (SHUFFLED, IN_ORDER), (IN_ORDER, SHUFFLED):
+        traces = save(tmp_path / "t.csv", *([1000 + step * n, *samples[n]] for n in order))
+        labels = save(tmp_path / "g.csv", *([1000 + step * n, LABELS[n]] for n in other))
+        assert matched(traces, labels) == expected(samples, order)
+
+
+def test_an_id_that_looks_like_a_sample_is_refused(tmp_path):
+    traces = save(tmp_path / "t.csv", *([1000 + 7 * n, *TRACES[n]] for n in SHUFFLED))
+    labels = save(tmp_path / "g.csv", *([1000 + 7 * n, LABELS[n]] for n in IN_ORDER))
+    with pytest.raises(InputError, match=r"first column of samples .* is an index"):
+        matched(traces, labels)
+
+
+@pytest.mark.parametrize("form", ["{:.18e}", "{:.1f}", '"{:,}"'])
+def test_an_index_joins_however_its_numbers_are_written(tmp_path, form):
+    traces = sheet(tmp_path, "shot", lambda n: n + 990, IN_ORDER)
+    labels = table(tmp_path, "run", lambda n: form.format(n + 990), SHUFFLED)
+    assert matched(traces, labels) == expected()

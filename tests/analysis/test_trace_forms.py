@@ -257,3 +257,25 @@ def test_a_git_lfs_pointer_is_named(tmp_path, name):
     ):
         with pytest.raises(InputError, match=r"Git LFS pointer.*git lfs pull"):
             pqlab.analyze(traces, groups)
+
+
+@pytest.mark.parametrize("size", [10, 15, 24])
+def test_labels_that_were_appended_in_batches(tmp_path, size):
+    def batches(name, values):
+        return appended(tmp_path / name, np.split(values, range(size, 40, size)))
+
+    traces = batches("t.npy", TRACES)
+    for labels in LABELS, LABELS[:, None], np.array(["random", "fixed"])[LABELS]:
+        assert matched(traces, batches("g.npy", labels)) == expected()
+    batches("t.labels.npy", LABELS)
+    assert matched(traces) == expected()
+    (tmp_path / "d").mkdir()
+    batches("d/traces.npy", TRACES)
+    batches("d/labels.npy", LABELS)
+    assert matched(tmp_path / "d") == expected()
+
+
+def test_traces_that_were_appended_to_labels_are_refused(tmp_path):
+    labels = appended(tmp_path / "g.npy", [LABELS, TRACES])
+    with pytest.raises(InputError, match=r"shape \(40, 24\).* save only labels"):
+        matched(appended(tmp_path / "t.npy", [TRACES]), labels)

@@ -13,13 +13,15 @@ import numpy as np
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.traces.choices import Choices
 from pqlab_analysis.traces.classes import join_classes
-from pqlab_analysis.traces.naming import choose_traces, listed, names_groups
+from pqlab_analysis.traces.naming import choose_traces, key_rank, listed, names_groups
 from pqlab_analysis.traces.orientation import oriented
 from pqlab_analysis.traces.series import FEWEST_IN_SERIES, find_series, numbers_in, stack
 from pqlab_analysis.traces.table import Memory, Stacked, Table, turned
 from pqlab_analysis.traces.trace_set import Fields, Origin, TraceSet
 
 Opener = Callable[[], Table]
+Labelled = tuple[Table, dict[str, Table]]
+"""An array of labels, and the arrays beside it."""
 
 _MOST_APART = 64  # members of a series that are fields by themselves too
 _LONGEST_FIELD = 4096  # in a series, whose fields are copied
@@ -34,6 +36,17 @@ class Item(NamedTuple):
     """As a set of traces, if it could be one."""
     field: bool = True
     """Whether it could be a field."""
+    flat: Opener | None = None
+    """As one column, if it may be batches of single values that were appended to a file."""
+
+    def as_field(self, traces: int) -> Table:
+        """In the form that has a row for each of so many traces, if there is one."""
+        if self.flat is None:
+            return self.table()
+        with suppress(InputError):
+            if (flat := self.flat()).shape[0] == traces:
+                return flat
+        return self.table()
 
 
 def with_vectors(items: Mapping[str, Item], vectors: Iterable[str]) -> dict[str, Item]:
@@ -117,7 +130,8 @@ class Collection:
         for name, item in self._items.items():
             if item.field and name.startswith(folder) and name not in skipped:
                 with suppress(InputError, OSError):  # What is no field is not needed.
-                    tables[name.removeprefix(folder).removeprefix("metadata/")] = item.table()
+                    short = name.removeprefix(folder).removeprefix("metadata/")
+                    tables[short] = item.as_field(shape[0])
         return tables
 
     def _field(self, names: list[str], batches: bool) -> Table:
@@ -156,11 +170,20 @@ class Collection:
         first, second = (self._one(name, choices.traces_in, apart) for name in chosen)
         return join_classes(first, second, (chosen[0], chosen[1]))
 
-    def labels(self) -> Table:
-        """The only array, or the only one that is named like labels."""
-        named = [name for name in self._items if names_groups(name.rpartition("/")[2])]
-        if len(names := named or list(self._items)) != 1:
+    def labels(self) -> Labelled:
+        """The only array that is named like labels, or else the only one that is no index."""
+        words = {name: name.rpartition("/")[2] for name in self._items}
+        named = [name for name, word in words.items() if names_groups(word)]
+        unnamed = [name for name, word in words.items() if not key_rank(word)]
+        if len(names := named or unnamed or list(words)) != 1:
             raise InputError(
                 f"{self._path} holds the arrays {listed(names)}; name the labels `group` in it"
             )
-        return self._items[names[0]].table()
+        table = self._items[names[0]].table()
+        count = max(table.shape)
+        beside = self._beside(names[0], (count, count))
+        for name, word in words.items():  # An index counts wherever in the file it is.
+            if key_rank(word) and word not in beside and name not in self._members:
+                with suppress(InputError):
+                    beside[word] = self._items[name].table()
+        return table, beside

@@ -61,7 +61,7 @@ def _open_several(
     inner, items = replace(choices, dataset=channel or None), {}
     for name, file in files.items():
         if file.suffix == ".npy":
-            items[name] = npy.item(partial(npy.Array, file))
+            items[name] = npy.file_item(file)
         else:
             table = partial(_member, file, inner, open_file)
             items[name] = Item(table, table, field=False)

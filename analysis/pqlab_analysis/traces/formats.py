@@ -9,10 +9,9 @@ from pqlab_analysis.errors import InputError
 from pqlab_analysis.traces import chipwhisperer, lecroy, npy, ot_sca
 from pqlab_analysis.traces.archive import open_archive
 from pqlab_analysis.traces.choices import COLUMNS, Choices
-from pqlab_analysis.traces.collection import Collection
+from pqlab_analysis.traces.collection import Collection, Labelled
 from pqlab_analysis.traces.folder import open_folder
 from pqlab_analysis.traces.magic import START_BYTES, refuse_impostor
-from pqlab_analysis.traces.table import Table
 from pqlab_analysis.traces.text import open_text_traces
 from pqlab_analysis.traces.trace_set import TraceSet
 
@@ -103,8 +102,8 @@ def open_file(path: Path, choices: Choices) -> TraceSet:
         return _open_records(path, kind)
 
 
-def stored_labels(path: Path) -> Table | None:
-    """The array in a file of labels, or None if the file is text."""
+def stored_labels(path: Path) -> Labelled | None:
+    """The array in a file of labels and those beside it, or None if the file is text."""
     kind = _kind(path)
     if kind == "zip":
         with open_archive(path) as archive:
@@ -112,4 +111,4 @@ def stored_labels(path: Path) -> Table | None:
     if kind in ("hdf5", "mat"):
         with _collection(path, kind) as arrays:
             return arrays.labels()
-    return npy.Array(path).whole() if kind == "npy" else None
+    return npy.open_labels(path) if kind == "npy" else None

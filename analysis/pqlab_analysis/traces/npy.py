@@ -3,7 +3,7 @@
 import glob
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,10 +14,10 @@ from typing import IO, Any
 import numpy as np
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.traces.collection import Item, fitting
+from pqlab_analysis.traces.collection import Item, Labelled, fitting
 from pqlab_analysis.traces.magic import START_BYTES, refuse_impostor
 from pqlab_analysis.traces.orientation import oriented
-from pqlab_analysis.traces.table import Raw, Stacked, Table, Transposed, turned
+from pqlab_analysis.traces.table import Flat, Raw, Stacked, Table, Transposed, turned
 from pqlab_analysis.traces.trace_set import TraceSet
 
 MAGIC = b"\x93NUMPY"
@@ -112,26 +112,49 @@ class Array:
                 )
         return Array(self._path, self.name, start, end - start, self._owner)
 
-    def whole(self) -> Table:
-        """With the arrays that were appended to it, of which each with one dimension is a row."""
-        if not self._surplus:
-            return self.table()
-        array, end, parts = self, self._end + self._surplus, list[Table]()
+    def _parts(self) -> Iterator[tuple["Array", Table]]:
+        """This array and those appended to it. Each with one dimension is a row."""
+        array, end = self, self._end + self._surplus
         while True:
             part, count = array.table() if len(array.shape) > 1 else turned(array.table()), 1
             stride = array._end - array._offset
             if part.shape[0] == 1 and isinstance(part, Raw):
                 count = array._repeats()
                 part = replace(part, stride=stride, shape=(count, part.shape[1]))
+            yield array, part
+            if (start := array._offset + count * stride) == end:
+                return
+            array = self._following(start, end)
+
+    def whole(self) -> Table:
+        """With the arrays that were appended to it, of which each with one dimension is a row."""
+        if not self._surplus:
+            return self.table()
+        parts = list[Table]()
+        for array, part in self._parts():
             parts.append(part)
             if len({(p.shape[1], p.dtype.kind in "SU") for p in (parts[0], part)}) > 1:
                 raise InputError(
                     f"{self.name} holds appended arrays of the shapes {self.shape} and "
                     f"{array.shape}; save traces of one length, and labels in a file of their own"
                 )
-            if (start := array._offset + count * stride) == end:
-                return parts[0] if len(parts) == 1 else Stacked(parts)
-            array = self._following(start, end)
+        return parts[0] if len(parts) == 1 else Stacked(parts)
+
+    def flat(self) -> Table:
+        """With the arrays that were appended to it, as batches with one value for each trace."""
+        if not self._surplus:
+            return self.table()
+        parts = list[Table]()
+        for array, part in self._parts():
+            matrix = len(array.shape) > 1 and min(array.shape) > 1
+            if matrix or (part.dtype.kind in "SU") != (self._dtype.kind in "SU"):
+                raise InputError(
+                    f"{self.name} holds an appended array of the shape {array.shape} and the type "
+                    f"{part.dtype}; save only labels in it, of one kind and one for each trace"
+                )
+            if all(part.shape):
+                parts.append(Flat(part))
+        return Stacked(parts) if parts else self.table()
 
     def traces(self) -> Table:
         """The whole as traces."""
@@ -145,6 +168,11 @@ def item(open_array: Callable[[], Array]) -> Item:
     return Item(lambda: open_array().whole(), lambda: open_array().traces())
 
 
+def file_item(path: Path) -> Item:
+    """A file as one of a collection. Unlike a member of an archive, it can be appended to."""
+    return item(partial(Array, path))._replace(flat=lambda: Array(path).flat())
+
+
 def field_path(traces: Path, name: str) -> Path:
     """Where a field lies beside a file of traces."""
     return traces.with_name(f"{traces.stem}.{name}.npy")
@@ -156,11 +184,23 @@ def field_paths(traces: Path) -> dict[str, Path]:
     return {file.stem[len(traces.stem) + 1 :]: file for file in files}
 
 
-def open_npy(path: Path, traces_in: str | None) -> TraceSet:
-    """NAME.npy, with the fields NAME.FIELD.npy."""
-    table, beside = Array(path).traces(), {}
+def _beside(path: Path, traces: int) -> dict[str, Table]:
+    tables = {}
     for name, file in field_paths(path).items():
         with suppress(InputError, OSError):  # What is no field is not needed.
-            beside[name] = Array(file).whole()
+            tables[name] = file_item(file).as_field(traces)
+    return tables
+
+
+def open_labels(path: Path) -> Labelled:
+    """NAME.npy, with any index NAME.FIELD.npy."""
+    table = Array(path).flat()
+    return table, _beside(path, max(table.shape))
+
+
+def open_npy(path: Path, traces_in: str | None) -> TraceSet:
+    """NAME.npy, with the fields NAME.FIELD.npy."""
+    table = Array(path).traces()
+    beside = _beside(path, table.shape[0])
     fields, across = (fitting(beside, count) for count in table.shape)
     return oriented(TraceSet(path, "NumPy", table, fields), across, traces_in)

@@ -189,6 +189,22 @@ class Stacked(Table):
         return np.concatenate(blocks, dtype=self.dtype)
 
 
+class Flat(Table):
+    """The values of a table, row after row, as one column."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.shape = (table.shape[0] * table.shape[1], 1)
+        self.dtype, self.files = table.dtype, table.files
+
+    def read(self, rows: range, columns: range) -> Block:
+        """Adjacent rows of the one column."""
+        width = self._table.shape[1]
+        top, skipped = divmod(rows.start, width)
+        block = self._table.read(range(top, -(-rows.stop // width)), range(width))
+        return block.reshape(-1, 1)[skipped : skipped + len(rows), columns.start : columns.stop]
+
+
 class Scratch:
     """A temporary file, which is removed with the last reference to it in this process."""
 
