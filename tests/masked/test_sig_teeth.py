@@ -8,7 +8,7 @@ from support.masked.planting import Planted, places
 pytestmark = pytest.mark.slow(shipped=True)
 
 ATTEMPT = "masked/mldsa/attempt.c"
-SIGN, TRACES = "ml-dsa-44.sign", 64
+SIGN, TRACES = "ml-dsa-44.sign", 200
 
 
 def both_ways(fault, poly, tag):

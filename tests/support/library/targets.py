@@ -75,6 +75,7 @@ class CortexM4:
     suffix = "_m4"
     REQUEST = 0x10000000  # core-coupled RAM, so that SRAM is left for the stack
     STACK, STACK_BYTES = 0x20000400, 0x1FC00  # below it lie the sources of masks and coins
+    MAX_CYCLES = 1_000_000_000  # under a tick, signing takes many times its own cycles
     GUARD = b"\xa5" * 16
 
     def __init__(self, folder, optimisation="-O2", profile="speed"):
@@ -106,7 +107,7 @@ class CortexM4:
 
     def call(self, function, *arguments):
         buffers = self.place(function, *arguments)
-        result = self.machine.call(self.caller, self.REQUEST)
+        result = self.machine.call(self.caller, self.REQUEST, max_cycles=self.MAX_CYCLES)
         self.cycles = result.cycles
         for buffer, start, size in buffers:
             data, edge = bytes(self.machine.read(start, size)), len(self.GUARD)
