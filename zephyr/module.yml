@@ -8,4 +8,7 @@ build:
 runners:
   - file: scripts/west/chipwhisperer_runner.py
 samples:
+  - app
   - samples
+tests:
+  - tests/zephyr
