@@ -1,4 +1,4 @@
-/* A user's gadget, as docs/masking.md shows it. */
+/* A user's gadget, as masked/README.md shows it. */
 #include "masked/gadgets/keccak.h"
 #include "masked/gadgets/phase.h"
 
