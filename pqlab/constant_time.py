@@ -3,9 +3,13 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from pqlab.options.declaration import PathName
+from pqlab.options.declaration import takes
+from pqlab.options.timing import Progress, TimingOptions
 from pqlab.options.values import listed
 from pqlab.options.words import refuse
 from pqlab_analysis.workers import available_cores
@@ -21,43 +25,12 @@ from pqlab_sim.machine import MAX_CYCLES
 
 LEVELS = ("2", "3", "s")
 
-Progress = Callable[[float, str], None]
-"""Called with the part of the work that is done, from 0 to 1, and what has just been checked."""
 
-
-def timing(
-    schemes: Sequence[str] = (),
-    *,
-    profile: str | None = None,
-    levels: Sequence[str] = (),
-    image: PathName | None = None,
-    elf: PathName | None = None,
-    call: str | None = None,
-    secret: Sequence[str] = (),
-    shared: Sequence[str] = (),
-    random: Sequence[str] = (),
-    public: Sequence[str] = (),
-    arguments: Sequence[int | str] = (),
-    decisions: Mapping[str, str] | None = None,
-    runs: int = 2,
-    cpu: str | None = None,
-    backend: str | None = None,
-    compiler: str | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    max_cycles: int = MAX_CYCLES,
-    progress: Progress | None = None,
-) -> list[Outcome]:
+@takes(TimingOptions)
+def timing(options: TimingOptions) -> list[Outcome]:
     """Follow the secrets through the firmware's operations, or through a function of your own.
 
-    It returns an `Outcome` for each build that was checked. The arguments are the options of
-    `pqlab timing`, under the same names but for these.
-
-    Args:
-        levels: The optimisation levels of -O: "2", "3" or "s".
-        arguments: Those of --arg: numbers, and addresses as "SYM" or "SYM+BYTES".
-        decisions: Those of --decision: the reason for each marker of your own, by its name.
-        progress: Is called with the part of the work that is done, from 0 to 1, and a note.
+    It returns an `Outcome` for each build that was checked.
 
     Raises:
         InputError, ImageError: An argument or a file is wrong.
@@ -68,54 +41,88 @@ def timing(
         >>> [outcome.findings for outcome in pqlab.timing("saber.decaps", levels="2")]
         [[]]
     """
-    schemes, levels, secret, shared, random, public = map(
-        listed, (schemes, levels, secret, shared, random, public)
-    )
-    if runs < 1 or not 0 <= seed < 2**64 or (jobs is not None and jobs < 1):
+    lists = ("schemes", "levels", "secret", "shared", "random", "public")
+    as_lists: dict[str, Any] = {name: listed(getattr(options, name)) for name in lists}
+    options = replace(options, **as_lists)
+    jobs = available_cores() if options.jobs is None else options.jobs
+    if options.runs < 1 or not 0 <= options.seed < 2**64 or jobs < 1:
         raise InputError("the seed must be from 0 to 2^64 - 1, and the runs and jobs at least 1")
-    core = None if cpu is None else firmware_cpu(cpu).core.name
-    build_options = {"optimisation": levels, "backend": backend, "compiler": compiler}
-    reasons = {**(decisions or {}), **documented_decisions()}
-    if elf is not None and call is not None:
-        if schemes:
-            raise InputError("--elf is for your own code; leave out either it or the schemes")
-        firmware_only = {"profile": profile, **build_options, "image": image}
-        refuse(firmware_only, "is for the firmware's schemes; leave it out with --elf")
-        function = Function(elf, call, secret, shared, random, arguments)
-        return [
-            check_function(
-                function, public, reasons, runs=runs, seed=seed, max_cycles=max_cycles, cpu=core
-            )
-        ]
+    core = None if options.cpu is None else firmware_cpu(options.cpu).core.name
+    reasons = {**(options.decisions or {}), **documented_decisions()}
+    if options.elf is not None and options.call is not None:
+        function = Function(
+            options.elf,
+            options.call,
+            options.secret,
+            options.shared,
+            options.random,
+            options.arguments,
+        )
+        return [_check_own_code(function, options, reasons, core)]
+    _refuse_for_firmware(options)
+    boot = partial(_boot, options, reasons, core)
+    levels = [None] if options.image is not None else [*dict.fromkeys(options.levels or LEVELS)]
+    return _check_builds(boot, levels, options.schemes, options.runs, jobs, options.progress)
 
-    own = {"elf": elf, "call": call, "secret": secret, "shared": shared, "random": random}
-    limit = None if max_cycles == MAX_CYCLES else max_cycles
+
+def _build_options(options: TimingOptions) -> dict[str, object]:
+    return {
+        "optimisation": options.levels,
+        "backend": options.backend,
+        "compiler": options.compiler,
+    }
+
+
+def _check_own_code(
+    function: Function, options: TimingOptions, reasons: Mapping[str, str], core: str | None
+) -> Outcome:
+    if options.schemes:
+        raise InputError("--elf is for your own code; leave out either it or the schemes")
+    firmware_only = {"profile": options.profile, **_build_options(options), "image": options.image}
+    refuse(firmware_only, "is for the firmware's schemes; leave it out with --elf")
+    return check_function(
+        function,
+        options.public,
+        reasons,
+        runs=options.runs,
+        seed=options.seed,
+        max_cycles=options.max_cycles,
+        cpu=core,
+    )
+
+
+def _refuse_for_firmware(options: TimingOptions) -> None:
+    names = ("elf", "call", "secret", "shared", "random", "public")
+    own = {name: getattr(options, name) for name in names}
+    limit = None if options.max_cycles == MAX_CYCLES else options.max_cycles
     refuse(
-        own | {"public": public, "arg": list(arguments), "max-cycles": limit},
+        own | {"arg": list(options.arguments), "max-cycles": limit},
         "is for your own code; give both --elf and --call",
     )
-    if image is not None:
-        refuse(build_options, "chooses a build; leave it out with --image")
-    elif unknown := [level for level in levels if level not in LEVELS]:
+    if options.image is not None:
+        refuse(_build_options(options), "chooses a build; leave it out with --image")
+    elif unknown := [level for level in options.levels if level not in LEVELS]:
         raise InputError(f"there is no level -O{unknown[0]}; choose from -O2, -O3 and -Os")
 
-    def boot(level: str | None) -> tuple[str, FirmwareCheck]:
-        if image is not None:
-            return Path(image).name, FirmwareCheck(image, profile, reasons, seed, core)
-        built = build_firmware(
-            profile=profile or "speed",
-            optimisation=f"-O{level}",
-            cpu=cpu or DEFAULT_CPU,
-            backend=backend,
-            compiler=compiler or "gcc",
-        )
-        check = FirmwareCheck(built, profile, reasons, seed)
-        # A report names the simulated core, so a build names only another CPU.
-        words = (cpu if cpu != core else None, backend, compiler, check.device.profile)
-        return " ".join([*filter(None, words), f"-O{level}"]), check
 
-    builds: list[str | None] = [None] if image is not None else [*dict.fromkeys(levels or LEVELS)]
-    return _check_builds(boot, builds, schemes, runs, jobs or available_cores(), progress)
+def _boot(
+    options: TimingOptions, reasons: Mapping[str, str], core: str | None, level: str | None
+) -> tuple[str, FirmwareCheck]:
+    """The build at this level, or the user's image, and its name."""
+    image, profile, cpu, seed = options.image, options.profile, options.cpu, options.seed
+    if image is not None:
+        return Path(image).name, FirmwareCheck(image, profile, reasons, seed, core)
+    built = build_firmware(
+        profile=profile or "speed",
+        optimisation=f"-O{level}",
+        cpu=cpu or DEFAULT_CPU,
+        backend=options.backend,
+        compiler=options.compiler or "gcc",
+    )
+    check = FirmwareCheck(built, profile, reasons, seed)
+    # A report names the simulated core, so a build names only another CPU.
+    words = (cpu if cpu != core else None, options.backend, options.compiler, check.device.profile)
+    return " ".join([*filter(None, words), f"-O{level}"]), check
 
 
 def _check_builds(

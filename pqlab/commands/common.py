@@ -2,7 +2,7 @@
 
 import enum
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +12,7 @@ from rich.console import Console
 
 from pqlab.commands.declared import typer_option
 from pqlab.options import shared
+from pqlab.options.words import one_of
 from pqlab_capture.firmware import check_profile
 from pqlab_capture.firmware.cpus import CPUS, DEFAULT_CPU, find_cpu, require_masking
 
@@ -38,11 +39,6 @@ class ExitStatus(enum.IntEnum):
     """Ctrl-C stopped the command."""
 
 
-def one_of(choices: Sequence[str]) -> str:
-    """Two or more choices as a help text lists them."""
-    return f"{', '.join(choices[:-1])} or {choices[-1]}"
-
-
 TargetOption = Annotated[str, typer_option(shared.TARGET, "--target")]
 SerialNumberOption = Annotated[str | None, typer_option(shared.SERIAL_NUMBER, "--serial-number")]
 ImageOption = Annotated[Path | None, typer_option(shared.IMAGE, "--image")]
@@ -56,12 +52,6 @@ JobsOption = Annotated[int | None, typer_option(shared.JOBS)]
 ArgumentsOption = Annotated[list[str] | None, typer_option(shared.ARGUMENTS)]
 MaxCyclesOption = Annotated[int, typer_option(shared.MAX_CYCLES, "--max-cycles")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
-
-
-def symbols_option(name: str, text: str) -> typer.models.OptionInfo:
-    """An option that names arrays of a user's own ELF."""
-    option: typer.models.OptionInfo = typer.Option(name, metavar="SYM", help=f"With --elf: {text}")
-    return option
 
 
 def check_build(cpu: str | None, profile: str | None = None, masked: bool = False) -> None:

@@ -3,16 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from pqlab.commands import common
-from pqlab.commands.common import stdout, symbols_option
-from pqlab.options.values import parse_arguments
-from pqlab_capture.errors import InputError
-from pqlab_capture.firmware.cpus import SIMULATED_CPUS
+from pqlab.commands.common import stdout
+from pqlab.commands.declared import parse, with_options
+from pqlab.options.timing import TimingOptions
 
 if TYPE_CHECKING:
     from pqlab_analysis.result import Place
@@ -21,87 +19,8 @@ if TYPE_CHECKING:
 _MOST_PRINTED = 20  # findings of one build
 
 
-def _parse_decisions(words: Sequence[str]) -> dict[str, str]:
-    decisions = {}
-    for word in words:
-        name, _, reason = word.partition("=")
-        if not name or not reason.strip():
-            raise InputError(f"--decision {word!r} lacks a name or a reason; write NAME=WHY")
-        decisions[name] = reason
-    return decisions
-
-
-def timing(
-    schemes: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[SCHEME[.OPERATION]]...",
-            help="What to check, masked and unmasked. By default, all.",
-        ),
-    ] = None,
-    profile: common.ProfileOption = None,
-    levels: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--optimisation",
-            "-O",
-            metavar="2|3|s",
-            help="A level to build at. By default, all three.",
-        ),
-    ] = None,
-    image: common.ImageOption = None,
-    elf: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Check your own code: this ELF, with --call."),
-    ] = None,
-    call: Annotated[
-        str | None, typer.Option(metavar="FUNCTION", help="With --elf: the function to check.")
-    ] = None,
-    secret: Annotated[
-        list[str] | None, symbols_option("--secret", "an array that holds a secret.")
-    ] = None,
-    shared: Annotated[
-        list[str] | None, symbols_option("--shared", "an array that holds a secret's shares.")
-    ] = None,
-    random: Annotated[
-        list[str] | None, symbols_option("--random", "an array of masks, which count as secret.")
-    ] = None,
-    public: Annotated[
-        list[str] | None,
-        symbols_option("--public", "an array that gets random bytes which are not secret."),
-    ] = None,
-    argument: common.ArgumentsOption = None,
-    decision: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=WHY",
-            help="Let markers of this name declare a value public, for this reason.",
-        ),
-    ] = None,
-    runs: Annotated[int, typer.Option(min=1, help="Random inputs of each kind.")] = 2,
-    cpu: Annotated[
-        str | None,
-        typer.Option(
-            "--cpu",
-            help=f"The core to build for and to judge by: {common.one_of(SIMULATED_CPUS)}. "
-            "By default the first, or that of --image.",
-        ),
-    ] = None,
-    backend: Annotated[
-        str | None, typer.Option(help="The kernels, such as portable. By default the CPU's own.")
-    ] = None,
-    compiler: Annotated[
-        str | None,
-        typer.Option(
-            metavar="gcc|clang",
-            help="The library's compiler; by default gcc. The rest of the image is always gcc's.",
-        ),
-    ] = None,
-    seed: common.SeedOption = 0,
-    jobs: common.JobsOption = None,
-    max_cycles: common.MaxCyclesOption = 200_000_000,
-    as_json: common.JsonOption = False,
-) -> None:
+@with_options(TimingOptions)
+def timing(as_json: common.JsonOption = False, **typed: Any) -> None:
     """Find branches, addresses and variable-time instructions that depend on a secret.
 
     It runs the ARM machine code in the simulator and follows every secret bit. By default it builds
@@ -110,28 +29,10 @@ def timing(
     """
     import pqlab
 
-    common.check_build(None, profile)
+    common.check_build(None, typed["profile"])
     with common.progress("percent", 100) as update:
         outcomes = pqlab.timing(
-            schemes or [],
-            profile=profile,
-            levels=levels or [],
-            image=image,
-            elf=elf,
-            call=call,
-            secret=secret or [],
-            shared=shared or [],
-            random=random or [],
-            public=public or [],
-            arguments=parse_arguments(argument),
-            decisions=_parse_decisions(decision or []),
-            runs=runs,
-            cpu=cpu,
-            backend=backend,
-            compiler=compiler,
-            seed=seed,
-            jobs=jobs,
-            max_cycles=max_cycles,
+            **parse(TimingOptions, typed),
             progress=lambda done, note: update(round(100 * done), note),
         )
     if as_json:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -73,8 +73,16 @@ def _print_details(result: "Result") -> None:
         stdout.print(f"Paths or addresses vary in {names}; no dependence on the class was found")
 
 
+_CpuOption = Annotated[
+    str | None,
+    typer.Option(
+        "--cpu", help=f"The board's CPU. The simulator's leakage models are of the {DEFAULT_CPU}."
+    ),
+]
+
+
 @with_options(TvlaOptions, last=("image", "cpu", "profile", "seed", "jobs", "scheduler", "as_json"))
-def tvla(cpu: common.CpuOption = None, as_json: common.JsonOption = False, **typed: Any) -> None:
+def tvla(cpu: _CpuOption = None, as_json: common.JsonOption = False, **typed: Any) -> None:
     """Test an experiment, or a function of your own, for first-order leakage."""
     from pqlab import leakage
     from pqlab.results import InconclusiveError

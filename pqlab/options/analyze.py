@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -106,7 +106,9 @@ class AnalyzeOptions:
             spell=lambda notes: [f"{label}={text}" for label, text in notes.items()],
         ),
     ] = None
-    jobs: Annotated[int | None, shared.JOBS] = None
+    jobs: Annotated[
+        int | None, replace(shared.JOBS, help="Threads; by default one for each core, up to 8.")
+    ] = None
     scheduler: Annotated[str | None, shared.SCHEDULER] = None
     progress: Annotated[
         Callable[[str, float], None] | None,

@@ -3,9 +3,23 @@
 from pathlib import Path
 
 from pqlab.options.declaration import Only, Option, Recorded, Typed
-from pqlab.options.values import parse_arguments
+from pqlab.options.values import listed, parse_arguments
 
 PATH = Typed(Path | None)
+WORDS = Typed(list[str] | None)
+
+
+def symbols(holding: str) -> Option:
+    """An option that names arrays of a user's own ELF."""
+    return Option(
+        f"With --elf: {holding}.",
+        "SYM",
+        in_python="In Python, one name or a list.",
+        typed=WORDS,
+        spell=listed,
+        only=Only.OWN_CODE,
+    )
+
 
 TARGET = Option("Where to run: sim, chipwhisperer, or a serial port such as COM3.")
 IMAGE = Option(

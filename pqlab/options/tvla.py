@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pqlab.options import shared as common
 from pqlab.options.declaration import Only, Option, PathName, Recorded, Typed
-from pqlab.options.values import listed, parse_cycles, spell_window
+from pqlab.options.values import parse_cycles, spell_window
 from pqlab_analysis.defaults import ALPHA
 from pqlab_capture.campaign.progress import Notify, Progress
 from pqlab_sim.machine import MAX_CYCLES
@@ -16,17 +16,6 @@ from pqlab_sim.machine import MAX_CYCLES
 class _Switch(enum.StrEnum):
     ON = "on"
     OFF = "off"
-
-
-def _symbols(holding: str) -> Option:
-    return Option(
-        f"With --elf: {holding}.",
-        "SYM",
-        in_python="In Python, one name or a list.",
-        typed=Typed(list[str] | None),
-        spell=listed,
-        only=Only.OWN_CODE,
-    )
 
 
 @dataclass(frozen=True)
@@ -117,9 +106,9 @@ class TvlaOptions:
     call: Annotated[
         str | None, Option("With --elf: the function to trace.", "FUNCTION", only=Only.OWN_CODE)
     ] = None
-    secret: Annotated[Sequence[str], _symbols("a clear secret")] = ()
-    shared: Annotated[Sequence[str], _symbols("two Boolean shares")] = ()
-    random: Annotated[Sequence[str], _symbols("fresh random bytes")] = ()
+    secret: Annotated[Sequence[str], common.symbols("a clear secret")] = ()
+    shared: Annotated[Sequence[str], common.symbols("two Boolean shares")] = ()
+    random: Annotated[Sequence[str], common.symbols("fresh random bytes")] = ()
     arguments: Annotated[Sequence[int | str], common.ARGUMENTS] = ()
     seed: Annotated[int, common.SEED] = 0
     jobs: Annotated[int | None, common.JOBS] = None

@@ -1,6 +1,6 @@
 """From options' values back to the words of a command line, for a report or for an error."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pqlab.options.declaration import Declared, Only, Recorded, arranged, declared
@@ -61,3 +61,8 @@ def recorded_words(options: Any, **instead: object) -> list[str]:
             and each.option.recorded is not Recorded.NEVER
         }
     )
+
+
+def one_of(choices: Sequence[str]) -> str:
+    """Two or more choices as a help text lists them."""
+    return f"{', '.join(choices[:-1])} or {choices[-1]}"
