@@ -47,8 +47,36 @@ void pqlab_wipe_portable(void *memory, size_t length) {
     }
 }
 
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+
+/* With only eight registers, SHA-512's compression alone has a frame of 944 bytes. */
+#if __ARM_ARCH_ISA_THUMB == 1
+#define PAIRS "160"
+#else
+#define PAIRS "64"
+#endif
+
+/* Pushes pairs of zero words. A frame in C would have padding that nothing overwrites. */
+__attribute__((naked)) void pqlab_wipe_frames_portable(size_t bytes __attribute__((unused))) {
+    __asm__(".syntax unified\n"
+            "mov r3, sp\n"
+            "movs r0, #" PAIRS "\n"
+            "movs r1, #0\n"
+            "movs r2, #0\n"
+            "1: push {r1, r2}\n"
+            "subs r0, #1\n"
+            "bne 1b\n"
+            "mov sp, r3\n"
+            "bx lr");
+}
+_Static_assert(PQLAB_WIPE_STACK_BYTES == 64 * 8, "PAIRS must cover it");
+
+#else
+
 __attribute__((noinline)) void pqlab_wipe_frames_portable(size_t bytes) {
     (void)bytes;
     uint32_t frames[PQLAB_WIPE_STACK_BYTES / 4];
     pqlab_wipe(frames, sizeof frames);
 }
+
+#endif

@@ -55,9 +55,9 @@ enum { PQLAB_SPILL_BYTES = 64 };
 enum { PQLAB_SPILL_BYTES = 0 };
 #endif
 
-/* The Cortex-M rounds `bytes` up to a multiple of 16. C cannot size a frame at run time, so the
- * portable twin always takes PQLAB_WIPE_STACK_BYTES. Neon always wipes 2,048 bytes, and the
- * scratch registers. */
+/* The Cortex-M rounds `bytes` up to a multiple of 16. The portable twin always takes
+ * PQLAB_WIPE_STACK_BYTES, or 1,280 bytes on a Thumb-1 core such as the Cortex-M0+. Neon always
+ * wipes 2,048 bytes, and the scratch registers. */
 PQLAB_KERNEL(void, pqlab_wipe_frames, (size_t bytes));
 
 /* Zeroes the stack just below the caller's frame, where the kernels that it called saved and

@@ -16,6 +16,7 @@ static void multiply(uint16_t *out, const uint16_t *a, const uint16_t *b, size_t
     }
     pqlab_wipe(out + n, (PQLAB_CYCLIC_LENGTH - n) * sizeof *out);
     pqlab_wipe(&job, sizeof job);
+    pqlab_wipe_stack_bytes(64); /* that call may have saved a register with a coefficient */
 }
 
 void pqlab_cyclic677_multiply_portable(uint16_t out[], const uint16_t *a, const uint16_t *b) {

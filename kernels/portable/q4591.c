@@ -22,4 +22,5 @@ void pqlab_q4591_multiply_portable(int16_t out[], const int16_t *a, const int8_t
     }
     pqlab_wipe(out + PQLAB_Q4591_DEGREE, (PQLAB_Q4591_LENGTH - PQLAB_Q4591_DEGREE) * sizeof *out);
     pqlab_wipe(&job, sizeof job);
+    pqlab_wipe_stack_bytes(64); /* that call may have saved a register with a coefficient */
 }

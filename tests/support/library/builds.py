@@ -71,6 +71,8 @@ def cortex_m_image(cpu, folder, optimisation, profile):
         for suffix, level in ((".c", [optimisation]), (".S", [])):
             chosen = [file for file in files if file.suffix == suffix]
             parts += objects(folder, [*compiler, *level], backend, profile, chosen)
-        compile_firmware(parts, out, [f"-Wl,--wrap={name}" for name in LOGGED], cpu)
+        compile_firmware(
+            parts, out, [f"-Wl,--wrap={name}" for name in LOGGED], PROCESSORS[cpu].core.name
+        )
 
     return cached(folder / f"{cpu}-{profile}{optimisation}.elf", link)
