@@ -34,7 +34,7 @@ PAPER = {
     "pqlab_ntt23_forward_neon": (1734, 1735),
     "pqlab_ntt23_inverse_neon": (2193, 2072),
 }
-"""The instructions and llvm-mca 14's cycles of the same transform in the paper's code."""
+"""The instructions and llvm-mca 14's cycles of the same transform in the published code."""
 
 PRODUCTS = {
     "pqlab_cyclic677_multiply_neon": (45401, 40420),

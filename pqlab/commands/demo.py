@@ -39,12 +39,13 @@ def demo(
         Subject,
         typer.Option(
             "--study",
-            help="Whole decapsulations, or the Saber paper's three comparisons.",
+            help="Whole decapsulations, or the three comparisons of a published evaluation of "
+            "masked Saber.",
         ),
     ] = Subject.DECAPS,
     traces: Annotated[
         int | None,
-        typer.Option(min=200, help="Traces in each campaign: 4,000, or for the paper 10,000."),
+        typer.Option(min=200, help="Traces in each campaign: 4,000, or 10,000 for --study paper."),
     ] = None,
     seed: common.SeedOption = 0,
     jobs: common.JobsOption = None,
