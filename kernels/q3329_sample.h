@@ -17,7 +17,7 @@ enum {
 
 /* Algorithm 7. Writes the candidates below q to `out`, a group at a time, and returns how many.
  * It stops after `groups` groups, at least one, or once it has `wanted` values. So `out` needs room
- * for 16 groups values, or for wanted + 15 if that is less; all that room may be overwritten. */
+ * for 16 * groups values, or wanted + 15 if that is less; all that room may be overwritten. */
 PQLAB_KERNEL(size_t, pqlab_q3329_accept,
              (int16_t out[], size_t wanted, const uint32_t *lanes, size_t groups));
 #define pqlab_q3329_accept PQLAB_CHOOSE(pqlab_q3329_accept)

@@ -21,7 +21,7 @@
  * Bounds:
  *   lanes: Keccak lanes, each a word of its even bits and a word of its odd bits.
  *   groups is at least 1.
- *   out has room for 16 groups values, or for wanted + 15 if that is less.
+ *   out has room for 16 * groups values, or for wanted + 15 if that is less.
  *   Out: 0 to 3328.
  */
     .section .text.pqlab_q3329_accept_m4, "ax", %progbits

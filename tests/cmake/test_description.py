@@ -56,3 +56,8 @@ def test_a_build_by_hand_refuses_masking_on_a_core_that_the_macros_give_away(cc,
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode == 0) == allowed
     assert ("campaigns cover no other core" in done.stderr) != allowed
+
+
+@pytest.mark.parametrize("core", CORES.values(), ids=list(CORES))
+def test_the_simulator_compiles_for_a_core_as_the_library_does(core):
+    assert sorted(core.flags) == sorted(PROCESSORS[core.name].flags)

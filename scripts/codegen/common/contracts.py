@@ -76,7 +76,7 @@ Q3329 = {
         [
             _LANES,
             "groups is at least 1.",
-            "out has room for 16 groups values, or for wanted + 15 if that is less.",
+            "out has room for 16 * groups values, or for wanted + 15 if that is less.",
             "Out: 0 to 3328.",
         ],
     ),
