@@ -145,7 +145,8 @@ def test_samples_that_only_some_traces_reach_rule_out_a_pass(run):
     pqlab.tvla(**own, traces=300, model="power", store=True, out="stored")
     status, _, error = run("analyze stored --order 2 --chi-square")
     assert status == 3 and "not every trace reaches" in error
-    assert run("analyze stored --samples :3")[0] == 0
+    status, _, error = run("analyze stored --samples :3")
+    assert status == 3 and "Only the whole campaign" in error
     assert "not every trace reaches" in run("analyze stored --bivariate :")[2]
     pqlab.tvla(**own, traces=300, out="sums")
     assert "--model power --store" in run("analyze sums")[2]

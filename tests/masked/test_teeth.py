@@ -19,9 +19,9 @@ INSERTIONS = [
     (
         KEM,
         "    PQLAB_STAGE(SELECT);",
-        "pqlab_masked_secret z; pqlab_masked_key_read_z(job->set, &z, job->key);\n"
-        "if (planted == Z) RECOMBINE(z.share[0], z.share[1]); /* Z */\n"
-        "if (planted == Z_RELEASE) RELEASE(z.share[0], z.share[1], job->masks); /* Z_RELEASE */\n",
+        "pqlab_masked_secret c; pqlab_masked_key_read_z(job->set, &c, job->key);\n"
+        "if (planted == Z) RECOMBINE(c.share[0], c.share[1]); /* Z */\n"
+        "if (planted == Z_RELEASE) RELEASE(c.share[0], c.share[1], job->masks); /* Z_RELEASE */\n",
     ),
     (COMPARE, "bit]);\n        }\n        PQLAB_EACH_SHARE", "planted == REUSED_MASK ? 0 : "),
     (

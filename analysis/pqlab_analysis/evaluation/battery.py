@@ -144,8 +144,8 @@ class Battery:
                 chi.add(strip.columns, scores, scores > self._chi_threshold())
         if absent:
             self._defects.append(
-                f"{absent:,} samples are not tested, as not every trace reaches them. Leave them "
-                "out with --samples; the campaign's own report does test them."
+                f"{absent:,} samples are not tested, as not every trace reaches them. The "
+                "campaign's own report does test them."
             )
         further = [
             self._further_t(f"order-{n}", found, scan)

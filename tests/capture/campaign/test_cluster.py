@@ -1,5 +1,6 @@
 """Campaigns and analyses on a Dask cluster of two worker processes on this machine."""
 
+import contextlib
 import json
 import os
 import signal
@@ -153,8 +154,10 @@ def test_a_worker_that_joins_late_is_checked_too(client, tmp_path, elsewhere):
 
     def replace_the_workers(_phase, _share):
         if first == set(client.nthreads()):
-            client.restart_workers(list(first))
-            client.run(os.chdir, tmp_path / "there")
+            with contextlib.chdir(tmp_path / "there"):  # where the new processes start
+                client.cluster.scale(4)
+                client.wait_for_workers(4)
+            client.retire_workers(list(first))
 
     with pytest.raises(pqlab.ClusterError, match="reads other values") as caught:
         elsewhere(progress=replace_the_workers)
