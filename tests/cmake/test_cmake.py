@@ -29,7 +29,7 @@ def test_cortex_m4_build_needs_no_c_library_and_no_static_ram(tmp_path):
     assert Machine(Image(program), boot=False).call("main").value == 0
     linked = output_of("arm-none-eabi-nm", program)
     assert "pqlab_keccak_f1600_m4" in linked
-    assert "_portable" not in linked
+    assert re.findall(r"\w+_portable", linked) == ["pqlab_wipe_portable"]  # the M4 has no other
     symbols = output_of("arm-none-eabi-nm", archive)
     assert "pqlab_masked_saber_inner_product" in symbols
     assert not re.search(r" [bBdDC] |pqlab_lab_stage", symbols)

@@ -1,9 +1,13 @@
 /* Calls the functions that docs/use-the-library.md shows. Returns the number of what went wrong. */
 #include <pqlab/lab.h>
+#include <pqlab/masked_kem.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "examples.inc"
+pqlab_status exchange(uint8_t sent[32], uint8_t received[32]);
+pqlab_status sign_and_verify(const uint8_t *message, size_t length);
+pqlab_status make_key(uint8_t pk[1184]);
+pqlab_status receive(pqlab_masked_secret *secret, const uint8_t ct[1088]);
 
 int read_trng(void *context, uint8_t *out, size_t length) {
     (void)context;
@@ -20,6 +24,7 @@ void pqlab_lab_stage(pqlab_stage stage) {
 int main(void) {
     uint8_t sent[32], received[32], pk[1184], ct[1088];
     pqlab_masked_secret secret;
+    const pqlab_random coins = {read_trng, NULL};
 
     if (exchange(sent, received) || memcmp(sent, received, 32) != 0) {
         return 1;
@@ -28,7 +33,7 @@ int main(void) {
         return 2;
     }
     if (make_key(pk) ||
-        pqlab_kem_encaps(&pqlab_ml_kem_768, ct, sizeof ct, sent, pk, sizeof pk, &trng) ||
+        pqlab_kem_encaps(&pqlab_ml_kem_768, ct, sizeof ct, sent, pk, sizeof pk, &coins) ||
         receive(&secret, ct)) {
         return 3;
     }

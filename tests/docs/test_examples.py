@@ -96,6 +96,6 @@ def test_the_c_of_the_library_guide_works(build_folder):
     files = [ROOT / name for name in c_library.sources(ROOT, "portable", masked=True)]
     library = objects(build_folder, compiler, "portable", "speed", files)
     main = Path(__file__).with_name("library_examples.c")
-    includes = ["-I.", f"-I{ROOT / 'include'}"]
+    includes = ["-include", "examples.inc", f"-I{ROOT / 'include'}"]
     subprocess.run([*compiler, *STRICT, *includes, main, *library, "-o", "examples"], check=True)
     assert subprocess.call("./examples") == 0
