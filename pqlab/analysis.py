@@ -27,7 +27,7 @@ from pqlab_analysis.groups import match_groups
 from pqlab_analysis.ledger import Ledger
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
-from pqlab_analysis.traces.campaign.layout import CAMPAIGN
+from pqlab_analysis.traces.campaign import CAMPAIGN
 from pqlab_analysis.traces.choices import Choices
 from pqlab_analysis.traces.formats import reading
 from pqlab_analysis.traces.opening import GroupsLike, Source, TracesLike, as_traces, paths_of

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pqlab.results import make_directory
 from pqlab_analysis.ledger import Ledger
-from pqlab_analysis.traces.campaign.layout import CAMPAIGN, CONFIRMATION
+from pqlab_analysis.traces.campaign import CAMPAIGN, CONFIRMATION
 from pqlab_capture.campaign.matrix.plan import MatrixPlan
 from pqlab_capture.campaign.store_folder import foreign_entry
 from pqlab_capture.errors import InputError

@@ -76,7 +76,7 @@ def _print_files(results: Sequence["FileResult"]) -> None:
     for result in results:
         if result.skipped:
             common.stdout.print(f"{result.file}: {result.skipped} skipped: {result.skip_reason}")
-        else:
+        if result.passed or result.failed:
             counts = f"{result.passed} passed, {result.failed} failed"
             common.stdout.print(
                 f"{result.file}: {counts}{f' {result.note}' if result.note else ''}"

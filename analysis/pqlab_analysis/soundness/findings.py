@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 SHOWN_RUNS = 6
-ONE_SIDED = 1e-4
-"""Below this p of Fisher's test, the class has a part in which traces have a fault."""
+_ONE_SIDED = 1e-4
 
 
 @dataclass
@@ -32,6 +31,13 @@ class Findings:
         self.hiding += other.hiding
         self.feigning += other.feigning
         self.notes += other.notes
+
+
+def is_one_sided(table: ArrayLike) -> bool:
+    """Whether the class has a part in which traces have a fault, by Fisher's test of the counts."""
+    from scipy import stats  # slow to load, and sound traces do without it
+
+    return bool(stats.fisher_exact(table).pvalue < _ONE_SIDED)
 
 
 def runs_of(indices: Indices) -> list[range]:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from pqlab_analysis.moments import Floats
-from pqlab_analysis.soundness.findings import ONE_SIDED, Indices
+from pqlab_analysis.soundness.findings import Indices, is_one_sided
 from pqlab_analysis.traces.trace_set import Labels
 
 _FEWEST = 16
@@ -43,7 +42,9 @@ def _split(values: Floats) -> int | None:
     if count < 2 * _FEWEST or not np.isfinite(values).all():
         return None
     before = np.arange(_FEWEST, count - _FEWEST + 1)
-    sums = np.cumsum(stats.rankdata(values) - (count + 1) / 2)[before - 1]
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[places]  # scipy.stats takes 0.4 s to load
+    sums = np.cumsum(ranks - (count + 1) / 2)[before - 1]
     scores = np.abs(sums) / np.sqrt(before * (count - before) * ((count + 1) / 12))
     return int(before[scores.argmax()]) if scores.max() > _CLEAR else None
 
@@ -95,7 +96,7 @@ def one_sided_changes(course: Course) -> list[str]:
             first = int(own.numbers[change[0]])
             parts = np.split(course.labels, [np.searchsorted(course.numbers, first)])
             table = [np.bincount(part, minlength=2) for part in parts]
-            if stats.fisher_exact(table).pvalue < ONE_SIDED:
+            if is_one_sided(table):
                 uneven = "and the groups share them unevenly, which feigns a leak"
                 return [_fault(first, f"{change[1]}, {uneven}")]
     return []

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from pqlab_analysis.soundness import repeats
-from pqlab_analysis.soundness.findings import ONE_SIDED, Findings, Indices, Mask, named
+from pqlab_analysis.soundness.findings import Findings, Indices, Mask, is_one_sided, named
 from pqlab_analysis.soundness.samples import SWAMPED
 from pqlab_analysis.soundness.survey import FAR, MARKED, VARIES, Survey
 from pqlab_analysis.traces.trace_set import Labels
@@ -48,7 +47,7 @@ class Aside:
         beyond = labels[self.traces[ending]]
         sizes = [int(np.count_nonzero(labels == k) - np.count_nonzero(beyond == k)) for k in (0, 1)]
         table = [[len(inside) - ones, ones], [sizes[0] - len(inside) + ones, sizes[1] - ones]]
-        if self.reason != "repeated" and stats.fisher_exact(table).pvalue < ONE_SIDED:
+        if self.reason != "repeated" and is_one_sided(table):
             found.hiding.append(
                 f"Of the {self.reason} traces, {table[0][0]:,} are in group 0 and {ones:,} in "
                 "group 1, which chance does not explain: they may be the leak. Look at them, and "

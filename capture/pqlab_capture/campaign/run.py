@@ -7,7 +7,8 @@ from typing import Any
 
 from pqlab_analysis.result import Result
 from pqlab_analysis.soundness.judge import judge
-from pqlab_analysis.traces.campaign.layout import CAMPAIGN, CONFIRMATION, variant_title
+from pqlab_analysis.traces.campaign import CAMPAIGN, CONFIRMATION
+from pqlab_analysis.traces.campaign.layout import variant_title
 from pqlab_capture import draws
 from pqlab_capture.campaign import store_folder
 from pqlab_capture.campaign.assessment import Assessment, Evidence

@@ -9,12 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pqlab_analysis.ledger import Ledger
-from pqlab_analysis.traces.campaign.layout import (
-    CAMPAIGN,
-    CONFIRMATION,
-    is_array,
-    lost_its_attributes,
-)
+from pqlab_analysis.traces.campaign import CAMPAIGN, CONFIRMATION
+from pqlab_analysis.traces.campaign.layout import is_array, lost_its_attributes
 from pqlab_capture.campaign.store_settings import stored_attributes
 from pqlab_capture.errors import InputError
 

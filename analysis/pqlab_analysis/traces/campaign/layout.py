@@ -25,11 +25,6 @@ FORMAT = "pqlab-campaign"
 FORMAT_VERSION = 2
 """Version 1 has no checksums. It gets them when its campaign is continued."""
 
-CAMPAIGN = "campaign.zarr"
-"""A campaign's store, in its folder."""
-CONFIRMATION = "confirmation.zarr"
-"""The store of its second run, with a fresh seed."""
-
 ABSENT = -(2**15)
 """In `traces`: a cycle that a simulated trace did not reach. No scope gives this code."""
 

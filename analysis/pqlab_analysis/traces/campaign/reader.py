@@ -6,7 +6,7 @@ from pathlib import Path
 import zarr
 
 from pqlab_analysis.errors import InputError
-from pqlab_analysis.traces.campaign import layout
+from pqlab_analysis.traces.campaign import CAMPAIGN, layout
 from pqlab_analysis.traces.campaign.bench import Faults, scope_setup
 from pqlab_analysis.traces.campaign.calibration import Calibration
 from pqlab_analysis.traces.campaign.checksums import Damage, verify_groups
@@ -119,7 +119,7 @@ def _open(path: Path) -> TraceSet:
 
 def find_campaign(path: Path) -> Path | None:
     """The Zarr store that `path` is, or that it holds as the --out of a campaign."""
-    stores = (folder for folder in (path, path / layout.CAMPAIGN) if folder.is_dir())
+    stores = (folder for folder in (path, path / CAMPAIGN) if folder.is_dir())
     found = (s for s in stores if (s / "zarr.json").is_file() or layout.lost_its_attributes(s))
     return next(found, None)
 

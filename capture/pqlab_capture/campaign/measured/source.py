@@ -6,8 +6,8 @@ from typing import Any
 
 from pqlab_analysis.result import Result
 from pqlab_analysis.soundness.findings import Findings
+from pqlab_analysis.traces.campaign import CAMPAIGN, CONFIRMATION
 from pqlab_analysis.traces.campaign.calibration import Calibration, Coverage
-from pqlab_analysis.traces.campaign.layout import CAMPAIGN, CONFIRMATION
 from pqlab_capture.campaign.assessment import Assessment
 from pqlab_capture.campaign.measured import cost, gain, outcome
 from pqlab_capture.campaign.measured.bench_choices import BenchChoices

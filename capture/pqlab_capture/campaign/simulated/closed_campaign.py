@@ -10,7 +10,7 @@ import shlex
 
 from pqlab_analysis.result import Result
 from pqlab_analysis.stored_result import read_result
-from pqlab_analysis.traces.campaign.layout import CAMPAIGN
+from pqlab_analysis.traces.campaign import CAMPAIGN
 from pqlab_capture.campaign.plan import Design, Plan
 from pqlab_capture.campaign.simulated.simulation import Simulation
 from pqlab_capture.campaign.store_settings import require_same, stored_attributes

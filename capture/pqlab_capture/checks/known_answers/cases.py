@@ -46,7 +46,8 @@ def decode_case(
     inputs: dict[str, bytes] = {}
     if len(operations) > 1:
         output_sizes = {"valid": 1}
-        inputs = {"coins": bytes(sizes["coins"])} if "coins" in sizes else {}
+        # Any coins will do but zeros, which masked code refuses.
+        inputs = {"coins": b"\1" * sizes["coins"]} if "coins" in sizes else {}
     message = _message(case) if "mu" in sizes else None
     deterministic = operation.signs and not case.value("coins")
     if message is not None:

@@ -14,6 +14,8 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.families import key_fault
 from pqlab_capture.values import run_on_values
 
+_SEED_BYTES = 32
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -85,7 +87,15 @@ def _plan(device: Device, file: VectorFile, masked: bool) -> tuple[FileResult, l
     retry_name = f"{file.scheme}.{file.operation}-retry"
     retry = next((op for op in device.operations if str(op) == retry_name), None)
     checks = [decode_case(case, operations, retry) for case in file.cases]
-    return FileResult(str(file.path), note=note), checks
+    kept = [check for check in checks if not (masked and _has_zero_seed(check))]
+    skipped = len(checks) - len(kept)
+    reason = "masked code refuses a seed of all zeros, whose shares are equal" if skipped else None
+    return FileResult(str(file.path), skipped=skipped, skip_reason=reason, note=note), kept
+
+
+def _has_zero_seed(check: Check) -> bool:
+    coins = check.inputs.get("coins", b"")
+    return any(not any(coins[at : at + _SEED_BYTES]) for at in range(0, len(coins), _SEED_BYTES))
 
 
 def _fault(device: Device, check: Check, generator: np.random.Generator) -> str | None:

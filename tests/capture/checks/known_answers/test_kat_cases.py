@@ -54,6 +54,24 @@ def test_a_wrong_verdict_on_a_key_says_why(device, check):
     assert accepted == ["the firmware accepts it, but it is not valid"] * 2
 
 
+def test_masked_code_checks_public_keys_and_skips_a_seed_of_zeros(device, tmp_path):
+    pk, _ = keys(device, "ml-kem-512")
+    sealed = []
+    for coins in (bytes(32), bytes(range(32))):
+        inputs = {"pk": bytes.fromhex(pk), "coins": coins}
+        values = inputs | device.run(device.find("ml-kem-512", "encaps"), inputs).outputs
+        sealed.append({name: value.hex() for name, value in values.items()})
+    checked = [{"pk": pk, "valid": True}, {"pk": "ffff" + pk[4:], "valid": False}]
+    files = []
+    for name, cases in (("encaps", sealed), ("keycheck", checked)):
+        path = tmp_path / f"ml-kem-512.{name}.jsonl"
+        path.write_text("".join(json.dumps(case) + "\n" for case in cases))
+        files.append(read_vectors(path))
+    for masked, counts in ((False, [(2, 0), (2, 0)]), (True, [(1, 1), (2, 0)])):
+        results = run_known_answers(device, files, masked=masked)
+        assert [(result.passed, result.skipped) for result in results] == counts
+
+
 def test_signatures_of_a_wrong_length_are_cases_like_any_other(device, check):
     pk, sk = keys(device, "ml-dsa-44")
     inputs = {"sk": bytes.fromhex(sk), "msg": bytes(59)}
