@@ -177,6 +177,16 @@ def test_too_many_faults_leave_no_verdict(where, to, cause):
     assert result.inconclusive and cause in " ".join(result.defects)
 
 
+def test_a_rare_value_of_a_quiet_sample_is_no_marker():
+    made = capture()
+    values = made.codes()
+    values[:, 7] = 500 + made.random.integers(0, 3, 1000)
+    values[::5, 7] = 550
+    assert analyse(values, made.groups).passed
+    values[::5, 7] = 5500
+    assert "5500, far from all others, in sample 7" in said(analyse(values, made.groups))
+
+
 def test_a_coarse_converter_can_still_clip():
     made = capture()
     values = (made.codes() / 20).round().astype(np.int8)

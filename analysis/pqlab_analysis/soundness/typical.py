@@ -28,6 +28,7 @@ _LANES = 8
 _SUMMED = 256  # samples that suffice for a trace's sums, up to one in `_SPARSEST`
 _SPARSEST = 16
 _STEP_COLUMNS = 512
+_QUIET_STEPS = 4  # With less noise than this, several values are often equal by chance.
 _MARKED = 6  # of the pilots. Winsorising makes up for fewer.
 
 
@@ -63,7 +64,8 @@ class Quartiles:
         least, lower, centre, upper, greatest = (order[:, k].astype(np.float64) for k in places)
         gaps = np.diff(np.unique(order[:: -(-len(order) // _STEP_COLUMNS)]).astype(np.float64))
         step = float(gaps.min()) if len(gaps) else 0.0
-        marker = np.fmin(_marker(order, step), _marker(order[:, ::-1], step))
+        usual = float(np.median(upper - lower)) / _NORMAL_IQR
+        marker = np.fmin(*(_marker(side, step, usual) for side in (order, order[:, ::-1])))
         return cls(least, lower, centre, upper, greatest, step, marker)
 
     @property
@@ -148,8 +150,12 @@ class Typical:
         return found
 
 
-def _marker(order: Block, step: float) -> Floats:
-    """The first value of each sorted row, if several share it, far from the rest."""
+def _marker(order: Block, step: float, usual: float) -> Floats:
+    """The first value of each sorted row, if several share it, far from the rest.
+
+    In a sample with little noise a rare value of the data looks so too. So it must also be far
+    by the `usual` deviation, unless there are markers enough to have raised that.
+    """
     found, count = np.full(len(order), np.nan), order.shape[1]
     if count < 2 * _MARKED:
         return found
@@ -159,9 +165,12 @@ def _marker(order: Block, step: float) -> Floats:
     quarter = (count - marked) // 4
     places = np.stack([marked, marked + quarter, count - 1 - quarter], axis=1)
     nearest, near, far = np.take_along_axis(values, places, axis=1).T
-    scale = np.maximum(np.abs(far - near) / _NORMAL_IQR, step)
-    apart = rows[(np.abs(nearest - values[:, 0]) > FENCE * scale) & (marked <= count - _MARKED)]
-    found[apart] = order[apart, 0]
+    scale = np.maximum(np.abs(far - near) / _NORMAL_IQR, _QUIET_STEPS * step)
+    gap = np.abs(nearest - values[:, 0])
+    apart = (gap > FENCE * scale) & (marked <= count - _MARKED)
+    if np.count_nonzero(apart) < len(order) / 4:
+        apart &= gap > FENCE * usual
+    found[rows[apart]] = values[apart, 0]
     return found
 
 

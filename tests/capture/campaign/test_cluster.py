@@ -206,7 +206,13 @@ def test_the_sums_that_come_back_do_not_grow_with_the_cluster(client, tmp_path, 
 
 @pytest.mark.slow
 def test_the_matrix_runs_there(client, tmp_path, monkeypatch):
-    monkeypatch.delattr(Runner, "_task")
+    run_here = Runner._task
+
+    def only_a_control(runner, *arguments):
+        assert not runner._feed.masks
+        return run_here(runner, *arguments)
+
+    monkeypatch.setattr(Runner, "_task", only_a_control)
     command = ["matrix", "--short", "--only", "gadget.and+extreme*", "--out", str(tmp_path)]
     assert cli.run([*command, "--scheduler", client.scheduler.address]) == 0
 
