@@ -126,7 +126,7 @@ def test_the_snapshot_replays_as_the_uart_path_does():
 def test_a_scope_replays_and_does_not_retry_a_wrong_release(tmp_path, monkeypatch):
     options = {"experiment": GADGET, "stage": "all", "fixed": "extreme"}
     with Bench("lite", noise=0.1):
-        assert measure(tmp_path / "sound", 24, **options).passed
+        assert measure(tmp_path / "sound", 64, **options).passed
         assert measure(tmp_path / "control", 40, masks=False, **options).leak
         rewrite_script(monkeypatch, GADGET, lambda _: [])
         with pytest.raises(ReplayError, match=f"^masked .* 'export' from {CALLER}"):
