@@ -10,7 +10,9 @@
 
 const char pqlab_build_identity[] = PQLAB_BUILD_IDENTITY;
 
-#ifdef PQLAB_PROFILE_STACK
+#if defined(PQLAB_PROFILE_SIZE)
+const char build_profile[] = "size";
+#elif defined(PQLAB_PROFILE_STACK)
 const char build_profile[] = "stack";
 #else
 const char build_profile[] = "speed";

@@ -7,7 +7,7 @@
 /* What the device record reports. Tools read it from the ELF, by this name. */
 extern const char pqlab_build_identity[];
 
-/* The library's profile: "speed" or "stack". */
+/* The library's profile: "speed", "stack" or "size". */
 extern const char build_profile[];
 
 server_status handle_describe(request *from);

@@ -29,7 +29,7 @@ IMAGE = Option(
     only=Only.FIRMWARE,
 )
 PROFILE = Option(
-    "Code built for speed, or for a small stack: speed or stack. "
+    "Code built for few cycles, a small stack or little flash: speed, stack or size. "
     "By default speed, or that of --image or the board.",
     only=Only.FIRMWARE,
 )

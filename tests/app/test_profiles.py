@@ -1,4 +1,4 @@
-"""The two build profiles, and the two forms in which a device describes its operations."""
+"""The build profiles, and the two forms in which a device describes its operations."""
 
 import json
 import struct
@@ -22,7 +22,9 @@ def record(channel, kind, index):
     return b"".join(pages)
 
 
-@pytest.mark.parametrize(("asked", "built"), [(None, "speed"), ("stack", "stack")])
+@pytest.mark.parametrize(
+    ("asked", "built"), [(None, "speed"), ("stack", "stack"), ("size", "size")]
+)
 def test_the_device_reports_its_profile(asked, built):
     assert connect(profile=asked).device.profile == built
     assert connect(image=build_firmware(profile=built)).device.profile == built
@@ -38,7 +40,7 @@ def test_the_command_line_passes_the_profile_on(capsys):
     assert json.loads(capsys.readouterr().out)["profile"] == "stack"
     for command in (["list"], ["tvla", "keccak.f1600"]):
         assert run([*command, "--profile", "small"]) == 2
-        assert "use speed or stack" in capsys.readouterr().err
+        assert "use speed, stack or size" in capsys.readouterr().err
         assert run([*command, "--profile", "stack", "--image", str(build_firmware())]) == 2
         assert "not 'stack'" in capsys.readouterr().err
 

@@ -132,7 +132,7 @@ def test_masking_that_no_campaign_covers_fails_the_build(tmp_path, options, reas
             "needs a compiler for AArch64",
             marks=pytest.mark.skipif(is_native(), reason="this compiler is one"),
         ),
-        ("-DPQLAB_PROFILE=size", "must be speed or stack"),
+        ("-DPQLAB_PROFILE=small", "must be speed, stack or size"),
     ],
 )
 def test_impossible_configuration_says_why(tmp_path, option, reason):

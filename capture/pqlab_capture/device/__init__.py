@@ -85,7 +85,7 @@ class Device:
 
     Attributes:
         identity: The firmware's build identity.
-        profile: That of its library: "speed" or "stack".
+        profile: That of its library: "speed", "stack" or "size".
         clock_hz: The core clock.
         stages: Stage names by number.
         marker_address: Where the firmware stores the running stage's number, as one word.

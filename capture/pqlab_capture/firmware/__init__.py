@@ -55,7 +55,8 @@ def find_compiler() -> str:
 def check_profile(profile: str | None) -> None:
     """Raise `InputError` for a profile that does not exist. None stands for any."""
     if profile is not None and profile not in PROFILE_FLAGS:
-        raise InputError(f"there is no profile {profile!r}; use {' or '.join(PROFILE_FLAGS)}")
+        *others, last = PROFILE_FLAGS
+        raise InputError(f"there is no profile {profile!r}; use {', '.join(others)} or {last}")
 
 
 def build_firmware(

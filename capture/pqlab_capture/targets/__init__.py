@@ -100,7 +100,7 @@ def connect(
         clock_hz: The clock that the scope gives the board; by default the one that `image` is
             built for, and otherwise 7.3728 MHz.
         samples_per_cycle: The scope's sampling rate: 1 or 4, and others on a Husky.
-        profile: "speed" or "stack". The simulator's own firmware is built with it, by default
+        profile: "speed", "stack" or "size". The simulator's own firmware is built with it, by default
             for speed. An `image` or a board must already have it, and by default may have either.
         cpu: "cortex-m4", "cortex-m3" or "neon": what the target "sim" builds for and runs on. By
             default the Cortex-M4, or the core of `image`.

@@ -27,7 +27,7 @@ from pqlab_capture.schemes.families import parameter_set
 from pqlab_capture.targets import connect
 
 _RUNS, _MASKED_RUNS = 20, 5
-_MESSAGES = {"speed": 40, "stack": 20}
+_MESSAGES = {"speed": 40, "stack": 20, "size": 5}
 _HEADLINE_MASKED_MESSAGES = 300
 
 ON_THE_PAGE = {name: cpu.benchmarks for name, cpu in PROCESSORS.items() if cpu.benchmarks}
