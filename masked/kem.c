@@ -8,54 +8,47 @@
 #include "masked/key.h"
 #include "masked/secret.h"
 
-static const pqlab_masked_kem *const families[] = {
-#define FAMILY(sets) sets,
-#include "masked/kem_families.inc"
-#undef FAMILY
-    NULL,
-};
-
-static const pqlab_masked_kem *find(const pqlab_kem *kem) {
-    for (const pqlab_masked_kem *const *family = families; *family; family++) {
-        for (const pqlab_masked_kem *set = *family; set->kem; set++) {
-            if (set->kem == kem) {
-                return set;
-            }
-        }
+bool pqlab_masked_kem_describe(pqlab_masked_kem *set, const pqlab_kem *kem) {
+    PQLAB_ENTRY_TYPE(masked_kem, describe) *describe =
+        kem ? PQLAB_MASKED_KEM_ENTRY(kem, describe) : NULL;
+    if (describe) {
+        (*describe)(set, kem);
     }
-    return NULL;
+    return describe != NULL;
 }
 
-/* Null unless `key` can be a masked key of `kem`. */
-static const pqlab_masked_kem *find_for_key(const pqlab_kem *kem, const uint8_t *key,
-                                            size_t bytes) {
-    const pqlab_masked_kem *set = find(kem);
-    return set && pqlab_is_aligned(key) && bytes == pqlab_masked_key_bytes(set) ? set : NULL;
+/* Also false unless `key` can be a masked key of `kem`. */
+static bool describe_for_key(pqlab_masked_kem *set, const pqlab_kem *kem, const uint8_t *key,
+                             size_t bytes) {
+    return pqlab_masked_kem_describe(set, kem) && pqlab_is_aligned(key) &&
+           bytes == pqlab_masked_key_bytes(set);
 }
 
 size_t pqlab_masked_kem_key_bytes(const pqlab_kem *kem) {
-    const pqlab_masked_kem *set = find(kem);
-    return set ? pqlab_masked_key_bytes(set) : 0;
+    pqlab_masked_kem set;
+    return pqlab_masked_kem_describe(&set, kem) ? pqlab_masked_key_bytes(&set) : 0;
 }
 
 pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
                                      size_t public_key_bytes, uint8_t *masked_key,
                                      size_t masked_key_bytes, const pqlab_random *coins,
                                      const pqlab_random *masks) {
-    const pqlab_masked_kem *set = find_for_key(kem, masked_key, masked_key_bytes);
-    if (!set || !public_key || public_key_bytes != kem->public_key_bytes ||
-        !pqlab_is_source(coins) || !pqlab_is_source(masks)) {
+    pqlab_masked_kem set;
+    if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !public_key ||
+        public_key_bytes != kem->public_key_bytes || !pqlab_is_source(coins) ||
+        !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    const pqlab_masked_job job = {set, coins, &watch.masks, .public_out = public_key,
+    const pqlab_masked_job job = {&set, coins, &watch.masks, .public_out = public_key,
                                   .key_out = masked_key};
-    const pqlab_status status = pqlab_mask_watch_end(&watch, set->keygen(&job));
+    const pqlab_status status =
+        pqlab_mask_watch_end(&watch, PQLAB_MASKED_KEM_OPERATION(kem, keygen)(&job));
     if (status == PQLAB_OK) {
         PQLAB_STAGE(HASH);
-        pqlab_copy(masked_key + pqlab_masked_key_public(set), public_key, public_key_bytes);
-        pqlab_sha3_256(masked_key + pqlab_masked_key_hash(set), public_key, public_key_bytes);
+        pqlab_copy(masked_key + pqlab_masked_key_public(&set), public_key, public_key_bytes);
+        pqlab_sha3_256(masked_key + pqlab_masked_key_hash(&set), public_key, public_key_bytes);
     }
     pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
     return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
@@ -65,9 +58,10 @@ pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
                                      size_t ciphertext_bytes, pqlab_masked_secret *shared_secret,
                                      const uint8_t *public_key, size_t public_key_bytes,
                                      const pqlab_random *coins, const pqlab_random *masks) {
-    const pqlab_masked_kem *set = find(kem);
-    if (!set || !ciphertext || ciphertext_bytes != kem->ciphertext_bytes || !shared_secret ||
-        !public_key || public_key_bytes != kem->public_key_bytes || !pqlab_is_source(coins) ||
+    pqlab_masked_kem set;
+    if (!pqlab_masked_kem_describe(&set, kem) || !ciphertext ||
+        ciphertext_bytes != kem->ciphertext_bytes || !shared_secret || !public_key ||
+        public_key_bytes != kem->public_key_bytes || !pqlab_is_source(coins) ||
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
@@ -75,13 +69,13 @@ pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
     pqlab_status status = pqlab_kem_check_public_key(kem, public_key, public_key_bytes);
     if (status == PQLAB_OK) {
-        const pqlab_masked_job job = {set,
+        const pqlab_masked_job job = {&set,
                                       coins,
                                       &watch.masks,
                                       public_key,
                                       .public_out = ciphertext,
                                       .secret_out = shared_secret};
-        status = pqlab_mask_watch_end(&watch, set->encaps(&job));
+        status = pqlab_mask_watch_end(&watch, PQLAB_MASKED_KEM_OPERATION(kem, encaps)(&job));
     }
     pqlab_wipe_on_failure(status, shared_secret, sizeof *shared_secret);
     return pqlab_wipe_on_failure(status, ciphertext, ciphertext_bytes);
@@ -91,18 +85,18 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
                                      const uint8_t *ciphertext, size_t ciphertext_bytes,
                                      uint8_t *masked_key, size_t masked_key_bytes,
                                      const pqlab_random *masks) {
-    const pqlab_masked_kem *set = find_for_key(kem, masked_key, masked_key_bytes);
-    if (!set || !shared_secret || !ciphertext || ciphertext_bytes != kem->ciphertext_bytes ||
-        !pqlab_is_source(masks)) {
+    pqlab_masked_kem set;
+    if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !shared_secret ||
+        !ciphertext || ciphertext_bytes != kem->ciphertext_bytes || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    pqlab_status status = pqlab_masked_key_refresh(set, masked_key, &watch.masks);
+    pqlab_status status = pqlab_masked_key_refresh(&set, masked_key, &watch.masks);
     if (status == PQLAB_OK) {
-        const pqlab_masked_job job = {set,        NULL,       &watch.masks,
+        const pqlab_masked_job job = {&set,       NULL,       &watch.masks,
                                       masked_key, ciphertext, .secret_out = shared_secret};
-        status = set->decaps(&job);
+        status = PQLAB_MASKED_KEM_OPERATION(kem, decaps)(&job);
     }
     return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), shared_secret,
                                  sizeof *shared_secret);
@@ -111,18 +105,18 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
 pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,
                                          size_t secret_key_bytes, const pqlab_random *masks) {
-    const pqlab_masked_kem *set = find_for_key(kem, masked_key, masked_key_bytes);
-    if (!set || !secret_key || secret_key_bytes != kem->secret_key_bytes ||
-        !pqlab_is_source(masks)) {
+    pqlab_masked_kem set;
+    if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !secret_key ||
+        secret_key_bytes != kem->secret_key_bytes || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    pqlab_status status =
-        (pqlab_status)PQLAB_PUBLIC_WORD(KEY_FORMAT, set->check_key(kem, secret_key));
+    pqlab_status status = (pqlab_status)PQLAB_PUBLIC_WORD(
+        KEY_FORMAT, PQLAB_MASKED_KEM_OPERATION(kem, check_key)(kem, secret_key));
     if (status == PQLAB_OK) {
         status = pqlab_mask_watch_end(
-            &watch, pqlab_masked_key_import(set, masked_key, secret_key, &watch.masks));
+            &watch, pqlab_masked_key_import(&set, masked_key, secret_key, &watch.masks));
     }
     return pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
 }
@@ -130,14 +124,14 @@ pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_k
 pqlab_status pqlab_masked_kem_export_key(const pqlab_kem *kem, uint8_t *secret_key,
                                          size_t secret_key_bytes, const uint8_t *masked_key,
                                          size_t masked_key_bytes, const pqlab_random *masks) {
-    const pqlab_masked_kem *set = find_for_key(kem, masked_key, masked_key_bytes);
-    if (!set || !secret_key || secret_key_bytes != kem->secret_key_bytes ||
-        !pqlab_is_source(masks)) {
+    pqlab_masked_kem set;
+    if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !secret_key ||
+        secret_key_bytes != kem->secret_key_bytes || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    const pqlab_status status = pqlab_masked_key_export(set, secret_key, masked_key, &watch.masks);
+    const pqlab_status status = pqlab_masked_key_export(&set, secret_key, masked_key, &watch.masks);
     return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), secret_key,
                                  secret_key_bytes);
 }

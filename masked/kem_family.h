@@ -5,6 +5,10 @@
 
 #include <pqlab/masked_kem.h>
 
+#include <stdbool.h>
+
+#include "schemes/dispatch.h"
+
 typedef struct pqlab_masked_kem pqlab_masked_kem;
 
 /* An operation's arguments. Each uses some of them. */
@@ -25,6 +29,10 @@ struct pqlab_masked_kem {
     size_t rank;      /* polynomials in s */
     unsigned bits;    /* in a packed coefficient of s */
     uint32_t modulus; /* of its shares */
+};
+
+struct pqlab_masked_kem_family {
+    void (*describe)(pqlab_masked_kem *set, const pqlab_kem *kem);
     /* pqlab_kem_check_secret_key, with the secret read in phases. */
     pqlab_status (*check_key)(const pqlab_kem *kem, const uint8_t *secret_key);
     pqlab_status (*keygen)(const pqlab_masked_job *job);
@@ -32,9 +40,32 @@ struct pqlab_masked_kem {
     pqlab_status (*decaps)(const pqlab_masked_job *job);
 };
 
-/* Each family's table, which ends with a row whose `kem` is null. */
-#define FAMILY(sets) extern const pqlab_masked_kem sets[];
-#include "masked/kem_families.inc"
-#undef FAMILY
+/* Supplies a family's masked operations, in any one file. */
+#define PQLAB_MASKED_KEM_FAMILY(name, describe_with, check_key_with, keygen_with, encaps_with,     \
+                                decaps_with)                                                       \
+    const char pqlab_masked_##name##_is_linked = 1;                                                \
+    PQLAB_ENTRY(masked_kem, name, describe) = (describe_with);                                     \
+    PQLAB_ENTRY(masked_kem, name, check_key) = (check_key_with);                                   \
+    PQLAB_ENTRY(masked_kem, name, keygen) = (keygen_with);                                         \
+    PQLAB_ENTRY(masked_kem, name, encaps) = (encaps_with);                                         \
+    PQLAB_ENTRY(masked_kem, name, decaps) = (decaps_with)
+
+/* A set brings its masked code along only where the build says that there is some. Elsewhere a
+ * masked call has to name every family's. */
+#ifdef PQLAB_CHOSE_MASKED
+#define PQLAB_MASKED_LINKAGE PQLAB_IF_LINKED
+#else
+#define PQLAB_MASKED_LINKAGE
+#endif
+
+#define PQLAB_MASKED_KEM_ENTRY(kem, operation)                                                     \
+    PQLAB_FIND_ENTRY(PQLAB_MASKED_KEM_FAMILIES, masked_kem, operation, PQLAB_MASKED_LINKAGE,       \
+                     (kem)->family)
+
+/* The function that does `operation` for a KEM that pqlab_masked_kem_describe has accepted. */
+#define PQLAB_MASKED_KEM_OPERATION(kem, operation) (*PQLAB_MASKED_KEM_ENTRY(kem, operation))
+
+/* Fills in `set`. False if `kem` is null or has no masked code. */
+bool pqlab_masked_kem_describe(pqlab_masked_kem *set, const pqlab_kem *kem);
 
 #endif

@@ -1,4 +1,4 @@
-/* The table of signature schemes, and the checks and the message hash that all of them share. */
+/* The signatures' public functions: the checks and the message hash that all families share. */
 #include <pqlab/lab.h>
 
 #include "kernels/bytes.h"
@@ -6,30 +6,6 @@
 #include "schemes/sig_family.h"
 
 const pqlab_random pqlab_deterministic = {NULL, NULL};
-
-static const pqlab_sig *const sigs[] = {
-#include "schemes/sig_sets.inc"
-    NULL,
-};
-
-const pqlab_sig *pqlab_sig_at(size_t index) {
-    return index < sizeof sigs / sizeof sigs[0] ? sigs[index] : NULL;
-}
-
-static bool same_name(const char *a, const char *b) {
-    for (; *a != '\0' && *a == *b; a++, b++) {
-    }
-    return *a == *b;
-}
-
-const pqlab_sig *pqlab_sig_find(const char *name) {
-    for (size_t i = 0; name && pqlab_sig_at(i); i++) {
-        if (same_name(name, sigs[i]->name)) {
-            return sigs[i];
-        }
-    }
-    return NULL;
-}
 
 static bool is_buffer(const uint8_t *bytes, size_t length) {
     return bytes || length == 0;
@@ -60,7 +36,7 @@ static bool can_verify(const pqlab_sig *sig, const uint8_t *signature, size_t si
 static void start_mu(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *key,
                      size_t key_bytes) {
     PQLAB_STAGE(HASH);
-    sig->family->start_mu(sig, sponge, key, key_bytes == sig->secret_key_bytes);
+    PQLAB_SIG_OPERATION(sig, start_mu)(sig, sponge, key, key_bytes == sig->secret_key_bytes);
 }
 
 /* What M' holds before the message (FIPS 204, algorithm 2, line 10). */
@@ -92,8 +68,8 @@ static __attribute__((noinline)) void compute_mu(const pqlab_sig *sig, uint8_t *
 
 static pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
                          const uint8_t *secret_key, const pqlab_random *random) {
-    const pqlab_status status =
-        sig->family->sign(sig, signature, mu, secret_key, random->fill ? random : NULL);
+    const pqlab_status status = PQLAB_SIG_OPERATION(sig, sign)(sig, signature, mu, secret_key,
+                                                               random->fill ? random : NULL);
     if (status != PQLAB_OK) {
         pqlab_wipe(signature, sig->signature_bytes);
     }
@@ -103,7 +79,7 @@ static pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t
 static pqlab_status verify(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,
                            const uint8_t *mu, const uint8_t *public_key) {
     const bool valid = signature_bytes == sig->signature_bytes &&
-                       sig->family->verify(sig, signature, mu, public_key);
+                       PQLAB_SIG_OPERATION(sig, verify)(sig, signature, mu, public_key);
     return valid ? PQLAB_OK : PQLAB_ERROR_SIGNATURE;
 }
 
@@ -114,7 +90,8 @@ pqlab_status pqlab_sig_keygen(const pqlab_sig *sig, uint8_t *public_key, size_t 
         public_key_bytes != sig->public_key_bytes || secret_key_bytes != sig->secret_key_bytes) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    const pqlab_status status = sig->family->keygen(sig, public_key, secret_key, random);
+    const pqlab_status status =
+        PQLAB_SIG_OPERATION(sig, keygen)(sig, public_key, secret_key, random);
     if (status != PQLAB_OK) {
         pqlab_wipe(public_key, public_key_bytes);
         pqlab_wipe(secret_key, secret_key_bytes);

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "kernels/sha3.h"
+#include "schemes/dispatch.h"
 
 struct pqlab_sig_family {
     pqlab_status (*keygen)(const pqlab_sig *sig, uint8_t *public_key, uint8_t *secret_key,
@@ -21,5 +22,16 @@ struct pqlab_sig_family {
     bool (*verify)(const pqlab_sig *sig, const uint8_t *signature, const uint8_t *mu,
                    const uint8_t *public_key);
 };
+
+/* Supplies a family's operations. It must stand in the file that defines the family's sets. */
+#define PQLAB_SIG_FAMILY(name, keygen_with, start_mu_with, sign_with, verify_with)                 \
+    PQLAB_ENTRY(sig, name, keygen) = (keygen_with);                                                \
+    PQLAB_ENTRY(sig, name, start_mu) = (start_mu_with);                                            \
+    PQLAB_ENTRY(sig, name, sign) = (sign_with);                                                    \
+    PQLAB_ENTRY(sig, name, verify) = (verify_with)
+
+/* The function that does `operation` for this set. */
+#define PQLAB_SIG_OPERATION(set, operation)                                                        \
+    (*PQLAB_FIND_ENTRY(PQLAB_SIG_FAMILIES, sig, operation, PQLAB_IF_LINKED, (set)->family))
 
 #endif

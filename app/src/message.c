@@ -16,6 +16,7 @@ static struct {
     size_t context_bytes;
     size_t context_received;
     uint8_t context[UINT8_MAX];
+    bool failed;
     pqlab_sig_hash hash; /* started once the context is whole */
 } stream;
 
@@ -37,11 +38,15 @@ static size_t key_bytes(void) {
     return session.row->split.name != NULL ? sig->secret_key_bytes : session.call.bytes[0];
 }
 
-/* With `begin`'s checks and a key buffer of the scheme's size, the library's hash cannot fail. */
+/* A stream whose hash has failed never finishes. */
+static void note(pqlab_status status) {
+    stream.failed |= status != PQLAB_OK;
+}
+
 static void start_pure_hash(void) {
     const operation_call *call = &session.call;
-    (void)pqlab_sig_hash_start(call->parameters, &stream.hash, stream.context, stream.context_bytes,
-                               call->buffer[0], key_bytes());
+    note(pqlab_sig_hash_start(call->parameters, &stream.hash, stream.context, stream.context_bytes,
+                              call->buffer[0], key_bytes()));
 }
 
 static server_status begin(size_t interface, size_t context_bytes) {
@@ -63,7 +68,7 @@ static server_status begin(size_t interface, size_t context_bytes) {
     stream.crc = crc32_update(0, header, sizeof header);
     stream.context_bytes = context_bytes;
     if (interface == INTERFACE_INTERNAL) {
-        (void)pqlab_sig_hash_start_internal(sig, &stream.hash, call->buffer[0], key_bytes());
+        note(pqlab_sig_hash_start_internal(sig, &stream.hash, call->buffer[0], key_bytes()));
     } else if (context_bytes == 0) {
         start_pure_hash();
     }
@@ -80,15 +85,16 @@ static void absorb(const uint8_t *bytes, size_t length) {
         }
     }
     if (length > 0) {
-        (void)pqlab_sig_hash_update(&stream.hash, bytes, length);
+        note(pqlab_sig_hash_update(&stream.hash, bytes, length));
     }
 }
 
-static void finish(void) {
-    (void)pqlab_sig_hash_finish(&stream.hash, stream.mu);
+static server_status finish(void) {
+    note(pqlab_sig_hash_finish(&stream.hash, stream.mu));
     pqlab_wipe(&stream.hash, sizeof stream.hash);
     pqlab_wipe(stream.context, sizeof stream.context);
-    session.stream = STREAM_FINISHED;
+    session.stream = stream.failed ? STREAM_NONE : STREAM_FINISHED;
+    return stream.failed ? STATUS_STREAM : STATUS_OK;
 }
 
 server_status message_hash(const uint8_t *context, size_t context_bytes, const uint8_t *message,
@@ -97,7 +103,7 @@ server_status message_hash(const uint8_t *context, size_t context_bytes, const u
     if (status == STATUS_OK) {
         absorb(context, context_bytes);
         absorb(message, message_bytes);
-        finish();
+        return finish();
     }
     return status;
 }
@@ -136,8 +142,5 @@ server_status handle_finish(request *from) {
         stream.context_received < stream.context_bytes) {
         return STATUS_STREAM;
     }
-    if (session.stream == STREAM_OPEN) {
-        finish();
-    }
-    return STATUS_OK;
+    return session.stream == STREAM_OPEN ? finish() : STATUS_OK;
 }

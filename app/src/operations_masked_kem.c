@@ -101,26 +101,14 @@ static pqlab_status export_key(const operation_call *call) {
                                        call->buffer[SK], key_bytes(call), &call->masks);
 }
 
-static const pqlab_masked_kem *masked_set(const pqlab_kem *kem) {
-#define FAMILY(sets)                                                                               \
-    for (const pqlab_masked_kem *set = (sets); set->kem != NULL; set++) {                          \
-        if (set->kem == kem) {                                                                     \
-            return set;                                                                            \
-        }                                                                                          \
-    }
-#include "masked/kem_families.inc"
-#undef FAMILY
-    (void)kem;
-    return NULL;
-}
-
 static void add_s(const void *kem, void *share0, const void *share1, size_t bytes) {
-    const pqlab_masked_kem *set = masked_set(kem);
+    pqlab_masked_kem set;
+    const bool masked = pqlab_masked_kem_describe(&set, kem);
     pqlab_masked_poly s;
-    for (size_t at = 0; set != NULL && at < bytes; at += (size_t)32 * set->bits) {
-        pqlab_masked_unpack(&s, (uint8_t *)share0 + at, (const uint8_t *)share1 + at, set->bits);
-        pqlab_share_add(&s.share[0], &s.share[1], set->modulus);
-        pqlab_share_pack((uint8_t *)share0 + at, &s.share[0], set->bits);
+    for (size_t at = 0; masked && at < bytes; at += (size_t)32 * set.bits) {
+        pqlab_masked_unpack(&s, (uint8_t *)share0 + at, (const uint8_t *)share1 + at, set.bits);
+        pqlab_share_add(&s.share[0], &s.share[1], set.modulus);
+        pqlab_share_pack((uint8_t *)share0 + at, &s.share[0], set.bits);
     }
     pqlab_wipe(&s, sizeof s);
 }

@@ -26,7 +26,7 @@ typedef struct pqlab_kem {
     size_t keygen_random_bytes; /* sntrup761 draws 3,044 more about once in 10^9 keys */
     size_t encaps_random_bytes;
     /* Private to the library. */
-    const struct pqlab_kem_family *family;
+    size_t family;
     const void *parameters;
 } pqlab_kem;
 
@@ -37,6 +37,7 @@ const pqlab_kem *pqlab_kem_at(size_t index);
 const pqlab_kem *pqlab_kem_find(const char *name);
 
 /* Makes a key pair. Here and below, each length must be exactly the one that `kem` gives. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t public_key_bytes,
                               uint8_t *secret_key, size_t secret_key_bytes,
                               const pqlab_random *random);
@@ -48,13 +49,16 @@ pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t 
  * Any bytes are a public key of the other schemes. Kyber's secret key gets ML-KEM's check, and
  * Saber's must have its coefficients in range. NTRU's must hold f and its inverse mod 3. NTRU
  * Prime's must have its coefficients in range, the set's weight, and its public key's hash. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_kem_check_public_key(const pqlab_kem *kem, const uint8_t *public_key,
                                         size_t public_key_bytes);
+PQLAB_MUST_CHECK
 pqlab_status pqlab_kem_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key,
                                         size_t secret_key_bytes);
 
 /* Makes a shared secret and the ciphertext that carries it. A public key that fails its check gives
  * PQLAB_ERROR_KEY. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext, size_t ciphertext_bytes,
                               uint8_t shared_secret[PQLAB_KEM_SHARED_SECRET_BYTES],
                               const uint8_t *public_key, size_t public_key_bytes,
@@ -62,6 +66,7 @@ pqlab_status pqlab_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext, size_t 
 
 /* Recovers the shared secret. A bad ciphertext of the right length gives a pseudorandom secret
  * and PQLAB_OK. A Saber or NTRU Prime key with a coefficient out of range gives PQLAB_ERROR_KEY. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_kem_decaps(const pqlab_kem *kem,
                               uint8_t shared_secret[PQLAB_KEM_SHARED_SECRET_BYTES],
                               const uint8_t *ciphertext, size_t ciphertext_bytes,

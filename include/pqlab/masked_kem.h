@@ -43,12 +43,14 @@ size_t pqlab_masked_kem_key_bytes(const pqlab_kem *kem);
 
 /* Makes a key pair, with the secret key in shares. Here and below, `masked_key_bytes` is what
  * pqlab_masked_kem_key_bytes returns. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
                                      size_t public_key_bytes, uint8_t *masked_key,
                                      size_t masked_key_bytes, const pqlab_random *coins,
                                      const pqlab_random *masks);
 
 /* Makes a shared secret, in shares, and the ciphertext that carries it. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
                                      size_t ciphertext_bytes, pqlab_masked_secret *shared_secret,
                                      const uint8_t *public_key, size_t public_key_bytes,
@@ -56,6 +58,7 @@ pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
 
 /* Recovers the shared secret, in shares. It first shares the key afresh, in place, so the key must
  * be in RAM. A bad ciphertext of the right length gives a pseudorandom secret and PQLAB_OK. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *shared_secret,
                                      const uint8_t *ciphertext, size_t ciphertext_bytes,
                                      uint8_t *masked_key, size_t masked_key_bytes,
@@ -63,16 +66,19 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
 
 /* Checks a standard secret key as pqlab_kem_check_secret_key does, and shares it. It handles the
  * secret in the clear, so it is not protected. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,
                                          size_t secret_key_bytes, const pqlab_random *masks);
 
 /* Joins a masked key into a standard secret key. That is in the clear, so it is not protected. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kem_export_key(const pqlab_kem *kem, uint8_t *secret_key,
                                          size_t secret_key_bytes, const uint8_t *masked_key,
                                          size_t masked_key_bytes, const pqlab_random *masks);
 
 /* Joins the shares of a shared secret. That is in the clear, so it is not protected. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_secret_export(uint8_t out[PQLAB_KEM_SHARED_SECRET_BYTES],
                                         const pqlab_masked_secret *secret,
                                         const pqlab_random *masks);

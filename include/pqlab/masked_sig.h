@@ -40,6 +40,7 @@ size_t pqlab_masked_sig_key_bytes(const pqlab_sig *sig);
 
 /* Makes a key pair, with the secret key in shares. Here and below, `masked_key_bytes` is what
  * pqlab_masked_sig_key_bytes returns. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
                                      size_t public_key_bytes, uint8_t *masked_key,
                                      size_t masked_key_bytes, const pqlab_random *coins,
@@ -47,11 +48,13 @@ pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
 
 /* Sign as pqlab_sig_sign and pqlab_sig_sign_mu do. They first share the key afresh, in place, so it
  * must be in RAM. `coins` may be &pqlab_deterministic. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
                                    const uint8_t *message, size_t message_bytes,
                                    const uint8_t *context, size_t context_bytes,
                                    uint8_t *masked_key, size_t masked_key_bytes,
                                    const pqlab_random *coins, const pqlab_random *masks);
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
                                       size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
                                       uint8_t *masked_key, size_t masked_key_bytes,
@@ -59,11 +62,13 @@ pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
 
 /* Shares a standard secret key. PQLAB_ERROR_KEY if s1 or s2 is out of range. It handles the secret
  * in the clear, so it is not protected. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_import_key(const pqlab_sig *sig, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,
                                          size_t secret_key_bytes, const pqlab_random *masks);
 
 /* Joins a masked key into a standard secret key. That is in the clear, so it is not protected. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_export_key(const pqlab_sig *sig, uint8_t *secret_key,
                                          size_t secret_key_bytes, const uint8_t *masked_key,
                                          size_t masked_key_bytes, const pqlab_random *masks);

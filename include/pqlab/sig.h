@@ -28,7 +28,7 @@ typedef struct pqlab_sig {
     size_t keygen_random_bytes;
     size_t sign_random_bytes; /* unless it signs deterministically */
     /* Private to the library. */
-    const struct pqlab_sig_family *family;
+    size_t family;
     const void *parameters;
 } pqlab_sig;
 
@@ -43,6 +43,7 @@ const pqlab_sig *pqlab_sig_at(size_t index);
 const pqlab_sig *pqlab_sig_find(const char *name);
 
 /* Makes a key pair. Here and below, a key's length must be exactly the one that `sig` gives. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_keygen(const pqlab_sig *sig, uint8_t *public_key, size_t public_key_bytes,
                               uint8_t *secret_key, size_t secret_key_bytes,
                               const pqlab_random *random);
@@ -55,6 +56,7 @@ pqlab_status pqlab_sig_keygen(const pqlab_sig *sig, uint8_t *public_key, size_t 
  * not belong to s1 and s2, the signature fails to verify.
  *
  * Dilithium uses its random bytes unhashed, so a source that repeats gives the key away. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
                             const uint8_t *message, size_t message_bytes, const uint8_t *context,
                             size_t context_bytes, const uint8_t *secret_key,
@@ -62,15 +64,18 @@ pqlab_status pqlab_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t sig
 
 /* ML-DSA.Verify (algorithm 3). PQLAB_OK means valid. Any other signature, even one of the wrong
  * length, gives PQLAB_ERROR_SIGNATURE. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_verify(const pqlab_sig *sig, const uint8_t *signature,
                               size_t signature_bytes, const uint8_t *message, size_t message_bytes,
                               const uint8_t *context, size_t context_bytes,
                               const uint8_t *public_key, size_t public_key_bytes);
 
 /* Sign and verify a mu that was computed elsewhere, or piece by piece as below. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
                                const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *secret_key,
                                size_t secret_key_bytes, const pqlab_random *random);
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_verify_mu(const pqlab_sig *sig, const uint8_t *signature,
                                  size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
                                  const uint8_t *public_key, size_t public_key_bytes);
@@ -85,6 +90,7 @@ typedef struct {
 
 /* Starts mu. `key` is the public key or the secret key, told apart by its length; both give the
  * same mu. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_hash_start(const pqlab_sig *sig, pqlab_sig_hash *hash,
                                   const uint8_t *context, size_t context_bytes, const uint8_t *key,
                                   size_t key_bytes);
@@ -92,13 +98,16 @@ pqlab_status pqlab_sig_hash_start(const pqlab_sig *sig, pqlab_sig_hash *hash,
 /* Starts mu for a message that is already M', as in Sign_internal (algorithm 7): adds no prefix.
  * With it a caller can build HashML-DSA. For Dilithium it is the same as a start with no context.
  */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_hash_start_internal(const pqlab_sig *sig, pqlab_sig_hash *hash,
                                            const uint8_t *key, size_t key_bytes);
 
 /* Adds the next piece of the message. PQLAB_ERROR_ARGUMENT if `hash` is not running. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_hash_update(pqlab_sig_hash *hash, const uint8_t *piece, size_t piece_bytes);
 
 /* Writes mu. After this, `hash` must be started again. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_hash_finish(pqlab_sig_hash *hash, uint8_t mu[PQLAB_SIG_MU_BYTES]);
 
 #ifdef __cplusplus

@@ -14,4 +14,14 @@ typedef enum {
     PQLAB_ERROR_PRIVILEGE = 5, /* masked code was called where it cannot hold interrupts off */
 } pqlab_status;
 
+/* Marks each function that returns a status: the compiler warns if a caller ignores it. GCC warns
+ * even of a cast to void. Define it as nothing, before any pqlab header, to do without. */
+#ifndef PQLAB_MUST_CHECK
+#ifdef __GNUC__
+#define PQLAB_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define PQLAB_MUST_CHECK
+#endif
+#endif
+
 #endif

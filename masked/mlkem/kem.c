@@ -1,4 +1,4 @@
-/* ML-KEM (FIPS 203, section 6) and round-3 Kyber in shares, and their parameter sets. */
+/* ML-KEM (FIPS 203, section 6) and round-3 Kyber in shares. */
 #include "masked/mlkem/linear.h"
 #include "masked/mlkem/pke.h"
 
@@ -96,27 +96,8 @@ static pqlab_status check_key(const pqlab_kem *kem, const uint8_t *secret_key) {
     return pqlab_kem_check_secret_key(kem, secret_key, kem->secret_key_bytes);
 }
 
-#define SET(set_kem, k)                                                                            \
-    { &(set_kem), k, 12, PQLAB_Q3329, check_key, keygen, encaps, decaps }
+static void describe(pqlab_masked_kem *set, const pqlab_kem *kem) {
+    *set = (pqlab_masked_kem){kem, pqlab_mlkem_parameters_of(kem)->k, 12, PQLAB_Q3329};
+}
 
-const pqlab_masked_kem pqlab_masked_mlkem_sets[] = {
-#ifndef PQLAB_WITHOUT_ML_KEM_512
-    SET(pqlab_ml_kem_512, 2),
-#endif
-#ifndef PQLAB_WITHOUT_ML_KEM_768
-    SET(pqlab_ml_kem_768, 3),
-#endif
-#ifndef PQLAB_WITHOUT_ML_KEM_1024
-    SET(pqlab_ml_kem_1024, 4),
-#endif
-#ifndef PQLAB_WITHOUT_KYBER512
-    SET(pqlab_kyber512, 2),
-#endif
-#ifndef PQLAB_WITHOUT_KYBER768
-    SET(pqlab_kyber768, 3),
-#endif
-#ifndef PQLAB_WITHOUT_KYBER1024
-    SET(pqlab_kyber1024, 4),
-#endif
-    {0},
-};
+PQLAB_MASKED_KEM_FAMILY(mlkem, describe, check_key, keygen, encaps, decaps);

@@ -1,4 +1,4 @@
-/* Saber.KEM (round 3) in shares, and its parameter sets. */
+/* Saber.KEM (round 3) in shares. */
 #include "kernels/bits.h"
 #include "kernels/ct.h"
 #include "masked/saber/pke.h"
@@ -120,21 +120,9 @@ static pqlab_status check_key(const pqlab_kem *kem, const uint8_t *secret_key) {
     return (pqlab_status)(malformed & PQLAB_ERROR_KEY);
 }
 
-#define SET(set_kem, l)                                                                            \
-    {                                                                                              \
-        &(set_kem), l, PQLAB_SABER_Q_BITS, 1U << PQLAB_SABER_Q_BITS, check_key, keygen, encaps,    \
-            decaps                                                                                 \
-    }
+static void describe(pqlab_masked_kem *set, const pqlab_kem *kem) {
+    *set = (pqlab_masked_kem){kem, pqlab_saber_parameters_of(kem)->l, PQLAB_SABER_Q_BITS,
+                              1U << PQLAB_SABER_Q_BITS};
+}
 
-const pqlab_masked_kem pqlab_masked_saber_sets[] = {
-#ifndef PQLAB_WITHOUT_LIGHTSABER
-    SET(pqlab_lightsaber, 2),
-#endif
-#ifndef PQLAB_WITHOUT_SABER
-    SET(pqlab_saber, 3),
-#endif
-#ifndef PQLAB_WITHOUT_FIRESABER
-    SET(pqlab_firesaber, 4),
-#endif
-    {0},
-};
+PQLAB_MASKED_KEM_FAMILY(saber, describe, check_key, keygen, encaps, decaps);

@@ -110,7 +110,7 @@ static bool verify(const pqlab_sig *sig, const uint8_t *signature, const uint8_t
            pqlab_mldsa_verify(p, signature, mu, public_key);
 }
 
-static const struct pqlab_sig_family family = {keygen, start_mu, sign, verify};
+PQLAB_SIG_FAMILY(mldsa, keygen, start_mu, sign, verify);
 
 #define SHORT_BYTES(eta) ((size_t)((eta) == 2 ? 3 : 4) * 32)
 #define Z_BYTES(gamma1_bits) (((size_t)(gamma1_bits) + 1) * 32)
@@ -124,7 +124,8 @@ static const struct pqlab_sig_family family = {keygen, start_mu, sign, verify};
                             ((k) + (l)) * SHORT_BYTES(eta) + (size_t)(k)*PQLAB_MLDSA_T0_BYTES,     \
         .signature_bytes = (commitment) + (l)*Z_BYTES(gamma1_bits) + (omega) + (k),                \
         .max_context_bytes = (round3) ? 0 : 255, .keygen_random_bytes = SEED_BYTES,                \
-        .sign_random_bytes = (round3) ? WIDE_SEED_BYTES : SEED_BYTES, .family = &family,           \
+        .sign_random_bytes = (round3) ? WIDE_SEED_BYTES : SEED_BYTES,                              \
+        .family = PQLAB_FAMILY_mldsa,                                                              \
         .parameters = &(const pqlab_mldsa_parameters){(k),                                         \
                                                       (l),                                         \
                                                       (eta),                                       \

@@ -175,8 +175,7 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     return PQLAB_OK;
 }
 
-static const struct pqlab_kem_family family = {keygen, encaps, decaps, check_public_key,
-                                               check_secret_key};
+PQLAB_KEM_FAMILY(mlkem, keygen, encaps, decaps, check_public_key, check_secret_key);
 
 #define VECTOR_BYTES(k) ((size_t)(k)*PQLAB_MLKEM_POLY_BYTES)
 #define SET(set_name, k, eta1, du, dv, round3)                                                     \
@@ -185,7 +184,7 @@ static const struct pqlab_kem_family family = {keygen, encaps, decaps, check_pub
         .secret_key_bytes = 2 * VECTOR_BYTES(k) + 3 * SEED_BYTES,                                  \
         .ciphertext_bytes = ((size_t)(k) * (du) + (dv)) * PQLAB_MLKEM_N / 8,                       \
         .keygen_random_bytes = 2 * SEED_BYTES, .encaps_random_bytes = SEED_BYTES,                  \
-        .family = &family,                                                                         \
+        .family = PQLAB_FAMILY_mlkem,                                                              \
         .parameters =                                                                              \
             &(const pqlab_mlkem_parameters){k, eta1, du, dv, round3, pqlab_mlkem_run_##k},         \
     }

@@ -87,9 +87,7 @@ static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
-/* Unused where every set is left out. */
-__attribute__((unused)) static const struct pqlab_kem_family family = {keygen, encaps, decaps, NULL,
-                                                                       check_secret_key};
+PQLAB_KEM_FAMILY(ntru, keygen, encaps, decaps, pqlab_kem_any_public_key, check_secret_key);
 
 #define NTRU(set_name, n, q_bits, weight)                                                          \
     {                                                                                              \
@@ -98,7 +96,7 @@ __attribute__((unused)) static const struct pqlab_kem_family family = {keygen, e
             2 * PQLAB_NTRU_TRIT_BYTES(n) + PQLAB_NTRU_POLY_BYTES(n, q_bits) + KEY_BYTES,           \
         .ciphertext_bytes = PQLAB_NTRU_POLY_BYTES(n, q_bits),                                      \
         .keygen_random_bytes = PQLAB_NTRU_SEED_BYTES(n, weight) + KEY_BYTES,                       \
-        .encaps_random_bytes = PQLAB_NTRU_SEED_BYTES(n, weight), .family = &family,                \
+        .encaps_random_bytes = PQLAB_NTRU_SEED_BYTES(n, weight), .family = PQLAB_FAMILY_ntru,      \
         .parameters = &(const pqlab_ntru_parameters){                                              \
             (n), (q_bits), (weight), PQLAB_NTRU_TRIT_BYTES(n), pqlab_cyclic##n##_multiply},        \
     }

@@ -159,8 +159,8 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
                               sizeof work);
 }
 
-static const struct pqlab_kem_family family = {keygen, encaps, decaps, NULL,
-                                               pqlab_prime_check_secret_key};
+PQLAB_KEM_FAMILY(ntrulpr761, keygen, encaps, decaps, pqlab_kem_any_public_key,
+                 pqlab_prime_check_secret_key);
 
 const pqlab_kem pqlab_ntrulpr761 = {
     .name = "ntrulpr761",
@@ -169,7 +169,7 @@ const pqlab_kem pqlab_ntrulpr761 = {
     .ciphertext_bytes = CIPHERTEXT_BYTES,
     .keygen_random_bytes = SEED_BYTES + PQLAB_PRIME_WORDS_BYTES + INPUT_BYTES,
     .encaps_random_bytes = INPUT_BYTES,
-    .family = &family,
+    .family = PQLAB_FAMILY_ntrulpr761,
     .parameters = &(const pqlab_prime_parameters){.smalls = 1, .weight = WEIGHT},
 };
 

@@ -183,8 +183,8 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
                               sizeof work);
 }
 
-static const struct pqlab_kem_family family = {keygen, encaps, decaps, NULL,
-                                               pqlab_prime_check_secret_key};
+PQLAB_KEM_FAMILY(sntrup761, keygen, encaps, decaps, pqlab_kem_any_public_key,
+                 pqlab_prime_check_secret_key);
 
 const pqlab_kem pqlab_sntrup761 = {
     .name = "sntrup761",
@@ -193,7 +193,7 @@ const pqlab_kem pqlab_sntrup761 = {
     .ciphertext_bytes = CIPHERTEXT_BYTES,
     .keygen_random_bytes = 2 * PQLAB_PRIME_WORDS_BYTES + SMALL_BYTES,
     .encaps_random_bytes = PQLAB_PRIME_WORDS_BYTES,
-    .family = &family,
+    .family = PQLAB_FAMILY_sntrup761,
     .parameters = &(const pqlab_prime_parameters){.smalls = 2, .weight = WEIGHT},
 };
 

@@ -151,14 +151,15 @@ static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
-static const struct pqlab_kem_family family = {keygen, encaps, decaps, NULL, check_secret_key};
+PQLAB_KEM_FAMILY(saber, keygen, encaps, decaps, pqlab_kem_any_public_key, check_secret_key);
 
 #define SABER(set_name, l, mu, t_bits)                                                             \
     {                                                                                              \
         .name = (set_name), .public_key_bytes = PUBLIC_KEY_BYTES(l),                               \
         .secret_key_bytes = SECRET_KEY_BYTES(l), .ciphertext_bytes = CIPHERTEXT_BYTES(l, t_bits),  \
         .keygen_random_bytes = 3 * SEED_BYTES, .encaps_random_bytes = SEED_BYTES,                  \
-        .family = &family, .parameters = &(const pqlab_saber_parameters){(l), (mu), (t_bits)},     \
+        .family = PQLAB_FAMILY_saber,                                                              \
+        .parameters = &(const pqlab_saber_parameters){(l), (mu), (t_bits)},                        \
     }
 
 #ifndef PQLAB_WITHOUT_LIGHTSABER

@@ -54,17 +54,63 @@ extern "C" {{
 
 
 def _table(kind: str) -> Iterator[str]:
-    yield f"/* The rows of the table in schemes/{kind}.c. */"
+    yield f"/* The rows of the table in schemes/{kind}_list.c. */"
     for family in _families(kind):
         rows = (_unless_left_out(s["name"], [f"&pqlab_{_identifier(s)},"]) for s in family["sets"])
         yield from _in_family(family, (line for row in rows for line in row))
 
 
-def _masked_kems() -> Iterator[str]:
-    yield "/* FAMILY(sets) for each family of masked KEMs. The includer defines that macro. */"
-    for family in _families("kem"):
-        if family.get("masked"):
-            yield from _in_family(family, [f"FAMILY(pqlab_masked_{_identifier(family)}_sets)"])
+def _codes(family: _Entry) -> list[_Entry]:
+    """What has operations of its own: the family, or each of its sets."""
+    return list(family["sets"]) if family.get("code_for_each_set") else [family]
+
+
+def _presence(family: _Entry, code: _Entry) -> Iterator[str]:
+    name = _identifier(code)
+    parts = [f"{family['name']}-family", *([] if code is family else [code["name"]])]
+    yield "#if " + " || ".join(f"defined(PQLAB_WITHOUT_{symbol(part)})" for part in parts)
+    yield f"#define PQLAB_HAS_{name}(X, ...)\n#else"
+    yield f"#define PQLAB_HAS_{name}(X, ...) X({name}, __VA_ARGS__)\n#endif"
+    if family.get("masked"):
+        yield f"#define PQLAB_LINK_MASKED_{name} PQLAB_HAS_{name}(PQLAB_LINK_MASKED, )"
+    elif family["kind"] == "kem":
+        yield f"#define PQLAB_LINK_MASKED_{name}"
+
+
+def _family_list(kind: str, families: Iterable[_Entry]) -> str:
+    names = (_identifier(code) for family in families for code in _codes(family))
+    rows = (f"PQLAB_HAS_{name}(X, __VA_ARGS__)" for name in names)
+    return " \\\n    ".join([f"#define PQLAB_{symbol(kind)}_FAMILIES(X, ...)", *rows])
+
+
+def _family_header() -> Iterator[str]:
+    yield """\
+/* The families of this build, for schemes/dispatch.h. */
+#ifndef PQLAB_SCHEMES_FAMILIES_H
+#define PQLAB_SCHEMES_FAMILIES_H
+
+/* clang-format off */
+
+/* A reference that nothing uses. It takes a family's masked code from the archive with its sets. */
+#ifdef PQLAB_CHOSE_MASKED
+#define PQLAB_LINK_MASKED(name, ...) \\
+    extern const char pqlab_masked_##name##_is_linked; \\
+    const char *const pqlab_##name##_links_masked = &pqlab_masked_##name##_is_linked;
+#else
+#define PQLAB_LINK_MASKED(name, ...)
+#endif"""
+    for kind in ("kem", "sig"):
+        codes = [(family, code) for family in _families(kind) for code in _codes(family)]
+        yield "\nenum {"
+        for number, (_, code) in enumerate(codes, 1):
+            yield f"    PQLAB_FAMILY_{_identifier(code)} = {number},"
+        yield f"    PQLAB_END_OF_{kind}\n}};"
+        for family, code in codes:
+            yield from ("", *_presence(family, code))
+        yield from ("", _family_list(kind, _families(kind)))
+    yield "\nenum { PQLAB_END_OF_masked_kem = PQLAB_END_OF_kem };"
+    yield _family_list("masked-kem", (each for each in _families("kem") if each.get("masked")))
+    yield "\n/* clang-format on */\n\n#endif"
 
 
 def _own_groups(family: _Entry) -> Iterator[str]:
@@ -101,7 +147,7 @@ def outputs() -> dict[str, str]:
         "include/pqlab/sets.h": _public_header(),
         "schemes/kem_sets.inc": _table("kem"),
         "schemes/sig_sets.inc": _table("sig"),
-        "masked/kem_families.inc": _masked_kems(),
+        "schemes/families.h": _family_header(),
         "app/src/own_groups.inc": _groups(),
         "app/zephyr/known_answers.inc": _answers(),
         "app/zephyr/key_checks.inc": _key_checks(),

@@ -26,8 +26,6 @@ _CLANG_FLAGS = ("-fshort-enums", "-meabi", "gnu")
 _BUFFERS_IN_CCM = '-DSESSION_ARENA_SECTION=".ccm_noinit"'
 _LINK_FLAGS = ("-nostdlib", "-T", _LINKER_SCRIPT)
 _DROP_UNUSED = "-Wl,--gc-sections"
-# Without --unique, static functions of one name would share a section, and be kept together.
-_LIBRARY_LINK_FLAGS = ("-nostdlib", "-r", "-Wl,--unique")
 
 _Command = Sequence[str]
 """A compiler's path, and its flags."""
@@ -101,13 +99,14 @@ def build_firmware(
 
 
 def build_library(profile: str = "speed", cpu: str = DEFAULT_CPU) -> Path:
-    """Return the library as a product links it, without lab features, in one object file."""
+    """Return the library as a product links it, without lab features, as an archive."""
     check_profile(profile)
     root, processor = source_root(), firmware_cpu(cpu)
     backend = processor.backends[0]
     flags = [*processor.flags, *_compile_flags(processor, backend, profile), OPTIMISATION]
+    flags += ["-DPQLAB_CHOSE_MASKED"] * processor.is_masked(backend)
     commands = dict.fromkeys(_library_files(root, processor, backend), (find_compiler(), *flags))
-    return _cached_build(root, commands, (*processor.flags, *_LIBRARY_LINK_FLAGS), ".o")
+    return _cached_build(root, commands, (), ".a")
 
 
 def link_part(library: Path, symbols: Iterable[str], cpu: str = DEFAULT_CPU) -> bytes:
@@ -150,7 +149,10 @@ def _library_files(root: Path, cpu: Processor, backend: str) -> list[str]:
 def _cached_build(
     root: Path, commands: Mapping[str, _Command], link_flags: Sequence[str], suffix: str
 ) -> Path:
-    """`commands` has every file that the build reads, with what would compile it."""
+    """`commands` has every file that the build reads, with what would compile it.
+
+    Without `link_flags` the result is an archive.
+    """
     sources = {name: (root / name).read_bytes() for name in sorted(commands)}
     identity = _identity(sources, commands, link_flags)
     image = cache_directory() / "firmware" / f"pqlab-{identity}{suffix}"
@@ -190,6 +192,10 @@ def _build(
     compiled = [name for name in sources if name.endswith(c_library.COMPILED)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_one, compiled))
+    if not link_flags:
+        archiver = _call([find_compiler(), "-print-prog-name=ar"]).strip()
+        _call([archiver, "qcsD", "library.a", *objects], scratch)
+        return scratch / "library.a"
     _call([find_compiler(), *link_flags, *objects, "-lgcc", "-o", "firmware.elf"], scratch)
     return scratch / "firmware.elf"
 
