@@ -26,6 +26,12 @@ PQLAB_PHASE void copy_mask(pqlab_masked_keccak *state) {
     }
 }
 
+PQLAB_PHASE void add_words(uint32_t *share, const uint32_t *words) {
+    for (size_t i = 0; i < PQLAB_KECCAK_WORDS; i++) {
+        share[i] ^= words[i];
+    }
+}
+
 pqlab_status pqlab_masked_keccak_init(pqlab_masked_keccak *state, const pqlab_random *masks) {
     const pqlab_status status = pqlab_masked_draw(state->share[0], PQLAB_KECCAK_BYTES, masks);
     if (status == PQLAB_OK) {
@@ -34,6 +40,11 @@ pqlab_status pqlab_masked_keccak_init(pqlab_masked_keccak *state, const pqlab_ra
         pqlab_wipe(state, sizeof *state);
     }
     return status;
+}
+
+void pqlab_masked_keccak_add_public(pqlab_masked_keccak *state,
+                                    const uint32_t plain[PQLAB_KECCAK_WORDS]) {
+    PQLAB_RUN(add_words(state->share[0], plain));
 }
 
 void pqlab_masked_keccak_xor(pqlab_masked_keccak *state, size_t offset, const uint8_t *in0,

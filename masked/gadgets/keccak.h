@@ -29,6 +29,10 @@ typedef struct {
  * shares and returns PQLAB_ERROR_RANDOM; the state must then not be used. */
 pqlab_status pqlab_masked_keccak_init(pqlab_masked_keccak *state, const pqlab_random *masks);
 
+/* XORs a public state of kernels/keccak.h into it. */
+void pqlab_masked_keccak_add_public(pqlab_masked_keccak *state,
+                                    const uint32_t plain[PQLAB_KECCAK_WORDS]);
+
 /* These act on bytes offset to offset + length - 1 of the state in the standard's order, and need
  * offset + length <= 200. */
 void pqlab_masked_keccak_xor(pqlab_masked_keccak *state, size_t offset, const uint8_t *in0,

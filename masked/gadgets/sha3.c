@@ -107,6 +107,13 @@ void pqlab_masked_sponge_absorb_public(pqlab_masked_sponge *sponge, const uint8_
     absorb(sponge, in, NULL, length);
 }
 
+void pqlab_masked_sponge_end_block(pqlab_masked_sponge *sponge) {
+    if (sponge->position > 0) {
+        sponge->position = sponge->rate;
+        NEXT_BLOCK_IF_FULL(sponge, ABSORB);
+    }
+}
+
 void pqlab_masked_sponge_finish(pqlab_masked_sponge *sponge, uint8_t suffix) {
     const uint8_t last = LAST_PADDING_BYTE;
     pqlab_masked_keccak_xor_public(&sponge->state, sponge->position, &suffix, 1);

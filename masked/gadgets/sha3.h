@@ -28,7 +28,9 @@ void pqlab_masked_sponge_absorb(pqlab_masked_sponge *sponge, const uint8_t *in0,
                                 size_t length);
 void pqlab_masked_sponge_absorb_public(pqlab_masked_sponge *sponge, const uint8_t *in,
                                        size_t length);
-/* `suffix` is PQLAB_SHA3_SUFFIX or PQLAB_SHAKE_SUFFIX. */
+/* Absorbs zeros up to the end of a block that has been begun. */
+void pqlab_masked_sponge_end_block(pqlab_masked_sponge *sponge);
+/* `suffix` holds the domain's bits and the padding's first, as PQLAB_SHAKE_SUFFIX does. */
 void pqlab_masked_sponge_finish(pqlab_masked_sponge *sponge, uint8_t suffix);
 void pqlab_masked_sponge_squeeze(pqlab_masked_sponge *sponge, uint8_t *out0, uint8_t *out1,
                                  size_t length);

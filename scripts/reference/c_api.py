@@ -22,6 +22,7 @@ _FIRST = (
     "sets",
     "masked_kem",
     "masked_sig",
+    "masked_hash",
     "zephyr_random",
 )
 """The order of reading. Other headers follow by name."""
