@@ -65,12 +65,14 @@ static inline pqlab_input pqlab_input_secret(const pqlab_masked_secret *secret) 
 /* The next three derive `out_bytes`, at least 1, in one call, as the shares `out0` and `out1`. */
 
 /* SHAKE256 of `count` inputs, end to end. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_shake256(void *out0, void *out1, size_t out_bytes,
                                    const pqlab_input *inputs, size_t count,
                                    const pqlab_random *masks);
 
 /* KMAC256. It is also the KDF of SP 800-108r1, section 4.4: `key` is the secret, `message` is that
  * standard's context, and `custom`, the public customization string, is its label. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kmac256(void *out0, void *out1, size_t out_bytes, pqlab_input key,
                                   pqlab_input message, const void *custom, size_t custom_bytes,
                                   const pqlab_random *masks);
@@ -78,6 +80,7 @@ pqlab_status pqlab_masked_kmac256(void *out0, void *out1, size_t out_bytes, pqla
 /* The one-step KDF of SP 800-56C r2, section 4.1, with KMAC256. The `count` inputs, end to end, are
  * the secrets that make up Z, and then FixedInfo. A salt of no bytes stands for the default, which
  * is 132 zeros. Nothing marks where one input ends, so your protocol must fix their lengths. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_one_step_kdf(void *out0, void *out1, size_t out_bytes, pqlab_input salt,
                                        const pqlab_input *inputs, size_t count,
                                        const pqlab_random *masks);
@@ -93,24 +96,29 @@ typedef struct {
 } pqlab_masked_hash_state;
 
 /* Starts SHAKE256, whose output has no end. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_shake256_start(pqlab_masked_hash_state *hash, const pqlab_random *masks);
 
 /* Starts KMAC256. Its output depends on `out_bytes`, at least 1, which is the total of all squeezes
  * and exports. More is refused, and the last byte wipes `hash`. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kmac256_start(pqlab_masked_hash_state *hash, size_t out_bytes,
                                         pqlab_input key, const void *custom, size_t custom_bytes,
                                         const pqlab_random *masks);
 
 /* Adds the next piece of the message. Kinds of input may come in any order. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_hash_absorb(pqlab_masked_hash_state *hash, pqlab_input input,
                                       const pqlab_random *masks);
 
 /* Writes the next bytes of output, as two shares. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_hash_squeeze(pqlab_masked_hash_state *hash, void *out0, void *out1,
                                        size_t bytes);
 
 /* Writes the next bytes of output in the clear: a tag, a nonce, or a key for a peripheral that
  * takes no shares. Those bytes may leak. The inputs and all other output stay protected. */
+PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_hash_export(pqlab_masked_hash_state *hash, void *out, size_t bytes,
                                       const pqlab_random *masks);
 

@@ -2,6 +2,7 @@
 #ifndef PQLAB_MASKED_HASH_STATE_H
 #define PQLAB_MASKED_HASH_STATE_H
 
+#include <pqlab/lab.h>
 #include <pqlab/masked_hash.h>
 
 #include "masked/gadgets/masks.h"
