@@ -18,6 +18,7 @@ endfunction()
 add_library(scalar_core OBJECT
     native/bindings.cpp
     native/chip/clocks.cpp
+    native/chip/flash_interface.cpp
     native/chip/peripherals.cpp
     native/chip/usart.cpp
     native/cortex_m3.cpp

@@ -8,7 +8,8 @@ import typer
 
 from pqlab.commands import common
 from pqlab.commands.common import stderr, stdout
-from pqlab.options.values import parse_arguments
+from pqlab.commands.flash_files import flash_from_files
+from pqlab.options.values import parse_arguments, parse_loads
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware.cpus import load_image, require_simulated
 from pqlab_sim.machine import MAX_CYCLES, Machine
@@ -41,6 +42,20 @@ def sim(
     pty: Annotated[
         bool, typer.Option("--pty", help="Put the UART on a pseudo-terminal, for other programs.")
     ] = False,
+    flash: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Keep the flash in this file from run to run. The image is written over it.",
+        ),
+    ] = None,
+    load: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ADDRESS=FILE",
+            help="Put a file's bytes in the flash, as in 0x08020000=update.bin. Repeat for more.",
+        ),
+    ] = None,
     hse: Annotated[
         int | None,
         typer.Option(
@@ -69,11 +84,12 @@ def sim(
     if call is not None and pty:
         raise InputError("a called function has no console; give either --call or --pty")
     machine = Machine(load_image(elf, cpu), boot=call is None, seed=seed, hse_hz=hse)
-    if call is None:
-        extra = _boot(machine, pty, as_json, max_cycles)
-    else:
-        arguments = parse_arguments(argument)
-        extra = {"r0": machine.call(call, *arguments, max_cycles=max_cycles).value}
+    arguments = parse_arguments(argument)
+    with flash_from_files(machine, flash, parse_loads(load or [])):
+        if call is None:
+            extra = _boot(machine, pty, as_json, max_cycles)
+        else:
+            extra = {"r0": machine.call(call, *arguments, max_cycles=max_cycles).value}
     cycles = None if machine.wait_states else machine.cycles
     if as_json:
         timing = None if cycles is None else "modelled"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from pqlab_capture.errors import InputError
 
@@ -67,6 +68,17 @@ def parse_notes(texts: list[str]) -> dict[str, str]:
     for label, text in _pairs(texts, "--note", "LABEL=TEXT"):
         notes[label] = f"{notes[label]}; {text}" if label in notes else text
     return notes
+
+
+def parse_loads(texts: list[str]) -> list[tuple[int, Path]]:
+    """Each ADDRESS=FILE of --load."""
+    loads = []
+    for text in texts:
+        match = re.fullmatch(r"\s*(0[xX][0-9a-fA-F]{1,8})\s*=\s*(.+)", text)
+        if not match:
+            raise InputError(f"--load {text!r} is not ADDRESS=FILE, as in 0x08020000=update.bin")
+        loads.append((int(match[1], 16), Path(match[2])))
+    return loads
 
 
 def listed(names: Sequence[str]) -> list[str]:

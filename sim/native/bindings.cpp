@@ -69,6 +69,9 @@ void bind_machine(nb::module_ &module) {
                                     {extra_base, extra_size}, hse_hz,
                                     is_m3 ? Cpu::CortexM3 : Cpu::CortexM4);
              })
+        .def("copy", [](const Machine &m) { return Machine(m); })
+        .def("reset", [](Machine &m) { m.reset(false); })
+        .def_rw("reboots", &Machine::reboots)
         .def("run", &Machine::run, unlocked)
         .def("step", &Machine::step)
         .def("profile", &Machine::profile, unlocked)
@@ -93,6 +96,13 @@ void bind_machine(nb::module_ &module) {
              [](Machine &m, u32 address, const nb::bytes &bytes) {
                  write_bytes(m.core, 0, address, data_of(bytes), bytes.size());
              })
+        .def("write_flash",
+             [](Machine &m, u32 address, const nb::bytes &bytes) {
+                 require(Flash::offset(address) + bytes.size() <= Flash::kSize, "no such flash");
+                 m.core.writable_flash().write(address, data_of(bytes), bytes.size());
+             })
+        .def("protect_sectors",
+             [](Machine &m, u32 sectors) { m.core.io.flash.protected_sectors = sectors; })
         .def("write_peripheral",
              [](Machine &m, u32 address, u32 value) {
                  m.core.io.access({address, true, value, ~u32{0}, m.core.cycles});

@@ -25,7 +25,7 @@ constexpr u32 kFirstExceptionReturn = 0xf0000000;
 
 // What all lanes share.
 struct CoreState {
-    std::shared_ptr<const Flash> flash;
+    std::shared_ptr<const Flash> flash; // snapshots share it, so change only writable_flash()
     Peripherals io;
     Timing timing;
     u64 cycles = 0;
@@ -38,12 +38,20 @@ struct CoreState {
     u8 control = 0;
     bool exclusive = false;
     bool sleeping = false;
+    bool stalled = false;   // until the flash has finished
     u64 slept = 0;          // cycles in WFI
     u32 marker_address = 1; // a word stored here names the next stage; 1 is no word's address
     u32 marked_stage = 0;
     Tick tick;
     Holds holds;
     Rewiring rewiring;
+
+    Flash &writable_flash() {
+        if (flash.use_count() > 1) {
+            flash = std::make_shared<Flash>(*flash);
+        }
+        return *std::const_pointer_cast<Flash>(flash);
+    }
 
     void set_primask(u8 value) {
         if (value != 0 && primask == 0) {
@@ -112,6 +120,8 @@ public:
     }
 
     [[gnu::always_inline]] inline void step();
+    // While the flash is busy, whoever calls `step` itself must call this first.
+    [[gnu::noinline]] void clear_flash_for_step();
 
 private:
     const Instruction &fetch(u32 address);
@@ -141,9 +151,14 @@ private:
     u32 peek(u32 address, int lane) const;
     u32 peek_agreed(const Address<W> &at, u32 bytes);
     const V &read_word(const Address<W> &at);
-    void write_word(const Address<W> &at, const V &value, u32 mask);
+    void write_word(const Address<W> &at, const V &value, u32 mask, u32 bytes = 4);
     void load(const Instruction &in, u8 rd, u32 bytes);
     void store(u8 rd, u32 bytes);
+
+    // core_flash.h
+    bool needs_flash();
+    void wait_for_flash(u64 until);
+    [[gnu::noinline]] void store_to_flash(u32 address, u32 value, u32 bytes);
 
     // core_system.h
     void execute_control(const Instruction &in);
@@ -415,5 +430,6 @@ void Core<W>::step() {
 
 #include "core_memory.h"
 #include "core_system.h"
-// It uses the constants of the two above.
+// These use what the two above define.
 #include "core_exceptions.h"
+#include "core_flash.h"

@@ -25,13 +25,19 @@ int Core<W>::execution_priority(bool with_primask) const {
                     basepri != 0 ? nvic.group_priority(basepri) : Nvic::kThreadPriority);
 }
 
-// Runs between two instructions, whenever something may have changed. Sleep lasts to `until` at
-// most.
+// Runs between two instructions, whenever something may have changed. A sleep or a stall lasts to
+// `until` at most.
 template <int W>
 void Core<W>::attend(u64 until) {
     Nvic &nvic = io.system.nvic;
     if (nvic.current != 0 && pc >= kFirstExceptionReturn) {
         return_from_exception();
+    }
+    if (io.flash.busy()) {
+        wait_for_flash(until);
+        if (stalled || cycles >= until) {
+            return;
+        }
     }
     if (tick.advance(cycles)) {
         nvic.pending[kTickException] = true;
@@ -41,13 +47,19 @@ void Core<W>::attend(u64 until) {
     if (number != 0 && nvic.preemption(number) < execution_priority(false)) {
         sleeping = false;
         if (nvic.preemption(number) < execution_priority(true)) {
-            enter_exception(number);
+            stalled = io.flash.busy() && Flash::contains(io.system.vector_table());
+            if (!stalled) {
+                enter_exception(number);
+            }
         }
     }
     if (sleeping) {
         const u64 woken = std::min(next_event, until);
         slept += woken - cycles;
         cycles = woken;
+    } else if (io.flash.busy()) { // look again after each instruction that can go on
+        stalled = stalled || needs_flash();
+        io.attention = stalled ? 0 : cycles + 1;
     } else {
         io.attention = next_event;
     }

@@ -106,7 +106,10 @@ void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
     }
 
     if (in.stores() &&
-        (Peripherals::contains(address_.common) || address_.common == marker_address)) {
+        (ram.index(address_.common) == Ram<W>::kAbsent || address_.common == marker_address)) {
+        if (!address_.uniform) {
+            lanes.agree(address_.lanes);
+        }
         for (u8 number = 0; number < kRegisters; number++) {
             if (number == in.rd || number == in.rd2 || ((in.list >> number) & 1) != 0) {
                 lanes.agree(r[number]);
@@ -154,8 +157,9 @@ const Vec<W> &Core<W>::read_word(const Address<W> &at) {
 }
 
 // `value` is already in place within the word. With addresses that differ, `mask` moves by lane.
+// `bytes` is the size of the whole store, or 0 for the second word of a misaligned one.
 template <int W>
-void Core<W>::write_word(const Address<W> &at, const V &value, u32 mask) {
+void Core<W>::write_word(const Address<W> &at, const V &value, u32 mask, u32 bytes) {
     require_permission(at, Use::Write);
     const u32 index = ram.index(at.common);
     if (probe != nullptr) {
@@ -182,6 +186,10 @@ void Core<W>::write_word(const Address<W> &at, const V &value, u32 mask) {
     if (at.uniform && Peripherals::contains(at.common)) {
         bus_ = V::all(lanes.first(value) & mask);
         io.access({at.common & ~3U, true, bus_[0], mask, cycles});
+    } else if (at.uniform && Flash::contains(at.common)) {
+        old = V::all(flash->word(at.common));
+        bus_ = V::all(blend(mask, lanes.first(value), old[0]));
+        store_to_flash(at.common, lanes.first(value), bytes);
     } else {
         for (int i = 0; i < W; i++) {
             if (!lanes.has(i)) {
@@ -235,15 +243,15 @@ void Core<W>::store(u8 rd, u32 bytes) {
     }
     const u32 mask = ~u32{0} >> (32 - 8 * bytes);
     if (offset_ == 0) {
-        return write_word(address_, r[rd], mask);
+        return write_word(address_, r[rd], mask, bytes);
     }
     const u32 k = 8 * offset_;
     apply(
         value_, [k](u32 x) { return rotate_right(x, 32 - k); }, r[rd]);
-    write_word(address_, value_, mask << k);
+    write_word(address_, value_, mask << k, bytes);
     if (offset_ + bytes > 4) {
         address_.advance(4 - offset_);
-        write_word(address_, value_, mask >> (32 - k));
+        write_word(address_, value_, mask >> (32 - k), 0);
     }
 }
 

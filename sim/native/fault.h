@@ -16,6 +16,11 @@ struct Fault : std::runtime_error {
     u32 lr = 0;
 };
 
+// SYSRESETREQ. Only a machine that has booted carries it out; for any other run it is the end.
+struct ResetRequest : Fault {
+    ResetRequest() : Fault("the firmware asks for a system reset") {}
+};
+
 inline std::string hex(u32 value) {
     char text[11];
     std::snprintf(text, sizeof text, "0x%08x", value);

@@ -45,9 +45,13 @@ public:
     // Of the last time the trigger was high.
     u64 window_cycles = 0;
     u64 window_instructions = 0;
-    Hold window_hold; // the longest
+    Hold window_hold;     // the longest
+    bool reboots = false; // whether `run` carries out the firmware's request for a reset
 
     Machine(std::vector<u8> flash, Region extra_ram, u32 hse_hz, Cpu cpu);
+
+    // A system reset. Flash and RAM are kept, but for what the flash was changing.
+    void reset(bool by_software);
 
     u32 run(u64 until, u32 stop_on);
     // One instruction, and no exception. Returns its events.
@@ -56,6 +60,8 @@ public:
     std::map<u32, u64> profile(u64 until);
 
 private:
+    u32 run_or_reset(u64 until, u32 stop_on);
+
     u64 rose_at_cycle_ = 0;
     u64 rose_at_instruction_ = 0;
 };

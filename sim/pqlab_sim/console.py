@@ -31,7 +31,7 @@ def serve(
             data = os.read(source, 4096)
             ended = not data
             machine.uart_write(data)
-        polls, slept = machine.idle_polls, machine.slept
+        polls, slept, instructions = machine.idle_polls, machine.slept, machine.instructions
         try:
             machine.run(_SLICE_CYCLES)
         finally:
@@ -41,7 +41,8 @@ def serve(
         listening = listening or bool(polls or slept)
         waiting = polls * _CYCLES_PER_POLL >= _SLICE_CYCLES or slept == _SLICE_CYCLES
         resting = not sent and waiting and machine.uart_drained
-        if sent or polls or (slept and machine.uart_drained):
+        stalled = machine.instructions == instructions and not slept  # by the flash
+        if sent or polls or stalled or (slept and machine.uart_drained):
             active_at = machine.cycles
         elif machine.cycles - active_at >= max_cycles:
             raise machine.endless_loop(max_cycles)

@@ -1,9 +1,10 @@
 """One simulated chip."""
 
+import copy
 import enum
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -35,6 +36,10 @@ class Event(enum.IntFlag):
     """The firmware has read the last byte that the host sent."""
     STAGE_MARKED = 16
     RETURNED = 32
+    RESET = 64
+    """The firmware has asked for a reset, and is about to start again."""
+    FLASH_BUSY = 128
+    """The flash has begun to program or to erase."""
 
 
 @dataclass(frozen=True)
@@ -101,12 +106,12 @@ class Machine:
         for address, data in placed.ram:
             self.native.write(address, data)
         if boot:
-            self._reset()
+            self._boot()
         else:
             self.native.enable_fpu()
             self._stack_top = memory_map.SRAM.stop
 
-    def _reset(self) -> None:
+    def _boot(self) -> None:
         vectors = self.read(memory_map.FLASH.start, 8)
         stack, entry = (int.from_bytes(vectors[i : i + 4], "little") for i in (0, 4))
         in_ram = stack - 1 in memory_map.SRAM or stack - 1 in memory_map.CCM
@@ -119,10 +124,24 @@ class Machine:
         self.native.set_register(_SP, self._stack_top)
         self.native.set_register(_LR, 0xFFFF_FFFF)
         self.native.jump(entry)
+        self.native.reboots = True
+
+    def reset(self) -> None:
+        """Pulse the reset pin. Flash and RAM are kept, and the RNG goes on to new words.
+
+        What the flash was programming or erasing is left with contents that follow from the seed.
+        """
+        self.native.reset()
+
+    def copy(self) -> "Machine":
+        """A second chip in the same state, which then goes its own way."""
+        other = copy.copy(self)
+        other.native = self.native.copy()
+        return other
 
     @property
     def cycles(self) -> int:
-        """Modelled cycles since reset. They are valid only while `wait_states` is 0."""
+        """Modelled cycles since power-on. They are valid only while `wait_states` is 0."""
         return self.native.cycles
 
     @property
@@ -132,7 +151,7 @@ class Machine:
 
     @property
     def instructions(self) -> int:
-        """Instructions since reset, those skipped in IT blocks included."""
+        """Instructions since power-on, those skipped in IT blocks included."""
         return self.native.instructions
 
     @property
@@ -201,6 +220,23 @@ class Machine:
             self.native.write(self._address(where), bytes(data))
         except IndexError as error:
             raise ImageError(f"cannot write {where!r}: {error}") from None
+
+    def write_flash(self, address: int, data: bytes) -> None:
+        """Put bytes in the flash, as a programmer would. The rest of it stays as it is."""
+        flash = memory_map.FLASH
+        if address not in flash or address + len(data) > flash.stop:
+            raise ImageError(
+                f"{len(data):,} bytes at {address:#010x} do not fit the flash, "
+                f"which is from {flash.start:#010x} to {flash.stop - 1:#010x}"
+            )
+        self.native.write_flash(address, bytes(data))
+
+    def protect_sectors(self, sectors: Iterable[int]) -> None:
+        """Set the option bytes so that just these sectors of the flash are write-protected."""
+        chosen = set(sectors)
+        if not chosen <= set(range(memory_map.FLASH_SECTORS)):
+            raise ValueError(f"the flash has the sectors 0 to {memory_map.FLASH_SECTORS - 1}")
+        self.native.protect_sectors(sum(1 << sector for sector in chosen))
 
     def write_peripheral(self, address: int, value: int) -> None:
         """Write a peripheral's register, as a debug probe would."""

@@ -8,6 +8,7 @@ from pqlab_sim.image import Image
 
 FLASH = range(0x0800_0000, 0x0810_0000)
 FLASH_ALIAS = range(len(FLASH))
+FLASH_SECTORS = 12
 SRAM = range(0x2000_0000, 0x2002_0000)
 CCM = range(0x1000_0000, 0x1001_0000)
 

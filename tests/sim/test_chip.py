@@ -4,18 +4,7 @@ import pytest
 
 from pqlab_sim import FaultError, Image, Machine
 from pqlab_sim.machine import Hold
-from support.sim.snippets import FIRST_LINE, assemble, machine_for
-
-
-def poke(*pairs):
-    return "; ".join(
-        f"ldr r2, ={address}; ldr r3, ={value}; str r3, [r2]" for address, value in pairs
-    )
-
-
-def peek(address):
-    return f"ldr r2, ={address}; ldr r0, [r2]"
-
+from support.sim.snippets import FIRST_LINE, assemble, machine_for, peek, poke
 
 RCC, RNG, USART1, GPIOA = 0x40023800, 0x50060800, 0x40011000, 0x40020000
 PLL_24_MHZ = poke((RCC + 4, 8 | 96 << 6 | 3 << 16 | 4 << 24), (RCC, 0x01000081), (RCC + 8, 2))

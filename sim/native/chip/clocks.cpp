@@ -70,11 +70,23 @@ u32 Clocks::rcc(const Access &access) {
     }
 }
 
-u32 Clocks::flash_interface(const Access &access) {
-    if (access.offset() != 0) {
-        access.unmodelled();
-    }
+void Clocks::reset(bool by_software) {
+    constexpr u32 kByPin = 1U << 26; // the chip pulls its pin low for every reset
+    constexpr u32 kBySoftware = 1U << 28;
+    Clocks fresh;
+    fresh.cpu = cpu;
+    fresh.hse_hz = hse_hz;
+    fresh.csr_ = (csr_ & 0xfe000000) | kByPin | (by_software ? kBySoftware : 0);
+    *this = fresh;
+}
+
+u32 Clocks::flash_access_control(const Access &access) {
+    constexpr u32 kCachesOn = 3U << 9; // each cache's reset bit is two above its enable bit
+    const u32 before = flash_acr_;
     access.plain(flash_acr_, 0x1f07);
+    if ((before & flash_acr_ & kCachesOn & (flash_acr_ & ~before) >> 2) != 0) {
+        throw Fault("a cache of the flash is reset while it is on; clear ICEN or DCEN first");
+    }
     check();
     return flash_acr_;
 }

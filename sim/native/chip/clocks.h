@@ -1,5 +1,5 @@
-// Reset and clock control, with the flash interface and power controller that constrain it
-// (RM0090, chapters 3, 5 and 7). Oscillators and the PLL are ready as soon as they are on.
+// Reset and clock control, with the flash's wait states and the power controller that constrain
+// it (RM0090, chapters 3, 5 and 7). Oscillators and the PLL are ready as soon as they are on.
 // The STM32F207 has the same registers (RM0033), and a lower top speed.
 #pragma once
 
@@ -43,8 +43,10 @@ public:
     u32 hse_hz = 8'000'000;
 
     u32 rcc(const Access &access);
-    u32 flash_interface(const Access &access);
+    u32 flash_access_control(const Access &access);
     u32 power(const Access &access);
+    // A system reset, which RCC_CSR remembers.
+    void reset(bool by_software);
 
     bool enabled(ClockGate gate) const { return ((enable_[gate.bus] >> gate.bit) & 1) != 0; }
     bool in_reset(ClockGate gate) const { return ((reset_[gate.bus] >> gate.bit) & 1) != 0; }

@@ -1,6 +1,7 @@
 #include "chip/peripherals.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace pqlab {
 namespace {
@@ -31,6 +32,7 @@ constexpr u32 kBitBand = 0x42000000; // a word for each bit of the peripherals
 constexpr u32 kGpioBase = 0x40020000;
 constexpr ClockGate kRngGate{ClockGate::Ahb2, 6};
 constexpr u32 kRngIrq = 80;
+constexpr u32 kFlashIrq = 4;
 
 ClockGate gpio_gate(u32 port) {
     return {ClockGate::Ahb1, static_cast<u8>(port)};
@@ -42,6 +44,18 @@ Peripherals::Peripherals() {
     for (u32 port = 0; port < kGpioPorts; port++) {
         gpio_.at(port) = Gpio(port);
     }
+}
+
+void Peripherals::reset(bool by_software) {
+    clocks.reset(by_software);
+    flash.protected_sectors = std::exchange(flash, {}).protected_sectors;
+    rng.reset();
+    system.cpu = std::exchange(system, {}).cpu;
+    gpio_ = Peripherals().gpio_;
+    usart_.reset();
+    usart_instance_ = -1;
+    events = 0;
+    attention = 0;
 }
 
 void Peripherals::require(ClockGate gate, const char *name, u32 address) const {
@@ -71,8 +85,8 @@ u32 Peripherals::access(const Access &access) {
     switch (base) {
     case 0x40023800:
         return access_rcc(access);
-    case 0x40023c00:
-        return clocks.flash_interface(access);
+    case FlashInterface::kBase:
+        return access.offset() == 0 ? clocks.flash_access_control(access) : access_flash(access);
     case 0x40007000:
         require({ClockGate::Apb1, 28}, "PWR", access.address);
         return clocks.power(access);
@@ -101,8 +115,19 @@ u64 Peripherals::update_interrupts(u64 now) {
     if (rng.requests_interrupt(now, clocks)) {
         assert_line(kRngIrq);
     }
-    return std::min(
-        {system.systick.next_interrupt(), usart_.next_change(now), rng.next_change(now)});
+    if (flash.requests_interrupt()) {
+        assert_line(kFlashIrq);
+    }
+    return std::min({system.systick.next_interrupt(), usart_.next_change(now), rng.next_change(now),
+                     flash.done_at()});
+}
+
+u32 Peripherals::access_flash(const Access &access) {
+    const bool was_busy = flash.busy();
+    const u32 value = flash.access(access, clocks.core_hz());
+    events |= flash.busy() && !was_busy ? u32{kFlashBusy} : 0;
+    attention = access.is_write ? 0 : attention;
+    return value;
 }
 
 u32 Peripherals::access_rng(const Access &access) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "chip/clocks.h"
+#include "chip/flash_interface.h"
 #include "chip/gpio.h"
 #include "chip/rng.h"
 #include "chip/system.h"
@@ -20,6 +21,8 @@ enum Event : u32 {
     kInputDrained = 1 << 3,
     kStageMarked = 1 << 4,
     kReturned = 1 << 5,
+    kReset = 1 << 6,
+    kFlashBusy = 1 << 7,
 };
 
 class Peripherals {
@@ -27,6 +30,7 @@ public:
     static constexpr u32 kRngBase = 0x50060800;
 
     Clocks clocks;
+    FlashInterface flash;
     Rng rng;
     System system;
     u32 events = 0;
@@ -37,6 +41,9 @@ public:
     static bool contains(u32 address) {
         return address - 0x40000000 < 0x20000000 || address >= 0xe0000000;
     }
+
+    // A system reset. What belongs to the board or the host is kept.
+    void reset(bool by_software);
 
     u32 access(const Access &access);
     std::optional<u32> take_random(u64 now);
@@ -63,6 +70,7 @@ private:
     u32 access_bit(const Access &alias);
     u32 access_rng(const Access &access);
     u32 access_rcc(const Access &access);
+    u32 access_flash(const Access &access);
 
     std::array<Gpio, kGpioPorts> gpio_;
     Usart usart_;

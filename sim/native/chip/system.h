@@ -115,7 +115,7 @@ private:
     u32 application_control(const Access &access) {
         if (access.is_write && access.value >> 16 == 0x05fa) {
             if ((access.value & 4) != 0) {
-                throw Fault("the firmware asks for a system reset");
+                throw ResetRequest();
             }
             nvic.grouping = (access.value >> 8) & 7;
         }

@@ -11,6 +11,14 @@ u32 Usart::bus_cycles_per_bit() const {
     return oversample_by_8 ? (brr_ >> 4) * 8 + (brr_ & 7) : brr_;
 }
 
+void Usart::reset() {
+    Usart fresh;
+    fresh.input_ = input_.substr(sent_);
+    fresh.output_ = std::move(output_);
+    fresh.idle_polls_ = idle_polls_;
+    *this = std::move(fresh);
+}
+
 void Usart::send(const std::string &bytes, u64 now) {
     receive_until(now);
     input_.erase(0, sent_);

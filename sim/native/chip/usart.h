@@ -20,6 +20,9 @@ public:
     // When that may next change by itself.
     u64 next_change(u64 now) const;
 
+    // Resets the chip's side. What the host has received, or has yet to send, is kept.
+    void reset();
+
     // The host sends at full line speed, from when the receiver is on.
     void send(const std::string &bytes, u64 now);
     std::string take_output() { return std::move(output_); }

@@ -78,6 +78,9 @@ void Tracker::store(u32 address, u32 bytes, u32 taint) {
         if (index != Ram<1>::kAbsent) {
             memory_[index] = blend(static_cast<u32>(mask), static_cast<u32>(bits), memory_[index]);
         } else if (static_cast<u32>(bits) != 0) {
+            if (Flash::contains(address)) {
+                throw Fault("secrets are not followed into flash; check code that stores none");
+            }
             report(Hazard::Device);
         }
     }
@@ -282,6 +285,9 @@ u32 Tracker::step() {
         }
     }
     try {
+        if (core_.io.flash.busy()) {
+            core_.clear_flash_for_step();
+        }
         follow(fetch());
     } catch (Fault &fault) {
         core_.locate(fault);

@@ -42,6 +42,16 @@ bx lr
 FIRST_LINE = _TEMPLATE.splitlines().index("{body}") + 1
 
 
+def poke(*pairs):
+    return "; ".join(
+        f"ldr r2, ={address}; ldr r3, ={value}; str r3, [r2]" for address, value in pairs
+    )
+
+
+def peek(address):
+    return f"ldr r2, ={address}; ldr r0, [r2]"
+
+
 @cache
 def assemble(body, size=64, before="", after=""):
     """An ELF with the function `f` and the arrays `in`, `out` and `scratch`."""
