@@ -3,10 +3,10 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
-#include "kernels/public.h"
 #include "masked/arguments.h"
 #include "masked/key.h"
 #include "masked/secret.h"
+#include "masked/seed_source.h"
 
 bool pqlab_masked_kem_describe(pqlab_masked_kem *set, const pqlab_kem *kem) {
     PQLAB_ENTRY_TYPE(masked_kem, describe) *describe =
@@ -29,6 +29,17 @@ size_t pqlab_masked_kem_key_bytes(const pqlab_kem *kem) {
     return pqlab_masked_kem_describe(&set, kem) ? pqlab_masked_key_bytes(&set) : 0;
 }
 
+static pqlab_status generate(const pqlab_masked_kem *set, uint8_t *public_key, uint8_t *key,
+                             const pqlab_random *coins, const pqlab_random *masks) {
+    const pqlab_kem *kem = set->kem;
+    const pqlab_masked_job job = {set, coins, masks, .public_out = public_key, .key_out = key};
+    PQLAB_TRY(PQLAB_MASKED_KEM_OPERATION(kem, keygen)(&job));
+    PQLAB_STAGE(HASH);
+    pqlab_copy(key + pqlab_masked_key_public(set), public_key, kem->public_key_bytes);
+    pqlab_sha3_256(key + pqlab_masked_key_hash(set), public_key, kem->public_key_bytes);
+    return PQLAB_OK;
+}
+
 pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
                                      size_t public_key_bytes, uint8_t *masked_key,
                                      size_t masked_key_bytes, const pqlab_random *coins,
@@ -41,16 +52,32 @@ pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    const pqlab_masked_job job = {&set, coins, &watch.masks, .public_out = public_key,
-                                  .key_out = masked_key};
     const pqlab_status status =
-        pqlab_mask_watch_end(&watch, PQLAB_MASKED_KEM_OPERATION(kem, keygen)(&job));
-    if (status == PQLAB_OK) {
-        PQLAB_STAGE(HASH);
-        pqlab_copy(masked_key + pqlab_masked_key_public(&set), public_key, public_key_bytes);
-        pqlab_sha3_256(masked_key + pqlab_masked_key_hash(&set), public_key, public_key_bytes);
-    }
+        pqlab_mask_watch_end(&watch, generate(&set, public_key, masked_key, coins, &watch.masks));
     pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
+    return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
+}
+
+pqlab_status pqlab_masked_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *public_key,
+                                               size_t public_key_bytes, uint8_t *masked_key,
+                                               size_t masked_key_bytes, const uint8_t *seed0,
+                                               const uint8_t *seed1, size_t seed_bytes,
+                                               const pqlab_random *masks) {
+    pqlab_masked_kem set;
+    if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !public_key ||
+        public_key_bytes != kem->public_key_bytes || !seed0 || !seed1 ||
+        seed_bytes != kem->keygen_random_bytes || !pqlab_is_source(masks)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    pqlab_masked_seed seed;
+    pqlab_status status = pqlab_masked_seed_read(&seed, seed0, seed1, seed_bytes, &watch.masks);
+    if (status == PQLAB_OK) {
+        status = generate(&set, public_key, masked_key, &seed.coins, &watch.masks);
+    }
+    pqlab_wipe(&seed, sizeof seed);
+    pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), masked_key, masked_key_bytes);
     return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
 }
 
@@ -102,6 +129,42 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
                                  sizeof *shared_secret);
 }
 
+/* The public key and its hash are public, so a fault in them may end the check at once. */
+static pqlab_status check(const pqlab_masked_kem *set, const uint8_t *key,
+                          const pqlab_random *masks) {
+    const pqlab_kem *kem = set->kem;
+    uint8_t hash[PQLAB_MASKED_SEED_BYTES];
+    PQLAB_STAGE(HASH);
+    pqlab_sha3_256(hash, key + pqlab_masked_key_public(set), kem->public_key_bytes);
+    if (pqlab_ct_differ(hash, key + pqlab_masked_key_hash(set), sizeof hash)) {
+        return PQLAB_ERROR_KEY;
+    }
+    const pqlab_masked_job job = {set, .masks = masks, .key = key};
+    return PQLAB_MASKED_KEM_OPERATION(kem, check_key)(&job);
+}
+
+pqlab_status pqlab_masked_kem_check_key(const pqlab_kem *kem, const uint8_t *masked_key,
+                                        size_t masked_key_bytes, const pqlab_random *masks) {
+    pqlab_masked_kem set;
+    if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !pqlab_is_source(masks)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    return pqlab_mask_watch_end(&watch, check(&set, masked_key, &watch.masks));
+}
+
+pqlab_status pqlab_masked_kem_refresh_key(const pqlab_kem *kem, uint8_t *masked_key,
+                                          size_t masked_key_bytes, const pqlab_random *masks) {
+    pqlab_masked_kem set;
+    if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !pqlab_is_source(masks)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    return pqlab_mask_watch_end(&watch, pqlab_masked_key_refresh(&set, masked_key, &watch.masks));
+}
+
 pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,
                                          size_t secret_key_bytes, const pqlab_random *masks) {
@@ -112,13 +175,15 @@ pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_k
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    pqlab_status status = (pqlab_status)PQLAB_PUBLIC_WORD(
-        KEY_FORMAT, PQLAB_MASKED_KEM_OPERATION(kem, check_key)(kem, secret_key));
+    pqlab_masked_key_import(&set, masked_key, secret_key);
+    /* The unmasked check would have the secret in registers while interrupts are served. This one
+     * comes before the refresh, which can hide that a coefficient was not reduced. */
+    pqlab_status status = check(&set, masked_key, &watch.masks);
     if (status == PQLAB_OK) {
-        status = pqlab_mask_watch_end(
-            &watch, pqlab_masked_key_import(&set, masked_key, secret_key, &watch.masks));
+        status = pqlab_masked_key_refresh(&set, masked_key, &watch.masks);
     }
-    return pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
+    return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), masked_key,
+                                 masked_key_bytes);
 }
 
 pqlab_status pqlab_masked_kem_export_key(const pqlab_kem *kem, uint8_t *secret_key,

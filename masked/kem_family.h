@@ -16,8 +16,8 @@ typedef struct {
     const pqlab_masked_kem *set;
     const pqlab_random *coins;
     const pqlab_random *masks;
-    const uint8_t
-        *key; /* encapsulation's public key, or a masked key that was just shared afresh */
+    /* Encapsulation's public key, or a masked key. Decapsulation's was just shared afresh. */
+    const uint8_t *key;
     const uint8_t *ciphertext;
     uint8_t *public_out; /* the public key or the ciphertext */
     uint8_t *key_out;    /* takes s and z; the caller adds the public key and its hash */
@@ -33,8 +33,8 @@ struct pqlab_masked_kem {
 
 struct pqlab_masked_kem_family {
     void (*describe)(pqlab_masked_kem *set, const pqlab_kem *kem);
-    /* pqlab_kem_check_secret_key, with the secret read in phases. */
-    pqlab_status (*check_key)(const pqlab_kem *kem, const uint8_t *secret_key);
+    /* Whether s belongs to the public key. It must not use the key's shares as they are. */
+    pqlab_status (*check_key)(const pqlab_masked_job *job);
     pqlab_status (*keygen)(const pqlab_masked_job *job);
     pqlab_status (*encaps)(const pqlab_masked_job *job);
     pqlab_status (*decaps)(const pqlab_masked_job *job);

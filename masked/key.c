@@ -2,7 +2,6 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
-#include "masked/gadgets/modular.h"
 #include "masked/gadgets/refresh.h"
 #include "masked/secret.h"
 
@@ -50,26 +49,10 @@ pqlab_status pqlab_masked_key_refresh(const pqlab_masked_kem *set, uint8_t *key,
     return status;
 }
 
-/* Twelve bits can hold more than ML-KEM's modulus, and a share must not. */
-PQLAB_PHASE void reduce_share(const pqlab_masked_kem *set, uint8_t *packed, pqlab_share *scratch) {
-    pqlab_share_unpack(scratch, packed, set->bits);
-    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
-        scratch->pair[i] = pqlab_pair_reduce(scratch->pair[i], set->modulus);
-    }
-    pqlab_share_pack(packed, scratch, set->bits);
-}
-
-pqlab_status pqlab_masked_key_import(const pqlab_masked_kem *set, uint8_t *key,
-                                     const uint8_t *secret_key, const pqlab_random *masks) {
-    pqlab_share scratch;
+void pqlab_masked_key_import(const pqlab_masked_kem *set, uint8_t *key, const uint8_t *secret_key) {
     const size_t plain_bytes = set->kem->secret_key_bytes;
     pqlab_masked_copy(key, secret_key, plain_bytes);
     pqlab_wipe(key + plain_bytes, pqlab_masked_key_bytes(set) - plain_bytes);
-    for (size_t i = 0; i < set->rank; i++) {
-        PQLAB_RUN(reduce_share(set, key + pqlab_masked_key_s(set, 0, i), &scratch));
-    }
-    pqlab_wipe(&scratch, sizeof scratch);
-    return pqlab_masked_key_refresh(set, key, masks);
 }
 
 pqlab_status pqlab_masked_key_export(const pqlab_masked_kem *set, uint8_t *secret_key,

@@ -48,9 +48,9 @@ pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_job *job);
 pqlab_status pqlab_masked_key_refresh(const pqlab_masked_kem *set, uint8_t *key,
                                       const pqlab_random *masks);
 
-/* These two handle the key in the clear. */
-pqlab_status pqlab_masked_key_import(const pqlab_masked_kem *set, uint8_t *key,
-                                     const uint8_t *secret_key, const pqlab_random *masks);
+/* These two handle the key in the clear. An imported key is all in share 0 until it is refreshed.
+ */
+void pqlab_masked_key_import(const pqlab_masked_kem *set, uint8_t *key, const uint8_t *secret_key);
 pqlab_status pqlab_masked_key_export(const pqlab_masked_kem *set, uint8_t *secret_key,
                                      const uint8_t *key, const pqlab_random *masks);
 

@@ -4,6 +4,7 @@
 #include "kernels/ct.h"
 #include "kernels/public.h"
 #include "masked/gadgets/refresh.h"
+#include "masked/seed_source.h"
 
 enum { SECRET_BYTES = PQLAB_KEM_SHARED_SECRET_BYTES, MAX_PACKED_BYTES = 32 * 11 };
 
@@ -50,7 +51,7 @@ pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_rand
     PQLAB_TRY(pqlab_masked_draw_coins(out->share[1], SECRET_BYTES, coins));
     /* The shares of a stored seed are the same each time. */
     PQLAB_TRY(refresh(out, masks));
-    return refuse_zero(out, masks);
+    return pqlab_masked_is_seed(coins) ? PQLAB_OK : refuse_zero(out, masks);
 }
 
 pqlab_status pqlab_masked_hash_start_many(pqlab_masked_sponge *sponge, pqlab_hash function,

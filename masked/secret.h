@@ -20,7 +20,7 @@ typedef enum {
 } pqlab_hash;
 
 /* A seed, as two draws from `coins`. PQLAB_ERROR_RANDOM if they are equal: they are compared in
- * shares, and only that verdict is released. */
+ * shares, and only that verdict is released. A seed of seed_source.h may have any value. */
 pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins,
                                       const pqlab_random *masks);
 

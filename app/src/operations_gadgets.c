@@ -1,5 +1,7 @@
 /* Each gadget of masked/gadgets by itself, for leakage experiments. Most work in place. */
 #ifndef PQLAB_WITHOUT_MASKED
+#include <pqlab/masked_seed.h>
+
 #include "app/src/gadget_rows.h"
 #include "kernels/ntt32.h"
 #include "kernels/q3329.h"
@@ -11,10 +13,12 @@
 #include "masked/gadgets/lift32.h"
 #include "masked/gadgets/refresh.h"
 #include "masked/gadgets/release.h"
+#include "masked/gadgets/small.h"
 
 enum { Q = PQLAB_Q3329, POWER_OF_TWO = 1 << 13 };
 
 SIZE(32)
+SIZE(96)
 SIZE(128)
 SIZE(192)
 SIZE(256)
@@ -64,6 +68,11 @@ static pqlab_status refresh_bytes(const operation_call *call) {
                                       &call->masks);
 }
 
+static pqlab_status refresh_seed(const operation_call *call) {
+    return pqlab_masked_seed_refresh(call->buffer[X], call->buffer[X1], call->bytes[X],
+                                     &call->masks);
+}
+
 static pqlab_status lift(const operation_call *call) {
     return pqlab_masked_lift(call->buffer[X], (Q + 1) / 2, 0, Q, &call->masks);
 }
@@ -111,6 +120,11 @@ static pqlab_status select_secret(const operation_call *call) {
                                &call->masks);
 }
 
+static pqlab_status small(const operation_call *call) {
+    pqlab_masked_compare_start(call->buffer[Y]);
+    return pqlab_masked_require_small(call->buffer[Y], call->buffer[X], 2, Q, &call->masks);
+}
+
 static pqlab_status release(const operation_call *call) {
     return pqlab_masked_release(PQLAB_RELEASE_EXPORT, call->buffer[Y], call->buffer[X],
                                 call->buffer[X1], call->bytes[X], Q, &call->masks);
@@ -144,6 +158,7 @@ static const operation_row rows[] = {
     ROW("add-shares", run_add_shares, POLY),
     ROW("refresh", refresh, POLY),
     ROW("refresh-bytes", refresh_bytes, SHARED("x", IN_PLACE, 320)),
+    ROW("refresh-seed", refresh_seed, SHARED("x", IN_PLACE, 96)),
     ROW("lift", lift, POLY),
     ROW("lift32", lift32, FROM(512), TO(1024)),
     ROW("binomial-2", binomial_mod_q, FROM(128), TO(512)),
@@ -157,6 +172,7 @@ static const operation_row rows[] = {
         SHARED("equal", BUFFER_OUTPUT, 32)),
     ROW("select", select_secret, SHARED("equal", BUFFER_INPUT, 32), SHARED("secret", IN_PLACE, 32),
         SHARED("rejection", BUFFER_INPUT, 32)),
+    ROW("small", small, FROM(512), TO(32)),
     ROW("release", release, POLY, {"y", BUFFER_OUTPUT, bytes_512}, REPLAY_BUFFERS(bytes_516)),
     ROW("release-bytes", release_bytes, SHARED("x", IN_PLACE, 320), {"y", BUFFER_OUTPUT, bytes_320},
         REPLAY_BUFFERS(bytes_324)),

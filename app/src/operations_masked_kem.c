@@ -67,6 +67,11 @@ static size_t empty_script_bytes(const void *kem) {
     return REPLAY_HEADER_BYTES;
 }
 
+static size_t check_script_bytes(const void *kem) {
+    (void)kem;
+    return REPLAY_HEADER_BYTES + sizeof(uint32_t);
+}
+
 static pqlab_status keygen(const operation_call *call) {
     enum { PK = 2, SK };
     return pqlab_masked_kem_keygen(call->parameters, call->buffer[PK], call->bytes[PK],
@@ -85,6 +90,26 @@ static pqlab_status decaps(const operation_call *call) {
     return pqlab_masked_kem_decaps(call->parameters, call->buffer[SS], call->buffer[CT],
                                    call->bytes[CT], call->buffer[SK], key_bytes(call),
                                    &call->masks);
+}
+
+static pqlab_status keygen_seed(const operation_call *call) {
+    enum { SEED0, SEED1, PK, SK };
+    return pqlab_masked_kem_keygen_from_seed(call->parameters, call->buffer[PK], call->bytes[PK],
+                                             call->buffer[SK], key_bytes(call), call->buffer[SEED0],
+                                             call->buffer[SEED1], call->bytes[SEED0], &call->masks);
+}
+
+static pqlab_status check_sk(const operation_call *call) {
+    enum { SK, VALID = KEY_BUFFERS };
+    const pqlab_status status = pqlab_masked_kem_check_key(call->parameters, call->buffer[SK],
+                                                           key_bytes(call), &call->masks);
+    return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
+}
+
+static pqlab_status refresh_key(const operation_call *call) {
+    enum { SK };
+    return pqlab_masked_kem_refresh_key(call->parameters, call->buffer[SK], key_bytes(call),
+                                        &call->masks);
 }
 
 static pqlab_status import_key(const operation_call *call) {
@@ -154,6 +179,25 @@ static const operation_row rows[] = {
      .run = export_key,
      .split = {"sk", 0, KEY_BUFFERS},
      .buffers = {KEY(BUFFER_INPUT), {"sk", BUFFER_OUTPUT, kem_secret_key_bytes}}},
+    {.name = "check-sk",
+     .flags = OPERATION_MASKED,
+     .run = check_sk,
+     .split = {"sk", 0, KEY_BUFFERS},
+     .buffers = {KEY(BUFFER_INPUT),
+                 {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes},
+                 REPLAY_BUFFERS(check_script_bytes)}},
+    {.name = "refresh-key",
+     .flags = OPERATION_MASKED | OPERATION_LAB,
+     .run = refresh_key,
+     .buffers = {KEY(BUFFER_INPUT | BUFFER_OUTPUT)}},
+    {.name = "keygen-seed",
+     .flags = OPERATION_MASKED | OPERATION_LAB,
+     .run = keygen_seed,
+     .buffers = {{"seed.0", BUFFER_INPUT, kem_keygen_coin_bytes},
+                 {"seed.1", BUFFER_INPUT, kem_keygen_coin_bytes},
+                 {"pk", BUFFER_OUTPUT, kem_public_key_bytes},
+                 KEY(BUFFER_OUTPUT),
+                 REPLAY_BUFFERS(keygen_script_bytes)}},
 };
 
 const operation_group masked_kem_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};

@@ -84,6 +84,11 @@ static size_t sign_script_bytes(const void *sig) {
            SCRIPTED_ATTEMPTS * attempt + entries(short_count(sig), sizeof(pqlab_mldsa_poly));
 }
 
+static size_t check_script_bytes(const void *sig) {
+    (void)sig;
+    return REPLAY_HEADER_BYTES + sizeof(uint32_t);
+}
+
 static pqlab_status keygen(const operation_call *call) {
     enum { PK = 2, SK };
     return pqlab_masked_sig_keygen(call->parameters, call->buffer[PK], call->bytes[PK],
@@ -125,6 +130,26 @@ static pqlab_status attempt(const operation_call *call) {
     pqlab_wipe(&seed, sizeof seed);
     pqlab_store32(call->buffer[RELEASES], replay_releases_asked());
     return status == PQLAB_ERROR_KEY ? PQLAB_OK : status;
+}
+
+static pqlab_status keygen_seed(const operation_call *call) {
+    enum { SEED0, SEED1, PK, SK };
+    return pqlab_masked_sig_keygen_from_seed(call->parameters, call->buffer[PK], call->bytes[PK],
+                                             call->buffer[SK], key_bytes(call), call->buffer[SEED0],
+                                             call->buffer[SEED1], call->bytes[SEED0], &call->masks);
+}
+
+static pqlab_status check_sk(const operation_call *call) {
+    enum { SK, VALID = KEY_BUFFERS };
+    const pqlab_status status = pqlab_masked_sig_check_key(call->parameters, call->buffer[SK],
+                                                           key_bytes(call), &call->masks);
+    return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
+}
+
+static pqlab_status refresh_key(const operation_call *call) {
+    enum { SK };
+    return pqlab_masked_sig_refresh_key(call->parameters, call->buffer[SK], key_bytes(call),
+                                        &call->masks);
 }
 
 static pqlab_status import_key(const operation_call *call) {
@@ -179,6 +204,25 @@ static const operation_row rows[] = {
      .run = export_key,
      .split = {"sk", 0, KEY_BUFFERS},
      .buffers = {KEY(BUFFER_INPUT), {"sk", BUFFER_OUTPUT, sig_secret_key_bytes}}},
+    {.name = "check-sk",
+     .flags = OPERATION_MASKED,
+     .run = check_sk,
+     .split = {"sk", 0, KEY_BUFFERS},
+     .buffers = {KEY(BUFFER_INPUT),
+                 {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes},
+                 REPLAY_BUFFERS(check_script_bytes)}},
+    {.name = "refresh-key",
+     .flags = OPERATION_MASKED | OPERATION_LAB,
+     .run = refresh_key,
+     .buffers = {KEY(BUFFER_INPUT | BUFFER_OUTPUT)}},
+    {.name = "keygen-seed",
+     .flags = OPERATION_MASKED | OPERATION_LAB,
+     .run = keygen_seed,
+     .buffers = {{"seed.0", BUFFER_INPUT, seed_bytes},
+                 {"seed.1", BUFFER_INPUT, seed_bytes},
+                 {"pk", BUFFER_OUTPUT, sig_public_key_bytes},
+                 KEY(BUFFER_OUTPUT),
+                 REPLAY_BUFFERS(keygen_script_bytes)}},
     {.name = "attempt",
      .flags = OPERATION_MASKED | OPERATION_LAB,
      .run = attempt,

@@ -38,6 +38,13 @@ static pqlab_status within(const operation_call *call) {
     return pqlab_masked_within(call->buffer[Y], wide(call, X), BOUND, &call->masks);
 }
 
+static pqlab_status narrow(const operation_call *call) {
+    enum { FITS = Y1 + 1 };
+    pqlab_masked_compare_start(call->buffer[FITS]);
+    return pqlab_masked_narrow(call->buffer[Y], call->buffer[FITS], wide(call, X), 10,
+                               &call->masks);
+}
+
 static pqlab_status sample_short(const operation_call *call, unsigned eta) {
     enum { REJECTED = Y1 + 1 };
     return pqlab_masked_short(call->buffer[Y], call->buffer[REJECTED], call->buffer[X],
@@ -71,6 +78,7 @@ static const operation_row rows[] = {
     ROW("high-bits-16", high_bits_of_16, FROM(1024), TO(512)),
     ROW("high-bits-44", high_bits_of_44, FROM(1024), TO(512)),
     ROW("within", within, FROM(1024), TO(32)),
+    ROW("narrow", narrow, FROM(1024), TO(512), SHARED("fits", BUFFER_OUTPUT, 32)),
     ROW("short-2", short_2, FROM(128), TO(512), SHARED("rejected", BUFFER_OUTPUT, 32)),
     ROW("short-4", short_4, FROM(128), TO(512), SHARED("rejected", BUFFER_OUTPUT, 32)),
     ROW("refresh-wide", refresh, SHARED("x", IN_PLACE, 1024)),

@@ -153,16 +153,20 @@ class MlDsa:
     def _times_matrix(self, rho: bytes, vector: Numbers) -> Numbers:
         return _inverse_ntt((_matrix(rho, self.rows, self.columns) * _ntt(vector)).sum(axis=1))
 
+    def public_parts(self, rho: bytes, shorts: bytes) -> tuple[Numbers, bytes, bytes]:
+        """t, the public key and the packed t0 that belong to a packed s1 and s2."""
+        s = self.eta - from_bits(shorts, self.short_bits)
+        t = (self._times_matrix(rho, s[: self.columns]) + s[self.columns :]) % Q
+        t1 = t + (1 << T0_BITS - 1) - 1 >> T0_BITS
+        t0 = to_bits((1 << T0_BITS - 1) - t + (t1 << T0_BITS), T0_BITS)
+        return t, rho + to_bits(t1, 10), t0
+
     def keygen(self, xi: bytes) -> tuple[bytes, bytes, list[Release]]:
         """Algorithm 6: the public key, the secret key, and what may be released."""
         rho, _, k = self.expand_seed(xi)
         fields, rejected = self.candidates(xi)
         packed = self.pack_accepted(fields, rejected)
-        s = self.eta - from_bits(packed, self.short_bits)
-        t = (self._times_matrix(rho, s[: self.columns]) + s[self.columns :]) % Q
-        t1 = t + (1 << T0_BITS - 1) - 1 >> T0_BITS
-        public_key = rho + to_bits(t1, 10)
-        t0 = to_bits((1 << T0_BITS - 1) - t + (t1 << T0_BITS), T0_BITS)
+        t, public_key, t0 = self.public_parts(rho, packed)
         releases = [*seed_checks(len(xi)), Release(Tag.MATRIX_SEED, rho)]
         for row in rejected:
             chunks = row.reshape(-1, N)[: np.flatnonzero(row == 0)[N - 1] // N + 1]

@@ -56,7 +56,8 @@ typedef enum { PQLAB_STAGES(PQLAB_STAGE_ENUMERATOR) PQLAB_STAGE_COUNT } pqlab_st
     X(BOUND, "bound", "whether a polynomial is within its bound does not depend on s1 or s2")      \
     X(RESPONSE, "z", "part of the signature, once every bound holds")                              \
     X(LOW_BITS, "r0", "it follows from the signature and t0, once every bound holds")              \
-    X(SEED_CHECK, "seed-check", "whether a seed's two draws are equal, which fails the operation")
+    X(SEED_CHECK, "seed-check", "whether a seed's two draws are equal, which fails the operation") \
+    X(KEY_CHECK, "key-check", "whether a masked key is sound is the function's result")
 
 #define PQLAB_RELEASE_ENUMERATOR(identifier, name, reason) PQLAB_RELEASE_##identifier,
 typedef enum { PQLAB_RELEASES(PQLAB_RELEASE_ENUMERATOR) PQLAB_RELEASE_COUNT } pqlab_release;

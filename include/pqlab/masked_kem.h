@@ -14,6 +14,7 @@
 #define PQLAB_MASKED_KEM_H
 
 #include <pqlab/kem.h>
+#include <pqlab/masked_seed.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -36,9 +37,8 @@ size_t pqlab_masked_kem_key_bytes(const pqlab_kem *kem);
  * drawn as two shares, in two calls of `coins`, so it never exists whole. If either source fails,
  * the result is PQLAB_ERROR_RANDOM, outputs are zeroed, and a key that was passed in still works.
  *
- * The secret is the XOR of those two draws, so supply a stored seed as two shares. Two equal draws
- * count as a failure, and so do masks that are constant or repeat. pqlab/random.h has the rules for
- * a source.
+ * The secret is the XOR of those two draws. Two equal draws count as a failure, and so do masks
+ * that are constant or repeat. pqlab/random.h has the rules for a source.
  */
 
 /* Makes a key pair, with the secret key in shares. Here and below, `masked_key_bytes` is what
@@ -48,6 +48,16 @@ pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
                                      size_t public_key_bytes, uint8_t *masked_key,
                                      size_t masked_key_bytes, const pqlab_random *coins,
                                      const pqlab_random *masks);
+
+/* Makes the key pair that pqlab_kem_keygen_from_seed makes from the XOR of `seed0` and `seed1`,
+ * which may be any value. It only reads them, so they may lie in flash, and it shares the seed
+ * afresh as it does so. pqlab/masked_seed.h says how to store one. */
+PQLAB_MUST_CHECK
+pqlab_status pqlab_masked_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *public_key,
+                                               size_t public_key_bytes, uint8_t *masked_key,
+                                               size_t masked_key_bytes, const uint8_t *seed0,
+                                               const uint8_t *seed1, size_t seed_bytes,
+                                               const pqlab_random *masks);
 
 /* Makes a shared secret, in shares, and the ciphertext that carries it. */
 PQLAB_MUST_CHECK
@@ -64,8 +74,25 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
                                      uint8_t *masked_key, size_t masked_key_bytes,
                                      const pqlab_random *masks);
 
-/* Checks a standard secret key as pqlab_kem_check_secret_key does, and shares it. It handles the
- * secret in the clear, so it is not protected. */
+/* Checks a masked key in its shares, as pqlab_kem_check_secret_key would check the key that they
+ * make: PQLAB_OK or PQLAB_ERROR_KEY. It finds damage in either share of s, the public key or its
+ * hash, and releases only that verdict. It only reads the key, which may lie in flash.
+ *
+ * Any bytes are a z, so no check can see damage there. Nor does it stop someone who can write to
+ * your storage, and learn from the verdicts. Store the key under a MAC, or at least a checksum. */
+PQLAB_MUST_CHECK
+pqlab_status pqlab_masked_kem_check_key(const pqlab_kem *kem, const uint8_t *masked_key,
+                                        size_t masked_key_bytes, const pqlab_random *masks);
+
+/* Shares a masked key afresh, in place. Stored shares are the same after every reset, so that each
+ * can be measured again and again. Load the key, refresh it and store it again before you use it.
+ * It does not check the key. */
+PQLAB_MUST_CHECK
+pqlab_status pqlab_masked_kem_refresh_key(const pqlab_kem *kem, uint8_t *masked_key,
+                                          size_t masked_key_bytes, const pqlab_random *masks);
+
+/* Shares a standard secret key. PQLAB_ERROR_KEY if pqlab_kem_check_secret_key would refuse it. It
+ * handles the secret in the clear, so it is not protected. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kem_import_key(const pqlab_kem *kem, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,

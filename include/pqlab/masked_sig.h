@@ -15,6 +15,7 @@
 #ifndef PQLAB_MASKED_SIG_H
 #define PQLAB_MASKED_SIG_H
 
+#include <pqlab/masked_seed.h>
 #include <pqlab/sig.h>
 
 #ifdef __cplusplus
@@ -33,9 +34,8 @@ size_t pqlab_masked_sig_key_bytes(const pqlab_sig *sig);
  * coins are drawn as two shares, in two calls. If either source fails, the result is
  * PQLAB_ERROR_RANDOM, outputs are zeroed, and a key that was passed in still works.
  *
- * The secret is the XOR of those two draws, so supply a stored seed as two shares. Two equal draws
- * count as a failure, and so do masks that are constant or repeat. pqlab/random.h has the rules for
- * a source.
+ * The secret is the XOR of those two draws. Two equal draws count as a failure, and so do masks
+ * that are constant or repeat. pqlab/random.h has the rules for a source.
  */
 
 /* Makes a key pair, with the secret key in shares. Here and below, `masked_key_bytes` is what
@@ -45,6 +45,16 @@ pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
                                      size_t public_key_bytes, uint8_t *masked_key,
                                      size_t masked_key_bytes, const pqlab_random *coins,
                                      const pqlab_random *masks);
+
+/* Makes the key pair that pqlab_sig_keygen_from_seed makes from the XOR of `seed0` and `seed1`,
+ * which may be any value. It only reads them, so they may lie in flash, and it shares the seed
+ * afresh as it does so. pqlab/masked_seed.h says how to store one. */
+PQLAB_MUST_CHECK
+pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *public_key,
+                                               size_t public_key_bytes, uint8_t *masked_key,
+                                               size_t masked_key_bytes, const uint8_t *seed0,
+                                               const uint8_t *seed1, size_t seed_bytes,
+                                               const pqlab_random *masks);
 
 /* Sign as pqlab_sig_sign and pqlab_sig_sign_mu do. They first share the key afresh, in place, so it
  * must be in RAM. `coins` may be &pqlab_deterministic. */
@@ -60,8 +70,25 @@ pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
                                       uint8_t *masked_key, size_t masked_key_bytes,
                                       const pqlab_random *coins, const pqlab_random *masks);
 
-/* Shares a standard secret key. PQLAB_ERROR_KEY if s1 or s2 is out of range. It handles the secret
- * in the clear, so it is not protected. */
+/* Checks a masked key in its shares, as pqlab_sig_check_secret_key would check the key that they
+ * make: PQLAB_OK or PQLAB_ERROR_KEY. It finds damage in either share of s1 or s2, or in rho, tr or
+ * t0, and releases only that verdict. It only reads the key, which may lie in flash.
+ *
+ * Any bytes are a K, so no check can see damage there. Nor does it stop someone who can write to
+ * your storage, and learn from the verdicts. Store the key under a MAC, or at least a checksum. */
+PQLAB_MUST_CHECK
+pqlab_status pqlab_masked_sig_check_key(const pqlab_sig *sig, const uint8_t *masked_key,
+                                        size_t masked_key_bytes, const pqlab_random *masks);
+
+/* Shares a masked key afresh, in place. Stored shares are the same after every reset, so that each
+ * can be measured again and again. Load the key, refresh it and store it again before you use it.
+ * It does not check the key. */
+PQLAB_MUST_CHECK
+pqlab_status pqlab_masked_sig_refresh_key(const pqlab_sig *sig, uint8_t *masked_key,
+                                          size_t masked_key_bytes, const pqlab_random *masks);
+
+/* Shares a standard secret key. PQLAB_ERROR_KEY if pqlab_sig_check_secret_key would refuse it. It
+ * handles the secret in the clear, so it is not protected. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_import_key(const pqlab_sig *sig, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,

@@ -90,3 +90,49 @@ pqlab_status pqlab_masked_within(pqlab_masked_equality *verdict, pqlab_masked_wi
     PQLAB_TRY(check_each(verdict, poly, bound, masks));
     return pqlab_masked_fold(verdict, masks);
 }
+
+/* The low bits of sign ((sign share) mod Q): those of u for a sign of 1, and of -v for -1. */
+PQLAB_PHASE void take_low_bits(pqlab_share *out, const int32_t *share, int32_t sign) {
+    for (size_t i = 0; i < N; i++) {
+        out->coefficient[i] = (uint16_t)(sign * pqlab_wide_reduce(sign * share[i]));
+    }
+}
+
+PQLAB_PHASE void start_sum(pqlab_share *share, const uint32_t *carry, uint32_t flip) {
+    pqlab_share_to_planes(share, PQLAB_SHARE_PLANES);
+    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+        share->plane[CARRY][i] = carry[i] ^ flip;
+    }
+}
+
+/* A coefficient is u - v, plus Q if u < v. Q is 1 modulo 2^13, so the first term of the verdict,
+ * negated, is the carry into the sum of the low bits. */
+__attribute__((noinline)) static pqlab_status narrow_each(pqlab_masked_poly *fields,
+                                                          pqlab_masked_equality *verdict,
+                                                          pqlab_masked_wide poly, unsigned bits,
+                                                          const pqlab_random *masks) {
+    digits work;
+    pqlab_wipe(verdict, sizeof *verdict);
+    pqlab_status status = compare(verdict, &work, poly, 1, 0, masks);
+    if (status == PQLAB_OK) {
+        PQLAB_EACH_SHARE(i, take_low_bits(&fields->share[i], poly.share[i], i ? -1 : 1));
+        PQLAB_EACH_SHARE(i, start_sum(&fields->share[i], verdict->share[i], i ? 0 : UINT32_MAX));
+        status = pqlab_masked_ripple(fields, bits, fields->share[0].plane[CARRY], masks);
+    }
+    if (status == PQLAB_OK) {
+        status = compare(verdict, &work, poly, 1, 1 << bits, masks);
+    }
+    pqlab_wipe(&work, sizeof work);
+    return status;
+}
+
+pqlab_status pqlab_masked_narrow(pqlab_masked_poly *fields, pqlab_masked_equality *equal,
+                                 pqlab_masked_wide poly, unsigned bits, const pqlab_random *masks) {
+    pqlab_masked_equality verdict;
+    pqlab_status status = narrow_each(fields, &verdict, poly, bits, masks);
+    if (status == PQLAB_OK) {
+        status = pqlab_masked_require(equal, &verdict, masks);
+    }
+    pqlab_wipe(&verdict, sizeof verdict);
+    return status;
+}

@@ -48,6 +48,23 @@ pqlab_status pqlab_masked_compare(pqlab_masked_equality *equal, pqlab_masked_pol
     return status;
 }
 
+pqlab_status pqlab_masked_require(pqlab_masked_equality *equal, const pqlab_masked_equality *holds,
+                                  const pqlab_random *masks) {
+    pqlab_masked_poly work;
+    pqlab_share *share = work.share;
+    pqlab_plane fresh;
+    const pqlab_status status = pqlab_masked_draw(fresh, sizeof fresh, masks);
+    if (status == PQLAB_OK) {
+        PQLAB_EACH_SHARE(i, copy_plane(share[i].plane[EQUAL], equal->share[i]));
+        PQLAB_EACH_SHARE(i, copy_plane(share[i].plane[OTHER], holds->share[i]));
+        pqlab_masked_and(share[0].plane[EQUAL], share[0].plane[OTHER], fresh);
+        PQLAB_EACH_SHARE(i, copy_plane(equal->share[i], share[i].plane[EQUAL]));
+    }
+    pqlab_wipe(&work, sizeof work);
+    pqlab_wipe(fresh, sizeof fresh);
+    return status;
+}
+
 /* Copies the equality, moved by 2^fold bits within each word, or by whole words beyond that. */
 PQLAB_PHASE void turn(pqlab_share *share, size_t fold) {
     const size_t words = ((size_t)1 << fold) / 32;

@@ -22,6 +22,10 @@ pqlab_status pqlab_masked_compare(pqlab_masked_equality *equal, pqlab_masked_pol
                                   const uint8_t *expected, unsigned width,
                                   const pqlab_random *masks);
 
+/* ANDs another such plane into `equal`. It draws 32 bytes. */
+pqlab_status pqlab_masked_require(pqlab_masked_equality *equal, const pqlab_masked_equality *holds,
+                                  const pqlab_random *masks);
+
 /* Makes every bit the AND of all 256. */
 pqlab_status pqlab_masked_fold(pqlab_masked_equality *equal, const pqlab_random *masks);
 

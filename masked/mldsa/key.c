@@ -2,10 +2,8 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
-#include "kernels/public.h"
 #include "masked/gadgets/refresh.h"
 #include "masked/gadgets/release.h"
-#include "schemes/mldsa/pack.h"
 
 enum { SEED_BYTES = PQLAB_MLDSA_SEED_BYTES, MAX_SHORT_BYTES = 32 * 4 };
 
@@ -24,20 +22,20 @@ pqlab_status pqlab_masked_mldsa_refresh_short(const pqlab_mldsa_parameters *p, u
                                       p->short_bytes, masks);
 }
 
-pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint8_t *key,
-                                           const uint8_t *secret_key, const pqlab_random *masks) {
-    uint32_t malformed;
-    PQLAB_RUN(malformed = pqlab_mldsa_secret_is_malformed(p, secret_key));
-    if (PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed)) {
-        return PQLAB_ERROR_KEY;
-    }
-    const size_t plain_bytes = pqlab_mldsa_t0_at(p, p->k);
-    pqlab_masked_copy(key, secret_key, plain_bytes);
-    pqlab_wipe(key + plain_bytes, pqlab_masked_mldsa_key_bytes(p) - plain_bytes);
+pqlab_status pqlab_masked_mldsa_refresh_key(const pqlab_mldsa_parameters *p, uint8_t *key,
+                                            const pqlab_random *masks) {
     for (size_t i = 0; i < (size_t)p->k + p->l; i++) {
         PQLAB_TRY(pqlab_masked_mldsa_refresh_short(p, key, i, masks));
     }
     return pqlab_masked_mldsa_refresh_k(p, key, masks);
+}
+
+pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint8_t *key,
+                                           const uint8_t *secret_key, const pqlab_random *masks) {
+    const size_t plain_bytes = pqlab_mldsa_t0_at(p, p->k);
+    pqlab_masked_copy(key, secret_key, plain_bytes);
+    pqlab_wipe(key + plain_bytes, pqlab_masked_mldsa_key_bytes(p) - plain_bytes);
+    return pqlab_masked_mldsa_refresh_key(p, key, masks);
 }
 
 /* Share 0 lies at `at0` in the key, where the secret belongs in `secret_key`. */

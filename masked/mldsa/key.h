@@ -31,7 +31,11 @@ pqlab_status pqlab_masked_mldsa_refresh_k(const pqlab_mldsa_parameters *p, uint8
 pqlab_status pqlab_masked_mldsa_refresh_short(const pqlab_mldsa_parameters *p, uint8_t *key,
                                               size_t index, const pqlab_random *masks);
 
-/* These two handle the key in the clear. */
+/* All of them. If `masks` fails, some are shared afresh and the others are as they were. */
+pqlab_status pqlab_masked_mldsa_refresh_key(const pqlab_mldsa_parameters *p, uint8_t *key,
+                                            const pqlab_random *masks);
+
+/* These two handle the key in the clear, and do not check it. */
 pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint8_t *key,
                                            const uint8_t *secret_key, const pqlab_random *masks);
 pqlab_status pqlab_masked_mldsa_export_key(const pqlab_mldsa_parameters *p, uint8_t *secret_key,

@@ -115,7 +115,7 @@ __attribute__((noinline)) static pqlab_status derive_seeds(const pqlab_masked_ml
 pqlab_status pqlab_masked_mldsa_keygen(const pqlab_sig *sig, uint8_t *public_key, uint8_t *key,
                                        const pqlab_random *coins, const pqlab_random *masks) {
     pqlab_masked_mldsa_seed seed;
-    const pqlab_masked_mldsa_job job = {sig->parameters, masks, &seed, key, public_key, NULL, 0};
+    const pqlab_masked_mldsa_job job = {sig->parameters, masks, &seed, key, .out = public_key};
     pqlab_status status = derive_seeds(&job, &seed, coins);
     if (status == PQLAB_OK) {
         status = expand_all(&job);

@@ -17,6 +17,10 @@ pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, c
                                      uint8_t *key, const pqlab_random *coins,
                                      const pqlab_random *masks);
 
+/* PQLAB_OK or PQLAB_ERROR_KEY, unless the masks fail. */
+pqlab_status pqlab_masked_mldsa_check_key(const pqlab_mldsa_parameters *p, const uint8_t *key,
+                                          const pqlab_random *masks);
+
 /* The loop of signing, given rho''. PQLAB_ERROR_KEY if every attempt is rejected. */
 pqlab_status pqlab_masked_mldsa_attempts(const pqlab_masked_mldsa_job *job);
 

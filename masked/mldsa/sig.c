@@ -3,6 +3,7 @@
 
 #include "masked/arguments.h"
 #include "masked/mldsa/operations.h"
+#include "masked/seed_source.h"
 
 size_t pqlab_masked_sig_key_bytes(const pqlab_sig *sig) {
     return sig ? pqlab_masked_mldsa_key_bytes(sig->parameters) : 0;
@@ -27,6 +28,28 @@ pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
     const pqlab_status status = pqlab_mask_watch_end(
         &watch, pqlab_masked_mldsa_keygen(sig, public_key, masked_key, coins, &watch.masks));
     pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
+    return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
+}
+
+pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *public_key,
+                                               size_t public_key_bytes, uint8_t *masked_key,
+                                               size_t masked_key_bytes, const uint8_t *seed0,
+                                               const uint8_t *seed1, size_t seed_bytes,
+                                               const pqlab_random *masks) {
+    if (!can_use(sig, masked_key, masked_key_bytes, masks) || !public_key ||
+        public_key_bytes != sig->public_key_bytes || !seed0 || !seed1 ||
+        seed_bytes != sig->keygen_random_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    pqlab_masked_seed seed;
+    pqlab_status status = pqlab_masked_seed_read(&seed, seed0, seed1, seed_bytes, &watch.masks);
+    if (status == PQLAB_OK) {
+        status = pqlab_masked_mldsa_keygen(sig, public_key, masked_key, &seed.coins, &watch.masks);
+    }
+    pqlab_wipe(&seed, sizeof seed);
+    pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), masked_key, masked_key_bytes);
     return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
 }
 
@@ -71,6 +94,28 @@ pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, siz
                                     masked_key_bytes, coins, masks);
 }
 
+pqlab_status pqlab_masked_sig_check_key(const pqlab_sig *sig, const uint8_t *masked_key,
+                                        size_t masked_key_bytes, const pqlab_random *masks) {
+    if (!can_use(sig, masked_key, masked_key_bytes, masks)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    return pqlab_mask_watch_end(
+        &watch, pqlab_masked_mldsa_check_key(sig->parameters, masked_key, &watch.masks));
+}
+
+pqlab_status pqlab_masked_sig_refresh_key(const pqlab_sig *sig, uint8_t *masked_key,
+                                          size_t masked_key_bytes, const pqlab_random *masks) {
+    if (!can_use(sig, masked_key, masked_key_bytes, masks)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    return pqlab_mask_watch_end(
+        &watch, pqlab_masked_mldsa_refresh_key(sig->parameters, masked_key, &watch.masks));
+}
+
 pqlab_status pqlab_masked_sig_import_key(const pqlab_sig *sig, uint8_t *masked_key,
                                          size_t masked_key_bytes, const uint8_t *secret_key,
                                          size_t secret_key_bytes, const pqlab_random *masks) {
@@ -80,8 +125,12 @@ pqlab_status pqlab_masked_sig_import_key(const pqlab_sig *sig, uint8_t *masked_k
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    const pqlab_status status =
+    pqlab_status status =
         pqlab_masked_mldsa_import_key(sig->parameters, masked_key, secret_key, &watch.masks);
+    /* The unmasked check would have the secret in registers while interrupts are served. */
+    if (status == PQLAB_OK) {
+        status = pqlab_masked_mldsa_check_key(sig->parameters, masked_key, &watch.masks);
+    }
     return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), masked_key,
                                  masked_key_bytes);
 }

@@ -34,8 +34,8 @@ pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, c
                                      uint8_t *key, const pqlab_random *coins,
                                      const pqlab_random *masks) {
     pqlab_masked_mldsa_seed seed;
-    const pqlab_masked_mldsa_job job = {sig->parameters,         masks, &seed, key, signature, mu,
-                                        PQLAB_MLDSA_MAX_ATTEMPTS};
+    const pqlab_masked_mldsa_job job = {
+        sig->parameters, masks, &seed, key, signature, mu, .attempts = PQLAB_MLDSA_MAX_ATTEMPTS};
     PQLAB_TRY(pqlab_masked_mldsa_refresh_k(job.p, key, masks));
     pqlab_status status = derive_seed(&job, &seed, coins);
     if (status == PQLAB_OK) {

@@ -21,7 +21,8 @@ typedef struct {
     uint8_t *key;
     uint8_t *out; /* the public key, or the signature */
     const uint8_t *mu;
-    size_t attempts; /* at most */
+    size_t attempts;        /* at most */
+    const uint8_t *checked; /* the key of a check, which may be read-only; `key` is then just rho */
 } pqlab_masked_mldsa_job;
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* ML-KEM (FIPS 203, section 6) and round-3 Kyber in shares. */
+#include "masked/mlkem/check.h"
 #include "masked/mlkem/linear.h"
 #include "masked/mlkem/pke.h"
 
@@ -91,13 +92,8 @@ static pqlab_status decaps(const pqlab_masked_job *job) {
     return pqlab_masked_mlkem_run(decaps_work, job);
 }
 
-/* It reads only the public key and its hash. */
-static pqlab_status check_key(const pqlab_kem *kem, const uint8_t *secret_key) {
-    return pqlab_kem_check_secret_key(kem, secret_key, kem->secret_key_bytes);
-}
-
 static void describe(pqlab_masked_kem *set, const pqlab_kem *kem) {
     *set = (pqlab_masked_kem){kem, pqlab_mlkem_parameters_of(kem)->k, 12, PQLAB_Q3329};
 }
 
-PQLAB_MASKED_KEM_FAMILY(mlkem, describe, check_key, keygen, encaps, decaps);
+PQLAB_MASKED_KEM_FAMILY(mlkem, describe, pqlab_masked_mlkem_check, keygen, encaps, decaps);

@@ -92,6 +92,21 @@ void pqlab_masked_mlkem_times_u(pqlab_masked_mlkem_workspace *space, const uint8
     }
 }
 
+void pqlab_masked_mlkem_scale(pqlab_masked_mlkem_workspace *space) {
+    const int16_t *zero = space->operand;
+    PQLAB_STAGE(BASE_MUL);
+    pqlab_wipe(space->operand, N * sizeof *zero);
+    PQLAB_EACH_SHARE(i, multiply(sum(space, i), zero, zero, PQLAB_Q3329_ADD_PLAIN, 1));
+}
+
+void pqlab_masked_mlkem_start_with_minus(pqlab_masked_mlkem_workspace *space,
+                                         const uint8_t *packed) {
+    PQLAB_STAGE(UNPACK);
+    pqlab_wipe(&space->sum, sizeof space->sum);
+    pqlab_q3329_unpack(space->operand, packed, N);
+    pqlab_q3329_subtract(sum(space, 0), space->operand);
+}
+
 void pqlab_masked_mlkem_untransform(pqlab_masked_mlkem_workspace *space) {
     PQLAB_STAGE(INVERSE_NTT);
     PQLAB_EACH_SHARE(i, pqlab_q3329_inverse(sum(space, i)));

@@ -22,6 +22,13 @@ void pqlab_masked_mlkem_times_matrix(pqlab_masked_mlkem_workspace *space, const 
 void pqlab_masked_mlkem_times_packed(pqlab_masked_mlkem_workspace *space, const uint8_t *packed);
 void pqlab_masked_mlkem_times_u(pqlab_masked_mlkem_workspace *space, const uint8_t *ciphertext);
 
+/* Makes the sum scaled, as if it were a product. */
+void pqlab_masked_mlkem_scale(pqlab_masked_mlkem_workspace *space);
+
+/* Sets the sum to minus the public polynomial of which this is Pack_12. */
+void pqlab_masked_mlkem_start_with_minus(pqlab_masked_mlkem_workspace *space,
+                                         const uint8_t *packed);
+
 /* Takes the scaled sum back from NTT form. */
 void pqlab_masked_mlkem_untransform(pqlab_masked_mlkem_workspace *space);
 

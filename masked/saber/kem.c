@@ -1,8 +1,8 @@
 /* Saber.KEM (round 3) in shares. */
 #include "kernels/bits.h"
 #include "kernels/ct.h"
+#include "masked/saber/check.h"
 #include "masked/saber/pke.h"
-#include "schemes/saber/secret.h"
 
 enum { SEED_BYTES = PQLAB_SABER_SEED_BYTES };
 
@@ -106,23 +106,9 @@ static pqlab_status decaps(const pqlab_masked_job *job) {
     return with_secrets(decaps_work, job);
 }
 
-PQLAB_PHASE uint32_t is_malformed(const pqlab_saber_parameters *set, const uint8_t *polynomial) {
-    const pqlab_saber_parameters one = {1, set->mu, set->t_bits};
-    return pqlab_saber_secret_is_malformed(&one, polynomial);
-}
-
-static pqlab_status check_key(const pqlab_kem *kem, const uint8_t *secret_key) {
-    const pqlab_saber_parameters *set = pqlab_saber_parameters_of(kem);
-    uint32_t malformed = 0;
-    for (size_t j = 0; j < set->l; j++) {
-        PQLAB_RUN(malformed |= is_malformed(set, secret_key + j * PQLAB_SABER_POLY_Q_BYTES));
-    }
-    return (pqlab_status)(malformed & PQLAB_ERROR_KEY);
-}
-
 static void describe(pqlab_masked_kem *set, const pqlab_kem *kem) {
     *set = (pqlab_masked_kem){kem, pqlab_saber_parameters_of(kem)->l, PQLAB_SABER_Q_BITS,
                               1U << PQLAB_SABER_Q_BITS};
 }
 
-PQLAB_MASKED_KEM_FAMILY(saber, describe, check_key, keygen, encaps, decaps);
+PQLAB_MASKED_KEM_FAMILY(saber, describe, pqlab_masked_saber_check, keygen, encaps, decaps);

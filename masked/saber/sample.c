@@ -15,7 +15,10 @@ static uint32_t factor_of(const pqlab_masked_saber_workspace *space) {
 /* Leaves the sampler's count in the poly. Each share's bytes pass through that share of `scratch`.
  */
 static pqlab_status count(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *scratch,
-                          pqlab_masked_sponge *source) {
+                          pqlab_masked_sponge *source, size_t index) {
+    if (space->task->count) {
+        return space->task->count(space, index);
+    }
     uint8_t *bytes0 = (uint8_t *)scratch->share[0];
     uint8_t *bytes1 = (uint8_t *)scratch->share[1];
     pqlab_masked_sponge_squeeze(source, bytes0, bytes1, (size_t)32 * space->set->mu);
@@ -36,8 +39,8 @@ static pqlab_status transform(pqlab_masked_saber_workspace *space, pqlab_masked_
 #ifdef PQLAB_PROFILE_STACK
 
 static pqlab_status make_factor(pqlab_masked_saber_workspace *space, pqlab_masked_saber_factor *out,
-                                pqlab_masked_sponge *source) {
-    PQLAB_TRY(count(space, &space->factor, source));
+                                pqlab_masked_sponge *source, size_t index) {
+    PQLAB_TRY(count(space, &space->factor, source, index));
     PQLAB_STAGE(PACK);
     pqlab_masked_pack(out->share[0], out->share[1], &space->poly, PQLAB_MASKED_SABER_COUNT_BITS);
     return PQLAB_OK;
@@ -55,8 +58,8 @@ pqlab_status pqlab_masked_saber_factor_at(pqlab_masked_saber_workspace *space,
 #else
 
 static pqlab_status make_factor(pqlab_masked_saber_workspace *space, pqlab_masked_saber_factor *out,
-                                pqlab_masked_sponge *source) {
-    PQLAB_TRY(count(space, out, source));
+                                pqlab_masked_sponge *source, size_t index) {
+    PQLAB_TRY(count(space, out, source, index));
     return transform(space, out);
 }
 
@@ -70,6 +73,9 @@ pqlab_status pqlab_masked_saber_factor_at(pqlab_masked_saber_workspace *space,
 
 pqlab_status pqlab_masked_saber_start_secret(pqlab_masked_saber_workspace *space,
                                              pqlab_masked_sponge *source) {
+    if (space->task->count) {
+        return PQLAB_OK;
+    }
     return pqlab_masked_hash_start(source, PQLAB_HASH_SHAKE128, space->task->seed, NULL, 0,
                                    space->masks);
 }
@@ -78,7 +84,7 @@ pqlab_status pqlab_masked_saber_sample(pqlab_masked_saber_workspace *space,
                                        pqlab_masked_saber_factor *out, pqlab_masked_sponge *source,
                                        size_t index) {
     const pqlab_masked_job *job = space->task->job;
-    PQLAB_TRY(make_factor(space, out, source));
+    PQLAB_TRY(make_factor(space, out, source, index));
     if (job->key_out) {
         PQLAB_STAGE(CONVERT);
         PQLAB_TRY(pqlab_masked_lift(&space->poly, factor_of(space), eta_of(space),

@@ -20,16 +20,20 @@ typedef struct {
 typedef pqlab_masked_poly32 pqlab_masked_saber_factor;
 #endif
 
-/* The arguments of key generation or encryption. */
+typedef struct pqlab_masked_saber_workspace pqlab_masked_saber_workspace;
+
+/* The arguments of key generation, a key's check or encryption. */
 typedef struct {
     const pqlab_masked_job *job;
     pqlab_masked_secret *seed;          /* of s or s' */
     const pqlab_masked_secret *message; /* encryption only */
     const uint8_t *public_key;          /* in key generation, only its matrix seed is there yet */
     pqlab_masked_sink sink;
+    /* A check has no seed. This leaves the sampler's count for s[index] in the workspace's poly. */
+    pqlab_status (*count)(pqlab_masked_saber_workspace *space, size_t index);
 } pqlab_masked_saber_task;
 
-typedef struct {
+struct pqlab_masked_saber_workspace {
     pqlab_masked_saber_task *task;
     const pqlab_saber_parameters *set;
     const pqlab_random *masks;
@@ -42,7 +46,7 @@ typedef struct {
         pqlab_masked_poly poly;
         int32_t entry[PQLAB_SABER_N]; /* public; whoever fills it wipes `poly` first */
     };
-} pqlab_masked_saber_workspace;
+};
 
 typedef pqlab_status pqlab_masked_saber_work(pqlab_masked_saber_workspace *space);
 

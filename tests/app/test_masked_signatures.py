@@ -26,7 +26,15 @@ def test_known_answers_of_each_kind(capsys, tmp_path, scheme):
 
 def test_masked_signing_is_corrected_for_its_attempts(target):
     rows = {row.op: row for row in run_benchmarks(target, ["ml-dsa-44"], masked=True, runs=1)}
-    assert list(rows) == ["keygen", "sign", "import-key", "export-key"]
+    assert list(rows) == [
+        "keygen",
+        "sign",
+        "import-key",
+        "export-key",
+        "refresh-key",
+        "check-sk",
+        "keygen-seed",
+    ]
     assert all(row.masked and row.checked for row in rows.values())
     sign = rows["sign"]
     missing = (4.25 - sign.attempts) * sign.rejected_cycles

@@ -39,6 +39,9 @@ def gadget_calls(rng):
         ("pqlab_masked_truncate", poly(), 13, 10),
         *[("pqlab_masked_compress", poly(), bits) for bits in (1, 5, 11)],
         ("pqlab_masked_compare", secret(), poly(), bytes(352), 11),
+        ("pqlab_masked_require", secret(), secret()),
+        ("pqlab_masked_require_small", secret(), poly(), 2, Q),
+        ("support_narrow", poly(), secret(), wide(), 10),
         ("pqlab_masked_select", secret(), secret(), secret()),
     ]
 

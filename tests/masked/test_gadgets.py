@@ -203,6 +203,19 @@ def test_comparison_sees_a_flip_in_each_plane_whatever_follows(target, rng, widt
         assert not verdict(target, rng, [(values, flipped, width), same])
 
 
+@pytest.mark.parametrize(("modulus", "most"), [(Q, 2), (Q, 3), (8192, 5)])
+def test_smallness_at_both_edges_wherever_a_share_wraps(target, rng, modulus, most):
+    values = np.resize([*range(-7, 8), modulus // 2], 256)
+    near_zero = np.arange(256) // 16
+    for mask in near_zero, -near_zero, rng.integers(0, modulus, 256):
+        poly = (np.array([values - mask, mask]) % modulus).astype(np.uint16)
+        before = np.frombuffer(rng.bytes(32) if mask[0] else b"\xff" * 32, np.uint8)
+        equal = shares.boolean(rng, before.tobytes())
+        assert target.call("pqlab_masked_require_small", equal, poly, most, modulus, MASKS) == OK
+        expected = shares.from_planes(np.tile(before, 16), 1) & (abs(values) <= most)
+        assert (shares.from_planes(np.tile(equal[0] ^ equal[1], 16), 1) == expected).all()
+
+
 def test_comparison_sees_a_flip_in_each_coefficient(target, rng):
     values = rng.integers(0, 8, 256)
     for place in np.identity(256, np.int64):

@@ -79,6 +79,7 @@ def exposed(name, image):
             for name in (
                 *("lightsaber.keygen", "lightsaber.encaps", "ml-kem-512.keygen"),
                 *("ml-kem-512.encaps", "ml-dsa-44.keygen", "ml-dsa-44.sign"),
+                *("lightsaber.check-sk", "ml-kem-1024.check-sk", "ml-dsa-44.check-sk"),
             )
         ),
     ],

@@ -45,10 +45,10 @@ def test_no_handler_finds_a_share_or_a_mask(optimised_m4, name, rng):
 
 @each_family
 def test_no_handler_finds_a_key_on_its_way_in_or_out(kernel_m4, name, rng):
-    """The keys differ in the first polynomial of s, or in K."""
+    """The keys differ in z or in K, which no other part depends on."""
     m4 = fresh(kernel_m4)
     masked = Masked(KEMS[name], m4, rng) if name in KEMS else MaskedSig(SIGS[name], m4, rng)
-    secret = slice(0, 384 + 32 * (name == "saber")) if name in KEMS else slice(32, 64)
+    secret = slice(-32, None) if name in KEMS else slice(32, 64)
     keys = [operations_of(name, m4, rng)["export"]()[0] for _ in range(3)]
     views = []
     for sk in keys:
@@ -114,7 +114,7 @@ def test_an_unprivileged_thread_gets_an_error_and_nothing_is_written(kernel_m4, 
     m4.call("support_drop_privilege")
     for label, operation in operations.items():
         outputs = operation(ERROR_PRIVILEGE)
-        assert {byte for output in outputs for byte in bytes(output)} == {0xEE}, label
+        assert {byte for output in outputs for byte in bytes(output)} <= {0xEE}, label
     secret = shares.boolean(rng, bytes(32))
     assert m4.call("pqlab_masked_secret_export", bytes(32), secret, MASKS) == ERROR_PRIVILEGE
     assert m4.call("pqlab_masked_sponge_init", dirty_words(408), 136, MASKS) == ERROR_PRIVILEGE

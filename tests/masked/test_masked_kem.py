@@ -124,9 +124,9 @@ def test_a_malformed_secret_key_is_not_imported(masked, kernel_target):
 @pytest.mark.parametrize("name", ["ml-kem-768", "kyber768"])
 def test_keys_with_unreduced_coefficients(masked, kernel_target, rng, name):
     kem = masked(kernel_target)
-    (pk, sk), ct, coins = key_pair(kem, rng), rng.bytes(kem.kem.ct_bytes), rng.bytes(32)
+    (pk, sk), coins = key_pair(kem, rng), rng.bytes(32)
     pk, sk = b"\xff" * 384 + pk[384:], b"\xff" * 384 + sk[384:]
-    assert boolean_value(kem.decaps(kem.import_key(sk), ct)) == kem.kem.decaps(kem.target, sk, ct)
+    assert not kem.import_key(sk, ERROR_KEY).any()
     expect = OK if name == "kyber768" else ERROR_KEY
     ct, secret = kem.encaps(pk, coins, expect)
     assert (ct, boolean_value(secret)) == kem.kem.encaps(kem.target, pk, Tape(coins), expect)
@@ -172,9 +172,11 @@ def test_time_and_residue_depend_on_neither_shares_nor_masks(masked, optimised_m
     coins = rng.bytes(kem.keygen_coin_bytes)
     pk, key = kem.keygen(coins)
     ct, _ = kem.encaps(pk, coins[:32])
-    sk, (_, other) = kem.export_key(key), key_pair(kem, rng)
-    vector = len(sk) - len(pk) - 64
-    keys = [kem.import_key(sk), kem.import_key(other[:vector] + sk[vector:-32] + other[-32:])]
+    _, other = kem.keygen(coins[::-1])
+    end = kem.kem.sk_bytes - 32
+    public = slice(end - len(pk) - 32, end)
+    other[public] = key[public]
+    keys = [key, other]
 
     def observe(operation, seed):
         shares.start_masks(m4, seed)

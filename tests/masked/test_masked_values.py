@@ -10,9 +10,10 @@ import pytest
 from pqlab_capture.reference_mldsa import MLDSA_SETS
 from pqlab_capture.reference_saber import SABER_SETS
 from pqlab_capture.schemes.mlkem.reference import MLKEM_SETS
-from pqlab_capture.schemes.replay import Release, Tag, seed_checks
+from pqlab_capture.schemes.replay import KEY_IS_SOUND, Release, Tag, seed_checks
 from support.library import shares
-from support.library.masked_calls import KEMS, SIGS, Masked, MaskedSig
+from support.library.calls import ERROR_KEY
+from support.library.masked_calls import KEMS, ONE_OF_EACH_FAMILY, SIGS, Masked, MaskedSig
 
 REFERENCES = {each.name: each for each in (*SABER_SETS, *MLKEM_SETS, *MLDSA_SETS)}
 LOG = 0x10004000
@@ -99,6 +100,16 @@ def test_a_signature_scheme_releases_the_references_values(m4, signer, name, rng
     assert signature == attempts[-1].signature
     expected = [release for attempt in attempts for release in attempt.releases]
     assert releases(records) == seed_checks(len(coins)) + expected
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)
+def test_a_check_releases_its_verdict_alone_even_of_a_damaged_key(m4, name, request, rng):
+    scheme = request.getfixturevalue("kem" if name in KEMS else "signer")
+    _, key = scheme.keygen(rng.bytes(scheme.keygen_coin_bytes if name in KEMS else 32))
+    assert releases(logged(m4, lambda: scheme.check_key(key))[1]) == [KEY_IS_SOUND]
+    key[0] ^= 1  # of s, or of ML-DSA's rho
+    _, records = logged(m4, lambda: scheme.check_key(key, ERROR_KEY))
+    assert releases(records) == [Release(Tag.KEY_CHECK, bytes(4))]
 
 
 @pytest.mark.parametrize("name", ["ml-kem-768"])

@@ -102,6 +102,19 @@ def test_the_bound_sees_each_coefficient(kernel_m4, rng):
         assert not within(kernel_m4, shares.wide(rng, 1000 * place), 1000)
 
 
+def test_narrowing_on_both_sides_of_both_edges(target, rng):
+    edges = [0, 1, 1023, 1024, 2**13, 2**22, Q - 1024, Q - 1]
+    values = np.append(np.resize(edges, 128), rng.integers(0, 1024, 128))
+    # Beside the extremes: share 1 on either side of where v + 1024 wraps.
+    wrapping = [np.full(256, mask) for mask in (500, 1023, 1024, 1025)]
+    sharings = [np.array([(values - mask) % Q, mask], np.int32) for mask in wrapping]
+    for poly in (*sharings, *extreme_sharings(values), shares.wide(rng, values)):
+        fields, equal = np.zeros((2, 256), np.uint16), shares.boolean(rng, b"\xff" * 32)
+        assert target.call("support_narrow", fields, equal, poly, 10, MASKS) == OK
+        assert (shares.from_planes(fields[0] ^ fields[1], 10) == values % 1024).all()
+        assert (shares.from_planes(np.tile(equal[0] ^ equal[1], 16), 1) == (values < 1024)).all()
+
+
 @pytest.mark.parametrize("eta", [2, 4])
 def test_short_samples_of_every_sharing_of_every_nibble(target, eta):
     first, second = np.divmod(np.arange(256), 16)

@@ -14,6 +14,7 @@ from pqlab_capture import draws
 from pqlab_capture.draws import Bytes
 from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.experiment import Derived, Experiment, Part, Replay, Role, Values
+from pqlab_capture.schemes.key_experiments import check_key, keygen_from_seed, refresh_key
 from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem, digest
 
 _S, _PUBLIC, _Z, _CIPHERTEXT = range(4)  # the parts of a decapsulation's input
@@ -94,10 +95,14 @@ def _encaps(kem: Kem) -> Experiment:
     )
 
 
+def _own_public_key(kem: Kem, s: bytes, seed: int) -> bytes:
+    return kem.public_key_of(s, draws.random_rows(seed, "pk", range(1), SEED_BYTES).tobytes())
+
+
 def _accepted(kem: Kem, tested: bytes, seed: int) -> Derived:
     """The public key of s, and a valid ciphertext. Its message is z, so it is extreme when z is."""
     s, message = tested[: kem.s_bytes], tested[kem.s_bytes :]
-    key = kem.public_key_of(s, draws.random_rows(seed, "pk", range(1), SEED_BYTES).tobytes())
+    key = _own_public_key(kem, s, seed)
     ciphertext = kem.seal(key, message)[0]
     if kem.decrypt(s, ciphertext) != message:
         raise InputError(_NOT_SMALL)
@@ -136,8 +141,20 @@ def _oracle(kem: Kem, tested: bytes, seed: int) -> Derived:
     raise InputError(_NOT_SMALL)
 
 
+def _sound(kem: Kem, tested: bytes, seed: int) -> Derived:
+    key = _own_public_key(kem, tested[: kem.s_bytes], seed)
+    return Derived({_PUBLIC: key + digest(key)})
+
+
+def _key(kem: Kem) -> tuple[Part, ...]:
+    return (
+        secret_part(kem, "sk", Role.TESTED),
+        Part("sk", kem.public_key_bytes + SEED_BYTES, Role.FIXED, partial(_public_keys, kem, True)),
+        Part("sk", SEED_BYTES, Role.TESTED),
+    )
+
+
 def _decaps(kem: Kem) -> Iterator[Experiment]:
-    public_bytes = kem.public_key_bytes + SEED_BYTES
     plain = Experiment(
         f"{kem.name}.decaps",
         kem.name,
@@ -145,12 +162,7 @@ def _decaps(kem: Kem) -> Iterator[Experiment]:
         "A whole decapsulation, with fixed against random secrets s and z. The public key and "
         "one random ciphertext are the same throughout, and both classes reject it.",
         "key",
-        (
-            secret_part(kem, "sk", Role.TESTED),
-            Part("sk", public_bytes, Role.FIXED, partial(_public_keys, kem, True)),
-            Part("sk", SEED_BYTES, Role.TESTED),
-            Part("ct", kem.ciphertext_bytes, Role.FIXED),
-        ),
+        (*_key(kem), Part("ct", kem.ciphertext_bytes, Role.FIXED)),
         lambda inputs: {"sk": inputs["sk"], "ss": kem.decaps(inputs["sk"], inputs["ct"])},
         "base-mul",
         Replay(),
@@ -189,7 +201,10 @@ def _decaps(kem: Kem) -> Iterator[Experiment]:
 
 
 def kem_experiments(kem: Kem) -> Iterator[Experiment]:
-    """The six experiments of one parameter set."""
+    """The experiments of one parameter set."""
     yield _keygen(kem)
     yield _encaps(kem)
     yield from _decaps(kem)
+    yield keygen_from_seed(_keygen(kem))
+    yield check_key(kem.name, _key(kem), partial(_sound, kem))
+    yield refresh_key(kem.name, _key(kem))

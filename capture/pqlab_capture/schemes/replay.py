@@ -33,6 +33,7 @@ class Tag(enum.IntEnum):
     Z = 7
     R0 = 8
     SEED_CHECK = 9
+    KEY_CHECK = 10
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ def seed_checks(coin_bytes: int) -> list[Release]:
     """The verdict that each seed of 32 bytes is not zero. A replay that is told so goes on, even
     where the seed under test is zero."""
     return [Release(Tag.SEED_CHECK, bytes(4))] * (coin_bytes // 32)
+
+
+KEY_IS_SOUND = Release(Tag.KEY_CHECK, b"\xff" * 4)
+"""All that the check of a sound key releases."""
 
 
 def _describe(tag: int, length: int) -> str:

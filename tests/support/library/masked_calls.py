@@ -53,6 +53,18 @@ class Masked:
         self.call("keygen", pk, len(pk), key, len(key), COINS, expect=expect)
         return bytes(pk), key
 
+    def keygen_from_seed(self, seed, expect=OK):
+        pk, key = dirty(self.kem.pk_bytes), self.dirty_key()
+        pair = map(bytes, shares.boolean(self.rng, seed))
+        self.call("keygen_from_seed", pk, len(pk), key, len(key), *pair, len(seed), expect=expect)
+        return bytes(pk), key
+
+    def check_key(self, key, expect=OK):
+        self.call("check_key", key, len(key), expect=expect)
+
+    def refresh_key(self, key, expect=OK):
+        self.call("refresh_key", key, len(key), expect=expect)
+
     def encaps(self, pk, coins, expect=OK):
         ct, secret = dirty(self.kem.ct_bytes), dirty_words((2, 32))
         self.give(coins)
@@ -99,8 +111,21 @@ def operations_of(name, target, rng):
     pk, key = masked.keygen(seed)
     sk = masked.export_key(key)
     keys = cycle([masked.import_key(sk) for _ in range(3)])
+
+    def without_output(function):
+        """Its status must be as expected, and that stands for its output."""
+
+        def call(expect=OK):
+            function(next(keys), expect)
+            return [b"\1"] if expect == OK else []
+
+        return call
+
     calls = {
         "keygen": lambda expect=OK: masked.keygen(seed, expect),
+        "from seed": lambda expect=OK: masked.keygen_from_seed(seed, expect),
+        "check": without_output(masked.check_key),
+        "refresh": without_output(masked.refresh_key),
         "import": lambda expect=OK: [masked.import_key(sk, expect)],
         "export": lambda expect=OK: [masked.export_key(next(keys), expect)],
     }

@@ -52,6 +52,11 @@ pqlab_status support_within(pqlab_masked_equality *verdict, int32_t *poly, int32
     return pqlab_masked_within(verdict, wide(poly), bound, masks);
 }
 
+pqlab_status support_narrow(pqlab_masked_poly *fields, pqlab_masked_equality *equal, int32_t *poly,
+                            unsigned bits, const pqlab_random *masks) {
+    return pqlab_masked_narrow(fields, equal, wide(poly), bits, masks);
+}
+
 /* The control of the test of the lifts: it spreads each bit over a word. */
 void support_spread_bits(pqlab_masked_poly32 *out, const pqlab_masked_poly *in) {
     for (size_t share = 0; share < 2; share++) {

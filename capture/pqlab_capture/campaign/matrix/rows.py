@@ -21,8 +21,9 @@ _SIGS = [name for name, place in _MASKED.items() if place.half == "sig"]
 _MAIN_KEMS = [name for name in _KEMS if SETS[name].headline]
 _MAIN_SIGS = [name for name in _SIGS if SETS[name].headline]
 _MAIN_DESIGNS = ("decaps", "decaps.accept")
-_DESIGNS = (*_MAIN_DESIGNS, "keygen", "encaps", "decaps.near-miss", "decaps.oracle")
-_SIG_DESIGNS = ("sign", "keygen", "sign.rejected")
+_KEY_DESIGNS = ("keygen-seed", "check-sk", "refresh-key")
+_DESIGNS = (*_MAIN_DESIGNS, "keygen", "encaps", "decaps.near-miss", "decaps.oracle", *_KEY_DESIGNS)
+_SIG_DESIGNS = ("sign", "keygen", "sign.rejected", *_KEY_DESIGNS)
 # Saber needs lift32 too.
 _SIG_GADGETS = [e.name for e in wide_gadget_experiments() if e.operation != "lift32"]
 _GADGETS = [
@@ -76,6 +77,8 @@ class Row:
         scheme, _, design = self.experiment.partition(".")
         # The experiment on signing makes two attempts.
         cost = _MASKED[scheme].cost * (2 if design == "sign" else 1) if scheme in _MASKED else 0
+        if design == "refresh-key":  # as short as a gadget
+            cost = 0
         if traces is None:
             traces = self.traces if self.masks else FEWEST_TRACES
         # Setting up and judging cost as much as some number of traces.
@@ -142,7 +145,7 @@ def _full() -> Iterator[Row]:
     gadgets = _gadget_rows(_GADGETS)
     others = _scheme_rows([name for name in _KEMS if name not in _MAIN_KEMS], _DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_KEMS, _DESIGNS, 2000)]
-    operations = [*main, *_scheme_rows(_MAIN_KEMS, ("keygen", "encaps"), 10_000)]
+    operations = [*main, *_scheme_rows(_MAIN_KEMS, ("keygen", "encaps", *_KEY_DESIGNS), 10_000)]
     yield from _with_controls(*main, *gadgets, *second)
     yield from _with_controls(*_in_a_product(operations, gadgets))
     yield from _with_controls(*others, *stack)
@@ -155,7 +158,7 @@ def _full_signatures() -> Iterator[Row]:
     second = _extreme(_scheme_rows(_MAIN_SIGS, _SIG_DESIGNS, 2000))
     others = _scheme_rows([name for name in _SIGS if name not in _MAIN_SIGS], _SIG_DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_SIGS, _SIG_DESIGNS, 2000)]
-    operations = _scheme_rows(_MAIN_SIGS, ("sign", "keygen"), 10_000)
+    operations = _scheme_rows(_MAIN_SIGS, ("sign", "keygen", *_KEY_DESIGNS), 10_000)
     yield from _with_controls(*main, *gadgets, *second)
     yield from _with_controls(*_in_a_product(operations, gadgets))
     yield from _with_controls(*others, *stack)
@@ -163,7 +166,7 @@ def _full_signatures() -> Iterator[Row]:
 
 def _short_signatures() -> Iterator[Row]:
     """The attempt runs every other gadget."""
-    names = ("widen-4", "high-bits-16", "short-4")
+    names = ("widen-4", "high-bits-16", "short-4", "narrow")
     gadgets = [Row(f"gadget.{name}", 500, extreme=True) for name in names]
     yield from _extreme(_short_rows(_SIGS, _SIG_DESIGNS, FEWEST_TRACES))
     yield from _with_controls(*gadgets, Row("gadget.fold", 2000, "pairing"))

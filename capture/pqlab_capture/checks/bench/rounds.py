@@ -12,9 +12,18 @@ from pqlab_capture.values import value_sizes
 _MESSAGE_BYTES = 59
 
 
-def _import_and_export(runner: Runner, key: bytes) -> None:
-    for name in ("import-key", "export-key"):
-        runner.expect(name, runner.run(name, sk=key)["sk"], key, "keygen")
+def _handle_masked_key(runner: Runner, key: bytes) -> None:
+    for name in ("import-key", "export-key", "refresh-key"):
+        if name in runner.wanted:
+            runner.expect(name, runner.run(name, sk=key)["sk"], key, "keygen")
+    if "check-sk" in runner.wanted:
+        runner.expect("check-sk", runner.run("check-sk", sk=key)["valid"], b"\1", "keygen")
+    if from_seed := runner.wanted.get("keygen-seed"):
+        seed = runner.generator.bytes(value_sizes(from_seed)[0]["seed"])
+        made = runner.run(from_seed.name, seed=seed)
+        plain = runner.device.find(runner.scheme, "keygen")
+        expected = runner.device.run(plain, {"coins": seed}).outputs
+        runner.expect(from_seed.name, made, expected, "the unmasked keygen")
 
 
 def _kem(runner: Runner) -> None:
@@ -23,12 +32,13 @@ def _kem(runner: Runner) -> None:
     received = runner.run("decaps", sk=keys["sk"], ct=sent["ct"])
     runner.expect("decaps", received["ss"], sent["ss"], "encaps")
     described = parameter_set(runner.scheme)
-    if described.checks_key_on_import and "check-sk" in runner.wanted:
+    is_masked = "import-key" in runner.wanted
+    if described.checks_key_on_import and "check-sk" in runner.wanted and not is_masked:
         valid = any(runner.run("check-sk", sk=keys["sk"])["valid"])
         runner.expect("check-sk", valid, True, "keygen")
-    if "import-key" in runner.wanted:
+    if is_masked:
         runner.expect("decaps", received["sk"], keys["sk"], "keygen")
-        _import_and_export(runner, keys["sk"])
+        _handle_masked_key(runner, keys["sk"])
     for own in described.own_operations:
         if own.name in runner.wanted:
             inputs = own.inputs({**keys, **sent})
@@ -44,7 +54,7 @@ def _signature(runner: Runner) -> None:
     valid = any(runner.run("verify", pk=keys["pk"], msg=message, sig=signature)["valid"])
     runner.expect("verify", valid, True, "sign")
     if "import-key" in runner.wanted:
-        _import_and_export(runner, keys["sk"])
+        _handle_masked_key(runner, keys["sk"])
 
 
 def _keccak(runner: Runner) -> None:

@@ -21,7 +21,8 @@ _ONES = b"\xff" * _PLANE_BYTES
 _PLANE_ORDER = np.array([2 * (i // 32 + 8 * (i % 16)) + i // 16 % 2 for i in range(N)])
 
 
-def _to_planes(numbers: Numbers, count: int) -> bytes:
+def to_planes(numbers: Numbers, count: int) -> bytes:
+    """The lowest `count` planes of a polynomial."""
     return to_bits(numbers.ravel()[_PLANE_ORDER] >> np.arange(count)[:, None], 1)
 
 
@@ -87,16 +88,21 @@ def _binomial(eta: int, modulus: int, inputs: Values) -> Values:
 
 
 def _compress(bits: int, inputs: Values) -> Values:
-    return {"x": _to_planes(((from_bits(inputs["x"], 16) << bits) + Q // 2) // Q, bits)}
+    return {"x": to_planes(((from_bits(inputs["x"], 16) << bits) + Q // 2) // Q, bits)}
 
 
 def _compare(inputs: Values) -> Values:
     equal = _from_planes(inputs["x"], 10) == from_bits(inputs["expected"], 10)
-    return {"equal": _to_planes(equal.astype(np.int64), 1)}
+    return {"equal": to_planes(equal.astype(np.int64), 1)}
 
 
 def _select(inputs: Values) -> Values:
     return {"secret": inputs["secret" if inputs["equal"] == _ONES else "rejection"]}
+
+
+def _small(inputs: Values) -> Values:
+    small = (from_bits(inputs["x"], 16) + 2) % Q <= 4
+    return {"y": to_planes(small.astype(np.int64), 1)}
 
 
 def release_gadget(name: str, what: str, part: Part) -> Experiment:
@@ -127,7 +133,7 @@ def _conversions() -> Iterator[Experiment]:
     yield gadget(
         "truncate",
         "Saber's rounding from shares of 13 bits to Boolean shares of 10",
-        lambda inputs: {"x": _to_planes(from_bits(inputs["x"], 16) >> 3, 10)},
+        lambda inputs: {"x": to_planes(from_bits(inputs["x"], 16) >> 3, 10)},
         numbers_part(2**13),
     )
     for bits in (1, 10):
@@ -157,6 +163,13 @@ def _verdicts() -> Iterator[Experiment]:
         Part("rejection", 32, Role.TESTED, extreme=_ONES),
     )
     yield replace(select, classes=("accept", "reject"))
+    small = gadget(
+        "small",
+        "The check that coefficients modulo 3329 lie in -2..2, which only the fixed class passes",
+        _small,
+        replace(numbers_part(Q), usual=to_bits((np.arange(N) % 5 - 2) % Q, 16)),
+    )
+    yield replace(small, classes=("small", "large"))
 
 
 def _packing() -> Iterator[Experiment]:
@@ -187,6 +200,8 @@ def gadget_experiments() -> Iterator[Experiment]:
     yield gadget("add-shares", "The adder of a plane's two shares", _add_shares, *_planes(2))
     yield gadget("refresh", "Sharing a polynomial modulo 3329 afresh", dict, numbers_part(Q))
     yield gadget("refresh-bytes", "Sharing 320 bytes afresh", dict, bytes_part(320))
+    seed = bytes_part(96)
+    yield gadget("refresh-seed", "Sharing a caller's seed of 96 bytes afresh", dict, seed)
     yield from _conversions()
     yield from _verdicts()
     yield release_gadget("release", "Releasing a polynomial modulo 3329", numbers_part(Q))

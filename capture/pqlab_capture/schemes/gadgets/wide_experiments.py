@@ -14,6 +14,7 @@ from pqlab_capture.schemes.gadgets.experiments import (
     gadget,
     numbers_part,
     release_gadget,
+    to_planes,
 )
 from pqlab_capture.schemes.packing import N, from_bits, to_bits
 from pqlab_capture.sharing import SABER_NTT_MODULUS
@@ -46,6 +47,12 @@ def _within(inputs: Values) -> Values:
     return {"y": _ONES if abs(centred(from_bits(inputs["x"], 32))).max() < _BOUND else bytes(32)}
 
 
+def _narrow(inputs: Values) -> Values:
+    x = from_bits(inputs["x"], 32)
+    fits = x < 1024
+    return {"y": to_planes(x, 10), "fits": to_planes(fits.astype(np.int64), 1)}
+
+
 def _short(eta: int, inputs: Values) -> Values:
     fields, rejected = nibble_fields(from_bits(inputs["x"], 4), eta)
     return {"y": to_bits(fields, 16), "rejected": to_bits(rejected, 1)}
@@ -70,6 +77,13 @@ def _verdicts() -> Iterator[Experiment]:
         _words(to_bits(inside % Q, 32)),
     )
     yield replace(within, classes=("within", "beyond"))
+    narrow = gadget(
+        "narrow",
+        f"Turning shares modulo {Q} into Boolean 10-bit fields, which only the fixed class fits",
+        _narrow,
+        _words(to_bits(np.linspace(0, 1023, N).astype(np.int64), 32)),
+    )
+    yield replace(narrow, classes=("ten bits", "wider"))
     yield gadget(
         "fold",
         "Folding 256 verdicts into one, of which all hold only in the fixed class",

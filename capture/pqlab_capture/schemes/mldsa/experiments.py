@@ -15,6 +15,7 @@ from pqlab_capture import draws
 from pqlab_capture.draws import Bytes
 from pqlab_capture.reference_mldsa import MU_BYTES, T0_BITS, MlDsa, shake
 from pqlab_capture.schemes.experiment import Derived, Experiment, Part, Replay, Role, Values
+from pqlab_capture.schemes.key_experiments import check_key, keygen_from_seed, refresh_key
 from pqlab_capture.schemes.packing import N, from_bits, to_bits
 from pqlab_capture.schemes.reference_kem import SEED_BYTES
 from pqlab_capture.schemes.replay import Release, seed_checks
@@ -54,15 +55,18 @@ def _short_part(scheme: MlDsa) -> Part:
     return Part("sk", size, Role.TESTED, shape, objection, extreme=s1.ljust(size, b"\0"))
 
 
-def _key_and_mu(scheme: MlDsa, k: Role) -> tuple[Part, ...]:
+def _key(scheme: MlDsa, k: Role) -> tuple[Part, ...]:
     return (
         Part("sk", SEED_BYTES, Role.FIXED),
         Part("sk", SEED_BYTES, k),
         Part("sk", scheme.tr_bytes, Role.FIXED),
         _short_part(scheme),
         Part("sk", 32 * T0_BITS * scheme.rows, Role.FIXED),
-        Part("mu", MU_BYTES, Role.FIXED),
     )
+
+
+def _key_and_mu(scheme: MlDsa, k: Role) -> tuple[Part, ...]:
+    return (*_key(scheme, k), Part("mu", MU_BYTES, Role.FIXED))
 
 
 def _public_parts(scheme: MlDsa, seed: int, k: bytes, shorts: bytes) -> tuple[Values, bytes]:
@@ -202,8 +206,18 @@ def _rejected(scheme: MlDsa) -> Experiment:
     )
 
 
+def _sound(scheme: MlDsa, tested: bytes, seed: int) -> Derived:
+    """A rho from the seed, with the tr and the t0 that the tested s1 and s2 have under it."""
+    rho = draws.random_rows(seed, "rho", range(1), SEED_BYTES).tobytes()
+    _, public_key, t0 = scheme.public_parts(rho, tested[SEED_BYTES:])
+    return Derived({_RHO: rho, _TR: shake(public_key, scheme.tr_bytes), _T0: t0})
+
+
 def sig_experiments(scheme: MlDsa) -> Iterator[Experiment]:
-    """The three experiments of one parameter set."""
+    """The experiments of one parameter set."""
     yield _keygen(scheme)
     yield _sign(scheme)
     yield _rejected(scheme)
+    yield keygen_from_seed(_keygen(scheme))
+    yield check_key(scheme.name, _key(scheme, Role.TESTED), partial(_sound, scheme))
+    yield refresh_key(scheme.name, _key(scheme, Role.TESTED))

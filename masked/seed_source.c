@@ -1,0 +1,68 @@
+#include "masked/seed_source.h"
+
+#include <pqlab/lab.h>
+#include <pqlab/masked_seed.h>
+
+#include "kernels/bytes.h"
+#include "kernels/ct.h"
+#include "masked/arguments.h"
+
+enum { PART_BYTES = 32 };
+
+/* Runs as a phase, like any source. */
+static int serve(void *context, uint8_t *out, size_t length) {
+    pqlab_masked_seed *seed = context;
+    const uint8_t *share = (const uint8_t *)seed->share[seed->draws % 2];
+    pqlab_copy(out, share + seed->draws / 2 * PART_BYTES, length);
+    seed->draws++;
+    return 0;
+}
+
+bool pqlab_masked_is_seed(const pqlab_random *coins) {
+    return coins->fill == serve;
+}
+
+/* A stored share is the same in every call, so it is loaded once and never stored unmasked. */
+PQLAB_PHASE void add_mask(uint32_t *out, const uint32_t *mask, const uint8_t *in, size_t bytes) {
+    for (size_t i = 0; i < bytes / 4; i++) {
+        out[i] = mask[i] ^ pqlab_load32(in + 4 * i);
+    }
+}
+
+/* Each share is read whole, in one phase. Read in parts, an unaligned share 1 would end on the word
+ * where share 0 goes on, and the two would meet on a bus that is not cleared (phase.h). */
+pqlab_status pqlab_masked_seed_read(pqlab_masked_seed *seed, const uint8_t *in0, const uint8_t *in1,
+                                    size_t bytes, const pqlab_random *masks) {
+    seed->coins.fill = serve;
+    seed->coins.context = seed;
+    seed->draws = 0;
+    PQLAB_STAGE(REFRESH);
+    PQLAB_TRY(pqlab_masked_draw(seed->share[1], bytes, masks));
+    PQLAB_RUN(add_mask(seed->share[0], seed->share[1], in0, bytes));
+    PQLAB_RUN(add_mask(seed->share[1], seed->share[1], in1, bytes));
+    return PQLAB_OK;
+}
+
+static bool overlap(const uint8_t *a, const uint8_t *b, size_t bytes) {
+    return (uintptr_t)a - (uintptr_t)b < bytes || (uintptr_t)b - (uintptr_t)a < bytes;
+}
+
+pqlab_status pqlab_masked_seed_refresh(uint8_t *seed0, uint8_t *seed1, size_t seed_bytes,
+                                       const pqlab_random *masks) {
+    if (!seed0 || !seed1 || seed_bytes == 0 || seed_bytes % PART_BYTES != 0 ||
+        seed_bytes > PQLAB_MASKED_MAX_SEED_BYTES || overlap(seed0, seed1, seed_bytes) ||
+        !pqlab_is_source(masks)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_mask_watch watch;
+    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    pqlab_masked_seed seed;
+    const pqlab_status status =
+        pqlab_masked_seed_read(&seed, seed0, seed1, seed_bytes, &watch.masks);
+    if (status == PQLAB_OK) {
+        pqlab_masked_copy(seed0, seed.share[0], seed_bytes);
+        pqlab_masked_copy(seed1, seed.share[1], seed_bytes);
+    }
+    pqlab_wipe(&seed, sizeof seed);
+    return pqlab_mask_watch_end(&watch, status);
+}
