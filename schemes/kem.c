@@ -3,6 +3,7 @@
 
 #include "kernels/ct.h"
 #include "schemes/kem_family.h"
+#include "schemes/seed_source.h"
 
 pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t public_key_bytes,
                               uint8_t *secret_key, size_t secret_key_bytes,
@@ -20,6 +21,19 @@ pqlab_status pqlab_kem_keygen(const pqlab_kem *kem, uint8_t *public_key, size_t 
     return status;
 }
 
+pqlab_status pqlab_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *public_key,
+                                        size_t public_key_bytes, uint8_t *secret_key,
+                                        size_t secret_key_bytes, const uint8_t *seed,
+                                        size_t seed_bytes) {
+    if (!kem || !seed || seed_bytes == 0 || seed_bytes != kem->seed_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_seed_source source = {seed, seed_bytes};
+    const pqlab_random coins = {pqlab_seed_fill, &source};
+    return pqlab_kem_keygen(kem, public_key, public_key_bytes, secret_key, secret_key_bytes,
+                            &coins);
+}
+
 pqlab_status pqlab_kem_any_public_key(const pqlab_kem *kem, const uint8_t *public_key) {
     (void)kem;
     (void)public_key;
@@ -34,12 +48,35 @@ pqlab_status pqlab_kem_check_public_key(const pqlab_kem *kem, const uint8_t *pub
     return PQLAB_KEM_OPERATION(kem, check_public_key)(kem, public_key);
 }
 
+pqlab_status pqlab_kem_check_secret_key_format(const pqlab_kem *kem, const uint8_t *secret_key,
+                                               size_t secret_key_bytes) {
+    if (!kem || !secret_key || secret_key_bytes != kem->secret_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return PQLAB_KEM_OPERATION(kem, check_format)(kem, secret_key);
+}
+
 pqlab_status pqlab_kem_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key,
                                         size_t secret_key_bytes) {
     if (!kem || !secret_key || secret_key_bytes != kem->secret_key_bytes) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    return PQLAB_KEM_OPERATION(kem, check_secret_key)(kem, secret_key);
+    return PQLAB_KEM_OPERATION(kem, check_secret_key)(kem, NULL, secret_key);
+}
+
+pqlab_status pqlab_kem_derive_public_key(const pqlab_kem *kem, uint8_t *public_key,
+                                         size_t public_key_bytes, const uint8_t *secret_key,
+                                         size_t secret_key_bytes) {
+    if (!kem || !public_key || !secret_key || public_key_bytes != kem->public_key_bytes ||
+        secret_key_bytes != kem->secret_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    const pqlab_status status =
+        PQLAB_KEM_OPERATION(kem, check_secret_key)(kem, public_key, secret_key);
+    if (status != PQLAB_OK) {
+        pqlab_wipe(public_key, public_key_bytes);
+    }
+    return status;
 }
 
 pqlab_status pqlab_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext, size_t ciphertext_bytes,

@@ -18,16 +18,20 @@ struct pqlab_kem_family {
                            const uint8_t *secret_key);
     /* PQLAB_OK or PQLAB_ERROR_KEY. */
     pqlab_status (*check_public_key)(const pqlab_kem *kem, const uint8_t *public_key);
-    pqlab_status (*check_secret_key)(const pqlab_kem *kem, const uint8_t *secret_key);
+    pqlab_status (*check_format)(const pqlab_kem *kem, const uint8_t *secret_key);
+    /* The whole check, format included. It also writes the public key, unless that is null. */
+    pqlab_status (*check_secret_key)(const pqlab_kem *kem, uint8_t *public_key,
+                                     const uint8_t *secret_key);
 };
 
 /* Supplies a family's operations. It must stand in the file that defines the family's sets. */
 #define PQLAB_KEM_FAMILY(name, keygen_with, encaps_with, decaps_with, check_public_key_with,       \
-                         check_secret_key_with)                                                    \
+                         check_format_with, check_secret_key_with)                                 \
     PQLAB_LINK_MASKED_##name PQLAB_ENTRY(kem, name, keygen) = (keygen_with);                       \
     PQLAB_ENTRY(kem, name, encaps) = (encaps_with);                                                \
     PQLAB_ENTRY(kem, name, decaps) = (decaps_with);                                                \
     PQLAB_ENTRY(kem, name, check_public_key) = (check_public_key_with);                            \
+    PQLAB_ENTRY(kem, name, check_format) = (check_format_with);                                    \
     PQLAB_ENTRY(kem, name, check_secret_key) = (check_secret_key_with)
 
 /* The function that does `operation` for this set. */

@@ -3,6 +3,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
+#include "schemes/seed_source.h"
 #include "schemes/sig_family.h"
 
 const pqlab_random pqlab_deterministic = {NULL, NULL};
@@ -95,6 +96,42 @@ pqlab_status pqlab_sig_keygen(const pqlab_sig *sig, uint8_t *public_key, size_t 
     if (status != PQLAB_OK) {
         pqlab_wipe(public_key, public_key_bytes);
         pqlab_wipe(secret_key, secret_key_bytes);
+    }
+    return status;
+}
+
+pqlab_status pqlab_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *public_key,
+                                        size_t public_key_bytes, uint8_t *secret_key,
+                                        size_t secret_key_bytes, const uint8_t *seed,
+                                        size_t seed_bytes) {
+    if (!sig || !seed || seed_bytes != sig->seed_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    pqlab_seed_source source = {seed, seed_bytes};
+    const pqlab_random coins = {pqlab_seed_fill, &source};
+    return pqlab_sig_keygen(sig, public_key, public_key_bytes, secret_key, secret_key_bytes,
+                            &coins);
+}
+
+pqlab_status pqlab_sig_check_secret_key(const pqlab_sig *sig, const uint8_t *secret_key,
+                                        size_t secret_key_bytes) {
+    if (!sig || !secret_key || secret_key_bytes != sig->secret_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return PQLAB_SIG_OPERATION(sig, check_secret_key)(sig, NULL, secret_key);
+}
+
+pqlab_status pqlab_sig_derive_public_key(const pqlab_sig *sig, uint8_t *public_key,
+                                         size_t public_key_bytes, const uint8_t *secret_key,
+                                         size_t secret_key_bytes) {
+    if (!sig || !public_key || !secret_key || public_key_bytes != sig->public_key_bytes ||
+        secret_key_bytes != sig->secret_key_bytes) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    const pqlab_status status =
+        PQLAB_SIG_OPERATION(sig, check_secret_key)(sig, public_key, secret_key);
+    if (status != PQLAB_OK) {
+        pqlab_wipe(public_key, public_key_bytes);
     }
     return status;
 }

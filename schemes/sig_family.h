@@ -21,14 +21,19 @@ struct pqlab_sig_family {
                          const uint8_t *secret_key, const pqlab_random *random);
     bool (*verify)(const pqlab_sig *sig, const uint8_t *signature, const uint8_t *mu,
                    const uint8_t *public_key);
+    /* PQLAB_OK or PQLAB_ERROR_KEY. It also writes the public key, unless that is null. */
+    pqlab_status (*check_secret_key)(const pqlab_sig *sig, uint8_t *public_key,
+                                     const uint8_t *secret_key);
 };
 
 /* Supplies a family's operations. It must stand in the file that defines the family's sets. */
-#define PQLAB_SIG_FAMILY(name, keygen_with, start_mu_with, sign_with, verify_with)                 \
+#define PQLAB_SIG_FAMILY(name, keygen_with, start_mu_with, sign_with, verify_with,                 \
+                         check_secret_key_with)                                                    \
     PQLAB_ENTRY(sig, name, keygen) = (keygen_with);                                                \
     PQLAB_ENTRY(sig, name, start_mu) = (start_mu_with);                                            \
     PQLAB_ENTRY(sig, name, sign) = (sign_with);                                                    \
-    PQLAB_ENTRY(sig, name, verify) = (verify_with)
+    PQLAB_ENTRY(sig, name, verify) = (verify_with);                                                \
+    PQLAB_ENTRY(sig, name, check_secret_key) = (check_secret_key_with)
 
 /* The function that does `operation` for this set. */
 #define PQLAB_SIG_OPERATION(set, operation)                                                        \

@@ -4,6 +4,7 @@
 
 #include "app/src/session.h"
 #include "app/src/stages.h"
+#include "kernels/bytes.h"
 #include "kernels/ct.h"
 
 #define CRC32_POLYNOMIAL UINT32_C(0xedb88320)
@@ -17,7 +18,13 @@ static struct {
     size_t context_received;
     uint8_t context[UINT8_MAX];
     bool failed;
-    pqlab_sig_hash hash; /* started once the context is whole */
+    pqlab_prehash prehash;
+    size_t digest_bytes; /* 0 unless a digest takes the place of the message */
+    size_t digest_received;
+    union {
+        pqlab_sig_hash hash; /* started once the context is whole */
+        uint8_t digest[64];
+    };
 } stream;
 
 /* As zlib's crc32. */
@@ -52,11 +59,16 @@ static void start_pure_hash(void) {
 static server_status begin(size_t interface, size_t context_bytes) {
     const operation_call *call = &session.call;
     const size_t mu = operation_buffer_with(session.row, BUFFER_MU);
-    if (mu == MAX_BUFFERS || interface > INTERFACE_INTERNAL) {
+    if (mu == MAX_BUFFERS) {
         return STATUS_INDEX;
     }
     const pqlab_sig *sig = call->parameters;
-    if (context_bytes > (interface == INTERFACE_PURE ? sig->max_context_bytes : 0)) {
+    const pqlab_prehash prehash = (pqlab_prehash)interface ^ INTERFACE_DIGEST;
+    const size_t digest_bytes = pqlab_sig_digest_bytes(sig, prehash);
+    if (interface > INTERFACE_INTERNAL && digest_bytes == 0) {
+        return STATUS_INDEX;
+    }
+    if (context_bytes > (interface == INTERFACE_INTERNAL ? 0 : sig->max_context_bytes)) {
         return STATUS_CONTEXT;
     }
     const uint8_t header[] = {(uint8_t)interface, (uint8_t)context_bytes};
@@ -67,9 +79,11 @@ static server_status begin(size_t interface, size_t context_bytes) {
     stream.mu = call->buffer[mu];
     stream.crc = crc32_update(0, header, sizeof header);
     stream.context_bytes = context_bytes;
+    stream.prehash = prehash;
+    stream.digest_bytes = digest_bytes;
     if (interface == INTERFACE_INTERNAL) {
         note(pqlab_sig_hash_start_internal(sig, &stream.hash, call->buffer[0], key_bytes()));
-    } else if (context_bytes == 0) {
+    } else if (interface == INTERFACE_PURE && context_bytes == 0) {
         start_pure_hash();
     }
     session.stream = STREAM_OPEN;
@@ -80,17 +94,26 @@ static server_status begin(size_t interface, size_t context_bytes) {
 static void absorb(const uint8_t *bytes, size_t length) {
     for (; length > 0 && stream.context_received < stream.context_bytes; length--) {
         stream.context[stream.context_received++] = *bytes++;
-        if (stream.context_received == stream.context_bytes) {
+        if (stream.context_received == stream.context_bytes && stream.digest_bytes == 0) {
             start_pure_hash();
         }
     }
-    if (length > 0) {
+    if (stream.digest_bytes > 0) {
+        pqlab_copy(stream.digest + stream.digest_received, bytes, length);
+        stream.digest_received += length;
+    } else if (length > 0) {
         note(pqlab_sig_hash_update(&stream.hash, bytes, length));
     }
 }
 
 static server_status finish(void) {
-    note(pqlab_sig_hash_finish(&stream.hash, stream.mu));
+    if (stream.digest_bytes > 0) {
+        note(pqlab_sig_digest_mu(session.call.parameters, stream.mu, stream.prehash, stream.digest,
+                                 stream.digest_bytes, stream.context, stream.context_bytes,
+                                 session.call.buffer[0], key_bytes()));
+    } else {
+        note(pqlab_sig_hash_finish(&stream.hash, stream.mu));
+    }
     pqlab_wipe(&stream.hash, sizeof stream.hash);
     pqlab_wipe(stream.context, sizeof stream.context);
     session.stream = stream.failed ? STREAM_NONE : STREAM_FINISHED;
@@ -126,6 +149,9 @@ server_status handle_piece(request *from) {
     if (offset != stream.offset || crc != crc32_update(stream.crc, from->payload, from->length)) {
         return STATUS_STREAM;
     }
+    if (stream.digest_bytes > 0 && end > stream.context_bytes + stream.digest_bytes) {
+        return STATUS_RANGE;
+    }
     absorb(from->payload, from->length);
     stream.offset = end;
     stream.crc = crc;
@@ -139,7 +165,8 @@ server_status handle_finish(request *from) {
         return STATUS_ORDER;
     }
     if (length != stream.offset || crc != stream.crc ||
-        stream.context_received < stream.context_bytes) {
+        stream.context_received < stream.context_bytes ||
+        stream.digest_received < stream.digest_bytes) {
         return STATUS_STREAM;
     }
     return session.stream == STREAM_OPEN ? finish() : STATUS_OK;

@@ -2,6 +2,7 @@
 
 static const operation_group *const groups[] = {
     &kem_operations,
+    &seeded_kem_operations,
     &sig_operations,
 #define GROUP(operations) &(operations),
 #include "app/src/own_groups.inc"

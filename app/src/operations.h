@@ -68,6 +68,7 @@ typedef struct {
 } operation_group;
 
 extern const operation_group kem_operations;
+extern const operation_group seeded_kem_operations;
 extern const operation_group sig_operations;
 extern const operation_group keccak_operations;
 extern const operation_group masked_kem_operations;

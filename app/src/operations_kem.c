@@ -87,6 +87,20 @@ static pqlab_status check_sk(const operation_call *call) {
     return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
 }
 
+static pqlab_status check_sk_format(const operation_call *call) {
+    enum { SK, VALID };
+    const pqlab_status status =
+        pqlab_kem_check_secret_key_format(call->parameters, call->buffer[SK], call->bytes[SK]);
+    return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
+}
+
+static pqlab_status derive_pk(const operation_call *call) {
+    enum { SK, PK, VALID };
+    const pqlab_status status = pqlab_kem_derive_public_key(
+        call->parameters, call->buffer[PK], call->bytes[PK], call->buffer[SK], call->bytes[SK]);
+    return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
+}
+
 static const operation_row rows[] = {
     {.name = "keygen",
      .run = kem_keygen,
@@ -112,6 +126,46 @@ static const operation_row rows[] = {
      .run = check_sk,
      .buffers = {{"sk", BUFFER_INPUT, kem_secret_key_bytes},
                  {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
+    {.name = "check-sk-format",
+     .run = check_sk_format,
+     .buffers = {{"sk", BUFFER_INPUT, kem_secret_key_bytes},
+                 {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
+    {.name = "derive-pk",
+     .run = derive_pk,
+     .buffers = {{"sk", BUFFER_INPUT, kem_secret_key_bytes},
+                 {"pk", BUFFER_OUTPUT, kem_public_key_bytes},
+                 {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
 };
 
 const operation_group kem_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};
+
+static operation_scheme seeded_scheme_at(size_t index) {
+    for (size_t i = 0;; i++) {
+        const pqlab_kem *kem = pqlab_kem_at(i);
+        if (kem == NULL || (kem->seed_bytes > 0 && index-- == 0)) {
+            return scheme_at(i);
+        }
+    }
+}
+
+static size_t seed_bytes(const void *kem) {
+    return ((const pqlab_kem *)kem)->seed_bytes;
+}
+
+static pqlab_status keygen_seed(const operation_call *call) {
+    enum { SEED, PK, SK };
+    return pqlab_kem_keygen_from_seed(call->parameters, call->buffer[PK], call->bytes[PK],
+                                      call->buffer[SK], call->bytes[SK], call->buffer[SEED],
+                                      call->bytes[SEED]);
+}
+
+static const operation_row seeded_rows[] = {
+    {.name = "keygen-seed",
+     .flags = OPERATION_LAB,
+     .run = keygen_seed,
+     .buffers = {{"seed", BUFFER_INPUT, seed_bytes},
+                 {"pk", BUFFER_OUTPUT, kem_public_key_bytes},
+                 {"sk", BUFFER_OUTPUT, kem_secret_key_bytes}}},
+};
+
+const operation_group seeded_kem_operations = {seeded_scheme_at, seeded_rows, 1};

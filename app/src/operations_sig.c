@@ -1,4 +1,5 @@
-/* Key generation, signing and verification, for every signature scheme of the library. */
+/* Key generation, signing, verification and key checks, for every signature scheme of the library.
+ */
 #include "app/src/operations_sig.h"
 
 #include <pqlab/sig.h>
@@ -92,6 +93,31 @@ static pqlab_status verify_mu(const operation_call *call) {
     return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_SIGNATURE);
 }
 
+static pqlab_status check_sk(const operation_call *call) {
+    enum { SK, VALID };
+    const pqlab_status status =
+        pqlab_sig_check_secret_key(call->parameters, call->buffer[SK], call->bytes[SK]);
+    return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
+}
+
+static pqlab_status derive_pk(const operation_call *call) {
+    enum { SK, PK, VALID };
+    const pqlab_status status = pqlab_sig_derive_public_key(
+        call->parameters, call->buffer[PK], call->bytes[PK], call->buffer[SK], call->bytes[SK]);
+    return give_verdict(call->buffer[VALID], status, PQLAB_ERROR_KEY);
+}
+
+static size_t seed_bytes(const void *sig) {
+    return ((const pqlab_sig *)sig)->seed_bytes;
+}
+
+static pqlab_status keygen_seed(const operation_call *call) {
+    enum { SEED, PK, SK };
+    return pqlab_sig_keygen_from_seed(call->parameters, call->buffer[PK], call->bytes[PK],
+                                      call->buffer[SK], call->bytes[SK], call->buffer[SEED],
+                                      call->bytes[SEED]);
+}
+
 static const operation_row rows[] = {
     {.name = "keygen",
      .run = keygen,
@@ -125,6 +151,21 @@ static const operation_row rows[] = {
                  {"sig", BUFFER_INPUT, sig_signature_bytes},
                  {"length", BUFFER_INPUT | BUFFER_LENGTH, length_bytes},
                  {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
+    {.name = "check-sk",
+     .run = check_sk,
+     .buffers = {{"sk", BUFFER_INPUT, sig_secret_key_bytes},
+                 {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
+    {.name = "derive-pk",
+     .run = derive_pk,
+     .buffers = {{"sk", BUFFER_INPUT, sig_secret_key_bytes},
+                 {"pk", BUFFER_OUTPUT, sig_public_key_bytes},
+                 {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
+    {.name = "keygen-seed",
+     .flags = OPERATION_LAB,
+     .run = keygen_seed,
+     .buffers = {{"seed", BUFFER_INPUT, seed_bytes},
+                 {"pk", BUFFER_OUTPUT, sig_public_key_bytes},
+                 {"sk", BUFFER_OUTPUT, sig_secret_key_bytes}}},
 };
 
 const operation_group sig_operations = {sig_scheme_at, rows, sizeof rows / sizeof rows[0]};

@@ -28,12 +28,16 @@ enum {
 
 enum { RECORD_DEVICE = 0, RECORD_STAGES = 1, RECORD_OPERATION = 2, RECORD_GROUP = 3 };
 
-enum { INTERFACE_PURE = 0, INTERFACE_INTERNAL = 1 };
+enum {
+    INTERFACE_PURE = 0,
+    INTERFACE_INTERNAL = 1,
+    INTERFACE_DIGEST = 0x40, /* plus a pqlab_prehash */
+};
 
 enum {
     OPERATION_MASKED = 1,
     OPERATION_SIGNS = 2,
-    OPERATION_LAB = 4, /* a step of a scheme, for experiments: the shell leaves it out */
+    OPERATION_LAB = 4, /* a step or a variant, for the host alone: the shell leaves it out */
 };
 
 enum {

@@ -97,25 +97,12 @@ int command_operation(const struct shell *sh, size_t argc, char **argv) {
     return run_and_print(sh, name, index, &given);
 }
 
-static const char *checked_part(const char *scheme) {
-    static const char *const checks[][2] = {
-#include "app/zephyr/key_checks.inc"
-    };
-    for (size_t i = 0; i < sizeof checks / sizeof checks[0]; i++) {
-        if (strcmp(checks[i][0], scheme) == 0) {
-            return checks[i][1];
-        }
-    }
-    return "format";
-}
-
 static int check_secret_key(const struct shell *sh, const arguments *given) {
     job_result result;
     const size_t index = find_operation(given->scheme, "check-sk", false);
     const int error = run_or_say_why(sh, "check-sk", index, given, &result);
     if (error == 0 && !result.valid) {
-        shell_error(sh, "error: the kept sk fails the check of its %s; run `pq keygen %s`",
-                    checked_part(given->scheme), given->scheme);
+        shell_error(sh, "error: the kept sk fails its check; run `pq keygen %s`", given->scheme);
         return -EBADMSG;
     }
     return error;

@@ -6,6 +6,7 @@
 #include "kernels/ct.h"
 #include "kernels/public.h"
 #include "schemes/mldsa/hint.h"
+#include "schemes/mldsa/key_check.h"
 #include "schemes/mldsa/pack.h"
 #include "schemes/mldsa/strategy.h"
 #include "schemes/sig_family.h"
@@ -110,7 +111,13 @@ static bool verify(const pqlab_sig *sig, const uint8_t *signature, const uint8_t
            pqlab_mldsa_verify(p, signature, mu, public_key);
 }
 
-PQLAB_SIG_FAMILY(mldsa, keygen, start_mu, sign, verify);
+static pqlab_status check_secret_key(const pqlab_sig *sig, uint8_t *public_key,
+                                     const uint8_t *secret_key) {
+    const uint32_t refused = pqlab_mldsa_secret_disagrees(sig->parameters, public_key, secret_key);
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, refused) & PQLAB_ERROR_KEY);
+}
+
+PQLAB_SIG_FAMILY(mldsa, keygen, start_mu, sign, verify, check_secret_key);
 
 #define SHORT_BYTES(eta) ((size_t)((eta) == 2 ? 3 : 4) * 32)
 #define Z_BYTES(gamma1_bits) (((size_t)(gamma1_bits) + 1) * 32)
@@ -124,8 +131,8 @@ PQLAB_SIG_FAMILY(mldsa, keygen, start_mu, sign, verify);
                             ((k) + (l)) * SHORT_BYTES(eta) + (size_t)(k)*PQLAB_MLDSA_T0_BYTES,     \
         .signature_bytes = (commitment) + (l)*Z_BYTES(gamma1_bits) + (omega) + (k),                \
         .max_context_bytes = (round3) ? 0 : 255, .keygen_random_bytes = SEED_BYTES,                \
-        .sign_random_bytes = (round3) ? WIDE_SEED_BYTES : SEED_BYTES,                              \
-        .family = PQLAB_FAMILY_mldsa,                                                              \
+        .sign_random_bytes = (round3) ? WIDE_SEED_BYTES : SEED_BYTES, .seed_bytes = SEED_BYTES,    \
+        .min_digest_bytes = (round3) ? 0 : (commitment), .family = PQLAB_FAMILY_mldsa,             \
         .parameters = &(const pqlab_mldsa_parameters){(k),                                         \
                                                       (l),                                         \
                                                       (eta),                                       \

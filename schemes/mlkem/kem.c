@@ -8,6 +8,7 @@
 #include "kernels/public.h"
 #include "kernels/q3329_pack.h"
 #include "schemes/kem_family.h"
+#include "schemes/mlkem/key_check.h"
 #include "schemes/mlkem/pke.h"
 
 #define SEED_BYTES ((size_t)PQLAB_MLKEM_SEED_BYTES)
@@ -129,7 +130,7 @@ static pqlab_status check_public_key(const pqlab_kem *kem, const uint8_t *public
 }
 
 /* Section 7.3. It reads only the public parts of the key. */
-static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key) {
+static pqlab_status check_format(const pqlab_kem *kem, const uint8_t *secret_key) {
     uint8_t digest[SEED_BYTES];
     PQLAB_STAGE(HASH);
     pqlab_sha3_256(digest, secret_key + pqlab_mlkem_vector_bytes(pqlab_mlkem_parameters_of(kem)),
@@ -137,6 +138,20 @@ static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret
     const uint32_t differs =
         pqlab_ct_differ(digest, secret_key + pqlab_mlkem_hash_offset(kem), SEED_BYTES);
     return (pqlab_status)(differs & PQLAB_ERROR_KEY);
+}
+
+static pqlab_status check_secret_key(const pqlab_kem *kem, uint8_t *public_key,
+                                     const uint8_t *secret_key) {
+    if (public_key) {
+        pqlab_copy(public_key,
+                   secret_key + pqlab_mlkem_vector_bytes(pqlab_mlkem_parameters_of(kem)),
+                   kem->public_key_bytes);
+    }
+    if (check_format(kem, secret_key) != PQLAB_OK) {
+        return PQLAB_ERROR_KEY;
+    }
+    const uint32_t refused = pqlab_mlkem_secret_disagrees(kem, secret_key);
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, refused) & PQLAB_ERROR_KEY);
 }
 
 /* Coins are drawn into the outputs, before the workspace takes its share of the stack. */
@@ -175,7 +190,7 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     return PQLAB_OK;
 }
 
-PQLAB_KEM_FAMILY(mlkem, keygen, encaps, decaps, check_public_key, check_secret_key);
+PQLAB_KEM_FAMILY(mlkem, keygen, encaps, decaps, check_public_key, check_format, check_secret_key);
 
 #define VECTOR_BYTES(k) ((size_t)(k)*PQLAB_MLKEM_POLY_BYTES)
 #define SET(set_name, k, eta1, du, dv, round3)                                                     \
@@ -184,7 +199,7 @@ PQLAB_KEM_FAMILY(mlkem, keygen, encaps, decaps, check_public_key, check_secret_k
         .secret_key_bytes = 2 * VECTOR_BYTES(k) + 3 * SEED_BYTES,                                  \
         .ciphertext_bytes = ((size_t)(k) * (du) + (dv)) * PQLAB_MLKEM_N / 8,                       \
         .keygen_random_bytes = 2 * SEED_BYTES, .encaps_random_bytes = SEED_BYTES,                  \
-        .family = PQLAB_FAMILY_mlkem,                                                              \
+        .seed_bytes = 2 * SEED_BYTES, .family = PQLAB_FAMILY_mlkem,                                \
         .parameters =                                                                              \
             &(const pqlab_mlkem_parameters){k, eta1, du, dv, round3, pqlab_mlkem_run_##k},         \
     }

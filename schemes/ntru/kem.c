@@ -6,7 +6,7 @@
 #include "kernels/public.h"
 #include "kernels/sha3.h"
 #include "schemes/kem_family.h"
-#include "schemes/ntru/pke.h"
+#include "schemes/ntru/key_check.h"
 
 #define KEY_BYTES ((size_t)PQLAB_KEM_SHARED_SECRET_BYTES)
 
@@ -80,14 +80,24 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     return PQLAB_OK;
 }
 
-static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key) {
+static pqlab_status check_format(const pqlab_kem *kem, const uint8_t *secret_key) {
     pqlab_ntru_workspace work;
     const uint32_t malformed = pqlab_ntru_pke_key_is_malformed(kem->parameters, &work, secret_key);
     wipe(&work);
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
-PQLAB_KEM_FAMILY(ntru, keygen, encaps, decaps, pqlab_kem_any_public_key, check_secret_key);
+static pqlab_status check_secret_key(const pqlab_kem *kem, uint8_t *public_key,
+                                     const uint8_t *secret_key) {
+    pqlab_ntru_workspace work;
+    uint32_t refused = pqlab_ntru_pke_key_is_malformed(kem->parameters, &work, secret_key);
+    refused |= pqlab_ntru_secret_disagrees(kem->parameters, &work, public_key, secret_key);
+    wipe(&work);
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, refused) & PQLAB_ERROR_KEY);
+}
+
+PQLAB_KEM_FAMILY(ntru, keygen, encaps, decaps, pqlab_kem_any_public_key, check_format,
+                 check_secret_key);
 
 #define NTRU(set_name, n, q_bits, weight)                                                          \
     {                                                                                              \

@@ -108,7 +108,7 @@ pqlab_status pqlab_prime_finish_key(const pqlab_kem *kem, uint8_t *secret_key,
     return PQLAB_OK;
 }
 
-pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key) {
+pqlab_status pqlab_prime_check_format(const pqlab_kem *kem, const uint8_t *secret_key) {
     const pqlab_prime_parameters *set = kem->parameters;
     const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
     uint8_t hash[PQLAB_PRIME_HASH_BYTES];
@@ -124,4 +124,24 @@ pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, const uint8_t *s
     pqlab_wipe(&small, sizeof small);
     pqlab_wipe_stack();
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
+}
+
+pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, uint8_t *public_key,
+                                          const uint8_t *secret_key,
+                                          pqlab_prime_disagrees *disagrees, void *workspace,
+                                          size_t workspace_bytes) {
+    const pqlab_prime_layout layout = pqlab_prime_layout_of(kem);
+    if (public_key) {
+        pqlab_copy(public_key, secret_key + layout.public_key, kem->public_key_bytes);
+    }
+    if (pqlab_prime_check_format(kem, secret_key) != PQLAB_OK) {
+        return PQLAB_ERROR_KEY;
+    }
+    uint32_t refused = disagrees(workspace, secret_key, secret_key + layout.public_key);
+    /* The last byte of a small polynomial holds one coefficient, and six spare bits. */
+    for (size_t end = layout.public_key; end > 0; end -= PQLAB_PRIME_SMALL_BYTES) {
+        refused |= pqlab_ct_nonzero(secret_key[end - 1] >> 2U);
+    }
+    pqlab_prime_wipe(workspace, workspace_bytes);
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, refused) & PQLAB_ERROR_KEY);
 }

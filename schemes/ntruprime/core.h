@@ -121,6 +121,17 @@ pqlab_status pqlab_prime_finish_key(const pqlab_kem *kem, uint8_t *secret_key,
                                     const uint8_t *public_key, const pqlab_random *random);
 
 /* Checks the small polynomials' range, the weight and the hash. */
-pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key);
+pqlab_status pqlab_prime_check_format(const pqlab_kem *kem, const uint8_t *secret_key);
+
+/* A scheme's own part of the whole check, for a key of the right format. It returns the mask of
+ * "the small polynomials do not belong to the public key". It must not be inlined either. */
+typedef uint32_t pqlab_prime_disagrees(void *workspace, const uint8_t *secret_key,
+                                       const uint8_t *public_key);
+
+/* The whole check, in the caller's workspace. It gives the public key, unless that is null. */
+pqlab_status pqlab_prime_check_secret_key(const pqlab_kem *kem, uint8_t *public_key,
+                                          const uint8_t *secret_key,
+                                          pqlab_prime_disagrees *disagrees, void *workspace,
+                                          size_t workspace_bytes);
 
 #endif

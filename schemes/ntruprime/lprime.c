@@ -159,8 +159,25 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
                               sizeof work);
 }
 
+/* The public key must be the secret times its generator, rounded. */
+__attribute__((noinline)) static uint32_t disagrees(void *memory, const uint8_t *secret_key,
+                                                    const uint8_t *public_key) {
+    workspace *work = memory;
+    PQLAB_STAGE(UNPACK);
+    pqlab_trits_unpack4(work->small.at, secret_key);
+    multiply_generator(work, work->ciphertext, public_key);
+    PQLAB_STAGE(COMPARE);
+    return pqlab_ct_differ(work->ciphertext, public_key + SEED_BYTES, PQLAB_Q4591_ROUNDED_BYTES);
+}
+
+static pqlab_status check_secret_key(const pqlab_kem *kem, uint8_t *public_key,
+                                     const uint8_t *secret_key) {
+    workspace work;
+    return pqlab_prime_check_secret_key(kem, public_key, secret_key, disagrees, &work, sizeof work);
+}
+
 PQLAB_KEM_FAMILY(ntrulpr761, keygen, encaps, decaps, pqlab_kem_any_public_key,
-                 pqlab_prime_check_secret_key);
+                 pqlab_prime_check_format, check_secret_key);
 
 const pqlab_kem pqlab_ntrulpr761 = {
     .name = "ntrulpr761",

@@ -183,8 +183,41 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
                               sizeof work);
 }
 
+/* g = 3 f h must be small, and v its inverse mod 3. */
+__attribute__((noinline)) static uint32_t disagrees(void *memory, const uint8_t *secret_key,
+                                                    const uint8_t *public_key) {
+    workspace *work = memory;
+    PQLAB_STAGE(UNPACK);
+    pqlab_trits_unpack4(work->f.at, secret_key);
+    pqlab_q4591_decode(work->factor.at, public_key);
+    pqlab_prime_multiply(&work->product, &work->factor, &work->f);
+    triple_mod3(&work->e, &work->product);
+    /* e is g mod 3, so g is small just if the product, g / 3, is e / 3. */
+    enum { THIRD = -(PQLAB_Q4591 - 1) / 3 };
+    uint32_t error = 0;
+    for (size_t i = 0; i < PQLAB_PRIME_P; i++) {
+        error |= (uint32_t)(work->product.at[i] - THIRD * work->e.at[i]);
+    }
+    PQLAB_STAGE(UNPACK);
+    pqlab_trits_unpack4(work->stored_v.at, secret_key + SMALL_BYTES);
+    PQLAB_STAGE(MULTIPLY);
+    pqlab_trits_multiply(work->r.at, work->e.at, work->stored_v.at, PQLAB_PRIME_P);
+    PQLAB_STAGE(COMPARE);
+    work->r.at[0]--;
+    for (size_t i = 0; i < PQLAB_PRIME_P; i++) {
+        error |= (uint8_t)work->r.at[i];
+    }
+    return pqlab_ct_nonzero(error);
+}
+
+static pqlab_status check_secret_key(const pqlab_kem *kem, uint8_t *public_key,
+                                     const uint8_t *secret_key) {
+    workspace work;
+    return pqlab_prime_check_secret_key(kem, public_key, secret_key, disagrees, &work, sizeof work);
+}
+
 PQLAB_KEM_FAMILY(sntrup761, keygen, encaps, decaps, pqlab_kem_any_public_key,
-                 pqlab_prime_check_secret_key);
+                 pqlab_prime_check_format, check_secret_key);
 
 const pqlab_kem pqlab_sntrup761 = {
     .name = "sntrup761",

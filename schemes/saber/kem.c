@@ -7,6 +7,7 @@
 #include "kernels/public.h"
 #include "kernels/sha3.h"
 #include "schemes/kem_family.h"
+#include "schemes/saber/key_check.h"
 #include "schemes/saber/pke.h"
 #include "schemes/saber/secret.h"
 
@@ -144,21 +145,40 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
-static pqlab_status check_secret_key(const pqlab_kem *kem, const uint8_t *secret_key) {
+static pqlab_status check_format(const pqlab_kem *kem, const uint8_t *secret_key) {
     const uint32_t malformed =
         pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
     pqlab_wipe_stack();
     return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
-PQLAB_KEM_FAMILY(saber, keygen, encaps, decaps, pqlab_kem_any_public_key, check_secret_key);
+static pqlab_status check_secret_key(const pqlab_kem *kem, uint8_t *public_key,
+                                     const uint8_t *secret_key) {
+    const key_layout layout = layout_of(kem);
+    uint8_t key_hash[SEED_BYTES];
+    if (public_key) {
+        pqlab_copy(public_key, secret_key + layout.public_key, kem->public_key_bytes);
+    }
+    PQLAB_STAGE(HASH);
+    hash_f(kem, key_hash, secret_key + layout.public_key);
+    if (pqlab_ct_differ(key_hash, secret_key + layout.public_key_hash, SEED_BYTES) != 0 ||
+        check_format(kem, secret_key) != PQLAB_OK) {
+        return PQLAB_ERROR_KEY;
+    }
+    const uint32_t refused =
+        pqlab_saber_secret_disagrees(pqlab_saber_parameters_of(kem), secret_key);
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, refused) & PQLAB_ERROR_KEY);
+}
+
+PQLAB_KEM_FAMILY(saber, keygen, encaps, decaps, pqlab_kem_any_public_key, check_format,
+                 check_secret_key);
 
 #define SABER(set_name, l, mu, t_bits)                                                             \
     {                                                                                              \
         .name = (set_name), .public_key_bytes = PUBLIC_KEY_BYTES(l),                               \
         .secret_key_bytes = SECRET_KEY_BYTES(l), .ciphertext_bytes = CIPHERTEXT_BYTES(l, t_bits),  \
         .keygen_random_bytes = 3 * SEED_BYTES, .encaps_random_bytes = SEED_BYTES,                  \
-        .family = PQLAB_FAMILY_saber,                                                              \
+        .seed_bytes = 3 * SEED_BYTES, .family = PQLAB_FAMILY_saber,                                \
         .parameters = &(const pqlab_saber_parameters){(l), (mu), (t_bits)},                        \
     }
 

@@ -135,13 +135,6 @@ def _answers() -> Iterator[str]:
                 yield f'{{"{each["name"]}", "{operation}", 0x{crc}}},'
 
 
-def _key_checks() -> Iterator[str]:
-    yield "/* For each KEM, what the check of a secret key looks at, in the shell's words. */"
-    for family in _families("kem"):
-        for each in family["sets"]:
-            yield f'{{"{each["name"]}", "{family.get("key_check", "format")}"}},'
-
-
 def outputs() -> dict[str, str]:
     files = {
         "include/pqlab/sets.h": _public_header(),
@@ -150,6 +143,5 @@ def outputs() -> dict[str, str]:
         "schemes/families.h": _family_header(),
         "app/src/own_groups.inc": _groups(),
         "app/zephyr/known_answers.inc": _answers(),
-        "app/zephyr/key_checks.inc": _key_checks(),
     }
     return {path: "".join(f"{line}\n" for line in lines) for path, lines in files.items()}

@@ -11,7 +11,7 @@ each_set = pytest.mark.parametrize("kem", SETS, ids=str)
 
 
 def check(target, kem, sk):
-    return target.call("pqlab_kem_check_secret_key", kem.symbol, sk, len(sk))
+    return target.call("pqlab_kem_check_secret_key_format", kem.symbol, sk, len(sk))
 
 
 def changed(key, place, change):

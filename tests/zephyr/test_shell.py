@@ -88,7 +88,7 @@ def test_decapsulation_checks_the_kept_key(terminal):
     ccm = terminal.machine.read(memory_map.CCM.start, len(memory_map.CCM))
     terminal.machine.write(memory_map.CCM.start + ccm.index(sk) + len(sk) - 64, bytes(32))
     shown = terminal.run("pq decaps ml-kem-512")
-    assert "sk fails the check of its hash" in shown and "ss:" not in shown
+    assert "sk fails its check" in shown and "ss:" not in shown
 
 
 def test_keys_are_fresh_and_outdate_the_ciphertext(terminal):

@@ -22,7 +22,7 @@ from pqlab_capture.device.description import (
     parse_summary,
 )
 from pqlab_capture.device.link import Link
-from pqlab_capture.device.message import stream_message
+from pqlab_capture.device.message import stream_digest, stream_message
 from pqlab_capture.device.protocol import MAX_REPLY, Command, Option, Record, Status
 from pqlab_capture.errors import InputError, TargetError
 
@@ -62,11 +62,16 @@ class Message:
         content: The bytes, whole or in blocks of any size. Neither side stores the blocks.
         context: ML-DSA's context string.
         internal: Hash the content as it stands, as ML-DSA.Sign_internal does.
+        prehash: For HashML-DSA, the function that the host hashes the content with, by its name
+            in ACVP, such as "SHA2-512", "SHA2-512/256", "SHA3-384" or "SHAKE-128".
+        weaker: Allow a `prehash` whose digest is too short for the set's strength.
     """
 
     content: bytes | Iterable[bytes]
     context: bytes = b""
     internal: bool = False
+    prehash: str | None = None
+    weaker: bool = False
 
 
 @dataclass(frozen=True)
@@ -152,7 +157,14 @@ class Device:
         blocks = (
             [bytes(content)] if isinstance(content, bytes | bytearray | memoryview) else content
         )
-        stream_message(self._channel, operation, blocks, message.context, message.internal)
+        if message.prehash is None:
+            stream_message(self._channel, operation, blocks, message.context, message.internal)
+        elif message.internal:
+            raise InputError("the internal interface takes no prehash; leave one of them out")
+        else:
+            stream_digest(
+                self._channel, operation, blocks, message.context, message.prehash, message.weaker
+            )
 
     def prepare(
         self,

@@ -38,7 +38,7 @@ class Operation:
     index: int = 0
     signs: bool = False
     is_lab: bool = False
-    """A step of a scheme, which only experiments run."""
+    """A step or a variant of an operation, which the shell and the benchmarks leave out."""
 
     def __str__(self) -> str:
         return f"{'masked ' if self.masked else ''}{self.scheme}.{self.name}"

@@ -7,6 +7,7 @@ from itertools import chain
 
 from pqlab_capture.device.channel import Channel, StatusError
 from pqlab_capture.device.description import Operation
+from pqlab_capture.device.prehash import digest_of, prehash_number
 from pqlab_capture.device.protocol import Command, Status
 from pqlab_capture.errors import InputError, TargetError
 
@@ -14,6 +15,8 @@ MAX_CONTEXT_BYTES = 255
 
 _PIECE_BYTES = 240  # within a frame's 249 bytes after 8 of header
 _ATTEMPTS = 4
+_DIGEST = 0x40
+_ALLOW_WEAKER = 0x80
 _LINE_STATUSES = (Status.CRC, Status.LENGTH, Status.STRAY_ZERO, Status.STREAM)
 
 
@@ -29,16 +32,49 @@ def stream_message(
     channel: Channel, operation: Operation, blocks: Iterable[bytes], context: bytes, internal: bool
 ) -> None:
     """Send the context, and then the message, which `blocks` gives in parts of any size."""
-    check_context(context)
     if context and internal:
         raise InputError("the internal interface takes no context; leave one of them out")
+    _stream(channel, operation, blocks, context, int(internal))
+
+
+def stream_digest(
+    channel: Channel,
+    operation: Operation,
+    blocks: Iterable[bytes],
+    context: bytes,
+    prehash: str,
+    weaker: bool,
+) -> None:
+    """Send the context, and then the message's digest, for HashML-DSA."""
+    interface = _DIGEST | prehash_number(prehash) | (_ALLOW_WEAKER if weaker else 0)
+    digest = digest_of(prehash, blocks)
     try:
-        _insist(channel, Command.BEGIN, internal, struct.pack("<HB", operation.index, len(context)))
+        _stream(channel, operation, [digest], context, interface)
+    except StatusError as error:
+        if error.status != Status.INDEX:
+            raise
+        if weaker or not operation.scheme.startswith("ml-dsa"):
+            raise InputError(
+                f"{operation.scheme} in this firmware signs no digests; leave the prehash out"
+            ) from None
+        raise InputError(
+            f"{prehash} is weaker than {operation.scheme}; "
+            "use a longer digest, such as SHA2-512, or allow a weaker one"
+        ) from None
+
+
+def _stream(
+    channel: Channel, operation: Operation, blocks: Iterable[bytes], context: bytes, interface: int
+) -> None:
+    check_context(context)
+    try:
+        begin = struct.pack("<HB", operation.index, len(context))
+        _insist(channel, Command.BEGIN, interface, begin)
     except StatusError as error:
         if error.status != Status.CONTEXT:
             raise
         raise InputError(f"{operation.scheme} takes no context; leave it out") from None
-    offset, crc = 0, zlib.crc32(bytes([internal, len(context)]))
+    offset, crc = 0, zlib.crc32(bytes([interface, len(context)]))
     for piece in _pieces(chain([context], blocks)):
         crc = zlib.crc32(piece, crc)
         _insist(channel, Command.PIECE, 0, struct.pack("<II", offset, crc) + piece)

@@ -7,9 +7,6 @@ from typing import Literal
 from pqlab_capture.schemes.experiment import Experiment, Values
 from pqlab_capture.sharing import Sharing
 
-OUT_OF_RANGE = "a coefficient of its secret lies outside the scheme's range"
-"""A common reason for refusing a secret key."""
-
 
 @dataclass(frozen=True)
 class OwnOperation:
@@ -61,8 +58,6 @@ class ParameterSet:
     """By the name of a case, the part of the secret key that is all ones in it."""
 
     # Benchmarks
-    checks_key_on_import: bool = False
-    """Decapsulation relies on an earlier "check-sk", which is therefore measured too."""
     own_operations: Sequence[OwnOperation] = ()
     expected_attempts: float | None = None
     """Attempts for one signature on average, if signing repeats."""

@@ -24,7 +24,9 @@ class MlKem(Calls):
         return 384 * self.rank
 
     def check(self, target, kind, key):
-        return target.call(f"pqlab_kem_check_{kind}_key", self.symbol, key, len(key))
+        """The input checks of FIPS 203."""
+        name = {"public": "public_key", "secret": "secret_key_format"}[kind]
+        return target.call(f"pqlab_kem_check_{name}", self.symbol, key, len(key))
 
 
 SIZES = {512: (2, 800, 1632, 768), 768: (3, 1184, 2400, 1088), 1024: (4, 1568, 3168, 1568)}

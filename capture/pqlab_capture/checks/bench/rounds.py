@@ -16,8 +16,6 @@ def _handle_masked_key(runner: Runner, key: bytes) -> None:
     for name in ("import-key", "export-key", "refresh-key"):
         if name in runner.wanted:
             runner.expect(name, runner.run(name, sk=key)["sk"], key, "keygen")
-    if "check-sk" in runner.wanted:
-        runner.expect("check-sk", runner.run("check-sk", sk=key)["valid"], b"\1", "keygen")
     if from_seed := runner.wanted.get("keygen-seed"):
         seed = runner.generator.bytes(value_sizes(from_seed)[0]["seed"])
         made = runner.run(from_seed.name, seed=seed)
@@ -26,20 +24,21 @@ def _handle_masked_key(runner: Runner, key: bytes) -> None:
         runner.expect(from_seed.name, made, expected, "the unmasked keygen")
 
 
+def _check_key(runner: Runner, key: bytes) -> None:
+    if "check-sk" in runner.wanted:
+        runner.expect("check-sk", any(runner.run("check-sk", sk=key)["valid"]), True, "keygen")
+
+
 def _kem(runner: Runner) -> None:
     keys = runner.run("keygen")
     sent = runner.run("encaps", pk=keys["pk"])
     received = runner.run("decaps", sk=keys["sk"], ct=sent["ct"])
     runner.expect("decaps", received["ss"], sent["ss"], "encaps")
-    described = parameter_set(runner.scheme)
-    is_masked = "import-key" in runner.wanted
-    if described.checks_key_on_import and "check-sk" in runner.wanted and not is_masked:
-        valid = any(runner.run("check-sk", sk=keys["sk"])["valid"])
-        runner.expect("check-sk", valid, True, "keygen")
-    if is_masked:
+    _check_key(runner, keys["sk"])
+    if "import-key" in runner.wanted:
         runner.expect("decaps", received["sk"], keys["sk"], "keygen")
         _handle_masked_key(runner, keys["sk"])
-    for own in described.own_operations:
+    for own in parameter_set(runner.scheme).own_operations:
         if own.name in runner.wanted:
             inputs = own.inputs({**keys, **sent})
             expected = own.expect(inputs)
@@ -53,6 +52,7 @@ def _signature(runner: Runner) -> None:
     signature = runner.run("sign", sk=keys["sk"], msg=message)["sig"]
     valid = any(runner.run("verify", pk=keys["pk"], msg=message, sig=signature)["valid"])
     runner.expect("verify", valid, True, "sign")
+    _check_key(runner, keys["sk"])
     if "import-key" in runner.wanted:
         _handle_masked_key(runner, keys["sk"])
 

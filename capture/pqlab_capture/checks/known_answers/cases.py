@@ -10,7 +10,11 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.values import signature_inputs, value_sizes
 
 _INTERFACES = ("pure", "internal", "mu")
-_OPERATIONS = {"keycheck": ("check-pk", "check-sk"), "sign": ("sign-mu",), "verify": ("verify-mu",)}
+_OPERATIONS = {
+    "keycheck": ("check-pk", "check-sk-format"),
+    "sign": ("sign-mu",),
+    "verify": ("verify-mu",),
+}
 # Masked code checks a public key as it encapsulates, and a secret key as it imports it.
 _MASKED_OPERATIONS = _OPERATIONS | {"keycheck": ("encaps", "import-key")}
 

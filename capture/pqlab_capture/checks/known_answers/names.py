@@ -10,9 +10,9 @@ from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_capture.schemes.families import SETS
 
 # What comes with an operation, and has no experiment of its own.
-_KEYS = ("import-key", "export-key")
+_KEYS = ("import-key", "export-key", "check-sk", "derive-pk", "keygen-seed")
 _COMPANIONS = {
-    "decaps": ("keycheck", "check-pk", "check-sk", *_KEYS),
+    "decaps": ("keycheck", "check-pk", "check-sk-format", *_KEYS),
     "sign-mu": ("sign", "verify", "verify-mu", *_KEYS),
 }
 

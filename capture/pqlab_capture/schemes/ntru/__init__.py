@@ -14,7 +14,7 @@ def _describe(kem: Ntru) -> ParameterSet:
     return ParameterSet(
         name=kem.name,
         experiments=tuple(unmasked_kem_experiments(kem, secret_key)),
-        key_faults={"sk": "its first two polynomials are not each other's inverses mod 3"},
+        key_faults={"sk": "its three polynomials are not f, 1/f mod 3 and 1/h of one key pair"},
     )
 
 

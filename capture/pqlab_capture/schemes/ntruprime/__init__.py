@@ -16,7 +16,10 @@ from pqlab_capture.schemes.unmasked_kem_experiments import (
     unmasked_kem_experiments,
 )
 
-_FAULT = "its secret has the wrong range or weight, or its hash is not that of its public key"
+_FAULT = (
+    "its secret has the wrong range or weight, or its secret or its hash is not that of its "
+    "public key"
+)
 
 
 def _describe(kem: NtruPrime) -> ParameterSet:

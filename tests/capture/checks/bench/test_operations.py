@@ -28,6 +28,7 @@ def test_unmasked_figures(capsys):
         "keygen": 96,
         "encaps": 32,
         "decaps": 0,
+        "check-sk": 0,
         "inner-product": 0,
     }
     for row in rows.values():
@@ -123,13 +124,13 @@ def test_bad_arguments(capsys, arguments, message):
 def test_ml_kem_reports_its_key_check_by_itself(as_json):
     rows = {row["op"]: row for row in as_json("bench", "ml-kem-512", "--runs", "2")}
     assert list(rows) == ["keygen", "encaps", "decaps", "check-sk"]
-    # It hashes the 800 bytes of the public key, in six permutations.
-    assert 6 * 7000 < rows["check-sk"]["cycles"] < rows["decaps"]["cycles"] / 4
+    # It hashes the public key in six permutations, and draws the matrix in twelve.
+    assert 18 * 7000 < rows["check-sk"]["cycles"] < rows["decaps"]["cycles"]
 
 
 def test_the_seed_alone_decides_the_figures(target):
     alone = run_benchmarks(target, ["kyber512"], runs=1, seed=1)
-    assert run_benchmarks(target, ["keccak", "kyber512"], runs=1, seed=1)[-3:] == alone
+    assert run_benchmarks(target, ["keccak", "kyber512"], runs=1, seed=1)[-4:] == alone
     # Two seeds may happen to reject as many candidates for the matrix.
     assert any(run_benchmarks(target, ["kyber512"], runs=1, seed=s) != alone for s in range(2, 8))
 
