@@ -1,7 +1,8 @@
 # Chooses the back end and the masking from the probe's assembly (probe.cmake) and the options, says
 # what it chose, and writes to FOLDER:
 #
-#   choice.h     the macros of that choice, which every source is compiled with
+#   choice.h     the macros of that choice, which every source is compiled with. It is installed
+#                as pqlab/build.h
 #   NAME.flags   for each back end, the options of its assembly files
 #   phases.flags the options of the unmasked C that masked code runs on shares
 cmake_minimum_required(VERSION 3.20)
@@ -78,11 +79,20 @@ if(PQLAB_CHOSE_MASKED IN_LIST defines)
   pqlab_get(flags optimisation)
 endif()
 file(WRITE ${FOLDER}/phases.flags "${flags}\n")
-list(TRANSFORM defines REPLACE ".+" "#define \\0 1\n")
-file(WRITE ${FOLDER}/choice.h "/* Written by pqlab's choose.cmake. */\n" ${defines})
 
-set(optimised "NOT optimised")
 if("pqlab-optimised" IN_LIST facts)
   set(optimised "optimised")
+  list(APPEND defines PQLAB_CHOSE_OPTIMISED)
+else()
+  set(optimised "NOT optimised")
+  list(APPEND defines PQLAB_CHOSE_UNOPTIMISED)
 endif()
-message(STATUS "pqlab: ${backend} back end for ${cpu}, ${PROFILE} profile, ${optimised}, ${masking}")
+if(NOT PQLAB_CHOSE_MASKED IN_LIST defines)
+  list(APPEND defines PQLAB_WITHOUT_MASKED)
+endif()
+string(REPLACE "," ";" settled "${SETTLED}")
+list(APPEND defines ${settled})
+set(summary "${backend} back end for ${cpu}, ${PROFILE} profile, ${optimised}, ${masking}")
+list(TRANSFORM defines REPLACE ".+" "#define \\0 1\n")
+file(WRITE ${FOLDER}/choice.h "/* This build of pqlab: ${summary}. */\n" ${defines})
+message(STATUS "pqlab: ${summary}")

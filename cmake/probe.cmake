@@ -23,8 +23,10 @@ function(pqlab_write_probe path)
   file(CONFIGURE OUTPUT ${path} CONTENT "${text}" @ONLY)
 endfunction()
 
-# Has choose.cmake write its files to `folder` before `target` is compiled.
+# Has choose.cmake write its files to `folder` before `target` is compiled. The further
+# arguments are the macros that the options have settled already.
 function(pqlab_choose_for target folder)
+  list(JOIN ARGN "," settled)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/probe.c)
   pqlab_write_probe(${source})
   add_library(${target}_probe OBJECT ${source})
@@ -47,7 +49,7 @@ function(pqlab_choose_for target folder)
     COMMAND ${CMAKE_COMMAND}
       -DPROBE=$<TARGET_OBJECTS:${target}_probe> -DFOLDER=${folder} -DCOMPILER=${CMAKE_C_COMPILER_ID}
       -DBACKEND=${PQLAB_BACKEND} -DMASKED=${PQLAB_MASKED} -DLAB=${PQLAB_LAB}
-      -DPROFILE=${PQLAB_PROFILE} -P ${scripts}/choose.cmake
+      -DPROFILE=${PQLAB_PROFILE} -DSETTLED=${settled} -P ${scripts}/choose.cmake
     DEPENDS ${target}_probe $<TARGET_OBJECTS:${target}_probe>
       ${scripts}/choose.cmake ${scripts}/description.cmake ${pqlab_root}/pqlab.json
     COMMENT "Choosing pqlab's back end"

@@ -35,6 +35,7 @@ need_tools() {
             arm-none-eabi-gcc) packages+=(gcc-arm-none-eabi) ;;
             aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
             qemu-aarch64) packages+=(qemu-user) ;;
+            ld.lld) packages+=(lld) ;;
             llvm-mca-14) packages+=(llvm-14) ;;
             *) packages+=("$tool") ;;
             esac

@@ -6,6 +6,8 @@
 #ifndef PQLAB_LAB_H
 #define PQLAB_LAB_H
 
+#include <pqlab/build.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 

@@ -6,5 +6,6 @@
 #include <pqlab/random.h>
 #include <pqlab/sig.h>
 #include <pqlab/status.h>
+#include <pqlab/version.h>
 
 #endif

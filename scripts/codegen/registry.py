@@ -30,11 +30,24 @@ def _declarations(kind: str) -> str:
     return "\n".join(f"extern const struct pqlab_{kind} pqlab_{_identifier(s)};" for s in sets)
 
 
+def _sizes() -> str:
+    sets = (each for family in DESCRIPTION["families"] for each in family["sets"])
+    return "\n\n".join(
+        "\n".join(
+            f"#define PQLAB_{symbol(each['name'])}_{symbol(what)}_BYTES {size}"
+            for what, size in each["bytes"].items()
+        )
+        for each in sets
+    )
+
+
 def _public_header() -> Iterator[str]:
     yield f"""\
 /* The parameter sets. pqlab/kem.h and pqlab/sig.h include this. */
 #ifndef PQLAB_SETS_H
 #define PQLAB_SETS_H
+
+#include <pqlab/build.h>
 
 #ifdef __cplusplus
 extern "C" {{
@@ -45,6 +58,9 @@ extern "C" {{
 
 /* Signatures. Pass the address of one as `sig`. */
 {_declarations("sig")}
+
+/* Each set's sizes, for arrays. A set without a seed, or without masked code, lacks that size. */
+{_sizes()}
 
 #ifdef __cplusplus
 }}
@@ -99,6 +115,13 @@ def _family_header() -> Iterator[str]:
 #else
 #define PQLAB_LINK_MASKED(name, ...)
 #endif"""
+    yield "\n/* A family that is left out defines no set, which would then have no operations. */"
+    for family in DESCRIPTION["families"]:
+        yield f"#ifdef PQLAB_WITHOUT_{symbol(family['name'])}_FAMILY"
+        for each in family["sets"]:
+            macro = f"PQLAB_WITHOUT_{symbol(each['name'])}"
+            yield from _unless_left_out(each["name"], [f"#define {macro} 1"])
+        yield "#endif"
     for kind in ("kem", "sig"):
         codes = [(family, code) for family in _families(kind) for code in _codes(family)]
         yield "\nenum {"

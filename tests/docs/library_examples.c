@@ -6,8 +6,8 @@
 
 pqlab_status exchange(uint8_t sent[32], uint8_t received[32]);
 pqlab_status sign_and_verify(const uint8_t *message, size_t length);
-pqlab_status make_key(uint8_t pk[1184]);
-pqlab_status receive(pqlab_masked_secret *secret, const uint8_t ct[1088]);
+pqlab_status make_key(uint8_t pk[PQLAB_ML_KEM_768_PUBLIC_KEY_BYTES]);
+pqlab_status receive(pqlab_masked_secret *secret, const uint8_t *ct, size_t ct_bytes);
 
 int read_trng(void *context, uint8_t *out, size_t length) {
     (void)context;
@@ -22,7 +22,7 @@ void pqlab_lab_stage(pqlab_stage stage) {
 }
 
 int main(void) {
-    uint8_t sent[32], received[32], pk[1184], ct[1088];
+    uint8_t sent[32], received[32], pk[PQLAB_ML_KEM_768_PUBLIC_KEY_BYTES], ct[PQLAB_ML_KEM_768_CIPHERTEXT_BYTES];
     pqlab_masked_secret secret;
     const pqlab_random coins = {read_trng, NULL};
 
@@ -34,7 +34,7 @@ int main(void) {
     }
     if (make_key(pk) ||
         pqlab_kem_encaps(&pqlab_ml_kem_768, ct, sizeof ct, sent, pk, sizeof pk, &coins) ||
-        receive(&secret, ct)) {
+        receive(&secret, ct, sizeof ct)) {
         return 3;
     }
     for (int i = 0; i < 8; i++) {

@@ -7,7 +7,8 @@
 #include <pqlab/zephyr_random.h>
 
 int main(void) {
-    static uint8_t pk[992], sk[2304], ct[1088];
+    static uint8_t pk[PQLAB_SABER_PUBLIC_KEY_BYTES], sk[PQLAB_SABER_SECRET_KEY_BYTES];
+    static uint8_t ct[PQLAB_SABER_CIPHERTEXT_BYTES];
     uint8_t sent[PQLAB_KEM_SHARED_SECRET_BYTES], received[PQLAB_KEM_SHARED_SECRET_BYTES];
     const pqlab_random *random = &pqlab_zephyr_random;
 

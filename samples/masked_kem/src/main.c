@@ -26,20 +26,19 @@ static K_TIMER_DEFINE(timer, beat, NULL);
 
 /* This side holds its key and its secret in shares. The peer, here on the same chip, does not. */
 static pqlab_status exchange(uint8_t *sent, uint8_t *received) {
-    static uint8_t pk[1184], ct[1088];
-    _Alignas(4) static uint8_t key[PQLAB_MASKED_KEM_MAX_KEY_BYTES];
+    static uint8_t pk[PQLAB_ML_KEM_768_PUBLIC_KEY_BYTES], ct[PQLAB_ML_KEM_768_CIPHERTEXT_BYTES];
+    _Alignas(4) static uint8_t key[PQLAB_ML_KEM_768_MASKED_KEY_BYTES];
     const pqlab_kem *kem = &pqlab_ml_kem_768;
-    const size_t key_bytes = pqlab_masked_kem_key_bytes(kem);
     const pqlab_random *random = &pqlab_zephyr_random;
     pqlab_masked_secret secret;
 
     pqlab_status status =
-        pqlab_masked_kem_keygen(kem, pk, sizeof pk, key, key_bytes, random, random);
+        pqlab_masked_kem_keygen(kem, pk, sizeof pk, key, sizeof key, random, random);
     if (status == PQLAB_OK) {
         status = pqlab_kem_encaps(kem, ct, sizeof ct, sent, pk, sizeof pk, random);
     }
     if (status == PQLAB_OK) {
-        status = pqlab_masked_kem_decaps(kem, &secret, ct, sizeof ct, key, key_bytes, random);
+        status = pqlab_masked_kem_decaps(kem, &secret, ct, sizeof ct, key, sizeof key, random);
     }
     /* Only to compare the two: joining the shares ends the protection. */
     return status == PQLAB_OK ? pqlab_masked_secret_export(received, &secret, random) : status;

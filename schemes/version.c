@@ -1,0 +1,5 @@
+#include <pqlab/version.h>
+
+const char *pqlab_version(void) {
+    return PQLAB_VERSION_STRING;
+}
