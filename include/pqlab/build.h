@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* How the library was built. The other headers include this.
  *
  * With CMake or Zephyr, a program sees the macros of the library's build: those of its back end and

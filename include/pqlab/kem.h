@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Key encapsulation, unmasked.
  *
  * What may leak: no branch or address depends on a secret, but power and EM emissions do.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Stage markers and replay, compiled in only when PQLAB_LAB is defined.
  *
  * A marker ends the running stage and starts the next; stages do not nest. Markers stand between

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* SHAKE256 (FIPS 202) and KMAC256 (SP 800-185), masked to first order. With them a shared secret
  * becomes session keys, or is combined with a classical secret, without leaving its shares.
  *

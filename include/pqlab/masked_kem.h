@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Key encapsulation, masked to first order. Keys, ciphertexts and shared secrets are those of
  * pqlab/kem.h. docs/security.md says what this protects against, and what it does not.
  *

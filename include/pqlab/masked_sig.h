@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Key generation and signing, masked to first order. Keys and signatures are those of pqlab/sig.h,
  * which also verifies: that needs no secret. docs/security.md says what this protects against, and
  * what it does not.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Includes the unmasked API. The masked one is in pqlab/masked_kem.h and pqlab/masked_sig.h. */
 #ifndef PQLAB_PQLAB_H
 #define PQLAB_PQLAB_H

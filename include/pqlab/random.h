@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The library has no random source of its own: the caller passes one. */
 #ifndef PQLAB_RANDOM_H
 #define PQLAB_RANDOM_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Digital signatures, unmasked: ML-DSA (FIPS 204) and round-3 Dilithium.
  *
  * What may leak: the decisions of kernels/public.h, such as which attempts are rejected. No other

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* What a function returns if it can fail. The numbers never change.
  *
  * After PQLAB_ERROR_ARGUMENT and PQLAB_ERROR_PRIVILEGE, no output has been written.

@@ -43,6 +43,7 @@ def _sizes() -> str:
 
 def _public_header() -> Iterator[str]:
     yield f"""\
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The parameter sets. pqlab/kem.h and pqlab/sig.h include this. */
 #ifndef PQLAB_SETS_H
 #define PQLAB_SETS_H

@@ -9,6 +9,7 @@ def outputs() -> dict[str, str]:
     version = tomllib.loads((source_root() / "pyproject.toml").read_text())["project"]["version"]
     major, minor, patch = map(int, version.split("."))
     header = f"""\
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The library's version. */
 #ifndef PQLAB_VERSION_H
 #define PQLAB_VERSION_H

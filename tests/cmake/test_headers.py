@@ -72,7 +72,9 @@ def test_the_version_is_the_projects(tmp_path):
     )
     files = [tmp_path / "main.c", ROOT / "schemes/version.c"]
     output_of("cc", f"-I{ROOT / 'include'}", *files, "-o", tmp_path / "main")
-    assert output_of(tmp_path / "main") == f"{version} {version} {major * 10000 + minor * 100 + patch}"
+    assert (
+        output_of(tmp_path / "main") == f"{version} {version} {major * 10000 + minor * 100 + patch}"
+    )
 
 
 @pytest.mark.parametrize(

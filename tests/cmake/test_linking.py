@@ -19,7 +19,12 @@ M4 = PROCESSORS["cortex-m4"]
 # What each calls and names, a function that it must have, and what it must not.
 PROGRAMS = [
     ("VERIFY", "ml_dsa_65", "pqlab_mldsa_verify", "sign|keygen|kem|saber|ntru|masked|dsa_44"),
-    ("DECAPS", "ml_kem_768", "pqlab_mlkem_pke_decrypt", "keygen|encaps|saber|ntru|masked|dsa|kyber"),
+    (
+        "DECAPS",
+        "ml_kem_768",
+        "pqlab_mlkem_pke_decrypt",
+        "keygen|encaps|saber|ntru|masked|dsa|kyber",
+    ),
     ("DECAPS", "sntrup761", "pqlab_prime_multiply", "keygen|encaps|saber|mlkem|ntrulpr|pqlab_aes"),
     ("MASKED_DECAPS", "ml_kem_768", "pqlab_masked_mlkem_pke_decrypt", "keygen|encaps|saber|kyber"),
     ("MASKED_DECAPS", "saber", "pqlab_masked_saber_pke_decrypt", "keygen|encaps|mlkem|firesaber"),

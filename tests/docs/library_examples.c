@@ -22,7 +22,8 @@ void pqlab_lab_stage(pqlab_stage stage) {
 }
 
 int main(void) {
-    uint8_t sent[32], received[32], pk[PQLAB_ML_KEM_768_PUBLIC_KEY_BYTES], ct[PQLAB_ML_KEM_768_CIPHERTEXT_BYTES];
+    uint8_t sent[32], received[32], pk[PQLAB_ML_KEM_768_PUBLIC_KEY_BYTES],
+        ct[PQLAB_ML_KEM_768_CIPHERTEXT_BYTES];
     pqlab_masked_secret secret;
     const pqlab_random coins = {read_trng, NULL};
 

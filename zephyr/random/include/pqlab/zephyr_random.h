@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The chip's hardware RNG as a source of coins and masks, for Zephyr (docs/zephyr.md).
  *
  * Its `fill` may be called from any privileged thread or handler, with interrupts on or off. It
