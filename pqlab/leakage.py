@@ -15,6 +15,7 @@ from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
 from pqlab_capture.campaign.plan import Plan
 from pqlab_capture.errors import InputError
+from pqlab_capture.firmware import check_compiler
 from pqlab_capture.targets import target_kind
 from pqlab_sim.lockstep import DEFAULT_MODEL, Recording
 
@@ -85,6 +86,7 @@ def _check_target(options: TvlaOptions) -> bool:
             f"{options.target} has no scope to measure with; use --target chipwhisperer or sim"
         )
     require_scope(options)
+    check_compiler(options.compiler, builds=kind == "sim" and options.image is None)
     if kind == "chipwhisperer":
         simulator_only = given(options, Only.OWN_CODE, Only.SIMULATOR)
         refuse(simulator_only, "is for the simulator; leave it out, or use --target sim")

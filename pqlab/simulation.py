@@ -25,6 +25,7 @@ from pqlab_capture.campaign.simulated.simulation import Simulation
 from pqlab_capture.campaign.simulated.source import SimulatedSource
 from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.errors import InputError
+from pqlab_capture.firmware import build_firmware
 from pqlab_capture.schemes.catalogue import find_experiment
 from pqlab_sim.lockstep import Recording
 
@@ -46,6 +47,9 @@ def _experiment(options: TvlaOptions, name: str, classes: Classes) -> _Code:
     refuse(given(options, Only.OWN_CODE), why)
     experiment, stage = find_experiment(name), parse_stage(options.stage)
     inputs, masked = classes.inputs(experiment), not options.unmasked
+    image = options.image
+    if options.compiler and options.compiler != "gcc":
+        image = build_firmware(profile=options.profile or "speed", compiler=options.compiler)
     prepare = partial(
         prepare_operation,
         experiment,
@@ -53,11 +57,11 @@ def _experiment(options: TvlaOptions, name: str, classes: Classes) -> _Code:
         masked=masked,
         masks=options.masks,
         stage=stage,
-        image=options.image,
+        image=image,
         profile=options.profile,
     )
     design = Design(experiment, Variant.of(masked, options.masks), inputs)
-    return _Code(design, prepare, options.image, options.profile, stage)
+    return _Code(design, prepare, image, options.profile, stage)
 
 
 def _own_function(options: TvlaOptions, classes: Classes) -> _Code:

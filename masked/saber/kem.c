@@ -4,7 +4,7 @@
 #include "masked/saber/check.h"
 #include "masked/saber/pke.h"
 
-enum { SEED_BYTES = PQLAB_SABER_SEED_BYTES };
+enum { SEED_BYTES = PQLAB_SABER_HASH_BYTES };
 
 typedef struct {
     pqlab_masked_secret message;

@@ -20,7 +20,7 @@ void pqlab_masked_saber_start_matrix(const pqlab_masked_saber_workspace *space,
                                      pqlab_sponge *matrix) {
     PQLAB_STAGE(SAMPLE_MATRIX);
     pqlab_shake128_start(matrix, space->task->public_key + space->set->l * PQLAB_SABER_POLY_P_BYTES,
-                         PQLAB_SABER_SEED_BYTES);
+                         PQLAB_SABER_HASH_BYTES);
 }
 
 static void add_product(pqlab_masked_poly32 *sum, const pqlab_masked_poly32 *factor,

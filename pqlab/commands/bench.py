@@ -144,6 +144,7 @@ def bench(
     image: common.ImageOption = None,
     cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
+    compiler: common.CompilerOption = None,
     seed: common.SeedOption = 0,
     serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
@@ -160,7 +161,7 @@ def bench(
     from pqlab_capture.checks.bench.kernels import choose_rounds, measure_kernels
     from pqlab_capture.checks.bench.operations import run_benchmarks
     from pqlab_capture.checks.bench.rounds import choose_schemes
-    from pqlab_capture.firmware import build_firmware, build_library
+    from pqlab_capture.firmware import build_firmware, build_library, check_compiler
     from pqlab_capture.firmware.cpus import find_cpu, require_simulated
 
     if as_json + as_csv + as_markdown > 1:
@@ -168,7 +169,7 @@ def bench(
     common.check_build(cpu, profile, masked)
     if page is not None:
         others = (schemes, masked, kernels, as_csv, as_markdown, as_json, image, profile, seed)
-        if any((*others, serial_number, target != "sim")):
+        if any((*others, serial_number, compiler, target != "sim")):
             raise InputError("--page measures everything by itself; give it only --runs and --cpu")
         _write_page(page, runs, cpu)
         return
@@ -177,6 +178,8 @@ def bench(
     schemes, runs = schemes or [], runs or _DEFAULT_RUNS
     own_build = target == "sim" and image is None
     processor = find_cpu(cpu)
+    check_compiler(compiler, builds=own_build and not processor.is_program)
+    built_by = compiler or "gcc"
     if processor.is_program and own_build and serial_number is None:
         with checking_answers():
             measured = _measure_program(
@@ -189,14 +192,19 @@ def bench(
     if kernels:
         require_simulator(target, "--kernels")
         image = image or build_firmware(
-            profile=profile or "speed", keep_unused=True, cpu=processor.name
+            profile=profile or "speed", keep_unused=True, cpu=processor.name, compiler=built_by
         )
+        compiler = None
     with (
         checking_answers(),
-        common.open_target(target, image, cpu, profile, seed, serial_number, masked) as opened,
+        common.open_target(
+            target, image, cpu, profile, seed, serial_number, masked, compiler
+        ) as opened,
     ):
         chosen = choose_schemes(opened.device, schemes, masked)
-        library = build_library(opened.device.profile, processor.name) if own_build else None
+        library = (
+            build_library(opened.device.profile, processor.name, built_by) if own_build else None
+        )
         rows: Sequence[Measurement] | Sequence[KernelCost]
         if kernels:
             with common.progress("schemes", len(choose_rounds(opened, schemes, masked))) as update:
@@ -218,4 +226,6 @@ def bench(
             lines = listing.operations(rows, opened.device, as_markdown)
     if opened.machine:
         lines[-1] += f" The core is a {opened.machine.image.core.title}."
+    if built_by != "gcc":
+        lines[-1] += f" The image is built by {opened.compilers}."
     _print(rows, lines, as_json, as_csv)

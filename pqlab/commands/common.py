@@ -47,6 +47,7 @@ CpuOption = Annotated[
     typer.Option("--cpu", help=f"{one_of(CPUS)}. By default {DEFAULT_CPU}, or that of --image."),
 ]
 ProfileOption = Annotated[str | None, typer_option(shared.PROFILE, "--profile")]
+CompilerOption = Annotated[str | None, typer_option(shared.COMPILER, "--compiler")]
 SeedOption = Annotated[int, typer_option(shared.SEED, "--seed")]
 JobsOption = Annotated[int | None, typer_option(shared.JOBS)]
 ArgumentsOption = Annotated[list[str] | None, typer_option(shared.ARGUMENTS)]
@@ -70,13 +71,20 @@ def open_target(
     seed: int = 0,
     serial_number: str | None = None,
     masked: bool = False,
+    compiler: str | None = None,
 ) -> "Target":
     """Connect as the shared options say. Use the result in a `with`."""
     from pqlab_capture.targets import connect
 
     check_build(cpu, profile, masked)
     opened = connect(
-        target, image=image, seed=seed, serial_number=serial_number, profile=profile, cpu=cpu
+        target,
+        image=image,
+        seed=seed,
+        serial_number=serial_number,
+        profile=profile,
+        cpu=cpu,
+        compiler=compiler,
     )
     if masked and opened.machine:
         require_masking(opened.cpu.name)

@@ -31,6 +31,7 @@ def kat(
     image: common.ImageOption = None,
     cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
+    compiler: common.CompilerOption = None,
     seed: common.SeedOption = 0,
     serial_number: common.SerialNumberOption = None,
     as_json: common.JsonOption = False,
@@ -46,7 +47,9 @@ def kat(
 
     vectors = [read_vectors(path) for path in expand_folders(files)]
     with (
-        common.open_target(target, image, cpu, profile, seed, serial_number, masked) as bench,
+        common.open_target(
+            target, image, cpu, profile, seed, serial_number, masked, compiler
+        ) as bench,
         common.progress("cases", sum(len(file.cases) for file in vectors)) as update,
     ):
         results = run_known_answers(bench.device, vectors, masked=masked, seed=seed, report=update)
@@ -58,14 +61,15 @@ def kat(
     if as_json:
         details = [asdict(result) | {"failed": result.failed} for result in results]
         origin = {"masked": masked, "simulated": bench.simulated, "firmware": bench.device.identity}
-        common.emit_json(totals | origin | {"files": details})
+        common.emit_json(totals | origin | {"compilers": bench.compilers, "files": details})
     else:
         _print_files(results)
         counts = ", ".join(f"{count} {name}" for name, count in totals.items())
         program = bench.cpu.is_program
         places = ("this machine", "QEMU") if program else ("the board", "the simulator")
         where = places[bench.simulated]
-        common.stdout.print(f"{counts} on {where}, with firmware {bench.device.identity}")
+        by = f", built by {bench.compilers}" if compiler else ""
+        common.stdout.print(f"{counts} on {where}, with firmware {bench.device.identity}{by}")
     if totals["failed"]:
         raise typer.Exit(common.ExitStatus.FOUND)
     if not totals["passed"]:

@@ -70,6 +70,7 @@ def _plan(options: MatrixOptions) -> "MatrixPlan":
         most_traces=options.traces,
         model=options.model,
         interrupts=options.interrupts,
+        compiler=options.compiler,
         seed=options.seed,
         jobs=options.jobs or available_cores(),
         restart=options.restart,

@@ -81,7 +81,10 @@ _CpuOption = Annotated[
 ]
 
 
-@with_options(TvlaOptions, last=("image", "cpu", "profile", "seed", "jobs", "scheduler", "as_json"))
+@with_options(
+    TvlaOptions,
+    last=("image", "cpu", "profile", "compiler", "seed", "jobs", "scheduler", "as_json"),
+)
 def tvla(cpu: _CpuOption = None, as_json: common.JsonOption = False, **typed: Any) -> None:
     """Test an experiment, or a function of your own, for first-order leakage."""
     from pqlab import leakage
@@ -92,7 +95,10 @@ def tvla(cpu: _CpuOption = None, as_json: common.JsonOption = False, **typed: An
     require_campaigns(cpu, simulated)
     # By itself a campaign builds for the default CPU.
     if simulated and cpu and cpu != DEFAULT_CPU and not (typed["image"] or typed["elf"]):
-        typed["image"] = build_firmware(profile=typed["profile"] or "speed", cpu=cpu)
+        compiler, typed["compiler"] = typed["compiler"] or "gcc", None
+        typed["image"] = build_firmware(
+            profile=typed["profile"] or "speed", cpu=cpu, compiler=compiler
+        )
     keywords = parse(TvlaOptions, typed)
     options = TvlaOptions(**keywords)
     try:

@@ -20,6 +20,7 @@ class MatrixOptions:
     out: Annotated[Path | None, Option("Where results go, and are continued from.", "DIR")] = None
     image: Annotated[Path | None, Option("Firmware with the speed profile.", "ELF")] = None
     stack_image: Annotated[Path | None, Option("Firmware with the stack profile.", "ELF")] = None
+    compiler: Annotated[str | None, shared.COMPILER] = None
     short: Annotated[bool, Option("A few rows, with few traces.")] = False
     only: Annotated[
         Sequence[str], _patterns("Only rows named as in 'saber.*'; or 'kem', or 'sig'.")

@@ -33,6 +33,11 @@ PROFILE = Option(
     "By default speed, or that of --image or the board.",
     only=Only.FIRMWARE,
 )
+COMPILER = Option(
+    "The library's compiler; by default gcc. The rest of the image is always gcc's.",
+    "gcc|clang",
+    only=Only.FIRMWARE,
+)
 SEED = Option("Fixes every random choice.", limits=(0, 2**64 - 1), recorded=Recorded.ALWAYS)
 JOBS = Option(
     "Threads; by default one for each core.",

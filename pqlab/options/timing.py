@@ -85,13 +85,7 @@ class TimingOptions:
     backend: Annotated[
         str | None, Option("The kernels, such as portable. By default the CPU's own.")
     ] = None
-    compiler: Annotated[
-        str | None,
-        Option(
-            "The library's compiler; by default gcc. The rest of the image is always gcc's.",
-            "gcc|clang",
-        ),
-    ] = None
+    compiler: Annotated[str | None, common.COMPILER] = None
     seed: Annotated[int, common.SEED] = 0
     jobs: Annotated[int | None, common.JOBS] = None
     max_cycles: Annotated[int, common.MAX_CYCLES] = MAX_CYCLES

@@ -24,7 +24,7 @@ class TvlaOptions:
 
     SPELT_FIRST = ("target", "elf", "call", "secret", "shared", "random", "arguments")
     SPELT_LAST = (
-        *("alpha", "threshold", "image", "profile", "seed", "store", "out"),
+        *("alpha", "threshold", "image", "profile", "compiler", "seed", "store", "out"),
         *("jobs", "scheduler"),
     )
 
@@ -99,6 +99,7 @@ class TvlaOptions:
     threshold: Annotated[float | None, common.THRESHOLD] = None
     image: Annotated[PathName | None, common.IMAGE] = None
     profile: Annotated[str | None, common.PROFILE] = None
+    compiler: Annotated[str | None, common.COMPILER] = None
     elf: Annotated[
         PathName | None,
         Option("Your own linked code.", "FILE", typed=common.PATH, only=Only.OWN_CODE),

@@ -8,7 +8,7 @@
 
 /* Not inlined even across files, so that its buffer never adds to those of re-encryption. */
 __attribute__((noinline)) void pqlab_saber_pke_decrypt(const pqlab_kem *kem,
-                                                       uint8_t message[PQLAB_SABER_SEED_BYTES],
+                                                       uint8_t message[PQLAB_SABER_HASH_BYTES],
                                                        const uint8_t *packed_secret,
                                                        const uint8_t *ciphertext) {
     const pqlab_saber_parameters *set = pqlab_saber_parameters_of(kem);

@@ -11,7 +11,7 @@
 #include "schemes/saber/pke.h"
 #include "schemes/saber/secret.h"
 
-#define SEED_BYTES ((size_t)PQLAB_SABER_SEED_BYTES)
+#define SEED_BYTES ((size_t)PQLAB_SABER_HASH_BYTES)
 #define PUBLIC_KEY_BYTES(l) ((size_t)(l)*PQLAB_SABER_POLY_P_BYTES + SEED_BYTES)
 #define SECRET_KEY_BYTES(l)                                                                        \
     ((size_t)(l)*PQLAB_SABER_POLY_Q_BYTES + PUBLIC_KEY_BYTES(l) + 2 * SEED_BYTES)

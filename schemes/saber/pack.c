@@ -77,7 +77,7 @@ void pqlab_saber_round(uint8_t out[PQLAB_SABER_POLY_P_BYTES], const uint16_t in[
 /* Eight coefficients of c fill eT bytes, and go with one byte of the message. */
 PQLAB_TEMPLATE void encode(uint8_t *c, const uint16_t *v, const uint8_t *message, unsigned t_bits) {
     PQLAB_ROLLED
-    for (size_t byte = 0; byte < PQLAB_SABER_SEED_BYTES; byte++) {
+    for (size_t byte = 0; byte < PQLAB_SABER_HASH_BYTES; byte++) {
         const uint32_t bits = message[byte];
         uint32_t pending = 0;
         unsigned held = 0;
@@ -96,7 +96,7 @@ PQLAB_TEMPLATE void encode(uint8_t *c, const uint16_t *v, const uint8_t *message
 }
 
 void pqlab_saber_encode(uint8_t *c, const uint16_t v[PQLAB_SABER_N],
-                        const uint8_t message[PQLAB_SABER_SEED_BYTES], unsigned t_bits) {
+                        const uint8_t message[PQLAB_SABER_HASH_BYTES], unsigned t_bits) {
     if (t_bits == 3) {
         encode(c, v, message, 3);
     } else if (t_bits == 4) {
@@ -109,7 +109,7 @@ void pqlab_saber_encode(uint8_t *c, const uint16_t v[PQLAB_SABER_N],
 PQLAB_TEMPLATE void decode(uint8_t *message, const uint16_t *v, const uint8_t *c, unsigned t_bits) {
     const uint32_t h2 = (1U << (P_BITS - 2)) - (1U << (P_BITS - 1 - t_bits)) + H1;
     PQLAB_ROLLED
-    for (size_t byte = 0; byte < PQLAB_SABER_SEED_BYTES; byte++) {
+    for (size_t byte = 0; byte < PQLAB_SABER_HASH_BYTES; byte++) {
         uint32_t pending = 0;
         unsigned held = 0;
         uint32_t bits = 0;
@@ -129,7 +129,7 @@ PQLAB_TEMPLATE void decode(uint8_t *message, const uint16_t *v, const uint8_t *c
     }
 }
 
-void pqlab_saber_decode(uint8_t message[PQLAB_SABER_SEED_BYTES], const uint16_t v[PQLAB_SABER_N],
+void pqlab_saber_decode(uint8_t message[PQLAB_SABER_HASH_BYTES], const uint16_t v[PQLAB_SABER_N],
                         const uint8_t *c, unsigned t_bits) {
     if (t_bits == 3) {
         decode(message, v, c, 3);

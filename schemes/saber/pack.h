@@ -29,10 +29,10 @@ void pqlab_saber_round(uint8_t out[PQLAB_SABER_POLY_P_BYTES], const uint16_t in[
 
 /* Writes c = Pack_eT((v + h1 - 512 m) >> (10 - eT)), 32 eT bytes, for eT = 3, 4 or 6. */
 void pqlab_saber_encode(uint8_t *c, const uint16_t v[PQLAB_SABER_N],
-                        const uint8_t message[PQLAB_SABER_SEED_BYTES], unsigned t_bits);
+                        const uint8_t message[PQLAB_SABER_HASH_BYTES], unsigned t_bits);
 
 /* Writes m = Pack_1((v + h2 - c 2^(10 - eT)) >> 9). */
-void pqlab_saber_decode(uint8_t message[PQLAB_SABER_SEED_BYTES], const uint16_t v[PQLAB_SABER_N],
+void pqlab_saber_decode(uint8_t message[PQLAB_SABER_HASH_BYTES], const uint16_t v[PQLAB_SABER_N],
                         const uint8_t *c, unsigned t_bits);
 
 #endif

@@ -15,7 +15,7 @@ enum {
     PQLAB_SABER_MAX_MU = 10,
     PQLAB_SABER_Q_BITS = 13,
     PQLAB_SABER_P_BITS = 10,
-    PQLAB_SABER_SEED_BYTES = 32,    /* seeds, messages, hashes and z alike */
+    PQLAB_SABER_HASH_BYTES = 32,    /* seeds, messages, hashes and z alike */
     PQLAB_SABER_POLY_Q_BYTES = 416, /* Pack_13 of one polynomial */
     PQLAB_SABER_POLY_P_BYTES = 320, /* Pack_10 of one polynomial */
 };

@@ -24,14 +24,14 @@ typedef struct {
     uint8_t *ciphertext;     /* where to write the result, or NULL to compare it instead */
     const uint8_t *expected; /* what to compare it with */
     uint32_t differs;        /* gains the mask of "they differ" */
-    uint8_t message[PQLAB_SABER_SEED_BYTES];
-    uint8_t secret_seed[PQLAB_SABER_SEED_BYTES];
+    uint8_t message[PQLAB_SABER_HASH_BYTES];
+    uint8_t secret_seed[PQLAB_SABER_HASH_BYTES];
 } pqlab_saber_encryption;
 
 /* The caller wipes `job`. */
 void pqlab_saber_pke_encrypt(pqlab_saber_encryption *job);
 
-void pqlab_saber_pke_decrypt(const pqlab_kem *kem, uint8_t message[PQLAB_SABER_SEED_BYTES],
+void pqlab_saber_pke_decrypt(const pqlab_kem *kem, uint8_t message[PQLAB_SABER_HASH_BYTES],
                              const uint8_t *packed_secret, const uint8_t *ciphertext);
 
 #endif

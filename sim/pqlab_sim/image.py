@@ -5,6 +5,7 @@ import difflib
 import hashlib
 import io
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -97,6 +98,15 @@ class Image:
     def marked_core(self) -> Core | None:
         """The core that a symbol of the image says it is built for, if any."""
         return next((c for c in CORES.values() if c.symbol and self.constant(c.symbol)), None)
+
+    @property
+    def compilers(self) -> str:
+        """Those that have left their mark in it, as in "Clang 14.0.6 and GCC 12.2.1", or ""."""
+        section = self._elf.get_section_by_name(".comment")
+        marks = section.data().decode(errors="replace") if section else ""
+        found = {f"GCC {v}" for v in re.findall(r"GCC: \([^\0]*\) ([\d.]+)", marks)}
+        found |= {f"Clang {v}" for v in re.findall(r"clang version ([\d.]+)", marks)}
+        return " and ".join(sorted(found))
 
     def _require_arm_executable(self) -> None:
         if self._elf["e_machine"] != "EM_ARM" or not self._elf.little_endian:

@@ -15,6 +15,7 @@ from support.library.cmake_builds import CONSUMER, output_of
 from support.paths import ROOT
 
 USER = CONSUMER.with_name("user.c")
+SCRIPT = ROOT / "sim/pqlab_sim/support/calls.ld"
 M4 = PROCESSORS["cortex-m4"]
 # What each calls and names, a function that it must have, and what it must not.
 PROGRAMS = [
@@ -55,8 +56,8 @@ def test_on_the_cortex_m4(tmp_path, level, call, name, needed, unwanted):
 def test_with_clang_and_lld(tmp_path, call, name, needed, unwanted):
     program = tmp_path / "user.elf"
     command = ["clang", f"--target={M4.clang_target}", *M4.flags, "-fshort-enums", "-meabi", "gnu"]
-    command += ["-ffreestanding", "-nostdlib", "-fuse-ld=lld", "-Wl,-e,main,-Ttext=0x08000000"]
-    command += ["-Wl,-Tbss=0x20000000,-N", f"-I{ROOT}", *flags_of(call, name)]
+    command += ["-ffreestanding", "-nostdlib", "-fuse-ld=lld", "-Wl,-e,main", "-T", SCRIPT]
+    command += [f"-I{ROOT}", *flags_of(call, name)]
     files = [USER, ROOT / "app/baremetal/memory.c", build_library(compiler="clang")]
     files.append(output_of(COMPILER, *M4.flags, "-print-libgcc-file-name").strip())
     subprocess.run([*command, *files, "-o", program], check=True)

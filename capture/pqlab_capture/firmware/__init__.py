@@ -57,6 +57,17 @@ def check_profile(profile: str | None) -> None:
         raise InputError(f"there is no profile {profile!r}; use {', '.join(others)} or {last}")
 
 
+def check_compiler(compiler: str | None, *, builds: bool = True) -> None:
+    """Raise `InputError` for an unknown compiler, or for one where pqlab `builds` no firmware."""
+    if compiler is not None and compiler not in COMPILERS:
+        raise InputError(f"there is no compiler {compiler!r}; use {' or '.join(COMPILERS)}")
+    if compiler is not None and not builds:
+        raise InputError(
+            "--compiler chooses how the simulator's own firmware is built; "
+            "leave it out with an image, a board or Neon"
+        )
+
+
 def build_firmware(
     root: Path | None = None,
     *,
@@ -126,8 +137,7 @@ def compiler_version() -> str:
 
 
 def _library_compiler(compiler: str, cpu: Processor) -> _Command:
-    if compiler not in COMPILERS:
-        raise InputError(f"there is no compiler {compiler!r}; use {' or '.join(COMPILERS)}")
+    check_compiler(compiler)
     if compiler == "gcc":
         return [find_compiler()]
     clang = shutil.which("clang")

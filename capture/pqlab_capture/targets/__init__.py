@@ -5,7 +5,7 @@ import re
 from typing import Literal
 
 from pqlab_capture.errors import InputError, TargetError
-from pqlab_capture.firmware import build_firmware, check_profile
+from pqlab_capture.firmware import build_firmware, check_compiler, check_profile
 from pqlab_capture.firmware.cpus import find_cpu, load_image
 from pqlab_capture.hardware.identity import image_identity
 from pqlab_capture.hardware.image_clock import scope_clock
@@ -45,6 +45,7 @@ def open_link(
     samples_per_cycle: int = 4,
     profile: str | None = None,
     cpu: str | None = None,
+    compiler: str | None = None,
 ) -> OpenLink:
     """Open the target's UART and send nothing. Close the link, or use it in a `with`.
 
@@ -57,6 +58,7 @@ def open_link(
         raise InputError("--serial-number chooses a scope; add --target chipwhisperer")
     check_profile(profile)
     processor = find_cpu(cpu)
+    check_compiler(compiler, builds=kind == "sim" and image is None and not processor.is_program)
     if processor.is_program:
         if kind != "sim" or image is not None:
             raise InputError(
@@ -66,7 +68,9 @@ def open_link(
         return neon.open_link(profile or "speed", seed)
     if kind == "sim":
         if image is None:
-            image = build_firmware(profile=profile or "speed", cpu=processor.name)
+            image = build_firmware(
+                profile=profile or "speed", cpu=processor.name, compiler=compiler or "gcc"
+            )
         return SimulatedLink(boot(load_image(image, cpu), seed))
     if kind == "serial":
         return SerialLink(target, BAUD)
@@ -88,6 +92,7 @@ def connect(
     samples_per_cycle: int = 4,
     profile: str | None = None,
     cpu: str | None = None,
+    compiler: str | None = None,
 ) -> Target:
     """Open a target and greet its command server.
 
@@ -100,10 +105,11 @@ def connect(
         clock_hz: The clock that the scope gives the board; by default the one that `image` is
             built for, and otherwise 7.3728 MHz.
         samples_per_cycle: The scope's sampling rate: 1 or 4, and others on a Husky.
-        profile: "speed", "stack" or "size". The simulator's own firmware is built with it, by default
-            for speed. An `image` or a board must already have it, and by default may have either.
+        profile: "speed", "stack" or "size". The simulator's own firmware is built with it, by
+            default for speed. An `image` or a board must already have it, and may have any.
         cpu: "cortex-m4", "cortex-m3" or "neon": what the target "sim" builds for and runs on. By
             default the Cortex-M4, or the core of `image`.
+        compiler: "gcc" or "clang": what builds the library in the simulator's own firmware.
 
     Example:
         >>> import pqlab
@@ -123,6 +129,7 @@ def connect(
         samples_per_cycle=samples_per_cycle,
         profile=profile,
         cpu=cpu,
+        compiler=compiler,
     )
     try:
         device = greet(link)

@@ -52,6 +52,11 @@ class Target(Closing):
             return "measured"
         return None if self.require_machine().wait_states else "modelled"
 
+    @property
+    def compilers(self) -> str | None:
+        """Those that built the simulator's image; None if that is not known."""
+        return (self.machine and self.machine.image.compilers) or None
+
     def require_machine(self) -> Machine:
         """Return the simulated chip, or raise `InputError`."""
         if self.machine is None:

@@ -19,6 +19,7 @@ def closed_outcome(plan: MatrixPlan) -> Outcome | None:
         return None
     for name, value in (plan.settings | {"model_version": version}).items():
         require_same(path, name, stored.settings[name], value)
+    require_same(path, "compiler", "gcc", plan.compiler or "gcc")
     for profile, image in plan.images.items():
         if image and profile in stored.images:
             sha256 = stored.images[profile]["sha256"]

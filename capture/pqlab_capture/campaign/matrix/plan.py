@@ -7,6 +7,7 @@ from typing import Any
 
 from pqlab_capture.campaign.matrix.rows import FEWEST_TRACES, Row, choose_rows, matrix_rows
 from pqlab_capture.errors import InputError
+from pqlab_capture.firmware import check_compiler
 from pqlab_sim.lockstep import DEFAULT_MODEL, MODEL_VERSION, Recording
 
 _MODELS = ("strict", "standard")
@@ -31,8 +32,11 @@ class MatrixPlan:
     """Of the rows that are not for the pairing model."""
     interrupts: int | None = None
     """The period of a tick for the rows that have none."""
+    compiler: str | None = None
+    """Of the library in the images that are built; by default GCC."""
 
     def __post_init__(self) -> None:
+        check_compiler(self.compiler, builds=not any(self.images.values()))
         if self.model not in _MODELS:
             raise InputError(
                 f"the matrix runs under {' or '.join(_MODELS)}, not {self.model!r}; "

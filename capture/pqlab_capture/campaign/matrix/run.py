@@ -90,11 +90,12 @@ class Matrix:
         contents = {}
         for profile in dict.fromkeys(row.profile for row in self.rows):
             given = self._plan.images.get(profile)
-            source = given or build_firmware(profile=profile)
+            source = given or build_firmware(profile=profile, compiler=self._plan.compiler or "gcc")
             with connect(image=source, profile=profile) as target:
                 image = target.require_machine().image
                 board = "a Zephyr image" if image.constant("CONFIG_PQLAB") else "bare-metal"
-                record.use_image(profile, image.sha256, target.device.identity, board)
+                origin = ", by ".join(filter(None, [board, image.compilers]))
+                record.use_image(profile, image.sha256, target.device.identity, origin)
             contents[profile] = source.read_bytes()
         for profile, content in contents.items():
             with replacing(self._image(profile)) as copy:

@@ -138,6 +138,8 @@ class SimulatedSource(Source[SimulatedEvidence]):
             if subject.feed.experiment.expect
             else "none",
         }
+        if image.compilers:
+            setup["Built by"] = image.compilers
         if script := subject.feed.script:
             setup["Replayed"] = f"{len(script.releases)} releases, checked in every trace"
         if recording.window:
