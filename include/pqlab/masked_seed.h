@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* A stored seed in two shares, whose XOR it is. pqlab/masked_kem.h and pqlab/masked_sig.h make keys
  * from one, and say how masked functions treat interrupts and a source of masks.
  *

@@ -37,7 +37,7 @@ __attribute__((noinline)) static uint32_t check_columns(const pqlab_saber_parame
                                                         workspace *work, const uint8_t *secret_key,
                                                         size_t first, size_t end) {
     const uint8_t *b = secret_key + set->l * POLY_Q_BYTES;
-    pqlab_shake128_start(&work->source, b + set->l * POLY_P_BYTES, PQLAB_SABER_SEED_BYTES);
+    pqlab_shake128_start(&work->source, b + set->l * POLY_P_BYTES, PQLAB_SABER_HASH_BYTES);
     pqlab_wipe(work->sums, sizeof work->sums);
     for (size_t row = 0; row < set->l; row++) {
         PQLAB_STAGE(UNPACK);
