@@ -66,7 +66,7 @@ pqlab_status pqlab_masked_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *pu
     pqlab_masked_kem set;
     if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !public_key ||
         public_key_bytes != kem->public_key_bytes || !seed0 || !seed1 ||
-        seed_bytes != kem->keygen_random_bytes || !pqlab_is_source(masks)) {
+        seed_bytes != kem->seed_bytes || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_mask_watch watch;

@@ -18,7 +18,7 @@
 enum { Q = PQLAB_Q3329, POWER_OF_TWO = 1 << 13 };
 
 SIZE(32)
-SIZE(96)
+SIZE(100)
 SIZE(128)
 SIZE(192)
 SIZE(256)
@@ -68,8 +68,10 @@ static pqlab_status refresh_bytes(const operation_call *call) {
                                       &call->masks);
 }
 
+/* The seed starts one byte in, since a caller's shares need no alignment. */
 static pqlab_status refresh_seed(const operation_call *call) {
-    return pqlab_masked_seed_refresh(call->buffer[X], call->buffer[X1], call->bytes[X],
+    return pqlab_masked_seed_refresh((uint8_t *)call->buffer[X] + 1,
+                                     (uint8_t *)call->buffer[X1] + 1, call->bytes[X] - 4,
                                      &call->masks);
 }
 
@@ -158,7 +160,7 @@ static const operation_row rows[] = {
     ROW("add-shares", run_add_shares, POLY),
     ROW("refresh", refresh, POLY),
     ROW("refresh-bytes", refresh_bytes, SHARED("x", IN_PLACE, 320)),
-    ROW("refresh-seed", refresh_seed, SHARED("x", IN_PLACE, 96)),
+    ROW("refresh-seed", refresh_seed, SHARED("x", IN_PLACE, 100)),
     ROW("lift", lift, POLY),
     ROW("lift32", lift32, FROM(512), TO(1024)),
     ROW("binomial-2", binomial_mod_q, FROM(128), TO(512)),

@@ -79,8 +79,8 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
  * make: PQLAB_OK or PQLAB_ERROR_KEY. It finds damage in either share of s, the public key or its
  * hash, and releases only that verdict. It only reads the key, which may lie in flash.
  *
- * Any bytes are a z, so no check can see damage there. Nor does it stop someone who can write to
- * your storage, and learn from the verdicts. Store the key under a MAC, or at least a checksum. */
+ * Any bytes are a z, so no check can see damage there. And someone who can write to your
+ * storage would learn from the verdicts. Store the key under a MAC, or at least a checksum. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kem_check_key(const pqlab_kem *kem, const uint8_t *masked_key,
                                         size_t masked_key_bytes, const pqlab_random *masks);

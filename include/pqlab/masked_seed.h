@@ -7,6 +7,9 @@
  * one record that a reset cannot tear, before you use them. Authenticate that record: any bytes are
  * a seed, and two erased shares are the seed of zeros, whose key everybody knows.
  *
+ * Your own code should move each share in a call of its own. One memcpy of both can put a word of
+ * share 1 in the register that held the same word of share 0, which leaks that word of the seed.
+ *
  * What may leak: the length, each share by itself, and anything at second order. A seed that was
  * never shared, with zeros for its other share, therefore leaks as it is loaded, once in each call.
  * What may alias: nothing. Shares need no alignment.

@@ -57,8 +57,8 @@ pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *pu
                                                const uint8_t *seed1, size_t seed_bytes,
                                                const pqlab_random *masks);
 
-/* Sign as pqlab_sig_sign and pqlab_sig_sign_mu do. They first share the key afresh, in place, so it
- * must be in RAM. `coins` may be &pqlab_deterministic. */
+/* Sign as pqlab_sig_sign, pqlab_sig_sign_mu and pqlab_sig_sign_digest do. They first share the key
+ * afresh, in place, so it must be in RAM. `coins` may be &pqlab_deterministic. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
                                    const uint8_t *message, size_t message_bytes,
@@ -70,13 +70,20 @@ pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
                                       size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
                                       uint8_t *masked_key, size_t masked_key_bytes,
                                       const pqlab_random *coins, const pqlab_random *masks);
+PQLAB_MUST_CHECK
+pqlab_status pqlab_masked_sig_sign_digest(const pqlab_sig *sig, uint8_t *signature,
+                                          size_t signature_bytes, pqlab_prehash prehash,
+                                          const uint8_t *digest, size_t digest_bytes,
+                                          const uint8_t *context, size_t context_bytes,
+                                          uint8_t *masked_key, size_t masked_key_bytes,
+                                          const pqlab_random *coins, const pqlab_random *masks);
 
 /* Checks a masked key in its shares, as pqlab_sig_check_secret_key would check the key that they
  * make: PQLAB_OK or PQLAB_ERROR_KEY. It finds damage in either share of s1 or s2, or in rho, tr or
  * t0, and releases only that verdict. It only reads the key, which may lie in flash.
  *
- * Any bytes are a K, so no check can see damage there. Nor does it stop someone who can write to
- * your storage, and learn from the verdicts. Store the key under a MAC, or at least a checksum. */
+ * Any bytes are a K, so no check can see damage there. And someone who can write to your
+ * storage would learn from the verdicts. Store the key under a MAC, or at least a checksum. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_check_key(const pqlab_sig *sig, const uint8_t *masked_key,
                                         size_t masked_key_bytes, const pqlab_random *masks);

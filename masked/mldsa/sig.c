@@ -38,7 +38,7 @@ pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *pu
                                                const pqlab_random *masks) {
     if (!can_use(sig, masked_key, masked_key_bytes, masks) || !public_key ||
         public_key_bytes != sig->public_key_bytes || !seed0 || !seed1 ||
-        seed_bytes != sig->keygen_random_bytes) {
+        seed_bytes != sig->seed_bytes) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_mask_watch watch;
@@ -90,6 +90,22 @@ pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, siz
     }
     uint8_t mu[PQLAB_SIG_MU_BYTES];
     PQLAB_TRY(compute_mu(sig, mu, message, message_bytes, context, context_bytes, masked_key));
+    return pqlab_masked_sig_sign_mu(sig, signature, signature_bytes, mu, masked_key,
+                                    masked_key_bytes, coins, masks);
+}
+
+pqlab_status pqlab_masked_sig_sign_digest(const pqlab_sig *sig, uint8_t *signature,
+                                          size_t signature_bytes, pqlab_prehash prehash,
+                                          const uint8_t *digest, size_t digest_bytes,
+                                          const uint8_t *context, size_t context_bytes,
+                                          uint8_t *masked_key, size_t masked_key_bytes,
+                                          const pqlab_random *coins, const pqlab_random *masks) {
+    if (!can_use(sig, masked_key, masked_key_bytes, masks)) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    uint8_t mu[PQLAB_SIG_MU_BYTES];
+    PQLAB_TRY(pqlab_sig_digest_mu(sig, mu, prehash, digest, digest_bytes, context, context_bytes,
+                                  masked_key, sig->secret_key_bytes));
     return pqlab_masked_sig_sign_mu(sig, signature, signature_bytes, mu, masked_key,
                                     masked_key_bytes, coins, masks);
 }

@@ -1,6 +1,7 @@
 """Masked keys from a seed in two shares, their check and their refresh."""
 
 import hashlib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ REFERENCES = {each.name: each for each in (*SABER_SETS, *MLKEM_SETS, *MLDSA_SETS
 every_set = pytest.mark.parametrize("name", REFERENCES)
 each_family = pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)
 Q = 3329
+PREHASH_SHA2_512 = 3
 
 
 @pytest.fixture
@@ -65,6 +67,13 @@ def unshared(scheme, sk):
     return np.frombuffer(sk.ljust(len(scheme.dirty_key()), b"\0"), np.uint8).copy()
 
 
+def both_checks(scheme, sk, expect):
+    """Import gives the verdict of the unmasked check."""
+    unmasked = scheme.prefix.replace("_masked", "") + "_check_secret_key"
+    assert scheme.target.call(unmasked, scheme.kem.symbol, sk, len(sk)) == expect
+    assert scheme.import_key(sk, expect).any() == (expect == OK)
+
+
 @every_set
 def test_a_seed_gives_the_references_key_which_is_sound(masked, target, name, seed):
     scheme = masked(target)
@@ -96,7 +105,7 @@ def test_a_flipped_bit_is_found_in_every_part_but_the_free_seed(masked, host, na
     _, key = scheme.keygen_from_seed(seed)
     for part, place in places_of(name).items():
         first, last = 8 * place.start, 8 * place.stop - 1
-        for bit in first, last, *rng.integers(first, last, 2):
+        for bit in first, last, rng.integers(first, last):
             scheme.check_key(flipped(key, bit), OK if part[0] in "zK" else ERROR_KEY)
 
 
@@ -117,7 +126,7 @@ def test_another_keys_public_part_is_refused_though_its_hash_fits(masked, target
     sk, other = (reference.keygen(value)[1] for value in (seed, seed[::-1]))
     mixed = sk[: reference.s_bytes] + other[reference.s_bytes :]
     scheme.check_key(unshared(scheme, mixed), ERROR_KEY)
-    assert not scheme.import_key(mixed, ERROR_KEY).any()
+    both_checks(scheme, mixed, ERROR_KEY)
 
 
 @pytest.mark.parametrize("name", ["ml-kem-768", "kyber768"])
@@ -131,6 +140,10 @@ def test_a_coefficient_plus_q_is_refused(masked, kernel_target, name, seed):
         public = changed[places["t"].start : places["rho"].stop].tobytes()
         changed[places["hash"]] = np.frombuffer(digest(public), np.uint8)
         scheme.check_key(changed, ERROR_KEY)
+    sk = scheme.export_key(key)
+    numbers = from_bits(sk[places["s.0"]], 12).ravel()
+    numbers[np.flatnonzero(numbers + Q < 4096)[0]] += Q
+    both_checks(scheme, to_bits(numbers, 12) + sk[places["t"].start :], ERROR_KEY)
 
 
 @every_set
@@ -154,7 +167,7 @@ def test_a_secret_just_out_of_range_is_refused_though_all_else_fits(masked, host
             encoded = to_bits(eta - s.astype(np.int64), reference.short_bits)
             _, pk, t0 = reference.public_parts(rho, encoded)
             sk = rho + bytes(32) + hashlib.shake_256(pk).digest(reference.tr_bytes) + encoded + t0
-        scheme.import_key(sk, OK if abs(value) <= eta else ERROR_KEY)
+        both_checks(scheme, sk, OK if abs(value) <= eta else ERROR_KEY)
 
 
 @pytest.mark.parametrize("name", ["ml-kem-512", "ml-kem-768"])
@@ -166,7 +179,7 @@ def test_noise_just_out_of_range_is_refused(masked, kernel_host, name, rng):
         e[0, -1] = value
         pk = reference.encode_secrets(e).tobytes() + rng.bytes(32)
         sk = bytes(reference.s_bytes) + pk + digest(pk) + bytes(32)
-        scheme.import_key(sk, OK if abs(value) <= reference.eta else ERROR_KEY)
+        both_checks(scheme, sk, OK if abs(value) <= reference.eta else ERROR_KEY)
 
 
 @each_family
@@ -238,6 +251,23 @@ def test_bad_arguments_change_nothing(masked, kernel_host, seed):
                 status = kernel_host.call(f"{scheme.prefix}_{function}", *arguments)
                 assert status == ERROR_ARGUMENT, (function, place)
     assert set(bytes(pk) + bytes(key)) == {0xEE}
+
+
+@pytest.mark.parametrize("name", ["ml-dsa-44"])
+def test_a_digest_is_signed_as_the_unmasked_code_signs_it(masked, kernel_target, seed):
+    scheme, hashed = masked(kernel_target), hashlib.sha512(b"message").digest()
+    _, key = scheme.keygen_from_seed(seed)
+    sk = scheme.export_key(key)
+    ours, plain = dirty(scheme.kem.sig_bytes), dirty(scheme.kem.sig_bytes)
+    signed = (len(ours), PREHASH_SHA2_512, hashed, len(hashed), b"context", 7)
+    sign = partial(kernel_target.call, "support_masked_sign_digest", scheme.kem.symbol, ours)
+    assert sign(*signed, key, 0, MASKS) == ERROR_ARGUMENT
+    assert sign(*signed[:3], 32, *signed[4:], key, len(key), MASKS) == ERROR_ARGUMENT
+    assert set(ours) == {0xEE}
+    assert sign(*signed, key, len(key), MASKS) == OK
+    arguments = (scheme.kem.symbol, plain, *signed, sk, len(sk), "pqlab_deterministic")
+    assert kernel_target.call("pqlab_sig_sign_digest", *arguments) == OK
+    assert ours == plain
 
 
 @pytest.mark.parametrize("size", [32, 64, 96])

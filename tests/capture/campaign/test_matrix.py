@@ -59,6 +59,8 @@ def test_every_gadget_and_main_operation_runs_in_each_placement_and_under_a_tick
     operations = ["ml-dsa-65.sign", "ml-dsa-65.keygen"]
     for design in ("decaps", "decaps.accept", "keygen", "encaps"):
         operations += [f"saber.{design}", f"ml-kem-768.{design}"]
+    for design in ("keygen-seed", "check-sk", "refresh-key"):
+        operations += [f"{name}.{design}" for name in ("saber", "ml-kem-768", "ml-dsa-65")]
     for name in gadgets + operations:
         own = [r for r in rows if r.experiment == name and r.masks and r.traces >= 10_000]
         assert {(row.model, row.buffers, row.stack) for row in own} == set(
