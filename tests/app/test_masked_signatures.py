@@ -29,10 +29,10 @@ def test_masked_signing_is_corrected_for_its_attempts(target):
     assert list(rows) == [
         "keygen",
         "sign",
+        "check-sk",
         "import-key",
         "export-key",
         "refresh-key",
-        "check-sk",
         "keygen-seed",
     ]
     assert all(row.masked and row.checked for row in rows.values())

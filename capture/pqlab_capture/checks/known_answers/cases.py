@@ -17,6 +17,9 @@ _OPERATIONS = {
 }
 # Masked code checks a public key as it encapsulates, and a secret key as it imports it.
 _MASKED_OPERATIONS = _OPERATIONS | {"keycheck": ("encaps", "import-key")}
+# It refuses coins of all zeros, but takes any seed.
+_MASKED_OPERATIONS["keygen"] = ("keygen-seed",)
+_DETERMINISTIC_RND = bytes(32)  # FIPS 204, algorithm 2
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ def decode_case(
         # Any coins will do but zeros, which masked code refuses.
         inputs = {"coins": b"\1" * sizes["coins"]} if "coins" in sizes else {}
     message = _message(case) if "mu" in sizes else None
-    deterministic = operation.signs and not case.value("coins")
+    if operation.name == "keygen-seed" and case.has("coins"):
+        inputs = {"seed": case.value("coins", sizes["seed"])}
+    deterministic = operation.signs and _is_deterministic(case, operation, sizes["coins"])
     if message is not None:
         del sizes["mu"]
     if deterministic:
@@ -66,6 +71,12 @@ def decode_case(
         for name, size in output_sizes.items()
     }
     return Check(case, operation, inputs, expected, deterministic, message)
+
+
+def _is_deterministic(case: Case, operation: Operation, coin_bytes: int) -> bool:
+    """Masked ML-DSA takes coins of all zeros only as the variant that they stand for."""
+    coins = case.value("coins")
+    return not coins or (operation.masked and coins == bytes(coin_bytes) == _DETERMINISTIC_RND)
 
 
 def _choose(case: Case, operations: Mapping[str, Operation]) -> Operation:

@@ -72,6 +72,21 @@ def test_masked_code_checks_public_keys_and_skips_a_seed_of_zeros(device, tmp_pa
         assert [(result.passed, result.skipped) for result in results] == counts
 
 
+def test_masked_code_makes_keys_and_signs_from_seeds_of_zeros(device, tmp_path):
+    files = []
+    for scheme, name in ("ml-kem-512", "keygen"), ("ml-dsa-44", "keygen"), ("ml-dsa-44", "sign"):
+        operation = device.find(scheme, name)
+        inputs = {"coins": bytes(operation.buffers["coins"].size)}
+        if name == "sign":
+            inputs |= {"sk": bytes.fromhex(keys(device, scheme)[1]), "msg": bytes(59)}
+        values = inputs | device.run(operation, inputs).outputs
+        path = tmp_path / f"{scheme}.{name}.jsonl"
+        path.write_text(json.dumps({field: value.hex() for field, value in values.items()}))
+        files.append(read_vectors(path))
+    results = run_known_answers(device, files, masked=True)
+    assert [(result.passed, result.skipped) for result in results] == [(1, 0)] * 3
+
+
 def test_signatures_of_a_wrong_length_are_cases_like_any_other(device, check):
     pk, sk = keys(device, "ml-dsa-44")
     inputs = {"sk": bytes.fromhex(sk), "msg": bytes(59)}
