@@ -7,6 +7,7 @@
  *     #define x_choice PQLAB_USE(x_m3)
  *
  * PQLAB_CHOOSE(x) is the same, but for the Cortex-M4, which has `x_m4` without listing it.
+ * In the `size` profile it takes `x_for_size` instead, where kernels/small.h defines that.
  */
 #ifndef PQLAB_KERNELS_BACKEND_H
 #define PQLAB_KERNELS_BACKEND_H
@@ -29,9 +30,25 @@
 #define PQLAB_CHOOSE_LISTED(name) PQLAB_SECOND_EXPANDED(name##_choice, name##_portable, ~)
 
 #ifdef PQLAB_BACKEND_CORTEX_M4
-#define PQLAB_CHOOSE(name) name##_m4
+#define PQLAB_CHOOSE_FAST(name) name##_m4
 #else
-#define PQLAB_CHOOSE(name) PQLAB_SECOND_EXPANDED(name##_choice, name##_portable, ~)
+#define PQLAB_CHOOSE_FAST(name) PQLAB_CHOOSE_LISTED(name)
+#endif
+
+#if defined(PQLAB_PROFILE_SIZE) &&                                                                 \
+    (defined(PQLAB_BACKEND_CORTEX_M4) || defined(PQLAB_BACKEND_CORTEX_M3))
+#include "kernels/small.h"
+#define PQLAB_CHOOSE(name) PQLAB_SECOND_EXPANDED(name##_for_size, PQLAB_CHOOSE_FAST(name), ~)
+#else
+#define PQLAB_CHOOSE(name) PQLAB_CHOOSE_FAST(name)
+#endif
+
+/* The Cortex-M4 unrolls each case of some kernels. `part` is an entry to only some cases of
+ * `whole`, so that a program which calls nothing else does not link the others. */
+#if defined(PQLAB_BACKEND_CORTEX_M4) && !defined(PQLAB_PROFILE_SIZE)
+#define PQLAB_CHOOSE_PART(part, whole) part##_m4
+#else
+#define PQLAB_CHOOSE_PART(part, whole) whole
 #endif
 
 #if defined(PQLAB_BACKEND_CORTEX_M4)

@@ -23,6 +23,10 @@ PQLAB_KERNEL(void, pqlab_pack23, (uint8_t out[], const int32_t a[256], size_t wi
 PQLAB_KERNEL(void, pqlab_unpack23, (int32_t a[256], const uint8_t *in, size_t width));
 #define pqlab_unpack23 PQLAB_CHOOSE(pqlab_unpack23)
 
+/* The same for t1, y and z alone. */
+void pqlab_unpack23_t1_z_m4(int32_t a[256], const uint8_t *in, size_t width);
+#define pqlab_unpack23_t1_z PQLAB_CHOOSE_PART(pqlab_unpack23_t1_z, pqlab_unpack23)
+
 /* Power2Round (algorithm 35) of t mod Q, for |t| < Q: 320 bytes of t1 itself, and 416 of t0. */
 PQLAB_KERNEL(void, pqlab_pack23_split, (uint8_t t1[], uint8_t t0[], const int32_t t[256]));
 #define pqlab_pack23_split PQLAB_CHOOSE(pqlab_pack23_split)

@@ -19,7 +19,9 @@ PQLAB_TEMPLATE void permute_if_full(pqlab_sponge *sponge) {
 /* The stores are volatile, so this also wipes a sponge. */
 __attribute__((noinline)) void pqlab_sponge_init(pqlab_sponge *sponge, size_t rate) {
     volatile uint32_t *words = sponge->state;
+#ifndef PQLAB_PROFILE_SIZE
 #pragma GCC unroll 50
+#endif
     for (size_t i = 0; i < PQLAB_KECCAK_WORDS; i++) {
         words[i] = 0;
     }

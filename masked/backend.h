@@ -23,4 +23,9 @@
 #error "masking needs a Cortex-M4: the leakage campaigns cover no other core"
 #endif
 
+/* Masked code keeps the fast kernels in the `size` profile. The small ones are too slow for a
+ * phase, and this way a share meets the very instructions that it meets in `stack`. */
+#undef PQLAB_CHOOSE
+#define PQLAB_CHOOSE(name) PQLAB_CHOOSE_FAST(name)
+
 #endif

@@ -408,3 +408,117 @@ pqlab_keccak_extract_lanes_m3:
     bcs.w 3b
     b.w 1b
     .size pqlab_keccak_extract_lanes_m3, . - pqlab_keccak_extract_lanes_m3
+
+/* void pqlab_keccak_xor_lanes_small_m3(uint32_t words[], const uint8_t *in, size_t lanes);
+ *
+ * XORs bytes in the standard's order into Keccak lanes. Declared in kernels/small.h.
+ *
+ * On entry: r0 = words, r1 = in, r2 = lanes.
+ * Registers:
+ *   r0       the next lane to write
+ *   r1       the next lane to read
+ *   r2       counts the lanes
+ *   r3, r12  the two words of a lane
+ *   r4       the bits that trade places, then the first word of the result
+ *   r5, r6   the state's lane
+ * Bounds:
+ *   A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at any
+ *     address.
+ *   lanes may be 0.
+ */
+    .section .text.pqlab_keccak_xor_lanes_small_m3, "ax", %progbits
+    .balign 4
+    .global pqlab_keccak_xor_lanes_small_m3
+    .type pqlab_keccak_xor_lanes_small_m3, %function
+pqlab_keccak_xor_lanes_small_m3:
+    push.n {r4-r6, lr}
+    cbz r2, 2f
+1:
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    ldr.w r5, [r0]
+    ldr.w r6, [r0, #4]
+    /* Part a lane's even and odd bits, and add them. */
+    lsr.w r4, r3, #16
+    bfi r3, r12, #16, #16
+    bfi r12, r4, #0, #16
+    eor.w r4, r12, r3, lsr #8
+    and.w r4, r4, #0x00ff00ff
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #8
+    eor.w r4, r12, r3, lsr #4
+    and.w r4, r4, #0x0f0f0f0f
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #4
+    eor.w r4, r12, r3, lsr #2
+    and.w r4, r4, #0x33333333
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #2
+    eor.w r4, r12, r3, lsr #1
+    and.w r4, r4, #0x55555555
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #1
+    eor.w r12, r12, r6
+    eor.w r4, r3, r5
+    str.w r12, [r0, #4]
+    str.w r4, [r0], #8
+    subs.n r2, #1
+    bne.n 1b
+2:
+    pop.n {r4-r6, pc}
+    .size pqlab_keccak_xor_lanes_small_m3, . - pqlab_keccak_xor_lanes_small_m3
+
+/* void pqlab_keccak_extract_lanes_small_m3(uint8_t out[], const uint32_t *words, size_t lanes);
+ *
+ * Writes Keccak lanes as bytes in the standard's order. Declared in kernels/small.h.
+ *
+ * On entry: r0 = out, r1 = words, r2 = lanes.
+ * Registers:
+ *   r0       the next lane to write
+ *   r1       the next lane to read
+ *   r2       counts the lanes
+ *   r3, r12  the two words of a lane
+ *   r4       the bits that trade places, then the first word of the result
+ * Bounds:
+ *   A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at any
+ *     address.
+ *   lanes may be 0.
+ */
+    .section .text.pqlab_keccak_extract_lanes_small_m3, "ax", %progbits
+    .balign 4
+    .global pqlab_keccak_extract_lanes_small_m3
+    .type pqlab_keccak_extract_lanes_small_m3, %function
+pqlab_keccak_extract_lanes_small_m3:
+    push.n {r4, lr}
+    cbz r2, 2f
+1:
+    ldr.w r12, [r1, #4]
+    ldr.w r3, [r1], #8
+    /* Merge a lane's even and odd bits. */
+    eor.w r4, r12, r3, lsr #1
+    and.w r4, r4, #0x55555555
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #1
+    eor.w r4, r12, r3, lsr #2
+    and.w r4, r4, #0x33333333
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #2
+    eor.w r4, r12, r3, lsr #4
+    and.w r4, r4, #0x0f0f0f0f
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #4
+    eor.w r4, r12, r3, lsr #8
+    and.w r4, r4, #0x00ff00ff
+    eor.w r12, r12, r4
+    eor.w r3, r3, r4, lsl #8
+    mov.w r4, r3
+    lsr.w r3, r3, #16
+    bfi r4, r12, #16, #16
+    bfi r12, r3, #0, #16
+    str.w r12, [r0, #4]
+    str.w r4, [r0], #8
+    subs.n r2, #1
+    bne.n 1b
+2:
+    pop.n {r4, pc}
+    .size pqlab_keccak_extract_lanes_small_m3, . - pqlab_keccak_extract_lanes_small_m3

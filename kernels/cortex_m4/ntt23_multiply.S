@@ -26,17 +26,16 @@
     .global pqlab_ntt23_dot_m4
     .type pqlab_ntt23_dot_m4, %function
 pqlab_ntt23_dot_m4:
+    /* A row's 3 to 6 terms have a routine of their own. */
+    sub.w r12, r3, #3
+    cmp.w r12, #3
+    bhi.n 1f
+    nop.n
+    b.w pqlab_ntt23_dot_row_m4
+1:
     /* Each number of terms has a loop of its own. */
     cmp.w r3, #2
     beq.w .Ldot_2
-    cmp.w r3, #3
-    beq.w .Ldot_3
-    cmp.w r3, #4
-    beq.w .Ldot_4
-    cmp.w r3, #5
-    beq.w .Ldot_5
-    cmp.w r3, #6
-    beq.w .Ldot_6
     cmp.w r3, #7
     beq.w .Ldot_7
 .Ldot_1:
@@ -197,6 +196,255 @@ pqlab_ntt23_dot_m4:
     cmp.w r0, r5
     bne.w 1b
     pop.w {r4-r11, pc}
+.Ldot_7:
+    push.w {r4-r11, lr}
+    movw r3, #57345
+    movt r3, #127
+    movw r4, #57343
+    movt r4, #64639
+    add.w r5, r0, #1024
+    vmov s0, r5
+    add.w r12, r1, #4096
+    add.w lr, r2, #4096
+1:
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
+    ldr.w r6, [r12, #2048]
+    ldr.w r7, [lr, #2048]
+    ldr.w r8, [r12, #1024]
+    ldr.w r9, [lr, #1024]
+    ldr.w r10, [r12], #4
+    ldr.w r11, [lr], #4
+    str.w r5, [r0], #4
+    smull r6, r5, r6, r7
+    smlal r6, r5, r8, r9
+    smlal r6, r5, r10, r11
+    ldr.w r7, [r1, #3072]
+    ldr.w r8, [r2, #3072]
+    ldr.w r9, [r1, #2048]
+    ldr.w r10, [r2, #2048]
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    ldr.w r7, [r1, #1024]
+    ldr.w r8, [r2, #1024]
+    ldr.w r9, [r1], #4
+    ldr.w r10, [r2], #4
+    smlal r6, r5, r7, r8
+    smlal r6, r5, r9, r10
+    mul r7, r6, r4
+    smlal r6, r5, r7, r3
+    str.w r5, [r0], #4
+    vmov r5, s0
+    cmp.w r0, r5
+    bne.w 1b
+    pop.w {r4-r11, pc}
+    .size pqlab_ntt23_dot_m4, . - pqlab_ntt23_dot_m4
+
+/* void pqlab_ntt23_dot_row_m4(int32_t out[256], const int32_t *a, const int32_t *b,
+ *     size_t terms);
+ *
+ * out = (a[0] b[0] + ...) / 2^32 mod Q, for vectors of `terms` transforms. `out` may be a[0] or
+ * b[0]. Declared in kernels/ntt23.h.
+ *
+ * On entry: r0 = out, r1 = a, r2 = b, r3 = terms.
+ * Registers:
+ *   r0-r2    as on entry; a pointer may move through its array
+ *   r3       Q
+ *   r4       -1 / Q mod 2^32
+ *   r5       a result, which waits to be stored until the next operands are loaded
+ *   s0       the end of the output
+ *   r6-r11   operands, and the low word of their sum
+ *   r12, lr  with more than four terms, they point to a[4] and b[4]; else operands
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   terms is 3 to 6.
+ *   In: |a|, |b| <= 6 Q. Out: |out| <= Q.
+ */
+    .section .text.pqlab_ntt23_dot_row_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_ntt23_dot_row_m4
+    .type pqlab_ntt23_dot_row_m4, %function
+pqlab_ntt23_dot_row_m4:
+    /* Each number of terms has a loop of its own. */
+    cmp.w r3, #4
+    beq.w .Ldot_4
+    cmp.w r3, #5
+    beq.w .Ldot_5
+    cmp.w r3, #6
+    beq.w .Ldot_6
 .Ldot_3:
     push.w {r4-r11, lr}
     movw r3, #57345
@@ -213,32 +461,6 @@ pqlab_ntt23_dot_m4:
     ldr.w r9, [r2, #1024]
     ldr.w r10, [r1], #4
     ldr.w r11, [r2], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 3 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r1, #2048]
-    ldr.w r7, [r2, #2048]
-    ldr.w r8, [r1, #1024]
-    ldr.w r9, [r2, #1024]
-    ldr.w r10, [r1], #4
-    ldr.w r11, [r2], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 3 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r1, #2048]
-    ldr.w r7, [r2, #2048]
-    ldr.w r8, [r1, #1024]
-    ldr.w r9, [r2, #1024]
-    ldr.w r10, [r1], #4
-    ldr.w r11, [r2], #4
-    str.w r5, [r0], #4
     smull r6, r5, r6, r7
     smlal r6, r5, r8, r9
     smlal r6, r5, r10, r11
@@ -761,222 +983,7 @@ pqlab_ntt23_dot_m4:
     cmp.w r0, r5
     bne.w 1b
     pop.w {r4-r11, pc}
-.Ldot_7:
-    push.w {r4-r11, lr}
-    movw r3, #57345
-    movt r3, #127
-    movw r4, #57343
-    movt r4, #64639
-    add.w r5, r0, #1024
-    vmov s0, r5
-    add.w r12, r1, #4096
-    add.w lr, r2, #4096
-1:
-    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    /* A coefficient: 7 products in 64 bits, and one Montgomery reduction. */
-    ldr.w r6, [r12, #2048]
-    ldr.w r7, [lr, #2048]
-    ldr.w r8, [r12, #1024]
-    ldr.w r9, [lr, #1024]
-    ldr.w r10, [r12], #4
-    ldr.w r11, [lr], #4
-    str.w r5, [r0], #4
-    smull r6, r5, r6, r7
-    smlal r6, r5, r8, r9
-    smlal r6, r5, r10, r11
-    ldr.w r7, [r1, #3072]
-    ldr.w r8, [r2, #3072]
-    ldr.w r9, [r1, #2048]
-    ldr.w r10, [r2, #2048]
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    ldr.w r7, [r1, #1024]
-    ldr.w r8, [r2, #1024]
-    ldr.w r9, [r1], #4
-    ldr.w r10, [r2], #4
-    smlal r6, r5, r7, r8
-    smlal r6, r5, r9, r10
-    mul r7, r6, r4
-    smlal r6, r5, r7, r3
-    str.w r5, [r0], #4
-    vmov r5, s0
-    cmp.w r0, r5
-    bne.w 1b
-    pop.w {r4-r11, pc}
-    .size pqlab_ntt23_dot_m4, . - pqlab_ntt23_dot_m4
+    .size pqlab_ntt23_dot_row_m4, . - pqlab_ntt23_dot_row_m4
 
 /* void pqlab_ntt23_multiply_add_m4(int32_t sum[256], const int32_t a[256],
  *     const int32_t b[256]);

@@ -24,7 +24,6 @@
     .global pqlab_pack23_m4
     .type pqlab_pack23_m4, %function
 pqlab_pack23_m4:
-    push.w {r4-r11, lr}
     /* Each width has a loop of its own. */
     cmp.w r2, #4
     beq.w .Lpqlab_pack23_m4_4
@@ -33,6 +32,7 @@ pqlab_pack23_m4:
     cmp.w r2, #20
     beq.w .Lpqlab_pack23_m4_20
 .Lpqlab_pack23_m4_3:
+    push.w {r4-r11, lr}
     add.w r4, r1, #1024
     vmov s0, r4
 1:
@@ -118,6 +118,7 @@ pqlab_pack23_m4:
     bne.w 1b
     pop.w {r4-r11, pc}
 .Lpqlab_pack23_m4_4:
+    push.w {r4-r11, lr}
     add.w r4, r1, #1024
     vmov s0, r4
 1:
@@ -202,6 +203,7 @@ pqlab_pack23_m4:
     bne.w 1b
     pop.w {r4-r11, pc}
 .Lpqlab_pack23_m4_18:
+    push.w {r4-r11, lr}
     add.w r4, r1, #1024
     vmov s0, r4
 1:
@@ -316,6 +318,7 @@ pqlab_pack23_m4:
     bne.w 1b
     pop.w {r4-r11, pc}
 .Lpqlab_pack23_m4_20:
+    push.w {r4-r11, lr}
     add.w r4, r1, #1024
     vmov s0, r4
 1:
@@ -440,11 +443,11 @@ pqlab_pack23_m4:
  *
  * On entry: r0 = a, r1 = in, r2 = width.
  * Registers:
- *   r0, r1      as on entry; a pointer may move through its array
- *   r2          top
- *   r3          a field, then its coefficient
- *   s0          holds the address at which the loop ends
- *   r4-r12, lr  words of the input
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      top
+ *   r3      a field, then its coefficient
+ *   s0      holds the address at which the loop ends
+ *   r4-r10  words of the input
  * Bounds:
  *   A polynomial is 256 aligned words mod Q = 8380417.
  *   A field holds top - coefficient, and top goes by the width: 2 for 3, 4 for 4, 0 for 10, 4096
@@ -456,19 +459,16 @@ pqlab_pack23_m4:
     .global pqlab_unpack23_m4
     .type pqlab_unpack23_m4, %function
 pqlab_unpack23_m4:
-    push.w {r4-r11, lr}
     /* Each width has a loop of its own. */
-    cmp.w r2, #20
-    beq.w .Lpqlab_unpack23_m4_20
-    cmp.w r2, #18
-    beq.w .Lpqlab_unpack23_m4_18
-    cmp.w r2, #13
-    beq.w .Lpqlab_unpack23_m4_13
-    cmp.w r2, #10
-    beq.w .Lpqlab_unpack23_m4_10
+    cmp.w r2, #3
+    beq.w .Lpqlab_unpack23_m4_3
     cmp.w r2, #4
     beq.w .Lpqlab_unpack23_m4_4
+    cmp.w r2, #13
+    beq.w .Lpqlab_unpack23_m4_13
+    b.w pqlab_unpack23_t1_z_m4
 .Lpqlab_unpack23_m4_3:
+    push.w {r4-r11, lr}
     mov.w r2, #2
     add.w r4, r0, #1024
     vmov s0, r4
@@ -583,297 +583,123 @@ pqlab_unpack23_m4:
     cmp.w r0, r4
     bne.w 1b
     pop.w {r4-r11, pc}
-.Lpqlab_unpack23_m4_20:
-    mov.w r2, #524288
+.Lpqlab_unpack23_m4_4:
+    push.w {r4-r11, lr}
+    mov.w r2, #4
     add.w r4, r0, #1024
     vmov s0, r4
 1:
-    /* Eight fields of 20 bits. */
+    /* Eight fields of 4 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
     ldr.w r7, [r1, #12]
-    ldr.w r8, [r1, #16]
-    ldr.w r9, [r1, #20]
-    ldr.w r10, [r1, #24]
-    ldr.w r11, [r1, #28]
-    ldr.w r12, [r1, #32]
-    ldr.w lr, [r1, #36]
-    ubfx r3, r4, #0, #20
+    ubfx r3, r4, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r4, #20
-    bfi r3, r5, #12, #8
+    ubfx r3, r4, #4, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r5, #8, #20
+    ubfx r3, r4, #8, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r5, #28
-    bfi r3, r6, #4, #16
+    ubfx r3, r4, #12, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r6, #16
-    bfi r3, r7, #16, #4
+    ubfx r3, r4, #16, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r7, #4, #20
+    ubfx r3, r4, #20, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r7, #24
-    bfi r3, r8, #8, #12
+    ubfx r3, r4, #24, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r8, #12, #20
+    ubfx r3, r4, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    /* Eight fields of 20 bits. */
-    ubfx r3, r9, #0, #20
+    /* Eight fields of 4 bits. */
+    ubfx r3, r5, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r9, #20
-    bfi r3, r10, #12, #8
+    ubfx r3, r5, #4, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r10, #8, #20
+    ubfx r3, r5, #8, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r10, #28
-    bfi r3, r11, #4, #16
+    ubfx r3, r5, #12, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r11, #16
-    bfi r3, r12, #16, #4
+    ubfx r3, r5, #16, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r12, #4, #20
+    ubfx r3, r5, #20, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r12, #24
-    bfi r3, lr, #8, #12
+    ubfx r3, r5, #24, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, lr, #12, #20
+    ubfx r3, r5, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    /* Eight fields of 20 bits. */
-    ldr.w r4, [r1, #40]
-    ldr.w r5, [r1, #44]
-    ldr.w r6, [r1, #48]
-    ldr.w r7, [r1, #52]
-    ldr.w r8, [r1, #56]
-    ldr.w r9, [r1, #60]
-    ldr.w r10, [r1, #64]
-    ldr.w r11, [r1, #68]
-    ldr.w r12, [r1, #72]
-    ldr.w lr, [r1, #76]
-    ubfx r3, r4, #0, #20
+    /* Eight fields of 4 bits. */
+    ubfx r3, r6, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r4, #20
-    bfi r3, r5, #12, #8
+    ubfx r3, r6, #4, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r5, #8, #20
+    ubfx r3, r6, #8, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r5, #28
-    bfi r3, r6, #4, #16
+    ubfx r3, r6, #12, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r6, #16
-    bfi r3, r7, #16, #4
+    ubfx r3, r6, #16, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r7, #4, #20
+    ubfx r3, r6, #20, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r7, #24
-    bfi r3, r8, #8, #12
+    ubfx r3, r6, #24, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r8, #12, #20
+    ubfx r3, r6, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    /* Eight fields of 20 bits. */
-    ubfx r3, r9, #0, #20
+    /* Eight fields of 4 bits. */
+    ubfx r3, r7, #0, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r9, #20
-    bfi r3, r10, #12, #8
+    ubfx r3, r7, #4, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r10, #8, #20
+    ubfx r3, r7, #8, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r10, #28
-    bfi r3, r11, #4, #16
+    ubfx r3, r7, #12, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r11, #16
-    bfi r3, r12, #16, #4
+    ubfx r3, r7, #16, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, r12, #4, #20
+    ubfx r3, r7, #20, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    lsr.w r3, r12, #24
-    bfi r3, lr, #8, #12
+    ubfx r3, r7, #24, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    ubfx r3, lr, #12, #20
+    ubfx r3, r7, #28, #4
     sub.w r3, r2, r3
     str.w r3, [r0], #4
-    add.w r1, r1, #80
-    vmov r4, s0
-    cmp.w r0, r4
-    bne.w 1b
-    pop.w {r4-r11, pc}
-.Lpqlab_unpack23_m4_18:
-    mov.w r2, #131072
-    add.w r4, r0, #1024
-    vmov s0, r4
-1:
-    /* Eight fields of 18 bits. */
-    ldr.w r4, [r1]
-    ldr.w r5, [r1, #4]
-    ldr.w r6, [r1, #8]
-    ldr.w r7, [r1, #12]
-    ldr.w r8, [r1, #16]
-    ldr.w r9, [r1, #20]
-    ldr.w r10, [r1, #24]
-    ldr.w r11, [r1, #28]
-    ldr.w r12, [r1, #32]
-    ubfx r3, r4, #0, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r4, #18
-    bfi r3, r5, #14, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #4, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r5, #22
-    bfi r3, r6, #10, #8
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #8, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r6, #26
-    bfi r3, r7, #6, #12
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #12, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r7, #30
-    bfi r3, r8, #2, #16
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    /* Eight fields of 18 bits. */
-    lsr.w r3, r8, #16
-    bfi r3, r9, #16, #2
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r9, #2, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r9, #20
-    bfi r3, r10, #12, #6
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r10, #6, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r10, #24
-    bfi r3, r11, #8, #10
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r11, #10, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r11, #28
-    bfi r3, r12, #4, #14
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r12, #14, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    /* Eight fields of 18 bits. */
-    ldr.w r4, [r1, #36]
-    ldr.w r5, [r1, #40]
-    ldr.w r6, [r1, #44]
-    ldr.w r7, [r1, #48]
-    ldr.w r8, [r1, #52]
-    ldr.w r9, [r1, #56]
-    ldr.w r10, [r1, #60]
-    ldr.w r11, [r1, #64]
-    ldr.w r12, [r1, #68]
-    ubfx r3, r4, #0, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r4, #18
-    bfi r3, r5, #14, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #4, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r5, #22
-    bfi r3, r6, #10, #8
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #8, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r6, #26
-    bfi r3, r7, #6, #12
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #12, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r7, #30
-    bfi r3, r8, #2, #16
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    /* Eight fields of 18 bits. */
-    lsr.w r3, r8, #16
-    bfi r3, r9, #16, #2
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r9, #2, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r9, #20
-    bfi r3, r10, #12, #6
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r10, #6, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r10, #24
-    bfi r3, r11, #8, #10
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r11, #10, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    lsr.w r3, r11, #28
-    bfi r3, r12, #4, #14
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r12, #14, #18
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    add.w r1, r1, #72
+    add.w r1, r1, #16
     vmov r4, s0
     cmp.w r0, r4
     bne.w 1b
     pop.w {r4-r11, pc}
 .Lpqlab_unpack23_m4_13:
+    push.w {r4-r11, lr}
     mov.w r2, #4096
     add.w r4, r0, #1024
     vmov s0, r4
@@ -1008,12 +834,43 @@ pqlab_unpack23_m4:
     cmp.w r0, r4
     bne.w 1b
     pop.w {r4-r11, pc}
-.Lpqlab_unpack23_m4_10:
-    mov.w r2, #0
+    .size pqlab_unpack23_m4, . - pqlab_unpack23_m4
+
+/* void pqlab_unpack23_t1_z_m4(int32_t a[256], const uint8_t *in, size_t width);
+ *
+ * Reads a polynomial of ML-DSA from fields of `width` bits. At 10 bits it gives -2^13 field.
+ * `in` may be the last bytes of `a`. Declared in kernels/pack23.h.
+ *
+ * On entry: r0 = a, r1 = in, r2 = width.
+ * Registers:
+ *   r0, r1      as on entry; a pointer may move through its array
+ *   r2          top
+ *   r3          a field, then its coefficient
+ *   s0          holds the address at which the loop ends
+ *   r4-r12, lr  words of the input
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 8380417.
+ *   A field holds top - coefficient, and top goes by the width: 0 for 10, 131072 for 18, 524288
+ *     for 20.
+ *   There are 32 width bytes, which need no alignment.
+ */
+    .section .text.pqlab_unpack23_t1_z_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_unpack23_t1_z_m4
+    .type pqlab_unpack23_t1_z_m4, %function
+pqlab_unpack23_t1_z_m4:
+    /* Each width has a loop of its own. */
+    cmp.w r2, #18
+    beq.w .Lpqlab_unpack23_t1_z_m4_18
+    cmp.w r2, #10
+    beq.w .Lpqlab_unpack23_t1_z_m4_10
+.Lpqlab_unpack23_t1_z_m4_20:
+    push.w {r4-r11, lr}
+    mov.w r2, #524288
     add.w r4, r0, #1024
     vmov s0, r4
 1:
-    /* Eight fields of 10 bits. */
+    /* Eight fields of 20 bits. */
     ldr.w r4, [r1]
     ldr.w r5, [r1, #4]
     ldr.w r6, [r1, #8]
@@ -1024,6 +881,158 @@ pqlab_unpack23_m4:
     ldr.w r11, [r1, #28]
     ldr.w r12, [r1, #32]
     ldr.w lr, [r1, #36]
+    ubfx r3, r4, #0, #20
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r4, #20
+    bfi r3, r5, #12, #8
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r5, #8, #20
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r5, #28
+    bfi r3, r6, #4, #16
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r6, #16
+    bfi r3, r7, #16, #4
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r7, #4, #20
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r7, #24
+    bfi r3, r8, #8, #12
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r8, #12, #20
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    /* Eight fields of 20 bits. */
+    ubfx r3, r9, #0, #20
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r9, #20
+    bfi r3, r10, #12, #8
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r10, #8, #20
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r10, #28
+    bfi r3, r11, #4, #16
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r11, #16
+    bfi r3, r12, #16, #4
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r12, #4, #20
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r12, #24
+    bfi r3, lr, #8, #12
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, lr, #12, #20
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    add.w r1, r1, #40
+    vmov r4, s0
+    cmp.w r0, r4
+    bne.w 1b
+    pop.w {r4-r11, pc}
+.Lpqlab_unpack23_t1_z_m4_18:
+    push.w {r4-r11, lr}
+    mov.w r2, #131072
+    add.w r4, r0, #1024
+    vmov s0, r4
+1:
+    /* Eight fields of 18 bits. */
+    ldr.w r4, [r1]
+    ldr.w r5, [r1, #4]
+    ldr.w r6, [r1, #8]
+    ldr.w r7, [r1, #12]
+    ldr.w r8, [r1, #16]
+    ldr.w r9, [r1, #20]
+    ldr.w r10, [r1, #24]
+    ldr.w r11, [r1, #28]
+    ldr.w r12, [r1, #32]
+    ubfx r3, r4, #0, #18
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r4, #18
+    bfi r3, r5, #14, #4
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r5, #4, #18
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r5, #22
+    bfi r3, r6, #10, #8
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r6, #8, #18
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r6, #26
+    bfi r3, r7, #6, #12
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r7, #12, #18
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r7, #30
+    bfi r3, r8, #2, #16
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    /* Eight fields of 18 bits. */
+    lsr.w r3, r8, #16
+    bfi r3, r9, #16, #2
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r9, #2, #18
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r9, #20
+    bfi r3, r10, #12, #6
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r10, #6, #18
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r10, #24
+    bfi r3, r11, #8, #10
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r11, #10, #18
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    lsr.w r3, r11, #28
+    bfi r3, r12, #4, #14
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    ubfx r3, r12, #14, #18
+    sub.w r3, r2, r3
+    str.w r3, [r0], #4
+    add.w r1, r1, #36
+    vmov r4, s0
+    cmp.w r0, r4
+    bne.w 1b
+    pop.w {r4-r11, pc}
+.Lpqlab_unpack23_t1_z_m4_10:
+    push.w {r4-r11, lr}
+    mov.w r2, #0
+    add.w r4, r0, #1024
+    vmov s0, r4
+1:
+    /* Eight fields of 10 bits. */
+    ldr.w r4, [r1]
+    ldr.w r5, [r1, #4]
+    ldr.w r6, [r1, #8]
+    ldr.w r7, [r1, #12]
+    ldr.w r8, [r1, #16]
     ubfx r3, r4, #0, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
@@ -1077,180 +1086,12 @@ pqlab_unpack23_m4:
     ubfx r3, r8, #22, #10
     sub.w r3, r2, r3, lsl #13
     str.w r3, [r0], #4
-    /* Eight fields of 10 bits. */
-    ubfx r3, r9, #0, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, r9, #10, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, r9, #20, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    lsr.w r3, r9, #30
-    bfi r3, r10, #2, #8
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, r10, #8, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, r10, #18, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    lsr.w r3, r10, #28
-    bfi r3, r11, #4, #6
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, r11, #6, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    /* Eight fields of 10 bits. */
-    ubfx r3, r11, #16, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    lsr.w r3, r11, #26
-    bfi r3, r12, #6, #4
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, r12, #4, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, r12, #14, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    lsr.w r3, r12, #24
-    bfi r3, lr, #8, #2
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, lr, #2, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, lr, #12, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    ubfx r3, lr, #22, #10
-    sub.w r3, r2, r3, lsl #13
-    str.w r3, [r0], #4
-    add.w r1, r1, #40
+    add.w r1, r1, #20
     vmov r4, s0
     cmp.w r0, r4
     bne.w 1b
     pop.w {r4-r11, pc}
-.Lpqlab_unpack23_m4_4:
-    mov.w r2, #4
-    add.w r4, r0, #1024
-    vmov s0, r4
-1:
-    /* Eight fields of 4 bits. */
-    ldr.w r4, [r1]
-    ldr.w r5, [r1, #4]
-    ldr.w r6, [r1, #8]
-    ldr.w r7, [r1, #12]
-    ubfx r3, r4, #0, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r4, #4, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r4, #8, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r4, #12, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r4, #16, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r4, #20, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r4, #24, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r4, #28, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    /* Eight fields of 4 bits. */
-    ubfx r3, r5, #0, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #4, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #8, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #12, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #16, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #20, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #24, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r5, #28, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    /* Eight fields of 4 bits. */
-    ubfx r3, r6, #0, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #4, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #8, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #12, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #16, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #20, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #24, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r6, #28, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    /* Eight fields of 4 bits. */
-    ubfx r3, r7, #0, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #4, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #8, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #12, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #16, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #20, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #24, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    ubfx r3, r7, #28, #4
-    sub.w r3, r2, r3
-    str.w r3, [r0], #4
-    add.w r1, r1, #16
-    vmov r4, s0
-    cmp.w r0, r4
-    bne.w 1b
-    pop.w {r4-r11, pc}
-    .size pqlab_unpack23_m4, . - pqlab_unpack23_m4
+    .size pqlab_unpack23_t1_z_m4, . - pqlab_unpack23_t1_z_m4
 
 /* void pqlab_pack23_split_m4(uint8_t t1[], uint8_t t0[], const int32_t t[256]);
  *

@@ -16,8 +16,8 @@
  *   r3      Q = 8380417
  *   r4      1 / Q mod 2^32
  *   r5, lr  a candidate and its factor, then the high and low word of their product
- *   r6-r11  three lanes
  *   r12     the word that ends with the sum's coefficient
+ *   r6-r11  three lanes
  *   s0      the next lanes
  *   s1      the end of the block
  *   s2      wanted, as it was given
@@ -247,3 +247,84 @@ pqlab_sum23_add_uniform_m4:
     sub.w r0, r0, r2
     pop.w {r4-r11, pc}
     .size pqlab_sum23_add_uniform_m4, . - pqlab_sum23_add_uniform_m4
+
+/* size_t pqlab_sum23_add_uniform_small_m4(uint8_t sum[], const int32_t b[], size_t wanted,
+ *     const uint32_t state[50]);
+ *
+ * Samples up to `wanted` entries a[i] of ML-DSA's matrix from one block of SHAKE128, adds each
+ * a[i] b[i] / 2^32 mod Q to the sum, and returns how many. Declared in kernels/small.h.
+ *
+ * On entry: r0 = sum, r1 = b, r2 = wanted, r3 = state.
+ * Registers:
+ *   r0      the byte before the next coefficient of the sum
+ *   r1      the next of b
+ *   r2      how many are still wanted
+ *   r3      Q = 8380417
+ *   r4      1 / Q mod 2^32
+ *   r5, lr  a candidate and its factor, then the high and low word of their product
+ *   r12     the word that ends with the sum's coefficient
+ *   r6      the next lanes
+ *   r8      the end of the block
+ *   r7      the offset of the next candidate in the frame
+ *   r9      wanted, as it was given
+ *   sp      three lanes as bytes, and a word to spare
+ * Bounds:
+ *   sum: the negative of each residue in 3 bytes, below 2^23, at any address. The byte before it
+ *     may be rewritten unchanged.
+ *   |b| <= 6 Q, and wanted is at least 1.
+ *   state: bit-interleaved lanes, of which it reads 168 bytes.
+ */
+    .section .text.pqlab_sum23_add_uniform_small_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_sum23_add_uniform_small_m4
+    .type pqlab_sum23_add_uniform_small_m4, %function
+pqlab_sum23_add_uniform_small_m4:
+    push.w {r4-r9, lr}
+    sub.n sp, #28
+    mov.n r9, r2
+    mov.n r6, r3
+    add.w r8, r6, #168
+    movw r3, #57345
+    movt r3, #127
+    movw r4, #8193
+    movt r4, #896
+    subs.n r0, #1
+1:
+    /* Three lanes hold eight candidates. */
+    push.n {r0-r3}
+    add.n r0, sp, #16
+    mov.n r1, r6
+    movs.n r2, #3
+    bl pqlab_keccak_extract_lanes_small_m4
+    pop.n {r0-r3}
+    movs.n r7, #0
+4:
+    ldr.w r5, [sp, r7]
+    ubfx r5, r5, #0, #23
+    /* If the candidate is below Q, take its Montgomery product from the sum's 3 bytes. */
+    cmp.w r5, r3
+    bcs.w 2f
+    ldr.w r12, [r0]
+    ldr.w lr, [r1], #4
+    smull lr, r5, r5, lr
+    mul lr, lr, r4
+    rsb.w r5, r5, r12, lsr #8
+    smmla r5, lr, r3, r5
+    asr.w lr, r5, #23
+    mls r5, lr, r3, r5
+    bfi r12, r5, #8, #24
+    str.w r12, [r0], #3
+    subs.w r2, r2, #1
+    beq.w 3f
+2:
+    adds.n r7, #3
+    cmp.n r7, #24
+    bne.n 4b
+    adds.n r6, #24
+    cmp.n r6, r8
+    bne.n 1b
+3:
+    sub.w r0, r9, r2
+    add.n sp, #28
+    pop.w {r4-r9, pc}
+    .size pqlab_sum23_add_uniform_small_m4, . - pqlab_sum23_add_uniform_small_m4

@@ -1,5 +1,6 @@
 #include "kernels/pack23.h"
 
+#include "kernels/bytes.h"
 #include "kernels/ct.h"
 
 enum { N = 256, T1_BITS = 10, T0_BITS = 13 };
@@ -30,13 +31,21 @@ void pqlab_pack23_portable(uint8_t out[], const int32_t a[256], size_t width) {
 }
 
 void pqlab_unpack23_portable(int32_t a[256], const uint8_t *in, size_t width) {
+    const uint32_t mask = (UINT32_C(1) << width) - 1;
+    const int32_t top = top_of(width);
+    const int32_t weight = width == T1_BITS ? 1 << T0_BITS : 1;
     uint32_t pending = 0;
-    for (size_t i = 0, bits = 0; i < N; i++, bits -= width, pending >>= width) {
-        for (; bits < width; bits += 8) {
-            pending |= (uint32_t)*in++ << bits;
+    for (size_t i = 0, bits = 0; i < N; i++, bits -= width) {
+        uint32_t field = pending;
+        pending >>= width;
+        if (bits < width) {
+            const uint32_t word = pqlab_load32(in);
+            in += sizeof word;
+            field |= word << bits;
+            pending = word >> (width - bits);
+            bits += 32;
         }
-        const uint32_t field = pending & ((UINT32_C(1) << width) - 1);
-        a[i] = top_of(width) - (int32_t)(field << (width == T1_BITS ? T0_BITS : 0));
+        a[i] = top - weight * (int32_t)(field & mask);
     }
 }
 

@@ -63,7 +63,7 @@ def _plan(options: MatrixOptions) -> "MatrixPlan":
         raise InputError("the matrix needs a folder for its results; add --out DIR")
     return MatrixPlan(
         options.out or Path(),
-        {"speed": options.image, "stack": options.stack_image},
+        {"speed": options.image, "stack": options.stack_image, "size": options.size_image},
         short=options.short,
         only=options.only,
         skip=options.skip,

@@ -21,6 +21,7 @@ class MatrixOptions:
     image: Annotated[Path | None, Option("Firmware with the speed profile.", "ELF")] = None
     stack_image: Annotated[Path | None, Option("Firmware with the stack profile.", "ELF")] = None
     compiler: Annotated[str | None, shared.COMPILER] = None
+    size_image: Annotated[Path | None, Option("Firmware with the size profile.", "ELF")] = None
     short: Annotated[bool, Option("A few rows, with few traces.")] = False
     only: Annotated[
         Sequence[str], _patterns("Only rows named as in 'saber.*'; or 'kem', or 'sig'.")

@@ -36,7 +36,7 @@ static inline void pqlab_mldsa_unpack_t0(pqlab_mldsa_poly t0, const uint8_t *in)
 
 /* Gives -2^13 t1, as verification needs it; any bytes give a value in -Q + 1 to 0. */
 static inline void pqlab_mldsa_unpack_minus_t1(pqlab_mldsa_poly out, const uint8_t *in) {
-    pqlab_unpack23(out, in, PQLAB_MLDSA_T1_BITS);
+    pqlab_unpack23_t1_z(out, in, PQLAB_MLDSA_T1_BITS);
 }
 
 /* z and y, with -gamma1 < z <= gamma1. Any bytes give a value in that range. */
@@ -47,7 +47,7 @@ static inline void pqlab_mldsa_pack_z(const pqlab_mldsa_parameters *p, uint8_t *
 
 static inline void pqlab_mldsa_unpack_z(const pqlab_mldsa_parameters *p, pqlab_mldsa_poly z,
                                         const uint8_t *in) {
-    pqlab_unpack23(z, in, p->z_bytes / 32);
+    pqlab_unpack23_t1_z(z, in, p->z_bytes / 32);
 }
 
 #endif

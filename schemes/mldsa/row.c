@@ -22,7 +22,7 @@ static void partial_sum(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge, i
         pqlab_ntt23_forward(entry);
     }
     PQLAB_STAGE(BASE_MUL);
-    pqlab_ntt23_dot(scratch, scratch, vector + first * N, end - first);
+    pqlab_ntt23_dot_row(scratch, scratch, vector + first * N, end - first);
 }
 
 void pqlab_mldsa_row_product(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,

@@ -19,7 +19,9 @@ static void start(uint32_t *state, const pqlab_mlkem_seed *seed, uint32_t first,
     *(pqlab_mlkem_seed *)state = *seed;
     state[SEED_WORDS] = first;
     state[SEED_WORDS + 1] = second;
+#ifndef PQLAB_PROFILE_SIZE
 #pragma GCC unroll 40
+#endif
     for (size_t i = SEED_WORDS + 2; i < PQLAB_KECCAK_WORDS; i++) {
         state[i] = zero;
     }

@@ -5,8 +5,9 @@
 #include "kernels/ct.h"
 
 /* How far calls reach below the workspace. The wipe itself counts towards the peak, so the `stack`
- * profile leaves little to spare; a test checks it at -O2, -O3 and -Os. */
-#ifdef PQLAB_PROFILE_STACK
+ * profile leaves little to spare; a test checks it at -O2, -O3 and -Os. The portable twins that
+ * `size` takes have larger frames. */
+#if defined(PQLAB_PROFILE_STACK) && !defined(PQLAB_PROFILE_SIZE)
 enum { DEEPEST_CALLS = 272 + PQLAB_SPILL_BYTES };
 #else
 enum { DEEPEST_CALLS = PQLAB_WIPE_STACK_BYTES };

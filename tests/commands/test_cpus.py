@@ -27,6 +27,11 @@ def run(capsys):
         ("neon", "speed", None),
         ("neon", "stack", 1),
         ("cortex-m3", "speed", 1),
+        *(
+            pytest.param(cpu, "size", 1, marks=SLOW(shipped=True))
+            for cpu in ("cortex-m4", "cortex-m3")
+        ),
+        pytest.param("neon", "size", 1, marks=SLOW),
         pytest.param("neon", "stack", None, marks=SLOW),
         *(pytest.param("cortex-m3", name, None, marks=SLOW) for name in ("speed", "stack")),
     ],

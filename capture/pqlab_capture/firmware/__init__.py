@@ -20,6 +20,7 @@ COMPILERS = ("gcc", "clang")
 APP_FOLDERS = ("app/src", "app/baremetal")
 
 _LINKER_SCRIPT = "app/baremetal/stm32f405.ld"
+_VERIFIER_SOURCES = ("app/verifier/main.c", "app/baremetal/memory.c")
 _LAB_FLAGS = ("-DPQLAB_LAB", "-g")
 # GCC's enums, and its calls of memcpy and memset, so that the objects link with the server's.
 _CLANG_FLAGS = ("-fshort-enums", "-meabi", "gnu")
@@ -129,6 +130,16 @@ def link_part(library: Path, symbols: Iterable[str], cpu: str = DEFAULT_CPU) -> 
         flags += ["-Wl,--unresolved-symbols=ignore-all", *(f"-Wl,-u,{name}" for name in symbols)]
         _call([find_compiler(), *flags, str(library), "-lgcc", "-o", str(part)])
         return part.read_bytes()
+
+
+def link_verifier(output: Path, profile: str = "speed", cpu: str = DEFAULT_CPU) -> Path:
+    """Write and return the ELF of app/verifier/, a program that only verifies ML-DSA-65."""
+    library, processor = build_library(profile, cpu), firmware_cpu(cpu)
+    flags = [*processor.flags, *_compile_flags(processor, processor.backends[0], profile)]
+    flags += [OPTIMISATION, *_LINK_FLAGS, _DROP_UNUSED]
+    inputs = [*_VERIFIER_SOURCES, str(library), "-lgcc"]
+    _call([find_compiler(), *flags, *inputs, "-o", str(output.absolute())], source_root())
+    return output
 
 
 def compiler_version() -> str:

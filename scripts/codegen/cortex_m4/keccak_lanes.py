@@ -77,6 +77,19 @@ def lane(asm: Assembly, *, absorb: bool) -> None:
         asm("pkhbt", SPARE, LOW, HIGH, "lsl #16")
 
 
+def contract(*, absorb: bool) -> Contract:
+    return Contract(
+        "XORs bytes in the standard's order into Keccak lanes."
+        if absorb
+        else "Writes Keccak lanes as bytes in the standard's order.",
+        [
+            "A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at "
+            "any address.",
+            "lanes may be 0.",
+        ],
+    )
+
+
 def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
     """r0 is the destination, r1 the source and r2 the count. Bytes may be unaligned: no LDRD.
 
@@ -90,16 +103,6 @@ def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
         lane(asm, absorb=absorb)
 
     saved = "r4-r6" if absorb else "r4"
-    contract = Contract(
-        "XORs bytes in the standard's order into Keccak lanes."
-        if absorb
-        else "Writes Keccak lanes as bytes in the standard's order.",
-        [
-            "A lane is an aligned word of its even bits and one of its odd bits, or 8 bytes at "
-            "any address.",
-            "lanes may be 0.",
-        ],
-    )
     roles: Roles = {
         "r0": "where the waiting word goes",
         "r1": "the next lane to read",
@@ -108,7 +111,7 @@ def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
         SPARE: "the bits that trade places; between lanes, a first word that waits to be stored",
         (OLD_LOW, OLD_HIGH): "the state's lane",
     }
-    with asm.function(name, contract, roles):
+    with asm.function(name, contract(absorb=absorb), roles):
         asm("subs.n", "r2", 1)
         asm("it", "cc")
         asm("bxcc", "lr")
@@ -138,9 +141,35 @@ def convert(asm: Assembly, name: str, *, absorb: bool) -> None:
         asm("b", "1b")
 
 
+def convert_small(asm: Assembly, name: str, *, absorb: bool) -> None:
+    """The same, a lane at a time, for the `size` profile."""
+    saved = "r4-r6" if absorb else "r4"
+    roles: Roles = {
+        "r0": "the next lane to write",
+        "r1": "the next lane to read",
+        "r2": "counts the lanes",
+        (LOW, HIGH): "the two words of a lane",
+        SPARE: "the bits that trade places, then the first word of the result",
+        (OLD_LOW, OLD_HIGH): "the state's lane",
+    }
+    with asm.function(name, contract(absorb=absorb), roles):
+        asm("push.n", f"{{{saved}, lr}}")
+        asm("cbz", "r2", "2f")
+        asm.label("1")
+        load(asm, absorb=absorb, ahead=0)
+        lane(asm, absorb=absorb)
+        asm("str", SPARE, at("r0"), 8)
+        asm("subs.n", "r2", 1)
+        asm("bne.n", "1b")
+        asm.label("2")
+        asm("pop.n", f"{{{saved}, pc}}")
+
+
 def kernels(asm: Assembly) -> str:
     convert(asm, f"pqlab_keccak_xor_lanes_{asm.core}", absorb=True)
     convert(asm, f"pqlab_keccak_extract_lanes_{asm.core}", absorb=False)
+    convert_small(asm, f"pqlab_keccak_xor_lanes_small_{asm.core}", absorb=True)
+    convert_small(asm, f"pqlab_keccak_extract_lanes_small_{asm.core}", absorb=False)
     return asm.text()
 
 

@@ -1,5 +1,7 @@
 """Pointwise products mod ML-DSA's Q for the Cortex-M4: summed in 64 bits, and reduced once."""
 
+from collections.abc import Sequence
+
 from codegen.common import contracts
 from codegen.common import ntt23_ring as ring
 from codegen.common.asm import Assembly, at
@@ -12,6 +14,7 @@ FAR_LEFT, FAR_RIGHT = "r12", "lr"  # an offset reaches only four polynomials
 RESULT = "r5"
 END = "s0"
 POLY_BYTES = 4 * N
+ROW_TERMS = range(3, 7)
 
 ROLES: Roles = {
     MODULUS: "Q",
@@ -84,23 +87,39 @@ def dot(asm: Assembly, limit: int = ring.TRANSFORMED) -> None:
             FAR_RIGHT,
         ): "with more than four terms, they point to a[4] and b[4]; else operands",
     }
-    with asm.function("pqlab_ntt23_dot_m4", contracts.NTT23["dot"], roles):
-        asm.comment("Each number of terms has a loop of its own.")
-        for terms in range(2, ring.MAX_TERMS + 1):
-            asm("cmp", "r3", terms)
-            asm("beq", f".Ldot_{terms}")
-        for terms in range(1, ring.MAX_TERMS + 1):
-            asm.label(f".Ldot_{terms}")
-            begin(asm)
-            if terms > 4:
-                asm("add", FAR_LEFT, LEFT, 4 * POLY_BYTES)
-                asm("add", FAR_RIGHT, RIGHT, 4 * POLY_BYTES)
-            asm.label("1")
-            # Rows of two or three terms are rare.
-            for number in range({1: 16, 2: 2, 3: 4}.get(terms, 8)):
-                one_sum(asm, terms, waiting=number > 0)
-            asm("str", RESULT, at(OUT), 4)
-            repeat(asm)
+    whole, row = contracts.NTT23["dot"], "pqlab_ntt23_dot_row_m4"
+    first, last = ROW_TERMS[0], ROW_TERMS[-1]
+    with asm.function("pqlab_ntt23_dot_m4", whole, roles):
+        asm.comment(f"A row's {first} to {last} terms have a routine of their own.")
+        asm("sub", FAR_LEFT, "r3", first)
+        asm("cmp", FAR_LEFT, last - first)
+        asm("bhi.n", "1f")
+        asm("nop.n")
+        asm("b", row)
+        asm.label("1")
+        dot_loops(asm, [terms for terms in range(1, ring.MAX_TERMS + 1) if terms not in ROW_TERMS])
+    bounds = [whole.bounds[0], f"terms is {first} to {last}.", *whole.bounds[2:]]
+    with asm.function(row, whole._replace(bounds=bounds), roles):
+        dot_loops(asm, ROW_TERMS)
+
+
+def dot_loops(asm: Assembly, counts: Sequence[int]) -> None:
+    asm.comment("Each number of terms has a loop of its own.")
+    for terms in counts[1:]:
+        asm("cmp", "r3", terms)
+        asm("beq", f".Ldot_{terms}")
+    for terms in counts:
+        asm.label(f".Ldot_{terms}")
+        begin(asm)
+        if terms > 4:
+            asm("add", FAR_LEFT, LEFT, 4 * POLY_BYTES)
+            asm("add", FAR_RIGHT, RIGHT, 4 * POLY_BYTES)
+        asm.label("1")
+        # Rows of two or three terms are rare.
+        for number in range({1: 16, 2: 2, 3: 2}.get(terms, 8)):
+            one_sum(asm, terms, waiting=number > 0)
+        asm("str", RESULT, at(OUT), 4)
+        repeat(asm)
 
 
 def multiply_add(asm: Assembly) -> None:

@@ -1,6 +1,7 @@
 """The kernels of kernels/pack23.h for the M4 and M3. Bytes may be unaligned: no LDM there."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from codegen.common import contracts
 from codegen.common.asm import Assembly, at, for_both_cores
@@ -10,6 +11,7 @@ from codegen.cortex_m4.round23 import DATA, RETURN, SAVE, load, loop
 
 TOPS = {3: 2, 4: 4, 10: 0, 13: 2**12, 18: 2**17, 20: 2**19}
 RUN = 32  # fields that fill whole words at any width
+T1_Z_WIDTHS = (20, 18, 10)  # all that verification reads; half a run of each fills whole words
 
 _BYTES = "There are 32 width bytes, which need no alignment."
 
@@ -21,9 +23,10 @@ def by_width(
     roles: Roles,
     widths: Sequence[int],
     write: Callable[[int], None],
+    others: str = "",
 ) -> None:
-    """The width is r2, and anything else counts as the first."""
-    tops = ", ".join(f"{TOPS[width]} for {width}" for width in sorted(widths))
+    """The width is r2. Any other goes to the routine `others`, or else counts as the first."""
+    tops = ", ".join(f"{TOPS[width]} for {width}" for width in sorted(TOPS if others else widths))
     contract = Contract(
         does,
         [
@@ -33,13 +36,15 @@ def by_width(
         ],
     )
     with asm.function(name, contract, roles):
-        asm("push", SAVE)
         asm.comment("Each width has a loop of its own.")
-        for width in widths[1:]:
+        for width in widths if others else widths[1:]:
             asm("cmp", "r2", width)
             asm("beq", f".L{name}_{width}")
+        if others:
+            asm("b", others)
         for width in widths:
             asm.label(f".L{name}_{width}")
+            asm("push", SAVE)
             write(width)
             asm("pop", RETURN)
 
@@ -71,10 +76,13 @@ def pack(asm: Assembly, width: int) -> None:
 def unpack(asm: Assembly, width: int) -> None:
     words, source, top, value = "r0", "r1", "r2", "r3"
     registers = [*DATA, "r12", "lr"]
-    batch = width if width <= len(registers) else -(-width // 2)
+    run = RUN // 2 if width in T1_Z_WIDTHS else RUN
+    batch = run * width // 32
+    if batch > len(registers):
+        batch = -(-batch // 2)
     asm("mov", top, TOPS[width])
     with loop(asm, words):
-        for index in range(RUN):
+        for index in range(run):
             if index % 8 == 0:
                 asm.comment(f"Eight fields of {width} bits.")
             first, shift = divmod(index * width, 32)
@@ -83,7 +91,7 @@ def unpack(asm: Assembly, width: int) -> None:
             if last > first:
                 asm("lsr", value, low, shift)
             if last % batch == 0 and (last > first or shift == 0):
-                for number in range(last, min(last + batch, width)):
+                for number in range(last, min(last + batch, run * width // 32)):
                     asm("ldr", registers[number % batch], at(source, 4 * number))
             if last > first:
                 asm("bfi", value, high, 32 - shift, shift + width - 32)
@@ -91,7 +99,7 @@ def unpack(asm: Assembly, width: int) -> None:
                 asm("ubfx", value, low, shift, width)
             asm("sub", value, top, value, *["lsl #13"] * (width == 10))
             asm("str", value, at(words), 4)
-        asm("add", source, source, 4 * width)
+        asm("add", source, source, run * width // 8)
 
 
 def split(asm: Assembly) -> None:
@@ -144,15 +152,17 @@ def kernels(asm: Assembly) -> str:
         (3, 4, 18, 20),
         lambda width: pack(asm, width),
     )
-    by_width(
-        asm,
-        f"pqlab_unpack23_{asm.core}",
+    does = (
         "Reads a polynomial of ML-DSA from fields of `width` bits. At 10 bits it gives -2^13 "
-        "field. `in` may be the last bytes of `a`.",
-        {"r2": "top", "r3": "a field, then its coefficient", REST: "words of the input"},
-        (3, 20, 18, 13, 10, 4),
-        lambda width: unpack(asm, width),
+        "field. `in` may be the last bytes of `a`."
     )
+    roles: Roles = {"r2": "top", "r3": "a field, then its coefficient", REST: "words of the input"}
+    name, write = f"pqlab_unpack23_{asm.core}", partial(unpack, asm)
+    if asm.core == "m4":
+        by_width(asm, name, does, roles, (3, 4, 13), write, others="pqlab_unpack23_t1_z_m4")
+        by_width(asm, "pqlab_unpack23_t1_z_m4", does, roles, T1_Z_WIDTHS, write)
+    else:
+        by_width(asm, name, does, roles, (3, 4, 13, *T1_Z_WIDTHS), write)
     split(asm)
     return asm.text()
 

@@ -15,6 +15,26 @@ SUM, FACTORS, WANTED, MODULUS, Q_INVERSE, HIGH, LOW = "r0", "r1", "r2", "r3", "r
 LANES = [f"r{number}" for number in range(6, 12)]
 STATE, END, ASKED = "s0", "s1", "s2"
 
+CONTRACT = Contract(
+    "Samples up to `wanted` entries a[i] of ML-DSA's matrix from one block of SHAKE128, adds "
+    "each a[i] b[i] / 2^32 mod Q to the sum, and returns how many.",
+    [
+        "sum: the negative of each residue in 3 bytes, below 2^23, at any address. The byte "
+        "before it may be rewritten unchanged.",
+        f"|b| <= {contracts.in_units_of_q(ring.TRANSFORMED, Q)}, and wanted is at least 1.",
+        f"state: bit-interleaved lanes, of which it reads {RATE} bytes.",
+    ],
+)
+ROLES: Roles = {
+    SUM: "the byte before the next coefficient of the sum",
+    FACTORS: "the next of b",
+    WANTED: "how many are still wanted",
+    MODULUS: f"Q = {Q}",
+    Q_INVERSE: "1 / Q mod 2^32",
+    (HIGH, LOW): "a candidate and its factor, then the high and low word of their product",
+    SPARE: "the word that ends with the sum's coefficient",
+}
+
 
 def add_product(asm: Assembly) -> None:
     """The candidate is in HIGH. SMMLA can only add, so the Montgomery product comes negated."""
@@ -37,34 +57,15 @@ def add_product(asm: Assembly) -> None:
     asm.label("2")
 
 
-def outputs() -> dict[str, str]:
-    # So the quotient by 2^23 is -1, 0 or 1, and taking away as many Q gives 0 to 2^23 - 1 again.
-    assert ring.montgomery_bound(Q * ring.TRANSFORMED) < Q
-    asm = Assembly()
-    contract = Contract(
-        "Samples up to `wanted` entries a[i] of ML-DSA's matrix from one block of SHAKE128, adds "
-        "each a[i] b[i] / 2^32 mod Q to the sum, and returns how many.",
-        [
-            "sum: the negative of each residue in 3 bytes, below 2^23, at any address. The byte "
-            "before it may be rewritten unchanged.",
-            f"|b| <= {contracts.in_units_of_q(ring.TRANSFORMED, Q)}, and wanted is at least 1.",
-            f"state: bit-interleaved lanes, of which it reads {RATE} bytes.",
-        ],
-    )
+def unrolled(asm: Assembly) -> None:
     roles: Roles = {
-        SUM: "the byte before the next coefficient of the sum",
-        FACTORS: "the next of b",
-        WANTED: "how many are still wanted",
-        MODULUS: f"Q = {Q}",
-        Q_INVERSE: "1 / Q mod 2^32",
-        (HIGH, LOW): "a candidate and its factor, then the high and low word of their product",
+        **ROLES,
         tuple(LANES): "three lanes",
-        SPARE: "the word that ends with the sum's coefficient",
         STATE: "the next lanes",
         END: "the end of the block",
         ASKED: "wanted, as it was given",
     }
-    with asm.function("pqlab_sum23_add_uniform_m4", contract, roles):
+    with asm.function("pqlab_sum23_add_uniform_m4", CONTRACT, roles):
         asm("push", "{r4-r11, lr}")
         asm("vmov", ASKED, WANTED)
         asm("add", HIGH, "r3", RATE)
@@ -91,4 +92,58 @@ def outputs() -> dict[str, str]:
         asm("vmov", "r0", ASKED)
         asm("sub", "r0", "r0", WANTED)
         asm("pop", "{r4-r11, pc}")
+
+
+def small(asm: Assembly) -> None:
+    """For the `size` profile: a loop of one candidate."""
+    state, end, next_bytes, asked = "r6", "r8", "r7", "r9"
+    frame = 28
+    roles: Roles = {
+        **ROLES,
+        state: "the next lanes",
+        end: "the end of the block",
+        next_bytes: "the offset of the next candidate in the frame",
+        asked: "wanted, as it was given",
+        "sp": "three lanes as bytes, and a word to spare",
+    }
+    with asm.function("pqlab_sum23_add_uniform_small_m4", CONTRACT, roles):
+        asm("push", "{r4-r9, lr}")
+        asm("sub.n", "sp", frame)
+        asm("mov.n", asked, WANTED)
+        asm("mov.n", state, "r3")
+        asm("add", end, state, RATE)
+        asm.constant(MODULUS, Q)
+        asm.constant(Q_INVERSE, -ring.MINUS_Q_INVERSE)
+        asm("subs.n", SUM, 1)
+        asm.label("1")
+        asm.comment("Three lanes hold eight candidates.")
+        asm("push.n", "{r0-r3}")
+        asm("add.n", "r0", "sp", 16)
+        asm("mov.n", "r1", state)
+        asm("movs.n", "r2", 3)
+        asm("bl", "pqlab_keccak_extract_lanes_small_m4")
+        asm("pop.n", "{r0-r3}")
+        asm("movs.n", next_bytes, 0)
+        asm.label("4")
+        asm("ldr", HIGH, f"[sp, {next_bytes}]")
+        asm("ubfx", HIGH, HIGH, 0, 23)
+        add_product(asm)
+        asm("adds.n", next_bytes, 3)
+        asm("cmp.n", next_bytes, 24)
+        asm("bne.n", "4b")
+        asm("adds.n", state, 24)
+        asm("cmp.n", state, end)
+        asm("bne.n", "1b")
+        asm.label("3")
+        asm("sub", "r0", asked, WANTED)
+        asm("add.n", "sp", frame)
+        asm("pop", "{r4-r9, pc}")
+
+
+def outputs() -> dict[str, str]:
+    # So the quotient by 2^23 is -1, 0 or 1, and taking away as many Q gives 0 to 2^23 - 1 again.
+    assert ring.montgomery_bound(Q * ring.TRANSFORMED) < Q
+    asm = Assembly()
+    unrolled(asm)
+    small(asm)
     return {"kernels/cortex_m4/sum23.S": asm.text()}

@@ -145,10 +145,11 @@ def _full() -> Iterator[Row]:
     gadgets = _gadget_rows(_GADGETS)
     others = _scheme_rows([name for name in _KEMS if name not in _MAIN_KEMS], _DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_KEMS, _DESIGNS, 2000)]
+    size = [replace(row, profile="size") for row in _scheme_rows(["ml-kem-768"], _DESIGNS, 2000)]
     operations = [*main, *_scheme_rows(_MAIN_KEMS, ("keygen", "encaps", *_KEY_DESIGNS), 10_000)]
     yield from _with_controls(*main, *gadgets, *second)
     yield from _with_controls(*_in_a_product(operations, gadgets))
-    yield from _with_controls(*others, *stack)
+    yield from _with_controls(*others, *stack, *size)
 
 
 def _full_signatures() -> Iterator[Row]:
@@ -158,10 +159,11 @@ def _full_signatures() -> Iterator[Row]:
     second = _extreme(_scheme_rows(_MAIN_SIGS, _SIG_DESIGNS, 2000))
     others = _scheme_rows([name for name in _SIGS if name not in _MAIN_SIGS], _SIG_DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_SIGS, _SIG_DESIGNS, 2000)]
+    size = [replace(row, profile="size") for row in _scheme_rows(_MAIN_SIGS, _SIG_DESIGNS, 2000)]
     operations = _scheme_rows(_MAIN_SIGS, ("sign", "keygen", *_KEY_DESIGNS), 10_000)
     yield from _with_controls(*main, *gadgets, *second)
     yield from _with_controls(*_in_a_product(operations, gadgets))
-    yield from _with_controls(*others, *stack)
+    yield from _with_controls(*others, *stack, *size)
 
 
 def _short_signatures() -> Iterator[Row]:

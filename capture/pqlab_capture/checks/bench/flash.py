@@ -1,7 +1,7 @@
 """Code size: what the linker keeps of the library for a program that uses only some of it."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
@@ -18,13 +18,18 @@ _INTERFACES = {
 }
 
 
-def linked_bytes(library: Path, symbols: Iterable[str], cpu: str = DEFAULT_CPU) -> int:
-    """The code and constants that `symbols` need, without the C library's memcpy and memset."""
+def flash_bytes(elf: bytes) -> int:
+    """The code, the constants and the initial data of a program."""
     return sum(
         section["sh_size"]
-        for section in ELFFile(io.BytesIO(link_part(library, symbols, cpu))).iter_sections()
+        for section in ELFFile(io.BytesIO(elf)).iter_sections()
         if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_type"] != "SHT_NOBITS"
     )
+
+
+def linked_bytes(library: Path, symbols: Iterable[str], cpu: str = DEFAULT_CPU) -> int:
+    """The code and constants that `symbols` need, without the C library's memcpy and memset."""
+    return flash_bytes(link_part(library, symbols, cpu))
 
 
 def scheme_symbols(device: Device, scheme: str) -> list[str]:
@@ -33,3 +38,9 @@ def scheme_symbols(device: Device, scheme: str) -> list[str]:
         if operation.scheme == scheme and operation.name in _INTERFACES:
             return [*_INTERFACES[operation.name], f"pqlab_{scheme.replace('-', '_')}"]
     return []
+
+
+def operation_symbols(of_scheme: Sequence[str], operation: str) -> list[str]:
+    """Those of `scheme_symbols` that one of the three operations needs; nothing for others."""
+    calls = [name for name in of_scheme[:-1] if name.endswith(f"_{operation}")]
+    return [*calls, of_scheme[-1]] if calls else []

@@ -66,6 +66,11 @@ def _tuned_suffix(cpu: Processor) -> str:
     return BACKENDS[cpu.backends[0]].suffix
 
 
+def _twin(name: str) -> str:
+    """A kernel of kernels/small.h has the twin of the one that it is named after."""
+    return name.removesuffix("_small") + PORTABLE
+
+
 class _Sampler:
     """A watcher that tries the first few calls of each kernel in each operation."""
 
@@ -96,7 +101,7 @@ class _Sampler:
             call, stack_bytes = stepper.finish_call_on_painted_stack()
         calls.tuned.append(call)
         calls.stack_bytes = max(calls.stack_bytes, stack_bytes)
-        if twin := self._functions.get(name + PORTABLE):
+        if twin := self._functions.get(_twin(name)):
             with stepper.undone():
                 calls.portable.append(stepper.finish_call(twin))
 
@@ -140,9 +145,9 @@ def measure_kernels(
 def _summarise(
     name: str, calls: _Calls, profile: str, library: Path | None, cpu: Processor
 ) -> KernelCost:
-    def code_bytes(suffix: str) -> int | None:
+    def code_bytes(symbol: str) -> int | None:
         # A function that is private to its file cannot be linked alone, and comes out empty.
-        return flash.linked_bytes(library, [name + suffix], cpu.name) or None if library else None
+        return flash.linked_bytes(library, [symbol], cpu.name) or None if library else None
 
     cycles, twin = [call.cycles for call in calls.tuned], calls.portable
     return KernelCost(
@@ -155,10 +160,10 @@ def _summarise(
         instructions=round(fmean(call.instructions for call in calls.tuned)),
         ram_bytes=calls.stack_bytes,
         random_bytes=None,
-        code_bytes=code_bytes(_tuned_suffix(cpu)),
+        code_bytes=code_bytes(name + _tuned_suffix(cpu)),
         portable_cycles=round(fmean(call.cycles for call in twin)) if twin else None,
         portable_instructions=round(fmean(call.instructions for call in twin)) if twin else None,
-        portable_code_bytes=code_bytes(PORTABLE) if twin else None,
+        portable_code_bytes=code_bytes(_twin(name)) if twin else None,
         timing="modelled",
         profile=profile,
     )

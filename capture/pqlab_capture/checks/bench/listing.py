@@ -26,8 +26,9 @@ def operations(rows: Sequence[Measurement], device: Device, markdown: bool) -> l
         for line, row in zip(cells, rows, strict=True):
             line += [row.hold_cycles, row.hold_function]
     if any(row.code_bytes for row in rows):
-        headings.append("set's flash bytes")
-        cells = [[*line, row.code_bytes] for line, row in zip(cells, rows, strict=True)]
+        headings += ["flash bytes alone", "set's flash bytes"]
+        for line, row in zip(cells, rows, strict=True):
+            line += [row.own_code_bytes, row.code_bytes]
     lines = [*lay_out(headings, cells, 2, markdown), ""]
     if signing := signing_table(rows, markdown):
         lines += ["Signing is corrected to the expected number of attempts:", "", *signing, ""]

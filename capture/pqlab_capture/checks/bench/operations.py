@@ -30,6 +30,7 @@ class Measurement:
         timing: "modelled" or "measured".
         checked: Whether something confirmed the outputs.
         code_bytes: Flash for a program that uses only this parameter set, unmasked.
+        own_code_bytes: The same for one that calls only this operation, of the set's three.
         raw_cycles: Signing's mean as it was measured.
         attempts: The mean number in those runs.
         rejected_cycles: The mean of one rejected attempt.
@@ -58,6 +59,7 @@ class Measurement:
     rejected_cycles: int | None = None
     hold_cycles: int | None = None
     hold_function: str | None = None
+    own_code_bytes: int | None = None
 
 
 def run_benchmarks(
@@ -79,6 +81,12 @@ def run_benchmarks(
     """
     if runs < 1:
         raise InputError(f"cannot average {runs} runs; ask for at least 1")
+
+    def linked_bytes(symbols: Sequence[str]) -> int | None:
+        return (
+            flash.linked_bytes(library, symbols, target.cpu.name) if library and symbols else None
+        )
+
     device = fastest_device(target)
     measurements = []
     for position, scheme in enumerate(choose_schemes(device, schemes, masked)):
@@ -88,11 +96,13 @@ def run_benchmarks(
             report(position * runs + run + 1)
         _run_until_a_rejection(runner)
         symbols = [] if masked else flash.scheme_symbols(device, scheme)
-        code_bytes = None
-        if library and symbols:
-            code_bytes = flash.linked_bytes(library, symbols, target.cpu.name)
+        code_bytes = linked_bytes(symbols)
         measurements += [
-            replace(_summarise(target, runner, operation), code_bytes=code_bytes)
+            replace(
+                _summarise(target, runner, operation),
+                code_bytes=code_bytes,
+                own_code_bytes=linked_bytes(flash.operation_symbols(symbols, operation.name)),
+            )
             for operation in runner.samples
         ]
     return measurements

@@ -5,6 +5,7 @@ A table stands between the lines `<!-- bench:NAME -->` and `<!-- /bench -->`.
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
@@ -16,12 +17,12 @@ from pqlab_capture.checks.bench.operations import Measurement
 from pqlab_capture.checks.bench.published import PUBLISHED
 from pqlab_capture.checks.bench.record import ON_THE_PAGE, Record
 from pqlab_capture.errors import InputError
-from pqlab_capture.firmware.c_library import PROFILE_FLAGS
 from pqlab_capture.firmware.cpus import DEFAULT_CPU, PROCESSORS
 from pqlab_capture.table import Cell, lay_out
 
 _BLOCK = re.compile(r"^(<!-- bench:([\w-]+) -->\n).*?^(<!-- /bench -->)$", re.MULTILINE | re.DOTALL)
 _MAIN_OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")
+_COMPARED = ("speed", "stack")  # the profiles that others have published figures for
 
 _Table = Callable[[Record], list[str]]
 
@@ -54,6 +55,28 @@ def _comparison(cpu: str, profile: str, record: Record) -> list[str]:
         ]
     headings = ("set", "code", "board", "thousands of cycles", "RAM bytes", "flash bytes")
     return lay_out(headings, cells, 3, markdown=True)
+
+
+def _size(cpu: str, record: Record) -> list[str]:
+    """Each operation in the `size` profile, beside its flash in `stack`."""
+    rows = [row for row in record.simulated[cpu].operations if _is_main(row)]
+    stack = {(row.scheme, row.op): row for row in rows if row.profile == "stack"}
+    cells: list[Sequence[Cell]] = [
+        (
+            *(row.scheme, row.op, row.cycles, row.ram_bytes, row.own_code_bytes, row.code_bytes),
+            stack[row.scheme, row.op].own_code_bytes,
+        )
+        for row in rows
+        if row.profile == "size"
+    ]
+    headings = ("set", "operation", "cycles", "RAM bytes", "flash alone", "set's flash")
+    return lay_out((*headings, "flash alone in `stack`"), cells, 2, markdown=True) if cells else []
+
+
+def _verifiers(cpu: str, record: Record) -> list[str]:
+    cells = [astuple(row) for row in record.simulated[cpu].verifiers]
+    headings = ("profile", "flash bytes", "stack bytes", "cycles")
+    return lay_out(headings, cells, 1, markdown=True) if cells else []
 
 
 def _by_profile(rows: Iterable[Measurement], masked: bool) -> list[str]:
@@ -113,10 +136,12 @@ def _tables_of(cpu: str) -> dict[str, _Table]:
         return {"": partial(_program_operations, cpu), "kernels": partial(_program_kernels, cpu)}
 
     def rows(record: Record) -> list[Measurement]:
-        return record.simulated[cpu].operations
+        return [row for row in record.simulated[cpu].operations if row.profile in _COMPARED]
 
     return {
-        **{profile: partial(_comparison, cpu, profile) for profile in PROFILE_FLAGS},
+        **{profile: partial(_comparison, cpu, profile) for profile in _COMPARED},
+        "size": partial(_size, cpu),
+        "verifier": partial(_verifiers, cpu),
         "signing": lambda record: listing.signing_table(rows(record), markdown=True),
         "other": lambda record: _by_profile(
             (row for row in rows(record) if not row.masked and not _is_main(row)), False

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
@@ -19,15 +19,19 @@ from pqlab_capture.checks.bench.neon.operations import Row
 from pqlab_capture.checks.bench.operations import Measurement, run_benchmarks
 from pqlab_capture.checks.bench.rounds import measurable_schemes, run_round
 from pqlab_capture.checks.bench.runner import Runner, fastest_device
+from pqlab_capture.checks.bench.verifier import VerifierCost, measure_verifier
+from pqlab_capture.device import Device
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware, build_library, compiler_version
-from pqlab_capture.firmware.c_library import PROFILE_FLAGS
+from pqlab_capture.firmware.c_library import FAMILIES, PROFILE_FLAGS
 from pqlab_capture.firmware.cpus import DEFAULT_CPU, PROCESSORS
 from pqlab_capture.schemes.families import parameter_set
 from pqlab_capture.targets import connect
 
 _RUNS, _MASKED_RUNS = 20, 5
-_MESSAGES = {"speed": 40, "stack": 20, "size": 5}
+_MESSAGES = {"speed": 40, "stack": 20, "size": 20}
+# What `size` is for. Its masked code is that of `stack`, so only the first runs have it.
+_SIZE_SCHEMES = tuple(name for names in FAMILIES.values() for name in names if name[:3] == "ml-")
 _HEADLINE_MASKED_MESSAGES = 300
 
 ON_THE_PAGE = {name: cpu.benchmarks for name, cpu in PROCESSORS.items() if cpu.benchmarks}
@@ -52,6 +56,7 @@ class SimulatedFigures:
     operations: list[Measurement] = field(default_factory=list)
     kernels: list[KernelCost] = field(default_factory=list)
     first_runs: list[FirstRun] = field(default_factory=list)
+    verifiers: list[VerifierCost] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ class Record:
     def load(cls, path: Path) -> "Record":
         """Read what `to_json` wrote. Only the default CPU's figures must be there."""
         stored = json.loads(path.read_text(encoding="utf-8"))
-        if any(_stored_name(DEFAULT_CPU, f.name) not in stored for f in fields(SimulatedFigures)):
+        if _stored_name(DEFAULT_CPU, "operations") not in stored:
             raise ValueError(f"{path} lacks the figures of the {DEFAULT_CPU}")
         return cls._of(stored["compiler"], stored)
 
@@ -142,10 +147,15 @@ def plan_jobs(runs: int | None = None, only: str | None = None) -> list[Job]:
             with connect(profile=profile, cpu=cpu) as target:
                 jobs += [
                     Job(profile, scheme, masked, runs or _runs(cpu, profile, scheme, masked), cpu)
-                    for masked in (False, True)
-                    for scheme in measurable_schemes(target.device, masked)
+                    for masked in ([False] if profile == "size" else [False, True])
+                    for scheme in _schemes(target.device, masked)
                 ]
     return jobs
+
+
+def _schemes(device: Device, masked: bool) -> list[str]:
+    names = measurable_schemes(device, masked)
+    return [name for name in names if device.profile != "size" or name in _SIZE_SCHEMES]
 
 
 def _runs(cpu: str, profile: str, scheme: str, masked: bool) -> int:
@@ -159,11 +169,11 @@ def _runs(cpu: str, profile: str, scheme: str, masked: bool) -> int:
 
 
 def first_runs(profile: str, cpu: str = DEFAULT_CPU) -> list[FirstRun]:
-    """Run every operation of a profile once, with seed 0."""
+    """Run every operation of the page's schemes in a profile once, with seed 0."""
     target = connect(profile=profile, cpu=cpu)
     device, rows = fastest_device(target), []
     for masked in (False, True):
-        for scheme in measurable_schemes(device, masked):
+        for scheme in _schemes(device, masked):
             runner = Runner(target, device, scheme, masked, seed=0)
             run_round(runner)
             rows += [
@@ -224,10 +234,12 @@ def measure_record(
             target = connect(
                 image=build_firmware(profile=profile, keep_unused=True, cpu=cpu), cpu=cpu
             )
-            kernels += measure_kernels(target, library=library)
+            schemes = ("ml-kem-768", "ml-dsa-65") if profile == "size" else ()
+            kernels += measure_kernels(target, schemes, library=library)
         operations = [row for job in own for row in futures[job].result()]
         firsts = [row for profile in PROFILE_FLAGS for row in first_runs(profile, cpu)]
-        return SimulatedFigures(operations, kernels, firsts)
+        verifiers = [measure_verifier(profile, cpu) for profile in PROFILE_FLAGS]
+        return SimulatedFigures(operations, kernels, firsts, verifiers)
 
     def measure_program(cpu: str) -> ProgramFigures:
         rows = [

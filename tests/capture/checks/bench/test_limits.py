@@ -88,6 +88,12 @@ def test_every_masked_operation_holds_interrupts_off_and_only_briefly(record, pr
     assert not {name: hold for name, hold in holds.items() if not 0 < hold <= 10_000}
 
 
+def test_masked_code_holds_interrupts_as_briefly_in_size(record):
+    rows = [row for row in record.simulated[M4].first_runs if row.profile == "size"]
+    holds = {row.operation: row.hold_cycles for row in rows if "masked" in row.operation}
+    assert holds and all(0 < hold <= 10_000 for hold in holds.values())
+
+
 def test_ml_kem_saves_stack_for_at_most_5_percent(record):
     speed, stack = (figures(record, name, "ml-kem-768", "cycles") for name in ("speed", "stack"))
     assert not over(stack, [1.05 * cycles for cycles in speed])

@@ -15,7 +15,7 @@ REMEDY = "run `pqlab bench --page docs/results/benchmarks.md`"
 MOST_GROWTH, MOST_GAIN = 0.01, 0.03
 
 
-@pytest.mark.parametrize("profile", ["speed", "stack"])
+@pytest.mark.parametrize("profile", ["speed", "stack", "size"])
 @pytest.mark.parametrize("cpu", [cpu for cpu in ON_THE_PAGE if cpu in SIMULATED_CPUS])
 def test_no_count_has_moved(record, cpu, profile):
     if compiler_version() != record.compiler:

@@ -31,6 +31,15 @@ def test_the_binaries_are_clean(profile, level):
     assert used == documented_decisions().keys()
 
 
+@pytest.mark.slow(shipped=True)
+@pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=pytest.mark.slow) for n in "3s")])
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m3"])
+def test_the_size_profile_is_clean(cpu, level):
+    schemes = [name for name in SCHEMES if name.startswith(("ml-", "kyber", "dilithium"))]
+    outcome = check(schemes, profile="size", levels=level, cpu=cpu)
+    assert (outcome.build, outcome.image.cpu, outcome.findings) == (f"size -O{level}", cpu, [])
+
+
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
     root = tmp_path_factory.mktemp("planted")
