@@ -26,6 +26,10 @@ add_library(scalar_core OBJECT
     native/decode_narrow.cpp
     native/decode_wide.cpp
     native/decode_wide_data.cpp
+    native/glitch/baseline.cpp
+    native/glitch/bindings.cpp
+    native/glitch/liveness.cpp
+    native/glitch/program.cpp
     native/machine.cpp
     native/taint/rules.cpp
     native/taint/tracker.cpp
@@ -37,7 +41,8 @@ set_target_properties(scalar_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VI
 # Each instruction set gets a whole module, chosen at import. In one module, the linker could hand
 # an AVX2 copy of an inline function to the portable code.
 function(add_core name)
-    nanobind_add_module(${name} NOMINSIZE NB_DOMAIN ${name} native/campaign.cpp native/module.cpp)
+    nanobind_add_module(${name} NOMINSIZE NB_DOMAIN ${name}
+        native/campaign.cpp native/glitch/sweep.cpp native/module.cpp)
     target_link_libraries(${name} PRIVATE scalar_core)
     target_compile_definitions(${name} PRIVATE PQLAB_MODULE=${name})
     set_core_options(${name} ${ARGN})

@@ -70,6 +70,20 @@ class Tracker:
     releases: list[int]
     secret_loads: int
 
+class Baseline:
+    def __init__(
+        self, machine: Machine, length: int, outputs: Sequence[tuple[int, int]], budget: int, /
+    ) -> None: ...
+    pcs: NDArray[np.uint32]
+    traits: NDArray[np.uint8]
+    suits_lanes: bool
+
+class Sweeper:
+    def __init__(self, baseline: Baseline, /) -> None: ...
+    def run(
+        self, kind: int, times: NDArray[np.uint32], choices: NDArray[np.uint32], plainly: bool, /
+    ) -> tuple[bytes, list[list[bytes]]]: ...
+
 class Campaign:
     def __init__(
         self,
