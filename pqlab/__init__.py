@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pqlab.analysis import analyze, export, open_traces
     from pqlab.constant_time import timing
+    from pqlab.faults import fault
     from pqlab.keys import decaps, encaps, keygen, sign, verify
     from pqlab.leakage import tvla
     from pqlab.results import InconclusiveError
@@ -35,6 +36,7 @@ __all__ = [
     "decaps",
     "encaps",
     "export",
+    "fault",
     "keygen",
     "open_traces",
     "sign",
@@ -58,6 +60,7 @@ _HOMES = {
     "decaps": "pqlab.keys",
     "encaps": "pqlab.keys",
     "export": "pqlab.analysis",
+    "fault": "pqlab.faults",
     "keygen": "pqlab.keys",
     "open_traces": "pqlab.analysis",
     "sign": "pqlab.keys",

@@ -15,6 +15,7 @@ from pqlab.commands import (
     bench,
     check,
     demo,
+    fault,
     kat,
     keys,
     listing,
@@ -41,6 +42,7 @@ app.command("tvla")(tvla.tvla)
 app.command("analyze")(analyze.analyze)
 app.command("export")(analyze.export)
 app.command("timing")(timing.timing)
+app.command("fault")(fault.fault)
 app.command("matrix")(matrix.matrix)
 app.command("check")(check.check)
 app.command("sim")(sim.sim)

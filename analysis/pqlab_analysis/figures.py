@@ -58,12 +58,12 @@ def place_axes(figure: Figure, left: float, bottom: float, height: float) -> Axe
     return axes
 
 
-def to_png(figure: Figure, axes: Axes) -> bytes:
+def to_png(figure: Figure, axes: Axes, columns: int = 3) -> bytes:
     """Add the legend of `axes`, and draw."""
     axes.legend(
         loc="lower right",
         bbox_to_anchor=(1, 1),
-        ncols=3,
+        ncols=columns,
         handlelength=1.6,
         frameon=False,
         fontsize=7.5,

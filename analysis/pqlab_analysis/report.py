@@ -48,7 +48,7 @@ def write_report(result: Result, directory: str | os.PathLike[str]) -> Path:
             files[f"{test.name}.png"] = plots.further_plot(result, test)
         elif test.pairs:
             files[f"{test.name}.png"] = pair_plot.pair_plot(result, test, test.pairs)
-    return _publish(Path(directory), command_of(result), files, "report.html", result=result)
+    return publish(Path(directory), command_of(result), files, "report.html", result=result)
 
 
 def write_study(study: Study, directory: str | os.PathLike[str]) -> Path:
@@ -64,7 +64,7 @@ def write_study(study: Study, directory: str | os.PathLike[str]) -> Path:
         for panel in comparison.panels:
             files[f"{panel.slug}-t.png"] = plots.t_plot(panel.result, width, limit)
             files[f"{panel.slug}-history.png"] = plots.history_plot(panel.result, width)
-    return _publish(Path(directory), "demo", files, "study.html", study=study)
+    return publish(Path(directory), "demo", files, "study.html", study=study)
 
 
 def _check_slugs(slugs: list[str]) -> None:
@@ -80,7 +80,7 @@ def _check_slugs(slugs: list[str]) -> None:
         seen.add(slug.lower())
 
 
-def _publish(
+def publish(
     directory: Path, command: str, files: dict[str, bytes], template: str, **subject: object
 ) -> Path:
     """Write `files`, then the page. Nothing is touched until all of them are ready."""

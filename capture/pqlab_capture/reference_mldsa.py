@@ -49,7 +49,8 @@ def nibble_fields(nibbles: Numbers, eta: int) -> tuple[Numbers, Numbers]:
     return fields, (fields > 2 * eta).astype(np.int64)
 
 
-def _ntt(polynomials: Numbers) -> Numbers:
+def ntt(polynomials: Numbers) -> Numbers:
+    """Algorithm 41, for each row."""
     a = polynomials % Q
     for blocks in 1 << np.arange(8):
         low, high = a.reshape(-1, blocks, 2, N // blocks // 2).transpose(2, 0, 1, 3)
@@ -58,7 +59,8 @@ def _ntt(polynomials: Numbers) -> Numbers:
     return a.reshape(polynomials.shape)
 
 
-def _inverse_ntt(polynomials: Numbers) -> Numbers:
+def inverse_ntt(polynomials: Numbers) -> Numbers:
+    """Algorithm 42, for each row."""
     a = polynomials % Q
     for blocks in 128 >> np.arange(8):
         low, high = a.reshape(-1, blocks, 2, N // blocks // 2).transpose(2, 0, 1, 3)
@@ -68,7 +70,7 @@ def _inverse_ntt(polynomials: Numbers) -> Numbers:
 
 
 @lru_cache(maxsize=4)
-def _matrix(rho: bytes, rows: int, columns: int) -> Numbers:
+def expand_a(rho: bytes, rows: int, columns: int) -> Numbers:
     """Algorithm 32. Of 512 candidates, half are accepted except with probability below 2^-2000."""
 
     def entry(row: int, column: int) -> Numbers:
@@ -151,7 +153,7 @@ class MlDsa:
         return to_bits(np.array(kept), self.short_bits)
 
     def _times_matrix(self, rho: bytes, vector: Numbers) -> Numbers:
-        return _inverse_ntt((_matrix(rho, self.rows, self.columns) * _ntt(vector)).sum(axis=1))
+        return inverse_ntt((expand_a(rho, self.rows, self.columns) * ntt(vector)).sum(axis=1))
 
     def public_parts(self, rho: bytes, shorts: bytes) -> tuple[Numbers, bytes, bytes]:
         """t, the public key and the packed t0 that belong to a packed s1 and s2."""
@@ -180,7 +182,7 @@ class MlDsa:
         stream = shake(seed + nonce.to_bytes(2, "little"), 32 * width)
         return np.asarray(self.gamma1 - from_bits(stream, width)[0])
 
-    def _challenge(self, commitment: bytes) -> Numbers:
+    def challenge(self, commitment: bytes) -> Numbers:
         """Algorithm 29."""
         stream = shake(commitment, 1024)
         signs, places = int.from_bytes(stream[:8], "little"), iter(stream[8:])
@@ -199,7 +201,7 @@ class MlDsa:
         commitment = shake(mu + to_bits(w1, w1_bits), self.commitment_bytes)
         s = self.eta - from_bits(key[self.shorts], self.short_bits)
         t0 = (1 << T0_BITS - 1) - from_bits(key[self.shorts.stop :], T0_BITS)
-        products = _inverse_ntt(_ntt(np.vstack([s, t0])) * _ntt(self._challenge(commitment)))
+        products = inverse_ntt(ntt(np.vstack([s, t0])) * ntt(self.challenge(commitment)))
         cs1, cs2, ct0 = np.split(centred(products), [self.columns, len(s)])
         z, r0 = y + cs1, w0 - cs2
         releases = [Release(Tag.W1, to_bits(row, 16)) for row in w1]

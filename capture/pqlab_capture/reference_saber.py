@@ -1,6 +1,7 @@
 """Round-3 Saber, plainly: schoolbook products in NumPy."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,7 +40,17 @@ class Saber(Kem):
         return rows.reshape(self.rank, self.rank, N)
 
     def _secret(self, seed: bytes) -> Numbers:
-        return binomial(_shake(seed, 64 * self.eta * self.rank), self.eta)
+        return binomial(b"".join(self.noise_streams(seed)), self.eta)
+
+    def noise_streams(self, seed: bytes) -> list[bytes]:
+        """Pieces of one stream."""
+        size = 64 * self.eta
+        stream = _shake(seed, size * self.rank)
+        return [stream[at : at + size] for at in range(0, len(stream), size)]
+
+    def key_polynomials(self, public_key: bytes, s: bytes) -> Numbers:
+        """Only s, as rounding takes the place of noise."""
+        return from_bits(s, 13)
 
     def _rounded(self, matrix: Numbers, secret: Numbers) -> bytes:
         return to_bits(np.array([dot(row, secret) + _H1 for row in matrix]) >> 3, 10)
@@ -71,7 +82,11 @@ class Saber(Kem):
 
     def encrypt(self, public_key: bytes, message: bytes, seed: bytes) -> bytes:
         """Saber.PKE.Enc."""
-        secret = self._secret(seed)
+        return self.encrypt_from(public_key, message, self.noise_streams(seed))
+
+    def encrypt_from(self, public_key: bytes, message: bytes, streams: Sequence[bytes]) -> bytes:
+        """The streams are those of s'."""
+        secret = binomial(b"".join(streams), self.eta)
         v = dot(from_bits(public_key[:-SEED_BYTES], 10), secret) + _H1 - 512 * from_bits(message, 1)
         u = self._rounded(self._matrix(public_key[-SEED_BYTES:]), secret)
         return u + to_bits(v >> 10 - self.v_bits, self.v_bits)

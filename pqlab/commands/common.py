@@ -91,16 +91,23 @@ def open_target(
     return opened
 
 
+def interrupted(can_resume: bool, restart: bool) -> typer.Exit:
+    """Say how to go on with a campaign after Ctrl-C, and return the exception that ends it."""
+    remedy = "; run it again" + (" without --restart" if restart else "") + " to continue"
+    stderr.print("pqlab: interrupted" + (remedy if can_resume else ""))
+    return typer.Exit(ExitStatus.INTERRUPTED)
+
+
 def emit_json(value: object) -> None:
     """Print one JSON value on standard output."""
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
 @contextmanager
-def progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
+def progress(label: str, total: int | None, first_line: int = 10) -> Iterator[Callable[..., None]]:
     """Show progress on standard error. Yields `update(done, note="")`.
 
-    A terminal gets a bar. A log gets a line every ten seconds.
+    A terminal gets a bar. A log gets a line after `first_line` seconds, and then every ten.
     """
     if stderr.is_terminal:
         from rich import progress as rich
@@ -117,7 +124,7 @@ def progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
             yield lambda done, note="": bar.update(task, completed=done, note=note)
         return
 
-    last = stderr.get_time()
+    last = stderr.get_time() + first_line - 10
 
     def log(done: int, note: str = "") -> None:
         nonlocal last

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pqlab.commands import common, verdict
-from pqlab.commands.common import ExitStatus, stderr, stdout
+from pqlab.commands.common import stderr, stdout
 from pqlab.commands.declared import parse, with_options
 from pqlab.options.tvla import TvlaOptions
 from pqlab_capture.campaign.progress import Progress
@@ -108,9 +108,5 @@ def tvla(cpu: _CpuOption = None, as_json: common.JsonOption = False, **typed: An
     except InconclusiveError as error:
         result = error.result
     except KeyboardInterrupt:
-        remedy = (
-            "; run it again" + (" without --restart" if options.restart else "") + " to continue"
-        )
-        stderr.print("pqlab: interrupted" + (remedy if options.out else ""))
-        raise typer.Exit(ExitStatus.INTERRUPTED) from None
+        raise common.interrupted(bool(options.out), options.restart) from None
     verdict.conclude(result, typed["out"], as_json, _print_details)

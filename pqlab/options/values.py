@@ -86,7 +86,7 @@ def listed(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def parse_arguments(words: list[str] | None) -> list[int | str]:
+def parse_arguments(words: list[str] | None, option: str = "--arg") -> list[int | str]:
     """Read each --arg as a number if it is one, and else leave it as a symbol's name."""
 
     def parse(word: str) -> int | str:
@@ -98,5 +98,5 @@ def parse_arguments(words: list[str] | None) -> list[int | str]:
     arguments = [parse(word) for word in words or []]
     for argument in arguments:
         if isinstance(argument, int) and not -(2**31) <= argument < 2**32:
-            raise InputError(f"--arg {argument} does not fit a register; give at most 32 bits")
+            raise InputError(f"{option} {argument} does not fit a register; give at most 32 bits")
     return arguments

@@ -12,6 +12,7 @@ from pqlab_sim.errors import ToolchainError
 COMPILER = "arm-none-eabi-gcc"
 
 _SUPPORT = Path(__file__).parent / "support"
+LINKER_SCRIPT = _SUPPORT / "calls.ld"
 
 
 def compile_firmware(
@@ -29,7 +30,7 @@ def compile_firmware(
     command: list[str | os.PathLike[str]] = [
         COMPILER,
         *find_core(cpu).flags,
-        *("-O2", "-g", "-ffreestanding", "-nostdlib", "-T", _SUPPORT / "calls.ld"),
+        *("-O2", "-g", "-ffreestanding", "-nostdlib", "-T", LINKER_SCRIPT),
         *flags,
         *sources,
         _SUPPORT / "memory.S",

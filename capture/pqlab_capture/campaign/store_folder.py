@@ -77,8 +77,8 @@ def _reserve_beside(path: Path) -> None:
 
 
 @contextmanager
-def lock_store(path: Path) -> Iterator[None]:
-    """Keep other processes from `path`, which must be a campaign or free for one."""
+def locked(path: Path) -> Iterator[None]:
+    """Keep other processes from `path`, and create its folder."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
@@ -91,6 +91,13 @@ def lock_store(path: Path) -> Iterator[None]:
             f"cannot use {path.parent}: {error.strerror}; choose another --out"
         ) from None
     with lock:
+        yield
+
+
+@contextmanager
+def lock_store(path: Path) -> Iterator[None]:
+    """Keep other processes from `path`, which must be a campaign or free for one."""
+    with locked(path):
         _require_store_or_free(path)
         if path.name == CAMPAIGN:
             _reserve_beside(path)

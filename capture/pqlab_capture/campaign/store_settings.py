@@ -18,6 +18,13 @@ def _shown(setting: object) -> str:
 def require_same(path: Path, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
     """Refuse to continue a campaign, whose attributes are `stored`, with other settings."""
     require_known_version(path, stored)
+    require_same_settings(path, stored, settings)
+
+
+def require_same_settings(
+    path: Path, stored: Mapping[str, Any], settings: Mapping[str, Any]
+) -> None:
+    """The same for a store of any format."""
     restart = "--restart --yes" if _is_measured(stored) else "--restart"
     for name, value in settings.items():
         if (before := stored.get("settings", {}).get(name)) != value:

@@ -110,14 +110,21 @@ def build_firmware(
     return _cached_build(root, commands, link_flags, ".elf")
 
 
-def build_library(profile: str = "speed", cpu: str = DEFAULT_CPU, compiler: str = "gcc") -> Path:
+def build_library(
+    profile: str = "speed",
+    cpu: str = DEFAULT_CPU,
+    compiler: str = "gcc",
+    *,
+    root: Path | None = None,
+    flags: Sequence[str] = (),
+) -> Path:
     """Return the library as a product links it, without lab features, as an archive."""
     check_profile(profile)
-    root, processor = source_root(), firmware_cpu(cpu)
+    root, processor = root or source_root(), firmware_cpu(cpu)
     backend = processor.backends[0]
-    flags = [*processor.flags, *_compile_flags(processor, backend, profile), OPTIMISATION]
-    flags += ["-DPQLAB_CHOSE_MASKED"] * processor.is_masked(backend)
-    command = [*_library_compiler(compiler, processor), *flags]
+    command = [*_library_compiler(compiler, processor), *processor.flags]
+    command += [*_compile_flags(processor, backend, profile), OPTIMISATION, *flags]
+    command += ["-DPQLAB_CHOSE_MASKED"] * processor.is_masked(backend)
     commands = dict.fromkeys(_library_files(root, processor, backend), command)
     return _cached_build(root, commands, (), ".a")
 

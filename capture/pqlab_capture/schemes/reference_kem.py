@@ -2,6 +2,7 @@
 
 import abc
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -19,6 +20,12 @@ SEED_BYTES = 32
 def digest(data: bytes) -> bytes:
     """H of both families."""
     return hashlib.sha3_256(data).digest()
+
+
+def hash_g(message: bytes, public_key: bytes) -> tuple[bytes, bytes]:
+    """The pre-key and the seed of encryption."""
+    derived = hashlib.sha3_512(message + digest(public_key)).digest()
+    return derived[:SEED_BYTES], derived[SEED_BYTES:]
 
 
 def binomial(data: bytes, eta: int) -> Numbers:
@@ -76,8 +83,8 @@ class Kem(abc.ABC):
 
     def seal(self, public_key: bytes, message: bytes) -> tuple[bytes, bytes]:
         """The ciphertext that decapsulation accepts for a message, and its pre-key."""
-        derived = hashlib.sha3_512(message + digest(public_key)).digest()
-        return self.encrypt(public_key, message, derived[SEED_BYTES:]), derived[:SEED_BYTES]
+        pre_key, seed = hash_g(message, public_key)
+        return self.encrypt(public_key, message, seed), pre_key
 
     def keygen_releases(self, public_key: bytes) -> list[Release]:
         """Key generation's public transcript: the matrix seed, then each polynomial."""
@@ -119,6 +126,18 @@ class Kem(abc.ABC):
     @abc.abstractmethod
     def encrypt(self, public_key: bytes, message: bytes, seed: bytes) -> bytes:
         """The inner encryption."""
+
+    @abc.abstractmethod
+    def noise_streams(self, seed: bytes) -> list[bytes]:
+        """For each small polynomial of `encrypt`, the 64 eta bytes that it is sampled from."""
+
+    @abc.abstractmethod
+    def encrypt_from(self, public_key: bytes, message: bytes, streams: Sequence[bytes]) -> bytes:
+        """`encrypt`, with any `noise_streams`."""
+
+    @abc.abstractmethod
+    def key_polynomials(self, public_key: bytes, s: bytes) -> Numbers:
+        """The small polynomials that a key pair was made from, each as s is stored."""
 
     @abc.abstractmethod
     def decrypt(self, s: bytes, ciphertext: bytes) -> bytes:

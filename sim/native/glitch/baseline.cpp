@@ -57,8 +57,9 @@ Baseline::Baseline(const Machine &start, u32 length, std::vector<Region> regions
             snapshots_.push_back(end);
         }
         const Instruction in = next_instruction(core);
-        const bool executed = core.it_state == 0 ||
-                              condition_holds_for(core.it_state >> 4, core.r[Core<1>::kApsr][0] >> 28);
+        const bool executed =
+            core.it_state == 0 ||
+            condition_holds_for(core.it_state >> 4, core.r[Core<1>::kApsr][0] >> 28);
         pcs.push_back(core.pc);
         it_states.push_back(core.it_state);
         traits.push_back(executed ? kExecuted | (has_result(in) ? kHasResult : 0) : 0);

@@ -142,7 +142,8 @@ private:
             group.lanes &= ~hung;
             return park(group);
         }
-        const u32 steps = std::min(budget_ - most, (group.lanes & 1) != 0 ? until - executed[0] : ~0U);
+        const u32 steps =
+            std::min(budget_ - most, (group.lanes & 1) != 0 ? until - executed[0] : ~0U);
         if (alone) {
             run_steps<Reach::One>(group, steps);
         } else if (groups_.empty()) {

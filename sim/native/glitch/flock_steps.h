@@ -59,7 +59,8 @@ bool Flock::run_other(const Line &line, Group &group, i64 others) {
     u64 active = group.it_state == 0 ? lanes_ : lanes_where<R>(group.it_state >> 4);
     fpu_active |= !in.has(kFpu) ? 0 : in.is_predicable() ? lanes_ : active;
     u64 refused = 0;
-    if (line.form == Form::Other && (!lanes_can_run(in) || (in.op == Op::IfThen && group.it_state != 0))) {
+    if (line.form == Form::Other &&
+        (!lanes_can_run(in) || (in.op == Op::IfThen && group.it_state != 0))) {
         refused = lanes_;
     } else if (in.op == Op::IfThen) {
         group.it_state = static_cast<u8>(in.imm);

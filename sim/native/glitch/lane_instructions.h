@@ -140,10 +140,9 @@ template <Reach R>
 bool LaneState::access(const Instruction &in, u32 address) {
     const u32 last = address + (is_multiple(in) ? 4 * in.kind : in.kind) - 1;
     const u32 first = index(address);
-    const bool is_there = first != kAbsent
-                              ? index(last) == first + (last / 4 - address / 4)
-                              : !in.stores() && Flash::contains(address) && Flash::contains(last) &&
-                                    index(last) == kAbsent;
+    const bool is_there = first != kAbsent ? index(last) == first + (last / 4 - address / 4)
+                                           : !in.stores() && Flash::contains(address) &&
+                                                 Flash::contains(last) && index(last) == kAbsent;
     const u32 low_bits = is_multiple(in) ? 3 : in.may_jump() ? in.kind - 1 : 0;
     if (!is_there || (address & low_bits) != 0) {
         return false;
@@ -189,7 +188,8 @@ u64 LaneState::run_memory(const Instruction &in, u32 pc) {
         const u64 same = lanes_equal(addresses_, address) & left;
         const bool alone = (same & (same - 1)) == 0;
         alone ? select_for_one(same) : select(same);
-        const bool done = alone ? access<Reach::One>(in, address) : access<Reach::Some>(in, address);
+        const bool done =
+            alone ? access<Reach::One>(in, address) : access<Reach::Some>(in, address);
         refused |= done ? 0 : same;
         left &= ~same;
     }

@@ -136,7 +136,8 @@ protected:
 
     template <Reach R>
     [[gnu::always_inline]] u64 selected_equal(const V &v, u32 value) const {
-        return R == Reach::One ? (v[leader_] == value ? lanes_ : 0) : lanes_equal(v, value) & lanes_;
+        return R == Reach::One ? (v[leader_] == value ? lanes_ : 0)
+                               : lanes_equal(v, value) & lanes_;
     }
 
     template <Reach R>
@@ -163,8 +164,8 @@ protected:
     [[gnu::always_inline]] bool run_short_cut(const Line &line);
     template <Reach R>
     void run_arithmetic(const Instruction &in, u32 pc, bool set_flags);
-    // A loaded PC, or a table's entry, goes to r[kPc]. Returns the lanes that need more than RAM and
-    // flash or that are misaligned, for which it has done nothing.
+    // A loaded PC, or a table's entry, goes to r[kPc]. Returns the lanes that need more than RAM
+    // and flash or that are misaligned, for which it has done nothing.
     template <Reach R>
     u64 run_memory(const Instruction &in, u32 pc);
 

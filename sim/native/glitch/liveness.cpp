@@ -13,7 +13,8 @@ constexpr u32 flags_of_condition(u32 condition) {
     u32 flags = 0;
     for (u32 nzcv = 0; nzcv < 16; nzcv++) {
         for (u32 flag = 1; flag < 16; flag *= 2) {
-            if (condition_holds_for(condition, nzcv) != condition_holds_for(condition, nzcv ^ flag)) {
+            if (condition_holds_for(condition, nzcv) !=
+                condition_holds_for(condition, nzcv ^ flag)) {
                 flags |= flag << 28;
             }
         }
@@ -78,7 +79,8 @@ public:
             if (in.stores() && set_memory(address, size, false)) {
                 use(number);
                 matters = true;
-            } else if (!in.stores() && (define(number) || number == kPc || in.op == Op::TableBranch)) {
+            } else if (!in.stores() &&
+                       (define(number) || number == kPc || in.op == Op::TableBranch)) {
                 set_memory(address, size, true);
                 matters = true;
             }

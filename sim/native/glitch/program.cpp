@@ -44,7 +44,8 @@ Form form_of(Line &line) {
     }
     if (in.is_memory()) {
         const bool plain = !is_multiple(in) && in.kind == 4 && in.rm == kNone && in.rn != kPc &&
-                           in.rd != kSp && in.rd < kRegisters && in.rd != kPc && !in.has(kWriteBack);
+                           in.rd != kSp && in.rd < kRegisters && in.rd != kPc &&
+                           !in.has(kWriteBack);
         return !plain ? Form::Memory : in.stores() ? Form::StoreWord : Form::LoadWord;
     }
     const bool moves_sp_by_words = in.rn == kSp && in.rm == kNone && in.imm % 4 == 0;

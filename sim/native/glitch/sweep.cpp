@@ -104,7 +104,8 @@ private:
         const auto r = [&](u8 number) -> u32 & { return flock_.r[number][lane]; };
         const Victim victim(flock_.line_at(pc)->in, pc, r, glitches_[job].choice);
         flock_.step_first_group(0);
-        victim.strike(kind_, r, [&](u32 address) { return &flock_.ram[flock_.index(address)][lane]; });
+        victim.strike(kind_, r,
+                      [&](u32 address) { return &flock_.ram[flock_.index(address)][lane]; });
     }
 
     // Each lane is compared with lane 0 at its first chance, its second, its fourth and so on.

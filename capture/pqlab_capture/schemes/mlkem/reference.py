@@ -7,15 +7,16 @@ version is pinned, and the tests hold this file to the known answers.
 import copy
 import hashlib
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture.draws import Bytes
-from pqlab_capture.schemes.packing import Numbers, from_bits
+from pqlab_capture.schemes.packing import N, Numbers, from_bits
 from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem, digest
 from pqlab_capture.sharing import Q, pack
 
@@ -25,6 +26,17 @@ def _ntt_matrix() -> NDArray[np.float32]:
     """FIPS 203 (4.12), for the even coefficients and alike for the odd. Its sums stay exact."""
     roots = [pow(17, 2 * int(f"{i:07b}"[::-1], 2) + 1, Q) for i in range(128)]
     return np.array([[pow(root, j, Q) for root in roots] for j in range(128)], np.float32)
+
+
+@lru_cache(maxsize=4)
+def _matrix(rho: bytes, rank: int) -> Numbers:
+    """Algorithm 7 for each entry. Of 512 candidates, too few pass with a chance below 2^-170."""
+
+    def entry(row: int, column: int) -> Numbers:
+        candidates = from_bits(hashlib.shake_128(rho + bytes([column, row])).digest(3 * N), 12)
+        return np.asarray(candidates[candidates < Q][:N])
+
+    return np.array([[entry(row, column) for column in range(rank)] for row in range(rank)])
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,25 @@ class MlKem(Kem):
     def encrypt(self, public_key: bytes, message: bytes, seed: bytes) -> bytes:
         """K-PKE.Encrypt."""
         return bytes(self._package()._k_pke_encrypt(public_key, message, seed))
+
+    def noise_streams(self, seed: bytes) -> list[bytes]:
+        """The PRF for each nonce: y, e1 and e2. The last two may need only the start of theirs."""
+        nonces = range(2 * self.rank + 1)
+        return [hashlib.shake_256(seed + bytes([n])).digest(64 * self.eta) for n in nonces]
+
+    def encrypt_from(self, public_key: bytes, message: bytes, streams: Sequence[bytes]) -> bytes:
+        """The streams take the place of the PRF."""
+        package = copy.copy(self._package())
+        package._prf = lambda eta, _seed, nonce: streams[nonce[0]][: 64 * eta]
+        return bytes(package._k_pke_encrypt(public_key, message, bytes(SEED_BYTES)))
+
+    def key_polynomials(self, public_key: bytes, s: bytes) -> Numbers:
+        """s, and e = t - A s by algorithm 12."""
+        a, secret = _matrix(public_key[-SEED_BYTES:], self.rank), from_bits(s, 12)
+        (a0, a1), (s0, s1) = ((x[..., ::2], x[..., 1::2]) for x in (a, secret))
+        even = a0 * s0 + a1 * s1 * _ntt_matrix()[1].astype(np.int64)
+        product = np.stack([even, a0 * s1 + a1 * s0], axis=-1).sum(axis=1).reshape(-1, N)
+        return np.vstack([secret, from_bits(public_key[:-SEED_BYTES], 12) - product]) % Q
 
     def decrypt(self, s: bytes, ciphertext: bytes) -> bytes:
         """K-PKE.Decrypt."""

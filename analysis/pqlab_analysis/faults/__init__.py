@@ -1,0 +1,1 @@
+"""The result of a campaign of injected faults, and its report."""

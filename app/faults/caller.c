@@ -1,0 +1,46 @@
+/* What the library needs of its caller in `pqlab fault`, which enters a public function directly.
+ * No fault strikes a function whose name starts with caller_. */
+#include <pqlab/lab.h>
+#include <pqlab/random.h>
+
+#include "kernels/bytes.h"
+
+/* The host seeds these. A word depends on how many came before it, and never on time. */
+uint32_t caller_coins_state;
+uint32_t caller_masks_state;
+
+/* MurmurHash3's finaliser of a Weyl sequence, so no word repeats. checks/faults/caller.py has the
+ * same. */
+static int caller_fill(void *context, uint8_t *out, size_t length) {
+    uint32_t *state = context;
+    uint32_t count = *state;
+    for (size_t at = 0; at < length; at += 4) {
+        uint32_t word = count += 0x9e3779b9;
+        word = (word ^ word >> 16) * 0x85ebca6b;
+        word = (word ^ word >> 13) * 0xc2b2ae35;
+        word ^= word >> 16;
+        if (length - at >= 4) {
+            pqlab_store32(out + at, word);
+            continue;
+        }
+        for (size_t i = at; i < length; i++, word >>= 8) {
+            out[i] = (uint8_t)word;
+        }
+    }
+    *state = count;
+    return 0;
+}
+
+const pqlab_random caller_coins = {caller_fill, &caller_coins_state};
+const pqlab_random caller_masks = {caller_fill, &caller_masks_state};
+
+#ifdef PQLAB_LAB
+/* A second build has the markers. It is never faulted, and only tells where the stages begin. */
+#define NAME(identifier, name) name " "
+const char caller_stage_names[] = PQLAB_STAGES(NAME);
+volatile uint32_t caller_stage;
+
+void pqlab_lab_stage(pqlab_stage stage) {
+    caller_stage = stage;
+}
+#endif

@@ -1,0 +1,174 @@
+"""The goal of masked key generation and encapsulation: a zero or repeated seed, nonce or noise."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from pqlab_capture.checks.faults import caller
+from pqlab_capture.checks.faults.caller import Buffer, Randomness, drawn, stale
+from pqlab_capture.checks.faults.case import UNCHANGED, WRONG, Case, Goal, Verdict, dangerous
+from pqlab_capture.checks.faults.masked_keys import KeyLayout, kem_layout, sig_layout
+from pqlab_capture.reference_mldsa import T0_BITS, MlDsa, centred, expand_a, inverse_ntt, ntt
+from pqlab_capture.schemes.packing import Numbers, from_bits
+from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem, binomial, hash_g
+
+_GOAL = "success comes with a result from a zero or repeated seed, nonce or noise polynomial"
+_DESCRIPTION = "Random coins. A second call, with other coins, gets the same fault."
+_ZERO, _REPEATED = "a noise polynomial is zero", "a noise polynomial is repeated"
+_KNOWN_SEED = "a noise polynomial is from a zero or public seed"
+_TELLING_BYTES = 3  # a ciphertext that differs from the right one in fewer could have any cause
+
+_Parts = tuple[Numbers, list[bytes]]
+"""The small polynomials of a key pair, and its seeds."""
+
+
+def _with_twin(make: Callable[[str], Case]) -> Goal:
+    return Goal(_GOAL, [replace(make("coins"), twin=make("other coins"))])
+
+
+def _kem_parts(kem: Kem, public_key: bytes, key: bytes) -> _Parts:
+    polynomials = kem.key_polynomials(public_key, key[: kem.s_bytes])
+    return polynomials, [public_key[-SEED_BYTES:], key[-SEED_BYTES:]]
+
+
+def _sig_parts(p: MlDsa, public_key: bytes, key: bytes) -> _Parts:
+    """s2 is as the key stores it, and also as it went into t."""
+    rho, s = public_key[:SEED_BYTES], p.eta - from_bits(key[p.shorts], p.short_bits)
+    t0 = (1 << T0_BITS - 1) - from_bits(key[p.shorts.stop :], T0_BITS)
+    t = (from_bits(public_key[SEED_BYTES:], 10) << T0_BITS) + t0
+    product = (expand_a(rho, p.rows, p.columns) * ntt(s[: p.columns])).sum(axis=1)
+    used = centred(t - inverse_ntt(product))
+    differs = (used != s[p.columns :]).any(axis=1)
+    return np.vstack([s, used[differs]]), [rho, key[SEED_BYTES : 2 * SEED_BYTES]]
+
+
+@dataclass(frozen=True)
+class _KeyJudge:
+    expected: tuple[bytes, bytes]
+    layout: KeyLayout
+    parts: Callable[[bytes, bytes], _Parts]
+    from_public_seed: frozenset[bytes] = frozenset()
+
+    def __call__(self, status: int, outputs: Sequence[bytes]) -> Verdict:
+        if status != caller.OK:
+            return caller.failed(outputs)
+        pair = outputs[0], self.layout.join(outputs[1])
+        if pair == self.expected:
+            return UNCHANGED
+        polynomials, seeds = self.parts(*pair)
+        rows = {row.tobytes() for row in polynomials}
+        if not all(map(any, seeds)) or len(set(seeds)) < len(seeds):
+            return dangerous("a seed is zero, or the same as another")
+        if not np.ptp(polynomials, axis=1).all():
+            return dangerous(_ZERO)
+        if len(rows) < len(polynomials):
+            return dangerous(_REPEATED)
+        if rows & self.from_public_seed:
+            return dangerous(_KNOWN_SEED)
+        return WRONG._replace(secrets=frozenset([*rows, *seeds]))
+
+
+def _keygen_case(function: str, scheme: str, randomness: Randomness, judge: _KeyJudge) -> Case:
+    public_key, key = judge.expected
+    call: list[str | Buffer] = [function, caller.set_symbol(scheme)]
+    call += [Buffer(stale(len(public_key)), "public key")]
+    call += [Buffer(stale(len(key) + judge.layout.extra_bytes), "key"), caller.COINS, caller.MASKS]
+    return caller.library_case(randomness.label, _DESCRIPTION, call, randomness, judge)
+
+
+def kem_keygen_goal(kem: Kem, seed: int) -> Goal:
+    """The noise is what is left of the public key once A s is taken away."""
+
+    def case(name: str) -> Case:
+        randomness = Randomness(seed, name)
+        pair = kem.keygen(randomness.coins(kem.keygen_coin_bytes))
+        small = binomial(b"".join(kem.noise_streams(pair[0][-SEED_BYTES:])), kem.eta)
+        encoded = kem.encode_secrets(small.astype(np.int16)).tobytes()
+        known = frozenset(row.tobytes() for row in from_bits(encoded, kem.s_bits))
+        judge = _KeyJudge(pair, kem_layout(kem), partial(_kem_parts, kem), known)
+        return _keygen_case("pqlab_masked_kem_keygen", kem.name, randomness, judge)
+
+    return _with_twin(case)
+
+
+def sig_keygen_goal(scheme: MlDsa, seed: int) -> Goal:
+    """As `kem_keygen_goal`."""
+
+    def case(name: str) -> Case:
+        randomness = Randomness(seed, name)
+        pair = scheme.keygen(randomness.coins(SEED_BYTES))[:2]
+        judge = _KeyJudge(pair, sig_layout(scheme), partial(_sig_parts, scheme))
+        return _keygen_case("pqlab_masked_sig_keygen", scheme.name, randomness, judge)
+
+    return _with_twin(case)
+
+
+@dataclass(frozen=True)
+class _EncapsJudge:
+    expected: tuple[bytes, bytes]
+    weak: dict[bytes, str]
+    u_bytes: int
+
+    def __call__(self, status: int, outputs: Sequence[bytes]) -> Verdict:
+        if status != caller.OK:
+            return caller.failed(outputs)
+        ciphertext, secret = outputs[0], caller.joined(outputs[1])
+        if (ciphertext, secret) == self.expected:
+            return UNCHANGED
+        if ciphertext in self.weak:
+            return dangerous(self.weak[ciphertext])
+        return WRONG._replace(secrets=frozenset([secret, ciphertext[: self.u_bytes]]))
+
+
+def _weak_noise(kem: Kem, streams: list[bytes]) -> Iterator[tuple[str, list[bytes]]]:
+    """What may become of the noise: of one polynomial, or of all from some one on."""
+    count = len(streams)
+    others = [(_ZERO, [bytes(len(streams[0]))] * count)]
+    others += [(_KNOWN_SEED, kem.noise_streams(seed)) for seed in (b"", bytes(SEED_BYTES))]
+    for at in range(count):
+        copies = [(_REPEATED, [stream] * count) for stream in streams[:at] + streams[at + 1 :]]
+        for effect, other in others + copies:
+            yield effect, [*streams[:at], other[at], *streams[at + 1 :]]
+        for effect, other in others + copies[at - 1 : at]:
+            yield effect, streams[:at] + other[at:]
+        for back in range(1, at + 1):  # a nonce that stands still or goes back
+            yield _REPEATED, streams[:at] + streams[at - back : count - back]
+
+
+def encapsulation_goal(kem: Kem, seed: int) -> Goal:
+    """Compression hides the noise, so a ciphertext is compared with those that weak noise gives."""
+    public_key = kem.keygen(drawn(seed, "key", kem.keygen_coin_bytes))[0]
+
+    def noise(randomness: Randomness) -> tuple[Callable[[list[bytes]], bytes], list[bytes]]:
+        message = kem.message(randomness.coins(SEED_BYTES))
+        streams = kem.noise_streams(hash_g(message, public_key)[1])
+        return partial(kem.encrypt_from, public_key, message), streams
+
+    def distance(first: bytes, second: bytes) -> int:
+        return sum(map(operator.ne, first, second))
+
+    def shows_last_noise(randomness: Randomness) -> bool:
+        """ML-KEM's e2 is so small that most ciphertexts would be all but the same without it."""
+        encrypt, streams = noise(randomness)
+        without = encrypt([*streams[:-1], bytes(len(streams[-1]))])
+        return distance(encrypt(streams), without) >= _TELLING_BYTES
+
+    def case(name: str) -> Case:
+        is_twin = name != "coins"
+        tries = (Randomness(seed, f"{name} {number}") for number in range(1 << 16))
+        randomness = next(each for each in tries if is_twin or shows_last_noise(each))
+        expected = kem.encaps(public_key, randomness.coins(SEED_BYTES))
+        encrypt, streams = noise(randomness)
+        weak = {encrypt(each): why for why, each in _weak_noise(kem, streams) if not is_twin}
+        weak = {c: why for c, why in weak.items() if distance(c, expected[0]) >= _TELLING_BYTES}
+        call: list[str | Buffer] = ["pqlab_masked_kem_encaps", caller.set_symbol(kem.name)]
+        call += [Buffer(stale(kem.ciphertext_bytes), "ciphertext")]
+        call += [Buffer(stale(2 * SEED_BYTES), "secret", is_sized=False), Buffer(public_key)]
+        judge = _EncapsJudge(expected, weak, kem.u_bytes)
+        call += [caller.COINS, caller.MASKS]
+        return caller.library_case(name, _DESCRIPTION, call, randomness, judge)
+
+    return _with_twin(case)

@@ -1,0 +1,56 @@
+"""The goal of verification: a signature that breaks exactly one rule is accepted."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, pairwise
+
+from pqlab_capture.checks.faults import caller
+from pqlab_capture.checks.faults.caller import Buffer, Randomness, drawn
+from pqlab_capture.checks.faults.case import UNCHANGED, Case, Goal, Verdict, dangerous
+from pqlab_capture.checks.faults.signatures import Signer
+from pqlab_capture.reference_mldsa import MlDsa
+
+_ERROR_SIGNATURE = 4
+_DESCRIPTIONS = {
+    "hash": "The response to a commitment hash that is wrong in one bit.",
+    "norm": "One coefficient of z is beyond its bound.",
+    "hint-order": "Two hints of one polynomial have changed places.",
+    "hint-padding": "A byte after the last hint is not zero.",
+}
+
+
+def _judge(status: int, _outputs: Sequence[bytes]) -> Verdict:
+    if status == caller.OK:
+        return dangerous("the signature is accepted")
+    return UNCHANGED if status == _ERROR_SIGNATURE else caller.failed([])
+
+
+def invalid_signatures(signer: Signer, seed: int) -> dict[str, bytes]:
+    """By the name of the one check that refuses it."""
+    p, hints_at = signer.scheme, signer.hints_at
+
+    def signatures(large_z: int, flipped_byte: int | None = None) -> Iterator[bytes]:
+        drafts = (signer.draft(drawn(seed, "y", 64), n, flipped_byte) for n in count())
+        return (each.signature for each in drafts if each.signature and each.flaws == (large_z, 0))
+
+    valid = next(each for each in signatures(0) if p.rows < each[-1] < p.omega)
+    rows = pairwise([0, *valid[hints_at + p.omega :]])
+    pair = hints_at + next(start for start, end in rows if end - start >= 2)
+    return {
+        "hash": next(signatures(0, drawn(seed, "place", 1)[0] % p.commitment_bytes)),
+        "norm": next(signatures(1)),
+        "hint-order": valid[:pair] + valid[pair : pair + 2][::-1] + valid[pair + 2 :],
+        "hint-padding": valid[: -p.rows - 1] + b"\x01" + valid[-p.rows :],
+    }
+
+
+def verification_goal(scheme: MlDsa, seed: int) -> Goal:
+    """Without its one check, verification would accept each case."""
+    signer = Signer(scheme, drawn(seed, "key", 32), drawn(seed, "message", 32))
+
+    def case(name: str, signature: bytes) -> Case:
+        call: list[str | int | Buffer] = ["pqlab_sig_verify", caller.set_symbol(scheme.name)]
+        call += [Buffer(signature), Buffer(signer.message), 0, 0, Buffer(signer.public_key)]
+        return caller.library_case(name, _DESCRIPTIONS[name], call, Randomness(seed, name), _judge)
+
+    cases = [case(*each) for each in invalid_signatures(signer, seed).items()]
+    return Goal("an invalid signature is accepted", cases)
