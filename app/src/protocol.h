@@ -85,6 +85,7 @@ typedef enum {
     STATUS_RANDOM = 0x22,
     STATUS_KEY = 0x23,
     STATUS_PRIVILEGE = 0x25,
+    STATUS_FAULT = 0x27,
 } server_status;
 
 #endif

@@ -78,6 +78,8 @@ const char *job_error(const job_result *result) {
         return "the random number generator was late; check the clocks in the devicetree";
     case STATUS_RANDOM_FLAGGED:
         return "the random number generator flagged an error; try again, then check its clock";
+    case STATUS_FAULT:
+        return "the library detected a fault; check the supply and the clock, then try again";
     case STATUS_PRIVILEGE:
         return "masked code cannot hold off interrupts; call it from a privileged thread";
     case STATUS_KEY:

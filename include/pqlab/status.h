@@ -13,6 +13,7 @@ typedef enum {
     PQLAB_ERROR_KEY = 3,       /* the key is malformed; outputs are zeroed */
     PQLAB_ERROR_SIGNATURE = 4, /* the signature is not valid */
     PQLAB_ERROR_PRIVILEGE = 5, /* masked code was called where it cannot hold interrupts off */
+    PQLAB_ERROR_FAULT = 7,     /* a check caught a fault, such as a glitch; outputs are zeroed */
 } pqlab_status;
 
 /* Marks each function that returns a status: the compiler warns if a caller ignores it. GCC warns

@@ -35,6 +35,9 @@ SECTIONS = {
     "pqlab_capture.checks.constant_time.outcome.Finding "
     "pqlab_capture.checks.constant_time.outcome.Release "
     "pqlab_capture.checks.constant_time.outcome.Checked",
+    "Faults": "pqlab.fault pqlab_analysis.faults.result.FaultResult "
+    "pqlab_analysis.faults.result.Outcome pqlab_analysis.faults.result.Finding "
+    "pqlab_analysis.faults.result.Effect pqlab_analysis.faults.result.CaseResult",
     "Keys and signatures": "pqlab.keygen pqlab.encaps pqlab.decaps pqlab.sign pqlab.verify "
     "pqlab.keys.Options pqlab_capture.oneshot.Outcome",
     "Errors": "pqlab.InputError pqlab.ImageError pqlab.TargetError pqlab.InconclusiveError "

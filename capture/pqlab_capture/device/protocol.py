@@ -73,6 +73,7 @@ class Status(IntEnum):
     RANDOM = 0x22
     KEY = 0x23
     PRIVILEGE = 0x25
+    FAULT = 0x27
 
 
 _LINE = "check the cable and the baud rate"
@@ -103,6 +104,7 @@ _EXPLANATIONS: dict[int, str] = {
     Status.KEY: "the key is malformed; use a key of this scheme",
     Status.PRIVILEGE: "masked code cannot hold off interrupts, because it runs unprivileged; "
     "run the server in a privileged thread",
+    Status.FAULT: "the library detected a fault; check the supply and the clock, then try again",
 }
 
 

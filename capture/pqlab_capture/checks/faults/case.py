@@ -17,6 +17,8 @@ class Verdict(NamedTuple):
     """The report says where it happens, even if it is not dangerous."""
     secrets: frozenset[bytes] = frozenset()
     """Parts of the result that must be different in a call with other coins."""
+    suspicions: frozenset[tuple[str, int]] = frozenset()
+    """Dangerous effects, each with a number, that would explain the result. So might chance."""
 
     @property
     def is_located(self) -> bool:
@@ -51,8 +53,9 @@ class Case:
     outputs: Mapping[str, tuple[int, int]]
     """The address and size of each, by name."""
     judge: Judge
-    twin: "Case | None" = None
-    """The same call with other coins. It gets the same faults, to show what is repeated."""
+    twins: "Sequence[Case]" = ()
+    """The same call with other coins, which gets the same faults. The first shows which `secrets`
+    are repeated, and a suspicion stands if all share it."""
 
     def enter(self, image: Image) -> Machine:
         """A chip that is at the call's first instruction."""

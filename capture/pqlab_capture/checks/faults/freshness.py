@@ -1,5 +1,6 @@
 """The goal of masked key generation and encapsulation: a zero or repeated seed, nonce or noise."""
 
+import itertools
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,14 +20,17 @@ _GOAL = "success comes with a result from a zero or repeated seed, nonce or nois
 _DESCRIPTION = "Random coins. A second call, with other coins, gets the same fault."
 _ZERO, _REPEATED = "a noise polynomial is zero", "a noise polynomial is repeated"
 _KNOWN_SEED = "a noise polynomial is from a zero or public seed"
-_TELLING_BYTES = 3  # a ciphertext that differs from the right one in fewer could have any cause
+
+# ML-KEM's e2 is so small that it changes only a few bytes of a ciphertext, which another e2 may do
+# alike. With coins at which it changes three, that happens about once in 20 calls.
+_TELLING_BYTES, _FAINT_BYTES, _TWINS_FOR_FAINT = 24, 3, 7
 
 _Parts = tuple[Numbers, list[bytes]]
 """The small polynomials of a key pair, and its seeds."""
 
 
 def _with_twin(make: Callable[[str], Case]) -> Goal:
-    return Goal(_GOAL, [replace(make("coins"), twin=make("other coins"))])
+    return Goal(_GOAL, [replace(make("coins"), twins=[make("other coins")])])
 
 
 def _kem_parts(kem: Kem, public_key: bytes, key: bytes) -> _Parts:
@@ -109,18 +113,25 @@ def sig_keygen_goal(scheme: MlDsa, seed: int) -> Goal:
 @dataclass(frozen=True)
 class _EncapsJudge:
     expected: tuple[bytes, bytes]
-    weak: dict[bytes, str]
+    weak: dict[bytes, frozenset[tuple[str, int]]]
+    """The ciphertexts that weak noise gives, each with those of `_weak_noise` that give it."""
     u_bytes: int
 
     def __call__(self, status: int, outputs: Sequence[bytes]) -> Verdict:
         if status != caller.OK:
             return caller.failed(outputs)
         ciphertext, secret = outputs[0], caller.joined(outputs[1])
+        suspicions = self.weak.get(ciphertext, frozenset())
         if (ciphertext, secret) == self.expected:
-            return UNCHANGED
-        if ciphertext in self.weak:
-            return dangerous(self.weak[ciphertext])
-        return WRONG._replace(secrets=frozenset([secret, ciphertext[: self.u_bytes]]))
+            return UNCHANGED._replace(suspicions=suspicions)
+        if suspicions and _distance(ciphertext, self.expected[0]) >= _TELLING_BYTES:
+            return dangerous(min(suspicions)[0])
+        secrets = frozenset([secret, ciphertext[: self.u_bytes]])
+        return WRONG._replace(secrets=secrets, suspicions=suspicions)
+
+
+def _distance(first: bytes, second: bytes) -> int:
+    return sum(map(operator.ne, first, second))
 
 
 def _weak_noise(kem: Kem, streams: list[bytes]) -> Iterator[tuple[str, list[bytes]]]:
@@ -138,37 +149,45 @@ def _weak_noise(kem: Kem, streams: list[bytes]) -> Iterator[tuple[str, list[byte
             yield _REPEATED, streams[:at] + streams[at - back : count - back]
 
 
-def encapsulation_goal(kem: Kem, seed: int) -> Goal:
-    """Compression hides the noise, so a ciphertext is compared with those that weak noise gives."""
-    public_key = kem.keygen(drawn(seed, "key", kem.keygen_coin_bytes))[0]
+class _Encapsulation:
+    """One call's noise, and what weaker noise would make of the ciphertext."""
 
-    def noise(randomness: Randomness) -> tuple[Callable[[list[bytes]], bytes], list[bytes]]:
+    def __init__(self, kem: Kem, public_key: bytes, randomness: Randomness) -> None:
+        self._kem, self._public_key, self._randomness = kem, public_key, randomness
         message = kem.message(randomness.coins(SEED_BYTES))
-        streams = kem.noise_streams(hash_g(message, public_key)[1])
-        return partial(kem.encrypt_from, public_key, message), streams
+        self._streams = kem.noise_streams(hash_g(message, public_key)[1])
+        self._encrypt = partial(kem.encrypt_from, public_key, message)
+        self.ciphertext = self._encrypt(self._streams)
+        without_last = self._encrypt([*self._streams[:-1], bytes(len(self._streams[-1]))])
+        self.bytes_of_last = _distance(self.ciphertext, without_last)
 
-    def distance(first: bytes, second: bytes) -> int:
-        return sum(map(operator.ne, first, second))
+    def weak(self, only_last: bool) -> dict[bytes, frozenset[tuple[str, int]]]:
+        """For `_EncapsJudge`."""
+        found: dict[bytes, frozenset[tuple[str, int]]] = {}
+        for number, (effect, streams) in enumerate(_weak_noise(self._kem, self._streams)):
+            if not only_last or streams[:-1] == self._streams[:-1]:
+                ciphertext = self._encrypt(streams)
+                found[ciphertext] = found.get(ciphertext, frozenset()) | {(effect, number)}
+        return found
 
-    def shows_last_noise(randomness: Randomness) -> bool:
-        """ML-KEM's e2 is so small that most ciphertexts would be all but the same without it."""
-        encrypt, streams = noise(randomness)
-        without = encrypt([*streams[:-1], bytes(len(streams[-1]))])
-        return distance(encrypt(streams), without) >= _TELLING_BYTES
-
-    def case(name: str) -> Case:
-        is_twin = name != "coins"
-        tries = (Randomness(seed, f"{name} {number}") for number in range(1 << 16))
-        randomness = next(each for each in tries if is_twin or shows_last_noise(each))
+    def case(self, name: str, only_last: bool) -> Case:
+        """The call."""
+        kem, public_key, randomness = self._kem, self._public_key, self._randomness
         expected = kem.encaps(public_key, randomness.coins(SEED_BYTES))
-        encrypt, streams = noise(randomness)
-        weak = {encrypt(each): why for why, each in _weak_noise(kem, streams) if not is_twin}
-        weak = {c: why for c, why in weak.items() if distance(c, expected[0]) >= _TELLING_BYTES}
         call: list[str | Buffer] = ["pqlab_masked_kem_encaps", caller.set_symbol(kem.name)]
         call += [Buffer(stale(kem.ciphertext_bytes), "ciphertext")]
         call += [Buffer(stale(2 * SEED_BYTES), "secret", is_sized=False), Buffer(public_key)]
-        judge = _EncapsJudge(expected, weak, kem.u_bytes)
         call += [caller.COINS, caller.MASKS]
+        judge = _EncapsJudge(expected, self.weak(only_last), kem.u_bytes)
         return caller.library_case(name, _DESCRIPTION, call, randomness, judge)
 
-    return _with_twin(case)
+
+def encapsulation_goal(kem: Kem, seed: int) -> Goal:
+    """Compression hides the noise, so a ciphertext is compared with those that weak noise gives."""
+    public_key = kem.keygen(drawn(seed, "key", kem.keygen_coin_bytes))[0]
+    calls = (_Encapsulation(kem, public_key, Randomness(seed, str(n))) for n in itertools.count())
+    suitable = (each for each in calls if each.bytes_of_last >= _FAINT_BYTES)
+    first = next(each for each in suitable if each.ciphertext not in each.weak(only_last=True))
+    count = _TWINS_FOR_FAINT if first.bytes_of_last < _TELLING_BYTES else 1
+    twins = [each.case("other coins", only_last=True) for each in itertools.islice(suitable, count)]
+    return Goal(_GOAL, [replace(first.case("coins", only_last=False), twins=twins)])

@@ -15,7 +15,7 @@ from pqlab_sim.glitches import Ending, Endings, GlitchedCall, Times
 from pqlab_sim.machine import Call
 
 _REPEATED = dangerous("a seed, secret or noise polynomial is the same with other coins")
-_STOPPED = {Ending.REJOINED: UNCHANGED, Ending.CRASHED: CRASHED, Ending.HUNG: HUNG}
+_STOPPED = {Ending.CRASHED.value: CRASHED, Ending.HUNG.value: HUNG}
 
 
 def run_fault_free(image: Image, case: Case, max_cycles: int) -> tuple[Call, tuple[bytes, ...]]:
@@ -34,7 +34,7 @@ def checked_length(image: Image, case: Case, max_cycles: int) -> int:
             f"no verdict: {case.function} meets the goal without any fault ({verdict.effect}); "
             "check the goal, the inputs and the code"
         )
-    if verdict != UNCHANGED:
+    if verdict[:2] != UNCHANGED[:2]:
         raise TargetError(
             f"no verdict: without any fault, {case.function} does not give the reference's result "
             f"(status {call.value}; {verdict.effect}); run `pqlab kat`"
@@ -71,9 +71,8 @@ class Subject:
         length = checked_length(image, case, model.max_cycles)
         outputs = list(case.outputs.values())
         self.call = GlitchedCall(case.enter(image), length, outputs, max(model.budget, length))
-        self._twin = Subject(image, case.twin, model) if case.twin else None
-        if self._twin:
-            self._twin_times = _same_executions(self.call, self._twin.call, model.kind)
+        self._twins = [Subject(image, twin, model) for twin in case.twins]
+        self._twin_times = [_same_executions(self.call, t.call, model.kind) for t in self._twins]
 
     def endings(self, times: Times, plainly: bool = False) -> Endings:
         """How these faults end."""
@@ -83,28 +82,36 @@ class Subject:
     def judge(self, times: Times, plainly: bool = False) -> Judged:
         """Inject these faults, one in each run."""
         verdicts = self._verdicts(self.endings(times, plainly))
-        if self._twin:
-            twin_times = self._twin_times[times]
-            asked = np.flatnonzero((twin_times >= 0) & [bool(v.secrets) for v in verdicts])
+        for twin, twin_times in zip(self._twins, self._twin_times, strict=True):
+            asked = np.flatnonzero([bool(v.secrets or v.suspicions) for v in verdicts])
+            for index in asked[twin_times[times[asked]] < 0]:
+                verdicts[index] = _compared(verdicts[index], UNCHANGED)
+            asked = asked[twin_times[times[asked]] >= 0]
             choices = scrambled(times[asked], self._model.seed)
-            twins = twin_times[asked].astype(np.uint32)
-            endings = self._twin.call.run(self._model.kind, twins, choices, plainly=plainly)
-            for index, twin in zip(asked, self._twin._verdicts(endings), strict=True):
-                repeats = verdicts[index].secrets & twin.secrets
-                verdicts[index] = _REPEATED if repeats else verdicts[index]
+            theirs = twin_times[times[asked]].astype(np.uint32)
+            endings = twin.call.run(self._model.kind, theirs, choices, plainly=plainly)
+            for index, other in zip(asked, twin._verdicts(endings), strict=True):
+                verdicts[index] = _compared(verdicts[index], other)
         numbers: dict[tuple[Outcome, str, bool], int] = {}
-        which = [numbers.setdefault(verdict[:3], len(numbers)) for verdict in verdicts]
+        final = (dangerous(min(v.suspicions)[0]) if v.suspicions else v for v in verdicts)
+        which = [numbers.setdefault(verdict[:3], len(numbers)) for verdict in final]
         return Judged([Verdict(*each) for each in numbers], np.array(which, np.intp))
 
     def _verdicts(self, endings: Endings) -> list[Verdict]:
         def verdict(ending: int, value: int, *numbers: int) -> Verdict:
-            if ending != Ending.RETURNED:
-                return _STOPPED[Ending(ending)]
+            if ending in _STOPPED:
+                return _STOPPED[ending]
             return self.case.judge(value, list(map(list.__getitem__, endings.values, numbers)))
 
         rows = list(map(tuple, endings.rows.tolist()))
         distinct = {row: verdict(*row) for row in dict.fromkeys(rows)}
         return [distinct[row] for row in rows]
+
+
+def _compared(verdict: Verdict, twin: Verdict) -> Verdict:
+    if verdict.secrets & twin.secrets:
+        return _REPEATED
+    return Verdict(*verdict[:3], suspicions=verdict.suspicions & twin.suspicions)
 
 
 def _same_executions(call: GlitchedCall, twin: GlitchedCall, kind: str) -> NDArray[np.int32]:
