@@ -9,6 +9,7 @@ static const operation_group *const groups[] = {
 #undef GROUP
     &keccak_operations,
 #ifndef PQLAB_WITHOUT_MASKED
+    &masked_hash_operations,
     &masked_kem_operations,
     &gadget_operations,
 #ifndef PQLAB_WITHOUT_MLDSA_FAMILY

@@ -74,6 +74,7 @@ extern const operation_group keccak_operations;
 extern const operation_group masked_kem_operations;
 extern const operation_group masked_sig_operations;
 /* For the protocol only, not the shell. */
+extern const operation_group masked_hash_operations;
 extern const operation_group gadget_operations;
 extern const operation_group wide_gadget_operations;
 /* Of one family or set NAME, in operations_NAME.c. */

@@ -7,16 +7,24 @@
 #include "kernels/keccak_bytes.h"
 #include "masked/gadgets/masks.h"
 
+/* A state may be on another bus than the stack, where a run of one lane would be followed by the
+ * same lane of the other share. So each run ends on this word, which no sponge's run starts in. */
+enum { LAST_WORD = PQLAB_KECCAK_WORDS - 1 };
+
 PQLAB_PHASE void xor_share(uint32_t *share, size_t offset, const uint8_t *in, size_t length) {
     for (size_t done = 0; done < length;) {
         done += pqlab_keccak_xor_run(share, offset + done, in + done, length - done);
     }
+    volatile uint32_t *last = &share[LAST_WORD];
+    const uint32_t word = *last;
+    *last = word;
 }
 
 PQLAB_PHASE void extract_share(uint8_t *out, const uint32_t *share, size_t offset, size_t length) {
     for (size_t done = 0; done < length;) {
         done += pqlab_keccak_extract_run(out + done, share, offset + done, length - done);
     }
+    (void)*(const volatile uint32_t *)&share[LAST_WORD];
 }
 
 PQLAB_PHASE void copy_mask(pqlab_masked_keccak *state) {

@@ -1,10 +1,7 @@
 """What passes through a masked operation: the values that it releases, and the sharings it uses."""
 
-import struct
-from collections import Counter
 from itertools import islice
 
-import numpy as np
 import pytest
 
 from pqlab_capture.reference_mldsa import MLDSA_SETS
@@ -14,32 +11,9 @@ from pqlab_capture.schemes.replay import KEY_IS_SOUND, Release, Tag, seed_checks
 from support.library import shares
 from support.library.calls import ERROR_KEY
 from support.library.masked_calls import KEMS, ONE_OF_EACH_FAMILY, SIGS, Masked, MaskedSig
+from support.library.masked_log import ABSORBED, LIFTED, WIDENED, logged, releases, uses
 
 REFERENCES = {each.name: each for each in (*SABER_SETS, *MLKEM_SETS, *MLDSA_SETS)}
-LOG = 0x10004000
-ABSORBED, WIDENED, LIFTED = range(100, 103)
-
-
-def logged(m4, operation):
-    """The result of `operation`, and the records of support_masked_log.c."""
-    m4.call("support_log_to", LOG)
-    result = operation()
-    log, records = m4.machine.read(LOG, m4.call("support_log_to", 0) - LOG), []
-    while log:
-        kind, length = struct.unpack_from("<II", log)
-        records.append((kind, bytes(log[8 : 8 + length])))
-        log = log[8 + length :]
-    return result, records
-
-
-def releases(records):
-    return [Release(Tag(kind), value) for kind, value in records if kind < ABSORBED]
-
-
-def uses(records, kind):
-    """How often each value was used, and how often each share."""
-    pairs = [np.frombuffer(data, np.uint8).reshape(2, -1) for each, data in records if each == kind]
-    return Counter(map(shares.boolean_value, pairs)), Counter(map(bytes, np.concatenate(pairs)))
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from pqlab_capture.campaign.matrix.rows import choose_rows, matrix_rows
 from pqlab_capture.campaign.simulated.runner import Runner
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
+from pqlab_capture.schemes.keccak.derivation import IN_A_WORD
 from pqlab_sim import Image
 
 AND, ADD = "gadget.and+extreme", "gadget.add+extreme"
@@ -33,7 +34,8 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
     assert len(rows) == len(matrix_rows(False))
     for name, experiment in EXPERIMENTS.items():
         if experiment.scheme in ("gadget", "keccak"):
-            least = {"": 100_000, "+extreme": 10_000, "+pairing": 100_000}
+            least = {"": 100_000, "+extreme": 10_000}
+            least |= {} if name == IN_A_WORD else {"+pairing": 100_000}
         elif experiment.operation == "inner-product" or "ntru" in experiment.scheme:
             continue
         elif experiment.scheme in ("saber", "ml-kem-768"):
@@ -63,10 +65,9 @@ def test_every_gadget_and_main_operation_runs_in_each_placement_and_under_a_tick
         operations += [f"{name}.{design}" for name in ("saber", "ml-kem-768", "ml-dsa-65")]
     for name in gadgets + operations:
         own = [r for r in rows if r.experiment == name and r.masks and r.traces >= 10_000]
+        models = ("strict", "pairing") if name in gadgets and name != IN_A_WORD else ("strict",)
         assert {(row.model, row.buffers, row.stack) for row in own} == set(
-            itertools.product(
-                ("strict", "pairing") if name in gadgets else ("strict",), *[("sram", "ccm")] * 2
-            )
+            itertools.product(models, *[("sram", "ccm")] * 2)
         )
         assert any(row.interrupts for row in own)
 

@@ -8,6 +8,7 @@ from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_capture.schemes.families import SETS
 from pqlab_capture.schemes.gadgets.wide_experiments import wide_gadget_experiments
+from pqlab_capture.schemes.keccak.derivation import IN_A_WORD
 from pqlab_sim.lockstep import DEFAULT_MODEL
 
 CONTROL_TRACES = 1000
@@ -111,7 +112,8 @@ def _gadget_rows(names: Iterable[str]) -> list[Row]:
     about 16, which lie equally far from its centre, so its control would not leak."""
     rows = [Row(name, 100_000) for name in names]
     extreme = [replace(row, traces=10_000) for row in _extreme(rows)]
-    return [*rows, *extreme, *_under("pairing", rows)]
+    paired = _under("pairing", (row for row in rows if row.experiment != IN_A_WORD))
+    return [*rows, *extreme, *paired]
 
 
 def _placed(rows: Sequence[Row], traces: int) -> list[Row]:
@@ -186,6 +188,7 @@ def _short() -> Iterator[Row]:
     yield from (*kems, *gadgets, *paired, *_controls([*kem_controls, *controlled, paired[0]]))
     select = Row("gadget.select", 2000)  # a gate, phases and draws
     yield from _placed([select, Row("keccak.sha3-512", 2000)], 500)
+    yield Row("keccak.shares-short", 500, buffers="sram", stack="ccm")
     yield from _with_controls(replace(select, interrupts=_GADGET_TICK))
 
 

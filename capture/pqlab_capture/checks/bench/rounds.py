@@ -7,6 +7,7 @@ from pqlab_capture.checks.bench.runner import Runner
 from pqlab_capture.device import Device, Operation
 from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.families import parameter_set
+from pqlab_capture.schemes.keccak.derivation import derivation_experiments
 from pqlab_capture.values import value_sizes
 
 _MESSAGE_BYTES = 59
@@ -64,6 +65,11 @@ def _keccak(runner: Runner) -> None:
     runner.expect("f1600", state[:168], hashlib.shake_128(message).digest(168), "hashlib")
     digest = runner.run("sha3-512", input=message[:64])["output"]
     runner.expect("sha3-512", digest, hashlib.sha3_512(message[:64]).digest(), "hashlib")
+    for each in derivation_experiments():
+        if each.operation in runner.wanted and each.expect:
+            inputs = {part.value: runner.generator.bytes(part.size) for part in each.parts}
+            outputs = runner.run(each.operation, **inputs)
+            runner.expect(each.operation, outputs, each.expect(inputs), "the reference")
 
 
 def _gadget(runner: Runner, operation: Operation, twin: Operation | None) -> None:

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Iterator
 
 from pqlab_capture.schemes.experiment import Experiment, Part, Role
+from pqlab_capture.schemes.keccak.derivation import derivation_experiments
 from pqlab_capture.schemes.keccak.reference import keccak_f1600
 
 
 def keccak_experiments() -> Iterator[Experiment]:
-    """The permutation, and one hash."""
+    """The permutation, one hash, and key derivation."""
     yield Experiment(
         "keccak.f1600",
         "keccak",
@@ -30,3 +31,4 @@ def keccak_experiments() -> Iterator[Experiment]:
         lambda inputs: {"output": hashlib.sha3_512(inputs["input"]).digest()},
         "permute",
     )
+    yield from derivation_experiments()

@@ -40,7 +40,7 @@ def test_unmasked_figures(capsys):
 
 
 def test_the_longest_hold_is_the_librarys_own_and_is_placed(capsys):
-    (plain, _), (masked, _) = (
+    (plain, *_), (masked, *_) = (
         json.loads(bench(capsys, "keccak", "--json", *kind)) for kind in ([], ["--masked"])
     )
     assert (plain["hold_cycles"], plain["hold_function"]) == (0, None)
@@ -94,6 +94,7 @@ def test_no_cycles_where_they_are_not_modelled(target, monkeypatch):
         (["lightsaber", "--masked"], "inner-product"),
         (["keccak"], "f1600"),
         (["keccak", "--masked"], "sha3-512"),
+        (["keccak", "--masked"], "kmac256"),
     ],
 )
 def test_a_wrong_output_gives_no_figures(capsys, monkeypatch, arguments, spoiled):
