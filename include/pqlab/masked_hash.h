@@ -9,8 +9,8 @@
  * Shares may have any length and alignment, and may lie back to back. One case cannot be protected,
  * and gives PQLAB_ERROR_ARGUMENT: fewer than 8 bytes, with both shares on a bus that the library
  * cannot clear. One bus serves the addresses from 0x20000000 (SRAM), and another those below it
- * (flash and core-coupled RAM). The library can clear the stack's bus and the hash state's,
- * and for inputs that of flash. So keep that state in the same RAM as such short shares.
+ * (flash and core-coupled RAM). The library can clear the stack's bus and the hash state's, and for
+ * inputs that of flash. So for such shares, hash in pieces, with the state in the same RAM as they.
  *
  * What may leak: lengths, public inputs, an unshared input as it is read, exported output, and
  * anything at second order. That includes a word that holds both shares of one byte, as it does

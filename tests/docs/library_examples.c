@@ -8,6 +8,8 @@ pqlab_status exchange(uint8_t sent[32], uint8_t received[32]);
 pqlab_status sign_and_verify(const uint8_t *message, size_t length);
 pqlab_status make_key(uint8_t pk[PQLAB_ML_KEM_768_PUBLIC_KEY_BYTES]);
 pqlab_status receive(pqlab_masked_secret *secret, const uint8_t *ct, size_t ct_bytes);
+pqlab_status session_key(uint8_t out[2][32], const pqlab_masked_secret *secret,
+                         const uint8_t transcript[32]);
 
 int read_trng(void *context, uint8_t *out, size_t length) {
     (void)context;
@@ -19,6 +21,21 @@ int read_trng(void *context, uint8_t *out, size_t length) {
 
 void pqlab_lab_stage(pqlab_stage stage) {
     (void)stage;
+}
+
+/* Whether two equal shares give the key that pqlab_capture.schemes.keccak.kmac does for zeros. */
+static int derives(pqlab_masked_secret secret) {
+    static const uint8_t transcript[32],
+        expected[] = {0xf5, 0x01, 0x17, 0x1c, 0x9f, 0xaf, 0xcd, 0x6f};
+    uint8_t key[2][32];
+    for (int i = 0; i < 8; i++) {
+        secret.share[1][i] = secret.share[0][i];
+    }
+    int right = session_key(key, &secret, transcript) == PQLAB_OK;
+    for (size_t i = 0; right && i < sizeof expected; i++) {
+        right = (key[0][i] ^ key[1][i]) == expected[i];
+    }
+    return right;
 }
 
 int main(void) {
@@ -37,6 +54,9 @@ int main(void) {
         pqlab_kem_encaps(&pqlab_ml_kem_768, ct, sizeof ct, sent, pk, sizeof pk, &coins) ||
         receive(&secret, ct, sizeof ct)) {
         return 3;
+    }
+    if (!derives(secret)) {
+        return 5;
     }
     for (int i = 0; i < 8; i++) {
         secret.share[0][i] ^= secret.share[1][i];
