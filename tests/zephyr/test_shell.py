@@ -9,6 +9,7 @@ import pytest
 from dilithium_py.ml_dsa import ML_DSA_44
 
 from pqlab_capture.targets import connect
+from pqlab_capture.values import share_inputs, value_sizes
 from pqlab_sim import Event, Image, memory_map
 from support.server.rng_failures import RNG_FAILURES
 from support.zephyr.images import KEMS, SIGNATURES, build
@@ -144,7 +145,7 @@ def test_completion(terminal):
     assert "keccak" in terminal.type("\x03pq bench \t")
 
 
-def test_list_and_bench_follow_the_table(elf):
+def test_list_and_bench_follow_the_table(elf, rng):
     terminal = Terminal(elf)
     listed, timed = terminal.rows("pq list"), terminal.rows("pq bench")
     masked = terminal.rows("pq bench saber --masked")
@@ -152,6 +153,8 @@ def test_list_and_bench_follow_the_table(elf):
     device = connect().device
     offered = [o for o in device.operations if o.scheme != "gadget" and not o.is_lab]
     assert set(listed) == set(timed) == {(o.scheme, o.name, o.masked) for o in offered}
+    # A check refuses a key of zeros early.
+    sk = device.run(device.find("saber", "keygen"), {}, trng_coins=True).outputs["sk"]
     for operation in offered:
         key = operation.scheme, operation.name, operation.masked
         names = [name for name, buffer in operation.buffers.items() if not buffer.is_replay]
@@ -159,6 +162,8 @@ def test_list_and_bench_follow_the_table(elf):
         if operation.scheme not in ("saber", "keccak"):
             continue  # the others' cycles depend on their keys
         inputs = {name: bytes(b.size) for name, b in operation.buffers.items() if b.is_input}
+        if "sk" in value_sizes(operation)[0]:
+            inputs |= share_inputs(operation, {"sk": sk}, rng)
         bare = device.run(operation, inputs, trng_coins=True)
         cycles, stack, random_bytes = map(int, timed[key])
         # The ports are built apart, with other flags. Importing a key is 1.9% slower in Zephyr's.
