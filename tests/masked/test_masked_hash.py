@@ -13,8 +13,17 @@ import pytest
 
 from pqlab_capture.schemes.keccak.kmac import kmac256, one_step_kdf
 from support.library import shares
-from support.library.hash_calls import KINDS, PUBLIC, SHARES, UNSHARED, Hasher, holding
-from support.library.shares import boolean_value
+from support.library.calls import OK
+from support.library.hash_calls import (
+    KINDS,
+    PUBLIC,
+    SHARES,
+    STATE_IN_SRAM,
+    UNSHARED,
+    Hasher,
+    holding,
+)
+from support.library.shares import MASKS, boolean_value
 
 RATE = 136
 EDGES = (0, 1, 3, 4, 7, 8, 9, 31, 32, 71, 72, 73, 79, 80, RATE - 1, RATE, RATE + 1, 2 * RATE, 300)
@@ -124,6 +133,15 @@ def test_kmac256_with_lengths_of_three_bytes(hasher, rng):
     key = rng.bytes(8192)
     hasher.start_kmac(8193, (SHARES, key))
     assert hasher.export(40) == kmac256(key, b"", 8193)[:40]
+
+
+def test_short_shares_may_lie_in_flash(kernel_m4, rng):
+    hasher, flash = Hasher(kernel_m4, rng, STATE_IN_SRAM), kernel_m4.image.symbol("support_call")
+    stored = np.frombuffer(kernel_m4.machine.read(flash.address + 1, 6), np.uint8).reshape(2, 3)
+    hasher.start_shake()
+    entry = np.array([SHARES, 1, 4, 3], np.uint32)
+    assert kernel_m4.call("support_hash_absorb", hasher.state, flash.address, entry, MASKS) == OK
+    assert hasher.export(16) == hashlib.shake_256(boolean_value(stored)).digest(16)
 
 
 def test_a_key_can_be_replaced_in_place(hasher, rng):

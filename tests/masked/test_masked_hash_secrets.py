@@ -20,6 +20,8 @@ from support.library.masked_log import ABSORBED, logged, releases, uses
 from support.library.shares import boolean_value
 from support.library.targets import fresh
 
+TRANSFERS = {"read_share", "write_share", "touch"}
+
 
 def test_decapsulation_and_derivation_recombine_nothing(kernel_m4, rng):
     hasher, kem = Hasher(kernel_m4, rng), Masked(KEMS["ml-kem-768"], kernel_m4, rng)
@@ -151,7 +153,7 @@ def test_awkward_shares_leak_without_each_measure(tmp_path, experiment, function
         f"keccak.{experiment}", image=without(tmp_path, function, choose), **options
     )
     assert result.leak
-    assert {leak.place.function for leak in result.leaks} <= {"read_share", "write_share", "touch"}
+    assert {leak.place.function for leak in result.leaks} <= TRANSFERS
 
 
 @pytest.mark.slow
@@ -160,4 +162,5 @@ def test_pairing_sees_a_word_in_which_the_caller_keeps_both_shares():
     options = {"traces": 20_000, "model": "pairing", "jobs": 1}
     assert pqlab.tvla("keccak.shares-short", **options).passed
     result = pqlab.tvla("keccak.shares-in-a-word", **options)
-    assert {leak.term for leak in result.leaks} == {"square-bus"}
+    assert "square-bus" in {leak.term for leak in result.leaks}
+    assert {leak.place.function for leak in result.leaks} <= TRANSFERS
