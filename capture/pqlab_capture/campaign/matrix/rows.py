@@ -147,7 +147,7 @@ def _full() -> Iterator[Row]:
     gadgets = _gadget_rows(_GADGETS)
     others = _scheme_rows([name for name in _KEMS if name not in _MAIN_KEMS], _DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_KEMS, _DESIGNS, 2000)]
-    size = [replace(row, profile="size") for row in _scheme_rows(["ml-kem-768"], _DESIGNS, 2000)]
+    size = [Row(f"ml-kem-768.{op}", 2000, profile="size") for op in ("decaps", "keygen", "encaps")]
     operations = [*main, *_scheme_rows(_MAIN_KEMS, ("keygen", "encaps", *_KEY_DESIGNS), 10_000)]
     yield from _with_controls(*main, *gadgets, *second)
     yield from _with_controls(*_in_a_product(operations, gadgets))
@@ -161,7 +161,7 @@ def _full_signatures() -> Iterator[Row]:
     second = _extreme(_scheme_rows(_MAIN_SIGS, _SIG_DESIGNS, 2000))
     others = _scheme_rows([name for name in _SIGS if name not in _MAIN_SIGS], _SIG_DESIGNS, 2000)
     stack = [replace(row, profile="stack") for row in _scheme_rows(_SIGS, _SIG_DESIGNS, 2000)]
-    size = [replace(row, profile="size") for row in _scheme_rows(_MAIN_SIGS, _SIG_DESIGNS, 2000)]
+    size = [Row(f"ml-dsa-65.{op}", 2000, profile="size") for op in ("sign", "keygen")]
     operations = _scheme_rows(_MAIN_SIGS, ("sign", "keygen", *_KEY_DESIGNS), 10_000)
     yield from _with_controls(*main, *gadgets, *second)
     yield from _with_controls(*_in_a_product(operations, gadgets))
