@@ -18,7 +18,9 @@ def kat(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="Files named SCHEME.OPERATION.jsonl, or folders of them."
+            metavar="FILE...",
+            help="JSON files of ACVP or Wycheproof, files named SCHEME.OPERATION.jsonl, "
+            "or folders of them.",
         ),
     ],
     masked: Annotated[
@@ -38,14 +40,14 @@ def kat(
 ) -> None:
     """Check the firmware against known answers.
 
-    The exit status is 1 for a wrong answer. Schemes and operations that this firmware leaves out
-    are skipped. If all are, or if a file is malformed or its name fits no scheme and operation
-    that pqlab knows, the exit status is 2.
+    The exit status is 1 for a wrong answer. A case that this firmware cannot run is counted as
+    skipped, with the reason. If all are, or if a file is malformed or its name fits no scheme and
+    operation that pqlab knows, the exit status is 2.
     """
+    from pqlab_capture.checks.known_answers.files import read_files
     from pqlab_capture.checks.known_answers.run import run_known_answers
-    from pqlab_capture.checks.known_answers.vectors import expand_folders, read_vectors
 
-    vectors = [read_vectors(path) for path in expand_folders(files)]
+    vectors = read_files(files)
     with (
         common.open_target(
             target, image, cpu, profile, seed, serial_number, masked, compiler
@@ -59,7 +61,8 @@ def kat(
         "skipped": sum(result.skipped for result in results),
     }
     if as_json:
-        details = [asdict(result) | {"failed": result.failed} for result in results]
+        derived = ("failed", "skipped", "skip_reason")
+        details = [asdict(each) | {key: getattr(each, key) for key in derived} for each in results]
         origin = {"masked": masked, "simulated": bench.simulated, "firmware": bench.device.identity}
         common.emit_json(totals | origin | {"compilers": bench.compilers, "files": details})
     else:
@@ -73,17 +76,21 @@ def kat(
     if totals["failed"]:
         raise typer.Exit(common.ExitStatus.FOUND)
     if not totals["passed"]:
-        raise InputError(f"nothing was checked: {results[0].skip_reason}")
+        reasons = (result.skip_reason for result in results if result.skipped)
+        raise InputError(f"nothing was checked: {next(reasons, 'the files hold no cases')}")
 
 
 def _print_files(results: Sequence["FileResult"]) -> None:
     for result in results:
-        if result.skipped:
-            common.stdout.print(f"{result.file}: {result.skipped} skipped: {result.skip_reason}")
+        for reason, count in result.skips.items():
+            common.stdout.print(f"{result.file}: {count} skipped: {reason}")
         if result.passed or result.failed:
             counts = f"{result.passed} passed, {result.failed} failed"
             common.stdout.print(
                 f"{result.file}: {counts}{f' {result.note}' if result.note else ''}"
             )
+        elif not result.skipped:
+            common.stdout.print(f"{result.file}: {result.note}")
         for failure in result.failures:
-            common.stdout.print(f"  {failure.place}: {failure.case!r} failed: {failure.reason}")
+            name = "" if failure.place.endswith(failure.case) else f": {failure.case!r}"
+            common.stdout.print(f"  {failure.place}{name} failed: {failure.reason}")

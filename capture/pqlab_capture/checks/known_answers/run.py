@@ -1,20 +1,26 @@
 """Runs known-answer files on a device."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
+from pqlab_capture.checks.known_answers import verdicts
 from pqlab_capture.checks.known_answers.cases import Check, decode_case, operations_for
 from pqlab_capture.checks.known_answers.names import known_operations, require_placed
-from pqlab_capture.checks.known_answers.vectors import VectorFile
+from pqlab_capture.checks.known_answers.trial_runs import TrialRunner
+from pqlab_capture.checks.known_answers.trials import PublishedFile, Trial, Unsupported
+from pqlab_capture.checks.known_answers.vectors import Case, VectorFile
 from pqlab_capture.device import Device, StatusError
 from pqlab_capture.device.protocol import Status
 from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.families import key_fault
 from pqlab_capture.values import run_on_values
 
-_SEED_BYTES = 32
+_Task = tuple[Case, Callable[[], str | None]]
+"""A case, and the call that runs it and says what is wrong."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +34,12 @@ class Failure:
 
 @dataclass
 class FileResult:
-    """What became of one file's cases."""
+    """What became of one file's cases. `skips` counts those that were not run, by reason."""
 
     file: str
     passed: int = 0
     failures: list[Failure] = field(default_factory=list)
-    skipped: int = 0
-    skip_reason: str | None = None
+    skips: dict[str, int] = field(default_factory=dict)
     note: str | None = None
 
     @property
@@ -42,10 +47,20 @@ class FileResult:
         """How many cases had a wrong answer."""
         return len(self.failures)
 
+    @property
+    def skipped(self) -> int:
+        """How many cases were not run."""
+        return sum(self.skips.values())
+
+    @property
+    def skip_reason(self) -> str | None:
+        """Every reason for that."""
+        return "; ".join(self.skips) or None
+
 
 def run_known_answers(
     device: Device,
-    files: Sequence[VectorFile],
+    files: Sequence[VectorFile | PublishedFile],
     *,
     masked: bool = False,
     seed: int = 0,
@@ -59,47 +74,64 @@ def run_known_answers(
     """
     known = known_operations(device)
     for file in files:
-        require_placed(file, known)
-    plans = [_plan(device, file, masked) for file in files]
+        if isinstance(file, VectorFile):
+            require_placed(file, known)
     generator = np.random.default_rng(seed)
+    runner = TrialRunner(device, masked, generator)
+    plans = [
+        _plan(device, file, masked, generator)
+        if isinstance(file, VectorFile)
+        else _plan_published(runner, file, masked)
+        for file in files
+    ]
     done = sum(result.skipped for result, _ in plans)
-    for result, checks in plans:
-        for check in checks:
-            reason = _fault(device, check, generator)
-            if reason is None:
-                result.passed += 1
-            else:
-                result.failures.append(Failure(check.case.name, check.case.place, reason))
+    for result, tasks in plans:
+        for case, find_fault in tasks:
+            try:
+                if reason := find_fault():
+                    result.failures.append(Failure(case.name, case.place, reason))
+                else:
+                    result.passed += 1
+            except verdicts.CannotRunError as obstacle:
+                result.skips[str(obstacle)] = result.skips.get(str(obstacle), 0) + 1
             done += 1
             report(done)
     return [result for result, _ in plans]
 
 
-def _plan(device: Device, file: VectorFile, masked: bool) -> tuple[FileResult, list[Check]]:
+def _plan_published(
+    runner: TrialRunner, file: PublishedFile, masked: bool
+) -> tuple[FileResult, list[_Task]]:
+    trials = [each for each in file.cases if isinstance(each, Trial)]
+    skips = Counter(each.reason for each in file.cases if isinstance(each, Unsupported))
+    verifies = masked and any(trial.job == "verify" for trial in trials)
+    note = ", ".join(filter(None, [file.note, verdicts.UNMASKED_VERIFY if verifies else None]))
+    result = FileResult(str(file.path), skips=dict(skips), note=note or None)
+    return result, [(trial.case, partial(runner.fault, trial)) for trial in trials]
+
+
+def _plan(
+    device: Device, file: VectorFile, masked: bool, generator: np.random.Generator
+) -> tuple[FileResult, list[_Task]]:
     note = None
     if masked and file.operation == "verify":
-        masked, note = False, "on the ordinary verify, which has no secret to mask"
+        masked, note = False, verdicts.UNMASKED_VERIFY
     try:
         names = operations_for(file.operation, masked)
         operations = {name: device.find(file.scheme, name, masked) for name in names}
     except InputError as absence:
-        return FileResult(str(file.path), skipped=len(file.cases), skip_reason=str(absence)), []
+        return FileResult(str(file.path), skips={str(absence): len(file.cases)}), []
     retry_name = f"{file.scheme}.{file.operation}-retry"
     retry = next((op for op in device.operations if str(op) == retry_name), None)
     checks = [decode_case(case, operations, retry) for case in file.cases]
-    kept = [check for check in checks if not (masked and _has_zero_seed(check))]
-    skipped = len(checks) - len(kept)
-    reason = "masked code refuses a seed of all zeros, whose shares are equal" if skipped else None
-    return FileResult(str(file.path), skipped=skipped, skip_reason=reason, note=note), kept
-
-
-def _has_zero_seed(check: Check) -> bool:
-    coins = check.inputs.get("coins", b"")
-    return any(not any(coins[at : at + _SEED_BYTES]) for at in range(0, len(coins), _SEED_BYTES))
+    tasks: list[_Task] = [(each.case, partial(_fault, device, each, generator)) for each in checks]
+    return FileResult(str(file.path), note=note), tasks
 
 
 def _fault(device: Device, check: Check, generator: np.random.Generator) -> str | None:
     """Say what is wrong with the device's answer, if anything."""
+    if check.operation.masked and verdicts.has_zero_seed(check.inputs.get("coins", b"")):
+        raise verdicts.CannotRunError(verdicts.ZERO_SEED)
     try:
         outputs = run_on_values(
             device,
@@ -121,16 +153,12 @@ def _fault(device: Device, check: Check, generator: np.random.Generator) -> str 
         outputs = {"valid": b"\1", **outputs}
     if outputs.get("valid") != check.expected.get("valid"):
         return _wrong_verdict(check, outputs["valid"] == b"\1")
-    for name, expected in check.expected.items():
-        for offset, (got, wanted) in enumerate(zip(outputs[name], expected, strict=True)):
-            if got != wanted:
-                return f"byte {offset} of {name} is {got:02x}, not {wanted:02x}"
-    return None
+    return verdicts.difference(outputs, check.expected)
 
 
 def _wrong_verdict(check: Check, accepted: bool) -> str:
     if accepted:
-        return "the firmware accepts it, but it is not valid"
+        return verdicts.WRONGLY_ACCEPTED
     key = "pk" if "pk" in check.inputs else "sk"
     why = "" if "sig" in check.inputs else f": {key_fault(check.operation.scheme, key)}"
-    return f"it is valid, but the firmware refuses it{why}"
+    return verdicts.WRONGLY_REFUSED + why

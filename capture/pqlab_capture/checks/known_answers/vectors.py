@@ -24,19 +24,25 @@ _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
 @dataclass(frozen=True)
 class Case:
-    """One line of a file. `place` is "FILE:LINE"."""
+    """One test of a file. `place` says where it is, such as "FILE:LINE"."""
 
     name: str
     place: str
     fields: Mapping[str, object]
+    named_by_file: bool = True
+    """Whether the file's name says which fields it needs."""
 
     def has(self, field: str) -> bool:
         """Whether the field is there, and not null."""
         return self.fields.get(field) is not None
 
+    def text(self, field: str) -> str:
+        """Return the field as it is written."""
+        return str(self._written(field)).strip()
+
     def word(self, field: str, choices: Collection[str]) -> str:
         """Return which of the lower-case `choices` the field is."""
-        word = str(self._written(field)).strip().lower()
+        word = self.text(field).lower()
         if word not in choices:
             raise InputError(
                 f"{self.place}: {field!r} is {word[:20]!r}; write one of {', '.join(choices)}"
@@ -61,16 +67,14 @@ class Case:
 
     def _written(self, field: str) -> object:
         if field not in self.fields:
-            raise InputError(
-                f"{self.place}: the field {field!r} is missing; "
-                "add it, or correct the operation in the file's name"
-            )
+            other = ", or correct the operation in the file's name" if self.named_by_file else ""
+            raise InputError(f"{self.place}: the field {field!r} is missing; add it{other}")
         return self.fields[field]
 
     def _from_hex(self, field: str, text: object) -> bytes:
         if isinstance(text, str):
             digits = "".join(text.lower().split()).removeprefix("0x")
-            if re.fullmatch("(?:[0-9a-f]{2})*", digits):
+            if len(digits) % 2 == 0 and re.fullmatch("[0-9a-f]*", digits):
                 return bytes.fromhex(digits)
         raise InputError(f"{self.place}: {field!r} is not hex; write two digits a byte, in quotes")
 
@@ -117,26 +121,31 @@ def _candidates(folder: Path, seen: set[Path]) -> Iterator[Path]:
 def read_vectors(path: Path) -> VectorFile:
     """Read a file in any common encoding, with any line ends; ignore blank lines."""
     name = _FILE_NAME.fullmatch(path.name.lower())
-    try:
-        # What has no such name may be of any size, or a pipe.
-        data = path.read_bytes() if name or not path.exists() else b""
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}); name a vector file") from error
+    # What has no such name may be of any size, or a pipe.
+    text = read_text(path) if name or not path.exists() else ""
     if name is None:
         raise InputError(
             f"{path}: the name gives no scheme and operation of a JSON Lines file; "
-            "name it like saber.decaps.jsonl, or leave it out"
+            "name it like saber.decaps.jsonl, give ACVP's or Wycheproof's .json, or leave it out"
         )
     # Files that were joined together may have a byte order mark on any line.
-    lines = (line.lstrip("\ufeff").strip() for line in _LINE_END.split(decode(data)))
+    lines = (line.lstrip("\ufeff").strip() for line in _LINE_END.split(text))
     cases = [_parse(line, path, number) for number, line in enumerate(lines, 1) if line]
     if not cases:
         raise InputError(f"{path} has no cases; write one JSON object a line")
     return VectorFile(path, name[1], name[2], cases)
 
 
-def _parse(line: str, path: Path, number: int) -> Case:
-    place = f"{path}:{number}"
+def read_text(path: Path) -> str:
+    """The text of a file in any common encoding."""
+    try:
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}); name a vector file") from error
+
+
+def parse_json(text: str, place: str, remedy: str) -> object:
+    """Parse JSON in which no key has two values."""
 
     def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
         fields: dict[str, object] = {}
@@ -145,15 +154,20 @@ def _parse(line: str, path: Path, number: int) -> Case:
                 raise InputError(f"{place}: {key!r} has two values; remove one")
         return fields
 
-    remedy = "write one whole JSON object a line"
     try:
         # Hex without quotes can be a number with more digits than int() takes.
-        fields = json.loads(line, object_pairs_hook=without_repeats, parse_int=Decimal)
+        return json.loads(text, object_pairs_hook=without_repeats, parse_int=Decimal)
     except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        cause = f"{error.msg.removesuffix(' at')} at {line}column {error.colno}"
         raise InputError(f"{place}: not JSON ({cause}); {remedy}") from None
     except RecursionError:
         raise InputError(f"{place}: nested too deeply; {remedy}") from None
+
+
+def _parse(line: str, path: Path, number: int) -> Case:
+    place, remedy = f"{path}:{number}", "write one whole JSON object a line"
+    fields = parse_json(line, place, remedy)
     if not isinstance(fields, dict):
         raise InputError(f"{place}: not a JSON object; {remedy}")
     return Case(str(fields.get("id", f"line {number}")), place, fields)
