@@ -52,6 +52,14 @@ def parse_hex(text: str, source: object) -> bytes:
     return bytes.fromhex("".join(words))
 
 
+def _read(path: str | os.PathLike[str]) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
 class ByteFile:
     """The content of a file that holds one value, whose size says whether it is raw or hex.
 
@@ -59,13 +67,10 @@ class ByteFile:
     quotes and brackets; and the prefixes 0x and \\x.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], content: bytes | None = None) -> None:
+        """With a `content` nothing is read, and `path` is only its name in messages."""
         self.path = path
-        try:
-            with Path(path).open("rb") as file:
-                self._content = file.read(_LARGEST_FILE + 1)
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        self._content = _read(path) if content is None else content
         if len(self._content) > _LARGEST_FILE:
             raise InputError(f"{path} is over {_LARGEST_FILE >> 20} MB; give a file of one value")
         self._text = _text(self._content)
@@ -77,9 +82,9 @@ class ByteFile:
 
         `others` has the sizes of values that the user may have given by mistake, by description.
         """
-        if (value := self._as_size(size)) is not None:
+        if (value := self.as_size(size)) is not None:
             return value
-        fitting = [name for name, other in (others or {}).items() if self._as_size(other)]
+        fitting = [name for name, other in (others or {}).items() if self.as_size(other)]
         raise InputError(
             f"{self.path} {self._describe()}; "
             f"{what} needs {size} raw bytes or {2 * size} hex digits"
@@ -91,13 +96,20 @@ class ByteFile:
         """The file as it stands."""
         return self._content
 
+    @property
+    def unhexed(self) -> bytes:
+        """The bytes of a file that is hex, and any other as it stands."""
+        is_hex = self._digits and len(self._digits) % 2 == 0
+        return bytes.fromhex(self._digits) if is_hex else self._content
+
     def hex_value(self) -> bytes:
         """Return the bytes, however many, of a file that must be hex."""
         if self._text is None:
             raise InputError(f"{self.path} is binary, not hex")
         return parse_hex(self._text, self.path)
 
-    def _as_size(self, size: int) -> bytes | None:
+    def as_size(self, size: int) -> bytes | None:
+        """The same as `value`, but None if the file has another size."""
         if len(self._digits) == 2 * size:
             return bytes.fromhex(self._digits)
         # Many bytes that look like hex are no raw value, but hex of half the size.

@@ -54,13 +54,15 @@ def run_once(
     warn: Callable[[str], None],
     deterministic: bool = False,
     message: Message | None = None,
+    keep_coins: bool = False,
 ) -> Outcome:
     """Run `operation`, then clear the target's buffers and stack, whether it succeeded or not.
 
     The simulator's RNG is a predictable stream, so there the coins come from the operating system.
     They do too if `port`, the name that the target was opened by, is a pseudo-terminal, behind
     which a simulator passes for a board. With a `seed` they come from that, and `warn` is told
-    that the results are not secret.
+    that the results are not secret. With `keep_coins` the host always draws them, and they are
+    one more output.
 
     A malformed key raises `StatusError`. For a masked operation the host shares the inputs and
     joins the outputs.
@@ -68,6 +70,8 @@ def run_once(
     device = target.device
     coin_bytes = 0 if deterministic else value_sizes(operation)[0].get("coins", 0)
     source = _coin_source(target, port, seed) if coin_bytes else None
+    if keep_coins and source == "trng":
+        source = "system"
     loaded = dict(inputs)
     if source == "system":
         loaded["coins"] = os.urandom(coin_bytes)
@@ -97,7 +101,7 @@ def run_once(
     cycles = result.cycles if target.timing else None
     return Outcome(
         operation,
-        result.outputs,
+        {**result.outputs, "coins": loaded["coins"]} if keep_coins else result.outputs,
         cycles,
         target.timing,
         stack_bytes,
@@ -109,12 +113,9 @@ def run_once(
 
 
 def _check_secret_key(device: Device, user: Operation, key: bytes) -> None:
-    """An unmasked operation for which the firmware has no check makes its own."""
-    wanted = (user.scheme, "import-key" if user.masked else "check-sk", user.masked)
-    for check in device.operations:
-        is_check = (check.scheme, check.name, check.masked) == wanted
-        if is_check and device.run(check, {"sk": key}).outputs["valid"] != b"\1":
-            raise StatusError("the secret key", Status.KEY)
+    check = device.find(user.scheme, "import-key" if user.masked else "check-sk", user.masked)
+    if device.run(check, {"sk": key}).outputs["valid"] != b"\1":
+        raise StatusError("the secret key", Status.KEY)
 
 
 def _coin_source(target: Target, port: str, seed: int | None) -> CoinSource:

@@ -2,26 +2,44 @@
 
 from typing import Annotated
 
+import typer
+
 from pqlab.commands import common
-from pqlab.commands.key_files import (
+from pqlab.commands.key_files import Request, operate
+from pqlab.commands.key_options import (
     READ,
+    READ_KEY,
     WRITE,
     ForceOption,
     HexOption,
     MaskedOption,
     Options,
-    Request,
     SchemeArgument,
     TestSeedOption,
     file_option,
-    operate,
 )
+from pqlab_capture.errors import InputError
 
 
 def keygen(
     scheme: SchemeArgument,
     pk: Annotated[str, file_option("pk", WRITE)],
     sk: Annotated[str, file_option("sk", WRITE)],
+    from_seed: Annotated[
+        str | None,
+        typer.Option(
+            "--from-seed",
+            metavar="FILE",
+            help="Derive the keys from this secret seed: raw, hex, or PKCS#8 that holds one.",
+        ),
+    ] = None,
+    pem: Annotated[
+        bool,
+        typer.Option(
+            "--pem", help="Write SubjectPublicKeyInfo and PKCS#8, in PEM. For ML-KEM and ML-DSA."
+        ),
+    ] = False,
+    der: Annotated[bool, typer.Option("--der", help="Write the same in DER.")] = False,
     masked: MaskedOption = False,
     as_hex: HexOption = False,
     force: ForceOption = False,
@@ -35,12 +53,22 @@ def keygen(
 ) -> None:
     """Make a key pair on the target, for a KEM or a signature scheme."""
     options = Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json)
-    operate(Request(scheme, "keygen", {}, {"pk": pk, "sk": sk}, masked=masked), options)
+    if pem + der + as_hex > 1:
+        raise InputError("--pem, --der and --hex each say how to write the keys; give one of them")
+    request = Request(
+        scheme,
+        "keygen",
+        {} if from_seed is None else {"seed": from_seed},
+        {"pk": pk, "sk": sk},
+        masked=masked,
+        encoding="pem" if pem else "der" if der else "raw",
+    )
+    operate(request, options)
 
 
 def encaps(
     scheme: SchemeArgument,
-    pk: Annotated[str, file_option("pk", READ)],
+    pk: Annotated[str, file_option("pk", READ_KEY)],
     ct: Annotated[str, file_option("ct", WRITE)],
     ss: Annotated[str, file_option("ss", WRITE)],
     masked: MaskedOption = False,
@@ -64,7 +92,7 @@ def encaps(
 
 def decaps(
     scheme: SchemeArgument,
-    sk: Annotated[str, file_option("sk", READ)],
+    sk: Annotated[str, file_option("sk", READ_KEY)],
     ct: Annotated[str, file_option("ct", READ)],
     ss: Annotated[str, file_option("ss", WRITE)],
     masked: MaskedOption = False,

@@ -26,6 +26,8 @@ class MessageFile:
     is_hex: bool
     context: bytes
     internal: bool
+    prehash: str | None = None
+    weaker: bool = False
 
     @contextmanager
     def open(self, path: Path) -> Iterator["Message"]:
@@ -44,7 +46,7 @@ class MessageFile:
             size = os.fstat(file.fileno()).st_size
         blocks = _blocks(file, path, size)
         with file, closing(blocks):
-            yield Message(blocks, self.context, self.internal)
+            yield Message(blocks, self.context, self.internal, self.prehash, self.weaker)
 
 
 def _blocks(file: BinaryIO, path: Path, size: int) -> Generator[bytes, None, None]:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from pqlab.commands import common, key_files
-from pqlab.commands.key_files import READ, WRITE, Request, file_option
+from pqlab.commands import common, key_options
+from pqlab.commands.key_files import Request, operate
+from pqlab.commands.key_options import READ, READ_KEY, WRITE, file_option
 from pqlab.commands.message_file import MessageFile
 from pqlab_capture.bytefile import parse_hex
 from pqlab_capture.errors import InputError
@@ -43,11 +44,26 @@ ContextHexOption = Annotated[
 InternalOption = Annotated[
     bool, typer.Option("--internal", help="Hash the message as it stands, as Sign_internal does.")
 ]
+PrehashOption = Annotated[
+    str | None,
+    typer.Option(
+        "--prehash",
+        metavar="HASH",
+        help="HashML-DSA, with a function such as SHA2-512, SHA3-384 or SHAKE-256. "
+        "The host hashes the message, and sends only its digest.",
+    ),
+]
+WeakerOption = Annotated[
+    bool,
+    typer.Option(
+        "--allow-weaker", help="Take a --prehash that is too short for the set's strength."
+    ),
+]
 
 
 def sign(
-    scheme: key_files.SchemeArgument,
-    sk: Annotated[str, file_option("sk", READ)],
+    scheme: key_options.SchemeArgument,
+    sk: Annotated[str, file_option("sk", READ_KEY)],
     sig: Annotated[str, file_option("sig", WRITE)],
     msg: MessageOption = None,
     msg_hex: MessageHexOption = False,
@@ -55,18 +71,20 @@ def sign(
     context: ContextOption = None,
     context_hex: ContextHexOption = None,
     internal: InternalOption = False,
+    prehash: PrehashOption = None,
+    allow_weaker: WeakerOption = False,
     deterministic: Annotated[
         bool, typer.Option("--deterministic", help="Draw no coins, so the signature repeats.")
     ] = False,
-    masked: key_files.MaskedOption = False,
-    as_hex: key_files.HexOption = False,
-    force: key_files.ForceOption = False,
+    masked: key_options.MaskedOption = False,
+    as_hex: key_options.HexOption = False,
+    force: key_options.ForceOption = False,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     serial_number: common.SerialNumberOption = None,
     cpu: common.CpuOption = None,
     profile: common.ProfileOption = None,
-    seed: key_files.TestSeedOption = None,
+    seed: key_options.TestSeedOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """Sign a message of any length on the target.
@@ -75,19 +93,23 @@ def sign(
     message is streamed to the target, at no more than the UART's 23 kB/s. The printed cycles leave
     out hashing it.
     """
-    sources, message = _subject(msg, msg_hex, mu, _context(context, context_hex), internal)
+    sources, message = _subject(
+        msg, msg_hex, mu, _context(context, context_hex), internal, prehash, allow_weaker
+    )
     request = Request(
         scheme, "sign", {"sk": sk, **sources}, {"sig": sig}, message, deterministic, masked
     )
-    key_files.operate(
+    operate(
         request,
-        key_files.Options(as_hex, force, target, image, serial_number, cpu, profile, seed, as_json),
+        key_options.Options(
+            as_hex, force, target, image, serial_number, cpu, profile, seed, as_json
+        ),
     )
 
 
 def verify(
-    scheme: key_files.SchemeArgument,
-    pk: Annotated[str, file_option("pk", READ)],
+    scheme: key_options.SchemeArgument,
+    pk: Annotated[str, file_option("pk", READ_KEY)],
     sig: Annotated[str, file_option("sig", READ)],
     msg: MessageOption = None,
     msg_hex: MessageHexOption = False,
@@ -95,6 +117,8 @@ def verify(
     context: ContextOption = None,
     context_hex: ContextHexOption = None,
     internal: InternalOption = False,
+    prehash: PrehashOption = None,
+    allow_weaker: WeakerOption = False,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     serial_number: common.SerialNumberOption = None,
@@ -106,10 +130,14 @@ def verify(
 
     The exit status is 1 if it is not valid, even if only its length is wrong.
     """
-    sources, message = _subject(msg, msg_hex, mu, _context(context, context_hex), internal)
-    key_files.operate(
+    sources, message = _subject(
+        msg, msg_hex, mu, _context(context, context_hex), internal, prehash, allow_weaker
+    )
+    operate(
         Request(scheme, "verify", {"pk": pk, "sig": sig, **sources}, {}, message),
-        key_files.Options(False, False, target, image, serial_number, cpu, profile, None, as_json),
+        key_options.Options(
+            False, False, target, image, serial_number, cpu, profile, None, as_json
+        ),
     )
 
 
@@ -124,18 +152,29 @@ def _context(text: str | None, digits: str | None) -> bytes:
 
 
 def _subject(
-    msg: str | None, msg_hex: bool, mu: str | None, context: bytes, internal: bool
+    msg: str | None,
+    msg_hex: bool,
+    mu: str | None,
+    context: bytes,
+    internal: bool,
+    prehash: str | None,
+    weaker: bool,
 ) -> tuple[dict[str, str], MessageFile | None]:
     """What is signed: either one more input file, or a message."""
+    from pqlab.key_jobs import prehash_named
+
+    prehash = prehash_named(prehash, weaker)
     if mu is None and msg is not None:
         if context and internal:
             raise InputError("--internal takes no context; leave one of them out")
-        return {}, MessageFile(msg, msg_hex, context, internal)
+        if prehash and internal:
+            raise InputError("--internal takes no --prehash; leave one of them out")
+        return {}, MessageFile(msg, msg_hex, context, internal, prehash, weaker)
     if mu is None or msg is not None:
         raise InputError("give either --msg FILE or --mu FILE")
-    if context or internal or msg_hex:
+    if context or internal or msg_hex or prehash:
         raise InputError(
             "--mu is the hash of a message and its context; "
-            "leave out --context, --context-hex, --internal and --msg-hex"
+            "leave out --context, --context-hex, --internal, --prehash and --msg-hex"
         )
     return {"mu": mu}, None

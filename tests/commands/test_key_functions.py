@@ -20,7 +20,7 @@ def test_a_key_exchange(target):
     ct, ss = pqlab.encaps("ML-KEM-512", pk, target=target, report=outcomes.append)
     assert pqlab.decaps("ml-kem-512", sk, ct, target=target) == ss == ML_KEM_512.decaps(sk, ct)
     assert [(each.coins, each.timing) for each in outcomes] == [("system", "modelled")]
-    with pytest.raises(pqlab.InputError, match="sk is no ml-kem-512 key: its hash is not"):
+    with pytest.raises(pqlab.InputError, match=r"sk .* is no ml-kem-512 secret key: its secret"):
         pqlab.decaps("ml-kem-512", sk[:-64] + bytes(32) + sk[-32:], ct, target=target)
     assert sk[:16] not in target.machine.read(0x2000_0000, 128 * 1024)
 
@@ -46,7 +46,7 @@ def test_a_signature(target):
 )
 def test_a_wrong_argument_is_named(target, arguments, cause):
     with pytest.raises(pqlab.InputError, match=cause):
-        pqlab.sign("ml-dsa-44", bytes(2560), target=target, **arguments)
+        pqlab.sign("ml-dsa-44", bytes(32), target=target, **arguments)
 
 
 def test_a_misspelt_keyword_is_not_ignored(target):

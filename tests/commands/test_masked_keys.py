@@ -53,5 +53,5 @@ def test_the_python_functions():
         pk, sk = api.keygen("ml-dsa-44", masked=True, target=target)
         signature = api.sign("ml-dsa-44", sk, b"hello", masked=True, target=target)
         assert api.verify("ml-dsa-44", pk, signature, b"hello", target=target)
-        with pytest.raises(InputError, match="is no ml-dsa-44 key"):
+        with pytest.raises(InputError, match="is no ml-dsa-44 secret key"):
             api.sign("ml-dsa-44", b"\xff" * len(sk), b"hello", masked=True, target=target)

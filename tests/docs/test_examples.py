@@ -83,8 +83,8 @@ def test_a_guide_finds_the_flaw_in_its_own_function(page, source, capsys):
 
 
 def test_a_key_is_exchanged_and_a_file_is_signed():
-    exchange, signature, *_ = blocks_in("sh", "run-the-schemes.md")
-    for line in (exchange + signature).splitlines():
+    exchange, signature, pem, *_ = blocks_in("sh", "run-the-schemes.md")
+    for line in (exchange + signature + pem).splitlines():
         program, *words = shlex.split(line)
         status = cli.run(words) if program == "pqlab" else subprocess.call(line, shell=True)
         assert status == 0, line
