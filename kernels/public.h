@@ -26,6 +26,8 @@
     X(REJECTION, "whether an attempt fails a bound, and where, does not depend on s1 or s2")       \
     X(HINT, "once both bounds hold, the hints follow from the signature and from t0")              \
     X(KEY_FORMAT, "whether a secret key is well formed is the function's result")                  \
+    X(SELF_TEST,                                                                                   \
+      "the result of a self-test, and a finished signature or public key that it checks")          \
     X(INVERTIBLE, "sntrup761 draws g anew if it has no inverse, and keeps nothing of that draw")
 
 #define PQLAB_PUBLIC_ENUMERATOR(decision, reason) PQLAB_PUBLIC_##decision,

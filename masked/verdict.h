@@ -8,6 +8,11 @@
 
 #include "masked/gadgets/compare.h"
 
+/* Starts an equality from the bits in which two secrets agree. They must be shared independently.
+ */
+void pqlab_masked_compare_secrets(pqlab_masked_equality *equal, const pqlab_masked_secret *a,
+                                  const pqlab_masked_secret *b);
+
 /* PQLAB_OK if everything was equal, and else PQLAB_ERROR_KEY. The caller wipes `equal`. */
 pqlab_status pqlab_masked_key_verdict(pqlab_masked_equality *equal, const pqlab_random *masks);
 

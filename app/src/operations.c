@@ -7,13 +7,17 @@ static const operation_group *const groups[] = {
 #define GROUP(operations) &(operations),
 #include "app/src/own_groups.inc"
 #undef GROUP
+    &kem_self_tests,
+    &sig_self_tests,
     &keccak_operations,
 #ifndef PQLAB_WITHOUT_MASKED
     &masked_hash_operations,
     &masked_kem_operations,
+    &masked_kem_self_tests,
     &gadget_operations,
 #ifndef PQLAB_WITHOUT_MLDSA_FAMILY
     &masked_sig_operations,
+    &masked_sig_self_tests,
     &wide_gadget_operations,
 #endif
 #endif
@@ -30,6 +34,16 @@ size_t operation_scheme_count(const operation_group *group) {
         schemes++;
     }
     return schemes;
+}
+
+operation_scheme scheme_with_bytes(operation_scheme (*scheme_at)(size_t index),
+                                   size_t (*bytes)(const void *parameters), size_t index) {
+    for (size_t i = 0;; i++) {
+        const operation_scheme scheme = scheme_at(i);
+        if (scheme.name == NULL || (bytes(scheme.parameters) > 0 && index-- == 0)) {
+            return scheme;
+        }
+    }
 }
 
 /* Counted once: a group finds its schemes by their names, and the shell's tables ask thousands of

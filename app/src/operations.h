@@ -75,6 +75,10 @@ extern const operation_group masked_kem_operations;
 extern const operation_group masked_sig_operations;
 /* For the protocol only, not the shell. */
 extern const operation_group masked_hash_operations;
+extern const operation_group kem_self_tests;
+extern const operation_group sig_self_tests;
+extern const operation_group masked_kem_self_tests;
+extern const operation_group masked_sig_self_tests;
 extern const operation_group gadget_operations;
 extern const operation_group wide_gadget_operations;
 /* Of one family or set NAME, in operations_NAME.c. */
@@ -101,6 +105,12 @@ size_t operation_buffer_count(const operation_row *row);
 
 /* The number of the first buffer with this BUFFER_* flag; MAX_BUFFERS if there is none. */
 size_t operation_buffer_with(const operation_row *row, uint8_t flag);
+
+/* For a group's scheme_at: scheme number `index` of those for which `bytes` is not 0. */
+operation_scheme scheme_with_bytes(operation_scheme (*scheme_at)(size_t index),
+                                   size_t (*bytes)(const void *parameters), size_t index);
+
+operation_scheme kem_scheme_at(size_t index);
 
 /* For a group's scheme_at: KEM number `index` of those whose name contains `part`. */
 operation_scheme kem_named_with(const char *part, size_t index);

@@ -14,6 +14,7 @@
 #include "masked/gadgets/refresh.h"
 #include "masked/gadgets/release.h"
 #include "masked/gadgets/small.h"
+#include "masked/verdict.h"
 
 enum { Q = PQLAB_Q3329, POWER_OF_TWO = 1 << 13 };
 
@@ -122,6 +123,12 @@ static pqlab_status select_secret(const operation_call *call) {
                                &call->masks);
 }
 
+static pqlab_status compare_secrets(const operation_call *call) {
+    enum { EQUAL = 4 };
+    pqlab_masked_compare_secrets(call->buffer[EQUAL], call->buffer[X], call->buffer[Y]);
+    return pqlab_masked_fold(call->buffer[EQUAL], &call->masks);
+}
+
 static pqlab_status small(const operation_call *call) {
     pqlab_masked_compare_start(call->buffer[Y]);
     return pqlab_masked_require_small(call->buffer[Y], call->buffer[X], 2, Q, &call->masks);
@@ -171,6 +178,8 @@ static const operation_row rows[] = {
     ROW("compress-1", compress_to_1, POLY),
     ROW("compress-10", compress_to_10, POLY),
     ROW("compare", compare, POLY, {"expected", BUFFER_INPUT, bytes_320},
+        SHARED("equal", BUFFER_OUTPUT, 32)),
+    ROW("compare-secrets", compare_secrets, FROM(32), SHARED("y", BUFFER_INPUT, 32),
         SHARED("equal", BUFFER_OUTPUT, 32)),
     ROW("select", select_secret, SHARED("equal", BUFFER_INPUT, 32), SHARED("secret", IN_PLACE, 32),
         SHARED("rejection", BUFFER_INPUT, 32)),

@@ -3,7 +3,7 @@
 
 #include "app/src/operations.h"
 
-static operation_scheme scheme_at(size_t index) {
+operation_scheme kem_scheme_at(size_t index) {
     const pqlab_kem *kem = pqlab_kem_at(index);
     return (operation_scheme){kem != NULL ? kem->name : NULL, kem};
 }
@@ -23,7 +23,7 @@ static bool contains(const char *text, const char *part) {
 
 operation_scheme kem_named_with(const char *part, size_t index) {
     for (size_t i = 0;; i++) {
-        const operation_scheme kem = scheme_at(i);
+        const operation_scheme kem = kem_scheme_at(i);
         if (kem.name == NULL || (contains(kem.name, part) && index-- == 0)) {
             return kem;
         }
@@ -137,19 +137,14 @@ static const operation_row rows[] = {
                  {"valid", BUFFER_OUTPUT | BUFFER_VERDICT, verdict_bytes}}},
 };
 
-const operation_group kem_operations = {scheme_at, rows, sizeof rows / sizeof rows[0]};
-
-static operation_scheme seeded_scheme_at(size_t index) {
-    for (size_t i = 0;; i++) {
-        const pqlab_kem *kem = pqlab_kem_at(i);
-        if (kem == NULL || (kem->seed_bytes > 0 && index-- == 0)) {
-            return scheme_at(i);
-        }
-    }
-}
+const operation_group kem_operations = {kem_scheme_at, rows, sizeof rows / sizeof rows[0]};
 
 static size_t seed_bytes(const void *kem) {
     return ((const pqlab_kem *)kem)->seed_bytes;
+}
+
+static operation_scheme seeded_scheme_at(size_t index) {
+    return scheme_with_bytes(kem_scheme_at, seed_bytes, index);
 }
 
 static pqlab_status keygen_seed(const operation_call *call) {

@@ -5,6 +5,7 @@
 
 #include <pqlab/kem.h>
 #include <pqlab/random.h>
+#include <pqlab/self_test.h>
 #include <pqlab/sig.h>
 #include <pqlab/status.h>
 #include <pqlab/version.h>

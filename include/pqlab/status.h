@@ -13,6 +13,7 @@ typedef enum {
     PQLAB_ERROR_KEY = 3,       /* the key is malformed; outputs are zeroed */
     PQLAB_ERROR_SIGNATURE = 4, /* the signature is not valid */
     PQLAB_ERROR_PRIVILEGE = 5, /* masked code was called where it cannot hold interrupts off */
+    PQLAB_ERROR_SELF_TEST = 6, /* a test of pqlab/self_test.h got a wrong result */
     PQLAB_ERROR_FAULT = 7,     /* a check caught a fault, such as a glitch; outputs are zeroed */
 } pqlab_status;
 

@@ -23,6 +23,8 @@ _FIRST = (
     "masked_kem",
     "masked_sig",
     "masked_hash",
+    "self_test",
+    "masked_self_test",
     "zephyr_random",
 )
 """The order of reading. Other headers follow by name."""

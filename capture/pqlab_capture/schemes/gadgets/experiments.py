@@ -154,6 +154,13 @@ def _verdicts() -> Iterator[Experiment]:
         derive=lambda tested, _seed: Derived({2: to_bits(_from_planes(tested, 10), 10)}),
         classes=("equal", "unequal"),
     )
+    secrets = gadget(
+        "compare-secrets",
+        "The pairwise test's comparison of two shared secrets, which agree only in the fixed class",
+        lambda inputs: {"equal": _ONES if inputs["x"] == inputs["y"] else bytes(_PLANE_BYTES)},
+        *(Part(name, 32, Role.TESTED, usual=bytes(range(32))) for name in "xy"),
+    )
+    yield replace(secrets, classes=("equal", "unequal"))
     select = gadget(
         "select",
         "Implicit rejection's choice between two secrets, which accepts only in the fixed class",
