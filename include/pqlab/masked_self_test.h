@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The tests of pqlab/self_test.h for the masked code, with the same known answers. The rules of
  * pqlab/masked_kem.h for interrupts and for random sources hold here too.
  *

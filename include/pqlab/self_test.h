@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The self-tests that FIPS 140-3 asks of ML-KEM and ML-DSA (implementation guidance 10.3.A).
  *
  * The library never runs them by itself, and a program links only those that it calls. They do not

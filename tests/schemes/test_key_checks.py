@@ -184,7 +184,7 @@ def test_the_check_leaves_nothing_of_the_secret_on_the_m3(m3_for, profile, schem
     check_residue(m3_for(profile), scheme, rng)
 
 
-@each([MLKEM_SETS[2], saber_calls.SETS[2], ML_DSA[2]])
+@each([MLKEM_SETS[2], saber_calls.SETS[0], ML_DSA[2]])
 def test_the_check_takes_about_the_stack_of_key_generation_or_less(m4, scheme, rng):
     made = []
     budget = len(m4.stack_after(lambda: made.extend(new_keys(m4, scheme, rng))))

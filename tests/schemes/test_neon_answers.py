@@ -106,3 +106,12 @@ def test_vector_files_with_the_sha3_instructions(device_for):
     for result in run_known_answers(device_for("speed", SHA3_CORE), files):
         assert (result.failures, result.skipped) == ([], 0), result.file
         assert result.passed
+
+
+@pytest.mark.parametrize("scheme", ["saber", "ml-kem-768", "ml-dsa-65", *list(DRAWS)[1:]])
+def test_keys_are_checked_whole(device, scheme):
+    size = device.find(scheme, "keygen").buffers["coins"].size
+    keys = run(device, scheme, "keygen", coins=CtrDrbg(bytes(48)).draw(size))
+    assert run(device, scheme, "derive-pk", sk=keys["sk"]) == {"pk": keys["pk"], "valid": b"\1"}
+    damaged = bytes([keys["sk"][0] ^ 1]) + keys["sk"][1:]
+    assert run(device, scheme, "check-sk", sk=damaged)["valid"] == b"\0"

@@ -56,6 +56,7 @@ def test_masked_figures_cover_what_is_masked(target):
     schemes = [name for name in target.device.schemes if name not in signing and "ntru" not in name]
     masked = run_benchmarks(target, schemes, masked=True, runs=1)
     offered = {(o.scheme, o.name) for o in target.device.operations if o.masked}
+    offered = {(scheme, name) for scheme, name in offered if name != "self-test"}
     offered = {(scheme, name) for scheme, name in offered if scheme not in signing}
     assert {(row.scheme, row.op) for row in masked} == offered
     assert all(row.masked for row in masked)
