@@ -34,6 +34,7 @@ static pqlab_status run(const pqlab_kem *kem, uint8_t *key, const pqlab_random *
                                       &coins, masks));
     PQLAB_TRY(
         pqlab_masked_kem_export_key(kem, secret_key, kem->secret_key_bytes, key, key_bytes, masks));
+    PQLAB_PUBLIC_BYTES(SELF_TEST, public_key, kem->public_key_bytes);
     pqlab_sponge_absorb(&outputs, public_key, kem->public_key_bytes + kem->secret_key_bytes);
     PQLAB_TRY(pqlab_masked_kem_encaps(kem, ciphertext, kem->ciphertext_bytes, &secret, public_key,
                                       kem->public_key_bytes, &coins, masks));

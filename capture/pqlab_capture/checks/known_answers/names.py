@@ -11,9 +11,10 @@ from pqlab_capture.schemes.families import SETS
 
 # What comes with an operation, and has no experiment of its own.
 _KEYS = ("import-key", "export-key", "check-sk", "derive-pk", "keygen-seed")
+_TESTS = ("self-test", "pairwise-test")
 _COMPANIONS = {
-    "decaps": ("keycheck", "check-pk", "check-sk-format", *_KEYS),
-    "sign-mu": ("sign", "verify", "verify-mu", *_KEYS),
+    "decaps": ("keycheck", "check-pk", "check-sk-format", *_KEYS, *_TESTS),
+    "sign-mu": ("sign", "verify", "verify-mu", *_KEYS, *_TESTS),
 }
 
 
