@@ -7,6 +7,7 @@
 #include <pqlab/random.h>
 #include <pqlab/self_test.h>
 #include <pqlab/sig.h>
+#include <pqlab/stack.h>
 #include <pqlab/status.h>
 #include <pqlab/version.h>
 

@@ -117,15 +117,27 @@ def build_library(
     *,
     root: Path | None = None,
     flags: Sequence[str] = (),
+    backend: str | None = None,
+    optimisation: str = OPTIMISATION,
 ) -> Path:
-    """Return the library as a product links it, without lab features, as an archive."""
+    """Return the library as a product links it, without lab features, as an archive.
+
+    As in CMake's build, `optimisation` does not reach the code that handles shares.
+    """
     check_profile(profile)
-    root, processor = root or source_root(), firmware_cpu(cpu)
-    backend = processor.backends[0]
+    root, processor = root or source_root(), firmware_cpu(cpu, backend)
+    backend = backend or processor.backends[0]
+    masked = processor.is_masked(backend)
     command = [*_library_compiler(compiler, processor), *processor.flags]
-    command += [*_compile_flags(processor, backend, profile), OPTIMISATION, *flags]
-    command += ["-DPQLAB_CHOSE_MASKED"] * processor.is_masked(backend)
-    commands = dict.fromkeys(_library_files(root, processor, backend), command)
+    command += [*_compile_flags(processor, backend, profile), *["-DPQLAB_CHOSE_MASKED"] * masked]
+    commands = {
+        name: [
+            *command,
+            OPTIMISATION if masked and c_library.handles_shares(name) else optimisation,
+            *flags,
+        ]
+        for name in _library_files(root, processor, backend)
+    }
     return _cached_build(root, commands, (), ".a")
 
 

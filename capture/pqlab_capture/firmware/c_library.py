@@ -76,6 +76,12 @@ def sources(root: Path, backend: str, *, masked: bool) -> list[str]:
     return [name for name in files(root, backend, masked=masked) if name.endswith(COMPILED)]
 
 
+def handles_shares(name: str) -> bool:
+    """Tell whether this source is masked code, or unmasked code that masked code runs on shares."""
+    masked = tuple(f"{folder}/" for folder in DESCRIPTION["masked_folders"])
+    return name.startswith(masked) or name in DESCRIPTION["masking"]["phases_call"]
+
+
 def compile_flags(backend: str, profile: str = "speed", root: Path = Path()) -> list[str]:
     """Return the flags of the library under `root`, but for the CPU's and the optimisation."""
     define = BACKENDS[backend].define
