@@ -55,7 +55,7 @@ foreach(name IN LISTS sets)
   endif()
 endforeach()
 pqlab_leave_out(left_out unwanted ${chosen_sets})
-list(APPEND defines ${left_out})
+list(APPEND defines ${left_out} PQLAB_CHOSE_OPTIMISED)
 list(FILTER sources EXCLUDE REGEX "${unwanted}")
 list(TRANSFORM sources PREPEND ${pqlab_root}/)
 

@@ -11,10 +11,10 @@
  *
  * The bounds are measured, and not proved. Each function ran on a painted stack in the simulator,
  * built by GCC 12 with -O2. A constant is the deepest byte that changed, plus 512 bytes, rounded up
- * to 64. That margin is for other builds: tests hold samples of GCC 12 and Clang 14, from -O0 to
- * -O3 and -Os, to the same constants. Measure again for another compiler, for link-time
- * optimisation, or for instrumented code. No frame's size depends on a message's length or on the
- * number of signing attempts.
+ * to 64. That margin is for other optimised builds, and an unoptimised library adds 1,024 bytes.
+ * Tests hold samples of such builds, by GCC 12 and Clang 14, to the constants. Measure again for
+ * another compiler, for link-time optimisation, or for instrumented code. No frame's size depends
+ * on a message's length or on the number of signing attempts.
  *
  * Where no back end's macro is defined, as with the portable one, the constants hold for any.
  */
@@ -22,6 +22,13 @@
 #define PQLAB_STACK_H
 
 #include <pqlab/build.h>
+
+/* What an unoptimised library adds. One that is built by hand is taken to be like the program. */
+#if defined(PQLAB_CHOSE_UNOPTIMISED) || !(defined(PQLAB_CHOSE_OPTIMISED) || defined(__OPTIMIZE__))
+#define PQLAB_UNOPTIMISED_STACK 1024
+#else
+#define PQLAB_UNOPTIMISED_STACK 0
+#endif
 
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
 #include <pqlab/stack.inc>

@@ -78,7 +78,12 @@ def test_cross_compiled(tmp_path):
     prefix = install(tmp_path, *cross, *SABER_ALONE, "-DPQLAB_PROFILE=stack")
     program = consumer(tmp_path / "user", prefix, *cross)
     assert Machine(Image(program), boot=False).call("main").value == 0
-    assert macros(prefix) >= {"BACKEND_CORTEX_M4", "PROFILE_STACK", "WITHOUT_ML_KEM_768"}
+    assert macros(prefix) >= {
+        "BACKEND_CORTEX_M4",
+        "PROFILE_STACK",
+        "CHOSE_OPTIMISED",
+        "WITHOUT_ML_KEM_768",
+    }
     assert "WITHOUT_MASKED" not in macros(prefix)
 
 

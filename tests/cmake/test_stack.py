@@ -18,7 +18,7 @@ SHIPPED = pytest.mark.slow(shipped=True)
 SAMPLE = ["lightsaber", "ml-kem-512", "ntruhrss701", "sntrup761", "ntrulpr761", "ml-dsa-44"]
 # The least like those that are measured.
 OTHERS = [
-    Build("cortex-m4", "cortex-m4", "speed", "clang", "-O0"),
+    Build("cortex-m4", "cortex-m4", "size", "clang", "-Os"),
     Build("cortex-m0plus", "portable", "speed", "gcc", "-O0"),
 ]
 TOOLCHAINS = list(itertools.product(["gcc", "clang"], ["-O0", "-O1", "-O2", "-O3", "-Os"]))
@@ -34,9 +34,19 @@ def constants(build):
     names = re.findall(r"#define (\w+_STACK_BYTES)", (ROOT / "include/pqlab/stack.inc").read_text())
     text = "#include <pqlab/pqlab.h>\n" + "".join(f'"{name}" {name}\n' for name in names)
     flags = c_library.compile_flags(build.backend, build.profile, ROOT)
-    command = [COMPILER, *PROCESSORS[build.cpu].flags, *flags, "-ffreestanding", "-E", "-P", "-"]
+    command = [
+        COMPILER,
+        *PROCESSORS[build.cpu].flags,
+        *flags,
+        build.optimisation,
+        "-ffreestanding",
+        "-E",
+        "-P",
+        "-",
+    ]
     done = subprocess.run(command, input=text, check=True, capture_output=True, text=True)
-    return {name: int(n) for name, n in re.findall(r'^"(\w+)" (\d+)$', done.stdout, re.M)}
+    values = re.findall(r'^"(\w+)" \(\((\d+)\) \+ (\d+)\)$', done.stdout, re.M)
+    return {name: int(bound) + int(extra) for name, bound, extra in values}
 
 
 def check(build, sets):
