@@ -11,7 +11,7 @@
  *
  * The bounds are measured, and not proved. Each function ran on a painted stack in the simulator,
  * built by GCC 12 with -O2. A constant is the deepest byte that changed, plus 512 bytes, rounded up
- * to 64. That margin is for other optimised builds, and an unoptimised library adds 1,024 bytes.
+ * to 64. That margin is for other optimised builds, and the macros below add more for some.
  * Tests hold samples of such builds, by GCC 12 and Clang 14, to the constants. Measure again for
  * another compiler, for link-time optimisation, or for instrumented code. No frame's size depends
  * on a message's length or on the number of signing attempts.
@@ -30,7 +30,15 @@
 #define PQLAB_UNOPTIMISED_STACK 0
 #endif
 
+/* What a core such as the Cortex-M0+ adds: its compiler has to keep more values on the stack. */
+#if defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
+#define PQLAB_FEW_REGISTERS_STACK 1024
+#else
+#define PQLAB_FEW_REGISTERS_STACK 0
+#endif
+
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define PQLAB_EXTRA_STACK (PQLAB_UNOPTIMISED_STACK + PQLAB_FEW_REGISTERS_STACK)
 #include <pqlab/stack.inc>
 #endif
 

@@ -2,11 +2,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The constants of pqlab/stack.h. */
 #if defined(PQLAB_PROFILE_SIZE)
-#define PQLAB_BY_PROFILE(speed, stack, size) ((size) + PQLAB_UNOPTIMISED_STACK)
+#define PQLAB_BY_PROFILE(speed, stack, size) ((size) + PQLAB_EXTRA_STACK)
 #elif defined(PQLAB_PROFILE_STACK)
-#define PQLAB_BY_PROFILE(speed, stack, size) ((stack) + PQLAB_UNOPTIMISED_STACK)
+#define PQLAB_BY_PROFILE(speed, stack, size) ((stack) + PQLAB_EXTRA_STACK)
 #else
-#define PQLAB_BY_PROFILE(speed, stack, size) ((speed) + PQLAB_UNOPTIMISED_STACK)
+#define PQLAB_BY_PROFILE(speed, stack, size) ((speed) + PQLAB_EXTRA_STACK)
 #endif
 #if defined(PQLAB_BACKEND_CORTEX_M4)
 #define PQLAB_BY_BUILD(cortex_m4, cortex_m3, any) PQLAB_BY_PROFILE cortex_m4

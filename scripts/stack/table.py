@@ -31,7 +31,7 @@ def _selectors() -> Iterator[str]:
     # A profile's macros include those of the profiles before it.
     profiles = {name: defines[-1] for name, defines in reversed(_PROFILES.items()) if defines}
     macro = f"PQLAB_BY_PROFILE({', '.join(_PROFILES)})"
-    yield from _choice(macro, profiles, next(iter(_PROFILES)), "(({}) + PQLAB_UNOPTIMISED_STACK)")
+    yield from _choice(macro, profiles, next(iter(_PROFILES)), "(({}) + PQLAB_EXTRA_STACK)")
     tuned = {name.replace("-", "_"): d for name in _CPUS if (d := BACKENDS[name].define)}
     macro = f"PQLAB_BY_BUILD({', '.join(tuned)}, any)"
     yield from _choice(macro, tuned, "any", "PQLAB_BY_PROFILE {}")

@@ -19,7 +19,8 @@ SAMPLE = ["lightsaber", "ml-kem-512", "ntruhrss701", "sntrup761", "ntrulpr761", 
 # The least like those that are measured.
 OTHERS = [
     Build("cortex-m4", "cortex-m4", "size", "clang", "-Os"),
-    Build("cortex-m0plus", "portable", "speed", "gcc", "-O0"),
+    Build("cortex-m3", "portable", "speed", "gcc", "-O0"),
+    Build("cortex-m0plus", "portable", "size", "clang", "-O2"),
 ]
 TOOLCHAINS = list(itertools.product(["gcc", "clang"], ["-O0", "-O1", "-O2", "-O3", "-Os"]))
 STALE = "run scripts/measure_stack.py"
@@ -45,8 +46,8 @@ def constants(build):
         "-",
     ]
     done = subprocess.run(command, input=text, check=True, capture_output=True, text=True)
-    values = re.findall(r'^"(\w+)" \(\((\d+)\) \+ (\d+)\)$', done.stdout, re.M)
-    return {name: int(bound) + int(extra) for name, bound, extra in values}
+    terms = re.findall(r'^"(\w+)" ([\d()+ ]+)$', done.stdout, re.M)
+    return {name: sum(map(int, re.findall(r"\d+", text))) for name, text in terms}
 
 
 def check(build, sets):
@@ -78,7 +79,7 @@ def test_the_margin_covers_other_builds(build):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("compiler", "level"), TOOLCHAINS)
-@pytest.mark.parametrize("build", BUILDS, ids=label)
+@pytest.mark.parametrize("build", [*BUILDS, replace(BUILDS[-1], cpu="cortex-m0plus")], ids=label)
 def test_the_margin_covers_each_compiler_and_level(build, compiler, level):
     check(replace(build, compiler=compiler, optimisation=level), SAMPLE)
 
