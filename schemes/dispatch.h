@@ -30,8 +30,10 @@
 #define PQLAB_ENTRY(kind, family, operation)                                                       \
     PQLAB_ENTRY_TYPE(kind, operation) PQLAB_ENTRY_NAME(kind, family, operation)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an attribute takes no parentheses */
 #define PQLAB_DECLARE_ENTRY(family, kind, operation, linkage)                                      \
     extern PQLAB_ENTRY(kind, family, operation) linkage;
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define PQLAB_TABLE_ROW(family, kind, operation, linkage)                                          \
     [PQLAB_FAMILY_##family] = &PQLAB_ENTRY_NAME(kind, family, operation),
 

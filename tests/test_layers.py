@@ -29,6 +29,7 @@ C_USES = {
     "boards": (),
     "sim": (),
     "analysis": (),
+    "scripts": ("include",),
     "tests": ("include", "kernels", "schemes", "masked", "app", "zephyr"),
 }
 # Lowest first. Each may import those before it.
