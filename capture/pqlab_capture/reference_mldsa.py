@@ -29,9 +29,13 @@ def shake(data: bytes, size: int) -> bytes:
     return hashlib.shake_256(data).digest(size)
 
 
+def _reduced(numbers: Numbers) -> Numbers:
+    return numbers - numbers // Q * Q  # NumPy vectorises // but not %
+
+
 def centred(numbers: Numbers) -> Numbers:
     """The representatives modulo Q that are nearest to zero."""
-    return (numbers + Q // 2) % Q - Q // 2
+    return _reduced(numbers + Q // 2) - Q // 2
 
 
 def decompose(w: Numbers, gamma2: int) -> tuple[Numbers, Numbers]:
@@ -51,22 +55,22 @@ def nibble_fields(nibbles: Numbers, eta: int) -> tuple[Numbers, Numbers]:
 
 def ntt(polynomials: Numbers) -> Numbers:
     """Algorithm 41, for each row."""
-    a = polynomials % Q
+    a = _reduced(polynomials)
     for blocks in 1 << np.arange(8):
         low, high = a.reshape(-1, blocks, 2, N // blocks // 2).transpose(2, 0, 1, 3)
         high = high * _ZETAS[blocks : 2 * blocks, None]
-        a = np.stack([low + high, low - high], axis=2) % Q
+        a = _reduced(np.stack([low + high, low - high], axis=2))
     return a.reshape(polynomials.shape)
 
 
 def inverse_ntt(polynomials: Numbers) -> Numbers:
     """Algorithm 42, for each row."""
-    a = polynomials % Q
+    a = _reduced(polynomials)
     for blocks in 128 >> np.arange(8):
         low, high = a.reshape(-1, blocks, 2, N // blocks // 2).transpose(2, 0, 1, 3)
         zetas = _ZETAS[blocks : 2 * blocks, None][::-1]
-        a = np.stack([low + high, (high - low) * zetas], axis=2) % Q
-    return a.reshape(polynomials.shape) * pow(N, -1, Q) % Q
+        a = _reduced(np.stack([low + high, (high - low) * zetas], axis=2))
+    return _reduced(a.reshape(polynomials.shape) * pow(N, -1, Q))
 
 
 @lru_cache(maxsize=4)

@@ -75,7 +75,7 @@ def _print(result: "FaultResult") -> None:
         effects = [each for each in result.effects if each.outcome == outcome]
         if count or not result.replayed:
             stdout.print(f"  {outcome:<10}{count:>11,}")
-        for each in effects if len(effects) > 1 or any(e.is_located for e in effects) else ():
+        for each in () if outcome == "no effect" else effects:
             stdout.print(f"  {'':<10}{each.count:>11,}  {each.effect}")
     for name, value in result.replayed.items():
         if value:

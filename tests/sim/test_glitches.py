@@ -123,7 +123,8 @@ def plain_arithmetic(rng):
     d, n, m = (f"r{rng.randrange(10)}" for _ in range(3))
     shift = f"{rng.choice(('lsl', 'lsr', 'ror', 'asr'))} #{rng.randrange(1, 32)}"
     second = rng.choice((m, f"{m}, {shift}", f"#{rng.randrange(256)}"))
-    return f"{rng.choice(('eor', 'and', 'bic', 'orr', 'add', 'sub', 'adc', 'sbcs'))} {d}, {n}, {second}"
+    mnemonic = rng.choice(("eor", "and", "bic", "orr", "add", "sub", "adc", "sbcs"))
+    return f"{mnemonic} {d}, {n}, {second}"
 
 
 def transfer(rng):
@@ -199,6 +200,19 @@ def test_short_cuts_end_as_plain_runs_do(seed, build, monkeypatch):
             assert [(kind, *each) for each in pairs if each[1] != each[2]] == []
             seen |= set(fast.rows[:, 0].tolist())
     assert seen == set(Ending)
+
+
+def test_runs_that_outlast_the_fault_free_one_end_as_plain_runs_do():
+    # Attempts of 24,000 instructions, of which a quarter succeed.
+    body = f"""movs r0, #3; ldr r2, =0x9e3779b9; {"mla r0, r0, r2, r2; ror r0, r0, #9;" * 130}
+        1: movw r3, #4000
+        2: mla r0, r0, r2, r2; ror r0, r0, #9; str r0, [r1]; ldr r0, [r1]; subs r3, #1; bne 2b
+        tst r0, #3; bne 1b"""
+    call = glitched(body, budget=400_000)
+    times = np.arange(264)
+    fast, plain = (results(call.run("skip", times, plainly=p)) for p in (False, True))
+    assert fast == plain
+    assert len(set(fast)) > 100
 
 
 def on_unicorn(machine, skipped):

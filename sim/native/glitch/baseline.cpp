@@ -51,10 +51,12 @@ Baseline::Baseline(const Machine &start, u32 length, std::vector<Region> regions
                   (system.cpu == Cpu::CortexM3 || system.fpu_enabled(true));
     std::vector<u32> addresses;
     u32 first_fpu_use = length;
+    i32 depth = 0;
     pcs.reserve(length);
     for (u32 time = 0; time < length; time++) {
         if (time % snapshot_interval_ == 0) {
             snapshots_.push_back(end);
+            depths_.push_back(depth);
         }
         const Instruction in = next_instruction(core);
         const bool executed =
@@ -70,6 +72,7 @@ Baseline::Baseline(const Machine &start, u32 length, std::vector<Region> regions
             suits_lanes &= core.ram.index(address) != Ram<1>::kAbsent ||
                            (Flash::contains(address) && !in.stores());
         }
+        depth += !executed ? 0 : is_call(in) ? 1 : is_return(in) ? -1 : 0;
         if (in.has(kFpu)) {
             first_fpu_use = std::min(first_fpu_use, time);
         }

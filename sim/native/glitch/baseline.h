@@ -41,6 +41,8 @@ public:
     const Machine &start() const { return snapshots_.front(); }
     // The last snapshot that is not after `time`.
     const Machine &snapshot(u32 time) const { return snapshots_[time / snapshot_interval_]; }
+    // The calls that are under way at that snapshot.
+    i32 depth(u32 time) const { return depths_[time / snapshot_interval_]; }
     u32 time_of(const Machine &machine) const {
         return static_cast<u32>(machine.core.instructions - start().core.instructions);
     }
@@ -54,6 +56,7 @@ private:
 
     u32 snapshot_interval_;
     std::vector<Machine> snapshots_;
+    std::vector<i32> depths_;
 };
 
 // Whether lanes can run `in`, if its addresses are in RAM or flash.

@@ -33,11 +33,21 @@ public:
     Flock(const Baseline &baseline, const std::vector<Line> &program)
         : LaneState(baseline), program_(program), budget_(baseline.budget) {}
 
-    void start(const Core<1> &core, u32 time) {
-        load(core);
-        executed = V::all(time);
-        groups_.clear();
-        park({~u64{0}, core.pc, core.it_state});
+    // Starts `lanes`, with lane 0, from a snapshot. The others are held back until `release`.
+    void start(const Core<1> &core, u32 time, i32 depth, u64 lanes) {
+        remove(lanes);
+        for (Group &group : groups_) {
+            deepen(group, -kHurry);
+        }
+        load(core, lanes);
+        for_each_lane(lanes, [&](int lane) { executed[lane] = time; });
+        park({lanes, core.pc, core.it_state, depth});
+    }
+
+    void release() {
+        for (Group &group : groups_) {
+            deepen(group, group.depth < -kHurry / 2 ? kHurry : 0);
+        }
     }
 
     bool empty() const { return groups_.empty(); }
@@ -65,6 +75,9 @@ public:
 
     // Runs the group whose turn it is for a while. Lane 0 stops when it has executed `until`.
     void run(u32 until) {
+        if (steps_apart_ > kLongApart) {
+            hurry_late_groups();
+        }
         const auto earlier = [](const Group &a, const Group &b) { return a.turn < b.turn; };
         run_group(take(std::min_element(groups_.begin(), groups_.end(), earlier) - groups_.begin()),
                   until);
@@ -88,7 +101,23 @@ public:
     }
 
 private:
+    static constexpr u32 kLongApart = 1 << 16; // instructions
+    static constexpr i32 kHurry = 1 << 20;     // a depth that no call reaches
+
     static constexpr i64 turn_of(i32 depth, u32 rank) { return rank - depth * (i64{1} << 32); }
+
+    // Lanes that are nearly done stop waiting, since the others run faster by themselves.
+    void hurry_late_groups() {
+        steps_apart_ = 0;
+        for (Group &group : groups_) {
+            deepen(group, line_at(group.pc)->is_late && group.depth < kHurry / 2 ? kHurry : 0);
+        }
+    }
+
+    static void deepen(Group &group, i32 by) {
+        group.depth += by;
+        group.turn += turn_of(by, 0);
+    }
 
     Group take(std::size_t index) {
         const Group group = groups_[index];
@@ -147,9 +176,13 @@ private:
         if (alone) {
             run_steps<Reach::One>(group, steps);
         } else if (groups_.empty()) {
+            steps_apart_ = 0;
             run_steps<Reach::All>(group, steps);
         } else {
-            run_steps<Reach::Some>(group, steps);
+            const u32 before = executed[leader_];
+            const int lane = leader_;
+            run_steps<Reach::Some>(group, std::min(steps, kLongApart));
+            steps_apart_ += executed[lane] - before;
         }
     }
 
@@ -166,6 +199,7 @@ private:
 
     const std::vector<Line> &program_;
     u32 budget_;
+    u32 steps_apart_ = 0; // for which some groups have waited
     std::vector<Group> groups_;
 };
 

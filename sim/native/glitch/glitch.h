@@ -28,6 +28,15 @@ inline bool is_multiple(const Instruction &in) {
     return in.op == Op::LoadWords || in.op == Op::StoreWords;
 }
 
+inline bool is_call(const Instruction &in) {
+    return in.op == Op::BranchLink || in.has(kLink);
+}
+
+inline bool is_return(const Instruction &in) {
+    return (in.op == Op::BranchExchange && in.rm == kLr && !in.has(kLink)) ||
+           (in.loads_pc() && in.rn == kSp);
+}
+
 // `r` gives a register's value.
 template <class Registers>
 u32 address_of(const Instruction &in, u32 pc, Registers r) {

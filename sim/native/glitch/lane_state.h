@@ -64,15 +64,22 @@ public:
 
     u32 index(u32 address) const { return map_.index(address); }
 
-    // Makes every lane equal to a state of the fault-free run.
-    void load(const Core<1> &core) {
+    // Makes these lanes equal to a state of the fault-free run.
+    void load(const Core<1> &core, u64 lanes) {
+        select(lanes);
+        const auto fill = [&](V &v, u32 value) {
+            const auto constant = [value] { return value; };
+            ~lanes == 0 ? set<Reach::All>(v, constant) : set<Reach::Some>(v, constant);
+        };
         for_each_dirty([&](u32 i) { fill(ram[i], core.ram.word(i)[0]); });
-        dirty_ = used_;
+        if (~lanes == 0) {
+            dirty_ = used_;
+        }
         for (int number = 0; number <= kApsr; number++) {
             fill(r[number], core.r[number][0]);
         }
         fill(primask, core.primask);
-        fpu_active = (core.control & kFpuActive) != 0 ? ~u64{0} : 0;
+        fpu_active = (core.control & kFpuActive) != 0 ? fpu_active | lanes : fpu_active & ~lanes;
     }
 
     // `core` must be a state of the fault-free run.
@@ -176,10 +183,6 @@ protected:
     u64 uniform_ = 0; // registers that are known to be equal in the selected lanes
 
 private:
-    static void fill(V &out, u32 value) {
-        apply(out, [value] { return value; });
-    }
-
     template <class F>
     void for_each_dirty(F visit) const {
         for (u32 page = 0; page < dirty_.size(); page++) {

@@ -66,6 +66,7 @@ void rank_by_first_use(std::vector<Line> &lines, const Baseline &baseline) {
         const Line &from = *line_at(time - 1);
         Line &to = *line_at(time);
         to.rank = to.rank < unused ? unused + time : to.rank;
+        to.is_late = to.rank - unused > baseline.length() - baseline.length() / 64;
         if (baseline.pcs[time] == baseline.pcs[time - 1] + from.in.size) {
             continue;
         }

@@ -30,6 +30,7 @@ enum class Form : u8 {
 struct Line {
     Instruction in;
     Form form = Form::Other;
+    bool is_late = false; // the fault-free run first gets here shortly before its end
     // The second operand is rm, rotated right by `turn` and masked by `value`; or else `value`.
     u8 turn = 0;
     u32 value = 0;
@@ -38,15 +39,6 @@ struct Line {
     // Lanes that jump back to here wait for the others of the loop, which have a rank below this.
     u32 loop_end = 0;
 };
-
-inline bool is_call(const Instruction &in) {
-    return in.op == Op::BranchLink || in.has(kLink);
-}
-
-inline bool is_return(const Instruction &in) {
-    return (in.op == Op::BranchExchange && in.rm == kLr && !in.has(kLink)) ||
-           (in.loads_pc() && in.rn == kSp);
-}
 
 // A line for each halfword of the image.
 std::vector<Line> make_program(const Baseline &baseline);

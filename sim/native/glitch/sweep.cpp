@@ -10,6 +10,8 @@ namespace pqlab {
 namespace {
 
 constexpr int kFewestToRefill = 6; // as a refill costs as much as some thousand instructions
+constexpr int kFewestStragglers = 6;
+constexpr int kMostStragglers = 24;
 
 } // namespace
 
@@ -47,9 +49,9 @@ public:
 private:
     void pass() {
         const Machine &snapshot = baseline_.snapshot(waiting_.begin()->first);
-        flock_.start(snapshot.core, baseline_.time_of(snapshot));
-        fresh_ = ~u64{1};
-        struck_ = 0;
+        const u32 start = baseline_.time_of(snapshot);
+        flock_.start(snapshot.core, start, baseline_.depth(start), ~struck_);
+        fresh_ = ~(struck_ | 1);
         u32 next_check = next_check_after(flock_.executed[0]);
         for (bool leads = true; leads;) { // while lane 0 is of use
             const u32 now = flock_.executed[0];
@@ -75,10 +77,19 @@ private:
                 leads = collect();
             }
         }
-        while (!flock_.empty()) {
+        flock_.release();
+        while (!flock_.empty() && !leaves_stragglers()) {
             flock_.run(0);
             collect();
         }
+    }
+
+    // In a loop that goes on until chance ends it, as signing does, ever fewer lanes are left. They
+    // had better go on beside those of the next pass.
+    bool leaves_stragglers() const {
+        const int count = __builtin_popcountll(struck_);
+        return !waiting_.empty() && count >= kFewestStragglers && count <= kMostStragglers &&
+               flock_.executed[__builtin_ctzll(struck_)] > baseline_.length() / 8 * 9;
     }
 
     u64 idle() const { return ~(fresh_ | struck_ | 1); }

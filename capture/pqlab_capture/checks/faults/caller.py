@@ -99,20 +99,20 @@ def library_case(
     )
 
 
-def failed(outputs: Sequence[bytes], key_works: bool = True) -> Verdict:
+def failed(outputs: Sequence[bytes]) -> Verdict:
     """The verdict on an error status with these outputs, none of which meets the goal."""
     written = [each for each in outputs if any(each)]
     if not written:
-        verdict = Verdict(Outcome.DETECTED, "an error, with zeroed outputs")
-    elif all(each == stale(len(each)) for each in written):
-        verdict = Verdict(Outcome.HARMLESS, "an error, with outputs untouched")
-    else:
-        verdict = Verdict(Outcome.HARMLESS, "an error, with outputs not zeroed", is_noted=True)
-    return with_key(verdict, key_works)
+        return Verdict(Outcome.DETECTED, "an error, with zeroed outputs" if outputs else "an error")
+    if all(each == stale(len(each)) for each in written):
+        return Verdict(Outcome.HARMLESS, "an error, with outputs untouched")
+    return Verdict(Outcome.HARMLESS, "an error, with outputs not zeroed", is_noted=True)
 
 
 def with_key(verdict: Verdict, key_works: bool) -> Verdict:
     """Adds to a verdict whether the call has left its key as it was, but for fresh masks."""
+    if key_works and verdict.outcome == Outcome.DETECTED:
+        return Verdict(verdict.outcome, f"{verdict.effect}, and the key still works")
     if key_works or verdict.outcome == Outcome.DANGEROUS:
         return verdict
     outcome = Outcome.HARMLESS if verdict.outcome == Outcome.NO_EFFECT else verdict.outcome

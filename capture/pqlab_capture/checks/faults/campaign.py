@@ -32,7 +32,7 @@ CHECKPOINT_SECONDS = 10.0
 
 _PASS_FAULTS = 63  # one lane stays fault-free
 _TASK_STEPS = 60_000_000  # of all lanes at once: some tenths of a second
-_FEWEST_PASSES, _MOST_PASSES = 4, 64
+_FEWEST_PASSES, _MOST_PASSES = 8, 64
 
 
 @dataclass(frozen=True)

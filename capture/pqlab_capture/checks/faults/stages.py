@@ -73,7 +73,7 @@ def find_stages(image: Image, call: GlitchedCall, marked: Image, case: Case) -> 
         names.append(known[machine.read("caller_stage", 1)[0]])
     lab_call = GlitchedCall(case.enter(marked), machine.instructions, [])
     ours, theirs = _entries(image, call.addresses), _entries(marked, lab_call.addresses)
-    shared = [name for name in ours if len(ours[name]) == len(theirs.get(name, ()))]
+    shared = [name for name in ours if name in theirs and len(ours[name]) == len(theirs[name])]
     ends = [len(call.addresses)], [machine.instructions]
     our_times, their_times = (
         np.sort(np.concatenate([*(entries[name] for name in shared), end]))
