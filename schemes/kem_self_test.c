@@ -38,7 +38,8 @@ size_t pqlab_kem_self_test_bytes(const pqlab_kem *kem) {
 
 pqlab_status pqlab_kem_self_test(const pqlab_kem *kem, void *memory, size_t memory_bytes) {
     const size_t needed = pqlab_kem_self_test_bytes(kem);
-    if (needed == 0 || !memory || memory_bytes < needed) {
+    const uint8_t *answer = pqlab_kem_known_answer(kem);
+    if (!answer || !memory || memory_bytes < needed) {
         return PQLAB_ERROR_ARGUMENT;
     }
     uint8_t *public_key = memory;
@@ -70,7 +71,7 @@ pqlab_status pqlab_kem_self_test(const pqlab_kem *kem, void *memory, size_t memo
     pqlab_sponge_init(&outputs, PQLAB_SHAKE256_RATE);
     pqlab_sponge_absorb(&outputs, memory, needed);
     pqlab_sponge_absorb(&outputs, (const uint8_t *)secrets, sizeof secrets);
-    return pqlab_test_finish(&outputs, pqlab_kem_known_answer(kem));
+    return pqlab_test_finish(&outputs, answer);
 }
 
 pqlab_status pqlab_kem_pairwise_test(const pqlab_kem *kem, uint8_t *ciphertext,

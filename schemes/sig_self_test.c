@@ -65,11 +65,12 @@ __attribute__((noinline)) pqlab_status pqlab_sig_test_mu(const pqlab_sig *sig,
 
 pqlab_status pqlab_sig_test_finish(const pqlab_sig *sig, pqlab_sponge *outputs,
                                    const uint8_t *signature, const uint8_t *public_key) {
+    const pqlab_sig_test *test = pqlab_sig_known_answer(sig);
     uint8_t mu[PQLAB_SIG_MU_BYTES];
     PQLAB_PUBLIC_BYTES(SELF_TEST, signature, sig->signature_bytes);
     PQLAB_PUBLIC_BYTES(SELF_TEST, public_key, sig->public_key_bytes);
     pqlab_sponge_absorb(outputs, signature, sig->signature_bytes);
-    if (pqlab_test_finish(outputs, pqlab_sig_known_answer(sig)->answer) != PQLAB_OK ||
+    if (!test || pqlab_test_finish(outputs, test->answer) != PQLAB_OK ||
         pqlab_sig_test_mu(sig, mu, public_key, sig->public_key_bytes) != PQLAB_OK ||
         pqlab_sig_verify_mu(sig, signature, sig->signature_bytes, mu, public_key,
                             sig->public_key_bytes) != PQLAB_OK) {
