@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pqlab_capture.checks.known_answers.trials import (
+    SCHEMES,
     Job,
     Trial,
     Unsupported,
@@ -14,6 +15,7 @@ from pqlab_capture.checks.known_answers.trials import (
 )
 from pqlab_capture.checks.known_answers.vectors import Case
 from pqlab_capture.device import Message
+from pqlab_capture.device.prehash import PREHASHES
 from pqlab_capture.errors import InputError
 
 Document = Mapping[str, object]
@@ -22,9 +24,9 @@ Document = Mapping[str, object]
 def read_acvp(document: Document, cases: Iterable[Case]) -> list[Trial | Unsupported]:
     """`cases` have both the questions and the answers."""
     kind = f"{document.get('algorithm')} {document.get('mode', '')}".strip()
-    if kind not in _MODES:
+    if (read := _MODES.get(" ".join(kind.lower().split()))) is None:
         return [Unsupported(f"pqlab runs no ACVP tests of {kind}") for _ in cases]
-    return [_MODES[kind](case) for case in cases]
+    return [read(case) for case in cases]
 
 
 def with_answers(prompt: Document, path: Path, results: Document, results_path: Path) -> list[Case]:
@@ -51,7 +53,7 @@ def _by_name(document: Document, path: Path) -> dict[str, Case]:
 
 
 def _scheme(case: Case) -> str:
-    return case.text("parameterSet").lower()
+    return case.word("parameterSet", SCHEMES)
 
 
 def _kem_seed(case: Case) -> dict[str, bytes]:
@@ -95,10 +97,9 @@ def _subject(case: Case) -> tuple[dict[str, bytes], Message | None]:
         context = case.value("context") if case.has("context") else b""
         if case.word("preHash", ("pure", "prehash")) == "pure":
             return {}, Message(case.value("message"), context)
+        prehash = case.word("hashAlg", [name.lower() for name in PREHASHES]).upper()
         # ACVP pairs every hash with every set, however short its digest.
-        return {}, Message(
-            case.value("message"), context, prehash=case.text("hashAlg"), weaker=True
-        )
+        return {}, Message(case.value("message"), context, prehash=prehash, weaker=True)
     if case.has("externalMu") and case.truth("externalMu"):
         return values(case, mu="mu"), None
     return {}, Message(case.value("message"), internal=True)
@@ -128,9 +129,9 @@ _KEY_CHECKS: dict[str, tuple[Job, dict[str, str]]] = {
     "decapsulationKeyCheck": ("check-sk", {"sk": "dk"}),
 }
 _MODES: dict[str, Callable[[Case], Trial | Unsupported]] = {
-    "ML-KEM keyGen": _kem_keygen,
-    "ML-KEM encapDecap": _encap_decap,
-    "ML-DSA keyGen": _sig_keygen,
-    "ML-DSA sigGen": _sig_gen,
-    "ML-DSA sigVer": _sig_ver,
+    "ml-kem keygen": _kem_keygen,
+    "ml-kem encapdecap": _encap_decap,
+    "ml-dsa keygen": _sig_keygen,
+    "ml-dsa siggen": _sig_gen,
+    "ml-dsa sigver": _sig_ver,
 }

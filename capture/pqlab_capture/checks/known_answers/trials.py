@@ -10,6 +10,7 @@ from pqlab_capture.device import Message
 from pqlab_capture.errors import InputError
 
 Job = Literal["keygen", "encaps", "decaps", "check-pk", "check-sk", "sign", "verify"]
+SCHEMES = ("ml-kem-512", "ml-kem-768", "ml-kem-1024", "ml-dsa-44", "ml-dsa-65", "ml-dsa-87")
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,16 @@
 """Reads the ML-KEM and ML-DSA files of Project Wycheproof."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
-from pqlab_capture.checks.known_answers.trials import Job, Trial, Unsupported, present, values
+from pqlab_capture.checks.known_answers.trials import (
+    SCHEMES,
+    Job,
+    Trial,
+    Unsupported,
+    present,
+    values,
+)
 from pqlab_capture.checks.known_answers.vectors import Case
 from pqlab_capture.device import Message
 
@@ -20,10 +28,10 @@ def read_wycheproof(
     document: Mapping[str, object], cases: Iterable[Case]
 ) -> list[Trial | Unsupported]:
     """A file of another algorithm has only cases that are `Unsupported`."""
-    return [_trial(case, str(document.get("algorithm")).lower()) for case in cases]
+    return [_trial(case, document.get("algorithm")) for case in cases]
 
 
-def _trial(case: Case, algorithm: str) -> Trial | Unsupported:
+def _trial(case: Case, algorithm: object) -> Trial | Unsupported:
     kind = case.text("type")
     if kind not in (*_KEM_TYPES, "MlDsaSign", "MlDsaVerify"):
         return Unsupported(f"pqlab runs no Wycheproof tests of the type {kind}")
@@ -31,8 +39,9 @@ def _trial(case: Case, algorithm: str) -> Trial | Unsupported:
     if kind in _KEM_TYPES:
         job, given, wanted = _KEM_TYPES[kind]
         expected = {} if valid is False else values(case, **wanted)
-        scheme = case.text("parameterSet").lower()
+        scheme = case.word("parameterSet", SCHEMES)
         return Trial(case, scheme, job, values(case, **given), expected, valid)
+    scheme = replace(case, fields={"algorithm": algorithm}).word("algorithm", SCHEMES)
     if case.has("msg") or not case.has("mu"):
         message = Message(case.value("msg"), case.value("ctx") if case.has("ctx") else b"")
         inputs, expected = {}, present(case, mu="mu")
@@ -40,7 +49,7 @@ def _trial(case: Case, algorithm: str) -> Trial | Unsupported:
         message, inputs, expected = None, values(case, mu="mu"), {}
     if kind == "MlDsaVerify":
         inputs |= values(case, pk="publicKey", sig="sig")
-        return Trial(case, algorithm, "verify", inputs, expected, valid, message)
+        return Trial(case, scheme, "verify", inputs, expected, valid, message)
     if case.has("privateSeed"):
         inputs |= values(case, seed="privateSeed")
         expected |= present(case, pk="publicKey")
@@ -48,4 +57,4 @@ def _trial(case: Case, algorithm: str) -> Trial | Unsupported:
         inputs |= values(case, sk="privateKey")
     inputs |= present(case, coins="rnd")
     expected |= values(case, sig="sig")
-    return Trial(case, algorithm, "sign", inputs, expected, valid, message)
+    return Trial(case, scheme, "sign", inputs, expected, valid, message)

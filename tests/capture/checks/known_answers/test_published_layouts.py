@@ -163,17 +163,24 @@ def test_what_cannot_be_run_is_counted_with_its_reason(check, tmp_path):
         (encaps, {"ek": EK[1:], "m": M}, INVALID),
         (encaps, {"ek": EK[1:], "m": M}, VALID | {"c": C, "K": K}),
         (encaps, {"ek": EK, "m": bytes(32)}, VALID | sealed),
-        (encaps | {"parameterSet": "ML-KEM-9"}, {"ek": EK, "m": M}, INVALID),
         (VERIFY, {"msg": b"", "ctx": bytes(256), "sig": SIG}, INVALID),
         ({"type": "AeadTest"}, {}, VALID),
     ]
     save(tmp_path / "a.json", document("ML-DSA-44", rows))
     save(tmp_path / "b.json", document("SLH-DSA keyGen", [({}, {}, {})] * 2))
     mixed, foreign = check(tmp_path, masked=True)
-    assert (mixed.passed, mixed.failed, list(mixed.skips.values())) == (0, 1, [1] * 5)
-    for reason in ("pk has a wrong", "all zeros", "'ml-kem-9'", "context has a wrong", "AeadTest"):
+    assert (mixed.passed, mixed.failed, list(mixed.skips.values())) == (0, 1, [1] * 4)
+    for reason in ("pk has a wrong", "all zeros", "context has a wrong", "AeadTest"):
         assert reason in mixed.skip_reason
     assert foreign.skips == {"pqlab runs no ACVP tests of SLH-DSA keyGen": 2}
+
+
+def test_a_set_that_the_firmware_leaves_out_is_skipped(servers, tmp_path):
+    with HostLink(servers["real"]) as link:
+        device = Device(link)
+        device.operations = [op for op in device.operations if op.scheme != "ml-kem-512"]
+        (result,) = run_known_answers(device, read_files([save_pair(tmp_path, "ML-KEM keyGen")]))
+    assert result.skipped == 1 and "no scheme 'ml-kem-512'" in result.skip_reason
 
 
 def test_the_command_runs_a_folder_as_acvp_publishes_it(capsys, tmp_path):
@@ -201,6 +208,7 @@ def test_the_command_runs_a_folder_as_acvp_publishes_it(capsys, tmp_path):
         (lambda results: results["testGroups"][0]["tests"].append({}), "has no 'tcId'"),
         (lambda results: results["testGroups"][0]["tests"][0].pop("k"), "tcId 1: the field 'k'"),
         (lambda results: results["testGroups"][0]["tests"][0].update(k="xy"), "'k' is not hex"),
+        (lambda results: results["testGroups"][0].update(parameterSet="MLKEM512"), "write one of"),
         (lambda results: results.update(vsId=2), "differ in 'vsId'"),
         (lambda results: results.update(testGroups=[1]), "'testGroups' is no list of objects"),
     ],
