@@ -178,5 +178,6 @@ def test_signatures_with_openssl(openssl, pqlab, scheme):
     for form in ("-text", "-outform DER", "-trustout -addtrust codeSigning"):
         openssl(f"x509 -new -key sk -subj /CN=vendor -out certificate {form}")
         pqlab(f"verify {scheme} --pk certificate {ours}")
-    openssl("pkcs12 -export -nocerts -inkey sk -passout pass:word -out bundle")
+    openssl("pkey -in sk -out sk.pem")
+    openssl("pkcs12 -export -nocerts -inkey sk.pem -passout pass:word -out bundle")
     assert "is PKCS#12" in pqlab(f"sign {scheme} --sk bundle {ours} --force", 2).err
