@@ -57,6 +57,13 @@ PQLAB_KERNEL(void, pqlab_keccak_extract_lanes,
              (uint8_t out[], const uint32_t *words, size_t lanes));
 #define pqlab_keccak_extract_lanes PQLAB_CHOOSE(pqlab_keccak_extract_lanes)
 
+/* The same three for the `size` profile (kernels/small.h). */
+PQLAB_KERNEL(void, pqlab_keccak_f1600_small, (uint32_t state[PQLAB_KECCAK_WORDS]));
+PQLAB_KERNEL(void, pqlab_keccak_xor_lanes_small,
+             (uint32_t words[], const uint8_t *in, size_t lanes));
+PQLAB_KERNEL(void, pqlab_keccak_extract_lanes_small,
+             (uint8_t out[], const uint32_t *words, size_t lanes));
+
 /* The permutation on a state in the standard's byte order. `out` may be `in`.
  * Stages: ABSORB, PERMUTE, SQUEEZE, WIPE. */
 void pqlab_keccak_f1600_bytes(uint8_t out[PQLAB_KECCAK_BYTES],

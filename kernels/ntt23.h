@@ -53,6 +53,10 @@ PQLAB_KERNEL(void, pqlab_ntt23_inverse, (int32_t a[256]));
 #define pqlab_ntt23_multiply_add PQLAB_CHOOSE(pqlab_ntt23_multiply_add)
 #define pqlab_ntt23_inverse PQLAB_CHOOSE(pqlab_ntt23_inverse)
 
+/* The transforms for the `size` profile (kernels/small.h). */
+PQLAB_KERNEL(void, pqlab_ntt23_forward_small, (int32_t a[256]));
+PQLAB_KERNEL(void, pqlab_ntt23_inverse_small, (int32_t a[256]));
+
 /* The same as dot, for 3 to 6 terms: what a row of the matrix needs. */
 void pqlab_ntt23_dot_row_m4(int32_t out[256], const int32_t *a, const int32_t *b, size_t terms);
 #define pqlab_ntt23_dot_row PQLAB_CHOOSE_PART(pqlab_ntt23_dot_row, pqlab_ntt23_dot)

@@ -1,24 +1,10 @@
-/* The kernels of the `size` profile: loops of one round, lane or butterfly. Each keeps the contract
- * of the kernel that it is named after.
+/* What the `size` profile takes on the Cortex-M4 and M3 (kernels/backend.h).
  *
- * On the Cortex-M4 and M3, `size` chooses these, and the portable twins of ML-KEM's and ML-DSA's
- * other kernels. kernels/backend.h reads the list.
+ * A kernel `x_small` is a loop of one round, lane or butterfly, with the contract of `x`. For the
+ * rest of ML-KEM and ML-DSA the portable twins are the smallest.
  */
 #ifndef PQLAB_KERNELS_SMALL_H
 #define PQLAB_KERNELS_SMALL_H
-
-#include <stddef.h>
-#include <stdint.h>
-
-PQLAB_KERNEL(void, pqlab_keccak_f1600_small, (uint32_t state[50]));
-PQLAB_KERNEL(void, pqlab_keccak_xor_lanes_small,
-             (uint32_t words[], const uint8_t *in, size_t lanes));
-PQLAB_KERNEL(void, pqlab_keccak_extract_lanes_small,
-             (uint8_t out[], const uint32_t *words, size_t lanes));
-PQLAB_KERNEL(void, pqlab_ntt23_forward_small, (int32_t a[256]));
-PQLAB_KERNEL(void, pqlab_ntt23_inverse_small, (int32_t a[256]));
-PQLAB_KERNEL(size_t, pqlab_sum23_add_uniform_small,
-             (uint8_t sum[], const int32_t b[], size_t wanted, const uint32_t state[50]));
 
 #ifdef PQLAB_BACKEND_CORTEX_M4
 #define pqlab_keccak_f1600_for_size PQLAB_USE(pqlab_keccak_f1600_small_m4)

@@ -21,6 +21,11 @@ PQLAB_KERNEL(size_t, pqlab_sum23_add_uniform,
               const uint32_t state[PQLAB_KECCAK_WORDS]));
 #define pqlab_sum23_add_uniform PQLAB_CHOOSE(pqlab_sum23_add_uniform)
 
+/* The same for the `size` profile (kernels/small.h). */
+PQLAB_KERNEL(size_t, pqlab_sum23_add_uniform_small,
+             (uint8_t sum[], const int32_t b[], size_t wanted,
+              const uint32_t state[PQLAB_KECCAK_WORDS]));
+
 /* For the kernel: takes a product below Q in size from the number at `bytes`. */
 static inline void pqlab_sum23_subtract(uint8_t bytes[PQLAB_SUM23_WIDTH], int32_t product) {
     int32_t value = (bytes[0] | bytes[1] << 8 | bytes[2] << 16) - product;

@@ -393,7 +393,7 @@ pqlab_keccak_extract_lanes_m4:
 
 /* void pqlab_keccak_xor_lanes_small_m4(uint32_t words[], const uint8_t *in, size_t lanes);
  *
- * XORs bytes in the standard's order into Keccak lanes. Declared in kernels/small.h.
+ * XORs bytes in the standard's order into Keccak lanes. Declared in kernels/keccak.h.
  *
  * On entry: r0 = words, r1 = in, r2 = lanes.
  * Registers:
@@ -451,7 +451,7 @@ pqlab_keccak_xor_lanes_small_m4:
 
 /* void pqlab_keccak_extract_lanes_small_m4(uint8_t out[], const uint32_t *words, size_t lanes);
  *
- * Writes Keccak lanes as bytes in the standard's order. Declared in kernels/small.h.
+ * Writes Keccak lanes as bytes in the standard's order. Declared in kernels/keccak.h.
  *
  * On entry: r0 = out, r1 = words, r2 = lanes.
  * Registers:

@@ -2,10 +2,10 @@
     .syntax unified
     .thumb
 
-/* void pqlab_keccak_f1600_small_m4(uint32_t state[50]);
+/* void pqlab_keccak_f1600_small_m4(uint32_t state[PQLAB_KECCAK_WORDS]);
  *
  * Keccak-f[1600] (FIPS 202, section 3), in place, as a loop of one round. Declared in
- * kernels/small.h.
+ * kernels/keccak.h.
  *
  * On entry: r0 = state.
  * Registers:

@@ -4,7 +4,7 @@
 
 /* void pqlab_ntt23_forward_small_m4(int32_t a[256]);
  *
- * ML-DSA's NTT (FIPS 204, algorithm 41), in place. Declared in kernels/small.h.
+ * ML-DSA's NTT (FIPS 204, algorithm 41), in place. Declared in kernels/ntt23.h.
  *
  * On entry: r0 = a.
  * Registers:
@@ -121,7 +121,7 @@ pqlab_ntt23_forward_small_m4_roots:
 /* void pqlab_ntt23_inverse_small_m4(int32_t a[256]);
  *
  * ML-DSA's inverse NTT (FIPS 204, algorithm 42) of 2^32 a, in place. Declared in
- * kernels/small.h.
+ * kernels/ntt23.h.
  *
  * On entry: r0 = a.
  * Registers:

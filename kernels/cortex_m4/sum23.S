@@ -249,10 +249,10 @@ pqlab_sum23_add_uniform_m4:
     .size pqlab_sum23_add_uniform_m4, . - pqlab_sum23_add_uniform_m4
 
 /* size_t pqlab_sum23_add_uniform_small_m4(uint8_t sum[], const int32_t b[], size_t wanted,
- *     const uint32_t state[50]);
+ *     const uint32_t state[PQLAB_KECCAK_WORDS]);
  *
  * Samples up to `wanted` entries a[i] of ML-DSA's matrix from one block of SHAKE128, adds each
- * a[i] b[i] / 2^32 mod Q to the sum, and returns how many. Declared in kernels/small.h.
+ * a[i] b[i] / 2^32 mod Q to the sum, and returns how many. Declared in kernels/sum23.h.
  *
  * On entry: r0 = sum, r1 = b, r2 = wanted, r3 = state.
  * Registers:
