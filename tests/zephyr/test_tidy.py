@@ -15,6 +15,8 @@ BUILDS = {
     "app/zephyr": "cw308",
     "samples/kem/src": "sample",
     "samples/masked_kem/src": "masked-sample",
+    "samples/secure_update/src": "update-sample",
+    "samples/masked_device/src": "device-sample",
     "zephyr/random": "probe",
 }
 SOURCES = [

@@ -129,6 +129,13 @@ def test_twister_builds_a_sample_that_passes_its_harness(tmp_path):
     assert not passes(name, elf, rng_fails=True)
 
 
+def test_the_update_and_device_samples_pass_their_harnesses():
+    assert passes("sample.pqlab.secure_update", build("update-sample").elf)
+    elf = build("device-sample").elf
+    assert passes("sample.pqlab.masked_device", elf)
+    assert not passes("sample.pqlab.masked_device", elf, rng_fails=True)
+
+
 def test_the_masked_sample_passes_its_harness():
     elf = build("masked-sample").elf
     assert passes("sample.pqlab.masked_kem", elf)

@@ -32,6 +32,7 @@ APPS = {
     "ml-dsa-65": ("cw308_stm32f4", "--", *only("ml-dsa-65")),
 }
 ONE_USART = ROOT / "app/boards/nucleo_f207zg.overlay"  # the simulator models no more
+EXAMPLE_KEY = '-DCONFIG_UPDATE_PUBLIC_KEY="example_public.pem"'
 # The source folder, and then the same as above.
 SAMPLES = {
     "sample": ("samples/kem", "cw308_stm32f4"),
@@ -40,6 +41,9 @@ SAMPLES = {
     "sample-l552": ("samples/kem", "nucleo_l552ze_q"),
     "masked-sample": ("samples/masked_kem", "cw308_stm32f4"),
     "masked-sample-168": ("samples/masked_kem", "stm32f4_disco"),
+    "update-sample": ("samples/secure_update", "cw308_stm32f4", "--", EXAMPLE_KEY),
+    "device-sample": ("samples/masked_device", "cw308_stm32f4"),
+    "device-sample-168": ("samples/masked_device", "stm32f4_disco"),
     "probe": ("tests/zephyr/random_probe", "cw308_stm32f4"),
     "probe-168": ("tests/zephyr/random_probe", "stm32f4_disco"),
 }
