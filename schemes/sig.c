@@ -5,6 +5,7 @@
 #include "kernels/ct.h"
 #include "schemes/seed_source.h"
 #include "schemes/sig_family.h"
+#include "schemes/sig_verify.h"
 
 const pqlab_random pqlab_deterministic = {NULL, NULL};
 
@@ -26,12 +27,6 @@ static bool can_sign(const pqlab_sig *sig, const uint8_t *signature, size_t sign
     return sig && signature && secret_key && signature_bytes == sig->signature_bytes &&
            secret_key_bytes == sig->secret_key_bytes && random &&
            (random->fill || random == &pqlab_deterministic);
-}
-
-static bool can_verify(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,
-                       const uint8_t *public_key, size_t public_key_bytes) {
-    return sig && is_buffer(signature, signature_bytes) && public_key &&
-           public_key_bytes == sig->public_key_bytes;
 }
 
 static void start_mu(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *key,
@@ -75,13 +70,6 @@ static pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t
         pqlab_wipe(signature, sig->signature_bytes);
     }
     return status;
-}
-
-static pqlab_status verify(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,
-                           const uint8_t *mu, const uint8_t *public_key) {
-    const bool valid = signature_bytes == sig->signature_bytes &&
-                       PQLAB_SIG_OPERATION(sig, verify)(sig, signature, mu, public_key);
-    return valid ? PQLAB_OK : PQLAB_ERROR_SIGNATURE;
 }
 
 pqlab_status pqlab_sig_keygen(const pqlab_sig *sig, uint8_t *public_key, size_t public_key_bytes,
@@ -154,14 +142,15 @@ pqlab_status pqlab_sig_verify(const pqlab_sig *sig, const uint8_t *signature,
                               size_t signature_bytes, const uint8_t *message, size_t message_bytes,
                               const uint8_t *context, size_t context_bytes,
                               const uint8_t *public_key, size_t public_key_bytes) {
-    if (!can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
+    if (!pqlab_sig_can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
         !is_buffer(message, message_bytes) || !is_context(sig, context, context_bytes)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     uint8_t mu[PQLAB_SIG_MU_BYTES];
+    pqlab_wipe(mu, sizeof mu); /* it may hold that of the call before */
     compute_mu(sig, mu, message, message_bytes, context, context_bytes, public_key,
                public_key_bytes);
-    return verify(sig, signature, signature_bytes, mu, public_key);
+    return pqlab_sig_decide(sig, signature, signature_bytes, mu, public_key);
 }
 
 pqlab_status pqlab_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
@@ -176,10 +165,11 @@ pqlab_status pqlab_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature, size_t 
 pqlab_status pqlab_sig_verify_mu(const pqlab_sig *sig, const uint8_t *signature,
                                  size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
                                  const uint8_t *public_key, size_t public_key_bytes) {
-    if (!can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) || !mu) {
+    if (!pqlab_sig_can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
+        !mu) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    return verify(sig, signature, signature_bytes, mu, public_key);
+    return pqlab_sig_decide(sig, signature, signature_bytes, mu, public_key);
 }
 
 /* The public header cannot name the sponge, so a hash is a copy of one. */

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "schemes/sig_verify.h"
+
 /* By the last arc of the function's object identifier, which is its pqlab_prehash. */
 static const uint8_t digest_lengths[] = {
     [PQLAB_PREHASH_SHA2_256] = 32,     [PQLAB_PREHASH_SHA2_384] = 48,
@@ -74,9 +76,11 @@ pqlab_status pqlab_sig_verify_digest(const pqlab_sig *sig, const uint8_t *signat
                                      const uint8_t *context, size_t context_bytes,
                                      const uint8_t *public_key, size_t public_key_bytes) {
     uint8_t mu[PQLAB_SIG_MU_BYTES];
-    const pqlab_status status = pqlab_sig_digest_mu(sig, mu, prehash, digest, digest_bytes, context,
-                                                    context_bytes, public_key, public_key_bytes);
-    return status != PQLAB_OK ? status
-                              : pqlab_sig_verify_mu(sig, signature, signature_bytes, mu, public_key,
-                                                    public_key_bytes);
+    pqlab_wipe(mu, sizeof mu); /* it may hold that of the call before */
+    if (!pqlab_sig_can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
+        pqlab_sig_digest_mu(sig, mu, prehash, digest, digest_bytes, context, context_bytes,
+                            public_key, public_key_bytes) != PQLAB_OK) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
+    return pqlab_sig_decide(sig, signature, signature_bytes, mu, public_key);
 }

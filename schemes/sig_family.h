@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 
+#include "kernels/proof.h"
 #include "kernels/sha3.h"
 #include "schemes/dispatch.h"
 
@@ -19,8 +20,9 @@ struct pqlab_sig_family {
     /* A null `random` asks for the deterministic variant. */
     pqlab_status (*sign)(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
                          const uint8_t *secret_key, const pqlab_random *random);
-    bool (*verify)(const pqlab_sig *sig, const uint8_t *signature, const uint8_t *mu,
-                   const uint8_t *public_key);
+    /* Settles `proof`, which is about the public key, if the signature is valid. */
+    void (*verify)(const pqlab_sig *sig, const uint8_t *signature, const uint8_t *mu,
+                   const uint8_t *public_key, pqlab_proof *proof);
     /* PQLAB_OK or PQLAB_ERROR_KEY. It also writes the public key, unless that is null. */
     pqlab_status (*check_secret_key)(const pqlab_sig *sig, uint8_t *public_key,
                                      const uint8_t *secret_key);

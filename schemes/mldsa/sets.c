@@ -104,11 +104,16 @@ static pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t
     return status;
 }
 
-static bool verify(const pqlab_sig *sig, const uint8_t *signature, const uint8_t *mu,
-                   const uint8_t *public_key) {
+static void verify(const pqlab_sig *sig, const uint8_t *signature, const uint8_t *mu,
+                   const uint8_t *public_key, pqlab_proof *proof) {
     const pqlab_mldsa_parameters *p = sig->parameters;
-    return pqlab_mldsa_hints_are_well_formed(p, signature + pqlab_mldsa_hints_at(p)) &&
-           pqlab_mldsa_verify(p, signature, mu, public_key);
+    pqlab_proof_refute(proof, 0,
+                       !pqlab_mldsa_hints_are_well_formed(p, signature + pqlab_mldsa_hints_at(p)));
+    pqlab_proof_refute(proof, 1,
+                       !pqlab_mldsa_hints_are_well_formed(p, signature + pqlab_mldsa_hints_at(p)));
+    if (!pqlab_proof_is_refuted(proof)) {
+        pqlab_mldsa_verify(p, signature, mu, public_key, proof);
+    }
 }
 
 static pqlab_status check_secret_key(const pqlab_sig *sig, uint8_t *public_key,

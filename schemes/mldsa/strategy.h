@@ -6,6 +6,7 @@
 #ifndef PQLAB_SCHEMES_MLDSA_STRATEGY_H
 #define PQLAB_SCHEMES_MLDSA_STRATEGY_H
 
+#include "kernels/proof.h"
 #include "schemes/mldsa/params.h"
 
 /* FIPS 204, algorithm 6, lines 3 to 6: writes t1, s1, s2 and t0. The public key already holds rho.
@@ -19,8 +20,9 @@ bool pqlab_mldsa_sign(const pqlab_mldsa_parameters *p, uint8_t *signature,
                       const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *secret_key,
                       const uint8_t mask_seed[PQLAB_MLDSA_WIDE_SEED_BYTES]);
 
-/* Algorithm 8, given well-formed hints. */
-bool pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signature,
-                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key);
+/* Algorithm 8, given well-formed hints. It settles `proof` if the signature is valid. */
+void pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signature,
+                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key,
+                        pqlab_proof *proof);
 
 #endif

@@ -3,11 +3,11 @@
 
 #include "kernels/ct.h"
 #include "kernels/round23.h"
-#include "schemes/mldsa/commitment.h"
 #include "schemes/mldsa/hint.h"
 #include "schemes/mldsa/pack.h"
 #include "schemes/mldsa/row.h"
 #include "schemes/mldsa/strategy.h"
+#include "schemes/mldsa/verdict.h"
 
 #ifndef PQLAB_PROFILE_STACK
 
@@ -15,9 +15,10 @@ enum { N = PQLAB_MLDSA_N };
 
 #define WORDS(l) ((size_t)((l) + 1 + PQLAB_MLDSA_ROW_POLYS((l) + 1)) * N)
 
-static __attribute__((noinline)) bool verify(const pqlab_mldsa_parameters *p,
+static __attribute__((noinline)) void verify(const pqlab_mldsa_parameters *p,
                                              const uint8_t *signature, const uint8_t *mu,
-                                             const uint8_t *public_key, int32_t *workspace) {
+                                             const uint8_t *public_key, pqlab_proof *proof,
+                                             int32_t *workspace) {
     int32_t *z = workspace;
     int32_t *c = z + (size_t)p->l * N;
     int32_t *w = c + N;
@@ -25,16 +26,25 @@ static __attribute__((noinline)) bool verify(const pqlab_mldsa_parameters *p,
     uint8_t *c_tilde = w1;
     pqlab_sponge sponge;
     pqlab_sponge commitment;
+    volatile size_t left = (size_t)p->l + p->k; /* in case a loop is cut short */
     PQLAB_STAGE(NTT_PUBLIC);
     for (size_t column = 0; column < p->l; column++) {
         pqlab_mldsa_unpack_z(p, z + column * N, signature + pqlab_mldsa_z_at(p, column));
-        if (pqlab_round23_exceeds(z + column * N, p->gamma1 - pqlab_mldsa_beta(p))) {
-            return false;
+        pqlab_mldsa_judge_norm(p, proof, 0, z + column * N);
+        pqlab_mldsa_judge_norm(p, proof, 1, z + column * N);
+        if (pqlab_proof_is_refuted(proof)) {
+            return;
         }
         pqlab_ntt23_forward(z + column * N);
+        left--;
     }
     PQLAB_STAGE(CHALLENGE);
+    /* Twice, since anyone can answer a challenge that does not depend on c~. */
     pqlab_mldsa_sample_in_ball(p, &sponge, c, signature);
+    pqlab_mldsa_sample_in_ball(p, &sponge, w, signature);
+    pqlab_proof_refute(
+        proof, 0,
+        pqlab_ct_differ((const uint8_t *)c, (const uint8_t *)w, sizeof(pqlab_mldsa_poly)));
     pqlab_ntt23_forward(c);
     pqlab_mldsa_commitment_start(&commitment, mu);
     /* w1 = UseHint(h, A z - 2^13 c t1) */
@@ -46,28 +56,29 @@ static __attribute__((noinline)) bool verify(const pqlab_mldsa_parameters *p,
         pqlab_round23_pack_high(w1, w, p->gamma2);
         PQLAB_STAGE(HASH);
         pqlab_mldsa_commitment_absorb(p, &commitment, w1, 1);
+        left--;
     }
-    pqlab_mldsa_commitment_finish(p, &commitment, c_tilde);
-    PQLAB_STAGE(COMPARE);
-    return pqlab_ct_differ(c_tilde, signature, p->commitment_bytes) == 0;
+    pqlab_proof_refute(proof, 0, left != 0);
+    pqlab_mldsa_judge_commitment(p, proof, &commitment, c_tilde, signature, public_key);
 }
 
 /* Each size has a frame of its own, so that a small set does not pay for a large one. */
 #define WITH_WORKSPACE(name, l)                                                                    \
-    static __attribute__((noinline)) bool name(const pqlab_mldsa_parameters *p,                    \
+    static __attribute__((noinline)) void name(const pqlab_mldsa_parameters *p,                    \
                                                const uint8_t *signature, const uint8_t *mu,        \
-                                               const uint8_t *public_key) {                        \
+                                               const uint8_t *public_key, pqlab_proof *proof) {    \
         int32_t workspace[WORDS(l)];                                                               \
-        return verify(p, signature, mu, public_key, workspace);                                    \
+        verify(p, signature, mu, public_key, proof, workspace);                                    \
     }
 
 WITH_WORKSPACE(verify_4, 4)
 WITH_WORKSPACE(verify_5, 5)
 WITH_WORKSPACE(verify_7, 7)
 
-bool pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signature,
-                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key) {
-    return (p->l == 4 ? verify_4 : p->l == 5 ? verify_5 : verify_7)(p, signature, mu, public_key);
+void pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signature,
+                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key,
+                        pqlab_proof *proof) {
+    (p->l == 4 ? verify_4 : p->l == 5 ? verify_5 : verify_7)(p, signature, mu, public_key, proof);
 }
 
 #endif

@@ -3,10 +3,10 @@
 #include "kernels/ct.h"
 #include "kernels/round23.h"
 #include "schemes/mldsa/column.h"
-#include "schemes/mldsa/commitment.h"
 #include "schemes/mldsa/hint.h"
 #include "schemes/mldsa/pack.h"
 #include "schemes/mldsa/strategy.h"
+#include "schemes/mldsa/verdict.h"
 
 #ifdef PQLAB_PROFILE_STACK
 
@@ -43,9 +43,11 @@ static void start_row(const pqlab_mldsa_parameters *p, workspace *work, const ui
     pqlab_sum23_pack(work->sum, work->product);
 }
 
-bool pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signature,
-                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key) {
+void pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signature,
+                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key,
+                        pqlab_proof *proof) {
     workspace work;
+    volatile size_t left = p->k; /* in case the loop is cut short */
     pqlab_mldsa_commitment_start(&work.commitment, mu);
     /* w1 = UseHint(h, A z - 2^13 c t1) */
     for (size_t row = 0; row < p->k; row++) {
@@ -53,8 +55,11 @@ bool pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signatur
         for (size_t column = 0; column < p->l; column++) {
             PQLAB_STAGE(NTT_PUBLIC);
             pqlab_mldsa_unpack_z(p, work.z, signature + pqlab_mldsa_z_at(p, column));
-            if (row == 0 && pqlab_round23_exceeds(work.z, p->gamma1 - pqlab_mldsa_beta(p))) {
-                return false;
+            if (row < 2) {
+                pqlab_mldsa_judge_norm(p, proof, row, work.z);
+            }
+            if (pqlab_proof_is_refuted(proof)) {
+                return;
             }
             pqlab_ntt23_forward(work.z);
             pqlab_mldsa_add_column(&work.sponge, work.sum, public_key, row, row + 1, column,
@@ -68,10 +73,10 @@ bool pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signatur
         pqlab_round23_pack_high(work.w1, work.w, p->gamma2);
         PQLAB_STAGE(HASH);
         pqlab_mldsa_commitment_absorb(p, &work.commitment, work.w1, 1);
+        left--;
     }
-    pqlab_mldsa_commitment_finish(p, &work.commitment, work.c_tilde);
-    PQLAB_STAGE(COMPARE);
-    return pqlab_ct_differ(work.c_tilde, signature, p->commitment_bytes) == 0;
+    pqlab_proof_refute(proof, 0, left != 0);
+    pqlab_mldsa_judge_commitment(p, proof, &work.commitment, work.c_tilde, signature, public_key);
 }
 
 #endif

@@ -95,6 +95,14 @@ class Signer:
         large_z, large_r0 = abs(z) >= p.gamma1 - p.beta, abs(w0 - cs2) >= p.gamma2 - p.beta
         return Draft(int(large_z.sum()), int(large_r0.sum()), signature)
 
+    def forgery(self, seed: bytes) -> bytes:
+        """What anyone can make, and a verifier accepts if it loses c or t1."""
+        p = self.scheme
+        z = np.array([p.mask(seed, i) for i in range(p.columns)]) // 2
+        w1, _ = decompose(inverse_ntt((self._a * ntt(z)).sum(axis=1)), p.gamma2)
+        response = to_bits(p.gamma1 - z, p.gamma1.bit_length())
+        return self._commitment(w1) + response + bytes(p.omega + p.rows)
+
     def _use_hints(self, w: Numbers, hints: Numbers) -> Numbers:
         """Algorithm 40."""
         high, low = decompose(w, self.scheme.gamma2)

@@ -15,6 +15,8 @@ _DESCRIPTIONS = {
     "norm": "One coefficient of z is beyond its bound.",
     "hint-order": "Two hints of one polynomial have changed places.",
     "hint-padding": "A byte after the last hint is not zero.",
+    "length": "A valid signature has one byte more.",
+    "forgery": "Made without the secret key. It fits if c or t1 is taken as zero.",
 }
 
 
@@ -40,6 +42,8 @@ def invalid_signatures(signer: Signer, seed: int) -> dict[str, bytes]:
         "norm": next(signatures(1)),
         "hint-order": valid[:pair] + valid[pair : pair + 2][::-1] + valid[pair + 2 :],
         "hint-padding": valid[: -p.rows - 1] + b"\x01" + valid[-p.rows :],
+        "length": valid + b"\0",
+        "forgery": signer.forgery(drawn(seed, "y", 64)),
     }
 
 
