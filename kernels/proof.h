@@ -43,6 +43,11 @@ PQLAB_PROOF_STEP bool pqlab_proof_is_refuted(const pqlab_proof *proof) {
     return proof->owed[0] & 1;
 }
 
+PQLAB_PROOF_STEP bool pqlab_proof_holds(const pqlab_proof *proof) {
+    const uint32_t first = proof->owed[0];
+    return (first | proof->owed[1]) == 0;
+}
+
 /* The last test of a word. */
 PQLAB_PROOF_STEP void pqlab_proof_settle(pqlab_proof *proof, size_t word, const void *subject,
                                          uint32_t flaw) {

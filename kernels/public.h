@@ -25,6 +25,7 @@
     X(CHALLENGE, "an attempt's challenge is a hash of w1, which does not depend on s1 or s2")      \
     X(REJECTION, "whether an attempt fails a bound, and where, does not depend on s1 or s2")       \
     X(HINT, "once both bounds hold, the hints follow from the signature and from t0")              \
+    X(FAULT, "whether a check has caught a fault, which never happens without one")                \
     X(KEY_FORMAT, "whether a secret key is well formed is the function's result")                  \
     X(SELF_TEST,                                                                                   \
       "the result of a self-test, and a finished signature or public key that it checks")          \

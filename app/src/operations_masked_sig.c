@@ -120,7 +120,8 @@ static pqlab_status attempt(const operation_call *call) {
                                         .key = call->buffer[SK],
                                         .out = call->buffer[SIG],
                                         .mu = call->buffer[MU],
-                                        .attempts = 1};
+                                        .attempts = 1,
+                                        .seed_again = &seed};
     for (size_t half = 0; half < 2; half++) {
         pqlab_masked_secret_read(&seed.half[half],
                                  (const uint8_t *)call->buffer[SEED0] + half * SEED_BYTES,

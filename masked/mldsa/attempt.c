@@ -1,5 +1,6 @@
 /* The attempts of signing. Each releases w1 and then, polynomial by polynomial, whether a bound
  * holds. Only when all hold does it release z and r0, and find the hints in the clear.
+ * The z that it releases is made from a second expansion of y, so it verifies only if both agree.
  *
  * s1 and s2 are shared afresh and converted from the key whenever a check needs one. Most attempts
  * end early, and keeping them would cost 2 KB a polynomial. */
@@ -22,20 +23,20 @@ enum { N = PQLAB_MLDSA_N, MAX_W1_BYTES = 8 * 32 * 4 };
 /* Steps are not inlined, so that their buffers take turns on the stack. */
 #define STEP __attribute__((noinline)) static
 
-STEP pqlab_status squeeze_mask(const pqlab_masked_mldsa_job *job,
+STEP pqlab_status squeeze_mask(const pqlab_masked_mldsa_job *job, pqlab_masked_mldsa_seed *seed,
                                uint8_t packed[2][PQLAB_MLDSA_MAX_Z_BYTES], size_t nonce) {
     pqlab_masked_sponge sponge;
-    PQLAB_TRY(pqlab_masked_mldsa_start_stream(job, &sponge, nonce));
+    PQLAB_TRY(pqlab_masked_mldsa_start_stream(seed, &sponge, nonce, job->masks));
     pqlab_masked_sponge_squeeze(&sponge, packed[0], packed[1], job->p->z_bytes);
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;
 }
 
 /* Algorithm 34, for one polynomial. */
-STEP pqlab_status expand_mask(const pqlab_masked_mldsa_job *job, pqlab_masked_wide y,
-                              size_t nonce) {
+STEP pqlab_status expand_mask(const pqlab_masked_mldsa_job *job, pqlab_masked_mldsa_seed *seed,
+                              pqlab_masked_wide y, size_t nonce) {
     _Alignas(uint32_t) uint8_t packed[2][PQLAB_MLDSA_MAX_Z_BYTES];
-    PQLAB_TRY(squeeze_mask(job, packed, nonce));
+    PQLAB_TRY(squeeze_mask(job, seed, packed, nonce));
     PQLAB_STAGE(CONVERT);
     const pqlab_status status =
         pqlab_masked_widen(y, packed[0], packed[1], job->p->z_bytes / 32U, job->masks);
@@ -105,15 +106,15 @@ STEP pqlab_status check(pqlab_masked_wide poly, int32_t bound, const pqlab_rando
 }
 
 /* Divides by 2^32, as a product does. */
-PQLAB_PHASE void scale(int32_t *a) {
+PQLAB_PHASE void scale(int32_t *out, const int32_t *a) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < N; i++) {
-        a[i] = pqlab_ntt23_montgomery(a[i]);
+        out[i] = pqlab_ntt23_montgomery(a[i]);
     }
 }
 
-/* Leaves r0 = w0 - c s2 in the rows and z = y + c s1 in the vector, as far as their bounds hold.
- * The likelier failure comes first. */
+/* Leaves r0 = w0 - c s2 in the rows and c s1, transformed, in the place of y, as far as the bounds
+ * on r0 and on z = y + c s1 hold. The likelier failure comes first. */
 static pqlab_status respond(pqlab_masked_mldsa_workspace *space) {
     const pqlab_masked_mldsa_job *job = &space->job;
     const pqlab_mldsa_parameters *p = job->p;
@@ -129,12 +130,15 @@ static pqlab_status respond(pqlab_masked_mldsa_workspace *space) {
         PQLAB_TRY(check(r0, p->gamma2 - pqlab_mldsa_beta(p), job->masks));
     }
     for (size_t column = 0; column < p->l; column++) {
-        const pqlab_masked_wide z = pqlab_masked_mldsa_element(space, column);
-        PQLAB_TRY(pqlab_masked_mldsa_read_short(job, s, column));
-        pqlab_masked_mldsa_transform(s);
+        const pqlab_masked_wide z = s;
+        const pqlab_masked_wide element = pqlab_masked_mldsa_element(space, column);
         PQLAB_STAGE(RESPONSE);
-        PQLAB_EACH_SHARE(i, scale(z.share[i]));
-        PQLAB_EACH_SHARE(i, pqlab_ntt23_multiply_add(z.share[i], s.share[i], space->public));
+        PQLAB_EACH_SHARE(i, scale(z.share[i], element.share[i]));
+        PQLAB_TRY(pqlab_masked_mldsa_read_short(job, element, column));
+        pqlab_masked_mldsa_transform(element);
+        PQLAB_STAGE(RESPONSE);
+        PQLAB_EACH_SHARE(i, pqlab_ntt23_dot(element.share[i], element.share[i], space->public, 1));
+        PQLAB_EACH_SHARE(i, pqlab_ntt23_combine(z.share[i], element.share[i], 1, 1));
         pqlab_masked_mldsa_untransform(z);
         PQLAB_TRY(check(z, p->gamma1 - pqlab_mldsa_beta(p), job->masks));
     }
@@ -147,19 +151,31 @@ static void centre(int32_t *a) {
     }
 }
 
-STEP pqlab_status finish(pqlab_masked_mldsa_workspace *space, const uint8_t *w1) {
+STEP pqlab_status release_z(pqlab_masked_mldsa_workspace *space, size_t number) {
     const pqlab_masked_mldsa_job *job = &space->job;
     const pqlab_mldsa_parameters *p = job->p;
-    int32_t *ct0 = pqlab_masked_mldsa_scratch(space).share[0];
-    pqlab_share high;
-    pqlab_wipe(ct0, sizeof(pqlab_mldsa_poly));
+    const pqlab_masked_wide y = pqlab_masked_mldsa_scratch(space);
     for (size_t column = 0; column < p->l; column++) {
         const pqlab_masked_wide z = pqlab_masked_mldsa_element(space, column);
+        PQLAB_TRY(expand_mask(job, job->seed_again, y, number * p->l + column));
+        pqlab_masked_mldsa_untransform(z);
+        PQLAB_STAGE(RESPONSE);
+        PQLAB_EACH_SHARE(i, pqlab_ntt23_combine(z.share[i], y.share[i], 1, 1));
         PQLAB_TRY(pqlab_masked_mldsa_release(PQLAB_RELEASE_RESPONSE, z, job->masks));
         PQLAB_STAGE(PACK);
         centre(z.share[0]);
         pqlab_mldsa_pack_z(p, job->out + pqlab_mldsa_z_at(p, column), z.share[0]);
     }
+    return PQLAB_OK;
+}
+
+/* Leaves w - c s2 in share 0 of the rows. */
+STEP pqlab_status find_hints(pqlab_masked_mldsa_workspace *space, const uint8_t *w1) {
+    const pqlab_masked_mldsa_job *job = &space->job;
+    const pqlab_mldsa_parameters *p = job->p;
+    int32_t *ct0 = pqlab_masked_mldsa_scratch(space).share[0];
+    pqlab_share high;
+    pqlab_wipe(ct0, sizeof(pqlab_mldsa_poly));
     for (size_t row = 0; row < p->k; row++) {
         const pqlab_masked_wide r0 = pqlab_masked_mldsa_row(space, row);
         PQLAB_TRY(pqlab_masked_mldsa_release(PQLAB_RELEASE_LOW_BITS, r0, job->masks));
@@ -185,7 +201,7 @@ static pqlab_status attempt(pqlab_masked_mldsa_workspace *space, size_t number) 
     PQLAB_STAGE(ATTEMPT);
     for (size_t column = 0; column < p->l; column++) {
         const pqlab_masked_wide y = pqlab_masked_mldsa_element(space, column);
-        PQLAB_TRY(expand_mask(&space->job, y, number * p->l + column));
+        PQLAB_TRY(expand_mask(&space->job, space->job.seed, y, number * p->l + column));
         pqlab_masked_mldsa_transform(y);
     }
     for (size_t row = 0; row < p->k; row++) {
@@ -195,7 +211,8 @@ static pqlab_status attempt(pqlab_masked_mldsa_workspace *space, size_t number) 
     }
     challenge(space, w1);
     PQLAB_TRY(respond(space));
-    return finish(space, w1);
+    PQLAB_TRY(release_z(space, number));
+    return find_hints(space, w1);
 }
 
 static pqlab_status until_accepted(pqlab_masked_mldsa_workspace *space) {
@@ -204,7 +221,7 @@ static pqlab_status until_accepted(pqlab_masked_mldsa_workspace *space) {
     for (size_t number = 0; number < space->job.attempts && status == REJECTED; number++) {
         status = attempt(space, number);
     }
-    return status;
+    return status == PQLAB_OK && space->job.claim ? pqlab_masked_mldsa_confirm(space) : status;
 }
 
 pqlab_status pqlab_masked_mldsa_attempts(const pqlab_masked_mldsa_job *job) {

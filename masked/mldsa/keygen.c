@@ -33,7 +33,7 @@ PQLAB_PHASE size_t keep_accepted(pqlab_share *kept, const pqlab_share *candidate
  * standard does. */
 static pqlab_status expand_short(const pqlab_masked_mldsa_job *job, sampler *s, size_t index) {
     const pqlab_mldsa_parameters *p = job->p;
-    PQLAB_TRY(pqlab_masked_mldsa_start_stream(job, &s->sponge, index));
+    PQLAB_TRY(pqlab_masked_mldsa_start_stream(job->seed, &s->sponge, index, job->masks));
     for (size_t count = 0; count < N;) {
         pqlab_masked_sponge_squeeze(&s->sponge, s->nibbles[0], s->nibbles[1],
                                     PQLAB_SHORT_INPUT_BYTES);

@@ -12,10 +12,11 @@
 pqlab_status pqlab_masked_mldsa_keygen(const pqlab_sig *sig, uint8_t *public_key, uint8_t *key,
                                        const pqlab_random *coins, const pqlab_random *masks);
 
-/* Shares the key afresh and signs. Null `coins` mean the deterministic variant. */
+/* Shares the key afresh and signs. Null `coins` mean the deterministic variant. Whatever the
+ * status, the signature may be released only if the claim's proof holds. */
 pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
                                      uint8_t *key, const pqlab_random *coins,
-                                     const pqlab_random *masks);
+                                     const pqlab_random *masks, pqlab_masked_mldsa_claim *claim);
 
 /* PQLAB_OK or PQLAB_ERROR_KEY, unless the masks fail. */
 pqlab_status pqlab_masked_mldsa_check_key(const pqlab_mldsa_parameters *p, const uint8_t *key,
@@ -23,5 +24,9 @@ pqlab_status pqlab_masked_mldsa_check_key(const pqlab_mldsa_parameters *p, const
 
 /* The loop of signing, given rho''. PQLAB_ERROR_KEY if every attempt is rejected. */
 pqlab_status pqlab_masked_mldsa_attempts(const pqlab_masked_mldsa_job *job);
+
+/* Settles the claim if the accepted attempt is sound. It needs c, transformed, in `public`, each
+ * row of w - c s2 in share 0 of its row, and no share in share 0 of the scratch. */
+pqlab_status pqlab_masked_mldsa_confirm(pqlab_masked_mldsa_workspace *space);
 
 #endif

@@ -1,6 +1,7 @@
 /* The public functions of pqlab/masked_sig.h. Every signature set is of this family. */
 #include <pqlab/masked_sig.h>
 
+#include "kernels/bytes.h"
 #include "masked/arguments.h"
 #include "masked/mldsa/operations.h"
 #include "masked/seed_source.h"
@@ -53,22 +54,57 @@ pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *pu
     return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
 }
 
+static bool can_sign(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,
+                     const uint8_t *key, size_t key_bytes, const pqlab_random *coins,
+                     const pqlab_random *masks) {
+    return can_use(sig, key, key_bytes, masks) && signature &&
+           signature_bytes == sig->signature_bytes &&
+           (coins == &pqlab_deterministic || pqlab_is_source(coins));
+}
+
+/* Signs `mu`, and keeps the signature only if it is confirmed for the claim's own mu. Always
+ * inlined: a call that is skipped would leave a stale register as the status. */
+PQLAB_PROOF_STEP pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
+                                   uint8_t *key, const pqlab_random *coins,
+                                   const pqlab_random *masks, pqlab_masked_mldsa_claim *claim) {
+    pqlab_mask_watch watch;
+    pqlab_proof_start(&claim->proof, claim->signature);
+    if (pqlab_mask_watch_start(&watch, masks) != PQLAB_OK) {
+        return PQLAB_ERROR_PRIVILEGE;
+    }
+    const pqlab_status status = pqlab_mask_watch_end(
+        &watch,
+        pqlab_masked_mldsa_sign(sig, signature, mu, key,
+                                coins == &pqlab_deterministic ? NULL : coins, &watch.masks, claim));
+    if (pqlab_proof_holds(&claim->proof)) {
+        return pqlab_proof_status(&claim->proof, PQLAB_ERROR_FAULT);
+    }
+    pqlab_wipe(claim->signature, sig->signature_bytes);
+    return status == PQLAB_ERROR_RANDOM || status == PQLAB_ERROR_KEY ? status : PQLAB_ERROR_FAULT;
+}
+
 pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
                                       size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
                                       uint8_t *masked_key, size_t masked_key_bytes,
                                       const pqlab_random *coins, const pqlab_random *masks) {
-    const bool deterministic = coins == &pqlab_deterministic;
-    if (!can_use(sig, masked_key, masked_key_bytes, masks) || !signature ||
-        signature_bytes != sig->signature_bytes || !mu ||
-        !(deterministic || pqlab_is_source(coins))) {
+    pqlab_masked_mldsa_claim claim = {.signature = signature, .mu = mu};
+    if (!can_sign(sig, signature, signature_bytes, masked_key, masked_key_bytes, coins, masks) ||
+        !mu) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    pqlab_mask_watch watch;
-    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    const pqlab_status status = pqlab_masked_mldsa_sign(sig, signature, mu, masked_key,
-                                                        deterministic ? NULL : coins, &watch.masks);
-    return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), signature, signature_bytes);
+    uint8_t copy[PQLAB_SIG_MU_BYTES];
+    pqlab_copy(copy, mu, sizeof copy);
+    return sign(sig, signature, copy, masked_key, coins, masks, &claim);
 }
+
+/* What the second of the two hashes into mu reads. */
+typedef struct {
+    const uint8_t *content; /* the message, or its digest */
+    size_t content_bytes;
+    const uint8_t *context;
+    size_t context_bytes;
+    pqlab_prehash prehash;
+} second_copy;
 
 /* Not inlined, so that its hash has left the stack before signing starts. */
 __attribute__((noinline)) static pqlab_status
@@ -85,13 +121,17 @@ pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, siz
                                    const uint8_t *context, size_t context_bytes,
                                    uint8_t *masked_key, size_t masked_key_bytes,
                                    const pqlab_random *coins, const pqlab_random *masks) {
-    if (!can_use(sig, masked_key, masked_key_bytes, masks)) {
+    const volatile second_copy again = {message, message_bytes, context, context_bytes, 0};
+    uint8_t mu[2][PQLAB_SIG_MU_BYTES];
+    pqlab_masked_mldsa_claim claim = {.signature = signature, .mu = mu[1]};
+    if (!can_sign(sig, signature, signature_bytes, masked_key, masked_key_bytes, coins, masks) ||
+        compute_mu(sig, mu[0], message, message_bytes, context, context_bytes, masked_key) !=
+            PQLAB_OK ||
+        compute_mu(sig, mu[1], again.content, again.content_bytes, again.context,
+                   again.context_bytes, masked_key) != PQLAB_OK) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    uint8_t mu[PQLAB_SIG_MU_BYTES];
-    PQLAB_TRY(compute_mu(sig, mu, message, message_bytes, context, context_bytes, masked_key));
-    return pqlab_masked_sig_sign_mu(sig, signature, signature_bytes, mu, masked_key,
-                                    masked_key_bytes, coins, masks);
+    return sign(sig, signature, mu[0], masked_key, coins, masks, &claim);
 }
 
 pqlab_status pqlab_masked_sig_sign_digest(const pqlab_sig *sig, uint8_t *signature,
@@ -100,14 +140,18 @@ pqlab_status pqlab_masked_sig_sign_digest(const pqlab_sig *sig, uint8_t *signatu
                                           const uint8_t *context, size_t context_bytes,
                                           uint8_t *masked_key, size_t masked_key_bytes,
                                           const pqlab_random *coins, const pqlab_random *masks) {
-    if (!can_use(sig, masked_key, masked_key_bytes, masks)) {
+    const volatile second_copy again = {digest, digest_bytes, context, context_bytes, prehash};
+    uint8_t mu[2][PQLAB_SIG_MU_BYTES];
+    pqlab_masked_mldsa_claim claim = {.signature = signature, .mu = mu[1]};
+    if (!can_sign(sig, signature, signature_bytes, masked_key, masked_key_bytes, coins, masks) ||
+        pqlab_sig_digest_mu(sig, mu[0], prehash, digest, digest_bytes, context, context_bytes,
+                            masked_key, sig->secret_key_bytes) != PQLAB_OK ||
+        pqlab_sig_digest_mu(sig, mu[1], again.prehash, again.content, again.content_bytes,
+                            again.context, again.context_bytes, masked_key,
+                            sig->secret_key_bytes) != PQLAB_OK) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    uint8_t mu[PQLAB_SIG_MU_BYTES];
-    PQLAB_TRY(pqlab_sig_digest_mu(sig, mu, prehash, digest, digest_bytes, context, context_bytes,
-                                  masked_key, sig->secret_key_bytes));
-    return pqlab_masked_sig_sign_mu(sig, signature, signature_bytes, mu, masked_key,
-                                    masked_key_bytes, coins, masks);
+    return sign(sig, signature, mu[0], masked_key, coins, masks, &claim);
 }
 
 pqlab_status pqlab_masked_sig_check_key(const pqlab_sig *sig, const uint8_t *masked_key,

@@ -1,46 +1,64 @@
-/* What comes before the attempts: K's new shares, and rho''. */
+/* What comes before the attempts: K's new shares, and rho'', which is derived twice. */
 #include "kernels/ct.h"
 #include "masked/mldsa/operations.h"
 #include "masked/secret.h"
 
-/* rho'' = H(K || rnd || mu). K, and rnd if there is one, wait in `seed`. */
-__attribute__((noinline)) static pqlab_status derive_seed(const pqlab_masked_mldsa_job *job,
-                                                          pqlab_masked_mldsa_seed *seed,
-                                                          const pqlab_random *coins) {
+/* rho'' = H(K || rnd || mu), where rnd waits in the second half of `seed`. */
+__attribute__((noinline)) static pqlab_status
+hash_seed(const pqlab_masked_mldsa_job *job, pqlab_masked_mldsa_seed *seed, const uint8_t *mu) {
     const pqlab_mldsa_parameters *p = job->p;
     pqlab_masked_sponge sponge;
-    pqlab_wipe(seed, sizeof *seed);
-    if (coins && p->round3) {
-        PQLAB_TRY(pqlab_masked_secret_draw(&seed->half[0], coins, job->masks));
-        return pqlab_masked_secret_draw(&seed->half[1], coins, job->masks);
-    }
-    if (coins) {
-        pqlab_masked_secret *rnd = &seed->half[1];
-        PQLAB_TRY(pqlab_masked_secret_draw(rnd, coins, job->masks));
-    }
     pqlab_masked_secret *big_k = &seed->half[0];
     pqlab_masked_secret_read(big_k, job->key + pqlab_masked_mldsa_k_at(p, 0),
                              job->key + pqlab_masked_mldsa_k_at(p, 1));
     PQLAB_TRY(pqlab_masked_hash_start_many(&sponge, PQLAB_HASH_SHAKE256, seed->half,
-                                           p->round3 ? 1 : 2, job->mu, PQLAB_SIG_MU_BYTES,
-                                           job->masks));
+                                           p->round3 ? 1 : 2, mu, PQLAB_SIG_MU_BYTES, job->masks));
     pqlab_masked_squeeze_secret(&sponge, &seed->half[0]);
     pqlab_masked_squeeze_secret(&sponge, &seed->half[1]);
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;
 }
 
+/* Hedged Dilithium takes its coins as rho''. Each step reads `coins` anew, so that one fault can
+ * lose only one of the two draws. No early return leads to the attempts. */
+PQLAB_PROOF_STEP pqlab_status derive_and_sign(const pqlab_masked_mldsa_job *job,
+                                              const pqlab_random *volatile coins) {
+    pqlab_masked_secret *half = job->seed->half;
+    pqlab_wipe(job->seed, sizeof *job->seed);
+    if (coins && job->p->round3) {
+        PQLAB_TRY(pqlab_masked_secret_draw(&half[0], coins, job->masks));
+    }
+    if (coins) {
+        PQLAB_TRY(pqlab_masked_secret_draw(&half[1], coins, job->masks));
+    }
+    for (size_t i = 0; i < 2; i++) {
+        pqlab_masked_secret_read(&job->seed_again->half[i], (const uint8_t *)half[i].share[0],
+                                 (const uint8_t *)half[i].share[1]);
+    }
+    if (!coins || !job->p->round3) {
+        PQLAB_TRY(hash_seed(job, job->seed, job->mu));
+    }
+    if (!coins || !job->p->round3) {
+        PQLAB_TRY(hash_seed(job, job->seed_again, job->claim->mu));
+    }
+    return pqlab_masked_mldsa_attempts(job);
+}
+
 pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
                                      uint8_t *key, const pqlab_random *coins,
-                                     const pqlab_random *masks) {
-    pqlab_masked_mldsa_seed seed;
-    const pqlab_masked_mldsa_job job = {
-        sig->parameters, masks, &seed, key, signature, mu, .attempts = PQLAB_MLDSA_MAX_ATTEMPTS};
+                                     const pqlab_random *masks, pqlab_masked_mldsa_claim *claim) {
+    pqlab_masked_mldsa_seed seeds[2];
+    const pqlab_masked_mldsa_job job = {sig->parameters,
+                                        masks,
+                                        &seeds[0],
+                                        key,
+                                        signature,
+                                        mu,
+                                        .attempts = PQLAB_MLDSA_MAX_ATTEMPTS,
+                                        .seed_again = &seeds[1],
+                                        .claim = claim};
     PQLAB_TRY(pqlab_masked_mldsa_refresh_k(job.p, key, masks));
-    pqlab_status status = derive_seed(&job, &seed, coins);
-    if (status == PQLAB_OK) {
-        status = pqlab_masked_mldsa_attempts(&job);
-    }
-    pqlab_wipe(&seed, sizeof seed);
+    const pqlab_status status = derive_and_sign(&job, coins);
+    pqlab_wipe(seeds, sizeof seeds);
     return status;
 }

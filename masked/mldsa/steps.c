@@ -5,11 +5,12 @@
 
 enum { N = PQLAB_MLDSA_N };
 
-pqlab_status pqlab_masked_mldsa_start_stream(const pqlab_masked_mldsa_job *job,
-                                             pqlab_masked_sponge *sponge, size_t nonce) {
+pqlab_status pqlab_masked_mldsa_start_stream(pqlab_masked_mldsa_seed *seed,
+                                             pqlab_masked_sponge *sponge, size_t nonce,
+                                             const pqlab_random *masks) {
     const uint8_t tail[2] = {(uint8_t)nonce, (uint8_t)(nonce >> 8)};
-    return pqlab_masked_hash_start_many(sponge, PQLAB_HASH_SHAKE256, job->seed->half, 2, tail,
-                                        sizeof tail, job->masks);
+    return pqlab_masked_hash_start_many(sponge, PQLAB_HASH_SHAKE256, seed->half, 2, tail,
+                                        sizeof tail, masks);
 }
 
 pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
@@ -68,6 +69,22 @@ void pqlab_masked_mldsa_times_row(pqlab_masked_mldsa_workspace *space, pqlab_mas
         }
     }
     pqlab_masked_mldsa_untransform(out);
+}
+
+void pqlab_masked_mldsa_times_row_public(pqlab_masked_mldsa_workspace *space, pqlab_mldsa_poly out,
+                                         size_t row) {
+    const size_t l = space->job.p->l;
+    if (space->matrix) {
+        PQLAB_STAGE(BASE_MUL);
+        pqlab_ntt23_dot(out, space->matrix + row * l * N, space->polys[0], l);
+        return;
+    }
+    pqlab_wipe(out, sizeof(pqlab_mldsa_poly));
+    for (size_t column = 0; column < l; column++) {
+        sample_entry(&space->job, space->public, row, column);
+        PQLAB_STAGE(BASE_MUL);
+        pqlab_ntt23_multiply_add(out, space->public, space->polys[0] + column * N);
+    }
 }
 
 pqlab_status pqlab_masked_mldsa_release(pqlab_release tag, pqlab_masked_wide poly,

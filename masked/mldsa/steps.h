@@ -8,9 +8,10 @@
 #include "masked/mldsa/workspace.h"
 #include "masked/secret.h"
 
-/* Leaves SHAKE256(the job's seed || nonce) ready to squeeze. The caller wipes `sponge`. */
-pqlab_status pqlab_masked_mldsa_start_stream(const pqlab_masked_mldsa_job *job,
-                                             pqlab_masked_sponge *sponge, size_t nonce);
+/* Leaves SHAKE256(seed || nonce) ready to squeeze. The caller wipes `sponge`. */
+pqlab_status pqlab_masked_mldsa_start_stream(pqlab_masked_mldsa_seed *seed,
+                                             pqlab_masked_sponge *sponge, size_t nonce,
+                                             const pqlab_random *masks);
 
 /* s1[index], or s2[index - l], from the job's key, in which it is first shared afresh. */
 pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
@@ -25,6 +26,10 @@ void pqlab_masked_mldsa_keep_matrix(pqlab_masked_mldsa_workspace *space);
 /* A row of the matrix times the workspace's first l polynomials, transformed back. */
 void pqlab_masked_mldsa_times_row(pqlab_masked_mldsa_workspace *space, pqlab_masked_wide out,
                                   size_t row);
+
+/* The same for public polynomials, in the place of share 0. The product stays transformed. */
+void pqlab_masked_mldsa_times_row_public(pqlab_masked_mldsa_workspace *space, pqlab_mldsa_poly out,
+                                         size_t row);
 
 /* Recombines `poly` into its share 0, in 0..Q-1. */
 pqlab_status pqlab_masked_mldsa_release(pqlab_release tag, pqlab_masked_wide poly,

@@ -5,6 +5,7 @@
 
 #include <pqlab/masked_kem.h>
 
+#include "kernels/proof.h"
 #include "masked/gadgets/wide.h"
 #include "masked/mldsa/key.h"
 
@@ -13,7 +14,15 @@ typedef struct {
     pqlab_masked_secret half[2];
 } pqlab_masked_mldsa_seed;
 
-/* An operation's arguments. Key generation has no `mu` and no `attempts`. */
+/* What signing must show: that a sound signature of `mu` lies at `signature`. Both come from the
+ * caller's arguments by a way of their own. */
+typedef struct {
+    pqlab_proof proof;
+    uint8_t *volatile signature;
+    const uint8_t *volatile mu;
+} pqlab_masked_mldsa_claim;
+
+/* An operation's arguments. Key generation has none from `mu` on. */
 typedef struct {
     const pqlab_mldsa_parameters *p;
     const pqlab_random *masks;
@@ -23,6 +32,8 @@ typedef struct {
     const uint8_t *mu;
     size_t attempts;        /* at most */
     const uint8_t *checked; /* the key of a check, which may be read-only; `key` is then just rho */
+    pqlab_masked_mldsa_seed *seed_again; /* rho'' once more, for the y that goes into z */
+    pqlab_masked_mldsa_claim *claim;     /* null in the lab's single attempt */
 } pqlab_masked_mldsa_job;
 
 typedef struct {
