@@ -221,6 +221,9 @@ class MlDsa:
             releases.append(Release(Tag.R0, to_bits(r0[row] % Q, 32)))
             if abs(ct0[row]).max() >= self.gamma2 or totals[row] > self.omega:
                 return Attempt(y, w0, commitment, None, None, releases)
+        if not ntt(self.challenge(commitment)).all():  # the check before release cannot divide by c
+            t = self.public_parts(key[:SEED_BYTES], key[self.shorts])[0]
+            releases += [Release(Tag.PUBLIC_KEY, to_bits(row, 32)) for row in t]
         places = bytes(np.nonzero(hints)[1].tolist()).ljust(self.omega, b"\0")
         response = to_bits(self.gamma1 - z, self.gamma1.bit_length())
         signature = commitment + response + places + bytes(totals.tolist())

@@ -129,7 +129,7 @@ static uint32_t check(pqlab_masked_mldsa_workspace *space, const int32_t *invers
     PQLAB_STAGE(NTT_PUBLIC);
     for (size_t column = 0; column < p->l; column++) {
         int32_t *z = pqlab_masked_mldsa_element(space, column).share[0];
-        pqlab_mldsa_unpack_z(p, z, signature + pqlab_mldsa_z_at(p, column));
+        pqlab_unpack23(z, signature + pqlab_mldsa_z_at(p, column), p->z_bytes / 32U);
         flaws |= pqlab_round23_exceeds(z, p->gamma1 - pqlab_mldsa_beta(p));
         pqlab_ntt23_forward(z);
     }

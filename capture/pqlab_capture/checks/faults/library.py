@@ -27,7 +27,8 @@ def library_code(
         remedy = "leave out --unmasked" if processor.masked else f"the {cpu} has no masked code"
         raise InputError(f"only the masked {name} has a goal; {remedy}")
     goal = goals[masked](seed)
-    symbols = [goal.cases[0].function, str(goal.cases[0].arguments[0])]
+    named = (each for case in goal.cases for each in (case.function, *case.arguments))
+    symbols = [*dict.fromkeys(each for each in named if isinstance(each, str))]
     image, marked = (
         Image(build_calls(symbols, profile, cpu, compiler, root, markers=m), processor.core.name)
         for m in (False, True)

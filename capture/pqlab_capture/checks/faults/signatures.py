@@ -1,5 +1,6 @@
 """ML-DSA with the secret key at hand: signatures that break one rule, and what one was made of."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,9 @@ from pqlab_capture.reference_mldsa import (
 )
 from pqlab_capture.schemes.packing import N, Numbers, from_bits, to_bits
 from pqlab_capture.schemes.reference_kem import SEED_BYTES
+
+PREHASH, DIGEST_BYTES = 3, 64  # PQLAB_PREHASH_SHA2_512
+_PREHASH_IDENTIFIER = bytes.fromhex("06096086480165030402") + bytes([PREHASH])
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,26 @@ class Signer:
         self._steps = (Q - 1) // (2 * scheme.gamma2)
         self.hints_at = scheme.commitment_bytes + 32 * scheme.columns * scheme.gamma1.bit_length()
         self.signature_bytes = self.hints_at + scheme.omega + scheme.rows
+
+    def with_mu(self, mu: bytes) -> "Signer":
+        """The same key, for a call that is given mu in place of a message."""
+        other = copy(self)
+        other.mu = mu
+        return other
+
+    def with_message(self, message: bytes) -> "Signer":
+        """The same key, for another message."""
+        return self._with(b"" if self.scheme.round3 else bytes(2), message)
+
+    def with_digest(self, digest: bytes) -> "Signer":
+        """The same key, for HashML-DSA with a digest of the kind `PREHASH` as its `message`."""
+        return self._with(b"\1\0" + _PREHASH_IDENTIFIER, digest)
+
+    def _with(self, prefix: bytes, message: bytes) -> "Signer":
+        tr = shake(self.public_key, self.scheme.tr_bytes)
+        other = self.with_mu(shake(tr + prefix + message, 64))
+        other.message = message
+        return other
 
     def _commitment(self, w1: Numbers) -> bytes:
         packed = to_bits(w1, (self._steps - 1).bit_length())

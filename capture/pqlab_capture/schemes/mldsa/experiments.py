@@ -18,7 +18,7 @@ from pqlab_capture.schemes.experiment import Derived, Experiment, Part, Replay, 
 from pqlab_capture.schemes.key_experiments import check_key, keygen_from_seed, refresh_key
 from pqlab_capture.schemes.packing import N, from_bits, to_bits
 from pqlab_capture.schemes.reference_kem import SEED_BYTES
-from pqlab_capture.schemes.replay import Release, seed_checks
+from pqlab_capture.schemes.replay import Release, Tag, seed_checks
 from pqlab_capture.sharing import pack
 
 DEVIATIONS = 7
@@ -70,12 +70,11 @@ def _key_and_mu(scheme: MlDsa, k: Role) -> tuple[Part, ...]:
 
 
 def _public_parts(scheme: MlDsa, seed: int, k: bytes, shorts: bytes) -> tuple[Values, bytes]:
-    """rho, tr, t0 and mu from the seed, and the key that they make with these secrets."""
-    sizes = {"rho": SEED_BYTES, "tr": scheme.tr_bytes, "t0": 32 * T0_BITS * scheme.rows}
-    parts = {
-        name: draws.random_rows(seed, name, range(1), size).tobytes()
-        for name, size in {**sizes, "mu": MU_BYTES}.items()
-    }
+    """rho and mu from the seed, the tr and t0 of these secrets, and the key that they all make."""
+    rho = draws.random_rows(seed, "rho", range(1), SEED_BYTES).tobytes()
+    mu = draws.random_rows(seed, "mu", range(1), MU_BYTES).tobytes()
+    _, public_key, t0 = scheme.public_parts(rho, shorts)
+    parts = {"rho": rho, "tr": shake(public_key, scheme.tr_bytes), "t0": t0, "mu": mu}
     return parts, parts["rho"] + k + parts["tr"] + shorts + parts["t0"]
 
 
@@ -123,8 +122,10 @@ def _two_attempts(scheme: MlDsa, tested: bytes, seed: int) -> Derived:
         counter = number.to_bytes(_COUNTER_BYTES, "little")
         mu = public["mu"][:-_COUNTER_BYTES] + counter
         attempts = scheme.attempts(key, mu, tested[end:] + counter * scheme.round3)
-        if (next(attempts).failed_check or 0) >= scheme.rows and next(attempts).signature:
-            break
+        if (next(attempts).failed_check or 0) >= scheme.rows:
+            second = next(attempts)
+            if second.signature and second.releases[-1].tag == Tag.R0:  # t would not fit the script
+                break
     return _derived(public, {_MU: mu} | ({_COUNTER: counter} if scheme.round3 else {}))
 
 
@@ -208,9 +209,8 @@ def _rejected(scheme: MlDsa) -> Experiment:
 
 def _sound(scheme: MlDsa, tested: bytes, seed: int) -> Derived:
     """A rho from the seed, with the tr and the t0 that the tested s1 and s2 have under it."""
-    rho = draws.random_rows(seed, "rho", range(1), SEED_BYTES).tobytes()
-    _, public_key, t0 = scheme.public_parts(rho, tested[SEED_BYTES:])
-    return Derived({_RHO: rho, _TR: shake(public_key, scheme.tr_bytes), _T0: t0})
+    public, _ = _public_parts(scheme, seed, tested[:SEED_BYTES], tested[SEED_BYTES:])
+    return Derived({_RHO: public["rho"], _TR: public["tr"], _T0: public["t0"]})
 
 
 def sig_experiments(scheme: MlDsa) -> Iterator[Experiment]:
