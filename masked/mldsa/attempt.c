@@ -2,8 +2,8 @@
  * holds. Only when all hold does it release z and r0, and find the hints in the clear.
  * The z that it releases is made from a second expansion of y, so it verifies only if both agree.
  *
- * s1 and s2 are shared afresh and converted from the key whenever a check needs one. Most attempts
- * end early, and keeping them would cost 2 KB a polynomial. */
+ * s1 and s2 are copied from the key, shared afresh and converted whenever a check needs one. Most
+ * attempts end early, and keeping them would cost 2 KB a polynomial. */
 #include "kernels/ct.h"
 #include "kernels/public.h"
 #include "masked/gadgets/bound.h"
@@ -121,7 +121,7 @@ static pqlab_status respond(pqlab_masked_mldsa_workspace *space) {
     const pqlab_masked_wide s = pqlab_masked_mldsa_scratch(space);
     for (size_t row = 0; row < p->k; row++) {
         const pqlab_masked_wide r0 = pqlab_masked_mldsa_row(space, row);
-        PQLAB_TRY(pqlab_masked_mldsa_read_short(job, s, p->l + row));
+        PQLAB_TRY(pqlab_masked_mldsa_copy_short(job, job->key, s, p->l + row));
         pqlab_masked_mldsa_transform(s);
         PQLAB_STAGE(RESPONSE);
         PQLAB_EACH_SHARE(i, pqlab_ntt23_dot(s.share[i], s.share[i], space->public, 1));
@@ -134,7 +134,7 @@ static pqlab_status respond(pqlab_masked_mldsa_workspace *space) {
         const pqlab_masked_wide element = pqlab_masked_mldsa_element(space, column);
         PQLAB_STAGE(RESPONSE);
         PQLAB_EACH_SHARE(i, scale(z.share[i], element.share[i]));
-        PQLAB_TRY(pqlab_masked_mldsa_read_short(job, element, column));
+        PQLAB_TRY(pqlab_masked_mldsa_copy_short(job, job->key, element, column));
         pqlab_masked_mldsa_transform(element);
         PQLAB_STAGE(RESPONSE);
         PQLAB_EACH_SHARE(i, pqlab_ntt23_dot(element.share[i], element.share[i], space->public, 1));

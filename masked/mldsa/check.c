@@ -9,13 +9,12 @@
 #include "kernels/ct.h"
 #include "masked/gadgets/bound.h"
 #include "masked/gadgets/refresh.h"
-#include "masked/gadgets/widen.h"
 #include "masked/mldsa/operations.h"
 #include "masked/mldsa/steps.h"
 #include "masked/verdict.h"
 #include "schemes/mldsa/pack.h"
 
-enum { N = PQLAB_MLDSA_N, SEED_BYTES = PQLAB_MLDSA_SEED_BYTES, MAX_SHORT_BYTES = 32 * 4 };
+enum { N = PQLAB_MLDSA_N, SEED_BYTES = PQLAB_MLDSA_SEED_BYTES };
 
 /* Steps are not inlined, so that their buffers take turns on the stack. */
 #define STEP __attribute__((noinline)) static
@@ -26,28 +25,9 @@ typedef struct {
     pqlab_masked_equality finding;
 } evidence;
 
-/* As pqlab_masked_mldsa_read_short, but it is a copy that is shared afresh. */
-STEP pqlab_status read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
-                             size_t index) {
-    const pqlab_mldsa_parameters *p = job->p;
-    _Alignas(uint32_t) uint8_t copy[2][MAX_SHORT_BYTES];
-    PQLAB_STAGE(REFRESH);
-    for (size_t i = 0; i < 2; i++) {
-        pqlab_masked_copy(copy[i], job->checked + pqlab_masked_mldsa_short_at(p, i, index),
-                          p->short_bytes);
-    }
-    pqlab_status status = pqlab_masked_refresh_bytes(copy[0], copy[1], p->short_bytes, job->masks);
-    if (status == PQLAB_OK) {
-        PQLAB_STAGE(CONVERT);
-        status = pqlab_masked_widen(out, copy[0], copy[1], p->short_bytes / 32U, job->masks);
-    }
-    pqlab_wipe(copy, sizeof copy);
-    return status;
-}
-
 static pqlab_status check_short(const pqlab_masked_mldsa_job *job, evidence *found,
                                 pqlab_masked_wide out, size_t index) {
-    PQLAB_TRY(read_short(job, out, index));
+    PQLAB_TRY(pqlab_masked_mldsa_copy_short(job, job->checked, out, index));
     PQLAB_STAGE(COMPARE);
     PQLAB_TRY(pqlab_masked_within(&found->finding, out, job->p->eta + 1, job->masks));
     return pqlab_masked_require(&found->equal, &found->finding, job->masks);

@@ -70,13 +70,13 @@ static pqlab_status release_t(pqlab_masked_mldsa_workspace *space) {
     const pqlab_masked_wide s2 = pqlab_masked_mldsa_scratch(space);
     for (size_t column = 0; column < job->p->l; column++) {
         const pqlab_masked_wide s1 = pqlab_masked_mldsa_element(space, column);
-        PQLAB_TRY(pqlab_masked_mldsa_read_short(job, s1, column));
+        PQLAB_TRY(pqlab_masked_mldsa_copy_short(job, job->key, s1, column));
         pqlab_masked_mldsa_transform(s1);
     }
     for (size_t row = 0; row < job->p->k; row++) {
         const pqlab_masked_wide t = pqlab_masked_mldsa_row(space, row);
         pqlab_masked_mldsa_times_row(space, t, row);
-        PQLAB_TRY(pqlab_masked_mldsa_read_short(job, s2, job->p->l + row));
+        PQLAB_TRY(pqlab_masked_mldsa_copy_short(job, job->key, s2, job->p->l + row));
         PQLAB_EACH_SHARE(i, pqlab_ntt23_combine(t.share[i], s2.share[i], 1, 1));
         PQLAB_TRY(pqlab_masked_mldsa_release(PQLAB_RELEASE_PUBLIC_KEY, t, job->masks));
     }

@@ -1,4 +1,4 @@
-/* What comes before the attempts: K's new shares, and rho'', which is derived twice. */
+/* What comes before the attempts: the key's new shares, and rho'', which is derived twice. */
 #include "kernels/ct.h"
 #include "masked/mldsa/operations.h"
 #include "masked/secret.h"
@@ -57,7 +57,7 @@ pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, c
                                         .attempts = PQLAB_MLDSA_MAX_ATTEMPTS,
                                         .seed_again = &seeds[1],
                                         .claim = claim};
-    PQLAB_TRY(pqlab_masked_mldsa_refresh_k(job.p, key, masks));
+    PQLAB_TRY(pqlab_masked_mldsa_refresh_key(job.p, key, masks));
     const pqlab_status status = derive_and_sign(&job, coins);
     pqlab_wipe(seeds, sizeof seeds);
     return status;

@@ -1,9 +1,11 @@
 #include "masked/mldsa/steps.h"
 
+#include "kernels/ct.h"
+#include "masked/gadgets/refresh.h"
 #include "masked/gadgets/widen.h"
 #include "schemes/mldsa/sample.h"
 
-enum { N = PQLAB_MLDSA_N };
+enum { N = PQLAB_MLDSA_N, MAX_SHORT_BYTES = 32 * 4 };
 
 pqlab_status pqlab_masked_mldsa_start_stream(pqlab_masked_mldsa_seed *seed,
                                              pqlab_masked_sponge *sponge, size_t nonce,
@@ -20,6 +22,23 @@ pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pq
     return pqlab_masked_widen(out, job->key + pqlab_masked_mldsa_short_at(job->p, 0, index),
                               job->key + pqlab_masked_mldsa_short_at(job->p, 1, index),
                               job->p->short_bytes / 32U, job->masks);
+}
+
+pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job, const uint8_t *key,
+                                           pqlab_masked_wide out, size_t index) {
+    const pqlab_mldsa_parameters *p = job->p;
+    _Alignas(uint32_t) uint8_t copy[2][MAX_SHORT_BYTES];
+    PQLAB_STAGE(REFRESH);
+    for (size_t i = 0; i < 2; i++) {
+        pqlab_masked_copy(copy[i], key + pqlab_masked_mldsa_short_at(p, i, index), p->short_bytes);
+    }
+    pqlab_status status = pqlab_masked_refresh_bytes(copy[0], copy[1], p->short_bytes, job->masks);
+    if (status == PQLAB_OK) {
+        PQLAB_STAGE(CONVERT);
+        status = pqlab_masked_widen(out, copy[0], copy[1], p->short_bytes / 32U, job->masks);
+    }
+    pqlab_wipe(copy, sizeof copy);
+    return status;
 }
 
 void pqlab_masked_mldsa_transform(pqlab_masked_wide poly) {

@@ -17,6 +17,10 @@ pqlab_status pqlab_masked_mldsa_start_stream(pqlab_masked_mldsa_seed *seed,
 pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
                                            size_t index);
 
+/* The same, but it is a copy that is shared afresh, so no fault here can damage `key`. */
+pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job, const uint8_t *key,
+                                           pqlab_masked_wide out, size_t index);
+
 void pqlab_masked_mldsa_transform(pqlab_masked_wide poly);
 void pqlab_masked_mldsa_untransform(pqlab_masked_wide poly);
 
