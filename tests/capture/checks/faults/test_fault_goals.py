@@ -7,6 +7,7 @@ import pytest
 from dilithium_py.ml_dsa import ML_DSA_44
 
 from pqlab_analysis.faults.result import Outcome
+from pqlab_capture.checks.faults import signing
 from pqlab_capture.checks.faults.caller import Randomness, drawn, stale, xor
 from pqlab_capture.checks.faults.goals import GOALS
 from pqlab_capture.checks.faults.masked_keys import kem_layout
@@ -66,7 +67,7 @@ def test_each_invalid_signature_breaks_one_rule(signer, monkeypatch):
 
 
 def test_signing(signer, monkeypatch):
-    [case] = GOALS["ml-dsa-44.sign"][True](0).cases
+    case, _, deterministic = GOALS["ml-dsa-44.sign"][True](0).cases
     key = dict(case.memory)[case.outputs["key"][0]]
 
     def effect(flaws=(0, 0)):
@@ -81,6 +82,18 @@ def test_signing(signer, monkeypatch):
     assert "zero" in effect()
     monkeypatch.setattr(MlDsa, "mask", lambda p, seed, n: mask(p, seed, n - (n % 4 == 2)))
     assert "repeated" in effect()
+    monkeypatch.setattr(MlDsa, "mask", lambda p, seed, n: mask(p, seed, n) * (np.arange(256) < 240))
+    assert "partly constant" in effect()
+
+    # One coefficient of y changes, and with it c, so the difference of the two z gives s1.
+    judge = deterministic.judge
+    seed = signing._seed_of(judge._signer, None)
+    for place in range(256):
+        change = np.arange(256) == place
+        monkeypatch.setattr(MlDsa, "mask", lambda p, seed, n, d=change: mask(p, seed, n) ^ d)
+        if (draft := judge._signer.draft(seed, 0)).flaws == (0, 0):
+            break
+    assert "another challenge" in judge(0, [draft.signature, key]).effect
 
 
 def test_key_generation():

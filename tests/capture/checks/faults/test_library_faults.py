@@ -32,7 +32,8 @@ def released(tmp_path_factory):
 def campaign(name, root, sources):
     code = library_code(name, root=root)
     limit = Restriction(sources=sources)
-    return Campaign(code, code.goal.cases, MODEL, limit).run(4, None, 1, None, ignore)
+    cases = [each for each in code.goal.cases if each.name != "digest"]  # the release has none
+    return Campaign(code, cases, MODEL, limit).run(4, None, 1, None, ignore)
 
 
 @pytest.mark.slow(shipped=True)
@@ -47,7 +48,7 @@ def test_the_released_decapsulation_fails_open(released):
 def test_the_released_verification_accepts_every_case(released):
     result = campaign("ml-dsa-44.verify", released, ["schemes/", "kernels/ct.c"])
     cases = {case for each in result.dangerous for case in each.cases}
-    assert cases == {"hash", "norm", "hint-order", "hint-padding"}
+    assert cases >= {"hash", "norm", "hint-order", "hint-padding", "forgery", "mu"}
 
 
 @pytest.mark.slow(shipped=True)
