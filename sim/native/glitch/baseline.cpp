@@ -39,8 +39,8 @@ bool lanes_can_run(const Instruction &in) {
     }
 }
 
-Baseline::Baseline(const Machine &start, u32 length, std::vector<Region> regions, u32 most)
-    : outputs(std::move(regions)), budget(most),
+Baseline::Baseline(const Machine &start, u32 length, std::vector<Region> outputs, u32 budget)
+    : outputs(std::move(outputs)), budget(budget),
       live_interval(std::max(length / kLiveSets, kShortestInterval)), end(start),
       snapshot_interval_(std::max(length / kSnapshots, kShortestInterval)) {
     const Core<1> &core = end.core;

@@ -43,6 +43,7 @@ void for_each_lane(u64 lanes, F visit) {
     }
 }
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a thread has only a few
 class LaneState {
 public:
     using V = Vec<kLanes>;

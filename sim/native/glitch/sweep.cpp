@@ -15,6 +15,7 @@ constexpr int kMostStragglers = 24;
 
 } // namespace
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a thread has only a few
 class Sweeper::Work {
 public:
     Work(const Baseline &baseline, const std::vector<Line> &program)
