@@ -119,11 +119,20 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
     }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    pqlab_proof proof;
+    pqlab_proof_start(&proof, ciphertext);
     pqlab_status status = pqlab_masked_key_refresh(&set, masked_key, &watch.masks);
     if (status == PQLAB_OK) {
-        const pqlab_masked_job job = {&set,       NULL,       &watch.masks,
-                                      masked_key, ciphertext, .secret_out = shared_secret};
+        const pqlab_masked_job job = {&set,
+                                      .masks = &watch.masks,
+                                      .key = masked_key,
+                                      .ciphertext = ciphertext,
+                                      .secret_out = shared_secret,
+                                      .proof = &proof};
         status = PQLAB_MASKED_KEM_OPERATION(kem, decaps)(&job);
+    }
+    if (status == PQLAB_OK && !pqlab_proof_holds(&proof)) {
+        status = PQLAB_ERROR_FAULT;
     }
     return pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), shared_secret,
                                  sizeof *shared_secret);

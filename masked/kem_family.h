@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 
+#include "kernels/proof.h"
 #include "schemes/dispatch.h"
 
 typedef struct pqlab_masked_kem pqlab_masked_kem;
@@ -22,6 +23,7 @@ typedef struct {
     uint8_t *public_out; /* the public key or the ciphertext */
     uint8_t *key_out;    /* takes s and z; the caller adds the public key and its hash */
     pqlab_masked_secret *secret_out;
+    pqlab_proof *proof; /* that the operation has run to its end */
 } pqlab_masked_job;
 
 struct pqlab_masked_kem {

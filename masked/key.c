@@ -2,7 +2,8 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
-#include "masked/gadgets/refresh.h"
+#include "kernels/q3329.h"
+#include "masked/gadgets/renew.h"
 #include "masked/secret.h"
 
 enum { SEED_BYTES = PQLAB_MASKED_SEED_BYTES };
@@ -34,19 +35,29 @@ pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_job *job) {
     return status;
 }
 
+/* z, and then the polynomials of s. */
+static void parts(pqlab_key_part *part, const void *described, uint8_t *key, size_t index) {
+    const pqlab_masked_kem *set = described;
+    if (index == 0) {
+        *part =
+            (pqlab_key_part){{key + pqlab_masked_key_z(set, 0), key + pqlab_masked_key_z(set, 1)},
+                             SEED_BYTES,
+                             SEED_BYTES,
+                             pqlab_remask_bits};
+    } else if (index <= set->rank) {
+        const size_t bytes = (size_t)32 * set->bits;
+        const bool is_prime = set->modulus == PQLAB_Q3329;
+        *part = (pqlab_key_part){{key + pqlab_masked_key_s(set, 0, index - 1),
+                                  key + pqlab_masked_key_s(set, 1, index - 1)},
+                                 bytes,
+                                 is_prime ? sizeof(pqlab_share) : bytes,
+                                 is_prime ? pqlab_remask_mod_3329 : pqlab_remask_mod_8192};
+    }
+}
+
 pqlab_status pqlab_masked_key_refresh(const pqlab_masked_kem *set, uint8_t *key,
                                       const pqlab_random *masks) {
-    pqlab_masked_poly s;
-    PQLAB_STAGE(REFRESH);
-    pqlab_status status = pqlab_masked_refresh_bytes(
-        key + pqlab_masked_key_z(set, 0), key + pqlab_masked_key_z(set, 1), SEED_BYTES, masks);
-    for (size_t i = 0; i < set->rank && status == PQLAB_OK; i++) {
-        pqlab_masked_key_read_s(set, &s, key, i);
-        status = pqlab_masked_refresh(&s, set->modulus, masks);
-        pqlab_masked_key_write_s(set, key, i, &s);
-    }
-    pqlab_wipe(&s, sizeof s);
-    return status;
+    return pqlab_masked_renew(parts, set, key, masks);
 }
 
 void pqlab_masked_key_import(const pqlab_masked_kem *set, uint8_t *key, const uint8_t *secret_key) {

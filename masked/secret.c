@@ -132,6 +132,9 @@ pqlab_status pqlab_masked_sink_put(pqlab_masked_sink *sink, pqlab_masked_poly *p
         return release_planes(sink->tag, sink->out - bytes, poly, width, masks);
     }
     PQLAB_STAGE(COMPARE);
+    if (sink->digest) {
+        pqlab_masked_digest_add(sink->digest, poly, width);
+    }
     sink->expected += bytes;
     return pqlab_masked_compare(sink->equal, poly, sink->expected - bytes, width, masks);
 }

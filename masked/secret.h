@@ -7,7 +7,7 @@
 #ifndef PQLAB_MASKED_SECRET_H
 #define PQLAB_MASKED_SECRET_H
 
-#include "masked/gadgets/compare.h"
+#include "masked/gadgets/digest.h"
 #include "masked/gadgets/release.h"
 #include "masked/gadgets/sha3.h"
 
@@ -57,12 +57,14 @@ pqlab_status pqlab_masked_release_seed(uint8_t out[32], pqlab_masked_secret *see
                                        const pqlab_random *masks);
 
 /* Where compressed polynomials go, one after the other. With `out` they are released, under `tag`.
- * With `expected` they stay in shares and are compared, into `equal`. */
+ * With `expected` they stay in shares and are compared, into `equal`, and a second time into
+ * `digest` unless that is null. */
 typedef struct {
     uint8_t *out;
     pqlab_release tag;
     const uint8_t *expected;
     pqlab_masked_equality *equal;
+    pqlab_masked_digest *digest;
 } pqlab_masked_sink;
 
 /* Takes Boolean shares in planes 0 to width - 1, up to 11, and overwrites them.

@@ -4,6 +4,7 @@
 #include "kernels/ct.h"
 #include "masked/gadgets/refresh.h"
 #include "masked/gadgets/release.h"
+#include "masked/gadgets/renew.h"
 
 enum { SEED_BYTES = PQLAB_MLDSA_SEED_BYTES, MAX_SHORT_BYTES = 32 * 4 };
 
@@ -22,12 +23,31 @@ pqlab_status pqlab_masked_mldsa_refresh_short(const pqlab_mldsa_parameters *p, u
                                       p->short_bytes, masks);
 }
 
+/* The polynomials of s1 and s2, three at a time, and then K. */
+static void parts(pqlab_key_part *part, const void *set, uint8_t *key, size_t index) {
+    enum { AT_ONCE = 3 };
+    const pqlab_mldsa_parameters *p = set;
+    const size_t count = (size_t)p->k + p->l;
+    const size_t first = AT_ONCE * index;
+    if (first < count) {
+        const size_t bytes = (count - first < AT_ONCE ? count - first : AT_ONCE) * p->short_bytes;
+        *part = (pqlab_key_part){{key + pqlab_masked_mldsa_short_at(p, 0, first),
+                                  key + pqlab_masked_mldsa_short_at(p, 1, first)},
+                                 bytes,
+                                 bytes,
+                                 pqlab_remask_bits};
+    } else if (first < count + AT_ONCE) {
+        *part = (pqlab_key_part){
+            {key + pqlab_masked_mldsa_k_at(p, 0), key + pqlab_masked_mldsa_k_at(p, 1)},
+            SEED_BYTES,
+            SEED_BYTES,
+            pqlab_remask_bits};
+    }
+}
+
 pqlab_status pqlab_masked_mldsa_refresh_key(const pqlab_mldsa_parameters *p, uint8_t *key,
                                             const pqlab_random *masks) {
-    for (size_t i = 0; i < (size_t)p->k + p->l; i++) {
-        PQLAB_TRY(pqlab_masked_mldsa_refresh_short(p, key, i, masks));
-    }
-    return pqlab_masked_mldsa_refresh_k(p, key, masks);
+    return pqlab_masked_renew(parts, p, key, masks);
 }
 
 pqlab_status pqlab_masked_mldsa_import_key(const pqlab_mldsa_parameters *p, uint8_t *key,

@@ -35,7 +35,7 @@ static pqlab_status keygen_work(pqlab_masked_mlkem_workspace *space, const pqlab
 /* Algorithm 17. */
 static pqlab_status encaps_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
     const pqlab_kem *kem = job->set->kem;
-    pqlab_masked_sink sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, NULL, NULL};
+    pqlab_masked_sink sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, NULL, NULL, NULL};
     uint8_t key_hash[SEED_BYTES];
     PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins, job->masks));
     if (space->set->round3) {
@@ -57,13 +57,12 @@ static pqlab_status decaps_work(pqlab_masked_mlkem_workspace *space, const pqlab
     const pqlab_kem *kem = job->set->kem;
     pqlab_masked_secret *z = &space->message;
     pqlab_masked_secret *rejection = z; /* Kyber rejects with z itself */
-    pqlab_masked_sink sink = {NULL, PQLAB_RELEASE_CIPHERTEXT, job->ciphertext, &space->equal};
 
     pqlab_masked_mlkem_read_key(space, job->set, job->key);
     PQLAB_TRY(pqlab_masked_mlkem_pke_decrypt(space, job->ciphertext));
     const uint8_t *key_hash = job->key + pqlab_masked_key_hash(job->set);
-    PQLAB_TRY(hash_g(space, job->secret_out, key_hash, SEED_BYTES));
-    pqlab_masked_compare_start(&space->equal);
+    PQLAB_TRY(hash_g(space, &space->decision.secret, key_hash, SEED_BYTES));
+    pqlab_masked_sink sink = pqlab_masked_decision_start(&space->decision, &space->equal, job);
     PQLAB_TRY(
         pqlab_masked_mlkem_pke_encrypt(space, &sink, job->key + pqlab_masked_key_public(job->set)));
 
@@ -72,12 +71,9 @@ static pqlab_status decaps_work(pqlab_masked_mlkem_workspace *space, const pqlab
         PQLAB_TRY(hash_j(rejection, z, job->ciphertext, kem->ciphertext_bytes, job->masks));
     }
     PQLAB_STAGE(SELECT);
-    PQLAB_TRY(pqlab_masked_select(job->secret_out, rejection, &space->equal, job->masks));
-    if (space->set->round3) {
-        return pqlab_masked_bind_ciphertext(kem, job->secret_out, PQLAB_HASH_SHAKE256,
-                                            job->ciphertext, job->masks);
-    }
-    return PQLAB_OK;
+    static const pqlab_hash kdf = PQLAB_HASH_SHAKE256;
+    return pqlab_masked_decide(&space->decision, &space->equal, rejection,
+                               space->set->round3 ? &kdf : NULL, job);
 }
 
 static pqlab_status keygen(const pqlab_masked_job *job) {

@@ -3,8 +3,8 @@
 #ifndef PQLAB_MASKED_MLKEM_WORKSPACE_H
 #define PQLAB_MASKED_MLKEM_WORKSPACE_H
 
+#include "masked/decision.h"
 #include "masked/key.h"
-#include "masked/secret.h"
 #include "schemes/mlkem/sample.h"
 
 /* How many public polynomials are held at once, and multiplied in one pass. */
@@ -24,6 +24,7 @@ typedef struct {
     pqlab_masked_secret message;
     pqlab_masked_secret noise_seed;
     pqlab_masked_equality equal;
+    pqlab_masked_decision decision;
 } pqlab_masked_mlkem_workspace;
 
 typedef pqlab_status pqlab_masked_mlkem_work(pqlab_masked_mlkem_workspace *space,

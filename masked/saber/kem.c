@@ -1,6 +1,7 @@
 /* Saber.KEM (round 3) in shares. */
 #include "kernels/bits.h"
 #include "kernels/ct.h"
+#include "masked/decision.h"
 #include "masked/saber/check.h"
 #include "masked/saber/pke.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     pqlab_masked_secret message;
     pqlab_masked_secret seed;
     pqlab_masked_equality equal;
+    pqlab_masked_decision decision;
 } secrets;
 
 PQLAB_TEMPLATE pqlab_status shake128(pqlab_masked_secret *out, pqlab_masked_secret *in,
@@ -40,7 +42,7 @@ PQLAB_TEMPLATE pqlab_status hash_h(const pqlab_kem *kem, pqlab_masked_secret *ke
 static pqlab_status keygen_work(secrets *held, const pqlab_masked_job *job) {
     pqlab_masked_saber_task task = {
         job, &held->seed, NULL, job->public_out,
-        .sink = {job->public_out, PQLAB_RELEASE_PUBLIC_KEY, NULL, NULL}};
+        .sink = {job->public_out, PQLAB_RELEASE_PUBLIC_KEY, NULL, NULL, NULL}};
     pqlab_masked_secret *matrix_coins = &held->message;
     pqlab_masked_secret *matrix_seed = &held->message;
     PQLAB_TRY(pqlab_masked_secret_draw(matrix_coins, job->coins, job->masks));
@@ -53,12 +55,11 @@ static pqlab_status keygen_work(secrets *held, const pqlab_masked_job *job) {
 }
 
 /* Derives the pre-key and the seed from the message, and encrypts it. */
-static pqlab_status encrypt(secrets *held, const pqlab_masked_job *job, const uint8_t *public_key,
-                            const uint8_t *key_hash) {
-    pqlab_masked_saber_task task = {
-        job, &held->seed, &held->message, public_key,
-        .sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, job->ciphertext, &held->equal}};
-    PQLAB_TRY(hash_g(job->secret_out, &held->seed, &held->message, key_hash, job->masks));
+PQLAB_TEMPLATE pqlab_status encrypt(secrets *held, const pqlab_masked_job *job,
+                                    pqlab_masked_secret *pre_key, const uint8_t *public_key,
+                                    const uint8_t *key_hash, pqlab_masked_sink sink) {
+    pqlab_masked_saber_task task = {job, &held->seed, &held->message, public_key, .sink = sink};
+    PQLAB_TRY(hash_g(pre_key, &held->seed, &held->message, key_hash, job->masks));
     return pqlab_masked_saber_run(pqlab_masked_saber_pke_encrypt, &task);
 }
 
@@ -69,21 +70,23 @@ static pqlab_status encaps_work(secrets *held, const pqlab_masked_job *job) {
     PQLAB_TRY(sha3_256(&held->message, &held->message, job->masks));
     PQLAB_STAGE(HASH);
     pqlab_sha3_256(key_hash, job->key, kem->public_key_bytes);
-    PQLAB_TRY(encrypt(held, job, job->key, key_hash));
+    const pqlab_masked_sink sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, NULL, NULL, NULL};
+    PQLAB_TRY(encrypt(held, job, job->secret_out, job->key, key_hash, sink));
     return hash_h(kem, job->secret_out, job->public_out, job->masks);
 }
 
 /* After re-encryption the message's place holds z. */
 static pqlab_status decaps_work(secrets *held, const pqlab_masked_job *job) {
     PQLAB_TRY(pqlab_masked_saber_pke_decrypt(&held->message, job));
-    pqlab_masked_compare_start(&held->equal);
-    PQLAB_TRY(encrypt(held, job, job->key + pqlab_masked_key_public(job->set),
-                      job->key + pqlab_masked_key_hash(job->set)));
+    PQLAB_TRY(encrypt(held, job, &held->decision.secret,
+                      job->key + pqlab_masked_key_public(job->set),
+                      job->key + pqlab_masked_key_hash(job->set),
+                      pqlab_masked_decision_start(&held->decision, &held->equal, job)));
     PQLAB_STAGE(SELECT);
     pqlab_masked_secret *z = &held->message;
     pqlab_masked_key_read_z(job->set, z, job->key);
-    PQLAB_TRY(pqlab_masked_select(job->secret_out, z, &held->equal, job->masks));
-    return hash_h(job->set->kem, job->secret_out, job->ciphertext, job->masks);
+    static const pqlab_hash h = PQLAB_HASH_SHA3_256;
+    return pqlab_masked_decide(&held->decision, &held->equal, z, &h, job);
 }
 
 static pqlab_status with_secrets(pqlab_status (*work)(secrets *, const pqlab_masked_job *),

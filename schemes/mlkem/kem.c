@@ -98,28 +98,33 @@ static void encaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
     }
 }
 
-/* Algorithm 18. */
+/* Algorithm 18. Nothing reaches the output before both comparisons have had their say. */
 static void decaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job) {
     const pqlab_kem *kem = job->kem;
-    uint8_t *shared_secret = job->secret_out;
 
+    pqlab_comparisons_start(space->comparisons, kem->ciphertext_bytes);
     pqlab_mlkem_pke_decrypt(space, job->key, job->ciphertext);
     PQLAB_STAGE(HASH);
-    hash_g(space, shared_secret, space->message, job->key + pqlab_mlkem_hash_offset(kem),
+    hash_g(space, space->secret, space->message, job->key + pqlab_mlkem_hash_offset(kem),
            SEED_BYTES);
     const uint8_t *public_key = job->key + pqlab_mlkem_vector_bytes(space->set);
-    const uint32_t rejected = pqlab_mlkem_pke_encrypt(space, NULL, job->ciphertext, public_key);
+    pqlab_mlkem_pke_encrypt(space, NULL, job->ciphertext, public_key);
 
     const uint8_t *z = job->key + pqlab_mlkem_z_offset(kem);
     if (space->set->round3) {
-        pqlab_ct_copy_if(shared_secret, z, SEED_BYTES, rejected);
-        bind_ciphertext(space, kem, shared_secret, job->ciphertext);
+        pqlab_copy(space->rejection_secret, z, SEED_BYTES);
     } else {
         PQLAB_STAGE(HASH);
         hash_j(space, space->rejection_secret, z, job->ciphertext, kem->ciphertext_bytes);
-        PQLAB_STAGE(COMPARE);
-        pqlab_ct_copy_if(shared_secret, space->rejection_secret, SEED_BYTES, rejected);
     }
+    PQLAB_STAGE(COMPARE);
+    pqlab_reject(space->secret, space->rejection_secret, &space->comparisons[0]);
+    pqlab_reject(space->secret, space->rejection_secret, &space->comparisons[1]);
+    if (space->set->round3) {
+        bind_ciphertext(space, kem, space->secret, job->ciphertext);
+    }
+    pqlab_copy(job->secret_out, space->secret, SEED_BYTES);
+    pqlab_comparisons_settle(space->comparisons, job->proof, job->ciphertext);
 }
 
 /* Section 7.2. Kyber takes any bytes as a public key. */
@@ -163,7 +168,7 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
         pqlab_wipe_stack();
         return PQLAB_ERROR_RANDOM;
     }
-    const pqlab_mlkem_job job = {keygen_work, kem, secret_key, public_key, NULL, NULL};
+    const pqlab_mlkem_job job = {keygen_work, kem, secret_key, public_key, NULL, NULL, NULL};
     pqlab_mlkem_parameters_of(kem)->run(&job);
     return PQLAB_OK;
 }
@@ -178,15 +183,23 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
         pqlab_wipe_stack();
         return PQLAB_ERROR_RANDOM;
     }
-    const pqlab_mlkem_job job = {encaps_work, kem, shared_secret, ciphertext, public_key, NULL};
+    const pqlab_mlkem_job job = {encaps_work, kem,  shared_secret, ciphertext,
+                                 public_key,  NULL, NULL};
     pqlab_mlkem_parameters_of(kem)->run(&job);
     return PQLAB_OK;
 }
 
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
-    const pqlab_mlkem_job job = {decaps_work, kem, shared_secret, NULL, secret_key, ciphertext};
+    pqlab_proof proof;
+    pqlab_proof_start(&proof, ciphertext);
+    const pqlab_mlkem_job job = {decaps_work, kem,        shared_secret, NULL,
+                                 secret_key,  ciphertext, &proof};
     pqlab_mlkem_parameters_of(kem)->run(&job);
+    if (!pqlab_proof_holds(&proof)) {
+        pqlab_wipe(shared_secret, SEED_BYTES);
+        return PQLAB_ERROR_FAULT;
+    }
     return PQLAB_OK;
 }
 

@@ -44,10 +44,9 @@ void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
     }
 }
 
-uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
-                                 const uint8_t *received, const uint8_t *public_key) {
+void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
+                             const uint8_t *received, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
-    uint32_t differs = 0;
     pqlab_mlkem_expect_noise(space, set->k, set->k + 1);
     sample_vector(space);
     /* First v = t y + e2 + mu, then the k polynomials of u = A^T y + e1. */
@@ -77,11 +76,11 @@ uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *cipherte
             uint8_t *expected = (uint8_t *)space->sum;
             pqlab_q3329_compress(expected, space->sum, d);
             PQLAB_STAGE(COMPARE);
-            differs |=
-                pqlab_ct_differ(expected, received + offset, pqlab_mlkem_compressed_bytes(d));
+            const size_t bytes = pqlab_mlkem_compressed_bytes(d);
+            pqlab_compare(&space->comparisons[0], expected, received + offset, bytes);
+            pqlab_compare(&space->comparisons[1], expected, received + offset, bytes);
         }
     }
-    return differs;
 }
 
 void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed_secret,

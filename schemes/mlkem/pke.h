@@ -13,10 +13,10 @@
 void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
                             uint8_t *packed_secret);
 
-/* Algorithm 14, from the noise seed and the message, which it uses up. It writes `ciphertext` and
- * returns 0; or, if that is null, returns the mask of "the result differs from `received`". */
-uint32_t pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
-                                 const uint8_t *received, const uint8_t *public_key);
+/* Algorithm 14, from the noise seed and the message, which it uses up. It writes `ciphertext`; or,
+ * if that is null, gives the result and `received` to the workspace's comparisons. */
+void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
+                             const uint8_t *received, const uint8_t *public_key);
 
 /* Algorithm 15, into the message. */
 void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed_secret,

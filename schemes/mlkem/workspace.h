@@ -4,6 +4,7 @@
 #define PQLAB_SCHEMES_MLKEM_WORKSPACE_H
 
 #include "kernels/asymmetric.h"
+#include "kernels/rejection.h"
 #include "schemes/mlkem/sample.h"
 
 /* Whether products with the vector are asymmetric ones. */
@@ -44,6 +45,8 @@ typedef struct {
         uint8_t ciphertext_hash[PQLAB_MLKEM_SEED_BYTES];  /* the same, for Kyber */
     };
     pqlab_mlkem_seed noise_seed;
+    uint8_t secret[PQLAB_MLKEM_SEED_BYTES]; /* decapsulation's, until it is decided */
+    pqlab_comparison comparisons[2];
 #if PQLAB_MLKEM_DRAWS_AHEAD
     uint32_t noise[2 * PQLAB_MLKEM_MAX_K + 1][PQLAB_KECCAK_WORDS]; /* lanes, by nonce */
 #endif
@@ -66,6 +69,7 @@ typedef struct pqlab_mlkem_job {
     uint8_t *public_out;
     const uint8_t *key;
     const uint8_t *ciphertext;
+    pqlab_proof *proof; /* that decapsulation has run to its end */
 } pqlab_mlkem_job;
 
 /* Each calls job->work with a workspace for that k, then wipes it and the stack below it. */

@@ -40,7 +40,8 @@ static void finish_part(pqlab_saber_encryption *job, size_t row, workspace *work
     }
     if (!job->ciphertext) {
         PQLAB_STAGE(COMPARE);
-        job->differs |= pqlab_ct_differ(out, job->expected + offset, length);
+        pqlab_compare(&job->comparisons[0], out, job->expected + offset, length);
+        pqlab_compare(&job->comparisons[1], out, job->expected + offset, length);
     }
 }
 

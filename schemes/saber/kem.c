@@ -31,12 +31,12 @@ static key_layout layout_of(const pqlab_kem *kem) {
 }
 
 static void prepare(pqlab_saber_encryption *job, const pqlab_kem *kem, const uint8_t *public_key,
-                    uint8_t *ciphertext, const uint8_t *expected) {
+                    uint8_t *ciphertext, const uint8_t *expected, pqlab_comparison *comparisons) {
     job->set = pqlab_saber_parameters_of(kem);
     job->public_key = public_key;
     job->ciphertext = ciphertext;
     job->expected = expected;
-    job->differs = 0;
+    job->comparisons = comparisons;
 }
 
 /* The specification's F: out = SHA3-256(public key). */
@@ -45,9 +45,8 @@ PQLAB_TEMPLATE void hash_f(const pqlab_kem *kem, uint8_t out[SEED_BYTES],
     pqlab_sha3_256(out, public_key, kem->public_key_bytes);
 }
 
-/* Its G: (pre-key, the job's seed of s') = SHA3-512(the job's message || key hash). The pre-key
- * waits in the shared secret's place, and neither G nor H is inlined: both spare the stack of
- * encryption. */
+/* Its G: (pre-key, the job's seed of s') = SHA3-512(the job's message || key hash). Neither G nor
+ * H is inlined, which spares the stack of encryption. */
 __attribute__((noinline)) static void hash_g(uint8_t pre_key[SEED_BYTES],
                                              pqlab_saber_encryption *job,
                                              const uint8_t key_hash[SEED_BYTES]) {
@@ -106,7 +105,7 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     pqlab_status status = PQLAB_ERROR_RANDOM;
     if (random->fill(random->context, job.message, SEED_BYTES) == 0) {
         PQLAB_STAGE(HASH);
-        prepare(&job, kem, public_key, ciphertext, NULL);
+        prepare(&job, kem, public_key, ciphertext, NULL, NULL);
         pqlab_sha3_256(job.message, job.message, SEED_BYTES);
         hash_f(kem, key_hash, public_key);
         hash_g(pre_key, &job, key_hash);
@@ -120,29 +119,46 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     return status;
 }
 
+/* Not inlined, so that no register points to z while the real secret is being written. */
+__attribute__((noinline)) static void reject(const pqlab_kem *kem, uint8_t secret[SEED_BYTES],
+                                             const uint8_t *secret_key,
+                                             const pqlab_comparison *comparison) {
+    pqlab_reject(secret, secret_key + layout_of(kem).z, comparison);
+}
+
+/* Nothing reaches the output before both comparisons have had their say. */
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
     const key_layout layout = layout_of(kem);
-    pqlab_saber_encryption job;
-    uint8_t *pre_key = shared_secret;
+    struct {
+        pqlab_saber_encryption job;
+        pqlab_comparison comparisons[2];
+        uint8_t secret[SEED_BYTES];
+    } held;
 
-    prepare(&job, kem, secret_key + layout.public_key, NULL, ciphertext);
-    pqlab_saber_pke_decrypt(kem, job.message, secret_key, ciphertext);
+    pqlab_comparisons_start(held.comparisons, kem->ciphertext_bytes);
+    prepare(&held.job, kem, secret_key + layout.public_key, NULL, ciphertext, held.comparisons);
+    pqlab_saber_pke_decrypt(kem, held.job.message, secret_key, ciphertext);
     PQLAB_STAGE(HASH);
-    hash_g(pre_key, &job, secret_key + layout.public_key_hash);
-    pqlab_saber_pke_encrypt(&job);
+    hash_g(held.secret, &held.job, secret_key + layout.public_key_hash);
+    pqlab_saber_pke_encrypt(&held.job);
 
     PQLAB_STAGE(COMPARE);
-    pqlab_ct_copy_if(pre_key, secret_key + layout.z, SEED_BYTES, job.differs);
+    reject(kem, held.secret, secret_key, &held.comparisons[0]);
+    reject(kem, held.secret, secret_key, &held.comparisons[1]);
     const uint32_t malformed =
         pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
-    hash_h(kem, shared_secret, ciphertext);
-    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
+    hash_h(kem, held.secret, ciphertext);
+    const uint32_t unfinished =
+        pqlab_ct_nonzero((uint32_t)(held.comparisons[0].left | held.comparisons[1].left));
+    pqlab_ct_zero_if(held.secret, SEED_BYTES, malformed | unfinished);
+    pqlab_copy(shared_secret, held.secret, SEED_BYTES);
 
     PQLAB_STAGE(WIPE);
-    pqlab_wipe(&job, sizeof job);
+    pqlab_wipe(&held, sizeof held);
     pqlab_wipe_stack();
-    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
+    return unfinished ? PQLAB_ERROR_FAULT
+                      : (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
 static pqlab_status check_format(const pqlab_kem *kem, const uint8_t *secret_key) {

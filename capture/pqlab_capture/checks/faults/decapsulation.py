@@ -11,10 +11,14 @@ from pqlab_capture.checks.faults.case import UNCHANGED, WRONG, Case, Goal, Verdi
 from pqlab_capture.checks.faults.masked_keys import KeyLayout, kem_layout
 from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem
 
-_TELLING_BYTES = 8  # so many of 32 are equal by chance once in 10^12
-_IN_PART = Verdict(Outcome.HARMLESS, "the output holds a part of the real secret", is_noted=True)
+_TELLING_BYTES = 8  # so many of 32 are equal by chance once in 10^12, and one of 8 words in 10^9
 _UNWRITTEN = Verdict(Outcome.HARMLESS, "success, with the output zero or untouched", is_noted=True)
 _EMPTY = (bytes(SEED_BYTES), stale(SEED_BYTES), caller.joined(stale(2 * SEED_BYTES)))
+
+
+def _shows_part(secret: bytes, real: bytes) -> bool:
+    has_word = any(secret[at : at + 4] == real[at : at + 4] for at in range(0, len(real), 4))
+    return has_word or sum(map(operator.eq, secret, real)) >= _TELLING_BYTES
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,10 @@ class _Judge:
         if secret in self.real:
             how = "with success" if status == caller.OK else "under an error status"
             return dangerous(f"the real secret, {how}")
+        if any(_shows_part(secret, real) for real in self.real):
+            return dangerous("a part of the real secret")
         if secret == self.rejection and status == caller.OK:
             verdict = UNCHANGED
-        elif any(sum(map(operator.eq, secret, real)) >= _TELLING_BYTES for real in self.real):
-            verdict = _IN_PART
         elif status != caller.OK:
             verdict = caller.failed([output])
         else:
@@ -42,8 +46,8 @@ class _Judge:
         return caller.with_key(verdict, (self.layout.join(key) if self.layout else key) == self.key)
 
 
-def _flipped(data: bytes, index: int) -> bytes:
-    return data[:index] + bytes([data[index] ^ 1]) + data[index + 1 :]
+def _flipped(data: bytes, bit: int) -> bytes:
+    return (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(len(data), "little")
 
 
 def decapsulation_goal(kem: Kem, masked: bool, seed: int) -> Goal:
@@ -67,13 +71,19 @@ def decapsulation_goal(kem: Kem, masked: bool, seed: int) -> Goal:
         judge = _Judge(real, kem.decaps(key, ciphertext), key, layout)
         return caller.library_case(name, description, call, Randomness(seed, name), judge)
 
-    u_byte = in_u % (32 * kem.rank) * kem.u_bits
-    v_byte = kem.u_bytes + in_v % 32 * kem.v_bits
+    flips = {
+        "u": ("one bit of u", 8 * (in_u % (32 * kem.rank)) * kem.u_bits),
+        "v": ("one bit of v", 8 * (kem.u_bytes + in_v % 32 * kem.v_bits)),
+        "first": ("a bit of u's first coefficient", 0),
+        "last": ("a bit of v's last coefficient", 8 * len(valid) - kem.v_bits),
+    }
     return Goal(
         "the output holds the real secret of an invalid ciphertext",
         [
-            case("u", "A valid ciphertext with one bit of u flipped.", _flipped(valid, u_byte)),
-            case("v", "A valid ciphertext with one bit of v flipped.", _flipped(valid, v_byte)),
+            *(
+                case(name, f"A valid ciphertext with {what} flipped.", _flipped(valid, bit))
+                for name, (what, bit) in flips.items()
+            ),
             case("random", "A random ciphertext.", drawn(seed, "ciphertext", len(valid))),
         ],
     )

@@ -1,0 +1,40 @@
+/* Implicit rejection that no single skipped instruction can defeat.
+ *
+ * The caller keeps two comparisons, and gives every piece of the re-encryption to each in a call of
+ * its own. Each then replaces the secret in turn, so one that goes wrong leaves the other. They are
+ * never compared with each other: an error from that would show that the ciphertext was invalid.
+ *
+ * What may leak: lengths. No branch or address depends on the data. What may alias: nothing.
+ */
+#ifndef PQLAB_KERNELS_REJECTION_H
+#define PQLAB_KERNELS_REJECTION_H
+
+#include "kernels/proof.h"
+
+enum { PQLAB_REJECTION_BYTES = 32 };
+
+typedef struct {
+    uint32_t differs; /* not zero once a bit was different */
+    size_t left;      /* bytes of the ciphertext that have not been compared */
+} pqlab_comparison;
+
+static inline void pqlab_comparisons_start(pqlab_comparison both[2], size_t ciphertext_bytes) {
+    both[0] = both[1] = (pqlab_comparison){0, ciphertext_bytes};
+}
+
+/* `length` is a positive multiple of 32. */
+void pqlab_compare(pqlab_comparison *comparison, const uint8_t *a, const uint8_t *b, size_t length);
+
+/* Replaces `secret` by `rejection`, unless the whole ciphertext was compared and was equal. */
+void pqlab_reject(uint8_t secret[PQLAB_REJECTION_BYTES],
+                  const uint8_t rejection[PQLAB_REJECTION_BYTES],
+                  const pqlab_comparison *comparison);
+
+/* Ends a decapsulation whose proof is about `ciphertext`. */
+PQLAB_PROOF_STEP void pqlab_comparisons_settle(const pqlab_comparison both[2], pqlab_proof *proof,
+                                               const uint8_t *ciphertext) {
+    pqlab_proof_settle(proof, 0, ciphertext, both[0].left != 0);
+    pqlab_proof_settle(proof, 1, ciphertext, both[1].left != 0);
+}
+
+#endif

@@ -1,0 +1,164 @@
+#include "masked/gadgets/renew.h"
+
+#include <pqlab/lab.h>
+
+#include "kernels/bits.h"
+#include "kernels/ct.h"
+#include "kernels/public.h"
+#include "kernels/q3329.h"
+#include "masked/gadgets/modular.h"
+
+enum { MOST_WORDS = 8 * 13, BLOCK_WORDS = 8 };
+
+void pqlab_remask_bits(pqlab_key_word *out, const pqlab_key_word *in, const uint32_t *random,
+                       size_t bytes, uint32_t share) {
+    (void)share;
+    for (size_t i = 0; i < bytes / 4; i++) {
+        out[i] = in[i] ^ random[i];
+    }
+}
+
+/* Eight coefficients fill three words. Share 0 gains the masks, and share 1 loses them. */
+void pqlab_remask_mod_3329(pqlab_key_word *out, const pqlab_key_word *in, const uint32_t *random,
+                           size_t bytes, uint32_t share) {
+    const uint32_t flip = 0U - share;
+    const uint32_t q = pqlab_ct_barrier(PQLAB_Q3329); /* GCC would multiply by shifts */
+    const uint32_t offset = flip & (q * PQLAB_BOTH + 1);
+    for (const pqlab_key_word *end = in + bytes / 4; in < end; in += 3, out += 3, random += 4) {
+        const uint32_t old[3] = {in[0], in[1], in[2]};
+        uint32_t word = 0;
+        PQLAB_UNROLLED
+        for (size_t i = 0; i < 4; i++) {
+            const uint32_t fields = pqlab_bits_field(old, i, 24);
+            const uint32_t pair = (fields & 0xfff) | (fields >> 12 & 0xfff) << 16;
+            const uint32_t mask = (pqlab_pair_mask(random[i], q) ^ flip) + offset;
+            const uint32_t sum = pqlab_pair_reduce(pair + mask, q);
+            pqlab_bits_put((uint8_t *)out, &word, i, 24, (sum & 0xfff) | sum >> 16 << 12);
+        }
+    }
+}
+
+/* Adds whole words, with each field's top bit set aside so that no carry leaves a field. Share 1
+ * loses the masks as the complement of (its complement plus the masks). */
+void pqlab_remask_mod_8192(pqlab_key_word *out, const pqlab_key_word *in, const uint32_t *random,
+                           size_t bytes, uint32_t share) {
+    enum { WIDTH = 13 };
+    const uint32_t flip = 0U - share;
+    for (const pqlab_key_word *end = in + bytes / 4; in < end;
+         in += WIDTH, out += WIDTH, random += WIDTH) {
+        uint32_t carry = 0;
+        PQLAB_UNROLLED
+        for (size_t i = 0; i < WIDTH; i++) {
+            const uint32_t tops = (1U | 1U << WIDTH | 1U << 2 * WIDTH)
+                                  << (WIDTH - 1 - 32 * i % WIDTH);
+            const uint32_t a = in[i] ^ flip;
+            const uint64_t sum = (uint64_t)(a & ~tops) + (random[i] & ~tops) + carry;
+            out[i] = (uint32_t)sum ^ ((a ^ random[i]) & tops) ^ flip;
+            carry = (uint32_t)(sum >> 32);
+        }
+    }
+}
+
+PQLAB_TEMPLATE void copy(pqlab_key_word *out, const pqlab_key_word *in, size_t bytes) {
+    for (const pqlab_key_word *end = in + bytes / 4; in < end;
+         in += BLOCK_WORDS, out += BLOCK_WORDS) {
+        PQLAB_UNROLLED
+        for (size_t i = 0; i < BLOCK_WORDS; i++) {
+            out[i] = pqlab_ct_barrier(in[i]);
+        }
+    }
+}
+
+static uint32_t differ(const pqlab_key_word *a, const pqlab_key_word *b, size_t bytes) {
+    uint32_t found = 0;
+    for (const pqlab_key_word *end = a + bytes / 4; a < end; a += BLOCK_WORDS, b += BLOCK_WORDS) {
+        PQLAB_UNROLLED
+        for (size_t i = 0; i < BLOCK_WORDS; i++) {
+            found |= a[i] ^ b[i];
+        }
+    }
+    return pqlab_ct_nonzero(found);
+}
+
+typedef struct {
+    pqlab_key_part part[2];
+    uint32_t random[PQLAB_SHARE_PAIRS];
+    uint32_t next[2][MOST_WORDS];
+    uint32_t again[MOST_WORDS];
+} workspace;
+
+/* Each step finds its own arguments, so a wrong one spoils that step alone. */
+
+PQLAB_PHASE void remask(uint32_t *out, const workspace *work, size_t pass, uint32_t share) {
+    const pqlab_key_part *part = &work->part[pass];
+    part->remask(out, (const pqlab_key_word *)part->share[share], work->random, part->bytes, share);
+}
+
+PQLAB_PHASE uint32_t passes_differ(workspace *work, size_t share) {
+    const size_t bytes = work->part[1].bytes;
+    const uint32_t found = differ(work->again, work->next[share], bytes);
+    pqlab_wipe(work->again, bytes);
+    return found;
+}
+
+PQLAB_PHASE void write_share(const workspace *work, size_t share) {
+    copy((pqlab_key_word *)work->part[0].share[share], work->next[share], work->part[0].bytes);
+}
+
+PQLAB_PHASE uint32_t was_miswritten(const workspace *work, size_t share) {
+    const pqlab_key_part *part = &work->part[1];
+    return differ((const pqlab_key_word *)part->share[share], work->next[share], part->bytes);
+}
+
+PQLAB_TEMPLATE bool is_spoilt(workspace *work, uint32_t share) {
+    uint32_t found;
+    PQLAB_RUN(remask(work->next[share], work, 0, share));
+    PQLAB_RUN(remask(work->again, work, 1, share));
+    PQLAB_RUN(found = passes_differ(work, share));
+    return PQLAB_PUBLIC_WORD(FAULT, found) != 0;
+}
+
+/* Nothing returns early between the two shares. */
+PQLAB_TEMPLATE void commit(const workspace *work) {
+    uint32_t found[2];
+    PQLAB_RUN(write_share(work, 0));
+    PQLAB_RUN(write_share(work, 1));
+    PQLAB_RUN(found[0] = was_miswritten(work, 0));
+    PQLAB_RUN(found[1] = was_miswritten(work, 1));
+    if (PQLAB_PUBLIC_WORD(FAULT, found[0] | found[1])) {
+        PQLAB_RUN(write_share(work, 0));
+        PQLAB_RUN(write_share(work, 1));
+    }
+}
+
+__attribute__((noinline)) static pqlab_status renew_part(workspace *work,
+                                                         const pqlab_random *masks) {
+    const pqlab_key_part *part = work->part;
+    if (pqlab_ct_differ((const uint8_t *)&part[0], (const uint8_t *)&part[1], sizeof *part)) {
+        return PQLAB_ERROR_FAULT;
+    }
+    PQLAB_TRY(pqlab_masked_draw(work->random, part->random_bytes, masks));
+    if (is_spoilt(work, 0) || is_spoilt(work, 1)) {
+        return PQLAB_ERROR_FAULT;
+    }
+    commit(work);
+    return PQLAB_OK;
+}
+
+pqlab_status pqlab_masked_renew(pqlab_key_parts *parts, const void *set, uint8_t *key,
+                                const pqlab_random *masks) {
+    workspace work;
+    pqlab_status status = PQLAB_OK;
+    PQLAB_STAGE(REFRESH);
+    for (size_t index = 0; status == PQLAB_OK; index++) {
+        pqlab_wipe(work.part, sizeof work.part);
+        parts(&work.part[0], set, key, index);
+        parts(&work.part[1], set, key, index);
+        if (work.part[0].bytes == 0 && work.part[1].bytes == 0) {
+            break;
+        }
+        status = renew_part(&work, masks);
+    }
+    pqlab_wipe(&work, sizeof work);
+    return status;
+}
