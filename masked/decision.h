@@ -23,8 +23,8 @@ static inline pqlab_masked_sink pqlab_masked_decision_start(pqlab_masked_decisio
                                                             const pqlab_masked_job *job) {
     pqlab_masked_compare_start(equal);
     pqlab_masked_digest_start(&decision->digest, job->ciphertext);
-    return (pqlab_masked_sink){NULL, PQLAB_RELEASE_CIPHERTEXT, job->ciphertext, equal,
-                               &decision->digest};
+    return (pqlab_masked_sink){
+        .expected = job->ciphertext, .equal = equal, .digest = &decision->digest};
 }
 
 /* Writes the job's secret and settles its proof. A round-3 KEM gives the `binding` of

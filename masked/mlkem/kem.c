@@ -35,7 +35,7 @@ static pqlab_status keygen_work(pqlab_masked_mlkem_workspace *space, const pqlab
 /* Algorithm 17. */
 static pqlab_status encaps_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
     const pqlab_kem *kem = job->set->kem;
-    pqlab_masked_sink sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, NULL, NULL, NULL};
+    pqlab_masked_sink sink = {.out = job->public_out, .tag = PQLAB_RELEASE_CIPHERTEXT};
     uint8_t key_hash[SEED_BYTES];
     PQLAB_TRY(pqlab_masked_secret_draw(&space->message, job->coins, job->masks));
     if (space->set->round3) {

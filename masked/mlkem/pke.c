@@ -12,12 +12,12 @@ enum { Q = PQLAB_Q3329, ETA2 = 2, MAX_NOISE_BYTES = 64 * 3 };
 
 /* Not inlined, so that its sponge does not add to the sampler's buffers. */
 __attribute__((noinline)) static pqlab_status expand(pqlab_masked_mlkem_workspace *space,
-                                                     uint8_t out[2][MAX_NOISE_BYTES], size_t length,
+                                                     uint8_t *out0, uint8_t *out1, size_t length,
                                                      uint8_t nonce) {
     pqlab_masked_sponge sponge;
     PQLAB_TRY(pqlab_masked_hash_start(&sponge, PQLAB_HASH_SHAKE256, &space->noise_seed, &nonce, 1,
                                       space->masks));
-    pqlab_masked_sponge_squeeze(&sponge, out[0], out[1], length);
+    pqlab_masked_sponge_squeeze(&sponge, out0, out1, length);
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;
 }
@@ -25,7 +25,7 @@ __attribute__((noinline)) static pqlab_status expand(pqlab_masked_mlkem_workspac
 __attribute__((noinline)) static pqlab_status
 sample(pqlab_masked_mlkem_workspace *space, pqlab_masked_poly *out, size_t nonce, unsigned eta) {
     _Alignas(uint32_t) uint8_t bytes[2][MAX_NOISE_BYTES];
-    pqlab_status status = expand(space, bytes, (size_t)64 * eta, (uint8_t)nonce);
+    pqlab_status status = expand(space, bytes[0], bytes[1], (size_t)64 * eta, (uint8_t)nonce);
     if (status == PQLAB_OK) {
         PQLAB_STAGE(SAMPLE_SECRET);
         status = pqlab_masked_binomial(out, bytes[0], bytes[1], eta, Q, space->masks);
@@ -77,31 +77,57 @@ static pqlab_status add_message(pqlab_masked_mlkem_workspace *space) {
     return PQLAB_OK;
 }
 
+static pqlab_status put_sum(pqlab_masked_mlkem_workspace *space, pqlab_masked_sink *sink,
+                            unsigned d) {
+    pqlab_masked_mlkem_reduce(space, PQLAB_Q3329_ONE);
+    PQLAB_TRY(pqlab_masked_compress(&space->sum, d, space->masks));
+    return pqlab_masked_sink_put(sink, &space->sum, d, space->masks);
+}
+
+/* From t y in the sum, and the bytes of e2. */
+static pqlab_status put_v(pqlab_masked_mlkem_workspace *space, pqlab_masked_sink *sink,
+                          const uint8_t *bytes0, const uint8_t *bytes1) {
+    pqlab_masked_mlkem_untransform(space);
+    PQLAB_STAGE(SAMPLE_SECRET);
+    PQLAB_TRY(pqlab_masked_binomial(space->noise, bytes0, bytes1, ETA2, Q, space->masks));
+    pqlab_masked_mlkem_add_noise(space);
+    PQLAB_TRY(add_message(space));
+    return put_sum(space, sink, space->set->dv);
+}
+
+/* A fault that spoils one coefficient of v could match a forged one. So each comparison gets a v of
+ * its own. Once y is used up, its place holds a copy of t y, and then the bytes of e2. */
+static pqlab_status encrypt_v(pqlab_masked_mlkem_workspace *space, pqlab_masked_sink *sink,
+                              const uint8_t *public_key) {
+    uint8_t *bytes0 = (uint8_t *)(space->vector[0] + PQLAB_MLKEM_N);
+    uint8_t *bytes1 = (uint8_t *)(space->vector[1] + PQLAB_MLKEM_N);
+    pqlab_masked_mlkem_times_packed(space, public_key);
+    PQLAB_TRY(expand(space, bytes0, bytes1, (size_t)64 * ETA2, (uint8_t)(2 * space->set->k)));
+    if (sink->digest) {
+        pqlab_masked_mlkem_keep(space, 0);
+        sink->comes_twice = true;
+        PQLAB_TRY(put_v(space, sink, bytes0, bytes1));
+        for (size_t i = 0; i < 2; i++) {
+            pqlab_masked_copy(&space->sum.share[i], space->vector[i], sizeof(pqlab_share));
+        }
+    }
+    return put_v(space, sink, bytes0, bytes1);
+}
+
 pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
                                             pqlab_masked_sink *sink, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
     PQLAB_TRY(sample_vector(space));
-    /* The k polynomials of u, then v. The noise brings fresh masks, whatever the public key is. */
-    for (size_t i = 0; i <= set->k; i++) {
-        const bool is_v = i == set->k;
-        if (is_v) {
-            pqlab_masked_mlkem_times_packed(space, public_key);
-        } else {
-            pqlab_masked_mlkem_times_matrix(space, public_key + pqlab_mlkem_vector_bytes(set),
-                                            PQLAB_MLKEM_COLUMN, i);
-        }
+    /* The noise brings fresh masks, whatever the public key is. */
+    for (size_t i = 0; i < set->k; i++) {
+        pqlab_masked_mlkem_times_matrix(space, public_key + pqlab_mlkem_vector_bytes(set),
+                                        PQLAB_MLKEM_COLUMN, i);
         pqlab_masked_mlkem_untransform(space);
         PQLAB_TRY(sample(space, space->noise, set->k + i, ETA2));
         pqlab_masked_mlkem_add_noise(space);
-        if (is_v) {
-            PQLAB_TRY(add_message(space));
-        }
-        const unsigned d = is_v ? set->dv : set->du;
-        pqlab_masked_mlkem_reduce(space, PQLAB_Q3329_ONE);
-        PQLAB_TRY(pqlab_masked_compress(&space->sum, d, space->masks));
-        PQLAB_TRY(pqlab_masked_sink_put(sink, &space->sum, d, space->masks));
+        PQLAB_TRY(put_sum(space, sink, set->du));
     }
-    return PQLAB_OK;
+    return encrypt_v(space, sink, public_key);
 }
 
 pqlab_status pqlab_masked_mlkem_pke_decrypt(pqlab_masked_mlkem_workspace *space,

@@ -40,13 +40,12 @@ static pqlab_status count_from_key(pqlab_masked_saber_workspace *space, size_t i
 pqlab_status pqlab_masked_saber_check(const pqlab_masked_job *job) {
     const uint8_t *public_key = job->key + pqlab_masked_key_public(job->set);
     pqlab_masked_equality equal;
-    pqlab_masked_saber_task task = {
-        job,
-        NULL,
-        NULL,
-        public_key,
-        .sink = {NULL, PQLAB_RELEASE_PUBLIC_KEY, public_key, &equal, NULL},
-        .count = count_from_key};
+    pqlab_masked_saber_task task = {job,
+                                    NULL,
+                                    NULL,
+                                    public_key,
+                                    .sink = {.expected = public_key, .equal = &equal},
+                                    .count = count_from_key};
     pqlab_masked_compare_start(&equal);
     pqlab_status status = pqlab_masked_saber_run(pqlab_masked_saber_pke_keygen, &task);
     if (status == PQLAB_OK) {

@@ -42,7 +42,7 @@ PQLAB_TEMPLATE pqlab_status hash_h(const pqlab_kem *kem, pqlab_masked_secret *ke
 static pqlab_status keygen_work(secrets *held, const pqlab_masked_job *job) {
     pqlab_masked_saber_task task = {
         job, &held->seed, NULL, job->public_out,
-        .sink = {job->public_out, PQLAB_RELEASE_PUBLIC_KEY, NULL, NULL, NULL}};
+        .sink = {.out = job->public_out, .tag = PQLAB_RELEASE_PUBLIC_KEY}};
     pqlab_masked_secret *matrix_coins = &held->message;
     pqlab_masked_secret *matrix_seed = &held->message;
     PQLAB_TRY(pqlab_masked_secret_draw(matrix_coins, job->coins, job->masks));
@@ -70,7 +70,7 @@ static pqlab_status encaps_work(secrets *held, const pqlab_masked_job *job) {
     PQLAB_TRY(sha3_256(&held->message, &held->message, job->masks));
     PQLAB_STAGE(HASH);
     pqlab_sha3_256(key_hash, job->key, kem->public_key_bytes);
-    const pqlab_masked_sink sink = {job->public_out, PQLAB_RELEASE_CIPHERTEXT, NULL, NULL, NULL};
+    const pqlab_masked_sink sink = {.out = job->public_out, .tag = PQLAB_RELEASE_CIPHERTEXT};
     PQLAB_TRY(encrypt(held, job, job->secret_out, job->key, key_hash, sink));
     return hash_h(kem, job->secret_out, job->public_out, job->masks);
 }

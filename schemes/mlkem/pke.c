@@ -2,6 +2,7 @@
 
 #include <pqlab/lab.h>
 
+#include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/q3329_pack.h"
 #include "schemes/mlkem/product.h"
@@ -44,42 +45,64 @@ void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
     }
 }
 
+/* Takes the sum out of NTT form, and adds e1[i], or e2 for i = k. */
+static void finish_sum(pqlab_mlkem_workspace *space, size_t i) {
+    PQLAB_STAGE(INVERSE_NTT);
+    pqlab_q3329_inverse(space->sum);
+    PQLAB_STAGE(SAMPLE_SECRET);
+    pqlab_mlkem_add_noise_to_sum(space, space->set->k + i);
+    PQLAB_STAGE(PACK);
+}
+
+/* A fault that spoils one coefficient of v could match a forged one. So each comparison gets a v of
+ * its own from t y, the second in the place of y. */
+static void compare_v(pqlab_mlkem_workspace *space, const uint8_t *received) {
+    const pqlab_mlkem_parameters *set = space->set;
+    int16_t *const v[2] = {space->sum, space->vector};
+    pqlab_copy((uint8_t *)v[1], (const uint8_t *)v[0], sizeof space->sum);
+    finish_sum(space, set->k);
+    PQLAB_STAGE(INVERSE_NTT);
+    pqlab_q3329_inverse(v[1]);
+    PQLAB_STAGE(SAMPLE_SECRET);
+    pqlab_q3329_add_binomial2(v[1], pqlab_mlkem_added_noise(space, 2 * set->k));
+    for (size_t i = 0; i < 2; i++) {
+        PQLAB_STAGE(PACK);
+        pqlab_q3329_add_message(v[i], space->message);
+        pqlab_q3329_compress((uint8_t *)v[i], v[i], set->dv);
+        PQLAB_STAGE(COMPARE);
+        pqlab_compare(&space->comparisons[i], (const uint8_t *)v[i], received,
+                      pqlab_mlkem_compressed_bytes(set->dv));
+    }
+}
+
 void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
                              const uint8_t *received, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
+    const size_t bytes = pqlab_mlkem_compressed_bytes(set->du);
+    take_matrix_seed(space, public_key);
+    pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_COLUMN);
     pqlab_mlkem_expect_noise(space, set->k, set->k + 1);
     sample_vector(space);
-    /* First v = t y + e2 + mu, then the k polynomials of u = A^T y + e1. */
-    for (size_t i = set->k + 1; i-- > 0;) {
-        if (i < set->k) {
-            pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_COLUMN, i);
-        } else {
-            pqlab_mlkem_times_packed(space, public_key);
-        }
-        PQLAB_STAGE(INVERSE_NTT);
-        pqlab_q3329_inverse(space->sum);
-        PQLAB_STAGE(SAMPLE_SECRET);
-        pqlab_mlkem_add_noise_to_sum(space, set->k + i);
-
-        PQLAB_STAGE(PACK);
-        unsigned d = set->du;
-        const size_t offset = i * pqlab_mlkem_compressed_bytes(d);
-        if (i == set->k) {
-            d = set->dv;
-            pqlab_q3329_add_message(space->sum, space->message);
-            take_matrix_seed(space, public_key);
-            pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_COLUMN);
-        }
-        if (ciphertext) {
-            pqlab_q3329_compress(ciphertext + offset, space->sum, d);
-        } else {
-            uint8_t *expected = (uint8_t *)space->sum;
-            pqlab_q3329_compress(expected, space->sum, d);
+    /* u = A^T y + e1 */
+    for (size_t i = 0; i < set->k; i++) {
+        uint8_t *u = ciphertext ? ciphertext + i * bytes : (uint8_t *)space->sum;
+        pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_COLUMN, i);
+        finish_sum(space, i);
+        pqlab_q3329_compress(u, space->sum, set->du);
+        if (!ciphertext) {
             PQLAB_STAGE(COMPARE);
-            const size_t bytes = pqlab_mlkem_compressed_bytes(d);
-            pqlab_compare(&space->comparisons[0], expected, received + offset, bytes);
-            pqlab_compare(&space->comparisons[1], expected, received + offset, bytes);
+            pqlab_compare(&space->comparisons[0], u, received + i * bytes, bytes);
+            pqlab_compare(&space->comparisons[1], u, received + i * bytes, bytes);
         }
+    }
+    /* v = t y + e2 + mu */
+    pqlab_mlkem_times_packed(space, public_key);
+    if (ciphertext) {
+        finish_sum(space, set->k);
+        pqlab_q3329_add_message(space->sum, space->message);
+        pqlab_q3329_compress(ciphertext + set->k * bytes, space->sum, set->dv);
+    } else {
+        compare_v(space, received + set->k * bytes);
     }
 }
 

@@ -13,8 +13,8 @@
 void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
                             uint8_t *packed_secret);
 
-/* Algorithm 14, from the noise seed and the message, which it uses up. It writes `ciphertext`; or,
- * if that is null, gives the result and `received` to the workspace's comparisons. */
+/* Algorithm 14, from the noise seed and the message. It writes `ciphertext`; or, if that is null,
+ * gives the result and `received` to the workspace's comparisons. */
 void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
                              const uint8_t *received, const uint8_t *public_key);
 
