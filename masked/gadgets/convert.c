@@ -1,5 +1,9 @@
 #include "masked/gadgets/convert.h"
 
+#ifdef __ARM_FEATURE_DSP
+#include <arm_acle.h>
+#endif
+
 #include "kernels/ct.h"
 #include "masked/gadgets/gates.h"
 #include "masked/gadgets/modular.h"
@@ -8,7 +12,8 @@ enum {
     MAX_BITS = 14,
     CARRY = PQLAB_SHARE_PLANES - 1, /* a plane that no value reaches */
     /* The true sum lies at least 1 / (2 * 3329), or 1.23 units of 2^-13, past where rounding
-     * changes. Cutting both shares short gives a whole number of units, at most 2.1 lower. */
+     * changes. Cutting both shares short gives a whole number of units, less than 2 lower, and the
+     * rounded factor of `scale` moves that by at most 0.22. */
     FRACTION_BITS = 13,
 };
 
@@ -42,23 +47,30 @@ pqlab_status pqlab_masked_truncate(pqlab_masked_poly *poly, unsigned bits, unsig
     return PQLAB_OK;
 }
 
-/* a / 3329 in units of 2^-31, too low by less than 2, plus `addend`. */
-static inline uint32_t quotient(uint32_t a, uint32_t addend) {
-    const uint32_t reciprocal = UINT32_C(2642262848); /* floor(2^43 / 3329) */
-    return (uint32_t)((uint64_t)(a << 20) * reciprocal >> 32) + addend;
-}
+/* addend + floor(factor a / 2^16), for the signed lower and upper half a of `pair`. */
+#ifdef __ARM_FEATURE_DSP
+#define TIMES_LOW(factor, pair, addend) (uint32_t) __smlawb(factor, (int32_t)(pair), addend)
+#define TIMES_HIGH(factor, pair, addend) (uint32_t) __smlawt(factor, (int32_t)(pair), addend)
+#else
+#define TIMES_LOW(factor, pair, addend)                                                            \
+    (uint32_t)(((int64_t)(factor) * (int16_t)(pair) >> 16) + (addend))
+#define TIMES_HIGH(factor, pair, addend) TIMES_LOW(factor, (pair) >> 16, addend)
+#endif
 
 /* Splits share * 2^kept / 3329 + halves / 2 into its whole part and its fraction. */
 PQLAB_PHASE void scale(pqlab_share *share, pqlab_share *fraction, unsigned kept, uint32_t halves) {
-    const unsigned shift = 31 - kept - FRACTION_BITS;
-    const uint32_t addend = halves << (30 - kept);
+    const uint32_t reciprocal = UINT32_C(2642262848); /* floor(2^43 / 3329) */
+    const int32_t factor =
+        (int32_t)(((reciprocal >> (13 - kept)) + 1) / 2); /* 2^(29 + kept) / 3329 */
+    const int32_t addend = (int32_t)halves << (FRACTION_BITS - 1);
     const uint32_t whole_bits = ((1U << kept) - 1) * PQLAB_BOTH;
-#pragma GCC unroll 2
+#pragma GCC unroll 8
     for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
-        const uint32_t low = quotient(share->pair[i] & 0xffff, addend) >> shift;
-        const uint32_t high = quotient(share->pair[i] >> 16, addend) >> shift;
+        const uint32_t low = TIMES_LOW(factor, share->pair[i], addend);
+        const uint32_t high = TIMES_HIGH(factor, share->pair[i], addend);
         fraction->pair[i] = (low & 0xffff) | high << 16;
-        share->pair[i] = (low >> FRACTION_BITS | high >> FRACTION_BITS << 16) & whole_bits;
+        share->pair[i] =
+            ((low >> FRACTION_BITS & 0xffff) | high >> FRACTION_BITS << 16) & whole_bits;
     }
 }
 

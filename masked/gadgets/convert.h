@@ -12,8 +12,8 @@
 pqlab_status pqlab_masked_truncate(pqlab_masked_poly *poly, unsigned bits, unsigned kept,
                                    const pqlab_random *masks);
 
-/* Compress_d of FIPS 203 (4.7), for d = `kept` up to 11, from shares in 0..3328. It adds 13 + d
- * bits. */
+/* Compress_d of FIPS 203 (4.7), for d = `kept` up to 11, from signed shares within 14,000 of
+ * zero. It adds 13 + d bits. */
 pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
                                    const pqlab_random *masks);
 

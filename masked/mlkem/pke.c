@@ -79,7 +79,7 @@ static pqlab_status add_message(pqlab_masked_mlkem_workspace *space) {
 
 static pqlab_status put_sum(pqlab_masked_mlkem_workspace *space, pqlab_masked_sink *sink,
                             unsigned d) {
-    pqlab_masked_mlkem_reduce(space, PQLAB_Q3329_ONE);
+    PQLAB_STAGE(CONVERT);
     PQLAB_TRY(pqlab_masked_compress(&space->sum, d, space->masks));
     return pqlab_masked_sink_put(sink, &space->sum, d, space->masks);
 }

@@ -172,11 +172,23 @@ def test_compression_of_every_value(target, rng, bits):
 
 @pytest.mark.parametrize("bits", [1, 4, 5, 10, 11])
 def test_compression_of_every_sharing_of_the_values_nearest_to_a_rounding_edge(target, bits):
-    """Two shares lose under 2.1 units of 2^-13, and only one value is within 3.6 above an edge."""
+    """Two shares lose under 2.2 units of 2^-13, and only one value is within 3.6 above an edge."""
     twice_the_distance = (2 * (np.arange(Q) << bits) + Q) % (2 * Q)
     for value in np.argsort(twice_the_distance)[[0, 1, -1]]:
         for masks in in_polynomials(np.arange(Q)):
             poly = np.array([(value - masks) % Q, masks], np.uint16)
+            assert target.call("pqlab_masked_compress", poly, bits, MASKS) == OK
+            assert (shares.planes_value(poly, bits) == compress(value, bits)).all()
+
+
+@pytest.mark.parametrize("bits", [1, 4, 5, 10, 11])
+@pytest.mark.parametrize("multiple", [-4, 3])
+def test_compression_of_unreduced_shares_at_a_rounding_edge(target, bits, multiple):
+    twice_the_distance = (2 * (np.arange(Q) << bits) + Q) % (2 * Q)
+    for value in np.argsort(twice_the_distance)[[0, -1]]:
+        for masks in in_polynomials(np.arange(Q)):
+            signed = np.array([(value - masks) % Q, masks], np.int16) + multiple * Q
+            poly = signed.view(np.uint16)
             assert target.call("pqlab_masked_compress", poly, bits, MASKS) == OK
             assert (shares.planes_value(poly, bits) == compress(value, bits)).all()
 

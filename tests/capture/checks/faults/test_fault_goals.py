@@ -35,10 +35,11 @@ def test_decapsulation():
     public_key, key = KEM.keygen(drawn(0, "key", 64))
     real = KEM.encaps(public_key, drawn(0, "message", 32))[1]
     masked = kem_layout(KEM).share(key, 5)
-    for case in GOALS["ml-kem-512.decaps"][True](0).cases[:2]:
+    for case in GOALS["ml-kem-512.decaps"][True](0).cases[:4]:
         for status in (0, 7):
             assert case.judge(status, [shared(real), masked]).outcome == Outcome.DANGEROUS
-        assert "part" in case.judge(0, [shared(real[:8] + bytes(24)), masked]).effect
+        for part in (real[:4] + bytes(28), bytes(b * (i % 4 == 0) for i, b in enumerate(real))):
+            assert case.judge(7, [shared(part), masked]).outcome == Outcome.DANGEROUS
         assert case.judge(7, [bytes(64), masked])[:3:2] == (Outcome.DETECTED, False)
         assert "damaged" in case.judge(7, [bytes(64), masked[:-1] + b"?"]).effect
         assert case.judge(7, [shared(bytes(32)), masked]).outcome == Outcome.HARMLESS
