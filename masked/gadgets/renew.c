@@ -59,12 +59,17 @@ void pqlab_remask_mod_8192(pqlab_key_word *out, const pqlab_key_word *in, const 
     }
 }
 
+/* Nothing would repair a write past the end. So one hidden count gives both addresses, and it is
+ * tested twice. */
 PQLAB_TEMPLATE void copy(pqlab_key_word *out, const pqlab_key_word *in, size_t bytes) {
-    for (const pqlab_key_word *end = in + bytes / 4; in < end;
-         in += BLOCK_WORDS, out += BLOCK_WORDS) {
+    for (size_t done = 0; done < bytes / 4; done += BLOCK_WORDS) {
+        const size_t at = pqlab_ct_barrier((uint32_t)done);
+        if (at >= bytes / 4) {
+            return;
+        }
         PQLAB_UNROLLED
         for (size_t i = 0; i < BLOCK_WORDS; i++) {
-            out[i] = pqlab_ct_barrier(in[i]);
+            (out + at)[i] = pqlab_ct_barrier((in + at)[i]);
         }
     }
 }

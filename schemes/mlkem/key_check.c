@@ -69,7 +69,7 @@ static void check_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job)
 
 uint32_t pqlab_mlkem_secret_disagrees(const pqlab_kem *kem, const uint8_t *secret_key) {
     uint8_t refused = 1;
-    const pqlab_mlkem_job job = {check_work, kem, &refused, NULL, secret_key, NULL};
+    const pqlab_mlkem_job job = {check_work, kem, &refused, NULL, secret_key, NULL, NULL};
     pqlab_mlkem_parameters_of(kem)->run(&job);
     return pqlab_ct_nonzero(refused);
 }

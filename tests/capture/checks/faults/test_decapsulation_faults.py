@@ -1,0 +1,80 @@
+"""Every skip in the code that decides a decapsulation or rewrites a key, with either compiler.
+
+Each control takes one half of the redundancy out of the binary, and must then be defeated.
+"""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from elftools.elf.elffile import ELFFile
+
+from pqlab_capture.campaign.progress import ignore
+from pqlab_capture.checks.faults.campaign import Campaign
+from pqlab_capture.checks.faults.library import library_code
+from pqlab_capture.checks.faults.selection import Restriction
+from pqlab_capture.checks.faults.subject import Model, Subject
+from pqlab_sim import Image
+
+MODEL = Model("skip", 0, 4_000_000, 10**8)
+DECIDING = ("kem.c", "pke.c", "encrypt.c", "rejection.c", "decision.c", "compare.c", "digest.c")
+NOP, RETURN_ZERO = bytes.fromhex("aff30080"), bytes.fromhex("00207047")
+
+
+def sweep(code, case, executions=None, **restriction):
+    cases = [each for each in code.goal.cases if each.name == case]
+    campaign = Campaign(code, cases, MODEL, Restriction(**restriction))
+    return campaign.run(executions, None, 1, None, ignore)
+
+
+def patched(code, address, data, folder):
+    elf = code.image.path.read_bytes()
+    (at,) = ELFFile(io.BytesIO(elf)).address_offsets(address & ~1)
+    (folder / "patched.elf").write_bytes(elf[:at] + data + elf[at + len(data) :])
+    return replace(code, image=Image(folder / "patched.elf"), marked=None)
+
+
+def addresses(code):
+    return Subject(code.image, code.goal.cases[0], MODEL).call.addresses
+
+
+def calls_of(code, function):
+    """The moments of the instructions that enter it."""
+    return np.flatnonzero(addresses(code)[1:] == code.image.symbol(function).address & ~1)
+
+
+def damaged(result):
+    return sum(each.count for each in result.effects if "key is damaged" in each.effect)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("unmasked", [True, False])
+@pytest.mark.parametrize("scheme", ["ml-kem-512", "lightsaber"])
+def test_no_skip_in_the_deciding_code_gives_the_real_secret(scheme, unmasked, compiler):
+    code = library_code(f"{scheme}.decaps", unmasked=unmasked, compiler=compiler)
+    result = sweep(code, "last", sources=DECIDING)
+    assert not result.dangerous
+    assert any("an error, with zeroed outputs" in each.effect for each in result.effects)
+
+
+def test_one_rejection_is_not_enough(tmp_path):
+    code = library_code("ml-kem-512.decaps", unmasked=True)
+    _, second = addresses(code)[calls_of(code, "pqlab_reject")]
+    assert sweep(patched(code, int(second), NOP, tmp_path), "last", sources=DECIDING).dangerous
+
+
+def test_one_masked_verdict_is_not_enough(tmp_path):
+    code = library_code("ml-kem-512.decaps")
+    second_verdict = code.image.symbol("pqlab_masked_digest_end").address
+    weak = patched(code, second_verdict, RETURN_ZERO, tmp_path)
+    assert sweep(weak, "last", 4, sources=["compare.c"]).dangerous
+
+
+def test_no_skip_in_the_arithmetic_of_a_refresh_damages_the_key(tmp_path):
+    code = library_code("ml-kem-512.decaps")
+    window = {"window": (0, int(calls_of(code, "pqlab_masked_mlkem_run")[0]))}
+    arithmetic = {"functions": ["pqlab_remask_mod_3329"], **window}
+    assert damaged(sweep(code, "u", 4, **arithmetic)) == 0
+    unchecked = patched(code, code.image.symbol("passes_differ").address, RETURN_ZERO, tmp_path)
+    assert damaged(sweep(unchecked, "u", 4, **arithmetic)) > 100
