@@ -62,14 +62,16 @@ void pqlab_remask_mod_8192(pqlab_key_word *out, const pqlab_key_word *in, const 
 /* Nothing would repair a write past the end. So one hidden count gives both addresses, and it is
  * tested twice. */
 PQLAB_TEMPLATE void copy(pqlab_key_word *out, const pqlab_key_word *in, size_t bytes) {
-    for (size_t done = 0; done < bytes / 4; done += BLOCK_WORDS) {
+    for (size_t done = 0; done < bytes; done += sizeof *out * BLOCK_WORDS) {
         const size_t at = pqlab_ct_barrier((uint32_t)done);
-        if (at >= bytes / 4) {
+        if (at >= bytes) {
             return;
         }
+        pqlab_key_word *to = (pqlab_key_word *)((uint8_t *)out + at);
+        const pqlab_key_word *from = (const pqlab_key_word *)((const uint8_t *)in + at);
         PQLAB_UNROLLED
         for (size_t i = 0; i < BLOCK_WORDS; i++) {
-            (out + at)[i] = pqlab_ct_barrier((in + at)[i]);
+            to[i] = pqlab_ct_barrier(from[i]);
         }
     }
 }

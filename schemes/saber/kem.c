@@ -51,8 +51,10 @@ __attribute__((noinline)) static void hash_g(uint8_t pre_key[SEED_BYTES],
                                              pqlab_saber_encryption *job,
                                              const uint8_t key_hash[SEED_BYTES]) {
     uint8_t pair[2 * SEED_BYTES];
-    pqlab_copy(pair, job->message, SEED_BYTES);
+    /* The key's hash ends where z starts. Copied last, it would leave that address in a register,
+     * and a skipped instruction could make the pre-key overwrite z. */
     pqlab_copy(pair + SEED_BYTES, key_hash, SEED_BYTES);
+    pqlab_copy(pair, job->message, SEED_BYTES);
     pqlab_sha3_512(pair, pair, sizeof pair);
     pqlab_copy(pre_key, pair, SEED_BYTES);
     pqlab_copy(job->secret_seed, pair + SEED_BYTES, SEED_BYTES);
