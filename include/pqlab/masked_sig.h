@@ -58,7 +58,10 @@ pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *pu
                                                const pqlab_random *masks);
 
 /* Sign as pqlab_sig_sign, pqlab_sig_sign_mu and pqlab_sig_sign_digest do. They first share the key
- * afresh, in place, so it must be in RAM. `coins` may be &pqlab_deterministic. */
+ * afresh, in place, so it must be in RAM. `coins` may be &pqlab_deterministic.
+ *
+ * The message is hashed twice, and the signature is verified before the call returns. If a fault
+ * or a damaged key has spoilt it, it is zeroed, and the status is PQLAB_ERROR_FAULT. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
                                    const uint8_t *message, size_t message_bytes,

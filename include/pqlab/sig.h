@@ -88,7 +88,8 @@ pqlab_status pqlab_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t sig
                             size_t secret_key_bytes, const pqlab_random *random);
 
 /* ML-DSA.Verify (algorithm 3). PQLAB_OK means valid. Any other signature, even one of the wrong
- * length, gives PQLAB_ERROR_SIGNATURE. */
+ * length, gives PQLAB_ERROR_SIGNATURE. Each test is made twice, and PQLAB_ERROR_FAULT means that
+ * the two disagree. Take every status but PQLAB_OK as a refusal. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_verify(const pqlab_sig *sig, const uint8_t *signature,
                               size_t signature_bytes, const uint8_t *message, size_t message_bytes,

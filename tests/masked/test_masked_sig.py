@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pqlab_capture.reference_mldsa import MLDSA_SETS, ntt
 from support.library import shares
 from support.library.masked_calls import COINS, MaskedSig
 from support.library.mldsa_calls import (
@@ -18,6 +19,7 @@ from support.library.mldsa_calls import (
 from support.library.shares import MASKS
 
 MESSAGE = b"masked"
+ERROR_FAULT = 7
 
 
 @pytest.fixture
@@ -50,6 +52,25 @@ def test_it_agrees_with_the_unmasked_code(masked, m4, rng):
 @each(SETS[2:5])
 def test_it_agrees_under_the_sanitizers(masked, host, rng):
     agrees(masked(host), rng)
+
+
+@each([SETS[3]])
+def test_a_challenge_with_no_inverse_is_signed(masked, m4, dsa):
+    """The message was searched for. The check before release must then compute t in shares."""
+    message, coins, reference = b"5447", b"\1" * 64, MLDSA_SETS[3]
+    signer, (_, sk) = masked(m4), dsa.keygen(m4, bytes(range(32)))
+    signature = signer.sign(signer.import_key(sk), message, coins=coins)
+    assert signature == dsa.sign(m4, sk, message, coins=coins)
+    assert not ntt(reference.challenge(signature[:32])).all()
+
+
+@each(ML_DSA[:1])
+@pytest.mark.parametrize("part", ["rho", "tr", "s1", "s2", "t0"])
+def test_a_damaged_key_signs_nothing(masked, kernel_m4, dsa, rng, part):
+    signer, (_, sk) = masked(kernel_m4), dsa.keygen(kernel_m4, rng.bytes(32))
+    key = signer.import_key(sk)
+    key[{"rho": 0, "tr": 64, "s1": dsa.short_at, "s2": dsa.t0_at - 3, "t0": dsa.t0_at}[part]] ^= 1
+    assert not any(signer.sign(key, MESSAGE, expect=ERROR_FAULT))
 
 
 @each(ML_DSA)

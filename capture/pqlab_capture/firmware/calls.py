@@ -4,7 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from pqlab_capture.firmware import build_library, c_library, cache_directory, find_compiler
+from pqlab_capture.firmware import (
+    OPTIMISATION,
+    build_library,
+    c_library,
+    cache_directory,
+    find_compiler,
+)
 from pqlab_capture.firmware.building import make_once, run_tool
 from pqlab_capture.firmware.cpus import firmware_cpu
 from pqlab_sim.toolchain import LINKER_SCRIPT
@@ -21,6 +27,7 @@ def build_calls(
     root: Path | None = None,
     *,
     markers: bool = False,
+    optimisation: str = OPTIMISATION,
 ) -> Path:
     """Return an ELF with these symbols of the library under `root`, and two random sources.
 
@@ -28,7 +35,9 @@ def build_calls(
     """
     own_root, processor = c_library.source_root(), firmware_cpu(cpu)
     lab = ["-DPQLAB_LAB"] * markers
-    library = build_library(profile, cpu, compiler=compiler, root=root, flags=["-g", *lab])
+    library = build_library(
+        profile, cpu, compiler=compiler, root=root, flags=["-g", *lab], optimisation=optimisation
+    )
     kept = [*symbols, *_CALLER, *["caller_stage_names"] * markers]
     flags = [*processor.flags, "-O2", "-g", "-ffreestanding", "-nostdlib", "-ffunction-sections"]
     flags += [*lab, "-Wl,--gc-sections", "-Wl,-e,0", *(f"-Wl,-u,{name}" for name in kept)]
