@@ -95,7 +95,7 @@ def test_the_library_is_optimised_unless_the_user_asks_otherwise(tmp_path, optio
         return [None, *re.findall(r" (-O\w*)", command)][-1]
 
     assert last_level("/schemes/kem.c") == level
-    assert last_level("/masked/kem.c") == "-O2"
+    assert last_level("/masked/kem.c") == last_level("/schemes/sig.c") == "-O2"
     assert last_level("/consumer/main.c") == ("-Os" if level == "-Os" else None)
 
 

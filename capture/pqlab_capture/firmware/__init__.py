@@ -122,7 +122,7 @@ def build_library(
 ) -> Path:
     """Return the library as a product links it, without lab features, as an archive.
 
-    As in CMake's build, `optimisation` does not reach the code that handles shares.
+    As in CMake's build, `optimisation` does not reach code that handles shares or decides.
     """
     check_profile(profile)
     root, processor = root or source_root(), firmware_cpu(cpu, backend)
@@ -133,7 +133,7 @@ def build_library(
     commands = {
         name: [
             *command,
-            OPTIMISATION if masked and c_library.handles_shares(name) else optimisation,
+            OPTIMISATION if c_library.has_fixed_level(name, masked) else optimisation,
             *flags,
         ]
         for name in _library_files(root, processor, backend)

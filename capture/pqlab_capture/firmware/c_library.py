@@ -82,6 +82,11 @@ def handles_shares(name: str) -> bool:
     return name.startswith(masked) or name in DESCRIPTION["masking"]["phases_call"]
 
 
+def has_fixed_level(name: str, masked: bool) -> bool:
+    """Tell whether this source is built at `OPTIMISATION`, whatever the rest has."""
+    return name in DESCRIPTION["deciding"] or (masked and handles_shares(name))
+
+
 def compile_flags(backend: str, profile: str = "speed", root: Path = Path()) -> list[str]:
     """Return the flags of the library under `root`, but for the CPU's and the optimisation."""
     define = BACKENDS[backend].define
