@@ -4,6 +4,7 @@
  *
  * s1 and s2 are copied from the key, shared afresh and converted whenever a check needs one. Most
  * attempts end early, and keeping them would cost 2 KB a polynomial. */
+#include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/public.h"
 #include "masked/gadgets/bound.h"
@@ -164,6 +165,9 @@ STEP pqlab_status release_z(pqlab_masked_mldsa_workspace *space, size_t number) 
         PQLAB_TRY(pqlab_masked_mldsa_release(PQLAB_RELEASE_RESPONSE, z, job->masks));
         PQLAB_STAGE(PACK);
         centre(z.share[0]);
+        if (column >= p->l) { /* a fault has prolonged the loop; the key may lie beyond */
+            return PQLAB_ERROR_FAULT;
+        }
         pqlab_mldsa_pack_z(p, job->out + pqlab_mldsa_z_at(p, column), z.share[0]);
     }
     return PQLAB_OK;
@@ -175,6 +179,7 @@ STEP pqlab_status find_hints(pqlab_masked_mldsa_workspace *space, const uint8_t 
     const pqlab_mldsa_parameters *p = job->p;
     int32_t *ct0 = pqlab_masked_mldsa_scratch(space).share[0];
     pqlab_share high;
+    uint8_t hints[PQLAB_MLDSA_MAX_HINT_BYTES];
     pqlab_wipe(ct0, sizeof(pqlab_mldsa_poly));
     for (size_t row = 0; row < p->k; row++) {
         const pqlab_masked_wide r0 = pqlab_masked_mldsa_row(space, row);
@@ -187,11 +192,11 @@ STEP pqlab_status find_hints(pqlab_masked_mldsa_workspace *space, const uint8_t 
         pqlab_ntt23_forward(ct0);
         pqlab_ntt23_dot(ct0, ct0, space->public, 1);
         pqlab_ntt23_inverse(ct0);
-        if (!pqlab_mldsa_append_hints(p, job->out + pqlab_mldsa_hints_at(p), row, r0.share[0],
-                                      ct0)) {
+        if (!pqlab_mldsa_append_hints(p, hints, row, r0.share[0], ct0)) {
             return REJECTED;
         }
     }
+    pqlab_copy(job->out + pqlab_mldsa_hints_at(p), hints, (size_t)p->omega + p->k);
     return PQLAB_OK;
 }
 

@@ -17,7 +17,6 @@ enum {
     Q = PQLAB_MLDSA_Q,
     Q_BITS = 23,
     MONTGOMERY_ONE = (int32_t)((INT64_C(1) << 32) % Q),
-    MAX_HINT_BYTES = 84,
 };
 
 /* In the place of share 1, which is no longer needed. */
@@ -27,7 +26,7 @@ typedef struct {
     pqlab_mldsa_poly term;
     pqlab_sponge key_hash;
     pqlab_sponge commitment;
-    uint8_t hints[MAX_HINT_BYTES];
+    uint8_t hints[PQLAB_MLDSA_MAX_HINT_BYTES];
     uint8_t t1[PQLAB_MLDSA_T1_BYTES];
 } verifier;
 

@@ -8,13 +8,6 @@
 
 enum { SEED_BYTES = PQLAB_MLDSA_SEED_BYTES, MAX_SHORT_BYTES = 32 * 4 };
 
-pqlab_status pqlab_masked_mldsa_refresh_k(const pqlab_mldsa_parameters *p, uint8_t *key,
-                                          const pqlab_random *masks) {
-    PQLAB_STAGE(REFRESH);
-    return pqlab_masked_refresh_bytes(key + pqlab_masked_mldsa_k_at(p, 0),
-                                      key + pqlab_masked_mldsa_k_at(p, 1), SEED_BYTES, masks);
-}
-
 pqlab_status pqlab_masked_mldsa_refresh_short(const pqlab_mldsa_parameters *p, uint8_t *key,
                                               size_t index, const pqlab_random *masks) {
     PQLAB_STAGE(REFRESH);

@@ -25,13 +25,11 @@ static inline size_t pqlab_masked_mldsa_key_bytes(const pqlab_mldsa_parameters *
     return pqlab_masked_mldsa_short_at(p, 1, (size_t)p->k + p->l);
 }
 
-/* These share K, or one polynomial of s1 or s2, afresh. If `masks` fails, it is as it was. */
-pqlab_status pqlab_masked_mldsa_refresh_k(const pqlab_mldsa_parameters *p, uint8_t *key,
-                                          const pqlab_random *masks);
+/* Shares one polynomial of s1 or s2 afresh. If `masks` fails, it is as it was. */
 pqlab_status pqlab_masked_mldsa_refresh_short(const pqlab_mldsa_parameters *p, uint8_t *key,
                                               size_t index, const pqlab_random *masks);
 
-/* All of them. If `masks` fails, some are shared afresh and the others are as they were. */
+/* K and all of those. If `masks` fails, some are shared afresh and the others are as they were. */
 pqlab_status pqlab_masked_mldsa_refresh_key(const pqlab_mldsa_parameters *p, uint8_t *key,
                                             const pqlab_random *masks);
 

@@ -83,9 +83,11 @@ PQLAB_PROOF_STEP pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, con
     return status == PQLAB_ERROR_RANDOM || status == PQLAB_ERROR_KEY ? status : PQLAB_ERROR_FAULT;
 }
 
+/* In signing, the key's address stays in memory. In a saved register, one skipped move could make
+ * it the output of any function below. */
 pqlab_status pqlab_masked_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature,
                                       size_t signature_bytes, const uint8_t mu[PQLAB_SIG_MU_BYTES],
-                                      uint8_t *masked_key, size_t masked_key_bytes,
+                                      uint8_t *volatile masked_key, size_t masked_key_bytes,
                                       const pqlab_random *coins, const pqlab_random *masks) {
     pqlab_masked_mldsa_claim claim = {.signature = signature, .mu = mu};
     if (!can_sign(sig, signature, signature_bytes, masked_key, masked_key_bytes, coins, masks) ||
@@ -119,7 +121,7 @@ compute_mu(const pqlab_sig *sig, uint8_t *mu, const uint8_t *message, size_t mes
 pqlab_status pqlab_masked_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
                                    const uint8_t *message, size_t message_bytes,
                                    const uint8_t *context, size_t context_bytes,
-                                   uint8_t *masked_key, size_t masked_key_bytes,
+                                   uint8_t *volatile masked_key, size_t masked_key_bytes,
                                    const pqlab_random *coins, const pqlab_random *masks) {
     const volatile second_copy again = {message, message_bytes, context, context_bytes, 0};
     uint8_t mu[2][PQLAB_SIG_MU_BYTES];
@@ -138,7 +140,7 @@ pqlab_status pqlab_masked_sig_sign_digest(const pqlab_sig *sig, uint8_t *signatu
                                           size_t signature_bytes, pqlab_prehash prehash,
                                           const uint8_t *digest, size_t digest_bytes,
                                           const uint8_t *context, size_t context_bytes,
-                                          uint8_t *masked_key, size_t masked_key_bytes,
+                                          uint8_t *volatile masked_key, size_t masked_key_bytes,
                                           const pqlab_random *coins, const pqlab_random *masks) {
     const volatile second_copy again = {digest, digest_bytes, context, context_bytes, prehash};
     uint8_t mu[2][PQLAB_SIG_MU_BYTES];

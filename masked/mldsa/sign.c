@@ -45,7 +45,7 @@ PQLAB_PROOF_STEP pqlab_status derive_and_sign(const pqlab_masked_mldsa_job *job,
 }
 
 pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
-                                     uint8_t *key, const pqlab_random *coins,
+                                     uint8_t *volatile key, const pqlab_random *coins,
                                      const pqlab_random *masks, pqlab_masked_mldsa_claim *claim) {
     pqlab_masked_mldsa_seed seeds[2];
     const pqlab_masked_mldsa_job job = {sig->parameters,

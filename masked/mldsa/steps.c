@@ -56,7 +56,8 @@ __attribute__((noinline)) static void sample_entry(const pqlab_masked_mldsa_job 
                                                    size_t row, size_t column) {
     pqlab_sponge sponge;
     PQLAB_STAGE(SAMPLE_MATRIX);
-    pqlab_mldsa_expand_a(&sponge, out, job->key, row, column);
+    /* Read here, so that the key's address is not left where the sponge's belongs. */
+    pqlab_mldsa_expand_a(&sponge, out, *(uint8_t *const volatile *)&job->key, row, column);
 }
 
 void pqlab_masked_mldsa_keep_matrix(pqlab_masked_mldsa_workspace *space) {

@@ -23,7 +23,7 @@ bool pqlab_mldsa_append_hints(const pqlab_mldsa_parameters *p, uint8_t *hints, s
     size_t total = total_before(p, hints, row);
     for (size_t word = 0; word < PQLAB_MLDSA_N / 32; word++) {
         for (uint32_t rest = bits[word]; rest != 0; rest &= rest - 1) {
-            if (total == p->omega) {
+            if (total >= p->omega) {
                 return false;
             }
             hints[total++] = (uint8_t)(32 * word + (size_t)__builtin_ctz(rest));

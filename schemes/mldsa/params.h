@@ -20,6 +20,7 @@ enum {
     PQLAB_MLDSA_MAX_Z_BYTES = 32 * 20,
     PQLAB_MLDSA_MAX_W1_BYTES = 32 * 6,
     PQLAB_MLDSA_MAX_COMMITMENT_BYTES = 64,
+    PQLAB_MLDSA_MAX_HINT_BYTES = 84,
     /* Appendix C: a sound key needs more with probability below 2^-256. */
     PQLAB_MLDSA_MAX_ATTEMPTS = 814,
 };
