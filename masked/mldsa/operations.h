@@ -14,8 +14,8 @@ pqlab_status pqlab_masked_mldsa_keygen(const pqlab_sig *sig, uint8_t *public_key
 
 /* Shares the key afresh and signs. Null `coins` mean the deterministic variant. Whatever the
  * status, the signature may be released only if the claim's proof holds. */
-pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
-                                     uint8_t *key, const pqlab_random *coins,
+pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *key, uint8_t *signature,
+                                     const uint8_t *mu, const pqlab_random *coins,
                                      const pqlab_random *masks, pqlab_masked_mldsa_claim *claim);
 
 /* PQLAB_OK or PQLAB_ERROR_KEY, unless the masks fail. */

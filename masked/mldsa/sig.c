@@ -74,7 +74,7 @@ PQLAB_PROOF_STEP pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, con
     }
     const pqlab_status status = pqlab_mask_watch_end(
         &watch,
-        pqlab_masked_mldsa_sign(sig, signature, mu, key,
+        pqlab_masked_mldsa_sign(sig, key, signature, mu,
                                 coins == &pqlab_deterministic ? NULL : coins, &watch.masks, claim));
     if (pqlab_proof_holds(&claim->proof)) {
         return pqlab_proof_status(&claim->proof, PQLAB_ERROR_FAULT);
@@ -111,7 +111,7 @@ typedef struct {
 /* Not inlined, so that its hash has left the stack before signing starts. */
 __attribute__((noinline)) static pqlab_status
 compute_mu(const pqlab_sig *sig, uint8_t *mu, const uint8_t *message, size_t message_bytes,
-           const uint8_t *context, size_t context_bytes, const uint8_t *key) {
+           const uint8_t *context, size_t context_bytes, const uint8_t *volatile key) {
     pqlab_sig_hash hash;
     PQLAB_TRY(pqlab_sig_hash_start(sig, &hash, context, context_bytes, key, sig->secret_key_bytes));
     PQLAB_TRY(pqlab_sig_hash_update(&hash, message, message_bytes));

@@ -3,14 +3,21 @@
 #include "masked/mldsa/operations.h"
 #include "masked/secret.h"
 
+/* Not inlined, so that the key's address never lies in the register of `out`. */
+__attribute__((noinline)) static void read_k(pqlab_masked_secret *out,
+                                             const volatile pqlab_masked_mldsa_job *job) {
+    const uint8_t *key = job->key;
+    const pqlab_mldsa_parameters *p = job->p;
+    pqlab_masked_secret_read(out, key + pqlab_masked_mldsa_k_at(p, 0),
+                             key + pqlab_masked_mldsa_k_at(p, 1));
+}
+
 /* rho'' = H(K || rnd || mu), where rnd waits in the second half of `seed`. */
 __attribute__((noinline)) static pqlab_status
 hash_seed(const pqlab_masked_mldsa_job *job, pqlab_masked_mldsa_seed *seed, const uint8_t *mu) {
     const pqlab_mldsa_parameters *p = job->p;
     pqlab_masked_sponge sponge;
-    pqlab_masked_secret *big_k = &seed->half[0];
-    pqlab_masked_secret_read(big_k, job->key + pqlab_masked_mldsa_k_at(p, 0),
-                             job->key + pqlab_masked_mldsa_k_at(p, 1));
+    read_k(&seed->half[0], job);
     PQLAB_TRY(pqlab_masked_hash_start_many(&sponge, PQLAB_HASH_SHAKE256, seed->half,
                                            p->round3 ? 1 : 2, mu, PQLAB_SIG_MU_BYTES, job->masks));
     pqlab_masked_squeeze_secret(&sponge, &seed->half[0]);
@@ -44,9 +51,10 @@ PQLAB_PROOF_STEP pqlab_status derive_and_sign(const pqlab_masked_mldsa_job *job,
     return pqlab_masked_mldsa_attempts(job);
 }
 
-pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
-                                     uint8_t *volatile key, const pqlab_random *coins,
-                                     const pqlab_random *masks, pqlab_masked_mldsa_claim *claim) {
+pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *volatile key,
+                                     uint8_t *signature, const uint8_t *mu,
+                                     const pqlab_random *coins, const pqlab_random *masks,
+                                     pqlab_masked_mldsa_claim *claim) {
     pqlab_masked_mldsa_seed seeds[2];
     const pqlab_masked_mldsa_job job = {sig->parameters,
                                         masks,
