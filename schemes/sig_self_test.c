@@ -3,9 +3,13 @@
 #include "schemes/self_test.h"
 
 /* Each check of signing rejects one attempt that passes all the others, so leaving any out changes
- * the answer, in whatever order they run. Only in ML-DSA-44 can c t0 fail, and seldom: its inputs
- * are the second of the rejection cases in NIST's ACVP specification for ML-DSA. The other messages
- * are the first little-endian numbers that need no further attempt.
+ * the answer, in whatever order they run. The messages of ML-DSA-65 and -87 are the first
+ * little-endian numbers that need no further attempt.
+ *
+ * Only in ML-DSA-44 can c t0 fail, and so seldom that the search is long. Its seed and message are
+ * therefore NIST's: the second row of table 1, "Known Answer Tests for Rejection Cases", in the
+ * ACVP specification for ML-DSA (draft-celi-acvp-ml-dsa), which publishes them for this use.
+ *
  * tests/schemes/test_self_tests.py derives the answers with dilithium-py. */
 static const pqlab_sig_test tests[] = {
     {"ml-dsa-44",

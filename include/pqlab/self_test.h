@@ -3,7 +3,7 @@
  *
  * The library never runs them by itself, and a program links only those that it calls. They do not
  * make a module validated, and pqlab is not: when to run them, the error state, the integrity test
- * and the tests of the random source are the module's part.
+ * and the tests of the random source and of pqlab/masked_hash.h are the module's part.
  *
  * A test that fails gives PQLAB_ERROR_SELF_TEST. It takes at most 640 bytes more stack than the
  * operations that it runs.
@@ -33,10 +33,15 @@ PQLAB_MUST_CHECK
 pqlab_status pqlab_kem_self_test(const pqlab_kem *kem, void *memory, size_t memory_bytes);
 
 /* The same of key generation, of signing, and of verification with a valid and an invalid
- * signature. Signing is rejected once by each check that the set can fail. The test makes its own
- * signature, so it links signing even into a program that otherwise only verifies. */
+ * signature. Signing is rejected once by each check that the set can fail. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_sig_self_test(const pqlab_sig *sig, void *memory, size_t memory_bytes);
+
+/* The same of verification alone, for a program such as a bootloader: it links neither signing nor
+ * key generation. Its memory is that of a public key and a signature. */
+size_t pqlab_sig_verify_self_test_bytes(const pqlab_sig *sig);
+PQLAB_MUST_CHECK
+pqlab_status pqlab_sig_verify_self_test(const pqlab_sig *sig, void *memory, size_t memory_bytes);
 
 /* The pairwise consistency test of a new key pair, of any set: it encapsulates, decapsulates and
  * compares. `ciphertext` is working space. The errors of those operations are passed on.

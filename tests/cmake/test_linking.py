@@ -90,6 +90,13 @@ def test_verification_alone_fits_in_32000_bytes():
     assert linked_bytes(build_library(), ["pqlab_sig_verify", "pqlab_ml_dsa_65"]) <= 32_000
 
 
+@pytest.mark.parametrize("profile", ["speed", "size"])
+def test_verifications_self_test_adds_under_1000_bytes(profile):
+    library, symbols = build_library(profile), ["pqlab_sig_verify", "pqlab_ml_dsa_65"]
+    tested = linked_bytes(library, [*symbols, "pqlab_sig_verify_self_test"])
+    assert 0 < tested - linked_bytes(library, symbols) < 1000
+
+
 def entries(listing, kinds):
     return set(re.findall(rf" [{kinds}] (pqlab_\w+_entry)$", listing, re.M))
 

@@ -20,6 +20,7 @@ from support.library.mlkem_calls import KYBER, ML_KEM
 from support.library.residue import observe
 from support.library.shares import MASKS
 from support.library.targets import fresh
+from support.oracles import verify_self_test
 from support.paths import ROOT
 
 ERROR_SELF_TEST = 6
@@ -142,6 +143,53 @@ def broken(m4, function, result):
 )
 def test_a_planted_fault_fails_the_test(kernel_m4, scheme, masked, function, result):
     assert self_test(broken(kernel_m4, function, result), scheme, masked) == ERROR_SELF_TEST
+
+
+def verification_test(target, scheme, missing=0):
+    """The status, and the memory."""
+    name = "pqlab_sig_verify_self_test"
+    memory = dirty((target.call(f"{name}_bytes", scheme.symbol) or 20000) - missing)
+    return target.call(name, scheme.symbol, *sized(memory)), bytes(memory)
+
+
+@each(ML_DSA)
+def test_verifications_own_test_has_a_signature_that_dilithium_py_accepts(target, scheme):
+    oracle = oracle_of(scheme)
+    _, pk, signature = verify_self_test.first_valid(oracle)
+    assert oracle.verify(pk, verify_self_test.MESSAGE, signature)
+    assert verification_test(target, scheme) == (OK, pk + signature)
+    assert verification_test(target, scheme, missing=1)[0] == ERROR_ARGUMENT
+    assert verification_test(target, DILITHIUM[0])[0] == ERROR_ARGUMENT
+
+
+@each(ML_DSA)
+def test_that_signature_depends_on_the_challenge_though_its_key_is_small(scheme, monkeypatch):
+    oracle = oracle_of(scheme)
+    _, pk, signature = verify_self_test.first_valid(oracle)
+    sample = oracle.R.sample_in_ball
+    for wrong in (lambda seed, tau: sample(seed[:-1], tau), lambda seed, tau: -sample(seed, tau)):
+        monkeypatch.setattr(oracle.R, "sample_in_ball", wrong)
+        assert not oracle.verify(pk, verify_self_test.MESSAGE, signature)
+
+
+@pytest.mark.parametrize(
+    ("function", "result"),
+    [
+        ("pqlab_sig_verify", 0),
+        ("pqlab_ct_differ", 0),
+        ("pqlab_mldsa_sample_in_ball", 0),
+        ("pqlab_mldsa_use_hints", 0),
+        ("pqlab_round23_exceeds_m4", 1),
+    ],
+)
+def test_a_planted_fault_fails_verifications_own_test(kernel_m4, function, result):
+    assert verification_test(broken(kernel_m4, function, result), DSA)[0] == ERROR_SELF_TEST
+
+
+def test_verifications_own_test_takes_the_stack_that_the_header_says(m4):
+    _, pk, signature = verify_self_test.first_valid(oracle_of(DSA))
+    alone = m4.stack_after(lambda: DSA.verify(m4, pk, signature, verify_self_test.MESSAGE))
+    assert len(m4.stack_after(lambda: verification_test(m4, DSA))) <= len(alone) + 640
 
 
 def pairwise(target, scheme, pk, key, masked=False):
