@@ -65,8 +65,9 @@ pqlab_status pqlab_masked_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *pu
                                                const pqlab_random *masks) {
     pqlab_masked_kem set;
     if (!describe_for_key(&set, kem, masked_key, masked_key_bytes) || !public_key ||
-        public_key_bytes != kem->public_key_bytes || !seed0 || !seed1 ||
-        seed_bytes != kem->seed_bytes || !pqlab_is_source(masks)) {
+        public_key_bytes != kem->public_key_bytes ||
+        !pqlab_are_seed_shares(seed0, seed1, seed_bytes) || seed_bytes != kem->seed_bytes ||
+        !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_mask_watch watch;

@@ -43,14 +43,10 @@ pqlab_status pqlab_masked_seed_read(pqlab_masked_seed *seed, const uint8_t *in0,
     return PQLAB_OK;
 }
 
-static bool overlap(const uint8_t *a, const uint8_t *b, size_t bytes) {
-    return (uintptr_t)a - (uintptr_t)b < bytes || (uintptr_t)b - (uintptr_t)a < bytes;
-}
-
 pqlab_status pqlab_masked_seed_refresh(uint8_t *seed0, uint8_t *seed1, size_t seed_bytes,
                                        const pqlab_random *masks) {
-    if (!seed0 || !seed1 || seed_bytes == 0 || seed_bytes % PART_BYTES != 0 ||
-        seed_bytes > PQLAB_MASKED_MAX_SEED_BYTES || overlap(seed0, seed1, seed_bytes) ||
+    if (!pqlab_are_seed_shares(seed0, seed1, seed_bytes) || seed_bytes == 0 ||
+        seed_bytes % PART_BYTES != 0 || seed_bytes > PQLAB_MASKED_MAX_SEED_BYTES ||
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }

@@ -1,7 +1,7 @@
 /* A caller's seed in two shares, as the coins of key generation.
  *
  * What may leak: the length, each of the caller's shares by itself, and anything at second order.
- * What may alias: the caller's two shares, which need no alignment and may lie in any memory.
+ * What may alias: nothing. The caller's two shares need no alignment and may lie in any memory.
  */
 #ifndef PQLAB_MASKED_SEED_SOURCE_H
 #define PQLAB_MASKED_SEED_SOURCE_H

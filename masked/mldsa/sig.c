@@ -38,8 +38,8 @@ pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *pu
                                                const uint8_t *seed1, size_t seed_bytes,
                                                const pqlab_random *masks) {
     if (!can_use(sig, masked_key, masked_key_bytes, masks) || !public_key ||
-        public_key_bytes != sig->public_key_bytes || !seed0 || !seed1 ||
-        seed_bytes != sig->seed_bytes) {
+        public_key_bytes != sig->public_key_bytes ||
+        !pqlab_are_seed_shares(seed0, seed1, seed_bytes) || seed_bytes != sig->seed_bytes) {
         return PQLAB_ERROR_ARGUMENT;
     }
     pqlab_mask_watch watch;

@@ -96,6 +96,10 @@ def test_shares_of_a_seed_may_lie_anywhere_and_are_not_written(masked, kernel_m4
         assert (pk, scheme.export_key(key)) == REFERENCES[name].keygen(seed)[:2]
         keys.append(key.copy())
     assert machine.read(place, 2 * size) == stored
+    for distance in 0, size - 1, 1 - size:
+        arguments = (pk, len(pk), key, len(key), place, place + distance, size, MASKS)
+        function = f"{scheme.prefix}_keygen_from_seed"
+        assert kernel_m4.call(function, scheme.kem.symbol, *arguments) == ERROR_ARGUMENT
     assert (keys[0] != keys[1]).any()
 
 
