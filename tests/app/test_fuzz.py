@@ -39,6 +39,18 @@ PLANTED = {
         "absorb(from->payload, from->length); return STATUS_OK; /*",
         "no other byte of the arena changes",
     ),
+    "a digest overflows": (
+        "message.c",
+        "end > stream.context_bytes + stream.digest_bytes",
+        "end > stream.context_bytes + stream.digest_bytes + 1",
+        "nothing follows a digest",
+    ),
+    "a short digest is finished": (
+        "message.c",
+        "stream.digest_received < stream.digest_bytes",
+        "stream.digest_received + 1 < stream.digest_bytes",
+        "a finished stream is whole",
+    ),
     "second status": (
         "frame.c",
         "send_frame(STATUS_FRAME, 1);",
@@ -78,6 +90,7 @@ def test_the_server_survives_and_every_handler_is_reached(objects, tmp_path):
     assert done.returncode == 0, done.stderr[-4000:]
     assert f"Done {RUNS} runs" in done.stderr
     assert re.search(r"succeeded: ([1-9]\d*) of \1 commands", done.stderr), done.stderr[-200:]
+    assert re.search(r" [1-9]\d* digests", done.stderr), done.stderr[-200:]
     # So short a search may miss an operation, so each also gets an input that runs it.
     count = int(re.search(r"of (\d+) operations", done.stderr)[1])
     inputs = []

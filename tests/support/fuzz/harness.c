@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include <pqlab/lab.h>
+#include <pqlab/sig.h>
 
 #include "app/src/server.h"
 #include "app/src/session.h"
@@ -165,14 +166,14 @@ static void send_run(void) {
 }
 
 /* Selects an operation first, as BEGIN needs one. */
-static void send_begin(void) {
+static void send_begin(size_t interface) {
     const size_t index = take_operation();
     put(index, 2);
     put(0, 4);
     send_payload(COMMAND_WRITE, 0);
     put(index, 2);
     put(take_near(2), 1);
-    send_payload(COMMAND_BEGIN, take_up_to(INTERFACE_INTERNAL + 1));
+    send_payload(COMMAND_BEGIN, interface);
 }
 
 /* A piece, or with no `bytes` FINISH: mostly sound, but also misplaced, with a wrong CRC, or sent
@@ -196,13 +197,26 @@ static void send_message_step(void) {
 }
 
 static void send_message(void) {
-    send_begin();
+    send_begin(take_up_to(INTERFACE_INTERNAL + 1));
     for (int pieces = 1 + take() % 3; pieces > 0; pieces--) {
         send_stream_step(1 + (size_t)take());
     }
     if (take() % 4 != 1) {
         send_stream_step(0);
     }
+}
+
+/* Any function or none, and a digest of about its length, in one piece or two. */
+static void send_digest(void) {
+    const size_t weaker = take() % 2 != 0 ? PQLAB_PREHASH_ALLOW_WEAKER : 0;
+    send_begin(INTERFACE_DIGEST + weaker + (take() + 1U) % (PQLAB_PREHASH_SHAKE256 + 2));
+    if (take() % 4 == 1) {
+        send_stream_step(1 + take() % 32U);
+    }
+    const size_t missing = stream_model_missing();
+    const size_t lengths[] = {missing, missing + 1, missing - (missing > 0), missing};
+    send_stream_step(lengths[take() % 4]);
+    send_stream_step(0);
 }
 
 static void break_trng(void) {
@@ -216,9 +230,9 @@ static void remove_shell(void) {
 }
 
 static void (*const steps[])(void) = {
-    send_raw,      send_frame,   send_bare_command, send_write, send_read,
-    send_describe, send_prepare, send_log,          send_run,   break_trng,
-    remove_shell,  send_message, send_message_step,
+    send_raw,      send_frame,   send_bare_command, send_write,  send_read,
+    send_describe, send_prepare, send_log,          send_run,    break_trng,
+    remove_shell,  send_message, send_message_step, send_digest,
 };
 
 /* Whatever came before, a write and a read of it succeed; the model checks the bytes. */
@@ -239,8 +253,8 @@ static void print_reach(void) {
     for (size_t i = 0; i < operation_count(); i++) {
         operations += model_saw_operation(i);
     }
-    (void)fprintf(stderr, "succeeded: %zu of %zu commands, %zu of %zu operations\n", commands,
-                  listed.length, operations, operation_count());
+    (void)fprintf(stderr, "succeeded: %zu of %zu commands, %zu of %zu operations, %zu digests\n",
+                  commands, listed.length, operations, operation_count(), stream_model_digests());
 }
 
 int LLVMFuzzerInitialize(int *count, char ***arguments) {

@@ -14,6 +14,12 @@ void stream_model_finish(request asked, uint8_t *expected_mu);
 uint32_t stream_model_length(void);
 uint32_t stream_model_crc(const uint8_t *more, size_t length);
 
+/* The bytes that the stream lacks if it is of a digest, or else 0. */
+size_t stream_model_missing(void);
+
+/* How many streams of a digest have been finished, in all inputs. */
+size_t stream_model_digests(void);
+
 /* Forgets the stream. */
 void stream_model_reset(void);
 
