@@ -10,7 +10,7 @@ import pytest
 from support.fuzz import fuzzer
 
 RUNS = 25_000
-RUN_STEP = 8  # send_run, among the steps of harness.c
+RUN_STEP, KEY_STEP = 8, 14  # send_run and send_signing_key, among the steps of harness.c
 TRNG_COINS = 2  # masked code refuses the coins of an empty buffer, whose shares are equal
 
 # The file, its sound text, the text with a bug, and what the fuzzer must report.
@@ -96,7 +96,7 @@ def test_the_server_survives_and_every_handler_is_reached(objects, tmp_path):
     inputs = []
     for index, options in product(range(count), (0, TRNG_COINS)):
         inputs.append(tmp_path / f"operation-{index}-{options}")
-        inputs[-1].write_bytes(bytes([RUN_STEP, 0, index, options]))
+        inputs[-1].write_bytes(bytes([KEY_STEP, 0, index, RUN_STEP, 0, index, options]))
     done = run(tmp_path / "fuzzer", *inputs)
     assert done.returncode == 0, done.stderr[-4000:]
     assert f"{count} of {count} operations" in done.stderr, done.stderr[-200:]

@@ -2,6 +2,7 @@
  * fields. Some steps send raw bytes; the others add COBS and CRC, which mutation seldom finds. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <pqlab/lab.h>
 #include <pqlab/sig.h>
@@ -158,6 +159,39 @@ static void send_log(void) {
     send_payload(COMMAND_LOG, 0);
 }
 
+/* Masked signing verifies its result, so it succeeds only with a sound key, which no search would
+ * find. A standard key is also a masked one whose second shares are zero. */
+static void send_signing_key(void) {
+    static const uint8_t seed[PQLAB_ML_DSA_44_SEED_BYTES] = {0};
+    static uint8_t public_key[PQLAB_ML_DSA_44_PUBLIC_KEY_BYTES];
+    static uint8_t key[PQLAB_ML_DSA_44_SECRET_KEY_BYTES]; /* the largest in this build */
+    const size_t index = take_operation();
+    operation found;
+    operation_call call;
+    if (session_lay_out(index, &found, &call) != STATUS_OK) {
+        return;
+    }
+    const pqlab_sig *sig = pqlab_sig_find(found.scheme.name);
+    if (!sig || strncmp(found.row->name, "sign", 4) != 0 || input.run_steps++ >= MAX_RUN_STEPS) {
+        return;
+    }
+    require(sig->secret_key_bytes <= sizeof key &&
+                pqlab_sig_keygen_from_seed(sig, public_key, sig->public_key_bytes, key,
+                                           sig->secret_key_bytes, seed, sizeof seed) == PQLAB_OK,
+            "the harness can make a key");
+    enum { PIECE_BYTES = 32 }; /* which divides every part of a key */
+    for (size_t buffer = 0, done = 0; done < sig->secret_key_bytes; buffer++) {
+        for (size_t offset = 0; offset < call.bytes[buffer]; offset += PIECE_BYTES) {
+            put(index, 2);
+            put(offset, 4);
+            for (size_t i = 0; i < PIECE_BYTES; i++) {
+                put(key[done++], 1);
+            }
+            send_payload(COMMAND_WRITE, buffer);
+        }
+    }
+}
+
 static void send_run(void) {
     if (input.run_steps++ < MAX_RUN_STEPS) {
         send_prepare();
@@ -166,8 +200,7 @@ static void send_run(void) {
 }
 
 /* Selects an operation first, as BEGIN needs one. */
-static void send_begin(size_t interface) {
-    const size_t index = take_operation();
+static void send_begin(size_t index, size_t interface) {
     put(index, 2);
     put(0, 4);
     send_payload(COMMAND_WRITE, 0);
@@ -197,7 +230,8 @@ static void send_message_step(void) {
 }
 
 static void send_message(void) {
-    send_begin(take_up_to(INTERFACE_INTERNAL + 1));
+    const size_t index = take_operation();
+    send_begin(index, take_up_to(INTERFACE_INTERNAL + 1));
     for (int pieces = 1 + take() % 3; pieces > 0; pieces--) {
         send_stream_step(1 + (size_t)take());
     }
@@ -208,8 +242,15 @@ static void send_message(void) {
 
 /* Any function or none, and a digest of about its length, in one piece or two. */
 static void send_digest(void) {
+    /* Few operations take a message, so go on to the next that does. */
+    size_t index = take_operation();
+    operation found;
+    while (operation_at(index, &found) &&
+           operation_buffer_with(found.row, BUFFER_MU) == MAX_BUFFERS) {
+        index++;
+    }
     const size_t weaker = take() % 2 != 0 ? PQLAB_PREHASH_ALLOW_WEAKER : 0;
-    send_begin(INTERFACE_DIGEST + weaker + (take() + 1U) % (PQLAB_PREHASH_SHAKE256 + 2));
+    send_begin(index, INTERFACE_DIGEST + weaker + (take() + 1U) % (PQLAB_PREHASH_SHAKE256 + 2));
     if (take() % 4 == 1) {
         send_stream_step(1 + take() % 32U);
     }
@@ -232,7 +273,7 @@ static void remove_shell(void) {
 static void (*const steps[])(void) = {
     send_raw,      send_frame,   send_bare_command, send_write,  send_read,
     send_describe, send_prepare, send_log,          send_run,    break_trng,
-    remove_shell,  send_message, send_message_step, send_digest,
+    remove_shell,  send_message, send_message_step, send_digest, send_signing_key,
 };
 
 /* Whatever came before, a write and a read of it succeed; the model checks the bytes. */
