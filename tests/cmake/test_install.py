@@ -73,9 +73,10 @@ def test_the_headers_name_the_sets_that_the_archive_lacks(host):
 
 
 @pytest.mark.slow(shipped=True)
-def test_cross_compiled(tmp_path):
+@pytest.mark.parametrize("profile", ["stack", "size"])
+def test_cross_compiled(tmp_path, profile):
     cross = [*CROSS, f"-DCMAKE_C_FLAGS=-ffreestanding -Wall -Wextra -Werror {M4}"]
-    prefix = install(tmp_path, *cross, *SABER_ALONE, "-DPQLAB_PROFILE=stack")
+    prefix = install(tmp_path, *cross, *SABER_ALONE, f"-DPQLAB_PROFILE={profile}")
     program = consumer(tmp_path / "user", prefix, *cross)
     assert Machine(Image(program), boot=False).call("main").value == 0
     assert macros(prefix) >= {
@@ -85,6 +86,7 @@ def test_cross_compiled(tmp_path):
         "WITHOUT_ML_KEM_768",
     }
     assert "WITHOUT_MASKED" not in macros(prefix)
+    assert ("PROFILE_SIZE" in macros(prefix)) == (profile == "size")
 
 
 def test_a_switch_that_changes_reaches_the_headers(tmp_path):

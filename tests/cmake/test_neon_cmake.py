@@ -17,6 +17,7 @@ pytestmark = pytest.mark.slow(shipped=True)
     scope="module",
     params=[
         ("speed", ""),
+        ("size", ""),
         pytest.param(("speed", "Release"), marks=pytest.mark.slow),
         pytest.param(("stack", "Debug"), marks=pytest.mark.slow),
         pytest.param(("stack", "MinSizeRel"), marks=pytest.mark.slow),

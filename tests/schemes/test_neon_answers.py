@@ -1,4 +1,4 @@
-"""Whole operations of every set, in both profiles and on both cores."""
+"""Whole operations of every set, in each profile and on both cores."""
 
 import pytest
 from dilithium_py import ml_dsa
@@ -22,7 +22,13 @@ SETS = [*KEM_DIGESTS, *SIG_DIGESTS, *ML_KEM, *ML_DSA]
 
 
 @pytest.fixture(
-    params=[("speed", BASE_CORE), ("speed", SHA3_CORE), ("stack", BASE_CORE)], ids="-".join
+    params=[
+        ("speed", BASE_CORE),
+        ("speed", SHA3_CORE),
+        ("stack", BASE_CORE),
+        pytest.param(("size", BASE_CORE), marks=pytest.mark.slow(shipped=True)),
+    ],
+    ids="-".join,
 )
 def device(request, device_for):
     return device_for(*request.param)

@@ -29,12 +29,18 @@ def small(request, core_for):
     return core_for("size", request.param)
 
 
+@pytest.fixture(params=["m4", "m3", "host"])
+def anywhere(request):
+    """The host has the portable back end."""
+    return request.getfixturevalue(f"{request.param}_for")("size")
+
+
 def residues(core, operations):
     return {(stack, fpu) for stack, _, fpu in observe(core, operations)}
 
 
 @mlkem_calls.each()
-def test_ml_kem_gives_the_outputs_of_speed(core_for, kernel_m4, kem, rng):
+def test_ml_kem_gives_the_outputs_of_speed(anywhere, kernel_m4, kem, rng):
     coins, wrong = rng.bytes(64), rng.bytes(kem.ct_bytes)
 
     def outputs(core):
@@ -43,12 +49,12 @@ def test_ml_kem_gives_the_outputs_of_speed(core_for, kernel_m4, kem, rng):
         assert kem.decaps(core, sk, ct) == ss
         return pk, sk, ct, ss, kem.decaps(core, sk, wrong)
 
-    assert outputs(core_for("size")) == outputs(kernel_m4)
+    assert outputs(anywhere) == outputs(kernel_m4)
 
 
 @mldsa_calls.each(mldsa_calls.SETS)
-def test_ml_dsa_gives_the_outputs_of_speed(core_for, kernel_m4, dsa, rng):
-    core, seed, message = core_for("size"), rng.bytes(32), rng.bytes(300)
+def test_ml_dsa_gives_the_outputs_of_speed(anywhere, kernel_m4, dsa, rng):
+    core, seed, message = anywhere, rng.bytes(32), rng.bytes(300)
     pk, sk = dsa.keygen(core, seed)
     assert (pk, sk) == dsa.keygen(kernel_m4, seed)
     signature = dsa.sign(core, sk, message)
