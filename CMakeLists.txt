@@ -122,6 +122,7 @@ endforeach()
 if(PQLAB_MASKED)
   pqlab_get(folders masked_folders)
   pqlab_get(backend masking backend)
+  pqlab_get(masking_flags masking flags)
   pqlab_get(define backends ${backend} define)
   pqlab_glob(sources ${folders})
   list(FILTER sources EXCLUDE REGEX "${unwanted}")
@@ -130,8 +131,9 @@ if(PQLAB_MASKED)
       pqlab_add_if("defined(PQLAB_CHOSE_MASKED) && defined(${define})" ${source}
         @${choice}/${backend}.flags)
     else()
-      # At the level that the leakage campaigns cover, whatever the rest has.
-      pqlab_add_if("defined(PQLAB_CHOSE_MASKED)" ${source} ${optimisation})
+      # As the leakage campaigns cover it, whatever the rest has. In a hosted build the compiler
+      # would hand loops over shares to the C library's memcpy.
+      pqlab_add_if("defined(PQLAB_CHOSE_MASKED)" ${source} ${optimisation} ${masking_flags})
     endif()
   endforeach()
 endif()

@@ -45,6 +45,16 @@ def test_no_hold_is_longer_than_10000_cycles(tmp_path, options, rng):
 
 
 @pytest.mark.slow(shipped=True)
+def test_a_hosted_build_hands_no_share_to_memcpy(tmp_path):
+    """The control is the unmasked sponge, whose loops do become calls."""
+    build(tmp_path, "pqlab", "-DCMAKE_C_FLAGS=", "-DPQLAB_ALL_SETS=OFF", "-DPQLAB_SABER=ON")
+    objects = (tmp_path / "pqlab/CMakeFiles/pqlab.dir").rglob("*.obj")
+    callers = [str(path) for path in objects if "memcpy" in output_of("nm", "-u", path).split()]
+    assert [name for name in callers if "/kernels/sha3.c" in name]
+    assert not [name for name in callers if "/if/masked/" in name]
+
+
+@pytest.mark.slow(shipped=True)
 @pytest.mark.parametrize("lab", ["OFF", "ON"])
 def test_a_users_gadget_gets_the_librarys_back_end(tmp_path, lab):
     gadget = (
