@@ -125,10 +125,11 @@ def broken(m4, function, result):
         (KEM, False, "pqlab_mlkem_pke_keygen", 0),
         (KEM, False, "pqlab_kem_encaps", 0),
         (KEM, False, "pqlab_mlkem_pke_decrypt", 0),
-        (KEM, False, "pqlab_ct_differ", 0),  # every ciphertext is accepted
-        (KEM, False, "pqlab_ct_copy_if", 0),  # the rejection secret is not taken
+        (KEM, False, "pqlab_compare", 0),
+        (KEM, False, "pqlab_reject", 0),  # the rejection secret is not taken
         (KEM, True, "pqlab_masked_kem_keygen", 0),
-        (KEM, True, "pqlab_masked_compare", 0),
+        # Not pqlab_masked_compare: without it, the second comparison still rejects.
+        (KEM, True, "pqlab_masked_decide", 0),
         (KEM, True, "pqlab_masked_select", 0),
         (DSA, False, "pqlab_mldsa_keygen", 0),
         (DSA, False, "pqlab_round23_exceeds_m4", 0),  # z and c t0 are not checked
