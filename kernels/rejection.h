@@ -1,10 +1,11 @@
 /* Implicit rejection that no single skipped instruction can defeat.
  *
  * The caller keeps two comparisons, and gives every piece of the re-encryption to each in a call of
- * its own. Each then replaces the secret in turn, so one that goes wrong leaves the other. They are
+ * its own. Each then selects in turn, so one that goes wrong leaves the other. They are
  * never compared with each other: an error from that would show that the ciphertext was invalid.
  *
- * What may leak: lengths. No branch or address depends on the data. What may alias: nothing.
+ * What may leak: lengths. No branch or address depends on the data. What may alias: `out` and
+ * either input.
  */
 #ifndef PQLAB_KERNELS_REJECTION_H
 #define PQLAB_KERNELS_REJECTION_H
@@ -25,8 +26,11 @@ static inline void pqlab_comparisons_start(pqlab_comparison both[2], size_t ciph
 /* `length` is a positive multiple of 32. */
 void pqlab_compare(pqlab_comparison *comparison, const uint8_t *a, const uint8_t *b, size_t length);
 
-/* Replaces `secret` by `rejection`, unless the whole ciphertext was compared and was equal. */
-void pqlab_reject(uint8_t secret[PQLAB_REJECTION_BYTES],
+/* out = `secret` if the whole ciphertext was compared and was equal, and else `rejection`. The
+ * first call writes over the secret. The second writes over the rejection secret, and that is the
+ * result.
+ */
+void pqlab_reject(uint8_t out[PQLAB_REJECTION_BYTES], const uint8_t secret[PQLAB_REJECTION_BYTES],
                   const uint8_t rejection[PQLAB_REJECTION_BYTES],
                   const pqlab_comparison *comparison);
 

@@ -11,11 +11,17 @@ pqlab_status pqlab_masked_decide(pqlab_masked_decision *decision, pqlab_masked_e
     PQLAB_TRY(pqlab_masked_select(secret, rejection, equal, job->masks));
     pqlab_masked_digest_end(equal, &decision->digest);
     PQLAB_TRY(pqlab_masked_select(secret, rejection, equal, job->masks));
+    /* Hashed in place and then copied, z could reach the output as it is. */
     if (binding) {
-        PQLAB_TRY(pqlab_masked_bind_ciphertext(kem, secret, *binding, job->ciphertext, job->masks));
+        uint8_t hash[PQLAB_KEM_SHARED_SECRET_BYTES];
+        PQLAB_STAGE(HASH);
+        pqlab_sha3_256(hash, job->ciphertext, kem->ciphertext_bytes);
+        PQLAB_TRY(pqlab_masked_hash(job->secret_out, NULL, *binding, secret, hash, sizeof hash,
+                                    job->masks));
+    } else {
+        pqlab_masked_secret_write((uint8_t *)job->secret_out->share[0],
+                                  (uint8_t *)job->secret_out->share[1], secret);
     }
-    pqlab_masked_secret_write((uint8_t *)job->secret_out->share[0],
-                              (uint8_t *)job->secret_out->share[1], secret);
     pqlab_proof_settle(job->proof, 0, job->ciphertext, 0);
     pqlab_proof_settle(job->proof, 1, job->ciphertext, 0);
     return PQLAB_OK;

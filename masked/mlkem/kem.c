@@ -52,11 +52,12 @@ static pqlab_status encaps_work(pqlab_masked_mlkem_workspace *space, const pqlab
     return PQLAB_OK;
 }
 
-/* Algorithm 18. After re-encryption the message's place holds z, and then the rejection secret. */
+/* Algorithm 18. After re-encryption the message's place holds z, and the noise seed's the rejection
+ * secret. Both are wiped first, so that a skipped call leaves neither in use. */
 static pqlab_status decaps_work(pqlab_masked_mlkem_workspace *space, const pqlab_masked_job *job) {
     const pqlab_kem *kem = job->set->kem;
     pqlab_masked_secret *z = &space->message;
-    pqlab_masked_secret *rejection = z; /* Kyber rejects with z itself */
+    pqlab_masked_secret *rejection = space->set->round3 ? z : &space->noise_seed;
 
     pqlab_masked_mlkem_read_key(space, job->set, job->key);
     PQLAB_TRY(pqlab_masked_mlkem_pke_decrypt(space, job->ciphertext));
@@ -66,6 +67,8 @@ static pqlab_status decaps_work(pqlab_masked_mlkem_workspace *space, const pqlab
     PQLAB_TRY(
         pqlab_masked_mlkem_pke_encrypt(space, &sink, job->key + pqlab_masked_key_public(job->set)));
 
+    pqlab_wipe(z, sizeof *z);
+    pqlab_wipe(&space->noise_seed, sizeof space->noise_seed);
     pqlab_masked_key_read_z(job->set, z, job->key);
     if (!space->set->round3) {
         PQLAB_TRY(hash_j(rejection, z, job->ciphertext, kem->ciphertext_bytes, job->masks));

@@ -84,6 +84,7 @@ static pqlab_status decaps_work(secrets *held, const pqlab_masked_job *job) {
                       pqlab_masked_decision_start(&held->decision, &held->equal, job)));
     PQLAB_STAGE(SELECT);
     pqlab_masked_secret *z = &held->message;
+    pqlab_wipe(z, sizeof *z); /* or a skipped call would reject with the message */
     pqlab_masked_key_read_z(job->set, z, job->key);
     static const pqlab_hash h = PQLAB_HASH_SHA3_256;
     return pqlab_masked_decide(&held->decision, &held->equal, z, &h, job);

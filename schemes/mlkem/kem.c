@@ -52,12 +52,12 @@ static void hash_g(pqlab_mlkem_workspace *space, uint8_t *out, const uint8_t *se
     space->noise_seed = *(const pqlab_mlkem_seed *)(space->sponge.state + PQLAB_MLKEM_SEED_WORDS);
 }
 
-/* Kyber's last step: key = KDF(key || H(ciphertext)). */
-static void bind_ciphertext(pqlab_mlkem_workspace *space, const pqlab_kem *kem, uint8_t *key,
-                            const uint8_t *ciphertext) {
+/* Kyber's last step: out = KDF(key || H(ciphertext)). */
+static void bind_ciphertext(pqlab_mlkem_workspace *space, const pqlab_kem *kem, uint8_t *out,
+                            const uint8_t *key, const uint8_t *ciphertext) {
     PQLAB_STAGE(HASH);
     hash_h(space, space->ciphertext_hash, ciphertext, kem->ciphertext_bytes);
-    hash_j(space, key, key, space->ciphertext_hash, SEED_BYTES);
+    hash_j(space, out, key, space->ciphertext_hash, SEED_BYTES);
 }
 
 /* Algorithm 16. The secret key arrives with d at its start and z in place. */
@@ -94,7 +94,7 @@ static void encaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
     hash_g(space, shared_secret, space->message, key_hash, SEED_BYTES);
     pqlab_mlkem_pke_encrypt(space, job->public_out, NULL, job->key);
     if (space->set->round3) {
-        bind_ciphertext(space, job->kem, shared_secret, job->public_out);
+        bind_ciphertext(space, job->kem, shared_secret, shared_secret, job->public_out);
     }
 }
 
@@ -110,20 +110,24 @@ static void decaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
     const uint8_t *public_key = job->key + pqlab_mlkem_vector_bytes(space->set);
     pqlab_mlkem_pke_encrypt(space, NULL, job->ciphertext, public_key);
 
+    /* A skipped call must not leave the message as the rejection secret. */
+    uint8_t *result = space->rejection_secret;
+    pqlab_wipe(result, SEED_BYTES);
     const uint8_t *z = job->key + pqlab_mlkem_z_offset(kem);
     if (space->set->round3) {
-        pqlab_copy(space->rejection_secret, z, SEED_BYTES);
+        pqlab_copy(result, z, SEED_BYTES);
     } else {
         PQLAB_STAGE(HASH);
-        hash_j(space, space->rejection_secret, z, job->ciphertext, kem->ciphertext_bytes);
+        hash_j(space, result, z, job->ciphertext, kem->ciphertext_bytes);
     }
     PQLAB_STAGE(COMPARE);
-    pqlab_reject(space->secret, space->rejection_secret, &space->comparisons[0]);
-    pqlab_reject(space->secret, space->rejection_secret, &space->comparisons[1]);
+    pqlab_reject(space->secret, space->secret, result, &space->comparisons[0]);
+    pqlab_reject(result, space->secret, result, &space->comparisons[1]);
     if (space->set->round3) {
-        bind_ciphertext(space, kem, space->secret, job->ciphertext);
+        bind_ciphertext(space, kem, job->secret_out, result, job->ciphertext);
+    } else {
+        pqlab_copy(job->secret_out, result, SEED_BYTES);
     }
-    pqlab_copy(job->secret_out, space->secret, SEED_BYTES);
     pqlab_comparisons_settle(space->comparisons, job->proof, job->ciphertext);
 }
 

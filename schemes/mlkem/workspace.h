@@ -41,9 +41,11 @@ typedef struct {
         uint8_t k_byte; /* what G takes after d */
         uint8_t message[PQLAB_MLKEM_SEED_BYTES];
         uint8_t rejection_secret[PQLAB_MLKEM_SEED_BYTES]; /* after encryption */
-        uint8_t ciphertext_hash[PQLAB_MLKEM_SEED_BYTES];  /* the same, for Kyber */
     };
-    pqlab_mlkem_seed matrix_seed;
+    union {
+        pqlab_mlkem_seed matrix_seed;
+        uint8_t ciphertext_hash[PQLAB_MLKEM_SEED_BYTES]; /* after encryption, for Kyber */
+    };
     pqlab_mlkem_seed noise_seed;
     uint8_t secret[PQLAB_MLKEM_SEED_BYTES]; /* decapsulation's, until it is decided */
     pqlab_comparison comparisons[2];

@@ -62,13 +62,14 @@ __attribute__((noinline)) static void hash_g(uint8_t pre_key[SEED_BYTES],
 }
 
 /* Its H: turns the pre-key into the shared secret, SHA3-256(pre-key || SHA3-256(ciphertext)). */
-__attribute__((noinline)) static void hash_h(const pqlab_kem *kem, uint8_t key[SEED_BYTES],
+__attribute__((noinline)) static void hash_h(const pqlab_kem *kem, uint8_t out[SEED_BYTES],
+                                             const uint8_t key[SEED_BYTES],
                                              const uint8_t *ciphertext) {
     uint8_t pair[2 * SEED_BYTES];
     PQLAB_STAGE(HASH);
     pqlab_copy(pair, key, SEED_BYTES);
     pqlab_sha3_256(pair + SEED_BYTES, ciphertext, kem->ciphertext_bytes);
-    pqlab_sha3_256(key, pair, sizeof pair);
+    pqlab_sha3_256(out, pair, sizeof pair);
     pqlab_wipe(pair, sizeof pair);
 }
 
@@ -112,7 +113,7 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
         hash_f(kem, key_hash, public_key);
         hash_g(pre_key, &job, key_hash);
         pqlab_saber_pke_encrypt(&job);
-        hash_h(kem, shared_secret, ciphertext);
+        hash_h(kem, shared_secret, pre_key, ciphertext);
         status = PQLAB_OK;
     }
     PQLAB_STAGE(WIPE);
@@ -122,10 +123,9 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
 }
 
 /* Not inlined, so that no register points to z while the real secret is being written. */
-__attribute__((noinline)) static void reject(const pqlab_kem *kem, uint8_t secret[SEED_BYTES],
-                                             const uint8_t *secret_key,
-                                             const pqlab_comparison *comparison) {
-    pqlab_reject(secret, secret_key + layout_of(kem).z, comparison);
+__attribute__((noinline)) static void read_z(const pqlab_kem *kem, uint8_t out[SEED_BYTES],
+                                             const uint8_t *secret_key) {
+    pqlab_copy(out, secret_key + layout_of(kem).z, SEED_BYTES);
 }
 
 /* Nothing reaches the output before both comparisons have had their say. */
@@ -145,16 +145,19 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     hash_g(held.secret, &held.job, secret_key + layout.public_key_hash);
     pqlab_saber_pke_encrypt(&held.job);
 
+    /* A skipped call must not leave the message as the rejection secret. */
     PQLAB_STAGE(COMPARE);
-    reject(kem, held.secret, secret_key, &held.comparisons[0]);
-    reject(kem, held.secret, secret_key, &held.comparisons[1]);
+    uint8_t *result = held.job.message;
+    pqlab_wipe(result, SEED_BYTES);
+    read_z(kem, result, secret_key);
+    pqlab_reject(held.secret, held.secret, result, &held.comparisons[0]);
+    pqlab_reject(result, held.secret, result, &held.comparisons[1]);
     const uint32_t malformed =
         pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
-    hash_h(kem, held.secret, ciphertext);
+    hash_h(kem, shared_secret, result, ciphertext);
     const uint32_t unfinished =
         pqlab_ct_nonzero((uint32_t)(held.comparisons[0].left | held.comparisons[1].left));
-    pqlab_ct_zero_if(held.secret, SEED_BYTES, malformed | unfinished);
-    pqlab_copy(shared_secret, held.secret, SEED_BYTES);
+    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed | unfinished);
 
     PQLAB_STAGE(WIPE);
     pqlab_wipe(&held, sizeof held);

@@ -24,7 +24,7 @@ def _shows_part(secret: bytes, real: bytes) -> bool:
 @dataclass(frozen=True)
 class _Judge:
     real: tuple[bytes, ...]
-    """The secret of the decrypted message, and the pre-key from which anyone can derive it."""
+    """The secret of the decrypted message, and what else would confirm a guess of that message."""
     rejection: bytes
     key: bytes
     layout: KeyLayout | None
@@ -58,8 +58,10 @@ def decapsulation_goal(kem: Kem, masked: bool, seed: int) -> Goal:
     in_u, in_v = drawn(seed, "places", 2)
 
     def case(name: str, description: str, ciphertext: bytes) -> Case:
-        pre_key = kem.seal(public_key, kem.decrypt(key[: kem.s_bytes], ciphertext))[1]
-        real = tuple({kem.shared_secret(pre_key, ciphertext), pre_key})
+        message = kem.decrypt(key[: kem.s_bytes], ciphertext)
+        pre_key = kem.seal(public_key, message)[1]
+        with_message_as_z = kem.decaps(key[:-SEED_BYTES] + message, ciphertext)
+        real = (kem.shared_secret(pre_key, ciphertext), pre_key, message, with_message_as_z)
         call: list[str | Buffer] = [
             "pqlab_masked_kem_decaps" if masked else "pqlab_kem_decaps",
             caller.set_symbol(kem.name),
