@@ -1,7 +1,8 @@
 /* From Boolean shares of packed fields to arithmetic shares mod Q (wide.h).
  *
  * What may leak: the width, and anything at second order.
- * What may alias: nothing. The two inputs must not touch the same aligned word.
+ * What may alias: an input may be the last bytes of its share of `out`. The two inputs must not
+ * touch the same aligned word.
  */
 #ifndef PQLAB_MASKED_GADGETS_WIDEN_H
 #define PQLAB_MASKED_GADGETS_WIDEN_H

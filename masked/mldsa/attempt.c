@@ -25,24 +25,22 @@ enum { N = PQLAB_MLDSA_N, MAX_W1_BYTES = 8 * 32 * 4 };
 #define STEP __attribute__((noinline)) static
 
 STEP pqlab_status squeeze_mask(const pqlab_masked_mldsa_job *job, pqlab_masked_mldsa_seed *seed,
-                               uint8_t packed[2][PQLAB_MLDSA_MAX_Z_BYTES], size_t nonce) {
+                               uint8_t *out0, uint8_t *out1, size_t nonce) {
     pqlab_masked_sponge sponge;
     PQLAB_TRY(pqlab_masked_mldsa_start_stream(seed, &sponge, nonce, job->masks));
-    pqlab_masked_sponge_squeeze(&sponge, packed[0], packed[1], job->p->z_bytes);
+    pqlab_masked_sponge_squeeze(&sponge, out0, out1, job->p->z_bytes);
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;
 }
 
-/* Algorithm 34, for one polynomial. */
+/* Algorithm 34, for one polynomial. Each share's fields lie at the end of its own place. */
 STEP pqlab_status expand_mask(const pqlab_masked_mldsa_job *job, pqlab_masked_mldsa_seed *seed,
                               pqlab_masked_wide y, size_t nonce) {
-    _Alignas(uint32_t) uint8_t packed[2][PQLAB_MLDSA_MAX_Z_BYTES];
-    PQLAB_TRY(squeeze_mask(job, seed, packed, nonce));
+    uint8_t *packed0 = (uint8_t *)(y.share[0] + N) - job->p->z_bytes;
+    uint8_t *packed1 = (uint8_t *)(y.share[1] + N) - job->p->z_bytes;
+    PQLAB_TRY(squeeze_mask(job, seed, packed0, packed1, nonce));
     PQLAB_STAGE(CONVERT);
-    const pqlab_status status =
-        pqlab_masked_widen(y, packed[0], packed[1], job->p->z_bytes / 32U, job->masks);
-    pqlab_wipe(packed, sizeof packed);
-    return status;
+    return pqlab_masked_widen(y, packed0, packed1, job->p->z_bytes / 32U, job->masks);
 }
 
 /* a += factor w1, where w1 is public. */
@@ -180,6 +178,7 @@ STEP pqlab_status find_hints(pqlab_masked_mldsa_workspace *space, const uint8_t 
     int32_t *ct0 = pqlab_masked_mldsa_scratch(space).share[0];
     pqlab_share high;
     uint8_t hints[PQLAB_MLDSA_MAX_HINT_BYTES];
+    pqlab_wipe(hints, sizeof hints);
     pqlab_wipe(ct0, sizeof(pqlab_mldsa_poly));
     for (size_t row = 0; row < p->k; row++) {
         const pqlab_masked_wide r0 = pqlab_masked_mldsa_row(space, row);

@@ -118,8 +118,9 @@ static uint32_t check_row(const pqlab_masked_mldsa_job *job, verifier *v, pqlab_
     return flaws | !pqlab_mldsa_append_hints(p, v->hints, row, v->product, v->term);
 }
 
-/* Not zero if the signature has a flaw. The rows hold w - c s2, or t if there is no `inverse`. */
-static uint32_t check(pqlab_masked_mldsa_workspace *space, const int32_t *inverse) {
+/* Not zero if the signature has a flaw. The rows hold w - c s2, with 1 / c in the scratch, or else
+ * t. */
+static uint32_t check(pqlab_masked_mldsa_workspace *space, bool divides) {
     const pqlab_masked_mldsa_job *job = &space->job;
     const pqlab_mldsa_parameters *p = job->p;
     const uint8_t *signature = job->claim->signature;
@@ -142,8 +143,8 @@ static uint32_t check(pqlab_masked_mldsa_workspace *space, const int32_t *invers
         int32_t *t = pqlab_masked_mldsa_row(space, row).share[0];
         pqlab_masked_mldsa_times_row_public(space, v->product, row);
         pqlab_ntt23_forward(t);
-        if (inverse) {
-            divide(t, v->product, inverse);
+        if (divides) {
+            divide(t, v->product, pqlab_masked_mldsa_scratch(space).share[0]);
         }
         flaws |= check_row(job, v, t, row);
     }
@@ -160,16 +161,15 @@ static uint32_t check(pqlab_masked_mldsa_workspace *space, const int32_t *invers
 
 pqlab_status pqlab_masked_mldsa_confirm(pqlab_masked_mldsa_workspace *space) {
     pqlab_masked_mldsa_claim *claim = space->job.claim;
-    int32_t *inverse = pqlab_masked_mldsa_scratch(space).share[0];
-    if (!invert(inverse, space->public)) {
-        inverse = NULL;
+    const bool divides = invert(pqlab_masked_mldsa_scratch(space).share[0], space->public);
+    if (!divides) {
         PQLAB_TRY(release_t(space));
     }
     PQLAB_STAGE(WIPE);
     for (size_t share = 0; share < 2; share++) {
         pqlab_wipe(space->polys[share], space->job.p->l * sizeof(pqlab_mldsa_poly));
     }
-    const uint32_t flaws = PQLAB_PUBLIC_WORD(FAULT, pqlab_ct_nonzero(check(space, inverse)));
+    const uint32_t flaws = PQLAB_PUBLIC_WORD(FAULT, pqlab_ct_nonzero(check(space, divides)));
     pqlab_proof_settle(&claim->proof, 0, claim->signature, flaws);
     pqlab_proof_settle(&claim->proof, 1, space->job.out, flaws);
     return PQLAB_OK;

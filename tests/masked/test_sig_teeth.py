@@ -19,7 +19,7 @@ def both_ways(fault, poly, tag):
 
 
 INSERTIONS = [
-    (ATTEMPT, "    pqlab_wipe(packed, sizeof packed);", both_ways("CLEAR_Y", "y", "RESPONSE")),
+    (ATTEMPT, "        pqlab_masked_mldsa_transform(y);", both_ways("CLEAR_Y", "y", "RESPONSE")),
     (ATTEMPT, "    pqlab_wipe(&high, sizeof high);", both_ways("CLEAR_W0", "w", "LOW_BITS")),
     (ATTEMPT, "        PQLAB_TRY(check(z,", both_ways("EARLY_Z", "z", "RESPONSE")),
 ]

@@ -75,7 +75,8 @@ def test_ntru_keeps_within_twice_the_published_assembly(record, best):
 
 
 def test_masked_ml_dsa_limits(record):
-    assert not over(figures(record, "speed", "ml-dsa-65", "cycles", masked=True), [6e6, 17.5e6])
+    signing = 1.14 * 17_402_000  # the check against faults may add 14%
+    assert not over(figures(record, "speed", "ml-dsa-65", "cycles", masked=True), [6e6, signing])
     for profile, limit in (("speed", 80_000), ("stack", 32_000)):
         assert figures(record, profile, "ml-dsa-65", "ram_bytes", masked=True)[1] <= limit
 
