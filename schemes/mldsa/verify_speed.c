@@ -17,7 +17,7 @@ enum { N = PQLAB_MLDSA_N };
 
 static __attribute__((noinline)) void verify(const pqlab_mldsa_parameters *p,
                                              const uint8_t *signature, const uint8_t *mu,
-                                             const uint8_t *public_key, pqlab_proof *proof,
+                                             const uint8_t *volatile public_key, pqlab_proof *proof,
                                              int32_t *workspace) {
     int32_t *z = workspace;
     int32_t *c = z + (size_t)p->l * N;
@@ -48,7 +48,7 @@ static __attribute__((noinline)) void verify(const pqlab_mldsa_parameters *p,
     pqlab_ntt23_forward(c);
     pqlab_mldsa_commitment_start(&commitment, mu);
     /* w1 = UseHint(h, A z - 2^13 c t1) */
-    for (size_t row = 0; row < p->k; row++) {
+    for (volatile size_t row = 0; row < p->k; row++) {
         pqlab_mldsa_row_product(p, &sponge, w, public_key, row, z,
                                 public_key + pqlab_mldsa_t1_at(row));
         PQLAB_STAGE(HINT);

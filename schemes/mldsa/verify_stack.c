@@ -44,13 +44,13 @@ static void start_row(const pqlab_mldsa_parameters *p, workspace *work, const ui
 }
 
 void pqlab_mldsa_verify(const pqlab_mldsa_parameters *p, const uint8_t *signature,
-                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *public_key,
+                        const uint8_t mu[PQLAB_SIG_MU_BYTES], const uint8_t *volatile public_key,
                         pqlab_proof *proof) {
     workspace work;
     volatile size_t left = p->k; /* in case the loop is cut short */
     pqlab_mldsa_commitment_start(&work.commitment, mu);
     /* w1 = UseHint(h, A z - 2^13 c t1) */
-    for (size_t row = 0; row < p->k; row++) {
+    for (volatile size_t row = 0; row < p->k; row++) {
         start_row(p, &work, signature, public_key + pqlab_mldsa_t1_at(row));
         for (size_t column = 0; column < p->l; column++) {
             PQLAB_STAGE(NTT_PUBLIC);

@@ -100,7 +100,8 @@ def test_rho_and_the_key_are_shared_afresh_for_each_use(m4, signer, name, rng):
     _, key = signer.keygen(rng.bytes(32))
     mu, coins, _ = signing(REFERENCES[name], signer.export_key(key), rng)
     _, records = logged(m4, lambda: sign_mu(signer, key, mu, coins))
-    for kind, most_uses in (ABSORBED, 3 * 4), (WIDENED, 3):
+    # The last of the three attempts expands its four polynomials of y twice.
+    for kind, most_uses in (ABSORBED, (3 + 1) * 4), (WIDENED, 3):
         values, sharings = uses(records, kind)
         assert max(values.values()) == most_uses
         assert max(sharings.values()) == 1
