@@ -54,19 +54,24 @@ PQLAB_PROOF_STEP void pqlab_proof_settle(pqlab_proof *proof, size_t word, const 
     proof->owed[word] = (proof->owed[word] ^ pqlab_proof_debt(subject)) | (uint32_t)(flaw != 0);
 }
 
-/* PQLAB_OK if the proof holds, `failure` if neither word is zero, and else PQLAB_ERROR_FAULT. The
- * last instruction joins two statuses, one of which is in the result's register already. */
+/* A function's last instruction: it joins two statuses, one of which is in the result's register
+ * already. */
+PQLAB_PROOF_STEP pqlab_status pqlab_proof_join(uint32_t first, uint32_t second) {
+#ifdef __thumb__
+    register uint32_t status __asm__("r0") = first;
+    __asm__ volatile(".syntax unified\n\torrs %0, %1" : "+l"(status) : "l"(second) : "cc");
+    return (pqlab_status)status;
+#else
+    return (pqlab_status)(pqlab_ct_barrier(first) | pqlab_ct_barrier(second));
+#endif
+}
+
+/* PQLAB_OK if the proof holds, `failure` if neither word is zero, and else PQLAB_ERROR_FAULT. */
 PQLAB_PROOF_STEP pqlab_status pqlab_proof_status(const pqlab_proof *proof, pqlab_status failure) {
     const uint32_t first = pqlab_ct_nonzero(proof->owed[0]);
     const uint32_t second = pqlab_ct_nonzero(proof->owed[1]);
     const uint32_t other = (second & failure) | ((first ^ second) & PQLAB_ERROR_FAULT);
-#ifdef __thumb__
-    register uint32_t status __asm__("r0") = first & failure;
-    __asm__ volatile(".syntax unified\n\torrs %0, %1" : "+l"(status) : "l"(other) : "cc");
-    return (pqlab_status)status;
-#else
-    return (pqlab_status)(pqlab_ct_barrier(first & failure) | pqlab_ct_barrier(other));
-#endif
+    return pqlab_proof_join(first & failure, other);
 }
 
 #endif

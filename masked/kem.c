@@ -33,10 +33,19 @@ static pqlab_status generate(const pqlab_masked_kem *set, uint8_t *public_key, u
                              const pqlab_random *coins, const pqlab_random *masks) {
     const pqlab_kem *kem = set->kem;
     const pqlab_masked_job job = {set, coins, masks, .public_out = public_key, .key_out = key};
+    pqlab_wipe(key, pqlab_masked_key_bytes(set));
+    pqlab_wipe(public_key, kem->public_key_bytes);
     PQLAB_TRY(PQLAB_MASKED_KEM_OPERATION(kem, keygen)(&job));
     PQLAB_STAGE(HASH);
     pqlab_copy(key + pqlab_masked_key_public(set), public_key, kem->public_key_bytes);
     pqlab_sha3_256(key + pqlab_masked_key_hash(set), public_key, kem->public_key_bytes);
+    for (size_t i = 0; i < set->rank; i++) {
+        pqlab_audit_used(masks, key + pqlab_masked_key_s(set, 0, i));
+    }
+    pqlab_audit_debit_public(masks, key + pqlab_masked_key_public(set), kem->public_key_bytes);
+    pqlab_audit_debit(masks, key + pqlab_masked_key_z(set, 0), key + pqlab_masked_key_z(set, 1),
+                      PQLAB_MASKED_SEED_BYTES);
+    pqlab_audit_close(masks);
     return PQLAB_OK;
 }
 
@@ -50,12 +59,13 @@ pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    pqlab_mask_watch watch;
-    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    const pqlab_status status =
-        pqlab_mask_watch_end(&watch, generate(&set, public_key, masked_key, coins, &watch.masks));
-    pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
-    return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
+    pqlab_audit audit;
+    if (!pqlab_audit_start(&audit, masks)) {
+        return PQLAB_ERROR_PRIVILEGE;
+    }
+    const pqlab_status status = generate(&set, public_key, masked_key, coins, &audit.watch.masks);
+    return pqlab_audit_end(&audit, status, masked_key, masked_key_bytes, public_key,
+                           public_key_bytes);
 }
 
 pqlab_status pqlab_masked_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *public_key,
@@ -70,16 +80,31 @@ pqlab_status pqlab_masked_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *pu
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    pqlab_mask_watch watch;
-    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    pqlab_audit audit;
+    if (!pqlab_audit_start(&audit, masks)) {
+        return PQLAB_ERROR_PRIVILEGE;
+    }
     pqlab_masked_seed seed;
-    pqlab_status status = pqlab_masked_seed_read(&seed, seed0, seed1, seed_bytes, &watch.masks);
+    pqlab_status status =
+        pqlab_masked_seed_read(&seed, seed0, seed1, seed_bytes, &audit.watch.masks);
     if (status == PQLAB_OK) {
-        status = generate(&set, public_key, masked_key, &seed.coins, &watch.masks);
+        status = generate(&set, public_key, masked_key, &seed.coins, &audit.watch.masks);
     }
     pqlab_wipe(&seed, sizeof seed);
-    pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), masked_key, masked_key_bytes);
-    return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
+    return pqlab_audit_end(&audit, status, masked_key, masked_key_bytes, public_key,
+                           public_key_bytes);
+}
+
+static pqlab_status encapsulate(const pqlab_masked_job *job) {
+    const pqlab_kem *kem = job->set->kem;
+    const pqlab_masked_secret *secret = job->secret_out;
+    PQLAB_TRY(pqlab_kem_check_public_key(kem, job->key, kem->public_key_bytes));
+    pqlab_wipe(job->public_out, kem->ciphertext_bytes);
+    PQLAB_TRY(PQLAB_MASKED_KEM_OPERATION(kem, encaps)(job));
+    pqlab_audit_debit_public(job->masks, job->public_out, kem->ciphertext_bytes);
+    pqlab_audit_debit(job->masks, secret->share[0], secret->share[1], sizeof *secret->share);
+    pqlab_audit_close(job->masks);
+    return PQLAB_OK;
 }
 
 pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
@@ -93,20 +118,18 @@ pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
         !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    pqlab_mask_watch watch;
-    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    pqlab_status status = pqlab_kem_check_public_key(kem, public_key, public_key_bytes);
-    if (status == PQLAB_OK) {
-        const pqlab_masked_job job = {&set,
-                                      coins,
-                                      &watch.masks,
-                                      public_key,
-                                      .public_out = ciphertext,
-                                      .secret_out = shared_secret};
-        status = pqlab_mask_watch_end(&watch, PQLAB_MASKED_KEM_OPERATION(kem, encaps)(&job));
+    pqlab_audit audit;
+    if (!pqlab_audit_start(&audit, masks)) {
+        return PQLAB_ERROR_PRIVILEGE;
     }
-    pqlab_wipe_on_failure(status, shared_secret, sizeof *shared_secret);
-    return pqlab_wipe_on_failure(status, ciphertext, ciphertext_bytes);
+    const pqlab_masked_job job = {&set,
+                                  coins,
+                                  &audit.watch.masks,
+                                  public_key,
+                                  .public_out = ciphertext,
+                                  .secret_out = shared_secret};
+    return pqlab_audit_end(&audit, encapsulate(&job), shared_secret, sizeof *shared_secret,
+                           ciphertext, ciphertext_bytes);
 }
 
 pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *shared_secret,

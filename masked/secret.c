@@ -8,6 +8,9 @@
 
 enum { SECRET_BYTES = PQLAB_KEM_SHARED_SECRET_BYTES, MAX_PACKED_BYTES = 32 * 11 };
 
+/* What the audit counts for a seed until it is known not to be zero. */
+enum { UNCHECKED = 1 << 16 };
+
 void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, const uint8_t *in1) {
     pqlab_masked_copy(out->share[0], in0, SECRET_BYTES);
     pqlab_masked_copy(out->share[1], in1, SECRET_BYTES);
@@ -42,13 +45,19 @@ static pqlab_status refuse_zero(const pqlab_masked_secret *seed, const pqlab_ran
     }
     pqlab_wipe(&equal, sizeof equal);
     PQLAB_TRY(status);
-    return PQLAB_PUBLIC_WORD(RNG_HEALTH, is_zero) ? PQLAB_ERROR_RANDOM : PQLAB_OK;
+    is_zero = PQLAB_PUBLIC_WORD(RNG_HEALTH, is_zero);
+    pqlab_audit_count(masks, is_zero - UNCHECKED);
+    return is_zero ? PQLAB_ERROR_RANDOM : PQLAB_OK;
 }
 
 pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins,
                                       const pqlab_random *masks) {
     PQLAB_TRY(pqlab_masked_draw_coins(out->share[0], SECRET_BYTES, coins));
     PQLAB_TRY(pqlab_masked_draw_coins(out->share[1], SECRET_BYTES, coins));
+    if (!pqlab_masked_is_seed(coins)) { /* a stored seed was credited as it was read */
+        pqlab_audit_credit(masks, out->share[0], out->share[1], SECRET_BYTES);
+        pqlab_audit_count(masks, UNCHECKED);
+    }
     /* The shares of a stored seed are the same each time. */
     PQLAB_TRY(refresh(out, masks));
     return pqlab_masked_is_seed(coins) ? PQLAB_OK : refuse_zero(out, masks);
@@ -71,12 +80,14 @@ pqlab_status pqlab_masked_hash_start_many(pqlab_masked_sponge *sponge, pqlab_has
         pqlab_masked_sponge_absorb_public(sponge, tail, tail_bytes);
     }
     pqlab_masked_sponge_finish(sponge, (uint8_t)function);
+    pqlab_audit_absorbed(masks, sponge, count * SECRET_BYTES, tail, tail_bytes);
     return PQLAB_OK;
 }
 
-void pqlab_masked_squeeze_secret(pqlab_masked_sponge *sponge, pqlab_masked_secret *out) {
-    pqlab_masked_sponge_squeeze(sponge, (uint8_t *)out->share[0], (uint8_t *)out->share[1],
-                                SECRET_BYTES);
+void pqlab_masked_squeeze_secret(pqlab_masked_sponge *sponge, pqlab_masked_secret *out,
+                                 const pqlab_random *masks) {
+    pqlab_audit_squeeze(masks, sponge, (uint8_t *)out->share[0], (uint8_t *)out->share[1],
+                        SECRET_BYTES);
 }
 
 pqlab_status pqlab_masked_hash(pqlab_masked_secret *first, pqlab_masked_secret *second,
@@ -84,9 +95,9 @@ pqlab_status pqlab_masked_hash(pqlab_masked_secret *first, pqlab_masked_secret *
                                const uint8_t *tail, size_t tail_bytes, const pqlab_random *masks) {
     pqlab_masked_sponge sponge;
     PQLAB_TRY(pqlab_masked_hash_start(&sponge, function, secret, tail, tail_bytes, masks));
-    pqlab_masked_squeeze_secret(&sponge, first);
+    pqlab_masked_squeeze_secret(&sponge, first, masks);
     if (second) {
-        pqlab_masked_squeeze_secret(&sponge, second);
+        pqlab_masked_squeeze_secret(&sponge, second, masks);
     }
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;
@@ -107,6 +118,8 @@ pqlab_status pqlab_masked_release_seed(uint8_t out[32], pqlab_masked_secret *see
     PQLAB_TRY(pqlab_masked_release(PQLAB_RELEASE_MATRIX_SEED, out, seed->share[0], seed->share[1],
                                    SECRET_BYTES, 0, masks));
     PQLAB_PUBLIC_BYTES(MATRIX_SEED, out, SECRET_BYTES);
+    pqlab_audit_debit(masks, seed->share[0], seed->share[1], SECRET_BYTES);
+    pqlab_audit_credit_public(masks, out, SECRET_BYTES);
     return PQLAB_OK;
 }
 
@@ -119,6 +132,7 @@ __attribute__((noinline)) static pqlab_status release_planes(pqlab_release tag, 
     pqlab_masked_pack_planes(packed[0], packed[1], poly, width);
     const pqlab_status status =
         pqlab_masked_release(tag, out, packed[0], packed[1], (size_t)32 * width, 0, masks);
+    pqlab_audit_credit_public(masks, out, (size_t)32 * width);
     pqlab_wipe(packed, sizeof packed);
     return status;
 }

@@ -1,5 +1,5 @@
 /* What the schemes do alike with secrets in shares: draw them, hash them, and release or compare
- * what they have compressed.
+ * what they have compressed. Under an audit, each credits what it makes and debits what it takes.
  *
  * What may leak: public inputs, and anything at second order.
  * What may alias: an output secret may be the input one.
@@ -7,6 +7,7 @@
 #ifndef PQLAB_MASKED_SECRET_H
 #define PQLAB_MASKED_SECRET_H
 
+#include "masked/gadgets/audit.h"
 #include "masked/gadgets/digest.h"
 #include "masked/gadgets/release.h"
 #include "masked/gadgets/sha3.h"
@@ -40,7 +41,8 @@ static inline pqlab_status pqlab_masked_hash_start(pqlab_masked_sponge *sponge, 
     return pqlab_masked_hash_start_many(sponge, function, secret, 1, tail, tail_bytes, masks);
 }
 
-void pqlab_masked_squeeze_secret(pqlab_masked_sponge *sponge, pqlab_masked_secret *out);
+void pqlab_masked_squeeze_secret(pqlab_masked_sponge *sponge, pqlab_masked_secret *out,
+                                 const pqlab_random *masks);
 
 /* The first 32 bytes of such a hash, and unless `second` is null the next 32. */
 pqlab_status pqlab_masked_hash(pqlab_masked_secret *first, pqlab_masked_secret *second,

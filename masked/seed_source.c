@@ -6,6 +6,7 @@
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "masked/arguments.h"
+#include "masked/gadgets/audit.h"
 
 enum { PART_BYTES = 32 };
 
@@ -40,6 +41,7 @@ pqlab_status pqlab_masked_seed_read(pqlab_masked_seed *seed, const uint8_t *in0,
     PQLAB_TRY(pqlab_masked_draw(seed->share[1], bytes, masks));
     PQLAB_RUN(add_mask(seed->share[0], seed->share[1], in0, bytes));
     PQLAB_RUN(add_mask(seed->share[1], seed->share[1], in1, bytes));
+    pqlab_audit_credit(masks, seed->share[0], seed->share[1], bytes);
     return PQLAB_OK;
 }
 

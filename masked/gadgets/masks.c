@@ -103,6 +103,7 @@ pqlab_status pqlab_mask_watch_start(pqlab_mask_watch *watch, const pqlab_random 
     watch->masks.context = watch;
     watch->source = source;
     watch->has_drawn = false;
+    watch->role = 0;
     watch->bytes_since_noted = 0;
     return pqlab_masked_can_enter() ? PQLAB_OK : PQLAB_ERROR_PRIVILEGE;
 }
@@ -110,6 +111,11 @@ pqlab_status pqlab_mask_watch_start(pqlab_mask_watch *watch, const pqlab_random 
 pqlab_status pqlab_mask_watch_end(pqlab_mask_watch *watch, pqlab_status status) {
     pqlab_wipe(watch, sizeof *watch);
     return status;
+}
+
+pqlab_mask_watch *pqlab_mask_watch_if_audited(const pqlab_random *masks) {
+    pqlab_mask_watch *watch = masks->context;
+    return masks->fill == draw_watched && watch->role == PQLAB_MASK_WATCH_AUDITED ? watch : NULL;
 }
 
 /* Not inlined, so that a watched draw does without its frame. */

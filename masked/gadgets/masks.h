@@ -21,7 +21,7 @@
 
 #include "masked/gadgets/phase.h"
 
-enum { PQLAB_MASK_BLOCK_BYTES = 8 };
+enum { PQLAB_MASK_BLOCK_BYTES = 8, PQLAB_MASK_WATCH_AUDITED = 0xA7C5 };
 
 typedef struct {
     uint32_t word[PQLAB_MASK_BLOCK_BYTES / 4];
@@ -32,6 +32,7 @@ typedef struct {
     pqlab_random masks; /* what the gadgets are given in place of the source */
     const pqlab_random *source;
     bool has_drawn;
+    uint16_t role; /* PQLAB_MASK_WATCH_AUDITED if it is a part of an audit (audit.h) */
     size_t bytes_since_noted;
     pqlab_mask_block first;
     pqlab_mask_block noted;
@@ -44,6 +45,9 @@ pqlab_status pqlab_mask_watch_start(pqlab_mask_watch *watch, const pqlab_random 
 
 /* Wipes the watch, and returns `status`. */
 pqlab_status pqlab_mask_watch_end(pqlab_mask_watch *watch, pqlab_status status);
+
+/* The watch behind `masks`, or null unless there is one and it is a part of an audit. */
+pqlab_mask_watch *pqlab_mask_watch_if_audited(const pqlab_random *masks);
 
 /* Draws masks. Only whole blocks are compared. A source without a watch gets one for this draw.
  * After a failure nothing may go on with what `out` holds. */

@@ -3,6 +3,7 @@
 #include "masked/gadgets/short.h"
 
 #include "kernels/ct.h"
+#include "masked/gadgets/audit.h"
 #include "masked/gadgets/gates.h"
 
 enum { BITS = 4, VALUES = 1 << BITS, GATES = VALUES - 1 - BITS, REJECTED = BITS };
@@ -71,6 +72,7 @@ pqlab_status pqlab_masked_short(pqlab_masked_poly *fields, pqlab_masked_secret *
         }
         PQLAB_EACH_SHARE(i,
                          combine(&fields->share[i], rejected->share[i], &products.share[i], terms));
+        pqlab_audit_debit(masks, in0, in1, PQLAB_SHORT_INPUT_BYTES);
     }
     pqlab_wipe(&products, sizeof products);
     pqlab_wipe(fresh, sizeof fresh);

@@ -14,7 +14,7 @@ enum { PQLAB_SHORT_INPUT_BYTES = 128 };
 
 /* For eta = 2 or 4. Coefficient i of `fields` is eta minus nibble i's value, as a secret key packs
  * it, and bit i of `rejected` tells that the nibble has none. Both are Boolean shares. It draws 352
- * bytes. */
+ * bytes, and under an audit (audit.h) it debits the nibbles. */
 pqlab_status pqlab_masked_short(pqlab_masked_poly *fields, pqlab_masked_secret *rejected,
                                 const uint8_t *in0, const uint8_t *in1, unsigned eta,
                                 const pqlab_random *masks);

@@ -89,7 +89,7 @@ static pqlab_status examine(pqlab_masked_mldsa_workspace *space, evidence *found
     }
     pqlab_masked_sponge_finish(&found->tr, PQLAB_SHAKE_SUFFIX);
     for (size_t at = 0; at < p->tr_bytes; at += SEED_BYTES) {
-        pqlab_masked_squeeze_secret(&found->tr, &found->finding);
+        pqlab_masked_squeeze_secret(&found->tr, &found->finding, job->masks);
         PQLAB_STAGE(COMPARE);
         PQLAB_RUN(match(found->finding.share[0], job->checked + PQLAB_MLDSA_TR_AT + at));
         PQLAB_TRY(pqlab_masked_require(&found->equal, &found->finding, job->masks));

@@ -3,6 +3,7 @@
 
 #include "kernels/bytes.h"
 #include "masked/arguments.h"
+#include "masked/gadgets/audit.h"
 #include "masked/mldsa/operations.h"
 #include "masked/seed_source.h"
 
@@ -24,12 +25,14 @@ pqlab_status pqlab_masked_sig_keygen(const pqlab_sig *sig, uint8_t *public_key,
         public_key_bytes != sig->public_key_bytes || !pqlab_is_source(coins)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    pqlab_mask_watch watch;
-    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
-    const pqlab_status status = pqlab_mask_watch_end(
-        &watch, pqlab_masked_mldsa_keygen(sig, public_key, masked_key, coins, &watch.masks));
-    pqlab_wipe_on_failure(status, masked_key, masked_key_bytes);
-    return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
+    pqlab_audit audit;
+    if (!pqlab_audit_start(&audit, masks)) {
+        return PQLAB_ERROR_PRIVILEGE;
+    }
+    const pqlab_status status =
+        pqlab_masked_mldsa_keygen(sig, public_key, masked_key, coins, &audit.watch.masks);
+    return pqlab_audit_end(&audit, status, masked_key, masked_key_bytes, public_key,
+                           public_key_bytes);
 }
 
 pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *public_key,
@@ -42,16 +45,20 @@ pqlab_status pqlab_masked_sig_keygen_from_seed(const pqlab_sig *sig, uint8_t *pu
         !pqlab_are_seed_shares(seed0, seed1, seed_bytes) || seed_bytes != sig->seed_bytes) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    pqlab_mask_watch watch;
-    PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
+    pqlab_audit audit;
+    if (!pqlab_audit_start(&audit, masks)) {
+        return PQLAB_ERROR_PRIVILEGE;
+    }
     pqlab_masked_seed seed;
-    pqlab_status status = pqlab_masked_seed_read(&seed, seed0, seed1, seed_bytes, &watch.masks);
+    pqlab_status status =
+        pqlab_masked_seed_read(&seed, seed0, seed1, seed_bytes, &audit.watch.masks);
     if (status == PQLAB_OK) {
-        status = pqlab_masked_mldsa_keygen(sig, public_key, masked_key, &seed.coins, &watch.masks);
+        status =
+            pqlab_masked_mldsa_keygen(sig, public_key, masked_key, &seed.coins, &audit.watch.masks);
     }
     pqlab_wipe(&seed, sizeof seed);
-    pqlab_wipe_on_failure(pqlab_mask_watch_end(&watch, status), masked_key, masked_key_bytes);
-    return pqlab_wipe_on_failure(status, public_key, public_key_bytes);
+    return pqlab_audit_end(&audit, status, masked_key, masked_key_bytes, public_key,
+                           public_key_bytes);
 }
 
 static bool can_sign(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,

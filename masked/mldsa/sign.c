@@ -20,8 +20,8 @@ hash_seed(const pqlab_masked_mldsa_job *job, pqlab_masked_mldsa_seed *seed, cons
     read_k(&seed->half[0], job);
     PQLAB_TRY(pqlab_masked_hash_start_many(&sponge, PQLAB_HASH_SHAKE256, seed->half,
                                            p->round3 ? 1 : 2, mu, PQLAB_SIG_MU_BYTES, job->masks));
-    pqlab_masked_squeeze_secret(&sponge, &seed->half[0]);
-    pqlab_masked_squeeze_secret(&sponge, &seed->half[1]);
+    pqlab_masked_squeeze_secret(&sponge, &seed->half[0], job->masks);
+    pqlab_masked_squeeze_secret(&sponge, &seed->half[1], job->masks);
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;
 }

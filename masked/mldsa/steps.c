@@ -15,15 +15,6 @@ pqlab_status pqlab_masked_mldsa_start_stream(pqlab_masked_mldsa_seed *seed,
                                         sizeof tail, masks);
 }
 
-pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
-                                           size_t index) {
-    PQLAB_TRY(pqlab_masked_mldsa_refresh_short(job->p, job->key, index, job->masks));
-    PQLAB_STAGE(CONVERT);
-    return pqlab_masked_widen(out, job->key + pqlab_masked_mldsa_short_at(job->p, 0, index),
-                              job->key + pqlab_masked_mldsa_short_at(job->p, 1, index),
-                              job->p->short_bytes / 32U, job->masks);
-}
-
 pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job, const uint8_t *key,
                                            pqlab_masked_wide out, size_t index) {
     const pqlab_mldsa_parameters *p = job->p;
@@ -35,7 +26,10 @@ pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job, co
     pqlab_status status = pqlab_masked_refresh_bytes(copy[0], copy[1], p->short_bytes, job->masks);
     if (status == PQLAB_OK) {
         PQLAB_STAGE(CONVERT);
+        pqlab_audit_mark(job->masks, out.share[0]);
         status = pqlab_masked_widen(out, copy[0], copy[1], p->short_bytes / 32U, job->masks);
+        pqlab_audit_debit(job->masks, copy[0], copy[1], p->short_bytes);
+        pqlab_audit_made(job->masks, out.share[0], 1);
     }
     pqlab_wipe(copy, sizeof copy);
     return status;
@@ -87,6 +81,7 @@ void pqlab_masked_mldsa_times_row(pqlab_masked_mldsa_workspace *space, pqlab_mas
             PQLAB_EACH_SHARE(
                 i, pqlab_ntt23_multiply_add(out.share[i], space->public, element.share[i]));
         }
+        pqlab_audit_used(space->job.masks, element.share[0]);
     }
     pqlab_masked_mldsa_untransform(out);
 }

@@ -13,11 +13,8 @@ pqlab_status pqlab_masked_mldsa_start_stream(pqlab_masked_mldsa_seed *seed,
                                              pqlab_masked_sponge *sponge, size_t nonce,
                                              const pqlab_random *masks);
 
-/* s1[index], or s2[index - l], from the job's key, in which it is first shared afresh. */
-pqlab_status pqlab_masked_mldsa_read_short(const pqlab_masked_mldsa_job *job, pqlab_masked_wide out,
-                                           size_t index);
-
-/* The same, but it is a copy that is shared afresh, so no fault here can damage `key`. */
+/* s1[index], or s2[index - l]. It is a copy that is shared afresh, so no fault here can damage
+ * `key`. Under an audit it debits the packed shares, and credits one use of `out`. */
 pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job, const uint8_t *key,
                                            pqlab_masked_wide out, size_t index);
 

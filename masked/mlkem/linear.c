@@ -43,12 +43,23 @@ static size_t batch(const pqlab_masked_mlkem_workspace *space) {
 static void add_batch(pqlab_masked_mlkem_workspace *space, size_t first, int32_t first_weight,
                       bool vector_is_narrow) {
     const int32_t weight = first == 0 ? first_weight : PQLAB_Q3329_ADD_SCALED;
+    /* Key generation's sum starts as e, which the audit follows through each batch. */
+    const bool holds_noise = first_weight == PQLAB_Q3329_ADD_PLAIN;
     PQLAB_STAGE(BASE_MUL);
+    if (holds_noise && weight != PQLAB_Q3329_DISCARD) {
+        pqlab_audit_used(space->masks, sum(space, 0));
+    }
     for (size_t i = 0; i < 2; i++) {
         const int16_t *elements = space->vector[i] + first * N;
         const int16_t *narrow = vector_is_narrow ? elements : space->operand;
         const int16_t *wide = vector_is_narrow ? space->operand : elements;
         PQLAB_RUN(multiply(sum(space, i), narrow, wide, weight, batch(space)));
+    }
+    if (holds_noise) {
+        pqlab_audit_made(space->masks, sum(space, 0), 1);
+    }
+    for (size_t j = first; j < first + batch(space); j++) {
+        pqlab_audit_used(space->masks, space->vector[0] + j * N);
     }
 }
 
@@ -144,5 +155,7 @@ void pqlab_masked_mlkem_write_key(pqlab_masked_mlkem_workspace *space, const pql
     for (size_t j = 0; j < set->rank; j++) {
         PQLAB_EACH_SHARE(i, pqlab_q3329_pack(key + pqlab_masked_key_s(set, i, j),
                                              space->vector[i] + j * N, PQLAB_Q3329_ONE));
+        pqlab_audit_used(space->masks, space->vector[0] + j * N);
+        pqlab_audit_made(space->masks, key + pqlab_masked_key_s(set, 0, j), 1);
     }
 }

@@ -17,7 +17,7 @@ __attribute__((noinline)) static pqlab_status expand(pqlab_masked_mlkem_workspac
     pqlab_masked_sponge sponge;
     PQLAB_TRY(pqlab_masked_hash_start(&sponge, PQLAB_HASH_SHAKE256, &space->noise_seed, &nonce, 1,
                                       space->masks));
-    pqlab_masked_sponge_squeeze(&sponge, out0, out1, length);
+    pqlab_audit_squeeze(space->masks, &sponge, out0, out1, length);
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;
 }
@@ -34,11 +34,20 @@ sample(pqlab_masked_mlkem_workspace *space, pqlab_masked_poly *out, size_t nonce
     return status;
 }
 
-/* Fills the vector with s or y. */
+/* Leaves the noise of this nonce in the sum, in NTT form, and credits so many uses of it. */
+static pqlab_status sample_transformed(pqlab_masked_mlkem_workspace *space, size_t nonce,
+                                       size_t uses) {
+    PQLAB_TRY(sample(space, &space->sum, nonce, space->set->eta1));
+    pqlab_audit_used(space->masks, space->sum.share);
+    pqlab_masked_mlkem_transform(space);
+    pqlab_audit_made(space->masks, space->sum.share, uses);
+    return PQLAB_OK;
+}
+
+/* Fills the vector with s or y. Each element meets k entries of the matrix, and then the key. */
 static pqlab_status sample_vector(pqlab_masked_mlkem_workspace *space) {
     for (size_t i = 0; i < space->set->k; i++) {
-        PQLAB_TRY(sample(space, &space->sum, i, space->set->eta1));
-        pqlab_masked_mlkem_transform(space);
+        PQLAB_TRY(sample_transformed(space, i, space->set->k + 1U));
         pqlab_masked_mlkem_keep(space, i);
     }
     return PQLAB_OK;
@@ -48,12 +57,13 @@ pqlab_status pqlab_masked_mlkem_pke_keygen(pqlab_masked_mlkem_workspace *space,
                                            uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
     pqlab_share *sum = space->sum.share;
+    pqlab_audit_plan_nonces(space->masks, &space->noise_seed, 1, (size_t)2 * set->k);
     PQLAB_TRY(sample_vector(space));
     for (size_t i = 0; i < set->k; i++) {
-        PQLAB_TRY(sample(space, &space->sum, set->k + i, set->eta1));
-        pqlab_masked_mlkem_transform(space);
+        PQLAB_TRY(sample_transformed(space, set->k + i, 1));
         pqlab_masked_mlkem_times_matrix(space, public_key + pqlab_mlkem_vector_bytes(set),
                                         PQLAB_MLKEM_ADD_ROW, i);
+        pqlab_audit_used(space->masks, sum);
         pqlab_masked_mlkem_reduce(space, PQLAB_Q3329_UNSCALE);
         PQLAB_STAGE(RELEASE);
         PQLAB_TRY(pqlab_masked_release(PQLAB_RELEASE_PUBLIC_KEY, &sum[0], &sum[0], &sum[1],
@@ -61,8 +71,18 @@ pqlab_status pqlab_masked_mlkem_pke_keygen(pqlab_masked_mlkem_workspace *space,
         PQLAB_STAGE(PACK);
         pqlab_q3329_pack(public_key + i * PQLAB_MLKEM_POLY_BYTES,
                          (const int16_t *)sum[0].coefficient, PQLAB_Q3329_ONE);
+        pqlab_audit_credit_public(space->masks, public_key + i * PQLAB_MLKEM_POLY_BYTES,
+                                  PQLAB_MLKEM_POLY_BYTES);
     }
     return PQLAB_OK;
+}
+
+/* Adds a polynomial of e1, or e2. */
+static void add_error(pqlab_masked_mlkem_workspace *space) {
+    pqlab_audit_used(space->masks, space->noise->share);
+    pqlab_audit_mark(space->masks, space->sum.share);
+    pqlab_masked_mlkem_add_noise(space);
+    pqlab_audit_made(space->masks, space->sum.share, 0);
 }
 
 static pqlab_status add_message(pqlab_masked_mlkem_workspace *space) {
@@ -90,7 +110,7 @@ static pqlab_status put_v(pqlab_masked_mlkem_workspace *space, pqlab_masked_sink
     pqlab_masked_mlkem_untransform(space);
     PQLAB_STAGE(SAMPLE_SECRET);
     PQLAB_TRY(pqlab_masked_binomial(space->noise, bytes0, bytes1, ETA2, Q, space->masks));
-    pqlab_masked_mlkem_add_noise(space);
+    add_error(space);
     PQLAB_TRY(add_message(space));
     return put_sum(space, sink, space->set->dv);
 }
@@ -117,6 +137,7 @@ static pqlab_status encrypt_v(pqlab_masked_mlkem_workspace *space, pqlab_masked_
 pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
                                             pqlab_masked_sink *sink, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
+    pqlab_audit_plan_nonces(space->masks, &space->noise_seed, 1, (size_t)2 * set->k + 1);
     PQLAB_TRY(sample_vector(space));
     /* The noise brings fresh masks, whatever the public key is. */
     for (size_t i = 0; i < set->k; i++) {
@@ -124,7 +145,7 @@ pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
                                         PQLAB_MLKEM_COLUMN, i);
         pqlab_masked_mlkem_untransform(space);
         PQLAB_TRY(sample(space, space->noise, set->k + i, ETA2));
-        pqlab_masked_mlkem_add_noise(space);
+        add_error(space);
         PQLAB_TRY(put_sum(space, sink, set->du));
     }
     return encrypt_v(space, sink, public_key);

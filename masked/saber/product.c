@@ -23,12 +23,14 @@ void pqlab_masked_saber_start_matrix(const pqlab_masked_saber_workspace *space,
                          PQLAB_SABER_HASH_BYTES);
 }
 
-static void add_product(pqlab_masked_poly32 *sum, const pqlab_masked_poly32 *factor,
-                        int32_t *entry) {
+static void add_product(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
+                        const pqlab_masked_poly32 *factor) {
+    int32_t *entry = space->entry;
     PQLAB_STAGE(NTT_PUBLIC);
     pqlab_ntt26_forward(entry);
     PQLAB_STAGE(BASE_MUL);
     PQLAB_EACH_SHARE(i, pqlab_ntt26_multiply_add(sum->share[i], entry, factor->share[i]));
+    pqlab_audit_used(space->masks, factor->share[0]);
 }
 
 void pqlab_masked_saber_add_entry(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
@@ -38,7 +40,7 @@ void pqlab_masked_saber_add_entry(pqlab_masked_saber_workspace *space, pqlab_mas
     pqlab_wipe(&space->poly, sizeof space->poly);
     pqlab_sponge_squeeze(matrix, bytes, PQLAB_SABER_POLY_Q_BYTES);
     pqlab_saber_unpack_q(space->entry, bytes);
-    add_product(sum, factor, space->entry);
+    add_product(space, sum, factor);
 }
 
 void pqlab_masked_saber_add_packed(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
@@ -46,7 +48,7 @@ void pqlab_masked_saber_add_packed(pqlab_masked_saber_workspace *space, pqlab_ma
     PQLAB_STAGE(UNPACK);
     pqlab_wipe(&space->poly, sizeof space->poly);
     pqlab_saber_unpack_p(space->entry, packed);
-    add_product(sum, factor, space->entry);
+    add_product(space, sum, factor);
 }
 
 static void untransform(pqlab_masked_poly *out, pqlab_masked_poly32 *sum) {
