@@ -31,6 +31,18 @@ static int caller_fill(void *context, uint8_t *out, size_t length) {
     return 0;
 }
 
+/* So many draws succeed, and all later ones fail without writing. */
+uint32_t caller_sound_draws;
+
+static int caller_fill_until_failure(void *context, uint8_t *out, size_t length) {
+    if (caller_sound_draws == 0) {
+        return 1;
+    }
+    caller_sound_draws--;
+    return caller_fill(context, out, length);
+}
+
+const pqlab_random caller_failing_coins = {caller_fill_until_failure, &caller_coins_state};
 const pqlab_random caller_coins = {caller_fill, &caller_coins_state};
 const pqlab_random caller_masks = {caller_fill, &caller_masks_state};
 

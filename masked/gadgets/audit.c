@@ -179,7 +179,7 @@ void pqlab_audit_squeeze(const pqlab_random *masks, pqlab_masked_sponge *sponge,
 
 PQLAB_PHASE void remember(pqlab_audit *audit, share_word *share0, uint32_t uses) {
     uint32_t checksum = 0;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (size_t i = 0; i < GLIMPSE_WORDS; i++) {
         const uint32_t word = share0[i];
         audit->mark[i] = word;
@@ -189,11 +189,11 @@ PQLAB_PHASE void remember(pqlab_audit *audit, share_word *share0, uint32_t uses)
     audit->open -= uses;
 }
 
-PQLAB_PHASE void inspect(pqlab_audit *audit, share_word *share0, uint32_t uses) {
+PQLAB_PHASE void inspect(pqlab_audit *audit, share_word *share0, uint32_t uses, bool ignores_mark) {
     uint32_t checksum = 0;
     uint32_t any = 0;
-    uint32_t change = 0;
-#pragma GCC unroll 8
+    uint32_t change = ignores_mark;
+#pragma GCC unroll 16
     for (size_t i = 0; i < GLIMPSE_WORDS; i++) {
         const uint32_t word = share0[i];
         checksum ^= word;
@@ -222,7 +222,14 @@ void pqlab_audit_used(const pqlab_random *masks, const void *share0) {
 void pqlab_audit_made(const pqlab_random *masks, const void *share0, size_t uses) {
     pqlab_audit *audit = audit_of(masks);
     if (audit) {
-        PQLAB_RUN(inspect(audit, share0, (uint32_t)uses));
+        PQLAB_RUN(inspect(audit, share0, (uint32_t)uses, false));
+    }
+}
+
+void pqlab_audit_filled(const pqlab_random *masks, const void *share0, size_t uses) {
+    pqlab_audit *audit = audit_of(masks);
+    if (audit) {
+        PQLAB_RUN(inspect(audit, share0, (uint32_t)uses, true));
     }
 }
 
@@ -238,8 +245,10 @@ PQLAB_PHASE uint32_t is_unbalanced(const pqlab_audit *audit) {
                             audit->glimpses | audit->flaws);
 }
 
+/* A skipped call leaves any word as the status, and its low byte may be that of PQLAB_OK. */
 static inline uint32_t verdict_of(uint32_t status, uint32_t flaw) {
-    return pqlab_ct_barrier(status) ? status : pqlab_ct_nonzero(flaw) & PQLAB_ERROR_FAULT;
+    return status - 1 < PQLAB_ERROR_FAULT ? status
+                                          : pqlab_ct_nonzero(status | flaw) & PQLAB_ERROR_FAULT;
 }
 
 pqlab_status pqlab_audit_end(pqlab_audit *audit, pqlab_status status, void *secret_out,

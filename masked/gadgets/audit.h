@@ -18,7 +18,7 @@
 #include "masked/gadgets/poly.h"
 #include "masked/gadgets/sha3.h"
 
-enum { PQLAB_AUDIT_GLIMPSE_WORDS = 8 };
+enum { PQLAB_AUDIT_GLIMPSE_WORDS = 16 };
 
 typedef struct {
     pqlab_mask_watch watch;
@@ -68,13 +68,16 @@ void pqlab_audit_absorbed(const pqlab_random *masks, const pqlab_masked_sponge *
 void pqlab_audit_squeeze(const pqlab_random *masks, pqlab_masked_sponge *sponge, uint8_t *out0,
                          uint8_t *out1, size_t bytes);
 
-/* A polynomial is known by a glimpse: the first 32 bytes of its share 0, in whatever form it is.
+/* A polynomial is known by a glimpse: the first 64 bytes of its share 0, in whatever form it is.
  *
  * `mark` remembers a glimpse. `used` does too, and debits it. `made` credits one for each of its
  * `uses`, which may be none. It must be neither zero nor the one that was last remembered. */
 void pqlab_audit_mark(const pqlab_random *masks, const void *share0);
 void pqlab_audit_used(const pqlab_random *masks, const void *share0);
 void pqlab_audit_made(const pqlab_random *masks, const void *share0, size_t uses);
+
+/* As `made`, for a buffer that started as zeros. It does not look at the mark. */
+void pqlab_audit_filled(const pqlab_random *masks, const void *share0, size_t uses);
 
 /* Unpacks share 0 of a polynomial that has been stored, into `scratch`, and debits that. */
 void pqlab_audit_stored(const pqlab_random *masks, pqlab_share *scratch, const uint8_t *packed,

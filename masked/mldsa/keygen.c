@@ -55,7 +55,7 @@ static pqlab_status expand_short(const pqlab_masked_mldsa_job *job, sampler *s, 
                                                   s->rejected, before));
     }
     pqlab_audit_count(job->masks, (uint32_t)(N - count));
-    pqlab_audit_made(job->masks, s->kept.share, 1);
+    pqlab_audit_filled(job->masks, s->kept.share, 1);
     uint8_t *out0 = job->key + pqlab_masked_mldsa_short_at(p, 0, index);
     uint8_t *out1 = job->key + pqlab_masked_mldsa_short_at(p, 1, index);
     pqlab_masked_pack(out0, out1, &s->kept, p->short_bytes / 32U);

@@ -156,6 +156,6 @@ void pqlab_masked_mlkem_write_key(pqlab_masked_mlkem_workspace *space, const pql
         PQLAB_EACH_SHARE(i, pqlab_q3329_pack(key + pqlab_masked_key_s(set, i, j),
                                              space->vector[i] + j * N, PQLAB_Q3329_ONE));
         pqlab_audit_used(space->masks, space->vector[0] + j * N);
-        pqlab_audit_made(space->masks, key + pqlab_masked_key_s(set, 0, j), 1);
+        pqlab_audit_filled(space->masks, key + pqlab_masked_key_s(set, 0, j), 1);
     }
 }

@@ -106,7 +106,7 @@ pqlab_status pqlab_masked_saber_sample(pqlab_masked_saber_workspace *space,
         pqlab_masked_key_write_s(job->set, job->key_out, index, &space->poly);
         const uint8_t *stored = job->key_out + pqlab_masked_key_s(job->set, 0, index);
         pqlab_audit_stored(space->masks, space->poly.share, stored, job->set->bits);
-        pqlab_audit_made(space->masks, stored, 1);
+        pqlab_audit_filled(space->masks, stored, 1);
     }
     return PQLAB_OK;
 }

@@ -12,6 +12,7 @@ from pqlab_capture.firmware.c_library import symbol
 from pqlab_sim.memory_map import SRAM
 
 COINS, MASKS = "caller_coins", "caller_masks"
+FAILING_COINS, SOUND_DRAWS = "caller_failing_coins", "caller_sound_draws"
 CALLER_PREFIX = "caller_"
 OK = 0
 

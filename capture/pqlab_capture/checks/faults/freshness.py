@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from pqlab_analysis.faults.result import Outcome
 from pqlab_capture.checks.faults import caller
 from pqlab_capture.checks.faults.caller import Buffer, Randomness, drawn, stale
 from pqlab_capture.checks.faults.case import UNCHANGED, WRONG, Case, Goal, Verdict, dangerous
@@ -18,6 +19,7 @@ from pqlab_capture.schemes.reference_kem import SEED_BYTES, Kem, binomial, hash_
 
 _GOAL = "success comes with a result from a zero or repeated seed, nonce or noise polynomial"
 _DESCRIPTION = "Random coins. A second call, with other coins, gets the same fault."
+_SEED_DESCRIPTION = "A seed in two shares. A second call, with another seed, gets the same fault."
 _ZERO, _REPEATED = "a noise polynomial is zero", "a noise polynomial is repeated"
 _KNOWN_SEED = "a noise polynomial is from a zero or public seed"
 
@@ -29,8 +31,26 @@ _Parts = tuple[Numbers, list[bytes]]
 """The small polynomials of a key pair, and its seeds."""
 
 
-def _with_twin(make: Callable[[str], Case]) -> Goal:
-    return Goal(_GOAL, [replace(make("coins"), twins=[make("other coins")])])
+def _judge_failure(status: int, outputs: Sequence[bytes]) -> Verdict:
+    if status == caller.OK:
+        return dangerous("success, although the source of the seed has failed")
+    verdict = caller.failed(outputs)
+    return UNCHANGED if verdict.outcome == Outcome.DETECTED else verdict
+
+
+def _failures(case: Case, seed_bytes: int) -> Iterator[Case]:
+    """The same call with coins that fail, from each of its seeds on."""
+    arguments = [caller.FAILING_COINS if each == caller.COINS else each for each in case.arguments]
+    for sound in range(seed_bytes // SEED_BYTES):
+        yield replace(
+            case,
+            name=f"failure-{sound + 1}",
+            description=f"The source of the coins fails, from seed {sound + 1} on.",
+            arguments=arguments,
+            memory=[*case.memory, (caller.SOUND_DRAWS, (2 * sound).to_bytes(4, "little"))],
+            judge=_judge_failure,
+            twins=(),
+        )
 
 
 def _kem_parts(kem: Kem, public_key: bytes, key: bytes) -> _Parts:
@@ -75,39 +95,50 @@ class _KeyJudge:
         return WRONG._replace(secrets=frozenset([*rows, *seeds]))
 
 
-def _keygen_case(function: str, scheme: str, randomness: Randomness, judge: _KeyJudge) -> Case:
-    public_key, key = judge.expected
-    call: list[str | Buffer] = [function, caller.set_symbol(scheme)]
-    call += [Buffer(stale(len(public_key)), "public key")]
-    call += [Buffer(stale(len(key) + judge.layout.extra_bytes), "key"), caller.COINS, caller.MASKS]
-    return caller.library_case(randomness.label, _DESCRIPTION, call, randomness, judge)
+def _keygen_goal(
+    function: str, scheme: str, seed: int, seed_bytes: int, judge_of: Callable[[bytes], _KeyJudge]
+) -> Goal:
+    def case(name: str, from_seed: bool) -> Case:
+        randomness = Randomness(seed, name)
+        coins = randomness.coins(seed_bytes)
+        judge = judge_of(coins)
+        public_key, key = judge.expected
+        call: list[str | Buffer] = [function + "_from_seed" * from_seed, caller.set_symbol(scheme)]
+        call += [Buffer(stale(len(public_key)), "public key")]
+        call += [Buffer(stale(len(key) + judge.layout.extra_bytes), "key")]
+        share = drawn(seed, f"{name} share", seed_bytes)
+        shares = [Buffer(share, is_sized=False), Buffer(caller.xor(coins, share))]
+        call += [*shares, caller.MASKS] if from_seed else [caller.COINS, caller.MASKS]
+        description = _SEED_DESCRIPTION if from_seed else _DESCRIPTION
+        return caller.library_case(name, description, call, randomness, judge)
+
+    coins, stored = (
+        replace(case(name, name == "seed"), twins=[case(f"other {name}", name == "seed")])
+        for name in ("coins", "seed")
+    )
+    return Goal(_GOAL, [coins, stored, *_failures(coins, seed_bytes)])
 
 
 def kem_keygen_goal(kem: Kem, seed: int) -> Goal:
     """The noise is what is left of the public key once A s is taken away."""
 
-    def case(name: str) -> Case:
-        randomness = Randomness(seed, name)
-        pair = kem.keygen(randomness.coins(kem.keygen_coin_bytes))
+    def judge_of(coins: bytes) -> _KeyJudge:
+        pair = kem.keygen(coins)
         small = binomial(b"".join(kem.noise_streams(pair[0][-SEED_BYTES:])), kem.eta)
         encoded = kem.encode_secrets(small.astype(np.int16)).tobytes()
         known = frozenset(row.tobytes() for row in from_bits(encoded, kem.s_bits))
-        judge = _KeyJudge(pair, kem_layout(kem), partial(_kem_parts, kem), known)
-        return _keygen_case("pqlab_masked_kem_keygen", kem.name, randomness, judge)
+        return _KeyJudge(pair, kem_layout(kem), partial(_kem_parts, kem), known)
 
-    return _with_twin(case)
+    return _keygen_goal("pqlab_masked_kem_keygen", kem.name, seed, kem.keygen_coin_bytes, judge_of)
 
 
 def sig_keygen_goal(scheme: MlDsa, seed: int) -> Goal:
     """As `kem_keygen_goal`."""
 
-    def case(name: str) -> Case:
-        randomness = Randomness(seed, name)
-        pair = scheme.keygen(randomness.coins(SEED_BYTES))[:2]
-        judge = _KeyJudge(pair, sig_layout(scheme), partial(_sig_parts, scheme))
-        return _keygen_case("pqlab_masked_sig_keygen", scheme.name, randomness, judge)
+    def judge_of(coins: bytes) -> _KeyJudge:
+        return _KeyJudge(scheme.keygen(coins)[:2], sig_layout(scheme), partial(_sig_parts, scheme))
 
-    return _with_twin(case)
+    return _keygen_goal("pqlab_masked_sig_keygen", scheme.name, seed, SEED_BYTES, judge_of)
 
 
 @dataclass(frozen=True)
@@ -190,4 +221,5 @@ def encapsulation_goal(kem: Kem, seed: int) -> Goal:
     first = next(each for each in suitable if each.ciphertext not in each.weak(only_last=True))
     count = _TWINS_FOR_FAINT if first.bytes_of_last < _TELLING_BYTES else 1
     twins = [each.case("other coins", only_last=True) for each in itertools.islice(suitable, count)]
-    return Goal(_GOAL, [replace(first.case("coins", only_last=False), twins=twins)])
+    coins = replace(first.case("coins", only_last=False), twins=twins)
+    return Goal(_GOAL, [coins, *_failures(coins, SEED_BYTES)])

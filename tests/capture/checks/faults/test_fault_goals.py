@@ -98,7 +98,7 @@ def test_signing(signer, monkeypatch):
 
 
 def test_key_generation():
-    [case] = GOALS["ml-kem-512.keygen"][True](0).cases
+    case = GOALS["ml-kem-512.keygen"][True](0).cases[0]
     public_key, key = KEM.keygen(Randomness(0, "coins").coins(64))
     polynomials = KEM.key_polynomials(public_key, key[: KEM.s_bytes])
 
@@ -119,7 +119,7 @@ def test_key_generation():
 
 
 def test_encapsulation():
-    [case] = GOALS["ml-kem-512.encaps"][True](0).cases
+    case = GOALS["ml-kem-512.encaps"][True](0).cases[0]
     public_key = KEM.keygen(drawn(0, "key", 64))[0]
     state = dict(case.memory)["caller_coins_state"]
     tries = (Randomness(0, str(number)) for number in range(10_000))

@@ -32,7 +32,8 @@ def released(tmp_path_factory):
 def campaign(name, root, sources):
     code = library_code(name, root=root)
     limit = Restriction(sources=sources)
-    cases = [each for each in code.goal.cases if each.name != "digest"]  # the release has none
+    missing = ("digest", "seed")  # the release has no such functions
+    cases = [each for each in code.goal.cases if each.name not in missing]
     return Campaign(code, cases, MODEL, limit).run(4, None, 1, None, ignore)
 
 
