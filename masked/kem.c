@@ -33,7 +33,7 @@ static pqlab_status generate(const pqlab_masked_kem *set, uint8_t *public_key, u
                              const pqlab_random *coins, const pqlab_random *masks) {
     const pqlab_kem *kem = set->kem;
     const pqlab_masked_job job = {set, coins, masks, .public_out = public_key, .key_out = key};
-    pqlab_wipe(key, pqlab_masked_key_bytes(set));
+    pqlab_wipe(key, pqlab_masked_key_public(set));
     pqlab_wipe(public_key, kem->public_key_bytes);
     PQLAB_TRY(PQLAB_MASKED_KEM_OPERATION(kem, keygen)(&job));
     PQLAB_STAGE(HASH);

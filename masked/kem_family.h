@@ -1,6 +1,7 @@
 /* What a KEM supplies to be masked. masked/kem.c has checked pointers, lengths and the public key
  * before it calls. Afterwards it zeroes the outputs of a failure. Key generation and encapsulation
- * are audited (gadgets/audit.h): their outputs start as zeros, and are debited once they return. */
+ * are audited (gadgets/audit.h): `public_out` and share 0 of s start as zeros, and all outputs
+ * are debited once they return. */
 #ifndef PQLAB_MASKED_KEM_FAMILY_H
 #define PQLAB_MASKED_KEM_FAMILY_H
 

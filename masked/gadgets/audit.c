@@ -17,8 +17,12 @@ enum {
 typedef const volatile uint32_t __attribute__((may_alias)) share_word;
 
 /* An audit begins with its watch. */
-static pqlab_audit *audit_of(const pqlab_random *masks) {
-    return (pqlab_audit *)pqlab_mask_watch_if_audited(masks);
+__attribute__((always_inline)) static inline pqlab_audit *audit_of(const pqlab_random *masks) {
+    if (masks->fill != pqlab_mask_watch_fill) {
+        return NULL;
+    }
+    const pqlab_mask_watch *watch = masks->context;
+    return watch->role == PQLAB_MASK_WATCH_AUDITED ? masks->context : NULL;
 }
 
 static inline uint32_t rotate(uint32_t word, size_t bits) {
@@ -120,63 +124,6 @@ void pqlab_audit_plan_nonces(const pqlab_random *masks, const pqlab_masked_secre
     audit->has_nonces = true;
 }
 
-/* The state's bits are in another order, but the same in every lane. */
-PQLAB_PHASE void enter_lanes(uint32_t *sum, const uint32_t *lanes, size_t bytes, size_t turn) {
-    uint32_t lane[2] = {0, 0};
-    uint32_t words[2];
-    for (size_t left = bytes / LANE_BYTES; left > 0; left--, lanes += 2) {
-        lane[0] ^= lanes[0];
-        lane[1] ^= lanes[1];
-    }
-    pqlab_keccak_extract_lanes((uint8_t *)words, lane, 1);
-    *sum ^= rotate(words[0] ^ words[1], turn);
-}
-
-PQLAB_PHASE void enter_first_byte(uint32_t *sum, const uint32_t *lane, uint32_t expected) {
-    _Alignas(uint32_t) uint8_t bytes[LANE_BYTES];
-    pqlab_keccak_extract_lanes(bytes, lane, 1);
-    *sum ^= bytes[0] ^ expected;
-}
-
-void pqlab_audit_absorbed(const pqlab_random *masks, const pqlab_masked_sponge *sponge,
-                          size_t bytes, const uint8_t *tail, size_t tail_bytes) {
-    pqlab_audit *audit = audit_of(masks);
-    if (!audit) {
-        return;
-    }
-    const bool has_nonce = audit->has_nonces && (tail_bytes == 1 || tail_bytes == 2);
-    const size_t nonce = has_nonce ? tail[0] : 0;
-    PQLAB_EACH_SHARE(i, enter_lanes(&audit->secret[i], sponge->state.share[i], bytes, nonce));
-    if (has_nonce) {
-        PQLAB_EACH_SHARE(i, enter_first_byte(&audit->secret[i], sponge->state.share[i] + bytes / 4,
-                                             i ? 0 : (uint32_t)nonce));
-    }
-    audit->open += (uint32_t)(sponge->position - sponge->rate - bytes);
-}
-
-void pqlab_audit_squeeze(const pqlab_random *masks, pqlab_masked_sponge *sponge, uint8_t *out0,
-                         uint8_t *out1, size_t bytes) {
-    pqlab_audit *audit = audit_of(masks);
-    if (!audit) {
-        pqlab_masked_sponge_squeeze(sponge, out0, out1, bytes);
-        return;
-    }
-    for (size_t done = 0, run; done < bytes; done += run) {
-        const size_t at = sponge->position == sponge->rate ? 0 : sponge->position;
-        run = bytes - done < sponge->rate - at ? bytes - done : sponge->rate - at;
-        if (at == 0) {
-            pqlab_audit_mark(masks, sponge->state.share[0]);
-        }
-        pqlab_masked_sponge_squeeze(sponge, out0 + done, out1 + done, run);
-        if (at == 0) {
-            pqlab_audit_made(masks, sponge->state.share[0], 0);
-        }
-        PQLAB_EACH_SHARE(i,
-                         enter_lanes(&audit->secret[i], sponge->state.share[i] + at / 4, run, 0));
-        audit->open += (uint32_t)(sponge->position - at);
-    }
-}
-
 PQLAB_PHASE void remember(pqlab_audit *audit, share_word *share0, uint32_t uses) {
     uint32_t checksum = 0;
 #pragma GCC unroll 16
@@ -237,6 +184,71 @@ void pqlab_audit_stored(const pqlab_random *masks, pqlab_share *scratch, const u
                         unsigned width) {
     PQLAB_RUN(pqlab_share_unpack(scratch, packed, width));
     pqlab_audit_used(masks, scratch);
+}
+
+/* The state's bits are in another order, but the same in every lane. */
+PQLAB_PHASE void enter_lanes(uint32_t *sum, const uint32_t *lanes, size_t bytes, size_t turn) {
+    uint32_t lane[2] = {0, 0};
+    uint32_t words[2];
+    for (size_t left = bytes / LANE_BYTES; left > 0; left--, lanes += 2) {
+        lane[0] ^= lanes[0];
+        lane[1] ^= lanes[1];
+    }
+    pqlab_keccak_extract_lanes((uint8_t *)words, lane, 1);
+    *sum ^= rotate(words[0] ^ words[1], turn);
+}
+
+/* Also enters the byte after the seed, which cancels `expected` in the sum of both shares. */
+PQLAB_PHASE void enter_with_nonce(uint32_t *sum, const uint32_t *lanes, size_t bytes, size_t nonce,
+                                  uint32_t expected) {
+    _Alignas(uint32_t) uint8_t tail[LANE_BYTES];
+    enter_lanes(sum, lanes, bytes, nonce);
+    pqlab_keccak_extract_lanes(tail, lanes + bytes / 4, 1);
+    *sum ^= tail[0] ^ expected;
+}
+
+void pqlab_audit_absorbed(const pqlab_random *masks, const pqlab_masked_sponge *sponge,
+                          size_t bytes, const uint8_t *tail, size_t tail_bytes) {
+    pqlab_audit *audit = audit_of(masks);
+    if (!audit) {
+        return;
+    }
+    if (audit->has_nonces && (tail_bytes == 1 || tail_bytes == 2)) {
+        const uint32_t nonce = tail[0];
+        PQLAB_EACH_SHARE(i, enter_with_nonce(&audit->secret[i], sponge->state.share[i], bytes,
+                                             nonce, i ? 0 : nonce));
+    } else {
+        PQLAB_EACH_SHARE(i, enter_lanes(&audit->secret[i], sponge->state.share[i], bytes, 0));
+    }
+    audit->open += (uint32_t)(sponge->position - sponge->rate - bytes);
+}
+
+/* A run that starts a block comes after a permutation, which has changed the state. */
+PQLAB_PHASE void enter_squeezed(pqlab_audit *audit, const uint32_t *share0, size_t at, size_t run) {
+    if (at == 0) {
+        inspect(audit, share0, 0, false);
+    }
+    enter_lanes(&audit->secret[0], share0 + at / 4, run, 0);
+}
+
+void pqlab_audit_squeeze(const pqlab_random *masks, pqlab_masked_sponge *sponge, uint8_t *out0,
+                         uint8_t *out1, size_t bytes) {
+    pqlab_audit *audit = audit_of(masks);
+    if (!audit) {
+        pqlab_masked_sponge_squeeze(sponge, out0, out1, bytes);
+        return;
+    }
+    for (size_t done = 0, run; done < bytes; done += run) {
+        const size_t at = sponge->position == sponge->rate ? 0 : sponge->position;
+        run = bytes - done < sponge->rate - at ? bytes - done : sponge->rate - at;
+        if (at == 0) {
+            PQLAB_RUN(remember(audit, sponge->state.share[0], 0));
+        }
+        pqlab_masked_sponge_squeeze(sponge, out0 + done, out1 + done, run);
+        PQLAB_RUN(enter_squeezed(audit, sponge->state.share[0], at, run));
+        PQLAB_RUN(enter_lanes(&audit->secret[1], sponge->state.share[1] + at / 4, run, 0));
+        audit->open += (uint32_t)(sponge->position - at);
+    }
 }
 
 /* Without a fault this is zero whatever the secrets are, so the join releases nothing. */

@@ -76,7 +76,7 @@ void pqlab_audit_mark(const pqlab_random *masks, const void *share0);
 void pqlab_audit_used(const pqlab_random *masks, const void *share0);
 void pqlab_audit_made(const pqlab_random *masks, const void *share0, size_t uses);
 
-/* As `made`, for a buffer that started as zeros. It does not look at the mark. */
+/* As `made`, but it does not look at the mark. */
 void pqlab_audit_filled(const pqlab_random *masks, const void *share0, size_t uses);
 
 /* Unpacks share 0 of a polynomial that has been stored, into `scratch`, and debits that. */

@@ -82,8 +82,7 @@ PQLAB_PHASE uint32_t has_failed(pqlab_mask_watch *watch, const uint8_t *masks, s
     return failed;
 }
 
-/* The `fill` of a watch. */
-static int draw_watched(void *context, uint8_t *out, size_t length) {
+int pqlab_mask_watch_fill(void *context, uint8_t *out, size_t length) {
     pqlab_mask_watch *watch = context;
     for (size_t done = 0; done < length; done += PQLAB_MASKED_MAX_FILL_BYTES) {
         const size_t left = length - done;
@@ -99,7 +98,7 @@ static int draw_watched(void *context, uint8_t *out, size_t length) {
 }
 
 pqlab_status pqlab_mask_watch_start(pqlab_mask_watch *watch, const pqlab_random *source) {
-    watch->masks.fill = draw_watched;
+    watch->masks.fill = pqlab_mask_watch_fill;
     watch->masks.context = watch;
     watch->source = source;
     watch->has_drawn = false;
@@ -113,22 +112,18 @@ pqlab_status pqlab_mask_watch_end(pqlab_mask_watch *watch, pqlab_status status) 
     return status;
 }
 
-pqlab_mask_watch *pqlab_mask_watch_if_audited(const pqlab_random *masks) {
-    pqlab_mask_watch *watch = masks->context;
-    return masks->fill == draw_watched && watch->role == PQLAB_MASK_WATCH_AUDITED ? watch : NULL;
-}
-
 /* Not inlined, so that a watched draw does without its frame. */
 __attribute__((noinline)) static pqlab_status draw_alone(void *out, size_t length,
                                                          const pqlab_random *source) {
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, source));
-    return pqlab_mask_watch_end(&watch, (pqlab_status)draw_watched(&watch, out, length));
+    return pqlab_mask_watch_end(&watch, (pqlab_status)pqlab_mask_watch_fill(&watch, out, length));
 }
 
 pqlab_status pqlab_masked_draw(void *out, size_t length, const pqlab_random *masks) {
-    return masks->fill == draw_watched ? (pqlab_status)draw_watched(masks->context, out, length)
-                                       : draw_alone(out, length, masks);
+    return masks->fill == pqlab_mask_watch_fill
+               ? (pqlab_status)pqlab_mask_watch_fill(masks->context, out, length)
+               : draw_alone(out, length, masks);
 }
 
 pqlab_status pqlab_masked_draw_coins(void *out, size_t length, const pqlab_random *coins) {

@@ -46,8 +46,8 @@ pqlab_status pqlab_mask_watch_start(pqlab_mask_watch *watch, const pqlab_random 
 /* Wipes the watch, and returns `status`. */
 pqlab_status pqlab_mask_watch_end(pqlab_mask_watch *watch, pqlab_status status);
 
-/* The watch behind `masks`, or null unless there is one and it is a part of an audit. */
-pqlab_mask_watch *pqlab_mask_watch_if_audited(const pqlab_random *masks);
+/* The `fill` of a watch's `masks`, whose context is the watch. */
+int pqlab_mask_watch_fill(void *context, uint8_t *out, size_t length);
 
 /* Draws masks. Only whole blocks are compared. A source without a watch gets one for this draw.
  * After a failure nothing may go on with what `out` holds. */
