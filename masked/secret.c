@@ -56,7 +56,8 @@ pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_rand
     PQLAB_TRY(pqlab_masked_draw_coins(out->share[1], SECRET_BYTES, coins));
     if (!pqlab_masked_is_seed(coins)) { /* a stored seed was credited as it was read */
         pqlab_audit_credit(masks, out->share[0], out->share[1], SECRET_BYTES);
-        pqlab_audit_count(masks, UNCHECKED);
+        /* Only a skipped instruction can pass the watch over the masks as the coins. */
+        pqlab_audit_count(masks, UNCHECKED + (uint32_t)(coins == masks));
     }
     /* The shares of a stored seed are the same each time. */
     PQLAB_TRY(refresh(out, masks));
