@@ -7,6 +7,9 @@
  * thread cannot do that: it gets PQLAB_ERROR_PRIVILEGE, and no output is written. A call
  * rewrites the masked key, so threads that share or store one need a mutex.
  *
+ * Key generation and encapsulation check that each seed and noise polynomial is made and used as
+ * planned. If a fault has upset that, they zero their outputs and return PQLAB_ERROR_FAULT.
+ *
  * What may leak: the parameter set, public keys and ciphertexts, and anything at second order.
  * What may alias: nothing, but `import_key` may work in place, and zeroes the key if it fails.
  * A masked key must be word-aligned; other buffers need no alignment.

@@ -43,7 +43,7 @@ static size_t batch(const pqlab_masked_mlkem_workspace *space) {
 static void add_batch(pqlab_masked_mlkem_workspace *space, size_t first, int32_t first_weight,
                       bool vector_is_narrow) {
     const int32_t weight = first == 0 ? first_weight : PQLAB_Q3329_ADD_SCALED;
-    /* Key generation's sum starts as e, which the audit follows through each batch. */
+    /* Key generation's sum starts as e, which the audit follows into each batch. */
     const bool holds_noise = first_weight == PQLAB_Q3329_ADD_PLAIN;
     PQLAB_STAGE(BASE_MUL);
     if (holds_noise && weight != PQLAB_Q3329_DISCARD) {
@@ -55,7 +55,7 @@ static void add_batch(pqlab_masked_mlkem_workspace *space, size_t first, int32_t
         const int16_t *wide = vector_is_narrow ? space->operand : elements;
         PQLAB_RUN(multiply(sum(space, i), narrow, wide, weight, batch(space)));
     }
-    if (holds_noise) {
+    if (holds_noise && first + batch(space) < space->set->k) {
         pqlab_audit_made(space->masks, sum(space, 0), 1);
     }
     for (size_t j = first; j < first + batch(space); j++) {

@@ -63,7 +63,6 @@ pqlab_status pqlab_masked_mlkem_pke_keygen(pqlab_masked_mlkem_workspace *space,
         PQLAB_TRY(sample_transformed(space, set->k + i, 1));
         pqlab_masked_mlkem_times_matrix(space, public_key + pqlab_mlkem_vector_bytes(set),
                                         PQLAB_MLKEM_ADD_ROW, i);
-        pqlab_audit_used(space->masks, sum);
         pqlab_masked_mlkem_reduce(space, PQLAB_Q3329_UNSCALE);
         PQLAB_STAGE(RELEASE);
         PQLAB_TRY(pqlab_masked_release(PQLAB_RELEASE_PUBLIC_KEY, &sum[0], &sum[0], &sum[1],

@@ -3,36 +3,14 @@
 Each control takes one half of the redundancy out of the binary, and must then be defeated.
 """
 
-import io
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from elftools.elf.elffile import ELFFile
 
-from pqlab_capture.campaign.progress import ignore
-from pqlab_capture.checks.faults.campaign import Campaign
 from pqlab_capture.checks.faults.library import library_code
-from pqlab_capture.checks.faults.selection import Restriction
-from pqlab_capture.checks.faults.subject import Model, Subject
-from pqlab_sim import Image
+from pqlab_capture.checks.faults.subject import Subject
+from support.fault_sweeps import MODEL, NOP, RETURN_ZERO, patched, sweep
 
-MODEL = Model("skip", 0, 4_000_000, 10**8)
 DECIDING = ("kem.c", "pke.c", "encrypt.c", "rejection.c", "decision.c", "compare.c", "digest.c")
-NOP, RETURN_ZERO = bytes.fromhex("aff30080"), bytes.fromhex("00207047")
-
-
-def sweep(code, case, executions=None, **restriction):
-    cases = [each for each in code.goal.cases if each.name == case]
-    campaign = Campaign(code, cases, MODEL, Restriction(**restriction))
-    return campaign.run(executions, None, 1, None, ignore)
-
-
-def patched(code, address, data, folder):
-    elf = code.image.path.read_bytes()
-    (at,) = ELFFile(io.BytesIO(elf)).address_offsets(address & ~1)
-    (folder / "patched.elf").write_bytes(elf[:at] + data + elf[at + len(data) :])
-    return replace(code, image=Image(folder / "patched.elf"), marked=None)
 
 
 def addresses(code):
