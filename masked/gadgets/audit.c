@@ -198,35 +198,47 @@ PQLAB_PHASE void enter_lanes(uint32_t *sum, const uint32_t *lanes, size_t bytes,
     *sum ^= rotate(words[0] ^ words[1], turn);
 }
 
-/* Also enters the byte after the seed, which cancels `expected` in the sum of both shares. */
-PQLAB_PHASE void enter_with_nonce(uint32_t *sum, const uint32_t *lanes, size_t bytes, size_t nonce,
-                                  uint32_t expected) {
-    _Alignas(uint32_t) uint8_t tail[LANE_BYTES];
-    enter_lanes(sum, lanes, bytes, nonce);
-    pqlab_keccak_extract_lanes(tail, lanes + bytes / 4, 1);
-    *sum ^= tail[0] ^ expected;
+/* Remembers share 0 of a state. Gives zero if that is as it was last time. */
+static inline uint32_t follow_state(pqlab_audit *audit, share_word *share0) {
+    uint32_t change = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < PQLAB_AUDIT_STATE_WORDS; i++) {
+        const uint32_t word = share0[i];
+        change |= word ^ audit->state[i];
+        audit->state[i] = word;
+    }
+    return change;
+}
+
+/* With a nonce it also enters the byte after the seed, which share 0 must cancel. */
+PQLAB_PHASE void enter_absorbed(pqlab_audit *audit, const pqlab_masked_keccak *state, size_t share,
+                                size_t bytes, const uint8_t *nonce) {
+    enter_lanes(&audit->secret[share], state->share[share], bytes, nonce ? *nonce : 0);
+    if (nonce) {
+        _Alignas(uint32_t) uint8_t tail[LANE_BYTES];
+        pqlab_keccak_extract_lanes(tail, state->share[share] + bytes / 4, 1);
+        audit->secret[share] ^= share == 0 ? tail[0] ^ *nonce : tail[0];
+    }
+    if (share == 0) {
+        follow_state(audit, state->share[0]);
+    }
 }
 
 void pqlab_audit_absorbed(const pqlab_random *masks, const pqlab_masked_sponge *sponge,
                           size_t bytes, const uint8_t *tail, size_t tail_bytes) {
     pqlab_audit *audit = audit_of(masks);
-    if (!audit) {
-        return;
+    if (audit) {
+        const bool has_nonce = audit->has_nonces && (tail_bytes == 1 || tail_bytes == 2);
+        PQLAB_EACH_SHARE(i,
+                         enter_absorbed(audit, &sponge->state, i, bytes, has_nonce ? tail : NULL));
+        audit->open += (uint32_t)(sponge->position - sponge->rate - bytes);
     }
-    if (audit->has_nonces && (tail_bytes == 1 || tail_bytes == 2)) {
-        const uint32_t nonce = tail[0];
-        PQLAB_EACH_SHARE(i, enter_with_nonce(&audit->secret[i], sponge->state.share[i], bytes,
-                                             nonce, i ? 0 : nonce));
-    } else {
-        PQLAB_EACH_SHARE(i, enter_lanes(&audit->secret[i], sponge->state.share[i], bytes, 0));
-    }
-    audit->open += (uint32_t)(sponge->position - sponge->rate - bytes);
 }
 
 /* A run that starts a block comes after a permutation, which has changed the state. */
 PQLAB_PHASE void enter_squeezed(pqlab_audit *audit, const uint32_t *share0, size_t at, size_t run) {
     if (at == 0) {
-        inspect(audit, share0, 0, false);
+        audit->flaws |= ~pqlab_ct_nonzero(follow_state(audit, share0));
     }
     enter_lanes(&audit->secret[0], share0 + at / 4, run, 0);
 }
@@ -241,9 +253,6 @@ void pqlab_audit_squeeze(const pqlab_random *masks, pqlab_masked_sponge *sponge,
     for (size_t done = 0, run; done < bytes; done += run) {
         const size_t at = sponge->position == sponge->rate ? 0 : sponge->position;
         run = bytes - done < sponge->rate - at ? bytes - done : sponge->rate - at;
-        if (at == 0) {
-            PQLAB_RUN(remember(audit, sponge->state.share[0], 0));
-        }
         pqlab_masked_sponge_squeeze(sponge, out0 + done, out1 + done, run);
         PQLAB_RUN(enter_squeezed(audit, sponge->state.share[0], at, run));
         PQLAB_RUN(enter_lanes(&audit->secret[1], sponge->state.share[1] + at / 4, run, 0));

@@ -18,7 +18,7 @@
 #include "masked/gadgets/poly.h"
 #include "masked/gadgets/sha3.h"
 
-enum { PQLAB_AUDIT_GLIMPSE_WORDS = 16 };
+enum { PQLAB_AUDIT_GLIMPSE_WORDS = 16, PQLAB_AUDIT_STATE_WORDS = 4 };
 
 typedef struct {
     pqlab_mask_watch watch;
@@ -28,6 +28,8 @@ typedef struct {
     uint32_t glimpses;  /* the sum of the checksums of polynomials' share 0 */
     uint32_t flaws;
     uint32_t mark[PQLAB_AUDIT_GLIMPSE_WORDS];
+    uint32_t
+        state[PQLAB_AUDIT_STATE_WORDS]; /* how share 0 of the running hash began its last block */
     bool has_nonces;
 } pqlab_audit;
 

@@ -79,6 +79,7 @@ __attribute__((noinline)) pqlab_status pqlab_masked_binomial_count(pqlab_masked_
         PQLAB_RUN(load_share0(&poly->share[0], in0, eta, levels));
         PQLAB_RUN(load_share1(&poly->share[1], in1, eta, random[0], levels));
         add_up(poly->share[0].plane, (size_t)2 * eta, random + levels);
+        pqlab_audit_filled(masks, poly->share[0].plane + SUMS, 0);
         PQLAB_RUN(join_sums(&poly->share[0], &poly->share[1], levels));
         PQLAB_RUN(keep_r(&poly->share[1], random[0], levels));
         pqlab_audit_debit(masks, in0, in1, (size_t)64 * eta);

@@ -24,8 +24,8 @@ void pqlab_masked_mlkem_keep(pqlab_masked_mlkem_workspace *space, size_t index) 
 }
 
 /* The kernels take any values in `wide`, and small ones in `narrow`. */
-PQLAB_PHASE void multiply(int16_t *out, const int16_t *narrow, const int16_t *wide, int32_t weight,
-                          size_t count) {
+static inline void multiply(int16_t *out, const int16_t *narrow, const int16_t *wide,
+                            int32_t weight, size_t count) {
     if (count == 1) {
         pqlab_q3329_multiply(out, narrow, wide, weight, 0, N);
     } else {
@@ -36,6 +36,15 @@ PQLAB_PHASE void multiply(int16_t *out, const int16_t *narrow, const int16_t *wi
 static size_t batch(const pqlab_masked_mlkem_workspace *space) {
     (void)space;
     return PQLAB_MASKED_MLKEM_BATCH(space->set->k);
+}
+
+/* It finds its own pointers, so that no skip in the caller can misdirect both shares unnoticed. */
+PQLAB_PHASE void multiply_share(pqlab_masked_mlkem_workspace *space, size_t share, size_t first,
+                                int32_t weight, bool vector_is_narrow) {
+    const int16_t *elements = space->vector[share] + first * N;
+    const int16_t *narrow = vector_is_narrow ? elements : space->operand;
+    const int16_t *wide = vector_is_narrow ? space->operand : elements;
+    multiply(sum(space, share), narrow, wide, weight, batch(space));
 }
 
 /* Multiplies the operand by the vector from element `first` on. The operand is the narrow one,
@@ -49,12 +58,7 @@ static void add_batch(pqlab_masked_mlkem_workspace *space, size_t first, int32_t
     if (holds_noise && weight != PQLAB_Q3329_DISCARD) {
         pqlab_audit_used(space->masks, sum(space, 0));
     }
-    for (size_t i = 0; i < 2; i++) {
-        const int16_t *elements = space->vector[i] + first * N;
-        const int16_t *narrow = vector_is_narrow ? elements : space->operand;
-        const int16_t *wide = vector_is_narrow ? space->operand : elements;
-        PQLAB_RUN(multiply(sum(space, i), narrow, wide, weight, batch(space)));
-    }
+    PQLAB_EACH_SHARE(i, multiply_share(space, i, first, weight, vector_is_narrow));
     if (holds_noise && first + batch(space) < space->set->k) {
         pqlab_audit_made(space->masks, sum(space, 0), 1);
     }
@@ -107,7 +111,8 @@ void pqlab_masked_mlkem_scale(pqlab_masked_mlkem_workspace *space) {
     const int16_t *zero = space->operand;
     PQLAB_STAGE(BASE_MUL);
     pqlab_wipe(space->operand, N * sizeof *zero);
-    PQLAB_EACH_SHARE(i, multiply(sum(space, i), zero, zero, PQLAB_Q3329_ADD_PLAIN, 1));
+    PQLAB_EACH_SHARE(i,
+                     pqlab_q3329_multiply(sum(space, i), zero, zero, PQLAB_Q3329_ADD_PLAIN, 0, N));
 }
 
 void pqlab_masked_mlkem_start_with_minus(pqlab_masked_mlkem_workspace *space,
@@ -149,12 +154,18 @@ void pqlab_masked_mlkem_read_key(pqlab_masked_mlkem_workspace *space, const pqla
                                            set->rank * N));
 }
 
+/* It too finds its own pointers. */
+PQLAB_PHASE void pack_share(uint8_t *key, const pqlab_masked_kem *set,
+                            const pqlab_masked_mlkem_workspace *space, size_t share, size_t index) {
+    pqlab_q3329_pack(key + pqlab_masked_key_s(set, share, index), space->vector[share] + index * N,
+                     PQLAB_Q3329_ONE);
+}
+
 void pqlab_masked_mlkem_write_key(pqlab_masked_mlkem_workspace *space, const pqlab_masked_kem *set,
                                   uint8_t *key) {
     PQLAB_STAGE(PACK);
     for (size_t j = 0; j < set->rank; j++) {
-        PQLAB_EACH_SHARE(i, pqlab_q3329_pack(key + pqlab_masked_key_s(set, i, j),
-                                             space->vector[i] + j * N, PQLAB_Q3329_ONE));
+        PQLAB_EACH_SHARE(i, pack_share(key, set, space, i, j));
         pqlab_audit_used(space->masks, space->vector[0] + j * N);
         pqlab_audit_filled(space->masks, key + pqlab_masked_key_s(set, 0, j), 1);
     }
