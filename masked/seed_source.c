@@ -5,6 +5,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
+#include "kernels/public.h"
 #include "masked/arguments.h"
 #include "masked/gadgets/audit.h"
 
@@ -23,11 +24,19 @@ bool pqlab_masked_is_seed(const pqlab_random *coins) {
     return coins->fill == serve;
 }
 
-/* A stored share is the same in every call, so it is loaded once and never stored unmasked. */
-PQLAB_PHASE void add_mask(uint32_t *out, const uint32_t *mask, const uint8_t *in, size_t bytes) {
+/* A stored share is the same in every call, so it is loaded once and never stored unmasked.
+ * `blank` has a bit for "all zeros" and one for "all ones", and keeps those that hold. */
+PQLAB_PHASE void add_mask(uint32_t *out, const uint32_t *mask, const uint8_t *in, size_t bytes,
+                          uint32_t *blank) {
+    uint32_t ones = 0;
+    uint32_t zeros = 0;
     for (size_t i = 0; i < bytes / 4; i++) {
-        out[i] = mask[i] ^ pqlab_load32(in + 4 * i);
+        const uint32_t word = pqlab_load32(in + 4 * i);
+        out[i] = mask[i] ^ word;
+        ones |= word;
+        zeros |= ~word;
     }
+    *blank &= ~((pqlab_ct_nonzero(ones) & 1) | (pqlab_ct_nonzero(zeros) & 2));
 }
 
 /* Each share is read whole, in one phase. Read in parts, an unaligned share 1 would end on the word
@@ -39,8 +48,12 @@ pqlab_status pqlab_masked_seed_read(pqlab_masked_seed *seed, const uint8_t *in0,
     seed->draws = 0;
     PQLAB_STAGE(REFRESH);
     PQLAB_TRY(pqlab_masked_draw(seed->share[1], bytes, masks));
-    PQLAB_RUN(add_mask(seed->share[0], seed->share[1], in0, bytes));
-    PQLAB_RUN(add_mask(seed->share[1], seed->share[1], in1, bytes));
+    uint32_t blank = 3;
+    PQLAB_RUN(add_mask(seed->share[0], seed->share[1], in0, bytes, &blank));
+    PQLAB_RUN(add_mask(seed->share[1], seed->share[1], in1, bytes, &blank));
+    if (PQLAB_PUBLIC_WORD(KEY_FORMAT, blank) != 0) {
+        return PQLAB_ERROR_KEY;
+    }
     pqlab_audit_credit(masks, seed->share[0], seed->share[1], bytes);
     return PQLAB_OK;
 }

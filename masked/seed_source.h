@@ -16,7 +16,8 @@ typedef struct {
     uint32_t share[2][PQLAB_MASKED_MAX_SEED_BYTES / 4];
 } pqlab_masked_seed;
 
-/* Takes fresh shares of `bytes`, a multiple of 32. The caller wipes `seed`. */
+/* Takes fresh shares of `bytes`, a multiple of 32. The caller wipes `seed`.
+ * PQLAB_ERROR_KEY if both shares are all zeros, or both all ones. */
 pqlab_status pqlab_masked_seed_read(pqlab_masked_seed *seed, const uint8_t *in0, const uint8_t *in1,
                                     size_t bytes, const pqlab_random *masks);
 

@@ -55,8 +55,8 @@ pqlab_status pqlab_masked_kem_keygen(const pqlab_kem *kem, uint8_t *public_key,
 
 /* Makes the key pair that pqlab_kem_keygen_from_seed makes from the XOR of `seed0` and `seed1`,
  * which may be any value. It only reads them, so they may lie in flash, and it shares the seed
- * afresh as it does so. Shares that overlap are refused, and equal ones, as in erased flash, give
- * a key that anyone can make. pqlab/masked_seed.h says how to store a seed. */
+ * afresh as it does so. Shares that overlap are refused. Blank ones give PQLAB_ERROR_KEY.
+ * pqlab/masked_seed.h says which those are, and how to store a seed. */
 PQLAB_MUST_CHECK
 pqlab_status pqlab_masked_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *public_key,
                                                size_t public_key_bytes, uint8_t *masked_key,

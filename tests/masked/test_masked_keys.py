@@ -86,6 +86,22 @@ def test_a_seed_gives_the_references_key_which_is_sound(masked, target, name, se
 
 
 @each_family
+@pytest.mark.parametrize("fill", [b"\x00", b"\xff"], ids=["zeroed", "erased"])
+def test_blank_shares_are_no_seed(masked, kernel_m4, name, seed, fill):
+    scheme, size = masked(kernel_m4), len(seed)
+    pk, key = dirty(scheme.kem.pk_bytes), scheme.dirty_key()
+    blank = fill * size
+    outputs = (pk, len(pk), key, len(key))
+    scheme.call("keygen_from_seed", *outputs, blank, blank, size, expect=ERROR_KEY)
+    assert not any(pk) and not key.any()
+    pair = bytearray(blank), bytearray(blank)
+    assert kernel_m4.call("pqlab_masked_seed_refresh", *pair, size, MASKS) == ERROR_KEY
+    assert pair == (blank, blank)
+    pair[1][-1] ^= 0x80
+    assert kernel_m4.call("pqlab_masked_seed_refresh", *pair, size, MASKS) == OK
+
+
+@each_family
 def test_shares_of_a_seed_may_lie_anywhere_and_are_not_written(masked, kernel_m4, name, seed):
     scheme, machine, size = masked(kernel_m4), kernel_m4.machine, len(seed)
     pk, key = dirty(scheme.kem.pk_bytes), scheme.dirty_key()
