@@ -22,7 +22,10 @@ def keygen_from_seed(keygen: Experiment) -> Experiment:
         name=f"{keygen.name}-seed",
         operation="keygen-seed",
         description=f"{keygen.description} The caller supplies the seed, in two shares.",
-        parts=tuple(replace(part, value="seed") for part in keygen.parts),
+        # With masks off, a seed of zeros is two blank shares, which the library refuses.
+        parts=tuple(
+            replace(part, value="seed", extreme=b"\xff" * part.size) for part in keygen.parts
+        ),
         expect=lambda inputs: expect(as_coins(inputs)),
         scope_stage="refresh",
         replay=Replay(
