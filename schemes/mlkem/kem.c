@@ -110,9 +110,7 @@ static void decaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
     const uint8_t *public_key = job->key + pqlab_mlkem_vector_bytes(space->set);
     pqlab_mlkem_pke_encrypt(space, NULL, job->ciphertext, public_key);
 
-    /* A skipped call must not leave the message as the rejection secret. */
     uint8_t *result = space->rejection_secret;
-    pqlab_wipe(result, SEED_BYTES);
     const uint8_t *z = job->key + pqlab_mlkem_z_offset(kem);
     if (space->set->round3) {
         pqlab_copy(result, z, SEED_BYTES);

@@ -40,11 +40,13 @@ typedef struct {
     union {
         uint8_t k_byte; /* what G takes after d */
         uint8_t message[PQLAB_MLKEM_SEED_BYTES];
-        uint8_t rejection_secret[PQLAB_MLKEM_SEED_BYTES]; /* after encryption */
+        uint8_t ciphertext_hash[PQLAB_MLKEM_SEED_BYTES]; /* after encryption, for Kyber */
     };
     union {
         pqlab_mlkem_seed matrix_seed;
-        uint8_t ciphertext_hash[PQLAB_MLKEM_SEED_BYTES]; /* after encryption, for Kyber */
+        /* After encryption. Not in the message's place, which a skipped call would leave as it is.
+         */
+        uint8_t rejection_secret[PQLAB_MLKEM_SEED_BYTES];
     };
     pqlab_mlkem_seed noise_seed;
     uint8_t secret[PQLAB_MLKEM_SEED_BYTES]; /* decapsulation's, until it is decided */

@@ -50,15 +50,16 @@ PQLAB_TEMPLATE void hash_f(const pqlab_kem *kem, uint8_t out[SEED_BYTES],
 __attribute__((noinline)) static void hash_g(uint8_t pre_key[SEED_BYTES],
                                              pqlab_saber_encryption *job,
                                              const uint8_t key_hash[SEED_BYTES]) {
-    uint8_t pair[2 * SEED_BYTES];
-    /* The key's hash ends where z starts. Copied last, it would leave that address in a register,
-     * and a skipped instruction could make the pre-key overwrite z. */
-    pqlab_copy(pair + SEED_BYTES, key_hash, SEED_BYTES);
-    pqlab_copy(pair, job->message, SEED_BYTES);
-    pqlab_sha3_512(pair, pair, sizeof pair);
-    pqlab_copy(pre_key, pair, SEED_BYTES);
-    pqlab_copy(job->secret_seed, pair + SEED_BYTES, SEED_BYTES);
-    pqlab_wipe(pair, sizeof pair);
+    /* The key's hash ends where z starts. A loop that copied it here would leave that address in a
+     * register, and a skipped instruction could then make a secret overwrite z. */
+    pqlab_sponge sponge;
+    pqlab_sponge_init(&sponge, PQLAB_SHA3_512_RATE);
+    pqlab_sponge_absorb(&sponge, job->message, SEED_BYTES);
+    pqlab_sponge_absorb(&sponge, key_hash, SEED_BYTES);
+    pqlab_sponge_finish(&sponge, PQLAB_SHA3_SUFFIX);
+    pqlab_sponge_squeeze(&sponge, pre_key, SEED_BYTES);
+    pqlab_sponge_squeeze(&sponge, job->secret_seed, SEED_BYTES);
+    pqlab_wipe(&sponge, sizeof sponge);
 }
 
 /* Its H: turns the pre-key into the shared secret, SHA3-256(pre-key || SHA3-256(ciphertext)). */
