@@ -44,7 +44,9 @@ class _Judge:
         masks = np.array([p.mask(seed, n) for n in range(attempts * p.columns)])
         self._spent_y = masks[: -p.columns] if is_hedged else masks
         nonces = range(3 * _PATIENCE * p.columns)
-        self._known_y = {p.mask(known, n).tobytes() for known in (b"", bytes(64)) for n in nonces}
+        # rho'' is lost, or it is hashed without K and rnd.
+        seeds = [b"", bytes(64), *(shake(bytes(n) + signer.mu, 64) for n in (0, 32, 64))]
+        self._known_y = {p.mask(known, n).tobytes() for known in seeds for n in nonces}
 
     def __call__(self, status: int, outputs: Sequence[bytes]) -> Verdict:
         signature, key = outputs
