@@ -8,6 +8,7 @@ from support.masked.planting import Planted, places
 pytestmark = pytest.mark.slow(shipped=True)
 
 ATTEMPT = "masked/mldsa/attempt.c"
+TRANSFORM_Y = "        pqlab_masked_mldsa_transform(y);"
 SIGN, TRACES = "ml-dsa-44.sign", 200
 
 
@@ -19,7 +20,8 @@ def both_ways(fault, poly, tag):
 
 
 INSERTIONS = [
-    (ATTEMPT, "        pqlab_masked_mldsa_transform(y);", both_ways("CLEAR_Y", "y", "RESPONSE")),
+    (ATTEMPT, TRANSFORM_Y, "const pqlab_masked_mldsa_job *job = &space->job;\n"),
+    (ATTEMPT, TRANSFORM_Y, both_ways("CLEAR_Y", "y", "RESPONSE")),
     (ATTEMPT, "    pqlab_wipe(&high, sizeof high);", both_ways("CLEAR_W0", "w", "LOW_BITS")),
     (ATTEMPT, "        PQLAB_TRY(check(z,", both_ways("EARLY_Z", "z", "RESPONSE")),
 ]
