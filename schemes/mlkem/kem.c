@@ -102,14 +102,7 @@ static void encaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
 static void decaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job) {
     const pqlab_kem *kem = job->kem;
 
-    pqlab_comparisons_start(space->comparisons, kem->ciphertext_bytes);
-    pqlab_mlkem_pke_decrypt(space, job->key, job->ciphertext);
-    PQLAB_STAGE(HASH);
-    hash_g(space, space->secret, space->message, job->key + pqlab_mlkem_hash_offset(kem),
-           SEED_BYTES);
-    const uint8_t *public_key = job->key + pqlab_mlkem_vector_bytes(space->set);
-    pqlab_mlkem_pke_encrypt(space, NULL, job->ciphertext, public_key);
-
+    /* This comes first: later, a stray store could have put the real secret over z. */
     uint8_t *result = space->rejection_secret;
     const uint8_t *z = job->key + pqlab_mlkem_z_offset(kem);
     if (space->set->round3) {
@@ -118,6 +111,15 @@ static void decaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
         PQLAB_STAGE(HASH);
         hash_j(space, result, z, job->ciphertext, kem->ciphertext_bytes);
     }
+
+    pqlab_comparisons_start(space->comparisons, kem->ciphertext_bytes);
+    pqlab_mlkem_pke_decrypt(space, job->key, job->ciphertext);
+    PQLAB_STAGE(HASH);
+    hash_g(space, space->secret, space->message, job->key + pqlab_mlkem_hash_offset(kem),
+           SEED_BYTES);
+    const uint8_t *public_key = job->key + pqlab_mlkem_vector_bytes(space->set);
+    pqlab_mlkem_pke_encrypt(space, NULL, job->ciphertext, public_key);
+
     PQLAB_STAGE(COMPARE);
     pqlab_reject(space->secret, space->secret, result, &space->comparisons[0]);
     pqlab_reject(result, space->secret, result, &space->comparisons[1]);

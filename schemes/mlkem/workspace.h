@@ -42,14 +42,10 @@ typedef struct {
         uint8_t message[PQLAB_MLKEM_SEED_BYTES];
         uint8_t ciphertext_hash[PQLAB_MLKEM_SEED_BYTES]; /* after encryption, for Kyber */
     };
-    union {
-        pqlab_mlkem_seed matrix_seed;
-        /* After encryption. Not in the message's place, which a skipped call would leave as it is.
-         */
-        uint8_t rejection_secret[PQLAB_MLKEM_SEED_BYTES];
-    };
+    pqlab_mlkem_seed matrix_seed;
     pqlab_mlkem_seed noise_seed;
     uint8_t secret[PQLAB_MLKEM_SEED_BYTES]; /* decapsulation's, until it is decided */
+    uint8_t rejection_secret[PQLAB_MLKEM_SEED_BYTES];
     pqlab_comparison comparisons[2];
 #if PQLAB_MLKEM_DRAWS_AHEAD
     uint32_t noise[2 * PQLAB_MLKEM_MAX_K + 1][PQLAB_KECCAK_WORDS]; /* lanes, by nonce */

@@ -50,8 +50,6 @@ PQLAB_TEMPLATE void hash_f(const pqlab_kem *kem, uint8_t out[SEED_BYTES],
 __attribute__((noinline)) static void hash_g(uint8_t pre_key[SEED_BYTES],
                                              pqlab_saber_encryption *job,
                                              const uint8_t key_hash[SEED_BYTES]) {
-    /* The key's hash ends where z starts. A loop that copied it here would leave that address in a
-     * register, and a skipped instruction could then make a secret overwrite z. */
     pqlab_sponge sponge;
     pqlab_sponge_init(&sponge, PQLAB_SHA3_512_RATE);
     pqlab_sponge_absorb(&sponge, job->message, SEED_BYTES);
@@ -123,12 +121,6 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     return status;
 }
 
-/* Not inlined, so that no register points to z while the real secret is being written. */
-__attribute__((noinline)) static void read_z(const pqlab_kem *kem, uint8_t out[SEED_BYTES],
-                                             const uint8_t *secret_key) {
-    pqlab_copy(out, secret_key + layout_of(kem).z, SEED_BYTES);
-}
-
 /* Nothing reaches the output before both comparisons have had their say. */
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
@@ -137,8 +129,12 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
         pqlab_saber_encryption job;
         pqlab_comparison comparisons[2];
         uint8_t secret[SEED_BYTES];
+        uint8_t rejection[SEED_BYTES];
     } held;
+    uint8_t *result = held.rejection;
 
+    /* This comes first: later, a stray store could have put the real secret over z. */
+    pqlab_copy(result, secret_key + layout.z, SEED_BYTES);
     pqlab_comparisons_start(held.comparisons, kem->ciphertext_bytes);
     prepare(&held.job, kem, secret_key + layout.public_key, NULL, ciphertext, held.comparisons);
     pqlab_saber_pke_decrypt(kem, held.job.message, secret_key, ciphertext);
@@ -146,11 +142,7 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     hash_g(held.secret, &held.job, secret_key + layout.public_key_hash);
     pqlab_saber_pke_encrypt(&held.job);
 
-    /* A skipped call must not leave the message as the rejection secret. */
     PQLAB_STAGE(COMPARE);
-    uint8_t *result = held.job.message;
-    pqlab_wipe(result, SEED_BYTES);
-    read_z(kem, result, secret_key);
     pqlab_reject(held.secret, held.secret, result, &held.comparisons[0]);
     pqlab_reject(result, held.secret, result, &held.comparisons[1]);
     const uint32_t malformed =

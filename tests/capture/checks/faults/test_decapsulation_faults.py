@@ -38,8 +38,8 @@ def test_no_skip_in_the_deciding_code_gives_the_real_secret(scheme, unmasked, co
 
 def test_one_rejection_is_not_enough(tmp_path):
     code = library_code("ml-kem-512.decaps", unmasked=True)
-    _, second = addresses(code)[calls_of(code, "pqlab_reject")]
-    assert sweep(patched(code, int(second), NOP, tmp_path), "last", sources=DECIDING).dangerous
+    first, _ = addresses(code)[calls_of(code, "pqlab_reject")]
+    assert sweep(patched(code, int(first), NOP, tmp_path), "last", sources=DECIDING).dangerous
 
 
 def test_one_masked_verdict_is_not_enough(tmp_path):
