@@ -85,6 +85,7 @@ pqlab_status pqlab_masked_kem_keygen_from_seed(const pqlab_kem *kem, uint8_t *pu
         return PQLAB_ERROR_PRIVILEGE;
     }
     pqlab_masked_seed seed;
+    pqlab_audit_count(&audit.watch.masks, pqlab_masked_seed_receipt(seed0, seed1));
     pqlab_status status =
         pqlab_masked_seed_read(&seed, seed0, seed1, seed_bytes, &audit.watch.masks);
     if (status == PQLAB_OK) {

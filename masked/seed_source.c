@@ -51,7 +51,9 @@ pqlab_status pqlab_masked_seed_read(pqlab_masked_seed *seed, const uint8_t *in0,
     uint32_t blank = 3;
     PQLAB_RUN(add_mask(seed->share[0], seed->share[1], in0, bytes, &blank));
     PQLAB_RUN(add_mask(seed->share[1], seed->share[1], in1, bytes, &blank));
-    if (PQLAB_PUBLIC_WORD(KEY_FORMAT, blank) != 0) {
+    blank = PQLAB_PUBLIC_WORD(KEY_FORMAT, blank);
+    pqlab_audit_count(masks, blank - pqlab_masked_seed_receipt(in0, in1));
+    if (blank != 0) {
         return PQLAB_ERROR_KEY;
     }
     pqlab_audit_credit(masks, seed->share[0], seed->share[1], bytes);

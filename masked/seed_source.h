@@ -21,6 +21,12 @@ typedef struct {
 pqlab_status pqlab_masked_seed_read(pqlab_masked_seed *seed, const uint8_t *in0, const uint8_t *in1,
                                     size_t bytes, const pqlab_random *masks);
 
+/* Reading debits this under an audit, and whoever names the shares credits it. A skip could else
+ * have one share read twice, which gives zero. */
+static inline uint32_t pqlab_masked_seed_receipt(const uint8_t *in0, const uint8_t *in1) {
+    return (uint32_t)((uintptr_t)in0 + 3 * (uintptr_t)in1);
+}
+
 /* Whether these are the coins of such a seed, which may have any value. */
 bool pqlab_masked_is_seed(const pqlab_random *coins);
 

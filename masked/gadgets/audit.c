@@ -232,6 +232,7 @@ void pqlab_audit_absorbed(const pqlab_random *masks, const pqlab_masked_sponge *
         PQLAB_EACH_SHARE(i,
                          enter_absorbed(audit, &sponge->state, i, bytes, has_nonce ? tail : NULL));
         audit->open += (uint32_t)(sponge->position - sponge->rate - bytes);
+        audit->sponge = sponge;
     }
 }
 
@@ -250,6 +251,7 @@ void pqlab_audit_squeeze(const pqlab_random *masks, pqlab_masked_sponge *sponge,
         pqlab_masked_sponge_squeeze(sponge, out0, out1, bytes);
         return;
     }
+    audit->open += (uint32_t)(sponge != audit->sponge);
     for (size_t done = 0, run; done < bytes; done += run) {
         const size_t at = sponge->position == sponge->rate ? 0 : sponge->position;
         run = bytes - done < sponge->rate - at ? bytes - done : sponge->rate - at;

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t mark[PQLAB_AUDIT_GLIMPSE_WORDS];
     uint32_t
         state[PQLAB_AUDIT_STATE_WORDS]; /* how share 0 of the running hash began its last block */
+    const pqlab_masked_sponge *sponge;  /* that hash */
     bool has_nonces;
 } pqlab_audit;
 

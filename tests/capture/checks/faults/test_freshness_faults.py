@@ -47,8 +47,8 @@ def test_counting_without_checksums_is_not_enough(tmp_path):
     assert "a noise polynomial is repeated" in effects
 
 
-def test_without_the_audit_a_skip_hides_that_the_coins_have_failed(tmp_path):
+def test_without_the_audit_a_skip_repeats_a_secret(tmp_path):
     code = library_code("ml-kem-512.encaps")
     end = code.image.symbol("pqlab_audit_end").address
     weak = patched(code, end, RETURN_SECOND_ARGUMENT, tmp_path)
-    assert sweep(weak, "failure-1").dangerous
+    assert sweep(weak, "coins", 2, sources=["secret.c"]).dangerous

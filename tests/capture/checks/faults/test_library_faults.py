@@ -54,8 +54,9 @@ def test_the_released_verification_accepts_every_case(released):
 
 @pytest.mark.slow(shipped=True)
 def test_the_released_key_generation_repeats_its_secrets(released):
-    result = campaign("lightsaber.keygen", released, ["masked/secret.c"])
+    result = campaign("lightsaber.keygen", released, ["masked/secret.c", "saber/kem.c"])
     assert any("other coins" in each.effect for each in result.dangerous)
+    assert any("has failed" in each.effect for each in result.dangerous)
 
 
 @pytest.mark.parametrize("name", ["lightsaber.decaps", "ml-kem-512.keygen", "ml-dsa-44.verify"])
