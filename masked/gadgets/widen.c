@@ -7,6 +7,7 @@
 
 #include "kernels/ct.h"
 #include "kernels/pack23.h"
+#include "masked/gadgets/audit.h"
 #include "masked/gadgets/gates.h"
 #include "masked/gadgets/lift32.h"
 
@@ -85,6 +86,7 @@ static pqlab_status add_digit(adder *work, pqlab_masked_wide out, digit d,
     for (size_t bit = 0; bit < d.bits; bit++) {
         pqlab_masked_add(sum[0].plane[bit], addend[0].plane[CARRY], addend[0].plane[bit],
                          work->fresh[bit]);
+        pqlab_audit_count(masks, 1);
     }
     PQLAB_RUN(join_sum(&work->sum, d.bits));
     PQLAB_RUN(put_digit(out.share[0], &sum[0], sum[0].pair, d));
@@ -120,6 +122,7 @@ static pqlab_status convert(adder *work, pqlab_masked_wide out, unsigned width,
 pqlab_status pqlab_masked_widen(pqlab_masked_wide out, const uint8_t *in0, const uint8_t *in1,
                                 unsigned width, const pqlab_random *masks) {
     adder work;
+    pqlab_audit_count(masks, 0U - width); /* without its adders, the result is a constant */
     PQLAB_RUN(read_fields(out.share[0], in0, width));
     PQLAB_RUN(read_fields(out.share[1], in1, width));
     const pqlab_status status = convert(&work, out, width, masks);
