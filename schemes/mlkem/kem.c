@@ -101,34 +101,35 @@ static void encaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job
 /* Algorithm 18. Nothing reaches the output before both comparisons have had their say. */
 static void decaps_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job) {
     const pqlab_kem *kem = job->kem;
+    pqlab_mlkem_decision *decision = job->decision;
 
     /* This comes first: later, a stray store could have put the real secret over z. */
-    uint8_t *result = space->rejection_secret;
+    uint8_t *result = decision->rejection_secret;
     const uint8_t *z = job->key + pqlab_mlkem_z_offset(kem);
     if (space->set->round3) {
         pqlab_copy(result, z, SEED_BYTES);
     } else {
         PQLAB_STAGE(HASH);
-        hash_j(space, result, z, job->ciphertext, kem->ciphertext_bytes);
+        hash_j(space, result, z, decision->ciphertext, kem->ciphertext_bytes);
     }
 
-    pqlab_comparisons_start(space->comparisons, kem->ciphertext_bytes);
-    pqlab_mlkem_pke_decrypt(space, job->key, job->ciphertext);
+    pqlab_comparisons_start(decision->comparisons, kem->ciphertext_bytes);
+    pqlab_mlkem_pke_decrypt(space, job->key, decision->ciphertext);
     PQLAB_STAGE(HASH);
-    hash_g(space, space->secret, space->message, job->key + pqlab_mlkem_hash_offset(kem),
+    hash_g(space, decision->secret, space->message, job->key + pqlab_mlkem_hash_offset(kem),
            SEED_BYTES);
     const uint8_t *public_key = job->key + pqlab_mlkem_vector_bytes(space->set);
-    pqlab_mlkem_pke_encrypt(space, NULL, job->ciphertext, public_key);
+    pqlab_mlkem_pke_encrypt(space, NULL, decision, public_key);
 
     PQLAB_STAGE(COMPARE);
-    pqlab_reject(space->secret, space->secret, result, &space->comparisons[0]);
-    pqlab_reject(result, space->secret, result, &space->comparisons[1]);
+    pqlab_reject(decision->secret, decision->secret, result, &decision->comparisons[0]);
+    pqlab_reject(result, decision->secret, result, &decision->comparisons[1]);
     if (space->set->round3) {
-        bind_ciphertext(space, kem, job->secret_out, result, job->ciphertext);
+        bind_ciphertext(space, kem, job->secret_out, result, decision->ciphertext);
     } else {
         pqlab_copy(job->secret_out, result, SEED_BYTES);
     }
-    pqlab_comparisons_settle(space->comparisons, job->proof, job->ciphertext);
+    pqlab_comparisons_settle(decision->comparisons, &decision->proof, decision->ciphertext);
 }
 
 /* Section 7.2. Kyber takes any bytes as a public key. */
@@ -172,7 +173,7 @@ static pqlab_status keygen(const pqlab_kem *kem, uint8_t *public_key, uint8_t *s
         pqlab_wipe_stack();
         return PQLAB_ERROR_RANDOM;
     }
-    const pqlab_mlkem_job job = {keygen_work, kem, secret_key, public_key, NULL, NULL, NULL};
+    const pqlab_mlkem_job job = {keygen_work, kem, secret_key, public_key, NULL, NULL};
     pqlab_mlkem_parameters_of(kem)->run(&job);
     return PQLAB_OK;
 }
@@ -187,20 +188,21 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
         pqlab_wipe_stack();
         return PQLAB_ERROR_RANDOM;
     }
-    const pqlab_mlkem_job job = {encaps_work, kem,  shared_secret, ciphertext,
-                                 public_key,  NULL, NULL};
+    const pqlab_mlkem_job job = {encaps_work, kem, shared_secret, ciphertext, public_key, NULL};
     pqlab_mlkem_parameters_of(kem)->run(&job);
     return PQLAB_OK;
 }
 
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
-    pqlab_proof proof;
-    pqlab_proof_start(&proof, ciphertext);
-    const pqlab_mlkem_job job = {decaps_work, kem,        shared_secret, NULL,
-                                 secret_key,  ciphertext, &proof};
+    pqlab_mlkem_decision decision;
+    decision.ciphertext = ciphertext;
+    pqlab_proof_start(&decision.proof, ciphertext);
+    const pqlab_mlkem_job job = {decaps_work, kem, shared_secret, NULL, secret_key, &decision};
     pqlab_mlkem_parameters_of(kem)->run(&job);
-    if (!pqlab_proof_holds(&proof)) {
+    const bool complete = pqlab_proof_holds(&decision.proof);
+    pqlab_wipe(&decision, sizeof decision);
+    if (!complete) {
         pqlab_wipe(shared_secret, SEED_BYTES);
         return PQLAB_ERROR_FAULT;
     }

@@ -50,7 +50,7 @@ static void check_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job)
     *refused = (uint8_t)(pqlab_ct_nonzero(pqlab_q3329_unreduced(s, 2 * k * N)) & 1); /* and t */
     pqlab_q3329_unpack(space->vector, s, k * N);
     pqlab_mlkem_vector_is_ready(space);
-    pqlab_mlkem_seed_from_bytes(&space->matrix_seed, rho);
+    pqlab_mlkem_use_matrix_seed(space, rho);
     pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_ADD_ROW);
     for (size_t i = 0; i < k; i++) {
         PQLAB_STAGE(UNPACK);
@@ -69,7 +69,7 @@ static void check_work(pqlab_mlkem_workspace *space, const pqlab_mlkem_job *job)
 
 uint32_t pqlab_mlkem_secret_disagrees(const pqlab_kem *kem, const uint8_t *secret_key) {
     uint8_t refused = 1;
-    const pqlab_mlkem_job job = {check_work, kem, &refused, NULL, secret_key, NULL, NULL};
+    const pqlab_mlkem_job job = {check_work, kem, &refused, NULL, secret_key, NULL};
     pqlab_mlkem_parameters_of(kem)->run(&job);
     return pqlab_ct_nonzero(refused);
 }

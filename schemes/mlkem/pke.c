@@ -16,8 +16,7 @@ static void transformed_noise(pqlab_mlkem_workspace *space, int16_t *out, size_t
 }
 
 static void take_matrix_seed(pqlab_mlkem_workspace *space, const uint8_t *public_key) {
-    pqlab_mlkem_seed_from_bytes(&space->matrix_seed,
-                                public_key + pqlab_mlkem_vector_bytes(space->set));
+    pqlab_mlkem_use_matrix_seed(space, public_key + pqlab_mlkem_vector_bytes(space->set));
 }
 
 /* Fills the vector with s or y. */
@@ -56,7 +55,8 @@ static void finish_sum(pqlab_mlkem_workspace *space, size_t i) {
 
 /* A fault that spoils one coefficient of v could match a forged one. So each comparison gets a v of
  * its own from t y, the second in the place of y. */
-static void compare_v(pqlab_mlkem_workspace *space, const uint8_t *received) {
+static void compare_v(pqlab_mlkem_workspace *space, pqlab_comparison comparisons[2],
+                      const uint8_t *received) {
     const pqlab_mlkem_parameters *set = space->set;
     int16_t *const v[2] = {space->sum, space->vector};
     pqlab_copy((uint8_t *)v[1], (const uint8_t *)v[0], sizeof space->sum);
@@ -70,13 +70,13 @@ static void compare_v(pqlab_mlkem_workspace *space, const uint8_t *received) {
         pqlab_q3329_add_message(v[i], space->message);
         pqlab_q3329_compress((uint8_t *)v[i], v[i], set->dv);
         PQLAB_STAGE(COMPARE);
-        pqlab_compare(&space->comparisons[i], (const uint8_t *)v[i], received,
+        pqlab_compare(&comparisons[i], (const uint8_t *)v[i], received,
                       pqlab_mlkem_compressed_bytes(set->dv));
     }
 }
 
 void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
-                             const uint8_t *received, const uint8_t *public_key) {
+                             pqlab_mlkem_decision *decision, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
     const size_t bytes = pqlab_mlkem_compressed_bytes(set->du);
     take_matrix_seed(space, public_key);
@@ -91,8 +91,8 @@ void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
         pqlab_q3329_compress(u, space->sum, set->du);
         if (!ciphertext) {
             PQLAB_STAGE(COMPARE);
-            pqlab_compare(&space->comparisons[0], u, received + i * bytes, bytes);
-            pqlab_compare(&space->comparisons[1], u, received + i * bytes, bytes);
+            pqlab_compare(&decision->comparisons[0], u, decision->ciphertext + i * bytes, bytes);
+            pqlab_compare(&decision->comparisons[1], u, decision->ciphertext + i * bytes, bytes);
         }
     }
     /* v = t y + e2 + mu */
@@ -102,7 +102,7 @@ void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
         pqlab_q3329_add_message(space->sum, space->message);
         pqlab_q3329_compress(ciphertext + set->k * bytes, space->sum, set->dv);
     } else {
-        compare_v(space, received + set->k * bytes);
+        compare_v(space, decision->comparisons, decision->ciphertext + set->k * bytes);
     }
 }
 

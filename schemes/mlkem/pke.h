@@ -14,9 +14,9 @@ void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
                             uint8_t *packed_secret);
 
 /* Algorithm 14, from the noise seed and the message. It writes `ciphertext`; or, if that is null,
- * gives the result and `received` to the workspace's comparisons. */
+ * gives the result and the received ciphertext to the comparisons of `decision`. */
 void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
-                             const uint8_t *received, const uint8_t *public_key);
+                             pqlab_mlkem_decision *decision, const uint8_t *public_key);
 
 /* Algorithm 15, into the message. */
 void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed_secret,

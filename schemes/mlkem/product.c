@@ -53,8 +53,9 @@ void pqlab_mlkem_times_matrix(pqlab_mlkem_workspace *space, pqlab_mlkem_line lin
     progress.weight = first_weight(line);
     PQLAB_STAGE(BASE_MUL);
     for (size_t j = 0; j < space->set->k; j++) {
-        pqlab_mlkem_start_entry(space->sponge.state, &space->matrix_seed, is_row ? index : j,
-                                is_row ? j : index);
+        pqlab_mlkem_seed *seed = (pqlab_mlkem_seed *)space->sponge.state;
+        pqlab_mlkem_seed_from_bytes(seed, space->matrix_seed);
+        pqlab_mlkem_start_entry(space->sponge.state, seed, is_row ? index : j, is_row ? j : index);
         for (progress.count = 0; progress.count < N;) {
             pqlab_keccak_f1600(space->sponge.state);
             pqlab_q3329_multiply_block(space->sum, space->sponge.state,

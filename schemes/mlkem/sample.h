@@ -3,7 +3,7 @@
  * `state` is scratch space, which the caller wipes.
  *
  * What may leak: the matrix seed, indices and eta. No branch or address depends on a noise seed.
- * What may alias: nothing.
+ * What may alias: a seed may be the first words of `state`.
  */
 #ifndef PQLAB_SCHEMES_MLKEM_SAMPLE_H
 #define PQLAB_SCHEMES_MLKEM_SAMPLE_H

@@ -42,11 +42,12 @@ typedef struct {
         uint8_t message[PQLAB_MLKEM_SEED_BYTES];
         uint8_t ciphertext_hash[PQLAB_MLKEM_SEED_BYTES]; /* after encryption, for Kyber */
     };
+#ifdef PQLAB_PROFILE_STACK
+    const uint8_t *matrix_seed; /* in the public key; each entry turns it into lanes anew */
+#else
     pqlab_mlkem_seed matrix_seed;
+#endif
     pqlab_mlkem_seed noise_seed;
-    uint8_t secret[PQLAB_MLKEM_SEED_BYTES]; /* decapsulation's, until it is decided */
-    uint8_t rejection_secret[PQLAB_MLKEM_SEED_BYTES];
-    pqlab_comparison comparisons[2];
 #if PQLAB_MLKEM_DRAWS_AHEAD
     uint32_t noise[2 * PQLAB_MLKEM_MAX_K + 1][PQLAB_KECCAK_WORDS]; /* lanes, by nonce */
 #endif
@@ -61,6 +62,24 @@ static inline int16_t *pqlab_mlkem_element(pqlab_mlkem_workspace *space, size_t 
     return space->vector + index * PQLAB_MLKEM_N;
 }
 
+/* `rho` must stay where it is until the operation ends. */
+static inline void pqlab_mlkem_use_matrix_seed(pqlab_mlkem_workspace *space, const uint8_t *rho) {
+#ifdef PQLAB_PROFILE_STACK
+    space->matrix_seed = rho;
+#else
+    pqlab_mlkem_seed_from_bytes(&space->matrix_seed, rho);
+#endif
+}
+
+/* What decapsulation holds besides, until it has decided. */
+typedef struct {
+    const uint8_t *ciphertext;
+    pqlab_comparison comparisons[2];
+    pqlab_proof proof; /* that it has run to its end */
+    uint8_t secret[PQLAB_MLKEM_SEED_BYTES];
+    uint8_t rejection_secret[PQLAB_MLKEM_SEED_BYTES];
+} pqlab_mlkem_decision;
+
 /* An operation and its buffers. */
 typedef struct pqlab_mlkem_job {
     void (*work)(pqlab_mlkem_workspace *space, const struct pqlab_mlkem_job *job);
@@ -68,8 +87,7 @@ typedef struct pqlab_mlkem_job {
     uint8_t *secret_out;
     uint8_t *public_out;
     const uint8_t *key;
-    const uint8_t *ciphertext;
-    pqlab_proof *proof; /* that decapsulation has run to its end */
+    pqlab_mlkem_decision *decision;
 } pqlab_mlkem_job;
 
 /* Each calls job->work with a workspace for that k, then wipes it and the stack below it. */
