@@ -40,7 +40,7 @@ def wrongly_marked(files, attributes, folder):
     command = ["git", "-C", folder, "check-attr", "linguist-generated", "--", *names]
     lines = subprocess.check_output(command, text=True).splitlines()
     marked = {line.partition(":")[0] for line in lines if line.endswith(": set")}
-    return marked ^ {*files, *pages}
+    return marked ^ {*files, *pages, "include/pqlab/stack.inc"}  # that one is measured
 
 
 def test_git_knows_exactly_the_generated_files(files, tmp_path):

@@ -1,5 +1,6 @@
 """What the writer and the reader of a stored campaign must agree on."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,6 +15,10 @@ from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_sim.lockstep import ABSENT
 
 RELEASED = Path(__file__).with_name("released")
+# No store of version 1 can hold these.
+LATER_EXPERIMENTS = re.compile(
+    r"\.(keygen-seed|check-sk|refresh-key|compare-secrets|shake|kmac|hybrid|shares-)"
+)
 RELEASED_SCHEMES = ("saber", "lightsaber", "firesaber", "ml-", "kyber", "dilithium", "keccak")
 RELEASED_SCHEMES += ("ntru", "sntrup", "gadget")
 
@@ -43,6 +48,7 @@ def test_the_simulator_marks_absent_samples_as_the_format_does():
 @pytest.mark.parametrize("classes", [None, "identical"])
 def test_stores_of_version_1_get_the_class_names_of_their_experiments(classes):
     released = [each for name, each in EXPERIMENTS.items() if name.startswith(RELEASED_SCHEMES)]
+    released = [each for each in released if not LATER_EXPERIMENTS.search(each.name)]
     assert len(released) > 100
     for each in released:
         stored = {"settings": {"experiment": each.name, "classes": classes}}

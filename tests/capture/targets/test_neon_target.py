@@ -52,8 +52,8 @@ def test_missing_tool_names_its_package(monkeypatch, tool, package):
 
 
 def test_unknown_profile_is_refused():
-    with pytest.raises(InputError, match="no profile 'size'"):
-        open_link("size", 0)
+    with pytest.raises(InputError, match="no profile 'small'"):
+        open_link("small", 0)
 
 
 def test_unwritable_cache_says_what_to_set(monkeypatch, tmp_path):

@@ -70,14 +70,15 @@ def test_operations_beside_portable_c():
         ["ml-kem-512", "ml-dsa-44"], runs=1, seed=3, report=done.append
     )
     assert (done == sorted(done), done[-1]) == (True, 2)
-    assert [row.op for row in rows if row.scheme == "ml-dsa-44"] == ["keygen", "sign", "verify"]
+    of_signatures = [row.op for row in rows if row.scheme == "ml-dsa-44"]
+    assert of_signatures == ["keygen", "sign", "verify", "check-sk"]
     for row in rows:
         assert (row.cycles, row.nanoseconds, row.timing) == (None, None, None)
         assert 0 < row.sha3_instructions <= row.instructions < row.portable_instructions / 4
         assert row.sha3_instructions < row.instructions or row.op == "check-sk"
         assert 200 < row.ram_bytes < 64 * 1024
     assert rows[0].random_bytes == 64
-    assert neon_operations.run_benchmarks(["ml-dsa-44"], runs=1, seed=3) == rows[-3:]
+    assert neon_operations.run_benchmarks(["ml-dsa-44"], runs=1, seed=3) == rows[-4:]
     lines = neon_listing.operation_lines(rows, markdown=False)
     assert "cycles" not in lines[0]
     assert f"{rows[0].portable_instructions:,}" in lines[1]

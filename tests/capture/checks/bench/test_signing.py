@@ -16,7 +16,7 @@ def test_the_correction_adds_or_takes_rejected_attempts():
 
 def test_signing_is_corrected_and_says_from_what(as_json, capsys):
     rows = {row["op"]: row for row in as_json("bench", "ml-dsa-44", "--runs", "2")}
-    assert list(rows) == ["keygen", "sign", "verify"]
+    assert list(rows) == ["keygen", "sign", "verify", "check-sk"]
     sign = rows["sign"]
     missing = (4.25 - sign["attempts"]) * sign["rejected_cycles"]
     assert sign["cycles"] == pytest.approx(sign["raw_cycles"] + missing, rel=1e-3)
