@@ -12,6 +12,7 @@ import pqlab
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.schemes.keccak.kmac import kmac256, one_step_kdf
 from pqlab_capture.schemes.replay import Release, Tag
+from pqlab_sim import Image
 from support.library import shares
 from support.library.calls import ERROR_RANDOM
 from support.library.hash_calls import PUBLIC, SHARES, UNSHARED, Hasher, holding
@@ -108,11 +109,21 @@ def test_no_length_holds_interrupts_for_long(kernel_m4, rng):
         assert 0 < hasher.target.machine.window_hold.cycles <= 10_000
 
 
+def bounds(firmware, function):
+    """objdump's options for the `function` of transfer.c. Other files may use its name too."""
+    image = Image(firmware)
+    with firmware.open("rb") as file:
+        symbols = ELFFile(file).get_section_by_name(".symtab").get_symbol_by_name(function)
+    sizes = {symbol["st_value"] & ~1: symbol["st_size"] for symbol in symbols}
+    (start,) = (at for at in sizes if image.locate(at).file == "masked/gadgets/transfer.c")
+    return f"--start-address={start}", f"--stop-address={start + sizes[start]}"
+
+
 def without(tmp_path, function, choose):
     """The firmware with NOPs for the instructions of `function` that `choose` picks, by their
     numbers, from its listing."""
     firmware = build_firmware()
-    command = ["arm-none-eabi-objdump", f"--disassemble={function}", firmware]
+    command = ["arm-none-eabi-objdump", "--disassemble", *bounds(firmware, function), firmware]
     listing = subprocess.check_output(command, text=True)
     lines = re.findall(r"^ *(\w+):\t([\w ]+?) *\t(.*)$", listing, re.M)
     content, chosen = bytearray(firmware.read_bytes()), choose([text for _, _, text in lines])

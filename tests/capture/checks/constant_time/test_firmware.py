@@ -14,7 +14,8 @@ from support.constant_time import SCHEMES, check
 from support.source_copies import copy_sources, edit
 
 PLANTED = Path(__file__).with_name("planted.c")
-WITHOUT_SECRETS = re.compile(r"\.(check-)")
+# An unmasked self-test takes no input and draws no mask.
+WITHOUT_SECRETS = re.compile(r"[\w-]+\.(check-pk|check-sk-format|self-test)")
 
 
 @pytest.mark.parametrize("level", ["2", *(pytest.param(n, marks=pytest.mark.slow) for n in "3s")])
@@ -26,7 +27,7 @@ def test_the_binaries_are_clean(profile, level):
     assert outcome.build == f"{profile} -O{level}"
     assert outcome.findings == []
     blind = [o.operation for o in outcome.operations if not o.secret_loads]
-    assert all(WITHOUT_SECRETS.search(operation) for operation in blind)
+    assert [operation for operation in blind if not WITHOUT_SECRETS.fullmatch(operation)] == []
     used = {release.decision for release in outcome.releases}
     assert used == documented_decisions().keys()
 
