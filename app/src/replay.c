@@ -75,6 +75,10 @@ uint32_t replay_releases_asked(void) {
     return state.asked;
 }
 
+bool replay_strayed(void) {
+    return state.seen.unexpected != 0;
+}
+
 void replay_finish(void) {
     if (state.script != NULL) {
         *state.report = state.seen;

@@ -28,4 +28,7 @@ uint32_t replay_releases_asked(void);
 /* Writes the audit of a run that replayed. */
 void replay_finish(void);
 
+/* Whether the last run replayed, and made a release that its script did not hold. */
+bool replay_strayed(void);
+
 #endif
