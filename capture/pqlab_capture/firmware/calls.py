@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pqlab_capture.firmware import (
-    OPTIMISATION,
     build_library,
     c_library,
     cache_directory,
     find_compiler,
 )
 from pqlab_capture.firmware.building import make_once, run_tool
+from pqlab_capture.firmware.c_library import OPTIMISATION
 from pqlab_capture.firmware.cpus import firmware_cpu
 from pqlab_sim.toolchain import LINKER_SCRIPT
 
