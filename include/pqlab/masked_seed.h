@@ -4,9 +4,9 @@
  *
  * Shares that are read again and again can each be measured until their noise is gone, and together
  * they give the seed. So share a stored seed afresh at each start, and write both shares back, in
- * one record that a reset cannot tear, before you use them. Authenticate that record, since any value
- * is a seed. Only blank shares give PQLAB_ERROR_KEY: both all zeros or both all ones, as memory is
- * before it is written. They would make a key that everybody knows.
+ * one record that a reset cannot tear, before you use them. Authenticate that record, since any
+ * value is a seed. Only blank shares give PQLAB_ERROR_KEY: both all zeros or both all ones, as
+ * memory is before it is written. They would make a key that everybody knows.
  *
  * Your own code should move each share in a call of its own. One memcpy of both can put a word of
  * share 1 in the register that held the same word of share 0, which leaks that word of the seed.
