@@ -149,10 +149,6 @@ pqlab_status pqlab_masked_sink_put(pqlab_masked_sink *sink, pqlab_masked_poly *p
     PQLAB_STAGE(COMPARE);
     if (sink->digest) {
         pqlab_masked_digest_add(sink->digest, poly, width);
-        if (sink->comes_twice) {
-            sink->digest = NULL;
-            return PQLAB_OK;
-        }
     }
     sink->expected += bytes;
     return pqlab_masked_compare(sink->equal, poly, sink->expected - bytes, width, masks);

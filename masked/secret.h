@@ -67,7 +67,6 @@ typedef struct {
     const uint8_t *expected;
     pqlab_masked_equality *equal;
     pqlab_masked_digest *digest;
-    bool comes_twice; /* the next polynomial is the last: first for `digest`, then for `equal` */
 } pqlab_masked_sink;
 
 /* Takes Boolean shares in planes 0 to width - 1, up to 11, and overwrites them.

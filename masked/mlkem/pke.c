@@ -103,36 +103,6 @@ static pqlab_status put_sum(pqlab_masked_mlkem_workspace *space, pqlab_masked_si
     return pqlab_masked_sink_put(sink, &space->sum, d, space->masks);
 }
 
-/* From t y in the sum, and the bytes of e2. */
-static pqlab_status put_v(pqlab_masked_mlkem_workspace *space, pqlab_masked_sink *sink,
-                          const uint8_t *bytes0, const uint8_t *bytes1) {
-    pqlab_masked_mlkem_untransform(space);
-    PQLAB_STAGE(SAMPLE_SECRET);
-    PQLAB_TRY(pqlab_masked_binomial(space->noise, bytes0, bytes1, ETA2, Q, space->masks));
-    add_error(space);
-    PQLAB_TRY(add_message(space));
-    return put_sum(space, sink, space->set->dv);
-}
-
-/* A fault that spoils one coefficient of v could match a forged one. So each comparison gets a v of
- * its own. Once y is used up, its place holds a copy of t y, and then the bytes of e2. */
-static pqlab_status encrypt_v(pqlab_masked_mlkem_workspace *space, pqlab_masked_sink *sink,
-                              const uint8_t *public_key) {
-    uint8_t *bytes0 = (uint8_t *)(space->vector[0] + PQLAB_MLKEM_N);
-    uint8_t *bytes1 = (uint8_t *)(space->vector[1] + PQLAB_MLKEM_N);
-    pqlab_masked_mlkem_times_packed(space, public_key);
-    PQLAB_TRY(expand(space, bytes0, bytes1, (size_t)64 * ETA2, (uint8_t)(2 * space->set->k)));
-    if (sink->digest) {
-        pqlab_masked_mlkem_keep(space, 0);
-        sink->comes_twice = true;
-        PQLAB_TRY(put_v(space, sink, bytes0, bytes1));
-        for (size_t i = 0; i < 2; i++) {
-            pqlab_masked_copy(&space->sum.share[i], space->vector[i], sizeof(pqlab_share));
-        }
-    }
-    return put_v(space, sink, bytes0, bytes1);
-}
-
 pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
                                             pqlab_masked_sink *sink, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
@@ -147,7 +117,12 @@ pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
         add_error(space);
         PQLAB_TRY(put_sum(space, sink, set->du));
     }
-    return encrypt_v(space, sink, public_key);
+    pqlab_masked_mlkem_times_packed(space, public_key);
+    pqlab_masked_mlkem_untransform(space);
+    PQLAB_TRY(sample(space, space->noise, 2 * set->k, ETA2));
+    add_error(space);
+    PQLAB_TRY(add_message(space));
+    return put_sum(space, sink, set->dv);
 }
 
 pqlab_status pqlab_masked_mlkem_pke_decrypt(pqlab_masked_mlkem_workspace *space,

@@ -3,24 +3,6 @@
 #include "masked/saber/product.h"
 #include "masked/saber/sample.h"
 
-/* A fault that spoils one coefficient of c could match a forged one. So each comparison gets a c of
- * its own, from a copy of the sum that lies where a factor was. */
-static pqlab_status put_last(pqlab_masked_saber_workspace *space) {
-#ifdef PQLAB_PROFILE_STACK
-    pqlab_masked_poly32 *copy = &space->factor;
-#else
-    pqlab_masked_poly32 *copy = space->vector;
-#endif
-    if (space->task->sink.digest) {
-        for (size_t i = 0; i < 2; i++) {
-            pqlab_masked_copy(copy->share[i], space->sum.share[i], sizeof copy->share[i]);
-        }
-        space->task->sink.comes_twice = true;
-        PQLAB_TRY(pqlab_masked_saber_put_message(space, copy));
-    }
-    return pqlab_masked_saber_put_message(space, &space->sum);
-}
-
 /* The public key's b is one more row below the matrix. Not inlined, so that its sponge does not add
  * to the sampler's buffers. */
 __attribute__((noinline)) static pqlab_status multiply(pqlab_masked_saber_workspace *space) {
@@ -40,7 +22,8 @@ __attribute__((noinline)) static pqlab_status multiply(pqlab_masked_saber_worksp
                     space, sum, factor, space->task->public_key + j * PQLAB_SABER_POLY_P_BYTES);
             }
         }
-        PQLAB_TRY(row < l ? pqlab_masked_saber_put_rounded(space, sum) : put_last(space));
+        PQLAB_TRY(row < l ? pqlab_masked_saber_put_rounded(space, sum)
+                          : pqlab_masked_saber_put_message(space, sum));
     }
     return PQLAB_OK;
 }

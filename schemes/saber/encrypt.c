@@ -1,9 +1,6 @@
 /* Saber.PKE's encryption. The matrix is never stored: each entry is used as it leaves SHAKE128, row
  * by row, against l secret polynomials and into one sum. Nor is a ciphertext that is only compared.
  */
-#include <stdbool.h>
-
-#include "kernels/bytes.h"
 #include "schemes/saber/factor.h"
 #include "schemes/saber/pke.h"
 #include "schemes/saber/sample.h"
@@ -27,42 +24,25 @@ typedef struct {
     };
 } workspace;
 
-/* Part `row` of the ciphertext from a sum: a polynomial of b', or c after the last of them. Returns
- * its length. */
-static size_t make_part(const pqlab_saber_encryption *job, size_t row, uint8_t *out,
-                        uint16_t *product, int32_t *sum) {
-    PQLAB_STAGE(INVERSE_NTT);
-    pqlab_ntt25_inverse(product, sum);
-    PQLAB_STAGE(PACK);
-    if (row < job->set->l) {
-        pqlab_saber_round(out, product);
-        return POLY_P_BYTES;
-    }
-    pqlab_saber_encode(out, product, job->message, job->set->t_bits);
-    return (size_t)job->set->t_bits * N / 8;
-}
-
-/* A fault that spoils one coefficient of c could match a forged one. So each comparison gets a c of
- * its own, the first from a copy of the sum. */
+/* Part `row` of the ciphertext from the sum: a polynomial of b', or c after the last of them. */
 static void finish_part(pqlab_saber_encryption *job, size_t row, workspace *work) {
     const size_t offset = row * POLY_P_BYTES;
-    if (job->ciphertext) {
-        make_part(job, row, job->ciphertext + offset, work->product, work->sum);
-        return;
+    uint8_t *out = job->ciphertext ? job->ciphertext + offset : work->packed;
+    size_t length = POLY_P_BYTES;
+    PQLAB_STAGE(INVERSE_NTT);
+    pqlab_ntt25_inverse(work->product, work->sum);
+    PQLAB_STAGE(PACK);
+    if (row < job->set->l) {
+        pqlab_saber_round(out, work->product);
+    } else {
+        pqlab_saber_encode(out, work->product, job->message, job->set->t_bits);
+        length = (size_t)job->set->t_bits * N / 8;
     }
-    const bool is_c = row == job->set->l;
-    uint8_t *part = is_c ? (uint8_t *)(work->entry + N / 2) : work->packed;
-    if (is_c) {
-        pqlab_copy((uint8_t *)work->entry, (const uint8_t *)work->sum, sizeof work->sum);
-    }
-    const size_t length = make_part(job, row, part, work->product, is_c ? work->entry : work->sum);
-    PQLAB_STAGE(COMPARE);
-    pqlab_compare(&job->comparisons[0], part, job->expected + offset, length);
-    if (is_c) {
-        make_part(job, row, part, work->product, work->sum);
+    if (!job->ciphertext) {
         PQLAB_STAGE(COMPARE);
+        pqlab_compare(&job->comparisons[0], out, job->expected + offset, length);
+        pqlab_compare(&job->comparisons[1], out, job->expected + offset, length);
     }
-    pqlab_compare(&job->comparisons[1], part, job->expected + offset, length);
 }
 
 __attribute__((noinline)) static void encrypt(pqlab_saber_encryption *job,
@@ -96,7 +76,7 @@ __attribute__((noinline)) static void encrypt(pqlab_saber_encryption *job,
     }
 
     PQLAB_STAGE(WIPE);
-    pqlab_wipe(work.entry, sizeof work.entry);
+    pqlab_wipe(work.product, sizeof work.product);
     pqlab_wipe(work.sum, sizeof work.sum);
     pqlab_wipe_stack_bytes(PQLAB_SABER_CALLEE_STACK_BYTES);
 }
