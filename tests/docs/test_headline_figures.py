@@ -17,6 +17,7 @@ def row_of(text, *first_cells):
 
 def test_the_readme_has_the_pages_cycles():
     page = (DOCS / "results" / "benchmarks.md").read_text(encoding="utf-8")
+    masked_part = page.partition("\n## Masked operations\n")[2]
     readme = (ROOT / "README.md").read_text(encoding="utf-8").lower()
     for scheme in SCHEMES:
         shown = re.search(rf"^\| {scheme} (.*) \| (.*) \| (.*) \| (.*) \|$", readme, re.M)
@@ -25,7 +26,7 @@ def test_the_readme_has_the_pages_cycles():
             assert row_of(page, scheme, "**pqlab**", f"{chip}, modelled")[0][0] == cycles
         for operation, thousands in zip(operations.split(" / "), masked.split(" / "), strict=False):
             if thousands[0].isdigit():
-                exact = row_of(page, scheme, operation)[0][0].split(" / ")[0]
+                exact = row_of(masked_part, scheme, operation)[0][0].split(" / ")[0]
                 assert f"{int(exact.replace(',', '')) / 1000:,.0f}" == thousands, (
                     scheme,
                     operation,
