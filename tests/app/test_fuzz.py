@@ -9,8 +9,8 @@ import pytest
 
 from support.fuzz import fuzzer
 
-RUNS = 25_000
-RUN_STEP, KEY_STEP = 8, 14  # send_run and send_signing_key, among the steps of harness.c
+RUNS = 50_000
+RUN_STEP, KEY_STEP = 8, 14  # send_run and send_key, among the steps of harness.c
 TRNG_COINS = 2  # masked code refuses the coins of an empty buffer, whose shares are equal
 
 # The file, its sound text, the text with a bug, and what the fuzzer must report.

@@ -160,8 +160,9 @@ static void send_log(void) {
 }
 
 /* Masked signing verifies its result, so it succeeds only with a sound key, which no search would
- * find. A standard key is also a masked one whose second shares are zero. */
-static void send_signing_key(void) {
+ * find. A standard key is also a masked one whose second shares are zero. Key generation
+ * from a seed needs shares that are not blank. */
+static void send_key(void) {
     static const uint8_t seed[PQLAB_ML_DSA_44_SEED_BYTES] = {0};
     static uint8_t public_key[PQLAB_ML_DSA_44_PUBLIC_KEY_BYTES];
     static uint8_t key[PQLAB_ML_DSA_44_SECRET_KEY_BYTES]; /* the largest in this build */
@@ -170,6 +171,12 @@ static void send_signing_key(void) {
     operation_call call;
     if (session_lay_out(index, &found, &call) != STATUS_OK) {
         return;
+    }
+    if (strstr(found.row->name, "-seed")) {
+        put(index, 2);
+        put(0, 4);
+        put(0x0101, 2); /* the gadget's seed starts at its second byte */
+        send_payload(COMMAND_WRITE, 0);
     }
     const pqlab_sig *sig = pqlab_sig_find(found.scheme.name);
     if (!sig || strncmp(found.row->name, "sign", 4) != 0 || input.run_steps++ >= MAX_RUN_STEPS) {
@@ -273,7 +280,7 @@ static void remove_shell(void) {
 static void (*const steps[])(void) = {
     send_raw,      send_frame,   send_bare_command, send_write,  send_read,
     send_describe, send_prepare, send_log,          send_run,    break_trng,
-    remove_shell,  send_message, send_message_step, send_digest, send_signing_key,
+    remove_shell,  send_message, send_message_step, send_digest, send_key,
 };
 
 /* Whatever came before, a write and a read of it succeed; the model checks the bytes. */

@@ -207,7 +207,8 @@ def gadget_experiments() -> Iterator[Experiment]:
     yield gadget("add-shares", "The adder of a plane's two shares", _add_shares, *_planes(2))
     yield gadget("refresh", "Sharing a polynomial modulo 3329 afresh", dict, numbers_part(Q))
     yield gadget("refresh-bytes", "Sharing 320 bytes afresh", dict, bytes_part(320))
-    yield gadget("refresh-seed", "Sharing an unaligned seed afresh", dict, bytes_part(100))
+    seed = Part("x", 100, Role.TESTED, extreme=b"\xff" * 100)  # two shares of zeros are refused
+    yield gadget("refresh-seed", "Sharing an unaligned seed afresh", dict, seed)
     yield from _conversions()
     yield from _verdicts()
     yield release_gadget("release", "Releasing a polynomial modulo 3329", numbers_part(Q))
