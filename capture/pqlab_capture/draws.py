@@ -5,6 +5,8 @@ four groups: `group = 2 * half + class`. A trace is named by its group and its r
 inputs follow from that name, so any part of a campaign can run alone and in any order.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,7 @@ from pqlab_analysis.traces.campaign.seeds import GROUPS, Bytes, classes, derive_
 __all__ = [
     "GROUPS",
     "Bytes",
+    "by_group",
     "classes",
     "derive_seed",
     "group_sizes",
@@ -31,6 +34,16 @@ def group_sizes(seed: int, traces: int) -> list[int]:
     )
     by_class = (traces - ones, ones)
     return [(by_class[group % 2] + 1 - group // 2) // 2 for group in GROUPS]
+
+
+def by_group(seed: int, traces: range) -> Iterator[tuple[int, NDArray[np.intp], range]]:
+    """Each group that has some of these traces, their places among `traces`, and their ranks."""
+    tosses, before = classes(seed, traces), group_sizes(seed, traces.start)
+    for group in GROUPS:
+        klass, half = group % 2, group // 2
+        first = (half + before[klass] + before[klass + 2]) % 2
+        if len(members := np.flatnonzero(tosses == klass)[first::2]):
+            yield group, members, range(before[group], before[group] + len(members))
 
 
 def trace_numbers(group: int, ranks: range) -> NDArray[np.uint64]:

@@ -70,7 +70,7 @@ class TvlaOptions:
     fixed: Annotated[
         bytes | PathName | None,
         Option(
-            "The fixed value, raw or in hex; or 'extreme'.",
+            "The fixed value, raw or in hex; or 'extreme'. Stored traces keep it in the clear.",
             "FILE",
             in_python="In Python, its file or its bytes.",
             typed=common.PATH,
@@ -113,7 +113,7 @@ class TvlaOptions:
     arguments: Annotated[Sequence[int | str], common.ARGUMENTS] = ()
     seed: Annotated[int, common.SEED] = 0
     jobs: Annotated[int | None, common.JOBS] = None
-    store: Annotated[bool, Option("Keep the power model's traces.")] = False
+    store: Annotated[bool, Option("Keep the power model's traces, with their inputs.")] = False
     restart: Annotated[
         bool, Option("Discard a campaign that is in --out.", recorded=Recorded.NEVER)
     ] = False

@@ -10,6 +10,7 @@ from pqlab_capture.campaign.measured.rig import KEY_PERIOD, Rig
 from pqlab_capture.campaign.measured.source import MeasuredSource
 from pqlab_capture.campaign.measured.workload import Workload
 from pqlab_capture.campaign.plan import Plan
+from pqlab_capture.campaign.store_fields import field_sizes
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from pqlab_capture.schemes.experiment import Inputs
 from pqlab_capture.targets import connect
@@ -46,7 +47,9 @@ def modelled_cost(name, stage, model):
         key = seconds(lambda: workload.read_outputs(target.device))
         key -= seconds(lambda: workload.without_key().read_outputs(target.device))
     each += key / KEY_PERIOD
-    return cost.estimate(TRACES, len(coverage.windows), coverage.samples, each, Path())
+    windows = len(coverage.windows)
+    inputs = sum(field_sizes(workload.feed, windows).values())
+    return cost.estimate(TRACES, windows, coverage.samples, inputs, each, Path())
 
 
 def _figure(value):

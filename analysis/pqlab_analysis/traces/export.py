@@ -103,14 +103,26 @@ def _row_bytes(field: Table) -> int:
     return field.shape[1] * _parameter_type(field).itemsize
 
 
+def _fitting_trs(fields: Mapping[str, Table]) -> tuple[dict[str, Table], list[str]]:
+    """The fields less the largest, as far as they need more room than TRS has; and a warning."""
+    kept, left_out = dict(fields), []
+    while sum(map(_row_bytes, kept.values())) > _TRS_DATA_BYTES:
+        left_out.append(max(reversed(kept), key=lambda name: _row_bytes(kept[name])))
+        del kept[left_out[-1]]
+    warning = (
+        f"TRS holds {_TRS_DATA_BYTES:,} bytes of fields for a trace, so {', '.join(left_out)} "
+        f"{'were' if left_out[1:] else 'was'} left out. A .npy export has all fields."
+    )
+    return kept, [warning] if left_out else []
+
+
 def write_trs(
     path: Path, traces: Table, fields: Mapping[str, Table], progress: Progress
 ) -> list[str]:
     """Write a trace set of version 2, with the fields as parameters. Returns warnings."""
     if max(traces.shape) >= 2**31:
         raise InputError("TRS holds fewer than 2^31 traces and samples; export them as .npy")
-    if sum(map(_row_bytes, fields.values())) > _TRS_DATA_BYTES:
-        raise InputError("the fields are too large for TRS; export them as .npy")
+    fields, notes = _fitting_trs(fields)
     coding, exact = _trs_coding(traces)
     with replacing(path, uuid.uuid4().hex) as file:
         _trs_header(Path(file.name), traces, coding, fields)
@@ -124,9 +136,9 @@ def write_trs(
             parts.append(traces.read(rows, range(traces.shape[1])).astype(coding, copy=False))
             file.write(np.hstack([part.view(np.uint8) for part in parts]).data)
             progress(rows.stop)
-    return (
-        [] if exact else ["TRS has no type that holds these samples: they were rounded to float32."]
-    )
+    if not exact:
+        notes.append("TRS has no type that holds these samples: they were rounded to float32.")
+    return notes
 
 
 def choose_writer(path: Path, force: bool) -> Writer:

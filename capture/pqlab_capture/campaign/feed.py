@@ -49,6 +49,17 @@ class Feed:
                 columns += [slot.sharing.first_share(slot.part_of(values[slot.value]), mask), mask]
         return np.ascontiguousarray(np.hstack(columns))
 
+    def fields(self, values: dict[str, Bytes], rows: Bytes) -> dict[str, Bytes]:
+        """What a stored campaign keeps: the plain values, then the shares and masks in `rows`."""
+        fields, start = dict(values), 0
+        for slot in self.input_slots:
+            numbered = [f"{slot.value}.{share}" for share in range(len(slot.addresses))]
+            for name in slot.buffers or (numbered if slot.sharing else [slot.value]):
+                if slot.sharing or slot.is_mask:
+                    fields[name] = rows[:, start : start + slot.size]
+                start += slot.size
+        return fields
+
     def _mask(self, seed: int, group: int, ranks: range, slot: Slot) -> Bytes:
         if not self.masks:
             return np.zeros((len(ranks), slot.size), np.uint8)

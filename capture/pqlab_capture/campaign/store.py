@@ -5,7 +5,7 @@ Anything beyond that means nothing, so a kill or a full disk at any point leaves
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 import zarr
 from numpy.typing import NDArray
+from zarr.abc.codec import BytesBytesCodec
 from zarr.codecs import BloscCodec, Crc32cCodec
 from zarr.core.buffer import Buffer
 from zarr.storage import LocalStore
@@ -122,18 +123,34 @@ class Store:
             return open_array(self._root, name)
 
     def create_array(
-        self, name: str, shape: tuple[int, ...], chunks: tuple[int, ...], dtype: str, fill: int
+        self,
+        name: str,
+        shape: tuple[int, ...],
+        chunks: tuple[int, ...],
+        dtype: str,
+        fill: int,
+        compressor: BytesBytesCodec | None = None,
     ) -> Array:
         """A new array, in the place of any that has its name."""
+        compressor = compressor or BloscCodec(cname="lz4", clevel=1, shuffle="shuffle")
         return self._root.create_array(
             name,
             shape=shape,
             chunks=tuple(max(1, size) for size in chunks),
             dtype=dtype,
             fill_value=fill,
-            compressors=[BloscCodec(cname="lz4", clevel=1, shuffle="shuffle"), Crc32cCodec()],
+            compressors=[compressor, Crc32cCodec()],
             overwrite=True,
         )
+
+    @property
+    def has_fields(self) -> bool:
+        """Whether the kept traces have their inputs beside them."""
+        return bool(layout.stored_fields(self._root.attrs))
+
+    def open_fields(self, names: Sequence[str]) -> dict[str, Rows]:
+        """The arrays of these fields. Raises `Damage`."""
+        return layout.open_fields(self._root, names)
 
     def remove_drafts(self) -> None:
         """Clear away the files that Zarr was writing when it was killed."""
@@ -216,7 +233,7 @@ class Store:
                     for span in rows.chunk_spans(kept):
                         values = read_block(rows.array, span, range(rows.width))
                         rows.store_checksums(span.start, rows.compute(span.start, values))
-        stored["format_version"] = layout.FORMAT_VERSION
+        stored["format_version"] = 2
         self._root.update_attributes(with_checksums(stored))
 
 

@@ -152,7 +152,7 @@ def edit(path, before, after):
         (lambda p: edit(p / "sums-0-7/zarr.json", "little", "big"), "sums-0-7/c/0/0"),
         (lambda p: edit(p / "zarr.json", "1.25", "1.24"), "the attribute history"),
         (lambda p: edit(p / "zarr.json", '"checksums"', '"checksumz"'), "lacks its checksums"),
-        (lambda p: edit(p / "zarr.json", 'version": 2,', 'version": 1,'), "format_version"),
+        (lambda p: edit(p / "zarr.json", 'version": 3,', 'version": 1,'), "format_version"),
         (lambda p: (p / "zarr.json").unlink(), "zarr.json is missing"),
     ],
 )
@@ -241,7 +241,7 @@ def test_the_releases_measured_campaign_opens_and_gains_checksums_as_it_grows(tm
             identity = target.device.identity
         settings = stored_attributes(path)["settings"]
         edit(path / "zarr.json", settings["firmware_identity"], identity)
-        for traces, version in ((12, 1), (20, 2)):
+        for traces, version in ((12, 1), (20, 3)):
             with suppress(pqlab.InconclusiveError):  # The two firmwares' triggers differ in length.
                 measure(out, traces, window=(0, 200), fixed=None)
             assert len(pqlab.open_traces(out)) == traces

@@ -22,8 +22,8 @@ from pqlab_analysis.traces.campaign.checksums import (
 from pqlab_analysis.traces.campaign.seeds import GROUPS
 
 FORMAT = "pqlab-campaign"
-FORMAT_VERSION = 2
-"""Version 1 has no checksums. It gets them when its campaign is continued."""
+FORMAT_VERSION = 3
+"""Version 1 has no checksums and version 2 no fields. A campaign gets them as it is continued."""
 
 ABSENT = -(2**15)
 """In `traces`: a cycle that a simulated trace did not reach. No scope gives this code."""
@@ -47,6 +47,8 @@ ROW_ARRAYS = {
 }
 CHECKSUMS = "checksums"
 """The array that has the checksums of those rows."""
+FIELD_CHECKSUMS = "field-checksums"
+_NUMBERED_ARRAY = re.compile(r"(sums-[0-3]|tally-[0-3]|field)-[0-9]+")
 CHECKPOINT_ARRAY = re.compile(r"(sums|tally)-[0-3]-[0-9]+")
 
 
@@ -73,10 +75,26 @@ def open_rows(root: zarr.Group) -> dict[str, Rows]:
     return checked_rows(root, checked_names(stored), checksums) | {"groups": groups}
 
 
+def field_arrays(names: Sequence[str]) -> tuple[str, ...]:
+    """The arrays of these fields. They are numbered, as a field's name need not suit a file."""
+    return tuple(f"field-{number}" for number in range(len(names)))
+
+
+def open_fields(root: zarr.Group, names: Sequence[str]) -> dict[str, Rows]:
+    """The bytes of each trace's inputs. `names` is the attribute `fields`."""
+    arrays = checked_rows(root, field_arrays(names), open_array(root, FIELD_CHECKSUMS))
+    return dict(zip(names, arrays.values(), strict=True))
+
+
+def stored_fields(stored: Attributes) -> list[str]:
+    """The names of the fields. In an earlier version, such an attribute would be a user's own."""
+    return list(stored.get("fields", ())) if stored["format_version"] >= 3 else []
+
+
 def is_array(path: Path) -> bool:
     """Whether this entry of a store is one of a campaign's arrays."""
-    named = path.name in (*ROW_ARRAYS, CHECKSUMS) or CHECKPOINT_ARRAY.fullmatch(path.name)
-    return bool(named) and path.is_dir()
+    named = path.name in (*ROW_ARRAYS, CHECKSUMS, FIELD_CHECKSUMS)
+    return bool(named or _NUMBERED_ARRAY.fullmatch(path.name)) and path.is_dir()
 
 
 def lost_its_attributes(store: Path) -> bool:
@@ -99,7 +117,7 @@ def read_attributes(path: Path) -> dict[str, Any]:
 
 def require_known_version(path: Path, stored: Attributes) -> None:
     """Refuse a campaign of a later pqlab."""
-    if stored.get("format_version") not in (1, FORMAT_VERSION):
+    if stored.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{path} has format version {stored.get('format_version')}, and this pqlab reads "
             f"1 to {FORMAT_VERSION}; upgrade pqlab"

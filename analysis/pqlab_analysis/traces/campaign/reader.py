@@ -9,17 +9,20 @@ from pqlab_analysis.errors import InputError
 from pqlab_analysis.traces.campaign import CAMPAIGN, layout
 from pqlab_analysis.traces.campaign.bench import Faults, scope_setup
 from pqlab_analysis.traces.campaign.calibration import Calibration
-from pqlab_analysis.traces.campaign.checksums import Damage, verify_groups
+from pqlab_analysis.traces.campaign.checksums import Damage, Rows, verify_groups
 from pqlab_analysis.traces.campaign.class_names import class_names
 from pqlab_analysis.traces.campaign.layout import ABSENT, Attributes
 from pqlab_analysis.traces.table import Block, Table
-from pqlab_analysis.traces.trace_set import Labels, Origin, Stage, TraceSet
+from pqlab_analysis.traces.trace_set import Fields, Labels, Origin, Stage, TraceSet
 
 _UNREADABLE = (KeyError, TypeError, ValueError, RuntimeError, FileNotFoundError)
 
 
 def _damaged(path: Path, cause: object) -> InputError:
-    return InputError(f"{path} is damaged ({cause}); restore it from a copy")
+    remedy = "restore it from a copy"
+    if "field-" in str(cause):
+        remedy += ", or repeat the campaign's command, which writes the fields again"
+    return InputError(f"{path} is damaged ({cause}); {remedy}")
 
 
 class _Stored(Table):
@@ -27,11 +30,10 @@ class _Stored(Table):
 
     strip = 1 << 16
 
-    def __init__(self, path: Path, name: str, rows: int, gapless: bool = False) -> None:
-        self._path, self._name = path.absolute(), name
+    def __init__(self, path: Path, source: Rows, rows: int, gapless: bool = False) -> None:
+        array, name = source.array, source.array.basename
+        self._path, self._name, self._rows = path.absolute(), name, source
         self._lost = layout.ROW_ARRAYS[name].fill if gapless else None
-        self._rows = layout.open_rows(zarr.open_group(self._path, mode="r"))[name]
-        array = self._rows.array
         if array.shape[0] < rows:
             raise Damage(f"{name} has {array.shape[0]:,} rows, not {rows:,}")
         self.shape, self.dtype = (rows, self._rows.width), array.dtype
@@ -48,12 +50,23 @@ class _Stored(Table):
         return block
 
 
+def _root(path: Path) -> zarr.Group:
+    return zarr.open_group(path.absolute(), mode="r")
+
+
+def _fields(path: Path, stored: Attributes) -> Fields:
+    names = layout.stored_fields(stored)
+    arrays = layout.open_fields(_root(path), names) if names else {}
+    return Fields({n: _Stored(path, rows, stored["kept_traces"]) for n, rows in arrays.items()})
+
+
 def _faults(path: Path, groups: Labels, calibration: Calibration) -> Faults:
-    faults = Faults(calibration)
-    for rows, triggers in _Stored(path, "trigger_samples", len(groups), gapless=True).blocks():
+    faults, arrays = Faults(calibration), layout.open_rows(_root(path))
+    lengths = _Stored(path, arrays["trigger_samples"], len(groups), gapless=True)
+    for rows, triggers in lengths.blocks():
         faults.add(groups[rows.start : rows.stop], triggers)
     faults.clipped, faults.faint = (
-        int(_Stored(path, flag, len(groups)).load().sum()) for flag in ("clipped", "faint")
+        int(_Stored(path, arrays[flag], len(groups)).load().sum()) for flag in ("clipped", "faint")
     )
     return faults
 
@@ -102,11 +115,12 @@ def _open(path: Path) -> TraceSet:
     if not rows:
         remedy = "run it with --model power --store" if simulated else "continue the campaign"
         raise InputError(f"{path} holds {'sums but ' * simulated}no traces; {remedy}")
-    table = _Stored(path, "traces", rows, gapless=not simulated)
+    arrays = layout.open_rows(_root(path))
+    table = _Stored(path, arrays["traces"], rows, gapless=not simulated)
     for first in range(0, rows, table.chunk_rows):  # Every trace has its first samples.
         if not (path / (chunk := f"traces/c/{first // table.chunk_rows}/0")).is_file():
             raise _damaged(path, f"{chunk} is missing, with the traces from number {first:,}")
-    groups = _Stored(path, "groups", rows).load()[:, 0]
+    groups = _Stored(path, arrays["groups"], rows).load()[:, 0]
     verify_groups(groups, settings["seed"], range(rows))
     origin = replace(
         _simulated(stored) if simulated else _measured(path, stored, groups),
@@ -114,7 +128,7 @@ def _open(path: Path) -> TraceSet:
         variant=layout.variant_title(settings),
         class_names=class_names(stored),
     )
-    return TraceSet(path, "pqlab campaign", table, groups=groups, origin=origin)
+    return TraceSet(path, "pqlab campaign", table, _fields(path, stored), groups, origin)
 
 
 def find_campaign(path: Path) -> Path | None:

@@ -55,9 +55,11 @@ class Cost:
         return ", and ".join(reasons)
 
 
-def estimate(traces: int, windows: int, samples: int, seconds_each: float, folder: Path) -> Cost:
+def estimate(
+    traces: int, windows: int, samples: int, field_bytes: int, seconds_each: float, folder: Path
+) -> Cost:
     """The cost of `traces` traces of `samples` samples, at `seconds_each` for an execution."""
-    row_bytes = 2 * samples + 8 * windows + 3
+    row_bytes = 2 * samples + field_bytes + 8 * windows + 3
     disk_bytes = traces * row_bytes + 8 * samples + _REPORT_BYTES
     free = shutil.disk_usage(folder).free
     return Cost(traces, windows, traces * windows * seconds_each, disk_bytes, free)

@@ -22,6 +22,7 @@ from pqlab_capture.campaign.measured.workload import Dealer
 from pqlab_capture.campaign.plan import Stage
 from pqlab_capture.campaign.progress import PhaseProgress
 from pqlab_capture.campaign.store import Store
+from pqlab_capture.campaign.store_fields import FieldWriter
 from pqlab_capture.errors import TargetError
 from pqlab_capture.hardware.errors import ConnectionLost
 
@@ -81,10 +82,12 @@ class Recorder:
             progress(sums.traces, sums.history[-1][1] if sums.history else None)
         try:
             chunk_rows = reserve_traces(store, traces)
-            with deferred_interrupts() as interrupted:
-                self._record(
-                    range(store.kept_traces, traces), chunk_rows, sums, progress, interrupted
-                )
+            numbers = range(store.kept_traces, traces)
+            if numbers or store.has_fields:  # A finished store of an earlier version stays so.
+                windows = len(self._calibration.coverage.windows)
+                fields = FieldWriter(store, self._rig.workload.feed, self._seed, traces, windows)
+                with deferred_interrupts() as interrupted:
+                    self._record(numbers, chunk_rows, fields, sums, progress, interrupted)
         except OSError as error:
             raise TargetError(
                 f"cannot write to {store.path} ({error.strerror or error}); make room there "
@@ -101,6 +104,7 @@ class Recorder:
         self,
         numbers: range,
         chunk_rows: int,
+        fields: FieldWriter,
         sums: Sums,
         progress: PhaseProgress,
         interrupted: threading.Event,
@@ -113,6 +117,7 @@ class Recorder:
         peak = sums.peak()
         due = time.monotonic() + SAVE_SECONDS
         try:
+            fields.cover(min(first + 1, numbers.stop))
             for trace in capture_traces(
                 rig, self._stage, self._calibration, self._seed, numbers, interrupted
             ):
@@ -128,5 +133,6 @@ class Recorder:
                     peak = sums.peak()
                     due = time.monotonic() + SAVE_SECONDS
                 progress(sums.traces, peak)
+                fields.cover(min(sums.traces + 1, numbers.stop))
         finally:
             write_traces(store, first, unsaved, earlier + rig.retries)

@@ -21,6 +21,7 @@ from pqlab_capture.campaign.plan import Plan
 from pqlab_capture.campaign.progress import Notify, Phase, Progress, ignore
 from pqlab_capture.campaign.source import Source
 from pqlab_capture.campaign.store import Store
+from pqlab_capture.campaign.store_fields import field_sizes
 from pqlab_capture.campaign.store_settings import holds_measurements
 from pqlab_capture.errors import InputError
 
@@ -125,7 +126,8 @@ class MeasuredSource(Source[MeasuredEvidence]):
 
     def _cost(self, coverage: Coverage, traces: int) -> cost.Cost:
         windows, folder = len(coverage.windows), self.plan.directory
-        return cost.estimate(traces, windows, coverage.samples, self._seconds_each, folder)
+        inputs = sum(field_sizes(self._rig.workload.feed, windows).values())
+        return cost.estimate(traces, windows, coverage.samples, inputs, self._seconds_each, folder)
 
     def _ask(self, coverage: Coverage, traces: int) -> None:
         """Tell the user what these traces cost, and stop if that needs consent."""

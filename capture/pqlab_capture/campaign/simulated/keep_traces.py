@@ -14,7 +14,7 @@ from pqlab_capture import draws
 from pqlab_capture.campaign.feed import Feed
 from pqlab_capture.campaign.progress import PhaseProgress
 from pqlab_capture.campaign.store import Store
-from pqlab_capture.draws import GROUPS
+from pqlab_capture.campaign.store_fields import FieldWriter
 from pqlab_sim.lockstep import LANES, Lockstep
 
 _BLOCK_BYTES = 128 << 20
@@ -26,22 +26,15 @@ def simulate_traces(
     lockstep: Lockstep, feed: Feed, seed: int, traces: range
 ) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
     """The samples and the class of each of these traces."""
-    classes = draws.classes(seed, traces)
-    before = draws.group_sizes(seed, traces.start)
     order, numbers, rows = [], [], []
-    for group in GROUPS:
-        klass, half = group % 2, group // 2
-        first = (half + before[klass] + before[klass + 2]) % 2
-        members = np.flatnonzero(classes == klass)[first::2]
-        if len(members):
-            ranks = range(before[group], before[group] + len(members))
-            order.append(members)
-            numbers.append(draws.trace_numbers(group, ranks))
-            rows.append(feed.draw(seed, group, ranks)[1])
+    for group, members, ranks in draws.by_group(seed, traces):
+        order.append(members)
+        numbers.append(draws.trace_numbers(group, ranks))
+        rows.append(feed.draw(seed, group, ranks)[1])
     back = np.argsort(np.concatenate(order))
     batch = lockstep.run(seed, np.hstack(numbers)[back], np.vstack(rows)[back], keep_traces=True)
     assert batch.traces is not None
-    return batch.traces, classes
+    return batch.traces, draws.classes(seed, traces)
 
 
 def describe(
@@ -68,13 +61,14 @@ def keep(
     jobs: int,
     progress: PhaseProgress,
 ) -> None:
-    """Store the first `traces` traces, less those that are there already."""
+    """Store the first `traces` traces and their inputs, less those that are there already."""
     samples = lockstep.layout.samples
     batches = max(_BLOCK_SAMPLES // (LANES * samples), 1)
     block = max(min(LANES * batches, _BLOCK_BYTES // (2 * samples)), 1)
     for _ in store.read_traces():  # which refuses damaged ones
         pass
     block = store.reserve(traces, samples, block, {})
+    fields = FieldWriter(store, feed, seed, traces)
 
     def write(start: int) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
         rows = range(start, min(start + block, traces))
@@ -86,5 +80,6 @@ def keep(
         stop = min(start + jobs * block, traces)
         classes, checksums = zip(*pool.map(write, range(start, stop, block)), strict=True)
         store.write_facts(start, np.concatenate(checksums), {"groups": np.concatenate(classes)})
+        fields.cover(stop)
         store.commit_traces(stop)
         progress(stop, None)

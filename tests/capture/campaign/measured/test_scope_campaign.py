@@ -116,7 +116,7 @@ def test_the_command_reports_what_the_store_holds(tmp_path, capsys):
     test.update(campaign["traces"][:], campaign["groups"][:])
     np.testing.assert_allclose(np.load(tmp_path / "t.npy"), test.t(), atol=1e-9)
     assert (campaign["traces"].dtype, campaign["groups"].dtype) == (np.int16, np.uint8)
-    assert (campaign.attrs["format_version"], campaign.attrs["simulated"]) == (2, False)
+    assert (campaign.attrs["format_version"], campaign.attrs["simulated"]) == (3, False)
     assert campaign.attrs["settings"]["firmware_identity"] in result["setup"]["Firmware"]
 
 
