@@ -200,11 +200,31 @@ def _decaps(kem: Kem) -> Iterator[Experiment]:
     )
 
 
+def _decaps_with_one_key(kem: Kem) -> Experiment:
+    def generated(uniform: Bytes) -> Bytes:
+        keys = (kem.keygen(bytes(row[: kem.keygen_coin_bytes]))[1] for row in uniform)
+        return np.array([np.frombuffer(key, np.uint8) for key in keys])
+
+    return replace(
+        next(_decaps(kem)),
+        name=f"{kem.name}.decaps.ciphertext",
+        description="A whole decapsulation with one key, and a fixed against a random ciphertext. "
+        "The ciphertext is public and never masked, so even sound masked code shows spikes "
+        "wherever it is handled. The random ones are what an attack on the key needs.",
+        tested="ciphertext",
+        parts=(
+            Part("sk", sum(part.size for part in _key(kem)), Role.FIXED, generated),
+            Part("ct", kem.ciphertext_bytes, Role.TESTED),
+        ),
+    )
+
+
 def kem_experiments(kem: Kem) -> Iterator[Experiment]:
     """The experiments of one parameter set."""
     yield _keygen(kem)
     yield _encaps(kem)
     yield from _decaps(kem)
+    yield _decaps_with_one_key(kem)
     yield keygen_from_seed(_keygen(kem))
     yield check_key(kem.name, _key(kem), partial(_sound, kem))
     yield refresh_key(kem.name, _key(kem))

@@ -17,7 +17,7 @@ from pqlab_sim.lockstep import ABSENT
 RELEASED = Path(__file__).with_name("released")
 # No store of version 1 can hold these.
 LATER_EXPERIMENTS = re.compile(
-    r"\.(keygen-seed|check-sk|refresh-key)$|gadget\.(compare-secrets|small|narrow)$"
+    r"\.(keygen-seed|check-sk|refresh-key|decaps\.ciphertext)$|gadget\.(compare-secrets|small|narrow)$"
     r"|keccak\.(shake|kmac|hybrid|shares-)"
 )
 RELEASED_SCHEMES = ("saber", "lightsaber", "firesaber", "ml-", "kyber", "dilithium", "keccak")

@@ -38,6 +38,8 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
             least |= {} if name == IN_A_WORD else {"+pairing": 100_000}
         elif experiment.operation == "inner-product" or "ntru" in experiment.scheme:
             continue
+        elif experiment.tested == "ciphertext":  # It is public, so masked code shows it too.
+            continue
         elif experiment.scheme in ("saber", "ml-kem-768"):
             main = name.endswith((".decaps", ".accept"))
             least = {"": 100_000 if main else 10_000, "+extreme": 10_000, "+stack": 2000}
