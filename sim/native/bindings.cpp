@@ -190,6 +190,18 @@ void bind_campaign(nb::module_ &module) {
                  const auto *pairs = reinterpret_cast<const Centres *>(centres.data());
                  c.centres.assign(pairs, pairs + centres.shape(0));
              })
+        .def("set_chip",
+             [](Campaign &c, const Array<const i32, 2> &weights, const Array<const i32, 1> &noise) {
+                 const std::size_t phases = noise.size();
+                 require(phases >= 1 && phases <= kMostPhases && weights.shape(0) <= kTerms &&
+                             weights.shape(1) == phases,
+                         "the chip's weights have the wrong shape");
+                 c.chip.phases = static_cast<u32>(phases);
+                 std::copy_n(noise.data(), phases, c.chip.noise.begin());
+                 for (std::size_t term = 0; term < weights.shape(0); term++) {
+                     std::copy_n(&weights(term, 0), phases, c.chip.of_term[term].begin());
+                 }
+             })
         .def("set_cancelled", [](Campaign &c, bool cancelled) { c.cancelled = cancelled; })
         .def_prop_ro("site", column(&Layout::site))
         .def_prop_ro("decision", column(&Layout::decision))
@@ -225,7 +237,9 @@ run_task(Worker &worker, u8 mode, u64 seed, int lanes, const Array<const u64, 1>
               {},
               lanes};
     const std::size_t samples = campaign.samples(task.mode);
-    require(task.mode <= Mode::Power, "no such mode");
+    require(task.mode <= Mode::Chip, "no such mode");
+    require(task.mode != Mode::Chip || !campaign.noise_levels.empty(), "a chip needs noise levels");
+    require(samples <= UINT32_MAX, "the trace has too many samples");
     require(lanes >= 1 && lanes <= (task.mode == Mode::Survey ? 1 : kLanes),
             "wrong number of lanes");
     require(inputs.shape(0) == task.size && inputs.shape(1) == total_size(campaign.script.inputs),

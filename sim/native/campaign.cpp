@@ -56,6 +56,7 @@ void Worker::run_batch(Bench<W> &bench, const Task &task, std::size_t first, int
     static_cast<RecorderState &>(recorder) = {};
     recorder.model = script.model;
     recorder.centres = campaign_.centres.empty() ? nullptr : campaign_.centres.data();
+    recorder.chip = &campaign_.chip;
     recorder.layout = &campaign_.layout;
     recorder.collector = &collector;
     recorder.row = static_cast<u32>(first);

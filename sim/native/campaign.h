@@ -43,6 +43,7 @@ public:
     const std::vector<i16> noise_levels;
     Layout layout;
     std::vector<Centres> centres; // pairing: by sample, once they are known
+    ChipWeights chip;
     Locks locks;
     std::atomic<bool> cancelled{false};
 
@@ -51,6 +52,9 @@ public:
           noise_levels(std::move(its_noise_levels)) {}
 
     std::size_t samples(Mode mode) const {
+        if (mode == Mode::Chip) {
+            return std::size_t{layout.cycles} * chip.phases;
+        }
         return mode == Mode::Power ? layout.cycles : layout.term.size();
     }
 };

@@ -38,8 +38,9 @@ class Layout:
     its slowest pilot.
     """
 
-    def __init__(self, campaign: core.Campaign, per_cycle: bool) -> None:
+    def __init__(self, campaign: core.Campaign, per_cycle: int) -> None:
         self.per_cycle = per_cycle
+        """The power model's samples in a cycle; 0 if each term has its own."""
         self.start = campaign.first_cycle
         self.cycles = campaign.cycles
         self.segments = [
@@ -54,7 +55,7 @@ class Layout:
         self._first_sample = campaign.first_sample
         self._term = campaign.term
         self.steps = len(self._site)
-        self.samples = self.cycles if per_cycle else len(self._term)
+        self.samples = self.cycles * per_cycle if per_cycle else len(self._term)
 
     @property
     def fingerprint(self) -> str:
@@ -105,7 +106,7 @@ class Layout:
     def describe(self, start: int, stop: int) -> tuple[Indices, Indices, Indices]:
         """The step, term and cycle of each sample in a range."""
         if self.per_cycle:
-            cycles = np.arange(start, stop, dtype=np.uint32)
+            cycles = np.arange(start, stop, dtype=np.uint32) // self.per_cycle
             steps, first_cycles = self._main_path
             found = np.maximum(np.searchsorted(first_cycles, cycles, "right") - 1, 0)
             terms = np.full(stop - start, POWER_TERM, np.uint8)

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from pqlab_sim.chip_power import NOISE_UNIT, ChipPower
 from pqlab_sim.layout import Layout
 from pqlab_sim.machine import MAX_CYCLES, Machine, located_faults
 from pqlab_sim.native import core
@@ -25,7 +26,7 @@ TICK_CYCLES = core.TICK_CYCLES
 ABSENT = -(2**15)
 """In a kept trace: a sample that this trace did not reach."""
 
-_SILENT, _SURVEY, _SCOUT, _STANDARD, _POWER = range(5)
+_SILENT, _SURVEY, _SCOUT, _STANDARD, _POWER, _CHIP = range(6)
 _NOISE_LEVELS = 2**16
 _LARGEST_SAMPLE = {"standard": 32, "strict": 32, "pairing": 32 * 32, "power": 4095}
 _NATIVE_MODEL = {"standard": 0, "strict": 1, "pairing": 2, "power": 0}
@@ -51,6 +52,8 @@ class Recording:
     """The memory that the buffers are to lie in, "sram" or "ccm"; by default as linked."""
     stack: str | None = None
     """The same for the stack."""
+    chip: ChipPower | None = None
+    """The power model's weights and noise, if they are those of a calibrated chip."""
 
     def __post_init__(self) -> None:
         if self.model not in MODELS:
@@ -59,6 +62,12 @@ class Recording:
             raise ValueError(f"the noise must be from 0 to {MAX_NOISE:g}, not {self.noise}")
         if self.noise and self.model != "power":
             raise ValueError(f"the {self.model} model has no noise; use the power model")
+        if self.chip and self.model != "power":
+            raise ValueError(
+                f"the {self.model} model has no weights; use --chip with --model power"
+            )
+        if self.chip and self.noise:
+            raise ValueError("a chip profile has its own noise; leave out --noise")
         if self.window and not 0 <= self.window[0] < self.window[1] < 2**32:
             raise ValueError("the window must have 0 <= START < END < 2^32")
         if not 0 < self.max_cycles < 2**32:
@@ -118,7 +127,8 @@ class Lockstep:
             raise ValueError("the buffers and the stack cannot be placed without their areas")
         self.image = machine.image
         self.recording = recording
-        self._mode = _POWER if recording.model == "power" else _STANDARD
+        chip = recording.chip
+        self._mode = _CHIP if chip else _POWER if recording.model == "power" else _STANDARD
         self._output_size = sum(size for _, size in outputs)
         self._native = core.Campaign(
             machine.native,
@@ -127,11 +137,13 @@ class Lockstep:
             recording.max_cycles,
             inputs,
             outputs,
-            _noise_levels(recording.noise),
-            _NATIVE_MODEL[recording.model],
+            _noise_levels(NOISE_UNIT if chip else recording.noise),
+            _NATIVE_MODEL["strict" if chip else recording.model],
             recording.interrupts or 0,
             areas.moves(self.image, recording.buffers, recording.stack) if areas else [],
         )
+        if chip:
+            self._native.set_chip(*chip.fixed_point())
         self._lacks_centres = recording.model == "pairing"
         self._wide_sums = _LARGEST_SAMPLE[recording.model] > 32
         self._threads = threading.local()
@@ -154,7 +166,8 @@ class Lockstep:
     def layout(self) -> Layout:
         """The layout of the pilots so far, which this makes final."""
         self._native.finish_layout()
-        return Layout(self._native, per_cycle=self._mode == _POWER)
+        chip = self.recording.chip
+        return Layout(self._native, len(chip.noise) if chip else int(self._mode == _POWER))
 
     def centre(self, seed: int, numbers: NDArray[np.uint64], inputs: Bytes) -> None:
         """Centre each weight of the pairing model on its rounded mean over these traces.

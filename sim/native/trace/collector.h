@@ -13,7 +13,7 @@ namespace pqlab {
 // Sparse counts, under the key kind << 32 | index.
 enum class Count : u64 {
     StepEdge,  // the change, at this step, in the number of traces that ran it
-    CycleEdge, // the same by cycle, for the power model
+    CycleEdge, // the same by sample, for the power model
     OtherPath, // traces that left this step for another site than the pilot did
     OtherData, // traces whose address or latency here was not the pilot's
     Length,    // traces of this many cycles

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "stream.h"
+#include "trace/chip_power.h"
 #include "trace/collector.h"
 #include "trace/layout.h"
 
@@ -15,6 +16,7 @@ enum class Mode : u8 {
     Scout,    // only finds out whether the layout has a place for every step
     Standard, // one sample for each term of each step
     Power,    // one sample a cycle
+    Chip,     // one for each phase of a cycle, with the weights of a calibrated chip
 };
 
 // Power samples are clipped to this, which bounds every accumulator.
@@ -31,6 +33,7 @@ struct RecorderState {
     const i16 *noise_levels = nullptr; // equally likely; null for no noise
     // Pairing, by sample. While it is null, a sample's two sums are those of its two weights.
     const Centres *centres = nullptr;
+    const ChipWeights *chip = nullptr;
     Cursor cursor;
     bool first_here = false; // survey: no pilot was in this segment before
     bool new_step = false;   // survey: nor at this step
@@ -63,6 +66,7 @@ public:
         row += lane;
         rows[0] = batch.rows[lane];
         open_bytes_[0] = batch.open_bytes_[lane];
+        chip_cycle_.take_lane(batch.chip_cycle_, lane);
     }
 
     void enter_segment(u32 stage, u32 occurrence) {
@@ -87,6 +91,7 @@ public:
         mode = Mode::Silent;
         end_quick = 0;
         open_bytes_ = V{};
+        chip_cycle_.clear();
     }
 
     [[gnu::always_inline]] void begin_step(u32 site, u32 cost) {
@@ -109,7 +114,8 @@ public:
             } else if (mode == Mode::Standard) {
                 unaligned += cost;
             }
-            end_quick = rows[0] == nullptr && model != Model::Pairing ? end_sample : 0;
+            const bool quick = rows[0] == nullptr && model != Model::Pairing && mode != Mode::Chip;
+            end_quick = quick ? end_sample : 0;
             if (cost != 0) { // a step that costs nothing shares the cycle before it
                 close_cycles(cycle);
             }
@@ -164,6 +170,8 @@ public:
     void constant(Term term, u32 value) {
         if (mode == Mode::Power) {
             open_constant += value;
+        } else if (mode == Mode::Chip) {
+            add_for_chip(term, 1, V::all(value));
         } else if (model == Model::Pairing) {
             // It has no such term.
         } else if (mode != Mode::Standard) {
@@ -258,8 +266,19 @@ private:
         return Weigher<W>::sums(OfLiveLanes<W, Bits>{bits, lanes_.words()});
     }
 
+    [[gnu::noinline]] void add_for_chip(Term term, int times, const V &flips) {
+        for (int each = term; each < term + times; each++) {
+            chip_cycle_.add(*chip, each, flips);
+        }
+    }
+
     template <class Bits>
     [[gnu::noinline]] void measure_by_lane(Term term, int times, Bits bits) {
+        if (mode == Mode::Chip) {
+            V flips;
+            lane_weights(flips, bits);
+            return add_for_chip(term, times, flips);
+        }
         if (mode == Mode::Standard && model != Model::Pairing) {
             V values;
             lane_weights(values, bits);
@@ -334,7 +353,38 @@ private:
         emit(index, values);
     }
 
+    void emit_phase(u32 index, u32 phase) {
+        V values;
+        noise.words(values, index);
+        apply(
+            values,
+            [levels = noise_levels, scale = chip->noise[phase]](u32 sum, u32 word) {
+                const i32 noisy = static_cast<i32>(sum) + scale * levels[word % kNoiseLevels];
+                const i32 rounded = (noisy + (1 << (kChipFraction - 1))) >> kChipFraction;
+                return std::clamp(rounded, -kPowerLimit, kPowerLimit);
+            },
+            chip_cycle_.sum(phase), values);
+        emit(index, values);
+    }
+
+    [[gnu::noinline]] void close_chip_cycles(u32 until) {
+        const Segment *segment = cursor.segment();
+        for (; open_cycle < until; open_cycle++) {
+            const bool has_place = segment != nullptr && open_cycle < segment->cycles;
+            for (u32 phase = 0; has_place && phase < chip->phases; phase++) {
+                const u32 index = (segment->first_cycle + open_cycle) * chip->phases + phase;
+                emit_phase(index, phase);
+                cycles_.visit(*collector, Count::CycleEdge, index, lanes_.count());
+            }
+            unaligned += has_place ? 0 : 1;
+            chip_cycle_.clear();
+        }
+    }
+
     void close_cycles(u32 until) {
+        if (mode == Mode::Chip) {
+            return close_chip_cycles(until);
+        }
         const Segment *segment = cursor.segment();
         for (; mode == Mode::Power && open_cycle < until; open_cycle++) {
             if (segment != nullptr && open_cycle < segment->cycles) {
@@ -353,6 +403,7 @@ private:
     V open_bytes_{};
     Visits steps_;
     Visits cycles_;
+    ChipCycle<W> chip_cycle_;
 };
 
 } // namespace pqlab

@@ -69,7 +69,7 @@ class Totals:
             for saved in map(checkpoints.load, GROUPS)
         ]
         self._edge = Kind.CYCLE_EDGE if self.layout.per_cycle else Kind.STEP_EDGE
-        self._places = self.layout.cycles if self.layout.per_cycle else self.layout.steps
+        self._places = self.layout.samples if self.layout.per_cycle else self.layout.steps
 
     @property
     def class_traces(self) -> tuple[int, int]:
@@ -140,7 +140,7 @@ class Totals:
             ]
         )
         if self.layout.per_cycle:
-            return int(tested.sum())
+            return int(tested.sum()) // self.layout.per_cycle
         missed = self.layout.cycles_spanned(~tested) & ~self.layout.cycles_spanned(tested)
         return self.layout.cycles - int(missed.sum())
 
