@@ -26,6 +26,12 @@ PQLAB_KERNEL(uint32_t, pqlab_q3329_unreduced, (const uint8_t in[], size_t length
 PQLAB_KERNEL(void, pqlab_q3329_compress, (uint8_t out[], const int16_t a[256], unsigned d));
 #define pqlab_q3329_compress PQLAB_CHOOSE(pqlab_q3329_compress)
 
+/* Not 0 if `packed` is not what `compress` would write, for d = 4, 5, 10 or 11.
+ * In: centred, give or take 2; or |a| <= 2 q, for d = 4 or 5. */
+PQLAB_KERNEL(uint32_t, pqlab_q3329_mismatch,
+             (const uint8_t packed[], const int16_t a[256], unsigned d));
+#define pqlab_q3329_mismatch PQLAB_CHOOSE(pqlab_q3329_mismatch)
+
 /* Reads 32 d bytes and applies Decompress_d, for the same widths. Out: 0..q-1. */
 PQLAB_KERNEL(void, pqlab_q3329_decompress, (int16_t out[256], const uint8_t *in, unsigned d));
 #define pqlab_q3329_decompress PQLAB_CHOOSE(pqlab_q3329_decompress)

@@ -31,6 +31,8 @@
 #define pqlab_q3329_unpack_for_size PQLAB_USE(pqlab_q3329_unpack_portable)
 #define pqlab_q3329_unreduced_for_size PQLAB_USE(pqlab_q3329_unreduced_portable)
 #define pqlab_q3329_compress_for_size PQLAB_USE(pqlab_q3329_compress_portable)
+#define pqlab_q3329_mismatch_for_size PQLAB_USE(pqlab_q3329_mismatch_portable)
+#define pqlab_q3329_weigh_for_size PQLAB_USE(pqlab_q3329_weigh_portable)
 #define pqlab_q3329_decompress_for_size PQLAB_USE(pqlab_q3329_decompress_portable)
 #define pqlab_q3329_add_message_for_size PQLAB_USE(pqlab_q3329_add_message_portable)
 #define pqlab_q3329_accept_for_size PQLAB_USE(pqlab_q3329_accept_portable)

@@ -24,6 +24,7 @@
 #define pqlab_q3329_unpack_choice PQLAB_USE(pqlab_q3329_unpack_neon)
 #define pqlab_q3329_unreduced_choice PQLAB_USE(pqlab_q3329_unreduced_neon)
 #define pqlab_q3329_compress_choice PQLAB_USE(pqlab_q3329_compress_neon)
+#define pqlab_q3329_mismatch_choice PQLAB_USE(pqlab_q3329_mismatch_neon)
 #define pqlab_q3329_decompress_choice PQLAB_USE(pqlab_q3329_decompress_neon)
 #define pqlab_q3329_add_message_choice PQLAB_USE(pqlab_q3329_add_message_neon)
 #define pqlab_q3329_accept_choice PQLAB_USE(pqlab_q3329_accept_neon)

@@ -43,16 +43,31 @@ uint32_t pqlab_q3329_unreduced_neon(const uint8_t in[], size_t length) {
     return (uint32_t)(Q - 1 - vmaxvq_u16(largest)) >> 31;
 }
 
-/* 2^d x / q lies at least 1 / 2 q from a tie, and a reciprocal of 31 bits errs by less. */
-void pqlab_q3329_compress_neon(uint8_t out[], const int16_t a[256], unsigned d) {
+/* Eight coefficients, compressed in their low d bits. 2^d x / q lies at least 1 / 2 q from a tie,
+ * and a reciprocal of 31 bits errs by less. */
+PQLAB_TEMPLATE uint16x8_t compressed(const int16_t *a, unsigned d) {
     const int32_t reciprocal = (int32_t)((((UINT64_C(1) << 43) / Q >> (11 - d)) + 1) >> 1);
+    const int16x8_t x = vld1q_s16(a);
+    const int32x4_t first = vqrdmulhq_n_s32(vmovl_s16(vget_low_s16(x)), reciprocal);
+    const int32x4_t second = vqrdmulhq_n_s32(vmovl_high_s16(x), reciprocal);
+    return narrow(vreinterpretq_u32_s32(first), vreinterpretq_u32_s32(second));
+}
+
+void pqlab_q3329_compress_neon(uint8_t out[], const int16_t a[256], unsigned d) {
     bit_writer writer = start_writing(out, d);
     for (size_t i = 0; i < N; i += 8) {
-        const int16x8_t x = vld1q_s16(a + i);
-        const int32x4_t first = vqrdmulhq_n_s32(vmovl_s16(vget_low_s16(x)), reciprocal);
-        const int32x4_t second = vqrdmulhq_n_s32(vmovl_high_s16(x), reciprocal);
-        write_eight(&writer, narrow(vreinterpretq_u32_s32(first), vreinterpretq_u32_s32(second)));
+        write_eight(&writer, compressed(a + i, d));
     }
+}
+
+uint32_t pqlab_q3329_mismatch_neon(const uint8_t packed[], const int16_t a[256], unsigned d) {
+    bit_reader reader = start_reading(packed, d);
+    uint16x8_t differs = vdupq_n_u16(0);
+    for (size_t i = 0; i < N; i += 8) {
+        const uint32x4x2_t fields = read_fields(&reader);
+        differs |= narrow(fields.val[0], fields.val[1]) ^ compressed(a + i, d);
+    }
+    return vmaxvq_u16(differs & vdupq_n_u16((uint16_t)((1U << d) - 1)));
 }
 
 void pqlab_q3329_decompress_neon(int16_t out[256], const uint8_t *in, unsigned d) {

@@ -1,4 +1,5 @@
 #include "kernels/portable/q3329_reduce.h"
+#include "kernels/q3329_checksum.h"
 
 enum { N = PQLAB_Q3329_N };
 
@@ -77,4 +78,12 @@ void pqlab_q3329_subtract_portable(int16_t a[256], const int16_t b[256]) {
     for (size_t i = 0; i < N; i++) {
         a[i] = (int16_t)(a[i] - b[i]);
     }
+}
+
+int32_t pqlab_q3329_weigh_portable(const int16_t a[256], const int16_t b[256]) {
+    uint32_t sum = 0;
+    for (size_t i = 0; i < N; i++) {
+        sum += (uint32_t)(a[i] * b[i]);
+    }
+    return (int32_t)sum;
 }

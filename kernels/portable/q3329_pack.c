@@ -52,6 +52,19 @@ void pqlab_q3329_compress_portable(uint8_t out[], const int16_t a[256], unsigned
     }
 }
 
+uint32_t pqlab_q3329_mismatch_portable(const uint8_t packed[], const int16_t a[256], unsigned d) {
+    uint32_t differs = 0;
+    uint32_t pending = 0;
+    unsigned bits = 0;
+    for (size_t i = 0; i < N; i++, bits -= d, pending >>= d) {
+        for (; bits < d; bits += 8) {
+            pending |= (uint32_t)*packed++ << bits;
+        }
+        differs = pqlab_ct_barrier(differs | (pending ^ compressed(a[i], d)));
+    }
+    return differs & ((1U << d) - 1);
+}
+
 void pqlab_q3329_decompress_portable(int16_t out[256], const uint8_t *in, unsigned d) {
     uint32_t pending = 0;
     unsigned bits = 0;

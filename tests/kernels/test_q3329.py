@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+from codegen.common import q3329_checksum
 from codegen.common.asm import Assembly
 from codegen.cortex_m4 import q3329_frame as q3329_m4
 from codegen.cortex_m4 import q3329_multiply as q3329_multiply_m4
@@ -144,6 +145,41 @@ def test_compress_every_halfword(run, d):
     for a in EVERY_HALFWORD:
         run("compress", packed := bytearray(32 * d), poly(a), d)
         assert packed == pack(((a % Q << d) + Q // 2) // Q, d)
+
+
+@pytest.mark.parametrize("d", WIDTHS[1:])
+def test_mismatch_passes_every_value_and_sees_every_bit(run, rng, d):
+    bound = CENTRED + 2 if d >= 10 else 2 * Q
+    for a in np.resize(rng.permutation(2 * bound + 1) - bound, (bound // 128 + 1, 256)):
+        packed = pack(((a % Q << d) + Q // 2) // Q, d)
+        assert run("mismatch", packed, poly(a), d) == 0
+    for bit in (*range(32 * d), *range(224 * d, 256 * d)):
+        forged = (int.from_bytes(packed, "little") ^ 1 << bit).to_bytes(32 * d, "little")
+        assert run("mismatch", forged, poly(a), d) != 0
+
+
+def test_weigh(run, rng):
+    for a, b in itertools.product(extremes(rng, -OPERAND, OPERAND), extremes(rng, -2047, 2047)):
+        assert run("weigh", poly(a), poly(b)) % 2**32 == int(a @ b) % 2**32
+
+
+def checksum(a, weights=None):
+    return int(centre(SCALE * (a.astype(np.int64) @ (weights or q3329_checksum.weights())), Q))
+
+
+def test_the_checksum_survives_the_inverse(run, rng):
+    transformed = q3329_checksum.transformed(q3329_checksum.weights())
+    for a in extremes(rng, -CENTRED, CENTRED):
+        run("inverse", result := poly(a))
+        assert checksum(result) == checksum(a, transformed)
+
+
+def test_checksums_of_noise_and_message(any_target, run, rng):
+    for data in (*(bytes([byte]) * 128 for byte in (0, 0x33, 0xCC, 0xFF)), rng.bytes(128)):
+        for name, argument in (("binomial2", interleave(data)), ("message", data[:32])):
+            run(f"add_{name}", added := poly([0] * 256), argument)
+            found = any_target.call(f"pqlab_q3329_checksum_of_{name}", argument)
+            assert found % 2**32 == checksum(added) % 2**32
 
 
 @pytest.mark.parametrize("d", WIDTHS)

@@ -62,6 +62,17 @@ Q3329 = {
         "Writes ByteEncode_d(Compress_d(a mod q)) of FIPS 203. `out` may be `a`.",
         [_HALFWORDS, _WIDTHS, "In: any a."],
     ),
+    "mismatch": Contract(
+        "Returns 0 if `packed` is ByteEncode_d(Compress_d(a mod q)) of FIPS 203, and else not 0.",
+        [
+            _HALFWORDS,
+            "d is 4, 5, 10 or 11, and there are 32 d bytes, which need no alignment.",
+            f"In: |a| <= {q3329.CENTRED + 2}, or 2 q for d = 4 or 5.",
+        ],
+    ),
+    "weigh": Contract(
+        "Returns a[0] b[0] + ... + a[255] b[255].", [_HALFWORDS, "The sum must fit in 32 bits."]
+    ),
     "decompress": Contract(
         "Writes Decompress_d(ByteDecode_d(in)) of FIPS 203.",
         [_HALFWORDS, _WIDTHS, "Out: 0 to q - 1."],

@@ -3,7 +3,7 @@
 Each loop takes a run of coefficients that fills whole words.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 from codegen.common.asm import Assembly, at
@@ -107,14 +107,14 @@ def decode(
             pool.give(low, high)
 
 
-def each_width(asm: Assembly, name: str) -> Iterator[int]:
+def each_width(asm: Assembly, name: str, widths: Sequence[int] = WIDTHS) -> Iterator[int]:
     """Branches on the width in r2, and returns after each width's loop."""
     asm.comment("Each width has a loop of its own.")
-    for width in WIDTHS[1:]:
+    for width in widths[1:]:
         asm("cmp", "r2", width)
         asm("beq", f".L{name}_{width}")
-    for width in WIDTHS:
-        if width != WIDTHS[0]:
+    for width in widths:
+        if width != widths[0]:
             leave(asm)
             asm.label(f".L{name}_{width}")
         yield width

@@ -102,6 +102,19 @@ def test_compress_and_decompress(caller, rng, d):
     assert in_place.tobytes()[: 32 * d] == apart.tobytes()
 
 
+@pytest.mark.parametrize("d", [4, 5, 10, 11])
+@pytest.mark.parametrize("suffix", ["neon", "portable"])
+def test_mismatch(caller, rng, d, suffix):
+    name = f"pqlab_q3329_mismatch_{suffix}"
+    for a in signed(rng, np.int16, 2 * Q):
+        packed = caller.call("pqlab_q3329_compress_portable", room(32 * d), a, d).arrays[0]
+        assert caller.call(name, packed, a, d).result % 2**32 == 0
+    for bit in (*range(8 * d), *range(240 * d, 256 * d)):
+        forged = packed.copy()
+        forged[bit // 8] ^= 1 << bit % 8
+        assert caller.call(name, forged, a, d).result % 2**32 != 0
+
+
 @pytest.mark.parametrize(("wanted", "groups"), [(1, 7), (17, 7), (256, 7), (256, 1)])
 def test_accept(caller, rng, wanted, groups):
     near = sum(int(v) << 12 * i for i, v in enumerate(rng.integers(Q - 1, Q + 1, 16 * groups)))

@@ -55,6 +55,7 @@ def typical_calls() -> dict[str, Sequence[Argument]]:
         "q3329_unpack": (shorts, data(3 * 384), 3 * 256),
         "q3329_unreduced": (data(3 * 384), 3 * 256),
         "q3329_compress": (data(320), short, 10),
+        "q3329_mismatch": (data(320), short, 10),
         "q3329_decompress": (short, data(320), 10),
         "q3329_add_message": (short, data(32)),
         "q3329_accept": (short, 256, state, 7),
