@@ -50,15 +50,18 @@ PQLAB_KERNEL(void, pqlab_ntt25_multiply_add_quarter,
 #define pqlab_ntt25_multiply_add_quarter PQLAB_CHOOSE(pqlab_ntt25_multiply_add_quarter)
 
 /* For a 13-bit polynomial times one share mod Q of a small one. Its inverse differs: if two sums
- * add up to the true result x, then their outputs add up to 2 x or 2 x + 1, mod 2^14. */
+ * add up to the true result x, then their outputs add up to 2 x or 2 x + 1, mod 2^14. It also comes
+ * in two halves, so that the second can be repeated; between them each twin has its own form. */
 #define PQLAB_NTT26_MODULUS UINT32_C(67084289)
 PQLAB_KERNEL(void, pqlab_ntt26_forward, (int32_t a[256]));
 PQLAB_KERNEL(void, pqlab_ntt26_multiply_add,
              (int32_t sum[256], const int32_t a[256], const int32_t b[256]));
-PQLAB_KERNEL(void, pqlab_ntt26_inverse, (uint16_t out[256], int32_t sum[256]));
+PQLAB_KERNEL(void, pqlab_ntt26_inverse_start, (int32_t sum[256]));
+PQLAB_KERNEL(void, pqlab_ntt26_inverse_finish, (uint16_t out[256], const int32_t sum[256]));
 #define pqlab_ntt26_forward PQLAB_CHOOSE(pqlab_ntt26_forward)
 #define pqlab_ntt26_multiply_add PQLAB_CHOOSE(pqlab_ntt26_multiply_add)
-#define pqlab_ntt26_inverse PQLAB_CHOOSE(pqlab_ntt26_inverse)
+#define pqlab_ntt26_inverse_start PQLAB_CHOOSE(pqlab_ntt26_inverse_start)
+#define pqlab_ntt26_inverse_finish PQLAB_CHOOSE(pqlab_ntt26_inverse_finish)
 
 /* For any two 10-bit polynomials. */
 PQLAB_KERNEL(void, pqlab_ntt30_forward, (int32_t a[256]));

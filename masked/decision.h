@@ -1,8 +1,8 @@
 /* The end of a masked decapsulation: implicit rejection that no single skipped instruction defeats.
  *
- * The re-encryption goes into two comparisons, and each verdict in turn selects between the secret
- * and the rejection secret. Only then is the output written. The verdicts stay in shares and are
- * never compared with each other; the one check is of a public count.
+ * The re-encryption ends twice, in two comparisons, and each verdict in turn selects between the
+ * secret and the rejection secret. Only then is the output written. The verdicts stay in shares and
+ * are never compared with each other; the one check is of a public count.
  *
  * What may leak: the ciphertext, and anything at second order. What may alias: nothing.
  */
@@ -11,6 +11,7 @@
 
 #include "masked/kem_family.h"
 #include "masked/secret.h"
+#include "masked/sink.h"
 
 typedef struct {
     pqlab_masked_secret secret; /* of the decrypted message */

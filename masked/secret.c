@@ -6,7 +6,7 @@
 #include "masked/gadgets/refresh.h"
 #include "masked/seed_source.h"
 
-enum { SECRET_BYTES = PQLAB_KEM_SHARED_SECRET_BYTES, MAX_PACKED_BYTES = 32 * 11 };
+enum { SECRET_BYTES = PQLAB_KEM_SHARED_SECRET_BYTES };
 
 /* What the audit counts for a seed until it is known not to be zero. */
 enum { UNCHECKED = 1 << 16 };
@@ -122,34 +122,4 @@ pqlab_status pqlab_masked_release_seed(uint8_t out[32], pqlab_masked_secret *see
     pqlab_audit_debit(masks, seed->share[0], seed->share[1], SECRET_BYTES);
     pqlab_audit_credit_public(masks, out, SECRET_BYTES);
     return PQLAB_OK;
-}
-
-/* Not inlined, so that its buffers do not add to the comparison's. */
-__attribute__((noinline)) static pqlab_status release_planes(pqlab_release tag, uint8_t *out,
-                                                             pqlab_masked_poly *poly,
-                                                             unsigned width,
-                                                             const pqlab_random *masks) {
-    _Alignas(uint32_t) uint8_t packed[2][MAX_PACKED_BYTES];
-    pqlab_masked_pack_planes(packed[0], packed[1], poly, width);
-    const pqlab_status status =
-        pqlab_masked_release(tag, out, packed[0], packed[1], (size_t)32 * width, 0, masks);
-    pqlab_audit_credit_public(masks, out, (size_t)32 * width);
-    pqlab_wipe(packed, sizeof packed);
-    return status;
-}
-
-pqlab_status pqlab_masked_sink_put(pqlab_masked_sink *sink, pqlab_masked_poly *poly, unsigned width,
-                                   const pqlab_random *masks) {
-    const size_t bytes = (size_t)32 * width;
-    if (sink->out) {
-        PQLAB_STAGE(RELEASE);
-        sink->out += bytes;
-        return release_planes(sink->tag, sink->out - bytes, poly, width, masks);
-    }
-    PQLAB_STAGE(COMPARE);
-    if (sink->digest) {
-        pqlab_masked_digest_add(sink->digest, poly, width);
-    }
-    sink->expected += bytes;
-    return pqlab_masked_compare(sink->equal, poly, sink->expected - bytes, width, masks);
 }

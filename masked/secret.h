@@ -1,5 +1,5 @@
-/* What the schemes do alike with secrets in shares: draw them, hash them, and release or compare
- * what they have compressed. Under an audit, each credits what it makes and debits what it takes.
+/* What the schemes do alike with secrets in shares: draw them, hash them, and release the matrix
+ * seed. Under an audit, each credits what it makes and debits what it takes.
  *
  * What may leak: public inputs, and anything at second order.
  * What may alias: an output secret may be the input one.
@@ -8,7 +8,7 @@
 #define PQLAB_MASKED_SECRET_H
 
 #include "masked/gadgets/audit.h"
-#include "masked/gadgets/digest.h"
+#include "masked/gadgets/compare.h"
 #include "masked/gadgets/release.h"
 #include "masked/gadgets/sha3.h"
 
@@ -57,21 +57,5 @@ pqlab_status pqlab_masked_bind_ciphertext(const pqlab_kem *kem, pqlab_masked_sec
 /* Takes the matrix seed out of its shares. */
 pqlab_status pqlab_masked_release_seed(uint8_t out[32], pqlab_masked_secret *seed,
                                        const pqlab_random *masks);
-
-/* Where compressed polynomials go, one after the other. With `out` they are released, under `tag`.
- * With `expected` they stay in shares and are compared, into `equal`, and a second time into
- * `digest` unless that is null. */
-typedef struct {
-    uint8_t *out;
-    pqlab_release tag;
-    const uint8_t *expected;
-    pqlab_masked_equality *equal;
-    pqlab_masked_digest *digest;
-} pqlab_masked_sink;
-
-/* Takes Boolean shares in planes 0 to width - 1, up to 11, and overwrites them.
- * Stage: RELEASE or COMPARE. */
-pqlab_status pqlab_masked_sink_put(pqlab_masked_sink *sink, pqlab_masked_poly *poly, unsigned width,
-                                   const pqlab_random *masks);
 
 #endif

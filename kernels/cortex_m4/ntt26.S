@@ -701,41 +701,33 @@ pqlab_ntt26_multiply_add_m4_table:
     .word 0x007aa282
     .size pqlab_ntt26_multiply_add_m4_table, . - pqlab_ntt26_multiply_add_m4_table
 
-/* void pqlab_ntt26_inverse_m4(uint16_t out[256], int32_t sum[256]);
+/* void pqlab_ntt26_inverse_start_m4(int32_t sum[256]);
  *
- * Transforms a sum back, and writes one share mod 2^14 of twice the true result, or of that plus
- * 1. It overwrites `sum`, where `out` may start. Declared in kernels/ntt32.h.
+ * Four layers of the inverse NTT, in place. Declared in kernels/ntt32.h.
  *
- * On entry: r0 = out, r1 = sum.
+ * On entry: r0 = sum.
  * Registers:
- *   r0       this step's words
- *   r1-r5    in turn: a group of four words, and a quotient or a word that waits to be stored
- *   r6-r11   three twiddles w, each followed by 2^32 w / Q
- *   r12      Q
- *   lr       counts the steps of a pass
- *   s0       the next twiddles
- *   s1       out
- *   r6, r7   in the last loop: the next output, and the next factor
- *   r8       there, -2^33 / Q
- *   r9, r10  there, a block's factor and its quotient
- *   r11      there, the bias that makes both shares round alike
+ *   r0      this step's words
+ *   r1-r5   in turn: a group of four words, and a quotient or a word that waits to be stored
+ *   r6-r11  three twiddles w, each followed by 2^32 w / Q
+ *   r12     Q
+ *   lr      counts the steps of a pass
+ *   s0      the next twiddles
  * Bounds:
  *   A polynomial is 256 aligned words mod Q = 67084289, and a quarter is 64.
  *   In: a sum of up to 4 products, whose true result is at most 12582912 in size.
  */
-    .section .text.pqlab_ntt26_inverse_m4, "ax", %progbits
+    .section .text.pqlab_ntt26_inverse_start_m4, "ax", %progbits
     .balign 4
-    .global pqlab_ntt26_inverse_m4
-    .type pqlab_ntt26_inverse_m4, %function
-pqlab_ntt26_inverse_m4:
+    .global pqlab_ntt26_inverse_start_m4
+    .type pqlab_ntt26_inverse_start_m4, %function
+pqlab_ntt26_inverse_start_m4:
     push.w {r4-r11, lr}
     movw r12, #40961
     movt r12, #1023
-    movw lr, #:lower16:pqlab_ntt26_inverse_m4_table
-    movt lr, #:upper16:pqlab_ntt26_inverse_m4_table
+    movw lr, #:lower16:pqlab_ntt26_inverse_start_m4_table
+    movt lr, #:upper16:pqlab_ntt26_inverse_start_m4_table
     vmov s0, lr
-    vmov s1, r0
-    mov.w r0, r1
     /* Layers 1 and 2 of the cyclic transform, on words within 9 Q: Cooley-Tukey butterflies with
      * Barrett products. */
     mov.w lr, #16
@@ -972,14 +964,60 @@ pqlab_ntt26_inverse_m4:
     cmp.w lr, #0
     bne.w 1b
     sub.w r0, r0, #64
-    /* Layers 5 and 6 of the cyclic transform, on words within 19.73 Q: Cooley-Tukey butterflies
-     * with Barrett products. */
+    pop.w {r4-r11, pc}
+    .size pqlab_ntt26_inverse_start_m4, . - pqlab_ntt26_inverse_start_m4
+
+    .section .rodata.pqlab_ntt26_inverse_start_m4_table, "a", %progbits
+    .balign 4
+    .type pqlab_ntt26_inverse_start_m4_table, %object
+pqlab_ntt26_inverse_start_m4_table:
+    .word 0x00000001, 0x00000040, 0x00000001, 0x00000040, 0x01453fb1, 0x51578c61, 0x00000001
+    .word 0x00000040, 0x00000001, 0x00000040, 0x01453fb1, 0x51578c61, 0xfee51c6c, 0xb940791d
+    .word 0xfe275854, 0x89cb0026, 0x01a82cc6, 0x6a152361, 0x01453fb1, 0x51578c61, 0xfee51c6c
+    .word 0xb940791d, 0xfed51d6c, 0xb540591b, 0xfed51d6c, 0xb540591b, 0x00b073f9, 0x2c212150
+    .word 0xffd3251f, 0xf4c83a88
+    .size pqlab_ntt26_inverse_start_m4_table, . - pqlab_ntt26_inverse_start_m4_table
+
+/* void pqlab_ntt26_inverse_finish_m4(uint16_t out[256], const int32_t sum[256]);
+ *
+ * The rest of the inverse NTT. It writes one share mod 2^14 of twice the true result, or of that
+ * plus 1. Declared in kernels/ntt32.h.
+ *
+ * On entry: r0 = out, r1 = sum.
+ * Registers:
+ *   r0       this step's words
+ *   r1-r5    in turn: a group of four words, and a quotient or a word that waits to be stored
+ *   r6-r11   three twiddles w, each followed by 2^32 w / Q
+ *   r12      Q
+ *   lr       counts the steps of a pass
+ *   s0       the next twiddles
+ *   s1       out
+ *   r6, r7   after a step's butterflies: its outputs, and the next factor
+ *   r8, r11  there, -2^33 / Q, and a bias that makes shares round alike
+ *   r9, r10  there, a block's factor and its quotient
+ * Bounds:
+ *   A polynomial is 256 aligned words mod Q = 67084289, and a quarter is 64.
+ *   In: what inverse_start has left.
+ */
+    .section .text.pqlab_ntt26_inverse_finish_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_ntt26_inverse_finish_m4
+    .type pqlab_ntt26_inverse_finish_m4, %function
+pqlab_ntt26_inverse_finish_m4:
+    push.w {r4-r11, lr}
+    movw r12, #40961
+    movt r12, #1023
+    movw lr, #:lower16:pqlab_ntt26_inverse_finish_m4_table
+    movt lr, #:upper16:pqlab_ntt26_inverse_finish_m4_table
+    vmov s0, lr
+    vmov s1, r0
+    mov.w r0, r1
     mov.w lr, #16
 1:
+    /* Layers 5 and 6 of the cyclic transform, on four blocks, which go to the stack. */
     vmov r1, s0
-    ldm.w r1!, {r6-r11}
-    vmov s0, r1
-2:
+    ldm.w r1, {r6-r11}
+    sub.w sp, sp, #64
     /* Words 0, 128, 64, 192. */
     ldr.w r1, [r0]
     ldr.w r2, [r0, #512]
@@ -997,19 +1035,19 @@ pqlab_ntt26_inverse_m4:
     mla r4, r4, r8, r3
     mls r4, r5, r12, r4
     rsb.w r3, r4, r3, lsl #1
-    str.w r4, [r0]
-    str.w r3, [r0, #512]
+    str.w r4, [sp]
+    str.w r3, [sp, #32]
     smmulr r5, r2, r11
     mla r2, r2, r10, r1
     mls r2, r5, r12, r2
-    str.w r2, [r0, #256]
+    str.w r2, [sp, #16]
     rsb.w r1, r2, r1, lsl #1
     /* Words 1, 129, 65, 193. */
     ldr.w r5, [r0, #4]
     ldr.w r4, [r0, #516]
     ldr.w r3, [r0, #260]
     ldr.w r2, [r0, #772]
-    str.w r1, [r0, #768]
+    str.w r1, [sp, #48]
     smmulr r1, r3, r7
     mla r3, r3, r6, r5
     mls r3, r1, r12, r3
@@ -1022,19 +1060,19 @@ pqlab_ntt26_inverse_m4:
     mla r2, r2, r8, r3
     mls r2, r1, r12, r2
     rsb.w r3, r2, r3, lsl #1
-    str.w r2, [r0, #4]
-    str.w r3, [r0, #516]
+    str.w r2, [sp, #4]
+    str.w r3, [sp, #36]
     smmulr r1, r4, r11
     mla r4, r4, r10, r5
     mls r4, r1, r12, r4
-    str.w r4, [r0, #260]
+    str.w r4, [sp, #20]
     rsb.w r5, r4, r5, lsl #1
     /* Words 2, 130, 66, 194. */
     ldr.w r1, [r0, #8]
     ldr.w r2, [r0, #520]
     ldr.w r3, [r0, #264]
     ldr.w r4, [r0, #776]
-    str.w r5, [r0, #772]
+    str.w r5, [sp, #52]
     smmulr r5, r3, r7
     mla r3, r3, r6, r1
     mls r3, r5, r12, r3
@@ -1047,19 +1085,19 @@ pqlab_ntt26_inverse_m4:
     mla r4, r4, r8, r3
     mls r4, r5, r12, r4
     rsb.w r3, r4, r3, lsl #1
-    str.w r4, [r0, #8]
-    str.w r3, [r0, #520]
+    str.w r4, [sp, #8]
+    str.w r3, [sp, #40]
     smmulr r5, r2, r11
     mla r2, r2, r10, r1
     mls r2, r5, r12, r2
-    str.w r2, [r0, #264]
+    str.w r2, [sp, #24]
     rsb.w r1, r2, r1, lsl #1
     /* Words 3, 131, 67, 195. */
     ldr.w r5, [r0, #12]
     ldr.w r4, [r0, #524]
     ldr.w r3, [r0, #268]
     ldr.w r2, [r0, #780]
-    str.w r1, [r0, #776]
+    str.w r1, [sp, #56]
     smmulr r1, r3, r7
     mla r3, r3, r6, r5
     mls r3, r1, r12, r3
@@ -1072,96 +1110,172 @@ pqlab_ntt26_inverse_m4:
     mla r2, r2, r8, r3
     mls r2, r1, r12, r2
     rsb.w r3, r2, r3, lsl #1
-    str.w r2, [r0, #12]
-    str.w r3, [r0, #524]
+    str.w r2, [sp, #12]
+    str.w r3, [sp, #44]
     smmulr r1, r4, r11
     mla r4, r4, r10, r5
     mls r4, r1, r12, r4
-    str.w r4, [r0, #268]
+    str.w r4, [sp, #28]
     rsb.w r5, r4, r5, lsl #1
-    str.w r5, [r0, #780]
-    add.w r0, r0, #16
-    subs.w lr, lr, #1
-    bne.w 1b
-    sub.w r0, r0, #256
-    /* Untwist and scale each word, count the halves of Q in it, and store a halfword. */
-    movw r11, #0
-    movt r11, #65408
+    str.w r5, [sp, #60]
+    /* Untwist and scale each word, count the halves of Q in it, and store it. */
     vmov r6, s1
     vmov r7, s0
+    add.w r7, r7, #24
+    movw r11, #0
+    movt r11, #65408
     mvn.w r8, #127
-    mov.w lr, #64
-1:
+    /* Words 0 to 3. */
     ldm.w r7!, {r9, r10}
-    ldm.w r0!, {r1, r2, r3, r4}
+    pop.w {r1, r2, r3, r4}
     smmulr r5, r1, r10
     mla r1, r1, r9, r11
     mls r1, r5, r12, r1
     smmulr r5, r1, r8
     add.w r1, r5, r1, lsl #1
-    strh r1, [r6], #2
+    strh.w r1, [r6]
     smmulr r5, r2, r10
     mla r2, r2, r9, r11
     mls r2, r5, r12, r2
     smmulr r5, r2, r8
     add.w r2, r5, r2, lsl #1
-    strh r2, [r6], #2
+    strh.w r2, [r6, #2]
     smmulr r5, r3, r10
     mla r3, r3, r9, r11
     mls r3, r5, r12, r3
     smmulr r5, r3, r8
     add.w r3, r5, r3, lsl #1
-    strh r3, [r6], #2
+    strh.w r3, [r6, #4]
     smmulr r5, r4, r10
     mla r4, r4, r9, r11
     mls r4, r5, r12, r4
     smmulr r5, r4, r8
     add.w r4, r5, r4, lsl #1
-    strh r4, [r6], #2
+    strh.w r4, [r6, #6]
+    /* Words 64 to 67. */
+    ldm.w r7!, {r9, r10}
+    pop.w {r1, r2, r3, r4}
+    smmulr r5, r1, r10
+    mla r1, r1, r9, r11
+    mls r1, r5, r12, r1
+    smmulr r5, r1, r8
+    add.w r1, r5, r1, lsl #1
+    strh.w r1, [r6, #128]
+    smmulr r5, r2, r10
+    mla r2, r2, r9, r11
+    mls r2, r5, r12, r2
+    smmulr r5, r2, r8
+    add.w r2, r5, r2, lsl #1
+    strh.w r2, [r6, #130]
+    smmulr r5, r3, r10
+    mla r3, r3, r9, r11
+    mls r3, r5, r12, r3
+    smmulr r5, r3, r8
+    add.w r3, r5, r3, lsl #1
+    strh.w r3, [r6, #132]
+    smmulr r5, r4, r10
+    mla r4, r4, r9, r11
+    mls r4, r5, r12, r4
+    smmulr r5, r4, r8
+    add.w r4, r5, r4, lsl #1
+    strh.w r4, [r6, #134]
+    /* Words 128 to 131. */
+    ldm.w r7!, {r9, r10}
+    pop.w {r1, r2, r3, r4}
+    smmulr r5, r1, r10
+    mla r1, r1, r9, r11
+    mls r1, r5, r12, r1
+    smmulr r5, r1, r8
+    add.w r1, r5, r1, lsl #1
+    strh.w r1, [r6, #256]
+    smmulr r5, r2, r10
+    mla r2, r2, r9, r11
+    mls r2, r5, r12, r2
+    smmulr r5, r2, r8
+    add.w r2, r5, r2, lsl #1
+    strh.w r2, [r6, #258]
+    smmulr r5, r3, r10
+    mla r3, r3, r9, r11
+    mls r3, r5, r12, r3
+    smmulr r5, r3, r8
+    add.w r3, r5, r3, lsl #1
+    strh.w r3, [r6, #260]
+    smmulr r5, r4, r10
+    mla r4, r4, r9, r11
+    mls r4, r5, r12, r4
+    smmulr r5, r4, r8
+    add.w r4, r5, r4, lsl #1
+    strh.w r4, [r6, #262]
+    /* Words 192 to 195. */
+    ldm.w r7!, {r9, r10}
+    pop.w {r1, r2, r3, r4}
+    smmulr r5, r1, r10
+    mla r1, r1, r9, r11
+    mls r1, r5, r12, r1
+    smmulr r5, r1, r8
+    add.w r1, r5, r1, lsl #1
+    strh.w r1, [r6, #384]
+    smmulr r5, r2, r10
+    mla r2, r2, r9, r11
+    mls r2, r5, r12, r2
+    smmulr r5, r2, r8
+    add.w r2, r5, r2, lsl #1
+    strh.w r2, [r6, #386]
+    smmulr r5, r3, r10
+    mla r3, r3, r9, r11
+    mls r3, r5, r12, r3
+    smmulr r5, r3, r8
+    add.w r3, r5, r3, lsl #1
+    strh.w r3, [r6, #388]
+    smmulr r5, r4, r10
+    mla r4, r4, r9, r11
+    mls r4, r5, r12, r4
+    smmulr r5, r4, r8
+    add.w r4, r5, r4, lsl #1
+    strh.w r4, [r6, #390]
+    add.w r6, r6, #8
+    vmov s1, r6
+    vmov s0, r7
+    add.w r0, r0, #16
     subs.w lr, lr, #1
     bne.w 1b
     pop.w {r4-r11, pc}
-    .size pqlab_ntt26_inverse_m4, . - pqlab_ntt26_inverse_m4
+    .size pqlab_ntt26_inverse_finish_m4, . - pqlab_ntt26_inverse_finish_m4
 
-    .section .rodata.pqlab_ntt26_inverse_m4_table, "a", %progbits
+    .section .rodata.pqlab_ntt26_inverse_finish_m4_table, "a", %progbits
     .balign 4
-    .type pqlab_ntt26_inverse_m4_table, %object
-pqlab_ntt26_inverse_m4_table:
-    .word 0x00000001, 0x00000040, 0x00000001, 0x00000040, 0x01453fb1, 0x51578c61, 0x00000001
-    .word 0x00000040, 0x00000001, 0x00000040, 0x01453fb1, 0x51578c61, 0xfee51c6c, 0xb940791d
-    .word 0xfe275854, 0x89cb0026, 0x01a82cc6, 0x6a152361, 0x01453fb1, 0x51578c61, 0xfee51c6c
-    .word 0xb940791d, 0xfed51d6c, 0xb540591b, 0xfed51d6c, 0xb540591b, 0x00b073f9, 0x2c212150
-    .word 0xffd3251f, 0xf4c83a88, 0x00000001, 0x00000040, 0x00000001, 0x00000040, 0x01453fb1
-    .word 0x51578c61, 0xfeb5e6af, 0xad71ee83, 0x018a0e23, 0x628cc5da, 0xffd6adf7, 0xf5aa85bf
-    .word 0xfe275854, 0x89cb0026, 0xfeb5e6af, 0xad71ee83, 0xff0732e5, 0xc1c6e3f5, 0x018d2d6a
-    .word 0x6354aa57, 0x001cef23, 0x073c7669, 0x00d662a4, 0x359dafbb, 0xfee51c6c, 0xb940791d
-    .word 0xfe275854, 0x89cb0026, 0x01a82cc6, 0x6a152361, 0xffdd5bf1, 0xf7562c56, 0x00aa3f95
-    .word 0x2a93e313, 0x006f28ae, 0x1bccc6ac, 0x00b073f9, 0x2c212150, 0x018d2d6a, 0x6354aa57
-    .word 0xff106917, 0xc414a7bf, 0xff702449, 0xdc05b2d2, 0x017fdbb4, 0x5fffece6, 0x006dfbaa
-    .word 0x1b817e9d, 0x01453fb1, 0x51578c61, 0xfee51c6c, 0xb940791d, 0xfed51d6c, 0xb540591b
-    .word 0xff0732e5, 0xc1c6e3f5, 0x01047172, 0x412277ab, 0x01c0fcdc, 0x7049bdce, 0x01a82cc6
-    .word 0x6a152361, 0xffdd5bf1, 0xf7562c56, 0xfe048262, 0x8114b290, 0xff106917, 0xc414a7bf
-    .word 0xff1055cd, 0xc40fd4cb, 0xfe67ec8d, 0x99f191ff, 0xfed51d6c, 0xb540591b, 0x00b073f9
-    .word 0x2c212150, 0xffd3251f, 0xf4c83a88, 0xfe048262, 0x8114b290, 0x00766b9e, 0x1d9dae41
-    .word 0xfe0189b1, 0x8056747b, 0xffd3251f, 0xf4c83a88, 0xff702449, 0xdc05b2d2, 0xfe2d2330
-    .word 0x8b3dd9ea, 0xfe2d2330, 0x8b3dd9ea, 0xfe6db532, 0x9b63ddf6, 0xff33c8d1, 0xcced6a8f
-    .word 0x00005fff, 0x00180200, 0xffe1ed8a, 0xf87aae02, 0x019e6ce9, 0x67a4f19d, 0x01f67979
-    .word 0x7daa2614, 0x002ff846, 0x0bff316a, 0x005d6abc, 0x175cdfaf, 0xfe94ce26, 0xa52b059f
-    .word 0xfe260979, 0x8977418c, 0xfe5933ff, 0x96431625, 0x00c7fe8c, 0x3204535b, 0x012a3074
-    .word 0x4a931ab8, 0x017697b9, 0x5daeb68a, 0x01720d57, 0x5c8c02c9, 0x0133083a, 0x4cc9414b
-    .word 0xfe63804c, 0x98d66733, 0xfff999f2, 0xfe665618, 0x01d07e1c, 0x742a6add, 0xff897eac
-    .word 0xe25ce3bd, 0xfeaf1621, 0xabbda21c, 0xfe1ed830, 0x87aac420, 0x0165074f, 0x594a329e
-    .word 0xfef44863, 0xbd0bd1ec, 0x00aee0ad, 0x2bbc44dc, 0xfe4fff0a, 0x93f5a1a2, 0x01015b7b
-    .word 0x405ce766, 0x01b3d84b, 0x6d004aac, 0x000ee947, 0x03baab3f, 0xff5de3c9, 0xd7752546
-    .word 0x011c0935, 0x4708f605, 0x00e8ca6d, 0x3a381073, 0xff5f7088, 0xd7d85e53, 0x015e0567
-    .word 0x57898e8f, 0xfe0d61ce, 0x834cc2d1, 0xff99c08a, 0xe66dbcd0, 0xfff1f5e9, 0xfc7d25fc
-    .word 0x00665b63, 0x19993f18, 0xff4ee470, 0xd3b4f502, 0xffee6144, 0xfb97e73f, 0xffb12941
-    .word 0xec487710, 0xfe6c4cc0, 0x9b09b903, 0xfe0ceb72, 0x832f290b, 0x01e186dd, 0x786d015a
-    .word 0xfebaece5, 0xaeb39a2b, 0xfe0647cc, 0x818617b2, 0xffeb4d61, 0xfad2dc06, 0xfe09877f
-    .word 0x825617f2, 0x01cfba06, 0x73f960c4, 0x0183e6cd, 0x6102cb6b, 0x01b07e9c, 0x6c29cad0
-    .word 0x01f3705f, 0x7ce7cd5c, 0x00db7909, 0x36e36784, 0xff424b55, 0xd08e62a5, 0x01076d36
-    .word 0x41e17a93, 0x007bda1a, 0x1ef96ddb, 0xfff339b8, 0xfcce2154, 0xffc9eff5, 0xf27ab8c5
-    .word 0x00849f16, 0x212ae17d, 0x00ee645e, 0x3b9eae51, 0xffad662e, 0xeb579bbc, 0x00763757
-    .word 0x1d909b47, 0xfe9a0898, 0xa679c181, 0xffbb30b4, 0xeeca9002, 0x00ec0a56, 0x3b081e34
-    .word 0x01713dce, 0x5c581bac
-    .size pqlab_ntt26_inverse_m4_table, . - pqlab_ntt26_inverse_m4_table
+    .type pqlab_ntt26_inverse_finish_m4_table, %object
+pqlab_ntt26_inverse_finish_m4_table:
+    .word 0x00000001, 0x00000040, 0x00000001, 0x00000040, 0x01453fb1, 0x51578c61, 0x00005fff
+    .word 0x00180200, 0x01d07e1c, 0x742a6add, 0xfe0d61ce, 0x834cc2d1, 0x01b07e9c, 0x6c29cad0
+    .word 0xfeb5e6af, 0xad71ee83, 0x018a0e23, 0x628cc5da, 0xffd6adf7, 0xf5aa85bf, 0xffe1ed8a
+    .word 0xf87aae02, 0xff897eac, 0xe25ce3bd, 0xff99c08a, 0xe66dbcd0, 0x01f3705f, 0x7ce7cd5c
+    .word 0xfe275854, 0x89cb0026, 0xfeb5e6af, 0xad71ee83, 0xff0732e5, 0xc1c6e3f5, 0x019e6ce9
+    .word 0x67a4f19d, 0xfeaf1621, 0xabbda21c, 0xfff1f5e9, 0xfc7d25fc, 0x00db7909, 0x36e36784
+    .word 0x018d2d6a, 0x6354aa57, 0x001cef23, 0x073c7669, 0x00d662a4, 0x359dafbb, 0x01f67979
+    .word 0x7daa2614, 0xfe1ed830, 0x87aac420, 0x00665b63, 0x19993f18, 0xff424b55, 0xd08e62a5
+    .word 0xfee51c6c, 0xb940791d, 0xfe275854, 0x89cb0026, 0x01a82cc6, 0x6a152361, 0x002ff846
+    .word 0x0bff316a, 0x0165074f, 0x594a329e, 0xff4ee470, 0xd3b4f502, 0x01076d36, 0x41e17a93
+    .word 0xffdd5bf1, 0xf7562c56, 0x00aa3f95, 0x2a93e313, 0x006f28ae, 0x1bccc6ac, 0x005d6abc
+    .word 0x175cdfaf, 0xfef44863, 0xbd0bd1ec, 0xffee6144, 0xfb97e73f, 0x007bda1a, 0x1ef96ddb
+    .word 0x00b073f9, 0x2c212150, 0x018d2d6a, 0x6354aa57, 0xff106917, 0xc414a7bf, 0xfe94ce26
+    .word 0xa52b059f, 0x00aee0ad, 0x2bbc44dc, 0xffb12941, 0xec487710, 0xfff339b8, 0xfcce2154
+    .word 0xff702449, 0xdc05b2d2, 0x017fdbb4, 0x5fffece6, 0x006dfbaa, 0x1b817e9d, 0xfe260979
+    .word 0x8977418c, 0xfe4fff0a, 0x93f5a1a2, 0xfe6c4cc0, 0x9b09b903, 0xffc9eff5, 0xf27ab8c5
+    .word 0x01453fb1, 0x51578c61, 0xfee51c6c, 0xb940791d, 0xfed51d6c, 0xb540591b, 0xfe5933ff
+    .word 0x96431625, 0x01015b7b, 0x405ce766, 0xfe0ceb72, 0x832f290b, 0x00849f16, 0x212ae17d
+    .word 0xff0732e5, 0xc1c6e3f5, 0x01047172, 0x412277ab, 0x01c0fcdc, 0x7049bdce, 0x00c7fe8c
+    .word 0x3204535b, 0x01b3d84b, 0x6d004aac, 0x01e186dd, 0x786d015a, 0x00ee645e, 0x3b9eae51
+    .word 0x01a82cc6, 0x6a152361, 0xffdd5bf1, 0xf7562c56, 0xfe048262, 0x8114b290, 0x012a3074
+    .word 0x4a931ab8, 0x000ee947, 0x03baab3f, 0xfebaece5, 0xaeb39a2b, 0xffad662e, 0xeb579bbc
+    .word 0xff106917, 0xc414a7bf, 0xff1055cd, 0xc40fd4cb, 0xfe67ec8d, 0x99f191ff, 0x017697b9
+    .word 0x5daeb68a, 0xff5de3c9, 0xd7752546, 0xfe0647cc, 0x818617b2, 0x00763757, 0x1d909b47
+    .word 0xfed51d6c, 0xb540591b, 0x00b073f9, 0x2c212150, 0xffd3251f, 0xf4c83a88, 0x01720d57
+    .word 0x5c8c02c9, 0x011c0935, 0x4708f605, 0xffeb4d61, 0xfad2dc06, 0xfe9a0898, 0xa679c181
+    .word 0xfe048262, 0x8114b290, 0x00766b9e, 0x1d9dae41, 0xfe0189b1, 0x8056747b, 0x0133083a
+    .word 0x4cc9414b, 0x00e8ca6d, 0x3a381073, 0xfe09877f, 0x825617f2, 0xffbb30b4, 0xeeca9002
+    .word 0xffd3251f, 0xf4c83a88, 0xff702449, 0xdc05b2d2, 0xfe2d2330, 0x8b3dd9ea, 0xfe63804c
+    .word 0x98d66733, 0xff5f7088, 0xd7d85e53, 0x01cfba06, 0x73f960c4, 0x00ec0a56, 0x3b081e34
+    .word 0xfe2d2330, 0x8b3dd9ea, 0xfe6db532, 0x9b63ddf6, 0xff33c8d1, 0xcced6a8f, 0xfff999f2
+    .word 0xfe665618, 0x015e0567, 0x57898e8f, 0x0183e6cd, 0x6102cb6b, 0x01713dce, 0x5c581bac
+    .size pqlab_ntt26_inverse_finish_m4_table, . - pqlab_ntt26_inverse_finish_m4_table

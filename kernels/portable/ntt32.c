@@ -65,14 +65,12 @@ static int32_t share_to_binary(const pqlab_ntt32_ring *ring, int32_t share) {
     return 2 * biased + rounded_high(biased, ring->negated_half);
 }
 
-static void inverse(const pqlab_ntt32_ring *ring, uint16_t out[N], int32_t a[N]) {
-    for (size_t i = 0; i < N; i++) {
-        a[i] = reduce(ring, a[i]);
-    }
+/* The layers that pair words `half` apart, and twice that, and so on below `end`. */
+static void inverse_layers(const pqlab_ntt32_ring *ring, int32_t *a, size_t length, size_t node,
+                           size_t half, size_t end) {
     /* Read backwards, a layer's twiddles are its negated inverses. */
-    size_t node = BLOCKS;
-    for (size_t half = BLOCK; half < N; half *= 2) {
-        for (size_t start = 0; start < N; start += 2 * half) {
+    for (; half < end; half *= 2) {
+        for (size_t start = 0; start < length; start += 2 * half) {
             const int32_t twiddle = ring->twiddles[--node];
             for (size_t i = start; i < start + half; i++) {
                 const int32_t difference = a[i + half] - a[i];
@@ -81,10 +79,23 @@ static void inverse(const pqlab_ntt32_ring *ring, uint16_t out[N], int32_t a[N])
             }
         }
     }
+}
+
+static void inverse_start(const pqlab_ntt32_ring *ring, int32_t a[N], size_t end) {
     for (size_t i = 0; i < N; i++) {
-        const int32_t result = reduce(ring, multiply(ring, a[i], ring->scale));
-        const uint16_t value =
-            (uint16_t)(ring->share_bias ? share_to_binary(ring, result) : result);
+        a[i] = reduce(ring, a[i]);
+    }
+    inverse_layers(ring, a, N, BLOCKS, BLOCK, end);
+}
+
+static int32_t unscaled(const pqlab_ntt32_ring *ring, int32_t word) {
+    return reduce(ring, multiply(ring, word, ring->scale));
+}
+
+static void inverse(const pqlab_ntt32_ring *ring, uint16_t out[N], int32_t a[N]) {
+    inverse_start(ring, a, N);
+    for (size_t i = 0; i < N; i++) {
+        const uint16_t value = (uint16_t)unscaled(ring, a[i]);
         __builtin_memcpy(&out[i], &value, sizeof value); /* `out` may lie over `a` */
     }
 }
@@ -131,8 +142,22 @@ void pqlab_ntt26_multiply_add_portable(int32_t sum[256], const int32_t a[256],
     multiply_add(&pqlab_ntt26_ring, sum, a, b, 0, BLOCKS);
 }
 
-void pqlab_ntt26_inverse_portable(uint16_t out[256], int32_t sum[256]) {
-    inverse(&pqlab_ntt26_ring, out, sum);
+void pqlab_ntt26_inverse_start_portable(int32_t sum[256]) {
+    inverse_start(&pqlab_ntt26_ring, sum, QUARTER);
+}
+
+void pqlab_ntt26_inverse_finish_portable(uint16_t out[256], const int32_t sum[256]) {
+    const pqlab_ntt32_ring *ring = &pqlab_ntt26_ring;
+    for (size_t i = 0; i < QUARTER; i++) {
+        int32_t words[QUARTERS];
+        for (size_t k = 0; k < QUARTERS; k++) {
+            words[k] = sum[i + k * QUARTER];
+        }
+        inverse_layers(ring, words, QUARTERS, QUARTERS, 1, QUARTERS);
+        for (size_t k = 0; k < QUARTERS; k++) {
+            out[i + k * QUARTER] = (uint16_t)share_to_binary(ring, unscaled(ring, words[k]));
+        }
+    }
 }
 
 void pqlab_ntt30_forward_portable(int32_t a[256]) {

@@ -17,7 +17,7 @@ pqlab_status pqlab_masked_truncate(pqlab_masked_poly *poly, unsigned bits, unsig
 pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
                                    const pqlab_random *masks);
 
-/* The step of both: adds the two shares of planes 0 to bits - 1, at most 14, to the Boolean-shared
+/* The step of both: adds the two shares of planes 0 to bits - 1, at most 16, to the Boolean-shared
  * plane `carry` as in gates.h. */
 pqlab_status pqlab_masked_ripple(pqlab_masked_poly *poly, unsigned bits, uint32_t *carry,
                                  const pqlab_random *masks);

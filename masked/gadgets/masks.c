@@ -5,6 +5,7 @@
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "kernels/public.h"
+#include "masked/gadgets/tape.h"
 
 enum { BLOCK_BYTES = PQLAB_MASK_BLOCK_BYTES, NOTE_EVERY_BYTES = 1024 };
 
@@ -121,8 +122,8 @@ __attribute__((noinline)) static pqlab_status draw_alone(void *out, size_t lengt
 }
 
 pqlab_status pqlab_masked_draw(void *out, size_t length, const pqlab_random *masks) {
-    return masks->fill == pqlab_mask_watch_fill
-               ? (pqlab_status)pqlab_mask_watch_fill(masks->context, out, length)
+    return masks->fill == pqlab_mask_watch_fill || masks->fill == pqlab_mask_tape_fill
+               ? (pqlab_status)masks->fill(masks->context, out, length)
                : draw_alone(out, length, masks);
 }
 

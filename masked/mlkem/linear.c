@@ -128,12 +128,6 @@ void pqlab_masked_mlkem_untransform(pqlab_masked_mlkem_workspace *space) {
     PQLAB_EACH_SHARE(i, pqlab_q3329_inverse(sum(space, i)));
 }
 
-void pqlab_masked_mlkem_add_noise(pqlab_masked_mlkem_workspace *space) {
-    PQLAB_EACH_SHARE(
-        i, pqlab_q3329_add(sum(space, i), (const int16_t *)space->noise->share[i].coefficient));
-    pqlab_wipe(space->noise, sizeof *space->noise);
-}
-
 void pqlab_masked_mlkem_subtract_v(pqlab_masked_mlkem_workspace *space, const uint8_t *ciphertext) {
     const pqlab_mlkem_parameters *set = space->set;
     PQLAB_STAGE(UNPACK);

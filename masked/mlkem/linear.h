@@ -32,9 +32,6 @@ void pqlab_masked_mlkem_start_with_minus(pqlab_masked_mlkem_workspace *space,
 /* Takes the scaled sum back from NTT form. */
 void pqlab_masked_mlkem_untransform(pqlab_masked_mlkem_workspace *space);
 
-/* Adds the workspace's noise to the sum, and wipes it. */
-void pqlab_masked_mlkem_add_noise(pqlab_masked_mlkem_workspace *space);
-
 /* Subtracts the ciphertext's v from the sum. */
 void pqlab_masked_mlkem_subtract_v(pqlab_masked_mlkem_workspace *space, const uint8_t *ciphertext);
 

@@ -10,34 +10,42 @@
 
 enum { Q = PQLAB_Q3329, ETA2 = 2, MAX_NOISE_BYTES = 64 * 3 };
 
+typedef struct {
+    _Alignas(uint32_t) uint8_t share[2][MAX_NOISE_BYTES];
+} noise_bytes;
+
 /* Not inlined, so that its sponge does not add to the sampler's buffers. */
-__attribute__((noinline)) static pqlab_status expand(pqlab_masked_mlkem_workspace *space,
-                                                     uint8_t *out0, uint8_t *out1, size_t length,
-                                                     uint8_t nonce) {
+__attribute__((noinline)) static pqlab_status
+expand(pqlab_masked_mlkem_workspace *space, noise_bytes *out, unsigned eta, uint8_t nonce) {
     pqlab_masked_sponge sponge;
     PQLAB_TRY(pqlab_masked_hash_start(&sponge, PQLAB_HASH_SHAKE256, &space->noise_seed, &nonce, 1,
                                       space->masks));
-    pqlab_audit_squeeze(space->masks, &sponge, out0, out1, length);
+    pqlab_audit_squeeze(space->masks, &sponge, out->share[0], out->share[1], (size_t)64 * eta);
     pqlab_masked_sponge_wipe(&sponge);
     return PQLAB_OK;
 }
 
-__attribute__((noinline)) static pqlab_status
-sample(pqlab_masked_mlkem_workspace *space, pqlab_masked_poly *out, size_t nonce, unsigned eta) {
-    _Alignas(uint32_t) uint8_t bytes[2][MAX_NOISE_BYTES];
-    pqlab_status status = expand(space, bytes[0], bytes[1], (size_t)64 * eta, (uint8_t)nonce);
+static pqlab_status binomial(pqlab_masked_poly *out, const noise_bytes *bytes, unsigned eta,
+                             const pqlab_random *masks) {
+    PQLAB_STAGE(SAMPLE_SECRET);
+    return pqlab_masked_binomial(out, bytes->share[0], bytes->share[1], eta, Q, masks);
+}
+
+__attribute__((noinline)) static pqlab_status sample(pqlab_masked_mlkem_workspace *space,
+                                                     size_t nonce) {
+    noise_bytes bytes;
+    pqlab_status status = expand(space, &bytes, space->set->eta1, (uint8_t)nonce);
     if (status == PQLAB_OK) {
-        PQLAB_STAGE(SAMPLE_SECRET);
-        status = pqlab_masked_binomial(out, bytes[0], bytes[1], eta, Q, space->masks);
+        status = binomial(&space->sum, &bytes, space->set->eta1, space->masks);
     }
-    pqlab_wipe(bytes, sizeof bytes);
+    pqlab_wipe(&bytes, sizeof bytes);
     return status;
 }
 
 /* Leaves the noise of this nonce in the sum, in NTT form, and credits so many uses of it. */
 static pqlab_status sample_transformed(pqlab_masked_mlkem_workspace *space, size_t nonce,
                                        size_t uses) {
-    PQLAB_TRY(sample(space, &space->sum, nonce, space->set->eta1));
+    PQLAB_TRY(sample(space, nonce));
     pqlab_audit_used(space->masks, space->sum.share);
     pqlab_masked_mlkem_transform(space);
     pqlab_audit_made(space->masks, space->sum.share, uses);
@@ -76,31 +84,63 @@ pqlab_status pqlab_masked_mlkem_pke_keygen(pqlab_masked_mlkem_workspace *space,
     return PQLAB_OK;
 }
 
-/* Adds a polynomial of e1, or e2. */
-static void add_error(pqlab_masked_mlkem_workspace *space) {
-    pqlab_audit_used(space->masks, space->noise->share);
-    pqlab_audit_mark(space->masks, space->sum.share);
-    pqlab_masked_mlkem_add_noise(space);
-    pqlab_audit_made(space->masks, space->sum.share, 0);
+/* What a polynomial of the ciphertext is made from, with the product in the workspace's sum. */
+typedef struct {
+    const pqlab_masked_mlkem_workspace *space;
+    noise_bytes error; /* of a polynomial of e1, or of e2 */
+} inputs;
+
+static void add(pqlab_masked_poly *sum, const pqlab_masked_poly *addend) {
+    PQLAB_EACH_SHARE(i, pqlab_q3329_add((int16_t *)sum->share[i].coefficient,
+                                        (const int16_t *)addend->share[i].coefficient));
 }
 
-static pqlab_status add_message(pqlab_masked_mlkem_workspace *space) {
+static pqlab_status add_error(pqlab_masked_poly *out, const inputs *from,
+                              const pqlab_random *masks) {
+    PQLAB_TRY(binomial(out, &from->error, ETA2, masks));
+    pqlab_audit_used(masks, out->share);
+    add(out, &from->space->sum);
+    pqlab_audit_made(masks, out->share, 0);
     PQLAB_STAGE(CONVERT);
-    pqlab_masked_unpack(space->noise, (const uint8_t *)space->message.share[0],
-                        (const uint8_t *)space->message.share[1], 1);
-    /* Lifted as they are and scaled afterwards, the bits never become words of 0 or (q + 1) / 2. */
-    PQLAB_TRY(pqlab_masked_lift(space->noise, 1, 0, Q, space->masks));
-    PQLAB_EACH_SHARE(i, pqlab_q3329_reduce((int16_t *)space->noise->share[i].coefficient,
-                                           PQLAB_Q3329_FACTOR((Q + 1) / 2)));
-    pqlab_masked_mlkem_add_noise(space);
     return PQLAB_OK;
 }
 
-static pqlab_status put_sum(pqlab_masked_mlkem_workspace *space, pqlab_masked_sink *sink,
-                            unsigned d) {
-    PQLAB_STAGE(CONVERT);
-    PQLAB_TRY(pqlab_masked_compress(&space->sum, d, space->masks));
-    return pqlab_masked_sink_put(sink, &space->sum, d, space->masks);
+static pqlab_status make_u(const pqlab_masked_recipe *recipe, const pqlab_random *masks) {
+    PQLAB_TRY(add_error(recipe->poly, recipe->inputs, masks));
+    return pqlab_masked_compress(recipe->poly, recipe->width, masks);
+}
+
+static pqlab_status make_v(const pqlab_masked_recipe *recipe, const pqlab_random *masks) {
+    const inputs *from = recipe->inputs;
+    const pqlab_masked_secret *message = &from->space->message;
+    pqlab_masked_poly *mu = from->space->spare;
+    PQLAB_TRY(add_error(recipe->poly, from, masks));
+    pqlab_wipe(mu, sizeof *mu);
+    pqlab_masked_unpack(mu, (const uint8_t *)message->share[0], (const uint8_t *)message->share[1],
+                        1);
+    /* Lifted as they are and scaled afterwards, the bits never become words of 0 or (q + 1) / 2. */
+    PQLAB_TRY(pqlab_masked_lift(mu, 1, 0, Q, masks));
+    PQLAB_EACH_SHARE(i, pqlab_q3329_reduce((int16_t *)mu->share[i].coefficient,
+                                           PQLAB_Q3329_FACTOR((Q + 1) / 2)));
+    add(recipe->poly, mu);
+    return pqlab_masked_compress(recipe->poly, recipe->width, masks);
+}
+
+/* Takes the sum in NTT form. Not inlined, so that its buffer does not add to the matrix's. */
+__attribute__((noinline)) static pqlab_status put(pqlab_masked_mlkem_workspace *space,
+                                                  pqlab_masked_sink *sink,
+                                                  pqlab_masked_making *make, unsigned d,
+                                                  size_t nonce) {
+    inputs from;
+    from.space = space;
+    const pqlab_masked_recipe recipe = {make, &from, space->noise, d};
+    pqlab_masked_mlkem_untransform(space);
+    pqlab_status status = expand(space, &from.error, ETA2, (uint8_t)nonce);
+    if (status == PQLAB_OK) {
+        status = pqlab_masked_sink_put(sink, &recipe, space->masks);
+    }
+    pqlab_wipe(&from, sizeof from);
+    return status;
 }
 
 pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
@@ -112,17 +152,10 @@ pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
     for (size_t i = 0; i < set->k; i++) {
         pqlab_masked_mlkem_times_matrix(space, public_key + pqlab_mlkem_vector_bytes(set),
                                         PQLAB_MLKEM_COLUMN, i);
-        pqlab_masked_mlkem_untransform(space);
-        PQLAB_TRY(sample(space, space->noise, set->k + i, ETA2));
-        add_error(space);
-        PQLAB_TRY(put_sum(space, sink, set->du));
+        PQLAB_TRY(put(space, sink, make_u, set->du, set->k + i));
     }
     pqlab_masked_mlkem_times_packed(space, public_key);
-    pqlab_masked_mlkem_untransform(space);
-    PQLAB_TRY(sample(space, space->noise, 2 * set->k, ETA2));
-    add_error(space);
-    PQLAB_TRY(add_message(space));
-    return put_sum(space, sink, set->dv);
+    return put(space, sink, make_v, set->dv, 2 * set->k);
 }
 
 pqlab_status pqlab_masked_mlkem_pke_decrypt(pqlab_masked_mlkem_workspace *space,

@@ -7,7 +7,10 @@
                                                           const pqlab_masked_job *job) {           \
         struct {                                                                                   \
             pqlab_masked_mlkem_workspace space;                                                    \
-            int16_t vector[2][(k)*PQLAB_MLKEM_N];                                                  \
+            union {                                                                                \
+                int16_t vector[2][(k)*PQLAB_MLKEM_N];                                              \
+                pqlab_masked_poly spare;                                                           \
+            };                                                                                     \
             union {                                                                                \
                 int16_t operand[PQLAB_MASKED_MLKEM_BATCH(k) * PQLAB_MLKEM_N +                      \
                                 PQLAB_MLKEM_ENTRY_SLACK];                                          \
@@ -18,6 +21,7 @@
         memory.space.masks = job->masks;                                                           \
         memory.space.vector[0] = memory.vector[0];                                                 \
         memory.space.vector[1] = memory.vector[1];                                                 \
+        memory.space.spare = &memory.spare;                                                        \
         memory.space.operand = memory.operand;                                                     \
         memory.space.noise = &memory.noise;                                                        \
         const pqlab_status status = work(&memory.space, job);                                      \

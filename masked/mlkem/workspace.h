@@ -18,6 +18,7 @@ typedef struct {
     const pqlab_mlkem_parameters *set;
     const pqlab_random *masks;
     int16_t *vector[2];       /* each share of s or y: k polynomials in NTT form */
+    pqlab_masked_poly *spare; /* in the vector's memory, once that has served; wipe it first */
     int16_t *operand;         /* a batch of public polynomials */
     pqlab_masked_poly *noise; /* in the same memory; whoever fills it wipes it */
     pqlab_masked_poly sum;

@@ -51,10 +51,28 @@ void pqlab_masked_saber_add_packed(pqlab_masked_saber_workspace *space, pqlab_ma
     add_product(space, sum, factor);
 }
 
-static void untransform(pqlab_masked_poly *out, pqlab_masked_poly32 *sum) {
+/* What a recipe is made from: a sum whose inverse transform has been started. */
+typedef struct {
+    const pqlab_masked_poly32 *sum;
+    const pqlab_masked_secret *message;
+} inputs;
+
+static void finish_inverse(const pqlab_masked_recipe *recipe) {
+    const inputs *from = recipe->inputs;
     PQLAB_STAGE(INVERSE_NTT);
-    PQLAB_EACH_SHARE(i, pqlab_ntt26_inverse(out->share[i].coefficient, sum->share[i]));
+    PQLAB_EACH_SHARE(
+        i, pqlab_ntt26_inverse_finish(recipe->poly->share[i].coefficient, from->sum->share[i]));
     PQLAB_STAGE(CONVERT);
+}
+
+/* A skip in the first four layers of the inverse spoils at least four coefficients. */
+static pqlab_status put(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
+                        pqlab_masked_making *make, unsigned width) {
+    const inputs from = {sum, space->task->message};
+    const pqlab_masked_recipe recipe = {make, &from, &space->poly, width};
+    PQLAB_STAGE(INVERSE_NTT);
+    PQLAB_EACH_SHARE(i, pqlab_ntt26_inverse_start(sum->share[i]));
+    return pqlab_masked_sink_put(&space->task->sink, &recipe, space->masks);
 }
 
 PQLAB_PHASE void add_h1(pqlab_share *share) {
@@ -65,34 +83,43 @@ PQLAB_PHASE void add_h1(pqlab_share *share) {
     }
 }
 
+static pqlab_status make_rounded(const pqlab_masked_recipe *recipe, const pqlab_random *masks) {
+    finish_inverse(recipe);
+    PQLAB_RUN(add_h1(&recipe->poly->share[0]));
+    return pqlab_masked_truncate(recipe->poly, DOUBLE_Q_BITS, P_BITS, masks);
+}
+
 pqlab_status pqlab_masked_saber_put_rounded(pqlab_masked_saber_workspace *space,
                                             pqlab_masked_poly32 *sum) {
-    untransform(&space->poly, sum);
-    PQLAB_RUN(add_h1(&space->poly.share[0]));
-    PQLAB_TRY(pqlab_masked_truncate(&space->poly, DOUBLE_Q_BITS, P_BITS, space->masks));
-    return pqlab_masked_sink_put(&space->task->sink, &space->poly, P_BITS, space->masks);
+    return put(space, sum, make_rounded, P_BITS);
 }
 
 /* In the top bit, adding and subtracting are both XOR, so a Boolean share of m serves as it is. */
-PQLAB_PHASE void add_message(pqlab_share *share, const uint32_t *message, uint32_t constant) {
-    const uint32_t kept = ((1U << DOUBLE_P_BITS) - 1) * PQLAB_BOTH;
-    const uint32_t top = PQLAB_BOTH << P_BITS;
+PQLAB_PHASE void add_message(pqlab_share *share, const uint32_t *message) {
+    const uint32_t kept = pqlab_ct_barrier(((1U << DOUBLE_P_BITS) - 1) * PQLAB_BOTH);
+    const uint32_t spread = pqlab_ct_barrier(1U << P_BITS | 1U << (P_BITS + 15));
+    for (size_t word = 0; word < PQLAB_PLANE_WORDS; word++) {
+        const uint32_t bits = message[word];
+        uint32_t *pairs = share->pair + 16 * word;
 #pragma GCC unroll 16
-    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
-        const uint32_t two_bits = message[i / 16] >> i % 16 * 2 & 3;
-        const uint32_t spread = (two_bits << P_BITS | two_bits << (P_BITS + 15)) & top;
-        share->pair[i] = ((share->pair[i] & kept) + constant * PQLAB_BOTH + spread) & kept;
+        for (size_t i = 0; i < 16; i++) {
+            pairs[i] = (pairs[i] & kept) ^ ((bits >> 2 * i & 3) * spread & PQLAB_BOTH << P_BITS);
+        }
     }
+}
+
+static pqlab_status make_c(const pqlab_masked_recipe *recipe, const pqlab_random *masks) {
+    const pqlab_masked_secret *message = ((const inputs *)recipe->inputs)->message;
+    pqlab_masked_poly *poly = recipe->poly;
+    finish_inverse(recipe);
+    PQLAB_RUN(add_h1(&poly->share[0]));
+    PQLAB_EACH_SHARE(i, add_message(&poly->share[i], message->share[i]));
+    /* A hostile b could leave the coefficients with few masks between them, or none. */
+    PQLAB_TRY(pqlab_masked_refresh(poly, 1U << DOUBLE_P_BITS, masks));
+    return pqlab_masked_truncate(poly, DOUBLE_P_BITS, recipe->width, masks);
 }
 
 pqlab_status pqlab_masked_saber_put_message(pqlab_masked_saber_workspace *space,
                                             pqlab_masked_poly32 *sum) {
-    const pqlab_masked_secret *message = space->task->message;
-    const unsigned t_bits = space->set->t_bits;
-    untransform(&space->poly, sum);
-    PQLAB_EACH_SHARE(i, add_message(&space->poly.share[i], message->share[i], i ? 0 : DOUBLE_H1));
-    /* A hostile b could leave the coefficients with few masks between them, or none. */
-    PQLAB_TRY(pqlab_masked_refresh(&space->poly, 1U << DOUBLE_P_BITS, space->masks));
-    PQLAB_TRY(pqlab_masked_truncate(&space->poly, DOUBLE_P_BITS, t_bits, space->masks));
-    return pqlab_masked_sink_put(&space->task->sink, &space->poly, t_bits, space->masks);
+    return put(space, sum, make_c, space->set->t_bits);
 }

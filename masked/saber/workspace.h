@@ -6,6 +6,7 @@
 #include "masked/gadgets/lift32.h"
 #include "masked/key.h"
 #include "masked/secret.h"
+#include "masked/sink.h"
 #include "schemes/saber/params.h"
 
 /* A secret polynomial that waits to be multiplied. */

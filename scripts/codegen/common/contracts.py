@@ -193,9 +193,10 @@ def ntt32(ring: ntt32_rings.Ring) -> dict[str, Contract]:
     words = f"A polynomial is 256 aligned words mod Q = {ring.modulus}, and a quarter is 64."
     transformed, product = (in_units_of_q(x, 1) for x in (ring.forward_bound, ring.product_bound))
     added = f"Out: sum has changed by at most {product}."
-    result = "the true result mod 2^16"
-    if ring.share_bias:
-        result = "one share mod 2^14 of twice the true result, or of that plus 1"
+    summed = (
+        f"In: a sum of up to {ntt32_rings.MAX_TERMS} products, whose true result is at most "
+        f"{ring.result_bound} in size."
+    )
     return {
         "forward": Contract(
             "Six layers of the NTT mod x^256 + 1, in place. They leave 64 blocks of four words.",
@@ -206,13 +207,15 @@ def ntt32(ring: ntt32_rings.Ring) -> dict[str, Contract]:
             [words, f"In: |a|, |b| <= {transformed}. {added}"],
         ),
         "inverse": Contract(
-            f"Transforms a sum back, and writes {result}. It overwrites `sum`, where `out` may "
-            "start.",
-            [
-                words,
-                f"In: a sum of up to {ntt32_rings.MAX_TERMS} products, whose true result is at "
-                f"most {ring.result_bound} in size.",
-            ],
+            "Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, "
+            "where `out` may start.",
+            [words, summed],
+        ),
+        "inverse_start": Contract("Four layers of the inverse NTT, in place.", [words, summed]),
+        "inverse_finish": Contract(
+            "The rest of the inverse NTT. It writes one share mod 2^14 of twice the true result, "
+            "or of that plus 1.",
+            [words, "In: what inverse_start has left."],
         ),
         "forward_quarter": Contract(
             "One quarter of the transform of a small polynomial.",

@@ -85,6 +85,7 @@ class Writer:
     free: list[str] = field(default_factory=lambda: list(WORK))
     worst: Fraction = Fraction(0)  # of what the current pass stores
     parts: int = 1  # a call does one of so many parts of each pass
+    to_stack: bool = False  # a step of the last pass leaves its four blocks there, in their order
 
     def begin(self, name: str) -> None:
         self.asm("push", "{r4-r11, lr}")
@@ -132,7 +133,8 @@ class Writer:
         return total, self.mirror(a, total)
 
     def store(self, value: Value, offset: int) -> None:
-        self.asm("str", value.register, at(DATA, 4 * offset))
+        place = at("sp", 4 * (offset // 16 + offset % 4)) if self.to_stack else at(DATA, 4 * offset)
+        self.asm("str", value.register, place)
         self.free.append(value.register)
         self.worst = max(self.worst, value.bound)
 
@@ -196,50 +198,39 @@ class Writer:
         asm("sub", DATA, DATA, 4 * travelled)
         return self.worst
 
+    def untwist_factors(self) -> list[int]:
+        """By block."""
+        ring = self.ring
+        return [ring.centre(ring.scale * ring.power(-block)) for block in range(BLOCKS)]
+
     def untwist(self, bound: Fraction) -> None:
-        """Scales each block, centres it exactly or counts its halves of Q, and stores it."""
+        """Scales each block, centres it exactly, and stores it."""
         asm, ring = self.asm, self.ring
-        output, table, reciprocal, factor, quotient, bias = "r6", "r7", "r8", "r9", "r10", "r11"
+        output, table, reciprocal, factor, quotient = "r6", "r7", "r8", "r9", "r10"
         *words, spare = WORK
-        rounding = "count the halves of Q in it" if ring.share_bias else "centre it exactly"
-        asm.comment(f"Untwist and scale each word, {rounding}, and store a halfword.")
+        asm.comment("Untwist and scale each word, centre it exactly, and store a halfword.")
         asm.role((output, table), "in the last loop: the next output, and the next factor")
-        asm.role(reciprocal, "there, -2^33 / Q" if ring.share_bias else "there, 2^32 / Q")
+        asm.role(reciprocal, "there, 2^32 / Q")
         asm.role((factor, quotient), "there, a block's factor and its quotient")
-        if ring.share_bias:
-            asm.role(bias, "there, the bias that makes both shares round alike")
-        factors = [ring.centre(ring.scale * ring.power(-block)) for block in range(BLOCKS)]
+        factors = self.untwist_factors()
         for constant in factors:
             self.add_constant(constant)
         bound = max(ring.barrett_bound(bound, constant) for constant in factors)
-        if ring.share_bias:
-            assert ring.shares_round_alike(bound)
-            asm.constant(bias, ring.share_bias % 2**32)
-        else:
-            # Two congruent numbers are equal if they are less than Q apart.
-            assert ring.barrett_bound(bound, 1) + ring.result_bound < ring.modulus
+        # Two congruent numbers are equal if they are less than Q apart.
+        assert ring.barrett_bound(bound, 1) + ring.result_bound < ring.modulus
         asm("vmov", output, OUTPUT)
         asm("vmov", table, TABLE)
-        if ring.share_bias:
-            asm("mvn", reciprocal, ~ring.quotient(-2))
-        else:
-            asm("mov", reciprocal, ring.quotient(1))
+        asm("mov", reciprocal, ring.quotient(1))
         asm("mov", COUNTER, BLOCKS)
         asm.label("1")
         asm("ldm", f"{table}!", f"{{{factor}, {quotient}}}")
         asm("ldm", f"{DATA}!", f"{{{', '.join(words)}}}")
         for word in words:
             asm("smmulr", spare, word, quotient)
-            if ring.share_bias:
-                asm("mla", word, word, factor, bias)
-            else:
-                asm("mul", word, word, factor)
+            asm("mul", word, word, factor)
             asm("mls", word, spare, MODULUS, word)
             asm("smmulr", spare, word, reciprocal)
-            if ring.share_bias:
-                asm("add", word, spare, word, "lsl #1")
-            else:
-                asm("mls", word, spare, MODULUS, word)
+            asm("mls", word, spare, MODULUS, word)
             asm("strh", word, at(output), 2)
         asm("subs", COUNTER, COUNTER, 1)
         asm("bne", "1b")
@@ -327,13 +318,81 @@ def inverse(asm: Assembly, ring: Ring) -> None:
     asm.words(f"{name}_table", writer.table)
 
 
+def inverse_start(asm: Assembly, ring: Ring) -> Fraction:
+    """Returns the bound of what it leaves."""
+    name, writer = f"pqlab_{ring.name}_inverse_start_m4", Writer(asm, ring)
+    roles = {register: role for register, role in ROLES.items() if register != OUTPUT}
+    with asm.function(name, contracts.ntt32(ring)["inverse_start"], roles):
+        writer.begin(name)
+        bound = MAX_TERMS * ring.product_bound * ring.modulus
+        for layers in inverse_passes(ring)[:-1]:
+            bound = writer.merged_layers(layers, bound, Fraction(INT32_MAX))
+        asm("pop", "{r4-r11, pc}")
+    asm.words(f"{name}_table", writer.table)
+    return bound
+
+
+def inverse_finish(asm: Assembly, ring: Ring, bound: Fraction) -> None:
+    """The last pass hands its blocks on through the stack, so that it leaves the sum as it is."""
+    name, writer = f"pqlab_{ring.name}_inverse_finish_m4", Writer(asm, ring, to_stack=True)
+    layers, factors = inverse_passes(ring)[-1], writer.untwist_factors()
+    output, table, reciprocal, factor, quotient, bias = "r6", "r7", "r8", "r9", "r10", "r11"
+    *words, spare = WORK
+    for step, twiddles in enumerate(layers.twiddle_sets):
+        for constant in (*twiddles, *factors[step::STEPS]):
+            writer.add_constant(constant)
+    with asm.function(name, contracts.ntt32(ring)["inverse_finish"], ROLES):
+        asm.role((output, table), "after a step's butterflies: its outputs, and the next factor")
+        asm.role((reciprocal, bias), "there, -2^33 / Q, and a bias that makes shares round alike")
+        asm.role((factor, quotient), "there, a block's factor and its quotient")
+        writer.begin(name)
+        asm("vmov", OUTPUT, "r0")
+        asm("mov", DATA, "r1")
+        asm("mov", COUNTER, STEPS)
+        asm.label("1")
+        asm.comment(f"{layers.name}, on four blocks, which go to the stack.")
+        asm("vmov", WORK[0], TABLE)
+        asm("ldm", WORK[0], "{r6-r11}")
+        asm("sub", "sp", "sp", 64)
+        writer.step(layers, bound, Fraction(INT32_MAX))
+        assert ring.shares_round_alike(max(ring.barrett_bound(writer.worst, w) for w in factors))
+        asm.comment("Untwist and scale each word, count the halves of Q in it, and store it.")
+        asm("vmov", output, OUTPUT)
+        asm("vmov", table, TABLE)
+        asm("add", table, table, 24)
+        asm.constant(bias, ring.share_bias % 2**32)
+        asm("mvn", reciprocal, ~ring.quotient(-2))
+        for offset in sorted(layers.offsets):
+            asm.comment(f"Words {offset} to {offset + 3}.")
+            asm("ldm", f"{table}!", f"{{{factor}, {quotient}}}")
+            asm("pop", f"{{{', '.join(words)}}}")
+            for index, word in enumerate(words):
+                asm("smmulr", spare, word, quotient)
+                asm("mla", word, word, factor, bias)
+                asm("mls", word, spare, MODULUS, word)
+                asm("smmulr", spare, word, reciprocal)
+                asm("add", word, spare, word, "lsl #1")
+                asm("strh", word, at(output, 2 * (offset + index)))
+        asm("add", output, output, 8)
+        asm("vmov", OUTPUT, output)
+        asm("vmov", TABLE, table)
+        asm("add", DATA, DATA, 16)
+        asm("subs", COUNTER, COUNTER, 1)
+        asm("bne", "1b")
+        asm("pop", "{r4-r11, pc}")
+    asm.words(f"{name}_table", writer.table)
+
+
 def outputs() -> dict[str, str]:
     files = {}
     for ring in RINGS:
         asm = Assembly()
         forward(asm, ring)
         multiply_add(asm, ring)
-        inverse(asm, ring)
+        if ring.share_bias:
+            inverse_finish(asm, ring, inverse_start(asm, ring))
+        else:
+            inverse(asm, ring)
         if ring.quarter_bound:
             forward_quarter(asm, ring)
             multiply_add(asm, ring, quarter=True)

@@ -11,6 +11,9 @@ def run(target, ring, kernel, *arrays):
 
 
 def inverse(target, ring, total):
+    if ring.share_bias:
+        started = run(target, ring, "inverse_start", total)
+        return run(target, ring, "inverse_finish", np.zeros(256, np.uint16), started)
     return run(target, ring, "inverse", np.zeros(256, np.uint16), total)
 
 
