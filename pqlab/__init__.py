@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pqlab.analysis import analyze, export, open_traces
+    from pqlab.attacks import cpa
     from pqlab.constant_time import timing
     from pqlab.faults import fault
     from pqlab.keys import decaps, encaps, keygen, sign, verify
@@ -33,6 +34,7 @@ __all__ = [
     "TraceSet",
     "analyze",
     "connect",
+    "cpa",
     "decaps",
     "encaps",
     "export",
@@ -57,6 +59,7 @@ _HOMES = {
     "TraceSet": "pqlab_analysis.traces.trace_set",
     "analyze": "pqlab.analysis",
     "connect": "pqlab_capture.targets",
+    "cpa": "pqlab.attacks",
     "decaps": "pqlab.keys",
     "encaps": "pqlab.keys",
     "export": "pqlab.analysis",

@@ -34,7 +34,7 @@ from pqlab_analysis.traces.opening import GroupsLike, Source, TracesLike, as_tra
 from pqlab_analysis.traces.trace_set import TraceSet
 from pqlab_analysis.workers import available_cores, open_workers
 
-_MOST_JOBS = 8  # by default: more would only wait for the disk, and each holds some blocks
+MOST_JOBS = 8  # by default: more would only wait for the disk, and each holds some blocks
 _LARGEST_HASHED = 10**9
 
 
@@ -79,14 +79,15 @@ def _identity(label: str, path: object) -> dict[str, str]:
         return {f"{label} SHA-256": hashlib.file_digest(file, "sha256").hexdigest()}
 
 
-def _protect(inputs: Sequence[object], outputs: Sequence[Path], remedy: str) -> None:
+def protect(inputs: Sequence[object], outputs: Sequence[Path], remedy: str) -> None:
+    """Raise `InputError` if an output is one of those inputs that are paths."""
     written = {path.resolve() for path in outputs}
     for path in inputs:
         if isinstance(path, str | os.PathLike) and Path(path).resolve() in written:
             raise InputError(f"the output would replace {path}, which is an input; {remedy}")
 
 
-def _windows(items: Sequence[int | Window] | Window) -> list[Window]:
+def windows(items: Sequence[int | Window] | Window) -> list[Window]:
     """A tuple of two numbers is one window here too, as it is in every other argument."""
     listed: Sequence[Any] = items
     if isinstance(items, tuple) and len(items) == 2 and not any(map(np.ndim, listed)):
@@ -103,7 +104,7 @@ def _prepare_folder(out: Path, inputs: Sequence[object], options: Options) -> No
 
     if (out / CAMPAIGN).exists():
         raise InputError(f"{out} holds a campaign, whose report would be lost; use another --out")
-    _protect(inputs, [out / name for name in (*FILES, "leaks.csv")], "use another --out")
+    protect(inputs, [out / name for name in (*FILES, "leaks.csv")], "use another --out")
     tests = [f"order-{order}" for order in range(2, options.order + 1)]
     tests += ["chi-square"] * options.chi_square + ["bivariate"] * bool(options.bivariate)
     tests += ["shift"] * bool(options.align) + ["winsorised"]
@@ -131,7 +132,7 @@ def _tests(options: AnalyzeOptions) -> Options:
     return Options(
         options.order,
         options.chi_square,
-        _windows(options.bivariate),
+        windows(options.bivariate),
         options.samples or Options.samples,
         options.align,
         options.max_shift,
@@ -157,7 +158,7 @@ def _command(options: AnalyzeOptions, tests: Options) -> str:
 
 def _evaluate(evaluation: Evaluation, options: AnalyzeOptions, folder: Path | None) -> Result:
     with ExitStack() as stack:
-        threads = options.jobs or min(available_cores(), _MOST_JOBS)
+        threads = options.jobs or min(available_cores(), MOST_JOBS)
         workers = stack.enter_context(open_workers(threads, options.scheduler))
 
         def create(name: str) -> BinaryIO | None:
@@ -251,7 +252,7 @@ def export(options: ExportOptions) -> list[str]:
     write = choose_writer(target, options.force)
     found = as_traces(options.traces, _choices(options))
     beside = field_paths(target).values() if target.suffix.lower() == ".npy" else ()
-    _protect([*found.files, groups], [target, *beside], "choose another name")
+    protect([*found.files, groups], [target, *beside], "choose another name")
     fields = dict(found.fields.tables)
     if groups is not None or group_by is not None or found.groups is not None:
         found, classes = match_groups(found, groups, group_by)

@@ -12,6 +12,7 @@ import typer
 
 from pqlab.commands import (
     analyze,
+    attack,
     bench,
     check,
     demo,
@@ -40,6 +41,7 @@ app.command("bench")(bench.bench)
 app.command("profile")(profile.profile)
 app.command("tvla")(tvla.tvla)
 app.command("analyze")(analyze.analyze)
+app.command("cpa")(attack.cpa)
 app.command("export")(analyze.export)
 app.command("timing")(timing.timing)
 app.command("fault")(fault.fault)

@@ -4,22 +4,23 @@ import json
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pqlab_analysis.files import replacing
 from pqlab_analysis.ledger import Ledger
 from pqlab_capture.errors import InputError, TargetError
 
 if TYPE_CHECKING:
+    from pqlab_analysis.attacks.result import CpaResult, SnrResult
     from pqlab_analysis.result import Result
 
 
 class InconclusiveError(TargetError):
     """No leak was found, but in traces that could hide one. The report is that of `result`."""
 
-    def __init__(self, result: "Result") -> None:
-        super().__init__(" ".join(result.defects))
-        self.result = result
+    def __init__(self, result: "Result | CpaResult | SnrResult", cause: str = "") -> None:
+        super().__init__(" ".join(result.defects) or cause)
+        self.result: Any = result
 
 
 def make_directory(path: Path) -> None:

@@ -15,7 +15,7 @@ from pqlab_analysis.defaults import ALPHA, MAX_SHIFT
 if TYPE_CHECKING:
     from pqlab_analysis.traces.opening import GroupsLike, TracesLike
 
-_TRACES = Option(
+TRACES = Option(
     "A campaign, or a file or folder of NumPy, HDF5, MATLAB, TRS, ChipWhisperer, ot-sca, "
     "LeCroy or CSV traces.",
     "PATH",
@@ -34,12 +34,14 @@ _GROUP_BY = Option(
     "Group 1 has this field's fixed value. A part will do: key[0:4], or key[3]&0x80.",
     "FIELD[=VALUE]",
 )
-_DATASET = Option("The array or channel, if there are several.", "NAME")
-_DECIMAL = Option("The decimal mark of a CSV file.", ".|,")
-_TRACES_IN = Option("Where the traces lie, if that is in doubt.", "rows|columns")
+DATASET = Option("The array or channel, if there are several.", "NAME")
+DECIMAL = Option("The decimal mark of a CSV file.", ".|,")
+TRACES_IN = Option("Where the traces lie, if that is in doubt.", "rows|columns")
+THREADS = replace(shared.JOBS, help="Threads; by default one for each core, up to 8.")
 
 
-def _window(flag: str, text: str) -> Option:
+def window(flag: str, text: str) -> Option:
+    """An option that takes START:END."""
     typed = Typed(str | None, partial(values.parse_window, flag))
     return Option(text, "START:END", flags=[flag], typed=typed, spell=values.spell_window)
 
@@ -50,16 +52,16 @@ class AnalyzeOptions:
 
     SPELT_LAST = ("out",)
 
-    traces: Annotated["TracesLike", _TRACES]
+    traces: Annotated["TracesLike", TRACES]
     groups: Annotated["GroupsLike", _GROUPS] = None
     _: KW_ONLY
     out: Annotated[
         PathName | None, Option("Where the report and t.npy go.", "DIR", typed=shared.PATH)
     ] = None
     group_by: Annotated[str | None, _GROUP_BY] = None
-    dataset: Annotated[str | None, _DATASET] = None
-    decimal: Annotated[str | None, _DECIMAL] = None
-    traces_in: Annotated[str | None, _TRACES_IN] = None
+    dataset: Annotated[str | None, DATASET] = None
+    decimal: Annotated[str | None, DECIMAL] = None
+    traces_in: Annotated[str | None, TRACES_IN] = None
     order: Annotated[int, Option("Run the t-tests up to this order: 1, 2 or 3.")] = 1
     chi_square: Annotated[bool, Option("Run the chi-square test too.")] = False
     bivariate: Annotated[
@@ -71,10 +73,10 @@ class AnalyzeOptions:
             typed=Typed(str | None, values.parse_points),
         ),
     ] = ()
-    samples: Annotated[Window | None, _window("--samples", "Test only these samples.")] = None
-    trace_range: Annotated[Window | None, _window("--traces", "Test only these traces.")] = None
+    samples: Annotated[Window | None, window("--samples", "Test only these samples.")] = None
+    trace_range: Annotated[Window | None, window("--traces", "Test only these traces.")] = None
     align: Annotated[
-        Window | None, _window("--align", "Shift each trace to match a feature here.")
+        Window | None, window("--align", "Shift each trace to match a feature here.")
     ] = None
     max_shift: Annotated[
         int,
@@ -106,9 +108,7 @@ class AnalyzeOptions:
             spell=lambda notes: [f"{label}={text}" for label, text in notes.items()],
         ),
     ] = None
-    jobs: Annotated[
-        int | None, replace(shared.JOBS, help="Threads; by default one for each core, up to 8.")
-    ] = None
+    jobs: Annotated[int | None, THREADS] = None
     scheduler: Annotated[str | None, shared.SCHEDULER] = None
     progress: Annotated[
         Callable[[str, float], None] | None,
@@ -120,16 +120,16 @@ class AnalyzeOptions:
 class ExportOptions:
     """In the order of the function's parameters."""
 
-    traces: Annotated["TracesLike", _TRACES]
+    traces: Annotated["TracesLike", TRACES]
     to: Annotated[
         PathName, Option("The new file: .npy or .trs.", "FILE", is_argument=True, typed=Typed(Path))
     ]
     groups: Annotated["GroupsLike", _GROUPS] = None
     _: KW_ONLY
     group_by: Annotated[str | None, _GROUP_BY] = None
-    dataset: Annotated[str | None, _DATASET] = None
-    decimal: Annotated[str | None, _DECIMAL] = None
-    traces_in: Annotated[str | None, _TRACES_IN] = None
+    dataset: Annotated[str | None, DATASET] = None
+    decimal: Annotated[str | None, DECIMAL] = None
+    traces_in: Annotated[str | None, TRACES_IN] = None
     force: Annotated[bool, Option("Replace FILE if it exists.")] = False
     progress: Annotated[
         Callable[[float], None] | None,

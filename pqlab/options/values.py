@@ -32,18 +32,18 @@ def spell_window(window: Window) -> str:
     return f"{window[0]}:{'' if window[1] is None else window[1]}"
 
 
-def parse_points(text: str) -> list[int | Window]:
-    """The samples and windows of --bivariate."""
+def parse_points(text: str, option: str = "--bivariate") -> list[int | Window]:
+    """The samples and windows of --bivariate, or of another such list."""
     numbers = re.findall("[0-9]{1,18}", text)
     rising = sorted(numbers, key=int) == numbers and not re.search(r",0\d\d\b", text)
     if re.search(r"\d,\d{3}\b", text) and not rising:
         raise InputError(
-            f"--bivariate {text!r} is ambiguous, as commas separate samples there; write the "
-            "samples in rising order, without commas between thousands"
+            f"{option} {text!r} is ambiguous, as commas separate numbers there; write the "
+            "numbers in rising order, without commas between thousands"
         )
     items = re.split(r"[\s,;]+", re.sub(r"\s*:\s*", ":", text).strip(" ,;"))
     return [
-        int(item) if re.fullmatch("[0-9]{1,18}", item) else parse_window("--bivariate", item)
+        int(item) if re.fullmatch("[0-9]{1,18}", item) else parse_window(option, item)
         for item in items
     ]
 

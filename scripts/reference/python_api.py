@@ -21,8 +21,10 @@ those who drive a target or the simulator themselves.
 | `PathName` | a `str` or a `Path` |
 | `Source`, `TracesLike` | a path or a `TraceSet`; one of those or a pair of them |
 | `GroupsLike` | the path of a file of labels, an array of labels, or None |
+| `Values` | a field's name, a path, bytes, an array, or None |
+| `Function` | `f(inputs, guess, part)`, which returns a value for each row of `inputs` |
 | `Window` | `(start, end)`, which leaves out its end |
-| `Block`, `Floats`, `Labels` | NumPy arrays |"""
+| `Block`, `Floats`, `Integers`, `Labels` | NumPy arrays |"""
 
 SECTIONS = {
     "Leakage tests": "pqlab.tvla pqlab.analyze pqlab.TTest",
@@ -30,6 +32,9 @@ SECTIONS = {
     "pqlab_analysis.result.Leak pqlab_analysis.result.Place pqlab_analysis.result.Divergence "
     "pqlab_analysis.result.StageRun pqlab_analysis.result.FurtherTest "
     "pqlab_analysis.result.Envelope",
+    "Attacks": "pqlab.cpa pqlab_analysis.attacks.result.Assessment "
+    "pqlab_analysis.attacks.result.CpaResult pqlab_analysis.attacks.result.CpaPart "
+    "pqlab_analysis.attacks.result.History",
     "Trace files": "pqlab.open_traces pqlab.export pqlab.TraceSet",
     "Constant time": "pqlab.timing pqlab_capture.checks.constant_time.outcome.Outcome "
     "pqlab_capture.checks.constant_time.outcome.Finding "

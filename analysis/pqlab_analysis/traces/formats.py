@@ -40,7 +40,7 @@ def reading() -> Iterator[None]:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
-def _kind(path: Path) -> str:
+def kind_of(path: Path) -> str:
     """By the first bytes where they tell, and else by the name. The file is read again later."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a pipe; give a file")
@@ -84,7 +84,7 @@ def open_file(path: Path, choices: Choices) -> TraceSet:
 
             store = find_campaign(path)
             return open_campaign(store) if store else open_folder(path, choices, open_file)
-        kind = _kind(path)
+        kind = kind_of(path)
         if kind == "zip":
             with open_archive(path) as archive:
                 return archive.traces(choices)
@@ -104,7 +104,7 @@ def open_file(path: Path, choices: Choices) -> TraceSet:
 
 def stored_labels(path: Path) -> Labelled | None:
     """The array in a file of labels and those beside it, or None if the file is text."""
-    kind = _kind(path)
+    kind = kind_of(path)
     if kind == "zip":
         with open_archive(path) as archive:
             return archive.arrays().labels()

@@ -1,0 +1,204 @@
+"""From what a user names to the traces, inputs, key and parts of an attack."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pqlab_analysis.attacks.inputs import Decoded, Values, field_named, open_values
+from pqlab_analysis.attacks.intermediates import Custom, Integers, Intermediate, MlkemProduct
+from pqlab_analysis.attacks.result import counted
+from pqlab_analysis.attacks.subject import Subject
+from pqlab_analysis.attacks.tiles import Tally
+from pqlab_analysis.errors import InputError
+from pqlab_analysis.evaluation.options import Options, Window, within
+from pqlab_analysis.traces.naming import listed
+from pqlab_analysis.traces.orientation import fitted
+from pqlab_analysis.traces.table import Block, Memory, Table, turned
+from pqlab_analysis.traces.trace_set import TraceSet
+
+_CIPHERTEXT_BYTES = (768, 1088, 1568)
+_SECRET_BYTES = {1632: 768, 2400: 1152, 3168: 1536}  # of a whole key, and of its vector s
+_PILOTS = 4096
+
+
+def _coefficients(keys: Block) -> Block:
+    """ByteDecode12 (FIPS 203, algorithm 6) of the start of decapsulation keys."""
+    triples = keys[:, : _SECRET_BYTES[keys.shape[1]]].astype(np.uint8).reshape(len(keys), -1, 3)
+    low, middle, high = np.moveaxis(triples.astype(np.int16), -1, 0)
+    return np.stack([low | (middle & 15) << 8, middle >> 4 | high << 4], -1).reshape(len(keys), -1)
+
+
+def _holds_bytes(table: Table) -> bool:
+    first = table.read(range(min(table.shape[0], 16)), range(table.shape[1]))
+    return table.dtype.itemsize == 1 or bool(first.min() >= 0 and 127 < first.max() < 256)
+
+
+@dataclass
+class Plan:
+    """What is to be attacked, and what a report says of it."""
+
+    traces: TraceSet
+    subject: Subject
+    setup: dict[str, str]
+    warnings: list[str] = field(default_factory=list)
+
+    def parts(self, wanted: Sequence[int | Window] | None) -> list[int]:
+        """By default, one for each element of the input."""
+        model, width = self.subject.intermediate, self.subject.inputs.shape[1]
+        keys = self.subject.keys
+        if wanted is None:
+            return list(range(min(width, model.most_parts, keys.shape[1] if keys else width)))
+        most = Intermediate.most_parts if isinstance(model, Custom) else width
+        most, chosen = min(most, keys.shape[1] if keys else most), set[int]()
+        for item in wanted:
+            start, end = item if isinstance(item, tuple) else (item, item + 1)
+            if not 0 <= start < (end := min(most, width) if end is None else end) <= most:
+                raise InputError(
+                    f"--parts asks for {start}:{end}, but the inputs{' and the key' * bool(keys)} "
+                    f"have the {model.noun}s 0:{most}"
+                )
+            chosen.update(range(start, end))
+        if not chosen:
+            raise InputError("--parts is empty; name some, such as 0:4")
+        return sorted(chosen)
+
+    def _class(self, group: int) -> Subject:
+        if self.traces.groups is None or group not in (0, 1):
+            raise InputError(
+                "--group takes 0 or 1, and needs traces in two classes, as a campaign's"
+            )
+        rows = self.subject.rows
+        return replace(self.subject, kept=self.traces.groups[rows.start : rows.stop] == group)
+
+    def choose_class(self, group: int | None, one_key: bool) -> None:
+        """Keep one class: the user's, or else the only one that an attack can use."""
+        if group is None and self.traces.groups is not None:
+            usable = [each for each in (0, 1) if _is_usable(self._class(each), one_key)]
+            group = usable[0] if len(usable) == 1 else None
+        if group is not None:
+            self.subject = self._class(group)
+            self.setup["Class"] = f"only group {group}: {self.traces.origin.class_names[group]}"
+        if len(self.subject) < 3:
+            raise InputError(f"there are {counted(len(self.subject), 'trace')}; give at least 3")
+        inputs = _pilots(self.subject)[0]
+        repeats = np.unique(inputs, axis=0, return_counts=True)[1]
+        if len(repeats) > 16 and repeats.max() > len(inputs) / 4:
+            self.warnings.append(
+                "Many traces share one input. Whatever sets them apart from the rest counts as "
+                "leakage here; attack traces with random inputs."
+            )
+
+    def fixed_key(self, parts: Sequence[int]) -> dict[int, int]:
+        """The place of each right guess. From here on, the key is not read again."""
+        model, first = self.subject.intermediate, None
+        for _, keys in self.subject.known() if self.subject.keys else ():
+            assert keys is not None
+            first = keys[0] if first is None else first
+            if (keys[:, parts] != first[parts]).any():
+                raise InputError(
+                    f"the key ({self.setup['Key']}) differs between traces, and an attack needs "
+                    "one key; choose traces that share it, with --traces or --group"
+                )
+            if self.subject.keys and self.subject.keys.shape[0] == 1:
+                break
+        self.subject = replace(self.subject, keys=None)
+        places = {}
+        for part in () if first is None else parts:
+            assert first is not None
+            if (place := model.place_of(int(first[part]))) is None:
+                raise InputError(
+                    f"{model.noun} {part} of the key is {first[part]}, which is not among the "
+                    "guesses; check --key and --guesses"
+                )
+            places[part] = place
+        return places
+
+    def findings(self, tally: Tally) -> tuple[list[str], list[str]]:
+        """The defects and the warnings that concern any attack."""
+        origin, warnings = self.traces.origin, [*self.traces.origin.warnings, *self.warnings]
+        if lacking := int(tally.lacking.sum()):
+            warnings.append(f"{counted(lacking, 'sample')} that some traces lack went untested.")
+        flat = [] if tally.varying.any() else ["No sample varies between the traces."]
+        return [*origin.defects, *flat], warnings
+
+
+def _pilots(subject: Subject) -> tuple[Integers, Integers | None]:
+    return next(subject.traces(0, _PILOTS).known())
+
+
+def _is_usable(subject: Subject, one_key: bool) -> bool:
+    if not len(subject):
+        return False
+    inputs, keys = _pilots(subject)
+    key_varies = keys is not None and bool((keys != keys[0]).any())
+    inputs_vary = bool((inputs != inputs[0]).any())
+    return inputs_vary and not key_varies if one_key else inputs_vary or key_varies
+
+
+def _inputs(traces: TraceSet, given: Values, model: Intermediate) -> tuple[TraceSet, Table, str]:
+    if given is None and (given := field_named(traces, model.input_fields)) is None:
+        fields = f", or one of its fields: {listed(list(traces.fields))}" if traces.fields else ""
+        raise InputError(
+            f"{traces.path} does not say what each trace's input was; give --inputs a file{fields}"
+        )
+    table, source = open_values(traces, given, "--inputs")
+    if len(traces) in table.shape[1:] and len(traces) != table.shape[0]:
+        table = turned(table)
+    traces = fitted(traces, table.shape[0])
+    if table.shape[0] != len(traces):
+        raise InputError(
+            f"{source} has {table.shape[0]:,} inputs, but there are {len(traces):,} traces; give "
+            "one each"
+        )
+    return traces, table, source
+
+
+def _keys(traces: TraceSet, given: Values, model: Intermediate) -> tuple[Table | None, str]:
+    if given is None and (given := field_named(traces, model.key_fields)) is None:
+        return None, "not known"
+    table, source = open_values(traces, given, "--key")
+    if table.shape[0] not in (1, len(traces)):
+        if table.shape[1] not in (1, len(traces)):
+            raise InputError(
+                f"{source} has {table.shape[0]:,} keys, but there are {len(traces):,} traces; "
+                "give one key, or one each"
+            )
+        table = turned(table)
+    if table.shape[0] == 1:
+        table = Memory(table.load())
+    if isinstance(model, MlkemProduct) and table.shape[1] in _SECRET_BYTES:
+        table = Decoded(table, _coefficients)
+    return table, source
+
+
+def plan(
+    traces: TraceSet,
+    model: Intermediate,
+    inputs: Values,
+    key: Values,
+    windows: tuple[Window | None, Window | None],
+    operands: Callable[[Block], Block],
+) -> Plan:
+    """`windows` are of traces and of samples. `operands` turns ML-KEM ciphertexts into the
+    values that the target multiplies by its key."""
+    traces, table, source = _inputs(traces, inputs, model)
+    if (
+        isinstance(model, MlkemProduct)
+        and table.shape[1] in _CIPHERTEXT_BYTES
+        and _holds_bytes(table)
+    ):
+        table = Decoded(table, operands)
+        source += ", as ciphertexts, transformed as pqlab's Cortex-M4 code does it"
+    keys, key_source = _keys(traces, key, model)
+    rows = Options(traces=windows[0] or Options.traces).chosen(len(traces))
+    columns = within(windows[1] or Options.samples, traces.shape[1], "--samples")
+    subject = Subject(model, traces.table, table, keys, rows, columns, absent=traces.origin.absent)
+    described = "{}: {}, {:,} traces of {:,} samples, {}"
+    setup = {
+        **traces.origin.setup,
+        "Traces": described.format(traces.path, traces.format, *traces.shape, traces.dtype),
+        "Inputs": source,
+        "Key": key_source,
+    }
+    return Plan(traces, subject, setup)
