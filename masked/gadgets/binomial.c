@@ -19,8 +19,7 @@ enum {
 };
 
 PQLAB_PHASE void load_share0(pqlab_share *share, const uint8_t *in, unsigned eta, size_t levels) {
-    pqlab_share_unpack(share, in, 2 * eta);
-    pqlab_share_to_planes(share, 2 * eta);
+    pqlab_share_unpack_planes(share, in, 2 * eta);
     for (size_t i = (size_t)eta * PQLAB_PLANE_WORDS; i < (size_t)2 * eta * PQLAB_PLANE_WORDS; i++) {
         share->pair[i] = ~share->pair[i];
     }
@@ -29,8 +28,7 @@ PQLAB_PHASE void load_share0(pqlab_share *share, const uint8_t *in, unsigned eta
 
 PQLAB_PHASE void load_share1(pqlab_share *share, const uint8_t *in, unsigned eta, const uint32_t *r,
                              size_t levels) {
-    pqlab_share_unpack(share, in, 2 * eta);
-    pqlab_share_to_planes(share, 2 * eta);
+    pqlab_share_unpack_planes(share, in, 2 * eta);
     pqlab_wipe(share->plane + ZERO, sizeof(pqlab_plane));
     pqlab_planes_copy(share->plane[SUMS], r, levels);
 }

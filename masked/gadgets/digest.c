@@ -9,8 +9,7 @@ void pqlab_masked_digest_start(pqlab_masked_digest *digest, const uint8_t *expec
 
 PQLAB_PHASE void add_share0(pqlab_masked_digest *digest, const pqlab_share *share,
                             pqlab_share *expected, unsigned width) {
-    pqlab_share_unpack(expected, digest->expected, width);
-    pqlab_share_to_planes(expected, width);
+    pqlab_share_unpack_planes(expected, digest->expected, width);
     uint64_t sum = digest->sum[0];
     for (size_t bit = 0; bit < width; bit++) {
         const uint32_t *own = share->plane[bit];

@@ -1,5 +1,5 @@
-/* The lift of lift.h, for a modulus of up to 2^28. It draws 1,536 bytes: with 48 bits each, a mask
- * is within modulus / 2^50 of uniform.
+/* The lift of lift.h, for a modulus m of up to 2^26. It draws 1,024 bytes: four masks are the
+ * leading digits of a fraction of 128 bits, and together within m^4 / 2^130 of uniform.
  *
  * What may leak: the constants, and anything at second order. What may alias: nothing.
  */
@@ -12,11 +12,6 @@
 typedef struct {
     int32_t share[2][2 * PQLAB_SHARE_PAIRS];
 } pqlab_masked_poly32;
-
-/* A mask: the random fraction high.low, times the modulus. */
-static inline uint32_t pqlab_word_mask(uint32_t high, uint32_t low, uint32_t modulus) {
-    return (uint32_t)(((uint64_t)high * modulus + ((uint64_t)low * modulus >> 32)) >> 32);
-}
 
 /* Takes the same inputs as pqlab_masked_lift, and leaves `in` as it is. The shares are not reduced:
  * one may pass the modulus, in absolute value, by a_i + offset. Its range depends on its own input

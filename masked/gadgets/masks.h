@@ -27,17 +27,27 @@ typedef struct {
     uint32_t word[PQLAB_MASK_BLOCK_BYTES / 4];
 } pqlab_mask_block;
 
-/* One operation's watch over a source. */
+/* What is remembered of earlier draws. The assembly knows this order. */
 typedef struct {
-    pqlab_random masks; /* what the gadgets are given in place of the source */
-    const pqlab_random *source;
-    bool has_drawn;
-    uint16_t role; /* PQLAB_MASK_WATCH_AUDITED if it is a part of an audit (audit.h) */
-    size_t bytes_since_noted;
     pqlab_mask_block first;
     pqlab_mask_block noted;
     pqlab_mask_block previous_start;
     pqlab_mask_block previous_end;
+    uint16_t bytes_since_noted;
+    uint16_t has_drawn;
+} pqlab_mask_history;
+
+/* 1 if these blocks, one or more, repeat any that they are compared with, and else 0. */
+PQLAB_KERNEL(uint32_t, pqlab_mask_repeats,
+             (pqlab_mask_history * history, const uint8_t *masks, size_t length));
+#define pqlab_mask_repeats PQLAB_CHOOSE(pqlab_mask_repeats)
+
+/* One operation's watch over a source. */
+typedef struct {
+    pqlab_random masks; /* what the gadgets are given in place of the source */
+    const pqlab_random *source;
+    uint16_t role; /* PQLAB_MASK_WATCH_AUDITED if it is a part of an audit (audit.h) */
+    pqlab_mask_history history;
 } pqlab_mask_watch;
 
 /* PQLAB_ERROR_PRIVILEGE if the caller cannot hold interrupts off. */

@@ -31,7 +31,7 @@ typedef struct {
     pqlab_share share[2];
 } pqlab_masked_poly;
 
-/* These five are for use within a phase. */
+/* These six are for use within a phase. */
 
 /* Unpack_w and Pack_w of kernels/bits.h, for a width of 1, 3, 4, 5, 6, 8 or 10 to 13. */
 void pqlab_share_unpack(pqlab_share *out, const uint8_t *in, unsigned width);
@@ -39,6 +39,9 @@ void pqlab_share_pack(uint8_t *out, const pqlab_share *in, unsigned width);
 
 /* From coefficients below 2^count to planes 0 to count - 1. The other planes become scratch. */
 void pqlab_share_to_planes(pqlab_share *share, unsigned count);
+
+/* Unpack_w to planes 0 to w - 1. The other planes become scratch. */
+void pqlab_share_unpack_planes(pqlab_share *out, const uint8_t *in, unsigned width);
 
 /* From planes 0 to count - 1 to coefficients below 2^count. */
 void pqlab_share_from_planes(pqlab_share *share, unsigned count);

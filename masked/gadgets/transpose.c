@@ -38,6 +38,16 @@ void pqlab_planes_scatter8_portable(pqlab_share *share) {
     transpose(share, 8, 16);
 }
 
+void pqlab_planes_unpack4_portable(pqlab_share *share, const uint8_t *in) {
+    pqlab_share_unpack(share, in, 4);
+    transpose(share, 16, 4);
+}
+
+void pqlab_planes_unpack8_portable(pqlab_share *share, const uint8_t *in) {
+    pqlab_share_unpack(share, in, 8);
+    transpose(share, 16, 8);
+}
+
 void pqlab_share_to_planes(pqlab_share *share, unsigned count) {
     if (count <= 4) {
         pqlab_planes_gather4(share);
@@ -45,6 +55,17 @@ void pqlab_share_to_planes(pqlab_share *share, unsigned count) {
         pqlab_planes_gather8(share);
     } else {
         pqlab_planes_transpose16(share);
+    }
+}
+
+void pqlab_share_unpack_planes(pqlab_share *out, const uint8_t *in, unsigned width) {
+    if (width == 4) {
+        pqlab_planes_unpack4(out, in);
+    } else if (width == 8) {
+        pqlab_planes_unpack8(out, in);
+    } else {
+        pqlab_share_unpack(out, in, width);
+        pqlab_share_to_planes(out, width);
     }
 }
 

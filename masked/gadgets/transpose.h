@@ -26,4 +26,10 @@ PQLAB_KERNEL(void, pqlab_planes_scatter8, (pqlab_share * share));
 #define pqlab_planes_scatter4 PQLAB_CHOOSE(pqlab_planes_scatter4)
 #define pqlab_planes_scatter8 PQLAB_CHOOSE(pqlab_planes_scatter8)
 
+/* Unpack_4 and Unpack_8, and then the gathering, in one pass. */
+PQLAB_KERNEL(void, pqlab_planes_unpack4, (pqlab_share * share, const uint8_t *in));
+PQLAB_KERNEL(void, pqlab_planes_unpack8, (pqlab_share * share, const uint8_t *in));
+#define pqlab_planes_unpack4 PQLAB_CHOOSE(pqlab_planes_unpack4)
+#define pqlab_planes_unpack8 PQLAB_CHOOSE(pqlab_planes_unpack8)
+
 #endif

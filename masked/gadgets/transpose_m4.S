@@ -391,6 +391,243 @@ pqlab_planes_scatter4_m4:
     pop.w {r4-r11, pc}
     .size pqlab_planes_scatter4_m4, . - pqlab_planes_scatter4_m4
 
+/* void pqlab_planes_unpack4_m4(pqlab_share *share, const uint8_t *in);
+ *
+ * Turns 256 packed fields of 4 bits into 4 planes. A row is 8 bytes, and each turn of the loop
+ * takes one word of all 16. Declared in masked/gadgets/transpose.h.
+ *
+ * On entry: r0 = share, r1 = in.
+ * Registers:
+ *   r0, r1  this turn's words of plane 0 and of row 0
+ *   lr      where the loop ends
+ *   r2-r12  rows, and the fields that trade places
+ *   s0-s7   spilled rows
+ * Bounds:
+ *   share: 4 aligned planes. in: 128 bytes, at any alignment.
+ */
+    .section .text.pqlab_planes_unpack4_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_planes_unpack4_m4
+    .type pqlab_planes_unpack4_m4, %function
+pqlab_planes_unpack4_m4:
+    push.w {r4-r11, lr}
+    add.w lr, r0, #32
+1:
+    /* Rows 0 to 3 exchange bytes with those 8 later. */
+    ldr.w r2, [r1]
+    ldr.w r3, [r1, #8]
+    ldr.w r4, [r1, #16]
+    ldr.w r5, [r1, #24]
+    ldr.w r6, [r1, #64]
+    ldr.w r7, [r1, #72]
+    ldr.w r8, [r1, #80]
+    ldr.w r9, [r1, #88]
+    eor.w r10, r6, r2, lsr #8
+    and.w r11, r10, #0x00ff00ff
+    eor.w r12, r6, r11
+    eor.w r10, r2, r11, lsl #8
+    eor.w r6, r7, r3, lsr #8
+    and.w r2, r6, #0x00ff00ff
+    eor.w r11, r7, r2
+    eor.w r6, r3, r2, lsl #8
+    eor.w r7, r8, r4, lsr #8
+    and.w r3, r7, #0x00ff00ff
+    eor.w r2, r8, r3
+    eor.w r7, r4, r3, lsl #8
+    eor.w r8, r9, r5, lsr #8
+    and.w r4, r8, #0x00ff00ff
+    eor.w r3, r9, r4
+    eor.w r8, r5, r4, lsl #8
+    /* Rows 4 to 7 exchange bytes with those 8 later. */
+    vmov s0, r3
+    vmov s1, r2
+    vmov s2, r11
+    vmov s3, r12
+    vmov s4, r8
+    ldr.w r9, [r1, #32]
+    ldr.w r5, [r1, #40]
+    ldr.w r4, [r1, #48]
+    ldr.w r3, [r1, #56]
+    ldr.w r2, [r1, #96]
+    ldr.w r11, [r1, #104]
+    ldr.w r12, [r1, #112]
+    ldr.w r8, [r1, #120]
+    vmov s5, r7
+    eor.w r7, r2, r9, lsr #8
+    and.w r7, r7, #0x00ff00ff
+    eor.w r2, r2, r7
+    eor.w r9, r9, r7, lsl #8
+    eor.w r7, r11, r5, lsr #8
+    and.w r7, r7, #0x00ff00ff
+    eor.w r11, r11, r7
+    eor.w r5, r5, r7, lsl #8
+    eor.w r7, r12, r4, lsr #8
+    and.w r7, r7, #0x00ff00ff
+    eor.w r12, r12, r7
+    eor.w r4, r4, r7, lsl #8
+    eor.w r7, r8, r3, lsr #8
+    and.w r7, r7, #0x00ff00ff
+    eor.w r8, r8, r7
+    eor.w r3, r3, r7, lsl #8
+    /* Exchange nibbles, and then halves. */
+    eor.w r7, r9, r10, lsr #4
+    and.w r7, r7, #0x0f0f0f0f
+    eor.w r9, r9, r7
+    eor.w r10, r10, r7, lsl #4
+    pkhbt r7, r10, r9, lsl #16
+    pkhtb r9, r9, r10, asr #16
+    eor.w r10, r5, r6, lsr #4
+    and.w r10, r10, #0x0f0f0f0f
+    eor.w r5, r5, r10
+    eor.w r6, r6, r10, lsl #4
+    pkhbt r10, r6, r5, lsl #16
+    pkhtb r5, r5, r6, asr #16
+    vmov r6, s5
+    vmov s6, r8
+    eor.w r8, r4, r6, lsr #4
+    and.w r8, r8, #0x0f0f0f0f
+    eor.w r4, r4, r8
+    eor.w r6, r6, r8, lsl #4
+    pkhbt r8, r6, r4, lsl #16
+    pkhtb r4, r4, r6, asr #16
+    vmov r6, s4
+    vmov s7, r12
+    eor.w r12, r3, r6, lsr #4
+    and.w r12, r12, #0x0f0f0f0f
+    eor.w r3, r3, r12
+    eor.w r6, r6, r12, lsl #4
+    pkhbt r12, r6, r3, lsl #16
+    pkhtb r3, r3, r6, asr #16
+    /* Rows 0 to 3: exchange fields of width 2. */
+    eor.w r6, r8, r7, lsr #2
+    and.w r6, r6, #0x33333333
+    eor.w r8, r8, r6
+    eor.w r7, r7, r6, lsl #2
+    eor.w r6, r12, r10, lsr #2
+    and.w r6, r6, #0x33333333
+    eor.w r12, r12, r6
+    eor.w r10, r10, r6, lsl #2
+    /* Rows 0 to 1: exchange fields of width 1. */
+    eor.w r6, r10, r7, lsr #1
+    and.w r6, r6, #0x55555555
+    eor.w r10, r10, r6
+    eor.w r7, r7, r6, lsl #1
+    str.w r7, [r0]
+    str.w r10, [r0, #32]
+    /* Rows 2 to 3: exchange fields of width 1. */
+    eor.w r6, r12, r8, lsr #1
+    and.w r7, r6, #0x55555555
+    eor.w r10, r12, r7
+    eor.w r6, r8, r7, lsl #1
+    str.w r6, [r0, #64]
+    str.w r10, [r0, #96]
+    /* Rows 4 to 7: exchange fields of width 2. */
+    eor.w r12, r4, r9, lsr #2
+    and.w r8, r12, #0x33333333
+    eor.w r7, r4, r8
+    eor.w r6, r9, r8, lsl #2
+    eor.w r10, r3, r5, lsr #2
+    and.w r12, r10, #0x33333333
+    eor.w r4, r3, r12
+    eor.w r9, r5, r12, lsl #2
+    /* Rows 4 to 5: exchange fields of width 1. */
+    eor.w r8, r9, r6, lsr #1
+    and.w r10, r8, #0x55555555
+    eor.w r3, r9, r10
+    eor.w r5, r6, r10, lsl #1
+    str.w r5, [r0, #8]
+    str.w r3, [r0, #40]
+    /* Rows 6 to 7: exchange fields of width 1. */
+    eor.w r12, r4, r7, lsr #1
+    and.w r8, r12, #0x55555555
+    eor.w r9, r4, r8
+    eor.w r6, r7, r8, lsl #1
+    str.w r6, [r0, #72]
+    str.w r9, [r0, #104]
+    /* Exchange nibbles, and then halves. */
+    vmov r10, s3
+    eor.w r5, r2, r10, lsr #4
+    and.w r3, r5, #0x0f0f0f0f
+    eor.w r12, r2, r3
+    eor.w r4, r10, r3, lsl #4
+    pkhbt r7, r4, r12, lsl #16
+    pkhtb r8, r12, r4, asr #16
+    vmov r6, s2
+    eor.w r9, r11, r6, lsr #4
+    and.w r5, r9, #0x0f0f0f0f
+    eor.w r2, r11, r5
+    eor.w r10, r6, r5, lsl #4
+    pkhbt r3, r10, r2, lsl #16
+    pkhtb r12, r2, r10, asr #16
+    vmov r4, s7
+    vmov r9, s1
+    eor.w r11, r4, r9, lsr #4
+    and.w r6, r11, #0x0f0f0f0f
+    eor.w r5, r4, r6
+    eor.w r2, r9, r6, lsl #4
+    pkhbt r10, r2, r5, lsl #16
+    pkhtb r11, r5, r2, asr #16
+    vmov r4, s6
+    vmov r9, s0
+    eor.w r6, r4, r9, lsr #4
+    and.w r5, r6, #0x0f0f0f0f
+    eor.w r2, r4, r5
+    eor.w r6, r9, r5, lsl #4
+    pkhbt r4, r6, r2, lsl #16
+    pkhtb r9, r2, r6, asr #16
+    /* Rows 8 to 11: exchange fields of width 2. */
+    eor.w r5, r10, r7, lsr #2
+    and.w r2, r5, #0x33333333
+    eor.w r6, r10, r2
+    eor.w r5, r7, r2, lsl #2
+    eor.w r10, r4, r3, lsr #2
+    and.w r7, r10, #0x33333333
+    eor.w r2, r4, r7
+    eor.w r10, r3, r7, lsl #2
+    /* Rows 8 to 9: exchange fields of width 1. */
+    eor.w r4, r10, r5, lsr #1
+    and.w r3, r4, #0x55555555
+    eor.w r7, r10, r3
+    eor.w r4, r5, r3, lsl #1
+    str.w r4, [r0, #4]
+    str.w r7, [r0, #36]
+    /* Rows 10 to 11: exchange fields of width 1. */
+    eor.w r10, r2, r6, lsr #1
+    and.w r5, r10, #0x55555555
+    eor.w r3, r2, r5
+    eor.w r4, r6, r5, lsl #1
+    str.w r4, [r0, #68]
+    str.w r3, [r0, #100]
+    /* Rows 12 to 15: exchange fields of width 2. */
+    eor.w r7, r11, r8, lsr #2
+    and.w r10, r7, #0x33333333
+    eor.w r2, r11, r10
+    eor.w r6, r8, r10, lsl #2
+    eor.w r5, r9, r12, lsr #2
+    and.w r4, r5, #0x33333333
+    eor.w r3, r9, r4
+    eor.w r7, r12, r4, lsl #2
+    /* Rows 12 to 13: exchange fields of width 1. */
+    eor.w r11, r7, r6, lsr #1
+    and.w r8, r11, #0x55555555
+    eor.w r10, r7, r8
+    eor.w r5, r6, r8, lsl #1
+    str.w r5, [r0, #12]
+    str.w r10, [r0, #44]
+    /* Rows 14 to 15: exchange fields of width 1. */
+    eor.w r9, r3, r2, lsr #1
+    and.w r12, r9, #0x55555555
+    eor.w r4, r3, r12
+    eor.w r11, r2, r12, lsl #1
+    str.w r11, [r0, #76]
+    str.w r4, [r0, #108]
+    add.w r0, r0, #16
+    add.w r1, r1, #4
+    cmp.w r0, lr
+    bcc.w 1b
+    pop.w {r4-r11, pc}
+    .size pqlab_planes_unpack4_m4, . - pqlab_planes_unpack4_m4
+
 /* void pqlab_planes_gather8_m4(pqlab_share *share);
  *
  * Turns one share's coefficients into 8 planes. Words b, b + 8, ..., b + 120 are the rows of two
@@ -640,4 +877,241 @@ pqlab_planes_scatter8_m4:
     bne.w 1b
     pop.w {r4-r11, pc}
     .size pqlab_planes_scatter8_m4, . - pqlab_planes_scatter8_m4
+
+/* void pqlab_planes_unpack8_m4(pqlab_share *share, const uint8_t *in);
+ *
+ * Turns 256 packed fields of 8 bits into 8 planes. A row is 16 bytes, and each turn of the loop
+ * takes one word of all 16. Declared in masked/gadgets/transpose.h.
+ *
+ * On entry: r0 = share, r1 = in.
+ * Registers:
+ *   r0, r1  this turn's words of plane 0 and of row 0
+ *   lr      where the loop ends
+ *   r2-r12  rows, and the fields that trade places
+ *   s0-s7   spilled rows
+ * Bounds:
+ *   share: 8 aligned planes. in: 256 bytes, at any alignment.
+ */
+    .section .text.pqlab_planes_unpack8_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_planes_unpack8_m4
+    .type pqlab_planes_unpack8_m4, %function
+pqlab_planes_unpack8_m4:
+    push.w {r4-r11, lr}
+    add.w lr, r0, #32
+1:
+    /* Rows 0 to 3 exchange bytes with those 8 later. */
+    ldr.w r2, [r1]
+    ldr.w r3, [r1, #16]
+    ldr.w r4, [r1, #32]
+    ldr.w r5, [r1, #48]
+    ldr.w r6, [r1, #128]
+    ldr.w r7, [r1, #144]
+    ldr.w r8, [r1, #160]
+    ldr.w r9, [r1, #176]
+    eor.w r10, r6, r2, lsr #8
+    and.w r11, r10, #0x00ff00ff
+    eor.w r12, r6, r11
+    eor.w r10, r2, r11, lsl #8
+    pkhbt r6, r10, r12, lsl #16
+    pkhtb r2, r12, r10, asr #16
+    eor.w r11, r7, r3, lsr #8
+    and.w r12, r11, #0x00ff00ff
+    eor.w r10, r7, r12
+    eor.w r11, r3, r12, lsl #8
+    pkhbt r7, r11, r10, lsl #16
+    pkhtb r3, r10, r11, asr #16
+    eor.w r12, r8, r4, lsr #8
+    and.w r10, r12, #0x00ff00ff
+    eor.w r11, r8, r10
+    eor.w r12, r4, r10, lsl #8
+    pkhbt r8, r12, r11, lsl #16
+    pkhtb r4, r11, r12, asr #16
+    eor.w r10, r9, r5, lsr #8
+    and.w r11, r10, #0x00ff00ff
+    eor.w r12, r9, r11
+    eor.w r10, r5, r11, lsl #8
+    pkhbt r9, r10, r12, lsl #16
+    pkhtb r5, r12, r10, asr #16
+    /* Rows 4 to 7 exchange bytes with those 8 later. */
+    vmov s0, r5
+    vmov s1, r4
+    vmov s2, r3
+    vmov s3, r2
+    vmov s4, r9
+    ldr.w r11, [r1, #64]
+    ldr.w r12, [r1, #80]
+    ldr.w r10, [r1, #96]
+    ldr.w r5, [r1, #112]
+    ldr.w r4, [r1, #192]
+    ldr.w r3, [r1, #208]
+    ldr.w r2, [r1, #224]
+    ldr.w r9, [r1, #240]
+    vmov s5, r8
+    eor.w r8, r4, r11, lsr #8
+    and.w r8, r8, #0x00ff00ff
+    eor.w r4, r4, r8
+    eor.w r11, r11, r8, lsl #8
+    pkhbt r8, r11, r4, lsl #16
+    pkhtb r4, r4, r11, asr #16
+    eor.w r11, r3, r12, lsr #8
+    and.w r11, r11, #0x00ff00ff
+    eor.w r3, r3, r11
+    eor.w r12, r12, r11, lsl #8
+    pkhbt r11, r12, r3, lsl #16
+    pkhtb r3, r3, r12, asr #16
+    eor.w r12, r2, r10, lsr #8
+    and.w r12, r12, #0x00ff00ff
+    eor.w r2, r2, r12
+    eor.w r10, r10, r12, lsl #8
+    pkhbt r12, r10, r2, lsl #16
+    pkhtb r2, r2, r10, asr #16
+    eor.w r10, r9, r5, lsr #8
+    and.w r10, r10, #0x00ff00ff
+    eor.w r9, r9, r10
+    eor.w r5, r5, r10, lsl #8
+    pkhbt r10, r5, r9, lsl #16
+    pkhtb r9, r9, r5, asr #16
+    /* Rows 0 to 7: exchange fields of width 4. */
+    eor.w r5, r8, r6, lsr #4
+    and.w r5, r5, #0x0f0f0f0f
+    eor.w r8, r8, r5
+    eor.w r6, r6, r5, lsl #4
+    eor.w r5, r11, r7, lsr #4
+    and.w r5, r5, #0x0f0f0f0f
+    eor.w r11, r11, r5
+    eor.w r7, r7, r5, lsl #4
+    vmov r5, s5
+    vmov s6, r9
+    eor.w r9, r12, r5, lsr #4
+    and.w r9, r9, #0x0f0f0f0f
+    eor.w r12, r12, r9
+    eor.w r5, r5, r9, lsl #4
+    vmov r9, s4
+    vmov s7, r2
+    eor.w r2, r10, r9, lsr #4
+    and.w r2, r2, #0x0f0f0f0f
+    eor.w r10, r10, r2
+    eor.w r9, r9, r2, lsl #4
+    /* Rows 0 to 3: exchange fields of width 2. */
+    eor.w r2, r5, r6, lsr #2
+    and.w r2, r2, #0x33333333
+    eor.w r5, r5, r2
+    eor.w r6, r6, r2, lsl #2
+    eor.w r2, r9, r7, lsr #2
+    and.w r2, r2, #0x33333333
+    eor.w r9, r9, r2
+    eor.w r7, r7, r2, lsl #2
+    /* Rows 0 to 1: exchange fields of width 1. */
+    eor.w r2, r7, r6, lsr #1
+    and.w r2, r2, #0x55555555
+    eor.w r7, r7, r2
+    eor.w r6, r6, r2, lsl #1
+    str.w r6, [r0]
+    str.w r7, [r0, #32]
+    /* Rows 2 to 3: exchange fields of width 1. */
+    eor.w r2, r9, r5, lsr #1
+    and.w r6, r2, #0x55555555
+    eor.w r7, r9, r6
+    eor.w r2, r5, r6, lsl #1
+    str.w r2, [r0, #64]
+    str.w r7, [r0, #96]
+    /* Rows 4 to 7: exchange fields of width 2. */
+    eor.w r9, r12, r8, lsr #2
+    and.w r5, r9, #0x33333333
+    eor.w r6, r12, r5
+    eor.w r2, r8, r5, lsl #2
+    eor.w r7, r10, r11, lsr #2
+    and.w r9, r7, #0x33333333
+    eor.w r12, r10, r9
+    eor.w r8, r11, r9, lsl #2
+    /* Rows 4 to 5: exchange fields of width 1. */
+    eor.w r5, r8, r2, lsr #1
+    and.w r7, r5, #0x55555555
+    eor.w r10, r8, r7
+    eor.w r11, r2, r7, lsl #1
+    str.w r11, [r0, #128]
+    str.w r10, [r0, #160]
+    /* Rows 6 to 7: exchange fields of width 1. */
+    eor.w r9, r12, r6, lsr #1
+    and.w r5, r9, #0x55555555
+    eor.w r8, r12, r5
+    eor.w r2, r6, r5, lsl #1
+    str.w r2, [r0, #192]
+    str.w r8, [r0, #224]
+    /* Rows 8 to 15: exchange fields of width 4. */
+    vmov r7, s3
+    eor.w r11, r4, r7, lsr #4
+    and.w r10, r11, #0x0f0f0f0f
+    eor.w r9, r4, r10
+    eor.w r12, r7, r10, lsl #4
+    vmov r6, s2
+    eor.w r5, r3, r6, lsr #4
+    and.w r2, r5, #0x0f0f0f0f
+    eor.w r8, r3, r2
+    eor.w r11, r6, r2, lsl #4
+    vmov r4, s7
+    vmov r7, s1
+    eor.w r10, r4, r7, lsr #4
+    and.w r5, r10, #0x0f0f0f0f
+    eor.w r3, r4, r5
+    eor.w r6, r7, r5, lsl #4
+    vmov r2, s6
+    vmov r10, s0
+    eor.w r4, r2, r10, lsr #4
+    and.w r7, r4, #0x0f0f0f0f
+    eor.w r5, r2, r7
+    eor.w r4, r10, r7, lsl #4
+    /* Rows 8 to 11: exchange fields of width 2. */
+    eor.w r2, r6, r12, lsr #2
+    and.w r10, r2, #0x33333333
+    eor.w r7, r6, r10
+    eor.w r2, r12, r10, lsl #2
+    eor.w r6, r4, r11, lsr #2
+    and.w r12, r6, #0x33333333
+    eor.w r10, r4, r12
+    eor.w r6, r11, r12, lsl #2
+    /* Rows 8 to 9: exchange fields of width 1. */
+    eor.w r4, r6, r2, lsr #1
+    and.w r11, r4, #0x55555555
+    eor.w r12, r6, r11
+    eor.w r4, r2, r11, lsl #1
+    str.w r4, [r0, #4]
+    str.w r12, [r0, #36]
+    /* Rows 10 to 11: exchange fields of width 1. */
+    eor.w r6, r10, r7, lsr #1
+    and.w r2, r6, #0x55555555
+    eor.w r11, r10, r2
+    eor.w r4, r7, r2, lsl #1
+    str.w r4, [r0, #68]
+    str.w r11, [r0, #100]
+    /* Rows 12 to 15: exchange fields of width 2. */
+    eor.w r12, r3, r9, lsr #2
+    and.w r6, r12, #0x33333333
+    eor.w r10, r3, r6
+    eor.w r7, r9, r6, lsl #2
+    eor.w r2, r5, r8, lsr #2
+    and.w r4, r2, #0x33333333
+    eor.w r11, r5, r4
+    eor.w r12, r8, r4, lsl #2
+    /* Rows 12 to 13: exchange fields of width 1. */
+    eor.w r3, r12, r7, lsr #1
+    and.w r9, r3, #0x55555555
+    eor.w r6, r12, r9
+    eor.w r2, r7, r9, lsl #1
+    str.w r2, [r0, #132]
+    str.w r6, [r0, #164]
+    /* Rows 14 to 15: exchange fields of width 1. */
+    eor.w r5, r11, r10, lsr #1
+    and.w r8, r5, #0x55555555
+    eor.w r4, r11, r8
+    eor.w r3, r10, r8, lsl #1
+    str.w r3, [r0, #196]
+    str.w r4, [r0, #228]
+    add.w r0, r0, #8
+    add.w r1, r1, #4
+    cmp.w r0, lr
+    bcc.w 1b
+    pop.w {r4-r11, pc}
+    .size pqlab_planes_unpack8_m4, . - pqlab_planes_unpack8_m4
 #endif

@@ -1,7 +1,6 @@
 #include "masked/gadgets/wide.h"
 
 #include "kernels/ct.h"
-#include "masked/gadgets/lift32.h"
 
 enum { PIECE = 128 };
 

@@ -26,8 +26,13 @@ static inline int32_t pqlab_wide_reduce(int32_t a) {
     return pqlab_wide_raise(a - ((a + (1 << 22)) >> 23) * PQLAB_WIDE_Q);
 }
 
-/* Shares the value afresh. Draws 1,536 bytes, as in lift32.h; if `masks` fails, the value is kept.
- */
+/* A mask: the random fraction high.low, times the modulus. With 48 bits it is within
+ * modulus / 2^50 of uniform. */
+static inline uint32_t pqlab_word_mask(uint32_t high, uint32_t low, uint32_t modulus) {
+    return (uint32_t)(((uint64_t)high * modulus + ((uint64_t)low * modulus >> 32)) >> 32);
+}
+
+/* Shares the value afresh. Draws 1,536 bytes; if `masks` fails, the value is kept. */
 pqlab_status pqlab_masked_wide_refresh(pqlab_masked_wide poly, const pqlab_random *masks);
 
 #endif

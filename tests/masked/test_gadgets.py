@@ -50,6 +50,9 @@ def test_packing(target, rng, width):
     assert packed == pack(values % 2**width, width)
     target.call("pqlab_share_unpack", share, bytes(packed), width)
     assert (share == values % 2**width).all()
+    share = dirty_poly()[0]
+    target.call("pqlab_share_unpack_planes", share, bytes(packed), width)
+    assert (shares.from_planes(share, width) == values % 2**width).all()
 
 
 GATES = {

@@ -81,6 +81,78 @@ def scatter(program: Program, planes: int) -> None:
     transpose(program, words, 0, planes, spread)
 
 
+def join_halves(program: Program, first: str, second: str) -> tuple[str, str]:
+    """The two words' low halves, and their high ones."""
+    return (
+        program.compute("pkhbt", first, second, tail="lsl #16"),
+        program.compute("pkhtb", second, first, tail="asr #16"),
+    )
+
+
+def load_packed(program: Program, width: int, start: int) -> list[str]:
+    """Rows `start` to `start + 3`, and those 8 later."""
+    rows = [*range(start, start + 4), *range(start + 8, start + 12)]
+    return [program.compute("ldr", tail=at("r1", 2 * width * number)) for number in rows]
+
+
+def from_packed(program: Program, width: int) -> None:
+    """A packed word has the fields of 16 / width columns b. Its halves differ in a bit of b, where
+    those of a plane must differ in the coefficient's lowest bit, so a last step trades the two."""
+    words = [""] * ROWS
+    for start in (0, 4):
+        program.comment(f"Rows {start} to {start + 3} exchange bytes with those {ROWS // 2} later.")
+        loaded = load_packed(program, width, start)
+        words[start : start + 4], words[start + 8 : start + 12] = loaded[:4], loaded[4:]
+        for first in range(start, start + 4):
+            exchange(program, words, first, 8)
+            if width == 8:
+                words[first], words[first + 8] = join_halves(
+                    program, words[first], words[first + 8]
+                )
+    for half in (0, 1):
+        if width == 4:
+            program.comment("Exchange nibbles, and then halves.")
+            for first in range(8 * half, 8 * half + 4):
+                exchange(program, words, first, 4)
+                words[first], words[first + 4] = join_halves(
+                    program, words[first], words[first + 4]
+                )
+        for start in range(8 * half, 8 * half + 8, width):
+            column = half + start % 8 // 2
+
+            def done(number: int, word: str, column: int = column) -> None:
+                program.store(word, at("r0", 4 * (BLOCKS * (number % width) + column)))
+
+            transpose(program, words, start, width, done)
+
+
+def write_unpack(asm: Assembly, width: int) -> None:
+    program = Program()
+    from_packed(program, width)
+    contract = Contract(
+        f"Turns 256 packed fields of {width} bits into {width} planes. A row is {2 * width} bytes, "
+        "and each turn of the loop takes one word of all 16.",
+        [f"share: {width} aligned planes. in: {32 * width} bytes, at any alignment."],
+    )
+    roles: Roles = {
+        "r0, r1": "this turn's words of plane 0 and of row 0",
+        "lr": "where the loop ends",
+        "r2-r12": "rows, and the fields that trade places",
+        REST: "spilled rows",
+    }
+    with asm.function(f"pqlab_planes_unpack{width}_m4", contract, roles):
+        asm("push", "{r4-r11, lr}")
+        asm("add", "lr", "r0", 4 * BLOCKS)
+        asm.label("1")
+        core = [f"r{number}" for number in range(2, 13)]
+        Allocator(asm, core, [f"s{number}" for number in range(16)], {}).write(program)
+        asm("add", "r0", "r0", 4 * ROWS // width)
+        asm("add", "r1", "r1", 4)
+        asm("cmp", "r0", "lr")
+        asm("bcc", "1b")
+        asm("pop", "{r4-r11, pc}")
+
+
 def write(
     asm: Assembly, name: str, does: str, bound: str, build: Callable[..., None], *arguments: int
 ) -> None:
@@ -120,4 +192,5 @@ def outputs() -> dict[str, str]:
         does = f"Turns {planes} planes of one share into its coefficients."
         bound = f"Only {planes} planes are read. Out: coefficients below 2^{planes}."
         write(asm, f"scatter{planes}", does, bound, scatter, planes)
+        write_unpack(asm, planes)
     return {"masked/gadgets/transpose_m4.S": only_for("CORTEX_M4", asm.text())}

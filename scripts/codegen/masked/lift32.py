@@ -1,0 +1,150 @@
+"""The four phases of masked/gadgets/lift32.c, for the Cortex-M4.
+
+A share of a bit is only ever a bit, a factor of 3 or 5, or a multiplicand. It sets no flag.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from codegen.common.asm import Assembly, at
+from codegen.common.c import only_for
+from codegen.common.listing import Contract, Roles
+from codegen.masked.sweep import Store, sweep
+
+SHARE_BYTES = 1024
+PER_TURN = 16
+STRIDES = {"r0": 4, "r1": 2}
+# The fields of pqlab_lift_constants.
+MODULUS, FACTOR, OFFSET, RECIPROCAL, FOURFOLD, SHIFT = range(0, 24, 4)
+DIVISOR = "m, its reciprocal and that one's shift"
+
+
+@contextmanager
+def phase(asm: Assembly, name: str, does: str, bound: str, roles: Roles) -> Iterator[None]:
+    contract = Contract(does, ["The modulus m is at most 2^26.", bound])
+    with asm.function(f"pqlab_lift32_{name}_m4", contract, {**roles, "lr": "where the loop ends"}):
+        asm("push", "{r4-r11, lr}")
+        asm("add", "lr", "r0", SHARE_BYTES)
+        yield
+        asm("pop", "{r4-r11, pc}")
+
+
+def load_coefficient(asm: Assembly, item: int) -> None:
+    asm("ldr", "r4", at("r0", 4 * item))
+    asm("ldrh", "r5", at("r1", 2 * item))
+
+
+def load_divisor(asm: Assembly) -> None:
+    for register, field in ("r8", MODULUS), ("r9", RECIPROCAL), ("r10", SHIFT):
+        asm("ldr", register, at("r2", field))
+
+
+def reduce(asm: Assembly) -> None:
+    """Reduces r7."""
+    asm("umull", "r4", "r5", "r7", "r9")
+    asm("lsr", "r5", "r5", "r10")
+    asm("mls", "r7", "r5", "r8", "r7")
+
+
+def hide(asm: Assembly) -> None:
+    limbs, pairs = ("r2", "r3", "r4", "r5"), ("r6", "r7")
+    digit, bit, modulus, less_one, factor = "r8", "r9", "r10", "r11", "r12"
+
+    def load(item: int) -> None:
+        for index, limb in enumerate(limbs):
+            asm("ldr", limb, at("r0", SHARE_BYTES + 16 * item + 4 * index))
+        for index, pair in enumerate(pairs):
+            asm("ldr", pair, at("r1", 8 * item + 4 * index))
+
+    def compute(item: int) -> Store:
+        for index in range(4):
+            place = 16 * item + 4 * index
+            asm("umull", limbs[0], digit, limbs[0], modulus)
+            for limb in limbs[1:]:
+                asm("umaal", limb, digit, limb, less_one)
+            asm("str", digit, at("r0", place))
+            asm("ubfx", bit, pairs[index // 2], 16 * (index % 2), 1)
+            asm("mls", digit, bit, factor, digit)
+            asm("lsr", bit, digit, 31)
+            asm("mla", digit, bit, modulus, digit)
+            if index < 3:
+                asm("str", digit, at("r0", SHARE_BYTES + place))
+        return digit, at("r0", SHARE_BYTES + place)
+
+    roles: Roles = {
+        limbs: "a random fraction of 128 bits",
+        pairs: "four coefficients of share 0",
+        (digit, bit): "a digit of the fraction, and a bit",
+        (modulus, less_one, factor): "m, m - 1 and the factor",
+    }
+    does = "Turns the random words in share 1 into h in share 0, and r = h - factor b_0 in share 1."
+    with phase(asm, "hide", does, "Out: 0..m-1.", roles):
+        asm("ldr", modulus, at("r2", MODULUS))
+        asm("ldr", factor, at("r2", FACTOR))
+        asm("sub", less_one, modulus, 1)
+        asm.comment("Each multiplication of the fraction by m carries out its next digit.")
+        sweep(asm, {"r0": 16, "r1": 8}, 2, load, compute)
+
+
+def scale(asm: Assembly) -> None:
+    def compute(item: int) -> Store:
+        asm("and", "r5", "r5", 1)
+        asm("add", "r5", "r11", "r5", "lsl #1")
+        asm("mul", "r7", "r4", "r5")
+        reduce(asm)
+        return "r7", at("r0", 4 * item)
+
+    roles: Roles = {"r4-r7": "a coefficient's values", "r8-r10": DIVISOR, "r11": "3"}
+    with phase(asm, "scale", "Multiplies by s = 3 + 2 b_1.", "In and out: 0..m-1.", roles):
+        load_divisor(asm)
+        asm("mov", "r11", 3)
+        asm.comment("Multiply, and reduce.")
+        sweep(asm, STRIDES, PER_TURN, lambda item: load_coefficient(asm, item), compute)
+
+
+def finish_share0(asm: Assembly) -> None:
+    def compute(item: int) -> Store:
+        asm("and", "r6", "r5", 1)
+        asm("rsb", "r7", "r4", "r5", "lsr #1")
+        asm("mla", "r7", "r6", "r8", "r7")
+        return "r7", at("r0", 4 * item)
+
+    roles: Roles = {"r4-r7": "a coefficient's values", "r8": "fourfold"}
+    does = "Writes a_0 + 4 factor b_0 - hidden."
+    with phase(asm, "finish_share0", does, "In: 0..m-1. Out: not reduced.", roles):
+        asm("ldr", "r8", at("r2", FOURFOLD))
+        asm.comment("A coefficient is 2 a_0 + b_0.")
+        sweep(asm, STRIDES, PER_TURN, lambda item: load_coefficient(asm, item), compute)
+
+
+def finish_share1(asm: Assembly) -> None:
+    def compute(item: int) -> Store:
+        asm("and", "r6", "r5", 1)
+        asm("sub", "r7", "r3", "r5", "lsr #1")
+        asm("mla", "r7", "r6", "r12", "r7")
+        asm("add", "r6", "r11", "r6", "lsl #1")
+        asm("mla", "r7", "r4", "r6", "r7")
+        reduce(asm)
+        return "r7", at("r0", 4 * item)
+
+    roles: Roles = {
+        "r4-r7": "a coefficient's values",
+        "r8-r10": DIVISOR,
+        "r3, r11, r12": "m - offset, 3 and the factor",
+    }
+    does = "Writes s r + factor b_1 - a_1 - offset."
+    with phase(asm, "finish_share1", does, "The sum is below 7 m. Out: 0..m-1.", roles):
+        load_divisor(asm)
+        asm("ldr", "r12", at("r2", FACTOR))
+        asm("ldr", "r3", at("r2", OFFSET))
+        asm("sub", "r3", "r8", "r3")
+        asm("mov", "r11", 3)
+        asm.comment("A coefficient is 2 a_1 + b_1. Add up, and reduce.")
+        sweep(asm, STRIDES, PER_TURN, lambda item: load_coefficient(asm, item), compute)
+
+
+def outputs() -> dict[str, str]:
+    asm = Assembly()
+    for write in hide, scale, finish_share0, finish_share1:
+        write(asm)
+    return {"masked/gadgets/lift32_m4.S": only_for("CORTEX_M4", asm.text())}
