@@ -2,6 +2,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
+#include "kernels/q3329_checksum.h"
 #include "kernels/q3329_pack.h"
 
 enum { N = PQLAB_MLKEM_N };
@@ -126,6 +127,18 @@ void pqlab_masked_mlkem_start_with_minus(pqlab_masked_mlkem_workspace *space,
 void pqlab_masked_mlkem_untransform(pqlab_masked_mlkem_workspace *space) {
     PQLAB_STAGE(INVERSE_NTT);
     PQLAB_EACH_SHARE(i, pqlab_q3329_inverse(sum(space, i)));
+}
+
+PQLAB_PHASE void invert_and_check(int16_t *share, uint64_t *digest) {
+    const int32_t expected = pqlab_q3329_checksum_of_inverse(share);
+    pqlab_q3329_inverse(share);
+    *digest += (uint32_t)(pqlab_q3329_checksum(share) - expected);
+}
+
+void pqlab_masked_mlkem_untransform_checked(pqlab_masked_mlkem_workspace *space,
+                                            pqlab_masked_digest *digest) {
+    PQLAB_STAGE(INVERSE_NTT);
+    PQLAB_EACH_SHARE(i, invert_and_check(sum(space, i), &digest->sum[i]));
 }
 
 void pqlab_masked_mlkem_subtract_v(pqlab_masked_mlkem_workspace *space, const uint8_t *ciphertext) {

@@ -32,6 +32,10 @@ void pqlab_masked_mlkem_start_with_minus(pqlab_masked_mlkem_workspace *space,
 /* Takes the scaled sum back from NTT form. */
 void pqlab_masked_mlkem_untransform(pqlab_masked_mlkem_workspace *space);
 
+/* The same, and if a share's checksum does not come through, it spoils the digest. */
+void pqlab_masked_mlkem_untransform_checked(pqlab_masked_mlkem_workspace *space,
+                                            pqlab_masked_digest *digest);
+
 /* Subtracts the ciphertext's v from the sum. */
 void pqlab_masked_mlkem_subtract_v(pqlab_masked_mlkem_workspace *space, const uint8_t *ciphertext);
 

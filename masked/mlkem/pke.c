@@ -134,7 +134,11 @@ __attribute__((noinline)) static pqlab_status put(pqlab_masked_mlkem_workspace *
     inputs from;
     from.space = space;
     const pqlab_masked_recipe recipe = {make, &from, space->noise, d};
-    pqlab_masked_mlkem_untransform(space);
+    if (sink->digest) {
+        pqlab_masked_mlkem_untransform_checked(space, sink->digest);
+    } else {
+        pqlab_masked_mlkem_untransform(space);
+    }
     pqlab_status status = expand(space, &from.error, ETA2, (uint8_t)nonce);
     if (status == PQLAB_OK) {
         status = pqlab_masked_sink_put(sink, &recipe, space->masks);
