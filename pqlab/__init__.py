@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from pqlab.analysis import analyze, export, open_traces
     from pqlab.attacks import cpa
     from pqlab.constant_time import timing
+    from pqlab.costs import bench_function, profile_function
     from pqlab.faults import fault
     from pqlab.keys import decaps, encaps, keygen, sign, verify
     from pqlab.leakage import tvla
@@ -18,12 +19,15 @@ if TYPE_CHECKING:
     from pqlab_analysis.result import Result
     from pqlab_analysis.traces.trace_set import TraceSet
     from pqlab_analysis.ttest import TTest
+    from pqlab_capture.described.description import Array, Description
     from pqlab_capture.errors import InputError, TargetError
     from pqlab_capture.targets import connect
     from pqlab_sim.errors import FaultError, ImageError
 
 __all__ = [
+    "Array",
     "ClusterError",
+    "Description",
     "FaultError",
     "ImageError",
     "InconclusiveError",
@@ -33,6 +37,7 @@ __all__ = [
     "TargetError",
     "TraceSet",
     "analyze",
+    "bench_function",
     "connect",
     "cpa",
     "decaps",
@@ -41,6 +46,7 @@ __all__ = [
     "fault",
     "keygen",
     "open_traces",
+    "profile_function",
     "sign",
     "timing",
     "tvla",
@@ -48,7 +54,9 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Array": "pqlab_capture.described.description",
     "ClusterError": "pqlab_analysis.errors",
+    "Description": "pqlab_capture.described.description",
     "FaultError": "pqlab_sim.errors",
     "ImageError": "pqlab_sim.errors",
     "InconclusiveError": "pqlab.results",
@@ -58,6 +66,7 @@ _HOMES = {
     "TargetError": "pqlab_capture.errors",
     "TraceSet": "pqlab_analysis.traces.trace_set",
     "analyze": "pqlab.analysis",
+    "bench_function": "pqlab.costs",
     "connect": "pqlab_capture.targets",
     "cpa": "pqlab.attacks",
     "decaps": "pqlab.keys",
@@ -66,6 +75,7 @@ _HOMES = {
     "fault": "pqlab.faults",
     "keygen": "pqlab.keys",
     "open_traces": "pqlab.analysis",
+    "profile_function": "pqlab.costs",
     "sign": "pqlab.keys",
     "timing": "pqlab.constant_time",
     "tvla": "pqlab.leakage",

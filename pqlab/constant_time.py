@@ -12,15 +12,17 @@ from pqlab.options.declaration import takes
 from pqlab.options.timing import Progress, TimingOptions
 from pqlab.options.values import listed
 from pqlab.options.words import refuse
+from pqlab.own_code import described_by
 from pqlab_analysis.workers import available_cores
-from pqlab_capture.campaign.simulated.function_subject import Function
 from pqlab_capture.checks.constant_time.decisions import documented_decisions
 from pqlab_capture.checks.constant_time.firmware_check import FirmwareCheck
 from pqlab_capture.checks.constant_time.function_check import check_function
 from pqlab_capture.checks.constant_time.outcome import Outcome
+from pqlab_capture.described.description import Description
+from pqlab_capture.described.program import Program
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware
-from pqlab_capture.firmware.cpus import DEFAULT_CPU, firmware_cpu
+from pqlab_capture.firmware.cpus import DEFAULT_CPU, firmware_cpu, load_image
 from pqlab_sim.machine import MAX_CYCLES
 
 LEVELS = ("2", "3", "s")
@@ -49,16 +51,8 @@ def timing(options: TimingOptions) -> list[Outcome]:
         raise InputError("the seed must be from 0 to 2^64 - 1, and the runs and jobs at least 1")
     core = None if options.cpu is None else firmware_cpu(options.cpu).core.name
     reasons = {**(options.decisions or {}), **documented_decisions()}
-    if options.elf is not None and options.call is not None:
-        function = Function(
-            options.elf,
-            options.call,
-            options.secret,
-            options.shared,
-            options.random,
-            options.arguments,
-        )
-        return [_check_own_code(function, options, reasons, core)]
+    if description := described_by(options):
+        return [_check_own_code(description, options, reasons)]
     _refuse_for_firmware(options)
     boot = partial(_boot, options, reasons, core)
     levels = [None] if options.image is not None else [*dict.fromkeys(options.levels or LEVELS)]
@@ -74,30 +68,27 @@ def _build_options(options: TimingOptions) -> dict[str, object]:
 
 
 def _check_own_code(
-    function: Function, options: TimingOptions, reasons: Mapping[str, str], core: str | None
+    description: Description, options: TimingOptions, reasons: Mapping[str, str]
 ) -> Outcome:
     if options.schemes:
         raise InputError("--elf is for your own code; leave out either it or the schemes")
     firmware_only = {"profile": options.profile, **_build_options(options), "image": options.image}
     refuse(firmware_only, "is for the firmware's schemes; leave it out with --elf")
-    return check_function(
-        function,
-        options.public,
-        reasons,
-        runs=options.runs,
-        seed=options.seed,
-        max_cycles=options.max_cycles,
-        cpu=core,
-    )
+    declassify = {**description.declassify, **(options.declassify or {})}
+    description = replace(description, declassify=declassify)
+    image = load_image(description.elf, options.cpu)
+    program = Program(description, image, options.seed, options.max_cycles)
+    return check_function(program, reasons, options.runs)
 
 
 def _refuse_for_firmware(options: TimingOptions) -> None:
     names = ("elf", "call", "secret", "shared", "random", "public")
     own = {name: getattr(options, name) for name in names}
+    own["declassify"] = list(options.declassify or ())
     limit = None if options.max_cycles == MAX_CYCLES else options.max_cycles
     refuse(
         own | {"arg": list(options.arguments), "max-cycles": limit},
-        "is for your own code; give both --elf and --call",
+        "is for your own code; give both --elf and --call, or --description",
     )
     if options.image is not None:
         refuse(_build_options(options), "chooses a build; leave it out with --image")

@@ -12,11 +12,11 @@ from pqlab.options.declaration import Only, takes
 from pqlab.options.fault import FaultOptions
 from pqlab.options.values import listed
 from pqlab.options.words import given, one_of, recorded_words, refuse
+from pqlab.own_code import described_by
 from pqlab_analysis.faults.report import write_report
 from pqlab_analysis.faults.result import FaultResult
 from pqlab_analysis.workers import available_cores
 from pqlab_capture.campaign.progress import ignore
-from pqlab_capture.campaign.simulated.function_subject import Function
 from pqlab_capture.checks.faults.campaign import Campaign, Code
 from pqlab_capture.checks.faults.case import Case
 from pqlab_capture.checks.faults.library import library_code
@@ -24,6 +24,9 @@ from pqlab_capture.checks.faults.own_code import Rules, own_goal
 from pqlab_capture.checks.faults.selection import Restriction
 from pqlab_capture.checks.faults.store import open_store
 from pqlab_capture.checks.faults.subject import Model, checked_length
+from pqlab_capture.described.outputs import check_outputs
+from pqlab_capture.described.program import Program
+from pqlab_capture.described.statement import digest, statement
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import check_profile
 from pqlab_capture.firmware.cpus import DEFAULT_CPU, load_image
@@ -41,8 +44,9 @@ _LISTS = (
 def fault(options: FaultOptions) -> FaultResult:
     """Run an operation in the simulator many times, each with one fault, and class the outcomes.
 
-    Name an `operation` of the library, or give `elf`, `call` and a goal for a function of your own.
-    With `out`, the report goes there, and a campaign that is already there is resumed.
+    Name an `operation` of the library, or give a goal for a function of your own: by `elf` and
+    `call`, or by a `description`. With `out`, the report goes there, and a campaign that is already
+    there is resumed.
 
     Raises:
         InputError, ImageError: for wrong arguments or files.
@@ -118,13 +122,15 @@ def _code(options: FaultOptions) -> Code:
             compiler=options.compiler or "gcc",
             seed=options.seed,
         )
-    if options.elf is None or options.call is None:
-        raise InputError("name an operation, such as ml-kem-768.decaps, or give --elf and --call")
+    if (description := described_by(options)) is None:
+        raise InputError(
+            "name an operation, such as ml-kem-768.decaps, or give --elf and --call, "
+            "or --description"
+        )
     refuse(given(options, Only.FIRMWARE), "is for the library; leave it out with --elf")
-    image = load_image(options.elf, options.cpu)
-    function = Function(
-        options.elf, options.call, options.secret, options.shared, options.random, options.arguments
-    )
+    image = load_image(description.elf, options.cpu)
+    program = Program(description, image, options.seed, options.max_cycles)
+    layout = statement(program) | {"Outputs checked": check_outputs(program) or "none"}
     rules = Rules(
         must_not_return=[value % 2**32 for value in options.must_not_return],
         must_not_equal=options.must_not_equal or {},
@@ -133,12 +139,14 @@ def _code(options: FaultOptions) -> Code:
         outputs=options.outputs,
         detected=[value % 2**32 for value in options.detected],
     )
-    goal = own_goal(image, function, options.inputs or {}, rules, options.seed, options.max_cycles)
+    goal = own_goal(program, options.inputs or {}, rules)
     setup = {"CPU": image.cpu, "Image": image.sha256}
     setup["Detected"] = ", ".join(f"r0 = {value:#x}" for value in rules.detected) or "never"
     # Nothing can tell whether two Python functions are the same, so no such campaign resumes.
     setup["Python goal"] = f"that of run {uuid.uuid4().hex[:8]}" if options.goal else "none"
-    return Code(options.call, image.path.name, image, goal, setup)
+    if options.description is not None:
+        setup["Inputs"] = digest(program)
+    return Code(program.call.function, image.path.name, image, goal, setup, layout=layout)
 
 
 def _cases(code: Code, names: Sequence[str]) -> list[Case]:

@@ -27,10 +27,10 @@ MAX_TRACES = 10**9
 def tvla(options: TvlaOptions) -> Result:
     """Run a fixed-against-random campaign and test it with Welch's t.
 
-    Name an `experiment` of the firmware, or give `elf` and `call` for a function of your own.
-    The arguments are the options of `pqlab tvla`. With `out`, the report goes there, and a campaign
-    that is already there is resumed or extended; one from older leakage models only gives its
-    stored result.
+    Name an `experiment` of the firmware, or a function of your own: by `elf` and `call`, or by a
+    `description`. The arguments are the options of `pqlab tvla`. With `out`, the report goes there,
+    and a campaign that is already there is resumed or extended; one from older leakage models only
+    gives its stored result.
 
     Raises:
         InputError, ImageError: for wrong arguments or files.

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pqlab.options.declaration import Only, PathName
 from pqlab.options.tvla import TvlaOptions
-from pqlab.options.values import listed
 from pqlab.options.words import given, option_words, refuse
+from pqlab.own_code import described_by
 from pqlab.results import InconclusiveError
 from pqlab_analysis.result import Result
 from pqlab_analysis.workers import available_cores, open_cluster
@@ -20,10 +20,11 @@ from pqlab_capture.campaign.plan import Design, Plan, Stage, Variant, parse_stag
 from pqlab_capture.campaign.run import run_campaign
 from pqlab_capture.campaign.simulated.closed_campaign import closed_result
 from pqlab_capture.campaign.simulated.firmware_subject import prepare_operation
-from pqlab_capture.campaign.simulated.function_subject import Function, function_subject
+from pqlab_capture.campaign.simulated.function_subject import function_subject, load_program
 from pqlab_capture.campaign.simulated.simulation import Simulation
 from pqlab_capture.campaign.simulated.source import SimulatedSource
 from pqlab_capture.campaign.simulated.subject import Subject
+from pqlab_capture.described.statement import digest
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.schemes.catalogue import find_experiment
@@ -65,19 +66,19 @@ def _experiment(options: TvlaOptions, name: str, classes: Classes) -> _Code:
 
 
 def _own_function(options: TvlaOptions, classes: Classes) -> _Code:
-    if options.elf is None or options.call is None:
-        raise InputError("name an experiment from `pqlab list`, or give both --elf and --call")
+    if (description := described_by(options)) is None:
+        raise InputError(
+            "name an experiment from `pqlab list`, or give both --elf and --call, or --description"
+        )
     # Your own code is built already, so it takes only the default profile.
     built = replace(options, profile=None) if options.profile == "speed" else options
     why = "is for the firmware's experiments; leave it out with --elf"
     refuse(given(built, Only.FIRMWARE), why)
-    secret, shared, random = map(listed, (options.secret, options.shared, options.random))
-    function = Function(options.elf, options.call, secret, shared, random, options.arguments)
+    program = load_program(description, options.seed, options.max_cycles)
+    subject = function_subject(program, classes.inputs, options.masks)
     words = option_words(given(replace(options, elf=None, call=None), Only.OWN_CODE))
-    subject = function_subject(
-        function, lambda e: classes.inputs(e, bytes(e.tested_size)), options.masks
-    )
-    return _Code(subject.design, lambda: subject, options.elf, inputs=shlex.join(words))
+    inputs = shlex.join(words) if options.description is None else digest(program)
+    return _Code(subject.design, lambda: subject, description.elf, inputs=inputs)
 
 
 def simulate(

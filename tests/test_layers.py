@@ -36,7 +36,7 @@ C_USES = {
 CAPTURE_LAYERS = (
     *("__init__.py", "errors.py", "table.py", "bytefile.py", "draws.py", "sharing.py"),
     *("firmware", "device", "hardware", "targets", "schemes"),
-    *("slots.py", "values.py", "oneshot.py", "campaign", "checks"),
+    *("slots.py", "values.py", "oneshot.py", "described", "campaign", "checks"),
 )
 # They are part of schemes/, and lie at the top because users import them from there.
 OF_SCHEMES = (f"{CAPTURE}reference_mldsa.py", f"{CAPTURE}reference_saber.py")

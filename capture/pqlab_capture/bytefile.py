@@ -91,6 +91,23 @@ class ByteFile:
             + (f", and this would fit {' or '.join(fitting)}" if fitting else "")
         )
 
+    def values(self, size: int, what: str) -> list[bytes]:
+        """Return each value of a file that holds some of `size` bytes, end to end."""
+        content = self.unhexed if self._digits or self._text is None else b""
+        if not content or len(content) % size or len(self._digits) % 2:
+            raise InputError(
+                f"{self.path} {self._describe()}; "
+                f"each value of {what} needs {size} raw bytes or {2 * size} hex digits"
+            )
+        for number, line in enumerate((self._text or "").splitlines(), 1):
+            digits = len(_digits(line))
+            if digits > 2 * size and digits % (2 * size):
+                raise InputError(
+                    f"{self.path} has {digits} hex digits in line {number}, "
+                    f"but each value of {what} has {2 * size}"
+                )
+        return [content[at : at + size] for at in range(0, len(content), size)]
+
     @property
     def content(self) -> bytes:
         """The file as it stands."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from pqlab_capture.sharing import Sharing, gadget_sharing
 
 @dataclass(frozen=True)
 class Slot:
-    """Where a value, or a part of one, lies: at one address, or in two shares."""
+    """Where a value, or a part of one, lies: at one address, or in shares."""
 
     value: str
     size: int
@@ -26,6 +27,35 @@ class Slot:
     """Of this part, within the value."""
     buffers: tuple[str, ...] = ()
     """The protocol's names for the addresses."""
+    spacing: tuple[int, int] | None = None
+    """If a share is not in one piece: the bytes of each piece, and those from one to the next."""
+    stays_on: bool = False
+    """Of a mask: it is random even when masks are off, since the code refuses zeros."""
+
+    @property
+    def shares(self) -> int:
+        """Their number. A clear value is its own only share."""
+        return len(self.addresses)
+
+    @property
+    def span(self) -> int:
+        """The bytes from a share's first to its last."""
+        if self.spacing is None:
+            return self.size
+        piece, stride = self.spacing
+        return (self.size // piece - 1) * stride + piece
+
+    def split(self, value: Bytes, masks: Sequence[Bytes]) -> Bytes:
+        """Rows of all shares, given all but the first."""
+        first = reduce(self.sharing.first_share, masks, value) if self.sharing else value
+        return np.hstack([first, *masks])
+
+    def join(self, shares: Bytes) -> Bytes:
+        """The inverse. Even a single share is reduced."""
+        if self.sharing is None:
+            return shares
+        first, *others = np.hsplit(shares, self.shares)
+        return reduce(self.sharing.join, others or [np.zeros_like(first)], first)
 
     def part_of(self, values: Bytes) -> Bytes:
         """This slot's columns of rows that hold the whole value."""
@@ -58,8 +88,13 @@ def sizes_of(slots: Sequence[Slot]) -> dict[str, int]:
 
 
 def regions(slots: Sequence[Slot]) -> list[tuple[int, int]]:
-    """(address, size) of every buffer, in the order of a trace's row of bytes."""
-    return [(address, slot.size) for slot in slots for address in slot.addresses]
+    """(address, size) of every piece of every share, in the order of a trace's row of bytes."""
+    found = []
+    for slot in slots:
+        piece, stride = slot.spacing or (slot.size, 0)
+        pieces = slot.size // piece if slot.spacing else 1
+        found += [(start + k * stride, piece) for start in slot.addresses for k in range(pieces)]
+    return found
 
 
 def buffer_names(slots: Sequence[Slot]) -> list[str]:
@@ -71,7 +106,6 @@ def join_row(slots: Sequence[Slot], row: Bytes) -> dict[str, bytes]:
     """The plain values that one row of bytes holds."""
     values = dict.fromkeys(sizes_of(slots), b"")
     for slot in slots:
-        shares, row = np.split(row, [slot.size * len(slot.addresses)])
-        plain = slot.sharing.join(*shares.reshape(2, 1, -1)) if slot.sharing else shares
-        values[slot.value] += plain.tobytes()
+        shares, row = np.split(row, [slot.size * slot.shares])
+        values[slot.value] += slot.join(shares[None]).tobytes()
     return values

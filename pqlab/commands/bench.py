@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pqlab.commands import common
+from pqlab.commands import common, own_code
 from pqlab_capture.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from pqlab_capture.checks.bench.kernels import KernelCost
     from pqlab_capture.checks.bench.operations import Measurement
+    from pqlab_capture.described.description import Description
 
 _DEFAULT_RUNS = 5
 
@@ -104,11 +105,35 @@ def _print(
     if as_json:
         common.emit_json([asdict(row) for row in rows])
     elif as_csv and rows:
-        writer = csv.DictWriter(sys.stdout, list(asdict(rows[0])), lineterminator="\n")
+        columns = [key for key in asdict(rows[0]) if key != "setup"]
+        writer = csv.DictWriter(sys.stdout, columns, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
         writer.writerows(asdict(row) for row in rows)
     elif not as_csv:
         common.stdout.print("\n".join(lines))
+
+
+def _bench_function(
+    description: "Description",
+    runs: int,
+    seed: int,
+    cpu: str | None,
+    as_json: bool,
+    as_csv: bool,
+    markdown: bool,
+) -> None:
+    from pqlab.costs import bench_function
+    from pqlab_capture.table import lay_out
+
+    with common.progress("runs", runs) as update:
+        row = bench_function(description, runs=runs, seed=seed, cpu=cpu, progress=update)
+    headings = ("function", "cycles", "least", "most", "instructions", "stack")
+    cells = (row.cycles, row.min_cycles, row.max_cycles, row.instructions, row.stack_bytes)
+    lines = lay_out(headings, [(row.function, *cells)], text_columns=1, markdown=markdown)
+    lines += ["", f"Modelled cycles on the {row.cpu}: the mean of {runs} run{'s' * (runs > 1)}."]
+    _print([row], lines, as_json, as_csv)
+    if not (as_json or as_csv):
+        own_code.print_layout(row.setup)
 
 
 def bench(
@@ -140,6 +165,14 @@ def bench(
             ".json beside it. Takes only --runs and --cpu.",
         ),
     ] = None,
+    description: own_code.DescriptionOption = None,
+    elf: own_code.ElfOption = None,
+    call: own_code.CallOption = None,
+    argument: common.ArgumentsOption = None,
+    secret: own_code.SecretOption = None,
+    shared: own_code.SharedOption = None,
+    random: own_code.RandomOption = None,
+    public: own_code.PublicOption = None,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     cpu: common.CpuOption = None,
@@ -156,6 +189,8 @@ def bench(
 
     On a board, signing's coins are loaded beforehand, because each run is repeated to log its
     attempts.
+
+    For the cycles and the stack of a function of your own, give --description, or --elf and --call.
     """
     from pqlab_capture.checks.bench import listing
     from pqlab_capture.checks.bench.kernels import choose_rounds, measure_kernels
@@ -167,6 +202,19 @@ def bench(
     if as_json + as_csv + as_markdown > 1:
         raise InputError("--json, --csv and --markdown all use standard output; give only one")
     common.check_build(cpu, profile, masked)
+    firmware_only = {
+        **{"masked": masked, "kernels": kernels, "page": page, "image": image},
+        **{"profile": profile, "compiler": compiler, "serial-number": serial_number},
+    }
+    arrays = {"secret": secret, "shared": shared, "random": random, "public": public}
+    if described := own_code.own_function(
+        description, elf, call, argument, firmware_only, **arrays
+    ):
+        require_simulator(target, "your own code")
+        if schemes:
+            raise InputError("give either schemes or your own code")
+        _bench_function(described, runs or _DEFAULT_RUNS, seed, cpu, as_json, as_csv, as_markdown)
+        return
     if page is not None:
         others = (schemes, masked, kernels, as_csv, as_markdown, as_json, image, profile, seed)
         if any((*others, serial_number, compiler, target != "sim")):

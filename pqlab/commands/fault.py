@@ -11,6 +11,7 @@ import typer
 from pqlab.commands import common
 from pqlab.commands.common import ExitStatus, stderr, stdout
 from pqlab.commands.declared import parse, with_options
+from pqlab.commands.own_code import print_layout
 from pqlab.options.fault import FaultOptions, Progress
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ def _print(result: "FaultResult") -> None:
         _print_findings("Dangerous faults", result.dangerous)
         damaging = [each for each in result.findings if each.outcome == "detected"]
         _print_findings("Detected faults that damage the key", damaging)
+        print_layout(result.setup)
 
 
 def _print_findings(title: str, findings: Sequence["Finding"]) -> None:

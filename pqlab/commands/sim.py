@@ -12,25 +12,28 @@ from pqlab.commands.flash_files import flash_from_files
 from pqlab.options.values import parse_arguments, parse_loads
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware.cpus import load_image, require_simulated
-from pqlab_sim.machine import MAX_CYCLES, Machine
+from pqlab_sim.machine import MAX_CYCLES, Call, Machine
 
 
-def _boot(machine: Machine, pty: bool, as_json: bool, max_cycles: int) -> dict[str, object]:
+def _boot(machine: Machine, pty: bool, as_json: bool, max_cycles: int) -> tuple[Call | None, str]:
+    """The return of `main`, if any, and with `as_json` what the UART sent."""
     from pqlab_sim import console
 
-    heard = bytearray()
+    heard, returned = bytearray(), None
     try:
         if pty:
             with console.pseudo_terminal() as (descriptor, name):
                 stderr.print(f"The UART is on {name}. Ctrl-C stops the simulator.")
-                console.serve(machine, descriptor, console.writer(descriptor), max_cycles)
+                returned = console.serve(
+                    machine, descriptor, console.writer(descriptor), max_cycles
+                )
         else:
             output = heard.extend if as_json else console.writer(sys.stdout.fileno())
             with console.keystrokes(sys.stdin.fileno()):
-                console.serve(machine, sys.stdin.fileno(), output, max_cycles)
+                returned = console.serve(machine, sys.stdin.fileno(), output, max_cycles)
     except KeyboardInterrupt:
         pass  # the way to end a console
-    return {"uart": heard.decode(errors="replace")}
+    return returned, heard.decode(errors="replace")
 
 
 def sim(
@@ -72,8 +75,8 @@ def sim(
 ) -> None:
     """Boot an image in the simulator with its UART on the terminal, or time one function.
 
-    Ctrl-C stops a booted image. With piped input, it stops once the input has ended and the
-    firmware is idle.
+    A booted image stops at Ctrl-C, or when its main returns, unless that is a thread of Zephyr.
+    With piped input, it also stops once the input has ended and the firmware is idle.
 
     --call skips the start-up code: data is in place, the FPU is on, and the stack starts at the top
     of SRAM. An image that is only called may be linked with the toolchain's default script.
@@ -86,15 +89,19 @@ def sim(
     machine = Machine(load_image(elf, cpu), boot=call is None, seed=seed, hse_hz=hse)
     arguments = parse_arguments(argument)
     with flash_from_files(machine, flash, parse_loads(load or [])):
+        extra: dict[str, object] = {}
         if call is None:
-            extra = _boot(machine, pty, as_json, max_cycles)
+            returned, extra["uart"] = _boot(machine, pty, as_json, max_cycles)
         else:
-            extra = {"r0": machine.call(call, *arguments, max_cycles=max_cycles).value}
-    cycles = None if machine.wait_states else machine.cycles
+            returned = machine.call(call, *arguments, max_cycles=max_cycles)
+    total = returned or machine
+    cycles, instructions = None if machine.wait_states else total.cycles, total.instructions
+    if returned:
+        extra["r0"] = returned.value
     if as_json:
         timing = None if cycles is None else "modelled"
         common.emit_json(
-            {"cycles": cycles, "instructions": machine.instructions, "timing": timing, **extra}
+            {"cycles": cycles, "instructions": instructions, "timing": timing, **extra}
         )
         return
     cost = (
@@ -102,8 +109,8 @@ def sim(
         if cycles is None
         else f"{cycles:,} modelled cycles"
     )
-    line = f"{cost}, {machine.instructions:,} instructions"
+    line = f"{cost}, {instructions:,} instructions"
     if call is None:
-        stderr.print(f"\n{line}")
+        stderr.print(f"\n{line}" + (f"; main returned {returned.value:#x}" if returned else ""))
     else:
         stdout.print(f"{call}: {line}, r0 = {extra['r0']:#x}")

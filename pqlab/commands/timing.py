@@ -10,6 +10,7 @@ import typer
 from pqlab.commands import common
 from pqlab.commands.common import stdout
 from pqlab.commands.declared import parse, with_options
+from pqlab.commands.own_code import print_layout
 from pqlab.options.timing import TimingOptions
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ def timing(as_json: common.JsonOption = False, **typed: Any) -> None:
 
     It runs the ARM machine code in the simulator and follows every secret bit. By default it builds
     and checks pqlab's own firmware, and --jobs builds are checked at once. --image checks a build
-    that exists, and --elf with --call a function of your own. The exit status is 1 for a finding.
+    that exists, and --description, or --elf with --call, a function of your own. The exit status
+    is 1 for a finding.
     """
     import pqlab
 
@@ -41,6 +43,7 @@ def timing(as_json: common.JsonOption = False, **typed: Any) -> None:
         for outcome in outcomes:
             _print_outcome(outcome)
         _print_decisions(outcomes)
+        print_layout(outcomes[0].setup)
     if any(outcome.findings for outcome in outcomes):
         raise typer.Exit(common.ExitStatus.FOUND)
 
@@ -69,6 +72,7 @@ def _summary(outcomes: Sequence["Outcome"]) -> dict[str, object]:
                 "operations": list(map(asdict, outcome.operations)),
                 "distinct_instructions": outcome.distinct_instructions,
                 "untaken": [asdict(place(outcome.image, address)) for address in outcome.untaken],
+                "setup": outcome.setup,
             }
             for outcome in outcomes
         ],

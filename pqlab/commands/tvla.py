@@ -9,6 +9,7 @@ import typer
 from pqlab.commands import common, verdict
 from pqlab.commands.common import stderr, stdout
 from pqlab.commands.declared import parse, with_options
+from pqlab.commands.own_code import print_layout
 from pqlab.options.tvla import TvlaOptions
 from pqlab_capture.campaign.progress import Progress
 from pqlab_capture.firmware import build_firmware
@@ -71,6 +72,7 @@ def _print_details(result: "Result") -> None:
     if result.divergences and result.simulated and not result.leak:
         names = ", ".join(sorted({divergence.place.function for divergence in result.divergences}))
         stdout.print(f"Paths or addresses vary in {names}; no dependence on the class was found")
+    print_layout(result.setup)
 
 
 _CpuOption = Annotated[
@@ -94,7 +96,12 @@ def tvla(cpu: _CpuOption = None, as_json: common.JsonOption = False, **typed: An
     simulated = typed["target"] == "sim"
     require_campaigns(cpu, simulated)
     # By itself a campaign builds for the default CPU.
-    if simulated and cpu and cpu != DEFAULT_CPU and not (typed["image"] or typed["elf"]):
+    if (
+        simulated
+        and cpu
+        and cpu != DEFAULT_CPU
+        and not any(map(typed.get, ("image", "elf", "description")))
+    ):
         compiler, typed["compiler"] = typed["compiler"] or "gcc", None
         typed["image"] = build_firmware(
             profile=typed["profile"] or "speed", cpu=cpu, compiler=compiler
@@ -102,7 +109,7 @@ def tvla(cpu: _CpuOption = None, as_json: common.JsonOption = False, **typed: An
     keywords = parse(TvlaOptions, typed)
     options = TvlaOptions(**keywords)
     try:
-        label = options.experiment or options.call or ""
+        label = options.experiment or options.call or str(options.description or "")
         with campaign_progress(label, options.traces) as progress:
             result = leakage.tvla(**keywords, progress=progress, notify=stderr.print)
     except InconclusiveError as error:

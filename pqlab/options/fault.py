@@ -10,6 +10,7 @@ from pqlab.options.declaration import Only, Option, PathName, Recorded, Typed
 from pqlab.options.values import listed, parse_arguments, parse_window, spell_window
 from pqlab.options.words import one_of
 from pqlab_capture.bytefile import parse_hex
+from pqlab_capture.described.description import Description
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware.cpus import SIMULATED_CPUS
 from pqlab_sim.machine import MAX_CYCLES
@@ -133,10 +134,8 @@ class FaultOptions:
         str | None,
         Option("The library's compiler; by default gcc.", "gcc|clang", only=Only.FIRMWARE),
     ] = None
-    elf: Annotated[
-        PathName | None,
-        Option("Your own linked code.", "FILE", typed=common.PATH, only=Only.OWN_CODE),
-    ] = None
+    description: Annotated[Description | PathName | None, common.DESCRIPTION] = None
+    elf: Annotated[PathName | None, common.ELF] = None
     call: Annotated[
         str | None, Option("With --elf: the function to strike.", "FUNCTION", only=Only.OWN_CODE)
     ] = None

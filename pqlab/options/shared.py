@@ -1,5 +1,6 @@
 """The options that several commands have."""
 
+import os
 from pathlib import Path
 
 from pqlab.options.declaration import Only, Option, Recorded, Typed
@@ -20,6 +21,21 @@ def symbols(holding: str) -> Option:
         only=Only.OWN_CODE,
     )
 
+
+DESCRIPTION = Option(
+    "Your own code, as a TOML file describes it.",
+    "FILE",
+    in_python="In Python, that file or a `Description`.",
+    typed=PATH,
+    spell=lambda given: given if isinstance(given, str | os.PathLike) else "FILE",
+    only=Only.OWN_CODE,
+)
+ELF = Option("Your own linked code.", "FILE", typed=PATH, only=Only.OWN_CODE)
+CALL = Option("With --elf: the function to run.", "FUNCTION", only=Only.OWN_CODE)
+SECRET = symbols("a clear secret")
+SHARED = symbols("two Boolean shares")
+RANDOM = symbols("fresh random bytes")
+PUBLIC = symbols("an array that gets random bytes which are not secret")
 
 TARGET = Option("Where to run: sim, chipwhisperer, or a serial port such as COM3.")
 IMAGE = Option(

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Annotated
 
 from pqlab.options import shared as common
 from pqlab.options.declaration import Option, PathName, Typed
 from pqlab.options.words import one_of
+from pqlab_capture.described.description import Description
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware.cpus import SIMULATED_CPUS
 from pqlab_sim.machine import MAX_CYCLES
@@ -14,14 +16,14 @@ from pqlab_sim.machine import MAX_CYCLES
 Progress = Callable[[float, str], None]
 
 
-def _parse_decisions(words: Sequence[str]) -> dict[str, str]:
-    decisions = {}
+def _parse_reasons(flag: str, words: Sequence[str]) -> dict[str, str]:
+    reasons = {}
     for word in words:
         name, _, reason = word.partition("=")
         if not name or not reason.strip():
-            raise InputError(f"--decision {word!r} lacks a name or a reason; write NAME=WHY")
-        decisions[name] = reason
-    return decisions
+            raise InputError(f"{flag} {word!r} lacks a name or a reason; write NAME=WHY")
+        reasons[name] = reason
+    return reasons
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class TimingOptions:
         ),
     ] = ()
     image: Annotated[PathName | None, common.IMAGE] = None
+    description: Annotated[Description | PathName | None, common.DESCRIPTION] = None
     elf: Annotated[
         PathName | None,
         Option("Check your own code: this ELF, with --call.", "FILE", typed=common.PATH),
@@ -60,9 +63,7 @@ class TimingOptions:
     random: Annotated[
         Sequence[str], common.symbols("an array of masks, which count as secret")
     ] = ()
-    public: Annotated[
-        Sequence[str], common.symbols("an array that gets random bytes which are not secret")
-    ] = ()
+    public: Annotated[Sequence[str], common.PUBLIC] = ()
     arguments: Annotated[Sequence[int | str], common.ARGUMENTS] = ()
     decisions: Annotated[
         Mapping[str, str] | None,
@@ -71,7 +72,17 @@ class TimingOptions:
             "NAME=WHY",
             in_python="In Python, each reason by its name.",
             flags=("--decision",),
-            typed=Typed(list[str] | None, _parse_decisions),
+            typed=Typed(list[str] | None, partial(_parse_reasons, "--decision")),
+        ),
+    ] = None
+    declassify: Annotated[
+        Mapping[str, str] | None,
+        Option(
+            "With your own code: call a value public, for this reason. PLACE is FUNCTION for its "
+            "result, FUNCTION@r0 or FUNCTION@r0:BYTES for an argument, or FILE:LINE.",
+            "PLACE=WHY",
+            in_python="In Python, each reason by its place.",
+            typed=Typed(list[str] | None, partial(_parse_reasons, "--declassify")),
         ),
     ] = None
     runs: Annotated[int, Option("Random inputs of each kind.", limits=(1, None))] = 2

@@ -10,6 +10,7 @@ from pqlab.options.declaration import Only, Option, PathName, Recorded, Typed
 from pqlab.options.values import parse_cycles, spell_window
 from pqlab_analysis.defaults import ALPHA
 from pqlab_capture.campaign.progress import Notify, Progress
+from pqlab_capture.described.description import Description
 from pqlab_sim.machine import MAX_CYCLES
 
 
@@ -22,7 +23,10 @@ class _Switch(enum.StrEnum):
 class TvlaOptions:
     """In the order of the function's parameters."""
 
-    SPELT_FIRST = ("target", "elf", "call", "secret", "shared", "random", "arguments")
+    SPELT_FIRST = (
+        *("target", "description", "elf", "call"),
+        *("secret", "shared", "interleave", "random", "public", "arguments"),
+    )
     SPELT_LAST = (
         *("alpha", "threshold", "image", "profile", "compiler", "seed", "store", "out"),
         *("jobs", "scheduler"),
@@ -100,16 +104,23 @@ class TvlaOptions:
     image: Annotated[PathName | None, common.IMAGE] = None
     profile: Annotated[str | None, common.PROFILE] = None
     compiler: Annotated[str | None, common.COMPILER] = None
-    elf: Annotated[
-        PathName | None,
-        Option("Your own linked code.", "FILE", typed=common.PATH, only=Only.OWN_CODE),
-    ] = None
+    description: Annotated[Description | PathName | None, common.DESCRIPTION] = None
+    elf: Annotated[PathName | None, common.ELF] = None
     call: Annotated[
         str | None, Option("With --elf: the function to trace.", "FUNCTION", only=Only.OWN_CODE)
     ] = None
-    secret: Annotated[Sequence[str], common.symbols("a clear secret")] = ()
-    shared: Annotated[Sequence[str], common.symbols("two Boolean shares")] = ()
-    random: Annotated[Sequence[str], common.symbols("fresh random bytes")] = ()
+    secret: Annotated[Sequence[str], common.SECRET] = ()
+    shared: Annotated[Sequence[str], common.SHARED] = ()
+    interleave: Annotated[
+        int | None,
+        Option(
+            "With --shared: the shares take turns, with so many bytes each. 0 is back to back.",
+            "BYTES",
+            only=Only.OWN_CODE,
+        ),
+    ] = None
+    random: Annotated[Sequence[str], common.RANDOM] = ()
+    public: Annotated[Sequence[str], common.PUBLIC] = ()
     arguments: Annotated[Sequence[int | str], common.ARGUMENTS] = ()
     seed: Annotated[int, common.SEED] = 0
     jobs: Annotated[int | None, common.JOBS] = None

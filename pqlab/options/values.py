@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from pqlab_capture.described.description import parse_word
 from pqlab_capture.errors import InputError
 
 Window = tuple[int, int | None]
@@ -88,14 +89,7 @@ def listed(names: Sequence[str]) -> list[str]:
 
 def parse_arguments(words: list[str] | None, option: str = "--arg") -> list[int | str]:
     """Read each --arg as a number if it is one, and else leave it as a symbol's name."""
-
-    def parse(word: str) -> int | str:
-        try:
-            return int(word, 10 if word.isdecimal() else 0)
-        except ValueError:
-            return word
-
-    arguments = [parse(word) for word in words or []]
+    arguments = [parse_word(word) for word in words or []]
     for argument in arguments:
         if isinstance(argument, int) and not -(2**31) <= argument < 2**32:
             raise InputError(f"{option} {argument} does not fit a register; give at most 32 bits")

@@ -36,6 +36,8 @@ SECTIONS = {
     "pqlab_analysis.attacks.result.CpaResult pqlab_analysis.attacks.result.CpaPart "
     "pqlab_analysis.attacks.result.History",
     "Trace files": "pqlab.open_traces pqlab.export pqlab.TraceSet",
+    "Your own code": "pqlab.Description pqlab.Array pqlab.bench_function pqlab.profile_function "
+    "pqlab_capture.checks.bench.own_function.FunctionBenchmark",
     "Constant time": "pqlab.timing pqlab_capture.checks.constant_time.outcome.Outcome "
     "pqlab_capture.checks.constant_time.outcome.Finding "
     "pqlab_capture.checks.constant_time.outcome.Release "

@@ -286,9 +286,14 @@ void bind_tracker(nb::module_ &module) {
                 for (const auto &[address, words] : divisions) {
                     require(words <= 4, "too many arguments");
                 }
-                new (self) Tracker(machine, std::move(markers), std::move(divisions));
+                new (self) Tracker(machine, markers, std::move(divisions));
             },
             nb::keep_alive<1, 2>())
+        .def("add",
+             [](Tracker &t, u32 address, u8 source, u32 bytes, bool on_return) {
+                 require(source < kRegisters, "no such register");
+                 t.add({address, source, kNone, bytes, on_return});
+             })
         .def("clear", &Tracker::clear)
         .def("step", &Tracker::step)
         .def("run", &Tracker::run, nb::call_guard<nb::gil_scoped_release>())

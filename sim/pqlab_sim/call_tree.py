@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from pqlab_sim.image import Symbol
+from pqlab_sim.machine import HOST_ADDRESS
 from pqlab_sim.stepping import Stepper
 
 
@@ -20,12 +21,15 @@ class CallTree:
     own: Counter[Symbol] = field(default_factory=Counter)
     inclusive: Counter[Symbol] = field(default_factory=Counter)
 
-    def follow(self, stepper: Stepper, caller: Symbol) -> int:
-        """From a function's first instruction, run until `caller` resumes; return the cycles."""
+    def follow(self, stepper: Stepper, caller: Symbol | None) -> int:
+        """From a function's first instruction, run until `caller` resumes; return the cycles.
+
+        None stands for the host, after `Machine.enter`.
+        """
         machine = stepper.machine
         start = machine.cycles
         active: list[Symbol] = []
-        while (function := stepper.function) != caller:
+        while stepper.pc != HOST_ADDRESS and (function := stepper.function) != caller:
             if stepper.pc == function.address or function not in active:
                 active.append(function)
                 self.calls[function] += 1

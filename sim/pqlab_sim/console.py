@@ -7,7 +7,8 @@ import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from pqlab_sim.machine import Machine
+from pqlab_sim.machine import Call, Machine
+from pqlab_sim.main_watch import MainWatch
 
 _SLICE_CYCLES = 100_000
 _REST_SECONDS = 0.05
@@ -16,16 +17,18 @@ _CYCLES_PER_POLL = 1000  # a firmware that looks at its UART this often is waiti
 
 def serve(
     machine: Machine, source: int, output: Callable[[bytes], object], max_cycles: int
-) -> None:
+) -> Call | None:
     """Feed the descriptor `source` to the UART until it ends and the firmware is at rest.
 
+    If `main` returns before that, it gives its result and the cost until then.
     Raises FaultError if the firmware ignores its UART for `max_cycles`.
     """
+    watch = MainWatch(machine)
     ended = False
     resting = False
     listening = False  # until then, input would overrun a firmware that is still starting
     active_at = machine.cycles
-    while not (ended and resting):
+    while not (ended and resting) and watch.returned is None:
         patience = _REST_SECONDS if resting else 0
         if listening and not ended and select.select([source], [], [], patience)[0]:
             data = os.read(source, 4096)
@@ -33,7 +36,7 @@ def serve(
             machine.uart_write(data)
         polls, slept, instructions = machine.idle_polls, machine.slept, machine.instructions
         try:
-            machine.run(_SLICE_CYCLES)
+            watch.run(_SLICE_CYCLES)
         finally:
             if sent := machine.uart_read():
                 output(sent)
@@ -44,8 +47,9 @@ def serve(
         stalled = machine.instructions == instructions and not slept  # by the flash
         if sent or polls or stalled or (slept and machine.uart_drained):
             active_at = machine.cycles
-        elif machine.cycles - active_at >= max_cycles:
+        elif machine.cycles - active_at >= max_cycles and watch.returned is None:
             raise machine.endless_loop(max_cycles)
+    return watch.returned
 
 
 def writer(descriptor: int) -> Callable[[bytes], None]:

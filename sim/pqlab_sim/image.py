@@ -15,6 +15,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from pqlab_sim.cores import CORES, DEFAULT_CORE, Core, find_core
+from pqlab_sim.data_types import dimensions
 from pqlab_sim.errors import ImageError
 from pqlab_sim.lines import LineTable
 
@@ -43,6 +44,8 @@ class Symbol:
     is_code: bool
     is_arm_mode: bool = False
     """A function in the 32-bit Arm instruction set, which no Cortex-M has."""
+    is_function: bool = False
+    """Declared as one, where `is_code` also holds for a label."""
 
 
 @dataclass(frozen=True)
@@ -145,8 +148,9 @@ class Image:
             elif isinstance(section, int) and entry.name and not entry.name.startswith("$"):
                 is_code = kind == "STT_FUNC" or (kind == "STT_NOTYPE" and executable[section])
                 address = entry["st_value"] & ~1 if is_code else entry["st_value"]
-                arm_mode = kind == "STT_FUNC" and not entry["st_value"] & 1
-                symbols.append(Symbol(entry.name, address, entry["st_size"], is_code, arm_mode))
+                size, is_function = entry["st_size"], kind == "STT_FUNC"
+                arm_mode = is_function and not entry["st_value"] & 1
+                symbols.append(Symbol(entry.name, address, size, is_code, arm_mode, is_function))
         return symbols
 
     def symbol(self, name: str) -> Symbol:
@@ -206,6 +210,11 @@ class Image:
     def locate(self, address: int) -> Location:
         """Find the function and source line of an instruction."""
         return Location(address, self.function_at(address), *self._lines.find(address))
+
+    def dimensions(self, address: int, size: int) -> list[tuple[int, int]]:
+        """(parts, bytes of each) at each level of a global's C type; none if that is unknown."""
+        whole = any((each.address, each.size) == (address, size) for each in self.symbols)
+        return dimensions(self._elf, address, size) if whole else []
 
     def bytes_at(self, address: int, size: int) -> bytes:
         """Return up to `size` bytes that the image puts at `address`."""

@@ -23,6 +23,13 @@ HOST_ADDRESS = 0x1FFF_0000
 _DEFAULT_HSE_HZ = 8_000_000
 _SP, _LR, _PC = 13, 14, 15
 _RNG_FAILURES = {None: 0, "seed": 1, "clock": 2, "stuck": 3, "late": 4, "repeat": 5}
+_RNG_START = (
+    (0x4002_3804, 4 << 24 | 3 << 16 | 192 << 6 | 16),  # RCC_PLLCFGR: 192 MHz from HSI, / 8 and / 4
+    (0x4002_3800, 1 << 24 | 0x81),  # RCC_CR: the PLL on
+    (0x4002_3808, 2),  # RCC_CFGR: it clocks the core
+    (0x4002_3834, 1 << 6),  # RCC_AHB2ENR: the RNG's clock
+    (0x5006_0800, 1 << 2),  # RNG_CR: RNGEN
+)
 
 
 class Event(enum.IntFlag):
@@ -255,6 +262,11 @@ class Machine:
         """Restart the RNG with the words that trace number `trace` of a campaign gets."""
         self.native.seed_rng(seed % 2**64, trace)
 
+    def start_rng(self) -> None:
+        """As start-up code would: the core at 24 MHz, without wait states, and the RNG at 48."""
+        for address, value in _RNG_START:
+            self.write_peripheral(address, value)
+
     def fail_rng(
         self, kind: Literal["seed", "clock", "stuck", "late", "repeat"] | None, after: int = 0
     ) -> None:
@@ -277,6 +289,11 @@ class Machine:
         """Run for `cycles`, or until one of the events `stop_on`, which is then returned."""
         with located_faults(self.image):
             return Event(self.native.run(self.cycles + cycles, stop_on))
+
+    def reserve(self, size: int) -> int:
+        """Take so many bytes off the top of the stack that calls get, and return their address."""
+        self._stack_top -= size
+        return self._stack_top
 
     def enter(self, function: str, *arguments: int | str) -> None:
         """Set the core at the start of a call. A string, "SYMBOL[+BYTES]", is an address."""

@@ -32,14 +32,14 @@ class Areas:
         """
         if buffers is None and stack is None:
             return []
-        room = stack_around(image, self.stack_pointer)
+        room = stack_around(image, self.stack_pointer, self.buffers)
         moves = [(room.start, len(room), MEMORIES[stack].start if stack else room.start)]
         if buffers:
             moves += [(area.start, len(area), MEMORIES[buffers].start) for area in self.buffers]
         return moves
 
 
-def stack_around(image: Image, stack_pointer: int) -> range:
+def stack_around(image: Image, stack_pointer: int, buffers: Sequence[range] = ()) -> range:
     """The stack that this pointer is in: the RAM between the image's data below and above it."""
     if not image.symbols:
         raise ImageError(
@@ -49,6 +49,7 @@ def stack_around(image: Image, stack_pointer: int) -> range:
     memory = CCM if inside in CCM else SRAM
     data = [range(item.address, item.address + item.size) for item in image.symbols if item.size]
     data += [range(item.address, item.address + item.size) for item in image.segments]
+    data += buffers
     return range(
         max([memory.start, *(area.stop for area in data if area.stop <= inside)]),
         min([memory.stop, *(area.start for area in data if area.start > inside)]),

@@ -83,15 +83,15 @@ class Stepper:
             native.register(0), machine.cycles - cycles, machine.instructions - instructions
         )
 
-    def finish_call_on_painted_stack(self) -> tuple[Call, int]:
-        """Like `finish_call`, and also give the bytes of stack that it wrote, up to 8 KiB.
+    def finish_call_on_painted_stack(self, most: int = _PAINTED_BYTES) -> tuple[Call, int]:
+        """Like `finish_call`, and also give the bytes of stack that it wrote, up to `most`.
 
         It overwrites that much below the stack pointer, so the stack must reach that far or start
         where its RAM does.
         """
         top = self.machine.native.register(_SP)
         ram = memory_map.CCM if top - 1 in memory_map.CCM else memory_map.SRAM
-        size = min(_PAINTED_BYTES, top - ram.start)
+        size = min(most, top - ram.start)
         self.machine.write(top - size, _PAINT * (size // 4))
         call = self.finish_call()
         stack = self.machine.read(top - size, size)

@@ -84,6 +84,14 @@ class Tracker:
             machine.native, [(m.address, source, length) for m, source, length in rows], divisions
         )
 
+    def add(self, marker: Marker, register: int, size: int = 0, *, on_return: bool = False) -> None:
+        """Release a register there, or `size` bytes that it points to.
+
+        With `on_return`, the marker is at a function's entry, and acts once that has returned.
+        """
+        self.native.add(marker.address, register, size, on_return)
+        self.markers.append(marker)
+
     def follow(
         self, secrets: Iterable[tuple[int, int]], until: Event, max_cycles: int = MAX_CYCLES
     ) -> Trail:

@@ -19,9 +19,9 @@ class Classes:
     fixed: bytes | str | os.PathLike[str] | None
     identical: bool
 
-    def inputs(self, experiment: Experiment, default: bytes | None = None) -> Inputs:
-        """The experiment's inputs. Without a fixed value or a `default`, the seed gives one."""
-        fixed = default if self.fixed is None else self.fixed
+    def inputs(self, experiment: Experiment) -> Inputs:
+        """The experiment's inputs. Without a fixed value, it has its usual one or the seed's."""
+        fixed = self.fixed
         if str(fixed) == EXTREME and not Path(EXTREME).is_file():
             fixed = experiment.extreme
         if fixed is not None and not isinstance(fixed, bytes):

@@ -42,11 +42,9 @@ class Feed:
         for slot in self.input_slots:
             if slot.is_mask:
                 columns.append(self._mask(seed, group, ranks, slot))
-            elif slot.sharing is None:
-                columns.append(slot.part_of(values[slot.value]))
             else:
-                mask = self._mask(seed, group, ranks, slot)
-                columns += [slot.sharing.first_share(slot.part_of(values[slot.value]), mask), mask]
+                masks = [self._mask(seed, group, ranks, slot, k) for k in range(1, slot.shares)]
+                columns.append(slot.split(slot.part_of(values[slot.value]), masks))
         return np.ascontiguousarray(np.hstack(columns))
 
     def fields(self, values: dict[str, Bytes], rows: Bytes) -> dict[str, Bytes]:
@@ -54,16 +52,17 @@ class Feed:
         fields, start = dict(values), 0
         for slot in self.input_slots:
             numbered = [f"{slot.value}.{share}" for share in range(len(slot.addresses))]
-            for name in slot.buffers or (numbered if slot.sharing else [slot.value]):
+            for name in slot.buffers or (numbered if slot.shares > 1 else [slot.value]):
                 if slot.sharing or slot.is_mask:
                     fields[name] = rows[:, start : start + slot.size]
                 start += slot.size
         return fields
 
-    def _mask(self, seed: int, group: int, ranks: range, slot: Slot) -> Bytes:
-        if not self.masks:
+    def _mask(self, seed: int, group: int, ranks: range, slot: Slot, share: int = 1) -> Bytes:
+        if not (self.masks or slot.stays_on):
             return np.zeros((len(ranks), slot.size), np.uint8)
         label = f"mask/{group}/{slot.value}" + (f"/{slot.offset}" if slot.offset else "")
+        label += f"/share {share}" * (share > 1)
         sharing = slot.sharing or BOOLEAN
         return sharing.mask(draws.random_rows(seed, label, ranks, sharing.random_bytes(slot.size)))
 
@@ -84,7 +83,10 @@ class Feed:
             expected = experiment.replay.outputs(plain, expected, self.inputs.fixed_outputs)
         for name, value in join_row(self.output_slots, outputs[row]).items():
             if not value.startswith(expected.get(name, b"")):
+                remedy = (
+                    "the firmware with `pqlab kat`" if experiment.operation else "its description"
+                )
                 raise TargetError(
-                    f"{experiment.name} gave a wrong {name!r}, so its traces mean "
-                    "nothing; check the firmware with `pqlab kat`"
+                    f"{experiment.name} gave a wrong {name!r}, so its traces mean nothing; "
+                    f"check {remedy}"
                 )

@@ -40,10 +40,12 @@ class Part:
     """The fixed value by default, where one from the seed would not do."""
     extreme: bytes | None = None
     """The second fixed value of a tested part, where that is not zero."""
+    random_bytes: int | None = None
+    """How many uniform bytes `shape` takes, where that is not `size`."""
 
     def draw(self, seed: int, label: str, rows: range) -> Bytes:
         """Random valid inputs."""
-        uniform = draws.random_rows(seed, label, rows, self.size)
+        uniform = draws.random_rows(seed, label, rows, self.random_bytes or self.size)
         return uniform if self.shape is None else self.shape(uniform)
 
 

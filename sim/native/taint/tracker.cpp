@@ -9,21 +9,27 @@ constexpr u32 low_bytes(u32 bytes) {
 
 } // namespace
 
-Tracker::Tracker(Machine &machine, std::vector<Marker> markers, std::map<u32, u32> divisions)
-    : releases(markers.size()), machine_(machine), core_(machine.core),
-      markers_(std::move(markers)), divisions_(std::move(divisions)), memory_(core_.ram.words()),
-      notes_(Flash::kSize / 2) {
-    const auto note = [this](u32 address) {
-        if (Flash::contains(address)) {
-            notes_[Flash::offset(address) / 2] |= kSpecial;
-        }
-    };
-    for (const Marker &marker : markers_) {
-        note(marker.address);
+Tracker::Tracker(Machine &machine, const std::vector<Marker> &markers, std::map<u32, u32> divisions)
+    : machine_(machine), core_(machine.core), divisions_(std::move(divisions)),
+      memory_(core_.ram.words()), notes_(Flash::kSize / 2) {
+    for (const Marker &marker : markers) {
+        add(marker);
     }
     for (const auto &[address, words] : divisions_) {
         note(address);
     }
+}
+
+void Tracker::note(u32 address) {
+    if (Flash::contains(address)) {
+        notes_[Flash::offset(address) / 2] |= kSpecial;
+    }
+}
+
+void Tracker::add(const Marker &marker) {
+    markers_.push_back(marker);
+    releases.push_back(0);
+    note(marker.address);
 }
 
 void Tracker::clear() {
@@ -31,6 +37,7 @@ void Tracker::clear() {
     std::fill(memory_.begin(), memory_.end(), 0);
     std::fill(releases.begin(), releases.end(), 0);
     findings.clear();
+    awaited_.clear();
     secret_loads = 0;
     division_words_ = 0;
     previous_pc_ = core_.pc;
@@ -101,14 +108,14 @@ void Tracker::report(Hazard hazard) {
 void Tracker::release(std::size_t number) {
     const Marker &marker = markers_[number];
     u32 released = 0;
-    if (marker.length == kNone) {
+    if (marker.length == kNone && marker.bytes == 0) {
         released = taint(marker.source) & (marker.source == kApsr ? kFlagZ : kAllSecret);
         taints_[marker.source][0] ^= released;
     } else {
         if ((taint(marker.source) | taint(marker.length)) != 0) {
             report(Hazard::Address);
         }
-        for (u32 i = 0; i < value(marker.length); i++) {
+        for (u32 i = 0; i < value(marker.length) + marker.bytes; i++) {
             const u32 address = value(marker.source) + i;
             if (core_.ram.index(address) != Ram<1>::kAbsent) {
                 released |= memory_[ram_index(address)] >> (8 * (address & 3)) & 0xff;
@@ -124,7 +131,9 @@ void Tracker::release(std::size_t number) {
 // At a place that may have markers, or begin a library division.
 void Tracker::arrive() {
     for (std::size_t number = 0; number < markers_.size(); number++) {
-        if (markers_[number].address == core_.pc) {
+        if (markers_[number].address == core_.pc && markers_[number].on_return) {
+            awaited_.push_back({value(kLr) & ~1U, value(kSp), number});
+        } else if (markers_[number].address == core_.pc) {
             release(number);
         }
     }
@@ -283,6 +292,11 @@ u32 Tracker::step() {
         for (; division_words_ > 0; division_words_--) {
             set_taint(static_cast<u8>(division_words_ - 1), kAllSecret);
         }
+    }
+    while (!awaited_.empty() && awaited_.back().pc == core_.pc &&
+           awaited_.back().sp == value(kSp)) {
+        release(awaited_.back().marker);
+        awaited_.pop_back();
     }
     try {
         if (core_.io.flash.busy()) {

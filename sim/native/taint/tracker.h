@@ -21,8 +21,10 @@ constexpr std::array<const char *, 6> kHazardNames{"branch",      "address", "di
 // Makes something public when execution reaches `address`, before that instruction runs.
 struct Marker {
     u32 address;
-    u8 source; // a register, or the APSR's number for its Z flag
-    u8 length; // kNone, or a register: then that many bytes at the address in `source`
+    u8 source;              // a register, or the APSR's number for its Z flag
+    u8 length;              // kNone, or a register: then that many bytes at the address in `source`
+    u32 bytes = 0;          // the same, as a constant
+    bool on_return = false; // wait until the function that starts at `address` has returned
 };
 
 class Tracker {
@@ -32,7 +34,9 @@ public:
     u64 secret_loads = 0;
 
     // `divisions` gives, for the entry of each library division, its number of argument words.
-    Tracker(Machine &machine, std::vector<Marker> markers, std::map<u32, u32> divisions);
+    Tracker(Machine &machine, const std::vector<Marker> &markers, std::map<u32, u32> divisions);
+
+    void add(const Marker &marker);
 
     // Forgets every taint and count, but not which code has run.
     void clear();
@@ -56,6 +60,11 @@ private:
 
     enum Note : u8 { kVisited = 1, kSpecial = 2 }; // special: a marker or a division may be here
 
+    struct Awaited {
+        u32 pc, sp;
+        std::size_t marker;
+    };
+
     u32 value(u8 number) const { return number == kNone ? 0 : core_.r[number][0]; }
     u32 taint(u8 number) const { return number == kNone ? 0 : taints_[number][0]; }
     Word apsr() const { return {value(kApsr), taint(kApsr)}; }
@@ -65,6 +74,7 @@ private:
     bool was_visited(u32 address) const;
 
     const Instruction &fetch();
+    void note(u32 address);
     void arrive();
     void release(std::size_t number);
     void follow(const Instruction &in);
@@ -76,7 +86,8 @@ private:
 
     Machine &machine_;
     Core<1> &core_;
-    const std::vector<Marker> markers_;
+    std::vector<Marker> markers_;
+    std::vector<Awaited> awaited_; // the innermost call is last
     const std::map<u32, u32> divisions_;
     std::array<Vec<1>, Core<1>::kVectors> taints_{};
     std::vector<u32> memory_; // by the RAM's word

@@ -8,8 +8,8 @@ from scipy import stats
 import pqlab
 from pqlab_capture import draws
 from pqlab_capture.campaign.simulated.function_subject import (
-    Function,
-    describe_function,
+    experiment_of,
+    load_program,
     prepare_function,
 )
 from pqlab_capture.campaign.simulated.keep_traces import simulate_traces
@@ -57,11 +57,11 @@ def scipy_t(traces, groups):
 @pytest.mark.parametrize("body", [MIX, BRANCHING])
 def test_standard_t_values_equal_scipy(tmp_path, body):
     result = run(body, out=tmp_path, seed=4, traces=1501)
-    function = Function(assemble(body), "f", ["in:8"], [], ["out:8"], ["in", "out", "scratch"])
-    machine, experiment, slots = describe_function(function)
-    subject = prepare_function(
-        machine, experiment, slots, Inputs(experiment, 4, bytes(8), False), True
+    description = pqlab.Description(
+        assemble(body), "f(in, out, scratch)", secret="in:8", random="out:8"
     )
+    program = load_program(description, 4, 1000)
+    subject = prepare_function(program, Inputs(experiment_of(program), 4, None, False), True)
     lockstep = survey(subject, Recording(), 4)
     traces, groups = simulate_traces(lockstep, subject.feed, 4, range(1501))
     t = np.load(tmp_path / "t.npy")

@@ -31,10 +31,9 @@ def unread_secrets(subject: Subject, lockstep: Lockstep) -> list[str]:
     if not subject.is_call or lockstep.recording.window:
         return []
     shares = {
-        f"share {number} of {slot.value!r}" if slot.sharing else repr(slot.value): (at, slot.size)
-        for slot in subject.feed.input_slots
+        f"share {number} of {slot.value!r}" if slot.sharing else repr(slot.value): (at, slot.span)
+        for slot in subject.feed.secret_slots
         for number, at in enumerate(slot.addresses)
-        if not slot.is_mask
     }
     unread = [
         name for name, region in shares.items() if lockstep.layout.first_access(*region) is None

@@ -39,7 +39,7 @@ def _excerpt(subject: Subject, lockstep: Lockstep) -> tuple[int, int] | None:
     """
     layout = lockstep.layout
     secrets = [
-        [layout.first_access(address, slot.size) for address in slot.addresses]
+        [layout.first_access(address, slot.span) for address in slot.addresses]
         for slot in subject.feed.secret_slots
     ]
     read = [[c for c in shares if c is not None] for shares in secrets if None not in shares]
@@ -81,7 +81,7 @@ class Control:
         secrets = self._secrets()
         if any(secret.missed for secret in secrets):
             return Caveats(defects=[self._unhandled(secrets)])
-        names = (f"{'both shares of ' * bool(s.slot.sharing)}{s.name}" for s in secrets)
+        names = (secret.whole_name for secret in secrets)
         caveats = Caveats(setup={"Seen in the traces": ", ".join(names)})
         if self._result.defects or min(self._result.class_traces) < FEWEST:
             return caveats
@@ -101,7 +101,30 @@ class Control:
                 "Every t is 0, as no sample varies from trace to trace, so the test could not "
                 "fail. Choose an experiment whose inputs vary, or leave the masks on."
             )
+        elif doubt := self._layout_in_doubt():
+            caveats.defects.append(doubt)
         return caveats
+
+    def _layout_in_doubt(self) -> str | None:
+        """A pass must not rest on a guess of where the shares lie."""
+        remedy = (
+            "State the layout with --interleave BYTES, or `interleave` in a description; "
+            "0 is back to back."
+        )
+        for rival in self._subject.rivals():
+            if rival.fits_better:
+                return (
+                    f"What the function writes shows that {rival.words}, but they were taken to "
+                    f"lie back to back. {remedy}"
+                )
+            subject, simulation = rival.prepare(), self._simulation
+            lockstep = survey(subject, simulation.recording, self._plan.seed, simulation.scouts)
+            if self._traces_to_leak(lockstep, subject.feed, self._looks):
+                return (
+                    f"The code leaks if {rival.words}, and nothing in it shows that they lie back "
+                    f"to back instead, as was assumed. {remedy}"
+                )
+        return None
 
     def _secrets(self) -> list[Secret]:
         """All that a user has declared. Of an experiment's, one whole secret will do: its stages

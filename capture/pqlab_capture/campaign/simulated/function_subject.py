@@ -1,134 +1,157 @@
-"""Prepares a function of a user's own ELF for a campaign."""
+"""Prepares a described function of a user's own ELF for a campaign."""
 
-import itertools
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from pqlab_capture.campaign.feed import Feed
 from pqlab_capture.campaign.plan import Variant
-from pqlab_capture.campaign.simulated.subject import Subject
+from pqlab_capture.campaign.simulated.subject import Rival, Subject
+from pqlab_capture.campaign.simulated.tasks import CHECKED_EVERY
+from pqlab_capture.described.description import Description
+from pqlab_capture.described.outputs import RETURNED, Expectation, check_outputs
+from pqlab_capture.described.placing import Placed
+from pqlab_capture.described.program import Program, seeded
+from pqlab_capture.described.rivals import rival_layouts
+from pqlab_capture.described.statement import statement
 from pqlab_capture.errors import InputError
-from pqlab_capture.schemes.experiment import Experiment, Inputs, Part, Role
-from pqlab_capture.sharing import BOOLEAN
-from pqlab_capture.slots import Slot, regions
-from pqlab_sim import Image, ImageError, Machine
+from pqlab_capture.schemes.experiment import Experiment, Inputs, Part, Role, Values
+from pqlab_sim import FaultError, Image
 from pqlab_sim.cores import DEFAULT_CORE
 from pqlab_sim.placement import Areas
 
-
-@dataclass(frozen=True)
-class Function:
-    """A function and the global arrays that it reads. Each array is "SYMBOL" or "SYMBOL:BYTES"."""
-
-    elf: str | os.PathLike[str]
-    name: str
-    secret: Sequence[str] = ()
-    """Clear secrets."""
-    shared: Sequence[str] = ()
-    """Secrets in two Boolean shares, back to back."""
-    random: Sequence[str] = ()
-    """Fresh random bytes."""
-    arguments: Sequence[int | str] = ()
-    """A number, or a symbol that stands for its address."""
+_PROBES = 3
 
 
-def find_array(machine: Machine, text: str) -> tuple[str, int, int]:
-    """The name, address and size of an array in RAM, given as "SYMBOL" or "SYMBOL:BYTES"."""
-    name, colon, count = text.partition(":")
-    symbol = machine.image.symbol(name)
-    if colon and not (count.isdecimal() and int(count) > 0):
-        raise InputError(f"the size in {text!r} is no positive number; write {name}:BYTES")
-    size = int(count) if colon else symbol.size
-    if not size:
-        raise InputError(f"{name!r} has no size in the ELF; write {name}:BYTES, or add `.size`")
-    if symbol.size and size > symbol.size:
-        raise InputError(f"{name!r} has only {symbol.size} bytes; give at most that")
-    try:
-        machine.write(symbol.address, machine.read(symbol.address, min(size, 1 << 20)))
-    except ImageError:
-        raise InputError(
-            f"{name!r} is not all in RAM; name a global array that is not const"
-        ) from None
-    return name, symbol.address, size
+def load_program(description: Description, seed: int, max_cycles: int) -> Program:
+    """On the core that has leakage models."""
+    return Program(description, Image(description.elf, DEFAULT_CORE.name), seed, max_cycles)
 
 
-def _slots(machine: Machine, function: Function) -> list[Slot]:
-    slots = []
-    for text in function.secret:
-        name, address, size = find_array(machine, text)
-        slots.append(Slot(name, size, (address,)))
-    for text in function.shared:
-        name, address, size = find_array(machine, text)
-        if size % 2:
-            raise InputError(f"{name!r} has {size} bytes, so it cannot be two shares of one size")
-        slots.append(Slot(name, size // 2, (address, address + size // 2), BOOLEAN))
-    if not slots:
-        raise InputError("nothing would differ between the classes; give --secret or --shared")
-    for text in function.random:
-        name, address, size = find_array(machine, text)
-        slots.append(Slot(name, size, (address,), is_mask=True))
-    for (start, size), (following, _) in itertools.pairwise(sorted(regions(slots))):
-        if following < start + size:
-            raise InputError(f"two of the arrays overlap at {following:#010x}; name each once")
-    return slots
-
-
-def describe_function(function: Function) -> tuple[Machine, Experiment, list[Slot]]:
-    """Load the ELF, enter the function and work out the experiment."""
-    machine = Machine(Image(function.elf, DEFAULT_CORE.name), boot=False)
-    machine.enter(function.name, *function.arguments)
-    slots = _slots(machine, function)
-    parts = tuple(Part(slot.value, slot.size, Role.TESTED) for slot in slots if not slot.is_mask)
-    description = (
-        f"One call of {function.name}, with {', '.join(part.value for part in parts)} fixed in "
-        "one class and random in the other."
+def _part(program: Program, placed: Placed) -> Part:
+    fixed = program.fixed.get(placed.name)
+    role = Role.TESTED if placed.is_secret else Role.RANDOM if fixed is None else Role.FIXED
+    size = placed.slot.size
+    if placed.is_secret and fixed is None:
+        fixed = bytes(size) if placed.choices is None else placed.choices[0].tobytes()
+    return Part(
+        placed.name,
+        size,
+        role,
+        placed.shape,
+        placed.objection,
+        usual=fixed,
+        random_bytes=placed.random_bytes,
     )
-    return machine, Experiment(function.name, "", "", description, "secret", parts), slots
 
 
-def prepare_function(
-    machine: Machine, experiment: Experiment, slots: Sequence[Slot], inputs: Inputs, masks: bool
-) -> Subject:
-    """Complete what `describe_function` began."""
-    masked = any(slot.sharing or slot.is_mask for slot in slots)
-    if not masked and not masks:
-        raise InputError("there are no masks to switch off; give --shared or --random")
-    variant = Variant.of(masked, masks)
-    warnings = []
+def _arrays(expectation: Expectation, values: Values) -> Values:
+    return {name: value for name, value in expectation(values).items() if name != RETURNED}
+
+
+def experiment_of(program: Program) -> Experiment:
+    """Its secrets are fixed, by default at zero, against random."""
+    name = program.call.function
+    if not (secrets := [each.name for each in program.inputs if each.is_secret]):
+        raise InputError("nothing would differ between the classes; give --secret or --shared")
+    text = (
+        f"One call of {name}, with {', '.join(secrets)} fixed in one class and random in the other."
+    )
+    parts = tuple(_part(program, each) for each in program.inputs if each.kind != "random")
+    expectation = Expectation.of(program) if program.outputs else None
+    return Experiment(
+        name, "", "", text, "secret", parts, expectation and partial(_arrays, expectation)
+    )
+
+
+def _refuses_zeros(program: Program) -> bool:
+    """Whether the function gives up, with another status, if its random arrays are all zero."""
+    if not (pools := [each for each in program.inputs if each.kind == "random"]):
+        return False
+    drawn = [program.draw(seeded("probe", n), program.fixed) for n in range(_PROBES)]
+    try:
+        usual = [program.run(contents) for contents in drawn]
+        zeros = {each.name: bytes(each.slot.size) for each in pools}
+        run = program.run(drawn[0] | zeros, max_cycles=min(each.cycles for each in usual) // 2 + 1)
+    except FaultError:
+        return False
+    return len({each.value for each in usual}) == 1 and run.value != usual[0].value
+
+
+def _warnings(program: Program) -> list[str]:
+    machine, warnings = program.machine, []
     if machine.extra_ram:
         warnings.append(
             f"The image keeps data at {machine.extra_ram.start:#010x}, where the "
             f"{machine.image.core.chip} has no "
             "RAM. The simulator provides some there, as part of SRAM unless --buffers moves it."
         )
-    warnings += [
-        f"The two shares of {slot.value!r} meet in one word, and memory moves whole words, so any "
+    return warnings + [
+        f"The two shares of {each.name!r} meet in one word, and memory moves whole words, so any "
         "access to it leaks. Align each share to 4 bytes."
-        for slot in slots
-        if slot.sharing and slot.addresses[1] % 4
+        for each in program.inputs
+        if any(address % 4 for address in each.slot.addresses[1:])
     ]
-    feed = Feed(experiment, inputs, slots, (), masks)
-    data = [range(s.address, s.address + s.size) for s in machine.image.segments if s.writable]
-    areas = Areas(data, machine.stack_pointer)
-    return Subject(machine, True, feed, variant, "", 0, areas, (), warnings)
+
+
+def prepare_function(program: Program, inputs: Inputs, masks: bool) -> Subject:
+    """With `inputs` of `experiment_of(program)`."""
+    masked = any(each.kind in ("shared", "random") for each in program.inputs)
+    if not masked and not masks:
+        raise InputError("there are no masks to switch off; give --shared or --random")
+    experiment, stays_on = experiment_of(program), _refuses_zeros(program)
+    slots = [replace(e.slot, stays_on=stays_on and e.slot.is_mask) for e in program.inputs]
+    outputs = [each.slot for each in program.outputs] if experiment.expect else []
+    setup = statement(program)
+    running = [repr(slot.value) for slot in slots if slot.stays_on]
+    if running := running + ["the RNG"] * program.description.rng:
+        setup["Masks off"] = f"leaves {' and '.join(running)} random, and unmasks only the inputs"
+    machine = program.loaded({})
+    return Subject(
+        machine,
+        True,
+        Feed(experiment, inputs, slots, outputs, masks),
+        Variant.of(masked, masks),
+        "",
+        0,
+        Areas(program.memory.areas, machine.stack_pointer),
+        warnings=_warnings(program),
+        prepare_again=partial(
+            _prepare_again,
+            program.description,
+            program.seed,
+            program.max_cycles,
+            inputs=inputs,
+            masks=masks,
+        ),
+        setup=setup,
+        rivals=lambda: (
+            Rival(words, fits_better, partial(prepare_function, other, inputs.distinct(), masks))
+            for other, words, fits_better in rival_layouts(program)
+        ),
+    )
 
 
 def function_subject(
-    function: Function,
-    inputs_for: Callable[[Experiment], Inputs],
-    masks: bool,
-    image: str | os.PathLike[str] | None = None,
+    program: Program, inputs_for: Callable[[Experiment], Inputs], masks: bool
 ) -> Subject:
-    """Both steps. `image` is a copy of the function's ELF to use instead."""
-    machine, experiment, slots = describe_function(replace(function, elf=image or function.elf))
-    inputs = inputs_for(experiment)
-    again = partial(_prepare_again, function, inputs=inputs, masks=masks)
-    return replace(prepare_function(machine, experiment, slots, inputs, masks), prepare_again=again)
+    """The same, once the function's outputs have shown that it is described rightly."""
+    subject = prepare_function(program, inputs_for(experiment_of(program)), masks)
+    if checked := check_outputs(program):
+        later = f"; then one trace in {CHECKED_EVERY:,}" * bool(subject.feed.output_slots)
+        subject.setup["Outputs checked"] = checked + later
+    return subject
 
 
 def _prepare_again(
-    function: Function, *, inputs: Inputs, masks: bool, image: str | os.PathLike[str]
+    description: Description,
+    seed: int,
+    max_cycles: int,
+    *,
+    inputs: Inputs,
+    masks: bool,
+    image: str | os.PathLike[str],
 ) -> Subject:
-    return function_subject(function, lambda _experiment: inputs, masks, image)
+    program = load_program(replace(description, elf=image), seed, max_cycles)
+    return prepare_function(program, inputs, masks)

@@ -42,7 +42,17 @@ class Secret:
     @property
     def untouched(self) -> bool:
         """Whether every share is missed."""
-        return len(self.missed) == len(self.slot.addresses)
+        return len(self.missed) == self.slot.shares
+
+    @property
+    def whole_name(self) -> str:
+        """Such as "both shares of 'x'"."""
+        shares = {1: "", 2: "both shares of "}.get(self.slot.shares)
+        return (
+            f"all {self.slot.shares} shares of {self.name}"
+            if shares is None
+            else shares + self.name
+        )
 
     @property
     def missed_name(self) -> str:
@@ -65,11 +75,12 @@ def _changed(feed: Feed, rows: Bytes, slot: Slot, share: int, values: dict[str, 
     """`rows` with one share of `slot` rewritten, so that the slot holds its part of `values`."""
     earlier = feed.input_slots[: feed.input_slots.index(slot)]
     first = sum(size for _, size in regions(earlier))
-    columns = [slice(at, at + slot.size) for at in (first, first + slot.size)]
-    value, rows = slot.part_of(values[slot.value]), rows.copy()
-    if slot.sharing:
-        value = slot.sharing.first_share(value, rows[:, columns[1 - share]])
-    rows[:, columns[share]] = value
+    columns = [
+        slice(first + k * slot.size, first + (k + 1) * slot.size) for k in range(slot.shares)
+    ]
+    changed, rows = columns.pop(share), rows.copy()
+    shares = slot.split(slot.part_of(values[slot.value]), [rows[:, other] for other in columns])
+    rows[:, changed] = shares[:, : slot.size]
     return rows
 
 
@@ -96,7 +107,7 @@ def find_secrets(lockstep: Lockstep, subject: Subject, seed: int) -> Iterator[Se
     for slot in feed.secret_slots:
         missed = [
             share
-            for share in range(len(slot.addresses))
+            for share in range(slot.shares)
             if not any(shows(slot, share, ranks) for ranks in _rounds(cycles, feed))
         ]
         yield Secret(slot, missed)

@@ -138,6 +138,7 @@ class SimulatedSource(Source[SimulatedEvidence]):
             if subject.feed.experiment.expect
             else "none",
         }
+        setup |= subject.setup
         if image.compilers:
             setup["Built by"] = image.compilers
         if script := subject.feed.script:

@@ -1,12 +1,21 @@
 """The code under test, stopped in the simulator at the point where every trace starts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pqlab_capture.campaign.feed import Feed
 from pqlab_capture.campaign.plan import Design, Variant
 from pqlab_sim import Machine
 from pqlab_sim.placement import Areas
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another layout of the shares that fits the code at least as well as the assumed one."""
+
+    words: str
+    fits_better: bool
+    prepare: Callable[[], "Subject"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,9 @@ class Subject:
     prepare_again: Callable[..., "Subject"] | None = None
     """Makes this subject in another process, given the path of a copy of its `image`.
     With `inputs` or `masks`, it makes one that differs in those."""
+    setup: dict[str, str] = field(default_factory=dict)
+    """Rows for the report."""
+    rivals: Callable[[], Iterable[Rival]] = tuple
 
     @property
     def design(self) -> Design:

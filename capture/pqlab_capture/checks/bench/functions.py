@@ -1,7 +1,7 @@
 """Where an operation's modelled cycles go, function by function."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from pqlab_capture.checks.bench.direct import DirectDevice, Watcher, enter_operation
@@ -41,6 +41,8 @@ class Profile:
     cycles: int
     timing: str
     functions: list[FunctionCost]
+    setup: dict[str, str] = field(default_factory=dict)
+    """For a function of your own: what was assumed and checked, in words."""
 
 
 class _Follower:
@@ -91,14 +93,14 @@ def profile_operation(
         )
     follower.tree.own[follower.outermost] -= excess
     follower.tree.inclusive[follower.outermost] -= excess
-    functions = _means(target.require_machine(), follower.tree, runs)
+    functions = mean_costs(target.require_machine(), follower.tree, runs)
     cycles = round(fmean(counted))
     return Profile(
         scheme, operation.name, masked, device.profile, runs, cycles, "modelled", functions
     )
 
 
-def _means(machine: Machine, tree: CallTree, runs: int) -> list[FunctionCost]:
+def mean_costs(machine: Machine, tree: CallTree, runs: int) -> list[FunctionCost]:
     """Rounds the running total, so that the rounded parts add up to the rounded whole."""
     costs, so_far = [], 0
     for function, own in tree.own.most_common():

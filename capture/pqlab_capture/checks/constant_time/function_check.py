@@ -1,51 +1,66 @@
-"""Checks one function of a user's own ELF."""
+"""Checks a described function of a user's own ELF."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from pqlab_capture.campaign.simulated.function_subject import Function, find_array
 from pqlab_capture.checks.constant_time.decisions import require_documented
+from pqlab_capture.checks.constant_time.declassified import Declassified
 from pqlab_capture.checks.constant_time.outcome import Collector, Outcome
+from pqlab_capture.described.outputs import check_outputs
+from pqlab_capture.described.program import Contents, Program
+from pqlab_capture.described.statement import statement
 from pqlab_capture.errors import InputError
-from pqlab_capture.firmware.cpus import load_image
-from pqlab_sim import Event, Machine
+from pqlab_capture.slots import regions
+from pqlab_sim import Event
 from pqlab_sim.taint import Tracker
 
 
-def check_function(
-    function: Function,
-    public: Sequence[str],
-    reasons: Mapping[str, str],
-    *,
-    runs: int,
-    seed: int,
-    max_cycles: int,
-    cpu: str | None = None,
-) -> Outcome:
-    """Call it with its secrets all zeros, all ones, and then random `runs` times.
+def _inputs(program: Program, runs: int) -> Iterator[Contents]:
+    """Secrets from zeros, from ones, as the description fixes them, and then random ones.
 
-    The arrays `public` are random each time. Other data stays as the last call left it.
+    Masks are always random: code may refuse others, or draw again without end.
     """
-    names = [*function.secret, *function.shared, *function.random]
-    if not names:
+    rng = random.Random(program.seed)
+    secrets = [each.name for each in program.inputs if each.is_secret]
+
+    def drawn(values: Mapping[str, bytes], filler: bytes = b"") -> Contents:
+        def uniform(label: str, size: int) -> bytes:
+            return filler * size if filler and label in secrets else rng.randbytes(size)
+
+        return program.draw(uniform, values)
+
+    yield drawn(program.constants, b"\x00")
+    yield drawn(program.constants, b"\xff")
+    if program.fixed != program.constants:
+        yield drawn(program.fixed)
+    for _ in range(runs):
+        yield drawn(program.constants)
+
+
+def check_function(program: Program, reasons: Mapping[str, str], runs: int) -> Outcome:
+    """Data that is no input stays as the last call left it."""
+    hidden = [each for each in program.inputs if each.kind != "public"]
+    if not hidden and not program.description.rng:
         raise InputError("nothing is secret; give --secret, --shared or --random")
-    machine = Machine(load_image(function.elf, cpu), boot=False, seed=seed)
-    secrets, others = ([find_array(machine, a)[1:] for a in arrays] for arrays in (names, public))
+    checked, call = check_outputs(program), program.call
+    machine = program.loaded({})
     tracker = Tracker(machine)
-    require_documented(tracker.markers, reasons, machine.image.path)
-    collector = Collector(tracker)
-    rng = random.Random(seed)
-    for filler in (b"\x00", b"\xff", *[b""] * runs):
-        for address, size in others:
-            machine.write(address, rng.randbytes(size))
-        for address, size in secrets:
-            machine.write(address, filler * size or rng.randbytes(size))
-        machine.enter(function.name, *function.arguments)
-        collector.add(function.name, tracker.follow(secrets, Event.RETURNED, max_cycles))
-    outcome = collector.outcome(machine.image.path.name, reasons)
+    require_documented(tracker.markers, reasons, program.image.path)
+    declassified = Declassified(program.description.declassify, tracker)
+    collector, secrets = Collector(tracker), regions([each.slot for each in hidden])
+    for contents in _inputs(program, runs):
+        for address, data in program.writes(contents):
+            machine.write(address, data)
+        machine.enter(call.function, *call.arguments)
+        trail = tracker.follow(secrets, Event.RETURNED, program.max_cycles)
+        collector.add(call.function, declassified.excuse(trail))
+    declassified.require_reached()
+    outcome = collector.outcome(program.image.path.name, {**reasons, **declassified.reasons})
     if not outcome.operations[0].secret_loads:
+        names = " or ".join(repr(each.name) for each in hidden) or "the RNG"
         raise InputError(
-            f"{function.name} never reads {' or '.join(map(repr, names))}, so a pass would mean "
+            f"{call.function} never reads {names}, so a pass would mean "
             "nothing; check the name, and give any pointer that it takes with --arg"
         )
-    return outcome
+    return replace(outcome, setup=statement(program) | {"Outputs checked": checked or "none"})

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pqlab_analysis.result import Place
 from pqlab_capture.campaign.simulated.findings import place
@@ -58,6 +58,8 @@ class Outcome:
     """How many different instructions ran."""
     untaken: list[int]
     """The addresses of the branches that ran and can lead to code that did not."""
+    setup: dict[str, str] = field(default_factory=dict)
+    """For a function of your own: what was assumed and checked, in words."""
 
 
 class Collector:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -46,6 +46,8 @@ class Code:
     setup: Mapping[str, str]
     marked: Image | None = None
     """Of the library: its build with the stages' markers."""
+    layout: Mapping[str, str] = field(default_factory=dict)
+    """Of a user's function: more rows for the report, which a stored campaign need not match."""
 
 
 class Campaign:
@@ -212,6 +214,6 @@ class Campaign:
             effects=self._tally.effects(),
             findings=self._tally.findings(code.image),
             restriction=str(self._limit),
-            setup={**code.setup, **limits},
+            setup={**code.setup, **code.layout, **limits},
             replayed=replayed,
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from pqlab_analysis.faults.result import Outcome
@@ -31,6 +32,8 @@ CRASHED = Verdict(Outcome.CRASH, "the chip faults")
 HUNG = Verdict(Outcome.CRASH, "the call hangs")
 WRONG = Verdict(Outcome.HARMLESS, "the result is different")
 
+_UNBOOTED = partial(Machine, boot=False)
+
 Judge = Callable[[int, Sequence[bytes]], Verdict]
 """Gets r0 and the outputs of a run that returned."""
 
@@ -56,10 +59,12 @@ class Case:
     twins: "Sequence[Case]" = ()
     """The same call with other coins, which gets the same faults. The first shows which `secrets`
     are repeated, and a suspicion stands if all share it."""
+    chip: Callable[[Image], Machine] = _UNBOOTED
+    """Makes the chip that `memory` is written to."""
 
     def enter(self, image: Image) -> Machine:
         """A chip that is at the call's first instruction."""
-        machine = Machine(image, boot=False)
+        machine = self.chip(image)
         for where, data in self.memory:
             machine.write(where, data)
         machine.enter(self.function, *self.arguments)

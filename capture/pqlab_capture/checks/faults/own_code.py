@@ -1,15 +1,17 @@
 """A goal that the user states for a function of their own."""
 
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pqlab_analysis.faults.result import Outcome
-from pqlab_capture.campaign.simulated.function_subject import Function, find_array
-from pqlab_capture.checks.faults.caller import drawn
 from pqlab_capture.checks.faults.case import UNCHANGED, WRONG, Case, Goal, Verdict, dangerous
 from pqlab_capture.checks.faults.subject import run_fault_free
+from pqlab_capture.described.description import Description
+from pqlab_capture.described.placing import Placed
+from pqlab_capture.described.program import Program, joined, require_apart, seeded
 from pqlab_capture.errors import InputError
+from pqlab_capture.slots import regions
 from pqlab_sim import Image, Machine
 
 Predicate = Callable[[int, Mapping[str, bytes]], object]
@@ -18,7 +20,7 @@ Predicate = Callable[[int, Mapping[str, bytes]], object]
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """Arrays are "SYMBOL" or "SYMBOL:BYTES". Values of r0 are unsigned."""
+    """Arrays are "SYMBOL" or "SYMBOL:BYTES", or described outputs. Values of r0 are unsigned."""
 
     must_not_return: Sequence[int]
     must_not_equal: Mapping[str, bytes]
@@ -38,10 +40,19 @@ class Rules:
 class _Judge:
     rules: Rules
     names: Sequence[str]
+    described: Mapping[str, Placed]
     value: int = 0
     outputs: Sequence[bytes] = ()
 
+    def plain(self, outputs: Sequence[bytes]) -> tuple[bytes, ...]:
+        """With the shares of each described output joined, so that other masks are no change."""
+        return tuple(
+            _plain(self.described[name], data) if name in self.described else data
+            for name, data in zip(self.names, outputs, strict=True)
+        )
+
     def __call__(self, value: int, outputs: Sequence[bytes]) -> Verdict:
+        outputs = self.plain(outputs)
         rules, named = self.rules, dict(zip(self.names, outputs, strict=True))
         if value in rules.must_not_return:
             return dangerous(f"it returns {value:#x}")
@@ -60,57 +71,75 @@ class _Judge:
         return Verdict(Outcome.DETECTED, f"it returns {value:#x}") if reported else WRONG
 
 
-def _sized(machine: Machine, text: str, data: bytes) -> tuple[int, int]:
-    """The array that is to hold `data`."""
-    known = ":" in text or machine.image.symbol(text).size
-    name, address, size = find_array(machine, text if known else f"{text}:{len(data)}")
+def _extent(placed: Placed) -> tuple[int, int]:
+    """The address and size of the bytes that hold all its shares."""
+    addresses = placed.slot.addresses
+    return min(addresses), max(addresses) + placed.slot.span - min(addresses)
+
+
+def _plain(placed: Placed, extent: bytes) -> bytes:
+    start = min(placed.slot.addresses)
+    pieces = (extent[at - start : at - start + size] for at, size in regions([placed.slot]))
+    return joined(placed, b"".join(pieces))
+
+
+def _require_size(text: str, size: int, data: bytes) -> None:
     if size != len(data):
+        shorter = f", or write {text.partition(':')[0]}:{len(data)}" * (0 < len(data) < size)
         raise InputError(
-            f"{text!r} has {size} bytes, but its value has {len(data)}; "
-            "give that many" + (f", or write {name}:{len(data)}" if 0 < len(data) < size else "")
+            f"{text!r} has {size} bytes, but its value has {len(data)}; give that many{shorter}"
         )
+
+
+def _sized(program: Program, text: str, data: bytes) -> tuple[int, int]:
+    """The array that is to hold `data`."""
+    address, size = program.memory.region(text, len(data))
+    _require_size(text, size, data)
     return address, size
 
 
-def own_goal(
-    image: Image,
-    function: Function,
-    inputs: Mapping[str, bytes],
-    rules: Rules,
-    seed: int,
-    max_cycles: int,
-) -> Goal:
-    """The function's secret, shared and random arrays get random bytes."""
+def _chip(description: Description, seed: int, max_cycles: int, image: Image) -> Machine:
+    return Program(description, image, seed, max_cycles).loaded({})
+
+
+def own_goal(program: Program, inputs: Mapping[str, bytes], rules: Rules) -> Goal:
+    """The function's inputs get random bytes, unless the description or `inputs` has a value."""
     if not str(rules):
         raise InputError(
             "there is no goal; give --must-not-return, --must-not-equal or --must-not-change"
         )
-    machine = Machine(image, boot=False)
-    memory = [(_sized(machine, text, data)[0], data) for text, data in inputs.items()]
-    for text in (*function.secret, *function.shared, *function.random):
-        name, address, size = find_array(machine, text)
-        memory.append((address, drawn(seed, name, size)))
-    for (start, data), (following, _) in itertools.pairwise(sorted(memory)):
-        if following < start + len(data):
-            raise InputError(f"two of the arrays overlap at {following:#010x}; name each once")
-    outputs = {t: find_array(machine, t)[1:] for t in (*rules.outputs, *rules.must_not_change)}
-    outputs |= {text: _sized(machine, text, data) for text, data in rules.must_not_equal.items()}
-    judge = _Judge(rules, list(outputs))
+    image, function, max_cycles = program.image, program.call, program.max_cycles
+    given = {
+        e.name: inputs[e.name] for e in program.inputs if e.name in inputs and e.kind == "public"
+    }
+    memory = [(_sized(program, t, data)[0], data) for t, data in inputs.items() if t not in given]
+    memory += program.writes(program.draw(seeded(program.seed), program.fixed | given))
+    require_apart([(address, len(data)) for address, data in memory])
+    described = {each.name: each for each in program.outputs}
+    outputs = {name: _extent(placed) for name, placed in described.items()}
+    for text in (*rules.outputs, *rules.must_not_change):
+        outputs[text] = outputs.get(text) or program.memory.region(text)
+    for text, data in rules.must_not_equal.items():
+        if text in described:
+            _require_size(text, described[text].slot.size, data)
+        else:
+            outputs[text] = _sized(program, text, data)
+    judge = _Judge(rules, list(outputs), described)
     case = Case(
         name="call",
-        description=f"One call of {function.name}.",
-        function=function.name,
+        description=f"One call of {function.function}.",
+        function=function.function,
         arguments=list(function.arguments),
         memory=memory,
         outputs=outputs,
         judge=judge,
+        chip=partial(_chip, program.description, program.seed, max_cycles),
     )
     call, results = run_fault_free(image, case, max_cycles)
     if call.value in rules.detected:
         raise InputError(
-            f"{function.name} returns {call.value:#x} without any fault, so that cannot mean that "
-            "one was detected; correct --detected"
+            f"{function.function} returns {call.value:#x} without any fault, so that cannot "
+            "mean that one was detected; correct --detected"
         )
-    return Goal(
-        str(rules), [replace(case, judge=replace(judge, value=call.value, outputs=results))]
-    )
+    judge = replace(judge, value=call.value, outputs=judge.plain(results))
+    return Goal(str(rules), [replace(case, judge=judge)])

@@ -1,0 +1,97 @@
+"""The modelled cost of a described function of a user's own ELF."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from pqlab_capture.checks.bench.functions import Profile, mean_costs
+from pqlab_capture.described.outputs import check_outputs
+from pqlab_capture.described.program import Program, seeded
+from pqlab_capture.described.statement import statement
+from pqlab_capture.errors import InputError
+from pqlab_sim import Machine
+from pqlab_sim.call_tree import CallTree
+from pqlab_sim.placement import stack_around
+from pqlab_sim.stepping import Stepper
+
+Report = Callable[[int], None]
+
+
+@dataclass(frozen=True)
+class FunctionBenchmark:
+    """The keys of `pqlab bench --json` for a function of your own.
+
+    Attributes:
+        cycles: The mean, from the function's first instruction to its return.
+        stack_bytes: The most that a run wrote below its stack pointer.
+        timing: Always "modelled".
+        setup: What was assumed and checked, in words.
+    """
+
+    function: str
+    cpu: str
+    runs: int
+    cycles: int
+    min_cycles: int
+    max_cycles: int
+    instructions: int
+    stack_bytes: int
+    timing: str
+    setup: dict[str, str]
+
+
+def _checked(program: Program, runs: int) -> dict[str, str]:
+    if runs < 1:
+        raise InputError(f"cannot average {runs} runs; ask for at least 1")
+    return statement(program) | {"Outputs checked": check_outputs(program) or "none"}
+
+
+def _starts(program: Program, runs: int, report: Report) -> Iterator[Machine]:
+    """Each run has fresh masks, and random inputs wherever the description gives no value."""
+    for run in range(runs):
+        yield program.loaded(program.draw(seeded(program.seed, "run", run), program.fixed), run)
+        report(run + 1)
+
+
+def _require_modelled(machine: Machine) -> None:
+    if machine.wait_states:
+        raise InputError(
+            "the code sets flash wait states, whose cycles are not modelled; "
+            "leave out the call that sets up the clock"
+        )
+
+
+def bench_function(program: Program, runs: int, report: Report) -> FunctionBenchmark:
+    """Raises InputError, and gives no figures, if the outputs are not as described."""
+    setup, calls, stack = _checked(program, runs), [], 0
+    for machine in _starts(program, runs, report):
+        room = machine.stack_pointer - stack_around(program.image, machine.stack_pointer).start
+        call, used = Stepper(machine, program.max_cycles).finish_call_on_painted_stack(room & ~3)
+        _require_modelled(machine)
+        calls.append(call)
+        stack = max(stack, used)
+    cycles = [call.cycles for call in calls]
+    instructions = round(fmean(call.instructions for call in calls))
+    costs = (round(fmean(cycles)), min(cycles), max(cycles), instructions, stack)
+    return FunctionBenchmark(
+        program.call.function, program.image.cpu, runs, *costs, "modelled", setup
+    )
+
+
+def profile_function(program: Program, runs: int, report: Report) -> Profile:
+    """Follow the runs that `bench_function` makes."""
+    setup, tree, cycles = _checked(program, runs), CallTree(), 0
+    for machine in _starts(program, runs, report):
+        cycles += tree.follow(Stepper(machine, program.max_cycles), None)
+        _require_modelled(machine)
+    return Profile(
+        scheme=program.image.path.name,
+        op=program.call.function,
+        masked=any(each.kind == "shared" for each in program.inputs),
+        profile="",
+        runs=runs,
+        cycles=round(cycles / runs),
+        timing="modelled",
+        functions=mean_costs(program.machine, tree, runs),
+        setup=setup,
+    )

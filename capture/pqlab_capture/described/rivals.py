@@ -1,0 +1,130 @@
+"""Other layouts that a function's shares could have, where the description states none.
+
+If interleaved shares are taken to lie back to back, the code gets unrelated words as the shares of
+a value. It then handles no secret in either class, and passes whatever it does.
+
+What the function writes shows the layout. Under the right one, pairs of written bytes are shares of
+something that depends on the secret and not on the masks. Each layout is scored by how many are.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pqlab_capture.described.description import OUTPUT
+from pqlab_capture.described.outputs import check_outputs
+from pqlab_capture.described.placing import Placed
+from pqlab_capture.described.program import Program, seeded
+from pqlab_capture.draws import Bytes
+from pqlab_capture.errors import InputError
+from pqlab_sim import FaultError, Machine
+
+_SECRETS, _MASKINGS = 4, 7
+_WORD = 4
+_MOST_TURNS = 8  # besides turns whose size is a power of two
+
+
+def _written(program: Program) -> Bytes:
+    """By byte that any call changes, by secret, and by masking: its value. r0 counts too."""
+
+    def data(machine: Machine) -> bytes:
+        areas = (machine.read(area.start, len(area)) for area in program.memory.areas)
+        return b"".join(areas) + machine.native.register(0).to_bytes(4, "little")
+
+    common = program.plain(program.draw(seeded("public"), program.constants))
+    before, after = [], []
+    for secret in range(_SECRETS):
+        drawn = program.plain(program.draw(seeded("secret", secret), {}))
+        values = common | {e.name: drawn[e.name] for e in program.inputs if e.is_secret}
+        for number in range(secret * _MASKINGS, (secret + 1) * _MASKINGS):
+            contents = program.draw(seeded("masks", number), values)
+            before.append(np.frombuffer(data(program.loaded(contents)), np.uint8))
+            after.append(np.frombuffer(data(program.run(contents, number).machine), np.uint8))
+    changed = (np.array(before) != np.array(after)).any(axis=0)
+    return np.asarray(np.array(after).T[changed]).reshape(-1, _SECRETS, _MASKINGS)
+
+
+def _score(program: Program) -> int:
+    """The written bytes that, alone or with another, depend on the secret and not on the masks.
+
+    Two bytes have a mask-free XOR, sum or difference if the masks move both alike.
+    """
+    written = _written(program)
+    carrying = np.zeros(len(written), bool)
+    zero = np.zeros((1, _SECRETS, _MASKINGS), np.uint8)
+    for minus, others in ((np.bitwise_xor, [zero]), (np.subtract, [zero, -written])):
+        columns = np.concatenate([written, *others])
+        moves = [each.tobytes() for each in minus(columns, columns[:, :, :1])]
+        offsets = defaultdict(set)
+        for move, offset in zip(moves, minus(columns[:, :, 0], columns[:, :1, 0]), strict=True):
+            offsets[move].add(offset.tobytes())
+        carrying |= np.array([len(offsets[move]) > 1 for move in moves[: len(written)]], bool)
+    return int(carrying.sum())
+
+
+def _is_assumed(program: Program, placed: Placed) -> bool:
+    """A pointer to the second share, among the arguments, states the layout too."""
+    if placed.slot.shares == 1 or placed.array.interleave is not None:
+        return False
+    pointers = [program.memory.address(a) for a in program.call.arguments if isinstance(a, str)]
+    return isinstance(placed.array.at, str | None) and placed.slot.addresses[1] not in pointers
+
+
+def _allows(placed: Placed, turn: int) -> bool:
+    size = placed.slot.size
+    return turn < size and not size % turn and not 8 * turn % placed.elements.width
+
+
+def _declared_turns(program: Program, placed: Placed) -> list[int]:
+    """The sizes of turn that the array's C type suggests: one for each dimension of its shares."""
+    slot = placed.slot
+    levels = program.image.dimensions(slot.addresses[0], slot.shares * slot.size)
+    return [size for parts, size in levels if parts == slot.shares]
+
+
+def _interleaved(program: Program, arrays: list[Placed], turn: int) -> Program:
+    description = program.description
+    shared, outputs = description.arrays("shared"), description.arrays(OUTPUT)
+    for each in arrays:
+        table = outputs if each.kind == OUTPUT else shared
+        if table[each.name] == each.array:  # an output that is an input follows that
+            table[each.name] = replace(each.array, interleave=turn)
+    description = replace(description, shared=shared, output=outputs)
+    return Program(description, program.image, program.seed, program.max_cycles)
+
+
+def rival_layouts(program: Program) -> Iterator[tuple[Program, str, bool]]:
+    """Each that fits the code as well as the assumed one, in words, and whether it fits better.
+
+    Where they fit alike, a C type with one dimension for the shares decides. Without one, only
+    turns of whole words are rivals.
+    """
+    inputs = [each for each in program.inputs if _is_assumed(program, each)]
+    outputs = [each for each in program.outputs if _is_assumed(program, each)]
+    sizes = {each.slot.size for each in inputs}
+    turns = {1 << k for size in sizes for k in range(size.bit_length())}
+    turns |= {size // k for size in sizes for k in range(2, _MOST_TURNS + 1) if size % k == 0}
+    ours, alike = None, []
+    for turn in sorted(turns, key=lambda turn: (turn < _WORD, turn)):
+        if not (arrays := [each for each in inputs if _allows(each, turn)]):
+            continue
+        try:
+            rival = _interleaved(program, arrays + [e for e in outputs if _allows(e, turn)], turn)
+            check_outputs(rival)
+            ours = _score(program) if ours is None else ours
+            theirs = _score(rival)
+        except (InputError, FaultError):
+            continue
+        names = ", ".join(repr(each.name) for each in arrays)
+        words = f"the shares of {names} are interleaved by {turn} byte{'s' * (turn > 1)}"
+        if theirs > ours:
+            yield rival, words, True
+        elif theirs == ours:
+            alike.append((turn, arrays, rival, words))
+    declared = {each.name: _declared_turns(program, each) for each in inputs} if alike else {}
+    for turn, arrays, rival, words in alike:
+        suggested = [declared[each.name] for each in arrays]
+        if any(turn in each or (not each and turn >= _WORD) for each in suggested):
+            yield rival, words, False
