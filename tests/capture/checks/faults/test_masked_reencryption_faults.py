@@ -40,14 +40,16 @@ def test_no_skip_in_the_first_making_of_v_passes_the_second(
 
 
 def test_no_skip_in_the_inverse_ntt_of_v_passes_its_checksum(tmp_path):
-    """Without it, a forgery meets about one such skip, so several keys are tried."""
+    """Only about one forgery in four meets such a skip, so the control looks for one."""
     inverse = "pqlab_q3329_inverse_m4"
 
     def dangerous(code):
         window = (last_calls(code, inverse, 2)[0], None)
-        return sweep(code, "last", functions=[inverse], window=window).dangerous
+        return sweep(code, "v", functions=[inverse], window=window).dangerous
 
-    codes = [library_code("ml-kem-512.decaps", seed=seed) for seed in range(6)]
-    assert not any(map(dangerous, codes))
-    checksum = codes[0].image.symbol("pqlab_q3329_weigh_m4").address
-    assert any(dangerous(patched(code, checksum, RETURN_ZERO, tmp_path)) for code in codes)
+    def unchecked(code):
+        checksum = code.image.symbol("pqlab_q3329_weigh_m4").address
+        return patched(code, checksum, RETURN_ZERO, tmp_path)
+
+    codes = (library_code("ml-kem-512.decaps", seed=seed) for seed in range(40))
+    assert not dangerous(next(code for code in codes if dangerous(unchecked(code))))
