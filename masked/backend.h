@@ -28,4 +28,9 @@
 #undef PQLAB_CHOOSE
 #define PQLAB_CHOOSE(name) PQLAB_CHOOSE_FAST(name)
 
+/* Masked code wipes so much that it has a kernel for that. */
+#ifdef PQLAB_BACKEND_CORTEX_M4
+#define pqlab_wipe_choice PQLAB_USE(pqlab_wipe_m4)
+#endif
+
 #endif

@@ -20,8 +20,11 @@ enum {
 
 PQLAB_PHASE void load_share0(pqlab_share *share, const uint8_t *in, unsigned eta, size_t levels) {
     pqlab_share_unpack_planes(share, in, 2 * eta);
-    for (size_t i = (size_t)eta * PQLAB_PLANE_WORDS; i < (size_t)2 * eta * PQLAB_PLANE_WORDS; i++) {
-        share->pair[i] = ~share->pair[i];
+    for (pqlab_plane *plane = share->plane + eta; plane < share->plane + (size_t)2 * eta; plane++) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+            (*plane)[i] = ~(*plane)[i];
+        }
     }
     pqlab_wipe(share->plane + ZERO, (1 + levels) * sizeof(pqlab_plane));
 }
@@ -36,6 +39,7 @@ PQLAB_PHASE void load_share1(pqlab_share *share, const uint8_t *in, unsigned eta
 /* All of share 0, and share 1 of the sums, in which each bit is hidden by one of r. */
 PQLAB_PHASE void join_sums(pqlab_share *share0, const pqlab_share *share1, size_t levels) {
     for (size_t level = 0; level < levels; level++) {
+#pragma GCC unroll 8
         for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
             share0->plane[1 + level][i] =
                 share0->plane[SUMS + level][i] ^ share1->plane[SUMS + level][i];

@@ -42,6 +42,23 @@ pqlab_masked_leave:
 9:  .word 0
     .size pqlab_masked_leave, . - pqlab_masked_leave
 
+    .section .text.pqlab_masked_leave_kernel, "ax", %progbits
+    .balign 4
+    .global pqlab_masked_leave_kernel
+    .type pqlab_masked_leave_kernel, %function
+pqlab_masked_leave_kernel:
+    movs.n r1, #0
+    sub.n sp, #8
+    str.n r1, [sp]
+    clear_core
+    add.n sp, #8
+    msr primask, r0
+    isb
+    bx lr
+    .balign 4
+9:  .word 0
+    .size pqlab_masked_leave_kernel, . - pqlab_masked_leave_kernel
+
     .section .text.pqlab_masked_clear, "ax", %progbits
     .balign 4
     .global pqlab_masked_clear

@@ -34,6 +34,9 @@ static inline uint32_t pqlab_masked_enter(void) {
  * PRIMASK this state. A waiting interrupt is served before it returns. */
 void pqlab_masked_leave(uint32_t state);
 
+/* The same, but it leaves the dead stack as it is. */
+void pqlab_masked_leave_kernel(uint32_t state);
+
 /* Zeroes r0-r3, r12, s0-s15 and the flags, and drives every operand path and bus with zero. */
 void pqlab_masked_clear(void);
 
@@ -51,6 +54,9 @@ static inline uint32_t pqlab_masked_enter(void) {
     return 1;
 }
 static inline void pqlab_masked_leave(uint32_t state) {
+    (void)state;
+}
+static inline void pqlab_masked_leave_kernel(uint32_t state) {
     (void)state;
 }
 static inline void pqlab_masked_clear(void) {}

@@ -10,21 +10,24 @@
 #include "masked/gadgets/lift.h"
 
 #include "kernels/ct.h"
+#include "kernels/q3329.h"
 #include "masked/gadgets/lift_phases.h"
 #include "masked/gadgets/modular.h"
 
 pqlab_status pqlab_masked_lift(pqlab_masked_poly *poly, uint32_t factor, uint32_t offset,
                                uint32_t modulus, const pqlab_random *masks) {
-    pqlab_lift_constants c = {modulus, factor, offset, pqlab_reciprocal(modulus, 32), 0, 0};
+    const uint32_t reciprocal =
+        modulus == PQLAB_Q3329 ? UINT32_MAX / PQLAB_Q3329 + 1 : pqlab_reciprocal(modulus, 32);
+    pqlab_lift_constants c = {modulus, factor, offset, reciprocal, 0, 0};
     c.fourfold = pqlab_lift_reduce(4 * factor, &c);
     pqlab_share mask;
     pqlab_share hidden;
     const pqlab_status status = pqlab_masked_draw(&mask, sizeof mask, masks);
     if (status == PQLAB_OK) {
-        PQLAB_RUN(pqlab_lift_hide(&hidden, &mask, &poly->share[0], &c));
-        PQLAB_RUN(pqlab_lift_scale(&hidden, &poly->share[1], &c));
-        PQLAB_RUN(pqlab_lift_finish_share0(&poly->share[0], &hidden, &c));
-        PQLAB_RUN(pqlab_lift_finish_share1(&poly->share[1], &mask, &c));
+        PQLAB_RUN_KERNEL(pqlab_lift_hide(&hidden, &mask, &poly->share[0], &c));
+        PQLAB_RUN_KERNEL(pqlab_lift_scale(&hidden, &poly->share[1], &c));
+        PQLAB_RUN_KERNEL(pqlab_lift_finish_share0(&poly->share[0], &hidden, &c));
+        PQLAB_RUN_KERNEL(pqlab_lift_finish_share1(&poly->share[1], &mask, &c));
     }
     pqlab_wipe(&mask, sizeof mask);
     pqlab_wipe(&hidden, sizeof hidden);

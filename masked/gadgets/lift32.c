@@ -13,9 +13,9 @@ pqlab_status pqlab_masked_lift32(pqlab_masked_poly32 *out, const pqlab_masked_po
                               0,       shift};
     c.fourfold = pqlab_lift_reduce(4 * factor, &c);
     PQLAB_TRY(pqlab_masked_draw(out->share[1], sizeof out->share[1], masks));
-    PQLAB_RUN(pqlab_lift32_hide(out, &in->share[0], &c));
-    PQLAB_RUN(pqlab_lift32_scale(out->share[0], &in->share[1], &c));
-    PQLAB_RUN(pqlab_lift32_finish_share0(out->share[0], &in->share[0], &c));
-    PQLAB_RUN(pqlab_lift32_finish_share1(out->share[1], &in->share[1], &c));
+    PQLAB_RUN_KERNEL(pqlab_lift32_hide(out, &in->share[0], &c));
+    PQLAB_RUN_KERNEL(pqlab_lift32_scale(out->share[0], &in->share[1], &c));
+    PQLAB_RUN_KERNEL(pqlab_lift32_finish_share0(out->share[0], &in->share[0], &c));
+    PQLAB_RUN_KERNEL(pqlab_lift32_finish_share1(out->share[1], &in->share[1], &c));
     return PQLAB_OK;
 }

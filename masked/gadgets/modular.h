@@ -28,6 +28,13 @@ static inline uint32_t pqlab_pair_mask(uint32_t random, uint32_t modulus) {
 uint32_t pqlab_reciprocal(uint32_t modulus, unsigned exponent);
 
 /* sum += addend, for one share, within a phase. */
-void pqlab_share_add(pqlab_share *sum, const pqlab_share *addend, uint32_t modulus);
+PQLAB_KERNEL(void, pqlab_share_add,
+             (pqlab_share * sum, const pqlab_share *addend, uint32_t modulus));
+#define pqlab_share_add PQLAB_CHOOSE(pqlab_share_add)
+
+/* The same for the masks that the words of `random` give. It leaves m less each mask there. */
+PQLAB_KERNEL(void, pqlab_share_add_masks,
+             (pqlab_share * sum, pqlab_share *random, uint32_t modulus));
+#define pqlab_share_add_masks PQLAB_CHOOSE(pqlab_share_add_masks)
 
 #endif

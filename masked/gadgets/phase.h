@@ -47,6 +47,14 @@
 
 #define PQLAB_RUN(call) PQLAB_RUN_DEEP(call, 0)
 
+/* Runs an assembly kernel that puts nothing on the stack but its caller's registers. */
+#define PQLAB_RUN_KERNEL(call)                                                                     \
+    do {                                                                                           \
+        const uint32_t interrupt_state = pqlab_masked_enter();                                     \
+        call;                                                                                      \
+        pqlab_masked_leave_kernel(interrupt_state);                                                \
+    } while (0)
+
 __attribute__((always_inline)) static inline void pqlab_masked_clear_deeper(size_t bytes) {
     if (bytes > 0) {
         pqlab_masked_clear_stack(PQLAB_LEAVE_STACK_BYTES + bytes);

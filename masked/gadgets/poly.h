@@ -47,7 +47,8 @@ void pqlab_share_unpack_planes(pqlab_share *out, const uint8_t *in, unsigned wid
 void pqlab_share_from_planes(pqlab_share *share, unsigned count);
 
 /* Copies `count` planes, lowest first, so `out` may lie below `in` in the same share. */
-void pqlab_planes_copy(uint32_t *out, const uint32_t *in, size_t count);
+PQLAB_KERNEL(void, pqlab_planes_copy, (uint32_t out[], const uint32_t *in, size_t count));
+#define pqlab_planes_copy PQLAB_CHOOSE(pqlab_planes_copy)
 
 /* Unpack_w and Pack_w of both shares, which must not touch the same aligned word. */
 void pqlab_masked_unpack(pqlab_masked_poly *out, const uint8_t *in0, const uint8_t *in1,

@@ -6,27 +6,13 @@
 
 enum { CHUNK_BYTES = PQLAB_MASKED_MAX_FILL_BYTES };
 
-/* Leaves the negated masks in `random`. */
-PQLAB_PHASE void add_masks(pqlab_share *share, pqlab_share *random, uint32_t modulus) {
-#pragma GCC unroll 2
-    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
-        const uint32_t mask = pqlab_pair_mask(random->pair[i], modulus);
-        share->pair[i] = pqlab_pair_reduce(share->pair[i] + mask, modulus);
-        random->pair[i] = modulus * PQLAB_BOTH - mask;
-    }
-}
-
-PQLAB_PHASE void add(pqlab_share *share, const pqlab_share *addend, uint32_t modulus) {
-    pqlab_share_add(share, addend, modulus);
-}
-
 pqlab_status pqlab_masked_refresh(pqlab_masked_poly *poly, uint32_t modulus,
                                   const pqlab_random *masks) {
     pqlab_share random;
     const pqlab_status status = pqlab_masked_draw(&random, sizeof random, masks);
     if (status == PQLAB_OK) {
-        PQLAB_RUN(add_masks(&poly->share[0], &random, modulus));
-        PQLAB_RUN(add(&poly->share[1], &random, modulus));
+        PQLAB_RUN_KERNEL(pqlab_share_add_masks(&poly->share[0], &random, modulus));
+        PQLAB_RUN_KERNEL(pqlab_share_add(&poly->share[1], &random, modulus));
     }
     pqlab_wipe(&random, sizeof random);
     return status;

@@ -18,9 +18,20 @@ typedef uint32_t __attribute__((may_alias)) pqlab_key_word;
 typedef void pqlab_remasking(pqlab_key_word *out, const pqlab_key_word *in, const uint32_t *random,
                              size_t bytes, uint32_t share);
 
-pqlab_remasking pqlab_remask_bits;     /* Boolean shares; a random byte for each byte */
-pqlab_remasking pqlab_remask_mod_3329; /* Pack_12 of arithmetic shares; two for each coefficient */
-pqlab_remasking pqlab_remask_mod_8192; /* Pack_13 of arithmetic shares; one for each byte */
+/* Boolean shares; a random byte for each byte. */
+pqlab_remasking pqlab_remask_bits;
+
+/* Pack_12 of arithmetic shares; two random bytes for each coefficient. */
+PQLAB_KERNEL(void, pqlab_remask_mod_3329,
+             (pqlab_key_word * out, const pqlab_key_word *in, const uint32_t *random, size_t bytes,
+              uint32_t share));
+#define pqlab_remask_mod_3329 PQLAB_CHOOSE(pqlab_remask_mod_3329)
+
+/* Pack_13 of arithmetic shares; a random byte for each byte. */
+PQLAB_KERNEL(void, pqlab_remask_mod_8192,
+             (pqlab_key_word * out, const pqlab_key_word *in, const uint32_t *random, size_t bytes,
+              uint32_t share));
+#define pqlab_remask_mod_8192 PQLAB_CHOOSE(pqlab_remask_mod_8192)
 
 typedef struct {
     uint8_t *share[2];

@@ -17,22 +17,18 @@ void pqlab_mask_tape_wipe(pqlab_mask_tape *tape) {
     pqlab_wipe(tape->planes, tape->recorded * sizeof *tape->planes);
 }
 
-PQLAB_PHASE void copy(void *out, const void *in, size_t count) {
-    pqlab_planes_copy(out, in, count);
-}
-
 int pqlab_mask_tape_fill(void *context, uint8_t *out, size_t length) {
     pqlab_mask_tape *tape = context;
     const size_t count = length / sizeof *tape->planes;
     const size_t first = tape->position;
     tape->position += count;
     if (tape->position <= tape->recorded) {
-        PQLAB_RUN(copy(out, tape->planes + first, count));
+        PQLAB_RUN_KERNEL(pqlab_planes_copy((uint32_t *)out, tape->planes[first], count));
         return PQLAB_OK;
     }
     PQLAB_TRY(pqlab_masked_draw(out, length, tape->source));
     if (tape->position <= tape->room) {
-        PQLAB_RUN(copy(tape->planes + first, out, count));
+        PQLAB_RUN_KERNEL(pqlab_planes_copy(tape->planes[first], (const uint32_t *)out, count));
         tape->recorded = tape->position;
     }
     return PQLAB_OK;

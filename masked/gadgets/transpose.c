@@ -69,12 +69,9 @@ void pqlab_share_unpack_planes(pqlab_share *out, const uint8_t *in, unsigned wid
     }
 }
 
-void pqlab_planes_copy(uint32_t *out, const uint32_t *in, size_t count) {
-    for (; count > 0; count--, in += PQLAB_PLANE_WORDS, out += PQLAB_PLANE_WORDS) {
-#pragma GCC unroll 8
-        for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
-            out[i] = pqlab_ct_barrier(in[i]); /* not a call to memmove */
-        }
+void pqlab_planes_copy_portable(uint32_t out[], const uint32_t *in, size_t count) {
+    for (size_t i = 0; i < count * PQLAB_PLANE_WORDS; i++) {
+        out[i] = pqlab_ct_barrier(in[i]); /* not a call to memmove */
     }
 }
 

@@ -17,7 +17,7 @@ void pqlab_masked_mlkem_transform(pqlab_masked_mlkem_workspace *space) {
 }
 
 PQLAB_PHASE void copy_share(int16_t *out, const pqlab_share *in) {
-    pqlab_copy((uint8_t *)out, (const uint8_t *)in, sizeof *in);
+    pqlab_planes_copy((uint32_t *)out, in->pair, PQLAB_SHARE_PLANES);
 }
 
 void pqlab_masked_mlkem_keep(pqlab_masked_mlkem_workspace *space, size_t index) {

@@ -88,7 +88,7 @@ def test_a_handler_finds_a_share_that_is_handled_outside_a_phase(kernel_m4, rng)
     m4 = fresh(kernel_m4)
 
     def add():
-        m4.call("pqlab_share_add", *shares.arithmetic(rng, 0, 3329), 3329)
+        m4.call("pqlab_share_add_m4", *shares.arithmetic(rng, 0, 3329), 3329)
 
     views = [seen_by_handlers(m4, add) for _ in range(3)]
     assert views[1][0] == views[2][0]

@@ -52,7 +52,7 @@ def test_one_masked_verdict_is_not_enough(tmp_path):
 def test_no_skip_in_the_arithmetic_of_a_refresh_damages_the_key(tmp_path):
     code = library_code("ml-kem-512.decaps")
     window = {"window": (0, int(calls_of(code, "pqlab_masked_mlkem_run")[0]))}
-    arithmetic = {"functions": ["pqlab_remask_mod_3329"], **window}
+    arithmetic = {"functions": ["pqlab_remask_mod_3329_m4"], **window}
     assert damaged(sweep(code, "u", 4, **arithmetic)) == 0
     unchecked = patched(code, code.image.symbol("passes_differ").address, RETURN_ZERO, tmp_path)
     assert damaged(sweep(unchecked, "u", 4, **arithmetic)) > 100
