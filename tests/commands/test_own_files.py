@@ -60,6 +60,7 @@ def campaign(**options):
         (TVLA, "campaign.zarr/thesis.partial"),
         (TVLA, "confirmation.zarr/notes.txt"),
         ("demo --out out", "report.html"),
+        ("demo --study attack --out out", "second-share-rank.png"),
         ("demo --out out", "saber-masked-history.png"),
         (MATRIX, "matrix.md"),
         (MATRIX, "pqlab-matrix-speed.elf"),
