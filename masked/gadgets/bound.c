@@ -11,8 +11,9 @@
 
 enum {
     N = PQLAB_WIDE_N,
-    LOW_BITS = 13,
-    HIGH_BITS = 10,
+    Q = PQLAB_WIDE_Q,
+    LOW_BITS = 16,
+    HIGH_BITS = 7,
     WRAPPED = HIGH_BITS, /* the plane of the third term */
     CARRY = PQLAB_SHARE_PLANES - 1,
 };
@@ -22,34 +23,44 @@ typedef struct {
     pqlab_masked_poly high;
 } digits;
 
-static inline void put(digits *out, size_t share, size_t i, uint32_t value) {
-    out->low.share[share].coefficient[i] = (uint16_t)value;
-    out->high.share[share].coefficient[i] = (uint16_t)(value >> LOW_BITS);
+static inline void put(pqlab_share *low, pqlab_share *high, size_t pair, uint32_t first,
+                       uint32_t second) {
+    low->pair[pair] = pqlab_wide_lows(first, second);
+    high->pair[pair] = pqlab_wide_highs(first, second);
 }
 
-PQLAB_PHASE void to_planes(digits *out, size_t share, uint32_t carry) {
-    pqlab_share_to_planes(&out->low.share[share], PQLAB_SHARE_PLANES);
-    pqlab_share_to_planes(&out->high.share[share], PQLAB_SHARE_PLANES);
+static inline void to_planes(pqlab_share *low, pqlab_share *high, uint32_t carry) {
+    pqlab_share_to_planes(low, LOW_BITS);
+    pqlab_share_to_planes(high, HIGH_BITS + 1);
     for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
-        out->high.share[share].plane[CARRY][i] = carry;
+        high->plane[CARRY][i] = carry;
     }
 }
 
-PQLAB_PHASE void take_u(digits *out, const int32_t *share0, int32_t bound) {
-#pragma GCC unroll 2
-    for (size_t i = 0; i < N; i++) {
-        put(out, 0, i, (uint32_t)pqlab_wide_reduce(share0[i] + bound - 1));
+PQLAB_PHASE void take_u(pqlab_share *low, pqlab_share *high, const int32_t *share0, int32_t bound) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++, share0 += 2) {
+        put(low, high, i, (uint32_t)pqlab_wide_reduce(share0[0] + (bound - 1)),
+            (uint32_t)pqlab_wide_reduce(share0[1] + (bound - 1)));
     }
+    to_planes(low, high, UINT32_MAX);
 }
 
-/* The complement of (v + offset) mod Q in 23 bits, and above them whether that wrapped. */
-PQLAB_PHASE void take_v(digits *out, const int32_t *share1, int32_t offset) {
-#pragma GCC unroll 2
-    for (size_t i = 0; i < N; i++) {
-        const int32_t lowered = pqlab_wide_reduce(-share1[i]) + offset - PQLAB_WIDE_Q;
-        const uint32_t unwrapped = (uint32_t)lowered >> 31 << (LOW_BITS + HIGH_BITS);
-        put(out, 1, i, ~((uint32_t)pqlab_wide_raise(lowered) | unwrapped));
+/* The complement of (v + offset) mod Q in 23 bits, and above them whether that wrapped. It starts
+ * from Q - 1 - v, which is a_1 - 1 mod Q. */
+static inline uint32_t complement(int32_t a1, int32_t offset) {
+    enum { TOP = 1 << (LOW_BITS + HIGH_BITS) };
+    const int32_t room = pqlab_wide_reduce(a1 - 1) - offset;
+    return (uint32_t)(room + (TOP - Q) + (room >> 31 & (TOP + Q)));
+}
+
+PQLAB_PHASE void take_v(pqlab_share *low, pqlab_share *high, const int32_t *share1,
+                        int32_t offset) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++, share1 += 2) {
+        put(low, high, i, complement(share1[0], offset), complement(share1[1], offset));
     }
+    to_planes(low, high, 0);
 }
 
 /* Share 0's plane WRAPPED is zero, and so is share 1's when the offset is. */
@@ -62,9 +73,8 @@ PQLAB_PHASE void add_terms(uint32_t *verdict, const pqlab_share *high) {
 static pqlab_status compare(pqlab_masked_equality *verdict, digits *work, pqlab_masked_wide poly,
                             int32_t bound, int32_t offset, const pqlab_random *masks) {
     uint32_t *carry = work->high.share[0].plane[CARRY];
-    PQLAB_RUN(take_u(work, poly.share[0], bound));
-    PQLAB_RUN(take_v(work, poly.share[1], offset));
-    PQLAB_EACH_SHARE(i, to_planes(work, i, i ? 0 : UINT32_MAX));
+    PQLAB_RUN(take_u(&work->low.share[0], &work->high.share[0], poly.share[0], bound));
+    PQLAB_RUN(take_v(&work->low.share[1], &work->high.share[1], poly.share[1], offset));
     PQLAB_TRY(pqlab_masked_ripple(&work->low, LOW_BITS, carry, masks));
     PQLAB_TRY(pqlab_masked_ripple(&work->high, HIGH_BITS, carry, masks));
     PQLAB_EACH_SHARE(i, add_terms(verdict->share[i], &work->high.share[i]));

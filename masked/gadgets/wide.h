@@ -7,6 +7,7 @@
 #ifndef PQLAB_MASKED_GADGETS_WIDE_H
 #define PQLAB_MASKED_GADGETS_WIDE_H
 
+#include "kernels/ct.h"
 #include "kernels/ntt23.h"
 #include "masked/gadgets/poly.h"
 
@@ -22,8 +23,34 @@ static inline int32_t pqlab_wide_raise(int32_t a) {
     return a + (a >> 31 & PQLAB_WIDE_Q);
 }
 
+/* To 0..Q-1. The reciprocal is rounded up, and gives the exact quotient for any number of this
+ * size. The barrier keeps GCC from multiplying by shifts. */
 static inline int32_t pqlab_wide_reduce(int32_t a) {
-    return pqlab_wide_raise(a - ((a + (1 << 22)) >> 23) * PQLAB_WIDE_Q);
+    const uint32_t reciprocal = (uint32_t)((UINT64_C(1) << 54) / PQLAB_WIDE_Q + 1);
+    const uint32_t positive = (uint32_t)a + 129U * PQLAB_WIDE_Q;
+    const uint32_t quotient = (uint32_t)((uint64_t)positive * reciprocal >> 32) >> 22;
+    return (int32_t)(positive - quotient * pqlab_ct_barrier(PQLAB_WIDE_Q));
+}
+
+/* The lower and the upper halves of two words, as pairs. */
+static inline uint32_t pqlab_wide_lows(uint32_t first, uint32_t second) {
+#ifdef __ARM_FEATURE_DSP
+    uint32_t pair;
+    __asm__("pkhbt %0, %1, %2, lsl #16" : "=r"(pair) : "r"(first), "r"(second));
+    return pair;
+#else
+    return (first & 0xffff) | second << 16;
+#endif
+}
+
+static inline uint32_t pqlab_wide_highs(uint32_t first, uint32_t second) {
+#ifdef __ARM_FEATURE_DSP
+    uint32_t pair;
+    __asm__("pkhtb %0, %2, %1, asr #16" : "=r"(pair) : "r"(first), "r"(second));
+    return pair;
+#else
+    return first >> 16 | (second & 0xffff0000);
+#endif
 }
 
 /* A mask: the random fraction high.low, times the modulus. With 48 bits it is within
