@@ -1,25 +1,11 @@
-/* The signatures' public functions: the checks and the message hash that all families share. */
-#include <pqlab/lab.h>
-
+/* The signatures' public functions: the checks that all families share. */
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
 #include "schemes/seed_source.h"
-#include "schemes/sig_family.h"
+#include "schemes/sig_mu.h"
 #include "schemes/sig_verify.h"
 
 const pqlab_random pqlab_deterministic = {NULL, NULL};
-
-static bool is_buffer(const uint8_t *bytes, size_t length) {
-    return bytes || length == 0;
-}
-
-static bool is_context(const pqlab_sig *sig, const uint8_t *context, size_t context_bytes) {
-    return is_buffer(context, context_bytes) && context_bytes <= sig->max_context_bytes;
-}
-
-static bool is_key(const pqlab_sig *sig, const uint8_t *key, size_t key_bytes) {
-    return key && (key_bytes == sig->public_key_bytes || key_bytes == sig->secret_key_bytes);
-}
 
 static bool can_sign(const pqlab_sig *sig, const uint8_t *signature, size_t signature_bytes,
                      const uint8_t *secret_key, size_t secret_key_bytes,
@@ -29,37 +15,18 @@ static bool can_sign(const pqlab_sig *sig, const uint8_t *signature, size_t sign
            (random->fill || random == &pqlab_deterministic);
 }
 
-static void start_mu(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *key,
-                     size_t key_bytes) {
-    PQLAB_STAGE(HASH);
-    PQLAB_SIG_OPERATION(sig, start_mu)(sig, sponge, key, key_bytes == sig->secret_key_bytes);
-}
-
-/* What M' holds before the message (FIPS 204, algorithm 2, line 10). */
-static void absorb_context(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *context,
-                           size_t context_bytes) {
-    if (sig->max_context_bytes > 0) {
-        const uint8_t prefix[2] = {0, (uint8_t)context_bytes};
-        pqlab_sponge_absorb(sponge, prefix, sizeof prefix);
-        pqlab_sponge_absorb(sponge, context, context_bytes);
+/* Not inlined, so that its request has left the stack before signing starts. */
+static __attribute__((noinline)) pqlab_status
+hash_to_sign(const pqlab_sig *sig, uint8_t *mu, const uint8_t *message, size_t message_bytes,
+             const uint8_t *context, size_t context_bytes, const uint8_t *secret_key) {
+    pqlab_sig_request request;
+    PQLAB_SIG_REQUEST(&request, context, context_bytes, NULL, 0, message, message_bytes);
+    if (!pqlab_sig_is_message(sig, request.way)) {
+        return PQLAB_ERROR_ARGUMENT;
     }
-}
-
-static void finish_mu(pqlab_sponge *sponge, uint8_t *mu) {
-    pqlab_sponge_finish(sponge, PQLAB_SHAKE_SUFFIX);
-    pqlab_sponge_squeeze(sponge, mu, PQLAB_SIG_MU_BYTES);
-}
-
-/* Not inlined, so that its sponge has left the stack before the operation starts. */
-static __attribute__((noinline)) void compute_mu(const pqlab_sig *sig, uint8_t *mu,
-                                                 const uint8_t *message, size_t message_bytes,
-                                                 const uint8_t *context, size_t context_bytes,
-                                                 const uint8_t *key, size_t key_bytes) {
-    pqlab_sponge sponge;
-    start_mu(sig, &sponge, key, key_bytes);
-    absorb_context(sig, &sponge, context, context_bytes);
-    pqlab_sponge_absorb(&sponge, message, message_bytes);
-    finish_mu(&sponge, mu);
+    pqlab_sig_compute_mu(sig, &request, secret_key, sig->secret_key_bytes);
+    pqlab_copy(mu, request.mu, sizeof request.mu);
+    return request.flaws != 0 ? PQLAB_ERROR_FAULT : PQLAB_OK;
 }
 
 static pqlab_status sign(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
@@ -128,29 +95,34 @@ pqlab_status pqlab_sig_sign(const pqlab_sig *sig, uint8_t *signature, size_t sig
                             const uint8_t *message, size_t message_bytes, const uint8_t *context,
                             size_t context_bytes, const uint8_t *secret_key,
                             size_t secret_key_bytes, const pqlab_random *random) {
-    if (!can_sign(sig, signature, signature_bytes, secret_key, secret_key_bytes, random) ||
-        !is_buffer(message, message_bytes) || !is_context(sig, context, context_bytes)) {
+    if (!can_sign(sig, signature, signature_bytes, secret_key, secret_key_bytes, random)) {
         return PQLAB_ERROR_ARGUMENT;
     }
     uint8_t mu[PQLAB_SIG_MU_BYTES];
-    compute_mu(sig, mu, message, message_bytes, context, context_bytes, secret_key,
-               secret_key_bytes);
-    return sign(sig, signature, mu, secret_key, random);
+    const pqlab_status status =
+        hash_to_sign(sig, mu, message, message_bytes, context, context_bytes, secret_key);
+    if (status == PQLAB_ERROR_FAULT) {
+        pqlab_wipe(signature, signature_bytes);
+    }
+    return status != PQLAB_OK ? status : sign(sig, signature, mu, secret_key, random);
 }
 
 pqlab_status pqlab_sig_verify(const pqlab_sig *sig, const uint8_t *signature,
-                              size_t signature_bytes, const uint8_t *message, size_t message_bytes,
-                              const uint8_t *context, size_t context_bytes,
-                              const uint8_t *public_key, size_t public_key_bytes) {
+                              size_t signature_bytes, const uint8_t *message,
+                              volatile size_t message_bytes, const uint8_t *context,
+                              volatile size_t context_bytes, const uint8_t *public_key,
+                              size_t public_key_bytes) {
+    pqlab_sig_request request;
+    PQLAB_SIG_REQUEST(&request, context, context_bytes, NULL, 0, message, message_bytes);
     if (!pqlab_sig_can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
-        !is_buffer(message, message_bytes) || !is_context(sig, context, context_bytes)) {
+        !pqlab_sig_is_message(sig, request.way)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    uint8_t mu[PQLAB_SIG_MU_BYTES];
-    pqlab_wipe(mu, sizeof mu); /* it may hold that of the call before */
-    compute_mu(sig, mu, message, message_bytes, context, context_bytes, public_key,
-               public_key_bytes);
-    return pqlab_sig_decide(sig, signature, signature_bytes, mu, public_key);
+    pqlab_sig_compute_mu(sig, &request, public_key, public_key_bytes);
+    if (request.flaws != 0) {
+        return PQLAB_ERROR_FAULT;
+    }
+    return pqlab_sig_decide(sig, signature, signature_bytes, request.mu, public_key);
 }
 
 pqlab_status pqlab_sig_sign_mu(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
@@ -170,61 +142,4 @@ pqlab_status pqlab_sig_verify_mu(const pqlab_sig *sig, const uint8_t *signature,
         return PQLAB_ERROR_ARGUMENT;
     }
     return pqlab_sig_decide(sig, signature, signature_bytes, mu, public_key);
-}
-
-/* The public header cannot name the sponge, so a hash is a copy of one. */
-_Static_assert(sizeof(pqlab_sig_hash) == sizeof(pqlab_sponge), "a hash holds a sponge");
-
-static void suspend(pqlab_sig_hash *hash, const pqlab_sponge *sponge) {
-    pqlab_copy((uint8_t *)hash, (const uint8_t *)sponge, sizeof *hash);
-}
-
-/* False if `hash` is not between a start and a finish. */
-static bool resume(pqlab_sponge *sponge, const pqlab_sig_hash *hash) {
-    pqlab_copy((uint8_t *)sponge, (const uint8_t *)hash, sizeof *sponge);
-    return sponge->rate == PQLAB_SHAKE256_RATE && sponge->position < sponge->rate;
-}
-
-pqlab_status pqlab_sig_hash_start(const pqlab_sig *sig, pqlab_sig_hash *hash,
-                                  const uint8_t *context, size_t context_bytes, const uint8_t *key,
-                                  size_t key_bytes) {
-    if (!sig || !hash || !is_context(sig, context, context_bytes) || !is_key(sig, key, key_bytes)) {
-        return PQLAB_ERROR_ARGUMENT;
-    }
-    pqlab_sponge sponge;
-    start_mu(sig, &sponge, key, key_bytes);
-    absorb_context(sig, &sponge, context, context_bytes);
-    suspend(hash, &sponge);
-    return PQLAB_OK;
-}
-
-pqlab_status pqlab_sig_hash_start_internal(const pqlab_sig *sig, pqlab_sig_hash *hash,
-                                           const uint8_t *key, size_t key_bytes) {
-    if (!sig || !hash || !is_key(sig, key, key_bytes)) {
-        return PQLAB_ERROR_ARGUMENT;
-    }
-    pqlab_sponge sponge;
-    start_mu(sig, &sponge, key, key_bytes);
-    suspend(hash, &sponge);
-    return PQLAB_OK;
-}
-
-pqlab_status pqlab_sig_hash_update(pqlab_sig_hash *hash, const uint8_t *piece, size_t piece_bytes) {
-    pqlab_sponge sponge;
-    if (!hash || !is_buffer(piece, piece_bytes) || !resume(&sponge, hash)) {
-        return PQLAB_ERROR_ARGUMENT;
-    }
-    pqlab_sponge_absorb(&sponge, piece, piece_bytes);
-    suspend(hash, &sponge);
-    return PQLAB_OK;
-}
-
-pqlab_status pqlab_sig_hash_finish(pqlab_sig_hash *hash, uint8_t mu[PQLAB_SIG_MU_BYTES]) {
-    pqlab_sponge sponge;
-    if (!hash || !mu || !resume(&sponge, hash)) {
-        return PQLAB_ERROR_ARGUMENT;
-    }
-    finish_mu(&sponge, mu);
-    pqlab_wipe(hash, sizeof *hash);
-    return PQLAB_OK;
 }

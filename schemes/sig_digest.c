@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "kernels/bytes.h"
+#include "schemes/sig_mu.h"
 #include "schemes/sig_verify.h"
 
 /* By the last arc of the function's object identifier, which is its pqlab_prehash. */
@@ -33,28 +35,42 @@ size_t pqlab_sig_digest_bytes(const pqlab_sig *sig, pqlab_prehash prehash) {
     return length >= sig->min_digest_bytes || weaker_will_do ? length : 0;
 }
 
-/* Not inlined, so that its hash has left the stack before the operation starts. */
+enum { IDENTIFIER_BYTES = sizeof identifier_start + 1 };
+
+/* Not inlined, so that no address of the caller's is left where `out` belongs. */
+__attribute__((noinline)) static void identify(uint8_t out[IDENTIFIER_BYTES],
+                                               pqlab_prehash prehash) {
+    pqlab_copy(out, identifier_start, sizeof identifier_start);
+    out[sizeof identifier_start] = (uint8_t)function_of(prehash);
+}
+
+static bool is_digest(const pqlab_sig *sig, pqlab_prehash prehash,
+                      const pqlab_sig_message *message) {
+    const size_t length = message->content.length;
+    return length > 0 && length == pqlab_sig_digest_bytes(sig, prehash) &&
+           pqlab_sig_is_message(sig, message);
+}
+
+/* Not inlined, so that its request has left the stack before the operation starts. */
 __attribute__((noinline)) pqlab_status
 pqlab_sig_digest_mu(const pqlab_sig *sig, uint8_t mu[PQLAB_SIG_MU_BYTES], pqlab_prehash prehash,
                     const uint8_t *digest, size_t digest_bytes, const uint8_t *context,
-                    size_t context_bytes, const uint8_t *key, size_t key_bytes) {
-    if (!digest || digest_bytes == 0 || digest_bytes != pqlab_sig_digest_bytes(sig, prehash) ||
-        context_bytes > sig->max_context_bytes) {
+                    volatile size_t context_bytes, const uint8_t *key, size_t key_bytes) {
+    uint8_t identifier[IDENTIFIER_BYTES];
+    pqlab_sig_request request;
+    PQLAB_SIG_REQUEST(&request, context, context_bytes, identifier, sizeof identifier, digest,
+                      digest_bytes);
+    if (!mu || !is_digest(sig, prehash, request.way) || !pqlab_sig_is_key(sig, key, key_bytes)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    /* M' of algorithm 4, line 23. */
-    const uint8_t prefix[] = {1, (uint8_t)context_bytes};
-    const uint8_t last_arc = (uint8_t)function_of(prehash);
-    pqlab_sig_hash hash;
-    if (pqlab_sig_hash_start_internal(sig, &hash, key, key_bytes) != PQLAB_OK ||
-        pqlab_sig_hash_update(&hash, prefix, sizeof prefix) != PQLAB_OK ||
-        pqlab_sig_hash_update(&hash, context, context_bytes) != PQLAB_OK ||
-        pqlab_sig_hash_update(&hash, identifier_start, sizeof identifier_start) != PQLAB_OK ||
-        pqlab_sig_hash_update(&hash, &last_arc, 1) != PQLAB_OK ||
-        pqlab_sig_hash_update(&hash, digest, digest_bytes) != PQLAB_OK) {
-        return PQLAB_ERROR_ARGUMENT;
+    identify(identifier, prehash);
+    pqlab_sig_compute_mu(sig, &request, key, key_bytes);
+    pqlab_copy(mu, request.mu, sizeof request.mu);
+    if (request.flaws | pqlab_twin_differ(mu, request.mu, sizeof request.mu)) {
+        pqlab_wipe(mu, sizeof request.mu);
+        return PQLAB_ERROR_FAULT;
     }
-    return pqlab_sig_hash_finish(&hash, mu);
+    return PQLAB_OK;
 }
 
 pqlab_status pqlab_sig_sign_digest(const pqlab_sig *sig, uint8_t *signature, size_t signature_bytes,
@@ -65,6 +81,9 @@ pqlab_status pqlab_sig_sign_digest(const pqlab_sig *sig, uint8_t *signature, siz
     uint8_t mu[PQLAB_SIG_MU_BYTES];
     const pqlab_status status = pqlab_sig_digest_mu(sig, mu, prehash, digest, digest_bytes, context,
                                                     context_bytes, secret_key, secret_key_bytes);
+    if (status == PQLAB_ERROR_FAULT && signature && signature_bytes == sig->signature_bytes) {
+        pqlab_wipe(signature, signature_bytes);
+    }
     return status != PQLAB_OK ? status
                               : pqlab_sig_sign_mu(sig, signature, signature_bytes, mu, secret_key,
                                                   secret_key_bytes, random);
@@ -73,14 +92,20 @@ pqlab_status pqlab_sig_sign_digest(const pqlab_sig *sig, uint8_t *signature, siz
 pqlab_status pqlab_sig_verify_digest(const pqlab_sig *sig, const uint8_t *signature,
                                      size_t signature_bytes, pqlab_prehash prehash,
                                      const uint8_t *digest, size_t digest_bytes,
-                                     const uint8_t *context, size_t context_bytes,
+                                     const uint8_t *context, volatile size_t context_bytes,
                                      const uint8_t *public_key, size_t public_key_bytes) {
-    uint8_t mu[PQLAB_SIG_MU_BYTES];
-    pqlab_wipe(mu, sizeof mu); /* it may hold that of the call before */
+    uint8_t identifier[IDENTIFIER_BYTES];
+    pqlab_sig_request request;
+    PQLAB_SIG_REQUEST(&request, context, context_bytes, identifier, sizeof identifier, digest,
+                      digest_bytes);
     if (!pqlab_sig_can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
-        pqlab_sig_digest_mu(sig, mu, prehash, digest, digest_bytes, context, context_bytes,
-                            public_key, public_key_bytes) != PQLAB_OK) {
+        !is_digest(sig, prehash, request.way)) {
         return PQLAB_ERROR_ARGUMENT;
     }
-    return pqlab_sig_decide(sig, signature, signature_bytes, mu, public_key);
+    identify(identifier, prehash);
+    pqlab_sig_compute_mu(sig, &request, public_key, public_key_bytes);
+    if (request.flaws != 0) {
+        return PQLAB_ERROR_FAULT;
+    }
+    return pqlab_sig_decide(sig, signature, signature_bytes, request.mu, public_key);
 }

@@ -9,14 +9,16 @@
 #include <stdbool.h>
 
 #include "kernels/proof.h"
-#include "kernels/sha3.h"
 #include "schemes/dispatch.h"
+#include "schemes/sig_twin.h"
+
+enum { PQLAB_SIG_START_STEPS = PQLAB_TWIN_HASH_STEPS };
 
 struct pqlab_sig_family {
     pqlab_status (*keygen)(const pqlab_sig *sig, uint8_t *public_key, uint8_t *secret_key,
                            const pqlab_random *random);
-    /* Starts the SHAKE256 that gives mu, and absorbs the hash of the public key. */
-    void (*start_mu)(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *key, bool secret);
+    /* Puts the hash of the public key into a new twin, in PQLAB_SIG_START_STEPS steps. */
+    void (*start_mu)(const pqlab_sig *sig, pqlab_twin *twin, const uint8_t *key, bool secret);
     /* A null `random` asks for the deterministic variant. */
     pqlab_status (*sign)(const pqlab_sig *sig, uint8_t *signature, const uint8_t *mu,
                          const uint8_t *secret_key, const pqlab_random *random);

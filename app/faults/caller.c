@@ -2,6 +2,7 @@
  * No fault strikes a function whose name starts with caller_. */
 #include <pqlab/lab.h>
 #include <pqlab/random.h>
+#include <pqlab/sig.h>
 
 #include "kernels/bytes.h"
 
@@ -45,6 +46,29 @@ static int caller_fill_until_failure(void *context, uint8_t *out, size_t length)
 const pqlab_random caller_failing_coins = {caller_fill_until_failure, &caller_coins_state};
 const pqlab_random caller_coins = {caller_fill, &caller_coins_state};
 const pqlab_random caller_masks = {caller_fill, &caller_masks_state};
+
+/* Verifies a message in two pieces, and gives the first error. */
+pqlab_status caller_verify_in_pieces(const pqlab_sig *sig, const uint8_t *signature,
+                                     size_t signature_bytes, const uint8_t *first,
+                                     size_t first_bytes, const uint8_t *second, size_t second_bytes,
+                                     const uint8_t *key, size_t key_bytes) {
+    pqlab_sig_hash hash;
+    uint8_t mu[PQLAB_SIG_MU_BYTES];
+    pqlab_status status = pqlab_sig_hash_start(sig, &hash, NULL, 0, key, key_bytes);
+    if (status == PQLAB_OK) {
+        status = pqlab_sig_hash_update(&hash, first, first_bytes);
+    }
+    if (status == PQLAB_OK) {
+        status = pqlab_sig_hash_update(&hash, second, second_bytes);
+    }
+    if (status == PQLAB_OK) {
+        status = pqlab_sig_hash_finish(&hash, mu);
+    }
+    if (status == PQLAB_OK) {
+        status = pqlab_sig_verify_mu(sig, signature, signature_bytes, mu, key, key_bytes);
+    }
+    return status;
+}
 
 #ifdef PQLAB_LAB
 /* A second build has the markers. It is never faulted, and only tells where the stages begin. */

@@ -57,9 +57,11 @@ bool pqlab_mldsa_hints_are_well_formed(const pqlab_mldsa_parameters *p, const ui
 
 void pqlab_mldsa_use_hints(const pqlab_mldsa_parameters *p, pqlab_mldsa_poly w,
                            const uint8_t *hints, size_t row) {
-    for (size_t i = total_before(p, hints, row); i < hints[p->omega + row]; i++) {
+    const int32_t gamma2 = p->gamma2;
+    const size_t end = hints[p->omega + row];
+    for (size_t i = total_before(p, hints, row); i < end; i++) {
         int32_t *coefficient = w + hints[i];
-        const int32_t step = pqlab_round23_low(*coefficient, p->gamma2) > 0 ? 1 : -1;
-        *coefficient = (pqlab_round23_quotient(*coefficient, p->gamma2) + step) * 2 * p->gamma2;
+        const int32_t step = pqlab_round23_low(*coefficient, gamma2) > 0 ? 1 : -1;
+        *coefficient = (pqlab_round23_quotient(*coefficient, gamma2) + step) * 2 * gamma2;
     }
 }

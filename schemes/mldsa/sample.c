@@ -2,27 +2,34 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
+#include "kernels/keccak_layout.h"
 #include "kernels/short23.h"
 #include "kernels/uniform23.h"
 
 enum { N = PQLAB_MLDSA_N, LANE_BYTES = 8 };
 
-/* Absorbs a seed of whole lanes and a 16-bit nonce, and pads. */
-static void start(pqlab_sponge *sponge, size_t rate, const uint8_t *seed, size_t lanes,
-                  size_t nonce) {
-    uint8_t last[LANE_BYTES];
-    pqlab_store32(last, (uint32_t)nonce | PQLAB_SHAKE_SUFFIX << 16);
-    pqlab_store32(last + 4, 0);
+/* Absorbs a seed of whole lanes, and pads but for the lane of the nonce and the suffix. */
+static void start(pqlab_sponge *sponge, size_t rate, const uint8_t *seed, size_t lanes) {
     pqlab_sponge_init(sponge, rate);
     pqlab_keccak_xor_lanes(sponge->state, seed, lanes);
-    pqlab_keccak_xor_lanes(sponge->state + 2 * lanes, last, 1);
     sponge->state[rate / 4 - 1] = UINT32_C(1) << 31;
     sponge->position = rate;
 }
 
+/* pqlab_keccak_indices_word, for two bytes below 8. */
+PQLAB_TEMPLATE uint32_t indices_word(size_t first, size_t second, unsigned word) {
+    const uint32_t third_bits = (uint32_t)(first | second << 4) >> 1 & 0x22;
+    return pqlab_keccak_indices_word(first, second, word) |
+           (PQLAB_KECCAK_PLAIN || word == 1 ? 0 : third_bits);
+}
+
 void pqlab_mldsa_start_matrix(pqlab_sponge *sponge, const uint8_t rho[PQLAB_MLDSA_SEED_BYTES],
                               size_t row, size_t column) {
-    start(sponge, PQLAB_SHAKE128_RATE, rho, PQLAB_MLDSA_SEED_BYTES / LANE_BYTES, row << 8 | column);
+    enum { LANES = PQLAB_MLDSA_SEED_BYTES / LANE_BYTES };
+    start(sponge, PQLAB_SHAKE128_RATE, rho, LANES);
+    for (unsigned word = 0; word < 2; word++) {
+        sponge->state[2 * LANES + word] = indices_word(column, row, word);
+    }
 }
 
 void pqlab_mldsa_expand_a(pqlab_sponge *sponge, pqlab_mldsa_poly out,
@@ -36,7 +43,12 @@ void pqlab_mldsa_expand_a(pqlab_sponge *sponge, pqlab_mldsa_poly out,
 
 void pqlab_mldsa_start_secret(pqlab_sponge *sponge, const uint8_t seed[PQLAB_MLDSA_WIDE_SEED_BYTES],
                               size_t nonce) {
-    start(sponge, PQLAB_SHAKE256_RATE, seed, PQLAB_MLDSA_WIDE_SEED_BYTES / LANE_BYTES, nonce);
+    enum { LANES = PQLAB_MLDSA_WIDE_SEED_BYTES / LANE_BYTES, WORDS = 2 * LANES };
+    uint8_t last[LANE_BYTES];
+    pqlab_store32(last, (uint32_t)nonce | PQLAB_SHAKE_SUFFIX << 16);
+    pqlab_store32(last + 4, 0);
+    start(sponge, PQLAB_SHAKE256_RATE, seed, LANES);
+    pqlab_keccak_xor_lanes(sponge->state + WORDS, last, 1);
 }
 
 void pqlab_mldsa_expand_s(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
@@ -49,12 +61,9 @@ void pqlab_mldsa_expand_s(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
     }
 }
 
-void pqlab_mldsa_sample_in_ball(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
-                                pqlab_mldsa_poly out, const uint8_t *commitment) {
+void pqlab_mldsa_draw_challenge(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                                pqlab_mldsa_poly out) {
     uint8_t bytes[4 * LANE_BYTES];
-    pqlab_sponge_init(sponge, PQLAB_SHAKE256_RATE);
-    pqlab_sponge_absorb(sponge, commitment, p->commitment_bytes);
-    pqlab_sponge_finish(sponge, PQLAB_SHAKE_SUFFIX);
     pqlab_sponge_squeeze(sponge, bytes, sizeof bytes);
     uint64_t signs = pqlab_load32(bytes) | (uint64_t)pqlab_load32(bytes + 4) << 32;
     pqlab_wipe(out, sizeof(pqlab_mldsa_poly));
@@ -71,4 +80,12 @@ void pqlab_mldsa_sample_in_ball(const pqlab_mldsa_parameters *p, pqlab_sponge *s
         }
     }
     pqlab_wipe(bytes, sizeof bytes);
+}
+
+void pqlab_mldsa_sample_in_ball(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                                pqlab_mldsa_poly out, const uint8_t *commitment) {
+    pqlab_sponge_init(sponge, PQLAB_SHAKE256_RATE);
+    pqlab_sponge_absorb(sponge, commitment, p->commitment_bytes);
+    pqlab_sponge_finish(sponge, PQLAB_SHAKE_SUFFIX);
+    pqlab_mldsa_draw_challenge(p, sponge, out);
 }

@@ -32,4 +32,8 @@ void pqlab_mldsa_expand_s(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
 void pqlab_mldsa_sample_in_ball(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
                                 pqlab_mldsa_poly out, const uint8_t *commitment);
 
+/* The same from a sponge that has absorbed c~, and is ready to squeeze. */
+void pqlab_mldsa_draw_challenge(const pqlab_mldsa_parameters *p, pqlab_sponge *sponge,
+                                pqlab_mldsa_poly out);
+
 #endif

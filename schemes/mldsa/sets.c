@@ -48,14 +48,25 @@ static pqlab_status keygen(const pqlab_sig *sig, uint8_t *public_key, uint8_t *s
     return status;
 }
 
-static void start_mu(const pqlab_sig *sig, pqlab_sponge *sponge, const uint8_t *key, bool secret) {
+/* A hash's first lanes are tr, just as a new sponge would absorb them. */
+static __attribute__((noinline)) void keep_tr(pqlab_sponge *sponge, const pqlab_sig *sig) {
     const pqlab_mldsa_parameters *p = sig->parameters;
-    uint8_t tr[WIDE_SEED_BYTES];
-    if (!secret) {
-        hash_h(tr, p->tr_bytes, key, sig->public_key_bytes);
+    sponge->position = p->tr_bytes;
+    pqlab_wipe((uint8_t *)sponge->state + p->tr_bytes, sizeof sponge->state - p->tr_bytes);
+}
+
+static void start_mu(const pqlab_sig *sig, pqlab_twin *twin, const uint8_t *key, bool secret) {
+    const pqlab_mldsa_parameters *p = sig->parameters;
+    pqlab_twin_give(twin, secret ? key + PQLAB_MLDSA_TR_AT : key,
+                    secret ? p->tr_bytes : sig->public_key_bytes);
+    if (secret) {
+        twin->steps = PQLAB_SIG_START_STEPS - PQLAB_TWIN_ABSORB_STEPS;
+        pqlab_twin_absorb(twin);
+        return;
     }
-    pqlab_sponge_init(sponge, PQLAB_SHAKE256_RATE);
-    pqlab_sponge_absorb(sponge, secret ? key + PQLAB_MLDSA_TR_AT : tr, p->tr_bytes);
+    pqlab_twin_hash(twin);
+    keep_tr(&twin->way[0].sponge, sig);
+    keep_tr(&twin->way[1].sponge, sig);
 }
 
 /* rho'' = H(K || rnd || mu). False if the random source fails. Not inlined, so that its frame is

@@ -8,9 +8,11 @@
 
 #include <pqlab/lab.h>
 
+#include "kernels/bytes.h"
 #include "kernels/proof.h"
 #include "kernels/round23.h"
 #include "schemes/mldsa/commitment.h"
+#include "schemes/sig_twin.h"
 
 PQLAB_TEMPLATE void pqlab_mldsa_judge_norm(const pqlab_mldsa_parameters *p, pqlab_proof *proof,
                                            size_t word, const pqlab_mldsa_poly z) {
@@ -23,15 +25,15 @@ PQLAB_TEMPLATE void pqlab_mldsa_judge_commitment(const pqlab_mldsa_parameters *p
                                                  pqlab_proof *proof, pqlab_sponge *commitment,
                                                  uint8_t *c_tilde, const uint8_t *signature,
                                                  const uint8_t *public_key) {
-    for (size_t i = 0; i < PQLAB_MLDSA_MAX_COMMITMENT_BYTES; i++) {
-        c_tilde[i] = (uint8_t)~signature[i];
+    for (size_t i = 0; i < PQLAB_MLDSA_MAX_COMMITMENT_BYTES; i += 4) {
+        pqlab_store32(c_tilde + i, ~pqlab_load32(signature + i));
     }
     pqlab_mldsa_commitment_finish(p, commitment, c_tilde);
     PQLAB_STAGE(COMPARE);
     pqlab_proof_settle(proof, 0, public_key,
-                       pqlab_ct_differ(c_tilde, signature, p->commitment_bytes));
+                       pqlab_twin_differ(c_tilde, signature, p->commitment_bytes));
     pqlab_proof_settle(proof, 1, public_key,
-                       pqlab_ct_differ(signature, c_tilde, p->commitment_bytes));
+                       pqlab_twin_differ(signature, c_tilde, p->commitment_bytes));
 }
 
 #endif

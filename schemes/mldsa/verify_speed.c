@@ -1,13 +1,13 @@
 /* Verification that keeps z and c transformed, and samples the matrix a row at a time. */
 #include <pqlab/lab.h>
 
-#include "kernels/ct.h"
 #include "kernels/round23.h"
 #include "schemes/mldsa/hint.h"
 #include "schemes/mldsa/pack.h"
 #include "schemes/mldsa/row.h"
 #include "schemes/mldsa/strategy.h"
 #include "schemes/mldsa/verdict.h"
+#include "schemes/sig_twin.h"
 
 #ifndef PQLAB_PROFILE_STACK
 
@@ -40,11 +40,15 @@ static __attribute__((noinline)) void verify(const pqlab_mldsa_parameters *p,
     }
     PQLAB_STAGE(CHALLENGE);
     /* Twice, since anyone can answer a challenge that does not depend on c~. */
-    pqlab_mldsa_sample_in_ball(p, &sponge, c, signature);
-    pqlab_mldsa_sample_in_ball(p, &sponge, w, signature);
-    pqlab_proof_refute(
-        proof, 0,
-        pqlab_ct_differ((const uint8_t *)c, (const uint8_t *)w, sizeof(pqlab_mldsa_poly)));
+    pqlab_twin *twin = (pqlab_twin *)(w + N);
+    pqlab_twin_start(twin);
+    pqlab_twin_give(twin, signature, p->commitment_bytes);
+    pqlab_twin_hash(twin);
+    pqlab_mldsa_draw_challenge(p, &twin->way[0].sponge, c);
+    pqlab_mldsa_draw_challenge(p, &twin->way[1].sponge, w);
+    pqlab_proof_refute(proof, 0,
+                       pqlab_twin_differ(c, w, sizeof(pqlab_mldsa_poly)) |
+                           pqlab_twin_flaws(twin, PQLAB_TWIN_HASH_STEPS));
     pqlab_ntt23_forward(c);
     pqlab_mldsa_commitment_start(&commitment, mu);
     /* w1 = UseHint(h, A z - 2^13 c t1) */

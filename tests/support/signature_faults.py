@@ -15,7 +15,7 @@ from pqlab_sim import Image
 from support.paths import ROOT
 from support.source_copies import copy_sources
 
-_TO_VERIFY = r"kernels/.*(23|keccak|sha3|wipe)|kernels/ct|schemes/(sig\.|sig_digest|seed|mldsa/)"
+_TO_VERIFY = r"kernels/.*(23|keccak|sha3|wipe)|kernels/ct|schemes/(sig\.|sig_[dmt]|seed|mldsa/)"
 _TO_SIGN = _TO_VERIFY + r"|masked/(?!mlkem|saber|hash|kem)"
 _MAX_CYCLES = 10**9
 

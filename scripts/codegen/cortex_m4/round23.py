@@ -146,6 +146,36 @@ def exceeds(asm: Assembly) -> None:
         return_any(asm, count)
 
 
+def exceeds_by_saturation(asm: Assembly) -> None:
+    """A saturating sum sets the sticky Q flag, which saves counting."""
+    words, room, spare = "r0", "r1", "r2"
+    roles: Roles = {
+        room: "2^31 - bound, to which bound is the least that cannot be added",
+        spare: "a sum that is not used",
+        "r3": "-2^31 + bound - 1, the same for -bound",
+        tuple(DATA): "eight coefficients",
+    }
+    with asm.function("pqlab_round23_exceeds_m4", contracts.ROUND23["exceeds"], roles):
+        asm("push", SAVE)
+        asm("rsb", room, room, 1 << 31)
+        asm("mvn", "r3", room)
+        asm("mov", spare, 0)
+        asm("msr", "apsr_nzcvq", spare)
+        with loop(asm, words):
+            for _ in range(2):
+                asm.comment("Add eight coefficients to each end of the range.")
+                load(asm, words, DATA)
+                for register in DATA:
+                    asm("qadd", spare, register, room)
+                    asm("qadd", spare, register, "r3")
+        asm("mrs", "r0", "apsr")
+        asm("ubfx", "r0", "r0", 27, 1)
+        asm.comment("Leave neither the verdict in the flag nor a coefficient in a register.")
+        asm("mov", spare, 0)
+        asm("msr", "apsr_nzcvq", spare)
+        asm("pop", RETURN)
+
+
 def low_exceeds(asm: Assembly) -> None:
     """Scale w by steps 2^32 / Q and let it wrap. What is left is low - high / steps, in units of
     that scale, and so lies less than one unit below the low part: the gap between a value that
@@ -269,6 +299,6 @@ def hints(asm: Assembly) -> None:
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    for write in (pack_high, exceeds, low_exceeds, add_half, hints):
+    for write in (pack_high, exceeds_by_saturation, low_exceeds, add_half, hints):
         write(asm)
     return {"kernels/cortex_m4/round23.S": asm.text()}
