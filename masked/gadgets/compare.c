@@ -16,17 +16,17 @@ void pqlab_masked_compare_start(pqlab_masked_equality *equal) {
     }
 }
 
-PQLAB_PHASE void copy_plane(uint32_t *out, const uint32_t *in) {
-    pqlab_planes_copy(out, in, 1);
-}
+#define copy_plane(out, in) pqlab_planes_copy(out, in, 1)
 
 /* Leaves a one wherever a bit is the expected one. */
 PQLAB_PHASE void match(pqlab_share *share0, pqlab_share *scratch, const uint8_t *expected,
                        unsigned width) {
-    pqlab_share_unpack(scratch, expected, width);
-    pqlab_share_to_planes(scratch, width);
-    for (size_t i = 0; i < (size_t)width * PQLAB_PLANE_WORDS; i++) {
-        share0->pair[i] ^= ~scratch->pair[i];
+    pqlab_share_unpack_planes(scratch, expected, width);
+    for (size_t bit = 0; bit < width; bit++) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+            share0->plane[bit][i] ^= ~scratch->plane[bit][i];
+        }
     }
 }
 
@@ -38,11 +38,11 @@ pqlab_status pqlab_masked_compare(pqlab_masked_equality *equal, pqlab_masked_pol
     PQLAB_RUN(match(&poly->share[0], &scratch, expected, width));
     const pqlab_status status = pqlab_masked_draw(&scratch, width * sizeof *plane, masks);
     if (status == PQLAB_OK) {
-        PQLAB_EACH_SHARE(i, copy_plane(poly->share[i].plane[EQUAL], equal->share[i]));
+        PQLAB_EACH_SHARE_KERNEL(i, copy_plane(poly->share[i].plane[EQUAL], equal->share[i]));
         for (size_t bit = 0; bit < width; bit++) {
             pqlab_masked_and(plane[EQUAL], plane[bit], scratch.plane[bit]);
         }
-        PQLAB_EACH_SHARE(i, copy_plane(equal->share[i], poly->share[i].plane[EQUAL]));
+        PQLAB_EACH_SHARE_KERNEL(i, copy_plane(equal->share[i], poly->share[i].plane[EQUAL]));
     }
     pqlab_wipe(&scratch, sizeof scratch);
     return status;
@@ -55,10 +55,10 @@ pqlab_status pqlab_masked_require(pqlab_masked_equality *equal, const pqlab_mask
     pqlab_plane fresh;
     const pqlab_status status = pqlab_masked_draw(fresh, sizeof fresh, masks);
     if (status == PQLAB_OK) {
-        PQLAB_EACH_SHARE(i, copy_plane(share[i].plane[EQUAL], equal->share[i]));
-        PQLAB_EACH_SHARE(i, copy_plane(share[i].plane[OTHER], holds->share[i]));
+        PQLAB_EACH_SHARE_KERNEL(i, copy_plane(share[i].plane[EQUAL], equal->share[i]));
+        PQLAB_EACH_SHARE_KERNEL(i, copy_plane(share[i].plane[OTHER], holds->share[i]));
         pqlab_masked_and(share[0].plane[EQUAL], share[0].plane[OTHER], fresh);
-        PQLAB_EACH_SHARE(i, copy_plane(equal->share[i], share[i].plane[EQUAL]));
+        PQLAB_EACH_SHARE_KERNEL(i, copy_plane(equal->share[i], share[i].plane[EQUAL]));
     }
     pqlab_wipe(&work, sizeof work);
     pqlab_wipe(fresh, sizeof fresh);
@@ -69,6 +69,7 @@ pqlab_status pqlab_masked_require(pqlab_masked_equality *equal, const pqlab_mask
 PQLAB_PHASE void turn(pqlab_share *share, size_t fold) {
     const size_t words = ((size_t)1 << fold) / 32;
     const size_t bits = ((size_t)1 << fold) % 32;
+#pragma GCC unroll 8
     for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
         const uint32_t word = share->plane[EQUAL][i ^ words];
         share->plane[OTHER][i] = word >> bits | word << (32 - bits) % 32;
@@ -87,7 +88,7 @@ static pqlab_status fold_into(pqlab_masked_poly *work, const pqlab_masked_equali
     pqlab_plane *plane = work->share[0].plane;
     pqlab_plane fresh[FOLDS];
     const pqlab_status status = pqlab_masked_draw(fresh, sizeof fresh, masks);
-    PQLAB_EACH_SHARE(i, copy_plane(work->share[i].plane[EQUAL], equal->share[i]));
+    PQLAB_EACH_SHARE_KERNEL(i, copy_plane(work->share[i].plane[EQUAL], equal->share[i]));
     for (size_t fold = 0; fold < FOLDS && status == PQLAB_OK; fold++) {
         PQLAB_EACH_SHARE(i, turn(&work->share[i], fold));
         pqlab_masked_and(plane[EQUAL], plane[OTHER], fresh[fold]);
@@ -99,7 +100,7 @@ static pqlab_status fold_into(pqlab_masked_poly *work, const pqlab_masked_equali
 pqlab_status pqlab_masked_fold(pqlab_masked_equality *equal, const pqlab_random *masks) {
     pqlab_masked_poly work;
     const pqlab_status status = fold_into(&work, equal, masks);
-    PQLAB_EACH_SHARE(i, copy_plane(equal->share[i], work.share[i].plane[EQUAL]));
+    PQLAB_EACH_SHARE_KERNEL(i, copy_plane(equal->share[i], work.share[i].plane[EQUAL]));
     pqlab_wipe(&work, sizeof work);
     return status;
 }

@@ -7,6 +7,7 @@
 #include "kernels/ct.h"
 #include "masked/gadgets/gates.h"
 #include "masked/gadgets/modular.h"
+#include "masked/gadgets/tape.h"
 
 enum {
     CARRY = PQLAB_SHARE_PLANES - 1, /* a plane that no value reaches */
@@ -19,12 +20,15 @@ enum {
 
 pqlab_status pqlab_masked_ripple(pqlab_masked_poly *poly, unsigned bits, uint32_t *carry,
                                  const pqlab_random *masks) {
-    pqlab_plane fresh[PQLAB_SHARE_PLANES];
-    const pqlab_status status = pqlab_masked_draw(fresh, bits * sizeof *fresh, masks);
+    pqlab_plane own[PQLAB_SHARE_PLANES];
+    pqlab_plane *fresh;
+    const pqlab_status status = pqlab_masked_borrow(&fresh, own, bits, masks);
     for (size_t bit = 0; bit < bits && status == PQLAB_OK; bit++) {
         pqlab_masked_add_shares(poly->share[0].plane[bit], carry, fresh[bit]);
     }
-    pqlab_wipe(fresh, bits * sizeof *fresh);
+    if (fresh == own) {
+        pqlab_wipe(own, bits * sizeof *own);
+    }
     return status;
 }
 

@@ -66,6 +66,17 @@ void pqlab_masked_keccak_xor_public(pqlab_masked_keccak *state, size_t offset, c
     PQLAB_RUN(xor_share(state->share[0], offset, in, length));
 }
 
+/* A lane's bit 63 is the top bit of its second word. */
+PQLAB_PHASE void pad_share(uint32_t *share, size_t offset, const uint8_t *suffix, size_t rate) {
+    share[rate / 4 - 1] ^= UINT32_C(1) << 31;
+    xor_share(share, offset, suffix, 1);
+}
+
+void pqlab_masked_keccak_pad(pqlab_masked_keccak *state, size_t offset, uint8_t suffix,
+                             size_t rate) {
+    PQLAB_RUN(pad_share(state->share[0], offset, &suffix, rate));
+}
+
 void pqlab_masked_keccak_extract(uint8_t *out0, uint8_t *out1, const pqlab_masked_keccak *state,
                                  size_t offset, size_t length) {
     PQLAB_RUN(extract_share(out0, state->share[0], offset, length));

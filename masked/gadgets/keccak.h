@@ -42,6 +42,10 @@ void pqlab_masked_keccak_xor_public(pqlab_masked_keccak *state, size_t offset, c
 void pqlab_masked_keccak_extract(uint8_t *out0, uint8_t *out1, const pqlab_masked_keccak *state,
                                  size_t offset, size_t length);
 
+/* Pads a block of `rate` bytes, which is whole lanes: `suffix` at `offset`, and the last bit. */
+void pqlab_masked_keccak_pad(pqlab_masked_keccak *state, size_t offset, uint8_t suffix,
+                             size_t rate);
+
 /* The permutation, in place. Both twins give the same shares, bit for bit. */
 PQLAB_KERNEL(void, pqlab_masked_keccak_f1600, (pqlab_masked_keccak * state));
 #define pqlab_masked_keccak_f1600 PQLAB_CHOOSE(pqlab_masked_keccak_f1600)

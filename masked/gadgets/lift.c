@@ -13,6 +13,9 @@
 #include "kernels/q3329.h"
 #include "masked/gadgets/lift_phases.h"
 #include "masked/gadgets/modular.h"
+#include "masked/gadgets/tape.h"
+
+enum { MOST_A0 = 64 };
 
 pqlab_status pqlab_masked_lift(pqlab_masked_poly *poly, uint32_t factor, uint32_t offset,
                                uint32_t modulus, const pqlab_random *masks) {
@@ -20,16 +23,20 @@ pqlab_status pqlab_masked_lift(pqlab_masked_poly *poly, uint32_t factor, uint32_
         modulus == PQLAB_Q3329 ? UINT32_MAX / PQLAB_Q3329 + 1 : pqlab_reciprocal(modulus, 32);
     pqlab_lift_constants c = {modulus, factor, offset, reciprocal, 0, 0};
     c.fourfold = pqlab_lift_reduce(4 * factor, &c);
-    pqlab_share mask;
-    pqlab_share hidden;
-    const pqlab_status status = pqlab_masked_draw(&mask, sizeof mask, masks);
+    pqlab_lift_scratch scratch;
+    pqlab_plane *random;
+    const pqlab_status status =
+        pqlab_masked_borrow(&random, scratch.mask.plane, PQLAB_SHARE_PLANES, masks);
     if (status == PQLAB_OK) {
-        PQLAB_RUN_KERNEL(pqlab_lift_hide(&hidden, &mask, &poly->share[0], &c));
-        PQLAB_RUN_KERNEL(pqlab_lift_scale(&hidden, &poly->share[1], &c));
-        PQLAB_RUN_KERNEL(pqlab_lift_finish_share0(&poly->share[0], &hidden, &c));
-        PQLAB_RUN_KERNEL(pqlab_lift_finish_share1(&poly->share[1], &mask, &c));
+        PQLAB_RUN_KERNEL(pqlab_lift_hide(&scratch, *random, &poly->share[0], &c));
+        PQLAB_RUN_KERNEL(pqlab_lift_scale(&scratch.hidden, &poly->share[1], &c));
+        PQLAB_RUN_KERNEL(pqlab_lift_finish_share0(&poly->share[0], &scratch.hidden, &c));
+        PQLAB_RUN_KERNEL(pqlab_lift_finish_share1(&poly->share[1], &scratch.mask, &c));
     }
-    pqlab_wipe(&mask, sizeof mask);
-    pqlab_wipe(&hidden, sizeof hidden);
+    pqlab_wipe(&scratch, sizeof scratch);
+    if (status == PQLAB_OK && MOST_A0 + c.fourfold > modulus) {
+        /* Then share 0 can still be m or more. Adding zeros reduces it. */
+        PQLAB_RUN_KERNEL(pqlab_share_add(&poly->share[0], &scratch.hidden, modulus));
+    }
     return status;
 }

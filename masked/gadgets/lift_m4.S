@@ -3,20 +3,20 @@
     .syntax unified
     .thumb
 
-/* void pqlab_lift_hide_m4(pqlab_share *hidden, pqlab_share *mask, const pqlab_share *share0,
- *     const pqlab_lift_constants *c);
+/* void pqlab_lift_hide_m4(pqlab_lift_scratch *out, const uint32_t *random,
+ *     const pqlab_share *share0, const pqlab_lift_constants *c);
  *
  * Turns the random words into masks r, and writes factor b_0 + r. Declared in
  * masked/gadgets/lift_phases.h.
  *
- * On entry: r0 = hidden, r1 = mask, r2 = share0, r3 = c.
+ * On entry: r0 = out, r1 = random, r2 = share0, r3 = c.
  * Registers:
  *   r0-r3   as on entry; a pointer may move through its array
  *   r4-r7   a pair's values
  *   r8-r10  m, the factor, and m in both halves
  *   lr      where the loop ends
  * Bounds:
- *   A share is 128 aligned words. The modulus m is at most 2^13.
+ *   A share is 128 aligned words. The modulus m is 2^13, or at most 2^12.
  *   Out: 0..m-1.
  */
     .section .text.pqlab_lift_hide_m4, "ax", %progbits
@@ -36,7 +36,7 @@ pqlab_lift_hide_m4:
     umull r4, r6, r4, r8
     umull r4, r7, r4, r8
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r1]
+    str.w r6, [r0, #512]
     and.w r5, r5, #65537
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
@@ -47,7 +47,7 @@ pqlab_lift_hide_m4:
     umull r4, r6, r4, r8
     umull r4, r7, r4, r8
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r1, #4]
+    str.w r6, [r0, #516]
     and.w r5, r5, #65537
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
@@ -58,7 +58,7 @@ pqlab_lift_hide_m4:
     umull r4, r6, r4, r8
     umull r4, r7, r4, r8
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r1, #8]
+    str.w r6, [r0, #520]
     and.w r5, r5, #65537
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
@@ -69,7 +69,7 @@ pqlab_lift_hide_m4:
     umull r4, r6, r4, r8
     umull r4, r7, r4, r8
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r1, #12]
+    str.w r6, [r0, #524]
     and.w r5, r5, #65537
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
@@ -80,7 +80,7 @@ pqlab_lift_hide_m4:
     umull r4, r6, r4, r8
     umull r4, r7, r4, r8
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r1, #16]
+    str.w r6, [r0, #528]
     and.w r5, r5, #65537
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
@@ -91,7 +91,7 @@ pqlab_lift_hide_m4:
     umull r4, r6, r4, r8
     umull r4, r7, r4, r8
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r1, #20]
+    str.w r6, [r0, #532]
     and.w r5, r5, #65537
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
@@ -102,7 +102,7 @@ pqlab_lift_hide_m4:
     umull r4, r6, r4, r8
     umull r4, r7, r4, r8
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r1, #24]
+    str.w r6, [r0, #536]
     and.w r5, r5, #65537
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
@@ -113,15 +113,103 @@ pqlab_lift_hide_m4:
     umull r4, r6, r4, r8
     umull r4, r7, r4, r8
     pkhbt r6, r6, r7, lsl #16
-    str.w r6, [r1, #28]
+    str.w r6, [r0, #540]
     and.w r5, r5, #65537
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    ldr.w r4, [r1, #32]
+    ldr.w r5, [r2, #32]
     str.w r7, [r0, #28]
-    add.w r0, r0, #32
-    add.w r1, r1, #32
-    add.w r2, r2, #32
+    umull r4, r6, r4, r8
+    umull r4, r7, r4, r8
+    pkhbt r6, r6, r7, lsl #16
+    str.w r6, [r0, #544]
+    and.w r5, r5, #65537
+    mla r7, r5, r9, r6
+    usub16 r6, r7, r10
+    sel r7, r6, r7
+    ldr.w r4, [r1, #36]
+    ldr.w r5, [r2, #36]
+    str.w r7, [r0, #32]
+    umull r4, r6, r4, r8
+    umull r4, r7, r4, r8
+    pkhbt r6, r6, r7, lsl #16
+    str.w r6, [r0, #548]
+    and.w r5, r5, #65537
+    mla r7, r5, r9, r6
+    usub16 r6, r7, r10
+    sel r7, r6, r7
+    ldr.w r4, [r1, #40]
+    ldr.w r5, [r2, #40]
+    str.w r7, [r0, #36]
+    umull r4, r6, r4, r8
+    umull r4, r7, r4, r8
+    pkhbt r6, r6, r7, lsl #16
+    str.w r6, [r0, #552]
+    and.w r5, r5, #65537
+    mla r7, r5, r9, r6
+    usub16 r6, r7, r10
+    sel r7, r6, r7
+    ldr.w r4, [r1, #44]
+    ldr.w r5, [r2, #44]
+    str.w r7, [r0, #40]
+    umull r4, r6, r4, r8
+    umull r4, r7, r4, r8
+    pkhbt r6, r6, r7, lsl #16
+    str.w r6, [r0, #556]
+    and.w r5, r5, #65537
+    mla r7, r5, r9, r6
+    usub16 r6, r7, r10
+    sel r7, r6, r7
+    ldr.w r4, [r1, #48]
+    ldr.w r5, [r2, #48]
+    str.w r7, [r0, #44]
+    umull r4, r6, r4, r8
+    umull r4, r7, r4, r8
+    pkhbt r6, r6, r7, lsl #16
+    str.w r6, [r0, #560]
+    and.w r5, r5, #65537
+    mla r7, r5, r9, r6
+    usub16 r6, r7, r10
+    sel r7, r6, r7
+    ldr.w r4, [r1, #52]
+    ldr.w r5, [r2, #52]
+    str.w r7, [r0, #48]
+    umull r4, r6, r4, r8
+    umull r4, r7, r4, r8
+    pkhbt r6, r6, r7, lsl #16
+    str.w r6, [r0, #564]
+    and.w r5, r5, #65537
+    mla r7, r5, r9, r6
+    usub16 r6, r7, r10
+    sel r7, r6, r7
+    ldr.w r4, [r1, #56]
+    ldr.w r5, [r2, #56]
+    str.w r7, [r0, #52]
+    umull r4, r6, r4, r8
+    umull r4, r7, r4, r8
+    pkhbt r6, r6, r7, lsl #16
+    str.w r6, [r0, #568]
+    and.w r5, r5, #65537
+    mla r7, r5, r9, r6
+    usub16 r6, r7, r10
+    sel r7, r6, r7
+    ldr.w r4, [r1, #60]
+    ldr.w r5, [r2, #60]
+    str.w r7, [r0, #56]
+    umull r4, r6, r4, r8
+    umull r4, r7, r4, r8
+    pkhbt r6, r6, r7, lsl #16
+    str.w r6, [r0, #572]
+    and.w r5, r5, #65537
+    mla r7, r5, r9, r6
+    usub16 r6, r7, r10
+    sel r7, r6, r7
+    str.w r7, [r0, #60]
+    add.w r0, r0, #64
+    add.w r1, r1, #64
+    add.w r2, r2, #64
     cmp.w r0, lr
     bcc.w 1b
     pop.w {r4-r11, pc}
@@ -140,7 +228,7 @@ pqlab_lift_hide_m4:
  *   r8-r10  2 m, -2^32 / m, and 3 in both halves
  *   lr      where the loop ends
  * Bounds:
- *   A share is 128 aligned words. The modulus m is at most 2^13.
+ *   A share is 128 aligned words. The modulus m is 2^13, or at most 2^12.
  *   In: 0..m-1. Out: even, and below 2 m.
  */
     .section .text.pqlab_lift_scale_m4, "ax", %progbits
@@ -155,7 +243,7 @@ pqlab_lift_scale_m4:
     lsl.w r8, r8, #1
     rsb.w r9, r9, #1
     mov.w r10, #196611
-    /* The reduction's constants supply the sign and the doubling. */
+    /* Reduce as the fraction of value / m, times m, with a sign and a doubling. */
 1:
     ldr.w r4, [r0]
     ldr.w r5, [r1]
@@ -252,9 +340,105 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    ldr.w r4, [r0, #32]
+    ldr.w r5, [r1, #32]
     str.w r7, [r0, #28]
-    add.w r0, r0, #32
-    add.w r1, r1, #32
+    and.w r5, r5, #65537
+    add.w r5, r10, r5, lsl #1
+    smulbb r6, r4, r5
+    smultt r7, r4, r5
+    mul r6, r6, r9
+    umull r4, r6, r6, r8
+    mul r7, r7, r9
+    umull r4, r7, r7, r8
+    pkhbt r7, r6, r7, lsl #16
+    ldr.w r4, [r0, #36]
+    ldr.w r5, [r1, #36]
+    str.w r7, [r0, #32]
+    and.w r5, r5, #65537
+    add.w r5, r10, r5, lsl #1
+    smulbb r6, r4, r5
+    smultt r7, r4, r5
+    mul r6, r6, r9
+    umull r4, r6, r6, r8
+    mul r7, r7, r9
+    umull r4, r7, r7, r8
+    pkhbt r7, r6, r7, lsl #16
+    ldr.w r4, [r0, #40]
+    ldr.w r5, [r1, #40]
+    str.w r7, [r0, #36]
+    and.w r5, r5, #65537
+    add.w r5, r10, r5, lsl #1
+    smulbb r6, r4, r5
+    smultt r7, r4, r5
+    mul r6, r6, r9
+    umull r4, r6, r6, r8
+    mul r7, r7, r9
+    umull r4, r7, r7, r8
+    pkhbt r7, r6, r7, lsl #16
+    ldr.w r4, [r0, #44]
+    ldr.w r5, [r1, #44]
+    str.w r7, [r0, #40]
+    and.w r5, r5, #65537
+    add.w r5, r10, r5, lsl #1
+    smulbb r6, r4, r5
+    smultt r7, r4, r5
+    mul r6, r6, r9
+    umull r4, r6, r6, r8
+    mul r7, r7, r9
+    umull r4, r7, r7, r8
+    pkhbt r7, r6, r7, lsl #16
+    ldr.w r4, [r0, #48]
+    ldr.w r5, [r1, #48]
+    str.w r7, [r0, #44]
+    and.w r5, r5, #65537
+    add.w r5, r10, r5, lsl #1
+    smulbb r6, r4, r5
+    smultt r7, r4, r5
+    mul r6, r6, r9
+    umull r4, r6, r6, r8
+    mul r7, r7, r9
+    umull r4, r7, r7, r8
+    pkhbt r7, r6, r7, lsl #16
+    ldr.w r4, [r0, #52]
+    ldr.w r5, [r1, #52]
+    str.w r7, [r0, #48]
+    and.w r5, r5, #65537
+    add.w r5, r10, r5, lsl #1
+    smulbb r6, r4, r5
+    smultt r7, r4, r5
+    mul r6, r6, r9
+    umull r4, r6, r6, r8
+    mul r7, r7, r9
+    umull r4, r7, r7, r8
+    pkhbt r7, r6, r7, lsl #16
+    ldr.w r4, [r0, #56]
+    ldr.w r5, [r1, #56]
+    str.w r7, [r0, #52]
+    and.w r5, r5, #65537
+    add.w r5, r10, r5, lsl #1
+    smulbb r6, r4, r5
+    smultt r7, r4, r5
+    mul r6, r6, r9
+    umull r4, r6, r6, r8
+    mul r7, r7, r9
+    umull r4, r7, r7, r8
+    pkhbt r7, r6, r7, lsl #16
+    ldr.w r4, [r0, #60]
+    ldr.w r5, [r1, #60]
+    str.w r7, [r0, #56]
+    and.w r5, r5, #65537
+    add.w r5, r10, r5, lsl #1
+    smulbb r6, r4, r5
+    smultt r7, r4, r5
+    mul r6, r6, r9
+    umull r4, r6, r6, r8
+    mul r7, r7, r9
+    umull r4, r7, r7, r8
+    pkhbt r7, r6, r7, lsl #16
+    str.w r7, [r0, #60]
+    add.w r0, r0, #64
+    add.w r1, r1, #64
     cmp.w r0, lr
     bcc.w 1b
     pop.w {r4-r11, pc}
@@ -272,8 +456,8 @@ pqlab_lift_scale_m4:
  *   r8, r9  m in both halves, and twice fourfold
  *   lr      where the loop ends
  * Bounds:
- *   A share is 128 aligned words. The modulus m is at most 2^13.
- *   The sum is below 3 m. Out: 0..m-1.
+ *   A share is 128 aligned words. The modulus m is 2^13, or at most 2^12.
+ *   The sum is below 3 m, and m is taken off it at most once.
  */
     .section .text.pqlab_lift_finish_share0_m4, "ax", %progbits
     .balign 4
@@ -295,16 +479,12 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
-    usub16 r6, r7, r8
-    sel r7, r6, r7
     ldr.w r4, [r0, #4]
     ldr.w r5, [r1, #4]
     str.w r7, [r0]
     and.w r6, r4, #65537
     mla r7, r6, r9, r4
     uhadd16 r7, r7, r5
-    usub16 r6, r7, r8
-    sel r7, r6, r7
     usub16 r6, r7, r8
     sel r7, r6, r7
     ldr.w r4, [r0, #8]
@@ -315,16 +495,12 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
-    usub16 r6, r7, r8
-    sel r7, r6, r7
     ldr.w r4, [r0, #12]
     ldr.w r5, [r1, #12]
     str.w r7, [r0, #8]
     and.w r6, r4, #65537
     mla r7, r6, r9, r4
     uhadd16 r7, r7, r5
-    usub16 r6, r7, r8
-    sel r7, r6, r7
     usub16 r6, r7, r8
     sel r7, r6, r7
     ldr.w r4, [r0, #16]
@@ -335,16 +511,12 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
-    usub16 r6, r7, r8
-    sel r7, r6, r7
     ldr.w r4, [r0, #20]
     ldr.w r5, [r1, #20]
     str.w r7, [r0, #16]
     and.w r6, r4, #65537
     mla r7, r6, r9, r4
     uhadd16 r7, r7, r5
-    usub16 r6, r7, r8
-    sel r7, r6, r7
     usub16 r6, r7, r8
     sel r7, r6, r7
     ldr.w r4, [r0, #24]
@@ -355,8 +527,6 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
-    usub16 r6, r7, r8
-    sel r7, r6, r7
     ldr.w r4, [r0, #28]
     ldr.w r5, [r1, #28]
     str.w r7, [r0, #24]
@@ -365,11 +535,73 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    ldr.w r4, [r0, #32]
+    ldr.w r5, [r1, #32]
+    str.w r7, [r0, #28]
+    and.w r6, r4, #65537
+    mla r7, r6, r9, r4
+    uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
-    str.w r7, [r0, #28]
-    add.w r0, r0, #32
-    add.w r1, r1, #32
+    ldr.w r4, [r0, #36]
+    ldr.w r5, [r1, #36]
+    str.w r7, [r0, #32]
+    and.w r6, r4, #65537
+    mla r7, r6, r9, r4
+    uhadd16 r7, r7, r5
+    usub16 r6, r7, r8
+    sel r7, r6, r7
+    ldr.w r4, [r0, #40]
+    ldr.w r5, [r1, #40]
+    str.w r7, [r0, #36]
+    and.w r6, r4, #65537
+    mla r7, r6, r9, r4
+    uhadd16 r7, r7, r5
+    usub16 r6, r7, r8
+    sel r7, r6, r7
+    ldr.w r4, [r0, #44]
+    ldr.w r5, [r1, #44]
+    str.w r7, [r0, #40]
+    and.w r6, r4, #65537
+    mla r7, r6, r9, r4
+    uhadd16 r7, r7, r5
+    usub16 r6, r7, r8
+    sel r7, r6, r7
+    ldr.w r4, [r0, #48]
+    ldr.w r5, [r1, #48]
+    str.w r7, [r0, #44]
+    and.w r6, r4, #65537
+    mla r7, r6, r9, r4
+    uhadd16 r7, r7, r5
+    usub16 r6, r7, r8
+    sel r7, r6, r7
+    ldr.w r4, [r0, #52]
+    ldr.w r5, [r1, #52]
+    str.w r7, [r0, #48]
+    and.w r6, r4, #65537
+    mla r7, r6, r9, r4
+    uhadd16 r7, r7, r5
+    usub16 r6, r7, r8
+    sel r7, r6, r7
+    ldr.w r4, [r0, #56]
+    ldr.w r5, [r1, #56]
+    str.w r7, [r0, #52]
+    and.w r6, r4, #65537
+    mla r7, r6, r9, r4
+    uhadd16 r7, r7, r5
+    usub16 r6, r7, r8
+    sel r7, r6, r7
+    ldr.w r4, [r0, #60]
+    ldr.w r5, [r1, #60]
+    str.w r7, [r0, #56]
+    and.w r6, r4, #65537
+    mla r7, r6, r9, r4
+    uhadd16 r7, r7, r5
+    usub16 r6, r7, r8
+    sel r7, r6, r7
+    str.w r7, [r0, #60]
+    add.w r0, r0, #64
+    add.w r1, r1, #64
     cmp.w r0, lr
     bcc.w 1b
     pop.w {r4-r11, pc}
@@ -385,10 +617,11 @@ pqlab_lift_finish_share0_m4:
  *   r0-r2     as on entry; a pointer may move through its array
  *   r4-r7     a pair's values
  *   r8-r10    m, 2^32 / m, and 3 in both halves
+ *   r3        the bits of a pair that count
  *   r11, r12  twice the factor, and 2 (m - offset) + 1 in both halves
  *   lr        where the loop ends
  * Bounds:
- *   A share is 128 aligned words. The modulus m is at most 2^13.
+ *   A share is 128 aligned words. The modulus m is 2^13, or at most 2^12.
  *   The sum is below 7 m. Out: 0..m-1.
  */
     .section .text.pqlab_lift_finish_share1_m4, "ax", %progbits
@@ -408,6 +641,13 @@ pqlab_lift_finish_share1_m4:
     lsl.w r12, r12, #1
     add.w r12, r12, #1
     pkhbt r12, r12, r12, lsl #16
+    /* The quotients take halves below 2^15. A power of two needs none, but a mask. */
+    sub.w r3, r8, #1
+    tst.w r3, r8
+    ite eq
+    moveq r9, #0
+    mvnne r3, #0
+    pkhbt r3, r3, r3, lsl #16
     /* Halving drops b_1 from 2 a_1 + b_1. Then add s r, and reduce. */
 1:
     ldr.w r4, [r0]
@@ -416,15 +656,14 @@ pqlab_lift_finish_share1_m4:
     mla r7, r6, r11, r12
     uhsub16 r7, r7, r4
     add.w r4, r10, r6, lsl #1
-    smulbb r6, r5, r4
+    smlabb r7, r5, r4, r7
     smultt r5, r5, r4
-    uxtah r6, r6, r7
-    add.w r7, r5, r7, lsr #16
-    mul r6, r6, r9
-    umull r4, r6, r6, r8
-    mul r7, r7, r9
-    umull r4, r7, r7, r8
-    pkhbt r7, r6, r7, lsl #16
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
     ldr.w r4, [r0, #4]
     ldr.w r5, [r1, #4]
     str.w r7, [r0]
@@ -432,15 +671,14 @@ pqlab_lift_finish_share1_m4:
     mla r7, r6, r11, r12
     uhsub16 r7, r7, r4
     add.w r4, r10, r6, lsl #1
-    smulbb r6, r5, r4
+    smlabb r7, r5, r4, r7
     smultt r5, r5, r4
-    uxtah r6, r6, r7
-    add.w r7, r5, r7, lsr #16
-    mul r6, r6, r9
-    umull r4, r6, r6, r8
-    mul r7, r7, r9
-    umull r4, r7, r7, r8
-    pkhbt r7, r6, r7, lsl #16
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
     ldr.w r4, [r0, #8]
     ldr.w r5, [r1, #8]
     str.w r7, [r0, #4]
@@ -448,15 +686,14 @@ pqlab_lift_finish_share1_m4:
     mla r7, r6, r11, r12
     uhsub16 r7, r7, r4
     add.w r4, r10, r6, lsl #1
-    smulbb r6, r5, r4
+    smlabb r7, r5, r4, r7
     smultt r5, r5, r4
-    uxtah r6, r6, r7
-    add.w r7, r5, r7, lsr #16
-    mul r6, r6, r9
-    umull r4, r6, r6, r8
-    mul r7, r7, r9
-    umull r4, r7, r7, r8
-    pkhbt r7, r6, r7, lsl #16
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
     ldr.w r4, [r0, #12]
     ldr.w r5, [r1, #12]
     str.w r7, [r0, #8]
@@ -464,15 +701,14 @@ pqlab_lift_finish_share1_m4:
     mla r7, r6, r11, r12
     uhsub16 r7, r7, r4
     add.w r4, r10, r6, lsl #1
-    smulbb r6, r5, r4
+    smlabb r7, r5, r4, r7
     smultt r5, r5, r4
-    uxtah r6, r6, r7
-    add.w r7, r5, r7, lsr #16
-    mul r6, r6, r9
-    umull r4, r6, r6, r8
-    mul r7, r7, r9
-    umull r4, r7, r7, r8
-    pkhbt r7, r6, r7, lsl #16
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
     ldr.w r4, [r0, #16]
     ldr.w r5, [r1, #16]
     str.w r7, [r0, #12]
@@ -480,15 +716,14 @@ pqlab_lift_finish_share1_m4:
     mla r7, r6, r11, r12
     uhsub16 r7, r7, r4
     add.w r4, r10, r6, lsl #1
-    smulbb r6, r5, r4
+    smlabb r7, r5, r4, r7
     smultt r5, r5, r4
-    uxtah r6, r6, r7
-    add.w r7, r5, r7, lsr #16
-    mul r6, r6, r9
-    umull r4, r6, r6, r8
-    mul r7, r7, r9
-    umull r4, r7, r7, r8
-    pkhbt r7, r6, r7, lsl #16
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
     ldr.w r4, [r0, #20]
     ldr.w r5, [r1, #20]
     str.w r7, [r0, #16]
@@ -496,15 +731,14 @@ pqlab_lift_finish_share1_m4:
     mla r7, r6, r11, r12
     uhsub16 r7, r7, r4
     add.w r4, r10, r6, lsl #1
-    smulbb r6, r5, r4
+    smlabb r7, r5, r4, r7
     smultt r5, r5, r4
-    uxtah r6, r6, r7
-    add.w r7, r5, r7, lsr #16
-    mul r6, r6, r9
-    umull r4, r6, r6, r8
-    mul r7, r7, r9
-    umull r4, r7, r7, r8
-    pkhbt r7, r6, r7, lsl #16
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
     ldr.w r4, [r0, #24]
     ldr.w r5, [r1, #24]
     str.w r7, [r0, #20]
@@ -512,15 +746,14 @@ pqlab_lift_finish_share1_m4:
     mla r7, r6, r11, r12
     uhsub16 r7, r7, r4
     add.w r4, r10, r6, lsl #1
-    smulbb r6, r5, r4
+    smlabb r7, r5, r4, r7
     smultt r5, r5, r4
-    uxtah r6, r6, r7
-    add.w r7, r5, r7, lsr #16
-    mul r6, r6, r9
-    umull r4, r6, r6, r8
-    mul r7, r7, r9
-    umull r4, r7, r7, r8
-    pkhbt r7, r6, r7, lsl #16
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
     ldr.w r4, [r0, #28]
     ldr.w r5, [r1, #28]
     str.w r7, [r0, #24]
@@ -528,18 +761,137 @@ pqlab_lift_finish_share1_m4:
     mla r7, r6, r11, r12
     uhsub16 r7, r7, r4
     add.w r4, r10, r6, lsl #1
-    smulbb r6, r5, r4
+    smlabb r7, r5, r4, r7
     smultt r5, r5, r4
-    uxtah r6, r6, r7
-    add.w r7, r5, r7, lsr #16
-    mul r6, r6, r9
-    umull r4, r6, r6, r8
-    mul r7, r7, r9
-    umull r4, r7, r7, r8
-    pkhbt r7, r6, r7, lsl #16
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    ldr.w r4, [r0, #32]
+    ldr.w r5, [r1, #32]
     str.w r7, [r0, #28]
-    add.w r0, r0, #32
-    add.w r1, r1, #32
+    and.w r6, r4, #65537
+    mla r7, r6, r11, r12
+    uhsub16 r7, r7, r4
+    add.w r4, r10, r6, lsl #1
+    smlabb r7, r5, r4, r7
+    smultt r5, r5, r4
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    ldr.w r4, [r0, #36]
+    ldr.w r5, [r1, #36]
+    str.w r7, [r0, #32]
+    and.w r6, r4, #65537
+    mla r7, r6, r11, r12
+    uhsub16 r7, r7, r4
+    add.w r4, r10, r6, lsl #1
+    smlabb r7, r5, r4, r7
+    smultt r5, r5, r4
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    ldr.w r4, [r0, #40]
+    ldr.w r5, [r1, #40]
+    str.w r7, [r0, #36]
+    and.w r6, r4, #65537
+    mla r7, r6, r11, r12
+    uhsub16 r7, r7, r4
+    add.w r4, r10, r6, lsl #1
+    smlabb r7, r5, r4, r7
+    smultt r5, r5, r4
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    ldr.w r4, [r0, #44]
+    ldr.w r5, [r1, #44]
+    str.w r7, [r0, #40]
+    and.w r6, r4, #65537
+    mla r7, r6, r11, r12
+    uhsub16 r7, r7, r4
+    add.w r4, r10, r6, lsl #1
+    smlabb r7, r5, r4, r7
+    smultt r5, r5, r4
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    ldr.w r4, [r0, #48]
+    ldr.w r5, [r1, #48]
+    str.w r7, [r0, #44]
+    and.w r6, r4, #65537
+    mla r7, r6, r11, r12
+    uhsub16 r7, r7, r4
+    add.w r4, r10, r6, lsl #1
+    smlabb r7, r5, r4, r7
+    smultt r5, r5, r4
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    ldr.w r4, [r0, #52]
+    ldr.w r5, [r1, #52]
+    str.w r7, [r0, #48]
+    and.w r6, r4, #65537
+    mla r7, r6, r11, r12
+    uhsub16 r7, r7, r4
+    add.w r4, r10, r6, lsl #1
+    smlabb r7, r5, r4, r7
+    smultt r5, r5, r4
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    ldr.w r4, [r0, #56]
+    ldr.w r5, [r1, #56]
+    str.w r7, [r0, #52]
+    and.w r6, r4, #65537
+    mla r7, r6, r11, r12
+    uhsub16 r7, r7, r4
+    add.w r4, r10, r6, lsl #1
+    smlabb r7, r5, r4, r7
+    smultt r5, r5, r4
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    ldr.w r4, [r0, #60]
+    ldr.w r5, [r1, #60]
+    str.w r7, [r0, #56]
+    and.w r6, r4, #65537
+    mla r7, r6, r11, r12
+    uhsub16 r7, r7, r4
+    add.w r4, r10, r6, lsl #1
+    smlabb r7, r5, r4, r7
+    smultt r5, r5, r4
+    add.w r7, r7, r5, lsl #16
+    smulwb r4, r9, r7
+    smulwt r5, r9, r7
+    pkhtb r4, r5, r4, asr #16
+    mls r7, r4, r8, r7
+    and.w r7, r7, r3
+    str.w r7, [r0, #60]
+    add.w r0, r0, #64
+    add.w r1, r1, #64
     cmp.w r0, lr
     bcc.w 1b
     pop.w {r4-r11, pc}

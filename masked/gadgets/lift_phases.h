@@ -1,6 +1,7 @@
 /* The phases of the two lifts, in the order in which they run. lift.c has the method.
  *
- * What may leak: the constants. No branch or address depends on the data. What may alias: nothing.
+ * What may leak: the constants. No branch or address depends on the data. What may alias: as
+ * stated.
  */
 #ifndef PQLAB_MASKED_GADGETS_LIFT_PHASES_H
 #define PQLAB_MASKED_GADGETS_LIFT_PHASES_H
@@ -22,9 +23,14 @@ static inline uint32_t pqlab_lift_reduce(uint32_t value, const pqlab_lift_consta
     return value - c->modulus * ((uint32_t)((uint64_t)value * c->reciprocal >> 32) >> c->shift);
 }
 
-/* Share 0 and r. Turns the random words in `mask` into r, and writes factor b_0 + r. */
+typedef struct {
+    pqlab_share hidden;
+    pqlab_share mask;
+} pqlab_lift_scratch;
+
+/* Share 0 and r. Writes factor b_0 + r, and r. The random words may lie in r's place. */
 PQLAB_KERNEL(void, pqlab_lift_hide,
-             (pqlab_share * hidden, pqlab_share *mask, const pqlab_share *share0,
+             (pqlab_lift_scratch * out, const uint32_t *random, const pqlab_share *share0,
               const pqlab_lift_constants *c));
 #define pqlab_lift_hide PQLAB_CHOOSE(pqlab_lift_hide)
 
@@ -33,7 +39,7 @@ PQLAB_KERNEL(void, pqlab_lift_scale,
              (pqlab_share * hidden, const pqlab_share *share1, const pqlab_lift_constants *c));
 #define pqlab_lift_scale PQLAB_CHOOSE(pqlab_lift_scale)
 
-/* Share 0, without r. */
+/* Share 0, without r. It takes m off the sum at most once. */
 PQLAB_KERNEL(void, pqlab_lift_finish_share0,
              (pqlab_share * share0, const pqlab_share *hidden, const pqlab_lift_constants *c));
 #define pqlab_lift_finish_share0 PQLAB_CHOOSE(pqlab_lift_finish_share0)

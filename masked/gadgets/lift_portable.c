@@ -22,12 +22,12 @@ static uint32_t result_of_share1(uint32_t coefficient, uint32_t r, const pqlab_l
     return pqlab_lift_reduce(s_of(coefficient) * r + own, c);
 }
 
-void pqlab_lift_hide_portable(pqlab_share *hidden, pqlab_share *mask, const pqlab_share *share0,
-                              const pqlab_lift_constants *c) {
+void pqlab_lift_hide_portable(pqlab_lift_scratch *out, const uint32_t *random,
+                              const pqlab_share *share0, const pqlab_lift_constants *c) {
     for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
-        mask->pair[i] = pqlab_pair_mask(mask->pair[i], c->modulus);
-        const uint32_t sum = mask->pair[i] + c->factor * (share0->pair[i] & PQLAB_BOTH);
-        hidden->pair[i] = pqlab_pair_reduce(sum, c->modulus);
+        out->mask.pair[i] = pqlab_pair_mask(random[i], c->modulus);
+        const uint32_t sum = out->mask.pair[i] + c->factor * (share0->pair[i] & PQLAB_BOTH);
+        out->hidden.pair[i] = pqlab_pair_reduce(sum, c->modulus);
     }
 }
 
@@ -44,7 +44,7 @@ void pqlab_lift_finish_share0_portable(pqlab_share *share0, const pqlab_share *h
                                        const pqlab_lift_constants *c) {
     for (size_t i = 0; i < N; i++) {
         const uint32_t sum = own_of_share0(share0->coefficient[i], c) + hidden->coefficient[i] / 2U;
-        share0->coefficient[i] = (uint16_t)pqlab_lift_reduce(sum, c);
+        share0->coefficient[i] = (uint16_t)pqlab_pair_reduce(sum, c->modulus);
     }
 }
 

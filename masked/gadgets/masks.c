@@ -20,9 +20,10 @@ __attribute__((always_inline)) static inline int fill_locked(void *out, size_t l
     return result | (pqlab_masked_enter() == 0);
 }
 
-/* Not zero if `result`, which is that of `fill`, or the masks show that the source has failed. */
-PQLAB_PHASE uint32_t has_failed(pqlab_mask_watch *watch, const uint8_t *masks, size_t length,
-                                int result) {
+/* Not zero if `result`, which is that of `fill`, or the masks show that the source has failed.
+ * Only the kernel reads the masks. */
+__attribute__((always_inline)) static inline uint32_t
+has_failed(pqlab_mask_watch *watch, const uint8_t *masks, size_t length, int result) {
     uint32_t failed = (uint32_t)result;
     if (length >= BLOCK_BYTES) {
         failed |= pqlab_mask_repeats(&watch->history, masks, length - length % BLOCK_BYTES);

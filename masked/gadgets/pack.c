@@ -4,18 +4,6 @@
 
 #define WIDTHS(X) X(1) X(3) X(4) X(5) X(6) X(8) X(10) X(11) X(12) X(13)
 
-PQLAB_TEMPLATE void unpack(uint16_t *out, const uint8_t *in, unsigned width) {
-    PQLAB_ROLLED
-    for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, in += (size_t)4 * width) {
-        uint32_t words[PQLAB_SHARE_PLANES];
-        pqlab_bits_load(words, in, width);
-        PQLAB_UNROLLED
-        for (size_t i = 0; i < PQLAB_BITS_RUN; i++) {
-            *out++ = (uint16_t)(pqlab_bits_field(words, i, width) & ((1U << width) - 1));
-        }
-    }
-}
-
 PQLAB_TEMPLATE void pack(uint8_t *out, const uint16_t *in, unsigned width) {
     PQLAB_ROLLED
     for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, out += (size_t)4 * width) {
@@ -27,13 +15,17 @@ PQLAB_TEMPLATE void pack(uint8_t *out, const uint16_t *in, unsigned width) {
     }
 }
 
-#define UNPACK(bits)                                                                               \
-    if (width == (bits)) {                                                                         \
-        unpack(out->coefficient, in, bits);                                                        \
+void pqlab_share_unpack_portable(pqlab_share *out, const uint8_t *in, unsigned width) {
+    for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, in += (size_t)4 * width) {
+        uint32_t words[PQLAB_SHARE_PLANES];
+        for (size_t i = 0; i < width; i++) {
+            words[i] = pqlab_load32(in + 4 * i);
+        }
+        for (size_t i = 0; i < PQLAB_BITS_RUN; i++) {
+            out->coefficient[run * PQLAB_BITS_RUN + i] =
+                (uint16_t)(pqlab_bits_field(words, i, width) & ((1U << width) - 1));
+        }
     }
-
-void pqlab_share_unpack(pqlab_share *out, const uint8_t *in, unsigned width) {
-    WIDTHS(UNPACK);
 }
 
 #define PACK(bits)                                                                                 \
@@ -43,10 +35,6 @@ void pqlab_share_unpack(pqlab_share *out, const uint8_t *in, unsigned width) {
 
 void pqlab_share_pack(uint8_t *out, const pqlab_share *in, unsigned width) {
     WIDTHS(PACK);
-}
-
-PQLAB_PHASE void unpack_share(pqlab_share *out, const uint8_t *in, unsigned width) {
-    pqlab_share_unpack(out, in, width);
 }
 
 PQLAB_PHASE void pack_share(uint8_t *out, const pqlab_share *in, unsigned width) {
@@ -60,8 +48,8 @@ PQLAB_PHASE void pack_planes(uint8_t *out, pqlab_share *in, unsigned width) {
 
 void pqlab_masked_unpack(pqlab_masked_poly *out, const uint8_t *in0, const uint8_t *in1,
                          unsigned width) {
-    PQLAB_RUN(unpack_share(&out->share[0], in0, width));
-    PQLAB_RUN(unpack_share(&out->share[1], in1, width));
+    PQLAB_RUN_KERNEL(pqlab_share_unpack(&out->share[0], in0, width));
+    PQLAB_RUN_KERNEL(pqlab_share_unpack(&out->share[1], in1, width));
 }
 
 void pqlab_masked_pack(uint8_t *out0, uint8_t *out1, const pqlab_masked_poly *in, unsigned width) {

@@ -66,6 +66,10 @@ __attribute__((always_inline)) static inline void pqlab_masked_clear_deeper(size
     for (size_t i = 0; (i) < 2; (i)++)                                                             \
     PQLAB_RUN(call)
 
+#define PQLAB_EACH_SHARE_KERNEL(i, call)                                                           \
+    for (size_t i = 0; (i) < 2; (i)++)                                                             \
+    PQLAB_RUN_KERNEL(call)
+
 /* Returns the status of `call` from the enclosing function, unless it is PQLAB_OK. */
 #define PQLAB_TRY(call)                                                                            \
     do {                                                                                           \

@@ -34,7 +34,8 @@ typedef struct {
 /* These six are for use within a phase. */
 
 /* Unpack_w and Pack_w of kernels/bits.h, for a width of 1, 3, 4, 5, 6, 8 or 10 to 13. */
-void pqlab_share_unpack(pqlab_share *out, const uint8_t *in, unsigned width);
+PQLAB_KERNEL(void, pqlab_share_unpack, (pqlab_share * out, const uint8_t *in, unsigned width));
+#define pqlab_share_unpack PQLAB_CHOOSE(pqlab_share_unpack)
 void pqlab_share_pack(uint8_t *out, const pqlab_share *in, unsigned width);
 
 /* From coefficients below 2^count to planes 0 to count - 1. The other planes become scratch. */

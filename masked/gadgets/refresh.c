@@ -19,6 +19,7 @@ pqlab_status pqlab_masked_refresh(pqlab_masked_poly *poly, uint32_t modulus,
 }
 
 PQLAB_PHASE void xor_words(uint8_t *share, const uint32_t *words, size_t length) {
+#pragma GCC unroll 4
     for (size_t i = 0; i < length; i += 4) {
         pqlab_store32(share + i, pqlab_load32(share + i) ^ *words++);
     }
@@ -36,6 +37,7 @@ pqlab_status pqlab_masked_refresh_bytes(uint8_t *share0, uint8_t *share1, size_t
             PQLAB_RUN(xor_words(share1 + done, random, chunk));
         }
     }
-    pqlab_wipe(random, sizeof random);
+    pqlab_wipe(random,
+               length < CHUNK_BYTES ? length + length % PQLAB_MASK_BLOCK_BYTES : CHUNK_BYTES);
     return status;
 }

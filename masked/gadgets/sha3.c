@@ -5,7 +5,7 @@
 #include "kernels/ct.h"
 #include "masked/gadgets/phase.h"
 
-enum { SHA3_512_BYTES = 64, LAST_PADDING_BYTE = 0x80, LANE_BYTES = 8, PIECE_BYTES = 32 };
+enum { SHA3_512_BYTES = 64, LANE_BYTES = 8, PIECE_BYTES = 32 };
 
 /* Moves on to a new block if this one is used up, and marks `stage` again if it does. */
 #define NEXT_BLOCK_IF_FULL(sponge, stage)                                                          \
@@ -115,9 +115,7 @@ void pqlab_masked_sponge_end_block(pqlab_masked_sponge *sponge) {
 }
 
 void pqlab_masked_sponge_finish(pqlab_masked_sponge *sponge, uint8_t suffix) {
-    const uint8_t last = LAST_PADDING_BYTE;
-    pqlab_masked_keccak_xor_public(&sponge->state, sponge->position, &suffix, 1);
-    pqlab_masked_keccak_xor_public(&sponge->state, sponge->rate - 1, &last, 1);
+    pqlab_masked_keccak_pad(&sponge->state, sponge->position, suffix, sponge->rate);
     sponge->position = sponge->rate; /* the first squeeze permutes */
 }
 

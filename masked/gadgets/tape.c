@@ -17,19 +17,33 @@ void pqlab_mask_tape_wipe(pqlab_mask_tape *tape) {
     pqlab_wipe(tape->planes, tape->recorded * sizeof *tape->planes);
 }
 
-int pqlab_mask_tape_fill(void *context, uint8_t *out, size_t length) {
-    pqlab_mask_tape *tape = context;
-    const size_t count = length / sizeof *tape->planes;
-    const size_t first = tape->position;
-    tape->position += count;
-    if (tape->position <= tape->recorded) {
-        PQLAB_RUN_KERNEL(pqlab_planes_copy((uint32_t *)out, tape->planes[first], count));
-        return PQLAB_OK;
+pqlab_status pqlab_masked_borrow(pqlab_plane **drawn, pqlab_plane *own, size_t count,
+                                 const pqlab_random *masks) {
+    *drawn = own;
+    if (masks->fill == pqlab_mask_tape_fill) {
+        pqlab_mask_tape *tape = masks->context;
+        const size_t first = tape->position;
+        tape->position += count;
+        masks = tape->source;
+        if (tape->position <= tape->room) {
+            *drawn = tape->planes + first;
+            if (tape->position <= tape->recorded) {
+                return PQLAB_OK;
+            }
+            tape->recorded = tape->position;
+        }
     }
-    PQLAB_TRY(pqlab_masked_draw(out, length, tape->source));
-    if (tape->position <= tape->room) {
-        PQLAB_RUN_KERNEL(pqlab_planes_copy(tape->planes[first], (const uint32_t *)out, count));
-        tape->recorded = tape->position;
+    return pqlab_masked_draw(*drawn, count * sizeof *own, masks);
+}
+
+int pqlab_mask_tape_fill(void *context, uint8_t *out, size_t length) {
+    const pqlab_mask_tape *tape = context;
+    const size_t count = length / sizeof(pqlab_plane);
+    pqlab_plane *own = (pqlab_plane *)out;
+    pqlab_plane *drawn;
+    PQLAB_TRY(pqlab_masked_borrow(&drawn, own, count, &tape->masks));
+    if (drawn != own) {
+        PQLAB_RUN_KERNEL(pqlab_planes_copy(*own, *drawn, count));
     }
     return PQLAB_OK;
 }

@@ -32,6 +32,11 @@ static inline void pqlab_mask_tape_rewind(pqlab_mask_tape *tape) {
 
 void pqlab_mask_tape_wipe(pqlab_mask_tape *tape);
 
+/* Draws `count` planes that are only read, and says in `drawn` where they are: on the tape, if
+ * `masks` is one that has room, and else in `own`. The caller wipes them only in that case. */
+pqlab_status pqlab_masked_borrow(pqlab_plane **drawn, pqlab_plane *own, size_t count,
+                                 const pqlab_random *masks);
+
 /* The `fill` of a tape's `masks`, whose context is the tape. */
 int pqlab_mask_tape_fill(void *context, uint8_t *out, size_t length);
 

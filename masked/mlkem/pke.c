@@ -91,8 +91,8 @@ typedef struct {
 } inputs;
 
 static void add(pqlab_masked_poly *sum, const pqlab_masked_poly *addend) {
-    PQLAB_EACH_SHARE(i, pqlab_q3329_add((int16_t *)sum->share[i].coefficient,
-                                        (const int16_t *)addend->share[i].coefficient));
+    PQLAB_EACH_SHARE_KERNEL(i, pqlab_q3329_add((int16_t *)sum->share[i].coefficient,
+                                               (const int16_t *)addend->share[i].coefficient));
 }
 
 static pqlab_status add_error(pqlab_masked_poly *out, const inputs *from,

@@ -48,7 +48,7 @@ def test_packing(target, rng, width):
     packed, share = bytearray(32 * width), dirty_poly()[0]
     target.call("pqlab_share_pack", packed, values.astype(np.uint16), width)
     assert packed == pack(values % 2**width, width)
-    target.call("pqlab_share_unpack", share, bytes(packed), width)
+    target.call(f"pqlab_share_unpack{target.suffix}", share, bytes(packed), width)
     assert (share == values % 2**width).all()
     share = dirty_poly()[0]
     target.call("pqlab_share_unpack_planes", share, bytes(packed), width)

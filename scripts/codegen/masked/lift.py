@@ -12,7 +12,7 @@ from codegen.common.listing import Contract, Roles
 from codegen.masked.sweep import Store, sweep
 
 SHARE_BYTES = 512
-PER_TURN = 8
+PER_TURN = 16
 BOTH = 0x10001
 # The fields of pqlab_lift_constants.
 MODULUS, FACTOR, OFFSET, RECIPROCAL, FOURFOLD = range(0, 20, 4)
@@ -21,7 +21,7 @@ MODULUS, FACTOR, OFFSET, RECIPROCAL, FOURFOLD = range(0, 20, 4)
 @contextmanager
 def phase(asm: Assembly, name: str, does: str, bound: str, roles: Roles) -> Iterator[None]:
     contract = Contract(
-        does, ["A share is 128 aligned words. The modulus m is at most 2^13.", bound]
+        does, ["A share is 128 aligned words. The modulus m is 2^13, or at most 2^12.", bound]
     )
     with asm.function(f"pqlab_lift_{name}_m4", contract, {**roles, "lr": "where the loop ends"}):
         asm("push", "{r4-r11, lr}")
@@ -41,20 +41,12 @@ def take_off_modulus(asm: Assembly, pair: str, both_moduli: str, scratch: str) -
     asm("sel", pair, scratch, pair)
 
 
-def reduce_halves(asm: Assembly, low: str, high: str, reciprocal: str, modulus: str) -> None:
-    """Leaves the two residues as a pair in r7: the fraction of value / m, times m."""
-    for half in low, high:
-        asm("mul", half, half, reciprocal)
-        asm("umull", "r4", half, half, modulus)
-    asm("pkhbt", "r7", low, high, "lsl #16")
-
-
 def hide(asm: Assembly) -> None:
     def compute(item: int) -> Store:
         asm("umull", "r4", "r6", "r4", "r8")
         asm("umull", "r4", "r7", "r4", "r8")
         asm("pkhbt", "r6", "r6", "r7", "lsl #16")
-        asm("str", "r6", at("r1", 4 * item))
+        asm("str", "r6", at("r0", SHARE_BYTES + 4 * item))
         asm("and", "r5", "r5", BOTH)
         asm("mla", "r7", "r5", "r9", "r6")
         take_off_modulus(asm, "r7", "r10", "r6")
@@ -77,7 +69,10 @@ def scale(asm: Assembly) -> None:
         asm("add", "r5", "r10", "r5", "lsl #1")
         asm("smulbb", "r6", "r4", "r5")
         asm("smultt", "r7", "r4", "r5")
-        reduce_halves(asm, "r6", "r7", "r9", "r8")
+        for half in "r6", "r7":
+            asm("mul", half, half, "r9")
+            asm("umull", "r4", half, half, "r8")
+        asm("pkhbt", "r7", "r6", "r7", "lsl #16")
         return "r7", at("r0", 4 * item)
 
     roles: Roles = {"r4-r7": "a pair's values", "r8-r10": "2 m, -2^32 / m, and 3 in both halves"}
@@ -88,7 +83,7 @@ def scale(asm: Assembly) -> None:
         asm("lsl", "r8", "r8", 1)
         asm("rsb", "r9", "r9", 1)
         asm("mov", "r10", 3 * BOTH)
-        asm.comment("The reduction's constants supply the sign and the doubling.")
+        asm.comment("Reduce as the fraction of value / m, times m, with a sign and a doubling.")
         strides = {"r0": 4, "r1": 4}
         sweep(asm, strides, PER_TURN, lambda item: load_pairs(asm, item, "r0", "r1"), compute)
 
@@ -99,12 +94,17 @@ def finish_share0(asm: Assembly) -> None:
         asm("mla", "r7", "r6", "r9", "r4")
         asm("uhadd16", "r7", "r7", "r5")
         take_off_modulus(asm, "r7", "r8", "r6")
-        take_off_modulus(asm, "r7", "r8", "r6")
         return "r7", at("r0", 4 * item)
 
     roles: Roles = {"r4-r7": "a pair's values", "r8, r9": "m in both halves, and twice fourfold"}
     does = "Writes a_0 + 4 factor b_0 + hidden / 2."
-    with phase(asm, "finish_share0", does, "The sum is below 3 m. Out: 0..m-1.", roles):
+    with phase(
+        asm,
+        "finish_share0",
+        does,
+        "The sum is below 3 m, and m is taken off it at most once.",
+        roles,
+    ):
         asm("ldr", "r8", at("r2", MODULUS))
         asm("ldr", "r9", at("r2", FOURFOLD))
         asm("pkhbt", "r8", "r8", "r8", "lsl #16")
@@ -120,16 +120,20 @@ def finish_share1(asm: Assembly) -> None:
         asm("mla", "r7", "r6", "r11", "r12")
         asm("uhsub16", "r7", "r7", "r4")
         asm("add", "r4", "r10", "r6", "lsl #1")
-        asm("smulbb", "r6", "r5", "r4")
+        asm("smlabb", "r7", "r5", "r4", "r7")
         asm("smultt", "r5", "r5", "r4")
-        asm("uxtah", "r6", "r6", "r7")
-        asm("add", "r7", "r5", "r7", "lsr #16")
-        reduce_halves(asm, "r6", "r7", "r9", "r8")
+        asm("add", "r7", "r7", "r5", "lsl #16")
+        asm("smulwb", "r4", "r9", "r7")
+        asm("smulwt", "r5", "r9", "r7")
+        asm("pkhtb", "r4", "r5", "r4", "asr #16")
+        asm("mls", "r7", "r4", "r8", "r7")
+        asm("and", "r7", "r7", "r3")
         return "r7", at("r0", 4 * item)
 
     roles: Roles = {
         "r4-r7": "a pair's values",
         "r8-r10": "m, 2^32 / m, and 3 in both halves",
+        "r3": "the bits of a pair that count",
         "r11, r12": "twice the factor, and 2 (m - offset) + 1 in both halves",
     }
     does = "Writes s r + factor b_1 - a_1 - offset."
@@ -147,6 +151,13 @@ def finish_share1(asm: Assembly) -> None:
         asm("lsl", "r12", "r12", 1)
         asm("add", "r12", "r12", 1)
         asm("pkhbt", "r12", "r12", "r12", "lsl #16")
+        asm.comment("The quotients take halves below 2^15. A power of two needs none, but a mask.")
+        asm("sub", "r3", "r8", 1)
+        asm("tst", "r3", "r8")
+        asm("ite", "eq")
+        asm("moveq", "r9", 0)
+        asm("mvnne", "r3", 0)
+        asm("pkhbt", "r3", "r3", "r3", "lsl #16")
         asm.comment("Halving drops b_1 from 2 a_1 + b_1. Then add s r, and reduce.")
         strides = {"r0": 4, "r1": 4}
         sweep(asm, strides, PER_TURN, lambda item: load_pairs(asm, item, "r0", "r1"), compute)

@@ -3,8 +3,10 @@
 from codegen.common.asm import Assembly, at
 from codegen.common.c import only_for
 from codegen.common.listing import Contract, Roles
-from codegen.masked.lift import PER_TURN, SHARE_BYTES, load_pairs, take_off_modulus
+from codegen.masked.lift import SHARE_BYTES, load_pairs, take_off_modulus
 from codegen.masked.sweep import Store, sweep
+
+PER_TURN = 8
 
 
 def zero(asm: Assembly, count: int) -> None:
