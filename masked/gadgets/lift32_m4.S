@@ -33,6 +33,7 @@ pqlab_lift32_hide_m4:
     sub.w r11, r10, #1
     /* Each multiplication of the fraction by m carries out its next digit. */
 1:
+    /* Item 0 of 2. */
     ldr.w r2, [r0, #1024]
     ldr.w r3, [r0, #1028]
     ldr.w r4, [r0, #1032]
@@ -78,6 +79,7 @@ pqlab_lift32_hide_m4:
     mls r8, r9, r12, r8
     lsr.w r9, r8, #31
     mla r8, r9, r10, r8
+    /* Item 1 of 2. */
     ldr.w r2, [r0, #1040]
     ldr.w r3, [r0, #1044]
     ldr.w r4, [r0, #1048]
@@ -161,6 +163,7 @@ pqlab_lift32_scale_m4:
     mov.w r11, #3
     /* Multiply, and reduce. */
 1:
+    /* Item 0 of 16. */
     ldr.w r4, [r0]
     ldrh.w r5, [r1]
     and.w r5, r5, #1
@@ -169,6 +172,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 1 of 16. */
     ldr.w r4, [r0, #4]
     ldrh.w r5, [r1, #2]
     str.w r7, [r0]
@@ -178,6 +182,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 2 of 16. */
     ldr.w r4, [r0, #8]
     ldrh.w r5, [r1, #4]
     str.w r7, [r0, #4]
@@ -187,6 +192,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 3 of 16. */
     ldr.w r4, [r0, #12]
     ldrh.w r5, [r1, #6]
     str.w r7, [r0, #8]
@@ -196,6 +202,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 4 of 16. */
     ldr.w r4, [r0, #16]
     ldrh.w r5, [r1, #8]
     str.w r7, [r0, #12]
@@ -205,6 +212,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 5 of 16. */
     ldr.w r4, [r0, #20]
     ldrh.w r5, [r1, #10]
     str.w r7, [r0, #16]
@@ -214,6 +222,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 6 of 16. */
     ldr.w r4, [r0, #24]
     ldrh.w r5, [r1, #12]
     str.w r7, [r0, #20]
@@ -223,6 +232,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 7 of 16. */
     ldr.w r4, [r0, #28]
     ldrh.w r5, [r1, #14]
     str.w r7, [r0, #24]
@@ -232,6 +242,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 8 of 16. */
     ldr.w r4, [r0, #32]
     ldrh.w r5, [r1, #16]
     str.w r7, [r0, #28]
@@ -241,6 +252,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 9 of 16. */
     ldr.w r4, [r0, #36]
     ldrh.w r5, [r1, #18]
     str.w r7, [r0, #32]
@@ -250,6 +262,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 10 of 16. */
     ldr.w r4, [r0, #40]
     ldrh.w r5, [r1, #20]
     str.w r7, [r0, #36]
@@ -259,6 +272,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 11 of 16. */
     ldr.w r4, [r0, #44]
     ldrh.w r5, [r1, #22]
     str.w r7, [r0, #40]
@@ -268,6 +282,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 12 of 16. */
     ldr.w r4, [r0, #48]
     ldrh.w r5, [r1, #24]
     str.w r7, [r0, #44]
@@ -277,6 +292,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 13 of 16. */
     ldr.w r4, [r0, #52]
     ldrh.w r5, [r1, #26]
     str.w r7, [r0, #48]
@@ -286,6 +302,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 14 of 16. */
     ldr.w r4, [r0, #56]
     ldrh.w r5, [r1, #28]
     str.w r7, [r0, #52]
@@ -295,6 +312,7 @@ pqlab_lift32_scale_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 15 of 16. */
     ldr.w r4, [r0, #60]
     ldrh.w r5, [r1, #30]
     str.w r7, [r0, #56]
@@ -337,95 +355,111 @@ pqlab_lift32_finish_share0_m4:
     ldr.w r8, [r2, #16]
     /* A coefficient is 2 a_0 + b_0. */
 1:
+    /* Item 0 of 16. */
     ldr.w r4, [r0]
     ldrh.w r5, [r1]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 1 of 16. */
     ldr.w r4, [r0, #4]
     ldrh.w r5, [r1, #2]
     str.w r7, [r0]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 2 of 16. */
     ldr.w r4, [r0, #8]
     ldrh.w r5, [r1, #4]
     str.w r7, [r0, #4]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 3 of 16. */
     ldr.w r4, [r0, #12]
     ldrh.w r5, [r1, #6]
     str.w r7, [r0, #8]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 4 of 16. */
     ldr.w r4, [r0, #16]
     ldrh.w r5, [r1, #8]
     str.w r7, [r0, #12]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 5 of 16. */
     ldr.w r4, [r0, #20]
     ldrh.w r5, [r1, #10]
     str.w r7, [r0, #16]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 6 of 16. */
     ldr.w r4, [r0, #24]
     ldrh.w r5, [r1, #12]
     str.w r7, [r0, #20]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 7 of 16. */
     ldr.w r4, [r0, #28]
     ldrh.w r5, [r1, #14]
     str.w r7, [r0, #24]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 8 of 16. */
     ldr.w r4, [r0, #32]
     ldrh.w r5, [r1, #16]
     str.w r7, [r0, #28]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 9 of 16. */
     ldr.w r4, [r0, #36]
     ldrh.w r5, [r1, #18]
     str.w r7, [r0, #32]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 10 of 16. */
     ldr.w r4, [r0, #40]
     ldrh.w r5, [r1, #20]
     str.w r7, [r0, #36]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 11 of 16. */
     ldr.w r4, [r0, #44]
     ldrh.w r5, [r1, #22]
     str.w r7, [r0, #40]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 12 of 16. */
     ldr.w r4, [r0, #48]
     ldrh.w r5, [r1, #24]
     str.w r7, [r0, #44]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 13 of 16. */
     ldr.w r4, [r0, #52]
     ldrh.w r5, [r1, #26]
     str.w r7, [r0, #48]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 14 of 16. */
     ldr.w r4, [r0, #56]
     ldrh.w r5, [r1, #28]
     str.w r7, [r0, #52]
     and.w r6, r5, #1
     rsb.w r7, r4, r5, lsr #1
     mla r7, r6, r8, r7
+    /* Item 15 of 16. */
     ldr.w r4, [r0, #60]
     ldrh.w r5, [r1, #30]
     str.w r7, [r0, #56]
@@ -472,6 +506,7 @@ pqlab_lift32_finish_share1_m4:
     mov.w r11, #3
     /* A coefficient is 2 a_1 + b_1. Add up, and reduce. */
 1:
+    /* Item 0 of 16. */
     ldr.w r4, [r0]
     ldrh.w r5, [r1]
     and.w r6, r5, #1
@@ -482,6 +517,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 1 of 16. */
     ldr.w r4, [r0, #4]
     ldrh.w r5, [r1, #2]
     str.w r7, [r0]
@@ -493,6 +529,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 2 of 16. */
     ldr.w r4, [r0, #8]
     ldrh.w r5, [r1, #4]
     str.w r7, [r0, #4]
@@ -504,6 +541,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 3 of 16. */
     ldr.w r4, [r0, #12]
     ldrh.w r5, [r1, #6]
     str.w r7, [r0, #8]
@@ -515,6 +553,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 4 of 16. */
     ldr.w r4, [r0, #16]
     ldrh.w r5, [r1, #8]
     str.w r7, [r0, #12]
@@ -526,6 +565,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 5 of 16. */
     ldr.w r4, [r0, #20]
     ldrh.w r5, [r1, #10]
     str.w r7, [r0, #16]
@@ -537,6 +577,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 6 of 16. */
     ldr.w r4, [r0, #24]
     ldrh.w r5, [r1, #12]
     str.w r7, [r0, #20]
@@ -548,6 +589,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 7 of 16. */
     ldr.w r4, [r0, #28]
     ldrh.w r5, [r1, #14]
     str.w r7, [r0, #24]
@@ -559,6 +601,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 8 of 16. */
     ldr.w r4, [r0, #32]
     ldrh.w r5, [r1, #16]
     str.w r7, [r0, #28]
@@ -570,6 +613,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 9 of 16. */
     ldr.w r4, [r0, #36]
     ldrh.w r5, [r1, #18]
     str.w r7, [r0, #32]
@@ -581,6 +625,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 10 of 16. */
     ldr.w r4, [r0, #40]
     ldrh.w r5, [r1, #20]
     str.w r7, [r0, #36]
@@ -592,6 +637,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 11 of 16. */
     ldr.w r4, [r0, #44]
     ldrh.w r5, [r1, #22]
     str.w r7, [r0, #40]
@@ -603,6 +649,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 12 of 16. */
     ldr.w r4, [r0, #48]
     ldrh.w r5, [r1, #24]
     str.w r7, [r0, #44]
@@ -614,6 +661,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 13 of 16. */
     ldr.w r4, [r0, #52]
     ldrh.w r5, [r1, #26]
     str.w r7, [r0, #48]
@@ -625,6 +673,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 14 of 16. */
     ldr.w r4, [r0, #56]
     ldrh.w r5, [r1, #28]
     str.w r7, [r0, #52]
@@ -636,6 +685,7 @@ pqlab_lift32_finish_share1_m4:
     umull r4, r5, r7, r9
     lsr.w r5, r5, r10
     mls r7, r5, r8, r7
+    /* Item 15 of 16. */
     ldr.w r4, [r0, #60]
     ldrh.w r5, [r1, #30]
     str.w r7, [r0, #56]

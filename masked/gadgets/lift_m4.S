@@ -31,6 +31,7 @@ pqlab_lift_hide_m4:
     pkhbt r10, r8, r8, lsl #16
     /* Two masks are the leading digits of a random fraction. Add the bits to them. */
 1:
+    /* Item 0 of 16. */
     ldr.w r4, [r1]
     ldr.w r5, [r2]
     umull r4, r6, r4, r8
@@ -41,6 +42,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 1 of 16. */
     ldr.w r4, [r1, #4]
     ldr.w r5, [r2, #4]
     str.w r7, [r0]
@@ -52,6 +54,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 2 of 16. */
     ldr.w r4, [r1, #8]
     ldr.w r5, [r2, #8]
     str.w r7, [r0, #4]
@@ -63,6 +66,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 3 of 16. */
     ldr.w r4, [r1, #12]
     ldr.w r5, [r2, #12]
     str.w r7, [r0, #8]
@@ -74,6 +78,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 4 of 16. */
     ldr.w r4, [r1, #16]
     ldr.w r5, [r2, #16]
     str.w r7, [r0, #12]
@@ -85,6 +90,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 5 of 16. */
     ldr.w r4, [r1, #20]
     ldr.w r5, [r2, #20]
     str.w r7, [r0, #16]
@@ -96,6 +102,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 6 of 16. */
     ldr.w r4, [r1, #24]
     ldr.w r5, [r2, #24]
     str.w r7, [r0, #20]
@@ -107,6 +114,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 7 of 16. */
     ldr.w r4, [r1, #28]
     ldr.w r5, [r2, #28]
     str.w r7, [r0, #24]
@@ -118,6 +126,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 8 of 16. */
     ldr.w r4, [r1, #32]
     ldr.w r5, [r2, #32]
     str.w r7, [r0, #28]
@@ -129,6 +138,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 9 of 16. */
     ldr.w r4, [r1, #36]
     ldr.w r5, [r2, #36]
     str.w r7, [r0, #32]
@@ -140,6 +150,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 10 of 16. */
     ldr.w r4, [r1, #40]
     ldr.w r5, [r2, #40]
     str.w r7, [r0, #36]
@@ -151,6 +162,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 11 of 16. */
     ldr.w r4, [r1, #44]
     ldr.w r5, [r2, #44]
     str.w r7, [r0, #40]
@@ -162,6 +174,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 12 of 16. */
     ldr.w r4, [r1, #48]
     ldr.w r5, [r2, #48]
     str.w r7, [r0, #44]
@@ -173,6 +186,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 13 of 16. */
     ldr.w r4, [r1, #52]
     ldr.w r5, [r2, #52]
     str.w r7, [r0, #48]
@@ -184,6 +198,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 14 of 16. */
     ldr.w r4, [r1, #56]
     ldr.w r5, [r2, #56]
     str.w r7, [r0, #52]
@@ -195,6 +210,7 @@ pqlab_lift_hide_m4:
     mla r7, r5, r9, r6
     usub16 r6, r7, r10
     sel r7, r6, r7
+    /* Item 15 of 16. */
     ldr.w r4, [r1, #60]
     ldr.w r5, [r2, #60]
     str.w r7, [r0, #56]
@@ -245,6 +261,7 @@ pqlab_lift_scale_m4:
     mov.w r10, #196611
     /* Reduce as the fraction of value / m, times m, with a sign and a doubling. */
 1:
+    /* Item 0 of 16. */
     ldr.w r4, [r0]
     ldr.w r5, [r1]
     and.w r5, r5, #65537
@@ -256,6 +273,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 1 of 16. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r1, #4]
     str.w r7, [r0]
@@ -268,6 +286,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 2 of 16. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r1, #8]
     str.w r7, [r0, #4]
@@ -280,6 +299,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 3 of 16. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r1, #12]
     str.w r7, [r0, #8]
@@ -292,6 +312,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 4 of 16. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r1, #16]
     str.w r7, [r0, #12]
@@ -304,6 +325,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 5 of 16. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r1, #20]
     str.w r7, [r0, #16]
@@ -316,6 +338,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 6 of 16. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r1, #24]
     str.w r7, [r0, #20]
@@ -328,6 +351,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 7 of 16. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r1, #28]
     str.w r7, [r0, #24]
@@ -340,6 +364,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 8 of 16. */
     ldr.w r4, [r0, #32]
     ldr.w r5, [r1, #32]
     str.w r7, [r0, #28]
@@ -352,6 +377,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 9 of 16. */
     ldr.w r4, [r0, #36]
     ldr.w r5, [r1, #36]
     str.w r7, [r0, #32]
@@ -364,6 +390,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 10 of 16. */
     ldr.w r4, [r0, #40]
     ldr.w r5, [r1, #40]
     str.w r7, [r0, #36]
@@ -376,6 +403,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 11 of 16. */
     ldr.w r4, [r0, #44]
     ldr.w r5, [r1, #44]
     str.w r7, [r0, #40]
@@ -388,6 +416,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 12 of 16. */
     ldr.w r4, [r0, #48]
     ldr.w r5, [r1, #48]
     str.w r7, [r0, #44]
@@ -400,6 +429,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 13 of 16. */
     ldr.w r4, [r0, #52]
     ldr.w r5, [r1, #52]
     str.w r7, [r0, #48]
@@ -412,6 +442,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 14 of 16. */
     ldr.w r4, [r0, #56]
     ldr.w r5, [r1, #56]
     str.w r7, [r0, #52]
@@ -424,6 +455,7 @@ pqlab_lift_scale_m4:
     mul r7, r7, r9
     umull r4, r7, r7, r8
     pkhbt r7, r6, r7, lsl #16
+    /* Item 15 of 16. */
     ldr.w r4, [r0, #60]
     ldr.w r5, [r1, #60]
     str.w r7, [r0, #56]
@@ -472,6 +504,7 @@ pqlab_lift_finish_share0_m4:
     lsl.w r9, r9, #1
     /* All terms are doubled, so halving the sum drops b_0 from 2 a_0 + b_0. */
 1:
+    /* Item 0 of 16. */
     ldr.w r4, [r0]
     ldr.w r5, [r1]
     and.w r6, r4, #65537
@@ -479,6 +512,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 1 of 16. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r1, #4]
     str.w r7, [r0]
@@ -487,6 +521,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 2 of 16. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r1, #8]
     str.w r7, [r0, #4]
@@ -495,6 +530,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 3 of 16. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r1, #12]
     str.w r7, [r0, #8]
@@ -503,6 +539,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 4 of 16. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r1, #16]
     str.w r7, [r0, #12]
@@ -511,6 +548,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 5 of 16. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r1, #20]
     str.w r7, [r0, #16]
@@ -519,6 +557,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 6 of 16. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r1, #24]
     str.w r7, [r0, #20]
@@ -527,6 +566,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 7 of 16. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r1, #28]
     str.w r7, [r0, #24]
@@ -535,6 +575,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 8 of 16. */
     ldr.w r4, [r0, #32]
     ldr.w r5, [r1, #32]
     str.w r7, [r0, #28]
@@ -543,6 +584,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 9 of 16. */
     ldr.w r4, [r0, #36]
     ldr.w r5, [r1, #36]
     str.w r7, [r0, #32]
@@ -551,6 +593,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 10 of 16. */
     ldr.w r4, [r0, #40]
     ldr.w r5, [r1, #40]
     str.w r7, [r0, #36]
@@ -559,6 +602,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 11 of 16. */
     ldr.w r4, [r0, #44]
     ldr.w r5, [r1, #44]
     str.w r7, [r0, #40]
@@ -567,6 +611,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 12 of 16. */
     ldr.w r4, [r0, #48]
     ldr.w r5, [r1, #48]
     str.w r7, [r0, #44]
@@ -575,6 +620,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 13 of 16. */
     ldr.w r4, [r0, #52]
     ldr.w r5, [r1, #52]
     str.w r7, [r0, #48]
@@ -583,6 +629,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 14 of 16. */
     ldr.w r4, [r0, #56]
     ldr.w r5, [r1, #56]
     str.w r7, [r0, #52]
@@ -591,6 +638,7 @@ pqlab_lift_finish_share0_m4:
     uhadd16 r7, r7, r5
     usub16 r6, r7, r8
     sel r7, r6, r7
+    /* Item 15 of 16. */
     ldr.w r4, [r0, #60]
     ldr.w r5, [r1, #60]
     str.w r7, [r0, #56]
@@ -650,6 +698,7 @@ pqlab_lift_finish_share1_m4:
     pkhbt r3, r3, r3, lsl #16
     /* Halving drops b_1 from 2 a_1 + b_1. Then add s r, and reduce. */
 1:
+    /* Item 0 of 16. */
     ldr.w r4, [r0]
     ldr.w r5, [r1]
     and.w r6, r4, #65537
@@ -664,6 +713,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 1 of 16. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r1, #4]
     str.w r7, [r0]
@@ -679,6 +729,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 2 of 16. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r1, #8]
     str.w r7, [r0, #4]
@@ -694,6 +745,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 3 of 16. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r1, #12]
     str.w r7, [r0, #8]
@@ -709,6 +761,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 4 of 16. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r1, #16]
     str.w r7, [r0, #12]
@@ -724,6 +777,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 5 of 16. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r1, #20]
     str.w r7, [r0, #16]
@@ -739,6 +793,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 6 of 16. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r1, #24]
     str.w r7, [r0, #20]
@@ -754,6 +809,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 7 of 16. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r1, #28]
     str.w r7, [r0, #24]
@@ -769,6 +825,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 8 of 16. */
     ldr.w r4, [r0, #32]
     ldr.w r5, [r1, #32]
     str.w r7, [r0, #28]
@@ -784,6 +841,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 9 of 16. */
     ldr.w r4, [r0, #36]
     ldr.w r5, [r1, #36]
     str.w r7, [r0, #32]
@@ -799,6 +857,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 10 of 16. */
     ldr.w r4, [r0, #40]
     ldr.w r5, [r1, #40]
     str.w r7, [r0, #36]
@@ -814,6 +873,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 11 of 16. */
     ldr.w r4, [r0, #44]
     ldr.w r5, [r1, #44]
     str.w r7, [r0, #40]
@@ -829,6 +889,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 12 of 16. */
     ldr.w r4, [r0, #48]
     ldr.w r5, [r1, #48]
     str.w r7, [r0, #44]
@@ -844,6 +905,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 13 of 16. */
     ldr.w r4, [r0, #52]
     ldr.w r5, [r1, #52]
     str.w r7, [r0, #48]
@@ -859,6 +921,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 14 of 16. */
     ldr.w r4, [r0, #56]
     ldr.w r5, [r1, #56]
     str.w r7, [r0, #52]
@@ -874,6 +937,7 @@ pqlab_lift_finish_share1_m4:
     pkhtb r4, r5, r4, asr #16
     mls r7, r4, r8, r7
     and.w r7, r7, r3
+    /* Item 15 of 16. */
     ldr.w r4, [r0, #60]
     ldr.w r5, [r1, #60]
     str.w r7, [r0, #56]

@@ -204,6 +204,7 @@ pqlab_remask_mod_8192_m4:
     bne.w 2f
     /* Share 0 gains the masks. With its top bit set aside, no field carries. */
 1:
+    /* Item 0 of 13. */
     ldr.w r6, [r1]
     ldr.w r3, [r2]
     eor.w r9, r6, r3
@@ -212,6 +213,7 @@ pqlab_remask_mod_8192_m4:
     adds.w r7, r6, r3
     and.w r9, r9, r12, lsl #12
     eor.w r7, r7, r9
+    /* Item 1 of 13. */
     ldr.w r6, [r1, #4]
     ldr.w r3, [r2, #4]
     str.w r7, [r0]
@@ -221,6 +223,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #6
     eor.w r7, r7, r9
+    /* Item 2 of 13. */
     ldr.w r6, [r1, #8]
     ldr.w r3, [r2, #8]
     str.w r7, [r0, #4]
@@ -230,6 +233,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #0
     eor.w r7, r7, r9
+    /* Item 3 of 13. */
     ldr.w r6, [r1, #12]
     ldr.w r3, [r2, #12]
     str.w r7, [r0, #8]
@@ -239,6 +243,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #7
     eor.w r7, r7, r9
+    /* Item 4 of 13. */
     ldr.w r6, [r1, #16]
     ldr.w r3, [r2, #16]
     str.w r7, [r0, #12]
@@ -248,6 +253,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #1
     eor.w r7, r7, r9
+    /* Item 5 of 13. */
     ldr.w r6, [r1, #20]
     ldr.w r3, [r2, #20]
     str.w r7, [r0, #16]
@@ -257,6 +263,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #8
     eor.w r7, r7, r9
+    /* Item 6 of 13. */
     ldr.w r6, [r1, #24]
     ldr.w r3, [r2, #24]
     str.w r7, [r0, #20]
@@ -266,6 +273,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #2
     eor.w r7, r7, r9
+    /* Item 7 of 13. */
     ldr.w r6, [r1, #28]
     ldr.w r3, [r2, #28]
     str.w r7, [r0, #24]
@@ -275,6 +283,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #9
     eor.w r7, r7, r9
+    /* Item 8 of 13. */
     ldr.w r6, [r1, #32]
     ldr.w r3, [r2, #32]
     str.w r7, [r0, #28]
@@ -284,6 +293,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #3
     eor.w r7, r7, r9
+    /* Item 9 of 13. */
     ldr.w r6, [r1, #36]
     ldr.w r3, [r2, #36]
     str.w r7, [r0, #32]
@@ -293,6 +303,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #10
     eor.w r7, r7, r9
+    /* Item 10 of 13. */
     ldr.w r6, [r1, #40]
     ldr.w r3, [r2, #40]
     str.w r7, [r0, #36]
@@ -302,6 +313,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #4
     eor.w r7, r7, r9
+    /* Item 11 of 13. */
     ldr.w r6, [r1, #44]
     ldr.w r3, [r2, #44]
     str.w r7, [r0, #40]
@@ -311,6 +323,7 @@ pqlab_remask_mod_8192_m4:
     adcs.w r7, r6, r3
     and.w r9, r9, r12, lsl #11
     eor.w r7, r7, r9
+    /* Item 12 of 13. */
     ldr.w r6, [r1, #48]
     ldr.w r3, [r2, #48]
     str.w r7, [r0, #44]
@@ -330,6 +343,7 @@ pqlab_remask_mod_8192_m4:
 2:
     /* Share 1 loses the masks. With its top bit set aside, no field carries. */
 1:
+    /* Item 0 of 13. */
     ldr.w r6, [r1]
     ldr.w r3, [r2]
     eor.w r9, r6, r3
@@ -339,6 +353,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #12
     eor.w r7, r7, r9
+    /* Item 1 of 13. */
     ldr.w r6, [r1, #4]
     ldr.w r3, [r2, #4]
     str.w r7, [r0]
@@ -349,6 +364,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #6
     eor.w r7, r7, r9
+    /* Item 2 of 13. */
     ldr.w r6, [r1, #8]
     ldr.w r3, [r2, #8]
     str.w r7, [r0, #4]
@@ -359,6 +375,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #0
     eor.w r7, r7, r9
+    /* Item 3 of 13. */
     ldr.w r6, [r1, #12]
     ldr.w r3, [r2, #12]
     str.w r7, [r0, #8]
@@ -369,6 +386,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #7
     eor.w r7, r7, r9
+    /* Item 4 of 13. */
     ldr.w r6, [r1, #16]
     ldr.w r3, [r2, #16]
     str.w r7, [r0, #12]
@@ -379,6 +397,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #1
     eor.w r7, r7, r9
+    /* Item 5 of 13. */
     ldr.w r6, [r1, #20]
     ldr.w r3, [r2, #20]
     str.w r7, [r0, #16]
@@ -389,6 +408,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #8
     eor.w r7, r7, r9
+    /* Item 6 of 13. */
     ldr.w r6, [r1, #24]
     ldr.w r3, [r2, #24]
     str.w r7, [r0, #20]
@@ -399,6 +419,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #2
     eor.w r7, r7, r9
+    /* Item 7 of 13. */
     ldr.w r6, [r1, #28]
     ldr.w r3, [r2, #28]
     str.w r7, [r0, #24]
@@ -409,6 +430,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #9
     eor.w r7, r7, r9
+    /* Item 8 of 13. */
     ldr.w r6, [r1, #32]
     ldr.w r3, [r2, #32]
     str.w r7, [r0, #28]
@@ -419,6 +441,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #3
     eor.w r7, r7, r9
+    /* Item 9 of 13. */
     ldr.w r6, [r1, #36]
     ldr.w r3, [r2, #36]
     str.w r7, [r0, #32]
@@ -429,6 +452,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #10
     eor.w r7, r7, r9
+    /* Item 10 of 13. */
     ldr.w r6, [r1, #40]
     ldr.w r3, [r2, #40]
     str.w r7, [r0, #36]
@@ -439,6 +463,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #4
     eor.w r7, r7, r9
+    /* Item 11 of 13. */
     ldr.w r6, [r1, #44]
     ldr.w r3, [r2, #44]
     str.w r7, [r0, #40]
@@ -449,6 +474,7 @@ pqlab_remask_mod_8192_m4:
     mvn.w r9, r9
     and.w r9, r9, r12, lsl #11
     eor.w r7, r7, r9
+    /* Item 12 of 13. */
     ldr.w r6, [r1, #48]
     ldr.w r3, [r2, #48]
     str.w r7, [r0, #44]

@@ -184,47 +184,55 @@ pqlab_share_add_m4:
     pkhbt r12, r2, r2, lsl #16
     /* Add, and reduce. */
 1:
+    /* Item 0 of 8. */
     ldr.w r4, [r0]
     ldr.w r5, [r1]
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 1 of 8. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r1, #4]
     str.w r3, [r0]
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 2 of 8. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r1, #8]
     str.w r3, [r0, #4]
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 3 of 8. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r1, #12]
     str.w r3, [r0, #8]
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 4 of 8. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r1, #16]
     str.w r3, [r0, #12]
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 5 of 8. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r1, #20]
     str.w r3, [r0, #16]
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 6 of 8. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r1, #24]
     str.w r3, [r0, #20]
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 7 of 8. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r1, #28]
     str.w r3, [r0, #24]
@@ -262,6 +270,7 @@ pqlab_share_add_masks_m4:
     pkhbt r12, r2, r2, lsl #16
     /* Add, and reduce. */
 1:
+    /* Item 0 of 8. */
     ldr.w r4, [r0]
     ldr.w r5, [r1]
     umull r5, r3, r5, r2
@@ -272,6 +281,7 @@ pqlab_share_add_masks_m4:
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 1 of 8. */
     ldr.w r4, [r0, #4]
     ldr.w r5, [r1, #4]
     str.w r3, [r0]
@@ -283,6 +293,7 @@ pqlab_share_add_masks_m4:
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 2 of 8. */
     ldr.w r4, [r0, #8]
     ldr.w r5, [r1, #8]
     str.w r3, [r0, #4]
@@ -294,6 +305,7 @@ pqlab_share_add_masks_m4:
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 3 of 8. */
     ldr.w r4, [r0, #12]
     ldr.w r5, [r1, #12]
     str.w r3, [r0, #8]
@@ -305,6 +317,7 @@ pqlab_share_add_masks_m4:
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 4 of 8. */
     ldr.w r4, [r0, #16]
     ldr.w r5, [r1, #16]
     str.w r3, [r0, #12]
@@ -316,6 +329,7 @@ pqlab_share_add_masks_m4:
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 5 of 8. */
     ldr.w r4, [r0, #20]
     ldr.w r5, [r1, #20]
     str.w r3, [r0, #16]
@@ -327,6 +341,7 @@ pqlab_share_add_masks_m4:
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 6 of 8. */
     ldr.w r4, [r0, #24]
     ldr.w r5, [r1, #24]
     str.w r3, [r0, #20]
@@ -338,6 +353,7 @@ pqlab_share_add_masks_m4:
     add.w r3, r4, r5
     usub16 r4, r3, r12
     sel r3, r4, r3
+    /* Item 7 of 8. */
     ldr.w r4, [r0, #28]
     ldr.w r5, [r1, #28]
     str.w r3, [r0, #24]

@@ -69,12 +69,6 @@ void pqlab_share_unpack_planes(pqlab_share *out, const uint8_t *in, unsigned wid
     }
 }
 
-void pqlab_planes_copy_portable(uint32_t out[], const uint32_t *in, size_t count) {
-    for (size_t i = 0; i < count * PQLAB_PLANE_WORDS; i++) {
-        out[i] = pqlab_ct_barrier(in[i]); /* not a call to memmove */
-    }
-}
-
 static void clear_planes(pqlab_share *share, size_t from, size_t to) {
     pqlab_wipe(share->plane + from, (to - from) * sizeof(pqlab_plane));
 }

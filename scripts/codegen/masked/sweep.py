@@ -23,6 +23,7 @@ def sweep(
     asm.label("1")
     waiting = None
     for item in range(per_turn):
+        asm.comment(f"Item {item} of {per_turn}.")
         load(item)
         if waiting:
             asm("str", *waiting)

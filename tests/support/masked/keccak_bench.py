@@ -31,10 +31,9 @@ class Job(ctypes.Structure):
 
 def sources(*suffixes):
     """The masked Keccak and the kernels under it."""
-    patterns = ("masked/gadgets/keccak*", "masked/gadgets/sha3*", "masked/gadgets/clear*")
-    patterns += (
-        "masked/gadgets/masks*",
-        "masked/gadgets/phase*",
+    gadgets = ("keccak", "sha3", "clear", "masks", "phase", "shares", "tape")
+    patterns = (
+        *(f"masked/gadgets/{name}*" for name in gadgets),
         "kernels/ct*",
         "kernels/**/keccak*",
     )
