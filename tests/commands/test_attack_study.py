@@ -94,7 +94,8 @@ def test_a_user_makes_a_campaign_and_gives_it_to_cpa(capsys):
     campaign += " --window 0:130 --model power --noise 4 --store --traces 3000 --out own --jobs 1"
     assert run(campaign.split()) == 0
     capsys.readouterr()
-    assert run("cpa own --intermediate mlkem-product --parts 0:2 --jobs 1 --json".split()) == 1
+    correlation = "cpa own --intermediate mlkem-product --parts 0:2 --jobs 1 --json"
+    assert run(correlation.split()) == 1
     key = unpack(pqlab.open_traces("own").fields["sk"][:1, :12], 12)[0, :2].tolist()
     parts = json.loads(capsys.readouterr().out)["parts"]
     assert [(part["right"], part["rank"]) for part in parts] == [(value, 1) for value in key]

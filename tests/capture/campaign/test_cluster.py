@@ -104,6 +104,16 @@ def test_own_code_keeps_its_traces_when_the_cluster_fails(client, tmp_path, monk
     assert_same(tmp_path, local, pqlab.tvla(**own), "t.npy")
 
 
+def test_a_stored_campaigns_fields_are_the_same_and_workers_read_them(client, tmp_path):
+    own = {**OWN, "elf": assemble("ldr r2, [r0]; ldr r3, [r0, #32]"), "traces": 400}
+    own |= {"model": "power", "noise": 1, "store": True}
+    pqlab.tvla(**own, out=tmp_path / "local")
+    pqlab.tvla(**own, out=tmp_path / "remote", scheduler=client.scheduler.address)
+    local, remote = (pqlab.open_traces(tmp_path / name).fields for name in ("local", "remote"))
+    np.testing.assert_equal(client.submit(dict, remote).result(), dict(local))
+    assert list(local) == ["in", "in.0", "in.1"]
+
+
 @pytest.fixture
 def elsewhere(client, tmp_path):
     """Traces whose path leads each process to a folder of its own, as on separate machines."""

@@ -81,6 +81,20 @@ def test_the_fields_of_own_code_explain_its_traces(tmp_path):
         assert best_correlation(traces, np.roll(loaded, 1, axis=0)) < 0.25
 
 
+def test_a_description_gives_its_public_inputs_and_each_share_whole(tmp_path):
+    shares = {"at": "in:12", "shares": 3, "bits": 16, "modulus": 3329, "interleave": 2}
+    code = "ldrh r2, [r0, #4]; nop; nop; ldrh r3, [r0, #10]; ldr r2, [r0]; ldr r2, [r0, #4]"
+    description = pqlab.Description(
+        assemble(code), "f(in)", shared={"s": shares}, public={"u": {"at": "scratch:4"}}
+    )
+    traces = simulate(tmp_path, 500, None, description=description)
+    fields = {name: rows.view("<u2") for name, rows in traces.fields.items()}
+    assert list(fields) == ["s", "u", "s.0", "s.1", "s.2"]
+    np.testing.assert_array_equal(sum(fields[f"s.{k}"] for k in range(3)) % 3329, fields["s"])
+    assert best_correlation(traces, traces.fields["s.2"][:, :2]) > 0.6
+    assert len(np.unique(fields["u"], axis=0)) == 500
+
+
 def test_a_key_has_its_shares_and_takes_little_room_where_it_is_fixed(tmp_path):
     traces = simulate(tmp_path, 400, "ml-kem-512.decaps", stage="base-mul", window=(0, 20))
     fields = traces.fields
