@@ -128,7 +128,7 @@ def _bench_function(
     with common.progress("runs", runs) as update:
         row = bench_function(description, runs=runs, seed=seed, cpu=cpu, progress=update)
     headings = ("function", "cycles", "least", "most", "instructions", "stack")
-    cells = (row.cycles, row.min_cycles, row.max_cycles, row.instructions, row.stack_bytes)
+    cells = (row.cycles, row.cycles_min, row.cycles_max, row.instructions, row.stack_bytes)
     lines = lay_out(headings, [(row.function, *cells)], text_columns=1, markdown=markdown)
     lines += ["", f"Modelled cycles on the {row.cpu}: the mean of {runs} run{'s' * (runs > 1)}."]
     _print([row], lines, as_json, as_csv)

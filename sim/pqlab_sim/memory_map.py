@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pqlab_sim.cores import DEFAULT_CORE, Core
 from pqlab_sim.errors import ImageError
-from pqlab_sim.image import Image
+from pqlab_sim.image import Image, Segment
 
 FLASH = range(0x0800_0000, 0x0810_0000)
 FLASH_ALIAS = range(len(FLASH))
@@ -74,21 +74,27 @@ def place_for_boot(image: Image) -> Placement:
     return Placement(bytes(flash), [], range(0))
 
 
+def data_segments(image: Image) -> list[Segment]:
+    """The writable ones. If some are in the chip's RAM, any in flash only hold constants."""
+    writable = [segment for segment in image.segments if segment.writable]
+    knows_ram = any(_in_ram(segment.address, segment.size) for segment in writable)
+    return [s for s in writable if not (knows_ram and s.address in FLASH and len(s.data) == s.size)]
+
+
 def place_for_calls(image: Image) -> Placement:
     """Put every segment where it is used, as if start-up code had run."""
     _require_ram(image)
     flash = bytearray()
     ram = []
     strays = []
+    variables = data_segments(image)
     for segment in image.segments:
-        in_ram = _in_ram(segment.address, segment.size)
-        if in_ram or segment.writable:
+        in_ram, writable = _in_ram(segment.address, segment.size), segment in variables
+        if in_ram or writable:
             ram.append((segment.address, segment.data))
-        if segment.writable and not in_ram:
+        if writable and not in_ram:
             strays += [segment.address, segment.address + segment.size]
-        if not _program(flash, segment.load_address, segment.data) and not (
-            in_ram or segment.writable
-        ):
+        if not _program(flash, segment.load_address, segment.data) and not (in_ram or writable):
             raise _misplaced(image, segment.load_address)
     extra = range(min(strays) & ~3, max(strays) + 3 & ~3) if strays else range(0)
     if len(extra) > _MOST_EXTRA_RAM or extra.stop > CCM.start:

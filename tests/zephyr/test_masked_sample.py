@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+import pqlab
 from pqlab_sim import Event, Image, Machine
+from support.paths import ROOT
 from support.zephyr.images import build
 
 TIMER_MS = 5
@@ -56,3 +58,10 @@ def test_a_failing_rng_fails_the_exchange():
     machine = Machine(Image(build("masked-sample").elf))
     machine.fail_rng("seed", after=500)
     assert exchange(machine)[0] == "pqlab failed with status 2"
+
+
+def test_its_description_passes_and_leaks_with_masks_off():
+    options = {"description": ROOT / "samples/masked_kem/decaps.toml", "traces": 200, "scouts": 2}
+    options |= {"elf": build("masked-sample").elf, "window": (0, 100_000)}
+    assert pqlab.tvla(**options).passed
+    assert pqlab.tvla(**options, masks=False).leak

@@ -100,6 +100,8 @@ class Call:
         arguments = [
             parse_word(re.sub(r"^\s*&|\s*(?=\+)|(?<=\+)\s*", "", w).strip()) for w in words
         ]
+        if "" in arguments:
+            raise InputError(f"argument {arguments.index('') + 1} is empty; remove its comma")
         returns = parse_word(match[3]) if match[3] else None
         if isinstance(returns, str):
             raise InputError(f"{returns!r} after == is no number; write it as 0, -1 or 0x5a")
@@ -266,4 +268,6 @@ class Description:
                 arrays[name] = array = keys if isinstance(keys, Array) else Array(**keys)
                 if wrong := [key for key in _NOT_FOR[kind] if getattr(array, key) is not None]:
                     raise InputError(f"{wrong[0]} is not for an array of {kind}; leave it out")
+                if array.value == FROM_SETUP and not self.setup:
+                    raise InputError('value = "setup" needs a setup that writes the array')
         return arrays

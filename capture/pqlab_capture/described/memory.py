@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pqlab_capture.described.description import MOST_BYTES, under
 from pqlab_capture.errors import InputError
 from pqlab_sim import ImageError, Machine, Symbol
-from pqlab_sim.memory_map import SRAM
+from pqlab_sim.memory_map import SRAM, data_segments
 
 _PLACE = re.compile(r"\s*([^+:]*?)\s*(?:\+\s*(0[xX][0-9a-fA-F]{1,8}|[0-9]{1,9})\s*)?(?::(.*))?")
 _GUARD = bytes.fromhex("5ce1a793") * 8  # follows each buffer
@@ -31,7 +31,7 @@ class Memory:
                 bottom = machine.reserve(taken)
                 machine.write(bottom + size, _GUARD)
                 self._buffers[name] = Symbol(name, bottom, size, False)
-        self.areas = [range(s.address, s.address + s.size) for s in image.segments if s.writable]
+        self.areas = [range(s.address, s.address + s.size) for s in data_segments(image)]
         """All writable data."""
         if buffers:
             self.areas.append(range(bottom, SRAM.stop))

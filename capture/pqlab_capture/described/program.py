@@ -183,6 +183,7 @@ class Program:
                 call.function, *call.arguments, max_cycles=max_cycles or self.max_cycles
             )
         except FaultError as error:
+            self.memory.require_guards(machine, call.function)
             if "RNG" in str(error) and not self.description.rng:
                 raise FaultError(f"{error}; or describe the code with rng = true") from None
             raise

@@ -17,6 +17,7 @@ from pqlab_capture.described.rivals import rival_layouts
 from pqlab_capture.described.statement import statement
 from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.experiment import Experiment, Inputs, Part, Role, Values
+from pqlab_capture.slots import Slot, regions
 from pqlab_sim import FaultError, Image
 from pqlab_sim.cores import DEFAULT_CORE
 from pqlab_sim.placement import Areas
@@ -73,10 +74,20 @@ def _refuses_zeros(program: Program) -> bool:
     try:
         usual = [program.run(contents) for contents in drawn]
         zeros = {each.name: bytes(each.slot.size) for each in pools}
-        run = program.run(drawn[0] | zeros, max_cycles=min(each.cycles for each in usual) // 2 + 1)
+        run = program.run(drawn[0] | zeros, max_cycles=2 * max(each.cycles for each in usual))
     except FaultError:
         return False
-    return len({each.value for each in usual}) == 1 and run.value != usual[0].value
+    other_path = all(run.cycles != each.cycles for each in usual)
+    return other_path and len({each.value for each in usual}) == 1 and run.value != usual[0].value
+
+
+def _meet_in_a_word(slot: Slot) -> bool:
+    def words(address: int) -> set[int]:
+        pieces = regions([replace(slot, addresses=(address,))])
+        return {byte // 4 for at, size in pieces for byte in (at, at + size - 1)}
+
+    shares = list(map(words, slot.addresses))
+    return len(set().union(*shares)) < sum(map(len, shares))
 
 
 def _warnings(program: Program) -> list[str]:
@@ -88,10 +99,10 @@ def _warnings(program: Program) -> list[str]:
             "RAM. The simulator provides some there, as part of SRAM unless --buffers moves it."
         )
     return warnings + [
-        f"The two shares of {each.name!r} meet in one word, and memory moves whole words, so any "
+        f"Two shares of {each.name!r} meet in one word, and memory moves whole words, so any "
         "access to it leaks. Align each share to 4 bytes."
         for each in program.inputs
-        if any(address % 4 for address in each.slot.addresses[1:])
+        if _meet_in_a_word(each.slot)
     ]
 
 

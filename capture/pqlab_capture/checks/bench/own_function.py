@@ -32,8 +32,8 @@ class FunctionBenchmark:
     cpu: str
     runs: int
     cycles: int
-    min_cycles: int
-    max_cycles: int
+    cycles_min: int
+    cycles_max: int
     instructions: int
     stack_bytes: int
     timing: str

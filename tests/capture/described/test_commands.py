@@ -1,0 +1,154 @@
+"""Every command takes the same description file."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import pqlab
+from pqlab.cli import run
+from pqlab_sim import Image, Machine
+
+REMASK = """
+rng = true
+buffers = { in = 16, out = 16 }
+setup = "generate(in, 4) == 0"
+call = "remask(out, in) == 0"
+
+[shared.in]
+interleave = 4
+value = "setup"
+
+[output.out]
+shares = 2
+interleave = 4
+"""
+LAYOUT = "Shared 'in': 8 bytes in 2 Boolean shares, interleaved by 4 bytes"
+QUICK = ("--traces", 300, "--scouts", 64, "--jobs", 1)
+COMMANDS = {
+    "tvla": (QUICK, 1),
+    "timing": ((), 0),
+    "profile": ((), 0),
+    "bench": ((), 0),
+    "fault": (("--must-not-change", "out", "--jobs", 1), 1),
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_states_the_layout_and_refuses_a_wrong_one(command, name):
+    options, status = COMMANDS[name]
+    text = command(name, REMASK, *options, status=status)
+    assert LAYOUT in text
+    assert "Outputs checked: 'out' independent of the masks; it returns 0" in text
+    wrong = REMASK.replace("interleave = 4", "interleave = 0", 1)
+    assert "changes with the masks alone" in command(name, wrong, *options, status=2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "cause"),
+    [
+        ("rng = true", "", 3, "rng = true"),
+        ('setup = "generate(in, 4) == 0"', "", 2, 'value = "setup" needs a setup'),
+        ("generate(in, 4) == 0", "generate(in, 4) == 1", 2, "setup: generate returns 0, not 1"),
+        ("generate(in, 4) == 0", "unmask", 2, "call: remask returns -1, not 0"),
+        ("generate(in, 4)", "generate(in, 5)", 2, "buffers.in: generate writes beyond its 16"),
+        ("generate(in, 4)", "generate(in, 500)", 2, "buffers.in: generate writes beyond its 16"),
+    ],
+    ids=range(6),
+)
+def test_a_call_that_goes_wrong_is_explained(command, old, new, status, cause):
+    assert cause in command("bench", REMASK.replace(old, new), status=status)
+
+
+def test_the_set_up_is_not_counted_and_the_profile_adds_up(command):
+    (bench,) = json.loads(command("bench", REMASK, "--json"))
+    (longer,) = json.loads(
+        command(
+            "bench",
+            REMASK.replace('"generate(in, 4) == 0"', '["unmask", "generate(in, 4)"]'),
+            "--json",
+        )
+    )
+    profile = json.loads(command("profile", REMASK, "--json"))
+    assert bench["cycles"] == longer["cycles"] == profile["cycles"]
+    assert {f["function"]: f["calls"] for f in profile["functions"]} == {
+        "remask": 1,
+        "random_word": 2,
+    }
+    assert sum(f["self_cycles"] for f in profile["functions"]) == bench["cycles"]
+    assert 0 < bench["stack_bytes"] <= 32
+
+
+def test_flags_and_python_give_the_cycles_of_a_plain_call(elf, capsys):
+    cycles = Machine(Image(elf), boot=False).call("copy", "flat").cycles
+    flags = ["--elf", str(elf), "--call", "copy", "--arg", "flat", "--shared", "flat", "--json"]
+    assert run(["profile", *flags]) == 0
+    assert json.loads(capsys.readouterr().out)["cycles"] == cycles
+    assert pqlab.bench_function(pqlab.Description(elf, "copy(flat)")).cycles == cycles
+
+
+def test_a_fault_that_only_changes_the_masks_is_no_change(elf):
+    def dangerous(name, **output):
+        description = pqlab.Description(
+            elf, "remask(sums, flat)", rng=True, setup="generate(flat, 4)", **output
+        )
+        options = {"functions": "random_word", "kind": "flip", "jobs": 1}
+        return pqlab.fault(description=description, must_not_change=name, **options).dangerous
+
+    assert dangerous("sums:16")
+    assert not dangerous("sums", output={"sums": {"count": 8, "shares": 2, "interleave": 4}})
+
+
+def test_a_campaign_goes_on_only_with_the_same_description(command, tmp_path):
+    options = (*QUICK, "--out", tmp_path / "out")
+    command("tvla", REMASK, *options, status=1)
+    command("tvla", f"# A remark.\n{REMASK}", *options, status=1)
+    other = REMASK.replace("generate(in, 4)", "generate(in, 3)")
+    assert "holds a campaign with inputs = description" in command(
+        "tvla", other, *options, status=2
+    )
+
+
+def test_flags_that_the_description_would_override_are_refused(command):
+    for name in ("tvla", "timing", "bench"):
+        text = command(name, REMASK, "--shared", "flat", status=2)
+        assert "--shared is a part of the description" in text
+
+
+DECIDE = 'call = "decide"\nsecret = ["key"]\npublic = ["guess"]\n'
+SOURCE = Path(__file__).with_name("foreign.c").read_text().splitlines()
+LINE = next(number for number, line in enumerate(SOURCE, 1) if "THE DECISION" in line)
+
+
+@pytest.mark.parametrize(
+    ("places", "left"),
+    [
+        ([], ["decide", "expand", "expand", "note"]),
+        (["differs"], ["expand", "expand", "note"]),
+        ([f"foreign.c:{LINE}"], ["expand", "expand", "note"]),
+        (["expand@r0:1"], ["decide", "expand", "note"]),
+        (["expand@r0:4"], ["decide", "note"]),
+        (["expand@r0"], ["decide", "expand", "expand", "note"]),
+        (["differs", "expand@r0:4", "note@r0"], []),
+    ],
+    ids=str,
+)
+def test_a_value_is_declared_public_from_outside_and_no_other_is(command, places, left):
+    options = [word for place in places for word in ("--declassify", f"{place}=it is sent")]
+    found = json.loads(command("timing", DECIDE, *options, "--json", status=int(bool(left))))
+    assert sorted(each["function"] for each in found["findings"]) == left
+    used = {(each["decision"], each["reason"]) for each in found["decisions"]}
+    assert used == {(place, "it is sent") for place in places if place != "expand@r0"}
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ("unmask", "no code there ran"),
+        (f"reign.c:{LINE}", "no code there ran"),
+        ("difers", "did you mean 'differs'"),
+        ("note@r7", "write FUNCTION"),
+    ],
+)
+def test_a_place_that_declassifies_nothing_is_refused(command, place, cause):
+    assert cause in command("timing", f'{DECIDE}[declassify]\n"{place}" = "why"', status=2)
