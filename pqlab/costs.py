@@ -34,6 +34,13 @@ def bench_function(
     Raises:
         InputError, ImageError: A file is wrong, or the outputs are not as described.
         FaultError: The function does not run.
+
+    Example:
+        >>> import pqlab
+        >>> from pqlab_capture.firmware import build_firmware
+        >>> copy = pqlab.Description(build_firmware(), "memcpy(a, b, 8)", buffers={"a": 8, "b": 8})
+        >>> pqlab.bench_function(copy).timing
+        'modelled'
     """
     program = _program(description, seed, cpu)
     return own_function.bench_function(program, runs, progress or (lambda _done: None))
@@ -50,6 +57,13 @@ def profile_function(
     """Share out those cycles among the functions that it calls, as `pqlab profile` does.
 
     It has the arguments and the errors of `bench_function`, and follows the same runs.
+
+    Example:
+        >>> import pqlab
+        >>> from pqlab_capture.firmware import build_firmware
+        >>> copy = pqlab.Description(build_firmware(), "memcpy(a, b, 8)", buffers={"a": 8, "b": 8})
+        >>> pqlab.profile_function(copy).functions[0].function
+        'memcpy'
     """
     program = _program(description, seed, cpu)
     return own_function.profile_function(program, runs, progress or (lambda _done: None))

@@ -27,7 +27,10 @@ _MOST_TURNS = 8  # besides turns whose size is a power of two
 
 
 def _written(program: Program) -> Bytes:
-    """By byte that any call changes, by secret, and by masking: its value. r0 counts too."""
+    """By byte that any call changes, by secret, and by masking: its value.
+
+    A function may leave anything in r0, so that counts only if the masks do not move it.
+    """
 
     def data(machine: Machine) -> bytes:
         areas = (machine.read(area.start, len(area)) for area in program.memory.areas)
@@ -42,8 +45,10 @@ def _written(program: Program) -> Bytes:
             contents = program.draw(seeded("masks", number), values)
             before.append(np.frombuffer(data(program.loaded(contents)), np.uint8))
             after.append(np.frombuffer(data(program.run(contents, number).machine), np.uint8))
+    written = np.array(after).T.reshape(-1, _SECRETS, _MASKINGS)
     changed = (np.array(before) != np.array(after)).any(axis=0)
-    return np.asarray(np.array(after).T[changed]).reshape(-1, _SECRETS, _MASKINGS)
+    changed[-_WORD:] &= (written[-_WORD:] == written[-_WORD:, :, :1]).all()
+    return np.asarray(written[changed])
 
 
 def _score(program: Program) -> int:
@@ -96,10 +101,10 @@ def _interleaved(program: Program, arrays: list[Placed], turn: int) -> Program:
 
 
 def rival_layouts(program: Program) -> Iterator[tuple[Program, str, bool]]:
-    """Each that fits the code as well as the assumed one, in words, and whether it fits better.
+    """Each that fits the code as well as the assumed one, in words, and whether it alone fits.
 
-    Where they fit alike, a C type with one dimension for the shares decides. Without one, only
-    turns of whole words are rivals.
+    Where both fit, a C type with one dimension for the shares decides. Without one, turns of less
+    than a word are rivals only if they fit better.
     """
     inputs = [each for each in program.inputs if _is_assumed(program, each)]
     outputs = [each for each in program.outputs if _is_assumed(program, each)]
@@ -119,12 +124,12 @@ def rival_layouts(program: Program) -> Iterator[tuple[Program, str, bool]]:
             continue
         names = ", ".join(repr(each.name) for each in arrays)
         words = f"the shares of {names} are interleaved by {turn} byte{'s' * (turn > 1)}"
-        if theirs > ours:
+        if theirs and not ours:
             yield rival, words, True
-        elif theirs == ours:
-            alike.append((turn, arrays, rival, words))
+        elif theirs >= ours:
+            alike.append((turn, arrays, rival, words, theirs > ours or turn >= _WORD))
     declared = {each.name: _declared_turns(program, each) for each in inputs} if alike else {}
-    for turn, arrays, rival, words in alike:
+    for turn, arrays, rival, words, is_likely in alike:
         suggested = [declared[each.name] for each in arrays]
-        if any(turn in each or (not each and turn >= _WORD) for each in suggested):
+        if any(turn in each if each else is_likely for each in suggested):
             yield rival, words, False

@@ -2,7 +2,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define APART __attribute__((noipa))
+#define APART __attribute__((noinline))
 #define RNG_SR (*(volatile uint32_t *)0x50060804)
 #define RNG_DR (*(volatile uint32_t *)0x50060808)
 
@@ -58,7 +58,7 @@ void multiply(void) {
     }
 }
 
-APART static uint32_t random_word(void) {
+APART uint32_t random_word(void) {
     while ((RNG_SR & 1) == 0) {
     }
     return RNG_DR;
@@ -74,7 +74,7 @@ int generate(uint32_t *shares, size_t words) {
 
 /* `in` and `out` have two words in interleaved shares. */
 int remask(uint32_t *out, const uint32_t *in) {
-    for (int i = 0; i < 2; i++) {
+    for (size_t i = 0; i < 2; i++) {
         const uint32_t mask = random_word();
         out[2 * i] = in[2 * i] * scale ^ mask;
         out[2 * i + 1] = in[2 * i + 1] * scale ^ mask;

@@ -15,6 +15,8 @@ from pqlab_capture.described.elements import Elements
 from pqlab_capture.described.program import Program
 from pqlab_capture.slots import Slot
 from pqlab_sim import Image
+from support.sim.routines import WIDE_CLEAR
+from support.sim.snippets import assemble
 
 Q = 3329
 COEFFICIENTS = Array(
@@ -124,7 +126,7 @@ def test_outputs_catch_a_wrong_description(elf, keys, cause):
 
 
 INTERLEAVED = {
-    "joined": ({"call": "unmask", "shared": "flat"}, "writes shows that"),
+    "joined": ({"call": "unmask", "shared": "flat"}, "leaks if"),
     "refreshed": ({"call": "refresh", "shared": "flat", "random": "masks"}, "writes shows that"),
     "copied": ({"call": "copy", "arguments": ["flat"], "shared": "flat"}, "leaks if"),
     "typed": ({"call": "copy", "arguments": ["pairs"], "shared": "pairs"}, "leaks if"),
@@ -157,3 +159,8 @@ def test_shares_that_lie_back_to_back_pass_if_anything_says_so(elf):
     assert copy("flat", interleave=0).passed
     assert copy("flat", "flat+16").passed
     assert copy("rows").passed
+
+
+def test_a_share_that_is_left_in_r0_is_no_sign_of_another_layout():
+    body = f"ldr.w r4, [r0]; mov.w r4, #0; {WIDE_CLEAR}; ldr.w r0, [r0, #4]"
+    assert tvla(elf=assemble(body), call="f", arguments=["in", "out"], shared="in:8").passed

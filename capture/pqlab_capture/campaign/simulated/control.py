@@ -112,7 +112,7 @@ class Control:
             "0 is back to back."
         )
         for rival in self._subject.rivals():
-            if rival.fits_better:
+            if rival.alone_fits:
                 return (
                     f"What the function writes shows that {rival.words}, but they were taken to "
                     f"lie back to back. {remedy}"

@@ -138,8 +138,8 @@ def prepare_function(program: Program, inputs: Inputs, masks: bool) -> Subject:
         ),
         setup=setup,
         rivals=lambda: (
-            Rival(words, fits_better, partial(prepare_function, other, inputs.distinct(), masks))
-            for other, words, fits_better in rival_layouts(program)
+            Rival(words, alone_fits, partial(prepare_function, other, inputs.distinct(), masks))
+            for other, words, alone_fits in rival_layouts(program)
         ),
     )
 

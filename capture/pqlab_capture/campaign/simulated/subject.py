@@ -14,7 +14,7 @@ class Rival:
     """Another layout of the shares that fits the code at least as well as the assumed one."""
 
     words: str
-    fits_better: bool
+    alone_fits: bool
     prepare: Callable[[], "Subject"]
 
 
