@@ -60,6 +60,7 @@ def _print_details(result: "Result") -> None:
             f"{result.traces:,} measured traces of {result.cycles:,} cycles, "
             f"stage {result.setup['Stage']}; retries: {result.setup['Retries']}"
         )
+    print_layout(result.setup)
     verdict.print_peak(result)
     if result.passed:
         stdout.print(sensitivity(result))
@@ -72,7 +73,6 @@ def _print_details(result: "Result") -> None:
     if result.divergences and result.simulated and not result.leak:
         names = ", ".join(sorted({divergence.place.function for divergence in result.divergences}))
         stdout.print(f"Paths or addresses vary in {names}; no dependence on the class was found")
-    print_layout(result.setup)
 
 
 _CpuOption = Annotated[

@@ -26,8 +26,8 @@ _WORD = 4
 _MOST_TURNS = 8  # besides turns whose size is a power of two
 
 
-def _written(program: Program) -> Bytes:
-    """By byte that any call changes, by secret, and by masking: its value.
+def _results(program: Program) -> tuple[Bytes, Bytes]:
+    """By byte, secret and masking: the data that calls change, and the inputs that they do not.
 
     A function may leave anything in r0, so that counts only if the masks do not move it.
     """
@@ -48,7 +48,9 @@ def _written(program: Program) -> Bytes:
     written = np.array(after).T.reshape(-1, _SECRETS, _MASKINGS)
     changed = (np.array(before) != np.array(after)).any(axis=0)
     changed[-_WORD:] &= (written[-_WORD:] == written[-_WORD:, :, :1]).all()
-    return np.asarray(written[changed])
+    varies = (written != written[:, :1, :1]).any(axis=(1, 2))
+    varies[-_WORD:] = False
+    return written[changed], written[varies & ~changed]
 
 
 def _score(program: Program) -> int:
@@ -56,11 +58,11 @@ def _score(program: Program) -> int:
 
     Two bytes have a mask-free XOR, sum or difference if the masks move both alike.
     """
-    written = _written(program)
+    written, kept = _results(program)
     carrying = np.zeros(len(written), bool)
     zero = np.zeros((1, _SECRETS, _MASKINGS), np.uint8)
-    for minus, others in ((np.bitwise_xor, [zero]), (np.subtract, [zero, -written])):
-        columns = np.concatenate([written, *others])
+    for minus, others in ((np.bitwise_xor, []), (np.subtract, [-written, -kept])):
+        columns = np.concatenate([written, kept, zero, *others])
         moves = [each.tobytes() for each in minus(columns, columns[:, :, :1])]
         offsets = defaultdict(set)
         for move, offset in zip(moves, minus(columns[:, :, 0], columns[:, :1, 0]), strict=True):
@@ -124,7 +126,7 @@ def rival_layouts(program: Program) -> Iterator[tuple[Program, str, bool]]:
             continue
         names = ", ".join(repr(each.name) for each in arrays)
         words = f"the shares of {names} are interleaved by {turn} byte{'s' * (turn > 1)}"
-        if theirs and not ours:
+        if theirs and not ours and turn >= _WORD:
             yield rival, words, True
         elif theirs >= ours:
             alike.append((turn, arrays, rival, words, theirs > ours or turn >= _WORD))
