@@ -16,7 +16,7 @@ import numpy as np
 from pqlab_capture.described.description import OUTPUT
 from pqlab_capture.described.outputs import check_outputs
 from pqlab_capture.described.placing import Placed
-from pqlab_capture.described.program import Program, seeded
+from pqlab_capture.described.program import Contents, Program, seeded
 from pqlab_capture.draws import Bytes
 from pqlab_capture.errors import InputError
 from pqlab_sim import FaultError, Machine
@@ -26,39 +26,64 @@ _WORD = 4
 _MOST_TURNS = 8  # besides turns whose size is a power of two
 
 
+def _data(program: Program, machine: Machine) -> Bytes:
+    """All writable data, and then r0."""
+    areas = [machine.read(area.start, len(area)) for area in program.memory.areas]
+    r0 = machine.native.register(0).to_bytes(_WORD, "little")
+    return np.frombuffer(b"".join([*areas, r0]), np.uint8)
+
+
+def _before_and_after(program: Program, contents: Contents, number: int = 0) -> list[Bytes]:
+    machines = program.loaded(contents), program.run(contents, number).machine
+    return [_data(program, machine) for machine in machines]
+
+
+def _writes_every_share(program: Program, arrays: list[Placed]) -> bool:
+    """Whether each share, as they are assumed to lie, reaches the data that a call writes."""
+    first, second = (program.draw(seeded(n), program.constants) for n in range(2))
+    before, after = _before_and_after(program, first)
+    for share in range(max(each.slot.shares for each in arrays)):
+        contents = dict(first)
+        for each in arrays:
+            name, start, end = each.name, share * each.slot.size, (share + 1) * each.slot.size
+            contents[name] = first[name][:start] + second[name][start:end] + first[name][end:]
+        if not ((after != before) & (after != _before_and_after(program, contents)[1]))[
+            :-_WORD
+        ].any():
+            return False
+    return True
+
+
 def _results(program: Program) -> tuple[Bytes, Bytes]:
     """By byte, secret and masking: the data that calls change, and the inputs that they do not.
 
     A function may leave anything in r0, so that counts only if the masks do not move it.
     """
-
-    def data(machine: Machine) -> bytes:
-        areas = (machine.read(area.start, len(area)) for area in program.memory.areas)
-        return b"".join(areas) + machine.native.register(0).to_bytes(4, "little")
-
     common = program.plain(program.draw(seeded("public"), program.constants))
-    before, after = [], []
+    calls = []
     for secret in range(_SECRETS):
         drawn = program.plain(program.draw(seeded("secret", secret), {}))
         values = common | {e.name: drawn[e.name] for e in program.inputs if e.is_secret}
         for number in range(secret * _MASKINGS, (secret + 1) * _MASKINGS):
             contents = program.draw(seeded("masks", number), values)
-            before.append(np.frombuffer(data(program.loaded(contents)), np.uint8))
-            after.append(np.frombuffer(data(program.run(contents, number).machine), np.uint8))
-    written = np.array(after).T.reshape(-1, _SECRETS, _MASKINGS)
-    changed = (np.array(before) != np.array(after)).any(axis=0)
+            calls.append(_before_and_after(program, contents, number))
+    before, after = np.swapaxes(calls, 0, 1)
+    written = after.T.reshape(-1, _SECRETS, _MASKINGS)
+    changed = (before != after).any(axis=0)
     changed[-_WORD:] &= (written[-_WORD:] == written[-_WORD:, :, :1]).all()
     varies = (written != written[:, :1, :1]).any(axis=(1, 2))
     varies[-_WORD:] = False
     return written[changed], written[varies & ~changed]
 
 
-def _score(program: Program) -> int:
-    """The written bytes that, alone or with another, depend on the secret and not on the masks.
+def _score(program: Program, pairs: bool) -> int:
+    """The written bytes that, alone or in pairs, depend on the secret and not on the masks.
 
     Two bytes have a mask-free XOR, sum or difference if the masks move both alike.
     """
     written, kept = _results(program)
+    if not pairs:
+        written = written[(written == written[:, :, :1]).all(axis=(1, 2))]
     carrying = np.zeros(len(written), bool)
     zero = np.zeros((1, _SECRETS, _MASKINGS), np.uint8)
     for minus, others in ((np.bitwise_xor, []), (np.subtract, [-written, -kept])):
@@ -113,15 +138,18 @@ def rival_layouts(program: Program) -> Iterator[tuple[Program, str, bool]]:
     sizes = {each.slot.size for each in inputs}
     turns = {1 << k for size in sizes for k in range(size.bit_length())}
     turns |= {size // k for size in sizes for k in range(2, _MOST_TURNS + 1) if size % k == 0}
-    ours, alike = None, []
+    ours, pairs, alike = None, True, []
     for turn in sorted(turns, key=lambda turn: (turn < _WORD, turn)):
         if not (arrays := [each for each in inputs if _allows(each, turn)]):
             continue
         try:
             rival = _interleaved(program, arrays + [e for e in outputs if _allows(e, turn)], turn)
             check_outputs(rival)
-            ours = _score(program) if ours is None else ours
-            theirs = _score(rival)
+            if ours is None:
+                # If only one share is written, its own bytes pair up under any other layout.
+                pairs = _writes_every_share(program, inputs)
+                ours = _score(program, pairs)
+            theirs = _score(rival, pairs)
         except (InputError, FaultError):
             continue
         names = ", ".join(repr(each.name) for each in arrays)

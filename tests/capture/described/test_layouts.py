@@ -161,7 +161,9 @@ def test_shares_that_lie_back_to_back_pass_if_anything_says_so(elf):
     assert copy("rows").passed
 
 
-@pytest.mark.parametrize("use", ["mov r0, r4", "mvn r4, r4; str.w r4, [r0, #4]"])
+@pytest.mark.parametrize(
+    "use", ["mov r0, r4", "mvn r4, r4; str.w r4, [r1]", "ror r4, #7; str.w r4, [r0, #4]"]
+)
 def test_a_share_that_is_written_alone_is_no_sign_of_another_layout(use):
     body = f"ldr.w r4, [r0]; mov.w r4, #0; {WIDE_CLEAR}; ldr.w r4, [r0, #4]; {use}"
     assert tvla(elf=assemble(body), call="f", arguments=["in", "out"], shared="in:8").passed

@@ -56,7 +56,7 @@ WEIGHTS = {
 def leaks(*lines, model="standard", **options):
     """{(line of the body from 0, term)}"""
     elf = assemble("\n".join(lines), size=8)
-    options |= {"shared": "in", "arguments": ["in", "out"], "model": model}
+    options |= {"shared": "in", "interleave": 0, "arguments": ["in", "out"], "model": model}
     result = pqlab.tvla(elf=elf, call="f", traces=4000, **options)
     assert result.leak == bool(result.leaks)
     return {(leak.place.line - FIRST_LINE, leak.term) for leak in result.leaks}
