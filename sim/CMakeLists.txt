@@ -21,6 +21,7 @@ add_library(scalar_core OBJECT
     native/chip/flash_interface.cpp
     native/chip/peripherals.cpp
     native/chip/usart.cpp
+    native/code_order.cpp
     native/cortex_m3.cpp
     native/decode_fpu.cpp
     native/decode_narrow.cpp
@@ -54,8 +55,8 @@ target_link_libraries(scalar_core PRIVATE nanobind-static)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(scalar_extensions -mbmi -mbmi2 -mpopcnt)
     add_core(_core_avx2 -mavx2 ${scalar_extensions} -mtune=haswell)
-    add_core(_core_avx512 -mavx512bw -mavx512dq -mavx512vl ${scalar_extensions}
-        -mtune=skylake-avx512 -mprefer-vector-width=512
+    add_core(_core_avx512 -mavx512bw -mavx512dq -mavx512vl -mavx512vpopcntdq
+        ${scalar_extensions} -mtune=icelake-server -mprefer-vector-width=512
         # GCC 12 warns of its own AVX-512 intrinsics.
         "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 endif()

@@ -221,11 +221,10 @@ void bind_campaign(nb::module_ &module) {
 }
 
 // Checks every shape, as the worker trusts them.
-std::unordered_map<u64, i64>
-run_task(Worker &worker, u8 mode, u64 seed, int lanes, const Array<const u64, 1> &indices,
-         const Array<const u8, 2> &inputs, const std::optional<Array<u8, 2>> &outputs,
-         const std::optional<nb::ndarray<nb::shape<-1, 2>, nb::c_contig>> &sums,
-         const std::optional<Array<i16, 2>> &traces) {
+nb::dict run_task(Worker &worker, u8 mode, u64 seed, int lanes, const Array<const u64, 1> &indices,
+                  const Array<const u8, 2> &inputs, const std::optional<Array<u8, 2>> &outputs,
+                  const std::optional<nb::ndarray<nb::shape<-1, 2>, nb::c_contig>> &sums,
+                  const std::optional<Array<i16, 2>> &traces) {
     const Campaign &campaign = worker.campaign();
     Task task{static_cast<Mode>(mode),
               seed,
@@ -262,8 +261,16 @@ run_task(Worker &worker, u8 mode, u64 seed, int lanes, const Array<const u64, 1>
                 "the traces have the wrong shape");
         task.traces = traces->data();
     }
-    const nb::gil_scoped_release unlocked;
-    return worker.run(task);
+    Counts counts;
+    {
+        const nb::gil_scoped_release unlocked;
+        counts = worker.run(task);
+    }
+    nb::dict out;
+    for (const auto &[key, count] : counts) {
+        out[nb::int_(key)] = count;
+    }
+    return out;
 }
 
 u32 &taint_of(Tracker &tracker, int number) {
@@ -323,7 +330,7 @@ std::vector<const char *> usable_builds() {
     std::vector<const char *> names;
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl")) {
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vpopcntdq")) {
         names.push_back("avx512");
     }
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {

@@ -65,45 +65,18 @@ std::size_t total_size(const std::vector<Region> &regions);
 class Worker {
 public:
     explicit Worker(Campaign &campaign);
+    ~Worker();
 
     const Campaign &campaign() const { return campaign_; }
 
-    // Returns the sparse counts of the task's traces.
-    std::unordered_map<u64, i64> run(const Task &task);
+    // Returns the counts of the task's traces that are not zero.
+    Counts run(const Task &task);
 
 private:
-    template <int W>
-    struct Bench {
-        Core<W> core;
-        Probe<W> probe;
-
-        explicit Bench(const Core<1> &snapshot) : core(snapshot.ram.optional()), probe(core.lanes) {
-            core.ram.fill(snapshot.ram);
-        }
-    };
-
-    // How far a trace has come through the script.
-    struct Progress {
-        enum { Before, Triggered, After } phase = Before;
-        u64 triggered_at = 0;
-        u32 stage = kNoStage;
-        std::map<u32, u32> runs; // of each stage
-    };
-
-    template <int W>
-    void run_batch(Bench<W> &bench, const Task &task, std::size_t first, int count,
-                   Collector &collector);
-    template <int W>
-    void advance(Bench<W> &bench, const Task &task, Progress &progress);
-    template <int W>
-    u64 follow_window(Bench<W> &bench, const Task &task, Progress &progress);
-    template <int W>
-    void read_outputs(const Core<W> &core, int lane, const Task &task, std::size_t row) const;
-    void finish_alone(int lane, const Task &task, std::size_t row, Progress progress);
+    struct Batches;
 
     Campaign &campaign_;
-    Bench<1> narrow_;
-    std::unique_ptr<Bench<kLanes>> wide_;
+    std::unique_ptr<Batches> batches_;
 };
 
 } // namespace pqlab

@@ -1,11 +1,13 @@
 // A Cortex-M4 or M3 that runs W traces at once.
 //
 // Each instruction goes in two phases. `resolve` finds everything that the lanes must agree on, and
-// throws Divergence if they do not; it changes nothing. `execute` then does the work.
+// stops the run if they do not; it changes nothing. `execute` then does the work. batch.h sees to
+// lanes that disagree.
 #pragma once
 
 #include <memory>
 
+#include "apart.h"
 #include "arithmetic.h"
 #include "chip/peripherals.h"
 #include "flash.h"
@@ -15,6 +17,7 @@
 #include "tick.h"
 #include "timing.h"
 #include "trace/probe.h"
+#include "turns.h"
 
 namespace pqlab {
 
@@ -23,10 +26,18 @@ constexpr u32 kHostAddress = 0x1fff0000;
 
 constexpr u32 kFirstExceptionReturn = 0xf0000000;
 
-// What all lanes share.
-struct CoreState {
-    std::shared_ptr<const Flash> flash; // snapshots share it, so change only writable_flash()
-    Peripherals io;
+enum SpecialRegister : u32 {
+    kMsp = 8,
+    kPsp = 9,
+    kPrimask = 16,
+    kBasepri = 17,
+    kBasepriMax = 18,
+    kFaultmask = 19,
+    kControl = 20,
+};
+
+// What lanes that run together share, and lanes that have parted may differ in.
+struct Flow {
     Timing timing;
     u64 cycles = 0;
     u64 instructions = 0;
@@ -37,6 +48,20 @@ struct CoreState {
     u8 basepri = 0;
     u8 control = 0;
     bool exclusive = false;
+
+    // `next` is as in Timing::acts_like.
+    bool can_join(const Flow &other, const Instruction *next) const {
+        return pc == other.pc && it_state == other.it_state && primask == other.primask &&
+               faultmask == other.faultmask && basepri == other.basepri &&
+               control == other.control && exclusive == other.exclusive &&
+               timing.acts_like(other.timing, next, pc);
+    }
+};
+
+// What all lanes share.
+struct CoreState : Flow {
+    std::shared_ptr<const Flash> flash; // snapshots share it, so change only writable_flash()
+    Peripherals io;
     bool sleeping = false;
     bool stalled = false;   // until the flash has finished
     u64 slept = 0;          // cycles in WFI
@@ -90,7 +115,13 @@ public:
     Ram<W> ram;
     Stream<W> random;
     LaneSet<W> lanes;
-    Probe<W> *probe = nullptr;
+    Recorder<W> *recorder = nullptr; // is told of each step
+    Probe<W> *probe = nullptr;       // and this of the data. It needs a recorder
+
+    // Only in a batch.
+    Apart<W> apart;
+    Turns *turns = nullptr;
+    u64 dissenters = 0; // with kParts: the lanes on one side
 
     explicit Core(OptionalRam optional) : ram(optional) {}
 
@@ -99,10 +130,21 @@ public:
         try {
             while (cycles < until) {
                 if (cycles >= io.attention) {
-                    attend(until);
+                    if (!apart.active()) {
+                        attend(until);
+                    } else if (apart.chip_is_idle()) {
+                        io.attention = kNever;
+                    } else {
+                        return kNeedsChip;
+                    }
                     continue;
                 }
+                const u32 from = pc;
                 step();
+                if (lanes.shared() && (io.events & (kParts | kNeedsChip)) == 0 &&
+                    turns->must_yield(from, pc)) {
+                    io.events |= kYields;
+                }
                 if (io.events != 0 && (io.events &= stop_on) != 0) {
                     return std::exchange(io.events, 0);
                 }
@@ -119,6 +161,11 @@ public:
         fault.lr = lanes.first(r[kLr]);
     }
 
+    // The next instruction, if nothing can come before it and it is certain to execute.
+    const Instruction *certain_next() const {
+        return io.attention == kNever && it_state == 0 ? flash->instruction(pc) : nullptr;
+    }
+
     [[gnu::always_inline]] inline void step();
     // While the flash is busy, whoever calls `step` itself must call this first.
     [[gnu::noinline]] void clear_flash_for_step();
@@ -131,25 +178,57 @@ private:
     }
     void condition_mask(V &out, u32 condition) const;
     bool condition_holds(u32 condition);
-    void resolve(const Instruction &in, Outcome &outcome);
+    // These return false if the instruction cannot run, and have then raised an event.
+    [[gnu::always_inline]] bool agree(const V &value) {
+        if (const u64 others = lanes.dissenters(value)) {
+            dissenters = others;
+            io.events |= kParts;
+            return false;
+        }
+        return true;
+    }
+    bool claim_chip() {
+        io.events |= apart.active() ? u32{kNeedsChip} : 0;
+        return !apart.active();
+    }
+    bool resolve(const Instruction &in, Outcome &outcome);
+    bool resolve_branch(const Instruction &in, Outcome &outcome);
+    bool resolve_latency(Outcome &outcome);
+
     void jump(Outcome &outcome, u32 target, bool interworking);
     [[gnu::always_inline]] inline void execute_arithmetic(const Instruction &in,
                                                           const V *predicate);
     [[gnu::noinline]] void probe_strictly(const Instruction &in, const Outcome &outcome,
                                           const V *predicate);
     void write_register(u8 number, const V &value);
-    void set_register(u8 number, const V &value) {
-        apply(
-            r[number], [keep = number == kSp ? ~3U : ~0U](u32 x) { return x & keep; }, value);
+    [[gnu::always_inline]] void set_register(u8 number, const V &value) {
+        lanes.write(r[number], value);
+        if (number == kSp) {
+            apply(
+                r[kSp], [](u32 x) { return x & ~3U; }, r[kSp]);
+        }
     }
 
     // core_memory.h
-    void resolve_memory(const Instruction &in, Outcome &outcome);
+    bool resolve_memory(const Instruction &in, Outcome &outcome);
+    [[gnu::noinline]] bool resolve_addresses(const Instruction &in);
+    [[gnu::noinline]] bool resolve_beyond_ram(const Instruction &in);
+    bool all_within(const Address<W> &at, Region region) const;
+    [[gnu::noinline]] void gather(const Address<W> &at);
+    [[gnu::noinline]] void read_peripheral(u32 address);
+    [[gnu::noinline]] void write_beyond_cell(const Address<W> &at, const V &value, u32 mask,
+                                             u32 bytes);
     void execute_memory(const Instruction &in);
     void require_alignment(const Instruction &in, u32 low_bits) const;
-    void require_permission(const Address<W> &at, Use use) const;
+    [[gnu::always_inline]] void require_permission(const Address<W> &at, Use use) const {
+        if (io.system.mpu.enabled() || !privileged()) {
+            check_permission(at, use);
+        }
+    }
+    [[gnu::noinline]] void check_permission(const Address<W> &at, Use use) const;
     u32 peek(u32 address, int lane) const;
-    u32 peek_agreed(const Address<W> &at, u32 bytes);
+    const V &peek_lanes(const Address<W> &at, u32 bytes);
+    u32 peek_agreed(const Address<W> &at, u32 bytes) { return lanes.agree(peek_lanes(at, bytes)); }
     const V &read_word(const Address<W> &at);
     void write_word(const Address<W> &at, const V &value, u32 mask, u32 bytes = 4);
     void load(const Instruction &in, u8 rd, u32 bytes);
@@ -241,8 +320,43 @@ void Core<W>::jump(Outcome &outcome, u32 target, bool interworking) {
     outcome.awkward_target = (target & 2) != 0 && next != nullptr && next->size == 4;
 }
 
+// `value_` holds each lane's further cycles.
 template <int W>
-void Core<W>::resolve(const Instruction &in, Outcome &outcome) {
+bool Core<W>::resolve_latency(Outcome &outcome) {
+    outcome.data_cycles = address_.common = lanes.first(value_);
+    address_.uniform = true;
+    return agree(value_);
+}
+
+template <int W>
+bool Core<W>::resolve_branch(const Instruction &in, Outcome &outcome) {
+    if (in.op == Op::CompareBranch) {
+        apply(
+            condition_, [k = in.has(kNonZero)](u32 x) { return (x != 0) == k; }, r[in.rn]);
+    } else if (in.kind != kAlways) {
+        condition_mask(condition_, in.kind);
+    }
+    if (in.op == Op::CompareBranch || in.kind != kAlways) {
+        const bool taken = lanes.first(condition_) != 0;
+        if (!agree(condition_)) {
+            // The other side runs first. It saves a turn if that is the side that will wait.
+            dissenters ^= taken == (static_cast<i32>(in.imm) >= 0) ? 0 : lanes.bits();
+            return false;
+        }
+        if (!taken) {
+            return true;
+        }
+    }
+    if (in.op == Op::Branch && in.imm == static_cast<u32>(-4) &&
+        (execution_priority(true) <= 0 || !io.may_interrupt())) {
+        throw Fault("endless loop: a branch to itself");
+    }
+    jump(outcome, pc + 4 + in.imm, false);
+    return true;
+}
+
+template <int W>
+bool Core<W>::resolve(const Instruction &in, Outcome &outcome) {
     if (in.is_memory()) {
         return resolve_memory(in, outcome);
     }
@@ -255,49 +369,38 @@ void Core<W>::resolve(const Instruction &in, Outcome &outcome) {
             value_[i] =
                 division_cycles(alu_.magnitude(in, r[in.rn][i]), alu_.magnitude(in, r[in.rm][i]));
         }
-        outcome.data_cycles = address_.common = lanes.agree(value_);
-        address_.uniform = true;
-        break;
+        return resolve_latency(outcome);
     case Op::Multiply:
         outcome.data_cycles = 1; // rule 13
-        break;
+        return true;
     case Op::MultiplyLong:
         apply(
             value_, [&in](u32 x, u32 y) { return long_multiply_cycles(in, x, y); }, r[in.rn],
             r[in.rm]);
-        outcome.data_cycles = address_.common = lanes.agree(value_);
-        address_.uniform = true;
-        break;
+        return resolve_latency(outcome);
     case Op::Branch:
     case Op::BranchLink:
-        if (in.op == Op::Branch && in.imm == static_cast<u32>(-4) && condition_holds(in.kind) &&
-            (execution_priority(true) <= 0 || !io.may_interrupt())) {
-            throw Fault("endless loop: a branch to itself");
-        }
-        if (condition_holds(in.kind)) {
-            jump(outcome, pc + 4 + in.imm, false);
-        }
-        break;
     case Op::CompareBranch:
-        apply(
-            value_, [](u32 x) { return x != 0; }, r[in.rn]);
-        if ((lanes.agree(value_) != 0) == in.has(kNonZero)) {
-            jump(outcome, pc + 4 + in.imm, false);
-        }
-        break;
+        return resolve_branch(in, outcome);
     case Op::BranchExchange:
-        jump(outcome, lanes.agree(r[in.rm]), true);
-        break;
+        jump(outcome, lanes.first(r[in.rm]), true);
+        return agree(r[in.rm]);
     case Op::BranchRegister:
-        jump(outcome, lanes.agree(r[in.rm]) + (in.rn == kPc ? pc + 4 : 0), false);
-        break;
-    case Op::WriteSpecial:
-        if (in.imm >= 16) { // the masks and CONTROL are shared
-            lanes.agree(r[in.rn]);
-        }
-        break;
+        jump(outcome, lanes.first(r[in.rm]) + (in.rn == kPc ? pc + 4 : 0), false);
+        return agree(r[in.rm]);
+    case Op::WriteSpecial: {
+        // The masks and CONTROL are shared.
+        const bool is_mask = in.imm >= kPrimask && in.imm <= kFaultmask;
+        return in.imm < kMsp || ((in.imm < kPrimask || agree(r[in.rn])) &&
+                                 ((is_mask && apart.chip_is_idle()) || claim_chip()));
+    }
+    case Op::ChangeInterruptMask:
+        return apart.chip_is_idle() || claim_chip();
+    case Op::Wait:
+    case Op::SupervisorCall:
+        return claim_chip();
     default:
-        break;
+        return true;
     }
 }
 
@@ -347,7 +450,7 @@ void Core<W>::execute_arithmetic(const Instruction &in, const V *predicate) {
         if (probe != nullptr) {
             probe->flags(r[kApsr], alu_.flags);
         }
-        copy(r[kApsr], alu_.flags);
+        lanes.write(r[kApsr], alu_.flags);
     }
     if (probe != nullptr) {
         probe->predicate = nullptr;
@@ -379,7 +482,11 @@ void Core<W>::step() {
         condition_mask(condition_, it_state >> 4);
         predicate = &condition_;
     } else if (it_state != 0) {
-        outcome.skipped = !condition_holds(it_state >> 4);
+        condition_mask(condition_, it_state >> 4);
+        if (!agree(condition_)) {
+            return;
+        }
+        outcome.skipped = lanes.first(condition_) == 0;
     }
     if (in.has(kReadsPc)) {
         r[kPc] = V::all(in.pc_operand(pc));
@@ -388,20 +495,20 @@ void Core<W>::step() {
         use_fpu();
     }
     const bool resolves = !in.is_predicable() && !outcome.skipped;
-    if (resolves) {
-        resolve(in, outcome);
+    if (resolves && !resolve(in, outcome)) {
+        return;
     }
 
     const u32 cost = timing.charge(in, pc, outcome);
-    if (probe != nullptr) {
+    if (recorder != nullptr) {
         const bool split =
             resolves && in.is_memory() && in.kind <= 4 && offset_ != 0 && offset_ + in.kind > 4;
-        probe->recorder.begin_step(
+        recorder->begin_step(
             site() | (outcome.skipped ? kSiteSkipped : 0) | (split ? kSiteSplit : 0), cost);
         if (resolves && (in.is_memory() || in.time_depends_on_operands())) {
-            probe->recorder.decide(address_);
+            recorder->decide(address_);
         }
-        if (probe->recorder.model == Model::Strict) {
+        if (probe != nullptr && recorder->model == Model::Strict) {
             probe_strictly(in, outcome, predicate);
         }
     }
@@ -423,6 +530,9 @@ void Core<W>::step() {
     pc = outcome.jumps ? outcome.target : pc + in.size;
     if (outcome.jumps && pc == kHostAddress) {
         io.events |= kReturned;
+    }
+    if (W > 1 && outcome.jumps) {
+        turns->note_jump(in, pc);
     }
 }
 

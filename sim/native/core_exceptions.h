@@ -71,8 +71,8 @@ void Core<W>::begin_frame(u32 site, u32 address, u32 cost) {
     address_.uniform = true;
     address_.common = address;
     offset_ = 0;
-    if (probe != nullptr) {
-        probe->recorder.begin_step(site | kSiteSkipped | kSiteSplit, cost);
+    if (recorder != nullptr) {
+        recorder->begin_step(site | kSiteSkipped | kSiteSplit, cost);
     }
     cycles += cost;
     timing.flush();
@@ -118,7 +118,7 @@ void Core<W>::use_fpu() {
         system.fpccr &= ~System::kLazyPending;
     }
     if ((system.fpccr & System::kAutomaticState) != 0 && (control & kFpuActive) == 0) {
-        r[kFpscr] = V::all(system.fpdscr);
+        lanes.write(r[kFpscr], V::all(system.fpdscr));
         control |= kFpuActive;
     }
 }
@@ -170,6 +170,9 @@ void Core<W>::enter_exception(u32 number) {
     system.nvic.active[number] = true;
     system.nvic.current = number;
     pc = outcome.target;
+    if constexpr (W > 1) {
+        turns->note_call(pc);
+    }
 }
 
 // The PC holds the EXC_RETURN value.

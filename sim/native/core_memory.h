@@ -13,10 +13,7 @@ inline Fault no_memory(const char *verb, u32 address) {
 }
 
 template <int W>
-void Core<W>::require_permission(const Address<W> &at, Use use) const {
-    if (!io.system.mpu.enabled() && privileged()) {
-        return;
-    }
+void Core<W>::check_permission(const Address<W> &at, Use use) const {
     for (int i = 0; i < W && (i == 0 || !at.uniform); i++) {
         const bool allowed =
             at.at(i) >= 0xe0000000
@@ -46,7 +43,7 @@ u32 Core<W>::peek(u32 address, int lane) const {
 
 // A value within one word that decides where execution goes.
 template <int W>
-u32 Core<W>::peek_agreed(const Address<W> &at, u32 bytes) {
+const Vec<W> &Core<W>::peek_lanes(const Address<W> &at, u32 bytes) {
     const u32 mask = ~u32{0} >> (32 - 8 * bytes);
     if (at.uniform && ram.index(at.common) != Ram<W>::kAbsent) {
         apply(
@@ -57,7 +54,7 @@ u32 Core<W>::peek_agreed(const Address<W> &at, u32 bytes) {
             value_[i] = lanes.has(i) ? peek(at.at(i), i) >> (8 * (at.at(i) & 3)) & mask : 0;
         }
     }
-    return lanes.agree(value_);
+    return value_;
 }
 
 template <int W>
@@ -72,7 +69,60 @@ void Core<W>::require_alignment(const Instruction &in, u32 low_bits) const {
 }
 
 template <int W>
-void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
+bool Core<W>::all_within(const Address<W> &at, Region region) const {
+    return lanes.where([region](u32 x) { return !region.contains(x); }, at.lanes) == 0;
+}
+
+// Lanes may use different cells, but not different registers, buses or numbers of cycles.
+template <int W>
+bool Core<W>::resolve_addresses(const Instruction &in) {
+    // A halfword takes the same time in either half of a word.
+    const bool is_half = in.kind == 2 && (in.op == Op::Load || in.op == Op::Store);
+    const bool multiple = in.op == Op::LoadWords || in.op == Op::StoreWords;
+    apply(
+        value_,
+        [low_bits = multiple || in.kind > 1 ? 3U : 0U, even = is_half ? 2U : 0U](u32 x) {
+            return (x & 3) == even ? 0 : x & low_bits;
+        },
+        address_.lanes);
+    const u32 common = address_.common;
+    const Region memory = ram.index(common) != Ram<W>::kAbsent ? ram.memory_of(common)
+                          : Flash::contains(common) ? Region{common & Flash::kBase, Flash::kSize}
+                                                    : Region{};
+    if (!all_within(address_, rewiring.on_one_bus(memory, common))) {
+        apply(
+            value_,
+            [this](u32 x, u32 low) {
+                return Peripherals::contains(x) ? x : low | u32{rewiring.bus(x)} << 2;
+            },
+            address_.lanes, value_);
+    }
+    return agree(value_);
+}
+
+// A store to anything but plain RAM, or a load from a peripheral.
+template <int W>
+bool Core<W>::resolve_beyond_ram(const Instruction &in) {
+    if (in.stores()) {
+        if (!address_.uniform && !agree(address_.lanes)) {
+            return false;
+        }
+        for (u8 number = 0; number < kRegisters; number++) {
+            const bool stored = number == in.rd || number == in.rd2 || (in.list >> number & 1) != 0;
+            if (stored && !agree(r[number])) {
+                return false;
+            }
+        }
+    }
+    const u32 address = address_.common;
+    // A pin has no notion of time.
+    return ram.index(address) != Ram<W>::kAbsent ||
+           (in.op == Op::Load && apart.has_own_copy(address)) ||
+           (Peripherals::is_gpio(address) && !lanes.shared()) || claim_chip();
+}
+
+template <int W>
+bool Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
     if (in.rm == kNone && lanes.uniform(r[in.rn])) {
         address_.common = lanes.first(r[in.rn]) + in.imm;
         address_.uniform = true;
@@ -88,16 +138,8 @@ void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
         address_.common = lanes.first(address_.lanes);
         address_.uniform = lanes.uniform(address_.lanes);
     }
-    const bool multiple = in.op == Op::LoadWords || in.op == Op::StoreWords;
-    if (!address_.uniform) {
-        // Lanes may use different cells, but not different registers, alignments or buses.
-        apply(
-            value_,
-            [this, low_bits = multiple || in.kind > 1 ? 3U : 0U](u32 x) {
-                return Peripherals::contains(x) ? x : (x & low_bits) | u32{rewiring.bus(x)} << 2;
-            },
-            address_.lanes);
-        lanes.agree(value_);
+    if (!address_.uniform && !resolve_addresses(in)) {
+        return false;
     }
     offset_ = address_.common & 3;
     if (offset_ != 0) {
@@ -105,24 +147,72 @@ void Core<W>::resolve_memory(const Instruction &in, Outcome &outcome) {
         outcome.data_cycles = unaligned_cycles(offset_, in.kind);
     }
 
-    if (in.stores() &&
-        (ram.index(address_.common) == Ram<W>::kAbsent || address_.common == marker_address)) {
-        if (!address_.uniform) {
-            lanes.agree(address_.lanes);
-        }
-        for (u8 number = 0; number < kRegisters; number++) {
-            if (number == in.rd || number == in.rd2 || ((in.list >> number) & 1) != 0) {
-                lanes.agree(r[number]);
-            }
-        }
-    } else if (in.op == Op::TableBranch) {
-        jump(outcome, pc + 4 + 2 * peek_agreed(address_, in.kind), false);
-    } else if (in.loads_pc()) {
-        const u32 last = multiple ? 4 * (in.kind - 1) : 0;
+    if (in.stores()) {
+        const bool plain =
+            ram.index(address_.common) != Ram<W>::kAbsent && address_.common != marker_address;
+        return plain || resolve_beyond_ram(in);
+    }
+    if (apart.active() && Peripherals::contains(address_.common) && !resolve_beyond_ram(in)) {
+        return false;
+    }
+    if (in.op == Op::TableBranch) {
+        jump(outcome, pc + 4 + 2 * lanes.first(peek_lanes(address_, in.kind)), false);
+        return agree(value_);
+    }
+    if (in.loads_pc()) {
+        const u32 last = in.op == Op::LoadWords ? 4 * (in.kind - 1) : 0;
         address_.advance(last);
-        const u32 target = peek_agreed(address_, 4);
+        const u32 target = lanes.first(peek_lanes(address_, 4));
         address_.advance(-last);
         jump(outcome, target, true);
+        return agree(value_);
+    }
+    return true;
+}
+
+// Reads into `bus_` from addresses that differ, as a table look-up does.
+template <int W>
+void Core<W>::gather(const Address<W> &at) {
+    const bool in_ram = ram.index(at.common) != Ram<W>::kAbsent;
+    const Region memory =
+        in_ram ? ram.memory_of(at.common) : Region{at.common & Flash::kBase, Flash::kSize};
+    if (!all_within(at, memory)) {
+        for (int i = 0; i < W; i++) {
+            bus_[i] = lanes.has(i) ? peek(at.lanes[i], i) : 0;
+        }
+        return;
+    }
+    V words;
+    apply(
+        words, [base = memory.base](u32 x, u32 runs) { return ((x - base) & runs) / 4; }, at.lanes,
+        lanes.words());
+    if (in_ram) {
+        const V *cells = &ram.word(ram.index(memory.base));
+        for (int i = 0; i < W; i++) {
+            bus_[i] = cells[words[i]][i];
+        }
+    } else {
+        const u8 *bytes = flash->bytes();
+        for (int i = 0; i < W; i++) {
+            std::memcpy(&bus_[i], bytes + std::size_t{4} * words[i], sizeof(u32));
+        }
+    }
+}
+
+// Reads into `bus_`.
+template <int W>
+void Core<W>::read_peripheral(u32 address) {
+    address &= ~3U;
+    if (apart.has_own_copy(address)) {
+        apart.read(bus_, address, cycles, random, lanes);
+    } else if (address == Peripherals::kRngBase + Rng::kDataOffset) {
+        bus_ = V{};
+        if (const auto number = io.take_random(cycles)) {
+            random.words(bus_, *number);
+        }
+    } else {
+        const u32 value = io.access({address, false, 0, 0, cycles});
+        apply(bus_, [value] { return value; });
     }
 }
 
@@ -133,21 +223,13 @@ const Vec<W> &Core<W>::read_word(const Address<W> &at) {
     const u32 index = ram.index(at.common);
     const V *word = &bus_;
     if (!at.uniform) {
-        for (int i = 0; i < W; i++) {
-            bus_[i] = lanes.has(i) ? peek(at.lanes[i], i) : 0;
-        }
+        gather(at);
     } else if (index != Ram<W>::kAbsent) {
         word = &ram.word(index);
-    } else if ((at.common & ~3U) == Peripherals::kRngBase + Rng::kDataOffset) {
-        bus_ = V{};
-        if (const auto number = io.take_random(cycles)) {
-            random.words(bus_, *number);
-        }
+    } else if (Peripherals::contains(at.common)) {
+        read_peripheral(at.common);
     } else {
-        const u32 value = Peripherals::contains(at.common)
-                              ? io.access({at.common & ~3U, false, 0, 0, cycles})
-                              : peek(at.common, 0);
-        apply(bus_, [value] { return value; });
+        apply(bus_, [value = peek(at.common, 0)] { return value; });
     }
     if (probe != nullptr) {
         probe->address(at, rewiring.bus(at.common));
@@ -175,13 +257,19 @@ void Core<W>::write_word(const Address<W> &at, const V &value, u32 mask, u32 byt
         if (probe != nullptr) {
             probe->store(cell, word);
         }
-        copy(cell, word);
+        lanes.write(cell, word);
         if (at.common == marker_address) {
             marked_stage = lanes.first(word);
             io.events |= kStageMarked;
         }
-        return;
+    } else {
+        write_beyond_cell(at, value, mask, bytes);
     }
+}
+
+// The rest of that, unless all lanes write the same cell of RAM.
+template <int W>
+void Core<W>::write_beyond_cell(const Address<W> &at, const V &value, u32 mask, u32 bytes) {
     V old{};
     if (at.uniform && Peripherals::contains(at.common)) {
         bus_ = V::all(lanes.first(value) & mask);
@@ -294,7 +382,7 @@ void Core<W>::execute_memory(const Instruction &in) {
         if (probe != nullptr) {
             probe->overwrite_only(in.rn, r[in.rn], value_);
         }
-        copy(r[in.rn], value_);
+        lanes.write(r[in.rn], value_);
     }
 }
 

@@ -5,16 +5,6 @@
 
 namespace pqlab {
 
-enum SpecialRegister : u32 {
-    kMsp = 8,
-    kPsp = 9,
-    kPrimask = 16,
-    kBasepri = 17,
-    kBasepriMax = 18,
-    kFaultmask = 19,
-    kControl = 20,
-};
-
 constexpr u8 kUsesPsp = 2; // CONTROL.SPSEL
 
 inline u32 flags_written_by_msr(const Instruction &in) {
@@ -52,7 +42,7 @@ void Core<W>::write_special(const Instruction &in) {
         if (probe != nullptr) {
             probe->flags(r[kApsr], value_);
         }
-        r[kApsr] = value_;
+        lanes.write(r[kApsr], value_);
         return;
     }
     if (!privileged()) {
@@ -105,7 +95,7 @@ void Core<W>::execute_control(const Instruction &in) {
         if (probe != nullptr) {
             probe->overwrite_only(kLr, r[kLr], value_);
         }
-        r[kLr] = value_;
+        lanes.write(r[kLr], value_);
     }
     switch (in.op) {
     case Op::IfThen:
@@ -131,13 +121,14 @@ void Core<W>::execute_control(const Instruction &in) {
             write_register(in.rd, r[kFpscr]);
         } else {
             apply(
-                r[kApsr], [](u32 x, u32 f) { return blend(kFlagsNzcv, x, f); }, r[kFpscr],
-                r[kApsr]);
+                value_, [](u32 x, u32 f) { return blend(kFlagsNzcv, x, f); }, r[kFpscr], r[kApsr]);
+            lanes.write(r[kApsr], value_);
         }
         break;
     case Op::WriteFpscr:
         apply(
-            r[kFpscr], [](u32 x) { return x & kFpscrBits; }, r[in.rn]);
+            value_, [](u32 x) { return x & kFpscrBits; }, r[in.rn]);
+        lanes.write(r[kFpscr], value_);
         break;
     case Op::Wait:
         if (!io.may_interrupt()) {

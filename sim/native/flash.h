@@ -31,6 +31,8 @@ public:
 
     u32 word(u32 address) const { return read<u32>(offset(address) & ~3U); }
 
+    const u8 *bytes() const { return bytes_.data(); }
+
     // Null outside the programmed part.
     const Instruction *instruction(u32 address) const {
         const u32 index = offset(address) / 2;

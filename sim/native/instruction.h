@@ -154,6 +154,12 @@ struct Instruction {
     bool may_jump() const {
         return (op >= Op::TableBranch && op <= Op::BranchRegister) || loads_pc();
     }
+    // By convention.
+    bool calls() const { return op == Op::BranchLink || has(kLink); }
+    bool returns() const {
+        return op == Op::BranchExchange || op == Op::BranchRegister ? rm == kLr
+                                                                    : rn == kSp && loads_pc();
+    }
     // Of LoadWords and StoreWords: calls `visit` with each register, by rising address.
     template <class F>
     void for_each_word(F visit) const {

@@ -12,6 +12,14 @@ struct Region {
     u32 size = 0;
 
     bool contains(u32 address) const { return address - base < size; }
+
+    // Keeps the side of `boundary` on which `address` lies. A boundary begins the upper side.
+    void cut(u32 boundary, u32 address) {
+        if (contains(boundary)) {
+            *this = address < boundary ? Region{base, boundary - base}
+                                       : Region{boundary, size - (boundary - base)};
+        }
+    }
 };
 
 constexpr Region kSram{0x20000000, 128 << 10};
@@ -48,6 +56,13 @@ public:
             return (kSram.size + kCcm.size + address - optional_.extra.base) / 4;
         }
         return kAbsent;
+    }
+
+    // The memory that holds `address`, which must be in one.
+    Region memory_of(u32 address) const {
+        return kSram.contains(address)                       ? kSram
+               : kCcm.contains(address) && optional_.has_ccm ? kCcm
+                                                             : optional_.extra;
     }
 
     const Vec<W> &word(u32 index) const { return words_[index]; }

@@ -23,6 +23,15 @@ struct Rewiring {
         }
         return bus_of(address);
     }
+
+    // The part of `memory` around `address` that is certain to be on one bus.
+    Region on_one_bus(Region memory, u32 address) const {
+        for (const auto &[region, its_bus] : regions) {
+            memory.cut(region.base, address);
+            memory.cut(region.base + region.size, address);
+        }
+        return memory;
+    }
 };
 
 } // namespace pqlab

@@ -17,9 +17,11 @@ public:
         keys_[2][lane] = static_cast<u32>(scramble(first));
     }
 
-    void words(Vec<W> &out, u32 counter) const {
+    void words(Vec<W> &out, u32 counter) const { words(out, Vec<W>::all(counter)); }
+
+    void words(Vec<W> &out, const Vec<W> &counters) const {
         apply(
-            out, [counter](u32 a, u32 b, u32 c) { return mix(mix(mix(counter ^ a) + b) ^ c); },
+            out, [](u32 n, u32 a, u32 b, u32 c) { return mix(mix(mix(n ^ a) + b) ^ c); }, counters,
             keys_[0], keys_[1], keys_[2]);
     }
 

@@ -84,6 +84,21 @@ public:
         misaligned_run_ = 0;
     }
 
+    // Whether `next`, at `pc`, may take no cycle. It is null if it is not known.
+    bool may_be_free(const Instruction *next, u32 pc) const {
+        return next == nullptr || Timing(*this).charge(*next, pc, {}) == 0;
+    }
+
+    // Whether nothing from `next` on will take longer or shorter after `other` than after this.
+    bool acts_like(Timing other, const Instruction *next, u32 pc) const {
+        Timing mine = *this;
+        return (next == nullptr || mine.charge(*next, pc, {}) == other.charge(*next, pc, {})) &&
+               mine.previous_ == other.previous_ &&
+               mine.previous_narrow_ == other.previous_narrow_ &&
+               mine.misaligned_run_ == other.misaligned_run_ &&
+               mine.previous_written_ == other.previous_written_;
+    }
+
 private:
     enum class Previous : u8 { Other, Arithmetic, SingleLoad, ImmediateStore, OtherTransfer };
 

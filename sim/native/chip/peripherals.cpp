@@ -29,7 +29,6 @@ constexpr std::array<UsartInstance, 4> kUsarts{{
 }};
 
 constexpr u32 kBitBand = 0x42000000; // a word for each bit of the peripherals
-constexpr u32 kGpioBase = 0x40020000;
 constexpr ClockGate kRngGate{ClockGate::Ahb2, 6};
 constexpr u32 kRngIrq = 80;
 constexpr u32 kFlashIrq = 4;
@@ -79,7 +78,7 @@ u32 Peripherals::access(const Access &access) {
             return access_usart(access, i);
         }
     }
-    if (base - kGpioBase < kGpioPorts * 0x400) {
+    if (is_gpio(base)) {
         return access_gpio(access, (base - kGpioBase) / 0x400);
     }
     switch (base) {
@@ -101,6 +100,10 @@ std::optional<u32> Peripherals::take_random(u64 now) {
     require(kRngGate, "RNG", kRngBase + Rng::kDataOffset);
     attention = rng.has_interrupts() ? 0 : attention;
     return rng.take(now, clocks);
+}
+
+u32 Peripherals::steady_rng_period() const {
+    return clocks.enabled(kRngGate) && !clocks.in_reset(kRngGate) ? rng.steady_period(clocks) : 0;
 }
 
 u64 Peripherals::update_interrupts(u64 now) {

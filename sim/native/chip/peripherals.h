@@ -1,5 +1,5 @@
-// Everything of the chip that is not core or memory. Lanes share one copy: they run the
-// same instruction at the same time, and must agree on whatever they write here.
+// Everything of the chip that is not core or memory. Lanes share one copy, so they must agree
+// on whatever they write here, and on when. apart.h has the exceptions.
 #pragma once
 
 #include <array>
@@ -23,6 +23,10 @@ enum Event : u32 {
     kReturned = 1 << 5,
     kReset = 1 << 6,
     kFlashBusy = 1 << 7,
+    // Only in a batch of lanes. The first two come before an instruction, which has not run.
+    kParts = 1 << 8,     // the lanes disagree
+    kNeedsChip = 1 << 9, // they are apart, and it touches what all lanes share
+    kYields = 1 << 10,   // they have caught up with lanes that wait
 };
 
 class Peripherals {
@@ -42,11 +46,15 @@ public:
         return address - 0x40000000 < 0x20000000 || address >= 0xe0000000;
     }
 
+    static bool is_gpio(u32 address) { return address - kGpioBase < kGpioPorts * 0x400; }
+
     // A system reset. What belongs to the board or the host is kept.
     void reset(bool by_software);
 
     u32 access(const Access &access);
     std::optional<u32> take_random(u64 now);
+    // As Rng::steady_period.
+    u32 steady_rng_period() const;
 
     // Makes pending what asks to be. Returns the next cycle at which that may change by itself.
     u64 update_interrupts(u64 now);
@@ -55,12 +63,19 @@ public:
                system.systick.next_interrupt() != kNever;
     }
 
+    // Whether nothing asks for an interrupt, or will until a register is written.
+    bool idle() const {
+        return !may_interrupt() && !usart_.has_interrupts() && !rng.has_interrupts() &&
+               !flash.busy() && !flash.requests_interrupt();
+    }
+
     // The host is wired to the first USART that the firmware enables.
     Usart &console() { return usart_; }
     // 0 until then.
     u32 baud() const;
 
 private:
+    static constexpr u32 kGpioBase = 0x40020000;
     static constexpr u32 kGpioPorts = 9;
     static constexpr u32 kTriggerPin = 12; // PA12, as on the CW308
 

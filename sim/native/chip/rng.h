@@ -15,6 +15,7 @@ enum class RngFailure : u8 { None, Seed, Clock, Stuck, Late, Repeat };
 
 class Rng {
 public:
+    static constexpr u32 kStatusOffset = 4;
     static constexpr u32 kDataOffset = 8;
 
     u32 jitter_clocks = 0; // each word takes up to this many more clocks
@@ -50,7 +51,7 @@ public:
             }
             return control_;
         }
-        if (access.offset() != 4) {
+        if (access.offset() != kStatusOffset) {
             access.unmodelled();
         }
         if (access.is_write) {
@@ -72,7 +73,28 @@ public:
         return next_word_;
     }
 
+    // All that a steady generator remembers.
+    struct Pace {
+        u32 last_word;
+        u64 ready_at;
+    };
+    Pace pace() const { return {next_word_, ready_at_}; }
+    void set_pace(Pace pace) {
+        next_word_ = pace.last_word;
+        ready_at_ = pace.ready_at;
+    }
+
+    // The core's cycles from a read to the next word, if that is all there is to the generator: it
+    // is on and sound, without jitter or interrupts. Otherwise 0.
+    u32 steady_period(const Clocks &clocks) const {
+        const u64 hz = clocks.rng_hz();
+        const bool steady = on() && failure_ == RngFailure::None && jitter_clocks == 0 &&
+                            !has_interrupts() && current_errors(clocks) == 0 && hz <= kMostHz;
+        return steady ? static_cast<u32>(core_cycles(kClocksPerWord, clocks)) : 0;
+    }
+
 private:
+    static constexpr u64 kMostHz = 48'000'000;
     // RM0090 says 40. ST's later manuals of this block say 42 (RM0401, "Output buffer"), and
     // firmware must work with the slower.
     static constexpr u64 kClocksPerWord = 42;
@@ -93,13 +115,18 @@ private:
 
     void schedule(u64 now, const Clocks &clocks) {
         const u64 hz = clocks.rng_hz();
-        if (hz > 48'000'000) {
+        if (hz > kMostHz) {
             throw Fault("the RNG's clock of " + std::to_string(hz) + " Hz is above 48 MHz");
         }
         Vec<1> chance;
         Stream<1>().words(chance, static_cast<u32>(now));
         const u64 delay = kClocksPerWord + chance[0] % (u64{jitter_clocks} + 1);
-        ready_at_ = hz == 0 ? now : now + (delay * clocks.core_hz() + hz - 1) / hz;
+        ready_at_ = hz == 0 ? now : now + core_cycles(delay, clocks);
+    }
+
+    static u64 core_cycles(u64 rng_clocks, const Clocks &clocks) {
+        const u64 hz = clocks.rng_hz();
+        return (rng_clocks * clocks.core_hz() + hz - 1) / hz;
     }
 
     u32 control_ = 0;

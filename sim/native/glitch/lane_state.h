@@ -36,13 +36,6 @@ inline u64 lanes_equal(const Vec<kLanes> &v, u32 value) {
     return bits;
 }
 
-template <class F>
-void for_each_lane(u64 lanes, F visit) {
-    for (; lanes != 0; lanes &= lanes - 1) {
-        visit(__builtin_ctzll(lanes));
-    }
-}
-
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a thread has only a few
 class LaneState {
 public:

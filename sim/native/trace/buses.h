@@ -22,14 +22,28 @@ template <int W>
 struct BusLatches {
     Vec<W> loaded{};
     Vec<W> stored{};
+    Vec<W> mixed{};
     Address<W> address{{}, 0, true};
-    bool stored_last = false; // which of the two words the data lines hold
+    // Which word the data lines hold. `mixed` is for lanes that differ in that.
+    enum class Last : u8 { Loaded, Stored, Mixed } last = Last::Loaded;
+
+    const Vec<W> &data() const {
+        return last == Last::Loaded ? loaded : last == Last::Stored ? stored : mixed;
+    }
+
+    void mix() {
+        if (last != Last::Mixed) {
+            copy(mixed, data());
+            last = Last::Mixed;
+        }
+    }
 
     void take_lane(const BusLatches<kLanes> &batch, int lane) {
         loaded[0] = batch.loaded[lane];
         stored[0] = batch.stored[lane];
         address = {{}, batch.address.at(lane), true};
-        stored_last = batch.stored_last;
+        mixed[0] = batch.data()[lane];
+        last = Last::Mixed;
     }
 };
 

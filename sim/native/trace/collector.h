@@ -6,11 +6,12 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "trace/ledger.h"
 #include "trace/weights.h"
 
 namespace pqlab {
 
-// Sparse counts, under the key kind << 32 | index.
+// Counts, under the key kind << 32 | index. A Ledger holds each of the first four kinds.
 enum class Count : u64 {
     StepEdge,  // the change, at this step, in the number of traces that ran it
     CycleEdge, // the same by sample, for the power model
@@ -23,90 +24,130 @@ enum class Count : u64 {
     Ticks,     // traces in whose window this many ticks were served
 };
 
-// Pairs of (total, total of squares) by sample. Exactly one pointer is set.
+// Pairs of (total, total of squares) by sample. At most one pointer is set.
 struct Accumulators {
     i32 *narrow = nullptr;
     i64 *wide = nullptr;
 };
 
-using Locks = std::array<std::mutex, 251>;
+// Each guards an equal stretch of the samples.
+using Locks = std::array<std::mutex, 128>;
 
 class Collector {
 public:
-    std::unordered_map<u64, i64> counts;
+    static constexpr u32 kMostAtOnce = 1024; // samples in one call of `stage`
 
-    Collector(Accumulators into, Locks &locks) : into_(into), locks_(locks) {}
+    Ledger step_edges;
+    Ledger cycle_edges;
+    Ledger other_paths;
+    Ledger other_data;
+    i64 unaligned = 0;
+
+    explicit Collector(Locks &locks) : locks_(locks) {}
+
+    // Begins a task. Its ledgers have room for so many steps and so many samples of cycles.
+    void begin(Accumulators into, std::size_t samples, std::size_t steps, std::size_t cycles) {
+        into_ = into;
+        samples_ = samples;
+        for (shift_ = kLeastShift; (samples + kOctet) >> shift_ >= locks_.size();) {
+            shift_++;
+        }
+        begin_ = end_ = 0;
+        for (Ledger *ledger : {&step_edges, &other_paths, &other_data}) {
+            ledger->reset(steps + 1);
+        }
+        cycle_edges.reset(cycles + 1);
+        unaligned = 0;
+        sparse_.clear();
+    }
+
+    // Ends it. Returns the counts that are not zero.
+    Counts finish() {
+        flush();
+        Counts counts;
+        step_edges.empty_into(counts, key(Count::StepEdge, 0));
+        cycle_edges.empty_into(counts, key(Count::CycleEdge, 0));
+        other_paths.empty_into(counts, key(Count::OtherPath, 0));
+        other_data.empty_into(counts, key(Count::OtherData, 0));
+        count(Count::Unaligned, 0, unaligned);
+        counts.insert(counts.end(), sparse_.begin(), sparse_.end());
+        return counts;
+    }
 
     void count(Count kind, u32 index, i64 amount) {
-        const auto entry = counts.try_emplace(static_cast<u64>(kind) << 32 | index).first;
-        if ((entry->second += amount) == 0) {
-            counts.erase(entry);
+        if (amount != 0) {
+            sparse_[key(kind, index)] += amount;
         }
     }
 
-    [[gnu::always_inline]] void add(u32 sample, Sums sums) {
-        if (sample != end_ || sample % kBlock == 0) {
+    bool accumulates() const { return into_.narrow != nullptr || into_.wide != nullptr; }
+    std::size_t samples() const { return samples_; }
+
+    // Where to put the sums of successive samples. It has kOctet more to spare.
+    Sums *stage(u32 first, u32 count) {
+        if (first != end_ || end_ - begin_ >= kBlock) {
             flush();
-            begin_ = sample;
+            begin_ = first;
         }
-        block_[sample % kBlock] = sums;
-        end_ = sample + 1;
+        end_ = first + count;
+        with_pairs([&](auto *pairs) {
+            for (std::size_t i = first; i < end_; i += 32 / sizeof *pairs) {
+                __builtin_prefetch(pairs + 2 * i, 1);
+            }
+        });
+        return &staged_[first - begin_];
     }
 
-    [[gnu::noinline]] void flush() {
-        const std::lock_guard<std::mutex> guard(locks_[begin_ / kBlock % locks_.size()]);
-        if (into_.narrow != nullptr) {
-            add_block(into_.narrow);
-        } else if (into_.wide != nullptr) {
-            add_block(into_.wide);
+    // Calls `change` with the accumulators, while no other thread has those from first to last.
+    template <class F>
+    [[gnu::always_inline]] void change(u32 first, std::size_t last, F change) {
+        const std::size_t end = (std::min(last, samples_) >> shift_) + 1;
+        for (std::size_t i = first >> shift_; i < end; i++) {
+            locks_[i].lock();
         }
-        begin_ = end_;
+        with_pairs(change);
+        for (std::size_t i = first >> shift_; i < end; i++) {
+            locks_[i].unlock();
+        }
     }
 
 private:
     static constexpr u32 kBlock = 512;
+    static constexpr u32 kLeastShift = 9;
 
-    template <class T>
-    void add_block(T *pairs) const {
-        T *out = pairs + u64{2} * begin_;
-        const Sums *in = &block_[begin_ % kBlock];
-        for (u64 i = 0; i < end_ - begin_; i++) {
-            out[2 * i] += in[i].total;
-            out[2 * i + 1] += in[i].squares;
+    static u64 key(Count kind, u32 index) { return static_cast<u64>(kind) << 32 | index; }
+
+    template <class F>
+    [[gnu::always_inline]] void with_pairs(F use) const {
+        if (into_.narrow != nullptr) {
+            use(into_.narrow);
+        } else if (into_.wide != nullptr) {
+            use(into_.wide);
         }
     }
 
-    Accumulators into_;
-    Locks &locks_;
-    std::array<Sums, kBlock> block_{};
-    u32 begin_ = 0;
-    u32 end_ = 0;
-};
-
-// Counts the traces that visit each index, as edges, so that an unbroken run costs two entries.
-class Visits {
-public:
-    void visit(Collector &collector, Count kind, u32 index, int lanes) {
-        if (index != end_ || lanes != lanes_) {
-            close(collector, kind);
-            begin_ = index;
-            lanes_ = lanes;
+    [[gnu::noinline]] void flush() {
+        if (begin_ == end_) {
+            return;
         }
-        end_ = index + 1;
-    }
-
-    void close(Collector &collector, Count kind) {
-        if (begin_ != end_) {
-            collector.count(kind, begin_, lanes_);
-            collector.count(kind, end_, -lanes_);
-        }
+        change(begin_, end_ - 1, [&](auto *pairs) {
+            auto *__restrict out = pairs + u64{2} * begin_;
+            const auto *__restrict in = reinterpret_cast<const i32 *>(staged_.data());
+            for (u64 i = 0, size = u64{2} * (end_ - begin_); i < size; i++) {
+                out[i] += in[i];
+            }
+        });
         begin_ = end_;
     }
 
-private:
+    Locks &locks_;
+    Accumulators into_;
+    std::size_t samples_ = 0;
+    u32 shift_ = 0; // from a sample to its lock
     u32 begin_ = 0;
     u32 end_ = 0;
-    int lanes_ = 0;
+    std::unordered_map<u64, i64> sparse_;
+    alignas(64) std::array<Sums, kBlock + kMostAtOnce + kOctet> staged_{};
 };
 
 } // namespace pqlab

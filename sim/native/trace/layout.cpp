@@ -3,22 +3,56 @@
 #include <stdexcept>
 
 namespace pqlab {
+namespace {
+
+template <class F>
+std::optional<u32> common(const Place &place, F of_step) {
+    const u32 value = of_step(place.steps.front());
+    const bool same = std::all_of(place.steps.begin(), place.steps.end(),
+                                  [&](u32 step) { return of_step(step) == value; });
+    return same ? std::optional(value) : std::nullopt;
+}
+
+} // namespace
+
+u32 Segment::add_place(u32 site) {
+    const auto [entry, is_new] = place_of_site.try_emplace(site, static_cast<u32>(places.size()));
+    if (is_new) {
+        places.emplace_back().site = site;
+    }
+    return entry->second;
+}
 
 Segment *Layout::find(u32 stage, u32 occurrence) const {
     const auto found = by_stage_.find({stage, occurrence});
     return found == by_stage_.end() ? nullptr : found->second;
 }
 
-u32 Layout::find(Segment &segment, u32 at_site, u32 execution) const {
+void Layout::index(Segment &segment) const {
     std::call_once(segment.indexed, [&] {
         for (u32 step = segment.first_step; step < segment.end_step; step++) {
-            segment.by_site[site[step]].push_back(step);
+            segment.places[segment.add_place(site[step])].steps.push_back(step);
         }
     });
-    const auto found = segment.by_site.find(at_site);
-    return found != segment.by_site.end() && execution < found->second.size()
-               ? found->second[execution]
-               : kNoStep;
+}
+
+void Layout::summarise(Segment &segment) const {
+    std::call_once(segment.summarised, [&] {
+        for (Place &place : segment.places) {
+            place.samples = common(place, [&](u32 step) { return samples_of(step); });
+            place.successor = common(place, [&](u32 step) { return successor[step]; });
+            place.decision = common(place, [&](u32 step) { return decision[step]; });
+        }
+        for (std::size_t i = 1; i < segment.places.size(); i++) {
+            const Place &before = segment.places[i - 1];
+            Place &place = segment.places[i];
+            if (before.samples && place.samples && before.successor == (place.site & ~kSiteSplit) &&
+                std::equal(before.steps.begin(), before.steps.end(), place.steps.begin(),
+                           place.steps.end(), [](u32 x, u32 y) { return x + 1 == y; })) {
+                place.follows = static_cast<u32>(i - 1);
+            }
+        }
+    });
 }
 
 bool Layout::has_site(u32 at_site) {
@@ -44,7 +78,7 @@ u32 Layout::add_step(Segment &segment, bool on_main_path, u32 at_site, u32 at_cy
     if (on_main_path) {
         segment.end_step++;
     } else {
-        segment.by_site[at_site].push_back(step);
+        segment.places[segment.add_place(at_site)].steps.push_back(step);
     }
     site.push_back(at_site);
     successor.push_back(kNoStep);
@@ -69,27 +103,13 @@ void Layout::finish() {
         for (u32 step = segment.first_step; step < segment.end_step; step++) {
             cycle[step] += cycles;
         }
-        for (const auto &[at_site, steps] : segment.by_site) {
-            for (const u32 step : steps) {
+        for (const Place &place : segment.places) {
+            for (const u32 step : place.steps) {
                 cycle[step] += step >= segment.end_step ? cycles : 0;
             }
         }
         cycles += segment.cycles;
     }
-}
-
-u32 Cursor::search(const Layout &layout, u32 site) {
-    if (segment_ == nullptr) {
-        return kNoStep;
-    }
-    if (on_main_path_) {
-        for (u32 step = segment_->first_step; step < next_; step++) {
-            executions_[layout.site[step]]++;
-        }
-        on_main_path_ = false;
-        end_ = next_;
-    }
-    return layout.find(*segment_, site, executions_[site]++);
 }
 
 } // namespace pqlab

@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -23,6 +24,21 @@ constexpr u32 kSiteSplit = 1U << 31; // an unaligned access that touches two wor
 
 constexpr u32 kNoStep = ~u32{0};
 
+constexpr u32 kNoPlace = ~u32{0};
+
+// The steps of one site within one segment.
+struct Place {
+    u32 site = 0;
+    std::vector<u32> steps; // in order of execution
+
+    // What all these steps have in common, if they do. Layout::summarise fills it in.
+    std::optional<u32> samples;
+    std::optional<u32> successor;
+    std::optional<u32> decision;
+    // The place whose k-th step comes just before the k-th step here, for every k.
+    u32 follows = kNoPlace;
+};
+
 struct Segment {
     u32 stage = 0;
     u32 occurrence = 0;
@@ -31,9 +47,13 @@ struct Segment {
     u32 end_step = 0;
     u32 first_cycle = 0;
     u32 cycles = 0; // of the slowest pilot
-    // All steps by site, in order of execution. Built when a trace first leaves the main path.
-    std::unordered_map<u32, std::vector<u32>> by_site;
+    // These are built when a trace first leaves the main path.
+    std::vector<Place> places; // in order of their first steps
+    std::unordered_map<u32, u32> place_of_site;
     std::once_flag indexed;
+    std::once_flag summarised;
+
+    u32 add_place(u32 site); // unless it is there
 };
 
 class Layout {
@@ -52,7 +72,11 @@ public:
     u32 first_cycle = 0; // of the window, counted from the trigger
 
     Segment *find(u32 stage, u32 occurrence) const;
-    u32 find(Segment &segment, u32 at_site, u32 execution) const;
+    u32 samples_of(u32 step) const { return first_sample[step + 1] - first_sample[step]; }
+
+    // Both do their work once. The second is only for a finished layout.
+    void index(Segment &segment) const;
+    void summarise(Segment &segment) const;
 
     // Whether any pilot ran `at_site`, anywhere. Only for a finished layout.
     bool has_site(u32 at_site);
@@ -67,39 +91,6 @@ private:
     std::map<std::pair<u32, u32>, Segment *> by_stage_;
     std::unordered_set<u32> sites_;
     std::once_flag sites_gathered_;
-};
-
-// One trace's position in the layout, or that of the lanes of one batch.
-class Cursor {
-public:
-    void enter(Segment *segment) {
-        segment_ = segment;
-        next_ = segment != nullptr ? segment->first_step : 0;
-        end_ = segment != nullptr ? segment->end_step : 0;
-        on_main_path_ = true;
-        executions_.clear();
-    }
-
-    Segment *segment() const { return segment_; }
-
-    // Takes the next step of the main path if that is at `site`.
-    bool follows(const Layout &layout, u32 site, u32 &step) {
-        if (next_ == end_ || layout.site[next_] != site) {
-            return false;
-        }
-        step = next_++;
-        return true;
-    }
-
-    // Otherwise: the step at `site`, or kNoStep if no pilot got there that often.
-    u32 search(const Layout &layout, u32 site);
-
-private:
-    Segment *segment_ = nullptr;
-    u32 next_ = 0;
-    u32 end_ = 0;
-    bool on_main_path_ = true;
-    std::unordered_map<u32, u32> executions_;
 };
 
 } // namespace pqlab

@@ -16,11 +16,12 @@ public:
     using V = Vec<W>;
 
     Recorder<W> recorder;
-    StrictProbe<W> strict{recorder};
+    StrictProbe<W> strict;
     // Inside an IT block: all ones in the lanes that execute. The others drive nothing.
     const V *predicate = nullptr;
 
-    explicit Probe(const LaneSet<W> &lanes) : recorder(lanes) {}
+    Probe(const LaneSet<W> &lanes, Model model, Layout &layout, Collector &collector)
+        : recorder(lanes, model, layout, collector), strict(lanes, recorder), lanes_(lanes) {}
 
     void reset() {
         latches_.fill(V{});
@@ -32,11 +33,11 @@ public:
     }
 
     // For when registers change behind the probe's back.
-    void forget_weights() { weights_.fill(kUnknownSums); }
+    void forget_weights() { weighed_ = 0; }
 
+    // All but the recorder.
     void take_lane(const Probe<kLanes> &batch, int lane) {
         reset();
-        recorder.take_lane(batch.recorder, lane);
         strict.take_lane(batch.strict, lane);
         for (int i = 0; i < kLatches; i++) {
             latches_[i][0] = batch.latches_[i][lane];
@@ -57,7 +58,8 @@ public:
         if (predicate != nullptr) {
             weigh_predicated(weight, value);
             drive_predicated(latch, index, value);
-        } else if (recorder.repeat(weights_[number])) {
+        } else if (recorder.makes_rows() && (weighed_ >> number & 1) != 0) {
+            copy(recorder.terms.add(), weights_[number]);
             recorder.measure(drive(latch, latches_[index], value));
         } else {
             recorder.measure(weigh(weight, value), drive(latch, latches_[index], value));
@@ -68,46 +70,44 @@ public:
     void result(u8 number, const V &old, const V &value) {
         const auto weight = weigh(kWeightResult, value);
         const auto overwrite = compare(kRegisterOverwrite, old, value);
-        if (predicate != nullptr) {
+        if (predicate != nullptr || lanes_.shared()) {
             comparison(value);
             drive_predicated(kWriteBackBus, kOtherWrite, value);
             return overwrite_only(number, old, value);
         }
         if (write_back_bus_ == kResult) {
-            remember(number,
-                     recorder.measure(weight, drive<2>(kResultBus, latches_[kResult], value),
-                                      overwrite));
+            recorder.measure(weight, drive<2>(kResultBus, latches_[kResult], value), overwrite);
         } else {
-            remember(number, recorder.measure(weight, drive(kResultBus, latches_[kResult], value),
-                                              compare(kWriteBackBus, latches_[kOtherWrite], value),
-                                              overwrite));
+            recorder.measure(weight, drive(kResultBus, latches_[kResult], value),
+                             compare(kWriteBackBus, latches_[kOtherWrite], value), overwrite);
         }
+        remember(number, 4);
         write_back_bus_ = kResult;
     }
 
     // A result that only sets the flags.
     void comparison(const V &value) {
-        if (write_back_bus_ == kResult) {
-            copy(latches_[kOtherWrite], latches_[kResult]);
-            write_back_bus_ = kOtherWrite;
-        }
+        separate_write_back_bus();
         weigh_predicated(kWeightResult, value);
         drive_predicated(kResultBus, kResult, value);
     }
 
     // A value that reaches a register past the ALU, as a loaded one does.
     void write_back(u8 number, const V &old, const V &value) {
-        const Relaying<W> bus{latches_[write_back_bus_], latches_[kOtherWrite], value};
-        remember(number,
-                 recorder.measure(weigh(kWeightResult, value), sample_of(kWriteBackBus, bus),
-                                  compare(kRegisterOverwrite, old, value)));
+        if (lanes_.shared()) {
+            separate_write_back_bus();
+        }
+        const Driving<W> bus{latches_[write_back_bus_], latches_[kOtherWrite], value};
+        recorder.measure(weigh(kWeightResult, value), sample_of(kWriteBackBus, bus),
+                         compare(kRegisterOverwrite, old, value));
+        remember(number, 3);
         write_back_bus_ = kOtherWrite;
     }
 
     // A change of a register that crosses no data bus: a base's write-back, or a return address.
     void overwrite_only(u8 number, const V &old, const V &value) {
         recorder.measure(compare(kRegisterOverwrite, old, value));
-        remember(number, kUnknownSums);
+        weighed_ &= ~(u64{1} << number);
     }
 
     void flags(const V &old, const V &value) { recorder.measure(compare(kFlags, old, value)); }
@@ -116,46 +116,52 @@ public:
     void address(const Address<W> &next, Bus bus) {
         bus_ = bus;
         Address<W> &held = buses_[bus_].address;
-        if (next.uniform && held.uniform) {
-            recorder.constant(kAddressBus, weight(held.common ^ next.common));
+        if (next.uniform && held.uniform && !lanes_.shared()) {
+            recorder.constant(kAddressBus, held.common ^ next.common);
+            held.common = next.common;
         } else {
-            const V before = held.uniform ? V::all(held.common) : held.lanes;
-            held.lanes = next.uniform ? V::all(next.common) : next.lanes;
-            recorder.measure(compare(kAddressBus, before, held.lanes));
+            address_by_lane(held, next);
         }
-        held.common = next.common;
-        held.uniform = next.uniform;
     }
 
     // These end it. They take the whole aligned word, whatever the width of the access.
     void load(const V &word) {
         BusLatches<W> &bus = buses_[bus_];
-        if (bus.stored_last) {
-            recorder.measure(drive(kLoadBus, bus.loaded, word),
-                             compare(kDataBus, bus.stored, word));
-        } else {
+        if (lanes_.shared()) {
+            bus.mix();
+            recorder.measure(drive(kLoadBus, bus.loaded, word), drive(kDataBus, bus.mixed, word));
+        } else if (bus.last == Last::Loaded) {
             recorder.measure(drive<2>(kLoadBus, bus.loaded, word));
+        } else {
+            recorder.measure(drive(kLoadBus, bus.loaded, word),
+                             compare(kDataBus, bus.data(), word));
+            bus.last = Last::Loaded;
         }
-        bus.stored_last = false;
         square_bus(word);
     }
 
     void store(const V &old, const V &word) {
         BusLatches<W> &bus = buses_[bus_];
         const auto overwrite = compare(kMemoryOverwrite, old, word);
-        if (bus.stored_last) {
+        if (lanes_.shared()) {
+            bus.mix();
+            recorder.measure(drive(kDataBus, bus.mixed, word), drive(kStoreBus, bus.stored, word),
+                             overwrite);
+        } else if (bus.last == Last::Stored) {
             recorder.measure(drive<2>(kDataBus, bus.stored, word), overwrite);
         } else {
-            recorder.measure(compare(kDataBus, bus.loaded, word),
+            recorder.measure(compare(kDataBus, bus.data(), word),
                              drive(kStoreBus, bus.stored, word), overwrite);
+            bus.last = Last::Stored;
         }
-        bus.stored_last = true;
         square_bus(word);
     }
 
 private:
     template <int>
     friend class Probe;
+
+    using Last = typename BusLatches<W>::Last;
 
     // After the three operand paths.
     static constexpr int kResult = 3;
@@ -169,7 +175,26 @@ private:
     }
     template <int Times = 1>
     static auto drive(Term term, V &latch, const V &value) {
-        return sample_of<Times>(term, Driving<W>{latch, value});
+        return sample_of<Times>(term, Driving<W>{latch, latch, value});
+    }
+
+    void separate_write_back_bus() {
+        if (write_back_bus_ == kResult) {
+            copy(latches_[kOtherWrite], latches_[kResult]);
+            write_back_bus_ = kOtherWrite;
+        }
+    }
+
+    [[gnu::noinline]] void address_by_lane(Address<W> &held, const Address<W> &next) {
+        if (held.uniform) {
+            apply(held.lanes, [common = held.common] { return common; });
+        }
+        if (next.uniform) {
+            apply(scratch_, [common = next.common] { return common; });
+        }
+        recorder.measure(drive(kAddressBus, held.lanes, next.uniform ? scratch_ : next.lanes));
+        held.common = next.common;
+        held.uniform = next.uniform && !lanes_.shared();
     }
 
     void square_bus(const V &word) {
@@ -193,15 +218,23 @@ private:
         recorder.measure(drive(term, latches_[latch], predicate != nullptr ? scratch_ : value));
     }
 
-    // Every change of a register comes here. SP is left out, as exceptions change it too.
-    void remember(u8 number, Sums weight) {
-        weights_[number] = number == kSp ? kUnknownSums : weight;
+    // Keeps the weights of a register's new value, which were measured so many samples ago. SP is
+    // left out, as exceptions change it too.
+    [[gnu::always_inline]] void remember(u8 number, int samples) {
+        weighed_ &= ~(u64{1} << number);
+        if (recorder.makes_rows() && number != kSp) {
+            copy(weights_[number], recorder.terms.back(samples));
+            weighed_ |= u64{1} << number;
+        }
     }
 
-    // This bus carries what one of two latches took last, so it needs none of its own.
+    const LaneSet<W> &lanes_;
+    // This bus carries what one of two latches took last, so it needs none of its own. Such short
+    // cuts hold for all lanes or none, and so are not taken while some lanes wait.
     int write_back_bus_ = kOtherWrite;
-    Bus bus_ = kDBus;                        // of the access under way
-    std::array<Sums, kRegisters> weights_{}; // of each register's value, where known
+    Bus bus_ = kDBus; // of the access under way
+    u64 weighed_ = 0; // the registers whose weights are known
+    std::array<Row<W>, kRegisters> weights_{};
     std::array<V, kLatches> latches_{};
     V scratch_{};
     std::array<BusLatches<W>, kBuses> buses_{};

@@ -14,24 +14,26 @@ class StrictProbe {
 public:
     using V = Vec<W>;
 
-    explicit StrictProbe(Recorder<W> &recorder) : recorder_(recorder) {}
+    u8 loading = kNone; // the destination of the last instruction, if it is a single load
+
+    StrictProbe(const LaneSet<W> &lanes, Recorder<W> &recorder)
+        : lanes_(lanes), recorder_(recorder) {}
 
     void reset() {
         latches_.fill(V{});
-        loading_ = just_loaded_ = kNone;
+        loading = just_loaded_ = kNone;
     }
 
     void take_lane(const StrictProbe<kLanes> &batch, int lane) {
         for (int i = 0; i < kLatches; i++) {
             latches_[i][0] = batch.latches_[i][lane];
         }
-        loading_ = batch.loading_;
     }
 
     // The register file's ports follow the fields of `in`. With none, they keep their values.
     void decode(const Instruction *in, const V *r) {
         predicate_ = nullptr;
-        just_loaded_ = std::exchange(loading_, kNone);
+        just_loaded_ = std::exchange(loading, kNone);
         for (int port = 0; port < kPorts; port++) {
             if (in == nullptr || in->fields[port] == kPc) {
                 recorder_.constant(kDecodePort, 0);
@@ -81,7 +83,7 @@ private:
     static constexpr int kShifter = kPorts;
     static constexpr int kAfterShifter = kPorts + 1;
     static constexpr int kRead = kPorts + 2;
-    static constexpr int kBeforeLoad = kPorts + 3; // what register `loading_` held
+    static constexpr int kBeforeLoad = kPorts + 3; // what register `loading` held
     static constexpr int kLatches = kPorts + 4;
 
     // One port reads Rm and a store's data, and keeps its value until its next read. Measured on a
@@ -106,8 +108,8 @@ private:
             if (in.size == 4 && !indexed) {
                 read(in.rd);
             }
-            loading_ = in.rd;
-            copy(latches_[kBeforeLoad], r[in.rd]);
+            loading = in.rd;
+            lanes_.write(latches_[kBeforeLoad], r[in.rd]);
         }
     }
 
@@ -140,13 +142,13 @@ private:
 
     [[gnu::noinline]] void drive(Term term, int latch, const V &value) {
         V &held = latches_[latch];
-        recorder_.measure(sample_of(term, Driving<W>{held, where_executed(value, held)}));
+        recorder_.measure(sample_of(term, Driving<W>{held, held, where_executed(value, held)}));
     }
 
+    const LaneSet<W> &lanes_;
     Recorder<W> &recorder_;
     const V *predicate_ = nullptr;
-    u8 loading_ = kNone;     // the destination of this instruction, if it is a single load
-    u8 just_loaded_ = kNone; // the same of the one before
+    u8 just_loaded_ = kNone; // `loading` of the instruction before
     std::array<V, kLatches> latches_{};
     V scratch_{};
 };

@@ -24,21 +24,32 @@ constexpr u32 byte_sum(u32 x) {
 }
 
 constexpr u32 weight(u32 x) {
+#ifdef __AVX512VPOPCNTDQ__
+    return __builtin_popcount(x);
+#else
     return byte_sum(byte_weights(x));
+#endif
 }
 
+// What a sample looks at: a value, the value before it if it is a distance, and the latch that then
+// takes the value, if there is one.
+template <int W>
+struct Transition {
+    const Vec<W> *before;
+    const Vec<W> *after;
+    Vec<W> *latch;
+};
+
 // The sources of a sample's bits. Each gives them for element i of the lanes, seen as an
-// array of T: a single lane, or a whole vector. Until then, `before` and `after` are the two values
-// that the pairing model weighs.
+// array of T: a single lane, or a whole vector.
 template <int W>
 struct WeightOf {
     const Vec<W> &value;
 
-    const Vec<W> &before() const { return value; }
-    const Vec<W> &after() const { return value; }
+    Transition<W> transition() const { return {nullptr, &value, nullptr}; }
 
     template <class T>
-    T take(int i) const {
+    [[gnu::always_inline]] T take(int i) const {
         return reinterpret_cast<const T *>(value.lane)[i];
     }
 };
@@ -48,60 +59,29 @@ struct Between {
     const Vec<W> &a;
     const Vec<W> &b;
 
-    const Vec<W> &before() const { return a; }
-    const Vec<W> &after() const { return b; }
+    Transition<W> transition() const { return {&a, &b, nullptr}; }
 
     template <class T>
-    T take(int i) const {
+    [[gnu::always_inline]] T take(int i) const {
         return reinterpret_cast<const T *>(a.lane)[i] ^ reinterpret_cast<const T *>(b.lane)[i];
     }
 };
 
-// The latch takes the value as it goes.
+// The latch takes the value as it goes. The value before it, `last`, usually lies there too.
 template <int W>
 struct Driving {
-    Vec<W> &latch;
-    const Vec<W> &value;
-
-    const Vec<W> &before() const { return latch; }
-    const Vec<W> &after() const { return value; }
-
-    template <class T>
-    T take(int i) const {
-        const T next = reinterpret_cast<const T *>(value.lane)[i];
-        const T flips = reinterpret_cast<T *>(latch.lane)[i] ^ next;
-        reinterpret_cast<T *>(latch.lane)[i] = next;
-        return flips;
-    }
-};
-
-// The same for a bus whose last value may lie in another latch.
-template <int W>
-struct Relaying {
     const Vec<W> &last;
     Vec<W> &latch;
     const Vec<W> &value;
 
-    const Vec<W> &before() const { return last; }
-    const Vec<W> &after() const { return value; }
+    Transition<W> transition() const { return {&last, &value, &latch}; }
 
     template <class T>
-    T take(int i) const {
-        const T flips = Between<W>{last, value}.template take<T>(i);
-        reinterpret_cast<T *>(latch.lane)[i] = WeightOf<W>{value}.template take<T>(i);
+    [[gnu::always_inline]] T take(int i) const {
+        const T next = reinterpret_cast<const T *>(value.lane)[i];
+        const T flips = reinterpret_cast<const T *>(last.lane)[i] ^ next;
+        reinterpret_cast<T *>(latch.lane)[i] = next;
         return flips;
-    }
-};
-
-// Another source, with zeros in the lanes that hold no trace.
-template <int W, class Bits>
-struct OfLiveLanes {
-    Bits bits;
-    const Vec<W> &live;
-
-    template <class T>
-    T take(int i) const {
-        return bits.template take<T>(i) & WeightOf<W>{live}.template take<T>(i);
     }
 };
 
@@ -126,73 +106,138 @@ void lane_weights(Vec<W> &out, Bits bits) {
     }
 }
 
-// Drives the latch, if there is one, and weighs nothing.
-template <int W, class Bits>
-void settle(Bits bits) {
-#pragma GCC ivdep
-    for (int i = 0; i < W; i++) {
-        bits.template take<u32>(i);
-    }
-}
-
 // What a sample of the pairing model subtracts from its two weights: each from 0 to 32.
 struct Centres {
     u8 before;
     u8 after;
 };
 
-// Each lies within +-1024, so the squares of 64 fit in Sums.
+// A byte for each lane, in the order of Weigher::column.
 template <int W>
-void centred_products(Vec<W> &out, const Vec<W> &before, const Vec<W> &after, Centres centres) {
-    apply(
-        out,
-        [=](u32 x, u32 y) { return (weight(x) - centres.before) * (weight(y) - centres.after); },
-        before, after);
-}
+using Row = Vec<(W + 3) / 4>;
 
+// kTileRows rows, turned so that each lane's bytes lie together, at Weigher::place_in_tile.
+constexpr u32 kTileRows = 16;
+template <int W>
+struct alignas(64) Tile {
+    u8 bytes[W * kTileRows];
+};
+
+// Successive samples of one lane.
+constexpr u32 kOctet = 8;
+using Octet = i16 __attribute__((vector_size(2 * kOctet)));
+
+// The functions that sum several rows may read, and write, up to the next multiple of kOctet.
 template <int W>
 struct Weigher {
-    // Adds the samples to `bytes`, byte by byte, in one pass. 31 words' worth fit.
-    template <class... Samples>
-    static void add(Vec<W> &bytes, Samples... samples) {
-#pragma GCC ivdep
-        for (int i = 0; i < W; i++) {
-            u32 sum = bytes[i];
-            ((sum += Samples::kTimes * byte_weights(samples.bits.template take<u32>(i))), ...);
-            bytes[i] = sum;
+    using V = Vec<W>;
+    static constexpr int kWords = (W + 3) / 4;
+
+    // Of values below 256.
+    static void pack(Row<W> &row, const V &values) {
+        for (int i = 0; i < kWords; i++) {
+            u32 word = 0;
+            for (int k = 0; k < std::min(W, 4); k++) {
+                word |= values[i + k * kWords] << (8 * k);
+            }
+            row[i] = word;
         }
     }
 
     template <class Bits>
-    static Sums sums(Bits bits) {
-        Vec<W> weights;
+    static void weigh(Row<W> &row, Bits bits) {
+        V weights;
         lane_weights(weights, bits);
-        return sums_of(weights);
+        pack(row, weights);
     }
 
-    // Of each lane's four bytes plus `offset`.
-    static Sums sums_of_bytes(const Vec<W> &bytes, u32 offset) {
-        Vec<W> values;
-        apply(
-            values, [offset](u32 x) { return byte_sum(x) + offset; }, bytes);
-        return sums_of(values);
+    // `live` has all ones in the lanes that count.
+    static void sum_weights(Sums *out, const Row<W> *rows, u32 count, const Row<W> &live) {
+        for (u32 j = 0; j < count; j++) {
+            Sums sums{};
+            for (int i = 0; i < W; i++) {
+                const i16 value = bytes(rows[j])[i] & bytes(live)[i];
+                sums.total += value;
+                sums.squares += value * value;
+            }
+            out[j] = sums;
+        }
     }
 
-    static Sums sums_of_products(const Vec<W> &before, const Vec<W> &after, Centres centres) {
-        Vec<W> products;
-        centred_products(products, before, after, centres);
-        return sums_of(products);
-    }
-
-private:
-    static Sums sums_of(const Vec<W> &values) {
+    // Each product lies within +-1024, so the squares of 64 fit in Sums.
+    static Sums sum_products(const Row<W> &before, const Row<W> &after, Centres centres,
+                             const Row<W> &live) {
         Sums sums{};
         for (int i = 0; i < W; i++) {
-            const auto value = static_cast<i16>(values[i]);
+            const auto value =
+                static_cast<i16>((bytes(before)[i] - centres.before) *
+                                 (bytes(after)[i] - centres.after) * (bytes(live)[i] & 1));
             sums.total += value;
             sums.squares += value * value;
         }
         return sums;
+    }
+
+    // A cycle's samples are summed in a form of the weigher's own, in which 31 words' worth fit.
+    static u32 addend(u32 bits) { return W == 1 ? weight(bits) : byte_weights(bits); }
+
+    template <class... Samples>
+    static void add(V &cycle, Samples... samples) {
+#pragma GCC ivdep
+        for (int i = 0; i < W; i++) {
+            u32 sum = cycle[i];
+            ((sum += Samples::kTimes * addend(samples.bits.template take<u32>(i))), ...);
+            cycle[i] = sum;
+        }
+    }
+
+    // Turns that form into plain numbers, which a single lane has anyway.
+    static void finish(V &cycle) {
+        if constexpr (W > 1) {
+            apply(cycle, byte_sum, cycle);
+        }
+    }
+
+    // Of numbers within +-4095.
+    static void sum_values(Sums *out, const V *rows, u32 count, const V &live) {
+        for (u32 j = 0; j < count; j++) {
+            Sums sums{};
+            for (int i = 0; i < W; i++) {
+                const auto value = static_cast<i16>(rows[j][i] & live[i]);
+                sums.total += value;
+                sums.squares += value * value;
+            }
+            out[j] = sums;
+        }
+    }
+
+    static constexpr int column(int lane) {
+        return lane % kWords * 4 + lane / kWords;
+    }
+    static constexpr u32 place_in_tile(int lane) {
+        return column(lane) * kTileRows;
+    }
+
+    static void turn(Tile<W> &tile, const Row<W> *rows) {
+        for (int i = 0; i < W; i++) {
+            for (u32 j = 0; j < kTileRows; j++) {
+                tile.bytes[i * kTileRows + j] = bytes(rows[j])[i];
+            }
+        }
+    }
+
+    // Adds each value, and its square, to a pair of accumulators.
+    template <class T>
+    static void accumulate(T *pairs, Octet values) {
+        for (std::size_t j = 0; j < kOctet; j++) {
+            pairs[2 * j] += values[j];
+            pairs[2 * j + 1] += i32{values[j] * values[j]};
+        }
+    }
+
+private:
+    static const u8 *bytes(const Row<W> &row) {
+        return reinterpret_cast<const u8 *>(row.lane);
     }
 };
 

@@ -1,0 +1,47 @@
+/* One loop in three forms, for benchmark_simulator.py. Each round uses a fresh bit of a mask. */
+#include <stdint.h>
+
+enum { ROUNDS = 4096 };
+
+uint32_t secret[2];
+uint32_t masks[ROUNDS / 32];
+uint16_t table[256];
+uint32_t result;
+
+static inline uint32_t mask_bit(uint32_t round) {
+    return masks[round / 32] >> round % 32 & 1;
+}
+
+static inline uint32_t mix(uint32_t value, uint32_t index) {
+    return value * 69069 + table[index & 255];
+}
+
+void straight(void) {
+    uint32_t value = secret[0];
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        value = mix(value, round);
+        value ^= value >> 7 & -mask_bit(round);
+    }
+    result = value;
+}
+
+void branching(void) {
+    uint32_t value = secret[0];
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        value = mix(value, round);
+        if (mask_bit(round)) {
+            __asm__ volatile(""); /* a real branch, and no IT block */
+            value ^= value >> 7;
+        }
+    }
+    result = value;
+}
+
+void looking_up(void) {
+    uint32_t value = secret[0];
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        value = mix(value, value >> 24);
+        value ^= value >> 7 & -mask_bit(round);
+    }
+    result = value;
+}

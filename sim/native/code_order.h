@@ -1,0 +1,32 @@
+// An order of a function's instructions in which the paths of a branch come before their join, and
+// a loop before what follows it, wherever the compiler has put them. It is a weak topological order
+// of the control flow graph (Bourdoncle, 1993).
+#pragma once
+
+#include <unordered_map>
+
+#include "flash.h"
+
+namespace pqlab {
+
+class CodeOrder {
+public:
+    struct Ranks {
+        u32 own = 0;
+        u32 after_loop = 0; // of a loop's head: a rank between its body and what follows. Else 0
+    };
+
+    // Of all that can be reached from `entry`, stepping over calls.
+    CodeOrder(const Flash &flash, u32 entry);
+
+    // Null if the address was not reached.
+    const Ranks *find(u32 address) const {
+        const auto found = ranks_.find(address);
+        return found != ranks_.end() ? &found->second : nullptr;
+    }
+
+private:
+    std::unordered_map<u32, Ranks> ranks_;
+};
+
+} // namespace pqlab
