@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pqlab.analysis import analyze, export, open_traces
-    from pqlab.attacks import cpa
+    from pqlab.attacks import cpa, snr
     from pqlab.constant_time import timing
     from pqlab.costs import bench_function, profile_function
     from pqlab.faults import fault
     from pqlab.keys import decaps, encaps, keygen, sign, verify
     from pqlab.leakage import tvla
     from pqlab.results import InconclusiveError
+    from pqlab_analysis.attacks.ratio import SNR
     from pqlab_analysis.errors import ClusterError
     from pqlab_analysis.result import Result
     from pqlab_analysis.traces.trace_set import TraceSet
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from pqlab_sim.errors import FaultError, ImageError
 
 __all__ = [
+    "SNR",
     "Array",
     "ClusterError",
     "Description",
@@ -48,6 +50,7 @@ __all__ = [
     "open_traces",
     "profile_function",
     "sign",
+    "snr",
     "timing",
     "tvla",
     "verify",
@@ -62,6 +65,7 @@ _HOMES = {
     "InconclusiveError": "pqlab.results",
     "InputError": "pqlab_capture.errors",
     "Result": "pqlab_analysis.result",
+    "SNR": "pqlab_analysis.attacks.ratio",
     "TTest": "pqlab_analysis.ttest",
     "TargetError": "pqlab_capture.errors",
     "TraceSet": "pqlab_analysis.traces.trace_set",
@@ -77,6 +81,7 @@ _HOMES = {
     "open_traces": "pqlab.analysis",
     "profile_function": "pqlab.costs",
     "sign": "pqlab.keys",
+    "snr": "pqlab.attacks",
     "timing": "pqlab.constant_time",
     "tvla": "pqlab.leakage",
     "verify": "pqlab.keys",

@@ -20,6 +20,7 @@ from pqlab_analysis.attacks.inputs import Values
 from pqlab_analysis.attacks.intermediates import Function, Intermediate
 from pqlab_analysis.attacks.plan import Plan, plan
 from pqlab_analysis.attacks.result import CpaResult, SnrResult
+from pqlab_analysis.attacks.snr import Survey
 from pqlab_analysis.attacks.tiles import Tally
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.scan import Criteria
@@ -149,3 +150,38 @@ def cpa(options: CpaOptions) -> CpaResult:
         outcomes = tuple(attack.run(workers, options.progress or (lambda _share: None)))
     facts = _assessment("cpa", options, found, attack.tally, attack.defects(outcomes))
     return _conclude(CpaResult(**facts, tests=attack.tests, parts=outcomes), options)
+
+
+@takes(SnrOptions, Source=Source, Values=Values, Function=Function)
+def snr(options: SnrOptions) -> SnrResult:
+    """The signal-to-noise ratio of a value at each sample. The arguments are those of `pqlab snr`.
+
+    `pqlab.SNR` has the formula. The key may differ between traces. A function is called with the
+    key's value as its `guess`, which is then an array; without a key, it is called with 0.
+
+    Raises:
+        InputError: for wrong arguments or files.
+        ClusterError: if the cluster at `scheduler` fails.
+        InconclusiveError: if no ratio is above chance, but the traces could hide one. Its `result`
+            is the `SnrResult`.
+
+    Example:
+        >>> import numpy as np, pqlab
+        >>> rng = np.random.default_rng(0)
+        >>> inputs = rng.integers(0, 4, 1000)
+        >>> traces = rng.normal(size=(1000, 50))
+        >>> traces[:, 20] += inputs
+        >>> np.save("capture.npy", traces)
+        >>> result = pqlab.snr("capture.npy", inputs=inputs)
+        >>> result.parts[0].peak_sample, result.parts[0].leaking_samples
+        (20, 1)
+    """
+    wanted = _resolved(options.intermediate)
+    of_mlkem = isinstance(wanted, str) and wanted.lower().startswith("mlkem")
+    leakage = options.leakage or ("weight" if of_mlkem else "value")
+    found, parts = _plan("snr", options, intermediates.choose(wanted, None, leakage))
+    survey = Survey(found.subject, parts, options.alpha)
+    with _workers(options) as workers:
+        outcomes = tuple(survey.run(workers, options.progress or (lambda _share: None)))
+    facts = _assessment("snr", options, found, survey.tally, survey.defects(outcomes))
+    return _conclude(SnrResult(**facts, tests=survey.tests, parts=outcomes), options)

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <type_traits>
 
+#include "classes.h"
+#include "power.h"
 #include "sums.h"
 #include "survey.h"
 
@@ -91,7 +93,11 @@ void add(const Matrix<double> &values, double count, const Vector<double> &origi
     with_powers(values.shape(0), [&](auto powers) {
         vectorised(
             portable, [&]() __attribute__((always_inline)) {
-                add_rows<T, decltype(powers)::value>(rows, origin.data(), into);
+                if constexpr (std::is_integral_v<T> && decltype(powers)::value == 2) {
+                    add_integer_rows(rows, origin.data(), into);
+                } else {
+                    add_rows<T, decltype(powers)::value>(rows, origin.data(), into);
+                }
             });
     });
 }
@@ -117,6 +123,25 @@ void count(const Output<std::uint32_t, 2> &counts, const Vector<double> &low,
     count_rows(rows, low.data(), scale.data(), counts.shape(1), counts.data());
 }
 
+template <class T, class Sum>
+void add_classes(const Output<Sum, 4> &sums, const Output<double, 3> &spread,
+                 const Vector<double> &origin, const Output<const std::uint16_t, 2> &labels,
+                 const Matrix<const T> &table, const Vector<std::int64_t> &chosen, bool portable) {
+    const Rows<T> rows = rows_of(table, chosen);
+    const std::size_t tiles = (rows.width + kClassColumns - 1) / kClassColumns;
+    const ClassSums<Sum> into = {sums.data(),   spread.data(), origin.data(),
+                                 labels.data(), sums.shape(1), sums.shape(2)};
+    require(sums.shape(0) == tiles && sums.shape(3) == kClassColumns && into.parts > 0);
+    require(spread.size() == tiles * kSpreads * kClassColumns);
+    require(origin.size() == tiles * kClassColumns);
+    require(labels.shape(0) == into.parts && labels.shape(1) == rows.count);
+    require(std::all_of(labels.data(), labels.data() + labels.size(),
+                        [&](std::size_t label) { return label < into.classes; }));
+    const nb::gil_scoped_release release;
+    vectorised(
+        portable, [&]() __attribute__((always_inline)) { add_by_class(rows, into); });
+}
+
 template <class T>
 void survey(const Output<float, 2> &facts, const Output<std::uint64_t, 1> &prints,
             const Output<double, 1> &excess, const Matrix<const T> &table,
@@ -139,14 +164,38 @@ void survey(const Output<float, 2> &facts, const Output<std::uint64_t, 1> &print
         });
 }
 
+void predict(const Output<double, 1> &power, const Vector<std::uint32_t> &words, bool added,
+             bool portable) {
+    require(power.size() == words.size());
+    const nb::gil_scoped_release release;
+    vectorised(
+        portable, [&]() __attribute__((always_inline)) {
+            predict_power(words.data(), words.size(), added, power.data());
+        });
+}
+
+template <class T>
+void define_classes(nb::module_ &module) {
+    const auto exact = nb::arg().noconvert();
+    module.def("add_classes", add_classes<T, double>, exact, exact, exact, exact, exact, exact,
+               nb::arg());
+    if constexpr (std::is_integral_v<T>) {
+        module.def("add_classes", add_classes<T, std::int32_t>, exact, exact, exact, exact, exact,
+                   exact, nb::arg());
+    }
+}
+
 template <class... T>
 void define(nb::module_ &module) {
     const auto exact = nb::arg().noconvert();
     (module.def("add", add<T>, exact, nb::arg(), exact, exact, exact, nb::arg()), ...);
+    (define_classes<T>(module), ...);
+    module.attr("CLASS_COLUMNS") = kClassColumns;
     (module.def("count", count<T>, exact, exact, exact, exact, exact), ...);
     (module.def("survey", survey<T>, exact, exact, exact, exact, exact, exact, exact, exact, exact,
                 exact, nb::arg(), nb::arg(), nb::arg()),
      ...);
+    module.def("predict", predict, exact, exact, nb::arg(), nb::arg());
     module.def("merge", merge_sums, exact, nb::arg(), exact, nb::arg(), exact);
 }
 

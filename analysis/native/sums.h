@@ -7,23 +7,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
-// These loops are compiled once for each instruction set, into the function that calls them.
-#define PQLAB_INLINE __attribute__((always_inline)) inline
+#include "rows.h"
+#include "strip.h"
 
 namespace pqlab {
-
-template <class T>
-struct Rows {
-    const T *table;
-    std::ptrdiff_t stride;
-    const std::int64_t *chosen;
-    std::size_t count;
-    std::size_t width;
-
-    const T *operator[](std::size_t row) const { return table + chosen[row] * stride; }
-};
 
 // Row 0 holds each column's mean, and row p - 1 the sum of (x - mean)^p, for p from 2.
 struct Central {
@@ -137,6 +127,26 @@ PQLAB_INLINE void add_rows(const Rows<T> &rows, const double *origin, Central in
             }
         }
         into.count += static_cast<double>(bottom - top);
+    }
+}
+
+// The same as `add_rows` for two powers, bit for bit: there too a block's sums are exact.
+template <class T>
+PQLAB_INLINE void add_integer_rows(const Rows<T> &rows, const double *origin, Central into) {
+    thread_local const auto storage = std::make_unique<Strip<T, false>>();
+    Strip<T, false> &strip = *storage;
+    for (std::size_t top = 0; top < rows.count; top += kBlockRows) {
+        const std::size_t count = std::min(kBlockRows, rows.count - top);
+        for (std::size_t left = 0; left < rows.width; left += kStripColumns) {
+            strip.begin(rows[top] + left, std::min(kStripColumns, rows.width - left));
+            strip.add(count, [&](std::size_t k) { return rows[top + k] + left; });
+            for (std::size_t column = 0; column < strip.width; column++) {
+                double sums[] = {static_cast<double>(count), strip.sum(column),
+                                 strip.squares(column)};
+                absorb<2>(into, left + column, sums, strip.pivot(column) - origin[left + column]);
+            }
+        }
+        into.count += static_cast<double>(count);
     }
 }
 

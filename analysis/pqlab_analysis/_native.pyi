@@ -3,6 +3,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+CLASS_COLUMNS: int
+
 def add(
     values: NDArray[np.float64],
     count: float,
@@ -11,6 +13,19 @@ def add(
     chosen: NDArray[np.int64],
     portable: bool,
     /,
+) -> None: ...
+def add_classes(
+    sums: NDArray[np.float64] | NDArray[np.int32],
+    spread: NDArray[np.float64],
+    origin: NDArray[np.float64],
+    labels: NDArray[np.uint16],
+    table: NDArray[Any],
+    chosen: NDArray[np.int64],
+    portable: bool,
+    /,
+) -> None: ...
+def predict(
+    power: NDArray[np.float64], words: NDArray[np.uint32], added: bool, portable: bool, /
 ) -> None: ...
 def merge(
     values: NDArray[np.float64],

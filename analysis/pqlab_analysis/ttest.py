@@ -64,7 +64,7 @@ class TTest:
         Raises:
             ValueError: A shape, type, label or value is wrong. Nothing has been added.
         """
-        values = _as_traces(traces)
+        values = as_array(traces)
         labels = _as_labels(groups, len(values))
         drafts = self._drafts(values.shape[1])
         for label, draft in enumerate(drafts):
@@ -116,7 +116,8 @@ class TTest:
             self._groups = drafts
 
 
-def _as_traces(traces: ArrayLike) -> NDArray[Any]:
+def as_array(traces: ArrayLike) -> NDArray[Any]:
+    """A batch of traces, checked for its shape and type."""
     try:
         values = np.asarray(traces)
     except ValueError as error:

@@ -8,7 +8,7 @@ import typer
 from pqlab.commands import common
 from pqlab.commands.common import ExitStatus, stderr, stdout
 from pqlab.commands.declared import parse, with_options
-from pqlab.options.attack import CpaOptions
+from pqlab.options.attack import CpaOptions, SnrOptions
 
 if TYPE_CHECKING:
     from pqlab_analysis.attacks.result import CpaResult, SnrResult
@@ -53,6 +53,14 @@ def _run(
     if result.inconclusive:
         raise typer.Exit(ExitStatus.TARGET_FAILED)
     raise typer.Exit(ExitStatus.FOUND if result.leak else ExitStatus.FINE)
+
+
+@with_options(SnrOptions)
+def snr(as_json: common.JsonOption = False, **typed: Any) -> None:
+    """Show where in stored traces a value leaks, by its signal-to-noise ratio."""
+    from pqlab import attacks
+
+    _run(attacks.snr, parse(SnrOptions, typed), as_json)
 
 
 @with_options(CpaOptions)

@@ -32,9 +32,10 @@ SECTIONS = {
     "pqlab_analysis.result.Leak pqlab_analysis.result.Place pqlab_analysis.result.Divergence "
     "pqlab_analysis.result.StageRun pqlab_analysis.result.FurtherTest "
     "pqlab_analysis.result.Envelope",
-    "Attacks": "pqlab.cpa pqlab_analysis.attacks.result.Assessment "
+    "Attacks": "pqlab.cpa pqlab.snr pqlab.SNR pqlab_analysis.attacks.result.Assessment "
     "pqlab_analysis.attacks.result.CpaResult pqlab_analysis.attacks.result.CpaPart "
-    "pqlab_analysis.attacks.result.History",
+    "pqlab_analysis.attacks.result.History pqlab_analysis.attacks.result.SnrResult "
+    "pqlab_analysis.attacks.result.SnrPart",
     "Trace files": "pqlab.open_traces pqlab.export pqlab.TraceSet",
     "Your own code": "pqlab.Description pqlab.Array pqlab.bench_function pqlab.profile_function "
     "pqlab_capture.checks.bench.own_function.FunctionBenchmark",

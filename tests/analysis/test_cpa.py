@@ -108,6 +108,14 @@ def test_noise_exceeds_the_threshold_as_often_as_alpha_says():
     assert 0.07 < share < 0.115
 
 
+@pytest.mark.parametrize("count", [5, 14, 40, 300])
+def test_coarse_or_heavy_tailed_noise_is_not_above_chance(count):
+    rng = np.random.default_rng(5)
+    noise = np.hstack([rng.normal(0, 0.2, (count, 200)).round(), rng.standard_t(2, (count, 200))])
+    result = attack(held(noise), inputs=rng.integers(0, 256, (count, 2)))
+    assert not any(part.above_chance for part in result.parts)
+
+
 def test_the_key_stands_out_and_a_wrong_key_is_not_called_recovered():
     samples, plain = aes_traces()
     result = attack(held(samples, plaintext=plain), key=bytes([KEY[0], 0]))

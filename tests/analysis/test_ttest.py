@@ -151,3 +151,14 @@ def test_misuse_is_named():
         fed(*campaign()).merge(fed(*campaign(samples=4)))
     with pytest.raises(TypeError, match="not with list"):
         TTest().merge([])
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2"])
+def test_extreme_integers_give_the_very_t_of_their_floats(dtype):
+    rng, limits = np.random.default_rng(5), np.iinfo(dtype)
+    traces = rng.integers(limits.min, limits.max, (2111, 70), dtype, endpoint=True)
+    traces[1:, 0], traces[1:, 1], traces[::7, 2] = limits.min, limits.max, limits.min
+    groups, tests = rng.integers(0, 2, len(traces)), (TTest(), TTest())
+    for test, values in zip(tests, (traces, traces.astype(np.float64)), strict=True):
+        test.update(values, groups)
+    assert np.array_equal(tests[0].t(), tests[1].t())

@@ -50,7 +50,7 @@ def test_a_report_spells_each_option_that_decides_the_result_as_it_was_typed(rec
     assert shlex.join(recorded_words(options)) == EVERY_RECORDED
 
 
-@pytest.mark.parametrize("name", ["tvla", "analyze", "export"])
+@pytest.mark.parametrize("name", ["tvla", "analyze", "export", "snr", "cpa"])
 def test_each_help_text_reaches_the_command_and_the_docstring(name):
     function = getattr(pqlab, name)
     shown = {each.name: each.help for each in typer.main.get_command(app).commands[name].params}

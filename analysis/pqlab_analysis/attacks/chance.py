@@ -11,19 +11,22 @@ from pqlab_analysis.moments import Floats
 TIE = 1e-9
 """Correlations closer than this differ only by rounding."""
 
+LEAST_FREEDOM = 12
+"""With fewer degrees of freedom, samples of few values fit some guess exactly by chance."""
+
 _ALMOST_ONE = 1 - 1e-12
 
 
 def critical_correlation(level: float, freedom: int) -> float:
-    """The |r| that unrelated values exceed with the chance `level`; 1 if any could be chance."""
+    """The |r| that unrelated values exceed with the chance `level`; 1 if no r is defined."""
     if freedom < 1:
         return 1.0
-    return math.sqrt(1 - special.betaincinv(freedom / 2, 0.5, level))
+    return min(math.sqrt(1 - special.betaincinv(freedom / 2, 0.5, level)), _ALMOST_ONE)
 
 
 def critical_snr(level: float, traces: int, classes: int) -> float:
     """The SNR that noise exceeds with the chance `level`, by the F distribution."""
-    if not 1 < classes < traces:
+    if not 1 < classes <= traces - LEAST_FREEDOM:
         return math.inf
     within = special.betaincinv((traces - classes) / 2, (classes - 1) / 2, level)
     return float(1 / within - 1) if within > 0 else math.inf

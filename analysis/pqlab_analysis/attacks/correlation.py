@@ -10,7 +10,7 @@ from pqlab_analysis.attacks.intermediates import Integers, Intermediate
 from pqlab_analysis.errors import InputError
 from pqlab_analysis.moments import Floats
 
-_PREDICTIONS = 1 << 21  # that are held at a time
+_PREDICTIONS = 1 << 18  # that are held at a time
 _ROUNDING = 1e-13
 _DEPENDENT = 1e-7  # the share of a variance below which the controls are taken to explain all
 

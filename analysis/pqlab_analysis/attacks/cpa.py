@@ -206,7 +206,7 @@ class Attack:
         level, freedom, sizes = self._alpha / self.tests, found.freedoms[-1], np.abs(found.peaks)
         best, threshold = int(sizes.argmax()), chance.critical_correlation(level, freedom)
         tied = sizes >= sizes[best] - chance.TIE
-        above = bool(sizes[best] > threshold)
+        above = sizes[best] > threshold and freedom >= chance.LEAST_FREEDOM
         beyond = abs(found.beyond[best]) > chance.critical_correlation(level, found.beyond_freedom)
         open_ = np.ones(len(sizes), bool)
         if above and beyond:
@@ -254,7 +254,8 @@ class Attack:
 
     def defects(self, outcomes: Sequence[CpaPart]) -> list[str]:
         """Why some part could not have shown its key."""
-        if max(each.threshold for each in outcomes) > _OUT_OF_REACH:
+        highest = max(each.threshold for each in outcomes)
+        if highest > _OUT_OF_REACH or len(self._subject) < 2 + chance.LEAST_FREEDOM:
             return [f"{len(self._subject):,} traces are too few to tell a correlation from chance."]
         noun = self._subject.intermediate.noun
         if blind := [each.part for each in outcomes if len(each.ties) == len(each.guesses)]:

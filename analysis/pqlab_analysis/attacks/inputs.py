@@ -16,7 +16,7 @@ from pqlab_analysis.traces import npy
 from pqlab_analysis.traces.choices import ROWS, Choices
 from pqlab_analysis.traces.formats import kind_of, open_file, reading
 from pqlab_analysis.traces.naming import listed
-from pqlab_analysis.traces.table import Block, Columns, Memory, Spool, Table
+from pqlab_analysis.traces.table import Block, Columns, Memory, Raw, Spool, Table
 from pqlab_analysis.traces.trace_set import TraceSet
 
 Values = str | os.PathLike[str] | bytes | ArrayLike | None
@@ -87,7 +87,7 @@ def from_text(lines: Iterable[str], source: str) -> Table:
             except ValueError:
                 raise InputError(
                     f"line {number} of {source} is not {'bytes in hex' if in_hex else 'numbers'}; "
-                    "give each trace a line, with its values and nothing else"
+                    "give each trace a line with only its values, or name a file of raw bytes .bin"
                 ) from None
             if len(parsed[-1]) != (width := width or len(parsed[-1])):
                 raise InputError(
@@ -100,8 +100,14 @@ def from_text(lines: Iterable[str], source: str) -> Table:
     return spool.table()
 
 
-def _from_file(path: Path, dataset: str | None) -> Table:
+def _from_file(path: Path, dataset: str | None, rows: int) -> Table:
+    """Raw bytes are cut into so many `rows`."""
     with reading():
+        if path.suffix.lower() == ".bin":
+            width, rest = divmod(path.stat().st_size, rows)
+            if rest or not width:
+                raise InputError(f"{path} does not hold equally many bytes for {rows:,} traces")
+            return Raw(path, 0, width, (rows, width), np.dtype(np.uint8))
         kind = kind_of(path)
         if kind == "npy":
             return npy.Array(path).whole()
@@ -121,13 +127,14 @@ def field_named(traces: TraceSet, names: Sequence[str]) -> str | None:
 
 def _named(traces: TraceSet, text: str, option: str) -> tuple[Table, str]:
     file, _, dataset = text.rpartition(":")
+    rows = 1 if option == "--key" else len(traces)
     if name := field_named(traces, [text]):
         owner = traces if name in traces.fields else traces.turned or traces
         return owner.fields.tables[name], f"the field {name}"
     if os.path.exists(text):  # noqa: PTH110 - Path raises on hex that is too long for a name
-        return _from_file(Path(text), None), f"the file {text}"
+        return _from_file(Path(text), None, rows), f"the file {text}"
     if os.path.isfile(file):  # noqa: PTH113
-        return _from_file(Path(file), dataset), f"{dataset} in the file {file}"
+        return _from_file(Path(file), dataset, rows), f"{dataset} in the file {file}"
     if part := _PART.fullmatch(text):
         table, source = _named(traces, part[1], option)
         table = _numeric(table, source)

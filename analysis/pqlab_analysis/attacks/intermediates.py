@@ -1,9 +1,9 @@
 """Intermediate values: what code computes from a known input and a part of the key."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,16 +30,27 @@ class Intermediate:
     """Whether the value leaks by its bits, or in proportion to itself."""
 
     noun = "element"
-    input_fields = ("plaintext", "plaintexts", "textin", "pt", "plain", "input", "inputs", "data")
-    key_fields = ("key", "keys", "keylist")
+    input_fields: ClassVar[Sequence[str]] = (
+        "plaintext",
+        "plaintexts",
+        "textin",
+        "pt",
+        "plain",
+        "input",
+        "inputs",
+        "data",
+    )
+    key_fields: ClassVar[Sequence[str]] = ()
     most_parts = MOST_GUESSES
     """By default."""
     limits = (-(2**63), 2**63 - 1)
     """Of an element of the input."""
     discounted = False
     """Whether guesses are ranked by what they explain beyond the `controls`."""
-    needs_key = False
-    """Whether the traces that share a value depend on the key."""
+
+    def needs_key(self) -> bool:
+        """Whether it depends on the key which traces share a value, or a weight."""
+        return False
 
     def operands(self, inputs: Integers, part: int) -> Integers:
         """Of each trace's inputs, what this part's value depends on."""
@@ -91,6 +102,11 @@ class AesSbox(Intermediate):
     """The S-box's output in the first round."""
 
     noun, most_parts, limits = "byte", 16, (0, 255)
+    key_fields = ("key", "keys", "keylist")
+
+    def needs_key(self) -> bool:
+        """The S-box is a bijection, so only its weights do."""
+        return self.weighted
 
     def values(self, operands: Integers, key: Integers, _part: int) -> NDArray[Any]:
         """S(plaintext xor key)."""
@@ -106,9 +122,13 @@ class AesSbox(Intermediate):
 class MlkemProduct(Intermediate):
     """A product in the base multiplication (FIPS 203, algorithm 12), before any reduction."""
 
-    noun, limits, discounted, needs_key = "coefficient", (-(2**15), 2**15 - 1), True, True
-    input_fields = ("ct", "ciphertext", "ciphertexts", "u")  # type: ignore[assignment]
+    noun, limits, discounted = "coefficient", (-(2**15), 2**15 - 1), True
+    input_fields = ("ct", "ciphertext", "ciphertexts", "u")
     key_fields = ("sk", "dk", "key")
+
+    def needs_key(self) -> bool:
+        """Always."""
+        return True
 
     def values(self, operands: Integers, key: Integers, _part: int) -> NDArray[Any]:
         """In 32 bits."""
@@ -159,7 +179,7 @@ class Custom(Intermediate):
 
     function: Function = field(kw_only=True)
 
-    noun, needs_key = "part", True
+    noun = "part"
 
     def operands(self, inputs: Integers, _part: int) -> Integers:
         """All of them."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -24,9 +25,15 @@ _PILOTS = 4096
 
 def _coefficients(keys: Block) -> Block:
     """ByteDecode12 (FIPS 203, algorithm 6) of the start of decapsulation keys."""
-    triples = keys[:, : _SECRET_BYTES[keys.shape[1]]].astype(np.uint8).reshape(len(keys), -1, 3)
+    triples = keys[:, : _SECRET_BYTES[keys.shape[1]]].reshape(len(keys), -1, 3)
     low, middle, high = np.moveaxis(triples.astype(np.int16), -1, 0)
     return np.stack([low | (middle & 15) << 8, middle >> 4 | high << 4], -1).reshape(len(keys), -1)
+
+
+def _of_bytes(decode: Callable[[Block], Block], block: Block) -> Block:
+    if block.dtype.itemsize > 1 and not np.isin(block, range(256)).all():
+        raise InputError("an encoded ciphertext or key must be bytes; check --inputs and --key")
+    return decode(block.astype(np.uint8))
 
 
 def _holds_bytes(table: Table) -> bool:
@@ -136,6 +143,11 @@ def _is_usable(subject: Subject, one_key: bool) -> bool:
     return inputs_vary and not key_varies if one_key else inputs_vary or key_varies
 
 
+def _begins_with_index(table: Table) -> bool:
+    first = table.read(range(min(table.shape[0], _PILOTS)), range(1))[:, 0].astype(np.float64)
+    return table.shape[1] > 1 and len(first) > 8 and bool((np.diff(first) == 1).all())
+
+
 def _inputs(traces: TraceSet, given: Values, model: Intermediate) -> tuple[TraceSet, Table, str]:
     if given is None and (given := field_named(traces, model.input_fields)) is None:
         fields = f", or one of its fields: {listed(list(traces.fields))}" if traces.fields else ""
@@ -150,6 +162,11 @@ def _inputs(traces: TraceSet, given: Values, model: Intermediate) -> tuple[Trace
         raise InputError(
             f"{source} has {table.shape[0]:,} inputs, but there are {len(traces):,} traces; give "
             "one each"
+        )
+    if source.startswith("the file") and _begins_with_index(table):
+        raise InputError(
+            f"the first column of {source} counts the rows; give --inputs '{given!s}[1:]' to leave "
+            "it out, or [0:] if it is an input"
         )
     return traces, table, source
 
@@ -168,7 +185,7 @@ def _keys(traces: TraceSet, given: Values, model: Intermediate) -> tuple[Table |
     if table.shape[0] == 1:
         table = Memory(table.load())
     if isinstance(model, MlkemProduct) and table.shape[1] in _SECRET_BYTES:
-        table = Decoded(table, _coefficients)
+        table = Decoded(table, partial(_of_bytes, _coefficients))
     return table, source
 
 
@@ -188,7 +205,7 @@ def plan(
         and table.shape[1] in _CIPHERTEXT_BYTES
         and _holds_bytes(table)
     ):
-        table = Decoded(table, operands)
+        table = Decoded(table, partial(_of_bytes, operands))
         source += ", as ciphertexts, transformed as pqlab's Cortex-M4 code does it"
     keys, key_source = _keys(traces, key, model)
     rows = Options(traces=windows[0] or Options.traces).chosen(len(traces))

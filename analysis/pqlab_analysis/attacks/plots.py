@@ -46,9 +46,16 @@ def _logarithmic(axes: Axes, which: str, span: float) -> None:
 
 
 def _against_traces(axes: Axes, result: CpaResult) -> None:
-    first = min(result.parts[0].history.traces[0], result.traces - 1)
+    history = result.parts[0].history
+    first = history.traces[history.thresholds < 1].min(initial=result.traces - 1)
     _logarithmic(axes, "x", result.traces / first)
     axes.set(xlabel="Traces", xlim=(first, result.traces))
+
+
+def _defined(result: CpaResult, name: str) -> list[Floats]:
+    """A series of each part's history, with gaps where the traces were too few to have an r."""
+    histories = (part.history for part in result.parts)
+    return [np.where(each.thresholds < 1, getattr(each, name), np.nan) for each in histories]
 
 
 def correlation_plot(result: CpaResult, width: float = PAGE) -> bytes:
@@ -57,9 +64,9 @@ def correlation_plot(result: CpaResult, width: float = PAGE) -> bytes:
     known, traces = result.parts[0].right is not None, histories[0].traces
     with _frame(result, width, "Peak correlation as traces are added") as (figure, axes):
         rival = "Best wrong guess" if known else "Best of the others"
-        _lines(axes, traces, [each.wrong for each in histories], rival, STAGE)
+        _lines(axes, traces, _defined(result, "wrong"), rival, STAGE)
         followed = "Right value" if known else "Highest at the end"
-        _lines(axes, traces, [each.right for each in histories], followed, LEAK if known else TRACE)
+        _lines(axes, traces, _defined(result, "right"), followed, LEAK if known else TRACE)
         limit = np.max([each.thresholds for each in histories], axis=0)
         axes.plot(traces, limit, "--", color=INK, lw=0.9, label="Limit of chance")
         _against_traces(axes, result)
@@ -74,7 +81,7 @@ def correlation_plot(result: CpaResult, width: float = PAGE) -> bytes:
 
 def rank_plot(result: CpaResult, width: float = PAGE) -> bytes:
     """The rank of each right value against the number of traces. The key must be known."""
-    ranks, guesses = [part.history.ranks for part in result.parts], len(result.parts[0].guesses)
+    ranks, guesses = _defined(result, "ranks"), len(result.parts[0].guesses)
     with _frame(result, width, f"Rank of the right value among {guesses:,}") as (figure, axes):
         traces, each = result.parts[0].history.traces, f"Each {result.intermediate.noun}"
         _lines(axes, traces, ranks, each, TRACE)

@@ -197,7 +197,7 @@ class SnrPart:
         peak_sample: Where that is highest.
         chance: The SNR that noise alone gives, about: (classes - 1) / (traces - classes).
         threshold: The SNR that noise exceeds with the probability `alpha`, anywhere.
-        leaking_samples: How many samples exceed it, by more than one trace could account for.
+        leaking_samples: How many samples exceed it, by more than stray traces account for.
     """
 
     part: int

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -58,12 +59,14 @@ class Subject:
     """The value of a sample that its trace did not reach."""
 
     def __len__(self) -> int:
-        return len(self.rows) if self.kept is None else int(np.count_nonzero(self.kept))
+        return len(self._places)
+
+    @cached_property
+    def _places(self) -> range | NDArray[np.intp]:
+        return range(len(self.rows)) if self.kept is None else np.flatnonzero(self.kept)
 
     def _row(self, trace: int) -> int:
-        if trace >= len(self):
-            return self.rows.stop
-        return self.rows[trace if self.kept is None else np.flatnonzero(self.kept)[trace]]
+        return self.rows[self._places[trace]] if trace < len(self) else self.rows.stop
 
     def traces(self, start: int, stop: int) -> "Subject":
         """Some of the traces that count."""

@@ -27,7 +27,7 @@ def extent(result: Assessment) -> str:
 
 def _outcome(result: CpaResult, part: CpaPart) -> str:
     if not part.above_chance:
-        explained = part.peak > part.threshold
+        explained = part.peak > part.threshold and not result.defects
         return "none: the input's own leakage may explain it" if explained else "none"
     if not 0 < len(part.candidates) <= (2 if part.stands_out else 1) * _MOST_LISTED:
         left = len(part.candidates or part.guesses)
@@ -110,7 +110,9 @@ def snr_notes(result: SnrResult) -> list[str]:
         f"{counted(len(result.parts), result.intermediate.noun)})."
     ]
     if any(part.peak > part.threshold and not part.leaking_samples for part in result.parts):
-        notes.append("A peak above the limit does not count if a single trace could have made it.")
+        notes.append(
+            "A peak above the limit does not count if a few stray traces could have made it."
+        )
     if result.leak:
         notes.append("A public input leaks too: a peak says where a value is handled, not whose.")
     return notes

@@ -17,12 +17,15 @@ from distributed import Client, LocalCluster
 import pqlab
 from pqlab import cli
 from pqlab_analysis import cluster as cluster_module
+from pqlab_analysis.attacks import cpa, snr
+from pqlab_analysis.attacks.intermediates import aes_sbox
 from pqlab_analysis.summary import to_json
 from pqlab_analysis.workers import open_cluster, open_workers
 from pqlab_capture.campaign.simulated import remote as remote_module
 from pqlab_capture.campaign.simulated.runner import Runner
 from pqlab_capture.schemes.catalogue import EXPERIMENTS
 from support.analysis.reference import noise
+from support.leaky import aes_traces
 from support.sim.snippets import assemble
 
 OWN = {"call": "f", "arguments": ["in"], "shared": "in", "traces": 3000}
@@ -79,6 +82,20 @@ def test_an_analysis_gives_the_same_values_though_a_worker_is_killed(client, tmp
     remote = pqlab.analyze(tmp_path / "a.npy", groups, out=tmp_path / "remote", **options)
     assert len(kill.left) == 1
     assert_same(tmp_path, local, remote, "t.npy", "t3.npy", "chi-square.npy", "bivariate.npy")
+
+
+@pytest.mark.parametrize(("name", "values"), [("cpa", "peaks.npy"), ("snr", "snr.npy")])
+def test_an_attack_gives_the_same_values(client, tmp_path, monkeypatch, name, values):
+    for module in (cpa, snr):
+        monkeypatch.setattr(module, "TASK_TRACES", 200)
+    samples, plain = aes_traces(count=1000)
+    np.save(tmp_path / "a.npy", samples)
+    np.save(tmp_path / "a.plaintext.npy", plain)
+    box, attack = aes_sbox(), getattr(pqlab, name)
+    for place, scheduler in (("local", None), ("remote", client.scheduler.address)):
+        options = {"out": tmp_path / place, "scheduler": scheduler}
+        assert attack(tmp_path / "a.npy", lambda x, k, p: box[x[:, p] ^ k], **options).leak
+    assert (tmp_path / "local" / values).read_bytes() == (tmp_path / "remote" / values).read_bytes()
 
 
 def test_own_code_keeps_its_traces_when_the_cluster_fails(client, tmp_path, monkeypatch):
