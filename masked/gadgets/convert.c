@@ -1,12 +1,9 @@
 #include "masked/gadgets/convert.h"
 
-#ifdef __ARM_FEATURE_DSP
-#include <arm_acle.h>
-#endif
-
 #include "kernels/ct.h"
 #include "masked/gadgets/gates.h"
 #include "masked/gadgets/modular.h"
+#include "masked/gadgets/scale.h"
 #include "masked/gadgets/tape.h"
 
 enum {
@@ -51,67 +48,23 @@ pqlab_status pqlab_masked_truncate(pqlab_masked_poly *poly, unsigned bits, unsig
     return PQLAB_OK;
 }
 
-/* addend + floor(factor a / 2^16), for the signed lower and upper half a of `pair`; and the lower
- * halves of two words in one, and their upper halves. GCC does not find those two by itself. */
-#ifdef __ARM_FEATURE_DSP
-#define TIMES_LOW(factor, pair, addend) (uint32_t) __smlawb(factor, (int32_t)(pair), addend)
-#define TIMES_HIGH(factor, pair, addend) (uint32_t) __smlawt(factor, (int32_t)(pair), addend)
-
-static inline uint32_t lower_halves(uint32_t first, uint32_t second) {
-    uint32_t both;
-    __asm__("pkhbt %0, %1, %2, lsl #16" : "=r"(both) : "r"(first), "r"(second));
-    return both;
-}
-
-static inline uint32_t upper_halves(uint32_t first, uint32_t second) {
-    uint32_t both;
-    __asm__("pkhtb %0, %2, %1, asr #16" : "=r"(both) : "r"(first), "r"(second));
-    return both;
-}
-#else
-#define TIMES_LOW(factor, pair, addend)                                                            \
-    (uint32_t)(((int64_t)(factor) * (int16_t)(pair) >> 16) + (addend))
-#define TIMES_HIGH(factor, pair, addend) TIMES_LOW(factor, (pair) >> 16, addend)
-
-static inline uint32_t lower_halves(uint32_t first, uint32_t second) {
-    return (first & 0xffff) | second << 16;
-}
-
-static inline uint32_t upper_halves(uint32_t first, uint32_t second) {
-    return first >> 16 | (second & 0xffff0000);
-}
-#endif
-
 /* The bits of a scaled share above its lowest 16. */
 static unsigned upper_bits(unsigned kept) {
     return kept > LOWER_WHOLE_BITS ? kept - LOWER_WHOLE_BITS : 0;
 }
 
-/* Turns the share into the planes of share * 2^kept / 3329 + halves / 2, in units of 2^-13. The
- * lowest 16 stay in its place. */
-PQLAB_PHASE void scale(pqlab_share *share, pqlab_share *upper, unsigned kept, uint32_t halves) {
+/* Turns the share into the planes of (share + addend) * 2^kept / 3329 + halves / 2, in units of
+ * 2^-13. The lowest 16 stay in its place. */
+PQLAB_PHASE void scale(pqlab_share *share, pqlab_share *upper, const pqlab_share *addend,
+                       unsigned kept, uint32_t halves) {
     const uint32_t reciprocal = UINT32_C(2642262848); /* floor(2^43 / 3329) */
-    const int32_t factor =
-        (int32_t)(((reciprocal >> (13 - kept)) + 1) / 2); /* 2^(29 + kept) / 3329 */
-    const int32_t addend = (int32_t)halves << (FRACTION_BITS - 1);
-    const uint32_t wanted = ((1U << upper_bits(kept)) - 1) * PQLAB_BOTH;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i += 4) {
-        uint32_t pairs[4];
-#pragma GCC unroll 4
-        for (size_t j = 0; j < 4; j++) {
-            pairs[j] = share->pair[i + j];
-        }
-#pragma GCC unroll 4
-        for (size_t j = 0; j < 4; j++) {
-            const uint32_t first = TIMES_LOW(factor, pairs[j], addend);
-            const uint32_t second = TIMES_HIGH(factor, pairs[j], addend);
-            share->pair[i + j] = lower_halves(first, second);
-            upper->pair[i + j] = upper_halves(first, second) & wanted;
-        }
-    }
+    const pqlab_scaling scaling = {
+        .factor = (int32_t)(((reciprocal >> (13 - kept)) + 1) / 2), /* 2^(29 + kept) / 3329 */
+        .offset = (int32_t)halves << (FRACTION_BITS - 1),
+        .wanted = ((1U << upper_bits(kept)) - 1) * PQLAB_BOTH};
+    pqlab_share_scale(share, upper, addend, &scaling);
     pqlab_share_to_planes(share, PQLAB_SHARE_PLANES);
-    if (wanted) {
+    if (upper_bits(kept) > 0) {
         pqlab_share_to_planes(upper, upper_bits(kept));
     }
     pqlab_wipe(upper->plane[CARRY], sizeof(pqlab_plane));
@@ -122,12 +75,16 @@ PQLAB_PHASE void keep_whole(pqlab_share *share, const pqlab_share *upper, unsign
     pqlab_planes_copy(share->plane[LOWER_WHOLE_BITS], upper->plane[0], upper_bits(kept));
 }
 
-pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
-                                   const pqlab_random *masks) {
+pqlab_status pqlab_masked_compress_sum(pqlab_masked_poly *poly, const pqlab_masked_poly *addend,
+                                       unsigned kept, const pqlab_random *masks) {
     pqlab_masked_poly upper;
     uint32_t *carry = upper.share[0].plane[CARRY];
-    PQLAB_RUN(scale(&poly->share[0], &upper.share[0], kept, 1));
-    PQLAB_RUN(scale(&poly->share[1], &upper.share[1], kept, 0));
+    if (!addend) {
+        pqlab_wipe(&upper, sizeof upper);
+        addend = &upper;
+    }
+    PQLAB_RUN(scale(&poly->share[0], &upper.share[0], &addend->share[0], kept, 1));
+    PQLAB_RUN(scale(&poly->share[1], &upper.share[1], &addend->share[1], kept, 0));
     pqlab_status status =
         pqlab_masked_ripple(poly, FRACTION_BITS + kept - upper_bits(kept), carry, masks);
     if (status == PQLAB_OK && upper_bits(kept) > 0) {
@@ -136,4 +93,9 @@ pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
     PQLAB_EACH_SHARE(i, keep_whole(&poly->share[i], &upper.share[i], kept));
     pqlab_wipe(&upper, sizeof upper);
     return status;
+}
+
+pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
+                                   const pqlab_random *masks) {
+    return pqlab_masked_compress_sum(poly, NULL, kept, masks);
 }

@@ -17,7 +17,11 @@ pqlab_status pqlab_masked_truncate(pqlab_masked_poly *poly, unsigned bits, unsig
 pqlab_status pqlab_masked_compress(pqlab_masked_poly *poly, unsigned kept,
                                    const pqlab_random *masks);
 
-/* The step of both: adds the two shares of planes 0 to bits - 1, at most 16, to the Boolean-shared
+/* The same for poly + addend, to whose shares that bound then applies. A null `addend` is zero. */
+pqlab_status pqlab_masked_compress_sum(pqlab_masked_poly *poly, const pqlab_masked_poly *addend,
+                                       unsigned kept, const pqlab_random *masks);
+
+/* The step of these: adds the two shares of planes 0 to bits - 1, at most 16, to the Boolean-shared
  * plane `carry` as in gates.h. */
 pqlab_status pqlab_masked_ripple(pqlab_masked_poly *poly, unsigned bits, uint32_t *carry,
                                  const pqlab_random *masks);

@@ -90,31 +90,25 @@ typedef struct {
     noise_bytes error; /* of a polynomial of e1, or of e2 */
 } inputs;
 
-static void add(pqlab_masked_poly *sum, const pqlab_masked_poly *addend) {
-    PQLAB_EACH_SHARE_KERNEL(i, pqlab_q3329_add((int16_t *)sum->share[i].coefficient,
-                                               (const int16_t *)addend->share[i].coefficient));
-}
-
-static pqlab_status add_error(pqlab_masked_poly *out, const inputs *from,
-                              const pqlab_random *masks) {
-    PQLAB_TRY(binomial(out, &from->error, ETA2, masks));
-    pqlab_audit_used(masks, out->share);
-    add(out, &from->space->sum);
-    pqlab_audit_made(masks, out->share, 0);
+static pqlab_status sample_error(const pqlab_masked_recipe *recipe, const pqlab_random *masks) {
+    const inputs *from = recipe->inputs;
+    PQLAB_TRY(binomial(recipe->poly, &from->error, ETA2, masks));
+    pqlab_audit_used(masks, recipe->poly->share);
     PQLAB_STAGE(CONVERT);
     return PQLAB_OK;
 }
 
 static pqlab_status make_u(const pqlab_masked_recipe *recipe, const pqlab_random *masks) {
-    PQLAB_TRY(add_error(recipe->poly, recipe->inputs, masks));
-    return pqlab_masked_compress(recipe->poly, recipe->width, masks);
+    const inputs *from = recipe->inputs;
+    PQLAB_TRY(sample_error(recipe, masks));
+    return pqlab_masked_compress_sum(recipe->poly, &from->space->sum, recipe->width, masks);
 }
 
 static pqlab_status make_v(const pqlab_masked_recipe *recipe, const pqlab_random *masks) {
     const inputs *from = recipe->inputs;
     const pqlab_masked_secret *message = &from->space->message;
     pqlab_masked_poly *mu = from->space->spare;
-    PQLAB_TRY(add_error(recipe->poly, from, masks));
+    PQLAB_TRY(sample_error(recipe, masks));
     pqlab_wipe(mu, sizeof *mu);
     pqlab_masked_unpack(mu, (const uint8_t *)message->share[0], (const uint8_t *)message->share[1],
                         1);
@@ -122,8 +116,9 @@ static pqlab_status make_v(const pqlab_masked_recipe *recipe, const pqlab_random
     PQLAB_TRY(pqlab_masked_lift(mu, 1, 0, Q, masks));
     PQLAB_EACH_SHARE(i, pqlab_q3329_reduce((int16_t *)mu->share[i].coefficient,
                                            PQLAB_Q3329_FACTOR((Q + 1) / 2)));
-    add(recipe->poly, mu);
-    return pqlab_masked_compress(recipe->poly, recipe->width, masks);
+    PQLAB_EACH_SHARE_KERNEL(i, pqlab_q3329_add((int16_t *)recipe->poly->share[i].coefficient,
+                                               (const int16_t *)mu->share[i].coefficient));
+    return pqlab_masked_compress_sum(recipe->poly, &from->space->sum, recipe->width, masks);
 }
 
 /* Takes the sum in NTT form. Not inlined, so that its buffer does not add to the matrix's. */

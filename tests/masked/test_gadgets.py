@@ -196,6 +196,16 @@ def test_compression_of_unreduced_shares_at_a_rounding_edge(target, bits, multip
             assert (shares.planes_value(poly, bits) == compress(value, bits)).all()
 
 
+@pytest.mark.parametrize("bits", [4, 11])
+def test_compression_of_a_sum_leaves_the_addend(target, rng, bits):
+    values = rng.integers(0, Q, 256)
+    addend = rng.integers(-1664, 1665, (2, 256)).astype(np.int16)
+    poly, given = shares.arithmetic(rng, (values - addend.sum(axis=0)) % Q, Q), addend.copy()
+    assert target.call("pqlab_masked_compress_sum", poly, addend, bits, MASKS) == OK
+    assert (shares.planes_value(poly, bits) == compress(values, bits)).all()
+    assert (addend == given).all()
+
+
 def verdict(target, rng, comparisons):
     equal = np.zeros((2, 8), np.uint32)
     target.call("pqlab_masked_compare_start", equal)
