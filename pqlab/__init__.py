@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pqlab.analysis import analyze, export, open_traces
     from pqlab.attacks import cpa, snr
+    from pqlab.calibration import calibrate
     from pqlab.constant_time import timing
     from pqlab.costs import bench_function, profile_function
     from pqlab.faults import fault
@@ -40,6 +41,7 @@ __all__ = [
     "TraceSet",
     "analyze",
     "bench_function",
+    "calibrate",
     "connect",
     "cpa",
     "decaps",
@@ -71,6 +73,7 @@ _HOMES = {
     "TraceSet": "pqlab_analysis.traces.trace_set",
     "analyze": "pqlab.analysis",
     "bench_function": "pqlab.costs",
+    "calibrate": "pqlab.calibration",
     "connect": "pqlab_capture.targets",
     "cpa": "pqlab.attacks",
     "decaps": "pqlab.keys",

@@ -14,6 +14,7 @@ from pqlab.commands import (
     analyze,
     attack,
     bench,
+    calibrate,
     check,
     demo,
     fault,
@@ -43,6 +44,7 @@ app.command("tvla")(tvla.tvla)
 app.command("analyze")(analyze.analyze)
 app.command("snr")(attack.snr)
 app.command("cpa")(attack.cpa)
+app.command("calibrate")(calibrate.calibrate)
 app.command("export")(analyze.export)
 app.command("timing")(timing.timing)
 app.command("fault")(fault.fault)

@@ -13,6 +13,7 @@ from pqlab.scope_connection import require_scope
 from pqlab.simulation import simulate
 from pqlab_analysis.result import Result
 from pqlab_analysis.scan import Criteria
+from pqlab_capture.campaign.calibration.chips import chip_power, load_chip
 from pqlab_capture.campaign.plan import Plan
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import check_compiler
@@ -45,6 +46,8 @@ def tvla(options: TvlaOptions) -> Result:
         (True, 500, True)
     """
     _check_values(options)
+    if options.chip is not None and options.model is None and options.target == "sim":
+        options = replace(options, model="power")
     measured = _check_target(options)
     try:
         recording = _recording(options)
@@ -97,6 +100,9 @@ def _check_target(options: TvlaOptions) -> bool:
 
 
 def _recording(options: TvlaOptions) -> Recording:
+    chip = None
+    if options.chip is not None and options.target == "sim":
+        chip = chip_power(load_chip(options.chip), str(options.chip))
     return Recording(
         DEFAULT_MODEL if options.model is None else options.model,
         options.noise,
@@ -105,6 +111,7 @@ def _recording(options: TvlaOptions) -> Recording:
         options.interrupts,
         options.buffers,
         options.stack,
+        chip,
     )
 
 

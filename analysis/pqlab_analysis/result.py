@@ -199,6 +199,8 @@ class Result:
     """The tests beyond the first order that ran."""
     set_aside: dict[str, NDArray[np.intp]] = field(default_factory=dict)
     """By reason, the numbers of the traces that no figure here includes."""
+    chip: str = ""
+    """The profile of the chip that was simulated, if any."""
 
     @property
     def passed(self) -> bool:

@@ -11,6 +11,7 @@ from pqlab_analysis.result import Divergence, FurtherTest, Leak, Result
 FEW_TRACES = 200
 """Below this many traces a result carries a warning."""
 JSON_LEAKS = 100
+_NINE_IN_TEN = 1.2816  # the normal distribution's quantile
 TEST_TITLES = {
     "order-2": "Second-order t-test",
     "order-3": "Third-order t-test",
@@ -72,6 +73,32 @@ def sensitivity(result: Result) -> str:
         f"A difference of means of {size} standard deviations at one sample "
         "would be found 9 times out of 10; a smaller one may go unseen."
     )
+
+
+def traces_needed(result: Result, leak: Leak) -> int | None:
+    """The traces with which a calibrated chip would show this leak 9 times out of 10.
+
+    t grows with their square root. None without such a chip, or if the leak is not in its samples.
+    """
+    if not result.chip or leak.term != "power":
+        return None
+    needed = result.traces * ((result.verdict.threshold + _NINE_IN_TEN) / leak.t) ** 2
+    return max(math.ceil(float(f"{needed:.2g}")), FEW_TRACES)
+
+
+def estimate(result: Result) -> str:
+    """A sentence on the traces that a leak needs on a calibrated chip; empty without one."""
+    start = f"Rough estimate for the chip of {result.chip}:"
+    if result.chip and result.passed:
+        return (
+            f"{start} a leak of the model's terms needs more than about {result.traces:,} traces. "
+            "The chip itself may leak sooner."
+        )
+    needed = min(filter(None, (traces_needed(result, leak) for leak in result.leaks)), default=0)
+    if not needed or not result.leak:
+        return ""
+    about = "at most" if needed == FEW_TRACES else "about"
+    return f"{start} {about} {needed:,} traces show the strongest leak 9 times out of 10."
 
 
 def warnings_for(result: Result) -> list[str]:
@@ -163,6 +190,9 @@ def to_json(result: Result) -> dict[str, Any]:
             "warnings": warnings_for(result),
         }
     )
+    if result.chip:
+        for row, leak in zip(document["leaks"], strongest_leaks(result, JSON_LEAKS), strict=True):
+            row["traces_needed"] = traces_needed(result, leak)
     if result.unit == "sample" or result.further:
         document["further"] = _plain({test.name: _further(test) for test in result.further})
     if result.unit == "sample":

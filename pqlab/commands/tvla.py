@@ -38,12 +38,11 @@ def _whereabouts(leak: "Leak") -> str:
     place = leak.place
     if place == NOWHERE:
         return f"{leak.stage}, cycle {leak.cycle:,}" if leak.stage else "of the trigger"
-    source = f"{place.file}:{place.line}" if place.file else f"{place.address:#010x}"
-    return f"{place.function} ({source}): {place.instruction}"
+    return verdict.located(place)
 
 
 def _print_details(result: "Result") -> None:
-    from pqlab_analysis.summary import sensitivity
+    from pqlab_analysis.summary import estimate, sensitivity
 
     if result.simulated:
         stdout.print(
@@ -66,6 +65,8 @@ def _print_details(result: "Result") -> None:
         stdout.print(sensitivity(result))
         if "Control" in result.setup:
             stdout.print(f"The control {result.setup['Control']}.")
+    if sentence := estimate(result):
+        stdout.print(sentence)
     for leak in result.leaks[:_SHOWN_LEAKS]:
         stdout.print(f"  t = {leak.t:<10.4g} {leak.term:<18} {_whereabouts(leak)}")
     if len(result.leaks) > _SHOWN_LEAKS:

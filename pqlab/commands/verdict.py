@@ -9,7 +9,15 @@ import typer
 from pqlab.commands.common import ExitStatus, emit_json, stderr, stdout
 
 if TYPE_CHECKING:
-    from pqlab_analysis.result import Result
+    from pqlab_analysis.result import Place, Result
+
+
+def located(place: "Place") -> str:
+    """An instruction with its function and source line."""
+    if not place.instruction:
+        return "no instruction known"
+    source = f"{place.file}:{place.line}" if place.file else f"{place.address:#010x}"
+    return f"{place.function} ({source}): {place.instruction}"
 
 
 def print_peak(result: "Result") -> None:

@@ -23,14 +23,14 @@ TRACES = Option(
     is_argument=True,
     typed=Typed(Path),
 )
-_GROUPS = Option(
+GROUPS = Option(
     "A label for each trace: text, CSV or an array.",
     "FILE",
     in_python="In Python, a file or an array, of 0 and 1 or of two words.",
     typed=shared.PATH,
     spell=lambda groups: groups if isinstance(groups, str | os.PathLike) else "FILE",
 )
-_GROUP_BY = Option(
+GROUP_BY = Option(
     "Group 1 has this field's fixed value. A part will do: key[0:4], or key[3]&0x80.",
     "FIELD[=VALUE]",
 )
@@ -53,12 +53,12 @@ class AnalyzeOptions:
     SPELT_LAST = ("out",)
 
     traces: Annotated["TracesLike", TRACES]
-    groups: Annotated["GroupsLike", _GROUPS] = None
+    groups: Annotated["GroupsLike", GROUPS] = None
     _: KW_ONLY
     out: Annotated[
         PathName | None, Option("Where the report and t.npy go.", "DIR", typed=shared.PATH)
     ] = None
-    group_by: Annotated[str | None, _GROUP_BY] = None
+    group_by: Annotated[str | None, GROUP_BY] = None
     dataset: Annotated[str | None, DATASET] = None
     decimal: Annotated[str | None, DECIMAL] = None
     traces_in: Annotated[str | None, TRACES_IN] = None
@@ -124,9 +124,9 @@ class ExportOptions:
     to: Annotated[
         PathName, Option("The new file: .npy or .trs.", "FILE", is_argument=True, typed=Typed(Path))
     ]
-    groups: Annotated["GroupsLike", _GROUPS] = None
+    groups: Annotated["GroupsLike", GROUPS] = None
     _: KW_ONLY
-    group_by: Annotated[str | None, _GROUP_BY] = None
+    group_by: Annotated[str | None, GROUP_BY] = None
     dataset: Annotated[str | None, DATASET] = None
     decimal: Annotated[str | None, DECIMAL] = None
     traces_in: Annotated[str | None, TRACES_IN] = None

@@ -91,6 +91,15 @@ class TvlaOptions:
     noise: Annotated[
         float, Option("The power model's noise, in bit flips.", only=Only.SIMULATOR)
     ] = 0.0
+    chip: Annotated[
+        PathName | None,
+        Option(
+            "A profile from `pqlab calibrate`. The power model then simulates that chip, and on a "
+            "scope each leak gets its source line.",
+            "FILE",
+            typed=common.PATH,
+        ),
+    ] = None
     interrupts: Annotated[int | None, common.INTERRUPTS] = None
     buffers: Annotated[
         str | None,

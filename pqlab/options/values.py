@@ -71,6 +71,14 @@ def parse_notes(texts: list[str]) -> dict[str, str]:
     return notes
 
 
+def parse_inputs(texts: list[str]) -> dict[str, str]:
+    """Each NAME=FIELD or NAME=FILE of --input."""
+    inputs = dict(_pairs(texts, "--input", "NAME=FIELD or NAME=FILE"))
+    if len(inputs) < len(texts):
+        raise InputError("--input names an array twice; give each once")
+    return inputs
+
+
 def parse_loads(texts: list[str]) -> list[tuple[int, Path]]:
     """Each ADDRESS=FILE of --load."""
     loads = []

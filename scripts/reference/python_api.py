@@ -24,7 +24,7 @@ those who drive a target or the simulator themselves.
 | `Values` | a field's name, a path, bytes, an array, or None |
 | `Function` | `f(inputs, guess, part)`, which returns a value for each row of `inputs` |
 | `Window` | `(start, end)`, which leaves out its end |
-| `Block`, `Floats`, `Integers`, `Labels` | NumPy arrays |"""
+| `Block`, `Floats`, `Indices`, `Integers`, `Labels` | NumPy arrays |"""
 
 SECTIONS = {
     "Leakage tests": "pqlab.tvla pqlab.analyze pqlab.TTest",
@@ -36,6 +36,9 @@ SECTIONS = {
     "pqlab_analysis.attacks.result.CpaResult pqlab_analysis.attacks.result.CpaPart "
     "pqlab_analysis.attacks.result.History pqlab_analysis.attacks.result.SnrResult "
     "pqlab_analysis.attacks.result.SnrPart",
+    "Calibration": "pqlab.calibrate pqlab_analysis.chip.result.Calibration "
+    "pqlab_analysis.chip.profile.Chip pqlab_analysis.chip.profile.Term "
+    "pqlab_analysis.chip.result.Score pqlab_analysis.chip.result.Residue",
     "Trace files": "pqlab.open_traces pqlab.export pqlab.TraceSet",
     "Your own code": "pqlab.Description pqlab.Array pqlab.bench_function pqlab.profile_function "
     "pqlab_capture.checks.bench.own_function.FunctionBenchmark",

@@ -1,5 +1,6 @@
 """The power model of a calibrated chip, in the whole numbers that the native core sums."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -25,10 +26,20 @@ class ChipPower:
     Attributes:
         weights: By term, what one bit adds in each phase. A term that is left out adds nothing.
         noise: The standard deviation in each phase, in the same unit.
+        name: What a report calls it.
+        assumed: The terms whose weights were not measured.
     """
 
     weights: Mapping[str, tuple[float, ...]]
     noise: tuple[float, ...]
+    name: str = "a chip"
+    assumed: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of its figures, by which a campaign knows them."""
+        figures = np.vstack([self._matrix(), self.noise]).astype("<f8")
+        return hashlib.sha256(figures.tobytes()).hexdigest()
 
     @property
     def gain(self) -> float:

@@ -19,5 +19,15 @@ from doubles.bench import Bench, command, environment, synchronous_image
 from doubles.faults import Faults
 from doubles.log import read_log
 from doubles.scope import MODELS
+from doubles.silicon import Silicon
 
-__all__ = ["MODELS", "Bench", "Faults", "command", "environment", "read_log", "synchronous_image"]
+__all__ = [
+    "MODELS",
+    "Bench",
+    "Faults",
+    "Silicon",
+    "command",
+    "environment",
+    "read_log",
+    "synchronous_image",
+]

@@ -65,6 +65,7 @@ class Bench:
             bytes, so b"" for a blank chip.
         seed: Fixes faults, noise and the target's RNG. Vary it between the processes of one test.
         noise: The standard deviation of each sample's noise, in bit flips.
+        silicon: How the target leaks, if not as the power model does.
         log: A file to append each capture to, for `read_log`.
         old_firmware: The scope has 127-byte rings and does not report its transmit queue, and the
             package warns of it.
@@ -86,6 +87,7 @@ class Bench:
         faults=None,
         seed=0,
         noise=2.0,
+        silicon=None,
         log=None,
         serial_number="50203120",
         old_firmware=False,
@@ -95,7 +97,7 @@ class Bench:
         self.faults = faults or Faults()
         self.dice = Dice(self.faults, seed)
         flash = image if isinstance(image, bytes) else flash_of(image or synchronous_image())
-        self.board = Board(flash, self.dice, seed)
+        self.board = Board(flash, self.dice, seed, silicon)
         self.generator = np.random.default_rng(seed)
         self.noise, self.serial_number, self.old_firmware = noise, serial_number, old_firmware
         self.foreign_bitstream = foreign_bitstream

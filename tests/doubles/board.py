@@ -19,7 +19,7 @@ _CYCLES_PER_POLL = 200
 class Board:
     """`machine` is None while the chip is in reset, in its bootloader, blank or hung."""
 
-    def __init__(self, flash, dice, seed):
+    def __init__(self, flash, dice, seed, silicon=None):
         self.flash = bytearray(flash)
         self.chip_id = 0x413
         self.max_boot_baud = 115_200
@@ -31,7 +31,7 @@ class Board:
         self.window = None
         """The samples that an armed scope waits for: set it, and the next RUN becomes `run`."""
         self.run = None
-        self._dice, self._seed = dice, seed
+        self._dice, self._seed, self._silicon = dice, seed, silicon
         self._runs = 0
         self._in_reset = False
         self._frame = self._last_frame = self._output = b""
@@ -105,7 +105,16 @@ class Board:
         window, self.window = self.window, None
         late = [int(window.asynchronous and self._dice.strikes("late_edge")) for _ in range(2)]
         shift = self._dice.shift()
-        self.run = Run(self.machine, self._last_frame, window, self._seed, self._runs, late, shift)
+        self.run = Run(
+            self.machine,
+            self._last_frame,
+            window,
+            self._seed,
+            self._runs,
+            late,
+            shift,
+            self._silicon,
+        )
         if shift:
             self.run.fault = "jitter"
         if self._dice.strikes("hang", self.run.inputs):

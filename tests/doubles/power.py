@@ -52,7 +52,7 @@ class Run:
     The scope sees the trigger rise and fall `late` samples late, and the window is off by `shift`.
     """
 
-    def __init__(self, machine, prepare_frame, window, seed, number, late, shift):
+    def __init__(self, machine, prepare_frame, window, seed, number, late, shift, silicon=None):
         self.machine = machine
         self.window = window = replace(window, offset=window.offset + late[0] + shift)
         self._miscount = late[1] - late[0]
@@ -66,6 +66,10 @@ class Run:
         first, last = self._cycles_of(np.array([0, window.samples - 1]))
         # One cycle more, since an instruction that costs none joins the cycle before it.
         self._span = (max(int(first) - _MARGIN, 0), max(int(last), 0) + 2)
+        self._silicon = silicon
+        if silicon:
+            self._copies = silicon.copies(machine, self._span[1])
+            return
         recording = Recording("power", window=self._span)
         self._copy = Lockstep(machine, [], is_call=False, recording=recording)
 
@@ -102,8 +106,16 @@ class Run:
         cycles = self.machine.cycles - self.rose_at if self.length is None else self.length
         return (cycles + self.delay) * self.window.rate // self.machine.clock_hz + self._miscount
 
+    def _power_of_silicon(self):
+        silicon, window = self._silicon, self.window
+        power = silicon.power(self._copies, self._seed, self._number, self.inputs, self._span[1])
+        samples = np.arange(window.samples) + window.offset
+        return power.ravel()[samples * silicon.phases * self.machine.clock_hz // window.rate]
+
     def power(self):
         """The window's samples, in bit flips, without noise."""
+        if self._silicon:
+            return self._power_of_silicon()
         power = np.full(self.window.samples, IDLE)
         if self.length is not None and self.length <= self._span[0] + _MARGIN // 2:
             return power

@@ -92,13 +92,14 @@ def _measured(path: Path, stored: Attributes, groups: Labels) -> Origin:
 
 
 def _simulated(stored: Attributes) -> Origin:
-    first = stored.get("first_cycle", 0)
+    first, step = stored.get("first_cycle", 0), stored["settings"].get("samples_per_cycle", 1)
     return Origin(
-        stored.get("setup", {}) | {"Sampling": f"1 per cycle, from cycle {first:,}"},
+        stored.get("setup", {}) | {"Sampling": f"{step} per cycle, from cycle {first:,}"},
         simulated=True,
         model=stored["settings"]["model"],
         stages=tuple(
-            Stage(name, start - first, end - first) for name, start, end in stored.get("stages", ())
+            Stage(name, (start - first) * step, (end - first) * step)
+            for name, start, end in stored.get("stages", ())
         ),
         absent=ABSENT,
         defects=tuple(stored.get("defects", ())),

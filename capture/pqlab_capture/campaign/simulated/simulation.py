@@ -40,6 +40,8 @@ class Simulation:
             "variant": common["variant"],
             "model": recording.model,
             "noise": float(recording.noise),
+            "chip": recording.chip and recording.chip.digest,
+            **({"samples_per_cycle": len(recording.chip.noise)} if recording.chip else {}),
             "window": common["window"],
             "interrupts": recording.interrupts,
             "buffers": recording.buffers,

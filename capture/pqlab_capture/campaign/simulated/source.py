@@ -27,8 +27,18 @@ from pqlab_capture.campaign.simulated.totals import Totals
 from pqlab_capture.campaign.simulated.trials import Trials
 from pqlab_capture.campaign.source import Source
 from pqlab_capture.campaign.store import Store
+from pqlab_sim.chip_power import ChipPower
 from pqlab_sim.lockstep import MODEL_VERSION
 from pqlab_sim.placement import TITLES
+
+
+def _assumptions(chip: ChipPower | None) -> list[str]:
+    if not chip or not chip.assumed:
+        return []
+    return [
+        f"The chip profile has no weights for {', '.join(chip.assumed)}. Each is taken to be as "
+        "strong as its strongest term."
+    ]
 
 
 class SimulatedSource(Source[SimulatedEvidence]):
@@ -98,17 +108,19 @@ class SimulatedSource(Source[SimulatedEvidence]):
     ) -> tuple[Result, soundness.Findings]:
         subject, simulation = self._subject, self._simulation
         caveats = find_caveats(self._lockstep, subject.feed, self.plan.seed, evidence, assessment)
+        chip = simulation.recording.chip
         tested = replace(
             result,
             setup=self._setup(evidence.totals),
-            warnings=subject.warnings + caveats.warnings,
+            warnings=subject.warnings + caveats.warnings + _assumptions(chip),
             defects=caveats.defects,
+            chip=chip.name if chip else "",
         )
         result = self._checked(tested)
         if simulation.keep_traces:
             feigning = tested.leak and not result.leak
             keep_traces.record_defects(store, result.defects, feigning=feigning)
-        return result, soundness.Findings(coarse=not simulation.recording.noise)
+        return result, soundness.Findings(coarse=not (simulation.recording.noise or chip))
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -128,6 +140,8 @@ class SimulatedSource(Source[SimulatedEvidence]):
         subject, plan = self._subject, self.plan
         recording, image = self._simulation.recording, subject.machine.image
         noise = f"Gaussian noise of {recording.noise:g}" if recording.noise else "no noise"
+        if recording.chip:
+            noise = f"with the weights and the noise of {recording.chip.name}"
         setup = {
             "Target": f"simulated {image.core.chip} ({image.core.title})",
             "Firmware": f"build {subject.identity}" if subject.identity else image.path.name,
