@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field, fields
@@ -135,7 +136,8 @@ class Array:
         value: Bytes, hex, a list of elements, or one number for all; or "setup" for what the
             set-up leaves there. It is the fixed class's secret, or a public input of every call.
         file: The same from a file, raw or in hex.
-        one_of: A file of several values, end to end. A random value is one of these.
+        one_of: Several values: a list, or a file that has them end to end. A random value is one
+            of these.
     """
 
     at: str | Sequence[str] | None = None
@@ -149,7 +151,7 @@ class Array:
     stride: int | None = None
     value: bytes | str | int | Sequence[int | str] | None = None
     file: PathName | None = None
-    one_of: PathName | None = None
+    one_of: PathName | Sequence[bytes | str] | None = None
 
     def __post_init__(self) -> None:
         if self.at is not None and not _texts("at", self.at, "a name in quotes, or a list"):
@@ -172,8 +174,9 @@ class Array:
             raise InputError("stride needs interleave, the bytes of one turn")
         kinds = (bytes, str, int, list, tuple, type(None))
         _require("value", self.value, kinds, "hex in quotes, a number or a list")
-        for key in ("file", "one_of"):
-            _require(key, getattr(self, key), str | os.PathLike | None, "a path")
+        _require("file", self.file, str | os.PathLike | None, "a path in quotes")
+        for item in self.one_of if isinstance(self.one_of, list | tuple) else [self.one_of]:
+            _require("one_of", item, bytes | str | os.PathLike | None, "a path or a list of hex")
         if self.value is not None and self.file is not None:
             raise InputError("value and file both give its value; leave out one")
 
@@ -237,8 +240,8 @@ class Description:
             _require("expect", self.expect, str | None, '"FILE.py:FUNCTION"')
         self.calls()
         self.arrays(OUTPUT)
-        names = [name for kind in INPUTS for name in self.arrays(kind)]
-        if twice := [name for name in names if names.count(name) > 1]:
+        names = Counter(name for kind in INPUTS for name in self.arrays(kind))
+        if twice := [name for name, count in names.items() if count > 1]:
             raise InputError(f"two of the arrays overlap, as both are {twice[0]!r}; name each once")
 
     def calls(self) -> list[Call]:

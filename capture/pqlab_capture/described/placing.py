@@ -1,6 +1,7 @@
 """Finds the bytes of each described array, and the values that it is given."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +45,12 @@ class Placed:
         """How many uniform bytes `shape` takes for a value."""
         plain = self.choices is None
         return self.elements.random_bytes(self.slot.size) if plain else _CHOICE_BYTES
+
+    @property
+    def without_files(self) -> Array:
+        """Its description, with what its files held in their place."""
+        choices = None if self.choices is None else [row.tobytes() for row in self.choices]
+        return replace(self.array, value=self.value or self.array.value, file=None, one_of=choices)
 
     def shape(self, uniform: Bytes) -> Bytes:
         """Random plain values."""
@@ -119,6 +126,13 @@ def _slot(memory: Memory, name: str, kind: str, array: Array, elements: Elements
     return Slot(name, size, addresses, sharing, kind == "random", spacing=spacing)
 
 
+def _literal(given: object, size: int) -> bytes:
+    value = given if isinstance(given, bytes) else parse_hex(str(given), "it")
+    if len(value) != size:
+        raise InputError(f"it has {len(value)} bytes, but the array takes {size}")
+    return value
+
+
 def _value(memory: Memory, placed: Placed) -> bytes | None:
     array, size, elements = placed.array, placed.slot.size, placed.elements
     if array.file is not None:
@@ -126,10 +140,7 @@ def _value(memory: Memory, placed: Placed) -> bytes | None:
     if array.value is None or array.value == FROM_SETUP:
         return None
     if isinstance(array.value, bytes | str):
-        value = array.value if isinstance(array.value, bytes) else parse_hex(array.value, "it")
-        if len(value) != size:
-            raise InputError(f"it has {len(value)} bytes, but the array takes {size}")
-        return value
+        return _literal(array.value, size)
     given = [array.value] * placed.count if isinstance(array.value, int) else array.value
     if len(given) != placed.count:
         raise InputError(f"it has {len(given)} elements, but the array takes {placed.count}")
@@ -143,11 +154,14 @@ def _value(memory: Memory, placed: Placed) -> bytes | None:
 
 
 def _choices(placed: Placed) -> Bytes | None:
-    if (path := placed.array.one_of) is None:
+    if (given := placed.array.one_of) is None:
         return None
-    values = ByteFile(path).values(placed.slot.size, repr(placed.name))
+    if isinstance(given, str | os.PathLike):
+        values = ByteFile(given).values(placed.slot.size, repr(placed.name))
+    else:
+        values = [_literal(item, placed.slot.size) for item in given]
     if len(values) < 2:
-        raise InputError(f"{path} holds one value; give it with file")
+        raise InputError("it needs two values or more; give a single one with value or file")
     _require_valid(placed, b"".join(values))
     return np.frombuffer(b"".join(values), np.uint8).reshape(len(values), -1)
 

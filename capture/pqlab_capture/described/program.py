@@ -4,6 +4,7 @@ import hashlib
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from pqlab_capture.described.description import (
     Array,
     Call,
     Description,
+    Reference,
     under,
 )
 from pqlab_capture.described.memory import Memory
@@ -116,6 +118,14 @@ class Program:
         """Those of `fixed` that are public, and so the same in every call."""
         public = {each.name for each in self.inputs if each.kind == "public"}
         return {name: value for name, value in self.fixed.items() if name in public}
+
+    def without_files(self, expect: Reference | None) -> Description:
+        """Its description for another machine, or for later: it reads no file but the ELF."""
+        kinds: dict[str, Any] = {
+            kind: {each.name: each.without_files for each in self.inputs if each.kind == kind}
+            for kind in INPUTS
+        }
+        return replace(self.description, expect=expect, **kinds)
 
     def draw(self, uniform: Uniform, values: Mapping[str, bytes]) -> Contents:
         """The inputs of one call, freshly shared: these plain values, and else random ones."""

@@ -98,6 +98,35 @@ def test_an_attack_gives_the_same_values(client, tmp_path, monkeypatch, name, va
     assert (tmp_path / "local" / values).read_bytes() == (tmp_path / "remote" / values).read_bytes()
 
 
+def test_workers_need_no_file_of_a_description(client, tmp_path):
+    files = {"key": "0102030405060708", "texts": "00000000 ffffffff"}
+    files["check.py"] = "def f(given):\n    return {'out': given['in'][:4]}"
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    description = pqlab.Description(
+        assemble("ldr r3, [r2]; ldr r3, [r0]; str r3, [r1]"),
+        "f(in, out, text)",
+        buffers={"text": 4},
+        secret={"in": {"count": 8, "file": tmp_path / "key"}},
+        public={"text": {"one_of": tmp_path / "texts"}},
+        output="out:4",
+        expect=f"{tmp_path}/check.py:f",
+    )
+    local = pqlab.tvla(description=description, traces=3000, out=tmp_path / "local")
+
+    def remove_files(*_):
+        for name in files:
+            (tmp_path / name).unlink(missing_ok=True)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "pqlab.simulation.open_cluster", lambda at: remove_files() or open_cluster(at)
+        )
+        options = {"out": tmp_path / "remote", "scheduler": client.scheduler.address}
+        remote = pqlab.tvla(description=description, traces=3000, **options)
+    assert_same(tmp_path, local, remote, "t.npy")
+
+
 def test_own_code_keeps_its_traces_when_the_cluster_fails(client, tmp_path, monkeypatch):
     own = {**OWN, "elf": assemble("ldr r2, [r0]; tst r2, #1; it ne; ldrne r3, [r0, #32]")}
     local, result, calls = (

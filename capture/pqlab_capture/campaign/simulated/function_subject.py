@@ -118,7 +118,7 @@ def prepare_function(program: Program, inputs: Inputs, masks: bool) -> Subject:
     running = [repr(slot.value) for slot in slots if slot.stays_on]
     if running := running + ["the RNG"] * program.description.rng:
         setup["Masks off"] = f"leaves {' and '.join(running)} random, and unmasks only the inputs"
-    machine = program.loaded({})
+    machine, expectation = program.loaded({}), Expectation.of(program)
     return Subject(
         machine,
         True,
@@ -130,7 +130,7 @@ def prepare_function(program: Program, inputs: Inputs, masks: bool) -> Subject:
         warnings=_warnings(program),
         prepare_again=partial(
             _prepare_again,
-            program.description,
+            program.without_files(expectation.function if expectation else None),
             program.seed,
             program.max_cycles,
             inputs=inputs,

@@ -133,7 +133,7 @@ def own_goal(program: Program, inputs: Mapping[str, bytes], rules: Rules) -> Goa
         memory=memory,
         outputs=outputs,
         judge=judge,
-        chip=partial(_chip, program.description, program.seed, max_cycles),
+        chip=partial(_chip, program.without_files(None), program.seed, max_cycles),
     )
     call, results = run_fault_free(image, case, max_cycles)
     if call.value in rules.detected:
