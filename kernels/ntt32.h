@@ -30,7 +30,8 @@
 
 #include "kernels/backend.h"
 
-/* For a 13-bit polynomial times a small one. */
+/* For a 13-bit polynomial times a small one. If `out` is null, this inverse leaves the true result
+ * itself in `sum`. */
 PQLAB_KERNEL(void, pqlab_ntt25_forward, (int32_t a[256]));
 PQLAB_KERNEL(void, pqlab_ntt25_multiply_add,
              (int32_t sum[256], const int32_t a[256], const int32_t b[256]));

@@ -4,6 +4,9 @@
  * its own. Each then selects in turn, so one that goes wrong leaves the other. They are
  * never compared with each other: an error from that would show that the ciphertext was invalid.
  *
+ * A wrong checksum of the re-encryption counts as a difference, for a like reason. Whether a skip
+ * changes anything depends on the decrypted message, so an error would tell of that message.
+ *
  * What may leak: lengths. No branch or address depends on the data. What may alias: `out` and
  * either input.
  */
@@ -23,8 +26,14 @@ static inline void pqlab_comparisons_start(pqlab_comparison both[2], size_t ciph
     both[0] = both[1] = (pqlab_comparison){0, ciphertext_bytes};
 }
 
-/* `length` is a positive multiple of 32. */
-void pqlab_compare(pqlab_comparison *comparison, const uint8_t *a, const uint8_t *b, size_t length);
+/* Enters what one call found of `length` bytes. The barrier on memory keeps a compiler from taking
+ * the other comparison's result from the same call. */
+PQLAB_PROOF_STEP void pqlab_comparison_enter(pqlab_comparison *comparison, uint32_t differs,
+                                             size_t length) {
+    comparison->differs |= differs;
+    comparison->left -= length;
+    __asm__ volatile("" : : : "memory");
+}
 
 /* out = `secret` if the whole ciphertext was compared and was equal, and else `rejection`. The
  * first call writes over the secret. The second writes over the rejection secret, and that is the

@@ -33,6 +33,7 @@
 #define pqlab_ntt25_forward_choice PQLAB_USE(pqlab_ntt25_forward_m3)
 #define pqlab_ntt25_multiply_add_choice PQLAB_USE(pqlab_ntt25_multiply_add_m3)
 #define pqlab_ntt25_inverse_choice PQLAB_USE(pqlab_ntt25_inverse_m3)
+#define pqlab_ntt25_checksum_of_inverse_choice PQLAB_USE(pqlab_ntt25_checksum_of_inverse_m3)
 #define pqlab_ntt25_forward_quarter_choice PQLAB_USE(pqlab_ntt25_forward_quarter_m3)
 #define pqlab_ntt25_multiply_add_quarter_choice PQLAB_USE(pqlab_ntt25_multiply_add_quarter_m3)
 

@@ -2069,7 +2069,7 @@ pqlab_ntt25_block_roots_m3:
 /* void pqlab_ntt25_inverse_m3(uint16_t out[256], int32_t sum[256]);
  *
  * Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, where `out`
- * may start. Declared in kernels/ntt32.h.
+ * may start. If `out` is null, `sum` gets the true result itself. Declared in kernels/ntt32.h.
  *
  * On entry: r0 = out, r1 = sum.
  * Registers:
@@ -3613,6 +3613,72 @@ pqlab_ntt25_inverse_m3:
     mov.w r6, #5
     movw r7, #42277
     movt r7, #38565
+    cmp.w r4, #0
+    bne.w 2f
+    /* Without `out`, store whole words in place. */
+    mov.w r4, r0
+    mov.w r2, #64
+1:
+    ldr.w r8, [r1]
+    ldr.w r9, [r1, #4]
+    ldrsh.w r10, [r0]
+    ldrsh.w r11, [r0, #2]
+    mul r10, r10, r8
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    asr.w r10, r10, #16
+    mul r11, r11, r9
+    mls r11, r10, r7, r11
+    add.w r11, r6, r11, asr #16
+    mul r11, r11, r5
+    asr.w r11, r11, #16
+    mla lr, r11, r3, r10
+    ldrsh.w r10, [r0, #4]
+    ldrsh.w r11, [r0, #6]
+    str.w lr, [r4], #4
+    mul r10, r10, r8
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    asr.w r10, r10, #16
+    mul r11, r11, r9
+    mls r11, r10, r7, r11
+    add.w r11, r6, r11, asr #16
+    mul r11, r11, r5
+    asr.w r11, r11, #16
+    mla lr, r11, r3, r10
+    ldrsh.w r10, [r0, #8]
+    ldrsh.w r11, [r0, #10]
+    str.w lr, [r4], #4
+    mul r10, r10, r8
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    asr.w r10, r10, #16
+    mul r11, r11, r9
+    mls r11, r10, r7, r11
+    add.w r11, r6, r11, asr #16
+    mul r11, r11, r5
+    asr.w r11, r11, #16
+    mla lr, r11, r3, r10
+    ldrsh.w r10, [r0, #12]
+    ldrsh.w r11, [r0, #14]
+    str.w lr, [r4], #4
+    mul r10, r10, r8
+    add.w r10, r12, r10, asr #16
+    mul r10, r10, r3
+    asr.w r10, r10, #16
+    mul r11, r11, r9
+    mls r11, r10, r7, r11
+    add.w r11, r6, r11, asr #16
+    mul r11, r11, r5
+    asr.w r11, r11, #16
+    mla lr, r11, r3, r10
+    str.w lr, [r4], #4
+    addw r0, r0, #16
+    addw r1, r1, #8
+    subs.w r2, r2, #1
+    bne.w 1b
+    pop.w {r4-r11, pc}
+2:
     mov.w r2, #64
 1:
     ldr.w r8, [r1]

@@ -704,7 +704,7 @@ pqlab_ntt25_multiply_add_m4_table:
 /* void pqlab_ntt25_inverse_m4(uint16_t out[256], int32_t sum[256]);
  *
  * Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, where `out`
- * may start. Declared in kernels/ntt32.h.
+ * may start. If `out` is null, `sum` gets the true result itself. Declared in kernels/ntt32.h.
  *
  * On entry: r0 = out, r1 = sum.
  * Registers:
@@ -1056,6 +1056,40 @@ pqlab_ntt25_inverse_m4:
     vmov r7, s0
     mov.w r8, #168
     mov.w lr, #64
+    cmp.w r6, #0
+    bne.w 2f
+    /* Without `out`, store whole words in place. */
+1:
+    ldm.w r7!, {r9, r10}
+    ldm.w r0!, {r1, r2, r3, r4}
+    smmulr r5, r1, r10
+    mul r1, r1, r9
+    mls r1, r5, r12, r1
+    smmulr r5, r1, r8
+    mls r1, r5, r12, r1
+    str r1, [r0, #-16]
+    smmulr r5, r2, r10
+    mul r2, r2, r9
+    mls r2, r5, r12, r2
+    smmulr r5, r2, r8
+    mls r2, r5, r12, r2
+    str r2, [r0, #-12]
+    smmulr r5, r3, r10
+    mul r3, r3, r9
+    mls r3, r5, r12, r3
+    smmulr r5, r3, r8
+    mls r3, r5, r12, r3
+    str r3, [r0, #-8]
+    smmulr r5, r4, r10
+    mul r4, r4, r9
+    mls r4, r5, r12, r4
+    smmulr r5, r4, r8
+    mls r4, r5, r12, r4
+    str r4, [r0, #-4]
+    subs.w lr, lr, #1
+    bne.w 1b
+    pop.w {r4-r11, pc}
+2:
 1:
     ldm.w r7!, {r9, r10}
     ldm.w r0!, {r1, r2, r3, r4}

@@ -313,7 +313,7 @@ pqlab_ntt25_forward_neon_table:
 /* void pqlab_ntt25_inverse_neon(uint16_t out[256], int32_t sum[256]);
  *
  * Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, where `out`
- * may start. Declared in kernels/ntt32.h.
+ * may start. If `out` is null, `sum` gets the true result itself. Declared in kernels/ntt32.h.
  *
  * On entry: x0 = out, x1 = sum.
  * Registers:
@@ -595,6 +595,40 @@ pqlab_ntt25_inverse_neon:
     add x3, x3, #32
     subs w4, w4, #1
     b.ne 1b
+    /* Without `out`, the centred results in place. */
+    cbnz x5, 2f
+    mov x2, x0
+    mov x3, x0
+    mov w4, #8
+1:
+    ldp q6, q7, [x2], #32
+    ldp q8, q9, [x2], #32
+    ldp q10, q11, [x2], #32
+    ldp q12, q13, [x2], #32
+    sqrdmulh v14.4s, v6.4s, v0.s[1]          /* Barrett reduction */
+    sqrdmulh v15.4s, v7.4s, v0.s[1]          /* Barrett reduction */
+    sqrdmulh v16.4s, v8.4s, v0.s[1]          /* Barrett reduction */
+    sqrdmulh v17.4s, v9.4s, v0.s[1]          /* Barrett reduction */
+    mls v6.4s, v14.4s, v0.s[0]               /* Barrett reduction */
+    mls v7.4s, v15.4s, v0.s[0]               /* Barrett reduction */
+    mls v8.4s, v16.4s, v0.s[0]               /* Barrett reduction */
+    mls v9.4s, v17.4s, v0.s[0]               /* Barrett reduction */
+    sqrdmulh v14.4s, v10.4s, v0.s[1]         /* Barrett reduction */
+    sqrdmulh v15.4s, v11.4s, v0.s[1]         /* Barrett reduction */
+    stp q6, q7, [x3], #32
+    sqrdmulh v6.4s, v12.4s, v0.s[1]          /* Barrett reduction */
+    sqrdmulh v7.4s, v13.4s, v0.s[1]          /* Barrett reduction */
+    stp q8, q9, [x3], #32
+    mls v10.4s, v14.4s, v0.s[0]              /* Barrett reduction */
+    mls v11.4s, v15.4s, v0.s[0]              /* Barrett reduction */
+    mls v12.4s, v6.4s, v0.s[0]               /* Barrett reduction */
+    mls v13.4s, v7.4s, v0.s[0]               /* Barrett reduction */
+    stp q10, q11, [x3], #32
+    stp q12, q13, [x3], #32
+    subs w4, w4, #1
+    b.ne 1b
+    b 3f
+2:
     /* The low halves of the centred results, through x5. */
     mov x2, x0
     mov x3, x0
@@ -628,6 +662,7 @@ pqlab_ntt25_inverse_neon:
     stp q6, q7, [x5], #32
     subs w4, w4, #1
     b.ne 1b
+3:
     ldp d8, d9, [sp, #0]
     ldp d10, d11, [sp, #16]
     ldp d12, d13, [sp, #32]

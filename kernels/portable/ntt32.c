@@ -110,7 +110,14 @@ void pqlab_ntt25_multiply_add_portable(int32_t sum[256], const int32_t a[256],
 }
 
 void pqlab_ntt25_inverse_portable(uint16_t out[256], int32_t sum[256]) {
-    inverse(&pqlab_ntt25_ring, out, sum);
+    if (out) {
+        inverse(&pqlab_ntt25_ring, out, sum);
+        return;
+    }
+    inverse_start(&pqlab_ntt25_ring, sum, N);
+    for (size_t i = 0; i < N; i++) {
+        sum[i] = unscaled(&pqlab_ntt25_ring, sum[i]);
+    }
 }
 
 void pqlab_ntt25_forward_quarter_portable(int32_t out[64], const uint32_t small[32],

@@ -2,8 +2,8 @@
 
 #include <pqlab/lab.h>
 
-#include "kernels/bytes.h"
-#include "kernels/ct.h"
+#include "kernels/bits.h"
+#include "kernels/q3329_checksum.h"
 #include "kernels/q3329_pack.h"
 #include "schemes/mlkem/product.h"
 #include "schemes/mlkem/supply.h"
@@ -44,65 +44,73 @@ void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
     }
 }
 
-/* Takes the sum out of NTT form, and adds e1[i], or e2 for i = k. */
-static void finish_sum(pqlab_mlkem_workspace *space, size_t i) {
+/* Turns the sum into part i of the ciphertext, but for rounding: u[i], or v for i = k. */
+PQLAB_TEMPLATE void finish_sum(pqlab_mlkem_workspace *space, size_t i) {
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_q3329_inverse(space->sum);
     PQLAB_STAGE(SAMPLE_SECRET);
     pqlab_mlkem_add_noise_to_sum(space, space->set->k + i);
     PQLAB_STAGE(PACK);
+    if (i == space->set->k) {
+        pqlab_q3329_add_message(space->sum, space->message);
+    }
 }
 
-/* A fault that spoils one coefficient of v could match a forged one. So each comparison gets a v of
- * its own from t y, the second in the place of y. */
-static void compare_v(pqlab_mlkem_workspace *space, pqlab_comparison comparisons[2],
-                      const uint8_t *received) {
+static unsigned width_of_part(const pqlab_mlkem_parameters *set, size_t i) {
+    return i < set->k ? set->du : set->dv;
+}
+
+static size_t offset_of_part(const pqlab_mlkem_parameters *set, size_t i) {
+    return i * pqlab_mlkem_compressed_bytes(set->du);
+}
+
+/* A fault that spoils one coefficient could match a forged one. So a checksum follows the part from
+ * the NTT domain, and each comparison rounds for itself. This is not inlined, which spares the
+ * stack of the products. */
+__attribute__((noinline)) static void compare_part(pqlab_mlkem_workspace *space,
+                                                   pqlab_mlkem_decision *decision, size_t i) {
     const pqlab_mlkem_parameters *set = space->set;
-    int16_t *const v[2] = {space->sum, space->vector};
-    pqlab_copy((uint8_t *)v[1], (const uint8_t *)v[0], sizeof space->sum);
-    finish_sum(space, set->k);
-    PQLAB_STAGE(INVERSE_NTT);
-    pqlab_q3329_inverse(v[1]);
-    PQLAB_STAGE(SAMPLE_SECRET);
-    pqlab_q3329_add_binomial2(v[1], pqlab_mlkem_added_noise(space, 2 * set->k));
-    for (size_t i = 0; i < 2; i++) {
-        PQLAB_STAGE(PACK);
-        pqlab_q3329_add_message(v[i], space->message);
-        pqlab_q3329_compress((uint8_t *)v[i], v[i], set->dv);
-        PQLAB_STAGE(COMPARE);
-        pqlab_compare(&comparisons[i], (const uint8_t *)v[i], received,
-                      pqlab_mlkem_compressed_bytes(set->dv));
+    int32_t balance = pqlab_q3329_checksum_of_inverse(space->sum);
+    finish_sum(space, i);
+    PQLAB_STAGE(COMPARE);
+    balance += pqlab_q3329_checksum_of_binomial2(pqlab_mlkem_added_noise(space, set->k + i));
+    if (i == set->k) {
+        balance += pqlab_q3329_checksum_of_message(space->message);
     }
+    balance -= pqlab_q3329_checksum(space->sum);
+    pqlab_comparison_enter(&decision->comparisons[0],
+                           pqlab_q3329_canonical(balance, PQLAB_Q3329_ONE), 0);
+
+    const uint8_t *received = decision->ciphertext + offset_of_part(set, i);
+    const unsigned d = width_of_part(set, i);
+    const size_t bytes = pqlab_mlkem_compressed_bytes(d);
+    pqlab_comparison_enter(&decision->comparisons[0], pqlab_q3329_mismatch(received, space->sum, d),
+                           bytes);
+    pqlab_comparison_enter(&decision->comparisons[1], pqlab_q3329_mismatch(received, space->sum, d),
+                           bytes);
 }
 
 void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
                              pqlab_mlkem_decision *decision, const uint8_t *public_key) {
     const pqlab_mlkem_parameters *set = space->set;
-    const size_t bytes = pqlab_mlkem_compressed_bytes(set->du);
     take_matrix_seed(space, public_key);
     pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_COLUMN);
     pqlab_mlkem_expect_noise(space, set->k, set->k + 1);
     sample_vector(space);
-    /* u = A^T y + e1 */
-    for (size_t i = 0; i < set->k; i++) {
-        uint8_t *u = ciphertext ? ciphertext + i * bytes : (uint8_t *)space->sum;
-        pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_COLUMN, i);
-        finish_sum(space, i);
-        pqlab_q3329_compress(u, space->sum, set->du);
-        if (!ciphertext) {
-            PQLAB_STAGE(COMPARE);
-            pqlab_compare(&decision->comparisons[0], u, decision->ciphertext + i * bytes, bytes);
-            pqlab_compare(&decision->comparisons[1], u, decision->ciphertext + i * bytes, bytes);
+    /* u = A^T y + e1, and then v = t y + e2 + mu */
+    for (size_t i = 0; i <= set->k; i++) {
+        if (i < set->k) {
+            pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_COLUMN, i);
+        } else {
+            pqlab_mlkem_times_packed(space, public_key);
         }
-    }
-    /* v = t y + e2 + mu */
-    pqlab_mlkem_times_packed(space, public_key);
-    if (ciphertext) {
-        finish_sum(space, set->k);
-        pqlab_q3329_add_message(space->sum, space->message);
-        pqlab_q3329_compress(ciphertext + set->k * bytes, space->sum, set->dv);
-    } else {
-        compare_v(space, decision->comparisons, decision->ciphertext + set->k * bytes);
+        if (decision) {
+            compare_part(space, decision, i);
+        } else {
+            finish_sum(space, i);
+            pqlab_q3329_compress(ciphertext + offset_of_part(set, i), space->sum,
+                                 width_of_part(set, i));
+        }
     }
 }
 

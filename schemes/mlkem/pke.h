@@ -13,8 +13,8 @@
 void pqlab_mlkem_pke_keygen(pqlab_mlkem_workspace *space, uint8_t *public_key,
                             uint8_t *packed_secret);
 
-/* Algorithm 14, from the noise seed and the message. It writes `ciphertext`; or, if that is null,
- * gives the result and the received ciphertext to the comparisons of `decision`. */
+/* Algorithm 14, from the noise seed and the message. It writes `ciphertext`; or, given a
+ * `decision`, has its comparisons hold the result against the received ciphertext. */
 void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
                              pqlab_mlkem_decision *decision, const uint8_t *public_key);
 

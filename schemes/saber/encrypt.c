@@ -1,7 +1,10 @@
 /* Saber.PKE's encryption. The matrix is never stored: each entry is used as it leaves SHAKE128, row
  * by row, against l secret polynomials and into one sum. Nor is a ciphertext that is only compared.
  */
+#include "kernels/bits.h"
+#include "kernels/ntt25_checksum.h"
 #include "schemes/saber/factor.h"
+#include "schemes/saber/mismatch.h"
 #include "schemes/saber/pke.h"
 #include "schemes/saber/sample.h"
 #include "schemes/saber/workspace.h"
@@ -18,17 +21,12 @@ typedef struct {
         int32_t entry[N];
         uint16_t product[N];
     };
-    union {
-        int32_t sum[N];
-        uint8_t packed[POLY_P_BYTES];
-    };
+    int32_t sum[N];
 } workspace;
 
 /* Part `row` of the ciphertext from the sum: a polynomial of b', or c after the last of them. */
-static void finish_part(pqlab_saber_encryption *job, size_t row, workspace *work) {
-    const size_t offset = row * POLY_P_BYTES;
-    uint8_t *out = job->ciphertext ? job->ciphertext + offset : work->packed;
-    size_t length = POLY_P_BYTES;
+static void write_part(pqlab_saber_encryption *job, size_t row, workspace *work) {
+    uint8_t *out = job->ciphertext + row * POLY_P_BYTES;
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_ntt25_inverse(work->product, work->sum);
     PQLAB_STAGE(PACK);
@@ -36,13 +34,33 @@ static void finish_part(pqlab_saber_encryption *job, size_t row, workspace *work
         pqlab_saber_round(out, work->product);
     } else {
         pqlab_saber_encode(out, work->product, job->message, job->set->t_bits);
-        length = (size_t)job->set->t_bits * N / 8;
     }
-    if (!job->ciphertext) {
-        PQLAB_STAGE(COMPARE);
-        pqlab_compare(&job->comparisons[0], out, job->expected + offset, length);
-        pqlab_compare(&job->comparisons[1], out, job->expected + offset, length);
+}
+
+PQLAB_TEMPLATE void compare_with(pqlab_comparison *comparison, const pqlab_saber_encryption *job,
+                                 size_t row, const int32_t part[N]) {
+    const uint8_t *received = job->expected + row * POLY_P_BYTES;
+    if (row < job->set->l) {
+        pqlab_comparison_enter(comparison, pqlab_saber_round_mismatch(received, part),
+                               POLY_P_BYTES);
+    } else {
+        const unsigned t_bits = job->set->t_bits;
+        pqlab_comparison_enter(comparison,
+                               pqlab_saber_encode_mismatch(received, part, job->message, t_bits),
+                               (size_t)t_bits * N / 8);
     }
+}
+
+/* A fault that spoils one coefficient could match a forged one. So a checksum follows the part from
+ * the NTT domain, and each comparison rounds for itself. */
+static void compare_part(pqlab_saber_encryption *job, size_t row, int32_t sum[N]) {
+    PQLAB_STAGE(INVERSE_NTT);
+    const int32_t checksum = pqlab_ntt25_checksum_of_inverse(sum);
+    pqlab_ntt25_inverse(NULL, sum);
+    PQLAB_STAGE(COMPARE);
+    pqlab_comparison_enter(&job->comparisons[0], pqlab_ntt25_checksum_differs(sum, checksum), 0);
+    compare_with(&job->comparisons[0], job, row, sum);
+    compare_with(&job->comparisons[1], job, row, sum);
 }
 
 __attribute__((noinline)) static void encrypt(pqlab_saber_encryption *job,
@@ -72,7 +90,11 @@ __attribute__((noinline)) static void encrypt(pqlab_saber_encryption *job,
             }
             pqlab_saber_add_product(work.sum, work.entry, &secrets[column]);
         }
-        finish_part(job, row, &work);
+        if (job->comparisons) {
+            compare_part(job, row, work.sum);
+        } else {
+            write_part(job, row, &work);
+        }
     }
 
     PQLAB_STAGE(WIPE);

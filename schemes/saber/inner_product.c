@@ -25,7 +25,6 @@ void pqlab_saber_inner_product_using(const pqlab_kem *kem, uint16_t out[PQLAB_SA
     }
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_ntt25_inverse(out, sum);
-    pqlab_saber_reduce_p(out);
     PQLAB_STAGE(WIPE);
     pqlab_wipe(&secret, sizeof secret);
     pqlab_wipe(sum, sizeof sum);
@@ -36,4 +35,5 @@ void pqlab_saber_inner_product(const pqlab_kem *kem, uint16_t out[PQLAB_SABER_N]
                                const uint8_t *packed_secret, const uint8_t *ciphertext) {
     int32_t spare[PQLAB_SABER_N];
     pqlab_saber_inner_product_using(kem, out, packed_secret, ciphertext, spare);
+    pqlab_saber_reduce_p(out);
 }

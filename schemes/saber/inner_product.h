@@ -16,7 +16,8 @@
 void pqlab_saber_inner_product(const pqlab_kem *kem, uint16_t out[PQLAB_SABER_N],
                                const uint8_t *packed_secret, const uint8_t *ciphertext);
 
-/* The same with the caller's working space, which is left public. `out` may start where it does. */
+/* The same mod 2^16, with the caller's working space, which is left public. `out` may start where
+ * it does. */
 void pqlab_saber_inner_product_using(const pqlab_kem *kem, uint16_t out[PQLAB_SABER_N],
                                      const uint8_t *packed_secret, const uint8_t *ciphertext,
                                      int32_t spare[PQLAB_SABER_N]);

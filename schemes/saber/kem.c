@@ -132,6 +132,8 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
         uint8_t rejection[SEED_BYTES];
     } held;
     uint8_t *result = held.rejection;
+    pqlab_proof proof;
+    pqlab_proof_start(&proof, ciphertext);
 
     /* This comes first: later, a stray store could have put the real secret over z. */
     pqlab_copy(result, secret_key + layout.z, SEED_BYTES);
@@ -148,15 +150,17 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     const uint32_t malformed =
         pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
     hash_h(kem, shared_secret, result, ciphertext);
-    const uint32_t unfinished =
-        pqlab_ct_nonzero((uint32_t)(held.comparisons[0].left | held.comparisons[1].left));
-    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed | unfinished);
+    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
+    pqlab_comparisons_settle(held.comparisons, &proof, held.job.expected);
 
     PQLAB_STAGE(WIPE);
     pqlab_wipe(&held, sizeof held);
     pqlab_wipe_stack();
-    return unfinished ? PQLAB_ERROR_FAULT
-                      : (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
+    if (!pqlab_proof_holds(&proof)) {
+        pqlab_wipe(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES);
+        return PQLAB_ERROR_FAULT;
+    }
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
 static pqlab_status check_format(const pqlab_kem *kem, const uint8_t *secret_key) {

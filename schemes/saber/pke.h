@@ -22,9 +22,9 @@ void pqlab_saber_pke_keygen(const pqlab_saber_key_generation *job);
 typedef struct {
     const pqlab_saber_parameters *set;
     const uint8_t *public_key;
-    uint8_t *ciphertext;           /* where to write the result, or NULL to compare it instead */
+    uint8_t *ciphertext;           /* where to write the result, unless it is compared */
     const uint8_t *expected;       /* what to compare it with */
-    pqlab_comparison *comparisons; /* two, which both do that */
+    pqlab_comparison *comparisons; /* two, which both do that; or NULL */
     uint8_t message[PQLAB_SABER_HASH_BYTES];
     uint8_t secret_seed[PQLAB_SABER_HASH_BYTES];
 } pqlab_saber_encryption;

@@ -125,7 +125,7 @@ def broken(m4, function, result):
         (KEM, False, "pqlab_mlkem_pke_keygen", 0),
         (KEM, False, "pqlab_kem_encaps", 0),
         (KEM, False, "pqlab_mlkem_pke_decrypt", 0),
-        (KEM, False, "pqlab_compare", 0),
+        (KEM, False, "pqlab_q3329_mismatch_m4", 0),
         (KEM, False, "pqlab_reject", 0),  # the rejection secret is not taken
         (KEM, True, "pqlab_masked_kem_keygen", 0),
         # Not pqlab_masked_compare: without it, the second comparison still rejects.

@@ -24,6 +24,7 @@ class Ring:
     product_bound: Fraction  # of what one product adds to a sum, in units of Q
     result_bound: int  # of the integer result
     quarter_bound: int = 0  # out of forward_quarter, in units of Q, if the ring has that kernel
+    keeps_words: bool = False  # given no `out`, the inverse leaves whole results in the sum
     share_bias: int = 0  # about -Q / 8, if the operands are shares mod Q
 
     def __post_init__(self) -> None:
@@ -81,6 +82,7 @@ NTT25 = Ring(
     product_bound=Fraction(2),
     result_bound=256 * 4096 * 12,
     quarter_bound=15,
+    keeps_words=True,
 )
 
 # Any two 10-bit polynomials. The prime is the first above 1.1 * 2^29 with a 128th root of unity:

@@ -328,24 +328,35 @@ def combine(asm: Assembly) -> list[int]:
     asm("movw", large, LARGE.q)
     asm("mov", large_offset, offset(LARGE.q))
     asm.constant(step, factor(inverse, LARGE.q))
-    with asm.repeat(64, COUNT):
-        asm("ldr", small_twist, at(TABLE))
-        asm("ldr", large_twist, at(TABLE, 4))
-        for index in range(4):
-            asm("ldrsh", u, at(DATA, 4 * index))
-            asm("ldrsh", v, at(DATA, 4 * index + 2))
-            if index:
-                asm("strh", SPARE, at(out), 2)
-            multiply(asm, u, small_twist)
-            asm("mul", v, v, large_twist)
-            asm("mls", v, u, step, v)
-            asm("add", v, large_offset, v, HIGH)
-            asm("mul", v, v, large)
-            asm("asr", v, v, 16)
-            asm("mla", SPARE, v, MODULUS, u)
-        asm("strh", SPARE, at(out), 2)
-        advance(asm, DATA, 16)
-        advance(asm, TABLE, 8)
+
+    def loop(store: str, size: int) -> None:
+        with asm.repeat(64, COUNT):
+            asm("ldr", small_twist, at(TABLE))
+            asm("ldr", large_twist, at(TABLE, 4))
+            for index in range(4):
+                asm("ldrsh", u, at(DATA, 4 * index))
+                asm("ldrsh", v, at(DATA, 4 * index + 2))
+                if index:
+                    asm(store, SPARE, at(out), size)
+                multiply(asm, u, small_twist)
+                asm("mul", v, v, large_twist)
+                asm("mls", v, u, step, v)
+                asm("add", v, large_offset, v, HIGH)
+                asm("mul", v, v, large)
+                asm("asr", v, v, 16)
+                asm("mla", SPARE, v, MODULUS, u)
+            asm(store, SPARE, at(out), size)
+            advance(asm, DATA, 16)
+            advance(asm, TABLE, 8)
+
+    asm("cmp", out, 0)
+    asm("bne", "2f")
+    asm.comment("Without `out`, store whole words in place.")
+    asm("mov", out, DATA)
+    loop("str", 4)
+    asm("pop", RETURN)
+    asm.label("2")
+    loop("strh", 2)
     return [
         factor(ring.twist(point, extra * pow(scale(ring.q), -1, ring.q)), ring.q)
         for point in range(64)

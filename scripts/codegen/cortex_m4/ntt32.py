@@ -9,7 +9,7 @@ and it ends by untwisting. Every value carries a bound, and is reduced only wher
 leave 32 bits or break the ring's contract.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -222,18 +222,29 @@ class Writer:
         asm("vmov", table, TABLE)
         asm("mov", reciprocal, ring.quotient(1))
         asm("mov", COUNTER, BLOCKS)
-        asm.label("1")
-        asm("ldm", f"{table}!", f"{{{factor}, {quotient}}}")
-        asm("ldm", f"{DATA}!", f"{{{', '.join(words)}}}")
-        for word in words:
-            asm("smmulr", spare, word, quotient)
-            asm("mul", word, word, factor)
-            asm("mls", word, spare, MODULUS, word)
-            asm("smmulr", spare, word, reciprocal)
-            asm("mls", word, spare, MODULUS, word)
-            asm("strh", word, at(output), 2)
-        asm("subs", COUNTER, COUNTER, 1)
-        asm("bne", "1b")
+
+        def loop(store: Callable[[str, int], None]) -> None:
+            asm.label("1")
+            asm("ldm", f"{table}!", f"{{{factor}, {quotient}}}")
+            asm("ldm", f"{DATA}!", f"{{{', '.join(words)}}}")
+            for index, word in enumerate(words):
+                asm("smmulr", spare, word, quotient)
+                asm("mul", word, word, factor)
+                asm("mls", word, spare, MODULUS, word)
+                asm("smmulr", spare, word, reciprocal)
+                asm("mls", word, spare, MODULUS, word)
+                store(word, index)
+            asm("subs", COUNTER, COUNTER, 1)
+            asm("bne", "1b")
+
+        if ring.keeps_words:
+            asm("cmp", output, 0)
+            asm("bne", "2f")
+            asm.comment("Without `out`, store whole words in place.")
+            loop(lambda word, index: asm("str", word, at(DATA, 4 * index - 16)))
+            asm("pop", "{r4-r11, pc}")
+            asm.label("2")
+        loop(lambda word, _: asm("strh", word, at(output), 2))
 
 
 def forward(asm: Assembly, ring: Ring) -> None:

@@ -183,11 +183,18 @@ class Function:
             return (self._inner_inverse if self.inverse else self._inner_forward)(body, bound)
 
     def narrow(self, bound: int) -> int:
+        self.asm.comment("Without `out`, the centred results in place.")
+        self.asm("cbnz x5, 2f")
+        with self.loop(self.transform.rows) as body:
+            self._store(body, [body.reduce(x) for x in self._load_row(body, bound)])
+        self.asm("b 3f")
+        self.asm.label("2")
         self.asm.comment("The low halves of the centred results, through x5.")
         with self.loop(self.transform.rows) as body:
             a = [body.reduce(x) for x in self._load_row(body, bound)]
             text = "uzp1 v{}.8h, v{}.8h, v{}.8h"
             self._store(body, [body.simple(text, a[i], a[i + 1], 0) for i in (0, 2, 4, 6)], "x5")
+        self.asm.label("3")
         return largest(a)
 
     def _load_row(self, body: Body, bound: int) -> list[Value]:
