@@ -22,9 +22,10 @@ int32_t pqlab_q3329_checksum_of_binomial2(const uint32_t lanes[32]) {
 #else
 
 /* A coefficient owns two bits of each word of a lane. The lower counts up and the upper down: this
- * leaves their difference plus 1. */
+ * leaves their difference plus 1. The barriers here keep each shift in the next instruction. */
 PQLAB_TEMPLATE uint32_t differences(uint32_t word) {
-    return (word ^ 0xAAAAAAAA) - ((~word & 0xAAAAAAAA) >> 1);
+    const uint32_t ones = pqlab_ct_barrier(word ^ 0xAAAAAAAA);
+    return ones - (pqlab_ct_barrier(ones & 0xAAAAAAAA) >> 1);
 }
 
 int32_t pqlab_q3329_checksum_of_binomial2(const uint32_t lanes[32]) {
@@ -32,11 +33,15 @@ int32_t pqlab_q3329_checksum_of_binomial2(const uint32_t lanes[32]) {
      * of their high halves. */
     uint32_t whole[2] = {0, 0};
     uint32_t high[2] = {0, 0};
+    const uint32_t threes = pqlab_ct_barrier(0x33333333);
+#ifndef PQLAB_PROFILE_SIZE
+#pragma GCC unroll 16
+#endif
     for (const uint32_t *lane = lanes; lane < lanes + (size_t)2 * LANES; lane += 2) {
         const uint32_t first = differences(lane[0]);
         const uint32_t second = differences(lane[1]);
-        const uint32_t even = (first & 0x33333333) + (second & 0x33333333);
-        const uint32_t odd = (first >> 2 & 0x33333333) + (second >> 2 & 0x33333333);
+        const uint32_t even = (first & threes) + (second & threes);
+        const uint32_t odd = (first >> 2 & threes) + (second >> 2 & threes);
         whole[0] += even;
         whole[1] += odd;
         high[0] += even >> 16;

@@ -13,17 +13,21 @@
 
 #include "kernels/portable/q3329_reduce.h"
 
-/* The weights, and those that give the same sum from the input of pqlab_q3329_inverse. */
-extern const int16_t pqlab_q3329_weights[256];
+/* The weights, which repeat, and those that give the same sum from the input of pqlab_q3329_inverse. */
+extern const int16_t pqlab_q3329_weights[16];
 extern const int16_t pqlab_q3329_transformed_weights[256];
 
 /* a[0] b[0] + ... + a[255] b[255], which must fit in 32 bits. */
 PQLAB_KERNEL(int32_t, pqlab_q3329_weigh, (const int16_t a[256], const int16_t b[256]));
 #define pqlab_q3329_weigh PQLAB_CHOOSE(pqlab_q3329_weigh)
 
+/* The same with b repeated. */
+PQLAB_KERNEL(int32_t, pqlab_q3329_weigh_columns, (const int16_t a[256], const int16_t b[16]));
+#define pqlab_q3329_weigh_columns PQLAB_CHOOSE(pqlab_q3329_weigh_columns)
+
 /* In: |a| <= 8192. */
 static inline int32_t pqlab_q3329_checksum(const int16_t a[256]) {
-    return pqlab_q3329_centred(pqlab_q3329_weigh(a, pqlab_q3329_weights), PQLAB_Q3329_SCALE);
+    return pqlab_q3329_centred(pqlab_q3329_weigh_columns(a, pqlab_q3329_weights), PQLAB_Q3329_SCALE);
 }
 
 /* The checksum that `a` will have after pqlab_q3329_inverse. In: |a| <= 4096. */

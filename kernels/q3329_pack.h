@@ -36,6 +36,12 @@ PQLAB_KERNEL(uint32_t, pqlab_q3329_mismatch,
 PQLAB_KERNEL(void, pqlab_q3329_decompress, (int16_t out[256], const uint8_t *in, unsigned d));
 #define pqlab_q3329_decompress PQLAB_CHOOSE(pqlab_q3329_decompress)
 
+/* The end of decryption: writes Pack_1(Compress_1(Decompress_d(packed) - w)), for d = 4 or 5.
+ * In: |w| <= q. */
+PQLAB_KERNEL(void, pqlab_q3329_decode,
+             (uint8_t message[32], const int16_t w[256], unsigned d, const uint8_t *packed));
+#define pqlab_q3329_decode PQLAB_CHOOSE(pqlab_q3329_decode)
+
 /* Adds Decompress_1 of a message to `a`. The results must fit in 16 bits. */
 PQLAB_KERNEL(void, pqlab_q3329_add_message, (int16_t a[256], const uint8_t message[32]));
 #define pqlab_q3329_add_message PQLAB_CHOOSE(pqlab_q3329_add_message)

@@ -2105,49 +2105,568 @@ pqlab_q3329_add_message_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_add_message_m3, . - pqlab_q3329_add_message_m3
 
-/* void pqlab_q3329_subtract_m3(int16_t a[256], const int16_t b[256]);
+/* void pqlab_q3329_decode_m3(uint8_t message[32], const int16_t w[256], unsigned d,
+ *     const uint8_t *packed);
  *
- * a -= b. Declared in kernels/q3329.h.
+ * Writes ByteEncode_1(Compress_1(Decompress_d(ByteDecode_d(packed)) - w)) of FIPS 203. Declared
+ * in kernels/q3329_pack.h.
  *
- * On entry: r0 = a, r1 = b.
+ * On entry: r0 = message, r1 = w, r2 = d, r3 = packed.
  * Registers:
- *   r0, r1          as on entry; a pointer may move through its array
- *   r2              the end of a
- *   r3-r8, r12, lr  coefficients of a and of b in turn
+ *   r0, r1  as on entry; a pointer may move through its array
+ *   r2      q 2^(16 - d)
+ *   r3      the next fields of v
+ *   r12     1 / q
+ *   lr      1 / 4
+ *   r4      2^15, which rounds
+ *   r5, r6  the end of w, and bits of the message
+ *   r7-r11  pairs of coefficients of w, a word of fields, and two fields
  * Bounds:
  *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
- *   Nothing is reduced: the results must fit in 16 bits.
+ *   d is 4 or 5.
+ *   Bytes need no alignment.
+ *   In: |w| <= q.
  */
-    .section .text.pqlab_q3329_subtract_m3, "ax", %progbits
+    .section .text.pqlab_q3329_decode_m3, "ax", %progbits
     .balign 4
-    .global pqlab_q3329_subtract_m3
-    .type pqlab_q3329_subtract_m3, %function
-pqlab_q3329_subtract_m3:
+    .global pqlab_q3329_decode_m3
+    .type pqlab_q3329_decode_m3, %function
+pqlab_q3329_decode_m3:
     push.w {r4-r11, lr}
-    add.w r2, r0, #512
+    movw r12, #44983
+    movt r12, #19
+    movw lr, #0
+    movt lr, #16384
+    movw r4, #32768
+    add.w r5, r1, #512
+    /* Each width has a loop of its own. */
+    cmp.w r2, #5
+    beq.w .Ldecode_5
+    movw r2, #4096
+    movt r2, #208
 1:
-    /* Four coefficients. */
-    ldrh.w r3, [r0]
-    ldrh.w r12, [r1]
-    ldrh.w lr, [r0, #2]
-    ldrh.w r4, [r1, #2]
-    ldrh.w r5, [r0, #4]
-    ldrh.w r6, [r1, #4]
-    ldrh.w r7, [r0, #6]
-    ldrh.w r8, [r1, #6]
-    add.w r1, r1, #8
-    sub.w r3, r3, r12
-    strh r3, [r0], #2
-    sub.w lr, lr, r4
-    strh lr, [r0], #2
-    sub.w r5, r5, r6
-    strh r5, [r0], #2
-    sub.w r7, r7, r8
-    strh r7, [r0], #2
-    cmp.w r0, r2
+    /* Four fields of width 4: decompress, subtract and round. */
+    ldr.w r7, [r1]
+    ldr.w r8, [r1, #4]
+    ldr.w r9, [r3], #4
+    ubfx r10, r9, #0, #4
+    ubfx r11, r9, #4, #4
+    mla r10, r10, r2, r4
+    mla r11, r11, r2, r4
+    sub.w r10, r10, r7, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r11, r11, #16
+    sub.w r11, r11, r7, asr #16
+    mla r10, r10, r12, lr
+    mla r11, r11, r12, lr
+    ubfx r6, r10, #31, #1
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #1
+    ubfx r10, r9, #8, #4
+    ubfx r11, r9, #12, #4
+    mla r10, r10, r2, r4
+    mla r11, r11, r2, r4
+    sub.w r10, r10, r8, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r11, r11, #16
+    sub.w r11, r11, r8, asr #16
+    mla r10, r10, r12, lr
+    mla r11, r11, r12, lr
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #2
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #3
+    /* Four fields of width 4: decompress, subtract and round. */
+    ldr.w r7, [r1, #8]
+    ldr.w r10, [r1, #12]
+    ubfx r11, r9, #16, #4
+    ubfx r8, r9, #20, #4
+    mla r11, r11, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r11, r11, r7, lsl #16
+    asr.w r11, r11, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r7, asr #16
+    mla r11, r11, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #4
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #5
+    ubfx r11, r9, #24, #4
+    ubfx r8, r9, #28, #4
+    mla r11, r11, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r11, r11, r10, lsl #16
+    asr.w r11, r11, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r10, asr #16
+    mla r11, r11, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #6
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #7
+    /* Four fields of width 4: decompress, subtract and round. */
+    ldr.w r7, [r1, #16]
+    ldr.w r9, [r1, #20]
+    ldr.w r11, [r3], #4
+    ubfx r8, r11, #0, #4
+    ubfx r10, r11, #4, #4
+    mla r8, r8, r2, r4
+    mla r10, r10, r2, r4
+    sub.w r8, r8, r7, lsl #16
+    asr.w r8, r8, #16
+    lsr.w r10, r10, #16
+    sub.w r10, r10, r7, asr #16
+    mla r8, r8, r12, lr
+    mla r10, r10, r12, lr
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #8
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #9
+    ubfx r8, r11, #8, #4
+    ubfx r10, r11, #12, #4
+    mla r8, r8, r2, r4
+    mla r10, r10, r2, r4
+    sub.w r8, r8, r9, lsl #16
+    asr.w r8, r8, #16
+    lsr.w r10, r10, #16
+    sub.w r10, r10, r9, asr #16
+    mla r8, r8, r12, lr
+    mla r10, r10, r12, lr
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #10
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #11
+    /* Four fields of width 4: decompress, subtract and round. */
+    ldr.w r7, [r1, #24]
+    ldr.w r8, [r1, #28]
+    ubfx r10, r11, #16, #4
+    ubfx r9, r11, #20, #4
+    mla r10, r10, r2, r4
+    mla r9, r9, r2, r4
+    sub.w r10, r10, r7, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r9, r9, #16
+    sub.w r9, r9, r7, asr #16
+    mla r10, r10, r12, lr
+    mla r9, r9, r12, lr
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #12
+    ubfx r9, r9, #31, #1
+    orr.w r6, r6, r9, lsl #13
+    ubfx r10, r11, #24, #4
+    ubfx r9, r11, #28, #4
+    mla r10, r10, r2, r4
+    mla r9, r9, r2, r4
+    sub.w r10, r10, r8, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r9, r9, #16
+    sub.w r9, r9, r8, asr #16
+    mla r10, r10, r12, lr
+    mla r9, r9, r12, lr
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #14
+    ubfx r9, r9, #31, #1
+    orr.w r6, r6, r9, lsl #15
+    /* Four fields of width 4: decompress, subtract and round. */
+    ldr.w r7, [r1, #32]
+    ldr.w r11, [r1, #36]
+    ldr.w r10, [r3], #4
+    ubfx r9, r10, #0, #4
+    ubfx r8, r10, #4, #4
+    mla r9, r9, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r9, r9, r7, lsl #16
+    asr.w r9, r9, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r7, asr #16
+    mla r9, r9, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r9, r9, #31, #1
+    orr.w r6, r6, r9, lsl #16
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #17
+    ubfx r9, r10, #8, #4
+    ubfx r8, r10, #12, #4
+    mla r9, r9, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r9, r9, r11, lsl #16
+    asr.w r9, r9, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r11, asr #16
+    mla r9, r9, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r9, r9, #31, #1
+    orr.w r6, r6, r9, lsl #18
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #19
+    /* Four fields of width 4: decompress, subtract and round. */
+    ldr.w r7, [r1, #40]
+    ldr.w r9, [r1, #44]
+    ubfx r8, r10, #16, #4
+    ubfx r11, r10, #20, #4
+    mla r8, r8, r2, r4
+    mla r11, r11, r2, r4
+    sub.w r8, r8, r7, lsl #16
+    asr.w r8, r8, #16
+    lsr.w r11, r11, #16
+    sub.w r11, r11, r7, asr #16
+    mla r8, r8, r12, lr
+    mla r11, r11, r12, lr
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #20
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #21
+    ubfx r8, r10, #24, #4
+    ubfx r11, r10, #28, #4
+    mla r8, r8, r2, r4
+    mla r11, r11, r2, r4
+    sub.w r8, r8, r9, lsl #16
+    asr.w r8, r8, #16
+    lsr.w r11, r11, #16
+    sub.w r11, r11, r9, asr #16
+    mla r8, r8, r12, lr
+    mla r11, r11, r12, lr
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #22
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #23
+    /* Four fields of width 4: decompress, subtract and round. */
+    ldr.w r7, [r1, #48]
+    ldr.w r10, [r1, #52]
+    ldr.w r8, [r3], #4
+    ubfx r11, r8, #0, #4
+    ubfx r9, r8, #4, #4
+    mla r11, r11, r2, r4
+    mla r9, r9, r2, r4
+    sub.w r11, r11, r7, lsl #16
+    asr.w r11, r11, #16
+    lsr.w r9, r9, #16
+    sub.w r9, r9, r7, asr #16
+    mla r11, r11, r12, lr
+    mla r9, r9, r12, lr
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #24
+    ubfx r9, r9, #31, #1
+    orr.w r6, r6, r9, lsl #25
+    ubfx r11, r8, #8, #4
+    ubfx r9, r8, #12, #4
+    mla r11, r11, r2, r4
+    mla r9, r9, r2, r4
+    sub.w r11, r11, r10, lsl #16
+    asr.w r11, r11, #16
+    lsr.w r9, r9, #16
+    sub.w r9, r9, r10, asr #16
+    mla r11, r11, r12, lr
+    mla r9, r9, r12, lr
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #26
+    ubfx r9, r9, #31, #1
+    orr.w r6, r6, r9, lsl #27
+    /* Four fields of width 4: decompress, subtract and round. */
+    ldr.w r7, [r1, #56]
+    ldr.w r11, [r1, #60]
+    ubfx r9, r8, #16, #4
+    ubfx r10, r8, #20, #4
+    mla r9, r9, r2, r4
+    mla r10, r10, r2, r4
+    sub.w r9, r9, r7, lsl #16
+    asr.w r9, r9, #16
+    lsr.w r10, r10, #16
+    sub.w r10, r10, r7, asr #16
+    mla r9, r9, r12, lr
+    mla r10, r10, r12, lr
+    ubfx r9, r9, #31, #1
+    orr.w r6, r6, r9, lsl #28
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #29
+    ubfx r9, r8, #24, #4
+    ubfx r10, r8, #28, #4
+    mla r9, r9, r2, r4
+    mla r10, r10, r2, r4
+    sub.w r9, r9, r11, lsl #16
+    asr.w r9, r9, #16
+    lsr.w r10, r10, #16
+    sub.w r10, r10, r11, asr #16
+    mla r9, r9, r12, lr
+    mla r10, r10, r12, lr
+    ubfx r9, r9, #31, #1
+    orr.w r6, r6, r9, lsl #30
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #31
+    add.w r1, r1, #64
+    str.w r6, [r0], #4
+    cmp.w r1, r5
     bne.w 1b
     pop.w {r4-r11, pc}
-    .size pqlab_q3329_subtract_m3, . - pqlab_q3329_subtract_m3
+.Ldecode_5:
+    movw r2, #2048
+    movt r2, #104
+1:
+    /* Four fields of width 5: decompress, subtract and round. */
+    ldr.w r7, [r1]
+    ldr.w r8, [r1, #4]
+    ldr.w r9, [r3], #4
+    ubfx r10, r9, #0, #5
+    ubfx r11, r9, #5, #5
+    mla r10, r10, r2, r4
+    mla r11, r11, r2, r4
+    sub.w r10, r10, r7, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r11, r11, #16
+    sub.w r11, r11, r7, asr #16
+    mla r10, r10, r12, lr
+    mla r11, r11, r12, lr
+    ubfx r6, r10, #31, #1
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #1
+    ubfx r10, r9, #10, #5
+    ubfx r11, r9, #15, #5
+    mla r10, r10, r2, r4
+    mla r11, r11, r2, r4
+    sub.w r10, r10, r8, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r11, r11, #16
+    sub.w r11, r11, r8, asr #16
+    mla r10, r10, r12, lr
+    mla r11, r11, r12, lr
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #2
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #3
+    /* Four fields of width 5: decompress, subtract and round. */
+    ldr.w r7, [r1, #8]
+    ldr.w r10, [r1, #12]
+    ubfx r11, r9, #20, #5
+    ubfx r8, r9, #25, #5
+    mla r11, r11, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r11, r11, r7, lsl #16
+    asr.w r11, r11, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r7, asr #16
+    mla r11, r11, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #4
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #5
+    ubfx r11, r9, #30, #2
+    ldr.w r8, [r3], #4
+    bfi r11, r8, #2, #3
+    ubfx r7, r8, #3, #5
+    mla r11, r11, r2, r4
+    mla r7, r7, r2, r4
+    sub.w r11, r11, r10, lsl #16
+    asr.w r11, r11, #16
+    lsr.w r7, r7, #16
+    sub.w r7, r7, r10, asr #16
+    mla r11, r11, r12, lr
+    mla r7, r7, r12, lr
+    ubfx r11, r11, #31, #1
+    orr.w r6, r6, r11, lsl #6
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #7
+    /* Four fields of width 5: decompress, subtract and round. */
+    ldr.w r9, [r1, #16]
+    ldr.w r11, [r1, #20]
+    ubfx r7, r8, #8, #5
+    ubfx r10, r8, #13, #5
+    mla r7, r7, r2, r4
+    mla r10, r10, r2, r4
+    sub.w r7, r7, r9, lsl #16
+    asr.w r7, r7, #16
+    lsr.w r10, r10, #16
+    sub.w r10, r10, r9, asr #16
+    mla r7, r7, r12, lr
+    mla r10, r10, r12, lr
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #8
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #9
+    ubfx r7, r8, #18, #5
+    ubfx r10, r8, #23, #5
+    mla r7, r7, r2, r4
+    mla r10, r10, r2, r4
+    sub.w r7, r7, r11, lsl #16
+    asr.w r7, r7, #16
+    lsr.w r10, r10, #16
+    sub.w r10, r10, r11, asr #16
+    mla r7, r7, r12, lr
+    mla r10, r10, r12, lr
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #10
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #11
+    /* Four fields of width 5: decompress, subtract and round. */
+    ldr.w r9, [r1, #24]
+    ldr.w r7, [r1, #28]
+    ubfx r10, r8, #28, #4
+    ldr.w r11, [r3], #4
+    bfi r10, r11, #4, #1
+    ubfx r8, r11, #1, #5
+    mla r10, r10, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r10, r10, r9, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r9, asr #16
+    mla r10, r10, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #12
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #13
+    ubfx r10, r11, #6, #5
+    ubfx r8, r11, #11, #5
+    mla r10, r10, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r10, r10, r7, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r7, asr #16
+    mla r10, r10, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #14
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #15
+    /* Four fields of width 5: decompress, subtract and round. */
+    ldr.w r9, [r1, #32]
+    ldr.w r10, [r1, #36]
+    ubfx r8, r11, #16, #5
+    ubfx r7, r11, #21, #5
+    mla r8, r8, r2, r4
+    mla r7, r7, r2, r4
+    sub.w r8, r8, r9, lsl #16
+    asr.w r8, r8, #16
+    lsr.w r7, r7, #16
+    sub.w r7, r7, r9, asr #16
+    mla r8, r8, r12, lr
+    mla r7, r7, r12, lr
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #16
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #17
+    ubfx r8, r11, #26, #5
+    ubfx r7, r11, #31, #1
+    ldr.w r9, [r3], #4
+    bfi r7, r9, #1, #4
+    mla r8, r8, r2, r4
+    mla r7, r7, r2, r4
+    sub.w r8, r8, r10, lsl #16
+    asr.w r8, r8, #16
+    lsr.w r7, r7, #16
+    sub.w r7, r7, r10, asr #16
+    mla r8, r8, r12, lr
+    mla r7, r7, r12, lr
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #18
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #19
+    /* Four fields of width 5: decompress, subtract and round. */
+    ldr.w r11, [r1, #40]
+    ldr.w r8, [r1, #44]
+    ubfx r7, r9, #4, #5
+    ubfx r10, r9, #9, #5
+    mla r7, r7, r2, r4
+    mla r10, r10, r2, r4
+    sub.w r7, r7, r11, lsl #16
+    asr.w r7, r7, #16
+    lsr.w r10, r10, #16
+    sub.w r10, r10, r11, asr #16
+    mla r7, r7, r12, lr
+    mla r10, r10, r12, lr
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #20
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #21
+    ubfx r7, r9, #14, #5
+    ubfx r10, r9, #19, #5
+    mla r7, r7, r2, r4
+    mla r10, r10, r2, r4
+    sub.w r7, r7, r8, lsl #16
+    asr.w r7, r7, #16
+    lsr.w r10, r10, #16
+    sub.w r10, r10, r8, asr #16
+    mla r7, r7, r12, lr
+    mla r10, r10, r12, lr
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #22
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #23
+    /* Four fields of width 5: decompress, subtract and round. */
+    ldr.w r11, [r1, #48]
+    ldr.w r7, [r1, #52]
+    ubfx r10, r9, #24, #5
+    ubfx r8, r9, #29, #3
+    ldr.w r9, [r3], #4
+    bfi r8, r9, #3, #2
+    mla r10, r10, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r10, r10, r11, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r11, asr #16
+    mla r10, r10, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #24
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #25
+    ubfx r10, r9, #2, #5
+    ubfx r8, r9, #7, #5
+    mla r10, r10, r2, r4
+    mla r8, r8, r2, r4
+    sub.w r10, r10, r7, lsl #16
+    asr.w r10, r10, #16
+    lsr.w r8, r8, #16
+    sub.w r8, r8, r7, asr #16
+    mla r10, r10, r12, lr
+    mla r8, r8, r12, lr
+    ubfx r10, r10, #31, #1
+    orr.w r6, r6, r10, lsl #26
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #27
+    /* Four fields of width 5: decompress, subtract and round. */
+    ldr.w r11, [r1, #56]
+    ldr.w r10, [r1, #60]
+    ubfx r8, r9, #12, #5
+    ubfx r7, r9, #17, #5
+    mla r8, r8, r2, r4
+    mla r7, r7, r2, r4
+    sub.w r8, r8, r11, lsl #16
+    asr.w r8, r8, #16
+    lsr.w r7, r7, #16
+    sub.w r7, r7, r11, asr #16
+    mla r8, r8, r12, lr
+    mla r7, r7, r12, lr
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #28
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #29
+    ubfx r8, r9, #22, #5
+    ubfx r7, r9, #27, #5
+    mla r8, r8, r2, r4
+    mla r7, r7, r2, r4
+    sub.w r8, r8, r10, lsl #16
+    asr.w r8, r8, #16
+    lsr.w r7, r7, #16
+    sub.w r7, r7, r10, asr #16
+    mla r8, r8, r12, lr
+    mla r7, r7, r12, lr
+    ubfx r8, r8, #31, #1
+    orr.w r6, r6, r8, lsl #30
+    ubfx r7, r7, #31, #1
+    orr.w r6, r6, r7, lsl #31
+    add.w r1, r1, #64
+    str.w r6, [r0], #4
+    cmp.w r1, r5
+    bne.w 1b
+    pop.w {r4-r11, pc}
+    .size pqlab_q3329_decode_m3, . - pqlab_q3329_decode_m3
 
 /* void pqlab_q3329_binomial3_m3(int16_t a[256]);
  *

@@ -137,6 +137,71 @@ pqlab_q3329_weigh_m3:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_weigh_m3, . - pqlab_q3329_weigh_m3
 
+/* int32_t pqlab_q3329_weigh_columns_m3(const int16_t a[256], const int16_t b[16]);
+ *
+ * Returns the sum of a[i] b[i mod 16]. Declared in kernels/q3329_checksum.h.
+ *
+ * On entry: r0 = a, r1 = b.
+ * Registers:
+ *   r0, r1       as on entry; a pointer may move through its array
+ *   r2           the sum
+ *   r3, r12, lr  the end of b, a column's weight, and its sum
+ *   r4-r11       half a column
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   The sum must fit in 32 bits.
+ */
+    .section .text.pqlab_q3329_weigh_columns_m3, "ax", %progbits
+    .balign 4
+    .global pqlab_q3329_weigh_columns_m3
+    .type pqlab_q3329_weigh_columns_m3, %function
+pqlab_q3329_weigh_columns_m3:
+    push.w {r4-r11, lr}
+    movw r2, #0
+    add.w r3, r1, #32
+1:
+    /* Eight rows of a column. */
+    ldrsh.w r4, [r0]
+    ldrsh.w r5, [r0, #32]
+    ldrsh.w r6, [r0, #64]
+    ldrsh.w r7, [r0, #96]
+    ldrsh.w r8, [r0, #128]
+    ldrsh.w r9, [r0, #160]
+    ldrsh.w r10, [r0, #192]
+    ldrsh.w r11, [r0, #224]
+    ldrsh r12, [r1], #2
+    add.w lr, r4, r5
+    add.w lr, lr, r6
+    add.w lr, lr, r7
+    add.w lr, lr, r8
+    add.w lr, lr, r9
+    add.w lr, lr, r10
+    add.w lr, lr, r11
+    /* Eight rows of a column. */
+    ldrsh.w r4, [r0, #256]
+    ldrsh.w r5, [r0, #288]
+    ldrsh.w r6, [r0, #320]
+    ldrsh.w r7, [r0, #352]
+    ldrsh.w r8, [r0, #384]
+    ldrsh.w r9, [r0, #416]
+    ldrsh.w r10, [r0, #448]
+    ldrsh.w r11, [r0, #480]
+    add.w lr, lr, r4
+    add.w lr, lr, r5
+    add.w lr, lr, r6
+    add.w lr, lr, r7
+    add.w lr, lr, r8
+    add.w lr, lr, r9
+    add.w lr, lr, r10
+    add.w lr, lr, r11
+    add.w r0, r0, #2
+    mla r2, lr, r12, r2
+    cmp.w r1, r3
+    bne.w 1b
+    mov.w r0, r2
+    pop.w {r4-r11, pc}
+    .size pqlab_q3329_weigh_columns_m3, . - pqlab_q3329_weigh_columns_m3
+
 /* uint32_t pqlab_q3329_mismatch_m3(const uint8_t packed[], const int16_t a[256], unsigned d);
  *
  * Returns 0 if `packed` is ByteEncode_d(Compress_d(a mod q)) of FIPS 203, and else not 0.
@@ -181,7 +246,7 @@ pqlab_q3329_mismatch_m3:
     mla r4, r5, r3, r2
     /* Compare eight fields of width 10. */
     ldr.w r10, [r0, #4]
-    ldr.w r9, [r0], #20
+    ldr.w r9, [r0], #40
     eor.w r4, r4, r9, lsl #22
     orr.w r12, r12, r4
     mla r4, r6, r3, r2
@@ -206,8 +271,8 @@ pqlab_q3329_mismatch_m3:
     orr.w r12, r12, r4
     mla r4, r5, r3, r2
     eor.w r4, r4, r10, lsr #6
-    ldr r8, [r0, #-8]
-    ldr r7, [r0, #-12]
+    ldr r8, [r0, #-28]
+    ldr r7, [r0, #-32]
     eor.w r4, r4, r7, lsl #26
     orr.w r12, r12, r4
     mla r4, r6, r3, r2
@@ -237,7 +302,8 @@ pqlab_q3329_mismatch_m3:
     ldrsh.w r11, [r1, #30]
     mla r4, r6, r3, r2
     eor.w r4, r4, r8, lsr #2
-    ldr r9, [r0, #-4]
+    ldr r5, [r0, #-20]
+    ldr r9, [r0, #-24]
     eor.w r4, r4, r9, lsl #30
     orr.w r12, r12, r4
     mla r4, r7, r3, r2
@@ -249,7 +315,81 @@ pqlab_q3329_mismatch_m3:
     mla r4, r11, r3, r2
     eor.w r4, r4, r9, lsl #0
     orr.w r12, r12, r4
-    add.w r1, r1, #32
+    ldrsh.w r8, [r1, #32]
+    ldrsh.w r9, [r1, #34]
+    ldrsh.w r6, [r1, #36]
+    ldrsh.w r7, [r1, #38]
+    mla r4, r8, r3, r2
+    /* Compare eight fields of width 10. */
+    eor.w r4, r4, r5, lsl #22
+    orr.w r12, r12, r4
+    mla r4, r9, r3, r2
+    eor.w r4, r4, r5, lsl #12
+    orr.w r12, r12, r4
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r5, lsl #2
+    orr.w r12, r12, r4
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r5, lsr #8
+    ldr r11, [r0, #-12]
+    ldr r10, [r0, #-16]
+    eor.w r4, r4, r10, lsl #24
+    orr.w r12, r12, r4
+    ldrsh.w r5, [r1, #40]
+    ldrsh.w r8, [r1, #42]
+    ldrsh.w r9, [r1, #44]
+    ldrsh.w r6, [r1, #46]
+    mla r4, r5, r3, r2
+    eor.w r4, r4, r10, lsl #14
+    orr.w r12, r12, r4
+    mla r4, r8, r3, r2
+    eor.w r4, r4, r10, lsl #4
+    orr.w r12, r12, r4
+    mla r4, r9, r3, r2
+    eor.w r4, r4, r10, lsr #6
+    eor.w r4, r4, r11, lsl #26
+    orr.w r12, r12, r4
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r11, lsl #16
+    orr.w r12, r12, r4
+    ldrsh.w r7, [r1, #48]
+    ldrsh.w r10, [r1, #50]
+    ldrsh.w r5, [r1, #52]
+    ldrsh.w r8, [r1, #54]
+    mla r4, r7, r3, r2
+    /* Compare eight fields of width 10. */
+    eor.w r4, r4, r11, lsl #6
+    orr.w r12, r12, r4
+    mla r4, r10, r3, r2
+    eor.w r4, r4, r11, lsr #4
+    ldr r6, [r0, #-4]
+    ldr r9, [r0, #-8]
+    eor.w r4, r4, r9, lsl #28
+    orr.w r12, r12, r4
+    mla r4, r5, r3, r2
+    eor.w r4, r4, r9, lsl #18
+    orr.w r12, r12, r4
+    mla r4, r8, r3, r2
+    eor.w r4, r4, r9, lsl #8
+    orr.w r12, r12, r4
+    ldrsh.w r11, [r1, #56]
+    ldrsh.w r7, [r1, #58]
+    ldrsh.w r10, [r1, #60]
+    ldrsh.w r5, [r1, #62]
+    mla r4, r11, r3, r2
+    eor.w r4, r4, r9, lsr #2
+    eor.w r4, r4, r6, lsl #30
+    orr.w r12, r12, r4
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r6, lsl #20
+    orr.w r12, r12, r4
+    mla r4, r10, r3, r2
+    eor.w r4, r4, r6, lsl #10
+    orr.w r12, r12, r4
+    mla r4, r5, r3, r2
+    eor.w r4, r4, r6, lsl #0
+    orr.w r12, r12, r4
+    add.w r1, r1, #64
     cmp.w r1, lr
     bne.w 1b
     ubfx r0, r12, #22, #10
@@ -257,75 +397,143 @@ pqlab_q3329_mismatch_m3:
 .Lmismatch_4:
     mov.w r2, #134217728
 1:
-    ldrsh.w r5, [r1]
-    ldrsh.w r8, [r1, #2]
-    ldrsh.w r9, [r1, #4]
-    ldrsh.w r6, [r1, #6]
-    mla r4, r5, r3, r2
+    ldrsh.w r8, [r1]
+    ldrsh.w r9, [r1, #2]
+    ldrsh.w r6, [r1, #4]
+    ldrsh.w r11, [r1, #6]
+    mla r4, r8, r3, r2
     /* Compare eight fields of width 4. */
     ldr.w r10, [r0, #4]
-    ldr.w r7, [r0], #8
+    ldr.w r7, [r0], #16
     eor.w r4, r4, r7, lsl #28
     orr.w r12, r12, r4
-    mla r4, r8, r3, r2
+    mla r4, r9, r3, r2
     eor.w r4, r4, r7, lsl #24
     orr.w r12, r12, r4
-    mla r4, r9, r3, r2
+    mla r4, r6, r3, r2
     eor.w r4, r4, r7, lsl #20
     orr.w r12, r12, r4
-    mla r4, r6, r3, r2
+    mla r4, r11, r3, r2
     eor.w r4, r4, r7, lsl #16
     orr.w r12, r12, r4
-    ldrsh.w r11, [r1, #8]
-    ldrsh.w r5, [r1, #10]
-    ldrsh.w r8, [r1, #12]
-    ldrsh.w r9, [r1, #14]
-    mla r4, r11, r3, r2
+    ldrsh.w r5, [r1, #8]
+    ldrsh.w r8, [r1, #10]
+    ldrsh.w r9, [r1, #12]
+    ldrsh.w r6, [r1, #14]
+    mla r4, r5, r3, r2
     eor.w r4, r4, r7, lsl #12
     orr.w r12, r12, r4
-    mla r4, r5, r3, r2
+    mla r4, r8, r3, r2
     eor.w r4, r4, r7, lsl #8
     orr.w r12, r12, r4
-    mla r4, r8, r3, r2
+    mla r4, r9, r3, r2
     eor.w r4, r4, r7, lsl #4
     orr.w r12, r12, r4
-    mla r4, r9, r3, r2
+    mla r4, r6, r3, r2
     eor.w r4, r4, r7, lsl #0
     orr.w r12, r12, r4
-    ldrsh.w r6, [r1, #16]
+    ldrsh.w r11, [r1, #16]
     ldrsh.w r7, [r1, #18]
-    ldrsh.w r11, [r1, #20]
-    ldrsh.w r5, [r1, #22]
-    mla r4, r6, r3, r2
+    ldrsh.w r5, [r1, #20]
+    ldrsh.w r8, [r1, #22]
+    mla r4, r11, r3, r2
     /* Compare eight fields of width 4. */
     eor.w r4, r4, r10, lsl #28
     orr.w r12, r12, r4
     mla r4, r7, r3, r2
     eor.w r4, r4, r10, lsl #24
     orr.w r12, r12, r4
-    mla r4, r11, r3, r2
+    mla r4, r5, r3, r2
     eor.w r4, r4, r10, lsl #20
     orr.w r12, r12, r4
-    mla r4, r5, r3, r2
+    mla r4, r8, r3, r2
     eor.w r4, r4, r10, lsl #16
     orr.w r12, r12, r4
-    ldrsh.w r8, [r1, #24]
-    ldrsh.w r9, [r1, #26]
-    ldrsh.w r6, [r1, #28]
+    ldrsh.w r9, [r1, #24]
+    ldrsh.w r6, [r1, #26]
+    ldrsh.w r11, [r1, #28]
     ldrsh.w r7, [r1, #30]
-    mla r4, r8, r3, r2
+    mla r4, r9, r3, r2
     eor.w r4, r4, r10, lsl #12
     orr.w r12, r12, r4
-    mla r4, r9, r3, r2
+    mla r4, r6, r3, r2
     eor.w r4, r4, r10, lsl #8
     orr.w r12, r12, r4
-    mla r4, r6, r3, r2
+    mla r4, r11, r3, r2
     eor.w r4, r4, r10, lsl #4
     orr.w r12, r12, r4
     mla r4, r7, r3, r2
     eor.w r4, r4, r10, lsl #0
     orr.w r12, r12, r4
-    add.w r1, r1, #32
+    ldrsh.w r5, [r1, #32]
+    ldrsh.w r8, [r1, #34]
+    ldrsh.w r10, [r1, #36]
+    ldrsh.w r9, [r1, #38]
+    mla r4, r5, r3, r2
+    /* Compare eight fields of width 4. */
+    ldr r11, [r0, #-4]
+    ldr r6, [r0, #-8]
+    eor.w r4, r4, r6, lsl #28
+    orr.w r12, r12, r4
+    mla r4, r8, r3, r2
+    eor.w r4, r4, r6, lsl #24
+    orr.w r12, r12, r4
+    mla r4, r10, r3, r2
+    eor.w r4, r4, r6, lsl #20
+    orr.w r12, r12, r4
+    mla r4, r9, r3, r2
+    eor.w r4, r4, r6, lsl #16
+    orr.w r12, r12, r4
+    ldrsh.w r7, [r1, #40]
+    ldrsh.w r5, [r1, #42]
+    ldrsh.w r8, [r1, #44]
+    ldrsh.w r10, [r1, #46]
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r6, lsl #12
+    orr.w r12, r12, r4
+    mla r4, r5, r3, r2
+    eor.w r4, r4, r6, lsl #8
+    orr.w r12, r12, r4
+    mla r4, r8, r3, r2
+    eor.w r4, r4, r6, lsl #4
+    orr.w r12, r12, r4
+    mla r4, r10, r3, r2
+    eor.w r4, r4, r6, lsl #0
+    orr.w r12, r12, r4
+    ldrsh.w r9, [r1, #48]
+    ldrsh.w r6, [r1, #50]
+    ldrsh.w r7, [r1, #52]
+    ldrsh.w r5, [r1, #54]
+    mla r4, r9, r3, r2
+    /* Compare eight fields of width 4. */
+    eor.w r4, r4, r11, lsl #28
+    orr.w r12, r12, r4
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r11, lsl #24
+    orr.w r12, r12, r4
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r11, lsl #20
+    orr.w r12, r12, r4
+    mla r4, r5, r3, r2
+    eor.w r4, r4, r11, lsl #16
+    orr.w r12, r12, r4
+    ldrsh.w r8, [r1, #56]
+    ldrsh.w r10, [r1, #58]
+    ldrsh.w r9, [r1, #60]
+    ldrsh.w r6, [r1, #62]
+    mla r4, r8, r3, r2
+    eor.w r4, r4, r11, lsl #12
+    orr.w r12, r12, r4
+    mla r4, r10, r3, r2
+    eor.w r4, r4, r11, lsl #8
+    orr.w r12, r12, r4
+    mla r4, r9, r3, r2
+    eor.w r4, r4, r11, lsl #4
+    orr.w r12, r12, r4
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r11, lsl #0
+    orr.w r12, r12, r4
+    add.w r1, r1, #64
     cmp.w r1, lr
     bne.w 1b
     ubfx r0, r12, #28, #4
@@ -333,158 +541,158 @@ pqlab_q3329_mismatch_m3:
 .Lmismatch_11:
     mov.w r2, #1048576
 1:
-    ldrsh.w r11, [r1]
+    ldrsh.w r7, [r1]
     ldrsh.w r5, [r1, #2]
-    ldrsh.w r10, [r1, #4]
+    ldrsh.w r11, [r1, #4]
     ldrsh.w r8, [r1, #6]
-    mla r4, r11, r3, r2
+    mla r4, r7, r3, r2
     /* Compare eight fields of width 11. */
-    ldr.w r6, [r0, #4]
-    ldr.w r9, [r0], #44
-    eor.w r4, r4, r9, lsl #21
+    ldr.w r9, [r0, #4]
+    ldr.w r10, [r0], #44
+    eor.w r4, r4, r10, lsl #21
     orr.w r12, r12, r4
     mla r4, r5, r3, r2
-    eor.w r4, r4, r9, lsl #10
+    eor.w r4, r4, r10, lsl #10
     orr.w r12, r12, r4
-    mla r4, r10, r3, r2
-    eor.w r4, r4, r9, lsr #1
-    eor.w r4, r4, r6, lsl #31
+    mla r4, r11, r3, r2
+    eor.w r4, r4, r10, lsr #1
+    eor.w r4, r4, r9, lsl #31
     orr.w r12, r12, r4
     mla r4, r8, r3, r2
-    eor.w r4, r4, r6, lsl #20
+    eor.w r4, r4, r9, lsl #20
     orr.w r12, r12, r4
-    ldrsh.w r7, [r1, #8]
-    ldrsh.w r9, [r1, #10]
-    ldrsh.w r11, [r1, #12]
+    ldrsh.w r6, [r1, #8]
+    ldrsh.w r10, [r1, #10]
+    ldrsh.w r7, [r1, #12]
     ldrsh.w r5, [r1, #14]
-    mla r4, r7, r3, r2
-    eor.w r4, r4, r6, lsl #9
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r9, lsl #9
     orr.w r12, r12, r4
-    mla r4, r9, r3, r2
-    eor.w r4, r4, r6, lsr #2
+    mla r4, r10, r3, r2
+    eor.w r4, r4, r9, lsr #2
     ldr r8, [r0, #-32]
-    ldr r10, [r0, #-36]
-    eor.w r4, r4, r10, lsl #30
+    ldr r11, [r0, #-36]
+    eor.w r4, r4, r11, lsl #30
     orr.w r12, r12, r4
-    mla r4, r11, r3, r2
-    eor.w r4, r4, r10, lsl #19
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r11, lsl #19
     orr.w r12, r12, r4
     mla r4, r5, r3, r2
-    eor.w r4, r4, r10, lsl #8
+    eor.w r4, r4, r11, lsl #8
     orr.w r12, r12, r4
-    ldrsh.w r6, [r1, #16]
-    ldrsh.w r7, [r1, #18]
-    ldrsh.w r9, [r1, #20]
-    ldrsh.w r11, [r1, #22]
-    mla r4, r6, r3, r2
+    ldrsh.w r9, [r1, #16]
+    ldrsh.w r6, [r1, #18]
+    ldrsh.w r10, [r1, #20]
+    ldrsh.w r7, [r1, #22]
+    mla r4, r9, r3, r2
     /* Compare eight fields of width 11. */
-    eor.w r4, r4, r10, lsr #3
+    eor.w r4, r4, r11, lsr #3
     eor.w r4, r4, r8, lsl #29
     orr.w r12, r12, r4
-    mla r4, r7, r3, r2
+    mla r4, r6, r3, r2
     eor.w r4, r4, r8, lsl #18
     orr.w r12, r12, r4
-    mla r4, r9, r3, r2
+    mla r4, r10, r3, r2
     eor.w r4, r4, r8, lsl #7
     orr.w r12, r12, r4
-    mla r4, r11, r3, r2
+    mla r4, r7, r3, r2
     eor.w r4, r4, r8, lsr #4
-    ldr r10, [r0, #-24]
+    ldr r11, [r0, #-24]
     ldr r5, [r0, #-28]
     eor.w r4, r4, r5, lsl #28
     orr.w r12, r12, r4
     ldrsh.w r8, [r1, #24]
-    ldrsh.w r6, [r1, #26]
-    ldrsh.w r7, [r1, #28]
-    ldrsh.w r9, [r1, #30]
+    ldrsh.w r9, [r1, #26]
+    ldrsh.w r6, [r1, #28]
+    ldrsh.w r10, [r1, #30]
     mla r4, r8, r3, r2
     eor.w r4, r4, r5, lsl #17
     orr.w r12, r12, r4
-    mla r4, r6, r3, r2
+    mla r4, r9, r3, r2
     eor.w r4, r4, r5, lsl #6
     orr.w r12, r12, r4
-    mla r4, r7, r3, r2
+    mla r4, r6, r3, r2
     eor.w r4, r4, r5, lsr #5
-    eor.w r4, r4, r10, lsl #27
+    eor.w r4, r4, r11, lsl #27
     orr.w r12, r12, r4
-    mla r4, r9, r3, r2
-    eor.w r4, r4, r10, lsl #16
+    mla r4, r10, r3, r2
+    eor.w r4, r4, r11, lsl #16
     orr.w r12, r12, r4
-    ldrsh.w r11, [r1, #32]
+    ldrsh.w r7, [r1, #32]
     ldrsh.w r5, [r1, #34]
     ldrsh.w r8, [r1, #36]
-    ldrsh.w r6, [r1, #38]
-    mla r4, r11, r3, r2
+    ldrsh.w r9, [r1, #38]
+    mla r4, r7, r3, r2
     /* Compare eight fields of width 11. */
-    eor.w r4, r4, r10, lsl #5
+    eor.w r4, r4, r11, lsl #5
     orr.w r12, r12, r4
     mla r4, r5, r3, r2
-    eor.w r4, r4, r10, lsr #6
-    ldr r9, [r0, #-16]
-    ldr r7, [r0, #-20]
-    eor.w r4, r4, r7, lsl #26
+    eor.w r4, r4, r11, lsr #6
+    ldr r10, [r0, #-16]
+    ldr r6, [r0, #-20]
+    eor.w r4, r4, r6, lsl #26
     orr.w r12, r12, r4
     mla r4, r8, r3, r2
-    eor.w r4, r4, r7, lsl #15
+    eor.w r4, r4, r6, lsl #15
     orr.w r12, r12, r4
-    mla r4, r6, r3, r2
-    eor.w r4, r4, r7, lsl #4
+    mla r4, r9, r3, r2
+    eor.w r4, r4, r6, lsl #4
     orr.w r12, r12, r4
-    ldrsh.w r10, [r1, #40]
-    ldrsh.w r11, [r1, #42]
+    ldrsh.w r11, [r1, #40]
+    ldrsh.w r7, [r1, #42]
     ldrsh.w r5, [r1, #44]
     ldrsh.w r8, [r1, #46]
-    mla r4, r10, r3, r2
-    eor.w r4, r4, r7, lsr #7
-    eor.w r4, r4, r9, lsl #25
-    orr.w r12, r12, r4
     mla r4, r11, r3, r2
-    eor.w r4, r4, r9, lsl #14
+    eor.w r4, r4, r6, lsr #7
+    eor.w r4, r4, r10, lsl #25
+    orr.w r12, r12, r4
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r10, lsl #14
     orr.w r12, r12, r4
     mla r4, r5, r3, r2
-    eor.w r4, r4, r9, lsl #3
+    eor.w r4, r4, r10, lsl #3
     orr.w r12, r12, r4
     mla r4, r8, r3, r2
-    eor.w r4, r4, r9, lsr #8
-    ldr r7, [r0, #-8]
-    ldr r6, [r0, #-12]
-    eor.w r4, r4, r6, lsl #24
+    eor.w r4, r4, r10, lsr #8
+    ldr r6, [r0, #-8]
+    ldr r9, [r0, #-12]
+    eor.w r4, r4, r9, lsl #24
     orr.w r12, r12, r4
-    ldrsh.w r9, [r1, #48]
-    ldrsh.w r10, [r1, #50]
-    ldrsh.w r11, [r1, #52]
+    ldrsh.w r10, [r1, #48]
+    ldrsh.w r11, [r1, #50]
+    ldrsh.w r7, [r1, #52]
     ldrsh.w r5, [r1, #54]
-    mla r4, r9, r3, r2
-    /* Compare eight fields of width 11. */
-    eor.w r4, r4, r6, lsl #13
-    orr.w r12, r12, r4
     mla r4, r10, r3, r2
-    eor.w r4, r4, r6, lsl #2
+    /* Compare eight fields of width 11. */
+    eor.w r4, r4, r9, lsl #13
     orr.w r12, r12, r4
     mla r4, r11, r3, r2
-    eor.w r4, r4, r6, lsr #9
-    eor.w r4, r4, r7, lsl #23
+    eor.w r4, r4, r9, lsl #2
+    orr.w r12, r12, r4
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r9, lsr #9
+    eor.w r4, r4, r6, lsl #23
     orr.w r12, r12, r4
     mla r4, r5, r3, r2
-    eor.w r4, r4, r7, lsl #12
+    eor.w r4, r4, r6, lsl #12
     orr.w r12, r12, r4
     ldrsh.w r8, [r1, #56]
-    ldrsh.w r6, [r1, #58]
-    ldrsh.w r9, [r1, #60]
-    ldrsh.w r10, [r1, #62]
+    ldrsh.w r9, [r1, #58]
+    ldrsh.w r10, [r1, #60]
+    ldrsh.w r11, [r1, #62]
     mla r4, r8, r3, r2
-    eor.w r4, r4, r7, lsl #1
-    orr.w r12, r12, r4
-    mla r4, r6, r3, r2
-    eor.w r4, r4, r7, lsr #10
-    ldr r11, [r0, #-4]
-    eor.w r4, r4, r11, lsl #22
+    eor.w r4, r4, r6, lsl #1
     orr.w r12, r12, r4
     mla r4, r9, r3, r2
-    eor.w r4, r4, r11, lsl #11
+    eor.w r4, r4, r6, lsr #10
+    ldr r7, [r0, #-4]
+    eor.w r4, r4, r7, lsl #22
     orr.w r12, r12, r4
     mla r4, r10, r3, r2
-    eor.w r4, r4, r11, lsl #0
+    eor.w r4, r4, r7, lsl #11
+    orr.w r12, r12, r4
+    mla r4, r11, r3, r2
+    eor.w r4, r4, r7, lsl #0
     orr.w r12, r12, r4
     add.w r1, r1, #64
     cmp.w r1, lr
@@ -495,145 +703,145 @@ pqlab_q3329_mismatch_m3:
     mov.w r2, #67108864
 1:
     ldrsh.w r5, [r1]
-    ldrsh.w r7, [r1, #2]
-    ldrsh.w r11, [r1, #4]
+    ldrsh.w r6, [r1, #2]
+    ldrsh.w r7, [r1, #4]
     ldrsh.w r8, [r1, #6]
     mla r4, r5, r3, r2
     /* Compare eight fields of width 5. */
-    ldr.w r9, [r0, #4]
-    ldr.w r6, [r0], #20
-    eor.w r4, r4, r6, lsl #27
+    ldr.w r10, [r0, #4]
+    ldr.w r9, [r0], #20
+    eor.w r4, r4, r9, lsl #27
+    orr.w r12, r12, r4
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r9, lsl #22
     orr.w r12, r12, r4
     mla r4, r7, r3, r2
-    eor.w r4, r4, r6, lsl #22
-    orr.w r12, r12, r4
-    mla r4, r11, r3, r2
-    eor.w r4, r4, r6, lsl #17
+    eor.w r4, r4, r9, lsl #17
     orr.w r12, r12, r4
     mla r4, r8, r3, r2
-    eor.w r4, r4, r6, lsl #12
+    eor.w r4, r4, r9, lsl #12
     orr.w r12, r12, r4
-    ldrsh.w r10, [r1, #8]
+    ldrsh.w r11, [r1, #8]
     ldrsh.w r5, [r1, #10]
-    ldrsh.w r7, [r1, #12]
-    ldrsh.w r11, [r1, #14]
-    mla r4, r10, r3, r2
-    eor.w r4, r4, r6, lsl #7
+    ldrsh.w r6, [r1, #12]
+    ldrsh.w r7, [r1, #14]
+    mla r4, r11, r3, r2
+    eor.w r4, r4, r9, lsl #7
     orr.w r12, r12, r4
     mla r4, r5, r3, r2
-    eor.w r4, r4, r6, lsl #2
+    eor.w r4, r4, r9, lsl #2
+    orr.w r12, r12, r4
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r9, lsr #3
+    eor.w r4, r4, r10, lsl #29
     orr.w r12, r12, r4
     mla r4, r7, r3, r2
-    eor.w r4, r4, r6, lsr #3
-    eor.w r4, r4, r9, lsl #29
-    orr.w r12, r12, r4
-    mla r4, r11, r3, r2
-    eor.w r4, r4, r9, lsl #24
+    eor.w r4, r4, r10, lsl #24
     orr.w r12, r12, r4
     ldrsh.w r8, [r1, #16]
-    ldrsh.w r6, [r1, #18]
-    ldrsh.w r10, [r1, #20]
+    ldrsh.w r9, [r1, #18]
+    ldrsh.w r11, [r1, #20]
     ldrsh.w r5, [r1, #22]
     mla r4, r8, r3, r2
     /* Compare eight fields of width 5. */
-    eor.w r4, r4, r9, lsl #19
+    eor.w r4, r4, r10, lsl #19
     orr.w r12, r12, r4
-    mla r4, r6, r3, r2
-    eor.w r4, r4, r9, lsl #14
+    mla r4, r9, r3, r2
+    eor.w r4, r4, r10, lsl #14
     orr.w r12, r12, r4
-    mla r4, r10, r3, r2
-    eor.w r4, r4, r9, lsl #9
+    mla r4, r11, r3, r2
+    eor.w r4, r4, r10, lsl #9
     orr.w r12, r12, r4
     mla r4, r5, r3, r2
-    eor.w r4, r4, r9, lsl #4
+    eor.w r4, r4, r10, lsl #4
     orr.w r12, r12, r4
-    ldrsh.w r7, [r1, #24]
-    ldrsh.w r11, [r1, #26]
+    ldrsh.w r6, [r1, #24]
+    ldrsh.w r7, [r1, #26]
     ldrsh.w r8, [r1, #28]
-    ldrsh.w r6, [r1, #30]
-    mla r4, r7, r3, r2
-    eor.w r4, r4, r9, lsr #1
+    ldrsh.w r9, [r1, #30]
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r10, lsr #1
     ldr r5, [r0, #-8]
-    ldr r10, [r0, #-12]
-    eor.w r4, r4, r10, lsl #31
+    ldr r11, [r0, #-12]
+    eor.w r4, r4, r11, lsl #31
     orr.w r12, r12, r4
-    mla r4, r11, r3, r2
-    eor.w r4, r4, r10, lsl #26
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r11, lsl #26
     orr.w r12, r12, r4
     mla r4, r8, r3, r2
-    eor.w r4, r4, r10, lsl #21
+    eor.w r4, r4, r11, lsl #21
+    orr.w r12, r12, r4
+    mla r4, r9, r3, r2
+    eor.w r4, r4, r11, lsl #16
+    orr.w r12, r12, r4
+    ldrsh.w r10, [r1, #32]
+    ldrsh.w r6, [r1, #34]
+    ldrsh.w r7, [r1, #36]
+    ldrsh.w r8, [r1, #38]
+    mla r4, r10, r3, r2
+    /* Compare eight fields of width 5. */
+    eor.w r4, r4, r11, lsl #11
     orr.w r12, r12, r4
     mla r4, r6, r3, r2
-    eor.w r4, r4, r10, lsl #16
-    orr.w r12, r12, r4
-    ldrsh.w r9, [r1, #32]
-    ldrsh.w r7, [r1, #34]
-    ldrsh.w r11, [r1, #36]
-    ldrsh.w r8, [r1, #38]
-    mla r4, r9, r3, r2
-    /* Compare eight fields of width 5. */
-    eor.w r4, r4, r10, lsl #11
+    eor.w r4, r4, r11, lsl #6
     orr.w r12, r12, r4
     mla r4, r7, r3, r2
-    eor.w r4, r4, r10, lsl #6
-    orr.w r12, r12, r4
-    mla r4, r11, r3, r2
-    eor.w r4, r4, r10, lsl #1
+    eor.w r4, r4, r11, lsl #1
     orr.w r12, r12, r4
     mla r4, r8, r3, r2
-    eor.w r4, r4, r10, lsr #4
+    eor.w r4, r4, r11, lsr #4
     eor.w r4, r4, r5, lsl #28
     orr.w r12, r12, r4
-    ldrsh.w r6, [r1, #40]
-    ldrsh.w r10, [r1, #42]
-    ldrsh.w r9, [r1, #44]
-    ldrsh.w r7, [r1, #46]
-    mla r4, r6, r3, r2
+    ldrsh.w r9, [r1, #40]
+    ldrsh.w r11, [r1, #42]
+    ldrsh.w r10, [r1, #44]
+    ldrsh.w r6, [r1, #46]
+    mla r4, r9, r3, r2
     eor.w r4, r4, r5, lsl #23
     orr.w r12, r12, r4
-    mla r4, r10, r3, r2
+    mla r4, r11, r3, r2
     eor.w r4, r4, r5, lsl #18
     orr.w r12, r12, r4
-    mla r4, r9, r3, r2
+    mla r4, r10, r3, r2
     eor.w r4, r4, r5, lsl #13
     orr.w r12, r12, r4
-    mla r4, r7, r3, r2
+    mla r4, r6, r3, r2
     eor.w r4, r4, r5, lsl #8
     orr.w r12, r12, r4
-    ldrsh.w r11, [r1, #48]
+    ldrsh.w r7, [r1, #48]
     ldrsh.w r8, [r1, #50]
-    ldrsh.w r6, [r1, #52]
-    ldrsh.w r10, [r1, #54]
-    mla r4, r11, r3, r2
+    ldrsh.w r9, [r1, #52]
+    ldrsh.w r11, [r1, #54]
+    mla r4, r7, r3, r2
     /* Compare eight fields of width 5. */
     eor.w r4, r4, r5, lsl #3
     orr.w r12, r12, r4
     mla r4, r8, r3, r2
     eor.w r4, r4, r5, lsr #2
-    ldr r9, [r0, #-4]
-    eor.w r4, r4, r9, lsl #30
+    ldr r10, [r0, #-4]
+    eor.w r4, r4, r10, lsl #30
     orr.w r12, r12, r4
-    mla r4, r6, r3, r2
-    eor.w r4, r4, r9, lsl #25
-    orr.w r12, r12, r4
-    mla r4, r10, r3, r2
-    eor.w r4, r4, r9, lsl #20
-    orr.w r12, r12, r4
-    ldrsh.w r7, [r1, #56]
-    ldrsh.w r5, [r1, #58]
-    ldrsh.w r11, [r1, #60]
-    ldrsh.w r8, [r1, #62]
-    mla r4, r7, r3, r2
-    eor.w r4, r4, r9, lsl #15
-    orr.w r12, r12, r4
-    mla r4, r5, r3, r2
-    eor.w r4, r4, r9, lsl #10
+    mla r4, r9, r3, r2
+    eor.w r4, r4, r10, lsl #25
     orr.w r12, r12, r4
     mla r4, r11, r3, r2
-    eor.w r4, r4, r9, lsl #5
+    eor.w r4, r4, r10, lsl #20
+    orr.w r12, r12, r4
+    ldrsh.w r6, [r1, #56]
+    ldrsh.w r5, [r1, #58]
+    ldrsh.w r7, [r1, #60]
+    ldrsh.w r8, [r1, #62]
+    mla r4, r6, r3, r2
+    eor.w r4, r4, r10, lsl #15
+    orr.w r12, r12, r4
+    mla r4, r5, r3, r2
+    eor.w r4, r4, r10, lsl #10
+    orr.w r12, r12, r4
+    mla r4, r7, r3, r2
+    eor.w r4, r4, r10, lsl #5
     orr.w r12, r12, r4
     mla r4, r8, r3, r2
-    eor.w r4, r4, r9, lsl #0
+    eor.w r4, r4, r10, lsl #0
     orr.w r12, r12, r4
     add.w r1, r1, #64
     cmp.w r1, lr

@@ -85,6 +85,71 @@ pqlab_q3329_weigh_m4:
     pop.w {r4-r11, pc}
     .size pqlab_q3329_weigh_m4, . - pqlab_q3329_weigh_m4
 
+/* int32_t pqlab_q3329_weigh_columns_m4(const int16_t a[256], const int16_t b[16]);
+ *
+ * Returns the sum of a[i] b[i mod 16]. Declared in kernels/q3329_checksum.h.
+ *
+ * On entry: r0 = a, r1 = b.
+ * Registers:
+ *   r0, r1   as on entry; a pointer may move through its array
+ *   r2       the sum
+ *   r3, r12  the end of b, a column's weight, and its sum
+ *   r4-r11   half a column
+ * Bounds:
+ *   A polynomial is 256 halfwords mod q = 3329, and is fastest on a word boundary.
+ *   The sum must fit in 32 bits.
+ */
+    .section .text.pqlab_q3329_weigh_columns_m4, "ax", %progbits
+    .balign 4
+    .global pqlab_q3329_weigh_columns_m4
+    .type pqlab_q3329_weigh_columns_m4, %function
+pqlab_q3329_weigh_columns_m4:
+    push.w {r4-r11, lr}
+    movw r2, #0
+    add.w r3, r1, #32
+1:
+    /* Eight rows of a column. */
+    ldr.w r4, [r0]
+    ldr.w r5, [r0, #32]
+    ldr.w r6, [r0, #64]
+    ldr.w r7, [r0, #96]
+    ldr.w r8, [r0, #128]
+    ldr.w r9, [r0, #160]
+    ldr.w r10, [r0, #192]
+    ldr.w r11, [r0, #224]
+    ldr.w r12, [r1], #4
+    smlad r2, r4, r12, r2
+    smlad r2, r5, r12, r2
+    smlad r2, r6, r12, r2
+    smlad r2, r7, r12, r2
+    smlad r2, r8, r12, r2
+    smlad r2, r9, r12, r2
+    smlad r2, r10, r12, r2
+    smlad r2, r11, r12, r2
+    /* Eight rows of a column. */
+    ldr.w r4, [r0, #256]
+    ldr.w r5, [r0, #288]
+    ldr.w r6, [r0, #320]
+    ldr.w r7, [r0, #352]
+    ldr.w r8, [r0, #384]
+    ldr.w r9, [r0, #416]
+    ldr.w r10, [r0, #448]
+    ldr.w r11, [r0, #480]
+    smlad r2, r4, r12, r2
+    smlad r2, r5, r12, r2
+    smlad r2, r6, r12, r2
+    smlad r2, r7, r12, r2
+    smlad r2, r8, r12, r2
+    smlad r2, r9, r12, r2
+    smlad r2, r10, r12, r2
+    smlad r2, r11, r12, r2
+    add.w r0, r0, #4
+    cmp.w r1, r3
+    bne.w 1b
+    mov.w r0, r2
+    pop.w {r4-r11, pc}
+    .size pqlab_q3329_weigh_columns_m4, . - pqlab_q3329_weigh_columns_m4
+
 /* uint32_t pqlab_q3329_mismatch_m4(const uint8_t packed[], const int16_t a[256], unsigned d);
  *
  * Returns 0 if `packed` is ByteEncode_d(Compress_d(a mod q)) of FIPS 203, and else not 0.
@@ -125,11 +190,11 @@ pqlab_q3329_mismatch_m4:
     ldr.w r8, [r1, #12]
     ldr.w r7, [r1, #8]
     ldr.w r6, [r1, #4]
-    ldr.w r5, [r1], #32
+    ldr.w r5, [r1], #64
     smlawb r4, r3, r5, r2
     /* Compare eight fields of width 10. */
     ldr.w r10, [r0, #4]
-    ldr.w r9, [r0], #20
+    ldr.w r9, [r0], #40
     eor.w r4, r4, r9, lsl #16
     orr.w r12, r12, r4
     smlawt r4, r3, r5, r2
@@ -150,17 +215,17 @@ pqlab_q3329_mismatch_m4:
     orr.w r12, r12, r4
     smlawb r4, r3, r8, r2
     eor.w r4, r4, r10, lsr #12
-    ldr r5, [r0, #-8]
-    ldr r11, [r0, #-12]
+    ldr r5, [r0, #-28]
+    ldr r11, [r0, #-32]
     eor.w r4, r4, r11, lsl #20
     orr.w r12, r12, r4
     smlawt r4, r3, r8, r2
     eor.w r4, r4, r11, lsl #10
     orr.w r12, r12, r4
-    ldr r10, [r1, #-4]
-    ldr r7, [r1, #-8]
-    ldr r6, [r1, #-12]
-    ldr r9, [r1, #-16]
+    ldr r10, [r1, #-36]
+    ldr r7, [r1, #-40]
+    ldr r6, [r1, #-44]
+    ldr r9, [r1, #-48]
     smlawb r4, r3, r9, r2
     /* Compare eight fields of width 10. */
     eor.w r4, r4, r11, lsl #0
@@ -177,7 +242,8 @@ pqlab_q3329_mismatch_m4:
     orr.w r12, r12, r4
     smlawb r4, r3, r7, r2
     eor.w r4, r4, r5, lsr #8
-    ldr r8, [r0, #-4]
+    ldr r11, [r0, #-20]
+    ldr r8, [r0, #-24]
     eor.w r4, r4, r8, lsl #24
     orr.w r12, r12, r4
     smlawt r4, r3, r7, r2
@@ -188,6 +254,72 @@ pqlab_q3329_mismatch_m4:
     orr.w r12, r12, r4
     smlawt r4, r3, r10, r2
     eor.w r4, r4, r8, lsr #6
+    orr.w r12, r12, r4
+    ldr r7, [r1, #-20]
+    ldr r5, [r1, #-24]
+    ldr r6, [r1, #-28]
+    ldr r9, [r1, #-32]
+    smlawb r4, r3, r9, r2
+    /* Compare eight fields of width 10. */
+    eor.w r4, r4, r11, lsl #16
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r11, lsl #6
+    orr.w r12, r12, r4
+    smlawb r4, r3, r6, r2
+    eor.w r4, r4, r11, lsr #4
+    orr.w r12, r12, r4
+    smlawt r4, r3, r6, r2
+    eor.w r4, r4, r11, lsr #14
+    ldr r10, [r0, #-12]
+    ldr r8, [r0, #-16]
+    eor.w r4, r4, r8, lsl #18
+    orr.w r12, r12, r4
+    smlawb r4, r3, r5, r2
+    eor.w r4, r4, r8, lsl #8
+    orr.w r12, r12, r4
+    smlawt r4, r3, r5, r2
+    eor.w r4, r4, r8, lsr #2
+    orr.w r12, r12, r4
+    smlawb r4, r3, r7, r2
+    eor.w r4, r4, r8, lsr #12
+    eor.w r4, r4, r10, lsl #20
+    orr.w r12, r12, r4
+    smlawt r4, r3, r7, r2
+    eor.w r4, r4, r10, lsl #10
+    orr.w r12, r12, r4
+    ldr r5, [r1, #-4]
+    ldr r6, [r1, #-8]
+    ldr r11, [r1, #-12]
+    ldr r9, [r1, #-16]
+    smlawb r4, r3, r9, r2
+    /* Compare eight fields of width 10. */
+    eor.w r4, r4, r10, lsl #0
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r10, lsr #10
+    ldr r7, [r0, #-4]
+    ldr r8, [r0, #-8]
+    eor.w r4, r4, r8, lsl #22
+    orr.w r12, r12, r4
+    smlawb r4, r3, r11, r2
+    eor.w r4, r4, r8, lsl #12
+    orr.w r12, r12, r4
+    smlawt r4, r3, r11, r2
+    eor.w r4, r4, r8, lsl #2
+    orr.w r12, r12, r4
+    smlawb r4, r3, r6, r2
+    eor.w r4, r4, r8, lsr #8
+    eor.w r4, r4, r7, lsl #24
+    orr.w r12, r12, r4
+    smlawt r4, r3, r6, r2
+    eor.w r4, r4, r7, lsl #14
+    orr.w r12, r12, r4
+    smlawb r4, r3, r5, r2
+    eor.w r4, r4, r7, lsl #4
+    orr.w r12, r12, r4
+    smlawt r4, r3, r5, r2
+    eor.w r4, r4, r7, lsr #6
     orr.w r12, r12, r4
     cmp.w r1, lr
     bne.w 1b
@@ -196,29 +328,118 @@ pqlab_q3329_mismatch_m4:
 .Lmismatch_4:
     mov.w r2, #2097152
 1:
-    ldr.w r5, [r1, #12]
-    ldr.w r6, [r1, #8]
+    ldr.w r8, [r1, #12]
+    ldr.w r11, [r1, #8]
     ldr.w r9, [r1, #4]
-    ldr.w r11, [r1], #32
+    ldr.w r10, [r1], #64
+    smlawb r4, r3, r10, r2
+    /* Compare eight fields of width 4. */
+    ldr.w r7, [r0, #4]
+    ldr.w r6, [r0], #16
+    eor.w r4, r4, r6, lsl #22
+    orr.w r12, r12, r4
+    smlawt r4, r3, r10, r2
+    eor.w r4, r4, r6, lsl #18
+    orr.w r12, r12, r4
+    smlawb r4, r3, r9, r2
+    eor.w r4, r4, r6, lsl #14
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r6, lsl #10
+    orr.w r12, r12, r4
+    smlawb r4, r3, r11, r2
+    eor.w r4, r4, r6, lsl #6
+    orr.w r12, r12, r4
+    smlawt r4, r3, r11, r2
+    eor.w r4, r4, r6, lsl #2
+    orr.w r12, r12, r4
+    smlawb r4, r3, r8, r2
+    eor.w r4, r4, r6, lsr #2
+    orr.w r12, r12, r4
+    smlawt r4, r3, r8, r2
+    eor.w r4, r4, r6, lsr #6
+    orr.w r12, r12, r4
+    ldr r11, [r1, #-36]
+    ldr r9, [r1, #-40]
+    ldr r10, [r1, #-44]
+    ldr r5, [r1, #-48]
+    smlawb r4, r3, r5, r2
+    /* Compare eight fields of width 4. */
+    eor.w r4, r4, r7, lsl #22
+    orr.w r12, r12, r4
+    smlawt r4, r3, r5, r2
+    eor.w r4, r4, r7, lsl #18
+    orr.w r12, r12, r4
+    smlawb r4, r3, r10, r2
+    eor.w r4, r4, r7, lsl #14
+    orr.w r12, r12, r4
+    smlawt r4, r3, r10, r2
+    eor.w r4, r4, r7, lsl #10
+    orr.w r12, r12, r4
+    smlawb r4, r3, r9, r2
+    eor.w r4, r4, r7, lsl #6
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r7, lsl #2
+    orr.w r12, r12, r4
+    smlawb r4, r3, r11, r2
+    eor.w r4, r4, r7, lsr #2
+    orr.w r12, r12, r4
+    smlawt r4, r3, r11, r2
+    eor.w r4, r4, r7, lsr #6
+    orr.w r12, r12, r4
+    ldr r10, [r1, #-20]
+    ldr r5, [r1, #-24]
+    ldr r8, [r1, #-28]
+    ldr r6, [r1, #-32]
+    smlawb r4, r3, r6, r2
+    /* Compare eight fields of width 4. */
+    ldr r7, [r0, #-4]
+    ldr r9, [r0, #-8]
+    eor.w r4, r4, r9, lsl #22
+    orr.w r12, r12, r4
+    smlawt r4, r3, r6, r2
+    eor.w r4, r4, r9, lsl #18
+    orr.w r12, r12, r4
+    smlawb r4, r3, r8, r2
+    eor.w r4, r4, r9, lsl #14
+    orr.w r12, r12, r4
+    smlawt r4, r3, r8, r2
+    eor.w r4, r4, r9, lsl #10
+    orr.w r12, r12, r4
+    smlawb r4, r3, r5, r2
+    eor.w r4, r4, r9, lsl #6
+    orr.w r12, r12, r4
+    smlawt r4, r3, r5, r2
+    eor.w r4, r4, r9, lsl #2
+    orr.w r12, r12, r4
+    smlawb r4, r3, r10, r2
+    eor.w r4, r4, r9, lsr #2
+    orr.w r12, r12, r4
+    smlawt r4, r3, r10, r2
+    eor.w r4, r4, r9, lsr #6
+    orr.w r12, r12, r4
+    ldr r5, [r1, #-4]
+    ldr r8, [r1, #-8]
+    ldr r6, [r1, #-12]
+    ldr r11, [r1, #-16]
     smlawb r4, r3, r11, r2
     /* Compare eight fields of width 4. */
-    ldr.w r8, [r0, #4]
-    ldr.w r7, [r0], #8
     eor.w r4, r4, r7, lsl #22
     orr.w r12, r12, r4
     smlawt r4, r3, r11, r2
     eor.w r4, r4, r7, lsl #18
     orr.w r12, r12, r4
-    smlawb r4, r3, r9, r2
+    smlawb r4, r3, r6, r2
     eor.w r4, r4, r7, lsl #14
     orr.w r12, r12, r4
-    smlawt r4, r3, r9, r2
+    smlawt r4, r3, r6, r2
     eor.w r4, r4, r7, lsl #10
     orr.w r12, r12, r4
-    smlawb r4, r3, r6, r2
+    smlawb r4, r3, r8, r2
     eor.w r4, r4, r7, lsl #6
     orr.w r12, r12, r4
-    smlawt r4, r3, r6, r2
+    smlawt r4, r3, r8, r2
     eor.w r4, r4, r7, lsl #2
     orr.w r12, r12, r4
     smlawb r4, r3, r5, r2
@@ -227,35 +448,6 @@ pqlab_q3329_mismatch_m4:
     smlawt r4, r3, r5, r2
     eor.w r4, r4, r7, lsr #6
     orr.w r12, r12, r4
-    ldr r6, [r1, #-4]
-    ldr r9, [r1, #-8]
-    ldr r11, [r1, #-12]
-    ldr r10, [r1, #-16]
-    smlawb r4, r3, r10, r2
-    /* Compare eight fields of width 4. */
-    eor.w r4, r4, r8, lsl #22
-    orr.w r12, r12, r4
-    smlawt r4, r3, r10, r2
-    eor.w r4, r4, r8, lsl #18
-    orr.w r12, r12, r4
-    smlawb r4, r3, r11, r2
-    eor.w r4, r4, r8, lsl #14
-    orr.w r12, r12, r4
-    smlawt r4, r3, r11, r2
-    eor.w r4, r4, r8, lsl #10
-    orr.w r12, r12, r4
-    smlawb r4, r3, r9, r2
-    eor.w r4, r4, r8, lsl #6
-    orr.w r12, r12, r4
-    smlawt r4, r3, r9, r2
-    eor.w r4, r4, r8, lsl #2
-    orr.w r12, r12, r4
-    smlawb r4, r3, r6, r2
-    eor.w r4, r4, r8, lsr #2
-    orr.w r12, r12, r4
-    smlawt r4, r3, r6, r2
-    eor.w r4, r4, r8, lsr #6
-    orr.w r12, r12, r4
     cmp.w r1, lr
     bne.w 1b
     ubfx r0, r12, #22, #4
@@ -263,142 +455,142 @@ pqlab_q3329_mismatch_m4:
 .Lmismatch_11:
     mov.w r2, #16384
 1:
-    ldr.w r11, [r1, #12]
-    ldr.w r10, [r1, #8]
-    ldr.w r5, [r1, #4]
-    ldr.w r7, [r1], #64
-    smlawb r4, r3, r7, r2
-    /* Compare eight fields of width 11. */
-    ldr.w r8, [r0, #4]
-    ldr.w r9, [r0], #44
-    eor.w r4, r4, r9, lsl #15
-    orr.w r12, r12, r4
-    smlawt r4, r3, r7, r2
-    eor.w r4, r4, r9, lsl #4
-    orr.w r12, r12, r4
-    smlawb r4, r3, r5, r2
-    eor.w r4, r4, r9, lsr #7
-    eor.w r4, r4, r8, lsl #25
-    orr.w r12, r12, r4
-    smlawt r4, r3, r5, r2
-    eor.w r4, r4, r8, lsl #14
-    orr.w r12, r12, r4
-    smlawb r4, r3, r10, r2
-    eor.w r4, r4, r8, lsl #3
-    orr.w r12, r12, r4
-    smlawt r4, r3, r10, r2
-    eor.w r4, r4, r8, lsr #8
-    ldr r7, [r0, #-32]
-    ldr r6, [r0, #-36]
-    eor.w r4, r4, r6, lsl #24
-    orr.w r12, r12, r4
-    smlawb r4, r3, r11, r2
-    eor.w r4, r4, r6, lsl #13
-    orr.w r12, r12, r4
-    smlawt r4, r3, r11, r2
-    eor.w r4, r4, r6, lsl #2
-    orr.w r12, r12, r4
-    ldr r10, [r1, #-36]
-    ldr r8, [r1, #-40]
-    ldr r5, [r1, #-44]
-    ldr r9, [r1, #-48]
+    ldr.w r6, [r1, #12]
+    ldr.w r11, [r1, #8]
+    ldr.w r10, [r1, #4]
+    ldr.w r9, [r1], #64
     smlawb r4, r3, r9, r2
     /* Compare eight fields of width 11. */
-    eor.w r4, r4, r6, lsr #9
-    eor.w r4, r4, r7, lsl #23
+    ldr.w r7, [r0, #4]
+    ldr.w r8, [r0], #44
+    eor.w r4, r4, r8, lsl #15
     orr.w r12, r12, r4
     smlawt r4, r3, r9, r2
-    eor.w r4, r4, r7, lsl #12
-    orr.w r12, r12, r4
-    smlawb r4, r3, r5, r2
-    eor.w r4, r4, r7, lsl #1
-    orr.w r12, r12, r4
-    smlawt r4, r3, r5, r2
-    eor.w r4, r4, r7, lsr #10
-    ldr r6, [r0, #-24]
-    ldr r11, [r0, #-28]
-    eor.w r4, r4, r11, lsl #22
-    orr.w r12, r12, r4
-    smlawb r4, r3, r8, r2
-    eor.w r4, r4, r11, lsl #11
-    orr.w r12, r12, r4
-    smlawt r4, r3, r8, r2
-    eor.w r4, r4, r11, lsl #0
+    eor.w r4, r4, r8, lsl #4
     orr.w r12, r12, r4
     smlawb r4, r3, r10, r2
-    eor.w r4, r4, r11, lsr #11
-    eor.w r4, r4, r6, lsl #21
+    eor.w r4, r4, r8, lsr #7
+    eor.w r4, r4, r7, lsl #25
     orr.w r12, r12, r4
     smlawt r4, r3, r10, r2
-    eor.w r4, r4, r6, lsl #10
-    orr.w r12, r12, r4
-    ldr r8, [r1, #-20]
-    ldr r5, [r1, #-24]
-    ldr r7, [r1, #-28]
-    ldr r9, [r1, #-32]
-    smlawb r4, r3, r9, r2
-    /* Compare eight fields of width 11. */
-    eor.w r4, r4, r6, lsr #1
-    orr.w r12, r12, r4
-    smlawt r4, r3, r9, r2
-    eor.w r4, r4, r6, lsr #12
-    ldr r10, [r0, #-16]
-    ldr r11, [r0, #-20]
-    eor.w r4, r4, r11, lsl #20
-    orr.w r12, r12, r4
-    smlawb r4, r3, r7, r2
-    eor.w r4, r4, r11, lsl #9
-    orr.w r12, r12, r4
-    smlawt r4, r3, r7, r2
-    eor.w r4, r4, r11, lsr #2
-    orr.w r12, r12, r4
-    smlawb r4, r3, r5, r2
-    eor.w r4, r4, r11, lsr #13
-    eor.w r4, r4, r10, lsl #19
-    orr.w r12, r12, r4
-    smlawt r4, r3, r5, r2
-    eor.w r4, r4, r10, lsl #8
-    orr.w r12, r12, r4
-    smlawb r4, r3, r8, r2
-    eor.w r4, r4, r10, lsr #3
-    orr.w r12, r12, r4
-    smlawt r4, r3, r8, r2
-    eor.w r4, r4, r10, lsr #14
-    ldr r9, [r0, #-8]
-    ldr r6, [r0, #-12]
-    eor.w r4, r4, r6, lsl #18
-    orr.w r12, r12, r4
-    ldr r10, [r1, #-4]
-    ldr r5, [r1, #-8]
-    ldr r11, [r1, #-12]
-    ldr r7, [r1, #-16]
-    smlawb r4, r3, r7, r2
-    /* Compare eight fields of width 11. */
-    eor.w r4, r4, r6, lsl #7
-    orr.w r12, r12, r4
-    smlawt r4, r3, r7, r2
-    eor.w r4, r4, r6, lsr #4
+    eor.w r4, r4, r7, lsl #14
     orr.w r12, r12, r4
     smlawb r4, r3, r11, r2
-    eor.w r4, r4, r6, lsr #15
-    eor.w r4, r4, r9, lsl #17
+    eor.w r4, r4, r7, lsl #3
     orr.w r12, r12, r4
     smlawt r4, r3, r11, r2
-    eor.w r4, r4, r9, lsl #6
+    eor.w r4, r4, r7, lsr #8
+    ldr r9, [r0, #-32]
+    ldr r5, [r0, #-36]
+    eor.w r4, r4, r5, lsl #24
     orr.w r12, r12, r4
-    smlawb r4, r3, r5, r2
-    eor.w r4, r4, r9, lsr #5
+    smlawb r4, r3, r6, r2
+    eor.w r4, r4, r5, lsl #13
     orr.w r12, r12, r4
-    smlawt r4, r3, r5, r2
-    eor.w r4, r4, r9, lsr #16
-    ldr r8, [r0, #-4]
-    eor.w r4, r4, r8, lsl #16
+    smlawt r4, r3, r6, r2
+    eor.w r4, r4, r5, lsl #2
+    orr.w r12, r12, r4
+    ldr r11, [r1, #-36]
+    ldr r7, [r1, #-40]
+    ldr r10, [r1, #-44]
+    ldr r8, [r1, #-48]
+    smlawb r4, r3, r8, r2
+    /* Compare eight fields of width 11. */
+    eor.w r4, r4, r5, lsr #9
+    eor.w r4, r4, r9, lsl #23
+    orr.w r12, r12, r4
+    smlawt r4, r3, r8, r2
+    eor.w r4, r4, r9, lsl #12
     orr.w r12, r12, r4
     smlawb r4, r3, r10, r2
-    eor.w r4, r4, r8, lsl #5
+    eor.w r4, r4, r9, lsl #1
     orr.w r12, r12, r4
     smlawt r4, r3, r10, r2
-    eor.w r4, r4, r8, lsr #6
+    eor.w r4, r4, r9, lsr #10
+    ldr r5, [r0, #-24]
+    ldr r6, [r0, #-28]
+    eor.w r4, r4, r6, lsl #22
+    orr.w r12, r12, r4
+    smlawb r4, r3, r7, r2
+    eor.w r4, r4, r6, lsl #11
+    orr.w r12, r12, r4
+    smlawt r4, r3, r7, r2
+    eor.w r4, r4, r6, lsl #0
+    orr.w r12, r12, r4
+    smlawb r4, r3, r11, r2
+    eor.w r4, r4, r6, lsr #11
+    eor.w r4, r4, r5, lsl #21
+    orr.w r12, r12, r4
+    smlawt r4, r3, r11, r2
+    eor.w r4, r4, r5, lsl #10
+    orr.w r12, r12, r4
+    ldr r7, [r1, #-20]
+    ldr r10, [r1, #-24]
+    ldr r9, [r1, #-28]
+    ldr r8, [r1, #-32]
+    smlawb r4, r3, r8, r2
+    /* Compare eight fields of width 11. */
+    eor.w r4, r4, r5, lsr #1
+    orr.w r12, r12, r4
+    smlawt r4, r3, r8, r2
+    eor.w r4, r4, r5, lsr #12
+    ldr r11, [r0, #-16]
+    ldr r6, [r0, #-20]
+    eor.w r4, r4, r6, lsl #20
+    orr.w r12, r12, r4
+    smlawb r4, r3, r9, r2
+    eor.w r4, r4, r6, lsl #9
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r6, lsr #2
+    orr.w r12, r12, r4
+    smlawb r4, r3, r10, r2
+    eor.w r4, r4, r6, lsr #13
+    eor.w r4, r4, r11, lsl #19
+    orr.w r12, r12, r4
+    smlawt r4, r3, r10, r2
+    eor.w r4, r4, r11, lsl #8
+    orr.w r12, r12, r4
+    smlawb r4, r3, r7, r2
+    eor.w r4, r4, r11, lsr #3
+    orr.w r12, r12, r4
+    smlawt r4, r3, r7, r2
+    eor.w r4, r4, r11, lsr #14
+    ldr r8, [r0, #-8]
+    ldr r5, [r0, #-12]
+    eor.w r4, r4, r5, lsl #18
+    orr.w r12, r12, r4
+    ldr r11, [r1, #-4]
+    ldr r10, [r1, #-8]
+    ldr r6, [r1, #-12]
+    ldr r9, [r1, #-16]
+    smlawb r4, r3, r9, r2
+    /* Compare eight fields of width 11. */
+    eor.w r4, r4, r5, lsl #7
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r5, lsr #4
+    orr.w r12, r12, r4
+    smlawb r4, r3, r6, r2
+    eor.w r4, r4, r5, lsr #15
+    eor.w r4, r4, r8, lsl #17
+    orr.w r12, r12, r4
+    smlawt r4, r3, r6, r2
+    eor.w r4, r4, r8, lsl #6
+    orr.w r12, r12, r4
+    smlawb r4, r3, r10, r2
+    eor.w r4, r4, r8, lsr #5
+    orr.w r12, r12, r4
+    smlawt r4, r3, r10, r2
+    eor.w r4, r4, r8, lsr #16
+    ldr r7, [r0, #-4]
+    eor.w r4, r4, r7, lsl #16
+    orr.w r12, r12, r4
+    smlawb r4, r3, r11, r2
+    eor.w r4, r4, r7, lsl #5
+    orr.w r12, r12, r4
+    smlawt r4, r3, r11, r2
+    eor.w r4, r4, r7, lsr #6
     orr.w r12, r12, r4
     cmp.w r1, lr
     bne.w 1b
@@ -407,130 +599,130 @@ pqlab_q3329_mismatch_m4:
 .Lmismatch_5:
     mov.w r2, #1048576
 1:
-    ldr.w r9, [r1, #12]
-    ldr.w r11, [r1, #8]
-    ldr.w r6, [r1, #4]
-    ldr.w r7, [r1], #64
-    smlawb r4, r3, r7, r2
-    /* Compare eight fields of width 5. */
-    ldr.w r8, [r0, #4]
-    ldr.w r5, [r0], #20
-    eor.w r4, r4, r5, lsl #21
-    orr.w r12, r12, r4
-    smlawt r4, r3, r7, r2
-    eor.w r4, r4, r5, lsl #16
-    orr.w r12, r12, r4
-    smlawb r4, r3, r6, r2
-    eor.w r4, r4, r5, lsl #11
-    orr.w r12, r12, r4
-    smlawt r4, r3, r6, r2
-    eor.w r4, r4, r5, lsl #6
-    orr.w r12, r12, r4
-    smlawb r4, r3, r11, r2
-    eor.w r4, r4, r5, lsl #1
-    orr.w r12, r12, r4
-    smlawt r4, r3, r11, r2
-    eor.w r4, r4, r5, lsr #4
-    orr.w r12, r12, r4
+    ldr.w r8, [r1, #12]
+    ldr.w r6, [r1, #8]
+    ldr.w r5, [r1, #4]
+    ldr.w r9, [r1], #64
     smlawb r4, r3, r9, r2
-    eor.w r4, r4, r5, lsr #9
-    eor.w r4, r4, r8, lsl #23
+    /* Compare eight fields of width 5. */
+    ldr.w r7, [r0, #4]
+    ldr.w r10, [r0], #20
+    eor.w r4, r4, r10, lsl #21
     orr.w r12, r12, r4
     smlawt r4, r3, r9, r2
-    eor.w r4, r4, r8, lsl #18
-    orr.w r12, r12, r4
-    ldr r11, [r1, #-36]
-    ldr r6, [r1, #-40]
-    ldr r7, [r1, #-44]
-    ldr r10, [r1, #-48]
-    smlawb r4, r3, r10, r2
-    /* Compare eight fields of width 5. */
-    eor.w r4, r4, r8, lsl #13
-    orr.w r12, r12, r4
-    smlawt r4, r3, r10, r2
-    eor.w r4, r4, r8, lsl #8
-    orr.w r12, r12, r4
-    smlawb r4, r3, r7, r2
-    eor.w r4, r4, r8, lsl #3
-    orr.w r12, r12, r4
-    smlawt r4, r3, r7, r2
-    eor.w r4, r4, r8, lsr #2
-    orr.w r12, r12, r4
-    smlawb r4, r3, r6, r2
-    eor.w r4, r4, r8, lsr #7
-    ldr r9, [r0, #-8]
-    ldr r5, [r0, #-12]
-    eor.w r4, r4, r5, lsl #25
-    orr.w r12, r12, r4
-    smlawt r4, r3, r6, r2
-    eor.w r4, r4, r5, lsl #20
-    orr.w r12, r12, r4
-    smlawb r4, r3, r11, r2
-    eor.w r4, r4, r5, lsl #15
-    orr.w r12, r12, r4
-    smlawt r4, r3, r11, r2
-    eor.w r4, r4, r5, lsl #10
-    orr.w r12, r12, r4
-    ldr r6, [r1, #-20]
-    ldr r8, [r1, #-24]
-    ldr r7, [r1, #-28]
-    ldr r10, [r1, #-32]
-    smlawb r4, r3, r10, r2
-    /* Compare eight fields of width 5. */
-    eor.w r4, r4, r5, lsl #5
-    orr.w r12, r12, r4
-    smlawt r4, r3, r10, r2
-    eor.w r4, r4, r5, lsl #0
-    orr.w r12, r12, r4
-    smlawb r4, r3, r7, r2
-    eor.w r4, r4, r5, lsr #5
-    orr.w r12, r12, r4
-    smlawt r4, r3, r7, r2
-    eor.w r4, r4, r5, lsr #10
-    eor.w r4, r4, r9, lsl #22
-    orr.w r12, r12, r4
-    smlawb r4, r3, r8, r2
-    eor.w r4, r4, r9, lsl #17
-    orr.w r12, r12, r4
-    smlawt r4, r3, r8, r2
-    eor.w r4, r4, r9, lsl #12
-    orr.w r12, r12, r4
-    smlawb r4, r3, r6, r2
-    eor.w r4, r4, r9, lsl #7
-    orr.w r12, r12, r4
-    smlawt r4, r3, r6, r2
-    eor.w r4, r4, r9, lsl #2
-    orr.w r12, r12, r4
-    ldr r7, [r1, #-4]
-    ldr r5, [r1, #-8]
-    ldr r10, [r1, #-12]
-    ldr r11, [r1, #-16]
-    smlawb r4, r3, r11, r2
-    /* Compare eight fields of width 5. */
-    eor.w r4, r4, r9, lsr #3
-    orr.w r12, r12, r4
-    smlawt r4, r3, r11, r2
-    eor.w r4, r4, r9, lsr #8
-    ldr r8, [r0, #-4]
-    eor.w r4, r4, r8, lsl #24
-    orr.w r12, r12, r4
-    smlawb r4, r3, r10, r2
-    eor.w r4, r4, r8, lsl #19
-    orr.w r12, r12, r4
-    smlawt r4, r3, r10, r2
-    eor.w r4, r4, r8, lsl #14
+    eor.w r4, r4, r10, lsl #16
     orr.w r12, r12, r4
     smlawb r4, r3, r5, r2
-    eor.w r4, r4, r8, lsl #9
+    eor.w r4, r4, r10, lsl #11
     orr.w r12, r12, r4
     smlawt r4, r3, r5, r2
-    eor.w r4, r4, r8, lsl #4
+    eor.w r4, r4, r10, lsl #6
+    orr.w r12, r12, r4
+    smlawb r4, r3, r6, r2
+    eor.w r4, r4, r10, lsl #1
+    orr.w r12, r12, r4
+    smlawt r4, r3, r6, r2
+    eor.w r4, r4, r10, lsr #4
+    orr.w r12, r12, r4
+    smlawb r4, r3, r8, r2
+    eor.w r4, r4, r10, lsr #9
+    eor.w r4, r4, r7, lsl #23
+    orr.w r12, r12, r4
+    smlawt r4, r3, r8, r2
+    eor.w r4, r4, r7, lsl #18
+    orr.w r12, r12, r4
+    ldr r6, [r1, #-36]
+    ldr r5, [r1, #-40]
+    ldr r9, [r1, #-44]
+    ldr r11, [r1, #-48]
+    smlawb r4, r3, r11, r2
+    /* Compare eight fields of width 5. */
+    eor.w r4, r4, r7, lsl #13
+    orr.w r12, r12, r4
+    smlawt r4, r3, r11, r2
+    eor.w r4, r4, r7, lsl #8
+    orr.w r12, r12, r4
+    smlawb r4, r3, r9, r2
+    eor.w r4, r4, r7, lsl #3
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r7, lsr #2
+    orr.w r12, r12, r4
+    smlawb r4, r3, r5, r2
+    eor.w r4, r4, r7, lsr #7
+    ldr r8, [r0, #-8]
+    ldr r10, [r0, #-12]
+    eor.w r4, r4, r10, lsl #25
+    orr.w r12, r12, r4
+    smlawt r4, r3, r5, r2
+    eor.w r4, r4, r10, lsl #20
+    orr.w r12, r12, r4
+    smlawb r4, r3, r6, r2
+    eor.w r4, r4, r10, lsl #15
+    orr.w r12, r12, r4
+    smlawt r4, r3, r6, r2
+    eor.w r4, r4, r10, lsl #10
+    orr.w r12, r12, r4
+    ldr r5, [r1, #-20]
+    ldr r7, [r1, #-24]
+    ldr r9, [r1, #-28]
+    ldr r11, [r1, #-32]
+    smlawb r4, r3, r11, r2
+    /* Compare eight fields of width 5. */
+    eor.w r4, r4, r10, lsl #5
+    orr.w r12, r12, r4
+    smlawt r4, r3, r11, r2
+    eor.w r4, r4, r10, lsl #0
+    orr.w r12, r12, r4
+    smlawb r4, r3, r9, r2
+    eor.w r4, r4, r10, lsr #5
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r10, lsr #10
+    eor.w r4, r4, r8, lsl #22
     orr.w r12, r12, r4
     smlawb r4, r3, r7, r2
-    eor.w r4, r4, r8, lsr #1
+    eor.w r4, r4, r8, lsl #17
     orr.w r12, r12, r4
     smlawt r4, r3, r7, r2
-    eor.w r4, r4, r8, lsr #6
+    eor.w r4, r4, r8, lsl #12
+    orr.w r12, r12, r4
+    smlawb r4, r3, r5, r2
+    eor.w r4, r4, r8, lsl #7
+    orr.w r12, r12, r4
+    smlawt r4, r3, r5, r2
+    eor.w r4, r4, r8, lsl #2
+    orr.w r12, r12, r4
+    ldr r9, [r1, #-4]
+    ldr r10, [r1, #-8]
+    ldr r11, [r1, #-12]
+    ldr r6, [r1, #-16]
+    smlawb r4, r3, r6, r2
+    /* Compare eight fields of width 5. */
+    eor.w r4, r4, r8, lsr #3
+    orr.w r12, r12, r4
+    smlawt r4, r3, r6, r2
+    eor.w r4, r4, r8, lsr #8
+    ldr r7, [r0, #-4]
+    eor.w r4, r4, r7, lsl #24
+    orr.w r12, r12, r4
+    smlawb r4, r3, r11, r2
+    eor.w r4, r4, r7, lsl #19
+    orr.w r12, r12, r4
+    smlawt r4, r3, r11, r2
+    eor.w r4, r4, r7, lsl #14
+    orr.w r12, r12, r4
+    smlawb r4, r3, r10, r2
+    eor.w r4, r4, r7, lsl #9
+    orr.w r12, r12, r4
+    smlawt r4, r3, r10, r2
+    eor.w r4, r4, r7, lsl #4
+    orr.w r12, r12, r4
+    smlawb r4, r3, r9, r2
+    eor.w r4, r4, r7, lsr #1
+    orr.w r12, r12, r4
+    smlawt r4, r3, r9, r2
+    eor.w r4, r4, r7, lsr #6
     orr.w r12, r12, r4
     cmp.w r1, lr
     bne.w 1b

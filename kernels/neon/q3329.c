@@ -86,10 +86,4 @@ void pqlab_q3329_multiply_neon(int16_t sum[256], const int16_t *a, const int16_t
     }
 }
 
-void pqlab_q3329_subtract_neon(int16_t a[256], const int16_t b[256]) {
-    for (size_t i = 0; i < N; i += 8) {
-        vst1q_s16(a + i, vsubq_s16(vld1q_s16(a + i), vld1q_s16(b + i)));
-    }
-}
-
 #endif

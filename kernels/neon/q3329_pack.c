@@ -45,9 +45,8 @@ uint32_t pqlab_q3329_unreduced_neon(const uint8_t in[], size_t length) {
 
 /* Eight coefficients, compressed in their low d bits. 2^d x / q lies at least 1 / 2 q from a tie,
  * and a reciprocal of 31 bits errs by less. */
-PQLAB_TEMPLATE uint16x8_t compressed(const int16_t *a, unsigned d) {
+PQLAB_TEMPLATE uint16x8_t compressed(int16x8_t x, unsigned d) {
     const int32_t reciprocal = (int32_t)((((UINT64_C(1) << 43) / Q >> (11 - d)) + 1) >> 1);
-    const int16x8_t x = vld1q_s16(a);
     const int32x4_t first = vqrdmulhq_n_s32(vmovl_s16(vget_low_s16(x)), reciprocal);
     const int32x4_t second = vqrdmulhq_n_s32(vmovl_high_s16(x), reciprocal);
     return narrow(vreinterpretq_u32_s32(first), vreinterpretq_u32_s32(second));
@@ -56,7 +55,7 @@ PQLAB_TEMPLATE uint16x8_t compressed(const int16_t *a, unsigned d) {
 void pqlab_q3329_compress_neon(uint8_t out[], const int16_t a[256], unsigned d) {
     bit_writer writer = start_writing(out, d);
     for (size_t i = 0; i < N; i += 8) {
-        write_eight(&writer, compressed(a + i, d));
+        write_eight(&writer, compressed(vld1q_s16(a + i), d));
     }
 }
 
@@ -65,18 +64,32 @@ uint32_t pqlab_q3329_mismatch_neon(const uint8_t packed[], const int16_t a[256],
     uint16x8_t differs = vdupq_n_u16(0);
     for (size_t i = 0; i < N; i += 8) {
         const uint32x4x2_t fields = read_fields(&reader);
-        differs |= narrow(fields.val[0], fields.val[1]) ^ compressed(a + i, d);
+        differs |= narrow(fields.val[0], fields.val[1]) ^ compressed(vld1q_s16(a + i), d);
     }
     return vmaxvq_u16(differs & vdupq_n_u16((uint16_t)((1U << d) - 1)));
+}
+
+/* The next eight fields, decompressed. */
+PQLAB_TEMPLATE int16x8_t decompressed(bit_reader *reader, unsigned d) {
+    const uint32x4x2_t fields = read_fields(reader);
+    const uint16x8_t fractions =
+        vshlq_u16(narrow(fields.val[0], fields.val[1]), vdupq_n_s16((int16_t)(15 - d)));
+    return vqrdmulhq_n_s16(vreinterpretq_s16_u16(fractions & 0x7fff), Q);
 }
 
 void pqlab_q3329_decompress_neon(int16_t out[256], const uint8_t *in, unsigned d) {
     bit_reader reader = start_reading(in, d);
     for (size_t i = 0; i < N; i += 8) {
-        const uint32x4x2_t fields = read_fields(&reader);
-        const uint16x8_t fractions =
-            vshlq_u16(narrow(fields.val[0], fields.val[1]), vdupq_n_s16((int16_t)(15 - d)));
-        vst1q_s16(out + i, vqrdmulhq_n_s16(vreinterpretq_s16_u16(fractions & 0x7fff), Q));
+        vst1q_s16(out + i, decompressed(&reader, d));
+    }
+}
+
+void pqlab_q3329_decode_neon(uint8_t message[32], const int16_t w[256], unsigned d,
+                             const uint8_t *packed) {
+    bit_reader reader = start_reading(packed, d);
+    for (size_t i = 0; i < N; i += 8) {
+        const uint16x8_t bits = compressed(decompressed(&reader, d) - vld1q_s16(w + i), 1);
+        message[i / 8] = (uint8_t)mask_bits(vtstq_u16(bits, vdupq_n_u16(1)));
     }
 }
 

@@ -87,3 +87,13 @@ int32_t pqlab_q3329_weigh_portable(const int16_t a[256], const int16_t b[256]) {
     }
     return (int32_t)sum;
 }
+
+int32_t pqlab_q3329_weigh_columns_portable(const int16_t a[256], const int16_t b[16]) {
+    uint32_t sum = 0;
+    for (const int16_t *row = a; row < a + N; row += 16) {
+        for (size_t i = 0; i < 16; i++) {
+            sum += (uint32_t)(row[i] * b[i]);
+        }
+    }
+    return (int32_t)sum;
+}

@@ -77,6 +77,21 @@ void pqlab_q3329_decompress_portable(int16_t out[256], const uint8_t *in, unsign
     }
 }
 
+void pqlab_q3329_decode_portable(uint8_t message[32], const int16_t w[256], unsigned d,
+                                 const uint8_t *packed) {
+    uint32_t pending = 0;
+    unsigned bits = 0;
+    uint32_t byte = 0;
+    for (size_t i = 0; i < N; i++, bits -= d, pending >>= d) {
+        for (; bits < d; bits += 8) {
+            pending |= (uint32_t)*packed++ << bits;
+        }
+        const int32_t v = (int32_t)(((pending & ((1U << d) - 1)) * Q + (1U << d) / 2) >> d);
+        byte = byte >> 1 | compressed(v - w[i], 1) << 7;
+        message[i / 8] = (uint8_t)byte;
+    }
+}
+
 /* Without the barrier, a compiler may turn a product with one bit into a branch. */
 void pqlab_q3329_add_message_portable(int16_t a[256], const uint8_t message[32]) {
     for (size_t i = 0; i < N; i++) {

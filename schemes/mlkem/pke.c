@@ -128,8 +128,5 @@ void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_q3329_inverse(space->sum);
     PQLAB_STAGE(PACK);
-    int16_t *w = space->vector; /* v - s u, in the place of u */
-    pqlab_q3329_decompress(w, ciphertext, set->dv);
-    pqlab_q3329_subtract(w, space->sum);
-    pqlab_q3329_compress(space->message, w, 1);
+    pqlab_q3329_decode(space->message, space->sum, set->dv, ciphertext);
 }

@@ -65,13 +65,24 @@ static void first_noise_block(uint32_t *state, const pqlab_mlkem_seed *seed, siz
     pqlab_keccak_f1600(state);
 }
 
+PQLAB_TEMPLATE void copy_lanes(uint8_t *out, const uint32_t *state, size_t bytes) {
+#ifndef PQLAB_PROFILE_SIZE
+    PQLAB_UNROLLED
+#endif
+    for (size_t i = 0; i < bytes / 4; i += 2) {
+        const uint32_t lane[2] = {state[i], state[i + 1]};
+        pqlab_store32(out + 4 * i, lane[0]);
+        pqlab_store32(out + 4 * i + 4, lane[1]);
+    }
+}
+
 /* With eta = 3 the noise takes seven lanes of a second block. */
 static void wide_noise(int16_t *out, uint32_t *state) {
     enum { BYTES = 192 };
     uint8_t *lanes = (uint8_t *)(out + PQLAB_MLKEM_N) - BYTES;
-    pqlab_copy(lanes, (const uint8_t *)state, PQLAB_SHAKE256_RATE);
+    copy_lanes(lanes, state, PQLAB_SHAKE256_RATE);
     pqlab_keccak_f1600(state);
-    pqlab_copy(lanes + PQLAB_SHAKE256_RATE, (const uint8_t *)state, BYTES - PQLAB_SHAKE256_RATE);
+    copy_lanes(lanes + PQLAB_SHAKE256_RATE, state, BYTES - PQLAB_SHAKE256_RATE);
     pqlab_q3329_binomial3(out);
 }
 

@@ -1,10 +1,9 @@
 /* Saber.PKE's encryption. The matrix is never stored: each entry is used as it leaves SHAKE128, row
  * by row, against l secret polynomials and into one sum. Nor is a ciphertext that is only compared.
  */
-#include "kernels/bits.h"
 #include "kernels/ntt25_checksum.h"
+#include "kernels/saber_mismatch.h"
 #include "schemes/saber/factor.h"
-#include "schemes/saber/mismatch.h"
 #include "schemes/saber/pke.h"
 #include "schemes/saber/sample.h"
 #include "schemes/saber/workspace.h"
@@ -37,20 +36,6 @@ static void write_part(pqlab_saber_encryption *job, size_t row, workspace *work)
     }
 }
 
-PQLAB_TEMPLATE void compare_with(pqlab_comparison *comparison, const pqlab_saber_encryption *job,
-                                 size_t row, const int32_t part[N]) {
-    const uint8_t *received = job->expected + row * POLY_P_BYTES;
-    if (row < job->set->l) {
-        pqlab_comparison_enter(comparison, pqlab_saber_round_mismatch(received, part),
-                               POLY_P_BYTES);
-    } else {
-        const unsigned t_bits = job->set->t_bits;
-        pqlab_comparison_enter(comparison,
-                               pqlab_saber_encode_mismatch(received, part, job->message, t_bits),
-                               (size_t)t_bits * N / 8);
-    }
-}
-
 /* A fault that spoils one coefficient could match a forged one. So a checksum follows the part from
  * the NTT domain, and each comparison rounds for itself. */
 static void compare_part(pqlab_saber_encryption *job, size_t row, int32_t sum[N]) {
@@ -59,8 +44,12 @@ static void compare_part(pqlab_saber_encryption *job, size_t row, int32_t sum[N]
     pqlab_ntt25_inverse(NULL, sum);
     PQLAB_STAGE(COMPARE);
     pqlab_comparison_enter(&job->comparisons[0], pqlab_ntt25_checksum_differs(sum, checksum), 0);
-    compare_with(&job->comparisons[0], job, row, sum);
-    compare_with(&job->comparisons[1], job, row, sum);
+
+    const uint8_t *received = job->expected + row * POLY_P_BYTES;
+    const unsigned width = row < job->set->l ? PQLAB_SABER_P_BITS : job->set->t_bits;
+    const size_t bytes = (size_t)width * N / 8;
+    pqlab_comparison_enter(&job->comparisons[0], pqlab_saber_mismatch(received, sum, width, job->message), bytes);
+    pqlab_comparison_enter(&job->comparisons[1], pqlab_saber_mismatch(received, sum, width, job->message), bytes);
 }
 
 __attribute__((noinline)) static void encrypt(pqlab_saber_encryption *job,

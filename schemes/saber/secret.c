@@ -37,6 +37,27 @@ PQLAB_TEMPLATE void binomial(int32_t *out, const uint8_t *in, unsigned mu, unsig
     }
 }
 
+/* For mu = 8: with its high half inverted, a byte's weight is its coefficient plus 4. */
+PQLAB_TEMPLATE void binomial_of_bytes(int32_t *out, const uint8_t *in) {
+    enum { WORDS = 4 };
+    PQLAB_ROLLED
+    for (const int32_t *end = out + PQLAB_SABER_N; out < end; in += (size_t)4 * WORDS) {
+        uint32_t words[WORDS];
+        pqlab_bits_load(words, in, WORDS);
+        PQLAB_UNROLLED
+        for (size_t i = 0; i < WORDS; i++) {
+            uint32_t weights = words[i] ^ 0xF0F0F0F0;
+            weights -= pqlab_ct_barrier(weights & 0xAAAAAAAA) >> 1;
+            weights -= 3 * (pqlab_ct_barrier(weights & 0xCCCCCCCC) >> 2);
+            weights += (weights >> 4) + 0x0C0C0C0C; /* less 4, in each low nibble */
+            PQLAB_UNROLLED
+            for (unsigned k = 0; k < 4; k++) {
+                *out++ = (int32_t)(weights << (28 - 8 * k)) >> 28;
+            }
+        }
+    }
+}
+
 void pqlab_saber_binomial(int32_t out[PQLAB_SABER_N], const uint8_t *in, unsigned mu) {
 #if PQLAB_VECTOR_FIELDS
     pqlab_fields_binomial(out, in, mu);
@@ -44,7 +65,7 @@ void pqlab_saber_binomial(int32_t out[PQLAB_SABER_N], const uint8_t *in, unsigne
     if (mu == 6) {
         binomial(out, in, 6, 4);
     } else if (mu == 8) {
-        binomial(out, in, 8, 4);
+        binomial_of_bytes(out, in);
     } else {
         binomial(out, in, 10, 2);
     }
@@ -79,17 +100,22 @@ void pqlab_saber_from_nibbles(int32_t out[PQLAB_SABER_N], const uint32_t in[PQLA
 
 uint32_t pqlab_saber_secret_is_malformed(const pqlab_saber_parameters *set,
                                          const uint8_t *packed_secret) {
+    enum { BELOW = 32 - PQLAB_SABER_Q_BITS };
     const uint32_t mu = set->mu;
+    const uint32_t half = mu / 2 << BELOW;
     uint32_t borrows = 0;
     PQLAB_ROLLED
     for (size_t run = 0; run < set->l * PQLAB_BITS_RUNS; run++) {
-        uint32_t words[PQLAB_SABER_Q_BITS];
-        pqlab_bits_load(words, packed_secret, PQLAB_SABER_Q_BITS);
         PQLAB_UNROLLED
         for (size_t i = 0; i < PQLAB_BITS_RUN; i++) {
-            const uint32_t field = pqlab_bits_field(words, i, PQLAB_SABER_Q_BITS);
-            const uint32_t raised = (field + mu / 2) & ((1U << PQLAB_SABER_Q_BITS) - 1);
-            borrows = pqlab_ct_barrier(borrows | (mu - raised));
+            /* The field goes to the top of a word, where its sum wraps by itself. */
+            const uint8_t *word = packed_secret + 4 * (i * PQLAB_SABER_Q_BITS / 32);
+            const unsigned shift = i * PQLAB_SABER_Q_BITS % 32;
+            const uint32_t raised =
+                shift <= BELOW ? half + (pqlab_load32(word) << (BELOW - shift))
+                               : pqlab_ct_barrier(half + (pqlab_load32(word) >> (shift - BELOW))) +
+                                     (pqlab_load32(word + 4) << (32 + BELOW - shift));
+            borrows = pqlab_ct_barrier(borrows | (mu - (raised >> BELOW)));
         }
         packed_secret += (size_t)4 * PQLAB_SABER_Q_BITS;
     }

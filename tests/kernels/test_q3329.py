@@ -161,6 +161,8 @@ def test_mismatch_passes_every_value_and_sees_every_bit(run, rng, d):
 def test_weigh(run, rng):
     for a, b in itertools.product(extremes(rng, -OPERAND, OPERAND), extremes(rng, -2047, 2047)):
         assert run("weigh", poly(a), poly(b)) % 2**32 == int(a @ b) % 2**32
+        repeated = int(a @ np.tile(b[:16], 16))
+        assert run("weigh_columns", poly(a), poly(b[:16])) % 2**32 == repeated % 2**32
 
 
 def checksum(a, weights=None):
@@ -187,6 +189,18 @@ def test_decompress_every_value(run, rng, d):
     for y in (rng.permutation(2048) % 2**d).reshape(-1, 256):
         run("decompress", result := poly([0] * 256), pack(y, d), d)
         assert np.array_equal(result, (Q * y + 2 ** (d - 1)) >> d)
+
+
+@pytest.mark.parametrize("d", [4, 5])
+def test_decode_every_field_at_every_edge(run, rng, d):
+    edges = np.add.outer([832, 833, 2496, 2497], [-Q, 0, Q]).ravel()
+    fields, differences = rng.permutation(np.resize([*np.ndindex(2**d, 12)], (512, 2))).T
+    v = (Q * fields + 2 ** (d - 1)) >> d
+    for w in (v - edges[differences], rng.integers(-Q, Q + 1, 512)):
+        for part in np.arange(512).reshape(2, 256):
+            near = w[part].clip(-Q, Q)
+            run("decode", message := bytearray(32), poly(near), d, pack(fields[part], d))
+            assert message == pack((2 * ((v[part] - near) % Q) + Q // 2) // Q, 1)
 
 
 def test_add_message(run, rng):

@@ -73,9 +73,16 @@ Q3329 = {
     "weigh": Contract(
         "Returns a[0] b[0] + ... + a[255] b[255].", [_HALFWORDS, "The sum must fit in 32 bits."]
     ),
+    "weigh_columns": Contract(
+        "Returns the sum of a[i] b[i mod 16].", [_HALFWORDS, "The sum must fit in 32 bits."]
+    ),
     "decompress": Contract(
         "Writes Decompress_d(ByteDecode_d(in)) of FIPS 203.",
         [_HALFWORDS, _WIDTHS, "Out: 0 to q - 1."],
+    ),
+    "decode": Contract(
+        "Writes ByteEncode_1(Compress_1(Decompress_d(ByteDecode_d(packed)) - w)) of FIPS 203.",
+        [_HALFWORDS, "d is 4 or 5.", _BYTES, "In: |w| <= q."],
     ),
     "add_message": Contract(
         "Adds (q + 1) / 2 to each coefficient whose bit of the message is set.",

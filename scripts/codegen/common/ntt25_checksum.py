@@ -1,5 +1,7 @@
 """The weights of kernels/ntt25_checksum.h."""
 
+import math
+
 from codegen.common.c import table
 from codegen.common.ntt32_rings import BLOCKS, NTT25, R
 
@@ -12,12 +14,9 @@ def weights() -> list[int]:
 
 def outputs() -> dict[str, str]:
     whole = [NTT25.centre(weight * R) for weight in weights()]
-    # The Cortex-M3's sums have the other sign, and it reduces twice, each time by -1 / R.
-    residues = [(q // 2 - weight * R**2) % q - q // 2 for q in (3329, 7681) for weight in weights()]
-    assert all(residues), "an error in some block would not show"
+    assert all(math.gcd(weight, NTT25.modulus) == 1 for weight in whole), "an error would not show"
     parts = [
         '#include "kernels/ntt25_checksum.h"\n',
         table(f"const int32_t pqlab_ntt25_weights[{BLOCKS}]", whole),
-        table(f"const int16_t pqlab_ntt25_residue_weights[{2 * BLOCKS}]", residues),
     ]
     return {"kernels/ntt25_weights.c": "\n".join(parts)}

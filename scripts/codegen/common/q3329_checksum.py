@@ -32,10 +32,11 @@ def transformed(plain: list[int]) -> list[int]:
 def outputs() -> dict[str, str]:
     plain = weights()
     parts = ['#include "kernels/q3329_checksum.h"\n']
-    for name, values, bound in (
-        ("weights", plain, 2 * OPERAND),
-        ("transformed_weights", transformed(plain), OPERAND),
+    for name, values, bound, length in (
+        ("weights", plain, 2 * OPERAND, PERIOD),
+        ("transformed_weights", transformed(plain), OPERAND, 256),
     ):
         assert all(values) and bound * sum(map(abs, values)) <= REDUCIBLE
-        parts.append(table(f"_Alignas(4) const int16_t pqlab_q3329_{name}[256]", values))
+        declaration = f"_Alignas(4) const int16_t pqlab_q3329_{name}[{length}]"
+        parts.append(table(declaration, values[:length]))
     return {"kernels/q3329_weights.c": "\n".join(parts)}

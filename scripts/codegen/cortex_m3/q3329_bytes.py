@@ -87,22 +87,6 @@ def add_message(asm: Assembly) -> None:
             update(asm, pool, 8, term, add=True)
 
 
-def subtract(asm: Assembly) -> None:
-    with kernel(asm, "subtract", 2, {REST: "coefficients of a and of b in turn"}) as pool:
-        asm("add", end := pool.take(), "r0", 512)
-        asm.role(end, "the end of a")
-        pairs = [(pool.take(), pool.take()) for _ in range(4)]
-        with until(asm, "r0", end):
-            asm.comment("Four coefficients.")
-            for index, (a, b) in enumerate(pairs):
-                asm("ldrh", a, at("r0", 2 * index))
-                asm("ldrh", b, at("r1", 2 * index))
-            asm("add", "r1", "r1", 8)
-            for a, b in pairs:
-                asm("sub", a, a, b)
-                asm("strh", a, at("r0"), 2)
-
-
 def signed_fields(asm: Assembly, words: Sequence[str], width: int) -> Callable[[str, int], None]:
     """A `term` whose fields alternate between the words."""
     count = len(words)
@@ -150,7 +134,7 @@ def binomial3(asm: Assembly) -> None:
 def outputs() -> dict[str, str]:
     asm = Assembly("m3")
     shared = (packing.unpack, packing.unreduced, packing.decompress, sampling.accept)
-    for write in (*shared, pack, compress, add_message, subtract, binomial3):
+    for write in (*shared, pack, compress, add_message, packing.decode_message, binomial3):
         write(asm)
     binomial2(asm, "binomial2", add=False)
     binomial2(asm, "add_binomial2", add=True)

@@ -7,7 +7,7 @@ from codegen.common.asm import Assembly, at, for_both_cores
 from codegen.common.listing import REST, Roles
 from codegen.common.q3329 import CENTRED, Q, factor
 from codegen.cortex_m4.q3329_frame import Cursor, Pool, kernel, until
-from codegen.cortex_m4.q3329_pack import FRACTION_BITS, each_width, read_words, run_length
+from codegen.cortex_m4.q3329_pack import FRACTION_BITS, each_width, read_words
 
 WIDTHS = (10, 4, 11, 5)
 
@@ -29,6 +29,34 @@ def weigh(asm: Assembly) -> None:
                     asm(multiply, total, a, b, total)
             asm("add", "r0", "r0", 64)
             asm("add", "r1", "r1", 64)
+        asm("mov", "r0", total)
+
+
+def weigh_columns(asm: Assembly) -> None:
+    """A column is the 16 words, or on the M3 the 16 coefficients, that share their weights."""
+    is_m4 = asm.core == "m4"
+    load, size = ("ldr", 4) if is_m4 else ("ldrsh", 2)
+    with kernel(asm, "weigh_columns", 2, {REST: "half a column"}) as pool:
+        total = pool.constant(asm, 0, "the sum")
+        end, weight, column = pool.take(), pool.take(), pool.take()
+        asm.role((end, weight, column), "the end of b, a column's weight, and its sum")
+        asm("add", end, "r1", 32)
+        values = [pool.take() for _ in range(8)]
+        with until(asm, "r1", end):
+            for first in (0, 8):
+                asm.comment("Eight rows of a column.")
+                for row, value in enumerate(values, first):
+                    asm(load, value, at("r0", 32 * row))
+                if first == 0:
+                    asm(load, weight, at("r1"), size)
+                for row, value in enumerate(values, first):
+                    if is_m4:
+                        asm("smlad", total, value, weight, total)
+                    elif row:
+                        asm("add", column, column if row > 1 else values[0], value)
+            asm("add", "r0", "r0", size)
+            if not is_m4:
+                asm("mla", total, column, weight, total)
         asm("mov", "r0", total)
 
 
@@ -70,6 +98,32 @@ def shifted(distance: int) -> str:
     return f"lsl #{distance}" if distance >= 0 else f"lsr #{-distance}"
 
 
+def compare_field(
+    asm: Assembly,
+    pool: Pool,
+    words: Iterator[str],
+    word: str,
+    value: str,
+    index: int,
+    width: int,
+    low: int,
+) -> str:
+    """XORs field `index` into `value` from bit `low` up, and its neighbours into the other bits.
+
+    Takes and returns the word that the last field ended in.
+    """
+    shift = index * width % 32
+    if shift == 0:
+        word = next(words)
+    asm("eor", value, value, word, shifted(low - shift))
+    if shift + width >= 32:
+        pool.give(word)
+    if shift + width > 32:
+        word = next(words)
+        asm("eor", value, value, word, shifted(low - shift + 32))
+    return word
+
+
 def mismatch(asm: Assembly) -> None:
     """Nothing is packed or masked: each received field is shifted to the top of its fraction."""
     is_m4 = asm.core == "m4"
@@ -87,25 +141,17 @@ def mismatch(asm: Assembly) -> None:
         asm("add", end, "r1", 512)
         for width in each_width(asm, "mismatch", WIDTHS):
             check_rounding(width)
-            length, low = run_length(width), top - width
+            length, low = 32, top - width
             asm("mov", "r2", 1 << low - 1)
             with until(asm, "r1", end):
                 steps = (fractions_m4 if is_m4 else fractions_m3)(
                     asm, pool, length, reciprocal, fraction
                 )
-                words = packed_words(asm, pool, length * width // 32)
+                words, word = packed_words(asm, pool, length * width // 32), ""
                 for index, _ in enumerate(steps):
                     if index % 8 == 0:
                         asm.comment(f"Compare eight fields of width {width}.")
-                    shift = index * width % 32
-                    if shift == 0:
-                        word = next(words)
-                    asm("eor", fraction, fraction, word, shifted(low - shift))
-                    if shift + width >= 32:
-                        pool.give(word)
-                    if shift + width > 32:
-                        word = next(words)
-                        asm("eor", fraction, fraction, word, shifted(low - shift + 32))
+                    word = compare_field(asm, pool, words, word, fraction, index, width, low)
                     asm("orr", differs, differs, fraction)
             asm("ubfx", "r0", differs, low, width)
 
@@ -122,6 +168,7 @@ def packed_words(asm: Assembly, pool: Pool, count: int) -> Iterator[str]:
 
 def kernels(asm: Assembly) -> str:
     weigh(asm)
+    weigh_columns(asm)
     mismatch(asm)
     return asm.text()
 

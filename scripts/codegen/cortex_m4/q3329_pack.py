@@ -180,6 +180,66 @@ def decompress(asm: Assembly) -> None:
             decode(asm, pool, width, "times q / 2^d, rounded", pair)
 
 
+def decode_message(asm: Assembly) -> None:
+    """A bit of the message is the top one of the fractional part of (v - w) / q + 1 / 4."""
+    is_m4 = asm.core == "m4"
+    top = FRACTION_BITS if is_m4 else 32
+    exact = Fraction(2 ** (16 * is_m4 + top), Q)
+    assert 1 + abs(round(exact) - exact) * 2 * Q < Fraction(2**top, 4 * Q), "it rounds wrongly"
+    roles: Roles = {
+        "r2": "q 2^(16 - d)",
+        "r3": "the next fields of v",
+        REST: "pairs of coefficients of w, a word of fields, and two fields",
+    }
+    with kernel(asm, "decode", 4, roles) as pool:
+        reciprocal = pool.constant(asm, round(exact), "1 / q")
+        quarter = pool.constant(asm, 1 << top - 2, "1 / 4")
+        rounding = pool.constant(asm, HALFWORD, "2^15, which rounds")
+        end, bits = pool.take(), pool.take()
+        asm.role((end, bits), "the end of w, and bits of the message")
+        asm("add", end, "r1", 512)
+
+        def words_of_fields() -> Iterator[str]:
+            while True:
+                asm("ldr", word := pool.take(), at("r3"), 4)
+                yield word
+
+        def pair(low: str, high: str, word: str, index: int) -> None:
+            asm("mla", low, low, "r2", rounding)
+            asm("mla", high, high, "r2", rounding)
+            if is_m4:
+                asm("pkhtb", high, high, low, "asr #16")
+                asm("usub16", high, high, word)
+                asm("smlawb", low, reciprocal, high, quarter)
+                asm("smlawt", high, reciprocal, high, quarter)
+            else:
+                asm("sub", low, low, word, "lsl #16")
+                asm("asr", low, low, 16)
+                asm("lsr", high, high, 16)
+                asm("sub", high, high, word, "asr #16")
+                asm("mla", low, low, reciprocal, quarter)
+                asm("mla", high, high, reciprocal, quarter)
+            for place, value in enumerate((low, high), index):
+                asm("ubfx", value if place else bits, value, top - 1, 1)
+                if place:
+                    asm("orr", bits, bits, value, f"lsl #{place}")
+            pool.give(low, high, word)
+
+        for width in each_width(asm, "decode", (4, 5)):
+            asm.constant("r2", Q << 16 - width)
+            with until(asm, "r1", end):
+                values = fields(asm, pool, words_of_fields(), width, 32)
+                for first in range(0, 32, 4):
+                    asm.comment(f"Four fields of width {width}: decompress, subtract and round.")
+                    words = {index: pool.take() for index in (first, first + 2)}
+                    for index, word in words.items():
+                        asm("ldr", word, at("r1", 2 * index))
+                    for index, word in words.items():
+                        pair(next(values), next(values), word, index)
+                asm("add", "r1", "r1", 64)
+                asm("str", bits, at("r0"), 4)
+
+
 def add_message(asm: Assembly) -> None:
     with kernel(
         asm, "add_message", 2, {REST: "four pairs of coefficients, and what is added to one"}
@@ -244,6 +304,6 @@ def unreduced(asm: Assembly) -> None:
 
 def outputs() -> dict[str, str]:
     asm = Assembly()
-    for write in (pack, unpack, unreduced, compress, decompress, add_message):
+    for write in (pack, unpack, unreduced, compress, decompress, decode_message, add_message):
         write(asm)
     return {"kernels/cortex_m4/q3329_pack.S": asm.text()}

@@ -65,9 +65,11 @@ def test_multiply_block(caller, rng):
         assert not ((sums[0] - sums[1]) % Q).any()
 
 
-def test_subtract_and_add_message(caller, rng):
+def test_decode_and_add_message(caller, rng):
     a = signed(rng, np.int16, 2**14 - 1)
-    agree(caller, "q3329_subtract", zip(a, a[::-1], strict=True))
+    for d in (4, 5):
+        operands = zip(signed(rng, np.int16, Q), byte_strings(rng, 32 * d), strict=True)
+        agree(caller, "q3329_decode", [(room(32), w, d, packed) for w, packed in operands])
     agree(caller, "q3329_add_message", zip(a, byte_strings(rng, 32), strict=True))
 
 

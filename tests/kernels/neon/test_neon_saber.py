@@ -6,6 +6,7 @@ import pytest
 from codegen.common.ntt32_rings import NTT25
 from pqlab_capture.targets.neon.calls import Within
 from support.neon.twins import agree, byte_strings, extremes, room, signed, unpacks_in_place
+from support.oracles.polynomials import pack, unpack
 
 Q = NTT25.modulus
 ZERO = np.zeros(256, np.int32)
@@ -24,6 +25,21 @@ def test_inverse_of_the_largest_results_from_the_largest_sums(caller, rng):
             for suffix in ("neon", "portable"):
                 out = caller.call(f"pqlab_ntt25_inverse_{suffix}", Within(1, 0), total).arrays[0]
                 np.testing.assert_array_equal(out.view(np.int16)[:256], result.astype(np.int16))
+                whole = caller.call(f"pqlab_ntt25_inverse_{suffix}", 0, total).arrays[0]
+                np.testing.assert_array_equal(whole, result)
+
+
+@pytest.mark.parametrize("width", [3, 4, 6, 10])
+def test_mismatch(caller, rng, width):
+    a, message = rng.integers(-(2**24), 2**24, 256, np.int32), rng.integers(256, size=32, dtype="u1")
+    coded = (a + 4 - 512 * unpack(message.tobytes(), 1)) >> 10 - width
+    packed = np.frombuffer(pack((a + 4) >> 3 if width == 10 else coded, width), np.uint8)
+    for bit in (None, *range(8 * width), *range(240 * width, 256 * width)):
+        sent = packed.copy()
+        if bit is not None:
+            sent[bit // 8] ^= 1 << bit % 8
+        found = caller.call("pqlab_saber_mismatch_neon", sent, a, width, message).result % 2**32
+        assert (found == 0) == (bit is None)
 
 
 def test_products(caller, rng):

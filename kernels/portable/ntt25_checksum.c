@@ -1,6 +1,5 @@
 #include "kernels/ntt25_checksum.h"
 
-#include "kernels/bits.h"
 #include "kernels/multiply.h"
 
 enum { N = 256, BLOCK = 4, Q = 3329 * 7681, RANGE_BITS = 25 };
@@ -8,7 +7,6 @@ enum { N = 256, BLOCK = 4, Q = 3329 * 7681, RANGE_BITS = 25 };
 
 int32_t pqlab_ntt25_checksum_of_inverse_portable(const int32_t sum[256]) {
     int64_t total = 0;
-#pragma GCC unroll 4
     for (size_t block = 0; block < N / BLOCK; block++, sum += BLOCK) {
         total += pqlab_multiply_long(sum[0] + sum[1] + sum[2] + sum[3], pqlab_ntt25_weights[block]);
     }
@@ -16,12 +14,9 @@ int32_t pqlab_ntt25_checksum_of_inverse_portable(const int32_t sum[256]) {
     return (int32_t)((total + pqlab_multiply_long(multiple, Q)) >> 32);
 }
 
-uint32_t pqlab_ntt25_checksum_differs(const int32_t results[256], int32_t checksum) {
+uint32_t pqlab_ntt25_checksum_differs_portable(const int32_t results[256], int32_t checksum) {
     uint32_t total = 0; /* mod 2^32, where the 256 offsets cancel */
     uint32_t bits = 0;
-#ifndef PQLAB_BACKEND_NEON
-#pragma GCC unroll 16
-#endif
     for (size_t i = 0; i < N; i++) {
         const uint32_t raised = (uint32_t)results[i] + (1U << (RANGE_BITS - 1));
         total += raised;
