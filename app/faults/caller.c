@@ -70,6 +70,22 @@ pqlab_status caller_verify_in_pieces(const pqlab_sig *sig, const uint8_t *signat
     return status;
 }
 
+/* checks/faults/forgeries.py puts this in the place of a comparison. It finds no difference, and
+ * keeps the computed polynomial: `origin` plus four times the received part's address says where. */
+struct {
+    uintptr_t origin;
+    size_t words;
+} caller_records;
+
+uint32_t caller_record(const uint8_t *received, const uint32_t *computed) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    uint32_t *record = (uint32_t *)(caller_records.origin + 4 * (uintptr_t)received);
+    for (size_t i = 0; i < caller_records.words; i++) {
+        record[i] = computed[i];
+    }
+    return 0;
+}
+
 #ifdef PQLAB_LAB
 /* A second build has the markers. It is never faulted, and only tells where the stages begin. */
 #define NAME(identifier, name) name " "

@@ -132,7 +132,8 @@ class CortexM3(CortexM4):
     suffix = "_m3"
     REQUEST = 0x20000400
     STACK, STACK_BYTES = 0x20008000, 0x18000
-    UNTUNED = ("pqlab_q3329_reduce_m3", "pqlab_q3329_add_m3")  # only masked code calls them
+    # Only masked code calls these.
+    UNTUNED = ("pqlab_q3329_reduce_m3", "pqlab_q3329_add_m3", "pqlab_q3329_subtract_m3")
 
     def build(self, *recipe):
         return Image(cortex_m_image("cortex-m3", *recipe), "cortex-m3")
