@@ -18,7 +18,8 @@ PQLAB_KERNEL(int32_t, pqlab_ntt25_checksum_of_inverse, (const int32_t sum[256]))
 
 /* 0 if the results add up to `checksum` mod Q, and each lies in -2^24..2^24 - 1 as a true one does.
  * The range shows an error that is a multiple of Q, in a result below 2^23. */
-PQLAB_KERNEL(uint32_t, pqlab_ntt25_checksum_differs, (const int32_t results[256], int32_t checksum));
+PQLAB_KERNEL(uint32_t, pqlab_ntt25_checksum_differs,
+             (const int32_t results[256], int32_t checksum));
 #define pqlab_ntt25_checksum_differs PQLAB_CHOOSE(pqlab_ntt25_checksum_differs)
 
 #endif

@@ -13,7 +13,8 @@
 
 #include "kernels/portable/q3329_reduce.h"
 
-/* The weights, which repeat, and those that give the same sum from the input of pqlab_q3329_inverse. */
+/* The weights, which repeat, and those that give the same sum from the input of
+ * pqlab_q3329_inverse. */
 extern const int16_t pqlab_q3329_weights[16];
 extern const int16_t pqlab_q3329_transformed_weights[256];
 
@@ -27,7 +28,8 @@ PQLAB_KERNEL(int32_t, pqlab_q3329_weigh_columns, (const int16_t a[256], const in
 
 /* In: |a| <= 8192. */
 static inline int32_t pqlab_q3329_checksum(const int16_t a[256]) {
-    return pqlab_q3329_centred(pqlab_q3329_weigh_columns(a, pqlab_q3329_weights), PQLAB_Q3329_SCALE);
+    return pqlab_q3329_centred(pqlab_q3329_weigh_columns(a, pqlab_q3329_weights),
+                               PQLAB_Q3329_SCALE);
 }
 
 /* The checksum that `a` will have after pqlab_q3329_inverse. In: |a| <= 4096. */

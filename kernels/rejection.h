@@ -17,6 +17,10 @@
 
 enum { PQLAB_REJECTION_BYTES = 32 };
 
+/* A register that points into a key could stand in for one whose setting is skipped, and send a
+ * store there. This address waits in memory instead. */
+typedef const uint8_t *volatile pqlab_key_address;
+
 typedef struct {
     uint32_t differs; /* not zero once a bit was different */
     size_t left;      /* bytes of the ciphertext that have not been compared */

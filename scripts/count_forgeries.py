@@ -1,4 +1,4 @@
-"""Count the skips in unmasked decapsulation that let a ciphertext with one wrong coefficient pass."""
+"""Count the skips in unmasked decapsulation that let one forged coefficient pass."""
 
 import argparse
 

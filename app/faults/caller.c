@@ -71,7 +71,8 @@ pqlab_status caller_verify_in_pieces(const pqlab_sig *sig, const uint8_t *signat
 }
 
 /* checks/faults/forgeries.py puts this in the place of a comparison. It finds no difference, and
- * keeps the computed polynomial: `origin` plus four times the received part's address says where. */
+ * keeps the computed polynomial: `origin` plus four times the received part's address says where.
+ */
 struct {
     uintptr_t origin;
     size_t words;

@@ -12,7 +12,8 @@ uint32_t pqlab_saber_mismatch_neon(const uint8_t packed[], const int32_t a[256],
     for (size_t i = 0; i < 256 / 8; i++, a += 8) {
         const uint32x4x2_t fields = read_fields(&reader);
         uint16x8_t values =
-            narrow(vreinterpretq_u32_s32(vld1q_s32(a)), vreinterpretq_u32_s32(vld1q_s32(a + 4))) + 4;
+            narrow(vreinterpretq_u32_s32(vld1q_s32(a)), vreinterpretq_u32_s32(vld1q_s32(a + 4))) +
+            4;
         if (width != 10) {
             values ^= vtstq_u16(vreinterpretq_u16_u8(vld1q_dup_u8(message + i)), bits) & 512;
         }

@@ -92,17 +92,18 @@ __attribute__((noinline)) static void compare_part(pqlab_mlkem_workspace *space,
 
 void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
                              pqlab_mlkem_decision *decision, const uint8_t *public_key) {
+    const pqlab_key_address key = public_key;
     const pqlab_mlkem_parameters *set = space->set;
-    take_matrix_seed(space, public_key);
-    pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_COLUMN);
     pqlab_mlkem_expect_noise(space, set->k, set->k + 1);
     sample_vector(space);
+    take_matrix_seed(space, key);
+    pqlab_mlkem_expect_matrix(space, PQLAB_MLKEM_COLUMN);
     /* u = A^T y + e1, and then v = t y + e2 + mu */
     for (size_t i = 0; i <= set->k; i++) {
         if (i < set->k) {
             pqlab_mlkem_times_matrix(space, PQLAB_MLKEM_COLUMN, i);
         } else {
-            pqlab_mlkem_times_packed(space, public_key);
+            pqlab_mlkem_times_packed(space, key);
         }
         if (decision) {
             compare_part(space, decision, i);
@@ -116,6 +117,7 @@ void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
 
 void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed_secret,
                              const uint8_t *ciphertext) {
+    const pqlab_key_address key = packed_secret;
     const pqlab_mlkem_parameters *set = space->set;
     PQLAB_STAGE(NTT_PUBLIC);
     for (size_t i = 0; i < set->k; i++) {
@@ -124,7 +126,7 @@ void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed
         ciphertext += pqlab_mlkem_compressed_bytes(set->du);
     }
     pqlab_mlkem_vector_is_ready(space);
-    pqlab_mlkem_times_packed(space, packed_secret);
+    pqlab_mlkem_times_packed(space, key);
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_q3329_inverse(space->sum);
     PQLAB_STAGE(PACK);

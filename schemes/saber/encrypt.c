@@ -36,6 +36,17 @@ static void write_part(pqlab_saber_encryption *job, size_t row, workspace *work)
     }
 }
 
+/* A skip could fill the sum with another word than zero. That is the transform of a polynomial of a
+ * few coefficients, and no checksum of the sum would know. */
+static void clear_sum(pqlab_saber_encryption *job, int32_t sum[N]) {
+    pqlab_wipe(sum, N * sizeof *sum);
+    if (job->comparisons) {
+        const volatile int32_t *block = sum;
+        const int32_t left_over = block[0] | block[1] | block[2] | block[3];
+        pqlab_comparison_enter(&job->comparisons[0], (uint32_t)left_over, 0);
+    }
+}
+
 /* A fault that spoils one coefficient could match a forged one. So a checksum follows the part from
  * the NTT domain, and each comparison rounds for itself. */
 static void compare_part(pqlab_saber_encryption *job, size_t row, int32_t sum[N]) {
@@ -48,8 +59,10 @@ static void compare_part(pqlab_saber_encryption *job, size_t row, int32_t sum[N]
     const uint8_t *received = job->expected + row * POLY_P_BYTES;
     const unsigned width = row < job->set->l ? PQLAB_SABER_P_BITS : job->set->t_bits;
     const size_t bytes = (size_t)width * N / 8;
-    pqlab_comparison_enter(&job->comparisons[0], pqlab_saber_mismatch(received, sum, width, job->message), bytes);
-    pqlab_comparison_enter(&job->comparisons[1], pqlab_saber_mismatch(received, sum, width, job->message), bytes);
+    pqlab_comparison_enter(&job->comparisons[0],
+                           pqlab_saber_mismatch(received, sum, width, job->message), bytes);
+    pqlab_comparison_enter(&job->comparisons[1],
+                           pqlab_saber_mismatch(received, sum, width, job->message), bytes);
 }
 
 __attribute__((noinline)) static void encrypt(pqlab_saber_encryption *job,
@@ -68,7 +81,7 @@ __attribute__((noinline)) static void encrypt(pqlab_saber_encryption *job,
     /* The public key's b is one more row below the matrix. */
     pqlab_shake128_start(&work.source, job->public_key + l * POLY_P_BYTES, SEED_BYTES);
     for (size_t row = 0; row <= l; row++) {
-        pqlab_wipe(work.sum, sizeof work.sum);
+        clear_sum(job, work.sum);
         for (size_t column = 0; column < l; column++) {
             if (row < l) {
                 pqlab_saber_sample_entry(work.entry, &work.source);

@@ -121,9 +121,17 @@ static pqlab_status encaps(const pqlab_kem *kem, uint8_t *ciphertext, uint8_t *s
     return status;
 }
 
+static pqlab_status check_format(const pqlab_kem *kem, const uint8_t *secret_key) {
+    const uint32_t malformed =
+        pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
+    pqlab_wipe_stack();
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
+}
+
 /* Nothing reaches the output before both comparisons have had their say. */
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
+    const pqlab_key_address key = secret_key;
     const key_layout layout = layout_of(kem);
     struct {
         pqlab_saber_encryption job;
@@ -134,23 +142,28 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     uint8_t *result = held.rejection;
     pqlab_proof proof;
     pqlab_proof_start(&proof, ciphertext);
+    if (check_format(kem, key) != PQLAB_OK) {
+        pqlab_wipe(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES);
+        return PQLAB_ERROR_KEY;
+    }
 
     /* This comes first: later, a stray store could have put the real secret over z. */
-    pqlab_copy(result, secret_key + layout.z, SEED_BYTES);
+    const uint8_t *z = key + layout.z;
+    PQLAB_UNROLLED
+    for (size_t i = 0; i < SEED_BYTES; i += 4) {
+        pqlab_store32(result + i, pqlab_load32(z + i));
+    }
     pqlab_comparisons_start(held.comparisons, kem->ciphertext_bytes);
-    prepare(&held.job, kem, secret_key + layout.public_key, NULL, ciphertext, held.comparisons);
-    pqlab_saber_pke_decrypt(kem, held.job.message, secret_key, ciphertext);
+    prepare(&held.job, kem, key + layout.public_key, NULL, ciphertext, held.comparisons);
+    pqlab_saber_pke_decrypt(kem, held.job.message, key, ciphertext);
     PQLAB_STAGE(HASH);
-    hash_g(held.secret, &held.job, secret_key + layout.public_key_hash);
+    hash_g(held.secret, &held.job, key + layout.public_key_hash);
     pqlab_saber_pke_encrypt(&held.job);
 
     PQLAB_STAGE(COMPARE);
     pqlab_reject(held.secret, held.secret, result, &held.comparisons[0]);
     pqlab_reject(result, held.secret, result, &held.comparisons[1]);
-    const uint32_t malformed =
-        pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
     hash_h(kem, shared_secret, result, ciphertext);
-    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
     pqlab_comparisons_settle(held.comparisons, &proof, held.job.expected);
 
     PQLAB_STAGE(WIPE);
@@ -160,14 +173,7 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
         pqlab_wipe(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES);
         return PQLAB_ERROR_FAULT;
     }
-    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
-}
-
-static pqlab_status check_format(const pqlab_kem *kem, const uint8_t *secret_key) {
-    const uint32_t malformed =
-        pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), secret_key);
-    pqlab_wipe_stack();
-    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
+    return PQLAB_OK;
 }
 
 static pqlab_status check_secret_key(const pqlab_kem *kem, uint8_t *public_key,

@@ -21,8 +21,12 @@ def sweep(code, case, executions=None, **restriction):
     return campaign.run(executions, None, 1, None, ignore)
 
 
-def patched(code, address, data, folder):
-    elf = code.image.path.read_bytes()
+def patched_image(image, address, data, folder):
+    elf = image.path.read_bytes()
     (at,) = ELFFile(io.BytesIO(elf)).address_offsets(address & ~1)
     (folder / "patched.elf").write_bytes(elf[:at] + data + elf[at + len(data) :])
-    return replace(code, image=Image(folder / "patched.elf"), marked=None)
+    return Image(folder / "patched.elf")
+
+
+def patched(code, address, data, folder):
+    return replace(code, image=patched_image(code.image, address, data, folder), marked=None)

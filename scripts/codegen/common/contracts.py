@@ -215,7 +215,9 @@ def ntt32(ring: ntt32_rings.Ring) -> dict[str, Contract]:
         ),
         "inverse": Contract(
             "Transforms a sum back, and writes the true result mod 2^16. It overwrites `sum`, "
-            "where `out` may start." + " If `out` is null, `sum` gets the true result itself." * ring.keeps_words,
+            "where `out` may start."
+            + " If `out` is null, `sum` gets the true result itself."
+            * ring.keeps_words,
             [words, summed],
         ),
         "inverse_start": Contract("Four layers of the inverse NTT, in place.", [words, summed]),

@@ -58,7 +58,10 @@ def checksum_of_inverse(asm: Assembly) -> None:
                 for word in words[2:]:
                     asm("add", spare, spare, word)
                 asm("sxth", spare, spare)
-                for total, x, weight in ((low, spare, small_weight), (high, words[0], large_weight)):
+                for total, x, weight in (
+                    (low, spare, small_weight),
+                    (high, words[0], large_weight),
+                ):
                     asm("mla" if block else "mul", total, x, weight, *[total] * bool(block))
             asm.comment("Reduce.")
             for total, part, ring in ((small, low, SMALL), (large, high, LARGE)):

@@ -31,7 +31,10 @@ def test_inverse_of_the_largest_results_from_the_largest_sums(caller, rng):
 
 @pytest.mark.parametrize("width", [3, 4, 6, 10])
 def test_mismatch(caller, rng, width):
-    a, message = rng.integers(-(2**24), 2**24, 256, np.int32), rng.integers(256, size=32, dtype="u1")
+    a, message = (
+        rng.integers(-(2**24), 2**24, 256, np.int32),
+        rng.integers(256, size=32, dtype="u1"),
+    )
     coded = (a + 4 - 512 * unpack(message.tobytes(), 1)) >> 10 - width
     packed = np.frombuffer(pack((a + 4) >> 3 if width == 10 else coded, width), np.uint8)
     for bit in (None, *range(8 * width), *range(240 * width, 256 * width)):

@@ -11,6 +11,7 @@ import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Forgery:
     """What a skip does to the ciphertext, and the function that it strikes."""
 
     part: str
-    """"u" or "v"."""
+    """Either u or v."""
     is_one_bit: bool
     function: str
 
@@ -140,15 +141,28 @@ class _Decapsulation:
             if changes[run] == 1 and endings.rows[run, 0] == Ending.RETURNED:
                 is_v = start == self._kem.u_bytes
                 packed = to_bits(row, self._kem.v_bits if is_v else self._kem.u_bits)
-                yield run, "uv"[is_v], self.valid[:start] + packed + self.valid[start + len(packed) :]
+                yield (
+                    run,
+                    "uv"[is_v],
+                    self.valid[:start] + packed + self.valid[start + len(packed) :],
+                )
 
 
 def _secrets(endings: Endings) -> list[bytes]:
     return [endings.values[0][number] for number in endings.rows[:, 2]]
 
 
-def take_census(kem: Kem, image: Image, seed: int = 0, limit: Restriction | None = None) -> Census:
-    """Skip every instruction outside the comparisons, or those in `limit`'s functions or files."""
+def take_census(
+    kem: Kem,
+    image: Image,
+    seed: int = 0,
+    limit: Restriction | None = None,
+    confirm_at_most: int | None = None,
+) -> Census:
+    """Skip every instruction outside the comparisons, or those in `limit`'s functions or files.
+
+    With `confirm_at_most`, only so many ciphertexts are tried in the unchanged code.
+    """
     call = _Decapsulation(kem, image, seed)
     recorded = Subject(image, call.recorded(), _MODEL)
     addresses = recorded.call.addresses
@@ -172,7 +186,7 @@ def take_census(kem: Kem, image: Image, seed: int = 0, limit: Restriction | None
             census.matching[forgery] += 1
             if secrets[run] == call.secret(call.valid):
                 suspects[forged][batch[run]] = forgery
-    for forged, forgeries in suspects.items():
+    for forged, forgeries in islice(suspects.items(), confirm_at_most):
         unchanged = Subject(image, call.case(forged), _MODEL)
         secrets = _secrets(unchanged.endings(outside(unchanged)[list(forgeries)]))
         for secret, forgery in zip(secrets, forgeries.values(), strict=True):

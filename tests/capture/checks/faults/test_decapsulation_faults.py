@@ -56,3 +56,11 @@ def test_no_skip_in_the_arithmetic_of_a_refresh_damages_the_key(tmp_path):
     assert damaged(sweep(code, "u", 4, **arithmetic)) == 0
     unchecked = patched(code, code.image.symbol("passes_differ").address, RETURN_ZERO, tmp_path)
     assert damaged(sweep(unchecked, "u", 4, **arithmetic)) > 100
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("scheme", ["ml-kem-512", "lightsaber"])
+def test_no_skip_in_a_comparison_gives_the_real_secret(scheme, compiler):
+    code = library_code(f"{scheme}.decaps", unmasked=True, compiler=compiler)
+    for case in ("first", "last"):
+        assert not sweep(code, case, 4, sources=["q3329_check.S", "saber_check.S"]).dangerous
