@@ -83,6 +83,10 @@ class _Decapsulation:
         """The real one."""
         return self._kem.shared_secret(self._pre_key, ciphertext)
 
+    def keeps_message(self, ciphertext: bytes) -> bool:
+        """If not, its re-encryption is another one altogether."""
+        return self._kem.decrypt(self._key[: self._kem.s_bytes], ciphertext) == self._message
+
     def case(self, ciphertext: bytes) -> Case:
         """The call in the unchanged code."""
         right = self._kem.decaps(self._key, ciphertext)
@@ -186,7 +190,8 @@ def take_census(
             census.matching[forgery] += 1
             if secrets[run] == call.secret(call.valid):
                 suspects[forged][batch[run]] = forgery
-    for forged, forgeries in islice(suspects.items(), confirm_at_most):
+    for forged in islice(filter(call.keeps_message, suspects), confirm_at_most):
+        forgeries = suspects[forged]
         unchanged = Subject(image, call.case(forged), _MODEL)
         secrets = _secrets(unchanged.endings(outside(unchanged)[list(forgeries)]))
         for secret, forgery in zip(secrets, forgeries.values(), strict=True):

@@ -10,7 +10,17 @@ from pqlab_capture.checks.faults.library import library_code
 from pqlab_capture.checks.faults.subject import Subject
 from support.fault_sweeps import MODEL, NOP, RETURN_ZERO, patched, sweep
 
-DECIDING = ("kem.c", "pke.c", "encrypt.c", "rejection.c", "decision.c", "compare.c", "digest.c")
+DECIDING = (
+    "kem.c",
+    "pke.c",
+    "encrypt.c",
+    "rejection.c",
+    "rejection.h",
+    "proof.h",
+    "decision.c",
+    "compare.c",
+    "digest.c",
+)
 
 
 def addresses(code):
