@@ -17,9 +17,9 @@
 
 enum { PQLAB_REJECTION_BYTES = 32 };
 
-/* A register that points into a key could stand in for one whose setting is skipped, and send a
- * store there. This address waits in memory instead. */
-typedef const uint8_t *volatile pqlab_key_address;
+/* A register that points into an input could stand in for one whose setting is skipped, and send a
+ * store into the key. This address waits in memory instead. */
+typedef const uint8_t *volatile pqlab_input_address;
 
 typedef struct {
     uint32_t differs; /* not zero once a bit was different */

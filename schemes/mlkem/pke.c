@@ -92,7 +92,7 @@ __attribute__((noinline)) static void compare_part(pqlab_mlkem_workspace *space,
 
 void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
                              pqlab_mlkem_decision *decision, const uint8_t *public_key) {
-    const pqlab_key_address key = public_key;
+    const pqlab_input_address key = public_key;
     const pqlab_mlkem_parameters *set = space->set;
     pqlab_mlkem_expect_noise(space, set->k, set->k + 1);
     sample_vector(space);
@@ -117,18 +117,19 @@ void pqlab_mlkem_pke_encrypt(pqlab_mlkem_workspace *space, uint8_t *ciphertext,
 
 void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const uint8_t *packed_secret,
                              const uint8_t *ciphertext) {
-    const pqlab_key_address key = packed_secret;
+    const pqlab_input_address key = packed_secret;
+    const pqlab_input_address received = ciphertext;
     const pqlab_mlkem_parameters *set = space->set;
     PQLAB_STAGE(NTT_PUBLIC);
     for (size_t i = 0; i < set->k; i++) {
-        pqlab_q3329_decompress(pqlab_mlkem_element(space, i), ciphertext, set->du);
+        pqlab_q3329_decompress(pqlab_mlkem_element(space, i), received + offset_of_part(set, i),
+                               set->du);
         pqlab_q3329_forward(pqlab_mlkem_element(space, i));
-        ciphertext += pqlab_mlkem_compressed_bytes(set->du);
     }
     pqlab_mlkem_vector_is_ready(space);
     pqlab_mlkem_times_packed(space, key);
     PQLAB_STAGE(INVERSE_NTT);
     pqlab_q3329_inverse(space->sum);
     PQLAB_STAGE(PACK);
-    pqlab_q3329_decode(space->message, space->sum, set->dv, ciphertext);
+    pqlab_q3329_decode(space->message, space->sum, set->dv, received + offset_of_part(set, set->k));
 }

@@ -131,7 +131,7 @@ static pqlab_status check_format(const pqlab_kem *kem, const uint8_t *secret_key
 /* Nothing reaches the output before both comparisons have had their say. */
 static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const uint8_t *ciphertext,
                            const uint8_t *secret_key) {
-    const pqlab_key_address key = secret_key;
+    const pqlab_input_address key = secret_key;
     const key_layout layout = layout_of(kem);
     struct {
         pqlab_saber_encryption job;
