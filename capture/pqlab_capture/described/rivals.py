@@ -109,11 +109,11 @@ def _allows(placed: Placed, turn: int) -> bool:
     return turn < size and not size % turn and not 8 * turn % placed.elements.width
 
 
-def _declared_turns(program: Program, placed: Placed) -> list[int]:
-    """The sizes of turn that the array's C type suggests: one for each dimension of its shares."""
-    slot = placed.slot
-    levels = program.image.dimensions(slot.addresses[0], slot.shares * slot.size)
-    return [size for parts, size in levels if parts == slot.shares]
+def _is_plausible(levels: list[tuple[int, int]], shares: int, turn: int, fits_better: bool) -> bool:
+    """By the dimensions of the array's C type. One with a part for each share decides."""
+    if declared := [size for parts, size in levels if parts == shares]:
+        return turn in declared
+    return fits_better or turn >= min([_WORD, *(size for _, size in levels)])
 
 
 def _interleaved(program: Program, arrays: list[Placed], turn: int) -> Program:
@@ -128,11 +128,7 @@ def _interleaved(program: Program, arrays: list[Placed], turn: int) -> Program:
 
 
 def rival_layouts(program: Program) -> Iterator[tuple[Program, str, bool]]:
-    """Each that fits the code as well as the assumed one, in words, and whether it alone fits.
-
-    Where both fit, a C type with one dimension for the shares decides. Without one, turns of less
-    than a word are rivals only if they fit better.
-    """
+    """Each that fits the code as well as the assumed one, in words, and whether it alone fits."""
     inputs = [each for each in program.inputs if _is_assumed(program, each)]
     outputs = [each for each in program.outputs if _is_assumed(program, each)]
     sizes = {each.slot.size for each in inputs}
@@ -157,9 +153,13 @@ def rival_layouts(program: Program) -> Iterator[tuple[Program, str, bool]]:
         if theirs and not ours and turn >= _WORD:
             yield rival, words, True
         elif theirs >= ours:
-            alike.append((turn, arrays, rival, words, theirs > ours or turn >= _WORD))
-    declared = {each.name: _declared_turns(program, each) for each in inputs} if alike else {}
-    for turn, arrays, rival, words, is_likely in alike:
-        suggested = [declared[each.name] for each in arrays]
-        if any(turn in each if each else is_likely for each in suggested):
+            alike.append((turn, arrays, rival, words, theirs > ours))
+    levels = {
+        each.name: program.image.dimensions(
+            each.slot.addresses[0], each.slot.shares * each.slot.size
+        )
+        for each in (inputs if alike else ())
+    }
+    for turn, arrays, rival, words, fits_better in alike:
+        if any(_is_plausible(levels[e.name], e.slot.shares, turn, fits_better) for e in arrays):
             yield rival, words, False

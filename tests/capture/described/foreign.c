@@ -21,6 +21,7 @@ struct {
 int16_t factor, product[3][4];
 uint8_t key[16], guess[16], seed[4], table[256];
 uint32_t scale;
+volatile uint16_t halves[4];
 
 /* These three take `flat` as interleaved words. */
 void unmask(void) {
@@ -40,6 +41,12 @@ void refresh(void) {
 void copy(const volatile uint32_t *from) {
     for (int i = 0; i < 8; i++) {
         sums[i] = from[i];
+    }
+}
+
+void copy_halves(void) {
+    for (int i = 0; i < 4; i++) {
+        sums[i] = halves[i];
     }
 }
 

@@ -13,6 +13,7 @@ from pqlab import Array, Description
 from pqlab_capture.campaign.simulated.control import Control
 from pqlab_capture.described.elements import Elements
 from pqlab_capture.described.program import Program
+from pqlab_capture.described.rivals import rival_layouts
 from pqlab_capture.slots import Slot
 from pqlab_sim import Image
 from support.sim.routines import WIDE_CLEAR
@@ -142,6 +143,13 @@ def test_interleaved_shares_give_no_pass_until_they_are_declared(elf, case, monk
     assert tvla(elf=elf, **options, interleave=4).leak
     monkeypatch.setattr(Control, "_layout_in_doubt", lambda self: None)
     assert tvla(elf=elf, **options).passed
+
+
+def test_the_elements_of_the_c_type_may_be_shares(elf):
+    program = Program(Description(elf, "copy_halves", shared="halves"), Image(elf))
+    assert [words for _, words, _ in rival_layouts(program)] == [
+        "the shares of 'halves' are interleaved by 2 bytes"
+    ]
 
 
 def test_a_declared_output_makes_that_an_error(elf):
