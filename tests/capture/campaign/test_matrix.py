@@ -36,9 +36,7 @@ def test_the_matrix_covers_every_masked_experiment_with_a_control():
         if experiment.scheme in ("gadget", "keccak"):
             least = {"": 100_000, "+extreme": 10_000}
             least |= {} if name == IN_A_WORD else {"+pairing": 100_000}
-        elif experiment.operation == "inner-product" or "ntru" in experiment.scheme:
-            continue
-        elif experiment.tested == "ciphertext":  # It is public, so masked code shows it too.
+        elif ".inner-product" in name or name.endswith(".ciphertext") or "ntru" in name:
             continue
         elif experiment.scheme in ("saber", "ml-kem-768"):
             main = name.endswith((".decaps", ".accept"))
