@@ -76,7 +76,7 @@ def test_a_leak_behind_the_chips_own_masks_gets_its_line(tmp_path):
     chip, out = write_profile(tmp_path / "chip.json", {"latch-a": (1,)}, (2,)), tmp_path / "out"
     leaks = pqlab.tvla(description=code, chip=chip, traces=400, store=True, out=out).leaks
     (planted,) = leaks
-    result = pqlab.calibrate(out, description=code, chip=chip)
+    result = pqlab.calibrate(out, description=code, chip=chip, out=tmp_path / "lines")
     (leak,) = result.leaks
     assert "Too few cycles depend on the inputs alone" in result.warnings[0]
     assert (leak.place, leak.term) == (planted.place, "latch-a")
