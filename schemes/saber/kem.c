@@ -142,10 +142,7 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     uint8_t *result = held.rejection;
     pqlab_proof proof;
     pqlab_proof_start(&proof, ciphertext);
-    if (check_format(kem, key) != PQLAB_OK) {
-        pqlab_wipe(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES);
-        return PQLAB_ERROR_KEY;
-    }
+    const uint32_t malformed = pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), key);
 
     /* This comes first: later, a stray store could have put the real secret over z. */
     const uint8_t *z = key + layout.z;
@@ -164,6 +161,7 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     pqlab_reject(held.secret, held.secret, result, &held.comparisons[0]);
     pqlab_reject(result, held.secret, result, &held.comparisons[1]);
     hash_h(kem, shared_secret, result, ciphertext);
+    pqlab_ct_zero_if(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES, malformed);
     pqlab_comparisons_settle(held.comparisons, &proof, held.job.expected);
 
     PQLAB_STAGE(WIPE);
@@ -173,7 +171,7 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
         pqlab_wipe(shared_secret, PQLAB_KEM_SHARED_SECRET_BYTES);
         return PQLAB_ERROR_FAULT;
     }
-    return PQLAB_OK;
+    return (pqlab_status)(PQLAB_PUBLIC_WORD(KEY_FORMAT, malformed) & PQLAB_ERROR_KEY);
 }
 
 static pqlab_status check_secret_key(const pqlab_kem *kem, uint8_t *public_key,
