@@ -107,7 +107,8 @@ pqlab_status pqlab_sig_verify_mu(const pqlab_sig *sig, const uint8_t *signature,
                                  const uint8_t *public_key, size_t public_key_bytes);
 
 /* Computes mu from a message in pieces: start, any number of updates, finish. It holds no secret.
- * Its contents are private to the library. */
+ * Its contents are private to the library. Each step gives PQLAB_ERROR_FAULT if it notices a fault,
+ * so use mu only if all gave PQLAB_OK. */
 typedef struct {
     uint32_t state[50];
     size_t rate;

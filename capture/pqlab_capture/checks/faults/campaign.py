@@ -16,7 +16,14 @@ from pqlab_capture.campaign.simulated.findings import place
 from pqlab_capture.checks.faults import remote
 from pqlab_capture.checks.faults.caller import CALLER_PREFIX
 from pqlab_capture.checks.faults.case import Case, Goal
-from pqlab_capture.checks.faults.selection import Mask, Restriction, sample, scrambled, where
+from pqlab_capture.checks.faults.selection import (
+    Mask,
+    Restriction,
+    sample,
+    scrambled,
+    spread_sample,
+    where,
+)
 from pqlab_capture.checks.faults.stages import Stages, find_stages, require_known
 from pqlab_capture.checks.faults.store import Store, fingerprint
 from pqlab_capture.checks.faults.subject import Judged, Model, Subject
@@ -32,7 +39,7 @@ CHECKPOINT_SECONDS = 10.0
 
 _PASS_FAULTS = 63  # one lane stays fault-free
 _TASK_STEPS = 60_000_000  # of all lanes at once: some tenths of a second
-_FEWEST_PASSES, _MOST_PASSES = 8, 64
+_FEWEST_PASSES, _MOST_PASSES = 16, 64
 
 
 @dataclass(frozen=True)
@@ -79,17 +86,21 @@ class Campaign:
             allowed[len(allowed) if limit.window[1] is None else limit.window[1] :] = False
         return allowed
 
+    def _times(self, executions: int | None) -> list[Times]:
+        if executions is None:
+            return [np.flatnonzero(allowed).astype(np.uint32) for allowed in self._allowed]
+        runs = [(s.call.addresses, a) for s, a in zip(self._subjects, self._allowed, strict=True)]
+        if self._code.goal.shares_sample:
+            return spread_sample(runs, executions, self._model.seed)
+        return [sample(*run, executions, self._model.seed) for run in runs]
+
     def _tasks(self, executions: int | None) -> list[tuple[int, Times]]:
         """Shuffled, since early faults take longest: the first tasks then give a fair estimate."""
         tasks = []
-        for number, (subject, allowed) in enumerate(
-            zip(self._subjects, self._allowed, strict=True)
-        ):
-            if executions is None:
-                times = np.flatnonzero(allowed).astype(np.uint32)
-            else:
-                times = sample(subject.call.addresses, allowed, executions, self._model.seed)
-            passes = min(max(_TASK_STEPS // len(allowed), _FEWEST_PASSES), _MOST_PASSES)
+        for number, times in enumerate(self._times(executions)):
+            subject = self._subjects[number]
+            length = len(subject.call.addresses)
+            passes = min(max(_TASK_STEPS // length, _FEWEST_PASSES), _MOST_PASSES)
             size = passes * (_PASS_FAULTS if subject.call.is_fast else 1)
             tasks += [(number, times[at : at + size]) for at in range(0, len(times), size)]
         if not tasks:

@@ -79,3 +79,5 @@ class Goal:
     cases: Sequence[Case]
     patience: int = 2
     """By default a run hangs if it takes about this many times as long as the longest case."""
+    shares_sample: bool = False
+    """The cases are long and run the same code, so a sample is spread over them."""

@@ -58,16 +58,49 @@ def _decisions(addresses: NDArray[np.uint32]) -> NDArray[np.intp]:
 
 def sample(addresses: NDArray[np.uint32], allowed: Mask, executions: int, seed: int) -> Times:
     """Each address at its first and last execution, at random others, and before each decision."""
+    chosen = _executions(addresses, allowed, executions - 2, seed, with_ends=True)
+    return _with_decisions(addresses, allowed, chosen)
+
+
+def spread_sample(
+    runs: Sequence[tuple[NDArray[np.uint32], Mask]], executions: int, seed: int
+) -> list[Times]:
+    """One sample for several runs, each given as its addresses and its allowed times.
+
+    An address's first and last execution are those of the first run that has it. The random ones
+    are dealt out to the other runs, at least one to each. Each run keeps its own decisions.
+    """
+    each = max(1, (executions - 2) // len(runs))
+    samples, seen = [], np.zeros(0, np.uint32)
+    for addresses, allowed in runs:
+        is_new = allowed & ~np.isin(addresses, seen)
+        inner = executions - 2 - (0 if samples else each * (len(runs) - 1))
+        chosen = _executions(addresses, is_new, max(inner, 0), seed, with_ends=True)
+        chosen |= _executions(addresses, allowed & ~is_new, each, seed, with_ends=False)
+        samples.append(_with_decisions(addresses, allowed, chosen))
+        seen = np.union1d(seen, addresses[chosen])
+    return samples
+
+
+def _executions(
+    addresses: NDArray[np.uint32], allowed: Mask, inner: int, seed: int, *, with_ends: bool
+) -> Mask:
+    """Of each address, one execution from each of `inner` equal parts, and maybe both ends."""
     ordered, times = by_address(addresses, np.flatnonzero(allowed))
     edges = np.flatnonzero(np.diff(ordered, prepend=-1, append=-1))
-    starts, counts = edges[:-1], np.diff(edges)
+    starts, counts, ends = edges[:-1], np.diff(edges), 2 * with_ends
     chosen = np.zeros(len(addresses), bool)
-    chosen[times[np.repeat(counts <= executions, counts)]] = True
-    starts, counts = starts[counts > executions], counts[counts > executions]
-    chosen[times[starts]] = chosen[times[starts + counts - 1]] = True
-    for part in range(executions - 2 if len(starts) else 0):  # one from each equal part of the rest
-        low, high = (1 + (counts - 2) * edge // (executions - 2) for edge in (part, part + 1))
+    chosen[times[np.repeat(counts <= inner + ends, counts)]] = True
+    starts, counts = starts[counts > inner + ends], counts[counts > inner + ends]
+    if with_ends:
+        chosen[times[starts]] = chosen[times[starts + counts - 1]] = True
+    for part in range(inner if len(starts) else 0):
+        low, high = (with_ends + (counts - ends) * edge // inner for edge in (part, part + 1))
         chosen[times[starts + low + scrambled(starts + part, seed) % (high - low)]] = True
+    return chosen
+
+
+def _with_decisions(addresses: NDArray[np.uint32], allowed: Mask, chosen: Mask) -> Times:
     for time in _decisions(addresses).tolist():
         backwards = addresses[max(time - _BEFORE_DECISION, 0) : time + 1][::-1]
         chosen[time - np.unique(backwards, return_index=True)[1]] = True

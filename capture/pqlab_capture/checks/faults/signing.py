@@ -128,7 +128,8 @@ def _hints(signer: Signer, seed: int) -> Case:
 
 def _deterministic(signer: Signer, seed: int) -> Case:
     def suits(each: Signer) -> bool:
-        return each.draft(_seed_of(each, None), 0).flaws == (0, 0)
+        """That the second would be accepted keeps the runs short that spoil the first."""
+        return all(each.draft(_seed_of(each, None), n).flaws == (0, 0) for n in (0, 1))
 
     messages = (drawn(seed, f"message {n}", DIGEST_BYTES) for n in count())
     call: tuple[str | int, ...]
@@ -148,4 +149,5 @@ def signing_goal(scheme: MlDsa, seed: int) -> Goal:
         "zero or repeated in a polynomial",
         [case(signer, seed) for case in (_rejections, _hints, _deterministic)],
         _PATIENCE,
+        shares_sample=True,
     )

@@ -11,7 +11,7 @@ from pqlab_capture.checks.faults import signing
 from pqlab_capture.checks.faults.caller import Randomness, drawn, stale, xor
 from pqlab_capture.checks.faults.goals import GOALS
 from pqlab_capture.checks.faults.masked_keys import kem_layout
-from pqlab_capture.checks.faults.selection import sample
+from pqlab_capture.checks.faults.selection import sample, spread_sample
 from pqlab_capture.checks.faults.signatures import Signer
 from pqlab_capture.checks.faults.verification import invalid_signatures
 from pqlab_capture.reference_mldsa import MLDSA_SETS, MlDsa
@@ -145,3 +145,12 @@ def test_a_sample_has_the_first_the_last_and_each_decision():
     times = sample(addresses, np.ones(len(addresses), bool), 4, 0)
     assert {0, 1, 2, 3, *range(4 * 617, 4 * 617 + 4), *range(3997, 4001)} <= set(times.tolist())
     assert 17 <= len(times) <= 21
+
+
+def test_a_spread_sample_has_each_address_in_each_run_and_both_ends_once():
+    runs = [np.tile(np.arange(0, 2 * size, 2, dtype=np.uint32), 500) for size in (10, 10, 11)]
+    samples = spread_sample([(run, np.ones(len(run), bool)) for run in runs], 4, 0)
+    assert samples[0].tolist() == [*range(10), *range(4990, 5000)]
+    assert sorted(runs[1][samples[1]]) == list(range(0, 20, 2))
+    assert np.bincount(runs[2][samples[2]] // 2).tolist() == [1] * 10 + [4]
+    assert {10, 5499} <= set(samples[2].tolist())

@@ -32,7 +32,7 @@ def released(tmp_path_factory):
 def campaign(name, root, sources):
     code = library_code(name, root=root)
     limit = Restriction(sources=sources)
-    missing = ("digest", "seed")  # the release has no such functions
+    missing = ("digest", "digest-word", "digest-context", "seed")  # the release has no such functions
     cases = [each for each in code.goal.cases if each.name not in missing]
     return Campaign(code, cases, MODEL, limit).run(4, None, 1, None, ignore)
 
@@ -46,10 +46,10 @@ def test_the_released_decapsulation_fails_open(released):
 
 
 @pytest.mark.slow(shipped=True)
-def test_the_released_verification_accepts_every_case(released):
+def test_the_released_verification_accepts_invalid_signatures(released):
     result = campaign("ml-dsa-44.verify", released, ["schemes/", "kernels/ct.c"])
     cases = {case for each in result.dangerous for case in each.cases}
-    assert cases >= {"hash", "norm", "hint-order", "hint-padding", "forgery", "mu"}
+    assert cases >= {"hash", "norm", "hint-order", "hint-padding", "forgery", "mu", "pieces"}
 
 
 @pytest.mark.slow(shipped=True)
