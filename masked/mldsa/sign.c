@@ -43,12 +43,18 @@ PQLAB_PROOF_STEP pqlab_status derive_and_sign(const pqlab_masked_mldsa_job *job,
                                  (const uint8_t *)half[i].share[1]);
     }
     if (!coins || !job->p->round3) {
-        PQLAB_TRY(hash_seed(job, job->seed, job->mu));
-    }
-    if (!coins || !job->p->round3) {
         PQLAB_TRY(hash_seed(job, job->seed_again, job->claim->mu));
     }
+    if (!coins || !job->p->round3) {
+        PQLAB_TRY(hash_seed(job, job->seed, job->mu));
+    }
     return pqlab_masked_mldsa_attempts(job);
+}
+
+/* The key's address passes through the registers from which the job is filled. */
+PQLAB_PROOF_STEP bool would_write_key(const volatile pqlab_masked_mldsa_job *job) {
+    const void *key = job->key;
+    return job->out == key || job->seed == key || job->seed_again == key || job->claim == key;
 }
 
 pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *volatile key,
@@ -65,6 +71,9 @@ pqlab_status pqlab_masked_mldsa_sign(const pqlab_sig *sig, uint8_t *volatile key
                                         .attempts = PQLAB_MLDSA_MAX_ATTEMPTS,
                                         .seed_again = &seeds[1],
                                         .claim = claim};
+    if (would_write_key(&job)) {
+        return PQLAB_ERROR_FAULT;
+    }
     PQLAB_TRY(pqlab_masked_mldsa_refresh_key(job.p, key, masks));
     const pqlab_status status = derive_and_sign(&job, coins);
     pqlab_wipe(seeds, sizeof seeds);

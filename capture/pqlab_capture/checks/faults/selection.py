@@ -67,18 +67,21 @@ def spread_sample(
 ) -> list[Times]:
     """One sample for several runs, each given as its addresses and its allowed times.
 
-    An address's first and last execution are those of the first run that has it. The random ones
-    are dealt out to the other runs, at least one to each. Each run keeps its own decisions.
+    An address's first and last execution are those of the first run that has it, and the random
+    others are those of the last run that has it. Each run keeps its own decisions.
     """
-    each = max(1, (executions - 2) // len(runs))
-    samples, seen = [], np.zeros(0, np.uint32)
-    for addresses, allowed in runs:
-        is_new = allowed & ~np.isin(addresses, seen)
-        inner = executions - 2 - (0 if samples else each * (len(runs) - 1))
-        chosen = _executions(addresses, is_new, max(inner, 0), seed, with_ends=True)
-        chosen |= _executions(addresses, allowed & ~is_new, each, seed, with_ends=False)
+    distinct = [np.unique(addresses[allowed]) for addresses, allowed in runs]
+    samples = []
+    for number, (addresses, allowed) in enumerate(runs):
+        earlier, later = (
+            np.isin(addresses, np.concatenate([np.zeros(0, np.uint32), *others]))
+            for others in (distinct[:number], distinct[number + 1 :])
+        )
+        inner = executions - 2
+        chosen = _executions(addresses, allowed & ~earlier & ~later, inner, seed, with_ends=True)
+        chosen |= _executions(addresses, allowed & ~earlier & later, 0, seed, with_ends=True)
+        chosen |= _executions(addresses, allowed & earlier & ~later, inner, seed, with_ends=False)
         samples.append(_with_decisions(addresses, allowed, chosen))
-        seen = np.union1d(seen, addresses[chosen])
     return samples
 
 

@@ -147,10 +147,10 @@ def test_a_sample_has_the_first_the_last_and_each_decision():
     assert 17 <= len(times) <= 21
 
 
-def test_a_spread_sample_has_each_address_in_each_run_and_both_ends_once():
-    runs = [np.tile(np.arange(0, 2 * size, 2, dtype=np.uint32), 500) for size in (10, 10, 11)]
+def test_a_spread_sample_has_both_ends_in_the_first_run_and_others_in_the_last():
+    runs = [np.tile(np.arange(0, 2 * size, 2, dtype=np.uint32), 500) for size in (10, 11, 10)]
     samples = spread_sample([(run, np.ones(len(run), bool)) for run in runs], 4, 0)
     assert samples[0].tolist() == [*range(10), *range(4990, 5000)]
-    assert sorted(runs[1][samples[1]]) == list(range(0, 20, 2))
-    assert np.bincount(runs[2][samples[2]] // 2).tolist() == [1] * 10 + [4]
-    assert {10, 5499} <= set(samples[2].tolist())
+    assert runs[1][samples[1]].tolist() == [20] * 4  # which no other run has
+    assert {10, 5499} <= set(samples[1].tolist())
+    assert np.bincount(runs[2][samples[2]] // 2).tolist() == [2] * 10
