@@ -66,7 +66,7 @@ PQLAB_PROOF_STEP pqlab_status suspend(pqlab_sig_hash *hash, pqlab_twin *twin, ui
     return PQLAB_OK;
 }
 
-__attribute__((noinline)) static void load(pqlab_twin_way *way, const pqlab_sig_hash *hash) {
+PQLAB_PROOF_STEP void load(pqlab_twin_way *way, const pqlab_sig_hash *hash) {
     pqlab_copy((uint8_t *)&way->sponge, (const uint8_t *)hash, sizeof *hash);
 }
 

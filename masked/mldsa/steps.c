@@ -15,8 +15,10 @@ pqlab_status pqlab_masked_mldsa_start_stream(pqlab_masked_mldsa_seed *seed,
                                         sizeof tail, masks);
 }
 
-pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job, const uint8_t *key,
-                                           pqlab_masked_wide out, size_t index) {
+/* The key's address stays in memory: in a saved register it could become a callee's output. */
+pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job,
+                                           const uint8_t *volatile key, pqlab_masked_wide out,
+                                           size_t index) {
     const pqlab_mldsa_parameters *p = job->p;
     _Alignas(uint32_t) uint8_t copy[2][MAX_SHORT_BYTES];
     PQLAB_STAGE(REFRESH);
