@@ -2,7 +2,6 @@
 
 #include "kernels/bytes.h"
 #include "kernels/ct.h"
-#include "kernels/q3329.h"
 #include "masked/gadgets/renew.h"
 #include "masked/secret.h"
 
@@ -26,6 +25,16 @@ void pqlab_masked_key_read_z(const pqlab_masked_kem *set, pqlab_masked_secret *o
                              key + pqlab_masked_key_z(set, 1));
 }
 
+__attribute__((noinline)) void pqlab_masked_key_locate(pqlab_key_address *out,
+                                                       const pqlab_masked_job *job, size_t offset) {
+    *out = job->key + offset;
+    pqlab_masked_clear();
+}
+
+void pqlab_masked_key_read_hash(uint8_t out[SEED_BYTES], const pqlab_masked_job *job) {
+    pqlab_masked_copy(out, job->key + pqlab_masked_key_hash(job->set), SEED_BYTES);
+}
+
 pqlab_status pqlab_masked_key_draw_z(const pqlab_masked_job *job) {
     pqlab_masked_secret z;
     const pqlab_status status = pqlab_masked_secret_draw(&z, job->coins, job->masks);
@@ -46,7 +55,8 @@ static void parts(pqlab_key_part *part, const void *described, uint8_t *key, siz
                              pqlab_remask_bits};
     } else if (index <= set->rank) {
         const size_t bytes = (size_t)32 * set->bits;
-        const bool is_prime = set->modulus == PQLAB_Q3329;
+        /* Not by the modulus: a wrong width has been refused with the key's length. */
+        const bool is_prime = set->bits == 12;
         *part = (pqlab_key_part){{key + pqlab_masked_key_s(set, 0, index - 1),
                                   key + pqlab_masked_key_s(set, 1, index - 1)},
                                  bytes,

@@ -14,6 +14,7 @@ enum { UNCHECKED = 1 << 16 };
 void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, const uint8_t *in1) {
     pqlab_masked_copy(out->share[0], in0, SECRET_BYTES);
     pqlab_masked_copy(out->share[1], in1, SECRET_BYTES);
+    __asm__ volatile(""); /* a skipped tail call would run on into the writer, with `in1` at hand */
 }
 
 void pqlab_masked_secret_write(uint8_t *out0, uint8_t *out1, const pqlab_masked_secret *in) {

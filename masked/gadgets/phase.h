@@ -79,6 +79,10 @@ __attribute__((always_inline)) static inline void pqlab_masked_clear_deeper(size
         }                                                                                          \
     } while (0)
 
+/* A pointer into a stored key, in a function that calls others. Volatile, so that it waits in
+ * memory: in a register, one skipped move in any callee could make it the target of a store. */
+typedef const uint8_t *volatile pqlab_key_address;
+
 /* Copies one share, or a secret in the clear, in as many phases as its length needs. */
 void pqlab_masked_copy(void *out, const void *in, size_t length);
 

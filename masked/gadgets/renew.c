@@ -30,6 +30,8 @@ static uint32_t differ(const pqlab_key_word *a, const pqlab_key_word *b, size_t 
 
 typedef struct {
     pqlab_key_part part[2];
+    size_t planes; /* in each share of the part */
+    uint8_t *volatile key[2];
     uint32_t random[PQLAB_SHARE_PAIRS];
     uint32_t next[2][MOST_WORDS];
     uint32_t again[MOST_WORDS];
@@ -49,10 +51,11 @@ PQLAB_PHASE uint32_t passes_differ(workspace *work, size_t share) {
     return found;
 }
 
-PQLAB_PHASE void write_share(const workspace *work, size_t share) {
-    const pqlab_key_part *part = &work->part[0];
-    pqlab_planes_copy((pqlab_key_word *)part->share[share], work->next[share],
-                      part->bytes / sizeof(pqlab_plane));
+/* The arguments are loaded into registers that a phase has cleared. So without one of them the copy
+ * is empty, wrong or a crash, but never too long. */
+PQLAB_TEMPLATE void write_share(const volatile workspace *work, size_t share) {
+    PQLAB_RUN_KERNEL(pqlab_planes_copy((pqlab_key_word *)work->part[0].share[share],
+                                       (const uint32_t *)work->next[share], work->planes));
 }
 
 PQLAB_PHASE uint32_t was_miswritten(const workspace *work, size_t share) {
@@ -71,20 +74,22 @@ PQLAB_TEMPLATE bool is_spoilt(workspace *work, uint32_t share) {
 /* Nothing returns early between the two shares. */
 PQLAB_TEMPLATE void commit(const workspace *work) {
     uint32_t found[2];
-    PQLAB_RUN(write_share(work, 0));
-    PQLAB_RUN(write_share(work, 1));
+    write_share(work, 0);
+    write_share(work, 1);
     PQLAB_RUN(found[0] = was_miswritten(work, 0));
     PQLAB_RUN(found[1] = was_miswritten(work, 1));
     if (PQLAB_PUBLIC_WORD(FAULT, found[0] | found[1])) {
-        PQLAB_RUN(write_share(work, 0));
-        PQLAB_RUN(write_share(work, 1));
+        write_share(work, 0);
+        write_share(work, 1);
     }
 }
 
 __attribute__((noinline)) static pqlab_status renew_part(workspace *work,
                                                          const pqlab_random *masks) {
     const pqlab_key_part *part = work->part;
-    if (pqlab_ct_differ((const uint8_t *)&part[0], (const uint8_t *)&part[1], sizeof *part)) {
+    work->planes = part[0].bytes / sizeof(pqlab_plane);
+    if (pqlab_ct_differ((const uint8_t *)&part[0], (const uint8_t *)&part[1], sizeof *part) ||
+        work->planes * sizeof(pqlab_plane) != part[1].bytes) {
         return PQLAB_ERROR_FAULT;
     }
     PQLAB_TRY(pqlab_masked_draw(work->random, part->random_bytes, masks));
@@ -99,11 +104,13 @@ pqlab_status pqlab_masked_renew(pqlab_key_parts *parts, const void *set, uint8_t
                                 const pqlab_random *masks) {
     workspace work;
     pqlab_status status = PQLAB_OK;
+    work.key[0] = key;
+    work.key[1] = key;
     PQLAB_STAGE(REFRESH);
     for (size_t index = 0; status == PQLAB_OK; index++) {
         pqlab_wipe(work.part, sizeof work.part);
-        parts(&work.part[0], set, key, index);
-        parts(&work.part[1], set, key, index);
+        parts(&work.part[0], set, work.key[0], index);
+        parts(&work.part[1], set, work.key[1], index);
         if (work.part[0].bytes == 0 && work.part[1].bytes == 0) {
             break;
         }

@@ -61,7 +61,8 @@ static pqlab_status decaps_work(pqlab_masked_mlkem_workspace *space, const pqlab
 
     pqlab_masked_mlkem_read_key(space, job->set, job->key);
     PQLAB_TRY(pqlab_masked_mlkem_pke_decrypt(space, job->ciphertext));
-    const uint8_t *key_hash = job->key + pqlab_masked_key_hash(job->set);
+    uint8_t key_hash[SEED_BYTES];
+    pqlab_masked_key_read_hash(key_hash, job);
     PQLAB_TRY(hash_g(space, &space->decision.secret, key_hash, SEED_BYTES));
     pqlab_masked_sink sink = pqlab_masked_decision_start(&space->decision, &space->equal, job);
     PQLAB_TRY(

@@ -144,16 +144,18 @@ __attribute__((noinline)) static pqlab_status put(pqlab_masked_mlkem_workspace *
 
 pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
                                             pqlab_masked_sink *sink, const uint8_t *public_key) {
+    pqlab_key_address key = public_key;
     const pqlab_mlkem_parameters *set = space->set;
     pqlab_audit_plan_nonces(space->masks, &space->noise_seed, 1, (size_t)2 * set->k + 1);
     PQLAB_TRY(sample_vector(space));
+    uint8_t rho[PQLAB_MASKED_SEED_BYTES];
+    pqlab_masked_copy(rho, key + pqlab_mlkem_vector_bytes(set), sizeof rho);
     /* The noise brings fresh masks, whatever the public key is. */
     for (size_t i = 0; i < set->k; i++) {
-        pqlab_masked_mlkem_times_matrix(space, public_key + pqlab_mlkem_vector_bytes(set),
-                                        PQLAB_MLKEM_COLUMN, i);
+        pqlab_masked_mlkem_times_matrix(space, rho, PQLAB_MLKEM_COLUMN, i);
         PQLAB_TRY(put(space, sink, make_u, set->du, set->k + i));
     }
-    pqlab_masked_mlkem_times_packed(space, public_key);
+    pqlab_masked_mlkem_times_packed(space, key);
     return put(space, sink, make_v, set->dv, 2 * set->k);
 }
 

@@ -38,10 +38,11 @@ decode(pqlab_masked_secret *message, pqlab_masked_poly *v, const pqlab_masked_jo
 __attribute__((noinline)) pqlab_status pqlab_masked_saber_pke_decrypt(pqlab_masked_secret *message,
                                                                       const pqlab_masked_job *job) {
     pqlab_masked_poly v;
-    pqlab_masked_saber_inner_product(job->set->kem, v.share[0].coefficient, v.share[1].coefficient,
-                                     job->key + pqlab_masked_key_s(job->set, 0, 0),
-                                     job->key + pqlab_masked_key_s(job->set, 1, 0),
-                                     job->ciphertext);
+    pqlab_key_address shares[2];
+    pqlab_masked_key_locate(&shares[0], job, pqlab_masked_key_s(job->set, 0, 0));
+    pqlab_masked_key_locate(&shares[1], job, pqlab_masked_key_s(job->set, 1, 0));
+    pqlab_masked_saber_inner_product_at(job->set->kem, v.share[0].coefficient,
+                                        v.share[1].coefficient, shares, job->ciphertext);
     const pqlab_status status = decode(message, &v, job);
     pqlab_wipe(&v, sizeof v);
     return status;

@@ -18,8 +18,7 @@ __attribute__((noinline)) static pqlab_status multiply(pqlab_masked_saber_worksp
             if (row < l) {
                 pqlab_masked_saber_add_entry(space, sum, factor, &matrix);
             } else {
-                pqlab_masked_saber_add_packed(
-                    space, sum, factor, space->task->public_key + j * PQLAB_SABER_POLY_P_BYTES);
+                pqlab_masked_saber_add_packed(space, sum, factor, j);
             }
         }
         PQLAB_TRY(row < l ? pqlab_masked_saber_put_rounded(space, sum)

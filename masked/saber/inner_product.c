@@ -7,7 +7,6 @@
 
 #include "kernels/ct.h"
 #include "kernels/ntt32.h"
-#include "masked/gadgets/phase.h"
 #include "schemes/saber/pack.h"
 
 typedef struct {
@@ -25,11 +24,11 @@ PQLAB_PHASE void reduce_share(uint16_t *share) {
 }
 
 /* Takes `work->sum` zeroed, and leaves it so. */
-static void multiply_share(uint16_t out[PQLAB_SABER_N], const uint8_t *share, size_t l,
+static void multiply_share(uint16_t out[PQLAB_SABER_N], const pqlab_key_address *share, size_t l,
                            workspace *work) {
     for (size_t j = 0; j < l; j++) {
         PQLAB_STAGE(NTT_SECRET);
-        PQLAB_RUN(unpack_share(work->share, share + j * PQLAB_SABER_POLY_Q_BYTES));
+        PQLAB_RUN(unpack_share(work->share, *share + j * PQLAB_SABER_POLY_Q_BYTES));
         PQLAB_RUN(pqlab_ntt30_forward(work->share));
         PQLAB_STAGE(BASE_MUL);
         PQLAB_RUN(pqlab_ntt30_multiply_add(work->sum, work->b_prime[j], work->share));
@@ -42,9 +41,10 @@ static void multiply_share(uint16_t out[PQLAB_SABER_N], const uint8_t *share, si
     pqlab_wipe(work->sum, sizeof work->sum);
 }
 
-void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
-                                      uint16_t out1[PQLAB_SABER_N], const uint8_t *share0,
-                                      const uint8_t *share1, const uint8_t *ciphertext) {
+void pqlab_masked_saber_inner_product_at(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
+                                         uint16_t out1[PQLAB_SABER_N],
+                                         const pqlab_key_address shares[2],
+                                         const uint8_t *ciphertext) {
     const size_t l = pqlab_saber_parameters_of(kem)->l;
     workspace work;
 
@@ -55,6 +55,13 @@ void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_
         pqlab_ntt30_forward(work.b_prime[j]);
     }
 
-    multiply_share(out0, share0, l, &work);
-    multiply_share(out1, share1, l, &work);
+    multiply_share(out0, &shares[0], l, &work);
+    multiply_share(out1, &shares[1], l, &work);
+}
+
+void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
+                                      uint16_t out1[PQLAB_SABER_N], const uint8_t *share0,
+                                      const uint8_t *share1, const uint8_t *ciphertext) {
+    pqlab_key_address shares[] = {share0, share1};
+    pqlab_masked_saber_inner_product_at(kem, out0, out1, shares, ciphertext);
 }

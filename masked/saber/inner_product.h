@@ -6,7 +6,7 @@
 #ifndef PQLAB_MASKED_SABER_INNER_PRODUCT_H
 #define PQLAB_MASKED_SABER_INNER_PRODUCT_H
 
-#include "masked/backend.h"
+#include "masked/gadgets/phase.h"
 #include "schemes/saber/params.h"
 
 /* out0 + out1 = sum over j of b'[j] * s[j] mod 2^10, each with coefficients in 0..1023.
@@ -19,5 +19,11 @@
 void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
                                       uint16_t out1[PQLAB_SABER_N], const uint8_t *share0,
                                       const uint8_t *share1, const uint8_t *ciphertext);
+
+/* The same, for the shares of a stored key. */
+void pqlab_masked_saber_inner_product_at(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
+                                         uint16_t out1[PQLAB_SABER_N],
+                                         const pqlab_key_address shares[2],
+                                         const uint8_t *ciphertext);
 
 #endif

@@ -54,11 +54,13 @@ static pqlab_status keygen_work(secrets *held, const pqlab_masked_job *job) {
     return pqlab_masked_saber_run(pqlab_masked_saber_pke_keygen, &task);
 }
 
-/* Derives the pre-key and the seed from the message, and encrypts it. */
+/* Derives the pre-key and the seed from the message, and encrypts it. The public key
+ * starts at that byte of the job's key. */
 PQLAB_TEMPLATE pqlab_status encrypt(secrets *held, const pqlab_masked_job *job,
-                                    pqlab_masked_secret *pre_key, const uint8_t *public_key,
+                                    pqlab_masked_secret *pre_key, size_t public_key_at,
                                     const uint8_t *key_hash, pqlab_masked_sink sink) {
-    pqlab_masked_saber_task task = {job, &held->seed, &held->message, public_key, .sink = sink};
+    pqlab_masked_saber_task task = {job, &held->seed, &held->message, .sink = sink};
+    pqlab_masked_key_locate(&task.public_key, job, public_key_at);
     PQLAB_TRY(hash_g(pre_key, &held->seed, &held->message, key_hash, job->masks));
     return pqlab_masked_saber_run(pqlab_masked_saber_pke_encrypt, &task);
 }
@@ -71,17 +73,18 @@ static pqlab_status encaps_work(secrets *held, const pqlab_masked_job *job) {
     PQLAB_STAGE(HASH);
     pqlab_sha3_256(key_hash, job->key, kem->public_key_bytes);
     const pqlab_masked_sink sink = {.out = job->public_out, .tag = PQLAB_RELEASE_CIPHERTEXT};
-    PQLAB_TRY(encrypt(held, job, job->secret_out, job->key, key_hash, sink));
+    PQLAB_TRY(encrypt(held, job, job->secret_out, 0, key_hash, sink));
     return hash_h(kem, job->secret_out, job->public_out, job->masks);
 }
 
 /* After re-encryption the message's place holds z. */
 static pqlab_status decaps_work(secrets *held, const pqlab_masked_job *job) {
     PQLAB_TRY(pqlab_masked_saber_pke_decrypt(&held->message, job));
-    PQLAB_TRY(encrypt(held, job, &held->decision.secret,
-                      job->key + pqlab_masked_key_public(job->set),
-                      job->key + pqlab_masked_key_hash(job->set),
-                      pqlab_masked_decision_start(&held->decision, &held->equal, job)));
+    uint8_t key_hash[SEED_BYTES];
+    pqlab_masked_key_read_hash(key_hash, job);
+    const pqlab_masked_sink sink = pqlab_masked_decision_start(&held->decision, &held->equal, job);
+    PQLAB_TRY(encrypt(held, job, &held->decision.secret, pqlab_masked_key_public(job->set),
+                      key_hash, sink));
     PQLAB_STAGE(SELECT);
     pqlab_masked_secret *z = &held->message;
     pqlab_wipe(z, sizeof *z); /* or a skipped call would reject with the message */

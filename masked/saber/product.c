@@ -19,8 +19,10 @@ enum {
 void pqlab_masked_saber_start_matrix(const pqlab_masked_saber_workspace *space,
                                      pqlab_sponge *matrix) {
     PQLAB_STAGE(SAMPLE_MATRIX);
-    pqlab_shake128_start(matrix, space->task->public_key + space->set->l * PQLAB_SABER_POLY_P_BYTES,
-                         PQLAB_SABER_HASH_BYTES);
+    uint8_t seed[PQLAB_SABER_HASH_BYTES]; /* so that the sponge gets no pointer into a stored key */
+    pqlab_masked_copy(seed, space->task->public_key + space->set->l * PQLAB_SABER_POLY_P_BYTES,
+                      sizeof seed);
+    pqlab_shake128_start(matrix, seed, sizeof seed);
 }
 
 static void add_product(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
@@ -44,10 +46,11 @@ void pqlab_masked_saber_add_entry(pqlab_masked_saber_workspace *space, pqlab_mas
 }
 
 void pqlab_masked_saber_add_packed(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
-                                   const pqlab_masked_poly32 *factor, const uint8_t *packed) {
+                                   const pqlab_masked_poly32 *factor, size_t index) {
     PQLAB_STAGE(UNPACK);
     pqlab_wipe(&space->poly, sizeof space->poly);
-    pqlab_saber_unpack_p(space->entry, packed);
+    PQLAB_RUN(pqlab_saber_unpack_p(space->entry,
+                                   space->task->public_key + index * PQLAB_SABER_POLY_P_BYTES));
     add_product(space, sum, factor);
 }
 

@@ -14,11 +14,11 @@ void pqlab_masked_saber_start_matrix(const pqlab_masked_saber_workspace *space,
                                      pqlab_sponge *matrix);
 
 /* These two add factor times a public polynomial to `sum`: the next entry of the matrix, or
- * Pack_10 of a polynomial. They overwrite the workspace's poly. */
+ * polynomial `index` of the public key. They overwrite the workspace's poly. */
 void pqlab_masked_saber_add_entry(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
                                   const pqlab_masked_poly32 *factor, pqlab_sponge *matrix);
 void pqlab_masked_saber_add_packed(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
-                                   const pqlab_masked_poly32 *factor, const uint8_t *packed);
+                                   const pqlab_masked_poly32 *factor, size_t index);
 
 /* These two overwrite `sum`, and give the task's sink a polynomial: (sum + h1) >> 3, or c for the
  * task's message. */
