@@ -1,5 +1,7 @@
 #include "masked/decision.h"
 
+#include "kernels/ct.h"
+
 pqlab_status pqlab_masked_decide(pqlab_masked_decision *decision, pqlab_masked_equality *equal,
                                  const pqlab_masked_secret *rejection, const pqlab_hash *binding,
                                  const pqlab_masked_job *job) {
@@ -9,6 +11,10 @@ pqlab_status pqlab_masked_decide(pqlab_masked_decision *decision, pqlab_masked_e
         return PQLAB_ERROR_FAULT;
     }
     PQLAB_TRY(pqlab_masked_select(secret, rejection, equal, job->masks));
+    /* One skipped move could give both selections the secret as its own replacement. */
+    if (pqlab_ct_barrier((uint32_t)((uintptr_t)rejection ^ (uintptr_t)secret)) == 0) {
+        return PQLAB_ERROR_FAULT;
+    }
     pqlab_masked_digest_end(equal, &decision->digest);
     PQLAB_TRY(pqlab_masked_select(secret, rejection, equal, job->masks));
     /* Hashed in place and then copied, z could reach the output as it is. */

@@ -8,7 +8,7 @@
 
 enum { SECRET_BYTES = PQLAB_KEM_SHARED_SECRET_BYTES };
 
-/* What the audit counts for a seed until it is known not to be zero. */
+/* What the audit counts for each test that a seed is not zero, until it has passed. */
 enum { UNCHECKED = 1 << 16 };
 
 void pqlab_masked_secret_read(pqlab_masked_secret *out, const uint8_t *in0, const uint8_t *in1) {
@@ -27,18 +27,20 @@ static pqlab_status refresh(pqlab_masked_secret *secret, const pqlab_random *mas
                                       SECRET_BYTES, masks);
 }
 
-PQLAB_PHASE void complement_share(uint32_t *out, const uint32_t *in) {
+PQLAB_PHASE void complement_share(uint32_t *share) {
     for (size_t i = 0; i < SECRET_BYTES / 4; i++) {
-        out[i] = ~in[i];
+        share[i] = ~share[i];
     }
 }
 
 /* The complement of a seed is all ones only if its draws were equal. */
-static pqlab_status refuse_zero(const pqlab_masked_secret *seed, const pqlab_random *masks) {
+__attribute__((noinline)) static pqlab_status refuse_zero(const pqlab_masked_secret *seed,
+                                                          const pqlab_random *masks) {
     pqlab_masked_equality equal;
     uint32_t is_zero = 0;
-    PQLAB_RUN(complement_share(equal.share[0], seed->share[0]));
+    pqlab_masked_copy(equal.share[0], seed->share[0], SECRET_BYTES);
     pqlab_masked_copy(equal.share[1], seed->share[1], SECRET_BYTES);
+    PQLAB_RUN(complement_share(equal.share[0])); /* in place, so that no skip aims it at the seed */
     pqlab_status status = pqlab_masked_fold(&equal, masks);
     if (status == PQLAB_OK) {
         status = pqlab_masked_release(PQLAB_RELEASE_SEED_CHECK, &is_zero, equal.share[0],
@@ -53,16 +55,23 @@ static pqlab_status refuse_zero(const pqlab_masked_secret *seed, const pqlab_ran
 
 pqlab_status pqlab_masked_secret_draw(pqlab_masked_secret *out, const pqlab_random *coins,
                                       const pqlab_random *masks) {
+    /* If a skip loses a draw, masks stand in for it, and not what the stack held. */
+    PQLAB_TRY(pqlab_masked_draw(out, sizeof *out, masks));
     PQLAB_TRY(pqlab_masked_draw_coins(out->share[0], SECRET_BYTES, coins));
     PQLAB_TRY(pqlab_masked_draw_coins(out->share[1], SECRET_BYTES, coins));
     if (!pqlab_masked_is_seed(coins)) { /* a stored seed was credited as it was read */
         pqlab_audit_credit(masks, out->share[0], out->share[1], SECRET_BYTES);
         /* Only a skipped instruction can pass the watch over the masks as the coins. */
-        pqlab_audit_count(masks, UNCHECKED + (uint32_t)(coins == masks));
+        pqlab_audit_count(masks, 2 * UNCHECKED + (uint32_t)(coins == masks));
     }
     /* The shares of a stored seed are the same each time. */
     PQLAB_TRY(refresh(out, masks));
-    return pqlab_masked_is_seed(coins) ? PQLAB_OK : refuse_zero(out, masks);
+    if (pqlab_masked_is_seed(coins)) {
+        return PQLAB_OK;
+    }
+    /* Twice, since almost any skip in the test makes equal draws look different. */
+    PQLAB_TRY(refuse_zero(out, masks));
+    return refuse_zero(out, masks);
 }
 
 pqlab_status pqlab_masked_hash_start_many(pqlab_masked_sponge *sponge, pqlab_hash function,

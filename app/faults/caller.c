@@ -43,6 +43,16 @@ static int caller_fill_until_failure(void *context, uint8_t *out, size_t length)
     return caller_fill(context, out, length);
 }
 
+/* So many draws are sound, and all later ones are the same. */
+static int caller_fill_until_stuck(void *context, uint8_t *out, size_t length) {
+    if (caller_sound_draws > 0) {
+        return caller_fill_until_failure(context, out, length);
+    }
+    uint32_t stuck = 0;
+    return caller_fill(&stuck, out, length);
+}
+
+const pqlab_random caller_stuck_coins = {caller_fill_until_stuck, &caller_coins_state};
 const pqlab_random caller_failing_coins = {caller_fill_until_failure, &caller_coins_state};
 const pqlab_random caller_coins = {caller_fill, &caller_coins_state};
 const pqlab_random caller_masks = {caller_fill, &caller_masks_state};

@@ -45,9 +45,9 @@ class Release:
 
 
 def seed_checks(coin_bytes: int) -> list[Release]:
-    """The verdict that each seed of 32 bytes is not zero. A replay that is told so goes on, even
-    where the seed under test is zero."""
-    return [Release(Tag.SEED_CHECK, bytes(4))] * (coin_bytes // 32)
+    """The two verdicts that each seed of 32 bytes is not zero. A replay that is told so goes on,
+    even where the seed under test is zero."""
+    return [Release(Tag.SEED_CHECK, bytes(4))] * 2 * (coin_bytes // 32)
 
 
 KEY_IS_SOUND = Release(Tag.KEY_CHECK, b"\xff" * 4)

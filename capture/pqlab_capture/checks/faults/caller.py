@@ -13,6 +13,7 @@ from pqlab_sim.memory_map import SRAM
 
 COINS, MASKS = "caller_coins", "caller_masks"
 FAILING_COINS, SOUND_DRAWS = "caller_failing_coins", "caller_sound_draws"
+STUCK_COINS = "caller_stuck_coins"
 CALLER_PREFIX = "caller_"
 OK = 0
 

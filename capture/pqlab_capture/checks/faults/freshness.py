@@ -11,7 +11,7 @@ import numpy as np
 from pqlab_analysis.faults.result import Outcome
 from pqlab_capture.checks.faults import caller
 from pqlab_capture.checks.faults.caller import Buffer, Randomness, drawn, stale
-from pqlab_capture.checks.faults.case import UNCHANGED, WRONG, Case, Goal, Verdict, dangerous
+from pqlab_capture.checks.faults.case import UNCHANGED, WRONG, Case, Goal, Judge, Verdict, dangerous
 from pqlab_capture.checks.faults.masked_keys import KeyLayout, kem_layout, sig_layout
 from pqlab_capture.reference_mldsa import T0_BITS, MlDsa, centred, expand_a, inverse_ntt, ntt
 from pqlab_capture.schemes.packing import Numbers, from_bits
@@ -38,19 +38,36 @@ def _judge_failure(status: int, outputs: Sequence[bytes]) -> Verdict:
     return UNCHANGED if verdict.outcome == Outcome.DETECTED else verdict
 
 
+def _judge_stuck(sound: Judge, status: int, outputs: Sequence[bytes]) -> Verdict:
+    """A skip may leave fresh masks in the place of a draw. The seed is then as good as any."""
+    return sound(status, outputs) if status == caller.OK else _judge_failure(status, outputs)
+
+
+def _broken(case: Case, source: str, sound_seeds: int, judge: Judge) -> Case:
+    return replace(
+        case,
+        arguments=[source if each == caller.COINS else each for each in case.arguments],
+        memory=[*case.memory, (caller.SOUND_DRAWS, (2 * sound_seeds).to_bytes(4, "little"))],
+        judge=judge,
+        twins=(),
+    )
+
+
 def _failures(case: Case, seed_bytes: int) -> Iterator[Case]:
-    """The same call with coins that fail, from each of its seeds on."""
-    arguments = [caller.FAILING_COINS if each == caller.COINS else each for each in case.arguments]
-    for sound in range(seed_bytes // SEED_BYTES):
+    """The same call with coins that fail from each of its seeds on, or stick for the last."""
+    seeds = seed_bytes // SEED_BYTES
+    for sound in range(seeds):
         yield replace(
-            case,
+            _broken(case, caller.FAILING_COINS, sound, _judge_failure),
             name=f"failure-{sound + 1}",
             description=f"The source of the coins fails, from seed {sound + 1} on.",
-            arguments=arguments,
-            memory=[*case.memory, (caller.SOUND_DRAWS, (2 * sound).to_bytes(4, "little"))],
-            judge=_judge_failure,
-            twins=(),
         )
+    stuck, twin = (
+        _broken(each, caller.STUCK_COINS, seeds - 1, partial(_judge_stuck, each.judge))
+        for each in (case, case.twins[0])
+    )
+    description = "The source of the coins gives the same bytes for both shares of the last seed."
+    yield replace(stuck, name="stuck", description=description, twins=[twin])
 
 
 def _kem_parts(kem: Kem, public_key: bytes, key: bytes) -> _Parts:
