@@ -112,4 +112,4 @@ def test_no_bit_is_lifted_with_a_factor_of_many_bits(m4, kem, rng):
     _, key = kem.keygen(rng.bytes(64))
     _, records = logged(m4, lambda: kem.decaps(key, rng.bytes(kem.kem.ct_bytes)))
     factors = [int.from_bytes(data, "little") for kind, data in records if kind == LIFTED]
-    assert [factor.bit_count() for factor in factors] == [1] * 8
+    assert [factor.bit_count() for factor in factors] == [1] * 13

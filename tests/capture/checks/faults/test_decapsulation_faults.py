@@ -74,3 +74,14 @@ def test_no_skip_in_a_comparison_gives_the_real_secret(scheme, compiler):
     code = library_code(f"{scheme}.decaps", unmasked=True, compiler=compiler)
     for case in ("first", "last"):
         assert not sweep(code, case, 4, sources=["q3329_check.S", "saber_check.S"]).dangerous
+
+
+def test_no_skip_in_the_rest_of_a_refresh_damages_the_key(scheme, compiler):
+    code = library_code(f"{scheme}.decaps", compiler=compiler)
+    assert damaged(sweep(code, "u", 4, sources=["renew.c", "/key.c", "shares_m4.S"])) == 0
+
+
+def test_without_reading_back_a_skipped_write_damages_the_key(tmp_path):
+    code = library_code("ml-kem-512.decaps")
+    unread = patched(code, code.image.symbol("was_miswritten").address, RETURN_ZERO, tmp_path)
+    assert damaged(sweep(unread, "u", 4, sources=["renew.c"])) > 0

@@ -3,14 +3,17 @@
 Each control takes a part of the audit out of the binary, and must then be defeated.
 """
 
+import numpy as np
 import pytest
 
 from pqlab_capture.checks.faults.library import library_code
-from support.fault_sweeps import RETURN_ZERO, patched, sweep
+from pqlab_capture.checks.faults.subject import Subject
+from support.fault_sweeps import MODEL, RETURN_ZERO, patched, sweep
 
 ENTRY = ("kem.c", "sig.c", "secret.c", "seed_source.c", "audit.c")
 SAMPLING = ("pke.c", "linear.c", "sample.c", "keygen.c", "steps.c", "binomial.c", "sha3.c")
 RETURN_SECOND_ARGUMENT = bytes.fromhex("08467047")
+GIVE_ZERO = bytes.fromhex("4ff00000")  # mov.w r0, #0, in the place of a call
 SLOW = pytest.mark.slow(shipped=True)
 
 
@@ -35,9 +38,18 @@ def test_no_skip_gives_a_zero_or_repeated_secret(name, case, compiler, profile):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("name", ["ml-kem-512.encaps", "lightsaber.keygen", "ml-dsa-44.keygen"])
-def test_no_skip_hides_that_the_coins_have_failed(name, compiler):
+def test_no_skip_hides_that_the_coins_have_failed_or_are_stuck(name, compiler):
     code = library_code(name, compiler=compiler)
-    assert not sweep(code, code.goal.cases[-1].name).dangerous
+    for case in code.goal.cases[-2:]:
+        assert not sweep(code, case.name).dangerous, case.name
+
+
+def test_without_masks_in_its_place_a_lost_draw_gives_a_known_seed(tmp_path):
+    code = library_code("ml-kem-512.encaps")
+    path = Subject(code.image, code.goal.cases[-1], MODEL).call.addresses
+    call = path[np.argmax(path == code.image.symbol("pqlab_masked_draw").address & ~1) - 1]
+    weak = patched(code, int(call), GIVE_ZERO, tmp_path)
+    assert sweep(weak, "stuck", sources=["secret.c", "masks.c"]).dangerous
 
 
 def test_counting_without_checksums_is_not_enough(tmp_path):
