@@ -47,8 +47,9 @@ static size_t key_bytes(const operation_call *call) {
     return kem_secret_key_bytes(call->parameters) + s_bytes(call->parameters) + SEED_BYTES;
 }
 
+/* Each seed is tested twice. */
 static size_t seed_check_bytes(size_t coin_bytes) {
-    return coin_bytes / SEED_BYTES * (REPLAY_HEADER_BYTES + sizeof(uint32_t));
+    return 2 * coin_bytes / SEED_BYTES * (REPLAY_HEADER_BYTES + sizeof(uint32_t));
 }
 
 /* ML-KEM releases its 12-bit coefficients as 16 bits each. */

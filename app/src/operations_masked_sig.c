@@ -71,7 +71,7 @@ static size_t entries(size_t count, size_t bytes) {
 }
 
 static size_t keygen_script_bytes(const void *sig) {
-    return entries(1, sizeof(uint32_t)) + entries(1, SEED_BYTES) +
+    return entries(2, sizeof(uint32_t)) + entries(1, SEED_BYTES) +
            entries(MOST_CHUNKS * short_count(sig), PQLAB_MLDSA_N / 8) +
            entries(set_of(sig)->k, sizeof(pqlab_mldsa_poly));
 }
@@ -80,7 +80,7 @@ static size_t keygen_script_bytes(const void *sig) {
 static size_t sign_script_bytes(const void *sig) {
     const size_t attempt =
         entries(set_of(sig)->k, sizeof(pqlab_share)) + entries(short_count(sig), sizeof(uint32_t));
-    return entries(sig_sign_coin_bytes(sig) / SEED_BYTES, sizeof(uint32_t)) +
+    return entries(2 * sig_sign_coin_bytes(sig) / SEED_BYTES, sizeof(uint32_t)) +
            SCRIPTED_ATTEMPTS * attempt + entries(short_count(sig), sizeof(pqlab_mldsa_poly));
 }
 

@@ -60,7 +60,9 @@ PQLAB_TEMPLATE void write_share(const volatile workspace *work, size_t share) {
 
 PQLAB_PHASE uint32_t was_miswritten(const workspace *work, size_t share) {
     const pqlab_key_part *part = &work->part[1];
-    return differ((const pqlab_key_word *)part->share[share], work->next[share], part->bytes);
+    /* Not a tail call: skipped, that would run on into the next function with the key at hand. */
+    return pqlab_ct_barrier(
+        differ((const pqlab_key_word *)part->share[share], work->next[share], part->bytes));
 }
 
 PQLAB_TEMPLATE bool is_spoilt(workspace *work, uint32_t share) {

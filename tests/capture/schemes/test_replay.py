@@ -89,7 +89,7 @@ def test_every_experiment_gives_the_references_outputs_in_both_classes(target, m
         (
             "lightsaber.encaps",
             lambda script: [*script, Release(Tag.EXPORT, bytes(4))],
-            rf"never released 4 bytes tagged 'export' \(entry 4\), and its last .* from {CALLER}",
+            rf"never released 4 bytes tagged 'export' \(entry 5\), and its last .* from {CALLER}",
         ),
     ],
 )

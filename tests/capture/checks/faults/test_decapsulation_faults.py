@@ -56,7 +56,7 @@ def test_one_masked_verdict_is_not_enough(tmp_path):
     code = library_code("ml-kem-512.decaps")
     second_verdict = code.image.symbol("pqlab_masked_digest_end").address
     weak = patched(code, second_verdict, RETURN_ZERO, tmp_path)
-    assert sweep(weak, "last", 4, sources=["compare.c"]).dangerous
+    assert sweep(weak, "last", functions=["pqlab_masked_compare"]).dangerous
 
 
 def test_no_skip_in_the_arithmetic_of_a_refresh_damages_the_key(tmp_path):
@@ -76,6 +76,8 @@ def test_no_skip_in_a_comparison_gives_the_real_secret(scheme, compiler):
         assert not sweep(code, case, 4, sources=["q3329_check.S", "saber_check.S"]).dangerous
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("scheme", ["ml-kem-512", "lightsaber"])
 def test_no_skip_in_the_rest_of_a_refresh_damages_the_key(scheme, compiler):
     code = library_code(f"{scheme}.decaps", compiler=compiler)
     assert damaged(sweep(code, "u", 4, sources=["renew.c", "/key.c", "shares_m4.S"])) == 0
