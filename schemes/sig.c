@@ -116,11 +116,11 @@ pqlab_status pqlab_sig_verify(const pqlab_sig *sig, const uint8_t *signature,
     PQLAB_SIG_REQUEST(&request, context, context_bytes, NULL, 0, message, message_bytes);
     if (!pqlab_sig_can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
         !pqlab_sig_is_message(sig, request.way)) {
-        return PQLAB_ERROR_ARGUMENT;
+        return pqlab_sig_refuse(PQLAB_ERROR_ARGUMENT);
     }
     pqlab_sig_compute_mu(sig, &request, public_key, public_key_bytes);
     if (request.flaws != 0) {
-        return PQLAB_ERROR_FAULT;
+        return pqlab_sig_refuse(PQLAB_ERROR_FAULT);
     }
     return pqlab_sig_decide(sig, signature, signature_bytes, request.mu, public_key);
 }
@@ -139,7 +139,7 @@ pqlab_status pqlab_sig_verify_mu(const pqlab_sig *sig, const uint8_t *signature,
                                  const uint8_t *public_key, size_t public_key_bytes) {
     if (!pqlab_sig_can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
         !mu) {
-        return PQLAB_ERROR_ARGUMENT;
+        return pqlab_sig_refuse(PQLAB_ERROR_ARGUMENT);
     }
     return pqlab_sig_decide(sig, signature, signature_bytes, mu, public_key);
 }

@@ -100,12 +100,12 @@ pqlab_status pqlab_sig_verify_digest(const pqlab_sig *sig, const uint8_t *signat
                       digest_bytes);
     if (!pqlab_sig_can_verify(sig, signature, signature_bytes, public_key, public_key_bytes) ||
         !is_digest(sig, prehash, request.way)) {
-        return PQLAB_ERROR_ARGUMENT;
+        return pqlab_sig_refuse(PQLAB_ERROR_ARGUMENT);
     }
     identify(identifier, prehash);
     pqlab_sig_compute_mu(sig, &request, public_key, public_key_bytes);
     if (request.flaws != 0) {
-        return PQLAB_ERROR_FAULT;
+        return pqlab_sig_refuse(PQLAB_ERROR_FAULT);
     }
     return pqlab_sig_decide(sig, signature, signature_bytes, request.mu, public_key);
 }

@@ -11,6 +11,12 @@ static inline bool pqlab_sig_can_verify(const pqlab_sig *sig, const uint8_t *sig
            public_key_bytes == sig->public_key_bytes;
 }
 
+/* Every other way out ends as a proof's does. Clang would else gather the statuses in a register,
+ * and move that into the result's. */
+PQLAB_PROOF_STEP pqlab_status pqlab_sig_refuse(pqlab_status status) {
+    return pqlab_proof_join(status, status);
+}
+
 /* Always inlined: a call that is skipped would leave a stale register as the status. */
 PQLAB_PROOF_STEP pqlab_status pqlab_sig_decide(const pqlab_sig *sig, const uint8_t *signature,
                                                size_t signature_bytes, const uint8_t *mu,

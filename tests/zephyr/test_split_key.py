@@ -12,7 +12,8 @@ SOURCES = [
     *("tests/zephyr/split_key.c", "app/zephyr/job_values.c", "app/zephyr/shelf.c"),
     *("app/src/session.c", "app/src/message.c", "app/src/stages.c", "schemes/sig.c"),
     *("kernels/ct.c", "kernels/sha3.c", "kernels/keccak.c", "kernels/keccak_tables.c"),
-    *("kernels/portable/keccak.c", "schemes/sig_digest.c"),
+    *("kernels/portable/keccak.c", "schemes/sig_digest.c", "schemes/sig_mu.c"),
+    "schemes/sig_twin.c",
 ]
 
 
