@@ -124,7 +124,7 @@ class _Decapsulation:
     def _rounded(self, records: Numbers, is_v: bool) -> Numbers:
         width = self._kem.v_bits if is_v else self._kem.u_bits
         if not self._is_saber:
-            return ((records << width) + _Q // 2) // _Q % 2**width
+            return np.asarray(((records << width) + _Q // 2) // _Q % 2**width)
         if is_v:
             return (records + 4 - 512 * from_bits(self._message, 1)) % 2**10 >> 10 - width
         return (records + 4) % 2**13 >> 3
