@@ -17,7 +17,7 @@ PQLAB_TEMPLATE void pack(uint8_t *out, const uint16_t *in, unsigned width) {
 
 void pqlab_share_unpack_portable(pqlab_share *out, const uint8_t *in, unsigned width) {
     for (size_t run = 0; run < PQLAB_BITS_RUNS; run++, in += (size_t)4 * width) {
-        uint32_t words[PQLAB_SHARE_PLANES];
+        uint32_t words[PQLAB_SHARE_PLANES] = {0};
         for (size_t i = 0; i < width; i++) {
             words[i] = pqlab_load32(in + 4 * i);
         }

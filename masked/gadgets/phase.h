@@ -86,4 +86,7 @@ typedef const uint8_t *volatile pqlab_key_address;
 /* Copies one share, or a secret in the clear, in as many phases as its length needs. */
 void pqlab_masked_copy(void *out, const void *in, size_t length);
 
+/* The same from byte `offset` on, for a caller that must not hold the address. */
+void pqlab_masked_copy_from(void *out, const pqlab_key_address *key, size_t offset, size_t length);
+
 #endif

@@ -149,7 +149,7 @@ pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
     pqlab_audit_plan_nonces(space->masks, &space->noise_seed, 1, (size_t)2 * set->k + 1);
     PQLAB_TRY(sample_vector(space));
     uint8_t rho[PQLAB_MASKED_SEED_BYTES];
-    pqlab_masked_copy(rho, key + pqlab_mlkem_vector_bytes(set), sizeof rho);
+    pqlab_masked_copy_from(rho, &key, pqlab_mlkem_vector_bytes(set), sizeof rho);
     /* The noise brings fresh masks, whatever the public key is. */
     for (size_t i = 0; i < set->k; i++) {
         pqlab_masked_mlkem_times_matrix(space, rho, PQLAB_MLKEM_COLUMN, i);

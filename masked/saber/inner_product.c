@@ -15,8 +15,8 @@ typedef struct {
     int32_t sum[PQLAB_SABER_N];
 } workspace;
 
-PQLAB_PHASE void unpack_share(int32_t *out, const uint8_t *packed) {
-    pqlab_saber_unpack_q_mod_p(out, packed);
+PQLAB_PHASE void unpack_share(int32_t *out, const pqlab_key_address *share, size_t index) {
+    pqlab_saber_unpack_q_mod_p(out, *share + index * PQLAB_SABER_POLY_Q_BYTES);
 }
 
 PQLAB_PHASE void reduce_share(uint16_t *share) {
@@ -28,7 +28,7 @@ static void multiply_share(uint16_t out[PQLAB_SABER_N], const pqlab_key_address 
                            workspace *work) {
     for (size_t j = 0; j < l; j++) {
         PQLAB_STAGE(NTT_SECRET);
-        PQLAB_RUN(unpack_share(work->share, *share + j * PQLAB_SABER_POLY_Q_BYTES));
+        PQLAB_RUN(unpack_share(work->share, share, j));
         PQLAB_RUN(pqlab_ntt30_forward(work->share));
         PQLAB_STAGE(BASE_MUL);
         PQLAB_RUN(pqlab_ntt30_multiply_add(work->sum, work->b_prime[j], work->share));

@@ -20,8 +20,8 @@ void pqlab_masked_saber_start_matrix(const pqlab_masked_saber_workspace *space,
                                      pqlab_sponge *matrix) {
     PQLAB_STAGE(SAMPLE_MATRIX);
     uint8_t seed[PQLAB_SABER_HASH_BYTES]; /* so that the sponge gets no pointer into a stored key */
-    pqlab_masked_copy(seed, space->task->public_key + space->set->l * PQLAB_SABER_POLY_P_BYTES,
-                      sizeof seed);
+    pqlab_masked_copy_from(seed, &space->task->public_key, space->set->l * PQLAB_SABER_POLY_P_BYTES,
+                           sizeof seed);
     pqlab_shake128_start(matrix, seed, sizeof seed);
 }
 
@@ -45,12 +45,16 @@ void pqlab_masked_saber_add_entry(pqlab_masked_saber_workspace *space, pqlab_mas
     add_product(space, sum, factor);
 }
 
+/* A phase only so that the key's address is cleared after it. */
+PQLAB_PHASE void unpack_b(int32_t *out, const pqlab_key_address *public_key, size_t index) {
+    pqlab_saber_unpack_p(out, *public_key + index * PQLAB_SABER_POLY_P_BYTES);
+}
+
 void pqlab_masked_saber_add_packed(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *sum,
                                    const pqlab_masked_poly32 *factor, size_t index) {
     PQLAB_STAGE(UNPACK);
     pqlab_wipe(&space->poly, sizeof space->poly);
-    PQLAB_RUN(pqlab_saber_unpack_p(space->entry,
-                                   space->task->public_key + index * PQLAB_SABER_POLY_P_BYTES));
+    PQLAB_RUN(unpack_b(space->entry, &space->task->public_key, index));
     add_product(space, sum, factor);
 }
 
