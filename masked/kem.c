@@ -17,9 +17,10 @@ bool pqlab_masked_kem_describe(pqlab_masked_kem *set, const pqlab_kem *kem) {
     return describe != NULL;
 }
 
-/* Also false unless `key` can be a masked key of `kem`. */
-static bool describe_for_key(pqlab_masked_kem *set, const pqlab_kem *kem, const uint8_t *key,
-                             size_t bytes) {
+/* Also false unless `key` can be a masked key of `kem`. Not inlined, so that the key's address
+ * stays in no register of the caller. */
+__attribute__((noinline)) static bool describe_for_key(pqlab_masked_kem *set, const pqlab_kem *kem,
+                                                       const uint8_t *key, size_t bytes) {
     return pqlab_masked_kem_describe(set, kem) && pqlab_is_aligned(key) &&
            bytes == pqlab_masked_key_bytes(set);
 }
