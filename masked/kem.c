@@ -144,6 +144,10 @@ pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *
         !ciphertext || ciphertext_bytes != kem->ciphertext_bytes || !pqlab_is_source(masks)) {
         return PQLAB_ERROR_ARGUMENT;
     }
+    /* The output would destroy the key. A skipped move can make it so. */
+    if ((uint8_t *)shared_secret == masked_key) {
+        return PQLAB_ERROR_ARGUMENT;
+    }
     pqlab_mask_watch watch;
     PQLAB_TRY(pqlab_mask_watch_start(&watch, masks));
     pqlab_proof proof;
