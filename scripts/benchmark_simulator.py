@@ -1,11 +1,11 @@
-"""Times whole `pqlab tvla` commands beside Unicorn, for the table of docs/results/speed.md.
+"""Times whole `pqlab tvla` commands beside Unicorn, for the tables of docs/results/speed.md.
 
-Run it on an idle Linux machine with at least two cores.
+Times are CPU seconds. Only --speed-up reads the wall clock, and needs two idle cores.
 """
 
 import argparse
 import json
-import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.targets import connect
-from pqlab_sim import Image, Machine, memory_map
+from pqlab_sim import Image, Machine, compile_firmware, memory_map
 
 try:
     import unicorn
@@ -24,7 +24,10 @@ except ModuleNotFoundError:
     sys.exit("pqlab: this script needs Unicorn; ./scripts/test installs it, with the extra `test`")
 
 _RETURN = memory_map.FLASH.stop - 4
-_UNICORN_SECONDS = 3.0
+_UNICORN_SECONDS = 1.5
+_MODELS = ("strict", "power")
+_PATHS = Path(__file__).with_name("benchmark_paths.c")
+_PATH_TRACES = 100_000
 # Buffers above the firmware's own data.
 _OUT0, _IN0, _IN1 = 0x2001_8000, 0x2001_9000, 0x2001_A000
 
@@ -48,7 +51,7 @@ def _workloads(scale: float) -> list[Workload]:
         Workload(
             "masked Keccak",
             ("keccak.f1600",),
-            round(1_000_000 * scale),
+            round(500_000 * scale),
             "pqlab_masked_keccak_f1600_m4",
             (_IN0,),
             {},
@@ -56,7 +59,7 @@ def _workloads(scale: float) -> list[Workload]:
         Workload(
             "Saber decapsulation",
             ("saber.decaps", "--unmasked"),
-            round(50_000 * scale),
+            round(40_000 * scale),
             "pqlab_kem_decaps",
             ("pqlab_saber", _OUT0, _IN0, 1088, _IN1, len(key)),
             {_IN0: bytes(range(64)) * 17, _IN1: key},
@@ -93,58 +96,98 @@ def _unicorn_rate(image: Image, workload: Workload) -> float:
     for address in (_OUT0, _IN0):
         if emulator.mem_read(address, 400) != machine.read(address, 400):
             raise SystemExit(f"Unicorn and the simulator disagree on {workload.label}")
-    calls, began = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - began) < _UNICORN_SECONDS:
+    calls, began = 0, time.process_time()
+    while (elapsed := time.process_time() - began) < _UNICORN_SECONDS:
         call()
         calls += 1
     return calls * instructions / elapsed
 
 
-def _campaign(workload: Workload, model: str, cores: list[int]) -> tuple[float, float]:
-    """Seconds, and traced cycles per second."""
-    os.sched_setaffinity(0, cores)
+@dataclass(frozen=True)
+class Timed:
+    """One whole command."""
+
+    cpu_seconds: float
+    wall_seconds: float
+    cycles: int
+    """Traced, in all."""
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _campaign(words: tuple[str, ...], traces: int, model: str, jobs: int = 1) -> Timed:
     with tempfile.TemporaryDirectory() as out:
-        options = {
-            "--traces": workload.traces,
-            "--model": model,
-            "--jobs": len(cores),
-            "--out": out,
-        }
-        command = [sys.executable, "-m", "pqlab", "tvla", *workload.command, "--json"]
+        options = {"--traces": traces, "--model": model, "--jobs": jobs, "--out": out}
+        command = [sys.executable, "-m", "pqlab", "tvla", *words, "--json"]
         command += [str(word) for option in options.items() for word in option]
-        began = time.perf_counter()
+        cpu, wall = _cpu_seconds(), time.perf_counter()
         done = subprocess.run(command, capture_output=True, text=True)
-        seconds = time.perf_counter() - began
+        cpu, wall = _cpu_seconds() - cpu, time.perf_counter() - wall
         if done.returncode > 1 or not (Path(out) / "report.html").exists():
             raise SystemExit(done.stderr)
     result = json.loads(done.stdout)
-    return seconds, result["traces"] * result["cycles"] / seconds
+    return Timed(cpu, wall, result["traces"] * result["cycles"])
+
+
+def _row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def _head(*titles: str) -> None:
+    print()
+    _row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def _against_unicorn(scale: float, speed_up: bool) -> None:
+    image = Image(build_firmware())
+    titles = ["Campaign", "Model", "Traces", "CPU time", "Traced cycles/s"]
+    _head(*titles, "Unicorn instructions/s", "Ratio", *["Speed-up with two jobs"] * speed_up)
+    for workload in _workloads(scale):
+        peer = max(_unicorn_rate(image, workload) for _ in range(2))
+        for model in _MODELS:
+            one = _campaign(workload.command, workload.traces, model)
+            rate = one.cycles / one.cpu_seconds
+            cells = [f"{workload.traces:,}", f"{one.cpu_seconds:.1f} s", f"{rate / 1e6:,.0f} M"]
+            cells += [f"{peer / 1e6:,.0f} M", f"{rate / peer:.1f}"]
+            if speed_up:
+                two = _campaign(workload.command, workload.traces, model, jobs=2)
+                cells.append(f"{one.wall_seconds / two.wall_seconds:.2f}")
+            _row(workload.label, f"`{model}`", *cells)
+
+
+def _paths(scale: float) -> None:
+    traces = round(_PATH_TRACES * scale)
+    _head("Loop", "Model", "Traces", "CPU time", "Traced cycles/s", "Time against `straight`")
+    with tempfile.TemporaryDirectory() as folder:
+        elf = compile_firmware([_PATHS], Path(folder, "paths.elf"))
+        inputs = ("--secret", "secret", "--random", "masks", "--random", "table")
+        for model in _MODELS:
+            seconds: dict[str, float] = {}
+            for loop in ("straight", "looking_up", "branching"):
+                timed = _campaign(("--elf", str(elf), "--call", loop, *inputs), traces, model)
+                seconds[loop] = timed.cpu_seconds
+                _row(
+                    f"`{loop}`",
+                    f"`{model}`",
+                    f"{traces:,}",
+                    f"{timed.cpu_seconds:.1f} s",
+                    f"{timed.cycles / timed.cpu_seconds / 1e6:,.0f} M",
+                    f"{timed.cpu_seconds / seconds['straight']:.2f}",
+                )
 
 
 def main() -> None:
-    """Print one row for each workload and model."""
+    """Print both tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the traces")
-    scale = parser.parse_args().scale
-    cores = sorted(os.sched_getaffinity(0))[:2]
-    image = Image(build_firmware())
-    print(
-        "| Campaign | Model | Traces | One job | Traced cycles/s "
-        "| Unicorn instructions/s | Ratio | Two jobs | Speed-up |"
-    )
-    print("|---" * 9 + "|")
-    for workload in _workloads(scale):
-        os.sched_setaffinity(0, cores[:1])
-        peer = max(_unicorn_rate(image, workload) for _ in range(2))
-        for model in ("power", "standard"):
-            one, rate = _campaign(workload, model, cores[:1])
-            two, _ = _campaign(workload, model, cores)
-            print(
-                f"| {workload.label} | `{model}` | {workload.traces:,} | {one:.1f} s "
-                f"| {rate / 1e6:.0f} M | {peer / 1e6:.0f} M | {rate / peer:.1f} "
-                f"| {two:.1f} s | {one / two:.2f} |",
-                flush=True,
-            )
+    parser.add_argument("--speed-up", action="store_true", help="also time two jobs")
+    options = parser.parse_args()
+    _against_unicorn(options.scale, options.speed_up)
+    _paths(options.scale)
 
 
 if __name__ == "__main__":

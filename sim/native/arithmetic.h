@@ -206,29 +206,46 @@ private:
         }
     }
 
-    // The result in bits 31 to 0 and the last bit shifted out in bit 32, for 1 <= k <= 255.
-    static u64 shift_with_carry(Shift kind, u32 x, u32 k) {
-        if (kind == Shift::Lsl) {
-            return u64{x} << std::min(k, 33U);
-        }
-        if (kind == Shift::Ror) {
-            const u64 rotated = rotate_right(x, k);
-            return rotated | rotated >> 31 << 32;
-        }
-        const i64 wide = kind == Shift::Asr ? i64{static_cast<i32>(x)} : i64{x};
-        const i64 almost = wide >> std::min(k - 1, 33U);
-        return static_cast<u32>(almost >> 1) | static_cast<u64>(almost & 1) << 32;
-    }
+    struct Shifted {
+        u32 value;
+        u32 carry; // the last bit shifted out
+    };
 
-    void shift_by_register(Shift kind, const V &n, const V &m, const V &apsr) {
+    // `shift(x, k - 1)` is used for amounts k from 1 to 255.
+    template <class F>
+    void shift_each(F shift, const V &n, const V &m, const V &apsr) {
+#pragma GCC ivdep
         for (int i = 0; i < W; i++) {
             const u32 k = m[i] & 0xff;
-            const u64 out =
-                k == 0 ? n[i] | u64{carry_of(apsr[i])} << 32 : shift_with_carry(kind, n[i], k);
-            low[i] = static_cast<u32>(out);
-            flags[i] = blend(kFlagN | kFlagZ | kFlagC,
-                             nz(low[i]) | static_cast<u32>(out >> 3 & kFlagC), apsr[i]);
+            const Shifted out = shift(n[i], k - 1);
+            const u32 moves = k != 0 ? ~u32{0} : 0;
+            low[i] = blend(moves, out.value, n[i]);
+            flags[i] =
+                blend(kFlagN | kFlagZ | (kFlagC & moves), nz(low[i]) | out.carry << 29, apsr[i]);
         }
+    }
+
+    [[gnu::noinline]] void shift_by_register(Shift kind, const V &n, const V &m, const V &apsr) {
+        const auto left = [](u32 x, u32 j) {
+            const u32 almost = x << (j & 31) & (j < 32 ? ~u32{0} : 0);
+            return Shifted{almost << 1, almost >> 31};
+        };
+        const auto right = [](u32 x, u32 j) {
+            const u32 almost = x >> (j & 31) & (j < 32 ? ~u32{0} : 0);
+            return Shifted{almost >> 1, almost & 1};
+        };
+        const auto signed_right = [](u32 x, u32 j) {
+            const i32 almost = static_cast<i32>(x) >> std::min(j, 31U);
+            return Shifted{static_cast<u32>(almost >> 1), static_cast<u32>(almost & 1)};
+        };
+        const auto around = [](u32 x, u32 j) {
+            const u32 rotated = rotate_right(x, j + 1);
+            return Shifted{rotated, rotated >> 31};
+        };
+        kind == Shift::Lsl   ? shift_each(left, n, m, apsr)
+        : kind == Shift::Lsr ? shift_each(right, n, m, apsr)
+        : kind == Shift::Asr ? shift_each(signed_right, n, m, apsr)
+                             : shift_each(around, n, m, apsr);
     }
 
     // low = high + a; Q is set where that overflows.
@@ -246,8 +263,8 @@ private:
         return subtract ? i64{first} - second : i64{first} + second;
     }
 
-    bool multiply(const Instruction &in, const V &n, const V &m, const V &a, const V &apsr,
-                  bool set_flags) {
+    [[gnu::noinline]] bool multiply(const Instruction &in, const V &n, const V &m, const V &a,
+                                    const V &apsr, bool set_flags) {
         const u32 top_n = in.has(kTopN) ? 16 : 0;
         const u32 top_m = in.has(kTopM) ? 16 : 0;
         const bool subtract = in.has(kSubtract);
@@ -311,7 +328,8 @@ private:
         }
     }
 
-    void multiply_long(const Instruction &in, const V &n, const V &m, const V &a, const V &a2) {
+    [[gnu::noinline]] void multiply_long(const Instruction &in, const V &n, const V &m, const V &a,
+                                         const V &a2) {
         const u32 top_n = in.has(kTopN) ? 16 : 0;
         const u32 top_m = in.has(kTopM) ? 16 : 0;
         const bool subtract = in.has(kSubtract);
@@ -481,8 +499,8 @@ private:
         return in.has(kSigned) && static_cast<i32>(x ^ y) < 0 ? -quotient : quotient;
     }
 
-    bool other(const Instruction &in, const V &n, const V &m, const V &a, const V &apsr,
-               bool set_flags) {
+    [[gnu::noinline]] bool other(const Instruction &in, const V &n, const V &m, const V &a,
+                                 const V &apsr, bool set_flags) {
         const u32 lowest = in.amount;
         const u32 width = in.kind;
         switch (in.op) {

@@ -25,11 +25,11 @@ struct Progress {
 
 // Lanes that run together, while they do not run.
 struct Party {
-    u64 lanes;
-    Turns::Key key;
-    i32 depth;
-    u8 loading;    // of the strict probe
-    u64 parted_at; // its count of instructions then
+    u64 lanes = 0;
+    Turns::Key key = Turns::kLast; // which it keeps while it waits for the chip
+    i32 depth = 0;
+    u8 loading = kNone; // of the strict probe
+    u64 parted_at = 0;  // its count of instructions then
     Flow flow;
     RecorderState recorder;
     Progress progress;
@@ -48,6 +48,7 @@ public:
           turns_(*campaign.snapshot.flash) {
         core_.ram.fill(campaign.snapshot.ram);
         core_.turns = &turns_;
+        waiting_.reserve(W); // so that references to parties last
     }
 
     // Runs `count` rows of `task` from `first`.
@@ -69,14 +70,16 @@ private:
     void read_outputs() const;
 
     // batch_parties.h
-    Party suspend();
-    void resume(const Party &party);
-    Party take(std::vector<Party>::iterator waiting);
+    Party &suspend();
+    void resume(std::size_t index);
+    void remove(std::size_t index);
     void resume_first();
     bool can_wait() const;
     void part(u64 waiting);
     bool can_join(const Party &ours, const Party &theirs) const;
     void join(Party &ours, const Party &theirs);
+    void settle();
+    void fork();
     void take_turns(Turns::Key key);
     void claim_chip();
     void send_away(Party &party, u64 lanes);
@@ -144,6 +147,7 @@ void Batch<W>::run(const Task &task, std::size_t first, int count) {
         trigger();
     }
     advance();
+    recorder.finish();
 }
 
 template <int W>
@@ -242,7 +246,7 @@ void Batch<W>::note(u32 events) {
 template <int W>
 void Batch<W>::advance() {
     const u64 deadline = campaign_.snapshot.cycles + script_.max_cycles;
-    const u32 stop_on = kStageMarked | kParts | kNeedsChip | kYields |
+    const u32 stop_on = kStageMarked | kParts | kNeedsChip | kYields | kForks |
                         (script_.is_call ? kReturned : kTransmitted | kTriggerRose | kTriggerFell);
     const auto last_phase = task_->outputs == nullptr ? Progress::After : Progress::Ended;
     for (;;) {
@@ -268,6 +272,7 @@ void Batch<W>::advance() {
             core_.locate(fault);
             throw Fault(fault);
         }
+        const u64 instructions = core_.instructions;
         u32 events = kParts;
         try {
             events = core_.run(
@@ -276,10 +281,13 @@ void Batch<W>::advance() {
         } catch (const Divergence &divergence) {
             core_.dissenters = divergence.dissenters;
         }
+        collector_.issued += core_.instructions - instructions;
         note(events);
         if constexpr (W > 1) {
             if ((events & kParts) != 0) {
                 part(core_.dissenters);
+            } else if ((events & kForks) != 0) {
+                fork();
             } else if ((events & kNeedsChip) != 0) {
                 claim_chip();
             } else if ((events & kYields) != 0 && progress_.phase < last_phase) {

@@ -9,23 +9,35 @@
 
 namespace pqlab {
 
+// Makes the party that runs the last of those that wait.
 template <int W>
-Party Batch<W>::suspend() {
+Party &Batch<W>::suspend() {
     const bool may_share_cycle =
-        task_->mode >= Mode::Power && core_.timing.may_be_free(core_.certain_next(), core_.pc);
-    return {core_.lanes.bits(),
-            turns_.key,
-            turns_.depth,
-            probe_.strict.loading,
-            parted_at_,
-            core_,
-            probe_.recorder.suspend(may_share_cycle),
-            progress_};
+        task_->mode >= Mode::Power && core_.timing.may_be_free(core_.certain_next(core_), core_.pc);
+    Party &party = waiting_.emplace_back();
+    party.lanes = core_.lanes.bits();
+    party.depth = turns_.depth;
+    party.loading = probe_.strict.loading;
+    party.parted_at = parted_at_;
+    party.flow = core_;
+    party.progress = progress_;
+    probe_.recorder.suspend(party.recorder, may_share_cycle);
+    return party;
 }
 
 template <int W>
-void Batch<W>::resume(const Party &party) {
-    core_.lanes.assign(party.lanes, !waiting_.empty());
+void Batch<W>::remove(std::size_t index) {
+    if (index + 1 < waiting_.size()) {
+        waiting_[index] = waiting_.back();
+    }
+    waiting_.pop_back();
+}
+
+template <int W>
+void Batch<W>::resume(std::size_t index) {
+    const Party &party = waiting_[index];
+    const Turns::Key key = party.key;
+    core_.lanes.assign(party.lanes, waiting_.size() > 1);
     static_cast<Flow &>(core_) = party.flow;
     turns_.depth = party.depth;
     probe_.strict.loading = party.loading;
@@ -33,10 +45,11 @@ void Batch<W>::resume(const Party &party) {
     parted_at_ = party.parted_at;
     progress_ = party.progress;
     attach_probe();
+    remove(index);
 
     turns_.next_waiting = Turns::kLast;
     for (Party &other : waiting_) {
-        if (other.key == party.key && other.key != Turns::kLast) { // it too goes round its loop
+        if (other.key == key && key != Turns::kLast) { // it too goes round its loop
             other.key = turns_.locate(other.flow.pc);
         }
         turns_.next_waiting = std::min(turns_.next_waiting, other.key);
@@ -44,16 +57,9 @@ void Batch<W>::resume(const Party &party) {
 }
 
 template <int W>
-Party Batch<W>::take(std::vector<Party>::iterator waiting) {
-    const Party party = std::exchange(*waiting, waiting_.back());
-    waiting_.pop_back();
-    return party;
-}
-
-template <int W>
 void Batch<W>::resume_first() {
     const auto behind = [](const Party &a, const Party &b) { return a.key < b.key; };
-    resume(take(std::min_element(waiting_.begin(), waiting_.end(), behind)));
+    resume(std::min_element(waiting_.begin(), waiting_.end(), behind) - waiting_.begin());
 }
 
 // Not if the chip may change by itself, or through an instruction that does not claim it.
@@ -68,37 +74,36 @@ bool Batch<W>::can_wait() const {
 template <int W>
 void Batch<W>::part(u64 waiting) {
     if constexpr (W > 1) {
-        Party party = suspend();
+        if (waiting_.empty()) {
+            turns_.anchor(core_.pc);
+        }
+        Party &party = suspend();
         const u64 others = party.lanes ^ waiting;
         if (!can_wait()) {
             send_away(party, count_lanes(waiting) <= count_lanes(others) ? waiting : others);
-            return resume(party);
+            return resume(0);
         }
         if (!core_.apart.active()) {
             core_.apart.begin(core_.io, core_.cycles);
         }
-        if (waiting_.empty()) {
-            turns_.anchor(core_.pc);
-        }
-        party.key = turns_.locate(core_.pc);
         party.parted_at = core_.instructions;
-        waiting_.push_back(party);
-        waiting_.back().lanes = waiting;
-        party.lanes = others;
-        party.key = Turns::kLast;
-        resume(party);
+        waiting_.emplace_back(party).lanes = others;
+        party.lanes = waiting;
+        party.key = turns_.locate(core_.pc);
+        resume(waiting_.size() - 1);
     }
 }
 
-// `ours` is the party that has just been suspended.
 template <int W>
 bool Batch<W>::can_join(const Party &ours, const Party &theirs) const {
     // Lanes that have run nothing since they parted would only part again.
     const auto has_moved = [](const Party &p) { return p.flow.instructions != p.parted_at; };
-    const Instruction *next = core_.certain_next();
-    return ours.key == theirs.key && has_moved(ours) && has_moved(theirs) &&
-           ours.flow.can_join(theirs.flow, next) && ours.recorder.can_join(theirs.recorder) &&
-           ours.progress == theirs.progress &&
+    if (ours.key != theirs.key) {
+        return false;
+    }
+    const Instruction *next = core_.certain_next(ours.flow);
+    return has_moved(ours) && has_moved(theirs) && ours.flow.can_join(theirs.flow, next) &&
+           ours.recorder.can_join(theirs.recorder) && ours.progress == theirs.progress &&
            (ours.loading == theirs.loading || (next != nullptr && next->op != Op::Store));
 }
 
@@ -113,25 +118,50 @@ void Batch<W>::join(Party &ours, const Party &theirs) {
     ours.lanes |= theirs.lanes;
 }
 
-// The party that runs has come as far as `key`. It joins those that are there, and may have to
-// wait.
+// The last of the parties that wait joins another at the same place, if there is one.
 template <int W>
-void Batch<W>::take_turns(Turns::Key key) {
-    Party party = suspend();
-    party.key = key;
-    bool is_first = true;
-    for (std::size_t i = 0; i < waiting_.size();) {
-        if (can_join(party, waiting_[i])) {
-            join(party, take(waiting_.begin() + static_cast<std::ptrdiff_t>(i)));
-        } else {
-            is_first = is_first && key <= waiting_[i].key;
-            i++;
+void Batch<W>::settle() {
+    for (std::size_t i = waiting_.size() - 1; i-- > 0;) {
+        if (can_join(waiting_[i], waiting_.back())) {
+            join(waiting_[i], waiting_.back());
+            return waiting_.pop_back();
         }
     }
-    if (is_first) {
-        return resume(party);
+}
+
+// The party that runs has come as far as `key`.
+template <int W>
+void Batch<W>::take_turns(Turns::Key key) {
+    suspend().key = key;
+    settle();
+    resume_first();
+}
+
+template <int W>
+void Batch<W>::fork() {
+    const Fork &fork = core_.fork;
+    if (waiting_.empty()) {
+        turns_.anchor(fork.from);
     }
-    waiting_.push_back(party);
+    const u32 recorded = probe_.recorder.prolong(fork.lanes, fork.more_cycles);
+    Party &rest = suspend();
+    Party takers = rest;
+    rest.lanes ^= fork.lanes;
+    rest.key = turns_.arrive(fork.from, core_.pc);
+    settle();
+
+    takers.lanes = fork.lanes;
+    takers.flow.pc = fork.target;
+    takers.flow.timing = fork.timing;
+    takers.flow.cycles += fork.more_cycles;
+    takers.recorder.cycle += recorded;
+    waiting_.push_back(takers);
+    if (task_->mode >= Mode::Power) { // closes their further cycles, so that they can join others
+        resume(waiting_.size() - 1);
+        suspend();
+    }
+    waiting_.back().key = turns_.arrive(fork.from, fork.target);
+    settle();
     resume_first();
 }
 
@@ -140,19 +170,18 @@ template <int W>
 void Batch<W>::claim_chip() {
     if (!waiting_.empty()) {
         const bool all_claim = turns_.next_waiting == Turns::kLast;
-        const std::size_t before = waiting_.size();
-        take_turns(Turns::kLast);
-        if (all_claim && waiting_.size() == before) {
-            waiting_.push_back(suspend());
-            waiting_.back().key = Turns::kLast;
+        const std::size_t others = waiting_.size();
+        suspend();
+        settle();
+        if (all_claim && waiting_.size() > others) {
             const auto fewer = [](const Party &a, const Party &b) {
                 return count_lanes(a.lanes) < count_lanes(b.lanes);
             };
-            Party smallest = take(std::min_element(waiting_.begin(), waiting_.end(), fewer));
-            send_away(smallest, smallest.lanes);
-            resume_first();
+            const auto smallest = std::min_element(waiting_.begin(), waiting_.end(), fewer);
+            send_away(*smallest, smallest->lanes);
+            remove(smallest - waiting_.begin());
         }
-        return;
+        return resume_first();
     }
 
     u64 staying = 0;
@@ -160,11 +189,11 @@ void Batch<W>::claim_chip() {
         const u64 alike = core_.apart.like(lane, core_.cycles, core_.lanes);
         staying = count_lanes(alike) > count_lanes(staying) ? alike : staying;
     });
-    Party party = suspend();
+    Party &party = suspend();
     send_away(party, party.lanes ^ staying);
     core_.apart.hand_over(__builtin_ctzll(staying), party.flow.cycles, core_.io);
     core_.apart.reset();
-    resume(party);
+    resume(0);
 }
 
 template <int W>

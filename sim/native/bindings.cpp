@@ -349,6 +349,7 @@ void bind_core(nb::module_ &module) {
     bind_tracker(module);
     nb::class_<Worker>(module, "Worker")
         .def(nb::init<Campaign &>(), nb::keep_alive<1, 2>())
+        .def_prop_ro("issued", &Worker::issued)
         .def("run", run_task, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().noconvert().none(), nb::arg().noconvert().none(),
              nb::arg().noconvert().none());

@@ -26,6 +26,10 @@ Worker::Worker(Campaign &campaign)
 
 Worker::~Worker() = default;
 
+u64 Worker::issued() const {
+    return batches_->collector.issued;
+}
+
 Counts Worker::run(const Task &task) {
     auto &[collector, narrow, wide] = *batches_;
     const std::size_t samples = campaign_.samples(task.mode);

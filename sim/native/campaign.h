@@ -71,6 +71,8 @@ public:
 
     // Returns the counts of the task's traces that are not zero.
     Counts run(const Task &task);
+    // The instructions of the last task, each counted once for the lanes that ran it together.
+    u64 issued() const;
 
 private:
     struct Batches;

@@ -1,5 +1,7 @@
 #include "code_order.h"
 
+#include <unordered_map>
+
 namespace pqlab {
 namespace {
 
@@ -49,7 +51,8 @@ std::vector<Node> explore(const Flash &flash, u32 entry) {
     std::vector<u32> finished;
     const auto visit = [&](u32 address, u32 in_it) -> Node * {
         const Instruction *in = flash.instruction(address);
-        if (in == nullptr || nodes.size() == kMostNodes) {
+        if (in == nullptr || ((address ^ entry) & Flash::kBase) != 0 ||
+            nodes.size() == kMostNodes) {
             return nullptr;
         }
         const auto [number, is_new] = numbers.try_emplace(address, nodes.size());
@@ -139,10 +142,16 @@ private:
 
 CodeOrder::CodeOrder(const Flash &flash, u32 entry) {
     const std::vector<Node> nodes = explore(flash, entry);
+    first_ = entry;
+    for (const Node &node : nodes) {
+        first_ = std::min(first_, node.address);
+    }
     Ranker ranker(nodes);
     for (u32 i = 0; i < nodes.size(); i++) {
         ranker.rank(i, 0);
-        ranks_[nodes[i].address] = ranker.ranks[i];
+        const std::size_t index = (nodes[i].address - first_) / 2;
+        ranks_.resize(std::max(ranks_.size(), index + 1));
+        ranks_[index] = ranker.ranks[i];
     }
 }
 

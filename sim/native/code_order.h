@@ -3,7 +3,7 @@
 // of the control flow graph (Bourdoncle, 1993).
 #pragma once
 
-#include <unordered_map>
+#include <vector>
 
 #include "flash.h"
 
@@ -21,12 +21,13 @@ public:
 
     // Null if the address was not reached.
     const Ranks *find(u32 address) const {
-        const auto found = ranks_.find(address);
-        return found != ranks_.end() ? &found->second : nullptr;
+        const u32 index = (address - first_) / 2;
+        return index < ranks_.size() && ranks_[index].own != 0 ? &ranks_[index] : nullptr;
     }
 
 private:
-    std::unordered_map<u32, Ranks> ranks_;
+    u32 first_ = 0;
+    std::vector<Ranks> ranks_; // by halfword from there
 };
 
 } // namespace pqlab

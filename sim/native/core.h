@@ -58,6 +58,15 @@ struct Flow {
     }
 };
 
+// The lanes that take a branch which the others do not. All have run it together.
+struct Fork {
+    u64 lanes = 0;
+    u32 from = 0;
+    u32 target = 0;
+    u32 more_cycles = 0;
+    Timing timing;
+};
+
 // What all lanes share.
 struct CoreState : Flow {
     std::shared_ptr<const Flash> flash; // snapshots share it, so change only writable_flash()
@@ -122,34 +131,24 @@ public:
     Apart<W> apart;
     Turns *turns = nullptr;
     u64 dissenters = 0; // with kParts: the lanes on one side
+    Fork fork;
 
     explicit Core(OptionalRam optional) : ram(optional) {}
 
     // Runs until the cycle count reaches `until`, or an event of `stop_on`, which it returns.
     u32 run(u64 until, u32 stop_on) {
         try {
-            while (cycles < until) {
-                if (cycles >= io.attention) {
-                    if (!apart.active()) {
-                        attend(until);
-                    } else if (apart.chip_is_idle()) {
-                        io.attention = kNever;
-                    } else {
-                        return kNeedsChip;
-                    }
-                    continue;
+            if constexpr (W > 1) {
+                const Mode mode =
+                    probe != nullptr && !lanes.shared() ? recorder->mode() : Mode::Silent;
+                if (mode == Mode::Standard && recorder->model != Model::Pairing) {
+                    return run_with<RowTap<W>>(until, stop_on);
                 }
-                const u32 from = pc;
-                step();
-                if (lanes.shared() && (io.events & (kParts | kNeedsChip)) == 0 &&
-                    turns->must_yield(from, pc)) {
-                    io.events |= kYields;
-                }
-                if (io.events != 0 && (io.events &= stop_on) != 0) {
-                    return std::exchange(io.events, 0);
+                if (mode == Mode::Power) {
+                    return run_with<CycleTap<W>>(until, stop_on);
                 }
             }
-            return 0;
+            return run_with<SlowTap<W>>(until, stop_on);
         } catch (Fault &fault) {
             locate(fault);
             throw;
@@ -162,16 +161,37 @@ public:
     }
 
     // The next instruction, if nothing can come before it and it is certain to execute.
-    const Instruction *certain_next() const {
-        return io.attention == kNever && it_state == 0 ? flash->instruction(pc) : nullptr;
+    const Instruction *certain_next(const Flow &flow) const {
+        return io.attention == kNever && flow.it_state == 0 ? flash->instruction(flow.pc) : nullptr;
     }
 
-    [[gnu::always_inline]] inline void step();
+    [[gnu::noinline]] void step();
     // While the flash is busy, whoever calls `step` itself must call this first.
     [[gnu::noinline]] void clear_flash_for_step();
 
 private:
-    const Instruction &fetch(u32 address);
+    // What a quick tap's step is compiled for. It leaves the rest to `step`.
+    enum class Kind : u8 { Any, Predicable, Memory, Control };
+
+    // core_step.h
+    template <class Tap>
+    [[gnu::flatten, gnu::noinline]] u32 run_with(u64 until, u32 stop_on);
+    template <class Tap>
+    void step_quickly();
+    template <class Tap, Kind kKind>
+    [[gnu::always_inline]] inline void perform(const Instruction &in);
+    template <class Tap>
+    void probe_strictly(Tap &tap, const Instruction &in, const Outcome &outcome, bool arithmetic,
+                        const V *predicate);
+    template <class Tap>
+    void execute_arithmetic(Tap &tap, const Instruction &in, const V *predicate);
+    template <class Tap>
+    void deliver(Tap &tap, u8 number, V &value, const V *predicate);
+    template <class Tap>
+    void write_register(Tap &tap, u8 number, const V &value);
+    SlowTap<W> slow_tap() const { return SlowTap<W>(probe != nullptr ? recorder : nullptr); }
+
+    [[gnu::noinline]] const Instruction &fetch(u32 address);
     // The tick's handler counts as part of its exception, at the instruction that it interrupted.
     u32 site() const {
         return in_tick_handler(pc) ? tick.interrupted | kSiteSkipped | kSiteSplit : pc;
@@ -191,16 +211,12 @@ private:
         io.events |= apart.active() ? u32{kNeedsChip} : 0;
         return !apart.active();
     }
-    bool resolve(const Instruction &in, Outcome &outcome);
+    [[gnu::noinline]] bool resolve(const Instruction &in, Outcome &outcome);
     bool resolve_branch(const Instruction &in, Outcome &outcome);
+    bool prepare_fork(const Instruction &in, u64 takers);
     bool resolve_latency(Outcome &outcome);
 
-    void jump(Outcome &outcome, u32 target, bool interworking);
-    [[gnu::always_inline]] inline void execute_arithmetic(const Instruction &in,
-                                                          const V *predicate);
-    [[gnu::noinline]] void probe_strictly(const Instruction &in, const Outcome &outcome,
-                                          const V *predicate);
-    void write_register(u8 number, const V &value);
+    [[gnu::noinline]] void jump(Outcome &outcome, u32 target, bool interworking);
     [[gnu::always_inline]] void set_register(u8 number, const V &value) {
         lanes.write(r[number], value);
         if (number == kSp) {
@@ -216,23 +232,28 @@ private:
     bool all_within(const Address<W> &at, Region region) const;
     [[gnu::noinline]] void gather(const Address<W> &at);
     [[gnu::noinline]] void read_peripheral(u32 address);
-    [[gnu::noinline]] void write_beyond_cell(const Address<W> &at, const V &value, u32 mask,
+    [[gnu::noinline]] void write_beyond_cell(V &old, const Address<W> &at, const V &value, u32 mask,
                                              u32 bytes);
-    void execute_memory(const Instruction &in);
-    void require_alignment(const Instruction &in, u32 low_bits) const;
+    template <class Tap>
+    void execute_memory(Tap &tap, const Instruction &in);
+    [[gnu::noinline]] void require_alignment(const Instruction &in, u32 low_bits) const;
     [[gnu::always_inline]] void require_permission(const Address<W> &at, Use use) const {
         if (io.system.mpu.enabled() || !privileged()) {
             check_permission(at, use);
         }
     }
     [[gnu::noinline]] void check_permission(const Address<W> &at, Use use) const;
-    u32 peek(u32 address, int lane) const;
-    const V &peek_lanes(const Address<W> &at, u32 bytes);
+    [[gnu::noinline]] u32 peek(u32 address, int lane) const;
+    [[gnu::noinline]] const V &peek_lanes(const Address<W> &at, u32 bytes);
     u32 peek_agreed(const Address<W> &at, u32 bytes) { return lanes.agree(peek_lanes(at, bytes)); }
-    const V &read_word(const Address<W> &at);
-    void write_word(const Address<W> &at, const V &value, u32 mask, u32 bytes = 4);
-    void load(const Instruction &in, u8 rd, u32 bytes);
-    void store(u8 rd, u32 bytes);
+    template <class Tap>
+    const V &read_word(Tap &tap, const Address<W> &at);
+    template <class Tap>
+    void write_word(Tap &tap, const Address<W> &at, const V &value, u32 mask, u32 bytes = 4);
+    template <class Tap>
+    void load(Tap &tap, const Instruction &in, u8 rd, u32 bytes);
+    template <class Tap>
+    void store(Tap &tap, u8 rd, u32 bytes);
 
     // core_flash.h
     bool needs_flash();
@@ -240,7 +261,7 @@ private:
     [[gnu::noinline]] void store_to_flash(u32 address, u32 value, u32 bytes);
 
     // core_system.h
-    void execute_control(const Instruction &in);
+    [[gnu::noinline]] void execute_control(const Instruction &in);
     void read_special(V &out, u32 number) const;
     void write_special(const Instruction &in);
     bool privileged() const { return (control & 1) == 0 || io.system.nvic.current != 0; }
@@ -253,7 +274,7 @@ private:
     void begin_frame(u32 site, u32 address, u32 cost);
     void move_frame(std::initializer_list<u8> numbers, bool loads);
     void move_fpu_frame(u32 address, bool loads);
-    void use_fpu();
+    [[gnu::noinline]] void use_fpu();
     const V &quiet_word(u32 address) const;
 
     Arithmetic<W> alu_;
@@ -262,6 +283,7 @@ private:
     V condition_{};
     V bus_{};
     V value_{};
+    V overwritten_{}; // by a store that is not to one cell of RAM
     Instruction in_ram_;
 };
 
@@ -328,26 +350,38 @@ bool Core<W>::resolve_latency(Outcome &outcome) {
     return agree(value_);
 }
 
+// Lanes could part before the branch, as they do elsewhere, but it would then run twice.
+template <int W>
+bool Core<W>::prepare_fork(const Instruction &in, u64 takers) {
+    Outcome taken;
+    jump(taken, pc + 4 + in.imm, false);
+    fork = {takers, pc, taken.target, 0, timing};
+    fork.more_cycles = fork.timing.charge(in, pc, taken) - Timing(timing).charge(in, pc, {});
+    io.events |= kForks;
+    return true;
+}
+
 template <int W>
 bool Core<W>::resolve_branch(const Instruction &in, Outcome &outcome) {
+    constexpr auto kToItself = static_cast<u32>(-4);
     if (in.op == Op::CompareBranch) {
         apply(
-            condition_, [k = in.has(kNonZero)](u32 x) { return (x != 0) == k; }, r[in.rn]);
+            condition_, [k = in.has(kNonZero)](u32 x) { return (x != 0) == k ? ~u32{0} : 0; },
+            r[in.rn]);
     } else if (in.kind != kAlways) {
         condition_mask(condition_, in.kind);
     }
     if (in.op == Op::CompareBranch || in.kind != kAlways) {
-        const bool taken = lanes.first(condition_) != 0;
-        if (!agree(condition_)) {
-            // The other side runs first. It saves a turn if that is the side that will wait.
-            dissenters ^= taken == (static_cast<i32>(in.imm) >= 0) ? 0 : lanes.bits();
-            return false;
-        }
-        if (!taken) {
+        const u64 takers = lanes.unequal(condition_, 0);
+        if (takers == 0) {
             return true;
         }
+        if (W > 1 && takers != lanes.bits()) {
+            outcome.forks = apart.active() && in.imm != kToItself;
+            return outcome.forks ? prepare_fork(in, takers) : agree(condition_);
+        }
     }
-    if (in.op == Op::Branch && in.imm == static_cast<u32>(-4) &&
+    if (in.op == Op::Branch && in.imm == kToItself &&
         (execution_priority(true) <= 0 || !io.may_interrupt())) {
         throw Fault("endless loop: a branch to itself");
     }
@@ -357,9 +391,6 @@ bool Core<W>::resolve_branch(const Instruction &in, Outcome &outcome) {
 
 template <int W>
 bool Core<W>::resolve(const Instruction &in, Outcome &outcome) {
-    if (in.is_memory()) {
-        return resolve_memory(in, outcome);
-    }
     switch (in.op) {
     case Op::Divide:
         for (int i = 0; i < W; i++) {
@@ -404,138 +435,6 @@ bool Core<W>::resolve(const Instruction &in, Outcome &outcome) {
     }
 }
 
-// For a value that does not come from the ALU.
-template <int W>
-void Core<W>::write_register(u8 number, const V &value) {
-    if (probe != nullptr) {
-        probe->write_back(number, r[number], value);
-    }
-    set_register(number, value);
-}
-
-template <int W>
-void Core<W>::execute_arithmetic(const Instruction &in, const V *predicate) {
-    const bool set_flags =
-        in.flags == SetsFlags::Always || (in.flags == SetsFlags::OutsideIt && it_state == 0);
-    const bool new_flags = alu_.run(in, r, r[kApsr], set_flags);
-    if (probe != nullptr) {
-        probe->predicate = predicate;
-        const std::pair<u8, Path> operands[] = {
-            {in.rn, Path::A}, {in.rm, Path::B}, {in.ra, Path::C}, {in.ra2, Path::C}};
-        for (const auto &[number, path] : operands) {
-            if (number != kNone) {
-                probe->operand(path, number, r[number]);
-            }
-        }
-    }
-    const auto deliver = [&](u8 number, V &value) {
-        if (number != kNone && predicate != nullptr) {
-            apply(value, blend, *predicate, value, r[number]);
-        }
-        if (probe != nullptr) {
-            number == kNone ? probe->comparison(value) : probe->result(number, r[number], value);
-        }
-        if (number != kNone) {
-            set_register(number, value);
-        }
-    };
-    deliver(in.rd, alu_.low);
-    if (in.rd2 != kNone) {
-        deliver(in.rd2, alu_.high);
-    }
-    if (new_flags) {
-        if (predicate != nullptr) {
-            apply(alu_.flags, blend, *predicate, alu_.flags, r[kApsr]);
-        }
-        if (probe != nullptr) {
-            probe->flags(r[kApsr], alu_.flags);
-        }
-        lanes.write(r[kApsr], alu_.flags);
-    }
-    if (probe != nullptr) {
-        probe->predicate = nullptr;
-    }
-}
-
-// The strict model's further terms. The instruction has changed nothing yet.
-template <int W>
-void Core<W>::probe_strictly(const Instruction &in, const Outcome &outcome, const V *predicate) {
-    StrictProbe<W> &strict = probe->strict;
-    strict.decode(&in, r);
-    if (outcome.skipped) {
-        return;
-    }
-    const V *shifted = in.is_arithmetic() ? alu_.shifter_output(in, r, r[kApsr]) : nullptr;
-    strict.operands(in, r, shifted, probe->last_written(), predicate);
-    if (in.may_jump()) {
-        strict.decode(outcome.jumps ? flash->instruction(pc + in.size) : nullptr, r);
-    }
-}
-
-template <int W>
-void Core<W>::step() {
-    const Instruction *in_flash = flash->instruction(pc);
-    const Instruction &in = in_flash != nullptr ? *in_flash : fetch(pc);
-    Outcome outcome;
-    const V *predicate = nullptr;
-    if (it_state != 0 && in.is_predicable()) {
-        condition_mask(condition_, it_state >> 4);
-        predicate = &condition_;
-    } else if (it_state != 0) {
-        condition_mask(condition_, it_state >> 4);
-        if (!agree(condition_)) {
-            return;
-        }
-        outcome.skipped = lanes.first(condition_) == 0;
-    }
-    if (in.has(kReadsPc)) {
-        r[kPc] = V::all(in.pc_operand(pc));
-    }
-    if (in.has(kFpu) && !outcome.skipped) {
-        use_fpu();
-    }
-    const bool resolves = !in.is_predicable() && !outcome.skipped;
-    if (resolves && !resolve(in, outcome)) {
-        return;
-    }
-
-    const u32 cost = timing.charge(in, pc, outcome);
-    if (recorder != nullptr) {
-        const bool split =
-            resolves && in.is_memory() && in.kind <= 4 && offset_ != 0 && offset_ + in.kind > 4;
-        recorder->begin_step(
-            site() | (outcome.skipped ? kSiteSkipped : 0) | (split ? kSiteSplit : 0), cost);
-        if (resolves && (in.is_memory() || in.time_depends_on_operands())) {
-            recorder->decide(address_);
-        }
-        if (probe != nullptr && recorder->model == Model::Strict) {
-            probe_strictly(in, outcome, predicate);
-        }
-    }
-    if (outcome.skipped) {
-        // Nothing is driven.
-    } else if (in.is_arithmetic()) {
-        execute_arithmetic(in, predicate);
-    } else if (in.is_memory()) {
-        execute_memory(in);
-    } else {
-        execute_control(in);
-    }
-
-    if (it_state != 0 && in.op != Op::IfThen) { // ITAdvance (A7.3.2)
-        it_state = (it_state & 7) == 0 ? 0 : (it_state & 0xe0) | ((it_state << 1) & 0x1f);
-    }
-    cycles += cost;
-    instructions++;
-    pc = outcome.jumps ? outcome.target : pc + in.size;
-    if (outcome.jumps && pc == kHostAddress) {
-        io.events |= kReturned;
-    }
-    if (W > 1 && outcome.jumps) {
-        turns->note_jump(in, pc);
-    }
-}
-
 } // namespace pqlab
 
 #include "core_memory.h"
@@ -543,3 +442,4 @@ void Core<W>::step() {
 // These use what the two above define.
 #include "core_exceptions.h"
 #include "core_flash.h"
+#include "core_step.h"

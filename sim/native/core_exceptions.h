@@ -72,7 +72,7 @@ void Core<W>::begin_frame(u32 site, u32 address, u32 cost) {
     address_.common = address;
     offset_ = 0;
     if (recorder != nullptr) {
-        recorder->begin_step(site | kSiteSkipped | kSiteSplit, cost);
+        recorder->begin_step(recorder->mode(), site | kSiteSkipped | kSiteSplit, cost);
     }
     cycles += cost;
     timing.flush();
@@ -82,11 +82,10 @@ void Core<W>::begin_frame(u32 site, u32 address, u32 cost) {
 // Moves the words of a frame from or to registers. A word loaded to kNone is dropped.
 template <int W>
 void Core<W>::move_frame(std::initializer_list<u8> numbers, bool loads) {
+    SlowTap<W> tap = slow_tap();
     for (const u8 number : numbers) {
-        if (probe != nullptr) {
-            probe->recorder.next_cycle();
-        }
-        loads ? load(Instruction{}, number, 4) : store(number, 4);
+        tap.next_cycle();
+        loads ? load(tap, Instruction{}, number, 4) : store(tap, number, 4);
         address_.advance(4);
     }
 }
@@ -94,13 +93,12 @@ void Core<W>::move_frame(std::initializer_list<u8> numbers, bool loads) {
 // The leakage of this part of a frame is not modelled.
 template <int W>
 void Core<W>::move_fpu_frame(u32 address, bool loads) {
-    Probe<W> *const tracing = std::exchange(probe, nullptr);
+    SlowTap<W> deaf(nullptr);
     Address<W> at{{}, address, true};
     for (int i = 0; i <= 16; i++, at.advance(4)) {
         V &value = r[i < 16 ? kS0 + i : kFpscr];
-        loads ? copy(value, read_word(at)) : write_word(at, value, ~u32{0});
+        loads ? copy(value, read_word(deaf, at)) : write_word(deaf, at, value, ~u32{0});
     }
-    probe = tracing;
     if (probe != nullptr) {
         probe->forget_weights();
     }
@@ -156,8 +154,8 @@ void Core<W>::enter_exception(u32 number) {
     const bool from_psp = (control & kUsesPsp) != 0;
     value_ = V::all(0xffffffe1 | (with_fpu ? 0 : 16) | (system.nvic.current == 0 ? 8 : 0) |
                     (from_psp ? 4 : 0));
-    if (probe != nullptr) {
-        probe->overwrite_only(kLr, r[kLr], value_);
+    if (SlowTap<W> tap = slow_tap(); tap.listens()) {
+        probe->overwrite_only(tap, kLr, r[kLr], value_);
     }
     r[kLr] = value_;
     r[kSp] = V::all(frame);
@@ -197,8 +195,9 @@ void Core<W>::return_from_exception() {
 
     begin_frame(resume & ~1U, frame, kReturnCycles);
     move_frame({0, 1, 2, 3, 12, kLr, kNone}, true);
+    SlowTap<W> tap = slow_tap();
     apply(
-        r[kApsr], [state](u32 x) { return x ^ state; }, read_word(address_));
+        r[kApsr], [state](u32 x) { return x ^ state; }, read_word(tap, address_));
     if (with_fpu && (system.fpccr & System::kLazyPending) != 0) {
         system.fpccr &= ~System::kLazyPending; // the handler left the registers alone
     } else if (with_fpu) {

@@ -218,7 +218,8 @@ void Core<W>::read_peripheral(u32 address) {
 
 // The aligned word that holds each lane's address.
 template <int W>
-const Vec<W> &Core<W>::read_word(const Address<W> &at) {
+template <class Tap>
+const Vec<W> &Core<W>::read_word(Tap &tap, const Address<W> &at) {
     require_permission(at, Use::Read);
     const u32 index = ram.index(at.common);
     const V *word = &bus_;
@@ -231,9 +232,9 @@ const Vec<W> &Core<W>::read_word(const Address<W> &at) {
     } else {
         apply(bus_, [value = peek(at.common, 0)] { return value; });
     }
-    if (probe != nullptr) {
-        probe->address(at, rewiring.bus(at.common));
-        probe->load(*word);
+    if (tap.listens()) {
+        probe->address(tap, at, rewiring.bus(at.common));
+        probe->load(tap, *word);
     }
     return *word;
 }
@@ -241,37 +242,35 @@ const Vec<W> &Core<W>::read_word(const Address<W> &at) {
 // `value` is already in place within the word. With addresses that differ, `mask` moves by lane.
 // `bytes` is the size of the whole store, or 0 for the second word of a misaligned one.
 template <int W>
-void Core<W>::write_word(const Address<W> &at, const V &value, u32 mask, u32 bytes) {
+template <class Tap>
+void Core<W>::write_word(Tap &tap, const Address<W> &at, const V &value, u32 mask, u32 bytes) {
     require_permission(at, Use::Write);
     const u32 index = ram.index(at.common);
-    if (probe != nullptr) {
-        probe->address(at, rewiring.bus(at.common));
+    const bool one_cell = at.uniform && index != Ram<W>::kAbsent;
+    V &cell = one_cell ? ram.writable(index) : overwritten_;
+    if (!one_cell) {
+        write_beyond_cell(cell, at, value, mask, bytes);
+    } else if (mask != ~u32{0}) {
+        apply(
+            bus_, [mask](u32 x, u32 old) { return blend(mask, x, old); }, value, cell);
     }
-    if (at.uniform && index != Ram<W>::kAbsent) {
-        V &cell = ram.writable(index);
-        if (mask != ~u32{0}) {
-            apply(
-                bus_, [mask](u32 x, u32 old) { return blend(mask, x, old); }, value, cell);
-        }
-        const V &word = mask != ~u32{0} ? bus_ : value;
-        if (probe != nullptr) {
-            probe->store(cell, word);
-        }
-        lanes.write(cell, word);
-        if (at.common == marker_address) {
-            marked_stage = lanes.first(word);
-            io.events |= kStageMarked;
-        }
-    } else {
-        write_beyond_cell(at, value, mask, bytes);
+    const V &word = one_cell && mask == ~u32{0} ? value : bus_;
+    if (tap.listens()) {
+        probe->address(tap, at, rewiring.bus(at.common));
+        probe->store(tap, cell, word);
+    }
+    lanes.write(cell, word);
+    if (one_cell && at.common == marker_address) {
+        marked_stage = lanes.first(word);
+        io.events |= kStageMarked;
     }
 }
 
-// The rest of that, unless all lanes write the same cell of RAM.
+// The write itself, unless all lanes write the same cell of RAM. The new words go to `bus_`.
 template <int W>
-void Core<W>::write_beyond_cell(const Address<W> &at, const V &value, u32 mask, u32 bytes) {
-    V old{};
+void Core<W>::write_beyond_cell(V &old, const Address<W> &at, const V &value, u32 mask, u32 bytes) {
     if (at.uniform && Peripherals::contains(at.common)) {
+        old = V{};
         bus_ = V::all(lanes.first(value) & mask);
         io.access({at.common & ~3U, true, bus_[0], mask, cycles});
     } else if (at.uniform && Flash::contains(at.common)) {
@@ -279,10 +278,7 @@ void Core<W>::write_beyond_cell(const Address<W> &at, const V &value, u32 mask, 
         bus_ = V::all(blend(mask, lanes.first(value), old[0]));
         store_to_flash(at.common, lanes.first(value), bytes);
     } else {
-        for (int i = 0; i < W; i++) {
-            if (!lanes.has(i)) {
-                continue;
-            }
+        for_each_lane(lanes.bits(), [&](int i) {
             if (ram.index(at.at(i)) == Ram<W>::kAbsent) {
                 throw no_memory("write to", at.at(i));
             }
@@ -290,16 +286,14 @@ void Core<W>::write_beyond_cell(const Address<W> &at, const V &value, u32 mask, 
             u32 &cell = ram.writable(ram.index(at.at(i)))[i];
             old[i] = cell;
             bus_[i] = cell = blend(rotate_right(mask, turn), rotate_right(value[i], turn), cell);
-        }
-    }
-    if (probe != nullptr) {
-        probe->store(old, bus_);
+        });
     }
 }
 
 template <int W>
-void Core<W>::load(const Instruction &in, u8 rd, u32 bytes) {
-    const V *value = &read_word(address_);
+template <class Tap>
+void Core<W>::load(Tap &tap, const Instruction &in, u8 rd, u32 bytes) {
+    const V *value = &read_word(tap, address_);
     if (bytes != 4 || offset_ != 0) {
         if (address_.uniform) {
             apply(
@@ -309,10 +303,12 @@ void Core<W>::load(const Instruction &in, u8 rd, u32 bytes) {
                 value_, [](u32 x, u32 at) { return x >> (8 * (at & 3)); }, *value, address_.lanes);
         }
         if (offset_ + bytes > 4) {
-            address_.advance(4 - offset_);
-            apply(
-                value_, [k = 32 - 8 * offset_](u32 x, u32 y) { return x | y << k; }, value_,
-                read_word(address_));
+            tap.aside([this](SlowTap<W> &slow) {
+                address_.advance(4 - offset_);
+                apply(
+                    value_, [k = 32 - 8 * offset_](u32 x, u32 y) { return x | y << k; }, value_,
+                    read_word(slow, address_));
+            });
         }
         const u32 keep = in.has(kSigned) ? ~u32{0} : ~u32{0} >> (32 - 8 * bytes);
         apply(
@@ -320,33 +316,36 @@ void Core<W>::load(const Instruction &in, u8 rd, u32 bytes) {
         value = &value_;
     }
     if (rd != kPc && rd != kNone) {
-        write_register(rd, *value);
+        write_register(tap, rd, *value);
     }
 }
 
 template <int W>
-void Core<W>::store(u8 rd, u32 bytes) {
-    if (probe != nullptr) {
-        probe->operand(Path::C, rd, r[rd]);
+template <class Tap>
+void Core<W>::store(Tap &tap, u8 rd, u32 bytes) {
+    if (tap.listens()) {
+        probe->operand(tap, Path::C, rd, r[rd]);
     }
     const u32 mask = ~u32{0} >> (32 - 8 * bytes);
-    if (offset_ == 0) {
-        return write_word(address_, r[rd], mask, bytes);
-    }
     const u32 k = 8 * offset_;
-    apply(
-        value_, [k](u32 x) { return rotate_right(x, 32 - k); }, r[rd]);
-    write_word(address_, value_, mask << k, bytes);
+    if (k != 0) {
+        apply(
+            value_, [k](u32 x) { return rotate_right(x, 32 - k); }, r[rd]);
+    }
+    write_word(tap, address_, k != 0 ? value_ : r[rd], mask << k, bytes);
     if (offset_ + bytes > 4) {
-        address_.advance(4 - offset_);
-        write_word(address_, value_, mask >> (32 - k), 0);
+        tap.aside([this, rest = mask >> (32 - k)](SlowTap<W> &slow) {
+            address_.advance(4 - offset_);
+            write_word(slow, address_, value_, rest, 0);
+        });
     }
 }
 
 template <int W>
-void Core<W>::execute_memory(const Instruction &in) {
-    if (probe != nullptr && in.rm != kNone) { // an index is read through the same port as any Rm
-        probe->operand(Path::B, in.rm, r[in.rm]);
+template <class Tap>
+void Core<W>::execute_memory(Tap &tap, const Instruction &in) {
+    if (tap.listens() && in.rm != kNone) { // an index is read through the same port as any Rm
+        probe->operand(tap, Path::B, in.rm, r[in.rm]);
     }
     switch (in.op) {
     case Op::LoadExclusive:
@@ -354,24 +353,24 @@ void Core<W>::execute_memory(const Instruction &in) {
         [[fallthrough]];
     case Op::Load:
     case Op::TableBranch:
-        load(in, in.rd, in.kind);
+        load(tap, in, in.rd, in.kind);
         break;
     case Op::Store:
-        store(in.rd, in.kind);
+        store(tap, in.rd, in.kind);
         break;
     case Op::StoreExclusive:
-        if (exclusive) {
-            store(in.rd, in.kind);
-        }
-        write_register(in.rd2, V::all(exclusive ? 0 : 1));
-        exclusive = false;
+        tap.aside([this, &in](SlowTap<W> &slow) {
+            if (exclusive) {
+                store(slow, in.rd, in.kind);
+            }
+            write_register(slow, in.rd2, V::all(exclusive ? 0 : 1));
+            exclusive = false;
+        });
         break;
     default:
         in.for_each_word([&](u8 number) {
-            if (probe != nullptr) {
-                probe->recorder.next_cycle();
-            }
-            in.op == Op::LoadWords ? load(in, number, 4) : store(number, 4);
+            tap.next_cycle();
+            in.op == Op::LoadWords ? load(tap, in, number, 4) : store(tap, number, 4);
             address_.advance(4);
         });
     }
@@ -379,8 +378,8 @@ void Core<W>::execute_memory(const Instruction &in) {
         const u32 keep = in.rn == kSp ? ~3U : ~0U;
         apply(
             value_, [keep, k = in.step](u32 x) { return (x + k) & keep; }, r[in.rn]);
-        if (probe != nullptr) {
-            probe->overwrite_only(in.rn, r[in.rn], value_);
+        if (tap.listens()) {
+            probe->overwrite_only(tap, in.rn, r[in.rn], value_);
         }
         lanes.write(r[in.rn], value_);
     }

@@ -39,8 +39,8 @@ void Core<W>::write_special(const Instruction &in) {
         const u32 mask = flags_written_by_msr(in);
         apply(
             value_, [mask](u32 x, u32 f) { return blend(mask, x, f); }, source, r[kApsr]);
-        if (probe != nullptr) {
-            probe->flags(r[kApsr], value_);
+        if (SlowTap<W> tap = slow_tap(); tap.listens()) {
+            probe->flags(tap, r[kApsr], value_);
         }
         lanes.write(r[kApsr], value_);
         return;
@@ -87,13 +87,14 @@ void Core<W>::execute_control(const Instruction &in) {
     constexpr u32 kFpscrBits = 0xf7c0009f;
     const bool reads_rn =
         in.op == Op::CompareBranch || in.op == Op::WriteSpecial || in.op == Op::WriteFpscr;
-    if (probe != nullptr && reads_rn) {
-        probe->operand(Path::A, in.rn, r[in.rn]);
+    SlowTap<W> tap = slow_tap();
+    if (tap.listens() && reads_rn) {
+        probe->operand(tap, Path::A, in.rn, r[in.rn]);
     }
     if (in.op == Op::BranchLink || in.has(kLink)) {
         value_ = V::all((pc + in.size) | 1);
-        if (probe != nullptr) {
-            probe->overwrite_only(kLr, r[kLr], value_);
+        if (tap.listens()) {
+            probe->overwrite_only(tap, kLr, r[kLr], value_);
         }
         lanes.write(r[kLr], value_);
     }
@@ -106,7 +107,7 @@ void Core<W>::execute_control(const Instruction &in) {
         break;
     case Op::ReadSpecial:
         read_special(value_, in.imm);
-        write_register(in.rd, value_);
+        write_register(tap, in.rd, value_);
         break;
     case Op::WriteSpecial:
         write_special(in);
@@ -118,7 +119,7 @@ void Core<W>::execute_control(const Instruction &in) {
         break;
     case Op::ReadFpscr:
         if (in.rd != kNone) {
-            write_register(in.rd, r[kFpscr]);
+            write_register(tap, in.rd, r[kFpscr]);
         } else {
             apply(
                 value_, [](u32 x, u32 f) { return blend(kFlagsNzcv, x, f); }, r[kFpscr], r[kApsr]);

@@ -70,8 +70,7 @@ public:
     Vec<W> &writable(u32 index) {
         const u32 page = index / kPageWords;
         if (dirty_[page] == 0) {
-            dirty_[page] = 1;
-            dirty_pages_.push_back(page);
+            soil(page);
         }
         return words_[index];
     }
@@ -103,6 +102,11 @@ public:
 
 private:
     static constexpr u32 kPageWords = 16;
+
+    [[gnu::noinline]] void soil(u32 page) {
+        dirty_[page] = 1;
+        dirty_pages_.push_back(page);
+    }
 
     OptionalRam optional_;
     std::vector<Vec<W>> words_;

@@ -12,6 +12,7 @@ namespace pqlab {
 struct Outcome {
     bool skipped = false;
     bool jumps = false;
+    bool forks = false;          // it does not jump, but for the lanes in Core::fork
     bool awkward_target = false; // the target is wide and misaligned
     u32 target = 0;
     u32 data_cycles = 0; // the extra cycles of an unaligned access, a product or a division

@@ -15,7 +15,7 @@ public:
     static constexpr Key kLast = ~Key{0};
 
     i32 depth = 0; // of calls, in the party that runs
-    Key key = 0;   // of that party, after `locate` or `must_yield`
+    Key key = 0;   // of that party, when it was last worked out
     Key next_waiting = kLast;
 
     explicit Turns(const Flash &flash) : flash_(flash) {}
@@ -50,11 +50,9 @@ public:
     // The key of a party that is about to run `pc`.
     Key locate(u32 pc) { return key = key_of(order().find(pc), pc); }
 
-    // After an instruction. A party that goes round a loop first waits for those in its body.
-    [[gnu::noinline]] bool must_yield(u32 from, u32 to) {
-        if (level() < (next_waiting >> 32 << 32)) {
-            return false;
-        }
+    // The same if it has come there from `from`. One that goes round a loop first waits for those
+    // in its body.
+    [[gnu::noinline]] Key arrive(u32 from, u32 to) {
         const CodeOrder &code = order();
         const CodeOrder::Ranks *ranks = code.find(to);
         key = key_of(ranks, to);
@@ -65,7 +63,12 @@ public:
                 key += ranks->after_loop - ranks->own;
             }
         }
-        return key >= next_waiting;
+        return key;
+    }
+
+    // After an instruction.
+    bool must_yield(u32 from, u32 to) {
+        return level() >= (next_waiting >> 32 << 32) && arrive(from, to) >= next_waiting;
     }
 
 private:

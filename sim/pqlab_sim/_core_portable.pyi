@@ -115,6 +115,7 @@ class Campaign:
     segments: list[tuple[int, int, int, int, int]]
 
 class Worker:
+    issued: int
     def __init__(self, campaign: Campaign, /) -> None: ...
     def run(
         self,

@@ -90,6 +90,8 @@ class Batch:
     """For a `Tally`."""
     outputs: Bytes | None
     traces: NDArray[np.int16] | None
+    issued: int
+    """The instructions that were simulated. Lanes that run one together count as one."""
 
 
 def _noise_levels(sigma: float) -> list[int]:
@@ -222,7 +224,7 @@ class Lockstep:
         outputs = np.empty((rows, self._output_size), np.uint8) if keep_outputs else None
         traces = np.full((rows, samples), ABSENT, np.int16) if keep_traces else None
         counts = self._call(self._mode, seed, lanes, numbers, inputs, outputs, sums, traces)
-        return Batch(counts, outputs, traces)
+        return Batch(counts, outputs, traces, self._threads.worker.issued)
 
     def call(self, seed: int, number: int, inputs: Bytes) -> Bytes:
         """The outputs for one row of inputs. It records nothing, and so needs no layout."""

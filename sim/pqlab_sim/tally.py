@@ -37,6 +37,7 @@ class Tally:
     def __init__(self) -> None:
         self._counts: dict[int, int] = {}
         self._rows: NDArray[np.int64] | None = None
+        self._levels: dict[Kind, tuple[NDArray[np.int64], NDArray[np.int64]]] = {}
 
     @classmethod
     def from_rows(cls, rows: NDArray[np.int64]) -> Self:
@@ -47,7 +48,7 @@ class Tally:
 
     def add(self, counts: Mapping[int, int]) -> None:
         """Add what `Lockstep.run` counted."""
-        self._rows = None
+        self._rows, self._levels = None, {}
         for key, count in counts.items():
             if total := self._counts.pop(key, 0) + count:
                 self._counts[key] = total
@@ -70,11 +71,20 @@ class Tally:
 
     def visits(self, edge: Kind, indices: Indices) -> NDArray[np.int64]:
         """How many traces reached each index, from the edges of that kind."""
-        places, changes = self.entries(edge)
-        levels = np.concatenate([[0], np.cumsum(changes)])
-        return levels[np.searchsorted(places, indices, "right")]
+        if edge not in self._levels:
+            places, changes = self.entries(edge)
+            self._levels[edge] = places, np.concatenate([[0], np.cumsum(changes)])
+        places, levels = self._levels[edge]
+        if not len(indices):
+            return levels[:0]
+        # Indices come a stretch at a time, which has few of the edges or none.
+        first, end = np.searchsorted(places, [indices.min(), indices.max()], "right")
+        if first == end:
+            return np.full(len(indices), levels[first])
+        return levels[first:][np.searchsorted(places[first:end], indices, "right")]
 
     def is_even(self, edge: Kind, size: int, traces: int) -> bool:
         """Whether all `traces` traces reached every index below `size`."""
         places, changes = self.entries(edge)
-        return not traces or (places.tolist(), changes.tolist()) == ([0, size], [traces, -traces])
+        edges = (places[:3].tolist(), changes[:3].tolist())
+        return not traces or edges == ([0, size], [traces, -traces])

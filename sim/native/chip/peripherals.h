@@ -27,6 +27,7 @@ enum Event : u32 {
     kParts = 1 << 8,     // the lanes disagree
     kNeedsChip = 1 << 9, // they are apart, and it touches what all lanes share
     kYields = 1 << 10,   // they have caught up with lanes that wait
+    kForks = 1 << 11,    // some of them have taken a branch, as Core::fork says
 };
 
 class Peripherals {

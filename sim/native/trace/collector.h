@@ -3,7 +3,8 @@
 #pragma once
 
 #include <array>
-#include <mutex>
+#include <atomic>
+#include <thread>
 #include <unordered_map>
 
 #include "trace/ledger.h"
@@ -30,8 +31,29 @@ struct Accumulators {
     i64 *wide = nullptr;
 };
 
+// It is held for a microsecond at most, and taken so often that a mutex would cost a tenth more.
+class alignas(64) SpinLock {
+public:
+    void lock() {
+        while (held_.exchange(true, std::memory_order_acquire)) {
+            for (int tries = 0; held_.load(std::memory_order_relaxed); tries++) {
+                if (tries > kTriesBeforeYielding) {
+                    std::this_thread::yield();
+                }
+            }
+        }
+    }
+
+    void unlock() { held_.store(false, std::memory_order_release); }
+
+private:
+    static constexpr int kTriesBeforeYielding = 2000;
+
+    std::atomic<bool> held_{false};
+};
+
 // Each guards an equal stretch of the samples.
-using Locks = std::array<std::mutex, 128>;
+using Locks = std::array<SpinLock, 128>;
 
 class Collector {
 public:
@@ -42,6 +64,7 @@ public:
     Ledger other_paths;
     Ledger other_data;
     i64 unaligned = 0;
+    u64 issued = 0; // instructions, each counted once for all the lanes that ran it together
 
     explicit Collector(Locks &locks) : locks_(locks) {}
 
@@ -58,6 +81,7 @@ public:
         }
         cycle_edges.reset(cycles + 1);
         unaligned = 0;
+        issued = 0;
         sparse_.clear();
     }
 
@@ -90,12 +114,18 @@ public:
             begin_ = first;
         }
         end_ = first + count;
-        with_pairs([&](auto *pairs) {
-            for (std::size_t i = first; i < end_; i += 32 / sizeof *pairs) {
-                __builtin_prefetch(pairs + 2 * i, 1);
-            }
-        });
+        prefetch(first, count);
         return &staged_[first - begin_];
+    }
+
+    // These samples are soon to be added.
+    [[gnu::always_inline]] void prefetch(u32 first, u32 count) const {
+        const std::size_t size = into_.narrow != nullptr ? 2 * sizeof(i32) : 2 * sizeof(i64);
+        const auto *bytes = into_.narrow != nullptr ? reinterpret_cast<const u8 *>(into_.narrow)
+                                                    : reinterpret_cast<const u8 *>(into_.wide);
+        for (std::size_t at = 0; bytes != nullptr && at < count * size; at += kCacheLine) {
+            __builtin_prefetch(bytes + first * size + at, 1);
+        }
     }
 
     // Calls `change` with the accumulators, while no other thread has those from first to last.
@@ -105,26 +135,22 @@ public:
         for (std::size_t i = first >> shift_; i < end; i++) {
             locks_[i].lock();
         }
-        with_pairs(change);
+        if (into_.narrow != nullptr) {
+            change(into_.narrow);
+        } else if (into_.wide != nullptr) {
+            change(into_.wide);
+        }
         for (std::size_t i = first >> shift_; i < end; i++) {
             locks_[i].unlock();
         }
     }
 
 private:
+    static constexpr u32 kCacheLine = 64;
     static constexpr u32 kBlock = 512;
     static constexpr u32 kLeastShift = 9;
 
     static u64 key(Count kind, u32 index) { return static_cast<u64>(kind) << 32 | index; }
-
-    template <class F>
-    [[gnu::always_inline]] void with_pairs(F use) const {
-        if (into_.narrow != nullptr) {
-            use(into_.narrow);
-        } else if (into_.wide != nullptr) {
-            use(into_.wide);
-        }
-    }
 
     [[gnu::noinline]] void flush() {
         if (begin_ == end_) {

@@ -15,6 +15,9 @@ struct Executions {
 
     u32 common = 0;
     u32 extra = kNoExtra; // an index of Cursor::extras_
+    // Its site if it follows the place before it, in the sense of Place::follows.
+    u32 chained_site = kNoStep;
+    u32 jumped_to = 0; // the place that came after it, when that last was not the next one
 };
 
 // What the lanes of one party share.
@@ -38,6 +41,7 @@ public:
         tallies_ = tallies;
         next_ = end_ = 0;
         step_ = kNoStep;
+        chain_ = chain_end_ = nullptr;
         placed_ = has_last_ = met_new_code_ = 0;
         by_segment_.clear();
         extras_.clear();
@@ -55,7 +59,7 @@ public:
         if (const auto found = batch.by_segment_.find(segment); found != batch.by_segment_.end()) {
             prepare();
             for (std::size_t i = 0; i < found->second.size(); i++) {
-                const auto [common, extra] = found->second[i];
+                const auto [common, extra, site, jumped_to] = found->second[i];
                 (*executions)[i].common =
                     common + (extra != Executions::kNoExtra ? batch.extras_[extra][lane] : 0);
             }
@@ -93,6 +97,14 @@ public:
     // Otherwise, one of the next three takes it. This one returns whether each lane's step is the
     // one after its last.
     [[gnu::always_inline]] bool search(u32 site) {
+        if (chain_ != chain_end_ && chain_->chained_site == site &&
+            chain_->extra == Executions::kNoExtra && chain_->common == chain_count_) {
+            chain_++->common++;
+            place_++;
+            step_++;
+            return true;
+        }
+        chain_ = chain_end_;
         if (at_entry || end_ != 0) {
             return search_afresh(site);
         }
@@ -166,7 +178,12 @@ private:
             layout_.summarise(*segment);
         }
         executions = &by_segment_[segment];
-        executions->resize(segment->places.size());
+        if (executions->empty()) {
+            for (const Place &place : segment->places) {
+                executions->emplace_back().chained_site =
+                    place.follows != kNoPlace ? place.site : kNoStep;
+            }
+        }
     }
 
     [[gnu::always_inline]] void leave_main_path() {
@@ -180,7 +197,7 @@ private:
         for (std::size_t i = 0; i < executions->size(); i++) {
             const std::vector<u32> &steps = segment->places[i].steps;
             const auto done = std::lower_bound(steps.begin(), steps.end(), next_) - steps.begin();
-            (*executions)[i] = {static_cast<u32>(done)};
+            (*executions)[i].common = static_cast<u32>(done);
         }
         next_ = end_ = 0;
     }
@@ -201,11 +218,16 @@ private:
         if (executions == nullptr) {
             prepare();
         }
-        const auto found = segment->place_of_site.find(site);
-        if (found == segment->place_of_site.end()) {
-            return false;
+        u32 unknown = 0;
+        u32 &guess = place_ < executions->size() ? (*executions)[place_].jumped_to : unknown;
+        if (guess >= executions->size() || segment->places[guess].site != site) {
+            const auto found = segment->place_of_site.find(site);
+            if (found == segment->place_of_site.end()) {
+                return false;
+            }
+            guess = found->second;
         }
-        place_ = found->second;
+        place_ = guess;
         return true;
     }
 
@@ -253,14 +275,20 @@ private:
         const Place &here = place();
         if (const auto count = count_execution(counts)) {
             const u32 found = *count < here.steps.size() ? here.steps[*count] : kNoStep;
-            if (placed_ != 0 && together() && found == step_ + 1 &&
-                layout_.successor[step_] == (site & ~kSiteSplit)) {
+            const bool onward = placed_ != 0 && together() && found == step_ + 1 &&
+                                layout_.successor[step_] == (site & ~kSiteSplit);
+            if (onward) {
                 step_ = found;
-                return true;
+            } else {
+                depart(site, checks_path);
+                open_together(found);
             }
-            depart(site, checks_path);
-            open_together(found);
-            return false;
+            if (found != kNoStep && !lanes_.shared()) {
+                chain_ = executions->data() + place_ + 1;
+                chain_end_ = executions->data() + executions->size();
+                chain_count_ = *count;
+            }
+            return onward;
         }
         if (placed_ != 0 && !together() && here.follows == before &&
             lanes_.where([](u32 x, u32 y) { return x ^ y; }, counts, counts_) == 0) {
@@ -299,6 +327,7 @@ private:
     }
 
     [[gnu::noinline]] void close_run() {
+        chain_ = chain_end_;
         if (placed_ == 0) {
             return;
         }
@@ -377,6 +406,10 @@ private:
     u32 place_ = 0;
     u32 advanced_ = 0;
     const Place *run_place_ = nullptr;
+    // The places that a run off the main path may go on to, if all lanes are in it together.
+    Executions *chain_ = nullptr;
+    Executions *chain_end_ = nullptr;
+    u32 chain_count_ = 0;
     V firsts_{};
     V counts_{};
 

@@ -29,8 +29,12 @@ public:
         chip_ = chip;
         phases_ = chip != nullptr ? chip->phases : 1;
         open_ = rows_.data();
+        visiting_ = 0;
         clear();
     }
+
+    // After a batch.
+    void finish() { end_visits(std::exchange(visiting_, 0)); }
 
     // `batch` must be suspended.
     void take_lane(const CycleSheet<kLanes> &batch, int lane) {
@@ -127,16 +131,35 @@ private:
                 ahead);
             span_.ends = V::all(end);
             span_.lanes = lanes_.unequal(span_.firsts, end);
-            for_each_lane(span_.lanes, [&](int lane) {
-                const u32 first = span_.firsts[lane];
-                const u32 size = std::min(count, end - first);
-                collector_.cycle_edges.add(first, 1);
-                collector_.cycle_edges.add(first + size, -1);
-                lost -= size;
-            });
+            lost -= count_visits(count, end);
         }
         collector_.unaligned += lost / phases_;
         return span_.lanes != 0 ? count : 0;
+    }
+
+    // Of lanes that are not together. A lane's end is counted only when it does not go on from
+    // there. Returns how many samples have a place.
+    u32 count_visits(u32 count, u32 end) {
+        const u64 onward =
+            visiting_ & ~lanes_where([](u32 x, u32 y) { return x ^ y; }, span_.firsts, visited_);
+        end_visits(visiting_ & span_.lanes & ~onward);
+        for_each_lane(span_.lanes & ~onward,
+                      [&](int lane) { collector_.cycle_edges.add(span_.firsts[lane], 1); });
+        visiting_ |= span_.lanes;
+
+        V placed;
+        spread_lanes(placed, span_.lanes);
+        u32 total = 0;
+        for (int i = 0; i < W; i++) {
+            const u32 size = std::min(count, end - span_.firsts[i]);
+            visited_[i] = blend(placed[i], span_.firsts[i] + size, visited_[i]);
+            total += size & placed[i];
+        }
+        return total;
+    }
+
+    void end_visits(u64 lanes) {
+        for_each_lane(lanes, [&](int lane) { collector_.cycle_edges.add(visited_[lane], -1); });
     }
 
     // A trace's noise depends on the sample alone.
@@ -185,6 +208,8 @@ private:
     u32 phases_ = 1;
     V *open_ = nullptr;
     Span<W> span_;
+    u64 visiting_ = 0; // lanes whose end, `visited_`, is yet to be counted
+    V visited_{};
     std::array<V, kEnough + 2 * kMostPhases> rows_{};
     std::array<V, kMostPhases> waiting_{};
 };

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "trace/collector.h"
+#include "trace/lane_buffer.h"
 
 namespace pqlab {
 
@@ -38,7 +38,12 @@ public:
 
     std::array<i16 *, W> traces{}; // where each lane's samples are kept, if they are
 
-    Outlet(const LaneSet<W> &lanes, Collector &collector) : lanes_(lanes), collector_(collector) {}
+    Outlet(const LaneSet<W> &lanes, Collector &collector)
+        : lanes_(lanes), collector_(collector), buffer_(collector) {}
+
+    // Before a batch, and after it.
+    void reset() { buffer_.reset(); }
+    void finish() { buffer_.flush(); }
 
     // After a change of the lanes that run.
     void resume() {
@@ -48,14 +53,19 @@ public:
         Weigher<W>::pack(live_, bytes);
     }
 
+    // Lanes that are not together will soon add samples here.
+    [[gnu::always_inline]] void prefetch(const Span<W> &span) const {
+        for (u64 rest = span.lanes; rest != 0; rest &= rest - 1) {
+            collector_.prefetch(span.firsts[__builtin_ctzll(rest)], 3 * kOctet);
+        }
+    }
+
     void weights(const Row<W> *rows, u32 count, const Span<W> &span) {
         if (sums_together(span)) {
             Weigher<W>::sum_weights(collector_.stage(span.first, count), rows, count, live_);
         }
-        by_lane<1>(rows, count, span, [](const u8 *bytes, u32, u32) {
-            u8 __attribute__((vector_size(kOctet))) eight;
-            std::memcpy(&eight, bytes, sizeof eight);
-            return __builtin_convertvector(eight, Octet);
+        by_lane<1, false>(rows, count, span, [](const u8 *bytes, u32, u32) {
+            return Weigher<W>::octet_of_bytes(bytes);
         });
     }
 
@@ -68,7 +78,7 @@ public:
                                                    centres[span.first + j], live_);
             }
         }
-        by_lane<2>(rows, count, span, [centres](const u8 *bytes, u32 index, u32 size) {
+        by_lane<2, false>(rows, count, span, [centres](const u8 *bytes, u32 index, u32 size) {
             Octet means{};
             size >= kOctet ? std::memcpy(&means, centres + index, sizeof means)
                            : std::memcpy(&means, centres + index, size * sizeof(Centres));
@@ -91,12 +101,13 @@ public:
             return;
         }
         turn(rows, 2 * count);
-        change(count, span, [&](auto *pairs) {
-            for_each_octet<2>(count, span, [&](int, u32 index, const u8 *bytes, u32 size) {
-                for (u32 k = 0; k < 2 * std::min(size, kOctet); k++) {
-                    pairs[u64{2} * index + k] += bytes[k];
-                }
-            });
+        change(count, span, span.lanes, [&](auto *pairs) {
+            for_each_octet<2>(count, span, span.lanes,
+                              [&](int, u32 index, const u8 *bytes, u32 size) {
+                                  for (u32 k = 0; k < 2 * std::min(size, kOctet); k++) {
+                                      pairs[u64{2} * index + k] += bytes[k];
+                                  }
+                              });
         });
     }
 
@@ -115,8 +126,8 @@ public:
                 bytes, [k = j % 2 * 8](u32 x) { return x >> k & 0xff; }, rows[j / 2]);
             Weigher<W>::pack(halves_[j], bytes);
         }
-        by_lane<2>(halves_.data(), count, span,
-                   [](const u8 *bytes, u32, u32) { return octet(bytes); });
+        by_lane<2, true>(halves_.data(), count, span,
+                         [](const u8 *bytes, u32, u32) { return octet(bytes); });
     }
 
 private:
@@ -136,86 +147,127 @@ private:
         }
     }
 
-    // Calls visit(lane, first sample, its bytes in the tiles, samples left in this lane).
-    template <u32 Bytes, class F>
-    [[gnu::always_inline]] void for_each_octet(u32 count, const Span<W> &span, F visit) const {
+    // Where a lane's samples lie in the tiles, from sample `j` on.
+    template <u32 Bytes>
+    [[gnu::always_inline]] const u8 *in_tiles(int lane, u32 j) const {
         static constexpr auto kPlaces = [] {
             std::array<u16, W> places{};
-            for (int lane = 0; lane < W; lane++) {
-                places[lane] = Weigher<W>::place_in_tile(lane);
+            for (int each = 0; each < W; each++) {
+                places[each] = Weigher<W>::place_in_tile(each);
             }
             return places;
         }();
-        const bool together = span.together;
-        const bool ragged = span.ragged;
-        for (u64 rest = span.lanes; rest != 0; rest &= rest - 1) {
-            const int lane = __builtin_ctzll(rest);
-            const u32 first = together ? span.first : span.firsts[lane];
-            const u32 size = ragged ? std::min(count, span.ends[lane] - first) : count;
-            for (u32 j = 0; j < size; j += kOctet) {
-                const Tile<W> &tile = tiles_[j * Bytes / kTileRows];
-                visit(lane, first + j, &tile.bytes[kPlaces[lane] + j * Bytes % kTileRows],
-                      size - j);
-            }
-        }
+        return &tiles_[j * Bytes / kTileRows].bytes[j * Bytes % kTileRows] + kPlaces[lane];
     }
 
-    template <class F>
-    [[gnu::always_inline]] void change(u32 count, const Span<W> &span, F add) {
-        if (span.together) {
-            return;
-        }
-        V placed;
-        spread_lanes(placed, span.lanes);
+    // Calls visit(lane, first sample, its bytes in the tiles, samples left in this lane).
+    template <u32 Bytes, class F>
+    void for_each_octet(u32 count, const Span<W> &span, u64 lanes, F visit) const {
+        for_each_lane(lanes, [&](int lane) {
+            const u32 first = span.together ? span.first : span.firsts[lane];
+            const u32 size = span.ragged ? std::min(count, span.ends[lane] - first) : count;
+            for (u32 j = 0; j < size; j += kOctet) {
+                visit(lane, first + j, in_tiles<Bytes>(lane, j), size - j);
+            }
+        });
+    }
+
+    // The least and the greatest of these lanes' first samples.
+    static std::pair<u32, u32> bounds(const Span<W> &span, u64 lanes) {
+        V chosen;
+        spread_lanes(chosen, lanes);
         u32 least = ~u32{0};
         u32 greatest = 0;
         for (int i = 0; i < W; i++) {
-            least = std::min(least, span.firsts[i] | ~placed[i]);
-            greatest = std::max(greatest, span.firsts[i] & placed[i]);
+            least = std::min(least, span.firsts[i] | ~chosen[i]);
+            greatest = std::max(greatest, span.firsts[i] & chosen[i]);
         }
-        collector_.change(least, std::size_t{greatest} + count + kOctet, add);
+        return {least, greatest};
+    }
+
+    template <class F>
+    [[gnu::always_inline]] void change(u32 count, const Span<W> &span, u64 lanes, F add) {
+        if (lanes != 0) {
+            const auto [least, greatest] = bounds(span, lanes);
+            collector_.change(least, std::size_t{greatest} + count + kOctet, add);
+        }
     }
 
     // decode(bytes, first sample, samples left) gives an Octet. Its end may be garbage.
-    template <u32 Bytes, class F>
+    template <u32 Bytes, bool Buffered, class F>
     void by_lane(const Row<W> *rows, u32 count, const Span<W> &span, F decode) {
         if (span.together && traces[0] == nullptr) {
             return;
         }
         turn(rows, Bytes * count);
         if (traces[0] != nullptr) {
-            for_each_octet<Bytes>(count, span, [&](int lane, u32 index, const u8 *bytes, u32 size) {
-                const Octet values = decode(bytes, index, size);
-                size >= kOctet ? std::memcpy(traces[lane] + index, &values, sizeof values)
-                               : std::memcpy(traces[lane] + index, &values, size * sizeof(i16));
-            });
+            for_each_octet<Bytes>(
+                count, span, span.lanes, [&](int lane, u32 index, const u8 *bytes, u32 size) {
+                    const Octet values = decode(bytes, index, size);
+                    size >= kOctet ? std::memcpy(traces[lane] + index, &values, sizeof values)
+                                   : std::memcpy(traces[lane] + index, &values, size * sizeof(i16));
+                });
         }
-        change(count, span, [&, samples = collector_.samples()](auto *pairs) {
-            for_each_octet<Bytes>(count, span, [=](int, u32 index, const u8 *bytes, u32 size) {
-                Octet values = decode(bytes, index, size);
-                if (size < kOctet) {
-                    values &= Octet{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<i16>(size);
-                }
-                auto *out = pairs + u64{2} * index;
-                if (std::size_t{index} + kOctet <= samples) {
-                    return Weigher<W>::accumulate(out, values);
-                }
-                add_last(out, values, size);
-            });
+        if (span.together || !collector_.accumulates()) {
+            return;
+        }
+        const u64 cramped = span.lanes & lacking_room(count, span);
+        u64 roomy = span.lanes ^ cramped;
+        if (Buffered && roomy != 0) {
+            const auto [least, greatest] = bounds(span, roomy);
+            const u32 oldest = buffer_.reach(least, u64{greatest} + count + kOctet);
+            const u64 late = lanes_where([oldest](u32 x) { return x < oldest; }, span.firsts);
+            whole_octets<Bytes>(
+                count, span.firsts, roomy & ~late, decode,
+                [this](int lane, u32 index, Octet values) { buffer_.put(lane, index, values); });
+            roomy &= late;
+        }
+        change(count, span, roomy | cramped, [&](auto *pairs) {
+            whole_octets<Bytes>(count, span.firsts, roomy, decode,
+                                [pairs](int, u32 index, Octet values) {
+                                    Weigher<W>::accumulate(pairs + u64{2} * index, values);
+                                });
+            for_each_octet<Bytes>(
+                count, span, cramped, [&](int, u32 index, const u8 *bytes, u32 size) {
+                    const Octet values = decode(bytes, index, size);
+                    for (u32 j = 0; j < std::min(size, kOctet); j++) {
+                        pairs[u64{2} * (index + j)] += values[j];
+                        pairs[u64{2} * (index + j) + 1] += i32{values[j] * values[j]};
+                    }
+                });
         });
     }
 
-    // At the very end of the accumulators, which have no room for a whole octet.
-    template <class T>
-    [[gnu::noinline]] static void add_last(T *pairs, Octet values, u32 size) {
-        for (std::size_t j = 0; j < size; j++) {
-            pairs[2 * j] += values[j];
-            pairs[2 * j + 1] += i32{values[j] * values[j]};
+    // The lanes that are too near their end, or that of the accumulators, for a whole last octet.
+    u64 lacking_room(u32 count, const Span<W> &span) const {
+        return lanes_where(
+            [count, all = static_cast<u32>(collector_.samples()),
+             own = span.ragged ? count + kOctet : 0](u32 first, u32 end) {
+                return (all - first < count + kOctet) | (end - first < own);
+            },
+            span.firsts, span.ends);
+    }
+
+    // Calls take(lane, first sample, octet). The last octet is filled up with zeros.
+    template <u32 Bytes, class F, class G>
+    [[gnu::noinline]] void whole_octets(u32 count, const V &firsts, u64 lanes, F decode,
+                                        G take) const {
+        const u32 last = (count - 1) / kOctet * kOctet;
+        const Octet wanted = Octet{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<i16>(count - last);
+        for (; lanes != 0; lanes &= lanes - 1) {
+            const int lane = __builtin_ctzll(lanes);
+            const u32 first = firsts[lane];
+            for (u32 j = 0; j < last; j += kOctet) {
+                take(lane, first + j, decode(in_tiles<Bytes>(lane, j), first + j, kOctet));
+            }
+            const Octet values = decode(in_tiles<Bytes>(lane, last), first + last, kOctet);
+            take(lane, first + last, values & wanted);
         }
     }
 
     const LaneSet<W> &lanes_;
     Collector &collector_;
+    LaneBuffer<W> buffer_;
     Row<W> live_{};
     std::array<Tile<W>, kMostRows / kTileRows> tiles_{};
     std::array<Row<W>, kMostRows> halves_{};

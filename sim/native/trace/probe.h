@@ -3,8 +3,8 @@
 
 #include "instruction.h"
 #include "trace/buses.h"
-#include "trace/recorder.h"
 #include "trace/strict_probe.h"
+#include "trace/taps.h"
 
 namespace pqlab {
 
@@ -17,11 +17,9 @@ public:
 
     Recorder<W> recorder;
     StrictProbe<W> strict;
-    // Inside an IT block: all ones in the lanes that execute. The others drive nothing.
-    const V *predicate = nullptr;
 
     Probe(const LaneSet<W> &lanes, Model model, Layout &layout, Collector &collector)
-        : recorder(lanes, model, layout, collector), strict(lanes, recorder), lanes_(lanes) {}
+        : recorder(lanes, model, layout, collector), strict(lanes) {}
 
     void reset() {
         latches_.fill(V{});
@@ -29,7 +27,6 @@ public:
         forget_weights();
         write_back_bus_ = kOtherWrite;
         buses_.fill({});
-        predicate = nullptr;
     }
 
     // For when registers change behind the probe's back.
@@ -51,110 +48,123 @@ public:
     const V &last_written() const { return latches_[write_back_bus_]; }
 
     // Register `number` is read onto a path.
-    void operand(Path path, u8 number, const V &value) {
+    template <class Tap>
+    void operand(Tap &tap, Path path, u8 number, const V &value) {
         const int index = static_cast<int>(path);
         const auto weight = static_cast<Term>(kWeightA + index);
         const auto latch = static_cast<Term>(kLatchA + index);
-        if (predicate != nullptr) {
-            weigh_predicated(weight, value);
-            drive_predicated(latch, index, value);
-        } else if (recorder.makes_rows() && (weighed_ >> number & 1) != 0) {
-            copy(recorder.terms.add(), weights_[number]);
-            recorder.measure(drive(latch, latches_[index], value));
+        if constexpr (Tap::kMakesRows) {
+            if ((weighed_ >> number & 1) != 0) {
+                tap.repeat(weights_[number]);
+                return tap.measure(drive(latch, latches_[index], value));
+            }
+        }
+        if (tap.predicate != nullptr) {
+            weigh_predicated(tap, weight, value);
+            drive_predicated(tap, latch, index, value);
         } else {
-            recorder.measure(weigh(weight, value), drive(latch, latches_[index], value));
+            tap.measure(weigh(weight, value), drive(latch, latches_[index], value));
         }
     }
 
     // A result of the ALU or the multiplier, which replaces `old` in register `number`.
-    void result(u8 number, const V &old, const V &value) {
+    template <class Tap>
+    void result(Tap &tap, u8 number, const V &old, const V &value) {
         const auto weight = weigh(kWeightResult, value);
         const auto overwrite = compare(kRegisterOverwrite, old, value);
-        if (predicate != nullptr || lanes_.shared()) {
-            comparison(value);
-            drive_predicated(kWriteBackBus, kOtherWrite, value);
-            return overwrite_only(number, old, value);
+        if (tap.predicate != nullptr || tap.spares_lanes()) {
+            comparison(tap, value);
+            drive_predicated(tap, kWriteBackBus, kOtherWrite, value);
+            return overwrite_only(tap, number, old, value);
         }
         if (write_back_bus_ == kResult) {
-            recorder.measure(weight, drive<2>(kResultBus, latches_[kResult], value), overwrite);
+            tap.measure(weight, drive<2>(kResultBus, latches_[kResult], value), overwrite);
         } else {
-            recorder.measure(weight, drive(kResultBus, latches_[kResult], value),
-                             compare(kWriteBackBus, latches_[kOtherWrite], value), overwrite);
+            tap.measure(weight, drive(kResultBus, latches_[kResult], value),
+                        compare(kWriteBackBus, latches_[kOtherWrite], value), overwrite);
         }
-        remember(number, 4);
+        remember(tap, number, 4);
         write_back_bus_ = kResult;
     }
 
     // A result that only sets the flags.
-    void comparison(const V &value) {
+    template <class Tap>
+    void comparison(Tap &tap, const V &value) {
         separate_write_back_bus();
-        weigh_predicated(kWeightResult, value);
-        drive_predicated(kResultBus, kResult, value);
+        weigh_predicated(tap, kWeightResult, value);
+        drive_predicated(tap, kResultBus, kResult, value);
     }
 
     // A value that reaches a register past the ALU, as a loaded one does.
-    void write_back(u8 number, const V &old, const V &value) {
-        if (lanes_.shared()) {
+    template <class Tap>
+    void write_back(Tap &tap, u8 number, const V &old, const V &value) {
+        if (tap.spares_lanes()) {
             separate_write_back_bus();
         }
         const Driving<W> bus{latches_[write_back_bus_], latches_[kOtherWrite], value};
-        recorder.measure(weigh(kWeightResult, value), sample_of(kWriteBackBus, bus),
-                         compare(kRegisterOverwrite, old, value));
-        remember(number, 3);
+        tap.measure(weigh(kWeightResult, value), sample_of(kWriteBackBus, bus),
+                    compare(kRegisterOverwrite, old, value));
+        remember(tap, number, 3);
         write_back_bus_ = kOtherWrite;
     }
 
     // A change of a register that crosses no data bus: a base's write-back, or a return address.
-    void overwrite_only(u8 number, const V &old, const V &value) {
-        recorder.measure(compare(kRegisterOverwrite, old, value));
+    template <class Tap>
+    void overwrite_only(Tap &tap, u8 number, const V &old, const V &value) {
+        tap.measure(compare(kRegisterOverwrite, old, value));
         weighed_ &= ~(u64{1} << number);
     }
 
-    void flags(const V &old, const V &value) { recorder.measure(compare(kFlags, old, value)); }
+    template <class Tap>
+    void flags(Tap &tap, const V &old, const V &value) {
+        tap.measure(compare(kFlags, old, value));
+    }
 
     // Begins an access. All lanes use one bus, as Core::resolve_memory sees to.
-    void address(const Address<W> &next, Bus bus) {
+    template <class Tap>
+    void address(Tap &tap, const Address<W> &next, Bus bus) {
         bus_ = bus;
         Address<W> &held = buses_[bus_].address;
-        if (next.uniform && held.uniform && !lanes_.shared()) {
-            recorder.constant(kAddressBus, held.common ^ next.common);
+        if (next.uniform && held.uniform && !tap.spares_lanes()) {
+            tap.constant(kAddressBus, held.common ^ next.common);
             held.common = next.common;
         } else {
-            address_by_lane(held, next);
+            address_by_lane(tap, held, next);
         }
     }
 
     // These end it. They take the whole aligned word, whatever the width of the access.
-    void load(const V &word) {
+    template <class Tap>
+    void load(Tap &tap, const V &word) {
         BusLatches<W> &bus = buses_[bus_];
-        if (lanes_.shared()) {
+        if (tap.spares_lanes()) {
             bus.mix();
-            recorder.measure(drive(kLoadBus, bus.loaded, word), drive(kDataBus, bus.mixed, word));
+            tap.measure(drive(kLoadBus, bus.loaded, word), drive(kDataBus, bus.mixed, word));
         } else if (bus.last == Last::Loaded) {
-            recorder.measure(drive<2>(kLoadBus, bus.loaded, word));
+            tap.measure(drive<2>(kLoadBus, bus.loaded, word));
         } else {
-            recorder.measure(drive(kLoadBus, bus.loaded, word),
-                             compare(kDataBus, bus.data(), word));
+            tap.measure(drive(kLoadBus, bus.loaded, word), compare(kDataBus, bus.data(), word));
             bus.last = Last::Loaded;
         }
-        square_bus(word);
+        tap.square(kSquareBus, word);
     }
 
-    void store(const V &old, const V &word) {
+    template <class Tap>
+    void store(Tap &tap, const V &old, const V &word) {
         BusLatches<W> &bus = buses_[bus_];
         const auto overwrite = compare(kMemoryOverwrite, old, word);
-        if (lanes_.shared()) {
+        if (tap.spares_lanes()) {
             bus.mix();
-            recorder.measure(drive(kDataBus, bus.mixed, word), drive(kStoreBus, bus.stored, word),
-                             overwrite);
+            tap.measure(drive(kDataBus, bus.mixed, word), drive(kStoreBus, bus.stored, word),
+                        overwrite);
         } else if (bus.last == Last::Stored) {
-            recorder.measure(drive<2>(kDataBus, bus.stored, word), overwrite);
+            tap.measure(drive<2>(kDataBus, bus.stored, word), overwrite);
         } else {
-            recorder.measure(compare(kDataBus, bus.data(), word),
-                             drive(kStoreBus, bus.stored, word), overwrite);
+            tap.measure(compare(kDataBus, bus.data(), word), drive(kStoreBus, bus.stored, word),
+                        overwrite);
             bus.last = Last::Stored;
         }
-        square_bus(word);
+        tap.square(kSquareBus, word);
     }
 
 private:
@@ -168,7 +178,7 @@ private:
     static constexpr int kOtherWrite = 4;
     static constexpr int kLatches = 5;
 
-    // These three describe a sample. Nothing happens until the recorder takes it.
+    // These three describe a sample. Nothing happens until a tap takes it.
     static auto weigh(Term term, const V &value) { return sample_of(term, WeightOf<W>{value}); }
     static auto compare(Term term, const V &a, const V &b) {
         return sample_of(term, Between<W>{a, b});
@@ -185,50 +195,42 @@ private:
         }
     }
 
-    [[gnu::noinline]] void address_by_lane(Address<W> &held, const Address<W> &next) {
+    template <class Tap>
+    void address_by_lane(Tap &tap, Address<W> &held, const Address<W> &next) {
         if (held.uniform) {
             apply(held.lanes, [common = held.common] { return common; });
         }
         if (next.uniform) {
             apply(scratch_, [common = next.common] { return common; });
         }
-        recorder.measure(drive(kAddressBus, held.lanes, next.uniform ? scratch_ : next.lanes));
+        tap.measure(drive(kAddressBus, held.lanes, next.uniform ? scratch_ : next.lanes));
         held.common = next.common;
-        held.uniform = next.uniform && !lanes_.shared();
+        held.uniform = next.uniform && !tap.spares_lanes();
     }
 
-    void square_bus(const V &word) {
-        if (recorder.model == Model::Pairing) {
-            recorder.pair(kSquareBus, word, word);
-        }
+    template <class Tap>
+    void weigh_predicated(Tap &tap, Term term, const V &value) {
+        static constexpr V kZero{};
+        tap.measure(weigh(term, where_executed(tap, scratch_, value, kZero)));
     }
 
-    void weigh_predicated(Term term, const V &value) {
-        if (predicate != nullptr) {
-            apply(
-                scratch_, [](u32 x, u32 executes) { return x & executes; }, value, *predicate);
-        }
-        recorder.measure(weigh(term, predicate != nullptr ? scratch_ : value));
-    }
-
-    void drive_predicated(Term term, int latch, const V &value) {
-        if (predicate != nullptr) {
-            apply(scratch_, blend, *predicate, value, latches_[latch]);
-        }
-        recorder.measure(drive(term, latches_[latch], predicate != nullptr ? scratch_ : value));
+    template <class Tap>
+    void drive_predicated(Tap &tap, Term term, int latch, const V &value) {
+        V &held = latches_[latch];
+        tap.measure(drive(term, held, where_executed(tap, scratch_, value, held)));
     }
 
     // Keeps the weights of a register's new value, which were measured so many samples ago. SP is
     // left out, as exceptions change it too.
-    [[gnu::always_inline]] void remember(u8 number, int samples) {
+    template <class Tap>
+    void remember(Tap &tap, u8 number, int samples) {
         weighed_ &= ~(u64{1} << number);
-        if (recorder.makes_rows() && number != kSp) {
-            copy(weights_[number], recorder.terms.back(samples));
-            weighed_ |= u64{1} << number;
+        if constexpr (Tap::kMakesRows) {
+            copy(weights_[number], tap.back(samples));
+            weighed_ |= u64{number != kSp} << number;
         }
     }
 
-    const LaneSet<W> &lanes_;
     // This bus carries what one of two latches took last, so it needs none of its own. Such short
     // cuts hold for all lanes or none, and so are not taken while some lanes wait.
     int write_back_bus_ = kOtherWrite;

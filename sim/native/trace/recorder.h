@@ -45,6 +45,10 @@ public:
           cursor_(lanes, layout, collector) {}
 
     Mode mode() const { return state_.mode; }
+    const LaneSet<W> &lanes() const { return lanes_; }
+
+    // Whether the probe must follow the current step. A pilot needs only the terms of new ones.
+    bool wants_data() const { return W > 1 || !is_pilot_ || is_new_step(); }
 
     // Begins a batch, whose lane 0 is `row` of its task. It is silent until `start`.
     void reset(Mode wanted, const ChipWeights &chip, u32 row) {
@@ -53,11 +57,18 @@ public:
         cursor_.reset(wanted >= Mode::Standard);
         state_ = {};
         row_ = row;
+        is_pilot_ = wanted == Mode::Survey;
         surveyed_ = kNoStep;
         strays_ = 0;
         ahead_ = lengths_ = V{};
+        outlet.reset();
         outlet.resume();
-        choose_route();
+    }
+
+    // Ends it.
+    void finish() {
+        cycles.finish();
+        outlet.finish();
     }
 
     // `batch` must be suspended, in `state`.
@@ -68,6 +79,7 @@ public:
         cursor_.take_lane(batch.cursor_, state.position, lane);
         outlet.traces[0] = batch.outlet.traces[lane];
         row_ = batch.row_ + lane;
+        is_pilot_ = false;
         strays_ = batch.strays_ >> lane & 1;
         ahead_[0] = batch.ahead_[lane];
         lengths_[0] = batch.lengths_[lane];
@@ -76,7 +88,7 @@ public:
     }
 
     // Before the lanes that run are changed. The next step may share the open cycle, or not.
-    RecorderState suspend(bool may_share_cycle) {
+    void suspend(RecorderState &into, bool may_share_cycle) {
         if (state_.mode >= Mode::Power && !may_share_cycle) {
             close_cycles(state_.cycle);
         }
@@ -85,8 +97,7 @@ public:
             cycles.suspend();
         }
         cursor_.suspend();
-        state_.position = cursor_;
-        return state_;
+        into = {state_.mode, state_.cycle, state_.open_cycle, cursor_};
     }
 
     // After that change.
@@ -97,7 +108,6 @@ public:
         if (state_.mode >= Mode::Power) {
             cycles.resume();
         }
-        choose_route();
     }
 
     // These lanes, which wait in the state `theirs`, are to go on in `ours`.
@@ -105,10 +115,17 @@ public:
         add_in_lanes(ahead_, lanes, theirs.cycle - ours.cycle);
     }
 
+    // The last step took longer in these lanes. Returns what to add to their state's `cycle`.
+    u32 prolong(u64 lanes, u32 more) {
+        if (state_.mode == Mode::Standard) {
+            collector_.unaligned += i64{more} * count_lanes(lanes & ~cursor_.placed());
+        }
+        return state_.mode != Mode::Silent ? more : 0;
+    }
+
     void start(Mode mode) {
         state_.mode = mode;
         cycles.clear();
-        choose_route();
     }
 
     void enter_segment(u32 stage, u32 occurrence) {
@@ -132,11 +149,10 @@ public:
         for_each_lane(state_.mode == Mode::Scout ? strays_ & lanes_.bits() : 0,
                       [&](int lane) { collector_.count(Count::Stray, row_ + lane, 1); });
         state_.mode = Mode::Silent;
-        choose_route();
     }
 
-    [[gnu::always_inline]] void begin_step(u32 site, u32 cost) {
-        const Mode mode = state_.mode;
+    // The caller passes `mode()`, which a quick tap knows at compile time.
+    [[gnu::always_inline]] void begin_step(Mode mode, u32 site, u32 cost) {
         if (mode == Mode::Standard) {
             terms.begin_step(cursor_, cursor_.follows(site) || search(site, cost));
         } else if (mode >= Mode::Power) {
@@ -156,54 +172,41 @@ public:
         state_.cycle += cost;
     }
 
-    // The next word of a multiple transfer moves in the next cycle.
     [[gnu::always_inline]] void next_cycle() {
         if (state_.mode >= Mode::Power) {
             close_cycles(std::min(state_.open_cycle + 1, state_.cycle - 1));
         }
     }
 
-    [[gnu::always_inline]] void decide(const Address<W> &value) {
-        if (state_.mode >= Mode::Standard) {
+    [[gnu::always_inline]] void decide(Mode mode, const Address<W> &value) {
+        if (mode >= Mode::Standard) {
             cursor_.decide(value);
         } else if (is_new_step()) {
             layout_.decision[surveyed_] = value.common;
         }
     }
 
-    // Whether `measure` adds a row to `terms` for each sample, and does nothing else.
-    bool makes_rows() const { return route_ == Route::Rows; }
-
-    // Takes the samples in order.
-    template <class... Samples>
-    [[gnu::always_inline]] void measure(Samples... samples) {
-        if (route_ == Route::Rows) {
-            (add_rows<Samples::kTimes>(samples.bits), ...);
-        } else if (route_ == Route::Cycle) {
-            Weigher<W>::add(cycles.open(), samples...);
-        } else {
-            (measure_slowly(samples.term, Samples::kTimes, samples.bits.transition()), ...);
+    // A sample of `term`, and of the next term too if `times` is 2. The rest is as in Transition.
+    [[gnu::noinline]] void measure(Term term, int times, const V *before, const V &after,
+                                   V *latch) {
+        if (state_.mode != Mode::Standard || model == Model::Pairing) {
+            return measure_otherwise(term, times, before, after, latch);
         }
-    }
-
-    // Bits that flip in every lane.
-    [[gnu::always_inline]] void constant(Term term, u32 flips) {
-        if (route_ == Route::Rows) {
-            apply(terms.add(), [bytes = weight(flips) * 0x01010101] { return bytes; });
-        } else if (route_ == Route::Cycle) {
-            apply(
-                cycles.open(), [k = Weigher<W>::addend(flips)](u32 x) { return x + k; },
-                cycles.open());
-        } else {
-            constant_slowly(term, flips);
+        add_row(Between<W>{before != nullptr ? *before : kZero, after});
+        if (times == 2) {
+            copy(terms.next[0], terms.next[-1]);
+            terms.next++;
+        }
+        if (latch != nullptr) {
+            lanes_.write(*latch, after);
         }
     }
 
     // A sample of the pairing model.
     [[gnu::noinline]] void pair(Term term, const V &before, const V &after) {
         if (state_.mode == Mode::Standard) {
-            add_rows<1>(WeightOf<W>{before});
-            add_rows<1>(WeightOf<W>{after});
+            add_row(WeightOf<W>{before});
+            add_row(WeightOf<W>{after});
         } else if (is_new_step()) {
             layout_.add_sample(term);
         }
@@ -213,59 +216,41 @@ private:
     template <int>
     friend class Recorder;
 
-    // The two common cases, which are inlined. They cannot spare the latches of lanes that wait.
-    enum class Route : u8 { Rows, Cycle, Other };
+    static constexpr V kZero{};
 
-    void choose_route() {
-        const bool rows = state_.mode == Mode::Standard && model != Model::Pairing;
-        route_ = lanes_.shared()              ? Route::Other
-                 : rows                       ? Route::Rows
-                 : state_.mode == Mode::Power ? Route::Cycle
-                                              : Route::Other;
+    template <class Bits>
+    [[gnu::always_inline]] void add_row(Bits bits) {
+        Weigher<W>::weigh(*terms.next++, bits);
     }
 
-    template <int Times, class Bits>
-    [[gnu::always_inline]] void add_rows(Bits bits) {
-        Row<W> &row = terms.add();
-        Weigher<W>::weigh(row, bits);
-        if constexpr (Times == 2) {
-            copy(terms.add(), row);
-        }
-    }
-
-    [[gnu::always_inline]] void measure_slowly(Term term, int times, Transition<W> transition) {
-        measure_slowly(term, times, transition.before, *transition.after, transition.latch);
-    }
-
-    [[gnu::noinline]] void measure_slowly(Term term, int times, const V *before, const V &after,
-                                          V *latch) {
-        static constexpr V kZero{};
+    [[gnu::noinline]] void measure_otherwise(Term term, int times, const V *before, const V &after,
+                                             V *latch) {
         const Between<W> bits{before != nullptr ? *before : kZero, after};
         for (int each = term; each < term + times && state_.mode != Mode::Silent; each++) {
-            if (model == Model::Pairing) {
-                if (each <= kMemoryOverwrite) {
-                    pair(static_cast<Term>(kFirstPaired + each),
-                         before != nullptr ? *before : after, after);
-                }
-            } else if (state_.mode == Mode::Standard) {
-                add_rows<1>(bits);
-            } else if (state_.mode == Mode::Power) {
-                Weigher<W>::add(cycles.open(), sample_of(term, bits));
-            } else if (state_.mode == Mode::Chip) {
-                V flips;
-                lane_weights(flips, bits);
-                cycles.add_for_chip(each, flips);
-            } else if (is_new_step()) {
-                layout_.add_sample(static_cast<Term>(each));
-            }
+            measure_once(static_cast<Term>(each), bits, before != nullptr);
         }
         if (latch != nullptr) {
             lanes_.write(*latch, after);
         }
     }
 
-    [[gnu::noinline]] void constant_slowly(Term term, u32 flips) {
-        measure_slowly(term, 1, nullptr, V::all(flips), nullptr);
+    [[gnu::always_inline]] void measure_once(Term term, Between<W> bits, bool is_distance) {
+        if (model == Model::Pairing) {
+            if (term <= kMemoryOverwrite) {
+                pair(static_cast<Term>(kFirstPaired + term), is_distance ? bits.a : bits.b, bits.b);
+            }
+        } else if (state_.mode == Mode::Power) {
+            typename Weigher<W>::Sum sum;
+            Weigher<W>::load(sum, cycles.open());
+            Weigher<W>::add(sum, sample_of(term, bits));
+            Weigher<W>::store(cycles.open(), sum);
+        } else if (state_.mode == Mode::Chip) {
+            V flips;
+            lane_weights(flips, bits);
+            cycles.add_for_chip(term, flips);
+        } else if (is_new_step()) {
+            layout_.add_sample(term);
+        }
     }
 
     [[gnu::always_inline]] bool search(u32 site, u32 cost) {
@@ -335,7 +320,6 @@ private:
     Layout &layout_;
     Collector &collector_;
     RecorderState state_;
-    Route route_ = Route::Other;
     u32 row_ = 0;
     u64 strays_ = 0;
     Cursor<W> cursor_;
@@ -343,6 +327,7 @@ private:
     V lengths_{}; // of the segments before
 
     // Of a pilot.
+    bool is_pilot_ = false;
     u32 surveyed_ = kNoStep;
     bool first_here_ = false; // no pilot was in this segment before
     bool new_step_ = false;   // nor at this step

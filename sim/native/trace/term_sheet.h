@@ -11,6 +11,7 @@ class TermSheet {
 public:
     // Pairing, by sample; null while they are not known.
     const Centres *centres = nullptr;
+    Row<W> *next = nullptr; // where the next sample goes
 
     TermSheet(const Layout &layout, Outlet<W> &outlet) : layout_(layout), outlet_(outlet) {}
     TermSheet(const TermSheet &) = delete;
@@ -18,20 +19,17 @@ public:
     // The pairing model has two rows for each sample.
     void reset(bool paired) {
         shift_ = paired ? 1 : 0;
-        next_ = rows_.data();
+        next = rows_.data();
         room_ = 0;
         span_.lanes = 0;
     }
 
-    [[gnu::always_inline]] Row<W> &add() { return *next_++; }
-    const Row<W> &back(int rows) const { return next_[-rows]; }
-
     // The cursor has taken a step. `onward` says that it is the one after the last.
     [[gnu::always_inline]] void begin_step(const Cursor<W> &cursor, bool onward) {
-        if (!onward || next_ != rows_.data() + (room_ << shift_)) {
+        if (!onward || next != rows_.data() + (room_ << shift_)) {
             return begin_span(cursor);
         }
-        if (next_ >= rows_.data() + kEnough) {
+        if (next >= rows_.data() + kEnough) {
             drain();
         }
         room_ += cursor.together() ? layout_.samples_of(cursor.step()) : *cursor.place().samples;
@@ -39,8 +37,8 @@ public:
 
     // A step may give more samples than the layout has room for, which are dropped, or fewer.
     [[gnu::noinline]] void drain() {
-        const u32 count = std::min(static_cast<u32>(next_ - rows_.data()) >> shift_, room_);
-        next_ = rows_.data();
+        const u32 count = std::min(static_cast<u32>(next - rows_.data()) >> shift_, room_);
+        next = rows_.data();
         room_ = 0;
         if (count == 0 || span_.lanes == 0) {
             return;
@@ -75,6 +73,7 @@ private:
         }
         for_each_lane(span_.lanes,
                       [&](int lane) { span_.firsts[lane] = first_sample[cursor.step(lane)]; });
+        outlet_.prefetch(span_);
         span_.ragged = !cursor.place().samples;
         room_ = cursor.place().samples.value_or(Outlet<W>::kMostRows);
         for_each_lane(span_.ragged ? span_.lanes : 0,
@@ -85,7 +84,6 @@ private:
     Outlet<W> &outlet_;
     u32 shift_ = 0;
     u32 room_ = 0; // the samples that the layout has for these steps
-    Row<W> *next_ = nullptr;
     Span<W> span_;
     std::array<Row<W>, Outlet<W>::kMostRows> rows_{};
 };

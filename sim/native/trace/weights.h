@@ -179,16 +179,25 @@ struct Weigher {
     }
 
     // A cycle's samples are summed in a form of the weigher's own, in which 31 words' worth fit.
-    static u32 addend(u32 bits) { return W == 1 ? weight(bits) : byte_weights(bits); }
+    // Sum holds that form while the samples come.
+    using Sum = V;
+    static void load(Sum &sum, const V &cycle) { copy(sum, cycle); }
+    static void store(V &cycle, const Sum &sum) { copy(cycle, sum); }
 
     template <class... Samples>
-    static void add(V &cycle, Samples... samples) {
+    static void add(Sum &sum, Samples... samples) {
 #pragma GCC ivdep
         for (int i = 0; i < W; i++) {
-            u32 sum = cycle[i];
-            ((sum += Samples::kTimes * addend(samples.bits.template take<u32>(i))), ...);
-            cycle[i] = sum;
+            u32 lane = sum[i];
+            ((lane += Samples::kTimes * addend(samples.bits.template take<u32>(i))), ...);
+            sum[i] = lane;
         }
+    }
+
+    // The same bits in every lane.
+    static void add_bits(Sum &sum, u32 bits) {
+        apply(
+            sum, [k = addend(bits)](u32 x) { return x + k; }, sum);
     }
 
     // Turns that form into plain numbers, which a single lane has anyway.
@@ -226,6 +235,14 @@ struct Weigher {
         }
     }
 
+    static Octet octet_of_bytes(const u8 *bytes) {
+        Octet values{};
+        for (u32 j = 0; j < kOctet; j++) {
+            values[j] = bytes[j];
+        }
+        return values;
+    }
+
     // Adds each value, and its square, to a pair of accumulators.
     template <class T>
     static void accumulate(T *pairs, Octet values) {
@@ -236,6 +253,9 @@ struct Weigher {
     }
 
 private:
+    static u32 addend(u32 bits) {
+        return W == 1 ? weight(bits) : byte_weights(bits);
+    }
     static const u8 *bytes(const Row<W> &row) {
         return reinterpret_cast<const u8 *>(row.lane);
     }

@@ -103,26 +103,44 @@ struct Weigher<kLanes> {
         return __builtin_bit_cast(Sums, one);
     }
 
-    template <class... Samples>
-    [[gnu::always_inline]] static void add(V &cycle, Samples... samples) {
-        auto *out = reinterpret_cast<Chunk *>(cycle.lane);
+    struct Sum {
+        Chunk chunks[kChunks];
+    };
+
+    static void load(Sum &sum, const V &cycle) {
 #pragma GCC unroll 8
         for (int i = 0; i < kChunks; i++) {
-            Chunk sum = out[i];
-            ((sum += reinterpret_cast<Chunk>(weights<Samples::kTimes>(samples.bits, i))), ...);
-            out[i] = sum;
+            sum.chunks[i] = reinterpret_cast<Chunk>(get(cycle, i));
+        }
+    }
+
+    static void store(V &cycle, const Sum &sum) {
+#pragma GCC unroll 8
+        for (int i = 0; i < kChunks; i++) {
+            put(cycle, i, reinterpret_cast<Wide>(sum.chunks[i]));
+        }
+    }
+
+    template <class... Samples>
+    [[gnu::always_inline]] static void add(Sum &sum, Samples... samples) {
+#pragma GCC unroll 8
+        for (int i = 0; i < kChunks; i++) {
+            ((sum.chunks[i] += reinterpret_cast<Chunk>(weights<Samples::kTimes>(samples.bits, i))),
+             ...);
+        }
+    }
+
+    static void add_bits(Sum &sum, u32 bits) {
+        const u32 addend = sizeof(Chunk) == 64 ? weight(bits) : byte_weights(bits);
+#pragma GCC unroll 8
+        for (Chunk &chunk : sum.chunks) {
+            chunk += addend;
         }
     }
 
 #ifdef __AVX512VPOPCNTDQ__
-    static u32 addend(u32 bits) {
-        return weight(bits);
-    }
     static void finish(V & /*cycle*/) {}
 #else
-    static u32 addend(u32 bits) {
-        return byte_weights(bits);
-    }
     static void finish(V &cycle) {
         for (int i = 0; i < kChunks; i++) {
             put(cycle, i, widen(add_neighbours(get(cycle, i))));
@@ -186,12 +204,17 @@ struct Weigher<kLanes> {
         }
     }
 
+    [[gnu::always_inline]] static Octet octet_of_bytes(const u8 *bytes) {
+        const __m128i eight = _mm_loadl_epi64(reinterpret_cast<const __m128i *>(bytes));
+        return reinterpret_cast<Octet>(_mm_cvtepu8_epi16(eight));
+    }
+
     template <class T>
     [[gnu::always_inline]] static void accumulate(T *pairs, Octet values) {
         const auto all = reinterpret_cast<__m128i>(values);
 #ifdef __AVX512VPOPCNTDQ__
         const Wide twice = _mm512_shuffle_epi32(_mm512_cvtepu16_epi64(all), _MM_PERM_CCAA);
-        const Wide factors = _mm512_mask_blend_epi32(0x5555, twice, _mm512_set1_epi32(1));
+        const Wide factors = (twice & _mm512_set1_epi64(i64{0xffff} << 32)) | _mm512_set1_epi64(1);
         add_to(pairs, _mm512_madd_epi16(twice, factors));
 #else
         for (int i = 0; i < 2; i++) {

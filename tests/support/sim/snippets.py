@@ -65,9 +65,11 @@ def machine_for(body, size=64, **options):
     return Machine(Image(assemble(body, size)), boot=False, **options)
 
 
-def lockstep_for(body, inputs, *, pilots=1, size=64, centred=True, **recording):
+def lockstep_for(body, inputs, *, pilots=1, size=64, centred=True, set_up=None, **recording):
     """`f(in, out, scratch)`, with the first rows of `inputs` as its pilots."""
     machine = machine_for(body, size)
+    for address, value in (set_up or {}).items():
+        machine.write_peripheral(address, value)
     machine.enter("f", "in", "out", "scratch")
     symbol = machine.image.symbol
     lockstep = Lockstep(

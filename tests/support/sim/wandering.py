@@ -13,7 +13,7 @@ SIZE = 64
 """Bytes of input."""
 
 _RNG, _TRIGGER, _CYCCNT, _USART = 0x5006_0800, 0x4002_0018, 0xE000_1004, 0x4001_1000
-_SET_UP = {
+SET_UP = {
     0x4002_3804: 0x0800_3010,  # the PLL, for the RNG
     0x4002_3800: 0x0100_0083,
     0x4002_3834: 0x40,
@@ -182,7 +182,7 @@ def campaign(seed, traces):
     """A lockstep with few pilots, so that some traces leave its layout, and its inputs."""
     is_call = seed % 5 != 4
     machine = machine_for(program(seed, is_call), SIZE)
-    for address, value in _SET_UP.items():
+    for address, value in SET_UP.items():
         machine.write_peripheral(address, value)
     symbol = machine.image.symbol
     machine.native.watch_stages(symbol("scratch").address + 252)
