@@ -110,4 +110,5 @@ def simulate(
         subject = code.prepare()
         cluster = opened.enter_context(open_cluster(options.scheduler))
         simulation = replace(simulation, cluster=cluster)
-        return run_campaign(SimulatedSource(subject, plan, simulation, options.progress), finish)
+        source = SimulatedSource(subject, plan, simulation, options.progress, options.notify)
+        return run_campaign(source, finish)

@@ -1,5 +1,6 @@
 """`pqlab tvla`: a leakage campaign and its report."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from pqlab.commands.common import stderr, stdout
 from pqlab.commands.declared import parse, with_options
 from pqlab.commands.own_code import print_layout
 from pqlab.options.tvla import TvlaOptions
-from pqlab_capture.campaign.progress import Progress
+from pqlab_capture.campaign.progress import Phase, Progress, duration
 from pqlab_capture.firmware import build_firmware
 from pqlab_capture.firmware.cpus import DEFAULT_CPU, require_campaigns
 
@@ -19,15 +20,23 @@ if TYPE_CHECKING:
     from pqlab_analysis.result import Leak, Result
 
 _SHOWN_LEAKS = 8
+_FIRST_LINE_SECONDS = 3
 
 
 @contextmanager
 def campaign_progress(label: str, traces: int) -> Iterator[Progress]:
     """Show a campaign's traces and peak |t| as it runs."""
-    with common.progress(label, traces) as update:
+    began: dict[str, tuple[float, int]] = {}
+    with common.progress(label, traces, first_line=_FIRST_LINE_SECONDS) as update:
 
         def show(phase: str, done: int, peak: float | None) -> None:
-            update(done, phase if peak is None else f"{phase}, peak |t| {peak:.3g}")
+            note = phase if peak is None else f"{phase}, peak |t| {peak:.3g}"
+            since, first = began.setdefault(phase, (time.monotonic(), done))
+            whole = phase in (Phase.TRACES, Phase.CONFIRMATION)
+            if whole and first < done < traces and not stderr.is_terminal:  # a bar has its own
+                left = (time.monotonic() - since) * (traces - done) / (done - first)
+                note += f", about {duration(left)} left"
+            update(done, note)
 
         yield show
 

@@ -161,6 +161,6 @@ class TvlaOptions:
     ] = False
     notify: Annotated[
         Notify | None,
-        Option(None, in_python="Called with a measured campaign's estimate, and with other news."),
+        Option(None, in_python="Called with a long campaign's estimate, and with other news."),
     ] = None
     scheduler: Annotated[str | None, common.SCHEDULER] = None

@@ -4,18 +4,12 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from pqlab_capture.campaign.progress import duration
+
 LONG_SECONDS = 12 * 3600
 """A longer run needs the user's consent."""
 
 _REPORT_BYTES = 2_000_000
-
-
-def duration(seconds: float) -> str:
-    """Such as "40 s" or "3.5 days"."""
-    for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.1f} {unit}"
-    return f"{max(seconds, 1):.0f} s"
 
 
 def size(count: int) -> str:

@@ -9,11 +9,12 @@ from pqlab_analysis.result import Result
 from pqlab_analysis.soundness import findings as soundness
 from pqlab_capture.campaign.assessment import Assessment
 from pqlab_capture.campaign.plan import Plan
-from pqlab_capture.campaign.progress import Phase, Progress, ignore
+from pqlab_capture.campaign.progress import Notify, Phase, Progress, ignore
 from pqlab_capture.campaign.simulated import keep_traces
 from pqlab_capture.campaign.simulated.caveats import find_caveats, unread_secrets
 from pqlab_capture.campaign.simulated.checkpoints import empty_checkpoint
 from pqlab_capture.campaign.simulated.control import Control
+from pqlab_capture.campaign.simulated.estimate import estimate
 from pqlab_capture.campaign.simulated.evidence import SimulatedEvidence
 from pqlab_capture.campaign.simulated.findings import Findings
 from pqlab_capture.campaign.simulated.frozen_leaks import without_frozen_leaks
@@ -47,7 +48,12 @@ class SimulatedSource(Source[SimulatedEvidence]):
     simulated = True
 
     def __init__(
-        self, subject: Subject, plan: Plan, simulation: Simulation, progress: Progress | None = None
+        self,
+        subject: Subject,
+        plan: Plan,
+        simulation: Simulation,
+        progress: Progress | None = None,
+        notify: Notify | None = None,
     ) -> None:
         super().__init__(subject.design, plan, simulation.recording.model)
         simulation = simulation.recording_with(window=plan.window)
@@ -58,7 +64,8 @@ class SimulatedSource(Source[SimulatedEvidence]):
         self._simulation = simulation
         self._progress = progress or ignore
         scouts = simulation.scouts
-        self._lockstep = survey(subject, simulation.recording, plan.seed, scouts)
+        self._awaits_estimate = notify
+        self._lockstep = survey(subject, simulation.recording, plan.seed, scouts, self._surveyed)
         self._unread = unread_secrets(subject, self._lockstep)
         self._remote: Remote | None = None
         if simulation.cluster:
@@ -124,6 +131,13 @@ class SimulatedSource(Source[SimulatedEvidence]):
 
     def close(self) -> None:
         self._pool.shutdown()
+
+    def _surveyed(self, steps: int) -> None:
+        notify, self._awaits_estimate = self._awaits_estimate, None
+        seed, traces = self.plan.seed, self.plan.traces
+        if notify and (line := estimate(self._subject, self._simulation, seed, traces, steps)):
+            notify(line)
+        self._progress(Phase.SURVEY, 0, None)
 
     def _checked(self, result: Result) -> Result:
         """A leak must not rest on frozen state, and a pass must have been able to fail."""

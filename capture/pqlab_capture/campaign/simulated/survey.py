@@ -5,11 +5,14 @@ no pilot went becomes a pilot too. The pairing model takes its centres from some
 of all these counts in the statistics.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_capture import draws
 from pqlab_capture.campaign.feed import Feed
+from pqlab_capture.campaign.progress import ignore
 from pqlab_capture.campaign.simulated.subject import Subject
 from pqlab_capture.errors import InputError
 from pqlab_capture.slots import regions
@@ -43,28 +46,46 @@ def strays_at_least(count: int, lockstep: Lockstep, feed: Feed, seed: int, trace
     return False
 
 
-def survey(
-    subject: Subject, recording: Recording, seed: int, scouts: int | None = None
-) -> Lockstep:
-    """Prepare the subject's traces. By default there are more `scouts` the shorter the code is."""
-    feed = subject.feed
-    inputs = regions(feed.input_slots)
-    lockstep = Lockstep(
+def new_lockstep(subject: Subject, recording: Recording) -> Lockstep:
+    """One that has no layout yet."""
+    return Lockstep(
         subject.machine,
-        inputs,
-        regions(feed.output_slots),
+        regions(subject.feed.input_slots),
+        regions(subject.feed.output_slots),
         is_call=subject.is_call,
         recording=recording,
         areas=subject.areas,
     )
+
+
+def lead_cycles(subject: Subject, recording: Recording) -> int:
+    """About how many cycles each trace runs before it is recorded."""
+    return max(subject.lead_cycles, recording.window[0] if recording.window else 0)
+
+
+def survey(
+    subject: Subject,
+    recording: Recording,
+    seed: int,
+    scouts: int | None = None,
+    surveyed: Callable[[int], None] = ignore,
+) -> Lockstep:
+    """Prepare the subject's traces. By default there are more `scouts` the shorter the code is.
+
+    `surveyed` is called with the steps of the layout after the first two pilots, and after each
+    further one.
+    """
+    feed, lockstep = subject.feed, new_lockstep(subject, recording)
+    inputs = regions(feed.input_slots)
     seed = draws.derive_seed(seed, "pilots")
     for group in (0, 1):
         rows = feed.draw(seed, group, range(1))[1]
         steps = lockstep.survey(seed, draws.trace_numbers(group, range(1)), rows)
     if not steps:
         raise InputError("nothing runs in that window; choose cycles within the operation")
+    surveyed(steps)
 
-    cycles = max(steps, subject.lead_cycles, recording.window[0] if recording.window else 0)
+    cycles = max(steps, lead_cycles(subject, recording))
     scouts = scouts or min(max(_SCOUT_CYCLES // cycles, _FEWEST_SCOUTS), _MOST_SCOUTS)
     pilots = max(_PILOT_CYCLES // cycles, _FEWEST_PILOTS, scouts // LANES)
     per_class = -(-scouts // 2)
@@ -73,7 +94,7 @@ def survey(
         numbers, rows = _both_classes(feed, seed, range(first, min(first + at_once, per_class)))
         while pilots > 0 and len(strays := lockstep.scout(seed, numbers, rows)):
             # The last is of the random class, if any is.
-            lockstep.survey(seed, numbers[strays[-1:]], rows[strays[-1:]])
+            surveyed(lockstep.survey(seed, numbers[strays[-1:]], rows[strays[-1:]]))
             numbers, rows = numbers[strays[:-1]], rows[strays[:-1]]
             pilots -= 1
     if not lockstep.layout.samples or not lockstep.layout.cycles:
