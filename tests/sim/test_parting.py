@@ -81,7 +81,8 @@ def test_lanes_join_again_in_every_round(name, model):
 def test_lanes_may_drift_far_apart(recording):
     """By up to 16,000 cycles, and then a little in each of many rounds."""
     body = """ldr r2, [r0]; ldrb r3, [r0, #4]; lsls r3, #4; 1: adds r2, r3; subs r3, #1; bpl 1b
-        movw r3, #2000; 2: rors r2, r2, #1; bmi 3f; adds r2, r3; adds r2, r2; 3: subs r3, #1; bne 2b"""
+        movw r3, #2000; 2: rors r2, r2, #1; bmi 3f; adds r2, r3; adds r2, r2
+        3: subs r3, #1; bne 2b"""
     inputs = np.random.default_rng(3).integers(0, 256, (128, 16), np.uint8)
     lockstep = lockstep_for(body, inputs, pilots=4, **recording)
     assert summed(lockstep, inputs, 64) == summed(lockstep, inputs, 1)
