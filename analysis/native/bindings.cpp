@@ -142,6 +142,25 @@ void add_classes(const Output<Sum, 4> &sums, const Output<double, 3> &spread,
         portable, [&]() __attribute__((always_inline)) { add_by_class(rows, into); });
 }
 
+template <class Sum>
+void weigh(const Output<double, 3> &weighed, const Output<const Sum, 4> &sums,
+           const Output<const double, 2> &weights, bool portable) {
+    const std::size_t parts = sums.shape(1);
+    const std::size_t classes = sums.shape(2);
+    require(sums.shape(3) == kClassColumns &&
+            weighed.size() == sums.shape(0) * parts * kClassColumns);
+    require(weights.shape(0) == parts && weights.shape(1) == classes);
+    const nb::gil_scoped_release release;
+    vectorised(
+        portable, [&]() __attribute__((always_inline)) {
+            for (std::size_t k = 0; k < sums.shape(0) * parts; k++) {
+                weigh_squares(sums.data() + k * classes * kClassColumns,
+                              weights.data() + k % parts * classes, classes,
+                              weighed.data() + k * kClassColumns);
+            }
+        });
+}
+
 template <class T>
 void survey(const Output<float, 2> &facts, const Output<std::uint64_t, 1> &prints,
             const Output<double, 1> &excess, const Matrix<const T> &table,
@@ -196,6 +215,8 @@ void define(nb::module_ &module) {
                 exact, nb::arg(), nb::arg(), nb::arg()),
      ...);
     module.def("predict", predict, exact, exact, nb::arg(), nb::arg());
+    module.def("weigh", weigh<double>, exact, exact, exact, nb::arg());
+    module.def("weigh", weigh<std::int32_t>, exact, exact, exact, nb::arg());
     module.def("merge", merge_sums, exact, nb::arg(), exact, nb::arg(), exact);
 }
 

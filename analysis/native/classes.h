@@ -1,7 +1,7 @@
 // Sums of the rows of each class, for several ways ("parts") to deal the same rows into classes.
 //
-// The first part reads the table a class at a time. For the others, a panel of it is copied into
-// tiles, each narrow enough to stay in the cache while they all read it. Values are summed in one
+// A single part reads the table a class at a time. For several, a panel of it is copied into tiles,
+// each narrow enough to stay in the cache while they all read it. Values are summed in one
 // fixed order, so the results depend neither on the instruction set nor on threads.
 #pragma once
 
@@ -75,8 +75,8 @@ PQLAB_INLINE void add_spread(const Strip<T, true> &strip, double count, std::siz
 }
 
 template <class T, class Sum>
-PQLAB_INLINE void add_first_part(const Rows<T> &rows, const Dealt &dealt,
-                                 const ClassSums<Sum> &into) {
+PQLAB_INLINE void add_one_part(const Rows<T> &rows, const Dealt &dealt,
+                               const ClassSums<Sum> &into) {
     const auto strip = std::make_unique<Strip<T, true>>();
     for (std::size_t left = 0; left < rows.width; left += kStripColumns) {
         const std::size_t width = std::min(kStripColumns, rows.width - left);
@@ -157,7 +157,12 @@ PQLAB_INLINE void add_lines(const Line<T> *__restrict lines, const std::uint16_t
 template <class T, class Sum>
 PQLAB_INLINE void add_tile(const Line<T> *lines, const Dealt &dealt,
                            const double *__restrict origin, Sum *__restrict sums) {
-    constexpr std::size_t classes_ahead = 4;
+    constexpr std::size_t classes_ahead = 8;
+    Sum offsets[kClassColumns] = {}; // what each row adds beyond x - origin
+    if constexpr (std::is_integral_v<T>) {
+        std::transform(origin, origin + kClassColumns, offsets,
+                       [](double x) { return static_cast<Sum>(x); });
+    }
     const std::uint16_t *order = dealt.order.data();
     for (std::size_t label = 0; label + 2 < dealt.starts.size(); label++, sums += kClassColumns) {
         const std::size_t start = dealt.starts[label];
@@ -176,27 +181,32 @@ PQLAB_INLINE void add_tile(const Line<T> *lines, const Dealt &dealt,
         for (; row < end; row++) {
             add_lines<T, 1>(lines, order + row, origin, totals);
         }
-        const double origins = std::is_integral_v<T> ? static_cast<double>(end - start) : 0;
+        const auto count = static_cast<Sum>(end - start);
 #pragma GCC unroll 1
         for (std::size_t column = 0; column < kClassColumns; column++) {
-            sums[column] += static_cast<Sum>(totals[column] - origins * origin[column]);
+            sums[column] += totals[column] - count * offsets[column];
         }
     }
 }
 
 template <class T, class Sum>
-PQLAB_INLINE void add_other_parts(const Rows<T> &rows, const std::vector<Dealt> &parts,
-                                  const ClassSums<Sum> &into) {
+PQLAB_INLINE void add_several_parts(const Rows<T> &rows, const std::vector<Dealt> &parts,
+                                    const ClassSums<Sum> &into) {
     constexpr std::size_t columns = kPanelBytes / sizeof(T);
     const std::size_t height = rows.count | 1; // keeps the tiles off each other's cache sets
+    const auto strip = std::make_unique<Strip<T, true>>();
     std::vector<Line<T>> panel(height * columns / kClassColumns);
     for (std::size_t left = 0; left < rows.width; left += columns) {
         const std::size_t width = std::min(columns, rows.width - left);
         copy_panel(rows, left, width, panel.data(), height);
         for (std::size_t tile = 0; tile * kClassColumns < width; tile++) {
             const std::size_t first = left + tile * kClassColumns;
-            for (std::size_t part = 1; part < parts.size(); part++) {
-                add_tile(&panel[tile * height], parts[part], into.origin + first,
+            const Line<T> *lines = &panel[tile * height];
+            strip->begin(lines->values, kClassColumns);
+            strip->add(rows.count, [lines](std::size_t row) { return lines[row].values; });
+            add_spread(*strip, static_cast<double>(rows.count), first, into);
+            for (std::size_t part = 0; part < parts.size(); part++) {
+                add_tile(lines, parts[part], into.origin + first,
                          into.of(first / kClassColumns, part, 0));
             }
         }
@@ -217,9 +227,24 @@ PQLAB_INLINE void add_by_class(const Rows<T> &rows, const ClassSums<Sum> &into) 
         for (std::size_t part = 0; part < into.parts; part++) {
             parts.emplace_back(into.labels + part * rows.count + top, some.count, into.classes);
         }
-        add_first_part(some, parts[0], into);
-        if (into.parts > 1) {
-            add_other_parts(some, parts, into);
+        if (into.parts == 1) {
+            add_one_part(some, parts[0], into);
+        } else {
+            add_several_parts(some, parts, into);
+        }
+    }
+}
+
+// For one tile and part: the sum over the classes of weight * sum^2.
+template <class Sum>
+PQLAB_INLINE void weigh_squares(const Sum *__restrict sums, const double *weights,
+                                std::size_t classes, double *__restrict weighed) {
+    std::fill_n(weighed, kClassColumns, 0.0);
+    for (std::size_t label = 0; label < classes; label++, sums += kClassColumns) {
+#pragma GCC unroll 1
+        for (std::size_t column = 0; column < kClassColumns; column++) {
+            const double sum = sums[column];
+            weighed[column] += weights[label] * sum * sum;
         }
     }
 }

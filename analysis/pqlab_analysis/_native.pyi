@@ -24,6 +24,13 @@ def add_classes(
     portable: bool,
     /,
 ) -> None: ...
+def weigh(
+    weighed: NDArray[np.float64],
+    sums: NDArray[np.float64] | NDArray[np.int32],
+    weights: NDArray[np.float64],
+    portable: bool,
+    /,
+) -> None: ...
 def predict(
     power: NDArray[np.float64], words: NDArray[np.uint32], added: bool, portable: bool, /
 ) -> None: ...

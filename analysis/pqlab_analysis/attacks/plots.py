@@ -96,18 +96,18 @@ def _against_samples(
     axes: Axes, result: Assessment, curves: dict[int, Floats], above: set[int], threshold: float
 ) -> None:
     """Of the samples that share a point of the plot, the highest is drawn."""
-    samples, noun = result.samples, result.intermediate.noun
+    samples = result.samples
     edges = np.arange(0, len(samples), -(-len(samples) // _MOST_POINTS))
     drawn = {part: np.maximum.reduceat(curve, edges) for part, curve in curves.items()}
     for label, colour, parts in (
-        (f"A {noun} within chance", STAGE, sorted(curves.keys() - above)),
-        (f"A {noun} above it", TRACE, sorted(above)),
+        ("Within chance", STAGE, sorted(curves.keys() - above)),
+        ("Above chance", TRACE, sorted(above)),
     ):
         _lines(
             axes,
             samples.start + edges,
             [drawn[p] for p in parts],
-            label.replace("A e", "An e"),
+            label,
             colour,
         )
     top = max(curve.max() for curve in curves.values())

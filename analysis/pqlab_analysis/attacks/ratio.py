@@ -1,5 +1,7 @@
 """The streaming signal-to-noise ratio on arrays of traces."""
 
+import math
+import mmap
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -27,6 +29,13 @@ def ratio(between: Floats, total: Floats) -> Floats:
     """From sums of squares to the SNR. It is 0 for a constant sample, and at most `CERTAIN`."""
     within = np.maximum(total - between, between / CERTAIN)
     return np.divide(between, within, out=np.zeros(within.shape), where=within > 0)
+
+
+def _zeros(shape: tuple[int, ...], dtype: str) -> NDArray[Any]:
+    """Aligned, and with all pages mapped at once: one at a time, they cost as much as the sums."""
+    count, flags = math.prod(shape), mmap.MAP_PRIVATE | getattr(mmap, "MAP_POPULATE", 0)
+    pages = mmap.mmap(-1, max(count * np.dtype(dtype).itemsize, 1), flags=flags)
+    return np.frombuffer(pages, dtype, count).reshape(shape)
 
 
 class SNR:
@@ -71,8 +80,7 @@ class SNR:
             -1, _TILE
         )
         self._counts = np.zeros((parts, self._classes), np.int64)
-        self._sums = np.empty((tiles, parts, self._classes, _TILE), "i4" if narrow else "f8")
-        self._sums.fill(0)  # NumPy 1 gets huge pages for `empty`, but not for `zeros`.
+        self._sums = _zeros((tiles, parts, self._classes, _TILE), "i4" if narrow else "f8")
         self._type = origin.dtype
         self._spread = np.tile([[0], [np.inf], [-np.inf]], (tiles, 1, _TILE))
 
@@ -187,18 +195,15 @@ class SNR:
         squares, least, greatest = self._spreads().reshape(3, -1)[:, : self._samples]
         if not np.isfinite(squares * traces).all():
             raise InputError("a variance overflows: scale the traces down")
-        weights, between = 1 / np.maximum(self._counts, 1), np.empty((parts, tiles, _TILE))
-
-        def weigh(some: slice) -> None:
-            for tile in range(some.start, some.stop):
-                sums = self._sums[tile].astype(np.float64)
-                between[:, tile] = (weights[:, None] @ np.square(sums, out=sums))[:, 0]
-
-        self._in_threads(weigh, self._sums.size)
+        weights, between = 1 / np.maximum(self._counts, 1), np.empty((tiles, parts, _TILE))
+        self._in_threads(
+            lambda some: _native.weigh(between[some], self._sums[some], weights, portable()),
+            self._sums.size,
+        )
         sums = self._sums[:, 0].sum(axis=1, dtype=np.float64).ravel()[: self._samples]
         mean = sums / traces
         total = np.maximum(squares - sums * mean, 0)
-        explained = np.clip(between.reshape(parts, -1)[:, : self._samples] - sums * mean, 0, total)
+        explained = np.clip(np.hstack(list(between))[:, : self._samples] - sums * mean, 0, total)
         return explained, total, np.maximum(greatest - mean, mean - least) ** 2
 
     def values(self) -> Floats:

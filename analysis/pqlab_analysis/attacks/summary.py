@@ -78,6 +78,12 @@ def cpa_notes(result: CpaResult) -> list[str]:
         notes.append(
             "Where guesses remain open, take more traces, or narrow --samples to one peak."
         )
+    mute = [str(p.part) for p in result.parts if p.right is not None and not p.history.right[-1]]
+    if mute and not result.defects:
+        notes.append(
+            f"This attack cannot find {noun} {', '.join(mute)}: the right value predicts nothing "
+            "that the input does not show by itself."
+        )
     if result.traces_needed:
         notes.append(f"Every right value ranks first from {result.traces_needed:,} traces on.")
     if result.leak and result.parts[0].right is None:
@@ -89,7 +95,7 @@ def cpa_notes(result: CpaResult) -> list[str]:
 
 def snr_rows(result: SnrResult) -> Rows:
     """A row for each part."""
-    titles = ["Classes", "Peak SNR", "Sample", "Chance", "Limit", "Samples above", "Less chance"]
+    titles = ["Classes", "Peak SNR", "Sample", "Chance", "Limit", "Samples above", "Corrected"]
     return [[result.intermediate.noun.capitalize(), *titles]] + [
         [
             *(str(part.part), f"{part.classes:,}", f"{part.peak:.4g}"),
@@ -105,7 +111,7 @@ def snr_rows(result: SnrResult) -> Rows:
 def snr_notes(result: SnrResult) -> list[str]:
     """What the numbers mean."""
     notes = [
-        "Noise alone gives about the SNR under Chance, and stays below the Limit (alpha "
+        "Chance is the usual SNR of noise alone, which stays below Limit (alpha "
         f"{result.alpha:g}, over {counted(len(result.samples), 'sample')} and "
         f"{counted(len(result.parts), result.intermediate.noun)})."
     ]
@@ -114,7 +120,9 @@ def snr_notes(result: SnrResult) -> list[str]:
             "A peak above the limit does not count if a few stray traces could have made it."
         )
     if result.leak:
-        notes.append("A public input leaks too: a peak says where a value is handled, not whose.")
+        notes.append(
+            "The input's own leakage counts too, so a peak does not show that the key leaks."
+        )
     return notes
 
 
