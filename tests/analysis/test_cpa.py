@@ -213,6 +213,14 @@ def test_of_a_campaign_the_class_with_one_key_is_attacked():
         pqlab.cpa(held(samples, plaintext=plain, key=keys))
 
 
+def test_a_fixed_class_is_left_out_though_no_label_names_it():
+    samples, plain = aes_traces(count=800)
+    plain[::2], samples[::2] = 7, samples[::2] + 20
+    result = attack(held(samples), inputs=plain, trace_range=(100, None))
+    assert result.warnings == ("350 traces that share one input were left out.",)
+    assert [part.best for part in result.parts] == [0x2B, 0x7E]
+
+
 def test_no_result_depends_on_the_jobs(monkeypatch):
     monkeypatch.setattr(cpa, "TASK_TRACES", 64)
     samples, plain = aes_traces()

@@ -88,13 +88,21 @@ class Plan:
             self.setup["Class"] = f"only group {group}: {self.traces.origin.class_names[group]}"
         if len(self.subject) < 3:
             raise InputError(f"there are {counted(len(self.subject), 'trace')}; give at least 3")
-        inputs = _pilots(self.subject)[0]
-        repeats = np.unique(inputs, axis=0, return_counts=True)[1]
-        if len(repeats) > 16 and repeats.max() > len(inputs) / 4:
-            self.warnings.append(
-                "Many traces share one input. Whatever sets them apart from the rest counts as "
-                "leakage here; attack traces with random inputs."
-            )
+        self._drop_fixed_input()
+
+    def _drop_fixed_input(self) -> None:
+        """Whatever sets a fixed class apart from the rest would correlate with some guess."""
+        subject = self.subject
+        inputs, repeats = np.unique(_pilots(subject)[0], axis=0, return_counts=True)
+        if len(repeats) <= 16 or repeats.max() < max(repeats.sum() / 10, 5 * np.sort(repeats)[-2]):
+            return
+        fixed, every = inputs[repeats.argmax()], replace(subject, kept=None, keys=None).known()
+        others = np.concatenate([(known.inputs != fixed).any(axis=1) for known in every])
+        self.subject = replace(
+            subject, kept=others if subject.kept is None else others & subject.kept
+        )
+        left_out = len(subject) - len(self.subject)
+        self.warnings.append(f"{left_out:,} traces that share one input were left out.")
 
     def fixed_key(self, parts: Sequence[int]) -> dict[int, int]:
         """The place of each right guess. From here on, the key is not read again."""

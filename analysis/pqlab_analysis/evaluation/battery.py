@@ -147,11 +147,7 @@ class Battery:
                 f"{absent:,} samples are not tested, as not every trace reaches them. The "
                 "campaign's own report does test them."
             )
-        further = [
-            self._further_t(f"order-{n}", found, scan)
-            for n, (scan, found) in tests.items()
-            if n > 1
-        ]
+        further = self._higher_orders(tests)
         if chi:
             further.append(self._further("chi-square", "-log10 p", chi, self._chi_threshold()))
         result = self._result(*tests[1], sorted(one_pass.history.items()))
@@ -183,17 +179,20 @@ class Battery:
                 found = _scanned(strip, n, each)
                 series.add(strip.columns, found.t, found.leaking)
         first = self._further_t("winsorised", tests[1][1], tests[1][0])
-        others = [
-            self._further_t(f"order-{n}", found, each)
-            for n, (each, found) in tests.items()
-            if n > 1
-        ]
+        others = self._higher_orders(tests)
         if len(self._points):
             pairs = scan()
             t = bivariate(self.material, self._points, pairs, workers, progress, winsorise=True)
             others.append(self._pairs_test(t, pairs))
         bare: dict[str, Any] = {"envelope": None, "detail": None, "pairs": None}
         return [first, *(replace(test, name=f"winsorised-{test.name}", **bare) for test in others)]
+
+    def _higher_orders(self, tests: dict[int, tuple[Scan, Series]]) -> list[FurtherTest]:
+        return [
+            self._further_t(f"order-{n}", found, scan)
+            for n, (scan, found) in tests.items()
+            if n > 1
+        ]
 
     def _further_t(self, name: str, found: Series, scan: Scan) -> FurtherTest:
         verdict = scan.verdict(self.material.sizes)
