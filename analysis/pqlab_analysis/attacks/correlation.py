@@ -47,9 +47,9 @@ class Products:
     @classmethod
     def empty(cls, guesses: int, predictions: int, samples: int) -> Self:
         """The sums of no traces."""
-        sizes = [samples, samples, predictions, predictions]
-        controls, cross = (predictions - guesses, predictions), (predictions, samples)
-        return cls(0, *map(np.zeros, sizes), np.zeros(controls), np.zeros(cross))
+        x, xx, h, hh = (np.zeros(size) for size in (samples, samples, predictions, predictions))
+        zh, hx = np.zeros((predictions - guesses, predictions)), np.zeros((predictions, samples))
+        return cls(0, x, xx, h, hh, zh, hx)
 
     def add(
         self, model: Intermediate, part: int, origin: Floats, inputs: Integers, samples: Floats

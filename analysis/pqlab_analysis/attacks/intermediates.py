@@ -112,7 +112,7 @@ class AesSbox(Intermediate):
         """S(plaintext xor key)."""
         if key.min() < 0 or key.max() > 255:
             raise InputError("a byte of an AES key is 0 to 255; check --key and --guesses")
-        return aes_sbox()[operands[:, None] ^ key]
+        return np.asarray(aes_sbox()[operands[:, None] ^ key])
 
     def spell(self, guess: int) -> str:
         """In hex."""
@@ -204,7 +204,7 @@ class Custom(Intermediate):
         operands = operands.view()
         operands.flags.writeable = False
         keys = key[0].tolist() if len(key) == 1 else [key[:, 0]]
-        values = np.stack([self._call(operands, each, part) for each in keys]).T
+        values: NDArray[Any] = np.stack([self._call(operands, each, part) for each in keys]).T
         if not np.isfinite(values).all():
             raise InputError(f"the function {self.name} returned NaN or infinity on part {part}")
         return values
@@ -228,7 +228,7 @@ def _as_guesses(guesses: int | ArrayLike) -> Integers:
     values = np.unique(asked[: MOST_GUESSES + 1])
     if values.dtype.kind not in "iu" or not 2 <= len(values) == len(asked) <= MOST_GUESSES:
         raise InputError(f"--guesses takes 2 to {MOST_GUESSES:,} different integers")
-    return values.astype(np.int64)
+    return np.asarray(values, np.int64)
 
 
 def choose(

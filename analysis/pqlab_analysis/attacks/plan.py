@@ -27,7 +27,8 @@ def _coefficients(keys: Block) -> Block:
     """ByteDecode12 (FIPS 203, algorithm 6) of the start of decapsulation keys."""
     triples = keys[:, : _SECRET_BYTES[keys.shape[1]]].reshape(len(keys), -1, 3)
     low, middle, high = np.moveaxis(triples.astype(np.int16), -1, 0)
-    return np.stack([low | (middle & 15) << 8, middle >> 4 | high << 4], -1).reshape(len(keys), -1)
+    pairs: Block = np.stack([low | (middle & 15) << 8, middle >> 4 | high << 4], -1)
+    return pairs.reshape(len(keys), -1)
 
 
 def _of_bytes(decode: Callable[[Block], Block], block: Block) -> Block:
