@@ -24,17 +24,18 @@ def _seconds_each(subject: Subject, simulation: Simulation, seed: int, steps: in
     recording, feed = simulation.recording, subject.feed
     start, end = recording.window or (0, 2**32)
     excerpt = replace(recording, window=(start, min(end, start + _EXCERPT_CYCLES)))
-    lockstep, lead = new_lockstep(subject, excerpt), lead_cycles(subject, recording)
-    ranks = range(LANES * min(max(_EXCERPT_CYCLES // (lead + steps), 1), _MOST_BATCHES))
+    lockstep, longest = new_lockstep(subject, excerpt), lead_cycles(subject, recording) + steps
+    ranks = range(LANES * min(max(_EXCERPT_CYCLES // longest, 1), _MOST_BATCHES))
     numbers, rows = draws.trace_numbers(1, ranks), feed.draw(seed, 1, ranks)[1]
     timed_steps = lockstep.survey(seed, numbers[:1], rows[:1])
     lockstep.centre(seed, numbers[:LANES], rows[:LANES])
     sums = lockstep.new_sums()
     lockstep.run(seed, numbers[:LANES], rows[:LANES], sums)  # allocates, which is not to be timed
+    timed = lockstep.run(seed, numbers[:1], rows[:1]).issued  # with those before the window
     began = time.perf_counter()
     lockstep.run(seed, numbers, feed.draw(seed, 1, ranks)[1], sums)
     seconds = (time.perf_counter() - began) / len(ranks)
-    return seconds * (lead + steps) / (lead + timed_steps or 1)
+    return seconds * (timed - timed_steps + steps) / timed
 
 
 def estimate(

@@ -59,7 +59,7 @@ def new_lockstep(subject: Subject, recording: Recording) -> Lockstep:
 
 
 def lead_cycles(subject: Subject, recording: Recording) -> int:
-    """About how many cycles each trace runs before it is recorded."""
+    """About how many cycles each trace runs before it is recorded, at most."""
     return max(subject.lead_cycles, recording.window[0] if recording.window else 0)
 
 
