@@ -8,13 +8,6 @@
 
 enum { MAX_PACKED_BYTES = 32 * 11 };
 
-/* Planes of masks that the second making need not draw again. ML-KEM's v takes the most. */
-#ifdef PQLAB_PROFILE_STACK
-enum { TAPE_PLANES = 1 };
-#else
-enum { TAPE_PLANES = 55 };
-#endif
-
 /* Not inlined, so that its buffers do not add to the comparison's. */
 __attribute__((noinline)) static pqlab_status release_planes(pqlab_release tag, uint8_t *out,
                                                              pqlab_masked_poly *poly,
@@ -53,6 +46,18 @@ static pqlab_status put_again(pqlab_masked_digest *digest, const pqlab_masked_re
     return PQLAB_OK;
 }
 
+#ifdef PQLAB_PROFILE_STACK
+
+static pqlab_status put_twice(pqlab_masked_sink *sink, const pqlab_masked_recipe *recipe,
+                              const pqlab_random *masks) {
+    PQLAB_TRY(put_once(sink, recipe, masks, masks));
+    return put_again(sink->digest, recipe, masks);
+}
+
+#else
+
+enum { TAPE_PLANES = 55 }; /* the masks of ML-KEM's v, which takes the most */
+
 /* Not inlined, so that only decapsulation pays for the tape. */
 __attribute__((noinline)) static pqlab_status
 put_twice(pqlab_masked_sink *sink, const pqlab_masked_recipe *recipe, const pqlab_random *masks) {
@@ -67,6 +72,8 @@ put_twice(pqlab_masked_sink *sink, const pqlab_masked_recipe *recipe, const pqla
     pqlab_mask_tape_wipe(&tape);
     return status;
 }
+
+#endif
 
 pqlab_status pqlab_masked_sink_put(pqlab_masked_sink *sink, const pqlab_masked_recipe *recipe,
                                    const pqlab_random *masks) {

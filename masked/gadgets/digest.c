@@ -3,7 +3,8 @@
 #include "kernels/ct.h"
 
 void pqlab_masked_digest_start(pqlab_masked_digest *digest, const uint8_t *expected) {
-    pqlab_wipe(digest->sum, sizeof digest->sum);
+    digest->sum[0] = 0;
+    digest->sum[1] = 0;
     digest->expected = expected;
 }
 

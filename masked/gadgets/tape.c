@@ -41,6 +41,9 @@ int pqlab_mask_tape_fill(void *context, uint8_t *out, size_t length) {
     const size_t count = length / sizeof(pqlab_plane);
     pqlab_plane *own = (pqlab_plane *)out;
     pqlab_plane *drawn;
+    if (length % sizeof(pqlab_plane) != 0) {
+        return PQLAB_ERROR_RANDOM;
+    }
     PQLAB_TRY(pqlab_masked_borrow(&drawn, own, count, &tape->masks));
     if (drawn != own) {
         PQLAB_RUN_KERNEL(pqlab_planes_copy(*own, *drawn, count));

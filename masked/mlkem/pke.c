@@ -161,9 +161,10 @@ pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
 
 pqlab_status pqlab_masked_mlkem_pke_decrypt(pqlab_masked_mlkem_workspace *space,
                                             const uint8_t *ciphertext) {
-    pqlab_masked_mlkem_times_u(space, ciphertext);
+    pqlab_key_address c = ciphertext; /* a key may lie just behind it */
+    pqlab_masked_mlkem_times_u(space, c);
     pqlab_masked_mlkem_untransform(space);
-    pqlab_masked_mlkem_subtract_v(space, ciphertext);
+    pqlab_masked_mlkem_subtract_v(space, c);
     pqlab_masked_mlkem_reduce(space, PQLAB_Q3329_FACTOR(Q - 1));
     /* A u with few terms in NTT form would leave the coefficients with few masks between them. */
     PQLAB_TRY(pqlab_masked_refresh(&space->sum, Q, space->masks));

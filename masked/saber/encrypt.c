@@ -11,6 +11,9 @@ __attribute__((noinline)) static pqlab_status multiply(pqlab_masked_saber_worksp
     pqlab_sponge matrix;
     pqlab_masked_saber_start_matrix(space, &matrix);
     for (size_t row = 0; row <= l; row++) {
+        /* Twice: a skip can make a wipe fill with a constant, which moves only four coefficients.
+         */
+        pqlab_wipe(sum, sizeof *sum);
         pqlab_wipe(sum, sizeof *sum);
         for (size_t j = 0; j < l; j++) {
             const pqlab_masked_poly32 *factor;

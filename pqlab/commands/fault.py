@@ -83,8 +83,7 @@ def _print(result: "FaultResult") -> None:
             stdout.print(f"{name}: {value}")
     if not result.replayed:
         _print_findings("Dangerous faults", result.dangerous)
-        damaging = [each for each in result.findings if each.outcome == "detected"]
-        _print_findings("Detected faults that damage the key", damaging)
+        _print_findings("Faults that damage the key", result.damaging)
         print_layout(result.setup)
 
 

@@ -71,7 +71,7 @@ static __attribute__((noinline)) void verify(const pqlab_mldsa_parameters *p,
     static __attribute__((noinline)) void name(const pqlab_mldsa_parameters *p,                    \
                                                const uint8_t *signature, const uint8_t *mu,        \
                                                const uint8_t *public_key, pqlab_proof *proof) {    \
-        int32_t workspace[WORDS(l)];                                                               \
+        _Alignas(pqlab_twin) int32_t workspace[WORDS(l)];                                          \
         verify(p, signature, mu, public_key, proof, workspace);                                    \
     }
 

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 
 from pqlab_analysis.result import Place
 
+KEY_DAMAGED = "the key is damaged"
+
 
 class Outcome(enum.StrEnum):
     """The class of one faulted run."""
@@ -96,6 +98,11 @@ class FaultResult:
     def dangerous(self) -> list[Finding]:
         """The findings that meet the goal."""
         return [each for each in self.findings if each.outcome == Outcome.DANGEROUS]
+
+    @property
+    def damaging(self) -> list[Finding]:
+        """The findings that miss the goal, but leave the key damaged."""
+        return [each for each in self.findings if each.effect.endswith(KEY_DAMAGED)]
 
     @property
     def sampled(self) -> bool:

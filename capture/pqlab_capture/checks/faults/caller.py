@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pqlab_analysis.faults.result import Outcome
+from pqlab_analysis.faults.result import KEY_DAMAGED, Outcome
 from pqlab_capture.checks.faults.case import Case, Judge, Verdict
 from pqlab_capture.firmware.c_library import symbol
 from pqlab_sim.memory_map import SRAM
@@ -118,7 +118,7 @@ def with_key(verdict: Verdict, key_works: bool) -> Verdict:
     if key_works or verdict.outcome == Outcome.DANGEROUS:
         return verdict
     outcome = Outcome.HARMLESS if verdict.outcome == Outcome.NO_EFFECT else verdict.outcome
-    return Verdict(outcome, f"{verdict.effect}, and the key is damaged", is_noted=True)
+    return Verdict(outcome, f"{verdict.effect}, and {KEY_DAMAGED}", is_noted=True)
 
 
 def xor(first: bytes, second: bytes) -> bytes:

@@ -17,6 +17,7 @@ DECIDING = (
     "rejection.c",
     "rejection.h",
     "proof.h",
+    "sink.c",
     "decision.c",
     "compare.c",
     "digest.c",
@@ -87,3 +88,11 @@ def test_without_reading_back_a_skipped_write_damages_the_key(tmp_path):
     code = library_code("ml-kem-512.decaps")
     unread = patched(code, code.image.symbol("was_miswritten").address, RETURN_ZERO, tmp_path)
     assert damaged(sweep(unread, "u", 4, sources=["renew.c"])) > 0
+
+
+@pytest.mark.parametrize("scheme", ["ml-kem-512", "lightsaber"])
+def test_no_sampled_skip_of_a_whole_masked_decapsulation_damages_the_key(scheme):
+    """A stale pointer can aim any store at it. The test of a refresh above has the control."""
+    result = sweep(library_code(f"{scheme}.decaps"), "u", 2)
+    assert not result.damaging
+    assert not result.dangerous
