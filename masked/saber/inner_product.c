@@ -50,11 +50,11 @@ void pqlab_masked_saber_inner_product_at(const pqlab_kem *kem, uint16_t out0[PQL
     workspace work;
 
     PQLAB_STAGE(NTT_PUBLIC);
-    pqlab_wipe(work.sum, sizeof work.sum);
     for (size_t j = 0; j < l; j++) {
         pqlab_saber_unpack_p(work.b_prime[j], b_prime + j * PQLAB_SABER_POLY_P_BYTES);
         pqlab_ntt30_forward(work.b_prime[j]);
     }
+    pqlab_wipe(work.sum, sizeof work.sum);
     pqlab_masked_clear_stack(PQLAB_LEAVE_STACK_BYTES); /* of addresses that callees have saved */
 
     multiply_share(out0, &shares[0], l, &work);
