@@ -138,14 +138,21 @@ public:
     // Runs until the cycle count reaches `until`, or an event of `stop_on`, which it returns.
     u32 run(u64 until, u32 stop_on) {
         try {
+            if (probe == nullptr && !lanes.shared()) {
+                return run_with<DeafTap<W>>(until, stop_on);
+            }
             if constexpr (W > 1) {
-                const Mode mode =
-                    probe != nullptr && !lanes.shared() ? recorder->mode() : Mode::Silent;
-                if (mode == Mode::Standard && recorder->model != Model::Pairing) {
-                    return run_with<RowTap<W>>(until, stop_on);
-                }
-                if (mode == Mode::Power) {
-                    return run_with<CycleTap<W>>(until, stop_on);
+                if (!lanes.shared()) {
+                    const Mode mode = recorder->mode();
+                    if (mode == Mode::Standard && recorder->model != Model::Pairing) {
+                        return run_with<RowTap<W>>(until, stop_on);
+                    }
+                    if (mode == Mode::Power) {
+                        return run_with<CycleTap<W>>(until, stop_on);
+                    }
+                    if (mode == Mode::Silent) {
+                        return run_with<SilentTap<W>>(until, stop_on);
+                    }
                 }
             }
             return run_with<SlowTap<W>>(until, stop_on);
@@ -165,17 +172,19 @@ public:
         return io.attention == kNever && flow.it_state == 0 ? flash->instruction(flow.pc) : nullptr;
     }
 
-    [[gnu::noinline]] void step();
+    // One instruction of a core without a probe.
+    [[gnu::flatten]] void step() { step_quickly<DeafTap<W>>(); }
     // While the flash is busy, whoever calls `step` itself must call this first.
     [[gnu::noinline]] void clear_flash_for_step();
 
 private:
-    // What a quick tap's step is compiled for. It leaves the rest to `step`.
+    // What a quick tap's step is compiled for. It leaves the rest to `step_slowly`.
     enum class Kind : u8 { Any, Predicable, Memory, Control };
 
     // core_step.h
     template <class Tap>
     [[gnu::flatten, gnu::noinline]] u32 run_with(u64 until, u32 stop_on);
+    [[gnu::noinline]] void step_slowly();
     template <class Tap>
     void step_quickly();
     template <class Tap, Kind kKind>

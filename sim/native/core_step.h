@@ -23,7 +23,7 @@ u32 Core<W>::run_with(u64 until, u32 stop_on) {
             step_quickly<Tap>();
         } else {
             const u32 from = pc;
-            step();
+            step_slowly();
             if (lanes.shared() && (io.events & (kParts | kNeedsChip | kForks)) == 0 &&
                 turns->must_yield(from, pc)) {
                 io.events |= kYields;
@@ -37,7 +37,7 @@ u32 Core<W>::run_with(u64 until, u32 stop_on) {
 }
 
 template <int W>
-void Core<W>::step() {
+void Core<W>::step_slowly() {
     const Instruction *in = flash->instruction(pc);
     perform<SlowTap<W>, Kind::Any>(in != nullptr ? *in : fetch(pc));
 }
@@ -47,7 +47,7 @@ template <class Tap>
 void Core<W>::step_quickly() {
     const Instruction *in = flash->instruction(pc);
     if (in == nullptr || it_state != 0 || (in->is_arithmetic() && !in->is_predicable())) {
-        step();
+        step_slowly();
     } else if (in->is_predicable()) {
         perform<Tap, Kind::Predicable>(*in);
     } else if (in->is_memory()) {
@@ -89,7 +89,7 @@ void Core<W>::perform(const Instruction &in) {
     }
 
     const u32 cost = timing.charge(in, pc, outcome);
-    if (Tap::kQuick || recorder != nullptr) {
+    if (Tap::exists(recorder)) {
         const bool split =
             resolves && memory && offset_ != 0 && in.kind <= 4 && offset_ + in.kind > 4;
         const Mode mode = Tap::mode(*recorder);
@@ -102,7 +102,7 @@ void Core<W>::perform(const Instruction &in) {
     }
 
     Tap tap(Tap::kQuick || probe != nullptr ? recorder : nullptr);
-    if ((kAny || Tap::kMakesRows) && tap.listens() && recorder->model == Model::Strict) {
+    if (tap.is_strict()) {
         probe_strictly(tap, in, outcome, arithmetic, predicate);
     }
     if (!skipped && arithmetic) {

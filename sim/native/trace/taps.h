@@ -1,7 +1,7 @@
 // A tap takes the samples of one instruction from the probe to the recorder.
 //
-// SlowTap serves every case. The two quick ones each serve one model, for a whole batch outside IT
-// blocks. The core is compiled for each, so that a tap's state stays in the host's registers.
+// SlowTap serves every case. Each quick one serves a common case, outside IT blocks and while no
+// lanes wait. The core is compiled for each, so that a tap's state stays in the host's registers.
 #pragma once
 
 #include "trace/recorder.h"
@@ -20,7 +20,10 @@ public:
     explicit SlowTap(Recorder<W> *recorder)
         : recorder_(recorder != nullptr && recorder->wants_data() ? recorder : nullptr) {}
 
+    // What is known of the recorder, perhaps at compile time.
+    static bool exists(const Recorder<W> *recorder) { return recorder != nullptr; }
     static Mode mode(const Recorder<W> &recorder) { return recorder.mode(); }
+    bool is_strict() const { return listens() && recorder_->model == Model::Strict; }
 
     // If not, nothing else may be called, but for `next_cycle`, `aside` and `close`.
     bool listens() const { return recorder_ != nullptr; }
@@ -73,10 +76,13 @@ template <int W, class Tap, Mode kMode>
 class QuickTap {
 public:
     static constexpr bool kQuick = true;
+    static constexpr bool kMakesRows = false;
     static constexpr const Vec<W> *predicate = nullptr;
 
     explicit QuickTap(Recorder<W> *its_recorder) : recorder(*its_recorder) {}
 
+    static constexpr bool exists(const Recorder<W> * /*recorder*/) { return true; }
+    bool is_strict() const { return kMode != Mode::Power && recorder.model == Model::Strict; }
     static constexpr Mode mode(const Recorder<W> & /*recorder*/) { return kMode; }
     static constexpr bool listens() { return true; }
     static constexpr bool spares_lanes() { return false; }
@@ -141,8 +147,6 @@ private:
 template <int W>
 class CycleTap : public QuickTap<W, CycleTap<W>, Mode::Power> {
 public:
-    static constexpr bool kMakesRows = false;
-
     explicit CycleTap(Recorder<W> *recorder) : CycleTap::QuickTap(recorder) { open(); }
 
     template <class... Samples>
@@ -163,6 +167,49 @@ public:
 
 private:
     typename Weigher<W>::Sum sum_;
+};
+
+// Before the window, where only the latches matter.
+template <int W>
+class SilentTap : public QuickTap<W, SilentTap<W>, Mode::Silent> {
+public:
+    using SilentTap::QuickTap::QuickTap;
+
+    template <class... Samples>
+    static void measure(Samples... samples) {
+        (settle(samples.bits.transition()), ...);
+    }
+
+    static void constant(Term /*term*/, u32 /*flips*/) {}
+    static void next_cycle() {}
+    static void open() {}
+    static void close() {}
+
+private:
+    static void settle(Transition<W> transition) {
+        if (transition.latch != nullptr) {
+            copy(*transition.latch, *transition.after);
+        }
+    }
+};
+
+// For a core without a probe. It may have a recorder, as a scout does.
+template <int W>
+class DeafTap : public SlowTap<W> {
+public:
+    static constexpr bool kQuick = true;
+
+    explicit DeafTap(Recorder<W> * /*recorder*/) : SlowTap<W>(nullptr) {}
+
+    static constexpr bool listens() { return false; }
+    static constexpr bool is_strict() { return false; }
+    static void next_cycle() {}
+
+    template <class F>
+    [[gnu::noinline]] static void aside(F rare_case) {
+        SlowTap<W> slow(nullptr);
+        rare_case(slow);
+    }
 };
 
 // `value` in the lanes that execute, and `old` in the others.
