@@ -38,11 +38,12 @@ decode(pqlab_masked_secret *message, pqlab_masked_poly *v, const pqlab_masked_jo
 __attribute__((noinline)) pqlab_status pqlab_masked_saber_pke_decrypt(pqlab_masked_secret *message,
                                                                       const pqlab_masked_job *job) {
     pqlab_masked_poly v;
-    pqlab_key_address shares[2];
-    pqlab_masked_key_locate(&shares[0], job, pqlab_masked_key_s(job->set, 0, 0));
-    pqlab_masked_key_locate(&shares[1], job, pqlab_masked_key_s(job->set, 1, 0));
+    pqlab_masked_saber_operands operands;
+    operands.ciphertext = job->ciphertext;
+    pqlab_masked_key_locate(&operands.share[0], job, pqlab_masked_key_s(job->set, 0, 0));
+    pqlab_masked_key_locate(&operands.share[1], job, pqlab_masked_key_s(job->set, 1, 0));
     pqlab_masked_saber_inner_product_at(job->set->kem, v.share[0].coefficient,
-                                        v.share[1].coefficient, shares, job->ciphertext);
+                                        v.share[1].coefficient, &operands);
     const pqlab_status status = decode(message, &v, job);
     pqlab_wipe(&v, sizeof v);
     return status;

@@ -41,29 +41,33 @@ static void multiply_share(uint16_t out[PQLAB_SABER_N], const pqlab_key_address 
     pqlab_wipe(work->sum, sizeof work->sum);
 }
 
+/* Not inlined, so that it leaves the ciphertext's address in no saved register. */
+__attribute__((noinline)) static void
+transform_b_prime(workspace *work, const pqlab_key_address *ciphertext, size_t l) {
+    for (size_t j = 0; j < l; j++) {
+        pqlab_saber_unpack_p(work->b_prime[j], *ciphertext + j * PQLAB_SABER_POLY_P_BYTES);
+        pqlab_ntt30_forward(work->b_prime[j]);
+    }
+}
+
 void pqlab_masked_saber_inner_product_at(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
                                          uint16_t out1[PQLAB_SABER_N],
-                                         const pqlab_key_address shares[2],
-                                         const uint8_t *ciphertext) {
-    pqlab_key_address b_prime = ciphertext; /* a key may lie just behind it */
+                                         const pqlab_masked_saber_operands *operands) {
     const size_t l = pqlab_saber_parameters_of(kem)->l;
     workspace work;
 
     PQLAB_STAGE(NTT_PUBLIC);
-    for (size_t j = 0; j < l; j++) {
-        pqlab_saber_unpack_p(work.b_prime[j], b_prime + j * PQLAB_SABER_POLY_P_BYTES);
-        pqlab_ntt30_forward(work.b_prime[j]);
-    }
+    transform_b_prime(&work, &operands->ciphertext, l);
     pqlab_wipe(work.sum, sizeof work.sum);
     pqlab_masked_clear_stack(PQLAB_LEAVE_STACK_BYTES); /* of addresses that callees have saved */
 
-    multiply_share(out0, &shares[0], l, &work);
-    multiply_share(out1, &shares[1], l, &work);
+    multiply_share(out0, &operands->share[0], l, &work);
+    multiply_share(out1, &operands->share[1], l, &work);
 }
 
 void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
                                       uint16_t out1[PQLAB_SABER_N], const uint8_t *share0,
                                       const uint8_t *share1, const uint8_t *ciphertext) {
-    pqlab_key_address shares[] = {share0, share1};
-    pqlab_masked_saber_inner_product_at(kem, out0, out1, shares, ciphertext);
+    const pqlab_masked_saber_operands operands = {{share0, share1}, ciphertext};
+    pqlab_masked_saber_inner_product_at(kem, out0, out1, &operands);
 }

@@ -20,10 +20,14 @@ void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_
                                       uint16_t out1[PQLAB_SABER_N], const uint8_t *share0,
                                       const uint8_t *share1, const uint8_t *ciphertext);
 
+typedef struct {
+    pqlab_key_address share[2];
+    pqlab_key_address ciphertext; /* a key may lie just behind it */
+} pqlab_masked_saber_operands;
+
 /* The same, for the shares of a stored key. */
 void pqlab_masked_saber_inner_product_at(const pqlab_kem *kem, uint16_t out0[PQLAB_SABER_N],
                                          uint16_t out1[PQLAB_SABER_N],
-                                         const pqlab_key_address shares[2],
-                                         const uint8_t *ciphertext);
+                                         const pqlab_masked_saber_operands *operands);
 
 #endif
