@@ -36,6 +36,7 @@ struct Task {
     int lanes = kLanes;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a program has only a few
 class Campaign {
 public:
     const Core<1> snapshot;

@@ -52,10 +52,12 @@ def test_sums_are_those_of_the_traces_at_any_width(name, recording):
     assert visits.tolist() == present.sum(0).tolist()
 
 
-def test_threads_share_accumulators():
+@pytest.mark.parametrize("model", ["standard", "power"])
+@pytest.mark.parametrize("branch", ["", "lsls r12, r2, #1; bmi 2f; adds r2, #1; adds r2, r3; 2:"])
+def test_threads_share_accumulators(branch, model):
     inputs = random_inputs(64 * 40)
-    body = "ldr r2, [r0]; mov r3, #300; 1: eor r2, r3, r2, ror #3; subs r3, #1; bne 1b"
-    lockstep = lockstep_for(body, inputs)
+    body = f"ldr r2, [r0]; mov r3, #300; 1: eor r2, r3, r2, ror #3; {branch} subs r3, #1; bne 1b"
+    lockstep = lockstep_for(body, inputs, model=model)
     sums = lockstep.new_sums()
     parts = [slice(start, start + 64) for start in range(0, len(inputs), 64)]
     with ThreadPoolExecutor(4) as pool:

@@ -13,6 +13,7 @@ constexpr i32 kPowerLimit = 4095;
 constexpr u32 kNoiseLevels = 1 << 16;
 
 template <int W>
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a thread has only a few
 class CycleSheet {
 public:
     using V = Vec<W>;

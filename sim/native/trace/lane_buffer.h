@@ -30,7 +30,7 @@ public:
             rings_.resize(W);
         }
         if (begin_ >= end_) {
-            begin_ = first / kStretch * kStretch;
+            begin_ = first - first % kStretch;
         }
         end = (end + kStretch - 1) / kStretch * kStretch;
         flush_below(end > kSize ? end - kSize : 0);

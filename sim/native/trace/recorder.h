@@ -30,6 +30,7 @@ struct RecorderState {
 };
 
 template <int W>
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a thread has only a few
 class Recorder {
 public:
     using V = Vec<W>;

@@ -76,6 +76,9 @@ _SHARED_CHIP = (
     "{rng}; movs r7, #4; str r7, [r12]",
     "{trigger}; and r7, {a}, #1; str r7, [r12]",
 )
+# A vector table with one handler, whose path depends on the interrupted code's data.
+_SYSTICK = """.thumb_func; handler: lsls r3, #1; bmi 1f; str r3, [r1, #200]; 1: bx lr
+    .balign 128; .global vectors; vectors: .space 60; .word handler"""
 
 
 def _address(value):
@@ -163,7 +166,7 @@ def program(seed, is_call):
     if not is_call:
         parts.append(f"{_address(_USART)}; str r3, [r12, #4]")
     lines = ["push {r4-r8, lr}; ldm r0, {r3-r6}", *parts, "pop {r4-r8, pc}", *writer.out_of_line]
-    return "\n".join(lines)
+    return "\n".join([*lines, _SYSTICK])
 
 
 def _recording(seed):
@@ -185,6 +188,10 @@ def campaign(seed, traces):
     for address, value in SET_UP.items():
         machine.write_peripheral(address, value)
     symbol = machine.image.symbol
+    if seed % 6 == 1:
+        machine.write_peripheral(0xE000_ED08, symbol("vectors").address)
+        machine.write_peripheral(0xE000_E014, 100 + seed)
+        machine.write_peripheral(0xE000_E010, 7)
     machine.native.watch_stages(symbol("scratch").address + 252)
     machine.enter("f", "in", "out", "scratch")
     lockstep = Lockstep(
