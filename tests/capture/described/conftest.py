@@ -5,11 +5,51 @@ import pytest
 from pqlab.cli import run
 from pqlab_sim import compile_firmware
 
+# Set-ups that leave state behind, and a secret in three shares.
+MORE = """
+void schedule(void) {
+    seed[0] = key[0] ^ 0x36;
+}
+
+void encrypt(void) {
+    sums[0] = table[seed[0]];
+    sums[1] = key[1];
+}
+
+uint32_t thirds[3][4];
+
+void join_thirds(void) {
+    for (int i = 0; i < 4; i++) {
+        sums[i] = thirds[0][i] ^ thirds[1][i] ^ thirds[2][i];
+    }
+}
+
+static char *heap_end = (char *)0x20010000;
+uint32_t *context;
+
+APART void *_sbrk(ptrdiff_t bytes) {
+    heap_end += bytes;
+    return heap_end - bytes;
+}
+
+void open_context(void) {
+    context = _sbrk(4);
+    *context = 3;
+}
+
+void use_context(void) {
+    volatile uint32_t *scratch = _sbrk(4);
+    for (*scratch = 0; *scratch < *context; ++*scratch) {
+    }
+}
+"""
+
 
 @pytest.fixture(scope="session")
 def elf(tmp_path_factory):
-    source = Path(__file__).with_name("foreign.c")
-    return compile_firmware([source], tmp_path_factory.mktemp("foreign") / "foreign.elf")
+    source = tmp_path_factory.mktemp("foreign") / "more.c"
+    source.write_text(f'#include "{Path(__file__).with_name("foreign.c")}"\n{MORE}')
+    return compile_firmware([source], source.with_name("foreign.elf"))
 
 
 @pytest.fixture
