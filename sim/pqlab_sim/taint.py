@@ -121,3 +121,12 @@ class Tracker:
     def frontier(self) -> list[int]:
         """The branches among them that can lead to an instruction that has not."""
         return self.native.frontier()
+
+
+def reads(machine: Machine, places: Iterable[tuple[int, int]], max_cycles: int) -> bool:
+    """Whether the call that `machine` has entered loads what is now at any (address, size)."""
+    marked, unmarked = (  # the RNG's words count in both
+        Tracker(machine.copy()).follow(each, Event.RETURNED, max_cycles).secret_loads
+        for each in (places, ())
+    )
+    return marked > unmarked

@@ -152,3 +152,11 @@ def test_a_value_is_declared_public_from_outside_and_no_other_is(command, places
 )
 def test_a_place_that_declassifies_nothing_is_refused(command, place, cause):
     assert cause in command("timing", f'{DECIDE}[declassify]\n"{place}" = "why"', status=2)
+
+
+@pytest.mark.parametrize(
+    "text", ['call = "refresh"\nrandom = "masks"', 'call = "random_word"\nrng = true'], ids=range(2)
+)
+def test_timing_gives_no_pass_for_reading_only_masks(command, text):
+    assert "nothing found" in command("timing", text)
+    assert "never reads 'key'" in command("timing", f'{text}\nsecret = "key"', status=2)

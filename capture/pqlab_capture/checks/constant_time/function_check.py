@@ -13,7 +13,7 @@ from pqlab_capture.described.statement import statement
 from pqlab_capture.errors import InputError
 from pqlab_capture.slots import regions
 from pqlab_sim import Event
-from pqlab_sim.taint import Tracker
+from pqlab_sim.taint import Tracker, reads
 
 
 def _inputs(program: Program, runs: int) -> Iterator[Contents]:
@@ -49,16 +49,20 @@ def check_function(program: Program, reasons: Mapping[str, str], runs: int) -> O
     require_documented(tracker.markers, reasons, program.image.path)
     declassified = Declassified(program.description.declassify, tracker)
     collector, secrets = Collector(tracker), regions([each.slot for each in hidden])
+    proper = [each for each in hidden if each.is_secret]
+    unread = regions([each.slot for each in proper])
     for contents in _inputs(program, runs):
         for address, data in program.writes(contents):
             machine.write(address, data)
         machine.enter(call.function, *call.arguments)
+        if unread and reads(machine, unread, program.max_cycles):
+            unread = []
         trail = tracker.follow(secrets, Event.RETURNED, program.max_cycles)
         collector.add(call.function, declassified.excuse(trail))
     declassified.require_reached()
     outcome = collector.outcome(program.image.path.name, {**reasons, **declassified.reasons})
-    if not outcome.operations[0].secret_loads:
-        names = " or ".join(repr(each.name) for each in hidden) or "the RNG"
+    if unread or not outcome.operations[0].secret_loads:
+        names = " or ".join(repr(each.name) for each in proper or hidden) or "the RNG"
         raise InputError(
             f"{call.function} never reads {names}, so a pass would mean "
             "nothing; check the name, and give any pointer that it takes with --arg"
