@@ -48,6 +48,12 @@ class Memory:
         symbol, offset, _ = self._parts(text)
         return symbol.address + offset | symbol.is_function
 
+    def name_at(self, address: int) -> str:
+        """The array that holds this byte, for a message."""
+        symbols = (*self._buffers.values(), *self._machine.image.symbols)
+        holders = (repr(s.name) for s in symbols if 0 <= address - s.address < s.size)
+        return next(holders, "memory without a symbol")
+
     def argument(self, given: int | str) -> int | str:
         """As `Machine.enter` takes it, which knows only the addresses of the ELF's symbols."""
         if isinstance(given, int):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pqlab_capture.described.derived import require_nothing_derived
 from pqlab_capture.described.description import Reference, under
 from pqlab_capture.described.placing import Placed
 from pqlab_capture.described.program import Contents, Program, joined, read_array, seeded
@@ -144,6 +145,7 @@ def check_outputs(program: Program) -> str | None:
     The first inputs differ in their secrets alone, which shows whether the outputs can tell.
     """
     description = program.description
+    require_nothing_derived(program)
     if not (program.outputs or description.expect or program.call.returns is not None):
         if description.buffers or description.setup:  # for the errors that a call can give
             program.run(program.draw(seeded(program.seed, "inputs"), program.fixed))

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -85,7 +86,8 @@ class Program:
         require_apart(regions([each.slot for each in self.inputs]))
         self.outputs = [self._output(*each) for each in description.arrays(OUTPUT).items()]
         self.fixed = {each.name: each.value for each in self.inputs if each.value is not None}
-        self._set_up([self._resolved("setup", each) for each in setup])
+        self._setup = [self._resolved("setup", each) for each in setup]
+        self._set_up()
         for each in self.inputs:
             if each.array.value == FROM_SETUP:
                 self.fixed[each.name] = joined(each, read_array(self.machine, each))
@@ -102,16 +104,27 @@ class Program:
                 return replace(each, kind=OUTPUT, slot=replace(each.slot, sharing=each.elements))
         return place(self.memory, name, OUTPUT, array)
 
-    def _set_up(self, calls: Sequence[Call]) -> None:
+    def _set_up(self) -> None:
         if self.description.rng:
             self.machine.start_rng()
-        if calls:
+        if self._setup:
             kept = [e.name for e in self.inputs if e.is_secret or e.array.value == FROM_SETUP]
             contents = self.draw(seeded(self.seed, "set-up"), self.fixed)
-            self._write(self.machine, {n: c for n, c in contents.items() if n not in kept})
-        for call in calls:
+            given = {n: c for n, c in contents.items() if n in self.fixed or n not in kept}
+            self._write(self.machine, given)
+        self._before_setup = self.machine.copy()
+        for call in self._setup:
             with under("setup"):
                 self.require_return(call, self._finish(self.machine, call).value)
+
+    def set_up_with(self, contents: Contents) -> Machine:
+        """A chip after a set-up that found these inputs in memory, whatever it returned."""
+        machine = self._before_setup.copy()
+        self._write(machine, contents)
+        with suppress(FaultError):
+            for call in self._setup:
+                machine.call(call.function, *call.arguments, max_cycles=self.max_cycles)
+        return machine
 
     @property
     def constants(self) -> dict[str, bytes]:
@@ -178,10 +191,6 @@ class Program:
         self._write(machine, contents)
         machine.enter(self.call.function, *self.call.arguments)
         return machine
-
-    def start(self, values: Mapping[str, bytes], number: int = 0) -> Machine:
-        """The same for these plain inputs. Others have their fixed value, or else a random one."""
-        return self.loaded(self.draw(seeded(self.seed, number), {**self.fixed, **values}), number)
 
     def run(self, contents: Contents, number: int = 0, max_cycles: int | None = None) -> Run:
         """One whole call."""

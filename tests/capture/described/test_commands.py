@@ -7,6 +7,7 @@ import pytest
 
 import pqlab
 from pqlab.cli import run
+from pqlab_capture.described.program import Program
 from pqlab_sim import Image, Machine
 
 REMASK = """
@@ -160,3 +161,23 @@ def test_a_place_that_declassifies_nothing_is_refused(command, place, cause):
 def test_timing_gives_no_pass_for_reading_only_masks(command, text):
     assert "nothing found" in command("timing", text)
     assert "never reads 'key'" in command("timing", f'{text}\nsecret = "key"', status=2)
+
+
+SCHEDULED = 'setup = "schedule"\ncall = "encrypt"\n[secret.key]\nvalue = 1\n'
+
+
+@pytest.mark.parametrize("name", ["timing", "tvla"])
+def test_what_the_set_up_derives_from_a_secret_must_be_described(command, name):
+    options = COMMANDS[name][0]
+    assert "derives data in 'seed' from 'key'" in command(name, SCHEDULED, *options, status=2)
+    command(name, f'{SCHEDULED}[secret.seed]\nvalue = "setup"', *options, status=1)
+
+
+def test_derived_data_that_the_call_does_not_read_is_no_error(command):
+    command("timing", SCHEDULED.replace("encrypt", "differs"))
+
+
+def test_the_set_up_gets_the_value_of_a_secret(elf):
+    secret = {"key": {"value": 1}, "seed": {"value": "setup"}}
+    description = pqlab.Description(elf, "encrypt", setup="schedule", secret=secret)
+    assert Program(description, Image(elf)).fixed["seed"][0] == 1 ^ 0x36

@@ -12,7 +12,7 @@ import pqlab
 from pqlab import Array, Description
 from pqlab_capture.campaign.simulated.control import Control
 from pqlab_capture.described.elements import Elements
-from pqlab_capture.described.program import Program
+from pqlab_capture.described.program import Program, seeded
 from pqlab_capture.described.rivals import rival_layouts
 from pqlab_capture.slots import Slot
 from pqlab_sim import Image
@@ -70,7 +70,8 @@ def test_masks_mod_q_are_uniform():
 def test_shares_lie_at_their_offset_and_leave_the_bytes_between(elf):
     program = Program(Description(elf, "multiply", shared={"a": COEFFICIENTS}), Image(elf))
     value = np.array([1, -2, 1664, -1664], "<i2")
-    memory = np.frombuffer(program.start({"a": value.tobytes()}).read("state", 36), "<i2")
+    machine = program.loaded(program.draw(seeded(0), {"a": value.tobytes()}))
+    memory = np.frombuffer(machine.read("state", 36), "<i2")
     table = memory[2:].reshape(4, 4)
     assert not memory[:2].any() and not table[:, 3].any()
     assert table[:, :3].all()

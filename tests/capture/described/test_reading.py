@@ -5,7 +5,7 @@ import json
 import pytest
 
 import pqlab
-from pqlab_capture.described.program import Program
+from pqlab_capture.described.program import Program, seeded
 from pqlab_sim import Image
 
 GOOD = 'elf = "foreign.elf"\n# Größe\ncall = "copy( &flat + 0 );"\n[shared.flat]\ninterleave = 4\n'
@@ -109,7 +109,8 @@ def test_a_value_may_hold_pointers(elf):
     description = pqlab.Description(
         elf, "copy(source)", buffers={"source": 8}, public={"source": source}
     )
-    machine = Program(description, image).start({})
+    program = Program(description, image)
+    machine = program.loaded(program.draw(seeded(0), program.fixed))
     words = (image.symbol("copy").address | 1, image.symbol("flat").address + 4)
     assert machine.read(machine.native.register(0), 8) == b"".join(
         w.to_bytes(4, "little") for w in words
