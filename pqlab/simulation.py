@@ -76,7 +76,9 @@ def _own_function(options: TvlaOptions, classes: Classes) -> _Code:
     refuse(given(built, Only.FIRMWARE), why)
     program = load_program(description, options.seed, options.max_cycles)
     subject = function_subject(program, classes.inputs, options.masks)
-    words = option_words(given(replace(options, elf=None, call=None), Only.OWN_CODE))
+    # An interleave of 0 states what is assumed without it, and so gives the same traces.
+    declared = replace(options, elf=None, call=None, interleave=options.interleave or None)
+    words = option_words(given(declared, Only.OWN_CODE))
     inputs = shlex.join(words) if options.description is None else digest(program)
     return _Code(subject.design, lambda: subject, description.elf, inputs=inputs)
 

@@ -24,6 +24,7 @@ from pqlab_sim import FaultError, Machine
 _SECRETS, _MASKINGS = 4, 7
 _WORD = 4
 _MOST_TURNS = 8  # besides turns whose size is a power of two
+_ODD_COUNTS = (3, 5, 7)
 
 
 def _data(program: Program, machine: Machine) -> Bytes:
@@ -125,6 +126,29 @@ def _interleaved(program: Program, arrays: list[Placed], turn: int) -> Program:
             table[each.name] = replace(each.array, interleave=turn)
     description = replace(description, shared=shared, output=outputs)
     return Program(description, program.image, program.seed, program.max_cycles)
+
+
+def rival_counts(program: Program) -> Iterator[tuple[Program, str]]:
+    """With an odd number of shares that an array's C type suggests, and that in words.
+
+    Code that joins an even number of shares also joins the two halves that are taken for them.
+    """
+    for each in program.inputs:
+        if each.array.shares or each.array.count or not _is_assumed(program, each):
+            continue
+        levels = program.image.dimensions(each.slot.addresses[0], 2 * each.slot.size)
+        for parts, size in levels if all(parts != 2 for parts, _ in levels) else ():
+            if parts not in _ODD_COUNTS:
+                continue
+            array = replace(each.array, shares=parts, interleave=size)
+            shared = program.description.arrays("shared") | {each.name: array}
+            try:
+                description = replace(program.description, shared=shared)
+                rival = Program(description, program.image, program.seed, program.max_cycles)
+                check_outputs(rival)
+            except (InputError, FaultError):
+                continue
+            yield rival, f"{each.name!r} has {parts} shares"
 
 
 def rival_layouts(program: Program) -> Iterator[tuple[Program, str, bool]]:

@@ -176,3 +176,19 @@ def test_shares_that_lie_back_to_back_pass_if_anything_says_so(elf):
 def test_a_share_that_is_written_alone_is_no_sign_of_another_layout(use):
     body = f"ldr.w r4, [r0]; mov.w r4, #0; {WIDE_CLEAR}; ldr.w r4, [r0, #4]; {use}"
     assert tvla(elf=assemble(body), call="f", arguments=["in", "out"], shared="in:8").passed
+
+
+def test_three_shares_that_are_taken_for_two_give_no_pass(elf):
+    result = tvla(elf=elf, call="join_thirds", shared="thirds")
+    assert result.inconclusive
+    assert "leaks if 'thirds' has 3 shares" in result.defects[0]
+    assert tvla(description=Description(elf, "join_thirds", shared={"thirds": {"shares": 3}})).leak
+    assert tvla(elf=elf, call="join_thirds", shared="thirds", interleave=0).passed
+
+
+def test_stating_the_assumed_layout_continues_the_campaign(elf, tmp_path):
+    options = {"call": "copy_rows", "arguments": ["flat", "sums"], "shared": "flat"}
+    assert tvla(elf=elf, **options, out=tmp_path).inconclusive
+    assert tvla(elf=elf, **options, out=tmp_path, interleave=0).passed
+    with pytest.raises(pqlab.InputError, match="holds a campaign with inputs"):
+        tvla(elf=elf, **options, out=tmp_path, interleave=4)

@@ -107,23 +107,13 @@ class Control:
 
     def _layout_in_doubt(self) -> str | None:
         """A pass must not rest on a guess of where the shares lie."""
-        remedy = (
-            "State the layout with --interleave BYTES, or `interleave` in a description; "
-            "0 is back to back."
-        )
         for rival in self._subject.rivals():
-            if rival.alone_fits:
-                return (
-                    f"What the function writes shows that {rival.words}, but they were taken to "
-                    f"lie back to back. {remedy}"
-                )
+            if rival.prepare is None:
+                return rival.doubt
             subject, simulation = rival.prepare(), self._simulation
             lockstep = survey(subject, simulation.recording, self._plan.seed, simulation.scouts)
             if self._traces_to_leak(lockstep, subject.feed, self._looks):
-                return (
-                    f"The code leaks if {rival.words}, and nothing in it shows that they lie back "
-                    f"to back instead, as was assumed. {remedy}"
-                )
+                return rival.doubt
         return None
 
     def _secrets(self) -> list[Secret]:

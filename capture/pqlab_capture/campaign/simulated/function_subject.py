@@ -1,7 +1,7 @@
 """Prepares a described function of a user's own ELF for a campaign."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from pqlab_capture.described.description import Description
 from pqlab_capture.described.outputs import RETURNED, Expectation, check_outputs
 from pqlab_capture.described.placing import Placed
 from pqlab_capture.described.program import Program, seeded
-from pqlab_capture.described.rivals import rival_layouts
+from pqlab_capture.described.rivals import rival_counts, rival_layouts
 from pqlab_capture.described.statement import statement
 from pqlab_capture.errors import InputError
 from pqlab_capture.schemes.experiment import Experiment, Inputs, Part, Role, Values
@@ -106,6 +106,33 @@ def _warnings(program: Program) -> list[str]:
     ]
 
 
+def _rivals(program: Program, inputs: Inputs, masks: bool) -> Iterator[Rival]:
+    for other, words in rival_counts(program):
+        own_inputs = Inputs(experiment_of(other), program.seed, None, False)
+        yield Rival(
+            f"The code leaks if {words}, as its C type suggests, but two were assumed. State "
+            "their number with `shares` in a description.",
+            partial(prepare_function, other, own_inputs, masks),
+        )
+    remedy = (
+        "State the layout with --interleave BYTES, or `interleave` in a description; "
+        "0 is back to back."
+    )
+    for other, words, alone_fits in rival_layouts(program):
+        if alone_fits:
+            yield Rival(
+                f"What the function writes shows that {words}, but they were taken to lie back "
+                f"to back. {remedy}",
+                None,
+            )
+        else:
+            yield Rival(
+                f"The code leaks if {words}, and nothing in it shows that they lie back to back "
+                f"instead, as was assumed. {remedy}",
+                partial(prepare_function, other, inputs, masks),
+            )
+
+
 def prepare_function(program: Program, inputs: Inputs, masks: bool) -> Subject:
     """With `inputs` of `experiment_of(program)`."""
     masked = any(each.kind in ("shared", "random") for each in program.inputs)
@@ -137,10 +164,7 @@ def prepare_function(program: Program, inputs: Inputs, masks: bool) -> Subject:
             masks=masks,
         ),
         setup=setup,
-        rivals=lambda: (
-            Rival(words, alone_fits, partial(prepare_function, other, inputs.distinct(), masks))
-            for other, words, alone_fits in rival_layouts(program)
-        ),
+        rivals=partial(_rivals, program, inputs.distinct(), masks),
     )
 
 

@@ -13,9 +13,10 @@ from pqlab_sim.placement import Areas
 class Rival:
     """Another layout of the shares that fits the code at least as well as the assumed one."""
 
-    words: str
-    alone_fits: bool
-    prepare: Callable[[], "Subject"]
+    doubt: str
+    """Why there is no verdict, and what to do."""
+    prepare: Callable[[], "Subject"] | None
+    """If the doubt holds only where the code leaks under that layout."""
 
 
 @dataclass(frozen=True)
