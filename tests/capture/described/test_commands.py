@@ -9,6 +9,9 @@ import pqlab
 from pqlab.cli import run
 from pqlab_capture.described.program import Program
 from pqlab_sim import Image, Machine
+from pqlab_sim.memory_map import SRAM
+from pqlab_sim.placement import stack_around
+from support.sim.snippets import assemble
 
 REMASK = """
 rng = true
@@ -181,3 +184,18 @@ def test_the_set_up_gets_the_value_of_a_secret(elf):
     secret = {"key": {"value": 1}, "seed": {"value": "setup"}}
     description = pqlab.Description(elf, "encrypt", setup="schedule", secret=secret)
     assert Program(description, Image(elf)).fixed["seed"][0] == 1 ^ 0x36
+
+
+def test_the_heap_is_neither_overwritten_nor_counted_as_stack(elf):
+    description = pqlab.Description(elf, "use_context", setup="open_context")
+    bench = pqlab.bench_function(description)
+    assert bench.cycles == pqlab.profile_function(description).cycles
+    assert 0 < bench.stack_bytes <= 16
+
+
+def test_a_stack_that_runs_into_the_data_gives_no_figure():
+    elf = assemble("mov r1, sp; movs r0, #250; 1: push {r0}; subs r0, #1; bne 1b; mov sp, r1")
+    free = len(stack_around(Image(elf), SRAM.stop))
+    assert pqlab.bench_function(pqlab.Description(elf, "f")).stack_bytes >= 1000
+    with pytest.raises(pqlab.InputError, match="free for its stack"):
+        pqlab.bench_function(pqlab.Description(elf, "f", buffers={"large": free - 1000}))

@@ -16,6 +16,8 @@ from pqlab_sim.stepping import Stepper
 
 Report = Callable[[int], None]
 
+_GROW_HEAP = "_sbrk"  # the C library's; it returns the heap's end
+
 
 @dataclass(frozen=True)
 class FunctionBenchmark:
@@ -61,12 +63,29 @@ def _require_modelled(machine: Machine) -> None:
         )
 
 
+def _stack_room(program: Program, start: Machine) -> int:
+    """The bytes below the stack pointer that hold neither the ELF's data nor this call's heap."""
+    free = stack_around(program.image, start.stack_pointer)
+    bottom = free.start
+    if any(each.name == _GROW_HEAP and each.is_code for each in program.image.symbols):
+        after = start.copy()
+        Stepper(after, program.max_cycles).finish_call()
+        if (heap_end := after.call(_GROW_HEAP, 0).value) in free:
+            bottom = heap_end
+    return max(start.stack_pointer - bottom, 0) & ~3
+
+
 def bench_function(program: Program, runs: int, report: Report) -> FunctionBenchmark:
     """Raises InputError, and gives no figures, if the outputs are not as described."""
     setup, calls, stack = _checked(program, runs), [], 0
     for machine in _starts(program, runs, report):
-        room = machine.stack_pointer - stack_around(program.image, machine.stack_pointer).start
-        call, used = Stepper(machine, program.max_cycles).finish_call_on_painted_stack(room & ~3)
+        room = _stack_room(program, machine)
+        call, used = Stepper(machine, program.max_cycles).finish_call_on_painted_stack(room)
+        if used >= room:
+            raise InputError(
+                f"{program.call.function} writes to the end of the {room:,} bytes that are free "
+                "for its stack, so that may have run into its data; leave it more RAM"
+            )
         _require_modelled(machine)
         calls.append(call)
         stack = max(stack, used)
