@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any
 
+import numpy as np
+
 from pqlab_capture.errors import InputError
 from pqlab_sim.errors import ImageError
 
@@ -72,6 +74,15 @@ def _texts(key: str, value: object, what: str) -> list[Any]:
     for item in items:
         _require(key, item, str | Call, what)
     return items
+
+
+def _plain(value: object) -> Any:
+    """With NumPy's numbers and arrays, and a bytearray, as Python's plain types."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return bytes(value) if isinstance(value, bytearray) else value
 
 
 def parse_word(word: str) -> int | str:
@@ -154,6 +165,8 @@ class Array:
     one_of: PathName | Sequence[bytes | str] | None = None
 
     def __post_init__(self) -> None:
+        for key, given in vars(self).items():
+            object.__setattr__(self, key, _plain(given))
         if self.at is not None and not _texts("at", self.at, "a name in quotes, or a list"):
             raise InputError("at is empty; give a name, or one for each share")
         if isinstance(self.modulus, str):

@@ -56,7 +56,7 @@ class Memory:
 
     def argument(self, given: int | str) -> int | str:
         """As `Machine.enter` takes it, which knows only the addresses of the ELF's symbols."""
-        if isinstance(given, int):
+        if not isinstance(given, str):
             return given
         symbol = self._parts(given)[0]
         return self.address(given) if symbol.is_function or symbol.name in self._buffers else given

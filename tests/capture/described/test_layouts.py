@@ -192,3 +192,14 @@ def test_stating_the_assumed_layout_continues_the_campaign(elf, tmp_path):
     assert tvla(elf=elf, **options, out=tmp_path, interleave=0).passed
     with pytest.raises(pqlab.InputError, match="holds a campaign with inputs"):
         tvla(elf=elf, **options, out=tmp_path, interleave=4)
+
+
+def test_numbers_may_come_from_numpy(elf):
+    def value(given):
+        array = Array(bits=np.int64(32), value=given)
+        return Program(Description(elf, "copy", public={"masks": array}), Image(elf)).fixed["masks"]
+
+    words = np.arange(4, dtype="<u4")
+    assert value(words) == value(list(words)) == value(bytearray(words)) == words.tobytes()
+    address = np.int64(Image(elf).symbol("flat").address)
+    assert tvla(elf=elf, call="copy", arguments=[address], secret="flat").leak
