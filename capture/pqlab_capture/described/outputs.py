@@ -2,9 +2,11 @@
 
 import operator
 import runpy
+import sys
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pqlab_capture.described.derived import require_nothing_derived
@@ -31,12 +33,16 @@ def _load(text: str) -> Reference:
     path, _, name = text.rpartition(":")
     if not path or not name.isidentifier():
         raise InputError(f"{text!r} names no function; write FILE.py:FUNCTION")
+    folder = str(Path(path).resolve().parent)
+    sys.path.insert(0, folder)  # as for any script, so that it can import the files beside it
     try:
         function: Reference | None = runpy.run_path(path).get(name)
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} does not run: {_failure(error)}") from None
+    finally:
+        sys.path.remove(folder)
     if not callable(function):
         raise InputError(f"{path} has no function {name!r}")
     return function
@@ -115,7 +121,9 @@ class _Check:
         program = self._program
         run = program.run(contents, self.calls)
         self.calls, self.cycles = self.calls + 1, self.cycles + run.cycles
-        with under("call"):
+        plain = program.plain(contents)
+        others = [repr(name) for name, value in program.fixed.items() if plain[name] != value]
+        with under(f"call, with a random {' and '.join(others)}" if others else "call"):
             program.require_return(program.call, run.value)
         results = {e.name: joined(e, read_array(run.machine, e)) for e in program.outputs}
         return {RETURNED: run.value.to_bytes(4, "little")} | results

@@ -199,3 +199,17 @@ def test_a_stack_that_runs_into_the_data_gives_no_figure():
     assert pqlab.bench_function(pqlab.Description(elf, "f")).stack_bytes >= 1000
     with pytest.raises(pqlab.InputError, match="free for its stack"):
         pqlab.bench_function(pqlab.Description(elf, "f", buffers={"large": free - 1000}))
+
+
+def test_the_expected_outputs_may_come_from_a_module_beside_the_file(command, tmp_path):
+    (tmp_path / "model_of_copy.py").write_text("def copied(data): return data")
+    (tmp_path / "check.py").write_text(
+        "from model_of_copy import copied\ndef copy(given): return {'sums': copied(given['flat'])}"
+    )
+    text = 'call = "copy(flat)"\nsecret = "flat"\noutput = "sums"\nexpect = "check.py:copy"'
+    assert "'sums' as expected" in command("bench", text)
+
+
+def test_a_status_that_holds_only_for_the_fixed_secret_is_explained(command):
+    text = 'call = "differs == 0"\n[secret.key]\nvalue = 0'
+    assert "call, with a random 'key': differs returns" in command("bench", text, status=2)
