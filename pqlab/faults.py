@@ -20,7 +20,7 @@ from pqlab_capture.campaign.progress import ignore
 from pqlab_capture.checks.faults.campaign import Campaign, Code
 from pqlab_capture.checks.faults.case import Case
 from pqlab_capture.checks.faults.library import library_code
-from pqlab_capture.checks.faults.own_code import Rules, own_goal
+from pqlab_capture.checks.faults.own_code import Rules, own_goal, with_inputs
 from pqlab_capture.checks.faults.selection import Restriction
 from pqlab_capture.checks.faults.store import open_store
 from pqlab_capture.checks.faults.subject import Model, checked_length
@@ -129,6 +129,7 @@ def _code(options: FaultOptions) -> Code:
         )
     refuse(given(options, Only.FIRMWARE), "is for the library; leave it out with --elf")
     image = load_image(description.elf, options.cpu)
+    description = with_inputs(description, options.inputs or {})
     program = Program(description, image, options.seed, options.max_cycles)
     layout = statement(program) | {"Outputs checked": check_outputs(program) or "none"}
     rules = Rules(

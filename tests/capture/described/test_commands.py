@@ -213,3 +213,9 @@ def test_the_expected_outputs_may_come_from_a_module_beside_the_file(command, tm
 def test_a_status_that_holds_only_for_the_fixed_secret_is_explained(command):
     text = 'call = "differs == 0"\n[secret.key]\nvalue = 0'
     assert "call, with a random 'key': differs returns" in command("bench", text, status=2)
+
+
+def test_an_input_of_fault_is_the_value_of_its_public_array(command):
+    text, zeros = 'call = "differs == 0"\npublic = "guess"', "guess=" + "00" * 16
+    printed = command("fault", text, "--input", zeros, "--must-not-return", 256, "--jobs", 1)
+    assert "Public 'guess'" in printed and "; random" not in printed

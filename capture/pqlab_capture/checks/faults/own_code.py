@@ -102,18 +102,27 @@ def _chip(description: Description, seed: int, max_cycles: int, image: Image) ->
     return Program(description, image, seed, max_cycles).loaded({})
 
 
+def with_inputs(description: Description, inputs: Mapping[str, bytes]) -> Description:
+    """Those of `inputs` that name a public array become its value."""
+    public = {
+        name: replace(array, value=inputs[name], file=None, one_of=None)
+        if name in inputs
+        else array
+        for name, array in description.arrays("public").items()
+    }
+    return replace(description, public=public)
+
+
 def own_goal(program: Program, inputs: Mapping[str, bytes], rules: Rules) -> Goal:
-    """The function's inputs get random bytes, unless the description or `inputs` has a value."""
+    """Of a program that is described `with_inputs`. An input without a value gets random bytes."""
     if not str(rules):
         raise InputError(
             "there is no goal; give --must-not-return, --must-not-equal or --must-not-change"
         )
     image, function, max_cycles = program.image, program.call, program.max_cycles
-    given = {
-        e.name: inputs[e.name] for e in program.inputs if e.name in inputs and e.kind == "public"
-    }
+    given = {each.name for each in program.inputs if each.kind == "public"}
     memory = [(_sized(program, t, data)[0], data) for t, data in inputs.items() if t not in given]
-    memory += program.writes(program.draw(seeded(program.seed), program.fixed | given))
+    memory += program.writes(program.draw(seeded(program.seed), program.fixed))
     require_apart([(address, len(data)) for address, data in memory])
     described = {each.name: each for each in program.outputs}
     outputs = {name: _extent(placed) for name, placed in described.items()}
