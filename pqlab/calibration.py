@@ -28,7 +28,7 @@ from pqlab_capture.campaign.calibration.code import described_code
 from pqlab_capture.campaign.calibration.inputs import find_inputs
 from pqlab_capture.campaign.calibration.locate import locate_leaks
 from pqlab_capture.campaign.calibration.rerun import Progress, Rerun
-from pqlab_capture.campaign.calibration.stored import campaign_rerun
+from pqlab_capture.campaign.calibration.stored import campaign_rerun, campaign_seed
 from pqlab_capture.campaign.progress import ignore
 from pqlab_capture.campaign.simulated.function_subject import load_program
 from pqlab_capture.errors import InputError
@@ -81,10 +81,11 @@ def _rerun(options: CalibrateOptions, traces: TraceSet) -> Rerun:
     description, rate = described_by(options), options.samples_per_cycle
     code = None
     if description is None:
-        refuse(given(options, Only.OWN_CODE), "needs both --elf and --call, or --description")
+        why = "is for your own code, which needs both --elf and --call, or --description"
+        refuse(given(options, Only.OWN_CODE), why)
     else:
         refuse({"image": options.image}, "is for pqlab's firmware; leave it out with your own code")
-        code = described_code(load_program(description, 0, MAX_CYCLES))
+        code = described_code(load_program(description, campaign_seed(traces), MAX_CYCLES))
     if find_campaign(traces.path):
         refuse({"input": options.inputs or None}, "is not needed, as a campaign keeps its inputs")
         rerun = campaign_rerun(traces, options.image, code)

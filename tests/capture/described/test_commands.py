@@ -219,3 +219,18 @@ def test_an_input_of_fault_is_the_value_of_its_public_array(command):
     text, zeros = 'call = "differs == 0"\npublic = "guess"', "guess=" + "00" * 16
     printed = command("fault", text, "--input", zeros, "--must-not-return", 256, "--jobs", 1)
     assert "Public 'guess'" in printed and "; random" not in printed
+
+
+def test_calibrate_takes_only_the_function_and_the_set_up_of_the_campaign(elf, tmp_path):
+    def described(call="refresh", elf=elf):
+        return pqlab.Description(elf, call, rng=True, setup="generate(masks, 4)", secret="flat")
+
+    options = {"model": "power", "noise": 1, "traces": 400, "jobs": 1, "scouts": 64, "seed": 5}
+    pqlab.tvla(description=described(), store=True, out=tmp_path / "out", **options)
+    result = pqlab.calibrate(tmp_path / "out", description=described())
+    assert result.chip.noise[0] < 1.5
+    with pytest.raises(pqlab.InputError, match="traced refresh, not unmask"):
+        pqlab.calibrate(tmp_path / "out", description=described("unmask"))
+    (tmp_path / "other.elf").write_bytes(elf.read_bytes() + bytes(4))
+    with pytest.raises(pqlab.InputError, match="traced another ELF"):
+        pqlab.calibrate(tmp_path / "out", description=described(elf=tmp_path / "other.elf"))

@@ -30,6 +30,12 @@ class Input:
                 f"{name!r} takes {size:,} bytes, but {source} has {width:,} values in a row; "
                 "give a row of its bytes for each trace"
             )
+        if size // width > table.dtype.itemsize:
+            raise InputError(
+                f"{name!r} takes {size:,} bytes, but a row of {source} has only "
+                f"{width * table.dtype.itemsize:,}; give a row of its bytes for each trace, or "
+                "describe only the part that these fill, as in NAME:BYTES"
+            )
         if rows not in (1, traces):
             raise InputError(
                 f"{source} has {rows:,} rows, but there are {traces:,} traces; give one for each, "

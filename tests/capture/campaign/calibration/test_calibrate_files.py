@@ -144,6 +144,7 @@ def test_only_the_cycles_before_a_branch_on_data_are_used(calibrate):
         ({"inputs": None}, "add --input in=FIELD"),
         ({"inputs": {"key": INPUTS}}, "'key' is no input"),
         ({"inputs": {"in": INPUTS[:, :5]}}, "takes 64 bytes"),
+        ({"inputs": {"in": INPUTS[:, :32]}}, "takes 64 bytes, but a row .* has only 32"),
         ({"inputs": {"in": INPUTS[:500]}}, "500 rows"),
         ({"inputs": {"in": INPUTS + 0.5}}, "no whole numbers of 8 bits"),
         ({"inputs": {"in": INPUTS[0]}}, "differs between the traces"),
