@@ -21,7 +21,7 @@ def _require_function(traces: TraceSet, settings: Attributes, code: Code | None)
         )
     if code.machine.image.sha256 != settings["firmware_sha256"]:
         raise InputError(
-            f"{traces.path} traced another ELF than {code.machine.image.path}; give the one that ran"
+            f"{traces.path} traced another ELF than {code.machine.image.path}; give that one"
         )
 
 
