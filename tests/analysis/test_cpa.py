@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import pqlab
-from pqlab_analysis.attacks import chance, cpa, leakage, tiles
+from pqlab_analysis.attacks import census, chance, cpa, leakage, subject, tiles
 from pqlab_analysis.attacks.intermediates import BUILT_IN, Q, aes_sbox
 from pqlab_analysis.traces.trace_set import Origin
 from support.leaky import KEY, SAMPLE_TYPES, aes_traces, at_an_offset, held, ones
@@ -219,6 +219,52 @@ def test_a_fixed_class_is_left_out_though_no_label_names_it():
     result = attack(held(samples), inputs=plain, trace_range=(100, None))
     assert result.warnings == ("350 traces that share one input were left out.",)
     assert [part.best for part in result.parts] == [0x2B, 0x7E]
+
+
+@pytest.mark.parametrize("fixed", [slice(5000), slice(5000, None)])
+def test_a_fixed_class_is_left_out_of_traces_that_are_sorted_by_class(monkeypatch, fixed):
+    monkeypatch.setattr(subject, "_BLOCK_VALUES", 256 * 700)
+    monkeypatch.setattr(census, "_SAMPLED", 100)
+    samples, plain = aes_traces(count=10_000, parts=4)
+    plain[fixed], samples[fixed] = 7, samples[fixed] + 20
+    result = attack(held(samples), inputs=plain, parts=[0])
+    assert result.warnings == ("5,000 traces that share one input were left out.",)
+    assert result.parts[0].best == 0x2B
+
+
+def test_a_class_is_chosen_by_more_than_the_rest_of_a_block(monkeypatch):
+    monkeypatch.setattr(subject, "_BLOCK_VALUES", 256 * 100)
+    samples, plain = aes_traces()
+    groups = np.arange(400, dtype=np.uint8) % 2
+    keys = np.where(groups[:, None], KEY[:2], plain[::-1])
+    result = attack(held(samples, groups, plaintext=plain, key=keys), trace_range=(98, None))
+    assert result.traces == 151
+
+
+@pytest.mark.parametrize("glitch", [0, 100])
+def test_a_glitch_names_no_key_but_a_leak_of_a_rare_value_does(glitch):
+    def zero(inputs, guess, part):
+        return inputs[:, part] == guess
+
+    rng = np.random.default_rng(0)
+    plain, samples = rng.integers(0, 256, (3000, 2)), rng.normal(size=(3000, 4))
+    samples[glitch, 1] = 300
+    samples[:, 2] += 9 * zero(plain, 0x7E, 1)
+    noise, leak = attack(held(samples), zero, inputs=plain).parts
+    assert (noise.above_chance, noise.best, noise.doubt) == (True, None, "one stray trace")
+    assert (leak.peak_sample, leak.doubt) == (2, None)
+    (leak,) = attack(held(samples[:, 2:]), zero, inputs=plain, parts=[1]).parts
+    assert leak.best == 0x7E
+
+
+@pytest.mark.parametrize("order", [np.repeat(np.arange(200), 50), np.tile(np.arange(200), 50)])
+def test_repeated_inputs_name_no_key_from_what_other_bytes_leak(order):
+    samples, plain = aes_traces(count=200, parts=8, noise=0)
+    noisy = samples[order, 3:4] + np.random.default_rng(0).normal(0, 0.5, (10_000, 1))
+    result = attack(held(noisy), inputs=plain[order])
+    assert [part.best for part in result.parts] == [0x2B] + [None] * 7
+    assert {part.doubt for part in result.parts[1:]} == {"repeated inputs"}
+    assert result.warnings[0].startswith("Each input occurs about 50 times")
 
 
 def test_no_result_depends_on_the_jobs(monkeypatch):

@@ -21,6 +21,8 @@ class Correlations(NamedTuple):
     values: Floats
     freedom: int
     """The degrees of freedom of their t-tests."""
+    scales: Floats
+    """What takes each sample's sum of squares to 1."""
 
 
 def _inverse_deviation(raw: Floats, centred: Floats, explained: Floats) -> Floats:
@@ -99,11 +101,23 @@ class Products:
             of_h = whitening @ zh[:, :guesses]
             of_x = whitening @ (self.hx[guesses:] - np.outer(mean[guesses:], self.x))
         if (freedom := self.count - 2 - len(of_h)) < 1:
-            return Correlations(np.zeros((guesses, len(self.x))), 0)
+            return Correlations(np.zeros((guesses, len(self.x))), 0, np.zeros(len(self.x)))
         hh, centred = self.hh[:guesses], (self.hh - self.h * mean)[:guesses]
         values = np.vstack([mean[:guesses], of_h]).T @ np.vstack([self.x, of_x])
         np.subtract(self.hx[:guesses], values, out=values)
         values *= _inverse_deviation(hh, centred, (of_h**2).sum(axis=0))[:, None]
         centred = self.xx - self.x * (self.x / self.count)
-        values *= _inverse_deviation(self.xx, centred, (of_x**2).sum(axis=0))
-        return Correlations(values, freedom)
+        scales = _inverse_deviation(self.xx, centred, (of_x**2).sum(axis=0))
+        values *= scales
+        return Correlations(values, freedom, scales)
+
+    def reach(self, extremes: Floats, scales: Floats) -> Floats:
+        """How far from its mean each sample gets. One trace adds to a correlation at most the
+        product of the two sides' reaches."""
+        return np.asarray(np.abs(extremes - self.x / self.count).max(axis=0) * scales)
+
+
+def widened(extremes: Floats, rows: Floats) -> Floats:
+    """The least and the greatest of each column, in both."""
+    least, greatest = extremes
+    return np.array([np.minimum(least, rows.min(axis=0)), np.maximum(greatest, rows.max(axis=0))])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pqlab_analysis.attacks import chance
-from pqlab_analysis.attacks.correlation import Products
+from pqlab_analysis.attacks.correlation import Correlations, Products, widened
 from pqlab_analysis.attacks.intermediates import Integers
 from pqlab_analysis.attacks.result import CpaPart, History
 from pqlab_analysis.attacks.subject import Subject
@@ -44,11 +44,13 @@ class _Sums:
             for part, origin in self.origins.items()
         }
         self.lacking = np.zeros(len(self.origin), bool)
+        self.extremes = np.zeros((2, len(self.origin)))
 
     def add(self, subject: Subject) -> None:
         for known, block in subject.blocks():
             samples = offsets(block, self.origin)
             self.lacking |= subject.lacking(block)
+            self.extremes = widened(self.extremes, samples)
             with np.errstate(over="ignore", invalid="ignore"):
                 for part, products in self.products.items():
                     model, origin = subject.intermediate, self.origins[part]
@@ -56,17 +58,18 @@ class _Sums:
 
     def merge(self, other: "_Sums") -> None:
         self.lacking |= other.lacking
+        self.extremes = widened(self.extremes, other.extremes)
         for part, products in self.products.items():
             products.merge(other.products[part])
 
-    def correlations(self, part: int, discounted: bool) -> tuple[Floats, int]:
-        values, freedom = self.products[part].correlations(discounted)
-        values[:, self.lacking] = 0
-        return values, freedom
+    def correlations(self, part: int, discounted: bool) -> Correlations:
+        found = self.products[part].correlations(discounted)
+        found.values[:, self.lacking] = 0
+        return found
 
     def peaks(self, discounted: bool) -> list[tuple[Floats, int]]:
         found = (self.correlations(part, discounted) for part in self.products)
-        return [(np.maximum(r.max(axis=1), -r.min(axis=1)), freedom) for r, freedom in found]
+        return [(np.maximum(r.max(axis=1), -r.min(axis=1)), freedom) for r, freedom, _ in found]
 
 
 def _sum(
@@ -93,6 +96,8 @@ class _Standing:
     beyond: Floats
     """The discounted correlation at the same sample."""
     beyond_freedom: int
+    reach: Floats
+    """That of the same sample."""
     at_best: Floats
     """The correlation with the sample at which the best guess peaks."""
     curves: list[Floats]
@@ -102,7 +107,7 @@ class _Standing:
         if np.abs(right.peaks).max() > np.abs(self.peaks).max():
             self.at_best = right.at_best
         higher = np.abs(right.peaks) > np.abs(self.peaks)
-        for name in ("peaks", "samples", "beyond"):
+        for name in ("peaks", "samples", "beyond", "reach"):
             np.copyto(getattr(self, name), getattr(right, name), where=higher)
         np.maximum(self.history, right.history, out=self.history)
         self.curves += right.curves
@@ -111,11 +116,11 @@ class _Standing:
 def _standing(
     tile: Subject, sums: _Sums, part: int, earlier: Sequence[tuple[Floats, int]]
 ) -> _Standing:
-    values, freedom = sums.correlations(part, tile.intermediate.discounted)
+    values, freedom, scales = sums.correlations(part, tile.intermediate.discounted)
     sizes, guesses = np.abs(values), np.arange(len(values))
     places = sizes.argmax(axis=1)
     peaks = np.clip(values[guesses, places], -1, 1)
-    beyond, beyond_freedom = sums.correlations(part, True)
+    beyond, beyond_freedom, _ = sums.correlations(part, True)
     return _Standing(
         np.minimum([*(row for row, _ in earlier), np.abs(peaks)], 1),
         [*(each for _, each in earlier), freedom],
@@ -123,21 +128,24 @@ def _standing(
         tile.columns.start + places,
         beyond[guesses, places],
         beyond_freedom,
+        sums.products[part].reach(sums.extremes, scales)[places],
         values[:, places[np.abs(peaks).argmax()]].copy(),
         [np.minimum(sizes.max(axis=0), 1)],
     )
 
 
-def _likeness(subject: Subject, first: Subject, part: int, best: int) -> Products:
-    """A task: the products of all predictions with the best one. It reads only the inputs."""
+def _likeness(subject: Subject, first: Subject, part: int, best: int) -> tuple[Products, Floats]:
+    """A task that reads only the inputs: the products of all predictions with the best one, and
+    that one's extremes."""
     model = subject.intermediate
     alone = replace(model, guesses=model.guesses[best : best + 1])
     origin = model.predictions(model.operands(next(first.known()).inputs, part), part)[0]
-    products = Products.empty(len(model.guesses), len(origin), 1)
+    products, extremes = Products.empty(len(model.guesses), len(origin), 1), np.zeros((2, 1))
     for known in subject.known():
         predicted = alone.predictions(model.operands(known.inputs, part), part)[:, :1]
         products.add(model, part, origin, known.inputs, predicted - origin[best])
-    return products
+        extremes = widened(extremes, predicted - origin[best])
+    return products, extremes
 
 
 def _history(found: _Standing, counts: list[int], followed: int, level: float) -> History:
@@ -189,18 +197,30 @@ class Attack:
         self.tally.note(tile.columns, total.products[parts[0]].xx > 0, total.lacking)
         return [_standing(tile, total, p, [row[n] for row in peaks]) for n, p in enumerate(parts)]
 
-    def _alike(self, part: int, best: int, workers: Workers) -> Floats:
+    def _alike(self, part: int, best: int, workers: Workers) -> tuple[Floats, float]:
+        """Each prediction's correlation with the best one, and that one's reach."""
         subject, first = self._subject, self._subject.traces(0, 1)
         tasks = (
             partial(_likeness, subject.traces(top, top + 4 * TASK_TRACES), first, part, best)
             for top in range(0, len(subject), 4 * TASK_TRACES)
         )
         results = in_order(workers, tasks)
-        guesses, one = len(self._guesses), next(results)
-        total = Products.empty(guesses, len(one.h), 1)
-        for products in itertools.chain([one], results):
+        one, extremes = next(results)
+        total = Products.empty(len(self._guesses), len(one.h), 1)
+        for products, more in itertools.chain([(one, extremes)], results):
             total.merge(products)
-        return total.correlations(subject.intermediate.discounted).values[:, 0]
+            extremes = widened(extremes, more)
+        values, _, scales = total.correlations(subject.intermediate.discounted)
+        return values[:, 0], float(total.reach(extremes, scales)[0])
+
+    def _doubt(self, peak: float, stray: float, freedom: int) -> str | None:
+        """What else than the key could have made a peak. One trace adds at most `stray` to it."""
+        if peak < 2 * stray:
+            return "one stray trace"
+        independent = int(freedom / self._subject.repeats)
+        if peak <= chance.critical_correlation(self._alpha / self.tests, independent):
+            return "repeated inputs"
+        return None
 
     def _judge(self, part: int, found: _Standing, workers: Workers) -> CpaPart:
         level, freedom, sizes = self._alpha / self.tests, found.freedoms[-1], np.abs(found.peaks)
@@ -208,9 +228,10 @@ class Attack:
         tied = sizes >= sizes[best] - chance.TIE
         above = sizes[best] > threshold and freedom >= chance.LEAST_FREEDOM
         beyond = abs(found.beyond[best]) > chance.critical_correlation(level, found.beyond_freedom)
-        open_ = np.ones(len(sizes), bool)
+        open_, doubt = np.ones(len(sizes), bool), None
         if above and beyond:
-            alike = self._alike(part, best, workers)
+            alike, reach = self._alike(part, best, workers)
+            doubt = self._doubt(sizes[best], reach * found.reach[best], freedom)
             added = chance.adds_to(found.peaks[best], found.at_best, alike)
             each = self._alpha / (len(self._parts) * len(sizes))
             less = (sizes <= threshold) | chance.clearly_less(
@@ -227,7 +248,8 @@ class Attack:
             threshold=threshold,
             above_chance=bool(above and beyond),
             ties=tuple(self._guesses[tied].tolist()),
-            candidates=tuple(self._guesses[open_].tolist()) if not open_.all() else (),
+            candidates=tuple(self._guesses[open_].tolist()) if not (doubt or open_.all()) else (),
+            doubt=doubt,
             right=None if right is None else int(self._guesses[right]),
             history=_history(found, self._stops, best if right is None else right, level),
         )

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from pqlab_analysis.attacks.census import Census, digests
 from pqlab_analysis.attacks.inputs import Decoded, Values, field_named, open_values
 from pqlab_analysis.attacks.intermediates import Custom, Integers, Intermediate, MlkemProduct
 from pqlab_analysis.attacks.result import counted
@@ -21,6 +22,7 @@ from pqlab_analysis.traces.trace_set import TraceSet
 _CIPHERTEXT_BYTES = (768, 1088, 1568)
 _SECRET_BYTES = {1632: 768, 2400: 1152, 3168: 1536}  # of a whole key, and of its vector s
 _PILOTS = 4096
+_LEAST_REPEATS = 1.5
 
 
 def _coefficients(keys: Block) -> Block:
@@ -89,16 +91,22 @@ class Plan:
             self.setup["Class"] = f"only group {group}: {self.traces.origin.class_names[group]}"
         if len(self.subject) < 3:
             raise InputError(f"there are {counted(len(self.subject), 'trace')}; give at least 3")
-        self._drop_fixed_input()
+        census = Census(replace(self.subject, keys=None))
+        if (fixed := census.fixed()) is not None:
+            self._drop(fixed)
+            census = Census(replace(self.subject, keys=None))
+        if (repeats := census.repeats()) >= _LEAST_REPEATS:
+            self.subject = replace(self.subject, repeats=repeats)
+            self.warnings.append(
+                f"Each input occurs about {repeats:,.0f} times, so what other parts leak can "
+                "exceed the limit of chance. Average the traces that share an input."
+            )
 
-    def _drop_fixed_input(self) -> None:
+    def _drop(self, fixed: np.uint64) -> None:
         """Whatever sets a fixed class apart from the rest would correlate with some guess."""
         subject = self.subject
-        inputs, repeats = np.unique(_pilots(subject)[0], axis=0, return_counts=True)
-        if len(repeats) <= 16 or repeats.max() < max(repeats.sum() / 10, 5 * np.sort(repeats)[-2]):
-            return
-        fixed, every = inputs[repeats.argmax()], replace(subject, kept=None, keys=None).known()
-        others = np.concatenate([(known.inputs != fixed).any(axis=1) for known in every])
+        every = replace(subject, kept=None, keys=None).known()
+        others = np.concatenate([digests(known.inputs) != fixed for known in every])
         self.subject = replace(
             subject, kept=others if subject.kept is None else others & subject.kept
         )
@@ -139,16 +147,15 @@ class Plan:
         return [*origin.defects, *flat], warnings
 
 
-def _pilots(subject: Subject) -> tuple[Integers, Integers | None]:
-    return next(subject.traces(0, _PILOTS).known())
+def _varies(blocks: Sequence[Integers | None]) -> bool:
+    rows = [block for block in blocks if block is not None]
+    return any((block != rows[0][0]).any() for block in rows)
 
 
 def _is_usable(subject: Subject, one_key: bool) -> bool:
     if not len(subject):
         return False
-    inputs, keys = _pilots(subject)
-    key_varies = keys is not None and bool((keys != keys[0]).any())
-    inputs_vary = bool((inputs != inputs[0]).any())
+    inputs_vary, key_varies = map(_varies, zip(*subject.traces(0, _PILOTS).known(), strict=True))
     return inputs_vary and not key_varies if one_key else inputs_vary or key_varies
 
 

@@ -44,6 +44,8 @@ class CpaPart:
             explain that.
         ties: The guesses with the highest peak, whether or not it means anything.
         candidates: The guesses that the traces leave open; empty if they rule none out.
+        doubt: What else than the key may have put the peak above chance: "one stray trace",
+            "repeated inputs" or None. With a doubt, no guess is ruled out.
         right: The key's value, if it is known.
         history: The course of the attack.
     """
@@ -57,6 +59,7 @@ class CpaPart:
     above_chance: bool
     ties: tuple[int, ...]
     candidates: tuple[int, ...]
+    doubt: str | None
     right: int | None
     history: History = field(repr=False)
 

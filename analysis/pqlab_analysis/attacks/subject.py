@@ -57,6 +57,8 @@ class Subject:
     """Which of the `rows` count, if not all."""
     absent: int | None = None
     """The value of a sample that its trace did not reach."""
+    repeats: float = 1
+    """How many traces share an input. They are not independent."""
 
     def __len__(self) -> int:
         return len(self._places)

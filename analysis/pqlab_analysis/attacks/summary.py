@@ -29,6 +29,8 @@ def _outcome(result: CpaResult, part: CpaPart) -> str:
     if not part.above_chance:
         explained = part.peak > part.threshold and not result.defects
         return "none: the input's own leakage may explain it" if explained else "none"
+    if part.doubt:
+        return f"none: {part.doubt} may explain it"
     if not 0 < len(part.candidates) <= (2 if part.stands_out else 1) * _MOST_LISTED:
         left = len(part.candidates or part.guesses)
         return f"{left:,} guesses tie" if part.stands_out else f"none: {left:,} remain open"
@@ -74,7 +76,7 @@ def cpa_notes(result: CpaResult) -> list[str]:
             "Guesses that tie have the same |r|: their predictions are equal but for scale and "
             "sign, so more traces will not part them."
         )
-    if any(part.above_chance and not part.stands_out for part in result.parts):
+    if any(part.above_chance and not (part.stands_out or part.doubt) for part in result.parts):
         notes.append(
             "Where guesses remain open, take more traces, or narrow --samples to one peak."
         )
@@ -131,9 +133,9 @@ def _finite(value: float) -> float | None:
 
 
 def _cpa_part(part: CpaPart) -> dict[str, object]:
-    names = "part peak peak_sample threshold above_chance stands_out best candidates right rank"
+    names = "part peak peak_sample threshold above_chance stands_out best candidates doubt right"
     return {
-        **{name: getattr(part, name) for name in f"{names} recovered traces_needed".split()},
+        **{name: getattr(part, name) for name in f"{names} rank recovered traces_needed".split()},
         "history": {name: values.tolist() for name, values in vars(part.history).items()},
     }
 
