@@ -69,7 +69,9 @@ def _pair(ours: list[Keys], theirs: list[Keys]) -> Pair | None:
     return alike if alike and (not ranked or merit(alike)[0]) else ranked
 
 
-def _joined(ours: Keys, theirs: Keys, traces: TraceSet, source: object) -> NDArray[np.intp]:
+def _joined(
+    ours: Keys, theirs: Keys, traces: TraceSet, source: object, noun: str
+) -> NDArray[np.intp]:
     missing = ours.texts
     for wanted, given in _forms(ours, theirs):
         if wanted == given:
@@ -81,9 +83,11 @@ def _joined(ours: Keys, theirs: Keys, traces: TraceSet, source: object) -> NDArr
         missing = min(missing, absent, key=len)
         if len(absent) < len(wanted):  # This is the form that they share.
             break
-    cause = f"has no label for {missing[0][:40]!r}" if missing else "repeats some, or the traces do"
+    cause = (
+        f"has no {noun} for {missing[0][:40]!r}" if missing else "repeats some, or the traces do"
+    )
     raise InputError(
-        f"the traces of {traces.path} are known by {ours.name!r} and the labels by "
+        f"the traces of {traces.path} are known by {ours.name!r} and the {noun}s by "
         f"{theirs.name!r}, but {source} {cause}; give each trace one index or name in both"
     )
 
@@ -111,7 +115,7 @@ def _fields(traces: TraceSet) -> dict[str, Table]:
 
 
 def join(
-    traces: TraceSet, columns: Mapping[str, Table], source: object
+    traces: TraceSet, columns: Mapping[str, Table], source: object, noun: str = "label"
 ) -> tuple[NDArray[np.intp], str] | None:
     """For each trace the place of its label, and how it was found; None if they go by order.
 
@@ -122,7 +126,7 @@ def join(
     for keys in theirs:
         keys.guess_rank()
     if pair := _pair(ours, theirs):
-        return _joined(*pair, traces, source), f"joined by {pair[1].name}"
+        return _joined(*pair, traces, source, noun), f"joined by {pair[1].name}"
     if theirs and traces.format == "CSV":
         _refuse_key_among_samples(traces, theirs, source)
     for side, where, other in (theirs, source, traces.path), (ours, traces.path, source):

@@ -28,7 +28,7 @@ class Census:
             counts = np.bincount(places, np.append(self._counts, np.ones(len(inputs))))
             kept = np.arange(len(seen)) < _SAMPLED
             kept[np.argsort(counts)[-_COMMONEST:]] = True
-            self._digests, self._counts = seen[kept], counts[kept]
+            self._digests, self._counts = seen[kept], counts[kept].astype(np.float64)
         self._bits = float(np.log2(most - least + 1).sum())
 
     def fixed(self) -> np.uint64 | None:

@@ -3,28 +3,27 @@
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pqlab_analysis.attacks.input_text import Choose, from_sheet, from_text, hex_row, words_of
 from pqlab_analysis.decoding import open_text
 from pqlab_analysis.errors import InputError
+from pqlab_analysis.group_join import join
 from pqlab_analysis.group_labels import as_text
-from pqlab_analysis.traces import npy
-from pqlab_analysis.traces.choices import ROWS, Choices
-from pqlab_analysis.traces.formats import kind_of, open_file, reading
+from pqlab_analysis.traces.collection import Labelled, fitting
+from pqlab_analysis.traces.formats import reading, stored_values
 from pqlab_analysis.traces.naming import listed
-from pqlab_analysis.traces.table import Block, Columns, Memory, Raw, Spool, Table
+from pqlab_analysis.traces.table import Block, Columns, Memory, Raw, Table
 from pqlab_analysis.traces.trace_set import TraceSet
 
 Values = str | os.PathLike[str] | bytes | ArrayLike | None
 
-_BATCH = 4096
-_WORD = re.compile(r"[^\s,;:\"'\[\]{}()\ufeff\u200b\x1a]+")
-_HEX = re.compile("(0x)?[0-9a-f]+")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?(e[-+]\d+)?")
 _PART = re.compile(r"(.+)\[(\d{0,9}):(\d{0,9})\]")
 
 
@@ -43,78 +42,42 @@ class Decoded(Table):
         return np.ascontiguousarray(block[:, columns.start : columns.stop])
 
 
-def _hex_row(words: list[str]) -> list[int]:
-    digits = (word[2:].zfill(2) if word.startswith("0x") else word for word in words)
-    return list(bytes.fromhex(" ".join(digits)))
+class Found(NamedTuple):
+    """A table of numbers."""
+
+    table: Table
+    source: str
+    beside: dict[str, Table] | None = None
+    """In a file of its own, the columns that may say which trace each row is of."""
 
 
-def _decimal_row(words: list[str]) -> list[float]:
-    return [float(word) for word in words]
+def _choose(path: Path, asked: str | None, usual: Sequence[str], names: list[str]) -> str:
+    """The array or column that the user names, or the only one, or one with a usual name."""
+    for wanted in usual if asked is None else [asked.strip("/").removesuffix(".npy")]:
+        alike = (n for n in names if wanted.lower() in (n.lower(), n.lower().rpartition("/")[2]))
+        if len(found := [wanted] if wanted in names else list(alike)) == 1:
+            return found[0]
+    if asked is not None:
+        choices = f"choose from {listed(names)}" if names else "it names none"
+        raise InputError(f"{path} has no array or column {asked!r}; {choices}")
+    if names[1:]:
+        raise InputError(f"{path} holds {listed(names)}; name one, as in {path}:{names[0]}")
+    return names[0] if names else ""
 
 
-def _is_hex(rows: list[list[str]], source: str) -> bool:
-    """Digits alone are hex too, if all words are as long as whole bytes and no number would be."""
-    words = [word for row in rows for word in row]
-    if not all(map(_NUMBER.fullmatch, words)):
-        return True
-    lengths = set(map(len, words))
-    if len(lengths) > 1 or not all(map(str.isdigit, words)) or (length := lengths.pop()) % 2:
-        return False
-    if length == 2 and len(words) < 64 and any(int(word) > 9 for word in words):
-        raise InputError(f"{source} could be decimal or hex; write hex with 0x, or without spaces")
-    return length >= 8
-
-
-def _rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    """The words of each line, without comments and without a first line of titles."""
-    split = (_WORD.findall(line.lower().partition("#")[0]) for line in lines)
-    rows = ((number, words) for number, words in enumerate(split, 1) if words)
-    top = list(itertools.islice(rows, 2))
-    if top[1:] and not any(_HEX.fullmatch(w) or _NUMBER.fullmatch(w) for w in top[0][1]):
-        del top[0]
-    return itertools.chain(top, rows)
-
-
-def from_text(lines: Iterable[str], source: str) -> Table:
-    """A row for each line, of bytes in hex or of decimal numbers."""
-    rows, spool, width, in_hex = _rows(lines), Spool(), 0, False
-    while batch := list(itertools.islice(rows, _BATCH)):
-        in_hex = in_hex if spool else _is_hex([words for _, words in batch], source)
-        parsed = []
-        for number, words in batch:
-            try:
-                parsed.append(_hex_row(words) if in_hex else _decimal_row(words))
-            except ValueError:
-                raise InputError(
-                    f"line {number} of {source} is not {'bytes in hex' if in_hex else 'numbers'}; "
-                    "give each trace a line with only its values, or name a file of raw bytes .bin"
-                ) from None
-            if len(parsed[-1]) != (width := width or len(parsed[-1])):
-                raise InputError(
-                    f"line {number} of {source} has {len(parsed[-1]):,} values, but the first has "
-                    f"{width:,}"
-                )
-        spool.add(np.array(parsed, np.uint8 if in_hex else np.float64))
-    if not spool:
-        raise InputError(f"{source} holds no values")
-    return spool.table()
-
-
-def _from_file(path: Path, dataset: str | None, rows: int) -> Table:
-    """Raw bytes are cut into so many `rows`."""
+def _from_file(path: Path, choose: Choose, rows: int, whole: bool) -> Labelled:
+    """Raw bytes are cut into so many `rows`. With `whole`, text gives all of its columns."""
     with reading():
         if path.suffix.lower() == ".bin":
             width, rest = divmod(path.stat().st_size, rows)
             if rest or not width:
                 raise InputError(f"{path} does not hold equally many bytes for {rows:,} traces")
-            return Raw(path, 0, width, (rows, width), np.dtype(np.uint8))
-        kind = kind_of(path)
-        if kind == "npy":
-            return npy.Array(path).whole()
-        if kind != "text":
-            return open_file(path, Choices(dataset, traces_in=ROWS)).table
+            choose([])
+            return Raw(path, 0, width, (rows, width), np.dtype(np.uint8)), {}
+        if stored := stored_values(path, choose):
+            return stored
         with open_text(path) as file:
-            return from_text(file, str(path))
+            return from_sheet(file, str(path), None if whole else choose)
 
 
 def field_named(traces: TraceSet, names: Sequence[str]) -> str | None:
@@ -125,26 +88,34 @@ def field_named(traces: TraceSet, names: Sequence[str]) -> str | None:
     return next(itertools.chain(exact, alike), None)
 
 
-def _named(traces: TraceSet, text: str, option: str) -> tuple[Table, str]:
-    file, _, dataset = text.rpartition(":")
+def _named(
+    traces: TraceSet, text: str, option: str, usual: Sequence[str], whole: bool = False
+) -> Found:
+    file, _, asked = text.rpartition(":")
     rows = 1 if option == "--key" else len(traces)
     if name := field_named(traces, [text]):
         owner = traces if name in traces.fields else traces.turned or traces
-        return owner.fields.tables[name], f"the field {name}"
+        return Found(owner.fields.tables[name], f"the field {name}")
     if os.path.exists(text):  # noqa: PTH110 - Path raises on hex that is too long for a name
-        return _from_file(Path(text), None, rows), f"the file {text}"
+        choose = partial(_choose, Path(text), None, usual)
+        table, beside = _from_file(Path(text), choose, rows, whole)
+        return Found(table, f"the file {text}", beside)
     if os.path.isfile(file):  # noqa: PTH113
-        return _from_file(Path(file), dataset, rows), f"{dataset} in the file {file}"
+        choose = partial(_choose, Path(file), asked, usual)
+        table, beside = _from_file(Path(file), choose, rows, whole=False)
+        return Found(table, f"{asked} in the file {file}", beside)
     if part := _PART.fullmatch(text):
-        table, source = _named(traces, part[1], option)
+        table, source, columns = _named(traces, part[1], option, usual, whole=True)
         table = _numeric(table, source)
         start, end = int(part[2] or 0), int(part[3] or table.shape[1])
         if not start < end <= table.shape[1]:
             raise InputError(f"{text} is not within {source}, which is [0:{table.shape[1]}]")
-        return Columns(table, range(start, end)), f"[{start}:{end}] of {source}"
+        if start and columns is not None:
+            columns = {"column 1": Columns(table, range(1)), **columns}
+        return Found(Columns(table, range(start, end)), f"[{start}:{end}] of {source}", columns)
     if option == "--key" and re.fullmatch(r"(?i)(0x|[0-9a-f\s,:])+", text):
         try:
-            return Memory(np.array([_hex_row(_WORD.findall(text.lower()))], np.uint8)), "given"
+            return Found(Memory(np.array([hex_row(words_of(text))], np.uint8)), "given")
         except ValueError:
             raise InputError("--key has an odd number of digits; write two for each byte") from None
     fields = f"; the fields are {listed(list(traces.fields))}" if traces.fields else ""
@@ -160,13 +131,32 @@ def _numeric(table: Table, source: str) -> Table:
     return table
 
 
-def open_values(traces: TraceSet, given: Values, option: str) -> tuple[Table, str]:
-    """A table of numbers, and where it is from."""
+def find_values(traces: TraceSet, given: Values, option: str, usual: Sequence[str] = ()) -> Found:
+    """Of a file with several arrays or columns, the first that has one of the `usual` names."""
     if isinstance(given, str | os.PathLike):
-        table, source = _named(traces, os.fspath(given), option)
+        found = _named(traces, os.fspath(given), option, usual)
     else:
         array = np.frombuffer(given, np.uint8) if isinstance(given, bytes) else np.asarray(given)
         if array.ndim > 2 or not array.size:
             raise InputError(f"{option} has the shape {array.shape}; give a row for each trace")
-        table, source = Memory(np.atleast_1d(array)), "an array"
-    return _numeric(table, source), source
+        found = Found(Memory(np.atleast_1d(array)), "an array")
+    return found._replace(table=_numeric(found.table, found.source))
+
+
+def in_order(traces: TraceSet, found: Found) -> tuple[Table, str]:
+    """The rows, joined to the traces by an index that both have, as labels are; and the source."""
+    table, source, beside = found
+    if beside is None or table.shape[0] < len(traces):
+        return table, source
+    if (joined := join(traces, fitting(beside, table.shape[0]).tables, source, "row")) is None:
+        return table, source
+    places, how = joined
+    if not np.array_equal(places, np.arange(table.shape[0])):
+        files, table = table.files, Memory(table.take(places, range(table.shape[1])))
+        table.files = files
+    return table, f"{source}, {how}"
+
+
+def open_values(traces: TraceSet, given: Values, option: str) -> tuple[Table, str]:
+    """A table of numbers, and where it is from."""
+    return in_order(traces, find_values(traces, given, option))

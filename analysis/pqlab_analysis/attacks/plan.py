@@ -1,14 +1,21 @@
 """From what a user names to the traces, inputs, key and parts of an attack."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
 from pqlab_analysis.attacks.census import Census, digests
-from pqlab_analysis.attacks.inputs import Decoded, Values, field_named, open_values
-from pqlab_analysis.attacks.intermediates import Custom, Integers, Intermediate, MlkemProduct
+from pqlab_analysis.attacks.inputs import Values, field_named, find_values, in_order
+from pqlab_analysis.attacks.intermediates import (
+    AesSbox,
+    Custom,
+    Integers,
+    Intermediate,
+    MlkemProduct,
+)
+from pqlab_analysis.attacks.mlkem_values import as_coefficients, as_operands
 from pqlab_analysis.attacks.result import counted
 from pqlab_analysis.attacks.subject import Subject
 from pqlab_analysis.attacks.tiles import Tally
@@ -16,32 +23,11 @@ from pqlab_analysis.errors import InputError
 from pqlab_analysis.evaluation.options import Options, Window, within
 from pqlab_analysis.traces.naming import listed
 from pqlab_analysis.traces.orientation import fitted
-from pqlab_analysis.traces.table import Block, Memory, Table, turned
+from pqlab_analysis.traces.table import Block, Columns, Memory, Raw, Table, turned
 from pqlab_analysis.traces.trace_set import TraceSet
 
-_CIPHERTEXT_BYTES = (768, 1088, 1568)
-_SECRET_BYTES = {1632: 768, 2400: 1152, 3168: 1536}  # of a whole key, and of its vector s
 _PILOTS = 4096
 _LEAST_REPEATS = 1.5
-
-
-def _coefficients(keys: Block) -> Block:
-    """ByteDecode12 (FIPS 203, algorithm 6) of the start of decapsulation keys."""
-    triples = keys[:, : _SECRET_BYTES[keys.shape[1]]].reshape(len(keys), -1, 3)
-    low, middle, high = np.moveaxis(triples.astype(np.int16), -1, 0)
-    pairs: Block = np.stack([low | (middle & 15) << 8, middle >> 4 | high << 4], -1)
-    return pairs.reshape(len(keys), -1)
-
-
-def _of_bytes(decode: Callable[[Block], Block], block: Block) -> Block:
-    if block.dtype.itemsize > 1 and not np.isin(block, range(256)).all():
-        raise InputError("an encoded ciphertext or key must be bytes; check --inputs and --key")
-    return decode(block.astype(np.uint8))
-
-
-def _holds_bytes(table: Table) -> bool:
-    first = table.read(range(min(table.shape[0], 16)), range(table.shape[1]))
-    return table.dtype.itemsize == 1 or bool(first.min() >= 0 and 127 < first.max() < 256)
 
 
 @dataclass
@@ -160,8 +146,18 @@ def _is_usable(subject: Subject, one_key: bool) -> bool:
 
 
 def _begins_with_index(table: Table) -> bool:
-    first = table.read(range(min(table.shape[0], _PILOTS)), range(1))[:, 0].astype(np.float64)
-    return table.shape[1] > 1 and len(first) > 8 and bool((np.diff(first) == 1).all())
+    """Whether the first column has consecutive numbers, in any order."""
+    if table.shape[1] < 2 or table.shape[0] <= 8:
+        return False
+    first = Columns(table, range(1))
+    pilots = first.read(range(min(table.shape[0], _PILOTS)), range(1))
+    if len(np.unique(pilots)) < len(pilots):
+        return False
+    return bool((np.diff(np.sort(first.load().ravel().astype(np.float64))) == 1).all())
+
+
+def _is_raw(given: Values) -> bool:
+    return isinstance(given, str | os.PathLike) and os.fspath(given).lower().endswith(".bin")
 
 
 def _inputs(traces: TraceSet, given: Values, model: Intermediate) -> tuple[TraceSet, Table, str]:
@@ -170,27 +166,41 @@ def _inputs(traces: TraceSet, given: Values, model: Intermediate) -> tuple[Trace
         raise InputError(
             f"{traces.path} does not say what each trace's input was; give --inputs a file{fields}"
         )
-    table, source = open_values(traces, given, "--inputs")
+    found = find_values(traces, given, "--inputs", model.input_fields)
+    table = found.table
     if len(traces) in table.shape[1:] and len(traces) != table.shape[0]:
         table = turned(table)
     traces = fitted(traces, table.shape[0])
+    if found.source.startswith("the file") and _begins_with_index(table):
+        raise InputError(
+            f"the first column of {found.source} counts the rows; give --inputs '{given!s}[1:]' to "
+            "leave it out, or [0:] if it is an input"
+        )
+    table, source = in_order(traces, found._replace(table=table))
     if table.shape[0] != len(traces):
         raise InputError(
             f"{source} has {table.shape[0]:,} inputs, but there are {len(traces):,} traces; give "
             "one each"
         )
-    if source.startswith("the file") and _begins_with_index(table):
-        raise InputError(
-            f"the first column of {source} counts the rows; give --inputs '{given!s}[1:]' to leave "
-            "it out, or [0:] if it is an input"
-        )
+    if _is_raw(given):
+        source += f", {counted(table.shape[1], 'byte')} for each of {len(traces):,} traces"
+        if isinstance(model, AesSbox) and table.shape[1] != model.most_parts:
+            raise InputError(
+                f"an AES block has 16 bytes, but the inputs are {source}; check the number of "
+                f"traces and --traces-in, or name the columns, as in '{given!s}[0:16]'"
+            )
     return traces, table, source
 
 
-def _keys(traces: TraceSet, given: Values, model: Intermediate) -> tuple[Table | None, str]:
+def _keys(
+    traces: TraceSet, given: Values, model: Intermediate, width: int
+) -> tuple[Table | None, str]:
+    """`width` is that of the inputs."""
     if given is None and (given := field_named(traces, model.key_fields)) is None:
         return None, "not known"
-    table, source = open_values(traces, given, "--key")
+    table, source = in_order(traces, find_values(traces, given, "--key", model.key_fields))
+    if _is_raw(given) and table.shape[1] == len(traces) * width:
+        table = Raw(table.files[0], 0, width, (len(traces), width), table.dtype)
     if table.shape[0] not in (1, len(traces)):
         if table.shape[1] not in (1, len(traces)):
             raise InputError(
@@ -200,9 +210,7 @@ def _keys(traces: TraceSet, given: Values, model: Intermediate) -> tuple[Table |
         table = turned(table)
     if table.shape[0] == 1:
         table = Memory(table.load())
-    if isinstance(model, MlkemProduct) and table.shape[1] in _SECRET_BYTES:
-        table = Decoded(table, partial(_of_bytes, _coefficients))
-    return table, source
+    return as_coefficients(table, source) if isinstance(model, MlkemProduct) else table, source
 
 
 def plan(
@@ -216,14 +224,9 @@ def plan(
     """`windows` are of traces and of samples. `operands` turns ML-KEM ciphertexts into the
     values that the target multiplies by its key."""
     traces, table, source = _inputs(traces, inputs, model)
-    if (
-        isinstance(model, MlkemProduct)
-        and table.shape[1] in _CIPHERTEXT_BYTES
-        and _holds_bytes(table)
-    ):
-        table = Decoded(table, partial(_of_bytes, operands))
-        source += ", as ciphertexts, transformed as pqlab's Cortex-M4 code does it"
-    keys, key_source = _keys(traces, key, model)
+    keys, key_source = _keys(traces, key, model, table.shape[1])
+    if isinstance(model, MlkemProduct):
+        table, source = as_operands(table, source, operands)
     rows = Options(traces=windows[0] or Options.traces).chosen(len(traces))
     columns = within(windows[1] or Options.samples, traces.shape[1], "--samples")
     subject = Subject(model, traces.table, table, keys, rows, columns, absent=traces.origin.absent)

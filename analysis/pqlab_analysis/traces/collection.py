@@ -170,6 +170,14 @@ class Collection:
         first, second = (self._one(name, choices.traces_in, apart) for name in chosen)
         return join_classes(first, second, (chosen[0], chosen[1]))
 
+    def values(self, choose: Callable[[list[str]], str]) -> Labelled:
+        """The array or series that `choose` names, and any index beside it."""
+        names = [name for name in self._items if name not in self._members] + list(self._series)
+        name = choose([name for name in names if not key_rank(name.rpartition("/")[2])] or names)
+        table = self._items[name].table() if name in self._items else self._stack(name, None)
+        beside = self._beside(name, (table.shape[0], table.shape[0]))
+        return table, {name: column for name, column in beside.items() if key_rank(name)}
+
     def labels(self) -> Labelled:
         """The only array that is named like labels, or else the only one that is no index."""
         words = {name: name.rpartition("/")[2] for name in self._items}

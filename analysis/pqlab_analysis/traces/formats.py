@@ -1,6 +1,6 @@
 """Opens traces, ours or another tool's, in whichever format they are."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from errno import ENOSPC
 from pathlib import Path
@@ -40,7 +40,7 @@ def reading() -> Iterator[None]:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
-def kind_of(path: Path) -> str:
+def _kind(path: Path) -> str:
     """By the first bytes where they tell, and else by the name. The file is read again later."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a pipe; give a file")
@@ -84,7 +84,7 @@ def open_file(path: Path, choices: Choices) -> TraceSet:
 
             store = find_campaign(path)
             return open_campaign(store) if store else open_folder(path, choices, open_file)
-        kind = kind_of(path)
+        kind = _kind(path)
         if kind == "zip":
             with open_archive(path) as archive:
                 return archive.traces(choices)
@@ -104,7 +104,7 @@ def open_file(path: Path, choices: Choices) -> TraceSet:
 
 def stored_labels(path: Path) -> Labelled | None:
     """The array in a file of labels and those beside it, or None if the file is text."""
-    kind = kind_of(path)
+    kind = _kind(path)
     if kind == "zip":
         with open_archive(path) as archive:
             return archive.arrays().labels()
@@ -112,3 +112,20 @@ def stored_labels(path: Path) -> Labelled | None:
         with _collection(path, kind) as arrays:
             return arrays.labels()
     return npy.open_labels(path) if kind == "npy" else None
+
+
+def stored_values(path: Path, choose: Callable[[list[str]], str]) -> Labelled | None:
+    """The array that `choose` names and those beside it, or None if the file is text."""
+    kind = _kind(path)
+    if kind == "zip":
+        with open_archive(path) as archive:
+            return archive.arrays().values(choose)
+    if kind in ("hdf5", "mat"):
+        with _collection(path, kind) as arrays:
+            return arrays.values(choose)
+    if kind == "npy":
+        choose([])
+        return npy.open_values(path)
+    if kind != "text":
+        raise InputError(f"{path} holds traces; give a file of arrays, of text or of raw bytes")
+    return None

@@ -198,6 +198,12 @@ def open_labels(path: Path) -> Labelled:
     return table, _beside(path, max(table.shape))
 
 
+def open_values(path: Path) -> Labelled:
+    """The same, with several values in a row."""
+    table = Array(path).whole()
+    return table, _beside(path, table.shape[0])
+
+
 def open_npy(path: Path, traces_in: str | None) -> TraceSet:
     """NAME.npy, with the fields NAME.FIELD.npy."""
     table = Array(path).traces()
