@@ -16,6 +16,7 @@ from support.leaky import KEY, aes_traces, ones
 
 SAMPLES, PLAIN = aes_traces(count=300, parts=4)
 HEX = [bytes(row).hex() for row in PLAIN]
+QUOTED = [f'"{row.tolist()}"' for row in PLAIN]
 ORDER = np.random.default_rng(0).permutation(300)
 INDEXED = np.column_stack([np.arange(300), PLAIN])
 
@@ -85,6 +86,10 @@ FORMS = {
     "x.npy --inputs n.csv": lambda: sheet("n.csv", ",0,1,2,3", range(300), *PLAIN.T),
     "x.npy --inputs b.csv": lambda: sheet("b.csv", "b0,b1,b2,b3", *PLAIN.T),
     "x.npy --inputs r.csv": lambda: sheet("r.csv", "ct0,pt0,pt1,pt2,pt3", ORDER, *PLAIN.T),
+    "x.npy --inputs o.csv": lambda: sheet("o.csv", "x_3,x_0,x_2,x_1", *PLAIN.T[[3, 0, 2, 1]]),
+    "x.npy --inputs q.csv": lambda: sheet(
+        "q.csv", "sep=,\nMy capture,,\n,pt,note", range(300), QUOTED, [""] * 300
+    ),
     "s.npz --inputs i.csv": lambda: (shuffled(), sheet("i.csv", "id,pt", range(300), HEX)),
     "s.npz --inputs 'i.npy[1:]'": lambda: (shuffled(), np.save("i.npy", INDEXED)),
     "s.npz --inputs i.npz": lambda: (shuffled(), np.savez("i.npz", id=range(300), x=PLAIN)),
@@ -167,6 +172,20 @@ def test_traces_out_of_order_are_not_paired_with_inputs_that_have_no_index(comma
     shuffled()
     status, message = command("cpa s.npz --inputs p.npy")
     assert (status, "has its rows out of order, by 'id'" in message) == (2, True)
+
+
+def test_a_list_of_bytes_is_a_row_for_each_trace():
+    rows = [bytes(row) for row in PLAIN]
+    assert [part.best for part in pqlab.cpa("x.npy", inputs=rows).parts] == KEY[:4].tolist()
+    with pytest.raises(pqlab.InputError, match="the rows of --inputs differ in length"):
+        pqlab.cpa("x.npy", inputs=[*rows[1:], b"ab"])
+
+
+def test_a_campaign_that_has_no_plaintexts_says_why(command):
+    released = Path(__file__).parents[1] / "capture/campaign/released/power"
+    assert "an earlier pqlab stored no inputs" in command(f"cpa '{released}'")[1]
+    np.savez("k.npz", traces=SAMPLES, ct=PLAIN, sk=PLAIN)
+    assert "add --intermediate mlkem-product" in command("cpa k.npz")[1]
 
 
 def test_raw_bytes_can_hold_a_key_for_each_trace(command):

@@ -1,5 +1,6 @@
 """Inputs and keys as text: a line for each trace, of bytes in hex or of decimal numbers."""
 
+import csv
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,12 +18,11 @@ Row = tuple[int, list[str]]
 Choose = Callable[[list[str]], str]
 """Picks one of several names."""
 
-_BATCH = 4096
+_BATCH, _MOST_TITLES = 4096, 16
 _WORD = re.compile(r"[^\s,;:\"'\[\]{}()\ufeff\u200b\x1a]+")
 _HEX = re.compile("(0x)?[0-9a-f]+")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?(e[-+]\d+)?")
-_TITLE = re.compile(r"[^,;\t]+")
-_NUMBERED = re.compile(r"[\W_]*(byte)?[\W_]*\d+\W*$")
+_NUMBERED = re.compile(r"[\W_]*(?:byte[\W_]*)?(\d{1,9})\W*$")
 
 
 def words_of(text: str) -> list[str]:
@@ -82,49 +82,75 @@ def from_text(lines: Iterable[str], source: str) -> Table:
     return _table(_rows(enumerate(lines, 1)), source)
 
 
+def _prose(words: list[str]) -> int:
+    return sum(not (_HEX.fullmatch(word) or _NUMBER.fullmatch(word)) for word in words)
+
+
 def _are_titles(words: list[str], below: list[str]) -> bool:
     """Most are no values; or they count, as b0, b1, b2 do, or 0, 1, 2 beside pandas' index."""
-    if 2 * sum(bool(_HEX.fullmatch(w) or _NUMBER.fullmatch(w)) for w in words) <= len(words):
-        return True
+    if _prose(words) > _prose(below):
+        return 2 * _prose(words) >= len(words)
     letter = words[0].rstrip("01")
     run = [f"{letter}{number}" for number in range(len(words) + 1)]
-    counts = words in (run[:-1], run[1:])
+    counts = set(words) in (set(run[:-1]), set(run[1:]))
     return counts and (len(words) > 3 if letter.isalpha() else len(words) + 1 == len(below))
 
 
-def _names(title: str, width: int) -> list[str]:
-    """One for each column, without its number; none if the title does not name the columns."""
-    cells = [cell.strip("\"' \r\n\ufeff") for cell in _TITLE.findall(title.lower())]
-    for names in ([cell for cell in cells if cell], words_of(title)):
-        if len(names) == width:
-            return [_NUMBERED.sub("", name) or "values" for name in names]
-        if len(names) + 1 == width and title.lstrip('"\ufeff')[0] in ",;\t":  # as pandas writes it
-            return ["index", *(_NUMBERED.sub("", name) or "values" for name in names)]
-    return []
+def _cells(line: str, mark: str) -> list[str]:
+    cells = next(csv.reader([line.strip("\ufeff \r\n")], delimiter=mark, skipinitialspace=True))
+    return [cell.strip().lower() for cell in cells]
+
+
+def _header(titles: list[str], first: str) -> tuple[list[str], str]:
+    """Of the titles with a cell for each column, the most telling; and the mark between cells."""
+    for mark in "\t;, ":
+        values = _cells(first, mark)
+        fit = [cells for title in titles if len(cells := _cells(title, mark)) == len(values) > 1]
+        if fit:
+            cells = max(reversed(fit), key=lambda cells: len(set(cells) - {""}))
+            cells[0] = cells[0] or "index" * values[0].isdigit()  # as pandas writes it
+            unnamed = ["unnamed" * bool(value) for value in values]
+            return [cell or name for cell, name in zip(cells, unnamed, strict=True)], mark
+    return [], ""
+
+
+def _named(cell: str) -> tuple[str, int]:
+    """Such as "pt" and 3, for pt_3."""
+    match = _NUMBERED.search(cell)
+    if not match or key_rank(cell):
+        return cell, 0
+    return cell[: match.start()] or "values", int(match[1])
 
 
 def from_sheet(lines: Iterable[str], source: str, choose: Choose | None) -> Labelled:
-    """Under a line of titles, the columns of one name and any index. Without `choose`, all."""
+    """Under titles, the columns of one name, by their numbers; and any index.
+
+    Without `choose`, all values as they stand.
+    """
     numbered = ((number, line) for number, line in enumerate(lines, 1) if words_of(line))
-    top, title = list(itertools.islice(numbered, 2)), ""
-    if top[1:] and _are_titles(*(words_of(line) for _, line in top)):
-        title = top.pop(0)[1]
-    names = _names(title, len(words_of(top[0][1]))) if title else []
-    rows = _rows(itertools.chain(top, numbered))
+    top, titles = list(itertools.islice(numbered, _MOST_TITLES)), []
+    while top[1:] and _are_titles(words_of(top[0][1]), words_of(top[-1][1])):
+        titles.append(top.pop(0)[1])
+    body = itertools.chain(top, numbered)
     if choose is None:
-        return _table(rows, source), {}
-    wanted = choose(list(dict.fromkeys(name for name in names if not key_rank(name))))
-    if not names:
-        return _table(rows, source), {}
-    indices: dict[str, list[str]] = {name: [] for name in names if key_rank(name)}
+        return _table(_rows(body), source), {}
+    header, mark = _header(titles, top[0][1]) if titles else ([], "")
+    if not header:
+        choose([_named(title.strip('\ufeff" \r\n').lower())[0] for title in titles[-1:]])
+        return _table(_rows(body), source), {}
+    names = list(map(_named, header))
+    wanted = choose(list(dict.fromkeys(name for name, _ in names if name and not key_rank(name))))
+    places = sorted((number, place) for place, (name, number) in enumerate(names) if name == wanted)
+    indices = {place: list[str]() for place, name in enumerate(header) if key_rank(name)}
 
-    def chosen(row: Row) -> Row:
-        number, words = row
-        if len(words) != len(names):
+    def chosen(numbered_line: tuple[int, str]) -> Row:
+        number, cells = numbered_line[0], _cells(numbered_line[1], mark)
+        words = [words_of(cells[place]) for _, place in places if len(cells) == len(header)]
+        if not (words and all(words)):
             raise InputError(f"line {number} of {source} lacks a value, or has one too many")
-        for name, column in indices.items():
-            column.append(words[names.index(name)])
-        return number, [word for name, word in zip(names, words, strict=True) if name == wanted]
+        for place, column in indices.items():
+            column.append(cells[place])
+        return number, list(itertools.chain(*words))
 
-    table = _table(map(chosen, rows), source)
-    return table, {name: Memory(np.array(column)) for name, column in indices.items()}
+    table = _table(map(chosen, body), source)
+    return table, {header[place]: Memory(np.array(column)) for place, column in indices.items()}

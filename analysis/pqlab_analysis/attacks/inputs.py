@@ -1,5 +1,6 @@
 """Finds what each trace was made with: in a field of the traces, in a file, or in an array."""
 
+import csv
 import itertools
 import os
 import re
@@ -76,8 +77,11 @@ def _from_file(path: Path, choose: Choose, rows: int, whole: bool) -> Labelled:
             return Raw(path, 0, width, (rows, width), np.dtype(np.uint8)), {}
         if stored := stored_values(path, choose):
             return stored
-        with open_text(path) as file:
-            return from_sheet(file, str(path), None if whole else choose)
+        try:
+            with open_text(path) as file:
+                return from_sheet(file, str(path), None if whole else choose)
+        except csv.Error as error:
+            raise InputError(f"{path} is no table ({error}); name raw bytes .bin") from None
 
 
 def field_named(traces: TraceSet, names: Sequence[str]) -> str | None:
@@ -131,12 +135,24 @@ def _numeric(table: Table, source: str) -> Table:
     return table
 
 
+def _as_array(given: Values, option: str) -> Block:
+    """NumPy would take bytes for text."""
+    if isinstance(given, bytes):
+        return np.frombuffer(given, np.uint8)
+    if isinstance(given, list | tuple):
+        given = [_as_array(row, option) if isinstance(row, bytes) else row for row in given]
+    try:
+        return np.asarray(given)
+    except ValueError:
+        raise InputError(f"the rows of {option} differ in length") from None
+
+
 def find_values(traces: TraceSet, given: Values, option: str, usual: Sequence[str] = ()) -> Found:
     """Of a file with several arrays or columns, the first that has one of the `usual` names."""
     if isinstance(given, str | os.PathLike):
         found = _named(traces, os.fspath(given), option, usual)
     else:
-        array = np.frombuffer(given, np.uint8) if isinstance(given, bytes) else np.asarray(given)
+        array = _as_array(given, option)
         if array.ndim > 2 or not array.size:
             raise InputError(f"{option} has the shape {array.shape}; give a row for each trace")
         found = Found(Memory(np.atleast_1d(array)), "an array")

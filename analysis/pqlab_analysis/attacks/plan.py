@@ -163,6 +163,10 @@ def _is_raw(given: Values) -> bool:
 def _inputs(traces: TraceSet, given: Values, model: Intermediate) -> tuple[TraceSet, Table, str]:
     if given is None and (given := field_named(traces, model.input_fields)) is None:
         fields = f", or one of its fields: {listed(list(traces.fields))}" if traces.fields else ""
+        if "ct" in traces.fields and "sk" in traces.fields:
+            fields += "; for ML-KEM, add --intermediate mlkem-product"
+        elif traces.format == "pqlab campaign" and not traces.fields:
+            fields = ", or run the campaign again, as an earlier pqlab stored no inputs"
         raise InputError(
             f"{traces.path} does not say what each trace's input was; give --inputs a file{fields}"
         )
