@@ -134,6 +134,14 @@ def test_a_plaintext_that_leaks_names_no_key():
     assert (result.headline, result.inconclusive) == ("No guess stands out", False)
 
 
+@pytest.mark.parametrize("least", [0, -1664])
+def test_a_public_reduction_names_no_montgomery_factor(least):
+    rng = np.random.default_rng(0)
+    u = rng.normal(scale=6000, size=2000).astype(int)
+    leak = ones(((u - least) % Q + least) & 0xFFFF)[:, None] + rng.normal(size=(2000, 2))
+    assert not attack(held(leak), "mlkem-montgomery", inputs=u).parts[0].above_chance
+
+
 def test_two_guesses_that_leak_alike_name_no_winner():
     samples, plain = aes_traces(parts=1)
     samples[:, 8] += ones(aes_sbox()[plain[:, 0] ^ 0x99])

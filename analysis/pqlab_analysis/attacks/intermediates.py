@@ -172,6 +172,12 @@ class MlkemMontgomery(MlkemProduct):
         """The weight of the halfword."""
         return super().power(values.view(np.uint16) if self.weighted else values)
 
+    def controls(self, operands: Integers, part: int) -> Floats:
+        """Also the operand mod q, as code reduces it: the guess 2^16 mod q predicts just that."""
+        same = self.values(operands, np.array([[2**16 % Q, 2**16 % Q - Q]]), part)
+        residues = np.column_stack([operands % Q, (operands + Q // 2) % Q - Q // 2, same])
+        return np.hstack([super().controls(operands, part), self.power(residues.astype(np.int16))])
+
 
 @dataclass(frozen=True, eq=False)
 class Custom(Intermediate):
