@@ -58,7 +58,8 @@ def fit(paired: Paired, start: Start, progress: Callable[[float], None]) -> Fit:
 def _weights_of(chip: Chip, names: tuple[str, ...]) -> Weights:
     terms = [chip.term(name) for name in names]
     values = np.array([term.weights for term in terms])
-    return Weights(values, np.array([term.delay for term in terms]), np.zeros_like(values))
+    delays = np.array([term.delay for term in terms])
+    return Weights(values, delays, np.zeros_like(values), np.zeros(len(terms)))
 
 
 def _scale(paired: Paired, path: Indices, weights: Weights) -> float:

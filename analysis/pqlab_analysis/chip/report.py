@@ -58,7 +58,7 @@ def _alignment(result: Calibration) -> bytes:
     )
     axes.set(xlabel="Modelled cycle", ylabel="Extra cycles so far")
     axes.margins(x=0)
-    axes.locator_params(integer=True)
+    axes.locator_params(integer=True, min_n_ticks=1)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(figures.tick))
     return figures.to_png(figure, axes)

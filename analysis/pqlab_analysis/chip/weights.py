@@ -18,6 +18,8 @@ LAGS = range(-MOST_DELAY, MOST_DELAY + 1)
 
 _BLOCK_CYCLES = 32
 _RIDGE = 1e-4  # shares a weight evenly among terms that are always equal
+_ALIKE = 0.1 / _RIDGE  # by so much, the other terms raise the variance of such a one
+_AS_GOOD = 0.99  # of the sum of squares that the best delays explain
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Weights:
     delays: Indices
     errors: Floats
     """Standard errors, for noise of 1; infinite for a term that never varies."""
+    hidden: Floats
+    """The weight that it may have at another delay, where it always equals other terms."""
 
     @property
     def lags(self) -> Indices:
@@ -106,6 +110,20 @@ def _solve(gram: Floats, right: Floats, delays: Indices) -> tuple[Floats, Floats
     return values.T, variances.T, float((values * sides).sum())
 
 
+def _hidden(gram: Floats, right: Floats, delays: Indices, choices: range, best: float) -> Floats:
+    """Of two terms that are always equal, the search moves one away to fit the noise. Its weight
+    there is a certain zero, which says nothing of the term."""
+    hidden, phases = np.zeros(len(delays)), right.shape[1]
+    for term, delay in itertools.product(range(len(delays)), choices):
+        trial = np.where(np.arange(len(delays)) == term, delay, delays)
+        squares = gram.diagonal()[term * len(LAGS) + _lags(trial, phases)[term] - LAGS[0]]
+        values, variances, explained = _solve(gram, right, trial)
+        if explained > _AS_GOOD * best:
+            alike = np.where(squares > 0, variances[term], 0) * squares > _ALIKE
+            hidden[term] = np.abs(values[term]).max(initial=hidden[term], where=alike)
+    return hidden
+
+
 def fit_weights(
     paired: Paired, path: Indices, usable: Flags, delays: Indices
 ) -> tuple[Weights, float]:
@@ -123,7 +141,8 @@ def fit_weights(
             if (explained := _solve(gram, right, trial)[2]) > best * (1 + 1e-6):
                 delays, best, moved = trial, explained, True
     values, variances, _ = _solve(gram, right, delays)
-    return Weights(values, delays, np.sqrt(variances)), best
+    hidden = _hidden(gram, right, delays, choices, best)
+    return Weights(values, delays, np.sqrt(variances), hidden), best
 
 
 def free_weights(signals: Rows, samples: Rows) -> Rows:

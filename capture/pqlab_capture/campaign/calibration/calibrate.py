@@ -87,7 +87,8 @@ def _profile(
     peaks = (np.arange(len(names)), np.abs(weights.values).argmax(axis=1))
     errors = weights.errors[peaks] * np.maximum(noise, np.finfo(np.float32).tiny)[peaks[1]]
     sure = weights.strengths > _VAGUE * errors
-    measured = np.flatnonzero(_VAGUE * errors < weights.strengths.max(initial=0, where=sure))
+    doubts = np.maximum(errors, weights.hidden - weights.strengths)
+    measured = np.flatnonzero(_VAGUE * doubts < weights.strengths.max(initial=0, where=sure))
     if not len(measured):
         raise InputError("the traces follow the code, but no weight is certain; use more traces")
 

@@ -163,3 +163,15 @@ def test_few_traces_and_gaps_are_refused(calibrate, traces):
         calibrate(traces[:199], INPUTS[:199])
     with pytest.raises(pqlab.InputError, match="trace 7 of"):
         calibrate(np.where(np.arange(len(traces))[:, None] == 7, np.nan, traces))
+
+
+def test_a_term_that_always_equals_another_is_not_measured_as_zero(tmp_path):
+    """Every term of `power` weighs 1. Those of these stores always carry the same bits."""
+    step = """ldr r3, [r0], #4; ldr r2, [r0], #4; eors r3, r2; str r3, [r1], #4
+        movs r3, #0; movs r2, #0; str r3, [sp, #-4]; ldr r3, [sp, #-4]; eors r3, r2; eors r2, r3"""
+    body = "\n".join([step] * 8)
+    code = own_code(body) | {"secret": "in"}
+    pqlab.tvla(**code, model="power", noise=1, traces=400, seed=1, store=True, out=tmp_path)
+    terms = pqlab.calibrate(tmp_path, **code).chip.terms
+    assert terms["latch-a"].peak == pytest.approx(1, abs=0.1)
+    assert all(terms[name].peak > 0.4 for name in ("weight-c", "latch-c") if name in terms)
