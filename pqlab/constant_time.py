@@ -17,8 +17,9 @@ from pqlab_analysis.workers import available_cores
 from pqlab_capture.checks.constant_time.decisions import documented_decisions
 from pqlab_capture.checks.constant_time.firmware_check import FirmwareCheck
 from pqlab_capture.checks.constant_time.function_check import check_function
+from pqlab_capture.checks.constant_time.named_arrays import apart
 from pqlab_capture.checks.constant_time.outcome import Outcome
-from pqlab_capture.described.description import Description
+from pqlab_capture.described.description import INPUTS, Description
 from pqlab_capture.described.program import Program
 from pqlab_capture.errors import InputError
 from pqlab_capture.firmware import build_firmware
@@ -51,12 +52,20 @@ def timing(options: TimingOptions) -> list[Outcome]:
         raise InputError("the seed must be from 0 to 2^64 - 1, and the runs and jobs at least 1")
     core = None if options.cpu is None else firmware_cpu(options.cpu).core.name
     reasons = {**(options.decisions or {}), **documented_decisions()}
-    if description := described_by(options):
+    if description := described_by(_with_arrays_apart(options)):
         return [_check_own_code(description, options, reasons)]
     _refuse_for_firmware(options)
     boot = partial(_boot, options, reasons, core)
     levels = [None] if options.image is not None else [*dict.fromkeys(options.levels or LEVELS)]
     return _check_builds(boot, levels, options.schemes, options.runs, jobs, options.progress)
+
+
+def _with_arrays_apart(options: TimingOptions) -> TimingOptions:
+    if options.description is not None or options.elf is None or options.call is None:
+        return options
+    named = {kind: getattr(options, kind) for kind in INPUTS}
+    arrays: dict[str, Any] = apart(load_image(options.elf, options.cpu), named)
+    return replace(options, **arrays)
 
 
 def _build_options(options: TimingOptions) -> dict[str, object]:
