@@ -100,15 +100,19 @@ class _Check:
         self.calls = self.cycles = 0
         self.expected: set[str] = set()
 
-    def results(self, first: Contents) -> dict[str, bytes]:
-        """The plain outputs for these inputs, which other masks must give too."""
+    def results(self, first: Contents, label: str | None = None) -> dict[str, bytes]:
+        """The plain outputs for these inputs, which other masks must give too.
+
+        `label` names the call if it returns a wrong status.
+        """
         program, values = self._program, self._program.plain(first)
-        results = self._call(first)
+        results = self._call(first, label)
         expected = self._expectation(values) if self._expectation else {}
         self.expected |= expected.keys()
         names = [each.name for each in program.outputs] + [RETURNED] * (RETURNED in expected)
         for _ in range(_MASKINGS - 1):
-            other = self._call(program.draw(seeded(program.seed, "masks", self.calls), values))
+            masked = program.draw(seeded(program.seed, "masks", self.calls), values)
+            other = self._call(masked, label)
             for name in names:
                 if other[name] != results[name]:
                     raise self._error(name, results, other, "changes with the masks alone")
@@ -117,13 +121,13 @@ class _Check:
                 raise self._error(name, results, expected, "is not what expect gives")
         return {name: results[name] for name in names}
 
-    def _call(self, contents: Contents) -> dict[str, bytes]:
+    def _call(self, contents: Contents, label: str | None) -> dict[str, bytes]:
         program = self._program
         run = program.run(contents, self.calls)
         self.calls, self.cycles = self.calls + 1, self.cycles + run.cycles
         plain = program.plain(contents)
         others = [repr(name) for name, value in program.fixed.items() if plain[name] != value]
-        with under(f"call, with a random {' and '.join(others)}" if others else "call"):
+        with under(label or (f"call, with a random {' and '.join(others)}" if others else "call")):
             program.require_return(program.call, run.value)
         results = {e.name: joined(e, read_array(run.machine, e)) for e in program.outputs}
         return {RETURNED: run.value.to_bytes(4, "little")} | results
@@ -147,10 +151,11 @@ class _Check:
         )
 
 
-def check_outputs(program: Program) -> str | None:
+def check_outputs(program: Program, fixed_class: Mapping[str, bytes] | None = None) -> str | None:
     """Raise InputError unless the outputs are as described. Returns what was checked, in words.
 
     The first inputs differ in their secrets alone, which shows whether the outputs can tell.
+    `fixed_class` has the plain inputs of a trace of a campaign's fixed class.
     """
     description = program.description
     require_nothing_derived(program)
@@ -172,6 +177,10 @@ def check_outputs(program: Program) -> str | None:
             seen.append(check.results(first | {each.name: drawn[each.name] for each in secrets}))
         else:
             check.results(drawn)
+    if fixed_class and any(fixed_class[e.name] != program.fixed.get(e.name) for e in secrets):
+        names = " and ".join(repr(each.name) for each in secrets)
+        drawn = program.draw(seeded(program.seed, "fixed class"), fixed_class)
+        check.results(drawn, f"call, with the fixed class's {names}")
     facts = [f"{', '.join(map(repr, sorted(check.expected)))} as expected"] * bool(check.expected)
     if others := [repr(each.name) for each in program.outputs if each.name not in check.expected]:
         facts.append(f"{', '.join(others)} independent of the masks")

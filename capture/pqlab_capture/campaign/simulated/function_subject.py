@@ -172,8 +172,10 @@ def function_subject(
     program: Program, inputs_for: Callable[[Experiment], Inputs], masks: bool
 ) -> Subject:
     """The same, once the function's outputs have shown that it is described rightly."""
-    subject = prepare_function(program, inputs_for(experiment_of(program)), masks)
-    if checked := check_outputs(program):
+    inputs = inputs_for(experiment_of(program))
+    subject = prepare_function(program, inputs, masks)
+    first = {name: rows.tobytes() for name, rows in inputs.draw(program.seed, 0, range(1)).items()}
+    if checked := check_outputs(program, None if inputs.identical else first):
         later = f"; then one trace in {CHECKED_EVERY:,}" * bool(subject.feed.output_slots)
         subject.setup["Outputs checked"] = checked + later
     return subject
