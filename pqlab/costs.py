@@ -9,12 +9,15 @@ from pqlab_capture.checks.bench.own_function import FunctionBenchmark
 from pqlab_capture.described.description import Description, PathName
 from pqlab_capture.described.program import Program
 from pqlab_capture.firmware.cpus import load_image
+from pqlab_sim.machine import MAX_CYCLES
 
 
-def _program(description: Description | PathName, seed: int, cpu: str | None) -> Program:
+def _program(
+    description: Description | PathName, seed: int, cpu: str | None, max_cycles: int
+) -> Program:
     described = describe(description)
     assert described is not None
-    return Program(described, load_image(described.elf, cpu), seed)
+    return Program(described, load_image(described.elf, cpu), seed, max_cycles)
 
 
 def bench_function(
@@ -23,12 +26,14 @@ def bench_function(
     runs: int = 5,
     seed: int = 0,
     cpu: str | None = None,
+    max_cycles: int = MAX_CYCLES,
     progress: Callable[[int], None] | None = None,
 ) -> FunctionBenchmark:
     """Count the modelled cycles and the stack of a described function, as `pqlab bench` does.
 
     Args:
         description: A `Description`, or the path of its TOML file.
+        max_cycles: A call that runs longer is taken for an endless loop.
         progress: Called with the runs that are done.
 
     Raises:
@@ -42,7 +47,7 @@ def bench_function(
         >>> pqlab.bench_function(copy).timing
         'modelled'
     """
-    program = _program(description, seed, cpu)
+    program = _program(description, seed, cpu, max_cycles)
     return own_function.bench_function(program, runs, progress or (lambda _done: None))
 
 
@@ -52,6 +57,7 @@ def profile_function(
     runs: int = 5,
     seed: int = 0,
     cpu: str | None = None,
+    max_cycles: int = MAX_CYCLES,
     progress: Callable[[int], None] | None = None,
 ) -> Profile:
     """Share out those cycles among the functions that it calls, as `pqlab profile` does.
@@ -65,5 +71,5 @@ def profile_function(
         >>> pqlab.profile_function(copy).functions[0].function
         'memcpy'
     """
-    program = _program(description, seed, cpu)
+    program = _program(description, seed, cpu, max_cycles)
     return own_function.profile_function(program, runs, progress or (lambda _done: None))

@@ -13,6 +13,7 @@ import typer
 
 from pqlab.commands import common, own_code
 from pqlab_capture.errors import InputError
+from pqlab_sim.machine import MAX_CYCLES
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -118,6 +119,7 @@ def _bench_function(
     runs: int,
     seed: int,
     cpu: str | None,
+    max_cycles: int,
     as_json: bool,
     as_csv: bool,
     markdown: bool,
@@ -126,7 +128,9 @@ def _bench_function(
     from pqlab_capture.table import lay_out
 
     with common.progress("runs", runs) as update:
-        row = bench_function(description, runs=runs, seed=seed, cpu=cpu, progress=update)
+        row = bench_function(
+            description, runs=runs, seed=seed, cpu=cpu, max_cycles=max_cycles, progress=update
+        )
     headings = ("function", "cycles", "least", "most", "instructions", "stack")
     cells = (row.cycles, row.cycles_min, row.cycles_max, row.instructions, row.stack_bytes)
     lines = lay_out(headings, [(row.function, *cells)], text_columns=1, markdown=markdown)
@@ -173,6 +177,7 @@ def bench(
     shared: own_code.SharedOption = None,
     random: own_code.RandomOption = None,
     public: own_code.PublicOption = None,
+    max_cycles: common.MaxCyclesOption = MAX_CYCLES,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     cpu: common.CpuOption = None,
@@ -208,12 +213,13 @@ def bench(
     }
     arrays = {"secret": secret, "shared": shared, "random": random, "public": public}
     if described := own_code.own_function(
-        description, elf, call, argument, firmware_only, **arrays
+        description, elf, call, argument, max_cycles, firmware_only, **arrays
     ):
         require_simulator(target, "your own code")
         if schemes:
             raise InputError("give either schemes or your own code")
-        _bench_function(described, runs or _DEFAULT_RUNS, seed, cpu, as_json, as_csv, as_markdown)
+        runs = runs or _DEFAULT_RUNS
+        _bench_function(described, runs, seed, cpu, max_cycles, as_json, as_csv, as_markdown)
         return
     if page is not None:
         others = (schemes, masked, kernels, as_csv, as_markdown, as_json, image, profile, seed)

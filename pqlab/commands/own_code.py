@@ -10,6 +10,7 @@ from pqlab.options import shared
 from pqlab.options.values import parse_arguments
 from pqlab.options.words import refuse
 from pqlab_capture.errors import InputError
+from pqlab_sim.machine import MAX_CYCLES
 
 if TYPE_CHECKING:
     from pqlab_capture.described.description import Description
@@ -28,6 +29,7 @@ def own_function(
     elf: Path | None,
     call: str | None,
     arguments: list[str] | None,
+    max_cycles: int,
     firmware_only: Mapping[str, object],
     **arrays: list[str] | None,
 ) -> "Description | None":
@@ -39,6 +41,8 @@ def own_function(
         refuse(firmware_only, "is for the firmware's schemes; leave it out with your own code")
     elif any((elf, call, arguments, *arrays.values())):
         raise InputError("for your own code, give both --elf and --call, or --description")
+    elif max_cycles != MAX_CYCLES:
+        raise InputError("--max-cycles is for your own code; leave it out with the firmware")
     return described
 
 

@@ -8,6 +8,7 @@ import typer
 from pqlab.commands import common, own_code
 from pqlab.commands.bench import checking_answers, require_simulator
 from pqlab_capture.errors import InputError
+from pqlab_sim.machine import MAX_CYCLES
 
 
 def profile(
@@ -27,6 +28,7 @@ def profile(
     shared: own_code.SharedOption = None,
     random: own_code.RandomOption = None,
     public: own_code.PublicOption = None,
+    max_cycles: common.MaxCyclesOption = MAX_CYCLES,
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
     cpu: common.CpuOption = None,
@@ -48,10 +50,14 @@ def profile(
     require_simulated(cpu, "a profile")
     firmware_only = {"masked": masked, "image": image, "profile": build_profile}
     arrays = {"secret": secret, "shared": shared, "random": random, "public": public}
-    described = own_code.own_function(description, elf, call, argument, firmware_only, **arrays)
+    described = own_code.own_function(
+        description, elf, call, argument, max_cycles, firmware_only, **arrays
+    )
     if described and not scheme:
         with common.progress("runs", runs) as update:
-            result = profile_function(described, runs=runs, seed=seed, cpu=cpu, progress=update)
+            result = profile_function(
+                described, runs=runs, seed=seed, cpu=cpu, max_cycles=max_cycles, progress=update
+            )
         subject = f"{result.op} in {result.scheme}"
     elif scheme and operation and not described:
         with (

@@ -16,6 +16,10 @@ void encrypt(void) {
     sums[1] = key[1];
 }
 
+int refuse_blank(void) {
+    return differs() ? 0 : -1;
+}
+
 uint32_t thirds[3][4];
 
 void join_thirds(void) {

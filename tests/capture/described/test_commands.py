@@ -234,3 +234,43 @@ def test_calibrate_takes_only_the_function_and_the_set_up_of_the_campaign(elf, t
     (tmp_path / "other.elf").write_bytes(elf.read_bytes() + bytes(4))
     with pytest.raises(pqlab.InputError, match="traced another ELF"):
         pqlab.calibrate(tmp_path / "out", description=described(elf=tmp_path / "other.elf"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "found"),
+    [
+        ("--public key --secret key:2", ["expand", "expand"]),
+        ("--public key --secret key+2:1", ["note"]),
+        ("--secret key:1 --secret key", ["decide", "expand", "expand", "note"]),
+        ("--secret key:1 --shared key:2 --random key:2", ["decide", "expand", "expand"]),
+        ("--shared key:1", ["decide", "expand"]),
+    ],
+)
+def test_the_flags_of_timing_may_overlap_and_the_secret_wins(elf, capsys, flags, found):
+    """A public byte that differs from the guess settles the branch in `decide`."""
+    assert run(["timing", "--elf", str(elf), "--call", "decide", *flags.split(), "--json"]) == 1
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    assert sorted(each["function"] for each in findings) == found
+
+
+def test_the_public_rest_of_a_secret_array_is_random(elf):
+    (outcome,) = pqlab.timing(elf=elf, call="differs", public="key", secret="key:4")
+    assert outcome.setup["Public 'key+4'"].startswith("12 bytes")
+
+
+def test_the_fixed_class_must_return_what_is_described(command, tmp_path):
+    (zeros := tmp_path / "zeros.hex").write_text("00" * 16)
+    (ones := tmp_path / "ones.hex").write_text("01" * 16)
+    text = 'call = "refuse_blank == 0"\nsecret = "key"'
+    cause = "call, with the fixed class's 'key': refuse_blank returns -1, not 0"
+    assert cause in command("tvla", text, *QUICK, status=2)
+    valid = f"{text[: text.index('secret')]}[secret.key]\nvalue = 1"
+    assert cause in command("tvla", valid, *QUICK, "--fixed", zeros, status=2)
+    assert "it returns 0" in command("tvla", text, *QUICK, "--fixed", ones, status=1)
+
+
+@pytest.mark.parametrize("name", ["bench", "profile"])
+def test_the_limit_of_cycles_can_be_set_as_the_error_advises(command, name):
+    assert "raise --max-cycles" in command(name, REMASK, "--max-cycles", 20, status=3)
+    command(name, REMASK, "--max-cycles", 2000)
+    assert run([name, "saber", *["decaps"] * (name == "profile"), "--max-cycles", "20"]) == 2
