@@ -234,6 +234,7 @@ def analyse(values: Values, groups: Values, **options: Any) -> Result:
     try:
         return pqlab.analyze(TraceSet(Path("trial"), "made-up", Memory(values)), groups, **options)
     except pqlab.InconclusiveError as error:
+        assert isinstance(error.result, Result)
         return error.result
 
 
