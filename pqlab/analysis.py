@@ -87,7 +87,7 @@ def protect(inputs: Sequence[object], outputs: Sequence[Path], remedy: str) -> N
             raise InputError(f"the output would replace {path}, which is an input; {remedy}")
 
 
-def windows(items: Sequence[int | Window] | Window) -> list[Window]:
+def _windows(items: Sequence[int | Window] | Window) -> list[Window]:
     """A tuple of two numbers is one window here too, as it is in every other argument."""
     listed: Sequence[Any] = items
     if isinstance(items, tuple) and len(items) == 2 and not any(map(np.ndim, listed)):
@@ -132,7 +132,7 @@ def _tests(options: AnalyzeOptions) -> Options:
     return Options(
         options.order,
         options.chi_square,
-        windows(options.bivariate),
+        _windows(options.bivariate),
         options.samples or Options.samples,
         options.align,
         options.max_shift,

@@ -2,13 +2,16 @@
 
 import runpy
 import shlex
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from importlib.metadata import version
+from operator import index
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pqlab.analysis import MOST_JOBS, protect, windows
+import numpy as np
+
+from pqlab.analysis import MOST_JOBS, protect
 from pqlab.options.attack import CpaOptions, SnrOptions
 from pqlab.options.declaration import takes
 from pqlab.options.values import spell_window
@@ -23,6 +26,7 @@ from pqlab_analysis.attacks.result import CpaResult, SnrResult
 from pqlab_analysis.attacks.snr import Survey
 from pqlab_analysis.attacks.tiles import Tally
 from pqlab_analysis.errors import InputError
+from pqlab_analysis.evaluation.options import Window
 from pqlab_analysis.scan import Criteria
 from pqlab_analysis.traces.choices import Choices
 from pqlab_analysis.traces.opening import Source, as_traces
@@ -47,6 +51,22 @@ def _resolved(intermediate: str | Function | None) -> str | Function | None:
     return function  # type: ignore[no-any-return]
 
 
+def _part_windows(parts: int | Sequence[int | Window] | Window) -> list[Window]:
+    """One number is that part, as on the command line."""
+    with suppress(TypeError, ValueError):
+        items: Any = parts if isinstance(parts, Iterable) else [parts]
+        is_window = isinstance(items, tuple) and len(items) == 2 and not any(map(np.ndim, items))
+        return [_part_window(item) for item in ([items] if is_window else items)]
+    raise InputError(
+        f"parts must be a number, a window such as (0, 4), or a list of those, not {parts!r}"
+    )
+
+
+def _part_window(item: Any) -> Window:
+    start, end = item if np.ndim(item) else (item, index(item) + 1)
+    return index(start), None if end is None else index(end)
+
+
 def _plan(command: str, options: Options, model: Intermediate) -> tuple[Plan, list[int]]:
     """Check the arguments, and the folder for the report."""
     if options.jobs is not None and options.jobs < 1:
@@ -59,7 +79,7 @@ def _plan(command: str, options: Options, model: Intermediate) -> tuple[Plan, li
     chosen = (options.trace_range, options.samples)
     found = plan(traces, model, options.inputs, options.key, chosen, operands)
     found.choose_class(options.group, one_key=command == "cpa")
-    parts = found.parts(None if options.parts is None else windows(options.parts))
+    parts = found.parts(None if options.parts is None else _part_windows(options.parts))
     if options.out is not None:
         from pqlab_analysis.attacks.report import FILES
 
@@ -75,7 +95,7 @@ def _workers(options: Options) -> AbstractContextManager[Workers]:
 
 def _command(command: str, options: Options, found: Plan) -> str:
     """A key in hex is not repeated."""
-    parts = [] if options.parts is None else windows(options.parts)
+    parts = [] if options.parts is None else _part_windows(options.parts)
     listed = ",".join(str(a) if b == a + 1 else spell_window((a, b)) for a, b in parts)
     hidden = {"key": "HEX"} if found.setup["Key"] == "given" else {}
     words, path = recorded_words(options, parts=listed or None, **hidden), str(found.traces.path)
@@ -108,7 +128,9 @@ def _conclude(result: R, options: Options) -> R:
 
         write_report(result, Path(options.out))
     if result.inconclusive:
-        raise InconclusiveError(result, f"{result.headline}; take more traces.")
+        repeated = any(part.doubt == "repeated inputs" for part in result.parts)
+        remedy = "take traces of more inputs" if repeated else "take more traces"
+        raise InconclusiveError(result, f"{result.headline}; {remedy}.")
     return result
 
 
@@ -162,8 +184,8 @@ def snr(options: SnrOptions) -> SnrResult:
     Raises:
         InputError: for wrong arguments or files.
         ClusterError: if the cluster at `scheduler` fails.
-        InconclusiveError: if no ratio is above chance, but the traces could hide one. Its `result`
-            is the `SnrResult`.
+        InconclusiveError: if no ratio is above chance, but the traces could hide one, or repeated
+            inputs may explain a peak. Its `result` is the `SnrResult`.
 
     Example:
         >>> import numpy as np, pqlab

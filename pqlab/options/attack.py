@@ -44,7 +44,7 @@ _KEY = replace(
 _PARTS = Option(
     "Which bytes or coefficients, such as 0:4,7. By default all.",
     "LIST",
-    in_python="In Python, a window, or a list of numbers and windows.",
+    in_python="In Python, one part's number, a window, or a list of those.",
     typed=Typed(str | None, partial(values.parse_points, option="--parts")),
 )
 _GROUP = Option("Use only this class of a campaign: 0 or 1.", limits=(0, 1))
@@ -80,7 +80,7 @@ class CpaOptions:
     _: KW_ONLY
     inputs: Annotated["Values", _INPUTS] = None
     key: Annotated["Values", _KEY] = None
-    parts: Annotated[Sequence[int | Window] | Window | None, _PARTS] = None
+    parts: Annotated[int | Sequence[int | Window] | Window | None, _PARTS] = None
     guesses: Annotated[
         int | Sequence[int] | None,
         Option(
@@ -125,7 +125,7 @@ class SnrOptions:
     _: KW_ONLY
     inputs: Annotated["Values", _INPUTS] = None
     key: Annotated["Values", _KEY] = None
-    parts: Annotated[Sequence[int | Window] | Window | None, _PARTS] = None
+    parts: Annotated[int | Sequence[int | Window] | Window | None, _PARTS] = None
     leakage: Annotated[
         str | None,
         Option(

@@ -280,3 +280,30 @@ def test_no_result_depends_on_the_jobs(monkeypatch):
     samples, plain = aes_traces()
     one, three = (attack(held(samples), inputs=plain, jobs=jobs).parts[0] for jobs in (1, 3))
     assert np.array_equal(one.peaks, three.peaks)
+
+
+def test_one_number_is_one_part_as_on_the_command_line():
+    samples, plain = aes_traces(parts=4)
+    for call in (attack, pqlab.snr):
+        assert [each.part for each in call(held(samples), inputs=plain, parts=3).parts] == [3]
+        for wrong in ("0:3", 1.5, [None], [(0, 1, 2)], (0, 1.5)):
+            with pytest.raises(ValueError, match="parts must be"):
+                call(held(samples), inputs=plain, parts=wrong)
+
+
+@pytest.mark.parametrize(("rival", "best"), [(0.2, 0x2B), (0.288, None), (0.33, None)])
+def test_fewer_parts_give_no_weaker_verdict(rival, best):
+    """The second rival is above the limit of chance for one part, and below that for 16."""
+    noise, plain = aes_traces(parts=16, width=20)
+
+    def correlated(guess, r, other):
+        columns = [np.ones(len(plain)), ones(aes_sbox()[plain[:, 0] ^ guess]), other]
+        return np.linalg.qr(np.transpose(columns))[0] @ [0, r, np.sqrt(1 - r * r)]
+
+    samples = [correlated(0x2B, 0.45, noise[:, 0]), correlated(0x51, rival, noise[:, 1])]
+    one, every = (
+        attack(held(np.transpose(samples)), inputs=plain, parts=(0, end)).parts[0]
+        for end in (1, 16)
+    )
+    assert one.threshold < 0.288 < every.threshold
+    assert one.best == every.best == best

@@ -180,3 +180,27 @@ def test_weights_need_the_key_and_a_function_does_not():
         pqlab.snr(held(samples), "aes-sbox", inputs=plain, leakage="weight")
     result = pqlab.snr(held(samples), lambda x, _key, part: x[:, part] >> 6, inputs=plain)
     assert result.parts[1].snr == pytest.approx(naive(samples, plain[:, 1] >> 6))
+
+
+def repeated(inputs, times, parts):
+    """The first byte leaks, and no other."""
+    samples, plain = aes_traces(count=inputs, parts=parts, noise=0)
+    order = np.tile(np.arange(inputs), times)
+    noise = np.random.default_rng(0).normal(0, 0.5, (len(order), 1))
+    return held(samples[order, 3:4] + noise), plain[order]
+
+
+def test_repeated_inputs_give_no_verdict_from_what_another_byte_leaks():
+    traces, plain = repeated(1000, 10, 8)
+    every = pqlab.snr(traces, inputs=plain)
+    assert [part.leaking_samples for part in every.parts] == [1] + [0] * 7
+    assert [part.doubt for part in every.parts] == [None] + ["repeated inputs"] * 7
+    with pytest.raises(pqlab.InconclusiveError, match="repeated inputs may explain"):
+        pqlab.snr(traces, inputs=plain, parts=(1, 8))
+
+
+def test_inputs_that_recur_under_other_keys_are_no_repeats():
+    samples, plain = aes_traces(count=2000, parts=8)
+    few = plain[np.arange(2000) % 20]
+    result = pqlab.snr(held(samples, plaintext=few, key=few ^ plain ^ KEY[:8]), "aes-sbox")
+    assert (result.leak, result.warnings) == (True, ())

@@ -17,12 +17,17 @@ def digests(inputs: Integers) -> NDArray[np.uint64]:
 
 
 class Census:
-    """Counts the commonest inputs, and those with the least digests as a sample of the rest."""
+    """Counts the commonest inputs, and those with the least digests as a sample of the rest.
+
+    If the subject has keys, each counts as a part of its input.
+    """
 
     def __init__(self, subject: Subject) -> None:
         self._digests, self._counts = np.zeros(0, np.uint64), np.zeros(0)
         self._traces, least, most = len(subject), np.inf, -np.inf
-        for inputs, _ in subject.known():
+        for inputs, keys in subject.known():
+            if keys is not None:
+                inputs = np.hstack([inputs, np.broadcast_to(keys, (len(inputs), keys.shape[1]))])
             least, most = np.minimum(least, inputs.min(0)), np.maximum(most, inputs.max(0))
             seen, places = np.unique(np.append(self._digests, digests(inputs)), return_inverse=True)
             counts = np.bincount(places, np.append(self._counts, np.ones(len(inputs))))

@@ -234,9 +234,9 @@ class Attack:
             doubt = self._doubt(sizes[best], reach * found.reach[best], freedom)
             added = chance.adds_to(found.peaks[best], found.at_best, alike)
             each = self._alpha / (len(self._parts) * len(sizes))
-            less = (sizes <= threshold) | chance.clearly_less(
-                sizes[best], sizes, alike, freedom, each
-            )
+            # Further parts raise the threshold, but that must not excuse a rival.
+            weak = sizes <= chance.critical_correlation(level * len(self._parts), freedom)
+            less = weak | chance.clearly_less(sizes[best], sizes, alike, freedom, each)
             open_ = tied | ~(less & (added > chance.critical_correlation(level, freedom - 1)))
         right = self._rights.get(part)
         return CpaPart(

@@ -81,6 +81,11 @@ class Plan:
         if (fixed := census.fixed()) is not None:
             self._drop(fixed)
             census = Census(replace(self.subject, keys=None))
+        keyed = (
+            self.subject.keys is not None and type(self.subject.intermediate) is not Intermediate
+        )
+        if keyed and not one_key and census.repeats() >= _LEAST_REPEATS:
+            census = Census(self.subject)  # under another key, the same input gives other values
         if (repeats := census.repeats()) >= _LEAST_REPEATS:
             self.subject = replace(self.subject, repeats=repeats)
             self.warnings.append(

@@ -200,7 +200,9 @@ class SnrPart:
         peak_sample: Where that is highest.
         chance: The SNR that noise alone gives, about: (classes - 1) / (traces - classes).
         threshold: The SNR that noise exceeds with the probability `alpha`, anywhere.
-        leaking_samples: How many samples exceed it, by more than stray traces account for.
+        leaking_samples: How many samples exceed it, by more than stray traces or repeated inputs
+            account for.
+        doubt: "repeated inputs" if those may have put every such sample above it; else None.
     """
 
     part: int
@@ -210,6 +212,7 @@ class SnrPart:
     chance: float
     threshold: float
     leaking_samples: int
+    doubt: str | None
 
     @property
     def peak(self) -> float:
@@ -239,14 +242,16 @@ class SnrResult(Assessment):
 
     @property
     def inconclusive(self) -> bool:
-        """Whether none is, but in traces that could hide one."""
-        return not self.leak and bool(self.defects)
+        """Whether none is, but the traces could hide one or a peak is in doubt."""
+        return not self.leak and bool(self.defects or any(part.doubt for part in self.parts))
 
     @property
     def headline(self) -> str:
         """The outcome in one sentence."""
+        parts = counted(len(self.parts), self.intermediate.noun)
         if not self.leak:
+            if doubted := sum(bool(part.doubt) for part in self.parts):
+                return f"No verdict: repeated inputs may explain the SNR of {doubted:,} of {parts}"
             return "No verdict" if self.defects else "No SNR is above chance"
         above = sum(bool(part.leaking_samples) for part in self.parts)
-        parts = counted(len(self.parts), self.intermediate.noun)
         return f"The SNR is above chance for {above:,} of {parts}"

@@ -93,6 +93,8 @@ class Survey:
     def _judge(self, part: int, values: Floats, least: Floats) -> SnrPart:
         traces, classes = len(self._subject), len(self._classes[part])
         threshold = chance.critical_snr(self._level, traces, classes)
+        independent = int(traces / self._subject.repeats)
+        sure = int(np.count_nonzero(least > chance.critical_snr(self._level, independent, classes)))
         return SnrPart(
             part=part,
             classes=classes,
@@ -100,7 +102,8 @@ class Survey:
             peak_sample=self._subject.columns[int(values.argmax())],
             chance=(classes - 1) / (traces - classes) if traces > classes else np.inf,
             threshold=threshold,
-            leaking_samples=int(np.count_nonzero(least > threshold)),
+            leaking_samples=sure,
+            doubt="repeated inputs" if not sure and (least > threshold).any() else None,
         )
 
     def run(self, workers: Workers, progress: Callable[[float], None]) -> Iterator[SnrPart]:

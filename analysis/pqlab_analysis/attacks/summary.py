@@ -117,7 +117,12 @@ def snr_notes(result: SnrResult) -> list[str]:
         f"{result.alpha:g}, over {counted(len(result.samples), 'sample')} and "
         f"{counted(len(result.parts), result.intermediate.noun)})."
     ]
-    if any(part.peak > part.threshold and not part.leaking_samples for part in result.parts):
+    if doubted := [str(part.part) for part in result.parts if part.doubt]:
+        notes.append(
+            f"The peak of {result.intermediate.noun} {', '.join(doubted)} does not count: repeated "
+            "inputs may explain it. Take traces of more inputs."
+        )
+    if any(p.peak > p.threshold and not (p.leaking_samples or p.doubt) for p in result.parts):
         notes.append(
             "A peak above the limit does not count if a few stray traces could have made it."
         )
@@ -141,7 +146,7 @@ def _cpa_part(part: CpaPart) -> dict[str, object]:
 
 
 def _snr_part(part: SnrPart) -> dict[str, object]:
-    names = ("part", "classes", "peak", "peak_sample", "corrected", "leaking_samples")
+    names = ("part", "classes", "peak", "peak_sample", "corrected", "leaking_samples", "doubt")
     bounds = {"chance": _finite(part.chance), "threshold": _finite(part.threshold)}
     return {name: getattr(part, name) for name in names} | bounds
 
