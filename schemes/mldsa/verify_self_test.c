@@ -7,10 +7,9 @@
  */
 #include <pqlab/self_test.h>
 
-#include "kernels/bytes.h"
-#include "kernels/sha3.h"
 #include "schemes/mldsa/params.h"
 #include "schemes/names.h"
+#include "schemes/sig_twin.h"
 
 typedef struct {
     const char *name;
@@ -65,6 +64,16 @@ size_t pqlab_sig_verify_self_test_bytes(const pqlab_sig *sig) {
     return test_of(sig) ? sig->public_key_bytes + sig->signature_bytes : 0;
 }
 
+/* SHAKE256, by the code that verification links anyway. Not inlined, so that its sponges do not add
+ * to verification's stack. */
+__attribute__((noinline)) static void expand(uint8_t *out, size_t bytes, const uint8_t *seed) {
+    pqlab_twin twin;
+    pqlab_twin_start(&twin);
+    pqlab_twin_give(&twin, seed, sizeof *seed);
+    pqlab_twin_hash(&twin);
+    pqlab_sponge_squeeze(&twin.way[0].sponge, out, bytes);
+}
+
 /* Modulo q, 2^13 times 0 or 1023 is 0 or -1. Five bytes hold four coefficients, which all become
  * one of those. At times the first then has its low bit flipped, which adds 2^13 or takes it off.
  */
@@ -89,11 +98,12 @@ pqlab_status pqlab_sig_verify_self_test(const pqlab_sig *sig, void *memory, size
     const pqlab_mldsa_parameters *p = sig->parameters;
     uint8_t *public_key = memory;
     uint8_t *signature = public_key + sig->public_key_bytes;
-    pqlab_shake256(memory, needed, &test->seed, sizeof test->seed);
+    expand(memory, needed, &test->seed);
     make_small(public_key + pqlab_mldsa_t1_at(0), (size_t)p->k * PQLAB_MLDSA_T1_BYTES);
-    pqlab_copy(signature, test->ends, p->commitment_bytes);
-    pqlab_copy(signature + pqlab_mldsa_hints_at(p), test->ends + p->commitment_bytes,
-               (size_t)p->omega + p->k);
+    const size_t z_bytes = pqlab_mldsa_hints_at(p) - p->commitment_bytes;
+    for (size_t i = 0; i < sig->signature_bytes - z_bytes; i++) {
+        signature[i < p->commitment_bytes ? i : i + z_bytes] = test->ends[i];
+    }
 
     /* The signature is valid for the whole message, and not for that without its last byte. */
     for (size_t missing = 0; missing < 2; missing++) {

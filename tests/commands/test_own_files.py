@@ -89,10 +89,12 @@ def test_an_export_spares_an_input_beside_it_even_by_force(pqlab):
 
 def test_a_file_that_appears_during_the_work_is_kept_and_so_are_the_traces():
     with pytest.raises(InputError, match=r"out/t\.npy, which pqlab did not write"):
-        campaign(progress=lambda *_: plant("t.npy"))
+        campaign(progress=lambda phase, *_: phase == "traces" and plant("t.npy"))
     assert Path("out/t.npy").read_text() == "mine"
     Path("out/t.npy").unlink()
-    assert campaign(progress=lambda *_: pytest.fail("a trace ran again")).traces == 200
+    phases = set()
+    assert campaign(progress=lambda phase, *_: phases.add(phase)).traces == 200
+    assert phases <= {"finding paths"}  # no trace ran again
 
 
 def test_a_campaigns_folder():

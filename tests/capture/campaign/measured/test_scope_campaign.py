@@ -54,6 +54,9 @@ def test_stitched_windows_find_the_simulators_leak_and_pass_masked_code(
     tmp_path, model, per_cycle, window
 ):
     options = {"stage": "all", "window": window}
+    if window:  # The simulator leaves out an instruction that starts before the window.
+        start = simulate(tmp_path / "start", 40, masks=False, **options).stages[0].start
+        options["window"] = window = (start, window[1])
     simulated = simulate(tmp_path / "sim", 40, masks=False, **options)
     with Bench(model, noise=0.1, log=tmp_path / "log") as bench:
         options["samples_per_cycle"] = per_cycle

@@ -22,8 +22,9 @@ def test_kernels_cost_what_a_plain_call_does(as_json):
 
 def test_an_image_without_twins_gives_the_tuned_figures(as_json):
     rows = as_json("bench", "--kernels", "keccak", "--image", str(build_firmware()))
-    assert rows
-    assert all(row["cycles"] and row["portable_cycles"] is None for row in rows)
+    assert rows and all(row["cycles"] for row in rows)
+    # Unmasked code wipes with the portable twin, so every image has that one.
+    assert [row["op"] for row in rows if row["portable_cycles"]] == ["pqlab_wipe"]
 
 
 @pytest.mark.parametrize(

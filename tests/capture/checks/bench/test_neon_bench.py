@@ -19,6 +19,8 @@ from pqlab_capture.targets.neon.build import build_programs
 from pqlab_capture.targets.neon.process import BASE_CORE, CounterRefusedError, Process
 from support.paths import ROOT
 
+WITHOUT_TWINS = ("pqlab_saber_inner_product", "pqlab_saber_matrix_vector")
+
 
 @pytest.fixture(autouse=True)
 def emulated(monkeypatch):
@@ -31,7 +33,7 @@ def test_every_kernel_is_measured_and_the_ntts_keep_the_papers_counts():
     declared = "".join((ROOT / f"kernels/neon/{name}.h").read_text() for name in headers)
     assert set(rows) == set(re.findall(r"(pqlab_\w+)_neon[()]", declared))
     assert {name for name, row in rows.items() if row.portable_instructions is None} == {
-        name for name in rows if name.startswith("pqlab_saber_")
+        name for name in rows if name.startswith(WITHOUT_TWINS)
     }
     for function, (limit, _) in model_neon.PAPER.items():
         row = rows[function.removesuffix("_neon")]
@@ -112,7 +114,7 @@ def test_machine_without_counters_gives_nanoseconds(native, monkeypatch):
     for row in (*rows, *kernels):
         assert (row.cycles, row.instructions, row.timing) == (None, None, "measured")
         assert row.nanoseconds is not None
-        assert (row.portable_nanoseconds is None) == row.op.startswith("pqlab_saber_")
+        assert (row.portable_nanoseconds is None) == row.op.startswith(WITHOUT_TWINS)
     for lines in (
         neon_listing.operation_lines(rows, False),
         neon_listing.kernel_lines(kernels, False),

@@ -48,8 +48,9 @@ def test_no_skip_in_the_inverse_ntt_of_v_passes_its_checksum(tmp_path):
         return sweep(code, "v", functions=[inverse], window=window).dangerous
 
     def unchecked(code):
-        checksum = code.image.symbol("pqlab_q3329_weigh_m4").address
-        return patched(code, checksum, RETURN_ZERO, tmp_path)
+        for checksum in ("pqlab_q3329_weigh_m4", "pqlab_q3329_weigh_columns_m4"):
+            code = patched(code, code.image.symbol(checksum).address, RETURN_ZERO, tmp_path)
+        return code
 
     codes = (library_code("ml-kem-512.decaps", seed=seed) for seed in range(40))
     assert not dangerous(next(code for code in codes if dangerous(unchecked(code))))
