@@ -157,7 +157,6 @@ static pqlab_status convert(adder *work, pqlab_masked_wide out, unsigned width,
 pqlab_status pqlab_masked_widen(pqlab_masked_wide out, const uint8_t *in0, const uint8_t *in1,
                                 unsigned width, const pqlab_random *masks) {
     adder work;
-    pqlab_audit_count(masks, 0U - width); /* without its adders, the result is a constant */
     PQLAB_EACH_SHARE(i, (width > MAX_DIGIT_BITS ? read_wide : read_narrow)(
                             &work.sum.share[i], out.share[i], i ? in1 : in0, width));
     const pqlab_status status = convert(&work, out, width, masks);

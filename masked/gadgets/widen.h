@@ -10,7 +10,8 @@
 #include "masked/gadgets/wide.h"
 
 /* pqlab_unpack23 of kernels/pack23.h, for a width of 3, 4, 18 or 20. It draws 64 bytes for each bit
- * of the width, and 1,024 more. */
+ * of the width, and 1,024 more. Under an audit it counts one for each adder, which the caller takes
+ * off. */
 pqlab_status pqlab_masked_widen(pqlab_masked_wide out, const uint8_t *in0, const uint8_t *in1,
                                 unsigned width, const pqlab_random *masks);
 

@@ -30,6 +30,8 @@ pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job,
         PQLAB_STAGE(CONVERT);
         pqlab_audit_mark(job->masks, out.share[0]);
         status = pqlab_masked_widen(out, copy[0], copy[1], p->short_bytes / 32U, job->masks);
+        /* Without its adders the result is a constant. Their number is read again for this. */
+        pqlab_audit_count(job->masks, 0U - *(const volatile uint16_t *)&p->short_bytes / 32U);
         pqlab_audit_debit(job->masks, copy[0], copy[1], p->short_bytes);
         pqlab_audit_made(job->masks, out.share[0], 1);
     }

@@ -32,7 +32,8 @@ def released(tmp_path_factory):
 def campaign(name, root, sources):
     code = library_code(name, root=root)
     limit = Restriction(sources=sources)
-    missing = ("digest", "seed")  # the release has no such functions
+    # The release has no such functions, and takes a stuck source even without a fault.
+    missing = ("digest", "seed", "stuck")
     cases = [each for each in code.goal.cases if not each.name.startswith(missing)]
     return Campaign(code, cases, MODEL, limit).run(4, None, 1, None, ignore)
 
