@@ -71,7 +71,9 @@ target_include_directories(pqlab PRIVATE ${pqlab_root})
 # Through a target of their own, so that they come after Zephyr's options and win.
 add_library(pqlab_options INTERFACE)
 pqlab_get(masking_flags masking flags)
-target_compile_options(pqlab_options INTERFACE ${optimisation} ${flags} ${masking_flags})
+# Zephyr turns strict aliasing off, which would give other code than the campaigns have tested.
+target_compile_options(pqlab_options INTERFACE
+  ${optimisation} -fstrict-aliasing ${flags} ${masking_flags})
 target_link_libraries(pqlab PRIVATE pqlab_options)
 zephyr_include_directories(${pqlab_root}/${headers})
 zephyr_compile_definitions(${defines})

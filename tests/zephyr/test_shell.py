@@ -166,8 +166,7 @@ def test_list_and_bench_follow_the_table(elf, rng):
             inputs |= share_inputs(operation, {"sk": sk}, rng)
         bare = device.run(operation, inputs, trng_coins=True)
         cycles, stack, random_bytes = map(int, timed[key])
-        # The ports are built apart, with other flags. Importing a key is 1.9% slower in Zephyr's.
-        slack = 20 + cycles * (0.025 if operation.name == "import-key" else 0.0001)
+        slack = 20 + cycles * 0.0001  # the ports are built apart
         # The CW308's slow core need not wait for its random words.
         assert -slack <= bare.cycles - cycles <= slack + WAIT_CYCLES * random_bytes / 4
         assert stack == pytest.approx(device.stack_bytes(), abs=32)
