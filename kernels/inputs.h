@@ -16,7 +16,7 @@ typedef const uint8_t *volatile pqlab_input_address;
 
 /* *address + offset, as the second argument of a call. It never passes through the register of the
  * first, which is where the call writes. */
-PQLAB_TEMPLATE const uint8_t *pqlab_input(const pqlab_input_address *address, size_t offset) {
+PQLAB_TEMPLATE const uint8_t *pqlab_input_at(const pqlab_input_address *address, size_t offset) {
 #ifdef __thumb2__
     register const uint8_t *input __asm__("r1");
     __asm__ volatile("ldr %0, %1\n\tadd %0, %2" : "=&r"(input) : "m"(*address), "r"(offset));
@@ -40,14 +40,14 @@ PQLAB_TEMPLATE void pqlab_forget_addresses(void) {
 /* *to = *address + offset. */
 PQLAB_TEMPLATE void pqlab_input_pass(pqlab_input_address *to, const pqlab_input_address *address,
                                      size_t offset) {
-    *to = pqlab_input(address, offset);
+    *to = pqlab_input_at(address, offset);
     pqlab_forget_addresses();
 }
 
 /* Copies a seed or a hash. A sponge would hold its address for much longer. */
 PQLAB_TEMPLATE void pqlab_input_copy(uint8_t out[32], const pqlab_input_address *address,
                                      size_t offset) {
-    const uint8_t *in = pqlab_input(address, offset);
+    const uint8_t *in = pqlab_input_at(address, offset);
     PQLAB_UNROLLED
     for (size_t i = 0; i < 32; i += 4) {
         pqlab_store32(out + i, pqlab_load32(in + i));

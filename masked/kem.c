@@ -134,7 +134,7 @@ pqlab_status pqlab_masked_kem_encaps(const pqlab_kem *kem, uint8_t *ciphertext,
                            ciphertext, ciphertext_bytes);
 }
 
-/* The key's address waits in memory, like a pqlab_key_address. */
+/* The key's address waits in memory, like a pqlab_input_address. */
 pqlab_status pqlab_masked_kem_decaps(const pqlab_kem *kem, pqlab_masked_secret *shared_secret,
                                      const uint8_t *ciphertext, size_t ciphertext_bytes,
                                      uint8_t *volatile masked_key, size_t masked_key_bytes,

@@ -25,7 +25,7 @@ void pqlab_masked_key_read_z(const pqlab_masked_kem *set, pqlab_masked_secret *o
                              key + pqlab_masked_key_z(set, 1));
 }
 
-__attribute__((noinline)) void pqlab_masked_key_locate(pqlab_key_address *out,
+__attribute__((noinline)) void pqlab_masked_key_locate(pqlab_input_address *out,
                                                        const pqlab_masked_job *job, size_t offset) {
     *out = job->key + offset;
     pqlab_masked_clear();

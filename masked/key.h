@@ -42,7 +42,7 @@ void pqlab_masked_key_read_z(const pqlab_masked_kem *set, pqlab_masked_secret *o
                              const uint8_t *key);
 
 /* Writes the address of byte `offset` of the job's key, and leaves it in no register. */
-void pqlab_masked_key_locate(pqlab_key_address *out, const pqlab_masked_job *job, size_t offset);
+void pqlab_masked_key_locate(pqlab_input_address *out, const pqlab_masked_job *job, size_t offset);
 
 /* Copies the public key's hash out of the job's key, so that no hash is given a pointer into it. */
 void pqlab_masked_key_read_hash(uint8_t out[PQLAB_MASKED_SEED_BYTES], const pqlab_masked_job *job);

@@ -69,6 +69,9 @@ __attribute__((noinline)) pqlab_status pqlab_masked_binomial_count(pqlab_masked_
                                                                    const uint8_t *in0,
                                                                    const uint8_t *in1, unsigned eta,
                                                                    const pqlab_random *masks) {
+    /* A skipped push in a callee changes the registers that it restores, and a count that has lost
+     * eta or its levels can be a constant. So they must still agree with this at the end. */
+    const volatile unsigned eta_at_first = eta;
     const size_t levels = pqlab_binomial_levels(eta);
     size_t adders = 0;
     for (size_t level = 0; level < levels; level++) {
@@ -76,7 +79,7 @@ __attribute__((noinline)) pqlab_status pqlab_masked_binomial_count(pqlab_masked_
     }
     pqlab_plane random[MAX_LEVELS + MAX_ADDERS]; /* r, then a plane for each adder */
     const size_t random_bytes = (levels + adders) * sizeof *random;
-    const pqlab_status status = pqlab_masked_draw(random, random_bytes, masks);
+    pqlab_status status = pqlab_masked_draw(random, random_bytes, masks);
     if (status == PQLAB_OK) {
         PQLAB_RUN(load_share0(&poly->share[0], in0, eta, levels));
         PQLAB_RUN(load_share1(&poly->share[1], in1, eta, random[0], levels));
@@ -86,6 +89,9 @@ __attribute__((noinline)) pqlab_status pqlab_masked_binomial_count(pqlab_masked_
         PQLAB_RUN(keep_r(&poly->share[1], random[0], levels));
         pqlab_audit_debit(masks, in0, in1, (size_t)64 * eta);
         pqlab_audit_filled(masks, poly->share, 1);
+        if (eta != eta_at_first || levels != pqlab_binomial_levels(eta_at_first)) {
+            status = PQLAB_ERROR_FAULT;
+        }
     }
     pqlab_wipe(random, random_bytes);
     return status;

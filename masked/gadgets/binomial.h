@@ -11,7 +11,8 @@
 enum { PQLAB_BINOMIAL_MAX_ETA = 5 };
 
 /* From Boolean shares of 64 eta bytes, for eta from 2 to 5, to arithmetic shares (modular.h).
- * Under an audit (audit.h), this and the count debit the bytes and credit one use of the result. */
+ * Under an audit (audit.h), this and the count debit the bytes and credit one use of the result.
+ * Both give PQLAB_ERROR_FAULT if a fault has changed eta on the way. */
 pqlab_status pqlab_masked_binomial(pqlab_masked_poly *out, const uint8_t *in0, const uint8_t *in1,
                                    unsigned eta, uint32_t modulus, const pqlab_random *masks);
 

@@ -82,9 +82,7 @@ PQLAB_PHASE void turn(pqlab_share *share, size_t fold) {
 }
 
 PQLAB_PHASE void xor_planes(uint32_t *out, const uint32_t *a, const uint32_t *b) {
-    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
-        out[i] = a[i] ^ b[i];
-    }
+    pqlab_plane_xor(out, a, b);
 }
 
 /* Leaves the verdict in plane EQUAL, 256 times over, each under a mask of its own. */

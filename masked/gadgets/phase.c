@@ -17,7 +17,7 @@ void pqlab_masked_copy(void *out, const void *in, size_t length) {
     }
 }
 
-__attribute__((noinline)) void pqlab_masked_copy_from(void *out, const pqlab_key_address *key,
+__attribute__((noinline)) void pqlab_masked_copy_from(void *out, const pqlab_input_address *key,
                                                       size_t offset, size_t length) {
     pqlab_masked_copy(out, *key + offset, length);
     __asm__ volatile(""); /* a skipped tail call would run on with that address at hand */

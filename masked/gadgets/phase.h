@@ -18,6 +18,7 @@
 
 #include <pqlab/status.h>
 
+#include "kernels/inputs.h"
 #include "masked/gadgets/clear.h"
 
 /* Declares a phase in the file that calls it. The compiler must not move its work to the caller. */
@@ -79,14 +80,11 @@ __attribute__((always_inline)) static inline void pqlab_masked_clear_deeper(size
         }                                                                                          \
     } while (0)
 
-/* A pointer into a stored key, in a function that calls others. Volatile, so that it waits in
- * memory: in a register, one skipped move in any callee could make it the target of a store. */
-typedef const uint8_t *volatile pqlab_key_address;
-
 /* Copies one share, or a secret in the clear, in as many phases as its length needs. */
 void pqlab_masked_copy(void *out, const void *in, size_t length);
 
 /* The same from byte `offset` on, for a caller that must not hold the address. */
-void pqlab_masked_copy_from(void *out, const pqlab_key_address *key, size_t offset, size_t length);
+void pqlab_masked_copy_from(void *out, const pqlab_input_address *key, size_t offset,
+                            size_t length);
 
 #endif

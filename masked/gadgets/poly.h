@@ -31,7 +31,7 @@ typedef struct {
     pqlab_share share[2];
 } pqlab_masked_poly;
 
-/* These seven are for use within a phase. */
+/* These eight are for use within a phase. */
 
 /* Unpack_w and Pack_w of kernels/bits.h, for a width of 1, 3, 4, 5, 6, 8 or 10 to 13. */
 PQLAB_KERNEL(void, pqlab_share_unpack, (pqlab_share * out, const uint8_t *in, unsigned width));
@@ -53,6 +53,14 @@ void pqlab_share_from_planes(pqlab_share *share, unsigned count);
 /* Copies `count` planes, lowest first, so `out` may lie below `in` in the same share. */
 PQLAB_KERNEL(void, pqlab_planes_copy, (uint32_t out[], const uint32_t *in, size_t count));
 #define pqlab_planes_copy PQLAB_CHOOSE(pqlab_planes_copy)
+
+/* `out` may be `a`. */
+static inline void pqlab_plane_xor(uint32_t *out, const uint32_t *a, const uint32_t *b) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
+        out[i] = a[i] ^ b[i];
+    }
+}
 
 /* Unpack_w and Pack_w of both shares, which must not touch the same aligned word. */
 void pqlab_masked_unpack(pqlab_masked_poly *out, const uint8_t *in0, const uint8_t *in1,

@@ -46,13 +46,6 @@ static size_t last_plane(unsigned width) {
     return is_v(width) ? TOP : 6;
 }
 
-static inline void xor_planes(uint32_t *out, const uint32_t *a, const uint32_t *b) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < PQLAB_PLANE_WORDS; i++) {
-        out[i] = a[i] ^ b[i];
-    }
-}
-
 static inline void load_terms(pqlab_share *work, const pqlab_masked_terms *terms, size_t share,
                               unsigned width) {
     pqlab_share_unpack_planes(work, terms->noise[share], 4);
@@ -89,18 +82,18 @@ PQLAB_PHASE void load_share1(pqlab_share *sum, pqlab_share *work, const pqlab_ma
 /* Ten times the count has the bits ONES, TWOS_AGAIN, ONES_OR_FOURS, TWOS and FOURS, from bit 1. */
 PQLAB_PHASE void spread(pqlab_share *sum, pqlab_share *work, unsigned width) {
     pqlab_planes_copy(work->plane[TWOS_AGAIN], work->plane[TWOS], 1);
-    xor_planes(work->plane[ONES_OR_FOURS], work->plane[ONES], work->plane[FOURS]);
+    pqlab_plane_xor(work->plane[ONES_OR_FOURS], work->plane[ONES], work->plane[FOURS]);
     if (is_v(width)) {
         /* These two bits differ on both sides of the lower end, and agree around the upper one. */
-        xor_planes(work->plane[LOWER_END], sum->plane[TOP - width], sum->plane[BITS - width]);
-        xor_planes(work->plane[SHARES_CARRY], work->plane[SHARES_CARRY], work->plane[MESSAGE]);
+        pqlab_plane_xor(work->plane[LOWER_END], sum->plane[TOP - width], sum->plane[BITS - width]);
+        pqlab_plane_xor(work->plane[SHARES_CARRY], work->plane[SHARES_CARRY], work->plane[MESSAGE]);
     }
-    xor_planes(sum->plane[TOP], sum->plane[TOP], work->plane[SHARES_CARRY]);
+    pqlab_plane_xor(sum->plane[TOP], sum->plane[TOP], work->plane[SHARES_CARRY]);
 }
 
 PQLAB_PHASE void keep_top(pqlab_share *sum, const pqlab_share *work, unsigned width) {
     uint32_t *last = sum->plane[last_plane(width)];
-    xor_planes(last, last, work->plane[CARRY]);
+    pqlab_plane_xor(last, last, work->plane[CARRY]);
     pqlab_planes_copy(sum->plane[0], sum->plane[BITS - width], width);
 }
 

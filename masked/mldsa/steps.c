@@ -15,8 +15,9 @@ pqlab_status pqlab_masked_mldsa_start_stream(pqlab_masked_mldsa_seed *seed,
                                         sizeof tail, masks);
 }
 
-pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job, pqlab_key_address key,
-                                           pqlab_masked_wide out, size_t index) {
+pqlab_status pqlab_masked_mldsa_copy_short(const pqlab_masked_mldsa_job *job,
+                                           pqlab_input_address key, pqlab_masked_wide out,
+                                           size_t index) {
     const pqlab_mldsa_parameters *p = job->p;
     _Alignas(uint32_t) uint8_t copy[2][MAX_SHORT_BYTES];
     PQLAB_STAGE(REFRESH);
@@ -54,7 +55,7 @@ __attribute__((noinline)) static void sample_entry(const pqlab_masked_mldsa_job 
     pqlab_sponge sponge;
     PQLAB_STAGE(SAMPLE_MATRIX);
     /* Read here, so that the key's address is not left where the sponge's belongs. */
-    pqlab_mldsa_expand_a(&sponge, out, *(const pqlab_key_address *)&job->key, row, column);
+    pqlab_mldsa_expand_a(&sponge, out, *(const pqlab_input_address *)&job->key, row, column);
 }
 
 void pqlab_masked_mldsa_keep_matrix(pqlab_masked_mldsa_workspace *space) {

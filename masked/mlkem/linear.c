@@ -88,7 +88,7 @@ __attribute__((noinline)) void pqlab_masked_mlkem_times_matrix(pqlab_masked_mlke
 }
 
 void pqlab_masked_mlkem_times_packed(pqlab_masked_mlkem_workspace *space, const uint8_t *packed) {
-    pqlab_key_address key = packed;
+    pqlab_input_address key = packed;
     for (size_t first = 0; first < space->set->k; first += batch(space)) {
         PQLAB_STAGE(UNPACK);
         pqlab_q3329_unpack(space->operand, key + first * PQLAB_MLKEM_POLY_BYTES, batch(space) * N);

@@ -142,7 +142,7 @@ pqlab_status pqlab_masked_mlkem_release(pqlab_masked_mlkem_workspace *space,
 pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
                                             pqlab_masked_mlkem_ending *end, pqlab_masked_sink *sink,
                                             const uint8_t *public_key) {
-    pqlab_key_address key = public_key;
+    pqlab_input_address key = public_key;
     const pqlab_mlkem_parameters *set = space->set;
     pqlab_audit_plan_nonces(space->masks, &space->noise_seed, 1, (size_t)2 * set->k + 1);
     PQLAB_TRY(sample_vector(space));
@@ -158,7 +158,7 @@ pqlab_status pqlab_masked_mlkem_pke_encrypt(pqlab_masked_mlkem_workspace *space,
 
 pqlab_status pqlab_masked_mlkem_pke_decrypt(pqlab_masked_mlkem_workspace *space,
                                             const uint8_t *ciphertext) {
-    pqlab_key_address c = ciphertext; /* a key may lie just behind it */
+    pqlab_input_address c = ciphertext; /* a key may lie just behind it */
     pqlab_masked_mlkem_times_u(space, c);
     pqlab_masked_mlkem_untransform(space);
     pqlab_masked_mlkem_subtract_v(space, c);

@@ -15,7 +15,7 @@ typedef struct {
     int32_t sum[PQLAB_SABER_N];
 } workspace;
 
-PQLAB_PHASE void unpack_share(int32_t *out, const pqlab_key_address *share, size_t index) {
+PQLAB_PHASE void unpack_share(int32_t *out, const pqlab_input_address *share, size_t index) {
     pqlab_saber_unpack_q_mod_p(out, *share + index * PQLAB_SABER_POLY_Q_BYTES);
 }
 
@@ -24,7 +24,7 @@ PQLAB_PHASE void reduce_share(uint16_t *share) {
 }
 
 /* Takes `work->sum` zeroed, and leaves it so. */
-static void multiply_share(uint16_t out[PQLAB_SABER_N], const pqlab_key_address *share, size_t l,
+static void multiply_share(uint16_t out[PQLAB_SABER_N], const pqlab_input_address *share, size_t l,
                            workspace *work) {
     for (size_t j = 0; j < l; j++) {
         PQLAB_STAGE(NTT_SECRET);
@@ -43,7 +43,7 @@ static void multiply_share(uint16_t out[PQLAB_SABER_N], const pqlab_key_address 
 
 /* Not inlined, so that it leaves the ciphertext's address in no saved register. */
 __attribute__((noinline)) static void
-transform_b_prime(workspace *work, const pqlab_key_address *ciphertext, size_t l) {
+transform_b_prime(workspace *work, const pqlab_input_address *ciphertext, size_t l) {
     for (size_t j = 0; j < l; j++) {
         pqlab_saber_unpack_p(work->b_prime[j], *ciphertext + j * PQLAB_SABER_POLY_P_BYTES);
         pqlab_ntt30_forward(work->b_prime[j]);

@@ -21,8 +21,8 @@ void pqlab_masked_saber_inner_product(const pqlab_kem *kem, uint16_t out0[PQLAB_
                                       const uint8_t *share1, const uint8_t *ciphertext);
 
 typedef struct {
-    pqlab_key_address share[2];
-    pqlab_key_address ciphertext; /* a key may lie just behind it */
+    pqlab_input_address share[2];
+    pqlab_input_address ciphertext; /* a key may lie just behind it */
 } pqlab_masked_saber_operands;
 
 /* The same, for the shares of a stored key. */

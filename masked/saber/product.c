@@ -33,7 +33,7 @@ static void squeeze_entry(int32_t *entry, pqlab_sponge *matrix) {
 }
 
 /* A phase only so that the key's address is cleared after it. */
-PQLAB_PHASE void unpack_b(int32_t *out, const pqlab_key_address *public_key, size_t index) {
+PQLAB_PHASE void unpack_b(int32_t *out, const pqlab_input_address *public_key, size_t index) {
     pqlab_saber_unpack_p(out, *public_key + index * PQLAB_SABER_POLY_P_BYTES);
 }
 

@@ -1,8 +1,6 @@
 #include "masked/saber/sample.h"
 
-#include "kernels/ct.h"
 #include "kernels/ntt32.h"
-#include "kernels/public.h"
 #include "masked/gadgets/binomial.h"
 #include "masked/gadgets/lift.h"
 
@@ -19,17 +17,6 @@ static size_t products(const pqlab_masked_saber_workspace *space) {
     return space->set->l + (size_t)(space->task->message != NULL);
 }
 
-/* A skip that costs the count its levels can leave a constant, under shares that are not zero. The
- * top bit of a sound share is uniform, so 128 coefficients lack it once in 2^128. */
-PQLAB_PHASE uint32_t lacks_top_bit(const pqlab_share *share, uint32_t top_bit) {
-    uint32_t bits = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < PQLAB_SHARE_PAIRS; i++) {
-        bits |= share->pair[i];
-    }
-    return ~pqlab_ct_nonzero(bits & top_bit) & 1;
-}
-
 /* Leaves the sampler's count in the poly. Each share's bytes pass through that share of `scratch`.
  */
 static pqlab_status count(pqlab_masked_saber_workspace *space, pqlab_masked_poly32 *scratch,
@@ -41,14 +28,7 @@ static pqlab_status count(pqlab_masked_saber_workspace *space, pqlab_masked_poly
     uint8_t *bytes1 = (uint8_t *)scratch->share[1];
     pqlab_audit_squeeze(space->masks, source, bytes0, bytes1, (size_t)32 * space->set->mu);
     PQLAB_STAGE(SAMPLE_SECRET);
-    PQLAB_TRY(
-        pqlab_masked_binomial_count(&space->poly, bytes0, bytes1, eta_of(space), space->masks));
-    if (!space->task->sink.digest) { /* decapsulation keeps no audit */
-        uint32_t is_short;
-        PQLAB_RUN(is_short = lacks_top_bit(&space->poly.share[0], factor_of(space)));
-        pqlab_audit_count(space->masks, PQLAB_PUBLIC_WORD(FAULT, is_short));
-    }
-    return PQLAB_OK;
+    return pqlab_masked_binomial_count(&space->poly, bytes0, bytes1, eta_of(space), space->masks);
 }
 
 /* From the count in the poly. It credits so many uses of the result. */

@@ -183,7 +183,7 @@ void pqlab_mlkem_pke_decrypt(pqlab_mlkem_workspace *space, const pqlab_input_add
     PQLAB_STAGE(NTT_PUBLIC);
     for (size_t i = 0; i < set->k; i++) {
         pqlab_q3329_decompress(pqlab_mlkem_element(space, i),
-                               pqlab_input(ciphertext, offset_of_part(set, i)), set->du);
+                               pqlab_input_at(ciphertext, offset_of_part(set, i)), set->du);
         pqlab_forget_addresses();
         pqlab_q3329_forward(pqlab_mlkem_element(space, i));
     }

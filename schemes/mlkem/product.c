@@ -14,14 +14,14 @@ static int32_t first_weight(pqlab_mlkem_line line) {
 PQLAB_TEMPLATE void read_matrix_seed(pqlab_mlkem_seed *seed, const pqlab_mlkem_workspace *space) {
     pqlab_wipe(seed, sizeof *seed);
     pqlab_keccak_xor_lanes(seed->words,
-                           pqlab_input(&space->key, pqlab_mlkem_vector_bytes(space->set)),
+                           pqlab_input_at(&space->key, pqlab_mlkem_vector_bytes(space->set)),
                            PQLAB_MLKEM_SEED_WORDS / 2);
     pqlab_forget_addresses();
 }
 
 PQLAB_TEMPLATE void read_packed(int16_t *out, const pqlab_mlkem_workspace *space, size_t first,
                                 size_t length) {
-    pqlab_q3329_unpack(out, pqlab_input(&space->key, first / 2 * 3), length);
+    pqlab_q3329_unpack(out, pqlab_input_at(&space->key, first / 2 * 3), length);
     pqlab_forget_addresses();
 }
 

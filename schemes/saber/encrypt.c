@@ -93,7 +93,7 @@ __attribute__((noinline)) static void encrypt(pqlab_saber_encryption *job,
             } else {
                 PQLAB_STAGE(NTT_PUBLIC);
                 pqlab_saber_unpack_p(work.entry,
-                                     pqlab_input(&job->public_key, column * POLY_P_BYTES));
+                                     pqlab_input_at(&job->public_key, column * POLY_P_BYTES));
                 pqlab_forget_addresses();
                 pqlab_ntt25_forward(work.entry);
             }

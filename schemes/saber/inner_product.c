@@ -18,11 +18,11 @@ void pqlab_saber_inner_product_using(const pqlab_kem *kem, uint16_t out[PQLAB_SA
         PQLAB_STAGE(NTT_SECRET);
         int32_t *coefficients = pqlab_saber_factor_input(&secret, spare);
         pqlab_saber_unpack_q(coefficients,
-                             pqlab_input(packed_secret, j * PQLAB_SABER_POLY_Q_BYTES));
+                             pqlab_input_at(packed_secret, j * PQLAB_SABER_POLY_Q_BYTES));
         pqlab_forget_addresses();
         pqlab_saber_factor_set(&secret, coefficients);
         PQLAB_STAGE(NTT_PUBLIC);
-        pqlab_saber_unpack_p(spare, pqlab_input(ciphertext, j * PQLAB_SABER_POLY_P_BYTES));
+        pqlab_saber_unpack_p(spare, pqlab_input_at(ciphertext, j * PQLAB_SABER_POLY_P_BYTES));
         pqlab_forget_addresses();
         pqlab_ntt25_forward(spare);
         pqlab_saber_add_product(sum, spare, &secret);

@@ -148,7 +148,7 @@ static pqlab_status decaps(const pqlab_kem *kem, uint8_t *shared_secret, const u
     pqlab_forget_addresses();
     const key_layout layout = layout_of(kem);
     const uint32_t malformed =
-        pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), pqlab_input(&key, 0));
+        pqlab_saber_secret_is_malformed(pqlab_saber_parameters_of(kem), pqlab_input_at(&key, 0));
     pqlab_forget_addresses();
 
     /* This comes first: later, a stray store could have put the real secret over z. */
