@@ -30,6 +30,7 @@ def connect_bench(
         clock_hz=options.clock,
         samples_per_cycle=SAMPLES_PER_CYCLE if per_cycle is None else per_cycle,
         profile=profile,
+        cpu=options.cpu,
     )
     if connected.scope is not None and options.gain is not None:
         try:

@@ -11,6 +11,7 @@ from pqlab.commands.common import ExitStatus, stdout
 from pqlab.commands.declared import parse, with_options
 from pqlab.options.check import CheckOptions
 from pqlab_capture.errors import TargetError
+from pqlab_capture.firmware.cpus import require_campaigns
 
 if TYPE_CHECKING:
     from pqlab_analysis.result import Verdict
@@ -29,13 +30,21 @@ def _outcomes(options: CheckOptions) -> Iterator["Outcome"]:
         Checks,
         Outcome,
     )
+    from pqlab_capture.targets import target_kind
 
-    image, seed, traces = options.image, options.seed, options.traces
+    require_campaigns(options.cpu, target_kind(options.target) != "chipwhisperer")
+    seed, traces = options.seed, options.traces
 
     def simulated_control() -> tuple["Verdict", int]:
-        stage = CONTROL_STAGE[0]
         result = tvla(
-            CONTROL, traces=traces, masks=False, stage=stage, model="power", image=image, seed=seed
+            CONTROL,
+            traces=traces,
+            masks=False,
+            stage=CONTROL_STAGE[0],
+            model="power",
+            image=options.image,
+            cpu=options.cpu,
+            seed=seed,
         )
         return result.verdict, result.traces
 

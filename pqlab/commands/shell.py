@@ -11,6 +11,7 @@ import typer
 from pqlab.commands import common
 from pqlab_capture.campaign.interrupts import deferred_interrupts
 from pqlab_capture.errors import InputError, TargetError
+from pqlab_capture.firmware.cpus import require_simulated
 
 if TYPE_CHECKING:
     from pqlab_capture.targets import OpenLink
@@ -27,6 +28,7 @@ _LOSS = (
 def shell(
     target: common.TargetOption = "sim",
     image: common.ImageOption = None,
+    cpu: common.CpuOption = None,
     serial_number: common.SerialNumberOption = None,
     timeout: Annotated[
         float,
@@ -46,12 +48,13 @@ def shell(
     from pqlab.commands.terminal import Screen, raw_keys
     from pqlab_capture.targets.shell import NoShellError, Shell
 
+    require_simulated(cpu, "pqlab shell")
     keyboard = sys.stdin.fileno()
     simulated = target == "sim"
     # Only the simulator can be left alone, since its time then stands still.
     rest = _REST_SECONDS if simulated else 0
     with (
-        _open(target, image, serial_number, seed) as link,
+        _open(target, image, cpu, serial_number, seed) as link,
         Screen(sys.stdout.fileno(), sys.stderr.fileno()) as screen,
         deferred_interrupts() as interrupted,
     ):
@@ -60,7 +63,7 @@ def shell(
         try:
             session = Shell(link, screen.show, lambda: screen.tell(_LOSS))
         except NoShellError:
-            raise _no_shell(simulated) from None
+            raise _no_shell(simulated, cpu) from None
         try:
             if os.isatty(keyboard):
                 with raw_keys(keyboard):
@@ -71,21 +74,24 @@ def shell(
             screen.show(b"\r\n")
 
 
-def _open(target: str, image: Path | None, serial_number: str | None, seed: int) -> "OpenLink":
+def _open(
+    target: str, image: Path | None, cpu: str | None, serial_number: str | None, seed: int
+) -> "OpenLink":
     from pqlab_capture.targets import connect, open_link
 
     if target != "sim" and image is not None:
         # Only the command server can say which build a board runs.
-        return connect(target, image=image, serial_number=serial_number).link
-    return open_link(target, image=image, seed=seed, serial_number=serial_number)
+        return connect(target, image=image, cpu=cpu, serial_number=serial_number).link
+    return open_link(target, image=image, cpu=cpu, seed=seed, serial_number=serial_number)
 
 
-def _no_shell(simulated: bool) -> Exception:
+def _no_shell(simulated: bool, cpu: str | None) -> Exception:
     cause = "this firmware has no shell, which only the Zephyr image has"
     if simulated:
+        board = "nucleo_l552ze_q" if cpu == "cortex-m33" else "stm32f4_disco"
         return InputError(
             f"{cause}; in the folder pqlab of a west workspace, run "
-            "`west build -b stm32f4_disco app` and add --image build/zephyr/zephyr.elf"
+            f"`west build -b {board} app` and add --image build/zephyr/zephyr.elf"
         )
     return TargetError(
         f"{cause}; in a west workspace, run "

@@ -14,6 +14,9 @@ class CheckOptions:
 
     target: Annotated[str, shared.TARGET] = "sim"
     image: Annotated[Path | None, shared.IMAGE] = None
+    cpu: Annotated[
+        str | None, Option("cortex-m4 or cortex-m33. By default cortex-m4, or that of --image.")
+    ] = None
     traces: Annotated[
         int, Option("The most traces that the control may take.", limits=(4, 10**6))
     ] = 2000

@@ -33,8 +33,11 @@ def assert_whole(transcript):
     assert [digits for _, digits in values[3:]] == [secret, secret]
 
 
-def test_a_script_on_the_simulator(script, image_for):
-    assert_whole(script(SCRIPT, "--image", image_for("stm32f4_disco")).out)
+@pytest.mark.parametrize(
+    ("board", "cpu"), [("stm32f4_disco", ()), ("nucleo_l552ze_q", ("--cpu", "cortex-m33"))]
+)
+def test_a_script_on_the_simulator(script, image_for, board, cpu):
+    assert_whole(script(SCRIPT, "--image", image_for(board), *cpu).out)
 
 
 def test_a_script_through_the_scope(script, image_for):

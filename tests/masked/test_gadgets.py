@@ -6,7 +6,7 @@ import pytest
 from support.library import shares
 from support.library.calls import OK
 from support.library.shares import MASKS, in_polynomials
-from support.oracles.polynomials import pack
+from support.oracles.polynomials import compress, pack
 
 Q = 3329
 WIDE_Q = 67084289
@@ -25,10 +25,6 @@ def dirty_poly():
 
 def dirty_wide():
     return np.full((2, 256), -0x11111112, np.int32)
-
-
-def compress(values, bits):
-    return ((values << bits) + Q // 2) // Q % 2**bits
 
 
 @pytest.mark.parametrize("count", range(1, 17))

@@ -6,7 +6,7 @@ import pytest
 from support.library import shares
 from support.library.calls import OK
 from support.library.shares import MASKS, in_polynomials
-from support.oracles.polynomials import pack
+from support.oracles.polynomials import compress, pack
 
 Q = 3329
 WIDTHS = [4, 5, 10, 11]
@@ -18,10 +18,6 @@ NIBBLES = np.array([0b1100, 0b0100, 0b0101, 0b0001, 0b0011])
 def target(kernel_target):
     shares.start_masks(kernel_target)
     return kernel_target
-
-
-def compress(values, width):
-    return ((values % Q << width) + Q // 2) // Q % 2**width
 
 
 def meets(target, rng, product, nibbles, message, expected, width):

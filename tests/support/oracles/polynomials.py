@@ -29,3 +29,7 @@ def centre(values, modulus):
 
 def padded(values, length, kind):
     return np.pad(np.asarray(values), (0, length - len(values))).astype(kind)
+
+
+def compress(values, width, q=3329):
+    return ((values % q << width) + q // 2) // q % 2**width

@@ -54,6 +54,14 @@ def test_the_simulator_skips_what_needs_a_scope(check):
     assert "simulated traces" in outcomes["control"] and not named("failed", outcomes)
 
 
+def test_the_cortex_m33_is_checked_on_its_own_firmware(check, capsys):
+    outcomes = check("--cpu", "cortex-m33", target="sim")
+    assert targets.connect(cpu="cortex-m33").device.identity in outcomes["connection"]
+    assert named("ok", outcomes) == ["connection", "uart", "masks", "clock", "control"]
+    status, _, error = run_command(capsys, "check", "--target=chipwhisperer", "--cpu=cortex-m33")
+    assert status == 2 and "no ChipWhisperer target with a Cortex-M33" in error
+
+
 def test_a_serial_port_skips_what_needs_a_scope(check, monkeypatch):
     class Adapter:
         def __init__(self, _port, _baud):
