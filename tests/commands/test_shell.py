@@ -66,7 +66,7 @@ def test_firmware_without_a_shell_says_what_to_build(script):
 def test_the_cpu_chooses_the_board_and_must_be_that_of_the_image(chatty, script):
     m33 = ("--cpu", "cortex-m33")
     assert "`west build -b nucleo_l552ze_q app`" in script(b"", *m33, status=2).err
-    assert "is built for the Cortex-M4" in script(b"", *m33, "--image", chatty, status=2).err
+    assert "run it on the Cortex-M4" in script(b"", *m33, "--image", chatty, status=2).err
     assert "needs the Cortex-M simulator" in script(b"", "--cpu", "neon", status=2).err
 
 

@@ -57,7 +57,7 @@ def test_the_simulator_skips_what_needs_a_scope(check):
 def test_the_cortex_m33_is_checked_on_its_own_firmware(check, capsys):
     outcomes = check("--cpu", "cortex-m33", target="sim")
     assert targets.connect(cpu="cortex-m33").device.identity in outcomes["connection"]
-    assert named("ok", outcomes) == ["connection", "uart", "masks", "clock", "control"]
+    assert named("ok", outcomes) == ["connection", "uart", "clock", "masks", "control"]
     status, _, error = run_command(capsys, "check", "--target=chipwhisperer", "--cpu=cortex-m33")
     assert status == 2 and "no ChipWhisperer target with a Cortex-M33" in error
 

@@ -9,6 +9,7 @@ import pytest
 from pqlab_capture.checks.faults.library import library_code
 from pqlab_capture.checks.faults.subject import Subject
 from support.fault_sweeps import MODEL, RETURN_ZERO, patched, sweep
+from support.source_copies import copy_sources, edit
 
 ENTRY = ("kem.c", "sig.c", "secret.c", "seed_source.c", "audit.c")
 SAMPLING = ("pke.c", "linear.c", "sample.c", "keygen.c", "steps.c", "binomial.c", "sha3.c")
@@ -64,3 +65,13 @@ def test_without_the_audit_a_skip_repeats_a_secret(tmp_path):
     end = code.image.symbol("pqlab_audit_end").address
     weak = patched(code, end, RETURN_SECOND_ARGUMENT, tmp_path)
     assert sweep(weak, "coins", 2, sources=["secret.c"]).dangerous
+
+
+def test_the_sampler_notices_that_a_callee_has_changed_its_registers(tmp_path):
+    functions = ["pqlab_share_unpack_planes", "pqlab_masked_binomial_count"]
+    assert not sweep(library_code("lightsaber.keygen"), "coins", functions=functions).dangerous
+    copy_sources(tmp_path)
+    edit(tmp_path / "masked/gadgets/binomial.c", r"(?s)\n +if \(eta != eta_at_first.*?}", "")
+    edit(tmp_path / "masked/gadgets/binomial.c", r".*volatile unsigned eta_at_first.*\n", "")
+    weak = library_code("lightsaber.keygen", root=tmp_path)
+    assert sweep(weak, "coins", functions=functions).dangerous
