@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from pqlab_analysis.array_file import write_array_header
 from pqlab_analysis.envelope import EnvelopeBuilder
 from pqlab_analysis.files import replacing
-from pqlab_analysis.moments import Floats, Moments
-from pqlab_analysis.result import Divergence, Leak, StageRun
+from pqlab_analysis.moments import Floats, Moments, welch
+from pqlab_analysis.result import CLASSIC_THRESHOLD, Divergence, Leak, StageRun
 from pqlab_analysis.scan import Criteria, Found, Scan
 
 Indices = NDArray[np.integer[Any]]
@@ -136,13 +136,20 @@ class Assessment:
         """The strongest first."""
         return sorted(self._evidence.leaks(), key=lambda leak: -abs(leak.t))
 
-    def add_recurring(self, again: "Assessment") -> bool:
-        """Count as leaks the classic hits that a campaign with a fresh seed has too."""
-        both, ours, theirs = np.intersect1d(
-            self.classic_hits, again.classic_hits, assume_unique=True, return_indices=True
-        )
-        t = self._classic_t[ours]
-        recurring = t * again._classic_t[theirs] > 0
-        for sample, value in zip(both[recurring].tolist(), t[recurring].tolist(), strict=True):
-            self._evidence.add_leak(sample, value)
-        return bool(recurring.any())
+    def add_recurring(self, again: Evidence) -> bool:
+        """Count as leaks the classic hits where a fresh campaign passes 4.5 with the same sign.
+
+        All of its traces form one test: it has no search for a sample to pay for.
+        """
+        recurred = False
+        for start, halves in again.pieces():
+            first, end = np.searchsorted(self.classic_hits, [start, start + len(halves[0][0].mean)])
+            if first == end:
+                continue
+            hits, t = self.classic_hits[first:end], self._classic_t[first:end]
+            fresh = welch(*(early.merge(late).take(hits - start) for early, late in halves))
+            recurring = np.sign(t) * fresh > CLASSIC_THRESHOLD
+            for sample, value in zip(hits[recurring].tolist(), t[recurring].tolist(), strict=True):
+                self._evidence.add_leak(sample, value)
+                recurred = True
+        return recurred

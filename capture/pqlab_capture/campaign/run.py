@@ -96,7 +96,7 @@ def _begin(source: Source[Any]) -> Store:
 def _recurs(source: Source[Any], assessment: Assessment) -> bool | None:
     """Whether a classic hit comes back with a fresh seed.
 
-    None if that run is not allowed, or if its traces could hide the hit.
+    None if that run is not allowed, if its traces could hide the hit, or if they leak elsewhere.
     """
     plan, path = source.plan, source.plan.directory / CONFIRMATION
     seed = draws.derive_seed(plan.seed, "confirmation")
@@ -108,9 +108,9 @@ def _recurs(source: Source[Any], assessment: Assessment) -> bool | None:
         return None
     store = store or _create(source, path, seed, attributes)
     evidence = source.collect(store, seed, Phase.CONFIRMATION)
-    if assessment.add_recurring(Assessment(evidence, plan.criteria)):
+    if assessment.add_recurring(evidence):
         return True
-    return False if evidence.sound else None
+    return False if evidence.sound and not Assessment(evidence, plan.criteria).leak else None
 
 
 def _result(

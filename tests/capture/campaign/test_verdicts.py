@@ -6,7 +6,9 @@ import zarr
 from scipy import stats
 
 import pqlab
+from pqlab_analysis.scan import Criteria
 from pqlab_capture import draws
+from pqlab_capture.campaign.assessment import Assessment
 from pqlab_capture.campaign.simulated.function_subject import (
     experiment_of,
     load_program,
@@ -215,6 +217,25 @@ class TestClassicHitAlone:
         assert [leak.place.instruction for leak in result.leaks] == [self.WEAK]
         again = zarr.open_group(tmp_path / "confirmation.zarr", mode="r")
         assert again.attrs["settings"]["seed"] != 0
+
+    def test_recurs_without_a_second_classic_hit(self, monkeypatch):
+        scanned = []
+        add_recurring = Assessment.add_recurring
+
+        def noting(first, again):
+            scanned.append(Assessment(again, Criteria(1e-100)).verdict)
+            return add_recurring(first, again)
+
+        monkeypatch.setattr(Assessment, "add_recurring", noting)
+        result = run(self.WEAK, model="power", noise=140, alpha=1e-100, seed=6)
+        assert [verdict.classic_hits for verdict in scanned] == [0]
+        assert result.leak and result.classic_recurred and not result.verdict.leak
+
+    def test_is_not_dismissed_by_a_campaign_that_leaks_elsewhere(self, monkeypatch):
+        monkeypatch.setattr(Assessment, "add_recurring", lambda *_: False)
+        with pytest.raises(pqlab.InconclusiveError) as stopped:  # |t| is 11.8, and then 13.7
+            run(self.WEAK, model="power", noise=80, alpha=1e-33, seed=3)
+        assert any("unconfirmed" in defect for defect in stopped.value.result.defects)
 
     def test_does_not_count_if_it_is_gone(self, monkeypatch):
         draw = Inputs.draw

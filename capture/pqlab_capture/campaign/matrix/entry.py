@@ -12,6 +12,10 @@ ERROR = "error"
 """The verdict of a row that could not be run. It is tried again."""
 
 _PLACES = 5
+_CONFIRMATIONS: dict[bool | None, list[str]] = {
+    True: ["A hit of the classic test recurred with a fresh seed."],
+    False: ["A hit of the classic test did not recur with a fresh seed."],
+}
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ def figures(result: Result) -> dict[str, Any]:
     """The fields of an entry that a campaign's result gives."""
     whole = result.cycles_covered == result.cycles and result.verdict.max_abs_t > 0
     passed = result.passed and whole
+    confirmation = _CONFIRMATIONS.get(result.classic_recurred, [])
     return {
         "verdict": "leak" if result.leak else "no leak" if passed else "inconclusive",
         "traces": result.traces,
@@ -86,5 +91,5 @@ def figures(result: Result) -> dict[str, Any]:
         "leaks": [
             asdict(leak.place) | {"term": leak.term, "t": leak.t} for leak in result.leaks[:_PLACES]
         ],
-        "notes": result.defects + result.warnings,
+        "notes": confirmation + result.defects + result.warnings,
     }

@@ -108,7 +108,7 @@ class Page:
     def filled(self) -> str:
         """The page's text, with the tables of its rows."""
         rows = self._rows()
-        lines = tables.summary(rows, self.entries, self.images, self.settings["seed"])
+        lines = tables.summary(rows, self.entries, self.images, self.settings)
         lines += ["", *tables.listing([row for row in rows if is_main(row.name)], self.entries)]
         return _BLOCK.sub(lambda block: "\n".join([block[1], *lines, "", block[2]]), self._text())
 

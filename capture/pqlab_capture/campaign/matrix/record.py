@@ -162,7 +162,7 @@ class Record:
         """Write each file, whole or not at all."""
         with replacing(self.path) as file:
             file.write(json.dumps(self.to_json(), indent=1, allow_nan=False).encode() + b"\n")
-        lines = tables.summary(self._rows, self.entries, self.images, self._settings["seed"])
+        lines = tables.summary(self._rows, self.entries, self.images, self._settings)
         lines += ["", *tables.listing(self._rows, self.entries), ""]
         with replacing(self.path.with_suffix(".md")) as file:
             file.write("\n".join(lines).encode())

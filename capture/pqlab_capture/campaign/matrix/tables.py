@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from pqlab_analysis.moments import CERTAIN
 from pqlab_capture.campaign.matrix.entry import ERROR, Entry
@@ -45,25 +46,28 @@ def _group_cells(rows: Sequence[Row], entries: Mapping[str, Entry]) -> list[Cell
     done = [entries[row.name] for row in rows if row.name in entries]
     own = [entry for entry in done if entry.masks and entry.verdict != ERROR]
     controls = [entry for entry in done if not entry.masks]
+    planned = sum(row.masks for row in rows)
     nearest = max(own, key=lambda entry: entry.max_abs_t - entry.threshold, default=None)
     return [
-        f"{len(own):,} of {sum(row.masks for row in rows):,}",
+        f"{len(own):,} of {planned:,}",
         sum(entry.as_expected for entry in own),
         _span(entry.traces for entry in own),
         f"{_peak(nearest)} / {nearest.threshold:.1f}" if nearest else "",
-        f"{sum(entry.as_expected for entry in controls):,} of {len(controls):,}",
+        f"{sum(entry.as_expected for entry in controls):,} of {len(rows) - planned:,}",
     ]
 
 
 def summary(
-    rows: Sequence[Row], entries: Mapping[str, Entry], images: Images, seed: int
+    rows: Sequence[Row], entries: Mapping[str, Entry], images: Images, settings: Mapping[str, Any]
 ) -> list[str]:
     """The images, a line for each group of campaigns, and one for each unexpected result."""
     done = [entries[row.name] for row in rows if row.name in entries]
     unexpected = [entry for entry in done if not entry.as_expected]
+    tick = f" and every tick at {period:,} cycles" if (period := settings["interrupts"]) else ""
     lines = [
-        f"Simulated, with seed {seed}: {len(done):,} of {len(rows):,} campaigns, controls "
-        f"included, and {len(unexpected):,} not as expected.",
+        f"Simulated, with seed {settings['seed']}{tick}, under `{settings['model']}` unless a row "
+        f"names `pairing`: {len(done):,} of {len(rows):,} campaigns, controls included, and "
+        f"{len(unexpected):,} not as expected.",
         "",
     ]
     lines += [

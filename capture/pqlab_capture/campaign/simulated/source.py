@@ -121,9 +121,8 @@ class SimulatedSource(Source[SimulatedEvidence]):
             setup, storing = self._setup(totals), partial(self._progress, Phase.STORING)
             keep_traces.describe(store, lockstep.layout.start, findings.stages(), setup)
             keep_traces.keep(lockstep, feed, seed, store, traces, pool, jobs, storing)
-        return SimulatedEvidence(
-            totals, findings, self.plan.criteria if simulation.verdict_only else None
-        )
+        only_loud = simulation.verdict_only and phase is Phase.TRACES
+        return SimulatedEvidence(totals, findings, self.plan.criteria if only_loud else None)
 
     def conclude(
         self, result: Result, store: Store, evidence: SimulatedEvidence, assessment: Assessment
